@@ -1,0 +1,62 @@
+/* harness.c: the clock and the shared random order. */
+#define _POSIX_C_SOURCE 200809L
+#include "bench/bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+double cpu_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+void timer_start(timer *clock, uint32_t round) {
+    clock->nanoseconds[round] -= cpu_nanoseconds();
+}
+
+void timer_stop(timer *clock, uint32_t round) {
+    clock->nanoseconds[round] += cpu_nanoseconds();
+}
+
+static int compare_doubles(const void *first, const void *second) {
+    const double a = *(const double *)first;
+    const double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+double timer_median(const timer *clock) {
+    timer sorted = *clock;
+    double *counted = sorted.nanoseconds + WARM_UP_ROUNDS;
+    qsort(counted, ROUNDS - WARM_UP_ROUNDS, sizeof *counted, compare_doubles);
+    return counted[(ROUNDS - WARM_UP_ROUNDS) / 2];
+}
+
+_Noreturn void bench_fail(const char *condition, const char *file, int line) {
+    fprintf(stderr, "%s:%d: the benchmark needs %s\n", file, line, condition);
+    exit(1);
+}
+
+void *bench_allocate(size_t count, size_t size) {
+    void *memory = calloc(count, size);
+    REQUIRE(memory);
+    return memory;
+}
+
+uint32_t *shuffled_order(uint32_t count) {
+    uint32_t *order = bench_allocate(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++) {
+        order[i] = i;
+    }
+
+    /* ash_rng is splitmix64, which is what the workloads ask for. */
+    ash_rng rng = {1};
+    for (uint32_t i = count - 1; i > 0; i--) {
+        const uint32_t other = (uint32_t)(ash_rng_next(&rng) % (i + 1));
+        const uint32_t held = order[i];
+        order[i] = order[other];
+        order[other] = held;
+    }
+    return order;
+}

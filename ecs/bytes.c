@@ -1,0 +1,225 @@
+/* bytes.c: writing, reading and hashing runs of bytes. */
+#include "support.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Enough for any component that is kept in a block of bytes. */
+enum { BYTES_ALIGN = 64 };
+
+static bool put_in_bytes(void *user, const void *data, size_t size) {
+    ash_bytes *bytes = user;
+    ash__put(bytes, data, size);
+    return !bytes->failed;
+}
+
+ash_sink ash_bytes_sink(ash_bytes *bytes) {
+    return (ash_sink){put_in_bytes, bytes};
+}
+
+void ash_bytes_release(ash_bytes *bytes) {
+    ash__release_aligned(&bytes->allocator, bytes->data, bytes->capacity, BYTES_ALIGN);
+    *bytes = (ash_bytes){.allocator = bytes->allocator};
+}
+
+static bool grow_bytes(ash_bytes *bytes, size_t extra) {
+    if (extra > SIZE_MAX / 2 - bytes->size) {
+        return false;
+    }
+
+    const size_t doubled = ASH__MAX(bytes->capacity * 2, 256);
+    const size_t capacity = ASH__MAX(bytes->size + extra, doubled);
+    unsigned char *data = ash__obtain_aligned(&bytes->allocator, capacity, BYTES_ALIGN);
+    if (!data) {
+        return false;
+    }
+
+    if (bytes->data) {
+        memcpy(data, bytes->data, bytes->size);
+        ash__release_aligned(&bytes->allocator, bytes->data, bytes->capacity, BYTES_ALIGN);
+    }
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+unsigned char *ash__put_space(ash_bytes *bytes, size_t size) {
+    const bool fits = bytes->data && size <= bytes->capacity - bytes->size;
+    if (bytes->failed || (!fits && !grow_bytes(bytes, size))) {
+        bytes->failed = true;
+        return NULL;
+    }
+
+    bytes->size += size;
+    return bytes->data + bytes->size - size;
+}
+
+void ash__put(ash_bytes *bytes, const void *data, size_t size) {
+    unsigned char *space = ash__put_space(bytes, size);
+    if (space && size > 0) {
+        memcpy(space, data, size);
+    }
+}
+
+void ash__put_u8(ash_bytes *bytes, uint8_t value) {
+    ash__put(bytes, &value, sizeof value);
+}
+
+void ash__put_u16(ash_bytes *bytes, uint16_t value) {
+    ash__put(bytes, &value, sizeof value);
+}
+
+void ash__put_u32(ash_bytes *bytes, uint32_t value) {
+    ash__put(bytes, &value, sizeof value);
+}
+
+void ash__put_u64(ash_bytes *bytes, uint64_t value) {
+    ash__put(bytes, &value, sizeof value);
+}
+
+void ash__put_format(ash_bytes *bytes, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+
+    unsigned char *space = length < 0 ? NULL : ash__put_space(bytes, (size_t)length + 1);
+    if (!space) {
+        bytes->failed = true;
+        return;
+    }
+
+    va_start(arguments, format);
+    (void)vsnprintf((char *)space, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    bytes->size--;
+}
+
+void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size) {
+    ash__put_u8(bytes, '"');
+
+    for (size_t at = 0; at < size;) {
+        const unsigned char lead = (unsigned char)text[at];
+        const size_t length = ash__utf8_length(text + at, size - at);
+
+        if (length == 0) {
+            ash__put_format(bytes, "\\ufffd");
+        } else if (lead == '"' || lead == '\\') {
+            ash__put_format(bytes, "\\%c", lead);
+        } else if (lead < 0x20 || lead == 0x7f || lead == '<') {
+            ash__put_format(bytes, "\\u%04x", (unsigned)lead);
+        } else if (lead == 0xc2 && (unsigned char)text[at + 1] < 0xa0) {
+            ash__put_format(bytes, "\\u%04x", (unsigned)(unsigned char)text[at + 1]);
+        } else {
+            ash__put(bytes, text + at, length);
+        }
+        at += ASH__MAX(length, 1);
+    }
+
+    ash__put_u8(bytes, '"');
+}
+
+void ash__put_json_number(ash_bytes *bytes, double value, bool single) {
+    if (!isfinite(value)) {
+        ash__put_format(bytes, "\"%s\"", isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+        return;
+    }
+
+    /* A float must also survive a reader that goes through a double, as JavaScript does. */
+    char text[48];
+    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, value);
+        const double read = strtod(text, NULL);
+        if (single ? strtof(text, NULL) == (float)value && (float)read == (float)value
+                   : read == value) {
+            break;
+        }
+    }
+
+    /* Whatever is not part of a C number is the locale's decimal point. */
+    for (const char *rest = text; *rest;) {
+        const size_t plain = strspn(rest, "0123456789+-e");
+        const size_t point = strcspn(rest + plain, "0123456789");
+        ash__put(bytes, rest, plain);
+        ash__put(bytes, ".", point > 0);
+        rest += plain + point;
+    }
+}
+
+const unsigned char *ash__take(ash__reader *reader, size_t size) {
+    if (reader->failed || !reader->data || size > reader->size - reader->at) {
+        reader->failed = true;
+        return NULL;
+    }
+
+    reader->at += size;
+    return reader->data + reader->at - size;
+}
+
+static uint64_t take_number(ash__reader *reader, size_t size) {
+    const unsigned char *data = ash__take(reader, size);
+    uint64_t value = 0;
+    if (data) {
+        memcpy(&value, data, size);
+    }
+    return value;
+}
+
+uint8_t ash__take_u8(ash__reader *reader) {
+    return (uint8_t)take_number(reader, sizeof(uint8_t));
+}
+
+uint16_t ash__take_u16(ash__reader *reader) {
+    return (uint16_t)take_number(reader, sizeof(uint16_t));
+}
+
+uint32_t ash__take_u32(ash__reader *reader) {
+    return (uint32_t)take_number(reader, sizeof(uint32_t));
+}
+
+uint64_t ash__take_u64(ash__reader *reader) {
+    return take_number(reader, sizeof(uint64_t));
+}
+
+/* One to one in both the lane and the word, so a change to one word always shows. */
+static inline uint64_t absorb(uint64_t lane, const unsigned char *data) {
+    uint64_t word;
+    memcpy(&word, data, sizeof word);
+    lane = (lane ^ word) * UINT64_C(0x9fb21c651e98df25);
+    return lane ^ lane >> 29;
+}
+
+uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
+    const unsigned char *next = data;
+    uint64_t hash = ash__mix(seed + UINT64_C(0x9e3779b97f4a7c15) * ((uint64_t)size + 1));
+
+    /* Independent lanes hide the latency of the multiplication. */
+    if (size >= 48) {
+        uint64_t lanes[6] = {hash, hash + 1, hash + 2, hash + 3, hash + 4, hash + 5};
+        for (; size >= 48; size -= 48, next += 48) {
+            lanes[0] = absorb(lanes[0], next);
+            lanes[1] = absorb(lanes[1], next + 8);
+            lanes[2] = absorb(lanes[2], next + 16);
+            lanes[3] = absorb(lanes[3], next + 24);
+            lanes[4] = absorb(lanes[4], next + 32);
+            lanes[5] = absorb(lanes[5], next + 40);
+        }
+        hash = ash__mix(ash__mix(ash__mix(hash + lanes[0]) + lanes[1]) + lanes[2]);
+        hash = ash__mix(ash__mix(ash__mix(hash + lanes[3]) + lanes[4]) + lanes[5]);
+    }
+
+    for (; size >= 8; size -= 8, next += 8) {
+        hash = absorb(hash, next);
+    }
+    if (size > 0) {
+        unsigned char last[8] = {0};
+        memcpy(last, next, size);
+        hash = absorb(hash, last);
+    }
+    return ash__mix(hash);
+}
+
+uint64_t ash__hash_text(uint64_t seed, const char *text) {
+    return ash__hash_bytes(seed, text, strlen(text));
+}

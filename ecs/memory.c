@@ -1,0 +1,209 @@
+/* memory.c: every allocation, and the lists, maps and sorting that are built on plain memory. */
+#include "support.h"
+
+#include <stdlib.h>
+
+/* What ash__obtain promises. malloc is only trusted with less. */
+enum { STANDARD_ALIGN = 16, MALLOC_ALIGN = 2 * sizeof(void *) };
+
+void *ash__obtain_aligned(const ash_allocator *allocator, size_t size, size_t align) {
+    size = ASH__MAX(size, 1);
+    if (allocator && allocator->obtain) {
+        return allocator->obtain(allocator->user, size, align);
+    }
+    if (align <= MALLOC_ALIGN) {
+        return malloc(size);
+    }
+
+    /* aligned_alloc is missing on Windows, so keep malloc's pointer just before the block. */
+    unsigned char *whole = size <= SIZE_MAX - align ? malloc(size + align) : NULL;
+    if (!whole) {
+        return NULL;
+    }
+    unsigned char *block = whole + align - (uintptr_t)whole % align;
+    memcpy(block - sizeof whole, &whole, sizeof whole);
+    return block;
+}
+
+void ash__release_aligned(const ash_allocator *allocator, void *block, size_t size, size_t align) {
+    if (!block) {
+        return;
+    }
+    if (allocator && allocator->obtain) {
+        if (allocator->release) {
+            allocator->release(allocator->user, block, ASH__MAX(size, 1), align);
+        }
+        return;
+    }
+
+    if (align > MALLOC_ALIGN) {
+        memcpy(&block, (unsigned char *)block - sizeof block, sizeof block);
+    }
+    free(block);
+}
+
+void *ash__obtain(const ash_allocator *allocator, size_t count, size_t size) {
+    if (size != 0 && count > SIZE_MAX / size) {
+        return NULL;
+    }
+
+    void *block = ash__obtain_aligned(allocator, count * size, STANDARD_ALIGN);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void ash__release(const ash_allocator *allocator, const void *block, size_t count, size_t size) {
+    void *owned;
+    memcpy(&owned, &block, sizeof owned);
+    ash__release_aligned(allocator, owned, count * size, STANDARD_ALIGN);
+}
+
+char *ash__copy_text(const ash_allocator *allocator, const char *text) {
+    if (!text) {
+        return NULL;
+    }
+
+    const size_t size = strlen(text) + 1;
+    char *copy = ash__obtain(allocator, size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void ash__release_text(const ash_allocator *allocator, const char *text) {
+    if (text) {
+        ash__release(allocator, text, strlen(text) + 1, 1);
+    }
+}
+
+bool ash__grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
+               size_t size) {
+    if (wanted > UINT32_MAX / 2) {
+        return false;
+    }
+
+    const size_t doubled = ASH__MAX((size_t)*capacity * 2, 4);
+    const size_t count = ASH__MAX(wanted, doubled);
+    void *grown = ash__obtain(allocator, count, size);
+    if (!grown) {
+        return false;
+    }
+
+    void *old;
+    memcpy(&old, items, sizeof old);
+    if (old) {
+        memcpy(grown, old, *capacity * size);
+        ash__release(allocator, old, *capacity, size);
+    }
+    memcpy(items, &grown, sizeof grown);
+    *capacity = (uint32_t)count;
+    return true;
+}
+
+static struct ash__map_slot *slot_for(const ash__map *map, uint64_t key) {
+    uint32_t at = ash__map_home(map, key);
+    while (map->slots[at].key != key && map->slots[at].key != 0) {
+        at = (at + 1) & (map->capacity - 1);
+    }
+    return &map->slots[at];
+}
+
+static bool grow_map(const ash_allocator *allocator, ash__map *map) {
+    ash__map grown = {NULL, map->count, ASH__MAX(map->capacity * 2, 16)};
+    grown.slots = ash__obtain(allocator, grown.capacity, sizeof *grown.slots);
+    if (!grown.slots) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < map->capacity; i++) {
+        if (map->slots[i].key != 0) {
+            *slot_for(&grown, map->slots[i].key) = map->slots[i];
+        }
+    }
+    ash__map_release(allocator, map);
+    *map = grown;
+    return true;
+}
+
+bool ash__map_put(const ash_allocator *allocator, ash__map *map, uint64_t key, void *value) {
+    if (map->count >= map->capacity / 2 && !grow_map(allocator, map)) {
+        return false;
+    }
+
+    struct ash__map_slot *slot = slot_for(map, key);
+    map->count += slot->key == 0;
+    *slot = (struct ash__map_slot){key, value};
+    return true;
+}
+
+void ash__map_remove(ash__map *map, uint64_t key) {
+    if (!ash__map_get(map, key)) {
+        return;
+    }
+
+    struct ash__map_slot *gap = slot_for(map, key);
+    *gap = (struct ash__map_slot){0, NULL};
+    map->count--;
+
+    /* Whatever probed past the gap is placed again. */
+    const uint32_t mask = map->capacity - 1;
+    for (uint32_t at = (uint32_t)(gap - map->slots + 1) & mask; map->slots[at].key != 0;
+         at = (at + 1) & mask) {
+        const struct ash__map_slot moved = map->slots[at];
+        map->slots[at] = (struct ash__map_slot){0, NULL};
+        *slot_for(map, moved.key) = moved;
+    }
+}
+
+void ash__map_release(const ash_allocator *allocator, ash__map *map) {
+    ash__release(allocator, map->slots, map->capacity, sizeof *map->slots);
+    *map = (ash__map){NULL, 0, 0};
+}
+
+static void swap_items(unsigned char *first, unsigned char *second, size_t size) {
+    for (; size >= sizeof(uint32_t); size -= sizeof(uint32_t)) {
+        uint32_t held;
+        memcpy(&held, first, sizeof held);
+        memcpy(first, second, sizeof held);
+        memcpy(second, &held, sizeof held);
+        first += sizeof held;
+        second += sizeof held;
+    }
+
+    for (size_t i = 0; i < size; i++) {
+        const unsigned char held = first[i];
+        first[i] = second[i];
+        second[i] = held;
+    }
+}
+
+static void sift_down(unsigned char *heap, size_t root, size_t count, size_t size,
+                      int (*compare)(const void *, const void *)) {
+    for (size_t child = 2 * root + 1; child < count; root = child, child = 2 * root + 1) {
+        if (child + 1 < count && compare(heap + child * size, heap + (child + 1) * size) < 0) {
+            child++;
+        }
+        if (compare(heap + root * size, heap + child * size) >= 0) {
+            return;
+        }
+        swap_items(heap + root * size, heap + child * size, size);
+    }
+}
+
+void ash__sort(void *items, size_t count, size_t size,
+               int (*compare)(const void *first, const void *second)) {
+    unsigned char *heap = items;
+
+    size_t in_order = 1;
+    while (in_order < count && compare(heap + (in_order - 1) * size, heap + in_order * size) <= 0) {
+        in_order++;
+    }
+    if (in_order >= count) {
+        return;
+    }
+
+    for (size_t root = count / 2; root-- > 0;) {
+        sift_down(heap, root, count, size, compare);
+    }
+    for (size_t end = count - 1; end > 0; end--) {
+        swap_items(heap, heap + end * size, size);
+        sift_down(heap, 0, end, size, compare);
+    }
+}

@@ -1,0 +1,212 @@
+/* support.h: the small tools that every layer of Ashlar shares, so that each exists once.
+ * It knows no world. It is not public: a game should not include it. */
+#ifndef ASH_SUPPORT_H
+#define ASH_SUPPORT_H
+
+#include "ecs.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define ASH__PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define ASH__PRINTF(text, first)
+#endif
+
+#if defined(__GNUC__)
+#define ASH__RARE __attribute__((noinline, cold))
+#define ASH__HOT inline __attribute__((always_inline))
+#else
+#define ASH__RARE
+#define ASH__HOT inline
+#endif
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Ashlar's hashes and files assume a little-endian machine"
+#endif
+
+#define ASH__COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define ASH__MIN(a, b) ((a) < (b) ? (a) : (b))
+#define ASH__MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Returns from the calling function unless the call gives ASH_OK. */
+#define ASH__TRY(call)                                                                             \
+    do {                                                                                           \
+        const ash_status tried_ = (call);                                                          \
+        if (tried_ != ASH_OK) {                                                                    \
+            return tried_;                                                                         \
+        }                                                                                          \
+    } while (0)
+
+/* ---- Errors ---- */
+
+/* Fills `err`, if there is one, and gives `status`. Control characters and broken UTF-8 become
+ * '?', so a message may quote a file. An argument may be err->message itself. */
+#define ash__fail(err, status, ...) (ash__describe(err, status, __VA_ARGS__), (ash_status)(status))
+#define ash__no_memory(err) ash__fail(err, ASH_NO_MEMORY, "out of memory")
+void ash__describe(ash_error *err, ash_status status, const char *format, ...) ASH__PRINTF(3, 4);
+void ash__describe_list(ash_error *err, ash_status status, const char *format, va_list arguments)
+    ASH__PRINTF(3, 0);
+
+/* Finds the known name nearest to a misspelt one: set `wanted`, offer each, then take the hint. */
+typedef struct ash__nearest {
+    const char *wanted;
+    const char *best;
+    size_t distance;
+    char hint[96];
+} ash__nearest;
+
+void ash__nearest_offer(ash__nearest *nearest, const char *name);
+
+/* Returns `; did you mean "name"?`, or "" when nothing was offered. */
+const char *ash__nearest_hint(ash__nearest *nearest);
+
+/* ---- Memory. A null allocator means libc. ---- */
+
+/* Blocks are aligned for any standard type, and ash__obtain zeroes them. */
+void *ash__obtain(const ash_allocator *allocator, size_t count, size_t size);
+void ash__release(const ash_allocator *allocator, const void *block, size_t count, size_t size);
+void *ash__obtain_aligned(const ash_allocator *allocator, size_t size, size_t align);
+void ash__release_aligned(const ash_allocator *allocator, void *block, size_t size, size_t align);
+
+/* Accept NULL, and return it. */
+char *ash__copy_text(const ash_allocator *allocator, const char *text);
+void ash__release_text(const ash_allocator *allocator, const char *text);
+
+/* A growing array. All zero is empty. The macros evaluate `list` more than once. */
+#define ASH__LIST(T)                                                                               \
+    struct {                                                                                       \
+        T *items;                                                                                  \
+        uint32_t count;                                                                            \
+        uint32_t capacity;                                                                         \
+    }
+
+#define ash__list_reserve(allocator, list, wanted)                                                 \
+    ((size_t)(wanted) <= (list)->capacity ||                                                       \
+     ash__grow(allocator, &(list)->items, &(list)->capacity, wanted, sizeof(list)->items[0]))
+
+/* Gives false when out of memory. */
+#define ash__list_push(allocator, list, ...)                                                       \
+    (ash__list_reserve(allocator, list, (size_t)(list)->count + 1) &&                              \
+     ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, true))
+
+#define ash__list_release(allocator, list)                                                         \
+    (ash__release(allocator, (list)->items, (list)->capacity, sizeof(list)->items[0]),             \
+     (void)memset(list, 0, sizeof *(list)))
+
+/* `items` is the address of the array's pointer. New elements are zero. */
+bool ash__grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
+               size_t size);
+
+/* A hash map from a non-zero key to a non-null pointer. Its order must never reach state. */
+typedef struct ash__map {
+    struct ash__map_slot {
+        uint64_t key;
+        void *value;
+    } * slots;
+    uint32_t count;
+    uint32_t capacity;
+} ash__map;
+
+static inline uint32_t ash__map_home(const ash__map *map, uint64_t key) {
+    return (uint32_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+}
+
+static inline void *ash__map_get(const ash__map *map, uint64_t key) {
+    if (map->count == 0) {
+        return NULL;
+    }
+
+    uint32_t at = ash__map_home(map, key);
+    while (map->slots[at].key != key && map->slots[at].key != 0) {
+        at = (at + 1) & (map->capacity - 1);
+    }
+    return map->slots[at].value;
+}
+
+bool ash__map_put(const ash_allocator *allocator, ash__map *map, uint64_t key, void *value);
+void ash__map_remove(ash__map *map, uint64_t key);
+void ash__map_release(const ash_allocator *allocator, ash__map *map);
+
+/* Sorts in place with no memory, and alike on every platform, which qsort does not. It is not
+ * stable, so break ties in `compare`. */
+void ash__sort(void *items, size_t count, size_t size,
+               int (*compare)(const void *first, const void *second));
+
+/* ---- Bits and hashes ---- */
+
+/* `word` is not zero. */
+static inline uint32_t ash__lowest_bit(uint64_t word) {
+#if defined(__GNUC__)
+    return (uint32_t)__builtin_ctzll(word);
+#else
+    uint32_t bit = 0;
+    while (!(word >> bit & 1)) {
+        bit++;
+    }
+    return bit;
+#endif
+}
+
+static inline uint32_t ash__count_bits(uint64_t word) {
+    word -= word >> 1 & UINT64_C(0x5555555555555555);
+    word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
+    word = (word + (word >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (uint32_t)((word * UINT64_C(0x0101010101010101)) >> 56);
+}
+
+static inline bool ash__bit(const uint64_t *words, size_t index) {
+    return words[index / 64] >> index % 64 & 1;
+}
+
+/* Scrambles one word, one to one: the finaliser of splitmix64. */
+static inline uint64_t ash__mix(uint64_t word) {
+    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+    return word ^ word >> 31;
+}
+
+/* The hash behind state hashes, asset ids and file checksums. It resists accidents, not attacks. */
+uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size);
+uint64_t ash__hash_text(uint64_t seed, const char *text);
+
+/* ---- Writing bytes, little-endian. Check `failed` once, at the end. ---- */
+
+/* Appends `size` bytes for the caller to fill, or returns NULL. */
+unsigned char *ash__put_space(ash_bytes *bytes, size_t size);
+void ash__put(ash_bytes *bytes, const void *data, size_t size);
+void ash__put_u8(ash_bytes *bytes, uint8_t value);
+void ash__put_u16(ash_bytes *bytes, uint16_t value);
+void ash__put_u32(ash_bytes *bytes, uint32_t value);
+void ash__put_u64(ash_bytes *bytes, uint64_t value);
+
+/* Appends formatted text, with no NUL. Floats go through ash__put_json_number instead. */
+void ash__put_format(ash_bytes *bytes, const char *format, ...) ASH__PRINTF(2, 3);
+
+/* A quoted JSON string that is also safe inside an HTML script element and on a terminal. */
+void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size);
+
+/* The fewest digits that read back as the same float (if `single`) or double, in any locale.
+ * Infinities and NaN, which JSON lacks, are the strings "inf", "-inf" and "nan". */
+void ash__put_json_number(ash_bytes *bytes, double value, bool single);
+
+/* Returns the length of the UTF-8 character at `text`, or 0 if it is malformed. */
+size_t ash__utf8_length(const char *text, size_t left);
+
+/* ---- Reading bytes. Past the end, `failed` is set and reads give zero or NULL. ---- */
+
+typedef struct ash__reader {
+    const unsigned char *data;
+    size_t size;
+    size_t at;
+    bool failed;
+} ash__reader;
+
+const unsigned char *ash__take(ash__reader *reader, size_t size);
+uint8_t ash__take_u8(ash__reader *reader);
+uint16_t ash__take_u16(ash__reader *reader);
+uint32_t ash__take_u32(ash__reader *reader);
+uint64_t ash__take_u64(ash__reader *reader);
+
+#endif
