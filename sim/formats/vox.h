@@ -1,0 +1,61 @@
+/* vox.h: MagicaVoxel files, flattened to the cells that the editor shows in its first frame.
+ *
+ *     ash_vox *vox = ash_vox_read(&source, &err);
+ *     for (uint32_t i = 0; vox && i < vox->block_count; i++) {
+ *         const ash_vox_block block = vox->blocks[i];
+ *         draw(block.x, block.y, block.z, vox->palette[block.colour]);
+ *     }
+ *     ash_vox_destroy(vox);
+ */
+#ifndef ASH_VOX_H
+#define ASH_VOX_H
+
+#include "sim/formats/source.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Past any of these the error is ASH_LIMIT, and comes before memory is spent on blocks. */
+enum {
+    ASH_MAX_VOX_BLOCKS = 16000000, /* Placed, before those that overlap are merged. */
+    ASH_MAX_VOX_SIZE = 65535,      /* Cells along one axis of the whole scene. */
+    ASH_MAX_VOX_NODES = 1 << 20,   /* In the scene graph, counting one again for each use. */
+    ASH_MAX_VOX_DEPTH = 256        /* Of the scene graph. */
+};
+
+/* One cell, counted from the lowest corner of the bounds. z is up. */
+typedef struct ash_vox_block {
+    uint16_t x;
+    uint16_t y;
+    uint16_t z;
+    uint16_t colour; /* The palette index that the editor shows: at most 255. */
+} ash_vox_block;
+
+typedef struct ash_vox {
+    /* Distinct cells, in the order first placed: scene graph order, then the model's own. Where
+     * two overlap, the colour is that of the later one. A scene may have none. */
+    const ash_vox_block *blocks;
+    uint32_t block_count;
+
+    uint32_t size[3];  /* The tight bounds of the blocks. Zero when there are none. */
+    int32_t origin[3]; /* Where the editor shows cell (0, 0, 0). */
+
+    uint32_t version;
+    uint32_t model_count; /* Stored in the file, placed or not. */
+    uint32_t voxel_count; /* Over all those models. */
+
+    uint8_t palette[256][4]; /* Red, green, blue, alpha by colour; the editor's own by default. */
+} ash_vox;
+
+/* Returns NULL on failure. Errors give a byte offset. */
+ash_vox *ash_vox_read(const ash_source *source, ash_error *err);
+
+/* Accepts NULL. */
+void ash_vox_destroy(ash_vox *vox);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
