@@ -1,0 +1,56 @@
+/* file.h: whole files in, and atomic or appended files out. Optional: it needs file_os.c.
+ *
+ *     ash_bytes bytes = {0};
+ *     if (ash_file_read("old.save", 0, &bytes, &err) == ASH_OK) {
+ *         ash_file_replace("copy.save", bytes.data, bytes.size, &err);
+ *     }
+ *     ash_bytes_release(&bytes);
+ *
+ * Paths are UTF-8, on Windows too. Every error message starts with the path.
+ */
+#ifndef ASH_FILE_H
+#define ASH_FILE_H
+
+#include "ecs/ecs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ASH_MAX_PATH = 4095 }; /* Bytes. A longer path is ASH_LIMIT. */
+
+/* Appends the whole file, or pipe, to `bytes`. ASH_NOT_FOUND when there is no such file, and
+ * ASH_LIMIT when it holds more than `limit` bytes; 0 means 1 GiB. On failure `bytes` keeps its
+ * size, and must still be released. */
+ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_error *err);
+
+/* Writes a new file beside `path`, syncs it to the disk and renames it over `path`: after a
+ * failure or a crash there is the whole old file or the whole new one. A device or a pipe, which
+ * cannot be replaced, is written to. */
+ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err);
+
+/* A file that is written as things happen, such as a recording or a journal. */
+typedef struct ash_file ash_file;
+
+typedef struct ash_file_desc {
+    const char *path; /* Made if it is missing. */
+    bool truncate;    /* Start empty, and not after what the file holds. */
+    bool sync;        /* Each put reaches the disk before it returns, and survives a power cut. */
+    ash_allocator allocator;
+} ash_file_desc;
+
+/* Returns NULL on failure. */
+ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err);
+
+/* Returns a sink that appends, good until the file is closed. It has no buffer, so what was put
+ * survives a kill of the process. Once a put has failed, all later ones do. */
+ash_sink ash_file_sink(ash_file *file);
+
+/* Frees the file, and returns the first error that it met. Accepts NULL. */
+ash_status ash_file_close(ash_file *file, ash_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

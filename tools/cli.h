@@ -1,0 +1,96 @@
+/* cli.h: what the commands share: options, help, errors and JSON results.
+ *
+ *     int count_command(int argc, char **argv) {
+ *         const char *path = NULL;
+ *         bool json = false;
+ *         const cli_option options[] = {
+ *             {"FILE", .text = &path, .help = "the file to count"},
+ *             {"--json", .flag = &json, .help = "print one JSON object"},
+ *             {0},
+ *         };
+ *         int status;
+ *         if (!cli_parse(argc, argv, "Counts what a file holds.", options, &status)) {
+ *             return status;
+ *         }
+ *         ...
+ *     }
+ *
+ * To add a command, declare it at the end of this file and list it in main.c.
+ */
+#ifndef TOOLS_CLI_H
+#define TOOLS_CLI_H
+
+#include "ecs/support.h"
+
+enum { CLI_DONE = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
+
+/* A flag ("--seed") or, with no dashes, a required argument ("GAME"). Give one destination: it
+ * keeps its value unless the option is given. A list ends with an entry that has no name. */
+typedef struct cli_option {
+    const char *name;
+    const char *value; /* What the help calls a flag's value: "N", "FILE". */
+    const char *help;
+
+    bool *flag;
+    const char **text;
+    uint32_t *u32;
+    uint64_t *u64;
+    double *real; /* Digits with an optional point: never negative. */
+
+    uint64_t least;
+    uint64_t most; /* 0 means as much as the destination holds. */
+    bool optional; /* An argument that may be left out. */
+    bool *given;   /* If not NULL, set to true when the option is given. */
+} cli_option;
+
+/* Reads a command's arguments, where argv[0] is its name. Takes "--flag VALUE" and "--flag=VALUE",
+ * and only arguments after "--". Returns false when the command should return `*status` at once:
+ * the help was asked for and printed, or the usage was wrong and that has been said. */
+bool cli_parse(int argc, char **argv, const char *about, const cli_option *options, int *status);
+
+/* Print to standard error, and return CLI_FAILED and CLI_USAGE. */
+int cli_fail(const ash_error *err);
+int cli_usage(const char *command, const char *format, ...) ASH__PRINTF(2, 3);
+
+/* Prints a line of progress or warning to standard error, with no control characters. */
+void cli_note(const char *format, ...) ASH__PRINTF(1, 2);
+
+/* One JSON object. All zero is an empty one. Inside an array, `key` is NULL. */
+typedef struct cli_json {
+    ash_bytes bytes;
+    bool needs_comma;
+} cli_json;
+
+void cli_json_text(cli_json *json, const char *key, const char *text); /* NULL is null. */
+void cli_json_count(cli_json *json, const char *key, uint64_t value);
+void cli_json_real(cli_json *json, const char *key, double value);
+void cli_json_bool(cli_json *json, const char *key, bool value);
+void cli_json_hash(cli_json *json, const char *key, uint64_t hash); /* 16 hex digits, quoted. */
+
+/* Nest an object or an array: `bracket` is one of { [ and then its partner. */
+void cli_json_open(cli_json *json, const char *key, char bracket);
+void cli_json_close(cli_json *json, char bracket);
+
+/* Prints the object on one line and releases it. Returns CLI_DONE or CLI_FAILED. */
+int cli_json_print(cli_json *json);
+
+/* ---- The system, in cli_os.c ---- */
+
+/* A clock that never goes back. */
+uint64_t cli_nanoseconds(void);
+
+/* True when standard error is a terminal. */
+bool cli_on_terminal(void);
+
+/* From now on SIGINT and SIGTERM only make cli_interrupted true, so that a command ends cleanly. */
+void cli_catch_interrupts(void);
+bool cli_interrupted(void);
+
+/* Calls `run` with the program's arguments as UTF-8, which on Windows they are not. */
+int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
+
+/* ---- The commands ---- */
+
+int run_command(int argc, char **argv);
+
+#endif

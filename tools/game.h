@@ -1,0 +1,125 @@
+/* game.h: the one interface through which the commands and the benchmarks use a sample game.
+ *
+ *     game_options options = {0};
+ *     const game *chosen = game_choose("arena", &options, &err);
+ *     ash_world *world = game_create_world(chosen, &(ash_world_desc){.seed = 7}, &err);
+ *     game_start(chosen, world, &options, &err);
+ *     game_join_bots(chosen, world, options.players, &err);
+ *     while (!chosen->outcome(world)) {
+ *         game_play_bots(chosen, world, &err);
+ *         ash_step(world, &err);
+ *     }
+ *
+ * To add a game, define `const game NAME_game` in tools/games/NAME/ and list it in game.c.
+ * A game keeps nothing outside its world, so a loaded, replayed or replicated world is as good as
+ * the one that started the match.
+ */
+#ifndef TOOLS_GAME_H
+#define TOOLS_GAME_H
+
+#include "ecs/ecs.h"
+
+/* How a match starts. The seed is the world's. Nothing here need outlive game_start. */
+typedef struct game_options {
+    const char *scene;   /* A scene file to play in place of the game's own, or NULL. */
+    const char *machine; /* A .vox file in place of the game's own machines, or NULL. */
+    uint32_t players;    /* How many are expected. A game's `start` never sees 0. */
+    uint32_t scale;      /* Multiplies how much is in play. A game's `start` never sees 0. */
+    bool endless;        /* Keep going, and reach no outcome. */
+} game_options;
+
+/* Where a bot's inputs go: into the world, or to a server. */
+typedef struct game_controls {
+    uint32_t player;
+    ash_status (*send)(void *user, uint32_t player, const ash_component *type, const void *value);
+    void *user;
+} game_controls;
+
+#define game_send(controls, T, ...)                                                                \
+    (controls)->send((controls)->user, (controls)->player, ASH_ID(T), (const T[1]){__VA_ARGS__})
+
+enum { GAME_MAX_INPUTS = 8, GAME_MAX_FIGURES = 8 };
+
+/* What a summary says of a match, since its start. */
+typedef struct game_figures {
+    uint64_t blocks_destroyed;
+    uint64_t machines_built;
+    uint64_t machines_reused;
+
+    struct game_figure {
+        const char *name; /* A constant such as "waves_beaten". NULL ends the list. */
+        uint64_t value;
+    } own[GAME_MAX_FIGURES];
+} game_figures;
+
+typedef struct game {
+    const char *name;    /* Also the label of its saves and recordings. */
+    const char *summary; /* One line, for --help. */
+    uint32_t tick_rate;  /* 0 means the world's default. */
+    uint32_t players;    /* Bots in a match, unless told otherwise. */
+    uint32_t teams;      /* Players are dealt to teams 1 to this. 0 means a team each. */
+    bool takes_machine;  /* It honours game_options.machine. */
+    bool takes_scene;    /* It honours game_options.scene. The first such game plays scene files. */
+
+    /* Registers components, inputs, asset kinds, descriptors and systems, and changes no state:
+     * a load, a replay or a replica follows it with no `start`. Players are installed already. */
+    ash_status (*install)(ash_world *world, ash_error *err);
+
+    /* Sets the rule book and spawns the opening state. Players come later, as ash_player_join
+     * inputs, on any tick. */
+    ash_status (*start)(ash_world *world, const game_options *options, ash_error *err);
+
+    /* Sends one player's inputs for the next tick. They depend on the world's state alone, which
+     * it leaves as it is, and which may be a replica's partial view. Optional. */
+    ash_status (*bot)(ash_world *world, const game_controls *controls);
+
+    /* Returns a constant word or two, such as "victory", or NULL while the match goes on. */
+    const char *(*outcome)(ash_world *world);
+
+    /* Fills in what applies; the rest is zero. A scoreboard is found without it. Optional. */
+    void (*figures)(ash_world *world, game_figures *figures);
+
+    /* The input types that a player may send. */
+    const ash_component *inputs[GAME_MAX_INPUTS];
+
+    /* Optional hooks, which the network commands and the viewer define for themselves. */
+    const struct game_net *net;
+    const struct game_view *view;
+} game;
+
+/* Lists the sample games: returns NULL past the last. */
+const game *game_at(uint32_t index);
+
+/* Returns the game of that name or label, or NULL with the nearest name in `err`. */
+const game *game_find(const char *name, ash_error *err);
+
+/* The same for a command's GAME argument. One with a dot or a slash in it is a scene file: that
+ * sets options->scene, and gives the game that plays scenes. */
+const game *game_choose(const char *argument, game_options *options, ash_error *err);
+
+/* Returns the game that wrote a save or a recording, or NULL. `info` may be NULL. */
+const game *game_of_file(const ash_load_desc *file, ash_file_info *info, ash_error *err);
+
+/* Returns an empty world with the game installed, or NULL. `desc` may be NULL, and its tick rate
+ * is the game's unless it gives one. */
+ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash_error *err);
+
+/* Starts a match in a new world, and freezes the rule book. `options` may be NULL. */
+ash_status game_start(const game *chosen, ash_world *world, const game_options *options,
+                      ash_error *err);
+
+/* Submit the input that brings a player, numbered from 1, in or out on the next tick. A null name
+ * and team 0 mean a made-up name and the game's deal. */
+ash_status game_join(const game *chosen, ash_world *world, uint32_t player, const char *name,
+                     uint32_t team);
+ash_status game_leave(ash_world *world, uint32_t player);
+
+/* Joins players 1 to `count`; 0 means the game's own number. */
+ash_status game_join_bots(const game *chosen, ash_world *world, uint32_t count, ash_error *err);
+
+/* Submits the bot's inputs for every player in the match, in order of id. */
+ash_status game_play_bots(const game *chosen, ash_world *world, ash_error *err);
+
+game_figures game_figures_of(const game *chosen, ash_world *world);
+
+#endif
