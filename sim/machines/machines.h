@@ -1,0 +1,334 @@
+/* machines.h: vehicles built of blocks, that lose them to blasts and are reused from a pool.
+ *
+ *     ash_machines_install(world, NULL, &err);
+ *     ash_asset tank = ash_blueprint_load(world, &(ash_blueprint_desc){
+ *         .data = vox_bytes, .size = vox_size, .name = "tank.vox"}, &err);
+ *     ash_entity machine = ash_pool_take(world, &(ash_machine_desc){.blueprint = tank}, &err);
+ *
+ *     ash_hit hit;
+ *     if (ash_cast_ray(world, &(ash_ray){.from = {0, 0, 90}, .to = {0, 0, 0}}, NULL, &hit)) {
+ *         ash_raise_blast(world, &(ash_blast){.centre = hit.point, .radius = 3, .damage = 100});
+ *     }
+ *     ash_step(world, &err);
+ *     ash_pool_return(world, machine);
+ *
+ * A machine is an entity, and each of its blocks is an entity in a group of its own. z is up, and
+ * a machine faces along its +x. No call here is for a parallel system's pieces.
+ */
+#ifndef ASH_MACHINES_H
+#define ASH_MACHINES_H
+
+#include "sim/base/health.h"
+#include "sim/base/motion.h"
+#include "sim/base/players.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ash_machines_desc {
+    uint32_t pool_capacity; /* Machines kept parked; the longest parked goes first. 0 means 128. */
+    uint32_t linger_ticks;  /* Ticks before a wreck goes back to the pool. 0 means 60. */
+    bool keep_wrecks;       /* A wreck stays until you return it. */
+    uint32_t debris_capacity; /* Pieces in flight; the oldest goes first. 0 means 2,048. */
+    uint32_t debris_ticks;    /* How long a piece lasts. 0 means 90. */
+} ash_machines_desc;
+
+/* Installs motion, players and health too. Only the first call's `desc` counts. */
+ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc, ash_error *err);
+
+/* ---- Blocks and their kinds ------------------------------------------------------------------ */
+
+/* Every block has these two, and its kind's tag. Write its values and give it sparse components as
+ * you like, but keep its row: do not despawn it, move it, or add or remove a table component.
+ * A block is destroyed when it is inactive. */
+typedef struct ash_block {
+    uint32_t index; /* In the blueprint. Store it with the machine's handle to name a block. */
+} ash_block;
+ASH_DECLARE(ash_block);
+
+typedef struct ash_block_health {
+    uint16_t points;
+} ash_block_health;
+ASH_DECLARE(ash_block_health);
+
+/* The tags of the kinds "armour", "core", "gun", "wheel" and "seat". */
+ASH_DECLARE(ash_armour);
+ASH_DECLARE(ash_core);
+ASH_DECLARE(ash_gun);
+ASH_DECLARE(ash_wheel);
+ASH_DECLARE(ash_seat);
+
+enum { ASH_MAX_BLOCK_KINDS = 64 };
+
+typedef struct ash_block_kind_desc {
+    const char *name;          /* Copied. At most ASH_MAX_NAME bytes. */
+    const ash_component *tag;  /* An ASH_TAG with no flags, of this kind alone. */
+    uint16_t health;           /* 0 means 100, or 400 for the core. */
+    ash_descriptor descriptor; /* More components for its blocks. With ash_gun, they are guns. */
+    bool developer_only;       /* Refused in a player's blueprint and a player's machine. */
+} ash_block_kind_desc;
+
+/* Adds a kind, or redefines a built-in one, whose `tag` may be NULL. Kinds are set-up: every peer
+ * adds the same ones, before the first machine is built. */
+ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc, ash_error *err);
+
+/* ---- Blueprints ------------------------------------------------------------------------------ */
+
+enum { ASH_MAX_BLOCKS = 1 << 22 }; /* In one blueprint. */
+
+/* Makes the blocks of one palette index, as the editor shows it, of the named kind. */
+typedef struct ash_block_mapping {
+    uint8_t colour;
+    const char *kind;
+} ash_block_mapping;
+
+typedef struct ash_blueprint_desc {
+    const void *data; /* A .vox file. Copied. */
+    size_t size;
+    const char *name;                  /* For messages only. */
+    const ash_block_mapping *mappings; /* Other colours are armour. The later of two wins. */
+    uint32_t mapping_count;
+    bool by_developer; /* May use developer-only kinds. Never set it for a player's upload. */
+} ash_blueprint_desc;
+
+/* Returns the factory id: the same for the same bytes and mapping, in every world, and decoded
+ * once in each. Null on failure, which a model with no blocks is. */
+ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, ash_error *err);
+
+typedef struct ash_cell {
+    uint16_t x; /* From the lowest corner of the bounds. */
+    uint16_t y;
+    uint16_t z;
+    uint8_t colour; /* In the palette. */
+    uint8_t part;   /* In the blueprint's parts. */
+} ash_cell;
+
+/* The blocks of one kind, which are the rows of one table: block `first` is row 0. */
+typedef struct ash_part {
+    const char *kind;
+    uint32_t first;
+    uint32_t count;
+} ash_part;
+
+/* Blocks are numbered by kind name, then by z, y and x. An island is a set of blocks joined through
+ * faces. Its anchor is its deepest block of the kind "core", or else its deepest block. */
+typedef struct ash_blueprint {
+    const ash_cell *cells; /* By block index. */
+    uint32_t block_count;
+    const ash_part *parts;
+    uint32_t part_count;
+    const uint32_t *anchors; /* By island. The first is the core, of the largest island. */
+    uint32_t island_count;
+    uint32_t size[3];        /* Cells along each axis. */
+    uint8_t palette[256][4]; /* Red, green, blue, alpha. */
+} ash_blueprint;
+
+extern const ash_asset_kind ash_blueprint_kind;
+
+/* Returns NULL if the world holds no such blueprint. It lives as long as the asset. */
+const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint);
+
+/* ---- Machines and the pool ------------------------------------------------------------------- */
+
+/* A machine's position is the middle of the floor of its bounds, so the centre of a cell lies at
+ * block_size * (x + 0.5 - size[0] / 2.0, y + 0.5 - size[1] / 2.0, z + 0.5) in its own frame.
+ *
+ * Its ash_health counts blocks: each one lost is a point of damage from the blast's source, and the
+ * loss of the core takes the rest, so it is tagged ash_damaged and ash_dead like anything else.
+ * With no core, or no health, it is a wreck. It also has a transform, velocity, owner and team.
+ *
+ * An entity that gets this component some other way, as from a scene, is given blocks from the pool
+ * in the next tick, and one that is despawned gives them back. Set only the first two fields. */
+typedef struct ash_machine {
+    ash_asset blueprint;
+    float block_size; /* World units along a block's edge. */
+    float firepower;  /* The share of its guns left: 1 if it never had any, 0 in a wreck. */
+    float mobility;   /* The same for its wheels. */
+    bool wrecked;
+    uint64_t wrecked_tick;
+} ash_machine;
+ASH_DECLARE(ash_machine);
+
+typedef struct ash_machine_desc {
+    ash_asset blueprint;
+    ash_vec3 position;
+    ash_quat rotation; /* All zero means none. */
+    float block_size;  /* 0 means 1. */
+    uint32_t player;   /* Its owner. 0 means nobody. */
+    uint32_t team;
+    ash_descriptor descriptor; /* More components for the machine's entity, such as ash_weapon, */
+    ash_values values;         /* and more again, as in ash_spawn_desc. */
+} ash_machine_desc;
+
+/* Makes a machine with a new handle, from parked blocks if there are any of that blueprint, and
+ * from new ones if not. The two are alike, field for field. Returns null on failure. Queued: in a
+ * system that queues, its blocks come in the same tick's cleanup, or else when the next starts. */
+ash_entity ash_pool_take(ash_world *world, const ash_machine_desc *desc, ash_error *err);
+
+/* Despawns the machine and parks its group, with whatever else you put there. ASH_STALE the second
+ * time. Queued. */
+ash_status ash_pool_return(ash_world *world, ash_entity machine);
+
+/* Builds and parks machines until `count` of the blueprint are parked. ASH_LIMIT if that is more
+ * than the pool's capacity, and ASH_INVALID in a system that queues. */
+ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, ash_error *err);
+
+/* Does now what a tick would: takes back the blocks of despawned machines, and gives blocks to the
+ * machines that lack them. ASH_INVALID in a system that queues. */
+ash_status ash_pool_settle(ash_world *world, ash_error *err);
+
+/* A resource. */
+typedef struct ash_machine_totals {
+    uint64_t built;  /* Pre-warmed ones included. */
+    uint64_t reused; /* Taken from the pool. */
+    uint64_t evicted;
+    uint64_t blocks_destroyed; /* By blasts, or fallen. */
+    uint32_t parked;           /* Now. */
+} ash_machine_totals;
+ASH_DECLARE(ash_machine_totals);
+
+/* From a machine to the group of its blocks and back, in constant time. Null when there is none. */
+ash_group ash_machine_group(const ash_world *world, ash_entity machine);
+ash_entity ash_group_machine(const ash_world *world, ash_group group);
+
+/* Returns the entity of a block, destroyed or not, or null. */
+ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t index);
+
+/* Writes a bit for each block, set where it is alive: bit index % 64 of word index / 64.
+ * `word_count` is (block_count + 63) / 64, or the call is ASH_INVALID. */
+ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t *words,
+                                 uint32_t word_count);
+
+/* The reverse, for a replica: makes exactly those blocks alive, with no damage and no fall-off. */
+ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uint64_t *words,
+                                 uint32_t word_count);
+
+/* ---- Rays and overlaps ----------------------------------------------------------------------- */
+
+/* Makes an entity that has a transform and is no machine into a box that rays and overlaps find,
+ * and that blasts hurt through its ash_health. */
+typedef struct ash_solid {
+    ash_vec3 half_size;
+} ash_solid;
+ASH_DECLARE(ash_solid);
+
+/* What a query looks at. NULL or all zero means every machine and solid. */
+typedef struct ash_hit_filter {
+    ash_entity only;
+    ash_entity ignored;
+    uint32_t ignored_team;
+} ash_hit_filter;
+
+#define ASH_NO_BLOCK UINT32_MAX
+
+typedef struct ash_hit {
+    ash_entity entity; /* The machine or solid. */
+    uint32_t block;    /* Its index, or ASH_NO_BLOCK on a solid. */
+    ash_vec3 point;    /* Where a ray enters; in an overlap, the centre of the block or solid. */
+    ash_vec3 normal;   /* Of the face entered. Zero in an overlap, or if the ray starts inside. */
+    float fraction;    /* Of the way along a ray. */
+} ash_hit;
+
+typedef struct ash_ray {
+    ash_vec3 from;
+    ash_vec3 to;
+} ash_ray;
+
+typedef struct ash_sphere {
+    ash_vec3 centre;
+    float radius;
+} ash_sphere;
+
+typedef struct ash_box {
+    ash_vec3 centre;
+    ash_vec3 half_size;
+    ash_quat rotation; /* All zero means none. */
+} ash_box;
+
+/* Finds the first living block or solid on the ray. `hit` may be NULL. */
+bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter, ash_hit *hit);
+
+/* Return how many living blocks and solids touch the shape, and write the first `capacity`. */
+uint32_t ash_overlap_sphere(ash_world *world, const ash_sphere *sphere,
+                            const ash_hit_filter *filter, ash_hit *hits, uint32_t capacity);
+uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_filter *filter,
+                         ash_hit *hits, uint32_t capacity);
+
+/* ---- Blasts, guns, wheels and repair --------------------------------------------------------- */
+
+/* Takes `damage` from every block and solid that ash_overlap_sphere would find. */
+typedef struct ash_blast {
+    ash_vec3 centre;
+    float radius;
+    uint16_t damage;
+    uint32_t spared_team; /* 0 spares nobody. */
+    ash_entity only;      /* Hurts this machine or solid alone, if not null. */
+    ash_entity source;    /* Who gets the credit. */
+} ash_blast;
+
+/* Asks for a blast. "machines.blast" applies them in order in the cleanup phase, and drops what
+ * they cut off. ASH_INVALID for a negative radius or a number that is not finite. */
+ash_status ash_raise_blast(ash_world *world, const ash_blast *blast);
+
+/* Brings back up to `count` destroyed blocks at full health, nearest to the living ones first, and
+ * heals the machine by as many. Acts at once. ASH_INVALID for a wreck. `repaired` may be NULL. */
+ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t count,
+                              uint32_t *repaired);
+
+/* What a machine's guns shoot. A machine that was built with no guns fires from its core. */
+typedef struct ash_weapon {
+    float range;           /* From position to position. 100 by default. */
+    float blast_radius;    /* 2 by default. */
+    uint16_t damage;       /* 100 by default. */
+    uint32_t reload_ticks; /* With all its guns; with half, twice as long. 30 by default. */
+    uint64_t ready_tick;
+} ash_weapon;
+ASH_DECLARE(ash_weapon);
+
+/* A machine's latest shot, for a viewer to draw. It comes with the first. */
+typedef struct ash_shot {
+    uint64_t tick;
+    ash_vec3 from;
+    ash_vec3 to;
+} ash_shot;
+ASH_DECLARE(ash_shot);
+
+typedef enum ash_fire_result {
+    ASH_FIRED = 0,
+    ASH_RELOADING = 1,
+    ASH_OUT_OF_RANGE = 2,
+    ASH_NO_TARGET = 3, /* It is gone, a wreck, or has no transform. */
+    ASH_UNARMED = 4    /* No ash_weapon, no guns left, a wreck, or no machine at all. */
+} ash_fire_result;
+
+/* Shoots from a living gun at a living block of the target, both picked at random, or at the
+ * position of a target that is no machine. The shot passes through its own team, and raises a blast
+ * where it lands. A target that is neither machine nor solid takes the damage itself. */
+ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target);
+
+/* Holds a machine's velocity to top_speed * mobility, just before it moves. */
+typedef struct ash_drive {
+    float top_speed; /* World units a second. */
+} ash_drive;
+ASH_DECLARE(ash_drive);
+
+/* ---- Debris ---------------------------------------------------------------------------------- */
+
+typedef struct ash_debris {
+    ash_vec3 position; /* At the current tick. */
+    ash_vec3 velocity; /* World units a second. */
+    float size;
+    float age; /* From 0 when thrown to 1 when it goes. */
+    uint8_t colour[4];
+} ash_debris;
+
+/* Returns how many pieces are in flight, and writes the first `capacity`, oldest first. Debris is a
+ * sample of the blocks destroyed. It is not state: each world, a replica too, makes its own. */
+uint32_t ash_debris_get(const ash_world *world, ash_debris *pieces, uint32_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
