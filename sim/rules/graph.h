@@ -1,0 +1,208 @@
+/* graph.h: script graphs, which are JSON files of units joined by flow and by typed data links.
+ *
+ *     ash_graph_install(world, NULL, &err);
+ *     ash_asset graph = ash_graph_load(world, &(ash_graph_file){.source = source}, &err);
+ *     ash_spawn_with(world, ASH_VALUE(ash_script, {.graph = graph}));
+ *     ash_step(world, &err);
+ *
+ * Scripts run in the system "graph.run". Their variables and coroutines are state, so they roll
+ * back, save and replay with the world. graphs.md has the file format. */
+#ifndef ASH_GRAPH_H
+#define ASH_GRAPH_H
+
+#include "sim/base/maths.h"
+#include "sim/formats/source.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    ASH_MAX_GRAPH_UNITS = 1 << 16, /* In a graph, with all that are nested in it. */
+    ASH_MAX_GRAPH_DEPTH = 16,      /* Graphs, one declared inside another. */
+    ASH_MAX_GRAPH_FILES = 256,
+    ASH_MAX_COROUTINES = 4096, /* Of one script. */
+    ASH_MAX_UNIT_PORTS = 8,    /* Inputs of a unit; likewise its outputs and its exits. */
+    ASH_MAX_UNIT_SERVICES = 4
+};
+
+typedef struct ash_graph_desc {
+    uint32_t step_budget; /* Units that one script may run in one tick. 0 means 100,000. */
+} ash_graph_desc;
+
+/* Adds the system and the units for events, flow, values and entities. */
+ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_error *err);
+
+/* ---- Loading --------------------------------------------------------------------------------- */
+
+extern const ash_asset_kind ash_graph_kind;
+
+/* One thing wrong with a graph. Its strings are good during the call, and "" where they do not
+ * apply. */
+typedef struct ash_graph_fault {
+    const char *graph; /* Names of nested graphs from the top down, as in "waves/one". */
+    const char *unit;  /* The unit's id within that graph. */
+    const char *port;
+    const ash_error *error; /* "mission.json:12:9: unit "spawn": ..." */
+} ash_graph_fault;
+
+typedef struct ash_graph_file {
+    ash_source source; /* Its allocator is not used. */
+    ash_files files;   /* Reaches the nested graphs that are files of their own. */
+
+    /* Optional. Told of every fault; `err` gets the first. */
+    void (*on_fault)(void *user, const ash_graph_fault *fault);
+    void *user;
+} ash_graph_file;
+
+/* Checks a graph against the world's units, components, descriptors and services. Keeps nothing
+ * and changes no state, so it suits an editor's unsaved text. */
+ash_status ash_graph_check(ash_world *world, const ash_graph_file *file, ash_error *err);
+
+/* Checks it, and makes one asset of it and the files that it names. Returns null on failure. */
+ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error *err);
+
+/* ---- Running --------------------------------------------------------------------------------- */
+
+/* Runs a graph on its entity. Setting another graph starts afresh. A script that passes the step
+ * budget, or whose unit fails, fails the tick with an error that names the unit. */
+typedef struct ash_script {
+    ash_asset graph;
+} ash_script;
+ASH_DECLARE(ash_script);
+
+/* What a link or a variable holds. Only the member of its type counts. */
+typedef struct ash_graph_value {
+    double number;
+    ash_entity entity;
+    ash_asset asset;
+    ash_group group;
+    ash_vec3 vector;
+    bool truth;
+    char text[ASH_MAX_NAME + 1];
+} ash_graph_value;
+
+/* Reads a variable of the top graph. ASH_NOT_FOUND for an unknown name, or before the script's
+ * first tick. */
+ash_status ash_script_variable(ash_world *world, ash_entity script, const char *name,
+                               ash_graph_value *value, ash_error *err);
+
+/* A game's own event, for the unit on_signal. From outside the simulation, submit it as an
+ * input. */
+typedef struct ash_signal {
+    char name[32];
+    ash_entity entity;
+    double number;
+} ash_signal;
+ASH_DECLARE(ash_signal);
+
+/* From a system or a unit. Every script hears it once, the next time that "graph.run" starts. */
+ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
+
+/* What a unit of a running graph has done lately, for an editor. It is not state: ash_go_cold and
+ * ash_load clear it, and a tick that runs twice counts twice. */
+typedef struct ash_unit_activity {
+    const char *graph; /* As in ash_graph_fault. Both are good while the world holds the asset. */
+    const char *unit;
+    uint64_t runs; /* An event counts when it fires, and a waiting unit on each tick. */
+    uint64_t last_tick;
+} ash_unit_activity;
+
+/* Lists the units of a graph and of those nested in it: returns false past the last. */
+bool ash_graph_activity(const ash_world *world, ash_asset graph, uint32_t index,
+                        ash_unit_activity *activity);
+
+/* ---- Units ----------------------------------------------------------------------------------- */
+
+typedef enum ash_port_type {
+    ASH_PORT_NUMBER = 0,
+    ASH_PORT_BOOL = 1,
+    ASH_PORT_TEXT = 2,
+    ASH_PORT_VECTOR = 3,
+    ASH_PORT_ENTITY = 4,
+    ASH_PORT_ASSET = 5,
+    ASH_PORT_GROUP = 6,
+    ASH_PORT_ANY = 7, /* The type of the unit's variable or field, or else of its first input. */
+
+    /* Settings: inputs that are written in the file, never linked, and checked at load. Each
+     * arrives as text. */
+    ASH_PORT_CHOICE = 8,      /* One of `choices`, with its index as the number. */
+    ASH_PORT_COMPONENT = 9,   /* Found in ash_unit_call.component. */
+    ASH_PORT_FIELD = 10,      /* "field" or "field[2]", of the component that comes before. */
+    ASH_PORT_DESCRIPTOR = 11, /* Found in ash_unit_call.descriptor. */
+    ASH_PORT_VARIABLE = 12,
+    ASH_PORT_GRAPH = 13
+} ash_port_type;
+
+typedef struct ash_port {
+    const char *name;
+    ash_port_type type;
+    const char *doc;
+    const char *initial;        /* An input's default, as JSON. NULL means it must be given. */
+    const char *const *choices; /* Ended by NULL. */
+} ash_port;
+
+typedef enum ash_unit_kind {
+    ASH_UNIT_ACTION = 0, /* Runs when flow reaches it. */
+    ASH_UNIT_VALUE = 1,  /* Runs when its outputs are read, and changes nothing. */
+    ASH_UNIT_EVENT = 2   /* Runs once a tick, changes nothing, and calls ash_unit_fire. */
+} ash_unit_kind;
+
+typedef enum ash_unit_result {
+    ASH_UNIT_DONE = 0,  /* Flow leaves by `exit`. */
+    ASH_UNIT_AGAIN = 1, /* The same, and the unit runs again when that flow has ended. */
+    ASH_UNIT_WAIT = 2,  /* The unit runs again in the next tick. */
+    ASH_UNIT_FAILED = 3 /* `error` says why. */
+} ash_unit_result;
+
+/* One run of a unit. Calls on the world apply at once: nothing is queued. */
+typedef struct ash_unit_call {
+    ash_world *world;
+    ash_entity script;
+    void *const *services;     /* In the order that the unit asked for them. */
+    const ash_graph_value *in; /* By port, read afresh for each run. */
+    ash_graph_value *out;      /* By port. They start as zero. */
+    uint32_t exit;             /* Starts as 0. */
+
+    /* An action's own state, which is zero when flow arrives and is kept until it is done. */
+    ash_graph_value *memory;
+    bool resumed; /* It runs again, after ASH_UNIT_AGAIN or ASH_UNIT_WAIT. */
+
+    const ash_component *component;
+    ash_descriptor descriptor;
+    ash_rng *rng;
+    ash_error *error;
+} ash_unit_call;
+
+/* The constant description of a unit. Each list ends at its first empty entry. */
+typedef struct ash_unit {
+    const char *name;
+    const char *category; /* Groups the reference and an editor's palette. */
+    const char *doc;
+    ash_unit_kind kind;
+    ash_unit_result (*run)(ash_unit_call *call);
+    ash_port inputs[ASH_MAX_UNIT_PORTS];
+    ash_port outputs[ASH_MAX_UNIT_PORTS];
+    const char *exits[ASH_MAX_UNIT_PORTS]; /* None means one, "then". A value unit has none. */
+    const char *services[ASH_MAX_UNIT_SERVICES]; /* By name: see services.h. */
+} ash_unit;
+
+/* Makes a unit known to graphs, installing the module if need be. It must outlive the world.
+ * Adding it twice is harmless, and another unit of the same name is ASH_INVALID. */
+ash_status ash_unit_add(ash_world *world, const ash_unit *unit, ash_error *err);
+
+/* Lists the units in the order added: returns NULL past the last. */
+const ash_unit *ash_unit_at(const ash_world *world, uint32_t index);
+
+/* Writes them all as a JSON array, laid out as graphs.md shows. */
+ash_status ash_units_json(const ash_world *world, ash_sink sink, ash_error *err);
+
+/* From an event unit: starts a coroutine at `exit`, with the outputs as they are now. It runs
+ * later in this tick. */
+void ash_unit_fire(ash_unit_call *call);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
