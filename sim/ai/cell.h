@@ -1,0 +1,15 @@
+/* cell.h: the square of a grid, as paths, terrain and fog all name it. */
+#ifndef ASH_CELL_H
+#define ASH_CELL_H
+
+#include <stdint.h>
+
+/* In a component, describe it with ASH_FIELD_AS(T, member, ASH_I32). */
+typedef struct ash_cell {
+    int32_t x, y;
+} ash_cell;
+
+/* A larger grid is ASH_LIMIT. */
+enum { ASH_MAX_GRID_SIDE = 16384, ASH_MAX_GRID_CELLS = 1 << 26 };
+
+#endif

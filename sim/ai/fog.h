@@ -1,0 +1,71 @@
+/* fog.h: fog of war: what each team sees, has seen, and has never seen of the terrain.
+ *
+ *     ash_fog_install(world, NULL, NULL);
+ *     ash_terrain_set(world, &(ash_terrain_map){.width = 64, .height = 64}, NULL);
+ *     ash_spawn_with(world, ASH_VALUE(ash_transform, {.position = {8, 8, 0}}),
+ *                    ASH_VALUE(ash_team, {1}), ASH_VALUE(ash_sight, {.radius = 7}));
+ *     ash_step(world, NULL);
+ *     bool can_target = !ash_fog_hidden(world, 1, enemy);
+ *
+ * "fog.update" runs in ASH_CLEANUP, so between ticks the fog matches where everything stands.
+ * Sight runs from the middle of the viewer's cell to the middle of another. Ground higher than the
+ * viewer's stops it, and is not itself seen. Blocked cells do not stop it.
+ *
+ * There is no fog, and all is visible, for team 0, in a world that has no terrain or has not
+ * installed this module, and in a replica, which is sent only what it may see. The calls that read
+ * the fog are safe in parallel pieces.
+ */
+#ifndef ASH_FOG_H
+#define ASH_FOG_H
+
+#include "sim/ai/terrain.h"
+#include "sim/base/motion.h"
+#include "sim/base/players.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    ASH_MAX_SIGHT_CELLS = 31, /* A longer radius is cut to this many cells. */
+    ASH_MAX_FOG_TEAM = 255    /* A team with a higher id sees nothing. */
+};
+
+/* Makes an entity that has ash_transform and ash_team see for its team. */
+typedef struct ash_sight {
+    float radius;       /* In world units, rounded down to whole cells. */
+    uint32_t elevation; /* Height levels above its ground, as on a tower or in the air. */
+} ash_sight;
+ASH_DECLARE(ash_sight);
+
+typedef enum ash_fog_state {
+    ASH_FOG_UNSEEN = 0,
+    ASH_FOG_SEEN = 1, /* Before, and not now. */
+    ASH_FOG_VISIBLE = 2
+} ash_fog_state;
+
+/* There are no settings yet: pass NULL. */
+typedef struct ash_fog_desc ash_fog_desc;
+
+/* Installs terrain too. Installing again changes nothing. */
+ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err);
+
+/* A cell outside the grid is never seen. */
+ash_fog_state ash_fog_at(const ash_world *world, uint32_t team, ash_cell cell);
+
+/* Writes an ash_fog_state for every cell of the terrain, row by row, as for drawing. ASH_INVALID
+ * unless `count` is the terrain's width times its height. */
+ash_status ash_fog_copy(const ash_world *world, uint32_t team, uint8_t *states, size_t count);
+
+/* True when the entity is on a hostile team and stands where `team` does not see. One with no
+ * ash_transform, or a neutral one, is never hidden. */
+bool ash_fog_hidden(const ash_world *world, uint32_t team, ash_entity entity);
+
+/* True when any team hostile to `team` sees the position. */
+bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,76 @@
+/* movement.h: units that walk to a goal round obstacles, keep apart, and settle as a crowd.
+ *
+ *     ash_movement_install(world, NULL, NULL);
+ *     ash_entity unit = ash_spawn_with(world, ASH_DEFAULT(ash_transform),
+ *                                      ASH_VALUE(ash_mover, {.speed = 4, .radius = 0.4F}));
+ *     ash_move(world, unit, &(ash_move_desc){.goal = {30, 20, 0}});
+ *     while (ash_get(world, unit, ash_mover)->state == ASH_MOVE_WALKING) {
+ *         ash_step(world, NULL);
+ *     }
+ *
+ * In ASH_UPDATE, after "paths.find", "movement.survey" notes where everyone is and "movement.walk"
+ * writes the x and y of each mover's ash_transform. A mover's centre never enters a blocked cell.
+ * With no terrain the plane is open.
+ */
+#ifndef ASH_MOVEMENT_H
+#define ASH_MOVEMENT_H
+
+#include "sim/ai/paths.h"
+#include "sim/base/motion.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum ash_move_state {
+    ASH_MOVE_IDLE = 0,
+    ASH_MOVE_WALKING = 1, /* Or waiting for its path. */
+    ASH_MOVE_ARRIVED = 2,
+    ASH_MOVE_UNREACHABLE = 3
+} ash_move_state;
+
+/* The default has speed 4 and radius 0.4. A mover is given an ash_path if it lacks one. */
+typedef struct ash_mover {
+    float speed;  /* Units a second. At 0 it pushes others away, and never moves. */
+    float radius; /* Of the disc that others keep out of. */
+
+    /* The rest is written for you. */
+    uint32_t state; /* An ash_move_state. */
+    uint32_t order;
+    float range;
+    ash_vec3 goal;
+    ash_vec3 aim;     /* The point that it is walking straight towards. */
+    uint16_t aimed;   /* Ticks until it looks for a new aim. */
+    uint16_t settles; /* Ticks for which, having stopped, it still makes room. */
+} ash_mover;
+ASH_DECLARE(ash_mover);
+
+typedef struct ash_movement_desc {
+    uint32_t piece_rows; /* Walks in parallel, as in ash_system_desc. 0 means not. */
+} ash_movement_desc;
+
+/* Installs paths too. `desc` may be NULL. Installing again changes nothing. */
+ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc, ash_error *err);
+
+/* A goal on a blocked cell, or off the grid, means the nearest open cell within this many. */
+enum { ASH_MAX_GOAL_SHIFT = 16 };
+
+typedef struct ash_move_desc {
+    ash_vec3 goal;
+    float range; /* It arrives once this near. 0 means once its disc covers the goal. */
+
+    /* Give the units of one order the same number. Each then also arrives when it touches one that
+     * has, so the crowd settles and never circles. 0 means alone. */
+    uint32_t order;
+} ash_move_desc;
+
+/* Sets a mover walking, at once, or stops it if `desc` is NULL. It keeps its path while the goal
+ * stays in one cell, so a chase may call this every tick. ASH_NOT_FOUND without ash_mover, and
+ * ASH_INVALID for a goal that is not finite. */
+ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,65 @@
+/* pathfinder.h: shortest paths on a grid, at once and with no world.
+ *
+ *     ash_pathfinder *finder = ash_pathfinder_create(
+ *         &(ash_pathfinder_desc){.width = 64, .height = 64}, NULL);
+ *     ash_pathfinder_set_open(finder, (ash_cell){5, 5}, false);
+ *     ash_route route;
+ *     if (ash_pathfinder_find(finder, (ash_cell){0, 0}, (ash_cell){9, 9}, &route) == ASH_OK) {
+ *         double length = (double)route.cost / ASH_STRAIGHT_COST;
+ *     }
+ *     ash_pathfinder_destroy(finder);
+ *
+ * A step goes to any of the eight neighbours, and a diagonal one needs both cells beside it open.
+ * Which of several shortest paths is found depends only on the grid and the two ends.
+ */
+#ifndef ASH_PATHFINDER_H
+#define ASH_PATHFINDER_H
+
+#include "ecs/ecs.h"
+#include "sim/ai/cell.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Their ratio is the square root of 2, to seven places. */
+enum { ASH_STRAIGHT_COST = 2378, ASH_DIAGONAL_COST = 3363 };
+
+/* It belongs to one thread at a time. */
+typedef struct ash_pathfinder ash_pathfinder;
+
+typedef struct ash_pathfinder_desc {
+    uint32_t width;
+    uint32_t height;
+    const uint8_t *open; /* Copied. Row by row, 0 where blocked. NULL means all open. */
+    ash_allocator allocator;
+} ash_pathfinder_desc;
+
+/* Returns NULL on failure. */
+ash_pathfinder *ash_pathfinder_create(const ash_pathfinder_desc *desc, ash_error *err);
+
+/* Accepts NULL. */
+void ash_pathfinder_destroy(ash_pathfinder *finder);
+
+/* Blocks or frees a cell, in constant time. ASH_INVALID outside the grid. The first search after
+ * any number of changes makes one quick pass over the grid's bits. */
+ash_status ash_pathfinder_set_open(ash_pathfinder *finder, ash_cell cell, bool open);
+
+typedef struct ash_route {
+    /* The start, each turn and the goal, joined by straight or diagonal lines. Good until the next
+     * search. */
+    const ash_cell *corners;
+    uint32_t corner_count;
+    uint64_t cost;
+} ash_route;
+
+/* ASH_NOT_FOUND, with no search, when an end is blocked, outside the grid or cut off from the
+ * other. Allocates only when a search is larger than every earlier one. */
+ash_status ash_pathfinder_find(ash_pathfinder *finder, ash_cell start, ash_cell goal,
+                               ash_route *route);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
