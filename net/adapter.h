@@ -1,0 +1,145 @@
+/* adapter.h: what a server and its clients share, and how a module or a game adds to it.
+ *
+ * Components marked ASH_REPLICATED, and the rule book, need no adapter. One is for the rest: its
+ * own messages, who may see what, who predicts what, and groups that travel as active bits.
+ *
+ *     static ash_status hear_chat(ash_channel *channel, const void *data, size_t size,
+ *                                 ash_error *err) { ... }
+ *
+ *     const ash_protocol protocol = {
+ *         .inputs = {ASH_ID(Sticks)},
+ *         .adapters = {{.name = "chat", .receive = hear_chat}}};
+ *
+ *     ash_channel_send(ash_client_channel(client, "chat"), ASH_RELIABLE, "hello", 5, &err);
+ */
+#ifndef ASH_NET_ADAPTER_H
+#define ASH_NET_ADAPTER_H
+
+#include "ecs/ecs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    ASH_MAX_CLIENTS = 256,
+    ASH_MAX_ADAPTERS = 16,
+    ASH_MAX_INPUT_TYPES = 16,
+    ASH_MAX_INPUT_SIZE = 2048,
+    ASH_MAX_MEMBER_NAME = 31,
+    ASH_MAX_UNRELIABLE = 4096,        /* Bytes in a message that may be lost. */
+    ASH_MAX_CLIENT_MESSAGE = 1 << 18, /* In a reliable one from a client. */
+    ASH_MAX_SERVER_MESSAGE = 1 << 26  /* In a reliable one from a server, such as an asset. */
+};
+
+/* A client, as the lobby lists it. */
+typedef struct ash_member {
+    uint32_t seat;   /* Below the server's `seats`. Free again when the client leaves. */
+    uint32_t player; /* The number on its inputs. */
+    uint32_t team;
+    bool ready;
+    bool playing; /* It is in the match, and its team is fixed. */
+    char name[ASH_MAX_MEMBER_NAME + 1];
+} ash_member;
+
+typedef enum ash_delivery {
+    ASH_RELIABLE = 0,  /* Once, and in order with every other reliable message. */
+    ASH_UNRELIABLE = 1 /* Whole or not at all, at most once, in any order. */
+} ash_delivery;
+
+/* One adapter's end of the connection between the server and one client. */
+typedef struct ash_channel {
+    ash_world *world;
+    const ash_member *member; /* The client. */
+    void *user;               /* The adapter's. */
+    void *state;              /* The adapter's `state_size` bytes for this end, zero at first. */
+    bool on_server;
+    bool ending; /* No tick is to come: `update` must send what it has held back. */
+} ash_channel;
+
+/* Queues a copy for the other end's `receive`. ASH_LIMIT when it is too long, or the other end is
+ * too far behind; ASH_INVALID unless the client is playing. */
+ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const void *data,
+                            size_t size, ash_error *err);
+
+/* Turn an entity of this end's world into a number that means the same at both ends, and back.
+ * One that the client does not have gives 0, or null. */
+uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity);
+ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id);
+
+/* Only the name is required. Hooks run between ticks. One that fails ends that client's
+ * connection, with its message as the reason. */
+typedef struct ash_adapter {
+    const char *name; /* Must outlive the server or client. */
+    void *user;
+    size_t state_size;
+
+    /* ---- At both ends ---- */
+
+    /* The client has entered the match, or has gone. On a server, submit the inputs that say so.
+     * `leave` follows every `enter`, even a failed one, and is where to release `state`. */
+    ash_status (*enter)(ash_channel *channel, ash_error *err);
+    void (*leave)(ash_channel *channel);
+
+    /* A message from the other end. Check every byte. */
+    ash_status (*receive)(ash_channel *channel, const void *data, size_t size, ash_error *err);
+
+    /* What the adapter's messages carry, read from the world. It is part of the replicated hash,
+     * so both ends give the same number once the messages have arrived. */
+    uint64_t (*hash)(const ash_channel *channel);
+
+    /* Returns the group that a replicated entity stands for, or null. The active bits of the
+     * group's entities that have `group_rows`, a table component, travel with that entity, in
+     * table and row order. The client makes the same rows, in `applied`. */
+    ash_group (*group)(void *user, ash_world *world, ash_entity entity);
+    const ash_component *group_rows;
+
+    /* ---- On the server ---- */
+
+    /* Called for each client before each update is written. */
+    ash_status (*update)(ash_channel *channel, ash_error *err);
+
+    /* Asked of every replicated entity at each update. 0 hides it from this client; otherwise it
+     * is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
+    float (*relevance)(const ash_channel *channel, ash_entity entity);
+
+    /* An entity with this component stays on the server. */
+    const ash_component *withheld;
+
+    /* Gives the player who predicts the entity, or returns false. Asked when the entity changes. */
+    bool (*predictor)(void *user, const ash_world *world, ash_entity entity, uint32_t *player);
+
+    /* Returns false to drop an input. Its floats are finite, and its entities null or in view. */
+    bool (*allow)(const ash_channel *channel, const ash_input *input);
+
+    /* ---- On a client ---- */
+
+    /* The entity is new or has changed. Its components are in place, and its group's active bits
+     * come next. An ASH_GROUP field never travels: it keeps what is written here. */
+    ash_status (*applied)(ash_channel *channel, ash_entity entity, ash_error *err);
+
+    /* The entity has died or gone out of view. It is despawned next, unless this does so. */
+    ash_status (*vanishing)(ash_channel *channel, ash_entity entity, ash_error *err);
+} ash_adapter;
+
+/* Give the same one to the server and to each client. Each list ends at its first zero entry. */
+typedef struct ash_protocol {
+    const char *version; /* The game's own. A client with another is refused. May be NULL. */
+    const ash_component *inputs[ASH_MAX_INPUT_TYPES]; /* All that a client may submit. */
+    ash_adapter adapters[ASH_MAX_ADAPTERS];
+} ash_protocol;
+
+/* One end's counts for one connection. */
+typedef struct ash_traffic {
+    uint64_t bytes_sent; /* Whole datagrams, without the transport's own headers. */
+    uint64_t bytes_received;
+    uint64_t payload_sent;     /* Messages alone, each counted once. */
+    uint64_t packets_rejected; /* Cut, corrupt, forged or repeated. */
+    uint64_t round_trip_ns;
+} ash_traffic;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

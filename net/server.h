@@ -1,0 +1,118 @@
+/* server.h: runs a world as the authority, and keeps its clients up to date.
+ *
+ *     ash_server *server = ash_server_create(
+ *         world, &(ash_server_desc){.transport = transport, .protocol = &protocol}, &err);
+ *
+ *     while (ash_server_stage(server) != ASH_SERVER_OVER) {
+ *         ash_server_poll(server, now_ns(), &err);
+ *         while (ash_server_due(server)) {
+ *             ash_server_step(server, &err);
+ *             if (somebody_won(world)) { ash_server_finish(server); }
+ *         }
+ *     }
+ *     ash_server_destroy(server);
+ *
+ * An entity travels while it has an ASH_REPLICATED component and is not parked. Nothing that a
+ * client sends makes a call fail: at worst that client is dropped.
+ */
+#ifndef ASH_NET_SERVER_H
+#define ASH_NET_SERVER_H
+
+#include "net/adapter.h"
+#include "net/transport.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ash_server ash_server;
+
+typedef enum ash_server_stage_id {
+    ASH_SERVER_LOBBY = 0,
+    ASH_SERVER_PLAYING = 1,
+    ASH_SERVER_ENDING = 2, /* Waiting for each client's last acknowledgement, or its time-out. */
+    ASH_SERVER_OVER = 3
+} ash_server_stage_id;
+
+/* What the server knows of one client. */
+typedef struct ash_seat {
+    ash_member member;
+    ash_traffic traffic;
+    uint64_t inputs_late;    /* They came after their tick. */
+    uint64_t inputs_refused; /* Too far ahead, not finite, or not allowed by an adapter. */
+    bool up_to_date;         /* It has acknowledged everything up to the last update. */
+    bool finished;           /* It has acknowledged the end of the match. */
+} ash_seat;
+
+typedef struct ash_server_desc {
+    ash_transport transport;
+    const ash_protocol *protocol; /* Copied. NULL means no inputs and no adapters. */
+    const char *label;            /* Tells clients which game this is. Up to 255 bytes. */
+    const char *password;         /* NULL or empty means none. */
+
+    uint32_t seats;        /* 0 means 16. At most ASH_MAX_CLIENTS. */
+    uint32_t start_with;   /* The match starts when this many clients are ready. 0 means 1. */
+    uint32_t teams;        /* 0 means 1. A new client is put in the smallest. */
+    uint32_t first_player; /* A client's player number is this plus its seat. */
+
+    uint32_t update_rate; /* Updates in a second of game time. 0 means 20. */
+    uint32_t budget;      /* Bytes of updates to a client in such a second. 0 means 16,000. */
+    uint32_t join_budget; /* The same until it has caught up, and at the end. 0 means 256,000. */
+    uint32_t speed;       /* Game time runs this many times as fast as `now_ns`. 0 means 1. */
+    uint64_t timeout_ns;  /* For silence, and for want of acknowledgements. 0 means 10 s. */
+
+    /* Told when a client has been given its seat, and just before it loses it or is refused. The
+     * reason is safe to print. They may read the server, but not change it. */
+    void (*on_join)(void *user, const ash_seat *seat);
+    void (*on_leave)(void *user, const ash_seat *seat, const char *reason);
+    void *user;
+} ash_server_desc;
+
+/* The world must outlive the server, have no other, and have registered every replicated
+ * component. Memory comes from its allocator. Returns NULL on failure. */
+ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash_error *err);
+
+/* Tells the clients that are left. Accepts NULL. */
+void ash_server_destroy(ash_server *server);
+
+/* Receives, handles time-outs and sends what is waiting. Call it at least once a tick. */
+ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err);
+
+/* True while the time at the last poll pays for another tick. Time beyond the world's
+ * max_catch_up is dropped. */
+bool ash_server_due(const ash_server *server);
+
+/* Use in place of ash_step. Submits the clients' inputs for this tick, after any of the host's,
+ * steps the world, and sends an update if one is due. ASH_INVALID unless playing. */
+ash_status ash_server_step(ash_server *server, ash_error *err);
+
+/* Starts the match without waiting for more clients. The rest join late. */
+void ash_server_start(ash_server *server);
+
+/* Ends the match. Keep polling until ASH_SERVER_OVER, so that each client gets the last state. */
+void ash_server_finish(ash_server *server);
+
+ash_server_stage_id ash_server_stage(const ash_server *server);
+
+/* Returns the client in that seat, or NULL. Good until the next poll, step or kick. */
+const ash_seat *ash_server_seat(const ash_server *server, uint32_t seat);
+
+/* Disconnects the client, if there is one, and tells it why. Not from a hook. */
+void ash_server_kick(ash_server *server, uint32_t seat, const char *reason);
+
+/* Returns the named adapter's channel to a client that is playing, or NULL. */
+ash_channel *ash_server_channel(ash_server *server, uint32_t seat, const char *adapter);
+
+/* Hashes what that client should have, read afresh from the world and quantised as it is sent.
+ * It equals ash_client_hash once the client is up to date and predicts no motion. 0 unless the
+ * client is playing. */
+uint64_t ash_server_hash(ash_server *server, uint32_t seat);
+
+/* Returns the sum for every client so far, with the handshakes. */
+ash_traffic ash_server_traffic(const ash_server *server);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

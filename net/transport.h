@@ -1,0 +1,113 @@
+/* transport.h: how datagrams travel. UDP and an in-memory link are supplied; fill in an
+ * ash_transport to use Steam or an encrypted library instead.
+ *
+ *     ash_link *link = ash_link_create(&(ash_link_desc){.loss = 0.1f, .delay_ns = 100000000},
+ * &err); ash_transport for_server, for_client; ash_address server_address; ash_link_open(link,
+ * &for_server, &server_address, &err); ash_link_open(link, &for_client, NULL, &err);
+ *
+ * Nothing here reads a clock. `now_ns` is the caller's: any start, never going back.
+ */
+#ifndef ASH_NET_TRANSPORT_H
+#define ASH_NET_TRANSPORT_H
+
+#include "ecs/ecs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ASH_MAX_DATAGRAM = 1200 };
+
+/* Only its transport knows what the bytes mean. Equal addresses have equal bytes. */
+typedef struct ash_address {
+    uint8_t bytes[32];
+} ash_address;
+
+typedef struct ash_datagram {
+    ash_address address; /* Where it goes, or where it came from. */
+    size_t size;
+    uint8_t data[ASH_MAX_DATAGRAM];
+} ash_datagram;
+
+/* A transport may lose, repeat and reorder datagrams. None of its calls blocks. */
+typedef struct ash_transport {
+    /* A datagram that cannot be sent is lost. */
+    void (*send)(void *user, uint64_t now_ns, const ash_datagram *datagram);
+
+    /* Returns false when none is waiting. Drops those longer than ASH_MAX_DATAGRAM. */
+    bool (*receive)(void *user, uint64_t now_ns, ash_datagram *datagram);
+
+    /* Fills `data` with bytes that nobody can guess, for keys, or returns false. */
+    bool (*entropy)(void *user, void *data, size_t size);
+    void *user;
+} ash_transport;
+
+/* ---- A simulated network --------------------------------------------------------------------- */
+
+typedef struct ash_link ash_link;
+
+/* The faults apply to each datagram, each way. The same seed and calls give the same faults. */
+typedef struct ash_link_desc {
+    uint64_t seed;
+    float loss;         /* The share of datagrams that are dropped, from 0 to 1. */
+    float duplication;  /* The share that arrive twice. */
+    float reordering;   /* The share held back by up to 100 ms, so that later ones pass them. */
+    uint64_t delay_ns;  /* One way. */
+    uint64_t jitter_ns; /* Up to this much is added to the delay. */
+    uint32_t capacity;  /* Datagrams on their way to one end, past which they drop. 0 means 4096. */
+    ash_allocator allocator;
+} ash_link_desc;
+
+/* Returns NULL on failure. `desc` may be NULL, for a perfect link. */
+ash_link *ash_link_create(const ash_link_desc *desc, ash_error *err);
+
+/* Its transports end with it. Accepts NULL. */
+void ash_link_destroy(ash_link *link);
+
+/* Adds an end in memory. Its entropy comes from the seed. `address` may be NULL. */
+ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *address,
+                         ash_error *err);
+
+/* Gives a transport that is `inner`, which is copied, with the link's faults added both ways.
+ * Delayed datagrams leave during its later calls. */
+ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
+                         ash_error *err);
+
+/* ---- UDP, in udp_os.c ------------------------------------------------------------------------ */
+
+typedef struct ash_udp ash_udp;
+
+enum { ASH_ADDRESS_TEXT = 72 };
+
+/* Reads "127.0.0.1:7777", "[::1]:7777", "::1" or "localhost", with `port` where the text has none.
+ * Any other name is looked up, which may block. */
+ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *address,
+                                ash_error *err);
+
+/* Writes the address in the form that is read above, and returns `text`. */
+const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT]);
+
+typedef struct ash_udp_desc {
+    const ash_address *listen; /* For a server. Port 0 means any that is free. */
+    const ash_address *toward; /* For a client. With neither, it listens on 127.0.0.1:0. */
+    ash_allocator allocator;
+} ash_udp_desc;
+
+/* Returns NULL on failure, as it always does on WASI. `desc` may be NULL. */
+ash_udp *ash_udp_create(const ash_udp_desc *desc, ash_error *err);
+void ash_udp_destroy(ash_udp *udp);
+
+/* Good for as long as the socket. Its entropy is the system's random source. */
+ash_transport ash_udp_transport(ash_udp *udp);
+
+/* Returns the address that the socket is bound to. */
+ash_address ash_udp_address(const ash_udp *udp);
+
+/* Sleeps until a datagram or a signal comes, or the time is up. */
+void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
