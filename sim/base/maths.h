@@ -154,7 +154,7 @@ ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *e
 
 /* Returns ASH_INVALID, with the cause and the cure, if the calling file or the library was built
  * to fuse or reorder float operations, or this thread flushes tiny numbers or rounds otherwise
- * than to nearest. Installing a module of sim/base makes this check. It is inline so that you can
+ * than to nearest. ash_motion_install makes this check. It is inline so that you can
  * make it on your own files. */
 static inline ash_status ash_floats_check(ash_error *err) {
     const volatile float hidden[3] = {4097.0F, 16785408.0F, 1.0F};

@@ -1,0 +1,87 @@
+/* health.c: applies damage and healing. A request is an entity because a spawn is the one call
+ * that works alike from a system, a parallel piece, a listener and the host. Their table is
+ * emptied every tick, so its rows are in the order raised. */
+#include "sim/base/health.h"
+
+#include "sim/base/install_private.h"
+
+static const ash_health unhurt = {.current = 100, .maximum = 100};
+
+ASH_COMPONENT_WITH(ash_health, ASH_REPLICATED, &unhurt, ASH_FIELD(ash_health, current),
+                   ASH_FIELD(ash_health, maximum), ASH_FIELD(ash_health, attacker));
+ASH_TAG(ash_damaged, ASH_TRANSIENT);
+ASH_TAG(ash_dead, ASH_TRANSIENT);
+ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
+              ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
+
+static ash_status raise_request(ash_world *world, ash_health_request request) {
+    if (!ash_alive(world, request.target)) {
+        return ASH_STALE;
+    }
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
+    const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_VALUE(ash_health_request, request)),
+                                 .count = 1};
+    return ash_spawn_many(world, &desc, NULL);
+}
+
+ash_status ash_damage(ash_world *world, ash_entity target, int32_t amount, ash_entity source) {
+    return amount < 0 ? ASH_INVALID
+                      : raise_request(world, (ash_health_request){target, source, -amount});
+}
+
+ash_status ash_heal(ash_world *world, ash_entity target, int32_t amount, ash_entity source) {
+    return amount < 0 ? ASH_INVALID
+                      : raise_request(world, (ash_health_request){target, source, amount});
+}
+
+static bool can_be_hurt(const ash_world *world, ash_entity target) {
+    const ash_health *health = ash_get(world, target, ash_health);
+
+    return health && health->current > 0 && ash_active(world, target) &&
+           ash_group_state_of(world, ash_group_of(world, target)) != ASH_GROUP_PARKED;
+}
+
+static void apply_one(ash_world *world, const ash_health_request *request) {
+    ash_health *health = ash_edit(world, request->target, ash_health);
+    const int64_t wanted = (int64_t)health->current + request->change;
+
+    /* Health that the game set above the maximum is left alone: healing never hurts. */
+    const int32_t ceiling = ASH__MAX(health->maximum, health->current);
+    health->current = (int32_t)ASH__MAX(0, ASH__MIN(wanted, ceiling));
+
+    if (request->change < 0) {
+        health->attacker = request->source;
+        ash_add(world, request->target, ash_damaged);
+    }
+    if (health->current == 0) {
+        ash_add(world, request->target, ash_dead);
+    }
+}
+
+static void apply(ash_iter *it) {
+    const ash_health_request *request = ash_read(it, ash_health_request);
+
+    ASH_EACH(it, row) {
+        if (can_be_hurt(it->world, request[row].target)) {
+            apply_one(it->world, &request[row]);
+        }
+        ash_despawn(it->world, it->entities[row]);
+    }
+}
+
+ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err) {
+    const ash_system_desc system = {
+        .name = "health.apply",
+        .run = apply,
+        .query.terms = {ASH_READ(ash_health_request)},
+        .phase = ASH_CREATE,
+    };
+    (void)desc;
+
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_health), ASH_ID(ash_damaged),
+                               ASH_ID(ash_dead), ASH_ID(ash_health_request)));
+    return ash__system_ensure(world, &system, err);
+}

@@ -1,0 +1,50 @@
+/* install_private.h: the steps of a module's install, each harmless to repeat. So a second install
+ * does nothing, and one that ran out of memory can be tried again. */
+#ifndef ASH_INSTALL_PRIVATE_H
+#define ASH_INSTALL_PRIVATE_H
+
+#include "ecs/support.h"
+
+/* Registers the components that follow `err`. */
+#define ash__register_all(world, err, ...)                                                         \
+    ash__register_list(world, (const ash_component *const[]){__VA_ARGS__, NULL}, err)
+
+static inline ash_status ash__register_list(ash_world *world, const ash_component *const *list,
+                                            ash_error *err) {
+    for (; *list; list++) {
+        ASH__TRY(ash_register(world, *list, err));
+    }
+    return ASH_OK;
+}
+
+static inline ash_status ash__system_ensure(ash_world *world, const ash_system_desc *desc,
+                                            ash_error *err) {
+    for (uint32_t i = 0; ash_system_at(world, i); i++) {
+        if (strcmp(ash_system_at(world, i)->name, desc->name) == 0) {
+            return ASH_OK;
+        }
+    }
+    return ash_system_add(world, desc, err);
+}
+
+static inline ash_status ash__query_ensure(ash_world *world, const ash_query_desc *desc,
+                                           ash_query *query, ash_error *err) {
+    ash_error cause = {0};
+    if (!query->bits) {
+        *query = ash_query_create(world, desc, &cause);
+    }
+    return query->bits ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+}
+
+/* A system's direct calls report to it alone. This fails the tick on a status that is not ASH_OK,
+ * and returns whether the system may go on. */
+static inline bool ash__require(ash_world *world, ash_status status) {
+    if (status != ASH_OK) {
+        ash_error cause;
+        ash__describe(&cause, status, "%s", ash_status_text(status));
+        ash_fail_tick(world, &cause);
+    }
+    return status == ASH_OK;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* motion.c: moves each transform by its velocity, once a tick. */
+#include "sim/base/motion.h"
+
+#include "sim/base/install_private.h"
+
+static const ash_transform at_origin = {.rotation.w = 1};
+
+/* Neither is quantised: a client can predict exactly only from the server's exact state. */
+ASH_COMPONENT_WITH(ash_transform, ASH_REPLICATED, &at_origin,
+                   ASH_FIELD_AS(ash_transform, position, ASH_F32),
+                   ASH_FIELD_AS(ash_transform, rotation, ASH_F32));
+ASH_COMPONENT(ash_velocity, ASH_REPLICATED, ASH_FIELD_AS(ash_velocity, linear, ASH_F32),
+              ASH_FIELD_AS(ash_velocity, angular, ASH_F32));
+
+float ash_tick_seconds(const ash_world *world) {
+    return 1.0F / (float)ash_world_settings(world)->tick_rate;
+}
+
+static ash_quat spin(ash_quat rotation, ash_vec3 angular, float seconds) {
+    const ash_quat turn = ash_quat_axis_angle(angular, ash_vec3_length(angular) * seconds);
+    return ash_quat_normalize(ash_quat_mul(turn, rotation));
+}
+
+static void integrate(ash_iter *it) {
+    ash_transform *transform = ash_write(it, ash_transform);
+    const ash_velocity *velocity = ash_read(it, ash_velocity);
+    const float seconds = ash_tick_seconds(it->world);
+
+    ASH_EACH(it, row) {
+        const ash_vec3 step = ash_vec3_scale(velocity[row].linear, seconds);
+        transform[row].position = ash_vec3_add(transform[row].position, step);
+
+        const ash_vec3 angular = velocity[row].angular;
+        if (angular.x != 0 || angular.y != 0 || angular.z != 0) {
+            transform[row].rotation = spin(transform[row].rotation, angular, seconds);
+        }
+    }
+}
+
+ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash_error *err) {
+    const ash_system_desc system = {
+        .name = "motion.integrate",
+        .run = integrate,
+        .query.terms = {ASH_WRITE(ash_transform), ASH_READ(ash_velocity)},
+        .role = ASH_PREDICTED,
+        .piece_rows = desc ? desc->piece_rows : 0,
+    };
+
+    ASH__TRY(ash_floats_check(err));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_velocity)));
+    return ash__system_ensure(world, &system, err);
+}

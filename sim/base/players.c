@@ -1,0 +1,133 @@
+/* players.c: turns join and leave inputs into player entities. At most one entity that is not
+ * leaving has a given id. */
+#include "sim/base/players.h"
+
+#include "sim/base/install_private.h"
+
+ASH_COMPONENT(ash_player, ASH_REPLICATED, ASH_FIELD(ash_player, id), ASH_FIELD(ash_player, avatar),
+              ASH_FIELD(ash_player, frame), ASH_FIELD(ash_player, banner));
+ASH_TAG(ash_player_joined, ASH_TRANSIENT);
+ASH_TAG(ash_player_leaving, ASH_TRANSIENT);
+ASH_COMPONENT(ash_owner, ASH_REPLICATED, ASH_FIELD(ash_owner, player));
+ASH_COMPONENT(ash_team, ASH_REPLICATED, ASH_FIELD(ash_team, id));
+
+ASH_COMPONENT(ash_player_join, 0, ASH_FIELD(ash_player_join, name),
+              ASH_FIELD(ash_player_join, team), ASH_FIELD(ash_player_join, avatar),
+              ASH_FIELD(ash_player_join, frame), ASH_FIELD(ash_player_join, banner));
+ASH_COMPONENT(ash_player_leave, 0, ASH_FIELD(ash_player_leave, reason));
+
+/* It holds the query of the players who are staying. */
+static const ash_extension players_extension = {.name = "players", .size = sizeof(ash_query)};
+
+/* Returns the player with the least id from `least` up, or null. */
+static ash_entity first_from(ash_world *world, uint64_t least, uint32_t *id) {
+    const ash_query *staying = ash_extension_get(world, &players_extension);
+    ash_entity found = ASH_NO_ENTITY;
+
+    *id = 0;
+    if (!staying || !staying->bits) {
+        return found;
+    }
+
+    for (ash_iter it = ash_iterate(world, *staying); ash_next(&it);) {
+        const ash_player *player = ash_read(&it, ash_player);
+        ASH_EACH(&it, row) {
+            if (player[row].id >= least && (!found.bits || player[row].id < *id)) {
+                found = it.entities[row];
+                *id = player[row].id;
+            }
+        }
+    }
+    return found;
+}
+
+ash_entity ash_player_find(ash_world *world, uint32_t player) {
+    uint32_t id;
+    const ash_entity found = first_from(world, player, &id);
+    return id == player ? found : ASH_NO_ENTITY;
+}
+
+uint32_t ash_player_next(ash_world *world, uint32_t player) {
+    uint32_t id;
+    first_from(world, (uint64_t)player + 1, &id);
+    return id;
+}
+
+uint32_t ash_owner_of(const ash_world *world, ash_entity entity) {
+    const ash_owner *owner = ash_get(world, entity, ash_owner);
+    return owner ? owner->player : 0;
+}
+
+uint32_t ash_team_of(const ash_world *world, ash_entity entity) {
+    const ash_team *team = ash_get(world, entity, ash_team);
+    return team ? team->id : 0;
+}
+
+static ash_status join(ash_world *world, uint32_t id, const ash_player_join *wish) {
+    if (id == 0 || ash_player_find(world, id).bits) {
+        return ASH_OK;
+    }
+
+    /* The input may have come off the wire with no NUL. */
+    char text[sizeof wish->name + 1] = {0};
+    memcpy(text, wish->name, sizeof wish->name);
+
+    const ash_spawn_desc player = {
+        .values = ASH_VALUES(ASH_VALUE(ash_player, {id, wish->avatar, wish->frame, wish->banner}),
+                             ASH_VALUE(ash_name, ash_name_make(text)),
+                             ASH_VALUE(ash_team, {wish->team}), ASH_DEFAULT(ash_player_joined)),
+        .count = 1,
+    };
+    return ash_spawn_many(world, &player, NULL);
+}
+
+static ash_status leave(ash_world *world, uint32_t id) {
+    const ash_entity player = ash_player_find(world, id);
+    return player.bits ? ash_add(world, player, ash_player_leaving) : ASH_OK;
+}
+
+/* Immediate, so that each input sees those before it: a player may leave and return in one tick. */
+static void admit(ash_iter *it) {
+    ash_world *world = it->world;
+
+    for (const ash_input *input = ash_next_input(world, NULL, NULL); input;
+         input = ash_next_input(world, NULL, input)) {
+        if (strcmp(input->type->name, ASH_ID(ash_player_join)->name) == 0) {
+            ash__require(world, join(world, input->player, input->value));
+        } else if (strcmp(input->type->name, ASH_ID(ash_player_leave)->name) == 0) {
+            ash__require(world, leave(world, input->player));
+        }
+    }
+}
+
+static void dismiss(ash_iter *it) {
+    ASH_EACH(it, row) {
+        ash_despawn(it->world, it->entities[row]);
+    }
+}
+
+ash_status ash_players_install(ash_world *world, const ash_players_desc *desc, ash_error *err) {
+    const ash_query_desc terms = {.terms = {ASH_READ(ash_player), ASH_NONE(ash_player_leaving)}};
+    const ash_system_desc admitting = {
+        .name = "players.admit", .run = admit, .phase = ASH_CREATE, .immediate = true};
+    const ash_system_desc dismissing = {
+        .name = "players.dismiss",
+        .run = dismiss,
+        .query.terms = {ASH_READ(ash_player_leaving)},
+        .phase = ASH_CLEANUP,
+    };
+    (void)desc;
+
+    ASH__TRY(ash_name_install(world, NULL, err));
+    ash_query *staying = ash_extension_add(world, &players_extension);
+    if (!staying) {
+        return ash__no_memory(err);
+    }
+
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_player), ASH_ID(ash_player_joined),
+                               ASH_ID(ash_player_leaving), ASH_ID(ash_owner), ASH_ID(ash_team),
+                               ASH_ID(ash_player_join), ASH_ID(ash_player_leave)));
+    ASH__TRY(ash__query_ensure(world, &terms, staying, err));
+    ASH__TRY(ash__system_ensure(world, &admitting, err));
+    return ash__system_ensure(world, &dismissing, err);
+}
