@@ -29,7 +29,7 @@ typedef struct ash_vox_block {
     uint16_t x;
     uint16_t y;
     uint16_t z;
-    uint16_t colour; /* The palette index that the editor shows: at most 255. */
+    uint16_t colour; /* Its index in the palette: at most 255. */
 } ash_vox_block;
 
 typedef struct ash_vox {

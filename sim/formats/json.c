@@ -1,0 +1,373 @@
+/* json.c: parses JSON, twice over with the same code. The first pass checks the text and counts,
+ * so a bad file costs no memory; the second fills one block of exactly the right size. */
+#include "sim/formats/json.h"
+
+#include "sim/formats/formats_private.h"
+
+typedef struct parser {
+    ash__scanner in;
+    const ash_allocator *allocator;
+    bool typed;
+
+    ASH__LIST(uint32_t) lengths; /* Of each array and object, in the order that they open. */
+    uint32_t containers;
+    uint32_t values;
+    size_t text_size;
+
+    /* Null in the first pass. */
+    ash_json *next_value;
+    char *text;
+} parser;
+
+static ash_status parse_value(parser *json, ash_json *value, uint32_t depth);
+
+static ash_place place_here(parser *json) {
+    return json->text ? ash__scanner_place(&json->in, json->in.at) : (ash_place){0, 0};
+}
+
+static void keep(parser *json, const char *bytes, size_t size) {
+    if (json->text) {
+        memcpy(json->text + json->text_size, bytes, size);
+    }
+    json->text_size += size;
+}
+
+/* Ends the text that has been kept since `start`. */
+static void end_text(parser *json, size_t start, const char **text, uint32_t *length) {
+    *text = json->text ? json->text + start : "";
+    *length = (uint32_t)(json->text_size - start);
+    json->text_size++;
+}
+
+static ash_status skip_comment(parser *json) {
+    ash__scanner *in = &json->in;
+    if (!json->typed) {
+        return ash__scanner_fail(in, ASH_BAD_DATA, in->at, "plain JSON has no comments");
+    }
+    if (in->at[1] == '/') {
+        in->at += strcspn(in->at, "\n");
+        return ASH_OK;
+    }
+
+    for (const char *at = in->at + 2; *at; at++) {
+        if (at[0] == '*' && at[1] == '/') {
+            in->at = at + 2;
+            return ASH_OK;
+        }
+    }
+    return ash__scanner_fail(in, ASH_BAD_DATA, in->at, "this comment is never closed");
+}
+
+static ash_status skip_blanks(parser *json) {
+    for (ash__scanner *in = &json->in;;) {
+        while (ash__is_space(*in->at)) {
+            in->at++;
+        }
+        if (in->at[0] != '/' || (in->at[1] != '/' && in->at[1] != '*')) {
+            return ASH_OK;
+        }
+        ASH__TRY(skip_comment(json));
+    }
+}
+
+/* ---- Strings and numbers ---- */
+
+/* Reads a "\uXXXX". */
+static bool read_unit(const char *at, uint32_t *unit) {
+    if (at[0] != '\\' || at[1] != 'u') {
+        return false;
+    }
+
+    *unit = 0;
+    for (int i = 2; i < 6; i++) {
+        const int digit = ash__hex_digit(at[i]);
+        if (digit < 0) {
+            return false;
+        }
+        *unit = *unit << 4 | (uint32_t)digit;
+    }
+    return true;
+}
+
+static ash_status parse_escape(parser *json) {
+    static const char letters[] = "\"\\/bfnrt";
+    static const char meanings[] = "\"\\/\b\f\n\r\t";
+    ash__scanner *in = &json->in;
+
+    const char *letter = in->at[1] ? strchr(letters, in->at[1]) : NULL;
+    if (letter) {
+        keep(json, &meanings[letter - letters], 1);
+        in->at += 2;
+        return ASH_OK;
+    }
+
+    uint32_t code;
+    if (!read_unit(in->at, &code)) {
+        return ash__scanner_fail(in, ASH_BAD_DATA, in->at,
+                                 "unknown escape; write a backslash itself as \\\\");
+    }
+    in->at += 6;
+
+    uint32_t low;
+    if ((code & 0xfc00) == 0xd800 && read_unit(in->at, &low) && (low & 0xfc00) == 0xdc00) {
+        code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+        in->at += 6;
+    }
+
+    char bytes[4];
+    keep(json, bytes, ash__encode_utf8(code, bytes));
+    return ASH_OK;
+}
+
+static ash_status parse_string(parser *json, const char **text, uint32_t *length) {
+    ash__scanner *in = &json->in;
+    const char *quote = in->at++;
+    const size_t start = json->text_size;
+
+    for (;;) {
+        const char *end = in->at;
+        while ((unsigned char)*end >= 0x20 && *end != '"' && *end != '\\') {
+            end++;
+        }
+        keep(json, in->at, (size_t)(end - in->at));
+        in->at = end;
+
+        if (*end != '\\') {
+            break;
+        }
+        ASH__TRY(parse_escape(json));
+    }
+
+    if (*in->at == '\n' || *in->at == '\0') {
+        return ash__scanner_fail(in, ASH_BAD_DATA, quote, "this string is not closed on its line");
+    }
+    if (*in->at != '"') {
+        return ash__scanner_fail(in, ASH_BAD_DATA, in->at,
+                                 "a control character in a string; write it as \\u%04x",
+                                 (unsigned)*in->at);
+    }
+
+    in->at++;
+    end_text(json, start, text, length);
+    return ASH_OK;
+}
+
+static ash_status skip_digits(ash__scanner *in) {
+    if (!ash__is_digit(*in->at)) {
+        return ash__scanner_expected(in, "a digit");
+    }
+
+    while (ash__is_digit(*in->at)) {
+        in->at++;
+    }
+    return ASH_OK;
+}
+
+static ash_status parse_number(parser *json, ash_json *value) {
+    ash__scanner *in = &json->in;
+    const char *first = in->at;
+
+    in->at += *in->at == '-';
+    if (in->at[0] == '0' && ash__is_digit(in->at[1])) {
+        return ash__scanner_fail(in, ASH_BAD_DATA, first, "a number cannot start with a zero");
+    }
+    ASH__TRY(skip_digits(in));
+
+    if (*in->at == '.') {
+        in->at++;
+        ASH__TRY(skip_digits(in));
+    }
+    if (*in->at == 'e' || *in->at == 'E') {
+        in->at += in->at[1] == '+' || in->at[1] == '-' ? 2 : 1;
+        ASH__TRY(skip_digits(in));
+    }
+
+    const size_t start = json->text_size;
+    keep(json, first, (size_t)(in->at - first));
+    end_text(json, start, &value->text, &value->length);
+    return ASH_OK;
+}
+
+static ash_status parse_word(parser *json, ash_json *value) {
+    static const char words[][6] = {"null", "true", "false"};
+
+    for (size_t i = 0; i < ASH__COUNT_OF(words); i++) {
+        if (ash__scanner_accept(&json->in, words[i])) {
+            value->type = i == 0 ? ASH_JSON_NULL : ASH_JSON_BOOL;
+            value->text = words[i];
+            value->length = (uint32_t)strlen(words[i]);
+            return ASH_OK;
+        }
+    }
+    return ash__scanner_expected(&json->in, "a value");
+}
+
+/* ---- Arrays and objects ---- */
+
+static ash_status parse_key(parser *json, ash_json *item) {
+    if (*json->in.at != '"') {
+        return ash__scanner_expected(&json->in, "a key in double quotes");
+    }
+
+    item->key_place = place_here(json);
+    ASH__TRY(parse_string(json, &item->key, &item->key_length));
+    ASH__TRY(skip_blanks(json));
+    if (*json->in.at != ':') {
+        return ash__scanner_expected(&json->in, "':' after the key");
+    }
+
+    json->in.at++;
+    return skip_blanks(json);
+}
+
+/* Steps from the end of an item to the next one, or to `closer`. */
+static ash_status parse_separator(parser *json, char closer) {
+    ash__scanner *in = &json->in;
+    ASH__TRY(skip_blanks(json));
+    if (*in->at == closer || *in->at == '\0') {
+        return ASH_OK;
+    }
+    if (*in->at != ',') {
+        return ash__scanner_expected(in, closer == '}' ? "',' or '}'" : "',' or ']'");
+    }
+
+    const char *comma = in->at++;
+    ASH__TRY(skip_blanks(json));
+    if (*in->at == closer && !json->typed) {
+        return ash__scanner_fail(in, ASH_BAD_DATA, comma, "plain JSON has no trailing commas");
+    }
+    return ASH_OK;
+}
+
+static ash_status parse_items(parser *json, ash_json *value, ash_json *items, uint32_t depth) {
+    ash__scanner *in = &json->in;
+    const char *opener = in->at++;
+    const char closer = *opener == '{' ? '}' : ']';
+
+    ASH__TRY(skip_blanks(json));
+    while (*in->at != closer) {
+        if (*in->at == '\0') {
+            return ash__scanner_fail(in, ASH_BAD_DATA, opener,
+                                     "the file ends before this '%c' is closed", *opener);
+        }
+
+        ash_json unkept = {.count = 0};
+        ash_json *item = items ? &items[value->count] : &unkept;
+        value->count++;
+
+        if (closer == '}') {
+            ASH__TRY(parse_key(json, item));
+        }
+        ASH__TRY(parse_value(json, item, depth + 1));
+        ASH__TRY(parse_separator(json, closer));
+    }
+
+    in->at++;
+    return ASH_OK;
+}
+
+static ash_status parse_container(parser *json, ash_json *value, uint32_t depth) {
+    if (depth == ASH_MAX_JSON_DEPTH) {
+        return ash__scanner_fail(&json->in, ASH_LIMIT, json->in.at,
+                                 "arrays and objects are nested more than %d deep",
+                                 ASH_MAX_JSON_DEPTH);
+    }
+
+    const uint32_t index = json->containers++;
+    ash_json *items = json->next_value;
+    if (items) {
+        json->next_value += json->lengths.items[index];
+    } else if (!ash__list_push(json->allocator, &json->lengths, 0)) {
+        return ash__no_memory(json->in.err);
+    }
+
+    value->type = *json->in.at == '{' ? ASH_JSON_OBJECT : ASH_JSON_ARRAY;
+    value->text = "";
+    value->items = items;
+    ASH__TRY(parse_items(json, value, items, depth));
+
+    json->lengths.items[index] = value->count;
+    return ASH_OK;
+}
+
+static ash_status parse_value(parser *json, ash_json *value, uint32_t depth) {
+    const char first = *json->in.at;
+    if (++json->values > ASH_MAX_JSON_VALUES) {
+        return ash__scanner_fail(&json->in, ASH_LIMIT, json->in.at,
+                                 "a file holds at most %d values", ASH_MAX_JSON_VALUES);
+    }
+
+    value->place = place_here(json);
+    if (first == '{' || first == '[') {
+        return parse_container(json, value, depth);
+    }
+    if (first == '"') {
+        value->type = ASH_JSON_STRING;
+        return parse_string(json, &value->text, &value->length);
+    }
+    if (first == '-' || ash__is_digit(first)) {
+        value->type = ASH_JSON_NUMBER;
+        return parse_number(json, value);
+    }
+    return parse_word(json, value);
+}
+
+static ash_status parse_document(parser *json, ash_json *root) {
+    ash__scanner_rewind(&json->in);
+    json->containers = 0;
+    json->values = 0;
+    json->text_size = 0;
+
+    ASH__TRY(skip_blanks(json));
+    ASH__TRY(parse_value(json, root, 0));
+    ASH__TRY(skip_blanks(json));
+    return *json->in.at ? ash__scanner_expected(&json->in, "the end of the file") : ASH_OK;
+}
+
+static ash_json *build_tree(parser *json) {
+    const uint64_t size = (uint64_t)json->values * sizeof(ash_json) + json->text_size;
+    ash_json *root = ash__result_obtain(json->allocator, size);
+    if (!root) {
+        (void)ash__no_memory(json->in.err);
+        return NULL;
+    }
+
+    /* What passed once cannot fail now. */
+    json->next_value = root + 1;
+    json->text = (char *)(root + json->values);
+    (void)parse_document(json, root);
+    return root;
+}
+
+ash_json *ash_json_read(const ash_source *source, ash_json_dialect dialect, ash_error *err) {
+    parser json = {.allocator = &source->allocator, .typed = dialect == ASH_JSON_TYPED};
+    if (ash__scanner_open(&json.in, source, err) != ASH_OK) {
+        return NULL;
+    }
+
+    ash_json unkept = {.count = 0};
+    ash_json *root = parse_document(&json, &unkept) == ASH_OK ? build_tree(&json) : NULL;
+
+    ash__list_release(json.allocator, &json.lengths);
+    ash__scanner_close(&json.in);
+    return root;
+}
+
+void ash_json_destroy(ash_json *root) {
+    ash__result_release(root);
+}
+
+const ash_json *ash_json_get(const ash_json *object, const char *key) {
+    if (!object || object->type != ASH_JSON_OBJECT) {
+        return NULL;
+    }
+
+    const size_t length = strlen(key);
+    for (uint32_t i = object->count; i-- > 0;) {
+        const ash_json *item = &object->items[i];
+        if (item->key_length == length && memcmp(item->key, key, length) == 0) {
+            return item;
+        }
+    }
+    return NULL;
+}
