@@ -1,0 +1,321 @@
+/* http.c: reads and guards requests, and writes responses.
+ *
+ * Any web page that the user has open can send requests to loopback. Host stops one that has
+ * pointed its own name at 127.0.0.1, Origin stops one that posts across sites, and the token stops
+ * everything else, other users of the machine included. */
+#include "net/inspect/http_private.h"
+
+#include <stdio.h>
+
+typedef struct headers {
+    ash__span host;
+    ash__span origin;
+    ash__span authorization;
+    ash__span content_length;
+    ash__span transfer_encoding;
+    ash__span connection;
+} headers;
+
+bool ash__span_is(ash__span span, const char *text) {
+    return span.data && span.size == strlen(text) && memcmp(span.data, text, span.size) == 0;
+}
+
+ash__span ash__span_cut(ash__span *rest, char separator) {
+    if (rest->size == 0) {
+        return *rest;
+    }
+
+    const char *found = memchr(rest->data, separator, rest->size);
+    const ash__span before = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
+    const size_t taken = before.size + (found ? 1 : 0);
+
+    rest->data += taken;
+    rest->size -= taken;
+    return before;
+}
+
+static bool is_ignoring_case(ash__span span, const char *lower) {
+    if (span.size != strlen(lower)) {
+        return false;
+    }
+
+    for (size_t i = 0; i < span.size; i++) {
+        const char c = span.data[i];
+        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower[i]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool drop_prefix(ash__span *span, const char *prefix) {
+    const size_t size = strlen(prefix);
+    if (span->size < size || memcmp(span->data, prefix, size) != 0) {
+        return false;
+    }
+
+    span->data += size;
+    span->size -= size;
+    return true;
+}
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
+static ash__span trimmed(ash__span span) {
+    while (span.size > 0 && is_blank(span.data[0])) {
+        span.data++;
+        span.size--;
+    }
+    while (span.size > 0 && is_blank(span.data[span.size - 1])) {
+        span.size--;
+    }
+    return span;
+}
+
+/* ---- Reading ---- */
+
+/* Finds the empty line that ends the head, and refuses bytes that no head may hold. */
+static int measure_head(const unsigned char *data, size_t size, size_t *head_size) {
+    for (size_t at = 0; at < ASH__MIN(size, ASH_INSPECT_MAX_HEAD); at++) {
+        const bool follows_return = at > 0 && data[at - 1] == '\r';
+        const bool is_control = data[at] < ' ' && data[at] != '\t' && data[at] != '\r';
+
+        if (data[at] == '\n' ? !follows_return : is_control || follows_return) {
+            return ASH__HTTP_BAD_REQUEST;
+        }
+        if (data[at] == '\n' && at >= 3 && data[at - 2] == '\n') {
+            *head_size = at + 1;
+            return ASH__HTTP_OK;
+        }
+    }
+    return size < ASH_INSPECT_MAX_HEAD ? ASH__HTTP_INCOMPLETE : ASH__HTTP_HEAD_TOO_LARGE;
+}
+
+static int read_request_line(ash__span line, ash__http_request *request) {
+    const ash__span method = ash__span_cut(&line, ' ');
+    ash__span target = ash__span_cut(&line, ' ');
+
+    request->closes = ash__span_is(line, "HTTP/1.0");
+    if (!(request->closes || ash__span_is(line, "HTTP/1.1")) || !drop_prefix(&target, "/")) {
+        return ASH__HTTP_BAD_REQUEST;
+    }
+
+    request->is_post = ash__span_is(method, "POST");
+    request->is_api = drop_prefix(&target, "api/");
+    request->path = ash__span_cut(&target, '?');
+    request->query = target;
+
+    const bool is_allowed = ash__span_is(method, "GET") || (request->is_post && request->is_api);
+    return is_allowed ? ASH__HTTP_OK : ASH__HTTP_BAD_METHOD;
+}
+
+static int read_header(ash__span line, headers *found) {
+    const struct {
+        const char *name;
+        ash__span *value;
+    } known[] = {{"host", &found->host},
+                 {"origin", &found->origin},
+                 {"authorization", &found->authorization},
+                 {"content-length", &found->content_length},
+                 {"transfer-encoding", &found->transfer_encoding},
+                 {"connection", &found->connection}};
+
+    const size_t whole = line.size;
+    const ash__span name = ash__span_cut(&line, ':');
+    if (name.size == 0 || name.size == whole || trimmed(name).size != name.size) {
+        return ASH__HTTP_BAD_REQUEST;
+    }
+
+    for (size_t i = 0; i < ASH__COUNT_OF(known); i++) {
+        if (is_ignoring_case(name, known[i].name)) {
+            /* With two values, a guard would have to pick one. */
+            if (known[i].value->data) {
+                return ASH__HTTP_BAD_REQUEST;
+            }
+            *known[i].value = trimmed(line);
+        }
+    }
+    return ASH__HTTP_OK;
+}
+
+static bool names_this_server(const ash__http_guard *guard, ash__span host) {
+    char port[8];
+    (void)snprintf(port, sizeof port, "%u", (unsigned)guard->port);
+
+    const ash__span name = ash__span_cut(&host, ':');
+    const bool is_loopback = ash__span_is(name, "127.0.0.1") || is_ignoring_case(name, "localhost");
+    return is_loopback && (ash__span_is(host, port) || (host.size == 0 && guard->port == 80));
+}
+
+/* Takes the same time wherever the first wrong character is. */
+static bool holds_token(const ash__http_guard *guard, ash__span authorization) {
+    if (!drop_prefix(&authorization, "Bearer ") || authorization.size != ASH__TOKEN_LENGTH) {
+        return false;
+    }
+
+    unsigned difference = 0;
+    for (size_t i = 0; i < ASH__TOKEN_LENGTH; i++) {
+        difference |= (unsigned char)(authorization.data[i] ^ guard->token[i]);
+    }
+    return difference == 0;
+}
+
+static int check_guards(const ash__http_guard *guard, headers found, bool is_api) {
+    if (!names_this_server(guard, found.host)) {
+        return ASH__HTTP_FORBIDDEN;
+    }
+    if (found.origin.data &&
+        !(drop_prefix(&found.origin, "http://") && names_this_server(guard, found.origin))) {
+        return ASH__HTTP_FORBIDDEN;
+    }
+    if (is_api && !holds_token(guard, found.authorization)) {
+        return ASH__HTTP_UNAUTHORIZED;
+    }
+    return found.transfer_encoding.data ? ASH__HTTP_NOT_IMPLEMENTED : ASH__HTTP_OK;
+}
+
+static int read_length(ash__span text, size_t limit, size_t *length) {
+    if (text.data && text.size == 0) {
+        return ASH__HTTP_BAD_REQUEST;
+    }
+
+    *length = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < '0' || text.data[i] > '9') {
+            return ASH__HTTP_BAD_REQUEST;
+        }
+
+        *length = *length * 10 + (size_t)(text.data[i] - '0');
+        if (*length > limit) {
+            return ASH__HTTP_BODY_TOO_LARGE;
+        }
+    }
+    return ASH__HTTP_OK;
+}
+
+int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
+                   ash__http_request *request) {
+    *request = (ash__http_request){0};
+
+    size_t head_size = 0;
+    int status = measure_head(data, size, &head_size);
+    if (status != ASH__HTTP_OK) {
+        return status;
+    }
+
+    ash__span head = {data, head_size - strlen("\r\n")};
+    headers found = {0};
+    status = read_request_line(trimmed(ash__span_cut(&head, '\n')), request);
+    while (status == ASH__HTTP_OK && head.size > 0) {
+        status = read_header(ash__span_cut(&head, '\n'), &found);
+    }
+
+    if (status == ASH__HTTP_OK) {
+        status = check_guards(guard, found, request->is_api);
+    }
+
+    /* Only a post has a body, so a stranger can make us hold no more than a head. */
+    if (status == ASH__HTTP_OK) {
+        const size_t limit = request->is_post ? ASH_INSPECT_MAX_BODY : 0;
+        status = read_length(found.content_length, limit, &request->body.size);
+    }
+    if (status != ASH__HTTP_OK) {
+        return status;
+    }
+
+    request->closes |= is_ignoring_case(found.connection, "close");
+    request->body.data = (const char *)data + head_size;
+    request->size = head_size + request->body.size;
+    return request->size <= size ? ASH__HTTP_OK : ASH__HTTP_INCOMPLETE;
+}
+
+static int hex_digit(char c) {
+    const char *const digits = "0123456789abcdef0123456789ABCDEF";
+    const char *found = c ? strchr(digits, c) : NULL;
+    return found ? (int)(found - digits) % 16 : -1;
+}
+
+static bool decode(ash__span text, char *value, size_t capacity) {
+    size_t size = 0;
+
+    for (size_t at = 0; at < text.size; at++) {
+        int byte = text.data[at] == '+' ? ' ' : (unsigned char)text.data[at];
+        if (byte == '%') {
+            const int high = at + 2 < text.size ? hex_digit(text.data[at + 1]) : -1;
+            const int low = high >= 0 ? hex_digit(text.data[at + 2]) : -1;
+            byte = low >= 0 ? high * 16 + low : 0;
+            at += 2;
+        }
+
+        if (byte == 0 || size + 1 >= capacity) {
+            return false;
+        }
+        value[size++] = (char)byte;
+        value[size] = '\0';
+    }
+    return true;
+}
+
+bool ash__http_parameter(const ash__http_request *request, const char *name, char *value,
+                         size_t capacity) {
+    value[0] = '\0';
+
+    for (ash__span rest = request->query; rest.size > 0;) {
+        ash__span pair = ash__span_cut(&rest, '&');
+        if (ash__span_is(ash__span_cut(&pair, '='), name)) {
+            return decode(pair, value, capacity);
+        }
+    }
+    return true;
+}
+
+/* ---- Writing ---- */
+
+typedef struct reason {
+    int status;
+    const char *phrase;
+    const char *advice;
+} reason;
+
+static const reason *reason_for(int status) {
+    static const reason reasons[] = {
+        {ASH__HTTP_BAD_REQUEST, "Bad Request", "This is not well-formed HTTP/1.1.\n"},
+        {ASH__HTTP_OK, "OK", ""},
+        {ASH__HTTP_UNAUTHORIZED, "Unauthorized",
+         "Send the token in the printed address as \"Authorization: Bearer TOKEN\".\n"},
+        {ASH__HTTP_FORBIDDEN, "Forbidden", "Host and Origin must be those of the address.\n"},
+        {ASH__HTTP_NOT_FOUND, "Not Found", "There is no such file or view.\n"},
+        {ASH__HTTP_BAD_METHOD, "Method Not Allowed", "Use POST for actions, and otherwise GET.\n"},
+        {ASH__HTTP_BODY_TOO_LARGE, "Content Too Large", "A post may hold 1 MiB, a get nothing.\n"},
+        {ASH__HTTP_HEAD_TOO_LARGE, "Request Header Fields Too Large", "The limit is 8 KiB.\n"},
+        {ASH__HTTP_NOT_IMPLEMENTED, "Not Implemented", "Send a Content-Length instead.\n"}};
+
+    size_t at = ASH__COUNT_OF(reasons) - 1;
+    while (at > 0 && reasons[at].status != status) {
+        at--;
+    }
+    return &reasons[at];
+}
+
+void ash__http_respond(ash_bytes *out, int status, const char *type, const void *body,
+                       size_t size) {
+    ash__put_format(out,
+                    "HTTP/1.1 %d %s\r\n"
+                    "Content-Type: %s; charset=utf-8\r\n"
+                    "Content-Length: %lu\r\n"
+                    "Cache-Control: no-store\r\n"
+                    "X-Content-Type-Options: nosniff\r\n"
+                    "Content-Security-Policy: default-src 'self'; img-src 'self' data:; "
+                    "base-uri 'none'; frame-ancestors 'none'\r\n"
+                    "%s\r\n",
+                    status, reason_for(status)->phrase, type, (unsigned long)size,
+                    status == ASH__HTTP_OK ? "" : "Connection: close\r\n");
+    ash__put(out, body, size);
+}
+
+void ash__http_refuse(ash_bytes *out, int status) {
+    const char *advice = reason_for(status)->advice;
+    ash__http_respond(out, status, "text/plain", advice, strlen(advice));
+}

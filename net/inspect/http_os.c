@@ -1,0 +1,249 @@
+/* http_os.c: loopback TCP, a clock and random bytes, for POSIX and Windows. WASI cannot listen. */
+#if !defined(_WIN32) && !defined(__APPLE__)
+#define _POSIX_C_SOURCE 200809L
+#endif
+
+#include "net/inspect/http_private.h"
+
+#if defined(_WIN32)
+#include <winsock2.h>
+
+#include <bcrypt.h>
+#include <ws2tcpip.h>
+#else
+#include <errno.h>
+#include <stdio.h>
+#include <time.h>
+#endif
+
+#if defined(_WIN32)
+
+typedef SOCKET native_socket;
+typedef int native_size;
+#define NO_SOCKET INVALID_SOCKET
+#define SHUT_WR SD_SEND
+#define BIND_OPTION SO_EXCLUSIVEADDRUSE
+
+static bool start_sockets(void) {
+    WSADATA data;
+    return WSAStartup(MAKEWORD(2, 2), &data) == 0;
+}
+
+static void stop_sockets(void) {
+    (void)WSACleanup();
+}
+
+static void close_native(native_socket native) {
+    (void)closesocket(native);
+}
+
+static bool make_non_blocking(native_socket native) {
+    u_long on = 1;
+    return ioctlsocket(native, (long)FIONBIO, &on) == 0;
+}
+
+static bool would_wait(void) {
+    return WSAGetLastError() == WSAEWOULDBLOCK;
+}
+
+static const char *last_failure(void) {
+    return WSAGetLastError() == WSAEADDRINUSE ? "Address already in use" : "Winsock refused";
+}
+
+bool ash__http_random(void *data, size_t size) {
+    return BCryptGenRandom(NULL, data, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG) == 0;
+}
+
+uint64_t ash__http_now_ns(void) {
+    LARGE_INTEGER count;
+    LARGE_INTEGER rate;
+    (void)QueryPerformanceCounter(&count);
+    (void)QueryPerformanceFrequency(&rate);
+    return (uint64_t)((double)count.QuadPart * 1e9 / (double)rate.QuadPart);
+}
+
+#else
+
+bool ash__http_random(void *data, size_t size) {
+    FILE *source = fopen("/dev/urandom", "rb");
+    const bool filled = source && fread(data, 1, size, source) == size;
+    if (source) {
+        (void)fclose(source);
+    }
+    return filled;
+}
+
+uint64_t ash__http_now_ns(void) {
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * UINT64_C(1000000000) + (uint64_t)now.tv_nsec;
+}
+
+#endif
+
+#if !defined(_WIN32) && !defined(__wasi__)
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef int native_socket;
+typedef size_t native_size;
+#define NO_SOCKET (-1)
+#define BIND_OPTION SO_REUSEADDR
+
+static bool start_sockets(void) {
+    return true;
+}
+
+static void stop_sockets(void) {
+}
+
+static void close_native(native_socket native) {
+    (void)close(native);
+}
+
+static bool make_non_blocking(native_socket native) {
+    return fcntl(native, F_SETFL, O_NONBLOCK) == 0 && fcntl(native, F_SETFD, FD_CLOEXEC) == 0;
+}
+
+static bool would_wait(void) {
+    return errno == EAGAIN || errno == EINTR;
+}
+
+static const char *last_failure(void) {
+    return strerror(errno);
+}
+
+#endif
+
+#if !defined(__wasi__)
+
+#ifndef MSG_NOSIGNAL
+#define MSG_NOSIGNAL 0
+#endif
+
+enum { LARGEST_SEND = 1 << 22 };
+
+static void switch_on(native_socket native, int level, int option) {
+    const int on = 1;
+    (void)setsockopt(native, level, option, (const char *)&on, sizeof on);
+}
+
+static bool listen_on_loopback(native_socket native, uint16_t *port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(*port)};
+    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    socklen_t size = sizeof address;
+
+    switch_on(native, SOL_SOCKET, BIND_OPTION);
+    if (bind(native, (struct sockaddr *)&address, size) != 0 || listen(native, 64) != 0 ||
+        getsockname(native, (struct sockaddr *)&address, &size) != 0) {
+        return false;
+    }
+
+    *port = ntohs(address.sin_port);
+    return make_non_blocking(native);
+}
+
+ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
+    if (!start_sockets()) {
+        return ash__fail(err, ASH_IO, "cannot start the system's sockets");
+    }
+
+    const native_socket native = socket(AF_INET, SOCK_STREAM, 0);
+    *listener = (ash__socket){(uintptr_t)native, native != NO_SOCKET};
+    if (listener->is_open && listen_on_loopback(native, port)) {
+        return ASH_OK;
+    }
+
+    ash__describe(err, ASH_IO, "cannot listen on 127.0.0.1:%u: %s", (unsigned)*port,
+                  last_failure());
+    ash__socket_close(listener);
+    stop_sockets();
+    return ASH_IO;
+}
+
+void ash__socket_stop_listening(ash__socket *listener) {
+    if (listener->is_open) {
+        ash__socket_close(listener);
+        stop_sockets();
+    }
+}
+
+ash__socket ash__socket_accept(ash__socket listener) {
+    const native_socket native = accept((native_socket)listener.handle, NULL, NULL);
+    ash__socket accepted = {(uintptr_t)native, native != NO_SOCKET};
+
+    if (!accepted.is_open || !make_non_blocking(native)) {
+        ash__socket_close(&accepted);
+        return accepted;
+    }
+
+    switch_on(native, IPPROTO_TCP, TCP_NODELAY);
+#ifdef SO_NOSIGPIPE
+    switch_on(native, SOL_SOCKET, SO_NOSIGPIPE);
+#endif
+    return accepted;
+}
+
+void ash__socket_close(ash__socket *socket) {
+    if (socket->is_open) {
+        close_native((native_socket)socket->handle);
+    }
+    *socket = (ash__socket){0};
+}
+
+void ash__socket_end_sending(ash__socket socket) {
+    (void)shutdown((native_socket)socket.handle, SHUT_WR);
+}
+
+bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved) {
+    const ptrdiff_t result = recv((native_socket)socket.handle, data, (native_size)capacity, 0);
+    *moved = result > 0 ? (size_t)result : 0;
+    return result > 0 || (result < 0 && would_wait());
+}
+
+bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
+    const ptrdiff_t result = send((native_socket)socket.handle, data,
+                                  (native_size)ASH__MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
+    *moved = result > 0 ? (size_t)result : 0;
+    return result >= 0 || would_wait();
+}
+
+#else /* No socket is ever open. */
+
+ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
+    (void)listener;
+    return ash__fail(err, ASH_IO, "cannot listen on port %u: WASI has no sockets", (unsigned)*port);
+}
+
+void ash__socket_stop_listening(ash__socket *listener) {
+    (void)listener;
+}
+
+ash__socket ash__socket_accept(ash__socket listener) {
+    return listener;
+}
+
+void ash__socket_close(ash__socket *socket) {
+    (void)socket;
+}
+
+void ash__socket_end_sending(ash__socket socket) {
+    (void)socket;
+}
+
+bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved) {
+    return ash__socket_send(socket, data, capacity, moved);
+}
+
+bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
+    (void)socket, (void)data, (void)size;
+    *moved = 0;
+    return false;
+}
+
+#endif

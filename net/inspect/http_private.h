@@ -1,0 +1,116 @@
+/* http_private.h: as much of HTTP/1.1 as one page on loopback needs. It knows no world. */
+#ifndef ASH_HTTP_PRIVATE_H
+#define ASH_HTTP_PRIVATE_H
+
+#include "ecs/support.h"
+#include "net/inspect/inspect.h"
+
+/* ---- Messages (http.c) ---- */
+
+enum {
+    ASH__HTTP_INCOMPLETE = 0,
+    ASH__HTTP_OK = 200,
+    ASH__HTTP_BAD_REQUEST = 400,
+    ASH__HTTP_UNAUTHORIZED = 401,
+    ASH__HTTP_FORBIDDEN = 403,
+    ASH__HTTP_NOT_FOUND = 404,
+    ASH__HTTP_BAD_METHOD = 405,
+    ASH__HTTP_BODY_TOO_LARGE = 413,
+    ASH__HTTP_HEAD_TOO_LARGE = 431,
+    ASH__HTTP_NOT_IMPLEMENTED = 501
+};
+
+enum { ASH__TOKEN_LENGTH = 32 };
+
+/* Part of a request. `data` is NULL for a header that is absent. */
+typedef struct ash__span {
+    const char *data;
+    size_t size;
+} ash__span;
+
+typedef struct ash__http_request {
+    bool is_post;
+    bool closes;
+    bool is_api; /* Then `path` is what follows "/api/", and otherwise what follows "/". */
+    ash__span path;
+    ash__span query;
+    ash__span body;
+    size_t size; /* Of the whole request. */
+} ash__http_request;
+
+/* What a request must know about this server. */
+typedef struct ash__http_guard {
+    uint16_t port;
+    char token[ASH__TOKEN_LENGTH + 1];
+} ash__http_guard;
+
+bool ash__span_is(ash__span span, const char *text);
+
+/* Takes from `rest` what comes before the separator, and drops the separator. */
+ash__span ash__span_cut(ash__span *rest, char separator);
+
+/* Reads the request at the start of the bytes. Returns ASH__HTTP_OK when it is whole and passes
+ * every guard, or the refusal, which is known as soon as the head is. */
+int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
+                   ash__http_request *request);
+
+/* Decodes a query parameter; one that is absent is "". False if it is malformed or too long. */
+bool ash__http_parameter(const ash__http_request *request, const char *name, char *value,
+                         size_t capacity);
+
+void ash__http_respond(ash_bytes *out, int status, const char *type, const void *body, size_t size);
+void ash__http_refuse(ash_bytes *out, int status);
+
+/* ---- Connections (server.c) ---- */
+
+/* All zero is closed. */
+typedef struct ash__socket {
+    uintptr_t handle;
+    bool is_open;
+} ash__socket;
+
+typedef struct ash__connection {
+    ash__socket socket;
+    ash_bytes in;
+    ash_bytes out;
+    size_t sent;
+    uint64_t last_active_ns;
+    bool is_closing; /* Its last response is in `out`, or sent. */
+    bool is_trusted; /* It has shown the token. */
+} ash__connection;
+
+/* Writes a response and returns ASH__HTTP_OK, or returns a refusal. */
+typedef int ash__http_handler(void *user, const ash__http_request *request, ash_bytes *out);
+
+typedef struct ash__server {
+    ash__socket listener;
+    ash__http_guard guard;
+    ash_allocator allocator;
+    ash__connection connections[ASH_INSPECT_MAX_CONNECTIONS];
+} ash__server;
+
+ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err);
+void ash__server_close(ash__server *server);
+
+/* Handles at most one request of each connection. */
+void ash__server_poll(ash__server *server, ash__http_handler *handle, void *user);
+
+/* ---- The operating system (http_os.c). No call waits. ---- */
+
+/* Listens on 127.0.0.1, and writes back the port. */
+ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err);
+void ash__socket_stop_listening(ash__socket *listener);
+
+/* Gives a closed socket when nobody is waiting. */
+ash__socket ash__socket_accept(ash__socket listener);
+void ash__socket_close(ash__socket *socket);
+void ash__socket_end_sending(ash__socket socket);
+
+/* Write how many bytes moved, which may be none. False when the connection is over. */
+bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved);
+bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved);
+
+bool ash__http_random(void *data, size_t size);
+uint64_t ash__http_now_ns(void);
+
+#endif

@@ -1,0 +1,217 @@
+/* timeline.c: pause, speed and seeking. The live world only ever goes forwards: an earlier tick is
+ * replayed in a second world, and the host is given no ticks until the page is back at the present.
+ * So no reel grows while a replay reads it. */
+#include "net/inspect/inspect_private.h"
+
+#include <inttypes.h>
+
+enum { NORMAL_SPEED = 100, TOP_SPEED = 3200, KEY_FRAME_TICKS = 300 };
+
+static ash_status start_reel(ash__timeline *timeline, ash_error *err) {
+    timeline->newer.bytes.size = 0;
+    timeline->newer.first_tick = ash_tick(timeline->live);
+
+    const ash_save_desc desc = {.sink = ash_bytes_sink(&timeline->newer.bytes),
+                                .key_frame_ticks = KEY_FRAME_TICKS};
+    const ash_status status = ash_record_start(timeline->live, &desc, err);
+    timeline->is_recording = status == ASH_OK;
+    return status;
+}
+
+static void drop_replay(ash__timeline *timeline) {
+    ash_replay_destroy(timeline->replay);
+    timeline->replay = NULL;
+    timeline->replayed = NULL;
+}
+
+ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_world *past,
+                               ash_error *err) {
+    timeline->live = live;
+    timeline->past = past;
+    timeline->shown = live;
+    timeline->steps = 0;
+    timeline->trouble = (ash_error){0};
+    return past ? start_reel(timeline, err) : ASH_OK;
+}
+
+ash_status ash__timeline_play(ash__timeline *timeline, ash_world *world,
+                              const ash_load_desc *recording, ash_error *err) {
+    ash_file_info info;
+    ASH__TRY(ash_inspect_file(recording, &info, err));
+
+    ash_error cause;
+    timeline->replay = ash_replay_create(world, recording, &cause);
+    if (!timeline->replay) {
+        return ash__fail(err, cause.status, "%s", cause.message);
+    }
+
+    timeline->past = world;
+    timeline->shown = world;
+    timeline->first_tick = info.tick;
+    timeline->last_tick = info.end_tick;
+    return ASH_OK;
+}
+
+void ash__timeline_stop(ash__timeline *timeline) {
+    drop_replay(timeline);
+    if (timeline->is_recording) {
+        (void)ash_record_stop(timeline->live, NULL, NULL);
+        timeline->is_recording = false;
+    }
+
+    ash_bytes_release(&timeline->older.bytes);
+    ash_bytes_release(&timeline->newer.bytes);
+}
+
+uint64_t ash__timeline_first(const ash__timeline *timeline) {
+    if (!timeline->live) {
+        return timeline->first_tick;
+    }
+    if (!timeline->is_recording) {
+        return ash_tick(timeline->live);
+    }
+
+    const ash__reel *oldest = timeline->older.bytes.size > 0 ? &timeline->older : &timeline->newer;
+    return ASH__MIN(oldest->first_tick, ash_tick(timeline->live));
+}
+
+uint64_t ash__timeline_last(const ash__timeline *timeline) {
+    return timeline->live ? ash_tick(timeline->live) : timeline->last_tick;
+}
+
+static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, ash_error *err) {
+    if (timeline->replayed == reel) {
+        return ASH_OK;
+    }
+    drop_replay(timeline);
+
+    ash_error cause;
+    const ash_load_desc desc = {reel->bytes.data, reel->bytes.size, "the history", NULL, NULL};
+    timeline->replay = ash_replay_create(timeline->past, &desc, &cause);
+    if (!timeline->replay) {
+        return ash__fail(err, cause.status, "%s", cause.message);
+    }
+
+    timeline->replayed = reel;
+    return ASH_OK;
+}
+
+ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error *err) {
+    const uint64_t last = ash__timeline_last(timeline);
+    const uint64_t target = ASH__MIN(ASH__MAX(tick, ash__timeline_first(timeline)), last);
+
+    if (timeline->live && target == last) {
+        drop_replay(timeline);
+        timeline->shown = timeline->live;
+        return ASH_OK;
+    }
+
+    if (timeline->live) {
+        const bool is_recent = target >= timeline->newer.first_tick;
+        ASH__TRY(replay_reel(timeline, is_recent ? &timeline->newer : &timeline->older, err));
+    }
+
+    timeline->shown = timeline->past;
+    if (target == ash_tick(timeline->past) + 1) {
+        return ash_replay_step(timeline->replay, err);
+    }
+    return ash_replay_seek(timeline->replay, target, err);
+}
+
+static void turn_reels(ash__timeline *timeline) {
+    drop_replay(timeline);
+    timeline->is_recording = false;
+
+    if (ash_record_stop(timeline->live, NULL, &timeline->trouble) == ASH_OK) {
+        const ash__reel spent = timeline->older;
+        timeline->older = timeline->newer;
+        timeline->newer = spent;
+        (void)start_reel(timeline, &timeline->trouble);
+    }
+
+    if (!timeline->is_recording) {
+        ash__timeline_stop(timeline);
+    }
+}
+
+uint32_t ash__timeline_advance(ash__timeline *timeline) {
+    uint32_t ticks = timeline->steps;
+    timeline->steps = 0;
+
+    if (!timeline->is_paused) {
+        timeline->carry += timeline->speed;
+        ticks = timeline->carry / NORMAL_SPEED;
+        timeline->carry %= NORMAL_SPEED;
+    }
+    if (ticks == 0) {
+        return 0;
+    }
+
+    if (timeline->shown == timeline->live) {
+        const ash_bytes *reel = &timeline->newer.bytes;
+        if (timeline->is_recording && (reel->failed || reel->size > timeline->reel_limit)) {
+            turn_reels(timeline);
+        }
+        return ticks;
+    }
+
+    const uint64_t target = ash_tick(timeline->shown) + ticks;
+    if (ash__timeline_seek(timeline, target, &timeline->trouble) != ASH_OK ||
+        (!timeline->live && target >= timeline->last_tick)) {
+        timeline->is_paused = true;
+    }
+    return 0;
+}
+
+/* ---- Views ---- */
+
+ash_status ash__view_time(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    const ash_inspector *inspector = request->user;
+    const ash__timeline *timeline = &inspector->timeline;
+    (void)err;
+
+    ash__put_format(json,
+                    "{\"run\":%" PRIu32 ",\"tick\":%" PRIu64 ",\"first\":%" PRIu64
+                    ",\"last\":%" PRIu64 ",\"rate\":%" PRIu32 ",\"speed\":%" PRIu32,
+                    inspector->run, ash_tick(timeline->shown), ash__timeline_first(timeline),
+                    ash__timeline_last(timeline), ash_world_settings(timeline->shown)->tick_rate,
+                    timeline->speed);
+    ash__json_bool(json, "paused", timeline->is_paused);
+    ash__json_bool(json, "live", timeline->live != NULL);
+
+    ash__put_format(json, ",\"trouble\":");
+    ash__json_text(json, timeline->trouble.message);
+    ash__put_u8(json, '}');
+    return ASH_OK;
+}
+
+/* Takes `tick`, `step`, `speed` and `paused`. The first two pause unless `paused` is 0. */
+ash_status ash__view_control(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    ash_inspector *inspector = request->user;
+    ash__timeline *timeline = &inspector->timeline;
+
+    uint64_t tick = 0;
+    uint64_t steps = 0;
+    uint64_t speed = 0;
+    uint64_t paused = 0;
+    ASH__TRY(ash__number_parameter(inspector, "tick", UINT64_MAX, &tick, err));
+    ASH__TRY(ash__number_parameter(inspector, "step", 0, &steps, err));
+    ASH__TRY(ash__number_parameter(inspector, "speed", timeline->speed, &speed, err));
+
+    const bool stays_paused = timeline->is_paused || tick != UINT64_MAX || steps > 0;
+    ASH__TRY(ash__number_parameter(inspector, "paused", stays_paused, &paused, err));
+    if (speed == 0 || speed > TOP_SPEED || steps > TOP_SPEED) {
+        return ash__fail(err, ASH_LIMIT, "speed is from 1 to %d percent, and step up to %d ticks",
+                         TOP_SPEED, TOP_SPEED);
+    }
+
+    timeline->speed = (uint32_t)speed;
+    timeline->is_paused = paused != 0;
+    timeline->steps = ASH__MIN(timeline->steps + (uint32_t)steps, TOP_SPEED);
+
+    if (tick != UINT64_MAX) {
+        timeline->trouble = (ash_error){0};
+        ASH__TRY(ash__timeline_seek(timeline, tick, err));
+    }
+    return ash__view_time(request, json, err);
+}

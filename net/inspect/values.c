@@ -1,0 +1,222 @@
+/* values.c: reflected values to JSON, and typed text back to values. */
+#include "net/inspect/inspect_private.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void ash__json_text(ash_bytes *json, const char *text) {
+    ash__put_json_text(json, text, text ? strlen(text) : 0);
+}
+
+void ash__json_bool(ash_bytes *json, const char *key, bool value) {
+    ash__put_format(json, ",\"%s\":%s", key, value ? "true" : "false");
+}
+
+void ash__json_next(ash_bytes *json) {
+    if (json->size > 0 && json->data[json->size - 1] != '[' && json->data[json->size - 1] != '{') {
+        ash__put_u8(json, ',');
+    }
+}
+
+void ash__json_handle(ash_bytes *json, uint64_t bits) {
+    if (bits == 0) {
+        ash__put_format(json, "null");
+    } else {
+        ash__put_format(json, "\"%" PRIu32 "v%" PRIu32 "\"", (uint32_t)bits,
+                        (uint32_t)(bits >> 32));
+    }
+}
+
+void ash__json_asset(ash_bytes *json, ash_asset asset) {
+    if (asset.bits == 0) {
+        ash__put_format(json, "null");
+    } else {
+        ash__put_format(json, "\"%016" PRIx64 "\"", asset.bits);
+    }
+}
+
+void ash__json_coarse(ash_bytes *json, double value) {
+    const uint64_t thousandths = fabs(value) < 1e15 ? (uint64_t)(fabs(value) * 1000 + 0.5) : 0;
+    unsigned fraction = (unsigned)(thousandths % 1000);
+    int digits = 3;
+    for (; digits > 0 && fraction % 10 == 0; digits--) {
+        fraction /= 10;
+    }
+
+    ash__put_format(json, "%s%" PRIu64 "%s%.*u", value < 0 && thousandths > 0 ? "-" : "",
+                    thousandths / 1000, digits > 0 ? "." : "", digits, fraction);
+}
+
+static bool is_signed(ash_field_type type) {
+    return type == ASH_I8 || type == ASH_I16 || type == ASH_I32 || type == ASH_I64;
+}
+
+static void put_integer(ash_bytes *json, ash_field_type type, uint64_t bits, size_t size) {
+    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    const bool is_negative = is_signed(type) && (bits & sign);
+    const uint64_t magnitude = is_negative ? sign - (bits - sign) : bits;
+    const char *quote = size == sizeof(uint64_t) ? "\"" : "";
+
+    ash__put_format(json, "%s%s%" PRIu64 "%s", quote, is_negative ? "-" : "", magnitude, quote);
+}
+
+void ash__json_scalar(ash_bytes *json, ash_field_type type, const void *data, size_t size) {
+    if (type == ASH_TEXT) {
+        const char *end = memchr(data, '\0', size);
+        ash__put_json_text(json, data, end ? (size_t)(end - (const char *)data) : size);
+        return;
+    }
+
+    uint64_t bits = 0;
+    float single = 0;
+    double wide = 0;
+    memcpy(&bits, data, size);
+    memcpy(&single, &bits, sizeof single);
+    memcpy(&wide, &bits, sizeof wide);
+
+    if (type == ASH_BOOL) {
+        ash__put_format(json, bits ? "true" : "false");
+    } else if (type == ASH_F32 || type == ASH_F64) {
+        ash__put_json_number(json, type == ASH_F32 ? single : wide, type == ASH_F32);
+    } else if (type == ASH_ENTITY || type == ASH_GROUP) {
+        ash__json_handle(json, bits);
+    } else if (type == ASH_ASSET) {
+        ash__json_asset(json, (ash_asset){bits});
+    } else {
+        put_integer(json, type, bits, size);
+    }
+}
+
+/* ---- Reading ---- */
+
+static bool read_span(ash__span text, unsigned base, uint64_t *number) {
+    static const char digits[] = "0123456789abcdef";
+
+    *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const char *digit = memchr(digits, text.data[i], base);
+        if (!digit || *number > (UINT64_MAX - (uint64_t)(digit - digits)) / base) {
+            return false;
+        }
+        *number = *number * base + (uint64_t)(digit - digits);
+    }
+    return text.size > 0;
+}
+
+bool ash__read_digits(const char *text, unsigned base, uint64_t *number) {
+    return read_span((ash__span){text, strlen(text)}, base, number);
+}
+
+bool ash__read_handle(const char *text, uint64_t *bits) {
+    ash__span rest = {text, strlen(text)};
+    uint64_t index = 0;
+    uint64_t generation = 0;
+
+    const bool is_valid =
+        rest.size == 0 || (read_span(ash__span_cut(&rest, 'v'), 10, &index) &&
+                           read_span(rest, 10, &generation) && (index | generation) <= UINT32_MAX);
+    *bits = generation << 32 | index;
+    return is_valid;
+}
+
+static ash_status read_integer(const char *text, ash_field_type type, size_t size, uint64_t *bits,
+                               ash_error *err) {
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * size + (is_signed(type) ? 1 : 0));
+    const uint64_t deepest = is_signed(type) ? highest + 1 : 0;
+    const bool is_negative = text[0] == '-';
+
+    uint64_t magnitude = 0;
+    if (!ash__read_digits(text + is_negative, 10, &magnitude) ||
+        magnitude > (is_negative ? deepest : highest)) {
+        return ash__fail(err, ASH_INVALID,
+                         "\"%s\" is not a whole number from %s%" PRIu64 " to %" PRIu64, text,
+                         deepest ? "-" : "", deepest, highest);
+    }
+
+    *bits = is_negative ? ~magnitude + 1 : magnitude;
+    return ASH_OK;
+}
+
+static ash_status read_float(const char *text, bool is_single, uint64_t *bits, ash_error *err) {
+    /* strtod wants the locale's decimal point, which is what printf puts between 0 and 5. */
+    char half[16];
+    const int point_size = snprintf(half, sizeof half, "%.1f", 0.5) - 2;
+    const size_t whole = strcspn(text, ".");
+
+    char local[96];
+    const int size =
+        snprintf(local, sizeof local, "%.*s%.*s%s", (int)whole, text, text[whole] ? point_size : 0,
+                 half + 1, text[whole] ? text + whole + 1 : "");
+
+    char *end = local;
+    const double wide = strtod(local, &end);
+    const bool is_plain = size > 0 && text[strspn(text, "0123456789+-.eE")] == '\0';
+    if (!is_plain || end - local != size || !(fabs(wide) <= (is_single ? FLT_MAX : DBL_MAX))) {
+        return ash__fail(err, ASH_INVALID, "\"%s\" is not a number that the field can hold", text);
+    }
+
+    if (is_single) {
+        const float single = (float)wide;
+        memcpy(bits, &single, sizeof single);
+    } else {
+        memcpy(bits, &wide, sizeof wide);
+    }
+    return ASH_OK;
+}
+
+static ash_status read_text(const char *text, void *data, size_t size, ash_error *err) {
+    const size_t length = strlen(text);
+    if (length >= size) {
+        return ash__fail(err, ASH_LIMIT, "the field holds %u bytes of text, not %u",
+                         (unsigned)size - 1, (unsigned)length);
+    }
+
+    for (size_t at = 0; at < length;) {
+        const size_t character = ash__utf8_length(text + at, length - at);
+        if (character == 0) {
+            return ash__fail(err, ASH_INVALID, "the text is not UTF-8");
+        }
+        at += character;
+    }
+
+    memset(data, 0, size);
+    memcpy(data, text, length + 1);
+    return ASH_OK;
+}
+
+ash_status ash__read_scalar(const char *text, ash_field_type type, void *data, size_t size,
+                            ash_error *err) {
+    uint64_t bits = 0;
+
+    switch (type) {
+    case ASH_TEXT:
+        return read_text(text, data, size, err);
+    case ASH_ASSET:
+        return ash__fail(err, ASH_INVALID, "an asset cannot be edited");
+    case ASH_BOOL:
+        bits = strcmp(text, "true") == 0;
+        if (!bits && strcmp(text, "false") != 0) {
+            return ash__fail(err, ASH_INVALID, "\"%s\" is neither true nor false", text);
+        }
+        break;
+    case ASH_ENTITY:
+    case ASH_GROUP:
+        if (!ash__read_handle(text, &bits)) {
+            return ash__fail(err, ASH_INVALID, "\"%s\" is not a handle, such as 12v1", text);
+        }
+        break;
+    case ASH_F32:
+    case ASH_F64:
+        ASH__TRY(read_float(text, type == ASH_F32, &bits, err));
+        break;
+    default:
+        ASH__TRY(read_integer(text, type, size, &bits, err));
+        break;
+    }
+
+    memcpy(data, &bits, size);
+    return ASH_OK;
+}
