@@ -49,7 +49,7 @@ bool ash__scanner_accept(ash__scanner *scanner, const char *word);
 
 /* Fails with "expected WANTED, found" and what comes next. */
 #define ash__scanner_expected(scanner, wanted)                                                     \
-    (ash__scanner_describe_next(scanner, wanted), ASH_BAD_DATA)
+    (ash__scanner_describe_next(scanner, wanted), (ash_status)ASH_BAD_DATA)
 void ash__scanner_describe_next(ash__scanner *scanner, const char *wanted);
 
 /* Writes one to four bytes, and returns how many. Half a surrogate pair becomes U+FFFD. */
