@@ -35,8 +35,8 @@ enum {
 /* A client, as the lobby lists it. */
 typedef struct ash_member {
     uint32_t seat;   /* Below the server's `seats`. Free again when the client leaves. */
-    uint32_t player; /* The number on its inputs. */
-    uint32_t team;
+    uint32_t player; /* The number on its inputs. Never 0, which is the host. */
+    uint32_t team;   /* From 1, or 0 in a match with no teams. */
     bool ready;
     bool playing; /* It is in the match, and its team is fixed. */
     char name[ASH_MAX_MEMBER_NAME + 1];
@@ -106,8 +106,8 @@ typedef struct ash_adapter {
     /* An entity with this component stays on the server. */
     const ash_component *withheld;
 
-    /* Gives the player who predicts the entity, or returns false. Asked when the entity changes. */
-    bool (*predictor)(void *user, const ash_world *world, ash_entity entity, uint32_t *player);
+    /* Returns the player who predicts the entity, or 0. Asked when the entity changes. */
+    uint32_t (*predictor)(void *user, const ash_world *world, ash_entity entity);
 
     /* Returns false to drop an input. Its floats are finite, and its entities null or in view. */
     bool (*allow)(const ash_channel *channel, const ash_input *input);

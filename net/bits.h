@@ -37,8 +37,8 @@ typedef struct ash_bit_reader {
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count);
 uint64_t ash_take_bits(ash_bit_reader *reader, uint32_t count);
 
-/* Any value, in an exponential Golomb code: one below 2^order takes order + 1 bits, and each
- * doubling two more. `order` is at most 63. */
+/* Any value, shorter when small: one of n bits takes order + 1 bits if n is at most `order`, and
+ * 2n - order otherwise. `order` is at most 63. */
 void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order);
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order);
 

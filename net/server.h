@@ -52,8 +52,8 @@ typedef struct ash_server_desc {
 
     uint32_t seats;        /* 0 means 16. At most ASH_MAX_CLIENTS. */
     uint32_t start_with;   /* The match starts when this many clients are ready. 0 means 1. */
-    uint32_t teams;        /* 0 means 1. A new client is put in the smallest. */
-    uint32_t first_player; /* A client's player number is this plus its seat. */
+    uint32_t teams;        /* Numbered from 1. A new client is put in the smallest. 0 means none. */
+    uint32_t host_players; /* Players that the host keeps: a client is this + its seat + 1. */
 
     uint32_t update_rate; /* Updates in a second of game time. 0 means 20. */
     uint32_t budget;      /* Bytes of updates to a client in such a second. 0 means 16,000. */

@@ -1,0 +1,243 @@
+/* link.c: a simulated network. Each end keeps the datagrams on their way to it in a heap, by the
+ * time that they arrive and then by the order in which they were sent. */
+#include "ecs/support.h"
+#include "net/transport.h"
+
+enum { MOST_HELD_BACK_NS = 100000000, MOST_PULLED = 1024 };
+
+typedef struct parcel {
+    uint64_t arrives_ns;
+    uint64_t order;
+    ash_datagram datagram;
+} parcel;
+
+typedef ASH__LIST(parcel) parcels;
+
+typedef struct link_end {
+    ash_link *link;
+    ash_address address;
+    parcels inbound;
+    ash_transport inner; /* All zero for an end in memory. */
+    parcels outbound;    /* On their way to `inner`. */
+} link_end;
+
+struct ash_link {
+    ash_link_desc desc;
+    uint64_t random;
+    uint64_t sent;
+    ASH__LIST(link_end *) ends;
+};
+
+static uint64_t draw(ash_link *link) {
+    link->random += UINT64_C(0x9e3779b97f4a7c15);
+    return ash__mix(link->random);
+}
+
+static bool happens(ash_link *link, float share) {
+    return (float)(draw(link) >> 40) < share * (float)(1 << 24);
+}
+
+/* ---- The heap ---- */
+
+static bool is_earlier(const parcel *first, const parcel *second) {
+    if (first->arrives_ns != second->arrives_ns) {
+        return first->arrives_ns < second->arrives_ns;
+    }
+    return first->order < second->order;
+}
+
+/* A full queue and a lack of memory both lose the datagram, as a router would. */
+static void enqueue(ash_link *link, parcels *queue, const parcel *added) {
+    if (queue->count == link->desc.capacity ||
+        !ash__list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
+        return;
+    }
+
+    uint32_t at = queue->count++;
+    for (; at > 0 && is_earlier(added, &queue->items[(at - 1) / 2]); at = (at - 1) / 2) {
+        queue->items[at] = queue->items[(at - 1) / 2];
+    }
+    queue->items[at] = *added;
+}
+
+static bool dequeue(parcels *queue, uint64_t now_ns, ash_datagram *datagram) {
+    if (queue->count == 0 || queue->items[0].arrives_ns > now_ns) {
+        return false;
+    }
+    *datagram = queue->items[0].datagram;
+
+    const parcel last = queue->items[--queue->count];
+    uint32_t at = 0;
+    for (uint32_t child = 1; child < queue->count; child = at * 2 + 1) {
+        if (child + 1 < queue->count &&
+            is_earlier(&queue->items[child + 1], &queue->items[child])) {
+            child++;
+        }
+        if (!is_earlier(&queue->items[child], &last)) {
+            break;
+        }
+        queue->items[at] = queue->items[child];
+        at = child;
+    }
+    queue->items[at] = last;
+    return true;
+}
+
+static void carry(ash_link *link, parcels *queue, uint64_t now_ns, const ash_datagram *datagram) {
+    const ash_link_desc *desc = &link->desc;
+    if (datagram->size > ASH_MAX_DATAGRAM || happens(link, desc->loss)) {
+        return;
+    }
+
+    for (int copies = happens(link, desc->duplication) ? 2 : 1; copies > 0; copies--) {
+        parcel added = {now_ns + desc->delay_ns, link->sent++, *datagram};
+        if (desc->jitter_ns > 0) {
+            added.arrives_ns += draw(link) % desc->jitter_ns;
+        }
+        if (happens(link, desc->reordering)) {
+            added.arrives_ns += draw(link) % MOST_HELD_BACK_NS;
+        }
+        enqueue(link, queue, &added);
+    }
+}
+
+/* ---- Ends in memory. An address is the end's number, from 1. ---- */
+
+static void memory_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
+    const link_end *from = user;
+    ash_link *link = from->link;
+
+    uint32_t number;
+    memcpy(&number, datagram->address.bytes, sizeof number);
+    if (number == 0 || number > link->ends.count) {
+        return;
+    }
+
+    ash_datagram arriving = *datagram;
+    arriving.address = from->address;
+    carry(link, &link->ends.items[number - 1]->inbound, now_ns, &arriving);
+}
+
+static bool memory_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
+    link_end *end = user;
+    return dequeue(&end->inbound, now_ns, datagram);
+}
+
+static bool memory_entropy(void *user, void *data, size_t size) {
+    const link_end *end = user;
+    for (size_t at = 0; at < size; at++) {
+        ((unsigned char *)data)[at] = (unsigned char)draw(end->link);
+    }
+    return true;
+}
+
+/* ---- Ends that wrap another transport ---- */
+
+static void release_outbound(link_end *end, uint64_t now_ns) {
+    ash_datagram leaving;
+    while (dequeue(&end->outbound, now_ns, &leaving)) {
+        end->inner.send(end->inner.user, now_ns, &leaving);
+    }
+}
+
+static void wrapped_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
+    link_end *end = user;
+    carry(end->link, &end->outbound, now_ns, datagram);
+    release_outbound(end, now_ns);
+}
+
+static bool wrapped_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
+    link_end *end = user;
+    release_outbound(end, now_ns);
+
+    for (uint32_t pulled = 0;
+         pulled < MOST_PULLED && end->inner.receive(end->inner.user, now_ns, datagram); pulled++) {
+        carry(end->link, &end->inbound, now_ns, datagram);
+    }
+    return dequeue(&end->inbound, now_ns, datagram);
+}
+
+static bool wrapped_entropy(void *user, void *data, size_t size) {
+    const link_end *end = user;
+    return end->inner.entropy(end->inner.user, data, size);
+}
+
+/* ---- The link ---- */
+
+static bool is_share(float value) {
+    return value >= 0 && value <= 1;
+}
+
+ash_link *ash_link_create(const ash_link_desc *desc, ash_error *err) {
+    ash_link_desc settings = desc ? *desc : (ash_link_desc){0};
+    if (!is_share(settings.loss) || !is_share(settings.duplication) ||
+        !is_share(settings.reordering)) {
+        ash__describe(err, ASH_INVALID, "loss, duplication and reordering are shares, from 0 to 1");
+        return NULL;
+    }
+    settings.capacity = settings.capacity ? settings.capacity : 4096;
+
+    ash_link *link = ash__obtain(&settings.allocator, 1, sizeof *link);
+    if (!link) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+    link->desc = settings;
+    link->random = ash__mix(settings.seed);
+    return link;
+}
+
+void ash_link_destroy(ash_link *link) {
+    if (!link) {
+        return;
+    }
+
+    const ash_allocator allocator = link->desc.allocator;
+    for (uint32_t i = 0; i < link->ends.count; i++) {
+        link_end *end = link->ends.items[i];
+        ash__list_release(&allocator, &end->inbound);
+        ash__list_release(&allocator, &end->outbound);
+        ash__release(&allocator, end, 1, sizeof *end);
+    }
+    ash__list_release(&allocator, &link->ends);
+    ash__release(&allocator, link, 1, sizeof *link);
+}
+
+static link_end *add_end(ash_link *link) {
+    const ash_allocator *allocator = &link->desc.allocator;
+    link_end *end = ash__obtain(allocator, 1, sizeof *end);
+    if (!end || !ash__list_push(allocator, &link->ends, end)) {
+        ash__release(allocator, end, 1, sizeof *end);
+        return NULL;
+    }
+
+    end->link = link;
+    memcpy(end->address.bytes, &link->ends.count, sizeof link->ends.count);
+    return end;
+}
+
+ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *address,
+                         ash_error *err) {
+    link_end *end = add_end(link);
+    if (!end) {
+        return ash__no_memory(err);
+    }
+
+    *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end};
+    if (address) {
+        *address = end->address;
+    }
+    return ASH_OK;
+}
+
+ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
+                         ash_error *err) {
+    link_end *end = add_end(link);
+    if (!end) {
+        return ash__no_memory(err);
+    }
+
+    end->inner = *inner;
+    *transport = (ash_transport){wrapped_send, wrapped_receive, wrapped_entropy, end};
+    return ASH_OK;
+}
