@@ -1,0 +1,505 @@
+/* tiled.c: reads a Tiled map from its JSON tree, which the map keeps for its strings. */
+#include "sim/formats/tiled.h"
+
+#include "sim/formats/formats_private.h"
+
+#include <inttypes.h>
+
+enum { LARGEST_COORDINATE = 1 << 30, BEST_DEFLATE_RATIO = 1032 };
+
+typedef struct tile_class {
+    uint32_t gid;
+    uint32_t order;
+    const char *name;
+} tile_class;
+
+/* Until link_lists, a layer's chunks and an object's properties are known by their counts alone. */
+typedef struct reader {
+    ash_tiled map; /* First, so that the map's address is the reader's. */
+    ash_allocator allocator;
+    ash_json *root;
+    ash_report report;
+    uint32_t cells;
+
+    ASH__LIST(ash_tiled_layer) layers;
+    ASH__LIST(ash_tiled_chunk) chunks;
+    ASH__LIST(ash_tiled_object) objects;
+    ASH__LIST(ash_tiled_property) properties;
+    ASH__LIST(uint32_t) first_gids;
+    ASH__LIST(tile_class) tile_classes;
+} reader;
+
+/* What a layer takes from the groups around it. */
+typedef struct surroundings {
+    double x;
+    double y;
+    bool visible;
+} surroundings;
+
+/* Reports running out of memory, unless `obtained`. */
+static bool has_memory(reader *in, bool obtained) {
+    if (!obtained) {
+        ash_error error;
+        (void)ash__no_memory(&error);
+        ash_report_error(&in->report, (ash_place){0, 0}, &error);
+    }
+    return obtained;
+}
+
+static bool is_going_well(const reader *in) {
+    return in->report.count == 0;
+}
+
+static const char *text_of(reader *in, const ash_json *object, const char *key) {
+    const ash_json *item = ash_json_get(object, key);
+    const bool is_given = item && item->type != ASH_JSON_NULL;
+    return is_given && ash_json_expect(&in->report, item, ASH_JSON_STRING) ? item->text : "";
+}
+
+static double number_of(reader *in, const ash_json *object, const char *key) {
+    double value = 0;
+    (void)ash_json_double(&in->report, ash_json_get(object, key), &value);
+    return value;
+}
+
+static uint32_t size_of(reader *in, const ash_json *object, const char *key) {
+    uint32_t value = 0;
+    (void)ash_json_uint32(&in->report, ash_json_required(&in->report, object, key, ASH_JSON_NUMBER),
+                          0, LARGEST_COORDINATE, &value);
+    return value;
+}
+
+static int32_t coordinate_of(reader *in, const ash_json *object, const char *key) {
+    int64_t value = 0;
+    (void)ash_json_int64(&in->report, ash_json_get(object, key), -LARGEST_COORDINATE,
+                         LARGEST_COORDINATE, &value);
+    return (int32_t)value;
+}
+
+static bool is_visible(reader *in, const ash_json *object) {
+    bool visible = true;
+    (void)ash_json_bool(&in->report, ash_json_get(object, "visible"), &visible);
+    return visible;
+}
+
+/* Tiled 1.9 wrote "class" where every other version writes "type". */
+static const char *class_of(reader *in, const ash_json *object) {
+    const char *name = text_of(in, object, "class");
+    return name[0] ? name : text_of(in, object, "type");
+}
+
+/* ---- Tiles ---- */
+
+static int base64_digit(char letter) {
+    if (letter >= 'A' && letter <= 'Z') {
+        return letter - 'A';
+    }
+    if (letter >= 'a' && letter <= 'z') {
+        return letter - 'a' + 26;
+    }
+    if (ash__is_digit(letter)) {
+        return letter - '0' + 52;
+    }
+    return letter == '+' ? 62 : letter == '/' ? 63 : -1;
+}
+
+static bool decode_base64(reader *in, const ash_json *data, ash_bytes *bytes) {
+    unsigned char *out = ash__put_space(bytes, data->length);
+    if (!has_memory(in, out != NULL)) {
+        return false;
+    }
+
+    uint32_t bits = 0;
+    uint32_t bit_count = 0;
+    bytes->size = 0;
+    for (uint32_t at = 0; at < data->length; at++) {
+        const char letter = data->text[at];
+        const int digit = base64_digit(letter);
+
+        if (digit >= 0) {
+            bits = bits << 6 | (uint32_t)digit;
+            bit_count += 6;
+        } else if (letter != '=' && letter != '\r' && !ash__is_space(letter)) {
+            ash_report_at(&in->report, data->place, "byte %" PRIu32 " of the data is not base64",
+                          at);
+            return false;
+        }
+
+        if (bit_count >= 8) {
+            bit_count -= 8;
+            out[bytes->size++] = (unsigned char)(bits >> bit_count);
+        }
+    }
+    return true;
+}
+
+static size_t cells_in(const ash_tiled_chunk *chunk) {
+    return (size_t)chunk->width * chunk->height;
+}
+
+/* Adds the chunk if the data can fill it, and returns its tiles to be written. */
+static uint32_t *add_chunk(reader *in, ash_tiled_chunk chunk, const ash_json *data, bool can_fill) {
+    if (!can_fill) {
+        ash_report_at(&in->report, data->place,
+                      "the data does not hold %" PRIu32 " by %" PRIu32 " tiles", chunk.width,
+                      chunk.height);
+        return NULL;
+    }
+    if (!has_memory(in, ash__list_reserve(&in->allocator, &in->chunks, in->chunks.count + 1))) {
+        return NULL;
+    }
+
+    uint32_t *tiles = ash__obtain(&in->allocator, cells_in(&chunk), sizeof *tiles);
+    if (has_memory(in, tiles != NULL)) {
+        chunk.tiles = tiles;
+        in->chunks.items[in->chunks.count++] = chunk;
+    }
+    return tiles;
+}
+
+/* Some exporters write a flipped tile as a negative number. */
+static uint32_t tile_of(reader *in, const ash_json *value) {
+    int64_t tile = 0;
+    (void)ash_json_int64(&in->report, value, INT32_MIN, UINT32_MAX, &tile);
+    return (uint32_t)tile;
+}
+
+static void read_listed_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
+    uint32_t *tiles = add_chunk(in, chunk, data, data->count == cells_in(&chunk));
+    for (uint32_t i = 0; tiles && i < data->count && is_going_well(in); i++) {
+        tiles[i] = tile_of(in, &data->items[i]);
+    }
+}
+
+static void read_encoded_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data,
+                               bool is_packed) {
+    const size_t size = cells_in(&chunk) * sizeof(uint32_t);
+    ash_bytes bytes = {.allocator = in->allocator};
+
+    if (decode_base64(in, data, &bytes)) {
+        const bool can_fill =
+            is_packed ? size / BEST_DEFLATE_RATIO <= bytes.size : size == bytes.size;
+        void *tiles = add_chunk(in, chunk, data, can_fill);
+        const char *cause =
+            tiles && is_packed ? ash__inflate(bytes.data, bytes.size, tiles, size) : NULL;
+
+        if (cause) {
+            ash_report_at(&in->report, data->place, "%s, for %" PRIu32 " by %" PRIu32 " tiles",
+                          cause, chunk.width, chunk.height);
+        } else if (tiles && !is_packed) {
+            memcpy(tiles, bytes.data, size);
+        }
+    }
+    ash_bytes_release(&bytes);
+}
+
+static void read_chunk(reader *in, const ash_json *from, bool is_packed) {
+    ash_tiled_chunk chunk = {.tiles = NULL};
+    chunk.x = coordinate_of(in, from, "x");
+    chunk.y = coordinate_of(in, from, "y");
+    chunk.width = size_of(in, from, "width");
+    chunk.height = size_of(in, from, "height");
+
+    if ((uint64_t)chunk.width * chunk.height > ASH_MAX_TILED_CELLS - in->cells) {
+        ash_error error;
+        ash__describe(&error, ASH_LIMIT, "the tile layers hold more than %d cells",
+                      ASH_MAX_TILED_CELLS);
+        ash_report_error(&in->report, from->place, &error);
+        return;
+    }
+    in->cells += chunk.width * chunk.height;
+
+    const ash_json *data = ash_json_get(from, "data");
+    if (data && data->type == ASH_JSON_STRING) {
+        read_encoded_tiles(in, chunk, data, is_packed);
+    } else if (ash_json_required(&in->report, from, "data", ASH_JSON_ARRAY)) {
+        read_listed_tiles(in, chunk, data);
+    }
+}
+
+static bool is_layer_packed(reader *in, const ash_json *layer) {
+    static const char *const methods[] = {"", "zlib", "gzip", NULL};
+    const char *compression = text_of(in, layer, "compression");
+    const ash_json *item = ash_json_get(layer, "compression");
+    uint32_t method = 0;
+
+    if (strcmp(compression, "zstd") == 0) {
+        ash_report_at(&in->report, item->place,
+                      "zstd compression is not supported: in Tiled, open Map > Map Properties, set "
+                      "Tile Layer Format to CSV or Base64 (zlib compressed), and save again");
+    } else if (compression[0]) {
+        (void)ash_json_choice(&in->report, item, methods, &method);
+    }
+    return method != 0;
+}
+
+static void read_tile_layer(reader *in, const ash_json *from, surroundings around) {
+    const uint32_t first_chunk = in->chunks.count;
+    const bool is_packed = is_layer_packed(in, from);
+    const ash_json *chunks = ash_json_optional(&in->report, from, "chunks", ASH_JSON_ARRAY);
+
+    /* An empty layer of an infinite map may have neither chunks nor data. */
+    if (!chunks && is_going_well(in) && (!in->map.infinite || ash_json_get(from, "data"))) {
+        read_chunk(in, from, is_packed);
+    }
+    for (uint32_t i = 0; chunks && i < chunks->count && is_going_well(in); i++) {
+        if (ash_json_expect(&in->report, &chunks->items[i], ASH_JSON_OBJECT)) {
+            read_chunk(in, &chunks->items[i], is_packed);
+        }
+    }
+
+    const ash_tiled_layer layer = {text_of(in, from, "name"), NULL, in->chunks.count - first_chunk,
+                                   around.visible};
+    (void)has_memory(in, ash__list_push(&in->allocator, &in->layers, layer));
+}
+
+/* ---- Properties ---- */
+
+static ash_tiled_property listed_property(reader *in, const ash_json *item) {
+    ash_tiled_property property = {.value = ash_json_get(item, "value")};
+    (void)ash_json_expect(&in->report, item, ASH_JSON_OBJECT);
+
+    const ash_json *name = ash_json_required(&in->report, item, "name", ASH_JSON_STRING);
+    if (name && property.value) {
+        property.name = name->text;
+        property.place = name->place;
+        property.type = text_of(in, item, "type");
+    } else {
+        ash_report_at(&in->report, item->place, "this property has no value");
+    }
+    return property;
+}
+
+/* Before Tiled 1.2, the values are one object and their types another, in the same order. */
+static ash_tiled_property keyed_property(const ash_json *item, const ash_json *types,
+                                         uint32_t index) {
+    const ash_json *type = types && index < types->count ? &types->items[index] : NULL;
+    const bool has_type = type && strcmp(type->key, item->key) == 0;
+    return (ash_tiled_property){item->key, has_type ? type->text : "", item, item->key_place};
+}
+
+/* Returns how many it added. */
+static uint32_t read_properties(reader *in, const ash_json *owner) {
+    const uint32_t first = in->properties.count;
+    const ash_json *list = ash_json_get(owner, "properties");
+    const ash_json *types = ash_json_optional(&in->report, owner, "propertytypes", ASH_JSON_OBJECT);
+
+    for (uint32_t i = 0; list && i < list->count && is_going_well(in); i++) {
+        const ash_json *item = &list->items[i];
+        const ash_tiled_property property =
+            item->key ? keyed_property(item, types, i) : listed_property(in, item);
+        (void)has_memory(in, ash__list_push(&in->allocator, &in->properties, property));
+    }
+    return in->properties.count - first;
+}
+
+/* ---- Tilesets ---- */
+
+static int compare_gids(const void *first, const void *second) {
+    const uint32_t a = *(const uint32_t *)first;
+    const uint32_t b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static int compare_tile_classes(const void *first, const void *second) {
+    const tile_class *a = first;
+    const tile_class *b = second;
+    return a->gid != b->gid ? compare_gids(&a->gid, &b->gid) : compare_gids(&a->order, &b->order);
+}
+
+static void read_tileset(reader *in, const ash_json *tileset) {
+    uint32_t first_gid = 1;
+    (void)ash_json_uint32(&in->report, ash_json_get(tileset, "firstgid"), 0, ASH_TILED_GID,
+                          &first_gid);
+    (void)has_memory(in, ash__list_push(&in->allocator, &in->first_gids, first_gid));
+
+    /* Before Tiled 1.2, a tile's id is its key. */
+    const ash_json *tiles = ash_json_get(tileset, "tiles");
+    for (uint32_t i = 0; tiles && i < tiles->count && is_going_well(in); i++) {
+        const ash_json *tile = &tiles->items[i];
+        const ash_json *id = ash_json_get(tile, "id");
+        const char *digits = tile->key ? tile->key : id ? id->text : "";
+        const char *name = class_of(in, tile);
+
+        bool negative;
+        uint64_t index;
+        if (name[0] && ash__text_whole(digits, strlen(digits), &negative, &index) && !negative &&
+            index <= ASH_TILED_GID) {
+            const tile_class found = {first_gid + (uint32_t)index, in->tile_classes.count, name};
+            (void)has_memory(in, ash__list_push(&in->allocator, &in->tile_classes, found));
+        }
+    }
+}
+
+static void read_tilesets(reader *in) {
+    const ash_json *tilesets = ash_json_optional(&in->report, in->root, "tilesets", ASH_JSON_ARRAY);
+    for (uint32_t i = 0; tilesets && i < tilesets->count && is_going_well(in); i++) {
+        read_tileset(in, &tilesets->items[i]);
+    }
+
+    ash__sort(in->first_gids.items, in->first_gids.count, sizeof(uint32_t), compare_gids);
+    ash__sort(in->tile_classes.items, in->tile_classes.count, sizeof(tile_class),
+              compare_tile_classes);
+}
+
+static const char *class_of_tile(const reader *in, uint32_t gid) {
+    uint32_t low = 0;
+    for (uint32_t high = in->tile_classes.count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (in->tile_classes.items[middle].gid < gid) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+
+    const bool found = low < in->tile_classes.count && in->tile_classes.items[low].gid == gid;
+    return found ? in->tile_classes.items[low].name : "";
+}
+
+/* ---- Objects and layers ---- */
+
+static void read_object(reader *in, const ash_json *from, const char *layer, surroundings around) {
+    if (!ash_json_expect(&in->report, from, ASH_JSON_OBJECT)) {
+        return;
+    }
+
+    ash_tiled_object object = {.layer_name = layer, .json = from};
+    (void)ash_json_uint32(&in->report, ash_json_get(from, "id"), 0, UINT32_MAX, &object.id);
+    object.name = text_of(in, from, "name");
+    object.class_name = class_of(in, from);
+    object.tile = tile_of(in, ash_json_get(from, "gid"));
+    if (!object.class_name[0] && object.tile != 0) {
+        object.class_name = class_of_tile(in, object.tile & ASH_TILED_GID);
+    }
+
+    object.x = around.x + number_of(in, from, "x");
+    object.y = around.y + number_of(in, from, "y");
+    object.width = number_of(in, from, "width");
+    object.height = number_of(in, from, "height");
+    object.rotation = number_of(in, from, "rotation");
+    object.visible = is_visible(in, from) && around.visible;
+    object.property_count = read_properties(in, from);
+    (void)has_memory(in, ash__list_push(&in->allocator, &in->objects, object));
+}
+
+static void read_layers(reader *in, const ash_json *layers, surroundings around);
+
+static void read_layer(reader *in, const ash_json *from, surroundings around) {
+    enum { TILES, OBJECTS, GROUP, IMAGE };
+    static const char *const types[] = {"tilelayer", "objectgroup", "group", "imagelayer", NULL};
+    ash_report *report = &in->report;
+
+    uint32_t type = IMAGE;
+    (void)ash_json_expect(report, from, ASH_JSON_OBJECT);
+    (void)ash_json_choice(report, ash_json_required(report, from, "type", ASH_JSON_STRING), types,
+                          &type);
+    around.x += number_of(in, from, "offsetx");
+    around.y += number_of(in, from, "offsety");
+    around.visible = is_visible(in, from) && around.visible;
+
+    if (type == TILES) {
+        read_tile_layer(in, from, around);
+    } else if (type == GROUP) {
+        read_layers(in, ash_json_optional(report, from, "layers", ASH_JSON_ARRAY), around);
+    } else if (type == OBJECTS) {
+        const char *name = text_of(in, from, "name");
+        const ash_json *objects = ash_json_optional(report, from, "objects", ASH_JSON_ARRAY);
+        for (uint32_t i = 0; objects && i < objects->count && is_going_well(in); i++) {
+            read_object(in, &objects->items[i], name, around);
+        }
+    }
+}
+
+static void read_layers(reader *in, const ash_json *layers, surroundings around) {
+    for (uint32_t i = 0; layers && i < layers->count && is_going_well(in); i++) {
+        read_layer(in, &layers->items[i], around);
+    }
+}
+
+/* ---- The map ---- */
+
+static void link_lists(reader *in) {
+    for (uint32_t i = 0, first = 0; i < in->layers.count; i++) {
+        ash_tiled_layer *layer = &in->layers.items[i];
+        layer->chunks = layer->chunk_count > 0 ? &in->chunks.items[first] : NULL;
+        first += layer->chunk_count;
+    }
+    for (uint32_t i = 0, first = in->map.property_count; i < in->objects.count; i++) {
+        ash_tiled_object *object = &in->objects.items[i];
+        object->properties = object->property_count > 0 ? &in->properties.items[first] : NULL;
+        first += object->property_count;
+    }
+
+    in->map.tile_layers = in->layers.items;
+    in->map.tile_layer_count = in->layers.count;
+    in->map.objects = in->objects.items;
+    in->map.object_count = in->objects.count;
+    in->map.properties = in->properties.items;
+    in->map.first_gids = in->first_gids.items;
+    in->map.tileset_count = in->first_gids.count;
+}
+
+static void read_map(reader *in) {
+    const ash_json *root = in->root;
+    ash_tiled *map = &in->map;
+    (void)ash_json_expect(&in->report, root, ASH_JSON_OBJECT);
+
+    const ash_json *layers = ash_json_required(&in->report, root, "layers", ASH_JSON_ARRAY);
+    map->width = size_of(in, root, "width");
+    map->height = size_of(in, root, "height");
+    map->tile_width = size_of(in, root, "tilewidth");
+    map->tile_height = size_of(in, root, "tileheight");
+    map->orientation = text_of(in, root, "orientation");
+    map->orientation = map->orientation[0] ? map->orientation : "orthogonal";
+
+    /* One version of the editor wrote this as a number. */
+    const ash_json *infinite = ash_json_get(root, "infinite");
+    map->infinite = infinite && (infinite->text[0] == 't' || infinite->text[0] == '1');
+    map->property_count = read_properties(in, root);
+
+    read_tilesets(in);
+    read_layers(in, layers, (surroundings){0, 0, true});
+    link_lists(in);
+}
+
+ash_tiled *ash_tiled_read(const ash_source *source, ash_error *err) {
+    reader *in = ash__result_obtain(&source->allocator, sizeof *in);
+    if (!in) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    in->allocator = source->allocator;
+    in->report.file = source->name;
+    in->root = ash_json_read(source, ASH_JSON_TYPED, err);
+    if (in->root) {
+        read_map(in);
+    }
+
+    if (!in->root || ash_report_status(&in->report, err) != ASH_OK) {
+        ash_tiled_destroy(&in->map);
+        return NULL;
+    }
+    return &in->map;
+}
+
+void ash_tiled_destroy(ash_tiled *map) {
+    reader *in = (reader *)map;
+    if (!in) {
+        return;
+    }
+
+    for (uint32_t i = 0; i < in->chunks.count; i++) {
+        const ash_tiled_chunk *chunk = &in->chunks.items[i];
+        ash__release(&in->allocator, chunk->tiles, cells_in(chunk), sizeof *chunk->tiles);
+    }
+    ash__list_release(&in->allocator, &in->layers);
+    ash__list_release(&in->allocator, &in->chunks);
+    ash__list_release(&in->allocator, &in->objects);
+    ash__list_release(&in->allocator, &in->properties);
+    ash__list_release(&in->allocator, &in->first_gids);
+    ash__list_release(&in->allocator, &in->tile_classes);
+    ash_json_destroy(in->root);
+    ash__result_release(in);
+}

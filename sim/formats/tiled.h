@@ -1,0 +1,102 @@
+/* tiled.h: maps from the Tiled editor, in its JSON format (.tmj or .json), old and new.
+ *
+ *     ash_tiled *map = ash_tiled_read(&source, &err);
+ *     for (uint32_t i = 0; map && i < map->object_count; i++) {
+ *         place(map->objects[i].class_name, map->objects[i].x, map->objects[i].y);
+ *     }
+ *     ash_tiled_destroy(map);
+ *
+ * Groups are flattened, and hidden layers kept. It opens no other file: no image, no external
+ * tileset and no object template. All that a map points to lives until it is destroyed.
+ */
+#ifndef ASH_TILED_H
+#define ASH_TILED_H
+
+#include "sim/formats/json.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ASH_MAX_TILED_CELLS = 1 << 26 }; /* Over all tile layers. */
+
+/* A tile is the low 28 bits of a word, its global id or 0 for none, and these four flags. */
+#define ASH_TILED_GID UINT32_C(0x0fffffff)
+#define ASH_TILED_FLIP_X UINT32_C(0x80000000)
+#define ASH_TILED_FLIP_Y UINT32_C(0x40000000)
+#define ASH_TILED_FLIP_DIAGONAL UINT32_C(0x20000000)
+#define ASH_TILED_TURN_HEXAGON UINT32_C(0x10000000)
+
+typedef struct ash_tiled_property {
+    const char *name;
+    const char *type; /* Such as "int", "file" or "object". Empty where the file gives none. */
+    const ash_json *value;
+    ash_place place; /* Of the name. */
+} ash_tiled_property;
+
+/* A rectangle of tiles, row by row. A finite layer is one chunk. */
+typedef struct ash_tiled_chunk {
+    int32_t x; /* In tiles. y runs down. */
+    int32_t y;
+    uint32_t width;
+    uint32_t height;
+    const uint32_t *tiles;
+} ash_tiled_chunk;
+
+typedef struct ash_tiled_layer {
+    const char *name;
+    const ash_tiled_chunk *chunks;
+    uint32_t chunk_count;
+    bool visible; /* It, and every group around it. */
+} ash_tiled_layer;
+
+typedef struct ash_tiled_object {
+    const char *name;       /* These three are never NULL. */
+    const char *class_name; /* Its "class" or "type", or else that of its tile. */
+    const char *layer_name;
+    uint32_t id;
+    uint32_t tile; /* With flags, as in a layer. */
+
+    /* In pixels, with the offsets of its layer and groups. The top left corner, but the bottom left
+     * of an object with a tile. */
+    double x;
+    double y;
+    double width;
+    double height;
+    double rotation; /* Degrees clockwise, about (x, y). */
+
+    const ash_tiled_property *properties;
+    uint32_t property_count;
+    bool visible;
+    const ash_json *json; /* The object as written: its place, its shape and the rest. */
+} ash_tiled_object;
+
+typedef struct ash_tiled {
+    uint32_t width; /* In tiles. They do not bound the chunks of an infinite map. */
+    uint32_t height;
+    uint32_t tile_width; /* In pixels. */
+    uint32_t tile_height;
+    const char *orientation;
+    bool infinite;
+
+    const ash_tiled_layer *tile_layers; /* In file order, like the objects. */
+    const ash_tiled_object *objects;
+    const ash_tiled_property *properties;
+    const uint32_t *first_gids; /* Of each tileset, ascending. */
+    uint32_t tile_layer_count;
+    uint32_t object_count;
+    uint32_t property_count;
+    uint32_t tileset_count;
+} ash_tiled;
+
+/* Returns NULL on failure. */
+ash_tiled *ash_tiled_read(const ash_source *source, ash_error *err);
+
+/* Accepts NULL. */
+void ash_tiled_destroy(ash_tiled *map);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
