@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-enum { ASH_MAX_PATH = 4095 }; /* Bytes. A longer path is ASH_LIMIT. */
+enum { ASH_MAX_FILE_PATH = 4095 }; /* Bytes. A longer path is ASH_LIMIT. */
 
 /* Appends the whole file, or pipe, to `bytes`. ASH_NOT_FOUND when there is no such file, and
  * ASH_LIMIT when it holds more than `limit` bytes; 0 means 1 GiB. On failure `bytes` keeps its

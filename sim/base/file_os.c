@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    PATH_SPACE = ASH_MAX_PATH + 32, /* With room for a temporary file's suffix. */
+    PATH_SPACE = ASH_MAX_FILE_PATH + 32, /* With room for a temporary file's suffix. */
     DEFAULT_LIMIT = 1 << 30,
     LARGEST_TRANSFER = 1 << 30,
     TEMPORARY_NAMES = 1000
@@ -142,8 +142,8 @@ static ash_status check_path(const char *path, ash_error *err) {
     if (!path || !*path) {
         return ash__fail(err, ASH_INVALID, "the file's path is empty");
     }
-    if (strlen(path) > ASH_MAX_PATH) {
-        return ash__fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path, ASH_MAX_PATH);
+    if (strlen(path) > ASH_MAX_FILE_PATH) {
+        return ash__fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path, ASH_MAX_FILE_PATH);
     }
     return ASH_OK;
 }
@@ -232,7 +232,7 @@ ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_e
 /* Another writer, or one that crashed, may hold the first names. */
 static int open_beside(const char *target, char temporary[PATH_SPACE]) {
     for (unsigned attempt = 0; attempt < TEMPORARY_NAMES; attempt++) {
-        snprintf(temporary, PATH_SPACE, "%.*s.%u.tmp", ASH_MAX_PATH, target, attempt);
+        snprintf(temporary, PATH_SPACE, "%.*s.%u.tmp", ASH_MAX_FILE_PATH, target, attempt);
 
         const int descriptor = open_path(temporary, O_WRONLY | O_CREAT | O_EXCL);
         if (descriptor >= 0 || errno != EEXIST) {

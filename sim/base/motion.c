@@ -5,12 +5,12 @@
 
 static const ash_transform at_origin = {.rotation.w = 1};
 
-/* Neither is quantised: a client can predict exactly only from the server's exact state. */
 ASH_COMPONENT_WITH(ash_transform, ASH_REPLICATED, &at_origin,
-                   ASH_FIELD_AS(ash_transform, position, ASH_F32),
-                   ASH_FIELD_AS(ash_transform, rotation, ASH_F32));
-ASH_COMPONENT(ash_velocity, ASH_REPLICATED, ASH_FIELD_AS(ash_velocity, linear, ASH_F32),
-              ASH_FIELD_AS(ash_velocity, angular, ASH_F32));
+                   ASH_FIELD_WITH(ash_transform, position, ASH_F32, NULL, 1.0F / 256),
+                   ASH_FIELD_WITH(ash_transform, rotation, ASH_F32, NULL, 1.0F / 4096));
+ASH_COMPONENT(ash_velocity, ASH_REPLICATED,
+              ASH_FIELD_WITH(ash_velocity, linear, ASH_F32, NULL, 1.0F / 256),
+              ASH_FIELD_WITH(ash_velocity, angular, ASH_F32, NULL, 1.0F / 256));
 
 float ash_tick_seconds(const ash_world *world) {
     return 1.0F / (float)ash_world_settings(world)->tick_rate;

@@ -18,14 +18,14 @@
 extern "C" {
 #endif
 
-/* In world space. Replicated. */
+/* In world space. Replicated, to 1/256 of a unit and 1/4096 in each part of the rotation. */
 typedef struct ash_transform {
     ash_vec3 position;
     ash_quat rotation;
 } ash_transform;
 ASH_DECLARE(ash_transform);
 
-/* Replicated. */
+/* Replicated, to 1/256. */
 typedef struct ash_velocity {
     ash_vec3 linear;  /* Units a second. */
     ash_vec3 angular; /* An axis in world space, whose length is radians a second. */
