@@ -1,0 +1,185 @@
+/* pickups.c: spawns, turns and hands out health kits. The kit chooses its collector, and not the
+ * other way round, so no kit can be taken twice. */
+#include "sim/rules/pickups.h"
+
+#include "sim/base/install_private.h"
+
+static const ash_health_kit default_kit = {.share = 0.25F, .radius = 0.5F};
+static const ash_kit_spawner default_spawner = {.interval_ticks = 300,
+                                                .limit = 1,
+                                                .speed = 1,
+                                                .share = 0.25F,
+                                                .radius = 0.5F,
+                                                .turn_ticks = 120};
+
+ASH_COMPONENT_WITH(ash_health_kit, ASH_REPLICATED, &default_kit, ASH_FIELD(ash_health_kit, share),
+                   ASH_FIELD(ash_health_kit, radius), ASH_FIELD(ash_health_kit, turn_ticks),
+                   ASH_FIELD(ash_health_kit, born_tick));
+ASH_COMPONENT_WITH(ash_kit_spawner, 0, &default_spawner, ASH_FIELD(ash_kit_spawner, interval_ticks),
+                   ASH_FIELD(ash_kit_spawner, limit), ASH_FIELD(ash_kit_spawner, spread),
+                   ASH_FIELD(ash_kit_spawner, speed), ASH_FIELD(ash_kit_spawner, share),
+                   ASH_FIELD(ash_kit_spawner, radius), ASH_FIELD(ash_kit_spawner, turn_ticks),
+                   ASH_FIELD(ash_kit_spawner, due_tick));
+ASH_COMPONENT(ash_collector, 0, ASH_FIELD(ash_collector, radius), ASH_FIELD(ash_collector, kits));
+ASH_COMPONENT(ash_kit_taken, 0, ASH_FIELD(ash_kit_taken, collector),
+              ASH_FIELD_AS(ash_kit_taken, position, ASH_F32), ASH_FIELD(ash_kit_taken, amount));
+
+/* It holds the query of the collectors. */
+static const ash_extension pickups_extension = {.name = "pickups", .size = sizeof(ash_query)};
+
+/* ---- Spawning and drifting ---- */
+
+static uint32_t count_kits(const ash_world *world, ash_entity spawner) {
+    const ash_family *family = ash_get(world, spawner, ash_family);
+    uint32_t count = 0;
+
+    for (ash_entity child = family ? family->first_child : ASH_NO_ENTITY; child.bits;
+         child = ash_get(world, child, ash_family)->next_sibling) {
+        count += ash_has(world, child, ash_health_kit);
+    }
+    return count;
+}
+
+static ash_vec3 draw_level(ash_rng *rng, float length) {
+    const float angle = ash_rng_float(rng, -ASH_PI, ASH_PI);
+    return ash_vec3_make(ash_cos(angle) * length, ash_sin(angle) * length, 0);
+}
+
+static void spawn_kit(ash_world *world, ash_entity parent, const ash_kit_spawner *spawner,
+                      ash_vec3 centre) {
+    ash_rng rng = ash_rng_open(world, "pickups.spawn", parent);
+
+    /* The root spreads kits evenly over the disc. */
+    const float distance = spawner->spread * sqrtf(ash_rng_float(&rng, 0, 1));
+    const ash_vec3 position = ash_vec3_add(centre, draw_level(&rng, distance));
+    const ash_vec3 drift = draw_level(&rng, spawner->speed);
+    const ash_health_kit kit = {spawner->share, spawner->radius, spawner->turn_ticks,
+                                ash_tick(world)};
+
+    const ash_entity child = ash_spawn_with(
+        world, ASH_VALUE(ash_health_kit, kit), ASH_VALUE(ash_velocity, {.linear = drift}),
+        ASH_VALUE(ash_transform, {position, ash_quat_identity()}));
+    ash_set_parent(world, child, parent);
+}
+
+static void spawn(ash_iter *it) {
+    ash_kit_spawner *spawner = ash_write(it, ash_kit_spawner);
+    const ash_transform *transform = ash_read(it, ash_transform);
+    const uint64_t tick = ash_tick(it->world);
+
+    ASH_EACH(it, row) {
+        const bool full = count_kits(it->world, it->entities[row]) >= spawner[row].limit;
+        const bool due = tick >= spawner[row].due_tick;
+
+        if (due && !full) {
+            spawn_kit(it->world, it->entities[row], &spawner[row], transform[row].position);
+        }
+        if (due || full) {
+            spawner[row].due_tick = tick + spawner[row].interval_ticks;
+        }
+    }
+}
+
+static void turn(ash_iter *it) {
+    const ash_health_kit *kit = ash_read(it, ash_health_kit);
+
+    ASH_EACH(it, row) {
+        const uint64_t age = ash_tick(it->world) - kit[row].born_tick;
+        if (age > 0 && kit[row].turn_ticks > 0 && age % kit[row].turn_ticks == 0) {
+            ash_velocity *velocity = ash_edit(it->world, it->entities[row], ash_velocity);
+            velocity->linear = ash_vec3_scale(velocity->linear, -1);
+        }
+    }
+}
+
+/* ---- Collecting ---- */
+
+static ash_entity nearest_collector(ash_world *world, ash_query collectors, ash_vec3 position,
+                                    float radius) {
+    ash_entity nearest = ASH_NO_ENTITY;
+    float least = FLT_MAX;
+
+    for (ash_iter it = ash_iterate(world, collectors); ash_next(&it);) {
+        const ash_collector *collector = ash_read(&it, ash_collector);
+        const ash_transform *transform = ash_read(&it, ash_transform);
+        const ash_health *health = ash_read(&it, ash_health);
+
+        ASH_EACH(&it, row) {
+            const bool hurt = health[row].current > 0 && health[row].current < health[row].maximum;
+            const float distance = ash_vec3_distance(transform[row].position, position);
+
+            if (hurt && distance <= radius + collector[row].radius && distance < least) {
+                least = distance;
+                nearest = it.entities[row];
+            }
+        }
+    }
+    return nearest;
+}
+
+static void collect(ash_iter *it) {
+    const ash_health_kit *kit = ash_read(it, ash_health_kit);
+    const ash_transform *transform = ash_read(it, ash_transform);
+    const ash_query *collectors = it->user;
+    ash_world *world = it->world;
+
+    ASH_EACH(it, row) {
+        const ash_vec3 position = transform[row].position;
+        const ash_entity taker = nearest_collector(world, *collectors, position, kit[row].radius);
+        if (!taker.bits) {
+            continue;
+        }
+
+        const double maximum = ash_get(world, taker, ash_health)->maximum;
+        const int32_t amount = (int32_t)floor(maximum * ash_clamp(kit[row].share, 0, 1) + 0.5);
+
+        ash_edit(world, taker, ash_collector)->kits++;
+        ash_heal(world, taker, amount, it->entities[row]);
+        ash_despawn(world, it->entities[row]);
+        ash__require(world, ash_emit(world, ash_kit_taken, {taker, position, amount}));
+    }
+}
+
+/* ---- Installing ---- */
+
+static ash_status add_systems(ash_world *world, ash_query *collectors, ash_error *err) {
+    const ash_system_desc systems[] = {
+        {.name = "pickups.spawn",
+         .run = spawn,
+         .query.terms = {ASH_WRITE(ash_kit_spawner), ASH_READ(ash_transform)},
+         .phase = ASH_CREATE},
+        {.name = "pickups.turn",
+         .run = turn,
+         .query.terms = {ASH_READ(ash_health_kit), ASH_WRITE(ash_velocity)},
+         .before = {"motion.integrate"}},
+        {.name = "pickups.collect",
+         .run = collect,
+         .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)},
+         .user = collectors,
+         .after = {"motion.integrate"}},
+    };
+
+    for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
+        ASH__TRY(ash__system_ensure(world, &systems[i], err));
+    }
+    return ASH_OK;
+}
+
+ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err) {
+    const ash_query_desc terms = {
+        .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)}};
+    (void)desc;
+
+    ASH__TRY(ash_motion_install(world, NULL, err));
+    ASH__TRY(ash_health_install(world, NULL, err));
+
+    ash_query *collectors = ash_extension_add(world, &pickups_extension);
+    if (!collectors) {
+        return ash__no_memory(err);
+    }
+
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_health_kit), ASH_ID(ash_kit_spawner),
+                               ASH_ID(ash_collector), ASH_ID(ash_kit_taken)));
+    ASH__TRY(ash__query_ensure(world, &terms, collectors, err));
+    return add_systems(world, collectors, err);
+}

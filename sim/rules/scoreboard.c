@@ -1,0 +1,279 @@
+/* scoreboard.c: rows of scores. A player in the match has exactly one row that is not locked. */
+#include "sim/rules/scoreboard.h"
+
+#include "sim/base/install_private.h"
+
+enum { DEFAULT_KEPT_LEAVERS = 64 };
+
+ASH_COMPONENT(ash_score_row, ASH_REPLICATED, ASH_FIELD(ash_score_row, order),
+              ASH_FIELD(ash_score_row, player), ASH_FIELD(ash_score_row, team),
+              ASH_FIELD(ash_score_row, avatar), ASH_FIELD(ash_score_row, frame),
+              ASH_FIELD(ash_score_row, banner), ASH_FIELD(ash_score_row, name),
+              ASH_FIELD(ash_score_row, left));
+ASH_COMPONENT(ash_scores, 0, ASH_FIELD(ash_scores, values));
+
+typedef struct scoreboard {
+    ash_scoreboard_desc settings;
+    uint32_t category_count;
+    ash_query rows;
+    ash_query arrivals;
+} scoreboard;
+
+static const ash_extension scoreboard_extension = {.name = "scoreboard",
+                                                   .size = sizeof(scoreboard)};
+
+static const scoreboard *scoreboard_of(const ash_world *world) {
+    const scoreboard *board = ash_extension_get(world, &scoreboard_extension);
+    return board && board->rows.bits ? board : NULL;
+}
+
+/* ---- Scores ---- */
+
+const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t category) {
+    const scoreboard *board = scoreboard_of(world);
+    return board && category < board->category_count ? &board->settings.categories[category] : NULL;
+}
+
+ash_entity ash_scoreboard_find(ash_world *world, uint32_t player) {
+    const scoreboard *board = scoreboard_of(world);
+    if (!board) {
+        return ASH_NO_ENTITY;
+    }
+
+    for (ash_iter it = ash_iterate(world, board->rows); ash_next(&it);) {
+        const ash_score_row *owner = ash_read(&it, ash_score_row);
+        ASH_EACH(&it, row) {
+            if (owner[row].player == player && !owner[row].left) {
+                return it.entities[row];
+            }
+        }
+    }
+    return ASH_NO_ENTITY;
+}
+
+uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category) {
+    const ash_scores *scores = ash_get(world, row, ash_scores);
+    return scores && category < ASH_MAX_CATEGORIES ? scores->values[category] : 0;
+}
+
+static ash_status write_score(ash_world *world, ash_entity row, uint32_t category, int64_t value) {
+    const ash_score_category *kind = ash_score_category_at(world, category);
+    if (!kind) {
+        return ASH_INVALID;
+    }
+
+    ash_scores *scores = ash_edit(world, row, ash_scores);
+    if (!scores) {
+        return ASH_NOT_FOUND;
+    }
+
+    const int64_t largest = kind->bits == 8 ? UINT8_MAX : UINT16_MAX;
+    scores->values[category] = (uint16_t)ASH__MAX(0, ASH__MIN(value, largest));
+    return ASH_OK;
+}
+
+ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount) {
+    const ash_entity row = ash_scoreboard_find(world, player);
+    return write_score(world, row, category, (int64_t)ash_score_get(world, row, category) + amount);
+}
+
+ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value) {
+    return write_score(world, ash_scoreboard_find(world, player), category, value);
+}
+
+/* ---- Listing. Insertion sorts: they are stable, need no memory, and a board is short. ---- */
+
+uint32_t ash_scoreboard_rows(ash_world *world, ash_entity *rows, uint32_t capacity) {
+    const scoreboard *board = scoreboard_of(world);
+    if (!board) {
+        return 0;
+    }
+
+    uint32_t count = 0;
+    for (ash_iter it = ash_iterate(world, board->rows); ash_next(&it);) {
+        const ash_score_row *owner = ash_read(&it, ash_score_row);
+        ASH_EACH(&it, row) {
+            uint32_t at = ASH__MIN(count, capacity);
+            while (at > 0 &&
+                   ash_get(world, rows[at - 1], ash_score_row)->order > owner[row].order) {
+                if (at < capacity) {
+                    rows[at] = rows[at - 1];
+                }
+                at--;
+            }
+
+            if (at < capacity) {
+                rows[at] = it.entities[row];
+            }
+            count++;
+        }
+    }
+    return count;
+}
+
+void ash_scoreboard_sort(const ash_world *world, ash_entity *rows, uint32_t count,
+                         uint32_t category, ash_score_order order) {
+    for (uint32_t i = 1; i < count; i++) {
+        const ash_entity row = rows[i];
+        const uint32_t score = ash_score_get(world, row, category);
+
+        uint32_t at = i;
+        for (; at > 0; at--) {
+            const uint32_t above = ash_score_get(world, rows[at - 1], category);
+            if (order == ASH_LOWEST_FIRST ? above <= score : above >= score) {
+                break;
+            }
+            rows[at] = rows[at - 1];
+        }
+        rows[at] = row;
+    }
+}
+
+/* ---- Joining and leaving ---- */
+
+static void lock(ash_iter *it) {
+    const ash_player *player = ash_read(it, ash_player);
+
+    ASH_EACH(it, row) {
+        const ash_entity found = ash_scoreboard_find(it->world, player[row].id);
+        if (found.bits) {
+            ash_edit(it->world, found, ash_score_row)->left = true;
+        }
+    }
+}
+
+typedef struct census {
+    uint64_t next_order;
+    uint32_t leavers;
+    ash_entity earliest_leaver;
+} census;
+
+static census take_census(ash_world *world, const scoreboard *board) {
+    census result = {0};
+    uint64_t earliest = UINT64_MAX;
+
+    for (ash_iter it = ash_iterate(world, board->rows); ash_next(&it);) {
+        const ash_score_row *owner = ash_read(&it, ash_score_row);
+        ASH_EACH(&it, row) {
+            result.next_order = ASH__MAX(result.next_order, owner[row].order + 1);
+            result.leavers += owner[row].left;
+
+            if (owner[row].left && owner[row].order <= earliest) {
+                earliest = owner[row].order;
+                result.earliest_leaver = it.entities[row];
+            }
+        }
+    }
+    return result;
+}
+
+static void make_row(ash_world *world, ash_entity entity, uint64_t order) {
+    const ash_player *player = ash_get(world, entity, ash_player);
+    ash_score_row row = {
+        .order = order,
+        .player = player->id,
+        .team = ash_team_of(world, entity),
+        .avatar = player->avatar,
+        .frame = player->frame,
+        .banner = player->banner,
+        .left = ash_has(world, entity, ash_player_leaving),
+    };
+
+    memcpy(row.name, ash_get(world, entity, ash_name)->text, sizeof row.name);
+    ash_spawn_with(world, ASH_VALUE(ash_score_row, row), ASH_DEFAULT(ash_scores));
+}
+
+/* One old row goes each tick while there are too many, which keeps a busy server's board bounded.
+ */
+static void enrol(ash_iter *tick) {
+    ash_world *world = tick->world;
+    const scoreboard *board = tick->user;
+    census rows = take_census(world, board);
+
+    for (ash_iter it = ash_iterate(world, board->arrivals); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            make_row(world, it.entities[row], rows.next_order++);
+        }
+    }
+
+    const uint32_t kept = board->settings.kept_leavers;
+    if (rows.leavers > (kept ? kept : DEFAULT_KEPT_LEAVERS)) {
+        ash_despawn(world, rows.earliest_leaver);
+    }
+}
+
+/* ---- Installing ---- */
+
+static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count, ash_error *err) {
+    for (*count = 0; *count < ASH_MAX_CATEGORIES && settings->categories[*count].name[0];
+         ++*count) {
+        ash_score_category *category = &settings->categories[*count];
+        if (!memchr(category->name, 0, sizeof category->name)) {
+            return ash__fail(err, ASH_LIMIT, "score category %u: its name is over %d bytes",
+                             (unsigned)*count, ASH_MAX_CATEGORY_NAME);
+        }
+
+        category->bits = category->bits ? category->bits : 16;
+        if (category->bits != 8 && category->bits != 16) {
+            return ash__fail(err, ASH_INVALID, "score category \"%s\" has %u bits, not 8 or 16",
+                             category->name, (unsigned)category->bits);
+        }
+
+        for (uint32_t i = 0; i < *count; i++) {
+            if (strcmp(settings->categories[i].name, category->name) == 0) {
+                return ash__fail(err, ASH_INVALID, "two score categories are named \"%s\"",
+                                 category->name);
+            }
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status add_systems(ash_world *world, scoreboard *board, ash_error *err) {
+    const ash_query_desc rows = {.terms = {ASH_READ(ash_score_row)}};
+    const ash_query_desc arrivals = {
+        .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player), ASH_READ(ash_name)}};
+
+    /* Locking comes first, for a player who leaves and returns in one tick. */
+    const ash_system_desc locking = {
+        .name = "scoreboard.lock",
+        .run = lock,
+        .query.terms = {ASH_READ(ash_player_leaving), ASH_READ(ash_player)},
+        .phase = ASH_CREATE,
+        .after = {"players.admit"},
+    };
+    const ash_system_desc enrolling = {
+        .name = "scoreboard.enrol",
+        .run = enrol,
+        .user = board,
+        .phase = ASH_CREATE,
+        .after = {"scoreboard.lock"},
+    };
+
+    ASH__TRY(ash__query_ensure(world, &rows, &board->rows, err));
+    ASH__TRY(ash__query_ensure(world, &arrivals, &board->arrivals, err));
+    ASH__TRY(ash__system_ensure(world, &locking, err));
+    return ash__system_ensure(world, &enrolling, err);
+}
+
+ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
+                                  ash_error *err) {
+    ash_scoreboard_desc settings = desc ? *desc : (ash_scoreboard_desc){0};
+    uint32_t category_count;
+    ASH__TRY(read_categories(&settings, &category_count, err));
+    ASH__TRY(ash_players_install(world, NULL, err));
+
+    scoreboard *board = ash_extension_add(world, &scoreboard_extension);
+    if (!board) {
+        return ash__no_memory(err);
+    }
+
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_score_row), ASH_ID(ash_scores)));
+    ASH__TRY(add_systems(world, board, err));
+
+    if (desc && board->category_count == 0) {
+        board->settings = settings;
+        board->category_count = category_count;
+    }
+    return ASH_OK;
+}

@@ -1,0 +1,89 @@
+/* scoreboard.h: a row of scores for each player, which outlives their stay.
+ *
+ *     enum { KILLS, POINTS };
+ *     ash_scoreboard_install(world, &(ash_scoreboard_desc){
+ *         .categories = {[KILLS] = {"kills", 8}, [POINTS] = {"points", 16}}}, NULL);
+ *     ash_score_add(world, player, POINTS, 50);
+ *
+ *     ash_entity rows[16];
+ *     uint32_t count = ash_scoreboard_rows(world, rows, 16);
+ *     ash_scoreboard_sort(world, rows, count < 16 ? count : 16, POINTS, ASH_HIGHEST_FIRST);
+ *
+ * "scoreboard.lock" and "scoreboard.enrol" run in ASH_CREATE, after "players.admit". A player who
+ * comes back gets a new row.
+ */
+#ifndef ASH_SCOREBOARD_H
+#define ASH_SCOREBOARD_H
+
+#include "sim/base/players.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ASH_MAX_CATEGORIES = 16, ASH_MAX_CATEGORY_NAME = 31 };
+
+/* Whose row an entity is, as they were on joining. Replicated. */
+typedef struct ash_score_row {
+    uint64_t order; /* Rises with each row made. */
+    uint32_t player;
+    uint32_t team;
+    uint32_t avatar;
+    uint32_t frame;
+    uint32_t banner;
+    char name[ASH_MAX_NAME + 1];
+    bool left; /* The player has gone, and the scores are locked. */
+} ash_score_row;
+ASH_DECLARE(ash_score_row);
+
+/* The row's values, by category. Not replicated: the score message carries them. */
+typedef struct ash_scores {
+    uint16_t values[ASH_MAX_CATEGORIES];
+} ash_scores;
+ASH_DECLARE(ash_scores);
+
+typedef struct ash_score_category {
+    char name[ASH_MAX_CATEGORY_NAME + 1];
+    uint32_t bits; /* 8 or 16. 0 means 16. */
+} ash_score_category;
+
+typedef struct ash_scoreboard_desc {
+    ash_score_category categories[ASH_MAX_CATEGORIES]; /* Up to the first with no name. */
+    uint32_t kept_leavers; /* Locked rows kept; past it the earliest joiner's goes. 0 means 64. */
+} ash_scoreboard_desc;
+
+/* Installs players too. `desc` may be NULL. The first install with categories sets the settings,
+ * and a later one changes nothing. */
+ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
+                                  ash_error *err);
+
+/* Lists the categories, with `bits` filled in: returns NULL past the last, and in a world with no
+ * scoreboard. */
+const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t category);
+
+/* Returns the row of a player who is in the match, or null. */
+ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
+
+/* Change a score at once, stopping at 0 and at the category's largest value. ASH_NOT_FOUND when
+ * the player has no row or it is locked, and ASH_INVALID for no such category. */
+ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount);
+ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value);
+
+/* Returns 0 for no such row or category. */
+uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category);
+
+/* Returns how many rows there are, and writes the first `capacity` in order of joining. */
+uint32_t ash_scoreboard_rows(ash_world *world, ash_entity *rows, uint32_t capacity);
+
+typedef enum ash_score_order { ASH_HIGHEST_FIRST = 0, ASH_LOWEST_FIRST = 1 } ash_score_order;
+
+/* Sorts your list, and leaves equal rows in the order they had. So to break ties by another
+ * category, sort by that one first. */
+void ash_scoreboard_sort(const ash_world *world, ash_entity *rows, uint32_t count,
+                         uint32_t category, ash_score_order order);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
