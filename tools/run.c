@@ -1,0 +1,380 @@
+/* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
+#include "sim/base/threads.h"
+#include "tools/summary.h"
+#include "tools/trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_PLAYERS = 256, MAX_SCALE = 100, PROGRESS_NS = 250 * 1000 * 1000 };
+
+typedef struct run_flags {
+    const char *game;
+    game_options match;
+    uint64_t seed;
+    bool sets_up; /* A flag was given that only a new match can use. */
+    uint64_t last_tick;
+    uint32_t threads;
+    const char *record;
+    const char *save;
+    const char *load;
+    const char *dump;
+    const char *trace;
+    bool sync_test;
+    bool json;
+} run_flags;
+
+typedef struct run {
+    run_flags flags;
+    const game *game;
+    ash_threads *threads;
+    ash_world *world;
+    ash_file *recording;
+    trace trace;
+    ASH__LIST(uint64_t) tick_ns;
+    ash_error err;
+} run;
+
+/* ---- The command line ---- */
+
+static bool read_flags(int argc, char **argv, run_flags *flags, int *status) {
+    const cli_option options[] = {
+        {"GAME", .text = &flags->game, .optional = true,
+         .help = "a sample game (see `ashlar --help`), or the path of a scene file"},
+        {"--ticks", "N", "stop at tick N, if the match lasts that long", .u64 = &flags->last_tick,
+         .least = 1},
+        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &flags->seed,
+         .given = &flags->sets_up},
+        {"--machine", "FILE", "a .vox model in place of the game's own machines",
+         .text = &flags->match.machine, .given = &flags->sets_up},
+        {"--players", "N", "how many bots play", .u32 = &flags->match.players, .least = 1,
+         .most = MAX_PLAYERS, .given = &flags->sets_up},
+        {"--scale", "N", "put N times as much in play", .u32 = &flags->match.scale, .least = 1,
+         .most = MAX_SCALE, .given = &flags->sets_up},
+        {"--endless", .help = "reach no outcome: play until --ticks or Ctrl-C",
+         .flag = &flags->match.endless, .given = &flags->sets_up},
+        {"--threads", "N", "threads for parallel systems (default 1); the hash is the same",
+         .u32 = &flags->threads, .least = 1, .most = ASH_MAX_THREADS},
+        {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        {"--save", "FILE", "save the world when the run ends", .text = &flags->save},
+        {"--load", "FILE", "continue from a save; GAME may then be left out", .text = &flags->load},
+        {"--dump", "FILE", "write the world as JSON when the run ends", .text = &flags->dump},
+        {"--trace", "FILE", "write each system's timings, for Perfetto", .text = &flags->trace},
+        {"--sync-test", .help = "roll every tick back and run it again, and fail if it differs",
+         .flag = &flags->sync_test},
+        {"--json", .help = "print one JSON object", .flag = &flags->json},
+        {0},
+    };
+
+    return cli_parse(argc, argv, "Plays a match headless, with bots, to its outcome.", options,
+                     status);
+}
+
+/* Returns a path that would be written over while it is wanted for something else, or NULL. A save
+ * may replace the one that it continues. */
+static const char *clashing_path(const run_flags *flags) {
+    enum { SAVE = 3, LOAD = 4 };
+    const char *const paths[] = {flags->record,        flags->trace,         flags->dump,
+                                 [SAVE] = flags->save, [LOAD] = flags->load, flags->match.machine,
+                                 flags->match.scene};
+
+    for (size_t output = 0; output <= SAVE; output++) {
+        for (size_t other = output + 1; paths[output] && other < ASH__COUNT_OF(paths); other++) {
+            const bool allowed = output == SAVE && other == LOAD;
+            if (!allowed && paths[other] && strcmp(paths[output], paths[other]) == 0) {
+                return paths[output];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* ---- Setting up ---- */
+
+static ash_status create_world(run *self, uint32_t tick_rate) {
+    self->threads =
+        ash_threads_create(&(ash_threads_desc){.count = self->flags.threads}, &self->err);
+    if (!self->threads) {
+        return self->err.status;
+    }
+
+    const ash_world_desc desc = {
+        .seed = self->flags.seed,
+        .tick_rate = tick_rate,
+        .tasks = ash_threads_tasks(self->flags.threads > 1 ? self->threads : NULL),
+    };
+    self->world = game_create_world(self->game, &desc, &self->err);
+    return self->world ? ASH_OK : self->err.status;
+}
+
+static void note_skip(void *user, const char *message) {
+    (void)user;
+    cli_note("ashlar: %s", message);
+}
+
+static ash_status continue_from(run *self, const ash_load_desc *save) {
+    ash_file_info info;
+    const game *saved = game_of_file(save, &info, &self->err);
+    if (!saved) {
+        return self->err.status;
+    }
+
+    if (info.is_recording) {
+        return ash__fail(&self->err, ASH_INVALID,
+                         "%s: this is a recording, not a save: play it with `ashlar replay`",
+                         save->name);
+    }
+    if (self->game && self->game != saved) {
+        return ash__fail(&self->err, ASH_INVALID, "%s: this is a save of %s, not of %s", save->name,
+                         saved->name, self->game->name);
+    }
+    if (info.tick > self->flags.last_tick) {
+        return ash__fail(&self->err, ASH_INVALID,
+                         "%s: saved at tick %" PRIu64 ", which is past --ticks %" PRIu64
+                         "; --ticks counts from the start of the match",
+                         save->name, info.tick, self->flags.last_tick);
+    }
+    if (self->flags.sets_up) {
+        cli_note("ashlar: the save has its own seed, machines, players and scale, so the flags "
+                 "that set up a new match are ignored");
+    }
+
+    self->game = saved;
+    ASH__TRY(create_world(self, info.tick_rate));
+    return ash_load(self->world, save, &self->err);
+}
+
+static ash_status load_match(run *self) {
+    const char *path = self->flags.load;
+    ash_bytes bytes = {0};
+
+    ash_status status = ash_file_read(path, 0, &bytes, &self->err);
+    if (status == ASH_OK) {
+        const ash_load_desc save = {
+            .data = bytes.data, .size = bytes.size, .name = path, .on_skip = note_skip};
+        status = continue_from(self, &save);
+    }
+
+    ash_bytes_release(&bytes);
+    return status;
+}
+
+static ash_status start_recording(run *self) {
+    const ash_file_desc file = {.path = self->flags.record, .truncate = true};
+    self->recording = ash_file_open(&file, &self->err);
+    if (!self->recording) {
+        return self->err.status;
+    }
+
+    const ash_save_desc desc = {.sink = ash_file_sink(self->recording), .label = self->game->name};
+    return ash_record_start(self->world, &desc, &self->err);
+}
+
+/* Output files are opened only after the input has proved good, since opening one empties it. */
+static ash_status set_up(run *self) {
+    const run_flags *flags = &self->flags;
+
+    if (flags->load) {
+        ASH__TRY(load_match(self));
+    } else {
+        ASH__TRY(create_world(self, 0));
+        ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
+    }
+
+    if (flags->trace) {
+        ASH__TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
+    }
+    if (flags->record) {
+        ASH__TRY(start_recording(self));
+    }
+    return flags->load ? ASH_OK
+                       : game_join_bots(self->game, self->world, flags->match.players, &self->err);
+}
+
+/* ---- Playing ---- */
+
+static ash_status play_tick(run *self) {
+    const uint64_t tick = ash_tick(self->world);
+    ASH__TRY(game_play_bots(self->game, self->world, &self->err));
+
+    const uint64_t begin = cli_nanoseconds();
+    const ash_status status = self->flags.sync_test
+                                  ? ash_sync_test(self->world, NULL, NULL, &self->err)
+                                  : ash_step(self->world, &self->err);
+    const uint64_t end = cli_nanoseconds();
+
+    trace_tick(&self->trace, tick, begin, end);
+    if (status == ASH_OK && !ash__list_push(NULL, &self->tick_ns, end - begin)) {
+        return ash__no_memory(&self->err);
+    }
+    return status;
+}
+
+static int print_progress(const run *self) {
+    const uint64_t last = self->flags.last_tick;
+    const int width =
+        fprintf(stderr, "\r%s: tick %" PRIu64, self->game->name, ash_tick(self->world));
+
+    return last == UINT64_MAX ? width : width + fprintf(stderr, " of %" PRIu64, last);
+}
+
+static ash_status play(run *self) {
+    const bool on_terminal = cli_on_terminal();
+    uint64_t progress_due = cli_nanoseconds() + PROGRESS_NS;
+    int progress_width = 0;
+    ash_status status = ASH_OK;
+
+    /* At least one tick of a new match runs, so that no save lacks its players. */
+    bool stopped = false;
+    while (status == ASH_OK && !stopped && ash_tick(self->world) < self->flags.last_tick &&
+           !self->game->outcome(self->world)) {
+        status = play_tick(self);
+        stopped = cli_interrupted();
+
+        if (on_terminal && cli_nanoseconds() >= progress_due) {
+            progress_width = print_progress(self);
+            progress_due = cli_nanoseconds() + PROGRESS_NS;
+        }
+    }
+
+    if (progress_width > 0) {
+        fprintf(stderr, "\r%*s\r", progress_width, "");
+    }
+    return status;
+}
+
+/* ---- Finishing ---- */
+
+static ash_status write_world(run *self, const char *path, bool as_json, ash_error *err) {
+    ash_bytes bytes = {0};
+    const ash_save_desc desc = {.sink = ash_bytes_sink(&bytes), .label = self->game->name};
+
+    ash_status status =
+        as_json ? ash_dump_json(self->world, desc.sink, err) : ash_save(self->world, &desc, err);
+    if (status == ASH_OK) {
+        status = ash_file_replace(path, bytes.data, bytes.size, err);
+    }
+
+    ash_bytes_release(&bytes);
+    return status;
+}
+
+static ash_status stop_recording(run *self, bool started, ash_error *err) {
+    const ash_status stopped = ash_record_stop(self->world, NULL, err);
+
+    /* The file's own error is the one that names the path and the cause. */
+    ASH__TRY(ash_file_close(self->recording, err));
+    return started ? stopped : ASH_OK;
+}
+
+/* Every output is tried, whatever became of the others. Returns whether all were written. */
+static bool finish_outputs(run *self, bool played) {
+    const run_flags *flags = &self->flags;
+    ash_error errors[4] = {{0}};
+    ash_status statuses[4] = {ASH_OK};
+
+    if (self->recording) {
+        statuses[0] = stop_recording(self, played, &errors[0]);
+    }
+    statuses[1] = trace_stop(&self->trace, self->world, &errors[1]);
+    if (played && flags->save) {
+        statuses[2] = write_world(self, flags->save, false, &errors[2]);
+    }
+    if (played && flags->dump) {
+        statuses[3] = write_world(self, flags->dump, true, &errors[3]);
+    }
+
+    bool written = true;
+    for (size_t i = 0; i < ASH__COUNT_OF(errors); i++) {
+        if (statuses[i] != ASH_OK) {
+            cli_fail(&errors[i]);
+            written = false;
+        }
+    }
+    return written;
+}
+
+static int compare_times(const void *first, const void *second) {
+    const uint64_t a = *(const uint64_t *)first;
+    const uint64_t b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* By nearest rank, in microseconds, once the times are sorted. */
+static double percentile(const run *self, uint32_t percent) {
+    const uint64_t rank = ((uint64_t)self->tick_ns.count * percent + 99) / 100;
+    return rank > 0 ? (double)self->tick_ns.items[rank - 1] / 1000 : 0;
+}
+
+static int report(run *self) {
+    ash__sort(self->tick_ns.items, self->tick_ns.count, sizeof(uint64_t), compare_times);
+
+    if (self->flags.json) {
+        cli_json json = {0};
+        summary_json(&json, self->game, self->world);
+
+        cli_json_open(&json, "tick_us", '{');
+        cli_json_real(&json, "p50", percentile(self, 50));
+        cli_json_real(&json, "p99", percentile(self, 99));
+        cli_json_real(&json, "max", percentile(self, 100));
+        cli_json_close(&json, '}');
+        return cli_json_print(&json);
+    }
+
+    summary_print(self->game, self->world);
+    summary_line("tick time", "median %.1f us, 99th percentile %.1f us, longest %.1f us",
+                 percentile(self, 50), percentile(self, 99), percentile(self, 100));
+    if (self->flags.sync_test) {
+        summary_line("sync test", "passed on %" PRIu32 " ticks", self->tick_ns.count);
+    }
+    summary_print_scoreboard(self->world);
+    return CLI_DONE;
+}
+
+static int run_match(run *self) {
+    ash_status status = set_up(self);
+    if (status == ASH_OK) {
+        cli_catch_interrupts();
+        status = play(self);
+    }
+    if (status != ASH_OK) {
+        cli_fail(&self->err);
+    }
+
+    if (!finish_outputs(self, status == ASH_OK) || status != ASH_OK) {
+        return CLI_FAILED;
+    }
+    if (cli_interrupted()) {
+        cli_note("ashlar: interrupted at tick %" PRIu64, ash_tick(self->world));
+    }
+    return report(self);
+}
+
+int run_command(int argc, char **argv) {
+    run self = {.flags = {.seed = 1, .last_tick = UINT64_MAX, .threads = 1}};
+    int status;
+    if (!read_flags(argc, argv, &self.flags, &status)) {
+        return status;
+    }
+
+    if (self.flags.game) {
+        self.game = game_choose(self.flags.game, &self.flags.match, &self.err);
+        if (!self.game) {
+            return cli_fail(&self.err);
+        }
+    } else if (!self.flags.load) {
+        return cli_usage("run", "run needs GAME: a sample game such as %s, or a scene file",
+                         game_at(0)->name);
+    }
+
+    const char *clash = clashing_path(&self.flags);
+    if (clash) {
+        return cli_usage("run", "%s is named twice, and one use would overwrite the other", clash);
+    }
+
+    status = run_match(&self);
+    ash_world_destroy(self.world);
+    ash_threads_destroy(self.threads);
+    ash__list_release(NULL, &self.tick_ns);
+    return status;
+}
