@@ -75,7 +75,7 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
 
 /* ---- Blueprints ------------------------------------------------------------------------------ */
 
-enum { ASH_MAX_BLOCKS = 1 << 22 }; /* In one blueprint. */
+enum { ASH_MAX_BLOCKS = 16000000 }; /* In one blueprint: all that a .vox file may place. */
 
 /* Makes the blocks of one palette index, as the editor shows it, of the named kind. */
 typedef struct ash_block_mapping {
@@ -96,13 +96,13 @@ typedef struct ash_blueprint_desc {
  * once in each. Null on failure, which a model with no blocks is. */
 ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, ash_error *err);
 
-typedef struct ash_cell {
+typedef struct ash_block_cell {
     uint16_t x; /* From the lowest corner of the bounds. */
     uint16_t y;
     uint16_t z;
     uint8_t colour; /* In the palette. */
     uint8_t part;   /* In the blueprint's parts. */
-} ash_cell;
+} ash_block_cell;
 
 /* The blocks of one kind, which are the rows of one table: block `first` is row 0. */
 typedef struct ash_part {
@@ -114,7 +114,7 @@ typedef struct ash_part {
 /* Blocks are numbered by kind name, then by z, y and x. An island is a set of blocks joined through
  * faces. Its anchor is its deepest block of the kind "core", or else its deepest block. */
 typedef struct ash_blueprint {
-    const ash_cell *cells; /* By block index. */
+    const ash_block_cell *cells; /* By block index. */
     uint32_t block_count;
     const ash_part *parts;
     uint32_t part_count;
@@ -307,7 +307,8 @@ typedef enum ash_fire_result {
  * where it lands. A target that is neither machine nor solid takes the damage itself. */
 ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target);
 
-/* Holds a machine's velocity to top_speed * mobility, just before it moves. */
+/* "machines.drive" holds a machine's velocity to top_speed * mobility, ahead of "motion.integrate".
+ * A system that steers names it in `before`. */
 typedef struct ash_drive {
     float top_speed; /* World units a second. */
 } ash_drive;

@@ -1,0 +1,137 @@
+/* blast.c: applies blasts. A blast is one request however many blocks it takes: it works on rows,
+ * and destroying a block only clears its active bit. */
+#include "sim/machines/machines_private.h"
+
+ash_status ash_raise_blast(ash_world *world, const ash_blast *blast) {
+    const ash_vec3 centre = blast->centre;
+    if (!ash__machines_require(world, NULL) || !(blast->radius >= 0) || !isfinite(blast->radius) ||
+        !isfinite(centre.x) || !isfinite(centre.y) || !isfinite(centre.z)) {
+        return ASH_INVALID;
+    }
+
+    /* A replica learns of lost blocks from its server, and would never apply the request. */
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+    return ash_buffer_push(world, ASH_WORLD, ash_blast, *blast);
+}
+
+typedef struct detonation {
+    ash_world *world;
+    ash_blast blast;
+    ash_status status;
+
+    ash__body body;
+    ash__selection selection;
+} detonation;
+
+static void select_span(void *user, uint32_t part, uint32_t first, uint32_t count) {
+    detonation *bang = user;
+    ash__select_living(&bang->body, part, first, count, &bang->selection);
+}
+
+/* Returns how many of the rows are left with no health, and keeps only those in the list. */
+static uint32_t wear_down(ash_block_health *health, uint16_t damage, uint32_t *rows,
+                          uint32_t count) {
+    uint32_t destroyed = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = rows[i];
+        const uint16_t points = health[row].points;
+
+        health[row].points = points > damage ? (uint16_t)(points - damage) : 0;
+        rows[destroyed] = row;
+        destroyed += points <= damage;
+    }
+    return destroyed;
+}
+
+/* Narrows the selection to the blocks that the damage destroys. */
+static void damage_selection(detonation *bang) {
+    const ash__body *body = &bang->body;
+    ash__selection *selection = &bang->selection;
+    uint32_t part = 0;
+
+    for (ash_iter it = ash__body_iterate(body); ash__next_selected(body, selection, &it, &part);) {
+        selection->counts[part] =
+            wear_down(ash_write(&it, ash_block_health), bang->blast.damage,
+                      selection->rows + body->plan->parts[part].first, selection->counts[part]);
+    }
+}
+
+static ash_status report_loss(const detonation *bang, ash_entity machine, uint32_t lost) {
+    const bool has_core = ash__body_alive(&bang->body, bang->body.plan->anchors[0]);
+
+    ash_edit(bang->world, ASH_WORLD, ash_machine_totals)->blocks_destroyed += lost;
+    if (!has_core) {
+        ash__wreck(bang->world, machine);
+    }
+    return ash_damage(bang->world, machine, has_core ? (int32_t)lost : INT32_MAX,
+                      bang->blast.source);
+}
+
+static ash_status blast_machine(detonation *bang, ash_entity machine, const ash__shape *shape) {
+    ash__body *body = &bang->body;
+    if (ash__body_open(bang->world, machine, body) != ASH_OK) {
+        return ASH_INVALID;
+    }
+    if (!ash__scratch_fit(body->self, body->plan)) {
+        return ASH_NO_MEMORY;
+    }
+
+    bang->selection = (ash__selection){.rows = body->self->scratch.rows};
+    ash__shape_visit(shape, body->plan, select_span, bang);
+    damage_selection(bang);
+
+    const uint32_t destroyed = ash__selection_size(body, &bang->selection);
+    if (destroyed == 0) {
+        return ASH_OK;
+    }
+    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
+
+    ash__select_cut_off(body, &bang->selection);
+    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
+
+    return report_loss(bang, machine, destroyed + ash__selection_size(body, &bang->selection));
+}
+
+static void blast_target(void *user, const ash__target *target) {
+    detonation *bang = user;
+    const ash_sphere sphere = {bang->blast.centre, bang->blast.radius};
+    const ash__shape shape = ash__shape_of_sphere(target, &sphere);
+    if (bang->status != ASH_OK || !ash__shape_touches(&shape, &target->bounds)) {
+        return;
+    }
+
+    bang->status = target->plan ? blast_machine(bang, target->entity, &shape)
+                                : ash_damage(bang->world, target->entity, bang->blast.damage,
+                                             bang->blast.source);
+}
+
+void ash__run_blasts(ash_iter *it) {
+    uint32_t count = 0;
+    const ash_blast *blasts = ash_buffer_get(it->world, ASH_WORLD, ash_blast, &count);
+    if (count == 0) {
+        return;
+    }
+
+    detonation bang = {.world = it->world};
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_hit_filter filter = {.only = blasts[i].only,
+                                       .ignored_team = blasts[i].spared_team};
+        bang.blast = blasts[i];
+        ash__targets_visit(it->world, &filter, blast_target, &bang);
+    }
+
+    if (bang.status == ASH_OK) {
+        bang.status = ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0);
+    }
+    if (bang.status != ASH_OK) {
+        ash_error err;
+        ash__describe(&err, bang.status, "cannot apply a blast: %s",
+                      bang.status == ASH_INVALID
+                          ? "a block has left its row, or the machine has another blueprint"
+                          : ash_status_text(bang.status));
+        ash_fail_tick(it->world, &err);
+    }
+}

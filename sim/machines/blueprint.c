@@ -1,0 +1,290 @@
+/* blueprint.c: the asset made from a .vox file and a mapping of its colours to kinds.
+ *
+ * The mapping is the asset's options: for each colour that is not armour, in ascending order,
+ *     colour (1 byte) | kind name (1 to ASH_MAX_NAME bytes) | 0
+ * so that one mapping has one spelling, and so one factory id. */
+#include "sim/formats/vox.h"
+#include "sim/machines/machines_private.h"
+
+enum { COLOURS = 256 };
+
+_Static_assert((long)ASH_MAX_VOX_BLOCKS <= (long)ASH_MAX_BLOCKS, "the reader enforces our limit");
+
+/* The kinds that a mapping names, in name order, and the one that each colour has. */
+typedef struct kind_table {
+    const char *names[ASH_MAX_BLOCK_KINDS];
+    uint32_t count;
+    uint8_t of_colour[COLOURS];
+    uint8_t core;
+} kind_table;
+
+static const char *name_for_messages(const char *name) {
+    return name ? name : "blueprint";
+}
+
+/* ---- The mapping ---- */
+
+/* Returns the place where the name is, or belongs. */
+static uint32_t place_of(const kind_table *kinds, const char *name) {
+    uint32_t place = 0;
+    while (place < kinds->count && strcmp(kinds->names[place], name) < 0) {
+        place++;
+    }
+    return place;
+}
+
+static bool insert_name(kind_table *kinds, const char *name) {
+    const uint32_t place = place_of(kinds, name);
+    if (place < kinds->count && strcmp(kinds->names[place], name) == 0) {
+        return true;
+    }
+    if (kinds->count == ASH_MAX_BLOCK_KINDS) {
+        return false;
+    }
+
+    memmove(&kinds->names[place + 1], &kinds->names[place],
+            (kinds->count++ - place) * sizeof *kinds->names);
+    kinds->names[place] = name;
+    return true;
+}
+
+static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, ash_error *err) {
+    const char *options = source->options;
+    const char *names[COLOURS] = {0};
+    int previous = -1;
+
+    *kinds = (kind_table){.names = {"armour", "core"}, .count = 2};
+    for (size_t at = 0; at < source->options_size;) {
+        const uint8_t colour = (uint8_t)options[at];
+        const char *name = options + at + 1;
+        const char *end = memchr(name, 0, source->options_size - at - 1);
+
+        if (colour <= previous || !end || end == name || end - name > ASH_MAX_NAME ||
+            !insert_name(kinds, name)) {
+            return ash__fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
+                             name_for_messages(source->name), (unsigned long)at);
+        }
+        names[colour] = name;
+        previous = colour;
+        at = (size_t)(end - options) + 1;
+    }
+
+    const uint32_t armour = place_of(kinds, "armour");
+    for (uint32_t colour = 0; colour < COLOURS; colour++) {
+        kinds->of_colour[colour] =
+            (uint8_t)(names[colour] ? place_of(kinds, names[colour]) : armour);
+    }
+    kinds->core = (uint8_t)place_of(kinds, "core");
+    return ASH_OK;
+}
+
+static ash_status write_mapping(const ash__machines *self, const ash_blueprint_desc *desc,
+                                ash_bytes *options, ash_error *err) {
+    const char *names[COLOURS] = {0};
+
+    for (uint32_t i = 0; i < desc->mapping_count; i++) {
+        const ash_block_mapping mapping = desc->mappings[i];
+        ash_error cause;
+
+        if (!ash__kind_find(self, mapping.kind ? mapping.kind : "", &cause)) {
+            return ash__fail(err, cause.status, "%s: colour %u: %s", name_for_messages(desc->name),
+                             (unsigned)mapping.colour, cause.message);
+        }
+        names[mapping.colour] = mapping.kind;
+    }
+
+    for (uint32_t colour = 0; colour < COLOURS; colour++) {
+        if (names[colour] && strcmp(names[colour], "armour") != 0) {
+            ash__put_u8(options, (uint8_t)colour);
+            ash__put(options, names[colour], strlen(names[colour]) + 1);
+        }
+    }
+    return options->failed ? ash__no_memory(err) : ASH_OK;
+}
+
+/* ---- From a model to a plan ---- */
+
+/* Core blocks outrank all others, and then the deeper outranks the shallower. */
+static uint32_t rank_as_anchor(const ash__model *model, const kind_table *kinds, uint32_t cell) {
+    return model->depths[cell] + (model->cells[cell].part == kinds->core ? ASH_MAX_BLOCKS : 0);
+}
+
+/* Leaves each cell's kind in its `part`, and the anchors as places in the model. */
+static void choose_kinds_and_anchors(ash__model *model, const kind_table *kinds,
+                                     uint32_t *anchors) {
+    memset(anchors, 0xff, model->island_count * sizeof *anchors);
+
+    for (uint32_t i = 0; i < model->count; i++) {
+        uint32_t *anchor = &anchors[model->islands[i]];
+
+        model->cells[i].part = kinds->of_colour[model->cells[i].colour];
+        if (*anchor == UINT32_MAX ||
+            rank_as_anchor(model, kinds, i) > rank_as_anchor(model, kinds, *anchor)) {
+            *anchor = i;
+        }
+    }
+    model->cells[anchors[0]].part = kinds->core;
+}
+
+/* Makes a part of each kind in use, and writes the block index of each place in the model. */
+static void number_blocks(const ash__model *model, const kind_table *kinds, ash__plan *plan,
+                          uint32_t *order) {
+    uint32_t counts[ASH_MAX_BLOCK_KINDS] = {0};
+    uint8_t part_of[ASH_MAX_BLOCK_KINDS] = {0};
+
+    for (uint32_t i = 0; i < model->count; i++) {
+        counts[model->cells[i].part]++;
+    }
+
+    for (uint32_t kind = 0, first = 0; kind < kinds->count; first += counts[kind++]) {
+        if (counts[kind] > 0) {
+            part_of[kind] = (uint8_t)plan->blueprint.part_count++;
+            plan->parts[part_of[kind]] = (ash_part){.kind = kinds->names[kind], .first = first};
+        }
+    }
+
+    for (uint32_t i = 0; i < model->count; i++) {
+        ash_block_cell cell = model->cells[i];
+
+        cell.part = part_of[cell.part];
+        order[i] = plan->parts[cell.part].first + plan->parts[cell.part].count++;
+        plan->cells[order[i]] = cell;
+    }
+}
+
+static void renumber(const ash__model *model, const uint32_t *order, ash__plan *plan) {
+    for (uint32_t i = 0; i < model->count; i++) {
+        plan->numbers[i].index = i;
+        plan->islands[order[i]] = model->islands[i];
+        for (uint32_t face = 0; face < ASH__FACES; face++) {
+            plan->neighbours[order[i]].across[face] = order[model->neighbours[i].across[face]];
+        }
+    }
+
+    for (uint32_t island = 0; island < model->island_count; island++) {
+        plan->anchors[island] = order[plan->anchors[island]];
+    }
+}
+
+static bool obtain_arrays(const ash_allocator *allocator, const ash__model *model,
+                          ash__plan *plan) {
+    plan->cells = ash__obtain(allocator, model->count, sizeof *plan->cells);
+    plan->numbers = ash__obtain(allocator, model->count, sizeof *plan->numbers);
+    plan->neighbours = ash__obtain(allocator, model->count, sizeof *plan->neighbours);
+    plan->islands = ash__obtain(allocator, model->count, sizeof *plan->islands);
+    plan->anchors = ash__obtain(allocator, model->island_count, sizeof *plan->anchors);
+
+    plan->blueprint.cells = plan->cells;
+    plan->blueprint.block_count = model->count;
+    plan->blueprint.parts = plan->parts;
+    plan->blueprint.anchors = plan->anchors;
+    plan->blueprint.island_count = model->island_count;
+    return plan->cells && plan->numbers && plan->neighbours && plan->islands && plan->anchors;
+}
+
+static bool fill_plan(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
+                      ash__plan *plan) {
+    ash__model model;
+    bool filled =
+        ash__model_build(allocator, vox, &model) && obtain_arrays(allocator, &model, plan);
+
+    if (filled) {
+        choose_kinds_and_anchors(&model, kinds, plan->anchors);
+
+        uint32_t *order = model.depths; /* They have served their purpose. */
+        number_blocks(&model, kinds, plan, order);
+        renumber(&model, order, plan);
+        filled = ash__runs_build(allocator, order, plan);
+    }
+
+    memcpy(plan->blueprint.size, vox->size, sizeof vox->size);
+    memcpy(plan->blueprint.palette, vox->palette, sizeof vox->palette);
+    ash__model_release(allocator, &model);
+    return filled;
+}
+
+/* ---- The asset ---- */
+
+static void destroy(const ash_allocator *allocator, void *decoded) {
+    ash__plan *plan = decoded;
+    if (!plan) {
+        return;
+    }
+
+    const uint32_t count = plan->blueprint.block_count;
+    ash__runs_release(allocator, plan);
+    ash__release(allocator, plan->cells, count, sizeof *plan->cells);
+    ash__release(allocator, plan->numbers, count, sizeof *plan->numbers);
+    ash__release(allocator, plan->neighbours, count, sizeof *plan->neighbours);
+    ash__release(allocator, plan->islands, count, sizeof *plan->islands);
+    ash__release(allocator, plan->anchors, plan->blueprint.island_count, sizeof *plan->anchors);
+    ash__release(allocator, plan, 1, sizeof *plan);
+}
+
+static ash__plan *make_plan(const ash_allocator *allocator, const ash_vox *vox,
+                            const kind_table *kinds, const char *name, ash_error *err) {
+    if (vox->block_count == 0) {
+        ash__describe(err, ASH_BAD_DATA, "%s: the model has no visible blocks", name);
+        return NULL;
+    }
+
+    ash__plan *plan = ash__obtain(allocator, 1, sizeof *plan);
+    if (!plan || !fill_plan(allocator, vox, kinds, plan)) {
+        destroy(allocator, plan);
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+    return plan;
+}
+
+static void *decode(const ash_allocator *allocator, const ash_asset_desc *source, ash_error *err) {
+    kind_table kinds;
+    if (read_mapping(source, &kinds, err) != ASH_OK) {
+        return NULL;
+    }
+
+    ash_source file = {source->data, source->size, name_for_messages(source->name), {0}};
+    if (allocator) {
+        file.allocator = *allocator;
+    }
+
+    ash_vox *vox = ash_vox_read(&file, err);
+    ash__plan *plan = vox ? make_plan(allocator, vox, &kinds, file.name, err) : NULL;
+    ash_vox_destroy(vox);
+    return plan;
+}
+
+const ash_asset_kind ash_blueprint_kind = {"blueprint", decode, destroy};
+
+const ash__plan *ash__plan_get(const ash_world *world, ash_asset blueprint) {
+    return ash_asset_get(world, blueprint, &ash_blueprint_kind);
+}
+
+const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint) {
+    const ash__plan *plan = ash__plan_get(world, blueprint);
+    return plan ? &plan->blueprint : NULL;
+}
+
+ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, ash_error *err) {
+    const ash__machines *self = ash__machines_require(world, err);
+    if (!self) {
+        return (ash_asset){0};
+    }
+
+    ash_bytes options = {.allocator = self->allocator};
+    ash_asset asset = {0};
+    if (write_mapping(self, desc, &options, err) == ASH_OK) {
+        const ash_asset_desc source = {&ash_blueprint_kind, desc->data,   desc->size,
+                                       options.data,        options.size, desc->name};
+        asset = ash_asset_load(world, &source, err);
+    }
+    ash_bytes_release(&options);
+
+    ash_error cause;
+    const ash__plan *plan = ash__plan_get(world, asset);
+    if (plan && ash__kinds_check(self, plan, desc->by_developer, &cause) != ASH_OK) {
+        ash__describe(err, cause.status, "%s: %s", name_for_messages(desc->name), cause.message);
+        return (ash_asset){0};
+    }
+    return asset;
+}

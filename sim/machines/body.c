@@ -1,0 +1,259 @@
+/* body.c: a machine's blocks as rows. Each part of the blueprint is one table of the machine's
+ * group, and block `part.first + r` is its row r for as long as the group lasts. */
+#include "sim/machines/machines_private.h"
+
+/* ---- Scratch memory ---- */
+
+static size_t words_for(uint32_t bits) {
+    return ((size_t)bits + 63) / 64;
+}
+
+static size_t scratch_size(uint32_t capacity) {
+    return words_for(capacity) * sizeof(uint64_t) +
+           capacity * (sizeof(ash__visit) + sizeof(ash__search) + 4 * sizeof(uint32_t));
+}
+
+void ash__scratch_release(ash__machines *self) {
+    ash__release(&self->allocator, self->scratch.memory, 1, scratch_size(self->scratch.capacity));
+    self->scratch = (ash__scratch){0};
+}
+
+bool ash__scratch_fit(ash__machines *self, const ash__plan *plan) {
+    const uint32_t capacity = plan->blueprint.block_count;
+    if (capacity <= self->scratch.capacity) {
+        return true;
+    }
+
+    void *memory = ash__obtain(&self->allocator, 1, scratch_size(capacity));
+    if (!memory) {
+        return false;
+    }
+    ash__scratch_release(self);
+
+    ash__scratch *scratch = &self->scratch;
+    scratch->capacity = capacity;
+    scratch->memory = memory;
+    scratch->marks = memory;
+    scratch->visits = (void *)(scratch->marks + words_for(capacity));
+    scratch->searches = (void *)(scratch->visits + capacity);
+    scratch->rows = (void *)(scratch->searches + capacity);
+    scratch->seen = scratch->rows + capacity;
+    scratch->turns = scratch->seen + capacity;
+    scratch->open_searches = scratch->turns + capacity;
+    return true;
+}
+
+/* ---- Tables ---- */
+
+/* Gives false unless the batch is the whole table of one part. */
+static bool part_of_table(const ash__plan *plan, const ash_iter *it, uint32_t *part) {
+    const uint32_t first = ash_read(it, ash_block)[0].index;
+    if (first >= plan->blueprint.block_count) {
+        return false;
+    }
+
+    *part = plan->cells[first].part;
+    return plan->parts[*part].first == first && plan->parts[*part].count == it->rows.count;
+}
+
+ash_iter ash__body_iterate(const ash__body *body) {
+    return ash_iterate_group(body->world, body->self->queries[ASH__BLOCKS], body->group);
+}
+
+ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body) {
+    const ash_machine *state = ash_get(world, machine, ash_machine);
+    if (!state) {
+        return ash_alive(world, machine) ? ASH_INVALID : ASH_STALE;
+    }
+
+    body->world = world;
+    body->self = ash__machines_require(world, NULL);
+    body->plan = ash__plan_get(world, state->blueprint);
+    body->group = ash_machine_group(world, machine);
+    if (!body->self || !body->plan || !body->group.bits) {
+        return ASH_INVALID;
+    }
+
+    uint64_t missing = UINT64_MAX >> (64 - body->plan->blueprint.part_count);
+    for (ash_iter it = ash__body_iterate(body); ash_next(&it);) {
+        uint32_t part = 0;
+        if (!part_of_table(body->plan, &it, &part)) {
+            return ASH_INVALID;
+        }
+
+        body->inactive[part] = it.inactive;
+        missing &= ~(UINT64_C(1) << part);
+    }
+    return missing ? ASH_INVALID : ASH_OK;
+}
+
+/* ---- Selections ---- */
+
+void ash__select_block(const ash__body *body, uint32_t block, ash__selection *selection) {
+    const uint32_t part = body->plan->cells[block].part;
+    const uint32_t first = body->plan->parts[part].first;
+
+    selection->rows[first + selection->counts[part]++] = block - first;
+}
+
+void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
+                        ash__selection *selection) {
+    const uint32_t base = body->plan->parts[part].first;
+    const uint32_t end = first - base + count;
+    uint32_t *const rows = selection->rows + base;
+    uint32_t selected = selection->counts[part];
+
+    for (uint32_t row = first - base; row < end;) {
+        const uint32_t stop = ASH__MIN(end, (row | 63) + 1);
+        uint64_t dead = body->inactive[part][row / 64] >> row % 64;
+
+        for (; row < stop; row++, dead >>= 1) {
+            rows[selected] = row;
+            selected += (uint32_t)(~dead & 1);
+        }
+    }
+    selection->counts[part] = selected;
+}
+
+/* Sorts by way of a bit for each block, and clears the bits as it goes. */
+void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t count,
+                      ash__selection *selection) {
+    uint64_t *marks = body->self->scratch.marks;
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        marks[blocks[i] / 64] |= UINT64_C(1) << blocks[i] % 64;
+        lowest = ASH__MIN(lowest, blocks[i]);
+        highest = ASH__MAX(highest, blocks[i]);
+    }
+
+    for (uint32_t word = lowest / 64; word <= highest / 64; word++) {
+        for (; marks[word]; marks[word] &= marks[word] - 1) {
+            ash__select_block(body, 64 * word + ash__lowest_bit(marks[word]), selection);
+        }
+    }
+}
+
+uint32_t ash__selection_size(const ash__body *body, const ash__selection *selection) {
+    uint32_t size = 0;
+    for (uint32_t part = 0; part < body->plan->blueprint.part_count; part++) {
+        size += selection->counts[part];
+    }
+    return size;
+}
+
+bool ash__next_selected(const ash__body *body, const ash__selection *selection, ash_iter *it,
+                        uint32_t *part) {
+    while (ash_next(it)) {
+        if (!part_of_table(body->plan, it, part) || selection->counts[*part] == 0) {
+            continue;
+        }
+
+        /* The store treats a whole table a word at a time, so leave that without a list. */
+        if (selection->counts[*part] < it->rows.count) {
+            it->rows.list = selection->rows + body->plan->parts[*part].first;
+            it->rows.count = selection->counts[*part];
+        }
+        return true;
+    }
+    return false;
+}
+
+ash_status ash__selection_set_active(const ash__body *body, const ash__selection *selection,
+                                     bool active) {
+    if (ash__selection_size(body, selection) == 0) {
+        return ASH_OK;
+    }
+
+    uint32_t part = 0;
+    for (ash_iter it = ash__body_iterate(body); ash__next_selected(body, selection, &it, &part);) {
+        ASH__TRY(ash_set_rows_active(&it, active));
+    }
+    return ASH_OK;
+}
+
+/* ---- Blocks by index ---- */
+
+ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t index) {
+    ash__body body;
+    if (ash__body_open(world, machine, &body) != ASH_OK) {
+        return ASH_NO_ENTITY;
+    }
+
+    for (ash_iter it = ash__body_iterate(&body); ash_next(&it);) {
+        const uint32_t row = index - ash_read(&it, ash_block)[0].index;
+        if (row < it.rows.count) {
+            return it.entities[row];
+        }
+    }
+    return ASH_NO_ENTITY;
+}
+
+static ash_status open_for_words(ash_world *world, ash_entity machine, uint32_t word_count,
+                                 ash__body *body) {
+    ASH__TRY(ash__body_open(world, machine, body));
+    return word_count == words_for(body->plan->blueprint.block_count) ? ASH_OK : ASH_INVALID;
+}
+
+static void gather_alive(const ash__body *body, uint64_t *words) {
+    memset(words, 0, words_for(body->plan->blueprint.block_count) * sizeof *words);
+
+    for (uint32_t i = 0; i < body->plan->blueprint.part_count; i++) {
+        const ash_part part = body->plan->parts[i];
+        const uint32_t shift = part.first % 64;
+        uint64_t *to = words + part.first / 64;
+
+        for (uint32_t word = 0; word < words_for(part.count); word++) {
+            const uint64_t living = ash__living_rows(body->inactive[i], part.count, word);
+            const uint64_t spilled = shift ? living >> (64 - shift) : 0;
+
+            to[word] |= living << shift;
+            if (spilled) {
+                to[word + 1] |= spilled;
+            }
+        }
+    }
+}
+
+ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t *words,
+                                 uint32_t word_count) {
+    ash__body body;
+
+    ASH__TRY(open_for_words(world, machine, word_count, &body));
+    gather_alive(&body, words);
+    return ASH_OK;
+}
+
+/* Switches the blocks that `words` wants `alive` and that are not so yet. */
+static ash_status switch_to(const ash__body *body, const uint64_t *words, bool alive) {
+    const uint32_t block_count = body->plan->blueprint.block_count;
+    uint64_t *now = body->self->scratch.marks;
+    ash__selection selection = {.rows = body->self->scratch.rows};
+
+    gather_alive(body, now);
+    for (uint32_t word = 0; word < words_for(block_count); word++) {
+        uint64_t wrong = (now[word] ^ words[word]) & (alive ? words[word] : now[word]);
+
+        for (now[word] = 0; wrong; wrong &= wrong - 1) {
+            const uint32_t block = 64 * word + ash__lowest_bit(wrong);
+            if (block < block_count) {
+                ash__select_block(body, block, &selection);
+            }
+        }
+    }
+    return ash__selection_set_active(body, &selection, alive);
+}
+
+ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uint64_t *words,
+                                 uint32_t word_count) {
+    ash__body body;
+
+    ASH__TRY(open_for_words(world, machine, word_count, &body));
+    if (!ash__scratch_fit(body.self, body.plan)) {
+        return ASH_NO_MEMORY;
+    }
+
+    ASH__TRY(switch_to(&body, words, false));
+    return switch_to(&body, words, true);
+}

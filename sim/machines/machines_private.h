@@ -1,0 +1,245 @@
+/* machines_private.h: what the files of the machines module share. */
+#ifndef ASH_MACHINES_PRIVATE_H
+#define ASH_MACHINES_PRIVATE_H
+
+#include "sim/machines/blueprint_private.h"
+
+/* ---- State that users have no business with ---- */
+
+/* On a machine that has its blocks. A replica has groups of its own, so this is not sent. */
+typedef struct ash_hull {
+    ash_group group;
+} ash_hull;
+ASH_DECLARE(ash_hull);
+
+/* A buffer resource, by group index: the machine that has the group, or all zero. */
+typedef struct ash_pool_loan {
+    ash_group group;
+    ash_asset blueprint;
+    ash_entity machine;
+} ash_pool_loan;
+ASH_DECLARE(ash_pool_loan);
+
+/* A buffer resource: the parked groups, the longest parked first. */
+typedef struct ash_pool_spare {
+    ash_group group;
+    ash_asset blueprint;
+} ash_pool_spare;
+ASH_DECLARE(ash_pool_spare);
+
+/* A buffer resource: the blasts raised and not yet applied. */
+ASH_DECLARE(ash_blast);
+
+/* ---- The extension ---- */
+
+typedef struct ash__kind {
+    char name[ASH_MAX_NAME + 1];
+    const ash_component *tag;
+    ash_block_health health;
+    ash_descriptor descriptor;
+    bool developer_only;
+} ash__kind;
+
+/* One of the searches that spread from a wound. */
+typedef struct ash__search {
+    uint32_t parent; /* The search that it has merged into, or itself. */
+    uint32_t island;
+    uint32_t head; /* Its queue of blocks, linked through their visits. */
+    uint32_t tail;
+    bool closed; /* It has been through all that it can reach. */
+} ash__search;
+
+typedef struct ash__visit {
+    uint32_t search; /* Counted from 1. 0 means not visited. */
+    uint32_t next;
+} ash__visit;
+
+/* Working memory for the largest blueprint so far. Between calls, `marks`, `visits` and
+ * `open_searches` are all zero, so that no call pays for the size of a machine. */
+typedef struct ash__scratch {
+    uint32_t capacity;
+    void *memory;
+
+    uint64_t *marks;         /* A bit a block. */
+    ash__visit *visits;      /* By block. */
+    ash__search *searches;   /* In the order started. */
+    uint32_t *rows;          /* For a selection. */
+    uint32_t *seen;          /* Blocks, in the order visited. */
+    uint32_t *turns;         /* The searches that still take turns. */
+    uint32_t *open_searches; /* By island. */
+} ash__scratch;
+
+typedef struct ash__piece {
+    ash_debris thrown; /* As it was on its first tick. */
+    float floor;
+    uint64_t tick;
+} ash__piece;
+
+/* A ring of pieces in the order thrown, whose capacity is in the settings. */
+typedef struct ash__debris_ring {
+    ash__piece *pieces;
+    uint32_t oldest;
+    uint32_t count;
+} ash__debris_ring;
+
+typedef enum ash__query_name {
+    ASH__BLOCKS, /* The first three give whole tables, with the destroyed rows. */
+    ASH__GUNS,
+    ASH__WHEELS,
+    ASH__BUILT_MACHINES,
+    ASH__BARE_MACHINES,
+    ASH__SOLIDS,
+    ASH__QUERY_COUNT
+} ash__query_name;
+
+typedef struct ash__machines {
+    ash_machines_desc settings;
+    ash_allocator allocator;
+
+    /* How far the installation got, so that it can go on after a failure. */
+    uint32_t query_count;
+    uint32_t system_count;
+    uint32_t listener_count;
+    bool installed;
+
+    ash_query queries[ASH__QUERY_COUNT];
+    ash__kind kinds[ASH_MAX_BLOCK_KINDS];
+    uint32_t kind_count;
+
+    ash__scratch scratch;
+    ASH__LIST(ash_entity) bare_machines;
+    ash__debris_ring debris;
+} ash__machines;
+
+/* ---- machines.c, kinds.c and blueprint.c ---- */
+
+/* Returns NULL, with an error, unless the module is installed. */
+ash__machines *ash__machines_require(const ash_world *world, ash_error *err);
+
+void ash__kinds_start(ash__machines *self);
+const ash__kind *ash__kind_find(const ash__machines *self, const char *name, ash_error *err);
+
+/* Checks that the world has each kind in the plan, and that its author may use it. */
+ash_status ash__kinds_check(const ash__machines *self, const ash__plan *plan, bool by_developer,
+                            ash_error *err);
+
+const ash__plan *ash__plan_get(const ash_world *world, ash_asset blueprint);
+
+/* ---- body.c: one machine's tables ---- */
+
+/* Good until the next change that moves rows. */
+typedef struct ash__body {
+    ash_world *world;
+    ash__machines *self;
+    const ash__plan *plan;
+    ash_group group;
+    const uint64_t *inactive[ASH_MAX_BLOCK_KINDS]; /* By part. */
+} ash__body;
+
+/* Some of a body's blocks: for each part, ascending rows, kept from rows[part.first] on. */
+typedef struct ash__selection {
+    uint32_t *rows;
+    uint32_t counts[ASH_MAX_BLOCK_KINDS];
+} ash__selection;
+
+/* ASH_STALE for a machine that is gone, and ASH_INVALID for one whose blocks are not all there. */
+ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body);
+
+static inline bool ash__body_alive(const ash__body *body, uint32_t block) {
+    const uint32_t part = body->plan->cells[block].part;
+    return !ash__bit(body->inactive[part], block - body->plan->parts[part].first);
+}
+
+/* Returns a bit for each of the rows from 64 * `word` on, set where it exists and is alive. */
+static inline uint64_t ash__living_rows(const uint64_t *inactive, uint32_t count, uint32_t word) {
+    const uint32_t left = count - 64 * word;
+    return ~inactive[word] & (left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
+}
+
+/* Makes the scratch memory large enough for the plan. Gives false when out of memory. */
+bool ash__scratch_fit(ash__machines *self, const ash__plan *plan);
+void ash__scratch_release(ash__machines *self);
+
+/* Each of these adds blocks that come after those already selected. The second takes the living
+ * among `count` blocks of one part, and the third takes any blocks, in any order. */
+void ash__select_block(const ash__body *body, uint32_t block, ash__selection *selection);
+void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
+                        ash__selection *selection);
+void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t count,
+                      ash__selection *selection);
+
+uint32_t ash__selection_size(const ash__body *body, const ash__selection *selection);
+
+/* Moves `it`, a loop over the body's ASH__BLOCKS, on to the next table that has selected rows, and
+ * narrows it to those. */
+ash_iter ash__body_iterate(const ash__body *body);
+bool ash__next_selected(const ash__body *body, const ash__selection *selection, ash_iter *it,
+                        uint32_t *part);
+
+ash_status ash__selection_set_active(const ash__body *body, const ash__selection *selection,
+                                     bool active);
+
+/* ---- shapes.c: geometry in a target's own frame ---- */
+
+/* A machine or a solid, and the way into its grid space. A solid is one box about its origin. */
+typedef struct ash__target {
+    ash_entity entity;
+    const ash__plan *plan; /* NULL for a solid. */
+    ash__bounds bounds;
+    ash_transform transform;
+    ash_vec3 origin; /* Where its position is, in grid space. */
+    float scale;     /* World units a cell. */
+} ash__target;
+
+/* Gives false for an entity that is no machine with a transform and a blueprint. */
+bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target);
+
+/* Visits the machines and then the solids that pass the filter, which may be NULL. */
+void ash__targets_visit(ash_world *world, const ash_hit_filter *filter,
+                        void (*visit)(void *user, const ash__target *target), void *user);
+
+ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point);
+ash_vec3 ash__block_centre(const ash__target *target, uint32_t block);
+
+/* A sphere or a box in grid space. */
+typedef struct ash__shape {
+    bool is_box;
+    float centre[3];
+    float radius;
+    ash_vec3 axes[3];
+    float half_size[3];
+} ash__shape;
+
+ash__shape ash__shape_of_sphere(const ash__target *target, const ash_sphere *sphere);
+ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box);
+bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds);
+
+typedef void ash__span_visitor(void *user, uint32_t part, uint32_t first, uint32_t count);
+
+/* Visits the blocks that the shape touches, living or not, ascending within each part. */
+void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,
+                      void *user);
+
+/* ---- fall.c, abilities.c and debris.c ---- */
+
+/* Replaces a selection of blocks just destroyed with the blocks that this cuts off. */
+void ash__select_cut_off(const ash__body *body, ash__selection *selection);
+
+/* Marks the machine as a wreck, unless it is one. */
+void ash__wreck(ash_world *world, ash_entity machine);
+
+/* Drops the pieces thrown in ticks that a restore has undone. */
+void ash__debris_rewind(const ash_world *world, ash__machines *self);
+
+/* ---- Systems and listeners, whose `user` is the extension ---- */
+
+void ash__run_settle(ash_iter *it);
+void ash__run_wreck(ash_iter *it);
+void ash__run_drive(ash_iter *it);
+void ash__run_blasts(ash_iter *it);
+void ash__run_salvage(ash_iter *it);
+void ash__hear_guns(ash_iter *it);
+void ash__hear_wheels(ash_iter *it);
+void ash__hear_debris(ash_iter *it);
+
+#endif

@@ -1,0 +1,466 @@
+/* pool.c: lends groups of blocks to machines, and keeps the spare ones parked.
+ *
+ * A group is either on loan to one machine or spare. A machine's own entity is not in the group:
+ * it is despawned on return, which is what makes every stored reference to it go stale. */
+#include "sim/machines/machines_private.h"
+
+enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56 };
+
+static ash_status explain(ash_error *err, ash_status status) {
+    return status == ASH_OK
+               ? ASH_OK
+               : ash__fail(err, status, "cannot build a machine: %s", ash_status_text(status));
+}
+
+static ash_machine_totals *edit_totals(ash_world *world) {
+    return ash_edit(world, ASH_WORLD, ash_machine_totals);
+}
+
+/* ---- Loans ---- */
+
+ash_group ash_machine_group(const ash_world *world, ash_entity machine) {
+    const ash_hull *hull = ash_get(world, machine, ash_hull);
+
+    return hull && ash_group_machine(world, hull->group).bits == machine.bits ? hull->group
+                                                                              : ASH_DEFAULT_GROUP;
+}
+
+ash_entity ash_group_machine(const ash_world *world, ash_group group) {
+    uint32_t count = 0;
+    const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
+    const uint32_t index = (uint32_t)group.bits;
+
+    return index < count && loans[index].group.bits == group.bits ? loans[index].machine
+                                                                  : ASH_NO_ENTITY;
+}
+
+static ash_status make_room_for_loan(ash_world *world, ash_group group) {
+    uint32_t count = 0;
+    const uint32_t index = (uint32_t)group.bits;
+
+    ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
+    return index < count ? ASH_OK
+                         : ash_buffer_splice(world, ASH_WORLD, ash_pool_loan, count, 0, NULL,
+                                             index + 1 - count);
+}
+
+static void write_loan(ash_world *world, uint32_t index, ash_pool_loan loan) {
+    uint32_t count = 0;
+    ash_pool_loan *loans = ash_buffer_edit(world, ASH_WORLD, ash_pool_loan, &count);
+
+    if (index < count) {
+        loans[index] = loan;
+    }
+}
+
+/* ---- Groups of blocks ---- */
+
+/* The spawns that fill a group. Given to a reset, the same ones make it as new. */
+typedef struct recipe {
+    ash_spawn_desc spawns[ASH_MAX_BLOCK_KINDS];
+    ash_value values[ASH_MAX_BLOCK_KINDS][BLOCK_VALUES];
+} recipe;
+
+/* The plan's kinds have been checked. */
+static void write_recipe(const ash__machines *self, const ash__plan *plan, ash_group group,
+                         recipe *steps) {
+    for (uint32_t i = 0; i < plan->blueprint.part_count; i++) {
+        const ash_part part = plan->parts[i];
+        const ash__kind *kind = ash__kind_find(self, part.kind, NULL);
+        ash_value *values = steps->values[i];
+
+        values[0] = (ash_value)ASH_ARRAY(ash_block, plan->numbers + part.first, part.count);
+        values[1] = (ash_value){ASH_ID(ash_block_health), &kind->health, 0};
+        values[2] = (ash_value){kind->tag, NULL, 0};
+        steps->spawns[i] =
+            (ash_spawn_desc){kind->descriptor, {values, BLOCK_VALUES}, group, part.count};
+    }
+}
+
+static ash_status build_group(ash_world *world, ash__machines *self, const ash__plan *plan,
+                              ash_group *group) {
+    *group = ash_group_create(world);
+    if (!group->bits) {
+        return ASH_NO_MEMORY;
+    }
+
+    recipe steps;
+    write_recipe(self, plan, *group, &steps);
+
+    /* Fitting the scratch memory now keeps allocation out of the tick of the first hit. */
+    ash_status status =
+        ash__scratch_fit(self, plan) ? make_room_for_loan(world, *group) : ASH_NO_MEMORY;
+    for (uint32_t i = 0; status == ASH_OK && i < plan->blueprint.part_count; i++) {
+        status = ash_spawn_many(world, &steps.spawns[i], NULL);
+    }
+
+    if (status != ASH_OK) {
+        ash_group_destroy(world, *group);
+        return status;
+    }
+    edit_totals(world)->built++;
+    return ASH_OK;
+}
+
+static ash_status renew_group(ash_world *world, const ash__machines *self, const ash__plan *plan,
+                              ash_group group) {
+    recipe steps;
+
+    write_recipe(self, plan, group, &steps);
+    ASH__TRY(ash_group_reset(world, group, steps.spawns, plan->blueprint.part_count));
+    return ash_set_parked(world, group, false);
+}
+
+/* ---- Spares ---- */
+
+static ash_status splice_spares(ash_world *world, uint32_t at, uint32_t removed,
+                                const ash_pool_spare *added) {
+    ASH__TRY(
+        ash_buffer_splice(world, ASH_WORLD, ash_pool_spare, at, removed, added, added ? 1 : 0));
+    ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &edit_totals(world)->parked);
+    return ASH_OK;
+}
+
+static ash_status evict(ash_world *world, uint32_t at) {
+    const ash_group group = ash_buffer_get(world, ASH_WORLD, ash_pool_spare, NULL)[at].group;
+
+    if (ash_group_state_of(world, group) != ASH_GROUP_GONE) {
+        ASH__TRY(ash_group_destroy(world, group));
+    }
+    edit_totals(world)->evicted++;
+    return splice_spares(world, at, 1, NULL);
+}
+
+static ash_status keep_spare(ash_world *world, ash_pool_spare spare) {
+    ASH__TRY(splice_spares(world, UINT32_MAX, 0, &spare));
+
+    const ash_status status = ash_set_parked(world, spare.group, true);
+    if (status != ASH_OK) {
+        splice_spares(world, ash_resource(world, ash_machine_totals)->parked - 1, 1, NULL);
+    }
+    return status;
+}
+
+/* Evicts the longest parked until the rest fit, but none of the blueprint `kept`. */
+static ash_status trim_spares(ash_world *world, const ash__machines *self, ash_asset kept) {
+    for (uint32_t at = 0;;) {
+        uint32_t count = 0;
+        const ash_pool_spare *spares = ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &count);
+
+        if (count <= self->settings.pool_capacity || at == count) {
+            return ASH_OK;
+        }
+        if (spares[at].blueprint.bits == kept.bits) {
+            at++;
+        } else {
+            ASH__TRY(evict(world, at));
+        }
+    }
+}
+
+/* Gives the group last parked, whose memory is the likeliest to be warm, or else a new one. */
+static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset blueprint,
+                               ash_group *group) {
+    const ash__plan *plan = ash__plan_get(world, blueprint);
+    uint32_t at = 0;
+
+    ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &at);
+    while (at-- > 0) {
+        const ash_pool_spare spare = ash_buffer_get(world, ASH_WORLD, ash_pool_spare, NULL)[at];
+        if (spare.blueprint.bits != blueprint.bits) {
+            continue;
+        }
+
+        const ash_status status = renew_group(world, self, plan, spare.group);
+        if (status == ASH_OK) {
+            *group = spare.group;
+            edit_totals(world)->reused++;
+            return splice_spares(world, at, 1, NULL);
+        }
+
+        /* The game has taken a block out of it, or destroyed it. */
+        ASH__TRY(status == ASH_NO_MEMORY ? status : evict(world, at));
+    }
+    return build_group(world, self, plan, group);
+}
+
+/* The machine already has an ash_hull, with no group. */
+static ash_status lend_group(ash_world *world, ash__machines *self, ash_entity machine) {
+    const ash_asset blueprint = ash_get(world, machine, ash_machine)->blueprint;
+    ash_group group;
+
+    ASH__TRY(obtain_group(world, self, blueprint, &group));
+    write_loan(world, (uint32_t)group.bits, (ash_pool_loan){group, blueprint, machine});
+    ash_edit(world, machine, ash_hull)->group = group;
+    return ASH_OK;
+}
+
+static ash_status end_loan(ash_world *world, uint32_t index) {
+    const ash_pool_loan loan = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, NULL)[index];
+
+    if (ash_group_state_of(world, loan.group) != ASH_GROUP_GONE) {
+        ASH__TRY(keep_spare(world, (ash_pool_spare){loan.group, loan.blueprint}));
+    }
+    write_loan(world, index, (ash_pool_loan){0});
+    return ASH_OK;
+}
+
+/* ---- Taking and returning ---- */
+
+static ash_status check_blueprint(const ash_world *world, const ash__machines *self,
+                                  ash_asset blueprint, uint32_t player, ash_error *err) {
+    const ash__plan *plan = ash__plan_get(world, blueprint);
+    if (!plan) {
+        return ash__fail(
+            err, ASH_NOT_FOUND, "this world has no blueprint of the factory id %08lx%08lx",
+            (unsigned long)(blueprint.bits >> 32), (unsigned long)(blueprint.bits & UINT32_MAX));
+    }
+    return ash__kinds_check(self, plan, player == 0, err);
+}
+
+static ash_status check_desc(const ash_world *world, const ash__machines *self,
+                             const ash_machine_desc *desc, ash_error *err) {
+    if (!(desc->block_size >= 0) || !isfinite(desc->block_size)) {
+        return ash__fail(err, ASH_INVALID, "a machine's block_size must be finite and positive");
+    }
+    if (desc->descriptor.bits && !ash_descriptor_info(world, desc->descriptor)) {
+        return ash__fail(err, ASH_INVALID, "this world has no such descriptor for a machine");
+    }
+    if (desc->values.count > MOST_GIVEN_VALUES) {
+        return ash__fail(err, ASH_LIMIT, "a machine takes at most %d values: use a descriptor",
+                         MOST_GIVEN_VALUES);
+    }
+    return check_blueprint(world, self, desc->blueprint, desc->player, err);
+}
+
+static bool lists(ash_values values, const ash_component *component) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (strcmp(values.items[i].component->name, component->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ash_health full_health(const ash_world *world, ash_asset blueprint) {
+    const int32_t blocks = (int32_t)ash_blueprint_get(world, blueprint)->block_count;
+    return (ash_health){.current = blocks, .maximum = blocks};
+}
+
+static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) {
+    const ash_machine machine = {.blueprint = desc->blueprint,
+                                 .block_size = desc->block_size > 0 ? desc->block_size : 1,
+                                 .firepower = 1,
+                                 .mobility = 1};
+    const ash_transform transform = {desc->position, ash_quat_normalize(desc->rotation)};
+    const ash_health health = full_health(world, desc->blueprint);
+    const ash_value own[] = {ASH_VALUE(ash_transform, transform), ASH_DEFAULT(ash_velocity),
+                             ASH_VALUE(ash_owner, {desc->player}),
+                             ASH_VALUE(ash_team, {desc->team}), ASH_VALUE(ash_health, health)};
+
+    ash_value values[MOST_OWN_VALUES + MOST_GIVEN_VALUES];
+    uint32_t count = 0;
+    for (size_t i = 0; i < ASH__COUNT_OF(own); i++) {
+        if (!lists(desc->values, own[i].component)) {
+            values[count++] = own[i];
+        }
+    }
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        values[count++] = desc->values.items[i];
+    }
+
+    values[count++] = (ash_value){ASH_ID(ash_machine), &machine, 0};
+    if (!ash_deferred(world)) {
+        values[count++] = (ash_value)ASH_DEFAULT(ash_hull);
+    }
+    return ash_spawn(world,
+                     &(ash_spawn_desc){.descriptor = desc->descriptor, .values = {values, count}});
+}
+
+ash_entity ash_pool_take(ash_world *world, const ash_machine_desc *desc, ash_error *err) {
+    ash__machines *self = ash__machines_require(world, err);
+    if (!self || check_desc(world, self, desc, err) != ASH_OK) {
+        return ASH_NO_ENTITY;
+    }
+
+    const ash_entity machine = spawn_machine(world, desc);
+    if (!machine.bits) {
+        const bool full =
+            ash_world_stats(world).entities >= ash_world_settings(world)->max_entities;
+        explain(err, full ? ASH_LIMIT : ASH_NO_MEMORY);
+        return ASH_NO_ENTITY;
+    }
+
+    if (!ash_deferred(world) && explain(err, lend_group(world, self, machine)) != ASH_OK) {
+        ash_despawn(world, machine);
+        return ASH_NO_ENTITY;
+    }
+    return machine;
+}
+
+ash_status ash_pool_return(ash_world *world, ash_entity machine) {
+    const ash__machines *self = ash__machines_require(world, NULL);
+    if (!ash_alive(world, machine)) {
+        return ASH_STALE;
+    }
+    if (!self || !ash_has(world, machine, ash_machine)) {
+        return ASH_INVALID;
+    }
+
+    /* Where despawns are queued, a machine outlives its loan until the system returns. */
+    const ash_group group = ash_machine_group(world, machine);
+    if (!group.bits && ash_has(world, machine, ash_hull) && ash_deferred(world)) {
+        return ASH_STALE;
+    }
+
+    if (group.bits) {
+        ASH__TRY(end_loan(world, (uint32_t)group.bits));
+    }
+    ASH__TRY(ash_despawn(world, machine));
+    return trim_spares(world, self, (ash_asset){0});
+}
+
+void ash__run_salvage(ash_iter *it) {
+    const ash__machines *self = it->user;
+    const ash_machine *machine = ash_read(it, ash_machine);
+    const uint64_t tick = ash_tick(it->world);
+
+    /* "machines.settle" comes next, and parks the blocks. */
+    ASH_EACH(it, row) {
+        if (machine[row].wrecked && !self->settings.keep_wrecks &&
+            tick - machine[row].wrecked_tick >= self->settings.linger_ticks) {
+            ash_despawn(it->world, it->entities[row]);
+        }
+    }
+}
+
+/* ---- Work that cannot be queued ---- */
+
+static ash__machines *require_immediate(const ash_world *world, const char *call, ash_error *err) {
+    if (ash_deferred(world)) {
+        ash__describe(err, ASH_INVALID,
+                      "%s cannot be queued: call it between ticks, or from an immediate system",
+                      call);
+        return NULL;
+    }
+    return ash__machines_require(world, err);
+}
+
+static ash_status add_spare(ash_world *world, ash__machines *self, ash_asset blueprint) {
+    ash_group group;
+    ASH__TRY(build_group(world, self, ash__plan_get(world, blueprint), &group));
+
+    const ash_status status = keep_spare(world, (ash_pool_spare){group, blueprint});
+    if (status != ASH_OK) {
+        ash_group_destroy(world, group);
+        return status;
+    }
+    return trim_spares(world, self, blueprint);
+}
+
+ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, ash_error *err) {
+    ash__machines *self = require_immediate(world, "ash_pool_warm", err);
+    if (!self) {
+        return ASH_INVALID;
+    }
+    if (count > self->settings.pool_capacity) {
+        return ash__fail(err, ASH_LIMIT, "cannot warm %lu machines: the pool's capacity is %lu",
+                         (unsigned long)count, (unsigned long)self->settings.pool_capacity);
+    }
+    ASH__TRY(check_blueprint(world, self, blueprint, 0, err));
+
+    uint32_t spare_count = 0;
+    uint32_t ready = 0;
+    const ash_pool_spare *spares = ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &spare_count);
+    for (uint32_t i = 0; i < spare_count; i++) {
+        ready += spares[i].blueprint.bits == blueprint.bits;
+    }
+
+    for (; ready < count; ready++) {
+        ASH__TRY(explain(err, add_spare(world, self, blueprint)));
+    }
+    return ASH_OK;
+}
+
+static ash_status end_abandoned_loans(ash_world *world) {
+    uint32_t count = 0;
+    const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (loans[i].machine.bits && !ash_has(world, loans[i].machine, ash_hull)) {
+            ASH__TRY(end_loan(world, i));
+        }
+    }
+    return ASH_OK;
+}
+
+/* Gives a bare machine what ash_pool_take would have. A replica gets that from its server. */
+static ash_status complete_machine(ash_world *world, ash_entity machine, ash_asset blueprint) {
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
+    ASH__TRY(ash_add(world, machine, ash_transform));
+    ASH__TRY(ash_add(world, machine, ash_velocity));
+    ASH__TRY(ash_add(world, machine, ash_owner));
+    ASH__TRY(ash_add(world, machine, ash_team));
+    return ash_has(world, machine, ash_health)
+               ? ASH_OK
+               : ash_set(world, machine, ash_health, full_health(world, blueprint));
+}
+
+static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_entity machine,
+                                     ash_error *err) {
+    const ash_machine *state = ash_get(world, machine, ash_machine);
+    if (!state) {
+        return ASH_OK; /* It was in a group that has since been evicted. */
+    }
+
+    const ash_asset blueprint = state->blueprint;
+    const bool replica = ash_world_settings(world)->replica;
+    if (replica && !ash__plan_get(world, blueprint)) {
+        return ASH_OK; /* The blueprint is still on its way. */
+    }
+
+    ASH__TRY(
+        check_blueprint(world, self, blueprint, replica ? 0 : ash_owner_of(world, machine), err));
+    ASH__TRY(explain(err, complete_machine(world, machine, blueprint)));
+    ASH__TRY(explain(err, ash_add(world, machine, ash_hull)));
+
+    const ash_status status = lend_group(world, self, machine);
+    if (status != ASH_OK) {
+        ash_remove(world, machine, ash_hull);
+    }
+    return explain(err, status);
+}
+
+ash_status ash_pool_settle(ash_world *world, ash_error *err) {
+    ash__machines *self = require_immediate(world, "ash_pool_settle", err);
+    if (!self) {
+        return ASH_INVALID;
+    }
+    ASH__TRY(explain(err, end_abandoned_loans(world)));
+
+    /* Building moves rows, so it waits for the end of the loop. */
+    self->bare_machines.count = 0;
+    for (ash_iter it = ash_iterate(world, self->queries[ASH__BARE_MACHINES]); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            if (!ash__list_push(&self->allocator, &self->bare_machines, it.entities[row])) {
+                return ash__no_memory(err);
+            }
+        }
+    }
+
+    for (uint32_t i = 0; i < self->bare_machines.count; i++) {
+        ASH__TRY(build_bare_machine(world, self, self->bare_machines.items[i], err));
+    }
+    return explain(err, trim_spares(world, self, (ash_asset){0}));
+}
+
+void ash__run_settle(ash_iter *it) {
+    ash_error err;
+
+    if (ash_pool_settle(it->world, &err) != ASH_OK) {
+        ash_fail_tick(it->world, &err);
+    }
+}

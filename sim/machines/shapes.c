@@ -1,0 +1,250 @@
+/* shapes.c: brings spheres and boxes into a machine's grid, and finds the blocks that they touch.
+ * Every test is written so that NaN fails it: a broken transform or shape touches nothing. */
+#include "sim/machines/machines_private.h"
+
+/* ---- Targets ---- */
+
+static bool make_machine_target(const ash_world *world, ash_entity entity,
+                                const ash_machine *machine, const ash_transform *transform,
+                                ash__target *target) {
+    const ash__plan *plan = ash__plan_get(world, machine->blueprint);
+    if (!plan) {
+        return false;
+    }
+
+    const ash__bounds bounds = plan->nodes[1];
+    *target = (ash__target){.entity = entity,
+                            .plan = plan,
+                            .bounds = bounds,
+                            .transform = *transform,
+                            .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
+                            .scale = machine->block_size > 0 ? machine->block_size : 1};
+    return true;
+}
+
+bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target) {
+    const ash_machine *state = ash_get(world, machine, ash_machine);
+    const ash_transform *transform = ash_get(world, machine, ash_transform);
+
+    return state && transform && make_machine_target(world, machine, state, transform, target);
+}
+
+static ash__target make_solid_target(ash_entity entity, const ash_solid *solid,
+                                     const ash_transform *transform) {
+    const ash_vec3 half = solid->half_size;
+
+    return (ash__target){.entity = entity,
+                         .bounds = {{-half.x, -half.y, -half.z}, {half.x, half.y, half.z}},
+                         .transform = *transform,
+                         .scale = 1};
+}
+
+static bool passes(const ash_world *world, const ash_hit_filter *filter, ash_entity entity) {
+    if (!filter) {
+        return true;
+    }
+
+    return (!filter->only.bits || filter->only.bits == entity.bits) &&
+           filter->ignored.bits != entity.bits &&
+           (!filter->ignored_team || filter->ignored_team != ash_team_of(world, entity));
+}
+
+void ash__targets_visit(ash_world *world, const ash_hit_filter *filter,
+                        void (*visit)(void *user, const ash__target *target), void *user) {
+    const ash__machines *self = ash__machines_require(world, NULL);
+    if (!self) {
+        return;
+    }
+
+    for (ash_iter it = ash_iterate(world, self->queries[ASH__BUILT_MACHINES]); ash_next(&it);) {
+        const ash_machine *machine = ash_read(&it, ash_machine);
+        const ash_transform *transform = ash_read(&it, ash_transform);
+        ash__target target;
+
+        ASH_EACH(&it, row) {
+            if (passes(world, filter, it.entities[row]) &&
+                make_machine_target(world, it.entities[row], &machine[row], &transform[row],
+                                    &target)) {
+                visit(user, &target);
+            }
+        }
+    }
+
+    for (ash_iter it = ash_iterate(world, self->queries[ASH__SOLIDS]); ash_next(&it);) {
+        const ash_solid *solid = ash_read(&it, ash_solid);
+        const ash_transform *transform = ash_read(&it, ash_transform);
+
+        ASH_EACH(&it, row) {
+            if (passes(world, filter, it.entities[row])) {
+                const ash__target target =
+                    make_solid_target(it.entities[row], &solid[row], &transform[row]);
+                visit(user, &target);
+            }
+        }
+    }
+}
+
+ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point) {
+    const ash_vec3 local = ash_transform_to_local(&target->transform, point);
+    return ash_vec3_add(target->origin, ash_vec3_scale(local, 1 / target->scale));
+}
+
+ash_vec3 ash__block_centre(const ash__target *target, uint32_t block) {
+    const ash_block_cell cell = target->plan->cells[block];
+    const ash_vec3 centre = {(float)cell.x + 0.5F, (float)cell.y + 0.5F, (float)cell.z + 0.5F};
+    const ash_vec3 local = ash_vec3_scale(ash_vec3_sub(centre, target->origin), target->scale);
+
+    return ash_transform_to_world(&target->transform, local);
+}
+
+/* ---- Shapes ---- */
+
+static const ash_vec3 grid_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+ash__shape ash__shape_of_sphere(const ash__target *target, const ash_sphere *sphere) {
+    const ash_vec3 centre = ash__target_to_grid(target, sphere->centre);
+
+    return (ash__shape){.centre = {centre.x, centre.y, centre.z},
+                        .radius = sphere->radius / target->scale};
+}
+
+ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box) {
+    const ash_vec3 centre = ash__target_to_grid(target, box->centre);
+    const ash_vec3 half = ash_vec3_scale(box->half_size, 1 / target->scale);
+    const ash_quat into_grid = ash_quat_inverse(target->transform.rotation);
+    ash__shape shape = {.is_box = true,
+                        .centre = {centre.x, centre.y, centre.z},
+                        .half_size = {half.x, half.y, half.z}};
+
+    for (uint32_t i = 0; i < 3; i++) {
+        shape.axes[i] = ash_quat_rotate(into_grid, ash_quat_rotate(box->rotation, grid_axes[i]));
+    }
+    return shape;
+}
+
+/* Returns the square of the distance from a number to a range. */
+static float gap_squared(float value, float low, float high) {
+    const float gap = value - ash_clamp(value, low, high);
+    return gap * gap;
+}
+
+static bool sphere_touches(const ash__shape *sphere, const ash__bounds *bounds) {
+    float sum = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        sum += gap_squared(sphere->centre[axis], bounds->low[axis], bounds->high[axis]);
+    }
+    return sphere->radius >= 0 && sum <= sphere->radius * sphere->radius;
+}
+
+/* `offset` runs between the centres, and `half` is the half size of the upright box. */
+static bool shadows_meet(const ash__shape *box, ash_vec3 offset, ash_vec3 half, ash_vec3 axis) {
+    float reach = fabsf(axis.x) * half.x + fabsf(axis.y) * half.y + fabsf(axis.z) * half.z;
+
+    for (uint32_t i = 0; i < 3; i++) {
+        reach += fabsf(ash_vec3_dot(axis, box->axes[i])) * box->half_size[i];
+    }
+    return fabsf(ash_vec3_dot(axis, offset)) <= reach;
+}
+
+/* Two boxes are apart only if one of fifteen axes separates them. */
+static bool box_touches(const ash__shape *box, const ash__bounds *bounds) {
+    const ash_vec3 low = {bounds->low[0], bounds->low[1], bounds->low[2]};
+    const ash_vec3 high = {bounds->high[0], bounds->high[1], bounds->high[2]};
+    const ash_vec3 centre = {box->centre[0], box->centre[1], box->centre[2]};
+    const ash_vec3 half = ash_vec3_scale(ash_vec3_sub(high, low), 0.5F);
+    const ash_vec3 offset = ash_vec3_sub(centre, ash_vec3_add(low, half));
+
+    for (uint32_t i = 0; i < 3; i++) {
+        if (!(box->half_size[i] >= 0) || !shadows_meet(box, offset, half, grid_axes[i]) ||
+            !shadows_meet(box, offset, half, box->axes[i])) {
+            return false;
+        }
+    }
+
+    for (uint32_t i = 0; i < 9; i++) {
+        if (!shadows_meet(box, offset, half, ash_vec3_cross(grid_axes[i / 3], box->axes[i % 3]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds) {
+    return shape->is_box ? box_touches(shape, bounds) : sphere_touches(shape, bounds);
+}
+
+/* ---- The blocks under a shape ---- */
+
+typedef struct sweep {
+    const ash__shape *shape;
+    ash__span_visitor *visit;
+    void *user;
+} sweep;
+
+static bool enters(void *user, const ash__bounds *bounds) {
+    const sweep *walk = user;
+    return ash__shape_touches(walk->shape, bounds);
+}
+
+/* The sphere cuts a chord from the run's line, which gives both ends with no test of a block. */
+static void sweep_sphere(void *user, const ash__run *run) {
+    const sweep *walk = user;
+    const ash__shape *sphere = walk->shape;
+    const ash__bounds line = ash__run_bounds(run);
+    const float left = sphere->radius * sphere->radius -
+                       gap_squared(sphere->centre[1], line.low[1], line.high[1]) -
+                       gap_squared(sphere->centre[2], line.low[2], line.high[2]);
+    if (!(left >= 0)) {
+        return;
+    }
+
+    const float reach = sqrtf(left);
+    const float length = (float)run->length;
+    const float from = sphere->centre[0] - reach - line.low[0];
+    const float to = sphere->centre[0] + reach - line.low[0];
+    if (!(from <= length && to >= 0)) {
+        return;
+    }
+
+    /* Each end is counted from the far end of the run, so that both round outwards. */
+    const uint32_t first = run->length - 1 - (uint32_t)ash_clamp(length - from, 0, length - 1);
+    const uint32_t last = (uint32_t)ash_clamp(to, 0, length - 1);
+    if (first <= last) {
+        walk->visit(walk->user, run->start.part, run->first + first, last - first + 1);
+    }
+}
+
+static bool touches_block(const ash__shape *box, const ash__run *run, uint32_t offset) {
+    ash__bounds cell = ash__run_bounds(run);
+
+    cell.low[0] += (float)offset;
+    cell.high[0] = cell.low[0] + 1;
+    return box_touches(box, &cell);
+}
+
+/* A box is convex, so it touches every block between the first and the last that it touches. */
+static void sweep_box(void *user, const ash__run *run) {
+    const sweep *walk = user;
+    const ash__bounds line = ash__run_bounds(run);
+    uint32_t first = 0;
+    uint32_t end = box_touches(walk->shape, &line) ? run->length : 0;
+
+    while (first < end && !touches_block(walk->shape, run, first)) {
+        first++;
+    }
+    while (first < end && !touches_block(walk->shape, run, end - 1)) {
+        end--;
+    }
+
+    if (first < end) {
+        walk->visit(walk->user, run->start.part, run->first + first, end - first);
+    }
+}
+
+void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,
+                      void *user) {
+    sweep walk = {shape, visit, user};
+    const ash__run_visitor visitor = {enters, shape->is_box ? sweep_box : sweep_sphere, &walk};
+
+    ash__runs_visit(plan, &visitor);
+}
