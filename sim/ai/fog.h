@@ -50,7 +50,8 @@ typedef struct ash_fog_desc ash_fog_desc;
 /* Installs terrain too. Installing again changes nothing. */
 ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err);
 
-/* A cell outside the grid is never seen. */
+/* A cell outside the grid is never seen. What was seen is forgotten when the terrain is replaced
+ * by one of another size or other heights. */
 ash_fog_state ash_fog_at(const ash_world *world, uint32_t team, ash_cell cell);
 
 /* Writes an ash_fog_state for every cell of the terrain, row by row, as for drawing. ASH_INVALID

@@ -39,9 +39,9 @@ typedef struct ash_mover {
     uint32_t order;
     float range;
     ash_vec3 goal;
-    ash_vec3 aim;     /* The point that it is walking straight towards. */
-    uint16_t aimed;   /* Ticks until it looks for a new aim. */
-    uint16_t settles; /* Ticks for which, having stopped, it still makes room. */
+    ash_vec3 aim;    /* The point that it is walking straight towards. */
+    uint16_t aimed;  /* Ticks until it looks for a new aim. */
+    uint16_t rested; /* Ticks since it stopped, or was last pushed by a walker, up to a limit. */
 } ash_mover;
 ASH_DECLARE(ash_mover);
 
@@ -64,9 +64,9 @@ typedef struct ash_move_desc {
     uint32_t order;
 } ash_move_desc;
 
-/* Sets a mover walking, at once, or stops it if `desc` is NULL. It keeps its path while the goal
- * stays in one cell, so a chase may call this every tick. ASH_NOT_FOUND without ash_mover, and
- * ASH_INVALID for a goal that is not finite. */
+/* Sets a mover walking, at once, or stops it if `desc` is NULL. A goal that shifts by less than
+ * the mover's width keeps its path, so a chase may call this every tick. ASH_NOT_FOUND without
+ * ash_mover, and ASH_INVALID for a goal that is not finite. Not in a parallel piece. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
 #ifdef __cplusplus

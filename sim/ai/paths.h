@@ -31,7 +31,8 @@ typedef enum ash_path_state {
 } ash_path_state;
 
 /* A request and its answer. To ask, set `start`, `goal` and ASH_PATH_WANTED. To cancel, set
- * ASH_PATH_NONE or remove it. */
+ * ASH_PATH_NONE or remove it. A found path that comes to be blocked is asked for again, from
+ * `start`, so a follower keeps that up to date. */
 typedef struct ash_path {
     uint32_t state; /* An ash_path_state. */
     ash_cell start;

@@ -2,7 +2,7 @@
  *
  *     ash_spatial_clear(grid);
  *     ash_spatial_add(grid, &(ash_spatial_point){.x = 3, .y = 4, .entity = scout});
- *     ash_spatial_build(grid);
+ *     ash_spatial_build(grid, 10);
  *     const ash_spatial_point *nearest = ash_spatial_nearest(
  *         grid, &(ash_spatial_area){.x = 0, .y = 0, .radius = 10});
  *
@@ -25,7 +25,6 @@ enum { ASH_MAX_SPATIAL_POINTS = 1 << 26 };
 typedef struct ash_spatial ash_spatial;
 
 typedef struct ash_spatial_desc {
-    float cell_size; /* Best near the radius of a usual query. 0 means 2. */
     ash_allocator allocator;
 } ash_spatial_desc;
 
@@ -48,8 +47,9 @@ void ash_spatial_clear(ash_spatial *grid);
 /* Copies a point. Queries find nothing until the next build. */
 ash_status ash_spatial_add(ash_spatial *grid, const ash_spatial_point *point);
 
-/* Sorts the points into cells. Allocates only when there are more than ever before. */
-ash_status ash_spatial_build(ash_spatial *grid);
+/* Sorts the points into square cells, best about as wide as a usual query's radius. ASH_INVALID
+ * unless that is positive. Allocates only when there are more points than ever before. */
+ash_status ash_spatial_build(ash_spatial *grid, float cell_size);
 
 /* A disc, edge included, and which of its points count. */
 typedef struct ash_spatial_area {

@@ -57,7 +57,7 @@ typedef struct ash_task_kind {
     /* Does one tick's work, and is the done test. It may queue tasks for its unit. */
     ash_task_result (*run)(ash_world *world, ash_entity unit, ash_task *task, void *user);
 
-    /* A task that has run is ending: it is done, dropped or replaced. */
+    /* A task that has run is ending: it is done or replaced, or has lost its target. */
     void (*stop)(ash_world *world, ash_entity unit, const ash_task *task, void *user);
 
     /* The target is lost. Give the task another, or none, and return true; or it is dropped. */

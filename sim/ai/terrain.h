@@ -26,8 +26,8 @@ typedef struct ash_terrain {
     float cell_size;
     ash_vec3 origin;
     ash_asset heights;  /* Null when the ground is flat. */
-    uint32_t blockings; /* Rises when a cell is blocked, which may break a path. */
-    uint32_t freeings;  /* Rises when a cell is freed, which may offer a shorter one. */
+    uint32_t blockings; /* Changes when a cell is blocked, which may break a path. */
+    uint32_t freeings;  /* Changes when a cell is freed, which may offer a shorter one. */
 } ash_terrain;
 ASH_DECLARE(ash_terrain);
 

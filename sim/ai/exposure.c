@@ -1,0 +1,76 @@
+/* exposure.c: answers whether a position is in sight of an enemy team. */
+#include "sim/ai/exposure.h"
+
+#include "ecs/support.h"
+
+ASH_COMPONENT(ash_exposure, 0, ASH_FIELD_AS(ash_exposure, position, ASH_F32),
+              ASH_FIELD(ash_exposure, team), ASH_FIELD(ash_exposure, in_sight));
+
+typedef struct exposure {
+    bool installed;
+    ash_query viewers;
+} exposure;
+
+static const ash_extension exposure_extension = {.name = "exposure", .size = sizeof(exposure)};
+
+static bool near_an_enemy(ash_world *world, const exposure *self, const ash_exposure *question) {
+    for (ash_iter it = ash_iterate(world, self->viewers); ash_next(&it);) {
+        const ash_transform *transform = ash_read(&it, ash_transform);
+        const ash_team *team = ash_read(&it, ash_team);
+        const ash_sight *sight = ash_read(&it, ash_sight);
+
+        ASH_EACH(&it, row) {
+            ash_vec3 offset = ash_vec3_sub(question->position, transform[row].position);
+            offset.z = 0;
+            if (ash_teams_hostile(question->team, team[row].id) &&
+                ash_vec3_length(offset) <= sight[row].radius) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void answer(ash_iter *it) {
+    const bool has_terrain = ash_has(it->world, ASH_WORLD, ash_terrain);
+    ash_exposure *question = ash_write(it, ash_exposure);
+
+    ASH_EACH(it, row) {
+        question[row].in_sight =
+            has_terrain ? ash_fog_exposed(it->world, question[row].team, question[row].position)
+                        : near_an_enemy(it->world, it->user, &question[row]);
+        ash_request_finish(it->world, it->entities[row], true);
+    }
+}
+
+ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc, ash_error *err) {
+    (void)desc;
+    exposure *self = ash_extension_add(world, &exposure_extension);
+    if (!self) {
+        return ash__no_memory(err);
+    }
+    if (self->installed) {
+        return ASH_OK;
+    }
+
+    ASH__TRY(ash_fog_install(world, NULL, err));
+    ASH__TRY(ash_requests_install(world, NULL, err));
+    ASH__TRY(ash_register(world, ASH_ID(ash_exposure), err));
+
+    const ash_query_desc viewers = {
+        .terms = {ASH_READ(ash_sight), ASH_READ(ash_team), ASH_READ(ash_transform)}};
+    self->viewers = ash_query_create(world, &viewers, err);
+    if (self->viewers.bits == 0) {
+        return ash__no_memory(err);
+    }
+
+    const ash_system_desc system = {.name = "exposure.answer",
+                                    .run = answer,
+                                    .user = self,
+                                    .query.terms = {ASH_WRITE(ash_exposure), ASH_READ(ash_pending)},
+                                    .phase = ASH_CLEANUP,
+                                    .after = {"fog.update"}};
+    ASH__TRY(ash_system_add(world, &system, err));
+    self->installed = true;
+    return ASH_OK;
+}

@@ -1,0 +1,478 @@
+/* fog.c: keeps each team's fog in tiles of 64 by 64 cells, made when first seen and written only
+ * when they change, so that a hash or a checkpoint reads little.
+ *
+ * What a viewer sees is remembered, as rows of bits, until it changes cell. Each tick ORs those
+ * rows together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
+#include "sim/ai/fog_private.h"
+
+ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
+
+enum { TILE_SIDE = 64, SPARE_VIEWERS = 64 };
+
+/* The resource that says which terrain the tiles belong to. */
+typedef struct ash__fog_map {
+    uint32_t width;
+    uint32_t height;
+    ash_asset heights;
+} ash__fog_map;
+ASH_COMPONENT(ash__fog_map, ASH_RESOURCE, ASH_FIELD(ash__fog_map, width),
+              ASH_FIELD(ash__fog_map, height), ASH_FIELD(ash__fog_map, heights));
+
+/* The buffer resource that finds a tile: team 1's tiles row by row, then team 2's, and so on. */
+typedef struct ash__fog_tile {
+    ash_entity rows;
+    bool lit; /* Some of it is visible. */
+} ash__fog_tile;
+ASH_COMPONENT(ash__fog_tile, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash__fog_tile, rows),
+              ASH_FIELD(ash__fog_tile, lit));
+
+/* The buffer of a tile's entity: a bit a cell. */
+typedef struct ash__fog_row {
+    uint64_t visible;
+    uint64_t seen;
+} ash__fog_row;
+ASH_COMPONENT(ash__fog_row, ASH_BUFFER, ASH_FIELD(ash__fog_row, visible),
+              ASH_FIELD(ash__fog_row, seen));
+
+typedef struct viewer {
+    uint32_t entity_index;
+    uint32_t last_pass;
+    ash__view view;
+    uint64_t rows[ASH__MAX_SIGHT_ROWS];
+} viewer;
+
+/* What is visible of one tile in this tick. */
+typedef struct canvas {
+    uint32_t tile;
+    uint64_t rows[TILE_SIDE];
+} canvas;
+
+typedef struct fog {
+    bool installed;
+    ash_allocator allocator;
+    ash_query all_viewers;
+
+    /* The cache, and the terrain that it was made on. Each `_of` list is a sparse set: its number
+     * counts only if that item points back. */
+    ash__fog_map map;
+    ASH__LIST(viewer) viewers;
+    ASH__LIST(uint32_t) viewer_of;
+    uint32_t pass;
+
+    /* Scratch, for one tick. */
+    ash__ground ground;
+    const uint8_t *heights;
+    uint32_t tile_count; /* Past the last tile of the highest team that has a viewer. */
+    ASH__LIST(canvas) canvases;
+    ASH__LIST(uint32_t) canvas_of;
+} fog;
+
+static void forget(ash_world *world, void *self) {
+    (void)world;
+    ((fog *)self)->viewers.count = 0;
+}
+
+static void destroy(ash_world *world, void *extension) {
+    (void)world;
+    fog *self = extension;
+
+    ash__list_release(&self->allocator, &self->viewers);
+    ash__list_release(&self->allocator, &self->viewer_of);
+    ash__list_release(&self->allocator, &self->canvases);
+    ash__list_release(&self->allocator, &self->canvas_of);
+}
+
+static const ash_extension fog_extension = {
+    .name = "fog", .size = sizeof(fog), .destroy = destroy, .forget = forget};
+
+static bool map_matches(const ash__fog_map *map, const ash_terrain *terrain) {
+    return map && map->width == terrain->width && map->height == terrain->height &&
+           map->heights.bits == terrain->heights.bits;
+}
+
+static uint32_t tiles_in(uint32_t cells) {
+    return (cells + TILE_SIDE - 1) / TILE_SIDE;
+}
+
+static uint32_t tile_at(const ash_terrain *terrain, uint32_t team, uint32_t x, uint32_t y) {
+    return ((team - 1) * tiles_in(terrain->height) + y / TILE_SIDE) * tiles_in(terrain->width) +
+           x / TILE_SIDE;
+}
+
+/* ---- Viewers ---- */
+
+/* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. */
+static const viewer *look(fog *self, ash_entity entity, const ash__view *view) {
+    const uint32_t index = (uint32_t)entity.bits;
+    if (!ash__list_reserve(&self->allocator, &self->viewer_of, (size_t)index + 1)) {
+        return NULL;
+    }
+
+    uint32_t *number = &self->viewer_of.items[index];
+    const bool known =
+        *number < self->viewers.count && self->viewers.items[*number].entity_index == index;
+    if (!known) {
+        if (!ash__list_push(&self->allocator, &self->viewers, (viewer){.entity_index = index})) {
+            return NULL;
+        }
+        *number = self->viewers.count - 1;
+    }
+
+    viewer *found = &self->viewers.items[*number];
+    found->last_pass = self->pass;
+    if (!known || memcmp(&found->view, view, sizeof *view) != 0) {
+        found->view = *view;
+        ash__cast_sight(&self->ground, self->heights, view, found->rows);
+    }
+    return found;
+}
+
+static void drop_absent_viewers(fog *self) {
+    viewer *viewers = self->viewers.items;
+
+    for (uint32_t i = self->viewers.count; i-- > 0;) {
+        if (viewers[i].last_pass != self->pass && i != --self->viewers.count) {
+            viewers[i] = viewers[self->viewers.count];
+            self->viewer_of.items[viewers[i].entity_index] = i;
+        }
+    }
+}
+
+static canvas *find_canvas(const fog *self, uint32_t tile) {
+    const uint32_t number = tile < self->tile_count ? self->canvas_of.items[tile] : UINT32_MAX;
+
+    return number < self->canvases.count && self->canvases.items[number].tile == tile
+               ? &self->canvases.items[number]
+               : NULL;
+}
+
+static canvas *add_canvas(fog *self, uint32_t tile) {
+    canvas *found = find_canvas(self, tile);
+    if (found) {
+        return found;
+    }
+    if (!ash__list_reserve(&self->allocator, &self->canvas_of, (size_t)tile + 1) ||
+        !ash__list_push(&self->allocator, &self->canvases, (canvas){.tile = tile})) {
+        return NULL;
+    }
+
+    self->tile_count = ASH__MAX(self->tile_count, tile + 1);
+    self->canvas_of.items[tile] = self->canvases.count - 1;
+    return &self->canvases.items[self->canvases.count - 1];
+}
+
+/* ORs a viewer's rows into the tile whose first cell is `corner`, which they overlap. */
+static void paint(canvas *onto, ash_cell corner, const viewer *from) {
+    const int32_t radius = from->view.radius;
+    const int32_t left = from->view.cell.x - radius - corner.x;
+    const int32_t bottom = from->view.cell.y - radius - corner.y;
+    const int32_t end = ASH__MIN(bottom + 2 * radius + 1, TILE_SIDE);
+    const int32_t raised = ASH__MAX(left, 0);
+    const int32_t lowered = raised - left;
+
+    for (int32_t y = ASH__MAX(bottom, 0); y < end; y++) {
+        onto->rows[y] |= from->rows[y - bottom] >> lowered << raised;
+    }
+}
+
+static ash_status paint_tiles(fog *self, uint32_t team, const viewer *from) {
+    const ash_terrain *terrain = &self->ground.terrain;
+    const ash__view *view = &from->view;
+    const uint32_t left = (uint32_t)ASH__MAX(view->cell.x - view->radius, 0);
+    const uint32_t bottom = (uint32_t)ASH__MAX(view->cell.y - view->radius, 0);
+    const uint32_t right = ASH__MIN((uint32_t)(view->cell.x + view->radius), terrain->width - 1);
+    const uint32_t top = ASH__MIN((uint32_t)(view->cell.y + view->radius), terrain->height - 1);
+
+    for (uint32_t y = bottom - bottom % TILE_SIDE; y <= top; y += TILE_SIDE) {
+        for (uint32_t x = left - left % TILE_SIDE; x <= right; x += TILE_SIDE) {
+            canvas *onto = add_canvas(self, tile_at(terrain, team, x, y));
+            if (!onto) {
+                return ASH_NO_MEMORY;
+            }
+            paint(onto, (ash_cell){(int32_t)x, (int32_t)y}, from);
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status paint_batch(fog *self, const ash_iter *it) {
+    const ash_terrain *terrain = &self->ground.terrain;
+    const ash_transform *transform = ash_read(it, ash_transform);
+    const ash_sight *sight = ash_read(it, ash_sight);
+    const ash_team *team = ash_read(it, ash_team);
+
+    ASH_EACH(it, row) {
+        const float cells = sight[row].radius / terrain->cell_size;
+        const ash__view view = {ash_terrain_cell(terrain, transform[row].position),
+                                (int32_t)ash_clamp(cells, 0, ASH_MAX_SIGHT_CELLS),
+                                sight[row].elevation};
+        if (team[row].id == 0 || team[row].id > ASH_MAX_FOG_TEAM ||
+            !ash__ground_holds(&self->ground, view.cell)) {
+            continue;
+        }
+
+        const viewer *found = look(self, it->entities[row], &view);
+        ASH__TRY(found ? paint_tiles(self, team[row].id, found) : ASH_NO_MEMORY);
+    }
+    return ASH_OK;
+}
+
+static ash_status paint_viewers(ash_world *world, fog *self) {
+    const ash_terrain *terrain = &self->ground.terrain;
+    if (!map_matches(&self->map, terrain)) {
+        self->map = (ash__fog_map){terrain->width, terrain->height, terrain->heights};
+        self->viewers.count = 0;
+    }
+    self->heights = ash__ground_heights(world, &self->ground);
+    self->canvases.count = 0;
+    self->tile_count = 0;
+    self->pass++;
+
+    size_t present = 0;
+    for (ash_iter it = ash_iterate(world, self->all_viewers); ash_next(&it);) {
+        ASH__TRY(paint_batch(self, &it));
+        present += it.rows.count;
+    }
+    if (self->viewers.count > present + present / 4 + SPARE_VIEWERS) {
+        drop_absent_viewers(self);
+    }
+    return ASH_OK;
+}
+
+/* ---- Tiles ---- */
+
+static const ash__fog_row *rows_of(const ash_world *world, ash_entity tile) {
+    uint32_t count = 0;
+    const ash__fog_row *rows = ash_buffer_get(world, tile, ash__fog_row, &count);
+
+    return count == TILE_SIDE ? rows : NULL;
+}
+
+static bool shows(const ash__fog_row *rows, const canvas *now) {
+    uint64_t differences = 0;
+    for (size_t y = 0; y < TILE_SIDE; y++) {
+        differences |= now->rows[y] ^ rows[y].visible;
+    }
+    return differences == 0;
+}
+
+static ash_status store_tile(ash_world *world, uint32_t number, ash__fog_tile tile,
+                             const canvas *now, bool lit) {
+    const ash__fog_row *old = rows_of(world, tile.rows);
+    if (!old) {
+        const ash__fog_row blank[TILE_SIDE] = {{0}};
+        tile.rows = ash_spawn_with(world, ASH_ARRAY(ash__fog_row, blank, TILE_SIDE));
+        if (tile.rows.bits == 0) {
+            return ASH_NO_MEMORY;
+        }
+    }
+    if (!old || tile.lit != lit) {
+        ash_buffer_edit(world, ASH_WORLD, ash__fog_tile, NULL)[number] =
+            (ash__fog_tile){tile.rows, lit};
+    }
+
+    if (!old || !shows(old, now)) {
+        ash__fog_row *rows = ash_buffer_edit(world, tile.rows, ash__fog_row, NULL);
+        for (size_t y = 0; y < TILE_SIDE; y++) {
+            rows[y] = (ash__fog_row){now->rows[y], rows[y].seen | now->rows[y]};
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status store_tiles(ash_world *world, const fog *self) {
+    static const canvas dark = {0};
+    uint32_t count = 0;
+    (void)ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
+    if (count < self->tile_count) {
+        ASH__TRY(ash_buffer_splice_id(world, ASH_WORLD, ASH_ID(ash__fog_tile), count, 0, NULL,
+                                      self->tile_count - count));
+    }
+
+    const ash__fog_tile *tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
+    for (uint32_t number = 0; number < count; number++) {
+        const canvas *now = find_canvas(self, number);
+        if (now || tiles[number].lit) {
+            ASH__TRY(store_tile(world, number, tiles[number], now ? now : &dark, now != NULL));
+        }
+    }
+    return ASH_OK;
+}
+
+/* Forgets what was seen of another terrain. With none, whose size is 0, nothing is left. */
+static ash_status reset_tiles(ash_world *world, const ash_terrain *terrain) {
+    uint32_t count = 0;
+    const ash__fog_tile *tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
+    for (uint32_t number = 0; number < count; number++) {
+        if (ash_alive(world, tiles[number].rows)) {
+            ASH__TRY(ash_despawn(world, tiles[number].rows));
+        }
+    }
+
+    ASH__TRY(ash_remove(world, ASH_WORLD, ash__fog_tile));
+    if (terrain->width == 0) {
+        return ash_remove(world, ASH_WORLD, ash__fog_map);
+    }
+    ASH__TRY(ash_add(world, ASH_WORLD, ash__fog_tile));
+    return ash_set(world, ASH_WORLD, ash__fog_map,
+                   {terrain->width, terrain->height, terrain->heights});
+}
+
+static ash_status run_tick(ash_world *world, fog *self) {
+    const bool has_terrain = ash__ground_of(world, &self->ground);
+    const ash__fog_map *map = ash_resource(world, ash__fog_map);
+    if ((has_terrain || map) && !map_matches(map, &self->ground.terrain)) {
+        ASH__TRY(reset_tiles(world, &self->ground.terrain));
+    }
+    if (!has_terrain) {
+        return ASH_OK;
+    }
+
+    ASH__TRY(paint_viewers(world, self));
+    return store_tiles(world, self);
+}
+
+static void update(ash_iter *it) {
+    const ash_status status = run_tick(it->world, it->user);
+    if (status != ASH_OK) {
+        ash_error cause;
+        ash__describe(&cause, status, "updating the fog: %s", ash_status_text(status));
+        ash_fail_tick(it->world, &cause);
+    }
+}
+
+ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err) {
+    (void)desc;
+    fog *self = ash_extension_add(world, &fog_extension);
+    if (!self) {
+        return ash__no_memory(err);
+    }
+    if (self->installed) {
+        return ASH_OK;
+    }
+    self->allocator = ash_world_settings(world)->allocator;
+
+    const ash_component *const components[] = {ASH_ID(ash_transform), ASH_ID(ash_team),
+                                               ASH_ID(ash_sight),     ASH_ID(ash__fog_map),
+                                               ASH_ID(ash__fog_tile), ASH_ID(ash__fog_row)};
+    ASH__TRY(ash_terrain_install(world, NULL, err));
+    for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
+        ASH__TRY(ash_register(world, components[i], err));
+    }
+
+    const ash_query_desc viewers = {
+        .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)}};
+    self->all_viewers = ash_query_create(world, &viewers, err);
+    if (self->all_viewers.bits == 0) {
+        return ash__no_memory(err);
+    }
+
+    const ash_system_desc system = {
+        .name = "fog.update", .run = update, .user = self, .phase = ASH_CLEANUP, .immediate = true};
+    ASH__TRY(ash_system_add(world, &system, err));
+    self->installed = true;
+    return ASH_OK;
+}
+
+/* ---- Reading the fog ---- */
+
+typedef struct reader {
+    const ash_world *world;
+    ash__ground ground;
+    const ash__fog_tile *tiles;
+    uint32_t tile_count;
+} reader;
+
+/* Returns false when the world has no fog. */
+static bool open_reader(const ash_world *world, reader *from) {
+    *from = (reader){.world = world};
+    if (!ash__ground_of(world, &from->ground) || !ash_extension_get(world, &fog_extension) ||
+        ash_world_settings(world)->replica) {
+        return false;
+    }
+
+    if (map_matches(ash_resource(world, ash__fog_map), &from->ground.terrain)) {
+        from->tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &from->tile_count);
+    }
+    return true;
+}
+
+/* Returns the tile's row that holds the cell, which is blank if the team has never seen it. */
+static ash__fog_row row_at(const reader *from, uint32_t team, ash_cell cell) {
+    if (team > ASH_MAX_FOG_TEAM || !ash__ground_holds(&from->ground, cell)) {
+        return (ash__fog_row){0};
+    }
+
+    const uint32_t tile = tile_at(&from->ground.terrain, team, (uint32_t)cell.x, (uint32_t)cell.y);
+    const ash__fog_row *rows =
+        tile < from->tile_count ? rows_of(from->world, from->tiles[tile].rows) : NULL;
+    return rows ? rows[cell.y % TILE_SIDE] : (ash__fog_row){0};
+}
+
+static ash_fog_state state_in(ash__fog_row row, int32_t x) {
+    const uint64_t bit = UINT64_C(1) << (uint32_t)x % TILE_SIDE;
+    if (row.visible & bit) {
+        return ASH_FOG_VISIBLE;
+    }
+    return row.seen & bit ? ASH_FOG_SEEN : ASH_FOG_UNSEEN;
+}
+
+static bool sees(const reader *from, uint32_t team, ash_vec3 position) {
+    const ash_cell cell = ash_terrain_cell(&from->ground.terrain, position);
+
+    return state_in(row_at(from, team, cell), cell.x) == ASH_FOG_VISIBLE;
+}
+
+ash_fog_state ash_fog_at(const ash_world *world, uint32_t team, ash_cell cell) {
+    reader from;
+    if (team == 0 || !open_reader(world, &from)) {
+        return ASH_FOG_VISIBLE;
+    }
+    return state_in(row_at(&from, team, cell), cell.x);
+}
+
+ash_status ash_fog_copy(const ash_world *world, uint32_t team, uint8_t *states, size_t count) {
+    reader from;
+    const bool has_fog = open_reader(world, &from) && team != 0;
+    const ash_terrain *terrain = &from.ground.terrain;
+    if (count != (size_t)terrain->width * terrain->height) {
+        return ASH_INVALID;
+    }
+
+    ash__fog_row row = {UINT64_MAX, UINT64_MAX};
+    for (int32_t y = 0; y < (int32_t)terrain->height; y++) {
+        for (int32_t x = 0; x < (int32_t)terrain->width; x++) {
+            if (has_fog && x % TILE_SIDE == 0) {
+                row = row_at(&from, team, (ash_cell){x, y});
+            }
+            *states++ = (uint8_t)state_in(row, x);
+        }
+    }
+    return ASH_OK;
+}
+
+bool ash_fog_hidden(const ash_world *world, uint32_t team, ash_entity entity) {
+    const ash_team *theirs = ash_get(world, entity, ash_team);
+    if (!theirs || !ash_teams_hostile(team, theirs->id)) {
+        return false;
+    }
+
+    const ash_transform *transform = ash_get(world, entity, ash_transform);
+    reader from;
+    return transform && open_reader(world, &from) && !sees(&from, team, transform->position);
+}
+
+bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
+    reader from;
+    if (!open_reader(world, &from)) {
+        return team != 0;
+    }
+
+    for (uint32_t other = 1; tile_at(&from.ground.terrain, other, 0, 0) < from.tile_count;
+         other++) {
+        if (ash_teams_hostile(team, other) && sees(&from, other, position)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,217 @@
+/* spatial.c: a counting sort of points into square cells. The plane is wrapped onto a table that is
+ * sized by the number of points, so a far outlier costs nothing, and the cells of a row are one
+ * stretch of the sorted array. A distance test sheds the points that merely wrap onto an area. */
+#include "sim/ai/spatial.h"
+
+#include "ecs/support.h"
+#include "sim/base/maths.h"
+
+enum { LEAST_SIDE = 8, CELLS_A_POINT = 2 };
+
+struct ash_spatial {
+    ash_allocator allocator;
+    float cells_a_unit;
+    uint32_t side; /* Of the table: a power of two, or 0 when it is not built. */
+    ASH__LIST(ash_spatial_point) added;
+    ASH__LIST(ash_spatial_point) sorted;
+    ASH__LIST(uint32_t) starts; /* Where each cell's points start, and where the last one's end. */
+};
+
+ash_spatial *ash_spatial_create(const ash_spatial_desc *desc, ash_error *err) {
+    const ash_spatial_desc settings = desc ? *desc : (ash_spatial_desc){0};
+    ash_spatial *grid = ash__obtain(&settings.allocator, 1, sizeof *grid);
+    if (!grid) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    grid->allocator = settings.allocator;
+    return grid;
+}
+
+void ash_spatial_destroy(ash_spatial *grid) {
+    if (grid) {
+        const ash_allocator allocator = grid->allocator;
+        ash__list_release(&allocator, &grid->added);
+        ash__list_release(&allocator, &grid->sorted);
+        ash__list_release(&allocator, &grid->starts);
+        ash__release(&allocator, grid, 1, sizeof *grid);
+    }
+}
+
+void ash_spatial_clear(ash_spatial *grid) {
+    grid->added.count = 0;
+    grid->side = 0;
+}
+
+ash_status ash_spatial_add(ash_spatial *grid, const ash_spatial_point *point) {
+    if (grid->added.count == ASH_MAX_SPATIAL_POINTS) {
+        return ASH_LIMIT;
+    }
+    if (!ash__list_push(&grid->allocator, &grid->added, *point)) {
+        return ASH_NO_MEMORY;
+    }
+
+    grid->side = 0;
+    return ASH_OK;
+}
+
+/* Returns the unwrapped column or row of a coordinate. */
+static int32_t line_of(const ash_spatial *grid, float coordinate) {
+    const float scaled = ash_clamp(coordinate * grid->cells_a_unit, -1e9F, 1e9F);
+    const int32_t whole = (int32_t)scaled;
+
+    return whole - ((float)whole > scaled);
+}
+
+static uint32_t cell_of(const ash_spatial *grid, const ash_spatial_point *point) {
+    const uint32_t wrap = grid->side - 1;
+
+    return ((uint32_t)line_of(grid, point->y) & wrap) * grid->side +
+           ((uint32_t)line_of(grid, point->x) & wrap);
+}
+
+ash_status ash_spatial_build(ash_spatial *grid, float cell_size) {
+    if (!(cell_size > 0)) {
+        return ASH_INVALID;
+    }
+
+    const uint32_t count = grid->added.count;
+    uint32_t side = LEAST_SIDE;
+    while (side * side < count * CELLS_A_POINT) {
+        side *= 2;
+    }
+
+    const uint32_t cells = side * side;
+    if (!ash__list_reserve(&grid->allocator, &grid->sorted, count) ||
+        !ash__list_reserve(&grid->allocator, &grid->starts, cells + 1)) {
+        return ASH_NO_MEMORY;
+    }
+    grid->side = side;
+    grid->cells_a_unit = ash_clamp(1 / cell_size, FLT_MIN, FLT_MAX);
+
+    /* Count, sum to each cell's end, and fill backwards, which leaves each cell's start. */
+    uint32_t *starts = grid->starts.items;
+    memset(starts, 0, ((size_t)cells + 1) * sizeof *starts);
+    for (uint32_t i = 0; i < count; i++) {
+        starts[cell_of(grid, &grid->added.items[i])]++;
+    }
+
+    uint32_t total = 0;
+    for (uint32_t cell = 0; cell <= cells; cell++) {
+        total += starts[cell];
+        starts[cell] = total;
+    }
+
+    for (uint32_t i = count; i-- > 0;) {
+        const ash_spatial_point *point = &grid->added.items[i];
+        grid->sorted.items[--starts[cell_of(grid, point)]] = *point;
+    }
+    return ASH_OK;
+}
+
+/* Hands out the stretches of the sorted points that may lie in an area. */
+typedef struct sweep {
+    uint32_t first_column;
+    uint32_t columns;
+    uint32_t row;
+    uint32_t rows_left;
+    bool wrapped; /* The next stretch is the part of a row that is past the table's edge. */
+    uint32_t at;
+    uint32_t end;
+} sweep;
+
+static ASH__HOT sweep sweep_of(const ash_spatial *grid, const ash_spatial_area *area) {
+    if (grid->side == 0 || !(area->radius >= 0)) {
+        return (sweep){0};
+    }
+
+    const uint32_t left = (uint32_t)line_of(grid, area->x - area->radius);
+    const uint32_t right = (uint32_t)line_of(grid, area->x + area->radius);
+    const uint32_t bottom = (uint32_t)line_of(grid, area->y - area->radius);
+    const uint32_t top = (uint32_t)line_of(grid, area->y + area->radius);
+
+    return (sweep){.first_column = left & (grid->side - 1),
+                   .columns = ASH__MIN(right - left + 1, grid->side),
+                   .row = bottom,
+                   .rows_left = ASH__MIN(top - bottom + 1, grid->side)};
+}
+
+static ASH__HOT bool next_stretch(const ash_spatial *grid, sweep *over) {
+    if (over->rows_left == 0) {
+        return false;
+    }
+
+    const uint32_t *starts = &grid->starts.items[(over->row & (grid->side - 1)) * grid->side];
+    const uint32_t end = over->first_column + over->columns;
+    over->at = starts[over->wrapped ? 0 : over->first_column];
+    over->end = starts[over->wrapped ? end - grid->side : ASH__MIN(end, grid->side)];
+
+    over->wrapped = !over->wrapped && end > grid->side;
+    if (!over->wrapped) {
+        over->row++;
+        over->rows_left--;
+    }
+    return true;
+}
+
+static float distance_squared(const ash_spatial_area *area, const ash_spatial_point *point) {
+    const float dx = point->x - area->x;
+    const float dy = point->y - area->y;
+
+    return dx * dx + dy * dy;
+}
+
+static bool on_layers(const ash_spatial_area *area, const ash_spatial_point *point) {
+    return area->layers == 0 || (area->layers & point->layers) != 0;
+}
+
+static bool accepted(const ash_spatial_area *area, const ash_spatial_point *point) {
+    return !area->accept || area->accept(area->user, point);
+}
+
+uint32_t ash_spatial_within(const ash_spatial *grid, const ash_spatial_area *area,
+                            const ash_spatial_point **points, uint32_t capacity) {
+    const float reach = area->radius * area->radius;
+    uint32_t count = 0;
+
+    for (sweep over = sweep_of(grid, area); count < capacity && next_stretch(grid, &over);) {
+        for (uint32_t i = over.at; i < over.end && count < capacity; i++) {
+            const ash_spatial_point *point = &grid->sorted.items[i];
+            const bool inside = distance_squared(area, point) <= reach;
+            const bool wanted = on_layers(area, point);
+
+            /* In a crowd a branch on the distance is unpredictable, so write first and count. */
+            points[count] = point;
+            if (area->accept) {
+                count += inside && wanted && accepted(area, point);
+            } else {
+                count += (uint32_t)inside & (uint32_t)wanted;
+            }
+        }
+    }
+    return count;
+}
+
+const ash_spatial_point *ash_spatial_nearest(const ash_spatial *grid,
+                                             const ash_spatial_area *area) {
+    const ash_spatial_point *nearest = NULL;
+    float reach = area->radius * area->radius;
+
+    for (sweep over = sweep_of(grid, area); next_stretch(grid, &over);) {
+        for (uint32_t i = over.at; i < over.end; i++) {
+            const ash_spatial_point *point = &grid->sorted.items[i];
+            if (!on_layers(area, point)) {
+                continue;
+            }
+
+            const float distance = distance_squared(area, point);
+            const bool wins_tie = !nearest || point->entity.bits < nearest->entity.bits;
+            if ((distance < reach || (distance == reach && wins_tie)) && accepted(area, point)) {
+                nearest = point;
+                reach = distance;
+            }
+        }
+    }
+    return nearest;
+}

@@ -1,0 +1,232 @@
+/* terrain.c: stores the ground. Blocked cells change in play, so they are a buffer of bits; heights
+ * do not, so they are an asset, which no hash or checkpoint reads again. */
+#include "sim/ai/terrain_private.h"
+
+ASH_COMPONENT(ash_terrain, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(ash_terrain, width),
+              ASH_FIELD(ash_terrain, height), ASH_FIELD(ash_terrain, cell_size),
+              ASH_FIELD_AS(ash_terrain, origin, ASH_F32), ASH_FIELD(ash_terrain, heights),
+              ASH_FIELD(ash_terrain, blockings), ASH_FIELD(ash_terrain, freeings));
+
+typedef struct ash__blocked_cells {
+    uint64_t bits;
+} ash__blocked_cells;
+ASH_COMPONENT(ash__blocked_cells, ASH_RESOURCE | ASH_BUFFER | ASH_REPLICATED,
+              ASH_FIELD(ash__blocked_cells, bits));
+
+typedef struct height_map {
+    const uint8_t *levels;
+    size_t count;
+} height_map;
+
+static void *decode_heights(const ash_allocator *allocator, const ash_asset_desc *source,
+                            ash_error *err) {
+    height_map *map = ash__obtain(allocator, 1, sizeof *map);
+    if (!map) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    *map = (height_map){source->data, source->size};
+    return map;
+}
+
+static void destroy_heights(const ash_allocator *allocator, void *map) {
+    ash__release(allocator, map, 1, sizeof(height_map));
+}
+
+static const ash_asset_kind height_map_kind = {"height_map", decode_heights, destroy_heights};
+
+ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, ash_error *err) {
+    (void)desc;
+    ASH__TRY(ash_register(world, ASH_ID(ash_terrain), err));
+    ASH__TRY(ash_register(world, ASH_ID(ash__blocked_cells), err));
+    return ash_register_asset_kind(world, &height_map_kind, err);
+}
+
+static ash_status check_map(const ash_terrain_map *map, ash_error *err) {
+    ASH__TRY(ash__check_grid_size(map->width, map->height, err));
+    if (!(map->cell_size >= 0) || !isfinite(map->cell_size)) {
+        return ash__fail(err, ASH_INVALID, "the terrain's cell size must be positive and finite");
+    }
+    if (!isfinite(map->origin.x) || !isfinite(map->origin.y) || !isfinite(map->origin.z)) {
+        return ash__fail(err, ASH_INVALID, "the terrain's origin must be finite");
+    }
+    return ASH_OK;
+}
+
+static ash_status remove_terrain(ash_world *world) {
+    ASH__TRY(ash_remove(world, ASH_WORLD, ash_terrain));
+    return ash_remove(world, ASH_WORLD, ash__blocked_cells);
+}
+
+static ash_status store(ash_world *world, const ash_terrain *terrain,
+                        const ash__blocked_cells *words, uint32_t word_count) {
+    const bool had_terrain = ash_has(world, ASH_WORLD, ash_terrain);
+
+    if (ash_add(world, ASH_WORLD, ash_terrain) != ASH_OK ||
+        ash_add(world, ASH_WORLD, ash__blocked_cells) != ASH_OK ||
+        ash_buffer_splice(world, ASH_WORLD, ash__blocked_cells, 0, UINT32_MAX, words, word_count) !=
+            ASH_OK) {
+        if (!had_terrain) {
+            (void)remove_terrain(world);
+        }
+        return ASH_NO_MEMORY;
+    }
+
+    *ash_edit(world, ASH_WORLD, ash_terrain) = *terrain;
+    return ASH_OK;
+}
+
+static ash_status store_map(ash_world *world, const ash_terrain_map *map, ash_asset heights) {
+    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
+    const uint32_t cells = map->width * map->height;
+    const uint32_t word_count = (cells + 63) / 64;
+    ash__blocked_cells *words = ash__obtain(allocator, word_count, sizeof *words);
+    if (!words) {
+        return ASH_NO_MEMORY;
+    }
+    for (uint32_t cell = 0; map->open && cell < cells; cell++) {
+        words[cell / 64].bits |= (uint64_t)(map->open[cell] == 0) << cell % 64;
+    }
+
+    /* The counts start from the map's content, so that paths made on another map look stale. */
+    const uint32_t count = (uint32_t)ash__hash_bytes(map->width, words, word_count * sizeof *words);
+    const ash_terrain terrain = {.width = map->width,
+                                 .height = map->height,
+                                 .cell_size = map->cell_size > 0 ? map->cell_size : 1,
+                                 .origin = map->origin,
+                                 .heights = heights,
+                                 .blockings = count,
+                                 .freeings = count};
+
+    const ash_status status = store(world, &terrain, words, word_count);
+    ash__release(allocator, words, word_count, sizeof *words);
+    return status;
+}
+
+ash_status ash_terrain_set(ash_world *world, const ash_terrain_map *map, ash_error *err) {
+    if (ash_deferred(world)) {
+        return ash__fail(err, ASH_INVALID, "terrain cannot be set while changes are queued");
+    }
+    if (!map) {
+        return remove_terrain(world) == ASH_OK ? ASH_OK : ash__no_memory(err);
+    }
+    ASH__TRY(check_map(map, err));
+    ASH__TRY(ash_terrain_install(world, NULL, err));
+
+    ash_asset heights = {0};
+    if (map->heights) {
+        const ash_asset_desc source = {.kind = &height_map_kind,
+                                       .data = map->heights,
+                                       .size = (size_t)map->width * map->height,
+                                       .name = "terrain heights"};
+        heights = ash_asset_load(world, &source, err);
+        if (heights.bits == 0) {
+            return ash__no_memory(err);
+        }
+    }
+    return store_map(world, map, heights) == ASH_OK ? ASH_OK : ash__no_memory(err);
+}
+
+bool ash__ground_of(const ash_world *world, ash__ground *ground) {
+    const ash_terrain *terrain = ash_resource(world, ash_terrain);
+    *ground = (ash__ground){.terrain.cell_size = 1};
+    if (!terrain || ash__check_grid_size(terrain->width, terrain->height, NULL) != ASH_OK) {
+        return false;
+    }
+
+    uint32_t count = 0;
+    const ash__blocked_cells *words = ash_buffer_get(world, ASH_WORLD, ash__blocked_cells, &count);
+    if (count != (terrain->width * terrain->height + 63) / 64 || !(terrain->cell_size > 0)) {
+        return false;
+    }
+
+    *ground = (ash__ground){*terrain, (const uint64_t *)words, count};
+    return true;
+}
+
+const uint8_t *ash__ground_heights(const ash_world *world, const ash__ground *ground) {
+    const height_map *map = ash_asset_get(world, ground->terrain.heights, &height_map_kind);
+    const size_t cells = (size_t)ground->terrain.width * ground->terrain.height;
+
+    return map && map->count == cells ? map->levels : NULL;
+}
+
+ash_status ash_terrain_set_open(ash_world *world, ash_cell cell, bool open) {
+    ash__ground ground;
+    if (!ash__ground_of(world, &ground) || !ash__ground_holds(&ground, cell)) {
+        return ASH_INVALID;
+    }
+    if (ash__ground_is_open(&ground, cell) == open) {
+        return ASH_OK;
+    }
+
+    const size_t index = ash__ground_index(&ground, cell);
+    ash__blocked_cells *words = ash_buffer_edit(world, ASH_WORLD, ash__blocked_cells, NULL);
+    ash_terrain *terrain = ash_edit(world, ASH_WORLD, ash_terrain);
+    if (!words || !terrain) {
+        return ASH_INVALID;
+    }
+
+    words[index / 64].bits ^= UINT64_C(1) << index % 64;
+    terrain->freeings += open;
+    terrain->blockings += !open;
+    return ASH_OK;
+}
+
+bool ash_terrain_is_open(const ash_world *world, ash_cell cell) {
+    ash__ground ground;
+
+    return ash__ground_of(world, &ground) && ash__ground_is_open(&ground, cell);
+}
+
+uint8_t ash_terrain_height(const ash_world *world, ash_cell cell) {
+    ash__ground ground;
+    if (!ash__ground_of(world, &ground) || !ash__ground_holds(&ground, cell)) {
+        return 0;
+    }
+
+    const uint8_t *heights = ash__ground_heights(world, &ground);
+    return heights ? heights[ash__ground_index(&ground, cell)] : 0;
+}
+
+/* Follows the line from cell to cell. Through an exact corner it needs both cells beside it. */
+bool ash__ground_walkable(const ash__ground *ground, ash_vec3 from, ash_vec3 to) {
+    const ash_terrain *terrain = &ground->terrain;
+    const ash_cell end = ash_terrain_cell(terrain, to);
+    ash_cell cell = ash_terrain_cell(terrain, from);
+    if (!ash__ground_is_open(ground, cell) || !ash__ground_is_open(ground, end)) {
+        return false;
+    }
+
+    const ash_cell heading = ash__heading(cell, end);
+    const float width = fabsf(to.x - from.x);
+    const float height = fabsf(to.y - from.y);
+    const float x = (from.x - terrain->origin.x) / terrain->cell_size;
+    const float y = (from.y - terrain->origin.y) / terrain->cell_size;
+
+    while (!ash__same_cell(cell, end)) {
+        /* How soon the line meets the cell's next column and next row, in one arbitrary unit. */
+        const float column = fabsf((float)(cell.x + (heading.x > 0)) - x) * height;
+        const float row = fabsf((float)(cell.y + (heading.y > 0)) - y) * width;
+
+        ash_cell next = cell;
+        if (cell.x != end.x && (cell.y == end.y || !(row < column))) {
+            next.x += heading.x;
+        }
+        if (cell.y != end.y && (cell.x == end.x || !(column < row))) {
+            next.y += heading.y;
+        }
+        if (!ash__ground_can_step(ground, cell, next)) {
+            return false;
+        }
+        cell = next;
+    }
+    return true;
+}
+
+bool ash_terrain_walkable(const ash_world *world, ash_vec3 from, ash_vec3 to) {
+    ash__ground ground;
+
+    return !ash__ground_of(world, &ground) || ash__ground_walkable(&ground, from, to);
+}
