@@ -33,9 +33,9 @@ enum {
     ASH_MAX_TREE_SIZE = 1 << 24,   /* Bytes of all its files together, and of the asset. */
     ASH_MAX_TREE_CHILDREN = 16383, /* Of one node. */
     ASH_MAX_TREE_FILES = 256,
-    ASH_MAX_TREE_ENTRIES = 4096, /* On all the blackboards of one agent. */
-    ASH_MAX_TREE_TEXT = 127,     /* Bytes of text in an entry or a script's value. */
-    ASH_MAX_SCRIPT_DEPTH = 32,   /* Expressions, one inside another. */
+    ASH_MAX_TREE_ENTRIES = 65535, /* On all the blackboards of one agent. */
+    ASH_MAX_TREE_TEXT = 127,      /* Bytes of text in an entry or a script's value. */
+    ASH_MAX_SCRIPT_DEPTH = 32,    /* Expressions, one inside another. */
 
     /* Times that an agent's loops may go round again within a tick. Then they yield. */
     ASH_MAX_TREE_LOOPS = 1024
@@ -45,7 +45,8 @@ typedef struct ash_tree_desc {
     uint32_t every; /* Agents think on one tick in this many. 0 means every tick. */
 } ash_tree_desc;
 
-/* Adds the systems "tree.start", "tree.stop" and "tree.tick", in that order, to ASH_UPDATE. */
+/* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL, and
+ * only the first call's counts. */
 ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_error *err);
 
 /* ---- Values ---------------------------------------------------------------------------------- */
@@ -247,8 +248,7 @@ ASH_DECLARE(ash_tree_setting);
 ash_status ash_tree_get(const ash_world *world, ash_entity agent, const char *key,
                         ash_tree_value *value, ash_error *err);
 
-/* Writes that entry at once; NULL unsets it. From a system, only once the agent has started, and
- * from a node's function, never. */
+/* Writes that entry at once; NULL unsets it. From a system, only once the agent has started. */
 ash_status ash_tree_set(ash_world *world, ash_entity agent, const char *key,
                         const ash_tree_value *value, ash_error *err);
 

@@ -1,0 +1,300 @@
+/* tree_compile.c: turns an outline into a program: finds each node's type, reads its ports and
+ * conditions, and lays out an agent's memory. */
+#include "sim/ai/tree_private.h"
+
+static const ash__tree_rule *const rule_lists[] = {ash__tree_controls, ash__tree_decorators,
+                                                   ash__tree_actions};
+
+const ash__tree_rule *ash__tree_rule_find(const char *name, uint32_t formats) {
+    for (size_t i = 0; i < ASH__COUNT_OF(rule_lists); i++) {
+        for (const ash__tree_rule *rule = rule_lists[i]; rule->name; rule++) {
+            if ((rule->formats & formats) && strcmp(rule->name, name) == 0) {
+                return rule;
+            }
+        }
+    }
+    return NULL;
+}
+
+static ash_status unknown_type(const ash__tree_compiler *compiler, const char *name) {
+    const uint32_t format = compiler->program->outline.format;
+    if (ash__tree_rule_find(name, ASH__TREE_ALL)) {
+        return ash__fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\": %s", name,
+                         format == 3 ? "it needs BTCPP_format=\"4\" on <root>"
+                                     : "it belongs to version 3, and this file is version 4");
+    }
+
+    ash__nearest nearest = {.wanted = name};
+    for (uint32_t i = 0; i < compiler->trees->hosts.count; i++) {
+        ash__nearest_offer(&nearest, compiler->trees->hosts.items[i]->type.name);
+    }
+    for (size_t i = 0; i < ASH__COUNT_OF(rule_lists); i++) {
+        for (const ash__tree_rule *rule = rule_lists[i]; rule->name; rule++) {
+            if (rule->formats >> format & 1) {
+                ash__nearest_offer(&nearest, rule->name);
+            }
+        }
+    }
+    return ash__fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\"%s", name,
+                     ash__nearest_hint(&nearest));
+}
+
+/* Leaves the rule NULL for a node that is unknown, when only checking. */
+static ash_status find_type(const ash__tree_compiler *compiler, ash__tree_node *node) {
+    const char *name = node->source->type;
+    node->rule = ash__tree_rule_find(name, 1U << compiler->program->outline.format);
+    if (node->rule || !compiler->trees) {
+        return ASH_OK;
+    }
+
+    for (uint32_t i = 0; i < compiler->trees->hosts.count; i++) {
+        const ash__tree_host *host = compiler->trees->hosts.items[i];
+        if (strcmp(host->type.name, name) == 0) {
+            node->host = host;
+            node->rule = &ash__tree_host_rules[host->type.kind];
+            return ASH_OK;
+        }
+    }
+    return unknown_type(compiler, name);
+}
+
+static ash_status check_children(const ash__tree_compiler *compiler, const ash__tree_node *node) {
+    const char *type = node->source->type;
+    const unsigned count = node->child_count;
+    const unsigned least = node->rule->least_children;
+    const unsigned most = node->rule->most_children;
+
+    if (count >= least && count <= most) {
+        return ASH_OK;
+    }
+    if (least == most) {
+        return ash__fail(compiler->err, ASH_BAD_DATA, "%s takes %u %s, and has %u", type, most,
+                         most == 1 ? "child" : "children", count);
+    }
+    return ash__fail(compiler->err, count > ASH_MAX_TREE_CHILDREN ? ASH_LIMIT : ASH_BAD_DATA,
+                     "%s takes %u to %u children, and has %u", type, least, most, count);
+}
+
+static ash_status check_attributes(const ash__tree_compiler *compiler, const ash_tree_node *source,
+                                   const ash_tree_port *ports, uint32_t port_count) {
+    for (uint32_t i = 0; i < source->attribute_count; i++) {
+        const char *name = source->attributes[i].name;
+        bool known = name[0] == '_' || strcmp(name, "name") == 0;
+        for (uint32_t port = 0; port < port_count && !known; port++) {
+            known = strcmp(name, ports[port].name) == 0;
+        }
+        if (known) {
+            continue;
+        }
+
+        ash__nearest nearest = {.wanted = name};
+        for (uint32_t port = 0; port < port_count; port++) {
+            ash__nearest_offer(&nearest, ports[port].name);
+        }
+        return ash__fail(compiler->err, ASH_NOT_FOUND, "%s has no port \"%s\"%s", source->type,
+                         name, ash__nearest_hint(&nearest));
+    }
+    return ASH_OK;
+}
+
+/* Returns what the port was given, or NULL. Groot writes "" for a port that was left blank. */
+static const char *text_of_port(const ash__tree_node *node, const ash_tree_port *port) {
+    const char *text = ash__tree_attribute(node->source, port->name);
+    const bool takes_text = port->type == ASH_TREE_TEXT || port->type == ASH_TREE_ANY;
+    const bool blank =
+        text && text[0] == '\0' && (!takes_text || port->direction == ASH_TREE_OUTPUT);
+
+    if (text && strcmp(text, "=") == 0) {
+        return "{=}";
+    }
+    return text && !blank ? text : port->fallback;
+}
+
+static ash_status read_operand(ash__tree_compiler *compiler, const ash__tree_node *node,
+                               ash__tree_operand *operand) {
+    const ash_tree_port *port = operand->port;
+    const char *type = node->source->type;
+    const char *text = text_of_port(node, port);
+    if (!text) {
+        return port->optional || port->direction == ASH_TREE_OUTPUT
+                   ? ASH_OK
+                   : ash__fail(compiler->err, ASH_BAD_DATA, "%s needs the port \"%s\"", type,
+                               port->name);
+    }
+
+    ash__tree_key *key = NULL;
+    ASH__TRY(ash__tree_key_of_port(compiler, node->scope, port->name, text, &key));
+    if (key) {
+        operand->entry = key->entry;
+        key->type = key->declared ? key->type : port->type;
+        key->declared = true;
+        return ASH_OK;
+    }
+
+    const ash_tree_value literal = {.type = ASH_TREE_TEXT, .text = text};
+    if (port->direction != ASH_TREE_INPUT || port->type == ASH_TREE_ENTITY) {
+        return ash__fail(compiler->err, ASH_BAD_DATA,
+                         "the port \"%s\" of %s takes an entry: write \"{%s}\"", port->name, type,
+                         text);
+    }
+    if (!ash__tree_convert(&literal, port->type, &operand->literal, NULL)) {
+        return ash__fail(compiler->err, ASH_BAD_DATA,
+                         "the port \"%s\" of %s is of type %s, and cannot be \"%s\"", port->name,
+                         type, ash_tree_value_type_name(port->type), text);
+    }
+    return ASH_OK;
+}
+
+static ash_status read_ports(ash__tree_compiler *compiler, ash__tree_node *node) {
+    const ash_tree_port *ports = node->host ? node->host->type.ports : node->rule->ports;
+    uint32_t count = 0;
+    while (ports && count < ASH_MAX_TREE_PORTS && ports[count].name) {
+        count++;
+    }
+    ASH__TRY(check_attributes(compiler, node->source, ports, count));
+
+    node->operand_count = count;
+    node->operands =
+        ash__tree_obtain(&compiler->program->outline.arena, count, sizeof *node->operands);
+    if (!node->operands) {
+        return ash__no_memory(compiler->err);
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        node->operands[i] = (ash__tree_operand){.entry = ASH__NO_INDEX, .port = &ports[i]};
+        ASH__TRY(read_operand(compiler, node, &node->operands[i]));
+    }
+    return ASH_OK;
+}
+
+static ash_status read_conditions(ash__tree_compiler *compiler, ash__tree_node *node) {
+    static const char names[ASH__CONDITIONS][12] = {"_failureIf", "_successIf", "_skipIf",
+                                                    "_while",     "_onSuccess", "_onFailure",
+                                                    "_post",      "_onHalted"};
+    ash__tree_outline *outline = &compiler->program->outline;
+
+    for (uint32_t i = 0; i < ASH__CONDITIONS; i++) {
+        const char *text = ash__tree_attribute(node->source, names[i]);
+        if (!text || (outline->format == 3 && !compiler->trees)) {
+            continue;
+        }
+        if (outline->format == 3) {
+            return ash__fail(compiler->err, ASH_BAD_DATA, "%s needs BTCPP_format=\"4\" on <root>",
+                             names[i]);
+        }
+
+        if (!node->conditions) {
+            node->conditions =
+                ash__tree_obtain(&outline->arena, ASH__CONDITIONS, sizeof *node->conditions);
+        }
+        if (!node->conditions) {
+            return ash__no_memory(compiler->err);
+        }
+        ASH__TRY(ash__tree_script_parse(compiler, node->scope, text, &node->conditions[i]));
+    }
+    return ASH_OK;
+}
+
+static void lay_out(ash__tree_compiler *compiler, ash__tree_node *node) {
+    uint32_t size = node->rule->memory_size;
+    if (node->host && node->host->type.memory_words > 0) {
+        size = node->host->type.memory_words * 8;
+        compiler->memory_size = (compiler->memory_size + 7) / 8 * 8;
+    }
+    node->memory = compiler->memory_size;
+    compiler->memory_size += size;
+
+    node->variant = node->rule->variant;
+    node->tick = node->conditions ? ash__tree_tick_guarded : node->rule->tick;
+    node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
+}
+
+/* Compiles the node itself, and gives the scope of its children. */
+static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node, uint32_t *scope) {
+    const char *type = node->source->type;
+    ASH__TRY(find_type(compiler, node));
+    ASH__TRY(read_conditions(compiler, node));
+    if (!node->rule) {
+        return ASH_OK;
+    }
+
+    const bool is_subtree =
+        !node->host && (strcmp(type, "SubTree") == 0 || strcmp(type, "SubTreePlus") == 0);
+    if (compiler->trees || !is_subtree) {
+        ASH__TRY(check_children(compiler, node));
+    }
+
+    lay_out(compiler, node);
+    ASH__TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
+    return node->rule->prepare ? node->rule->prepare(compiler, node) : ASH_OK;
+}
+
+static ash_status compile_node(ash__tree_compiler *compiler, ash__tree_node *node, uint32_t scope) {
+    ash__tree_program *program = compiler->program;
+    const ash_tree_node *source = &program->outline.nodes[compiler->next_source];
+    ash__tree_node *children = &program->nodes[compiler->next_node];
+
+    node->source = source;
+    node->scope = scope;
+    node->status = (uint32_t)(node - program->nodes);
+    node->children = children;
+    node->child_count = source->child_count;
+    program->status_of[compiler->next_source++] = node->status;
+    compiler->next_node += source->child_count;
+
+    if (compile_one(compiler, node, &scope) != ASH_OK) {
+        return ash__tree_locate(source->file, source->place, compiler->err);
+    }
+
+    for (uint32_t i = 0; i < source->child_count; i++) {
+        ASH__TRY(compile_node(compiler, &children[i], scope));
+    }
+    return ASH_OK;
+}
+
+static ash_status compile_program(ash__tree_compiler *compiler, const ash_asset_desc *source) {
+    ash__tree_program *program = compiler->program;
+    ash__tree_arena *arena = &program->outline.arena;
+    ASH__TRY(ash__tree_outline_read(&program->outline, source, compiler->err));
+
+    const uint32_t count = program->outline.count;
+    const ash__tree_scope root = {.subtree = ASH__NO_INDEX};
+    program->nodes = ash__tree_obtain(arena, count, sizeof *program->nodes);
+    program->status_of = ash__tree_obtain(arena, count, sizeof *program->status_of);
+    if (!program->nodes || !program->status_of ||
+        !ash__list_push(&arena->allocator, &program->scopes, root)) {
+        return ash__no_memory(compiler->err);
+    }
+
+    compiler->next_node = 1;
+    compiler->memory_size = count;
+    ASH__TRY(compile_node(compiler, program->nodes, 0));
+    program->memory_words = (compiler->memory_size + 7) / 8;
+    return ASH_OK;
+}
+
+ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
+                                     const ash__trees *trees, ash_error *err) {
+    ash__tree_program *program = ash__obtain(allocator, 1, sizeof *program);
+    if (!program) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    program->outline.arena.allocator = *allocator;
+    ash__tree_compiler compiler = {.program = program, .trees = trees, .err = err};
+    if (compile_program(&compiler, source) != ASH_OK) {
+        ash__tree_program_destroy(program);
+        return NULL;
+    }
+    return program;
+}
+
+void ash__tree_program_destroy(ash__tree_program *program) {
+    const ash_allocator allocator = program->outline.arena.allocator;
+    ash__list_release(&allocator, &program->scopes);
+    ash__list_release(&allocator, &program->keys);
+    ash__map_release(&allocator, &program->names);
+    ash__tree_arena_release(&program->outline.arena);
+    ash__release(&allocator, program, 1, sizeof *program);
+}

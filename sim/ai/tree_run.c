@@ -1,0 +1,209 @@
+/* tree_run.c: what every node goes through: conditions, halts and faults; and the calls that a
+ * host's node makes while it runs. */
+#include "sim/ai/tree_private.h"
+
+ash_tree_result ash__tree_fault(ash__tree_run *run, const ash__tree_node *node, const char *format,
+                                ...) {
+    if (run->error.status != ASH_OK) {
+        return ASH_TREE_RUNNING;
+    }
+
+    va_list arguments;
+    va_start(arguments, format);
+    ash__describe_list(&run->error, ASH_BAD_DATA, format, arguments);
+    va_end(arguments);
+
+    if (node) {
+        ash__describe(&run->error, ASH_BAD_DATA, "%s: %s", node->source->type, run->error.message);
+        ash__tree_locate(node->source->file, node->source->place, &run->error);
+    }
+    return ASH_TREE_RUNNING;
+}
+
+/* ---- Conditions and halts ---- */
+
+static void run_condition(ash__tree_run *run, const ash__tree_node *node, uint32_t condition) {
+    if (node->conditions && node->conditions[condition]) {
+        ash__tree_script_run(run, node, node->conditions[condition], NULL);
+    }
+}
+
+/* True when the node has the condition, and it comes out as `wanted`. */
+static bool fires(ash__tree_run *run, const ash__tree_node *node, uint32_t condition, bool wanted) {
+    const ash__tree_script *script = node->conditions[condition];
+    bool truth = false;
+    return script && ash__tree_script_run(run, node, script, &truth) && truth == wanted;
+}
+
+/* Returns the result that a precondition forces, or ASH_TREE_IDLE. */
+static ash_tree_result check_preconditions(ash__tree_run *run, const ash__tree_node *node,
+                                           uint8_t *memory) {
+    if (memory[node->status] == ASH_TREE_RUNNING && fires(run, node, ASH__WHILE, false)) {
+        ash__tree_halt(run, node, memory);
+        return ASH_TREE_SKIPPED;
+    }
+    if (memory[node->status] != ASH_TREE_IDLE) {
+        return ASH_TREE_IDLE;
+    }
+
+    if (fires(run, node, ASH__FAILURE_IF, true)) {
+        return ASH_TREE_FAILURE;
+    }
+    if (fires(run, node, ASH__SUCCESS_IF, true)) {
+        return ASH_TREE_SUCCESS;
+    }
+    if (fires(run, node, ASH__SKIP_IF, true) || fires(run, node, ASH__WHILE, false)) {
+        return ASH_TREE_SKIPPED;
+    }
+    return ASH_TREE_IDLE;
+}
+
+ash_tree_result ash__tree_tick_guarded(ash__tree_run *run, const ash__tree_node *node,
+                                       uint8_t *memory) {
+    ash_tree_result result = check_preconditions(run, node, memory);
+    if (run->error.status != ASH_OK) {
+        return ASH_TREE_RUNNING;
+    }
+    if (result == ASH_TREE_IDLE) {
+        result = node->rule->tick(run, node, memory);
+    }
+
+    if (ash__tree_finished(result)) {
+        run_condition(run, node, result == ASH_TREE_SUCCESS ? ASH__ON_SUCCESS : ASH__ON_FAILURE);
+        run_condition(run, node, ASH__POST);
+    }
+    return result;
+}
+
+void ash__tree_reset_children(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory,
+                              uint32_t spared) {
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        if (i != spared) {
+            ash__tree_reset(run, &node->children[i], memory);
+        }
+    }
+}
+
+void ash__tree_halt(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
+    const ash__tree_rule *rule = node->rule;
+    if (rule->halt) {
+        rule->halt(run, node, memory);
+    }
+    ash__tree_reset_children(run, node, memory, ASH__NO_INDEX);
+
+    if (!rule->keeps_memory) {
+        memset(&memory[node->memory], 0, rule->memory_size);
+    }
+    memory[node->status] = ASH_TREE_IDLE;
+    run_condition(run, node, ASH__ON_HALTED);
+}
+
+/* ---- The host's nodes ---- */
+
+static ash_tree_result tick_host(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
+    const ash_tree_result result = ash__tree_call_host(run, node, node->host, memory);
+    if (ash__tree_finished(result)) {
+        ash__tree_reset_children(run, node, memory, ASH__NO_INDEX);
+    } else if (node->child_count > 0) {
+        memory[node->status] = ASH_TREE_RUNNING;
+    }
+    return result;
+}
+
+static void halt_host(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
+    if (node->host->type.halt && node->host->usable) {
+        ash__tree_aim_call(run, node, node->host, false);
+        node->host->type.halt(&run->call);
+    }
+    memory[node->status] = ASH_TREE_IDLE;
+}
+
+const ash__tree_rule ash__tree_host_rules[] = {
+    [ASH_TREE_ACTION] = {"Action", ASH__TREE_ALL, 0, 0, tick_host, .halt = halt_host},
+    [ASH_TREE_CONDITION] = {"Condition", ASH__TREE_ALL, 0, 0, tick_host, .halt = halt_host},
+    [ASH_TREE_DECORATOR] = {"Decorator", ASH__TREE_ALL, 1, 1, tick_host, .halt = halt_host},
+    [ASH_TREE_CONTROL] = {"Control", ASH__TREE_ALL, 1, ASH_MAX_TREE_CHILDREN, tick_host,
+                          .halt = halt_host},
+};
+
+/* A call is const to keep the host's hands off it. The run around it is not. */
+static ash__tree_run *run_of(const ash_tree_call *call) {
+    return (ash__tree_run *)call;
+}
+
+const ash_tree_value *ash_tree_input(const ash_tree_call *call, uint32_t port) {
+    ash__tree_run *run = run_of(call);
+    const ash__tree_node *node = run->called;
+    if (port >= node->operand_count) {
+        ash__tree_fault(run, node, "there is no port %u to read", (unsigned)port);
+        return NULL;
+    }
+
+    if (node->operands[port].literal.type != ASH_TREE_ANY) {
+        return &node->operands[port].literal;
+    }
+    ash_tree_value *value = &run->inputs[port];
+    return ash__tree_read_port(run, node, port, value, run->input_text[port]) ? value : NULL;
+}
+
+void ash_tree_output(const ash_tree_call *call, uint32_t port, const ash_tree_value *value) {
+    ash__tree_run *run = run_of(call);
+    const ash__tree_node *node = run->called;
+    if (port >= node->operand_count || node->operands[port].port->direction == ASH_TREE_INPUT) {
+        ash__tree_fault(run, node, "there is no output port %u to write", (unsigned)port);
+        return;
+    }
+
+    const ash__tree_operand *operand = &node->operands[port];
+    ash_tree_value converted = {0};
+    ash__tree_text storage;
+    if (value && !ash__tree_convert(value, operand->port->type, &converted, storage)) {
+        ash__tree_fault(run, node, "the port \"%s\" is of type %s, and cannot take this %s",
+                        operand->port->name, ash_tree_value_type_name(operand->port->type),
+                        ash_tree_value_type_name(value->type));
+    } else if (operand->entry != ASH__NO_INDEX) {
+        ash__tree_store_entry(run, node, operand->entry, &converted);
+    }
+}
+
+uint64_t *ash_tree_memory(const ash_tree_call *call) {
+    const ash__tree_run *run = run_of(call);
+    const ash__tree_node *node = run->called;
+    return node->host->type.memory_words > 0 ? (void *)&run->memory[node->memory] : NULL;
+}
+
+ash_tree_result ash_tree_fail(const ash_tree_call *call, const char *cause) {
+    return ash__tree_fault(run_of(call), run_of(call)->called, "%s", cause);
+}
+
+const ash_tree_node *ash_tree_called_node(const ash_tree_call *call) {
+    return run_of(call)->called->source;
+}
+
+/* Ticks or resets a child, whose own calls would otherwise overwrite its parent's. */
+static ash_tree_result visit_child(const ash_tree_call *call, uint32_t child, bool reset) {
+    ash__tree_run *run = run_of(call);
+    const ash__tree_node *node = run->called;
+    if (child >= node->child_count) {
+        return ash__tree_fault(run, node, "there is no child %u", (unsigned)child);
+    }
+
+    const bool starting = call->starting;
+    ash_tree_result result = ASH_TREE_IDLE;
+    if (reset) {
+        ash__tree_reset(run, &node->children[child], run->memory);
+    } else {
+        result = ash__tree_pass(run, &node->children[child], run->memory);
+    }
+
+    ash__tree_aim_call(run, node, node->host, starting);
+    return result;
+}
+
+ash_tree_result ash_tree_tick_child(const ash_tree_call *call, uint32_t child) {
+    return visit_child(call, child, false);
+}
+
+void ash_tree_reset_child(const ash_tree_call *call, uint32_t child) {
+    visit_child(call, child, true);
+}

@@ -1,0 +1,13 @@
+/* tree_xml_private.h: writing XML, for outlines made in C and for Groot's palette. */
+#ifndef ASH_TREE_XML_PRIVATE_H
+#define ASH_TREE_XML_PRIVATE_H
+
+#include "sim/ai/tree_private.h"
+
+/* True for a name that can stand as a tag or an attribute. Accepts NULL. */
+bool ash__tree_is_name(const char *name);
+
+/* Writes ` name="value"`, or nothing when the value is NULL. */
+void ash__tree_put_attribute(ash_bytes *xml, const char *name, const char *value);
+
+#endif
