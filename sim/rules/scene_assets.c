@@ -1,0 +1,113 @@
+/* scene_assets.c: the loaders that bring blueprints, trees and graphs into a scene. */
+#include "sim/rules/scene_assets.h"
+
+#include "ecs/support.h"
+#include "sim/ai/tree.h"
+#include "sim/machines/machines.h"
+#include "sim/rules/graph.h"
+
+enum { COLOURS = 256 };
+
+static ash_asset reported(const ash_asset_file *file, ash_asset asset, const ash_error *error) {
+    if (!asset.bits) {
+        ash_report_error(file->report, (ash_place){0, 0}, error);
+    }
+    return asset;
+}
+
+/* "blocks" lists, for each kind of block, its palette indices. */
+static uint32_t read_mappings(const ash_asset_file *file, ash_block_mapping mappings[COLOURS]) {
+    const ash_json *blocks =
+        ash_json_optional(file->report, file->options, "blocks", ASH_JSON_OBJECT);
+    const char *kinds[COLOURS] = {NULL};
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; blocks && i < blocks->count; i++) {
+        const ash_json *kind = &blocks->items[i];
+        const bool is_list = kind->type == ASH_JSON_ARRAY;
+
+        for (uint32_t k = 0; k < (is_list ? kind->count : 1); k++) {
+            const ash_json *index = is_list ? &kind->items[k] : kind;
+            uint32_t colour;
+            if (!ash_json_uint32(file->report, index, 0, COLOURS - 1, &colour)) {
+                continue;
+            }
+
+            if (kinds[colour]) {
+                ash_report_at(file->report, index->place, "colour %s is already \"%.63s\"",
+                              index->text, kinds[colour]);
+            } else {
+                kinds[colour] = kind->key;
+                mappings[count++] = (ash_block_mapping){(uint8_t)colour, kind->key};
+            }
+        }
+    }
+    return count;
+}
+
+static ash_asset load_blueprint(const ash_asset_file *file) {
+    ash_block_mapping mappings[COLOURS];
+    ash_blueprint_desc desc = {.data = file->source.data,
+                               .size = file->source.size,
+                               .name = file->source.name,
+                               .mappings = mappings};
+
+    (void)ash_json_check_keys(file->report, file->options,
+                              (const char *const[]){"blocks", "developer", NULL});
+    (void)ash_json_bool(file->report, ash_json_get(file->options, "developer"), &desc.by_developer);
+    desc.mapping_count = read_mappings(file, mappings);
+
+    /* A fault that is not in the bytes is in the options. */
+    ash_error error;
+    const ash_asset asset = ash_blueprint_load(file->world, &desc, &error);
+    if (!asset.bits && file->options &&
+        (error.status == ASH_NOT_FOUND || error.status == ASH_INVALID)) {
+        ash_report_error(file->report, file->options->place, &error);
+        return asset;
+    }
+    return reported(file, asset, &error);
+}
+
+static ash_asset load_tree(const ash_asset_file *file) {
+    (void)ash_json_check_keys(file->report, file->options, (const char *const[]){"main", NULL});
+    const ash_json *chosen =
+        ash_json_optional(file->report, file->options, "main", ASH_JSON_STRING);
+    const ash_tree_file tree = {
+        .source = file->source, .files = file->files, .main = chosen ? chosen->text : NULL};
+
+    ash_error error;
+    return reported(file, ash_tree_load(file->world, &tree, &error), &error);
+}
+
+static void report_graph_fault(void *user, const ash_graph_fault *fault) {
+    ash_report_error(user, (ash_place){0, 0}, fault->error);
+}
+
+static ash_asset load_graph(const ash_asset_file *file) {
+    (void)ash_json_check_keys(file->report, file->options, (const char *const[]){NULL});
+    const uint32_t faults = file->report->count;
+    const ash_graph_file graph = {.source = file->source,
+                                  .files = file->files,
+                                  .on_fault = report_graph_fault,
+                                  .user = file->report};
+
+    ash_error error;
+    const ash_asset asset = ash_graph_load(file->world, &graph, &error);
+    return file->report->count > faults ? asset : reported(file, asset, &error);
+}
+
+static const ash_asset_loader loaders[] = {
+    {"blueprint", ".vox", load_blueprint},
+    {"tree", ".xml", load_tree},
+    {"graph", ".json", load_graph},
+};
+
+ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,
+                                    ash_error *err) {
+    (void)desc;
+
+    for (size_t i = 0; i < ASH__COUNT_OF(loaders); i++) {
+        ASH__TRY(ash_asset_loader_add(world, &loaders[i], err));
+    }
+    return ASH_OK;
+}

@@ -1,0 +1,475 @@
+/* scene_values.c: the names, component values and descriptors of a plan. Values are built in one
+ * draft at a time, which shares the data that it inherits until it changes it. */
+#include "sim/rules/scene_private.h"
+
+#include <inttypes.h>
+
+/* A hint looks at every name, so a file of nothing but bad names would cost their square. */
+enum { MOST_HINTS = 32 };
+
+static void give_up(ash__scene_plan *plan, const ash_error *error) {
+    if (!plan->is_spent) {
+        plan->is_spent = true;
+        ash_report_error(&plan->report, (ash_place){0, 0}, error);
+    }
+}
+
+bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained) {
+    if (!obtained) {
+        ash_error error;
+        (void)ash__no_memory(&error);
+        give_up(plan, &error);
+    }
+    return obtained;
+}
+
+static bool is_within_limit(ash__scene_plan *plan, uint64_t bytes) {
+    if (bytes > ASH_MAX_SCENE_BYTES) {
+        ash_error error;
+        ash__describe(&error, ASH_LIMIT, "%s: the scene's values take more than %d MiB",
+                      plan->report.file, ASH_MAX_SCENE_BYTES >> 20);
+        give_up(plan, &error);
+    }
+    return !plan->is_spent;
+}
+
+/* ---- Names ---- */
+
+static struct ash__scene_name *slot_for(const ash__scene_names *names, const char *text,
+                                        uint32_t hash) {
+    for (uint32_t at = hash;; at++) {
+        struct ash__scene_name *slot = &names->slots[at & (names->capacity - 1)];
+        if (!slot->text || (slot->hash == hash && strcmp(slot->text, text) == 0)) {
+            return slot;
+        }
+    }
+}
+
+static bool grow_names(ash__scene_plan *plan, ash__scene_names *names) {
+    ash__scene_names grown = {NULL, names->count, ASH__MAX(names->capacity * 2, 16)};
+    grown.slots = ash__obtain(plan->allocator, grown.capacity, sizeof *grown.slots);
+    if (!ash__scene_has_memory(plan, grown.slots != NULL)) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < names->capacity; i++) {
+        const struct ash__scene_name *name = &names->slots[i];
+        if (name->text) {
+            *slot_for(&grown, name->text, name->hash) = *name;
+        }
+    }
+    ash__scene_names_release(plan, names);
+    *names = grown;
+    return true;
+}
+
+struct ash__scene_name *ash__scene_name_add(ash__scene_plan *plan, ash__scene_names *names,
+                                            const char *text, uint32_t index) {
+    if (names->count >= names->capacity / 2 && !grow_names(plan, names)) {
+        return NULL;
+    }
+
+    const uint32_t hash = (uint32_t)ash__hash_text(plan->seed, text);
+    struct ash__scene_name *slot = slot_for(names, text, hash);
+    if (!slot->text) {
+        *slot = (struct ash__scene_name){text, hash, index};
+        names->count++;
+    }
+    return slot;
+}
+
+const struct ash__scene_name *ash__scene_name_get(const ash__scene_plan *plan,
+                                                  const ash__scene_names *names, const char *text) {
+    if (names->count == 0) {
+        return NULL;
+    }
+
+    const struct ash__scene_name *slot =
+        slot_for(names, text, (uint32_t)ash__hash_text(plan->seed, text));
+    return slot->text ? slot : NULL;
+}
+
+void ash__scene_names_release(const ash__scene_plan *plan, ash__scene_names *names) {
+    ash__release(plan->allocator, names->slots, names->capacity, sizeof *names->slots);
+    *names = (ash__scene_names){NULL, 0, 0};
+}
+
+static void report_unknown(ash__scene_plan *plan, const ash__scene_names *names, const char *what,
+                           const char *name, ash_place place) {
+    ash__nearest nearest = {.wanted = name};
+    const bool gets_hint = plan->hints_given++ < MOST_HINTS;
+
+    for (uint32_t i = 0; gets_hint && i < names->capacity; i++) {
+        if (names->slots[i].text) {
+            ash__nearest_offer(&nearest, names->slots[i].text);
+        }
+    }
+    for (uint32_t i = 1; gets_hint && names == &plan->descriptor_names; i++) {
+        const ash_descriptor_desc *info = ash_descriptor_info(plan->world, (ash_descriptor){i});
+        if (!info) {
+            break;
+        }
+        ash__nearest_offer(&nearest, info->name ? info->name : "");
+    }
+
+    ash_report_at(&plan->report, place, "unknown %s \"%.63s\"%s", what, name,
+                  ash__nearest_hint(&nearest));
+}
+
+static bool find_index(ash__scene_plan *plan, const ash__scene_names *names, const char *what,
+                       const ash_json *name, uint32_t *index) {
+    const struct ash__scene_name *slot = ash__scene_name_get(plan, names, name->text);
+    if (!slot) {
+        report_unknown(plan, names, what, name->text, name->place);
+        return false;
+    }
+    if (slot->index == ASH__SCENE_AMBIGUOUS) {
+        ash_report_at(&plan->report, name->place, "more than one %s is named \"%.63s\"", what,
+                      name->text);
+        return false;
+    }
+
+    *index = slot->index;
+    return true;
+}
+
+bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t *index) {
+    return ash_json_expect(&plan->report, name, ASH_JSON_STRING) &&
+           find_index(plan, &plan->entity_names, "entity", name, index);
+}
+
+static bool find_handle(void *user, ash_report *report, ash_field_type type, const ash_json *name,
+                        uint64_t *bits) {
+    ash__scene_plan *plan = user;
+    uint32_t index = 0;
+
+    if (type == ASH_ASSET) {
+        const bool found = ash_json_expect(report, name, ASH_JSON_STRING) &&
+                           find_index(plan, &plan->asset_names, "asset", name, &index);
+        *bits = found ? plan->assets.items[index].asset.bits : 0;
+        return found;
+    }
+
+    /* Tiled names an object by its id, and none by 0. */
+    const bool is_id = name->type == ASH_JSON_NUMBER && plan->object_ids.count > 0;
+    if (is_id && strcmp(name->text, "0") == 0) {
+        *bits = 0;
+        return true;
+    }
+
+    const bool found = is_id ? find_index(plan, &plan->object_ids, "object", name, &index)
+                             : ash__scene_find_entry(plan, name, &index);
+    *bits = ASH__SCENE_LINK + index;
+    return found;
+}
+
+ash_handle_names ash__scene_handle_names(ash__scene_plan *plan) {
+    return (ash_handle_names){find_handle, plan};
+}
+
+/* ---- The draft ---- */
+
+ash__scene_span ash__scene_draft(const ash__scene_plan *plan) {
+    return (ash__scene_span){plan->draft, plan->values.count - plan->draft};
+}
+
+static ash__scene_value *find_value(const ash__scene_plan *plan, ash__scene_span values,
+                                    const ash_component *component, const ash_baker *baker) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        ash__scene_value *value = &plan->values.items[values.first + i];
+        if (value->component == component && value->baker == baker) {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+const void *ash__scene_value_get(const ash__scene_plan *plan, ash__scene_span values,
+                                 const ash_component *component) {
+    const ash__scene_value *value = find_value(plan, values, component, NULL);
+    return value ? plan->data.data + value->offset : NULL;
+}
+
+/* Adds the value to the draft, in place of any of its component or baker. */
+static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value) {
+    ash__scene_value *old = find_value(plan, ash__scene_draft(plan), value.component, value.baker);
+    if (old) {
+        *old = value;
+        return old;
+    }
+
+    if (!is_within_limit(plan, (plan->values.count + UINT64_C(1)) * sizeof value) ||
+        !ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->values, value))) {
+        return NULL;
+    }
+    return &plan->values.items[plan->values.count - 1];
+}
+
+static void remove_value(ash__scene_plan *plan, const ash_component *component,
+                         const ash_baker *baker) {
+    ash__scene_value *value = find_value(plan, ash__scene_draft(plan), component, baker);
+    if (value) {
+        const ash__scene_value *last = &plan->values.items[--plan->values.count];
+        memmove(value, value + 1, (size_t)(last - value) * sizeof *value);
+    }
+}
+
+static void inherit(ash__scene_plan *plan, ash__scene_span values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        (void)put_value(plan, plan->values.items[values.first + i]);
+    }
+}
+
+void ash__scene_draft_begin(ash__scene_plan *plan, ash__scene_span inherited) {
+    plan->draft = plan->values.count;
+    plan->draft_data = plan->data.size;
+    inherit(plan, inherited);
+}
+
+/* Adds a value with new data: a copy of `elements`, or defaults. */
+static ash__scene_value *put_new_value(ash__scene_plan *plan, const ash_component *component,
+                                       const ash_baker *baker, const void *elements,
+                                       uint32_t count) {
+    const size_t size = component ? component->size : 0;
+    const size_t align = component ? ASH__MAX(component->align, 1) : 1;
+    const size_t offset = (plan->data.size + align - 1) / align * align;
+    if (!is_within_limit(plan, offset + (uint64_t)size * count) ||
+        !ash__scene_has_memory(
+            plan, ash__put_space(&plan->data, offset + size * count - plan->data.size) != NULL)) {
+        return NULL;
+    }
+
+    unsigned char *data = plan->data.data + offset;
+    if (elements) {
+        memcpy(data, elements, size * count);
+    } else if (component && component->initial) {
+        for (uint32_t i = 0; i < count; i++) {
+            memcpy(data + i * size, component->initial, size);
+        }
+    } else {
+        memset(data, 0, size * count);
+    }
+    return put_value(plan, (ash__scene_value){component, baker, NULL, (uint32_t)offset, count});
+}
+
+/* Returns the draft's value with data of its own. A resource starts as what the world holds. */
+static ash__scene_value *own_value(ash__scene_plan *plan, const ash_component *component,
+                                   const ash_baker *baker) {
+    ash__scene_value *value = find_value(plan, ash__scene_draft(plan), component, baker);
+    const size_t size = component ? component->size : 0;
+    if (value && (size == 0 || value->offset >= plan->draft_data)) {
+        return value;
+    }
+
+    if (!value) {
+        const bool is_resource = size > 0 && component->flags & (ASH_RESOURCE | ASH_RULE);
+        const void *held = is_resource ? ash_get_id(plan->world, ASH_WORLD, component) : NULL;
+        return put_new_value(plan, component, baker, held, 1);
+    }
+
+    const uint32_t inherited = value->offset;
+    value = put_new_value(plan, component, baker, NULL, 1);
+    if (value) {
+        memcpy(plan->data.data + value->offset, plan->data.data + inherited, size);
+    }
+    return value;
+}
+
+void *ash__scene_draft_edit(ash__scene_plan *plan, const ash_component *component) {
+    const ash__scene_value *value = own_value(plan, component, NULL);
+    return value ? plan->data.data + value->offset : NULL;
+}
+
+/* ---- Reading values ---- */
+
+const ash_component *ash__scene_component(ash__scene_plan *plan, const char *name, ash_place place,
+                                          bool as_resource) {
+    ash_error unknown;
+    const ash_component *component = ash_component_find(plan->world, name, &unknown);
+    if (!component) {
+        ash_report_at(&plan->report, place, "%s", unknown.message);
+        return NULL;
+    }
+
+    const bool is_resource = component->flags & (ASH_RESOURCE | ASH_RULE);
+    const char *fault = NULL;
+    if (strcmp(name, "ash_family") == 0 || strcmp(name, "ash_terrain") == 0 ||
+        strncmp(name, "ash_scene", 9) == 0 || strncmp(name, "ash__", 5) == 0) {
+        fault = "is kept by the kit, and a scene cannot set it";
+    } else if (is_resource != as_resource) {
+        fault = is_resource ? "is a resource: put it under \"resources\""
+                            : "is no resource: put it on an entity";
+    }
+
+    if (fault) {
+        ash_report_at(&plan->report, place, "%s %s", name, fault);
+    }
+    return fault ? NULL : component;
+}
+
+/* A buffer is replaced whole. Anything else keeps the fields that are not given. */
+static void read_value(ash__scene_plan *plan, const ash_component *component,
+                       const ash_baker *baker, const ash_json *json) {
+    const bool is_buffer = component && component->flags & ASH_BUFFER;
+    if (is_buffer && !ash_json_expect(&plan->report, json, ASH_JSON_ARRAY)) {
+        return;
+    }
+
+    ash__scene_value *value = is_buffer ? put_new_value(plan, component, baker, NULL, json->count)
+                                        : own_value(plan, component, baker);
+    if (!value) {
+        return;
+    }
+
+    const ash_handle_names names = ash__scene_handle_names(plan);
+    value->json = json;
+    for (uint32_t i = 0; component && i < value->count; i++) {
+        (void)ash_json_component(&plan->report, is_buffer ? &json->items[i] : json, component,
+                                 &names, plan->data.data + value->offset + i * component->size);
+    }
+}
+
+void ash__scene_draft_component(ash__scene_plan *plan, const ash_component *component,
+                                const ash_json *json) {
+    read_value(plan, component, NULL, json);
+}
+
+/* One item of an object of components or bakers. Null takes away what was inherited. */
+static void read_item(ash__scene_plan *plan, const ash_component *component, const ash_baker *baker,
+                      const ash_json *object, const ash_json *item) {
+    const ash__scene_value *old = find_value(plan, ash__scene_draft(plan), component, baker);
+
+    if (old && old->json && old->json >= object->items && old->json < item) {
+        ash_report_at(&plan->report, item->key_place, "\"%s\" is already given on line %" PRIu32,
+                      item->key, old->json->key_place.line);
+    } else if (item->type == ASH_JSON_NULL) {
+        remove_value(plan, component, baker);
+    } else {
+        read_value(plan, component, baker, item);
+    }
+}
+
+void ash__scene_draft_components(ash__scene_plan *plan, const ash_json *object, bool as_resources) {
+    for (uint32_t i = 0; object && i < object->count && !plan->is_spent; i++) {
+        const ash_json *item = &object->items[i];
+        const ash_component *component =
+            ash__scene_component(plan, item->key, item->key_place, as_resources);
+        if (component) {
+            read_item(plan, component, NULL, object, item);
+        }
+    }
+}
+
+void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object) {
+    for (uint32_t i = 0; object && i < object->count && !plan->is_spent; i++) {
+        const ash_json *item = &object->items[i];
+        void *services[ASH_MAX_BAKER_SERVICES];
+        ash_error missing;
+
+        const ash_baker *baker = ash__baker_find(plan->world, item->key, services, &missing);
+        if (baker) {
+            read_item(plan, baker->settings, baker, object, item);
+        } else {
+            ash_report_at(&plan->report, item->key_place, "%s", missing.message);
+        }
+    }
+}
+
+/* ---- Descriptors ---- */
+
+static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
+                              uint32_t depth, ash__scene_span *values);
+
+/* Copies one of the world's descriptors into the plan, and returns its name's slot. */
+static const struct ash__scene_name *adopt_descriptor(ash__scene_plan *plan, const char *name,
+                                                      ash_place place) {
+    const ash_descriptor_desc *info =
+        ash_descriptor_info(plan->world, ash_descriptor_find(plan->world, name, NULL));
+    if (!info) {
+        report_unknown(plan, &plan->descriptor_names, "descriptor", name, place);
+        return NULL;
+    }
+
+    ash__scene_draft_begin(plan, (ash__scene_span){0, 0});
+    for (uint32_t i = 0; i < info->values.count; i++) {
+        const ash_value *value = &info->values.items[i];
+        const bool is_buffer = value->component->flags & ASH_BUFFER;
+        (void)put_new_value(plan, value->component, NULL, value->data,
+                            is_buffer ? value->count : 1);
+    }
+
+    const ash__scene_descriptor adopted = {NULL, ash__scene_draft(plan), true, true};
+    if (!ash__scene_has_memory(plan,
+                               ash__list_push(plan->allocator, &plan->descriptors, adopted))) {
+        return NULL;
+    }
+    return ash__scene_name_add(plan, &plan->descriptor_names, name, plan->descriptors.count - 1);
+}
+
+static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *json,
+                                        uint32_t depth) {
+    ash_report *report = &plan->report;
+    (void)ash_json_check_keys(report, json,
+                              (const char *const[]){"extends", "components", "bake", NULL});
+
+    const ash_json *extends = ash_json_get(json, "extends");
+    const bool is_list = extends && extends->type == ASH_JSON_ARRAY;
+    const uint32_t base_count = is_list ? extends->count : extends != NULL;
+    if (base_count > ASH_MAX_BASES) {
+        ash_report_at(report, extends->place, "a descriptor extends at most %d others",
+                      ASH_MAX_BASES);
+    }
+
+    /* Each base needs the draft to itself, so they all come first. */
+    ash__scene_span bases[ASH_MAX_BASES] = {{0, 0}};
+    for (uint32_t i = 0; i < ASH__MIN(base_count, ASH_MAX_BASES); i++) {
+        const ash_json *base = is_list ? &extends->items[i] : extends;
+        if (ash_json_expect(report, base, ASH_JSON_STRING)) {
+            (void)descriptor_values(plan, base->text, base->place, depth + 1, &bases[i]);
+        }
+    }
+
+    ash__scene_draft_begin(plan, bases[0]);
+    for (uint32_t i = 1; i < ASH_MAX_BASES; i++) {
+        inherit(plan, bases[i]);
+    }
+    ash__scene_draft_components(
+        plan, ash_json_optional(report, json, "components", ASH_JSON_OBJECT), false);
+    ash__scene_draft_bakers(plan, ash_json_optional(report, json, "bake", ASH_JSON_OBJECT));
+    return ash__scene_draft(plan);
+}
+
+static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
+                              uint32_t depth, ash__scene_span *values) {
+    const struct ash__scene_name *slot = ash__scene_name_get(plan, &plan->descriptor_names, name);
+    slot = slot ? slot : adopt_descriptor(plan, name, place);
+    if (!slot) {
+        return false;
+    }
+
+    const uint32_t index = slot->index;
+    ash__scene_descriptor descriptor = plan->descriptors.items[index];
+    if (!descriptor.is_built && descriptor.is_started) {
+        ash_report_at(&plan->report, place, "descriptor \"%.63s\" extends itself", name);
+        return false;
+    }
+    if (!descriptor.is_built && depth == ASH_MAX_SCENE_DEPTH) {
+        ash_report_at(&plan->report, place, "descriptors extend each other more than %d deep",
+                      ASH_MAX_SCENE_DEPTH);
+        return false;
+    }
+
+    if (!descriptor.is_built) {
+        plan->descriptors.items[index].is_started = true;
+        descriptor.values = build_descriptor(plan, descriptor.json, depth);
+        descriptor.is_built = true;
+        plan->descriptors.items[index] = descriptor;
+    }
+    *values = descriptor.values;
+    return true;
+}
+
+bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
+                                  ash__scene_span *values) {
+    return descriptor_values(plan, name, place, 0, values);
+}
