@@ -5,7 +5,7 @@
  *     ash_spawn_with(world, ASH_VALUE(ash_script, {.graph = graph}));
  *     ash_step(world, &err);
  *
- * Scripts run in the system "graph.run". Their variables and coroutines are state, so they roll
+ * Scripts run in "graph.run", in ASH_UPDATE. Their variables and coroutines are state, so they roll
  * back, save and replay with the world. graphs.md has the file format. */
 #ifndef ASH_GRAPH_H
 #define ASH_GRAPH_H
@@ -21,6 +21,7 @@ enum {
     ASH_MAX_GRAPH_UNITS = 1 << 16, /* In a graph, with all that are nested in it. */
     ASH_MAX_GRAPH_DEPTH = 16,      /* Graphs, one declared inside another. */
     ASH_MAX_GRAPH_FILES = 256,
+    ASH_MAX_VALUE_CHAIN = 100, /* Value units, each feeding the next. */
     ASH_MAX_COROUTINES = 4096, /* Of one script. */
     ASH_MAX_UNIT_PORTS = 8,    /* Inputs of a unit; likewise its outputs and its exits. */
     ASH_MAX_UNIT_SERVICES = 4
@@ -30,7 +31,8 @@ typedef struct ash_graph_desc {
     uint32_t step_budget; /* Units that one script may run in one tick. 0 means 100,000. */
 } ash_graph_desc;
 
-/* Adds the system and the units for events, flow, values and entities. */
+/* Adds the units for events, flow, values, entities and requests, and installs the modules of
+ * sim/base that they use. Only the first call's `desc` counts. */
 ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_error *err);
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -50,9 +52,13 @@ typedef struct ash_graph_file {
     ash_source source; /* Its allocator is not used. */
     ash_files files;   /* Reaches the nested graphs that are files of their own. */
 
-    /* Optional. Told of every fault; `err` gets the first. */
+    /* Optional. Told of every fault, up to 100; `err` gets the first. */
     void (*on_fault)(void *user, const ash_graph_fault *fault);
     void *user;
+
+    /* The entities that it names must exist already. If not set, they are looked for only when a
+     * script starts. */
+    bool find_names;
 } ash_graph_file;
 
 /* Checks a graph against the world's units, components, descriptors and services. Keeps nothing
@@ -87,10 +93,18 @@ typedef struct ash_graph_value {
 ash_status ash_script_variable(ash_world *world, ash_entity script, const char *name,
                                ash_graph_value *value, ash_error *err);
 
-/* A game's own event, for the unit on_signal. From outside the simulation, submit it as an
- * input. */
+/* Makes an entity that has a transform into an area for on_area_entered and on_area_left: all that
+ * lies within `radius` of the box. It notices the entities that have a transform and a team. */
+typedef struct ash_area {
+    ash_vec3 half_size;
+    float radius;
+} ash_area;
+ASH_DECLARE(ash_area);
+
+/* A game's own event, for the unit on_signal. From outside the simulation, submit it as an input.
+ * The unit "announce" emits one the other way, on the world's bus. */
 typedef struct ash_signal {
-    char name[32];
+    char name[ASH_MAX_NAME + 1];
     ash_entity entity;
     double number;
 } ash_signal;
@@ -102,13 +116,15 @@ ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
 /* What a unit of a running graph has done lately, for an editor. It is not state: ash_go_cold and
  * ash_load clear it, and a tick that runs twice counts twice. */
 typedef struct ash_unit_activity {
-    const char *graph; /* As in ash_graph_fault. Both are good while the world holds the asset. */
+    const char *graph; /* As in ash_graph_fault. Both are good until the world next changes. */
     const char *unit;
     uint64_t runs; /* An event counts when it fires, and a waiting unit on each tick. */
     uint64_t last_tick;
+    bool waiting; /* Its last run ended in a wait. */
 } ash_unit_activity;
 
-/* Lists the units of a graph and of those nested in it: returns false past the last. */
+/* Lists the units of a graph and of those nested in it: returns false past the last, and for
+ * a graph that has not run. */
 bool ash_graph_activity(const ash_world *world, ash_asset graph, uint32_t index,
                         ash_unit_activity *activity);
 
@@ -171,7 +187,7 @@ typedef struct ash_unit_call {
     const ash_component *component;
     ash_descriptor descriptor;
     ash_rng *rng;
-    ash_error *error;
+    ash_error *error; /* Filling it in fails the unit, whatever it returns. */
 } ash_unit_call;
 
 /* The constant description of a unit. Each list ends at its first empty entry. */

@@ -20,7 +20,8 @@ extern "C" {
 /* Has no settings yet: pass NULL. */
 typedef struct ash_objectives_desc ash_objectives_desc;
 
-/* Adds the four kinds, and the systems "objectives.move" and "objectives.judge". */
+/* Adds the four kinds, and "objectives.judge", which runs in ASH_UPDATE after motion and before
+ * scripts. Installs motion, players and health too. */
 ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *desc,
                                   ash_error *err);
 
@@ -45,10 +46,16 @@ typedef struct ash_objective {
     uint32_t count;
     uint32_t elapsed; /* Ticks that it has been active. */
     float progress;   /* From 0 to 1. */
+    uint32_t judged;  /* The state when "objectives.judge" last saw it. */
 } ash_objective;
 ASH_DECLARE(ash_objective);
 
-/* Transient: the objective's state differs from what it was a tick ago. */
+/* Returns what the objective on `entity` is about. */
+static inline ash_entity ash_objective_target(ash_entity entity, const ash_objective *objective) {
+    return objective->target.bits ? objective->target : entity;
+}
+
+/* Transient: "objectives.judge" found its state changed, or changed it. */
 ASH_DECLARE(ash_objective_changed);
 
 /* Makes an objective from its kind's descriptor, with these values. Returns null on failure, with

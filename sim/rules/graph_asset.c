@@ -1,0 +1,160 @@
+/* graph_asset.c: graphs as assets, and the cache of their programs.
+ *
+ * An asset's bytes are the top file. Its options are the files of nested graphs, in the order that
+ * the compiler asks for them, each as a 32-bit size and its bytes. No path is part of it, so a
+ * graph is the same asset wherever it was loaded from. */
+#include "sim/rules/graph_private.h"
+
+/* ---- The bundle ---- */
+
+typedef struct bundler {
+    const ash_files *files;
+    ash_bytes bundle;
+} bundler;
+
+static ash_status read_and_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    bundler *self = user;
+    ASH__TRY(ash_files_read(self->files, path, bytes, err));
+
+    ash__put_u32(&self->bundle, (uint32_t)bytes->size);
+    ash__put(&self->bundle, bytes->data, bytes->size);
+    return self->bundle.failed ? ash__no_memory(err) : ASH_OK;
+}
+
+static ash_status read_from_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    ash__reader *reader = user;
+    const uint32_t size = ash__take_u32(reader);
+    const unsigned char *data = ash__take(reader, size);
+    if (reader->failed) {
+        return ash__fail(err, ASH_BAD_DATA, "the asset lacks the file \"%s\"", path);
+    }
+
+    ash__put(bytes, data, size);
+    return ASH_OK;
+}
+
+/* ---- The asset ---- */
+
+typedef struct graph_text {
+    ash_source top;
+    ash__reader bundle;
+} graph_text;
+
+static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
+                          ash_error *err) {
+    const ash_source top = {source->data, source->size, source->name, *allocator};
+    ash_json *root = ash_json_read(&top, ASH_JSON_TYPED, err);
+    if (!root) {
+        return NULL;
+    }
+    ash_json_destroy(root);
+
+    graph_text *text = ash__obtain(allocator, 1, sizeof *text);
+    if (!text) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    text->top = (ash_source){.data = source->data, .size = source->size};
+    text->bundle = (ash__reader){.data = source->options, .size = source->options_size};
+    return text;
+}
+
+static void destroy_graph(const ash_allocator *allocator, void *decoded) {
+    ash__release(allocator, decoded, 1, sizeof(graph_text));
+}
+
+const ash_asset_kind ash_graph_kind = {"graph", decode_graph, destroy_graph};
+
+ash_status ash_graph_check(ash_world *world, const ash_graph_file *file, ash_error *err) {
+    ash_error error;
+    ash__graph_program *program = ash__graph_compile(world, file, &error);
+    if (!program) {
+        return ash__fail(err, error.status, "%s", error.message);
+    }
+
+    ash__graph_program_destroy(&ash_world_settings(world)->allocator, program);
+    return ASH_OK;
+}
+
+ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error *err) {
+    bundler self = {&file->files, {.allocator = ash_world_settings(world)->allocator}};
+    ash_graph_file bundling = *file;
+    bundling.files = (ash_files){read_and_bundle, &self};
+
+    ash_asset graph = {0};
+    if (ash_graph_check(world, &bundling, err) == ASH_OK) {
+        const ash_asset_desc desc = {&ash_graph_kind,  file->source.data, file->source.size,
+                                     self.bundle.data, self.bundle.size,  file->source.name};
+        graph = ash_asset_load(world, &desc, err);
+    }
+
+    ash_bytes_release(&self.bundle);
+    return graph;
+}
+
+/* ---- Programs ---- */
+
+static void drop_unused_programs(const ash_world *world, ash__graphs *graphs) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < graphs->programs.count; i++) {
+        ash__graph_program *program = graphs->programs.items[i];
+        if (program == graphs->program || ash_asset_source(world, program->asset)) {
+            graphs->programs.items[kept++] = program;
+        } else {
+            ash__map_remove(&graphs->programs_by_asset, program->asset.bits);
+            ash__graph_program_destroy(graphs->allocator, program);
+        }
+    }
+    graphs->programs.count = kept;
+}
+
+ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error *err) {
+    ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
+    const graph_text *text = ash_asset_get(world, graph, &ash_graph_kind);
+    if (!text) {
+        ash__describe(err, ASH_NOT_FOUND, "a script's asset is not a graph that this world holds");
+        return NULL;
+    }
+
+    ash__graph_program *program = ash__map_get(&graphs->programs_by_asset, graph.bits);
+    if (program) {
+        return program;
+    }
+
+    ash__reader bundle = text->bundle;
+    ash_graph_file file = {.source = text->top, .files = {read_from_bundle, &bundle}};
+    file.source.name = ash_asset_source(world, graph)->name;
+    program = ash__graph_compile(world, &file, err);
+    if (!program) {
+        return NULL;
+    }
+
+    drop_unused_programs(world, graphs);
+    if (!ash__list_reserve(graphs->allocator, &graphs->programs, graphs->programs.count + 1) ||
+        !ash__map_put(graphs->allocator, &graphs->programs_by_asset, graph.bits, program)) {
+        ash__graph_program_destroy(graphs->allocator, program);
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    program->asset = graph;
+    graphs->programs.items[graphs->programs.count++] = program;
+    return program;
+}
+
+bool ash_graph_activity(const ash_world *world, ash_asset graph, uint32_t index,
+                        ash_unit_activity *activity) {
+    const ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
+    const ash__graph_program *program =
+        graphs && graph.bits ? ash__map_get(&graphs->programs_by_asset, graph.bits) : NULL;
+    if (!program || index >= program->nodes.count) {
+        return false;
+    }
+
+    const ash__graph_node *node = &program->nodes.items[index];
+    *activity = (ash_unit_activity){program->scopes.items[node->scope].path, node->id, node->runs,
+                                    node->last_tick, node->waiting};
+    return true;
+}
