@@ -222,7 +222,7 @@ const ash_unit ash__entity_units[] = {
      .run = despawn,
      .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "One that is gone is no error."}}},
 
-    {"change_health", "entities", "Asks for damage or healing, which lands as the next tick begins.",
+    {"change_health", "entities", "Asks for damage or healing, which lands in the next tick.",
      .run = change_health,
      .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "The target."},
                 {"amount", ASH_PORT_NUMBER, .doc = "Negative for damage."},

@@ -170,8 +170,8 @@ static ash_unit_result distance(ash_unit_call *call) {
 }
 
 /* clang-format off */
-#define BINARY(name, category, doc, function, type)                                                \
-    {name, category, doc, .kind = ASH_UNIT_VALUE, .run = function,                                 \
+#define BINARY(name, category, text, function, type)                                               \
+    {name, category, text, .kind = ASH_UNIT_VALUE, .run = function,                                \
      .inputs = {{"a", type, .doc = "The first."}, {"b", type, .doc = "The second."}},              \
      .outputs = {{"value", type, .doc = "The result."}}}
 
