@@ -1,13 +1,12 @@
 /* exposure.c: answers whether a position is in sight of an enemy team. */
 #include "sim/ai/exposure.h"
 
-#include "ecs/support.h"
+#include "sim/base/install_private.h"
 
 ASH_COMPONENT(ash_exposure, 0, ASH_FIELD_AS(ash_exposure, position, ASH_F32),
               ASH_FIELD(ash_exposure, team), ASH_FIELD(ash_exposure, in_sight));
 
 typedef struct exposure {
-    bool installed;
     ash_query viewers;
 } exposure;
 
@@ -49,9 +48,6 @@ ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc,
     if (!self) {
         return ash__no_memory(err);
     }
-    if (self->installed) {
-        return ASH_OK;
-    }
 
     ASH__TRY(ash_fog_install(world, NULL, err));
     ASH__TRY(ash_requests_install(world, NULL, err));
@@ -59,10 +55,7 @@ ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc,
 
     const ash_query_desc viewers = {
         .terms = {ASH_READ(ash_sight), ASH_READ(ash_team), ASH_READ(ash_transform)}};
-    self->viewers = ash_query_create(world, &viewers, err);
-    if (self->viewers.bits == 0) {
-        return ash__no_memory(err);
-    }
+    ASH__TRY(ash__query_ensure(world, &viewers, &self->viewers, err));
 
     const ash_system_desc system = {.name = "exposure.answer",
                                     .run = answer,
@@ -70,7 +63,5 @@ ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc,
                                     .query.terms = {ASH_WRITE(ash_exposure), ASH_READ(ash_pending)},
                                     .phase = ASH_CLEANUP,
                                     .after = {"fog.update"}};
-    ASH__TRY(ash_system_add(world, &system, err));
-    self->installed = true;
-    return ASH_OK;
+    return ash__system_ensure(world, &system, err);
 }

@@ -5,6 +5,8 @@
  * rows together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
 #include "sim/ai/fog_private.h"
 
+#include "sim/base/install_private.h"
+
 ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
 
 enum { TILE_SIDE = 64, SPARE_VIEWERS = 64 };
@@ -48,7 +50,6 @@ typedef struct canvas {
 } canvas;
 
 typedef struct fog {
-    bool installed;
     ash_allocator allocator;
     ash_query all_viewers;
 
@@ -333,12 +334,7 @@ static ash_status run_tick(ash_world *world, fog *self) {
 }
 
 static void update(ash_iter *it) {
-    const ash_status status = run_tick(it->world, it->user);
-    if (status != ASH_OK) {
-        ash_error cause;
-        ash__describe(&cause, status, "updating the fog: %s", ash_status_text(status));
-        ash_fail_tick(it->world, &cause);
-    }
+    ash__require(it->world, run_tick(it->world, it->user));
 }
 
 ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err) {
@@ -347,31 +343,18 @@ ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error
     if (!self) {
         return ash__no_memory(err);
     }
-    if (self->installed) {
-        return ASH_OK;
-    }
     self->allocator = ash_world_settings(world)->allocator;
 
-    const ash_component *const components[] = {ASH_ID(ash_transform), ASH_ID(ash_team),
-                                               ASH_ID(ash_sight),     ASH_ID(ash__fog_map),
-                                               ASH_ID(ash__fog_tile), ASH_ID(ash__fog_row)};
     ASH__TRY(ash_terrain_install(world, NULL, err));
-    for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
-        ASH__TRY(ash_register(world, components[i], err));
-    }
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team), ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile), ASH_ID(ash__fog_row)));
 
     const ash_query_desc viewers = {
         .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)}};
-    self->all_viewers = ash_query_create(world, &viewers, err);
-    if (self->all_viewers.bits == 0) {
-        return ash__no_memory(err);
-    }
+    ASH__TRY(ash__query_ensure(world, &viewers, &self->all_viewers, err));
 
     const ash_system_desc system = {
         .name = "fog.update", .run = update, .user = self, .phase = ASH_CLEANUP, .immediate = true};
-    ASH__TRY(ash_system_add(world, &system, err));
-    self->installed = true;
-    return ASH_OK;
+    return ash__system_ensure(world, &system, err);
 }
 
 /* ---- Reading the fog ---- */

@@ -3,6 +3,7 @@
  * so the result does not depend on the order of rows or on threads. */
 #include "sim/ai/movement_private.h"
 #include "sim/ai/spatial.h"
+#include "sim/base/install_private.h"
 
 static const ash_mover default_mover = {.speed = 4, .radius = 0.4F};
 ASH_COMPONENT_WITH(ash_mover, 0, &default_mover, ASH_FIELD(ash_mover, speed),
@@ -26,7 +27,6 @@ static const float tolerated_overlap = 0.1F;
 static const float most_hindrance = 0.75F;
 
 typedef struct movement {
-    bool installed;
     ash_query movers;
     ash_spatial *survey;
     float largest_radius;
@@ -84,11 +84,7 @@ static void survey(ash_iter *it) {
     self->tick_seconds = ash_tick_seconds(it->world);
     self->settle_ticks = (uint16_t)ASH__MIN(rate * SETTLE_SECONDS, UINT16_MAX);
 
-    if (fill_survey(it->world, self) != ASH_OK) {
-        ash_error cause;
-        (void)ash__no_memory(&cause);
-        ash_fail_tick(it->world, &cause);
-    }
+    ash__require(it->world, fill_survey(it->world, self));
 }
 
 /* ---- Separation ---- */
@@ -318,7 +314,7 @@ static ash_status add_systems(ash_world *world, movement *self, uint32_t piece_r
     };
 
     for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
-        ASH__TRY(ash_system_add(world, &systems[i], err));
+        ASH__TRY(ash__system_ensure(world, &systems[i], err));
     }
     return ASH_OK;
 }
@@ -329,24 +325,18 @@ ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc,
     if (!self) {
         return ash__no_memory(err);
     }
-    if (self->installed) {
-        return ASH_OK;
-    }
 
     ASH__TRY(ash_floats_check(err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_transform), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_mover), err));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_mover)));
     if (!self->survey) {
         const ash_allocator allocator = ash_world_settings(world)->allocator;
         self->survey = ash_spatial_create(&(ash_spatial_desc){allocator}, err);
     }
-    self->movers = ash_query_create(
-        world, &(ash_query_desc){.terms = {ASH_READ(ash_transform), ASH_READ(ash_mover)}}, err);
-    if (!self->survey || self->movers.bits == 0) {
-        return ash__no_memory(err);
+    if (!self->survey) {
+        return ASH_NO_MEMORY;
     }
 
-    ASH__TRY(add_systems(world, self, desc ? desc->piece_rows : 0, err));
-    self->installed = true;
-    return ASH_OK;
+    const ash_query_desc movers = {.terms = {ASH_READ(ash_transform), ASH_READ(ash_mover)}};
+    ASH__TRY(ash__query_ensure(world, &movers, &self->movers, err));
+    return add_systems(world, self, desc ? desc->piece_rows : 0, err);
 }

@@ -5,6 +5,8 @@
  * within its grant. The paused search is a cache: a cold one is first run up to the old grant. */
 #include "sim/ai/paths_private.h"
 
+#include "sim/base/install_private.h"
+
 ASH_COMPONENT(ash_path, 0, ASH_FIELD(ash_path, state), ASH_FIELD_AS(ash_path, start, ASH_I32),
               ASH_FIELD_AS(ash_path, goal, ASH_I32), ASH_FIELD(ash_path, next),
               ASH_FIELD(ash_path, blockings), ASH_FIELD(ash_path, asked),
@@ -46,7 +48,6 @@ typedef struct request {
 } request;
 
 typedef struct paths {
-    bool installed;
     ash_allocator allocator;
     ash_query all_paths;
     ash_query all_fields;
@@ -444,12 +445,7 @@ static ash_status run_tick(paths *self) {
 }
 
 static void find_paths(ash_iter *it) {
-    const ash_status status = run_tick(it->user);
-    if (status != ASH_OK) {
-        ash_error cause;
-        ash__describe(&cause, status, "finding paths: %s", ash_status_text(status));
-        ash_fail_tick(it->world, &cause);
-    }
+    ash__require(it->world, run_tick(it->user));
 }
 
 ash_status ash_paths_install(ash_world *world, const ash_paths_desc *desc, ash_error *err) {
@@ -458,33 +454,17 @@ ash_status ash_paths_install(ash_world *world, const ash_paths_desc *desc, ash_e
     if (!self) {
         return ash__no_memory(err);
     }
-    if (self->installed) {
-        return ASH_OK;
-    }
     self->world = world;
     self->allocator = ash_world_settings(world)->allocator;
 
-    const ash_component *const components[] = {ASH_ID(ash_path),        ASH_ID(ash_waypoint),
-                                               ASH_ID(ash_path_budget), ASH_ID(ash__path_search),
-                                               ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)};
     ASH__TRY(ash_terrain_install(world, NULL, err));
-    for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
-        ASH__TRY(ash_register(world, components[i], err));
-    }
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_path), ASH_ID(ash_waypoint), ASH_ID(ash_path_budget), ASH_ID(ash__path_search), ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)));
 
-    self->all_paths =
-        ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_path)}}, err);
-    self->all_fields =
-        ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash__flow_field)}}, err);
-    if (self->all_paths.bits == 0 || self->all_fields.bits == 0) {
-        return ash__no_memory(err);
-    }
+    const ash_query_desc all_paths = {.terms = {ASH_READ(ash_path)}};
+    const ash_query_desc all_fields = {.terms = {ASH_READ(ash__flow_field)}};
+    ASH__TRY(ash__query_ensure(world, &all_paths, &self->all_paths, err));
+    ASH__TRY(ash__query_ensure(world, &all_fields, &self->all_fields, err));
 
-    ASH__TRY(ash_system_add(
-        world,
-        &(ash_system_desc){
-            .name = "paths.find", .run = find_paths, .user = self, .immediate = true},
-        err));
-    self->installed = true;
-    return ASH_OK;
+    const ash_system_desc system = {.name = "paths.find", .run = find_paths, .user = self, .immediate = true};
+    return ash__system_ensure(world, &system, err);
 }

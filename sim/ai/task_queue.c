@@ -2,9 +2,9 @@
  * subscribes to anything, so there is nothing to restore after a rollback or a load. */
 #include "sim/ai/task_queue.h"
 
-#include "ecs/support.h"
 #include "sim/ai/fog.h"
 #include "sim/base/health.h"
+#include "sim/base/install_private.h"
 
 #define TASK_COMPONENT(T, flags)                                                                   \
     ASH_COMPONENT(T, flags, ASH_FIELD(T, kind), ASH_FIELD(T, target),                              \
@@ -27,7 +27,6 @@ typedef struct hook_call {
 } hook_call;
 
 typedef struct task_queue {
-    bool installed;
     ash_allocator allocator;
     ASH__LIST(known_kind) kinds;
     hook_call calling;
@@ -261,24 +260,16 @@ ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *d
     if (!self) {
         return ash__no_memory(err);
     }
-    if (self->installed) {
-        return ASH_OK;
-    }
     self->allocator = ash_world_settings(world)->allocator;
 
-    ASH__TRY(ash_register(world, ASH_ID(ash_task), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_queued_task), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_idle_task), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_team), err));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task), ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
 
     const ash_system_desc system = {.name = "tasks.run",
                                     .run = run_tasks,
                                     .user = self,
                                     .query.terms = {ASH_WRITE(ash_task), ASH_OPTIONAL(ash_team)},
                                     .before = {"paths.find"}};
-    ASH__TRY(ash_system_add(world, &system, err));
-    self->installed = true;
-    return ASH_OK;
+    return ash__system_ensure(world, &system, err);
 }
 
 /* ---- Orders ---- */
