@@ -92,5 +92,6 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 /* ---- The commands ---- */
 
 int run_command(int argc, char **argv);
+int path_command(int argc, char **argv);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct command {
 
 static const command commands[] = {
     {"run", run_command, "play a sample game or a scene file, headless"},
+    {"path", path_command, "solve a Moving AI scenario on its grid map"},
 };
 
 static void print_help(FILE *out) {

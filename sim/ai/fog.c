@@ -346,7 +346,9 @@ ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error
     self->allocator = ash_world_settings(world)->allocator;
 
     ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team), ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile), ASH_ID(ash__fog_row)));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team),
+                               ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile),
+                               ASH_ID(ash__fog_row)));
 
     const ash_query_desc viewers = {
         .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)}};

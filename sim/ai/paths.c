@@ -458,13 +458,16 @@ ash_status ash_paths_install(ash_world *world, const ash_paths_desc *desc, ash_e
     self->allocator = ash_world_settings(world)->allocator;
 
     ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_path), ASH_ID(ash_waypoint), ASH_ID(ash_path_budget), ASH_ID(ash__path_search), ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_path), ASH_ID(ash_waypoint),
+                               ASH_ID(ash_path_budget), ASH_ID(ash__path_search),
+                               ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)));
 
     const ash_query_desc all_paths = {.terms = {ASH_READ(ash_path)}};
     const ash_query_desc all_fields = {.terms = {ASH_READ(ash__flow_field)}};
     ASH__TRY(ash__query_ensure(world, &all_paths, &self->all_paths, err));
     ASH__TRY(ash__query_ensure(world, &all_fields, &self->all_fields, err));
 
-    const ash_system_desc system = {.name = "paths.find", .run = find_paths, .user = self, .immediate = true};
+    const ash_system_desc system = {
+        .name = "paths.find", .run = find_paths, .user = self, .immediate = true};
     return ash__system_ensure(world, &system, err);
 }

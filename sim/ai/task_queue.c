@@ -262,7 +262,8 @@ ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *d
     }
     self->allocator = ash_world_settings(world)->allocator;
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task), ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task),
+                               ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
 
     const ash_system_desc system = {.name = "tasks.run",
                                     .run = run_tasks,
