@@ -1,0 +1,327 @@
+/* journal.c: a ledger in one file. A store appends a record and syncs it, and an account's last
+ * record counts. Memory holds those, and the file is rewritten from them, atomically, whenever it
+ * ends in a torn record or is mostly old ones.
+ *
+ *     file    "ASHJ"  u32 version  record...
+ *     record  u64 account  u32 size  u32 check of those  data  u64 checksum of all those  u8 0xff
+ *
+ * The size has a check of its own so that a damaged one cannot pass for a record cut short. The
+ * last byte is never zero, so a tail of zeros, which a power cut can leave, is a cut too.
+ */
+#include "ecs/support.h"
+#include "sim/base/file.h"
+#include "sim/rules/forge.h"
+#include "sim/rules/journal_private.h"
+
+enum {
+    VERSION = 1,
+    MAGIC_SIZE = 4,
+    CHECKED_SIZE = 12,
+    HEAD_SIZE = 16,
+    TAIL_SIZE = 9,
+    END_MARK = 0xff,
+    MAX_RECORD = 1 << 24,
+    MAX_LIVE_BYTES = 1 << 28, /* So the file stays under the 1 GiB that opening it reads. */
+    SLACK_BYTES = 1 << 16     /* Old records that are never worth a rewrite. */
+};
+
+static const unsigned char file_header[8] = {'A', 'S', 'H', 'J', VERSION};
+
+/* ---- Records ---- */
+
+static void put_record(ash_bytes *bytes, uint64_t account, const void *data, size_t size) {
+    const size_t start = bytes->size;
+
+    ash__put_u64(bytes, account);
+    ash__put_u32(bytes, (uint32_t)size);
+    if (!bytes->failed) {
+        ash__put_u32(bytes, (uint32_t)ash__hash_bytes(0, bytes->data + start, CHECKED_SIZE));
+    }
+
+    ash__put(bytes, data, size);
+    if (!bytes->failed) {
+        ash__put_u64(bytes, ash__hash_bytes(0, bytes->data + start, bytes->size - start));
+    }
+    ash__put_u8(bytes, END_MARK);
+}
+
+static ash_status damaged(const char *name, size_t offset, ash_error *err) {
+    return ash__fail(err, ASH_BAD_DATA,
+                     "%.200s: the record at offset %lu is damaged; restore the file from a backup, "
+                     "or cut it there to keep what came before",
+                     name, (unsigned long)offset);
+}
+
+static ash_status check_header(const unsigned char *data, size_t size, const char *name,
+                               ash_error *err) {
+    if (size > 0 && memcmp(data, file_header, ASH__MIN(size, MAGIC_SIZE)) != 0) {
+        return ash__fail(err, ASH_BAD_DATA, "%.200s: not a journal: it does not start with ASHJ",
+                         name);
+    }
+    if (size > 0 && memcmp(data, file_header, ASH__MIN(size, sizeof file_header)) != 0) {
+        return ash__fail(
+            err, ASH_BAD_DATA,
+            "%.200s: offset 4: the journal's version is not %d, which this build reads", name,
+            VERSION);
+    }
+    return ASH_OK;
+}
+
+ash_status ash__journal_scan(const void *data, size_t size, const char *name,
+                             ash__journal_visit visit, void *user, size_t *end, ash_error *err) {
+    ash__reader reader = {.data = data, .size = size};
+    *end = 0;
+    ASH__TRY(check_header(data, size, name, err));
+
+    while (reader.size > sizeof file_header && reader.data[reader.size - 1] == 0) {
+        reader.size--;
+    }
+    ash__take(&reader, sizeof file_header);
+
+    while (!reader.failed) {
+        const unsigned char *start = reader.data + reader.at;
+        *end = reader.at;
+
+        const uint64_t account = ash__take_u64(&reader);
+        const uint32_t length = ash__take_u32(&reader);
+        const uint32_t check = ash__take_u32(&reader);
+        if (!reader.failed && check != (uint32_t)ash__hash_bytes(0, start, CHECKED_SIZE)) {
+            return damaged(name, *end, err);
+        }
+
+        const unsigned char *record = ash__take(&reader, length);
+        const uint64_t checksum = ash__take_u64(&reader);
+        const uint8_t mark = ash__take_u8(&reader);
+        if (reader.failed) {
+            break;
+        }
+
+        if (mark != END_MARK || checksum != ash__hash_bytes(0, start, HEAD_SIZE + (size_t)length)) {
+            return damaged(name, *end, err);
+        }
+        ASH__TRY(visit(user, account, record, length, err));
+    }
+    return ASH_OK;
+}
+
+/* ---- The accounts in memory ---- */
+
+typedef struct record {
+    struct record *next; /* In the order that accounts first came. */
+    uint64_t account;
+    unsigned char *data;
+    size_t size;
+} record;
+
+struct ash_journal {
+    ash_allocator allocator;
+    char *path;
+    ash_file *file; /* NULL while the file's end is in doubt, until it is rewritten. */
+    size_t file_bytes;
+    size_t live_bytes; /* What a rewrite would come to. */
+
+    record zero; /* Account 0, which the map has no key for, heads the list. */
+    record *last;
+    ash__map records;
+};
+
+static size_t bytes_on_file(size_t size) {
+    return size ? HEAD_SIZE + size + TAIL_SIZE : 0;
+}
+
+static record *find_record(ash_journal *journal, uint64_t account) {
+    return account ? ash__map_get(&journal->records, account) : &journal->zero;
+}
+
+/* A new record is empty, which is the same as none. Returns NULL when out of memory. */
+static record *ensure_record(ash_journal *journal, uint64_t account) {
+    record *found = find_record(journal, account);
+    if (found) {
+        return found;
+    }
+
+    record *added = ash__obtain(&journal->allocator, 1, sizeof *added);
+    if (!added || !ash__map_put(&journal->allocator, &journal->records, account, added)) {
+        ash__release(&journal->allocator, added, 1, sizeof *added);
+        return NULL;
+    }
+
+    added->account = account;
+    journal->last->next = added;
+    journal->last = added;
+    return added;
+}
+
+/* Copies the data into memory, once `before`, if there is one, has succeeded: nothing can fail
+ * after that, so memory never disagrees with a write that was acknowledged. */
+static ash_status replace_record(ash_journal *journal, uint64_t account, const void *data,
+                                 size_t size, ash__journal_visit before, ash_error *err) {
+    record *target = ensure_record(journal, account);
+    unsigned char *copy = target && size ? ash__obtain(&journal->allocator, size, 1) : NULL;
+    if (!target || (size && !copy)) {
+        return ash__no_memory(err);
+    }
+
+    const ash_status status = before ? before(journal, account, data, size, err) : ASH_OK;
+    if (status != ASH_OK) {
+        ash__release(&journal->allocator, copy, size, 1);
+        return status;
+    }
+
+    if (copy) {
+        memcpy(copy, data, size);
+    }
+    journal->live_bytes += bytes_on_file(size) - bytes_on_file(target->size);
+    ash__release(&journal->allocator, target->data, target->size, 1);
+    target->data = copy;
+    target->size = size;
+    return ASH_OK;
+}
+
+static ash_status remember(void *journal, uint64_t account, const void *data, size_t size,
+                           ash_error *err) {
+    return replace_record(journal, account, data, size, NULL, err);
+}
+
+/* ---- The file ---- */
+
+static ash_status open_to_append(ash_journal *journal, ash_error *err) {
+    const ash_file_desc desc = {
+        .path = journal->path, .sync = true, .allocator = journal->allocator};
+    ash_error cause;
+
+    journal->file = ash_file_open(&desc, &cause);
+    return journal->file ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+}
+
+static ash_status close_file(ash_journal *journal, ash_error *err) {
+    const ash_status status = ash_file_close(journal->file, err);
+    journal->file = NULL;
+    return status;
+}
+
+static ash_status rewrite(ash_journal *journal, ash_error *err) {
+    ash_bytes bytes = {.allocator = journal->allocator};
+    ash__put(&bytes, file_header, sizeof file_header);
+    for (const record *each = &journal->zero; each; each = each->next) {
+        if (each->size > 0) {
+            put_record(&bytes, each->account, each->data, each->size);
+        }
+    }
+
+    close_file(journal, NULL);
+    const ash_status status = bytes.failed
+                                  ? ash__no_memory(err)
+                                  : ash_file_replace(journal->path, bytes.data, bytes.size, err);
+    journal->file_bytes = bytes.size;
+    ash_bytes_release(&bytes);
+    return status == ASH_OK ? open_to_append(journal, err) : status;
+}
+
+static ash_status append(void *user, uint64_t account, const void *data, size_t size,
+                         ash_error *err) {
+    ash_journal *journal = user;
+    if (!journal->file || journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
+        ASH__TRY(rewrite(journal, err));
+    }
+
+    ash_bytes bytes = {.allocator = journal->allocator};
+    put_record(&bytes, account, data, size);
+
+    const ash_sink sink = ash_file_sink(journal->file);
+    ash_status status = ASH_OK;
+    if (bytes.failed) {
+        status = ash__no_memory(err);
+    } else if (sink.put(sink.user, bytes.data, bytes.size)) {
+        journal->file_bytes += bytes.size;
+    } else {
+        status = close_file(journal, err);
+    }
+
+    ash_bytes_release(&bytes);
+    return status;
+}
+
+static ash_status read_file(ash_journal *journal, ash_error *err) {
+    ash_bytes bytes = {.allocator = journal->allocator};
+    ash_status status = ash_file_read(journal->path, 0, &bytes, err);
+
+    if (status == ASH_OK || status == ASH_NOT_FOUND) {
+        status = ash__journal_scan(bytes.data, bytes.size, journal->path, remember, journal,
+                                   &journal->file_bytes, err);
+    }
+
+    const bool whole = journal->file_bytes > 0 && journal->file_bytes == bytes.size;
+    ash_bytes_release(&bytes);
+    if (status != ASH_OK) {
+        return status;
+    }
+    return whole ? open_to_append(journal, err) : rewrite(journal, err);
+}
+
+ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
+    if (!desc || !desc->path) {
+        ash__describe(err, ASH_INVALID, "a journal needs a path");
+        return NULL;
+    }
+
+    ash_journal *journal = ash__obtain(&desc->allocator, 1, sizeof *journal);
+    if (!journal) {
+        ash__describe(err, ASH_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+
+    journal->allocator = desc->allocator;
+    journal->last = &journal->zero;
+    journal->path = ash__copy_text(&desc->allocator, desc->path);
+
+    if ((journal->path ? read_file(journal, err) : ash__no_memory(err)) != ASH_OK) {
+        ash_journal_close(journal);
+        return NULL;
+    }
+    return journal;
+}
+
+void ash_journal_close(ash_journal *journal) {
+    if (!journal) {
+        return;
+    }
+
+    const ash_allocator allocator = journal->allocator;
+    ash__release(&allocator, journal->zero.data, journal->zero.size, 1);
+    for (record *each = journal->zero.next, *next; each; each = next) {
+        next = each->next;
+        ash__release(&allocator, each->data, each->size, 1);
+        ash__release(&allocator, each, 1, sizeof *each);
+    }
+
+    close_file(journal, NULL);
+    ash__map_release(&allocator, &journal->records);
+    ash__release_text(&allocator, journal->path);
+    ash__release(&allocator, journal, 1, sizeof *journal);
+}
+
+/* ---- The ledger ---- */
+
+static ash_status load(void *user, uint64_t account, ash_sink bytes, ash_error *err) {
+    const record *found = find_record(user, account);
+    if (found && found->size > 0 && !bytes.put(bytes.user, found->data, found->size)) {
+        return ash__no_memory(err);
+    }
+    return ASH_OK;
+}
+
+static ash_status store(void *user, uint64_t account, const void *data, size_t size,
+                        ash_error *err) {
+    ash_journal *journal = user;
+    if (size > MAX_RECORD || journal->live_bytes + size > MAX_LIVE_BYTES) {
+        return ash__fail(err, ASH_LIMIT,
+                         "%.200s: a journal holds at most %d bytes an account, and %d in all",
+                         journal->path, MAX_RECORD, MAX_LIVE_BYTES);
+    }
+    return replace_record(journal, account, data, size, append, err);
+}
+
+ash_ledger ash_journal_ledger(ash_journal *journal) {
+    return journal ? (ash_ledger){load, store, journal} : (ash_ledger){0};
+}
