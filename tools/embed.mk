@@ -1,13 +1,12 @@
-# Builds the sample games' assets and the viewer's page into the command: see tools/embedded.h.
+# Builds the sample games' assets into the command: see tools/embedded.h.
 
-EMBEDDED_ROOTS := $(wildcard tools/games tools/web)
-EMBEDDED_FILES := $(sort $(shell find $(EMBEDDED_ROOTS) -type f -not -name '*.[ch]' \
+EMBEDDED_FILES := $(sort $(shell find tools/games -type f -not -name '*.[ch]' \
 	-not -name '*.md' -not -name '*.png' -not -name '.*' -not -name '*~'))
 EMBEDDED_OBJECTS := $(BUILD)/obj/embedded_files.o
 
 # The folders are listed because removing or renaming a file changes only its folder's time.
 $(BUILD)/embedded_files.c: tools/embed.sh $(EMBEDDED_FILES) \
-		$(shell find $(EMBEDDED_ROOTS) -type d)
+		$(shell find tools/games -type d)
 	@mkdir -p $(@D)
 	@sh tools/embed.sh $(EMBEDDED_FILES) >$@
 

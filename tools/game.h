@@ -82,9 +82,8 @@ typedef struct game {
     /* The input types that a player may send. */
     const ash_component *inputs[GAME_MAX_INPUTS];
 
-    /* Optional hooks, which the network commands and the viewer define for themselves. */
+    /* Optional hooks, which the network commands define for themselves. */
     const struct game_net *net;
-    const struct game_view *view;
 } game;
 
 /* Lists the sample games: returns NULL past the last. */
