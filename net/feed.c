@@ -1,0 +1,421 @@
+/* feed.c: decides what one client is owed, and sends the most urgent of it within a budget.
+ *
+ *   update   kind:8 number:16 place:N0 tick:N14 { record }
+ *   record   index:N8 form:2 [generation:N1 predicted:1 if whole] [contents unless gone]
+ *
+ * The header and each record are padded to a byte. One look may take several messages, `place`
+ * counting from 0, and no entity is in two of them. */
+#include "net/server_private.h"
+
+/* How much of the budget may be saved up, or overdrawn by one large record, in updates. */
+enum { MOST_SAVED = 2, MOST_OVERDRAWN = 20 };
+
+void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_t player) {
+    const ash__schema *schema = &mirror->schema;
+    feed->mirror = mirror;
+    feed->end = end;
+    feed->player = player;
+    feed->message.allocator = *schema->allocator;
+    feed->scratch.allocator = *schema->allocator;
+
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        feed->filtered |= schema->protocol.adapters[i].relevance != NULL;
+    }
+}
+
+void ash__feed_release(ash__feed *feed) {
+    const ash_allocator *allocator = feed->mirror->schema.allocator;
+    ash__gifts_release(feed);
+    ash__list_release(allocator, &feed->views);
+    ash__list_release(allocator, &feed->pending);
+    ash__list_release(allocator, &feed->due);
+    ash_bytes_release(&feed->message);
+    ash_bytes_release(&feed->scratch);
+}
+
+static const ash__record *record_at(const ash__feed *feed, uint32_t slot) {
+    return &feed->mirror->slots.items[slot].record;
+}
+
+/* ---- What the client is owed ---- */
+
+static float weigh(const ash__feed *feed, ash_entity entity) {
+    float weight = 1;
+    if (!feed->filtered || entity.bits == ASH_WORLD.bits) {
+        return weight;
+    }
+
+    for (uint32_t i = 0; i < feed->end->entered; i++) {
+        const ash_adapter *adapter = &feed->mirror->schema.protocol.adapters[i];
+        const float factor =
+            adapter->relevance ? adapter->relevance(&feed->end->channels[i].shown, entity) : 1;
+        if (!(factor > 0)) {
+            return 0;
+        }
+
+        /* Within bounds, so that waiting always adds up to a turn. */
+        weight = ASH__MIN(ASH__MAX(weight * factor, 1.0F / 1024), 1024.0F);
+    }
+    return weight;
+}
+
+uint64_t ash__feed_visible(const void *feed, uint64_t bits) {
+    const ash__feed *self = feed;
+    const ash_entity entity = {bits};
+    return ash__mirror_travels(self->mirror, entity) && weigh(self, entity) > 0 ? bits : 0;
+}
+
+/* Returns the look that the client must acknowledge to be up to date with the slot. */
+static uint32_t needed_look(const ash__feed *feed, uint32_t slot) {
+    const ash__view *view = &feed->views.items[slot];
+    if (!view->visible) {
+        return view->known ? view->entered : 0;
+    }
+    return ASH__MAX(record_at(feed, slot)->version, ASH__MAX(view->entered, view->poked));
+}
+
+static bool is_owed(const ash__feed *feed, uint32_t slot) {
+    return needed_look(feed, slot) > feed->views.items[slot].acknowledged;
+}
+
+static bool is_predicted(const ash__feed *feed, uint32_t slot) {
+    return record_at(feed, slot)->predictor == feed->player && feed->views.items[slot].visible;
+}
+
+static void list_if_owed(ash__feed *feed, uint32_t slot) {
+    ash__view *view = &feed->views.items[slot];
+    if (!view->is_pending && is_owed(feed, slot)) {
+        view->is_pending = true;
+        feed->pending.items[feed->pending.count++] = slot;
+    }
+}
+
+static void consider(ash__feed *feed, uint32_t slot) {
+    const ash__record *record = record_at(feed, slot);
+    ash__view *view = &feed->views.items[slot];
+    const float weight = record->live ? weigh(feed, record->entity) : 0;
+    const bool visible = weight > 0;
+
+    if (visible != view->visible || (visible && record->born > view->entered)) {
+        view->visible = visible;
+        view->entered = feed->mirror->look;
+    }
+    view->weight = visible ? weight : 1;
+    list_if_owed(feed, slot);
+}
+
+static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
+    const ash__mirror *mirror = feed->mirror;
+    const ash_allocator *allocator = mirror->schema.allocator;
+    const uint32_t count = mirror->slots.count;
+    const bool everything = feed->filtered || feed->views.count == 0;
+
+    if (!ash__list_reserve(allocator, &feed->views, count) ||
+        !ash__list_reserve(allocator, &feed->pending, count) ||
+        !ash__list_reserve(allocator, &feed->due, count)) {
+        return ash__no_memory(err);
+    }
+    feed->views.count = count;
+
+    for (uint32_t i = 0; i < (everything ? count : mirror->changed.count); i++) {
+        consider(feed, everything ? i : mirror->changed.items[i]);
+    }
+    return ASH_OK;
+}
+
+static bool is_due(const ash__feed *feed, uint32_t slot, uint64_t patience_ns) {
+    const ash__view *view = &feed->views.items[slot];
+    return needed_look(feed, slot) > view->sent ||
+           feed->end->connection.now_ns - view->sent_ns >= patience_ns;
+}
+
+/* Drops what has been acknowledged from `pending`, and lists in `due` what should go now. Returns
+ * whether any predicted entity should. */
+static bool find_due(ash__feed *feed) {
+    const uint64_t patience_ns = ash__connection_patience(&feed->end->connection);
+    bool predicted = false;
+    uint32_t kept = 0;
+    feed->due.count = 0;
+
+    for (uint32_t i = 0; i < feed->pending.count; i++) {
+        const uint32_t slot = feed->pending.items[i];
+        ash__view *view = &feed->views.items[slot];
+        view->is_pending = is_owed(feed, slot);
+        if (!view->is_pending) {
+            continue;
+        }
+
+        feed->pending.items[kept++] = slot;
+        if (!is_due(feed, slot, patience_ns)) {
+            continue;
+        }
+        if (is_predicted(feed, slot)) {
+            predicted = true;
+        } else {
+            view->priority += view->weight;
+            feed->due.items[feed->due.count++] = slot;
+        }
+    }
+
+    feed->pending.count = kept;
+    return predicted;
+}
+
+/* ---- The heap of what is due ---- */
+
+static bool outranks(const ash__feed *feed, uint32_t first, uint32_t second) {
+    const float ours = feed->views.items[first].priority;
+    const float theirs = feed->views.items[second].priority;
+    return ours != theirs ? ours > theirs : first < second;
+}
+
+static void sift_down(ash__feed *feed, uint32_t at) {
+    uint32_t *heap = feed->due.items;
+    const uint32_t sinking = heap[at];
+
+    for (uint32_t child = at * 2 + 1; child < feed->due.count; child = at * 2 + 1) {
+        if (child + 1 < feed->due.count && outranks(feed, heap[child + 1], heap[child])) {
+            child++;
+        }
+        if (!outranks(feed, heap[child], sinking)) {
+            break;
+        }
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = sinking;
+}
+
+static uint32_t take_most_urgent(ash__feed *feed) {
+    const uint32_t slot = feed->due.items[0];
+    feed->due.items[0] = feed->due.items[--feed->due.count];
+    sift_down(feed, 0);
+    return slot;
+}
+
+/* ---- Acknowledgements ---- */
+
+void ash__feed_await(ash__feed *feed) {
+    if (feed->waiting_ns == 0) {
+        feed->waiting_ns = feed->end->connection.now_ns + 1;
+    }
+}
+
+static void acknowledge(ash__feed *feed, uint64_t number) {
+    ash__flight *flight = &feed->flights[number % ASH__FLIGHTS];
+    if (flight->number != number) {
+        return;
+    }
+    flight->number = 0;
+    feed->waiting_ns = 0;
+
+    /* If its list has been overwritten, those entities are simply sent again. */
+    if (feed->flight_slot_count - flight->first > ASH__FLIGHT_SLOTS) {
+        return;
+    }
+    for (uint32_t i = 0; i < flight->count; i++) {
+        ash__view *view =
+            &feed->views.items[feed->flight_slots[(flight->first + i) % ASH__FLIGHT_SLOTS]];
+        view->acknowledged = ASH__MAX(view->acknowledged, flight->look);
+        view->known &= view->visible || view->acknowledged < view->entered;
+    }
+}
+
+void ash__feed_hear_acks(ash__feed *feed, ash_bit_reader *reader) {
+    const uint64_t newest = ash__widen(feed->messages, ash_take_bits(reader, 16));
+    const uint64_t seen = ~ash_take_number(reader, 0);
+
+    for (uint32_t age = 0; !reader->failed && age < 64 && age < newest; age++) {
+        if (seen >> age & 1) {
+            acknowledge(feed, newest - age);
+        }
+    }
+}
+
+static bool is_barred(ash__feed *feed) {
+    if (feed->barrier_number != 0 && feed->end->connection.outflow.delivered >= feed->barrier_at) {
+        acknowledge(feed, feed->barrier_number);
+        feed->barrier_number = 0;
+    }
+    return feed->barrier_number != 0;
+}
+
+ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
+    const ash__connection *connection = &feed->end->connection;
+
+    /* Behind a barrier, the connection itself watches for progress. */
+    if (is_barred(feed)) {
+        feed->waiting_ns = 0;
+    }
+    if (feed->waiting_ns != 0 &&
+        connection->now_ns + 1 - feed->waiting_ns > connection->desc.timeout_ns) {
+        return ash__fail(err, ASH_IO, "timed out: updates went unacknowledged");
+    }
+    return ASH_OK;
+}
+
+/* ---- Writing ---- */
+
+typedef struct burst {
+    ash__feed *feed;
+    uint32_t messages; /* Begun so far. */
+    bool reliable;
+} burst;
+
+static void begin_message(burst *sending) {
+    ash__feed *feed = sending->feed;
+    const uint64_t number = ++feed->messages;
+    feed->flights[number % ASH__FLIGHTS] =
+        (ash__flight){number, feed->mirror->look, 0, feed->flight_slot_count};
+
+    ash_bit_writer writer = {.bytes = &feed->message};
+    ash_put_bits(&writer, ASH__UPDATE, 8);
+    ash_put_bits(&writer, number, 16);
+    ash_put_number(&writer, sending->messages++, 0);
+    ash_put_number(&writer, ash_tick(feed->mirror->schema.world), ASH__TICK_ORDER);
+    feed->credit -= (int64_t)feed->message.size;
+}
+
+static ash_status end_message(burst *sending, ash_error *err) {
+    ash__feed *feed = sending->feed;
+    ash__connection *connection = &feed->end->connection;
+    const size_t size = feed->message.size;
+    if (feed->message.failed) {
+        return ash__no_memory(err);
+    }
+    if (size == 0) {
+        return ASH_OK;
+    }
+    if (size > ASH_MAX_SERVER_MESSAGE) {
+        return ash__fail(err, ASH_LIMIT, "one entity takes %lu bytes to send", (unsigned long)size);
+    }
+
+    const bool reliable = sending->reliable || size > ASH__UNRELIABLE_SIZE;
+    feed->message.size = 0;
+    ASH__TRY(ash__connection_send(connection, reliable ? ASH_RELIABLE : ASH_UNRELIABLE,
+                                  feed->message.data, size, err));
+
+    if (reliable) {
+        feed->barrier_at = ash__outflow_end(&connection->outflow);
+        feed->barrier_number = feed->messages;
+    }
+    ash__feed_await(feed);
+    return ASH_OK;
+}
+
+static void put_record(ash__feed *feed, uint32_t slot, uint32_t since) {
+    const ash__record *record = record_at(feed, slot);
+    const bool predicted = is_predicted(feed, slot);
+    ash_bit_writer writer = {.bytes = &feed->scratch};
+    feed->scratch.size = 0;
+
+    ash_put_number(&writer, (uint32_t)record->entity.bits, ASH__INDEX_ORDER);
+    if (!feed->views.items[slot].visible) {
+        ash_put_bits(&writer, ASH__GONE, 2);
+        return;
+    }
+
+    ash_put_bits(&writer, since == 0 ? ASH__WHOLE : ASH__CHANGES, 2);
+    if (since == 0) {
+        ash_put_number(&writer, record->entity.bits >> 32, 1);
+        ash__put_flag(&writer, predicted);
+    }
+    ash__record_put(&writer, &feed->mirror->schema, record, since, predicted);
+}
+
+/* Adds the slot's record, unless it must wait for an asset. */
+static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_error *err) {
+    ash__feed *feed = sending->feed;
+    ash__view *view = &feed->views.items[slot];
+    const uint32_t since = view->acknowledged >= view->entered ? view->acknowledged : 0;
+
+    bool ready = true;
+    if (view->visible) {
+        ASH__TRY(ash__gifts_prepare(feed, record_at(feed, slot), since, &ready, err));
+    }
+    if (!ready) {
+        return ASH_OK;
+    }
+
+    put_record(feed, slot, since);
+    if (feed->scratch.failed) {
+        return ash__no_memory(err);
+    }
+    if (may_split && feed->message.size + feed->scratch.size > ASH__WHOLE_SIZE) {
+        ASH__TRY(end_message(sending, err));
+    }
+    if (feed->message.size == 0) {
+        begin_message(sending);
+    }
+    ash__put(&feed->message, feed->scratch.data, feed->scratch.size);
+
+    feed->flights[feed->messages % ASH__FLIGHTS].count++;
+    feed->flight_slots[feed->flight_slot_count++ % ASH__FLIGHT_SLOTS] = slot;
+    feed->credit -= (int64_t)feed->scratch.size;
+    view->known = true;
+    view->sent = feed->mirror->look;
+    view->sent_ns = feed->end->connection.now_ns;
+    view->priority = 0;
+    return ASH_OK;
+}
+
+/* A correction needs every predicted entity as of one tick, so they share a message, come first,
+ * and go whatever the budget says. */
+static ash_status send_predicted(burst *sending, ash_error *err) {
+    ash__feed *feed = sending->feed;
+    const ash__mirror *mirror = feed->mirror;
+
+    for (uint32_t i = 0; i < mirror->predicted.count; i++) {
+        const uint32_t slot = mirror->predicted.items[i];
+        if (is_predicted(feed, slot)) {
+            if (feed->wants_check) {
+                feed->views.items[slot].poked = mirror->look;
+                list_if_owed(feed, slot);
+            }
+            ASH__TRY(send_slot(sending, slot, false, err));
+        }
+    }
+
+    feed->wants_check = false;
+    return ASH_OK;
+}
+
+static ash_status send_due(burst *sending, ash_error *err) {
+    ash__feed *feed = sending->feed;
+    for (uint32_t at = feed->due.count / 2; at > 0; at--) {
+        sift_down(feed, at - 1);
+    }
+
+    while (feed->due.count > 0 && feed->credit > 0 && sending->messages < ASH__UPDATE_MESSAGES) {
+        ASH__TRY(send_slot(sending, take_most_urgent(feed), true, err));
+    }
+    return ASH_OK;
+}
+
+/* ASH_WORLD goes alone and reliably, so that the rule book travels once, and before all else. */
+static ash_status send_rule_book(ash__feed *feed, ash_error *err) {
+    burst sending = {.feed = feed, .reliable = true};
+    ASH__TRY(send_slot(&sending, 0, false, err));
+    return end_message(&sending, err);
+}
+
+ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err) {
+    ASH__TRY(follow_mirror(feed, err));
+
+    feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * (int64_t)allowance) + allowance;
+    feed->credit = ASH__MIN(feed->credit, MOST_SAVED * (int64_t)allowance);
+    if (is_barred(feed)) {
+        return ASH_OK;
+    }
+    if (feed->views.items[0].acknowledged == 0) {
+        return send_rule_book(feed, err);
+    }
+
+    burst sending = {.feed = feed};
+    if (find_due(feed) || feed->wants_check) {
+        ASH__TRY(send_predicted(&sending, err));
+    }
+    ASH__TRY(send_due(&sending, err));
+    feed->caught_up |= feed->due.count == 0;
+    return end_message(&sending, err);
+}

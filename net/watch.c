@@ -1,0 +1,173 @@
+/* watch.c: the listeners that tell a mirror of what write stamps do not show: removals, active bits
+ * and parking. A listener stays for as long as its world, so they reach the mirror through an
+ * extension, and a later server uses the same ones. */
+#include "net/server_private.h"
+
+typedef struct watch {
+    ash__mirror *mirror;
+    ASH__LIST(struct ash__watched {
+        const ash_component *component;
+        void (*run)(ash_iter * it);
+        ash_change on;
+    }) watched;
+} watch;
+
+static void destroy_watch(ash_world *world, void *self) {
+    watch *watching = self;
+    ash__list_release(&ash_world_settings(world)->allocator, &watching->watched);
+}
+
+/* A load or a restore changes the world and calls no listener. */
+static void doubt_everything(ash_world *world, void *self) {
+    const watch *watching = self;
+    (void)world;
+
+    if (watching->mirror) {
+        watching->mirror->doubt_all = true;
+    }
+}
+
+static void hear_restore(ash_world *world, void *self, const void *data, size_t size) {
+    (void)data;
+    (void)size;
+    doubt_everything(world, self);
+}
+
+static const ash_extension watch_extension = {
+    .name = "net.watch",
+    .size = sizeof(watch),
+    .destroy = destroy_watch,
+    .forget = doubt_everything,
+    .restore = hear_restore,
+};
+
+/* ---- Listeners. With no memory for a note, everything is in doubt. ---- */
+
+/* Returns the mirror, unless it has no use for notes. */
+static ash__mirror *mirror_of(const ash_iter *it) {
+    ash__mirror *mirror = ((const watch *)it->user)->mirror;
+    return mirror && !mirror->doubt_all ? mirror : NULL;
+}
+
+static void doubt(ash__mirror *mirror, ash_entity entity) {
+    mirror->doubt_all |= !ash__list_push(mirror->schema.allocator, &mirror->doubted, entity);
+}
+
+static void note_group(ash__mirror *mirror, ash_group group, bool moved) {
+    if (!group.bits) {
+        return;
+    }
+
+    ash__group_note *last =
+        mirror->groups.count > 0 ? &mirror->groups.items[mirror->groups.count - 1] : NULL;
+    if (last && last->group.bits == group.bits) {
+        last->moved |= moved;
+        return;
+    }
+    mirror->doubt_all |=
+        !ash__list_push(mirror->schema.allocator, &mirror->groups, (ash__group_note){group, moved});
+}
+
+static void hear_entities(ash_iter *it) {
+    ash__mirror *mirror = mirror_of(it);
+    if (mirror) {
+        ASH_EACH(it, row) {
+            doubt(mirror, it->entities[row]);
+        }
+    }
+}
+
+static void hear_active_bits(ash_iter *it) {
+    ash__mirror *mirror = mirror_of(it);
+    if (!mirror) {
+        return;
+    }
+
+    note_group(mirror, it->group, false);
+    ASH_EACH(it, row) {
+        if (ash__mirror_slot(mirror, it->entities[row]) != UINT32_MAX) {
+            doubt(mirror, it->entities[row]);
+        }
+    }
+}
+
+static void hear_group(ash_iter *it) {
+    ash__mirror *mirror = mirror_of(it);
+    if (mirror) {
+        note_group(mirror, it->group, true);
+    }
+}
+
+/* ---- Adding them ---- */
+
+static ash_status listen(watch *watching, ash_change on, const ash_component *component,
+                         void (*run)(ash_iter *it), ash_error *err) {
+    const ash__schema *schema = &watching->mirror->schema;
+    for (uint32_t i = 0; i < watching->watched.count; i++) {
+        const struct ash__watched *known = &watching->watched.items[i];
+        if (known->on == on && known->component == component && known->run == run) {
+            return ASH_OK;
+        }
+    }
+    if (!ash__list_reserve(schema->allocator, &watching->watched, watching->watched.count + 1)) {
+        return ash__no_memory(err);
+    }
+
+    const ash_listener_desc desc = {
+        .name = "net.watch",
+        .run = run,
+        .on = on,
+        .terms = {{component, 0}},
+        .user = watching,
+        .role = ASH_PRESENTATION,
+    };
+    ASH__TRY(ash_listener_add(schema->world, &desc, err));
+    watching->watched.items[watching->watched.count++] = (struct ash__watched){component, run, on};
+    return ASH_OK;
+}
+
+static ash_status listen_for_adapter(watch *watching, const ash_adapter *adapter, ash_error *err) {
+    if (adapter->withheld) {
+        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->withheld, hear_entities, err));
+        ASH__TRY(listen(watching, ASH_ON_REMOVE, adapter->withheld, hear_entities, err));
+    }
+    if (adapter->group_rows) {
+        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->group_rows, hear_group, err));
+    }
+    return ASH_OK;
+}
+
+ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err) {
+    const ash__schema *schema = &mirror->schema;
+    watch *watching = ash_extension_add(schema->world, &watch_extension);
+    if (!watching) {
+        return ash__no_memory(err);
+    }
+    if (watching->mirror) {
+        return ash__fail(err, ASH_INVALID, "the world has a server already");
+    }
+    watching->mirror = mirror;
+    mirror->attached = true;
+
+    ASH__TRY(listen(watching, ASH_ON_DEACTIVATE, NULL, hear_active_bits, err));
+    ASH__TRY(listen(watching, ASH_ON_ACTIVATE, NULL, hear_active_bits, err));
+    ASH__TRY(listen(watching, ASH_ON_PARK, NULL, hear_group, err));
+    ASH__TRY(listen(watching, ASH_ON_WAKE, NULL, hear_group, err));
+    ASH__TRY(listen(watching, ASH_ON_RESET, NULL, hear_group, err));
+
+    for (uint32_t i = 0; i < schema->kinds.count; i++) {
+        const ash_component *component = schema->kinds.items[i].component;
+        ASH__TRY(listen(watching, ASH_ON_REMOVE, component, hear_entities, err));
+    }
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        ASH__TRY(listen_for_adapter(watching, &schema->protocol.adapters[i], err));
+    }
+    return ASH_OK;
+}
+
+void ash__watch_end(ash__mirror *mirror) {
+    if (mirror->attached) {
+        watch *watching = ash_extension_get(mirror->schema.world, &watch_extension);
+        watching->mirror = NULL;
+    }
+}
