@@ -93,5 +93,6 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 
 int run_command(int argc, char **argv);
 int path_command(int argc, char **argv);
+int check_command(int argc, char **argv);
 
 #endif

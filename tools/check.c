@@ -1,0 +1,430 @@
+/* check.c: `ashlar check` reads any supported file, and says what it holds or what is wrong. */
+#include "sim/ai/terrain.h"
+#include "sim/ai/tree.h"
+#include "sim/base/file.h"
+#include "sim/formats/grid_map.h"
+#include "sim/formats/text.h"
+#include "sim/formats/tiled.h"
+#include "sim/formats/vox.h"
+#include "sim/machines/machines.h"
+#include "sim/rules/forge.h"
+#include "sim/rules/graph.h"
+#include "sim/rules/scene.h"
+#include "tools/cli.h"
+#include "tools/game.h"
+#include "tools/sniff.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The facts go both ways at once, and one of the two is printed. */
+typedef struct check {
+    ash_source source;
+    cli_json json;
+    ash_bytes words;
+    uint32_t printed_errors;
+    ash_error err;
+} check;
+
+/* ---- Facts ---- */
+
+static void say_label(check *self, const char *key) {
+    ash__put_format(&self->words, "  %-14s", key);
+}
+
+static void say_count(check *self, const char *key, uint64_t count) {
+    cli_json_count(&self->json, key, count);
+    say_label(self, key);
+    ash__put_format(&self->words, "%" PRIu64 "\n", count);
+}
+
+static void say_bool(check *self, const char *key, bool value) {
+    cli_json_bool(&self->json, key, value);
+    say_label(self, key);
+    ash__put_format(&self->words, "%s\n", value ? "yes" : "no");
+}
+
+/* Quoted, since text from a file must not reach a terminal as it is. */
+static void say_text(check *self, const char *key, const char *text) {
+    cli_json_text(&self->json, key, text);
+    say_label(self, key);
+    ash__put_json_text(&self->words, text, strlen(text));
+    ash__put_u8(&self->words, '\n');
+}
+
+static void say_names(check *self, const char *key, const char *const *names, uint32_t count) {
+    cli_json_open(&self->json, key, '[');
+    say_label(self, key);
+
+    for (uint32_t i = 0; i < count; i++) {
+        cli_json_text(&self->json, NULL, names[i]);
+        ash__put_format(&self->words, "%s", i > 0 ? ", " : "");
+        ash__put_json_text(&self->words, names[i], strlen(names[i]));
+    }
+
+    cli_json_close(&self->json, ']');
+    ash__put_format(&self->words, "%s\n", count == 0 ? "none" : "");
+}
+
+static void say_size(check *self, const uint32_t size[3]) {
+    cli_json_open(&self->json, "size", '[');
+    for (int axis = 0; axis < 3; axis++) {
+        cli_json_count(&self->json, NULL, size[axis]);
+    }
+    cli_json_close(&self->json, ']');
+
+    say_label(self, "size");
+    ash__put_format(&self->words, "%" PRIu32 " x %" PRIu32 " x %" PRIu32 "\n", size[0], size[1],
+                    size[2]);
+}
+
+static void print_error(void *user, const ash_error *error) {
+    check *self = user;
+    self->printed_errors++;
+    (void)cli_fail(error);
+}
+
+static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    (void)user;
+    return ash_file_read(path, ASH_MAX_TEXT_SIZE, bytes, err);
+}
+
+/* ---- Each kind of file ---- */
+
+/* The islands are those that a machine built from the file would have. */
+static bool count_islands(check *self, uint32_t *islands) {
+    const ash_blueprint_desc desc = {
+        .data = self->source.data, .size = self->source.size, .name = self->source.name};
+    const ash_blueprint *blueprint = NULL;
+
+    ash_world *world = ash_world_create(NULL, &self->err);
+    if (world && ash_machines_install(world, NULL, &self->err) == ASH_OK) {
+        blueprint = ash_blueprint_get(world, ash_blueprint_load(world, &desc, &self->err));
+    }
+
+    const bool counted = blueprint != NULL;
+    *islands = counted ? blueprint->island_count : 0;
+    ash_world_destroy(world);
+    return counted;
+}
+
+static bool check_vox(check *self) {
+    ash_vox *vox = ash_vox_read(&self->source, &self->err);
+    if (!vox) {
+        return false;
+    }
+
+    const uint32_t blocks = vox->block_count;
+    say_count(self, "version", vox->version);
+    say_count(self, "models", vox->model_count);
+    say_count(self, "voxels", vox->voxel_count);
+    say_count(self, "blocks", blocks);
+    say_size(self, vox->size);
+    ash_vox_destroy(vox);
+
+    uint32_t islands = 0;
+    const bool counted = blocks == 0 || count_islands(self, &islands);
+    say_count(self, "islands", islands);
+    return counted;
+}
+
+static bool check_tree(check *self) {
+    const ash_tree_file file = {.source = self->source, .files = {read_from_disk, NULL}};
+    ash_tree_summary *summary = ash_tree_summary_read(&file, &self->err);
+    if (!summary) {
+        return false;
+    }
+
+    say_count(self, "format", summary->format);
+    say_count(self, "trees", summary->trees);
+    say_count(self, "nodes", summary->nodes);
+    say_names(self, "host_nodes", summary->host_nodes, summary->host_node_count);
+    say_names(self, "host_subtrees", summary->host_subtrees, summary->host_subtree_count);
+    ash_tree_summary_destroy(summary);
+    return true;
+}
+
+static bool check_map(check *self) {
+    ash_grid_map *map = ash_grid_map_read(&self->source, &self->err);
+    if (!map) {
+        return false;
+    }
+
+    uint64_t open = 0;
+    for (size_t i = 0; i < (size_t)map->width * map->height; i++) {
+        open += map->open[i];
+    }
+
+    say_count(self, "width", map->width);
+    say_count(self, "height", map->height);
+    say_count(self, "open_cells", open);
+    ash_grid_map_destroy(map);
+    return true;
+}
+
+static bool check_scenario(check *self) {
+    ash_grid_scenario *scenario = ash_grid_scenario_read(&self->source, &self->err);
+    if (!scenario) {
+        return false;
+    }
+
+    say_count(self, "problems", scenario->problem_count);
+    ash_grid_scenario_destroy(scenario);
+    return true;
+}
+
+static uint64_t count_tiles(const ash_tiled_layer *layer) {
+    uint64_t tiles = 0;
+    for (uint32_t k = 0; k < layer->chunk_count; k++) {
+        const ash_tiled_chunk *chunk = &layer->chunks[k];
+        for (uint32_t i = 0; i < chunk->width * chunk->height; i++) {
+            tiles += (chunk->tiles[i] & ASH_TILED_GID) != 0;
+        }
+    }
+    return tiles;
+}
+
+static bool check_tiled(check *self) {
+    ash_tiled *map = ash_tiled_read(&self->source, &self->err);
+    if (!map) {
+        return false;
+    }
+
+    uint64_t tiles = 0;
+    for (uint32_t i = 0; i < map->tile_layer_count; i++) {
+        tiles += count_tiles(&map->tile_layers[i]);
+    }
+
+    say_count(self, "width", map->width);
+    say_count(self, "height", map->height);
+    say_bool(self, "infinite", map->infinite);
+    say_count(self, "tile_layers", map->tile_layer_count);
+    say_count(self, "objects", map->object_count);
+    say_count(self, "tiles", tiles);
+    ash_tiled_destroy(map);
+    return true;
+}
+
+static uint64_t count_values(const ash_json *value) {
+    uint64_t count = 1;
+    for (uint32_t i = 0; i < value->count; i++) {
+        count += count_values(&value->items[i]);
+    }
+    return count;
+}
+
+static bool check_json(check *self) {
+    ash_json *strict = ash_json_read(&self->source, ASH_JSON_STRICT, NULL);
+    ash_json *root = strict ? strict : ash_json_read(&self->source, ASH_JSON_TYPED, &self->err);
+    if (!root) {
+        return false;
+    }
+
+    say_count(self, "values", count_values(root));
+    say_bool(self, "strict", strict != NULL);
+    ash_json_destroy(root);
+    return true;
+}
+
+/* Returns the world in which `ashlar run` would play a scene file. */
+static ash_world *create_mission_world(check *self) {
+    game_options options = {0};
+    const game *chosen = game_choose("./scene", &options, &self->err);
+    return chosen ? game_create_world(chosen, NULL, &self->err) : NULL;
+}
+
+static uint32_t count_named_assets(const ash_world *world, ash_entity scene) {
+    uint32_t count;
+    const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);
+
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        named += assets[i].name[0] != '\0';
+    }
+    return named;
+}
+
+static bool check_scene(check *self) {
+    const ash_scene_file file = {.source = self->source,
+                                 .files = {read_from_disk, NULL},
+                                 .on_error = print_error,
+                                 .user = self};
+    ash_world *world = create_mission_world(self);
+    const ash_entity scene = world ? ash_scene_load(world, &file, &self->err) : ASH_NO_ENTITY;
+
+    if (scene.bits) {
+        uint32_t count;
+        (void)ash_buffer_get(world, scene, ash_scene_member, &count);
+        say_count(self, "entities", count);
+        say_count(self, "assets", count_named_assets(world, scene));
+        say_bool(self, "terrain", ash_resource(world, ash_terrain) != NULL);
+    }
+    ash_world_destroy(world);
+    return scene.bits != 0;
+}
+
+static void print_graph_fault(void *user, const ash_graph_fault *fault) {
+    print_error(user, fault->error);
+}
+
+static bool check_graph(check *self) {
+    const ash_graph_file file = {.source = self->source,
+                                 .files = {read_from_disk, NULL},
+                                 .on_fault = print_graph_fault,
+                                 .user = self};
+    ash_world *world = create_mission_world(self);
+    const bool is_sound = world && ash_graph_check(world, &file, &self->err) == ASH_OK;
+    ash_world_destroy(world);
+
+    ash_json *root = is_sound ? ash_json_read(&self->source, ASH_JSON_TYPED, &self->err) : NULL;
+    if (!root) {
+        return false;
+    }
+
+    const ash_json *units = ash_json_get(root, "units");
+    say_count(self, "units", units ? units->count : 0);
+    ash_json_destroy(root);
+    return true;
+}
+
+/* Reading recipes touches no account, but a forge needs a ledger. */
+static ash_status refuse_load(void *user, uint64_t account, ash_sink bytes, ash_error *err) {
+    (void)user, (void)account, (void)bytes;
+    return ash__fail(err, ASH_INVALID, "there is no ledger");
+}
+
+static ash_status refuse_store(void *user, uint64_t account, const void *data, size_t size,
+                               ash_error *err) {
+    (void)user, (void)account, (void)data, (void)size;
+    return ash__fail(err, ASH_INVALID, "there is no ledger");
+}
+
+static bool check_recipes(check *self) {
+    const ash_forge_desc desc = {.recipes = self->source,
+                                 .ledger = {refuse_load, refuse_store, NULL}};
+    ash_forge *forge = ash_forge_create(&desc, &self->err);
+    if (!forge) {
+        return false;
+    }
+
+    say_count(self, "recipes", ash_forge_recipes(forge)->count);
+    ash_forge_destroy(forge);
+    return true;
+}
+
+static bool check_save(check *self) {
+    const ash_load_desc file = {
+        .data = self->source.data, .size = self->source.size, .name = self->source.name};
+    ash_file_info info;
+    if (ash_inspect_file(&file, &info, &self->err) != ASH_OK) {
+        return false;
+    }
+
+    say_text(self, "label", info.label);
+    say_count(self, "tick", info.tick);
+    say_count(self, "tick_rate", info.tick_rate);
+    if (info.is_recording) {
+        say_count(self, "ticks", info.end_tick - info.tick);
+        say_bool(self, "cut", info.is_cut);
+    }
+    return true;
+}
+
+static bool refuse_tmx(check *self) {
+    ash__describe(&self->err, ASH_BAD_DATA,
+                  "%s: this is a Tiled map in XML: in Tiled, use File > Export As and choose JSON "
+                  "map files",
+                  self->source.name);
+    return false;
+}
+
+static bool refuse_unknown(check *self) {
+    ash__describe(&self->err, ASH_BAD_DATA, "%s: %s", self->source.name,
+                  self->source.size == 0
+                      ? "the file is empty"
+                      : "not a kind of file that Ashlar reads: `ashlar check --help` lists them");
+    return false;
+}
+
+/* ---- The command ---- */
+
+typedef struct file_kind {
+    const char *name;
+    const char *summary;
+    bool (*check)(check *self);
+} file_kind;
+
+static const file_kind kinds[] = {
+    [SNIFF_VOX] = {"vox", "a MagicaVoxel model", check_vox},
+    [SNIFF_TREE] = {"tree", "a file of behaviour trees", check_tree},
+    [SNIFF_MAP] = {"map", "a Moving AI map", check_map},
+    [SNIFF_SCENARIO] = {"scenario", "a Moving AI scenario", check_scenario},
+    [SNIFF_TILED] = {"tiled", "a Tiled map", check_tiled},
+    [SNIFF_TMX] = {"tmx", "a Tiled map in XML", refuse_tmx},
+    [SNIFF_SCENE] = {"scene", "a scene", check_scene},
+    [SNIFF_GRAPH] = {"graph", "a script graph", check_graph},
+    [SNIFF_RECIPES] = {"recipes", "a file of forge recipes", check_recipes},
+    [SNIFF_JSON] = {"json", "JSON, of no kind that Ashlar loads", check_json},
+    [SNIFF_SAVE] = {"save", "a save", check_save},
+    [SNIFF_RECORDING] = {"recording", "a recording", check_save},
+    [SNIFF_UNKNOWN] = {"unknown", "", refuse_unknown},
+};
+
+static int check_file(check *self, bool as_json) {
+    const file_kind *kind = &kinds[sniff(&self->source)];
+    cli_json_text(&self->json, "kind", kind->name);
+
+    if (!kind->check(self)) {
+        if (self->printed_errors > 1) {
+            cli_note("%s: %" PRIu32 " errors", self->source.name, self->printed_errors);
+        }
+        return self->printed_errors > 0 ? CLI_FAILED : cli_fail(&self->err);
+    }
+    if (as_json) {
+        return cli_json_print(&self->json);
+    }
+    if (self->words.failed) {
+        (void)ash__no_memory(&self->err);
+        return cli_fail(&self->err);
+    }
+
+    /* An error's message is the text that is known to be safe on a terminal. */
+    ash_error heading;
+    ash__describe(&heading, ASH_OK, "%.300s is %s", self->source.name, kind->summary);
+    printf("%s\n%.*s", heading.message, (int)self->words.size, (const char *)self->words.data);
+    return CLI_DONE;
+}
+
+int check_command(int argc, char **argv) {
+    const char *path = NULL;
+    bool as_json = false;
+    const cli_option options[] = {
+        {"FILE", .text = &path, .help = "the file to read"},
+        {"--json", .flag = &as_json, .help = "print one JSON object"},
+        {0},
+    };
+
+    int status;
+    if (!cli_parse(
+            argc, argv,
+            "Reads a file, and says what it holds or what is wrong with it. It takes .vox\n"
+            "models, behaviour trees, Moving AI maps and scenarios, Tiled maps, scenes with\n"
+            "their assets, script graphs, forge recipes, any JSON, saves and recordings.",
+            options, &status)) {
+        return status;
+    }
+
+    check self = {.printed_errors = 0};
+    ash_bytes bytes = {0};
+    if (ash_file_read(path, 0, &bytes, &self.err) == ASH_OK) {
+        self.source = (ash_source){.data = bytes.data, .size = bytes.size, .name = path};
+        status = check_file(&self, as_json);
+    } else {
+        status = cli_fail(&self.err);
+    }
+
+    ash_bytes_release(&self.json.bytes);
+    ash_bytes_release(&self.words);
+    ash_bytes_release(&bytes);
+    return status;
+}

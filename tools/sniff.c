@@ -1,0 +1,134 @@
+/* sniff.c: tells a file's kind from its magic number, its extension or its text. */
+#include "tools/sniff.h"
+
+#include "ecs/support.h"
+#include "sim/formats/json.h"
+#include "sim/formats/text.h"
+#include "sim/formats/xml.h"
+
+static bool has_magic(const ash_source *source, const char *magic) {
+    return source->size >= strlen(magic) && memcmp(source->data, magic, strlen(magic)) == 0;
+}
+
+static bool has_extension(const ash_source *source, const char *extension) {
+    const char *dot = strrchr(source->name, '.');
+    size_t at = 0;
+    while (dot && dot[at] && (dot[at] | 0x20) == extension[at]) {
+        at++;
+    }
+    return dot && !dot[at] && !extension[at];
+}
+
+static sniff_kind sniff_save(const ash_source *source) {
+    const ash_load_desc file = {.data = source->data, .size = source->size};
+    ash_file_info info;
+    return ash_inspect_file(&file, &info, NULL) == ASH_OK && info.is_recording ? SNIFF_RECORDING
+                                                                               : SNIFF_SAVE;
+}
+
+static sniff_kind sniff_xml(const ash_source *source) {
+    ash_xml *root = ash_xml_read(source, NULL);
+    const bool is_map = root && strcmp(root->name, "map") == 0;
+    ash_xml_destroy(root);
+    return is_map ? SNIFF_TMX : SNIFF_TREE;
+}
+
+/* One slip is allowed, so that a misspelt key is reported and the file does not pass as plain. */
+static bool has_key_like(const ash_json *root, const char *key, ash_json_type type) {
+    for (uint32_t i = 0; i < root->count; i++) {
+        ash__nearest nearest = {.wanted = root->items[i].key};
+        ash__nearest_offer(&nearest, key);
+        if (root->items[i].type == type && nearest.distance <= (strlen(key) >= 8 ? 2 : 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static sniff_kind kind_of_object(const ash_json *root) {
+    const ash_json *type = ash_json_get(root, "type");
+    const bool says_map = type && strcmp(type->text, "map") == 0;
+
+    if (says_map || (ash_json_get(root, "layers") &&
+                     (ash_json_get(root, "tilewidth") || ash_json_get(root, "tilesets")))) {
+        return SNIFF_TILED;
+    }
+    if (has_key_like(root, "units", ASH_JSON_ARRAY)) {
+        return SNIFF_GRAPH;
+    }
+    if (has_key_like(root, "recipes", ASH_JSON_ARRAY) ||
+        has_key_like(root, "recipes", ASH_JSON_OBJECT)) {
+        return SNIFF_RECIPES;
+    }
+
+    const bool is_scene = ash_json_get(root, "entities") ||
+                          has_key_like(root, "entities", ASH_JSON_ARRAY) ||
+                          has_key_like(root, "spawn_points", ASH_JSON_ARRAY) ||
+                          has_key_like(root, "maps", ASH_JSON_ARRAY) ||
+                          has_key_like(root, "descriptors", ASH_JSON_OBJECT) ||
+                          has_key_like(root, "resources", ASH_JSON_OBJECT) ||
+                          has_key_like(root, "assets", ASH_JSON_OBJECT);
+    return is_scene ? SNIFF_SCENE : SNIFF_JSON;
+}
+
+static sniff_kind sniff_json(const ash_source *source) {
+    ash_json *root = ash_json_read(source, ASH_JSON_TYPED, NULL);
+    const sniff_kind kind =
+        root && root->type == ASH_JSON_OBJECT ? kind_of_object(root) : SNIFF_JSON;
+    ash_json_destroy(root);
+    return kind;
+}
+
+/* Says no more of JSON or XML than that it is. */
+static sniff_kind sniff_text(const ash_source *source) {
+    ash_bytes text;
+    if (ash_text_read(source, &text, NULL) != ASH_OK) {
+        return SNIFF_UNKNOWN;
+    }
+
+    const char *start = (const char *)text.data;
+    start += strspn(start, " \t\n");
+
+    sniff_kind kind = SNIFF_UNKNOWN;
+    if (start[0] == '<') {
+        kind = SNIFF_TREE;
+    } else if (strncmp(start, "type", 4) == 0) {
+        kind = SNIFF_MAP;
+    } else if (strncmp(start, "version", 7) == 0) {
+        kind = SNIFF_SCENARIO;
+    } else if (start[0] && strchr("{[\"/-0123456789", start[0])) {
+        kind = SNIFF_JSON;
+    }
+
+    ash_bytes_release(&text);
+    return kind;
+}
+
+sniff_kind sniff(const ash_source *source) {
+    static const struct {
+        const char *extension;
+        sniff_kind kind;
+    } settled[] = {{".vox", SNIFF_VOX},
+                   {".map", SNIFF_MAP},
+                   {".scen", SNIFF_SCENARIO},
+                   {".tmj", SNIFF_TILED},
+                   {".tmx", SNIFF_TMX}};
+
+    if (has_magic(source, "VOX ")) {
+        return SNIFF_VOX;
+    }
+    if (has_magic(source, "ASH")) {
+        return sniff_save(source);
+    }
+
+    for (size_t i = 0; i < ASH__COUNT_OF(settled); i++) {
+        if (has_extension(source, settled[i].extension)) {
+            return settled[i].kind;
+        }
+    }
+
+    const sniff_kind kind = has_extension(source, ".json")  ? SNIFF_JSON
+                            : has_extension(source, ".xml") ? SNIFF_TREE
+                                                            : sniff_text(source);
+    return kind == SNIFF_JSON ? sniff_json(source) : kind == SNIFF_TREE ? sniff_xml(source) : kind;
+}
