@@ -1,0 +1,195 @@
+/* test_file.c: reading, replacing and appending, and what happens when the disk says no. */
+#define _XOPEN_SOURCE 700
+
+#include "sim/base/file.h"
+#include "test/support/test.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int enter_scratch(void **state) {
+    const char *scratch = getenv("SCRATCH");
+    (void)state;
+    return scratch ? chdir(scratch) : -1;
+}
+
+static void assert_file_holds(const char *path, const char *text) {
+    ash_bytes bytes = {0};
+    assert_ok(ash_file_read(path, 0, &bytes, NULL));
+    assert_int_equal(bytes.size, strlen(text));
+    assert_memory_equal(bytes.data, text, bytes.size);
+    ash_bytes_release(&bytes);
+}
+
+/* Makes writes past that size fail, as on a full disk. Returns the limit that it replaced. */
+static rlim_t limit_file_size(rlim_t size) {
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+
+    const rlim_t before = limit.rlim_cur;
+    limit.rlim_cur = size;
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    return before;
+}
+
+static void what_is_written_reads_back(void **state) {
+    (void)state;
+
+    assert_ok(ash_file_replace("./caf\xc3\xa9", "first\r\n", 7, NULL));
+    assert_file_holds("caf\xc3\xa9", "first\r\n");
+    assert_ok(ash_file_replace("caf\xc3\xa9", NULL, 0, NULL));
+    assert_file_holds("caf\xc3\xa9", "");
+}
+
+static void a_failed_read_names_the_path_and_keeps_the_bytes(void **state) {
+    ash_bytes bytes = {0};
+    ash_error err;
+    (void)state;
+
+    assert_ok(ash_file_replace("five", "12345", 5, NULL));
+    assert_ok(ash_file_read("five", 5, &bytes, NULL));
+
+    assert_int_equal(ash_file_read("five", 4, &bytes, &err), ASH_LIMIT);
+    assert_contains(err.message, "five: the file is over the limit of 4 bytes");
+    assert_int_equal(ash_file_read("absent", 0, &bytes, &err), ASH_NOT_FOUND);
+    assert_contains(err.message, "absent: cannot open");
+    assert_int_equal(ash_file_read(".", 0, &bytes, &err), ASH_IO);
+    assert_int_equal(ash_file_read("", 0, &bytes, &err), ASH_INVALID);
+    assert_int_equal(bytes.size, 5);
+    ash_bytes_release(&bytes);
+}
+
+static void a_pipe_is_written_through_and_read_up_to_the_limit(void **state) {
+    ash_bytes bytes = {0};
+    char paths[2][32];
+    int ends[2];
+    (void)state;
+
+    assert_int_equal(pipe(ends), 0);
+    snprintf(paths[0], sizeof paths[0], "/dev/fd/%d", ends[0]);
+    snprintf(paths[1], sizeof paths[1], "/dev/fd/%d", ends[1]);
+
+    assert_ok(ash_file_replace(paths[1], "12345", 5, NULL));
+    assert_int_equal(ash_file_read(paths[0], 4, &bytes, NULL), ASH_LIMIT);
+
+    close(ends[0]);
+    close(ends[1]);
+    ash_bytes_release(&bytes);
+}
+
+static void a_path_over_the_limit_is_refused(void **state) {
+    char path[ASH_MAX_FILE_PATH + 2] = {0};
+    (void)state;
+
+    memset(path, 'a', sizeof path - 1);
+    assert_int_equal(ash_file_replace(path, "x", 1, NULL), ASH_LIMIT);
+}
+
+static void a_failed_replace_leaves_the_old_file_and_no_other(void **state) {
+    ash_error err;
+    (void)state;
+    assert_ok(ash_file_replace("kept", "old", 3, NULL));
+
+    const rlim_t before = limit_file_size(4);
+    const ash_status status = ash_file_replace("kept", "much longer", 11, &err);
+    limit_file_size(before);
+
+    assert_int_equal(status, ASH_IO);
+    assert_contains(err.message, "kept: cannot write");
+    assert_file_holds("kept", "old");
+    assert_int_not_equal(access("kept.0.tmp", F_OK), 0);
+    assert_int_equal(ash_file_replace("absent/file", "x", 1, NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_file_replace(".", "x", 1, NULL), ASH_IO);
+}
+
+static void replacing_keeps_links_permissions_and_a_crashs_leftovers(void **state) {
+    struct stat about;
+    (void)state;
+    assert_ok(ash_file_replace("private", "old", 3, NULL));
+    assert_ok(ash_file_replace("private.0.tmp", "left", 4, NULL));
+    assert_int_equal(chmod("private", 0600), 0);
+    assert_int_equal(symlink("private", "link"), 0);
+
+    assert_ok(ash_file_replace("link", "new", 3, NULL));
+
+    assert_file_holds("private", "new");
+    assert_file_holds("private.0.tmp", "left");
+    assert_int_equal(stat("private", &about), 0);
+    assert_int_equal(about.st_mode & 0777, 0600);
+}
+
+static void append_text(const ash_file_desc *desc, const char *text, const char *expected) {
+    ash_file *file = ash_file_open(desc, NULL);
+    const ash_sink sink = ash_file_sink(file);
+
+    assert_true(sink.put(sink.user, text, strlen(text)));
+    assert_file_holds(desc->path, expected);
+    assert_ok(ash_file_close(file, NULL));
+}
+
+static void each_put_is_in_the_file_before_it_is_closed(void **state) {
+    (void)state;
+
+    append_text(&(ash_file_desc){.path = "log"}, "ab", "ab");
+    append_text(&(ash_file_desc){.path = "log", .sync = true}, "cd", "abcd");
+    append_text(&(ash_file_desc){.path = "log", .truncate = true}, "e", "e");
+    assert_null(ash_file_open(&(ash_file_desc){.path = "absent/log"}, NULL));
+    assert_null(ash_file_open(NULL, NULL));
+    assert_ok(ash_file_close(NULL, NULL));
+}
+
+static void after_a_failed_put_nothing_more_is_written(void **state) {
+    ash_file *file = ash_file_open(&(ash_file_desc){.path = "cut"}, NULL);
+    const ash_sink sink = ash_file_sink(file);
+    ash_error err;
+    (void)state;
+
+    const rlim_t before = limit_file_size(4);
+    const bool written = sink.put(sink.user, "123456", 6);
+    limit_file_size(before);
+
+    assert_false(written);
+    assert_false(sink.put(sink.user, "7", 1));
+    assert_int_equal(ash_file_close(file, &err), ASH_IO);
+    assert_contains(err.message, "cut: cannot write");
+    assert_file_holds("cut", "1234");
+}
+
+static ash_status open_and_read(ash_allocator allocator, void *user) {
+    ash_bytes bytes = {.allocator = allocator};
+    ash_error err;
+    (void)user;
+
+    ash_file *file = ash_file_open(&(ash_file_desc){.path = "any", .allocator = allocator}, &err);
+    const ash_status status = file ? ash_file_read("any", 0, &bytes, NULL) : err.status;
+
+    ash_file_close(file, NULL);
+    ash_bytes_release(&bytes);
+    return status;
+}
+
+static void any_allocation_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation(open_and_read, NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_is_written_reads_back),
+        cmocka_unit_test(a_failed_read_names_the_path_and_keeps_the_bytes),
+        cmocka_unit_test(a_pipe_is_written_through_and_read_up_to_the_limit),
+        cmocka_unit_test(a_path_over_the_limit_is_refused),
+        cmocka_unit_test(a_failed_replace_leaves_the_old_file_and_no_other),
+        cmocka_unit_test(replacing_keeps_links_permissions_and_a_crashs_leftovers),
+        cmocka_unit_test(each_put_is_in_the_file_before_it_is_closed),
+        cmocka_unit_test(after_a_failed_put_nothing_more_is_written),
+        cmocka_unit_test(any_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch, NULL);
+}

@@ -1,0 +1,125 @@
+/* test_threads.c: the pool runs each task once, awake, asleep, nested and shared. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "sim/base/threads.h"
+#include "test/support/test.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+enum { TASKS = 40 };
+
+static ash_threads *create(uint32_t count) {
+    ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = count}, NULL);
+    assert_non_null(threads);
+    return threads;
+}
+
+static void nap(long milliseconds) {
+    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000 * 1000}, NULL);
+}
+
+/* The counts are plain memory, so that ThreadSanitizer sees any run that fails to order them. */
+static void count_call(void *context, uint32_t index) {
+    ((uint32_t *)context)[index]++;
+}
+
+static void every_task_runs_exactly_once(void **state) {
+    const uint32_t sizes[] = {0, 1, 2, 7};
+    (void)state;
+
+    for (size_t size = 0; size < COUNT_OF(sizes); size++) {
+        ash_threads *threads = create(sizes[size]);
+        const ash_tasks tasks = ash_threads_tasks(threads);
+
+        for (uint32_t round = 0; round < 2000; round++) {
+            uint32_t calls[TASKS] = {0};
+            tasks.run(tasks.user, count_call, calls, round % TASKS);
+            for (uint32_t i = 0; i < TASKS; i++) {
+                assert_int_equal(calls[i], i < round % TASKS);
+            }
+        }
+        ash_threads_destroy(threads);
+    }
+}
+
+/* Returns only once three threads are inside it together. */
+static void meet(void *context, uint32_t index) {
+    _Atomic uint32_t *arrived = context;
+
+    atomic_fetch_add(arrived, 1);
+    while (*arrived < 3) {
+        nap(1);
+    }
+    nap(10 * (long)index);
+}
+
+static void sleeping_workers_wake_and_work_side_by_side(void **state) {
+    ash_threads *threads = create(3);
+    const ash_tasks tasks = ash_threads_tasks(threads);
+    (void)state;
+
+    for (uint32_t round = 0; round < 3; round++) {
+        _Atomic uint32_t arrived = 0;
+        nap(20);
+        tasks.run(tasks.user, meet, (void *)&arrived, 3);
+        assert_int_equal(arrived, 3);
+    }
+    ash_threads_destroy(threads);
+}
+
+typedef struct nest {
+    ash_tasks tasks;
+    uint32_t calls[TASKS][TASKS];
+} nest;
+
+static void run_inner(void *context, uint32_t index) {
+    nest *self = context;
+    self->tasks.run(self->tasks.user, count_call, self->calls[index], TASKS);
+}
+
+static void a_run_that_finds_the_pool_busy_does_its_own_tasks(void **state) {
+    ash_threads *threads = create(4);
+    nest self = {.tasks = ash_threads_tasks(threads)};
+    (void)state;
+
+    self.tasks.run(self.tasks.user, run_inner, &self, TASKS);
+
+    for (uint32_t i = 0; i < TASKS * TASKS; i++) {
+        assert_int_equal(self.calls[i / TASKS][i % TASKS], 1);
+    }
+    ash_threads_destroy(threads);
+}
+
+static void too_many_threads_are_refused(void **state) {
+    ash_error err;
+    (void)state;
+
+    assert_null(ash_threads_create(&(ash_threads_desc){.count = ASH_MAX_THREADS + 1}, &err));
+    assert_int_equal(err.status, ASH_LIMIT);
+    assert_true(ash_threads_tasks(NULL).run == NULL);
+}
+
+static ash_status create_and_destroy(ash_allocator allocator, void *user) {
+    ash_error err = {0};
+    (void)user;
+
+    ash_threads_destroy(ash_threads_create(&(ash_threads_desc){2, allocator}, &err));
+    return err.status;
+}
+
+static void any_allocation_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation(create_and_destroy, NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_task_runs_exactly_once),
+        cmocka_unit_test(sleeping_workers_wake_and_work_side_by_side),
+        cmocka_unit_test(a_run_that_finds_the_pool_busy_does_its_own_tasks),
+        cmocka_unit_test(too_many_threads_are_refused),
+        cmocka_unit_test(any_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,112 @@
+/* test_pickups.c: health kits. */
+#include "sim/rules/pickups.h"
+#include "test/support/test.h"
+
+static ash_world *installed(void **state) {
+    assert_ok(ash_pickups_install(*state, NULL, NULL));
+    assert_ok(ash_pickups_install(*state, NULL, NULL));
+    return *state;
+}
+
+static ash_entity spawn_collector(ash_world *world, float x, int32_t health) {
+    return ash_spawn_with(world, ASH_VALUE(ash_transform, {.position.x = x}),
+                          ASH_VALUE(ash_health, {.current = health, .maximum = 200}),
+                          ASH_VALUE(ash_collector, {.radius = 1}));
+}
+
+static ash_entity spawn_kit(ash_world *world) {
+    return ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_health_kit));
+}
+
+static int32_t health_of(const ash_world *world, ash_entity entity) {
+    return ash_get(world, entity, ash_health)->current;
+}
+
+static void add_amount(void *user, const ash_event *event) {
+    *(int32_t *)user += ((const ash_kit_taken *)event->value)->amount;
+}
+
+static void a_kit_touched_by_two_heals_the_nearer_once(void **state) {
+    ash_world *world = installed(state);
+    const ash_entity farther = spawn_collector(world, 1.2F, 10);
+    const ash_entity nearer = spawn_collector(world, -1, 10);
+    const ash_entity as_near = spawn_collector(world, 1, 10);
+    const ash_entity kit = spawn_kit(world);
+    int32_t announced = 0;
+    const ash_subscription listener = {ASH_ID(ash_kit_taken), add_amount, .user = &announced};
+    assert_ok(ash_subscribe(ash_world_bus(world), &listener));
+
+    run_ticks(world, 3);
+
+    assert_false(ash_alive(world, kit));
+    assert_int_equal(health_of(world, nearer), 60);
+    assert_int_equal(health_of(world, farther), 10);
+    assert_int_equal(health_of(world, as_near), 10);
+    assert_int_equal(ash_get(world, nearer, ash_collector)->kits, 1);
+    assert_int_equal(announced, 50);
+}
+
+static void the_unhurt_the_dead_and_the_distant_leave_a_kit(void **state) {
+    ash_world *world = installed(state);
+    const ash_entity unhurt = spawn_collector(world, 0, 200);
+    spawn_collector(world, 0, 0);
+    spawn_collector(world, 1.6F, 10);
+    const ash_entity kit = spawn_kit(world);
+
+    run_sync_ticks(world, 3);
+    assert_true(ash_alive(world, kit));
+
+    assert_ok(ash_damage(world, unhurt, 5, ASH_NO_ENTITY));
+    run_sync_ticks(world, 2);
+    assert_false(ash_alive(world, kit));
+    assert_int_equal(health_of(world, unhurt), 200);
+}
+
+static void a_kit_drifts_and_turns_round_on_its_timer(void **state) {
+    ash_world *world = installed(state);
+    const ash_kit_spawner settings = {.limit = 1, .speed = 6, .turn_ticks = 10};
+    const ash_entity spawner =
+        ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_kit_spawner, settings));
+
+    run_sync_ticks(world, 10);
+    const ash_entity kit = ash_get(world, spawner, ash_family)->first_child;
+    assert_true(fabsf(ash_vec3_length(ash_get(world, kit, ash_transform)->position) - 1) < 1e-4F);
+
+    run_sync_ticks(world, 10);
+    assert_true(ash_vec3_length(ash_get(world, kit, ash_transform)->position) < 1e-4F);
+}
+
+static void a_spawner_keeps_to_its_interval_limit_and_disc(void **state) {
+    ash_world *world = installed(state);
+    const ash_kit_spawner settings = {.interval_ticks = 10, .limit = 2, .spread = 3};
+    const ash_transform place = {.position = {50, 0, 2}};
+    const ash_entity spawner = ash_spawn_with(world, ASH_VALUE(ash_transform, place),
+                                              ASH_VALUE(ash_kit_spawner, settings));
+    const ash_query kits =
+        ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_health_kit)}}, NULL);
+
+    run_sync_ticks(world, 10);
+    assert_int_equal(ash_count(world, kits), 1);
+    run_sync_ticks(world, 45);
+    assert_int_equal(ash_count(world, kits), 2);
+
+    const ash_entity kit = ash_get(world, spawner, ash_family)->first_child;
+    const ash_vec3 position = ash_get(world, kit, ash_transform)->position;
+    assert_true(position.z == 2 && ash_vec3_distance(position, place.position) <= 3);
+
+    assert_ok(ash_despawn(world, kit));
+    run_sync_ticks(world, 9);
+    assert_int_equal(ash_count(world, kits), 1);
+    run_sync_ticks(world, 1);
+    assert_int_equal(ash_count(world, kits), 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        world_test(a_kit_touched_by_two_heals_the_nearer_once),
+        world_test(the_unhurt_the_dead_and_the_distant_leave_a_kit),
+        world_test(a_kit_drifts_and_turns_round_on_its_timer),
+        world_test(a_spawner_keeps_to_its_interval_limit_and_disc),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,137 @@
+/* test_cli.c: the option parser, the JSON writer and the embedded files. */
+#include "sim/base/file.h"
+#include "test/support/test.h"
+#include "tools/cli.h"
+#include "tools/embedded.h"
+
+#include <stdio.h>
+
+typedef struct parsed {
+    int status;
+    const char *file;
+    const char *name;
+    uint32_t port;
+    uint64_t seed;
+    double loss;
+    bool json;
+    bool seed_given;
+    char words[128];
+} parsed;
+
+static bool parse(parsed *self, const char *line) {
+    char *argv[16];
+    int argc = 0;
+
+    *self = (parsed){.port = 80};
+    snprintf(self->words, sizeof self->words, "try %s", line);
+    for (char *word = strtok(self->words, " "); word; word = strtok(NULL, " ")) {
+        argv[argc++] = word;
+    }
+
+    const cli_option options[] = {
+        {"FILE", .text = &self->file},
+        {"--name", .text = &self->name},
+        {"--port", .u32 = &self->port, .least = 1, .most = 65535},
+        {"--seed", .u64 = &self->seed, .given = &self->seed_given},
+        {"--loss", .real = &self->loss, .most = 1},
+        {"--json", .flag = &self->json},
+        {0},
+    };
+    return cli_parse(argc, argv, "Tries.", options, &self->status);
+}
+
+static void flags_come_in_any_order_and_either_form(void **state) {
+    parsed self;
+    (void)state;
+
+    assert_true(parse(&self, "--seed 18446744073709551615 a.vox --name=x=y --loss .25 --json"));
+
+    assert_string_equal(self.file, "a.vox");
+    assert_string_equal(self.name, "x=y");
+    assert_int_equal(self.seed, UINT64_MAX);
+    assert_int_equal(self.port, 80);
+    assert_true(self.loss == 0.25 && self.json && self.seed_given);
+}
+
+static void two_dashes_end_the_flags(void **state) {
+    parsed self;
+    (void)state;
+
+    assert_true(parse(&self, "-- --help"));
+    assert_string_equal(self.file, "--help");
+    assert_false(self.seed_given);
+
+    assert_false(parse(&self, "--help"));
+    assert_int_equal(self.status, CLI_DONE);
+}
+
+static void anything_doubtful_is_wrong_usage(void **state) {
+    const char *const lines[] = {
+        "",
+        "a b",
+        "a --prot 1",
+        "a --port",
+        "a --port 0",
+        "a --port 65536",
+        "a --port 8x",
+        "a --seed -1",
+        "a --seed 18446744073709551616",
+        "a --seed=",
+        "a --loss 1.01",
+        "a --loss .",
+        "a --loss 0,5",
+        "a --loss nan",
+        "a --json=yes",
+        "a --name --json",
+    };
+    (void)state;
+
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        parsed self;
+        assert_false(parse(&self, lines[i]));
+        assert_int_equal(self.status, CLI_USAGE);
+    }
+}
+
+static void json_nests_and_escapes(void **state) {
+    cli_json json = {0};
+    (void)state;
+
+    cli_json_open(&json, "list", '[');
+    cli_json_text(&json, NULL, "a\"b");
+    cli_json_text(&json, NULL, NULL);
+    cli_json_real(&json, NULL, 0.1);
+    cli_json_close(&json, ']');
+    cli_json_hash(&json, "hash", 255);
+    ash__put_u8(&json.bytes, 0);
+
+    assert_string_equal(json.bytes.data,
+                        "\"list\": [\"a\\\"b\", null, 0.1], \"hash\": \"00000000000000ff\"");
+    ash_bytes_release(&json.bytes);
+}
+
+static void each_embedded_file_equals_the_one_in_the_checkout(void **state) {
+    (void)state;
+
+    for (const embedded_file *file = embedded_files; file->path; file++) {
+        ash_bytes bytes = {0};
+        assert_ok(ash_file_read(file->path, 0, &bytes, NULL));
+        assert_ptr_equal(embedded_find(file->path), file);
+        assert_int_equal(file->size, bytes.size);
+        assert_memory_equal(file->data, bytes.data, bytes.size);
+        assert_int_equal(file->data[file->size], 0);
+        ash_bytes_release(&bytes);
+    }
+    assert_null(embedded_find("tools/games/arena/arena.c"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flags_come_in_any_order_and_either_form),
+        cmocka_unit_test(two_dashes_end_the_flags),
+        cmocka_unit_test(anything_doubtful_is_wrong_usage),
+        cmocka_unit_test(json_nests_and_escapes),
+        cmocka_unit_test(each_embedded_file_equals_the_one_in_the_checkout),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
