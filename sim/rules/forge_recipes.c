@@ -67,8 +67,11 @@ static void list_names(ash_report *report, const ash_allocator *allocator, const
     if (array->count > limit) {
         ash_report_at(report, array->place, "\"%s\" has %u entries, and the limit is %u",
                       array->key, (unsigned)array->count, (unsigned)limit);
-    } else if (!ash__list_reserve(allocator, names, array->count)) {
+        return;
+    }
+    if (!ash__list_reserve(allocator, names, array->count)) {
         ash_report_error(report, (ash_place){0}, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+        return;
     }
 
     for (uint32_t i = 0; i < array->count && report->count == 0; i++) {
