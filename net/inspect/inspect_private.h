@@ -111,7 +111,10 @@ ash__view_writer ash__view_search, ash__view_tables, ash__view_positions;
 /* ---- Values as the page reads them (values.c) ---- */
 
 void ash__json_text(ash_bytes *json, const char *text);
+
+/* These two write `,"key":value`. The text may be NULL, and ends at its NUL or at `limit` bytes. */
 void ash__json_bool(ash_bytes *json, const char *key, bool value);
+void ash__json_member(ash_bytes *json, const char *key, const char *text, size_t limit);
 
 /* Writes a comma, unless a list or an object has only just opened. */
 void ash__json_next(ash_bytes *json);
@@ -124,6 +127,7 @@ bool ash__read_digits(const char *text, unsigned base, uint64_t *number);
 
 /* For drawing: at most three decimals, and 0 for what is not finite. */
 void ash__json_coarse(ash_bytes *json, double value);
+void ash__json_floats(ash_bytes *json, const float *values, size_t count);
 
 /* One value of a field. Integers of 64 bits are strings, which JavaScript does not round. */
 void ash__json_scalar(ash_bytes *json, ash_field_type type, const void *data, size_t size);

@@ -15,6 +15,16 @@ void ash__json_bool(ash_bytes *json, const char *key, bool value) {
     ash__put_format(json, ",\"%s\":%s", key, value ? "true" : "false");
 }
 
+void ash__json_member(ash_bytes *json, const char *key, const char *text, size_t limit) {
+    size_t size = 0;
+    while (text && size < limit && text[size]) {
+        size++;
+    }
+
+    ash__put_format(json, ",\"%s\":", key);
+    ash__put_json_text(json, text, size);
+}
+
 void ash__json_next(ash_bytes *json) {
     if (json->size > 0 && json->data[json->size - 1] != '[' && json->data[json->size - 1] != '{') {
         ash__put_u8(json, ',');
@@ -38,16 +48,36 @@ void ash__json_asset(ash_bytes *json, ash_asset asset) {
     }
 }
 
+/* By hand, because a scene holds thousands of these and printf would be most of its cost. */
 void ash__json_coarse(ash_bytes *json, double value) {
-    const uint64_t thousandths = fabs(value) < 1e15 ? (uint64_t)(fabs(value) * 1000 + 0.5) : 0;
-    unsigned fraction = (unsigned)(thousandths % 1000);
-    int digits = 3;
-    for (; digits > 0 && fraction % 10 == 0; digits--) {
-        fraction /= 10;
+    uint64_t rest = fabs(value) < 1e15 ? (uint64_t)(fabs(value) * 1000 + 0.5) : 0;
+    const bool is_negative = value < 0 && rest > 0;
+
+    int decimals = 3;
+    for (; decimals > 0 && rest % 10 == 0; decimals--) {
+        rest /= 10;
     }
 
-    ash__put_format(json, "%s%" PRIu64 "%s%.*u", value < 0 && thousandths > 0 ? "-" : "",
-                    thousandths / 1000, digits > 0 ? "." : "", digits, fraction);
+    char text[24];
+    size_t start = sizeof text;
+    for (; rest > 0 || decimals >= 0; rest /= 10) {
+        text[--start] = (char)('0' + rest % 10);
+        if (--decimals == 0) {
+            text[--start] = '.';
+        }
+    }
+
+    ash__put(json, "-", is_negative);
+    ash__put(json, text + start, sizeof text - start);
+}
+
+void ash__json_floats(ash_bytes *json, const float *values, size_t count) {
+    ash__put_u8(json, '[');
+    for (size_t i = 0; i < count; i++) {
+        ash__json_next(json);
+        ash__json_coarse(json, values[i]);
+    }
+    ash__put_u8(json, ']');
 }
 
 static bool is_signed(ash_field_type type) {

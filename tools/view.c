@@ -1,0 +1,287 @@
+/* view.c: `ashlar view` shows a match, a save or a recording in a browser, or as one HTML file. */
+#include "tools/view.h"
+
+#include "net/inspect/inspect_private.h"
+#include "net/sim/views.h"
+#include "sim/base/file.h"
+#include "tools/cli.h"
+
+#include <stdio.h>
+
+enum { MAX_PLAYERS = 256, MAX_SCALE = 100, MAX_FRAMES = 10000, DEFAULT_EXPORT_TICKS = 36000 };
+
+typedef struct view_flags {
+    const char *subject;
+    const char *html;
+    uint32_t port;
+    uint32_t frames;
+    uint64_t ticks;
+    bool paused;
+} view_flags;
+
+ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *err) {
+    desc.page = ash_viewer_page;
+
+    ash_inspector *inspector = ash_inspector_create(world, &desc, err);
+    if (inspector && ash_inspector_add_sim_views(world, inspector, err) != ASH_OK) {
+        ash_inspector_destroy(inspector);
+        return NULL;
+    }
+    return inspector;
+}
+
+/* ---- The match ---- */
+
+ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
+    const ash_world_desc desc = {.seed = self->seed, .tick_rate = self->info.tick_rate};
+
+    *match = (view_match){.past = game_create_world(self->game, &desc, err)};
+    if (!match->past || self->info.is_recording) {
+        return match->past ? ASH_OK : err->status;
+    }
+
+    match->live = game_create_world(self->game, &desc, err);
+    if (!match->live) {
+        return err->status;
+    }
+    if (self->file.data) {
+        return ash_load(match->live, &self->file, err);
+    }
+    return game_start(self->game, match->live, &self->options, err);
+}
+
+void view_discard(view_match *match) {
+    ash_world_destroy(match->live);
+    ash_world_destroy(match->past);
+    *match = (view_match){0};
+}
+
+/* After the history has begun, so that it holds their joining. A save has its players already. */
+static ash_status join_bots(const viewer *self, ash_error *err) {
+    return self->file.data
+               ? ASH_OK
+               : game_join_bots(self->game, self->match.live, self->options.players, err);
+}
+
+ash_status view_switch(viewer *self, view_match match, ash_error *err) {
+    const ash_status status = ash_inspector_switch(self->inspector, match.live, match.past, err);
+
+    view_discard(&self->match);
+    self->match = match;
+    self->trouble = (ash_error){0};
+    ASH__TRY(join_bots(self, err));
+    return status;
+}
+
+/* Returns false when the match can go no further. A failed tick is there to be looked into, so it
+ * does not end the command. */
+static bool play_tick(viewer *self) {
+    ash_world *world = self->match.live;
+    if (self->trouble.status != ASH_OK || self->game->outcome(world)) {
+        return false;
+    }
+
+    ash_error err;
+    if (game_play_bots(self->game, world, &err) != ASH_OK || ash_step(world, &err) != ASH_OK) {
+        self->trouble = err;
+        (void)cli_fail(&err);
+        return false;
+    }
+    return true;
+}
+
+static ash_status write_match(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    const viewer *self = request->user;
+    (void)err;
+
+    ash__put_format(json, "{\"savable\":%s", view_can_save(self) ? "true" : "false");
+    ash__json_member(json, "outcome", self->game->outcome(request->world), SIZE_MAX);
+    ash__json_member(json, "trouble", self->trouble.message, SIZE_MAX);
+    ash__put_u8(json, '}');
+    return ASH_OK;
+}
+
+static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    view_match match;
+    (void)json;
+
+    const ash_status status = view_prepare(request->user, &match, err);
+    if (status != ASH_OK) {
+        view_discard(&match);
+        return status;
+    }
+    return view_switch(request->user, match, err);
+}
+
+/* ---- Setting up ---- */
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
+static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
+    for (uint32_t i = 0; game_at(i); i++) {
+        if (game_at(i)->takes_machine) {
+            self->game = game_at(i);
+            self->options.machine = path;
+            return ASH_OK;
+        }
+    }
+    return ash__fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
+}
+
+/* A scene is text that starts with a brace or a comment, perhaps behind a byte order mark. */
+static bool may_be_scene(const char *path, const ash_bytes *bytes) {
+    return has_extension(path, ".json") ||
+           (bytes->size > 0 && strchr("{/ \t\r\n\xef\xfe\xff", bytes->data[0]) && bytes->data[0]);
+}
+
+static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
+    const ash_status read =
+        game_find(subject, NULL) ? ASH_NOT_FOUND : ash_file_read(subject, 0, bytes, err);
+    if (read != ASH_OK && strpbrk(subject, "./\\")) {
+        return read;
+    }
+
+    if (read != ASH_OK) {
+        self->game = game_find(subject, err);
+    } else if (bytes->size >= 4 && memcmp(bytes->data, "VOX ", 4) == 0) {
+        return choose_machine(self, subject, err);
+    } else if (may_be_scene(subject, bytes)) {
+        self->game = game_choose(subject, &self->options, err);
+    } else {
+        self->file = (ash_load_desc){.data = bytes->data, .size = bytes->size, .name = subject};
+        self->game = game_of_file(&self->file, &self->info, err);
+    }
+    return self->game ? ASH_OK : err->status;
+}
+
+static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) {
+    ASH__TRY(view_prepare(self, &self->match, err));
+
+    const bool is_live = self->match.live != NULL;
+    const char *slash = strrchr(flags->subject, '/');
+    const ash_inspector_desc desc = {.title = slash ? slash + 1 : flags->subject,
+                                     .port = (uint16_t)flags->port,
+                                     .offline = flags->html != NULL,
+                                     .start_paused = flags->paused,
+                                     .past = is_live ? self->match.past : NULL,
+                                     .recording = is_live ? (ash_load_desc){0} : self->file};
+    self->inspector = view_open(is_live ? self->match.live : self->match.past, desc, err);
+    if (!self->inspector) {
+        return err->status;
+    }
+
+    const ash_view_desc match = {"match", ASH_VIEW_WORLD, write_match, self};
+    ASH__TRY(ash_inspector_add_view(self->inspector, &match, err));
+    if (is_live && !flags->html) {
+        const ash_view_desc again = {"restart", ASH_VIEW_ACTION, restart, self};
+        ASH__TRY(ash_inspector_add_view(self->inspector, &again, err));
+        ASH__TRY(view_add_graph_actions(self, err));
+    }
+    return join_bots(self, err);
+}
+
+/* ---- Showing ---- */
+
+static void serve(viewer *self, const view_flags *flags) {
+    const uint64_t period = UINT64_C(1000000000) / ash_world_settings(self->match.past)->tick_rate;
+
+    cli_catch_interrupts();
+    puts(ash_inspector_address(self->inspector));
+    (void)fflush(stdout);
+    cli_note("Open that address in a browser. Ctrl-C stops.");
+
+    for (uint64_t due = cli_nanoseconds(); !cli_interrupted();) {
+        for (uint32_t ticks = ash_inspector_poll(self->inspector); ticks > 0; ticks--) {
+            if (!play_tick(self) || ash_tick(self->match.live) == flags->ticks) {
+                ash_inspector_pause(self->inspector);
+                break;
+            }
+        }
+
+        /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
+        const uint64_t now = cli_nanoseconds();
+        due = ASH__MAX(due + period, now);
+        cli_sleep(due - now);
+    }
+}
+
+static ash_status export_page(viewer *self, const view_flags *flags, ash_error *err) {
+    ash_world *live = self->match.live;
+    const uint64_t last = flags->ticks ? flags->ticks : self->info.tick + DEFAULT_EXPORT_TICKS;
+    while (live && ash_tick(live) < last && play_tick(self)) {
+        (void)ash_inspector_poll(self->inspector); /* It keeps the history within its bound. */
+    }
+
+    ash_bytes html = {0};
+    const ash_export_desc desc = {.sink = ash_bytes_sink(&html), .frames = flags->frames};
+    ash_status status = ash_inspector_export(self->inspector, &desc, err);
+    if (status == ASH_OK) {
+        status = ash_file_replace(flags->html, html.data, html.size, err);
+    }
+    if (status == ASH_OK) {
+        cli_note("wrote %s, %lu kB", flags->html, (unsigned long)(html.size / 1000));
+    }
+
+    ash_bytes_release(&html);
+    return status;
+}
+
+static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, int *status) {
+    const cli_option options[] = {
+        {"GAME|FILE", .text = &flags->subject,
+         .help = "a sample game, a scene, a .vox machine, a save or a recording"},
+        {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &flags->port,
+         .most = UINT16_MAX},
+        {"--paused", .help = "wait at the first tick", .flag = &flags->paused},
+        {"--ticks", "N", "pause a live match at tick N, or end its export there",
+         .u64 = &flags->ticks, .least = 1},
+        {"--html", "FILE", "write one page that needs no server, and exit", .text = &flags->html},
+        {"--frames", "N", "ticks that the page keeps, spread evenly (default 240)",
+         .u32 = &flags->frames, .least = 2, .most = MAX_FRAMES},
+        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &self->seed},
+        {"--machine", "FILE", "a .vox model in place of the game's own machines",
+         .text = &self->options.machine},
+        {"--players", "N", "how many bots play", .u32 = &self->options.players, .least = 1,
+         .most = MAX_PLAYERS},
+        {"--scale", "N", "put N times as much in play", .u32 = &self->options.scale, .least = 1,
+         .most = MAX_SCALE},
+        {"--endless", .help = "reach no outcome", .flag = &self->options.endless},
+        {0},
+    };
+
+    return cli_parse(argc, argv, "Shows a match in a browser, and prints the address to open.",
+                     options, status);
+}
+
+int view_command(int argc, char **argv) {
+    viewer self = {.seed = 1};
+    view_flags flags = {0};
+    int exit_status;
+    if (!read_flags(argc, argv, &self, &flags, &exit_status)) {
+        return exit_status;
+    }
+    if (flags.html && !strcmp(flags.html, flags.subject) && !game_find(flags.subject, NULL)) {
+        return cli_usage("view", "--html would overwrite %s", flags.subject);
+    }
+
+    ash_error err = {0};
+    ash_bytes bytes = {0};
+    ash_status status = choose(&self, flags.subject, &bytes, &err);
+    if (status == ASH_OK) {
+        status = set_up(&self, &flags, &err);
+    }
+
+    if (status == ASH_OK && flags.html) {
+        status = export_page(&self, &flags, &err);
+    } else if (status == ASH_OK) {
+        serve(&self, &flags);
+    }
+
+    ash_inspector_destroy(self.inspector);
+    view_discard(&self.match);
+    ash_bytes_release(&bytes);
+    return status == ASH_OK ? CLI_DONE : cli_fail(&err);
+}

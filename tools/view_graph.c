@@ -1,0 +1,131 @@
+/* view_graph.c: the graph editor's actions. The page names a script entity and sends text. It never
+ * names a file: the only one written is the one that the scene loaded that script's graph from. */
+#include "net/inspect/inspect_private.h"
+#include "sim/base/file.h"
+#include "sim/rules/graph.h"
+#include "tools/embedded.h"
+#include "tools/view.h"
+
+static ash_status read_nested(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    if (view_can_save(user)) {
+        return ash_file_read(path, 0, bytes, err);
+    }
+
+    const embedded_file *file = embedded_find(path);
+    if (!file) {
+        return ash__fail(err, ASH_NOT_FOUND, "%s: no such file is built in", path);
+    }
+    ash__put(bytes, file->data, file->size);
+    return ASH_OK;
+}
+
+/* Describes the posted text as a new version of the file that the script's graph came from. */
+static ash_status edited_file(const ash_view_request *request, const ash_world *world,
+                              ash_graph_file *file, ash_error *err) {
+    const ash_script *script = ash_get(world, request->entity, ash_script);
+    const ash_asset_desc *source = script ? ash_asset_source(world, script->graph) : NULL;
+    if (!source || !source->name) {
+        return ash__fail(err, ASH_NOT_FOUND, "only a script that the scene starts can be edited");
+    }
+
+    *file = (ash_graph_file){
+        .source = {.data = request->body, .size = request->body_size, .name = source->name},
+        .files = {read_nested, request->user}};
+    return ASH_OK;
+}
+
+static void write_fault(void *user, const ash_graph_fault *fault) {
+    ash_bytes *json = user;
+
+    ash__json_next(json);
+    ash__put_format(json, "{\"message\":");
+    ash__json_text(json, fault->error->message);
+    ash__json_member(json, "graph", fault->graph, SIZE_MAX);
+    ash__json_member(json, "unit", fault->unit, SIZE_MAX);
+    ash__json_member(json, "port", fault->port, SIZE_MAX);
+    ash__put_u8(json, '}');
+}
+
+static ash_status check_graph(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    ash_graph_file file;
+    ASH__TRY(edited_file(request, request->world, &file, err));
+    file.on_fault = write_fault;
+    file.user = json;
+
+    ash__put_format(json, "{\"faults\":[");
+    const size_t start = json->size;
+    const ash_status status = ash_graph_check(request->world, &file, err);
+    const bool is_explained = json->size > start;
+
+    ash__put_format(json, "]}");
+    return is_explained ? ASH_OK : status;
+}
+
+/* Gives the script of a match that has not begun the posted graph. The match has just read its
+ * files, so the graph that the script has now is the one on disk. */
+static ash_status replace_graph(const ash_view_request *request, ash_world *world, bool save,
+                                ash_bytes *json, ash_error *err) {
+    ash_graph_file file;
+    ASH__TRY(edited_file(request, world, &file, err));
+
+    const char *path = file.source.name;
+    if (save && !view_can_save(request->user)) {
+        return ash__fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
+    }
+    if (save && ash_get(world, request->entity, ash_script)->graph.bits != request->asset.bits) {
+        return ash__fail(err, ASH_INVALID,
+                         "%s is not as the editor opened it, so it was not saved over; download "
+                         "your version, then restart and reload the page",
+                         path);
+    }
+
+    const ash_asset graph = ash_graph_load(world, &file, err);
+    if (!graph.bits) {
+        return err->status;
+    }
+    if (save) {
+        ASH__TRY(ash_file_replace(path, request->body, request->body_size, err));
+    }
+
+    ash_edit(world, request->entity, ash_script)->graph = graph;
+    ash__put_format(json, "{\"graph\":");
+    ash__json_asset(json, graph);
+    ash__put_u8(json, '}');
+    return ASH_OK;
+}
+
+static ash_status start_with_graph(const ash_view_request *request, bool save, ash_bytes *json,
+                                   ash_error *err) {
+    view_match match;
+    ash_status status = view_prepare(request->user, &match, err);
+    if (status == ASH_OK) {
+        status = replace_graph(request, match.live, save, json, err);
+    }
+
+    if (status != ASH_OK) {
+        view_discard(&match);
+        return status;
+    }
+    return view_switch(request->user, match, err);
+}
+
+static ash_status run_graph(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    return start_with_graph(request, false, json, err);
+}
+
+static ash_status save_graph(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    return start_with_graph(request, true, json, err);
+}
+
+ash_status view_add_graph_actions(viewer *self, ash_error *err) {
+    const ash_view_desc actions[] = {
+        {"check_graph", ASH_VIEW_ACTION, check_graph, self},
+        {"run_graph", ASH_VIEW_ACTION, run_graph, self},
+        {"save_graph", ASH_VIEW_ACTION, save_graph, self},
+    };
+
+    for (size_t i = 0; i < ASH__COUNT_OF(actions); i++) {
+        ASH__TRY(ash_inspector_add_view(self->inspector, &actions[i], err));
+    }
+    return ASH_OK;
+}

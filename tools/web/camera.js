@@ -1,0 +1,128 @@
+// A camera that orbits a point, and the sun's view of what it looks at.
+
+import { add, clamp, cross, dot, matrixOf, normalise, scale } from './maths.js';
+
+/** @import { Vector } from './maths.js' */
+
+const UP = [0, 0, 1];
+const FOCAL_LENGTH = 1 / Math.tan((18 * Math.PI) / 180);
+
+export const SUN = normalise([-0.55, -0.38, 0.8]);
+
+export class Camera {
+  target = [0, 0, 0];
+  distance = 60;
+  yaw = -1.15;
+  pitch = 0.62;
+  width = 1;
+  height = 1;
+
+  /** Where it is, and its three axes. */
+  get pose() {
+    const level = Math.cos(this.pitch);
+    const back = [Math.cos(this.yaw) * level, Math.sin(this.yaw) * level, Math.sin(this.pitch)];
+    const right = normalise(cross(UP, back));
+    const eye = add(this.target, back, this.distance);
+    return { eye, right, up: cross(back, right), forward: scale(back, -1) };
+  }
+
+  /** World units in one pixel, at the target. */
+  get pixel() {
+    return (2 * this.distance) / (FOCAL_LENGTH * this.height);
+  }
+
+  matrix() {
+    const { eye, right, up, forward } = this.pose;
+    const [near, far] = [this.distance / 30, this.distance * 60];
+    const depth = (far + near) / (far - near);
+
+    /** @type {(axis: Vector, factor: number, offset?: number) => [Vector, number]} */
+    const row = (axis, factor, offset = 0) => [
+      scale(axis, factor),
+      offset - dot(axis, eye) * factor,
+    ];
+    return matrixOf([
+      row(right, (FOCAL_LENGTH * this.height) / this.width),
+      row(up, FOCAL_LENGTH),
+      row(forward, depth, (-2 * far * near) / (far - near)),
+      row(forward, 1),
+    ]);
+  }
+
+  /**
+   * The sun's view moves by whole texels, so that shadows stand still as the camera pans.
+   * @param {number} texels
+   */
+  sunMatrix(texels) {
+    const reach = 1.25 ** Math.ceil(Math.log(this.distance * 0.95) / Math.log(1.25));
+    const right = normalise(cross(UP, SUN));
+    const axes = [right, cross(SUN, right), scale(SUN, -0.25)];
+
+    /** @type {[Vector, number][]} */
+    const rows = axes.map((axis) => {
+      const centre = Math.round((dot(axis, this.target) / reach) * (texels / 2)) / (texels / 2);
+      return [scale(axis, 1 / reach), -centre];
+    });
+    return { matrix: matrixOf([...rows, [[0, 0, 0], 1]]), texel: (2 * reach) / texels };
+  }
+
+  /** Gives a function from a point in the world to pixels and depth. */
+  projector() {
+    const { eye, right, up, forward } = this.pose;
+
+    return (/** @type {Vector} */ point) => {
+      const offset = add(point, eye, -1);
+      const depth = dot(offset, forward);
+      const factor = (FOCAL_LENGTH * this.height) / (2 * depth);
+      const x = this.width / 2 + dot(offset, right) * factor;
+      return { x, y: this.height / 2 - dot(offset, up) * factor, depth, factor };
+    };
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
+  ray(x, y) {
+    const { eye, right, up, forward } = this.pose;
+    const pixel = this.pixel / this.distance;
+    const across = add(forward, right, (x - this.width / 2) * pixel);
+    return { origin: eye, direction: normalise(add(across, up, (this.height / 2 - y) * pixel)) };
+  }
+
+  /** @type {(x: number, y: number) => void} */
+  orbit(x, y) {
+    this.yaw -= x * 0.006;
+    this.pitch = clamp(this.pitch + y * 0.006, 0.06, 1.55);
+  }
+
+  /** @type {(x: number, y: number) => void} */
+  pan(x, y) {
+    const { right } = this.pose;
+    const away = (y * this.pixel) / Math.max(Math.sin(this.pitch), 0.3);
+    this.target = add(add(this.target, right, -x * this.pixel), cross(UP, right), away);
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    this.distance = clamp(this.distance * factor, 0.5, 1e6);
+  }
+
+  /** @param {Vector[]} points Brings them all into view. */
+  frame(points) {
+    const ends = [Math.min, Math.max].map((pick) => {
+      return [0, 1, 2].map((axis) =>
+        points.reduce((end, p) => pick(end, p[axis]), points[0][axis]),
+      );
+    });
+    this.target = scale(add(ends[0], ends[1]), 0.5);
+
+    const { right, up, forward } = this.pose;
+    this.distance = points.reduce((distance, point) => {
+      const offset = add(point, this.target, -1);
+      const wide = (Math.abs(dot(offset, right)) * this.height) / this.width;
+      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.1;
+      return Math.max(distance, needed - dot(offset, forward));
+    }, 8);
+  }
+}

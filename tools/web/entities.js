@@ -1,0 +1,99 @@
+// The searchable list of entities, and how an entity is named wherever it appears.
+
+import { h, valueOf } from './dom.js';
+import { RESULTS_PER_PAGE } from './session.js';
+import { count, empty, icon, plainName, teamColour } from './widgets.js';
+
+/** @import { Session } from './session.js' */
+/** @import { EntityHead } from './types.js' */
+/** @import { IconName } from './widgets.js' */
+
+const WORLD = '0v1';
+const MOST_RESULTS = 4096;
+
+/** @type {[string, IconName][]} The component that says best what an entity is comes first. */
+const KINDS = [
+  ['ash_machine', 'cube'],
+  ['ash_objective', 'flag'],
+  ['ash_player', 'person'],
+  ['ash_script', 'graph'],
+  ['ash_block', 'block'],
+  ['ash_mover', 'target'],
+];
+
+/**
+ * @param {EntityHead} entity
+ * @returns {{label: string, kind: IconName}}
+ */
+export function describe({ id, name, components }) {
+  if (id === WORLD) {
+    return { label: 'Resources', kind: 'globe' };
+  }
+
+  const known = KINDS.find(([component]) => components.includes(component));
+  const own = components.find((component) => !component.startsWith('ash_'));
+  const label = name || plainName(own ?? known?.[0] ?? components[0] ?? 'entity');
+  return { label, kind: known?.[1] ?? 'dot' };
+}
+
+/**
+ * @param {Session} session
+ * @param {string} id
+ */
+export function entityLink(session, id) {
+  const name = session.views.search?.found.find((entity) => entity.id === id)?.name;
+  return h('button.link', { onclick: () => session.select(id) }, name ? `${name} ${id}` : id);
+}
+
+/** @param {Session} session */
+function rows(session) {
+  const teams = new Map(session.views.scene?.bodies.map((body) => [body.id, body.team]));
+
+  return (session.views.search?.found ?? []).map((entity) => {
+    const { label, kind } = describe(entity);
+    const team = teams.get(entity.id);
+    const props = {
+      role: 'option',
+      'aria-selected': String(entity.id === session.selected),
+      title: entity.components.join(', '),
+      classes: { faded: !entity.active || entity.parked },
+      style: team && `--icon:${teamColour(team)}`,
+      onclick: () => session.select(entity.id),
+    };
+    return h('button.row', props, icon(kind), h('span', null, label), h('code', null, entity.id));
+  });
+}
+
+/** @param {Session} session */
+export function entityList(session) {
+  const { found = [], total = 0 } = session.views.search ?? {};
+
+  const input = {
+    type: 'search',
+    placeholder: 'Name, component or id',
+    'aria-label': 'Search entities',
+    maxlength: 200,
+    spellcheck: 'false',
+    value: session.query,
+    oninput: (/** @type {Event} */ event) => session.search(valueOf(event)),
+  };
+  const showMore = () => {
+    session.limit += 2 * RESULTS_PER_PAGE;
+    session.refresh();
+  };
+
+  return h(
+    'aside.side.entities',
+    null,
+    h('h2', null, 'Entities', h('span.tally', null, count(total))),
+    h('label.search', null, icon('search'), h('input', input), h('kbd', null, '/')),
+    h(
+      'div.scroll',
+      null,
+      h('div', { role: 'listbox', 'aria-label': 'Entities' }, rows(session)),
+      found.length < Math.min(total, MOST_RESULTS) &&
+        h('button.plain.more', { onclick: showMore }, `${count(total - found.length)} more`),
+      session.views.about && total === 0 && empty('Nothing matches', session.failures.search),
+    ),
+  );
+}

@@ -1,0 +1,63 @@
+// A world's terrain as a shape of blocks, and a team's fog over it.
+
+import { expandRuns } from './maths.js';
+import { Model } from './model.js';
+
+/** @import { Terrain } from './types.js' */
+
+const MOST_LEVELS = 8;
+const SIGHT = [40, 118, 255]; // How bright a cell is, by ash_fog_state.
+const ROCK = MOST_LEVELS;
+const PALETTE = [
+  ...Array.from({ length: MOST_LEVELS }, (_, z) => [56 + z * 11, 69 + z * 12, 78 + z * 10, 0]),
+  [104, 108, 120, 0],
+];
+
+export class Ground {
+  /** @param {Terrain} terrain */
+  constructor(terrain) {
+    const { width, height, cell, origin } = terrain;
+    const cells = expandRuns(terrain.cells, width * height);
+
+    // Only the order of heights matters to the game, so each is drawn as its rank.
+    const heights = [...new Set(cells.map((value) => value >> 1))].sort((a, b) => a - b);
+    const squeeze = Math.min(1, MOST_LEVELS / heights.length);
+    const ranks = new Map(heights.map((level, rank) => [level, Math.floor(rank * squeeze)]));
+
+    this.terrain = terrain;
+    this.key = JSON.stringify(terrain);
+    this.levels = cells.map((value) => ranks.get(value >> 1) ?? 0);
+    this.rise = cell * 0.6;
+    this.field = [origin[0], origin[1], origin[0] + width * cell, origin[1] + height * cell];
+
+    const layers = Math.min(heights.length, MOST_LEVELS) + 1;
+    const model = Model.fromRule(
+      [width, height, layers],
+      (x, y, z) => {
+        const level = this.levels[y * width + x];
+        const blocked = !(cells[y * width + x] & 1);
+        return z < level ? z : blocked && z < level + 2 ? ROCK : -1;
+      },
+      PALETTE,
+    );
+
+    this.mesh = model.mesh(model.living());
+    this.half = [(width * cell) / 2, (height * cell) / 2, (layers * this.rise) / 2];
+    this.centre = origin.map((value, axis) => value + this.half[axis]);
+  }
+
+  /** @type {(x: number, y: number) => number} How far the ground there is drawn above its origin. */
+  liftAt(x, y) {
+    const { width, cell, origin } = this.terrain;
+    const column = Math.floor((x - origin[0]) / cell);
+    const row = Math.floor((y - origin[1]) / cell);
+    return column >= 0 && column < width ? (this.levels[row * width + column] ?? 0) * this.rise : 0;
+  }
+
+  /** @param {string} runs One team's part of the fog view. */
+  fog(runs) {
+    const { width, height } = this.terrain;
+    const sight = Uint8Array.from(expandRuns(runs, width * height), (state) => SIGHT[state]);
+    return { width, height, sight };
+  }
+}

@@ -1,0 +1,224 @@
+// What the page knows of the world, and the loop that keeps it fresh. Only one request for views
+// is ever in flight, so a slow page sees fewer ticks and builds up no backlog.
+
+/** @import { Parameters, Source, Views } from './types.js' */
+
+const SLOW_VIEW_MS = 500;
+const IDLE_MS = 200;
+const RETRY_MS = 2000;
+const NOTICE_MS = 6000;
+
+export const RESULTS_PER_PAGE = 150;
+
+export class Session {
+  /** @type {Views & Record<string, any>} */
+  views = {};
+
+  /** @type {Record<string, string>} The message of each view that failed. */
+  failures = {};
+
+  /** @type {Map<string, any>} */
+  assets = new Map();
+
+  /** @type {Map<string, string>} Edits that the next tick will apply, by their place. */
+  pending = new Map();
+
+  /** @type {Parameters | null} */
+  queuedControl = null;
+
+  /** @type {{text: string, bad: boolean} | null} */
+  notice = null;
+
+  selected = '';
+  bufferStart = 0;
+  query = '';
+  limit = RESULTS_PER_PAGE;
+  lost = ''; // Why the source does not answer.
+  stale = true;
+  slowAt = 0;
+  wake = () => {};
+
+  /**
+   * @param {Source} source
+   * @param {() => void} redraw
+   */
+  constructor(source, redraw) {
+    this.source = source;
+    this.redraw = redraw;
+  }
+
+  /** @param {string} name */
+  offers(name) {
+    return this.views.about?.views[name] !== undefined;
+  }
+
+  get canControl() {
+    return !!this.views.about && !this.views.about.watchOnly && !this.lost;
+  }
+
+  get canEdit() {
+    const { time } = this.views;
+    return this.canControl && !!time?.live && time.paused && time.tick === time.last;
+  }
+
+  /** Asks for every view again, now. */
+  refresh() {
+    this.stale = true;
+    this.wake();
+    this.redraw();
+  }
+
+  /** @param {string} id An entity, or "" for none. */
+  select(id) {
+    this.selected = id;
+    this.bufferStart = 0;
+    this.refresh();
+  }
+
+  /** @param {string} query */
+  search(query) {
+    this.query = query;
+    this.limit = RESULTS_PER_PAGE;
+    this.refresh();
+  }
+
+  /**
+   * @param {string} text
+   * @param {boolean} [bad]
+   */
+  tell(text, bad = false) {
+    const notice = (this.notice = { text, bad });
+    this.redraw();
+
+    setTimeout(() => {
+      this.notice = this.notice === notice ? null : this.notice;
+      this.redraw();
+    }, NOTICE_MS);
+  }
+
+  /**
+   * Gives a view of an asset, or undefined until it has come.
+   * @param {string} name
+   * @param {string} asset
+   */
+  asset(name, asset) {
+    const key = `${name}/${asset}`;
+    if (!this.assets.has(key) && !this.lost) {
+      this.assets.set(key, undefined);
+      this.source.get([name], { asset }).then(
+        (answer) => {
+          if (answer[name]) {
+            this.assets.set(key, answer[name].error ? undefined : answer[name]);
+            this.redraw();
+          } else {
+            this.assets.delete(key); // A seek took it away before the request arrived.
+          }
+        },
+        () => this.assets.delete(key),
+      );
+    }
+    return this.assets.get(key);
+  }
+
+  /**
+   * Posts an action. If it is refused, shows why and gives null.
+   * @param {string} name
+   * @param {Parameters} [parameters]
+   * @param {string} [body]
+   */
+  async act(name, parameters, body) {
+    const answer = await this.source.post(name, parameters, body).catch((error) => {
+      return { error: error.message };
+    });
+
+    if (answer?.error) {
+      this.tell(answer.error, true);
+    }
+    this.refresh();
+    return answer?.error ? null : (answer ?? {});
+  }
+
+  /**
+   * Pauses, steps or seeks. Of the seeks made while one is under way, only the last is sent.
+   * @param {Parameters} parameters
+   */
+  control(parameters) {
+    if (this.canControl) {
+      const steps = Number(this.queuedControl?.step ?? 0) + Number(parameters.step ?? 0);
+      this.queuedControl = { ...this.queuedControl, ...parameters, ...(steps && { step: steps }) };
+      this.refresh();
+    }
+  }
+
+  /** @param {string[]} names */
+  async fetch(names) {
+    const before = this.views.time;
+    const parameters = {
+      id: this.selected,
+      q: this.query,
+      limit: this.limit,
+      from: this.bufferStart,
+    };
+
+    const answer = await this.source.get(names, parameters);
+    for (const [name, value] of Object.entries(answer)) {
+      this.failures[name] = value?.error ?? '';
+      this.views[name] = value?.error ? undefined : (value ?? undefined);
+    }
+
+    const { time } = this.views;
+    if (time?.last !== before?.last || time?.run !== before?.run) {
+      this.pending.clear();
+    }
+
+    // One more full round follows any change, so that a paused page shows one tick throughout.
+    const changed = JSON.stringify(time) !== JSON.stringify(before);
+    this.stale ||= changed && !!time?.paused;
+    return changed;
+  }
+
+  /** @param {{fast: string[], slow: string[]}} wanted */
+  async poll({ fast, slow }) {
+    if (!this.views.about || this.lost) {
+      await this.fetch(['about', 'time']);
+      this.stale = true;
+    }
+
+    if (this.queuedControl) {
+      const parameters = this.queuedControl;
+      this.queuedControl = null;
+      await this.act('control', parameters);
+    }
+
+    const running = !this.views.time?.paused;
+    const all = this.stale || (running && performance.now() - this.slowAt > SLOW_VIEW_MS);
+    const names = [...(all || running ? fast : []), ...(all ? slow : [])];
+    this.slowAt = all ? performance.now() : this.slowAt;
+    this.stale = false;
+
+    const changed = await this.fetch(['time', ...names.filter((name) => this.offers(name))]);
+    this.lost = '';
+    if (changed || all) {
+      this.redraw();
+    }
+  }
+
+  /** @param {() => {fast: string[], slow: string[]}} wanted The views that are on show. */
+  async run(wanted) {
+    for (;;) {
+      await this.poll(wanted()).catch((error) => {
+        this.lost = error.message;
+        this.redraw();
+      });
+
+      if (this.lost || (this.views.time?.paused && !this.stale)) {
+        await new Promise((resolve) => {
+          this.wake = () => resolve(null);
+          setTimeout(this.wake, this.lost ? RETRY_MS : IDLE_MS);
+        });
+      } else {
+        await new Promise(requestAnimationFrame);
+      }
+    }
+  }
+}

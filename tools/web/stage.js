@@ -1,0 +1,321 @@
+// Turns the scene view into a picture for the renderer, and finds what a click points at.
+
+import { Ground } from './ground.js';
+import {
+  NO_TURN,
+  add,
+  crossBox,
+  inverse,
+  normalise,
+  numbersOf,
+  rotate,
+  scale,
+  turnTowards,
+} from './maths.js';
+import { Model, SHAPES } from './model.js';
+import { ACTIVE } from './objectives.js';
+import { teamColour } from './widgets.js';
+
+/** @import { Vector } from './maths.js' */
+/** @import { Picture } from './renderer.js' */
+/** @import { Session } from './session.js' */
+/** @import { Body } from './types.js' */
+
+/**
+ * @typedef {{model: Model, alive: string, living: Uint8Array, mesh: Uint8Array}} Form
+ * @typedef {{body: Body, form: Form, centre: Vector, turn: Vector, half: Vector}} Actor
+ * @typedef {{team: number, paths: boolean, pixel: number}} Options
+ */
+
+const ACCENT = '#f5b14c';
+const GEM = '#5fe3b3';
+const TRACER = '#ffe9b0';
+const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
+const REMESH_MS = 8; // A frame's allowance. Machines that miss it are a frame or two late.
+
+/** @type {(model: Model, alive?: string) => Form} */
+function formOf(model, alive = '') {
+  const living = model.living(alive);
+  return { model, alive, living, mesh: model.mesh(living) };
+}
+
+/** @type {(rgb: number, glow: number) => number[]} */
+function tintOf(rgb, glow) {
+  return [(rgb >> 16) / 255, ((rgb >> 8) & 255) / 255, (rgb & 255) / 255, glow];
+}
+
+/** @type {(colour: string, glow?: number) => number[]} */
+function tint(colour, glow = 0) {
+  return tintOf(parseInt(colour.slice(1), 16), glow);
+}
+
+/** @type {(batches: Picture['solids'], mesh: Uint8Array, ...parts: number[][]) => void} */
+function place(batches, mesh, ...parts) {
+  const instances = batches.get(mesh) ?? [];
+  batches.set(mesh, instances);
+  parts.forEach((part) => instances.push(...part));
+}
+
+export class Stage {
+  /** @type {Actor[]} */
+  actors = [];
+
+  /** @type {Map<string, Form | null>} By blueprint. Machines that have lost nothing share these. */
+  intact = new Map();
+
+  /** @type {Map<string, Form & {made: number}>} By machine. */
+  damaged = new Map();
+
+  /** @type {Ground | null} */
+  ground = null;
+
+  shapes = new Map(Object.entries(SHAPES).map(([name, model]) => [name, formOf(model)]));
+  cube = formOf(SHAPES.marker);
+  bar = formOf(SHAPES.marker).mesh;
+  loading = false;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.session = session;
+  }
+
+  /** @param {string} asset */
+  blueprint(asset) {
+    const blueprint = !this.intact.has(asset) && this.session.asset('blueprint', asset);
+    if (blueprint) {
+      const model = Model.fromBlueprint(blueprint);
+      this.intact.set(asset, model && formOf(model));
+    }
+
+    this.loading ||= !this.intact.has(asset);
+    return this.intact.get(asset);
+  }
+
+  /** @param {Body[]} bodies Remakes the meshes of machines that have changed, the oldest first. */
+  remesh(bodies) {
+    const hurt = bodies.filter((body) => body.model && body.alive);
+    const ids = new Set(hurt.map((body) => body.id));
+    this.damaged = new Map([...this.damaged].filter(([id]) => ids.has(id)));
+
+    /** @param {Body} body */
+    const madeAt = (body) => this.damaged.get(body.id)?.made ?? 0;
+    const start = performance.now();
+
+    for (const body of hurt.sort((first, second) => madeAt(first) - madeAt(second))) {
+      const model = this.blueprint(body.model ?? '')?.model;
+      const known = this.damaged.get(body.id);
+      if (!model || (known?.model === model && known.alive === body.alive)) {
+        continue;
+      }
+
+      if (performance.now() - start > REMESH_MS && !this.session.views.time?.paused) {
+        this.session.redraw();
+        return;
+      }
+      this.damaged.set(body.id, { ...formOf(model, body.alive), made: performance.now() });
+    }
+  }
+
+  /**
+   * @param {Body} body
+   * @param {number} pixel
+   * @returns {Actor}
+   */
+  actor(body, pixel) {
+    const turn = body.turn?.some(Boolean) ? normalise(body.turn) : NO_TURN;
+    const machine = body.model && (this.damaged.get(body.id) ?? this.blueprint(body.model));
+    const form = machine || (this.shapes.get(body.shape ?? '') ?? this.cube);
+
+    const least = body.size ? 0 : Math.max(0.35, pixel * 2.5);
+    const half = machine
+      ? scale(machine.model.size, (body.block ?? 1) / 2)
+      : (body.size ?? [least, least, least]);
+
+    // A box is placed by its middle, and everything else by its foot.
+    const lift = this.ground?.liftAt(body.at[0], body.at[1]) ?? 0;
+    const rise = rotate(turn, [0, 0, body.shape === 'box' ? 0 : half[2]]);
+    return { body, form, turn, half, centre: add(add(body.at, rise), [0, 0, lift]) };
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {Vector[]} points
+   * @param {number} width
+   * @param {number[]} colour
+   */
+  line(picture, points, width, colour) {
+    for (let at = 1; at < points.length; at++) {
+      const along = add(points[at], points[at - 1], -1);
+      const half = [Math.hypot(...along) / 2, width / 2, width / 2];
+      const centre = add(points[at - 1], along, 0.5);
+      place(picture.marks, this.bar, centre, turnTowards(normalise(along)), half, colour);
+    }
+  }
+
+  /** @type {(x: number, y: number, z: number) => Vector} */
+  onGround(x, y, z) {
+    return [x, y, z + (this.ground?.liftAt(x, y) ?? 0)];
+  }
+
+  /** @type {(picture: Picture, at: Vector, radius: number, width: number, colour: number[]) => void} */
+  ring(picture, [x, y, z], radius, width, colour) {
+    const points = Array.from({ length: 41 }, (_, at) => {
+      const angle = (at * Math.PI) / 20;
+      return [x + radius * Math.cos(angle), y + radius * Math.sin(angle), z];
+    });
+    this.line(picture, points, width, colour);
+  }
+
+  /** @type {(picture: Picture, actor: Actor, margin: number, width: number, colour: number[]) => void} */
+  encircle(picture, { centre, half }, margin, width, colour) {
+    const foot = [centre[0], centre[1], Math.max(centre[2] - half[2], picture.level)];
+    this.ring(picture, foot, Math.hypot(half[0], half[1]) + margin, width, colour);
+  }
+
+  /** @type {(picture: Picture, actor: Actor, options: Options) => void} */
+  drawActor(picture, actor, { paths, pixel }) {
+    const { body, form, centre, turn, half } = actor;
+    const chosen = body.id === this.session.selected;
+    const colour = body.shape === 'gem' && !body.team ? GEM : teamColour(body.team);
+    const glow = body.health === 0 ? -0.55 : body.shape === 'gem' ? 0.25 : 0;
+    place(picture.solids, form.mesh, centre, turn, half, tint(colour, glow));
+
+    if (chosen || (body.model && body.health !== 0)) {
+      this.encircle(
+        picture,
+        actor,
+        0,
+        pixel * (chosen ? 3 : 1.5),
+        tint(chosen ? '#ffffff' : colour, 1),
+      );
+    }
+
+    const path = paths || chosen ? numbersOf(body.path) : [];
+    const points = [this.onGround(body.at[0], body.at[1], body.at[2])];
+    for (let at = 0; at < path.length; at += 2) {
+      points.push(this.onGround(path[at], path[at + 1], body.at[2]));
+    }
+    this.line(picture, points, pixel * (chosen ? 2.5 : 1), tint(colour, chosen ? 1 : -0.4));
+
+    const shot = numbersOf(body.shot);
+    if (shot.length > 0) {
+      const [from, to] = [0, 3].map((at) => this.onGround(shot[at], shot[at + 1], shot[at + 2]));
+      this.line(picture, [from, to], pixel * 1.5, tint(TRACER, 1));
+      place(
+        picture.marks,
+        this.bar,
+        to,
+        NO_TURN,
+        [3, 3, 3].map((n) => n * pixel),
+        tint(ACCENT, 1),
+      );
+    }
+  }
+
+  /** @type {(picture: Picture, pixel: number) => void} */
+  drawObjectives(picture, pixel) {
+    const colour = tint(ACCENT, 1);
+
+    for (const { state, target, route } of this.session.views.objectives ?? []) {
+      const actor = state === ACTIVE && this.actors.find(({ body }) => body.id === target);
+      if (!actor) {
+        continue;
+      }
+
+      const numbers = numbersOf(route);
+      const points = [];
+      for (let at = 0; at < numbers.length; at += 4) {
+        points.push(this.onGround(numbers[at], numbers[at + 1], numbers[at + 2]));
+        this.ring(picture, points[at / 4], numbers[at + 3], pixel * 1.5, colour);
+      }
+      this.line(picture, points, pixel * 1.5, colour);
+      this.encircle(picture, actor, pixel * 7, pixel * 2, colour);
+    }
+  }
+
+  /** @param {Picture} picture */
+  drawDebris(picture) {
+    const numbers = numbersOf(this.session.views.scene?.debris);
+
+    for (let at = 0; at < numbers.length; at += 5) {
+      const [x, y, z, size, rgb] = numbers.slice(at, at + 5);
+      const tumble = normalise([
+        Math.sin(x / size / 3),
+        Math.sin(y / size / 3),
+        Math.sin(z / size / 3),
+        1,
+      ]);
+      const half = [size / 2, size / 2, size / 2];
+      place(picture.solids, this.cube.mesh, this.onGround(x, y, z), tumble, half, tintOf(rgb, 0.2));
+    }
+  }
+
+  /** @param {Options} options */
+  compose(options) {
+    const { scene, terrain, fog } = this.session.views;
+    if (terrain !== this.ground?.terrain) {
+      const same = terrain && this.ground?.key === JSON.stringify(terrain);
+      this.ground =
+        same && this.ground
+          ? Object.assign(this.ground, { terrain })
+          : terrain
+            ? new Ground(terrain)
+            : null;
+    }
+
+    const { ground } = this;
+    const sight = fog?.[options.team];
+    const unseen = sight ? 1 << (options.team - 1) : 0;
+    const bodies = (scene?.bodies ?? []).filter((body) => !((body.hidden ?? 0) & unseen));
+
+    this.loading = !scene;
+    this.remesh(bodies);
+    this.actors = bodies.map((body) => this.actor(body, options.pixel));
+
+    /** @type {Picture} */
+    const picture = {
+      solids: new Map(),
+      marks: new Map(),
+      level: terrain?.origin[2] ?? bodies.reduce((low, body) => Math.min(low, body.at[2]), 0),
+      field: ground?.field ?? EVERYWHERE,
+      fog: ground && sight ? ground.fog(sight) : null,
+    };
+
+    if (ground) {
+      place(picture.solids, ground.mesh, ground.centre, NO_TURN, ground.half, tint('#ffffff'));
+    }
+    this.actors.forEach((actor) => this.drawActor(picture, actor, options));
+    this.drawObjectives(picture, options.pixel);
+    this.drawDebris(picture);
+    return picture;
+  }
+
+  /**
+   * Gives how far along the ray it meets the actor: a machine only where it still has blocks.
+   * @param {Actor} actor
+   * @param {{origin: Vector, direction: Vector}} ray
+   */
+  meets({ body, form, centre, turn, half }, ray) {
+    const origin = rotate(inverse(turn), add(ray.origin, centre, -1));
+    const direction = rotate(inverse(turn), ray.direction);
+    const [enters, leaves] = crossBox(origin, direction, half) ?? [Infinity, 0];
+    if (!body.model) {
+      return enters;
+    }
+
+    const block = (2 * half[0]) / form.model.size[0];
+    for (let along = enters; along < leaves; along += block / 4) {
+      const [x, y, z] = scale(add(add(origin, half), direction, along), 1 / block).map(Math.floor);
+      if (form.living[form.model.blockAt(x, y, z)]) {
+        return along;
+      }
+    }
+    return Infinity;
+  }
+
+  /** @param {{origin: Vector, direction: Vector}} ray */
+  pick(ray) {
+    const hits = this.actors.map((actor) => ({ id: actor.body.id, along: this.meets(actor, ray) }));
+    return hits.filter(({ along }) => along < Infinity).sort((a, b) => a.along - b.along)[0]?.id;
+  }
+}

@@ -1,0 +1,140 @@
+// The bar at the foot of the page: pause, step, speed and the timeline.
+
+import { h, valueOf } from './dom.js';
+import { clock, count, iconButton } from './widgets.js';
+
+/** @import { Session } from './session.js' */
+/** @import { ExportedSource } from './source.js' */
+/** @import { Time } from './types.js' */
+
+const SPEEDS = [10, 25, 50, 100, 200, 400, 800, 1600];
+const RULER_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+
+/** @type {Time} */
+const NO_TIME = {
+  ...{ run: 0, tick: 0, first: 0, last: 0, rate: 60, speed: 100 },
+  ...{ paused: true, live: false, trouble: '' },
+};
+
+export class Transport {
+  /** @type {number | null} Where the handle is held, which the world takes a moment to reach. */
+  held = null;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.session = session;
+  }
+
+  get time() {
+    return this.session.views.time ?? NO_TIME;
+  }
+
+  toggle() {
+    const { paused, live, tick, first, last } = this.time;
+    const rewinds = paused && !live && tick === last;
+    this.session.control({ paused: paused ? 0 : 1, ...(rewinds && { tick: first }) });
+  }
+
+  back() {
+    const { source } = this.session;
+    const { ticks, frame } = /** @type {ExportedSource} */ (source);
+    const tick = source.exported ? ticks[Math.max(frame - 1, 0)] : this.time.tick - 1;
+    this.session.control({ tick: Math.max(tick, 0) });
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    const onButton = event.target instanceof HTMLButtonElement;
+
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      ' ': onButton ? undefined : () => this.toggle(),
+      ',': () => this.back(),
+      '.': () => this.session.control({ step: 1 }),
+    };
+    actions[event.key]?.();
+    return !!actions[event.key];
+  }
+
+  ruler() {
+    const { first, last, rate } = this.time;
+    const seconds = (last - first) / rate;
+    const gap = rate * (RULER_SECONDS.find((step) => seconds / step < 12) ?? seconds / 4);
+
+    const marks = [];
+    for (let tick = Math.ceil(first / gap) * gap; tick < last; tick += gap) {
+      const style = `left:${((tick - first) / (last - first)) * 100}%`;
+      marks.push(h('span', { style }, clock(tick / rate)));
+    }
+    return h('div.ruler', null, marks);
+  }
+
+  timeline() {
+    const { first, last } = this.time;
+    const tick = this.held ?? this.time.tick;
+
+    const slider = h('input', {
+      type: 'range',
+      'aria-label': 'Timeline',
+      min: first,
+      max: last,
+      value: tick,
+      disabled: !this.session.canControl || first === last,
+      style: `--played:${last > first ? ((tick - first) / (last - first)) * 100 : 0}%`,
+      oninput: (/** @type {Event} */ event) => {
+        this.held = Number(valueOf(event));
+        this.session.control({ tick: this.held });
+      },
+      onchange: () => (this.held = null),
+    });
+    return h('div.timeline', null, this.ruler(), slider);
+  }
+
+  view() {
+    const { session, time } = this;
+    const disabled = !session.canControl;
+
+    const speed = {
+      'aria-label': 'Speed',
+      disabled,
+      value: time.speed,
+      onchange: (/** @type {Event} */ event) => session.control({ speed: valueOf(event) }),
+    };
+    const latest = {
+      disabled: disabled || time.tick === time.last,
+      onclick: () => session.control({ tick: time.last, paused: time.paused ? 1 : 0 }),
+    };
+
+    return h(
+      'footer.transport',
+      null,
+      iconButton('back', 'Step back', () => this.back(), {
+        disabled: disabled || time.tick === time.first,
+        keys: ',',
+      }),
+      iconButton(
+        time.paused ? 'play' : 'pause',
+        time.paused ? 'Play' : 'Pause',
+        () => this.toggle(),
+        {
+          disabled,
+          keys: 'Space',
+        },
+      ),
+      iconButton('step', 'Step', () => session.control({ step: 1 }), { disabled, keys: '.' }),
+      h(
+        'select',
+        speed,
+        SPEEDS.map((value) => h('option', { value }, `${value / 100}×`)),
+      ),
+      this.timeline(),
+      h(
+        'div.clock',
+        null,
+        h('strong', null, clock(time.tick / time.rate)),
+        h('span', null, 'tick ', h('output', { 'aria-label': 'Tick' }, count(time.tick))),
+      ),
+      h('button.plain', latest, time.live ? 'Latest' : 'End'),
+    );
+  }
+}

@@ -1,0 +1,117 @@
+// The shapes of the inspector's views. net/inspect/README.md describes them in words.
+
+/**
+ * @typedef {object} About
+ * @property {string} version
+ * @property {string} title
+ * @property {boolean} watchOnly
+ * @property {Record<string, number>} views The ash_view_subject of each.
+ *
+ * @typedef {object} Time
+ * @property {number} run
+ * @property {number} tick
+ * @property {number} first
+ * @property {number} last
+ * @property {number} rate
+ * @property {number} speed In percent.
+ * @property {boolean} paused
+ * @property {boolean} live
+ * @property {string} trouble
+ *
+ * @typedef {{name: string, type: string}} Field
+ * @typedef {{name: string, size: number, flags: number, fields: Field[]}} Component
+ * @typedef {string | number | boolean | null} Scalar
+ * @typedef {{name: string, count: number, from: number, elements: Scalar[][][]}} ComponentValue
+ *
+ * @typedef {object} EntityHead
+ * @property {string} id
+ * @property {string} name
+ * @property {string | null} group
+ * @property {boolean} active
+ * @property {boolean} parked
+ * @property {string[]} components
+ *
+ * @typedef {EntityHead & {values: ComponentValue[]}} Entity
+ *
+ * @typedef {{components: string[], rows: number, active: number, bytes: number, parked: boolean}} Table
+ * @typedef {{entities: number, groups: number, assets: number, bytes: number, history: number,
+ *   tables: Table[]}} Tables
+ * @typedef {{names: string[], ticks: {tick: number, ns: number[]}[]}} Systems
+ *
+ * @typedef {object} Body
+ * @property {string} id
+ * @property {number[]} at
+ * @property {number[]} [turn] A quaternion.
+ * @property {'unit' | 'box' | 'tower' | 'gem' | 'marker'} [shape]
+ * @property {number[]} [size] Half of each side.
+ * @property {string} [name]
+ * @property {number} [team]
+ * @property {number} [health] From 0 to 1.
+ * @property {number} [hidden] Bit n - 1 is set when team n cannot see it.
+ * @property {string} [path] x y, for each turn.
+ * @property {string} [shot] x y z of each end.
+ * @property {string} [model] A blueprint.
+ * @property {number} [block] The length of a block's edge.
+ * @property {string} [alive] How many blocks are alive, then destroyed, then alive, and so on.
+ * @property {string} [group] Of its blocks.
+ *
+ * @typedef {{bodies: Body[], debris?: string}} Scene
+ * @typedef {{size: number[], palette: string, rows: string}} Blueprint
+ * @typedef {{width: number, height: number, cell: number, origin: number[], cells: string}} Terrain
+ *
+ * @typedef {object} Objective
+ * @property {string} id
+ * @property {string} kind
+ * @property {string} title
+ * @property {string} target
+ * @property {number} state
+ * @property {number} progress
+ * @property {number} count
+ * @property {number} goal
+ * @property {number} left Ticks to its time limit, or 0 for none.
+ * @property {string} route x y z radius, for each point.
+ *
+ * @typedef {{name: string, order: number, team: number, left: boolean, scores: number[]}} ScoreRow
+ * @typedef {{categories: string[], rows: ScoreRow[]}} Scoreboard
+ * @typedef {{built: number, reused: number, evicted: number, parked: number, destroyed: number,
+ *   blueprints: {name: string, blocks: number, machines: number, wrecks: number}[]}} Pool
+ *
+ * @typedef {{type: string, name: string, depth: number, ports: Record<string, string>}} TreeNode
+ * @typedef {{key: string, subtree: number, type: string, value: Scalar | number[]}} TreeEntry
+ * @typedef {{tree: string, states: string, entries: TreeEntry[]}} Agent
+ *
+ * @typedef {{name: string, type: string, doc?: string, default?: unknown, choices?: string[]}} Port
+ * @typedef {{name: string, category: string, kind: string, doc: string, inputs: Port[],
+ *   outputs: Port[], exits: string[]}} UnitType
+ * @typedef {{graph: string, unit: string, runs: number, tick: number}} Activity
+ * @typedef {{id: string, name: string, graph: string, activity: Activity[]}} Script
+ * @typedef {{graph: string, unit: string, port: string, message: string}} Fault
+ *
+ * @typedef {object} Views
+ * @property {About} [about]
+ * @property {Time} [time]
+ * @property {Component[]} [components]
+ * @property {{found: EntityHead[], total: number}} [search]
+ * @property {Entity} [entity]
+ * @property {Tables} [tables]
+ * @property {Systems} [systems]
+ * @property {Scene} [scene]
+ * @property {Terrain} [terrain]
+ * @property {Record<string, string>} [fog] By team.
+ * @property {Objective[]} [objectives]
+ * @property {Scoreboard} [scoreboard]
+ * @property {Pool} [pool]
+ * @property {Agent} [agent]
+ * @property {Script[]} [scripts]
+ * @property {{units: UnitType[], descriptors: string[]}} [palette]
+ * @property {{outcome: string, trouble: string, savable: boolean}} [match]
+ *
+ * @typedef {Record<string, string | number>} Parameters
+ *
+ * @typedef {object} Source Where views come from: a server, or the data of an exported page.
+ * @property {boolean} exported
+ * @property {(names: string[], parameters?: Parameters) => Promise<Record<string, any>>} get
+ * @property {(name: string, parameters?: Parameters, body?: string) => Promise<any>} post
+ */
+
+export {};

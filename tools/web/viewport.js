@@ -1,0 +1,284 @@
+// The 3D view: its canvases, the mouse and keys that move the camera, and the labels over it.
+
+import { Camera } from './camera.js';
+import { h, valueOf } from './dom.js';
+import { add } from './maths.js';
+import { objectivesCard } from './objectives.js';
+import { Renderer } from './renderer.js';
+import { Stage } from './stage.js';
+import { empty, iconButton, teamColour } from './widgets.js';
+
+/** @import { Session } from './session.js' */
+/** @import { Actor } from './stage.js' */
+
+const CLICK_SLOP = 5; // Pixels that the pointer may move in a click, or miss a small thing by.
+const CROWD = 80; // With more bodies than this, paths start hidden.
+
+/** @param {Actor} actor */
+function cornersOf({ centre, half }) {
+  const radius = Math.hypot(half[0], half[1]);
+  return [-1, 1].flatMap((x) =>
+    [-1, 1].map((y) => add(centre, [x * radius, y * radius, y * half[2]])),
+  );
+}
+
+export class Viewport {
+  camera = new Camera();
+
+  /** @type {Renderer | null | undefined} Null when the browser has no WebGL 2. */
+  renderer = undefined;
+
+  /** @type {boolean | undefined} */
+  paths = undefined;
+  labels = true;
+  team = 0;
+  following = '';
+  framed = false;
+  dragged = 0;
+  painted = '';
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.session = session;
+    this.stage = new Stage(session);
+  }
+
+  wanted() {
+    return ['scene', 'objectives', ...(this.team ? ['fog'] : [])];
+  }
+
+  frameAll() {
+    const points = this.stage.actors.flatMap(cornersOf);
+    if (points.length > 0) {
+      this.following = '';
+      this.camera.frame(points);
+      this.session.redraw();
+    }
+    return points.length > 0;
+  }
+
+  follow() {
+    const actor = this.stage.actors.find(({ body }) => body.id === this.session.selected);
+    if (actor) {
+      this.following = actor.body.id;
+      this.camera.frame(cornersOf(actor));
+      this.camera.zoom(2.2);
+      this.session.redraw();
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    /** @type {Record<string, (() => unknown) | undefined>} */
+    const actions = {
+      f: () => this.follow(),
+      a: () => this.frameAll(),
+      Escape: () => this.session.select(''),
+    };
+    actions[event.key]?.();
+    return !!actions[event.key];
+  }
+
+  /** @param {PointerEvent} event */
+  drag(event) {
+    if (!(/** @type {Element} */ (event.target).hasPointerCapture(event.pointerId))) {
+      return;
+    }
+
+    this.dragged += Math.hypot(event.movementX, event.movementY);
+    if (event.buttons === 1 && !event.shiftKey) {
+      this.camera.orbit(event.movementX, event.movementY);
+    } else {
+      this.following = '';
+      this.camera.pan(event.movementX, event.movementY);
+    }
+    this.session.redraw();
+  }
+
+  /** @param {MouseEvent} event */
+  click({ offsetX, offsetY }) {
+    if (this.dragged > CLICK_SLOP) {
+      return;
+    }
+
+    const project = this.camera.projector();
+    const near = this.stage.actors.find(({ centre }) => {
+      const { x, y, depth } = project(centre);
+      return depth > 0 && Math.hypot(x - offsetX, y - offsetY) < 2 * CLICK_SLOP;
+    });
+    this.session.select(this.stage.pick(this.camera.ray(offsetX, offsetY)) ?? near?.body.id ?? '');
+  }
+
+  tools() {
+    const { session } = this;
+    const teams = new Set(session.views.scene?.bodies.map((body) => body.team ?? 0));
+    const options = [...teams.add(this.team)].filter((team) => team > 0 && team <= 8).sort();
+
+    const fog = {
+      'aria-label': 'Fog of war',
+      value: this.team,
+      onchange: (/** @type {Event} */ event) => {
+        this.team = Number(valueOf(event));
+        session.refresh();
+      },
+    };
+
+    /** @param {'paths' | 'labels'} name */
+    const toggle = (name) => () => {
+      this[name] = !this[name];
+      session.redraw();
+    };
+
+    return h(
+      'div.float.tools',
+      null,
+      session.views.terrain &&
+        session.offers('fog') &&
+        h(
+          'select',
+          fog,
+          h('option', { value: 0 }, 'No fog'),
+          options.map((value) => h('option', { value }, `As team ${value} sees it`)),
+        ),
+      iconButton('path', 'Show all paths', toggle('paths'), { pressed: !!this.paths }),
+      iconButton('label', 'Show names and health', toggle('labels'), { pressed: this.labels }),
+      iconButton('frame', 'Frame everything', () => this.frameAll(), { keys: 'A' }),
+    );
+  }
+
+  view() {
+    const { scene } = this.session.views;
+    const overlay = h('canvas.overlay', {
+      role: 'img',
+      'aria-label': 'The world',
+      onpointerdown: (/** @type {PointerEvent} */ event) => {
+        this.dragged = 0;
+        /** @type {Element} */ (event.target).setPointerCapture(event.pointerId);
+      },
+      onpointermove: (/** @type {PointerEvent} */ event) => this.drag(event),
+      onclick: (/** @type {MouseEvent} */ event) => this.click(event),
+      ondblclick: () => this.follow(),
+      oncontextmenu: () => false,
+      onwheel: (/** @type {WheelEvent} */ event) => {
+        event.preventDefault();
+        this.camera.zoom(Math.exp(event.deltaY * (event.deltaMode ? 0.04 : 0.0012)));
+        this.session.redraw();
+      },
+    });
+
+    return h(
+      'section.viewport',
+      null,
+      h('canvas.scene'),
+      overlay,
+      this.renderer === null
+        ? empty('No 3D view', 'This browser has no WebGL 2. Everything else works.')
+        : scene?.bodies.length === 0 && empty('Nothing to draw', 'No entity has a position.'),
+      objectivesCard(this.session),
+      this.tools(),
+      h(
+        'p.keys',
+        null,
+        'Drag to orbit · right-drag to pan · scroll to zoom · double-click to follow',
+      ),
+    );
+  }
+
+  /** @param {HTMLCanvasElement} canvas */
+  startRenderer(canvas) {
+    const start = () => {
+      const gl = canvas.getContext('webgl2', { alpha: false });
+      this.renderer = gl && new Renderer(gl);
+      this.painted = '';
+      this.session.redraw();
+    };
+
+    canvas.addEventListener('webglcontextlost', (event) => event.preventDefault());
+    canvas.addEventListener('webglcontextrestored', start);
+    start();
+  }
+
+  /** True if the picture would differ from the last, so that a paused world costs nothing. */
+  isOutdated() {
+    const { views, selected, assets } = this.session;
+    const { camera, paths, labels, team, following } = this;
+    const arrived = [...assets.values()].filter(Boolean).length;
+    const state = JSON.stringify([camera, paths, labels, team, following, selected, arrived]);
+
+    const outdated = state !== this.painted || views.scene !== this.scene || !views.time?.paused;
+    this.painted = state;
+    this.scene = views.scene;
+    return outdated;
+  }
+
+  paint() {
+    const { camera, stage } = this;
+    const [canvas, overlay] = /** @type {NodeListOf<HTMLCanvasElement>} */ (
+      document.querySelectorAll('.viewport canvas')
+    );
+    if (this.renderer === undefined) {
+      this.startRenderer(canvas);
+    }
+
+    camera.width = Math.max(canvas.clientWidth, 1);
+    camera.height = Math.max(canvas.clientHeight, 1);
+    if (!this.renderer || !this.isOutdated()) {
+      return;
+    }
+
+    const picture = stage.compose({ team: this.team, paths: !!this.paths, pixel: camera.pixel });
+    if (!this.framed && !stage.loading && this.frameAll()) {
+      this.framed = true;
+      this.paths = stage.actors.length < CROWD;
+    }
+    const followed = stage.actors.find(({ body }) => body.id === this.following);
+    camera.target = followed?.centre ?? camera.target;
+
+    const [width, height] = [camera.width, camera.height].map((n) =>
+      Math.round(n * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height) {
+      [canvas, overlay].forEach((each) => Object.assign(each, { width, height }));
+    }
+    this.renderer.draw(picture, camera);
+    this.paintLabels(/** @type {CanvasRenderingContext2D} */ (overlay.getContext('2d')));
+  }
+
+  /** @param {CanvasRenderingContext2D} pen */
+  paintLabels(pen) {
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, this.camera.width, this.camera.height);
+    pen.font = `600 11px ${getComputedStyle(pen.canvas).fontFamily}`;
+    pen.textAlign = 'center';
+
+    const project = this.camera.projector();
+    for (const { body, centre, half } of this.stage.actors) {
+      const chosen = body.id === this.session.selected;
+      const { x, y, depth, factor } = project(add(centre, [0, 0, half[2]]));
+      const radius = Math.hypot(half[0], half[1]) * factor;
+      if (depth <= 0 || !(this.labels || chosen)) {
+        continue;
+      }
+
+      const top = Math.round(y - 6 - radius * 0.4);
+      const width = Math.round(Math.min(Math.max(radius * 1.2, 10), 44));
+      const left = Math.round(x - width / 2);
+      if (body.health && (body.health < 1 || chosen)) {
+        pen.fillStyle = '#0b0d12cc';
+        pen.fillRect(left - 1, top - 1, width + 2, 5);
+        pen.fillStyle = teamColour(body.team);
+        pen.fillRect(left, top, width * Math.min(body.health, 1), 3);
+      }
+
+      if (body.name && (chosen || (body.shape && radius > 5) || (body.model && radius > 12))) {
+        const room = pen.measureText(body.name).width + 12;
+        pen.fillStyle = chosen ? '#f5b14c' : '#0b0d12b8';
+        pen.beginPath();
+        pen.roundRect(x - room / 2, top - 21, room, 17, 4);
+        pen.fill();
+        pen.fillStyle = chosen ? '#1c1405' : '#dfe4ec';
+        pen.fillText(body.name, x, top - 8.5);
+      }
+    }
+  }
+}
