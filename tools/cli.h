@@ -94,5 +94,6 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 int run_command(int argc, char **argv);
 int path_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int view_command(int argc, char **argv);
 
 #endif

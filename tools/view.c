@@ -204,7 +204,7 @@ static void serve(viewer *self, const view_flags *flags) {
         /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
         const uint64_t now = cli_nanoseconds();
         due = ASH__MAX(due + period, now);
-        cli_sleep(due - now);
+        view_sleep(due - now);
     }
 }
 

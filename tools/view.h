@@ -35,6 +35,9 @@ ash_status view_switch(viewer *self, view_match match, ash_error *err);
 /* Adds the actions that check, run and save an edited graph. */
 ash_status view_add_graph_actions(viewer *self, ash_error *err);
 
+/* A signal cuts it short. */
+void view_sleep(uint64_t nanoseconds);
+
 /* Graphs are saved only over the files of a scene that was named on the command line. */
 static inline bool view_can_save(const viewer *self) {
     return self->options.scene != NULL;

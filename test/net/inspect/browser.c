@@ -1,0 +1,157 @@
+/* browser.c: see browser.h. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "test/net/inspect/browser.h"
+
+#include "ecs/support.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { PATIENCE = 5000 }; /* Polls, each with up to a millisecond's wait. */
+
+int browser_connect(const browser *self) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)self->port)};
+    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+
+    const int connection = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(connect(connection, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(fcntl(connection, F_SETFL, O_NONBLOCK), 0);
+    return connection;
+}
+
+browser browser_open(ash_inspector *inspector, ash_world *live) {
+    assert_non_null(inspector);
+    browser self = {.inspector = inspector, .live = live};
+
+    const char *address = ash_inspector_address(inspector);
+    self.port = (unsigned)strtoul(address + strlen("http://127.0.0.1:"), NULL, 10);
+    (void)snprintf(self.token, sizeof self.token, "%s", strchr(address, '=') + 1);
+    self.socket = browser_connect(&self);
+    return self;
+}
+
+void browser_close(browser *self) {
+    (void)close(self->socket);
+    ash_inspector_destroy(self->inspector);
+    ash_bytes_release(&self->response);
+}
+
+uint32_t browser_poll(browser *self, uint32_t times) {
+    uint32_t total = 0;
+
+    for (uint32_t i = 0; i < times; i++) {
+        const uint32_t ticks = ash_inspector_poll(self->inspector);
+        total += ticks;
+        if (self->live) {
+            run_ticks(self->live, ticks);
+        }
+    }
+    return total;
+}
+
+void browser_send(browser *self, int socket, const void *data, size_t size) {
+    size_t sent = 0;
+
+    for (int tries = 0; sent < size; tries++) {
+        assert_true(tries < PATIENCE);
+        const ssize_t moved = send(socket, (const char *)data + sent, size - sent, MSG_NOSIGNAL);
+        if (moved < 0) {
+            assert_int_equal(errno, EAGAIN);
+            browser_poll(self, 1);
+        } else {
+            sent += (size_t)moved;
+        }
+    }
+}
+
+static const char *text_of(ash_bytes *bytes) {
+    ash__put_u8(bytes, 0);
+    bytes->size--;
+    return (const char *)bytes->data;
+}
+
+/* Takes the head a byte at a time, so as to leave the next response where it is. */
+static size_t bytes_missing(ash_bytes *response) {
+    const char *text = text_of(response);
+    const char *blank = strstr(text, "\r\n\r\n");
+    if (!blank) {
+        return 1;
+    }
+
+    const size_t body = strtoul(strstr(text, "Content-Length: ") + 16, NULL, 10);
+    return (size_t)(blank - text) + 4 + body - response->size;
+}
+
+const char *browser_receive(browser *self, int socket) {
+    self->response.size = 0;
+
+    for (int waits = 0; bytes_missing(&self->response) > 0;) {
+        char chunk[65536];
+        const size_t wanted = bytes_missing(&self->response);
+        const ssize_t moved = recv(socket, chunk, ASH__MIN(wanted, sizeof chunk), 0);
+
+        if (moved > 0) {
+            ash__put(&self->response, chunk, (size_t)moved);
+        } else if (moved == 0 || errno != EAGAIN) {
+            return "";
+        } else {
+            assert_true(waits++ < PATIENCE);
+            browser_poll(self, 1);
+            (void)poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 1);
+        }
+    }
+    return text_of(&self->response);
+}
+
+int browser_status(browser *self, const char *request) {
+    ash_bytes filled = {0};
+    for (const char *at = request; *at; at++) {
+        if (at[0] == '%' && at[1] == 'P') {
+            ash__put_format(&filled, "%u", self->port);
+            at++;
+        } else if (at[0] == '%' && at[1] == 'T') {
+            ash__put_format(&filled, "%s", self->token);
+            at++;
+        } else {
+            ash__put(&filled, at, 1);
+        }
+    }
+
+    const int connection = browser_connect(self);
+    browser_send(self, connection, filled.data, filled.size);
+    ash_bytes_release(&filled);
+
+    const char *response = browser_receive(self, connection);
+    (void)close(connection);
+    return *response ? (int)strtol(response + strlen("HTTP/1.1 "), NULL, 10) : 0;
+}
+
+const char *browser_post(browser *self, const char *path, const char *body) {
+    ash_bytes request = {0};
+    ash__put_format(&request,
+                    "%s /api/%s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\nAuthorization: Bearer %s\r\n"
+                    "Content-Length: %zu\r\n\r\n%s",
+                    body ? "POST" : "GET", path, self->port, self->token, body ? strlen(body) : 0,
+                    body ? body : "");
+    browser_send(self, self->socket, request.data, request.size);
+    ash_bytes_release(&request);
+
+    const char *blank = strstr(browser_receive(self, self->socket), "\r\n\r\n");
+    return blank ? blank + 4 : "";
+}
+
+const char *browser_get(browser *self, const char *path) {
+    return browser_post(self, path, NULL);
+}
+
+const char *browser_id(ash_entity entity, char text[32]) {
+    (void)snprintf(text, 32, "%uv%u", (unsigned)entity.bits, (unsigned)(entity.bits >> 32));
+    return text;
+}

@@ -1,0 +1,43 @@
+/* browser.h: a client of a test's own inspector, which it polls while it waits. */
+#ifndef TEST_BROWSER_H
+#define TEST_BROWSER_H
+
+#include "net/inspect/inspect.h"
+#include "test/support/test.h"
+
+typedef struct browser {
+    ash_inspector *inspector;
+    ash_world *live; /* If not NULL, it is given the ticks that each poll grants. */
+    unsigned port;
+    char token[33];
+    int socket;
+    ash_bytes response;
+} browser;
+
+/* Takes over the inspector, and connects to it. */
+browser browser_open(ash_inspector *inspector, ash_world *live);
+void browser_close(browser *self);
+
+/* Returns another connection to the inspector. */
+int browser_connect(const browser *self);
+
+/* Polls the inspector this many times, and returns the ticks that it granted. */
+uint32_t browser_poll(browser *self, uint32_t times);
+
+void browser_send(browser *self, int socket, const void *data, size_t size);
+
+/* Returns the next whole response, or "" if the connection ends first. Good until the next. */
+const char *browser_receive(browser *self, int socket);
+
+/* Sends the text on a new connection, with %P as the port and %T as the token, and returns the
+ * status of the response. */
+int browser_status(browser *self, const char *request);
+
+/* Ask for /api/PATH as the page does, and return the response's body. */
+const char *browser_get(browser *self, const char *path);
+const char *browser_post(browser *self, const char *path, const char *body);
+
+/* Returns "INDEXvGENERATION" in `text`. */
+const char *browser_id(ash_entity entity, char text[32]);
+
+#endif
