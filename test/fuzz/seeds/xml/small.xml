@@ -1,0 +1,1 @@
+<?xml version="1.0"?><!DOCTYPE a [<!x>]><a b="&lt;&#x41; &&" c='1'><!-- n --><d>t<![CDATA[x]]></d><e/></a>
