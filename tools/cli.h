@@ -95,5 +95,6 @@ int run_command(int argc, char **argv);
 int path_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int view_command(int argc, char **argv);
+int tree_command(int argc, char **argv);
 
 #endif

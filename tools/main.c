@@ -14,6 +14,7 @@ static const command commands[] = {
     {"run", run_command, "play a sample game or a scene file, headless"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},
     {"view", view_command, "show a match, a save or a recording in a browser"},
+    {"tree", tree_command, "dry-run a behaviour tree and print its trace"},
 };
 
 static void print_help(FILE *out) {

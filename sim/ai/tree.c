@@ -205,6 +205,7 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
 
     if (trees->query.bits == 0) {
         ASH__TRY(register_all(world, err));
+        trees->every = desc ? desc->every : 0;
         trees->agents =
             (ash_query_desc){.terms = {ASH_WRITE(ash_tree_state), ASH_OPTIONAL(ash_tree_agent)}};
         trees->query = ash_query_create(world, &trees->agents, err);
@@ -222,7 +223,7 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
          .run = tick_agents,
          .user = trees,
          .before = {"paths.find", "machines.drive", "motion.integrate"},
-         .every = desc ? desc->every : 0},
+         .every = trees->every},
     };
     for (; trees->systems < ASH__COUNT_OF(systems); trees->systems++) {
         ASH__TRY(ash_system_add(world, &systems[trees->systems], err));

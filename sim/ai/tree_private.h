@@ -226,6 +226,7 @@ typedef struct ash__trees {
     ash_query_desc agents; /* With an optional term for each column that a type asks for. */
     ash_query query;
     uint32_t systems; /* How many have been added. */
+    uint32_t every;
 } ash__trees;
 
 extern const ash_extension ash__trees_extension;
