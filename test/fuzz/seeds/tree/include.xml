@@ -1,0 +1,1 @@
+<root><include path="a/../b.xml"/><BehaviorTree><Any/></BehaviorTree></root>
