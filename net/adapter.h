@@ -24,6 +24,7 @@ extern "C" {
 enum {
     ASH_MAX_CLIENTS = 256,
     ASH_MAX_ADAPTERS = 16,
+    ASH_MAX_WITHHELD = 4,
     ASH_MAX_INPUT_TYPES = 16,
     ASH_MAX_INPUT_SIZE = 2048,
     ASH_MAX_MEMBER_NAME = 31,
@@ -85,7 +86,8 @@ typedef struct ash_adapter {
     ash_status (*receive)(ash_channel *channel, const void *data, size_t size, ash_error *err);
 
     /* What the adapter's messages carry, read from the world. It is part of the replicated hash,
-     * so both ends give the same number once the messages have arrived. */
+     * so both ends give the same number once the messages have arrived. For ASH_WHOLE_VIEW, the
+     * channel has no state and its member is all zero. */
     uint64_t (*hash)(const ash_channel *channel);
 
     /* Returns the group that a replicated entity stands for, or null. The active bits of the
@@ -103,8 +105,8 @@ typedef struct ash_adapter {
      * is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
     float (*relevance)(const ash_channel *channel, ash_entity entity);
 
-    /* An entity with this component stays on the server. */
-    const ash_component *withheld;
+    /* An entity with any of these components stays on the server. */
+    const ash_component *withheld[ASH_MAX_WITHHELD];
 
     /* Returns the player who predicts the entity, or 0. Asked when the entity changes. */
     uint32_t (*predictor)(void *user, const ash_world *world, ash_entity entity);

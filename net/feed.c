@@ -10,6 +10,8 @@
 /* How much of the budget may be saved up, or overdrawn by one large record, in updates. */
 enum { MOST_SAVED = 2, MOST_OVERDRAWN = 20 };
 
+#define MOST_WEIGHT 1024.0F
+
 void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_t player) {
     const ash__schema *schema = &mirror->schema;
     feed->mirror = mirror;
@@ -54,7 +56,7 @@ static float weigh(const ash__feed *feed, ash_entity entity) {
         }
 
         /* Within bounds, so that waiting always adds up to a turn. */
-        weight = ASH__MIN(ASH__MAX(weight * factor, 1.0F / 1024), 1024.0F);
+        weight = ASH__MIN(ASH__MAX(weight * factor, 1 / MOST_WEIGHT), MOST_WEIGHT);
     }
     return weight;
 }
@@ -100,7 +102,8 @@ static void consider(ash__feed *feed, uint32_t slot) {
         view->visible = visible;
         view->entered = feed->mirror->look;
     }
-    view->weight = visible ? weight : 1;
+    /* What has gone is short, and going first lets the client reuse what it held. */
+    view->weight = visible ? weight : MOST_WEIGHT;
     list_if_owed(feed, slot);
 }
 

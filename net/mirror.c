@@ -50,9 +50,11 @@ bool ash__mirror_travels(const ash__mirror *mirror, ash_entity entity) {
     }
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        const ash_component *withheld = schema->protocol.adapters[i].withheld;
-        if (withheld && ash_has_id(schema->world, entity, withheld)) {
-            return false;
+        const ash_component *const *withheld = schema->protocol.adapters[i].withheld;
+        for (uint32_t k = 0; k < ASH_MAX_WITHHELD && withheld[k]; k++) {
+            if (ash_has_id(schema->world, entity, withheld[k])) {
+                return false;
+            }
         }
     }
     for (uint32_t i = 0; i < schema->kinds.count; i++) {

@@ -331,18 +331,31 @@ static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick,
         }
     }
 
-    /* A predicted entity takes its news in a correction, once a poll. */
-    if (record->predictor != 0) {
-        client->prediction.has_news = true;
-        client->prediction.news_tick = tick;
-    } else {
-        ASH__TRY(write_active(schema->world, copy, err));
+    if (record->predictor == 0) {
+        return write_active(schema->world, copy, err);
     }
 
-    ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
-    return record->rows.version == message
-               ? ash__rows_apply(schema, &record->rows, copy->local, err)
-               : ASH_OK;
+    /* A predicted entity takes its news in a correction, once a poll. */
+    client->prediction.has_news = true;
+    client->prediction.news_tick = tick;
+    return ASH_OK;
+}
+
+/* Adapters hear of none until all have their values, as a hook may look at any of them. */
+static ash_status apply_touched(ash_client *client, uint64_t tick, ash_error *err) {
+    const ash__replica *replica = &client->replica;
+    for (uint32_t i = 0; i < replica->touched.count; i++) {
+        ASH__TRY(apply_copy(client, replica->touched.items[i], tick, err));
+    }
+
+    for (uint32_t i = 0; i < replica->touched.count; i++) {
+        const ash__copy *copy = replica->touched.items[i];
+        ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
+        if (copy->record.rows.version == replica->messages) {
+            ASH__TRY(ash__rows_apply(&client->schema, &copy->record.rows, copy->local, err));
+        }
+    }
+    return ASH_OK;
 }
 
 ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, ash_error *err) {
@@ -366,9 +379,7 @@ ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, 
     ASH__TRY(ash__check_message(reader, err));
 
     ash__clock_hear(client, tick);
-    for (uint32_t i = 0; i < replica->touched.count; i++) {
-        ASH__TRY(apply_copy(client, replica->touched.items[i], tick, err));
-    }
+    ASH__TRY(apply_touched(client, tick, err));
 
     ash__window_mark(&replica->applied, number);
     replica->newest_look = number - place;

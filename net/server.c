@@ -462,7 +462,16 @@ ash_channel *ash_server_channel(ash_server *server, uint32_t seat, const char *a
     return peer ? ash__end_channel(&peer->end, adapter) : NULL;
 }
 
+static uint64_t if_it_travels(const void *mirror, uint64_t bits) {
+    return ash__mirror_travels(mirror, (ash_entity){bits}) ? bits : 0;
+}
+
 uint64_t ash_server_hash(ash_server *server, uint32_t seat) {
+    if (seat == ASH_WHOLE_VIEW) {
+        const ash__translator ids = {if_it_travels, &server->mirror};
+        return ash__view_hash(&server->mirror.schema, ids, NULL, 0);
+    }
+
     const ash__peer *peer = peer_in(server, seat);
     return peer ? ash__end_hash(&peer->end) : 0;
 }

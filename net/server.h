@@ -105,8 +105,9 @@ ash_channel *ash_server_channel(ash_server *server, uint32_t seat, const char *a
 
 /* Hashes what that client should have, read afresh from the world and quantised as it is sent.
  * It equals ash_client_hash once the client is up to date and predicts no motion. 0 unless the
- * client is playing. */
+ * client is playing. The seat ASH_WHOLE_VIEW stands for one from whom nothing is hidden. */
 uint64_t ash_server_hash(ash_server *server, uint32_t seat);
+#define ASH_WHOLE_VIEW UINT32_MAX
 
 /* Returns the sum for every client so far, with the handshakes. */
 ash_traffic ash_server_traffic(const ash_server *server);

@@ -75,6 +75,8 @@ ash_status ash__end_enter(ash__end *end, const ash_member *member, bool on_serve
             {end->schema->world, member, adapter->user, state, on_server, false},
             end,
             end->entered++,
+            end->to_wire,
+            end->from_wire,
         };
         if (adapter->enter) {
             ASH__TRY(ash__check_hook(adapter, adapter->enter(&channel->shown, err), err));
@@ -121,19 +123,26 @@ ash_channel *ash__end_channel(ash__end *end, const char *adapter) {
     return NULL;
 }
 
-uint64_t ash__end_hash(const ash__end *end) {
-    if (!end->schema) {
-        return 0;
-    }
+uint64_t ash__view_hash(const ash__schema *schema, ash__translator ids,
+                        const ash__channel *channels, uint32_t channel_count) {
+    const ash_member nobody = {0};
+    uint64_t hash = ash__mix(ash__schema_hash(schema, ids) + 1);
 
-    uint64_t hash = ash__mix(ash__schema_hash(end->schema, end->to_wire) + 1);
-    for (uint32_t i = 0; i < end->entered; i++) {
-        const ash_adapter *adapter = adapter_at(end, i);
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        const ash__channel whole = {
+            {schema->world, &nobody, adapter->user, NULL, true, false}, NULL, i, ids, ids};
+
         if (adapter->hash) {
-            hash = ash__mix(hash + adapter->hash(&end->channels[i].shown));
+            hash = ash__mix(hash +
+                            adapter->hash(i < channel_count ? &channels[i].shown : &whole.shown));
         }
     }
     return hash;
+}
+
+uint64_t ash__end_hash(const ash__end *end) {
+    return end->schema ? ash__view_hash(end->schema, end->to_wire, end->channels, end->entered) : 0;
 }
 
 /* ---- Channels ---- */
@@ -158,11 +167,11 @@ ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const v
 }
 
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity) {
-    const ash__translator ids = ((const ash__channel *)channel)->end->to_wire;
+    const ash__translator ids = ((const ash__channel *)channel)->to_wire;
     return entity.bits ? ids.translate(ids.user, entity.bits) : 0;
 }
 
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id) {
-    const ash__translator entities = ((const ash__channel *)channel)->end->from_wire;
+    const ash__translator entities = ((const ash__channel *)channel)->from_wire;
     return (ash_entity){id ? entities.translate(entities.user, id) : 0};
 }

@@ -41,8 +41,10 @@ typedef struct ash__end ash__end;
 
 typedef struct ash__channel {
     ash_channel shown;
-    ash__end *end;
+    ash__end *end; /* NULL when it is only for a hash. */
     uint32_t adapter;
+    ash__translator to_wire;
+    ash__translator from_wire;
 } ash__channel;
 
 struct ash__end {
@@ -74,6 +76,10 @@ ash_status ash__end_hear_adapted(ash__end *end, const unsigned char *data, size_
 
 ash_channel *ash__end_channel(ash__end *end, const char *adapter);
 uint64_t ash__end_hash(const ash__end *end);
+
+/* The replicated hash. An adapter that has no channel is given one for the whole view. */
+uint64_t ash__view_hash(const ash__schema *schema, ash__translator ids,
+                        const ash__channel *channels, uint32_t channel_count);
 
 /* Fails unless the message was read whole, with nothing left over. */
 ash_status ash__check_message(const ash_bit_reader *reader, ash_error *err);

@@ -127,9 +127,9 @@ static ash_status listen(watch *watching, ash_change on, const ash_component *co
 }
 
 static ash_status listen_for_adapter(watch *watching, const ash_adapter *adapter, ash_error *err) {
-    if (adapter->withheld) {
-        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->withheld, hear_entities, err));
-        ASH__TRY(listen(watching, ASH_ON_REMOVE, adapter->withheld, hear_entities, err));
+    for (uint32_t i = 0; i < ASH_MAX_WITHHELD && adapter->withheld[i]; i++) {
+        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->withheld[i], hear_entities, err));
+        ASH__TRY(listen(watching, ASH_ON_REMOVE, adapter->withheld[i], hear_entities, err));
     }
     if (adapter->group_rows) {
         ASH__TRY(listen(watching, ASH_ON_ADD, adapter->group_rows, hear_group, err));

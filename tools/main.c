@@ -12,6 +12,8 @@ typedef struct command {
 
 static const command commands[] = {
     {"run", run_command, "play a sample game or a scene file, headless"},
+    {"serve", serve_command, "run a match for clients that join it over UDP"},
+    {"join", join_command, "play in a served match, as a bot"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},
     {"view", view_command, "show a match, a save or a recording in a browser"},
     {"tree", tree_command, "dry-run a behaviour tree and print its trace"},

@@ -4,6 +4,7 @@
 #include "sim/base/requests.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/scoreboard.h"
+#include "tools/network.h"
 
 const ash_extension arena_extension = {.name = "arena", .size = sizeof(arena_queries)};
 
@@ -101,4 +102,5 @@ const game arena_game = {
     .outcome = outcome,
     .figures = figures,
     .inputs = {ASH_ID(arena_sticks)},
+    .net = &(const game_net){.predicted = ASH_ID(arena_fighter)},
 };

@@ -1,5 +1,6 @@
 /* skirmish.c: declares the game's data, sets it up, and tells the commands about it. */
 #include "tools/games/skirmish/skirmish.h"
+#include "tools/network.h"
 
 #include <stdio.h>
 
@@ -181,4 +182,5 @@ const game skirmish_game = {
     .outcome = outcome,
     .figures = figures,
     .inputs = {ASH_ID(skirmish_order)},
+    .net = &(const game_net){.fog = true},
 };

@@ -1,0 +1,28 @@
+/* fog.c: fog of war as a relevance filter. */
+#include "net/sim/fog.h"
+
+#include "sim/ai/fog.h"
+
+/* The client's team is looked up once an update, and not once an entity. */
+static ash_status find_team(ash_channel *channel, ash_error *err) {
+    ash_world *world = channel->world;
+    uint32_t *team = channel->state;
+    (void)err;
+
+    *team = ash_team_of(world, ash_player_find(world, channel->member->player));
+    return ASH_OK;
+}
+
+static float relevance(const ash_channel *channel, ash_entity entity) {
+    const uint32_t team = *(const uint32_t *)channel->state;
+
+    /* To the fog, team 0 sees everything. A client with no team must not. */
+    const bool hidden = team == 0 ? ash_team_of(channel->world, entity) != 0
+                                  : ash_fog_hidden(channel->world, team, entity);
+    return hidden ? 0 : 1;
+}
+
+ash_adapter ash_fog_adapter(void) {
+    return (ash_adapter){
+        .name = "fog", .state_size = sizeof(uint32_t), .update = find_team, .relevance = relevance};
+}

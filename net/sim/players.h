@@ -1,0 +1,25 @@
+/* players.h: makes each client a player of the match.
+ *
+ *     const ash_protocol protocol = {.adapters = {ash_players_adapter(ASH_ID(Fighter))}};
+ *
+ * The server submits ash_player_join when a client enters the match, with its name and team, and
+ * ash_player_leave when it goes. On a server with no teams, each player is a team.
+ */
+#ifndef ASH_NET_PLAYERS_H
+#define ASH_NET_PLAYERS_H
+
+#include "net/adapter.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A client predicts the entities that its player owns and that have `predicted`, a replicated
+ * component. NULL means none. */
+ash_adapter ash_players_adapter(const ash_component *predicted);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,263 @@
+/* scores.c: the score message. Both ends keep the same table of what has been said, and a row is
+ * named by its place there, so its values may arrive before the row itself does.
+ *
+ *   message   [layout:32 in the first] { 1 row } 0
+ *   row       place:N2 new:1 [index:N8 generation:N1 if new] changed:1 for each category,
+ *             then each changed value in 8 or 16 bits
+ *
+ * A new row's values start at zero. The layout has two bits a category: its size in bytes. */
+#include "net/sim/scores.h"
+
+#include "net/bits_private.h"
+#include "sim/rules/scoreboard.h"
+
+typedef struct said_row {
+    uint64_t id;
+    ash_scores scores;
+} said_row;
+
+typedef struct score_state {
+    ASH__LIST(said_row) said;
+    bool begun; /* The first message has gone, or come. */
+    uint64_t sent_tick;
+    ash_bytes message;
+} score_state;
+
+/* For the hash too, which has no state of its own. */
+typedef struct score_rows {
+    ash_query query;
+} score_rows;
+
+static const ash_extension rows_extension = {.name = "net.scores", .size = sizeof(score_rows)};
+
+/* Returns null when out of memory, which it cannot be once any client has entered. */
+static ash_query rows_query(ash_world *world) {
+    score_rows *rows = ash_extension_add(world, &rows_extension);
+    if (rows && !rows->query.bits) {
+        rows->query =
+            ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_score_row)}}, NULL);
+    }
+    return rows ? rows->query : (ash_query){0};
+}
+
+static const ash_allocator *allocator_of(const ash_channel *channel) {
+    return &ash_world_settings(channel->world)->allocator;
+}
+
+static uint32_t layout_of(const ash_world *world) {
+    uint32_t layout = 0;
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+        layout |= ash_score_category_at(world, i)->bits / 8 << 2 * i;
+    }
+    return layout;
+}
+
+static uint32_t bits_of(uint32_t layout, uint32_t category) {
+    return category < ASH_MAX_CATEGORIES ? (layout >> 2 * category & 3) * 8 : 0;
+}
+
+static ash_scores scores_of(const ash_world *world, ash_entity row) {
+    const ash_scores *scores = ash_get(world, row, ash_scores);
+    return scores ? *scores : (ash_scores){{0}};
+}
+
+static said_row *find_said(const score_state *state, uint64_t id) {
+    for (uint32_t place = 0; place < state->said.count; place++) {
+        if (state->said.items[place].id == id) {
+            return &state->said.items[place];
+        }
+    }
+    return NULL;
+}
+
+static ash_status enter(ash_channel *channel, ash_error *err) {
+    score_state *state = channel->state;
+    state->message.allocator = *allocator_of(channel);
+
+    return rows_query(channel->world).bits ? ASH_OK : ash__no_memory(err);
+}
+
+static void leave(ash_channel *channel) {
+    score_state *state = channel->state;
+    ash__list_release(allocator_of(channel), &state->said);
+    ash_bytes_release(&state->message);
+}
+
+static uint64_t hash(const ash_channel *channel) {
+    const ash_query rows = rows_query(channel->world);
+    if (!rows.bits) {
+        return 0;
+    }
+
+    uint64_t sum = 0;
+    for (ash_iter it = ash_iterate(channel->world, rows); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            const uint64_t id = ash_channel_entity_id(channel, it.entities[row]);
+            const ash_scores scores = scores_of(channel->world, it.entities[row]);
+            sum += id ? ash__hash_bytes(id, &scores, sizeof scores) : 0;
+        }
+    }
+    return sum;
+}
+
+/* ---- The server ---- */
+
+/* Returns a place for a new row: that of one which has gone, or else one more. */
+static said_row *make_place(ash_channel *channel) {
+    score_state *state = channel->state;
+    for (uint32_t place = 0; place < state->said.count; place++) {
+        if (!ash_alive(channel->world, (ash_entity){state->said.items[place].id})) {
+            return &state->said.items[place];
+        }
+    }
+
+    const bool added = ash__list_push(allocator_of(channel), &state->said, (said_row){0});
+    return added ? &state->said.items[state->said.count - 1] : NULL;
+}
+
+static void put_values(ash_bit_writer *writer, uint32_t layout, const ash_scores *old,
+                       const ash_scores *now) {
+    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+        ash__put_flag(writer, now->values[i] != old->values[i]);
+    }
+    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+        if (now->values[i] != old->values[i]) {
+            ash_put_bits(writer, now->values[i], bits_of(layout, i));
+        }
+    }
+}
+
+/* Returns whether there was anything to say. */
+static bool put_row(ash_channel *channel, ash_bit_writer *writer, ash_entity row) {
+    const score_state *state = channel->state;
+    const uint64_t id = ash_channel_entity_id(channel, row);
+    const ash_scores scores = scores_of(channel->world, row);
+    said_row *said = find_said(state, id);
+    const bool is_new = !said;
+    if (id == 0 || (said && memcmp(&said->scores, &scores, sizeof scores) == 0)) {
+        return false;
+    }
+
+    said = is_new ? make_place(channel) : said;
+    if (!said) {
+        writer->bytes->failed = true;
+        return true;
+    }
+
+    ash__put_flag(writer, true);
+    ash_put_number(writer, (uint64_t)(said - state->said.items), 2);
+    if (ash__put_flag(writer, is_new)) {
+        *said = (said_row){.id = id};
+        ash_put_number(writer, id & UINT32_MAX, 8);
+        ash_put_number(writer, id >> 32, 1);
+    }
+    put_values(writer, layout_of(channel->world), &said->scores, &scores);
+    said->scores = scores;
+    return true;
+}
+
+static ash_status update(ash_channel *channel, ash_error *err) {
+    ash_world *world = channel->world;
+    score_state *state = channel->state;
+    if (state->begun && !channel->ending &&
+        ash_tick(world) - state->sent_tick < ash_world_settings(world)->tick_rate) {
+        return ASH_OK;
+    }
+
+    ash_bit_writer writer = {.bytes = &state->message};
+    state->message.size = 0;
+    ash_put_bits(&writer, layout_of(world), state->begun ? 0 : 32);
+
+    bool changed = false;
+    for (ash_iter it = ash_iterate(world, rows_query(world)); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            changed |= put_row(channel, &writer, it.entities[row]);
+        }
+    }
+    ash__put_flag(&writer, false);
+
+    if (state->message.failed) {
+        return ash__no_memory(err);
+    }
+    if (!changed) {
+        return ASH_OK;
+    }
+    state->begun = true;
+    state->sent_tick = ash_tick(world);
+    return ash_channel_send(channel, ASH_RELIABLE, state->message.data, state->message.size, err);
+}
+
+/* ---- The client ---- */
+
+static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *err) {
+    if (!ash_has(channel->world, entity, ash_score_row)) {
+        return ASH_OK;
+    }
+
+    const said_row *said = find_said(channel->state, ash_channel_entity_id(channel, entity));
+    const ash_scores scores = said ? said->scores : (ash_scores){{0}};
+    return ash_set(channel->world, entity, ash_scores, scores) == ASH_OK ? ASH_OK
+                                                                         : ash__no_memory(err);
+}
+
+static void take_values(ash_bit_reader *reader, uint32_t layout, ash_scores *scores) {
+    uint32_t changed = 0;
+    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+        changed |= (uint32_t)ash__take_flag(reader) << i;
+    }
+    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+        if (changed >> i & 1) {
+            scores->values[i] = (uint16_t)ash_take_bits(reader, bits_of(layout, i));
+        }
+    }
+}
+
+static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_error *err) {
+    score_state *state = channel->state;
+    const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->said.count + 1);
+    if (place == state->said.count &&
+        !ash__list_push(allocator_of(channel), &state->said, (said_row){0})) {
+        return ash__no_memory(err);
+    }
+
+    said_row *said = &state->said.items[place];
+    if (ash__take_flag(reader)) {
+        *said = (said_row){.id = ash__take_below(reader, 8, UINT64_C(1) << 32)};
+        said->id |= (uint64_t)ash__take_below(reader, 1, UINT64_C(1) << 32) << 32;
+    }
+    take_values(reader, layout_of(channel->world), &said->scores);
+    return reader->failed ? ASH_OK : applied(channel, ash_channel_entity(channel, said->id), err);
+}
+
+static ash_status receive(ash_channel *channel, const void *data, size_t size, ash_error *err) {
+    score_state *state = channel->state;
+    ash_bit_reader reader = {.data = data, .size = size};
+    if (channel->on_server) {
+        return ash__fail(err, ASH_BAD_DATA, "only the server sends scores");
+    }
+    if (!state->begun && ash_take_bits(&reader, 32) != layout_of(channel->world)) {
+        return ash__fail(err, ASH_BAD_DATA,
+                         "the server's score categories differ from the client's");
+    }
+    state->begun = true;
+
+    while (ash__take_flag(&reader)) {
+        ASH__TRY(take_row(channel, &reader, err));
+    }
+    return ash_bits_finished(&reader)
+               ? ASH_OK
+               : ash__fail(err, ASH_BAD_DATA, "a score message is malformed");
+}
+
+ash_adapter ash_scores_adapter(void) {
+    return (ash_adapter){
+        .name = "scores",
+        .state_size = sizeof(score_state),
+        .enter = enter,
+        .leave = leave,
+        .receive = receive,
+        .hash = hash,
+        .update = update,
+        .applied = applied,
+    };
+}
