@@ -33,9 +33,7 @@ static float share_left(ash_world *world, ash_query query, ash_group group) {
 
     for (ash_iter it = ash_iterate_group(world, query, group); ash_next(&it);) {
         all += it.rows.count;
-        for (uint32_t word = 0; 64 * word < it.rows.count; word++) {
-            living += ash__count_bits(ash__living_rows(it.inactive, it.rows.count, word));
-        }
+        living += ash__count_living(it.inactive, it.rows.count);
     }
     return all ? (float)living / (float)all : 1;
 }
@@ -214,9 +212,7 @@ ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entit
 
     reload(world, machine);
     if (land_shot(world, machine, target, ray) == ASH_NO_MEMORY) {
-        ash_error err;
-        (void)ash__no_memory(&err);
-        ash_fail_tick(world, &err);
+        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory for a shot"});
     }
     return ASH_FIRED;
 }

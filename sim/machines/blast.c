@@ -70,6 +70,17 @@ static ash_status report_loss(const detonation *bang, ash_entity machine, uint32
                       bang->blast.source);
 }
 
+/* With its only anchor gone nothing of a machine is left, so its tables go whole. */
+static ash_status collapse(const detonation *bang, ash_entity machine) {
+    uint32_t lost = 0;
+
+    for (ash_iter it = ash__body_iterate(&bang->body); ash_next(&it);) {
+        lost += ash__count_living(it.inactive, it.rows.count);
+        ASH__TRY(ash_set_rows_active(&it, false));
+    }
+    return report_loss(bang, machine, lost);
+}
+
 static ash_status blast_machine(detonation *bang, ash_entity machine, const ash__shape *shape) {
     ash__body *body = &bang->body;
     if (ash__body_open(bang->world, machine, body) != ASH_OK) {
@@ -87,8 +98,12 @@ static ash_status blast_machine(detonation *bang, ash_entity machine, const ash_
     if (destroyed == 0) {
         return ASH_OK;
     }
-    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
+    if (body->plan->blueprint.island_count == 1 &&
+        ash__selects_core(body->plan, &bang->selection)) {
+        return collapse(bang, machine);
+    }
 
+    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
     ash__select_cut_off(body, &bang->selection);
     ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
 

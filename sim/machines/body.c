@@ -45,6 +45,14 @@ bool ash__scratch_fit(ash__machines *self, const ash__plan *plan) {
 
 /* ---- Tables ---- */
 
+uint32_t ash__count_living(const uint64_t *inactive, uint32_t count) {
+    uint32_t living = 0;
+    for (uint32_t word = 0; word < words_for(count); word++) {
+        living += ash__count_bits(ash__living_rows(inactive, count, word));
+    }
+    return living;
+}
+
 /* Gives false unless the batch is the whole table of one part. */
 static bool part_of_table(const ash__plan *plan, const ash_iter *it, uint32_t *part) {
     const uint32_t first = ash_read(it, ash_block)[0].index;
@@ -141,6 +149,18 @@ uint32_t ash__selection_size(const ash__body *body, const ash__selection *select
         size += selection->counts[part];
     }
     return size;
+}
+
+bool ash__selects_core(const ash__plan *plan, const ash__selection *selection) {
+    const uint32_t part = plan->cells[plan->anchors[0]].part;
+    const uint32_t first = plan->parts[part].first;
+
+    for (uint32_t i = 0; i < selection->counts[part]; i++) {
+        if (first + selection->rows[first + i] == plan->anchors[0]) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool ash__next_selected(const ash__body *body, const ash__selection *selection, ash_iter *it,

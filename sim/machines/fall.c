@@ -72,9 +72,6 @@ static void start_beside(wound *hit, uint32_t destroyed) {
 
 static void start_searches(wound *hit, const ash__selection *destroyed) {
     const ash__plan *plan = hit->body->plan;
-    if (hit->core_lost && plan->blueprint.island_count == 1) {
-        return;
-    }
 
     for (uint32_t part = 0; part < plan->blueprint.part_count; part++) {
         const uint32_t first = plan->parts[part].first;
@@ -197,22 +194,10 @@ static uint32_t list_core_island(const ash__body *body, uint32_t *blocks, uint32
     return count;
 }
 
-static bool selects_core(const ash__plan *plan, const ash__selection *selection) {
-    const uint32_t part = plan->cells[plan->anchors[0]].part;
-    const uint32_t first = plan->parts[part].first;
-
-    for (uint32_t i = 0; i < selection->counts[part]; i++) {
-        if (first + selection->rows[first + i] == plan->anchors[0]) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void ash__select_cut_off(const ash__body *body, ash__selection *selection) {
     wound hit = {.body = body,
                  .scratch = &body->self->scratch,
-                 .core_lost = selects_core(body->plan, selection)};
+                 .core_lost = ash__selects_core(body->plan, selection)};
 
     start_searches(&hit, selection);
     run_searches(&hit);

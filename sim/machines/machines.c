@@ -1,4 +1,5 @@
 /* machines.c: the module's components, and its installation. */
+#include "sim/base/install_private.h"
 #include "sim/machines/machines_private.h"
 
 ASH_COMPONENT(ash_block, 0, ASH_FIELD(ash_block, index));
@@ -183,20 +184,14 @@ static ash_status add_components(ash_world *world, ash_error *err) {
 }
 
 static ash_status add_behaviour(ash_world *world, ash__machines *self, ash_error *err) {
-    for (; self->query_count < ASH__QUERY_COUNT; self->query_count++) {
-        ash_error cause;
-
-        self->queries[self->query_count] =
-            ash_query_create(world, &queries[self->query_count], &cause);
-        if (!self->queries[self->query_count].bits) {
-            return ash__fail(err, cause.status, "%s", cause.message);
-        }
+    for (size_t i = 0; i < ASH__QUERY_COUNT; i++) {
+        ASH__TRY(ash__query_ensure(world, &queries[i], &self->queries[i], err));
     }
 
-    for (; self->system_count < ASH__COUNT_OF(systems); self->system_count++) {
-        ash_system_desc system = systems[self->system_count];
+    for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
+        ash_system_desc system = systems[i];
         system.user = self;
-        ASH__TRY(ash_system_add(world, &system, err));
+        ASH__TRY(ash__system_ensure(world, &system, err));
     }
 
     for (; self->listener_count < ASH__COUNT_OF(listeners); self->listener_count++) {

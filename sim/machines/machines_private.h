@@ -97,8 +97,6 @@ typedef struct ash__machines {
     ash_allocator allocator;
 
     /* How far the installation got, so that it can go on after a failure. */
-    uint32_t query_count;
-    uint32_t system_count;
     uint32_t listener_count;
     bool installed;
 
@@ -156,6 +154,8 @@ static inline uint64_t ash__living_rows(const uint64_t *inactive, uint32_t count
     return ~inactive[word] & (left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
 }
 
+uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
+
 /* Makes the scratch memory large enough for the plan. Gives false when out of memory. */
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan);
 void ash__scratch_release(ash__machines *self);
@@ -169,6 +169,7 @@ void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t co
                       ash__selection *selection);
 
 uint32_t ash__selection_size(const ash__body *body, const ash__selection *selection);
+bool ash__selects_core(const ash__plan *plan, const ash__selection *selection);
 
 /* Moves `it`, a loop over the body's ASH__BLOCKS, on to the next table that has selected rows, and
  * narrows it to those. */

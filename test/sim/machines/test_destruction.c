@@ -1,0 +1,385 @@
+/* test_destruction.c: blasts, fall-off, repair and debris. */
+#include "test/sim/machines/rig.h"
+
+#include <string.h>
+
+static ash_entity place_car(ash_world *world) {
+    const rig_model car = rig_car();
+    return rig_place(world, rig_load(world, &car));
+}
+
+static ash_entity block_at(ash_world *world, ash_entity machine, int x, int y, int z) {
+    const uint32_t index = rig_block_at(rig_blueprint_of(world, machine), x, y, z);
+    return ash_machine_block(world, machine, index);
+}
+
+static void damage_adds_up_until_a_block_is_destroyed_in_its_row(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    const ash_entity corner = block_at(world, machine, 0, 0, 3);
+    const ash_blast graze = {.centre = {0, 0, 4}, .radius = 0.5F, .damage = 60};
+
+    assert_ok(ash_raise_blast(world, &graze));
+    run_ticks(world, 1);
+    assert_int_equal(ash_get(world, corner, ash_block_health)->points, 40);
+    assert_true(ash_active(world, corner));
+
+    assert_ok(ash_raise_blast(world, &graze));
+    run_ticks(world, 2);
+    assert_int_equal(ash_get(world, corner, ash_block_health)->points, 0);
+    assert_false(ash_active(world, corner));
+    assert_same(block_at(world, machine, 0, 0, 3), corner);
+    assert_int_equal(rig_alive(world, machine, NULL), CAR_BLOCKS - 1);
+}
+
+static void count_rows(ash_iter *it) {
+    uint32_t *calls_and_rows = it->user;
+
+    calls_and_rows[0]++;
+    calls_and_rows[1] += it->rows.count;
+}
+
+static void
+what_is_cut_off_falls_in_the_same_tick_and_a_listener_hears_only_its_kind(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    uint32_t heard[2] = {0};
+    const ash_listener_desc guns = {.name = "guns",
+                                    .run = count_rows,
+                                    .on = ASH_ON_DEACTIVATE,
+                                    .terms = {ASH_READ(ash_gun)},
+                                    .user = heard};
+    assert_ok(ash_listener_add(world, &guns, NULL));
+
+    rig_snipe(world, 4, 2, 4);
+    run_ticks(world, 1);
+
+    assert_int_equal(rig_alive(world, machine, NULL), CAR_BLOCKS - 6);
+    assert_int_equal(ash_resource(world, ash_machine_totals)->blocks_destroyed, 6);
+    assert_int_equal(heard[0], 1);
+    assert_int_equal(heard[1], 4);
+}
+
+static void lost_blocks_are_damage_from_the_source_and_the_core_is_death_once(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    const ash_entity gunner = ash_spawn(world, NULL);
+    const ash_blast lethal = {.centre = {4.5F, 2.5F, 2.5F}, .damage = 400, .source = gunner};
+
+    rig_snipe(world, 4, 2, 4);
+    run_ticks(world, 2);
+    assert_true(ash_has(world, machine, ash_damaged));
+    assert_int_equal(ash_get(world, machine, ash_health)->current, CAR_BLOCKS - 6);
+
+    assert_ok(ash_raise_blast(world, &lethal));
+    assert_ok(ash_raise_blast(world, &lethal));
+    run_ticks(world, 1);
+    assert_int_equal(rig_alive(world, machine, NULL), 0);
+    assert_true(ash_get(world, machine, ash_machine)->wrecked);
+    assert_int_equal(ash_resource(world, ash_machine_totals)->blocks_destroyed, CAR_BLOCKS);
+
+    run_ticks(world, 1);
+    assert_true(ash_has(world, machine, ash_dead));
+    assert_same(ash_get(world, machine, ash_health)->attacker, gunner);
+    run_ticks(world, 1);
+    assert_false(ash_has(world, machine, ash_dead));
+}
+
+static void a_machine_with_no_health_is_a_wreck_though_it_has_its_blocks(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+
+    assert_ok(ash_damage(world, machine, CAR_BLOCKS, ASH_NO_ENTITY));
+    run_ticks(world, 1);
+
+    assert_true(ash_get(world, machine, ash_machine)->wrecked);
+    assert_float_equal(ash_get(world, machine, ash_machine)->mobility, 0, 0);
+    assert_int_equal(rig_alive(world, machine, NULL), CAR_BLOCKS);
+    assert_int_equal(ash_machine_repair(world, machine, 1, NULL), ASH_INVALID);
+}
+
+static void a_blast_spares_a_team_or_picks_one_target_and_hurts_solids(void **state) {
+    ash_world *world = *state;
+    const ash_entity machines[] = {place_car(world), place_car(world), place_car(world)};
+    const ash_entity wall = ash_spawn_with(world, ASH_VALUE(ash_solid, {{1, 1, 1}}),
+                                           ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_health));
+    ash_edit(world, machines[0], ash_team)->id = 3;
+
+    const ash_blast sparing = {.centre = {0.5F, 0.5F, 0.5F}, .damage = 100, .spared_team = 3};
+    const ash_blast aimed = {.centre = {8.5F, 0.5F, 0.5F}, .damage = 100, .only = machines[2]};
+    assert_ok(ash_raise_blast(world, &sparing));
+    assert_ok(ash_raise_blast(world, &aimed));
+    run_ticks(world, 2);
+
+    for (uint32_t i = 0; i < 3; i++) {
+        assert_int_equal(rig_alive(world, machines[i], NULL), CAR_BLOCKS - i);
+    }
+    assert_true(ash_has(world, wall, ash_dead));
+}
+
+static void a_blast_that_is_not_finite_is_refused(void **state) {
+    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.radius = -1}), ASH_INVALID);
+    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.radius = INFINITY}), ASH_INVALID);
+    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.centre.y = NAN}), ASH_INVALID);
+}
+
+static void a_block_taken_from_its_row_fails_the_blast_with_the_reason(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    ash_error err;
+
+    assert_ok(ash_despawn(world, ash_machine_block(world, machine, 3)));
+    rig_snipe(world, 0, 0, 0);
+
+    assert_int_equal(ash_step(world, &err), ASH_INVALID);
+    assert_contains(err.message, "a block has left its row");
+}
+
+/* ---- Against a flood fill ---- */
+
+/* Clears every block that no living anchor reaches, and returns how many are left. */
+static uint32_t keep_what_the_anchors_reach(const ash_blueprint *blueprint, bool *alive) {
+    static uint32_t waiting[RIG_SIDE + 2][RIG_SIDE + 2][RIG_SIDE + 2]; /* Index + 1, or 0. */
+    static uint32_t queue[RIG_MOST_BLOCKS];
+    uint32_t count = 0;
+
+    memset(waiting, 0, sizeof waiting);
+    for (uint32_t i = 0; i < blueprint->island_count; i++) {
+        if (alive[blueprint->anchors[i]]) {
+            alive[blueprint->anchors[i]] = false;
+            queue[count++] = blueprint->anchors[i];
+        }
+    }
+    for (uint32_t i = 0; i < blueprint->block_count; i++) {
+        const ash_block_cell cell = blueprint->cells[i];
+        waiting[cell.x + 1][cell.y + 1][cell.z + 1] = alive[i] ? i + 1 : 0;
+        alive[i] = false;
+    }
+
+    for (uint32_t at = 0; at < count; at++) {
+        const ash_block_cell cell = blueprint->cells[queue[at]];
+        alive[queue[at]] = true;
+
+        for (int face = 0; face < 6; face++) {
+            int place[3] = {cell.x + 1, cell.y + 1, cell.z + 1};
+            place[face / 2] += face % 2 ? 1 : -1;
+
+            uint32_t *next = &waiting[place[0]][place[1]][place[2]];
+            if (*next) {
+                queue[count++] = *next - 1;
+                *next = 0;
+            }
+        }
+    }
+    return count;
+}
+
+/* Raises a blast, and clears the blocks that it touches. */
+static void blast_at_random(ash_world *world, ash_rng *rng, int side, bool *alive) {
+    static ash_hit hits[RIG_MOST_BLOCKS];
+    ash_sphere sphere = {.radius = ash_rng_float(rng, 0, 1.6F)};
+
+    sphere.centre.x = ash_rng_float(rng, 0, (float)side);
+    sphere.centre.y = ash_rng_float(rng, 0, (float)side);
+    sphere.centre.z = ash_rng_float(rng, 0, (float)side);
+
+    const uint32_t count = ash_overlap_sphere(world, &sphere, NULL, hits, RIG_MOST_BLOCKS);
+    for (uint32_t i = 0; i < count; i++) {
+        alive[hits[i].block] = false;
+    }
+    assert_ok(ash_raise_blast(
+        world, &(ash_blast){.centre = sphere.centre, .radius = sphere.radius, .damage = 400}));
+}
+
+/* Models a third full are all thin joints, and full ones all faces and corners. */
+static void the_blocks_left_are_those_of_a_flood_fill_from_the_living_anchors(void **state) {
+    static const uint32_t fullness[] = {30, 36, 42, 55, 75, 100};
+    static bool expected[RIG_MOST_BLOCKS];
+    static bool found[RIG_MOST_BLOCKS];
+    ash_world *world = *state;
+    ash_rng rng = {1};
+    uint32_t fallen = 0;
+
+    for (uint32_t trial = 0; trial < 60; trial++) {
+        const int side = 5 + (int)ash_rng_below(&rng, 9);
+        const rig_model model = rig_random(&rng, side, fullness[trial % COUNT_OF(fullness)]);
+        const ash_entity machine = rig_place(world, rig_load(world, &model));
+        const ash_blueprint *blueprint = rig_blueprint_of(world, machine);
+
+        for (uint32_t tick = 0; tick < 40; tick++) {
+            ash_machine_repair(world, machine, ash_rng_below(&rng, 12), NULL);
+            rig_alive(world, machine, expected);
+            for (uint32_t blasts = 1 + tick % 2; blasts > 0; blasts--) {
+                blast_at_random(world, &rng, side, expected);
+            }
+
+            for (uint32_t i = 0; i < blueprint->block_count; i++) {
+                fallen += expected[i];
+            }
+            fallen -= keep_what_the_anchors_reach(blueprint, expected);
+
+            run_ticks(world, 1);
+            rig_alive(world, machine, found);
+            assert_memory_equal(found, expected, blueprint->block_count);
+        }
+        assert_ok(ash_pool_return(world, machine));
+    }
+    assert_true(fallen > 5000);
+}
+
+static void the_large_side_falls_when_the_anchor_is_on_the_small_one(void **state) {
+    rig_model model = {0};
+    rig_fill(&model, 0, 0, 0, 3, 1, 1, ARMOUR);
+    rig_fill(&model, 3, 0, 0, 10, 10, 10, ARMOUR);
+    model.colours[0][0][0] = CORE;
+    const ash_entity machine = rig_place(*state, rig_load(*state, &model));
+
+    rig_snipe(*state, 2, 0, 0);
+    run_ticks(*state, 1);
+
+    assert_int_equal(rig_alive(*state, machine, NULL), 2);
+}
+
+/* ---- Repair ---- */
+
+static void repair_grows_outwards_from_the_living_and_restores_health(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    const ash_entity seat = block_at(world, machine, 4, 2, 4);
+    uint32_t repaired = 0;
+    rig_snipe(world, 4, 2, 4);
+    run_ticks(world, 1);
+
+    assert_ok(ash_machine_repair(world, machine, 3, &repaired));
+    assert_int_equal(repaired, 3);
+    assert_int_equal(ash_get(world, seat, ash_block_health)->points, 100);
+    assert_true(ash_active(world, block_at(world, machine, 5, 2, 5)));
+    assert_false(ash_active(world, block_at(world, machine, 6, 2, 5)));
+    run_ticks(world, 1);
+    assert_float_equal(ash_get(world, machine, ash_machine)->firepower, 0.25F, 0);
+
+    assert_ok(ash_machine_repair(world, machine, UINT32_MAX, &repaired));
+    assert_int_equal(repaired, 3);
+    run_ticks(world, 1);
+    assert_int_equal(ash_get(world, machine, ash_health)->current, CAR_BLOCKS);
+
+    assert_ok(ash_machine_repair(world, machine, 1, &repaired));
+    assert_int_equal(repaired, 0);
+    assert_int_equal(ash_machine_repair(world, ASH_NO_ENTITY, 1, NULL), ASH_STALE);
+}
+
+static void repair_regrows_a_lost_island_from_its_anchor(void **state) {
+    rig_model model = rig_car();
+    rig_fill(&model, 12, 0, 0, 3, 3, 3, ARMOUR);
+    const ash_entity machine = rig_place(*state, rig_load(*state, &model));
+
+    rig_snipe(*state, 13, 1, 1);
+    run_ticks(*state, 1);
+    assert_int_equal(rig_alive(*state, machine, NULL), CAR_BLOCKS);
+
+    assert_ok(ash_machine_repair(*state, machine, 1, NULL));
+    assert_true(ash_active(*state, block_at(*state, machine, 13, 1, 1)));
+}
+
+static void alive_bits_can_be_set_to_any_pattern(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    ash_rng rng = {5};
+
+    for (uint32_t trial = 0; trial < 20; trial++) {
+        uint64_t wanted[3];
+        uint64_t found[3];
+        for (uint32_t i = 0; i < 3; i++) {
+            wanted[i] = ash_rng_next(&rng);
+        }
+
+        assert_ok(ash_machine_set_alive(world, machine, wanted, 3));
+        assert_ok(ash_machine_get_alive(world, machine, found, 3));
+
+        wanted[2] &= (UINT64_C(1) << CAR_BLOCKS % 64) - 1;
+        assert_memory_equal(found, wanted, sizeof found);
+        assert_int_equal(ash_active(world, ash_machine_block(world, machine, 140)),
+                         wanted[2] >> 12 & 1);
+    }
+    assert_int_equal(ash_machine_get_alive(world, machine, NULL, 2), ASH_INVALID);
+    assert_same(ash_machine_block(world, machine, CAR_BLOCKS), ASH_NO_ENTITY);
+}
+
+/* ---- Debris ---- */
+
+static void a_lost_block_is_thrown_in_its_colour_and_lands_and_goes(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    ash_debris piece;
+
+    rig_snipe(world, 8, 2, 5);
+    run_ticks(world, 1);
+    assert_int_equal(ash_debris_get(world, &piece, 1), 1);
+    assert_memory_equal(piece.colour, rig_blueprint_of(world, machine)->palette[GUN], 4);
+    assert_true(ash_vec3_distance(piece.position, ash_vec3_make(8.5F, 2.5F, 5.5F)) < 1);
+    assert_true(piece.velocity.z > 0);
+
+    run_ticks(world, 89);
+    assert_int_equal(ash_debris_get(world, &piece, 1), 1);
+    assert_float_equal(piece.position.z, 0.5F, 0);
+    assert_float_equal(piece.age, 1, 0);
+
+    run_ticks(world, 1);
+    assert_int_equal(ash_debris_get(world, &piece, 1), 0);
+}
+
+static void debris_is_bounded_and_is_not_state(void **state) {
+    ash_world *worlds[] = {*state, rig_world(NULL, &(ash_machines_desc){.debris_capacity = 5})};
+    ash_debris pieces[5];
+
+    for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+        place_car(worlds[i]);
+        rig_snipe(worlds[i], 0, 0, 0);
+        run_ticks(worlds[i], 9);
+        rig_snipe(worlds[i], 4, 2, 2);
+        run_ticks(worlds[i], 1);
+    }
+
+    assert_in_range(ash_debris_get(worlds[0], NULL, 0), 6, CAR_BLOCKS / 2);
+    assert_int_equal(ash_debris_get(worlds[1], pieces, 5), 5);
+    assert_float_equal(pieces[0].age, pieces[4].age, 0);
+    assert_int_equal(ash_hash(worlds[0]), ash_hash(worlds[1]));
+    ash_world_destroy(worlds[1]);
+}
+
+static void a_restore_takes_back_the_debris_of_the_ticks_undone(void **state) {
+    ash_world *world = *state;
+    place_car(world);
+    rig_snipe(world, 0, 0, 0);
+    run_ticks(world, 1);
+    assert_ok(ash_checkpoint(world, NULL));
+
+    rig_snipe(world, 4, 2, 4);
+    run_ticks(world, 1);
+    assert_int_equal(ash_debris_get(world, NULL, 0), 7);
+
+    assert_ok(ash_restore(world, 1, NULL, NULL));
+    run_ticks(world, 2);
+    assert_int_equal(ash_debris_get(world, NULL, 0), 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        machine_test(damage_adds_up_until_a_block_is_destroyed_in_its_row),
+        machine_test(what_is_cut_off_falls_in_the_same_tick_and_a_listener_hears_only_its_kind),
+        machine_test(lost_blocks_are_damage_from_the_source_and_the_core_is_death_once),
+        machine_test(a_machine_with_no_health_is_a_wreck_though_it_has_its_blocks),
+        machine_test(a_blast_spares_a_team_or_picks_one_target_and_hurts_solids),
+        machine_test(a_blast_that_is_not_finite_is_refused),
+        machine_test(a_block_taken_from_its_row_fails_the_blast_with_the_reason),
+        machine_test(the_blocks_left_are_those_of_a_flood_fill_from_the_living_anchors),
+        machine_test(the_large_side_falls_when_the_anchor_is_on_the_small_one),
+        machine_test(repair_grows_outwards_from_the_living_and_restores_health),
+        machine_test(repair_regrows_a_lost_island_from_its_anchor),
+        machine_test(alive_bits_can_be_set_to_any_pattern),
+        machine_test(a_lost_block_is_thrown_in_its_colour_and_lands_and_goes),
+        machine_test(debris_is_bounded_and_is_not_state),
+        machine_test(a_restore_takes_back_the_debris_of_the_ticks_undone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
