@@ -7,9 +7,11 @@
 #include <stdio.h>
 
 extern const game arena_game;
+extern const game siege_game;
 extern const game skirmish_game;
 
 static const game *const games[] = {
+    &siege_game,
     &arena_game,
     &skirmish_game,
 };
