@@ -3,7 +3,8 @@
  *
  *     scene_read.c    the file's sections, into a plan
  *     scene_tiled.c   its maps, into entries and terrain
- *     scene_values.c  component values, descriptors and names, for those two
+ *     scene_values.c  component values and descriptors, for those two
+ *     scene_names.c   names, likewise
  *     scene_apply.c   a plan into the world, and a scene out of it
  */
 #ifndef ASH_SCENE_PRIVATE_H
@@ -157,10 +158,7 @@ typedef struct ash__scene_plan {
     size_t draft_data;
 } ash__scene_plan;
 
-/* ---- scene_values.c. A call that fails has reported why. ---- */
-
-/* Reports running out of memory, unless `obtained`. */
-bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained);
+/* ---- scene_names.c. From here on, a call that fails has reported why. ---- */
 
 /* Returns the name's slot, which is added with `index` if it is new; NULL when out of memory. */
 struct ash__scene_name *ash__scene_name_add(ash__scene_plan *plan, ash__scene_names *names,
@@ -169,9 +167,18 @@ const struct ash__scene_name *ash__scene_name_get(const ash__scene_plan *plan,
                                                   const ash__scene_names *names, const char *text);
 void ash__scene_names_release(const ash__scene_plan *plan, ash__scene_names *names);
 
+/* With the nearest of the names. */
+void ash__scene_report_unknown(ash__scene_plan *plan, const ash__scene_names *names,
+                               const char *what, const char *name, ash_place place);
+
 /* Gives the index of the entry that a JSON value names. */
 bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t *index);
 ash_handle_names ash__scene_handle_names(ash__scene_plan *plan);
+
+/* ---- scene_values.c ---- */
+
+/* Reports running out of memory, unless `obtained`. */
+bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained);
 
 /* Gives the values of the scene's descriptor of that name, or else the world's. Not in a draft. */
 bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
