@@ -124,10 +124,10 @@ typedef struct ash_tree_type {
     ash_tree_result (*tick)(const ash_tree_call *call);
     void (*halt)(const ash_tree_call *call); /* Optional. It was running, and must stop. */
     void *user;
-    ash_tree_kind kind;
     const char *doc;
-    ash_tree_port ports[ASH_MAX_TREE_PORTS]; /* Up to the first with no name. */
+    ash_tree_kind kind;
     uint32_t memory_words;                   /* See ash_tree_memory. */
+    ash_tree_port ports[ASH_MAX_TREE_PORTS]; /* Up to the first with no name. */
 
     /* The agent's table components to hand over as columns, which is quicker than ash_get. For an
      * agent that lacks one, the node fails without a call, unless that term is optional. The types

@@ -395,7 +395,7 @@ static const ash_tree_port loop_ports[][4] = {
     DECORATOR(name, formats, tick_rounds, variant, sizeof(uint32_t), .ports = (list))
 #define IF_UPDATED(name, otherwise) \
     DECORATOR(name, ASH__TREE_V4, tick_if_updated, otherwise, CHILD_RUNNING + 1, \
-              .keeps_memory = true, updated_ports, ash__tree_prepare_entry, halt_if_updated)
+              updated_ports, ash__tree_prepare_entry, halt_if_updated, .keeps_memory = true)
 #define CHECK(name, type) \
     DECORATOR(name, ASH__TREE_V3, tick_check, type, .ports = check_ports, check_result)
 #define LOOP(name, type) \

@@ -149,7 +149,7 @@ ash_tree_result ash_tree_state_at(const ash_world *world, ash_entity agent, uint
     }
 
     const uint32_t at = run.program->status_of[index];
-    return at / 8 < words ? as_result(((const uint8_t *)memory)[at]) : ASH_TREE_IDLE;
+    return memory && at / 8 < words ? as_result(((const uint8_t *)memory)[at]) : ASH_TREE_IDLE;
 }
 
 bool ash_tree_entry_at(const ash_world *world, ash_entity agent, uint32_t index,

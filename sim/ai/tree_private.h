@@ -125,10 +125,10 @@ typedef struct ash__tree_rule {
     uint32_t formats;
     uint32_t least_children;
     uint32_t most_children;
+    bool keeps_memory; /* A halt zeroes a node's memory unless this is set. */
     ash__tree_tick *tick;
     uint32_t variant; /* For a `tick` that serves several types. */
     uint32_t memory_size;
-    bool keeps_memory;          /* A halt zeroes it unless this is set. */
     const ash_tree_port *ports; /* Ends with an entry that has no name. */
 
     /* Optional: checks and completes a node whose ports have been read; and runs before a halt

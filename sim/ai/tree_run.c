@@ -119,10 +119,10 @@ static void halt_host(ash__tree_run *run, const ash__tree_node *node, uint8_t *m
 }
 
 const ash__tree_rule ash__tree_host_rules[] = {
-    [ASH_TREE_ACTION] = {"Action", ASH__TREE_ALL, 0, 0, tick_host, .halt = halt_host},
-    [ASH_TREE_CONDITION] = {"Condition", ASH__TREE_ALL, 0, 0, tick_host, .halt = halt_host},
-    [ASH_TREE_DECORATOR] = {"Decorator", ASH__TREE_ALL, 1, 1, tick_host, .halt = halt_host},
-    [ASH_TREE_CONTROL] = {"Control", ASH__TREE_ALL, 1, ASH_MAX_TREE_CHILDREN, tick_host,
+    [ASH_TREE_ACTION] = {"Action", ASH__TREE_ALL, 0, 0, .tick = tick_host, .halt = halt_host},
+    [ASH_TREE_CONDITION] = {"Condition", ASH__TREE_ALL, 0, 0, .tick = tick_host, .halt = halt_host},
+    [ASH_TREE_DECORATOR] = {"Decorator", ASH__TREE_ALL, 1, 1, .tick = tick_host, .halt = halt_host},
+    [ASH_TREE_CONTROL] = {"Control", ASH__TREE_ALL, 1, ASH_MAX_TREE_CHILDREN, .tick = tick_host,
                           .halt = halt_host},
 };
 

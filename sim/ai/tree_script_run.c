@@ -93,7 +93,8 @@ static bool unary(const evaluation *at, uint16_t sign, operand *top) {
 
 static bool join(const evaluation *at, operand *left, operand *right) {
     if (!ash__tree_convert(&left->value, ASH_TREE_TEXT, &left->value, left->storage) ||
-        !ash__tree_convert(&right->value, ASH_TREE_TEXT, &right->value, right->storage)) {
+        !ash__tree_convert(&right->value, ASH_TREE_TEXT, &right->value, right->storage) ||
+        !left->value.text || !right->value.text) {
         return refuse(at, "a value cannot be written as text");
     }
 
@@ -175,7 +176,8 @@ static bool compare(const evaluation *at, uint16_t sign, const ash_tree_value *l
     double b = 0;
 
     if (left->type == ASH_TREE_TEXT && right->type == ASH_TREE_TEXT) {
-        a = strcmp(left->text, right->text);
+        const int order = strcmp(left->text, right->text);
+        a = order;
     } else if (left->type == ASH_TREE_ENTITY && right->type == ASH_TREE_ENTITY && equality) {
         a = left->entity.bits != right->entity.bits;
     } else if (!number_of(left, &a) || !number_of(right, &b)) {
