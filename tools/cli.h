@@ -98,5 +98,6 @@ int path_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int view_command(int argc, char **argv);
 int tree_command(int argc, char **argv);
+int nodes_command(int argc, char **argv);
 
 #endif

@@ -17,6 +17,7 @@ static const command commands[] = {
     {"path", path_command, "solve a Moving AI scenario on its grid map"},
     {"view", view_command, "show a match, a save or a recording in a browser"},
     {"tree", tree_command, "dry-run a behaviour tree and print its trace"},
+    {"nodes", nodes_command, "print the reference of script units and tree nodes"},
 };
 
 static void print_help(FILE *out) {

@@ -1,87 +1,212 @@
-/* test_siege.c: whole matches of the siege, through the interface that the commands use. */
-#include "sim/machines/machines.h"
+/* test_siege.c: the siege, and scenes like it, through the interface that the commands use. */
+#include "sim/base/file.h"
+#include "sim/rules/objectives.h"
 #include "test/support/test.h"
-#include "tools/game.h"
+#include "tools/games/siege/siege.h"
 
-static const game *siege(void) {
-    return game_find("siege", NULL);
-}
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-static ash_world *start(uint64_t seed, const game_options *options) {
-    ash_world *world = game_create_world(siege(), &(ash_world_desc){.seed = seed}, NULL);
+static ash_world *start_in(const ash_world_desc *desc, game_options options) {
+    ash_error err;
+    ash_world *world = game_create_world(&siege_game, desc, &err);
+    if (!world || game_start(&siege_game, world, &options, &err) != ASH_OK) {
+        fail_msg("%s", err.message);
+    }
 
-    assert_non_null(world);
-    assert_ok(game_start(siege(), world, options, NULL));
-    assert_ok(game_join_bots(siege(), world, 0, NULL));
+    assert_ok(game_join_bots(&siege_game, world, 0, NULL));
     return world;
 }
 
-static void play(ash_world *world, uint64_t last_tick) {
-    while (ash_tick(world) < last_tick && !siege()->outcome(world)) {
-        assert_ok(game_play_bots(siege(), world, NULL));
-        run_ticks(world, 1);
+static ash_world *start(uint64_t seed, game_options options) {
+    return start_in(&(ash_world_desc){.seed = seed}, options);
+}
+
+static void play(ash_world *world, uint64_t last_tick, void (*step)(ash_world *, uint32_t)) {
+    while (ash_tick(world) < last_tick && !siege_game.outcome(world)) {
+        assert_ok(game_play_bots(&siege_game, world, NULL));
+        step(world, 1);
     }
 }
 
-static void a_match_ends_with_blocks_destroyed_and_machines_reused(void **state) {
-    ash_world *world = start(1, NULL);
-
+static void the_mission_is_won_through_all_four_objectives(void **state) {
     (void)state;
-    play(world, 5000);
+    ash_world *world = start(1, (game_options){0});
+    const ash_query machines =
+        ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_machine)}}, NULL);
+    assert_int_equal(ash_count(world, machines), 20);
 
-    const game_figures figures = game_figures_of(siege(), world);
-    assert_string_equal(siege()->outcome(world), "victory");
+    play(world, 4000, run_ticks);
+
+    const game_figures figures = game_figures_of(&siege_game, world);
+    assert_string_equal(siege_game.outcome(world), "victory");
+    assert_string_equal(figures.own[0].name, "objectives_won");
+    assert_int_equal(figures.own[0].value, 4);
     assert_true(figures.blocks_destroyed > 100000);
-    assert_true(figures.machines_reused > figures.machines_built);
+    assert_true(figures.machines_reused > 10);
     ash_world_destroy(world);
 }
 
-static void the_seed_decides_the_match(void **state) {
-    const uint64_t seeds[] = {7, 7, 8};
-    uint64_t hashes[3];
-    uint64_t destroyed[3];
-
+static void the_mission_is_lost_with_the_reactor(void **state) {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
-        ash_world *world = start(seeds[i], NULL);
-        play(world, 250);
-        hashes[i] = ash_hash(world);
-        destroyed[i] = game_figures_of(siege(), world).blocks_destroyed;
+    ash_world *world = start(1, (game_options){0});
+    const ash_entity reactor = ash_name_find(world, "reactor", NULL);
+
+    play(world, 5, run_ticks);
+    assert_ok(ash_damage(world, ash_get(world, reactor, ash_family)->first_child, INT32_MAX,
+                         ASH_NO_ENTITY));
+    play(world, 10, run_sync_ticks);
+
+    assert_string_equal(siege_game.outcome(world), "defeat");
+    ash_world_destroy(world);
+}
+
+static void the_scene_file_is_the_built_in_mission_and_the_seed_decides_it(void **state) {
+    (void)state;
+    ash_world *worlds[] = {start(7, (game_options){0}),
+                           start(7, (game_options){.scene = "tools/games/siege/siege.json"}),
+                           start(8, (game_options){0})};
+
+    for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+        play(worlds[i], 200, run_ticks);
+    }
+    assert_int_equal(ash_hash(worlds[0]), ash_hash(worlds[1]));
+    assert_int_not_equal(game_figures_of(&siege_game, worlds[0]).blocks_destroyed,
+                         game_figures_of(&siege_game, worlds[2]).blocks_destroyed);
+
+    for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+        ash_world_destroy(worlds[i]);
+    }
+}
+
+static void a_save_in_the_thick_of_it_resumes_to_the_same_hash(void **state) {
+    (void)state;
+    ash_world *world = start(1, (game_options){0});
+    ash_world *resumed = game_create_world(&siege_game, NULL, NULL);
+    ash_bytes save = {0};
+
+    play(world, 300, run_ticks);
+    assert_ok(ash_save(world, &(ash_save_desc){.sink = ash_bytes_sink(&save)}, NULL));
+    assert_ok(ash_load(resumed, &(ash_load_desc){.data = save.data, .size = save.size}, NULL));
+
+    play(world, 303, run_sync_ticks);
+    play(world, 450, run_ticks);
+    play(resumed, 450, run_ticks);
+    assert_int_equal(ash_hash(resumed), ash_hash(world));
+
+    ash_bytes_release(&save);
+    ash_world_destroy(resumed);
+    ash_world_destroy(world);
+}
+
+static void an_endless_match_settles_and_then_allocates_nothing(void **state) {
+    (void)state;
+    test_heap heap = {0};
+    ash_world *world = start_in(&(ash_world_desc){.allocator = test_allocator(&heap)},
+                                (game_options){.endless = true});
+    play(world, 3000, run_ticks);
+
+    const size_t calls = heap.calls;
+    const game_figures before = game_figures_of(&siege_game, world);
+    play(world, 3600, run_ticks);
+
+    assert_null(siege_game.outcome(world));
+    assert_true(game_figures_of(&siege_game, world).machines_reused > before.machines_reused);
+    assert_int_equal(heap.calls, calls);
+    ash_world_destroy(world);
+}
+
+static void a_strike_must_recharge(void **state) {
+    (void)state;
+    ash_world *world = start(1, (game_options){0});
+    run_ticks(world, 1);
+
+    for (int tick = 1; tick <= 2; tick++) {
+        assert_ok(ash_submit(world, 1, siege_strike, {0, 0}));
+        run_ticks(world, 1);
+        assert_int_equal(ash_get(world, ash_player_find(world, 1), siege_recharge)->ready_tick, 61);
+    }
+    ash_world_destroy(world);
+}
+
+/* Saves the manual's next fenced block under `name`, and returns what follows it. */
+static const char *save_block(const char *text, const char *fence, const char *name, char *path,
+                              size_t capacity) {
+    const char *first = strstr(text, fence);
+    assert_non_null(first);
+    first += strlen(fence);
+    const char *end = strstr(first, "```");
+
+    (void)snprintf(path, capacity, "%s/%s", getenv("SCRATCH"), name);
+    assert_ok(ash_file_replace(path, first, (size_t)(end - first), NULL));
+    return end;
+}
+
+static void the_manuals_first_mission_plays_from_its_files(void **state) {
+    (void)state;
+    ash_bytes manual = {0};
+    const ash_sink sink = ash_bytes_sink(&manual);
+    assert_ok(ash_file_read("sim/rules/missions.md", 0, &manual, NULL));
+    assert_true(sink.put(sink.user, "", 1));
+
+    char scene[1024];
+    char other[1024];
+    const char *rest = save_block((char *)manual.data, "```json", "raid.json", scene, sizeof scene);
+    rest = save_block(rest, "```xml", "hunt.xml", other, sizeof other);
+    (void)save_block(rest, "```json", "script.json", other, sizeof other);
+    ash_bytes_release(&manual);
+
+    ash_world *world = start(1, (game_options){.scene = scene});
+    play(world, 1000, run_ticks);
+
+    const ash_health *depot = ash_get(world, ash_name_find(world, "depot", NULL), ash_health);
+    assert_string_equal(siege_game.outcome(world), "victory");
+    assert_true(depot->current < depot->maximum);
+    ash_world_destroy(world);
+}
+
+static void another_machine_replaces_the_fighters_and_not_the_objectives(void **state) {
+    (void)state;
+    ash_world *world = start(1, (game_options){.machine = "/builtin/hauler.vox"});
+    const char *const waves[] = {"guardians", "raiders", "reactor"};
+    ash_asset blueprints[COUNT_OF(waves)];
+
+    for (size_t i = 0; i < COUNT_OF(waves); i++) {
+        const ash_family *family = ash_get(world, ash_name_find(world, waves[i], NULL), ash_family);
+        blueprints[i] = ash_get(world, family->first_child, ash_machine)->blueprint;
+    }
+    assert_same(blueprints[0], blueprints[1]);
+    assert_int_not_equal(blueprints[0].bits, blueprints[2].bits);
+    ash_world_destroy(world);
+}
+
+static void a_file_that_is_not_there_is_named(void **state) {
+    (void)state;
+    const game_options cases[] = {
+        {.machine = "no.vox"}, {.machine = "/builtin/no.vox"}, {.scene = "no.json"}};
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ash_world *world = game_create_world(&siege_game, NULL, NULL);
+        ash_error err;
+
+        assert_int_equal(game_start(&siege_game, world, &cases[i], &err), ASH_NOT_FOUND);
+        assert_contains(err.message, cases[i].scene ? cases[i].scene : cases[i].machine);
         ash_world_destroy(world);
     }
-
-    assert_int_equal(hashes[0], hashes[1]);
-    assert_int_not_equal(destroyed[0], destroyed[2]);
-}
-
-static void an_endless_match_goes_on_with_the_machines_that_it_has(void **state) {
-    ash_world *world = start(1, &(game_options){.endless = true});
-
-    (void)state;
-    play(world, 4000);
-
-    assert_null(siege()->outcome(world));
-    assert_in_range(game_figures_of(siege(), world).machines_built, 20, 24);
-    ash_world_destroy(world);
-}
-
-static void a_machine_file_that_is_not_there_is_named(void **state) {
-    ash_world *world = game_create_world(siege(), NULL, NULL);
-    ash_error err;
-
-    (void)state;
-    assert_int_not_equal(game_start(siege(), world, &(game_options){.machine = "no.vox"}, &err),
-                         ASH_OK);
-    assert_contains(err.message, "no.vox");
-    ash_world_destroy(world);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_match_ends_with_blocks_destroyed_and_machines_reused),
-        cmocka_unit_test(the_seed_decides_the_match),
-        cmocka_unit_test(an_endless_match_goes_on_with_the_machines_that_it_has),
-        cmocka_unit_test(a_machine_file_that_is_not_there_is_named),
+        cmocka_unit_test(the_mission_is_won_through_all_four_objectives),
+        cmocka_unit_test(the_mission_is_lost_with_the_reactor),
+        cmocka_unit_test(the_scene_file_is_the_built_in_mission_and_the_seed_decides_it),
+        cmocka_unit_test(a_save_in_the_thick_of_it_resumes_to_the_same_hash),
+        cmocka_unit_test(an_endless_match_settles_and_then_allocates_nothing),
+        cmocka_unit_test(a_strike_must_recharge),
+        cmocka_unit_test(the_manuals_first_mission_plays_from_its_files),
+        cmocka_unit_test(another_machine_replaces_the_fighters_and_not_the_objectives),
+        cmocka_unit_test(a_file_that_is_not_there_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

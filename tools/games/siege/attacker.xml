@@ -1,24 +1,32 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fights what is close, and otherwise makes for the entity in the setting "objective", or with
-     none for the nearest enemy. -->
+<!-- Closes on the nearest enemy. Shoots at what the defenders must keep alive when that is in
+     range, and otherwise at the nearest. -->
 <root BTCPP_format="4" main_tree_to_execute="Attacker">
-  <include path="guns.xml"/>
   <BehaviorTree ID="Attacker">
     <Parallel>
-      <SubTree ID="Guns"/>
-      <KeepRunningUntilFailure>
-        <ReactiveFallback name="drive">
-          <ReactiveSequence name="fight">
-            <FindNearestEnemy range="40" target="{enemy}"/>
-            <Follow target="{enemy}" distance="22"/>
+      <KeepRunningUntilFailure name="guns">
+        <ReactiveFallback>
+          <Sequence name="the prize">
+            <Fallback>
+              <FindObjective kind="escort" target="{prize}"/>
+              <FindObjective kind="defend" target="{prize}"/>
+            </Fallback>
+            <FireAt target="{prize}"/>
+          </Sequence>
+          <ReactiveSequence name="the nearest">
+            <FindNearestEnemy target="{mark}"/>
+            <FireAt target="{mark}"/>
           </ReactiveSequence>
-          <Follow name="advance" target="{objective}" distance="22"/>
+          <AlwaysSuccess name="hold fire"/>
+        </ReactiveFallback>
+      </KeepRunningUntilFailure>
+      <KeepRunningUntilFailure name="drive">
+        <ForceSuccess>
           <ReactiveSequence name="hunt">
             <FindNearestEnemy target="{enemy}"/>
             <Follow target="{enemy}" distance="22"/>
           </ReactiveSequence>
-          <AlwaysSuccess name="wait"/>
-        </ReactiveFallback>
+        </ForceSuccess>
       </KeepRunningUntilFailure>
     </Parallel>
   </BehaviorTree>

@@ -1,6 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Meets enemies that come near, backs off when badly hurt, and otherwise returns to the point in
-     the setting "post", if it has one. -->
+<!-- Backs off when badly hurt, and otherwise goes where the active objective needs it. -->
 <root BTCPP_format="4" main_tree_to_execute="Defender">
   <include path="guns.xml"/>
   <BehaviorTree ID="Defender">
@@ -10,15 +9,23 @@
         <ReactiveFallback name="drive">
           <ReactiveSequence name="back off">
             <HealthBelow fraction="0.3"/>
-            <FindNearestEnemy range="60" target="{enemy}"/>
-            <KeepAway target="{enemy}" distance="20"/>
+            <FindNearestEnemy range="40" target="{enemy}"/>
+            <KeepAway target="{enemy}" distance="40"/>
           </ReactiveSequence>
-          <ReactiveSequence name="meet">
-            <FindNearestEnemy range="60" target="{enemy}"/>
+          <ReactiveSequence name="storm">
+            <FindObjective kind="attack" target="{goal}"/>
+            <Follow target="{goal}" distance="42"/>
+          </ReactiveSequence>
+          <ReactiveSequence name="escort">
+            <FindObjective kind="escort" target="{goal}"/>
+            <Follow target="{goal}" distance="32"/>
+          </ReactiveSequence>
+          <ReactiveSequence name="hunt">
+            <FindObjective kind="extermination"/>
+            <FindNearestEnemy target="{enemy}"/>
             <Follow target="{enemy}" distance="40"/>
           </ReactiveSequence>
-          <MoveTo name="go back" goal="{post}" within="2"/>
-          <AlwaysSuccess name="wait"/>
+          <AlwaysSuccess name="stand guard"/>
         </ReactiveFallback>
       </KeepRunningUntilFailure>
     </Parallel>

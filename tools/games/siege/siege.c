@@ -1,58 +1,115 @@
-/* siege.c: sets the siege up, and tells the commands about it. */
+/* siege.c: loads the mission's files, and tells the commands about the game. */
 #include "tools/games/siege/siege.h"
 
 #include "sim/base/file.h"
+#include "sim/rules/mission.h"
+#include "sim/rules/scene.h"
+#include "tools/embedded.h"
 #include "tools/games/siege/siege_models.h"
 
-enum {
-    DEFENDERS = 8,
-    WAVE_SIZE = 12,
-    WAVES = 4,
-    MOST_BLOCKS = 3000000 /* In play at once, at a scale of 1. A huge model gets fewer machines. */
-};
+#include <stdio.h>
+#include <string.h>
 
-const ash_extension siege_extension = {.name = "siege", .size = sizeof(siege_queries)};
+#define OWN_SCENE "tools/games/siege/siege.json"
+#define BUILTIN "/builtin/"
 
-ash_entity siege_nearest(ash_world *world, uint32_t team, ash_vec3 point) {
-    const siege_queries *queries = ash_extension_get(world, &siege_extension);
-    ash_entity nearest = ASH_NO_ENTITY;
-    float least = FLT_MAX;
+/* Waves of a larger model than this are thinned in proportion. */
+#define FULL_WAVE_BLOCKS 50000.0F
 
-    for (ash_iter it = ash_iterate(world, queries->machines); ash_next(&it);) {
-        const ash_machine *machine = ash_read(&it, ash_machine);
-        const ash_transform *transform = ash_read(&it, ash_transform);
-        const ash_team *teams = ash_read(&it, ash_team);
+const ash_extension siege_extension = {.name = "siege", .size = sizeof(siege_setup)};
 
-        ASH_EACH(&it, row) {
-            const ash_vec3 offset = ash_vec3_sub(transform[row].position, point);
-            if (teams[row].id == team && !machine[row].wrecked &&
-                ash_vec3_dot(offset, offset) < least) {
-                least = ash_vec3_dot(offset, offset);
-                nearest = it.entities[row];
-            }
-        }
-    }
-    return nearest;
+/* ---- Files ---- */
+
+static ash_status not_built_in(const char *path, ash_error *err) {
+    err->status = ASH_NOT_FOUND;
+    (void)snprintf(err->message, sizeof err->message, "%.200s is not built in", path);
+    return ASH_NOT_FOUND;
 }
 
-static ash_status add_queries(ash_world *world, ash_error *err) {
-    const ash_query_desc machines = {
-        .terms = {ASH_READ(ash_machine), ASH_READ(ash_transform), ASH_READ(ash_team)}};
-
-    siege_queries *queries = ash_extension_add(world, &siege_extension);
-    if (queries) {
-        queries->machines = ash_query_create(world, &machines, err);
+/* A sink that runs out of memory marks `bytes`, which ash_files_read looks at. */
+static ash_status read_model(const char *path, ash_bytes *bytes, ash_error *err) {
+    for (siege_model model = 0; model < SIEGE_MODEL_COUNT; model++) {
+        if (strcmp(path + strlen(BUILTIN), siege_model_name(model)) == 0) {
+            (void)siege_model_write(model, ash_bytes_sink(bytes));
+            return ASH_OK;
+        }
     }
-    return queries && queries->machines.bits ? ASH_OK : ASH_NO_MEMORY;
+    return not_built_in(path, err);
+}
+
+static bool is_model(const char *path) {
+    return strncmp(path, BUILTIN, strlen(BUILTIN)) == 0;
+}
+
+static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    (void)user;
+    return is_model(path) ? read_model(path, bytes, err) : ash_file_read(path, 0, bytes, err);
+}
+
+static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    (void)user;
+    const embedded_file *file = embedded_find(path);
+    if (!file) {
+        return is_model(path) ? read_model(path, bytes, err) : not_built_in(path, err);
+    }
+
+    const ash_sink sink = ash_bytes_sink(bytes);
+    (void)sink.put(sink.user, file->data, file->size);
+    return ASH_OK;
+}
+
+ash_files siege_files(void) {
+    return (ash_files){read_from_disk, NULL};
+}
+
+/* ---- Another machine in place of the scene's ---- */
+
+static ash_asset load_stand_in(const ash_asset_file *file) {
+    return ((const siege_setup *)ash_extension_get(file->world, &siege_extension))->stand_in;
+}
+
+/* Chosen by extension, so an asset that names its kind, "blueprint", keeps its own model. */
+static const ash_asset_loader stand_in_loader = {"stand-in", ".vox", load_stand_in};
+
+static ash_status swap_machine(ash_world *world, const char *path, ash_mission_rules *rules,
+                               ash_error *err) {
+    siege_setup *setup = ash_extension_get(world, &siege_extension);
+    const ash_files disk = siege_files();
+    ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
+
+    if (ash_files_read(&disk, path, &file, err) == ASH_OK) {
+        const ash_blueprint_desc desc = {.data = file.data, .size = file.size, .name = path};
+        setup->stand_in = ash_blueprint_load(world, &desc, err);
+    }
+    ash_bytes_release(&file);
+    if (!setup->stand_in.bits) {
+        return err->status;
+    }
+
+    const float blocks = (float)ash_blueprint_get(world, setup->stand_in)->block_count;
+    rules->scale *= blocks > FULL_WAVE_BLOCKS ? FULL_WAVE_BLOCKS / blocks : 1;
+    return ash_asset_loader_add(world, &stand_in_loader, err);
+}
+
+/* ---- The game ---- */
+
+static ash_status add_queries(ash_world *world, ash_error *err) {
+    const ash_query_desc targets = {
+        .terms = {ASH_READ(ash_health), ASH_READ(ash_transform), ASH_READ(ash_team)}};
+    const ash_query_desc objectives = {.terms = {ASH_READ(ash_objective)}};
+
+    siege_setup *setup = ash_extension_add(world, &siege_extension);
+    if (setup) {
+        setup->targets = ash_query_create(world, &targets, err);
+        setup->objectives = ash_query_create(world, &objectives, err);
+    }
+    return setup && setup->targets.bits && setup->objectives.bits ? ASH_OK : ASH_NO_MEMORY;
 }
 
 static ash_status install(ash_world *world, ash_error *err) {
     ash_status status = ash_machines_install(world, &(ash_machines_desc){.linger_ticks = 30}, err);
     if (status == ASH_OK) {
-        status = siege_add_mission(world, err);
-    }
-    if (status == ASH_OK) {
-        status = siege_add_steering(world, err);
+        status = ash_mission_install(world, NULL, err);
     }
     if (status == ASH_OK) {
         status = siege_add_strikes(world, err);
@@ -60,91 +117,66 @@ static ash_status install(ash_world *world, ash_error *err) {
     return status == ASH_OK ? add_queries(world, err) : status;
 }
 
-/* Loads the .vox file at `path`, or the siege's own model if that is NULL. */
-static ash_status load_blueprint(ash_world *world, siege_model model, const char *path,
-                                 ash_asset *blueprint, ash_error *err) {
-    ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
-    ash_blueprint_desc desc = {.name = path};
-    ash_error cause = {ASH_NO_MEMORY, "out of memory"};
+static ash_status load_scene(ash_world *world, const char *chosen, ash_error *err) {
+    const char *path = chosen ? chosen : OWN_SCENE;
+    ash_scene_file scene = {.files = {chosen ? read_from_disk : read_embedded, NULL}};
+    ash_bytes text = {.allocator = ash_world_settings(world)->allocator};
 
-    if (!path) {
-        desc.name = siege_model_name(model);
-        desc.mappings = siege_mappings;
-        desc.mapping_count = SIEGE_MAPPING_COUNT;
+    ash_status status = ash_files_read(&scene.files, path, &text, err);
+    if (status == ASH_OK) {
+        scene.source = (ash_source){.data = text.data, .size = text.size, .name = path};
+        status = ash_scene_load(world, &scene, err).bits ? ASH_OK : err->status;
     }
-
-    *blueprint = (ash_asset){0};
-    if (path ? ash_file_read(path, 0, &file, &cause) == ASH_OK
-             : siege_model_write(model, ash_bytes_sink(&file))) {
-        desc.data = file.data;
-        desc.size = file.size;
-        *blueprint = ash_blueprint_load(world, &desc, &cause);
-    }
-    ash_bytes_release(&file);
-
-    if (!blueprint->bits && err) {
-        *err = cause;
-    }
-    return blueprint->bits ? ASH_OK : cause.status;
-}
-
-static ash_status load_blueprints(ash_world *world, const char *path, siege_rules *rules,
-                                  ash_error *err) {
-    ash_status status = load_blueprint(world, SIEGE_GUARDIAN, path, &rules->defender, err);
-
-    rules->attackers[0] = rules->attackers[1] = rules->defender;
-    if (status == ASH_OK && !path) {
-        status = load_blueprint(world, SIEGE_RAIDER, NULL, &rules->attackers[0], err);
-    }
-    if (status == ASH_OK && !path) {
-        status = load_blueprint(world, SIEGE_LAUNCHER, NULL, &rules->attackers[1], err);
-    }
+    ash_bytes_release(&text);
     return status;
 }
 
 static ash_status start(ash_world *world, const game_options *options, ash_error *err) {
-    siege_rules rules = {.waves = options->endless ? 0 : WAVES,
-                         .field_size = (float)options->scale};
-    const ash_status status = load_blueprints(world, options->machine, &rules, err);
-    if (status != ASH_OK) {
-        return status;
-    }
+    ash_mission_rules rules = {(float)options->scale, options->endless};
 
-    const uint32_t blocks = ash_blueprint_get(world, rules.defender)->block_count;
-    const uint32_t thinning = 1 + blocks / (MOST_BLOCKS / (DEFENDERS + WAVE_SIZE));
-    rules.defender_count = (DEFENDERS + thinning - 1) / thinning * options->scale;
-    rules.wave_size = (WAVE_SIZE + thinning - 1) / thinning * options->scale;
-
-    if (ash_set(world, ASH_WORLD, siege_rules, rules) != ASH_OK) {
-        return ASH_NO_MEMORY;
+    ash_status status =
+        options->machine ? swap_machine(world, options->machine, &rules, err) : ASH_OK;
+    if (status == ASH_OK) {
+        status = ash_set(world, ASH_WORLD, ash_mission_rules, rules);
     }
-    return siege_start_mission(world, err);
+    return status == ASH_OK ? load_scene(world, options->scene, err) : status;
 }
 
+/* The text lasts as long as the result does, which is to the end of the world. */
 static const char *outcome(ash_world *world) {
-    const siege_match *match = ash_resource(world, siege_match);
-    if (!match) {
-        return NULL;
-    }
-    return match->won ? "victory" : match->lost ? "defeat" : NULL;
+    const ash_match_result *result = ash_resource(world, ash_match_result);
+    const ash_mission_rules *rules = ash_resource(world, ash_mission_rules);
+    return result && !(rules && rules->endless) ? result->outcome : NULL;
 }
 
 static void figures(ash_world *world, game_figures *result) {
     const ash_machine_totals *totals = ash_resource(world, ash_machine_totals);
-    const siege_match *match = ash_resource(world, siege_match);
+    if (totals) {
+        result->blocks_destroyed = totals->blocks_destroyed;
+        result->machines_built = totals->built;
+        result->machines_reused = totals->reused;
+    }
 
-    result->blocks_destroyed = totals->blocks_destroyed;
-    result->machines_built = totals->built;
-    result->machines_reused = totals->reused;
-    result->own[0] = (struct game_figure){"waves_beaten", match ? match->waves_beaten : 0};
+    const siege_setup *setup = ash_extension_get(world, &siege_extension);
+    result->own[0].name = "objectives_won";
+    result->own[1].name = "objectives_lost";
+
+    for (ash_iter it = ash_iterate(world, setup->objectives); ash_next(&it);) {
+        const ash_objective *objective = ash_read(&it, ash_objective);
+        ASH_EACH(&it, row) {
+            result->own[0].value += objective[row].state == ASH_OBJECTIVE_SUCCEEDED;
+            result->own[1].value += objective[row].state == ASH_OBJECTIVE_FAILED;
+        }
+    }
 }
 
 const game siege_game = {
     .name = "siege",
-    .summary = "waves of block-built machines against a defending team",
+    .summary = "a mission of four objectives, against waves of block-built machines",
     .players = 1,
     .teams = 1,
     .takes_machine = true,
+    .takes_scene = true,
     .install = install,
     .start = start,
     .bot = siege_bot,

@@ -5,7 +5,7 @@
 
 enum { LENGTH = 56, WIDTH = 28, HEIGHT = 24 };
 
-/* Palette indices. The first four make a livery. */
+/* Palette indices, which siege.json maps to kinds of block. The first four make a livery. */
 enum {
     EMPTY,
     HULL,
@@ -20,17 +20,14 @@ enum {
     LAMP,
     STEEL,
     REACTOR,
+    CARGO,
     COLOUR_COUNT
 };
 
-const ash_block_mapping siege_mappings[SIEGE_MAPPING_COUNT] = {
-    {TYRE, "wheel"}, {HUB, "wheel"},  {BARREL, "gun"},
-    {MUZZLE, "gun"}, {GLASS, "seat"}, {REACTOR, "core"},
-};
-
 static const uint32_t common_colours[COLOUR_COUNT] = {
-    [TYRE] = 0x26282e,  [HUB] = 0x8d949e,  [BARREL] = 0x555c68, [MUZZLE] = 0xe8e3d6,
-    [GLASS] = 0x8fe3f5, [LAMP] = 0xffe98a, [STEEL] = 0x41464f,  [REACTOR] = 0x7dffb0,
+    [TYRE] = 0x26282e,   [HUB] = 0x8d949e,     [BARREL] = 0x555c68,
+    [MUZZLE] = 0xe8e3d6, [GLASS] = 0x8fe3f5,   [LAMP] = 0xffe98a,
+    [STEEL] = 0x41464f,  [REACTOR] = 0x7dffb0, [CARGO] = 0xb48cff,
 };
 
 typedef enum form {
@@ -107,6 +104,38 @@ static const shape launcher[] = {
     {BOX, REACTOR, {11, 15}, {0, 2}, {6, 10}},   {.form = END},
 };
 
+static const shape hauler[] = {
+    {BOX, STEEL, {1, 50}, {0, 7}, {3, 8}},     {WHEEL, TYRE, {2, 11}, {7, 11}, {0, 9}},
+    {WHEEL, TYRE, {12, 21}, {7, 11}, {0, 9}},  {WHEEL, TYRE, {38, 47}, {7, 11}, {0, 9}},
+    {WHEEL, HUB, {4, 9}, {10, 12}, {2, 7}},    {WHEEL, HUB, {14, 19}, {10, 12}, {2, 7}},
+    {WHEEL, HUB, {40, 45}, {10, 12}, {2, 7}},  {BOX, SHADE, {0, 37}, {0, 9}, {8, 10}},
+    {TUBE, CARGO, {2, 35}, {-6, 6}, {10, 22}}, {TUBE, LIGHT, {6, 8}, {-7, 7}, {9, 23}},
+    {TUBE, LIGHT, {17, 20}, {-7, 7}, {9, 23}}, {TUBE, LIGHT, {29, 31}, {-7, 7}, {9, 23}},
+    {BOX, HULL, {37, 51}, {0, 9}, {8, 13}},    {BOX, HULL, {37, 46}, {0, 8}, {13, 17}},
+    {NOSE, GLASS, {46, 50}, {1, 7}, {13, 17}}, {PAINT, STRIPE, {37, 51}, {8, 9}, {11, 12}},
+    {BOX, LAMP, {51, 52}, {5, 8}, {9, 11}},    {BOX, EMPTY, {38, 45}, {0, 7}, {9, 16}},
+    {BOX, REACTOR, {22, 26}, {0, 2}, {5, 9}},  {.form = END},
+};
+
+static const shape reactor[] = {
+    {TURRET, SHADE, {0, 28}, {-14, 14}, {0, 3}},    {TURRET, HULL, {3, 25}, {-11, 11}, {3, 10}},
+    {TURRET, STRIPE, {2, 26}, {-12, 12}, {10, 11}}, {TURRET, REACTOR, {8, 20}, {-6, 6}, {3, 19}},
+    {BOX, STEEL, {5, 8}, {5, 8}, {11, 19}},         {BOX, STEEL, {20, 23}, {5, 8}, {11, 19}},
+    {TURRET, LIGHT, {3, 25}, {-11, 11}, {19, 21}},  {TURRET, HULL, {7, 21}, {-7, 7}, {21, 23}},
+    {TURRET, LAMP, {12, 16}, {-2, 2}, {23, 24}},    {.form = END},
+};
+
+static const shape citadel[] = {
+    {BOX, SHADE, {2, 42}, {0, 12}, {0, 4}},       {BOX, HULL, {4, 34}, {0, 10}, {4, 10}},
+    {NOSE, HULL, {34, 42}, {0, 10}, {4, 10}},     {TURRET, STEEL, {0, 8}, {6, 14}, {0, 14}},
+    {TURRET, STEEL, {32, 40}, {6, 14}, {0, 12}},  {TURRET, LAMP, {2, 6}, {8, 12}, {14, 15}},
+    {TURRET, LIGHT, {10, 28}, {-9, 9}, {10, 17}}, {TURRET, SHADE, {14, 24}, {-5, 5}, {17, 22}},
+    {PAINT, GLASS, {20, 24}, {0, 5}, {19, 21}},   {PAINT, STRIPE, {8, 32}, {9, 10}, {7, 8}},
+    {TUBE, BARREL, {26, 44}, {2, 6}, {12, 16}},   {TUBE, MUZZLE, {44, 46}, {2, 6}, {12, 16}},
+    {BOX, EMPTY, {6, 14}, {0, 6}, {2, 9}},        {BOX, EMPTY, {24, 33}, {0, 8}, {2, 9}},
+    {BOX, REACTOR, {17, 21}, {0, 2}, {5, 9}},     {.form = END},
+};
+
 static const struct design {
     const char *name;
     const shape *shapes;
@@ -115,6 +144,9 @@ static const struct design {
     {"guardian.vox", guardian, {0x3b74c4, 0x274c85, 0x6fa3e6, 0xf2f5fa}},
     {"raider.vox", raider, {0xc23f35, 0x7d2723, 0xe2705c, 0xf6c445}},
     {"launcher.vox", launcher, {0xe08a2e, 0x8f5420, 0xf3c37c, 0x33353b}},
+    {"hauler.vox", hauler, {0x3aa6a0, 0x25625f, 0xd9e6e8, 0xf2f5fa}},
+    {"reactor.vox", reactor, {0x3b74c4, 0x39455a, 0xb9cbe3, 0xf2f5fa}},
+    {"citadel.vox", citadel, {0x8c2f39, 0x43232b, 0xc2554f, 0xf6c445}},
 };
 
 /* ---- Drawing ---- */

@@ -3,18 +3,17 @@
 #ifndef SIEGE_MODELS_H
 #define SIEGE_MODELS_H
 
-#include "sim/machines/machines.h"
+#include "ecs/ecs.h"
 
 typedef enum siege_model {
     SIEGE_GUARDIAN, /* The defenders' twin-gun tank, in blue. */
     SIEGE_RAIDER,   /* An eight-wheeled armoured car, in red. */
     SIEGE_LAUNCHER, /* A rocket lorry, in orange. */
+    SIEGE_HAULER,   /* The tanker that is escorted. */
+    SIEGE_REACTOR,  /* The structure that is defended, */
+    SIEGE_CITADEL,  /* and the one that is attacked. */
     SIEGE_MODEL_COUNT
 } siege_model;
-
-/* The kinds of block that the models' colours stand for. */
-enum { SIEGE_MAPPING_COUNT = 6 };
-extern const ash_block_mapping siege_mappings[SIEGE_MAPPING_COUNT];
 
 /* Returns a file name for the model, such as "guardian.vox". */
 const char *siege_model_name(siege_model model);

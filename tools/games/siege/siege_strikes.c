@@ -1,99 +1,118 @@
-/* siege_strikes.c: the blasts that come from no gun: players' strikes, and exploding wrecks. */
+/* siege_strikes.c: what a player can do, which is to call down strikes, and the bot that does. */
 #include "tools/games/siege/siege.h"
+
+#include "sim/rules/objectives.h"
 
 ASH_COMPONENT(siege_strike, 0, ASH_FIELD(siege_strike, x), ASH_FIELD(siege_strike, y));
 ASH_COMPONENT(siege_recharge, ASH_SPARSE | ASH_REPLICATED, ASH_FIELD(siege_recharge, ready_tick));
+ASH_COMPONENT(siege_strike_rules, ASH_RULE | ASH_REPLICATED, ASH_FIELD(siege_strike_rules, radius),
+              ASH_FIELD(siege_strike_rules, damage), ASH_FIELD(siege_strike_rules, recharge_ticks));
 
-#define SKY 40.0F
-#define STRIKE_RADIUS 2.0F
-#define WRECK_RADIUS 24.0F
+#define SKY 1000.0F
 #define BOT_SCATTER 2.0F
-
-enum { RECHARGE_TICKS = 60, STRIKE_DAMAGE = 400 };
 
 static bool is_ready(const ash_world *world, ash_entity player) {
     const siege_recharge *recharge = ash_get(world, player, siege_recharge);
-    return player.bits && (!recharge || recharge->ready_tick <= ash_tick(world));
+    return player.bits && ash_resource(world, siege_strike_rules) &&
+           (!recharge || recharge->ready_tick <= ash_tick(world));
 }
 
-/* A strike comes straight down, and bursts on the first attacker that it meets or on the ground. */
+/* A strike comes straight down, and bursts on the first enemy that it meets or on the ground. */
 static ash_status land_strike(ash_world *world, ash_entity player, siege_strike order) {
+    const siege_strike_rules rules = *ash_resource(world, siege_strike_rules);
+    const uint32_t team = ash_team_of(world, player);
     const ash_ray fall = {{order.x, order.y, SKY}, {order.x, order.y, 0}};
-    ash_hit hit = {.point = fall.to};
 
-    ash_cast_ray(world, &fall, &(ash_hit_filter){.ignored_team = SIEGE_DEFENDERS}, &hit);
-    const ash_status status = ash_raise_blast(world, &(ash_blast){.centre = hit.point,
-                                                                  .radius = STRIKE_RADIUS,
-                                                                  .damage = STRIKE_DAMAGE,
-                                                                  .spared_team = SIEGE_DEFENDERS,
-                                                                  .source = player});
+    ash_hit hit;
+    const bool hits = ash_cast_ray(world, &fall, &(ash_hit_filter){.ignored_team = team}, &hit);
+    const ash_blast blast = {.centre = hits ? hit.point : fall.to,
+                             .radius = rules.radius,
+                             .damage = rules.damage,
+                             .spared_team = team,
+                             .source = player};
+
+    const ash_status status = ash_raise_blast(world, &blast);
     return status == ASH_OK
-               ? ash_set(world, player, siege_recharge, {ash_tick(world) + RECHARGE_TICKS})
+               ? ash_set(world, player, siege_recharge, {ash_tick(world) + rules.recharge_ticks})
                : status;
 }
 
-static void fail_if_out_of_memory(ash_world *world, ash_status status) {
-    if (status == ASH_NO_MEMORY) {
-        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
-    }
-}
-
-/* Immediate, so that a player's second order of a tick finds the first one recharging. */
+/* Immediate, so that a player's second order of a tick finds the first one recharging. An order
+ * that makes no sense is dropped. */
 static void run_strikes(ash_iter *it) {
     ASH_EACH_INPUT(it->world, siege_strike, input) {
         const ash_entity player = ash_player_find(it->world, input->player);
+        const siege_strike *order = input->value;
 
-        if (is_ready(it->world, player)) {
-            const siege_strike *order = input->value;
-            fail_if_out_of_memory(it->world, land_strike(it->world, player, *order));
+        if (is_ready(it->world, player) &&
+            land_strike(it->world, player, *order) == ASH_NO_MEMORY) {
+            ash_fail_tick(it->world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
         }
     }
 }
 
-static void explode_wrecks(ash_iter *it) {
-    const ash_transform *transform = ash_read(it, ash_transform);
-
-    ASH_EACH(it, row) {
-        const ash_blast blast = {.centre = transform[row].position,
-                                 .radius = WRECK_RADIUS,
-                                 .damage = UINT16_MAX,
-                                 .only = it->entities[row]};
-        fail_if_out_of_memory(it->world, ash_raise_blast(it->world, &blast));
-    }
-}
-
 ash_status siege_add_strikes(ash_world *world, ash_error *err) {
+    static const ash_component *const components[] = {ASH_ID(siege_strike), ASH_ID(siege_recharge),
+                                                      ASH_ID(siege_strike_rules), NULL};
     const ash_system_desc strikes = {.name = "siege.strike", .run = run_strikes, .immediate = true};
-    const ash_system_desc wrecks = {
-        .name = "siege.explode",
-        .run = explode_wrecks,
-        .query.terms = {ASH_READ(ash_dead), ASH_READ(ash_machine), ASH_READ(ash_transform)}};
 
-    ash_status status = ash_register(world, ASH_ID(siege_strike), err);
-    if (status == ASH_OK) {
-        status = ash_register(world, ASH_ID(siege_recharge), err);
+    ash_status status = ash_system_add(world, &strikes, err);
+    for (size_t i = 0; components[i] && status == ASH_OK; i++) {
+        status = ash_register(world, components[i], err);
     }
-    if (status == ASH_OK) {
-        status = ash_system_add(world, &strikes, err);
-    }
-    return status == ASH_OK ? ash_system_add(world, &wrecks, err) : status;
+    return status;
 }
 
-/* Strikes the attacker that is nearest to the middle. It reads only what is replicated. */
+/* ---- The bot. It reads only what is replicated. ---- */
+
+/* Returns where the team's first active objective is, or the middle of the field. */
+static ash_vec3 find_focus(ash_world *world, const siege_setup *setup, uint32_t team) {
+    for (ash_iter it = ash_iterate(world, setup->objectives); ash_next(&it);) {
+        const ash_objective *objective = ash_read(&it, ash_objective);
+
+        ASH_EACH(&it, row) {
+            const ash_transform *place = ash_get(world, objective[row].target, ash_transform);
+            if (place && objective[row].team == team &&
+                objective[row].state == ASH_OBJECTIVE_ACTIVE) {
+                return place->position;
+            }
+        }
+    }
+    return ash_vec3_make(0, 0, 0);
+}
+
+static bool find_enemy(ash_world *world, uint32_t own_team, ash_vec3 *position) {
+    const siege_setup *setup = ash_extension_get(world, &siege_extension);
+    const ash_vec3 focus = find_focus(world, setup, own_team);
+    float least = FLT_MAX;
+
+    for (ash_iter it = ash_iterate(world, setup->targets); ash_next(&it);) {
+        const ash_health *health = ash_read(&it, ash_health);
+        const ash_transform *transform = ash_read(&it, ash_transform);
+        const ash_team *team = ash_read(&it, ash_team);
+
+        ASH_EACH(&it, row) {
+            const float distance = ash_vec3_distance(transform[row].position, focus);
+            if (ash_teams_hostile(own_team, team[row].id) && health[row].current > 0 &&
+                distance < least) {
+                least = distance;
+                *position = transform[row].position;
+            }
+        }
+    }
+    return least < FLT_MAX;
+}
+
+/* Strikes the enemy that is nearest to the objective. */
 ash_status siege_bot(ash_world *world, const game_controls *controls) {
     const ash_entity player = ash_player_find(world, controls->player);
-    if (!is_ready(world, player)) {
+    ash_vec3 target = {0, 0, 0};
+    if (!is_ready(world, player) || !find_enemy(world, ash_team_of(world, player), &target)) {
         return ASH_OK;
     }
 
-    const ash_entity target = siege_nearest(world, SIEGE_ATTACKERS, ash_vec3_make(0, 0, 0));
-    if (!target.bits) {
-        return ASH_OK;
-    }
-
-    const ash_vec3 position = ash_get(world, target, ash_transform)->position;
-    ash_rng rng = ash_rng_open(world, "siege.bot", player);
-    const float x = position.x + ash_rng_float(&rng, -BOT_SCATTER, BOT_SCATTER);
-    const float y = position.y + ash_rng_float(&rng, -BOT_SCATTER, BOT_SCATTER);
+    ash_rng rng = ash_rng_open(world, "siege.bot", (ash_entity){controls->player});
+    const float x = target.x + ash_rng_float(&rng, -BOT_SCATTER, BOT_SCATTER);
+    const float y = target.y + ash_rng_float(&rng, -BOT_SCATTER, BOT_SCATTER);
     return game_send(controls, siege_strike, {x, y});
 }
