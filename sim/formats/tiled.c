@@ -212,8 +212,12 @@ static void read_chunk(reader *in, const ash_json *from, bool is_packed) {
     const ash_json *data = ash_json_get(from, "data");
     if (data && data->type == ASH_JSON_STRING) {
         read_encoded_tiles(in, chunk, data, is_packed);
-    } else if (ash_json_required(&in->report, from, "data", ASH_JSON_ARRAY)) {
-        read_listed_tiles(in, chunk, data);
+        return;
+    }
+
+    const ash_json *list = ash_json_required(&in->report, from, "data", ASH_JSON_ARRAY);
+    if (list) {
+        read_listed_tiles(in, chunk, list);
     }
 }
 

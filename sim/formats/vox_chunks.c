@@ -233,32 +233,25 @@ static ash_status read_size(ash__vox_file *file, chunk *from) {
                : ash__no_memory(file->err);
 }
 
-/* In lanes of four voxels, which a compiler turns into one vector. */
 static void find_bounds(ash__vox_model *model) {
-    enum { LANES = 16 };
-    uint8_t low[LANES];
-    uint8_t high[LANES] = {0};
-    memset(low, 0xff, sizeof low);
+    uint8_t low[3] = {UINT8_MAX, UINT8_MAX, UINT8_MAX};
+    uint8_t high[3] = {0, 0, 0};
 
-    const size_t size = (size_t)model->count * 4;
-    size_t at = 0;
-    for (; at + LANES <= size; at += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            low[lane] = ASH__MIN(low[lane], model->voxels[at + lane]);
-            high[lane] = ASH__MAX(high[lane], model->voxels[at + lane]);
-        }
-    }
-    for (size_t lane = 0; at + lane < size; lane++) {
-        low[lane] = ASH__MIN(low[lane], model->voxels[at + lane]);
-        high[lane] = ASH__MAX(high[lane], model->voxels[at + lane]);
+    /* The axes are spelt out so that the bounds stay in registers. */
+    for (size_t i = 0; i < model->count; i++) {
+        const uint8_t x = model->voxels[4 * i];
+        const uint8_t y = model->voxels[4 * i + 1];
+        const uint8_t z = model->voxels[4 * i + 2];
+        low[0] = ASH__MIN(low[0], x);
+        low[1] = ASH__MIN(low[1], y);
+        low[2] = ASH__MIN(low[2], z);
+        high[0] = ASH__MAX(high[0], x);
+        high[1] = ASH__MAX(high[1], y);
+        high[2] = ASH__MAX(high[2], z);
     }
 
-    for (size_t lane = LANES - 1; lane >= 4; lane--) {
-        low[lane - 4] = ASH__MIN(low[lane - 4], low[lane]);
-        high[lane - 4] = ASH__MAX(high[lane - 4], high[lane]);
-    }
-    memcpy(model->low, low, sizeof model->low);
-    memcpy(model->high, high, sizeof model->high);
+    memcpy(model->low, low, sizeof low);
+    memcpy(model->high, high, sizeof high);
 }
 
 static ash_status read_voxels(ash__vox_file *file, chunk *from) {

@@ -250,7 +250,9 @@ static void read_placement(ash__scene_plan *plan, const ash_json *json) {
     }
 
     float degrees;
-    copy_spawn_point(plan, at, transform);
+    if (at) {
+        copy_spawn_point(plan, at, transform);
+    }
     ash__scene_read_vector(plan, position, &transform->position);
     if (ash_json_float(&plan->report, yaw, &degrees)) {
         transform->rotation = ash_quat_yaw(degrees * (ASH_PI / 180));

@@ -427,7 +427,8 @@ static void import_terrain(const import *from) {
 
     const size_t cells = (size_t)(width * height);
     uint8_t *open = ash__obtain(plan->allocator, cells, 2);
-    if (!ash__scene_has_memory(plan, open != NULL)) {
+    if (!open) {
+        (void)ash__scene_has_memory(plan, false);
         return;
     }
 
