@@ -121,7 +121,7 @@ export class Camera {
     this.distance = points.reduce((distance, point) => {
       const offset = add(point, this.target, -1);
       const wide = (Math.abs(dot(offset, right)) * this.height) / this.width;
-      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.1;
+      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.06;
       return Math.max(distance, needed - dot(offset, forward));
     }, 8);
   }

@@ -11,6 +11,7 @@ import {
   iconButton,
   meter,
   plainName,
+  stem,
   swatch,
   tab,
   teamColour,
@@ -154,7 +155,7 @@ export class Dock {
   pool(pool) {
     const table = this.poolTable.view(
       [
-        { title: 'Blueprint', value: (row) => row.name, cell: (row) => row.name },
+        { title: 'Blueprint', value: (row) => row.name, cell: (row) => stem(row.name) },
         { title: 'Blocks', value: (row) => row.blocks },
         { title: 'In play', value: (row) => row.machines },
         { title: 'Wrecks', value: (row) => row.wrecks },

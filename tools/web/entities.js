@@ -2,10 +2,10 @@
 
 import { h, valueOf } from './dom.js';
 import { RESULTS_PER_PAGE } from './session.js';
-import { count, empty, icon, plainName, teamColour } from './widgets.js';
+import { count, empty, icon, plainName, stem, teamColour } from './widgets.js';
 
 /** @import { Session } from './session.js' */
-/** @import { EntityHead } from './types.js' */
+/** @import { Body, EntityHead } from './types.js' */
 /** @import { IconName } from './widgets.js' */
 
 const WORLD = '0v1';
@@ -22,17 +22,20 @@ const KINDS = [
 ];
 
 /**
+ * @param {Session} session
  * @param {EntityHead} entity
+ * @param {Body | undefined} body
  * @returns {{label: string, kind: IconName}}
  */
-export function describe({ id, name, components }) {
+export function describe(session, { id, name, components }, body) {
   if (id === WORLD) {
     return { label: 'Resources', kind: 'globe' };
   }
 
   const known = KINDS.find(([component]) => components.includes(component));
   const own = components.find((component) => !component.startsWith('ash_'));
-  const label = name || plainName(own ?? known?.[0] ?? components[0] ?? 'entity');
+  const model = body?.model && stem(session.asset('blueprint', body.model)?.name ?? '');
+  const label = name || model || plainName(own ?? known?.[0] ?? components[0] ?? 'entity');
   return { label, kind: known?.[1] ?? 'dot' };
 }
 
@@ -47,11 +50,11 @@ export function entityLink(session, id) {
 
 /** @param {Session} session */
 function rows(session) {
-  const teams = new Map(session.views.scene?.bodies.map((body) => [body.id, body.team]));
+  const bodies = new Map(session.views.scene?.bodies.map((body) => [body.id, body]));
 
   return (session.views.search?.found ?? []).map((entity) => {
-    const { label, kind } = describe(entity);
-    const team = teams.get(entity.id);
+    const { label, kind } = describe(session, entity, bodies.get(entity.id));
+    const team = bodies.get(entity.id)?.team;
     const props = {
       role: 'option',
       'aria-selected': String(entity.id === session.selected),

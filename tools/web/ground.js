@@ -25,7 +25,6 @@ export class Ground {
     const ranks = new Map(heights.map((level, rank) => [level, Math.floor(rank * squeeze)]));
 
     this.terrain = terrain;
-    this.key = JSON.stringify(terrain);
     this.levels = cells.map((value) => ranks.get(value >> 1) ?? 0);
     this.rise = cell * 0.6;
     this.field = [origin[0], origin[1], origin[0] + width * cell, origin[1] + height * cell];
@@ -44,6 +43,13 @@ export class Ground {
     this.mesh = model.mesh(model.living());
     this.half = [(width * cell) / 2, (height * cell) / 2, (layers * this.rise) / 2];
     this.centre = origin.map((value, axis) => value + this.half[axis]);
+  }
+
+  /** @param {Terrain} terrain Its view comes again and again, and seldom differs. */
+  shows(terrain) {
+    const same = terrain === this.terrain || JSON.stringify(terrain) === JSON.stringify(this.terrain);
+    this.terrain = same ? terrain : this.terrain;
+    return same;
   }
 
   /** @type {(x: number, y: number) => number} How far the ground there is drawn above its origin. */

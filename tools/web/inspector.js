@@ -221,8 +221,8 @@ export class Inspector {
   /** @param {Entity} entity */
   head(entity) {
     const { session } = this;
-    const { label, kind } = describe(entity);
     const body = session.views.scene?.bodies.find(({ id }) => id === entity.id);
+    const { label, kind } = describe(session, entity, body);
     const showBlocks = () => session.search(`group:${body?.group}`);
 
     const facts = h(

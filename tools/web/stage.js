@@ -28,6 +28,7 @@ import { teamColour } from './widgets.js';
  */
 
 const ACCENT = '#f5b14c';
+const GROUND = '#2e343f';
 const GEM = '#5fe3b3';
 const TRACER = '#ffe9b0';
 const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
@@ -47,6 +48,11 @@ function tintOf(rgb, glow) {
 /** @type {(colour: string, glow?: number) => number[]} */
 function tint(colour, glow = 0) {
   return tintOf(parseInt(colour.slice(1), 16), glow);
+}
+
+/** @type {(colour: string, strength: number) => number[]} A glow that fades into the ground. */
+function faint(colour, strength) {
+  return add(scale(tint(GROUND, 1), 1 - strength), tint(colour, 1), strength);
 }
 
 /** @type {(batches: Picture['solids'], mesh: Uint8Array, ...parts: number[][]) => void} */
@@ -185,8 +191,8 @@ export class Stage {
         picture,
         actor,
         0,
-        pixel * (chosen ? 3 : 1.5),
-        tint(chosen ? '#ffffff' : colour, 1),
+        pixel * (chosen ? 2 : 1.5),
+        chosen ? tint('#ffffff', 1) : faint(colour, 0.4),
       );
     }
 
@@ -195,7 +201,7 @@ export class Stage {
     for (let at = 0; at < path.length; at += 2) {
       points.push(this.onGround(path[at], path[at + 1], body.at[2]));
     }
-    this.line(picture, points, pixel * (chosen ? 2.5 : 1), tint(colour, chosen ? 1 : -0.4));
+    this.line(picture, points, pixel * (chosen ? 3 : 1.5), faint(colour, chosen ? 1 : 0.5));
 
     const shot = numbersOf(body.shot);
     if (shot.length > 0) {
@@ -253,17 +259,7 @@ export class Stage {
   /** @param {Options} options */
   compose(options) {
     const { scene, terrain, fog } = this.session.views;
-    if (terrain !== this.ground?.terrain) {
-      const same = terrain && this.ground?.key === JSON.stringify(terrain);
-      this.ground =
-        same && this.ground
-          ? Object.assign(this.ground, { terrain })
-          : terrain
-            ? new Ground(terrain)
-            : null;
-    }
-
-    const { ground } = this;
+    const ground = (this.ground = terrain ? (this.ground?.shows(terrain) ? this.ground : new Ground(terrain)) : null);
     const sight = fog?.[options.team];
     const unseen = sight ? 1 << (options.team - 1) : 0;
     const bodies = (scene?.bodies ?? []).filter((body) => !((body.hidden ?? 0) & unseen));

@@ -56,7 +56,7 @@
  * @property {string} [group] Of its blocks.
  *
  * @typedef {{bodies: Body[], debris?: string}} Scene
- * @typedef {{size: number[], palette: string, rows: string}} Blueprint
+ * @typedef {{name: string, size: number[], palette: string, rows: string}} Blueprint
  * @typedef {{width: number, height: number, cell: number, origin: number[], cells: string}} Terrain
  *
  * @typedef {object} Objective

@@ -2,7 +2,7 @@
 
 import { Camera } from './camera.js';
 import { h, valueOf } from './dom.js';
-import { add } from './maths.js';
+import { add, rotate } from './maths.js';
 import { objectivesCard } from './objectives.js';
 import { Renderer } from './renderer.js';
 import { Stage } from './stage.js';
@@ -15,11 +15,11 @@ const CLICK_SLOP = 5; // Pixels that the pointer may move in a click, or miss a 
 const CROWD = 80; // With more bodies than this, paths start hidden.
 
 /** @param {Actor} actor */
-function cornersOf({ centre, half }) {
-  const radius = Math.hypot(half[0], half[1]);
-  return [-1, 1].flatMap((x) =>
-    [-1, 1].map((y) => add(centre, [x * radius, y * radius, y * half[2]])),
-  );
+function cornersOf({ centre, turn, half }) {
+  return [0, 1, 2, 3, 4, 5, 6, 7].map((corner) => {
+    const offset = half.map((side, axis) => (corner & (1 << axis) ? side : -side));
+    return add(centre, rotate(turn, offset));
+  });
 }
 
 export class Viewport {
@@ -260,7 +260,7 @@ export class Viewport {
         continue;
       }
 
-      const top = Math.round(y - 6 - radius * 0.4);
+      const top = Math.round(y - 6 - Math.min(half[0], half[1]) * factor * 0.4);
       const width = Math.round(Math.min(Math.max(radius * 1.2, 10), 44));
       const left = Math.round(x - width / 2);
       if (body.health && (body.health < 1 || chosen)) {

@@ -204,6 +204,11 @@ export function clock(seconds) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
 }
 
+/** @param {string} path Such as "models/tank.vox", which becomes "tank". */
+export function stem(path) {
+  return path.replace(/^.*\/|\.\w+$/g, '');
+}
+
 /** @param {string} name Such as "ash_block_health", which becomes "block health". */
 export function plainName(name) {
   return name.replace(/^ash_/, '').replaceAll('_', ' ');
