@@ -241,7 +241,8 @@ ash_status ash__view_blueprint(const ash_view_request *request, ash_bytes *json,
     }
 
     ash__put_u8(json, '"');
-    ash__json_member(json, "name", ash_asset_source(request->world, request->asset)->name, SIZE_MAX);
+    ash__json_member(json, "name", ash_asset_source(request->world, request->asset)->name,
+                     SIZE_MAX);
     ash__put_u8(json, '}');
     return ASH_OK;
 }

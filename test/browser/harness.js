@@ -150,13 +150,18 @@ export function holds(field, value) {
 /** @type {(page: Page, query: string) => Promise<void>} Selects the first entity found. */
 export async function choose(page, query) {
   await page.getByLabel('Search entities').fill(query);
-  await page.getByRole('listbox').getByTitle(query).or(page.getByRole('listbox').getByText(query)).first().click();
+  await page
+    .getByRole('listbox')
+    .getByTitle(query)
+    .or(page.getByRole('listbox').getByText(query))
+    .first()
+    .click();
 }
 
 /**
- * Gives the colours of the 3D view, as a screenshot has them: red, green, blue and alpha.
+ * Gives the colours of the 3D view, as a screenshot has them: red, green and blue.
  * @param {Page} page
- * @returns {Promise<{width: number, pixels: number[]}>}
+ * @returns {Promise<number[][]>}
  */
 export async function picture(page) {
   const style = '.float, .keys, .overlay { display: none }';
@@ -174,7 +179,7 @@ export async function picture(page) {
     const image = await createImageBitmap(new Blob([bytes]), { resizeWidth: 160 });
     const pen = new OffscreenCanvas(image.width, image.height).getContext('2d');
     pen?.drawImage(image, 0, 0);
-    const pixels = [...(pen?.getImageData(0, 0, image.width, image.height).data ?? [])];
-    return { width: image.width, pixels };
+    const data = pen?.getImageData(0, 0, image.width, image.height).data ?? [];
+    return Array.from({ length: data.length / 4 }, (_, at) => [...data.slice(at * 4, at * 4 + 3)]);
   }, png.toString('base64'));
 }

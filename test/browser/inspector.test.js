@@ -3,10 +3,22 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { BUILD, choose, enter, holds, press, reach, scrub, serve, tickOf, until, visit } from './harness.js';
+import {
+  BUILD,
+  choose,
+  enter,
+  holds,
+  press,
+  reach,
+  scrub,
+  serve,
+  tickOf,
+  until,
+  visit,
+} from './harness.js';
+import { HOSTILE } from './scene.js';
 
 const WATCHED = join(BUILD, 'net/inspect/examples/watched');
-const HOSTILE = '<img src=x onerror=alert(1)></script>';
 
 test('any world can be searched, stepped, edited and scrubbed', async (t) => {
   const { address, stop } = await serve(t, WATCHED, '600');

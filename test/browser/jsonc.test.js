@@ -56,7 +56,10 @@ test('renaming and removing a unit mend the links to it', () => {
   assert.deepEqual(graph.find('wait')?.in, { ticks: { from: 'total.value' } });
 
   graph.remove('wait');
-  assert.match(graph.text, /first \*\/ {"id": "start", "unit": "on_start", "colour": "red"}, \/\/ go/);
+  assert.match(
+    graph.text,
+    /first \*\/ {"id": "start", "unit": "on_start", "colour": "red"}, \/\/ go/,
+  );
   assert.deepEqual(graph.links(), []);
 });
 
@@ -65,7 +68,10 @@ test('a link needs opposite pins of one type', () => {
   const ticks = /** @type {const} */ ({ unit: 'wait', side: 'input', port: 'ticks' });
 
   assert.equal(graph.refusal({ unit: 'sum', side: 'output', port: 'value' }, ticks), '');
-  assert.match(graph.refusal({ unit: 'start', side: 'output', port: 'who' }, ticks), /types differ/);
+  assert.match(
+    graph.refusal({ unit: 'start', side: 'output', port: 'who' }, ticks),
+    /types differ/,
+  );
   assert.match(graph.refusal({ unit: 'start', side: 'exit', port: 'then' }, ticks), /Link an exit/);
 });
 

@@ -32,7 +32,9 @@ export function agentView(session, agent) {
   const nodes = session.asset('tree', agent.tree) ?? [];
 
   const lines = nodes.map(({ type, name, depth, ports: attributes }, index) => {
-const ports = Object.entries(attributes).map((pair) => pair.join('=')).join(' ');
+    const ports = Object.entries(attributes)
+      .map((pair) => pair.join('='))
+      .join(' ');
     const state = STATES[agent.states[index]];
     return h(
       `div.node.${state ?? 'idle'}`,

@@ -47,7 +47,8 @@ export class Ground {
 
   /** @param {Terrain} terrain Its view comes again and again, and seldom differs. */
   shows(terrain) {
-    const same = terrain === this.terrain || JSON.stringify(terrain) === JSON.stringify(this.terrain);
+    const same =
+      terrain === this.terrain || JSON.stringify(terrain) === JSON.stringify(this.terrain);
     this.terrain = same ? terrain : this.terrain;
     return same;
   }

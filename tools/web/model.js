@@ -230,7 +230,7 @@ const BUILDING = Model.fromRule([8, 8, 8], buildingColour, PAINT);
 export const SHAPES = {
   marker: Model.fromRule([1, 1, 1], () => 0, PAINT),
   unit: Model.fromRule([5, 5, 3], unitColour, PAINT),
-box: BUILDING,
-tower: BUILDING,
+  box: BUILDING,
+  tower: BUILDING,
   gem: Model.fromRule([5, 5, 5], gemColour, PAINT),
 };

@@ -259,7 +259,11 @@ export class Stage {
   /** @param {Options} options */
   compose(options) {
     const { scene, terrain, fog } = this.session.views;
-    const ground = (this.ground = terrain ? (this.ground?.shows(terrain) ? this.ground : new Ground(terrain)) : null);
+    const ground = (this.ground = terrain
+      ? this.ground?.shows(terrain)
+        ? this.ground
+        : new Ground(terrain)
+      : null);
     const sight = fog?.[options.team];
     const unseen = sight ? 1 << (options.team - 1) : 0;
     const bodies = (scene?.bodies ?? []).filter((body) => !((body.hidden ?? 0) & unseen));
