@@ -59,7 +59,7 @@ test('any world can be searched, stepped, edited and scrubbed', async (t) => {
     await page.getByRole('row', { name: /Bounce ?Name ?Position 1 36 36/ }).waitFor();
 
     // The browser itself logs each request that fails from here on.
-    assert.deepEqual(errors, []);
+    assert.equal(errors.length, 0, errors.join());
     await stop();
     await page.getByText('The game is not answering').waitFor();
     await page.close();
