@@ -536,11 +536,11 @@ typedef struct ash_iter {
     const uint64_t *inactive;
 
     struct ash__cursor { /* Not yours. */
-        void *query;
-        void *table;
+        struct ash__query *query;
+        struct ash__table *table;
         const void *values;
-        uint64_t words[8];
-        uint32_t numbers[8];
+        uint64_t since, until, moves;
+        uint32_t walk, group, position, set_count, first_row, next_row, end_row;
         uint32_t scratch[256];
     } cursor;
 } ash_iter;

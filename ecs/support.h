@@ -17,9 +17,11 @@
 #if defined(__GNUC__)
 #define ASH__RARE __attribute__((noinline, cold))
 #define ASH__HOT inline __attribute__((always_inline))
+#define ASH__OUT_OF_LINE __attribute__((noinline))
 #else
 #define ASH__RARE
 #define ASH__HOT inline
+#define ASH__OUT_OF_LINE
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__

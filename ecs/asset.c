@@ -1,0 +1,205 @@
+/* asset.c: immutable assets, held by a hash of their kind, options and bytes. */
+#include "store.h"
+
+static const ash_asset_kind *kind_named(const ash__store *store, const char *name) {
+    for (uint32_t i = 0; i < store->asset_kinds.count; i++) {
+        if (strcmp(store->asset_kinds.items[i]->name, name) == 0) {
+            return store->asset_kinds.items[i];
+        }
+    }
+    return NULL;
+}
+
+ash_status ash_register_asset_kind(ash_world *world, const ash_asset_kind *kind, ash_error *err) {
+    ash__store *store = world->store;
+    if (!kind || !kind->name || !kind->name[0] || strlen(kind->name) > ASH_MAX_NAME ||
+        !kind->decode) {
+        return ash__fail(err, ASH_INVALID,
+                         "an asset kind needs a decoder and a name of 1 to %d bytes", ASH_MAX_NAME);
+    }
+    if (world->is_piece) {
+        return ash__fail(err, ASH_INVALID, "a parallel piece cannot load an asset");
+    }
+
+    const bool known = kind_named(store, kind->name) ||
+                       ash__list_push(ash__allocator(store), &store->asset_kinds, kind);
+    return known ? ASH_OK : ash__no_memory(err);
+}
+
+const ash_asset_kind *ash_asset_kind_find(const ash_world *world, const char *name,
+                                          ash_error *err) {
+    const ash__store *store = world->store;
+    const ash_asset_kind *kind = kind_named(store, name);
+
+    if (!kind && err) {
+        ash__nearest nearest = {.wanted = name};
+        for (uint32_t i = 0; i < store->asset_kinds.count; i++) {
+            ash__nearest_offer(&nearest, store->asset_kinds.items[i]->name);
+        }
+        ash__describe(err, ASH_NOT_FOUND, "unknown asset kind \"%.80s\"%s", name,
+                      ash__nearest_hint(&nearest));
+    }
+    return kind;
+}
+
+static void destroy_asset(const ash_allocator *allocator, ash__asset *asset) {
+    const ash_asset_desc *source = &asset->source;
+    if (asset->decoded && source->kind->destroy) {
+        source->kind->destroy(allocator, asset->decoded);
+    }
+
+    ash__release(allocator, source->data, source->size, 1);
+    ash__release(allocator, source->options, source->options_size, 1);
+    ash__release_text(allocator, source->name);
+    ash__release(allocator, asset, 1, sizeof *asset);
+}
+
+static const void *copy_bytes(const ash_allocator *allocator, const void *data, size_t size) {
+    void *copy = ash__obtain(allocator, size, 1);
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_asset id,
+                            ash_error *err) {
+    const ash_allocator *allocator = ash__allocator(store);
+    ash__asset *asset = ash__obtain(allocator, 1, sizeof *asset);
+    if (!asset) {
+        return ash__no_memory(err);
+    }
+
+    ash_asset_desc *source = &asset->source;
+    *source = *desc;
+    source->kind = kind_named(store, desc->kind->name);
+    source->data = copy_bytes(allocator, desc->data, desc->size);
+    source->options = copy_bytes(allocator, desc->options, desc->options_size);
+    source->name = ash__copy_text(allocator, desc->name ? desc->name : desc->kind->name);
+    asset->id = id;
+
+    ash_error cause = {ASH_NO_MEMORY, "out of memory"};
+    if (source->data && source->options && source->name) {
+        asset->decoded = desc->kind->decode(allocator, source, &cause);
+    }
+    if (asset->decoded && ash__map_put(allocator, &store->assets, id.bits, asset)) {
+        return ASH_OK;
+    }
+
+    const ash_status status =
+        asset->decoded ? ash__no_memory(err) : ash__fail(err, cause.status, "%s", cause.message);
+    destroy_asset(allocator, asset);
+    return status;
+}
+
+static bool same_bytes(const void *first, size_t first_size, const void *second, size_t size) {
+    return first_size == size && (size == 0 || memcmp(first, second, size) == 0);
+}
+
+ash_asset ash_asset_load(ash_world *world, const ash_asset_desc *desc, ash_error *err) {
+    const ash_asset none = {0};
+    if (ash_register_asset_kind(world, desc->kind, err) != ASH_OK) {
+        return none;
+    }
+
+    uint64_t hash = ash__hash_text(0, desc->kind->name);
+    hash = ash__hash_bytes(hash, desc->options, desc->options_size);
+    hash = ash__hash_bytes(hash, desc->data, desc->size);
+    const ash_asset id = {hash ? hash : 1};
+
+    const ash_asset_desc *held = ash_asset_source(world, id);
+    if (!held) {
+        return add_asset(world->store, desc, id, err) == ASH_OK ? id : none;
+    }
+
+    if (strcmp(held->kind->name, desc->kind->name) != 0 ||
+        !same_bytes(held->data, held->size, desc->data, desc->size) ||
+        !same_bytes(held->options, held->options_size, desc->options, desc->options_size)) {
+        ash__describe(err, ASH_BAD_DATA, "%s: its hash is that of a different asset, %s",
+                      desc->name ? desc->name : desc->kind->name, held->name);
+        return none;
+    }
+    return id;
+}
+
+const void *ash_asset_get(const ash_world *world, ash_asset asset, const ash_asset_kind *kind) {
+    const ash__asset *held = ash__map_get(&world->store->assets, asset.bits);
+    const bool fits =
+        held && (held->source.kind == kind || strcmp(held->source.kind->name, kind->name) == 0);
+    return fits ? held->decoded : NULL;
+}
+
+const ash_asset_desc *ash_asset_source(const ash_world *world, ash_asset asset) {
+    const ash__asset *held = ash__map_get(&world->store->assets, asset.bits);
+    return held ? &held->source : NULL;
+}
+
+/* ---- Finding those that are still named ---- */
+
+void ash__unmark_assets(ash__store *store) {
+    for (uint32_t i = 0; i < store->assets.capacity; i++) {
+        ash__asset *asset = store->assets.slots[i].value;
+        if (asset) {
+            asset->marked = false;
+        }
+    }
+}
+
+typedef struct asset_search {
+    ash__store *store;
+    const unsigned char *values;
+} asset_search;
+
+static void mark_asset(void *user, size_t offset) {
+    const asset_search *search = user;
+    ash_asset id;
+    memcpy(&id, search->values + offset, sizeof id);
+
+    ash__asset *asset = ash__map_get(&search->store->assets, id.bits);
+    if (asset) {
+        asset->marked = true;
+    }
+}
+
+void ash__mark_assets_in(ash__store *store, const ash__type *type, const void *values,
+                         size_t count) {
+    if (type && type->has_assets && values) {
+        asset_search search = {store, values};
+        ash__visit_handles(type->component, ASH_ASSET, count, mark_asset, &search);
+    }
+}
+
+static void mark_assets_in_column(ash__store *store, const ash__column *column, uint32_t count) {
+    if (column->content == ASH__VALUES) {
+        ash__mark_assets_in(store, column->type, column->data, count);
+    }
+
+    for (uint32_t row = 0; column->content == ASH__SPANS && row < count; row++) {
+        const ash__span *span = ash__cell(column, row);
+        ash__mark_assets_in(store, column->type, ash__span_elements(column->type, span),
+                            span->count);
+    }
+}
+
+void ash__mark_named_assets(ash__store *store) {
+    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
+        for (uint32_t i = 0; sheet->key != 0 && i < sheet->column_count; i++) {
+            if (sheet->columns[i].type && sheet->columns[i].type->has_assets) {
+                mark_assets_in_column(store, &sheet->columns[i], sheet->count);
+            }
+        }
+    }
+}
+
+void ash__free_unmarked_assets(ash__store *store) {
+    /* Removing a key moves others, so go round until a whole pass removes none. */
+    for (bool removed = true; removed;) {
+        removed = false;
+
+        for (uint32_t i = 0; i < store->assets.capacity; i++) {
+            ash__asset *asset = store->assets.slots[i].value;
+            if (asset && !asset->marked) {
+                ash__map_remove(&store->assets, asset->id.bits);
+                destroy_asset(ash__allocator(store), asset);
+                removed = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,524 @@
+/* iterate.c: walking a query in batches, and handing out their columns.
+ *
+ * A whole table is one batch. A query that filters row by row takes a table a page at a time,
+ * listing rows in the iterator's own scratch, so loops nest and need no memory. */
+#include "store.h"
+
+enum {
+    WALK_DONE = 0,
+    WALK_LIST = 1,  /* The query's cached tables. */
+    WALK_GROUP = 2, /* One group's tables. */
+    WALK_SET = 3,   /* The members of the query's sparse set. */
+    WALK_PIECE = 4, /* Only the rows already in the cursor. */
+    WALK_KIND = 7,
+
+    IN_ONE_GROUP = 8,
+    NOTES_CHANGES = 16,   /* At its end, the query has seen everything up to `until`. */
+    IGNORES_CHANGES = 32, /* It only counts. */
+};
+
+enum { MOST_ROWS_STAMPED_SINGLY = 256 };
+
+static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
+                                const ash_group *group) {
+    ash__store *store = world->store;
+    struct ash__cursor *cursor = &it->cursor;
+    if (store->unsettled) {
+        ash__settle(store);
+    }
+
+    it->world = world;
+    it->rows = (ash_rows){NULL, 0};
+    cursor->query = query;
+    cursor->table = NULL;
+    cursor->values = NULL;
+    cursor->moves = store->moves;
+    cursor->position = 0;
+    cursor->next_row = 0;
+    cursor->end_row = 0;
+    cursor->since = query->seen;
+    cursor->walk = WALK_LIST;
+
+    if (query->driver) {
+        cursor->walk = WALK_SET;
+        cursor->set_count = query->driver->set.sheet.count;
+    }
+    if (query->filters_changed && !group && !world->is_piece) {
+        cursor->walk |= NOTES_CHANGES;
+        cursor->until = ash__close_version(&store->book);
+    }
+
+    const ash_group *limit = query->group.bits ? &query->group : group;
+    if (limit) {
+        const bool possible =
+            ash__group_row_of(store, *limit) && (!group || group->bits == limit->bits);
+        const uint32_t kind = query->driver ? WALK_SET : WALK_GROUP;
+        cursor->walk = possible ? (cursor->walk & NOTES_CHANGES) | kind | IN_ONE_GROUP : WALK_DONE;
+        cursor->group = (uint32_t)limit->bits;
+    }
+}
+
+void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query) {
+    start_walk(it, world, query, NULL);
+}
+
+void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
+                           ash__stretch stretch) {
+    it->world = world;
+    it->user = whole->user;
+    memcpy(&it->cursor, &whole->cursor, offsetof(struct ash__cursor, scratch));
+    it->cursor.walk = WALK_PIECE;
+    it->cursor.table = stretch.table;
+    it->cursor.next_row = stretch.rows.first;
+    it->cursor.end_row = stretch.rows.end;
+}
+
+static void start_by_handle(ash_iter *it, ash_world *world, ash_query handle,
+                            const ash_group *group) {
+    const ash__store *store = world->store;
+    const bool known = handle.bits > 0 && handle.bits <= store->queries.count;
+    ash__query *query = known ? store->queries.items[handle.bits - 1] : NULL;
+
+    memset(it, 0, offsetof(ash_iter, cursor.scratch));
+    it->world = world;
+    if (query) {
+        start_walk(it, world, query, group);
+    } else {
+        ash__report_mistake(store, "the query is null or was destroyed");
+    }
+}
+
+ash_iter ash_iterate(ash_world *world, ash_query query) {
+    ash_iter it;
+    start_by_handle(&it, world, query, NULL);
+    return it;
+}
+
+ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group) {
+    ash_iter it;
+    start_by_handle(&it, world, query, &group);
+    return it;
+}
+
+/* ---- Which rows count ---- */
+
+static bool table_matches(const ash__query *query, const ash__table *table) {
+    return table->listing >= query->least_listing && ash__query_matches(query, table->archetype);
+}
+
+static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
+    return cursor->query->filters_changed && !(cursor->walk & IGNORES_CHANGES);
+}
+
+/* Whether a table term changed in a page, or in any page if that is ASH__ABSENT. What was hidden
+ * may have changed unseen, so being activated or woken counts too. */
+static bool table_changed(const struct ash__cursor *cursor, const ash__table *table,
+                          uint32_t page) {
+    const ash__query *query = cursor->query;
+    if (query->least_listing == ASH__AWAKE && table->woken_at > cursor->since) {
+        return true;
+    }
+
+    for (uint32_t i = 0; table->archetype && i <= query->term_count; i++) {
+        uint32_t number = query->include_inactive ? ASH__LACKS : ASH__INACTIVE_COLUMN;
+        if (i < query->term_count) {
+            const ash__term *term = &query->terms[i];
+            number =
+                term->flags & ASH_TERM_CHANGED ? ash__column_number(table, term->type) : ASH__LACKS;
+        }
+
+        const ash__column *column = &table->columns[number];
+        if (number != ASH__LACKS &&
+            (page == ASH__ABSENT ? ash__column_changed(&table->sheet, column, cursor->since)
+                                 : ash__page_changed(&table->sheet, column, page, cursor->since))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool member_changed(const ash__set *set, uint32_t row, uint64_t since) {
+    const ash__column *last_column = &set->columns[set->sheet.column_count - 1];
+    return ash__page_changed(&set->sheet, last_column, row / ASH__PAGE_ROWS, since);
+}
+
+/* Applies the sparse terms. `changed` is whether the table's side has changed already. */
+static bool entity_passes(const struct ash__cursor *cursor, ash_entity entity, bool changed) {
+    const ash__query *query = cursor->query;
+
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const ash__term *term = &query->terms[i];
+        if (!term->type->sparse) {
+            continue;
+        }
+
+        const uint32_t row = ash__set_find(&term->type->set, entity);
+        if (row == ASH__ABSENT ? !(term->flags & (ASH_TERM_NONE | ASH_TERM_OPTIONAL))
+                               : term->flags & ASH_TERM_NONE) {
+            return false;
+        }
+        changed = changed || (row != ASH__ABSENT && (term->flags & ASH_TERM_CHANGED) &&
+                              member_changed(&term->type->set, row, cursor->since));
+    }
+    return changed;
+}
+
+/* ---- Table by table ---- */
+
+static ASH__HOT ash__table *next_table(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+
+    if ((cursor->walk & WALK_KIND) == WALK_LIST) {
+        if (cursor->position < query->tables.count) {
+            return query->tables.items[cursor->position++];
+        }
+    } else if ((cursor->walk & WALK_KIND) == WALK_GROUP) {
+        const ash__table_list *tables = &it->world->store->group_caches.items[cursor->group].tables;
+        while (cursor->position < tables->count) {
+            ash__table *table = tables->items[cursor->position++];
+            if (table_matches(query, table)) {
+                return table;
+            }
+        }
+    }
+
+    if (cursor->walk & NOTES_CHANGES) {
+        cursor->query->seen = cursor->until;
+    }
+    cursor->walk = WALK_DONE;
+    return NULL;
+}
+
+ash__table *ash__next_table(ash_iter *it) {
+    return next_table(it);
+}
+
+/* Lends out the table's cached list of active rows, if it is fresh or can safely be made so. */
+static bool lend_active_rows(const ash_world *world, ash__table *table) {
+    const ash__store *store = world->store;
+    if (world->is_piece) {
+        return table->active_rows_valid;
+    }
+
+    if (!table->active_rows_valid) {
+        if (table->active_rows_lent_in == store->lending ||
+            !ash__list_reserve(ash__allocator(store), &table->active_rows, table->sheet.count)) {
+            return false;
+        }
+        table->active_rows.count = ash__list_rows(table, (ash__run){0, table->sheet.count}, false,
+                                                  table->active_rows.items);
+        table->active_rows_valid = true;
+    }
+    table->active_rows_lent_in = store->lending;
+    return true;
+}
+
+/* Lists the rows of one page that pass, and shows them if there are any. */
+static bool show_filtered_page(ash_iter *it, ash__table *table, ash__run rows, bool changed) {
+    struct ash__cursor *cursor = &it->cursor;
+    const uint32_t listed =
+        ash__list_rows(table, rows, cursor->query->include_inactive, cursor->scratch);
+
+    uint32_t count = cursor->query->filters_sparse ? 0 : listed;
+    for (uint32_t i = count; i < listed; i++) {
+        const uint32_t row = cursor->scratch[count] = cursor->scratch[i];
+        count += entity_passes(cursor, ash__entities(&table->sheet)[row], changed);
+    }
+
+    ash__show_batch(it, table, 0, (ash_rows){cursor->scratch, count});
+    return count > 0;
+}
+
+/* Shows the next batch from the rows that are left in the cursor. */
+static bool next_in_table(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+    ash__table *table = cursor->table;
+
+    while (cursor->next_row < cursor->end_row) {
+        const bool all_pass =
+            !query->filters_sparse && (query->include_inactive || table->inactive_count == 0);
+        const uint32_t page = cursor->next_row / ASH__PAGE_ROWS;
+        const uint32_t page_end = ASH__MIN((page + 1) * ASH__PAGE_ROWS, cursor->end_row);
+        const ash__run rows = {cursor->next_row,
+                               all_pass && !wants_changes(cursor) ? cursor->end_row : page_end};
+        cursor->next_row = rows.end;
+
+        const bool changed = !wants_changes(cursor) || table_changed(cursor, table, page);
+        if (changed && all_pass) {
+            ash__show_batch(it, table, rows.first, (ash_rows){NULL, rows.end - rows.first});
+            return true;
+        }
+        if ((changed || query->filters_sparse) && show_filtered_page(it, table, rows, changed)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Shows the first batch of a table that is not simply all of its rows. */
+static bool enter_table(ash_iter *it, ash__table *table) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+    const bool hides_inactive = !query->include_inactive && table->inactive_count > 0;
+
+    if (hides_inactive && table->inactive_count == table->sheet.count) {
+        return false;
+    }
+    if (!query->filters_sparse && wants_changes(cursor)) {
+        if (!table_changed(cursor, table, ASH__ABSENT)) {
+            return false;
+        }
+    } else if (!query->filters_sparse && hides_inactive && lend_active_rows(it->world, table)) {
+        ash__show_batch(it, table, 0,
+                        (ash_rows){table->active_rows.items, table->active_rows.count});
+        return true;
+    }
+
+    cursor->table = table;
+    cursor->next_row = 0;
+    cursor->end_row = table->sheet.count;
+    return next_in_table(it);
+}
+
+/* ---- Member by member ---- */
+
+static bool hides_and_revealed(const ash__store *store, const struct ash__cursor *cursor) {
+    const bool hides =
+        !cursor->query->include_inactive || cursor->query->least_listing == ASH__AWAKE;
+    return hides && store->revealed_at > cursor->since;
+}
+
+/* Whether only the set that leads the walk can report a change, so its pages can be skipped. */
+static bool only_driver_can_change(const ash__query *query) {
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        if ((query->terms[i].flags & ASH_TERM_CHANGED) && query->terms[i].type != query->driver) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool member_passes(const struct ash__cursor *cursor, ash_entity entity,
+                          const ash__table *table, uint32_t row, bool all_changed) {
+    const ash__query *query = cursor->query;
+    const bool in_group = !(cursor->walk & IN_ONE_GROUP) || table->group == cursor->group;
+    const bool shown = query->include_inactive || table->inactive_count == 0 ||
+                       !ash__bit(ash__bits_of(table, ASH__INACTIVE_COLUMN), row);
+
+    return in_group && shown && table_matches(query, table) &&
+           entity_passes(cursor, entity,
+                         all_changed || table_changed(cursor, table, row / ASH__PAGE_ROWS));
+}
+
+/* A batch is a run of members that lie in one table, in ascending rows. */
+static bool next_in_set(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__store *store = it->world->store;
+    const ash__set *set = &cursor->query->driver->set;
+    const bool all_changed = !wants_changes(cursor) || hides_and_revealed(store, cursor);
+    const bool skips_pages = !all_changed && only_driver_can_change(cursor->query);
+
+    ash__table *batch_table = NULL;
+    uint32_t count = 0;
+    while (cursor->position < cursor->set_count && count < ASH__COUNT_OF(cursor->scratch)) {
+        if (skips_pages && !member_changed(set, cursor->position, cursor->since)) {
+            cursor->position = (cursor->position / ASH__PAGE_ROWS + 1) * ASH__PAGE_ROWS;
+            continue;
+        }
+
+        const ash_entity entity = ash__entities(&set->sheet)[cursor->position];
+        const uint64_t record = ash__record_of(store, entity);
+        ash__table *table = ash__table_of(store, record);
+        const uint32_t row = ash__record_row(record);
+
+        if (member_passes(cursor, entity, table, row, all_changed)) {
+            if (count > 0 && (table != batch_table || row < cursor->scratch[count - 1])) {
+                break;
+            }
+            batch_table = table;
+            cursor->scratch[count++] = row;
+        }
+        cursor->position++;
+    }
+
+    if (batch_table) {
+        ash__show_batch(it, batch_table, 0, (ash_rows){cursor->scratch, count});
+    }
+    return batch_table || next_table(it);
+}
+
+static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
+    const ash__query *query = it->cursor.query;
+    if (it->cursor.walk != WALK_DONE) {
+        ash__report_mistake(it->world->store,
+                            "rows moved during a loop over %s: put the loop between ash_defer and "
+                            "ash_flush",
+                            query->term_count ? query->terms[0].component->name : "everything");
+    }
+    it->cursor.walk = WALK_DONE;
+    return false;
+}
+
+static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    if (cursor->walk == WALK_DONE || cursor->moves != it->world->store->moves) {
+        return refuse_to_go_on(it);
+    }
+
+    if ((cursor->walk & WALK_KIND) == WALK_SET) {
+        const bool intact = cursor->set_count == cursor->query->driver->set.sheet.count;
+        return intact ? next_in_set(it) : refuse_to_go_on(it);
+    }
+    if (next_in_table(it)) {
+        return true;
+    }
+
+    for (ash__table *table; (table = next_table(it));) {
+        if (enter_table(it, table)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ash_next(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+
+    /* The usual case: the next table on the list, whole. */
+    if (cursor->walk == WALK_LIST && cursor->next_row == cursor->end_row &&
+        !query->filters_sparse && !query->filters_changed &&
+        cursor->moves == it->world->store->moves) {
+        if (cursor->position >= query->tables.count) {
+            return false;
+        }
+
+        ash__table *table = query->tables.items[cursor->position];
+        if (table->inactive_count == 0) {
+            cursor->position++;
+            ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
+            return true;
+        }
+    }
+    return next_by_any_means(it);
+}
+
+uint32_t ash_count(ash_world *world, ash_query query) {
+    ash_iter it;
+    start_by_handle(&it, world, query, NULL);
+    if (it.cursor.walk == WALK_DONE) {
+        return 0;
+    }
+    it.cursor.walk = (it.cursor.walk & ~(uint32_t)NOTES_CHANGES) | IGNORES_CHANGES;
+
+    const ash__query *counted = it.cursor.query;
+    uint32_t count = 0;
+    if (counted->driver || counted->filters_sparse) {
+        while (ash_next(&it)) {
+            count += it.rows.count;
+        }
+        return count;
+    }
+
+    for (const ash__table *table; (table = next_table(&it));) {
+        count += table->sheet.count - (counted->include_inactive ? 0 : table->inactive_count);
+    }
+    return count;
+}
+
+/* ---- Columns ---- */
+
+static ASH__HOT const ash__term *term_by_address(const ash__query *query,
+                                                 const ash_component *component) {
+    for (uint32_t i = 0; query && i < query->term_count; i++) {
+        if (query->terms[i].component == component) {
+            return &query->terms[i];
+        }
+    }
+    return NULL;
+}
+
+static ASH__RARE const ash__term *term_by_name(const ash_iter *it, const ash_component *component) {
+    const ash__query *query = it->cursor.query;
+    for (uint32_t i = 0; query && i < query->term_count; i++) {
+        if (strcmp(query->terms[i].component->name, component->name) == 0) {
+            return &query->terms[i];
+        }
+    }
+
+    ash__report_mistake(it->world->store, "%s is not a term of this query", component->name);
+    return NULL;
+}
+
+/* Returns NULL for an optional term that the batch lacks, and after a mistake. */
+static ASH__HOT ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
+    ash__table *table = it->cursor.table;
+    const uint32_t number = table ? ash__column_number(table, term->type) : ASH__LACKS;
+    if (number > ASH__HAS_TAG && !term->type->buffer) {
+        return &table->columns[number];
+    }
+
+    if (term->type->sparse || term->type->buffer || term->type->size == 0) {
+        ash__report_mistake(
+            it->world->store,
+            "%s is sparse, a buffer or a tag, so it has no column: reach it through "
+            "it->entities[row]",
+            term->component->name);
+    }
+    return NULL;
+}
+
+const void *ash_read_id(const ash_iter *it, const ash_component *component) {
+    const ash__term *term = term_by_address(it->cursor.query, component);
+    if (!term && !(term = term_by_name(it, component))) {
+        return NULL;
+    }
+    if (it->cursor.values) {
+        return it->cursor.values;
+    }
+
+    const ash__column *column = column_of_term(it, term);
+    return column ? ash__cell(column, it->cursor.first_row) : NULL;
+}
+
+static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column) {
+    ash__sheet *sheet = &it->cursor.table->sheet;
+
+    /* A piece's own rows were stamped before the threads began. */
+    if (it->world->is_piece) {
+        if (it->cursor.walk != WALK_PIECE) {
+            ash__report_mistake(it->world->store,
+                                "a parallel piece may write %s only in its own rows",
+                                column->type->component->name);
+        }
+    } else if (!it->rows.list && it->rows.count == sheet->count) {
+        ash__stamp_whole(sheet, column);
+    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY) {
+        for (uint32_t i = 0; i < it->rows.count; i++) {
+            ash__stamp(sheet, column, it->cursor.first_row + it->rows.list[i]);
+        }
+    } else {
+        const ash__run run = ash__batch_run(it);
+        ash__stamp_rows(sheet, column, run.first, ASH__MIN(run.end, sheet->count));
+    }
+}
+
+void *ash_write_id(const ash_iter *it, const ash_component *component) {
+    const ash__term *term = term_by_address(it->cursor.query, component);
+    if (!term && !(term = term_by_name(it, component))) {
+        return NULL;
+    }
+    if (!(term->flags & ASH_TERM_WRITE)) {
+        ash__report_mistake(it->world->store, "%s is written, but its term is not ASH_WRITE",
+                            component->name);
+        return NULL;
+    }
+
+    ash__column *column = column_of_term(it, term);
+    if (column && column->whole_stamp != it->world->store->book.now) {
+        stamp_batch(it, column);
+    }
+    return column ? ash__cell(column, it->cursor.first_row) : NULL;
+}

@@ -1,0 +1,115 @@
+/* piece.c: running one system over pieces of its query. The cut depends on the state alone, each
+ * piece queues its own commands, and the queues are applied in order, so threads change nothing. */
+#include "store.h"
+
+typedef struct piece_job {
+    const ash__system *system;
+    ash_iter whole;
+} piece_job;
+
+static void run_piece(void *context, uint32_t index) {
+    const piece_job *job = context;
+    const ash__store *store = job->whole.world->store;
+    ash_world *piece = store->pieces.items[index];
+
+    for (uint32_t i = piece->stretches.first; i < piece->stretches.end; i++) {
+        ash_iter it;
+        ash__iter_start_piece(&it, piece, &job->whole, store->stretches.items[i]);
+        while (ash_next(&it)) {
+            job->system->desc.run(&it);
+        }
+    }
+}
+
+/* Stamps are shared between pieces, so all are set before any thread starts. */
+static void stamp_written_terms(const ash__query *query, ash__table *table) {
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const uint32_t number = ash__column_number(table, query->terms[i].type);
+        if ((query->terms[i].flags & ASH_TERM_WRITE) && number > ASH__HAS_TAG) {
+            ash__stamp_whole(&table->sheet, &table->columns[number]);
+        }
+    }
+}
+
+static bool open_piece(ash__store *store, uint32_t index) {
+    const ash_allocator *allocator = ash__allocator(store);
+
+    if (index == store->pieces.count) {
+        ash_world *piece = ash__obtain(allocator, 1, sizeof *piece);
+        if (!piece || !ash__list_push(allocator, &store->pieces, piece)) {
+            ash__release(allocator, piece, 1, sizeof *piece);
+            return false;
+        }
+        *piece = (ash_world){
+            .store = store, .deferrals = 1, .is_piece = true, .commands.allocator = *allocator};
+    }
+
+    store->pieces.items[index]->stretches =
+        (ash__run){store->stretches.count, store->stretches.count};
+    return true;
+}
+
+/* Fills each piece with up to `piece_rows` rows, from as many tables as that takes. */
+static bool cut_into_pieces(ash__store *store, piece_job *job, uint32_t *count) {
+    uint32_t room = 0;
+    store->stretches.count = 0;
+
+    for (ash__table *table; (table = ash__next_table(&job->whole));) {
+        stamp_written_terms(job->system->query, table);
+
+        for (ash__run rows = {0, 0}; rows.end < table->sheet.count;) {
+            if (room == 0 && !open_piece(store, (*count)++)) {
+                return false;
+            }
+            room = room ? room : job->system->desc.piece_rows;
+
+            rows = (ash__run){rows.end, rows.end + ASH__MIN(room, table->sheet.count - rows.end)};
+            room -= rows.end - rows.first;
+            if (!ash__list_push(ash__allocator(store), &store->stretches,
+                                (ash__stretch){table, rows})) {
+                return false;
+            }
+            store->pieces.items[*count - 1]->stretches.end++;
+        }
+    }
+    return true;
+}
+
+void ash__run_in_pieces(ash__store *store, const ash__system *system) {
+    piece_job job;
+    job.system = system;
+    job.whole.user = system->desc.user;
+    ash__iter_start(&job.whole, &store->main, system->query);
+
+    uint32_t count = 0;
+    if (!cut_into_pieces(store, &job, &count)) {
+        ash_fail_tick(&store->main, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+        return;
+    }
+
+    const ash_tasks *tasks = &store->settings.tasks;
+    if (tasks->run && count > 1) {
+        tasks->run(tasks->user, run_piece, &job, count);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            run_piece(&job, i);
+        }
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        ash_world *piece = store->pieces.items[i];
+        if (piece->failure.status != ASH_OK && store->main.failure.status == ASH_OK) {
+            store->main.failure = piece->failure;
+        }
+        piece->failure.status = ASH_OK;
+        ash__apply_queue(piece);
+    }
+}
+
+void ash__pieces_release(ash__store *store) {
+    for (uint32_t i = 0; i < store->pieces.count; i++) {
+        ash_bytes_release(&store->pieces.items[i]->commands);
+        ash__release(ash__allocator(store), store->pieces.items[i], 1, sizeof(ash_world));
+    }
+    ash__list_release(ash__allocator(store), &store->pieces);
+}

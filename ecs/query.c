@@ -1,0 +1,292 @@
+/* query.c: queries, and the ordered list of tables that each keeps.
+ *
+ * A new archetype meets only the queries anchored to one of its components, and a new query only
+ * the archetypes of its rarest component, so matching is not queries times archetypes. */
+#include "store.h"
+
+enum {
+    KNOWN_TERM_FLAGS = ASH_TERM_WRITE | ASH_TERM_OPTIONAL | ASH_TERM_NONE | ASH_TERM_CHANGED,
+    MOST_INSERTIONS = 64 /* Beyond this, sorting a whole list beats inserting into it. */
+};
+
+static bool is_required(const ash__term *term) {
+    return !(term->flags & (ASH_TERM_OPTIONAL | ASH_TERM_NONE));
+}
+
+bool ash__query_matches(const ash__query *query, const ash__archetype *archetype) {
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const ash__term *term = &query->terms[i];
+        const uint32_t id = term->type->id;
+        const bool has = id < archetype->id_limit && archetype->column_of[id] != ASH__LACKS;
+
+        if (!term->type->sparse && (has ? term->flags & ASH_TERM_NONE : is_required(term))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool match_queries(const ash__store *store, ash__archetype *archetype,
+                          ash__query *const *queries, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (ash__query_matches(queries[i], archetype) &&
+            !ash__list_push(ash__allocator(store), &archetype->queries, queries[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ash__match_archetype(ash__store *store, ash__archetype *archetype) {
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        const ash__type *type = archetype->types[i];
+        if (!match_queries(store, archetype, type->queries.items, type->queries.count)) {
+            return false;
+        }
+    }
+    return match_queries(store, archetype, store->unanchored_queries.items,
+                         store->unanchored_queries.count);
+}
+
+/* ---- Keeping the lists ---- */
+
+static ash__listing listing_of(const ash__store *store, const ash__table *table) {
+    if (table->sheet.count == 0) {
+        return ASH__EMPTY;
+    }
+    return ash__group_rows(store)[table->group].parked ? ASH__PARKED : ASH__AWAKE;
+}
+
+static void relist_table(ash__store *store, ash__table *table, ash__query **unsettled) {
+    const ash__listing was = table->listing;
+    table->listing = listing_of(store, table);
+    if (was == table->listing) {
+        return;
+    }
+    if (was == ASH__PARKED) {
+        table->woken_at = store->book.now;
+    }
+
+    for (uint32_t i = 0; i < table->archetype->queries.count; i++) {
+        ash__query *query = table->archetype->queries.items[i];
+        const bool listed = table->listing >= query->least_listing;
+        if (listed == (was >= query->least_listing)) {
+            continue;
+        }
+
+        if (!query->unsettled) {
+            query->unsettled = true;
+            query->settled_count = query->tables.count;
+            query->next_unsettled = *unsettled;
+            *unsettled = query;
+        }
+        if (listed) {
+            query->tables.items[query->tables.count++] = table;
+        }
+    }
+}
+
+/* Drops the tables that left, and puts those that were appended in their places. */
+static void settle_query(ash__query *query) {
+    ash__table_list *list = &query->tables;
+    const uint32_t added = list->count - query->settled_count;
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->items[i]->listing >= query->least_listing) {
+            list->items[kept++] = list->items[i];
+        }
+    }
+
+    if (added > MOST_INSERTIONS) {
+        list->count = kept;
+        ash__sort(list->items, kept, sizeof *list->items, ash__compare_tables);
+    } else {
+        for (list->count = kept - added; list->count < kept;) {
+            ash__table_list_insert(list, list->items[list->count]);
+        }
+    }
+    query->unsettled = false;
+}
+
+void ash__settle(ash__store *store) {
+    ash__query *unsettled = NULL;
+
+    for (; store->unsettled; store->unsettled = store->unsettled->next_unsettled) {
+        store->unsettled->unsettled = false;
+        relist_table(store, store->unsettled, &unsettled);
+    }
+    for (; unsettled; unsettled = unsettled->next_unsettled) {
+        settle_query(unsettled);
+    }
+}
+
+/* ---- Making and freeing ---- */
+
+static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
+    ASH__TRY(ash_register(&store->main, term.component, err));
+    ash__type *type = ash__type_of(store, term.component);
+
+    if ((term.flags & ~(uint64_t)KNOWN_TERM_FLAGS) ||
+        ((term.flags & ASH_TERM_NONE) && term.flags != ASH_TERM_NONE)) {
+        return ash__fail(err, ASH_INVALID, "the term for %s has flags that do not go together",
+                         term.component->name);
+    }
+
+    /* ASH_WRITE(T), ASH_CHANGED(T) is one term. */
+    ash__term *slot = query->terms;
+    while (slot < query->terms + query->term_count && slot->type != type) {
+        slot++;
+    }
+    if (slot->type && (slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
+        return ash__fail(err, ASH_INVALID, "two terms for %s contradict each other",
+                         term.component->name);
+    }
+
+    query->term_count += !slot->type;
+    *slot = (ash__term){term.component, type, slot->flags | term.flags};
+    query->filters_changed |= (term.flags & ASH_TERM_CHANGED) != 0;
+    query->filters_sparse |= type->sparse && (term.flags & (ASH_TERM_NONE | ASH_TERM_CHANGED));
+
+    if (is_required(slot) && type->sparse && !query->driver) {
+        query->driver = type;
+    }
+    if (is_required(slot) && !type->sparse &&
+        (!query->anchor || type->archetypes.count < query->anchor->archetypes.count)) {
+        query->anchor = type;
+    }
+    return ASH_OK;
+}
+
+/* Steps through the archetypes that may match, and returns NULL after the last. */
+static ash__archetype *next_candidate(const ash__store *store, const ash__query *query,
+                                      uint32_t *position) {
+    if (query->anchor) {
+        const bool more = *position < query->anchor->archetypes.count;
+        return more ? query->anchor->archetypes.items[(*position)++] : NULL;
+    }
+
+    while (*position < store->archetypes.capacity) {
+        ash__archetype *archetype = store->archetypes.slots[(*position)++].value;
+        if (archetype) {
+            return archetype;
+        }
+    }
+    return NULL;
+}
+
+static bool adopt_archetype(const ash_allocator *allocator, ash__query *query,
+                            ash__archetype *archetype) {
+    query->match_count += archetype->tables.count;
+    if (!ash__list_reserve(allocator, &query->tables, query->match_count) ||
+        !ash__list_push(allocator, &archetype->queries, query)) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < archetype->tables.count; i++) {
+        if (archetype->tables.items[i]->listing >= query->least_listing) {
+            query->tables.items[query->tables.count++] = archetype->tables.items[i];
+        }
+    }
+    return true;
+}
+
+static bool cache_query(ash__store *store, ash__query *query) {
+    const ash_allocator *allocator = ash__allocator(store);
+    query->cached = true;
+
+    uint32_t position = 0;
+    for (ash__archetype *archetype; (archetype = next_candidate(store, query, &position));) {
+        if (ash__query_matches(query, archetype) && !adopt_archetype(allocator, query, archetype)) {
+            return false;
+        }
+    }
+
+    ash__sort(query->tables.items, query->tables.count, sizeof(ash__table *), ash__compare_tables);
+    return query->anchor ? ash__list_push(allocator, &query->anchor->queries, query)
+                         : ash__list_push(allocator, &store->unanchored_queries, query);
+}
+
+ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
+                           const ash_component *extra, bool cache, ash__query **made,
+                           ash_error *err) {
+    ash__query *query = ash__obtain(ash__allocator(store), 1, sizeof *query);
+    if (!query) {
+        return ash__no_memory(err);
+    }
+
+    query->group = desc->group;
+    query->include_inactive = desc->include_inactive;
+    query->least_listing = desc->include_parked ? ASH__PARKED : ASH__AWAKE;
+
+    ash_status status = extra ? add_term(store, query, (ash_term){extra, 0}, err) : ASH_OK;
+    for (uint32_t i = 0; status == ASH_OK && i < ASH_MAX_TERMS; i++) {
+        status = desc->terms[i].component ? add_term(store, query, desc->terms[i], err) : ASH_OK;
+    }
+
+    /* The others find their tables through a sparse set or a group. */
+    const bool needs_list = cache && !query->driver && !query->group.bits;
+    if (status == ASH_OK && needs_list && !cache_query(store, query)) {
+        status = ash__no_memory(err);
+    }
+
+    if (status != ASH_OK) {
+        ash__query_free(store, query);
+        return status;
+    }
+    *made = query;
+    return ASH_OK;
+}
+
+static void forget_query(ash__query **queries, uint32_t *count, const ash__query *query) {
+    for (uint32_t i = *count; i-- > 0;) {
+        if (queries[i] == query) {
+            queries[i] = queries[--*count];
+            return;
+        }
+    }
+}
+
+void ash__query_free(ash__store *store, ash__query *query) {
+    if (!query) {
+        return;
+    }
+
+    uint32_t position = 0;
+    for (ash__archetype *archetype;
+         query->cached && (archetype = next_candidate(store, query, &position));) {
+        forget_query(archetype->queries.items, &archetype->queries.count, query);
+    }
+
+    if (query->anchor) {
+        forget_query(query->anchor->queries.items, &query->anchor->queries.count, query);
+    } else {
+        forget_query(store->unanchored_queries.items, &store->unanchored_queries.count, query);
+    }
+    ash__list_release(ash__allocator(store), &query->tables);
+    ash__release(ash__allocator(store), query, 1, sizeof *query);
+}
+
+ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_error *err) {
+    ash__store *store = world->store;
+    ash__query *query = NULL;
+
+    if (world->is_piece) {
+        ash__describe(err, ASH_INVALID, "a parallel piece cannot create a query");
+    } else if (!ash__list_reserve(ash__allocator(store), &store->queries,
+                                  store->queries.count + 1)) {
+        (void)ash__no_memory(err);
+    } else if (ash__query_make(store, desc, NULL, true, &query, err) == ASH_OK) {
+        store->queries.items[store->queries.count++] = query;
+    }
+    return (ash_query){query ? store->queries.count : 0};
+}
+
+void ash_query_destroy(ash_world *world, ash_query query) {
+    ash__store *store = world->store;
+    if (query.bits > 0 && query.bits <= store->queries.count &&
+        ash__require_main(world, "ash_query_destroy") == ASH_OK) {
+        ash__query_free(store, store->queries.items[query.bits - 1]);
+        store->queries.items[query.bits - 1] = NULL;
+    }
+}

@@ -1,0 +1,544 @@
+/* store.h: the world, and what the files of ecs/ call in each other. */
+#ifndef ASH_STORE_H
+#define ASH_STORE_H
+
+#include "table.h"
+
+/* ---- The entity index ----
+ *
+ * A record is generation (18 bits), table (20) and row (26). A free record is in the dead table,
+ * holds the generation that it will give next, and uses its row to name the next free index.
+ * Index 0 is ASH_WORLD, so 0 can end that list. */
+
+enum { ASH__ROW_BITS = 26, ASH__TABLE_BITS = 20, ASH__LAST_GENERATION = (1 << 18) - 1 };
+
+/* Tables with no columns and no rows, so that a record always leads to some table. */
+enum { ASH__DEAD_TABLE = 0, ASH__UNPLACED_TABLE = 1, ASH__WORLD_TABLE = 2, ASH__FIRST_TABLE = 3 };
+
+static inline uint64_t ash__record(uint32_t generation, uint32_t table, uint32_t row) {
+    return ((uint64_t)generation << ASH__TABLE_BITS | table) << ASH__ROW_BITS | row;
+}
+
+static inline uint32_t ash__record_generation(uint64_t record) {
+    return (uint32_t)(record >> (ASH__TABLE_BITS + ASH__ROW_BITS));
+}
+
+static inline uint32_t ash__record_table(uint64_t record) {
+    return (uint32_t)(record >> ASH__ROW_BITS) & ((1U << ASH__TABLE_BITS) - 1);
+}
+
+static inline uint32_t ash__record_row(uint64_t record) {
+    return (uint32_t)record & ((1U << ASH__ROW_BITS) - 1);
+}
+
+/* A record without what is not state: where a living entity is, which its table says already. */
+static inline uint64_t ash__record_state(uint64_t record) {
+    return ash__record_table(record) == ASH__DEAD_TABLE
+               ? record
+               : ash__record(ash__record_generation(record), ASH__UNPLACED_TABLE, 0);
+}
+
+static inline uint64_t ash__handle(uint32_t generation, uint32_t index) {
+    return (uint64_t)generation << 32 | index;
+}
+
+/* ---- The rest of the state ---- */
+
+/* Small enough to be copied and hashed whole. It has no padding. */
+typedef struct ash__globals {
+    uint64_t tick;
+    uint64_t seed;
+    uint32_t free_entity;
+    uint32_t entity_count;
+    uint32_t free_group;
+    uint32_t frozen;
+} ash__globals;
+
+/* Row 0 is the default group. It has no padding. */
+typedef struct ash__group_row {
+    uint32_t generation;
+    uint32_t next_free;
+    uint8_t alive;
+    uint8_t parked;
+    uint8_t told_parked;
+    uint8_t reset_untold;
+} ash__group_row;
+
+/* ---- What is kept beside the state ---- */
+
+typedef struct ash__group_cache {
+    ash__table_list tables; /* In order. They outlast the group, for the next in its slot. */
+    bool noticed;
+} ash__group_cache;
+
+/* One component of a spawn. */
+typedef struct ash__part {
+    ash__type *type;
+    const void *data;
+    uint32_t count;
+    bool lasting; /* `data` stays where it is and as it is, so a reset may skip by it. */
+} ash__part;
+
+typedef struct ash__descriptor {
+    ash_descriptor handle;
+    ash_descriptor_desc info;
+    ash__part *parts;
+    ash_bytes storage;
+} ash__descriptor;
+
+typedef struct ash__system {
+    ash_system_desc desc;
+    ash__query *query; /* NULL when it has no terms. */
+    bool constrained;
+    bool placed;
+} ash__system;
+
+typedef struct ash__listener {
+    ash_listener_desc desc;
+    ash__query *query;
+} ash__listener;
+
+typedef struct ash__attached {
+    const ash_extension *extension;
+    void *memory;
+} ash__attached;
+
+typedef struct ash__asset {
+    ash_asset_desc source;
+    void *decoded;
+    ash_asset id;
+    bool marked;
+} ash__asset;
+
+/* Some rows of one table, or of a list of its rows. */
+typedef struct ash__stretch {
+    ash__table *table;
+    ash__run rows;
+} ash__stretch;
+
+/* What a tick knows of a recorder. The rest is in record.c. */
+typedef struct ash__recorder {
+    void (*before_tick)(ash__store *store);
+    void (*after_tick)(ash__store *store);
+    void (*destroy)(ash__store *store);
+} ash__recorder;
+
+typedef struct ash__events ash__events;
+typedef struct ash__history ash__history;
+typedef ASH__LIST(ash__type *) ash__type_list;
+typedef ASH__LIST(ash_entity) ash__entity_list;
+
+/* The handle that callers hold. A parallel piece has its own, over the same store. */
+struct ash_world {
+    ash__store *store;
+    uint32_t deferrals; /* Calls are queued while this is not 0. */
+    bool is_piece;
+    uint32_t provisional_count;
+    ash__run stretches; /* A piece's share of the store's. */
+    ash_bytes commands;
+    ash_error failure;
+};
+
+struct ash__store {
+    ash__book book;
+    ash__globals globals;
+
+    ash__sheet index;
+    ash__column index_column;
+    ash__table_list tables; /* By id, with NULL where one was freed. */
+    uint32_t first_free_table;
+    ash__map tables_by_key;
+    ash__map archetypes;
+    ash__archetype world_archetype; /* Not in that map, so no query lists ASH_WORLD. */
+    ash__table *unsettled;
+    ash__table *untold;
+
+    ash__map types_by_address;
+    ash__map types_by_name;
+    ash__type_list types;
+    ash__type_list sparse_types; /* But for resources. */
+    ash__type_list transient_types;
+    ash__type_list journaled_types;
+    bool journals_table_types;
+    ash__type *family;
+
+    ash__sheet groups;
+    ash__column group_column;
+    ASH__LIST(ash__group_cache) group_caches;
+    ASH__LIST(uint32_t) noticed_groups;
+
+    uint64_t moves;       /* Counts the changes that a running loop would trip over. */
+    uint64_t lending;     /* Rises when no loop can be running. */
+    uint64_t revealed_at; /* The last version in which something was activated or woken. */
+    uint64_t plans;
+
+    ASH__LIST(ash__query *) queries; /* By handle, with NULL where one was destroyed. */
+    ASH__LIST(ash__query *) unanchored_queries;
+    ASH__LIST(ash__descriptor *) descriptors;
+    ash__map descriptors_by_name;
+    ASH__LIST(ash__system *) systems; /* As added. */
+    ASH__LIST(ash__system *) schedule;
+    ASH__LIST(ash__listener) listeners;
+    ASH__LIST(ash__attached) extensions;
+    ASH__LIST(const ash_asset_kind *) asset_kinds;
+    ash__map assets;
+
+    ASH__LIST(ash_input) inputs;
+    ash_bytes input_values;
+
+    ash_world_desc settings;
+    ash_timing timing;
+    const char *running; /* The name of the system or listener. */
+    bool ticking;
+    bool announcing; /* The world's bus is being told. */
+    bool rehearsing; /* The sync test will undo this tick, so nothing outside hears of it. */
+    bool broken;
+    uint64_t unspent_time; /* In nanoseconds times the tick rate. */
+
+    /* Called after each system and after the listeners, for the sync test. */
+    void (*probe)(ash__store *store, const char *name, void *user);
+    void *probe_user;
+
+    uint64_t hash;
+    uint64_t hashed_at;
+    ash__events *events;
+    ash__history *history;
+    ash__recorder *recorder;
+
+    /* Scratch memory, kept so that a steady tick allocates nothing. */
+    ASH__LIST(ash__part) plan;
+    ash__type_list scratch_types;
+    ash__entity_list provisional;
+    ASH__LIST(ash_value) scratch_values;
+    ASH__LIST(ash_spawn_desc) scratch_spawns;
+    ASH__LIST(uint32_t) scratch_rows;
+    ASH__LIST(ash__stretch) stretches;
+    ASH__LIST(ash_world *) pieces;
+
+    ash_world main;
+};
+
+/* ---- Finding things ---- */
+
+static inline const ash_allocator *ash__allocator(const ash__store *store) {
+    return &store->settings.allocator;
+}
+
+static inline uint64_t *ash__records(const ash__store *store) {
+    return (uint64_t *)(void *)store->index_column.data;
+}
+
+/* Returns the entity's record, or 0, which leads to the dead table. */
+static ASH__HOT uint64_t ash__record_of(const ash__store *store, ash_entity entity) {
+    if (ash__index_of(entity) >= store->index.count) {
+        return 0;
+    }
+
+    const uint64_t record = ash__records(store)[ash__index_of(entity)];
+    return ash__record_generation(record) == entity.bits >> 32 ? record : 0;
+}
+
+/* Fails for a dead entity, for ASH_WORLD, and for a handle whose spawn is still queued. */
+static ASH__HOT ash_status ash__require_placed(uint64_t record) {
+    if (ash__record_table(record) >= ASH__FIRST_TABLE) {
+        return ASH_OK;
+    }
+    return ash__record_table(record) == ASH__DEAD_TABLE ? ASH_STALE : ASH_INVALID;
+}
+
+static ASH__HOT ash__table *ash__table_of(const ash__store *store, uint64_t record) {
+    return store->tables.items[ash__record_table(record)];
+}
+
+static ASH__HOT void ash__place(ash__store *store, ash_entity entity, uint32_t table,
+                                uint32_t row) {
+    ash__records(store)[ash__index_of(entity)] =
+        ash__record((uint32_t)(entity.bits >> 32), table, row);
+    ash__stamp(&store->index, &store->index_column, ash__index_of(entity));
+}
+
+/* Returns NULL for a component that the world has not met. */
+static ASH__HOT ash__type *ash__type_of(const ash__store *store, const ash_component *component) {
+    ash__type *type = ash__map_get(&store->types_by_address, (uintptr_t)component);
+    return type || !component ? type : ash__type_named(store, component->name);
+}
+
+ash_status ash__register_in_use(ash__store *store, const ash_component *component);
+
+/* The same, but registers it. */
+static ASH__HOT ash_status ash__type_for(ash__store *store, const ash_component *component,
+                                         ash__type **type) {
+    while (!(*type = ash__map_get(&store->types_by_address, (uintptr_t)component))) {
+        ASH__TRY(ash__register_in_use(store, component));
+    }
+    return ASH_OK;
+}
+
+static inline ash__group_row *ash__group_rows(const ash__store *store) {
+    return (ash__group_row *)(void *)store->group_column.data;
+}
+
+/* Returns NULL for a group that is gone. */
+static inline ash__group_row *ash__group_row_of(const ash__store *store, ash_group group) {
+    if ((uint32_t)group.bits >= store->groups.count) {
+        return NULL;
+    }
+
+    ash__group_row *row = &ash__group_rows(store)[(uint32_t)group.bits];
+    return row->alive && row->generation == group.bits >> 32 ? row : NULL;
+}
+
+static inline ash_group ash__group_at(const ash__store *store, uint32_t index) {
+    return (ash_group){ash__handle(ash__group_rows(store)[index].generation, index)};
+}
+
+/* Where one entity's component is. `sheet` is NULL if it has none, and `column` for a tag too. */
+typedef struct ash__spot {
+    ash__sheet *sheet;
+    ash__column *column;
+    uint32_t row;
+} ash__spot;
+
+static ASH__HOT ash__spot ash__locate(const ash__store *store, ash_entity entity, ash__type *type) {
+    if (type->sparse) {
+        const uint32_t row = ash__set_find(&type->set, entity);
+        return (ash__spot){row == ASH__ABSENT ? NULL : &type->set.sheet,
+                           type->size ? &type->set.columns[ASH__VALUE_COLUMN] : NULL, row};
+    }
+
+    const uint64_t record = ash__record_of(store, entity);
+    ash__table *table = ash__table_of(store, record);
+    const uint32_t number = ash__column_number(table, type);
+    return (ash__spot){number == ASH__LACKS ? NULL : &table->sheet,
+                       number > ASH__HAS_TAG ? &table->columns[number] : NULL,
+                       ash__record_row(record)};
+}
+
+/* ---- world.c ---- */
+
+/* Reports a programmer's mistake, naming the running system, and gives ASH_INVALID. */
+#define ash__mistake(store, ...) (ash__report_mistake(store, __VA_ARGS__), (ash_status)ASH_INVALID)
+ASH__RARE void ash__report_mistake(const ash__store *store, const char *format, ...)
+    ASH__PRINTF(2, 3);
+
+/* Fails unless no tick is running and nothing is queued. */
+ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err);
+
+/* Fails in a parallel piece, for a call that acts at once. */
+static inline ash_status ash__require_main(const ash_world *world, const char *call) {
+    return world->is_piece ? ash__mistake(world->store,
+                                          "%s acts at once, so no parallel piece may call it", call)
+                           : ASH_OK;
+}
+
+/* ---- entity.c ---- */
+
+/* Whether a caller may add, write or remove the component there, by the rules for resources and
+ * ash_family. */
+ash_status ash__check_change(const ash__store *store, ash_entity entity, const ash_component *what);
+
+/* Makes room for `total` entities to gain the part, and for the slots of `entities`. */
+bool ash__reserve_part(const ash__part *part, size_t total, const ash_entity *entities,
+                       uint32_t count);
+
+/* Adds or overwrites with no such check. `count` is for a buffer. */
+ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *type,
+                              const void *data, uint32_t count);
+
+/* These two need room in the journals. */
+void ash__drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by);
+void ash__retire_table_values(ash__table *table, uint32_t row);
+
+/* Removes a sparse component from every entity. */
+ash_status ash__clear_sparse(ash__type *type);
+
+/* ---- spawn.c ---- */
+
+/* Resolves a desc into store->plan, and gives the key of its archetype. */
+ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
+                           bool arrays_last, uint64_t *key);
+
+/* Writes a part into rows of a column. The part's row 0 is the column's row `origin`. */
+void ash__write_part(const ash__part *part, ash__column *column, uint32_t origin, ash__run rows);
+
+/* Notes that the whole table now holds what the plan gives. */
+void ash__remember_sources(ash__store *store, ash__table *table);
+
+/* Gives out handles that have no table yet, and places them later. */
+ash_status ash__reserve_entities(ash__store *store, uint32_t count, ash_entity *entities);
+ash_status ash__spawn_reserved(ash__store *store, const ash_spawn_desc *desc,
+                               const ash_entity *entities);
+
+/* ---- despawn.c ---- */
+
+void ash__free_handle(ash__store *store, ash_entity entity);
+
+/* Removal comes in two steps, so that only the first can fail. */
+void ash__begin_removals(ash__store *store);
+bool ash__promise_despawn(ash__store *store, ash_entity root);
+void ash__despawn_promised(ash__store *store, ash_entity root);
+
+/* ---- family.c ---- */
+
+const ash_family *ash__family_of(const ash__store *store, ash_entity entity);
+void ash__leave_parent(ash__store *store, ash_entity child);
+
+/* Steps through `root` and its descendants, and returns null after the last. */
+ash_entity ash__next_descendant(const ash__store *store, ash_entity root, ash_entity current);
+
+/* ---- group.c and reset.c ---- */
+
+bool ash__reserve_groups(ash__store *store, uint32_t count);
+
+/* Has queries and listeners look again at a group whose row was written. */
+void ash__group_changed(ash__store *store, uint32_t index);
+
+ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_desc *spawns,
+                            uint32_t spawn_count, bool arrays_last);
+
+/* ---- command.c ---- */
+
+typedef enum ash__verb {
+    ASH__SPAWN,
+    ASH__DESPAWN,
+    ASH__SET,
+    ASH__REMOVE,
+    ASH__CLEAR,
+    ASH__SET_ACTIVE,
+    ASH__SET_PARENT,
+    ASH__SET_GROUP,
+    ASH__SET_PARKED,
+    ASH__DESTROY_GROUP,
+    ASH__RESET_GROUP,
+    ASH__EMIT
+} ash__verb;
+
+typedef struct ash__command {
+    ash__verb verb;
+    uint32_t number; /* A flag, or the count of what follows it in the queue. */
+    ash_entity entity;
+    ash_entity parent;
+    ash_group group;
+    const ash_component *component;
+} ash__command;
+
+/* `value` is NULL, or one of the command's component. */
+ash_status ash__queue(ash_world *world, ash__command command, const void *value);
+ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
+                            ash_entity *entities);
+ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
+                            uint32_t spawn_count);
+
+/* Applies the handle's queue to the store, and empties it. A failure goes to main.failure. */
+void ash__apply_queue(ash_world *world);
+
+/* ---- iterate.c and piece.c ---- */
+
+void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query);
+
+/* Starts a loop over some rows of one table, as a piece of the loop `whole`. */
+void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
+                           ash__stretch stretch);
+
+/* Makes `it` the batch of these rows, counted from `first_row`. */
+static inline void ash__show_batch(ash_iter *it, ash__table *table, uint32_t first_row,
+                                   ash_rows rows) {
+    it->cursor.table = table;
+    it->cursor.first_row = first_row;
+    it->entities = ash__entities(&table->sheet) + first_row;
+    it->group = ash__group_at(it->world->store, table->group);
+    it->rows = rows;
+    it->inactive = first_row == 0 ? ash__bits_of(table, ASH__INACTIVE_COLUMN) : NULL;
+}
+
+/* The table's rows from the first of a batch to its last. The batch is not empty. */
+static inline ash__run ash__batch_run(const ash_iter *it) {
+    const uint32_t origin = it->cursor.first_row;
+    const uint32_t *list = it->rows.list;
+    return list ? (ash__run){origin + list[0], origin + list[it->rows.count - 1] + 1}
+                : (ash__run){origin, origin + it->rows.count};
+}
+
+/* Steps a loop to its next table, and returns NULL after the last. */
+ash__table *ash__next_table(ash_iter *it);
+
+void ash__run_in_pieces(ash__store *store, const ash__system *system);
+void ash__pieces_release(ash__store *store);
+
+/* ---- system.c, listener.c, input.c and tick.c ---- */
+
+void ash__systems_release(ash__store *store);
+void ash__listeners_release(ash__store *store);
+void ash__descriptors_release(ash__store *store);
+
+/* Whether a system or listener of this role runs in this tick. */
+static inline bool ash__role_runs(const ash__store *store, ash_role role) {
+    if (role == ASH_AUTHORITY) {
+        return !store->settings.replica;
+    }
+    return role != ASH_PRESENTATION || !store->rehearsing;
+}
+
+/* These bracket each system and listener. */
+static inline void ash__begin_running(ash__store *store, const char *name) {
+    store->running = name;
+    store->lending++;
+    if (store->timing.begin && !store->rehearsing) {
+        store->timing.begin(store->timing.user, name);
+    }
+}
+
+static inline void ash__end_running(ash__store *store) {
+    if (store->timing.end && !store->rehearsing) {
+        store->timing.end(store->timing.user, store->running);
+    }
+    store->running = NULL;
+}
+
+void ash__tell_listeners(ash__store *store);
+
+/* Tells the release listeners of the host objects that no checkpoint from `oldest` on needs. */
+void ash__release_links(ash__store *store, uint64_t oldest);
+
+/* The same for every host object, linked or not, as the world ends. It needs no memory. */
+void ash__release_all_links(ash__store *store);
+
+void ash__apply_patches(ash__store *store);
+void ash__drop_inputs(ash__store *store);
+
+/* ---- asset.c ---- */
+
+void ash__unmark_assets(ash__store *store);
+void ash__mark_assets_in(ash__store *store, const ash__type *type, const void *values,
+                         size_t count);
+
+/* Marks those that the state names. */
+void ash__mark_named_assets(ash__store *store);
+void ash__free_unmarked_assets(ash__store *store);
+
+/* ---- event.c ---- */
+
+bool ash__events_create(ash__store *store);
+void ash__events_destroy(ash__store *store);
+
+/* Raises and cancels for the tick that just ran; or forgets what it emitted. */
+void ash__announce_tick(ash__store *store, uint64_t tick);
+void ash__forget_emitted(ash__store *store);
+
+/* Confirms the events that no checkpoint can undo. Before a load, cancels the rest too. */
+void ash__confirm_events(ash__store *store, bool cancel_the_rest);
+
+/* ---- hash.c and checkpoint.c ---- */
+
+uint64_t ash__hash_state(ash__store *store);
+
+/* Checkpoints are numbered from 1. With none, the newest is 0 and the oldest is the maximum. */
+uint64_t ash__newest_checkpoint(const ash__store *store);
+uint64_t ash__oldest_checkpoint(const ash__store *store);
+
+/* The earliest tick that a restore can reach. */
+uint64_t ash__earliest_tick(const ash__store *store);
+size_t ash__history_bytes(const ash__store *store);
+void ash__history_destroy(ash__store *store);
+
+#endif

@@ -1,0 +1,189 @@
+/* table.h: archetypes, the tables that hold their entities, and the queries that list them. */
+#ifndef ASH_TABLE_H
+#define ASH_TABLE_H
+
+#include "type.h"
+
+enum {
+    ASH__ENTITY_COLUMN = 0,
+    ASH__INACTIVE_COLUMN = 1, /* Set where inactive, so that a new row needs no bit written. */
+    ASH__TOLD_COLUMN = 2,     /* The same, as listeners last heard it. */
+    ASH__FIRST_COMPONENT_COLUMN = 3
+};
+
+/* In `column_of`. Neither is the number of a component's column. */
+enum { ASH__LACKS = 0, ASH__HAS_TAG = 1 };
+
+typedef struct ash__table ash__table;
+typedef ASH__LIST(ash__table *) ash__table_list;
+
+/* A set of table components. Its key is the sum of their name hashes, so the key of a neighbour
+ * is one addition away and there is no graph of edges to keep. */
+struct ash__archetype {
+    uint64_t key;
+    ash__type **types; /* By name. */
+    uint32_t type_count;
+    uint32_t column_count;
+    uint16_t *column_of; /* By type id. */
+    uint32_t id_limit;
+    bool has_buffers;
+
+    ash__table_list tables;
+    ASH__LIST(ash__query *) queries;
+};
+
+typedef enum ash__listing { ASH__EMPTY, ASH__PARKED, ASH__AWAKE } ash__listing;
+
+struct ash__table {
+    ash__sheet sheet;
+
+    /* Copied from the archetype, to save ash_get a step. */
+    const uint16_t *column_of;
+    uint32_t id_limit;
+
+    uint32_t id;
+    uint32_t group; /* Its index. */
+    uint32_t inactive_count;
+    ash__archetype *archetype;
+
+    /* The rows whose bits may differ from what was told. None when `end` is 0. */
+    ash__run untold;
+    ash__table *next_untold;
+
+    /* A cache of the active rows. It is not rebuilt while a loop may hold it. */
+    bool active_rows_valid;
+    ASH__LIST(uint32_t) active_rows;
+    uint64_t active_rows_lent_in;
+
+    /* Queries learn lazily that a table was filled, emptied, parked or woken. */
+    ash__listing listing;
+    bool unsettled;
+    ash__table *next_unsettled;
+    uint64_t woken_at;
+
+    uint32_t place_in_archetype;
+    ash__column columns[];
+};
+
+static inline uint32_t ash__column_number(const ash__table *table, const ash__type *type) {
+    return type->id < table->id_limit ? table->column_of[type->id] : ASH__LACKS;
+}
+
+static inline uint64_t *ash__bits_of(const ash__table *table, uint32_t column) {
+    return (uint64_t *)(void *)table->columns[column].data;
+}
+
+/* Name hashes are even, so this is odd, and never the empty key of a map. */
+static inline uint64_t ash__table_key(uint64_t archetype_key, uint32_t group) {
+    return archetype_key + (uint64_t)group * UINT64_C(0xd1342543de82ef96) + 1;
+}
+
+/* ---- archetype.c ---- */
+
+/* Finds or makes the archetype of the table components in `types`, which it may reorder. */
+ash__archetype *ash__archetype_for(ash__store *store, ash__type **types, uint32_t count);
+
+/* The archetype with one component more, or one less. */
+ash__archetype *ash__archetype_toggled(ash__store *store, const ash__archetype *from,
+                                       ash__type *type);
+void ash__archetypes_release(ash__store *store);
+
+/* ---- table.c ---- */
+
+/* A null archetype stands for one that could not be made. */
+ash_status ash__table_for(ash__store *store, ash__archetype *archetype, uint32_t group,
+                          ash__table **table);
+
+/* The table is empty and settled, unless the whole world is going. */
+void ash__table_destroy(ash__store *store, ash__table *table);
+
+/* The order of visits: by group, then by component names. It takes pointers to table pointers. */
+int ash__compare_tables(const void *first, const void *second);
+
+/* Into an ordered list that has room. */
+void ash__table_list_insert(ash__table_list *list, ash__table *table);
+
+void ash__table_unsettle(ash__store *store, ash__table *table);
+
+/* ---- row.c ---- */
+
+/* Counts in rows that the caller reserved and wrote. */
+void ash__rows_added(ash__store *store, ash__table *table, uint32_t count);
+
+/* Fills the gap with the last row. */
+void ash__row_remove(ash__store *store, ash__table *table, uint32_t row);
+
+/* Moves a row to the end of `to`, which has room, with the columns that both have. */
+void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to);
+
+/* ---- active.c ---- */
+
+void ash__mark_untold(ash__store *store, ash__table *table, uint32_t first, uint32_t end);
+
+/* Works out the counts and lists that follow from bits written behind the table's back. */
+void ash__bits_replaced(ash__store *store, ash__table *table);
+
+/* Writes the positions of the set bits of `word`, from `base`, and returns how many. */
+static inline uint32_t ash__list_bits(uint64_t word, uint32_t base, uint32_t *rows) {
+    if (word == UINT64_MAX) {
+        for (uint32_t i = 0; i < 64; i++) {
+            rows[i] = base + i;
+        }
+        return 64;
+    }
+
+    uint32_t count = 0;
+    for (; word; word &= word - 1) {
+        rows[count++] = base + ash__lowest_bit(word);
+    }
+    return count;
+}
+
+/* Writes the rows of a run, or just its active ones, and returns how many. */
+uint32_t ash__list_rows(const ash__table *table, ash__run run, bool inactive_too, uint32_t *rows);
+
+/* ---- query.c ---- */
+
+typedef struct ash__term {
+    const ash_component *component; /* As the caller named it. */
+    ash__type *type;
+    uint64_t flags;
+} ash__term;
+
+struct ash__query {
+    ash__table_list tables; /* In order, once settled. There is room for every match. */
+    uint32_t term_count;
+    bool filters_sparse; /* A sparse term decides row by row. */
+    bool filters_changed;
+    bool include_inactive;
+    bool cached;
+    ash__listing least_listing;
+    ash__type *driver; /* The first sparse component that it requires. */
+    ash_group group;
+    uint64_t seen; /* The version at which it last ran to its end. */
+
+    ash__type *anchor; /* The type whose `queries` holds it, or NULL for the store's list. */
+    uint32_t match_count;
+    uint32_t settled_count;
+    bool unsettled;
+    ash__query *next_unsettled;
+
+    ash__term terms[ASH_MAX_TERMS + 1]; /* One more, for ash_predicted. */
+};
+
+/* `extra` is NULL or one more required term. A listener's query only describes: no `cache`. */
+ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
+                           const ash_component *extra, bool cache, ash__query **query,
+                           ash_error *err);
+void ash__query_free(ash__store *store, ash__query *query);
+
+/* Whether the archetype passes the terms that are not sparse. */
+bool ash__query_matches(const ash__query *query, const ash__archetype *archetype);
+
+/* Lists the cached queries that match a new archetype. */
+bool ash__match_archetype(ash__store *store, ash__archetype *archetype);
+
+/* Brings every query's list of tables up to date. Needs no memory. */
+void ash__settle(ash__store *store);
+
+#endif
