@@ -65,7 +65,7 @@ static ash_status lead_miners(ash_world *world, const game_controls *controls, u
 
 static ash_status lead_soldiers(ash_world *world, const game_controls *controls, uint32_t team,
                                 uint32_t squad, ash_vec3 from) {
-    ash_vec3 site;
+    ash_vec3 site = from;
     if (!nearest_enemy_site(world, team, from, &site)) {
         return ASH_OK;
     }
