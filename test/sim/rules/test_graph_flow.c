@@ -19,7 +19,8 @@ static void a_sequence_finishes_each_exit_before_the_next(void **state) {
     const ash_entity script = start_script(*state, GRAPH(START("s") NOW
         UNIT("s", "sequence", "", "{'first':'w','third':'b','fourth':'c'}")
         WAIT("w", "3", "'a'") NOTE("a", FROM("now"), "null")
-        UNIT("b", "branch", "'condition':false", "{'true':'a','false':'no'}") NOTE("no", "-1", "null")
+        UNIT("b", "branch", "'condition':false", "{'true':'a','false':'no'}")
+        NOTE("no", "-1", "null")
         NOTE("c", "9", "null")));
 
     run_sync_ticks(*state, 3);
@@ -58,7 +59,8 @@ static void while_reads_its_condition_before_each_round(void **state) {
 
 static void flow_that_returns_to_its_own_loop_starts_it_afresh(void **state) {
     const ash_entity script = start_script(*state, GRAPH_WITH(COUNTER, START("loop") READ_N
-        UNIT("loop", "repeat", "'count':2", "{'body':'a','done':'end'}") NOTE("a", FROM("loop"), "'b'")
+        UNIT("loop", "repeat", "'count':2", "{'body':'a','done':'end'}")
+        NOTE("a", FROM("loop"), "'b'")
         VALUE("first", "equals", "'a':" FROM("n") ",'b':1")
         UNIT("b", "branch", "'condition':" FROM("first"), "'double'") DOUBLE_N("'loop'")
         NOTE("end", "9", "null")));
@@ -72,7 +74,8 @@ static void wait_until_goes_on_when_its_condition_holds_or_its_time_is_up(void *
         VALUE("late", "compare", "'a':" FROM("now") ",'is':'>=','b':5")
         UNIT("a", "wait_until", "'condition':" FROM("late") ",'timeout':2", "{'timeout':'x'}")
         NOTE("x", FROM("now"), "'b'")
-        UNIT("b", "wait_until", "'condition':" FROM("late"), "'y'") NOTE("y", FROM("now"), "null")));
+        UNIT("b", "wait_until", "'condition':" FROM("late"), "'y'")
+        NOTE("y", FROM("now"), "null")));
 
     run_sync_ticks(*state, 8);
     assert_trail(*state, script, "2 5");
@@ -81,7 +84,8 @@ static void wait_until_goes_on_when_its_condition_holds_or_its_time_is_up(void *
 static void each_coroutine_keeps_its_own_outputs(void **state) {
     ash_world *world = *state;
     const ash_entity script = start_script(world, GRAPH(
-        UNIT("e", "on_signal", "'name':'go'", "'f'") UNIT("f", "fork", "", "{'then':'w','also':'m'}")
+        UNIT("e", "on_signal", "'name':'go'", "'f'")
+        UNIT("f", "fork", "", "{'then':'w','also':'m'}")
         VALUE("minus", "subtract", "'a':0,'b':" FROM("e.number")) NOTE("m", FROM("minus"), "null")
         WAIT("w", FROM("e.number"), "'n'") NOTE("n", FROM("e.number"), "null")));
 
@@ -92,7 +96,8 @@ static void each_coroutine_keeps_its_own_outputs(void **state) {
     assert_trail(world, script, "-2 -4 2 4");
 }
 
-/* Waits, then returns n plus the outer variable from inside a loop. For n = 0 its flow just ends. */
+/* Waits, then returns n plus the outer variable from inside a loop. For n =
+    0 its flow just ends. */
 #define SLOW_GRAPH "'graphs':{'slow':{'inputs':{'n':{'type':'number','value':5}},"                 \
     "'outputs':{'sum':{'type':'number'}},'units':[" UNIT("in", "enter", "", "'loop'")              \
     UNIT("loop", "repeat", "'count':" FROM("in.n"), "'w'") WAIT("w", "2", "'out'")                 \
@@ -146,7 +151,8 @@ static void a_runaway_loop_stops_at_the_budget_and_is_named(void **state) {
     assert_ok(ash_graph_install(*state, &(ash_graph_desc){.step_budget = 500}, NULL));
     start_script(*state, GRAPH(START("spin") VALUE("spin", "while", "'condition':true")));
 
-    assert_tick_fails(*state, "test.json:3:1: unit \"spin\" (while): the script has passed its budget of 500 steps");
+    assert_tick_fails(*state,
+        "test.json:3:1: unit \"spin\" (while): the script has passed its budget of 500 steps");
 }
 
 static void runaway_forks_stop_at_the_budget_too(void **state) {
@@ -174,7 +180,8 @@ static void a_misspelt_entity_is_an_error_when_the_script_starts(void **state) {
 
 static void setting_another_graph_starts_afresh(void **state) {
     ash_world *world = *state;
-    const ash_entity script = start_script(world, GRAPH(START("w") WAIT("w", "2", "'n'") NOTE("n", "1", "null")));
+    const ash_entity script = start_script(world,
+        GRAPH(START("w") WAIT("w", "2", "'n'") NOTE("n", "1", "null")));
     const ash_entity other = start_script(world, GRAPH(START("n") NOTE("n", "2", "null")));
     run_ticks(world, 1);
 

@@ -71,18 +71,25 @@ static const char *const faulty[][2] = {
     {"{'units':[],'varaibles':{}}", "did you mean \"variables\"?"},
     {GRAPH("{'unit':'stop'}"), "\"id\""},
     {GRAPH("{'id':'a.b','unit':'stop'}"), "no dot"},
-    {GRAPH("{'id':'a','unit':'on_start','nxt':'a'}"), "[|a|] maps/top.json:2:29: unit \"a\": unknown key \"nxt\"; did you mean \"next\"?"},
-    {GRAPH(VALUE("a", "stop", "") VALUE("a", "stop", "")), "top.json:3:7: unit \"a\": the name \"a\" is used twice"},
+    {GRAPH("{'id':'a','unit':'on_start','nxt':'a'}"),
+     "[|a|] maps/top.json:2:29: unit \"a\": unknown key \"nxt\"; did you mean \"next\"?"},
+    {GRAPH(VALUE("a", "stop", "") VALUE("a", "stop", "")),
+     "top.json:3:7: unit \"a\": the name \"a\" is used twice"},
     {GRAPH(VALUE("a", "brunch", "") NOTE("b", FROM("a.x"), "'a'")), "did you mean \"branch\"?"},
     {GRAPH(VALUE("a", "wait_ticks", "'tick':1")), "no input \"tick\"; did you mean \"ticks\"?"},
     {GRAPH(VALUE("a", "wait_ticks", "'ticks':1,'ticks':2")), "\"ticks\" is given twice"},
-    {GRAPH(VALUE("a", "branch", "")), "[|a|condition] maps/top.json:2:1: unit \"a\", port \"condition\": needs a value of type bool"},
+    {GRAPH(VALUE("a", "branch", "")),
+     "[|a|condition] maps/top.json:2:1: unit \"a\", port \"condition\": needs a value of type "
+     "bool"},
     {GRAPH(VALUE("a", "branch", "'condition':3")), "[|a|condition]"},
     {GRAPH(VALUE("a", "split_vector", "'vector':[1,2]")), "expected a vector"},
-    {GRAPH(VALUE("now", "tick", "") VALUE("a", "branch", "'condition':" FROM("now"))), "takes the type bool, and \"now\" gives number"},
-    {GRAPH(VALUE("now", "tick", "") VALUE("a", "equals", "'a':true,'b':" FROM("now"))), "takes the type bool"},
+    {GRAPH(VALUE("now", "tick", "") VALUE("a", "branch", "'condition':" FROM("now"))),
+     "takes the type bool, and \"now\" gives number"},
+    {GRAPH(VALUE("now", "tick", "") VALUE("a", "equals", "'a':true,'b':" FROM("now"))),
+     "takes the type bool"},
     {GRAPH(VALUE("now", "tick", "") NOTE("a", FROM("mow"), "null")), "did you mean \"now\"?"},
-    {GRAPH(VALUE("now", "tick", "") NOTE("a", FROM("now.valeu"), "null")), "did you mean \"value\"?"},
+    {GRAPH(VALUE("now", "tick", "") NOTE("a", FROM("now.valeu"), "null")),
+     "did you mean \"value\"?"},
     {GRAPH(VALUE("end", "stop", "") NOTE("a", FROM("end"), "null")), "\"end\" has no outputs"},
     {GRAPH(VALUE("now", "tick", "") START("now")), "tick is not an action"},
     {GRAPH(UNIT("a", "branch", "'condition':true", "{'ture':'a'}")), "did you mean \"true\"?"},
@@ -93,19 +100,29 @@ static const char *const faulty[][2] = {
     {GRAPH(VALUE("a", "spawn", "'descriptor':'tank'")), "[|a|descriptor]"},
     {GRAPH(VALUE("a", "despawn", "'entity':'nobody'")), "[|a|]"},
     {GRAPH(VALUE("a", "get_field", "'component':'ash_health','field':'curent'")), "current"},
-    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'rotation'")), "rotation[0] to rotation[3]"},
-    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'position[3]'")), "position[2]"},
-    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'position[x'")), "expected a field"},
-    {GRAPH(VALUE("a", "set_field", "'component':'ash_health','field':'current','value':'full'")), "[|a|value]"},
-    {GRAPH_WITH("'variables':{'lives':{'type':'number'}}", VALUE("a", "get_variable", "'variable':'live'")), "did you mean \"lives\"?"},
-    {GRAPH_WITH("'variables':{'v':{'type':'numbre'}}", VALUE("a", "set_variable", "'variable':'v','value':1")), "number"},
+    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'rotation'")),
+     "rotation[0] to rotation[3]"},
+    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'position[3]'")),
+     "position[2]"},
+    {GRAPH(VALUE("a", "get_field", "'component':'ash_transform','field':'position[x'")),
+     "expected a field"},
+    {GRAPH(VALUE("a", "set_field", "'component':'ash_health','field':'current','value':'full'")),
+     "[|a|value]"},
+    {GRAPH_WITH("'variables':{'lives':{'type':'number'}}",
+     VALUE("a", "get_variable", "'variable':'live'")), "did you mean \"lives\"?"},
+    {GRAPH_WITH("'variables':{'v':{'type':'numbre'}}",
+     VALUE("a", "set_variable", "'variable':'v','value':1")), "number"},
     {GRAPH_WITH("'variables':{'v':{'type':'asset','value':1}}", ""), "null"},
     {GRAPH(VALUE("a", "call", "'graph':'wave','count':2")), "no nested graph \"wave\""},
     {GRAPH_WITH("'graphs':{" NESTED("g", "", "") "}", CALL("a", "g")), "has no \"enter\" unit"},
     {GRAPH_WITH("'graphs':{" NESTED("g", "", ENTER VALUE("b", "enter", "")) "}", ""), "[g|b|]"},
-    {GRAPH_WITH("'graphs':{" NESTED("g", "'inputs':{'n':{'type':'text'}},", ENTER) "}", CALL("a", "g")), "[|a|n]"},
-    {GRAPH_WITH("'graphs':{" NESTED("g", "'inputs':{'graph':{'type':'text'}},", ENTER) "}", ""), "is taken"},
-    {GRAPH_WITH("'graphs':{" NESTED("g", "", ENTER CALL("a", "h")) "," NESTED("h", "", ENTER CALL("b", "g")) "}", ""), "[h|b|] maps/top.json:4:1: unit \"b\": this makes the graph \"g\" call itself"},
+    {GRAPH_WITH("'graphs':{" NESTED("g", "'inputs':{'n':{'type':'text'}},", ENTER) "}",
+     CALL("a", "g")), "[|a|n]"},
+    {GRAPH_WITH("'graphs':{" NESTED("g", "'inputs':{'graph':{'type':'text'}},", ENTER) "}", ""),
+     "is taken"},
+    {GRAPH_WITH("'graphs':{" NESTED("g", "", ENTER CALL("a", "h")) ","
+     NESTED("h", "", ENTER CALL("b", "g")) "}", ""),
+     "[h|b|] maps/top.json:4:1: unit \"b\": this makes the graph \"g\" call itself"},
     {GRAPH_WITH("'graphs':{'g':'gone.json'}", CALL("a", "g")), "maps/gone.json: no such file"},
     {GRAPH_WITH("'graphs':{'g':'./top.json'}", ""), "is nested in itself"},
 };
@@ -143,7 +160,8 @@ static void one_pass_reports_the_faults_of_every_file(void **state) {
 
 static void an_editors_own_keys_and_comments_are_accepted(void **state) {
     const fault_list list = check(*state, "\xef\xbb\xbf// A mission.\r\n"
-        "{'editor':{'zoom':2},'units':[{'id':'a','unit':'stop','at':[1,2],'colour':'red','editor':[]},]}",
+        "{'editor':{'zoom':2},"
+        "'units':[{'id':'a','unit':'stop','at':[1,2],'colour':'red','editor':[]},]}",
         NULL);
 
     assert_string_equal(list.text, "");
@@ -155,7 +173,8 @@ static void a_graph_is_the_same_asset_from_any_folder_and_needs_no_files_after(v
     const char *files[] = {"a/inner.json", inner, "b/inner.json", inner,
                            "c/inner.json", GRAPH(ENTER), NULL};
     char json[512];
-    swap_quotes(json, sizeof json, GRAPH_WITH("'graphs':{'g':'inner.json'}", START("c") CALL("c", "g")));
+    swap_quotes(json, sizeof json, GRAPH_WITH("'graphs':{'g':'inner.json'}", START("c")
+        CALL("c", "g")));
     assert_ok(install_scripts(world, NULL));
 
     const char *names[] = {"a/top.json", "b/top.json", "c/top.json"};
@@ -180,7 +199,8 @@ static fault_list check_chain(ash_world *world, const char *unit, uint32_t lengt
 
     int used = sprintf(json, "{\"units\":[{\"id\":\"0\",\"unit\":\"not\",\"in\":{\"a\":true}}");
     for (uint32_t i = 1; i < length; i++) {
-        used += sprintf(json + used, ",{\"id\":\"%u\",\"unit\":\"%s\",\"in\":{\"a\":{\"from\":\"%u\"}}}",
+        used += sprintf(json + used,
+            ",{\"id\":\"%u\",\"unit\":\"%s\",\"in\":{\"a\":{\"from\":\"%u\"}}}",
                         i, unit, i - 1);
     }
     memcpy(json + used, "]}", 3);

@@ -49,7 +49,8 @@ static ash_entity soldier(ash_world *world, const char *name, uint32_t team, flo
 
 #define NUMBER(unit, inputs) GRAPH(START("n") VALUE("v", unit, inputs) NOTE("n", FROM("v"), "null"))
 #define TRUTH(unit, inputs) GRAPH(START("n") VALUE("v", unit, inputs)                              \
-    VALUE("s", "select", "'condition':" FROM("v") ",'true':1,'false':0") NOTE("n", FROM("s"), "null"))
+    VALUE("s", "select", "'condition':" FROM("v") ",'true':1,'false':0")                           \
+    NOTE("n", FROM("s"), "null"))
 
 static const char *const sums[][2] = {
     {NUMBER("divide", "'a':7,'b':2"), "3.5"},
@@ -83,7 +84,8 @@ static const char *const sums[][2] = {
            VALUE("sum", "add_vectors", "'a':[1,1,1],'b':" FROM("v") ",'factor':-2")
            VALUE("s", "split_vector", "'vector':" FROM("sum")) NOTE("n", FROM("s.x"), "'m'")
            NOTE("m", FROM("s.y"), "'o'") NOTE("o", FROM("s.z"), "null")), "1 -3 -9"},
-    {GRAPH(START("n") VALUE("r", "random", "") VALUE("v", "subtract", "'a':" FROM("r") ",'b':" FROM("r"))
+    {GRAPH(START("n") VALUE("r", "random", "")
+     VALUE("v", "subtract", "'a':" FROM("r") ",'b':" FROM("r"))
            NOTE("n", FROM("v"), "null")), "0"},
 };
 
@@ -131,9 +133,11 @@ static void damage_and_death_are_heard_once_and_only_where_wanted(void **state) 
     const ash_entity script = start_script(world, GRAPH(START("hit")
         UNIT("hit", "change_health", "'entity':'a','amount':-30", "'heal'")
         VALUE("heal", "change_health", "'entity':'a','amount':5")
-        UNIT("hurt", "on_damaged", "'entity':'a'", "'n'") INFO("hurt") NOTE("n", FROM("info.health"), "null")
+        UNIT("hurt", "on_damaged", "'entity':'a'", "'n'") INFO("hurt")
+        NOTE("n", FROM("info.health"), "null")
         UNIT("died", "on_died", "'team':2", "'m'")
-        VALUE("killer", "entity_info", "'entity':" FROM("died.attacker")) NOTE("m", FROM("killer.team"), "null")));
+        VALUE("killer", "entity_info", "'entity':" FROM("died.attacker"))
+        NOTE("m", FROM("killer.team"), "null")));
     const ash_entity a = soldier(world, "a", 1, 0);
     const ash_entity b = soldier(world, "b", 2, 0);
     const ash_entity c = soldier(world, "c", 3, 0);
@@ -149,7 +153,8 @@ static void damage_and_death_are_heard_once_and_only_where_wanted(void **state) 
 static void an_area_tells_of_each_coming_and_going(void **state) {
     ash_world *world = *state;
     const ash_entity script = start_script(world, GRAPH(VALUE("now", "tick", "")
-        UNIT("in", "on_area_entered", "'area':'gate','team':2", "'n'") NOTE("n", FROM("now"), "null")
+        UNIT("in", "on_area_entered", "'area':'gate','team':2", "'n'")
+        NOTE("n", FROM("now"), "null")
         UNIT("out", "on_area_left", "'team':2", "'m'")
         VALUE("minus", "subtract", "'a':0,'b':" FROM("now")) NOTE("m", FROM("minus"), "null")));
     ash_spawn_with(world, ASH_VALUE(ash_name, {"gate"}), ASH_VALUE(ash_area, {{0, 1, 0}, 0.6F}),
@@ -202,9 +207,11 @@ static void for_each_may_wait_and_skips_those_that_have_gone(void **state) {
 
 static void a_spawned_entity_can_be_changed_at_once(void **state) {
     ash_world *world = *state;
-    const ash_descriptor_desc crate = {"crate", .values = ASH_VALUES(ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_velocity))};
+    const ash_descriptor_desc crate =
+        {"crate", .values = ASH_VALUES(ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_velocity))};
     assert_true(ash_descriptor_add(world, &crate, NULL).bits);
-    const ash_entity script = start_script(world, GRAPH_WITH("'variables':{'made':{'type':'entity'}}", START("s")
+    const ash_entity script = start_script(world,
+        GRAPH_WITH("'variables':{'made':{'type':'entity'}}", START("s")
         UNIT("s", "spawn", "'descriptor':'crate','position':[1,2,3],'team':4", "'add'")
         UNIT("add", "add_component", "'component':'ash_health','entity':" FROM("s"), "'cut'")
         UNIT("cut", "remove_component", "'component':'ash_velocity','entity':" FROM("s"), "'keep'")
@@ -233,7 +240,8 @@ static const Every *set_field(ash_world *world, const char *field, const char *v
     char graph[1024];
     (void)snprintf(graph, sizeof graph, GRAPH(START("set") VALUE("me", "self", "")
         VALUE("get", "get_field", "'component':'Every','field':'%s','entity':'model'")
-        VALUE("set", "set_field", "'component':'Every','field':'%s','entity':" FROM("me") ",'value':%s")),
+        VALUE("set", "set_field", "'component':'Every','field':'%s','entity':" FROM("me")
+            ",'value':%s")),
         field, field, value);
 
     const ash_entity script = start_script(world, graph);
@@ -252,7 +260,8 @@ static void every_type_of_field_can_be_read_and_written(void **state) {
         const ash_field *field = &ASH_ID(Every)->fields[i];
         if (strcmp(field->name, "pair") != 0) {
             const char *copy = (const char *)set_field(world, field->name, FROM("get"));
-            assert_memory_equal(copy + field->offset, (const char *)&model + field->offset, field->size);
+            assert_memory_equal(copy + field->offset, (const char *)&model + field->offset,
+                field->size);
         }
     }
 
@@ -277,14 +286,17 @@ static void what_does_not_fit_a_field_is_clamped_or_cut_whole(void **state) {
 static void resources_and_buffer_elements_are_fields_too(void **state) {
     ash_world *world = *state;
     const Step steps[] = {{3}, {4}};
-    const ash_entity stairs = ash_spawn_with(world, ASH_ARRAY(Step, steps, 2), ASH_VALUE(ash_name, {"stairs"}));
+    const ash_entity stairs = ash_spawn_with(world, ASH_ARRAY(Step, steps, 2),
+        ASH_VALUE(ash_name, {"stairs"}));
     assert_ok(ash_add(world, ASH_WORLD, Score));
     const ash_entity script = start_script(world, GRAPH(START("a")
         VALUE("top", "get_field", "'component':'Step','field':'height','entity':'stairs','index':1")
-        VALUE("past", "get_field", "'component':'Step','field':'height','entity':'stairs','index':2")
+        VALUE("past", "get_field",
+            "'component':'Step','field':'height','entity':'stairs','index':2")
         VALUE("has", "has_component", "'component':'Step','entity':'stairs'")
         UNIT("a", "set_field", "'component':'Score','field':'points','value':" FROM("top"), "'b'")
-        UNIT("b", "set_field", "'component':'Step','field':'height','entity':'stairs','value':8", "'c'")
+        UNIT("b", "set_field", "'component':'Step','field':'height','entity':'stairs','value':8",
+            "'c'")
         UNIT("c", "branch", "'condition':" FROM("past.found"), "{'false':'n'}")
         NOTE("n", FROM("has.length"), "null")));
 
@@ -297,10 +309,15 @@ static void resources_and_buffer_elements_are_fields_too(void **state) {
 static void a_write_that_cannot_happen_is_an_error(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {GRAPH(START("a") VALUE("a", "set_field", "'component':'ash_health','field':'current','entity':'x','value':1")), "ash_health is not on that entity"},
-        {GRAPH(START("a") VALUE("a", "set_field", "'component':'ash_family','field':'parent','entity':'x','value':null")), "read-only"},
-        {GRAPH(START("a") VALUE("a", "add_component", "'component':'Score','entity':'x'")), "cannot be added"},
-        {GRAPH(START("a") VALUE("a", "remove_component", "'component':'ash_family','entity':'x'")), "cannot be added"},
+        {GRAPH(START("a") VALUE("a", "set_field",
+         "'component':'ash_health','field':'current','entity':'x','value':1")),
+         "ash_health is not on that entity"},
+        {GRAPH(START("a") VALUE("a", "set_field",
+         "'component':'ash_family','field':'parent','entity':'x','value':null")), "read-only"},
+        {GRAPH(START("a") VALUE("a", "add_component", "'component':'Score','entity':'x'")),
+         "cannot be added"},
+        {GRAPH(START("a") VALUE("a", "remove_component", "'component':'ash_family','entity':'x'")),
+         "cannot be added"},
         {GRAPH(START("a") VALUE("a", "raise_request", "'component':'Score'")), "cannot be added"},
     };
 
@@ -336,9 +353,11 @@ static void a_coroutine_waits_for_a_request_to_be_answered(void **state) {
         UNIT("ask", "raise_request", "'component':'Every'", "'brief'")
         UNIT("brief", "wait_request", "'request':" FROM("ask") ",'timeout':1", "{'timeout':'a'}")
         NOTE("a", FROM("now"), "'long'")
-        UNIT("long", "wait_request", "'request':" FROM("ask"), "'b'") NOTE("b", FROM("now"), "'end'")
+        UNIT("long", "wait_request", "'request':" FROM("ask"), "'b'")
+        NOTE("b", FROM("now"), "'end'")
         UNIT("end", "despawn", "'entity':" FROM("ask"), "'again'")
-        UNIT("again", "wait_request", "'request':" FROM("ask"), "{'failed':'c'}") NOTE("c", "-1", "null")));
+        UNIT("again", "wait_request", "'request':" FROM("ask"), "{'failed':'c'}")
+        NOTE("c", "-1", "null")));
 
     run_sync_ticks(world, 5);
     assert_trail(world, script, "1 3 -1");

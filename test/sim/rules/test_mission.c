@@ -17,17 +17,20 @@ static const char bar[] = "VOX \x96\0\0\0" "MAIN\0\0\0\0\x38\0\0\0"
     "XYZI\x14\0\0\0\0\0\0\0" "\4\0\0\0" "\0\0\0\1" "\1\0\0\1" "\2\0\0\1" "\3\0\0\2";
 
 static const char drive[] = "<root BTCPP_format='4'><BehaviorTree ID='T'><ReactiveFallback>"
-    "<ReactiveSequence><NextRoutePoint point='{p}'/><MoveTo goal='{p}' speed='60'/></ReactiveSequence>"
+    "<ReactiveSequence><NextRoutePoint point='{p}'/><MoveTo goal='{p}' "
+    "speed='60'/></ReactiveSequence>"
     "<Sequence><FindObjective kind='defend' target='{t}'/><FireAt target='{t}'/></Sequence>"
     "</ReactiveFallback></BehaviorTree></root>";
 
 #define WAVE(name, fields, components) "{'name':'" name "','position':[10,0,0],'components':{"     \
     components "'ash_wave':{'blueprint':'bar'," fields "}}},"
-#define DEPOT "{'name':'depot','position':[0,0,0],'components':{'ash_solid':{'half_size':[1,1,1]}," \
+#define DEPOT "{'name':'depot','position':[0,0,0],'components':{'ash_solid':{'half_size':[1,1,1]},"\
     "'ash_team':1,'ash_health':{'current':200,'maximum':200}}},"
 #define ENDINGS(objective)                                                                         \
-    UNIT("wait", "wait_objective", "'objective':" objective, "{'succeeded':'win','failed':'lose'}") \
-    VALUE("win", "end_match", "'outcome':'won','winner':1") VALUE("lose", "end_match", "'outcome':'lost'")
+    UNIT("wait", "wait_objective", "'objective':" objective,                                       \
+        "{'succeeded':'win','failed':'lose'}")                                                     \
+    VALUE("win", "end_match", "'outcome':'won','winner':1")                                        \
+    VALUE("lose", "end_match", "'outcome':'lost'")
 
 static ash_status read_part(void *graph, const char *path, ash_bytes *bytes, ash_error *err) {
     (void)err;
@@ -42,7 +45,8 @@ static ash_status read_part(void *graph, const char *path, ash_bytes *bytes, ash
     return ASH_OK;
 }
 
-static ash_entity try_mission(ash_world *world, const char *entities, const char *graph, ash_error *err) {
+static ash_entity try_mission(ash_world *world, const char *entities, const char *graph,
+    ash_error *err) {
     char text[4096];
     char scene[4096];
     char script[4096];
@@ -54,7 +58,8 @@ static ash_entity try_mission(ash_world *world, const char *entities, const char
     const ash_scene_file file = {
         .source = {swap_quotes(scene, sizeof scene, text), strlen(text), .name = "scene.json"},
         .files = {read_part, script}};
-    const bool installed = ash_mission_install(world, NULL, err) == ASH_OK && install_scripts(world, err) == ASH_OK;
+    const bool installed = ash_mission_install(world, NULL, err) == ASH_OK &&
+        install_scripts(world, err) == ASH_OK;
     return installed ? ash_scene_load(world, &file, err) : ASH_NO_ENTITY;
 }
 
@@ -94,11 +99,15 @@ static void assert_stands(ash_world *world, ash_entity entity, float x, float y,
 static void a_wave_stands_in_formation_with_copies_of_its_components(void **state) {
     ash_world *world = *state;
     load_mission(world,
-        WAVE("line", "'team':2,'size':8,'toughness':0.5", "'ash_weapon':{'range':7},'ash_key_frame':[{'tick':3},{'tick':4}],")
+        WAVE("line", "'team':2,'size':8,'toughness':0.5",
+            "'ash_weapon':{'range':7},'ash_key_frame':[{'tick':3},{'tick':4}],")
         WAVE("ring", "'radius':5,'turn':45,'script':'script'", ""),
-        GRAPH(VALUE("me", "self", "") VALUE("named", "has_component", "'component':'ash_name','entity':" FROM("me"))
-              START("top") UNIT("top", "branch", "'condition':" FROM("named"), "{'true':'a','false':'n'}") NOTE("n", "1", "null")
-              UNIT("a", "spawn_wave", "'wave':'line','count':2", "'b'") VALUE("b", "spawn_wave", "'wave':'ring','count':2")));
+        GRAPH(VALUE("me", "self", "")
+            VALUE("named", "has_component", "'component':'ash_name','entity':" FROM("me"))
+              START("top") UNIT("top", "branch", "'condition':" FROM("named"),
+                  "{'true':'a','false':'n'}") NOTE("n", "1", "null")
+              UNIT("a", "spawn_wave", "'wave':'line','count':2", "'b'")
+              VALUE("b", "spawn_wave", "'wave':'ring','count':2")));
     run_sync_ticks(world, 2);
 
     const ash_entity machine = machine_of(world, "line", 0);
@@ -119,10 +128,13 @@ static void a_wave_arrives_at_intervals_and_is_topped_up_from_the_pool(void **st
     ash_world *world = *state;
     const ash_entity script = load_mission(world, WAVE("w", "'team':2", ""), GRAPH(START("a")
         VALUE("now", "tick", "") VALUE("left", "wave_info", "'wave':'w'")
-        UNIT("a", "spawn_wave", "'wave':'w','count':3,'interval':2", "'n'") NOTE("n", FROM("now"), "'hit'")
-        UNIT("hit", "blast", "'centre':[0,0,0],'radius':99,'damage':9999,'only':" FROM("a"), "'rest'")
+        UNIT("a", "spawn_wave", "'wave':'w','count':3,'interval':2", "'n'")
+        NOTE("n", FROM("now"), "'hit'")
+        UNIT("hit", "blast", "'centre':[0,0,0],'radius':99,'damage':9999,'only':" FROM("a"),
+            "'rest'")
         UNIT("rest", "wait_ticks", "'ticks':70", "'m'") NOTE("m", FROM("left"), "'b'")
-        UNIT("b", "spawn_wave", "'wave':'w','count':3,'top_up':true", "'o'") NOTE("o", FROM("left"), "null")));
+        UNIT("b", "spawn_wave", "'wave':'w','count':3,'top_up':true", "'o'")
+        NOTE("o", FROM("left"), "null")));
 
     run_ticks(world, 80);
     assert_trail(world, script, "4 2 3");
@@ -134,8 +146,10 @@ static void the_baker_opens_a_scaled_wave_and_unloading_takes_it_away(void **sta
     ash_world *world = *state;
     assert_ok(ash_set(world, ASH_WORLD, ash_mission_rules, {.scale = 1.5F}));
     const ash_entity scene = try_mission(world,
-        "{'name':'w','bake':{'wave':{'count':3,'reserve':2}},'components':{'ash_wave':{'blueprint':'bar'}}},"
-        "{'name':'boss','bake':{'wave':{'count':1}},'components':{'ash_wave':{'blueprint':'bar','unscaled':true}}},",
+        "{'name':'w','bake':{'wave':{'count':3,'reserve':2}},"
+        "'components':{'ash_wave':{'blueprint':'bar'}}},"
+        "{'name':'boss','bake':{'wave':{'count':1}},"
+        "'components':{'ash_wave':{'blueprint':'bar','unscaled':true}}},",
         GRAPH(""), NULL);
 
     const ash_entity fifth = machine_of(world, "w", 4);
@@ -151,19 +165,24 @@ static void the_baker_opens_a_scaled_wave_and_unloading_takes_it_away(void **sta
 static void blocks_that_a_ray_finds_can_be_shot_off_and_repaired(void **state) {
     const ash_entity script = load_mission(*state, WAVE("w", "'team':2", ""), GRAPH(START("a")
         UNIT("a", "spawn_wave", "'wave':'w'", "'hit'")
-        VALUE("ray", "cast_ray", "'from':[20,0,0.5],'to':[0,0,0.5]") VALUE("at", "split_vector", "'vector':" FROM("ray.point"))
+        VALUE("ray", "cast_ray", "'from':[20,0,0.5],'to':[0,0,0.5]")
+        VALUE("at", "split_vector", "'vector':" FROM("ray.point"))
         UNIT("hit", "blast", "'centre':" FROM("ray.point") ",'radius':0.2,'damage':999", "'rest'")
         UNIT("rest", "wait_ticks", "'ticks':2", "'n'") NOTE("n", FROM("at.x"), "'mend'")
-        UNIT("mend", "repair", "'machine':" FROM("ray.entity"), "'m'") NOTE("m", FROM("mend"), "'o'") NOTE("o", FROM("at.x"), "null")));
+        UNIT("mend", "repair", "'machine':" FROM("ray.entity"), "'m'")
+        NOTE("m", FROM("mend"), "'o'") NOTE("o", FROM("at.x"), "null")));
 
     run_sync_ticks(*state, 4);
     assert_trail(*state, script, "11 1 12");
 }
 
 static void a_script_asks_whether_a_position_is_in_the_enemys_sight(void **state) {
-    const ash_entity script = load_mission(*state, "{'position':[0,0,0],'components':{'ash_team':2,'ash_sight':{'radius':5}}},",
-        GRAPH(START("a") UNIT("a", "in_enemy_sight", "'position':[3,0,0],'team':1", "{'seen':'n'}") NOTE("n", "1", "'b'")
-              UNIT("b", "in_enemy_sight", "'position':[9,0,0],'team':1", "{'hidden':'m'}") NOTE("m", "2", "null")));
+    const ash_entity script = load_mission(*state,
+        "{'position':[0,0,0],'components':{'ash_team':2,'ash_sight':{'radius':5}}},",
+        GRAPH(START("a") UNIT("a", "in_enemy_sight", "'position':[3,0,0],'team':1", "{'seen':'n'}")
+            NOTE("n", "1", "'b'")
+              UNIT("b", "in_enemy_sight", "'position':[9,0,0],'team':1", "{'hidden':'m'}")
+              NOTE("m", "2", "null")));
 
     run_sync_ticks(*state, 4);
     assert_trail(*state, script, "1 2");
@@ -175,7 +194,8 @@ static void a_script_asks_whether_a_position_is_in_the_enemys_sight(void **state
     UNIT("make", "create_objective", "'kind':'objective.escort','target':" FROM("send"), "'p'")    \
     UNIT("p", "add_route_point", "'objective':" FROM("make") ",'position':[10,6,0]", "'q'")        \
     UNIT("q", "add_route_point", "'objective':" FROM("make") ",'position':[0,6,0]", then)          \
-    UNIT("hit", "blast", "'centre':[10,0,0],'radius':9,'damage':999", "'wait'") ENDINGS(FROM("make")))
+    UNIT("hit", "blast", "'centre':[10,0,0],'radius':9,'damage':999", "'wait'")                    \
+    ENDINGS(FROM("make")))
 
 static void an_escorted_machine_drives_its_route_by_its_tree(void **state) {
     load_mission(*state, WAVE("w", "'team':1,'tree':'drive'", ""), ESCORT("'wait'"));
@@ -199,8 +219,10 @@ static void a_players_blueprint_may_not_carry_the_payload(void **state) {
 }
 
 static void machines_find_the_defended_structure_and_shoot_it_down(void **state) {
-    load_mission(*state, DEPOT WAVE("w", "'team':2,'tree':'drive'", "'ash_weapon':{'reload_ticks':2},")
-        "{'name':'hold','descriptor':'objective.defend','components':{'ash_objective':{'target':'depot','time_limit':99}}},",
+    load_mission(*state, DEPOT WAVE("w", "'team':2,'tree':'drive'",
+        "'ash_weapon':{'reload_ticks':2},")
+        "{'name':'hold','descriptor':'objective.defend',"
+        "'components':{'ash_objective':{'target':'depot','time_limit':99}}},",
         GRAPH(START("send") UNIT("send", "spawn_wave", "'wave':'w'", "'go'")
               UNIT("go", "set_objective", "'objective':'hold'", "'wait'") ENDINGS("'hold'")));
     assert_string_equal(play(*state, 12), "lost");
@@ -211,8 +233,10 @@ static void a_moved_structure_is_found_where_it_now_is(void **state) {
     load_mission(world, DEPOT, GRAPH(START("make")
         UNIT("make", "create_objective", "'kind':'objective.attack','active':false", "'go'")
         UNIT("go", "set_objective", "'objective':" FROM("make") ",'target':'depot'", "'jump'")
-        UNIT("jump", "move_objective", "'objective':" FROM("make") ",'position':[0,20,0]", "'glide'")
-        VALUE("glide", "move_objective", "'objective':" FROM("make") ",'position':[40,20,0],'turn':90,'ticks':4")));
+        UNIT("jump", "move_objective", "'objective':" FROM("make") ",'position':[0,20,0]",
+            "'glide'")
+        VALUE("glide", "move_objective", "'objective':" FROM("make")
+            ",'position':[40,20,0],'turn':90,'ticks':4")));
     run_sync_ticks(world, 3);
 
     assert_stands(world, ash_name_find(world, "depot", NULL), 20, 20, 45);
@@ -225,7 +249,8 @@ static void a_script_adjusts_an_extermination_and_hears_each_change(void **state
     const ash_entity script = load_mission(*state, "", GRAPH(START("make")
         UNIT("make", "create_objective", "'kind':'objective.extermination','goal':5", "'rest'")
         UNIT("rest", "wait_ticks", "'ticks':3", "'adjust'")
-        UNIT("adjust", "adjust_objective", "'objective':" FROM("make") ",'count':2,'goal':-3", "'wait'") ENDINGS(FROM("make"))
+        UNIT("adjust", "adjust_objective", "'objective':" FROM("make") ",'count':2,'goal':-3",
+            "'wait'") ENDINGS(FROM("make"))
         UNIT("any", "on_objective_changed", "", "'n'") NOTE("n", FROM("any.state"), "null")
         UNIT("failed", "on_objective_changed", "'state':'failed'", "'m'") NOTE("m", "-1", "null")));
 
@@ -239,7 +264,8 @@ static void a_unit_given_the_wrong_thing_says_so(void **state) {
         {GRAPH(START("a") VALUE("a", "spawn_wave", "'wave':'depot'")), "needs an ash_wave"},
         {GRAPH(START("a") VALUE("a", "spawn_wave", "'wave':'w','count':1e9")), "at most 4096"},
         {GRAPH(START("a") VALUE("a", "wait_objective", "'objective':'depot'")), "no objective"},
-        {GRAPH(START("a") VALUE("a", "create_objective", "'kind':'spawn_point'")), "no kind of objective"},
+        {GRAPH(START("a") VALUE("a", "create_objective", "'kind':'spawn_point'")),
+         "no kind of objective"},
         {GRAPH(START("a") VALUE("a", "blast", "'centre':[0,0,0],'radius':-1")), "radius"},
     };
 
@@ -256,7 +282,8 @@ static ash_status load_and_play(ash_allocator allocator, void *user) {
     ash_error err = {ASH_NO_MEMORY, ""};
     ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, &err);
     const char *entities = WAVE("w", "'team':1,'tree':'drive'", "'ash_drive':9,");
-    ash_status status = world && try_mission(world, entities, ESCORT("'wait'"), &err).bits ? ASH_OK : err.status;
+    ash_status status = world && try_mission(world, entities, ESCORT("'wait'"), &err).bits ?
+        ASH_OK : err.status;
 
     for (int i = 0; i < 2 && status == ASH_OK; i++) {
         status = ash_step(world, NULL);
