@@ -67,8 +67,8 @@ static ash_status check_header(const unsigned char *data, size_t size, const cha
     return ASH_OK;
 }
 
-ash_status ash__journal_scan(const void *data, size_t size, const char *name,
-                             ash__journal_visit visit, void *user, size_t *end, ash_error *err) {
+ash_status ash__ledger_scan(const void *data, size_t size, const char *name,
+                            ash__ledger_visit visit, void *user, size_t *end, ash_error *err) {
     ash__reader reader = {.data = data, .size = size};
     *end = 0;
     ASH__TRY(check_header(data, size, name, err));
@@ -155,7 +155,7 @@ static record *ensure_record(ash_journal *journal, uint64_t account) {
 /* Copies the data into memory, once `before`, if there is one, has succeeded: nothing can fail
  * after that, so memory never disagrees with a write that was acknowledged. */
 static ash_status replace_record(ash_journal *journal, uint64_t account, const void *data,
-                                 size_t size, ash__journal_visit before, ash_error *err) {
+                                 size_t size, ash__ledger_visit before, ash_error *err) {
     record *target = ensure_record(journal, account);
     unsigned char *copy = target && size ? ash__obtain(&journal->allocator, size, 1) : NULL;
     if (!target || (size && !copy)) {
@@ -247,8 +247,8 @@ static ash_status read_file(ash_journal *journal, ash_error *err) {
     ash_status status = ash_file_read(journal->path, 0, &bytes, err);
 
     if (status == ASH_OK || status == ASH_NOT_FOUND) {
-        status = ash__journal_scan(bytes.data, bytes.size, journal->path, remember, journal,
-                                   &journal->file_bytes, err);
+        status = ash__ledger_scan(bytes.data, bytes.size, journal->path, remember, journal,
+                                  &journal->file_bytes, err);
     }
 
     const bool whole = journal->file_bytes > 0 && journal->file_bytes == bytes.size;

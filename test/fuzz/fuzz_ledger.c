@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
 
     size_t end;
-    ash__journal_scan(data, size, "input", store, &record, &end, &err);
+    ash__ledger_scan(data, size, "input", store, &record, &end, &err);
     if (end > size) {
         abort();
     }
