@@ -12,6 +12,7 @@
 #include "sim/rules/scene.h"
 #include "tools/cli.h"
 #include "tools/game.h"
+#include "tools/games/siege/siege.h"
 #include "tools/sniff.h"
 
 #include <inttypes.h>
@@ -84,11 +85,6 @@ static void print_error(void *user, const ash_error *error) {
     (void)cli_fail(error);
 }
 
-static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
-    (void)user;
-    return ash_file_read(path, ASH_MAX_TEXT_SIZE, bytes, err);
-}
-
 /* ---- Each kind of file ---- */
 
 /* The islands are those that a machine built from the file would have. */
@@ -129,7 +125,7 @@ static bool check_vox(check *self) {
 }
 
 static bool check_tree(check *self) {
-    const ash_tree_file file = {.source = self->source, .files = {read_from_disk, NULL}};
+    const ash_tree_file file = {.source = self->source, .files = siege_files()};
     ash_tree_summary *summary = ash_tree_summary_read(&file, &self->err);
     if (!summary) {
         return false;
@@ -233,47 +229,68 @@ static ash_world *create_mission_world(check *self) {
     return chosen ? game_create_world(chosen, NULL, &self->err) : NULL;
 }
 
-static uint32_t count_named_assets(const ash_world *world, ash_entity scene) {
-    uint32_t count;
-    const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);
-
-    uint32_t named = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        named += assets[i].name[0] != '\0';
-    }
-    return named;
-}
-
-static bool check_scene(check *self) {
-    const ash_scene_file file = {.source = self->source,
-                                 .files = {read_from_disk, NULL},
-                                 .on_error = print_error,
-                                 .user = self};
-    ash_world *world = create_mission_world(self);
-    const ash_entity scene = world ? ash_scene_load(world, &file, &self->err) : ASH_NO_ENTITY;
-
-    if (scene.bits) {
-        uint32_t count;
-        (void)ash_buffer_get(world, scene, ash_scene_member, &count);
-        say_count(self, "entities", count);
-        say_count(self, "assets", count_named_assets(world, scene));
-        say_bool(self, "terrain", ash_resource(world, ash_terrain) != NULL);
-    }
-    ash_world_destroy(world);
-    return scene.bits != 0;
-}
-
 static void print_graph_fault(void *user, const ash_graph_fault *fault) {
     print_error(user, fault->error);
 }
 
-static bool check_graph(check *self) {
-    const ash_graph_file file = {.source = self->source,
-                                 .files = {read_from_disk, NULL},
+/* With `find_names`, the entities that the graph names must be in the world. */
+static bool is_sound_graph(check *self, ash_world *world, ash_source source, bool find_names) {
+    const ash_graph_file file = {.source = source,
+                                 .files = siege_files(),
                                  .on_fault = print_graph_fault,
-                                 .user = self};
+                                 .user = self,
+                                 .find_names = find_names};
+    return ash_graph_check(world, &file, &self->err) == ASH_OK;
+}
+
+/* A scene loads its graphs before its entities exist, so their names wait for this second look. */
+static bool graph_finds_its_names(check *self, ash_world *world, const char *path) {
+    const ash_files files = siege_files();
+    ash_bytes bytes = {0};
+    const bool is_sound =
+        ash_files_read(&files, path, &bytes, &self->err) == ASH_OK &&
+        is_sound_graph(self, world,
+                       (ash_source){.data = bytes.data, .size = bytes.size, .name = path}, true);
+
+    ash_bytes_release(&bytes);
+    return is_sound;
+}
+
+static bool check_loaded_scene(check *self, ash_world *world, ash_entity scene) {
+    uint32_t count;
+    const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);
+
+    bool is_sound = true;
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_asset_desc *source = ash_asset_source(world, assets[i].asset);
+        named += assets[i].name[0] != '\0';
+        if (source && source->kind == &ash_graph_kind) {
+            is_sound &= graph_finds_its_names(self, world, source->name);
+        }
+    }
+
+    (void)ash_buffer_get(world, scene, ash_scene_member, &count);
+    say_count(self, "entities", count);
+    say_count(self, "assets", named);
+    say_bool(self, "terrain", ash_resource(world, ash_terrain) != NULL);
+    return is_sound;
+}
+
+static bool check_scene(check *self) {
+    const ash_scene_file file = {
+        .source = self->source, .files = siege_files(), .on_error = print_error, .user = self};
     ash_world *world = create_mission_world(self);
-    const bool is_sound = world && ash_graph_check(world, &file, &self->err) == ASH_OK;
+    const ash_entity scene = world ? ash_scene_load(world, &file, &self->err) : ASH_NO_ENTITY;
+
+    const bool is_sound = scene.bits && check_loaded_scene(self, world, scene);
+    ash_world_destroy(world);
+    return is_sound;
+}
+
+static bool check_graph(check *self) {
+    ash_world *world = create_mission_world(self);
+    const bool is_sound = world && is_sound_graph(self, world, self->source, false);
     ash_world_destroy(world);
 
     ash_json *root = is_sound ? ash_json_read(&self->source, ASH_JSON_TYPED, &self->err) : NULL;

@@ -12,6 +12,7 @@ typedef struct command {
 
 static const command commands[] = {
     {"run", run_command, "play a sample game or a scene file, headless"},
+    {"check", check_command, "read any supported file, and say what it holds or what is wrong"},
     {"serve", serve_command, "run a match for clients that join it over UDP"},
     {"join", join_command, "play in a served match, as a bot"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},

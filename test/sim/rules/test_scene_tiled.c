@@ -1,0 +1,202 @@
+/* test_scene_tiled.c: Tiled maps in scenes. */
+#include "sim/ai/terrain.h"
+#include "test/sim/rules/scene_fixture.h"
+
+#define MAP "{'width': 3, 'height': 2, 'tilewidth': 16, 'tileheight': 8, "
+#define OBJECTS(list) MAP "'layers': [{'type': 'objectgroup', 'objects': [" list "]}]}"
+
+static const sample_file files[] = {
+    {"levels/ground.tmj",
+     MAP "'tilesets': [{'firstgid': 1}, {'firstgid': 101}], 'layers': ["
+         "{'type': 'tilelayer', 'name': 'walls', 'width': 3, 'height': 2,"
+         " 'data': [0, 2147483653, 0, 0, 0, 7]},"
+         "{'type': 'tilelayer', 'name': 'hills', 'width': 3, 'height': 2,"
+         " 'data': [0, 101, 103, 0, 0, 0]},"
+         "{'type': 'tilelayer', 'name': 'peaks', 'width': 1, 'height': 1, 'data': [400]},"
+         "{'type': 'objectgroup', 'objects': [{'name': 'a', 'type': 'guard', 'x': 16}]}]}",
+     0},
+    {"levels/endless.tmj",
+     MAP "'infinite': true, 'layers': [{'type': 'tilelayer', 'name': 'walls', 'chunks': ["
+         "{'x': -4, 'y': -2, 'width': 2, 'height': 1, 'data': [0, 1]},"
+         "{'x': 4, 'y': 2, 'width': 1, 'height': 1, 'data': [1]}]}]}",
+     0},
+    {"levels/vast.tmj",
+     MAP "'layers': [{'type': 'tilelayer', 'name': 'walls', 'chunks': ["
+         "{'width': 1, 'height': 1, 'data': [0]}, {'x': 99999, 'width': 1, 'height': 1, 'data': "
+         "[1]}]}]}",
+     0},
+    {"levels/hex.tmj", MAP "'orientation': 'hexagonal', 'layers': []}", 0},
+    {0},
+};
+
+static void use_map(stage *self, sample_file storage[2], const char *text) {
+    storage[0] = (sample_file){"levels/m.tmj", text, 0};
+    storage[1] = (sample_file){NULL, NULL, 0};
+    self->files = storage;
+}
+
+static void assert_at(const stage *self, const char *name, float x, float y) {
+    const ash_transform *transform = ash_get(self->world, stage_find(self, name), ash_transform);
+    assert_float_equal(transform->position.x, x, 1e-4F);
+    assert_float_equal(transform->position.y, y, 1e-4F);
+}
+
+static void type_and_class_spawn_the_same_thing_and_no_class_nothing(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(
+        self, map,
+        OBJECTS("{'name': 'a', 'type': 'guard'}, {'name': 'b', 'class': 'guard'}, {'name': 'c'}"));
+    stage_load(self, "{'maps': [{'file': 'm.tmj'}]}");
+
+    assert_int_equal(ash_get(self->world, stage_find(self, "a"), Guard)->health, 100);
+    assert_int_equal(ash_get(self->world, stage_find(self, "b"), Guard)->health, 100);
+    assert_int_equal(ash_world_stats(self->world).entities, 3);
+}
+
+static void an_entity_stands_at_the_middle_of_its_object(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(
+        self, map,
+        OBJECTS("{'name': 'box', 'type': 'guard', 'x': 16, 'y': 8, 'width': 16, 'height': 8},"
+                "{'name': 'tile', 'type': 'guard', 'gid': 1, 'x': 16, 'y': 8, 'width': 16, "
+                "'height': 8},"
+                "{'name': 'turned', 'type': 'guard', 'width': 16, 'height': 0, 'rotation': 90}"));
+    stage_load(self, "{'maps': [{'file': 'm.tmj', 'cell_size': 2, 'origin': [100, 0, 0]}]}");
+
+    assert_at(self, "box", 103, 3);
+    assert_at(self, "tile", 103, 1);
+    assert_at(self, "turned", 100, 2);
+}
+
+static void properties_become_fields_and_object_ids_become_entities(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(self, map,
+            OBJECTS("{'id': 4, 'name': 'a', 'type': 'Sentry', 'properties': ["
+                    " {'name': 'hp', 'value': 7}, {'name': 'post', 'type': 'object', 'value': 9},"
+                    " {'name': 'ZIndex', 'value': 1}, {'name': 'Shiny', 'value': true},"
+                    " {'name': 'speech', 'value': ''}]},"
+                    "{'id': 9, 'name': 'b', 'type': 'spawn_point', 'x': 32, 'properties': "
+                    " {'team': '2', 'Guard.speed': '0.5', 'alert': 'true', 'post': 0}},"
+                    "{'id': 10, 'type': 'Camera'}"));
+    stage_load(self, "{'descriptors': {'elite': {'extends': 'guard'}},"
+                     " 'maps': [{'file': 'm.tmj', 'properties': {'hp': 'health', 'ZIndex': null},"
+                     "  'classes': {'Sentry': 'elite', 'spawn_point': 'spawn_point', '*': null}}],"
+                     " 'entities': [{'name': 'c', 'at': 'b'}]}");
+
+    const ash_entity a = stage_find(self, "a");
+    const ash_entity b = stage_find(self, "b");
+    assert_int_equal(ash_get(self->world, a, Guard)->health, 7);
+    assert_same(ash_get(self->world, a, Guard)->post, b);
+    assert_true(ash_has(self->world, a, Shiny));
+    assert_true(ash_get(self->world, b, Guard)->speed == 0.5F &&
+                ash_get(self->world, b, Guard)->alert);
+    assert_same(ash_spawn_point_find(self->world, 2, 0), b);
+    assert_at(self, "c", 2, 0);
+}
+
+static void faults_in_a_map_are_placed_in_the_map(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(self, map,
+            OBJECTS("\n{'type': 'gard'},\n{'name': 'twin', 'type': 'guard', 'properties':"
+                    "{'helth': 1, 'Guard.x': 1, 'Patrol.pause': 1, 'ash_velocity.linear': [0, 0, "
+                    "0], 'speed': 'x'}},"
+                    "{'name': 'twin', 'type': 'guard', 'x': 1e300}"));
+    stage_try(self, "{'maps': [{'file': 'm.tmj'}], 'entities': [{'parent': 'twin'}]}");
+
+    assert_int_equal(self->error_count, 7);
+    assert_contains(self->errors, "levels/m.tmj:2:1: unknown descriptor \"gard\"");
+    assert_contains(self->errors, "has a field \"helth\"; did you mean \"health\"?");
+    assert_contains(self->errors, "Patrol is a buffer");
+    assert_contains(self->errors, "\"speed\": expected a number");
+    assert_contains(self->errors, "too far away");
+    assert_contains(self->errors, "levels/a.json:1:55: more than one entity is named \"twin\"");
+}
+
+static void tile_layers_become_walls_and_heights_until_the_unload(void **state) {
+    stage *self = *state;
+    self->files = files;
+    const ash_entity scene = stage_load(
+        self, "{'maps': [{'file': 'ground.tmj', 'navigation': 'walls', 'heights': 'hills'}]}");
+
+    for (int32_t i = 0; i < 6; i++) {
+        const ash_cell cell = {i % 3, i / 3};
+        assert_int_equal(ash_terrain_is_open(self->world, cell), "\1\0\1\1\1\0"[i]);
+        assert_int_equal(ash_terrain_height(self->world, cell), "\0\1\3\0\0\0"[i]);
+    }
+
+    stage_try(self, "{'maps': [{'file': 'endless.tmj', 'navigation': 'walls'}]}");
+    assert_contains(self->errors, "a world has one terrain");
+    assert_ok(ash_scene_unload(self->world, scene, NULL));
+    assert_null(ash_resource(self->world, ash_terrain));
+}
+
+static void an_infinite_maps_terrain_covers_its_chunks(void **state) {
+    stage *self = *state;
+    self->files = files;
+    stage_load(self, "{'maps': [{'file': 'endless.tmj', 'navigation': 'walls', 'cell_size': 2}]}");
+
+    const ash_terrain *terrain = ash_resource(self->world, ash_terrain);
+    assert_true(terrain->width == 9 && terrain->height == 5);
+    assert_false(
+        ash_terrain_is_open(self->world, ash_terrain_cell(terrain, (ash_vec3){-5, -3, 0})));
+    assert_true(ash_terrain_is_open(self->world, ash_terrain_cell(terrain, (ash_vec3){0, 0, 0})));
+}
+
+static void a_map_that_cannot_be_used_says_why(void **state) {
+    static const char *const cases[][2] = {
+        {"{'maps': [{'file': 'ground.tmj', 'navigation': 'wals'}]}", "did you mean \"walls\"?"},
+        {"{'maps': [{'file': 'ground.tmj', 'heights': 'peaks'}]}", "the first 255 tiles"},
+        {"{'maps': [{'file': 'ground.tmj', 'cell_size': 0}]}", "more than 0"},
+        {"{'maps': [{'file': 'vast.tmj', 'navigation': 'walls'}]}", "span 100000 by 1 cells"},
+        {"{'maps': [{'file': 'hex.tmj'}]}", "orthogonal and isometric"},
+        {"{'maps': [{}]}", "needs the key \"file\""},
+    };
+    stage *self = *state;
+    self->files = files;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        stage_try(self, cases[i][0]);
+        assert_contains(self->errors, cases[i][1]);
+        assert_int_equal(self->error_count, 1);
+    }
+}
+
+static ash_status load_with(ash_allocator allocator, void *user) {
+    static const char text[] = "{'maps': [{'file': 'ground.tmj', 'navigation': 'walls', "
+                               "'heights': 'hills', 'classes': {'x': null}}]}";
+    stage self = {.files = files};
+    ash_status status = stage_open(&self, allocator);
+    (void)user;
+
+    if (status == ASH_OK && !stage_try(&self, text).bits) {
+        status = self.err.status;
+        assert_null(ash_resource(self.world, ash_terrain));
+    }
+    ash_world_destroy(self.world);
+    return status;
+}
+
+static void running_out_of_memory_imports_nothing_and_leaks_nothing(void **state) {
+    (void)state;
+    fail_each_allocation(load_with, NULL);
+}
+
+#define stage_test(test) cmocka_unit_test_setup_teardown(test, set_up_stage, tear_down_stage)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        stage_test(type_and_class_spawn_the_same_thing_and_no_class_nothing),
+        stage_test(an_entity_stands_at_the_middle_of_its_object),
+        stage_test(properties_become_fields_and_object_ids_become_entities),
+        stage_test(faults_in_a_map_are_placed_in_the_map),
+        stage_test(tile_layers_become_walls_and_heights_until_the_unload),
+        stage_test(an_infinite_maps_terrain_covers_its_chunks),
+        stage_test(a_map_that_cannot_be_used_says_why),
+        stage_test(running_out_of_memory_imports_nothing_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
