@@ -237,7 +237,10 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
     if (self->viewers.count > present + present / 4 + SPARE_VIEWERS) {
         drop_absent_viewers(self);
     }
-    return ASH_OK;
+
+    /* Room for those who will come and go, so that the large list does not move in mid-battle. */
+    const size_t room = present + present / 2 + 2 * SPARE_VIEWERS;
+    return ash__list_reserve(&self->allocator, &self->viewers, room) ? ASH_OK : ASH_NO_MEMORY;
 }
 
 /* ---- Tiles ---- */

@@ -76,7 +76,7 @@ static ash_status add_descriptors(ash_world *world, skirmish_tools *tools, ash_e
                               ASH_VALUES(ASH_DEFAULT(ash_health), ASH_DEFAULT(skirmish_weapon),
                                          ASH_VALUE(ash_sight, {.radius = 7}))},
         [SKIRMISH_BASE] = {"base", .values = ASH_VALUES(
-                                       ASH_VALUE(ash_health, {.current = 2000, .maximum = 2000}),
+                                       ASH_VALUE(ash_health, {.current = 5000, .maximum = 5000}),
                                        ASH_VALUE(ash_sight, {12, .elevation = 1}))},
         [SKIRMISH_FIELD] = {.name = "field"},
     };
@@ -133,8 +133,8 @@ static ash_status start(ash_world *world, const game_options *options, ash_error
         .reload_ticks = second,
         .extract_ticks = 2 * second,
         .ore_a_load = 5,
-        .soldier_cost = options->endless ? 0 : 40,
-        .last_tick = 180 * (uint64_t)second,
+        .soldier_cost = options->endless ? 0 : 20,
+        .last_tick = 150 * (uint64_t)second,
         .endless = options->endless,
     };
     const ash_path_budget budget = {.work = PATH_WORK_A_SECTOR * options->scale};

@@ -2,7 +2,7 @@
  * It reads only what a client is sent, and points only at what its team sees. */
 #include "tools/games/skirmish/skirmish.h"
 
-enum { REVIEW_TICKS = 60, REVIEW_STRIDE = 7, IDLE_SHARE = 3 };
+enum { REVIEW_TICKS = 60, REVIEW_STRIDE = 7, IDLE_SHARE = 3, NEAR = 16, WING_GAP = 6 };
 
 typedef struct squad_report {
     uint32_t members;
@@ -70,10 +70,19 @@ static ash_status lead_soldiers(ash_world *world, const game_controls *controls,
         return ASH_OK;
     }
 
+    /* Take the middle of the sector first, so that the enemy cannot simply march past. */
+    const uint32_t sector = squad / SKIRMISH_SQUADS;
+    const float wing = (float)(squad % SKIRMISH_SQUADS) - SKIRMISH_SQUADS / 2.0F;
+    const ash_vec3 middle = {SKIRMISH_SECTOR_WIDTH / 2.0F,
+                             ((float)sector + 0.5F) * SKIRMISH_SECTOR_HEIGHT + wing * WING_GAP, 0};
+    if ((team == 1 ? middle.x - from.x : from.x - middle.x) > NEAR) {
+        return game_send(controls, skirmish_order, {squad, ASH_NO_ENTITY, middle, false});
+    }
+
     const ash_entity base =
         skirmish_nearest(world, SKIRMISH_BASE, SKIRMISH_TEAMS + 1 - team, team, site);
     const ash_transform *seen = ash_get(world, base, ash_transform);
-    if (seen && ash_vec3_distance(from, seen->position) < 16) {
+    if (seen && ash_vec3_distance(from, seen->position) < NEAR) {
         return game_send(controls, skirmish_order, {squad, base, seen->position, false});
     }
     return game_send(controls, skirmish_order, {squad, ASH_NO_ENTITY, site, false});

@@ -10,7 +10,7 @@ enum {
     CAMP_WIDTH = 36, /* Kept clear of rocks and hills. */
     ROCKS = 12,
     HILLS = 3,
-    ORE_A_FIELD = 500,
+    ORE_A_FIELD = 200,
     RANKS = 5 /* Of a squad as it starts. */
 };
 
