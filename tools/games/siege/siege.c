@@ -14,7 +14,7 @@
 #define BUILTIN "/builtin/"
 
 /* Waves of a larger model than this are thinned in proportion. */
-#define FULL_WAVE_BLOCKS 50000.0F
+#define FULL_WAVE_BLOCKS 150000.0F
 
 const ash_extension siege_extension = {.name = "siege", .size = sizeof(siege_setup)};
 
