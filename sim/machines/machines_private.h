@@ -35,8 +35,8 @@ ASH_DECLARE(ash_blast);
 typedef struct ash__kind {
     char name[ASH_MAX_NAME + 1];
     const ash_component *tag;
-    ash_block_health health;
     ash_descriptor descriptor;
+    ash_block_health health;
     bool developer_only;
 } ash__kind;
 

@@ -196,8 +196,8 @@ static void malformed_options_are_refused(void **state) {
         assert_contains(err.message, "the mapping is malformed");
     }
 
-    for (uint8_t colour = 1; colour < ASH_MAX_BLOCK_KINDS; colour++) {
-        ash__put(&many, (uint8_t[]){colour, colour, 0}, 3);
+    for (int colour = 1; colour < ASH_MAX_BLOCK_KINDS; colour++) {
+        ash__put(&many, (uint8_t[]){(uint8_t)colour, (uint8_t)colour, 0}, 3);
     }
     desc.options = many.data;
     desc.options_size = many.size;
