@@ -135,7 +135,8 @@ void ash__run_blasts(ash_iter *it) {
         const ash_hit_filter filter = {.only = blasts[i].only,
                                        .ignored_team = blasts[i].spared_team};
         bang.blast = blasts[i];
-        ash__targets_visit(it->world, &filter, blast_target, &bang);
+        ash__targets_visit(it->world, (ash_sphere){blasts[i].centre, blasts[i].radius}, &filter,
+                           blast_target, &bang);
     }
 
     if (bang.status == ASH_OK) {

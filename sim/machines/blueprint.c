@@ -197,6 +197,8 @@ static bool fill_plan(const ash_allocator *allocator, const ash_vox *vox, const 
         filled = ash__runs_build(allocator, order, plan);
     }
 
+    const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
+    plan->reach = ash_vec3_length(corner) + 1;
     memcpy(plan->blueprint.size, vox->size, sizeof vox->size);
     memcpy(plan->blueprint.palette, vox->palette, sizeof vox->palette);
     ash__model_release(allocator, &model);

@@ -37,6 +37,7 @@ typedef struct ash__plan {
     uint32_t *islands;
 
     uint32_t *anchors;
+    float reach; /* In cells, from a machine's position to past its furthest corner. */
 
     /* In order of z, y and x, under a complete binary tree of bounds. Node 1 is the root, and
      * nodes from `leaf_count` on are leaves. */

@@ -74,10 +74,10 @@ ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body)
         return ash_alive(world, machine) ? ASH_INVALID : ASH_STALE;
     }
 
-    body->world = world;
-    body->self = ash__machines_require(world, NULL);
-    body->plan = ash__plan_get(world, state->blueprint);
-    body->group = ash_machine_group(world, machine);
+    *body = (ash__body){.world = world,
+                        .self = ash__machines_require(world, NULL),
+                        .plan = ash__plan_get(world, state->blueprint),
+                        .group = ash_machine_group(world, machine)};
     if (!body->self || !body->plan || !body->group.bits) {
         return ASH_INVALID;
     }

@@ -195,8 +195,9 @@ typedef struct ash__target {
 /* Gives false for an entity that is no machine with a transform and a blueprint. */
 bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target);
 
-/* Visits the machines and then the solids that pass the filter, which may be NULL. */
-void ash__targets_visit(ash_world *world, const ash_hit_filter *filter,
+/* Visits the machines and then the solids that may reach into the region and that pass the filter,
+ * which may be NULL. */
+void ash__targets_visit(ash_world *world, ash_sphere region, const ash_hit_filter *filter,
                         void (*visit)(void *user, const ash__target *target), void *user);
 
 ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point);

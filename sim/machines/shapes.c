@@ -4,29 +4,32 @@
 
 /* ---- Targets ---- */
 
-static bool make_machine_target(const ash_world *world, ash_entity entity,
-                                const ash_machine *machine, const ash_transform *transform,
-                                ash__target *target) {
-    const ash__plan *plan = ash__plan_get(world, machine->blueprint);
-    if (!plan) {
-        return false;
-    }
+static float scale_of(const ash_machine *machine) {
+    return machine->block_size > 0 ? machine->block_size : 1;
+}
 
+static ash__target make_machine_target(ash_entity entity, const ash__plan *plan,
+                                       const ash_machine *machine, const ash_transform *transform) {
     const ash__bounds bounds = plan->nodes[1];
-    *target = (ash__target){.entity = entity,
-                            .plan = plan,
-                            .bounds = bounds,
-                            .transform = *transform,
-                            .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
-                            .scale = machine->block_size > 0 ? machine->block_size : 1};
-    return true;
+
+    return (ash__target){.entity = entity,
+                         .plan = plan,
+                         .bounds = bounds,
+                         .transform = *transform,
+                         .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
+                         .scale = scale_of(machine)};
 }
 
 bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target) {
     const ash_machine *state = ash_get(world, machine, ash_machine);
     const ash_transform *transform = ash_get(world, machine, ash_transform);
+    const ash__plan *plan = state ? ash__plan_get(world, state->blueprint) : NULL;
+    if (!plan || !transform) {
+        return false;
+    }
 
-    return state && transform && make_machine_target(world, machine, state, transform, target);
+    *target = make_machine_target(machine, plan, state, transform);
+    return true;
 }
 
 static ash__target make_solid_target(ash_entity entity, const ash_solid *solid,
@@ -39,48 +42,69 @@ static ash__target make_solid_target(ash_entity entity, const ash_solid *solid,
                          .scale = 1};
 }
 
-static bool passes(const ash_world *world, const ash_hit_filter *filter, ash_entity entity) {
-    if (!filter) {
-        return true;
-    }
+typedef struct survey {
+    ash_sphere region;
+    ash_hit_filter filter;
+    void (*visit)(void *user, const ash__target *target);
+    void *user;
+} survey;
 
-    return (!filter->only.bits || filter->only.bits == entity.bits) &&
+/* Most targets are far away, so that cheap test comes first. */
+static bool is_wanted(const survey *search, const ash_world *world, ash_entity entity,
+                      ash_vec3 position, float reach) {
+    const ash_hit_filter *filter = &search->filter;
+    const ash_vec3 offset = ash_vec3_sub(position, search->region.centre);
+    const float limit = search->region.radius + reach;
+
+    return ash_vec3_dot(offset, offset) <= limit * limit &&
+           (!filter->only.bits || filter->only.bits == entity.bits) &&
            filter->ignored.bits != entity.bits &&
            (!filter->ignored_team || filter->ignored_team != ash_team_of(world, entity));
 }
 
-void ash__targets_visit(ash_world *world, const ash_hit_filter *filter,
+static void visit_machines(const survey *search, const ash_iter *it) {
+    const ash_machine *machine = ash_read(it, ash_machine);
+    const ash_transform *transform = ash_read(it, ash_transform);
+
+    ASH_EACH(it, row) {
+        const ash__plan *plan = ash__plan_get(it->world, machine[row].blueprint);
+
+        if (plan && is_wanted(search, it->world, it->entities[row], transform[row].position,
+                              plan->reach * scale_of(&machine[row]))) {
+            const ash__target target =
+                make_machine_target(it->entities[row], plan, &machine[row], &transform[row]);
+            search->visit(search->user, &target);
+        }
+    }
+}
+
+static void visit_solids(const survey *search, const ash_iter *it) {
+    const ash_solid *solid = ash_read(it, ash_solid);
+    const ash_transform *transform = ash_read(it, ash_transform);
+
+    ASH_EACH(it, row) {
+        if (is_wanted(search, it->world, it->entities[row], transform[row].position,
+                      ash_vec3_length(solid[row].half_size) + 1)) {
+            const ash__target target =
+                make_solid_target(it->entities[row], &solid[row], &transform[row]);
+            search->visit(search->user, &target);
+        }
+    }
+}
+
+void ash__targets_visit(ash_world *world, ash_sphere region, const ash_hit_filter *filter,
                         void (*visit)(void *user, const ash__target *target), void *user) {
     const ash__machines *self = ash__machines_require(world, NULL);
+    const survey search = {region, filter ? *filter : (ash_hit_filter){0}, visit, user};
     if (!self) {
         return;
     }
 
     for (ash_iter it = ash_iterate(world, self->queries[ASH__BUILT_MACHINES]); ash_next(&it);) {
-        const ash_machine *machine = ash_read(&it, ash_machine);
-        const ash_transform *transform = ash_read(&it, ash_transform);
-        ash__target target;
-
-        ASH_EACH(&it, row) {
-            if (passes(world, filter, it.entities[row]) &&
-                make_machine_target(world, it.entities[row], &machine[row], &transform[row],
-                                    &target)) {
-                visit(user, &target);
-            }
-        }
+        visit_machines(&search, &it);
     }
-
     for (ash_iter it = ash_iterate(world, self->queries[ASH__SOLIDS]); ash_next(&it);) {
-        const ash_solid *solid = ash_read(&it, ash_solid);
-        const ash_transform *transform = ash_read(&it, ash_transform);
-
-        ASH_EACH(&it, row) {
-            if (passes(world, filter, it.entities[row])) {
-                const ash__target target =
-                    make_solid_target(it.entities[row], &solid[row], &transform[row]);
-                visit(user, &target);
-            }
-        }
+        visit_solids(&search, &it);
     }
 }
 
