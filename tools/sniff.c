@@ -45,6 +45,20 @@ static bool has_key_like(const ash_json *root, const char *key, ash_json_type ty
     return false;
 }
 
+static bool is_scene(const ash_json *root) {
+    if (ash_json_get(root, "entities") || has_key_like(root, "entities", ASH_JSON_ARRAY) ||
+        has_key_like(root, "spawn_points", ASH_JSON_ARRAY) ||
+        has_key_like(root, "descriptors", ASH_JSON_OBJECT)) {
+        return true;
+    }
+
+    /* Other JSON has these keys too, so they count only when there is nothing else. */
+    const uint32_t sections =
+        (uint32_t)(!!ash_json_get(root, "maps") + !!ash_json_get(root, "assets") +
+                   !!ash_json_get(root, "resources"));
+    return sections > 0 && sections + !!ash_json_get(root, "name") == root->count;
+}
+
 static sniff_kind kind_of_object(const ash_json *root) {
     const ash_json *type = ash_json_get(root, "type");
     const bool says_map = type && strcmp(type->text, "map") == 0;
@@ -61,14 +75,7 @@ static sniff_kind kind_of_object(const ash_json *root) {
         return SNIFF_RECIPES;
     }
 
-    const bool is_scene = ash_json_get(root, "entities") ||
-                          has_key_like(root, "entities", ASH_JSON_ARRAY) ||
-                          has_key_like(root, "spawn_points", ASH_JSON_ARRAY) ||
-                          has_key_like(root, "maps", ASH_JSON_ARRAY) ||
-                          has_key_like(root, "descriptors", ASH_JSON_OBJECT) ||
-                          has_key_like(root, "resources", ASH_JSON_OBJECT) ||
-                          has_key_like(root, "assets", ASH_JSON_OBJECT);
-    return is_scene ? SNIFF_SCENE : SNIFF_JSON;
+    return is_scene(root) ? SNIFF_SCENE : SNIFF_JSON;
 }
 
 static sniff_kind sniff_json(const ash_source *source) {

@@ -21,6 +21,12 @@ typedef struct import {
     ash_vec3 origin;
 } import;
 
+/* A template is not opened, so its path stands for the class that it would have given. */
+static const char *class_of(const ash_tiled_object *object) {
+    const ash_json *template_path = ash_json_get(object->json, "template");
+    return template_path && !object->class_name[0] ? template_path->text : object->class_name;
+}
+
 /* ---- Declaring ---- */
 
 static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object,
@@ -34,7 +40,7 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
 
     /* Names repeat freely in Tiled, which is a fault only when something refers to one. */
     struct ash__scene_name *slot =
-        entry.name && object->class_name[0]
+        entry.name && class_of(object)[0]
             ? ash__scene_name_add(plan, &plan->entity_names, entry.name, index)
             : NULL;
     if (slot && slot->index != index) {
@@ -259,7 +265,15 @@ static void import_object(const import *from, const ash_tiled_object *object,
                           ash__scene_entry *entry) {
     ash__scene_plan *plan = from->plan;
     const char *class_name =
-        object->class_name[0] ? renamed(plan, &from->classes, object->class_name) : NULL;
+        class_of(object)[0] ? renamed(plan, &from->classes, class_of(object)) : NULL;
+
+    if (class_name == class_of(object) && !object->class_name[0]) {
+        ash_report_at(&plan->report, object->json->place,
+                      "templates are not opened: list \"%.80s\" under the map's \"classes\", or "
+                      "use Detach in Tiled",
+                      class_name);
+        return;
+    }
 
     ash__scene_span inherited;
     if (!class_name ||
@@ -285,7 +299,7 @@ static void build_descriptors(const import *from) {
     const ash_tiled *tiled = from->map->tiled;
 
     for (uint32_t i = 0; i < tiled->object_count; i++) {
-        const char *name = renamed(from->plan, &from->classes, tiled->objects[i].class_name);
+        const char *name = renamed(from->plan, &from->classes, class_of(&tiled->objects[i]));
         ash__scene_span values;
         if (name && ash__scene_name_get(from->plan, &from->plan->descriptor_names, name)) {
             (void)ash__scene_descriptor_values(from->plan, name, from->map->json->place, &values);

@@ -65,6 +65,8 @@ static void a_text_file_is_known_by_what_it_holds(void **state) {
          "{'width': 2, 'height': 1, 'tilewidth': 8, 'tileheight': 8, 'layers':"
          " [{'type': 'tilelayer', 'width': 2, 'height': 1, 'data': [2147483648, 3]}]}"},
         {"scene", "entities", "2", "{'entities': [{}, {'components': {'ash_team': 1}}]}"},
+        {"scene", "entities", "0", "{'name': 'a', 'assets': {}}"},
+        {"json", "values", "3", "{'licence': 'a', 'assets': {}}"},
         {"graph", "units", "1", "{'units': [{'id': 'a', 'unit': 'on_start'}]}"},
         {"recipes", "recipes", "0", "{'items': [], 'recipes': []}"},
         {"json", "strict", "true", "{'a': [1]}"},

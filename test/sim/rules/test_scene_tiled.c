@@ -97,6 +97,18 @@ static void properties_become_fields_and_object_ids_become_entities(void **state
     assert_at(self, "c", 2, 0);
 }
 
+static void an_object_from_a_template_is_never_dropped_silently(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(self, map, OBJECTS("{'name': 'a', 'template': 'guard.tx'}"));
+
+    stage_try(self, "{'maps': [{'file': 'm.tmj'}]}");
+    assert_contains(self->errors, "list \"guard.tx\" under the map's \"classes\"");
+
+    stage_load(self, "{'maps': [{'file': 'm.tmj', 'classes': {'guard.tx': 'guard'}}]}");
+    assert_true(ash_has(self->world, stage_find(self, "a"), Guard));
+}
+
 static void faults_in_a_map_are_placed_in_the_map(void **state) {
     stage *self = *state;
     sample_file map[2];
@@ -192,6 +204,7 @@ int main(void) {
         stage_test(type_and_class_spawn_the_same_thing_and_no_class_nothing),
         stage_test(an_entity_stands_at_the_middle_of_its_object),
         stage_test(properties_become_fields_and_object_ids_become_entities),
+        stage_test(an_object_from_a_template_is_never_dropped_silently),
         stage_test(faults_in_a_map_are_placed_in_the_map),
         stage_test(tile_layers_become_walls_and_heights_until_the_unload),
         stage_test(an_infinite_maps_terrain_covers_its_chunks),
