@@ -1,14 +1,15 @@
-/* rows.c: the active bits of a group, coded in the shortest of three forms.
+/* rows.c: the active bits of a group, coded in the shortest of four forms.
  *
  *   changes   0:2 runs runs       the rows that changed and are inactive, then those now active
  *   state     1:2 count:N8 runs   the inactive rows
  *   raw       2:2 count:N8 bits   a bit a row, set where it is inactive
+ *   wiped     3:2                 as many rows as before, and all inactive
  *   runs      run_count:N0 [gap_order:4 length_order:4 { gap:Ng length-1:Nl }]
  *
  * Bits past the last row are always zero. */
 #include "net/record_private.h"
 
-typedef enum form { CHANGES = 0, STATE = 1, RAW = 2 } form;
+typedef enum form { CHANGES = 0, STATE = 1, RAW = 2, WIPED = 3 } form;
 
 enum { COUNT_ORDER = 8, ORDERS = 16, LENGTHS = 33, BATCH = 256 };
 
@@ -296,11 +297,26 @@ static void put_runs(ash_bit_writer *writer, const run_plan *plan) {
     }
 }
 
+static bool is_wiped(const ash__rows *rows) {
+    for (uint32_t row = 0; row < rows->count; row += 64) {
+        if (rows->inactive[row / 64] != low_bits(rows->count - row)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since) {
+    const bool count_is_known = since > 0 && since >= rows->born;
+    if (count_is_known && is_wiped(rows)) {
+        ash_put_bits(writer, WIPED, 2);
+        return;
+    }
+
     run_plan lost = {0};
     run_plan regained = {0};
     uint64_t change_bits = UINT64_MAX;
-    if (since > 0 && since >= rows->born) {
+    if (count_is_known) {
         lost = plan_runs(rows, since, false, rows->count);
         regained = plan_runs(rows, since, true, rows->count);
         change_bits = lost.bits + regained.bits;
@@ -365,8 +381,11 @@ ash_status ash__rows_take(ash_bit_reader *reader, const ash_allocator *allocator
         take_runs(reader, rows, true);
         return ASH_OK;
     }
+    if (chosen == WIPED) {
+        fill(rows, 0, rows->count, false);
+        return ASH_OK;
+    }
 
-    reader->failed |= chosen > RAW;
     ASH__TRY(
         restart(allocator, rows, ash__take_below(reader, COUNT_ORDER, ASH__MAX_ROWS + 1), err));
     if (chosen == STATE) {

@@ -176,9 +176,16 @@ static ash_status play(join *self) {
 
     while (info->stage != ASH_CLIENT_FINISHED && info->server_tick <= self->flags.last_tick &&
            !cli_interrupted()) {
+        const ash_client_stage_id before = info->stage;
         ash_udp_wait(self->udp, NETWORK_MILLISECOND);
         ASH__TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
 
+        if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
+            cli_note("ashlar: in the lobby of %s", info->label);
+        }
+        if (info->stage != before && info->stage == ASH_CLIENT_PLAYING) {
+            cli_note("ashlar: playing %s as player %" PRIu32, info->label, info->self.player);
+        }
         if (info->stage == ASH_CLIENT_GREETED && !self->world) {
             ASH__TRY(take_seat(self));
         }

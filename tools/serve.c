@@ -3,6 +3,7 @@
 #include "sim/base/file.h"
 #include "tools/network.h"
 #include "tools/summary.h"
+#include "tools/view.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,6 +25,7 @@ typedef struct serve_flags {
     uint32_t timeout_ms;
     const char *password_file;
     const char *record;
+    bool view;
     bool json;
 } serve_flags;
 
@@ -40,6 +42,7 @@ typedef struct serve {
     ash_udp *udp;
     ash_server *server;
     ash_file *recording;
+    ash_inspector *inspector;
     ASH__LIST(past_client) clients;
     ash_error err;
 } serve;
@@ -76,6 +79,7 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
         {"--endless", .help = "reach no outcome: play until --ticks or Ctrl-C",
          .flag = &flags->match.endless},
         {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        {"--view", .help = "print an address at which a browser can watch", .flag = &flags->view},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
         {0},
     };
@@ -206,6 +210,17 @@ static ash_status start_recording(serve *self) {
     return ash_record_start(self->world, &desc, &self->err);
 }
 
+static ash_status open_viewer(serve *self) {
+    const ash_inspector_desc desc = {.title = self->game->name, .watch_only = true};
+    self->inspector = view_open(self->world, desc, &self->err);
+    if (!self->inspector) {
+        return self->err.status;
+    }
+
+    cli_note("ashlar: watch at %s", ash_inspector_address(self->inspector));
+    return ASH_OK;
+}
+
 /* The recording is opened last, since opening it empties the file. */
 static ash_status set_up(serve *self) {
     const serve_flags *flags = &self->flags;
@@ -216,6 +231,9 @@ static ash_status set_up(serve *self) {
 
     ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
     ASH__TRY(open_server(self));
+    if (flags->view) {
+        ASH__TRY(open_viewer(self));
+    }
     if (flags->record) {
         ASH__TRY(start_recording(self));
     }
@@ -238,7 +256,13 @@ static bool is_decided(serve *self) {
 static ash_status poll_network(serve *self) {
     const bool in_lobby = ash_server_stage(self->server) == ASH_SERVER_LOBBY;
     ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * NETWORK_MILLISECOND);
-    return ash_server_poll(self->server, cli_nanoseconds(), &self->err);
+    (void)ash_inspector_poll(self->inspector);
+    ASH__TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
+
+    if (in_lobby && ash_server_stage(self->server) == ASH_SERVER_PLAYING) {
+        cli_note("ashlar: the match has started");
+    }
+    return ASH_OK;
 }
 
 static ash_status play(serve *self) {
@@ -381,6 +405,7 @@ int serve_command(int argc, char **argv) {
         status = serve_match(&self);
     }
 
+    ash_inspector_destroy(self.inspector);
     ash_server_destroy(self.server);
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);

@@ -1,0 +1,237 @@
+/* test_serve.c: `ashlar serve` and `ashlar join` as separate processes, over UDP on loopback. */
+#define _XOPEN_SOURCE 700
+
+#include "sim/base/file.h"
+#include "test/support/test.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_PROCESSES = 8, MOST_NAPS = 6000 };
+
+typedef struct process {
+    pid_t id; /* 0 once it has ended. */
+    int status;
+    char out[8192];
+    char err[8192];
+} process;
+
+static process processes[MOST_PROCESSES];
+static size_t process_count;
+static long port;
+
+static int enter_scratch(void **state) {
+    const char *command = getenv("ASHLAR");
+    const char *scratch = getenv("SCRATCH");
+    char path[PATH_MAX];
+    (void)state;
+
+    if (!command || !scratch || !realpath(command, path)) {
+        print_error("build the command first, and name it in ASHLAR\n");
+        return -1;
+    }
+    return setenv("ASHLAR", path, 1) || chdir(scratch);
+}
+
+/* A test that fails leaves its processes running. */
+static int end_processes(void **state) {
+    (void)state;
+    for (; process_count > 0; process_count--) {
+        const pid_t id = processes[process_count - 1].id;
+        if (id > 0) {
+            kill(id, SIGKILL);
+            waitpid(id, NULL, 0);
+        }
+    }
+    return 0;
+}
+
+static void write_file(const char *path, const char *text) {
+    assert_ok(ash_file_replace(path, text, strlen(text), NULL));
+}
+
+static void read_output(const process *child, const char *stream, char text[8192]) {
+    char path[32];
+    snprintf(path, sizeof path, "%s%d", stream, (int)child->id);
+
+    FILE *file = fopen(path, "rb");
+    text[file ? fread(text, 1, 8191, file) : 0] = '\0';
+    if (file) {
+        fclose(file);
+    }
+}
+
+static process *launch(const char *command, const char *arguments) {
+    char line[512];
+    snprintf(line, sizeof line, "exec \"$ASHLAR\" %s %s >out$$ 2>err$$", command, arguments);
+
+    assert_true(process_count < MOST_PROCESSES);
+    process *child = &processes[process_count++];
+    *child = (process){.id = fork()};
+    if (child->id == 0) {
+        execl("/bin/sh", "sh", "-c", line, (char *)NULL);
+        _exit(127);
+    }
+    assert_true(child->id > 0);
+    return child;
+}
+
+static const char *await_note(process *child, const char *text) {
+    for (int nap = 0; nap < MOST_NAPS && !strstr(child->err, text); nap++) {
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+        read_output(child, "err", child->err);
+    }
+    assert_contains(child->err, text);
+    return strstr(child->err, text) + strlen(text);
+}
+
+static process *finish(process *child, int expected) {
+    assert_int_equal(waitpid(child->id, &child->status, 0), child->id);
+    read_output(child, "out", child->out);
+    read_output(child, "err", child->err);
+    child->id = 0;
+
+    if (!WIFEXITED(child->status) || WEXITSTATUS(child->status) != expected) {
+        fail_msg("wait status %d, after: %s", child->status, child->err);
+    }
+    return child;
+}
+
+/* On a free port, which must be on loopback though nothing asked for that. */
+static process *serve(const char *arguments) {
+    process *server = launch("serve --port 0", arguments);
+    port = strtol(await_note(server, " on 127.0.0.1:"), NULL, 10);
+    return server;
+}
+
+static process *join(const char *arguments) {
+    char command[64];
+    snprintf(command, sizeof command, "join 127.0.0.1:%ld", port);
+    return launch(command, arguments);
+}
+
+/* Returns the 16 digits of the first replicated hash after `text`. */
+static const char *hash_after(const process *child, const char *text) {
+    static const char key[] = "\"replicated_hash\":\"";
+    assert_contains(child->out, text);
+    assert_contains(strstr(child->out, text), key);
+    return strstr(strstr(child->out, text), key) + sizeof key - 1;
+}
+
+/* Returns whether each client had the whole view. */
+static bool play_match(const char *game) {
+    char arguments[128];
+    snprintf(arguments, sizeof arguments, "%s --players 2 --speed 10 --endless --json", game);
+    process *server = serve(arguments);
+
+    process *clients[3] = {
+        join("--name A --json"),
+        join("--name B --json --latency 100 --loss 0.1 --reorder 0.1 --duplicate 0.1"),
+    };
+    await_note(server, "the match has started");
+    clients[2] = join("--name C --json");
+    await_note(clients[2], "playing");
+
+    kill(server->id, SIGTERM);
+    finish(server, 0);
+
+    bool whole = true;
+    for (size_t i = 0; i < COUNT_OF(clients); i++) {
+        const char name[] = {'"', (char)('A' + i), '"', '\0'};
+        assert_contains(finish(clients[i], 0)->out, "\"finished\":true");
+        assert_memory_equal(hash_after(clients[i], name), hash_after(server, name), 16);
+        whole &= memcmp(hash_after(clients[i], name), hash_after(server, "{"), 16) == 0;
+    }
+    return whole;
+}
+
+static void siege_ends_on_one_hash_with_a_bad_link_and_a_late_joiner(void **state) {
+    (void)state;
+    assert_true(play_match("siege"));
+}
+
+static void skirmish_ends_on_the_hash_of_each_clients_own_view(void **state) {
+    (void)state;
+    assert_false(play_match("skirmish"));
+}
+
+static void arena_plays_to_its_outcome_and_prints_the_scores_at_both_ends(void **state) {
+    (void)state;
+    process *server = serve("arena --speed 200");
+    const process *client = finish(join("--name Ada"), 0);
+
+    assert_contains(client->out, "the same as the server's");
+    assert_contains(client->out, "Bot 17");
+    assert_contains(finish(server, 0)->out, "player 1, \"Ada\"");
+}
+
+static void sigterm_ends_the_match_and_closes_a_recording_that_replays(void **state) {
+    (void)state;
+    process *server = serve("arena --speed 20 --endless --record match.replay");
+    assert_contains(finish(join("--ticks 100"), 0)->out, "left before the end");
+    await_note(server, "has gone: left");
+    kill(server->id, SIGTERM);
+    assert_contains(finish(server, 0)->err, "interrupted at tick");
+
+    ash_bytes file = {0};
+    ash_file_info info;
+    assert_ok(ash_file_read("match.replay", 0, &file, NULL));
+    assert_ok(
+        ash_inspect_file(&(ash_load_desc){.data = file.data, .size = file.size}, &info, NULL));
+    ash_bytes_release(&file);
+
+    assert_true(!info.is_cut && info.end_tick > 100 && info.direct_changes == 0);
+    finish(launch("replay", "match.replay"), 0);
+}
+
+static void a_password_file_may_be_saved_on_windows_but_not_be_empty(void **state) {
+    (void)state;
+    write_file("unix", "s\xc3\xa9same\n");
+    write_file("windows", "\xef\xbb\xbfs\xc3\xa9same\r\nignored\r\n");
+    write_file("empty", "\n");
+    process *server = serve("arena --ticks 20 --speed 20 --password-file unix");
+
+    assert_contains(finish(join(""), 1)->err, "wrong password");
+    assert_contains(finish(join("--password-file empty"), 1)->err, "empty:1: ");
+    assert_contains(finish(join("--password-file windows --team 3"), 1)->err, "no team 3");
+    assert_contains(finish(join("--password-file windows --json"), 0)->out, "\"ticks\":20,");
+    finish(server, 0);
+}
+
+static void a_taken_port_a_silent_server_and_wrong_usage_are_each_explained(void **state) {
+    (void)state;
+    process *server = serve("arena");
+    char arguments[64];
+    snprintf(arguments, sizeof arguments, "arena --port %ld", port);
+    assert_contains(finish(launch("serve", arguments), 1)->err, "cannot listen on 127.0.0.1:");
+
+    kill(server->id, SIGSTOP);
+    assert_contains(finish(join("--timeout 50"), 1)->err, "did not answer in 50 ms");
+    assert_contains(finish(join("--loss 10"), 2)->err, "from 0 to 1");
+    assert_contains(finish(launch("serve", "arena --players 3 --seats 2"), 2)->err, "never fit");
+    assert_contains(finish(launch("serve", "sige"), 1)->err, "did you mean \"siege\"");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(siege_ends_on_one_hash_with_a_bad_link_and_a_late_joiner,
+                                  end_processes),
+        cmocka_unit_test_teardown(skirmish_ends_on_the_hash_of_each_clients_own_view,
+                                  end_processes),
+        cmocka_unit_test_teardown(arena_plays_to_its_outcome_and_prints_the_scores_at_both_ends,
+                                  end_processes),
+        cmocka_unit_test_teardown(sigterm_ends_the_match_and_closes_a_recording_that_replays,
+                                  end_processes),
+        cmocka_unit_test_teardown(a_password_file_may_be_saved_on_windows_but_not_be_empty,
+                                  end_processes),
+        cmocka_unit_test_teardown(a_taken_port_a_silent_server_and_wrong_usage_are_each_explained,
+                                  end_processes),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch, NULL);
+}
