@@ -25,8 +25,8 @@ static ash_tree_result tick_scripted(const ash_tree_call *call) {
     }
 
     const size_t count = strlen(results->text);
-    if (count == 0 || strspn(results->text, letters + 1) != count) {
-        return ash_tree_fail(call, "\"results\" must be made of the letters R, S, F and K");
+    if (count == 0 || strspn(results->text, "RSF") != count) {
+        return ash_tree_fail(call, "\"results\" must be made of the letters R, S and F");
     }
 
     uint64_t *position = ash_tree_memory(call);
@@ -45,14 +45,13 @@ static void halt_scripted(const ash_tree_call *call) {
     ash__put_u8(call->user, ')');
 }
 
-ash_status tree_scripted_add(ash_world *world, ash_bytes *events, ash_error *err) {
-    const ash_tree_type scripted = {.name = "Scripted",
-                                    .tick = tick_scripted,
-                                    .halt = halt_scripted,
-                                    .user = events,
-                                    .memory_words = 1,
-                                    .ports = {{.name = "results", .type = ASH_TREE_TEXT}}};
-    return ash_tree_type_add(world, &scripted, err);
+ash_tree_type tree_scripted_type(ash_bytes *events) {
+    return (ash_tree_type){.name = "Scripted",
+                           .tick = tick_scripted,
+                           .halt = halt_scripted,
+                           .user = events,
+                           .memory_words = 1,
+                           .ports = {{.name = "results", .type = ASH_TREE_TEXT}}};
 }
 
 static ash_status trace_agent(ash_world *world, ash_entity agent, uint32_t ticks, ash_bytes *line,
@@ -75,7 +74,8 @@ static ash_status trace_agent(ash_world *world, ash_entity agent, uint32_t ticks
 
 static ash_entity spawn_agent(ash_world *world, const ash_tree_file *file, ash_bytes *events,
                               ash_error *err) {
-    const bool added = tree_scripted_add(world, events, err) == ASH_OK;
+    const ash_tree_type scripted = tree_scripted_type(events);
+    const bool added = ash_tree_type_add(world, &scripted, err) == ASH_OK;
     const ash_asset tree = added ? ash_tree_load(world, file, err) : (ash_asset){0};
     if (tree.bits == 0) {
         return ASH_NO_ENTITY;

@@ -6,7 +6,7 @@
 
 /* Adds the leaf <Scripted results="RRSF"/>, which returns its next letter on each tick and then
  * repeats the last. It appends its ticks and halts to `events`, which must outlive the world. */
-ash_status tree_scripted_add(ash_world *world, ash_bytes *events, ash_error *err);
+ash_tree_type tree_scripted_type(ash_bytes *events);
 
 /* Runs one agent on the tree, in a world of its own, and writes a line for each tick:
  * "3: a=F halt(c) -> F". A `tick_rate` of 0 means the default. */

@@ -133,6 +133,10 @@ typedef struct ash_tree_type {
      * agent that lacks one, the node fails without a call, unless that term is optional. The types
      * of one world may name 14 components between them. */
     ash_term terms[ASH_MAX_TREE_TERMS];
+
+    /* It may return ASH_TREE_SKIPPED other than by passing on a child's. Its parents then tick
+     * more slowly. */
+    bool may_skip;
 } ash_tree_type;
 
 /* Copies the type; its strings must outlive the world. Installs the module if need be. The name

@@ -195,8 +195,20 @@ static ash_status read_conditions(ash__tree_compiler *compiler, ash__tree_node *
     return ASH_OK;
 }
 
+static bool may_skip(const ash__tree_node *node) {
+    bool skips = node->host ? node->host->type.may_skip : (node->rule->flow & ASH__FLOW_SKIPS) != 0;
+    if (node->conditions) {
+        skips = skips || node->conditions[ASH__SKIP_IF] || node->conditions[ASH__WHILE];
+    }
+
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        skips = skips || node->children[i].may_skip;
+    }
+    return skips;
+}
+
 static void lay_out(ash__tree_compiler *compiler, ash__tree_node *node) {
-    uint32_t size = node->rule->memory_size;
+    uint32_t size = node->melted ? 0 : node->rule->memory_size;
     if (node->host && node->host->type.memory_words > 0) {
         size = node->host->type.memory_words * 8;
         compiler->memory_size = (compiler->memory_size + 7) / 8 * 8;
@@ -204,9 +216,25 @@ static void lay_out(ash__tree_compiler *compiler, ash__tree_node *node) {
     node->memory = compiler->memory_size;
     compiler->memory_size += size;
 
-    node->variant = node->rule->variant;
     node->tick = node->conditions ? ash__tree_tick_guarded : node->rule->tick;
     node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
+}
+
+/* Readies the nodes to run. In their array each comes before its children. */
+static ash_status finish_program(ash__tree_compiler *compiler) {
+    ash__tree_program *program = compiler->program;
+    for (uint32_t i = program->outline.count; i-- > 0;) {
+        program->nodes[i].may_skip = may_skip(&program->nodes[i]);
+    }
+
+    compiler->memory_size = program->outline.count;
+    for (uint32_t i = 0; i < program->outline.count; i++) {
+        ASH__TRY(ash__tree_flatten(compiler, &program->nodes[i]));
+        lay_out(compiler, &program->nodes[i]);
+    }
+
+    program->memory_words = (compiler->memory_size + 7) / 8;
+    return ASH_OK;
 }
 
 /* Compiles the node itself, and gives the scope of its children. */
@@ -224,7 +252,7 @@ static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node
         ASH__TRY(check_children(compiler, node));
     }
 
-    lay_out(compiler, node);
+    node->variant = node->rule->variant;
     ASH__TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
     return node->rule->prepare ? node->rule->prepare(compiler, node) : ASH_OK;
 }
@@ -267,10 +295,8 @@ static ash_status compile_program(ash__tree_compiler *compiler, const ash_asset_
     }
 
     compiler->next_node = 1;
-    compiler->memory_size = count;
     ASH__TRY(compile_node(compiler, program->nodes, 0));
-    program->memory_words = (compiler->memory_size + 7) / 8;
-    return ASH_OK;
+    return compiler->trees ? finish_program(compiler) : ASH_OK;
 }
 
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,

@@ -1,8 +1,9 @@
 /* tree_controls.c: the built-in nodes that have several children.
  *
  * BehaviorTree.CPP resets all the children whenever a control finishes. Sequences and reactive
- * nodes, which are most of any tree, get the same effect for less: a child is made idle as it
- * finishes, and the node remembers which other one may still need a halt. */
+ * nodes get the same effect for less: a child is made idle as it finishes, and the node remembers
+ * which other one may still need a halt. Where nothing can be skipped, tree_flat.c replaces them.
+ */
 #include "sim/ai/tree_private.h"
 
 /* A control's memory is one cursor: the index of a child, and these. */
@@ -12,13 +13,13 @@ enum {
     SKIPPED = 0x8000 /* Some child was, and so may be left marked as running. */
 };
 
-static ASH__HOT uint32_t cursor_of(const ash__tree_node *node, const uint8_t *memory) {
+static uint32_t cursor_of(const ash__tree_node *node, const uint8_t *memory) {
     uint16_t cursor;
     memcpy(&cursor, &memory[node->memory], sizeof cursor);
     return cursor;
 }
 
-static ASH__HOT void set_cursor(const ash__tree_node *node, uint8_t *memory, uint32_t cursor) {
+static void set_cursor(const ash__tree_node *node, uint8_t *memory, uint32_t cursor) {
     const uint16_t narrow = (uint16_t)cursor;
     memcpy(&memory[node->memory], &narrow, sizeof narrow);
 }
@@ -31,37 +32,41 @@ static ash_tree_result finish(ash__tree_run *run, const ash__tree_node *node, ui
 }
 
 /* A control that is skipped stays marked as running until its parent resets it. */
-static ASH__HOT ash_tree_result skip(const ash__tree_node *node, uint8_t *memory) {
+static ash_tree_result skip(const ash__tree_node *node, uint8_t *memory) {
     memory[node->status] = ASH_TREE_RUNNING;
     return ASH_TREE_SKIPPED;
 }
 
 /* ---- Sequences and fallbacks ---- */
 
-typedef struct walk_style {
-    ash_tree_result onward; /* The result that leads to the next child. */
-    bool yields;
-    bool remembers; /* The other result keeps the index. */
-} walk_style;
+/* Variants. To remember is to keep the index after the result that ends the walk. */
+enum { YIELDS = 1, REMEMBERS = 2 };
+
+/* Returns the result that leads to the next child. */
+static ash_tree_result onward_of(const ash__tree_node *node) {
+    return node->rule->flow & ASH__FLOW_FALLS_BACK ? ASH_TREE_FAILURE : ASH_TREE_SUCCESS;
+}
 
 /* Goes on through the first `count` children. */
-static ASH__HOT ash_tree_result walk(ash__tree_run *run, const ash__tree_node *node,
-                                     uint8_t *memory, uint32_t count, walk_style style) {
+static ash_tree_result walk(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory,
+                            uint32_t count) {
+    const ash_tree_result onward = onward_of(node);
     const uint32_t cursor = cursor_of(node, memory);
     uint32_t flags = cursor & (RAN | SKIPPED);
-    ash_tree_result outcome = style.onward;
+    ash_tree_result outcome = onward;
 
     /* Children that were passed before this start do not count as skipped. */
-    if (style.remembers && (cursor & INDEX) > 0 && memory[node->status] == ASH_TREE_IDLE) {
+    if (node->variant & REMEMBERS && (cursor & INDEX) > 0 &&
+        memory[node->status] == ASH_TREE_IDLE) {
         flags |= RAN;
     }
 
     for (uint32_t index = cursor & INDEX; index < count; index++) {
         const ash__tree_node *child = &node->children[index];
-        const bool was_idle = style.yields && memory[child->status] == ASH_TREE_IDLE;
+        const bool was_idle = node->variant & YIELDS && memory[child->status] == ASH_TREE_IDLE;
         const ash_tree_result result = ash__tree_enter(run, child, memory);
 
-        if (result == style.onward) {
+        if (result == onward) {
             memory[child->status] = ASH_TREE_IDLE;
             flags |= RAN;
             if (was_idle && index + 1 < count) {
@@ -76,7 +81,7 @@ static ASH__HOT ash_tree_result walk(ash__tree_run *run, const ash__tree_node *n
             flags |= SKIPPED;
         } else {
             memory[child->status] = ASH_TREE_IDLE;
-            if (style.remembers) {
+            if (node->variant & REMEMBERS) {
                 set_cursor(node, memory, flags | index);
                 return result;
             }
@@ -93,27 +98,14 @@ static ASH__HOT ash_tree_result walk(ash__tree_run *run, const ash__tree_node *n
     return outcome;
 }
 
-static ash_tree_result tick_sequence(ash__tree_run *run, const ash__tree_node *node,
-                                     uint8_t *memory) {
-    return walk(run, node, memory, node->child_count, (walk_style){.onward = ASH_TREE_SUCCESS});
-}
-
-static ash_tree_result tick_fallback(ash__tree_run *run, const ash__tree_node *node,
-                                     uint8_t *memory) {
-    return walk(run, node, memory, node->child_count, (walk_style){.onward = ASH_TREE_FAILURE});
-}
-
-enum { FALLS_BACK = 1, YIELDS = 2, REMEMBERS = 4 };
-
 static ash_tree_result tick_walk(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
-    const walk_style style = {node->variant & FALLS_BACK ? ASH_TREE_FAILURE : ASH_TREE_SUCCESS,
-                              (node->variant & YIELDS) != 0, (node->variant & REMEMBERS) != 0};
-    return walk(run, node, memory, node->child_count, style);
+    return walk(run, node, memory, node->child_count);
 }
 
 /* The cursor is one more than the index of the only child that is running, or 0. */
-static ASH__HOT ash_tree_result react(ash__tree_run *run, const ash__tree_node *node,
-                                      uint8_t *memory, ash_tree_result onward) {
+static ash_tree_result tick_reactive(ash__tree_run *run, const ash__tree_node *node,
+                                     uint8_t *memory) {
+    const ash_tree_result onward = onward_of(node);
     const uint32_t count = node->child_count;
     bool ran = false;
 
@@ -141,16 +133,6 @@ static ASH__HOT ash_tree_result react(ash__tree_run *run, const ash__tree_node *
 
     set_cursor(node, memory, 0);
     return ran ? onward : skip(node, memory);
-}
-
-static ash_tree_result tick_reactive_sequence(ash__tree_run *run, const ash__tree_node *node,
-                                              uint8_t *memory) {
-    return react(run, node, memory, ASH_TREE_SUCCESS);
-}
-
-static ash_tree_result tick_reactive_fallback(ash__tree_run *run, const ash__tree_node *node,
-                                              uint8_t *memory) {
-    return react(run, node, memory, ASH_TREE_FAILURE);
 }
 
 /* ---- Parallels. A child has finished when its status says so. ---- */
@@ -393,8 +375,7 @@ static ash_tree_result tick_try_catch(ash__tree_run *run, const ash__tree_node *
                                       uint8_t *memory) {
     const uint32_t last = node->child_count - 1;
     if (cursor_of(node, memory) != last) {
-        const walk_style style = {.onward = ASH_TREE_SUCCESS};
-        const ash_tree_result tried = walk(run, node, memory, last, style);
+        const ash_tree_result tried = walk(run, node, memory, last);
         if (tried != ASH_TREE_FAILURE) {
             return tried;
         }
@@ -442,6 +423,8 @@ static const ash_tree_port switch_ports[][8] = {
 #define CONTROL(name, formats, least, most, ...) \
     {name, formats, least, most, .memory_size = 2, .tick = __VA_ARGS__}
 #define MANY ASH_MAX_TREE_CHILDREN
+#define ROUTER(name, tick, flags) \
+    CONTROL(name, ASH__TREE_ALL, 1, MANY, tick, .flow = ASH__FLOW_ROUTES | (flags))
 #define SWITCH(cases) \
     CONTROL("Switch" #cases, ASH__TREE_V3, (cases) + 1, (cases) + 1, tick_switch, \
             .ports = switch_ports[(cases) - 2]), \
@@ -449,12 +432,13 @@ static const ash_tree_port switch_ports[][8] = {
             MATCHES_NUMBERS, .ports = switch_ports[(cases) - 2])
 
 const ash__tree_rule ash__tree_controls[] = {
-    CONTROL("Sequence", ASH__TREE_ALL, 1, MANY, tick_sequence),
-    CONTROL("Fallback", ASH__TREE_ALL, 1, MANY, tick_fallback),
-    CONTROL("ReactiveSequence", ASH__TREE_ALL, 1, MANY, tick_reactive_sequence),
-    CONTROL("ReactiveFallback", ASH__TREE_ALL, 1, MANY, tick_reactive_fallback),
+    ROUTER("Sequence", tick_walk, ASH__FLOW_RESUMES),
+    ROUTER("Fallback", tick_walk, ASH__FLOW_RESUMES | ASH__FLOW_FALLS_BACK),
+    ROUTER("ReactiveSequence", tick_reactive, 0),
+    ROUTER("ReactiveFallback", tick_reactive, ASH__FLOW_FALLS_BACK),
     CONTROL("AsyncSequence", ASH__TREE_V4, 1, MANY, tick_walk, YIELDS),
-    CONTROL("AsyncFallback", ASH__TREE_V4, 1, MANY, tick_walk, YIELDS | FALLS_BACK),
+    CONTROL("AsyncFallback", ASH__TREE_V4, 1, MANY, tick_walk, YIELDS,
+            .flow = ASH__FLOW_FALLS_BACK),
     CONTROL("SequenceWithMemory", ASH__TREE_V4, 1, MANY, tick_walk, YIELDS | REMEMBERS,
             .keeps_memory = true),
     CONTROL("SequenceStar", ASH__TREE_V3, 1, MANY, tick_walk, REMEMBERS),

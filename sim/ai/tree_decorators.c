@@ -9,7 +9,7 @@ static ASH__HOT ash_tree_result tick_child(ash__tree_run *run, const ash__tree_n
     return ash__tree_pass(run, node->children, memory);
 }
 
-/* ---- Those that change a result. The variant holds what each of the child's becomes. ---- */
+/* ---- Those that change a result ---- */
 
 #define GIVES(on_success, on_failure, on_skipped)                                                  \
     (ASH_TREE_RUNNING << 4 * ASH_TREE_RUNNING | ASH_TREE_##on_success << 4 * ASH_TREE_SUCCESS |    \
@@ -18,8 +18,7 @@ static ASH__HOT ash_tree_result tick_child(ash__tree_run *run, const ash__tree_n
 
 static ash_tree_result tick_mapping(ash__tree_run *run, const ash__tree_node *node,
                                     uint8_t *memory) {
-    const uint32_t result = tick_child(run, node, memory);
-    return (ash_tree_result)(node->variant >> 4 * result & 0xf);
+    return ash__tree_map(node, tick_child(run, node, memory));
 }
 
 /* ---- Repeat and RetryUntilSuccessful ---- */
@@ -391,33 +390,36 @@ static const ash_tree_port loop_ports[][4] = {
     LOOP_PORTS(ASH_TREE_TEXT)};
 
 #define DECORATOR(name, formats, ...) {name, formats, 1, 1, .tick = __VA_ARGS__}
+#define SIMPLE(name, formats, results) \
+    DECORATOR(name, formats, tick_mapping, results, .flow = ASH__FLOW_ROUTES | ASH__FLOW_MAPS)
+#define GATE(...) DECORATOR(__VA_ARGS__, .flow = ASH__FLOW_SKIPS)
 #define ROUNDS(name, formats, variant, list) \
     DECORATOR(name, formats, tick_rounds, variant, sizeof(uint32_t), .ports = (list))
 #define IF_UPDATED(name, otherwise) \
-    DECORATOR(name, ASH__TREE_V4, tick_if_updated, otherwise, CHILD_RUNNING + 1, \
-              updated_ports, ash__tree_prepare_entry, halt_if_updated, .keeps_memory = true)
+    GATE(name, ASH__TREE_V4, tick_if_updated, otherwise, CHILD_RUNNING + 1, \
+         updated_ports, ash__tree_prepare_entry, halt_if_updated, .keeps_memory = true)
 #define CHECK(name, type) \
-    DECORATOR(name, ASH__TREE_V3, tick_check, type, .ports = check_ports, check_result)
+    GATE(name, ASH__TREE_V3, tick_check, type, .ports = check_ports, check_result)
 #define LOOP(name, type) \
-    DECORATOR(name, ASH__TREE_V4, tick_loop, type, sizeof(loop_memory), \
-              .ports = loop_ports[(type) - ASH_TREE_BOOL], prepare_loop)
+    GATE(name, ASH__TREE_V4, tick_loop, type, sizeof(loop_memory), \
+         .ports = loop_ports[(type) - ASH_TREE_BOOL], prepare_loop)
 
 const ash__tree_rule ash__tree_decorators[] = {
-    DECORATOR("SubTree", ASH__TREE_ALL, tick_mapping, GIVES(SUCCESS, FAILURE, SKIPPED)),
-    DECORATOR("SubTreePlus", ASH__TREE_V3, tick_mapping, GIVES(SUCCESS, FAILURE, SKIPPED)),
-    DECORATOR("Inverter", ASH__TREE_ALL, tick_mapping, GIVES(FAILURE, SUCCESS, SKIPPED)),
-    DECORATOR("ForceSuccess", ASH__TREE_ALL, tick_mapping, GIVES(SUCCESS, SUCCESS, SKIPPED)),
-    DECORATOR("ForceFailure", ASH__TREE_ALL, tick_mapping, GIVES(FAILURE, FAILURE, SKIPPED)),
+    SIMPLE("SubTree", ASH__TREE_ALL, GIVES(SUCCESS, FAILURE, SKIPPED)),
+    SIMPLE("SubTreePlus", ASH__TREE_V3, GIVES(SUCCESS, FAILURE, SKIPPED)),
+    SIMPLE("Inverter", ASH__TREE_ALL, GIVES(FAILURE, SUCCESS, SKIPPED)),
+    SIMPLE("ForceSuccess", ASH__TREE_ALL, GIVES(SUCCESS, SUCCESS, SKIPPED)),
+    SIMPLE("ForceFailure", ASH__TREE_ALL, GIVES(FAILURE, FAILURE, SKIPPED)),
     DECORATOR("KeepRunningUntilFailure", ASH__TREE_ALL, tick_mapping,
               GIVES(RUNNING, FAILURE, RUNNING)),
     ROUNDS("Repeat", ASH__TREE_V4, YIELDS, repeat_ports),
     ROUNDS("Repeat", ASH__TREE_V3, 0, repeat_ports),
     ROUNDS("RetryUntilSuccessful", ASH__TREE_V4, RETRIES | YIELDS, retry_ports),
     ROUNDS("RetryUntilSuccessful", ASH__TREE_V3, RETRIES, retry_ports),
-    DECORATOR("RunOnce", ASH__TREE_V4, tick_run_once, .memory_size = 1, .keeps_memory = true,
-              .ports = run_once_ports),
-    DECORATOR("Precondition", ASH__TREE_V4, tick_precondition, .memory_size = 1,
-              .keeps_memory = true, .ports = precondition_ports, .prepare = prepare_precondition),
+    GATE("RunOnce", ASH__TREE_V4, tick_run_once, .memory_size = 1, .keeps_memory = true,
+         .ports = run_once_ports),
+    GATE("Precondition", ASH__TREE_V4, tick_precondition, .memory_size = 1,
+         .keeps_memory = true, .ports = precondition_ports, .prepare = prepare_precondition),
     IF_UPDATED("SkipUnlessUpdated", ASH_TREE_SKIPPED),
     IF_UPDATED("WaitValueUpdate", ASH_TREE_RUNNING),
     CHECK("BlackboardCheckBool", ASH_TREE_BOOL),

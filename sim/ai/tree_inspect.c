@@ -135,6 +135,16 @@ const ash_tree_node *ash_tree_node_at(const ash_world *world, ash_asset tree, ui
     return outline && index < outline->count ? &outline->nodes[index] : NULL;
 }
 
+/* A node that has melted into a region is running when one of its children is. */
+static ash_tree_result state_of(const ash__tree_node *node, const uint8_t *memory) {
+    for (uint32_t i = 0; node->melted && i < node->child_count; i++) {
+        if (state_of(&node->children[i], memory) == ASH_TREE_RUNNING) {
+            return ASH_TREE_RUNNING;
+        }
+    }
+    return as_result(memory[node->status]);
+}
+
 ash_tree_result ash_tree_state_at(const ash_world *world, ash_entity agent, uint32_t index) {
     ash__tree_run run;
     if (open_agent(&run, world, agent) != ASH_OK || index >= run.program->outline.count ||
@@ -148,8 +158,8 @@ ash_tree_result ash_tree_state_at(const ash_world *world, ash_entity agent, uint
         memory = ash_buffer_get(world, agent, ash_tree_word, &words);
     }
 
-    const uint32_t at = run.program->status_of[index];
-    return memory && at / 8 < words ? as_result(((const uint8_t *)memory)[at]) : ASH_TREE_IDLE;
+    const ash__tree_node *node = &run.program->nodes[run.program->status_of[index]];
+    return memory && words >= run.program->memory_words ? state_of(node, memory) : ASH_TREE_IDLE;
 }
 
 bool ash_tree_entry_at(const ash_world *world, ash_entity agent, uint32_t index,

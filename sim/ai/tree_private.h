@@ -119,12 +119,22 @@ typedef ash_tree_result ash__tree_tick(ash__tree_run *run, const ash__tree_node 
 
 enum { ASH__TREE_V3 = 1 << 3, ASH__TREE_V4 = 1 << 4, ASH__TREE_ALL = ASH__TREE_V3 | ASH__TREE_V4 };
 
+/* What flattening needs to know of a type. */
+enum {
+    ASH__FLOW_ROUTES = 1 << 0,     /* It only decides which child comes next. */
+    ASH__FLOW_FALLS_BACK = 1 << 1, /* A failure leads to the next child, and not a success. */
+    ASH__FLOW_RESUMES = 1 << 2,    /* It goes on from its running child. */
+    ASH__FLOW_MAPS = 1 << 3,       /* See ash__tree_map. */
+    ASH__FLOW_SKIPS = 1 << 4       /* It may be skipped though no child is. */
+};
+
 /* A built-in type of node. Lists of them end with an entry that has no name. */
 typedef struct ash__tree_rule {
     const char *name;
     uint32_t formats;
     uint32_t least_children;
     uint32_t most_children;
+    uint8_t flow;
     bool keeps_memory; /* A halt zeroes a node's memory unless this is set. */
     ash__tree_tick *tick;
     uint32_t variant; /* For a `tick` that serves several types. */
@@ -172,15 +182,21 @@ enum {
 };
 
 struct ash__tree_node {
-    const ash__tree_host *leaf;     /* Set for a host's leaf with no conditions: call it at once. */
-    ash__tree_tick *tick;           /* Otherwise this: the rule, or the conditions around it. */
-    const ash__tree_node *children; /* Side by side, as their statuses are. */
+    const ash__tree_host *leaf; /* Set for a host's leaf with no conditions: call it at once. */
+    ash__tree_tick *tick;       /* Otherwise this: the rule, or the conditions around it. */
+    ash__tree_node *children;   /* Side by side, as their statuses are. */
     uint32_t child_count;
     uint32_t status; /* Offsets in the agent's memory. */
     uint32_t memory;
     uint32_t variant;
     ash__tree_operand *operands;
     uint32_t operand_count;
+    bool may_skip;
+
+    /* See tree_flat.c. A node that has melted into a region is never ticked, and has no state. */
+    bool melted;
+    uint32_t step_count;
+    const struct ash__tree_step *steps;
 
     uint32_t scope;
     uint32_t entry; /* These two are for the rule's own use. */
@@ -246,6 +262,9 @@ struct ash__tree_compiler {
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
                                      const ash__trees *trees, ash_error *err);
 void ash__tree_program_destroy(ash__tree_program *program);
+
+/* Makes the node a region, if it can be one. Call it on parents before their children. */
+ash_status ash__tree_flatten(ash__tree_compiler *compiler, ash__tree_node *node);
 
 /* Returns the built-in type of that name in any of the formats, or NULL. */
 const ash__tree_rule *ash__tree_rule_find(const char *name, uint32_t formats);
@@ -330,8 +349,8 @@ static ASH__HOT ash_tree_result ash__tree_call_host(ash__tree_run *run, const as
     ash__tree_aim_call(run, node, host, memory[node->status] != ASH_TREE_RUNNING);
 
     const ash_tree_result result = host->tick(&run->call);
-    if (result < ASH_TREE_RUNNING || result > ASH_TREE_SKIPPED) {
-        return ash__tree_fault(run, node, "returned %d, which is no result", (int)result);
+    if ((uint32_t)result - ASH_TREE_RUNNING >= (uint32_t)ASH_TREE_FAILURE + node->may_skip) {
+        return ash__tree_fault(run, node, "returned %d, which it may not", (int)result);
     }
     return result;
 }
@@ -361,6 +380,11 @@ static ASH__HOT ash_tree_result ash__tree_pass(ash__tree_run *run, const ash__tr
         memory[node->status] = result == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_IDLE;
     }
     return result;
+}
+
+/* A simple decorator's variant holds, in four bits each, what its child's results become. */
+static inline ash_tree_result ash__tree_map(const ash__tree_node *node, ash_tree_result result) {
+    return (ash_tree_result)(node->variant >> 4 * (uint32_t)result & 0xf);
 }
 
 static inline bool ash__tree_finished(ash_tree_result result) {

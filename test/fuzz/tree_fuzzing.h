@@ -8,10 +8,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static inline ash_tree_result tick_any(const ash_tree_call *call) {
     ash_tree_output(call, 1, ash_tree_input(call, 0));
-    return (ash_tree_result)(ASH_TREE_RUNNING + ++*ash_tree_memory(call) * 7 / 3 % 4);
+    return (ash_tree_result)(ASH_TREE_RUNNING + ++*ash_tree_memory(call) * 7 / 3 % 3);
 }
 
-/* A world with the leaf <Any in="" out=""/>, which gives every result in turn. */
+/* A world with the leaf <Any in="" out=""/>, which runs, succeeds and fails in turn. */
 static inline ash_world *tree_world(void) {
     const ash_tree_type any = {
         .name = "Any",

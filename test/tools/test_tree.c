@@ -57,7 +57,7 @@ static void faults_give_the_line_and_a_status_of_one(void **state) {
     (void)state;
     assert_contains(dry_run(V4("\n<Scriptd/>"), ""),
                     "main.xml:2:1: unknown node \"Scriptd\"; did you mean \"Scripted\"?\nexit 1\n");
-    assert_contains(dry_run(V4(LEAF("a", "yes")), ""), "letters R, S, F and K\nexit 1\n");
+    assert_contains(dry_run(V4(LEAF("a", "yes")), ""), "letters R, S and F\nexit 1\n");
     assert_contains(dry_run(V4(LEAF("a", "S")), "--ticks many"), "exit 2\n");
 }
 

@@ -1,8 +1,12 @@
 /* test_tree_nodes.c: each built-in node, by the trace that it leaves. */
 #include "test/sim/ai/tree_fixtures.h"
 
+#include "ecs/support.h"
+#include "tools/tree.h"
+
 /* clang-format off */
 #define SKIPPED(name) LEAF_WITH(name, "S", "_skipIf='true'")
+#define SKIPPING(tick, results) LEAF_WITH("a", results, "_skipIf='n==" tick "'")
 
 /* Halts `nodes` on the ticks where `guard` has an F. */
 #define GUARDED(guard, nodes) IN("ReactiveSequence", LEAF("g", guard) nodes)
@@ -126,17 +130,21 @@ static void try_catch_fails_whatever_its_catch_returns(void **state) {
 
 static void simple_decorators_change_only_what_they_say(void **state) {
     (void)state;
-    assert_trace(V4(IN("Inverter", LEAF("a", "RSFK"))), "a=R -> R|a=S -> F|a=F -> S|a=K -> K|");
+    assert_trace(V4(IN("Inverter", LEAF("a", "RSF"))), "a=R -> R|a=S -> F|a=F -> S|");
+    assert_trace(V4(IN("Inverter", SKIPPED("a"))), "-> K|");
     assert_trace(V4(IN("ForceSuccess", "<AlwaysFailure/>")), "-> S|");
     assert_trace(V4(IN("ForceFailure", "<AlwaysSuccess/>")), "-> F|");
-    assert_trace(V4(IN("KeepRunningUntilFailure", LEAF("a", "SKF"))),
-                 "a=S -> R|a=K -> R|a=F -> F|");
+    assert_trace(V4(COUNTING("", IN("KeepRunningUntilFailure", SKIPPING("2", "SF")))),
+                 "a=S -> R|-> R|a=F -> F|");
 }
 
 static void repeat_yields_in_version_4_and_loops_in_version_3(void **state) {
     (void)state;
-    assert_trace(V4(WITH("Repeat", "num_cycles='3'", LEAF("a", "SKRS"))),
-                 "a=S -> R|a=K -> K|a=R -> R|a=S a=S -> S|");
+    assert_trace(V4(WITH("Repeat", "num_cycles='3'", LEAF("a", "SRS"))),
+                 "a=S -> R|a=R -> R|a=S a=S -> S|");
+    assert_trace(V4(COUNTING("", IN("KeepRunningUntilFailure", IN("Inverter",
+                                    WITH("Repeat", "num_cycles='2'", SKIPPING("2", "S")))))),
+                 "a=S -> R|-> R|a=S -> F|");
     assert_trace(V3(WITH("Repeat", "num_cycles='3'", LEAF("a", "S"))), "a=S a=S a=S -> S|");
     assert_trace(V4(WITH("Repeat", "num_cycles='0'", LEAF("a", "F"))), "-> S|");
     assert_trace(V4(WITH("RetryUntilSuccessful", "num_attempts='2'", LEAF("a", "FFS"))),
@@ -203,7 +211,9 @@ static void time_counts_in_ticks_rounded_up(void **state) {
     assert_trace(V4(WITH("Timeout", "msec='20'", LEAF("a", "R"))),
                  "a=R -> R|a=R -> R|halt(a) -> F|a=R -> R|");
     assert_trace(V4(WITH("Timeout", "msec='0'", LEAF("a", "R"))), "a=R -> R|a=R -> R|");
-    assert_trace(V4(WITH("Timeout", "msec='1'", LEAF("a", "KR"))), "a=K -> K|a=R -> R|a=R -> R|");
+    assert_trace(V4(COUNTING("", IN("KeepRunningUntilFailure",
+                                    WITH("Timeout", "msec='1'", SKIPPING("1", "R"))))),
+                 "-> R|a=R -> R|a=R -> R|");
     assert_refused(V4("<Sleep msec='-1'/>"), "a time must be from 0");
     assert_refused(V4("<Sleep msec='{wait}'/>"), "\"wait\", for the port \"msec\", is not set");
 }
@@ -302,6 +312,74 @@ static void version_3_subtrees_remap_in_their_own_ways(void **state) {
 }
 /* clang-format on */
 
+static void write_random_node(ash_rng *rng, ash_bytes *xml, uint32_t depth) {
+    static const char *const types[] = {
+        "Inverter", "ForceSuccess", "ForceFailure",     "KeepRunningUntilFailure",
+        "Sequence", "Fallback",     "ReactiveSequence", "ReactiveFallback",
+        "Parallel", "AsyncSequence"};
+
+    if (depth == 0 || ash_rng_below(rng, 8) == 0) {
+        ash__put_format(xml, "<Scripted name='%u' results='", (unsigned)xml->size);
+        for (uint32_t i = 0; i < 12; i++) {
+            ash__put_u8(xml, (uint8_t) "RSF"[ash_rng_below(rng, 3)]);
+        }
+        ash__put_format(xml, "'/>");
+        return;
+    }
+
+    const uint32_t type =
+        ash_rng_below(rng, 2) ? ash_rng_below(rng, 10) : 4 + ash_rng_below(rng, 4);
+    ash__put_format(xml, "<%s%s>", types[type], ash_rng_below(rng, 10) ? "" : " _onHalted='1'");
+    for (uint32_t left = type < 4 ? 1 : 1 + ash_rng_below(rng, 3); left > 0; left--) {
+        write_random_node(rng, xml, depth - 1);
+    }
+    ash__put_format(xml, "</%s>", types[type]);
+}
+
+/* Records the events of each tick, its result, and which nodes it leaves running. */
+static ash_bytes record(const char *xml, bool may_skip) {
+    ash_bytes events = {0};
+    ash_world *world = ash_world_create(NULL, NULL);
+    ash_tree_type scripted = tree_scripted_type(&events);
+    scripted.may_skip = may_skip;
+    assert_ok(ash_tree_type_add(world, &scripted, NULL));
+    const ash_entity agent = spawn_agent(world, xml);
+    const ash_asset tree = ash_get(world, agent, ash_tree_agent)->tree;
+
+    for (uint32_t tick = 0; tick < 20; tick++) {
+        run_ticks(world, 1);
+        ash__put_format(&events, " -> %d ", (int)ash_tree_result_of(world, agent));
+        for (uint32_t i = 0; ash_tree_node_at(world, tree, i); i++) {
+            ash__put_u8(&events,
+                        ash_tree_state_at(world, agent, i) == ASH_TREE_RUNNING ? 'R' : '.');
+        }
+    }
+
+    ash__put_u8(&events, 0);
+    ash_world_destroy(world);
+    return events;
+}
+
+/* Leaves that may be skipped keep their parents from being flattened. */
+static void flattened_trees_do_what_they_would_node_by_node(void **state) {
+    (void)state;
+    ash_rng rng = {7};
+    for (uint32_t round = 0; round < 300; round++) {
+        ash_bytes xml = {0};
+        ash__put_format(&xml, "<root BTCPP_format='4'><BehaviorTree>");
+        write_random_node(&rng, &xml, 5);
+        ash__put_format(&xml, "</BehaviorTree></root>%c", 0);
+
+        ash_bytes flat = record((const char *)xml.data, false);
+        ash_bytes plain = record((const char *)xml.data, true);
+
+        assert_string_equal((const char *)flat.data, (const char *)plain.data);
+        ash_bytes_release(&flat);
+        ash_bytes_release(&plain);
+        ash_bytes_release(&xml);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sequence_resumes_at_its_running_child_and_starts_over_after_a_failure),
@@ -336,6 +414,7 @@ int main(void) {
         cmocka_unit_test(autoremap_shares_all_but_literals_and_private_names),
         cmocka_unit_test(subtree_takes_defaults_from_the_model_and_may_be_given_a_script),
         cmocka_unit_test(version_3_subtrees_remap_in_their_own_ways),
+        cmocka_unit_test(flattened_trees_do_what_they_would_node_by_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,161 @@
+/* tree_flat.c: runs the plain parts of a tree as a jump table.
+ *
+ * Where nothing can be skipped, sequences, fallbacks, reactive nodes and simple decorators only
+ * decide which node comes next. Such a region is flattened to its steps: the nodes just below it,
+ * in order, each with the step that follows its success and its failure. Every jump is forwards,
+ * and at most one step is running, so that step is the region's whole state. Two rules use it:
+ * - a sequence that holds the running step is entered at the child that holds it;
+ * - a jump over the running step means that a reactive node has dropped it, so it is halted. */
+#include "sim/ai/tree_private.h"
+
+/* While a step is running, a jump to `from` goes to `to`. An outer sequence's is further back. */
+typedef struct shortcut {
+    uint32_t from;
+    uint32_t to;
+    const struct shortcut *outer;
+} shortcut;
+
+/* Steps count from 1, so 0 is none. A jump to EXIT plus a result leaves the region with it. */
+enum { EXIT = ASH_MAX_TREE_NODES + 1 };
+
+struct ash__tree_step {
+    const ash__tree_node *node;
+    const shortcut *shortcuts;
+    uint32_t next[ASH_TREE_FAILURE + 1]; /* By result. */
+};
+
+/* The region's memory is the running step, which may have come from a save. */
+static ASH__HOT uint32_t running_step(const ash__tree_node *region, const uint8_t *memory) {
+    uint16_t step;
+    memcpy(&step, &memory[region->memory], sizeof step);
+    return step <= region->step_count ? step : 0;
+}
+
+static ASH__HOT uint32_t resume(const shortcut *shortcuts, uint32_t at) {
+    const shortcut *each = shortcuts;
+    while (each && each->from >= at) {
+        if (each->from == at) {
+            at = each->to;
+            each = shortcuts;
+        } else {
+            each = each->outer;
+        }
+    }
+    return at;
+}
+
+static ash_tree_result tick_region(ash__tree_run *run, const ash__tree_node *region,
+                                   uint8_t *memory) {
+    const struct ash__tree_step *steps = region->steps;
+    const uint32_t running = running_step(region, memory);
+    const shortcut *shortcuts = steps[running].shortcuts;
+    uint32_t next = 1;
+    uint32_t at = 0;
+
+    while (next < EXIT) {
+        at = resume(shortcuts, next);
+        const ash__tree_node *node = steps[at].node;
+        const ash_tree_result result = ash__tree_enter(run, node, memory);
+        memory[node->status] = result == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_IDLE;
+        next = steps[at].next[result];
+
+        /* at < running < next, in one comparison. */
+        if (running - at - 1 < next - at - 1) {
+            ash__tree_reset(run, steps[running].node, memory);
+        }
+    }
+
+    const ash_tree_result result = (ash_tree_result)(next - EXIT);
+    const uint16_t left_running = result == ASH_TREE_RUNNING ? (uint16_t)at : 0;
+    memcpy(&memory[region->memory], &left_running, sizeof left_running);
+    return result;
+}
+
+static void halt_region(ash__tree_run *run, const ash__tree_node *region, uint8_t *memory) {
+    const uint32_t running = running_step(region, memory);
+    if (running > 0) {
+        ash__tree_reset(run, region->steps[running].node, memory);
+    }
+}
+
+static const ash__tree_rule region_rule = {
+    .name = "region", .tick = tick_region, .memory_size = sizeof(uint16_t), .halt = halt_region};
+
+/* ---- Flattening ---- */
+
+static bool only_routes(const ash__tree_node *node) {
+    return node->rule->flow & ASH__FLOW_ROUTES && !node->may_skip;
+}
+
+/* Marks the nodes that melt into the region, and counts the steps under each. */
+static void count_steps(ash__tree_node *node) {
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        ash__tree_node *child = &node->children[i];
+        child->melted = only_routes(child) && !child->conditions;
+        if (child->melted) {
+            count_steps(child);
+        }
+        node->step_count += child->melted ? child->step_count : 1;
+    }
+}
+
+/* Lays out the steps under a node, from `first`. `node_step` says where the node's own results
+ * lead. */
+static ash_status lay_steps(ash__tree_compiler *compiler, struct ash__tree_step *steps,
+                            const ash__tree_node *node, uint32_t first,
+                            const struct ash__tree_step *node_step) {
+    const uint32_t flow = node->rule->flow;
+    const uint32_t onward = flow & ASH__FLOW_FALLS_BACK ? ASH_TREE_FAILURE : ASH_TREE_SUCCESS;
+    uint32_t at = first;
+
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        const ash__tree_node *child = &node->children[i];
+        const uint32_t after = at + (child->melted ? child->step_count : 1);
+        struct ash__tree_step step = *node_step;
+        step.node = child;
+
+        if (flow & ASH__FLOW_MAPS) {
+            step.next[ASH_TREE_SUCCESS] = node_step->next[ash__tree_map(node, ASH_TREE_SUCCESS)];
+            step.next[ASH_TREE_FAILURE] = node_step->next[ash__tree_map(node, ASH_TREE_FAILURE)];
+        } else if (i + 1 < node->child_count) {
+            step.next[onward] = after;
+        }
+
+        if (flow & ASH__FLOW_RESUMES && i > 0) {
+            shortcut *added = ash__tree_obtain(&compiler->program->outline.arena, 1, sizeof *added);
+            if (!added) {
+                return ash__no_memory(compiler->err);
+            }
+            *added = (shortcut){first, at, node_step->shortcuts};
+            step.shortcuts = added;
+        }
+
+        steps[at] = step;
+        if (child->melted) {
+            ASH__TRY(lay_steps(compiler, steps, child, at, &step));
+        }
+        at = after;
+    }
+    return ASH_OK;
+}
+
+static ash_status make_region(ash__tree_compiler *compiler, ash__tree_node *node) {
+    count_steps(node);
+    struct ash__tree_step *steps =
+        ash__tree_obtain(&compiler->program->outline.arena, node->step_count + 1, sizeof *steps);
+    if (!steps) {
+        return ash__no_memory(compiler->err);
+    }
+
+    const struct ash__tree_step exits = {
+        .next = {EXIT, EXIT + ASH_TREE_RUNNING, EXIT + ASH_TREE_SUCCESS, EXIT + ASH_TREE_FAILURE}};
+    ASH__TRY(lay_steps(compiler, steps, node, 1, &exits));
+
+    node->steps = steps;
+    node->rule = &region_rule;
+    return ASH_OK;
+}
+
+ash_status ash__tree_flatten(ash__tree_compiler *compiler, ash__tree_node *node) {
+    return !node->melted && only_routes(node) ? make_region(compiler, node) : ASH_OK;
+}
