@@ -291,7 +291,7 @@ static bool check_packet(const ash__connection *connection, const ash_datagram *
 
 static void time_round_trip(ash__connection *connection, uint64_t sent_ns, uint8_t delay_ms) {
     const uint64_t elapsed = connection->now_ns - sent_ns;
-    const uint64_t sample = ASH__MAX(elapsed - ASH__MIN(elapsed, delay_ms * ASH__MILLISECOND), 1);
+    uint64_t sample = ASH__MAX(elapsed - ASH__MIN(elapsed, delay_ms * ASH__MILLISECOND), 1);
     uint64_t *mean = &connection->traffic.round_trip_ns;
 
     if (*mean == 0) {
@@ -299,6 +299,9 @@ static void time_round_trip(ash__connection *connection, uint64_t sent_ns, uint8
         connection->deviation_ns = sample / 8;
         return;
     }
+
+    /* A stall at either end is not the route's doing, so one sample counts for only so much. */
+    sample = ASH__MIN(sample, 2 * *mean + LEAST_SLACK_NS);
 
     const uint64_t error = sample > *mean ? sample - *mean : *mean - sample;
     connection->deviation_ns = (3 * connection->deviation_ns + error) / 4;

@@ -150,10 +150,14 @@ static ash_status replay(ash_client *client, uint64_t to, ash_error *err) {
     }
     ASH__TRY(restore_predicted(client, err));
 
+    const uint64_t confirmed = fingerprint(client);
     for (uint64_t tick = from; tick < to; tick++) {
         ASH__TRY(submit_kept(client, tick, err));
         ASH__TRY(ash_predict(world, tick, err));
     }
+
+    /* The server must speak again of a guess, even if on its side nothing comes to change. */
+    client->prediction.moved |= fingerprint(client) != confirmed;
     return ASH_OK;
 }
 

@@ -1,7 +1,7 @@
 /* test_faults.c: adapters' messages, and clients, servers and allocators that misbehave. To send
  * what the public calls never would, some of these reach an end's own connection. */
 #include "net/session_private.h"
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 /* ---- Adapters ---- */
 
@@ -38,10 +38,10 @@ static ash_status echo(ash_channel *channel, const void *data, size_t size, ash_
     return ASH_OK;
 }
 
-static rig *begin(echo_log *log, ash_allocator allocator) {
+static lan *begin(echo_log *log, ash_allocator allocator) {
     const ash_adapter adapter = {"echo",         log, 8, .enter = enter_echo, .leave = leave_echo,
                                  .receive = echo};
-    return rig_create(&(rig_desc){.protocol = {.inputs = {ASH_ID(Musing)}, .adapters = {adapter}},
+    return lan_create(&(lan_desc){.protocol = {.inputs = {ASH_ID(Musing)}, .adapters = {adapter}},
                                   .allocator = allocator});
 }
 
@@ -49,8 +49,8 @@ static void an_adapters_messages_go_both_ways_up_to_their_limits(void **state) {
     (void)state;
     static const char zeros[ASH_MAX_CLIENT_MESSAGE + 1];
     echo_log log = {0};
-    rig *net = begin(&log, (ash_allocator){0});
-    const guest *who = rig_add(net);
+    lan *net = begin(&log, (ash_allocator){0});
+    const guest *who = lan_add(net);
     ash_channel *channel = ash_client_channel(who->client, "echo");
 
     assert_ok(ash_channel_send(channel, ASH_RELIABLE, zeros, 0, NULL));
@@ -63,11 +63,11 @@ static void an_adapters_messages_go_both_ways_up_to_their_limits(void **state) {
     assert_int_equal(ash_channel_send(channel, ASH_RELIABLE, zeros, sizeof zeros, NULL), ASH_LIMIT);
     assert_null(ash_client_channel(who->client, "ecko"));
     assert_null(ash_server_channel(net->server, 1, "echo"));
-    rig_run(net, 40);
+    lan_run(net, 40);
 
     assert_int_equal(log.echoes, 4);
     assert_int_equal(log.echoed_bytes, ASH_MAX_UNRELIABLE + ASH_MAX_CLIENT_MESSAGE);
-    rig_destroy(net);
+    lan_destroy(net);
     assert_int_equal(log.entered, 2);
     assert_int_equal(log.left, 2);
 }
@@ -104,20 +104,20 @@ static void a_bad_message_drops_its_client_and_the_others_play_on(void **state) 
 
     for (size_t i = 0; i < COUNT_OF(messages); i++) {
         echo_log log = {0};
-        rig *net = begin(&log, (ash_allocator){0});
+        lan *net = begin(&log, (ash_allocator){0});
         ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
-        const guest *rogue = rig_add(net);
-        const guest *honest = rig_add(net);
+        const guest *rogue = lan_add(net);
+        const guest *honest = lan_add(net);
         const uint64_t hash = ash_client_hash(honest->client);
 
         send_raw(ash_client_channel(rogue->client, "echo"), &messages[i]);
-        rig_run(net, 4);
+        lan_run(net, 4);
 
         assert_contains(rogue->err.message, messages[i].reason);
         assert_int_equal(ash_server_hash(net->server, ASH_WHOLE_VIEW), hash);
         assert_int_equal(honest->info->stage, ASH_CLIENT_PLAYING);
-        rig_finish(net);
-        rig_destroy(net);
+        lan_finish(net);
+        lan_destroy(net);
     }
 }
 
@@ -136,16 +136,16 @@ static void a_bad_message_from_the_server_closes_the_client_with_its_cause(void 
 
     for (size_t i = 0; i < COUNT_OF(messages); i++) {
         echo_log log = {0};
-        rig *net = begin(&log, (ash_allocator){0});
-        const guest *who = rig_add(net);
+        lan *net = begin(&log, (ash_allocator){0});
+        const guest *who = lan_add(net);
 
         send_raw(ash_server_channel(net->server, 0, "echo"), &messages[i]);
-        rig_run(net, 4);
+        lan_run(net, 4);
 
         assert_contains(who->err.message, messages[i].reason);
         assert_contains(net->left_reason, messages[i].reason);
         assert_null(ash_client_channel(who->client, "echo"));
-        rig_destroy(net);
+        lan_destroy(net);
     }
 }
 
@@ -155,10 +155,10 @@ static void damaged_copies_of_a_clients_packets_disturb_nobody(void **state) {
     (void)state;
     echo_log log = {0};
     test_heap heap = {0};
-    rig *net = begin(&log, test_allocator(&heap));
-    const guest *who = rig_add(net);
+    lan *net = begin(&log, test_allocator(&heap));
+    const guest *who = lan_add(net);
     const size_t calls = heap.calls;
-    const uint64_t rejected = rig_seat(who)->traffic.packets_rejected;
+    const uint64_t rejected = lan_seat(who)->traffic.packets_rejected;
     ash_rng rng = {1};
 
     for (uint32_t frame = 0; frame < 300; frame++) {
@@ -169,13 +169,13 @@ static void damaged_copies_of_a_clients_packets_disturb_nobody(void **state) {
             copy.data[ash_rng_below(&rng, (uint32_t)copy.size)] ^= 0x40;
         }
         who->tap.inner.send(who->tap.inner.user, net->now_ns, &copy);
-        rig_run(net, 1);
+        lan_run(net, 1);
     }
 
-    assert_int_equal(rig_seat(who)->traffic.packets_rejected - rejected, 300);
+    assert_int_equal(lan_seat(who)->traffic.packets_rejected - rejected, 300);
     assert_int_equal(heap.calls, calls);
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 static void
@@ -183,11 +183,11 @@ a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped(void 
     (void)state;
     echo_log log = {0};
     test_heap heap = {0};
-    rig *net = begin(&log, test_allocator(&heap));
-    guest *deaf = rig_connect(net, &(ash_client_desc){.timeout_ns = 60000 * MILLISECOND});
-    rig_join(deaf, NULL);
-    const guest *honest = rig_add(net);
-    rig_settle(net);
+    lan *net = begin(&log, test_allocator(&heap));
+    guest *deaf = lan_connect(net, &(ash_client_desc){.timeout_ns = 60000 * MILLISECOND});
+    lan_join(deaf, NULL);
+    const guest *honest = lan_add(net);
+    lan_settle(net);
     deaf->tap.deaf = true;
 
     ash_entity crowd[50] = {{0}};
@@ -196,7 +196,7 @@ a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped(void 
     for (; net->left_count == 0; frame++) {
         (void)ash_despawn(net->world, crowd[frame % 50]);
         crowd[frame % 50] = ash_spawn_with(net->world, ASH_VALUE(Vigour, {(int32_t)frame, 0}));
-        rig_run(net, 1);
+        lan_run(net, 1);
 
         held = frame == 120 ? heap.live_bytes : held;
         assert_true(frame <= 120 || heap.live_bytes <= held);
@@ -206,8 +206,8 @@ a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped(void 
     assert_contains(net->left_reason, "updates went unacknowledged");
     assert_int_equal(honest->info->stage, ASH_CLIENT_PLAYING);
     deaf->asleep = true;
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 /* ---- No memory ---- */

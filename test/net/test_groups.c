@@ -1,5 +1,5 @@
 /* test_groups.c: groups that travel as the active bits of the entity that stands for them. */
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 enum { BRICKS = 10000, CAPSTONES = 77 };
 
@@ -34,7 +34,7 @@ static ash_group group_of(void *user, ash_world *world, ash_entity entity) {
 }
 
 typedef struct scene {
-    rig *net;
+    lan *net;
     guest *who;
     ash_entity wall;
     ash_entity bricks[BRICKS];
@@ -72,13 +72,13 @@ static scene *begin(ash_link_desc link, bool with_bricks) {
                                .group_rows = ASH_ID(Brick),
                                .applied = build_copy};
 
-    self->net = rig_create(
-        &(rig_desc){.link = link, .protocol.adapters = {walls}, .install = install_walls});
+    self->net = lan_create(
+        &(lan_desc){.link = link, .protocol.adapters = {walls}, .install = install_walls});
     self->wall = ash_spawn_with(self->net->world, ASH_VALUE(Wall, {.bricks = BRICKS}));
     if (with_bricks) {
         lay_bricks(self->net->world, self->wall, self->bricks);
     }
-    self->who = rig_add(self->net);
+    self->who = lan_add(self->net);
     return self;
 }
 
@@ -90,9 +90,9 @@ static void expect_same_bricks(const scene *self) {
 }
 
 static void end(scene *self) {
-    rig_finish(self->net);
+    lan_finish(self->net);
     expect_same_bricks(self);
-    rig_destroy(self->net);
+    lan_destroy(self->net);
     test_free(self);
 }
 
@@ -103,10 +103,10 @@ static void set_bricks(const scene *self, uint32_t first, uint32_t count, bool a
 }
 
 static uint64_t cost_of_settling(const scene *self) {
-    const uint64_t before = rig_seat(self->who)->traffic.payload_sent;
-    rig_settle(self->net);
+    const uint64_t before = lan_seat(self->who)->traffic.payload_sent;
+    lan_settle(self->net);
     expect_same_bricks(self);
-    return rig_seat(self->who)->traffic.payload_sent - before;
+    return lan_seat(self->who)->traffic.payload_sent - before;
 }
 
 static void a_wipe_a_hit_and_noise_each_stay_within_their_bytes(void **state) {
@@ -138,7 +138,7 @@ static void a_small_hit_on_a_ruin_is_still_small(void **state) {
     for (uint32_t i = 0; i < BRICKS; i += 3) {
         set_bricks(self, i, 1, false);
     }
-    rig_settle(self->net);
+    lan_settle(self->net);
 
     set_bricks(self, 4000, 2, false);
     set_bricks(self, 9000, 1, true);
@@ -159,12 +159,12 @@ static void the_clients_listeners_hear_the_net_change_a_table_at_a_time(void **s
 
     self->who->tap.deaf = true;
     set_bricks(self, BRICKS - 1000, 1000, false);
-    rig_run(self->net, 6);
+    lan_run(self->net, 6);
     set_bricks(self, BRICKS - 1000, 400, true);
-    rig_run(self->net, 6);
+    lan_run(self->net, 6);
     self->who->tap.deaf = false;
-    rig_settle(self->net);
-    rig_run(self->net, 2);
+    lan_settle(self->net);
+    lan_run(self->net, 2);
 
     assert_int_equal(self->calls, 2);
     assert_int_equal(self->rows_heard, 600);
@@ -192,13 +192,13 @@ static void random_damage_and_repair_reach_a_late_joiner_over_a_bad_link(void **
         const uint32_t count = frame % 3 ? ash_rng_below(&rng, 9) : ash_rng_below(&rng, 4) * 64;
         set_bricks(self, first, count, ash_rng_below(&rng, 3) == 0);
 
-        rig_run(self->net, 1);
+        lan_run(self->net, 1);
         if (frame % 100 == 0) {
-            rig_settle(self->net);
+            lan_settle(self->net);
         }
     }
 
-    self->who = rig_add(self->net);
+    self->who = lan_add(self->net);
     end(self);
 }
 

@@ -1,5 +1,5 @@
 /* test_prediction.c: inputs, the client's own entity ahead of the server, and the others behind. */
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 #include <math.h>
 
@@ -86,24 +86,24 @@ static bool allow(const ash_channel *channel, const ash_input *input) {
     return input->type != ASH_ID(Push) || ((const Push *)input->value)->x < 100;
 }
 
-static rig *begin(ash_link_desc link) {
+static lan *begin(ash_link_desc link) {
     const ash_protocol protocol = {
         .inputs = {ASH_ID(Push), ASH_ID(Order)},
         .adapters = {{.name = "pilots", .predictor = pilot_of, .allow = allow}},
     };
-    return rig_create(&(rig_desc){.link = link, .protocol = protocol, .install = install});
+    return lan_create(&(lan_desc){.link = link, .protocol = protocol, .install = install});
 }
 
-static ash_entity spawn_pilot(rig *net, uint32_t player) {
+static ash_entity spawn_pilot(lan *net, uint32_t player) {
     return ash_spawn_with(net->world, ASH_DEFAULT(Place), ASH_VALUE(Pilot, {player}));
 }
 
-static const Tally *tally_of(const rig *net) {
+static const Tally *tally_of(const lan *net) {
     return ash_extension_get(net->world, &tally_extension);
 }
 
 static Place place_at(const guest *who, ash_entity entity) {
-    return *ash_get(who->world, rig_copy(who, entity), Place);
+    return *ash_get(who->world, lan_copy(who, entity), Place);
 }
 
 /* Steps that are no multiple of the quantum. */
@@ -126,210 +126,210 @@ static void go_north(guest *who) {
 static void with_no_loss_and_no_contact_a_player_is_never_corrected(void **state) {
     (void)state;
     for (uint64_t delay_ms = 0; delay_ms <= 150; delay_ms += 50) {
-        rig *net = begin((ash_link_desc){.delay_ns = delay_ms * MILLISECOND,
+        lan *net = begin((ash_link_desc){.delay_ns = delay_ms * MILLISECOND,
                                          .jitter_ns = delay_ms * MILLISECOND / 10});
         const ash_entity pilot = spawn_pilot(net, 1);
-        guest *who = rig_connect(net, NULL);
+        guest *who = lan_connect(net, NULL);
         who->play = wander;
-        rig_join(who, NULL);
-        rig_run(net, 1200);
+        lan_join(who, NULL);
+        lan_run(net, 1200);
 
         assert_true(place_at(who, pilot).x > 50);
         assert_int_equal(who->info->corrections, 0);
-        assert_int_equal(rig_seat(who)->inputs_late, 0);
+        assert_int_equal(lan_seat(who)->inputs_late, 0);
         assert_in_range(ash_tick(who->world) - ash_tick(net->world), 1, delay_ms / 14 + 6);
-        rig_finish(net);
-        rig_destroy(net);
+        lan_finish(net);
+        lan_destroy(net);
     }
 }
 
 static void a_player_moves_at_once_and_only_its_own_entity(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){.delay_ns = 100 * MILLISECOND});
+    lan *net = begin((ash_link_desc){.delay_ns = 100 * MILLISECOND});
     const ash_entity own = spawn_pilot(net, 1);
     const ash_entity other = spawn_pilot(net, 2);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     who->play = go_east;
-    rig_run(net, 3);
+    lan_run(net, 3);
     assert_true(place_at(who, own).x >= 2);
     assert_true(ash_get(net->world, own, Place)->x == 0);
-    assert_true(ash_has(who->world, rig_copy(who, own), ash_predicted));
-    assert_false(ash_has(who->world, rig_copy(who, other), ash_predicted));
+    assert_true(ash_has(who->world, lan_copy(who, own), ash_predicted));
+    assert_false(ash_has(who->world, lan_copy(who, other), ash_predicted));
 
-    rig_run(net, 60);
+    lan_run(net, 60);
     assert_true(ash_get(net->world, other, Place)->x == 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_shove_on_the_server_corrects_once_and_keeps_the_inputs_since(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){.delay_ns = 100 * MILLISECOND});
+    lan *net = begin((ash_link_desc){.delay_ns = 100 * MILLISECOND});
     const ash_entity pilot = spawn_pilot(net, 1);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
     const uint64_t start = ash_tick(who->world);
 
     who->play = go_east;
-    rig_run(net, 30);
+    lan_run(net, 30);
     ash_edit(net->world, pilot, Place)->x += 1000;
-    rig_run(net, 12);
+    lan_run(net, 12);
 
     assert_int_equal(who->info->corrections, 1);
     assert_true(place_at(who, pilot).x == 1000 + (float)(ash_tick(who->world) - start));
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_player_that_the_server_holds_still_is_corrected_too(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){.delay_ns = 50 * MILLISECOND});
+    lan *net = begin((ash_link_desc){.delay_ns = 50 * MILLISECOND});
     const ash_entity pilot = spawn_pilot(net, 1);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     who->play = go_north;
-    rig_run(net, 300);
+    lan_run(net, 300);
     assert_true(place_at(who, pilot).y < 6);
 
     who->play = NULL;
-    rig_run(net, 60);
+    lan_run(net, 60);
     assert_true(place_at(who, pilot).y == 1);
-    rig_settle(net);
-    rig_destroy(net);
+    lan_settle(net);
+    lan_destroy(net);
 }
 
 static void an_entity_can_pass_from_one_predictor_to_another(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc)BAD_LINK);
+    lan *net = begin((ash_link_desc)BAD_LINK);
     const ash_entity pilot = spawn_pilot(net, 1);
-    guest *first = rig_add(net);
-    guest *second = rig_add(net);
-    const ash_entity copy = rig_copy(first, pilot);
+    guest *first = lan_add(net);
+    guest *second = lan_add(net);
+    const ash_entity copy = lan_copy(first, pilot);
     first->play = second->play = wander;
-    rig_run(net, 100);
+    lan_run(net, 100);
 
     ash_edit(net->world, pilot, Pilot)->player = 2;
-    rig_run(net, 100);
+    lan_run(net, 100);
 
-    assert_same(rig_copy(first, pilot), copy);
+    assert_same(lan_copy(first, pilot), copy);
     assert_false(ash_has(first->world, copy, ash_predicted));
-    assert_true(ash_has(second->world, rig_copy(second, pilot), ash_predicted));
-    rig_finish(net);
-    rig_destroy(net);
+    assert_true(ash_has(second->world, lan_copy(second, pilot), ash_predicted));
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 static void a_stall_at_either_end_is_recovered_from(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     spawn_pilot(net, 1);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
     who->play = wander;
 
     who->asleep = true;
-    rig_run(net, 300);
+    lan_run(net, 300);
     who->asleep = false;
-    rig_run(net, 10);
+    lan_run(net, 10);
     assert_in_range(ash_tick(who->world) - ash_tick(net->world), 1, 8);
 
     /* The server drops nine seconds, which the client has run on into. */
     net->now_ns += 9000 * MILLISECOND;
     assert_ok(ash_client_poll(who->client, net->now_ns, NULL));
-    rig_run(net, 60);
+    lan_run(net, 60);
     assert_in_range(ash_tick(who->world) - ash_tick(net->world), 1, 8);
 
     const uint32_t pushes = tally_of(net)->pushes;
-    rig_run(net, 60);
+    lan_run(net, 60);
     assert_int_equal(tally_of(net)->pushes - pushes, 60);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 /* ---- Inputs ---- */
 
 static void each_input_runs_once_despite_loss(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc)BAD_LINK);
+    lan *net = begin((ash_link_desc)BAD_LINK);
     const ash_entity pilot = spawn_pilot(net, 1);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
     const uint64_t start = ash_tick(who->world);
 
     who->play = go_east;
-    rig_run(net, 600);
+    lan_run(net, 600);
     const uint64_t sent = ash_tick(who->world) - start;
     who->play = NULL;
-    rig_run(net, 60);
+    lan_run(net, 60);
 
     assert_int_equal(tally_of(net)->most_in_a_tick, 1);
-    assert_in_range(tally_of(net)->pushes, sent - rig_seat(who)->inputs_late, sent);
-    assert_true(rig_seat(who)->inputs_late < sent / 20);
+    assert_in_range(tally_of(net)->pushes, sent - lan_seat(who)->inputs_late, sent);
+    assert_true(lan_seat(who)->inputs_late < sent / 20);
     assert_true(place_at(who, pilot).x == (float)tally_of(net)->pushes);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_late_order_still_runs_with_its_entity_mapped_and_its_text_ended(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     ash_spawn_with(net->world, ASH_DEFAULT(Musing));
     const ash_entity target = ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     who->tap.mute = true;
     assert_ok(
-        ash_client_submit(who->client, Order, {9, rig_copy(who, target), {'h', 'a', 'l', 't'}}));
-    rig_run(net, 30);
+        ash_client_submit(who->client, Order, {9, lan_copy(who, target), {'h', 'a', 'l', 't'}}));
+    lan_run(net, 30);
     who->tap.mute = false;
-    rig_run(net, 30);
+    lan_run(net, 30);
 
     assert_int_equal(tally_of(net)->orders, 1);
-    assert_int_equal(rig_seat(who)->inputs_late, 1);
+    assert_int_equal(lan_seat(who)->inputs_late, 1);
     assert_same(tally_of(net)->last.target, target);
     assert_string_equal(tally_of(net)->last.words, "hal");
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_client_has_one_input_a_tick_of_the_listed_types(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
-    assert_int_equal(ash_client_submit(rig_connect(net, NULL)->client, Push, {0, 0}), ASH_INVALID);
-    const guest *who = rig_add(net);
+    lan *net = begin((ash_link_desc){0});
+    assert_int_equal(ash_client_submit(lan_connect(net, NULL)->client, Push, {0, 0}), ASH_INVALID);
+    const guest *who = lan_add(net);
 
     assert_int_equal(ash_client_submit(who->client, ash_patch, {.size = 1}), ASH_INVALID);
     assert_ok(ash_client_submit(who->client, Push, {1, 0}));
     assert_int_equal(ash_client_submit(who->client, Push, {1, 0}), ASH_INVALID);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void inputs_that_are_not_finite_or_not_allowed_are_dropped(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     const ash_entity pilot = spawn_pilot(net, 1);
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
     const Push pushes[] = {{0, NAN}, {-INFINITY, 0}, {500, 0}, {2, 0}};
     for (size_t i = 0; i < COUNT_OF(pushes); i++) {
         assert_ok(ash_client_submit(who->client, Push, pushes[i]));
-        rig_run(net, 12);
+        lan_run(net, 12);
     }
 
-    assert_int_equal(rig_seat(who)->inputs_refused, 3);
+    assert_int_equal(lan_seat(who)->inputs_refused, 3);
     assert_true(ash_get(net->world, pilot, Place)->x == 2);
-    rig_settle(net);
-    rig_destroy(net);
+    lan_settle(net);
+    lan_destroy(net);
 }
 
 static void a_client_that_runs_fast_gains_no_inputs(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     const ash_entity pilot = spawn_pilot(net, 1);
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     for (int i = 0; i < 700; i++) {
         go_east(who);
         assert_ok(ash_client_step(who->client, NULL));
         assert_ok(ash_server_poll(net->server, net->now_ns, NULL));
     }
-    rig_run(net, 30);
+    lan_run(net, 30);
 
     assert_int_equal(tally_of(net)->most_in_a_tick, 1);
     assert_true(ash_get(net->world, pilot, Place)->x <= 30);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 /* ---- Interpolation ---- */
@@ -341,20 +341,20 @@ static void take_next(void *value, const void *next, float fraction) {
 
 static void other_entities_glide_between_updates_from_rest_to_rest(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){.delay_ns = 50 * MILLISECOND});
+    lan *net = begin((ash_link_desc){.delay_ns = 50 * MILLISECOND});
     const ash_entity cart = ash_spawn_with(net->world, ASH_DEFAULT(Place));
-    guest *who = rig_connect(net, NULL);
-    rig_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Place), NULL}}});
-    rig_run(net, 300);
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Place), NULL}}});
+    lan_run(net, 300);
 
     Place last = {0, 0};
     uint32_t even_steps = 0;
     for (uint32_t frame = 0; frame < 90; frame++) {
         ash_edit(net->world, cart, Place)->x += frame < 60 ? 1.0F : 0.0F;
-        rig_run(net, 1);
+        lan_run(net, 1);
 
         Place shown;
-        assert_true(ash_client_sample(who->client, rig_copy(who, cart), ASH_ID(Place), &shown));
+        assert_true(ash_client_sample(who->client, lan_copy(who, cart), ASH_ID(Place), &shown));
         assert_true(shown.x >= last.x && shown.x < last.x + 1.5F &&
                     shown.x <= place_at(who, cart).x);
         even_steps += fabsf(shown.x - last.x - 1) < 0.1F;
@@ -363,32 +363,32 @@ static void other_entities_glide_between_updates_from_rest_to_rest(void **state)
 
     assert_true(even_steps >= 50);
     assert_true(last.x == 60);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_sample_uses_the_games_own_blend_and_otherwise_the_world(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     const ash_entity entity =
         ash_spawn_with(net->world, ASH_DEFAULT(Vigour), ASH_VALUE(Plating, {4}));
-    guest *who = rig_connect(net, NULL);
-    rig_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Vigour), take_next}},
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Vigour), take_next}},
                                    .interpolation_ticks = 20});
-    rig_run(net, 60);
+    lan_run(net, 60);
     ash_edit(net->world, entity, Vigour)->points = 8;
-    rig_run(net, 10);
+    lan_run(net, 10);
 
     Vigour vigour;
     Plating plating;
     Place place;
-    const ash_entity copy = rig_copy(who, entity);
+    const ash_entity copy = lan_copy(who, entity);
     assert_true(ash_client_sample(who->client, copy, ASH_ID(Vigour), &vigour));
     assert_int_equal(vigour.points, 8);
     assert_in_range(vigour.most, 30, 60);
     assert_true(ash_client_sample(who->client, copy, ASH_ID(Plating), &plating));
     assert_int_equal(plating.thickness, 4);
     assert_false(ash_client_sample(who->client, copy, ASH_ID(Place), &place));
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 int main(void) {

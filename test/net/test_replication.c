@@ -1,5 +1,5 @@
 /* test_replication.c: what a client's world gets of the server's, and what that costs. */
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 #include <float.h>
 #include <math.h>
@@ -7,48 +7,48 @@
 #include <string.h>
 
 static uint64_t payload_to(const guest *who) {
-    return rig_seat(who)->traffic.payload_sent;
+    return lan_seat(who)->traffic.payload_sent;
 }
 
 /* Returns the payload that it takes to bring the client up to date. */
 static uint64_t cost_of_settling(const guest *who) {
     const uint64_t before = payload_to(who);
-    rig_settle(who->rig);
+    lan_settle(who->lan);
     return payload_to(who) - before;
 }
 
 static int32_t points_at(const guest *who, ash_entity entity) {
-    return ash_get(who->world, rig_copy(who, entity), Vigour)->points;
+    return ash_get(who->world, lan_copy(who, entity), Vigour)->points;
 }
 
 /* ---- Values ---- */
 
 static void marking_a_component_replicated_is_all_that_it_takes(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     const ash_entity hero =
         ash_spawn_with(net->world, ASH_VALUE(Vigour, {-5, 9}), ASH_VALUE(Plating, {3}),
                        ASH_DEFAULT(Famous), ASH_VALUE(Musing, {1}));
     const ash_entity thought = ash_spawn_with(net->world, ASH_VALUE(Musing, {2}));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
-    const ash_entity copy = rig_copy(who, hero);
+    const ash_entity copy = lan_copy(who, hero);
     assert_int_equal(points_at(who, hero), -5);
     assert_int_equal(ash_get(who->world, copy, Plating)->thickness, 3);
     assert_true(ash_has(who->world, copy, Famous));
     assert_false(ash_has(who->world, copy, Musing));
-    assert_same(rig_copy(who, thought), ASH_NO_ENTITY);
+    assert_same(lan_copy(who, thought), ASH_NO_ENTITY);
 
     assert_ok(ash_remove(net->world, hero, Famous));
     assert_ok(ash_set_active(net->world, hero, false));
-    rig_settle(net);
+    lan_settle(net);
     assert_false(ash_has(who->world, copy, Famous));
     assert_false(ash_active(who->world, copy));
 
     assert_ok(ash_despawn(net->world, hero));
-    rig_settle(net);
+    lan_settle(net);
     assert_false(ash_alive(who->world, copy));
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 typedef struct Sampler {
@@ -79,7 +79,7 @@ static void install_sampler(ash_world *world) {
 
 static void every_type_of_field_arrives_at_its_extremes(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.install = install_sampler});
+    lan *net = lan_create(&(lan_desc){.install = install_sampler});
     const Sampler sent = {
         {true, false},
         INT8_MIN,
@@ -95,8 +95,8 @@ static void every_type_of_field_arrives_at_its_extremes(void **state) {
         ash_group_create(net->world),
     };
     const ash_entity entity = ash_spawn_with(net->world, ASH_VALUE(Sampler, sent));
-    const guest *who = rig_add(net);
-    const Sampler *got = ash_get(who->world, rig_copy(who, entity), Sampler);
+    const guest *who = lan_add(net);
+    const Sampler *got = ash_get(who->world, lan_copy(who, entity), Sampler);
 
     assert_true(got->flags[0] && !got->flags[1] && got->small == INT8_MIN &&
                 got->middling == INT16_MIN);
@@ -110,17 +110,17 @@ static void every_type_of_field_arrives_at_its_extremes(void **state) {
     assert_true(got->fine[0] == -2.5 && got->fine[1] == 1e300);
     assert_memory_equal(got->text, "ab\0\0\0", 6);
     assert_int_equal(got->group.bits, 0);
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 static void only_the_fields_that_changed_travel(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.install = install_sampler});
+    lan *net = lan_create(&(lan_desc){.install = install_sampler});
     const ash_entity entity =
         ash_spawn_with(net->world, ASH_VALUE(Sampler, {.huge = UINT64_MAX, .wide = {INT64_MIN}}),
                        ASH_VALUE(Place, {1, 1}));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
     ash_edit(net->world, entity, Sampler)->small = 1;
     assert_in_range(cost_of_settling(who), 1, 12);
@@ -129,15 +129,15 @@ static void only_the_fields_that_changed_travel(void **state) {
     ash_edit(net->world, entity, Sampler)->small = 1;
     ash_edit(net->world, entity, Place)->x += 0.001F;
     assert_int_equal(cost_of_settling(who), 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void the_hash_tells_when_a_client_differs(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     const ash_entity entity = ash_spawn_with(net->world, ASH_VALUE(Vigour, {1, 2}));
-    const guest *who = rig_add(net);
-    const ash_entity copy = rig_copy(who, entity);
+    const guest *who = lan_add(net);
+    const ash_entity copy = lan_copy(who, entity);
     const uint64_t hash = ash_server_hash(net->server, ASH_WHOLE_VIEW);
     assert_int_equal(ash_client_hash(who->client), hash);
 
@@ -149,14 +149,14 @@ static void the_hash_tells_when_a_client_differs(void **state) {
     assert_ok(ash_set_active(who->world, copy, true));
     assert_ok(ash_add(who->world, copy, Famous));
     assert_int_not_equal(ash_client_hash(who->client), hash);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_buffer_sends_the_elements_that_changed_however_long_it_is(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     const ash_entity ship = ash_spawn_with(net->world, ASH_DEFAULT(Cargo));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
     assert_ok(ash_buffer_splice(net->world, ship, Cargo, 0, 0, NULL, 20000));
     assert_true(cost_of_settling(who) > 20000);
@@ -165,49 +165,49 @@ static void a_buffer_sends_the_elements_that_changed_however_long_it_is(void **s
     assert_in_range(cost_of_settling(who), 1, 24);
 
     assert_ok(ash_buffer_splice(net->world, ship, Cargo, 12346, UINT32_MAX, NULL, 0));
-    rig_settle(net);
+    lan_settle(net);
     uint32_t count;
-    const Cargo *cargo = ash_buffer_get(who->world, rig_copy(who, ship), Cargo, &count);
+    const Cargo *cargo = ash_buffer_get(who->world, lan_copy(who, ship), Cargo, &count);
     assert_int_equal(count, 12346);
-    assert_same(cargo[12345].from, rig_copy(who, ship));
-    rig_destroy(net);
+    assert_same(cargo[12345].from, lan_copy(who, ship));
+    lan_destroy(net);
 }
 
 /* ---- The rule book and assets ---- */
 
 static void the_rule_book_travels_once_even_while_other_resources_change(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.link = BAD_LINK});
-    Laws laws;
-    memset(&laws, 0xab, sizeof laws);
-    assert_ok(ash_set(net->world, ASH_WORLD, Laws, laws));
+    lan *net = lan_create(&(lan_desc){.link = BAD_LINK});
+    Statutes statutes;
+    memset(&statutes, 0xab, sizeof statutes);
+    assert_ok(ash_set(net->world, ASH_WORLD, Statutes, statutes));
     assert_ok(ash_add(net->world, ASH_WORLD, Weather));
     ash_freeze(net->world);
 
-    guest *who = rig_connect(net, NULL);
-    rig_join(who, NULL);
-    while (!ash_resource(who->world, Laws)) {
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, NULL);
+    while (!ash_resource(who->world, Statutes)) {
         ash_edit(net->world, ASH_WORLD, Weather)->wind += 1;
-        rig_run(net, 1);
+        lan_run(net, 1);
     }
-    rig_settle(net);
+    lan_settle(net);
 
-    assert_memory_equal(ash_resource(who->world, Laws), &laws, sizeof laws);
-    assert_in_range(payload_to(who), sizeof laws, 2 * sizeof laws);
-    rig_destroy(net);
+    assert_memory_equal(ash_resource(who->world, Statutes), &statutes, sizeof statutes);
+    assert_in_range(payload_to(who), sizeof statutes, 2 * sizeof statutes);
+    lan_destroy(net);
 }
 
 static void a_resource_that_the_server_lacks_is_taken_away(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
-    guest *who = rig_connect(net, NULL);
+    lan *net = lan_create(NULL);
+    guest *who = lan_connect(net, NULL);
     assert_ok(ash_add(who->world, ASH_WORLD, Weather));
-    rig_join(who, NULL);
-    rig_run(net, 20);
+    lan_join(who, NULL);
+    lan_run(net, 20);
 
     assert_null(ash_resource(who->world, Weather));
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 enum { SKIN_SIZE = 200000 };
@@ -225,45 +225,45 @@ static ash_asset load_skin(ash_world *world) {
 
 static void an_asset_travels_once_and_before_what_names_it(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.link = BAD_LINK});
-    guest *who = rig_add(net);
+    lan *net = lan_create(&(lan_desc){.link = BAD_LINK});
+    guest *who = lan_add(net);
     const ash_asset skin = load_skin(net->world);
     const ash_entity first = ash_spawn_with(net->world, ASH_VALUE(Skin, {skin}));
     const ash_entity bare = ash_spawn_with(net->world, ASH_VALUE(Skin, {{12345}}));
 
-    while (!rig_copy(who, bare).bits) {
-        rig_run(net, 1);
+    while (!lan_copy(who, bare).bits) {
+        lan_run(net, 1);
     }
-    assert_same(rig_copy(who, first), ASH_NO_ENTITY);
-    while (!rig_copy(who, first).bits) {
-        rig_run(net, 1);
+    assert_same(lan_copy(who, first), ASH_NO_ENTITY);
+    while (!lan_copy(who, first).bits) {
+        lan_run(net, 1);
     }
     assert_memory_equal(ash_asset_source(who->world, skin)->options, "matt", 4);
 
     assert_ok(ash_despawn(net->world, first));
-    rig_settle(net);
+    lan_settle(net);
     assert_ok(ash_compact(who->world));
     ash_spawn_with(net->world, ASH_VALUE(Skin, {skin}));
-    rig_settle(net);
+    lan_settle(net);
 
     assert_non_null(ash_asset_source(who->world, skin));
     assert_in_range(payload_to(who), SKIN_SIZE, SKIN_SIZE + 500);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_client_that_has_an_asset_gets_none_of_its_bytes(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     ash_spawn_with(net->world, ASH_VALUE(Skin, {load_skin(net->world)}));
 
-    guest *who = rig_connect(net, NULL);
+    guest *who = lan_connect(net, NULL);
     (void)load_skin(who->world);
-    rig_join(who, NULL);
-    rig_run(net, 30);
+    lan_join(who, NULL);
+    lan_run(net, 30);
 
     assert_int_equal(count_with(who->world, ASH_ID(Skin)), 1);
     assert_true(payload_to(who) < 200);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 /* ---- Who sees what ---- */
@@ -284,53 +284,53 @@ static const ash_adapter west = {
 
 static void a_hidden_entity_is_never_sent_and_references_follow_it_in_and_out(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.protocol.adapters = {west}});
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {west}});
     const ash_entity spy = ash_spawn_with(net->world, ASH_VALUE(Place, {5, 0}));
     const ash_entity hunter = ash_spawn_with(net->world, ASH_VALUE(Aim, {spy}));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 0);
 
     for (int visit = 0; visit < 2; visit++) {
         ash_edit(net->world, spy, Place)->y += 1;
         assert_int_equal(cost_of_settling(who), 0);
         assert_false(
-            ash_alive(who->world, ash_get(who->world, rig_copy(who, hunter), Aim)->target));
+            ash_alive(who->world, ash_get(who->world, lan_copy(who, hunter), Aim)->target));
 
         ash_edit(net->world, spy, Place)->x = -5;
-        rig_settle(net);
-        assert_true(ash_alive(who->world, rig_copy(who, spy)));
-        assert_same(ash_get(who->world, rig_copy(who, hunter), Aim)->target, rig_copy(who, spy));
+        lan_settle(net);
+        assert_true(ash_alive(who->world, lan_copy(who, spy)));
+        assert_same(ash_get(who->world, lan_copy(who, hunter), Aim)->target, lan_copy(who, spy));
 
         ash_edit(net->world, spy, Place)->x = 5;
-        rig_settle(net);
+        lan_settle(net);
     }
     assert_int_not_equal(ash_client_hash(who->client),
                          ash_server_hash(net->server, ASH_WHOLE_VIEW));
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void withheld_and_parked_entities_stay_on_the_server(void **state) {
     (void)state;
-    rig *net = rig_create(
-        &(rig_desc){.protocol.adapters = {{.name = "secrets", .withheld = {ASH_ID(Musing)}}}});
+    lan *net = lan_create(
+        &(lan_desc){.protocol.adapters = {{.name = "secrets", .withheld = {ASH_ID(Musing)}}}});
     const ash_group group = ash_group_create(net->world);
     const ash_entity secret = ash_spawn_with(net->world, ASH_DEFAULT(Vigour), ASH_DEFAULT(Musing));
     ash_spawn(net->world,
               &(ash_spawn_desc){.values = ASH_VALUES(ASH_DEFAULT(Place)), .group = group});
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
     assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 0);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 1);
 
     assert_ok(ash_remove(net->world, secret, Musing));
     assert_ok(ash_set_parked(net->world, group, true));
-    rig_settle(net);
+    lan_settle(net);
     assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 1);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 0);
 
     assert_ok(ash_set_parked(net->world, group, false));
-    rig_settle(net);
+    lan_settle(net);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 1);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 /* ---- The budget ---- */
@@ -351,18 +351,18 @@ static void install_counting(ash_world *world) {
 static void under_the_budget_weight_comes_first_and_nothing_starves(void **state) {
     (void)state;
     enum { CROWD = 400, BUDGET = 4000 };
-    rig *net = rig_create(&(rig_desc){.protocol.adapters = {west}, .server.budget = BUDGET});
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {west}, .server.budget = BUDGET});
     ash_entity crowd[CROWD];
     assert_ok(ash_spawn_many(
         net->world, &(ash_spawn_desc){.values = ASH_VALUES(ASH_DEFAULT(Vigour)), .count = CROWD},
         crowd));
     assert_ok(ash_set(net->world, crowd[CROWD - 1], Plating, {100}));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
     install_counting(net->world);
-    rig_run(net, 60);
+    lan_run(net, 60);
     const uint64_t before = payload_to(who);
-    rig_run(net, 300);
+    lan_run(net, 300);
 
     const int32_t now = (int32_t)ash_tick(net->world);
     assert_in_range(payload_to(who) - before, BUDGET * 5 * 95 / 100, BUDGET * 5 * 101 / 100);
@@ -370,55 +370,55 @@ static void under_the_budget_weight_comes_first_and_nothing_starves(void **state
     for (uint32_t i = 0; i < CROWD; i++) {
         assert_true(now - points_at(who, crowd[i]) <= 60);
     }
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 static void an_idle_world_sends_only_keep_alives(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     ash_spawn_with(net->world, ASH_DEFAULT(Place));
-    const guest *who = rig_add(net);
-    rig_run(net, 10);
-    const ash_traffic before = rig_seat(who)->traffic;
+    const guest *who = lan_add(net);
+    lan_run(net, 10);
+    const ash_traffic before = lan_seat(who)->traffic;
 
-    rig_run(net, 60 * 30);
+    lan_run(net, 60 * 30);
 
-    const ash_traffic after = rig_seat(who)->traffic;
+    const ash_traffic after = lan_seat(who)->traffic;
     assert_int_equal(after.payload_sent, before.payload_sent);
     assert_in_range(after.bytes_sent - before.bytes_sent, 1, 30 * 4 * 18);
     assert_in_range(after.bytes_received - before.bytes_received, 1, 30 * 4 * 18);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_steady_match_allocates_nothing_at_either_end(void **state) {
     (void)state;
     test_heap heap = {0};
-    rig *net =
-        rig_create(&(rig_desc){.install = install_counting, .allocator = test_allocator(&heap)});
-    rig_join(rig_connect(net, &(ash_client_desc){.allocator = test_allocator(&heap)}), NULL);
+    lan *net =
+        lan_create(&(lan_desc){.install = install_counting, .allocator = test_allocator(&heap)});
+    lan_join(lan_connect(net, &(ash_client_desc){.allocator = test_allocator(&heap)}), NULL);
 
     size_t calls = 0;
     for (int round = 0; round < 40; round++) {
         calls = round == 20 ? heap.calls : calls;
         const ash_entity passing =
             ash_spawn_with(net->world, ASH_DEFAULT(Vigour), ASH_DEFAULT(Place));
-        rig_run(net, 12);
+        lan_run(net, 12);
         assert_ok(ash_despawn(net->world, passing));
     }
 
     assert_int_equal(heap.calls, calls);
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 /* ---- Loss and delay ---- */
 
 static void a_move_after_a_long_rest_is_seen_and_so_is_one_past_every_wrap(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.server = {.update_rate = 60, .speed = 8}});
+    lan *net = lan_create(&(lan_desc){.server = {.update_rate = 60, .speed = 8}});
     const ash_entity sleeper = ash_spawn_with(net->world, ASH_DEFAULT(Place));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
 
     /* This one makes an update of each tick, so that their numbers wrap too. */
     const ash_entity clock = ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
@@ -426,80 +426,80 @@ static void a_move_after_a_long_rest_is_seen_and_so_is_one_past_every_wrap(void 
 
     const uint64_t moves[] = {40000, 65500, 65600, 70000};
     for (size_t i = 0; i < COUNT_OF(moves); i++) {
-        rig_run(net, (uint32_t)(moves[i] - ash_tick(net->world)) / 8);
+        lan_run(net, (uint32_t)(moves[i] - ash_tick(net->world)) / 8);
         ash_edit(net->world, sleeper, Place)->x += 1;
-        rig_run(net, 1);
+        lan_run(net, 1);
 
-        assert_true(ash_get(who->world, rig_copy(who, sleeper), Place)->x == (float)i + 1);
+        assert_true(ash_get(who->world, lan_copy(who, sleeper), Place)->x == (float)i + 1);
         assert_int_equal(points_at(who, clock) + 1, ash_tick(net->world));
     }
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_lost_change_still_comes_after_a_later_one_is_acknowledged(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.server.update_rate = 60});
+    lan *net = lan_create(&(lan_desc){.server.update_rate = 60});
     const ash_entity entity = ash_spawn_with(net->world, ASH_VALUE(Vigour, {10, 10}));
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     who->tap.deaf = true;
     ash_edit(net->world, entity, Vigour)->points = 4;
-    rig_run(net, 1);
+    lan_run(net, 1);
     who->tap.deaf = false;
     assert_int_equal(points_at(who, entity), 10);
 
     assert_ok(ash_set(net->world, entity, Plating, {1}));
-    rig_settle(net);
+    lan_settle(net);
     assert_int_equal(points_at(who, entity), 4);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void an_update_that_waited_never_overwrites_a_later_one(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.server.update_rate = 60});
+    lan *net = lan_create(&(lan_desc){.server.update_rate = 60});
     const ash_entity entity = ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
-    guest *who = rig_add(net);
+    guest *who = lan_add(net);
 
     who->tap.holds = true;
     ash_edit(net->world, entity, Vigour)->points = 6;
-    rig_run(net, 1);
+    lan_run(net, 1);
     assert_ok(ash_set(net->world, entity, Plating, {1}));
     ash_edit(net->world, entity, Vigour)->points = 7;
-    rig_run(net, 1);
+    lan_run(net, 1);
 
     /* The tap releases the newest first. */
     assert_int_equal(who->tap.held_count, 2);
     who->tap.releases = true;
-    rig_run(net, 1);
+    lan_run(net, 1);
     assert_int_equal(points_at(who, entity), 7);
-    assert_true(ash_has(who->world, rig_copy(who, entity), Plating));
-    rig_destroy(net);
+    assert_true(ash_has(who->world, lan_copy(who, entity), Plating));
+    lan_destroy(net);
 }
 
 static void a_restore_on_the_server_reaches_the_clients(void **state) {
     (void)state;
-    rig *net = rig_create(NULL);
+    lan *net = lan_create(NULL);
     const ash_entity old = ash_spawn_with(net->world, ASH_VALUE(Vigour, {1, 1}));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
     const uint64_t tick = ash_tick(net->world);
     assert_ok(ash_checkpoint(net->world, NULL));
 
     assert_ok(ash_despawn(net->world, old));
     ash_spawn_with(net->world, ASH_DEFAULT(Place));
     ash_spawn_with(net->world, ASH_DEFAULT(Place));
-    rig_settle(net);
+    lan_settle(net);
     assert_ok(ash_restore(net->world, tick, NULL, NULL));
-    rig_settle(net);
+    lan_settle(net);
 
     assert_int_equal(points_at(who, old), 1);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void being_served_leaves_the_state_hash_alone_under_the_sync_test(void **state) {
     (void)state;
-    rig *net = rig_create(&(rig_desc){.install = install_counting});
-    ash_world *unserved = rig_world(net, &(ash_world_desc){0});
+    lan *net = lan_create(&(lan_desc){.install = install_counting});
+    ash_world *unserved = lan_world(net, &(ash_world_desc){0});
     ash_world *const worlds[] = {net->world, unserved};
 
     for (size_t i = 0; i < COUNT_OF(worlds); i++) {
@@ -513,7 +513,7 @@ static void being_served_leaves_the_state_hash_alone_under_the_sync_test(void **
 
     assert_int_equal(ash_hash(net->world), ash_hash(unserved));
     ash_world_destroy(unserved);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 /* ---- Anything at all ---- */
@@ -574,32 +574,32 @@ static void change_at_random(ash_world *world, ash_entity cast[CAST], ash_group 
 static void random_changes_reach_every_client_over_a_bad_link(void **state) {
     (void)state;
     for (uint64_t seed = 1; seed <= 4; seed++) {
-        rig_desc desc = {.link = BAD_LINK, .protocol.adapters = {west}};
+        lan_desc desc = {.link = BAD_LINK, .protocol.adapters = {west}};
         desc.link.seed = seed;
         desc.protocol.adapters[0].relevance = seed % 2 ? west_only : NULL;
 
-        rig *net = rig_create(&desc);
+        lan *net = lan_create(&desc);
         const ash_group group = ash_group_create(net->world);
         ash_entity cast[CAST] = {{0}};
         ash_rng rng = {seed};
-        rig_add(net);
+        lan_add(net);
 
         for (uint32_t frame = 1; frame <= 900; frame++) {
             for (int change = 0; change < 3; change++) {
                 change_at_random(net->world, cast, group, &rng);
             }
             if (frame == 100) {
-                rig_join(rig_connect(net, NULL), NULL);
+                lan_join(lan_connect(net, NULL), NULL);
             }
             if (frame % 300 == 0) {
-                rig_settle(net);
+                lan_settle(net);
             }
-            rig_run(net, 1);
+            lan_run(net, 1);
         }
 
         assert_int_equal(net->guests[1].info->stage, ASH_CLIENT_PLAYING);
-        rig_finish(net);
-        rig_destroy(net);
+        lan_finish(net);
+        lan_destroy(net);
     }
 }
 

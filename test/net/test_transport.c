@@ -1,6 +1,6 @@
 /* test_transport.c: bit packing, the in-memory link, and UDP on loopback. */
 #include "net/bits.h"
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 #include <string.h>
 

@@ -118,7 +118,7 @@ static process *join(const char *arguments) {
 
 /* Returns the 16 digits of the first replicated hash after `text`. */
 static const char *hash_after(const process *child, const char *text) {
-    static const char key[] = "\"replicated_hash\":\"";
+    static const char key[] = "\"replicated_hash\": \"";
     assert_contains(child->out, text);
     assert_contains(strstr(child->out, text), key);
     return strstr(strstr(child->out, text), key) + sizeof key - 1;
@@ -135,6 +135,9 @@ static bool play_match(const char *game) {
         join("--name B --json --latency 100 --loss 0.1 --reorder 0.1 --duplicate 0.1"),
     };
     await_note(server, "the match has started");
+
+    /* A visitor, whose stay shows that the match has got somewhere before the late one comes. */
+    finish(join("--ticks 300"), 0);
     clients[2] = join("--name C --json");
     await_note(clients[2], "playing");
 
@@ -144,7 +147,7 @@ static bool play_match(const char *game) {
     bool whole = true;
     for (size_t i = 0; i < COUNT_OF(clients); i++) {
         const char name[] = {'"', (char)('A' + i), '"', '\0'};
-        assert_contains(finish(clients[i], 0)->out, "\"finished\":true");
+        assert_contains(finish(clients[i], 0)->out, "\"finished\": true");
         assert_memory_equal(hash_after(clients[i], name), hash_after(server, name), 16);
         whole &= memcmp(hash_after(clients[i], name), hash_after(server, "{"), 16) == 0;
     }
@@ -200,7 +203,7 @@ static void a_password_file_may_be_saved_on_windows_but_not_be_empty(void **stat
     assert_contains(finish(join(""), 1)->err, "wrong password");
     assert_contains(finish(join("--password-file empty"), 1)->err, "empty:1: ");
     assert_contains(finish(join("--password-file windows --team 3"), 1)->err, "no team 3");
-    assert_contains(finish(join("--password-file windows --json"), 0)->out, "\"ticks\":20,");
+    assert_contains(finish(join("--password-file windows --json"), 0)->out, "\"ticks\": 20,");
     finish(server, 0);
 }
 

@@ -1,7 +1,7 @@
 /* test_games.c: the sample games, played by bots on clients, over a bad link with a late joiner. */
 #include "sim/ai/fog.h"
 #include "sim/machines/machines.h"
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 #include "tools/network.h"
 
 static const game *played;
@@ -23,17 +23,17 @@ static void play_as_bot(guest *who) {
     assert_ok(played->bot(who->world, &controls));
 }
 
-static guest *add_bot(rig *net) {
-    guest *who = rig_connect(net, NULL);
+static guest *add_bot(lan *net) {
+    guest *who = lan_connect(net, NULL);
     who->play = play_as_bot;
-    rig_join(who, NULL);
+    lan_join(who, NULL);
     return who;
 }
 
-static rig *begin(const char *name, ash_link_desc link) {
+static lan *begin(const char *name, ash_link_desc link) {
     played = game_find(name, NULL);
     ash_world *sample = game_create_world(played, NULL, NULL);
-    const rig_desc desc = {
+    const lan_desc desc = {
         .link = link,
         .server.teams = played->teams,
         .protocol = network_protocol(played, sample),
@@ -41,18 +41,18 @@ static rig *begin(const char *name, ash_link_desc link) {
     };
     ash_world_destroy(sample);
 
-    rig *net = rig_create(&desc);
+    lan *net = lan_create(&desc);
     assert_ok(game_start(played, net->world, NULL, NULL));
     return net;
 }
 
 /* Two bots from the start, and a third from halfway. */
-static void play_with_a_late_joiner(rig *net, uint32_t frames) {
+static void play_with_a_late_joiner(lan *net, uint32_t frames) {
     add_bot(net);
     add_bot(net);
-    rig_run(net, frames / 2);
+    lan_run(net, frames / 2);
     add_bot(net);
-    rig_run(net, frames / 2);
+    lan_run(net, frames / 2);
 
     for (uint32_t i = 0; i < 3; i++) {
         assert_string_equal(net->guests[i].err.message, "");
@@ -62,9 +62,9 @@ static void play_with_a_late_joiner(rig *net, uint32_t frames) {
 
 static void in_siege_every_client_sees_everything_and_pools_its_own_machines(void **state) {
     (void)state;
-    rig *net = begin("siege", (ash_link_desc)BAD_LINK);
+    lan *net = begin("siege", (ash_link_desc)BAD_LINK);
     play_with_a_late_joiner(net, 1500);
-    rig_finish(net);
+    lan_finish(net);
 
     for (uint32_t i = 0; i < 3; i++) {
         assert_int_equal(ash_client_hash(net->guests[i].client),
@@ -74,17 +74,17 @@ static void in_siege_every_client_sees_everything_and_pools_its_own_machines(voi
     }
     assert_true(ash_resource(net->world, ash_machine_totals)->blocks_destroyed > 0);
     assert_true(ash_resource(net->guests[0].world, ash_machine_totals)->reused > 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void in_skirmish_a_client_has_no_enemy_that_the_fog_hides(void **state) {
     (void)state;
-    rig *net = begin("skirmish", (ash_link_desc)BAD_LINK);
+    lan *net = begin("skirmish", (ash_link_desc)BAD_LINK);
     const ash_query units = ash_query_create(
         net->world, &(ash_query_desc){.terms = {ASH_READ(ash_team), ASH_READ(ash_transform)}},
         NULL);
     play_with_a_late_joiner(net, 400);
-    rig_finish(net);
+    lan_finish(net);
 
     const guest *who = &net->guests[0];
     uint32_t hidden = 0;
@@ -92,40 +92,40 @@ static void in_skirmish_a_client_has_no_enemy_that_the_fog_hides(void **state) {
         ASH_EACH(&it, row) {
             const bool is_hidden =
                 ash_fog_hidden(net->world, who->info->self.team, it.entities[row]);
-            assert_int_equal(rig_copy(who, it.entities[row]).bits == 0, is_hidden);
+            assert_int_equal(lan_copy(who, it.entities[row]).bits == 0, is_hidden);
             hidden += is_hidden;
         }
     }
 
     assert_true(hidden > 0);
     assert_int_not_equal(who->info->server_hash, net->guests[1].info->server_hash);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void in_arena_predicting_clients_end_on_the_servers_state(void **state) {
     (void)state;
-    rig *net = begin("arena", (ash_link_desc)BAD_LINK);
+    lan *net = begin("arena", (ash_link_desc)BAD_LINK);
     play_with_a_late_joiner(net, 1200);
-    rig_finish(net);
+    lan_finish(net);
 
     assert_int_equal(ash_client_hash(net->guests[2].client),
                      ash_server_hash(net->server, ASH_WHOLE_VIEW));
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void in_arena_a_fighter_with_no_loss_and_no_contact_is_never_corrected(void **state) {
     (void)state;
-    rig *net = begin("arena", (ash_link_desc){.delay_ns = 100 * MILLISECOND});
+    lan *net = begin("arena", (ash_link_desc){.delay_ns = 100 * MILLISECOND});
     const guest *who = add_bot(net);
 
     /* A player that never moves or shoots, for the bot to circle. */
     assert_ok(game_join(played, net->world, 99, NULL, 0));
-    rig_run(net, 900);
+    lan_run(net, 900);
 
     assert_int_equal(count_with(who->world, ASH_ID(ash_predicted)), 1);
-    assert_true(rig_seat(who)->traffic.bytes_received > 10000);
+    assert_true(lan_seat(who)->traffic.bytes_received > 10000);
     assert_int_equal(who->info->corrections, 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 int main(void) {

@@ -4,7 +4,7 @@
 #include "net/sim/scores.h"
 #include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
-#include "test/net/rig.h"
+#include "test/net/lan.h"
 
 enum { KILLS, POINTS, FLAGS };
 
@@ -14,10 +14,10 @@ static void install(ash_world *world) {
     assert_ok(ash_scoreboard_install(world, &desc, NULL));
 }
 
-static rig *begin(ash_link_desc link) {
+static lan *begin(ash_link_desc link) {
     const ash_protocol protocol = {
         .adapters = {ash_players_adapter(NULL), ash_scores_adapter(), ash_scene_adapter()}};
-    return rig_create(&(rig_desc){.link = link, .protocol = protocol, .install = install});
+    return lan_create(&(lan_desc){.link = link, .protocol = protocol, .install = install});
 }
 
 static uint32_t score_at(const guest *who, uint32_t player, uint32_t category) {
@@ -25,35 +25,35 @@ static uint32_t score_at(const guest *who, uint32_t player, uint32_t category) {
 }
 
 static uint64_t payload_over(const guest *who, uint32_t frames) {
-    const uint64_t before = rig_seat(who)->traffic.payload_sent;
-    rig_run(who->rig, frames);
-    return rig_seat(who)->traffic.payload_sent - before;
+    const uint64_t before = lan_seat(who)->traffic.payload_sent;
+    lan_run(who->lan, frames);
+    return lan_seat(who)->traffic.payload_sent - before;
 }
 
 static void a_client_becomes_a_player_and_its_row_locks_when_it_leaves(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
-    const guest *watcher = rig_add(net);
-    rig_join(rig_connect(net, NULL), &(ash_join_desc){.name = "Ada"});
-    rig_run(net, 30);
+    lan *net = begin((ash_link_desc){0});
+    const guest *watcher = lan_add(net);
+    lan_join(lan_connect(net, NULL), &(ash_join_desc){.name = "Ada"});
+    lan_run(net, 30);
 
     const ash_entity row = ash_scoreboard_find(watcher->world, 2);
     assert_string_equal(ash_get(watcher->world, row, ash_score_row)->name, "Ada");
     assert_int_equal(ash_team_of(net->world, ash_player_find(net->world, 2)), 2);
 
     ash_server_kick(net->server, 1, NULL);
-    rig_run(net, 10);
+    lan_run(net, 10);
     assert_same(ash_player_find(watcher->world, 2), ASH_NO_ENTITY);
     assert_true(ash_get(watcher->world, row, ash_score_row)->left);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void the_message_holds_only_the_values_that_changed(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
-    const guest *who = rig_add(net);
-    rig_add(net);
-    rig_run(net, 130);
+    lan *net = begin((ash_link_desc){0});
+    const guest *who = lan_add(net);
+    lan_add(net);
+    lan_run(net, 130);
     assert_int_equal(payload_over(who, 180), 0);
 
     /* A byte for its kind, and nine bits around the values. */
@@ -65,13 +65,13 @@ static void the_message_holds_only_the_values_that_changed(void **state) {
 
     assert_int_equal(score_at(who, 2, KILLS), 200);
     assert_int_equal(score_at(who, 2, POINTS), 60000);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void scores_go_at_most_once_a_second_and_once_more_at_the_end(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
-    const guest *who = rig_add(net);
+    lan *net = begin((ash_link_desc){0});
+    const guest *who = lan_add(net);
 
     uint32_t messages = 0;
     for (uint32_t frame = 0; frame < 600; frame++) {
@@ -82,32 +82,32 @@ static void scores_go_at_most_once_a_second_and_once_more_at_the_end(void **stat
     assert_true(score_at(who, 1, POINTS) < 600);
     assert_int_not_equal(ash_client_hash(who->client), ash_server_hash(net->server, 0));
 
-    rig_finish(net);
+    lan_finish(net);
     assert_int_equal(score_at(who, 1, POINTS), 600);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_late_joiner_gets_every_score_as_rows_come_and_go(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc)BAD_LINK);
-    rig_add(net);
+    lan *net = begin((ash_link_desc)BAD_LINK);
+    lan_add(net);
     assert_ok(ash_score_set(net->world, 1, FLAGS, 3));
 
     for (uint32_t visitor = 1; visitor <= 4; visitor++) {
-        rig_add(net);
+        lan_add(net);
         assert_ok(ash_score_set(net->world, 2, KILLS, visitor));
-        rig_run(net, 90);
+        lan_run(net, 90);
         ash_server_kick(net->server, 1, NULL);
-        rig_run(net, 30);
+        lan_run(net, 30);
     }
 
-    const guest *late = rig_add(net);
+    const guest *late = lan_add(net);
     ash_entity rows[3];
     assert_int_equal(ash_scoreboard_rows(late->world, rows, 3), 3);
     assert_int_equal(ash_score_get(late->world, rows[0], FLAGS), 3);
     assert_int_equal(ash_score_get(late->world, rows[1], KILLS), 4);
-    rig_finish(net);
-    rig_destroy(net);
+    lan_finish(net);
+    lan_destroy(net);
 }
 
 static void install_other(ash_world *world) {
@@ -117,34 +117,34 @@ static void install_other(ash_world *world) {
 
 static void other_categories_and_a_client_that_sends_scores_are_both_refused(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
-    const guest *boaster = rig_add(net);
+    lan *net = begin((ash_link_desc){0});
+    const guest *boaster = lan_add(net);
     assert_ok(
         ash_channel_send(ash_client_channel(boaster->client, "scores"), ASH_RELIABLE, "", 1, NULL));
 
     net->desc.install = install_other;
-    guest *other = rig_connect(net, NULL);
-    rig_join(other, NULL);
-    rig_run(net, 30);
+    guest *other = lan_connect(net, NULL);
+    lan_join(other, NULL);
+    lan_run(net, 30);
 
     assert_contains(boaster->err.message, "only the server sends scores");
     assert_contains(other->err.message, "score categories differ");
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 static void a_scenes_one_sided_entries_stay_on_their_side(void **state) {
     (void)state;
-    rig *net = begin((ash_link_desc){0});
+    lan *net = begin((ash_link_desc){0});
     ash_spawn_with(net->world, ASH_DEFAULT(Vigour), ASH_DEFAULT(ash_server_only));
     ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
-    const guest *who = rig_add(net);
+    const guest *who = lan_add(net);
     ash_spawn_with(who->world, ASH_DEFAULT(Place), ASH_DEFAULT(ash_client_only));
 
-    rig_finish(net);
+    lan_finish(net);
     assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 1);
     assert_int_equal(count_with(who->world, ASH_ID(Place)), 1);
     assert_int_equal(count_with(net->world, ASH_ID(Place)), 0);
-    rig_destroy(net);
+    lan_destroy(net);
 }
 
 int main(void) {

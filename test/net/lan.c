@@ -1,5 +1,5 @@
-/* rig.c: a server and its clients in one process. */
-#include "test/net/rig.h"
+/* lan.c: a server and its clients in one process. */
+#include "test/net/lan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ ASH_COMPONENT(Vigour, ASH_REPLICATED, ASH_FIELD(Vigour, points), ASH_FIELD(Vigou
 ASH_COMPONENT(Plating, ASH_REPLICATED | ASH_SPARSE, ASH_FIELD(Plating, thickness));
 ASH_COMPONENT(Aim, ASH_REPLICATED, ASH_FIELD(Aim, target));
 ASH_COMPONENT(Cargo, ASH_REPLICATED | ASH_BUFFER, ASH_FIELD(Cargo, item), ASH_FIELD(Cargo, from));
-ASH_COMPONENT(Laws, ASH_RULE, ASH_FIELD(Laws, words));
+ASH_COMPONENT(Statutes, ASH_RULE, ASH_FIELD(Statutes, words));
 ASH_COMPONENT(Weather, ASH_REPLICATED | ASH_RESOURCE, ASH_FIELD(Weather, wind));
 ASH_COMPONENT(Skin, ASH_REPLICATED, ASH_FIELD(Skin, asset));
 ASH_COMPONENT(Pilot, ASH_REPLICATED, ASH_FIELD(Pilot, player));
@@ -77,15 +77,15 @@ static bool tap_entropy(void *user, void *data, size_t size) {
 /* ---- Setting up ---- */
 
 static void note_leave(void *user, const ash_seat *seat, const char *reason) {
-    rig *self = user;
+    lan *self = user;
     self->left = *seat;
     self->left_count++;
     (void)snprintf(self->left_reason, sizeof self->left_reason, "%s", reason);
 }
 
-ash_world *rig_world(const rig *self, const ash_world_desc *desc) {
+ash_world *lan_world(const lan *self, const ash_world_desc *desc) {
     const ash_component *const components[] = {ASH_ID(Place),   ASH_ID(Vigour), ASH_ID(Plating),
-                                               ASH_ID(Aim),     ASH_ID(Cargo),  ASH_ID(Laws),
+                                               ASH_ID(Aim),     ASH_ID(Cargo),  ASH_ID(Statutes),
                                                ASH_ID(Weather), ASH_ID(Skin),   ASH_ID(Pilot),
                                                ASH_ID(Musing),  ASH_ID(Famous)};
     ash_world *world = ash_world_create(desc, NULL);
@@ -104,8 +104,8 @@ ash_world *rig_world(const rig *self, const ash_world_desc *desc) {
     return world;
 }
 
-rig *rig_create(const rig_desc *desc) {
-    rig *self = calloc(1, sizeof *self);
+lan *lan_create(const lan_desc *desc) {
+    lan *self = calloc(1, sizeof *self);
     assert_non_null(self);
     if (desc) {
         self->desc = *desc;
@@ -116,7 +116,7 @@ rig *rig_create(const rig_desc *desc) {
     while (last->name) {
         last++;
     }
-    last->name = "rig";
+    last->name = "lan";
 
     ash_server_desc *server = &self->desc.server;
     self->link = ash_link_create(&self->desc.link, NULL);
@@ -126,13 +126,13 @@ rig *rig_create(const rig_desc *desc) {
     server->user = self;
 
     ash_error err = {0};
-    self->world = rig_world(self, &(ash_world_desc){.allocator = self->desc.allocator});
+    self->world = lan_world(self, &(ash_world_desc){.allocator = self->desc.allocator});
     self->server = ash_server_create(self->world, server, &err);
     assert_string_equal(err.message, "");
     return self;
 }
 
-void rig_destroy(rig *self) {
+void lan_destroy(lan *self) {
     for (uint32_t i = 0; i < self->guest_count; i++) {
         ash_client_destroy(self->guests[i].client);
         ash_world_destroy(self->guests[i].world);
@@ -143,8 +143,8 @@ void rig_destroy(rig *self) {
     free(self);
 }
 
-guest *rig_connect(rig *self, const ash_client_desc *desc) {
-    assert_true(self->guest_count < RIG_CLIENTS);
+guest *lan_connect(lan *self, const ash_client_desc *desc) {
+    assert_true(self->guest_count < LAN_CLIENTS);
     guest *who = &self->guests[self->guest_count++];
     assert_ok(ash_link_open(self->link, &who->tap.inner, NULL, NULL));
 
@@ -152,30 +152,30 @@ guest *rig_connect(rig *self, const ash_client_desc *desc) {
     settings.transport = (ash_transport){tap_send, tap_receive, tap_entropy, &who->tap};
     settings.server = self->address;
 
-    who->rig = self;
+    who->lan = self;
     who->world =
-        rig_world(self, &(ash_world_desc){.replica = true, .allocator = settings.allocator});
+        lan_world(self, &(ash_world_desc){.replica = true, .allocator = settings.allocator});
     who->client = ash_client_create(&settings, NULL);
     assert_non_null(who->client);
     who->info = ash_client_status(who->client);
     return who;
 }
 
-void rig_join(guest *who, const ash_join_desc *desc) {
+void lan_join(guest *who, const ash_join_desc *desc) {
     ash_join_desc settings = desc ? *desc : (ash_join_desc){0};
-    settings.protocol = settings.protocol ? settings.protocol : &who->rig->desc.protocol;
+    settings.protocol = settings.protocol ? settings.protocol : &who->lan->desc.protocol;
     assert_ok(ash_client_join(who->client, who->world, &settings, NULL));
 }
 
-guest *rig_add(rig *self) {
-    guest *who = rig_connect(self, NULL);
-    rig_join(who, NULL);
+guest *lan_add(lan *self) {
+    guest *who = lan_connect(self, NULL);
+    lan_join(who, NULL);
 
-    for (uint32_t frame = 0; who->info->stage != ASH_CLIENT_PLAYING || !rig_seat(who)->up_to_date;
+    for (uint32_t frame = 0; who->info->stage != ASH_CLIENT_PLAYING || !lan_seat(who)->up_to_date;
          frame++) {
         assert_string_equal(who->err.message, "");
         assert_true(frame < MOST_FRAMES);
-        rig_run(self, 1);
+        lan_run(self, 1);
     }
     return who;
 }
@@ -184,7 +184,7 @@ guest *rig_add(rig *self) {
 
 static void run_guest(guest *who) {
     if (!who->client || who->asleep ||
-        ash_client_poll(who->client, who->rig->now_ns, &who->err) != ASH_OK) {
+        ash_client_poll(who->client, who->lan->now_ns, &who->err) != ASH_OK) {
         return;
     }
 
@@ -196,7 +196,7 @@ static void run_guest(guest *who) {
     }
 }
 
-void rig_run(rig *self, uint32_t frames) {
+void lan_run(lan *self, uint32_t frames) {
     for (; frames > 0; frames--) {
         ash_error err = {0};
         self->now_ns += FRAME_NS;
@@ -214,10 +214,10 @@ void rig_run(rig *self, uint32_t frames) {
     }
 }
 
-const ash_seat *rig_seat(const guest *who) {
-    const ash_seat *seat = ash_server_seat(who->rig->server, who->info->self.seat);
+const ash_seat *lan_seat(const guest *who) {
+    const ash_seat *seat = ash_server_seat(who->lan->server, who->info->self.seat);
     if (!seat) {
-        fail_msg("the client has no seat: %s", who->rig->left_reason);
+        fail_msg("the client has no seat: %s", who->lan->left_reason);
     }
     return seat;
 }
@@ -226,26 +226,26 @@ static bool is_playing(const guest *who) {
     return who->client && !who->asleep && who->info->stage == ASH_CLIENT_PLAYING;
 }
 
-static bool all_up_to_date(const rig *self) {
+static bool all_up_to_date(const lan *self) {
     for (uint32_t i = 0; i < self->guest_count; i++) {
-        if (is_playing(&self->guests[i]) && !rig_seat(&self->guests[i])->up_to_date) {
+        if (is_playing(&self->guests[i]) && !lan_seat(&self->guests[i])->up_to_date) {
             return false;
         }
     }
     return true;
 }
 
-void rig_settle(rig *self) {
+void lan_settle(lan *self) {
     uint32_t playing = 0;
     for (uint32_t i = 0; i < self->guest_count; i++) {
         playing += is_playing(&self->guests[i]);
     }
 
     /* Long enough for an update to look at what the test has just done. */
-    rig_run(self, 4);
+    lan_run(self, 4);
     for (uint32_t frame = 0; !all_up_to_date(self); frame++) {
         assert_true(frame < MOST_FRAMES);
-        rig_run(self, 1);
+        lan_run(self, 1);
     }
 
     for (uint32_t i = 0; i < self->guest_count; i++) {
@@ -261,8 +261,8 @@ void rig_settle(rig *self) {
     }
 }
 
-void rig_finish(rig *self) {
-    uint64_t hashes[RIG_CLIENTS] = {0};
+void lan_finish(lan *self) {
+    uint64_t hashes[LAN_CLIENTS] = {0};
     for (uint32_t i = 0; i < self->guest_count; i++) {
         if (is_playing(&self->guests[i])) {
             hashes[i] = ash_server_hash(self->server, self->guests[i].info->self.seat);
@@ -272,7 +272,7 @@ void rig_finish(rig *self) {
     ash_server_finish(self->server);
     for (uint32_t frame = 0; ash_server_stage(self->server) != ASH_SERVER_OVER; frame++) {
         assert_true(frame < MOST_FRAMES);
-        rig_run(self, 1);
+        lan_run(self, 1);
     }
 
     for (uint32_t i = 0; i < self->guest_count; i++) {
@@ -286,8 +286,8 @@ void rig_finish(rig *self) {
     }
 }
 
-ash_entity rig_copy(const guest *who, ash_entity entity) {
-    return ash_channel_entity(ash_client_channel(who->client, "rig"), entity.bits);
+ash_entity lan_copy(const guest *who, ash_entity entity) {
+    return ash_channel_entity(ash_client_channel(who->client, "lan"), entity.bits);
 }
 
 uint32_t count_with(ash_world *world, const ash_component *component) {

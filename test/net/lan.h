@@ -1,6 +1,6 @@
-/* rig.h: a server and its clients in one process, on the in-memory link and a made-up clock. */
-#ifndef TEST_NET_RIG_H
-#define TEST_NET_RIG_H
+/* lan.h: a server and its clients in one process, on the in-memory link and a made-up clock. */
+#ifndef TEST_NET_LAN_H
+#define TEST_NET_LAN_H
 
 #include "net/client.h"
 #include "net/server.h"
@@ -18,7 +18,7 @@
         .delay_ns = 90 * MILLISECOND, .jitter_ns = 20 * MILLISECOND                                \
     }
 
-/* ---- Components that every rig's worlds register ---- */
+/* ---- Components that every lan's worlds register ---- */
 
 typedef struct Place {
     float x, y;
@@ -37,9 +37,9 @@ typedef struct Cargo {
     uint32_t item;
     ash_entity from;
 } Cargo; /* A buffer. */
-typedef struct Laws {
+typedef struct Statutes {
     uint32_t words[64];
-} Laws; /* A rule. */
+} Statutes; /* A rule. */
 typedef struct Weather {
     float wind;
 } Weather; /* A resource. */
@@ -58,7 +58,7 @@ ASH_DECLARE(Vigour);
 ASH_DECLARE(Plating);
 ASH_DECLARE(Aim);
 ASH_DECLARE(Cargo);
-ASH_DECLARE(Laws);
+ASH_DECLARE(Statutes);
 ASH_DECLARE(Weather);
 ASH_DECLARE(Skin);
 ASH_DECLARE(Pilot);
@@ -68,9 +68,9 @@ ASH_DECLARE(Famous); /* A tag. */
 /* Any bytes but those that start with '!'. */
 extern const ash_asset_kind skin_kind;
 
-/* ---- The rig ---- */
+/* ---- The lan ---- */
 
-enum { RIG_CLIENTS = 6, TAP_DATAGRAMS = 64 };
+enum { LAN_CLIENTS = 6, TAP_DATAGRAMS = 64 };
 
 /* Sits between a client and the link. */
 typedef struct tap {
@@ -86,10 +86,10 @@ typedef struct tap {
     ash_datagram last_sent;
 } tap;
 
-typedef struct rig rig;
+typedef struct lan lan;
 
 typedef struct guest {
-    rig *rig;
+    lan *lan;
     ash_world *world;
     ash_client *client;
     const ash_client_info *info;
@@ -99,22 +99,22 @@ typedef struct guest {
     void (*play)(struct guest *self); /* Called before each of its ticks. */
 } guest;
 
-typedef struct rig_desc {
+typedef struct lan_desc {
     ash_link_desc link;
     ash_server_desc server;
     ash_protocol protocol;
     void (*install)(ash_world *world); /* Called for every world. */
     ash_allocator allocator;           /* For the server's world. */
-} rig_desc;
+} lan_desc;
 
-struct rig {
-    rig_desc desc;
+struct lan {
+    lan_desc desc;
     ash_link *link;
     ash_address address;
     ash_world *world;
     ash_server *server;
     uint64_t now_ns;
-    guest guests[RIG_CLIENTS];
+    guest guests[LAN_CLIENTS];
     uint32_t guest_count;
 
     /* Of the last client to go. */
@@ -124,35 +124,35 @@ struct rig {
 };
 
 /* `desc` may be NULL. */
-rig *rig_create(const rig_desc *desc);
-void rig_destroy(rig *self);
+lan *lan_create(const lan_desc *desc);
+void lan_destroy(lan *self);
 
 /* Returns a world with the components above, and whatever `install` adds. */
-ash_world *rig_world(const rig *self, const ash_world_desc *desc);
+ash_world *lan_world(const lan *self, const ash_world_desc *desc);
 
 /* Adds a client that has yet to join. `desc` may be NULL; the transport and address are filled in.
  */
-guest *rig_connect(rig *self, const ash_client_desc *desc);
+guest *lan_connect(lan *self, const ash_client_desc *desc);
 
-/* Joins with the rig's protocol, unless `desc`, which may be NULL, has another. */
-void rig_join(guest *who, const ash_join_desc *desc);
+/* Joins with the lan's protocol, unless `desc`, which may be NULL, has another. */
+void lan_join(guest *who, const ash_join_desc *desc);
 
 /* Both of those, and then runs until the client is up to date. */
-guest *rig_add(rig *self);
+guest *lan_add(lan *self);
 
 /* Polls and steps everyone, a frame at a time. */
-void rig_run(rig *self, uint32_t frames);
+void lan_run(lan *self, uint32_t frames);
 
 /* Runs until every client that plays is up to date, and checks that its hash is the server's. */
-void rig_settle(rig *self);
+void lan_settle(lan *self);
 
 /* Ends the match, and checks that each client that played has finished with the server's hash. */
-void rig_finish(rig *self);
+void lan_finish(lan *self);
 
-const ash_seat *rig_seat(const guest *who);
+const ash_seat *lan_seat(const guest *who);
 
 /* Returns the client's entity for one of the server's, or null. */
-ash_entity rig_copy(const guest *who, ash_entity entity);
+ash_entity lan_copy(const guest *who, ash_entity entity);
 
 /* Counts the active entities that have the component. */
 uint32_t count_with(ash_world *world, const ash_component *component);
