@@ -95,7 +95,8 @@ static void visit_solids(const survey *search, const ash_iter *it) {
 void ash__targets_visit(ash_world *world, ash_sphere region, const ash_hit_filter *filter,
                         void (*visit)(void *user, const ash__target *target), void *user) {
     const ash__machines *self = ash__machines_require(world, NULL);
-    const survey search = {region, filter ? *filter : (ash_hit_filter){0}, visit, user};
+    const ash_hit_filter everything = {.ignored_team = 0};
+    const survey search = {region, filter ? *filter : everything, visit, user};
     if (!self) {
         return;
     }
