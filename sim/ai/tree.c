@@ -137,7 +137,7 @@ static void ready_host(ash__tree_host *host, const ash_iter *it) {
                                                         : (void *)ash_read_id(it, term->component);
         host->usable = host->usable && (host->columns[i] || term->flags & ASH_TERM_OPTIONAL);
     }
-    host->tick = host->usable ? host->type.tick : fail_without_columns;
+    host->tick[host->site] = host->usable ? host->type.tick : fail_without_columns;
 }
 
 static void tick_batch(ash__tree_run *run, ash_iter *it) {

@@ -217,7 +217,6 @@ static void lay_out(ash__tree_compiler *compiler, ash__tree_node *node) {
     compiler->memory_size += size;
 
     node->tick = node->conditions ? ash__tree_tick_guarded : node->rule->tick;
-    node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
 }
 
 /* Readies the nodes to run. In their array each comes before its children. */
@@ -253,6 +252,7 @@ static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node
     }
 
     node->variant = node->rule->variant;
+    node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
     ASH__TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
     return node->rule->prepare ? node->rule->prepare(compiler, node) : ASH_OK;
 }

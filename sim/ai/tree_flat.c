@@ -20,6 +20,8 @@ enum { EXIT = ASH_MAX_TREE_NODES + 1 };
 
 struct ash__tree_step {
     const ash__tree_node *node;
+    const ash__tree_host *leaf; /* These two are the node's, kept closer to hand. */
+    uint32_t status;
     const shortcut *shortcuts;
     uint32_t next[ASH_TREE_FAILURE + 1]; /* By result. */
 };
@@ -44,6 +46,16 @@ static ASH__HOT uint32_t resume(const shortcut *shortcuts, uint32_t at) {
     return at;
 }
 
+static ASH__HOT ash_tree_result tick_step(ash__tree_run *run, const struct ash__tree_step *step,
+                                          uint8_t *memory, bool starting) {
+    if (!step->leaf) {
+        return ash__tree_pass(run, step->node, memory);
+    }
+
+    ash__tree_aim_call(run, step->node, step->leaf, starting);
+    return ash__tree_dispatch(&run->call, step->leaf);
+}
+
 static ash_tree_result tick_region(ash__tree_run *run, const ash__tree_node *region,
                                    uint8_t *memory) {
     const struct ash__tree_step *steps = region->steps;
@@ -54,10 +66,21 @@ static ash_tree_result tick_region(ash__tree_run *run, const ash__tree_node *reg
 
     while (next < EXIT) {
         at = resume(shortcuts, next);
-        const ash__tree_node *node = steps[at].node;
-        const ash_tree_result result = ash__tree_enter(run, node, memory);
-        memory[node->status] = result == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_IDLE;
-        next = steps[at].next[result];
+        const struct ash__tree_step *step = &steps[at];
+        const ash_tree_result result = tick_step(run, step, memory, at != running);
+
+        /* Branches, and not an index, so that the processor can guess and run ahead. */
+        if (result == ASH_TREE_SUCCESS) {
+            next = step->next[ASH_TREE_SUCCESS];
+        } else if (result == ASH_TREE_FAILURE) {
+            next = step->next[ASH_TREE_FAILURE];
+        } else {
+            memory[step->status] = (uint8_t)ash__tree_checked(run, step->node, result);
+            next = EXIT + ASH_TREE_RUNNING;
+        }
+        if (at == running && next != EXIT + ASH_TREE_RUNNING) {
+            memory[step->status] = ASH_TREE_IDLE;
+        }
 
         /* at < running < next, in one comparison. */
         if (running - at - 1 < next - at - 1) {
@@ -113,6 +136,8 @@ static ash_status lay_steps(ash__tree_compiler *compiler, struct ash__tree_step 
         const uint32_t after = at + (child->melted ? child->step_count : 1);
         struct ash__tree_step step = *node_step;
         step.node = child;
+        step.leaf = child->leaf;
+        step.status = child->status;
 
         if (flow & ASH__FLOW_MAPS) {
             step.next[ASH_TREE_SUCCESS] = node_step->next[ash__tree_map(node, ASH_TREE_SUCCESS)];

@@ -154,13 +154,19 @@ extern const ash__tree_rule ash__tree_actions[];
 /* By ash_tree_kind: the rules that call the host. */
 extern const ash__tree_rule ash__tree_host_rules[];
 
+enum { ASH__TREE_SITES = 32 };
+
 /* A type that the host added, readied for the batch of agents that is being ticked. */
 typedef struct ash__tree_host {
-    ash_tree_result (*tick)(const ash_tree_call *call);
     void *columns[ASH_MAX_TREE_TERMS];
     bool usable;
+    uint32_t site;
+    ash_tree_result (*tick[ASH__TREE_SITES])(const ash_tree_call *call); /* Only [site] is set. */
     ash_tree_type type;
 } ash__tree_host;
+
+/* Calls the type's function. */
+ash_tree_result ash__tree_dispatch(const ash_tree_call *call, const ash__tree_host *host);
 
 /* What one port of one node was given. */
 typedef struct ash__tree_operand {
@@ -343,16 +349,20 @@ static ASH__HOT void ash__tree_aim_call(ash__tree_run *run, const ash__tree_node
     run->call.starting = starting;
 }
 
-static ASH__HOT ash_tree_result ash__tree_call_host(ash__tree_run *run, const ash__tree_node *node,
-                                                    const ash__tree_host *host,
-                                                    const uint8_t *memory) {
-    ash__tree_aim_call(run, node, host, memory[node->status] != ASH_TREE_RUNNING);
-
-    const ash_tree_result result = host->tick(&run->call);
+/* Returns what a host's node gave, if that is a result which it may give. */
+static ASH__HOT ash_tree_result ash__tree_checked(ash__tree_run *run, const ash__tree_node *node,
+                                                  ash_tree_result result) {
     if ((uint32_t)result - ASH_TREE_RUNNING >= (uint32_t)ASH_TREE_FAILURE + node->may_skip) {
         return ash__tree_fault(run, node, "returned %d, which it may not", (int)result);
     }
     return result;
+}
+
+static ASH__HOT ash_tree_result ash__tree_call_host(ash__tree_run *run, const ash__tree_node *node,
+                                                    const ash__tree_host *host,
+                                                    const uint8_t *memory) {
+    ash__tree_aim_call(run, node, host, memory[node->status] != ASH_TREE_RUNNING);
+    return ash__tree_checked(run, node, ash__tree_dispatch(&run->call, host));
 }
 
 /* Ticks a node, and leaves its status for the caller to store. */

@@ -100,6 +100,18 @@ void ash__tree_halt(ash__tree_run *run, const ash__tree_node *node, uint8_t *mem
 
 /* ---- The host's nodes ---- */
 
+/* One call instruction with many targets is mispredicted nearly always on a processor that is
+ * hardened against Spectre, and that was most of a tick. So each type has an instruction of its
+ * own, reached by plain branches. The differing indices keep a compiler from merging them. */
+#define SITES_2(first) (host->site & 1 ? host->tick[(first) + 1](call) : host->tick[first](call))
+#define SITES_4(first) (host->site & 2 ? SITES_2((first) + 2) : SITES_2(first))
+#define SITES_8(first) (host->site & 4 ? SITES_4((first) + 4) : SITES_4(first))
+#define SITES_16(first) (host->site & 8 ? SITES_8((first) + 8) : SITES_8(first))
+
+ash_tree_result ash__tree_dispatch(const ash_tree_call *call, const ash__tree_host *host) {
+    return host->site & 16 ? SITES_16(16) : SITES_16(0);
+}
+
 static ash_tree_result tick_host(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
     const ash_tree_result result = ash__tree_call_host(run, node, node->host, memory);
     if (ash__tree_finished(result)) {

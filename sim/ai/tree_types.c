@@ -174,6 +174,7 @@ static ash_status add_host(ash_world *world, ash__trees *trees, const ash_tree_t
     trees->query = query;
     trees->agents = agents;
     host->type = *type;
+    host->site = trees->hosts.count % ASH__TREE_SITES;
     trees->hosts.items[trees->hosts.count++] = host;
     return ASH_OK;
 }
