@@ -9,8 +9,9 @@ page: $(PAGE_SOURCE)
 
 $(PAGE_SOURCE): tools/embed.sh tools/web $(PAGE_FILES)
 	@mkdir -p $(@D)
-	@sh tools/embed.sh $(PAGE_FILES) | sed 's|tools/embedded.h|net/inspect/inspect.h|; \
-		s|embedded_file embedded_files|ash_page_file ash_viewer_page|; s|"tools/web/|"|' >$@
+	@sh tools/embed.sh $(PAGE_FILES) | sed -e 's|tools/embedded.h|net/inspect/inspect.h|' \
+		-e 's|embedded_file embedded_files|ash_page_file ash_viewer_page|' \
+		-e 's|"tools/web/|"|' >$@
 
 $(BUILD)/obj/viewer_page.o: $(PAGE_SOURCE) net/inspect/inspect.h
 	@mkdir -p $(@D)
