@@ -203,3 +203,25 @@ void ash__free_unmarked_assets(ash__store *store) {
         }
     }
 }
+
+static int compare_assets(const void *first, const void *second) {
+    const uint64_t a = (*(ash__asset *const *)first)->id.bits;
+    const uint64_t b = (*(ash__asset *const *)second)->id.bits;
+    return (a > b) - (a < b);
+}
+
+bool ash__list_marked_assets(ash__store *store) {
+    store->marked_assets.count = 0;
+
+    for (uint32_t i = 0; i < store->assets.capacity; i++) {
+        ash__asset *asset = store->assets.slots[i].value;
+        if (asset && asset->marked &&
+            !ash__list_push(ash__allocator(store), &store->marked_assets, asset)) {
+            return false;
+        }
+    }
+
+    ash__sort(store->marked_assets.items, store->marked_assets.count, sizeof(ash__asset *),
+              compare_assets);
+    return true;
+}

@@ -27,11 +27,6 @@ void ash__heap_destroy(ash__type *type, const ash_allocator *allocator) {
     }
 }
 
-void ash__heap_clear(ash__heap *heap) {
-    ash__sheet_resize(&heap->elements, 0);
-    ash__sheet_resize(&heap->free_blocks, 0);
-}
-
 uint32_t ash__span_capacity(uint32_t length) {
     uint32_t capacity = length ? SMALLEST_BLOCK : 0;
     while (capacity < length) {

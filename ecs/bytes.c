@@ -78,6 +78,18 @@ void ash__put_u64(ash_bytes *bytes, uint64_t value) {
     ash__put(bytes, &value, sizeof value);
 }
 
+ash_status ash__drain(ash_bytes *bytes, ash_sink sink, ash_error *err) {
+    const size_t size = bytes->size;
+    bytes->size = 0;
+
+    if (!bytes->failed && (size == 0 || sink.put(sink.user, bytes->data, size))) {
+        return ASH_OK;
+    }
+    return bytes->failed || sink.put == put_in_bytes
+               ? ash__no_memory(err)
+               : ash__fail(err, ASH_IO, "the output could not be written");
+}
+
 void ash__put_format(ash_bytes *bytes, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

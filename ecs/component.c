@@ -27,19 +27,6 @@ ash__column ash__column_of_type(ash__type *type) {
                          .type = type};
 }
 
-static bool same_layout(const ash_component *first, const ash_component *second) {
-    bool same = first->size == second->size && first->align == second->align &&
-                first->flags == second->flags && first->field_count == second->field_count;
-
-    for (uint32_t i = 0; same && i < first->field_count; i++) {
-        const ash_field *a = &first->fields[i];
-        const ash_field *b = &second->fields[i];
-        same = a->type == b->type && a->offset == b->offset && a->size == b->size &&
-               strcmp(a->name, b->name) == 0;
-    }
-    return same;
-}
-
 static void study_fields(ash__type *type) {
     const ash_component *component = type->component;
     bool exact = true;
@@ -144,7 +131,7 @@ ash_status ash_register(ash_world *world, const ash_component *component, ash_er
     ASH__TRY(ash__check_component(component, err));
 
     ash__type *type = ash__type_named(store, component->name);
-    if (type && !same_layout(type->component, component)) {
+    if (type && !ash__same_layout(type->component, component)) {
         return ash__fail(err, ASH_INVALID, "two different components are named %s",
                          component->name);
     }

@@ -119,3 +119,46 @@ ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent)
     drop_family_if_alone(store, child);
     return ASH_OK;
 }
+
+/* Returns how many children lead back to the parent and to each other, or 0 if any does not. */
+static uint32_t count_sound_children(const ash__store *store, ash_entity parent, ash_entity first) {
+    uint32_t count = 0;
+
+    for (ash_entity previous = ASH_NO_ENTITY, child = first; child.bits; count++) {
+        const ash_family *family = ash__family_of(store, child);
+        if (!family || family->parent.bits != parent.bits ||
+            family->previous_sibling.bits != previous.bits) {
+            return 0;
+        }
+        previous = child;
+        child = family->next_sibling;
+    }
+    return count;
+}
+
+bool ash__families_are_sound(const ash__store *store) {
+    const ash__sheet *members = &store->family->set.sheet;
+    const ash_family *families = (const void *)members->columns[ASH__VALUE_COLUMN].data;
+
+    for (uint32_t row = 0; row < members->count; row++) {
+        const ash_family *family = &families[row];
+        const bool is_sound_root = family->first_child.bits && !family->next_sibling.bits &&
+                                   !family->previous_sibling.bits;
+        if ((!family->parent.bits && !is_sound_root) ||
+            (family->first_child.bits &&
+             !count_sound_children(store, ash__entities(members)[row], family->first_child))) {
+            return false;
+        }
+    }
+
+    /* Whatever no root reaches is on a cycle, or missing from its parent's children. */
+    uint32_t reached = 0;
+    for (uint32_t row = 0; row < members->count; row++) {
+        const ash_entity root =
+            families[row].parent.bits ? ASH_NO_ENTITY : ash__entities(members)[row];
+        for (ash_entity next = root; next.bits; next = ash__next_descendant(store, root, next)) {
+            reached++;
+        }
+    }
+    return reached == members->count;
+}

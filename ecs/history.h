@@ -67,7 +67,8 @@ static inline size_t ash__run_bytes(const ash__column *column, ash__run rows) {
 void ash__rebuild_caches(ash__store *store, uint64_t since);
 
 /* After the entities have been replaced: unlinks the host objects of those that are gone, and
- * links again those that checkpoint `number` brought back. Reserve first. */
+ * links again those that checkpoint `number` brought back. After a load, that is 0, and
+ * every entity counts as gone. Reserve first. */
 bool ash__reserve_relinking(ash__store *store);
 void ash__relink(ash__store *store, uint64_t number);
 

@@ -403,10 +403,10 @@ void ash__tell_listeners(ash__store *store) {
         /* Only a command can unlink more, and what is left is waiting for a checkpoint to go. */
         links_may_be_due = world->commands.size > 0;
         world->deferrals = 0;
-        ash__apply_queue(world);
-    }
-
-    if (store->probe) {
-        store->probe(store, "(listeners)", store->probe_user);
+        if (world->commands.size > 0) {
+            ash__begin_running(store, "(listeners' commands)");
+            ash__apply_queue(world);
+            ash__end_running(store);
+        }
     }
 }

@@ -117,3 +117,16 @@ ash_status ash__check_component(const ash_component *component, ash_error *err) 
     }
     return check_gap(component, covered, component->size, err);
 }
+
+bool ash__same_layout(const ash_component *first, const ash_component *second) {
+    bool same = first->size == second->size && first->align == second->align &&
+                first->flags == second->flags && first->field_count == second->field_count;
+
+    for (uint32_t i = 0; same && i < first->field_count; i++) {
+        const ash_field *a = &first->fields[i];
+        const ash_field *b = &second->fields[i];
+        same = a->type == b->type && a->offset == b->offset && a->size == b->size &&
+               strcmp(a->name, b->name) == 0;
+    }
+    return same;
+}

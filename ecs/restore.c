@@ -71,11 +71,6 @@ static bool reserve_report(ash__store *store, uint32_t target) {
            ash__list_reserve(ash__allocator(store), &history->revived, most);
 }
 
-static ash_entity living_handle(uint64_t record, uint32_t index) {
-    const bool lives = ash__record_table(record) != ASH__DEAD_TABLE;
-    return (ash_entity){lives ? ash__handle(ash__record_generation(record), index) : 0};
-}
-
 static void fill_report(ash__store *store, ash_restore_report *report) {
     ash__history *history = store->history;
     const ash__sheet *index = &store->index;
@@ -85,8 +80,8 @@ static void fill_report(ash__store *store, ash_restore_report *report) {
     for (ash__run run = {0, 0};
          ash__next_changed(index, index->columns, history->shadowed_at, index->count, &run);) {
         for (uint32_t i = run.first; i < run.end; i++) {
-            const ash_entity now = living_handle(ash__records(store)[i], i);
-            const ash_entity then = living_handle(i < index->shadow_count ? shadow[i] : 0, i);
+            const ash_entity now = ash__living_handle(ash__records(store)[i], i);
+            const ash_entity then = ash__living_handle(i < index->shadow_count ? shadow[i] : 0, i);
 
             if (now.bits && now.bits != then.bits) {
                 history->removed.items[report->removed_count++] = now;
@@ -162,7 +157,8 @@ bool ash__reserve_relinking(ash__store *store) {
 static void relink_type(ash__store *store, ash__type *type, uint64_t number) {
     ash__set *set = &type->set;
     for (uint32_t row = set->sheet.count; row-- > 0;) {
-        if (number == 0 || !ash_alive(&store->main, ash__entities(&set->sheet)[row])) {
+        const ash_entity entity = ash__entities(&set->sheet)[row];
+        if (number == 0 ? entity.bits != ASH_WORLD.bits : !ash_alive(&store->main, entity)) {
             ash__drop_sparse(type, row, 0);
         }
     }

@@ -42,6 +42,12 @@ static inline uint64_t ash__handle(uint32_t generation, uint32_t index) {
     return (uint64_t)generation << 32 | index;
 }
 
+/* Returns null for a free slot. */
+static inline ash_entity ash__living_handle(uint64_t record, uint32_t index) {
+    const bool lives = ash__record_table(record) != ASH__DEAD_TABLE;
+    return (ash_entity){lives ? ash__handle(ash__record_generation(record), index) : 0};
+}
+
 /* ---- The rest of the state ---- */
 
 /* Small enough to be copied and hashed whole. It has no padding. */
@@ -195,8 +201,8 @@ struct ash__store {
     bool broken;
     uint64_t unspent_time; /* In nanoseconds times the tick rate. */
 
-    /* Called after each system and after the listeners, for the sync test. */
-    void (*probe)(ash__store *store, const char *name, void *user);
+    /* Called before and after each system and listener, for the sync test. */
+    void (*probe)(void *user, bool after);
     void *probe_user;
 
     uint64_t hash;
@@ -214,6 +220,7 @@ struct ash__store {
     ASH__LIST(uint32_t) scratch_rows;
     ASH__LIST(ash__stretch) stretches;
     ASH__LIST(ash_world *) pieces;
+    ASH__LIST(ash__asset *) marked_assets;
 
     ash_world main;
 };
@@ -386,6 +393,9 @@ void ash__leave_parent(ash__store *store, ash_entity child);
 /* Steps through `root` and its descendants, and returns null after the last. */
 ash_entity ash__next_descendant(const ash__store *store, ash_entity root, ash_entity current);
 
+/* For links that came from a file. */
+bool ash__families_are_sound(const ash__store *store);
+
 /* ---- group.c and reset.c ---- */
 
 bool ash__reserve_groups(ash__store *store, uint32_t count);
@@ -483,6 +493,9 @@ static inline bool ash__role_runs(const ash__store *store, ash_role role) {
 static inline void ash__begin_running(ash__store *store, const char *name) {
     store->running = name;
     store->lending++;
+    if (store->probe) {
+        store->probe(store->probe_user, false);
+    }
     if (store->timing.begin && !store->rehearsing) {
         store->timing.begin(store->timing.user, name);
     }
@@ -491,6 +504,9 @@ static inline void ash__begin_running(ash__store *store, const char *name) {
 static inline void ash__end_running(ash__store *store) {
     if (store->timing.end && !store->rehearsing) {
         store->timing.end(store->timing.user, store->running);
+    }
+    if (store->probe) {
+        store->probe(store->probe_user, true);
     }
     store->running = NULL;
 }
@@ -515,6 +531,9 @@ void ash__mark_assets_in(ash__store *store, const ash__type *type, const void *v
 /* Marks those that the state names. */
 void ash__mark_named_assets(ash__store *store);
 void ash__free_unmarked_assets(ash__store *store);
+
+/* Fills store->marked_assets, by id. */
+bool ash__list_marked_assets(ash__store *store);
 
 /* ---- event.c ---- */
 

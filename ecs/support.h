@@ -183,6 +183,9 @@ void ash__put_u16(ash_bytes *bytes, uint16_t value);
 void ash__put_u32(ash_bytes *bytes, uint32_t value);
 void ash__put_u64(ash_bytes *bytes, uint64_t value);
 
+/* Gives all the bytes to the sink, and empties them. */
+ash_status ash__drain(ash_bytes *bytes, ash_sink sink, ash_error *err);
+
 /* Appends formatted text, with no NUL. Floats go through ash__put_json_number instead. */
 void ash__put_format(ash_bytes *bytes, const char *format, ...) ASH__PRINTF(2, 3);
 

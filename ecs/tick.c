@@ -54,10 +54,6 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
         ash__apply_queue(world);
     }
     ash__end_running(store);
-
-    if (store->probe) {
-        store->probe(store, desc->name, store->probe_user);
-    }
 }
 
 /* Runs the schedule from `next` to the end of a phase, and returns where it stopped. */

@@ -106,6 +106,7 @@ struct ash__type {
 };
 
 ash_status ash__check_component(const ash_component *component, ash_error *err);
+bool ash__same_layout(const ash_component *first, const ash_component *second);
 ash__type *ash__type_named(const ash__store *store, const char *name);
 ash__column ash__column_of_type(ash__type *type);
 
@@ -115,9 +116,10 @@ void ash__types_release(ash__store *store);
 
 /* ---- value.c: values as reflection sees them ---- */
 
-/* Writes the fields one after another, packed_size bytes in all, with no padding, nothing after a
+/* Writes the fields one after another, packed_size bytes a value, with no padding, nothing after a
  * NUL, and one kind of NaN. Equal state gives equal bytes. */
-void ash__pack_value(const ash_component *component, const void *value, unsigned char *packed);
+void ash__pack_values(const ash__type *type, const void *values, size_t count,
+                      unsigned char *packed);
 
 /* The hash of the packed values. It needs no memory, however large they are. */
 uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *values, size_t count);
@@ -128,6 +130,9 @@ void ash__visit_handles(const ash_component *component, ash_field_type type, siz
 
 /* Makes bytes from outside a valid value of the field: a bool holds only 0 or 1. */
 void ash__sanitize_field(const ash_field *field, unsigned char *bytes);
+
+/* Reads an integer or a handle. A signed one is extended to 64 bits. */
+uint64_t ash__load_integer(ash_field_type type, const void *bytes);
 
 /* ---- buffer.c ---- */
 
@@ -143,7 +148,6 @@ static inline void *ash__span_elements(const ash__type *type, const ash__span *s
 
 bool ash__heap_create(ash__type *type, ash__book *book);
 void ash__heap_destroy(ash__type *type, const ash_allocator *allocator);
-void ash__heap_clear(ash__heap *heap);
 
 /* The elements of heap that a buffer of this length takes. */
 uint32_t ash__span_capacity(uint32_t length);

@@ -42,7 +42,7 @@ static ASH__HOT void pack_bytes(ash_field_type type, const unsigned char *from, 
     }
 }
 
-void ash__pack_value(const ash_component *component, const void *value, unsigned char *packed) {
+static void pack_value(const ash_component *component, const void *value, unsigned char *packed) {
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
         pack_bytes(field->type, (const unsigned char *)value + field->offset, field->size, packed);
@@ -86,6 +86,23 @@ static bool holds_nan(const unsigned char *floats, size_t size) {
     return carries & UINT64_C(0x8000000080000000);
 }
 
+static bool is_packed_already(const ash__type *type, const void *values, size_t count) {
+    return type->packed || (type->only_floats && !holds_nan(values, count * type->size));
+}
+
+void ash__pack_values(const ash__type *type, const void *values, size_t count,
+                      unsigned char *packed) {
+    if (count > 0 && is_packed_already(type, values, count)) {
+        memcpy(packed, values, count * type->size);
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        pack_value(type->component, (const unsigned char *)values + i * type->size,
+                   packed + i * type->packed_size);
+    }
+}
+
 uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *values, size_t count) {
     const unsigned char *next = values;
     uint64_t hash = seed;
@@ -103,14 +120,11 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
         const size_t taken = ASH__MIN(count, per_chunk);
         const size_t size = taken * type->packed_size;
 
-        if (type->packed || (type->only_floats && !holds_nan(next, size))) {
+        if (is_packed_already(type, next, taken)) {
             hash = ash__hash_bytes(hash, next, size);
         } else {
             unsigned char chunk[PACK_CHUNK_BYTES];
-            for (size_t i = 0; i < taken; i++) {
-                ash__pack_value(type->component, next + i * type->size,
-                                chunk + i * type->packed_size);
-            }
+            ash__pack_values(type, next, taken, chunk);
             hash = ash__hash_bytes(hash, chunk, size);
         }
 
@@ -137,4 +151,13 @@ void ash__sanitize_field(const ash_field *field, unsigned char *bytes) {
     for (uint32_t i = 0; field->type == ASH_BOOL && i < field->size; i++) {
         bytes[i] = bytes[i] != 0;
     }
+}
+
+uint64_t ash__load_integer(ash_field_type type, const void *bytes) {
+    const uint32_t size = ash_field_type_size(type);
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, size);
+
+    const bool extends = type == ASH_I8 || type == ASH_I16 || type == ASH_I32;
+    return extends && bits >> (size * 8 - 1) ? bits | UINT64_MAX << size * 8 : bits;
 }

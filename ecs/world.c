@@ -170,6 +170,7 @@ static void release_lists(ash__store *store) {
     ash__list_release(allocator, &store->scratch_spawns);
     ash__list_release(allocator, &store->scratch_rows);
     ash__list_release(allocator, &store->stretches);
+    ash__list_release(allocator, &store->marked_assets);
     ash__map_release(allocator, &store->assets);
     ash_bytes_release(&store->input_values);
     ash_bytes_release(&store->main.commands);

@@ -1,0 +1,292 @@
+/* migrate.c: reading the parts that saves and recordings share, and turning values as they were
+ * saved into values as they are now. */
+#include "format.h"
+
+static const char *file_name(const ash__file *file) {
+    return file->desc->name ? file->desc->name : "data";
+}
+
+void ash__describe_file(const ash__file *file, const char *format, ...) {
+    ash_error cause;
+    va_list arguments;
+    va_start(arguments, format);
+    ash__describe_list(&cause, ASH_BAD_DATA, format, arguments);
+    va_end(arguments);
+
+    ash__describe(file->err, ASH_BAD_DATA, "%s: offset %llu: %s", file_name(file),
+                  (unsigned long long)file->reader.at, cause.message);
+}
+
+void ash__report_skip(const ash__file *file, const char *format, ...) {
+    if (file->desc->on_skip) {
+        ash_error note;
+        va_list arguments;
+        va_start(arguments, format);
+        ash__describe_list(&note, ASH_OK, format, arguments);
+        va_end(arguments);
+
+        ash__describe(&note, ASH_OK, "%s: %s", file_name(file), note.message);
+        file->desc->on_skip(file->desc->user, note.message);
+    }
+}
+
+ash_status ash__take_count(ash__file *file, size_t least_size, const char *what, uint32_t *count) {
+    *count = ash__take_u32(&file->reader);
+    if (file->reader.failed || *count > (file->reader.size - file->reader.at) / least_size) {
+        return ash__bad_file(file, "there is no room for %u %s", (unsigned)*count, what);
+    }
+    return ASH_OK;
+}
+
+ash_status ash__take_text(ash__file *file, char *text, size_t capacity) {
+    uint32_t length;
+    ASH__TRY(ash__take_count(file, 1, "bytes of text", &length));
+
+    const size_t kept = ASH__MIN(length, capacity - 1);
+    memcpy(text, ash__take(&file->reader, length), kept);
+    text[kept] = '\0';
+    return ASH_OK;
+}
+
+static const void *take_block(ash__reader *reader, size_t *size) {
+    const uint64_t length = ash__take_u64(reader);
+    *size = (size_t)ASH__MIN(length, SIZE_MAX);
+    return ash__take(reader, *size);
+}
+
+ash_status ash__take_asset(ash__file *file, ash_world *world) {
+    char kind[ASH_MAX_NAME + 1];
+    char name[256];
+    ASH__TRY(ash__take_text(file, kind, sizeof kind));
+    ASH__TRY(ash__take_text(file, name, sizeof name));
+
+    ash_asset_desc source = {.name = name};
+    source.options = take_block(&file->reader, &source.options_size);
+    source.data = take_block(&file->reader, &source.size);
+    if (file->reader.failed) {
+        return ash__bad_file(file, "the asset %s runs past the end", name);
+    }
+    if (!world) {
+        return ASH_OK;
+    }
+
+    ash_error cause;
+    source.kind = ash_asset_kind_find(world, kind, &cause);
+    if (source.kind && ash_asset_load(world, &source, &cause).bits) {
+        return ASH_OK;
+    }
+    return cause.status == ASH_NO_MEMORY ? ash__no_memory(file->err)
+                                         : ash__bad_file(file, "%s", cause.message);
+}
+
+/* ---- Layouts ---- */
+
+static bool is_integer(ash_field_type type) {
+    return type >= ASH_BOOL && type <= ASH_U64;
+}
+
+static bool is_signed(ash_field_type type) {
+    return type == ASH_I8 || type == ASH_I16 || type == ASH_I32 || type == ASH_I64;
+}
+
+/* Whether every value of one type is also a value of the other. */
+static bool widens(ash_field_type from, ash_field_type to) {
+    const bool is_wider = ash_field_type_size(to) > ash_field_type_size(from);
+    if (to == ASH_F32 || to == ASH_F64) {
+        return is_wider && (is_integer(from) || from == ASH_F32);
+    }
+    return is_integer(from) && is_integer(to) && (is_wider || from == ASH_BOOL) &&
+           (is_signed(to) || !is_signed(from));
+}
+
+/* A field that took the name by being renamed comes before one that is new under that name. */
+static const ash_field *field_for(const ash_component *component, const char *saved_name,
+                                  bool by_old_names) {
+    for (uint32_t i = 0; by_old_names && i < component->field_count; i++) {
+        if (component->fields[i].was && strcmp(component->fields[i].was, saved_name) == 0) {
+            return &component->fields[i];
+        }
+    }
+    return ash_field_find(component, saved_name, NULL);
+}
+
+static ash_status take_field(ash__file *file, ash__saved_field *field, char *name) {
+    ASH__TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
+    field->type = (ash_field_type)ash__take_u8(&file->reader);
+    field->size = ash__take_u32(&file->reader);
+
+    const uint32_t unit = ash_field_type_size(field->type);
+    if (unit == 0 || field->size == 0 || field->size % unit ||
+        field->size > ASH_MAX_COMPONENT_SIZE) {
+        return ash__bad_file(file, "the field %s has an impossible type or size", name);
+    }
+    return ASH_OK;
+}
+
+/* Old names apply unless the save already has a new one, which shows that it came after. */
+static bool predates_renames(ash__file file, const ash__layout *layout) {
+    const ash_component *component = layout->type->component;
+    bool renames = false;
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        renames |=
+            component->fields[i].was && ash_field_find(component, component->fields[i].was, NULL);
+    }
+
+    file.err = NULL;
+    for (uint32_t i = 0; renames && i < layout->field_count; i++) {
+        ash__saved_field field;
+        char name[ASH_MAX_NAME + 1];
+        const ash_field *now = take_field(&file, &field, name) == ASH_OK
+                                   ? ash_field_find(component, name, NULL)
+                                   : NULL;
+        if (now && now->was && ash_field_find(component, now->was, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ash_status match_field(ash__file *file, const ash_component *component, const char *name,
+                              bool by_old_names, ash__saved_field *field) {
+    const ash_field *target = field->target = field_for(component, name, by_old_names);
+    if (!target) {
+        ash__report_skip(file, "skipped %s.%s, a field that is gone", component->name, name);
+    } else if (field->type != target->type && !widens(field->type, target->type)) {
+        return ash__bad_file(file, "%s.%s has changed to a type that cannot hold every saved value",
+                             component->name, target->name);
+    } else if (field->size / ash_field_type_size(field->type) >
+               target->size / ash_field_type_size(target->type)) {
+        ash__report_skip(file, "skipped the end of %s.%s, which is shorter now", component->name,
+                         name);
+    }
+    return ASH_OK;
+}
+
+static ash_status take_fields(ash__file *file, ash__layout *layout) {
+    const ash__type *type = layout->type;
+    const bool by_old_names = type && predates_renames(*file, layout);
+    layout->is_identical = type && type->packed_size == type->size;
+
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        ash__saved_field *field = &layout->fields[i];
+        char name[ASH_MAX_NAME + 1];
+        ASH__TRY(take_field(file, field, name));
+        if (type) {
+            ASH__TRY(match_field(file, type->component, name, by_old_names, field));
+        }
+
+        const ash_field *target = field->target;
+        layout->is_identical &= target && target->type == field->type &&
+                                target->size == field->size &&
+                                target->offset == layout->packed_size && field->type != ASH_BOOL;
+        layout->packed_size += field->size;
+        if (layout->packed_size > ASH_MAX_COMPONENT_SIZE) {
+            return ash__bad_file(file, "a component is larger than %d bytes",
+                                 ASH_MAX_COMPONENT_SIZE);
+        }
+    }
+
+    layout->is_identical &= type && layout->packed_size == type->size;
+    return ASH_OK;
+}
+
+ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts) {
+    char name[ASH_MAX_NAME + 1];
+    ASH__TRY(ash__take_text(file, name, sizeof name));
+
+    ash__layout layout = {.type = ash__type_named(store, name)};
+    layout.is_buffer = ash__take_u8(&file->reader);
+    ASH__TRY(ash__take_count(file, 9, "fields", &layout.field_count));
+
+    if (!layout.type || layout.type->set.sheet.local) {
+        ash__report_skip(file, "skipped %s, a component that is gone", name);
+        layout.type = NULL;
+    } else if (layout.type->buffer != layout.is_buffer) {
+        return ash__bad_file(file, "%s has changed between a buffer and a single value", name);
+    }
+    if (layout.is_buffer && layout.field_count == 0) {
+        return ash__bad_file(file, "the buffer %s has no fields", name);
+    }
+
+    layout.fields = ash__obtain(ash__allocator(store), layout.field_count, sizeof *layout.fields);
+    if (!layout.fields || !ash__list_push(ash__allocator(store), layouts, layout)) {
+        ash__release(ash__allocator(store), layout.fields, layout.field_count,
+                     sizeof *layout.fields);
+        return ash__no_memory(file->err);
+    }
+    return take_fields(file, &layouts->items[layouts->count - 1]);
+}
+
+void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts) {
+    for (uint32_t i = 0; i < layouts->count; i++) {
+        const ash__layout *layout = &layouts->items[i];
+        ash__release(allocator, layout->fields, layout->field_count, sizeof *layout->fields);
+    }
+    ash__list_release(allocator, layouts);
+}
+
+/* ---- Values ---- */
+
+static void widen(ash_field_type from, const unsigned char *saved, ash_field_type to,
+                  unsigned char *value) {
+    float single = 0;
+    const uint64_t bits = from == ASH_F32 ? 0 : ash__load_integer(from, saved);
+    if (from == ASH_F32) {
+        memcpy(&single, saved, sizeof single);
+    }
+
+    const double real = from == ASH_F32 ? (double)single : (double)(int64_t)bits;
+    if (to == ASH_F64) {
+        memcpy(value, &real, sizeof real);
+    } else if (to == ASH_F32) {
+        single = (float)real;
+        memcpy(value, &single, sizeof single);
+    } else {
+        memcpy(value, &bits, ash_field_type_size(to));
+    }
+}
+
+static void unpack_field(const ash__saved_field *field, const unsigned char *saved,
+                         unsigned char *value) {
+    const ash_field *target = field->target;
+
+    if (field->type != target->type) {
+        const uint32_t from_unit = ash_field_type_size(field->type);
+        const uint32_t to_unit = ash_field_type_size(target->type);
+        for (uint32_t i = 0; i < field->size / from_unit && i < target->size / to_unit; i++) {
+            widen(field->type, saved + i * from_unit, target->type, value + i * to_unit);
+        }
+        return;
+    }
+
+    memcpy(value, saved, ASH__MIN(field->size, target->size));
+    if (field->type == ASH_TEXT && field->size != target->size) {
+        value[ASH__MIN(field->size, target->size - 1)] = '\0';
+    }
+    ash__sanitize_field(target, value);
+}
+
+void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, size_t count,
+                        void *values) {
+    const ash__type *type = layout->type;
+    if (count == 0 || type->size == 0) {
+        return;
+    }
+    if (layout->is_identical) {
+        memcpy(values, packed, count * type->size);
+        return;
+    }
+
+    ash__fill(values, type->initial, type->size, (uint32_t)count);
+    for (size_t row = 0; row < count; row++) {
+        unsigned char *value = (unsigned char *)values + row * type->size;
+
+        for (uint32_t i = 0; i < layout->field_count; i++) {
+            const ash__saved_field *field = &layout->fields[i];
+            if (field->target) {
+                unpack_field(field, packed, value + field->target->offset);
+            }
+            packed += field->size;
+        }
+    }
+}

@@ -1,0 +1,345 @@
+/* replay.c: reading and playing recordings. */
+#include "format.h"
+
+typedef struct recorded {
+    uint8_t kind;
+    size_t start; /* Of the content. */
+    size_t end;
+} recorded;
+
+typedef struct key_frame {
+    recorded record;
+    uint64_t tick;
+    uint64_t hash;
+} key_frame;
+
+typedef ASH__LIST(recorded) recorded_list;
+
+struct ash_replay {
+    ash_world *world; /* NULL when the file is only being inspected. */
+    ash_load_desc source;
+    ash_file_info info;
+
+    /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
+    ASH__LIST(key_frame) frames;
+    recorded_list ticks;
+    recorded_list assets;
+    ash__layout_list layouts;
+    ash_bytes value;
+};
+
+static ash__file open_record(const ash_replay *replay, recorded record, ash_error *err) {
+    return (ash__file){
+        {replay->source.data, record.end, record.start, false}, &replay->source, err};
+}
+
+/* Gives ASH_NOT_FOUND where the file ends before the record does. */
+static ash_status take_record(ash__file *file, recorded *record) {
+    ash__reader *reader = &file->reader;
+    const size_t head_at = reader->at;
+
+    record->kind = ash__take_u8(reader);
+    const uint64_t size = ash__take_u64(reader);
+    const uint32_t check = ash__take_u32(reader);
+    if (reader->failed) {
+        return ASH_NOT_FOUND;
+    }
+    if (check != (uint32_t)ash__hash_bytes(0, reader->data + head_at, 1 + sizeof size)) {
+        reader->at = head_at;
+        return ash__bad_file(file, "the recording is damaged: a record's head is malformed");
+    }
+
+    record->start = reader->at;
+    const unsigned char *content = ash__take(reader, (size_t)ASH__MIN(size, SIZE_MAX));
+    record->end = reader->at;
+    const uint64_t checksum = ash__take_u64(reader);
+    if (reader->failed) {
+        return ASH_NOT_FOUND;
+    }
+    if (checksum != ash__hash_bytes(0, content, (size_t)size)) {
+        reader->at = head_at;
+        return ash__bad_file(file, "the recording is damaged: a record's checksum does not match");
+    }
+    return ASH_OK;
+}
+
+static ash_status index_frame(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
+    ash__file file = open_record(replay, record, err);
+    const uint64_t hash = ash__take_u64(&file.reader);
+    ash_file_info saved;
+    ASH__TRY(ash__open_save(&file, &saved));
+
+    /* A frame from outside the timeline, as after a load, starts a new one. */
+    ash_file_info *info = &replay->info;
+    if (is_first) {
+        *info = saved;
+    } else if (saved.tick < info->tick || saved.tick > info->end_tick) {
+        info->tick = saved.tick;
+        replay->frames.count = 0;
+    }
+    info->end_tick = saved.tick;
+    info->direct_changes += record.kind == ASH__DIRECT_FRAME;
+    if (!replay->world) {
+        return ASH_OK;
+    }
+
+    replay->ticks.count = (uint32_t)(saved.tick - info->tick);
+    while (replay->frames.count > 0 &&
+           replay->frames.items[replay->frames.count - 1].tick >= saved.tick) {
+        replay->frames.count--;
+    }
+    return ash__list_push(ash__allocator(replay->world->store), &replay->frames,
+                          (key_frame){record, saved.tick, hash})
+               ? ASH_OK
+               : ash__no_memory(err);
+}
+
+static ash_status index_record(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
+    ash__file file = open_record(replay, record, err);
+    if (record.kind == ASH__KEY_FRAME || record.kind == ASH__DIRECT_FRAME) {
+        return index_frame(replay, record, is_first, err);
+    }
+    if (is_first || (record.kind != ASH__TICK && record.kind != ASH__LAYOUT &&
+                     record.kind != ASH__ASSET && record.kind != ASH__END)) {
+        return ash__bad_file(&file, "a record of kind %u does not belong here",
+                             (unsigned)record.kind);
+    }
+
+    replay->info.end_tick += record.kind == ASH__TICK;
+    if (!replay->world || record.kind == ASH__END) {
+        return ASH_OK;
+    }
+    if (record.kind == ASH__LAYOUT) {
+        return ash__take_layout(&file, replay->world->store, &replay->layouts);
+    }
+
+    recorded_list *list = record.kind == ASH__TICK ? &replay->ticks : &replay->assets;
+    return ash__list_push(ash__allocator(replay->world->store), list, record) ? ASH_OK
+                                                                              : ash__no_memory(err);
+}
+
+static bool is_recording(const ash_load_desc *desc) {
+    return desc->size >= ASH__MAGIC_SIZE &&
+           memcmp(desc->data, ASH__RECORDING_MAGIC, ASH__MAGIC_SIZE) == 0;
+}
+
+static ash_status index_recording(ash_replay *replay, ash_error *err) {
+    ash__file file = {{replay->source.data, replay->source.size, 0, false}, &replay->source, err};
+    if (!is_recording(&replay->source)) {
+        return ash__bad_file(&file, "this is not an Ashlar recording");
+    }
+
+    ash__take(&file.reader, ASH__MAGIC_SIZE);
+    const uint32_t version = ash__take_u32(&file.reader);
+    if (!file.reader.failed && version != ASH__RECORDING_VERSION) {
+        return ash__bad_file(&file, "the recording is version %u, and this build reads up to %d",
+                             (unsigned)version, ASH__RECORDING_VERSION);
+    }
+
+    recorded record = {0, 0, 0};
+    for (bool is_first = true; record.kind != ASH__END; is_first = false) {
+        const ash_status status = take_record(&file, &record);
+        if (status == ASH_NOT_FOUND) {
+            replay->info.is_recording = replay->info.is_cut = true;
+            return is_first
+                       ? ash__bad_file(&file, "the recording is cut short before its first state")
+                       : ASH_OK;
+        }
+        ASH__TRY(status);
+        ASH__TRY(index_record(replay, record, is_first, err));
+    }
+
+    replay->info.is_recording = true;
+    return file.reader.at == file.reader.size
+               ? ASH_OK
+               : ash__bad_file(&file, "there is more after the recording's end");
+}
+
+ash_status ash_inspect_file(const ash_load_desc *desc, ash_file_info *info, ash_error *err) {
+    if (!is_recording(desc)) {
+        ash__file file = {{desc->data, desc->size, 0, false}, desc, err};
+        return ash__open_save(&file, info);
+    }
+
+    ash_replay replay = {.source = *desc};
+    ASH__TRY(index_recording(&replay, err));
+    *info = replay.info;
+    return ASH_OK;
+}
+
+/* ---- Playing ---- */
+
+/* The last frame at or before a tick of the timeline. */
+static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
+    uint32_t low = 0;
+    uint32_t high = replay->frames.count;
+
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (replay->frames.items[middle].tick <= tick) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return &replay->frames.items[low];
+}
+
+static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_error *err) {
+    ASH__TRY(ash__require_rest(replay->world, "playing a recording", err));
+
+    for (uint32_t i = 0; i < replay->assets.count; i++) {
+        ash__file asset = open_record(replay, replay->assets.items[i], err);
+        ASH__TRY(ash__take_asset(&asset, replay->world));
+    }
+
+    ash__file file = open_record(replay, frame->record, err);
+    ash__take_u64(&file.reader);
+    return ash__load_file(replay->world, &file);
+}
+
+ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err) {
+    const ash_allocator *allocator = ash__allocator(world->store);
+    ash_replay *replay = ash__obtain(allocator, 1, sizeof *replay);
+    if (!replay) {
+        (void)ash__no_memory(err);
+        return NULL;
+    }
+
+    replay->world = world;
+    replay->source = *desc;
+    replay->source.name = ash__copy_text(allocator, desc->name ? desc->name : "recording");
+    replay->value.allocator = *allocator;
+
+    ash_status status = replay->source.name ? index_recording(replay, err) : ash__no_memory(err);
+    if (status == ASH_OK) {
+        status = load_frame(replay, replay->frames.items, err);
+    }
+    if (status != ASH_OK) {
+        ash_replay_destroy(replay);
+        return NULL;
+    }
+
+    /* Every frame would report the same. */
+    replay->source.on_skip = NULL;
+    return replay;
+}
+
+void ash_replay_destroy(ash_replay *replay) {
+    if (replay) {
+        const ash_allocator allocator = replay->value.allocator;
+        ash__list_release(&allocator, &replay->frames);
+        ash__list_release(&allocator, &replay->ticks);
+        ash__list_release(&allocator, &replay->assets);
+        ash__layouts_release(&allocator, &replay->layouts);
+        ash_bytes_release(&replay->value);
+        ash__release_text(&allocator, replay->source.name);
+        ash__release(&allocator, replay, 1, sizeof *replay);
+    }
+}
+
+static bool in_timeline(const ash_replay *replay, uint64_t tick) {
+    return tick >= replay->info.tick && tick <= replay->info.end_tick;
+}
+
+bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash) {
+    if (!in_timeline(replay, tick)) {
+        return false;
+    }
+
+    const key_frame *frame = frame_for(replay, tick);
+    if (frame->tick == tick) {
+        *hash = frame->hash;
+    } else {
+        ash__file file =
+            open_record(replay, replay->ticks.items[tick - replay->info.tick - 1], NULL);
+        *hash = ash__take_u64(&file.reader);
+    }
+    return true;
+}
+
+static ash_status submit_input(ash_replay *replay, ash__file *file) {
+    const uint32_t number = ash__take_u32(&file->reader);
+    const uint32_t player = ash__take_u32(&file->reader);
+    const ash__layout *layout =
+        number < replay->layouts.count ? &replay->layouts.items[number] : NULL;
+    const unsigned char *packed = layout ? ash__take(&file->reader, layout->packed_size) : NULL;
+    if (!packed) {
+        return ash__bad_file(file, "an input is malformed");
+    }
+    if (!layout->type) {
+        return ash__bad_file(file, "an input is of a type that this world has not registered");
+    }
+
+    replay->value.size = 0;
+    replay->value.failed = false;
+    unsigned char *value = ash__put_space(&replay->value, layout->type->size);
+    if (value) {
+        ash__unpack_values(layout, packed, 1, value);
+    }
+    return value && ash_submit_id(replay->world, player, layout->type->component, value) == ASH_OK
+               ? ASH_OK
+               : ash__no_memory(file->err);
+}
+
+static ash_status submit_inputs(ash_replay *replay, ash__file *file) {
+    uint32_t count;
+    ASH__TRY(ash__take_count(file, 2 * sizeof(uint32_t), "inputs", &count));
+
+    ash__drop_inputs(replay->world->store);
+    for (uint32_t i = 0; i < count; i++) {
+        ASH__TRY(submit_input(replay, file));
+    }
+    return ASH_OK;
+}
+
+ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
+    ash_world *world = replay->world;
+    const uint64_t tick = ash_tick(world);
+    ASH__TRY(ash__require_rest(world, "ash_replay_step", err));
+    if (!in_timeline(replay, tick) || tick == replay->info.end_tick) {
+        return ash__fail(err, ASH_NOT_FOUND, "%s: the recording does not hold tick %llu",
+                         replay->source.name, (unsigned long long)tick);
+    }
+
+    ash__file file = open_record(replay, replay->ticks.items[tick - replay->info.tick], err);
+    const uint64_t expected = ash__take_u64(&file.reader);
+    ASH__TRY(submit_inputs(replay, &file));
+    ASH__TRY(ash_step(world, err));
+
+    /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
+    const key_frame *frame = frame_for(replay, tick + 1);
+    const bool is_direct = frame->tick == tick + 1 && frame->record.kind == ASH__DIRECT_FRAME;
+    const uint64_t hash = ash_hash(world);
+    if (hash != expected && !(is_direct && hash == frame->hash)) {
+        return ash__fail(err, ASH_DESYNC,
+                         "%s: tick %llu gave the hash %016llx, and %016llx was recorded",
+                         replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
+                         (unsigned long long)expected);
+    }
+    return is_direct && hash != frame->hash ? load_frame(replay, frame, err) : ASH_OK;
+}
+
+ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
+    ash_world *world = replay->world;
+    if (!in_timeline(replay, tick)) {
+        return ash__fail(err, ASH_NOT_FOUND, "%s: tick %llu is not within %llu to %llu",
+                         replay->source.name, (unsigned long long)tick,
+                         (unsigned long long)replay->info.tick,
+                         (unsigned long long)replay->info.end_tick);
+    }
+
+    const key_frame *frame = frame_for(replay, tick);
+    const uint64_t now = ash_tick(world);
+    uint64_t hash;
+    const bool on_the_way = now >= frame->tick && now <= tick && !world->store->broken &&
+                            ash_replay_hash(replay, now, &hash) && hash == ash_hash(world);
+    if (!on_the_way) {
+        ASH__TRY(load_frame(replay, frame, err));
+    }
+
+    while (ash_tick(world) < tick) {
+        ASH__TRY(ash_replay_step(replay, err));
+    }
+    return ASH_OK;
+}
