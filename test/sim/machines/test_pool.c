@@ -24,7 +24,7 @@ static ash_machine_totals totals(const ash_world *world) {
 
 static uint32_t count_with(ash_world *world, const ash_component *component) {
     const ash_query query =
-        ash_query_create(world, &(ash_query_desc){.terms = {{component}}}, NULL);
+        ash_query_create(world, &(ash_query_desc){.terms = {{component, 0}}}, NULL);
     const uint32_t count = ash_count(world, query);
 
     ash_query_destroy(world, query);
