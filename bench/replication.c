@@ -269,7 +269,7 @@ static bench_result update_beside_resting(const bench_options *options) {
 
 /* ---- A whole siege ---- */
 
-/* Whole datagrams, in the match's busiest second after the first, in which the client joins. */
+/* Whole datagrams, in the match's busiest second once the client has joined. */
 static bench_result siege(const bench_options *options) {
     (void)options;
     const game *played = game_find("siege", NULL);
@@ -283,15 +283,19 @@ static bench_result siege(const bench_options *options) {
     const ash_protocol protocol = network_protocol(played, self.world);
     connect_worlds(&self, &protocol);
 
+    while (!ash_server_seat(self.server, 0) || !ash_server_seat(self.server, 0)->caught_up) {
+        run_frame(&self, played);
+    }
+
     uint64_t busiest = 0;
-    for (uint32_t second = 0; !played->outcome(self.world); second++) {
+    while (!played->outcome(self.world)) {
         const uint64_t before = traffic_of(&self).bytes_sent;
         for (uint32_t frame = 0; frame < ash_world_settings(self.world)->tick_rate; frame++) {
             run_frame(&self, played);
         }
 
         const uint64_t sent = traffic_of(&self).bytes_sent - before;
-        busiest = second > 0 && sent > busiest ? sent : busiest;
+        busiest = sent > busiest ? sent : busiest;
         REQUIRE(ash_tick(self.world) < MOST_TICKS);
     }
     return conclude(&self, (double)busiest / 1000);

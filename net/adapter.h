@@ -63,13 +63,17 @@ typedef struct ash_channel {
 ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const void *data,
                             size_t size, ash_error *err);
 
+/* On a server: gets an asset to the client before anything names it, so that nothing waits for it
+ * later. Offering one again, or one that the world lacks, does nothing. */
+ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *err);
+
 /* Turn an entity of this end's world into a number that means the same at both ends, and back.
  * One that the client does not have gives 0, or null. */
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity);
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id);
 
 /* Only the name is required. Hooks run between ticks. One that fails ends that client's
- * connection, with its message as the reason. */
+ * connection, with its message as the reason. Their `err` is never NULL. */
 typedef struct ash_adapter {
     const char *name; /* Must outlive the server or client. */
     void *user;

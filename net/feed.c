@@ -419,6 +419,6 @@ ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err)
         ASH__TRY(send_predicted(&sending, err));
     }
     ASH__TRY(send_due(&sending, err));
-    feed->caught_up |= feed->due.count == 0;
+    feed->caught_up |= feed->due.count == 0 && ash__gifts_have_arrived(feed);
     return end_message(&sending, err);
 }

@@ -12,6 +12,7 @@ static ash_status offer(ash__feed *feed, ash_asset asset, ash_error *err) {
 
     ash_bit_writer writer = ash__end_begin(feed->end, ASH__OFFER);
     ash_put_bits(&writer, asset.bits, 64);
+    feed->unanswered_gifts++;
     ash__feed_await(feed);
     return ash__end_send(feed->end, ASH_RELIABLE, err);
 }
@@ -29,6 +30,18 @@ static ash_status prepare_asset(ash__feed *feed, ash_asset asset, bool *ready, a
     }
     *ready = false;
     return offer(feed, asset, err);
+}
+
+ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *err) {
+    const ash__end *end = channel ? ((ash__channel *)channel)->end : NULL;
+    if (!end || !end->open || !channel->on_server) {
+        return ash__fail(err, ASH_INVALID,
+                         "only a server offers assets, to a client that is playing");
+    }
+
+    ash__peer *peer = end->connection.desc.user;
+    bool ready = true;
+    return prepare_asset(&peer->feed, asset, &ready, err);
 }
 
 static ash_status prepare_image(ash__feed *feed, const ash_component *type,
@@ -91,6 +104,7 @@ ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_e
     if (!gift || gift->answered) {
         return ash__fail(err, ASH_BAD_DATA, "an answer came for an asset that was not on offer");
     }
+    feed->unanswered_gifts--;
     feed->waiting_ns = 0;
 
     const ash_asset_desc *source = ash_asset_source(feed->mirror->schema.world, asset);
@@ -105,8 +119,14 @@ ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_e
     if (wanted) {
         ASH__TRY(give(feed, asset, source, err));
         gift->arrives_at = ash__outflow_end(&feed->end->connection.outflow);
+        feed->gifts_arrive_at = gift->arrives_at;
     }
     return ASH_OK;
+}
+
+bool ash__gifts_have_arrived(const ash__feed *feed) {
+    return feed->unanswered_gifts == 0 &&
+           feed->end->connection.outflow.delivered >= feed->gifts_arrive_at;
 }
 
 void ash__gifts_release(ash__feed *feed) {

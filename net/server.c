@@ -176,6 +176,7 @@ static ash_status flush_peer(ash__peer *peer, ash_error *err) {
     ASH__TRY(ash__connection_flush(connection, err));
 
     peer->seat.traffic = connection->traffic;
+    peer->seat.caught_up = peer->feed.caught_up;
     peer->seat.up_to_date = peer->feed.caught_up && peer->feed.pending.count == 0 &&
                             ash__connection_drained(connection);
     return ash__feed_check(&peer->feed, err);

@@ -117,6 +117,8 @@ typedef struct ash__feed {
     uint64_t barrier_number;
 
     ash__map gifts; /* By asset. */
+    uint32_t unanswered_gifts;
+    uint64_t gifts_arrive_at;
     ash_bytes message;
     ash_bytes scratch;
 } ash__feed;
@@ -134,10 +136,10 @@ void ash__feed_hear_acks(ash__feed *feed, ash_bit_reader *reader);
 /* Fails if the client has answered nothing for too long. */
 ash_status ash__feed_check(ash__feed *feed, ash_error *err);
 
-/* Translators, whose user is the feed: an entity's own bits if the client may see it, or 0. */
+/* A translator, whose user is the feed: an entity's own bits if the client may see it, or 0. */
 uint64_t ash__feed_visible(const void *feed, uint64_t bits);
 
-/* Notes that an answer is awaited, or that one came. */
+/* Notes that an answer is awaited. */
 void ash__feed_await(ash__feed *feed);
 
 /* Says whether the client has every asset that the record names in what is newer than `since`, and
@@ -145,6 +147,7 @@ void ash__feed_await(ash__feed *feed);
 ash_status ash__gifts_prepare(ash__feed *feed, const ash__record *record, uint32_t since,
                               bool *ready, ash_error *err);
 ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_error *err);
+bool ash__gifts_have_arrived(const ash__feed *feed);
 void ash__gifts_release(ash__feed *feed);
 
 /* ---- Inboxes ---- */

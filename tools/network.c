@@ -9,6 +9,7 @@
 #include "net/sim/scores.h"
 #include "sim/base/file.h"
 #include "sim/formats/text.h"
+#include "sim/machines/machines.h"
 
 enum { MAX_PASSWORD_FILE = 1 << 16 };
 
@@ -30,7 +31,7 @@ ash_protocol network_protocol(const game *chosen, const ash_world *world) {
         *next++ = ash_machines_adapter();
     }
     if (has_component(world, "ash_server_only")) {
-        *next++ = ash_scene_adapter();
+        *next++ = ash_scene_adapter(&ash_blueprint_kind);
     }
     if (net.fog) {
         *next = ash_fog_adapter();

@@ -132,6 +132,25 @@ static void only_the_fields_that_changed_travel(void **state) {
     lan_destroy(net);
 }
 
+/* The worked example of net/wire.md. */
+static void an_update_has_the_bytes_that_the_manual_gives(void **state) {
+    (void)state;
+    lan *net = lan_create(NULL);
+    const ash_entity entity = ash_spawn_with(net->world, ASH_DEFAULT(Place));
+    guest *who = lan_add(net);
+    lan_run(net, 29 - (uint32_t)ash_tick(net->world));
+    assert_int_equal((uint32_t)entity.bits, 1);
+
+    ash_edit(net->world, entity, Place)->y = 2.5F;
+    who->tap.holds = true;
+    lan_run(net, 1);
+
+    assert_int_equal(who->tap.held[0].size, 10 + 3 + 11 + 8);
+    assert_memory_equal(who->tap.held[0].data + 10,
+                        "\x01\x0b\x00\x04\x03\x00\x7b\x00\x03\x10\xe9\x02\x14\x00", 14);
+    lan_destroy(net);
+}
+
 static void the_hash_tells_when_a_client_differs(void **state) {
     (void)state;
     lan *net = lan_create(NULL);
@@ -608,6 +627,7 @@ int main(void) {
         cmocka_unit_test(marking_a_component_replicated_is_all_that_it_takes),
         cmocka_unit_test(every_type_of_field_arrives_at_its_extremes),
         cmocka_unit_test(only_the_fields_that_changed_travel),
+        cmocka_unit_test(an_update_has_the_bytes_that_the_manual_gives),
         cmocka_unit_test(the_hash_tells_when_a_client_differs),
         cmocka_unit_test(a_buffer_sends_the_elements_that_changed_however_long_it_is),
         cmocka_unit_test(the_rule_book_travels_once_even_while_other_resources_change),

@@ -15,8 +15,8 @@ static void install(ash_world *world) {
 }
 
 static lan *begin(ash_link_desc link) {
-    const ash_protocol protocol = {
-        .adapters = {ash_players_adapter(NULL), ash_scores_adapter(), ash_scene_adapter()}};
+    const ash_protocol protocol = {.adapters = {ash_players_adapter(NULL), ash_scores_adapter(),
+                                                ash_scene_adapter(&skin_kind)}};
     return lan_create(&(lan_desc){.link = link, .protocol = protocol, .install = install});
 }
 
@@ -147,6 +147,25 @@ static void a_scenes_one_sided_entries_stay_on_their_side(void **state) {
     lan_destroy(net);
 }
 
+static void a_scenes_assets_of_the_chosen_kind_come_as_the_client_joins(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc)BAD_LINK);
+    const ash_asset_kind secret_kind = {"secret", skin_kind.decode, skin_kind.destroy};
+    const ash_scene_asset assets[] = {
+        {"skin", ash_asset_load(net->world, &(ash_asset_desc){&skin_kind, "a", .size = 1}, NULL)},
+        {"plan", ash_asset_load(net->world, &(ash_asset_desc){&secret_kind, "b", .size = 1}, NULL)},
+    };
+    ash_spawn_with(net->world, ASH_ARRAY(ash_scene_asset, assets, 2));
+    const guest *who = lan_add(net);
+
+    assert_non_null(ash_asset_source(who->world, assets[0].asset));
+    assert_null(ash_asset_source(who->world, assets[1].asset));
+    assert_int_equal(
+        ash_channel_offer(ash_client_channel(who->client, "scene"), assets[0].asset, NULL),
+        ASH_INVALID);
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_becomes_a_player_and_its_row_locks_when_it_leaves),
@@ -155,6 +174,7 @@ int main(void) {
         cmocka_unit_test(a_late_joiner_gets_every_score_as_rows_come_and_go),
         cmocka_unit_test(other_categories_and_a_client_that_sends_scores_are_both_refused),
         cmocka_unit_test(a_scenes_one_sided_entries_stay_on_their_side),
+        cmocka_unit_test(a_scenes_assets_of_the_chosen_kind_come_as_the_client_joins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
