@@ -19,13 +19,6 @@ static bool has_extension(const ash_source *source, const char *extension) {
     return dot && !dot[at] && !extension[at];
 }
 
-static sniff_kind sniff_save(const ash_source *source) {
-    const ash_load_desc file = {.data = source->data, .size = source->size};
-    ash_file_info info;
-    return ash_inspect_file(&file, &info, NULL) == ASH_OK && info.is_recording ? SNIFF_RECORDING
-                                                                               : SNIFF_SAVE;
-}
-
 static sniff_kind sniff_xml(const ash_source *source) {
     ash_xml *root = ash_xml_read(source, NULL);
     const bool is_map = root && strcmp(root->name, "map") == 0;
@@ -124,8 +117,11 @@ sniff_kind sniff(const ash_source *source) {
     if (has_magic(source, "VOX ")) {
         return SNIFF_VOX;
     }
-    if (has_magic(source, "ASH")) {
-        return sniff_save(source);
+    if (has_magic(source, "ASHLARSV")) {
+        return SNIFF_SAVE;
+    }
+    if (has_magic(source, "ASHLARRC")) {
+        return SNIFF_RECORDING;
     }
 
     for (size_t i = 0; i < ASH__COUNT_OF(settled); i++) {
