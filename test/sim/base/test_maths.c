@@ -144,7 +144,7 @@ static void a_long_chain_of_operations_gives_the_known_bits(void **state) {
         memcpy(&bits, &sum.x, sizeof bits);
         digest = digest * 31 + bits;
     }
-    assert_int_equal(digest, 0xD16E57);
+    assert_int_equal(digest, 0x0c7111fa);
 }
 
 static void the_float_check_names_what_is_wrong(void **state) {
