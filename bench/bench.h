@@ -5,7 +5,7 @@
 
 #include "ecs/ecs.h"
 
-enum { ROUNDS = 15, WARM_UP_ROUNDS = 4 };
+enum { ROUNDS = 15, WARM_UP_ROUNDS = 4, PASSES = 10 };
 
 typedef struct bench_options {
     const char *maps; /* A folder of Moving AI maps, or NULL for generated ones. */
@@ -37,6 +37,14 @@ void timer_stop(timer *clock, uint32_t round);
 
 /* The median in nanoseconds, after the warm-up rounds. */
 double timer_median(const timer *clock);
+
+/* Times rounds of PASSES loops over a query, and returns the nanoseconds of one loop. */
+double time_passes(ash_world *world, const ash_query_desc *desc, void (*pass)(ash_iter *it));
+
+/* Keeps freed memory in the process, so that no round pays for page faults; and the bytes in use.
+ * Both need glibc: elsewhere they do nothing and give 0. */
+void keep_heap_warm(void);
+size_t heap_bytes(void);
 
 /* Ends the program if a workload's set-up or outcome is wrong. */
 #define REQUIRE(condition) ((condition) ? (void)0 : bench_fail(#condition, __FILE__, __LINE__))

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 double cpu_nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
@@ -31,6 +35,38 @@ double timer_median(const timer *clock) {
     double *counted = sorted.nanoseconds + WARM_UP_ROUNDS;
     qsort(counted, ROUNDS - WARM_UP_ROUNDS, sizeof *counted, compare_doubles);
     return counted[(ROUNDS - WARM_UP_ROUNDS) / 2];
+}
+
+double time_passes(ash_world *world, const ash_query_desc *desc, void (*pass)(ash_iter *it)) {
+    const ash_query query = ash_query_create(world, desc, NULL);
+    REQUIRE(query.bits);
+    timer clock = {{0}};
+
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        timer_start(&clock, round);
+        for (uint32_t i = 0; i < PASSES; i++) {
+            for (ash_iter it = ash_iterate(world, query); ash_next(&it);) {
+                pass(&it);
+            }
+        }
+        timer_stop(&clock, round);
+    }
+    return timer_median(&clock) / PASSES;
+}
+
+void keep_heap_warm(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+#endif
+}
+
+size_t heap_bytes(void) {
+#ifdef __GLIBC__
+    return mallinfo2().uordblks;
+#else
+    return 0;
+#endif
 }
 
 _Noreturn void bench_fail(const char *condition, const char *file, int line) {
