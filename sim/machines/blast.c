@@ -13,6 +13,8 @@ ash_status ash_raise_blast(ash_world *world, const ash_blast *blast) {
     if (ash_world_settings(world)->replica) {
         return ASH_OK;
     }
+
+    ASH__TRY(ash__resources_ensure(world, NULL));
     return ash_buffer_push(world, ASH_WORLD, ash_blast, *blast);
 }
 

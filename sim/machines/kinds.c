@@ -101,7 +101,9 @@ static ash_status check_desc(const ash_world *world, const ash_block_kind_desc *
         return ash__fail(err, ASH_INVALID, "block kind \"%s\": this world has no such descriptor",
                          desc->name);
     }
-    if (ash_resource(world, ash_machine_totals)->built > 0) {
+
+    const ash_machine_totals *totals = ash_resource(world, ash_machine_totals);
+    if (totals && totals->built > 0) {
         return ash__fail(err, ASH_INVALID,
                          "block kind \"%s\" comes too late: a machine has been built", desc->name);
     }

@@ -151,6 +151,27 @@ ash__machines *ash__machines_require(const ash_world *world, ash_error *err) {
     return self;
 }
 
+ash_status ash__resources_ensure(ash_world *world, ash_error *err) {
+    static const ash_component *const resources[] = {ASH_ID(ash_machine_totals),
+                                                     ASH_ID(ash_pool_loan), ASH_ID(ash_pool_spare),
+                                                     ASH_ID(ash_blast)};
+
+    for (size_t i = 0; i < ASH__COUNT_OF(resources); i++) {
+        if (ash_has_id(world, ASH_WORLD, resources[i])) {
+            continue;
+        }
+
+        if (ash_deferred(world)) {
+            return ash__fail(err, ASH_INVALID, "%s is missing until \"machines.build\" has run",
+                             resources[i]->name);
+        }
+        if (ash_set_id(world, ASH_WORLD, resources[i], NULL) != ASH_OK) {
+            return ash__no_memory(err);
+        }
+    }
+    return ASH_OK;
+}
+
 /* ---- Installation ---- */
 
 static ash_status start(const ash_world *world, const ash_machines_desc *desc, ash__machines *self,
@@ -174,12 +195,8 @@ static ash_status start(const ash_world *world, const ash_machines_desc *desc, a
 static ash_status add_components(ash_world *world, ash_error *err) {
     for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
         ASH__TRY(ash_register(world, components[i], err));
-
-        if ((components[i]->flags & ASH_RESOURCE) &&
-            ash_set_id(world, ASH_WORLD, components[i], NULL) != ASH_OK) {
-            return ash__no_memory(err);
-        }
     }
+    ASH__TRY(ash__resources_ensure(world, err));
     return ash_register_asset_kind(world, &ash_blueprint_kind, err);
 }
 

@@ -178,7 +178,7 @@ ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, 
  * machines that lack them. ASH_INVALID in a system that queues. */
 ash_status ash_pool_settle(ash_world *world, ash_error *err);
 
-/* A resource. */
+/* A resource: what this world has done since it began. A replica counts only its own pool. */
 typedef struct ash_machine_totals {
     uint64_t built;  /* Pre-warmed ones included. */
     uint64_t reused; /* Taken from the pool. */
@@ -268,7 +268,8 @@ typedef struct ash_blast {
 } ash_blast;
 
 /* Asks for a blast. "machines.blast" applies them in order in the cleanup phase, and drops what
- * they cut off. ASH_INVALID for a negative radius or a number that is not finite. */
+ * they cut off. ASH_INVALID for a negative radius or a number that is not finite. In a replica it
+ * does nothing. */
 ash_status ash_raise_blast(ash_world *world, const ash_blast *blast);
 
 /* Brings back up to `count` destroyed blocks at full health, nearest to the living ones first, and

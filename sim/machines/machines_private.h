@@ -114,6 +114,10 @@ typedef struct ash__machines {
 /* Returns NULL, with an error, unless the module is installed. */
 ash__machines *ash__machines_require(const ash_world *world, ash_error *err);
 
+/* Adds the module's resources where they are missing, as they are once the world has loaded a save
+ * from before its game had machines. */
+ash_status ash__resources_ensure(ash_world *world, ash_error *err);
+
 void ash__kinds_start(ash__machines *self);
 const ash__kind *ash__kind_find(const ash__machines *self, const char *name, ash_error *err);
 

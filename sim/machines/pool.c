@@ -279,7 +279,8 @@ static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) 
 
 ash_entity ash_pool_take(ash_world *world, const ash_machine_desc *desc, ash_error *err) {
     ash__machines *self = ash__machines_require(world, err);
-    if (!self || check_desc(world, self, desc, err) != ASH_OK) {
+    if (!self || check_desc(world, self, desc, err) != ASH_OK ||
+        ash__resources_ensure(world, err) != ASH_OK) {
         return ASH_NO_ENTITY;
     }
 
@@ -306,6 +307,7 @@ ash_status ash_pool_return(ash_world *world, ash_entity machine) {
     if (!self || !ash_has(world, machine, ash_machine)) {
         return ASH_INVALID;
     }
+    ASH__TRY(ash__resources_ensure(world, NULL));
 
     /* Where despawns are queued, a machine outlives its loan until the system returns. */
     const ash_group group = ash_machine_group(world, machine);
@@ -368,6 +370,7 @@ ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, 
                          (unsigned long)count, (unsigned long)self->settings.pool_capacity);
     }
     ASH__TRY(check_blueprint(world, self, blueprint, 0, err));
+    ASH__TRY(ash__resources_ensure(world, err));
 
     uint32_t spare_count = 0;
     uint32_t ready = 0;
@@ -439,6 +442,7 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
     if (!self) {
         return ASH_INVALID;
     }
+    ASH__TRY(ash__resources_ensure(world, err));
     ASH__TRY(explain(err, end_abandoned_loans(world)));
 
     /* Building moves rows, so it waits for the end of the loop. */

@@ -95,6 +95,23 @@ static void a_saved_battle_goes_on_to_the_same_hash(void **state) {
     ash_world_destroy(loaded);
 }
 
+static void a_save_from_before_the_game_had_machines_can_have_them(void **state) {
+    const rig_model car = rig_car();
+    ash_world *newer = rig_world(NULL, NULL);
+    ash_bytes file = {0};
+
+    assert_ok(ash_save(*state, &(ash_save_desc){.sink = ash_bytes_sink(&file)}, NULL));
+    assert_ok(ash_load(newer, &(ash_load_desc){.data = file.data, .size = file.size}, NULL));
+
+    const ash_entity machine = rig_place(newer, rig_load(newer, &car));
+    rig_snipe(newer, 0, 0, 0);
+    run_ticks(newer, 1);
+
+    assert_int_equal(rig_alive(newer, machine, NULL), CAR_BLOCKS - 1);
+    ash_bytes_release(&file);
+    ash_world_destroy(newer);
+}
+
 static void a_steady_battle_allocates_nothing(void **state) {
     test_heap heap = {0};
     ash_world *world =
@@ -134,6 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_battle_passes_the_sync_test),
         world_test(a_saved_battle_goes_on_to_the_same_hash),
+        world_test(a_save_from_before_the_game_had_machines_can_have_them),
         cmocka_unit_test(a_steady_battle_allocates_nothing),
         cmocka_unit_test(every_failed_allocation_is_an_error_with_no_leak),
     };
