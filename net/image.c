@@ -11,6 +11,7 @@
  *   group             nothing */
 #include "net/schema_private.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Multiples up to this come back from a float as the same multiple. */
@@ -46,6 +47,11 @@ static double float_of(const ash_field *field, uint64_t word) {
     return wide;
 }
 
+/* MinGW's isnan and isfinite warn when they are given a double. */
+static bool is_nan(double value) {
+    return !(fabs(value) >= 0);
+}
+
 static bool count_steps(const ash_field *field, uint64_t word, int64_t *steps) {
     const double nearest = floor(float_of(field, word) / (double)field->quantum + 0.5);
     if (!(fabs(nearest) <= MOST_STEPS)) {
@@ -70,7 +76,7 @@ static uint64_t word_of_steps(const ash_field *field, int64_t steps) {
 }
 
 static uint64_t settle_float(const ash_field *field, uint64_t word, bool exact) {
-    if (isnan(float_of(field, word))) {
+    if (is_nan(float_of(field, word))) {
         return field->type == ASH_F32 ? UINT64_C(0x7fc00000) : UINT64_C(0x7ff8000000000000);
     }
 
@@ -158,7 +164,7 @@ bool ash__is_finite(const ash_component *type, const void *value) {
 
         for (uint32_t at = 0; is_float(field) && at < field->size; at += size) {
             const uint64_t word = load((const unsigned char *)value + field->offset + at, size);
-            if (!isfinite(float_of(field, word))) {
+            if (!(fabs(float_of(field, word)) <= DBL_MAX)) {
                 return false;
             }
         }

@@ -35,6 +35,10 @@ static void note_change(ash__mirror *mirror, uint32_t index) {
 
 /* ---- One entity ---- */
 
+static bool is_of(const ash__record *record, ash_entity entity) {
+    return record->live && record->entity.bits == entity.bits;
+}
+
 static bool is_parked(const ash_world *world, ash_group group) {
     return group.bits && ash_group_state_of(world, group) == ASH_GROUP_PARKED;
 }
@@ -149,7 +153,7 @@ static ash_status capture_entity(ash__mirror *mirror, ash_entity entity, ash_err
 
     ash__record *record = &mirror->slots.items[index].record;
     const uint32_t predictor = find_predictor(schema, entity);
-    if (!record->live || record->entity.bits != entity.bits || record->predictor != predictor) {
+    if (!is_of(record, entity) || record->predictor != predictor) {
         ASH__TRY(begin_life(mirror, index, entity, predictor, err));
     }
 
@@ -174,12 +178,11 @@ static ash_status capture_written(ash__mirror *mirror, uint32_t kind, ash_error 
         ASH_EACH(&it, row) {
             const ash_entity entity = it.entities[row];
             const uint32_t index = ash__mirror_slot(mirror, entity);
-            const ash__record *record =
-                index == UINT32_MAX ? NULL : &mirror->slots.items[index].record;
 
-            if (parked || !record || !record->live || record->entity.bits != entity.bits) {
+            if (parked || index == UINT32_MAX ||
+                !is_of(&mirror->slots.items[index].record, entity)) {
                 ASH__TRY(capture_entity(mirror, entity, err));
-            } else if (record->born != mirror->look) {
+            } else if (mirror->slots.items[index].record.born != mirror->look) {
                 ASH__TRY(capture_part(mirror, index, kind, err));
             }
         }

@@ -58,10 +58,9 @@ static void note_group(ash__mirror *mirror, ash_group group, bool moved) {
         return;
     }
 
-    ash__group_note *last =
-        mirror->groups.count > 0 ? &mirror->groups.items[mirror->groups.count - 1] : NULL;
-    if (last && last->group.bits == group.bits) {
-        last->moved |= moved;
+    const uint32_t count = mirror->groups.count;
+    if (count > 0 && mirror->groups.items[count - 1].group.bits == group.bits) {
+        mirror->groups.items[count - 1].moved |= moved;
         return;
     }
     mirror->doubt_all |=
