@@ -51,7 +51,9 @@ static void report_unknown(ash_report *report, ash_place place, const char *what
                            const char *const *names) {
     ash__nearest nearest = {.wanted = name};
     for (; *names; names++) {
-        ash__nearest_offer(&nearest, *names);
+        if (**names) {
+            ash__nearest_offer(&nearest, *names);
+        }
     }
     ash_report_at(report, place, "unknown %.63s \"%.63s\"%s", what, name,
                   ash__nearest_hint(&nearest));
