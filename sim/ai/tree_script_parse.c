@@ -63,10 +63,11 @@ static bool accept(parser *in, char wanted) {
 }
 
 static const infix *peek_infix(parser *in) {
-    (void)peek(in);
+    const char first = peek(in);
 
     const infix *found = infixes;
-    while (strncmp(in->at, found->text, strlen(found->text)) != 0) {
+    while (found->level != NONE &&
+           (found->text[0] != first || (found->text[1] != '\0' && found->text[1] != in->at[1]))) {
         found++;
     }
     return found;
