@@ -82,17 +82,20 @@ ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body)
         return ASH_INVALID;
     }
 
-    uint64_t missing = UINT64_MAX >> (64 - body->plan->blueprint.part_count);
     for (ash_iter it = ash__body_iterate(body); ash_next(&it);) {
         uint32_t part = 0;
         if (!part_of_table(body->plan, &it, &part)) {
             return ASH_INVALID;
         }
-
         body->inactive[part] = it.inactive;
-        missing &= ~(UINT64_C(1) << part);
     }
-    return missing ? ASH_INVALID : ASH_OK;
+
+    for (uint32_t part = 0; part < body->plan->blueprint.part_count; part++) {
+        if (!body->inactive[part]) {
+            return ASH_INVALID;
+        }
+    }
+    return ASH_OK;
 }
 
 /* ---- Selections ---- */
