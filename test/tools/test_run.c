@@ -228,6 +228,7 @@ static void a_saved_run_continues_as_if_it_had_never_stopped(void **state) {
 
     assert_contains(ashlar("run --load s --ticks 251 --seed 9").err, "ignored");
     assert_refused("run --load s --ticks 100", 1, "saved at tick 250");
+    assert_refused("run siege --load s", 1, "a save of arena, not of siege");
 }
 
 static void a_recording_replays_to_the_runs_hash(void **state) {
