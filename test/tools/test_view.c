@@ -163,7 +163,7 @@ static void a_graph_is_saved_only_when_sound_and_over_what_was_opened(void **sta
     run_ticks(self.match.live, 1);
     assert_string_equal(self.game->outcome(self.match.live), "edited");
 
-    put_file("g.json", "{/* theirs */}");
+    put_file("g.json", "{\"units\": [/* theirs */]}");
     assert_contains(act(&page, &self, "save_graph", idle), "not as the editor opened it");
     assert_file_holds("g.json", "theirs");
 

@@ -12,8 +12,8 @@ export const SUN = normalise([-0.55, -0.38, 0.8]);
 export class Camera {
   target = [0, 0, 0];
   distance = 60;
-  yaw = -1.15;
-  pitch = 0.62;
+  yaw = -1.35;
+  pitch = 0.66;
   width = 1;
   height = 1;
 
@@ -110,18 +110,31 @@ export class Camera {
 
   /** @param {Vector[]} points Brings them all into view. */
   frame(points) {
-    const ends = [Math.min, Math.max].map((pick) => {
-      return [0, 1, 2].map((axis) =>
-        points.reduce((end, p) => pick(end, p[axis]), points[0][axis]),
-      );
-    });
-    this.target = scale(add(ends[0], ends[1]), 0.5);
+    /** @type {(values: number[]) => number} */
+    const middle = (values) =>
+      (values.reduce((a, b) => Math.min(a, b)) + values.reduce((a, b) => Math.max(a, b))) / 2;
+    this.target = [0, 1, 2].map((axis) => middle(points.map((point) => point[axis])));
+    this.fit(points);
 
+    // Perspective puts the middle of the picture off the middle of the points, so close in on it.
+    for (let round = 0; round < 4; round++) {
+      const seen = points.map(this.projector());
+      this.pan(
+        this.width / 2 - middle(seen.map(({ x }) => x)),
+        this.height / 2 - middle(seen.map(({ y }) => y)),
+      );
+      this.fit(points);
+    }
+  }
+
+  /** @param {Vector[]} points Backs away until they are all in view. */
+  fit(points) {
     const { right, up, forward } = this.pose;
+
     this.distance = points.reduce((distance, point) => {
       const offset = add(point, this.target, -1);
       const wide = (Math.abs(dot(offset, right)) * this.height) / this.width;
-      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.06;
+      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.1;
       return Math.max(distance, needed - dot(offset, forward));
     }, 8);
   }

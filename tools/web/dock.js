@@ -93,7 +93,7 @@ export class Dock {
   scoreboard({ categories, rows }) {
     /** @param {ScoreRow} row */
     const player = ({ name, team, left }) => {
-      return [swatch(teamColour(team)), name, left && h('span.chip', null, 'left')];
+      return [swatch(teamColour(team)), name, ' ', left && h('span.chip', null, 'left')];
     };
 
     const scores = categories.map((name, at) => ({
@@ -120,7 +120,11 @@ export class Dock {
     /** @param {(typeof rows)[0]} row */
     const chips = ({ components }) => {
       return components.map((name) => {
-        return h('button.chip', { onclick: () => this.session.search(name) }, name);
+        return h(
+          'button.chip',
+          { onclick: () => this.session.search(name), title: name },
+          name.replace(/^ash_/, ''),
+        );
       });
     };
 

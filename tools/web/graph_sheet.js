@@ -324,6 +324,10 @@ export class Sheet {
     const style = `transform:translate(${x}px,${y}px) scale(${this.zoom})`;
     const wires = this.wires();
     const units = this.graph.units.map((unit) => unitView(this, unit));
-    return h('div.sheet', props, h('div.paper', { style }, wires, units));
+    return h(
+      'div.sheet',
+      props,
+      h('div.paper', { style, classes: { far: this.zoom < 0.55 } }, wires, units),
+    );
   }
 }

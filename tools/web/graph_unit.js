@@ -170,8 +170,9 @@ export function unitView(sheet, unit) {
     style: `transform:translate(${x}px,${y}px);--glow:${sheet.glowOf(unit.id)}`,
     classes: { chosen: unit.id === sheet.selected, faulty: faults.length > 0 },
   };
+  const note = unit.note && h('p.note', { title: unit.note }, String(unit.note));
   const fault = faults[0] && h('p.fault', null, icon('warning'), causeOf(faults[0].message));
-  return h(`article.unit.${type.kind}`, props, head, h('div.ports', null, rows), fault);
+  return h(`article.unit.${type.kind}`, props, head, h('div.ports', null, rows), fault, note);
 }
 
 /** @param {string} message Drops the place, which the editor shows by pointing. */

@@ -6,7 +6,7 @@ import { Model } from './model.js';
 /** @import { Terrain } from './types.js' */
 
 const MOST_LEVELS = 8;
-const SIGHT = [40, 118, 255]; // How bright a cell is, by ash_fog_state.
+const SIGHT = [64, 135, 255]; // How bright a cell is, by ash_fog_state.
 const ROCK = MOST_LEVELS;
 const PALETTE = [
   ...Array.from({ length: MOST_LEVELS }, (_, z) => [56 + z * 11, 69 + z * 12, 78 + z * 10, 0]),

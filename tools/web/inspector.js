@@ -13,6 +13,7 @@ import { count, empty, icon, iconButton } from './widgets.js';
 // In the order of their bits in ecs.h.
 const FLAGS = ['sparse', 'transient', 'local', 'buffer', 'resource', 'rule', 'replicated'];
 const READ_ONLY = ['transient', 'local', 'rule'];
+const LEADING = ['ash_health', 'ash_transform']; // These come first, and the rest by name.
 const ELEMENTS_PER_PAGE = 64;
 
 /** @param {Component} component */
@@ -194,7 +195,11 @@ export class Inspector {
     const { agent, components = [] } = this.session.views;
     const known = new Map(components.map((component) => [component.name, component]));
 
-    const cards = entity.values.flatMap((value) => {
+    /** @param {ComponentValue} value */
+    const rank = ({ name }) => Number(!LEADING.includes(name));
+    const values = [...entity.values].sort((first, second) => rank(first) - rank(second));
+
+    const cards = values.flatMap((value) => {
       const component = known.get(value.name);
       if (!component?.fields.length) {
         return [];
@@ -202,7 +207,9 @@ export class Inspector {
 
       const flags = flagsOf(component).filter((flag) => flag !== 'resource');
       const badges = flags.map((flag) => (flag === 'buffer' ? `buffer of ${value.count}` : flag));
-      const open = !flags.includes('buffer') || value.count <= 2;
+      const open = flags.includes('buffer')
+        ? value.count > 0 && value.count <= 2
+        : value.name !== 'ash_family';
       return this.section(value.name, badges, open, () => this.elements(component, value));
     });
 

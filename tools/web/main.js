@@ -24,6 +24,7 @@ const editor = new GraphEditor(session);
 
 let editing = false;
 let drawing = false;
+let revealed = '';
 
 function redraw() {
   if (!drawing) {
@@ -101,6 +102,10 @@ function draw() {
     notice && h('div.notice', { role: 'alert', classes: { bad: notice.bad } }, notice.text),
   ]);
 
+  if (session.selected !== revealed) {
+    revealed = session.selected;
+    root.querySelector('.row[aria-selected=true]')?.scrollIntoView({ block: 'nearest' });
+  }
   if (!editing) {
     viewport.paint();
     dock.paint();

@@ -20,7 +20,9 @@ const STATES = [
 export function objectivesCard(session) {
   const { objectives = [], time } = session.views;
 
-  const rows = objectives.map(({ id, kind, title, state, progress, count, goal, left }) => {
+  const inOrder = [...objectives].sort((first, second) => parseInt(first.id) - parseInt(second.id));
+
+  const rows = inOrder.map(({ id, kind, title, state, progress, count, goal, left }) => {
     const [word, symbol] = STATES[state] ?? STATES[0];
     const standing =
       (goal > 0 && `${count} / ${goal}`) ||

@@ -53,7 +53,9 @@ vec3 shade(vec3 paint, vec3 at, vec3 facing, float openness) {
 }
 
 vec4 finish(vec3 colour, vec3 at) {
-  float sight = texture(fog, (at.xy - fogArea.xy) * fogArea.zw).r;
+  vec2 cell = (at.xy - fogArea.xy) * fogArea.zw;
+  bool beyond = cell != clamp(cell, -0.001, 1.001) && textureSize(fog, 0) != ivec2(1);
+  float sight = beyond ? 0.25 : texture(fog, cell).r;
   float haze = smoothstep(1.1, 3.2, distance(at, eye) / reach);
   return vec4(mix(SKY, colour, sight * (1.0 - haze)), 1.0);
 }
@@ -121,6 +123,6 @@ float lines(float gap) {
 void main() {
   bool inside = all(greaterThan(at.xy, field.xy)) && all(lessThan(at.xy, field.zw));
   vec3 paint = vec3(0.165, 0.192, 0.235) + 0.028 * lines(spacing) + 0.045 * lines(spacing * 5.0);
-  pixel = finish(shade(paint * (inside ? 1.0 : 0.5), at, vec3(0.0, 0.0, 1.0), 1.0), at);
+  pixel = finish(shade(paint * (inside ? 1.0 : 0.45), at, vec3(0.0, 0.0, 1.0), 1.0), at);
 }`,
 ];

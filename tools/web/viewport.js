@@ -48,7 +48,10 @@ export class Viewport {
   }
 
   frameAll() {
-    const points = this.stage.actors.flatMap(cornersOf);
+    // Bare places, such as spawn points, are framed only when nothing has health.
+    const { actors } = this.stage;
+    const living = actors.filter(({ body }) => body.health !== undefined);
+    const points = (living.length > 1 ? living : actors).flatMap(cornersOf);
     if (points.length > 0) {
       this.following = '';
       this.camera.frame(points);
@@ -261,13 +264,14 @@ export class Viewport {
       }
 
       const top = Math.round(y - 6 - Math.min(half[0], half[1]) * factor * 0.4);
-      const width = Math.round(Math.min(Math.max(radius * 1.2, 10), 44));
+      const width = Math.round(Math.min(Math.max(radius * 1.2, 6), 44));
+      const height = width > 12 ? 3 : 2;
       const left = Math.round(x - width / 2);
       if (body.health && (body.health < 1 || chosen)) {
         pen.fillStyle = '#0b0d12cc';
-        pen.fillRect(left - 1, top - 1, width + 2, 5);
+        pen.fillRect(left - 1, top - 1, width + 2, height + 2);
         pen.fillStyle = teamColour(body.team);
-        pen.fillRect(left, top, width * Math.min(body.health, 1), 3);
+        pen.fillRect(left, top, width * Math.min(body.health, 1), height);
       }
 
       if (body.name && (chosen || (body.shape && radius > 5) || (body.model && radius > 12))) {

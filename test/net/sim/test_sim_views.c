@@ -47,6 +47,7 @@ static void a_blueprint_is_rows_of_cells_and_an_export_holds_it_once(void **stat
     browser page = open_sim(*state);
 
     assert_contains(get_asset(&page, "blueprint", blueprint), "\"size\":[5,2,1]");
+    assert_contains((char *)page.response.data, "\"rows\":\"0 0 0 1 5 0 1 0 1 5\"");
     assert_contains(browser_get(&page, "pool"), "{\"blocks\":10,\"machines\":2,\"wrecks\":0");
     assert_string_equal(get_asset(&page, "blueprint", (ash_asset){1}), "{\"blueprint\":null}");
 
@@ -203,7 +204,7 @@ static void an_agent_shows_its_running_branch_and_blackboard(void **state) {
     char path[64];
     (void)snprintf(path, sizeof path, "agent?id=%s", browser_id(agent, id));
     const char *json = browser_get(&page, path);
-    assert_contains(json, "\"states\":\"rsr\"");
+    assert_contains(json, "\"states\":\"r.r\"");
     assert_contains(json, "\"key\":\"mood\",\"type\":\"text\",\"value\":\"calm\"");
     assert_contains(json, "\"value\":3}");
     assert_string_equal(browser_get(&page, "agent?id=0v1"), "{\"agent\":null}");
