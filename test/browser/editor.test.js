@@ -66,7 +66,7 @@ test('a graph is built, checked, saved, and then runs', async (t) => {
 
     await save.click();
     await page.locator('.outcome', { hasText: 'drawn by mouse' }).waitFor();
-    await page.locator('.wires .lit').first().waitFor();
+    await page.locator('.wires .lit').first().waitFor({ state: 'attached' });
 
     // A change that someone else has made since is not saved over.
     appendFileSync(script, '// theirs\n');

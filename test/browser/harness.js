@@ -17,7 +17,7 @@ export const ASHLAR = join(BUILD, 'ashlar');
 const PATIENCE_MS = 60_000; // A machine with no GPU draws slowly.
 const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome'];
 const FLAGS = [
-  '--use-angle=swiftshader',
+  '--disable-gpu',
   '--enable-unsafe-swiftshader',
   '--disable-quic',
   '--disable-background-networking',

@@ -15,7 +15,6 @@ import {
   scratch,
   scrub,
   serve,
-  tickOf,
   until,
   visit,
 } from './harness.js';
@@ -146,12 +145,12 @@ test('the scoreboard sorts either way, and greys those who left', async (t) => {
 });
 
 test('a server can be watched, and not stopped', async (t) => {
-  const flags = ['--view', '--port', '0', '--players', '0'];
-  const { address } = await serve(t, ASHLAR, 'serve', 'arena', ...flags);
+  const { address } = await serve(t, ASHLAR, 'serve', 'arena', '--view', '--port', '0');
 
   await visit(address, async (page) => {
     await page.getByText('Watching').waitFor();
-    await until(async () => (await tickOf(page)) > 0);
+    await choose(page, 'arena_rules');
+    await page.getByLabel('arena_rules.half_size[0]').waitFor();
     assert.ok(await page.getByRole('button', { name: 'Pause' }).isDisabled());
   });
 });

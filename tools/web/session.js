@@ -4,6 +4,7 @@
 /** @import { Parameters, Source, Views } from './types.js' */
 
 const SLOW_VIEW_MS = 500;
+const SLOW_FRAME_MS = 60;
 const IDLE_MS = 200;
 const RETRY_MS = 2000;
 const NOTICE_MS = 6000;
@@ -203,21 +204,33 @@ export class Session {
     }
   }
 
+  /** @param {number} milliseconds Or until the next refresh. */
+  rest(milliseconds) {
+    return new Promise((resolve) => {
+      this.wake = () => resolve(null);
+      setTimeout(this.wake, milliseconds);
+    });
+  }
+
   /** @param {() => {fast: string[], slow: string[]}} wanted The views that are on show. */
   async run(wanted) {
     for (;;) {
+      const start = performance.now();
       await this.poll(wanted()).catch((error) => {
         this.lost = error.message;
         this.redraw();
       });
 
       if (this.lost || (this.views.time?.paused && !this.stale)) {
-        await new Promise((resolve) => {
-          this.wake = () => resolve(null);
-          setTimeout(this.wake, this.lost ? RETRY_MS : IDLE_MS);
-        });
-      } else {
-        await new Promise(requestAnimationFrame);
+        await this.rest(this.lost ? RETRY_MS : IDLE_MS);
+        continue;
+      }
+
+      // Where drawing is slow, as with no GPU, leave as long again for the game and for clicks.
+      await new Promise(requestAnimationFrame);
+      const spent = performance.now() - start;
+      if (spent > SLOW_FRAME_MS && !this.stale) {
+        await this.rest(Math.min(spent, SLOW_VIEW_MS));
       }
     }
   }

@@ -79,6 +79,7 @@ export class Stage {
   cube = formOf(SHAPES.marker);
   bar = formOf(SHAPES.marker).mesh;
   loading = false;
+  behind = false; // Some meshes wait for the next frame.
 
   /** @param {Session} session */
   constructor(session) {
@@ -115,6 +116,7 @@ export class Stage {
       }
 
       if (performance.now() - start > REMESH_MS && !this.session.views.time?.paused) {
+        this.behind = true;
         this.session.redraw();
         return;
       }
@@ -269,6 +271,7 @@ export class Stage {
     const bodies = (scene?.bodies ?? []).filter((body) => !((body.hidden ?? 0) & unseen));
 
     this.loading = !scene;
+    this.behind = false;
     this.remesh(bodies);
     this.actors = bodies.map((body) => this.actor(body, options.pixel));
 

@@ -208,7 +208,7 @@ export class Viewport {
     const arrived = [...assets.values()].filter(Boolean).length;
     const state = JSON.stringify([camera, paths, labels, team, following, selected, arrived]);
 
-    const outdated = state !== this.painted || views.scene !== this.scene || !views.time?.paused;
+    const outdated = state !== this.painted || views.scene !== this.scene || this.stage.behind;
     this.painted = state;
     this.scene = views.scene;
     return outdated;
