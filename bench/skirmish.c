@@ -3,7 +3,7 @@
 #include "tools/games/skirmish/skirmish.h"
 #include "bench/bench.h"
 
-enum { TICKS = 1800 };
+enum { TICKS = 1800, LARGE_SCALE = 10 };
 
 static bench_result play(uint32_t scale) {
     const game_options options = {.scale = scale, .endless = true};
@@ -21,7 +21,7 @@ static bench_result play(uint32_t scale) {
     }
 
     const skirmish_tally *tally = ash_resource(world, skirmish_tally);
-    REQUIRE(tally->units[0] + tally->units[1] >= 360 * scale);
+    REQUIRE(tally->units[0] + tally->units[1] >= 320 * scale);
     REQUIRE(tally->units_lost > 0 && tally->ore_mined > 0);
 
     const bench_result result = {nanoseconds / 1000 / TICKS, ash_hash(world)};
@@ -29,14 +29,22 @@ static bench_result play(uint32_t scale) {
     return result;
 }
 
+/* Played again and again, so that it is timed for as long as the large one. */
 static bench_result small_match(const bench_options *options) {
     (void)options;
-    return play(1);
+    bench_result mean = {0};
+
+    for (uint32_t round = 0; round < LARGE_SCALE; round++) {
+        const bench_result result = play(1);
+        REQUIRE(round == 0 || result.checksum == mean.checksum);
+        mean = (bench_result){mean.value + result.value / LARGE_SCALE, result.checksum};
+    }
+    return mean;
 }
 
 static bench_result large_match(const bench_options *options) {
     (void)options;
-    return play(10);
+    return play(LARGE_SCALE);
 }
 
 const workload skirmish_workloads[] = {

@@ -40,7 +40,6 @@ typedef struct viewer {
     uint32_t entity_index;
     uint32_t last_pass;
     ash__view view;
-    uint64_t rows[ASH__MAX_SIGHT_ROWS];
 } viewer;
 
 /* What is visible of one tile in this tick. */
@@ -58,6 +57,8 @@ typedef struct fog {
     ash__fog_map map;
     ASH__LIST(viewer) viewers;
     ASH__LIST(uint32_t) viewer_of;
+    ASH__LIST(uint64_t) sight; /* `sight_rows` for each viewer: what the farthest sighted needs. */
+    uint32_t sight_rows;
     uint32_t pass;
 
     /* Scratch, for one tick. */
@@ -79,6 +80,7 @@ static void destroy(ash_world *world, void *extension) {
 
     ash__list_release(&self->allocator, &self->viewers);
     ash__list_release(&self->allocator, &self->viewer_of);
+    ash__list_release(&self->allocator, &self->sight);
     ash__list_release(&self->allocator, &self->canvases);
     ash__list_release(&self->allocator, &self->canvas_of);
 }
@@ -102,8 +104,17 @@ static uint32_t tile_at(const ash_terrain *terrain, uint32_t team, uint32_t x, u
 
 /* ---- Viewers ---- */
 
+static bool reserve_viewers(fog *self, size_t count) {
+    return ash__list_reserve(&self->allocator, &self->viewers, count) &&
+           ash__list_reserve(&self->allocator, &self->sight, count * self->sight_rows);
+}
+
+static uint64_t *sight_of(const fog *self, uint32_t number) {
+    return self->sight.items + (size_t)number * self->sight_rows;
+}
+
 /* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. */
-static const viewer *look(fog *self, ash_entity entity, const ash__view *view) {
+static const uint64_t *look(fog *self, ash_entity entity, const ash__view *view) {
     const uint32_t index = (uint32_t)entity.bits;
     if (!ash__list_reserve(&self->allocator, &self->viewer_of, (size_t)index + 1)) {
         return NULL;
@@ -113,19 +124,19 @@ static const viewer *look(fog *self, ash_entity entity, const ash__view *view) {
     const bool known =
         *number < self->viewers.count && self->viewers.items[*number].entity_index == index;
     if (!known) {
-        if (!ash__list_push(&self->allocator, &self->viewers, (viewer){.entity_index = index})) {
+        if (!reserve_viewers(self, (size_t)self->viewers.count + 1)) {
             return NULL;
         }
-        *number = self->viewers.count - 1;
+        *number = self->viewers.count++;
     }
 
     viewer *found = &self->viewers.items[*number];
-    found->last_pass = self->pass;
     if (!known || memcmp(&found->view, view, sizeof *view) != 0) {
-        found->view = *view;
-        ash__cast_sight(&self->ground, self->heights, view, found->rows);
+        *found = (viewer){.entity_index = index, .view = *view};
+        ash__cast_sight(&self->ground, self->heights, view, sight_of(self, *number));
     }
-    return found;
+    found->last_pass = self->pass;
+    return sight_of(self, *number);
 }
 
 static void drop_absent_viewers(fog *self) {
@@ -134,6 +145,8 @@ static void drop_absent_viewers(fog *self) {
     for (uint32_t i = self->viewers.count; i-- > 0;) {
         if (viewers[i].last_pass != self->pass && i != --self->viewers.count) {
             viewers[i] = viewers[self->viewers.count];
+            memcpy(sight_of(self, i), sight_of(self, self->viewers.count),
+                   self->sight_rows * sizeof(uint64_t));
             self->viewer_of.items[viewers[i].entity_index] = i;
         }
     }
@@ -163,22 +176,22 @@ static canvas *add_canvas(fog *self, uint32_t tile) {
 }
 
 /* ORs a viewer's rows into the tile whose first cell is `corner`, which they overlap. */
-static void paint(canvas *onto, ash_cell corner, const viewer *from) {
-    const int32_t radius = from->view.radius;
-    const int32_t left = from->view.cell.x - radius - corner.x;
-    const int32_t bottom = from->view.cell.y - radius - corner.y;
+static void paint(canvas *onto, ash_cell corner, const ash__view *view, const uint64_t *rows) {
+    const int32_t radius = view->radius;
+    const int32_t left = view->cell.x - radius - corner.x;
+    const int32_t bottom = view->cell.y - radius - corner.y;
     const int32_t end = ASH__MIN(bottom + 2 * radius + 1, TILE_SIDE);
     const int32_t raised = ASH__MAX(left, 0);
     const int32_t lowered = raised - left;
 
     for (int32_t y = ASH__MAX(bottom, 0); y < end; y++) {
-        onto->rows[y] |= from->rows[y - bottom] >> lowered << raised;
+        onto->rows[y] |= rows[y - bottom] >> lowered << raised;
     }
 }
 
-static ash_status paint_tiles(fog *self, uint32_t team, const viewer *from) {
+static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
+                              const uint64_t *rows) {
     const ash_terrain *terrain = &self->ground.terrain;
-    const ash__view *view = &from->view;
     const uint32_t left = (uint32_t)ASH__MAX(view->cell.x - view->radius, 0);
     const uint32_t bottom = (uint32_t)ASH__MAX(view->cell.y - view->radius, 0);
     const uint32_t right = ASH__MIN((uint32_t)(view->cell.x + view->radius), terrain->width - 1);
@@ -190,7 +203,7 @@ static ash_status paint_tiles(fog *self, uint32_t team, const viewer *from) {
             if (!onto) {
                 return ASH_NO_MEMORY;
             }
-            paint(onto, (ash_cell){(int32_t)x, (int32_t)y}, from);
+            paint(onto, (ash_cell){(int32_t)x, (int32_t)y}, view, rows);
         }
     }
     return ASH_OK;
@@ -212,8 +225,13 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
             continue;
         }
 
-        const viewer *found = look(self, it->entities[row], &view);
-        ASH__TRY(found ? paint_tiles(self, team[row].id, found) : ASH_NO_MEMORY);
+        if (2 * (uint32_t)view.radius + 1 > self->sight_rows) {
+            self->sight_rows = 2 * (uint32_t)view.radius + 1;
+            self->viewers.count = 0;
+        }
+
+        const uint64_t *rows = look(self, it->entities[row], &view);
+        ASH__TRY(rows ? paint_tiles(self, team[row].id, &view, rows) : ASH_NO_MEMORY);
     }
     return ASH_OK;
 }
@@ -238,9 +256,9 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
         drop_absent_viewers(self);
     }
 
-    /* Room for those who will come and go, so that the large list does not move in mid-battle. */
+    /* Room for those who will come and go, so that the lists do not move in mid-battle. */
     const size_t room = present + present / 2 + 2 * SPARE_VIEWERS;
-    return ash__list_reserve(&self->allocator, &self->viewers, room) ? ASH_OK : ASH_NO_MEMORY;
+    return reserve_viewers(self, room) ? ASH_OK : ASH_NO_MEMORY;
 }
 
 /* ---- Tiles ---- */

@@ -11,8 +11,6 @@ typedef struct ash__view {
     uint32_t elevation;
 } ash__view;
 
-enum { ASH__MAX_SIGHT_ROWS = 2 * ASH_MAX_SIGHT_CELLS + 1 };
-
 /* Writes 2 * radius + 1 rows, in which bit radius + dx of row radius + dy is set if the cell at
  * that offset is in sight. The view's cell is in the grid, and `heights` may be NULL. */
 void ash__cast_sight(const ash__ground *ground, const uint8_t *heights, const ash__view *view,

@@ -43,12 +43,12 @@ static ash_cell offset_of(const quarter *part, int32_t depth, int32_t side) {
                       part->ahead.y * depth + part->across.y * side};
 }
 
-static bool is_higher(const quarter *part, int32_t depth, int32_t side) {
-    const ash_cell offset = offset_of(part, depth, side);
-    const ash_cell cell = {part->view->cell.x + offset.x, part->view->cell.y + offset.y};
+/* Returns how many cells of the grid lie beyond the viewer's, in a straight direction. */
+static int32_t room_towards(const quarter *part, int32_t dx, int32_t dy) {
+    const int32_t at = dx != 0 ? part->view->cell.x : part->view->cell.y;
+    const uint32_t size = dx != 0 ? part->ground->terrain.width : part->ground->terrain.height;
 
-    return ash__ground_holds(part->ground, cell) &&
-           part->heights[ash__ground_index(part->ground, cell)] > part->eye;
+    return dx + dy > 0 ? (int32_t)size - 1 - at : at;
 }
 
 static int32_t divide_down(int32_t dividend, int32_t divisor) {
@@ -71,10 +71,21 @@ static void cast_shadow(const quarter *part, int32_t depth, int32_t first, int32
 }
 
 static void shade_quarter(const quarter *part) {
-    for (int32_t depth = 1; depth <= part->view->radius; depth++) {
-        for (int32_t side = -depth; side <= depth; side++) {
+    const int32_t width = (int32_t)part->ground->terrain.width;
+    const int32_t stride = part->across.y * width + part->across.x;
+    const int32_t deepest =
+        ASH__MIN(part->view->radius, room_towards(part, part->ahead.x, part->ahead.y));
+    const int32_t room_before = room_towards(part, -part->across.x, -part->across.y);
+    const int32_t room_after = room_towards(part, part->across.x, part->across.y);
+    const uint8_t *line = part->heights + ash__ground_index(part->ground, part->view->cell);
+
+    for (int32_t depth = 1; depth <= deepest; depth++) {
+        const int32_t end = ASH__MIN(depth, room_after);
+        line += part->ahead.y * width + part->ahead.x;
+
+        for (int32_t side = -ASH__MIN(depth, room_before); side <= end; side++) {
             const int32_t first = side;
-            while (side <= depth && is_higher(part, depth, side)) {
+            while (side <= end && line[side * stride] > part->eye) {
                 side++;
             }
             if (side > first) {
@@ -82,23 +93,6 @@ static void shade_quarter(const quarter *part) {
             }
         }
     }
-}
-
-/* Most viewers have no higher ground near them, and this finds that out far more cheaply. */
-static uint8_t highest_near(const ash__ground *ground, const uint8_t *heights,
-                            const ash__view *view) {
-    const int32_t left = ASH__MAX(view->cell.x - view->radius, 0);
-    const int32_t right = ASH__MIN(view->cell.x + view->radius, (int32_t)ground->terrain.width - 1);
-    const int32_t top = ASH__MIN(view->cell.y + view->radius, (int32_t)ground->terrain.height - 1);
-    uint8_t highest = 0;
-
-    for (int32_t y = ASH__MAX(view->cell.y - view->radius, 0); y <= top; y++) {
-        const uint8_t *row = heights + ash__ground_index(ground, (ash_cell){0, y});
-        for (int32_t x = left; x <= right; x++) {
-            highest = ASH__MAX(highest, row[x]);
-        }
-    }
-    return highest;
 }
 
 void ash__cast_sight(const ash__ground *ground, const uint8_t *heights, const ash__view *view,
@@ -109,10 +103,6 @@ void ash__cast_sight(const ash__ground *ground, const uint8_t *heights, const as
     }
 
     const uint64_t eye = (uint64_t)heights[ash__ground_index(ground, view->cell)] + view->elevation;
-    if (highest_near(ground, heights, view) <= eye) {
-        return;
-    }
-
     for (uint32_t direction = 0; direction < ASH__STRAIGHTS; direction++) {
         const ash_cell ahead = ash__step((ash_cell){0, 0}, direction, 1);
         shade_quarter(&(quarter){ground, heights, view, eye, ahead, {-ahead.y, ahead.x}, rows});
