@@ -11,6 +11,7 @@
 #ifndef ASH_MISSION_H
 #define ASH_MISSION_H
 
+#include "sim/formats/source.h"
 #include "sim/rules/objectives.h"
 
 #ifdef __cplusplus
@@ -24,6 +25,11 @@ typedef struct ash_mission_desc ash_mission_desc;
  * exposure. Adds the units and leaves that join them, the baker "wave", and the developer-only
  * block kind "payload". */
 ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, ash_error *err);
+
+/* Once the scene has loaded, reports what would otherwise go wrong only in play: an asset of the
+ * wrong kind in a wave or script, a wave that is itself a fighter, an unknown kind of objective,
+ * and key frames out of order. Changes no state. */
+void ash_mission_check(ash_world *world, ash_report *report);
 
 /* The tag of the block kind "payload", for what an escorted machine carries. */
 ASH_DECLARE(ash_payload);

@@ -277,6 +277,24 @@ static void a_unit_given_the_wrong_thing_says_so(void **state) {
     }
 }
 
+static void a_check_finds_the_slips_that_would_wait_for_play(void **state) {
+    ash_report report = {.file = "scene.json"};
+    load_mission(*state, DEPOT WAVE("good", "'tree':'drive','script':'script'", ""), GRAPH(""));
+    ash_mission_check(*state, &report);
+    assert_int_equal(report.count, 0);
+
+    load_mission(*state,
+        "{'name':'w','components':{'ash_team':2,"
+        "'ash_wave':{'blueprint':'drive','tree':'bar','script':'bar'}}},"
+        "{'components':{'ash_script':'drive'}},"
+        "{'components':{'ash_objective':{'kind':'defence'},'ash_key_frame':[{'tick':2},{}]}},",
+        GRAPH(""));
+    ash_mission_check(*state, &report);
+    assert_int_equal(report.count, 7);
+    assert_string_equal(report.first.message,
+                        "scene.json: entity \"w\": ash_wave.blueprint must be a model");
+}
+
 static ash_status load_and_play(ash_allocator allocator, void *user) {
     (void)user;
     ash_error err = {ASH_NO_MEMORY, ""};
@@ -312,6 +330,7 @@ int main(void) {
         world_test(machines_find_the_defended_structure_and_shoot_it_down),
         world_test(a_moved_structure_is_found_where_it_now_is),
         world_test(a_script_adjusts_an_extermination_and_hears_each_change),
+        world_test(a_check_finds_the_slips_that_would_wait_for_play),
         cmocka_unit_test(a_unit_given_the_wrong_thing_says_so),
         cmocka_unit_test(running_out_of_memory_anywhere_is_an_error_and_no_leak),
     };

@@ -128,7 +128,13 @@ static ash_status load_scene(ash_world *world, const char *chosen, ash_error *er
         status = ash_scene_load(world, &scene, err).bits ? ASH_OK : err->status;
     }
     ash_bytes_release(&text);
-    return status;
+    if (status != ASH_OK) {
+        return status;
+    }
+
+    ash_report report = {.file = path};
+    ash_mission_check(world, &report);
+    return ash_report_status(&report, err);
 }
 
 static ash_status start(ash_world *world, const game_options *options, ash_error *err) {

@@ -1,0 +1,90 @@
+/* mission_check.c: finds the slips in a loaded mission that would otherwise show only in play. */
+#include "sim/ai/tree.h"
+#include "sim/machines/machines.h"
+#include "sim/rules/mission_private.h"
+
+#include <stdio.h>
+
+static void report_on(const ash_world *world, ash_report *report, ash_entity entity,
+                      const char *fault) {
+    const ash_name *name = ash_get(world, entity, ash_name);
+    ash_error error;
+
+    ash__describe(&error, ASH_BAD_DATA, "%s: entity \"%.63s\": %s",
+                  report->file ? report->file : "mission", name ? name->text : "", fault);
+    ash_report_error(report, (ash_place){0}, &error);
+}
+
+static bool is_other_kind(const ash_world *world, ash_asset asset, const ash_asset_kind *kind) {
+    return asset.bits && !ash_asset_get(world, asset, kind);
+}
+
+static void check_wave(const ash_world *world, ash_report *report, ash_entity entity) {
+    const ash_wave *wave = ash_get(world, entity, ash_wave);
+
+    if (!ash_blueprint_get(world, wave->blueprint)) {
+        report_on(world, report, entity, "ash_wave.blueprint must be a model");
+    }
+    if (is_other_kind(world, wave->tree, &ash_tree_asset_kind)) {
+        report_on(world, report, entity, "ash_wave.tree must be a behaviour tree");
+    }
+    if (is_other_kind(world, wave->script, &ash_graph_kind)) {
+        report_on(world, report, entity, "ash_wave.script must be a script graph");
+    }
+    if (ash_has(world, entity, ash_team) || ash_has(world, entity, ash_health) ||
+        ash_has(world, entity, ash_tree_agent)) {
+        report_on(world, report, entity,
+                  "ash_team, ash_health or ash_tree_agent makes the wave itself a fighter: set "
+                  "ash_wave's team, toughness and tree instead");
+    }
+}
+
+static void check_script(const ash_world *world, ash_report *report, ash_entity entity) {
+    if (is_other_kind(world, ash_get(world, entity, ash_script)->graph, &ash_graph_kind)) {
+        report_on(world, report, entity, "ash_script.graph must be a script graph");
+    }
+}
+
+static void check_objective(const ash_world *world, ash_report *report, ash_entity entity) {
+    char name[ASH_MAX_NAME + 1];
+    (void)snprintf(name, sizeof name, "objective.%.31s",
+                   ash_get(world, entity, ash_objective)->kind);
+
+    ash_error error;
+    if (!ash_descriptor_find(world, name, &error).bits) {
+        report_on(world, report, entity, error.message);
+    }
+
+    uint32_t count;
+    const ash_key_frame *frames = ash_buffer_get(world, entity, ash_key_frame, &count);
+    for (uint32_t i = 1; i < count; i++) {
+        if (frames[i].tick <= frames[i - 1].tick) {
+            report_on(world, report, entity, "the ticks of its key frames must rise");
+            return;
+        }
+    }
+}
+
+static void check_each(ash_world *world, ash_report *report, const ash_component *component,
+                       void (*check)(const ash_world *, ash_report *, ash_entity)) {
+    ash_error error;
+    const ash_query query =
+        ash_query_create(world, &(ash_query_desc){.terms = {{component, 0}}}, &error);
+    if (!query.bits) {
+        ash_report_error(report, (ash_place){0}, &error);
+        return;
+    }
+
+    for (ash_iter it = ash_iterate(world, query); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            check(world, report, it.entities[row]);
+        }
+    }
+    ash_query_destroy(world, query);
+}
+
+void ash_mission_check(ash_world *world, ash_report *report) {
+    check_each(world, report, ASH_ID(ash_wave), check_wave);
+    check_each(world, report, ASH_ID(ash_script), check_script);
+    check_each(world, report, ASH_ID(ash_objective), check_objective);
+}
