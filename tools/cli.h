@@ -92,6 +92,8 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 /* ---- The commands ---- */
 
 int run_command(int argc, char **argv);
+int replay_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int serve_command(int argc, char **argv);
 int join_command(int argc, char **argv);
 int path_command(int argc, char **argv);

@@ -13,6 +13,8 @@ typedef struct command {
 static const command commands[] = {
     {"run", run_command, "play a sample game or a scene file, headless"},
     {"check", check_command, "read any supported file, and say what it holds or what is wrong"},
+    {"replay", replay_command, "play a recording again, and verify every tick"},
+    {"diff", diff_command, "find where two saves or recordings first differ"},
     {"serve", serve_command, "run a match for clients that join it over UDP"},
     {"join", join_command, "play in a served match, as a bot"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},

@@ -1,0 +1,75 @@
+# The checks beyond `make test`. Each script in test/checks says what it holds to.
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 60
+
+C_FILES = $(sort $(shell find ecs sim net tools test bench -name '*.[ch]' -not -path '*/node_modules/*'))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(TARGET_NAME)*.c'))
+CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
+
+.PHONY: test-sanitize test-threads test-games test-platforms test-drop test-package \
+	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
+
+test-sanitize:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' test
+
+test-threads: $(ASHLAR)
+	@$(CHECK)/threads.sh
+
+test-games: $(ASHLAR)
+	@$(CHECK)/games.sh
+
+test-platforms: $(ASHLAR)
+	@$(CHECK)/platforms.sh
+
+# The tests of ecs/, against its two-file drop.
+DROP_TESTS := $(patsubst $(BUILD)/test/ecs/%,$(BUILD)/drop/%,$(filter $(BUILD)/test/ecs/%,$(TESTS)))
+
+$(BUILD)/drop/ecs.o: $(DROP)/ecs/ecs.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(WARNINGS) $(CFLAGS) -c $< -o $@
+
+$(DROP_TESTS): $(BUILD)/drop/%: $(BUILD)/obj/test/ecs/%.o $(BUILD)/drop/ecs.o $(TEST_HELPERS)
+	@$(LINK) $$(sed -n 2p $(CMOCKA))
+
+test-drop: $(DROP_TESTS)
+	@sh test/run.sh $(BUILD) $(DROP_TESTS)
+
+test-package: dist
+	@TARBALL='$(TARBALL)' $(CHECK)/package.sh
+
+check-structure: $(LIBRARY)
+	@$(CHECK)/structure.sh
+
+check-manuals: $(LIBRARY)
+	@$(CHECK)/manuals.sh
+
+# Lists the public declarations again, after some were added.
+api:
+	@$(CHECK)/api.sh >test/checks/api.txt
+
+format:
+	@clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy: $(CMOCKA)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 sh -c \
+		'clang-tidy --quiet "$$@" -- -std=c11 -I. $$(sed -n 1p $(CMOCKA)) 2>/dev/null' tidy
+
+coverage:
+	@$(CHECK)/coverage.sh
+
+# `make fuzz FUZZ_SECONDS=300 TARGET_NAME=vox` runs one target for longer.
+fuzz:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' run-fuzzers
+
+$(FUZZERS): $(BUILD)/%: %.c $(TOOLS) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $^ $(SYSTEM_LIBS) -o $@
+
+run-fuzzers: $(FUZZERS)
+	@printf '%s\n' $(FUZZERS) | xargs -P $(JOBS) -n 1 sh test/checks/fuzz.sh $(FUZZ_SECONDS)

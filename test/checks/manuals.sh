@@ -1,0 +1,34 @@
+#!/bin/sh
+# Every C example in a manual compiles, and runs if it has a main. Every link leads to a file.
+. test/checks/common.sh
+scratch=$(scratch_folder manuals)
+manuals=$(git ls-files '*.md')
+
+awk -v scratch="$scratch" '
+    /^```/ && file { close(file); file = ""; next }
+    /^```c$/ {
+        name = FILENAME
+        gsub(/[\/.]/, "_", name)
+        file = scratch "/" name "_" FNR ".c"
+        print "#line " FNR + 1 " \"" FILENAME "\"" >file
+        next
+    }
+    file { print >file }' $manuals
+
+flags="-std=c11 -I. -ffp-contract=off -Wall -Wextra -Wpedantic -Werror -Wno-unused-function"
+for example in "$scratch"/*.c; do
+    if grep -q '^int main(' "$example"; then
+        cc $flags "$example" "$BUILD/libashlar.a" -lm -pthread -o "${example%.c}"
+        (cd "$scratch" && timeout 20 "${example%.c}" >/dev/null </dev/null) || fail "$(head -n 1 "$example")"
+    else
+        cc $flags -fsyntax-only "$example"
+    fi
+done
+echo "ok  $(ls "$scratch"/*.c | wc -l) examples"
+
+for manual in $manuals; do
+    for link in $(grep -o '\]([^)#:][^):]*)' "$manual" | sed 's/^](//; s/[#)].*//'); do
+        [ -e "$(dirname "$manual")/$link" ] || fail "$manual links to $link"
+    done
+done
+echo "ok  links"

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Every sample game gives one hash on every platform, and each platform's save is, byte for byte,
+# the save that all of them then load and play to that same end. On Debian this needs:
+#     clang lld qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross wasi-libc
+#     libclang-rt-14-dev-wasm32 nodejs gcc-mingw-w64-x86-64-win32 wine wine64
+. test/checks/common.sh
+scratch=$(scratch_folder platforms)
+folder=$BUILD/platforms
+save_tick=200
+
+export WINEDEBUG=-all WINEPREFIX="$scratch/../wine" WINEDLLOVERRIDES='mscoree,mshtml='
+llvm_ar=$(command -v llvm-ar || clang -print-prog-name=llvm-ar)
+
+# Usage: check_platform NAME RUNNER PROGRAM MAKE-ARGUMENT...
+check_platform() {
+    name=$1 runner=$2 program=$folder/$1/$3
+    shift 3
+    build BUILD="$folder/$name" "$@" "$program"
+
+    for game in $GAMES; do
+        save=$BUILD/checks/platforms/$game-$name.save
+        hash_of $runner "$program" run "$game" --ticks $save_tick --save "$save" >/dev/null
+        cmp "$save" "$scratch/$game.save" || fail "$game: the save from $name is different"
+
+        [ "$(hash_of $runner "$program" run --load "$BUILD/checks/platforms/$game.save")" = "$(cat "$scratch/$game.hash")" ] ||
+            fail "$game ends with another hash on $name"
+    done
+    echo "ok  $name"
+}
+
+for game in $GAMES; do
+    hash_of "$BUILD/ashlar" run "$game" >"$scratch/$game.hash"
+    hash_of "$BUILD/ashlar" run "$game" --ticks $save_tick --save "$scratch/$game.save" >/dev/null
+    echo "$game $(cat "$scratch/$game.hash")"
+done
+
+check_platform gcc-O0 "" ashlar CC=gcc CFLAGS='-O0 -Werror'
+check_platform gcc-O3-native "" ashlar CC=gcc CFLAGS='-O3 -march=native'
+check_platform clang-O3 "" ashlar CC=clang CFLAGS='-O3 -Werror'
+check_platform aarch64 qemu-aarch64 ashlar CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+    CFLAGS=-O2 LDFLAGS=-static
+check_platform wasm32 "node --no-warnings test/checks/wasi.mjs" ashlar AR="$llvm_ar" \
+    CC='clang --target=wasm32-wasi' CFLAGS=-O2 LDFLAGS=-Wl,-z,stack-size=1048576
+check_platform windows wine ashlar.exe CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar \
+    CFLAGS=-O2
