@@ -254,10 +254,11 @@ static ash_status play(ash_client *client, ash_error *err) {
     ash__clock_advance(client);
     ASH__TRY(ash__prediction_correct(client, err));
 
-    /* If a tick is due, its report will carry everything. */
-    ASH__TRY(ash_client_due(client) && client->stepped ? ASH_OK
-                                                       : ash__prediction_report(client, err));
-    client->stepped = false;
+    /* While the host keeps up, the report that follows its last due tick carries everything. */
+    if (!client->caught_up || !ash_client_due(client)) {
+        ASH__TRY(ash__prediction_report(client, err));
+    }
+    client->caught_up = false;
     return ash__connection_flush(&client->end.connection, err);
 }
 
@@ -301,11 +302,11 @@ bool ash_client_due(const ash_client *client) {
 
 static ash_status step(ash_client *client, ash_error *err) {
     ASH__TRY(ash__prediction_step(client, err));
-    client->stepped = true;
     if (ash_client_due(client)) {
         return ASH_OK;
     }
 
+    client->caught_up = true;
     ASH__TRY(ash__prediction_report(client, err));
     return ash__connection_flush(&client->end.connection, err);
 }

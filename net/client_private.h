@@ -103,7 +103,7 @@ struct ash_client {
     bool said_hello;
     bool owes_choice;
     bool heard_end;
-    bool stepped; /* Since the last poll. */
+    bool caught_up; /* A step since the last poll left no tick due, and so sent a report. */
     char name[ASH_MAX_MEMBER_NAME + 1];
     uint32_t wanted_team;
     bool wanted_ready;

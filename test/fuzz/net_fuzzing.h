@@ -134,7 +134,7 @@ static void open_match(fuzz_match *self) {
         &(ash_client_desc){self->transports[1], .server = self->addresses[0]}, NULL);
     insist(ash_client_join(self->client, self->worlds[1], &join, NULL) == ASH_OK);
 
-    for (int frame = 0; frame < 8; frame++) {
+    for (int frame = 0; frame < 12; frame++) {
         run_frame(self);
     }
     insist(ash_server_seat(self->server, 0)->up_to_date);

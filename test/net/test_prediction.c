@@ -241,6 +241,23 @@ static void a_stall_at_either_end_is_recovered_from(void **state) {
     lan_destroy(net);
 }
 
+static void a_client_that_never_catches_up_still_acknowledges(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc){0});
+    guest *who = lan_add(net);
+    who->asleep = true;
+    ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
+
+    for (int round = 0; round < 6; round++) {
+        lan_run(net, 2);
+        assert_ok(ash_client_poll(who->client, net->now_ns, NULL));
+        assert_ok(ash_client_step(who->client, NULL));
+    }
+
+    assert_true(lan_seat(who)->up_to_date);
+    lan_destroy(net);
+}
+
 /* ---- Inputs ---- */
 
 static void each_input_runs_once_despite_loss(void **state) {
@@ -399,6 +416,7 @@ int main(void) {
         cmocka_unit_test(a_player_that_the_server_holds_still_is_corrected_too),
         cmocka_unit_test(an_entity_can_pass_from_one_predictor_to_another),
         cmocka_unit_test(a_stall_at_either_end_is_recovered_from),
+        cmocka_unit_test(a_client_that_never_catches_up_still_acknowledges),
         cmocka_unit_test(each_input_runs_once_despite_loss),
         cmocka_unit_test(a_late_order_still_runs_with_its_entity_mapped_and_its_text_ended),
         cmocka_unit_test(a_client_has_one_input_a_tick_of_the_listed_types),

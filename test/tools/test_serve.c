@@ -4,11 +4,13 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 
+#include <arpa/inet.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -193,6 +195,29 @@ static void sigterm_ends_the_match_and_closes_a_recording_that_replays(void **st
     finish(launch("replay", "match.replay"), 0);
 }
 
+static void empty_garbled_and_oversized_datagrams_get_no_answer_and_stop_nothing(void **state) {
+    (void)state;
+    static const char garbage[9000] = {1, 'A', 'S', 'H', 'N', 1};
+    const size_t sizes[] = {0, 1, 63, 1200, 1201, sizeof garbage};
+    process *server = serve("arena --ticks 20 --speed 20");
+
+    const struct sockaddr_in address = {.sin_family = AF_INET,
+                                        .sin_port = htons((uint16_t)port),
+                                        .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const int stranger = socket(AF_INET, SOCK_DGRAM, 0);
+    assert_int_equal(connect(stranger, (const struct sockaddr *)&address, sizeof address), 0);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        assert_int_equal(send(stranger, garbage, sizes[i], 0), sizes[i]);
+    }
+
+    finish(join(""), 0);
+    finish(server, 0);
+
+    char answer;
+    assert_int_equal(recv(stranger, &answer, 1, MSG_DONTWAIT), -1);
+    close(stranger);
+}
+
 static void a_password_file_may_be_saved_on_windows_but_not_be_empty(void **state) {
     (void)state;
     write_file("unix", "s\xc3\xa9same\n");
@@ -231,6 +256,8 @@ int main(void) {
                                   end_processes),
         cmocka_unit_test_teardown(sigterm_ends_the_match_and_closes_a_recording_that_replays,
                                   end_processes),
+        cmocka_unit_test_teardown(
+            empty_garbled_and_oversized_datagrams_get_no_answer_and_stop_nothing, end_processes),
         cmocka_unit_test_teardown(a_password_file_may_be_saved_on_windows_but_not_be_empty,
                                   end_processes),
         cmocka_unit_test_teardown(a_taken_port_a_silent_server_and_wrong_usage_are_each_explained,
