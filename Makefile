@@ -14,7 +14,7 @@ ifneq ($(findstring mingw,$(TARGET)),)
 EXE := .exe
 SYSTEM_LIBS := -lws2_32 -lbcrypt
 else ifneq ($(findstring wasi,$(TARGET)),)
-SYSTEM_LIBS := -lm
+SYSTEM_LIBS := -lm -Wl,-z,stack-size=1048576
 else
 SYSTEM_LIBS := -lm -pthread
 endif

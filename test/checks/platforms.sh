@@ -40,6 +40,6 @@ check_platform clang-O3 "" ashlar CC=clang CFLAGS='-O3 -Werror'
 check_platform aarch64 qemu-aarch64 ashlar CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
     CFLAGS=-O2 LDFLAGS=-static
 check_platform wasm32 "node --no-warnings test/checks/wasi.mjs" ashlar AR="$llvm_ar" \
-    CC='clang --target=wasm32-wasi' CFLAGS=-O2 LDFLAGS=-Wl,-z,stack-size=1048576
+    CC='clang --target=wasm32-wasi' CFLAGS=-O2
 check_platform windows wine ashlar.exe CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar \
     CFLAGS=-O2
