@@ -9,6 +9,7 @@
 #include "sim/machines/machines.h"
 #include "sim/rules/forge.h"
 #include "sim/rules/graph.h"
+#include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
 #include "tools/cli.h"
 #include "tools/game.h"
@@ -269,6 +270,10 @@ static bool check_loaded_scene(check *self, ash_world *world, ash_entity scene) 
             is_sound &= graph_finds_its_names(self, world, source->name);
         }
     }
+
+    ash_report report = {.file = self->source.name, .on_error = print_error, .user = self};
+    ash_mission_check(world, &report);
+    is_sound &= ash_report_status(&report, &self->err) == ASH_OK;
 
     (void)ash_buffer_get(world, scene, ash_scene_member, &count);
     say_count(self, "entities", count);
