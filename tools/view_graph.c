@@ -61,6 +61,44 @@ static ash_status check_graph(const ash_view_request *request, ash_bytes *json, 
     return is_explained ? ASH_OK : status;
 }
 
+/* The page holds plain UTF-8 with LF. Gives it the old file's byte order mark and line ends. */
+static void write_like(const ash_asset_desc *old, const ash_source *edited, ash_bytes *out) {
+    static const char mark[] = "\xef\xbb\xbf";
+    const size_t mark_size = sizeof mark - 1;
+    if (old->size >= mark_size && memcmp(old->data, mark, mark_size) == 0) {
+        ash__put(out, mark, mark_size);
+    }
+
+    const bool has_returns = memchr(old->data, '\r', old->size) != NULL;
+    const char *text = edited->data;
+    for (size_t at = 0; at < edited->size; at++) {
+        if (has_returns && text[at] == '\n' && (at == 0 || text[at - 1] != '\r')) {
+            ash__put_u8(out, '\r');
+        }
+        ash__put(out, text + at, 1);
+    }
+}
+
+static ash_status load_and_save(ash_world *world, ash_graph_file file, bool save, ash_asset *graph,
+                                ash_error *err) {
+    ash_bytes text = {0};
+    write_like(ash_asset_source(world, *graph), &file.source, &text);
+    file.source.data = text.data;
+    file.source.size = text.size;
+
+    ash_status status = text.failed ? ash__no_memory(err) : ASH_OK;
+    if (status == ASH_OK) {
+        *graph = ash_graph_load(world, &file, err);
+        status = graph->bits ? ASH_OK : err->status;
+    }
+    if (status == ASH_OK && save) {
+        status = ash_file_replace(file.source.name, text.data, text.size, err);
+    }
+
+    ash_bytes_release(&text);
+    return status;
+}
+
 /* Gives the script of a match that has not begun the posted graph. The match has just read its
  * files, so the graph that the script has now is the one on disk. */
 static ash_status replace_graph(const ash_view_request *request, ash_world *world, bool save,
@@ -69,24 +107,18 @@ static ash_status replace_graph(const ash_view_request *request, ash_world *worl
     ASH__TRY(edited_file(request, world, &file, err));
 
     const char *path = file.source.name;
+    ash_asset graph = ash_get(world, request->entity, ash_script)->graph;
     if (save && !view_can_save(request->user)) {
         return ash__fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
     }
-    if (save && ash_get(world, request->entity, ash_script)->graph.bits != request->asset.bits) {
+    if (save && graph.bits != request->asset.bits) {
         return ash__fail(err, ASH_INVALID,
                          "%s is not as the editor opened it, so it was not saved over; download "
                          "your version, then restart and reload the page",
                          path);
     }
 
-    const ash_asset graph = ash_graph_load(world, &file, err);
-    if (!graph.bits) {
-        return err->status;
-    }
-    if (save) {
-        ASH__TRY(ash_file_replace(path, request->body, request->body_size, err));
-    }
-
+    ASH__TRY(load_and_save(world, file, save, &graph, err));
     ash_edit(world, request->entity, ash_script)->graph = graph;
     ash__put_format(json, "{\"graph\":");
     ash__json_asset(json, graph);

@@ -94,6 +94,11 @@ struct ash_inspector {
 
 ash__http_handler ash__inspector_answer;
 
+/* For a view that is being written. */
+static inline bool ash__is_exporting(const ash_inspector *inspector) {
+    return !inspector->request;
+}
+
 /* Appends the view's value, null, or {"error": message}. */
 void ash__view_write(const ash__view *view, ash_view_request request, ash_bytes *json);
 
@@ -163,6 +168,12 @@ uint32_t ash__shown_components(const ash_world *world, ash_entity entity,
 /* Returns a buffer's elements, or any other component as one element; NULL for a tag. */
 const unsigned char *ash__elements_of(const ash_world *world, ash_entity entity,
                                       const ash_component *component, uint32_t *count);
+
+bool ash__is_in_table(const ash_component *component);
+bool ash__ends_with(const char *text, const char *end); /* In either case. */
+
+/* Writes `"components":[names]`. */
+void ash__json_components(ash_bytes *json, const ash_component *const *components, uint32_t count);
 
 /* Writes the fields that a search result and an entity's view share, after an opening brace. */
 void ash__json_entity_head(ash_bytes *json, const ash__naming *naming, const ash_world *world,

@@ -1,9 +1,9 @@
-/* search.c: views over all entities: the search, the tables, and a scene of bare positions. */
+/* search.c: finding entities, by name, component or handle. */
 #include "net/inspect/inspect_private.h"
 
 #include <inttypes.h>
 
-enum { PAGE_OF_RESULTS = 200, MAX_RESULTS = 4096, MAX_WORDS = 4, MAX_MARKERS = 20000 };
+enum { PAGE_OF_RESULTS = 200, MAX_RESULTS = 4096, MAX_WORDS = 4 };
 
 static const ash_query_desc every_table = {.include_inactive = true, .include_parked = true};
 
@@ -28,7 +28,7 @@ static ash__span span_of(const char *text) {
     return (ash__span){text, strlen(text)};
 }
 
-static bool ends_with(const char *text, const char *end) {
+bool ash__ends_with(const char *text, const char *end) {
     const size_t size = strlen(text);
     return size >= strlen(end) && contains(span_of(text + size - strlen(end)), span_of(end));
 }
@@ -38,9 +38,9 @@ ash__naming ash__naming_of(const ash_world *world) {
 
     const ash_component *component = NULL;
     for (uint32_t i = 0; (component = ash_component_at(world, i)) != NULL; i++) {
-        if (naming.count < ASH__COUNT_OF(naming.components) && ends_with(component->name, "name") &&
-            !(component->flags & ASH_BUFFER) && component->field_count > 0 &&
-            component->fields[0].type == ASH_TEXT) {
+        if (naming.count < ASH__COUNT_OF(naming.components) &&
+            ash__ends_with(component->name, "name") && !(component->flags & ASH_BUFFER) &&
+            component->field_count > 0 && component->fields[0].type == ASH_TEXT) {
             naming.components[naming.count] = component;
             naming.fields[naming.count++] = &component->fields[0];
         }
@@ -81,7 +81,7 @@ uint32_t ash__shown_components(const ash_world *world, ash_entity entity,
     return ASH__MIN(count, ASH__MAX_SHOWN_COMPONENTS);
 }
 
-static void write_names(ash_bytes *json, const ash_component *const *components, uint32_t count) {
+void ash__json_components(ash_bytes *json, const ash_component *const *components, uint32_t count) {
     ash__put_format(json, "\"components\":[");
     for (uint32_t i = 0; i < count; i++) {
         ash__json_next(json);
@@ -106,10 +106,10 @@ void ash__json_entity_head(ash_bytes *json, const ash__naming *naming, const ash
 
     const ash_component *components[ASH__MAX_SHOWN_COMPONENTS];
     ash__put_u8(json, ',');
-    write_names(json, components, ash__shown_components(world, entity, components));
+    ash__json_components(json, components, ash__shown_components(world, entity, components));
 }
 
-static bool is_in_table(const ash_component *component) {
+bool ash__is_in_table(const ash_component *component) {
     return !(component->flags & (ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL | ASH_RESOURCE | ASH_RULE));
 }
 
@@ -159,7 +159,7 @@ static void read_word(const ash_world *world, ash__span text, word *out) {
 static bool has_component_of(const word *wanted, const ash_world *world, ash_entity entity,
                              bool in_table) {
     for (uint32_t i = 0; i < wanted->component_count; i++) {
-        if (is_in_table(wanted->components[i]) == in_table &&
+        if (ash__is_in_table(wanted->components[i]) == in_table &&
             ash_has_id(world, entity, wanted->components[i])) {
             return true;
         }
@@ -231,133 +231,5 @@ ash_status ash__view_search(const ash_view_request *request, ash_bytes *json, as
     search_rows(&state, request->world, &ASH_WORLD, 1);
     ASH__TRY(ash__each_batch(request->world, &every_table, search_batch, &state, err));
     ash__put_format(json, "],\"total\":%" PRIu64 "}", state.total);
-    return ASH_OK;
-}
-
-/* ---- Tables ---- */
-
-static void write_table(const ash_iter *it, void *context) {
-    ash_bytes *json = context;
-
-    const ash_component *components[ASH__MAX_SHOWN_COMPONENTS];
-    const uint32_t count = ash__shown_components(it->world, it->entities[0], components);
-    uint32_t kept = 0;
-    uint64_t row_size = sizeof(ash_entity);
-    for (uint32_t i = 0; i < count; i++) {
-        if (is_in_table(components[i])) {
-            row_size += components[i]->flags & ASH_BUFFER ? 0 : components[i]->size;
-            components[kept++] = components[i];
-        }
-    }
-
-    uint32_t active = it->rows.count;
-    for (uint32_t row = 0; it->inactive && row < it->rows.count; row += 64) {
-        const uint32_t rows_here = ASH__MIN(it->rows.count - row, 64);
-        active -= ash__count_bits(it->inactive[row / 64] << (64 - rows_here));
-    }
-
-    ash__json_next(json);
-    ash__put_u8(json, '{');
-    write_names(json, components, kept);
-    ash__put_format(json, ",\"rows\":%" PRIu32 ",\"active\":%" PRIu32 ",\"bytes\":%" PRIu64,
-                    it->rows.count, active, row_size * it->rows.count);
-    ash__json_bool(json, "parked", ash_group_state_of(it->world, it->group) == ASH_GROUP_PARKED);
-    ash__put_u8(json, '}');
-}
-
-ash_status ash__view_tables(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    const ash__timeline *timeline = &((const ash_inspector *)request->user)->timeline;
-    const ash_stats stats = ash_world_stats(request->world);
-
-    ash__put_format(json,
-                    "{\"entities\":%" PRIu32 ",\"groups\":%" PRIu32 ",\"assets\":%" PRIu32
-                    ",\"bytes\":%" PRIu64 ",\"history\":%" PRIu64 ",\"tables\":[",
-                    stats.entities, stats.groups, stats.assets, (uint64_t)stats.bytes,
-                    (uint64_t)timeline->older.bytes.size + timeline->newer.bytes.size);
-    ASH__TRY(ash__each_batch(request->world, &every_table, write_table, json, err));
-    ash__put_format(json, "]}");
-    return ASH_OK;
-}
-
-/* ---- The scene of a world that has no view of its own: a marker at each position. ---- */
-
-typedef struct markers {
-    ash_bytes *json;
-    const ash_component *component;
-    ash_field axes[3];
-    uint32_t axis_count;
-    uint32_t count;
-} markers;
-
-/* Takes the first two or three floats of a component, or of a field, named "...position". */
-static bool find_axes(const ash_component *component, markers *state) {
-    state->component = component;
-    state->axis_count = 0;
-
-    for (uint32_t f = 0; f < component->field_count; f++) {
-        const ash_field *field = &component->fields[f];
-        const uint32_t size = ash_field_type_size(field->type);
-        const bool is_float = field->type == ASH_F32 || field->type == ASH_F64;
-        const bool is_named =
-            ends_with(component->name, "position") || ends_with(field->name, "position");
-
-        for (uint32_t at = 0; is_float && is_named && at < field->size; at += size) {
-            if (state->axis_count < 3) {
-                state->axes[state->axis_count++] =
-                    (ash_field){.type = field->type, .offset = field->offset + at};
-            }
-        }
-    }
-    return state->axis_count >= 2 && !(component->flags & ASH_BUFFER);
-}
-
-static double read_axis(const unsigned char *value, const ash_field *axis) {
-    if (axis->type == ASH_F32) {
-        float single = 0;
-        memcpy(&single, value + axis->offset, sizeof single);
-        return single;
-    }
-
-    double wide = 0;
-    memcpy(&wide, value + axis->offset, sizeof wide);
-    return wide;
-}
-
-static void write_markers(const ash_iter *it, void *context) {
-    markers *state = context;
-
-    ASH_EACH(it, row) {
-        if (state->count++ >= MAX_MARKERS) {
-            return;
-        }
-
-        const unsigned char *value = ash_get_id(it->world, it->entities[row], state->component);
-        ash__json_next(state->json);
-        ash__put_format(state->json, "{\"id\":");
-        ash__json_handle(state->json, it->entities[row].bits);
-        ash__put_format(state->json, ",\"at\":[");
-
-        for (uint32_t axis = 0; axis < 3; axis++) {
-            ash__json_next(state->json);
-            ash__json_coarse(state->json,
-                             axis < state->axis_count ? read_axis(value, &state->axes[axis]) : 0);
-        }
-        ash__put_format(state->json, "]}");
-    }
-}
-
-ash_status ash__view_positions(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    markers state = {.json = json};
-    ash__put_format(json, "{\"bodies\":[");
-
-    const ash_component *component = NULL;
-    for (uint32_t i = 0; (component = ash_component_at(request->world, i)) != NULL; i++) {
-        if (state.count == 0 && find_axes(component, &state)) {
-            const ash_query_desc placed = {.terms = {{component, 0}}};
-            ASH__TRY(ash__each_batch(request->world, &placed, write_markers, &state, err));
-        }
-    }
-
-    ash__put_format(json, "]}");
     return ASH_OK;
 }

@@ -59,7 +59,7 @@ ash_status ash__view_systems(const ash_view_request *request, ash_bytes *json, a
 
     /* An exported frame keeps its own tick alone, and the page strings the frames together. */
     const uint64_t now = ash_tick(request->world);
-    const uint64_t span = ((const ash_inspector *)request->user)->request ? ASH__TIMED_TICKS : 1;
+    const uint64_t span = ash__is_exporting(request->user) ? 1 : ASH__TIMED_TICKS;
 
     ash__put_format(json, "],\"ticks\":[");
     for (uint64_t done = now > span ? now - span + 1 : 1; done <= now; done++) {

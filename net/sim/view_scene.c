@@ -10,6 +10,7 @@
 
 enum {
     MAX_DEBRIS = 768,
+    MAX_EXPORTED_DEBRIS = 192,
     MAX_CORNERS = 16,
     MAX_DRAWN_CELLS = 1 << 20,
     FOG_TEAMS = 8,
@@ -172,7 +173,7 @@ static uint32_t packed(const uint8_t *colour) {
     return (uint32_t)colour[0] << 16 | (uint32_t)colour[1] << 8 | colour[2];
 }
 
-static void write_debris(const ash_world *world, ash_bytes *json) {
+static void write_debris(const ash_world *world, uint32_t limit, ash_bytes *json) {
     const uint32_t count = ash_debris_get(world, NULL, 0);
     if (count == 0) {
         return;
@@ -186,7 +187,7 @@ static void write_debris(const ash_world *world, ash_bytes *json) {
 
     /* The newest, each shrinking away as it ages. */
     (void)ash_debris_get(world, pieces, count);
-    for (uint32_t i = count - ASH__MIN(count, MAX_DEBRIS); i < count; i++) {
+    for (uint32_t i = count - ASH__MIN(count, limit); i < count; i++) {
         ash__json_point_items(json, pieces[i].position);
         ash__json_item(json, pieces[i].size * ash_clamp(3 * (1 - pieces[i].age), 0.1F, 1));
         ash__json_item(json, packed(pieces[i].colour));
@@ -199,7 +200,8 @@ ash_status ash__view_scene(const ash_view_request *request, ash_bytes *json, ash
     ASH__TRY(ash__json_each(request->world, ASH_ID(ash_transform), write_body, json, err));
 
     ash__put_format(json, ",\"debris\":\"");
-    write_debris(request->world, json);
+    write_debris(request->world,
+                 ash__is_exporting(request->user) ? MAX_EXPORTED_DEBRIS : MAX_DEBRIS, json);
     ash__put_format(json, "\"}");
     return ASH_OK;
 }

@@ -204,7 +204,9 @@ ash_status ash_inspector_add_sim_views(const ash_world *world, ash_inspector *in
 
     for (size_t i = 0; i < ASH__COUNT_OF(views); i++) {
         if (ash_component_find(world, views[i].needs->name, NULL)) {
-            ASH__TRY(ash_inspector_add_view(inspector, &views[i].view, err));
+            ash_view_desc view = views[i].view;
+            view.user = inspector;
+            ASH__TRY(ash_inspector_add_view(inspector, &view, err));
         }
     }
     return ASH_OK;

@@ -171,6 +171,26 @@ static void a_graph_is_saved_only_when_sound_and_over_what_was_opened(void **sta
     view_discard(&self.match);
 }
 
+static void saving_keeps_a_byte_order_mark_and_line_ends(void **state) {
+    (void)state;
+    viewer self;
+    browser page = open_editor(&self, "scene.json");
+    put_file("g.json", "\xef\xbb\xbf{\"units\": []}\r\n");
+
+    view_match match;
+    ash_error err;
+    assert_ok(view_prepare(&self, &match, &err));
+    assert_ok(view_switch(&self, match, &err));
+
+    for (int saves = 0; saves < 2; saves++) {
+        assert_contains(act(&page, &self, "save_graph", "{\n\"units\": []}\n"), "{\"graph\":");
+        assert_file_holds("g.json", "\xef\xbb\xbf{\r\n\"units\": []}\r\n");
+    }
+
+    browser_close(&page);
+    view_discard(&self.match);
+}
+
 static void a_built_in_graph_runs_as_edited_and_is_never_saved(void **state) {
     (void)state;
     viewer self;
@@ -195,6 +215,7 @@ int main(void) {
         cmocka_unit_test(bad_input_fails_and_writes_nothing),
         cmocka_unit_test(it_prints_its_address_and_ends_cleanly_on_a_signal),
         cmocka_unit_test(a_graph_is_saved_only_when_sound_and_over_what_was_opened),
+        cmocka_unit_test(saving_keeps_a_byte_order_mark_and_line_ends),
         cmocka_unit_test(a_built_in_graph_runs_as_edited_and_is_never_saved),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);

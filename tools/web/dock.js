@@ -19,7 +19,7 @@ import {
 
 /** @import { Child } from './dom.js' */
 /** @import { Session } from './session.js' */
-/** @import { Pool, Scoreboard, ScoreRow, Table, Tables } from './types.js' */
+/** @import { Pool, Scoreboard, ScoreRow, Tables } from './types.js' */
 
 const PANELS = ['systems', 'scoreboard', 'tables', 'pool'];
 const SHOWN_ELSEWHERE = [
@@ -41,31 +41,6 @@ function valueTree(value) {
     return h('li', null, h('span', null, name), valueTree(member));
   });
   return h('ul.value-tree', null, members);
-}
-
-/** @param {Tables} memory Tables with the same components, one for each group, become one row. */
-function archetypesOf({ tables }) {
-  /** @type {Map<string, Omit<Table, 'parked'> & {tables: number, parked: number}>} */
-  const archetypes = new Map();
-
-  for (const { components, rows, active, parked, bytes: size } of tables) {
-    const key = components.join(' ');
-    const sum = archetypes.get(key) ?? {
-      components,
-      tables: 0,
-      rows: 0,
-      active: 0,
-      parked: 0,
-      bytes: 0,
-    };
-    sum.tables++;
-    sum.rows += rows;
-    sum.active += parked ? 0 : active;
-    sum.parked += parked ? rows : 0;
-    sum.bytes += size;
-    archetypes.set(key, sum);
-  }
-  return [...archetypes.values()];
 }
 
 export class Dock {
@@ -114,7 +89,7 @@ export class Dock {
 
   /** @param {Tables} memory */
   tables(memory) {
-    const rows = archetypesOf(memory);
+    const rows = memory.archetypes;
     const largest = Math.max(...rows.map((row) => row.bytes));
 
     /** @param {(typeof rows)[0]} row */
@@ -146,7 +121,7 @@ export class Dock {
 
     const totals = figures([
       ['Entities', count(memory.entities)],
-      ['Tables', count(memory.tables.length)],
+      ['Tables', count(memory.tables)],
       ['Groups', count(memory.groups)],
       ['Assets', count(memory.assets)],
       ['Memory', bytes(memory.bytes)],

@@ -44,8 +44,16 @@ export function describe(session, { id, name, components }, body) {
  * @param {string} id
  */
 export function entityLink(session, id) {
-  const name = session.views.search?.found.find((entity) => entity.id === id)?.name;
-  return h('button.link', { onclick: () => session.select(id) }, name ? `${name} ${id}` : id);
+  const { search, scene } = session.views;
+  const entity = search?.found.find((other) => other.id === id);
+  const label =
+    entity &&
+    describe(
+      session,
+      entity,
+      scene?.bodies.find((body) => body.id === id),
+    ).label;
+  return h('button.link', { onclick: () => session.select(id) }, label ? `${label} ${id}` : id);
 }
 
 /** @param {Session} session */

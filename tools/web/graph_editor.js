@@ -109,6 +109,7 @@ export class GraphEditor {
       return;
     }
 
+    session.control({ paused: 0 });
     if (save) {
       graph.savedText = text;
       draft.base = answer.graph;

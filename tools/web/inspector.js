@@ -24,7 +24,8 @@ function flagsOf(component) {
 /** @param {Scalar} value */
 function brief(value) {
   const fractional = typeof value === 'number' && !Number.isInteger(value);
-  return String(fractional ? Number(value.toPrecision(4 + +(Math.abs(value) >= 1000))) : value);
+  const digits = Math.min(Math.max(Math.ceil(Math.log10(Math.abs(Number(value)))) + 2, 3), 9);
+  return String(fractional ? Number(value.toPrecision(digits)) : value);
 }
 
 export class Inspector {

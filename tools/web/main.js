@@ -54,10 +54,17 @@ function setMode(graph) {
   session.refresh();
 }
 
+async function restart() {
+  const ended = session.views.match?.outcome; // Then the pause was not the user's.
+  if ((await session.act('restart')) && ended) {
+    session.control({ paused: 0 });
+  }
+}
+
 function header() {
   const { about, match } = session.views;
   const [kind, words] = standing();
-  const restart = { onclick: () => session.act('restart'), title: 'Start the match again' };
+  const again = { onclick: restart, title: 'Start the match again' };
 
   return h(
     'header.top',
@@ -71,7 +78,7 @@ function header() {
       session.offers('scripts') && tab('Scripts', editing, () => setMode(true), 'graph'),
     ),
     match?.outcome && h('span.pill.outcome', null, icon('flag'), match.outcome),
-    session.offers('restart') && h('button.plain', restart, icon('restart'), 'Restart'),
+    session.offers('restart') && h('button.plain', again, icon('restart'), 'Restart'),
     h(`span.pill.standing.${kind}`, { role: 'status' }, h('i'), words),
   );
 }

@@ -33,9 +33,10 @@
  *
  * @typedef {EntityHead & {values: ComponentValue[]}} Entity
  *
- * @typedef {{components: string[], rows: number, active: number, bytes: number, parked: boolean}} Table
- * @typedef {{entities: number, groups: number, assets: number, bytes: number, history: number,
- *   tables: Table[]}} Tables
+ * @typedef {{components: string[], tables: number, rows: number, active: number, parked: number,
+ *   bytes: number}} Archetype
+ * @typedef {{entities: number, tables: number, groups: number, assets: number, bytes: number,
+ *   history: number, archetypes: Archetype[]}} Tables
  * @typedef {{names: string[], ticks: {tick: number, ns: number[]}[]}} Systems
  *
  * @typedef {object} Body

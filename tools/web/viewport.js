@@ -2,11 +2,12 @@
 
 import { Camera } from './camera.js';
 import { h, valueOf } from './dom.js';
+import { paintLabels } from './labels.js';
 import { add, rotate } from './maths.js';
 import { objectivesCard } from './objectives.js';
 import { Renderer } from './renderer.js';
 import { Stage } from './stage.js';
-import { empty, iconButton, teamColour } from './widgets.js';
+import { empty, iconButton } from './widgets.js';
 
 /** @import { Session } from './session.js' */
 /** @import { Actor } from './stage.js' */
@@ -216,6 +217,7 @@ export class Viewport {
 
   paint() {
     const { camera, stage } = this;
+    const { selected } = this.session;
     const [canvas, overlay] = /** @type {NodeListOf<HTMLCanvasElement>} */ (
       document.querySelectorAll('.viewport canvas')
     );
@@ -244,45 +246,11 @@ export class Viewport {
       [canvas, overlay].forEach((each) => Object.assign(each, { width, height }));
     }
     this.renderer.draw(picture, camera);
-    this.paintLabels(/** @type {CanvasRenderingContext2D} */ (overlay.getContext('2d')));
-  }
-
-  /** @param {CanvasRenderingContext2D} pen */
-  paintLabels(pen) {
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, this.camera.width, this.camera.height);
-    pen.font = `600 11px ${getComputedStyle(pen.canvas).fontFamily}`;
-    pen.textAlign = 'center';
-
-    const project = this.camera.projector();
-    for (const { body, centre, half } of this.stage.actors) {
-      const chosen = body.id === this.session.selected;
-      const { x, y, depth, factor } = project(add(centre, [0, 0, half[2]]));
-      const radius = Math.hypot(half[0], half[1]) * factor;
-      if (depth <= 0 || !(this.labels || chosen)) {
-        continue;
-      }
-
-      const top = Math.round(y - 6 - Math.min(half[0], half[1]) * factor * 0.4);
-      const width = Math.round(Math.min(Math.max(radius * 1.2, 6), 44));
-      const height = width > 12 ? 3 : 2;
-      const left = Math.round(x - width / 2);
-      if (body.health && (body.health < 1 || chosen)) {
-        pen.fillStyle = '#0b0d12cc';
-        pen.fillRect(left - 1, top - 1, width + 2, height + 2);
-        pen.fillStyle = teamColour(body.team);
-        pen.fillRect(left, top, width * Math.min(body.health, 1), height);
-      }
-
-      if (body.name && (chosen || (body.shape && radius > 5) || (body.model && radius > 12))) {
-        const room = pen.measureText(body.name).width + 12;
-        pen.fillStyle = chosen ? '#f5b14c' : '#0b0d12b8';
-        pen.beginPath();
-        pen.roundRect(x - room / 2, top - 21, room, 17, 4);
-        pen.fill();
-        pen.fillStyle = chosen ? '#1c1405' : '#dfe4ec';
-        pen.fillText(body.name, x, top - 8.5);
-      }
-    }
+    paintLabels(
+      overlay,
+      camera,
+      stage.actors.filter(({ body }) => this.labels || body.id === selected),
+      selected,
+    );
   }
 }

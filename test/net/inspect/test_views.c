@@ -127,17 +127,22 @@ static void search_needs_every_word_in_a_name_component_or_handle(void **state) 
     browser_close(&page);
 }
 
-static void tables_count_their_rows_and_the_active_ones(void **state) {
+static void tables_of_the_same_components_are_added_up(void **state) {
     ash_entity entities[70];
     const ash_spawn_desc many = {.values = ASH_VALUES(ASH_DEFAULT(Position)), .count = 70};
     assert_ok(ash_spawn_many(*state, &many, entities));
     assert_ok(ash_add(*state, entities[0], Burning));
     assert_ok(ash_set_active(*state, entities[3], false));
-    assert_ok(ash_set_active(*state, entities[69], false));
+    assert_ok(ash_set_active(*state, entities[68], false));
+
+    const ash_group group = ash_group_create(*state);
+    assert_ok(ash_set_group(*state, entities[69], group));
+    assert_ok(ash_set_parked(*state, group, true));
     browser page = open_paused(*state);
 
     assert_contains(browser_get(&page, "tables"),
-                    "[{\"components\":[\"Position\"],\"rows\":70,\"active\":68,\"bytes\":1120,");
+                    "[{\"components\":[\"Position\"],\"tables\":2,\"rows\":70,\"active\":67,"
+                    "\"parked\":1,\"bytes\":1120}]");
     browser_close(&page);
 }
 
@@ -273,7 +278,7 @@ int main(void) {
         world_test(names_stay_text_even_when_unterminated),
         world_test(a_long_buffer_is_shown_a_page_at_a_time),
         world_test(search_needs_every_word_in_a_name_component_or_handle),
-        world_test(tables_count_their_rows_and_the_active_ones),
+        world_test(tables_of_the_same_components_are_added_up),
         world_test(a_world_with_positions_gets_a_scene_for_free),
         world_test(an_edit_waits_for_the_next_tick),
         world_test(an_edit_that_does_not_fit_says_why_and_changes_nothing),

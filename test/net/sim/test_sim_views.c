@@ -46,8 +46,9 @@ static void a_blueprint_is_rows_of_cells_and_an_export_holds_it_once(void **stat
     rig_place(*state, blueprint);
     browser page = open_sim(*state);
 
+    /* The core is of a later kind than armour, so its cell comes last. */
     assert_contains(get_asset(&page, "blueprint", blueprint), "\"size\":[5,2,1]");
-    assert_contains((char *)page.response.data, "\"rows\":\"0 0 0 1 5 0 1 0 1 5\"");
+    assert_contains((char *)page.response.data, "\"rows\":\"1 0 0 1 4 0 1 0 1 5 0 0 0 1 1\"");
     assert_contains(browser_get(&page, "pool"), "{\"blocks\":10,\"machines\":2,\"wrecks\":0");
     assert_string_equal(get_asset(&page, "blueprint", (ash_asset){1}), "{\"blueprint\":null}");
 
@@ -56,9 +57,9 @@ static void a_blueprint_is_rows_of_cells_and_an_export_holds_it_once(void **stat
     assert_ok(ash_inspector_export(page.inspector, &desc, NULL));
     ash__put_u8(&html, 0);
 
-    const char *rows = strstr((char *)html.data, "0 0 0 1 5 0 1 0 1 5");
+    const char *rows = strstr((char *)html.data, "1 0 0 1 4 0 1 0 1 5 0 0 0 1 1");
     assert_non_null(rows);
-    assert_null(strstr(rows + 1, "0 0 0 1 5 0 1 0 1 5"));
+    assert_null(strstr(rows + 1, "1 0 0 1 4 0 1 0 1 5 0 0 0 1 1"));
     ash_bytes_release(&html);
     browser_close(&page);
 }
