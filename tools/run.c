@@ -1,5 +1,6 @@
 /* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
 #include "sim/base/threads.h"
+#include "tools/recording.h"
 #include "tools/summary.h"
 #include "tools/trace.h"
 
@@ -159,17 +160,6 @@ static ash_status load_match(run *self) {
     return status;
 }
 
-static ash_status start_recording(run *self) {
-    const ash_file_desc file = {.path = self->flags.record, .truncate = true};
-    self->recording = ash_file_open(&file, &self->err);
-    if (!self->recording) {
-        return self->err.status;
-    }
-
-    const ash_save_desc desc = {.sink = ash_file_sink(self->recording), .label = self->game->name};
-    return ash_record_start(self->world, &desc, &self->err);
-}
-
 /* Output files are opened only after the input has proved good, since opening one empties it. */
 static ash_status set_up(run *self) {
     const run_flags *flags = &self->flags;
@@ -185,7 +175,8 @@ static ash_status set_up(run *self) {
         ASH__TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
     if (flags->record) {
-        ASH__TRY(start_recording(self));
+        ASH__TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
+                                 &self->err));
     }
     return flags->load ? ASH_OK
                        : game_join_bots(self->game, self->world, flags->match.players, &self->err);
@@ -259,23 +250,13 @@ static ash_status write_world(run *self, const char *path, bool as_json, ash_err
     return status;
 }
 
-static ash_status stop_recording(run *self, bool started, ash_error *err) {
-    const ash_status stopped = ash_record_stop(self->world, NULL, err);
-
-    /* The file's own error is the one that names the path and the cause. */
-    ASH__TRY(ash_file_close(self->recording, err));
-    return started ? stopped : ASH_OK;
-}
-
 /* Every output is tried, whatever became of the others. Returns whether all were written. */
 static bool finish_outputs(run *self, bool played) {
     const run_flags *flags = &self->flags;
     ash_error errors[4] = {{0}};
     ash_status statuses[4] = {ASH_OK};
 
-    if (self->recording) {
-        statuses[0] = stop_recording(self, played, &errors[0]);
-    }
+    statuses[0] = recording_stop(self->world, self->recording, played, &errors[0]);
     statuses[1] = trace_stop(&self->trace, self->world, &errors[1]);
     if (played && flags->save) {
         statuses[2] = write_world(self, flags->save, false, &errors[2]);

@@ -1,7 +1,7 @@
 /* serve.c: `ashlar serve` runs a match for clients that join it over UDP. */
 #include "net/server.h"
-#include "sim/base/file.h"
 #include "tools/network.h"
+#include "tools/recording.h"
 #include "tools/summary.h"
 #include "tools/view.h"
 
@@ -199,17 +199,6 @@ static ash_status open_server(serve *self) {
     return self->server ? ASH_OK : self->err.status;
 }
 
-static ash_status start_recording(serve *self) {
-    const ash_file_desc file = {.path = self->flags.record, .truncate = true};
-    self->recording = ash_file_open(&file, &self->err);
-    if (!self->recording) {
-        return self->err.status;
-    }
-
-    const ash_save_desc desc = {.sink = ash_file_sink(self->recording), .label = self->game->name};
-    return ash_record_start(self->world, &desc, &self->err);
-}
-
 static ash_status open_viewer(serve *self) {
     const ash_inspector_desc desc = {.title = self->game->name, .watch_only = true};
     self->inspector = view_open(self->world, desc, &self->err);
@@ -235,7 +224,8 @@ static ash_status set_up(serve *self) {
         ASH__TRY(open_viewer(self));
     }
     if (flags->record) {
-        ASH__TRY(start_recording(self));
+        ASH__TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
+                                 &self->err));
     }
 
     char text[ASH_ADDRESS_TEXT];
@@ -279,17 +269,6 @@ static ash_status play(serve *self) {
         cli_note("ashlar: interrupted at tick %" PRIu64, ash_tick(self->world));
     }
     return ASH_OK;
-}
-
-static ash_status stop_recording(serve *self, ash_error *err) {
-    if (!self->recording) {
-        return ASH_OK;
-    }
-    const ash_status stopped = ash_record_stop(self->world, NULL, err);
-
-    /* The file's own error is the one that names the path and the cause. */
-    ASH__TRY(ash_file_close(self->recording, err));
-    return stopped;
 }
 
 static ash_status see_clients_off(serve *self) {
@@ -373,7 +352,8 @@ static int serve_match(serve *self) {
 
     /* Before waiting for anyone, so that a kill that follows a SIGTERM finds it closed. */
     ash_error recording_err;
-    const ash_status recorded = stop_recording(self, &recording_err);
+    const ash_status recorded =
+        recording_stop(self->world, self->recording, status == ASH_OK, &recording_err);
     if (status == ASH_OK) {
         status = see_clients_off(self);
     }
