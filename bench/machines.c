@@ -47,8 +47,9 @@ static void open_yard(yard *site) {
 }
 
 static ash_asset load(yard *site, const ash_bytes *file) {
-    return ash_blueprint_load(site->world,
-                              &(ash_blueprint_desc){.data = file->data, .size = file->size}, NULL);
+    return ash_blueprint_load(
+        site->world, &(ash_blueprint_file){.source.data = file->data, .source.size = file->size},
+        NULL);
 }
 
 static ash_entity take(yard *site, ash_asset blueprint, uint32_t place) {
@@ -81,7 +82,7 @@ static void blast(yard *site, ash_entity machine, ash_vec3 offset, float radius)
     const ash_blast request = {
         .centre = ash_vec3_add(position, offset), .radius = radius, .damage = 1000};
 
-    REQUIRE_OK(ash_raise_blast(site->world, &request));
+    REQUIRE_OK(ash_blast_raise(site->world, &request));
 }
 
 static uint64_t blocks_destroyed(const yard *site) {

@@ -99,7 +99,7 @@ static double settle(session *self) {
 /* Ends the match, and checks that the client has the server's state. */
 static bench_result conclude(session *self, double value) {
     ash_server_finish(self->server);
-    while (ash_server_stage(self->server) != ASH_SERVER_OVER) {
+    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
         run_frame(self, NULL);
     }
 
@@ -134,7 +134,7 @@ static void open_yard(yard *site, uint32_t parked, uint32_t resting) {
 
     ash_bytes file = solid_vox((const uint32_t[]){25, 20, 20});
     const ash_asset blueprint = ash_blueprint_load(
-        world, &(ash_blueprint_desc){.data = file.data, .size = file.size}, NULL);
+        world, &(ash_blueprint_file){.source.data = file.data, .source.size = file.size}, NULL);
     ash_bytes_release(&file);
 
     for (uint32_t i = 0; i < MACHINES; i++) {
@@ -159,7 +159,7 @@ static void blast(const yard *site, uint32_t machine, ash_vec3 offset, float rad
     const ash_vec3 position = ash_get(world, site->machines[machine], ash_transform)->position;
     const ash_blast shot = {ash_vec3_add(position, offset), radius, UINT16_MAX,
                             .only = site->machines[machine]};
-    REQUIRE_OK(ash_raise_blast(world, &shot));
+    REQUIRE_OK(ash_blast_raise(world, &shot));
 }
 
 static uint64_t blocks_destroyed(const yard *site) {

@@ -10,7 +10,7 @@ static const ash_asset_kind *kind_named(const ash__store *store, const char *nam
     return NULL;
 }
 
-ash_status ash_register_asset_kind(ash_world *world, const ash_asset_kind *kind, ash_error *err) {
+ash_status ash_asset_kind_add(ash_world *world, const ash_asset_kind *kind, ash_error *err) {
     ash__store *store = world->store;
     if (!kind || !kind->name || !kind->name[0] || strlen(kind->name) > ASH_MAX_NAME ||
         !kind->decode) {
@@ -95,7 +95,7 @@ static bool same_bytes(const void *first, size_t first_size, const void *second,
 
 ash_asset ash_asset_load(ash_world *world, const ash_asset_desc *desc, ash_error *err) {
     const ash_asset none = {0};
-    if (ash_register_asset_kind(world, desc->kind, err) != ASH_OK) {
+    if (ash_asset_kind_add(world, desc->kind, err) != ASH_OK) {
         return none;
     }
 

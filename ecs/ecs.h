@@ -218,11 +218,11 @@ enum { ASH_MAX_ENTITIES = (1 << 26) - 2, ASH_MAX_TABLES = (1 << 20) - 2 };
 
 /* The host's threads. `run` calls task(context, i) once for each i below `count`, in any order
  * and on any threads, and returns when all have finished. */
-typedef struct ash_tasks {
+typedef struct ash_workers {
     void (*run)(void *user, void (*task)(void *context, uint32_t index), void *context,
                 uint32_t count);
     void *user;
-} ash_tasks;
+} ash_workers;
 
 /* Called before and after each system and listener, for the host to read its own clock. */
 typedef struct ash_timing {
@@ -239,7 +239,7 @@ typedef struct ash_world_desc {
     uint32_t checkpoints;  /* Checkpoints kept. 0 means 8; none is taken unless asked for. */
     bool replica;          /* A network client: see ash_role. */
     ash_allocator allocator;
-    ash_tasks tasks;
+    ash_workers workers;
 
     /* Told of a programmer's mistake. The default prints it and aborts. If it returns, the call
      * fails with ASH_INVALID or NULL. */
@@ -773,7 +773,7 @@ struct ash_asset_kind {
 };
 
 /* Makes a kind known by name, as saves and the wire need. Loading an asset registers it too. */
-ash_status ash_register_asset_kind(ash_world *world, const ash_asset_kind *kind, ash_error *err);
+ash_status ash_asset_kind_add(ash_world *world, const ash_asset_kind *kind, ash_error *err);
 const ash_asset_kind *ash_asset_kind_find(const ash_world *world, const char *name, ash_error *err);
 
 /* Copies and decodes the bytes, unless the world holds them already. Returns null on failure.
@@ -931,7 +931,7 @@ typedef struct ash_load_desc {
  * default, and a widened one converts. Calls no listener. */
 ash_status ash_load(ash_world *world, const ash_load_desc *desc, ash_error *err);
 
-typedef struct ash_file_info {
+typedef struct ash_save_info {
     bool is_recording;
     bool is_cut;       /* A recording that was never closed: it plays up to `end_tick`. */
     uint64_t tick;     /* Of the save, or of the recording's start. */
@@ -939,17 +939,17 @@ typedef struct ash_file_info {
     uint32_t tick_rate;
     uint32_t direct_changes; /* Times that the host changed the world between recorded ticks. */
     char label[ASH_MAX_LABEL + 1];
-} ash_file_info;
+} ash_save_info;
 
 /* Checks a save or a recording and says what it is. Needs no world. */
-ash_status ash_inspect_file(const ash_load_desc *desc, ash_file_info *info, ash_error *err);
+ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err);
 
 /* Writes the state now and then, as each tick ends, its inputs and hash. A direct change or a
  * restore between ticks is counted, and recorded as a key frame. */
 ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_error *err);
 
 /* Closes the recording, and returns the first error that it met. `info` may be NULL. */
-ash_status ash_record_stop(ash_world *world, ash_file_info *info, ash_error *err);
+ash_status ash_record_stop(ash_world *world, ash_save_info *info, ash_error *err);
 
 typedef struct ash_replay ash_replay;
 

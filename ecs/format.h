@@ -90,7 +90,7 @@ void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, 
 /* ---- Reading: load.c and adopt.c ---- */
 
 /* Checks the save that is all that remains of the reader, and reads as far as its state. */
-ash_status ash__open_save(ash__file *file, ash_file_info *info);
+ash_status ash__open_save(ash__file *file, ash_save_info *info);
 
 /* Reads an opened save into a new world with the components of `store`, which the caller destroys
  * even after a failure. Its assets go to `asset_holder`, unless that is NULL. */

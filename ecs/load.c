@@ -14,7 +14,7 @@ typedef struct loader {
     bool past_members;
 } loader;
 
-ash_status ash__open_save(ash__file *file, ash_file_info *info) {
+ash_status ash__open_save(ash__file *file, ash_save_info *info) {
     ash__reader *reader = &file->reader;
     const size_t start = reader->at;
     const size_t size = reader->size - start;
@@ -49,7 +49,7 @@ ash_status ash__open_save(ash__file *file, ash_file_info *info) {
         return ash__bad_file(file, "the save is damaged: its checksum does not match");
     }
 
-    *info = (ash_file_info){.is_recording = false};
+    *info = (ash_save_info){.is_recording = false};
     ASH__TRY(ash__take_text(file, info->label, sizeof info->label));
     info->tick_rate = ash__take_u32(reader);
 
@@ -449,7 +449,7 @@ ash_status ash__read_twin(ash__file *file, const ash__store *store, ash_world *a
 
 ash_status ash__load_file(ash_world *world, ash__file *file) {
     ash__store *store = world->store;
-    ash_file_info info;
+    ash_save_info info;
     ASH__TRY(ash__open_save(file, &info));
     if (info.tick_rate != store->settings.tick_rate) {
         ash__report_skip(file, "it was saved at %u ticks a second, and this world runs at %u",

@@ -87,9 +87,9 @@ void ash__run_in_pieces(ash__store *store, const ash__system *system) {
         return;
     }
 
-    const ash_tasks *tasks = &store->settings.tasks;
-    if (tasks->run && count > 1) {
-        tasks->run(tasks->user, run_piece, &job, count);
+    const ash_workers *workers = &store->settings.workers;
+    if (workers->run && count > 1) {
+        workers->run(workers->user, run_piece, &job, count);
     } else {
         for (uint32_t i = 0; i < count; i++) {
             run_piece(&job, i);

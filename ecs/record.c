@@ -24,7 +24,7 @@ typedef struct recording {
     ash_bytes out;
     ash__type_list input_types;
     ash__map written_assets;
-    ash_file_info info;
+    ash_save_info info;
     ash_error failure;
 } recording;
 
@@ -199,7 +199,7 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
     return record->failure.status == ASH_OK ? ASH_OK : finish_with(store, err);
 }
 
-ash_status ash_record_stop(ash_world *world, ash_file_info *info, ash_error *err) {
+ash_status ash_record_stop(ash_world *world, ash_save_info *info, ash_error *err) {
     ash__store *store = world->store;
     ASH__TRY(ash__require_rest(world, "ash_record_stop", err));
     if (!store->recorder) {

@@ -18,7 +18,7 @@ typedef ASH__LIST(recorded) recorded_list;
 struct ash_replay {
     ash_world *world; /* NULL when the file is only being inspected. */
     ash_load_desc source;
-    ash_file_info info;
+    ash_save_info info;
 
     /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
     ASH__LIST(key_frame) frames;
@@ -66,11 +66,11 @@ static ash_status take_record(ash__file *file, recorded *record) {
 static ash_status index_frame(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
     ash__file file = open_record(replay, record, err);
     const uint64_t hash = ash__take_u64(&file.reader);
-    ash_file_info saved;
+    ash_save_info saved;
     ASH__TRY(ash__open_save(&file, &saved));
 
     /* A frame from outside the timeline, as after a load, starts a new one. */
-    ash_file_info *info = &replay->info;
+    ash_save_info *info = &replay->info;
     if (is_first) {
         *info = saved;
     } else if (saved.tick < info->tick || saved.tick > info->end_tick) {
@@ -155,7 +155,7 @@ static ash_status index_recording(ash_replay *replay, ash_error *err) {
                : ash__bad_file(&file, "there is more after the recording's end");
 }
 
-ash_status ash_inspect_file(const ash_load_desc *desc, ash_file_info *info, ash_error *err) {
+ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err) {
     if (!is_recording(desc)) {
         ash__file file = {{desc->data, desc->size, 0, false}, desc, err};
         return ash__open_save(&file, info);

@@ -244,7 +244,7 @@ static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *des
 static ash_status report_second_run(sync_test *test, ash_error *err) {
     const ash_load_desc source = {.data = test->first_result.data, .size = test->first_result.size};
     ash__file file = {{source.data, source.size, 0, false}, &source, err};
-    ash_file_info info;
+    ash_save_info info;
     ASH__TRY(ash__open_save(&file, &info));
 
     ash_world *first = NULL;

@@ -5,7 +5,7 @@ enum { MOST_DATAGRAMS_A_POLL = 4096 };
 
 #define CALL_AGAIN_NS (100 * ASH__MILLISECOND)
 
-static bool is_in(const ash_client *client, ash_client_stage_id stage) {
+static bool is_in(const ash_client *client, ash_client_stage stage) {
     return client->info.stage == stage;
 }
 
@@ -15,7 +15,7 @@ static void count_traffic(ash_client *client) {
     client->info.traffic.bytes_received += client->handshake.bytes_received;
 }
 
-static void hang_up(ash_client *client, ash_client_stage_id stage, const char *reason) {
+static void hang_up(ash_client *client, ash_client_stage stage, const char *reason) {
     if (client->caller.challenged && client->info.stage < ASH_CLIENT_FINISHED) {
         ash__connection_close(&client->end.connection, reason);
     }
@@ -435,7 +435,7 @@ void ash_client_destroy(ash_client *client) {
     ash__release(&allocator, client, 1, sizeof *client);
 }
 
-const ash_client_info *ash_client_status(const ash_client *client) {
+const ash_client_info *ash_client_info_of(const ash_client *client) {
     return &client->info;
 }
 

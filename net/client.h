@@ -6,7 +6,7 @@
  * &err);
  *
  *     while (ash_client_poll(client, now_ns(), &err) == ASH_OK &&
- *            ash_client_status(client)->stage != ASH_CLIENT_FINISHED) {
+ *            ash_client_info_of(client)->stage != ASH_CLIENT_FINISHED) {
  *         while (ash_client_due(client)) {
  *             ash_client_submit(client, Sticks, {x, y});
  *             ash_client_step(client, &err);
@@ -26,17 +26,17 @@ extern "C" {
 
 typedef struct ash_client ash_client;
 
-typedef enum ash_client_stage_id {
+typedef enum ash_client_stage {
     ASH_CLIENT_CONNECTING = 0,
     ASH_CLIENT_GREETED = 1, /* The label, seed and tick rate are known. */
     ASH_CLIENT_LOBBY = 2,
     ASH_CLIENT_PLAYING = 3,
     ASH_CLIENT_FINISHED = 4, /* The match is over, and the world holds its last state. */
     ASH_CLIENT_CLOSED = 5    /* Refused, dropped or timed out. */
-} ash_client_stage_id;
+} ash_client_stage;
 
 typedef struct ash_client_info {
-    ash_client_stage_id stage;
+    ash_client_stage stage;
     char label[256];
     uint64_t seed; /* Give it to the replica if predicted systems draw random numbers. */
     uint32_t tick_rate;
@@ -117,7 +117,7 @@ bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_co
                        void *value);
 
 /* Good for as long as the client. */
-const ash_client_info *ash_client_status(const ash_client *client);
+const ash_client_info *ash_client_info_of(const ash_client *client);
 
 /* Returns the named adapter's channel while playing or finished, or NULL. */
 ash_channel *ash_client_channel(ash_client *client, const char *adapter);

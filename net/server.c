@@ -449,11 +449,11 @@ void ash_server_kick(ash_server *server, uint32_t seat, const char *reason) {
 
 /* ---- Questions ---- */
 
-ash_server_stage_id ash_server_stage(const ash_server *server) {
+ash_server_stage ash_server_stage_of(const ash_server *server) {
     return server->stage;
 }
 
-const ash_seat *ash_server_seat(const ash_server *server, uint32_t seat) {
+const ash_seat_info *ash_server_seat(const ash_server *server, uint32_t seat) {
     const ash__peer *peer = peer_in(server, seat);
     return peer && peer->seated ? &peer->seat : NULL;
 }

@@ -3,7 +3,7 @@
  *     ash_server *server = ash_server_create(
  *         world, &(ash_server_desc){.transport = transport, .protocol = &protocol}, &err);
  *
- *     while (ash_server_stage(server) != ASH_SERVER_OVER) {
+ *     while (ash_server_stage_of(server) != ASH_SERVER_OVER) {
  *         ash_server_poll(server, now_ns(), &err);
  *         while (ash_server_due(server)) {
  *             ash_server_step(server, &err);
@@ -27,15 +27,15 @@ extern "C" {
 
 typedef struct ash_server ash_server;
 
-typedef enum ash_server_stage_id {
+typedef enum ash_server_stage {
     ASH_SERVER_LOBBY = 0,
     ASH_SERVER_PLAYING = 1,
     ASH_SERVER_ENDING = 2, /* Waiting for each client's last acknowledgement, or its time-out. */
     ASH_SERVER_OVER = 3
-} ash_server_stage_id;
+} ash_server_stage;
 
 /* What the server knows of one client. */
-typedef struct ash_seat {
+typedef struct ash_seat_info {
     ash_member member;
     ash_traffic traffic;
     uint64_t inputs_late;    /* They came after their tick. */
@@ -43,7 +43,7 @@ typedef struct ash_seat {
     bool caught_up;          /* It has once been sent everything, so `budget` now applies. */
     bool up_to_date;         /* It has acknowledged everything up to the last update. */
     bool finished;           /* It has acknowledged the end of the match. */
-} ash_seat;
+} ash_seat_info;
 
 typedef struct ash_server_desc {
     ash_transport transport;
@@ -64,8 +64,8 @@ typedef struct ash_server_desc {
 
     /* Told when a client has been given its seat, and just before it loses it or is refused. The
      * reason is safe to print. They may read the server, but not change it. */
-    void (*on_join)(void *user, const ash_seat *seat);
-    void (*on_leave)(void *user, const ash_seat *seat, const char *reason);
+    void (*on_join)(void *user, const ash_seat_info *seat);
+    void (*on_leave)(void *user, const ash_seat_info *seat, const char *reason);
     void *user;
 } ash_server_desc;
 
@@ -93,10 +93,10 @@ void ash_server_start(ash_server *server);
 /* Ends the match. Keep polling until ASH_SERVER_OVER, so that each client gets the last state. */
 void ash_server_finish(ash_server *server);
 
-ash_server_stage_id ash_server_stage(const ash_server *server);
+ash_server_stage ash_server_stage_of(const ash_server *server);
 
 /* Returns the client in that seat, or NULL. Good until the next poll, step or kick. */
-const ash_seat *ash_server_seat(const ash_server *server, uint32_t seat);
+const ash_seat_info *ash_server_seat(const ash_server *server, uint32_t seat);
 
 /* Disconnects the client, if there is one, and tells it why. Not from a hook. */
 void ash_server_kick(ash_server *server, uint32_t seat, const char *reason);

@@ -168,7 +168,7 @@ typedef struct ash__inbox {
 
 typedef struct ash__peer {
     ash_server *server;
-    ash_seat seat;
+    ash_seat_info seat;
     bool seated; /* Its hello has been accepted. */
     bool owed_roster;
     bool told_end;
@@ -184,7 +184,7 @@ struct ash_server {
     ash_world *world;
     ash_allocator allocator;
     uint32_t update_ticks;
-    ash_server_stage_id stage;
+    ash_server_stage stage;
 
     bool polled;
     uint64_t now_ns;

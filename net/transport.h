@@ -77,7 +77,7 @@ ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transpo
 
 typedef struct ash_udp ash_udp;
 
-enum { ASH_ADDRESS_TEXT = 72 };
+enum { ASH_ADDRESS_TEXT_SIZE = 72 };
 
 /* Reads "127.0.0.1:7777", "[::1]:7777", "::1" or "localhost", with `port` where the text has none.
  * Any other name is looked up, which may block. */
@@ -85,7 +85,7 @@ ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *ad
                                 ash_error *err);
 
 /* Writes the address in the form that is read above, and returns `text`. */
-const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT]);
+const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT_SIZE]);
 
 typedef struct ash_udp_desc {
     const ash_address *listen; /* For a server. Port 0 means any that is free. */

@@ -22,7 +22,7 @@ ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *ad
     return no_sockets(err);
 }
 
-const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT]) {
+const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT_SIZE]) {
     (void)address;
     text[0] = '\0';
     return text;
@@ -288,10 +288,10 @@ ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *ad
     return known ? ASH_OK : ash__fail(err, ASH_NOT_FOUND, "cannot find the host \"%s\"", host);
 }
 
-const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT]) {
+const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT_SIZE]) {
     os_address native;
     const socklen_t size = to_os(address, &native);
-    char host[ASH_ADDRESS_TEXT - 10] = "?";
+    char host[ASH_ADDRESS_TEXT_SIZE - 10] = "?";
     char port[6] = "?";
 
     if (start_sockets()) {
@@ -301,7 +301,7 @@ const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRE
     }
 
     const bool is_six = native.any.sa_family == AF_INET6;
-    (void)snprintf(text, ASH_ADDRESS_TEXT, is_six ? "[%s]:%s" : "%s:%s", host, port);
+    (void)snprintf(text, ASH_ADDRESS_TEXT_SIZE, is_six ? "[%s]:%s" : "%s:%s", host, port);
     return text;
 }
 
@@ -331,7 +331,7 @@ static ash_address choose_local(const ash_udp_desc *desc) {
 }
 
 static ash_status open_socket(ash_udp *udp, const ash_address *local, ash_error *err) {
-    char where[ASH_ADDRESS_TEXT];
+    char where[ASH_ADDRESS_TEXT_SIZE];
     (void)ash_udp_address_text(local, where);
 
     os_address native;

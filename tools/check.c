@@ -90,8 +90,7 @@ static void print_error(void *user, const ash_error *error) {
 
 /* The islands are those that a machine built from the file would have. */
 static bool count_islands(check *self, uint32_t *islands) {
-    const ash_blueprint_desc desc = {
-        .data = self->source.data, .size = self->source.size, .name = self->source.name};
+    const ash_blueprint_file desc = {.source = self->source};
     const ash_blueprint *blueprint = NULL;
 
     ash_world *world = ash_world_create(NULL, &self->err);
@@ -337,8 +336,8 @@ static bool check_recipes(check *self) {
 static bool check_save(check *self) {
     const ash_load_desc file = {
         .data = self->source.data, .size = self->source.size, .name = self->source.name};
-    ash_file_info info;
-    if (ash_inspect_file(&file, &info, &self->err) != ASH_OK) {
+    ash_save_info info;
+    if (ash_save_info_read(&file, &info, &self->err) != ASH_OK) {
         return false;
     }
 

@@ -51,8 +51,8 @@ static ash_status explain(playback files[2], uint64_t tick, ash_difference *foun
 
 /* Gives ASH_DESYNC when they differ. */
 static ash_status compare(playback files[2], ash_difference *found, ash_error *err) {
-    const ash_file_info *a = &files[0].info;
-    const ash_file_info *b = &files[1].info;
+    const ash_save_info *a = &files[0].info;
+    const ash_save_info *b = &files[1].info;
     const uint64_t first = ASH__MAX(a->tick, b->tick);
     const uint64_t last = ASH__MIN(a->end_tick, b->end_tick);
 

@@ -53,10 +53,10 @@ const game *game_choose(const char *argument, game_options *options, ash_error *
     return NULL;
 }
 
-const game *game_of_file(const ash_load_desc *file, ash_file_info *info, ash_error *err) {
-    ash_file_info own;
+const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err) {
+    ash_save_info own;
     info = info ? info : &own;
-    if (ash_inspect_file(file, info, err) != ASH_OK) {
+    if (ash_save_info_read(file, info, err) != ASH_OK) {
         return NULL;
     }
 

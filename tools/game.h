@@ -97,7 +97,7 @@ const game *game_find(const char *name, ash_error *err);
 const game *game_choose(const char *argument, game_options *options, ash_error *err);
 
 /* Returns the game that wrote a save or a recording, or NULL. `info` may be NULL. */
-const game *game_of_file(const ash_load_desc *file, ash_file_info *info, ash_error *err);
+const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err);
 
 /* Returns an empty world with the game installed, or NULL. `desc` may be NULL, and its tick rate
  * is the game's unless it gives one. */

@@ -125,7 +125,7 @@ static ash_status open_client(join *self) {
 
 /* The server's label says which game to make a replica of. */
 static ash_status take_seat(join *self) {
-    const ash_client_info *info = ash_client_status(self->client);
+    const ash_client_info *info = ash_client_info_of(self->client);
     if (self->flags.team > info->teams) {
         return ash__fail(&self->err, ASH_INVALID,
                          "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
@@ -157,7 +157,7 @@ static ash_status send_input(void *client, uint32_t player, const ash_component 
 }
 
 static ash_status play_due_ticks(join *self) {
-    const game_controls controls = {ash_client_status(self->client)->self.player, send_input,
+    const game_controls controls = {ash_client_info_of(self->client)->self.player, send_input,
                                     self->client};
 
     while (ash_client_due(self->client)) {
@@ -172,11 +172,11 @@ static ash_status play_due_ticks(join *self) {
 }
 
 static ash_status play(join *self) {
-    const ash_client_info *info = ash_client_status(self->client);
+    const ash_client_info *info = ash_client_info_of(self->client);
 
     while (info->stage != ASH_CLIENT_FINISHED && info->server_tick <= self->flags.last_tick &&
            !cli_interrupted()) {
-        const ash_client_stage_id before = info->stage;
+        const ash_client_stage before = info->stage;
         ash_udp_wait(self->udp, NETWORK_MILLISECOND);
         ASH__TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
 
@@ -209,7 +209,7 @@ static void let_delayed_datagrams_go(const join *self) {
 /* ---- The summary ---- */
 
 static int report(join *self) {
-    const ash_client_info *info = ash_client_status(self->client);
+    const ash_client_info *info = ash_client_info_of(self->client);
     const bool finished = info->stage == ASH_CLIENT_FINISHED;
     const uint64_t hash = ash_client_hash(self->client);
 

@@ -24,8 +24,8 @@ static void describe_tree_port(cli_json *json, const ash_tree_port *port) {
     cli_json_text(json, "type", ash_tree_value_type_name(port->type));
     cli_json_text(json, "direction", directions[port->direction]);
     cli_json_text(json, "doc", port->doc ? port->doc : "");
-    if (port->fallback) {
-        cli_json_text(json, "default", port->fallback);
+    if (port->initial) {
+        cli_json_text(json, "default", port->initial);
     }
     cli_json_bool(json, "optional", port->optional);
     cli_json_close(json, '}');
@@ -151,7 +151,7 @@ static int print_nodes(const ash_world *world, bool groot, bool as_json) {
     ash_error err;
     if (groot) {
         const ash_sink out = {put_on_stdout, NULL};
-        return ash_tree_write_model(world, out, &err) == ASH_OK ? CLI_DONE : cli_fail(&err);
+        return ash_tree_types_xml(world, out, &err) == ASH_OK ? CLI_DONE : cli_fail(&err);
     }
 
     /* cli_json_print adds the outer braces, and the text is read back from whole JSON. */

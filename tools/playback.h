@@ -6,7 +6,7 @@
 
 typedef struct playback {
     ash_bytes bytes;
-    ash_file_info info;
+    ash_save_info info;
     const game *game;
     ash_world *world;
     ash_replay *replay; /* NULL for a save. */

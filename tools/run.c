@@ -102,7 +102,7 @@ static ash_status create_world(run *self, uint32_t tick_rate) {
     const ash_world_desc desc = {
         .seed = self->flags.seed,
         .tick_rate = tick_rate,
-        .tasks = ash_threads_tasks(self->flags.threads > 1 ? self->threads : NULL),
+        .workers = ash_threads_workers(self->flags.threads > 1 ? self->threads : NULL),
     };
     self->world = game_create_world(self->game, &desc, &self->err);
     return self->world ? ASH_OK : self->err.status;
@@ -114,7 +114,7 @@ static void note_skip(void *user, const char *message) {
 }
 
 static ash_status continue_from(run *self, const ash_load_desc *save) {
-    ash_file_info info;
+    ash_save_info info;
     const game *saved = game_of_file(save, &info, &self->err);
     if (!saved) {
         return self->err.status;

@@ -31,7 +31,7 @@ typedef struct serve_flags {
 
 /* A client that has played, as it was when it went. */
 typedef struct past_client {
-    ash_seat seat;
+    ash_seat_info seat;
     uint64_t hash;
 } past_client;
 
@@ -116,12 +116,12 @@ static int settle_flags(serve_flags *flags, const game *chosen) {
 
 /* ---- Clients and bots ---- */
 
-static void note_join(void *user, const ash_seat *seat) {
+static void note_join(void *user, const ash_seat_info *seat) {
     (void)user;
     cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
 }
 
-static void note_leave(void *user, const ash_seat *seat, const char *reason) {
+static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     serve *self = user;
     if (!seat->finished) {
         cli_note("ashlar: \"%s\", player %" PRIu32 ", has gone: %s", seat->member.name,
@@ -228,7 +228,7 @@ static ash_status set_up(serve *self) {
                                  &self->err));
     }
 
-    char text[ASH_ADDRESS_TEXT];
+    char text[ASH_ADDRESS_TEXT_SIZE];
     const ash_address address = ash_udp_address(self->udp);
     cli_note("ashlar: serving %s on %s, waiting for %" PRIu32 " %s", self->game->name,
              ash_udp_address_text(&address, text), flags->players,
@@ -244,12 +244,12 @@ static bool is_decided(serve *self) {
 }
 
 static ash_status poll_network(serve *self) {
-    const bool in_lobby = ash_server_stage(self->server) == ASH_SERVER_LOBBY;
+    const bool in_lobby = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
     ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * NETWORK_MILLISECOND);
     (void)ash_inspector_poll(self->inspector);
     ASH__TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
 
-    if (in_lobby && ash_server_stage(self->server) == ASH_SERVER_PLAYING) {
+    if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
         cli_note("ashlar: the match has started");
     }
     return ASH_OK;
@@ -273,7 +273,7 @@ static ash_status play(serve *self) {
 
 static ash_status see_clients_off(serve *self) {
     ash_server_finish(self->server);
-    while (ash_server_stage(self->server) != ASH_SERVER_OVER) {
+    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
         ASH__TRY(poll_network(self));
     }
     return ASH_OK;
@@ -282,8 +282,8 @@ static ash_status see_clients_off(serve *self) {
 /* ---- The summary ---- */
 
 static int compare_clients(const void *first, const void *second) {
-    const ash_seat *a = &((const past_client *)first)->seat;
-    const ash_seat *b = &((const past_client *)second)->seat;
+    const ash_seat_info *a = &((const past_client *)first)->seat;
+    const ash_seat_info *b = &((const past_client *)second)->seat;
     if (a->member.player != b->member.player) {
         return a->member.player < b->member.player ? -1 : 1;
     }
@@ -291,7 +291,7 @@ static int compare_clients(const void *first, const void *second) {
 }
 
 static void add_client_json(cli_json *json, const past_client *client) {
-    const ash_seat *seat = &client->seat;
+    const ash_seat_info *seat = &client->seat;
 
     cli_json_open(json, NULL, '{');
     cli_json_text(json, "name", seat->member.name);

@@ -18,7 +18,7 @@ typedef struct viewer {
     game_options options;
     uint64_t seed;
     ash_load_desc file; /* A save or a recording, or no data. */
-    ash_file_info info;
+    ash_save_info info;
 
     view_match match;
     ash_inspector *inspector;

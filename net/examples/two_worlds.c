@@ -60,7 +60,7 @@ static ash_world *make_world(bool replica, ash_error *err) {
 }
 
 static void play(ash_server *server, const ash_world *world, ash_client *client, ash_error *err) {
-    for (uint64_t now_ns = 0; ash_server_stage(server) != ASH_SERVER_OVER; now_ns += 1000000) {
+    for (uint64_t now_ns = 0; ash_server_stage_of(server) != ASH_SERVER_OVER; now_ns += 1000000) {
         check(ash_server_poll(server, now_ns, err) == ASH_OK, err);
         while (ash_server_due(server)) {
             check(ash_server_step(server, err) == ASH_OK, err);

@@ -36,8 +36,8 @@ ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_wor
 
 ash_status ash__timeline_play(ash__timeline *timeline, ash_world *world,
                               const ash_load_desc *recording, ash_error *err) {
-    ash_file_info info;
-    ASH__TRY(ash_inspect_file(recording, &info, err));
+    ash_save_info info;
+    ASH__TRY(ash_save_info_read(recording, &info, err));
 
     ash_error cause;
     timeline->replay = ash_replay_create(world, recording, &cause);

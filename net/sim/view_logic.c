@@ -106,7 +106,7 @@ static void write_script(ash_world *world, ash_entity entity, ash_bytes *json) {
 
     ash_unit_activity activity;
     ash__put_format(json, ",\"activity\":[");
-    for (uint32_t i = 0; ash_graph_activity(world, graph, i, &activity); i++) {
+    for (uint32_t i = 0; ash_unit_activity_at(world, graph, i, &activity); i++) {
         ash__json_next(json);
         ash__put_format(json, "{\"runs\":%" PRIu64 ",\"tick\":%" PRIu64, activity.runs,
                         activity.last_tick);

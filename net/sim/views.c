@@ -77,7 +77,7 @@ static void write_objective(ash_world *world, ash_entity entity, ash_bytes *json
     ash__json_coarse(json, objective->progress);
 
     uint32_t count = 0;
-    const ash_route_point *route = ash_buffer_get(world, entity, ash_route_point, &count);
+    const ash_escort_point *route = ash_buffer_get(world, entity, ash_escort_point, &count);
     ash__put_format(json, ",\"route\":\"");
     for (uint32_t i = 0; i < count; i++) {
         ash__json_point_items(json, route[i].position);

@@ -151,7 +151,7 @@ static const ash_tree_type sensing_leaves[] = {
      .tick = health_below,
      .kind = ASH_TREE_CONDITION,
      .doc = "Succeeds if the agent has less than a share of its full health.",
-     .ports = {{"fraction", ASH_TREE_NUMBER, .fallback = "0.5", .doc = "From 0 to 1."}}},
+     .ports = {{"fraction", ASH_TREE_NUMBER, .initial = "0.5", .doc = "From 0 to 1."}}},
     {0},
 };
 

@@ -224,7 +224,7 @@ static ash_tree_result patrol(const ash_tree_call *call) {
 #define SPEED_PORT \
     {"speed", ASH_TREE_NUMBER, .optional = true, \
      .doc = "Units a second. By default the top speed of its drive, or 4. A mover keeps its own."}
-#define WITHIN_PORT {"within", ASH_TREE_NUMBER, .fallback = "1", .doc = "How near counts as there."}
+#define WITHIN_PORT {"within", ASH_TREE_NUMBER, .initial = "1", .doc = "How near counts as there."}
 /* clang-format on */
 
 const ash_tree_type ash__moving_leaves[] = {
@@ -240,14 +240,14 @@ const ash_tree_type ash__moving_leaves[] = {
      .tick = follow,
      .halt = halt,
      .doc = "Stays near a target. Runs until that is lost, and then fails.",
-     .ports = {{"distance", ASH_TREE_NUMBER, .fallback = "5", .doc = "It waits once this near."},
+     .ports = {{"distance", ASH_TREE_NUMBER, .initial = "5", .doc = "It waits once this near."},
                SPEED_PORT,
                {"target", ASH_TREE_ENTITY, .doc = "What to follow."}}},
     {.name = "KeepAway",
      .tick = keep_away,
      .halt = halt,
      .doc = "Runs from a target, and succeeds once far enough. Fails if the target is lost.",
-     .ports = {{"distance", ASH_TREE_NUMBER, .fallback = "10", .doc = "How far is enough."},
+     .ports = {{"distance", ASH_TREE_NUMBER, .initial = "10", .doc = "How far is enough."},
                SPEED_PORT,
                {"target", ASH_TREE_ENTITY, .doc = "What to avoid."}}},
     {.name = "Patrol",
@@ -259,7 +259,7 @@ const ash_tree_type ash__moving_leaves[] = {
                SPEED_PORT,
                {"route", ASH_TREE_TEXT, .optional = true,
                 .doc = "Points, as x,y,z; x,y,z. By default, the agent's ash_patrol_point buffer."},
-               {"loop", ASH_TREE_BOOL, .fallback = "true",
+               {"loop", ASH_TREE_BOOL, .initial = "true",
                 .doc = "If false, it succeeds at the last point, and from then on."}}},
     {0},
 };

@@ -40,7 +40,7 @@ ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, a
     (void)desc;
     ASH__TRY(ash_register(world, ASH_ID(ash_terrain), err));
     ASH__TRY(ash_register(world, ASH_ID(ash__blocked_cells), err));
-    return ash_register_asset_kind(world, &height_map_kind, err);
+    return ash_asset_kind_add(world, &height_map_kind, err);
 }
 
 static ash_status check_map(const ash_terrain_map *map, ash_error *err) {

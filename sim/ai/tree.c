@@ -192,7 +192,7 @@ static ash_status register_all(ash_world *world, ash_error *err) {
     }
     ASH__TRY(ash_register(world, ASH_ID(ash_tree_agent), err));
     ASH__TRY(ash_register(world, ASH_ID(ash_tree_setting), err));
-    return ash_register_asset_kind(world, &ash_tree_asset_kind, err);
+    return ash_asset_kind_add(world, &ash_tree_kind, err);
 }
 
 ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_error *err) {

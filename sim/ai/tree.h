@@ -5,7 +5,7 @@
  *         return ASH_TREE_SUCCESS;
  *     }
  *     static const ash_tree_type bark_type = {
- *         .name = "Bark", .tick = bark, .ports = {{"word", ASH_TREE_TEXT, .fallback = "woof"}}};
+ *         .name = "Bark", .tick = bark, .ports = {{"word", ASH_TREE_TEXT, .initial = "woof"}}};
  *
  *     ash_tree_install(world, NULL, &err);
  *     ash_tree_type_add(world, &bark_type, &err);
@@ -83,13 +83,13 @@ const char *ash_tree_value_type_name(ash_tree_value_type type);
 
 /* ---- The host's nodes ------------------------------------------------------------------------ */
 
-typedef enum ash_tree_kind {
+typedef enum ash_tree_node_kind {
     ASH_TREE_ACTION = 0,
     ASH_TREE_CONDITION = 1,
     ASH_TREE_DECORATOR = 2, /* One child. */
     ASH_TREE_CONTROL = 3,   /* One child or more. */
     ASH_TREE_SUBTREE = 4    /* Not for the host. */
-} ash_tree_kind;
+} ash_tree_node_kind;
 
 typedef enum ash_tree_direction {
     ASH_TREE_INPUT = 0,
@@ -101,8 +101,8 @@ typedef struct ash_tree_port {
     const char *name;
     ash_tree_value_type type;
     ash_tree_direction direction;
-    const char *fallback; /* Used when a node leaves the port out: a literal or "{key}". */
-    bool optional;        /* An input with no fallback is required, unless this is set. */
+    const char *initial; /* Used when a node leaves the port out: a literal or "{key}". */
+    bool optional;       /* An input with no `initial` is required, unless this is set. */
     const char *doc;
 } ash_tree_port;
 
@@ -125,7 +125,7 @@ typedef struct ash_tree_type {
     void (*halt)(const ash_tree_call *call); /* Optional. It was running, and must stop. */
     void *user;
     const char *doc;
-    ash_tree_kind kind;
+    ash_tree_node_kind kind;
     uint32_t memory_words;                   /* See ash_tree_memory. */
     ash_tree_port ports[ASH_MAX_TREE_PORTS]; /* Up to the first with no name. */
 
@@ -147,7 +147,7 @@ ash_status ash_tree_type_add(ash_world *world, const ash_tree_type *type, ash_er
 const ash_tree_type *ash_tree_type_at(const ash_world *world, uint32_t index);
 
 /* Writes the added types as a TreeNodesModel file, for Groot's palette. */
-ash_status ash_tree_write_model(const ash_world *world, ash_sink sink, ash_error *err);
+ash_status ash_tree_types_xml(const ash_world *world, ash_sink sink, ash_error *err);
 
 /* Returns a port's value as the port's type, or NULL when it was left out or its entry is not set.
  * Ports count from 0. An entry that cannot be converted gives NULL and fails the tick. The value
@@ -173,7 +173,7 @@ void ash_tree_reset_child(const ash_tree_call *call, uint32_t child);
 /* ---- Loading --------------------------------------------------------------------------------- */
 
 /* The asset kind "tree". Its bytes are what the two calls below make, not XML. */
-extern const ash_asset_kind ash_tree_asset_kind;
+extern const ash_asset_kind ash_tree_kind;
 
 typedef struct ash_tree_file {
     ash_source source; /* XML of version 4 or 3. */

@@ -107,7 +107,7 @@ static const char *text_of_port(const ash__tree_node *node, const ash_tree_port 
     if (text && strcmp(text, "=") == 0) {
         return "{=}";
     }
-    return text && !blank ? text : port->fallback;
+    return text && !blank ? text : port->initial;
 }
 
 static ash_status read_operand(ash__tree_compiler *compiler, const ash__tree_node *node,

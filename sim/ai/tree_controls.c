@@ -404,7 +404,7 @@ static void halt_try_catch(ash__tree_run *run, const ash__tree_node *node, uint8
 /* ---- The table ---- */
 
 /* clang-format off */
-#define COUNT(name, value) {name, ASH_TREE_INTEGER, .fallback = (value)}
+#define COUNT(name, value) {name, ASH_TREE_INTEGER, .initial = (value)}
 #define TEXT(name) {name, ASH_TREE_TEXT, .optional = true}
 #define TWO_CASES TEXT("variable"), TEXT("case_1"), TEXT("case_2")
 #define FOUR_CASES TWO_CASES, TEXT("case_3"), TEXT("case_4")
@@ -415,7 +415,7 @@ static const ash_tree_port old_parallel_ports[] = {
     COUNT("success_threshold", NULL), COUNT("failure_threshold", "1"), {0}};
 static const ash_tree_port parallel_all_ports[] = {COUNT("max_failures", "1"), {0}};
 static const ash_tree_port try_catch_ports[] = {
-    {"catch_on_halt", ASH_TREE_BOOL, .fallback = "false"}, {0}};
+    {"catch_on_halt", ASH_TREE_BOOL, .initial = "false"}, {0}};
 static const ash_tree_port switch_ports[][8] = {
     {TWO_CASES}, {TWO_CASES, TEXT("case_3")}, {FOUR_CASES}, {FOUR_CASES, TEXT("case_5")},
     {FOUR_CASES, TEXT("case_5"), TEXT("case_6")}};

@@ -89,7 +89,7 @@ static ash_tree_result result_named(const char *name) {
 static ash_status check_result(ash__tree_compiler *compiler, ash__tree_node *node) {
     ash__tree_operand *operand = &node->operands[node->operand_count - 1];
     if (operand->literal.text && operand->literal.text[0] == '\0') {
-        operand->literal.text = operand->port->fallback;
+        operand->literal.text = operand->port->initial;
     }
 
     const char *name = operand->literal.text;
@@ -368,7 +368,7 @@ static ash_tree_result tick_timeout(ash__tree_run *run, const ash__tree_node *no
 
 /* clang-format off */
 #define NEEDS(name, type) {name, type, .optional = false}
-#define RESULT(name, value) {name, ASH_TREE_TEXT, .fallback = (value)}
+#define RESULT(name, value) {name, ASH_TREE_TEXT, .initial = (value)}
 #define LOOP_PORTS(type) \
     {NEEDS("queue", ASH_TREE_TEXT), {"value", type, .direction = ASH_TREE_OUTPUT}, \
      RESULT("if_empty", "SUCCESS")}
@@ -379,7 +379,7 @@ static const ash_tree_port timeout_ports[] = {NEEDS("msec", ASH_TREE_INTEGER), {
 static const ash_tree_port delay_ports[] = {NEEDS("delay_msec", ASH_TREE_INTEGER), {0}};
 static const ash_tree_port updated_ports[] = {NEEDS("entry", ASH_TREE_ANY), {0}};
 static const ash_tree_port run_once_ports[] = {
-    {"then_skip", ASH_TREE_BOOL, .fallback = "true"}, {0}};
+    {"then_skip", ASH_TREE_BOOL, .initial = "true"}, {0}};
 static const ash_tree_port precondition_ports[] = {
     NEEDS("if", ASH_TREE_TEXT), RESULT("else", "FAILURE"), {0}};
 static const ash_tree_port check_ports[] = {

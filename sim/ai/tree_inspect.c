@@ -131,7 +131,7 @@ ash_tree_result ash_tree_result_of(const ash_world *world, ash_entity agent) {
 }
 
 const ash_tree_node *ash_tree_node_at(const ash_world *world, ash_asset tree, uint32_t index) {
-    const ash__tree_outline *outline = ash_asset_get(world, tree, &ash_tree_asset_kind);
+    const ash__tree_outline *outline = ash_asset_get(world, tree, &ash_tree_kind);
     return outline && index < outline->count ? &outline->nodes[index] : NULL;
 }
 

@@ -80,12 +80,12 @@ static ash_status read_document(ash__tree_library *library, const ash_source *so
 static ash_status include(ash__tree_library *library, uint32_t from, const ash_xml *element,
                           const char *path) {
     const char *file = library->documents[from].path;
-    char(*paths)[ASH_MAX_PATH + 1] = ash__tree_obtain(&library->arena, 1, 2 * sizeof *paths);
+    char(*paths)[ASH_MAX_SOURCE_PATH + 1] = ash__tree_obtain(&library->arena, 1, 2 * sizeof *paths);
     if (!paths) {
         return ash__no_memory(library->err);
     }
-    if (ash_path_resolve(file, path, paths[0], library->err) != ASH_OK ||
-        ash_path_resolve(library->relative_paths[from], path, paths[1], library->err) != ASH_OK) {
+    if (ash_files_resolve(file, path, paths[0], library->err) != ASH_OK ||
+        ash_files_resolve(library->relative_paths[from], path, paths[1], library->err) != ASH_OK) {
         return ash__tree_locate(file, element->place, library->err);
     }
 

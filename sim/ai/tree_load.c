@@ -50,10 +50,8 @@ ash_asset ash_tree_load(ash_world *world, const ash_tree_file *file, ash_error *
 
     ash_bytes bytes = {.allocator = own.source.allocator};
     if (link_main(world, library, &bytes) == ASH_OK) {
-        const ash_asset_desc desc = {.kind = &ash_tree_asset_kind,
-                                     .data = bytes.data,
-                                     .size = bytes.size,
-                                     .name = library->name};
+        const ash_asset_desc desc = {
+            .kind = &ash_tree_kind, .data = bytes.data, .size = bytes.size, .name = library->name};
         tree = ash_asset_load(world, &desc, err);
     }
 

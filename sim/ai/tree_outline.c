@@ -98,11 +98,11 @@ static ash_status read_files(outline_reader *reader) {
     }
 
     for (uint32_t i = 0; i < reader->file_count; i++) {
-        char resolved[ASH_MAX_PATH + 1];
+        char resolved[ASH_MAX_SOURCE_PATH + 1];
         const char *path = take_string(&reader->in);
         if (path[0] == '\0') {
             path = reader->name;
-        } else if (ash_path_resolve(reader->name, path, resolved, NULL) == ASH_OK) {
+        } else if (ash_files_resolve(reader->name, path, resolved, NULL) == ASH_OK) {
             path = resolved;
         }
 
@@ -223,4 +223,4 @@ static void *decode_asset(const ash_allocator *allocator, const ash_asset_desc *
     return outline;
 }
 
-const ash_asset_kind ash_tree_asset_kind = {"tree", decode_asset, destroy_asset};
+const ash_asset_kind ash_tree_kind = {"tree", decode_asset, destroy_asset};

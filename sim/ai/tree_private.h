@@ -151,7 +151,7 @@ extern const ash__tree_rule ash__tree_controls[];
 extern const ash__tree_rule ash__tree_decorators[];
 extern const ash__tree_rule ash__tree_actions[];
 
-/* By ash_tree_kind: the rules that call the host. */
+/* By ash_tree_node_kind: the rules that call the host. */
 extern const ash__tree_rule ash__tree_host_rules[];
 
 enum { ASH__TREE_SITES = 32 };

@@ -47,7 +47,7 @@ static void drop_orphans(const ash_world *world, ash__trees *trees) {
 const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset tree,
                                               ash_error *err) {
     ash__trees *trees = ash_extension_get(world, &ash__trees_extension);
-    if (!trees || !ash_asset_get(world, tree, &ash_tree_asset_kind)) {
+    if (!trees || !ash_asset_get(world, tree, &ash_tree_kind)) {
         ash__describe(err, ASH_NOT_FOUND, "the agent's asset is not a tree of this world");
         return NULL;
     }

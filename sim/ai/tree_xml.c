@@ -37,7 +37,7 @@ static void put_port(ash_bytes *xml, const ash_tree_port *port) {
     ash__put_format(xml, "      <%s", tags[port->direction]);
     ash__tree_put_attribute(xml, "name", port->name);
     ash__tree_put_attribute(xml, "type", port->type == ASH_TREE_ANY ? NULL : types[port->type]);
-    ash__tree_put_attribute(xml, "default", port->fallback);
+    ash__tree_put_attribute(xml, "default", port->initial);
     ash__put_u8(xml, '>');
     put_text(xml, port->doc ? port->doc : "");
     ash__put_format(xml, "</%s>\n", tags[port->direction]);
@@ -58,7 +58,7 @@ static void put_type(ash_bytes *xml, const ash_tree_type *type) {
     ash__put_format(xml, "    </%s>\n", tag);
 }
 
-ash_status ash_tree_write_model(const ash_world *world, ash_sink sink, ash_error *err) {
+ash_status ash_tree_types_xml(const ash_world *world, ash_sink sink, ash_error *err) {
     ash_bytes xml = {.allocator = ash_world_settings(world)->allocator};
     ash__put_format(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                           "<root BTCPP_format=\"4\">\n  <TreeNodesModel>\n");

@@ -2,7 +2,7 @@
  *
  *     ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = 4}, NULL);
  *     ash_world *world =
- *         ash_world_create(&(ash_world_desc){.tasks = ash_threads_tasks(threads)}, NULL);
+ *         ash_world_create(&(ash_world_desc){.workers = ash_threads_workers(threads)}, NULL);
  *     ...
  *     ash_world_destroy(world);
  *     ash_threads_destroy(threads);
@@ -34,7 +34,7 @@ void ash_threads_destroy(ash_threads *threads);
 
 /* Returns the hook for ash_world_desc; for NULL, the hook of no threads. Worlds may share a pool:
  * a run that finds it busy does its tasks on its own thread. */
-ash_tasks ash_threads_tasks(ash_threads *threads);
+ash_workers ash_threads_workers(ash_threads *threads);
 
 #ifdef __cplusplus
 }

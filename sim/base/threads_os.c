@@ -276,6 +276,6 @@ void ash_threads_destroy(ash_threads *threads) {
     ash__release(&allocator, threads, 1, sizeof *threads);
 }
 
-ash_tasks ash_threads_tasks(ash_threads *threads) {
-    return threads ? (ash_tasks){run, threads} : (ash_tasks){0};
+ash_workers ash_threads_workers(ash_threads *threads) {
+    return threads ? (ash_workers){run, threads} : (ash_workers){0};
 }

@@ -58,7 +58,7 @@ ash_status ash_files_read(const ash_files *files, const char *path, ash_bytes *b
 }
 
 typedef struct path_builder {
-    char text[ASH_MAX_PATH + 2]; /* Every part is followed by a slash. */
+    char text[ASH_MAX_SOURCE_PATH + 2]; /* Every part is followed by a slash. */
     size_t length;
     size_t fixed; /* The root, and the leading "../" that nothing can fold away. */
     bool too_long;
@@ -91,7 +91,7 @@ static void add_part(path_builder *path, const char *part, size_t length) {
         return;
     }
 
-    if (path->length + length > ASH_MAX_PATH) {
+    if (path->length + length > ASH_MAX_SOURCE_PATH) {
         path->too_long = true;
         return;
     }
@@ -124,8 +124,8 @@ static const char *add_folders(path_builder *path, const char *text) {
     }
 }
 
-ash_status ash_path_resolve(const char *from, const char *path, char resolved[ASH_MAX_PATH + 1],
-                            ash_error *err) {
+ash_status ash_files_resolve(const char *from, const char *path,
+                             char resolved[ASH_MAX_SOURCE_PATH + 1], ash_error *err) {
     path_builder built = {.length = 0};
     (void)add_folders(&built, from ? from : "");
 
@@ -133,7 +133,7 @@ ash_status ash_path_resolve(const char *from, const char *path, char resolved[AS
     add_part(&built, name, strlen(name));
     if (built.too_long) {
         return ash__fail(err, ASH_LIMIT, "the path \"%.60s...\" is longer than %d bytes", path,
-                         ASH_MAX_PATH);
+                         ASH_MAX_SOURCE_PATH);
     }
 
     if (built.length == 0) {

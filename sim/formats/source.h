@@ -26,7 +26,7 @@ typedef struct ash_source {
 
 /* ---- Other files ----------------------------------------------------------------------------- */
 
-enum { ASH_MAX_PATH = 1023 }; /* Bytes of UTF-8. */
+enum { ASH_MAX_SOURCE_PATH = 1023 }; /* Bytes of UTF-8. */
 
 /* How a file reaches those that it names: the disk, an archive, or a table in memory. */
 typedef struct ash_files {
@@ -43,9 +43,9 @@ ash_status ash_files_read(const ash_files *files, const char *path, ash_bytes *b
 
 /* Gives the path of the file that the file `from` calls `path`. An absolute path stands alone.
  * Backslashes in `path` become slashes, and "." and "folder/.." are folded away, so that one file
- * gets one name. `from` may be NULL. ASH_LIMIT past ASH_MAX_PATH. */
-ash_status ash_path_resolve(const char *from, const char *path, char resolved[ASH_MAX_PATH + 1],
-                            ash_error *err);
+ * gets one name. `from` may be NULL. ASH_LIMIT past ASH_MAX_SOURCE_PATH. */
+ash_status ash_files_resolve(const char *from, const char *path,
+                             char resolved[ASH_MAX_SOURCE_PATH + 1], ash_error *err);
 
 /* ---- Many errors in one pass ----------------------------------------------------------------- */
 

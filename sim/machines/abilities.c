@@ -182,7 +182,7 @@ static ash_status land_shot(ash_world *world, ash_entity machine, ash_entity tar
                              .damage = weapon.damage,
                              .spared_team = filter.ignored_team,
                              .source = machine};
-    ASH__TRY(ash_raise_blast(world, &blast));
+    ASH__TRY(ash_blast_raise(world, &blast));
     return ash_set(world, machine, ash_shot, {ash_tick(world), ray.from, ray.to});
 }
 

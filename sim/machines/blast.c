@@ -2,7 +2,7 @@
  * and destroying a block only clears its active bit. */
 #include "sim/machines/machines_private.h"
 
-ash_status ash_raise_blast(ash_world *world, const ash_blast *blast) {
+ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     const ash_vec3 centre = blast->centre;
     if (!ash__machines_require(world, NULL) || !(blast->radius >= 0) || !isfinite(blast->radius) ||
         !isfinite(centre.x) || !isfinite(centre.y) || !isfinite(centre.z)) {

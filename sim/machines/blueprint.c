@@ -78,17 +78,18 @@ static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, 
     return ASH_OK;
 }
 
-static ash_status write_mapping(const ash__machines *self, const ash_blueprint_desc *desc,
+static ash_status write_mapping(const ash__machines *self, const ash_blueprint_file *file,
                                 ash_bytes *options, ash_error *err) {
     const char *names[COLOURS] = {0};
 
-    for (uint32_t i = 0; i < desc->mapping_count; i++) {
-        const ash_block_mapping mapping = desc->mappings[i];
+    for (uint32_t i = 0; i < file->mapping_count; i++) {
+        const ash_block_mapping mapping = file->mappings[i];
         ash_error cause;
 
         if (!ash__kind_find(self, mapping.kind ? mapping.kind : "", &cause)) {
-            return ash__fail(err, cause.status, "%s: colour %u: %s", name_for_messages(desc->name),
-                             (unsigned)mapping.colour, cause.message);
+            return ash__fail(err, cause.status, "%s: colour %u: %s",
+                             name_for_messages(file->source.name), (unsigned)mapping.colour,
+                             cause.message);
         }
         names[mapping.colour] = mapping.kind;
     }
@@ -267,7 +268,7 @@ const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset bluepri
     return plan ? &plan->blueprint : NULL;
 }
 
-ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, ash_error *err) {
+ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, ash_error *err) {
     const ash__machines *self = ash__machines_require(world, err);
     if (!self) {
         return (ash_asset){0};
@@ -275,17 +276,18 @@ ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, a
 
     ash_bytes options = {.allocator = self->allocator};
     ash_asset asset = {0};
-    if (write_mapping(self, desc, &options, err) == ASH_OK) {
-        const ash_asset_desc source = {&ash_blueprint_kind, desc->data,   desc->size,
-                                       options.data,        options.size, desc->name};
+    if (write_mapping(self, file, &options, err) == ASH_OK) {
+        const ash_asset_desc source = {&ash_blueprint_kind, file->source.data, file->source.size,
+                                       options.data,        options.size,      file->source.name};
         asset = ash_asset_load(world, &source, err);
     }
     ash_bytes_release(&options);
 
     ash_error cause;
     const ash__plan *plan = ash__plan_get(world, asset);
-    if (plan && ash__kinds_check(self, plan, desc->by_developer, &cause) != ASH_OK) {
-        ash__describe(err, cause.status, "%s: %s", name_for_messages(desc->name), cause.message);
+    if (plan && ash__kinds_check(self, plan, file->by_developer, &cause) != ASH_OK) {
+        ash__describe(err, cause.status, "%s: %s", name_for_messages(file->source.name),
+                      cause.message);
         return (ash_asset){0};
     }
     return asset;

@@ -197,7 +197,7 @@ static ash_status add_components(ash_world *world, ash_error *err) {
         ASH__TRY(ash_register(world, components[i], err));
     }
     ASH__TRY(ash__resources_ensure(world, err));
-    return ash_register_asset_kind(world, &ash_blueprint_kind, err);
+    return ash_asset_kind_add(world, &ash_blueprint_kind, err);
 }
 
 static ash_status add_behaviour(ash_world *world, ash__machines *self, ash_error *err) {

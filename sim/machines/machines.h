@@ -1,13 +1,13 @@
 /* machines.h: vehicles built of blocks, that lose them to blasts and are reused from a pool.
  *
  *     ash_machines_install(world, NULL, &err);
- *     ash_asset tank = ash_blueprint_load(world, &(ash_blueprint_desc){
- *         .data = vox_bytes, .size = vox_size, .name = "tank.vox"}, &err);
+ *     ash_asset tank = ash_blueprint_load(world, &(ash_blueprint_file){
+ *         .source = {vox_bytes, vox_size, "tank.vox"}}, &err);
  *     ash_entity machine = ash_pool_take(world, &(ash_machine_desc){.blueprint = tank}, &err);
  *
  *     ash_hit hit;
  *     if (ash_cast_ray(world, &(ash_ray){.from = {0, 0, 90}, .to = {0, 0, 0}}, NULL, &hit)) {
- *         ash_raise_blast(world, &(ash_blast){.centre = hit.point, .radius = 3, .damage = 100});
+ *         ash_blast_raise(world, &(ash_blast){.centre = hit.point, .radius = 3, .damage = 100});
  *     }
  *     ash_step(world, &err);
  *     ash_pool_return(world, machine);
@@ -21,6 +21,7 @@
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
+#include "sim/formats/source.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -83,18 +84,16 @@ typedef struct ash_block_mapping {
     const char *kind;
 } ash_block_mapping;
 
-typedef struct ash_blueprint_desc {
-    const void *data; /* A .vox file. Copied. */
-    size_t size;
-    const char *name;                  /* For messages only. */
+typedef struct ash_blueprint_file {
+    ash_source source;                 /* A .vox file. Copied. Its allocator is not used. */
     const ash_block_mapping *mappings; /* Other colours are armour. The later of two wins. */
     uint32_t mapping_count;
     bool by_developer; /* May use developer-only kinds. Never set it for a player's upload. */
-} ash_blueprint_desc;
+} ash_blueprint_file;
 
 /* Returns the factory id: the same for the same bytes and mapping, in every world, and decoded
  * once in each. Null on failure, which a model with no blocks is. */
-ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_desc *desc, ash_error *err);
+ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, ash_error *err);
 
 typedef struct ash_block_cell {
     uint16_t x; /* From the lowest corner of the bounds. */
@@ -270,7 +269,7 @@ typedef struct ash_blast {
 /* Asks for a blast. "machines.blast" applies them in order in the cleanup phase, and drops what
  * they cut off. ASH_INVALID for a negative radius or a number that is not finite. In a replica it
  * does nothing. */
-ash_status ash_raise_blast(ash_world *world, const ash_blast *blast);
+ash_status ash_blast_raise(ash_world *world, const ash_blast *blast);
 
 /* Brings back up to `count` destroyed blocks at full health, nearest to the living ones first, and
  * heals the machine by as many. Acts at once. ASH_INVALID for a wreck. `repaired` may be NULL. */

@@ -90,8 +90,8 @@ typedef struct ash_graph_value {
 
 /* Reads a variable of the top graph. ASH_NOT_FOUND for an unknown name, or before the script's
  * first tick. */
-ash_status ash_script_variable(ash_world *world, ash_entity script, const char *name,
-                               ash_graph_value *value, ash_error *err);
+ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
+                          ash_graph_value *value, ash_error *err);
 
 /* Makes an entity that has a transform into an area for on_area_entered and on_area_left: all that
  * lies within `radius` of the box. It notices the entities that have a transform and a team. */
@@ -125,8 +125,8 @@ typedef struct ash_unit_activity {
 
 /* Lists the units of a graph and of those nested in it: returns false past the last, and for
  * a graph that has not run. */
-bool ash_graph_activity(const ash_world *world, ash_asset graph, uint32_t index,
-                        ash_unit_activity *activity);
+bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t index,
+                          ash_unit_activity *activity);
 
 /* ---- Units ----------------------------------------------------------------------------------- */
 

@@ -144,8 +144,8 @@ ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error
     return program;
 }
 
-bool ash_graph_activity(const ash_world *world, ash_asset graph, uint32_t index,
-                        ash_unit_activity *activity) {
+bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t index,
+                          ash_unit_activity *activity) {
     const ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
     const ash__graph_program *program =
         graphs && graph.bits ? ash__map_get(&graphs->programs_by_asset, graph.bits) : NULL;

@@ -282,11 +282,11 @@ static bool is_being_read(const ash__compiler *compiler, const char *path) {
 }
 
 static const ash_json *read_file(ash__compiler *compiler, const ash_json *name,
-                                 char path[ASH_MAX_PATH + 1]) {
+                                 char path[ASH_MAX_SOURCE_PATH + 1]) {
     ash_bytes bytes = {.allocator = *compiler->allocator};
     ash_error error;
 
-    ash_status status = ash_path_resolve(compiler->report.file, name->text, path, &error);
+    ash_status status = ash_files_resolve(compiler->report.file, name->text, path, &error);
     if (status == ASH_OK && is_being_read(compiler, path)) {
         status = ash__fail(&error, ASH_BAD_DATA, "\"%s\" is nested in itself", path);
     }
@@ -352,7 +352,7 @@ static void declare_nested_graph(ash__compiler *compiler, const ash_json *json, 
         return;
     }
 
-    char path[ASH_MAX_PATH + 1];
+    char path[ASH_MAX_SOURCE_PATH + 1];
     const bool is_file = json->type == ASH_JSON_STRING;
     const ash_json *body = is_file ? read_file(compiler, json, path) : json;
 

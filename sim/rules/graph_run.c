@@ -493,8 +493,8 @@ void ash__graph_run_scripts(ash_iter *it) {
     }
 }
 
-ash_status ash_script_variable(ash_world *world, ash_entity script, const char *name,
-                               ash_graph_value *value, ash_error *err) {
+ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
+                          ash_graph_value *value, ash_error *err) {
     uint32_t count;
     const ash__script_cell *cells = ash_buffer_get(world, script, ash__script_cell, &count);
     if (count == 0) {

@@ -53,7 +53,7 @@ static ash_tree_result next_route_point(const ash_tree_call *call) {
     const ash_objective *escort = ash_get(call->world, entity, ash_objective);
 
     uint32_t count;
-    const ash_route_point *route = ash_buffer_get(call->world, entity, ash_route_point, &count);
+    const ash_escort_point *route = ash_buffer_get(call->world, entity, ash_escort_point, &count);
     if (!escort || escort->count >= count) {
         return ASH_TREE_FAILURE;
     }

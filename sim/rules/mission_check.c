@@ -25,7 +25,7 @@ static void check_wave(const ash_world *world, ash_report *report, ash_entity en
     if (!ash_blueprint_get(world, wave->blueprint)) {
         report_on(world, report, entity, "ash_wave.blueprint must be a model");
     }
-    if (is_other_kind(world, wave->tree, &ash_tree_asset_kind)) {
+    if (is_other_kind(world, wave->tree, &ash_tree_kind)) {
         report_on(world, report, entity, "ash_wave.tree must be a behaviour tree");
     }
     if (is_other_kind(world, wave->script, &ash_graph_kind)) {

@@ -64,7 +64,7 @@ static ash_unit_result blast(ash_unit_call *call) {
         .source = call->script,
     };
 
-    const ash_status status = ash_raise_blast(call->world, &request);
+    const ash_status status = ash_blast_raise(call->world, &request);
     if (status == ASH_INVALID) {
         ash__describe(call->error, status,
                       "its centre and radius must be finite, and not negative");

@@ -123,10 +123,10 @@ static ash_unit_result move_objective(ash_unit_call *call) {
 static ash_unit_result add_route_point(ash_unit_call *call) {
     const ash_entity entity = call->in[0].entity;
     ash_status status =
-        edit_objective(call) ? ash_add(call->world, entity, ash_route_point) : ASH_STALE;
+        edit_objective(call) ? ash_add(call->world, entity, ash_escort_point) : ASH_STALE;
 
     if (status == ASH_OK) {
-        status = ash_buffer_push(call->world, entity, ash_route_point,
+        status = ash_buffer_push(call->world, entity, ash_escort_point,
                                  {call->in[1].vector, (float)call->in[2].number});
     }
     return ash__unit_status(call, status);

@@ -122,7 +122,7 @@ ash_status ash_objective_kind_add(ash_world *world, const ash_objective_kind *ki
 
 /* ---- Making and changing objectives ---- */
 
-ash_entity ash_objective_create(ash_world *world, const ash_objective *objective, ash_error *err) {
+ash_entity ash_objective_spawn(ash_world *world, const ash_objective *objective, ash_error *err) {
     const ash__known_kind *known = find_kind(world, objective, err);
     if (!known) {
         return ASH_NO_ENTITY;
@@ -303,7 +303,7 @@ static void judge(ash_iter *it) {
 
 static ash_status install_state(ash_world *world, ash__objectives *objectives, ash_error *err) {
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_objective), ASH_ID(ash_objective_changed),
-                               ASH_ID(ash_key_frame), ASH_ID(ash_route_point), ASH_ID(ash__quarry),
+                               ASH_ID(ash_key_frame), ASH_ID(ash_escort_point), ASH_ID(ash__quarry),
                                ASH_ID(ash_match_result)));
 
     const ash_query_desc all = {.terms = {ASH_READ(ash_objective)}};

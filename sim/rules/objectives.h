@@ -1,7 +1,7 @@
 /* objectives.h: what a team has to do, how far it has got, and how the match ended.
  *
  *     ash_objectives_install(world, NULL, &err);
- *     ash_entity hold = ash_objective_create(world, &(ash_objective){
+ *     ash_entity hold = ash_objective_spawn(world, &(ash_objective){
  *         .kind = "defend", .team = 1, .target = reactor, .time_limit = 600}, &err);
  *     ash_objective_set_state(world, hold, ASH_OBJECTIVE_ACTIVE);
  *     ash_step(world, &err);
@@ -60,7 +60,7 @@ ASH_DECLARE(ash_objective_changed);
 
 /* Makes an objective from its kind's descriptor, with these values. Returns null on failure, with
  * the nearest name for an unknown kind. Queued. */
-ash_entity ash_objective_create(ash_world *world, const ash_objective *objective, ash_error *err);
+ash_entity ash_objective_spawn(ash_world *world, const ash_objective *objective, ash_error *err);
 
 /* Activates, wins, loses or resets an objective. It is judged from the next "objectives.judge",
  * and becoming active starts its count, clock and key frames afresh. */
@@ -81,11 +81,11 @@ typedef struct ash_key_frame {
 ASH_DECLARE(ash_key_frame);
 
 /* A buffer of an escort objective: the places to pass, in order. */
-typedef struct ash_route_point {
+typedef struct ash_escort_point {
     ash_vec3 position;
     float radius; /* How near counts as there, over the ground. 0 means 1. */
-} ash_route_point;
-ASH_DECLARE(ash_route_point);
+} ash_escort_point;
+ASH_DECLARE(ash_escort_point);
 
 /* The constant description of a kind of objective. It must outlive the world. */
 typedef struct ash_objective_kind {

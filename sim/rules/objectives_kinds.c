@@ -5,8 +5,9 @@
 #include "sim/base/players.h"
 #include "sim/rules/objectives_private.h"
 
-ASH_COMPONENT(ash_route_point, ASH_BUFFER | ASH_REPLICATED,
-              ASH_FIELD_AS(ash_route_point, position, ASH_F32), ASH_FIELD(ash_route_point, radius));
+ASH_COMPONENT(ash_escort_point, ASH_BUFFER | ASH_REPLICATED,
+              ASH_FIELD_AS(ash_escort_point, position, ASH_F32),
+              ASH_FIELD(ash_escort_point, radius));
 
 ASH_COMPONENT(ash__quarry, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__quarry, entity));
 
@@ -115,7 +116,7 @@ static void judge_extermination(ash_world *world, ash_entity entity, ash_objecti
 
 /* ---- Escort ---- */
 
-static bool has_reached(ash_vec3 position, const ash_route_point *point) {
+static bool has_reached(ash_vec3 position, const ash_escort_point *point) {
     position.z = point->position.z;
     return ash_vec3_distance(position, point->position) <= (point->radius > 0 ? point->radius : 1);
 }
@@ -128,7 +129,8 @@ static void judge_escort(ash_world *world, ash_entity entity, ash_objective *obj
     }
 
     const ash_transform *transform = ash_get(world, target, ash_transform);
-    const ash_route_point *route = ash_buffer_get(world, entity, ash_route_point, &objective->goal);
+    const ash_escort_point *route =
+        ash_buffer_get(world, entity, ash_escort_point, &objective->goal);
     while (transform && objective->count < objective->goal &&
            has_reached(transform->position, &route[objective->count])) {
         objective->count++;
@@ -140,7 +142,7 @@ static void judge_escort(ash_world *world, ash_entity entity, ash_objective *obj
     }
 }
 
-static const ash_value escort_values[] = {ASH_DEFAULT(ash_route_point)};
+static const ash_value escort_values[] = {ASH_DEFAULT(ash_escort_point)};
 
 const ash_objective_kind ash__objective_kinds[] = {
     {.name = "attack", .judge = judge_attack},

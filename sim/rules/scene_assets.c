@@ -47,10 +47,7 @@ static uint32_t read_mappings(const ash_asset_file *file, ash_block_mapping mapp
 
 static ash_asset load_blueprint(const ash_asset_file *file) {
     ash_block_mapping mappings[COLOURS];
-    ash_blueprint_desc desc = {.data = file->source.data,
-                               .size = file->source.size,
-                               .name = file->source.name,
-                               .mappings = mappings};
+    ash_blueprint_file desc = {.source = file->source, .mappings = mappings};
 
     (void)ash_json_check_keys(file->report, file->options,
                               (const char *const[]){"blocks", "developer", NULL});

@@ -216,8 +216,8 @@ ash__scene_audience ash__scene_audience_of(ash__scene_plan *plan, const ash_json
 bool ash__scene_wants(const ash__scene_plan *plan, ash__scene_audience audience);
 
 /* Reads the file that a JSON string names, relative to the scene. */
-bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name, char path[ASH_MAX_PATH + 1],
-                      ash_bytes *bytes);
+bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name,
+                      char path[ASH_MAX_SOURCE_PATH + 1], ash_bytes *bytes);
 
 /* Makes the draft the entry's values, with its name and its side's tag. */
 void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry);

@@ -55,14 +55,14 @@ static bool declare_name(ash__scene_plan *plan, ash__scene_names *names, const c
 
 /* ---- Assets ---- */
 
-bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name, char path[ASH_MAX_PATH + 1],
-                      ash_bytes *bytes) {
+bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name,
+                      char path[ASH_MAX_SOURCE_PATH + 1], ash_bytes *bytes) {
     if (!ash_json_expect(&plan->report, name, ASH_JSON_STRING)) {
         return false;
     }
 
     ash_error error;
-    if (ash_path_resolve(plan->file->source.name, name->text, path, &error) != ASH_OK ||
+    if (ash_files_resolve(plan->file->source.name, name->text, path, &error) != ASH_OK ||
         ash_files_read(&plan->file->files, path, bytes, &error) != ASH_OK) {
         ash_report_error(&plan->report, name->place, &error);
         return false;
@@ -117,7 +117,7 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
     const ash_asset_loader *loader = choose_loader(plan, kind, file);
 
     ash_asset asset = {0};
-    char path[ASH_MAX_PATH + 1];
+    char path[ASH_MAX_SOURCE_PATH + 1];
     ash_bytes bytes = {.allocator = *plan->allocator};
     if (loader && ash__scene_fetch(plan, file, path, &bytes)) {
         const uint32_t faults = report->count;

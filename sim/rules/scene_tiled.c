@@ -49,7 +49,7 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
 }
 
 static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
-                                char path[ASH_MAX_PATH + 1]) {
+                                char path[ASH_MAX_SOURCE_PATH + 1]) {
     ash_bytes bytes = {.allocator = *plan->allocator};
     ash_tiled *tiled = NULL;
 
@@ -73,7 +73,7 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
     const ash_json *file = ash_json_required(&plan->report, json, "file", ASH_JSON_STRING);
     const ash__scene_audience audience = ash__scene_audience_of(plan, json);
 
-    char path[ASH_MAX_PATH + 1];
+    char path[ASH_MAX_SOURCE_PATH + 1];
     ash__scene_map map = {json, read_map_file(plan, file, path), NULL, plan->entries.count,
                           audience};
     if (!map.tiled) {

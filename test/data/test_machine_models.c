@@ -22,7 +22,8 @@ static void check_blueprint(ash_world *world, const char *path, unsigned blocks,
 
     const ash_blueprint *blueprint = ash_blueprint_get(
         world, ash_blueprint_load(
-                   world, &(ash_blueprint_desc){.data = file.data, .size = file.size}, NULL));
+                   world, &(ash_blueprint_file){.source.data = file.data, .source.size = file.size},
+                   NULL));
     ash_bytes_release(&file);
 
     assert_non_null(blueprint);

@@ -27,7 +27,7 @@ static void play(ash_world *world, ash_asset blueprint) {
     for (uint32_t shot = 0; shot < 4; shot++) {
         ash_hit hit;
         if (ash_cast_ray(world, &(ash_ray){{(float)shot, 9, 9}, {0, 0, 0}}, NULL, &hit)) {
-            ash_raise_blast(world, &(ash_blast){.centre = hit.point, .radius = 1, .damage = 400});
+            ash_blast_raise(world, &(ash_blast){.centre = hit.point, .radius = 1, .damage = 400});
         }
         check(ash_step(world, NULL) == ASH_OK);
     }

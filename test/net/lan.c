@@ -76,7 +76,7 @@ static bool tap_entropy(void *user, void *data, size_t size) {
 
 /* ---- Setting up ---- */
 
-static void note_leave(void *user, const ash_seat *seat, const char *reason) {
+static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     lan *self = user;
     self->left = *seat;
     self->left_count++;
@@ -96,7 +96,7 @@ ash_world *lan_world(const lan *self, const ash_world_desc *desc) {
         assert_ok(ash_register(world, components[desc->replica ? COUNT_OF(components) - 1 - i : i],
                                NULL));
     }
-    assert_ok(ash_register_asset_kind(world, &skin_kind, NULL));
+    assert_ok(ash_asset_kind_add(world, &skin_kind, NULL));
 
     if (self->desc.install) {
         self->desc.install(world);
@@ -157,7 +157,7 @@ guest *lan_connect(lan *self, const ash_client_desc *desc) {
         lan_world(self, &(ash_world_desc){.replica = true, .allocator = settings.allocator});
     who->client = ash_client_create(&settings, NULL);
     assert_non_null(who->client);
-    who->info = ash_client_status(who->client);
+    who->info = ash_client_info_of(who->client);
     return who;
 }
 
@@ -214,8 +214,8 @@ void lan_run(lan *self, uint32_t frames) {
     }
 }
 
-const ash_seat *lan_seat(const guest *who) {
-    const ash_seat *seat = ash_server_seat(who->lan->server, who->info->self.seat);
+const ash_seat_info *lan_seat(const guest *who) {
+    const ash_seat_info *seat = ash_server_seat(who->lan->server, who->info->self.seat);
     if (!seat) {
         fail_msg("the client has no seat: %s", who->lan->left_reason);
     }
@@ -270,7 +270,7 @@ void lan_finish(lan *self) {
     }
 
     ash_server_finish(self->server);
-    for (uint32_t frame = 0; ash_server_stage(self->server) != ASH_SERVER_OVER; frame++) {
+    for (uint32_t frame = 0; ash_server_stage_of(self->server) != ASH_SERVER_OVER; frame++) {
         assert_true(frame < MOST_FRAMES);
         lan_run(self, 1);
     }

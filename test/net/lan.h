@@ -118,7 +118,7 @@ struct lan {
     uint32_t guest_count;
 
     /* Of the last client to go. */
-    ash_seat left;
+    ash_seat_info left;
     char left_reason[400];
     uint32_t left_count;
 };
@@ -149,7 +149,7 @@ void lan_settle(lan *self);
 /* Ends the match, and checks that each client that played has finished with the server's hash. */
 void lan_finish(lan *self);
 
-const ash_seat *lan_seat(const guest *who);
+const ash_seat_info *lan_seat(const guest *who);
 
 /* Returns the client's entity for one of the server's, or null. */
 ash_entity lan_copy(const guest *who, ash_entity entity);

@@ -239,7 +239,7 @@ static ash_status fill_world(frail_match *self, uint32_t side, ash_allocator all
     for (size_t i = 0; i < COUNT_OF(components); i++) {
         ASH__TRY(ash_register(world, components[i], NULL));
     }
-    ASH__TRY(ash_register_asset_kind(world, &skin_kind, NULL));
+    ASH__TRY(ash_asset_kind_add(world, &skin_kind, NULL));
     if (side == 1) {
         return ASH_OK;
     }

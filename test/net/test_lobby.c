@@ -151,9 +151,9 @@ static void the_end_waits_for_a_silent_client_only_until_its_time_out(void **sta
 
     ash_server_finish(net->server);
     lan_run(net, 30);
-    assert_int_equal(ash_server_stage(net->server), ASH_SERVER_ENDING);
+    assert_int_equal(ash_server_stage_of(net->server), ASH_SERVER_ENDING);
     lan_run(net, 40);
-    assert_int_equal(ash_server_stage(net->server), ASH_SERVER_OVER);
+    assert_int_equal(ash_server_stage_of(net->server), ASH_SERVER_OVER);
     assert_false(net->left.finished);
     lan_destroy(net);
 }

@@ -180,7 +180,7 @@ static void a_wrapped_transport_is_delayed_both_ways(void **state) {
 
 static void expect_address(const char *text, const char *expected) {
     ash_address address;
-    char written[ASH_ADDRESS_TEXT];
+    char written[ASH_ADDRESS_TEXT_SIZE];
     assert_ok(ash_udp_address_read(text, 7777, &address, NULL));
     assert_string_equal(ash_udp_address_text(&address, written), expected);
 }
@@ -234,7 +234,7 @@ static void udp_listens_on_loopback_by_default_and_carries_a_full_datagram(void 
     (void)state;
     ash_udp *server = ash_udp_create(NULL, NULL);
     const ash_address address = ash_udp_address(server);
-    char text[ASH_ADDRESS_TEXT];
+    char text[ASH_ADDRESS_TEXT_SIZE];
 
     assert_contains(ash_udp_address_text(&address, text), "127.0.0.1:");
     exchange_a_datagram(server);
@@ -257,7 +257,7 @@ static void a_port_that_is_taken_is_named(void **state) {
     (void)state;
     ash_udp *first = ash_udp_create(NULL, NULL);
     const ash_address address = ash_udp_address(first);
-    char text[ASH_ADDRESS_TEXT];
+    char text[ASH_ADDRESS_TEXT_SIZE];
     ash_error err;
 
     assert_null(ash_udp_create(&(ash_udp_desc){.listen = &address}, &err));

@@ -112,7 +112,7 @@ static void assert_refused(const char *arguments, int status, const char *messag
 }
 
 /* Returns the hash at the end of the recording, once every tick of it has been verified. */
-static uint64_t replay(const char *path, ash_file_info *info) {
+static uint64_t replay(const char *path, ash_save_info *info) {
     ash_bytes bytes = {0};
     assert_ok(ash_file_read(path, 0, &bytes, NULL));
 
@@ -232,7 +232,7 @@ static void a_saved_run_continues_as_if_it_had_never_stopped(void **state) {
 }
 
 static void a_recording_replays_to_the_runs_hash(void **state) {
-    ash_file_info info;
+    ash_save_info info;
     (void)state;
 
     const uint64_t hash = hash_of("run arena --ticks 200 --record r --json");
@@ -258,7 +258,7 @@ static result signal_an_endless_run(int number) {
 }
 
 static void a_killed_run_leaves_a_recording_that_plays(void **state) {
-    ash_file_info info;
+    ash_save_info info;
     (void)state;
 
     signal_an_endless_run(SIGKILL);
@@ -269,7 +269,7 @@ static void a_killed_run_leaves_a_recording_that_plays(void **state) {
 
 static void an_interrupted_run_closes_its_recording_and_reports(void **state) {
     const result done = signal_an_endless_run(SIGTERM);
-    ash_file_info info;
+    ash_save_info info;
     (void)state;
 
     assert_contains(done.err, "interrupted at tick");

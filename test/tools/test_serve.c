@@ -185,10 +185,10 @@ static void sigterm_ends_the_match_and_closes_a_recording_that_replays(void **st
     assert_contains(finish(server, 0)->err, "interrupted at tick");
 
     ash_bytes file = {0};
-    ash_file_info info;
+    ash_save_info info;
     assert_ok(ash_file_read("match.replay", 0, &file, NULL));
     assert_ok(
-        ash_inspect_file(&(ash_load_desc){.data = file.data, .size = file.size}, &info, NULL));
+        ash_save_info_read(&(ash_load_desc){.data = file.data, .size = file.size}, &info, NULL));
     ash_bytes_release(&file);
 
     assert_true(!info.is_cut && info.end_tick > 100 && info.direct_changes == 0);

@@ -10,8 +10,10 @@ static const ash_blueprint *load(ash_world *world, siege_model model) {
     assert_ok(ash_machines_install(world, NULL, NULL));
     assert_true(siege_model_write(model, ash_bytes_sink(&file)));
 
-    const ash_blueprint_desc desc = {file.data, file.size,          siege_model_name(model),
-                                     mappings,  COUNT_OF(mappings), false};
+    const ash_blueprint_file desc = {
+        .source = {.data = file.data, .size = file.size, .name = siege_model_name(model)},
+        .mappings = mappings,
+        .mapping_count = COUNT_OF(mappings)};
     const ash_blueprint *blueprint =
         ash_blueprint_get(world, ash_blueprint_load(world, &desc, NULL));
     ash_bytes_release(&file);

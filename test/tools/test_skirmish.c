@@ -202,7 +202,7 @@ static void threads_do_not_change_a_match(void **state) {
     ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = 3}, NULL);
     ash_world *alone = start_match(NULL, options);
     ash_world *shared =
-        start_match(&(ash_world_desc){.tasks = ash_threads_tasks(threads)}, options);
+        start_match(&(ash_world_desc){.workers = ash_threads_workers(threads)}, options);
 
     play(alone, 500);
     play(shared, 500);

@@ -36,8 +36,10 @@ static ash_asset set_up(ash_world *world) {
     const ash_listener_desc listener = {
         .name = "lamps", .run = lamps_lost, .on = ASH_ON_DEACTIVATE, .terms = {ASH_READ(Lamp)}};
     const ash_block_mapping kinds[] = {{LAMP, "lamp"}, {BASE, "core"}};
-    const ash_blueprint_desc file = {
-        .data = crane_vox, .size = sizeof crane_vox, .mappings = kinds, .mapping_count = 2};
+    const ash_blueprint_file file = {.source.data = crane_vox,
+                                     .source.size = sizeof crane_vox,
+                                     .mappings = kinds,
+                                     .mapping_count = 2};
     ash_error err;
 
     require(ash_machines_install(world, NULL, &err) == ASH_OK, &err);
@@ -66,7 +68,7 @@ int main(void) {
 
     ash_hit hit;
     if (ash_cast_ray(world, &(ash_ray){{-9, 0, 1.5F}, {9, 0, 1.5F}}, NULL, &hit)) {
-        ash_raise_blast(world, &(ash_blast){.centre = hit.point, .radius = 0.25F, .damage = 100});
+        ash_blast_raise(world, &(ash_blast){.centre = hit.point, .radius = 0.25F, .damage = 100});
     }
     require(ash_step(world, &err) == ASH_OK, &err);
     count_blocks(world, "shot");

@@ -91,7 +91,7 @@ static bool run_frame(rig *self) {
     if (ash_client_poll(self->client, self->now_ns, &self->client_error) != ASH_OK) {
         return false;
     }
-    if (ash_client_status(self->client)->stage == ASH_CLIENT_PLAYING) {
+    if (ash_client_info_of(self->client)->stage == ASH_CLIENT_PLAYING) {
         assert_ok(ash_forge_client_refresh(self->client_end.client, NULL));
     }
     return true;

@@ -153,7 +153,7 @@ static void a_pooled_machine_is_reused_on_the_client_and_its_blueprint_comes_onc
     const uint64_t sent = ash_server_traffic(game.server).payload_sent;
 
     for (uint32_t life = 0; life < 3; life++) {
-        assert_ok(ash_raise_blast(game.world, &(ash_blast){.radius = 5, .damage = 100}));
+        assert_ok(ash_blast_raise(game.world, &(ash_blast){.radius = 5, .damage = 100}));
         run(&game, 10);
         assert_ok(ash_pool_return(game.world, machine));
         machine = rig_place(game.world, blueprint);
@@ -191,7 +191,7 @@ static void blocks_agree_over_a_bad_link_and_for_a_late_joiner(void **state) {
             ash_pool_return(game.world, machine);
             machine = rig_place(game.world, rig_load(game.world, &model));
         }
-        assert_ok(ash_raise_blast(game.world, &blast));
+        assert_ok(ash_blast_raise(game.world, &blast));
         assert_ok(ash_machine_repair(game.world, machine, 4, NULL));
         run(&game, 1);
     }
@@ -207,7 +207,7 @@ static void blocks_agree_over_a_bad_link_and_for_a_late_joiner(void **state) {
 static uint64_t payload_of(match *game, ash_blast blast) {
     const uint64_t before = ash_server_traffic(game->server).payload_sent;
 
-    assert_ok(ash_raise_blast(game->world, &blast));
+    assert_ok(ash_blast_raise(game->world, &blast));
     run(game, 15);
     return ash_server_traffic(game->server).payload_sent - before;
 }

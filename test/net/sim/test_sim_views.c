@@ -166,9 +166,9 @@ static void scores_mark_leavers_and_objectives_count_down(void **state) {
                                 .title = "Hold",
                                 .time_limit = 50,
                                 .target = ash_spawn_with(world, ASH_DEFAULT(ash_health))};
-    const ash_entity objective = ash_objective_create(world, &hold, NULL);
-    assert_ok(ash_add(world, objective, ash_route_point));
-    assert_ok(ash_buffer_push(world, objective, ash_route_point, {.position = {1, 2, 3}}));
+    const ash_entity objective = ash_objective_spawn(world, &hold, NULL);
+    assert_ok(ash_add(world, objective, ash_escort_point));
+    assert_ok(ash_buffer_push(world, objective, ash_escort_point, {.position = {1, 2, 3}}));
     run_ticks(world, 1);
 
     assert_ok(ash_score_add(world, 1, 0, 7));

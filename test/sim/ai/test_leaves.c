@@ -200,7 +200,7 @@ static ash_entity spawn_hunter(ash_world *world) {
     assert_ok(ash_machines_install(world, NULL, NULL));
     assert_ok(ash_leaves_install(world, NULL, NULL));
 
-    const ash_blueprint_desc blueprint = {.data = vox, .size = sizeof vox - 1};
+    const ash_blueprint_file blueprint = {.source.data = vox, .source.size = sizeof vox - 1};
     const ash_machine_desc machine = {
         .blueprint = ash_blueprint_load(world, &blueprint, NULL),
         .team = 1,

@@ -68,7 +68,7 @@ static const ash_tree_type types[] = {
      .tick = work,
      .halt = halt_work,
      .doc = "Works <hard> & \"long\".",
-     .ports = {{"ticks", ASH_TREE_INTEGER, .fallback = "100", .doc = "1 < n"}},
+     .ports = {{"ticks", ASH_TREE_INTEGER, .initial = "100", .doc = "1 < n"}},
      .memory_words = 1,
      .terms = {ASH_WRITE(Tally)}},
     {.name = "CopyToPoint",
@@ -378,7 +378,7 @@ static void steady_tick_allocates_nothing(void **state) {
 
 static void palette_lists_each_type_with_its_ports(void **state) {
     ash_bytes text = {0};
-    assert_ok(ash_tree_write_model(with_types(*state), ash_bytes_sink(&text), NULL));
+    assert_ok(ash_tree_types_xml(with_types(*state), ash_bytes_sink(&text), NULL));
 
     ash_xml *root = ash_xml_read(&(ash_source){.data = text.data, .size = text.size}, NULL);
 

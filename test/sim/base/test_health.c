@@ -112,7 +112,7 @@ static void shoot(ash_iter *it) {
 static void parallel_pieces_raise_requests_in_row_order(void **state) {
     ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = 4}, NULL);
     ash_world *world =
-        ash_world_create(&(ash_world_desc){.tasks = ash_threads_tasks(threads)}, NULL);
+        ash_world_create(&(ash_world_desc){.workers = ash_threads_workers(threads)}, NULL);
     ash_entity shooters[1000];
     for (size_t i = 0; i < COUNT_OF(shooters); i++) {
         shooters[i] = spawn_target(world, 1, 1);

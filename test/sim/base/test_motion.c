@@ -33,7 +33,7 @@ static void a_point_goes_to_the_world_and_back(void **state) {
 static uint64_t hash_of_a_swarm(uint32_t thread_count, uint32_t piece_rows) {
     ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = thread_count}, NULL);
     ash_world *world =
-        ash_world_create(&(ash_world_desc){.tasks = ash_threads_tasks(threads)}, NULL);
+        ash_world_create(&(ash_world_desc){.workers = ash_threads_workers(threads)}, NULL);
     assert_ok(ash_motion_install(world, &(ash_motion_desc){.piece_rows = piece_rows}, NULL));
 
     for (uint32_t i = 0; i < 2000; i++) {

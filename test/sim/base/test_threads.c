@@ -30,11 +30,11 @@ static void every_task_runs_exactly_once(void **state) {
 
     for (size_t size = 0; size < COUNT_OF(sizes); size++) {
         ash_threads *threads = create(sizes[size]);
-        const ash_tasks tasks = ash_threads_tasks(threads);
+        const ash_workers workers = ash_threads_workers(threads);
 
         for (uint32_t round = 0; round < 2000; round++) {
             uint32_t calls[TASKS] = {0};
-            tasks.run(tasks.user, count_call, calls, round % TASKS);
+            workers.run(workers.user, count_call, calls, round % TASKS);
             for (uint32_t i = 0; i < TASKS; i++) {
                 assert_int_equal(calls[i], i < round % TASKS);
             }
@@ -56,34 +56,34 @@ static void meet(void *context, uint32_t index) {
 
 static void sleeping_workers_wake_and_work_side_by_side(void **state) {
     ash_threads *threads = create(3);
-    const ash_tasks tasks = ash_threads_tasks(threads);
+    const ash_workers workers = ash_threads_workers(threads);
     (void)state;
 
     for (uint32_t round = 0; round < 3; round++) {
         _Atomic uint32_t arrived = 0;
         nap(20);
-        tasks.run(tasks.user, meet, (void *)&arrived, 3);
+        workers.run(workers.user, meet, (void *)&arrived, 3);
         assert_int_equal(arrived, 3);
     }
     ash_threads_destroy(threads);
 }
 
 typedef struct nest {
-    ash_tasks tasks;
+    ash_workers workers;
     uint32_t calls[TASKS][TASKS];
 } nest;
 
 static void run_inner(void *context, uint32_t index) {
     nest *self = context;
-    self->tasks.run(self->tasks.user, count_call, self->calls[index], TASKS);
+    self->workers.run(self->workers.user, count_call, self->calls[index], TASKS);
 }
 
 static void a_run_that_finds_the_pool_busy_does_its_own_tasks(void **state) {
     ash_threads *threads = create(4);
-    nest self = {.tasks = ash_threads_tasks(threads)};
+    nest self = {.workers = ash_threads_workers(threads)};
     (void)state;
 
-    self.tasks.run(self.tasks.user, run_inner, &self, TASKS);
+    self.workers.run(self.workers.user, run_inner, &self, TASKS);
 
     for (uint32_t i = 0; i < TASKS * TASKS; i++) {
         assert_int_equal(self.calls[i / TASKS][i % TASKS], 1);
@@ -97,7 +97,7 @@ static void too_many_threads_are_refused(void **state) {
 
     assert_null(ash_threads_create(&(ash_threads_desc){.count = ASH_MAX_THREADS + 1}, &err));
     assert_int_equal(err.status, ASH_LIMIT);
-    assert_true(ash_threads_tasks(NULL).run == NULL);
+    assert_true(ash_threads_workers(NULL).run == NULL);
 }
 
 static ash_status create_and_destroy(ash_allocator allocator, void *user) {

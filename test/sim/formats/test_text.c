@@ -180,17 +180,17 @@ static void a_path_is_relative_to_the_file_that_names_it(void **state) {
         {"levels/a.json", "..", "."},
         {NULL, "caf\xc3\xa9.vox", "caf\xc3\xa9.vox"},
     };
-    char path[ASH_MAX_PATH + 1];
+    char path[ASH_MAX_SOURCE_PATH + 1];
     (void)state;
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_ok(ash_path_resolve(cases[i][0], cases[i][1], path, NULL));
+        assert_ok(ash_files_resolve(cases[i][0], cases[i][1], path, NULL));
         assert_string_equal(path, cases[i][2]);
     }
 
-    char *longest = repeated("", "x", ASH_MAX_PATH, "");
-    assert_ok(ash_path_resolve("a", longest, path, NULL));
-    assert_int_equal(ash_path_resolve("a/b", longest, path, NULL), ASH_LIMIT);
+    char *longest = repeated("", "x", ASH_MAX_SOURCE_PATH, "");
+    assert_ok(ash_files_resolve("a", longest, path, NULL));
+    assert_int_equal(ash_files_resolve("a/b", longest, path, NULL), ASH_LIMIT);
     free(longest);
 }
 

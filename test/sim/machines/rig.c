@@ -69,9 +69,9 @@ ash_asset rig_try_load(ash_world *world, const rig_model *model, ash_error *err)
     static const ash_block_mapping mappings[] = {
         {GUN, "gun"}, {WHEEL, "wheel"}, {CORE, "core"}, {SEAT, "seat"}};
     ash_bytes file = rig_vox(model);
-    const ash_blueprint_desc desc = {.data = file.data,
-                                     .size = file.size,
-                                     .name = "rig.vox",
+    const ash_blueprint_file desc = {.source.data = file.data,
+                                     .source.size = file.size,
+                                     .source.name = "rig.vox",
                                      .mappings = mappings,
                                      .mapping_count = COUNT_OF(mappings)};
 
@@ -106,7 +106,7 @@ ash_entity rig_place(ash_world *world, ash_asset blueprint) {
 void rig_snipe(ash_world *world, int x, int y, int z) {
     const ash_blast blast = {.centre = {(float)x + 0.5F, (float)y + 0.5F, (float)z + 0.5F},
                              .damage = UINT16_MAX};
-    assert_ok(ash_raise_blast(world, &blast));
+    assert_ok(ash_blast_raise(world, &blast));
 }
 
 uint32_t rig_block_at(const ash_blueprint *blueprint, int x, int y, int z) {

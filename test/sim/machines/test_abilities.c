@@ -39,7 +39,7 @@ static void lost_wheels_slow_a_machine_and_then_stop_it(void **state) {
     assert_float_equal(ash_get(world, machine, ash_machine)->firepower, 1, 0);
 
     const ash_blast mine = {.centre = {4.5F, 2.5F, -999.5F}, .radius = 1000, .damage = 100};
-    assert_ok(ash_raise_blast(world, &mine));
+    assert_ok(ash_blast_raise(world, &mine));
     run_ticks(world, 1);
     const ash_transform before = *ash_get(world, machine, ash_transform);
     assert_ok(ash_set(world, machine, ash_velocity, flat_out));

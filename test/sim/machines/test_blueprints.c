@@ -13,20 +13,20 @@ ASH_TAG(Laser, 0);
 ASH_TAG(Shield, 0);
 ASH_TAG(Loose, ASH_SPARSE);
 
-static ash_asset load_car(ash_world *world, ash_blueprint_desc desc, ash_error *err) {
+static ash_asset load_car(ash_world *world, ash_blueprint_file desc, ash_error *err) {
     const rig_model car = rig_car();
     ash_bytes file = rig_vox(&car);
 
-    desc.data = file.data;
-    desc.size = file.size;
-    desc.name = "car.vox";
+    desc.source.data = file.data;
+    desc.source.size = file.size;
+    desc.source.name = "car.vox";
     const ash_asset blueprint = ash_blueprint_load(world, &desc, err);
     ash_bytes_release(&file);
     return blueprint;
 }
 
-static ash_blueprint_desc mapping(const ash_block_mapping *mappings, uint32_t count) {
-    return (ash_blueprint_desc){.mappings = mappings, .mapping_count = count};
+static ash_blueprint_file mapping(const ash_block_mapping *mappings, uint32_t count) {
+    return (ash_blueprint_file){.mappings = mappings, .mapping_count = count};
 }
 
 static void blocks_are_numbered_by_kind_and_then_by_place(void **state) {
@@ -138,7 +138,7 @@ static void a_far_flung_model_costs_by_its_blocks_and_still_plays(void **state) 
 
     (void)state;
     const ash_asset blueprint = ash_blueprint_load(
-        world, &(ash_blueprint_desc){.data = file.data, .size = file.size}, NULL);
+        world, &(ash_blueprint_file){.source.data = file.data, .source.size = file.size}, NULL);
     assert_int_equal(ash_blueprint_get(world, blueprint)->size[2], 60001);
     assert_in_range(heap.live_bytes - before, 1, 16384);
 
@@ -157,7 +157,8 @@ static void a_far_flung_model_costs_by_its_blocks_and_still_plays(void **state) 
 
 static void a_bad_or_empty_model_is_refused_by_name(void **state) {
     const rig_model nothing = {0};
-    const ash_blueprint_desc text = {.data = "not a model", .size = 11, .name = "notes.txt"};
+    const ash_blueprint_file text = {
+        .source.data = "not a model", .source.size = 11, .source.name = "notes.txt"};
     ash_error err;
 
     assert_int_equal(rig_try_load(*state, &nothing, &err).bits, 0);
@@ -239,7 +240,7 @@ static void a_kind_gives_its_blocks_its_health_tag_and_descriptor(void **state) 
 static void a_developer_only_kind_is_refused_to_a_player(void **state) {
     ash_world *world = *state;
     const ash_block_kind_desc shield = {"shield", ASH_ID(Shield), .developer_only = true};
-    ash_blueprint_desc desc = mapping(&(ash_block_mapping){SEAT, "shield"}, 1);
+    ash_blueprint_file desc = mapping(&(ash_block_mapping){SEAT, "shield"}, 1);
     ash_error err;
     assert_ok(ash_block_kind_add(world, &shield, NULL));
 
@@ -306,7 +307,7 @@ static void a_world_without_the_module_says_so(void **state) {
     assert_int_equal(load_car(*state, mapping(NULL, 0), &err).bits, 0);
     assert_contains(err.message, "ash_machines_install");
     assert_int_equal(ash_block_kind_add(*state, &(ash_block_kind_desc){0}, NULL), ASH_INVALID);
-    assert_int_equal(ash_raise_blast(*state, &(ash_blast){0}), ASH_INVALID);
+    assert_int_equal(ash_blast_raise(*state, &(ash_blast){0}), ASH_INVALID);
     assert_int_equal(ash_pool_settle(*state, NULL), ASH_INVALID);
     assert_false(ash_cast_ray(*state, &(ash_ray){0}, NULL, NULL));
     assert_int_equal(ash_debris_get(*state, NULL, 0), 0);

@@ -19,12 +19,12 @@ static void damage_adds_up_until_a_block_is_destroyed_in_its_row(void **state) {
     const ash_entity corner = block_at(world, machine, 0, 0, 3);
     const ash_blast graze = {.centre = {0, 0, 4}, .radius = 0.5F, .damage = 60};
 
-    assert_ok(ash_raise_blast(world, &graze));
+    assert_ok(ash_blast_raise(world, &graze));
     run_ticks(world, 1);
     assert_int_equal(ash_get(world, corner, ash_block_health)->points, 40);
     assert_true(ash_active(world, corner));
 
-    assert_ok(ash_raise_blast(world, &graze));
+    assert_ok(ash_blast_raise(world, &graze));
     run_ticks(world, 2);
     assert_int_equal(ash_get(world, corner, ash_block_health)->points, 0);
     assert_false(ash_active(world, corner));
@@ -71,8 +71,8 @@ static void lost_blocks_are_damage_from_the_source_and_the_core_is_death_once(vo
     assert_true(ash_has(world, machine, ash_damaged));
     assert_int_equal(ash_get(world, machine, ash_health)->current, CAR_BLOCKS - 6);
 
-    assert_ok(ash_raise_blast(world, &lethal));
-    assert_ok(ash_raise_blast(world, &lethal));
+    assert_ok(ash_blast_raise(world, &lethal));
+    assert_ok(ash_blast_raise(world, &lethal));
     run_ticks(world, 1);
     assert_int_equal(rig_alive(world, machine, NULL), 0);
     assert_true(ash_get(world, machine, ash_machine)->wrecked);
@@ -107,8 +107,8 @@ static void a_blast_spares_a_team_or_picks_one_target_and_hurts_solids(void **st
 
     const ash_blast sparing = {.centre = {0.5F, 0.5F, 0.5F}, .damage = 100, .spared_team = 3};
     const ash_blast aimed = {.centre = {8.5F, 0.5F, 0.5F}, .damage = 100, .only = machines[2]};
-    assert_ok(ash_raise_blast(world, &sparing));
-    assert_ok(ash_raise_blast(world, &aimed));
+    assert_ok(ash_blast_raise(world, &sparing));
+    assert_ok(ash_blast_raise(world, &aimed));
     run_ticks(world, 2);
 
     for (uint32_t i = 0; i < 3; i++) {
@@ -118,9 +118,9 @@ static void a_blast_spares_a_team_or_picks_one_target_and_hurts_solids(void **st
 }
 
 static void a_blast_that_is_not_finite_is_refused(void **state) {
-    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.radius = -1}), ASH_INVALID);
-    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.radius = INFINITY}), ASH_INVALID);
-    assert_int_equal(ash_raise_blast(*state, &(ash_blast){.centre.y = NAN}), ASH_INVALID);
+    assert_int_equal(ash_blast_raise(*state, &(ash_blast){.radius = -1}), ASH_INVALID);
+    assert_int_equal(ash_blast_raise(*state, &(ash_blast){.radius = INFINITY}), ASH_INVALID);
+    assert_int_equal(ash_blast_raise(*state, &(ash_blast){.centre.y = NAN}), ASH_INVALID);
 }
 
 static void a_block_taken_from_its_row_fails_the_blast_with_the_reason(void **state) {
@@ -187,7 +187,7 @@ static void blast_at_random(ash_world *world, ash_rng *rng, int side, bool *aliv
     for (uint32_t i = 0; i < count; i++) {
         alive[hits[i].block] = false;
     }
-    assert_ok(ash_raise_blast(
+    assert_ok(ash_blast_raise(
         world, &(ash_blast){.centre = sphere.centre, .radius = sphere.radius, .damage = 400}));
 }
 

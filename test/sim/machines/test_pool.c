@@ -65,7 +65,7 @@ static void a_reused_machine_equals_a_new_one_field_for_field(void **state) {
     ash_edit(world, plate, Heat)->degrees = 900;
     assert_ok(ash_add(world, plate, Burning));
     assert_ok(ash_add(world, veteran, Burning));
-    assert_ok(ash_raise_blast(world, &(ash_blast){.radius = 99, .damage = 30}));
+    assert_ok(ash_blast_raise(world, &(ash_blast){.radius = 99, .damage = 30}));
     rig_snipe(world, 4, 2, 4);
     run_ticks(world, 2);
     assert_ok(ash_pool_return(world, veteran));

@@ -92,7 +92,7 @@ ash_status stage_open(stage *self, ash_allocator allocator) {
     for (size_t i = 0; i < COUNT_OF(components); i++) {
         ASH__TRY(ash_register(world, components[i], NULL));
     }
-    ASH__TRY(ash_register_asset_kind(world, &letter_kind, NULL));
+    ASH__TRY(ash_asset_kind_add(world, &letter_kind, NULL));
     ASH__TRY(ash_asset_loader_add(world, &letter_loader, NULL));
     ASH__TRY(ash_baker_add(world, &lamp_baker, NULL));
     ASH__TRY(ash_service_add(world, "diary", self->diary, NULL));

@@ -48,12 +48,12 @@ static void while_reads_its_condition_before_each_round(void **state) {
 
     ash_graph_value value;
     ash_error err;
-    assert_int_equal(ash_script_variable(*state, script, "n", &value, NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_script_get(*state, script, "n", &value, NULL), ASH_NOT_FOUND);
     run_sync_ticks(*state, 1);
 
-    assert_ok(ash_script_variable(*state, script, "n", &value, NULL));
+    assert_ok(ash_script_get(*state, script, "n", &value, NULL));
     assert_true(value.number == 128);
-    assert_int_equal(ash_script_variable(*state, script, "m", &value, &err), ASH_NOT_FOUND);
+    assert_int_equal(ash_script_get(*state, script, "m", &value, &err), ASH_NOT_FOUND);
     assert_contains(err.message, "did you mean \"n\"?");
 }
 
@@ -194,15 +194,15 @@ static void activity_tells_an_editor_what_ran_and_what_waits(void **state) {
     ash_world *world = *state;
     const ash_asset graph = ash_get(world, start_script(world, calls), ash_script)->graph;
     ash_unit_activity unit;
-    assert_false(ash_graph_activity(world, graph, 0, &unit));
+    assert_false(ash_unit_activity_at(world, graph, 0, &unit));
     run_ticks(world, 2);
 
-    assert_true(ash_graph_activity(world, graph, 0, &unit));
+    assert_true(ash_unit_activity_at(world, graph, 0, &unit));
     assert_string_equal(unit.unit, "start");
     assert_int_equal(unit.runs, 1);
 
     uint32_t waiting = 0;
-    for (uint32_t i = 0; ash_graph_activity(world, graph, i, &unit); i++) {
+    for (uint32_t i = 0; ash_unit_activity_at(world, graph, i, &unit); i++) {
         if (unit.waiting) {
             assert_string_equal(unit.graph, "slow");
             assert_string_equal(unit.unit, "w");

@@ -219,7 +219,7 @@ static void a_spawned_entity_can_be_changed_at_once(void **state) {
     run_sync_ticks(world, 1);
 
     ash_graph_value made;
-    assert_ok(ash_script_variable(world, script, "made", &made, NULL));
+    assert_ok(ash_script_get(world, script, "made", &made, NULL));
     assert_true(ash_get(world, made.entity, ash_transform)->position.z == 3);
     assert_int_equal(ash_team_of(world, made.entity), 4);
     assert_true(ash_has(world, made.entity, ash_health));

@@ -210,7 +210,7 @@ static void an_escort_is_lost_when_the_machine_is_wrecked(void **state) {
 
 static void a_players_blueprint_may_not_carry_the_payload(void **state) {
     const ash_block_mapping mapping = {2, "payload"};
-    const ash_blueprint_desc desc = {bar, sizeof bar - 1, "mine.vox", &mapping, 1, false};
+    const ash_blueprint_file desc = {.source = {.data = bar, .size = sizeof bar - 1, .name = "mine.vox"}, .mappings = &mapping, .mapping_count = 1};
     ash_error err;
     assert_ok(ash_mission_install(*state, NULL, NULL));
 

@@ -21,7 +21,7 @@ static ash_entity begin(ash_world *world, ash_objective objective) {
     objective.team = US;
     assert_ok(ash_objectives_install(world, NULL, NULL));
 
-    const ash_entity entity = ash_objective_create(world, &objective, NULL);
+    const ash_entity entity = ash_objective_spawn(world, &objective, NULL);
     assert_ok(ash_objective_set_state(world, entity, ASH_OBJECTIVE_ACTIVE));
     return entity;
 }
@@ -152,8 +152,8 @@ static ash_entity begin_escort(ash_world *world, ash_entity cart) {
     const ash_entity escort = begin(world, (ash_objective){"escort", .target = cart});
 
     assert_ok(ash_set(world, cart, ash_velocity, {.linear = {60, 0, 0}}));
-    assert_ok(ash_buffer_push(world, escort, ash_route_point, {{3, 0, 50}, 0.5F}));
-    assert_ok(ash_buffer_push(world, escort, ash_route_point, {{8, 0, 0}, 0.5F}));
+    assert_ok(ash_buffer_push(world, escort, ash_escort_point, {{3, 0, 50}, 0.5F}));
+    assert_ok(ash_buffer_push(world, escort, ash_escort_point, {{8, 0, 0}, 0.5F}));
     return escort;
 }
 
@@ -238,7 +238,7 @@ static void an_unknown_kind_gets_the_nearest_name(void **state) {
     const ash_objective objective = {"defence", .state = ASH_OBJECTIVE_ACTIVE};
     assert_ok(ash_objectives_install(*state, NULL, NULL));
 
-    assert_false(ash_objective_create(*state, &objective, &err).bits);
+    assert_false(ash_objective_spawn(*state, &objective, &err).bits);
     assert_contains(err.message, "did you mean \"defend\"?");
 
     ash_spawn_with(*state, ASH_VALUE(ash_objective, objective));
@@ -261,8 +261,7 @@ static ash_status install_and_hunt(ash_allocator allocator, void *user) {
     ash_status status = world ? ash_objectives_install(world, NULL, NULL) : ASH_NO_MEMORY;
 
     if (status == ASH_OK) {
-        const bool made =
-            fighter(world, THEM).bits && ash_objective_create(world, &hunt, NULL).bits;
+        const bool made = fighter(world, THEM).bits && ash_objective_spawn(world, &hunt, NULL).bits;
         status = made ? ash_step(world, NULL) : ASH_NO_MEMORY;
     }
     ash_world_destroy(world);

@@ -56,7 +56,7 @@ static void a_scene_makes_a_machine_that_runs_a_tree_and_a_graph(void **state) {
     const ash_entity cart = stage_find(self, "a");
     assert_true(ash_has(self->world, ash_machine_block(self->world, cart, 2), ash_gun));
     assert_non_null(ash_asset_get(self->world, ash_get(self->world, cart, ash_tree_agent)->tree,
-                                  &ash_tree_asset_kind));
+                                  &ash_tree_kind));
     assert_non_null(
         ash_asset_get(self->world, ash_get(self->world, cart, ash_script)->graph, &ash_graph_kind));
 

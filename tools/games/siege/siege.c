@@ -78,7 +78,8 @@ static ash_status swap_machine(ash_world *world, const char *path, ash_mission_r
     ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
 
     if (ash_files_read(&disk, path, &file, err) == ASH_OK) {
-        const ash_blueprint_desc desc = {.data = file.data, .size = file.size, .name = path};
+        const ash_blueprint_file desc = {
+            .source.data = file.data, .source.size = file.size, .source.name = path};
         setup->stand_in = ash_blueprint_load(world, &desc, err);
     }
     ash_bytes_release(&file);

@@ -31,7 +31,7 @@ static ash_status land_strike(ash_world *world, ash_entity player, siege_strike 
                              .spared_team = team,
                              .source = player};
 
-    const ash_status status = ash_raise_blast(world, &blast);
+    const ash_status status = ash_blast_raise(world, &blast);
     return status == ASH_OK
                ? ash_set(world, player, siege_recharge, {ash_tick(world) + rules.recharge_ticks})
                : status;
