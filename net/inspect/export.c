@@ -226,7 +226,7 @@ static void put_tracks(ash_bytes *html, const exporter *state) {
         ash__json_next(html);
         ash__put_format(html, "\n\"%s", line->view->name);
         if (line->view->desc.subject == ASH_VIEW_ENTITY) {
-            ash__put_format(html, "/%" PRIu32 "v%" PRIu32, (uint32_t)subject,
+            ash__put_format(html, "/%" PRIu32 ":%" PRIu32, (uint32_t)subject,
                             (uint32_t)(subject >> 32));
         } else if (line->view->desc.subject == ASH_VIEW_ASSET) {
             ash__put_format(html, "/%016" PRIx64, subject);

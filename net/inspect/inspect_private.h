@@ -124,7 +124,7 @@ void ash__json_member(ash_bytes *json, const char *key, const char *text, size_t
 /* Writes a comma, unless a list or an object has only just opened. */
 void ash__json_next(ash_bytes *json);
 
-/* An entity or a group is "INDEXvGENERATION", an asset 16 hex digits; null ones are null. */
+/* An entity or a group is "INDEX:GENERATION", an asset 16 hex digits; null ones are null. */
 void ash__json_handle(ash_bytes *json, uint64_t bits);
 void ash__json_asset(ash_bytes *json, ash_asset asset);
 bool ash__read_handle(const char *text, uint64_t *bits);

@@ -174,6 +174,21 @@ static bool matches(const search *state, const word *wanted, const ash_world *wo
            contains(ash__name_of(&state->naming, world, entity), wanted->text);
 }
 
+/* False when no row of this entity's table can match, which spares a look at each block. */
+static bool may_match_rows(const search *state, const word *wanted, const ash_world *world,
+                           ash_entity entity) {
+    bool may = wanted->handle != 0 || wanted->is_index;
+
+    for (uint32_t i = 0; i < wanted->component_count; i++) {
+        may |= !ash__is_in_table(wanted->components[i]);
+    }
+    for (uint32_t i = 0; i < state->naming.count; i++) {
+        const ash_component *name = state->naming.components[i];
+        may |= !ash__is_in_table(name) || ash_has_id(world, entity, name);
+    }
+    return may;
+}
+
 static void search_rows(search *state, const ash_world *world, const ash_entity *entities,
                         uint32_t count) {
     /* What the table settles is not asked of each row. */
@@ -182,9 +197,13 @@ static void search_rows(search *state, const ash_world *world, const ash_entity 
     for (uint32_t i = 0; i < state->word_count; i++) {
         const word *wanted = &state->words[i];
         const bool in_group = wanted->group && wanted->group == ash_group_of(world, *entities).bits;
-        if (!in_group && !has_component_of(wanted, world, *entities, true)) {
-            open[open_count++] = wanted;
+        if (in_group || has_component_of(wanted, world, *entities, true)) {
+            continue;
         }
+        if (!may_match_rows(state, wanted, world, *entities)) {
+            return;
+        }
+        open[open_count++] = wanted;
     }
 
     for (uint32_t row = 0; row < count; row++) {

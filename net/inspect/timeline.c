@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { NORMAL_SPEED = 100, TOP_SPEED = 3200, KEY_FRAME_TICKS = 300 };
+enum { NORMAL_SPEED = 100, TOP_SPEED = 3200, KEY_FRAME_TICKS = 300, SHORTEST_REEL_TICKS = 250 };
 
 static ash_status start_reel(ash__timeline *timeline, ash_error *err) {
     timeline->newer.bytes.size = 0;
@@ -118,6 +118,14 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
     return ash_replay_seek(timeline->replay, target, err);
 }
 
+/* A world whose first key frame fills a reel would otherwise start another on every tick. */
+static bool is_reel_spent(const ash__timeline *timeline) {
+    const ash__reel *reel = &timeline->newer;
+    return reel->bytes.failed ||
+           (reel->bytes.size > timeline->reel_limit &&
+            ash_tick(timeline->live) - reel->first_tick >= SHORTEST_REEL_TICKS);
+}
+
 static void turn_reels(ash__timeline *timeline) {
     drop_replay(timeline);
     timeline->is_recording = false;
@@ -148,8 +156,7 @@ uint32_t ash__timeline_advance(ash__timeline *timeline) {
     }
 
     if (timeline->shown == timeline->live) {
-        const ash_bytes *reel = &timeline->newer.bytes;
-        if (timeline->is_recording && (reel->failed || reel->size > timeline->reel_limit)) {
+        if (timeline->is_recording && is_reel_spent(timeline)) {
             turn_reels(timeline);
         }
         return ticks;

@@ -35,7 +35,7 @@ void ash__json_handle(ash_bytes *json, uint64_t bits) {
     if (bits == 0) {
         ash__put_format(json, "null");
     } else {
-        ash__put_format(json, "\"%" PRIu32 "v%" PRIu32 "\"", (uint32_t)bits,
+        ash__put_format(json, "\"%" PRIu32 ":%" PRIu32 "\"", (uint32_t)bits,
                         (uint32_t)(bits >> 32));
     }
 }
@@ -146,7 +146,7 @@ bool ash__read_handle(const char *text, uint64_t *bits) {
     uint64_t generation = 0;
 
     const bool is_valid =
-        rest.size == 0 || (read_span(ash__span_cut(&rest, 'v'), 10, &index) &&
+        rest.size == 0 || (read_span(ash__span_cut(&rest, ':'), 10, &index) &&
                            read_span(rest, 10, &generation) && (index | generation) <= UINT32_MAX);
     *bits = generation << 32 | index;
     return is_valid;
@@ -235,7 +235,7 @@ ash_status ash__read_scalar(const char *text, ash_field_type type, void *data, s
     case ASH_ENTITY:
     case ASH_GROUP:
         if (!ash__read_handle(text, &bits)) {
-            return ash__fail(err, ASH_INVALID, "\"%s\" is not a handle, such as 12v1", text);
+            return ash__fail(err, ASH_INVALID, "\"%s\" is not a handle, such as 12:1", text);
         }
         break;
     case ASH_F32:

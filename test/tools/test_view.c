@@ -155,7 +155,7 @@ static void a_graph_is_saved_only_when_sound_and_over_what_was_opened(void **sta
     assert_contains(act(&page, &self, "check_graph", ending), "{\"faults\":[]}");
     assert_contains(act(&page, &self, "check_graph", faulty), "\"unit\":\"go\"");
     assert_contains(act(&page, &self, "save_graph", faulty), "on_start");
-    assert_contains(browser_post(&page, "save_graph?id=0v1", idle), "only a script");
+    assert_contains(browser_post(&page, "save_graph?id=0:1", idle), "only a script");
     assert_file_holds("g.json", idle);
 
     assert_contains(act(&page, &self, "save_graph", ending), "{\"graph\":\"");

@@ -98,7 +98,7 @@ export class Dock {
         return h(
           'button.chip',
           { onclick: () => this.session.search(name), title: name },
-          name.replace(/^ash_/, ''),
+          name.replace(/^ash_+/, ''),
         );
       });
     };

@@ -8,7 +8,7 @@ import { count, empty, icon, plainName, stem, teamColour } from './widgets.js';
 /** @import { Body, EntityHead } from './types.js' */
 /** @import { IconName } from './widgets.js' */
 
-const WORLD = '0v1';
+const WORLD = '0:1';
 const MOST_RESULTS = 4096;
 
 /** @type {[string, IconName][]} The component that says best what an entity is comes first. */
@@ -34,8 +34,9 @@ export function describe(session, { id, name, components }, body) {
 
   const known = KINDS.find(([component]) => components.includes(component));
   const own = components.find((component) => !component.startsWith('ash_'));
+  const other = components.find((component) => component !== 'ash_family');
   const model = body?.model && stem(session.asset('blueprint', body.model)?.name ?? '');
-  const label = name || model || plainName(own ?? known?.[0] ?? components[0] ?? 'entity');
+  const label = name || model || plainName(own ?? known?.[0] ?? other ?? 'entity');
   return { label, kind: known?.[1] ?? 'dot' };
 }
 
@@ -81,8 +82,9 @@ export function entityList(session) {
 
   const input = {
     type: 'search',
-    placeholder: 'Name, component or id',
+    placeholder: 'Search',
     'aria-label': 'Search entities',
+    title: 'Parts of names and components, or an index',
     maxlength: 200,
     spellcheck: 'false',
     value: session.query,

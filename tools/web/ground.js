@@ -7,9 +7,10 @@ import { Model } from './model.js';
 
 const MOST_LEVELS = 8;
 const SIGHT = [64, 135, 255]; // How bright a cell is, by ash_fog_state.
+const ROCK_LAYERS = 2; // On a blocked cell.
 const ROCK = MOST_LEVELS;
 const PALETTE = [
-  ...Array.from({ length: MOST_LEVELS }, (_, z) => [56 + z * 11, 69 + z * 12, 78 + z * 10, 0]),
+  ...Array.from({ length: MOST_LEVELS }, (_, z) => [66 + z * 11, 88 + z * 12, 92 + z * 10, 0]),
   [104, 108, 120, 0],
 ];
 
@@ -25,17 +26,17 @@ export class Ground {
     const ranks = new Map(heights.map((level, rank) => [level, Math.floor(rank * squeeze)]));
 
     this.terrain = terrain;
-    this.levels = cells.map((value) => ranks.get(value >> 1) ?? 0);
+    this.tops = cells.map((value) => (ranks.get(value >> 1) ?? 0) + (value & 1 ? 0 : ROCK_LAYERS));
     this.rise = cell * 0.6;
     this.field = [origin[0], origin[1], origin[0] + width * cell, origin[1] + height * cell];
 
-    const layers = Math.min(heights.length, MOST_LEVELS) + 1;
+    const layers = Math.min(heights.length, MOST_LEVELS) - 1 + ROCK_LAYERS;
     const model = Model.fromRule(
       [width, height, layers],
       (x, y, z) => {
-        const level = this.levels[y * width + x];
+        const top = this.tops[y * width + x];
         const blocked = !(cells[y * width + x] & 1);
-        return z < level ? z : blocked && z < level + 2 ? ROCK : -1;
+        return z >= top ? -1 : blocked && z >= top - ROCK_LAYERS ? ROCK : z;
       },
       PALETTE,
     );
@@ -58,7 +59,7 @@ export class Ground {
     const { width, cell, origin } = this.terrain;
     const column = Math.floor((x - origin[0]) / cell);
     const row = Math.floor((y - origin[1]) / cell);
-    return column >= 0 && column < width ? (this.levels[row * width + column] ?? 0) * this.rise : 0;
+    return column >= 0 && column < width ? (this.tops[row * width + column] ?? 0) * this.rise : 0;
   }
 
   /** @param {string} runs One team's part of the fog view. */

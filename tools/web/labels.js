@@ -24,6 +24,12 @@ function paintHealth(pen, { body, x, y, radius }) {
   pen.fillRect(left, y, width * Math.min(body.health ?? 0, 1), height);
 }
 
+/** @type {(pen: CanvasRenderingContext2D, spot: Spot) => void} Finds the selection in a crowd. */
+function paintPointer(pen, { x, y }) {
+  pen.fillStyle = '#f5b14c';
+  pen.fill(new Path2D(`M${x} ${y - 3}l-6 -9h12z`));
+}
+
 /** @type {(pen: CanvasRenderingContext2D, spots: Spot[]) => void} The first of two that clash wins. */
 function paintNames(pen, spots) {
   /** @type {{x: number, y: number, width: number}[]} */
@@ -75,6 +81,9 @@ export function paintLabels(canvas, camera, actors, selected) {
 
   const hurt = spots.filter(({ body, chosen }) => body.health && (body.health < 1 || chosen));
   hurt.forEach((spot) => paintHealth(pen, spot));
+  spots
+    .filter(({ body, chosen }) => chosen && !body.name)
+    .forEach((spot) => paintPointer(pen, spot));
 
   // The name of a bare place would only hide a machine that stands on it.
   const machines = spots.filter(({ body }) => body.model);

@@ -134,7 +134,7 @@ export class ExportedSource {
     const entities = keys.map((key) => this.read(key)).filter(Boolean);
     const found = entities.filter(({ id, name, group, components }) => {
       const text = [name, ...components].join(' ').toLowerCase();
-      const exact = [id, id.split('v')[0], `group:${group}`];
+      const exact = [id, id.split(':')[0], `group:${group}`];
       return words.every((word) => text.includes(word) || exact.includes(word));
     });
     return { found: found.slice(0, Number(limit)), total: found.length };

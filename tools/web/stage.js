@@ -62,6 +62,15 @@ function place(batches, mesh, ...parts) {
   parts.forEach((part) => instances.push(...part));
 }
 
+/** @param {Body} body One that its game never turns faces the way that it is going. */
+function turnOf({ turn, path, at }) {
+  const [x, y] = numbersOf(path);
+  if (turn?.slice(0, 3).some(Boolean)) {
+    return normalise(turn);
+  }
+  return path ? turnTowards(normalise([x - at[0], y - at[1], 0])) : NO_TURN;
+}
+
 export class Stage {
   /** @type {Actor[]} */
   actors = [];
@@ -130,7 +139,7 @@ export class Stage {
    * @returns {Actor}
    */
   actor(body, pixel) {
-    const turn = body.turn?.some(Boolean) ? normalise(body.turn) : NO_TURN;
+    const turn = turnOf(body);
     const machine = body.model && (this.damaged.get(body.id) ?? this.blueprint(body.model));
     const form = machine || (this.shapes.get(body.shape ?? '') ?? this.cube);
 

@@ -13,6 +13,8 @@ import { empty, iconButton } from './widgets.js';
 /** @import { Actor } from './stage.js' */
 
 const CLICK_SLOP = 5; // Pixels that the pointer may move in a click, or miss a small thing by.
+const GLIDE = 0.15; // The share of the way that the camera goes in a frame.
+const MOST_FRAMED_POINTS = 50_000;
 const CROWD = 80; // With more bodies than this, paths start hidden.
 
 /** @param {Actor} actor */
@@ -34,7 +36,9 @@ export class Viewport {
   labels = true;
   team = 0;
   following = '';
-  framed = false;
+
+  /** @type {number[][] | null} What the camera keeps in view, or null once it is moved by hand. */
+  framed = [];
   dragged = 0;
   painted = '';
 
@@ -48,23 +52,59 @@ export class Viewport {
     return ['scene', 'objectives', ...(this.team ? ['fog'] : [])];
   }
 
-  frameAll() {
-    // Bare places, such as spawn points, are framed only when nothing has health.
+  /** Bare places, such as spawn points, count only when little else does. */
+  pointsOfInterest() {
     const { actors } = this.stage;
     const living = actors.filter(({ body }) => body.health !== undefined);
-    const points = (living.length > 1 ? living : actors).flatMap(cornersOf);
+    return (living.length > 1 ? living : actors).flatMap(cornersOf);
+  }
+
+  frameAll() {
+    const points = this.pointsOfInterest();
     if (points.length > 0) {
       this.following = '';
+      this.framed = points;
       this.camera.frame(points);
       this.session.redraw();
     }
-    return points.length > 0;
+  }
+
+  /** Until the camera is moved by hand, it backs away from whatever would leave the picture. */
+  keepInView() {
+    const { camera, framed } = this;
+    if (!framed || this.stage.loading) {
+      return;
+    }
+
+    if (framed.length === 0) {
+      this.frameAll();
+      this.paths ??= this.framed?.length ? this.stage.actors.length < CROWD : undefined;
+      return;
+    }
+
+    const project = camera.projector();
+    const strays = this.pointsOfInterest().filter((point) => {
+      const { x, y, depth } = project(point);
+      return depth <= 0 || x < 0 || y < 0 || x > camera.width || y > camera.height;
+    });
+
+    const { target, distance } = camera;
+    if (strays.length > 0) {
+      this.framed = [...framed, ...strays].slice(-MOST_FRAMED_POINTS);
+      camera.frame(this.framed);
+
+      const share = this.session.views.time?.paused ? 1 : GLIDE;
+      camera.target = add(target, add(camera.target, target, -1), share);
+      camera.distance = distance + (camera.distance - distance) * share;
+      this.session.redraw();
+    }
   }
 
   follow() {
     const actor = this.stage.actors.find(({ body }) => body.id === this.session.selected);
     if (actor) {
       this.following = actor.body.id;
+      this.framed = null;
       this.camera.frame(cornersOf(actor));
       this.camera.zoom(2.2);
       this.session.redraw();
@@ -90,6 +130,7 @@ export class Viewport {
     }
 
     this.dragged += Math.hypot(event.movementX, event.movementY);
+    this.framed = this.dragged > CLICK_SLOP ? null : this.framed;
     if (event.buttons === 1 && !event.shiftKey) {
       this.camera.orbit(event.movementX, event.movementY);
     } else {
@@ -165,6 +206,7 @@ export class Viewport {
       oncontextmenu: () => false,
       onwheel: (/** @type {WheelEvent} */ event) => {
         event.preventDefault();
+        this.framed = null;
         this.camera.zoom(Math.exp(event.deltaY * (event.deltaMode ? 0.04 : 0.0012)));
         this.session.redraw();
       },
@@ -232,10 +274,7 @@ export class Viewport {
     }
 
     const picture = stage.compose({ team: this.team, paths: !!this.paths, pixel: camera.pixel });
-    if (!this.framed && !stage.loading && this.frameAll()) {
-      this.framed = true;
-      this.paths = stage.actors.length < CROWD;
-    }
+    this.keepInView();
     const followed = stage.actors.find(({ body }) => body.id === this.following);
     camera.target = followed?.centre ?? camera.target;
 

@@ -211,5 +211,5 @@ export function stem(path) {
 
 /** @param {string} name Such as "ash_block_health", which becomes "block health". */
 export function plainName(name) {
-  return name.replace(/^ash_/, '').replaceAll('_', ' ');
+  return name.replace(/^ash_+/, '').replaceAll('_', ' ');
 }

@@ -152,6 +152,6 @@ const char *browser_get(browser *self, const char *path) {
 }
 
 const char *browser_id(ash_entity entity, char text[32]) {
-    (void)snprintf(text, 32, "%uv%u", (unsigned)entity.bits, (unsigned)(entity.bits >> 32));
+    (void)snprintf(text, 32, "%u:%u", (unsigned)entity.bits, (unsigned)(entity.bits >> 32));
     return text;
 }

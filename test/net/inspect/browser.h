@@ -37,7 +37,7 @@ int browser_status(browser *self, const char *request);
 const char *browser_get(browser *self, const char *path);
 const char *browser_post(browser *self, const char *path, const char *body);
 
-/* Returns "INDEXvGENERATION" in `text`. */
+/* Returns "INDEX:GENERATION" in `text`. */
 const char *browser_id(ash_entity entity, char text[32]);
 
 #endif

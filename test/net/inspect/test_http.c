@@ -85,7 +85,7 @@ static void each_request_gets_the_status_that_the_guards_give_it(void **state) {
         {400, "POST /api/edit HTTP/1.1\r\n" HOST TOKEN "Content-Length:\r\n\r\n"},
         {400, "GET /api/search?q=%4 HTTP/1.1\r\n" HOST TOKEN "\r\n"},
         {400, "GET /api/search?q=%00 HTTP/1.1\r\n" HOST TOKEN "\r\n"},
-        {400, "GET /api/entity?id=1v4294967296 HTTP/1.1\r\n" HOST TOKEN "\r\n"},
+        {400, "GET /api/entity?id=1:4294967296 HTTP/1.1\r\n" HOST TOKEN "\r\n"},
         {400, "GET /api/entity?asset=xyz HTTP/1.1\r\n" HOST TOKEN "\r\n"},
     };
     browser page = open_page(*state);

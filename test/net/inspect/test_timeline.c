@@ -51,7 +51,7 @@ static void close_all(fixture *f) {
 }
 
 static void assert_shows(browser *page, uint32_t tick, uint32_t value) {
-    const char *json = browser_get(page, "time,entity?id=0v1");
+    const char *json = browser_get(page, "time,entity?id=0:1");
     char expected[64];
 
     (void)snprintf(expected, sizeof expected, "\"tick\":%u,", (unsigned)tick);
@@ -106,7 +106,7 @@ static void playing_from_the_past_catches_up_and_goes_live(void **state) {
     fixture f = open_with_history(0);
     browser_post(&f.page, "control?step=50", "");
     seek(&f.page, 20);
-    assert_contains(browser_post(&f.page, "edit?id=0v1&component=Counter&field=value", "1"),
+    assert_contains(browser_post(&f.page, "edit?id=0:1&component=Counter&field=value", "1"),
                     "latest tick");
 
     browser_post(&f.page, "control?paused=0", "");
@@ -122,7 +122,7 @@ static void an_edit_is_part_of_the_history(void **state) {
     (void)state;
     fixture f = open_with_history(0);
     browser_post(&f.page, "control?step=5", "");
-    browser_post(&f.page, "edit?id=0v1&component=Counter&field=value", "1000");
+    browser_post(&f.page, "edit?id=0:1&component=Counter&field=value", "1000");
 
     /* Looking back does not lose an edit that is waiting. */
     seek(&f.page, 2);
@@ -138,14 +138,14 @@ static void an_edit_is_part_of_the_history(void **state) {
 
 static void a_full_history_forgets_its_oldest_half(void **state) {
     (void)state;
-    fixture f = open_with_history(8000);
+    fixture f = open_with_history(1);
     for (int i = 0; i < 60; i++) {
         browser_post(&f.page, "control?step=50", "");
     }
 
     seek(&f.page, 0);
     const uint32_t first = (uint32_t)ash_tick(f.past);
-    assert_in_range(first, 1000, 2950);
+    assert_in_range(first, 2500, 2750);
 
     for (uint32_t tick = first; tick <= 3000; tick += 25) {
         seek(&f.page, tick);

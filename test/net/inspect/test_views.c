@@ -60,7 +60,7 @@ static void every_type_of_field_is_shown_exactly(void **state) {
 
     const char *json = ask(&page, "entity,components?", entity, NULL);
     assert_contains(json, "[[[true],[-128],[1,65535],[\"-9223372036854775808\"],"
-                          "[\"18446744073709551615\"],[0.1],[\"nan\"],[\"0v1\"],[null]]]");
+                          "[\"18446744073709551615\"],[0.1],[\"nan\"],[\"0:1\"],[null]]]");
     assert_contains(json, "\"components\":[\"Burning\",\"Kinds\"]");
     assert_contains(json, "{\"name\":\"other\",\"type\":\"entity\"}");
 
@@ -172,7 +172,7 @@ static void an_edit_waits_for_the_next_tick(void **state) {
     ask(&page, "edit?component=Kinds&field=vast", entity, "18446744073709551615");
     ask(&page, "edit?component=Kinds&field=single", entity, "-2.5e1");
     ask(&page, "edit?component=Kinds&field=wide", entity, ".1");
-    ask(&page, "edit?component=Kinds&field=other", entity, "0v1");
+    ask(&page, "edit?component=Kinds&field=other", entity, "0:1");
     ask(&page, "edit?component=Step&field=to&element=1", entity, "-7");
     assert_contains(ask(&page, "edit?component=Name&field=text", entity, long_name), long_name);
     assert_int_equal(ash_hash(world), hash);
@@ -262,7 +262,7 @@ static void looking_changes_no_state(void **state) {
     browser page = open_paused(*state);
 
     for (int tick = 0; tick < 3; tick++) {
-        browser_get(&page, "about,time,components,search,tables,systems,scene,entity?id=0v1");
+        browser_get(&page, "about,time,components,search,tables,systems,scene,entity?id=0:1");
         run_sync_ticks(*state, 1);
         run_ticks(unwatched, 1);
         assert_int_equal(ash_hash(*state), ash_hash(unwatched));

@@ -208,7 +208,7 @@ static void an_agent_shows_its_running_branch_and_blackboard(void **state) {
     assert_contains(json, "\"states\":\"r.r\"");
     assert_contains(json, "\"key\":\"mood\",\"type\":\"text\",\"value\":\"calm\"");
     assert_contains(json, "\"value\":3}");
-    assert_string_equal(browser_get(&page, "agent?id=0v1"), "{\"agent\":null}");
+    assert_string_equal(browser_get(&page, "agent?id=0:1"), "{\"agent\":null}");
     browser_close(&page);
 }
 
