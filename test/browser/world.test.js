@@ -59,6 +59,9 @@ test('a machine is drawn in its colours, and a click shows its fields and its tr
 
     await page.getByLabel('The world').click({ position: { x: 20, y: 200 } });
     await page.getByText('Nothing selected').waitFor();
+
+    await press(page, 'Restart');
+    await reach(page, 0);
   });
 });
 
