@@ -35,6 +35,8 @@ double cpu_nanoseconds(void);
 void timer_start(timer *clock, uint32_t round);
 void timer_stop(timer *clock, uint32_t round);
 
+void sort_doubles(double *values, size_t count);
+
 /* The median in nanoseconds, after the warm-up rounds. */
 double timer_median(const timer *clock);
 

@@ -30,10 +30,14 @@ static int compare_doubles(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+void sort_doubles(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+}
+
 double timer_median(const timer *clock) {
     timer sorted = *clock;
     double *counted = sorted.nanoseconds + WARM_UP_ROUNDS;
-    qsort(counted, ROUNDS - WARM_UP_ROUNDS, sizeof *counted, compare_doubles);
+    sort_doubles(counted, ROUNDS - WARM_UP_ROUNDS);
     return counted[(ROUNDS - WARM_UP_ROUNDS) / 2];
 }
 
