@@ -171,7 +171,8 @@ typedef struct ash_component {
     const void *initial; /* The default value. NULL means all zero. */
 } ash_component;
 
-/* Define a component, at file scope in one source file. List every member, in order. */
+/* Define a component, at file scope in one source file. List every member, in order: one that is
+ * left out is not state, and is noticed only where it cannot be padding. */
 #define ASH_COMPONENT(T, flags, ...) ASH_COMPONENT_WITH(T, flags, NULL, __VA_ARGS__)
 #define ASH_COMPONENT_WITH(T, flags, initial, ...)                                                 \
     static const ash_field T##_fields[] = {__VA_ARGS__};                                           \
@@ -309,10 +310,10 @@ typedef struct ash_values {
     uint32_t count;
 } ash_values;
 
-/* ASH_VALUE takes a braced initialiser or a variable. These four are for C; C++ fills the
- * structs from named variables. */
+/* ASH_VALUE takes a braced initialiser or a variable. In C++ an initialiser lives only as long as
+ * the call, so there it compiles only within ash_spawn_with; and ASH_VALUES is for C alone. */
 /* clang-format off */
-#define ASH_VALUE(T, ...) {ASH_ID(T), ASH__POINTER(T, __VA_ARGS__), 0}
+#define ASH_VALUE(T, ...) ASH__VALUE(T, __VA_ARGS__)
 #define ASH_DEFAULT(T) {ASH_ID(T), NULL, 0}
 #define ASH_ARRAY(T, array, count) {ASH_ID(T), 1 ? (array) : (const T *)0, count}
 #define ASH_VALUES(...)                                                                            \
@@ -348,8 +349,7 @@ typedef struct ash_spawn_desc {
 /* Makes one entity in its final table, or returns null. `desc` may be NULL. Queued: the handle is
  * alive at once and has its components when the system returns. */
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc);
-#define ash_spawn_with(world, ...)                                                                 \
-    ash_spawn(world, &(const ash_spawn_desc){.values = ASH_VALUES(__VA_ARGS__)})
+#define ash_spawn_with(world, ...) ASH__SPAWN_WITH(world, __VA_ARGS__)
 
 /* Makes `desc->count` entities in consecutive rows. `entities` may be NULL. Queued. */
 ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_entity *entities);
@@ -921,7 +921,8 @@ typedef struct ash_load_desc {
     size_t size;
     const char *name; /* For messages only. */
 
-    /* Told of each saved component or field that the world no longer has, and skips. */
+    /* Told of each saved component or field that the world no longer has, and skips. Without it, a
+     * component or an input that the world has not registered is ASH_NOT_FOUND. */
     void (*on_skip)(void *user, const char *message);
     void *user;
 } ash_load_desc;
@@ -989,16 +990,42 @@ template <class T, size_t N> struct ash__field_type<T[N]> : ash__field_type<T> {
 ASH__SCALARS(ASH__SCALAR)
 ASH__SCALAR(char, ASH_TEXT)
 template <class T> const T *ash__pointer(const T &value) { return &value; }
+
+/* A value that points into a temporary. It does not convert to ash_value, so it cannot be kept. */
+struct ash__temporary {
+    ash_value value;
+    ash__temporary(ash_value kept) : value(kept) {}
+    ash__temporary(const ash_component *id, const void *data, uint32_t count)
+        : value{id, data, count} {}
+};
+template <class T> ash_value ash__value(const ash_component *id, const T &variable) {
+    return {id, &variable, 0};
+}
+template <class T> ash__temporary ash__value(const ash_component *id, const T &&temporary) {
+    return {id, &temporary, 0};
+}
+template <size_t N> ash_entity ash__spawn_with(ash_world *world, const ash__temporary (&list)[N]) {
+    ash_value values[N];
+    for (size_t i = 0; i < N; i++) { values[i] = list[i].value; }
+    ash_spawn_desc desc{};
+    desc.values = {values, N};
+    return ash_spawn(world, &desc);
+}
 }
 
 #define ASH__FIELD_TYPE(member) ash__field_type<decltype(member)>::value
 #define ASH__POINTER(T, ...) ash__pointer<T>(__VA_ARGS__)
+#define ASH__VALUE(T, ...) ash__value<T>(ASH_ID(T), __VA_ARGS__)
+#define ASH__SPAWN_WITH(world, ...) ash__spawn_with(world, {__VA_ARGS__})
 #define ASH__LITERAL(T, value) (T{value})
 #define ASH__ALIGNOF(T) alignof(T)
 #else
 #define ASH__SCALAR(T, type) T: type, T *: type,
 #define ASH__FIELD_TYPE(member) _Generic((member), ASH__SCALARS(ASH__SCALAR) char *: ASH_TEXT)
 #define ASH__POINTER(T, ...) ((const T[1]){__VA_ARGS__})
+#define ASH__VALUE(T, ...) {ASH_ID(T), ASH__POINTER(T, __VA_ARGS__), 0}
+#define ASH__SPAWN_WITH(world, ...)                                                                \
+    ash_spawn(world, &(const ash_spawn_desc){.values = ASH_VALUES(__VA_ARGS__)})
 #define ASH__LITERAL(T, value) ((T){value})
 #define ASH__ALIGNOF(T) _Alignof(T)
 #endif

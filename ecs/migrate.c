@@ -198,6 +198,14 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
     layout.is_buffer = ash__take_u8(&file->reader);
     ASH__TRY(ash__take_count(file, 9, "fields", &layout.field_count));
 
+    /* Far more often a forgotten ash_register than a component that is gone. */
+    if (!layout.type && !file->desc->on_skip) {
+        return ash__fail(file->err, ASH_NOT_FOUND,
+                         "%s: it holds %s, which this world has not registered: call ash_register, "
+                         "or give on_skip to drop it",
+                         file_name(file), name);
+    }
+
     if (!layout.type || layout.type->set.sheet.local) {
         ash__report_skip(file, "skipped %s, a component that is gone", name);
         layout.type = NULL;

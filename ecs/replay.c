@@ -198,6 +198,11 @@ static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_err
     return ash__load_file(replay->world, &file);
 }
 
+static void skip_quietly(void *user, const char *message) {
+    (void)user;
+    (void)message;
+}
+
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err) {
     const ash_allocator *allocator = ash__allocator(world->store);
     ash_replay *replay = ash__obtain(allocator, 1, sizeof *replay);
@@ -221,7 +226,7 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
     }
 
     /* Every frame would report the same. */
-    replay->source.on_skip = NULL;
+    replay->source.on_skip = desc->on_skip ? skip_quietly : NULL;
     return replay;
 }
 

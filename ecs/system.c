@@ -128,6 +128,16 @@ static bool has_terms(const ash_query_desc *query) {
     return query->group.bits != 0;
 }
 
+static bool writes_state(const ash_query_desc *query) {
+    for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
+        const ash_term term = query->terms[i];
+        if (term.component && term.flags & ASH_TERM_WRITE && !(term.component->flags & ASH_LOCAL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static ash_status check_system(const ash__store *store, const ash_system_desc *desc,
                                ash_error *err) {
     if (!desc->name || !desc->name[0] || !desc->run) {
@@ -144,6 +154,8 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
         fault = "is immediate, so it can have no terms";
     } else if (desc->piece_rows && !has_terms(&desc->query)) {
         fault = "has no terms to cut into pieces";
+    } else if (desc->role == ASH_PRESENTATION && writes_state(&desc->query)) {
+        fault = "is for presentation, so it may write only local components";
     }
 
     for (uint32_t i = 0; i < store->systems.count; i++) {

@@ -85,6 +85,11 @@ static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, as
     }
     drop_replay(timeline);
 
+    /* The live world may have met components that no system of the past one names. */
+    for (uint32_t i = 0; ash_component_at(timeline->live, i); i++) {
+        ASH__TRY(ash_register(timeline->past, ash_component_at(timeline->live, i), err));
+    }
+
     ash_error cause;
     const ash_load_desc desc = {reel->bytes.data, reel->bytes.size, "the history", NULL, NULL};
     timeline->replay = ash_replay_create(timeline->past, &desc, &cause);

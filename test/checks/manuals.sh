@@ -26,6 +26,12 @@ for example in "$scratch"/*.c; do
 done
 echo "ok  $(ls "$scratch"/*.c | wc -l) examples"
 
+cpp="c++ -std=c++17 -I. -Wall -Wextra -Wpedantic -Werror test/checks/macros.cpp"
+$cpp "$BUILD/libashlar.a" -o "$scratch/macros"
+"$scratch/macros" || fail "the macros, from C++"
+! $cpp -fsyntax-only -DKEEP_A_TEMPORARY 2>/dev/null || fail "C++ can keep a value that dangles"
+echo "ok  C++"
+
 for manual in $manuals; do
     for link in $(grep -o '\]([^)#:][^):]*)' "$manual" | sed 's/^](//; s/[#)].*//'); do
         [ -e "$(dirname "$manual")/$link" ] || fail "$manual links to $link"
