@@ -24,6 +24,10 @@ enum { ASH_MAX_FILE_PATH = 4095 }; /* Bytes. A longer path is ASH_LIMIT. */
  * size, and must still be released. */
 ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_error *err);
 
+/* The same with the default limit, as the `read` of an ash_files: `.files = {ash_file_reader}`. It
+ * reaches any path that the process can, so it is for your own files. `user` is not used. */
+ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_error *err);
+
 /* Writes a new file beside `path`, syncs it to the disk and renames it over `path`: after a
  * failure or a crash there is the whole old file or the whole new one. A device or a pipe, which
  * cannot be replaced, is written to. */

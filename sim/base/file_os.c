@@ -143,7 +143,8 @@ static ash_status check_path(const char *path, ash_error *err) {
         return ash__fail(err, ASH_INVALID, "the file's path is empty");
     }
     if (strlen(path) > ASH_MAX_FILE_PATH) {
-        return ash__fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path, ASH_MAX_FILE_PATH);
+        return ash__fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path,
+                         ASH_MAX_FILE_PATH);
     }
     return ASH_OK;
 }
@@ -225,6 +226,11 @@ ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_e
         bytes->failed = before.failed;
     }
     return status;
+}
+
+ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    (void)user;
+    return ash_file_read(path, 0, bytes, err);
 }
 
 /* ---- Replacing ---- */

@@ -2,7 +2,7 @@
  *
  *     ash_scene_install(world, NULL, &err);
  *     ash_entity level = ash_scene_load(world, &(ash_scene_file){
- *         .source = {bytes, size, "levels/dock.json"}, .files = {read_file}}, &err);
+ *         .source = {bytes, size, "levels/dock.json"}, .files = {ash_file_reader}}, &err);
  *     ash_entity gate = ash_name_find(world, "gate", &err);
  *     ...
  *     ash_scene_unload(world, level, &err);

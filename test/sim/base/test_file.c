@@ -179,6 +179,20 @@ static void any_allocation_may_fail(void **state) {
     fail_each_allocation(open_and_read, NULL);
 }
 
+static void the_reader_for_loaders_reads_the_disk(void **state) {
+    ash_bytes bytes = {0};
+    ash_error err;
+    (void)state;
+    assert_ok(ash_file_replace("named", "text", 4, NULL));
+
+    assert_ok(ash_file_reader(NULL, "named", &bytes, &err));
+    assert_int_equal(ash_file_reader(NULL, "never made", &bytes, &err), ASH_NOT_FOUND);
+
+    assert_int_equal(bytes.size, 4);
+    assert_memory_equal(bytes.data, "text", 4);
+    ash_bytes_release(&bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_reads_back),
@@ -190,6 +204,7 @@ int main(void) {
         cmocka_unit_test(each_put_is_in_the_file_before_it_is_closed),
         cmocka_unit_test(after_a_failed_put_nothing_more_is_written),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(the_reader_for_loaders_reads_the_disk),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
 }
