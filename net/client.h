@@ -102,8 +102,8 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err);
  * for inputs to arrive in time. */
 bool ash_client_due(const ash_client *client);
 
-/* Sets the one input of the next tick. ASH_INVALID for a type that the protocol lacks, a second
- * input, or a client that is not playing. */
+/* Sets the one input of the next tick. ASH_INVALID for a second input, a client that is not
+ * playing, or a type that the protocol lacks, which also ends the client at its next step. */
 ash_status ash_client_submit_id(ash_client *client, const ash_component *type, const void *value);
 #define ash_client_submit(client, T, ...)                                                          \
     ash_client_submit_id(client, ASH_ID(T), ASH__POINTER(T, __VA_ARGS__))

@@ -75,6 +75,7 @@ typedef struct ash__prediction {
     uint64_t unheard;              /* The server has the inputs of every tick before this. */
     uint64_t input_end;            /* No input is for this tick or later. */
     uint64_t reported_ns;
+    const ash_component *unlisted; /* An input type that was submitted in error. */
     bool owes_report;
     bool moved; /* Since the last report. */
 

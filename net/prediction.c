@@ -95,7 +95,11 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
 
     const uint64_t tick = ash_tick(client->schema.world);
     const uint32_t number = ash__schema_find_input(&client->schema, type);
-    if (number == UINT32_MAX || input_type(client, tick) || (!value && type->size > 0)) {
+    if (number == UINT32_MAX) {
+        client->prediction.unlisted = type;
+        return ASH_INVALID;
+    }
+    if (input_type(client, tick) || (!value && type->size > 0)) {
         return ASH_INVALID;
     }
 
@@ -111,6 +115,12 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
 }
 
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
+    if (client->prediction.unlisted) {
+        return ash__fail(err, ASH_INVALID,
+                         "%s was submitted, but the protocol's inputs do not list it",
+                         client->prediction.unlisted->name);
+    }
+
     const uint64_t before = fingerprint(client);
     ASH__TRY(submit_kept(client, ash_tick(client->schema.world), err));
     ASH__TRY(ash_step(client->schema.world, err));

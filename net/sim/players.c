@@ -1,13 +1,16 @@
 /* players.c: turns a client's coming and going into inputs, and says what it predicts. */
 #include "net/sim/players.h"
 
-#include "ecs/support.h"
+#include "sim/base/install_private.h"
 #include "sim/base/players.h"
 
 static ash_status enter(ash_channel *channel, ash_error *err) {
     const ash_member *member = channel->member;
     if (!channel->on_server) {
         return ASH_OK;
+    }
+    if (!ash__system_find(channel->world, "players.admit")) {
+        return ash__fail(err, ASH_INVALID, "the server has no players: call ash_players_install");
     }
 
     ash_player_join join = {.team = member->team ? member->team : member->player};

@@ -1,5 +1,6 @@
 /* players.h: makes each client a player of the match.
  *
+ *     ash_players_install(world, NULL, &err);    // at both ends
  *     const ash_protocol protocol = {.adapters = {ash_players_adapter(ASH_ID(Fighter))}};
  *
  * The server submits ash_player_join when a client enters the match, with its name and team, and

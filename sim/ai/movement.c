@@ -265,6 +265,9 @@ static void equip(ash_iter *it) {
 }
 
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc) {
+    if (!ash_extension_get(world, &movement_extension)) {
+        return ASH_INVALID;
+    }
     if (desc && !(isfinite(desc->goal.x) && isfinite(desc->goal.y))) {
         return ASH_INVALID;
     }
@@ -320,6 +323,11 @@ static ash_status add_systems(ash_world *world, movement *self, uint32_t piece_r
 }
 
 ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc, ash_error *err) {
+    const ash_system_desc *added = ash__system_find(world, "movement.walk");
+    if (desc && added && added->piece_rows != desc->piece_rows) {
+        return ash__settings_too_late("movement", err);
+    }
+
     ASH__TRY(ash_paths_install(world, NULL, err));
     movement *self = ash_extension_add(world, &movement_extension);
     if (!self) {

@@ -49,7 +49,8 @@ typedef struct ash_movement_desc {
     uint32_t piece_rows; /* Walks in parallel, as in ash_system_desc. 0 means not. */
 } ash_movement_desc;
 
-/* Installs paths too. `desc` may be NULL. Installing again changes nothing. */
+/* Installs paths too. `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with
+ * a different `desc`. */
 ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc, ash_error *err);
 
 /* A goal on a blocked cell, or off the grid, means the nearest open cell within this many. */
@@ -66,7 +67,8 @@ typedef struct ash_move_desc {
 
 /* Sets a mover walking, at once, or stops it if `desc` is NULL. A goal that shifts by less than
  * the mover's width keeps its path, so a chase may call this every tick. ASH_NOT_FOUND without
- * ash_mover, and ASH_INVALID for a goal that is not finite. Not in a parallel piece. */
+ * ash_mover, and ASH_INVALID for a goal that is not finite or a world without this module. Not in a
+ * parallel piece. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
 #ifdef __cplusplus

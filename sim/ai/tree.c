@@ -1,6 +1,8 @@
 /* tree.c: the systems that start agents and tick their trees. */
 #include "sim/ai/tree_private.h"
 
+#include "sim/base/install_private.h"
+
 ASH_COMPONENT(ash_tree_agent, 0, ASH_FIELD(ash_tree_agent, tree));
 ASH_COMPONENT(ash_tree_setting, ASH_BUFFER, ASH_FIELD(ash_tree_setting, key),
               ASH_FIELD(ash_tree_setting, value), ASH_FIELD(ash_tree_setting, entity));
@@ -201,6 +203,10 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
     ash__trees *trees = ash_extension_add(world, &ash__trees_extension);
     if (!trees) {
         return ash__no_memory(err);
+    }
+
+    if (desc && trees->query.bits && ASH__MAX(trees->every, 1) != ASH__MAX(desc->every, 1)) {
+        return ash__settings_too_late("tree", err);
     }
 
     if (trees->query.bits == 0) {

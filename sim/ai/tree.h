@@ -45,8 +45,8 @@ typedef struct ash_tree_desc {
     uint32_t every; /* Agents think on one tick in this many. 0 means every tick. */
 } ash_tree_desc;
 
-/* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL, and
- * only the first call's counts. */
+/* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL.
+ * Installing again changes nothing, and is ASH_INVALID with a different `desc`. */
 ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_error *err);
 
 /* ---- Values ---------------------------------------------------------------------------------- */

@@ -2,6 +2,8 @@
  * programs that were compiled with them. */
 #include "sim/ai/tree_xml_private.h"
 
+#include "sim/base/install_private.h"
+
 static const ash_allocator *allocator_of(const ash_world *world) {
     return &ash_world_settings(world)->allocator;
 }
@@ -48,7 +50,7 @@ const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset 
                                               ash_error *err) {
     ash__trees *trees = ash_extension_get(world, &ash__trees_extension);
     if (!trees || !ash_asset_get(world, tree, &ash_tree_kind)) {
-        ash__describe(err, ASH_NOT_FOUND, "the agent's asset is not a tree of this world");
+        (void)ash__wrong_asset(world, tree, &ash_tree_kind, err);
         return NULL;
     }
 

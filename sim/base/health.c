@@ -14,7 +14,13 @@ ASH_TAG(ash_dead, ASH_TRANSIENT);
 ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
               ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
 
+/* Only marks a world whose requests will be applied. */
+static const ash_extension installed = {.name = "health", .size = 1};
+
 static ash_status raise_request(ash_world *world, ash_health_request request) {
+    if (!ash_extension_get(world, &installed)) {
+        return ASH_INVALID;
+    }
     if (!ash_alive(world, request.target)) {
         return ASH_STALE;
     }
@@ -83,5 +89,6 @@ ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash
 
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_health), ASH_ID(ash_damaged),
                                ASH_ID(ash_dead), ASH_ID(ash_health_request)));
-    return ash__system_ensure(world, &system, err);
+    ASH__TRY(ash__system_ensure(world, &system, err));
+    return ash_extension_add(world, &installed) ? ASH_OK : ash__no_memory(err);
 }

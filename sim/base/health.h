@@ -48,9 +48,9 @@ typedef struct ash_health_desc ash_health_desc;
 ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err);
 
 /* Raise a request, from any system, parallel piece or listener, or between ticks. `source` may be
- * null. A negative amount is ASH_INVALID, and a target that is gone ASH_STALE. The request is
- * dropped if its target is by then dead, inactive, parked or without ash_health. In a replica,
- * which learns of health from its server, they do nothing. */
+ * null. A negative amount or a world without this module is ASH_INVALID, and a target that is gone
+ * ASH_STALE. The request is dropped if its target is by then dead, inactive, parked or without
+ * ash_health. In a replica, which learns of health from its server, they do nothing. */
 ash_status ash_damage(ash_world *world, ash_entity target, int32_t amount, ash_entity source);
 ash_status ash_heal(ash_world *world, ash_entity target, int32_t amount, ash_entity source);
 

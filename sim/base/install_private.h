@@ -17,14 +17,26 @@ static inline ash_status ash__register_list(ash_world *world, const ash_componen
     return ASH_OK;
 }
 
-static inline ash_status ash__system_ensure(ash_world *world, const ash_system_desc *desc,
-                                            ash_error *err) {
+static inline const ash_system_desc *ash__system_find(const ash_world *world, const char *name) {
     for (uint32_t i = 0; ash_system_at(world, i); i++) {
-        if (strcmp(ash_system_at(world, i)->name, desc->name) == 0) {
-            return ASH_OK;
+        if (strcmp(ash_system_at(world, i)->name, name) == 0) {
+            return ash_system_at(world, i);
         }
     }
-    return ash_system_add(world, desc, err);
+    return NULL;
+}
+
+static inline ash_status ash__system_ensure(ash_world *world, const ash_system_desc *desc,
+                                            ash_error *err) {
+    return ash__system_find(world, desc->name) ? ASH_OK : ash_system_add(world, desc, err);
+}
+
+/* Modules install each other, so settings that come late would otherwise be lost in silence. */
+static inline ash_status ash__settings_too_late(const char *module, ash_error *err) {
+    return ash__fail(err, ASH_INVALID,
+                     "ash_%s_install was already called with other settings, perhaps by another "
+                     "module: give it yours first",
+                     module);
 }
 
 static inline ash_status ash__query_ensure(ash_world *world, const ash_query_desc *desc,
@@ -34,6 +46,19 @@ static inline ash_status ash__query_ensure(ash_world *world, const ash_query_des
         *query = ash_query_create(world, desc, &cause);
     }
     return query->bits ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+}
+
+/* Says why `asset` is not of the kind `wanted`. In a scene, a slip of one name is enough. */
+static inline ash_status ash__wrong_asset(const ash_world *world, ash_asset asset,
+                                          const ash_asset_kind *wanted, ash_error *err) {
+    const ash_asset_desc *source = ash_asset_source(world, asset);
+    if (source && source->kind != wanted) {
+        return ash__fail(err, ASH_NOT_FOUND, "%s is a %s, not a %s",
+                         source->name ? source->name : "the asset", source->kind->name,
+                         wanted->name);
+    }
+    return ash__fail(err, ASH_NOT_FOUND, "this world has no %s of the id %016llx", wanted->name,
+                     (unsigned long long)asset.bits);
 }
 
 /* A system's direct calls report to it alone. This fails the tick on a status that is not ASH_OK,

@@ -46,6 +46,11 @@ ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash
         .piece_rows = desc ? desc->piece_rows : 0,
     };
 
+    const ash_system_desc *added = ash__system_find(world, system.name);
+    if (desc && added && added->piece_rows != desc->piece_rows) {
+        return ash__settings_too_late("motion", err);
+    }
+
     ASH__TRY(ash_floats_check(err));
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_velocity)));
     return ash__system_ensure(world, &system, err);

@@ -36,7 +36,8 @@ typedef struct ash_motion_desc {
     uint32_t piece_rows; /* Integrates in parallel, as in ash_system_desc. 0 means not. */
 } ash_motion_desc;
 
-/* `desc` may be NULL. Installing again changes nothing. */
+/* `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with a different
+ * `desc`. */
 ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash_error *err);
 
 /* Returns the length of a tick. */

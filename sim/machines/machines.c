@@ -174,15 +174,25 @@ ash_status ash__resources_ensure(ash_world *world, ash_error *err) {
 
 /* ---- Installation ---- */
 
-static ash_status start(const ash_world *world, const ash_machines_desc *desc, ash__machines *self,
-                        ash_error *err) {
+static ash_machines_desc with_defaults(const ash_machines_desc *desc) {
     ash_machines_desc settings = desc ? *desc : (ash_machines_desc){0};
 
     settings.pool_capacity = settings.pool_capacity ? settings.pool_capacity : 128;
     settings.linger_ticks = settings.linger_ticks ? settings.linger_ticks : 60;
     settings.debris_capacity = settings.debris_capacity ? settings.debris_capacity : 2048;
     settings.debris_ticks = settings.debris_ticks ? settings.debris_ticks : 90;
+    return settings;
+}
 
+static bool same_settings(ash_machines_desc first, ash_machines_desc second) {
+    return first.pool_capacity == second.pool_capacity &&
+           first.linger_ticks == second.linger_ticks && first.keep_wrecks == second.keep_wrecks &&
+           first.debris_capacity == second.debris_capacity &&
+           first.debris_ticks == second.debris_ticks;
+}
+
+static ash_status start(const ash_world *world, ash_machines_desc settings, ash__machines *self,
+                        ash_error *err) {
     self->settings = settings;
     self->allocator = ash_world_settings(world)->allocator;
     ash__kinds_start(self);
@@ -224,12 +234,15 @@ ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc,
     if (!self) {
         return ash__no_memory(err);
     }
+    if (desc && self->debris.pieces && !same_settings(self->settings, with_defaults(desc))) {
+        return ash__settings_too_late("machines", err);
+    }
     if (self->installed) {
         return ASH_OK;
     }
 
     if (!self->debris.pieces) {
-        ASH__TRY(start(world, desc, self, err));
+        ASH__TRY(start(world, with_defaults(desc), self, err));
     }
     ASH__TRY(ash_motion_install(world, NULL, err));
     ASH__TRY(ash_players_install(world, NULL, err));

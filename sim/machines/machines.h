@@ -35,7 +35,8 @@ typedef struct ash_machines_desc {
     uint32_t debris_ticks;    /* How long a piece lasts. 0 means 90. */
 } ash_machines_desc;
 
-/* Installs motion, players and health too. Only the first call's `desc` counts. */
+/* Installs motion, players and health too. `desc` may be NULL. Installing again changes nothing,
+ * and is ASH_INVALID with a different `desc`. */
 ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc, ash_error *err);
 
 /* ---- Blocks and their kinds ------------------------------------------------------------------ */

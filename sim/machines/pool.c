@@ -4,6 +4,8 @@
  * it is despawned on return, which is what makes every stored reference to it go stale. */
 #include "sim/machines/machines_private.h"
 
+#include "sim/base/install_private.h"
+
 enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56 };
 
 static ash_status explain(ash_error *err, ash_status status) {
@@ -211,9 +213,7 @@ static ash_status check_blueprint(const ash_world *world, const ash__machines *s
                                   ash_asset blueprint, uint32_t player, ash_error *err) {
     const ash__plan *plan = ash__plan_get(world, blueprint);
     if (!plan) {
-        return ash__fail(
-            err, ASH_NOT_FOUND, "this world has no blueprint of the factory id %08lx%08lx",
-            (unsigned long)(blueprint.bits >> 32), (unsigned long)(blueprint.bits & UINT32_MAX));
+        return ash__wrong_asset(world, blueprint, &ash_blueprint_kind, err);
     }
     return ash__kinds_check(self, plan, player == 0, err);
 }

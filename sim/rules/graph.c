@@ -132,12 +132,16 @@ ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_e
     if (!graphs) {
         return ash__no_memory(err);
     }
+
+    const uint32_t step_budget =
+        desc && desc->step_budget ? desc->step_budget : DEFAULT_STEP_BUDGET;
     if (graphs->installed) {
-        return ASH_OK;
+        return desc && step_budget != graphs->step_budget ? ash__settings_too_late("graph", err)
+                                                          : ASH_OK;
     }
 
     graphs->allocator = &ash_world_settings(world)->allocator;
-    graphs->step_budget = desc && desc->step_budget ? desc->step_budget : DEFAULT_STEP_BUDGET;
+    graphs->step_budget = step_budget;
     ASH__TRY(install_state(world, graphs, err));
     ASH__TRY(install_units(graphs, err));
 
@@ -155,6 +159,9 @@ ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_e
 }
 
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal) {
+    if (!ash_extension_get(world, &ash__graphs_extension)) {
+        return ASH_INVALID;
+    }
     return ash_spawn_with(world, ASH_VALUE(ash_signal, *signal)).bits ? ASH_OK : ASH_NO_MEMORY;
 }
 

@@ -32,7 +32,8 @@ typedef struct ash_graph_desc {
 } ash_graph_desc;
 
 /* Adds the units for events, flow, values, entities and requests, and installs the modules of
- * sim/base that they use. Only the first call's `desc` counts. */
+ * sim/base that they use. `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID
+ * with a different `desc`. */
 ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_error *err);
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -110,7 +111,8 @@ typedef struct ash_signal {
 } ash_signal;
 ASH_DECLARE(ash_signal);
 
-/* From a system or a unit. Every script hears it once, the next time that "graph.run" starts. */
+/* From a system or a unit. Every script hears it once, the next time that "graph.run" starts.
+ * ASH_INVALID in a world without this module. */
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
 
 /* What a unit of a running graph has done lately, for an editor. It is not state: ash_go_cold and

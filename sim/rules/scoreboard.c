@@ -229,6 +229,19 @@ static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count
     return ASH_OK;
 }
 
+static bool has_settings(const scoreboard *board, const ash_scoreboard_desc *settings,
+                         uint32_t category_count) {
+    bool same = board->category_count == category_count &&
+                board->settings.kept_leavers == settings->kept_leavers;
+
+    for (uint32_t i = 0; same && i < category_count; i++) {
+        const ash_score_category *held = &board->settings.categories[i];
+        same = held->bits == settings->categories[i].bits &&
+               strcmp(held->name, settings->categories[i].name) == 0;
+    }
+    return same;
+}
+
 static ash_status add_systems(ash_world *world, scoreboard *board, ash_error *err) {
     const ash_query_desc rows = {.terms = {ASH_READ(ash_score_row)}};
     const ash_query_desc arrivals = {
@@ -266,6 +279,10 @@ ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *d
     scoreboard *board = ash_extension_add(world, &scoreboard_extension);
     if (!board) {
         return ash__no_memory(err);
+    }
+
+    if (desc && board->category_count > 0 && !has_settings(board, &settings, category_count)) {
+        return ash__settings_too_late("scoreboard", err);
     }
 
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_score_row), ASH_ID(ash_scores)));

@@ -53,7 +53,7 @@ typedef struct ash_scoreboard_desc {
 } ash_scoreboard_desc;
 
 /* Installs players too. `desc` may be NULL. The first install with categories sets the settings,
- * and a later one changes nothing. */
+ * and a later one with a different `desc` is ASH_INVALID. */
 ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
                                   ash_error *err);
 

@@ -310,6 +310,10 @@ static void a_client_has_one_input_a_tick_of_the_listed_types(void **state) {
     assert_int_equal(ash_client_submit(who->client, ash_patch, {.size = 1}), ASH_INVALID);
     assert_ok(ash_client_submit(who->client, Push, {1, 0}));
     assert_int_equal(ash_client_submit(who->client, Push, {1, 0}), ASH_INVALID);
+
+    ash_error err;
+    assert_int_equal(ash_client_step(who->client, &err), ASH_INVALID);
+    assert_contains(err.message, "ash_patch was submitted, but the protocol's inputs do not list");
     lan_destroy(net);
 }
 

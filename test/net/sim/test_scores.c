@@ -166,6 +166,17 @@ static void a_scenes_assets_of_the_chosen_kind_come_as_the_client_joins(void **s
     lan_destroy(net);
 }
 
+static void a_server_with_the_adapter_and_no_players_says_so(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {ash_players_adapter(NULL)}});
+
+    lan_join(lan_connect(net, NULL), NULL);
+    lan_run(net, 30);
+
+    assert_contains(net->left_reason, "call ash_players_install");
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_becomes_a_player_and_its_row_locks_when_it_leaves),
@@ -175,6 +186,7 @@ int main(void) {
         cmocka_unit_test(other_categories_and_a_client_that_sends_scores_are_both_refused),
         cmocka_unit_test(a_scenes_one_sided_entries_stay_on_their_side),
         cmocka_unit_test(a_scenes_assets_of_the_chosen_kind_come_as_the_client_joins),
+        cmocka_unit_test(a_server_with_the_adapter_and_no_players_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

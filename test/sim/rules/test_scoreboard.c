@@ -12,8 +12,7 @@ static ash_world *with_players(void **state, uint32_t count) {
     ash_world *world = *state;
     assert_ok(ash_scoreboard_install(world, NULL, NULL));
     assert_ok(ash_scoreboard_install(world, &desc, NULL));
-    assert_ok(
-        ash_scoreboard_install(world, &(ash_scoreboard_desc){.categories = {{"x", 8}}}, NULL));
+    assert_ok(ash_scoreboard_install(world, &desc, NULL));
 
     for (uint32_t player = 1; player <= count; player++) {
         assert_ok(ash_submit(world, player, ash_player_join, {"pilot", 4, 5, 6, 7}));
