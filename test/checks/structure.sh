@@ -19,10 +19,10 @@ strays() {
 
 # Usage: includes_beyond FOLDER ALLOWED-PATTERN [FIND-ARGUMENT...]
 includes_beyond() {
-    folder=$1 allowed=$2
+    folder=$1 pattern=$2
     shift 2
     find "$folder" "$@" -name '*.[ch]' -not -path '*/examples/*' -exec grep -H '^#include "' {} + |
-        grep -vE "#include \"($allowed)"
+        grep -vE "#include \"($pattern)"
 }
 
 private_includes() {
