@@ -39,7 +39,6 @@ EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*')
 EXAMPLES := $(patsubst %.c,$(BUILD)/%$(EXE),$(EXAMPLE_SOURCES))
 
 .PHONY: all run bench examples clean
-.SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ASHLAR) $(BENCH)

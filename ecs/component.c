@@ -24,7 +24,8 @@ ash__column ash__column_of_type(ash__type *type) {
     return (ash__column){.size = type->buffer ? sizeof(ash__span) : type->size,
                          .content = type->buffer ? ASH__SPANS : ASH__VALUES,
                          .align = type->component->align,
-                         .type = type};
+                         .type = type,
+                         .component = type->buffer ? NULL : type->component};
 }
 
 static void study_fields(ash__type *type) {

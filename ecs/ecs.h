@@ -545,14 +545,17 @@ typedef struct ash_iter {
     } cursor;
 } ash_iter;
 
-/* Runs the statement that follows once for each row of the batch. */
+/* Runs the statement that follows once for each row of the batch; `break` and `continue` work as in
+ * any loop. The inner loop is a plain count over a whole table, so that it can be vectorised. */
+/* clang-format off */
 #define ASH_EACH(it, row)                                                                          \
-    for (const uint32_t *const row##_list = (it)->rows.list, *row##_once = &(it)->rows.count;      \
-         row##_once; row##_once = NULL)                                                            \
-        for (size_t row##_count = *row##_once, row##_k = 0, row = 0;                               \
-             row##_k < row##_count &&                                                              \
-             ((void)(row = row##_list ? row##_list[row##_k] : row##_k), 1);                        \
-             row##_k++)
+    for (ash_rows row##_left = (it)->rows; row##_left.count; row##_left.count = 0)                 \
+        for (size_t row = 0, row##_end = 0, row##_k = 0;                                           \
+             row == row##_end && row##_k < row##_left.count;)                                      \
+            for (row##_left.list ? (row = row##_left.list[row##_k++], row##_end = row + 1)         \
+                                 : (row##_k = row##_end = row##_left.count);                       \
+                 row != row##_end; row++)
+/* clang-format on */
 
 /* Returns null on failure. A query lives until it or its world is destroyed. */
 ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_error *err);

@@ -23,7 +23,8 @@ static ASH__RARE void *refuse_access(const ash__store *store, const ash_componen
     return NULL;
 }
 
-const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_component *component) {
+static ASH__OUT_OF_LINE const void *get_by_type(const ash_world *world, ash_entity entity,
+                                                const ash_component *component) {
     const ash__spot spot = find_component(world->store, entity, component);
     if (!spot.sheet) {
         return NULL;
@@ -32,6 +33,15 @@ const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_comp
         return refuse_access(world->store, component);
     }
     return ash__cell(spot.column, spot.row);
+}
+
+const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_component *component) {
+    const uint64_t record = ash__record_of(world->store, entity);
+    const ash__column *column = ash__likely_column(ash__table_of(world->store, record), component);
+
+    return ASH__UNLIKELY(column->component != component)
+               ? get_by_type(world, entity, component)
+               : ash__cell(column, ash__record_row(record));
 }
 
 ash_status ash__check_change(const ash__store *store, ash_entity entity,
@@ -89,7 +99,7 @@ static ASH__HOT ash_status neighbour_table(ash__store *store, const ash__table *
                                            ash__type *type, bool adds, ash__table **to) {
     const uint64_t step = adds ? type->name_hash : 0 - type->name_hash;
     *to = ash__map_get(&store->tables_by_key, from->sheet.key + step);
-    if (!*to) {
+    if (ASH__UNLIKELY(!*to)) {
         ash__archetype *archetype = ash__archetype_toggled(store, from->archetype, type);
         ASH__TRY(ash__table_for(store, archetype, from->group, to));
     }
@@ -105,34 +115,34 @@ static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint
     }
 }
 
-static ASH__HOT ash_status add_component(ash__store *store, ash_entity entity, ash__type *type,
-                                         const void *data, uint32_t count) {
+static ASH__HOT ash_status add_to_set(ash_entity entity, ash__type *type, const void *data,
+                                      uint32_t count) {
     ash__set *set = &type->set;
-    const bool set_is_full =
-        type->sparse && (set->sheet.count == set->sheet.live.rows || !ash__set_slot(set, entity));
-    if ((set_is_full || type->journal || type->buffer) &&
-        !ash__reserve_part(&(ash__part){type, data, count, false}, 1, &entity, 1)) {
+    if (ASH__UNLIKELY(set->sheet.count == set->sheet.live.rows || !ash__set_slot(set, entity)) &&
+        !ash__set_reserve(set, 1, &entity, 1)) {
         return ASH_NO_MEMORY;
     }
 
-    if (type->sparse) {
-        write_cell(type, &set->columns[ASH__VALUE_COLUMN], ash__set_insert(set, entity), data,
-                   count);
-    } else {
-        const uint64_t record = ash__record_of(store, entity);
-        ash__table *from = ash__table_of(store, record);
-        ash__table *to;
-        ASH__TRY(neighbour_table(store, from, type, true, &to));
-
-        /* The value first: it may lie in the row that is about to be filled over. */
-        write_cell(type, &to->columns[to->column_of[type->id]], to->sheet.count, data, count);
-        ash__row_move(store, from, ash__record_row(record), to);
-    }
-
-    if (type->journal) {
-        ash__set_insert(&type->journal->added, entity);
-    }
+    write_cell(type, &set->columns[ASH__VALUE_COLUMN], ash__set_insert(set, entity), data, count);
     return ASH_OK;
+}
+
+static ASH__HOT ash_status add_to_table(ash__store *store, uint64_t record, ash__type *type,
+                                        const void *data, uint32_t count) {
+    ash__table *from = ash__table_of(store, record);
+    ash__table *to;
+    ASH__TRY(neighbour_table(store, from, type, true, &to));
+
+    /* The value first: it may lie in the row that is about to be filled over. */
+    write_cell(type, &to->columns[to->column_of[type->id]], to->sheet.count, data, count);
+    ash__row_move(store, from, ash__record_row(record), to);
+    return ASH_OK;
+}
+
+static ASH__HOT ash_status add_component(ash__store *store, ash_entity entity, uint64_t record,
+                                         ash__type *type, const void *data, uint32_t count) {
+    return type->sparse ? add_to_set(entity, type, data, count)
+                        : add_to_table(store, record, type, data, count);
 }
 
 static ash_status overwrite(ash_entity entity, ash__type *type, ash__spot spot, const void *data,
@@ -164,23 +174,27 @@ static ash_status overwrite(ash_entity entity, ash__type *type, ash__spot spot, 
     return ASH_OK;
 }
 
-static ASH__HOT ash_status put_component(ash__store *store, ash_entity entity, ash__type *type,
-                                         const void *data, uint32_t count) {
-    const ash__spot spot = ash__locate(store, entity, type);
-    if (!spot.sheet) {
-        return add_component(store, entity, type, data, count);
-    }
-    return data && spot.column ? overwrite(entity, type, spot, data, count) : ASH_OK;
-}
-
 ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *type,
                               const void *data, uint32_t count) {
-    return put_component(store, entity, type, data, count);
+    const ash__spot spot = ash__locate(store, entity, type);
+    if (spot.sheet) {
+        return data && spot.column ? overwrite(entity, type, spot, data, count) : ASH_OK;
+    }
+
+    if (!ash__reserve_part(&(ash__part){type, data, count, false}, 1, &entity, 1)) {
+        return ASH_NO_MEMORY;
+    }
+    ASH__TRY(add_component(store, entity, ash__record_of(store, entity), type, data, count));
+
+    if (type->journal) {
+        ash__set_insert(&type->journal->added, entity);
+    }
+    return ASH_OK;
 }
 
 /* Resolves the component for a direct call, and checks that the entity may gain or lose it. */
-static ASH__HOT ash_status begin_change(ash__store *store, ash_entity entity,
-                                        const ash_component *component, ash__type **type) {
+static ash_status begin_change(ash__store *store, ash_entity entity, const ash_component *component,
+                               ash__type **type) {
     const uint32_t table = ash__record_table(ash__record_of(store, entity));
     ASH__TRY(ash__type_for(store, component, type));
 
@@ -190,8 +204,26 @@ static ASH__HOT ash_status begin_change(ash__store *store, ash_entity entity,
     return table < ASH__WORLD_TABLE ? ASH_STALE : ash__check_change(store, entity, component);
 }
 
-ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
-                      const void *value) {
+/* Returns the type if the call is direct, the entity ordinary, and the component too: one that has
+ * no guard, no heap and no listener. */
+static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record,
+                                         const ash_component *component) {
+    ash__type *type = ash__map_get(&world->store->types_by_address, (uintptr_t)component);
+    return ASH__UNLIKELY(!type || !ash__is_simple(type) || world->deferrals ||
+                         ash__record_table(record) < ASH__FIRST_TABLE)
+               ? NULL
+               : type;
+}
+
+static ASH__HOT bool has_type(const ash__store *store, ash_entity entity, uint64_t record,
+                              const ash__type *type) {
+    return type->sparse ? ash__set_find(&type->set, entity) != ASH__ABSENT
+                        : ash__column_number(ash__table_of(store, record), type) != ASH__LACKS;
+}
+
+static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity entity,
+                                                  const ash_component *component,
+                                                  const void *value) {
     if (world->deferrals) {
         const ash__command command = {.verb = ASH__SET, .entity = entity, .component = component};
         return ash__queue(world, command, value);
@@ -201,7 +233,21 @@ ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
 
-    const ash_status status = put_component(store, entity, type, value, value != NULL);
+    const ash_status status = ash__put_component(store, entity, type, value, value != NULL);
+    ash__finish_growing(&store->book);
+    return status;
+}
+
+ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
+                      const void *value) {
+    ash__store *store = world->store;
+    const uint64_t record = ash__record_of(store, entity);
+    ash__type *type = simple_change(world, record, component);
+    if (!type || has_type(store, entity, record, type)) {
+        return set_in_general(world, entity, component, value);
+    }
+
+    const ash_status status = add_component(store, entity, record, type, value, 0);
     ash__finish_growing(&store->book);
     return status;
 }
@@ -227,11 +273,15 @@ void ash__retire_table_values(ash__table *table, uint32_t row) {
     }
 }
 
-void ash__drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
+static ASH__HOT void drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
     ash__set *set = &type->set;
     retire_value(type, ash__entities(&set->sheet)[row], &set->columns[ASH__VALUE_COLUMN], row,
                  needed_by);
     ash__set_erase(set, row);
+}
+
+void ash__drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
+    drop_sparse(type, row, needed_by);
 }
 
 ash_status ash__clear_sparse(ash__type *type) {
@@ -247,7 +297,38 @@ ash_status ash__clear_sparse(ash__type *type) {
     return ASH_OK;
 }
 
-ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
+static ASH__HOT ash_status remove_from_table(ash__store *store, ash_entity entity, uint64_t record,
+                                             ash__type *type) {
+    ash__table *from = ash__table_of(store, record);
+    const uint32_t number = ash__column_number(from, type);
+    if (number == ASH__LACKS) {
+        return ASH_OK;
+    }
+
+    ash__table *to;
+    ASH__TRY(neighbour_table(store, from, type, false, &to));
+    retire_value(type, entity, &from->columns[number], ash__record_row(record), 0);
+    ash__row_move(store, from, ash__record_row(record), to);
+    ash__finish_growing(&store->book);
+    return ASH_OK;
+}
+
+/* The journal, if there is one, has room. */
+static ASH__HOT ash_status remove_component(ash__store *store, ash_entity entity, uint64_t record,
+                                            ash__type *type) {
+    if (!type->sparse) {
+        return remove_from_table(store, entity, record, type);
+    }
+
+    const uint32_t row = ash__set_find(&type->set, entity);
+    if (row != ASH__ABSENT) {
+        drop_sparse(type, row, 0);
+    }
+    return ASH_OK;
+}
+
+static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entity entity,
+                                                     const ash_component *component) {
     if (world->deferrals) {
         const ash__command command = {
             .verb = ASH__REMOVE, .entity = entity, .component = component};
@@ -257,27 +338,16 @@ ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_componen
     ash__store *store = world->store;
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
+    return promise_removals(type, 1)
+               ? remove_component(store, entity, ash__record_of(store, entity), type)
+               : ASH_NO_MEMORY;
+}
 
-    const ash__spot spot = ash__locate(store, entity, type);
-    if (!spot.sheet) {
-        return ASH_OK;
-    }
-    if (!promise_removals(type, 1)) {
-        return ASH_NO_MEMORY;
-    }
-
-    if (type->sparse) {
-        ash__drop_sparse(type, spot.row, 0);
-        return ASH_OK;
-    }
-
-    ash__table *from = ash__table_of(store, ash__record_of(store, entity));
-    ash__table *to;
-    ASH__TRY(neighbour_table(store, from, type, false, &to));
-    retire_value(type, entity, &from->columns[from->column_of[type->id]], spot.row, 0);
-    ash__row_move(store, from, spot.row, to);
-    ash__finish_growing(&store->book);
-    return ASH_OK;
+ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
+    const uint64_t record = ash__record_of(world->store, entity);
+    ash__type *type = simple_change(world, record, component);
+    return type ? remove_component(world->store, entity, record, type)
+                : remove_in_general(world, entity, component);
 }
 
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */

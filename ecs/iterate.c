@@ -1,4 +1,4 @@
-/* iterate.c: walking a query in batches, and handing out their columns.
+/* iterate.c: walking a query in batches.
  *
  * A whole table is one batch. A query that filters row by row takes a table a page at a time,
  * listing rows in the iterator's own scratch, so loops nest and need no memory. */
@@ -15,9 +15,8 @@ enum {
     IN_ONE_GROUP = 8,
     NOTES_CHANGES = 16,   /* At its end, the query has seen everything up to `until`. */
     IGNORES_CHANGES = 32, /* It only counts. */
+    UNFILTERED = 64,      /* Only the active bit can hide a row. */
 };
-
-enum { MOST_ROWS_STAMPED_SINGLY = 256 };
 
 static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
                                 const ash_group *group) {
@@ -36,6 +35,11 @@ static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *quer
     cursor->position = 0;
     cursor->next_row = 0;
     cursor->end_row = 0;
+    if (query->cached && !(query->filters_sparse | query->filters_changed) && !group) {
+        cursor->walk = WALK_LIST | UNFILTERED;
+        return;
+    }
+
     cursor->since = query->seen;
     cursor->walk = WALK_LIST;
 
@@ -71,6 +75,10 @@ void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole
     it->cursor.table = stretch.table;
     it->cursor.next_row = stretch.rows.first;
     it->cursor.end_row = stretch.rows.end;
+}
+
+bool ash__walks_a_piece(const ash_iter *it) {
+    return it->cursor.walk == WALK_PIECE;
 }
 
 static void start_by_handle(ash_iter *it, ash_world *world, ash_query handle,
@@ -383,19 +391,19 @@ static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     return false;
 }
 
-bool ash_next(ash_iter *it) {
+static ASH__HOT bool next_batch(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
-    const ash__query *query = cursor->query;
 
     /* The usual case: the next table on the list, whole. */
-    if (cursor->walk == WALK_LIST && cursor->next_row == cursor->end_row &&
-        !query->filters_sparse && !query->filters_changed &&
-        cursor->moves == it->world->store->moves) {
-        if (cursor->position >= query->tables.count) {
+    if (!ASH__UNLIKELY(cursor->walk != (WALK_LIST | UNFILTERED) ||
+                       cursor->next_row != cursor->end_row ||
+                       cursor->moves != it->world->store->moves)) {
+        const ash__table_list *tables = &cursor->query->tables;
+        if (cursor->position >= tables->count) {
             return false;
         }
 
-        ash__table *table = query->tables.items[cursor->position];
+        ash__table *table = tables->items[cursor->position];
         if (table->inactive_count == 0) {
             cursor->position++;
             ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
@@ -403,6 +411,17 @@ bool ash_next(ash_iter *it) {
         }
     }
     return next_by_any_means(it);
+}
+
+bool ash_next(ash_iter *it) {
+    return next_batch(it);
+}
+
+void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
+                         void (*run)(ash_iter *it)) {
+    for (start_walk(it, world, query, NULL); next_batch(it);) {
+        run(it);
+    }
 }
 
 uint32_t ash_count(ash_world *world, ash_query query) {
@@ -426,99 +445,4 @@ uint32_t ash_count(ash_world *world, ash_query query) {
         count += table->sheet.count - (counted->include_inactive ? 0 : table->inactive_count);
     }
     return count;
-}
-
-/* ---- Columns ---- */
-
-static ASH__HOT const ash__term *term_by_address(const ash__query *query,
-                                                 const ash_component *component) {
-    for (uint32_t i = 0; query && i < query->term_count; i++) {
-        if (query->terms[i].component == component) {
-            return &query->terms[i];
-        }
-    }
-    return NULL;
-}
-
-static ASH__RARE const ash__term *term_by_name(const ash_iter *it, const ash_component *component) {
-    const ash__query *query = it->cursor.query;
-    for (uint32_t i = 0; query && i < query->term_count; i++) {
-        if (strcmp(query->terms[i].component->name, component->name) == 0) {
-            return &query->terms[i];
-        }
-    }
-
-    ash__report_mistake(it->world->store, "%s is not a term of this query", component->name);
-    return NULL;
-}
-
-/* Returns NULL for an optional term that the batch lacks, and after a mistake. */
-static ASH__HOT ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
-    ash__table *table = it->cursor.table;
-    const uint32_t number = table ? ash__column_number(table, term->type) : ASH__LACKS;
-    if (number > ASH__HAS_TAG && !term->type->buffer) {
-        return &table->columns[number];
-    }
-
-    if (term->type->sparse || term->type->buffer || term->type->size == 0) {
-        ash__report_mistake(
-            it->world->store,
-            "%s is sparse, a buffer or a tag, so it has no column: reach it through "
-            "it->entities[row]",
-            term->component->name);
-    }
-    return NULL;
-}
-
-const void *ash_read_id(const ash_iter *it, const ash_component *component) {
-    const ash__term *term = term_by_address(it->cursor.query, component);
-    if (!term && !(term = term_by_name(it, component))) {
-        return NULL;
-    }
-    if (it->cursor.values) {
-        return it->cursor.values;
-    }
-
-    const ash__column *column = column_of_term(it, term);
-    return column ? ash__cell(column, it->cursor.first_row) : NULL;
-}
-
-static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column) {
-    ash__sheet *sheet = &it->cursor.table->sheet;
-
-    /* A piece's own rows were stamped before the threads began. */
-    if (it->world->is_piece) {
-        if (it->cursor.walk != WALK_PIECE) {
-            ash__report_mistake(it->world->store,
-                                "a parallel piece may write %s only in its own rows",
-                                column->type->component->name);
-        }
-    } else if (!it->rows.list && it->rows.count == sheet->count) {
-        ash__stamp_whole(sheet, column);
-    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY) {
-        for (uint32_t i = 0; i < it->rows.count; i++) {
-            ash__stamp(sheet, column, it->cursor.first_row + it->rows.list[i]);
-        }
-    } else {
-        const ash__run run = ash__batch_run(it);
-        ash__stamp_rows(sheet, column, run.first, ASH__MIN(run.end, sheet->count));
-    }
-}
-
-void *ash_write_id(const ash_iter *it, const ash_component *component) {
-    const ash__term *term = term_by_address(it->cursor.query, component);
-    if (!term && !(term = term_by_name(it, component))) {
-        return NULL;
-    }
-    if (!(term->flags & ASH_TERM_WRITE)) {
-        ash__report_mistake(it->world->store, "%s is written, but its term is not ASH_WRITE",
-                            component->name);
-        return NULL;
-    }
-
-    ash__column *column = column_of_term(it, term);
-    if (column && column->whole_stamp != it->world->store->book.now) {
-        stamp_batch(it, column);
-    }
-    return column ? ash__cell(column, it->cursor.first_row) : NULL;
 }

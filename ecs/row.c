@@ -2,7 +2,7 @@
 #include "store.h"
 
 static ASH__HOT bool has_set_bits(const ash__table *table) {
-    return (table->inactive_count | table->untold.end) != 0;
+    return ASH__UNLIKELY((table->inactive_count | table->untold.end) != 0);
 }
 
 static bool take_bit(uint64_t *words, uint32_t row) {
@@ -31,7 +31,7 @@ static void move_bits(ash__store *store, ash__table *from, uint32_t from_row, as
 
 static ASH__HOT void count_in(ash__store *store, ash__table *table, uint32_t count) {
     const uint32_t first = table->sheet.count;
-    if (first == 0) {
+    if (ASH__UNLIKELY(first == 0)) {
         ash__table_unsettle(store, table);
     }
     table->active_rows_valid = false;
@@ -70,13 +70,36 @@ static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t ro
     }
 }
 
+static ASH__HOT void move_sized_cell(unsigned char *data, uint32_t row, uint32_t last, void *target,
+                                     uint32_t size) {
+    if (target) {
+        ash__copy_cell(target, data + (size_t)row * size, size);
+    }
+    if (row != last) {
+        ash__copy_cell(data + (size_t)row * size, data + (size_t)last * size, size);
+    }
+}
+
+/* Copies a cell to `target`, unless that is NULL, and fills its place from the last row. The
+ * commonest sizes get code of their own, so that they are tested for once. */
+static ASH__HOT void move_cell(const ash__column *column, uint32_t row, uint32_t last,
+                               void *target) {
+    if (column->size == 12) {
+        move_sized_cell(column->data, row, last, target, 12);
+    } else if (column->size == 4) {
+        move_sized_cell(column->data, row, last, target, 4);
+    } else {
+        move_sized_cell(column->data, row, last, target, column->size);
+    }
+}
+
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
     const uint32_t last = table->sheet.count - 1;
     const ash__column *end = table->columns + table->sheet.column_count;
 
-    for (const ash__column *column = table->columns + ASH__FIRST_COMPONENT_COLUMN;
-         row != last && column < end; column++) {
-        ash__copy_cell(ash__cell(column, row), ash__cell(column, last), column->size);
+    for (const ash__column *column = table->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
+         column++) {
+        move_cell(column, row, last, NULL);
     }
 
     if (has_set_bits(table)) {
@@ -91,19 +114,20 @@ void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table
     const ash_entity entity = ash__entities(&from->sheet)[row];
     const ash__column *end = from->columns + from->sheet.column_count;
 
+    const ash__column *target = to->columns + ASH__FIRST_COMPONENT_COLUMN;
+    const ash__column *targets_end = to->columns + to->sheet.column_count;
+    const bool gains = to->sheet.column_count > from->sheet.column_count;
+
+    /* Both are in name order, and `to` has one column more or any number fewer. */
     for (const ash__column *column = from->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
          column++) {
-        const uint32_t size = column->size;
-        const uint32_t number = ash__column_number(to, column->type);
-        unsigned char *cell = ash__cell(column, row);
-        const unsigned char *last_cell = ash__cell(column, last);
+        if (gains && target->type != column->type) {
+            target++;
+        }
 
-        if (number != ASH__LACKS) {
-            ash__copy_cell(to->columns[number].data + (size_t)new_row * size, cell, size);
-        }
-        if (row != last) {
-            ash__copy_cell(cell, last_cell, size);
-        }
+        const bool kept = target < targets_end && target->type == column->type;
+        move_cell(column, row, last, kept ? ash__cell(target, new_row) : NULL);
+        target += kept;
     }
 
     ash__entities(&to->sheet)[new_row] = entity;

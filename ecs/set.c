@@ -44,39 +44,8 @@ bool ash__set_reserve(ash__set *set, size_t extra, const ash_entity *entities, u
     return ash__sheet_reserve(&set->sheet, set->sheet.count + extra);
 }
 
-static void point_slot(ash__set *set, ash_entity entity, uint32_t row) {
-    const uint32_t index = ash__index_of(entity);
-    set->slots.items[index / ASH__SET_PAGE][index % ASH__SET_PAGE] = row;
-}
-
-uint32_t ash__set_insert(ash__set *set, ash_entity entity) {
-    const uint32_t row = set->sheet.count++;
-    ash__entities(&set->sheet)[row] = entity;
-    point_slot(set, entity, row);
-    ash__stamp(&set->sheet, set->columns, row);
-    return row;
-}
-
-void ash__set_erase(ash__set *set, uint32_t row) {
-    const uint32_t last = --set->sheet.count;
-    ash__stamp(&set->sheet, set->columns, last);
-    if (row == last) {
-        return;
-    }
-
-    ash_entity *entities = ash__entities(&set->sheet);
-    entities[row] = entities[last];
-    point_slot(set, entities[row], row);
-    ash__stamp(&set->sheet, set->columns, row);
-
-    if (set->sheet.column_count > ASH__VALUE_COLUMN) {
-        const ash__column *values = &set->columns[ASH__VALUE_COLUMN];
-        ash__copy_cell(ash__cell(values, row), ash__cell(values, last), values->size);
-    }
-}
-
 void ash__set_reindex(ash__set *set, ash__run rows) {
     for (uint32_t row = rows.first; row < rows.end; row++) {
-        point_slot(set, ash__entities(&set->sheet)[row], row);
+        ash__set_point(set, ash__entities(&set->sheet)[row], row);
     }
 }

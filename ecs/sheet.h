@@ -37,6 +37,7 @@ typedef struct ash__column {
     uint32_t size; /* Of one row; 0 for bits. */
     ash__content content;
     ash__type *type;
+    const ash_component *component; /* Set only in a column of plain values. */
 
     uint64_t *page_stamps;
     uint64_t whole_stamp; /* Counts for every page. */
@@ -96,7 +97,7 @@ bool ash__sheet_grow(ash__sheet *sheet, size_t rows);
 bool ash__sheet_reserve_shadow(ash__sheet *sheet);
 
 static inline bool ash__sheet_reserve(ash__sheet *sheet, size_t rows) {
-    return rows <= sheet->live.rows || ash__sheet_grow(sheet, rows);
+    return !ASH__UNLIKELY(rows > sheet->live.rows) || ash__sheet_grow(sheet, rows);
 }
 
 /* A caller may pass a value that it read from the world, so the rows that a sheet outgrew stay
@@ -104,7 +105,7 @@ static inline bool ash__sheet_reserve(ash__sheet *sheet, size_t rows) {
 void ash__free_outgrown(ash__book *book);
 
 static inline void ash__finish_growing(ash__book *book) {
-    if (book->outgrown) {
+    if (ASH__UNLIKELY(book->outgrown)) {
         ash__free_outgrown(book);
     }
 }
@@ -131,13 +132,14 @@ static ASH__HOT void ash__copy_cell(void *to, const void *from, uint32_t size) {
     unsigned char *target = to;
     const unsigned char *source = from;
 
-    /* Two moves that may overlap cover each range of sizes. */
-    if (size - 8 <= 8) {
+    /* Two moves that may overlap cover a range of sizes, with no jump table to mispredict. */
+    if (size == 12) {
+        memcpy(target, source, 12);
+    } else if (size == 4) {
+        memcpy(target, source, 4);
+    } else if (size - 8 <= 8) {
         memcpy(target, source, 8);
         memcpy(target + size - 8, source + size - 8, 8);
-    } else if (size - 4 <= 4) {
-        memcpy(target, source, 4);
-        memcpy(target + size - 4, source + size - 4, 4);
     } else if (size - 16 <= 16) {
         memcpy(target, source, 16);
         memcpy(target + size - 16, source + size - 16, 16);
@@ -164,7 +166,7 @@ void ash__stamp_rows(ash__sheet *sheet, ash__column *column, uint32_t first, uin
 void ash__stamp_whole(ash__sheet *sheet, ash__column *column);
 
 static ASH__HOT void ash__stamp(ash__sheet *sheet, ash__column *column, uint32_t row) {
-    if (column->page_stamps[row / ASH__PAGE_ROWS] != sheet->book->now) {
+    if (ASH__UNLIKELY(column->page_stamps[row / ASH__PAGE_ROWS] != sheet->book->now)) {
         ash__stamp_page(sheet, column, row / ASH__PAGE_ROWS);
     }
 }

@@ -2,14 +2,14 @@
  * it needs is reserved, and only then does the world change. */
 #include "store.h"
 
-static ASH__HOT void plan_part(ash__store *store, ash__part part, uint64_t *key) {
-    ash__type *type = part.type;
+/* Returns the component's place in the plan, where a later value overwrites an earlier one. */
+static ASH__HOT ash__part *plan_part(ash__store *store, ash__type *type, uint64_t *key) {
     if (type->planned_in != store->plans) {
         type->planned_in = store->plans;
         type->plan_index = store->plan.count++;
         *key += type->sparse ? 0 : type->name_hash;
     }
-    store->plan.items[type->plan_index] = part;
+    return &store->plan.items[type->plan_index];
 }
 
 static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value, uint32_t count,
@@ -34,7 +34,7 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
         part.lasting = arrays_last && count > 1;
     }
 
-    plan_part(store, part, key);
+    *plan_part(store, type, key) = part;
     return ASH_OK;
 }
 
@@ -58,7 +58,7 @@ static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *d
     *key = 0;
 
     for (uint32_t i = 0; i < base_count; i++) {
-        plan_part(store, base->parts[i], key);
+        *plan_part(store, base->parts[i].type, key) = base->parts[i];
     }
     for (uint32_t i = 0; i < desc->values.count; i++) {
         ASH__TRY(plan_value(store, &desc->values.items[i], count, arrays_last, key));
@@ -280,7 +280,51 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
                                            : spawn_counted(world->store, desc, NULL, entities);
 }
 
-ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
+/* The commonest spawn needs no plan: values for plain columns, into a table that has room. Returns
+ * NULL for any other. A component given twice makes a key that no table has. */
+static ASH__HOT ash__table *table_for_values(const ash__store *store, const ash_spawn_desc *desc) {
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        const ash_value *value = &desc->values.items[i];
+        const ash__type *type = ash__map_get(&store->types_by_address, (uintptr_t)value->component);
+        if (ASH__UNLIKELY(!type || !is_plain_column(type) || !value->data || value->count)) {
+            return NULL;
+        }
+        key += type->name_hash;
+    }
+
+    ash__table *table =
+        ash__map_get(&store->tables_by_key, ash__table_key(key, (uint32_t)desc->group.bits));
+    const bool has_room =
+        table && table->sheet.count < table->sheet.live.rows && has_room_for(store, 1);
+    return has_room && ash__group_row_of(store, desc->group) ? table : NULL;
+}
+
+static ASH__HOT ash_entity spawn_values(ash__store *store, ash__table *table, ash_values values) {
+    const uint32_t row = table->sheet.count;
+    ash_entity entity;
+    if (foresee_handles(store, 1, &entity) != ASH_OK) {
+        return ASH_NO_ENTITY;
+    }
+
+    claim_handles(store, &entity, 1);
+    ash__place(store, entity, table->id, row);
+    ash__entities(&table->sheet)[row] = entity;
+
+    for (const ash_value *value = values.items; value != values.items + values.count; value++) {
+        const ash__column *column = ash__likely_column(table, value->component);
+        if (ASH__UNLIKELY(column->component != value->component)) {
+            column = &table->columns[table->column_of[ash__type_of(store, value->component)->id]];
+        }
+        ash__copy_cell(ash__cell(column, row), value->data, column->size);
+    }
+
+    ash__rows_added(store, table, 1);
+    ash__finish_growing(&store->book);
+    return entity;
+}
+
+static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_spawn_desc *desc) {
     static const ash_spawn_desc bare = {{0}, {NULL, 0}, {0}, 0};
     desc = desc ? desc : &bare;
     if (desc->count > 1) {
@@ -292,4 +336,11 @@ ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     const ash_status status = world->deferrals ? ash__queue_spawn(world, desc, 1, &entity)
                                                : spawn_rows(world->store, desc, 1, NULL, &entity);
     return status == ASH_OK ? entity : ASH_NO_ENTITY;
+}
+
+ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
+    const bool may_be_simple =
+        desc && desc->values.count && !(desc->descriptor.bits | desc->count | world->deferrals);
+    ash__table *table = may_be_simple ? table_for_values(world->store, desc) : NULL;
+    return table ? spawn_values(world->store, table, desc->values) : spawn_in_general(world, desc);
 }

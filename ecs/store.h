@@ -237,12 +237,12 @@ static inline uint64_t *ash__records(const ash__store *store) {
 
 /* Returns the entity's record, or 0, which leads to the dead table. */
 static ASH__HOT uint64_t ash__record_of(const ash__store *store, ash_entity entity) {
-    if (ash__index_of(entity) >= store->index.count) {
+    if (ASH__UNLIKELY(ash__index_of(entity) >= store->index.count)) {
         return 0;
     }
 
     const uint64_t record = ash__records(store)[ash__index_of(entity)];
-    return ash__record_generation(record) == entity.bits >> 32 ? record : 0;
+    return ASH__UNLIKELY(ash__record_generation(record) != entity.bits >> 32) ? 0 : record;
 }
 
 /* Fails for a dead entity, for ASH_WORLD, and for a handle whose spawn is still queued. */
@@ -275,7 +275,7 @@ ash_status ash__register_in_use(ash__store *store, const ash_component *componen
 /* The same, but registers it. */
 static ASH__HOT ash_status ash__type_for(ash__store *store, const ash_component *component,
                                          ash__type **type) {
-    while (!(*type = ash__map_get(&store->types_by_address, (uintptr_t)component))) {
+    while (ASH__UNLIKELY(!(*type = ash__map_get(&store->types_by_address, (uintptr_t)component)))) {
         ASH__TRY(ash__register_in_use(store, component));
     }
     return ASH_OK;
@@ -446,9 +446,15 @@ void ash__apply_queue(ash_world *world);
 
 void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query);
 
+/* The whole loop: start, and call `run` for each batch. */
+void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
+                         void (*run)(ash_iter *it));
+
 /* Starts a loop over some rows of one table, as a piece of the loop `whole`. */
 void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
                            ash__stretch stretch);
+
+bool ash__walks_a_piece(const ash_iter *it);
 
 /* Makes `it` the batch of these rows, counted from `first_row`. */
 static inline void ash__show_batch(ash_iter *it, ash__table *table, uint32_t first_row,

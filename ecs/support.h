@@ -18,10 +18,12 @@
 #define ASH__RARE __attribute__((noinline, cold))
 #define ASH__HOT inline __attribute__((always_inline))
 #define ASH__OUT_OF_LINE __attribute__((noinline))
+#define ASH__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define ASH__RARE
 #define ASH__HOT inline
 #define ASH__OUT_OF_LINE
+#define ASH__UNLIKELY(condition) (condition)
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -36,7 +38,7 @@
 #define ASH__TRY(call)                                                                             \
     do {                                                                                           \
         const ash_status tried_ = (call);                                                          \
-        if (tried_ != ASH_OK) {                                                                    \
+        if (ASH__UNLIKELY(tried_ != ASH_OK)) {                                                     \
             return tried_;                                                                         \
         }                                                                                          \
     } while (0)
@@ -116,12 +118,12 @@ static inline uint32_t ash__map_home(const ash__map *map, uint64_t key) {
 }
 
 static inline void *ash__map_get(const ash__map *map, uint64_t key) {
-    if (map->count == 0) {
+    if (ASH__UNLIKELY(map->count == 0)) {
         return NULL;
     }
 
     uint32_t at = ash__map_home(map, key);
-    while (map->slots[at].key != key && map->slots[at].key != 0) {
+    while (ASH__UNLIKELY(map->slots[at].key != key) && map->slots[at].key != 0) {
         at = (at + 1) & (map->capacity - 1);
     }
     return map->slots[at].value;

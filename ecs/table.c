@@ -77,7 +77,12 @@ static void init_table(ash__store *store, ash__table *table, ash__archetype *arc
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         ash__type *type = archetype->types[i];
         if (type->size > 0) {
-            table->columns[archetype->column_of[type->id]] = ash__column_of_type(type);
+            const uint16_t number = archetype->column_of[type->id];
+            table->columns[number] = ash__column_of_type(type);
+            if (number <= UINT16_MAX / sizeof(ash__column)) {
+                table->likely_columns[ash__likely_slot(type->component)] =
+                    (uint16_t)(number * sizeof(ash__column));
+            }
         }
     }
 

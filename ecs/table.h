@@ -14,6 +14,8 @@ enum {
 /* In `column_of`. Neither is the number of a component's column. */
 enum { ASH__LACKS = 0, ASH__HAS_TAG = 1 };
 
+enum { ASH__LIKELY_COLUMNS = 128 };
+
 typedef struct ash__table ash__table;
 typedef ASH__LIST(ash__table *) ash__table_list;
 
@@ -37,7 +39,11 @@ typedef enum ash__listing { ASH__EMPTY, ASH__PARKED, ASH__AWAKE } ash__listing;
 struct ash__table {
     ash__sheet sheet;
 
-    /* Copied from the archetype, to save ash_get a step. */
+    /* From a hash of a component's address to the offset of its likely column: the short cut that
+     * saves finding its type first. */
+    uint16_t likely_columns[ASH__LIKELY_COLUMNS];
+
+    /* Copied from the archetype, to save a step. */
     const uint16_t *column_of;
     uint32_t id_limit;
 
@@ -67,6 +73,15 @@ struct ash__table {
 
 static inline uint32_t ash__column_number(const ash__table *table, const ash__type *type) {
     return type->id < table->id_limit ? table->column_of[type->id] : ASH__LACKS;
+}
+
+static ASH__HOT size_t ash__likely_slot(const ash_component *component) {
+    return (uintptr_t)component / 16 % ASH__LIKELY_COLUMNS;
+}
+
+/* The component's column if `component` of the result says so. Otherwise go by its type. */
+static ASH__HOT ash__column *ash__likely_column(ash__table *table, const ash_component *component) {
+    return (void *)((char *)table->columns + table->likely_columns[ash__likely_slot(component)]);
 }
 
 static inline uint64_t *ash__bits_of(const ash__table *table, uint32_t column) {
@@ -168,7 +183,7 @@ struct ash__query {
     bool unsettled;
     ash__query *next_unsettled;
 
-    ash__term terms[ASH_MAX_TERMS + 1]; /* One more, for ash_predicted. */
+    ash__term terms[ASH_MAX_TERMS + 2]; /* One more for ash_predicted, and an empty one. */
 };
 
 /* `extra` is NULL or one more required term. A listener's query only describes: no `cache`. */

@@ -38,9 +38,7 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     } else if (system->query) {
         world->deferrals = 1;
         it->user = desc->user;
-        for (ash__iter_start(it, world, system->query); ash_next(it);) {
-            desc->run(it);
-        }
+        ash__for_each_batch(it, world, system->query, desc->run);
     } else {
         world->deferrals = !desc->immediate;
         memset(it, 0, offsetof(ash_iter, cursor.scratch));

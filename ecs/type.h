@@ -29,6 +29,10 @@ static inline ash_entity *ash__entities(const ash__sheet *sheet) {
     return (ash_entity *)(void *)sheet->columns->data;
 }
 
+static inline ash_entity *ash__set_members(const ash__set *set) {
+    return (ash_entity *)(void *)set->columns[0].data;
+}
+
 static ASH__HOT uint32_t *ash__set_slot(const ash__set *set, ash_entity entity) {
     const uint32_t page = ash__index_of(entity) / ASH__SET_PAGE;
     const bool has_page = page < set->slots.capacity && set->slots.items[page];
@@ -37,7 +41,7 @@ static ASH__HOT uint32_t *ash__set_slot(const ash__set *set, ash_entity entity) 
 
 static ASH__HOT uint32_t ash__set_find(const ash__set *set, ash_entity entity) {
     const uint32_t *slot = ash__set_slot(set, entity);
-    const ash_entity *members = (const ash_entity *)(const void *)set->columns[0].data;
+    const ash_entity *members = ash__set_members(set);
     const bool found = slot && *slot < set->sheet.count && members[*slot].bits == entity.bits;
     return found ? *slot : ASH__ABSENT;
 }
@@ -49,9 +53,37 @@ void ash__set_release(ash__set *set);
 /* Makes room for `extra` more members, and for these entities' slots. */
 bool ash__set_reserve(ash__set *set, size_t extra, const ash_entity *entities, uint32_t count);
 
+static ASH__HOT void ash__set_point(ash__set *set, ash_entity entity, uint32_t row) {
+    const uint32_t index = ash__index_of(entity);
+    set->slots.items[index / ASH__SET_PAGE][index % ASH__SET_PAGE] = row;
+}
+
 /* Returns the new member's row, whose value the caller writes. The room is reserved. */
-uint32_t ash__set_insert(ash__set *set, ash_entity entity);
-void ash__set_erase(ash__set *set, uint32_t row);
+static ASH__HOT uint32_t ash__set_insert(ash__set *set, ash_entity entity) {
+    const uint32_t row = set->sheet.count++;
+    ash__set_members(set)[row] = entity;
+    ash__set_point(set, entity, row);
+    ash__stamp(&set->sheet, set->columns, row);
+    return row;
+}
+
+static ASH__HOT void ash__set_erase(ash__set *set, uint32_t row) {
+    const uint32_t last = --set->sheet.count;
+    ash__stamp(&set->sheet, set->columns, last);
+    if (row == last) {
+        return;
+    }
+
+    ash_entity *entities = ash__set_members(set);
+    entities[row] = entities[last];
+    ash__set_point(set, entities[row], row);
+    ash__stamp(&set->sheet, set->columns, row);
+
+    if (set->sheet.column_count > ASH__VALUE_COLUMN) {
+        const ash__column *values = &set->columns[ASH__VALUE_COLUMN];
+        ash__copy_cell(ash__cell(values, row), ash__cell(values, last), values->size);
+    }
+}
 
 /* Points the slots at rows that were written behind the set's back. */
 void ash__set_reindex(ash__set *set, ash__run rows);
@@ -104,6 +136,11 @@ struct ash__type {
     ASH__LIST(ash__archetype *) archetypes; /* Those that have it. */
     ASH__LIST(ash__query *) queries;        /* Those that new archetypes find through it. */
 };
+
+/* Whether adding or removing it touches its own column or set and nothing else. */
+static ASH__HOT bool ash__is_simple(const ash__type *type) {
+    return !(type->buffer | type->guarded) && !type->journal;
+}
 
 ash_status ash__check_component(const ash_component *component, ash_error *err);
 bool ash__same_layout(const ash_component *first, const ash_component *second);
