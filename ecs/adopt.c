@@ -86,7 +86,7 @@ static void place_every_entity(ash__store *store) {
         const ash__table *table = store->tables.items[id];
 
         for (uint32_t row = 0; table && row < table->sheet.count; row++) {
-            ash__place(store, ash__entities(&table->sheet)[row], id, row);
+            ash__place(store, ash__table_entities(table)[row], id, row);
         }
     }
 }

@@ -66,7 +66,7 @@ static ash__type *create_type(ash__store *store, const ash_component *component)
     type->size = component->size;
     type->sparse = component->flags & ASH__SPARSE_FLAGS;
     type->buffer = component->flags & ASH_BUFFER;
-    type->guarded = component->flags & ASH__RESOURCE_FLAGS;
+    type->guarded = (component->flags & ASH__RESOURCE_FLAGS) || component == ASH_ID(ash_family);
     type->component = component;
     type->name_hash = hash_name(component->name);
     study_fields(type);
@@ -112,7 +112,10 @@ static ash__type *add_type(ash__store *store, const ash_component *component) {
     }
 
     store->types.items[store->types.count++] = type;
-    if (type->sparse && !type->guarded) {
+    if (!type->buffer && !type->guarded && !type->journal) {
+        store->simple_types[ash__likely_slot(component)] = type;
+    }
+    if (type->sparse && !(component->flags & ASH__RESOURCE_FLAGS)) {
         store->sparse_types.items[store->sparse_types.count++] = type;
     }
     if (component->flags & ASH_TRANSIENT) {

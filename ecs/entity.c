@@ -115,18 +115,6 @@ static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint
     }
 }
 
-static ASH__HOT ash_status add_to_set(ash_entity entity, ash__type *type, const void *data,
-                                      uint32_t count) {
-    ash__set *set = &type->set;
-    if (ASH__UNLIKELY(set->sheet.count == set->sheet.live.rows || !ash__set_slot(set, entity)) &&
-        !ash__set_reserve(set, 1, &entity, 1)) {
-        return ASH_NO_MEMORY;
-    }
-
-    write_cell(type, &set->columns[ASH__VALUE_COLUMN], ash__set_insert(set, entity), data, count);
-    return ASH_OK;
-}
-
 static ASH__HOT ash_status add_to_table(ash__store *store, uint64_t record, ash__type *type,
                                         const void *data, uint32_t count) {
     ash__table *from = ash__table_of(store, record);
@@ -134,15 +122,10 @@ static ASH__HOT ash_status add_to_table(ash__store *store, uint64_t record, ash_
     ASH__TRY(neighbour_table(store, from, type, true, &to));
 
     /* The value first: it may lie in the row that is about to be filled over. */
-    write_cell(type, &to->columns[to->column_of[type->id]], to->sheet.count, data, count);
-    ash__row_move(store, from, ash__record_row(record), to);
+    const uint32_t number = to->column_of[type->id];
+    write_cell(type, &to->columns[number], to->sheet.count, data, count);
+    ash__row_move(store, from, ash__record_row(record), to, number);
     return ASH_OK;
-}
-
-static ASH__HOT ash_status add_component(ash__store *store, ash_entity entity, uint64_t record,
-                                         ash__type *type, const void *data, uint32_t count) {
-    return type->sparse ? add_to_set(entity, type, data, count)
-                        : add_to_table(store, record, type, data, count);
 }
 
 static ash_status overwrite(ash_entity entity, ash__type *type, ash__spot spot, const void *data,
@@ -184,7 +167,13 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
     if (!ash__reserve_part(&(ash__part){type, data, count, false}, 1, &entity, 1)) {
         return ASH_NO_MEMORY;
     }
-    ASH__TRY(add_component(store, entity, ash__record_of(store, entity), type, data, count));
+
+    if (type->sparse) {
+        const uint32_t row = ash__set_insert(&type->set, entity);
+        write_cell(type, &type->set.columns[ASH__VALUE_COLUMN], row, data, count);
+    } else {
+        ASH__TRY(add_to_table(store, ash__record_of(store, entity), type, data, count));
+    }
 
     if (type->journal) {
         ash__set_insert(&type->journal->added, entity);
@@ -204,21 +193,14 @@ static ash_status begin_change(ash__store *store, ash_entity entity, const ash_c
     return table < ASH__WORLD_TABLE ? ASH_STALE : ash__check_change(store, entity, component);
 }
 
-/* Returns the type if the call is direct, the entity ordinary, and the component too: one that has
- * no guard, no heap and no listener. */
+/* Returns the type if the call is direct, the entity ordinary and the component simple. */
 static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record,
                                          const ash_component *component) {
-    ash__type *type = ash__map_get(&world->store->types_by_address, (uintptr_t)component);
-    return ASH__UNLIKELY(!type || !ash__is_simple(type) || world->deferrals ||
+    ash__type *type = world->store->simple_types[ash__likely_slot(component)];
+    return ASH__UNLIKELY(!type || type->component != component || world->deferrals ||
                          ash__record_table(record) < ASH__FIRST_TABLE)
                ? NULL
                : type;
-}
-
-static ASH__HOT bool has_type(const ash__store *store, ash_entity entity, uint64_t record,
-                              const ash__type *type) {
-    return type->sparse ? ash__set_find(&type->set, entity) != ASH__ABSENT
-                        : ash__column_number(ash__table_of(store, record), type) != ASH__LACKS;
 }
 
 static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity entity,
@@ -238,18 +220,36 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     return status;
 }
 
+static ASH__OUT_OF_LINE ash_status set_simple_column(ash_world *world, ash_entity entity,
+                                                     ash__type *type, const void *value,
+                                                     uint64_t record) {
+    ash__store *store = world->store;
+    if (ash__column_number(ash__table_of(store, record), type) != ASH__LACKS) {
+        return set_in_general(world, entity, type->component, value);
+    }
+
+    const ash_status status = add_to_table(store, record, type, value, 0);
+    ash__finish_growing(&store->book);
+    return status;
+}
+
 ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
                       const void *value) {
-    ash__store *store = world->store;
-    const uint64_t record = ash__record_of(store, entity);
+    const uint64_t record = ash__record_of(world->store, entity);
     ash__type *type = simple_change(world, record, component);
-    if (!type || has_type(store, entity, record, type)) {
+    if (type && !type->sparse) {
+        return set_simple_column(world, entity, type, value, record);
+    }
+    if (!type || !ash__set_can_take(&type->set, entity)) {
         return set_in_general(world, entity, component, value);
     }
 
-    const ash_status status = add_component(store, entity, record, type, value, 0);
-    ash__finish_growing(&store->book);
-    return status;
+    const uint32_t row = ash__set_insert(&type->set, entity);
+    if (type->size > 0) {
+        ash__copy_cell(ash__cell(&type->set.columns[ASH__VALUE_COLUMN], row),
+                       value ? value : type->initial, type->size);
+    }
+    return ASH_OK;
 }
 
 /* What every removal does before the value is lost. */
@@ -268,20 +268,16 @@ void ash__retire_table_values(ash__table *table, uint32_t row) {
 
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         ash__type *type = archetype->types[i];
-        retire_value(type, ash__entities(&table->sheet)[row],
+        retire_value(type, ash__table_entities(table)[row],
                      &table->columns[table->column_of[type->id]], row, 0);
     }
 }
 
-static ASH__HOT void drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
+void ash__drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
     ash__set *set = &type->set;
     retire_value(type, ash__entities(&set->sheet)[row], &set->columns[ASH__VALUE_COLUMN], row,
                  needed_by);
     ash__set_erase(set, row);
-}
-
-void ash__drop_sparse(ash__type *type, uint32_t row, uint64_t needed_by) {
-    drop_sparse(type, row, needed_by);
 }
 
 ash_status ash__clear_sparse(ash__type *type) {
@@ -297,8 +293,8 @@ ash_status ash__clear_sparse(ash__type *type) {
     return ASH_OK;
 }
 
-static ASH__HOT ash_status remove_from_table(ash__store *store, ash_entity entity, uint64_t record,
-                                             ash__type *type) {
+static ASH__OUT_OF_LINE ash_status remove_from_table(ash__store *store, ash_entity entity,
+                                                     uint64_t record, ash__type *type) {
     ash__table *from = ash__table_of(store, record);
     const uint32_t number = ash__column_number(from, type);
     if (number == ASH__LACKS) {
@@ -308,22 +304,8 @@ static ASH__HOT ash_status remove_from_table(ash__store *store, ash_entity entit
     ash__table *to;
     ASH__TRY(neighbour_table(store, from, type, false, &to));
     retire_value(type, entity, &from->columns[number], ash__record_row(record), 0);
-    ash__row_move(store, from, ash__record_row(record), to);
+    ash__row_move(store, from, ash__record_row(record), to, number);
     ash__finish_growing(&store->book);
-    return ASH_OK;
-}
-
-/* The journal, if there is one, has room. */
-static ASH__HOT ash_status remove_component(ash__store *store, ash_entity entity, uint64_t record,
-                                            ash__type *type) {
-    if (!type->sparse) {
-        return remove_from_table(store, entity, record, type);
-    }
-
-    const uint32_t row = ash__set_find(&type->set, entity);
-    if (row != ASH__ABSENT) {
-        drop_sparse(type, row, 0);
-    }
     return ASH_OK;
 }
 
@@ -338,16 +320,35 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
     ash__store *store = world->store;
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
-    return promise_removals(type, 1)
-               ? remove_component(store, entity, ash__record_of(store, entity), type)
-               : ASH_NO_MEMORY;
+    if (!promise_removals(type, 1)) {
+        return ASH_NO_MEMORY;
+    }
+    if (!type->sparse) {
+        return remove_from_table(store, entity, ash__record_of(store, entity), type);
+    }
+
+    const uint32_t row = ash__set_find(&type->set, entity);
+    if (row != ASH__ABSENT) {
+        ash__drop_sparse(type, row, 0);
+    }
+    return ASH_OK;
 }
 
 ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
     const uint64_t record = ash__record_of(world->store, entity);
     ash__type *type = simple_change(world, record, component);
-    return type ? remove_component(world->store, entity, record, type)
-                : remove_in_general(world, entity, component);
+    if (!type) {
+        return remove_in_general(world, entity, component);
+    }
+    if (!type->sparse) {
+        return remove_from_table(world->store, entity, record, type);
+    }
+
+    const uint32_t row = ash__set_find(&type->set, entity);
+    if (row != ASH__ABSENT) {
+        ash__set_erase(&type->set, row);
+    }
+    return ASH_OK;
 }
 
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */

@@ -45,7 +45,7 @@ ash_group ash_group_create(ash_world *world) {
 
 static bool promise_members(ash__store *store, const ash__table *table) {
     for (uint32_t row = 0; row < table->sheet.count; row++) {
-        const ash_entity entity = ash__entities(&table->sheet)[row];
+        const ash_entity entity = ash__table_entities(table)[row];
         const ash_family *family = ash__family_of(store, entity);
 
         /* A parent in the group answers for its children. */
@@ -137,7 +137,7 @@ ash_status ash_set_group(ash_world *world, ash_entity entity, ash_group group) {
         return ASH_NO_MEMORY;
     }
 
-    ash__row_move(store, from, ash__record_row(record), to);
+    ash__row_move(store, from, ash__record_row(record), to, 0);
     store->revealed_at = store->book.now;
     ash__finish_growing(&store->book);
     return ASH_OK;

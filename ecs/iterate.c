@@ -231,7 +231,7 @@ static bool show_filtered_page(ash_iter *it, ash__table *table, ash__run rows, b
     uint32_t count = cursor->query->filters_sparse ? 0 : listed;
     for (uint32_t i = count; i < listed; i++) {
         const uint32_t row = cursor->scratch[count] = cursor->scratch[i];
-        count += entity_passes(cursor, ash__entities(&table->sheet)[row], changed);
+        count += entity_passes(cursor, ash__table_entities(table)[row], changed);
     }
 
     ash__show_batch(it, table, 0, (ash_rows){cursor->scratch, count});

@@ -35,6 +35,7 @@ bool ash__journal_open(ash__store *store, ash__type *type, bool is_state) {
             return false;
         }
         journaled->items[journaled->count++] = type;
+        store->simple_types[ash__likely_slot(type->component)] = NULL;
         store->journals_table_types |= !type->sparse;
     }
 

@@ -254,7 +254,7 @@ static ash_status read_rows(loader *load, ash__table *table) {
         }
 
         const ash_entity entity = {ash__handle(ash__record_generation(record), index)};
-        ash__entities(&table->sheet)[first + i] = load->entities.items[i] = entity;
+        ash__table_entities(table)[first + i] = load->entities.items[i] = entity;
         ash__place(twin, entity, table->id, first + i);
     }
 

@@ -42,7 +42,7 @@ static bool reserve_for_reset(reset_job *job, const ash__table *table) {
             part.count = job->longest_buffer = ASH__MAX(job->longest_buffer, part.count);
         }
         if ((part.type->sparse || part.type->buffer) &&
-            !ash__reserve_part(&part, job->total_rows, ash__entities(&table->sheet), count)) {
+            !ash__reserve_part(&part, job->total_rows, ash__table_entities(table), count)) {
             return false;
         }
     }
@@ -71,7 +71,7 @@ static void drop_stray(const ash__store *store, const ash__table *table, ash__ty
     }
 
     for (uint32_t row = 0; row < table->sheet.count; row++) {
-        const uint32_t member = ash__set_find(&type->set, ash__entities(&table->sheet)[row]);
+        const uint32_t member = ash__set_find(&type->set, ash__table_entities(table)[row]);
         if (member != ASH__ABSENT) {
             ash__drop_sparse(type, member, 0);
         }
@@ -85,8 +85,8 @@ static void rewrite_by_entity(ash__store *store, const ash__table *table, const 
     /* Null data would keep the old value, and an empty buffer has none of its own. */
     const unsigned char *data = part->data ? part->data : type->initial;
     for (uint32_t row = 0; row < table->sheet.count; row++) {
-        (void)ash__put_component(store, ash__entities(&table->sheet)[row], type,
-                                 data + row * stride, type->buffer ? part->count : 0);
+        (void)ash__put_component(store, ash__table_entities(table)[row], type, data + row * stride,
+                                 type->buffer ? part->count : 0);
     }
 }
 

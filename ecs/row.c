@@ -29,37 +29,25 @@ static void move_bits(ash__store *store, ash__table *from, uint32_t from_row, as
     }
 }
 
-static ASH__HOT void count_in(ash__store *store, ash__table *table, uint32_t count) {
-    const uint32_t first = table->sheet.count;
-    if (ASH__UNLIKELY(first == 0)) {
-        ash__table_unsettle(store, table);
-    }
-    table->active_rows_valid = false;
-    store->moves++;
-
-    if (count == 1) {
-        table->sheet.count++;
-        ash__stamp(&table->sheet, table->columns, first);
-    } else {
-        ash__sheet_resize(&table->sheet, first + count);
-    }
-}
-
 void ash__rows_added(ash__store *store, ash__table *table, uint32_t count) {
-    count_in(store, table, count);
+    if (count > 0) {
+        ash__row_added(store, table);
+        ash__sheet_resize(&table->sheet, table->sheet.count + count - 1);
+    }
 }
 
 /* All of a removal but the copying of components. */
 static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t row) {
+    const uint64_t now = store->book.now;
     const uint32_t last = --table->sheet.count;
-    ash__stamp(&table->sheet, table->columns, last);
     table->active_rows_valid = false;
     store->moves++;
+    ash__stamp_at(&table->sheet, table->columns, last, now);
 
     if (row != last) {
-        ash_entity *entities = ash__entities(&table->sheet);
+        ash_entity *entities = ash__table_entities(table);
         const ash_entity moved = entities[row] = entities[last];
-        ash__stamp(&table->sheet, table->columns, row);
+        ash__stamp_at(&table->sheet, table->columns, row, now);
         ash__place(store, moved, table->id, row);
 
         if (has_set_bits(table)) {
@@ -70,37 +58,67 @@ static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t ro
     }
 }
 
-static ASH__HOT void move_sized_cell(unsigned char *data, uint32_t row, uint32_t last, void *target,
-                                     uint32_t size) {
-    if (target) {
-        ash__copy_cell(target, data + (size_t)row * size, size);
+/* The rows of a move: from `row` to `new_row` of another table, and from `last` to `row`. */
+typedef struct row_move {
+    size_t row;
+    size_t last;
+    size_t new_row;
+} row_move;
+
+enum { LARGEST_INLINE_CELL = 16 };
+
+static ASH__HOT void move_small_cell(unsigned char *from, const ash__column *to, row_move move,
+                                     size_t size) {
+    /* Through a copy, since `last` may be `row`. */
+    unsigned char last[LARGEST_INLINE_CELL];
+    memcpy(last, from + move.last * size, size);
+
+    if (to) {
+        memcpy(to->data + move.new_row * size, from + move.row * size, size);
+    }
+    memcpy(from + move.row * size, last, size);
+}
+
+static ASH__OUT_OF_LINE void move_any_cell(const ash__column *from, const ash__column *to,
+                                           uint32_t row, uint32_t last, uint32_t new_row) {
+    if (to) {
+        ash__copy_cell(ash__cell(to, new_row), ash__cell(from, row), from->size);
     }
     if (row != last) {
-        ash__copy_cell(data + (size_t)row * size, data + (size_t)last * size, size);
+        ash__copy_cell(ash__cell(from, row), ash__cell(from, last), from->size);
     }
 }
 
-/* Copies a cell to `target`, unless that is NULL, and fills its place from the last row. The
- * commonest sizes get code of their own, so that they are tested for once. */
-static ASH__HOT void move_cell(const ash__column *column, uint32_t row, uint32_t last,
-                               void *target) {
-    if (column->size == 12) {
-        move_sized_cell(column->data, row, last, target, 12);
-    } else if (column->size == 4) {
-        move_sized_cell(column->data, row, last, target, 4);
+/* With a null `to` the cell is dropped. The commonest sizes get code of their own. */
+static ASH__HOT void move_cell(const ash__column *from, const ash__column *to, row_move move) {
+    if (from->size == 12) {
+        move_small_cell(from->data, to, move, 12);
+    } else if (from->size == 4) {
+        move_small_cell(from->data, to, move, 4);
+    } else if (from->size == 16) {
+        move_small_cell(from->data, to, move, 16);
     } else {
-        move_sized_cell(column->data, row, last, target, column->size);
+        move_any_cell(from, to, (uint32_t)move.row, (uint32_t)move.last, (uint32_t)move.new_row);
+    }
+}
+
+static ASH__HOT void drop_cells(const ash__column *from, const ash__column *end, row_move move) {
+    for (; from < end; from++) {
+        move_cell(from, NULL, move);
+    }
+}
+
+static ASH__HOT void move_cells(const ash__column *from, const ash__column *end,
+                                const ash__column *to, row_move move) {
+    for (; from < end; from++, to++) {
+        move_cell(from, to, move);
     }
 }
 
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
-    const uint32_t last = table->sheet.count - 1;
-    const ash__column *end = table->columns + table->sheet.column_count;
-
-    for (const ash__column *column = table->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
-         column++) {
-        move_cell(column, row, last, NULL);
-    }
+    drop_cells(table->columns + ASH__FIRST_COMPONENT_COLUMN,
+               table->columns + table->sheet.column_count,
+               (row_move){row, table->sheet.count - 1, 0});
 
     if (has_set_bits(table)) {
         move_bits(store, table, row, NULL, 0);
@@ -108,34 +126,28 @@ void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
     close_gap(store, table, row);
 }
 
-void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to) {
-    const uint32_t new_row = to->sheet.count;
-    const uint32_t last = from->sheet.count - 1;
-    const ash_entity entity = ash__entities(&from->sheet)[row];
-    const ash__column *end = from->columns + from->sheet.column_count;
+void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to,
+                   uint32_t split) {
+    const row_move move = {row, from->sheet.count - 1, to->sheet.count};
+    const uint32_t first = ASH__FIRST_COMPONENT_COLUMN;
+    const uint32_t from_count = from->sheet.column_count;
+    const uint32_t to_count = to->sheet.column_count;
+    split = split < first ? first : split;
 
-    const ash__column *target = to->columns + ASH__FIRST_COMPONENT_COLUMN;
-    const ash__column *targets_end = to->columns + to->sheet.column_count;
-    const bool gains = to->sheet.column_count > from->sheet.column_count;
+    /* The columns after the split line up from the end. */
+    const uint32_t after = ASH__MIN(from_count, to_count) - split;
+    move_cells(from->columns + first, from->columns + split, to->columns + first, move);
+    drop_cells(from->columns + split, from->columns + from_count - after, move);
+    move_cells(from->columns + from_count - after, from->columns + from_count,
+               to->columns + to_count - after, move);
 
-    /* Both are in name order, and `to` has one column more or any number fewer. */
-    for (const ash__column *column = from->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
-         column++) {
-        if (gains && target->type != column->type) {
-            target++;
-        }
-
-        const bool kept = target < targets_end && target->type == column->type;
-        move_cell(column, row, last, kept ? ash__cell(target, new_row) : NULL);
-        target += kept;
-    }
-
-    ash__entities(&to->sheet)[new_row] = entity;
-    count_in(store, to, 1);
-    ash__place(store, entity, to->id, new_row);
+    const ash_entity entity = ash__table_entities(from)[row];
+    ash__table_entities(to)[move.new_row] = entity;
+    ash__row_added(store, to);
+    ash__place(store, entity, to->id, (uint32_t)move.new_row);
 
     if (has_set_bits(from)) {
-        move_bits(store, from, row, to, new_row);
+        move_bits(store, from, row, to, (uint32_t)move.new_row);
     }
     close_gap(store, from, row);
 }

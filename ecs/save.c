@@ -132,7 +132,7 @@ static void put_table(ash_bytes *out, const ash__table *table) {
     ash__put_u32(out, count);
     unsigned char *slots = ash__put_space(out, (size_t)count * sizeof(uint32_t));
     for (uint32_t row = 0; slots && row < count; row++) {
-        const uint32_t index = ash__index_of(ash__entities(&table->sheet)[row]);
+        const uint32_t index = ash__index_of(ash__table_entities(table)[row]);
         memcpy(slots + row * sizeof index, &index, sizeof index);
     }
 

@@ -165,10 +165,16 @@ void ash__stamp_page(ash__sheet *sheet, ash__column *column, uint32_t page);
 void ash__stamp_rows(ash__sheet *sheet, ash__column *column, uint32_t first, uint32_t end);
 void ash__stamp_whole(ash__sheet *sheet, ash__column *column);
 
-static ASH__HOT void ash__stamp(ash__sheet *sheet, ash__column *column, uint32_t row) {
-    if (ASH__UNLIKELY(column->page_stamps[row / ASH__PAGE_ROWS] != sheet->book->now)) {
+/* For a caller that stamps often and has the book's version at hand. */
+static ASH__HOT void ash__stamp_at(ash__sheet *sheet, ash__column *column, uint32_t row,
+                                   uint64_t now) {
+    if (ASH__UNLIKELY(column->page_stamps[row / ASH__PAGE_ROWS] != now)) {
         ash__stamp_page(sheet, column, row / ASH__PAGE_ROWS);
     }
+}
+
+static ASH__HOT void ash__stamp(ash__sheet *sheet, ash__column *column, uint32_t row) {
+    ash__stamp_at(sheet, column, row, sheet->book->now);
 }
 
 static inline bool ash__column_changed(const ash__sheet *sheet, const ash__column *column,

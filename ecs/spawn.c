@@ -172,7 +172,7 @@ static ASH__HOT bool is_plain_column(const ash__type *type) {
 
 static void write_any_part(const ash__part *part, ash__table *table, ash__run rows) {
     ash__type *type = part->type;
-    const ash_entity *entities = ash__entities(&table->sheet);
+    const ash_entity *entities = ash__table_entities(table);
     const uint32_t first_member = type->set.sheet.count;
 
     for (uint32_t row = rows.first; type->sparse && row < rows.end; row++) {
@@ -227,7 +227,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     /* The rows past the table's end are not state yet, so the handles can wait there. */
-    ash_entity *entities = ash__entities(&table->sheet) + rows.first;
+    ash_entity *entities = ash__table_entities(table) + rows.first;
     if (reserved) {
         memcpy(entities, reserved, count * sizeof *entities);
     } else {
@@ -258,6 +258,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     ash__rows_added(store, table, count);
+    store->spawn_table = table;
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
     }
@@ -280,48 +281,23 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
                                            : spawn_counted(world->store, desc, NULL, entities);
 }
 
-/* The commonest spawn needs no plan: values for plain columns, into a table that has room. Returns
- * NULL for any other. A component given twice makes a key that no table has. */
-static ASH__HOT ash__table *table_for_values(const ash__store *store, const ash_spawn_desc *desc) {
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < desc->values.count; i++) {
-        const ash_value *value = &desc->values.items[i];
-        const ash__type *type = ash__map_get(&store->types_by_address, (uintptr_t)value->component);
-        if (ASH__UNLIKELY(!type || !is_plain_column(type) || !value->data || value->count)) {
-            return NULL;
-        }
-        key += type->name_hash;
-    }
-
-    ash__table *table =
-        ash__map_get(&store->tables_by_key, ash__table_key(key, (uint32_t)desc->group.bits));
-    const bool has_room =
-        table && table->sheet.count < table->sheet.live.rows && has_room_for(store, 1);
-    return has_room && ash__group_row_of(store, desc->group) ? table : NULL;
-}
-
-static ASH__HOT ash_entity spawn_values(ash__store *store, ash__table *table, ash_values values) {
+/* The commonest spawn needs no plan: it gives values for plain columns, and goes where the last
+ * one went. This writes them past the table's end, and says whether they make a whole row. */
+static ASH__HOT bool fills_next_row(ash__table *table, ash_values values) {
     const uint32_t row = table->sheet.count;
-    ash_entity entity;
-    if (foresee_handles(store, 1, &entity) != ASH_OK) {
-        return ASH_NO_ENTITY;
-    }
-
-    claim_handles(store, &entity, 1);
-    ash__place(store, entity, table->id, row);
-    ash__entities(&table->sheet)[row] = entity;
+    uint64_t key = 0;
 
     for (const ash_value *value = values.items; value != values.items + values.count; value++) {
         const ash__column *column = ash__likely_column(table, value->component);
-        if (ASH__UNLIKELY(column->component != value->component)) {
-            column = &table->columns[table->column_of[ash__type_of(store, value->component)->id]];
+        if (ASH__UNLIKELY(column->component != value->component || !column->type ||
+                          column->type->journal || !value->data || value->count)) {
+            return false;
         }
+
+        key += column->type->name_hash;
         ash__copy_cell(ash__cell(column, row), value->data, column->size);
     }
-
-    ash__rows_added(store, table, 1);
-    ash__finish_growing(&store->book);
-    return entity;
+    return key == table->archetype->key;
 }
 
 static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_spawn_desc *desc) {
@@ -339,8 +315,23 @@ static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_
 }
 
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
-    const bool may_be_simple =
-        desc && desc->values.count && !(desc->descriptor.bits | desc->count | world->deferrals);
-    ash__table *table = may_be_simple ? table_for_values(world->store, desc) : NULL;
-    return table ? spawn_values(world->store, table, desc->values) : spawn_in_general(world, desc);
+    ash__store *store = world->store;
+    ash__table *table = store->spawn_table;
+    ash_entity entity;
+
+    if (ASH__UNLIKELY(!desc || !table || (desc->descriptor.bits | desc->count | world->deferrals) ||
+                      !desc->values.items || table->group != (uint32_t)desc->group.bits ||
+                      (desc->group.bits && !ash__group_row_of(store, desc->group)) ||
+                      table->sheet.count == table->sheet.live.rows || !has_room_for(store, 1) ||
+                      store->index.count == store->index.live.rows ||
+                      !fills_next_row(table, desc->values) ||
+                      foresee_handles(store, 1, &entity) != ASH_OK)) {
+        return spawn_in_general(world, desc);
+    }
+
+    claim_handles(store, &entity, 1);
+    ash__table_entities(table)[table->sheet.count] = entity;
+    ash__place(store, entity, table->id, table->sheet.count);
+    ash__row_added(store, table);
+    return entity;
 }

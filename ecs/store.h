@@ -161,6 +161,12 @@ struct ash__store {
 
     ash__map types_by_address;
     ash__map types_by_name;
+
+    /* By ash__likely_slot: components with no guard, heap or journal, whose coming and going
+     * touches their own column or set and nothing else. Any may be missing. */
+    ash__type *simple_types[ASH__LIKELY_COLUMNS];
+    ash__table *spawn_table; /* Where the last spawn went, or NULL. */
+
     ash__type_list types;
     ash__type_list sparse_types; /* But for resources. */
     ash__type_list transient_types;
@@ -261,7 +267,19 @@ static ASH__HOT void ash__place(ash__store *store, ash_entity entity, uint32_t t
                                 uint32_t row) {
     ash__records(store)[ash__index_of(entity)] =
         ash__record((uint32_t)(entity.bits >> 32), table, row);
-    ash__stamp(&store->index, &store->index_column, ash__index_of(entity));
+    ash__stamp_at(&store->index, &store->index_column, ash__index_of(entity), store->book.now);
+}
+
+/* Counts in one row that the caller reserved and wrote. */
+static ASH__HOT void ash__row_added(ash__store *store, ash__table *table) {
+    const uint32_t row = table->sheet.count++;
+    table->active_rows_valid = false;
+    store->moves++;
+
+    ash__stamp_at(&table->sheet, table->columns, row, store->book.now);
+    if (ASH__UNLIKELY(row == 0)) {
+        ash__table_unsettle(store, table);
+    }
 }
 
 /* Returns NULL for a component that the world has not met. */
@@ -461,7 +479,7 @@ static inline void ash__show_batch(ash_iter *it, ash__table *table, uint32_t fir
                                    ash_rows rows) {
     it->cursor.table = table;
     it->cursor.first_row = first_row;
-    it->entities = ash__entities(&table->sheet) + first_row;
+    it->entities = ash__table_entities(table) + first_row;
     it->group = ash__group_at(it->world->store, table->group);
     it->rows = rows;
     it->inactive = first_row == 0 ? ash__bits_of(table, ASH__INACTIVE_COLUMN) : NULL;

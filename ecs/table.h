@@ -84,6 +84,10 @@ static ASH__HOT ash__column *ash__likely_column(ash__table *table, const ash_com
     return (void *)((char *)table->columns + table->likely_columns[ash__likely_slot(component)]);
 }
 
+static inline ash_entity *ash__table_entities(const ash__table *table) {
+    return (ash_entity *)(void *)table->columns[ASH__ENTITY_COLUMN].data;
+}
+
 static inline uint64_t *ash__bits_of(const ash__table *table, uint32_t column) {
     return (uint64_t *)(void *)table->columns[column].data;
 }
@@ -128,8 +132,10 @@ void ash__rows_added(ash__store *store, ash__table *table, uint32_t count);
 /* Fills the gap with the last row. */
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row);
 
-/* Moves a row to the end of `to`, which has room, with the columns that both have. */
-void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to);
+/* Moves a row to the end of `to`, which has room, with the columns that both have. `split` is where
+ * one table has columns that the other lacks, or less than the first if that is nowhere. */
+void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to,
+                   uint32_t split);
 
 /* ---- active.c ---- */
 

@@ -46,6 +46,12 @@ static ASH__HOT uint32_t ash__set_find(const ash__set *set, ash_entity entity) {
     return found ? *slot : ASH__ABSENT;
 }
 
+/* Whether the entity is no member, and there is room for it already. */
+static ASH__HOT bool ash__set_can_take(const ash__set *set, ash_entity entity) {
+    return ash__set_slot(set, entity) && set->sheet.count < set->sheet.live.rows &&
+           ash__set_find(set, entity) == ASH__ABSENT;
+}
+
 /* `values` is NULL for a set of tags. */
 void ash__set_init(ash__set *set, ash__book *book, const ash__column *values);
 void ash__set_release(ash__set *set);
@@ -136,11 +142,6 @@ struct ash__type {
     ASH__LIST(ash__archetype *) archetypes; /* Those that have it. */
     ASH__LIST(ash__query *) queries;        /* Those that new archetypes find through it. */
 };
-
-/* Whether adding or removing it touches its own column or set and nothing else. */
-static ASH__HOT bool ash__is_simple(const ash__type *type) {
-    return !(type->buffer | type->guarded) && !type->journal;
-}
 
 ash_status ash__check_component(const ash_component *component, ash_error *err);
 bool ash__same_layout(const ash_component *first, const ash_component *second);

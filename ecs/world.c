@@ -63,7 +63,7 @@ static bool add_fixed_tables(ash__store *store) {
         return false;
     }
 
-    ash__entities(&table->sheet)[table->sheet.count++] = ASH_WORLD;
+    ash__table_entities(table)[table->sheet.count++] = ASH_WORLD;
     return true;
 }
 
@@ -90,7 +90,6 @@ static bool build_store(ash__store *store) {
     ash__group_rows(store)[0] = (ash__group_row){.alive = true};
 
     store->family = ash__type_of(store, ASH_ID(ash_family));
-    store->family->guarded = true;
     return true;
 }
 
