@@ -132,7 +132,7 @@ ash_status ash_clear(ash_world *world, ash_entity entity) {
     drop_sparse_components(store, entity, false);
     if (from != bare) {
         ash__retire_table_values(from, ash__record_row(record));
-        ash__row_move(store, from, ash__record_row(record), bare, 0);
+        ash__row_move(store, from, ash__record_row(record), bare);
     }
     return ASH_OK;
 }

@@ -124,7 +124,7 @@ static ASH__HOT ash_status add_to_table(ash__store *store, uint64_t record, ash_
     /* The value first: it may lie in the row that is about to be filled over. */
     const uint32_t number = to->column_of[type->id];
     write_cell(type, &to->columns[number], to->sheet.count, data, count);
-    ash__row_move(store, from, ash__record_row(record), to, number);
+    ash__row_move(store, from, ash__record_row(record), to);
     return ASH_OK;
 }
 
@@ -304,7 +304,7 @@ static ASH__OUT_OF_LINE ash_status remove_from_table(ash__store *store, ash_enti
     ash__table *to;
     ASH__TRY(neighbour_table(store, from, type, false, &to));
     retire_value(type, entity, &from->columns[number], ash__record_row(record), 0);
-    ash__row_move(store, from, ash__record_row(record), to, number);
+    ash__row_move(store, from, ash__record_row(record), to);
     ash__finish_growing(&store->book);
     return ASH_OK;
 }

@@ -137,7 +137,7 @@ ash_status ash_set_group(ash_world *world, ash_entity entity, ash_group group) {
         return ASH_NO_MEMORY;
     }
 
-    ash__row_move(store, from, ash__record_row(record), to, 0);
+    ash__row_move(store, from, ash__record_row(record), to);
     store->revealed_at = store->book.now;
     ash__finish_growing(&store->book);
     return ASH_OK;

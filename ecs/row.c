@@ -58,67 +58,44 @@ static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t ro
     }
 }
 
-/* The rows of a move: from `row` to `new_row` of another table, and from `last` to `row`. */
-typedef struct row_move {
-    size_t row;
-    size_t last;
-    size_t new_row;
-} row_move;
-
-enum { LARGEST_INLINE_CELL = 16 };
-
-static ASH__HOT void move_small_cell(unsigned char *from, const ash__column *to, row_move move,
-                                     size_t size) {
-    /* Through a copy, since `last` may be `row`. */
-    unsigned char last[LARGEST_INLINE_CELL];
-    memcpy(last, from + move.last * size, size);
-
-    if (to) {
-        memcpy(to->data + move.new_row * size, from + move.row * size, size);
-    }
-    memcpy(from + move.row * size, last, size);
+static ASH__HOT void shift_bytes(void *target, void *cell, const void *last, size_t size) {
+    /* Through a copy, since `last` may be `cell`. */
+    unsigned char held[16];
+    memcpy(held, last, size);
+    memcpy(target, cell, size);
+    memcpy(cell, held, size);
 }
 
-static ASH__OUT_OF_LINE void move_any_cell(const ash__column *from, const ash__column *to,
-                                           uint32_t row, uint32_t last, uint32_t new_row) {
-    if (to) {
-        ash__copy_cell(ash__cell(to, new_row), ash__cell(from, row), from->size);
-    }
-    if (row != last) {
-        ash__copy_cell(ash__cell(from, row), ash__cell(from, last), from->size);
+static ASH__OUT_OF_LINE void shift_any_bytes(void *target, void *cell, const void *last,
+                                             uint32_t size) {
+    ash__copy_cell(target, cell, size);
+    if (cell != last) {
+        ash__copy_cell(cell, last, size);
     }
 }
 
-/* With a null `to` the cell is dropped. The commonest sizes get code of their own. */
-static ASH__HOT void move_cell(const ash__column *from, const ash__column *to, row_move move) {
-    if (from->size == 12) {
-        move_small_cell(from->data, to, move, 12);
-    } else if (from->size == 4) {
-        move_small_cell(from->data, to, move, 4);
-    } else if (from->size == 16) {
-        move_small_cell(from->data, to, move, 16);
+/* Copies a cell to `target`, and the last cell into its place. The commonest sizes get code of
+ * their own. */
+static ASH__HOT void shift_cell(void *target, void *cell, const void *last, uint32_t size) {
+    if (size == 12) {
+        shift_bytes(target, cell, last, 12);
+    } else if (size == 4) {
+        shift_bytes(target, cell, last, 4);
     } else {
-        move_any_cell(from, to, (uint32_t)move.row, (uint32_t)move.last, (uint32_t)move.new_row);
+        shift_any_bytes(target, cell, last, size);
     }
 }
 
-static ASH__HOT void drop_cells(const ash__column *from, const ash__column *end, row_move move) {
-    for (; from < end; from++) {
-        move_cell(from, NULL, move);
-    }
-}
-
-static ASH__HOT void move_cells(const ash__column *from, const ash__column *end,
-                                const ash__column *to, row_move move) {
-    for (; from < end; from++, to++) {
-        move_cell(from, to, move);
+static ASH__HOT void drop_cells(const ash__column *column, const ash__column *end, uint32_t row,
+                                uint32_t last) {
+    for (; row != last && column < end; column++) {
+        ash__copy_cell(ash__cell(column, row), ash__cell(column, last), column->size);
     }
 }
 
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
     drop_cells(table->columns + ASH__FIRST_COMPONENT_COLUMN,
-               table->columns + table->sheet.column_count,
-               (row_move){row, table->sheet.count - 1, 0});
+               table->columns + table->sheet.column_count, row, table->sheet.count - 1);
 
     if (has_set_bits(table)) {
         move_bits(store, table, row, NULL, 0);
@@ -126,28 +103,31 @@ void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
     close_gap(store, table, row);
 }
 
-void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to,
-                   uint32_t split) {
-    const row_move move = {row, from->sheet.count - 1, to->sheet.count};
-    const uint32_t first = ASH__FIRST_COMPONENT_COLUMN;
-    const uint32_t from_count = from->sheet.column_count;
-    const uint32_t to_count = to->sheet.column_count;
-    split = split < first ? first : split;
+void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to) {
+    const uint32_t last = from->sheet.count - 1;
+    const uint32_t new_row = to->sheet.count;
+    const ash__column *end = from->columns + from->sheet.column_count;
 
-    /* The columns after the split line up from the end. */
-    const uint32_t after = ASH__MIN(from_count, to_count) - split;
-    move_cells(from->columns + first, from->columns + split, to->columns + first, move);
-    drop_cells(from->columns + split, from->columns + from_count - after, move);
-    move_cells(from->columns + from_count - after, from->columns + from_count,
-               to->columns + to_count - after, move);
+    for (const ash__column *column = from->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
+         column++) {
+        const uint32_t number = ash__column_number(to, column->type);
+        const size_t size = column->size;
+
+        if (number == ASH__LACKS) {
+            drop_cells(column, column + 1, row, last);
+        } else {
+            shift_cell(to->columns[number].data + new_row * size, column->data + row * size,
+                       column->data + last * size, (uint32_t)size);
+        }
+    }
 
     const ash_entity entity = ash__table_entities(from)[row];
-    ash__table_entities(to)[move.new_row] = entity;
+    ash__table_entities(to)[new_row] = entity;
     ash__row_added(store, to);
-    ash__place(store, entity, to->id, (uint32_t)move.new_row);
+    ash__place(store, entity, to->id, new_row);
 
     if (has_set_bits(from)) {
-        move_bits(store, from, row, to, (uint32_t)move.new_row);
+        move_bits(store, from, row, to, new_row);
     }
     close_gap(store, from, row);
 }

@@ -234,7 +234,9 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
         ASH__TRY(foresee_handles(store, count, entities));
     }
 
+    bool all_plain = true;
     for (const ash__part *part = parts; part != parts_end; part++) {
+        all_plain &= is_plain_column(part->type);
         if (!is_plain_column(part->type) && !ash__reserve_part(part, count, entities, count)) {
             return ASH_NO_MEMORY;
         }
@@ -258,7 +260,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     ash__rows_added(store, table, count);
-    store->spawn_table = table;
+    store->spawn_table = all_plain ? table : NULL;
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
     }
@@ -289,8 +291,8 @@ static ASH__HOT bool fills_next_row(ash__table *table, ash_values values) {
 
     for (const ash_value *value = values.items; value != values.items + values.count; value++) {
         const ash__column *column = ash__likely_column(table, value->component);
-        if (ASH__UNLIKELY(column->component != value->component || !column->type ||
-                          column->type->journal || !value->data || value->count)) {
+        if (ASH__UNLIKELY(column->component != value->component || !column->type || !value->data ||
+                          value->count)) {
             return false;
         }
 
@@ -314,24 +316,37 @@ static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_
     return status == ASH_OK ? entity : ASH_NO_ENTITY;
 }
 
+/* Whether the spawn is direct, has only values, and there is room for it in this table. */
+static ASH__HOT bool may_go_to(const ash_world *world, const ash_spawn_desc *desc,
+                               const ash__table *table) {
+    const ash__store *store = world->store;
+    const bool only_values =
+        !(desc->descriptor.bits | desc->count | world->deferrals) && desc->values.items;
+    const bool in_group = table->group == (uint32_t)desc->group.bits &&
+                          (!desc->group.bits || ash__group_row_of(store, desc->group));
+
+    return only_values && in_group && table->sheet.count < table->sheet.live.rows &&
+           store->index.count < ASH__MIN(store->index.live.rows, store->settings.max_entities);
+}
+
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     ash__store *store = world->store;
     ash__table *table = store->spawn_table;
-    ash_entity entity;
-
-    if (ASH__UNLIKELY(!desc || !table || (desc->descriptor.bits | desc->count | world->deferrals) ||
-                      !desc->values.items || table->group != (uint32_t)desc->group.bits ||
-                      (desc->group.bits && !ash__group_row_of(store, desc->group)) ||
-                      table->sheet.count == table->sheet.live.rows || !has_room_for(store, 1) ||
-                      store->index.count == store->index.live.rows ||
-                      !fills_next_row(table, desc->values) ||
-                      foresee_handles(store, 1, &entity) != ASH_OK)) {
+    if (ASH__UNLIKELY(!desc || !table || !may_go_to(world, desc, table) ||
+                      !fills_next_row(table, desc->values))) {
         return spawn_in_general(world, desc);
     }
 
+    ash_entity entity = {ash__handle(1, store->index.count)};
+    if (store->globals.free_entity) {
+        const uint64_t record = ash__records(store)[store->globals.free_entity];
+        entity.bits = ash__handle(ash__record_generation(record), store->globals.free_entity);
+    }
+
+    const uint32_t row = table->sheet.count;
     claim_handles(store, &entity, 1);
-    ash__table_entities(table)[table->sheet.count] = entity;
-    ash__place(store, entity, table->id, table->sheet.count);
+    ash__table_entities(table)[row] = entity;
+    ash__place(store, entity, table->id, row);
     ash__row_added(store, table);
     return entity;
 }

@@ -165,7 +165,7 @@ struct ash__store {
     /* By ash__likely_slot: components with no guard, heap or journal, whose coming and going
      * touches their own column or set and nothing else. Any may be missing. */
     ash__type *simple_types[ASH__LIKELY_COLUMNS];
-    ash__table *spawn_table; /* Where the last spawn went, or NULL. */
+    ash__table *spawn_table; /* Where the last spawn went, if it had only plain columns. */
 
     ash__type_list types;
     ash__type_list sparse_types; /* But for resources. */

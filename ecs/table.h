@@ -132,10 +132,8 @@ void ash__rows_added(ash__store *store, ash__table *table, uint32_t count);
 /* Fills the gap with the last row. */
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row);
 
-/* Moves a row to the end of `to`, which has room, with the columns that both have. `split` is where
- * one table has columns that the other lacks, or less than the first if that is nowhere. */
-void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to,
-                   uint32_t split);
+/* Moves a row to the end of `to`, which has room, with the columns that both have. */
+void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to);
 
 /* ---- active.c ---- */
 
