@@ -209,7 +209,7 @@ ash_quat ash_quat_slerp(ash_quat from, ash_quat to, float fraction) {
 /* ---- The float rules ---- */
 
 ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *err) {
-    const volatile float hidden[] = {4097.0F, 16785408.0F, 3.0F, FLT_MIN};
+    volatile float hidden[] = {4097.0F, 16785408.0F, 3.0F, FLT_MIN};
     const float root = hidden[0];
     const float large = hidden[1];
     const volatile float tiny = hidden[3] / 4;

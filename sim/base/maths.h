@@ -157,7 +157,7 @@ ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *e
  * than to nearest. ash_motion_install makes this check. It is inline so that you can
  * make it on your own files. */
 static inline ash_status ash_floats_check(ash_error *err) {
-    const volatile float hidden[3] = {4097.0F, 16785408.0F, 1.0F};
+    volatile float hidden[3] = {4097.0F, 16785408.0F, 1.0F};
     const float root = hidden[0];
     const float large = hidden[1];
     const float one = hidden[2];
