@@ -152,6 +152,14 @@ ash_status ash_register(ash_world *world, const ash_component *component, ash_er
     return ASH_OK;
 }
 
+ash_status ash_register_all(ash_world *world, const ash_component *const *components,
+                            uint32_t count, ash_error *err) {
+    for (uint32_t i = 0; i < count; i++) {
+        ASH__TRY(ash_register(world, components[i], err));
+    }
+    return ASH_OK;
+}
+
 ash_status ash__register_in_use(ash__store *store, const ash_component *component) {
     ash_error err;
     const ash_status status = ash_register(&store->main, component, &err);

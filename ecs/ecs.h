@@ -201,6 +201,10 @@ typedef struct ash_component {
  * the same name and layout, as from another shared library, is the same component. */
 ash_status ash_register(ash_world *world, const ash_component *component, ash_error *err);
 
+/* The same for each of a list. It stops at the first failure, and those before stay registered. */
+ash_status ash_register_all(ash_world *world, const ash_component *const *components,
+                            uint32_t count, ash_error *err);
+
 /* Returns the registered component of that name, or NULL with the nearest name in `err`. */
 const ash_component *ash_component_find(const ash_world *world, const char *name, ash_error *err);
 

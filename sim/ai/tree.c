@@ -189,11 +189,8 @@ static void tick_agents(ash_iter *system) {
 /* ---- Installing. Each step is skipped once done, so a call that failed can be made again. ---- */
 
 static ash_status register_all(ash_world *world, ash_error *err) {
-    for (size_t i = 0; i < ASH__COUNT_OF(ash__tree_parts); i++) {
-        ASH__TRY(ash_register(world, ash__tree_parts[i], err));
-    }
-    ASH__TRY(ash_register(world, ASH_ID(ash_tree_agent), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_tree_setting), err));
+    ASH__TRY(ash_register_all(world, ash__tree_parts, ASH__COUNT_OF(ash__tree_parts), err));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_tree_agent), ASH_ID(ash_tree_setting)));
     return ash_asset_kind_add(world, &ash_tree_kind, err);
 }
 

@@ -7,15 +7,8 @@
 
 /* Registers the components that follow `err`. */
 #define ash__register_all(world, err, ...)                                                         \
-    ash__register_list(world, (const ash_component *const[]){__VA_ARGS__, NULL}, err)
-
-static inline ash_status ash__register_list(ash_world *world, const ash_component *const *list,
-                                            ash_error *err) {
-    for (; *list; list++) {
-        ASH__TRY(ash_register(world, *list, err));
-    }
-    return ASH_OK;
-}
+    ash_register_all(world, (const ash_component *const[]){__VA_ARGS__},                           \
+                     ASH__COUNT_OF(((const ash_component *const[]){__VA_ARGS__})), err)
 
 static inline const ash_system_desc *ash__system_find(const ash_world *world, const char *name) {
     for (uint32_t i = 0; ash_system_at(world, i); i++) {

@@ -203,9 +203,7 @@ static ash_status start(const ash_world *world, ash_machines_desc settings, ash_
 }
 
 static ash_status add_components(ash_world *world, ash_error *err) {
-    for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
-        ASH__TRY(ash_register(world, components[i], err));
-    }
+    ASH__TRY(ash_register_all(world, components, ASH__COUNT_OF(components), err));
     ASH__TRY(ash__resources_ensure(world, err));
     return ash_asset_kind_add(world, &ash_blueprint_kind, err);
 }

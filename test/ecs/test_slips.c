@@ -59,11 +59,22 @@ static void a_presentation_system_may_write_only_local_components(void **state) 
     assert_ok(ash_system_add(*state, &desc, NULL));
 }
 
+static void registering_a_list_stops_at_the_first_fault(void **state) {
+    static const ash_component impostor = {.name = "Position", .align = 1};
+    const ash_component *const list[] = {ASH_ID(Position), &impostor, ASH_ID(Health)};
+
+    assert_int_equal(ash_register_all(*state, list, 3, NULL), ASH_INVALID);
+
+    assert_ptr_equal(ash_component_find(*state, "Position", NULL), ASH_ID(Position));
+    assert_null(ash_component_find(*state, "Health", NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_save_with_an_unregistered_component_loads_only_with_on_skip),
         world_test(a_recording_with_an_unregistered_input_is_refused),
         world_test(a_presentation_system_may_write_only_local_components),
+        world_test(registering_a_list_stops_at_the_first_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -302,11 +302,9 @@ static const ash_system_desc systems[] = {
 };
 
 ash_status arena_add_systems(ash_world *world, ash_error *err) {
-    ash_status status = ASH_OK;
+    ash_status status =
+        ash_register_all(world, components, sizeof components / sizeof *components, err);
 
-    for (size_t i = 0; status == ASH_OK && i < sizeof components / sizeof *components; i++) {
-        status = ash_register(world, components[i], err);
-    }
     for (size_t i = 0; status == ASH_OK && i < sizeof systems / sizeof *systems; i++) {
         status = ash_system_add(world, &systems[i], err);
     }

@@ -53,14 +53,12 @@ static void run_strikes(ash_iter *it) {
 
 ash_status siege_add_strikes(ash_world *world, ash_error *err) {
     static const ash_component *const components[] = {ASH_ID(siege_strike), ASH_ID(siege_recharge),
-                                                      ASH_ID(siege_strike_rules), NULL};
+                                                      ASH_ID(siege_strike_rules)};
     const ash_system_desc strikes = {.name = "siege.strike", .run = run_strikes, .immediate = true};
 
-    ash_status status = ash_system_add(world, &strikes, err);
-    for (size_t i = 0; components[i] && status == ASH_OK; i++) {
-        status = ash_register(world, components[i], err);
-    }
-    return status;
+    const ash_status status =
+        ash_register_all(world, components, sizeof components / sizeof *components, err);
+    return status == ASH_OK ? ash_system_add(world, &strikes, err) : status;
 }
 
 /* ---- The bot. It reads only what is replicated. ---- */

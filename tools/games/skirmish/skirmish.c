@@ -51,8 +51,8 @@ static ash_status add_modules(ash_world *world, ash_error *err) {
     if (status == ASH_OK) {
         status = ash_fog_install(world, NULL, err);
     }
-    for (size_t i = 0; status == ASH_OK && i < sizeof components / sizeof *components; i++) {
-        status = ash_register(world, components[i], err);
+    if (status == ASH_OK) {
+        status = ash_register_all(world, components, sizeof components / sizeof *components, err);
     }
     return status;
 }
