@@ -32,7 +32,6 @@ enum {
 
 /* ---- Writing: save.c ---- */
 
-void ash__put_text(ash_bytes *out, const char *text);
 void ash__put_layout(ash_bytes *out, const ash_component *component);
 void ash__put_asset(ash_bytes *out, const ash_asset_desc *source);
 void ash__put_packed(ash_bytes *out, const ash__type *type, const void *values, size_t count);

@@ -21,26 +21,26 @@ ash__sheet *ash__sheet_in_role(ash__type *type, ash__set_role role) {
     return sheet->key != 0 && (role == ASH__MEMBERS || type->journal) ? sheet : NULL;
 }
 
-void ash__put_text(ash_bytes *out, const char *text) {
+static void put_counted_text(ash_bytes *out, const char *text) {
     ash__put_u32(out, (uint32_t)strlen(text));
     ash__put(out, text, strlen(text));
 }
 
 void ash__put_layout(ash_bytes *out, const ash_component *component) {
-    ash__put_text(out, component->name);
+    put_counted_text(out, component->name);
     ash__put_u8(out, (component->flags & ASH_BUFFER) != 0);
     ash__put_u32(out, component->field_count);
 
     for (uint32_t i = 0; i < component->field_count; i++) {
-        ash__put_text(out, component->fields[i].name);
+        put_counted_text(out, component->fields[i].name);
         ash__put_u8(out, (uint8_t)component->fields[i].type);
         ash__put_u32(out, component->fields[i].size);
     }
 }
 
 void ash__put_asset(ash_bytes *out, const ash_asset_desc *source) {
-    ash__put_text(out, source->kind->name);
-    ash__put_text(out, source->name);
+    put_counted_text(out, source->kind->name);
+    put_counted_text(out, source->name);
     ash__put_u64(out, source->options_size);
     ash__put(out, source->options, source->options_size);
     ash__put_u64(out, source->size);
@@ -205,7 +205,7 @@ void ash__put_save(ash_bytes *out, ash__store *store, const char *label) {
     const size_t size_at = out->size;
     ash__put_u64(out, 0);
 
-    ash__put_text(out, label ? label : "");
+    put_counted_text(out, label ? label : "");
     ash__put_u32(out, store->settings.tick_rate);
     ash__put(out, &store->globals, sizeof store->globals);
     put_index(out, store);

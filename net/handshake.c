@@ -112,7 +112,8 @@ static ash__key session_key(const ash__key *password, key_use use, const ash__ke
     return derive(password, use, nonce, cookie, sizeof *cookie);
 }
 
-ash_status ash__draw_key(const ash_transport *transport, ash__key *key, ash_error *err) {
+/* Checks that all its calls are there, and fills `key` from its entropy. */
+static ash_status draw_key(const ash_transport *transport, ash__key *key, ash_error *err) {
     if (!transport->send || !transport->receive || !transport->entropy) {
         return ash__fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
     }
@@ -127,7 +128,7 @@ ash_status ash__draw_key(const ash_transport *transport, ash__key *key, ash_erro
 ash_status ash__gate_init(ash__gate *gate, const ash_transport *transport, const char *password,
                           ash_error *err) {
     gate->password = password_key(password);
-    return ash__draw_key(transport, &gate->secret, err);
+    return draw_key(transport, &gate->secret, err);
 }
 
 static ash__key make_cookie(const ash__gate *gate, const ash_address *address,
@@ -213,7 +214,7 @@ ash__verdict ash__gate_judge(ash__gate *gate, uint64_t now_ns, const ash_datagra
 ash_status ash__caller_init(ash__caller *caller, const ash_transport *transport,
                             const char *password, ash_error *err) {
     *caller = (ash__caller){.password = password_key(password)};
-    return ash__draw_key(transport, &caller->nonce, err);
+    return draw_key(transport, &caller->nonce, err);
 }
 
 void ash__caller_write(const ash__caller *caller, ash_datagram *datagram) {

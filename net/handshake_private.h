@@ -40,9 +40,6 @@ typedef struct ash__session {
     ash__key receiving;
 } ash__session;
 
-/* Checks that all its calls are there, and fills `key` from its entropy. */
-ash_status ash__draw_key(const ash_transport *transport, ash__key *key, ash_error *err);
-
 /* ---- The server's side, which keeps nothing for a stranger ---- */
 
 typedef struct ash__gate {

@@ -81,7 +81,8 @@ ash__part *ash__record_find(const ash__record *record, uint32_t kind) {
     return NULL;
 }
 
-ash__part *ash__record_add(const ash__schema *schema, ash__record *record, uint32_t kind) {
+/* Returns the part, adding an absent one if need be, or NULL when out of memory. */
+static ash__part *add_part(const ash__schema *schema, ash__record *record, uint32_t kind) {
     ash__part *found = ash__record_find(record, kind);
     if (found || !ash__list_reserve(schema->allocator, &record->parts, record->parts.count + 1)) {
         return found;
@@ -158,7 +159,7 @@ ash_status ash__part_capture(const ash__schema *schema, ash__record *record, uin
         return ASH_OK;
     }
 
-    ash__part *part = ash__record_add(schema, record, kind);
+    ash__part *part = add_part(schema, record, kind);
     if (!part) {
         return ash__no_memory(err);
     }
@@ -290,7 +291,7 @@ ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema, a
             return ASH_OK;
         }
 
-        ash__part *part = ash__record_add(schema, record, next);
+        ash__part *part = add_part(schema, record, next);
         if (!part) {
             return ash__no_memory(err);
         }

@@ -56,9 +56,6 @@ typedef struct ash__record {
 
 ash__part *ash__record_find(const ash__record *record, uint32_t kind);
 
-/* Returns the part, adding an absent one if need be, or NULL when out of memory. */
-ash__part *ash__record_add(const ash__schema *schema, ash__record *record, uint32_t kind);
-
 /* Makes every part absent and drops the rows, but keeps their memory for the next entity. */
 void ash__record_empty(ash__record *record);
 void ash__record_release(const ash__schema *schema, ash__record *record);

@@ -87,8 +87,7 @@ typedef enum ash_tree_node_kind {
     ASH_TREE_ACTION = 0,
     ASH_TREE_CONDITION = 1,
     ASH_TREE_DECORATOR = 2, /* One child. */
-    ASH_TREE_CONTROL = 3,   /* One child or more. */
-    ASH_TREE_SUBTREE = 4    /* Not for the host. */
+    ASH_TREE_CONTROL = 3    /* One child or more. */
 } ash_tree_node_kind;
 
 typedef enum ash_tree_direction {

@@ -20,7 +20,8 @@ static void put_text(ash_bytes *xml, const char *text) {
     }
 }
 
-void ash__tree_put_attribute(ash_bytes *xml, const char *name, const char *value) {
+/* Writes ` name="value"`, or nothing when the value is NULL. */
+static void put_attribute(ash_bytes *xml, const char *name, const char *value) {
     if (value) {
         ash__put_format(xml, " %s=\"", name);
         put_text(xml, value);
@@ -35,9 +36,9 @@ static void put_port(ash_bytes *xml, const ash_tree_port *port) {
     static const char types[][12] = {"", "bool", "int", "double", "std::string", "entity", "point"};
 
     ash__put_format(xml, "      <%s", tags[port->direction]);
-    ash__tree_put_attribute(xml, "name", port->name);
-    ash__tree_put_attribute(xml, "type", port->type == ASH_TREE_ANY ? NULL : types[port->type]);
-    ash__tree_put_attribute(xml, "default", port->initial);
+    put_attribute(xml, "name", port->name);
+    put_attribute(xml, "type", port->type == ASH_TREE_ANY ? NULL : types[port->type]);
+    put_attribute(xml, "default", port->initial);
     ash__put_u8(xml, '>');
     put_text(xml, port->doc ? port->doc : "");
     ash__put_format(xml, "</%s>\n", tags[port->direction]);
@@ -52,7 +53,7 @@ static void put_type(ash_bytes *xml, const ash_tree_type *type) {
     }
     if (type->doc) {
         ash__put_format(xml, "      <MetadataFields><Metadata");
-        ash__tree_put_attribute(xml, "description", type->doc);
+        put_attribute(xml, "description", type->doc);
         ash__put_format(xml, "/></MetadataFields>\n");
     }
     ash__put_format(xml, "    </%s>\n", tag);
@@ -107,7 +108,7 @@ static const char *put_line(builder *out, const ash_tree_line *line) {
         if (!ash__tree_is_name(attribute->name) || !attribute->value) {
             return "an attribute needs a name and a value";
         }
-        ash__tree_put_attribute(&out->xml, attribute->name, attribute->value);
+        put_attribute(&out->xml, attribute->name, attribute->value);
     }
     ash__put_format(&out->xml, ">\n");
     return NULL;
@@ -125,8 +126,8 @@ static ash_status put_outline(builder *out, const ash_tree_outline *outline, con
                                 .attribute_count = first->attributes[0].name ? 1 : 0};
 
     ash__put_format(&out->xml, "<root BTCPP_format=\"4\"");
-    ash__tree_put_attribute(&out->xml, "main_tree_to_execute",
-                            bare ? NULL : ash__tree_attribute(&main, "ID"));
+    put_attribute(&out->xml, "main_tree_to_execute",
+                  bare ? NULL : ash__tree_attribute(&main, "ID"));
     ash__put_format(&out->xml, "%s", bare ? "><BehaviorTree>" : ">");
 
     for (uint32_t i = 0; i < outline->count; i++) {

@@ -7,7 +7,4 @@
 /* True for a name that can stand as a tag or an attribute. Accepts NULL. */
 bool ash__tree_is_name(const char *name);
 
-/* Writes ` name="value"`, or nothing when the value is NULL. */
-void ash__tree_put_attribute(ash_bytes *xml, const char *name, const char *value);
-
 #endif

@@ -100,7 +100,7 @@ ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body)
 
 /* ---- Selections ---- */
 
-void ash__select_block(const ash__body *body, uint32_t block, ash__selection *selection) {
+static void select_block(const ash__body *body, uint32_t block, ash__selection *selection) {
     const uint32_t part = body->plan->cells[block].part;
     const uint32_t first = body->plan->parts[part].first;
 
@@ -141,7 +141,7 @@ void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t co
 
     for (uint32_t word = lowest / 64; word <= highest / 64; word++) {
         for (; marks[word]; marks[word] &= marks[word] - 1) {
-            ash__select_block(body, 64 * word + ash__lowest_bit(marks[word]), selection);
+            select_block(body, 64 * word + ash__lowest_bit(marks[word]), selection);
         }
     }
 }
@@ -261,7 +261,7 @@ static ash_status switch_to(const ash__body *body, const uint64_t *words, bool a
         for (now[word] = 0; wrong; wrong &= wrong - 1) {
             const uint32_t block = 64 * word + ash__lowest_bit(wrong);
             if (block < block_count) {
-                ash__select_block(body, block, &selection);
+                select_block(body, block, &selection);
             }
         }
     }

@@ -164,9 +164,8 @@ uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan);
 void ash__scratch_release(ash__machines *self);
 
-/* Each of these adds blocks that come after those already selected. The second takes the living
- * among `count` blocks of one part, and the third takes any blocks, in any order. */
-void ash__select_block(const ash__body *body, uint32_t block, ash__selection *selection);
+/* Each of these adds blocks that come after those already selected. The first takes the living
+ * among `count` blocks of one part, and the second takes any blocks, in any order. */
 void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
                         ash__selection *selection);
 void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t count,
