@@ -73,7 +73,8 @@ typedef struct ash__prediction {
     } inputs[ASH__INPUT_TICKS];    /* By tick. */
     unsigned char *values;         /* One for each of those, then two images to work in. */
     uint64_t unheard;              /* The server has the inputs of every tick before this. */
-    uint64_t input_end;            /* No input is for this tick or later. */
+    uint64_t streamed;  /* Those before this that it may lack are in the reliable stream. */
+    uint64_t input_end; /* No input is for this tick or later. */
     uint64_t reported_ns;
     const ash_component *unlisted; /* An input type that was submitted in error. */
     bool owes_report;

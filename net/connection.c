@@ -85,6 +85,17 @@ static void append_number(ash_datagram *packet, uint64_t value, size_t size) {
     append(packet, &value, size);
 }
 
+/* With more packets in a round trip than there are records, those that have a segment come first,
+ * and the rest are only a sample to time the round trip by. */
+static void remember(ash__connection *connection, uint64_t sequence) {
+    struct ash__sent_packet *sent = &connection->sent[sequence % ASH__REMEMBERED_PACKETS];
+    const bool awaited = sent->sequence != 0 && ash__connection_awaits(connection, sent->sent_ns);
+
+    if (!awaited || (connection->packet_segment != 0 && sent->segment == 0)) {
+        *sent = (struct ash__sent_packet){sequence, connection->now_ns, connection->packet_segment};
+    }
+}
+
 static void emit(ash__connection *connection) {
     ash_datagram *packet = &connection->packet;
     const uint64_t sequence = ++connection->sequence;
@@ -106,8 +117,7 @@ static void emit(ash__connection *connection) {
     const ash_transport *transport = &connection->desc.transport;
     transport->send(transport->user, connection->now_ns, packet);
 
-    connection->sent[sequence % ASH__REMEMBERED_PACKETS] =
-        (struct ash__sent_packet){sequence, connection->now_ns, connection->packet_segment};
+    remember(connection, sequence);
     connection->traffic.bytes_sent += packet->size;
     connection->sent_ns = connection->now_ns;
     connection->owed_acknowledgements = 0;

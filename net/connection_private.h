@@ -174,6 +174,11 @@ void ash__connection_close(ash__connection *connection, const char *reason);
 /* Returns how long to wait for an answer before sending again. */
 uint64_t ash__connection_patience(const ash__connection *connection);
 
+/* True while an answer to something sent at that time may still be expected. */
+static inline bool ash__connection_awaits(const ash__connection *connection, uint64_t sent_ns) {
+    return connection->now_ns - sent_ns < 2 * ash__connection_patience(connection);
+}
+
 /* True when every reliable message has been acknowledged. */
 static inline bool ash__connection_drained(const ash__connection *connection) {
     return connection->outflow.delivered == ash__outflow_end(&connection->outflow);

@@ -73,7 +73,8 @@ static uint32_t needed_look(const ash__feed *feed, uint32_t slot) {
     if (!view->visible) {
         return view->known ? view->entered : 0;
     }
-    return ASH__MAX(record_at(feed, slot)->version, ASH__MAX(view->entered, view->poked));
+    return ASH__MAX(ASH__MAX(record_at(feed, slot)->version, view->entered),
+                    ASH__MAX(view->poked, view->linked));
 }
 
 static bool is_owed(const ash__feed *feed, uint32_t slot) {
@@ -92,7 +93,8 @@ static void list_if_owed(ash__feed *feed, uint32_t slot) {
     }
 }
 
-static void consider(ash__feed *feed, uint32_t slot) {
+/* Returns whether the slot has come into view. */
+static bool consider(ash__feed *feed, uint32_t slot) {
     const ash__record *record = record_at(feed, slot);
     ash__view *view = &feed->views.items[slot];
     const float weight = record->live ? weigh(feed, record->entity) : 0;
@@ -105,6 +107,34 @@ static void consider(ash__feed *feed, uint32_t slot) {
     /* What has gone is short, and going first lets the client reuse what it held. */
     view->weight = visible ? weight : MOST_WEIGHT;
     list_if_owed(feed, slot);
+    return visible && view->entered == feed->mirror->look;
+}
+
+/* A translator: an entity's own bits if this look shows it to the client, or 0. */
+static uint64_t if_shown(const void *user, uint64_t bits) {
+    const ash__feed *feed = user;
+    const uint32_t slot = ash__mirror_slot(feed->mirror, (ash_entity){bits});
+    const bool shown = slot < feed->views.count && feed->views.items[slot].visible &&
+                       record_at(feed, slot)->entity.bits == bits;
+    return shown ? bits : 0;
+}
+
+static uint64_t if_newly_shown(const void *user, uint64_t bits) {
+    const ash__feed *feed = user;
+    const uint32_t slot = ash__mirror_slot(feed->mirror, (ash_entity){bits});
+    return if_shown(feed, bits) && feed->views.items[slot].entered == feed->mirror->look ? bits : 0;
+}
+
+/* A reference to a hidden entity travels as null, so it is owed again once that entity shows. */
+static void owe_references(ash__feed *feed) {
+    for (uint32_t slot = 0; slot < feed->views.count; slot++) {
+        ash__view *view = &feed->views.items[slot];
+        if (view->visible && ash__record_names(&feed->mirror->schema, record_at(feed, slot),
+                                               (ash__translator){if_newly_shown, feed})) {
+            view->linked = feed->mirror->look;
+            list_if_owed(feed, slot);
+        }
+    }
 }
 
 static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
@@ -120,8 +150,12 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
     }
     feed->views.count = count;
 
+    bool any_entered = false;
     for (uint32_t i = 0; i < (everything ? count : mirror->changed.count); i++) {
-        consider(feed, everything ? i : mirror->changed.items[i]);
+        any_entered |= consider(feed, everything ? i : mirror->changed.items[i]);
+    }
+    if (feed->filtered && any_entered) {
+        owe_references(feed);
     }
     return ASH_OK;
 }
@@ -243,6 +277,14 @@ static bool is_barred(ash__feed *feed) {
     return feed->barrier_number != 0;
 }
 
+/* True if one more look could overwrite a flight whose acknowledgement may be on its way. */
+static bool is_out_of_flights(const ash__feed *feed) {
+    const ash__connection *connection = &feed->end->connection;
+    const ash__flight *last =
+        &feed->flights[(feed->messages + ASH__UPDATE_MESSAGES) % ASH__FLIGHTS];
+    return last->number != 0 && ash__connection_awaits(connection, last->sent_ns);
+}
+
 ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
     const ash__connection *connection = &feed->end->connection;
 
@@ -268,8 +310,10 @@ typedef struct burst {
 static void begin_message(burst *sending) {
     ash__feed *feed = sending->feed;
     const uint64_t number = ++feed->messages;
-    feed->flights[number % ASH__FLIGHTS] =
-        (ash__flight){number, feed->mirror->look, 0, feed->flight_slot_count};
+    feed->flights[number % ASH__FLIGHTS] = (ash__flight){.number = number,
+                                                         .sent_ns = feed->end->connection.now_ns,
+                                                         .look = feed->mirror->look,
+                                                         .first = feed->flight_slot_count};
 
     ash_bit_writer writer = {.bytes = &feed->message};
     ash_put_bits(&writer, ASH__UPDATE, 8);
@@ -323,7 +367,14 @@ static void put_record(ash__feed *feed, uint32_t slot, uint32_t since) {
         ash_put_number(&writer, record->entity.bits >> 32, 1);
         ash__put_flag(&writer, predicted);
     }
-    ash__record_put(&writer, &feed->mirror->schema, record, since, predicted);
+
+    const ash__need need = {
+        .since = since,
+        .exact = predicted,
+        .references = feed->views.items[slot].linked > since,
+        .entities = {feed->filtered ? if_shown : NULL, feed},
+    };
+    ash__record_put(&writer, &feed->mirror->schema, record, &need);
 }
 
 /* Adds the slot's record, unless it must wait for an asset. */
@@ -363,10 +414,12 @@ static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_e
 }
 
 /* A correction needs every predicted entity as of one tick, so they share a message, come first,
- * and go whatever the budget says. */
-static ash_status send_predicted(burst *sending, ash_error *err) {
+ * and go whatever the budget says. They are charged `most_charged` at most, or they could starve
+ * all the rest. */
+static ash_status send_predicted(burst *sending, uint32_t most_charged, ash_error *err) {
     ash__feed *feed = sending->feed;
     const ash__mirror *mirror = feed->mirror;
+    const int64_t least_credit = feed->credit - most_charged;
 
     for (uint32_t i = 0; i < mirror->predicted.count; i++) {
         const uint32_t slot = mirror->predicted.items[i];
@@ -379,6 +432,7 @@ static ash_status send_predicted(burst *sending, ash_error *err) {
         }
     }
 
+    feed->credit = ASH__MAX(feed->credit, least_credit);
     feed->wants_check = false;
     return ASH_OK;
 }
@@ -407,7 +461,7 @@ ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err)
 
     feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * (int64_t)allowance) + allowance;
     feed->credit = ASH__MIN(feed->credit, MOST_SAVED * (int64_t)allowance);
-    if (is_barred(feed)) {
+    if (is_barred(feed) || is_out_of_flights(feed)) {
         return ASH_OK;
     }
     if (feed->views.items[0].acknowledged == 0) {
@@ -416,7 +470,7 @@ ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err)
 
     burst sending = {.feed = feed};
     if (find_due(feed) || feed->wants_check) {
-        ASH__TRY(send_predicted(&sending, err));
+        ASH__TRY(send_predicted(&sending, allowance / 2, err));
     }
     ASH__TRY(send_due(&sending, err));
     feed->caught_up |= feed->due.count == 0 && ash__gifts_have_arrived(feed);

@@ -7,6 +7,9 @@
 
 enum { IMAGES = ASH__INPUT_TICKS + 2, HEARD = ASH__INPUT_TICKS, USED = ASH__INPUT_TICKS + 1 };
 
+/* How long a late input waits for a free tick, or for one of its type to make it pointless. */
+enum { MOST_TICKS_WAITED = 8 };
+
 static const ash__schema *schema_of(const ash__peer *peer) {
     return &peer->server->mirror.schema;
 }
@@ -47,7 +50,7 @@ static void keep(ash__peer *peer, uint64_t tick, const ash_component *type) {
     }
 
     const uint64_t place = inbox->end++ % ASH__INPUT_TICKS;
-    inbox->inputs[place] = (struct ash__waiting_input){tick, type};
+    inbox->inputs[place] = (struct ash__waiting_input){tick, now, type};
     memcpy(image_at(peer, place), image, type->size);
     peer->seat.inputs_late += tick < now;
 }
@@ -77,29 +80,43 @@ void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
     }
 }
 
-/* Returns the place of the input to run, or UINT64_MAX. The tick's own comes first, and makes late
- * ones of its type pointless. With none, a late one has its turn, so that an order is not lost. */
+static struct ash__waiting_input *waiting_at(ash__inbox *inbox, uint64_t number) {
+    return &inbox->inputs[number % ASH__INPUT_TICKS];
+}
+
+/* Returns the number of the tick's own input, or UINT64_MAX. It makes late ones of its type
+ * pointless. */
+static uint64_t find_own(ash__inbox *inbox, uint64_t tick) {
+    uint64_t own = inbox->first;
+    while (own < inbox->end && waiting_at(inbox, own)->tick < tick) {
+        own++;
+    }
+    if (own == inbox->end || waiting_at(inbox, own)->tick != tick ||
+        !waiting_at(inbox, own)->type) {
+        return UINT64_MAX;
+    }
+
+    for (uint64_t late = inbox->first; late < own; late++) {
+        if (waiting_at(inbox, late)->type == waiting_at(inbox, own)->type) {
+            waiting_at(inbox, late)->type = NULL;
+        }
+    }
+    return own;
+}
+
+/* Returns the number of the input to run, or UINT64_MAX. The oldest late one has its turn when the
+ * tick has none of its own or it has waited long enough, so that an order is not lost. */
 static uint64_t choose(ash__inbox *inbox, uint64_t tick) {
-    while (inbox->first < inbox->end && !inbox->inputs[inbox->first % ASH__INPUT_TICKS].type) {
+    const uint64_t own = find_own(inbox, tick);
+    while (inbox->first < inbox->end && !waiting_at(inbox, inbox->first)->type) {
         inbox->first++;
     }
 
-    uint64_t late_end = inbox->first;
-    while (late_end < inbox->end && inbox->inputs[late_end % ASH__INPUT_TICKS].tick < tick) {
-        late_end++;
+    const struct ash__waiting_input *oldest = waiting_at(inbox, inbox->first);
+    if (inbox->first == inbox->end || oldest->tick >= tick) {
+        return own;
     }
-
-    const struct ash__waiting_input *own = &inbox->inputs[late_end % ASH__INPUT_TICKS];
-    if (late_end == inbox->end || own->tick != tick || !own->type) {
-        return late_end > inbox->first ? inbox->first % ASH__INPUT_TICKS : UINT64_MAX;
-    }
-
-    for (uint64_t late = inbox->first; late < late_end; late++) {
-        if (inbox->inputs[late % ASH__INPUT_TICKS].type == own->type) {
-            inbox->inputs[late % ASH__INPUT_TICKS].type = NULL;
-        }
-    }
-    return late_end % ASH__INPUT_TICKS;
+    return own == UINT64_MAX || oldest->heard_tick + MOST_TICKS_WAITED <= tick ? inbox->first : own;
 }
 
 static bool is_allowed(const ash__peer *peer, const ash_input *input) {
@@ -124,11 +141,12 @@ static void end_texts(const ash_component *type, unsigned char *value) {
 
 ash_status ash__inbox_submit(ash__peer *peer) {
     ash_world *world = peer->server->world;
-    const uint64_t place = choose(&peer->inbox, ash_tick(world));
-    if (place == UINT64_MAX) {
+    const uint64_t chosen = choose(&peer->inbox, ash_tick(world));
+    if (chosen == UINT64_MAX) {
         return ASH_OK;
     }
 
+    const uint64_t place = chosen % ASH__INPUT_TICKS;
     const ash_component *type = peer->inbox.inputs[place].type;
     unsigned char *value = image_at(peer, USED);
     peer->inbox.inputs[place].type = NULL;

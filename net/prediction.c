@@ -189,6 +189,7 @@ ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     if (jumps && target < tick) {
         memset(prediction->inputs, 0, sizeof prediction->inputs);
         prediction->input_end = 0;
+        prediction->streamed = 0;
     }
 
     const uint64_t before = fingerprint(client);
@@ -237,14 +238,13 @@ static void put_input(ash_client *client, ash_bit_writer *writer, uint64_t tick,
     memcpy(last_image, image, type->size);
 }
 
-/* The oldest go first, as the server takes none that is older than one it has. */
-static void put_inputs(ash_client *client, ash_bit_writer *writer) {
-    const ash__prediction *prediction = &client->prediction;
-    const uint64_t end = prediction->input_end;
+/* Writes inputs from `tick` on, and returns the tick of the first that did not fit, if any. */
+static uint64_t put_inputs(ash_client *client, ash_bit_writer *writer, uint64_t tick) {
+    const uint64_t end = client->prediction.input_end;
     const ash_component *last = NULL;
     uint64_t next = 0;
 
-    for (uint64_t tick = ASH__MAX(prediction->unheard, end - ASH__MIN(end, ASH__INPUT_TICKS));
+    for (tick = ASH__MAX(tick, end - ASH__MIN(end, ASH__INPUT_TICKS));
          tick < end && writer->bytes->size < REPORT_SIZE; tick++) {
         if (input_type(client, tick)) {
             ash__put_flag(writer, true);
@@ -255,11 +255,44 @@ static void put_inputs(ash_client *client, ash_bit_writer *writer) {
         }
     }
     ash__put_flag(writer, false);
+    return tick;
+}
+
+/* Drafts a report with the inputs from `tick` on, and returns whether they all fit. */
+static bool draft_report(ash_client *client, uint64_t tick) {
+    const ash__window *applied = &client->replica.applied;
+    ash_bit_writer writer = ash__end_begin(&client->end, ASH__REPORT);
+
+    if (ash__put_flag(&writer, applied->newest > 0)) {
+        /* What is missing, which is mostly nothing. Numbers before the first are not. */
+        const uint64_t possible = UINT64_MAX >> (64 - ASH__MIN(applied->newest, 64));
+        ash_put_bits(&writer, applied->newest, 16);
+        ash_put_number(&writer, ~applied->seen & possible, 0);
+    }
+    ash__put_flag(&writer, client->prediction.moved);
+    return put_inputs(client, &writer, tick) >= client->prediction.input_end;
+}
+
+/* The server takes no input that is older than one it has, so a report repeats all that it may
+ * lack or none. When they are too many to repeat, the reliable stream keeps them in order. */
+static ash_status stream_inputs(ash_client *client, ash_error *err) {
+    ash__prediction *prediction = &client->prediction;
+    prediction->streamed = ASH__MAX(prediction->streamed, prediction->unheard);
+
+    while (prediction->streamed < prediction->input_end) {
+        ash_bit_writer writer = ash__end_begin(&client->end, ASH__REPORT);
+        ash_put_bits(&writer, 0, 2); /* No acknowledgements, and not moved. */
+        prediction->streamed = put_inputs(client, &writer, prediction->streamed);
+        ASH__TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
+    }
+    return ASH_OK;
 }
 
 ash_status ash__prediction_report(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
-    const ash__window *applied = &client->replica.applied;
+    if (ash__connection_drained(&client->end.connection)) {
+        prediction->unheard = ASH__MAX(prediction->unheard, prediction->streamed);
+    }
 
     const double waited =
         (double)(client->now_ns - prediction->reported_ns) * client->clock.ticks_a_nanosecond;
@@ -268,15 +301,10 @@ ash_status ash__prediction_report(ash_client *client, ash_error *err) {
         return ASH_OK;
     }
 
-    ash_bit_writer writer = ash__end_begin(&client->end, ASH__REPORT);
-    if (ash__put_flag(&writer, applied->newest > 0)) {
-        /* What is missing, which is mostly nothing. Numbers before the first are not. */
-        const uint64_t possible = UINT64_MAX >> (64 - ASH__MIN(applied->newest, 64));
-        ash_put_bits(&writer, applied->newest, 16);
-        ash_put_number(&writer, ~applied->seen & possible, 0);
+    if (!draft_report(client, prediction->unheard)) {
+        ASH__TRY(stream_inputs(client, err));
+        (void)draft_report(client, prediction->input_end);
     }
-    ash__put_flag(&writer, prediction->moved);
-    put_inputs(client, &writer);
 
     prediction->reported_ns = client->now_ns;
     prediction->owes_report = prediction->moved = client->replica.owes_acks = false;

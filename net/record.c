@@ -178,42 +178,101 @@ ash_status ash__part_capture(const ash__schema *schema, ash__record *record, uin
     return ASH_OK;
 }
 
+/* ---- References ---- */
+
+static bool image_names(const ash_component *type, const unsigned char *image,
+                        ash__translator entities) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+
+        for (size_t at = 0; field->type == ASH_ENTITY && at < field->size;
+             at += sizeof(ash_entity)) {
+            ash_entity entity;
+            memcpy(&entity, image + field->offset + at, sizeof entity);
+            if (entity.bits && entities.translate(entities.user, entity.bits)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool ash__record_names(const ash__schema *schema, const ash__record *record,
+                       ash__translator entities) {
+    for (uint32_t i = 0; i < record->parts.count; i++) {
+        const ash__part *part = &record->parts.items[i];
+        const ash__kind *kind = &schema->kinds.items[part->kind];
+
+        for (uint32_t element = 0; kind->names_entities && element < part->count; element++) {
+            if (image_names(kind->component, image_of(kind->component, part, element), entities)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* ---- Writing ---- */
 
-static bool element_is_newer(const ash_component *type, const ash__part *part, uint32_t element,
-                             uint32_t since) {
-    const uint32_t *versions = versions_of(type, part, element);
+static bool field_is_needed(const ash_component *type, const ash__part *part, uint32_t element,
+                            uint32_t field, const ash__need *need) {
+    return versions_of(type, part, element)[field] > need->since ||
+           (need->references && type->fields[field].type == ASH_ENTITY);
+}
+
+static bool element_is_needed(const ash_component *type, const ash__part *part, uint32_t element,
+                              const ash__need *need) {
     for (uint32_t i = 0; i < type->field_count; i++) {
-        if (versions[i] > since) {
+        if (field_is_needed(type, part, element, i, need)) {
             return true;
         }
     }
     return false;
 }
 
-static void put_element(ash_bit_writer *writer, const ash_component *type, const ash__part *part,
-                        uint32_t element, uint32_t since, bool exact) {
+static bool part_is_needed(const ash__schema *schema, const ash__part *part,
+                           const ash__need *need) {
+    if (need->since == 0) {
+        return part->present;
+    }
+    return part->version > need->since ||
+           (need->references && part->present && schema->kinds.items[part->kind].names_entities);
+}
+
+static void put_element(ash_bit_writer *writer, const ash__schema *schema, const ash__part *part,
+                        uint32_t element, const ash__need *need) {
+    const ash_component *type = type_of(schema, part);
+    if (type->size == 0) {
+        return;
+    }
+
+    const unsigned char *image = image_of(type, part, element);
+    if (need->entities.translate && schema->kinds.items[part->kind].names_entities) {
+        ash__image_unpack(type, image, need->entities, schema->scratch);
+        image = schema->scratch;
+    }
+
     for (uint32_t i = 0; i < type->field_count; i++) {
-        if (ash__put_flag(writer, versions_of(type, part, element)[i] > since)) {
-            ash__field_put(writer, &type->fields[i], exact, image_of(type, part, element));
+        if (ash__put_flag(writer, field_is_needed(type, part, element, i, need))) {
+            ash__field_put(writer, &type->fields[i], need->exact, image);
         }
     }
 }
 
-static void put_part(ash_bit_writer *writer, const ash__kind *kind, const ash__part *part,
-                     uint32_t since, bool exact) {
-    if (!kind->is_buffer) {
-        put_element(writer, kind->component, part, 0, since, exact);
+static void put_part(ash_bit_writer *writer, const ash__schema *schema, const ash__part *part,
+                     const ash__need *need) {
+    if (!schema->kinds.items[part->kind].is_buffer) {
+        put_element(writer, schema, part, 0, need);
         return;
     }
 
     ash_put_number(writer, part->count, 3);
     uint32_t next = 0;
     for (uint32_t element = 0; element < part->count; element++) {
-        if (element_is_newer(kind->component, part, element, since)) {
+        if (element_is_needed(type_of(schema, part), part, element, need)) {
             ash__put_flag(writer, true);
             ash_put_number(writer, element - next, 0);
-            put_element(writer, kind->component, part, element, since, exact);
+            put_element(writer, schema, part, element, need);
             next = element + 1;
         }
     }
@@ -221,13 +280,13 @@ static void put_part(ash_bit_writer *writer, const ash__kind *kind, const ash__p
 }
 
 void ash__record_put(ash_bit_writer *writer, const ash__schema *schema, const ash__record *record,
-                     uint32_t since, bool exact) {
+                     const ash__need *need) {
     ash__put_flag(writer, record->inactive);
 
     uint32_t next = 0;
     for (uint32_t i = 0; i < record->parts.count; i++) {
         const ash__part *part = &record->parts.items[i];
-        if (since == 0 ? !part->present : part->version <= since) {
+        if (!part_is_needed(schema, part, need)) {
             continue;
         }
 
@@ -235,13 +294,14 @@ void ash__record_put(ash_bit_writer *writer, const ash__schema *schema, const as
         ash_put_number(writer, part->kind - next, 0);
         next = part->kind + 1;
         if (ash__put_flag(writer, part->present)) {
-            put_part(writer, &schema->kinds.items[part->kind], part, since, exact);
+            put_part(writer, schema, part, need);
         }
     }
     ash__put_flag(writer, false);
 
-    if (ash__put_flag(writer, since == 0 ? record->rows.count > 0 : record->rows.version > since)) {
-        ash__rows_put(writer, &record->rows, since);
+    const ash__rows *rows = &record->rows;
+    if (ash__put_flag(writer, need->since == 0 ? rows->count > 0 : rows->version > need->since)) {
+        ash__rows_put(writer, rows, need->since);
     }
 }
 

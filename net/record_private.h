@@ -64,9 +64,20 @@ void ash__record_release(const ash__schema *schema, ash__record *record);
 ash_status ash__part_capture(const ash__schema *schema, ash__record *record, uint32_t kind,
                              uint32_t look, ash_error *err);
 
-/* Writes what is newer than the look `since`; 0 means everything. */
+/* True if the record has a reference that `entities` does not turn to 0. */
+bool ash__record_names(const ash__schema *schema, const ash__record *record,
+                       ash__translator entities);
+
+/* What one client needs of a record. */
+typedef struct ash__need {
+    uint32_t since;  /* What is newer than this look; 0 means everything. */
+    bool references; /* Every entity field too. */
+    bool exact;
+    ash__translator entities;
+} ash__need;
+
 void ash__record_put(ash_bit_writer *writer, const ash__schema *schema, const ash__record *record,
-                     uint32_t since, bool exact);
+                     const ash__need *need);
 
 /* Reads that into the record, and gives `look` as the version of each part and rows that came. */
 ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema, ash__record *record,

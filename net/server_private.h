@@ -71,6 +71,7 @@ enum { ASH__FLIGHTS = 1024, ASH__FLIGHT_SLOTS = 1 << 15 };
 typedef struct ash__view {
     uint32_t entered; /* From when it has been this entity, and visible or not. */
     uint32_t poked;   /* When the client last needed it, changed or not, to check a prediction. */
+    uint32_t linked;  /* When an entity that it names last came into view. */
     uint32_t sent;
     uint32_t acknowledged;
     uint64_t sent_ns;
@@ -84,6 +85,7 @@ typedef struct ash__view {
 /* An update message that may yet be acknowledged. */
 typedef struct ash__flight {
     uint64_t number; /* 0 once it has been. */
+    uint64_t sent_ns;
     uint32_t look;
     uint32_t count;
     uint64_t first; /* In the feed's `flight_slots`. */
@@ -155,6 +157,7 @@ void ash__gifts_release(ash__feed *feed);
 typedef struct ash__inbox {
     struct ash__waiting_input {
         uint64_t tick;
+        uint64_t heard_tick;
         const ash_component *type; /* NULL once it has been used. */
     } inputs[ASH__INPUT_TICKS];
     unsigned char *images; /* One for each of those, then two to work in. */

@@ -151,6 +151,40 @@ static void a_bad_message_from_the_server_closes_the_client_with_its_cause(void 
 
 /* ---- Bad packets, and no acknowledgements ---- */
 
+static void drift(ash_iter *it) {
+    Place *place = ash_write(it, Place);
+    ASH_EACH(it, row) {
+        place[row].x += 1;
+    }
+}
+
+static void install_drift(ash_world *world) {
+    const ash_system_desc system = {"drift", drift, .query.terms = {ASH_WRITE(Place)}};
+    assert_ok(ash_system_add(world, &system, NULL));
+}
+
+static void thousands_of_updates_in_a_round_trip_drop_nobody(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){
+        .link = {.delay_ns = 400 * MILLISECOND},
+        .server = {.speed = 200, .timeout_ns = 2500 * MILLISECOND},
+        .install = install_drift,
+    });
+    const guest *who = lan_add(net);
+    ash_spawn_with(net->world, ASH_DEFAULT(Place));
+    lan_run(net, 30);
+
+    /* An asset needs the reliable stream. */
+    const ash_asset_desc skin = {.kind = &skin_kind, .data = "red", .size = 3};
+    ash_spawn_with(net->world, ASH_VALUE(Skin, {ash_asset_load(net->world, &skin, NULL)}));
+    lan_run(net, 300);
+
+    assert_string_equal(net->left_reason, "");
+    assert_int_equal(count_with(who->world, ASH_ID(Skin)), 1);
+    lan_finish(net);
+    lan_destroy(net);
+}
+
 static void damaged_copies_of_a_clients_packets_disturb_nobody(void **state) {
     (void)state;
     echo_log log = {0};
@@ -324,6 +358,7 @@ int main(void) {
         cmocka_unit_test(an_adapters_messages_go_both_ways_up_to_their_limits),
         cmocka_unit_test(a_bad_message_drops_its_client_and_the_others_play_on),
         cmocka_unit_test(a_bad_message_from_the_server_closes_the_client_with_its_cause),
+        cmocka_unit_test(thousands_of_updates_in_a_round_trip_drop_nobody),
         cmocka_unit_test(damaged_copies_of_a_clients_packets_disturb_nobody),
         cmocka_unit_test(
             a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped),

@@ -16,10 +16,17 @@ typedef struct Order {
 ASH_COMPONENT(Order, 0, ASH_FIELD(Order, number), ASH_FIELD(Order, target),
               ASH_FIELD(Order, words));
 
+/* A few of these fill a datagram. */
+typedef struct Pose {
+    uint8_t joints[200];
+} Pose;
+ASH_COMPONENT(Pose, 0, ASH_FIELD(Pose, joints));
+
 /* What the server's world has been given. */
 typedef struct Tally {
     uint32_t pushes;
     uint32_t orders;
+    uint32_t poses;
     uint32_t most_in_a_tick;
     Order last;
 } Tally;
@@ -59,6 +66,9 @@ static void count_inputs(ash_iter *it) {
         tally->orders++;
         tally->last = *(const Order *)input->value;
     }
+    ASH_EACH_INPUT(it->world, Pose, input) {
+        tally->poses++;
+    }
 
     const uint32_t count = tally->pushes + tally->orders - before;
     tally->most_in_a_tick = count > tally->most_in_a_tick ? count : tally->most_in_a_tick;
@@ -88,7 +98,7 @@ static bool allow(const ash_channel *channel, const ash_input *input) {
 
 static lan *begin(ash_link_desc link) {
     const ash_protocol protocol = {
-        .inputs = {ASH_ID(Push), ASH_ID(Order)},
+        .inputs = {ASH_ID(Push), ASH_ID(Order), ASH_ID(Pose)},
         .adapters = {{.name = "pilots", .predictor = pilot_of, .allow = allow}},
     };
     return lan_create(&(lan_desc){.link = link, .protocol = protocol, .install = install});
@@ -216,6 +226,22 @@ static void an_entity_can_pass_from_one_predictor_to_another(void **state) {
     lan_destroy(net);
 }
 
+static void predicted_entities_that_fill_the_budget_starve_no_other(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc){0});
+    for (int i = 0; i < 200; i++) {
+        spawn_pilot(net, 1);
+    }
+    guest *who = lan_add(net);
+    who->play = wander;
+    lan_run(net, 60);
+
+    const ash_entity other = ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
+    lan_run(net, 12);
+    assert_true(ash_alive(who->world, lan_copy(who, other)));
+    lan_destroy(net);
+}
+
 static void a_stall_at_either_end_is_recovered_from(void **state) {
     (void)state;
     lan *net = begin((ash_link_desc){0});
@@ -298,6 +324,69 @@ static void a_late_order_still_runs_with_its_entity_mapped_and_its_text_ended(vo
     assert_int_equal(lan_seat(who)->inputs_late, 1);
     assert_same(tally_of(net)->last.target, target);
     assert_string_equal(tally_of(net)->last.words, "hal");
+    lan_destroy(net);
+}
+
+static void a_late_order_soon_runs_though_every_tick_has_its_own_input(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc){0});
+    guest *who = lan_add(net);
+
+    who->tap.mute = true;
+    assert_ok(ash_client_submit(who->client, Order, {.number = 9}));
+    lan_run(net, 1);
+    who->play = go_east;
+    lan_run(net, 30);
+    who->tap.mute = false;
+    lan_run(net, 15);
+    assert_int_equal(tally_of(net)->orders, 1);
+
+    const uint32_t pushes = tally_of(net)->pushes;
+    lan_run(net, 600);
+    assert_int_equal(tally_of(net)->pushes - pushes, 600);
+    assert_int_equal(tally_of(net)->most_in_a_tick, 1);
+    lan_destroy(net);
+}
+
+static void strike_a_pose(guest *who) {
+    assert_ok(ash_client_submit(who->client, Pose, {{(uint8_t)ash_tick(who->world)}}));
+}
+
+static void inputs_too_large_to_repeat_still_come_on_time_and_then_fall_silent(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc){.delay_ns = 100 * MILLISECOND});
+    guest *who = lan_add(net);
+    lan_run(net, 120);
+    const uint64_t start = ash_tick(who->world);
+
+    who->play = strike_a_pose;
+    lan_run(net, 300);
+    const uint64_t sent = ash_tick(who->world) - start;
+    who->play = NULL;
+    lan_run(net, 60);
+    assert_int_equal(tally_of(net)->poses, sent);
+    assert_int_equal(lan_seat(who)->inputs_late, 0);
+
+    const uint64_t payload = who->info->traffic.payload_sent;
+    lan_run(net, 60);
+    assert_int_equal(who->info->traffic.payload_sent, payload);
+    lan_destroy(net);
+}
+
+static void an_order_among_large_inputs_is_not_lost_on_a_bad_link(void **state) {
+    (void)state;
+    lan *net = begin((ash_link_desc)BAD_LINK);
+    guest *who = lan_add(net);
+
+    for (uint32_t round = 1; round <= 20; round++) {
+        who->play = NULL;
+        lan_run(net, 2);
+        assert_ok(ash_client_submit(who->client, Order, {.number = round}));
+        assert_ok(ash_client_step(who->client, NULL));
+        who->play = strike_a_pose;
+        lan_run(net, 120);
+        assert_int_equal(tally_of(net)->orders, round);
+    }
     lan_destroy(net);
 }
 
@@ -419,10 +508,14 @@ int main(void) {
         cmocka_unit_test(a_shove_on_the_server_corrects_once_and_keeps_the_inputs_since),
         cmocka_unit_test(a_player_that_the_server_holds_still_is_corrected_too),
         cmocka_unit_test(an_entity_can_pass_from_one_predictor_to_another),
+        cmocka_unit_test(predicted_entities_that_fill_the_budget_starve_no_other),
         cmocka_unit_test(a_stall_at_either_end_is_recovered_from),
         cmocka_unit_test(a_client_that_never_catches_up_still_acknowledges),
         cmocka_unit_test(each_input_runs_once_despite_loss),
         cmocka_unit_test(a_late_order_still_runs_with_its_entity_mapped_and_its_text_ended),
+        cmocka_unit_test(a_late_order_soon_runs_though_every_tick_has_its_own_input),
+        cmocka_unit_test(inputs_too_large_to_repeat_still_come_on_time_and_then_fall_silent),
+        cmocka_unit_test(an_order_among_large_inputs_is_not_lost_on_a_bad_link),
         cmocka_unit_test(a_client_has_one_input_a_tick_of_the_listed_types),
         cmocka_unit_test(inputs_that_are_not_finite_or_not_allowed_are_dropped),
         cmocka_unit_test(a_client_that_runs_fast_gains_no_inputs),

@@ -328,6 +328,34 @@ static void a_hidden_entity_is_never_sent_and_references_follow_it_in_and_out(vo
     lan_destroy(net);
 }
 
+static void a_reference_to_a_hidden_entity_travels_as_null_until_it_shows(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {west}});
+    const ash_entity carts[] = {ash_spawn_with(net->world, ASH_DEFAULT(Cargo)),
+                                ash_spawn_with(net->world, ASH_DEFAULT(Cargo))};
+
+    /* So that the spy's handle takes more bits than null. */
+    assert_ok(ash_spawn_many(net->world, &(ash_spawn_desc){.count = 2000}, NULL));
+    const ash_entity spy = ash_spawn_with(net->world, ASH_VALUE(Place, {5, 0}));
+    const guest *who = lan_add(net);
+
+    uint64_t costs[2];
+    for (size_t i = 0; i < COUNT_OF(carts); i++) {
+        const Cargo cargo = {.from = i == 0 ? ASH_NO_ENTITY : spy};
+        for (int load = 0; load < 16; load++) {
+            assert_ok(ash_buffer_push(net->world, carts[i], Cargo, cargo));
+        }
+        costs[i] = cost_of_settling(who);
+    }
+    assert_int_equal(costs[0], costs[1]);
+
+    ash_edit(net->world, spy, Place)->x = -5;
+    lan_settle(net);
+    const Cargo *cargo = ash_buffer_get(who->world, lan_copy(who, carts[1]), Cargo, NULL);
+    assert_true(ash_alive(who->world, cargo[15].from));
+    lan_destroy(net);
+}
+
 static void withheld_and_parked_entities_stay_on_the_server(void **state) {
     (void)state;
     lan *net = lan_create(
@@ -635,6 +663,7 @@ int main(void) {
         cmocka_unit_test(an_asset_travels_once_and_before_what_names_it),
         cmocka_unit_test(a_client_that_has_an_asset_gets_none_of_its_bytes),
         cmocka_unit_test(a_hidden_entity_is_never_sent_and_references_follow_it_in_and_out),
+        cmocka_unit_test(a_reference_to_a_hidden_entity_travels_as_null_until_it_shows),
         cmocka_unit_test(withheld_and_parked_entities_stay_on_the_server),
         cmocka_unit_test(under_the_budget_weight_comes_first_and_nothing_starves),
         cmocka_unit_test(an_idle_world_sends_only_keep_alives),
