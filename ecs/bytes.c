@@ -1,6 +1,7 @@
 /* bytes.c: writing, reading and hashing runs of bytes. */
 #include "support.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -133,8 +134,8 @@ void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size) {
 }
 
 void ash__put_json_number(ash_bytes *bytes, double value, bool single) {
-    if (!isfinite(value)) {
-        ash__put_format(bytes, "\"%s\"", isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+    if (!(fabs(value) <= DBL_MAX)) { /* MinGW's isfinite warns of a double. */
+        ash__put_format(bytes, "\"%s\"", value > 0 ? "inf" : value < 0 ? "-inf" : "nan");
         return;
     }
 

@@ -56,6 +56,13 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
     const uint64_t first = ASH__MAX(a->tick, b->tick);
     const uint64_t last = ASH__MIN(a->end_tick, b->end_tick);
 
+    if (files[0].game != files[1].game) {
+        *found = (ash_difference){.tick = first, .component = "(game)"};
+        (void)snprintf(found->first, sizeof found->first, "%s", files[0].game->name);
+        (void)snprintf(found->second, sizeof found->second, "%s", files[1].game->name);
+        return ASH_DESYNC;
+    }
+
     if (first > last) {
         const bool a_is_earlier = a->end_tick < b->tick;
         ASH__TRY(go_to(&files[0], a_is_earlier ? a->end_tick : a->tick, err));
@@ -74,6 +81,10 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
     if (a->is_recording && b->is_recording && a->end_tick != b->end_tick) {
         found->tick = last + 1;
         return differ_in(found, "(last tick)", a->end_tick, b->end_tick);
+    }
+    if (a->tick != b->tick || a->end_tick != b->end_tick) {
+        cli_note("ashlar: only the ticks that both hold were compared: %" PRIu64 " to %" PRIu64,
+                 first, last);
     }
     return ASH_OK;
 }

@@ -1,4 +1,4 @@
-/* playback.c: opening a save or a recording. */
+/* playback.c: opening a save or a recording, and writing a save or a dump. */
 #include "tools/playback.h"
 
 #include "sim/base/file.h"
@@ -11,22 +11,26 @@ static void note_skip(void *user, const char *message) {
     cli_note("ashlar: %s", message);
 }
 
-ash_status playback_open(playback *file, const char *path, ash_error *err) {
+ash_status playback_read(playback *file, const char *path, ash_error *err) {
     *file = (playback){.game = NULL};
     ASH__TRY(ash_file_read(path, 0, &file->bytes, err));
 
-    const ash_load_desc source = {
+    file->source = (ash_load_desc){
         .data = file->bytes.data, .size = file->bytes.size, .name = path, .on_skip = note_skip};
-    file->game = game_of_file(&source, &file->info, err);
-    if (file->game) {
-        file->world = game_create_world(file->game,
-                                        &(ash_world_desc){.tick_rate = file->info.tick_rate}, err);
-    }
+    file->game = game_of_file(&file->source, &file->info, err);
+    return file->game ? ASH_OK : err->status;
+}
+
+ash_status playback_open(playback *file, const char *path, ash_error *err) {
+    ASH__TRY(playback_read(file, path, err));
+
+    const ash_world_desc desc = {.tick_rate = file->info.tick_rate};
+    file->world = game_create_world(file->game, &desc, err);
     if (!file->world) {
         return err->status;
     }
     if (!file->info.is_recording) {
-        return ash_load(file->world, &source, err);
+        return ash_load(file->world, &file->source, err);
     }
 
     if (file->info.is_cut) {
@@ -39,7 +43,7 @@ ash_status playback_open(playback *file, const char *path, ash_error *err) {
                  path, file->info.direct_changes);
     }
 
-    file->replay = ash_replay_create(file->world, &source, err);
+    file->replay = ash_replay_create(file->world, &file->source, err);
     return file->replay ? ASH_OK : err->status;
 }
 
@@ -47,4 +51,25 @@ void playback_close(playback *file) {
     ash_replay_destroy(file->replay);
     ash_world_destroy(file->world);
     ash_bytes_release(&file->bytes);
+}
+
+/* Takes the bytes, and `status`, which says whether they are complete. */
+static ash_status write_out(ash_status status, ash_bytes *bytes, const char *path, ash_error *err) {
+    if (status == ASH_OK) {
+        status = ash_file_replace(path, bytes->data, bytes->size, err);
+    }
+
+    ash_bytes_release(bytes);
+    return status;
+}
+
+ash_status playback_save(const game *chosen, ash_world *world, const char *path, ash_error *err) {
+    ash_bytes bytes = {0};
+    const ash_save_desc desc = {.sink = ash_bytes_sink(&bytes), .label = chosen->name};
+    return write_out(ash_save(world, &desc, err), &bytes, path, err);
+}
+
+ash_status playback_dump(ash_world *world, const char *path, ash_error *err) {
+    ash_bytes bytes = {0};
+    return write_out(ash_dump_json(world, ash_bytes_sink(&bytes), err), &bytes, path, err);
 }

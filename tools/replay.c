@@ -21,6 +21,14 @@ static ash_status play(playback *file, const replay_flags *flags, uint64_t *veri
             "%s: this is a save, not a recording: continue it with `ashlar run --load`",
             flags->path);
     }
+    if (flags->last_tick < file->info.tick) {
+        return ash__fail(err, ASH_INVALID,
+                         "%s: it starts at tick %" PRIu64 ", which is past --ticks %" PRIu64,
+                         flags->path, file->info.tick, flags->last_tick);
+    }
+    if (flags->dump) {
+        ASH__TRY(ash_file_check_writable(flags->dump, err));
+    }
     if (flags->first_tick > 0) {
         ASH__TRY(ash_replay_seek(file->replay, flags->first_tick, err));
     }
@@ -30,17 +38,6 @@ static ash_status play(playback *file, const replay_flags *flags, uint64_t *veri
         ASH__TRY(ash_replay_step(file->replay, err));
     }
     return ASH_OK;
-}
-
-static ash_status dump(ash_world *world, const char *path, ash_error *err) {
-    ash_bytes bytes = {0};
-    ash_status status = ash_dump_json(world, ash_bytes_sink(&bytes), err);
-    if (status == ASH_OK) {
-        status = ash_file_replace(path, bytes.data, bytes.size, err);
-    }
-
-    ash_bytes_release(&bytes);
-    return status;
 }
 
 static int report(const playback *file, uint64_t verified, bool as_json) {
@@ -78,7 +75,7 @@ int replay_command(int argc, char **argv) {
     if (flags.first_tick > flags.last_tick) {
         return cli_usage("replay", "--from is past --ticks");
     }
-    if (flags.dump && strcmp(flags.dump, flags.path) == 0) {
+    if (flags.dump && cli_same_path(flags.dump, flags.path)) {
         return cli_usage("replay", "--dump would overwrite the recording");
     }
 
@@ -87,7 +84,7 @@ int replay_command(int argc, char **argv) {
     uint64_t verified = 0;
     const bool played = playback_open(&file, flags.path, &err) == ASH_OK &&
                         play(&file, &flags, &verified, &err) == ASH_OK &&
-                        (!flags.dump || dump(file.world, flags.dump, &err) == ASH_OK);
+                        (!flags.dump || playback_dump(file.world, flags.dump, &err) == ASH_OK);
 
     status = played ? report(&file, verified, flags.json) : cli_fail(&err);
     playback_close(&file);

@@ -1,5 +1,6 @@
 /* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
 #include "sim/base/threads.h"
+#include "tools/playback.h"
 #include "tools/recording.h"
 #include "tools/summary.h"
 #include "tools/trace.h"
@@ -82,7 +83,7 @@ static const char *clashing_path(const run_flags *flags) {
     for (size_t output = 0; output <= SAVE; output++) {
         for (size_t other = output + 1; paths[output] && other < ASH__COUNT_OF(paths); other++) {
             const bool allowed = output == SAVE && other == LOAD;
-            if (!allowed && paths[other] && strcmp(paths[output], paths[other]) == 0) {
+            if (!allowed && paths[other] && cli_same_path(paths[output], paths[other])) {
                 return paths[output];
             }
         }
@@ -108,19 +109,11 @@ static ash_status create_world(run *self, uint32_t tick_rate) {
     return self->world ? ASH_OK : self->err.status;
 }
 
-static void note_skip(void *user, const char *message) {
-    (void)user;
-    cli_note("ashlar: %s", message);
-}
+static ash_status continue_from(run *self, const playback *file) {
+    const ash_load_desc *save = &file->source;
+    const game *saved = file->game;
 
-static ash_status continue_from(run *self, const ash_load_desc *save) {
-    ash_save_info info;
-    const game *saved = game_of_file(save, &info, &self->err);
-    if (!saved) {
-        return self->err.status;
-    }
-
-    if (info.is_recording) {
+    if (file->info.is_recording) {
         return ash__fail(&self->err, ASH_INVALID,
                          "%s: this is a recording, not a save: play it with `ashlar replay`",
                          save->name);
@@ -129,11 +122,11 @@ static ash_status continue_from(run *self, const ash_load_desc *save) {
         return ash__fail(&self->err, ASH_INVALID, "%s: this is a save of %s, not of %s", save->name,
                          saved->name, self->game->name);
     }
-    if (info.tick > self->flags.last_tick) {
+    if (file->info.tick > self->flags.last_tick) {
         return ash__fail(&self->err, ASH_INVALID,
                          "%s: saved at tick %" PRIu64 ", which is past --ticks %" PRIu64
                          "; --ticks counts from the start of the match",
-                         save->name, info.tick, self->flags.last_tick);
+                         save->name, file->info.tick, self->flags.last_tick);
     }
     if (self->flags.sets_up) {
         cli_note("ashlar: the save has its own seed, machines, players and scale, so the flags "
@@ -141,28 +134,31 @@ static ash_status continue_from(run *self, const ash_load_desc *save) {
     }
 
     self->game = saved;
-    ASH__TRY(create_world(self, info.tick_rate));
+    ASH__TRY(create_world(self, file->info.tick_rate));
     return ash_load(self->world, save, &self->err);
 }
 
 static ash_status load_match(run *self) {
-    const char *path = self->flags.load;
-    ash_bytes bytes = {0};
-
-    ash_status status = ash_file_read(path, 0, &bytes, &self->err);
+    playback file;
+    ash_status status = playback_read(&file, self->flags.load, &self->err);
     if (status == ASH_OK) {
-        const ash_load_desc save = {
-            .data = bytes.data, .size = bytes.size, .name = path, .on_skip = note_skip};
-        status = continue_from(self, &save);
+        status = continue_from(self, &file);
     }
 
-    ash_bytes_release(&bytes);
+    playback_close(&file);
     return status;
 }
 
 /* Output files are opened only after the input has proved good, since opening one empties it. */
 static ash_status set_up(run *self) {
     const run_flags *flags = &self->flags;
+
+    if (flags->save) {
+        ASH__TRY(ash_file_check_writable(flags->save, &self->err));
+    }
+    if (flags->dump) {
+        ASH__TRY(ash_file_check_writable(flags->dump, &self->err));
+    }
 
     if (flags->load) {
         ASH__TRY(load_match(self));
@@ -236,20 +232,6 @@ static ash_status play(run *self) {
 
 /* ---- Finishing ---- */
 
-static ash_status write_world(run *self, const char *path, bool as_json, ash_error *err) {
-    ash_bytes bytes = {0};
-    const ash_save_desc desc = {.sink = ash_bytes_sink(&bytes), .label = self->game->name};
-
-    ash_status status =
-        as_json ? ash_dump_json(self->world, desc.sink, err) : ash_save(self->world, &desc, err);
-    if (status == ASH_OK) {
-        status = ash_file_replace(path, bytes.data, bytes.size, err);
-    }
-
-    ash_bytes_release(&bytes);
-    return status;
-}
-
 /* Every output is tried, whatever became of the others. Returns whether all were written. */
 static bool finish_outputs(run *self, bool played) {
     const run_flags *flags = &self->flags;
@@ -259,10 +241,10 @@ static bool finish_outputs(run *self, bool played) {
     statuses[0] = recording_stop(self->world, self->recording, played, &errors[0]);
     statuses[1] = trace_stop(&self->trace, self->world, &errors[1]);
     if (played && flags->save) {
-        statuses[2] = write_world(self, flags->save, false, &errors[2]);
+        statuses[2] = playback_save(self->game, self->world, flags->save, &errors[2]);
     }
     if (played && flags->dump) {
-        statuses[3] = write_world(self, flags->dump, true, &errors[3]);
+        statuses[3] = playback_dump(self->world, flags->dump, &errors[3]);
     }
 
     bool written = true;

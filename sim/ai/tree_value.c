@@ -84,8 +84,8 @@ static bool from_text(const char *text, ash_tree_value *to) {
 /* As C++'s to_string: an integer bare, and any other number with six decimals. */
 static bool write_number(const ash_tree_value *from, char *storage) {
     const double number = from->number;
-    if (!isfinite(number)) {
-        const char *word = isnan(number) ? "nan" : number > 0 ? "inf" : "-inf";
+    if (!(fabs(number) <= DBL_MAX)) { /* MinGW's isfinite warns of a double. */
+        const char *word = number > 0 ? "inf" : number < 0 ? "-inf" : "nan";
         memcpy(storage, word, strlen(word) + 1);
         return true;
     }

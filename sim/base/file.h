@@ -33,6 +33,10 @@ ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_e
  * cannot be replaced, is written to. */
 ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err);
 
+/* Fails as ash_file_replace would for a bad path, but changes nothing: call it before the long job
+ * whose result goes there. */
+ash_status ash_file_check_writable(const char *path, ash_error *err);
+
 /* A file that is written as things happen, such as a recording or a journal. */
 typedef struct ash_file ash_file;
 

@@ -115,6 +115,11 @@ static void copy_permissions(const char *path, int descriptor) {
     (void)descriptor;
 }
 
+static bool is_pipe(const char *path) {
+    (void)path;
+    return false;
+}
+
 #else
 
 static void follow_links(const char *path, char target[PATH_SPACE]) {
@@ -127,6 +132,11 @@ static void copy_permissions(const char *path, int descriptor) {
     if (stat(path, &old) == 0) {
         fchmod(descriptor, old.st_mode & 0777);
     }
+}
+
+static bool is_pipe(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISFIFO(about.st_mode);
 }
 
 #endif
@@ -292,6 +302,38 @@ ash_status ash_file_replace(const char *path, const void *data, size_t size, ash
         code = replace_regular(path, data, size);
     }
     return code ? refuse(err, path, "write", code) : ASH_OK;
+}
+
+ash_status ash_file_check_writable(const char *path, ash_error *err) {
+    ASH__TRY(check_path(path, err));
+    if (is_pipe(path)) {
+        return ASH_OK; /* To open and close it would tell its reader that nothing comes. */
+    }
+
+    const int existing = open_path(path, O_WRONLY);
+    if (existing < 0 && errno != ENOENT) {
+        return refuse(err, path, "write", errno);
+    }
+    if (existing >= 0) {
+        struct stat about;
+        const bool is_device = fstat(existing, &about) == 0 && !S_ISREG(about.st_mode);
+        close(existing);
+        if (is_device) {
+            return ASH_OK;
+        }
+    }
+
+    char target[PATH_SPACE];
+    char temporary[PATH_SPACE];
+    follow_links(path, target);
+    const int descriptor = open_beside(target, temporary);
+    if (descriptor < 0) {
+        return refuse(err, path, "write", errno);
+    }
+
+    close(descriptor);
+    remove_path(temporary);
+    return ASH_OK;
 }
 
 /* ---- Appending ---- */

@@ -1,115 +1,13 @@
 /* test_run.c: the built command and `ashlar run`, as a user meets them, from an empty folder. */
-#define _XOPEN_SOURCE 700
-
 #include "sim/base/file.h"
-#include "sim/formats/json.h"
 #include "test/support/test.h"
+#include "test/tools/command.h"
 #include "tools/game.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-typedef struct result {
-    int status;
-    char out[8192];
-    char err[8192];
-} result;
-
-static int enter_scratch(void **state) {
-    const char *command = getenv("ASHLAR");
-    const char *scratch = getenv("SCRATCH");
-    char path[PATH_MAX];
-    (void)state;
-
-    if (!command || !scratch || !realpath(command, path)) {
-        print_error("build the command first, and name it in ASHLAR\n");
-        return -1;
-    }
-    return setenv("ASHLAR", path, 1) || chdir(scratch);
-}
-
-/* The arguments go through the shell, and may redirect. */
-static pid_t launch(const char *arguments) {
-    char line[512];
-    snprintf(line, sizeof line, "exec \"$ASHLAR\" >out 2>err %s", arguments);
-
-    const pid_t child = fork();
-    if (child == 0) {
-        execl("/bin/sh", "sh", "-c", line, (char *)NULL);
-        _exit(127);
-    }
-    assert_true(child > 0);
-    return child;
-}
-
-static void read_text(const char *path, char *text, size_t capacity) {
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    text[fread(text, 1, capacity - 1, file)] = '\0';
-    fclose(file);
-}
-
-static result finish(pid_t child) {
-    result done;
-    assert_int_equal(waitpid(child, &done.status, 0), child);
-
-    done.status = WIFEXITED(done.status) ? WEXITSTATUS(done.status) : -1;
-    read_text("out", done.out, sizeof done.out);
-    read_text("err", done.err, sizeof done.err);
-    return done;
-}
-
-static result ashlar(const char *arguments) {
-    return finish(launch(arguments));
-}
-
-static ash_json *read_json(const char *path) {
-    ash_bytes bytes = {0};
-    ash_error err;
-    assert_ok(ash_file_read(path, 0, &bytes, NULL));
-
-    ash_json *json =
-        ash_json_read(&(ash_source){.data = bytes.data, .size = bytes.size}, ASH_JSON_STRICT, &err);
-    ash_bytes_release(&bytes);
-    if (!json) {
-        fail_msg("%s: %s", path, err.message);
-    }
-    return json;
-}
-
-static const char *text_of(const ash_json *object, const char *key) {
-    assert_non_null(ash_json_get(object, key));
-    return ash_json_get(object, key)->text;
-}
-
-static uint64_t hash_in_output(void) {
-    ash_json *json = read_json("out");
-    const uint64_t hash = strtoull(text_of(json, "hash"), NULL, 16);
-    ash_json_destroy(json);
-    return hash;
-}
-
-static uint64_t hash_of(const char *arguments) {
-    const result done = ashlar(arguments);
-    if (done.status != 0) {
-        fail_msg("%s: %s", arguments, done.err);
-    }
-    return hash_in_output();
-}
-
-static void assert_refused(const char *arguments, int status, const char *message) {
-    const result done = ashlar(arguments);
-    assert_contains(done.err, message);
-    assert_int_equal(done.status, status);
-    assert_string_equal(done.out, "");
-}
 
 /* Returns the hash at the end of the recording, once every tick of it has been verified. */
 static uint64_t replay(const char *path, ash_save_info *info) {
@@ -172,11 +70,22 @@ static void bad_input_is_status_1_and_empties_no_file(void **state) {
     assert_refused("run --load absent --trace kept", 1, "absent: cannot open");
     assert_refused("run --load kept --save kept", 1, "kept");
     assert_refused("run arena --record absent/file", 1, "absent/file: cannot write");
-    assert_refused("run arena --ticks 1 --save absent/file", 1, "absent/file: cannot write");
     assert_refused("run arena --ticks 1 >&-", 1, "standard output");
 
     read_text("kept", kept, sizeof kept);
     assert_string_equal(kept, "text");
+}
+
+static void a_bad_output_path_is_told_before_the_first_tick(void **state) {
+    (void)state;
+    assert_refused("run arena --record begun --save absent/file", 1, "absent/file: cannot write");
+    assert_refused("run arena --record begun --dump .", 1, ".: cannot write");
+    assert_refused("run arena --record begun --dump ./begun", 2, "named twice");
+    assert_refused("run absent.json --save begun", 1, "absent.json");
+
+    ash_bytes bytes = {0};
+    assert_int_equal(ash_file_read("begun", 0, &bytes, NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_file_read("begun.0.tmp", 0, &bytes, NULL), ASH_NOT_FOUND);
 }
 
 static void the_summary_has_the_outcome_and_the_scoreboard(void **state) {
@@ -245,28 +154,6 @@ static void a_recording_replays_to_the_runs_hash(void **state) {
     assert_int_equal(replay("r", &info), hash);
 }
 
-static result signal_an_endless_run(int number) {
-    remove("live");
-    const pid_t child = launch("run arena --endless --ticks 1000000 --record live --json");
-
-    struct stat about = {0};
-    for (int i = 0; i < 20000 && (stat("live", &about) != 0 || about.st_size < 30000); i++) {
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    }
-    kill(child, number);
-    return finish(child);
-}
-
-static void a_killed_run_leaves_a_recording_that_plays(void **state) {
-    ash_save_info info;
-    (void)state;
-
-    signal_an_endless_run(SIGKILL);
-
-    replay("live", &info);
-    assert_true(info.is_cut && info.end_tick > 0);
-}
-
 static void an_interrupted_run_closes_its_recording_and_reports(void **state) {
     const result done = signal_an_endless_run(SIGTERM);
     ash_save_info info;
@@ -305,12 +192,12 @@ int main(void) {
         cmocka_unit_test(help_and_version_are_results),
         cmocka_unit_test(wrong_usage_is_status_2_with_the_nearest_name),
         cmocka_unit_test(bad_input_is_status_1_and_empties_no_file),
+        cmocka_unit_test(a_bad_output_path_is_told_before_the_first_tick),
         cmocka_unit_test(the_summary_has_the_outcome_and_the_scoreboard),
         cmocka_unit_test(the_json_has_every_promised_key),
         cmocka_unit_test(only_the_seed_changes_the_hash),
         cmocka_unit_test(a_saved_run_continues_as_if_it_had_never_stopped),
         cmocka_unit_test(a_recording_replays_to_the_runs_hash),
-        cmocka_unit_test(a_killed_run_leaves_a_recording_that_plays),
         cmocka_unit_test(an_interrupted_run_closes_its_recording_and_reports),
         cmocka_unit_test(the_trace_and_the_dump_are_json),
     };

@@ -193,8 +193,29 @@ static void the_reader_for_loaders_reads_the_disk(void **state) {
     ash_bytes_release(&bytes);
 }
 
+static void a_path_is_checked_without_changing_what_is_there(void **state) {
+    const char *const path = "checked";
+    ash_bytes bytes = {0};
+    (void)state;
+
+    assert_ok(ash_file_check_writable(path, NULL));
+    assert_int_equal(ash_file_read(path, 0, &bytes, NULL), ASH_NOT_FOUND);
+
+    assert_ok(ash_file_replace(path, "kept", 4, NULL));
+    assert_ok(ash_file_check_writable(path, NULL));
+    assert_ok(ash_file_read(path, 0, &bytes, NULL));
+    assert_int_equal(bytes.size, 4);
+
+    assert_ok(ash_file_check_writable("/dev/null", NULL));
+    assert_int_equal(ash_file_check_writable(".", NULL), ASH_IO);
+    assert_int_equal(ash_file_check_writable("absent/file", NULL), ASH_NOT_FOUND);
+    assert_int_equal(remove(path), 0);
+    ash_bytes_release(&bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_path_is_checked_without_changing_what_is_there),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(a_failed_read_names_the_path_and_keeps_the_bytes),
         cmocka_unit_test(a_pipe_is_written_through_and_read_up_to_the_limit),
