@@ -6,7 +6,6 @@
 #include "sim/formats/text.h"
 #include "sim/formats/tiled.h"
 #include "sim/formats/vox.h"
-#include "sim/machines/machines.h"
 #include "sim/rules/forge.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
@@ -14,6 +13,7 @@
 #include "tools/cli.h"
 #include "tools/game.h"
 #include "tools/games/siege/siege.h"
+#include "tools/islands.h"
 #include "tools/sniff.h"
 
 #include <inttypes.h>
@@ -88,39 +88,22 @@ static void print_error(void *user, const ash_error *error) {
 
 /* ---- Each kind of file ---- */
 
-/* The islands are those that a machine built from the file would have. */
-static bool count_islands(check *self, uint32_t *islands) {
-    const ash_blueprint_file desc = {.source = self->source};
-    const ash_blueprint *blueprint = NULL;
-
-    ash_world *world = ash_world_create(NULL, &self->err);
-    if (world && ash_machines_install(world, NULL, &self->err) == ASH_OK) {
-        blueprint = ash_blueprint_get(world, ash_blueprint_load(world, &desc, &self->err));
-    }
-
-    const bool counted = blueprint != NULL;
-    *islands = counted ? blueprint->island_count : 0;
-    ash_world_destroy(world);
-    return counted;
-}
-
 static bool check_vox(check *self) {
     ash_vox *vox = ash_vox_read(&self->source, &self->err);
     if (!vox) {
         return false;
     }
 
-    const uint32_t blocks = vox->block_count;
     say_count(self, "version", vox->version);
     say_count(self, "models", vox->model_count);
     say_count(self, "voxels", vox->voxel_count);
-    say_count(self, "blocks", blocks);
+    say_count(self, "blocks", vox->block_count);
     say_size(self, vox->size);
-    ash_vox_destroy(vox);
 
     uint32_t islands = 0;
-    const bool counted = blocks == 0 || count_islands(self, &islands);
+    const bool counted = islands_count(vox, &islands, &self->err) == ASH_OK;
     say_count(self, "islands", islands);
+    ash_vox_destroy(vox);
     return counted;
 }
 
@@ -180,8 +163,25 @@ static uint64_t count_tiles(const ash_tiled_layer *layer) {
     return tiles;
 }
 
+static void say_missing_files(check *self, const ash_tiled *map) {
+    const char *names[32];
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < map->object_count && count < ASH__COUNT_OF(names); i++) {
+        const char *name = map->objects[i].missing_file;
+        for (uint32_t k = 0; name && k < count; k++) {
+            name = strcmp(names[k], name) == 0 ? NULL : name;
+        }
+        if (name) {
+            names[count++] = name;
+        }
+    }
+    say_names(self, "missing_files", names, count);
+}
+
 static bool check_tiled(check *self) {
-    ash_tiled *map = ash_tiled_read(&self->source, &self->err);
+    const ash_files files = siege_files();
+    ash_tiled *map = ash_tiled_read(&self->source, &files, &self->err);
     if (!map) {
         return false;
     }
@@ -197,6 +197,7 @@ static bool check_tiled(check *self) {
     say_count(self, "tile_layers", map->tile_layer_count);
     say_count(self, "objects", map->object_count);
     say_count(self, "tiles", tiles);
+    say_missing_files(self, map);
     ash_tiled_destroy(map);
     return true;
 }
@@ -437,7 +438,7 @@ int check_command(int argc, char **argv) {
 
     check self = {.printed_errors = 0};
     ash_bytes bytes = {0};
-    if (ash_file_read(path, 0, &bytes, &self.err) == ASH_OK) {
+    if (ash_file_read(path, sniff_size_limit(path), &bytes, &self.err) == ASH_OK) {
         self.source = (ash_source){.data = bytes.data, .size = bytes.size, .name = path};
         status = check_file(&self, as_json);
     } else {

@@ -104,6 +104,17 @@ static sniff_kind sniff_text(const ash_source *source) {
     return kind;
 }
 
+size_t sniff_size_limit(const char *path) {
+    static const char *const texts[] = {".json", ".xml", ".map", ".scen", ".tmj", ".tmx"};
+
+    for (size_t i = 0; i < ASH__COUNT_OF(texts); i++) {
+        if (has_extension(&(ash_source){.name = path}, texts[i])) {
+            return ASH_MAX_TEXT_SIZE;
+        }
+    }
+    return 0;
+}
+
 sniff_kind sniff(const ash_source *source) {
     static const struct {
         const char *extension;

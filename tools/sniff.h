@@ -23,4 +23,8 @@ typedef enum sniff_kind {
 /* Goes by a magic number, then by the extension of the source's name, then by the text. */
 sniff_kind sniff(const ash_source *source);
 
+/* The most that ash_file_read should take of the file, so that an oversized one is refused unread.
+ */
+size_t sniff_size_limit(const char *path);
+
 #endif

@@ -1,66 +1,9 @@
 /* tiled.c: reads a Tiled map from its JSON tree, which the map keeps for its strings. */
-#include "sim/formats/tiled.h"
-
-#include "sim/formats/formats_private.h"
+#include "sim/formats/tiled_private.h"
 
 #include <inttypes.h>
 
 enum { LARGEST_COORDINATE = 1 << 30, BEST_DEFLATE_RATIO = 1032 };
-
-typedef struct tile_class {
-    uint32_t gid;
-    uint32_t order;
-    const char *name;
-} tile_class;
-
-/* Until link_lists, a layer's chunks and an object's properties are known by their counts alone. */
-typedef struct reader {
-    ash_tiled map; /* First, so that the map's address is the reader's. */
-    ash_allocator allocator;
-    ash_json *root;
-    ash_report report;
-    uint32_t cells;
-
-    ASH__LIST(ash_tiled_layer) layers;
-    ASH__LIST(ash_tiled_chunk) chunks;
-    ASH__LIST(ash_tiled_object) objects;
-    ASH__LIST(ash_tiled_property) properties;
-    ASH__LIST(uint32_t) first_gids;
-    ASH__LIST(tile_class) tile_classes;
-} reader;
-
-/* What a layer takes from the groups around it. */
-typedef struct surroundings {
-    double x;
-    double y;
-    bool visible;
-} surroundings;
-
-/* Reports running out of memory, unless `obtained`. */
-static bool has_memory(reader *in, bool obtained) {
-    if (!obtained) {
-        ash_error error;
-        (void)ash__no_memory(&error);
-        ash_report_error(&in->report, (ash_place){0, 0}, &error);
-    }
-    return obtained;
-}
-
-static bool is_going_well(const reader *in) {
-    return in->report.count == 0;
-}
-
-static const char *text_of(reader *in, const ash_json *object, const char *key) {
-    const ash_json *item = ash_json_get(object, key);
-    const bool is_given = item && item->type != ASH_JSON_NULL;
-    return is_given && ash_json_expect(&in->report, item, ASH_JSON_STRING) ? item->text : "";
-}
-
-static double number_of(reader *in, const ash_json *object, const char *key) {
-    double value = 0;
-    (void)ash_json_double(&in->report, ash_json_get(object, key), &value);
-    return value;
-}
 
 static uint32_t size_of(reader *in, const ash_json *object, const char *key) {
     uint32_t value = 0;
@@ -74,18 +17,6 @@ static int32_t coordinate_of(reader *in, const ash_json *object, const char *key
     (void)ash_json_int64(&in->report, ash_json_get(object, key), -LARGEST_COORDINATE,
                          LARGEST_COORDINATE, &value);
     return (int32_t)value;
-}
-
-static bool is_visible(reader *in, const ash_json *object) {
-    bool visible = true;
-    (void)ash_json_bool(&in->report, ash_json_get(object, "visible"), &visible);
-    return visible;
-}
-
-/* Tiled 1.9 wrote "class" where every other version writes "type". */
-static const char *class_of(reader *in, const ash_json *object) {
-    const char *name = text_of(in, object, "class");
-    return name[0] ? name : text_of(in, object, "type");
 }
 
 /* ---- Tiles ---- */
@@ -155,13 +86,6 @@ static uint32_t *add_chunk(reader *in, ash_tiled_chunk chunk, const ash_json *da
         in->chunks.items[in->chunks.count++] = chunk;
     }
     return tiles;
-}
-
-/* Some exporters write a flipped tile as a negative number. */
-static uint32_t tile_of(reader *in, const ash_json *value) {
-    int64_t tile = 0;
-    (void)ash_json_int64(&in->report, value, INT32_MIN, UINT32_MAX, &tile);
-    return (uint32_t)tile;
 }
 
 static void read_listed_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
@@ -257,135 +181,7 @@ static void read_tile_layer(reader *in, const ash_json *from, surroundings aroun
     (void)has_memory(in, ash__list_push(&in->allocator, &in->layers, layer));
 }
 
-/* ---- Properties ---- */
-
-static ash_tiled_property listed_property(reader *in, const ash_json *item) {
-    ash_tiled_property property = {.value = ash_json_get(item, "value")};
-    (void)ash_json_expect(&in->report, item, ASH_JSON_OBJECT);
-
-    const ash_json *name = ash_json_required(&in->report, item, "name", ASH_JSON_STRING);
-    if (name && property.value) {
-        property.name = name->text;
-        property.place = name->place;
-        property.type = text_of(in, item, "type");
-    } else {
-        ash_report_at(&in->report, item->place, "this property has no value");
-    }
-    return property;
-}
-
-/* Before Tiled 1.2, the values are one object and their types another, in the same order. */
-static ash_tiled_property keyed_property(const ash_json *item, const ash_json *types,
-                                         uint32_t index) {
-    const ash_json *type = types && index < types->count ? &types->items[index] : NULL;
-    const bool has_type = type && strcmp(type->key, item->key) == 0;
-    return (ash_tiled_property){item->key, has_type ? type->text : "", item, item->key_place};
-}
-
-/* Returns how many it added. */
-static uint32_t read_properties(reader *in, const ash_json *owner) {
-    const uint32_t first = in->properties.count;
-    const ash_json *list = ash_json_get(owner, "properties");
-    const ash_json *types = ash_json_optional(&in->report, owner, "propertytypes", ASH_JSON_OBJECT);
-
-    for (uint32_t i = 0; list && i < list->count && is_going_well(in); i++) {
-        const ash_json *item = &list->items[i];
-        const ash_tiled_property property =
-            item->key ? keyed_property(item, types, i) : listed_property(in, item);
-        (void)has_memory(in, ash__list_push(&in->allocator, &in->properties, property));
-    }
-    return in->properties.count - first;
-}
-
-/* ---- Tilesets ---- */
-
-static int compare_gids(const void *first, const void *second) {
-    const uint32_t a = *(const uint32_t *)first;
-    const uint32_t b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
-
-static int compare_tile_classes(const void *first, const void *second) {
-    const tile_class *a = first;
-    const tile_class *b = second;
-    return a->gid != b->gid ? compare_gids(&a->gid, &b->gid) : compare_gids(&a->order, &b->order);
-}
-
-static void read_tileset(reader *in, const ash_json *tileset) {
-    uint32_t first_gid = 1;
-    (void)ash_json_uint32(&in->report, ash_json_get(tileset, "firstgid"), 0, ASH_TILED_GID,
-                          &first_gid);
-    (void)has_memory(in, ash__list_push(&in->allocator, &in->first_gids, first_gid));
-
-    /* Before Tiled 1.2, a tile's id is its key. */
-    const ash_json *tiles = ash_json_get(tileset, "tiles");
-    for (uint32_t i = 0; tiles && i < tiles->count && is_going_well(in); i++) {
-        const ash_json *tile = &tiles->items[i];
-        const ash_json *id = ash_json_get(tile, "id");
-        const char *digits = tile->key ? tile->key : id ? id->text : "";
-        const char *name = class_of(in, tile);
-
-        bool negative;
-        uint64_t index;
-        if (name[0] && ash__text_whole(digits, strlen(digits), &negative, &index) && !negative &&
-            index <= ASH_TILED_GID) {
-            const tile_class found = {first_gid + (uint32_t)index, in->tile_classes.count, name};
-            (void)has_memory(in, ash__list_push(&in->allocator, &in->tile_classes, found));
-        }
-    }
-}
-
-static void read_tilesets(reader *in) {
-    const ash_json *tilesets = ash_json_optional(&in->report, in->root, "tilesets", ASH_JSON_ARRAY);
-    for (uint32_t i = 0; tilesets && i < tilesets->count && is_going_well(in); i++) {
-        read_tileset(in, &tilesets->items[i]);
-    }
-
-    ash__sort(in->first_gids.items, in->first_gids.count, sizeof(uint32_t), compare_gids);
-    ash__sort(in->tile_classes.items, in->tile_classes.count, sizeof(tile_class),
-              compare_tile_classes);
-}
-
-static const char *class_of_tile(const reader *in, uint32_t gid) {
-    uint32_t low = 0;
-    for (uint32_t high = in->tile_classes.count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (in->tile_classes.items[middle].gid < gid) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-
-    const bool found = low < in->tile_classes.count && in->tile_classes.items[low].gid == gid;
-    return found ? in->tile_classes.items[low].name : "";
-}
-
-/* ---- Objects and layers ---- */
-
-static void read_object(reader *in, const ash_json *from, const char *layer, surroundings around) {
-    if (!ash_json_expect(&in->report, from, ASH_JSON_OBJECT)) {
-        return;
-    }
-
-    ash_tiled_object object = {.layer_name = layer, .json = from};
-    (void)ash_json_uint32(&in->report, ash_json_get(from, "id"), 0, UINT32_MAX, &object.id);
-    object.name = text_of(in, from, "name");
-    object.class_name = class_of(in, from);
-    object.tile = tile_of(in, ash_json_get(from, "gid"));
-    if (!object.class_name[0] && object.tile != 0) {
-        object.class_name = class_of_tile(in, object.tile & ASH_TILED_GID);
-    }
-
-    object.x = around.x + number_of(in, from, "x");
-    object.y = around.y + number_of(in, from, "y");
-    object.width = number_of(in, from, "width");
-    object.height = number_of(in, from, "height");
-    object.rotation = number_of(in, from, "rotation");
-    object.visible = is_visible(in, from) && around.visible;
-    object.property_count = read_properties(in, from);
-    (void)has_memory(in, ash__list_push(&in->allocator, &in->objects, object));
-}
+/* ---- Layers ---- */
 
 static void read_layers(reader *in, const ash_json *layers, surroundings around);
 
@@ -400,7 +196,7 @@ static void read_layer(reader *in, const ash_json *from, surroundings around) {
                           &type);
     around.x += number_of(in, from, "offsetx");
     around.y += number_of(in, from, "offsety");
-    around.visible = is_visible(in, from) && around.visible;
+    around.visible = is_visible(in, from, true) && around.visible;
 
     if (type == TILES) {
         read_tile_layer(in, from, around);
@@ -410,7 +206,7 @@ static void read_layer(reader *in, const ash_json *from, surroundings around) {
         const char *name = text_of(in, from, "name");
         const ash_json *objects = ash_json_optional(report, from, "objects", ASH_JSON_ARRAY);
         for (uint32_t i = 0; objects && i < objects->count && is_going_well(in); i++) {
-            read_object(in, &objects->items[i], name, around);
+            ash__tiled_read_object(in, &objects->items[i], name, around);
         }
     }
 }
@@ -460,14 +256,14 @@ static void read_map(reader *in) {
     /* One version of the editor wrote this as a number. */
     const ash_json *infinite = ash_json_get(root, "infinite");
     map->infinite = infinite && (infinite->text[0] == 't' || infinite->text[0] == '1');
-    map->property_count = read_properties(in, root);
+    map->property_count = ash__tiled_read_properties(in, root, NULL, &in->properties).count;
 
-    read_tilesets(in);
+    ash__tiled_read_tilesets(in);
     read_layers(in, layers, (surroundings){0, 0, true});
     link_lists(in);
 }
 
-ash_tiled *ash_tiled_read(const ash_source *source, ash_error *err) {
+ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err) {
     reader *in = ash__result_obtain(&source->allocator, sizeof *in);
     if (!in) {
         (void)ash__no_memory(err);
@@ -475,6 +271,7 @@ ash_tiled *ash_tiled_read(const ash_source *source, ash_error *err) {
     }
 
     in->allocator = source->allocator;
+    in->files = files;
     in->report.file = source->name;
     in->root = ash_json_read(source, ASH_JSON_TYPED, err);
     if (in->root) {
@@ -503,7 +300,7 @@ void ash_tiled_destroy(ash_tiled *map) {
     ash__list_release(&in->allocator, &in->objects);
     ash__list_release(&in->allocator, &in->properties);
     ash__list_release(&in->allocator, &in->first_gids);
-    ash__list_release(&in->allocator, &in->tile_classes);
+    ash__tiled_release_parts(in);
     ash_json_destroy(in->root);
     ash__result_release(in);
 }

@@ -1,13 +1,13 @@
 /* tiled.h: maps from the Tiled editor, in its JSON format (.tmj or .json), old and new.
  *
- *     ash_tiled *map = ash_tiled_read(&source, &err);
+ *     ash_tiled *map = ash_tiled_read(&source, &files, &err);
  *     for (uint32_t i = 0; map && i < map->object_count; i++) {
  *         place(map->objects[i].class_name, map->objects[i].x, map->objects[i].y);
  *     }
  *     ash_tiled_destroy(map);
  *
- * Groups are flattened, and hidden layers kept. It opens no other file: no image, no external
- * tileset and no object template. All that a map points to lives until it is destroyed.
+ * Groups are flattened, and hidden layers kept. An object comes with what it inherits from its
+ * template and its tile. All that a map points to lives until it is destroyed.
  */
 #ifndef ASH_TILED_H
 #define ASH_TILED_H
@@ -18,7 +18,12 @@
 extern "C" {
 #endif
 
-enum { ASH_MAX_TILED_CELLS = 1 << 26 }; /* Over all tile layers. */
+enum {
+    ASH_MAX_TILED_CELLS = 1 << 26,      /* Over all tile layers. */
+    ASH_MAX_TILED_PROPERTIES = 1 << 21, /* Counting one again for each object that inherits it. */
+    ASH_MAX_TILED_FILES = 4096,         /* Tilesets and templates that a map names. */
+    ASH_MAX_TILED_FILE_BYTES = 1 << 24  /* Of those that are opened, together. */
+};
 
 /* A tile is the low 28 bits of a word, its global id or 0 for none, and these four flags. */
 #define ASH_TILED_GID UINT32_C(0x0fffffff)
@@ -31,7 +36,8 @@ typedef struct ash_tiled_property {
     const char *name;
     const char *type; /* Such as "int", "file" or "object". Empty where the file gives none. */
     const ash_json *value;
-    ash_place place; /* Of the name. */
+    ash_place place;  /* Of the name. */
+    const char *file; /* That place is in this tileset or template, or if NULL in the map. */
 } ash_tiled_property;
 
 /* A rectangle of tiles, row by row. A finite layer is one chunk. */
@@ -52,7 +58,7 @@ typedef struct ash_tiled_layer {
 
 typedef struct ash_tiled_object {
     const char *name;       /* These three are never NULL. */
-    const char *class_name; /* Its "class" or "type", or else that of its tile. */
+    const char *class_name; /* Its "class" or "type", or else its template's, or its tile's. */
     const char *layer_name;
     uint32_t id;
     uint32_t tile; /* With flags, as in a layer. */
@@ -65,9 +71,13 @@ typedef struct ash_tiled_object {
     double height;
     double rotation; /* Degrees clockwise, about (x, y). */
 
+    /* Its tile's, its template's, then its own. Of two with one name, the later holds. */
     const ash_tiled_property *properties;
     uint32_t property_count;
     bool visible;
+
+    /* Its template or tileset, as written, if that was not found. Otherwise NULL. */
+    const char *missing_file;
     const ash_json *json; /* The object as written: its place, its shape and the rest. */
 } ash_tiled_object;
 
@@ -89,8 +99,9 @@ typedef struct ash_tiled {
     uint32_t tileset_count;
 } ash_tiled;
 
-/* Returns NULL on failure. */
-ash_tiled *ash_tiled_read(const ash_source *source, ash_error *err);
+/* Returns NULL on failure. Opens the tilesets and templates that objects need, in JSON or XML,
+ * through `files`, which may be NULL. One that is not found is no failure: see `missing_file`. */
+ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err);
 
 /* Accepts NULL. */
 void ash_tiled_destroy(ash_tiled *map);

@@ -21,10 +21,10 @@ typedef struct import {
     ash_vec3 origin;
 } import;
 
-/* A template is not opened, so its path stands for the class that it would have given. */
+/* The path of a file that was not found stands for the class that it might have given. */
 static const char *class_of(const ash_tiled_object *object) {
-    const ash_json *template_path = ash_json_get(object->json, "template");
-    return template_path && !object->class_name[0] ? template_path->text : object->class_name;
+    return object->missing_file && !object->class_name[0] ? object->missing_file
+                                                          : object->class_name;
 }
 
 /* ---- Declaring ---- */
@@ -54,9 +54,9 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
     ash_tiled *tiled = NULL;
 
     if (ash__scene_fetch(plan, file, path, &bytes)) {
+        const ash_source source = {bytes.data, bytes.size, path, *plan->allocator};
         ash_error error;
-        tiled =
-            ash_tiled_read(&(ash_source){bytes.data, bytes.size, path, *plan->allocator}, &error);
+        tiled = ash_tiled_read(&source, &plan->file->files, &error);
         if (!tiled) {
             ash_report_error(&plan->report, (ash_place){0, 0}, &error);
         }
@@ -267,11 +267,13 @@ static void import_object(const import *from, const ash_tiled_object *object,
     const char *class_name =
         class_of(object)[0] ? renamed(plan, &from->classes, class_of(object)) : NULL;
 
-    if (class_name == class_of(object) && !object->class_name[0]) {
+    const char *missing = object->missing_file;
+    if (missing && renamed(plan, &from->classes, missing) == missing) {
         ash_report_at(&plan->report, object->json->place,
-                      "templates are not opened: list \"%.80s\" under the map's \"classes\", or "
-                      "use Detach in Tiled",
-                      class_name);
+                      "this object inherits from \"%.120s\", which was not found: supply it, embed "
+                      "the tileset or detach the template in Tiled, or list that path under the "
+                      "map's \"classes\" to do without it",
+                      missing);
         return;
     }
 
@@ -284,11 +286,14 @@ static void import_object(const import *from, const ash_tiled_object *object,
     ash__scene_draft_begin(plan, inherited);
     place_object(from, object);
     for (uint32_t i = 0; i < object->property_count && !plan->is_spent; i++) {
-        const char *name = renamed(plan, &from->properties, object->properties[i].name);
+        const ash_tiled_property *property = &object->properties[i];
+        const char *name = renamed(plan, &from->properties, property->name);
         if (name) {
-            set_property(plan, name, &object->properties[i]);
+            plan->report.file = property->file ? property->file : from->map->path;
+            set_property(plan, name, property);
         }
     }
+    plan->report.file = from->map->path;
 
     entry->wanted = true;
     ash__scene_entry_finish(plan, entry);

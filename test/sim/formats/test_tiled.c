@@ -4,6 +4,7 @@
 #include "test/support/test.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAP "{'width': 2, 'height': 2, 'tilewidth': 16, 'tileheight': 8, "
@@ -55,7 +56,7 @@ static ash_tiled *read_map(const char *text, ash_allocator allocator, ash_error 
 
     ash_source source = text_source(json);
     source.allocator = allocator;
-    return ash_tiled_read(&source, err);
+    return ash_tiled_read(&source, NULL, err);
 }
 
 static ash_tiled *read_layer(const char *compression, const char *data, int width, int height,
@@ -225,8 +226,26 @@ static void running_out_of_memory_is_an_error_and_leaks_nothing(void **state) {
     fail_each_allocation(read_with, NULL);
 }
 
+static void inheriting_cannot_multiply_properties_past_the_limit(void **state) {
+    char *start = repeated("{\"width\": 1, \"height\": 1, \"tilewidth\": 1, \"tileheight\": 1,"
+                           "\"tilesets\": [{\"tiles\": [{\"id\": 0, \"properties\": {",
+                           "\"a\": 1,", 1500,
+                           "}}]}], \"layers\": [{\"type\": \"objectgroup\", \"objects\": [");
+    char *text = repeated(start, "{\"gid\": 1},", 1500, "]}]}");
+    const ash_source source = text_source(text);
+    ash_error err;
+    (void)state;
+
+    assert_null(ash_tiled_read(&source, NULL, &err));
+    assert_int_equal(err.status, ASH_LIMIT);
+    assert_contains(err.message, "properties, with those inherited");
+    free(start);
+    free(text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(inheriting_cannot_multiply_properties_past_the_limit),
         cmocka_unit_test(every_packing_gives_the_same_tiles),
         cmocka_unit_test(plain_and_stored_data_give_the_same_tiles),
         cmocka_unit_test(packed_data_that_is_cut_or_changed_never_gives_other_tiles),

@@ -25,6 +25,27 @@ static const sample_file files[] = {
          "{'width': 1, 'height': 1, 'data': [0]}, {'x': 99999, 'width': 1, 'height': 1, 'data': "
          "[1]}]}]}",
      0},
+    {"levels/heirs.tmj",
+     MAP "'tilesets': [{'firstgid': 1, 'source': 'unused.tsx'},"
+         " {'firstgid': 50, 'source': '../art/people.tsx'}],"
+         "'layers': [{'type': 'objectgroup', 'objects': [{'name': 'plain', 'gid': 52},"
+         " {'template': '../art/sentry.tj', 'y': 16},"
+         " {'template': '../art/chief.tx', 'name': 'chief', 'properties': {'health': 7}}]}]}",
+     0},
+    {"art/people.tsx",
+     "<tileset><image source='a.png'/><tile id='9'/><tile id='2' type='guard'><properties>"
+     "<property name='health' type='int' value='5'/><property name='alert' type='bool' "
+     "value='true'/><property name='Guard' type='class'><properties><property name='speed' "
+     "type='float' value='0.5'/></properties></property></properties></tile></tileset>",
+     0},
+    {"art/sentry.tj",
+     "{'tileset': {'firstgid': 1, 'source': 'people.tsx'}, 'object': {'name': 'sentry', 'gid': 3,"
+     " 'width': 32, 'height': 16, 'properties': [{'name': 'health', 'value': 6}]}}",
+     0},
+    {"art/chief.tx",
+     "<template><tileset firstgid='1' source='people.tsx'/><object name='x' gid='3' visible='0'>"
+     "<properties><property name='health' type='int' value='6'/></properties></object></template>",
+     0},
     {"levels/hex.tmj", MAP "'orientation': 'hexagonal', 'layers': []}", 0},
     {0},
 };
@@ -97,16 +118,56 @@ static void properties_become_fields_and_object_ids_become_entities(void **state
     assert_at(self, "c", 2, 0);
 }
 
-static void an_object_from_a_template_is_never_dropped_silently(void **state) {
+static void an_object_whose_file_is_missing_is_never_dropped_silently(void **state) {
     stage *self = *state;
     sample_file map[2];
-    use_map(self, map, OBJECTS("{'name': 'a', 'template': 'guard.tx'}"));
+    use_map(self, map,
+            MAP "'tilesets': [{'firstgid': 1, 'source': 'art.tsx'}], 'layers': [{'type': "
+                "'objectgroup', 'objects': [{'name': 'a', 'template': 'guard.tx'}, {'gid': 1}]}]}");
 
     stage_try(self, "{'maps': [{'file': 'm.tmj'}]}");
-    assert_contains(self->errors, "list \"guard.tx\" under the map's \"classes\"");
+    assert_contains(self->errors, "inherits from \"guard.tx\", which was not found");
+    assert_contains(self->errors, "inherits from \"art.tsx\", which was not found");
 
-    stage_load(self, "{'maps': [{'file': 'm.tmj', 'classes': {'guard.tx': 'guard'}}]}");
+    stage_load(self,
+               "{'maps': [{'file': 'm.tmj', 'classes': {'guard.tx': 'guard', 'art.tsx': null}}]}");
     assert_true(ash_has(self->world, stage_find(self, "a"), Guard));
+}
+
+static void an_object_inherits_from_its_template_and_its_tile(void **state) {
+    stage *self = *state;
+    self->files = files;
+    stage_load(self, "{'maps': [{'file': 'heirs.tmj'}]}");
+
+    const Guard *plain = ash_get(self->world, stage_find(self, "plain"), Guard);
+    const Guard *sentry = ash_get(self->world, stage_find(self, "sentry"), Guard);
+    const Guard *chief = ash_get(self->world, stage_find(self, "chief"), Guard);
+    assert_true(plain->health == 5 && plain->alert && plain->speed == 0.5F);
+    assert_true(sentry->health == 6 && sentry->alert);
+    assert_true(chief->health == 7 && chief->alert);
+    assert_at(self, "sentry", 1, 1);
+}
+
+static void a_fault_in_a_tileset_or_a_template_is_placed_there(void **state) {
+    static const char *const cases[][2] = {
+        {"<template>\n<object type='guard'><properties>\n<property name='helth'/>"
+         "</properties></object></template>",
+         "levels/t:3:1: no component of this class has a field \"helth\""},
+        {"<template>\n<object width='wide'/></template>", "levels/t:2:"},
+        {"<template><object></template>", "levels/t:1:"},
+        {"{'tiles': []}", "levels/t:1:1: "},
+    };
+    stage *self = *state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const sample_file both[] = {
+            {"levels/m.tmj", OBJECTS("{'template': 't'}"), 0}, {"levels/t", cases[i][0], 0}, {0}};
+        self->files = both;
+
+        stage_try(self, "{'maps': [{'file': 'm.tmj'}]}");
+        assert_contains(self->errors, cases[i][1]);
+        assert_int_equal(self->error_count, 1);
+    }
 }
 
 static void faults_in_a_map_are_placed_in_the_map(void **state) {
@@ -178,8 +239,9 @@ static void a_map_that_cannot_be_used_says_why(void **state) {
 }
 
 static ash_status load_with(ash_allocator allocator, void *user) {
-    static const char text[] = "{'maps': [{'file': 'ground.tmj', 'navigation': 'walls', "
-                               "'heights': 'hills', 'classes': {'x': null}}]}";
+    static const char text[] =
+        "{'maps': [{'file': 'ground.tmj', 'navigation': 'walls', "
+        "'heights': 'hills', 'classes': {'x': null}}, {'file': 'heirs.tmj'}]}";
     stage self = {.files = files};
     ash_status status = stage_open(&self, allocator);
     (void)user;
@@ -204,7 +266,9 @@ int main(void) {
         stage_test(type_and_class_spawn_the_same_thing_and_no_class_nothing),
         stage_test(an_entity_stands_at_the_middle_of_its_object),
         stage_test(properties_become_fields_and_object_ids_become_entities),
-        stage_test(an_object_from_a_template_is_never_dropped_silently),
+        stage_test(an_object_whose_file_is_missing_is_never_dropped_silently),
+        stage_test(an_object_inherits_from_its_template_and_its_tile),
+        stage_test(a_fault_in_a_tileset_or_a_template_is_placed_there),
         stage_test(faults_in_a_map_are_placed_in_the_map),
         stage_test(tile_layers_become_walls_and_heights_until_the_unload),
         stage_test(an_infinite_maps_terrain_covers_its_chunks),

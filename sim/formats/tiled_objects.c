@@ -1,0 +1,398 @@
+/* tiled_objects.c: a Tiled map's objects, and what they inherit from templates and tilesets. */
+#include "sim/formats/text.h"
+#include "sim/formats/tiled_private.h"
+
+static void report_limit(reader *in, ash_place place, int limit, const char *what) {
+    ash_error error;
+    ash__describe(&error, ASH_LIMIT, "a map has at most %d %s", limit, what);
+    ash_report_error(&in->report, place, &error);
+}
+
+/* Tiled 1.9 wrote "class" where every other version writes "type". */
+static const char *class_of(reader *in, const ash_json *object) {
+    const char *name = text_of(in, object, "class");
+    return name[0] ? name : text_of(in, object, "type");
+}
+
+/* ---- Properties ---- */
+
+static ash_tiled_property listed_property(reader *in, const ash_json *item) {
+    ash_tiled_property property = {.value = ash_json_get(item, "value")};
+    (void)ash_json_expect(&in->report, item, ASH_JSON_OBJECT);
+
+    const ash_json *name = ash_json_required(&in->report, item, "name", ASH_JSON_STRING);
+    if (name && property.value) {
+        property.name = name->text;
+        property.place = name->place;
+        property.type = text_of(in, item, "type");
+    } else {
+        ash_report_at(&in->report, item->place, "this property has no value");
+    }
+    return property;
+}
+
+/* Before Tiled 1.2, the values are one object and their types another, in the same order. */
+static ash_tiled_property keyed_property(const ash_json *item, const ash_json *types,
+                                         uint32_t index) {
+    const ash_json *type = types && index < types->count ? &types->items[index] : NULL;
+    const bool has_type = type && strcmp(type->key, item->key) == 0;
+    return (ash_tiled_property){item->key, has_type ? type->text : "", item, item->key_place, NULL};
+}
+
+static void add_property(reader *in, property_list *list, ash_tiled_property property,
+                         ash_place place) {
+    if (in->properties.count + in->inherited.count < ASH_MAX_TILED_PROPERTIES) {
+        (void)has_memory(in, ash__list_push(&in->allocator, list, property));
+    } else {
+        report_limit(in, place, ASH_MAX_TILED_PROPERTIES, "properties, with those inherited");
+    }
+}
+
+span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *file,
+                                property_list *list) {
+    const uint32_t first = list->count;
+    const ash_json *items = ash_json_get(owner, "properties");
+    const ash_json *types = ash_json_optional(&in->report, owner, "propertytypes", ASH_JSON_OBJECT);
+
+    for (uint32_t i = 0; items && i < items->count && is_going_well(in); i++) {
+        const ash_json *item = &items->items[i];
+        ash_tiled_property property =
+            item->key ? keyed_property(item, types, i) : listed_property(in, item);
+
+        property.file = file;
+        add_property(in, list, property, item->place);
+    }
+    return (span){first, list->count - first};
+}
+
+static void inherit_properties(reader *in, span properties, ash_place heir) {
+    for (uint32_t i = 0; i < properties.count && is_going_well(in); i++) {
+        add_property(in, &in->properties, in->inherited.items[properties.first + i], heir);
+    }
+}
+
+/* ---- Other files ---- */
+
+static map_part *add_part(reader *in) {
+    map_part *part = ash__obtain(&in->allocator, 1, sizeof *part);
+    if (!has_memory(in, part && ash__list_push(&in->allocator, &in->parts, part))) {
+        ash__release(&in->allocator, part, 1, sizeof *part);
+        return NULL;
+    }
+    return part;
+}
+
+/* Returns the one part for the file that `name` names, or NULL after a fault. */
+static map_part *part_named(reader *in, const ash_json *name) {
+    char path[ASH_MAX_SOURCE_PATH + 1];
+    ash_error error;
+    if (!ash_json_expect(&in->report, name, ASH_JSON_STRING)) {
+        return NULL;
+    }
+    if (ash_files_resolve(in->report.file, name->text, path, &error) != ASH_OK) {
+        ash_report_error(&in->report, name->place, &error);
+        return NULL;
+    }
+
+    /* A path whose key another has taken tries the next. */
+    uint64_t key = ash__hash_text(0, path) | 1;
+    for (map_part *known; (known = ash__map_get(&in->parts_by_path, key)); key += 2) {
+        if (strcmp(known->path, path) == 0) {
+            return known;
+        }
+    }
+    if (in->parts_by_path.count == ASH_MAX_TILED_FILES) {
+        report_limit(in, name->place, ASH_MAX_TILED_FILES, "tileset and template files");
+        return NULL;
+    }
+
+    map_part *part = add_part(in);
+    if (!part) {
+        return NULL;
+    }
+
+    part->written = name->text;
+    part->path = ash__copy_text(&in->allocator, path);
+    return has_memory(in, part->path && ash__map_put(&in->allocator, &in->parts_by_path, key, part))
+               ? part
+               : NULL;
+}
+
+/* Tiled keeps these as XML unless told otherwise, even beside a map in JSON. */
+static ash_status parse_part(map_part *part, const ash_source *source, ash_error *err) {
+    ash_bytes text;
+    ASH__TRY(ash_text_read(source, &text, err));
+    const char *start = (const char *)text.data;
+    const bool is_xml = start[strspn(start, " \t\n")] == '<';
+    ash_bytes_release(&text);
+
+    if (is_xml) {
+        part->xml = ash_xml_read(source, err);
+    } else {
+        part->json = ash_json_read(source, ASH_JSON_TYPED, err);
+    }
+    return part->xml || part->json ? ASH_OK : err->status;
+}
+
+typedef void part_reader(reader *in, map_part *part, const ash_json *json);
+
+/* A file that is not there is no fault: the objects that need it say so. */
+static void open_part(reader *in, map_part *part, ash_place place, part_reader *read) {
+    if (part->is_opened) {
+        return;
+    }
+    part->is_opened = true;
+
+    ash_error error;
+    ash_bytes bytes = {.allocator = in->allocator};
+    const ash_status status = ash_files_read(in->files, part->path, &bytes, &error);
+    const ash_source source = {bytes.data, bytes.size, part->path, in->allocator};
+
+    if (status == ASH_NOT_FOUND) {
+        part->is_missing = true;
+    } else if (status != ASH_OK) {
+        ash_report_error(&in->report, place, &error);
+    } else if (bytes.size > ASH_MAX_TILED_FILE_BYTES - in->part_bytes) {
+        report_limit(in, place, ASH_MAX_TILED_FILE_BYTES, "bytes of tileset and template files");
+    } else if (parse_part(part, &source, &error) != ASH_OK) {
+        ash_report_error(&in->report, (ash_place){0, 0}, &error);
+    } else {
+        const char *outer_file = in->report.file;
+        const ash_json json = part->xml ? ash__tiled_from_xml(in, part->xml) : *part->json;
+
+        in->part_bytes += bytes.size;
+        in->report.file = part->path;
+        if (is_going_well(in) && ash_json_expect(&in->report, &json, ASH_JSON_OBJECT)) {
+            read(in, part, &json);
+        }
+        in->report.file = outer_file;
+    }
+    ash_bytes_release(&bytes);
+}
+
+void ash__tiled_release_parts(reader *in) {
+    for (uint32_t i = 0; i < in->parts.count; i++) {
+        map_part *part = in->parts.items[i];
+        ash__release_text(&in->allocator, part->path);
+        ash_json_destroy(part->json);
+        ash_xml_destroy(part->xml);
+        ash__release(&in->allocator, part, 1, sizeof *part);
+    }
+    for (uint32_t i = 0; i < in->converted.count; i++) {
+        ash__result_release(in->converted.items[i]);
+    }
+
+    ash__list_release(&in->allocator, &in->parts);
+    ash__list_release(&in->allocator, &in->tilesets);
+    ash__list_release(&in->allocator, &in->tiles);
+    ash__list_release(&in->allocator, &in->inherited);
+    ash__list_release(&in->allocator, &in->converted);
+    ash__map_release(&in->allocator, &in->parts_by_path);
+}
+
+/* ---- Tilesets ---- */
+
+static int compare_numbered(const void *first, const void *second) {
+    const numbered *a = first;
+    const numbered *b = second;
+    return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
+                                  : (a->order > b->order) - (a->order < b->order);
+}
+
+/* Returns how many of the sorted items, each of which starts with its key, are at most `number`. */
+static uint32_t count_up_to(const void *items, uint32_t count, size_t size, uint32_t number) {
+    uint32_t low = 0;
+    for (uint32_t high = count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        const numbered *key = (const void *)((const char *)items + middle * size);
+        if (key->number <= number) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
+    const uint32_t first = in->tiles.count;
+    const ash_json *tiles = ash_json_get(json, "tiles");
+
+    /* Before Tiled 1.2, a tile's id is its key. */
+    for (uint32_t i = 0; tiles && i < tiles->count && is_going_well(in); i++) {
+        const ash_json *tile = &tiles->items[i];
+        const ash_json *id = ash_json_get(tile, "id");
+        const char *digits = tile->key ? tile->key : id ? id->text : "";
+
+        bool negative;
+        uint64_t index;
+        if (ash__text_whole(digits, strlen(digits), &negative, &index) && !negative &&
+            index <= ASH_TILED_GID) {
+            tile_details found = {{(uint32_t)index, i}, class_of(in, tile), {0, 0}};
+            found.properties = ash__tiled_read_properties(in, tile, tileset->path, &in->inherited);
+            (void)has_memory(in, ash__list_push(&in->allocator, &in->tiles, found));
+        }
+    }
+
+    tileset->tiles = (span){first, in->tiles.count - first};
+    if (tileset->tiles.count > 0) {
+        ash__sort(&in->tiles.items[first], tileset->tiles.count, sizeof(tile_details),
+                  compare_numbered);
+    }
+}
+
+static uint32_t first_gid_of(reader *in, const ash_json *tileset) {
+    uint32_t first_gid = 1;
+    (void)ash_json_uint32(&in->report, ash_json_get(tileset, "firstgid"), 0, ASH_TILED_GID,
+                          &first_gid);
+    return first_gid;
+}
+
+static void read_tileset(reader *in, const ash_json *json) {
+    const ash_json *source = ash_json_get(json, "source");
+    map_part *part = source ? part_named(in, source) : add_part(in);
+    if (!part) {
+        return;
+    }
+
+    part->first_gid = first_gid_of(in, json);
+    if (!source) {
+        part->is_opened = true;
+        read_tiles(in, part, json);
+    }
+
+    const tileset_use use = {{part->first_gid, in->tilesets.count}, part};
+    (void)has_memory(in, ash__list_push(&in->allocator, &in->tilesets, use));
+}
+
+void ash__tiled_read_tilesets(reader *in) {
+    const ash_json *tilesets = ash_json_optional(&in->report, in->root, "tilesets", ASH_JSON_ARRAY);
+    for (uint32_t i = 0; tilesets && i < tilesets->count && is_going_well(in); i++) {
+        read_tileset(in, &tilesets->items[i]);
+    }
+
+    ash__sort(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), compare_numbered);
+    for (uint32_t i = 0; i < in->tilesets.count && is_going_well(in); i++) {
+        const uint32_t first_gid = in->tilesets.items[i].first_gid.number;
+        (void)has_memory(in, ash__list_push(&in->allocator, &in->first_gids, first_gid));
+    }
+}
+
+static void inherit_from_tile(reader *in, map_part *tileset, uint32_t id,
+                              ash_tiled_object *object) {
+    open_part(in, tileset, object->json->place, read_tiles);
+    if (tileset->is_missing) {
+        object->missing_file = tileset->written;
+    }
+    if (tileset->tiles.count == 0) {
+        return;
+    }
+
+    const tile_details *tiles = &in->tiles.items[tileset->tiles.first];
+    const uint32_t count = count_up_to(tiles, tileset->tiles.count, sizeof *tiles, id);
+    if (count > 0 && tiles[count - 1].id.number == id) {
+        const tile_details *tile = &tiles[count - 1];
+        object->class_name = object->class_name[0] ? object->class_name : tile->class_name;
+        inherit_properties(in, tile->properties, object->json->place);
+    }
+}
+
+/* ---- Objects and templates ---- */
+
+/* Changes only what `from` gives. */
+static void read_details(reader *in, const ash_json *from, ash_tiled_object *object) {
+    const char *class_name = class_of(in, from);
+    object->class_name = class_name[0] ? class_name : object->class_name;
+    object->name = ash_json_get(from, "name") ? text_of(in, from, "name") : object->name;
+    object->visible = is_visible(in, from, object->visible);
+
+    (void)ash_json_double(&in->report, ash_json_get(from, "width"), &object->width);
+    (void)ash_json_double(&in->report, ash_json_get(from, "height"), &object->height);
+    (void)ash_json_double(&in->report, ash_json_get(from, "rotation"), &object->rotation);
+}
+
+static const ash_tiled_object plain_object = {.name = "", .class_name = "", .visible = true};
+
+static void read_template(reader *in, map_part *part, const ash_json *json) {
+    const ash_json *object = ash_json_required(&in->report, json, "object", ASH_JSON_OBJECT);
+    const ash_json *tileset = ash_json_optional(&in->report, json, "tileset", ASH_JSON_OBJECT);
+
+    part->is_template = true;
+    part->object = plain_object;
+    read_details(in, object, &part->object);
+    part->properties = ash__tiled_read_properties(in, object, part->path, &in->inherited);
+
+    /* A template numbers the tiles for itself. */
+    const uint32_t tile = tile_of(in, ash_json_get(object, "gid"));
+    const uint32_t first_gid = first_gid_of(in, tileset);
+    if (tileset && (tile & ASH_TILED_GID) >= first_gid) {
+        part->tileset =
+            part_named(in, ash_json_required(&in->report, tileset, "source", ASH_JSON_STRING));
+        part->tile_id = (tile & ASH_TILED_GID) - first_gid;
+    }
+
+    const bool is_in_map = part->tileset && part->tileset->first_gid != 0;
+    part->object.tile = is_in_map ? tile - first_gid + part->tileset->first_gid : tile;
+}
+
+/* Starts the object as its template's, and returns that; or NULL when it has none to be had. */
+static const map_part *start_object(reader *in, const ash_json *from, ash_tiled_object *object) {
+    const ash_json *name = ash_json_get(from, "template");
+    map_part *part = name ? part_named(in, name) : NULL;
+
+    *object = plain_object;
+    if (!part) {
+        return NULL;
+    }
+
+    open_part(in, part, name->place, read_template);
+    if (part->is_template) {
+        *object = part->object;
+        return part;
+    }
+
+    if (part->is_missing) {
+        object->missing_file = name->text;
+    } else {
+        ash_report_at(&in->report, name->place, "\"%.80s\" is not a template", name->text);
+    }
+    return NULL;
+}
+
+void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
+                            surroundings around) {
+    if (!ash_json_expect(&in->report, from, ASH_JSON_OBJECT)) {
+        return;
+    }
+
+    ash_tiled_object object;
+    const map_part *pattern = start_object(in, from, &object);
+    read_details(in, from, &object);
+    (void)ash_json_uint32(&in->report, ash_json_get(from, "id"), 0, UINT32_MAX, &object.id);
+    object.json = from;
+    object.layer_name = layer;
+    object.x = around.x + number_of(in, from, "x");
+    object.y = around.y + number_of(in, from, "y");
+    object.visible &= around.visible;
+
+    const uint32_t first_property = in->properties.count;
+    const uint32_t tile = tile_of(in, ash_json_get(from, "gid"));
+    const uint32_t gid = tile & ASH_TILED_GID;
+    const uint32_t below =
+        count_up_to(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), gid);
+
+    object.tile = tile != 0 ? tile : object.tile;
+    if (gid != 0 && below > 0) {
+        const tileset_use *use = &in->tilesets.items[below - 1];
+        inherit_from_tile(in, use->part, gid - use->first_gid.number, &object);
+    } else if (gid == 0 && pattern && pattern->tileset) {
+        inherit_from_tile(in, pattern->tileset, pattern->tile_id, &object);
+    }
+    if (pattern) {
+        inherit_properties(in, pattern->properties, from->place);
+    }
+
+    (void)ash__tiled_read_properties(in, from, NULL, &in->properties);
+    object.property_count = in->properties.count - first_property;
+    (void)has_memory(in, ash__list_push(&in->allocator, &in->objects, object));
+}
