@@ -18,7 +18,7 @@ typedef struct puzzle {
 /* The source is good until the next file is read. */
 static ash_status read_source(puzzle *self, const char *path, ash_source *source, ash_error *err) {
     self->bytes.size = 0;
-    ASH__TRY(ash_file_read(path, 0, &self->bytes, err));
+    ASH__TRY(ash_file_reader(NULL, path, &self->bytes, err));
 
     *source = (ash_source){.data = self->bytes.data, .size = self->bytes.size, .name = path};
     return ASH_OK;

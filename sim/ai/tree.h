@@ -30,7 +30,7 @@ extern "C" {
 enum {
     ASH_MAX_TREE_NODES = 65535,    /* With every subtree expanded. */
     ASH_MAX_TREE_DEPTH = 256,      /* Likewise. */
-    ASH_MAX_TREE_SIZE = 1 << 24,   /* Bytes of all its files together, and of the asset. */
+    ASH_MAX_TREE_SIZE = 1 << 22,   /* Bytes of all its files together, and of the asset. */
     ASH_MAX_TREE_CHILDREN = 16383, /* Of one node. */
     ASH_MAX_TREE_FILES = 256,
     ASH_MAX_TREE_ENTRIES = 65535, /* On all the blackboards of one agent. */

@@ -24,7 +24,7 @@ enum { ASH_MAX_FILE_PATH = 4095 }; /* Bytes. A longer path is ASH_LIMIT. */
  * size, and must still be released. */
 ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_error *err);
 
-/* The same with the default limit, as the `read` of an ash_files: `.files = {ash_file_reader}`. It
+/* The same with a limit of 128 MiB, as the `read` of an ash_files: `.files = {ash_file_reader}`. It
  * reaches any path that the process can, so it is for your own files. `user` is not used. */
 ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_error *err);
 

@@ -18,6 +18,7 @@
 enum {
     PATH_SPACE = ASH_MAX_FILE_PATH + 32, /* With room for a temporary file's suffix. */
     DEFAULT_LIMIT = 1 << 30,
+    READER_LIMIT = 1 << 27, /* That of a text file, and twice what the largest model takes. */
     LARGEST_TRANSFER = 1 << 30,
     TEMPORARY_NAMES = 1000
 };
@@ -240,7 +241,7 @@ ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_e
 
 ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     (void)user;
-    return ash_file_read(path, 0, bytes, err);
+    return ash_file_read(path, READER_LIMIT, bytes, err);
 }
 
 /* ---- Replacing ---- */

@@ -23,7 +23,7 @@ extern "C" {
 
 enum {
     ASH_MAX_JSON_DEPTH = 200,     /* Arrays and objects, one inside another. */
-    ASH_MAX_JSON_VALUES = 1 << 24 /* In one file. */
+    ASH_MAX_JSON_VALUES = 1 << 23 /* In one file. */
 };
 
 typedef enum ash_json_type {

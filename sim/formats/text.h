@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-enum { ASH_MAX_TEXT_SIZE = 1 << 28 }; /* Bytes in a text file. */
+enum { ASH_MAX_TEXT_SIZE = 1 << 27 }; /* Bytes in a text file. */
 
 /* Decodes UTF-8, with or without a BOM, or UTF-16 into `text`: valid UTF-8 whose lines end in
  * "\n" alone, with no NUL inside and one after it, which `size` does not count. Text that is not

@@ -43,7 +43,7 @@ static bool is_model(const char *path) {
 
 static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     (void)user;
-    return is_model(path) ? read_model(path, bytes, err) : ash_file_read(path, 0, bytes, err);
+    return is_model(path) ? read_model(path, bytes, err) : ash_file_reader(NULL, path, bytes, err);
 }
 
 static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
