@@ -91,26 +91,40 @@ static int fold_case(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-/* Levenshtein distance between the first ASH_MAX_NAME bytes, ignoring case. */
+static bool same_letter(char first, char second) {
+    return fold_case(first) == fold_case(second);
+}
+
+/* The insertions, deletions, replacements and swaps of two neighbours that lie between the first
+ * ASH_MAX_NAME bytes, ignoring case. */
 static size_t edit_distance(const char *first, const char *second) {
+    const size_t rows = ASH__MIN(strlen(first), (size_t)ASH_MAX_NAME);
     const size_t columns = ASH__MIN(strlen(second), (size_t)ASH_MAX_NAME);
-    size_t costs[ASH_MAX_NAME + 1];
+
+    /* A swap looks two rows back, so three are kept. */
+    size_t costs[3][ASH_MAX_NAME + 1] = {{0}};
     for (size_t j = 0; j <= columns; j++) {
-        costs[j] = j;
+        costs[0][j] = j;
     }
 
-    for (size_t i = 0; i < ASH_MAX_NAME && first[i]; i++) {
-        size_t diagonal = costs[0];
-        costs[0] = i + 1;
+    for (size_t i = 1; i <= rows; i++) {
+        size_t *row = costs[i % 3];
+        const size_t *above = costs[(i + 2) % 3];
+        const size_t *two_above = costs[(i + 1) % 3];
 
-        for (size_t j = 0; j < columns; j++) {
-            const size_t replace = diagonal + (fold_case(first[i]) != fold_case(second[j]));
-            const size_t insert_or_delete = ASH__MIN(costs[j], costs[j + 1]) + 1;
-            diagonal = costs[j + 1];
-            costs[j + 1] = ASH__MIN(replace, insert_or_delete);
+        row[0] = i;
+        for (size_t j = 1; j <= columns; j++) {
+            const size_t replace = above[j - 1] + !same_letter(first[i - 1], second[j - 1]);
+            const size_t insert_or_delete = ASH__MIN(row[j - 1], above[j]) + 1;
+            row[j] = ASH__MIN(replace, insert_or_delete);
+
+            if (i > 1 && j > 1 && same_letter(first[i - 1], second[j - 2]) &&
+                same_letter(first[i - 2], second[j - 1])) {
+                row[j] = ASH__MIN(row[j], two_above[j - 2] + 1);
+            }
         }
     }
-    return costs[columns];
+    return costs[rows % 3][columns];
 }
 
 void ash__nearest_offer(ash__nearest *nearest, const char *name) {
