@@ -194,7 +194,7 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     checkpoint->host_state = history->host_state;
     history->host_state = spare;
 
-    checkpoint->number = replaces ? checkpoint->number : ++history->last_number;
+    checkpoint->number = ++history->last_number;
     checkpoint->globals = store->globals;
     checkpoint->undos.count = 0;
     checkpoint->undone_rows.size = 0;
