@@ -25,12 +25,18 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
 
     ash_bytes *values = &store->input_values;
     const size_t old_capacity = values->capacity;
+
+    /* The value may be that of an earlier input, in the block that is about to move. */
+    const uintptr_t offset = (uintptr_t)value - (uintptr_t)values->data;
+    const bool is_held = value && offset < values->size;
+
     unsigned char *copy = ash__put_space(values, input_room(type));
     if (!copy) {
         values->failed = false;
         return ASH_NO_MEMORY;
     }
 
+    value = is_held ? values->data + offset : value;
     memcpy(copy, value ? value : known->initial, type->size);
     store->inputs.items[store->inputs.count++] = (ash_input){known->component, copy, player};
 
