@@ -101,7 +101,7 @@ ash_status ash__adopt_state(ash__store *store, const ash__store *twin) {
     }
     ASH__TRY(pair_sheets(store, twin, reserve_like));
 
-    ash__confirm_events(store, true);
+    const uint64_t old_tick = store->globals.tick;
     if (store->history) {
         store->history->count = 0;
     }
@@ -116,5 +116,8 @@ ash_status ash__adopt_state(ash__store *store, const ash__store *twin) {
     ash__relink(store, 0);
     ash__finish_growing(&store->book);
     ash_go_cold(&store->main);
+
+    /* Last, since a handler may change the world, and so use up the room that was made. */
+    ash__end_timeline(store, old_tick);
     return ASH_OK;
 }

@@ -199,7 +199,7 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     checkpoint->undos.count = 0;
     checkpoint->undone_rows.size = 0;
 
-    ash__confirm_events(store, false);
+    ash__confirm_events(store);
     return ASH_OK;
 }
 
@@ -215,5 +215,5 @@ void ash_confirm(ash_world *world, uint64_t tick) {
     while (history && history->count > 0 && ash__checkpoint_at(history, 0)->globals.tick < tick) {
         drop_oldest(history);
     }
-    ash__confirm_events(store, false);
+    ash__confirm_events(store);
 }

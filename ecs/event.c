@@ -115,13 +115,12 @@ static void drop_settled(ash__events *events) {
     events->log.count = events->raised_count;
 }
 
-void ash__confirm_events(ash__store *store, bool cancel_the_rest) {
+static void settle_events(ash__store *store, uint64_t final_before, bool cancel_the_rest) {
     ash__events *events = store->events;
     if (events->log.count == 0) {
         return;
     }
 
-    const uint64_t final_before = cancel_the_rest ? store->globals.tick : ash__earliest_tick(store);
     for (uint32_t i = 0; i < events->log.count; i++) {
         logged_event *event = &events->log.items[i];
         if (event->type && (event->tick < final_before || cancel_the_rest)) {
@@ -129,6 +128,14 @@ void ash__confirm_events(ash__store *store, bool cancel_the_rest) {
         }
     }
     drop_settled(events);
+}
+
+void ash__confirm_events(ash__store *store) {
+    settle_events(store, ash__earliest_tick(store), false);
+}
+
+void ash__end_timeline(ash__store *store, uint64_t tick) {
+    settle_events(store, tick, true);
 }
 
 /* Settles each new event that an earlier run of its tick raised already. */
@@ -168,5 +175,5 @@ void ash__announce_tick(ash__store *store, uint64_t tick) {
         }
         event->repeated = false;
     }
-    ash__confirm_events(store, false);
+    ash__confirm_events(store);
 }

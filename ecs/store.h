@@ -568,8 +568,12 @@ void ash__events_destroy(ash__store *store);
 void ash__announce_tick(ash__store *store, uint64_t tick);
 void ash__forget_emitted(ash__store *store);
 
-/* Confirms the events that no checkpoint can undo. Before a load, cancels the rest too. */
-void ash__confirm_events(ash__store *store, bool cancel_the_rest);
+/* Confirms the events that no checkpoint can undo. */
+void ash__confirm_events(ash__store *store);
+
+/* After a load: confirms the events before `tick`, which the world had reached, and cancels the
+ * rest. */
+void ash__end_timeline(ash__store *store, uint64_t tick);
 
 /* ---- hash.c and checkpoint.c ---- */
 
