@@ -173,6 +173,10 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
     if (store->recorder) {
         return ash__fail(err, ASH_INVALID, "the world is being recorded already");
     }
+    if (store->broken) {
+        return ash__fail(err, ASH_INVALID,
+                         "the last tick failed halfway, so it cannot be recorded");
+    }
 
     recording *record = ash__obtain(ash__allocator(store), 1, sizeof *record);
     if (!record) {
