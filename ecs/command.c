@@ -94,6 +94,9 @@ static ash_status put_desc(ash_world *world, const ash_spawn_desc *desc, uint32_
 
     for (uint32_t i = 0; i < desc->values.count; i++) {
         const ash_value *value = &desc->values.items[i];
+        if (!value->component) {
+            return ash__mistake(world->store, "the component is NULL");
+        }
         ASH__TRY(ash__check_change(world->store, ASH_NO_ENTITY, value->component));
         if (value->data && value->count && value->count != count &&
             !(value->component->flags & ASH_BUFFER)) {
@@ -337,7 +340,8 @@ void ash_defer(ash_world *world) {
 }
 
 ash_status ash_flush(ash_world *world, ash_error *err) {
-    if (world->deferrals == 0) {
+    /* A piece's own deferral is not the caller's to end: other threads are reading the store. */
+    if (world->deferrals == (world->is_piece ? 1 : 0)) {
         return ash__fail(err, ASH_INVALID, "ash_flush has no ash_defer to match");
     }
     if (--world->deferrals > 0) {
