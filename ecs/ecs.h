@@ -735,7 +735,8 @@ ash_status ash_step(ash_world *world, ash_error *err);
 ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, ash_error *err);
 
 /* In a replica: runs the predicted systems alone as tick `tick`, on the submitted inputs, with no
- * listeners or events. The next tick is then tick + 1. */
+ * listeners or events. Predicted entities first lose their transient components, as in any tick.
+ * The next tick is then tick + 1. */
 ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err);
 
 /* Returns the tick that is running, or the next to run: the number of ticks done. */

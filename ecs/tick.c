@@ -82,6 +82,23 @@ static void clear_transients(ash__store *store) {
     }
 }
 
+/* A predicted tick must not see what the one before it marked, and must leave the rest alone. */
+static void clear_predicted_transients(ash__store *store) {
+    ash_world *world = &store->main;
+
+    for (uint32_t i = 0; i < store->transient_types.count; i++) {
+        const ash__type *type = store->transient_types.items[i];
+
+        for (uint32_t row = type->set.sheet.count; row-- > 0;) {
+            const ash_entity entity = ash__entities(&type->set.sheet)[row];
+            if (ash_has(world, entity, ash_predicted) &&
+                ash_remove_id(world, entity, type->component) == ASH_NO_MEMORY) {
+                ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+            }
+        }
+    }
+}
+
 static ash_status begin_tick(ash_world *world, const char *call, ash_error *err) {
     ash__store *store = world->store;
     ASH__TRY(ash__require_rest(world, call, err));
@@ -155,6 +172,7 @@ ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err) {
     ASH__TRY(begin_tick(world, "ash_predict", err));
 
     store->globals.tick = tick;
+    clear_predicted_transients(store);
     run_systems(store, 0, ASH_SYNC_OUT, true);
 
     ash__drop_inputs(store);
