@@ -1,5 +1,6 @@
 /* fixture.c: the components and helpers that the tests of ecs/ share. */
 #include "test/ecs/fixture.h"
+#include "test/ecs/harbour.h"
 
 #include <stdio.h>
 
@@ -35,6 +36,16 @@ ash_world *fixture_world(const ash_world_desc *desc) {
     ash_world *world = ash_world_create(desc, NULL);
     assert_non_null(world);
     assert_ok(register_fixture(world));
+    return world;
+}
+
+ash_world *harbour_world(const ash_world_desc *desc, uint32_t ticks) {
+    ash_world *world = ash_world_create(desc, NULL);
+
+    assert_non_null(world);
+    assert_ok(harbour_install(world));
+    assert_ok(harbour_open(world));
+    assert_ok(harbour_play(world, ticks));
     return world;
 }
 
@@ -101,6 +112,37 @@ void listen_to(ash_world *world, ash_change on, const ash_component *component, 
     assert_ok(ash_listener_add(world, &desc, NULL));
 }
 
+void spawn_numbered(ash_world *world, ash_group group, uint32_t count, ash_entity *entities) {
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_entity entity = ash_spawn(
+            world, &(ash_spawn_desc){.values = ASH_VALUES(ASH_VALUE(Health, {(int32_t)i})),
+                                     .group = group});
+
+        assert_true(entity.bits != 0);
+        if (entities) {
+            entities[i] = entity;
+        }
+    }
+}
+
+uint64_t cold_hash(ash_world *world) {
+    ash_go_cold(world);
+    return ash_hash(world);
+}
+
+bool put_while_there_is_room(void *user, const void *data, size_t size) {
+    size_t *room = user;
+    const bool fits = size <= *room;
+
+    (void)data;
+    *room -= fits ? size : 0;
+    return fits;
+}
+
+ash_load_desc file_of(const ash_bytes *bytes) {
+    return (ash_load_desc){.data = bytes->data, .size = bytes->size, .name = "test.save"};
+}
+
 ash_bytes save_of(ash_world *world) {
     ash_bytes bytes = {.data = NULL};
     assert_ok(
@@ -109,7 +151,6 @@ ash_bytes save_of(ash_world *world) {
 }
 
 ash_status load_bytes(ash_world *world, const ash_bytes *bytes, ash_error *err) {
-    return ash_load(world,
-                    &(ash_load_desc){.data = bytes->data, .size = bytes->size, .name = "test.save"},
-                    err);
+    const ash_load_desc file = file_of(bytes);
+    return ash_load(world, &file, err);
 }

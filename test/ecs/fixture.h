@@ -58,6 +58,9 @@ ash_status register_fixture(ash_world *world);
 /* A world with all of the above registered. `desc` may be NULL. */
 ash_world *fixture_world(const ash_world_desc *desc);
 
+/* A world of harbour.h that has played this many ticks. `desc` may be NULL. */
+ash_world *harbour_world(const ash_world_desc *desc, uint32_t ticks);
+
 /* A world whose mistakes are kept in `message`, and end nothing. */
 ash_world *forgiving_world(ash_error *mistake);
 
@@ -82,6 +85,32 @@ void note_visits(ash_iter *it);
 visits visit(ash_world *world, ash_query query);
 visits visit_once(ash_world *world, const ash_query_desc *desc);
 void listen_to(ash_world *world, ash_change on, const ash_component *component, visits *heard);
+
+/* Exactly these entities, in this order. */
+#define assert_visited(seen, ...)                                                                  \
+    do {                                                                                           \
+        const ash_entity expected_[] = {__VA_ARGS__};                                              \
+        const visits seen_ = (seen);                                                               \
+        assert_int_equal(seen_.count, COUNT_OF(expected_));                                        \
+        assert_memory_equal(seen_.entities, expected_, sizeof expected_);                          \
+    } while (0)
+
+#define visit_terms(world, ...) visit_once(world, &(ash_query_desc){.terms = {__VA_ARGS__}})
+#define add_system(world, ...)                                                                     \
+    assert_ok(ash_system_add(world, &(ash_system_desc){__VA_ARGS__}, NULL))
+#define add_listener(world, ...)                                                                   \
+    assert_ok(ash_listener_add(world, &(ash_listener_desc){__VA_ARGS__}, NULL))
+
+/* Spawns entities whose hp counts up from 0. `entities` may be NULL. */
+void spawn_numbered(ash_world *world, ash_group group, uint32_t count, ash_entity *entities);
+
+/* The hash, worked out from nothing. */
+uint64_t cold_hash(ash_world *world);
+
+/* A sink's `put` that takes as many bytes as the size_t at `user` allows. */
+bool put_while_there_is_room(void *user, const void *data, size_t size);
+
+ash_load_desc file_of(const ash_bytes *bytes);
 
 /* The caller releases the bytes. */
 ash_bytes save_of(ash_world *world);
