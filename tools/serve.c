@@ -206,7 +206,7 @@ static ash_status open_viewer(serve *self) {
         return self->err.status;
     }
 
-    cli_note("ashlar: watch at %s", ash_inspector_address(self->inspector));
+    cli_note("ashlar: watch at %s", ash_inspector_url(self->inspector));
     return ASH_OK;
 }
 

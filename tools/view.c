@@ -23,7 +23,7 @@ ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *e
     desc.page = ash_viewer_page;
 
     ash_inspector *inspector = ash_inspector_create(world, &desc, err);
-    if (inspector && ash_inspector_add_sim_views(world, inspector, err) != ASH_OK) {
+    if (inspector && ash_sim_views_add(world, inspector, err) != ASH_OK) {
         ash_inspector_destroy(inspector);
         return NULL;
     }
@@ -174,10 +174,10 @@ static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) 
     }
 
     const ash_view_desc match = {"match", ASH_VIEW_WORLD, write_match, self};
-    ASH__TRY(ash_inspector_add_view(self->inspector, &match, err));
+    ASH__TRY(ash_inspector_view_add(self->inspector, &match, err));
     if (is_live && !flags->html) {
         const ash_view_desc again = {"restart", ASH_VIEW_ACTION, restart, self};
-        ASH__TRY(ash_inspector_add_view(self->inspector, &again, err));
+        ASH__TRY(ash_inspector_view_add(self->inspector, &again, err));
         ASH__TRY(view_add_graph_actions(self, err));
     }
     return join_bots(self, err);
@@ -189,7 +189,7 @@ static void serve(viewer *self, const view_flags *flags) {
     const uint64_t period = UINT64_C(1000000000) / ash_world_settings(self->match.past)->tick_rate;
 
     cli_catch_interrupts();
-    puts(ash_inspector_address(self->inspector));
+    puts(ash_inspector_url(self->inspector));
     (void)fflush(stdout);
     cli_note("Open that address in a browser. Ctrl-C stops.");
 

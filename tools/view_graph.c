@@ -157,7 +157,7 @@ ash_status view_add_graph_actions(viewer *self, ash_error *err) {
     };
 
     for (size_t i = 0; i < ASH__COUNT_OF(actions); i++) {
-        ASH__TRY(ash_inspector_add_view(self->inspector, &actions[i], err));
+        ASH__TRY(ash_inspector_view_add(self->inspector, &actions[i], err));
     }
     return ASH_OK;
 }

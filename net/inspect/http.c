@@ -78,7 +78,7 @@ static ash__span trimmed(ash__span span) {
 
 /* Finds the empty line that ends the head, and refuses bytes that no head may hold. */
 static int measure_head(const unsigned char *data, size_t size, size_t *head_size) {
-    for (size_t at = 0; at < ASH__MIN(size, ASH_INSPECT_MAX_HEAD); at++) {
+    for (size_t at = 0; at < ASH__MIN(size, ASH_MAX_INSPECTOR_HEAD); at++) {
         const bool follows_return = at > 0 && data[at - 1] == '\r';
         const bool is_control = data[at] < ' ' && data[at] != '\t' && data[at] != '\r';
 
@@ -90,7 +90,7 @@ static int measure_head(const unsigned char *data, size_t size, size_t *head_siz
             return ASH__HTTP_OK;
         }
     }
-    return size < ASH_INSPECT_MAX_HEAD ? ASH__HTTP_INCOMPLETE : ASH__HTTP_HEAD_TOO_LARGE;
+    return size < ASH_MAX_INSPECTOR_HEAD ? ASH__HTTP_INCOMPLETE : ASH__HTTP_HEAD_TOO_LARGE;
 }
 
 static int read_request_line(ash__span line, ash__http_request *request) {
@@ -218,7 +218,7 @@ int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
 
     /* Only a post has a body, so a stranger can make us hold no more than a head. */
     if (status == ASH__HTTP_OK) {
-        const size_t limit = request->is_post ? ASH_INSPECT_MAX_BODY : 0;
+        const size_t limit = request->is_post ? ASH_MAX_INSPECTOR_BODY : 0;
         status = read_length(found.content_length, limit, &request->body.size);
     }
     if (status != ASH__HTTP_OK) {

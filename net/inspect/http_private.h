@@ -86,7 +86,7 @@ typedef struct ash__server {
     ash__socket listener;
     ash__http_guard guard;
     ash_allocator allocator;
-    ash__connection connections[ASH_INSPECT_MAX_CONNECTIONS];
+    ash__connection connections[ASH_MAX_INSPECTOR_CONNECTIONS];
 } ash__server;
 
 ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err);

@@ -43,7 +43,7 @@ static ash_status add_built_in_views(ash_inspector *inspector, ash_error *err) {
     };
 
     for (size_t i = 0; i < ASH__COUNT_OF(views); i++) {
-        ASH__TRY(ash_inspector_add_view(inspector, &views[i], err));
+        ASH__TRY(ash_inspector_view_add(inspector, &views[i], err));
     }
     return ASH_OK;
 }
@@ -143,7 +143,7 @@ void ash_inspector_destroy(ash_inspector *inspector) {
     ash__release(&allocator, inspector, 1, sizeof *inspector);
 }
 
-const char *ash_inspector_address(const ash_inspector *inspector) {
+const char *ash_inspector_url(const ash_inspector *inspector) {
     return inspector ? inspector->address : "";
 }
 
@@ -185,7 +185,7 @@ static ash__view *find_view(const ash_inspector *inspector, ash__span name) {
     return NULL;
 }
 
-ash_status ash_inspector_add_view(ash_inspector *inspector, const ash_view_desc *desc,
+ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc *desc,
                                   ash_error *err) {
     const char *name = desc->name ? desc->name : "";
     const size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");

@@ -2,7 +2,7 @@
  *
  *     ash_inspector *inspector =
  *         ash_inspector_create(world, &(ash_inspector_desc){.page = ash_viewer_page}, NULL);
- *     puts(ash_inspector_address(inspector));
+ *     puts(ash_inspector_url(inspector));
  *
  *     while (wait_for_the_next_frame()) {
  *         for (uint32_t ticks = ash_inspector_poll(inspector); ticks > 0; ticks--) {
@@ -36,9 +36,9 @@ typedef struct ash_page_file {
 extern const ash_page_file ash_viewer_page[];
 
 enum {
-    ASH_INSPECT_MAX_CONNECTIONS = 16, /* One more replaces the one that has been quiet longest. */
-    ASH_INSPECT_MAX_HEAD = 8192,      /* Bytes in a request's line and headers. */
-    ASH_INSPECT_MAX_BODY = 1 << 20
+    ASH_MAX_INSPECTOR_CONNECTIONS = 16, /* One more replaces the one that has been quiet longest. */
+    ASH_MAX_INSPECTOR_HEAD = 8192,      /* Bytes in a request's line and headers. */
+    ASH_MAX_INSPECTOR_BODY = 1 << 20
 };
 
 typedef struct ash_inspector_desc {
@@ -66,8 +66,8 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
 /* Accepts NULL. */
 void ash_inspector_destroy(ash_inspector *inspector);
 
-/* Returns the address to open, with this run's secret token in it; "" when offline. */
-const char *ash_inspector_address(const ash_inspector *inspector);
+/* Returns the URL to open, with this run's secret token in it; "" when offline. */
+const char *ash_inspector_url(const ash_inspector *inspector);
 
 /* Answers what has arrived. Call it between ticks, as often as the world would tick. Returns how
  * many ticks to run now: 1, unless the page has paused, stepped or changed the speed. A recording
@@ -113,7 +113,7 @@ typedef struct ash_view_desc {
 
 /* Adds a view, or replaces the one of that name. The page shows a view that it has no panel for as
  * a tree of its values. */
-ash_status ash_inspector_add_view(ash_inspector *inspector, const ash_view_desc *desc,
+ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc *desc,
                                   ash_error *err);
 
 /* ---- One page with no server ----------------------------------------------------------------- */

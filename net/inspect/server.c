@@ -31,7 +31,7 @@ static void drop(ash__connection *connection) {
 }
 
 void ash__server_close(ash__server *server) {
-    for (size_t i = 0; i < ASH_INSPECT_MAX_CONNECTIONS; i++) {
+    for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
         drop(&server->connections[i]);
     }
     ash__socket_stop_listening(&server->listener);
@@ -49,14 +49,14 @@ static bool is_worth_less(const ash__connection *first, const ash__connection *s
 }
 
 static void accept_waiting(ash__server *server, uint64_t now) {
-    for (size_t accepted = 0; accepted < ASH_INSPECT_MAX_CONNECTIONS / 2; accepted++) {
+    for (size_t accepted = 0; accepted < ASH_MAX_INSPECTOR_CONNECTIONS / 2; accepted++) {
         const ash__socket socket = ash__socket_accept(server->listener);
         if (!socket.is_open) {
             return;
         }
 
         ash__connection *slot = &server->connections[0];
-        for (size_t i = 1; i < ASH_INSPECT_MAX_CONNECTIONS; i++) {
+        for (size_t i = 1; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
             if (is_worth_less(&server->connections[i], slot)) {
                 slot = &server->connections[i];
             }
@@ -168,7 +168,7 @@ void ash__server_poll(ash__server *server, ash__http_handler *handle, void *user
     const uint64_t now = ash__http_now_ns();
     accept_waiting(server, now);
 
-    for (size_t i = 0; i < ASH_INSPECT_MAX_CONNECTIONS; i++) {
+    for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
         ash__connection *connection = &server->connections[i];
         if (connection->socket.is_open && !serve(server, connection, handle, user, now)) {
             drop(connection);

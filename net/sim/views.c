@@ -182,8 +182,7 @@ static ash_status view_pool(const ash_view_request *request, ash_bytes *json, as
     return ASH_OK;
 }
 
-ash_status ash_inspector_add_sim_views(const ash_world *world, ash_inspector *inspector,
-                                       ash_error *err) {
+ash_status ash_sim_views_add(const ash_world *world, ash_inspector *inspector, ash_error *err) {
     static const struct {
         const ash_component *needs;
         ash_view_desc view;
@@ -206,7 +205,7 @@ ash_status ash_inspector_add_sim_views(const ash_world *world, ash_inspector *in
         if (ash_component_find(world, views[i].needs->name, NULL)) {
             ash_view_desc view = views[i].view;
             view.user = inspector;
-            ASH__TRY(ash_inspector_add_view(inspector, &view, err));
+            ASH__TRY(ash_inspector_view_add(inspector, &view, err));
         }
     }
     return ASH_OK;

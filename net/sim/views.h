@@ -1,7 +1,7 @@
 /* views.h: shows the sim modules in the inspector's page.
  *
  *     ash_inspector *inspector = ash_inspector_create(world, &desc, &err);
- *     ash_inspector_add_sim_views(world, inspector, &err);
+ *     ash_sim_views_add(world, inspector, &err);
  *
  * The page then draws machines block by block, units, terrain, paths and fog, and has panels for
  * objectives, the scoreboard, the pool, behaviour trees and script graphs. */
@@ -15,8 +15,7 @@ extern "C" {
 #endif
 
 /* Adds the views of the modules that the world has installed by now. */
-ash_status ash_inspector_add_sim_views(const ash_world *world, ash_inspector *inspector,
-                                       ash_error *err);
+ash_status ash_sim_views_add(const ash_world *world, ash_inspector *inspector, ash_error *err);
 
 #ifdef __cplusplus
 }

@@ -91,8 +91,8 @@ int main(int argc, char **argv) {
     const ash_view_desc view = {"bounce", ASH_VIEW_ENTITY, write_bounce, NULL};
 
     ash_inspector *inspector = ash_inspector_create(world, &desc, &err);
-    ash_status status = inspector ? ash_inspector_add_view(inspector, &view, &err) : err.status;
-    puts(ash_inspector_address(inspector));
+    ash_status status = inspector ? ash_inspector_view_add(inspector, &view, &err) : err.status;
+    puts(ash_inspector_url(inspector));
     (void)fflush(stdout);
 
     const long frames = argc > 1 ? strtol(argv[1], NULL, 10) * TICK_RATE : 1;

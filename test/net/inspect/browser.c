@@ -30,7 +30,7 @@ browser browser_open(ash_inspector *inspector, ash_world *live) {
     assert_non_null(inspector);
     browser self = {.inspector = inspector, .live = live};
 
-    const char *address = ash_inspector_address(inspector);
+    const char *address = ash_inspector_url(inspector);
     self.port = (unsigned)strtoul(address + strlen("http://127.0.0.1:"), NULL, 10);
     (void)snprintf(self.token, sizeof self.token, "%s", strchr(address, '=') + 1);
     self.socket = browser_connect(&self);

@@ -134,14 +134,15 @@ static void each_run_has_its_own_token_and_a_taken_port_is_an_error(void **state
 static void a_head_may_fill_its_limit_and_no_more(void **state) {
     browser page = open_page(*state);
 
-    for (size_t size = ASH_INSPECT_MAX_HEAD; size <= ASH_INSPECT_MAX_HEAD + 1; size++) {
-        char request[ASH_INSPECT_MAX_HEAD + 2];
+    for (size_t size = ASH_MAX_INSPECTOR_HEAD; size <= ASH_MAX_INSPECTOR_HEAD + 1; size++) {
+        char request[ASH_MAX_INSPECTOR_HEAD + 2];
         const int start = snprintf(request, sizeof request,
                                    "GET / HTTP/1.1\r\nHost: localhost:%u\r\nX: ", page.port);
         memset(request + start, 'x', size - (size_t)start);
         memcpy(request + size - 4, "\r\n\r\n", 5);
 
-        assert_int_equal(browser_status(&page, request), size == ASH_INSPECT_MAX_HEAD ? 200 : 431);
+        assert_int_equal(browser_status(&page, request),
+                         size == ASH_MAX_INSPECTOR_HEAD ? 200 : 431);
     }
     browser_close(&page);
 }
@@ -149,10 +150,10 @@ static void a_head_may_fill_its_limit_and_no_more(void **state) {
 static void a_body_may_fill_its_limit(void **state) {
     browser page = open_page(*state);
     const ash_view_desc view = {"size", ASH_VIEW_ACTION, write_size, NULL};
-    assert_ok(ash_inspector_add_view(page.inspector, &view, NULL));
+    assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
 
-    char *body = calloc(ASH_INSPECT_MAX_BODY + 1, 1);
-    memset(body, 'x', ASH_INSPECT_MAX_BODY);
+    char *body = calloc(ASH_MAX_INSPECTOR_BODY + 1, 1);
+    memset(body, 'x', ASH_MAX_INSPECTOR_BODY);
     assert_string_equal(browser_post(&page, "size", body), "{\"size\":1048576}");
 
     free(body);
@@ -183,7 +184,7 @@ static void a_browser_that_stops_reading_costs_no_tick_and_one_response(void **s
     browser page = open_page(*state);
     int answered = 0;
     const ash_view_desc view = {"large", ASH_VIEW_WORLD, write_large, &answered};
-    assert_ok(ash_inspector_add_view(page.inspector, &view, NULL));
+    assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
 
     char request[256];
     const int size = snprintf(
@@ -209,7 +210,7 @@ static void idle_connections_displace_each_other_and_never_the_page(void **state
     browser page = open_page(*state);
     assert_contains(browser_get(&page, "time"), "\"tick\"");
 
-    int idle[2 * ASH_INSPECT_MAX_CONNECTIONS];
+    int idle[2 * ASH_MAX_INSPECTOR_CONNECTIONS];
     for (size_t i = 0; i < COUNT_OF(idle); i++) {
         idle[i] = browser_connect(&page);
         browser_poll(&page, 1);

@@ -247,7 +247,7 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
     ash__put_u8(&html, 0);
 
     const char *text = (const char *)html.data;
-    assert_string_equal(ash_inspector_address(inspector), "");
+    assert_string_equal(ash_inspector_url(inspector), "");
     assert_contains(text, "\"ticks\":[0,30,60,90]");
     assert_contains(text, "2,\"null\"]");
     assert_contains(text, "\"\\\"elements\\\":[[[60]]]}]}\"]");

@@ -242,14 +242,14 @@ static void a_host_adds_and_replaces_views(void **state) {
     browser page = open_paused(*state);
     char greeting[] = "hello ";
     ash_view_desc view = {"scene", ASH_VIEW_WORLD, echo, greeting};
-    assert_ok(ash_inspector_add_view(page.inspector, &view, NULL));
+    assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
 
     assert_string_equal(browser_get(&page, "scene?q=%41+b"), "{\"scene\":\"hello A b\"}");
     assert_contains(browser_get(&page, "scene,time?q=!"),
                     "{\"scene\":{\"error\":\"\\u003crefused>\"},\"time\":{");
 
     view.name = "Not a name";
-    assert_int_equal(ash_inspector_add_view(page.inspector, &view, NULL), ASH_INVALID);
+    assert_int_equal(ash_inspector_view_add(page.inspector, &view, NULL), ASH_INVALID);
     browser_close(&page);
 }
 

@@ -18,7 +18,7 @@
 static browser open_sim(ash_world *world) {
     const ash_inspector_desc desc = {.page = ash_viewer_page, .start_paused = true};
     browser page = browser_open(ash_inspector_create(world, &desc, NULL), world);
-    assert_ok(ash_inspector_add_sim_views(world, page.inspector, NULL));
+    assert_ok(ash_sim_views_add(world, page.inspector, NULL));
     return page;
 }
 
