@@ -18,6 +18,8 @@ enum {
     UNFILTERED = 64,      /* Only the active bit can hide a row. */
 };
 
+enum { PREFETCHED_LINES = 8 };
+
 static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
                                 const ash_group *group) {
     ash__store *store = world->store;
@@ -391,6 +393,17 @@ static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     return false;
 }
 
+/* A processor sees a stream only after a few misses, which is much of a small table's time. */
+static ASH__HOT void prefetch_columns(const ash__query *query, ash__table *table) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const unsigned char *data = ash__likely_column(table, term->component)->data;
+
+        for (size_t line = 0; line < PREFETCHED_LINES; line++) {
+            ASH__PREFETCH((uintptr_t)data + line * ASH__CACHE_LINE);
+        }
+    }
+}
+
 static ASH__HOT bool next_batch(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
 
@@ -405,7 +418,9 @@ static ASH__HOT bool next_batch(ash_iter *it) {
 
         ash__table *table = tables->items[cursor->position];
         if (table->inactive_count == 0) {
-            cursor->position++;
+            if (++cursor->position < tables->count) {
+                prefetch_columns(cursor->query, tables->items[cursor->position]);
+            }
             ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
             return true;
         }

@@ -12,8 +12,8 @@ static bool take_bit(uint64_t *words, uint32_t row) {
 }
 
 /* Moves both bits of a row onto a row that has none set, or drops them if `to` is NULL. */
-static void move_bits(ash__store *store, ash__table *from, uint32_t from_row, ash__table *to,
-                      uint32_t to_row) {
+static ASH__RARE void move_bits(ash__store *store, ash__table *from, uint32_t from_row,
+                                ash__table *to, uint32_t to_row) {
     const bool inactive = take_bit(ash__bits_of(from, ASH__INACTIVE_COLUMN), from_row);
     const bool told = take_bit(ash__bits_of(from, ASH__TOLD_COLUMN), from_row);
     from->inactive_count -= inactive;
@@ -41,7 +41,6 @@ static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t ro
     const uint64_t now = store->book.now;
     const uint32_t last = --table->sheet.count;
     table->active_rows_valid = false;
-    store->moves++;
     ash__stamp_at(&table->sheet, table->columns, last, now);
 
     if (row != last) {
@@ -59,11 +58,10 @@ static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t ro
 }
 
 static ASH__HOT void shift_bytes(void *target, void *cell, const void *last, size_t size) {
-    /* Through a copy, since `last` may be `cell`. */
-    unsigned char held[16];
-    memcpy(held, last, size);
     memcpy(target, cell, size);
-    memcpy(cell, held, size);
+    if (cell != last) {
+        memcpy(cell, last, size);
+    }
 }
 
 static ASH__OUT_OF_LINE void shift_any_bytes(void *target, void *cell, const void *last,
@@ -81,6 +79,8 @@ static ASH__HOT void shift_cell(void *target, void *cell, const void *last, uint
         shift_bytes(target, cell, last, 12);
     } else if (size == 4) {
         shift_bytes(target, cell, last, 4);
+    } else if (size == 16) {
+        shift_bytes(target, cell, last, 16);
     } else {
         shift_any_bytes(target, cell, last, size);
     }
@@ -101,24 +101,30 @@ void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
         move_bits(store, table, row, NULL, 0);
     }
     close_gap(store, table, row);
+    store->moves++;
 }
 
 void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to) {
     const uint32_t last = from->sheet.count - 1;
     const uint32_t new_row = to->sheet.count;
-    const ash__column *end = from->columns + from->sheet.column_count;
+    const ash__column *target = to->columns + ASH__FIRST_COMPONENT_COLUMN;
 
-    for (const ash__column *column = from->columns + ASH__FIRST_COMPONENT_COLUMN; column < end;
+    /* Both are in name order and end in a column with no type, and `to` has one column more or
+     * any number fewer. */
+    for (const ash__column *column = from->columns + ASH__FIRST_COMPONENT_COLUMN; column->type;
          column++) {
-        const uint32_t number = ash__column_number(to, column->type);
-        const size_t size = column->size;
-
-        if (number == ASH__LACKS) {
-            drop_cells(column, column + 1, row, last);
-        } else {
-            shift_cell(to->columns[number].data + new_row * size, column->data + row * size,
-                       column->data + last * size, (uint32_t)size);
+        if (ASH__UNLIKELY(target->type != column->type)) {
+            if (to->sheet.column_count < from->sheet.column_count) {
+                drop_cells(column, column + 1, row, last);
+                continue;
+            }
+            target++;
         }
+
+        const size_t size = column->size;
+        shift_cell(target->data + new_row * size, column->data + row * size,
+                   column->data + last * size, (uint32_t)size);
+        target++;
     }
 
     const ash_entity entity = ash__table_entities(from)[row];

@@ -161,7 +161,7 @@ static inline uint64_t ash__close_version(ash__book *book) {
 void ash__book_link(ash__sheet *sheet);
 void ash__book_unlink(ash__sheet *sheet);
 
-void ash__stamp_page(ash__sheet *sheet, ash__column *column, uint32_t page);
+ASH__RARE void ash__stamp_page(ash__sheet *sheet, ash__column *column, uint32_t page);
 void ash__stamp_rows(ash__sheet *sheet, ash__column *column, uint32_t first, uint32_t end);
 void ash__stamp_whole(ash__sheet *sheet, ash__column *column);
 

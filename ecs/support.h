@@ -18,11 +18,13 @@
 #define ASH__RARE __attribute__((noinline, cold))
 #define ASH__HOT inline __attribute__((always_inline))
 #define ASH__OUT_OF_LINE __attribute__((noinline))
+#define ASH__PREFETCH(address) __builtin_prefetch((const void *)(address))
 #define ASH__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define ASH__RARE
 #define ASH__HOT inline
 #define ASH__OUT_OF_LINE
+#define ASH__PREFETCH(address) ((void)(address))
 #define ASH__UNLIKELY(condition) (condition)
 #endif
 

@@ -49,7 +49,7 @@ static void remove_from_list(ash__table_list *list, ash__table *table) {
 }
 
 static size_t table_size(const ash__archetype *archetype) {
-    return sizeof(ash__table) + archetype->column_count * sizeof(ash__column);
+    return sizeof(ash__table) + (archetype->column_count + 1) * sizeof(ash__column);
 }
 
 /* Every list that the table may join gets room now, so that filling or waking it cannot fail. */

@@ -68,7 +68,7 @@ struct ash__table {
     uint64_t woken_at;
 
     uint32_t place_in_archetype;
-    ash__column columns[];
+    ash__column columns[]; /* And an empty one after the last. */
 };
 
 static inline uint32_t ash__column_number(const ash__table *table, const ash__type *type) {

@@ -1,0 +1,42 @@
+# Installing, and the release files.
+
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/^.define ASH_VERSION "\(.*\)"/\1/p' ecs/ecs.h)
+PUBLIC_HEADERS := ecs/ecs.h $(sort $(shell find sim net -name '*.h' -not -name '*_private.h' \
+	-not -path '*/examples/*'))
+
+DIST := $(BUILD)/dist
+DROP := $(DIST)/ashlar-ecs-$(VERSION)
+TARBALL := $(DIST)/ashlar-$(VERSION).tar.gz
+ROOT = $(DESTDIR)$(PREFIX)
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@LIBS@|$(SYSTEM_LIBS)|g'
+
+.PHONY: install dist
+
+install: $(LIBRARY) $(ASHLAR)
+	@mkdir -p '$(ROOT)/bin' '$(ROOT)/lib/pkgconfig' '$(ROOT)/lib/cmake/ashlar'
+	@install -m 755 $(ASHLAR) '$(ROOT)/bin'
+	@install -m 644 $(LIBRARY) '$(ROOT)/lib'
+	@for header in $(PUBLIC_HEADERS); do \
+		mkdir -p '$(ROOT)/include/ashlar/'$$(dirname $$header) && \
+		install -m 644 $$header '$(ROOT)/include/ashlar/'$$header || exit 1; \
+	done
+	@$(FILL_IN) tools/build/ashlar.pc.in >'$(ROOT)/lib/pkgconfig/ashlar.pc'
+	@for name in ashlarConfig ashlarConfigVersion; do \
+		$(FILL_IN) tools/build/$$name.cmake.in >'$(ROOT)/lib/cmake/ashlar/'$$name.cmake || exit 1; \
+	done
+	@echo 'Installed in $(ROOT)'
+
+$(DROP)/ecs/ecs.c: tools/build/amalgamate.sh $(wildcard ecs/*.[ch])
+	@mkdir -p $(@D)
+	@cp ecs/ecs.h $(@D)
+	@sh tools/build/amalgamate.sh >$@
+
+dist: $(DROP)/ecs/ecs.c
+	@rm -rf $(DIST)/ashlar-$(VERSION)
+	@mkdir -p $(DIST)/ashlar-$(VERSION)
+	@tar -c --exclude=node_modules Makefile README.md ecs sim net tools test bench \
+		.ci .clang-format .clang-tidy .gitignore | tar -x -C $(DIST)/ashlar-$(VERSION)
+	@tar -czf $(TARBALL) -C $(DIST) ashlar-$(VERSION)
+	@rm -rf $(DIST)/ashlar-$(VERSION)
+	@printf '%s\n' $(TARBALL) $(DROP)/ecs/ecs.h $(DROP)/ecs/ecs.c
