@@ -38,16 +38,13 @@ BENCH_SOURCES := $(call sources_in,bench,-not -path 'bench/peers/*')
 EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*')
 EXAMPLES := $(patsubst %.c,$(BUILD)/%$(EXE),$(EXAMPLE_SOURCES))
 
-.PHONY: all run bench examples clean
+.PHONY: all run examples clean
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ASHLAR) $(BENCH)
 
 run: $(ASHLAR)
 	@$(ASHLAR) run siege
-
-bench: $(BENCH)
-	@$(BENCH) $(if $(MAPS),--maps '$(MAPS)')
 
 examples: $(EXAMPLES)
 

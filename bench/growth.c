@@ -4,7 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEW = 1000, MANY = 10 * FEW, TAG_BITS = 14, FIXED_QUERIES = 8, GROUP_SIZE = 8, TICKS = 1000 };
+enum {
+    FEW = 1000,
+    MANY = 10 * FEW,
+    TAG_BITS = 14,
+    FIXED_QUERIES = 8,
+    GROUP_SIZE = 8,
+    TICKS = 1000
+};
 
 /* Tags made at run time, as a game with a great many components would have. */
 typedef struct tags {
@@ -13,7 +20,8 @@ typedef struct tags {
 } tags;
 
 static tags make_tags(uint32_t count) {
-    const tags made = {bench_allocate(count, sizeof *made.components), bench_allocate(count, sizeof *made.names)};
+    const tags made = {bench_allocate(count, sizeof *made.components),
+                       bench_allocate(count, sizeof *made.names)};
 
     for (uint32_t i = 0; i < count; i++) {
         (void)snprintf(made.names[i], sizeof made.names[i], "Tag%u", (unsigned)i);
@@ -28,7 +36,8 @@ static void free_tags(const tags *made) {
 }
 
 /* Times `job` on a new world each round. The result is in nanoseconds an item. */
-static bench_result time_job(uint32_t count, void (*job)(ash_world *world, const tags *made, uint32_t count)) {
+static bench_result time_job(uint32_t count,
+                             void (*job)(ash_world *world, const tags *made, uint32_t count)) {
     const tags made = make_tags(count < MANY ? count : MANY);
     timer clock = {{0}};
 
@@ -63,7 +72,8 @@ static void entities_job(ash_world *world, const tags *made, uint32_t count) {
     free(handles);
 }
 
-/* Entity i has the tags of its bits, so each makes an archetype and a table, under eight queries. */
+/* Entity i has the tags of its bits, so each makes an archetype and a table, under eight queries.
+ */
 static void archetypes_job(ash_world *world, const tags *made, uint32_t count) {
     ash_query queries[FIXED_QUERIES];
     for (uint32_t i = 0; i < FIXED_QUERIES; i++) {
@@ -104,7 +114,9 @@ static void groups_job(ash_world *world, const tags *made, uint32_t count) {
     uint32_t *order = shuffled_order(count);
 
     for (uint32_t i = 0; i < count; i++) {
-        const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_DEFAULT(Health)), .group = ash_group_create(world), .count = GROUP_SIZE};
+        const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_DEFAULT(Health)),
+                                     .group = ash_group_create(world),
+                                     .count = GROUP_SIZE};
         groups[order[i]] = desc.group;
         REQUIRE_OK(ash_spawn_many(world, &desc, NULL));
     }
@@ -149,11 +161,13 @@ static void heal_all(ash_iter *it) {
 static bench_result time_ticks_beside(uint32_t empty_tables) {
     small_world small = small_world_create(64, NULL);
     ash_world *world = small.world;
-    const ash_system_desc system = {.name = "heal", .run = heal_all, .query.terms = {ASH_WRITE(Health)}};
+    const ash_system_desc system = {
+        .name = "heal", .run = heal_all, .query.terms = {ASH_WRITE(Health)}};
     REQUIRE_OK(ash_system_add(world, &system, NULL));
 
     for (uint32_t i = 0; i < empty_tables; i++) {
-        const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_DEFAULT(Health)), .group = ash_group_create(world)};
+        const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_DEFAULT(Health)),
+                                     .group = ash_group_create(world)};
         REQUIRE_OK(ash_despawn(world, ash_spawn(world, &desc)));
     }
 

@@ -10,6 +10,8 @@ extern const workload machine_workloads[];
 extern const workload destruction_workloads[];
 extern const workload small_workloads[];
 extern const workload rollback_workloads[];
+extern const workload growth_workloads[];
+extern const workload thread_workloads[];
 extern const workload tree_workloads[];
 extern const workload path_workloads[];
 extern const workload skirmish_workloads[];
@@ -26,6 +28,8 @@ static const struct section {
     {"Machines, on the ECS alone", destruction_workloads, true},
     {"Small entities", small_workloads, true},
     {"Snapshots and rollback", rollback_workloads, true},
+    {"Growth", growth_workloads, false},
+    {"Threads, by the wall clock", thread_workloads, false},
     {"Behaviour trees", tree_workloads, false},
     {"Paths", path_workloads, false},
     {"Skirmish", skirmish_workloads, false},

@@ -29,11 +29,17 @@ static void swirl(ash_iter *it) {
 
 /* The checksum is the state's hash, which is the same for any number of threads. */
 static bench_result time_swirl(uint32_t count, uint32_t ticks, uint32_t thread_count) {
-    ash_threads *threads = thread_count > 1 ? ash_threads_create(&(ash_threads_desc){.count = thread_count}, NULL) : NULL;
+    ash_threads *threads =
+        thread_count > 1 ? ash_threads_create(&(ash_threads_desc){.count = thread_count}, NULL)
+                         : NULL;
     REQUIRE(threads || thread_count == 1);
 
-    small_world small = small_world_create(count, &(ash_world_desc){.tasks = ash_threads_tasks(threads)});
-    const ash_system_desc system = {.name = "swirl", .run = swirl, .query.terms = {ASH_WRITE(Position)}, .piece_rows = PIECE_ROWS};
+    small_world small =
+        small_world_create(count, &(ash_world_desc){.workers = ash_threads_workers(threads)});
+    const ash_system_desc system = {.name = "swirl",
+                                    .run = swirl,
+                                    .query.terms = {ASH_WRITE(Position)},
+                                    .piece_rows = PIECE_ROWS};
     REQUIRE_OK(ash_system_add(small.world, &system, NULL));
 
     timer clock = {{0}};
