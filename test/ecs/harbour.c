@@ -191,7 +191,7 @@ ash_status harbour_install(ash_world *world) {
     for (size_t i = 0; i < sizeof components / sizeof *components; i++) {
         TRY(ash_register(world, components[i], NULL));
     }
-    TRY(ash_register_asset_kind(world, &harbour_chart_kind, NULL));
+    TRY(ash_asset_kind_add(world, &harbour_chart_kind, NULL));
 
     ash_error err = {ASH_OK, ""};
     const ash_descriptor_desc ship = {.name = "ship",
