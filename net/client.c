@@ -45,13 +45,13 @@ static ash_status hear_greeting(ash_client *client, ash_bit_reader *reader, ash_
     info->seed = ash_take_bits(reader, 64);
     info->tick_rate = ash__take_below(reader, 4, ASH__MAX_TICK_RATE + 1);
     client->update_ticks = ash__take_below(reader, 4, ASH__MAX_TICK_RATE + 1);
-    const uint32_t speed = ash__take_below(reader, 4, ASH__MAX_SPEED + 1);
+    info->speed = ash__take_below(reader, 4, ASH__MAX_SPEED + 1);
     info->teams = ash__take_below(reader, 4, ASH_MAX_CLIENTS + 1);
 
     reader->failed |= !ash__is_printable(info->label);
     ASH__TRY(ash__check_message(reader, err));
 
-    client->clock.ticks_a_nanosecond = (double)info->tick_rate * speed / (double)ASH__SECOND;
+    client->clock.ticks_a_nanosecond = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
     info->stage = ASH_CLIENT_GREETED;
     return ASH_OK;
 }

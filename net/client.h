@@ -40,6 +40,7 @@ typedef struct ash_client_info {
     char label[256];
     uint64_t seed; /* Give it to the replica if predicted systems draw random numbers. */
     uint32_t tick_rate;
+    uint32_t speed; /* The server's, which the client follows. */
     uint32_t teams;
 
     ash_member self;

@@ -303,6 +303,10 @@ static ash_status capture_changes(ash__mirror *mirror, ash_error *err) {
 }
 
 ash_status ash__mirror_look(ash__mirror *mirror, ash_error *err) {
+    if (mirror->look == UINT32_MAX) {
+        return ash__fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");
+    }
+
     mirror->look++;
     const ash_status status = capture_changes(mirror, err);
 

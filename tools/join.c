@@ -53,7 +53,8 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
          .u32 = &flags->timeout_ms, .least = 1, .most = NETWORK_MAX_TIMEOUT_MS},
         {"--ticks", "N", "leave if the match goes past tick N", .u64 = &flags->last_tick,
          .least = 1},
-        {"--speed", "N", "accepted as for serve, but a client follows its server's speed",
+        {"--speed", "N",
+         "only a check: a client follows its server's speed, and says if that is not N",
          .u32 = &flags->speed, .least = 1},
         {"--loss", "FRACTION", "drop this share of datagrams, each way", .real = &flags->loss},
         {"--latency", "MS", "delay datagrams by this much, each way", .u32 = &flags->latency_ms,
@@ -130,6 +131,12 @@ static ash_status take_seat(join *self) {
         return ash__fail(&self->err, ASH_INVALID,
                          "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
                          self->flags.team, info->label, info->teams);
+    }
+
+    if (self->flags.speed != 0 && self->flags.speed != info->speed) {
+        cli_note("ashlar: playing at the server's speed of %" PRIu32
+                 ", and not at --speed %" PRIu32,
+                 info->speed, self->flags.speed);
     }
 
     const ash_world_desc settings = {

@@ -1,5 +1,6 @@
 /* test_faults.c: adapters' messages, and clients, servers and allocators that misbehave. To send
  * what the public calls never would, some of these reach an end's own connection. */
+#include "net/server_private.h"
 #include "net/session_private.h"
 #include "test/net/lan.h"
 
@@ -185,6 +186,17 @@ static void thousands_of_updates_in_a_round_trip_drop_nobody(void **state) {
     lan_destroy(net);
 }
 
+static void a_server_that_runs_out_of_update_numbers_says_so(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.server.update_rate = 60});
+    ash_server_start(net->server);
+    net->server->mirror.look = UINT32_MAX - 1;
+
+    assert_ok(ash_server_step(net->server, NULL));
+    assert_int_equal(ash_server_step(net->server, NULL), ASH_LIMIT);
+    lan_destroy(net);
+}
+
 static void damaged_copies_of_a_clients_packets_disturb_nobody(void **state) {
     (void)state;
     echo_log log = {0};
@@ -359,6 +371,7 @@ int main(void) {
         cmocka_unit_test(a_bad_message_drops_its_client_and_the_others_play_on),
         cmocka_unit_test(a_bad_message_from_the_server_closes_the_client_with_its_cause),
         cmocka_unit_test(thousands_of_updates_in_a_round_trip_drop_nobody),
+        cmocka_unit_test(a_server_that_runs_out_of_update_numbers_says_so),
         cmocka_unit_test(damaged_copies_of_a_clients_packets_disturb_nobody),
         cmocka_unit_test(
             a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped),

@@ -15,7 +15,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_PROCESSES = 8, MOST_NAPS = 6000 };
+/* Only a failure waits this long: two minutes of naps, and as much of silence between processes. */
+enum { MOST_PROCESSES = 8, MOST_NAPS = 24000 };
+#define PATIENTLY "--timeout 120000"
 
 typedef struct process {
     pid_t id; /* 0 once it has ended. */
@@ -84,9 +86,22 @@ static process *launch(const char *command, const char *arguments) {
     return child;
 }
 
+static void nap(void) {
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+}
+
+/* Leaves it to be waited for. */
+static bool has_ended(const process *child) {
+    siginfo_t info = {0};
+    waitid(P_PID, (id_t)child->id, &info, WEXITED | WNOHANG | WNOWAIT);
+    return info.si_pid != 0;
+}
+
 static const char *await_note(process *child, const char *text) {
-    for (int nap = 0; nap < MOST_NAPS && !strstr(child->err, text); nap++) {
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    bool ended = false;
+    for (int naps = 0; naps < MOST_NAPS && !ended && !strstr(child->err, text); naps++) {
+        nap();
+        ended = has_ended(child);
         read_output(child, "err", child->err);
     }
     assert_contains(child->err, text);
@@ -94,7 +109,10 @@ static const char *await_note(process *child, const char *text) {
 }
 
 static process *finish(process *child, int expected) {
-    assert_int_equal(waitpid(child->id, &child->status, 0), child->id);
+    for (int naps = 0; naps < MOST_NAPS && !has_ended(child); naps++) {
+        nap();
+    }
+    assert_int_equal(waitpid(child->id, &child->status, WNOHANG), child->id);
     read_output(child, "out", child->out);
     read_output(child, "err", child->err);
     child->id = 0;
@@ -107,14 +125,15 @@ static process *finish(process *child, int expected) {
 
 /* On a free port, which must be on loopback though nothing asked for that. */
 static process *serve(const char *arguments) {
-    process *server = launch("serve --port 0", arguments);
+    process *server = launch("serve --port 0 " PATIENTLY, arguments);
+    await_note(server, ", waiting for");
     port = strtol(await_note(server, " on 127.0.0.1:"), NULL, 10);
     return server;
 }
 
 static process *join(const char *arguments) {
     char command[64];
-    snprintf(command, sizeof command, "join 127.0.0.1:%ld", port);
+    snprintf(command, sizeof command, "join 127.0.0.1:%ld " PATIENTLY, port);
     return launch(command, arguments);
 }
 
@@ -169,8 +188,9 @@ static void skirmish_ends_on_the_hash_of_each_clients_own_view(void **state) {
 static void arena_plays_to_its_outcome_and_prints_the_scores_at_both_ends(void **state) {
     (void)state;
     process *server = serve("arena --speed 200");
-    const process *client = finish(join("--name Ada"), 0);
+    const process *client = finish(join("--name Ada --speed 5"), 0);
 
+    assert_contains(client->err, "the server's speed of 200, and not at --speed 5");
     assert_contains(client->out, "the same as the server's");
     assert_contains(client->out, "Bot 17");
     assert_contains(finish(server, 0)->out, "player 1, \"Ada\"");
@@ -240,7 +260,9 @@ static void a_taken_port_a_silent_server_and_wrong_usage_are_each_explained(void
     assert_contains(finish(launch("serve", arguments), 1)->err, "cannot listen on 127.0.0.1:");
 
     kill(server->id, SIGSTOP);
-    assert_contains(finish(join("--timeout 50"), 1)->err, "did not answer in 50 ms");
+    assert_int_equal(waitpid(server->id, NULL, WUNTRACED), server->id);
+    snprintf(arguments, sizeof arguments, "127.0.0.1:%ld --timeout 50", port);
+    assert_contains(finish(launch("join", arguments), 1)->err, "did not answer in 50 ms");
     assert_contains(finish(join("--loss 10"), 2)->err, "from 0 to 1");
     assert_contains(finish(launch("serve", "arena --players 3 --seats 2"), 2)->err, "never fit");
     assert_contains(finish(launch("serve", "sige"), 1)->err, "did you mean \"siege\"");

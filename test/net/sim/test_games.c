@@ -102,6 +102,33 @@ static void in_skirmish_a_client_has_no_enemy_that_the_fog_hides(void **state) {
     lan_destroy(net);
 }
 
+/* Each word is noise, or a small number so that it may name a squad. Noise makes huge floats. */
+static void play_wildly(guest *who) {
+    ash_rng rng = {ash_tick(who->world)};
+    uint32_t words[ASH_MAX_INPUT_SIZE / sizeof(uint32_t)];
+
+    for (size_t i = 0; i * sizeof *words < played->inputs[0]->size; i++) {
+        words[i] = ash_rng_below(&rng, ash_rng_below(&rng, 2) ? UINT32_MAX : 4);
+    }
+    assert_ok(ash_client_submit_id(who->client, played->inputs[0], words));
+}
+
+static void no_input_from_a_client_stops_any_game(void **state) {
+    (void)state;
+    const char *const names[] = {"siege", "skirmish", "arena"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        lan *net = begin(names[i], (ash_link_desc){0});
+        guest *who = add_bot(net);
+        who->play = play_wildly;
+        lan_run(net, 400);
+
+        assert_string_equal(who->err.message, "");
+        lan_finish(net);
+        lan_destroy(net);
+    }
+}
+
 static void in_arena_predicting_clients_end_on_the_servers_state(void **state) {
     (void)state;
     lan *net = begin("arena", (ash_link_desc)BAD_LINK);
@@ -132,6 +159,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(in_siege_every_client_sees_everything_and_pools_its_own_machines),
         cmocka_unit_test(in_skirmish_a_client_has_no_enemy_that_the_fog_hides),
+        cmocka_unit_test(no_input_from_a_client_stops_any_game),
         cmocka_unit_test(in_arena_predicting_clients_end_on_the_servers_state),
         cmocka_unit_test(in_arena_a_fighter_with_no_loss_and_no_contact_is_never_corrected),
     };
