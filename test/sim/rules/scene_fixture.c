@@ -18,7 +18,7 @@ ASH_COMPONENT(Guard, 0, ASH_FIELD(Guard, health), ASH_FIELD(Guard, speed), ASH_F
 ASH_COMPONENT(Patrol, ASH_BUFFER, ASH_FIELD(Patrol, stop), ASH_FIELD(Patrol, pause));
 ASH_COMPONENT(Laws, ASH_RULE, ASH_FIELD(Laws, lives), ASH_FIELD(Laws, motto),
               ASH_FIELD(Laws, judge), ASH_FIELD(Laws, anthem));
-ASH_COMPONENT(Tide, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(Tide, level));
+ASH_COMPONENT(Swell, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(Swell, level));
 ASH_TAG(Shiny, ASH_SPARSE);
 
 static void *decode_letter(const ash_allocator *allocator, const ash_asset_desc *source,
@@ -82,7 +82,7 @@ static const ash_baker lamp_baker = {"lamp", ASH_ID(LampSettings), {"diary"}, ba
 
 ash_status stage_open(stage *self, ash_allocator allocator) {
     const ash_component *const components[] = {ASH_ID(Guard), ASH_ID(Patrol), ASH_ID(Laws),
-                                               ASH_ID(Tide), ASH_ID(Shiny)};
+                                               ASH_ID(Swell), ASH_ID(Shiny)};
     ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, &self->err);
     self->world = world;
     if (!world) {

@@ -34,10 +34,10 @@ typedef struct Laws {
 ASH_DECLARE(Laws);
 
 /* A resource that is a buffer. */
-typedef struct Tide {
+typedef struct Swell {
     float level;
-} Tide;
-ASH_DECLARE(Tide);
+} Swell;
+ASH_DECLARE(Swell);
 
 ASH_DECLARE(Shiny);
 

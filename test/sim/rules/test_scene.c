@@ -14,7 +14,7 @@ static const char whole_scene[] =
     " 'descriptors': {'captain': {'extends': ['guard', 'lit'],"
     "                             'components': {'Guard': {'health': 300}}},"
     "                 'lit': {'components': {'Shiny': true}, 'bake': {'lamp': {'watts': 4}}}},"
-    " 'resources': {'Laws': {'lives': 3, 'judge': 'ann', 'anthem': 'song'}, 'Tide': [1, 2]},"
+    " 'resources': {'Laws': {'lives': 3, 'judge': 'ann', 'anthem': 'song'}, 'Swell': [1, 2]},"
     " 'spawn_points': [{'name': 'pier', 'position': [1, 2, 3], 'yaw': 90, 'team': 2}],"
     " 'entities': ["
     "  {'name': 'ann', 'descriptor': 'captain', 'at': 'pier', 'bake': {'lamp': {'lights': 'bob'}},"
@@ -295,15 +295,15 @@ static ash_entity furnish(stage *self) {
         self->world, &(ash_asset_desc){.kind = &letter_kind, .data = "A", .size = 1}, NULL);
     assert_ok(
         ash_set(self->world, ASH_WORLD, Laws, {.lives = 1, .motto = "be kind", .anthem = anthem}));
-    assert_ok(ash_add(self->world, ASH_WORLD, Tide));
-    assert_ok(ash_buffer_push(self->world, ASH_WORLD, Tide, {7}));
+    assert_ok(ash_add(self->world, ASH_WORLD, Swell));
+    assert_ok(ash_buffer_push(self->world, ASH_WORLD, Swell, {7}));
     return ash_spawn_with(self->world, ASH_DEFAULT(Guard));
 }
 
 static void check_furnished(const stage *self, ash_entity bystander) {
     const Laws *laws = ash_resource(self->world, Laws);
     uint32_t count;
-    const Tide *tide = ash_buffer_get(self->world, ASH_WORLD, Tide, &count);
+    const Swell *tide = ash_buffer_get(self->world, ASH_WORLD, Swell, &count);
 
     assert_true(laws->lives == 1 && laws->judge.bits == 0);
     assert_memory_equal(ash_asset_get(self->world, laws->anthem, &letter_kind), "A", 1);
