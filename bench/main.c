@@ -16,6 +16,7 @@ extern const workload tree_workloads[];
 extern const workload path_workloads[];
 extern const workload skirmish_workloads[];
 extern const workload soak_workloads[];
+extern const workload battle_workloads[];
 extern const workload scene_workloads[];
 extern const workload replication_workloads[];
 
@@ -33,7 +34,8 @@ static const struct section {
     {"Behaviour trees", tree_workloads, false},
     {"Paths", path_workloads, false},
     {"Skirmish", skirmish_workloads, false},
-    {"Siege, and many machines", soak_workloads, false},
+    {"Many machines", battle_workloads, false},
+    {"An endless siege", soak_workloads, false},
     {"Loading", scene_workloads, false},
     {"Replication", replication_workloads, false},
 };

@@ -161,11 +161,25 @@ static void reset_tick(ash_iter *it) {
     ash__leaves *leaves = it->user;
     leaves->surveyed = false;
     leaves->steered = ASH_NO_ENTITY;
+    leaves->turns.count = 0;
+}
+
+static void make_turns(ash_iter *it) {
+    const ash__leaves *leaves = it->user;
+
+    for (uint32_t i = 0; i < leaves->turns.count; i++) {
+        ash_transform *transform = ash_edit(it->world, leaves->turns.items[i].agent, ash_transform);
+        if (transform) {
+            transform->rotation = leaves->turns.items[i].rotation;
+        }
+    }
 }
 
 static void destroy_leaves(ash_world *world, void *self) {
-    (void)world;
-    ash_spatial_destroy(((ash__leaves *)self)->grid);
+    ash__leaves *leaves = self;
+
+    ash_spatial_destroy(leaves->grid);
+    ash__list_release(&ash_world_settings(world)->allocator, &leaves->turns);
 }
 
 static const ash_extension leaves_extension = {"leaves", sizeof(ash__leaves),
@@ -202,8 +216,14 @@ ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash
         .terms = {ASH_READ(ash_transform), ASH_READ(ash_health), ASH_READ(ash_team)}};
     const ash_system_desc reset = {
         .name = "leaves.reset", .run = reset_tick, .user = leaves, .before = {"tree.tick"}};
+    const ash_system_desc turn = {.name = "leaves.turn",
+                                  .run = make_turns,
+                                  .user = leaves,
+                                  .before = {"motion.integrate"},
+                                  .after = {"tree.tick"}};
     ASH__TRY(ash__query_ensure(world, &targets, &leaves->targets, err));
     ASH__TRY(ash__system_ensure(world, &reset, err));
+    ASH__TRY(ash__system_ensure(world, &turn, err));
 
     ASH__TRY(add_types(world, leaves, sensing_leaves, err));
     return add_types(world, leaves, ash__moving_leaves, err);

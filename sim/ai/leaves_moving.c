@@ -2,6 +2,7 @@
 #include "sim/ai/leaves_private.h"
 
 #include "sim/ai/movement.h"
+#include "sim/base/install_private.h"
 #include "sim/machines/machines.h"
 
 ASH_COMPONENT(ash_patrol_point, ASH_BUFFER, ASH_FIELD_AS(ash_patrol_point, position, ASH_F32));
@@ -81,7 +82,12 @@ static void drive(const ash_tree_call *call, ash_vec3 offset) {
     ash_velocity *velocity = ash_edit(world, call->entity, ash_velocity);
     velocity->linear.x = way.x * speed;
     velocity->linear.y = way.y * speed;
-    ash_edit(world, call->entity, ash_transform)->rotation = ash_quat_yaw(ash_atan2(way.y, way.x));
+
+    ash__leaves *leaves = call->user;
+    const ash__turn turn = {call->entity, ash_quat_yaw(ash_atan2(way.y, way.x))};
+    if (!ash__list_push(&ash_world_settings(world)->allocator, &leaves->turns, turn)) {
+        ash__require(world, ASH_NO_MEMORY);
+    }
 }
 
 /* Heads from one point for another: succeeds once near enough, and fails if there is no way. */

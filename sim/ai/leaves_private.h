@@ -6,6 +6,11 @@
 #include "sim/ai/spatial.h"
 #include "sim/ai/tree_private.h"
 
+typedef struct ash__turn {
+    ash_entity agent;
+    ash_quat rotation;
+} ash__turn;
+
 /* "leaves.reset" clears what a tick leaves here, so none of it outlives one. */
 typedef struct ash__leaves {
     ash_query targets;
@@ -14,6 +19,10 @@ typedef struct ash__leaves {
 
     ash_entity steered; /* The last agent to be steered, and the node that did it. */
     const ash_tree_node *steerer;
+
+    /* For "leaves.turn". Made together afterwards, so that every shot of a tick meets the machines
+     * as they stood, and all can share one survey of them. */
+    ASH__LIST(ash__turn) turns;
 } ash__leaves;
 
 /* MoveTo, Follow, KeepAway and Patrol, ended by an entry with no name. */

@@ -193,8 +193,7 @@ uint32_t ash_spatial_within(const ash_spatial *grid, const ash_spatial_area *are
     return count;
 }
 
-const ash_spatial_point *ash_spatial_nearest(const ash_spatial *grid,
-                                             const ash_spatial_area *area) {
+static const ash_spatial_point *nearest_in(const ash_spatial *grid, const ash_spatial_area *area) {
     const ash_spatial_point *nearest = NULL;
     float reach = area->radius * area->radius;
 
@@ -214,4 +213,24 @@ const ash_spatial_point *ash_spatial_nearest(const ash_spatial *grid,
         }
     }
     return nearest;
+}
+
+/* What is nearest in a smaller disc is nearest in the whole, so a wide search looks close by first,
+ * and costs what lies nearer than its answer. */
+const ash_spatial_point *ash_spatial_nearest(const ash_spatial *grid,
+                                             const ash_spatial_area *area) {
+    ash_spatial_area close = *area;
+
+    for (uint32_t cells = 1; 4 * cells < grid->side && grid->side > LEAST_SIDE; cells *= 2) {
+        close.radius = (float)cells / grid->cells_a_unit;
+        if (!(2 * close.radius < area->radius)) {
+            break;
+        }
+
+        const ash_spatial_point *nearest = nearest_in(grid, &close);
+        if (nearest) {
+            return nearest;
+        }
+    }
+    return nearest_in(grid, area);
 }

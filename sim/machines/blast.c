@@ -32,6 +32,20 @@ static void select_span(void *user, uint32_t part, uint32_t first, uint32_t coun
     ash__select_living(&bang->body, part, first, count, &bang->selection);
 }
 
+static void select_touched(detonation *bang, const ash__shape *shape) {
+    const ash__plan *plan = bang->body.plan;
+
+    bang->selection = (ash__selection){.rows = bang->body.self->scratch.rows};
+    if (!ash__shape_swallows(shape, &plan->nodes[1])) {
+        ash__shape_visit(shape, plan, select_span, bang);
+        return;
+    }
+
+    for (uint32_t part = 0; part < plan->blueprint.part_count; part++) {
+        select_span(bang, part, plan->parts[part].first, plan->parts[part].count);
+    }
+}
+
 /* Returns how many of the rows are left with no health, and keeps only those in the list. */
 static uint32_t wear_down(ash_block_health *health, uint16_t damage, uint32_t *rows,
                           uint32_t count) {
@@ -92,8 +106,7 @@ static ash_status blast_machine(detonation *bang, ash_entity machine, const ash_
         return ASH_NO_MEMORY;
     }
 
-    bang->selection = (ash__selection){.rows = body->self->scratch.rows};
-    ash__shape_visit(shape, body->plan, select_span, bang);
+    select_touched(bang, shape);
     damage_selection(bang);
 
     const uint32_t destroyed = ash__selection_size(body, &bang->selection);
@@ -132,14 +145,19 @@ void ash__run_blasts(ash_iter *it) {
         return;
     }
 
+    ash__machines *self = it->user;
     detonation bang = {.world = it->world};
+
+    ash__survey_watch(it->world, self);
+    self->survey.nothing_moves = true;
     for (uint32_t i = 0; i < count; i++) {
         const ash_hit_filter filter = {.only = blasts[i].only,
                                        .ignored_team = blasts[i].spared_team};
         bang.blast = blasts[i];
-        ash__targets_visit(it->world, (ash_sphere){blasts[i].centre, blasts[i].radius}, &filter,
-                           blast_target, &bang);
+        ash__targets_visit(it->world, ash__bounds_around(blasts[i].centre, blasts[i].radius),
+                           &filter, blast_target, &bang);
     }
+    self->survey.nothing_moves = false;
 
     if (bang.status == ASH_OK) {
         bang.status = ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0);

@@ -156,7 +156,6 @@ static void number_blocks(const ash__model *model, const kind_table *kinds, ash_
 static void renumber(const ash__model *model, const uint32_t *order, ash__plan *plan) {
     for (uint32_t i = 0; i < model->count; i++) {
         plan->numbers[i].index = i;
-        plan->islands[order[i]] = model->islands[i];
         for (uint32_t face = 0; face < ASH__FACES; face++) {
             plan->neighbours[order[i]].across[face] = order[model->neighbours[i].across[face]];
         }
@@ -172,7 +171,6 @@ static bool obtain_arrays(const ash_allocator *allocator, const ash__model *mode
     plan->cells = ash__obtain(allocator, model->count, sizeof *plan->cells);
     plan->numbers = ash__obtain(allocator, model->count, sizeof *plan->numbers);
     plan->neighbours = ash__obtain(allocator, model->count, sizeof *plan->neighbours);
-    plan->islands = ash__obtain(allocator, model->count, sizeof *plan->islands);
     plan->anchors = ash__obtain(allocator, model->island_count, sizeof *plan->anchors);
 
     plan->blueprint.cells = plan->cells;
@@ -180,7 +178,7 @@ static bool obtain_arrays(const ash_allocator *allocator, const ash__model *mode
     plan->blueprint.parts = plan->parts;
     plan->blueprint.anchors = plan->anchors;
     plan->blueprint.island_count = model->island_count;
-    return plan->cells && plan->numbers && plan->neighbours && plan->islands && plan->anchors;
+    return plan->cells && plan->numbers && plan->neighbours && plan->anchors;
 }
 
 static bool fill_plan(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
@@ -195,7 +193,7 @@ static bool fill_plan(const ash_allocator *allocator, const ash_vox *vox, const 
         uint32_t *order = model.depths; /* They have served their purpose. */
         number_blocks(&model, kinds, plan, order);
         renumber(&model, order, plan);
-        filled = ash__runs_build(allocator, order, plan);
+        filled = ash__runs_build(allocator, &model, order, plan);
     }
 
     const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
@@ -219,7 +217,6 @@ static void destroy(const ash_allocator *allocator, void *decoded) {
     ash__release(allocator, plan->cells, count, sizeof *plan->cells);
     ash__release(allocator, plan->numbers, count, sizeof *plan->numbers);
     ash__release(allocator, plan->neighbours, count, sizeof *plan->neighbours);
-    ash__release(allocator, plan->islands, count, sizeof *plan->islands);
     ash__release(allocator, plan->anchors, plan->blueprint.island_count, sizeof *plan->anchors);
     ash__release(allocator, plan, 1, sizeof *plan);
 }

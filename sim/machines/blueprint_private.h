@@ -5,7 +5,7 @@
 #include "ecs/support.h"
 #include "sim/machines/machines.h"
 
-enum { ASH__FACES = 6 };
+enum { ASH__FACES = 6, ASH__LONGEST_RUN = 64 };
 
 /* The blocks across each face. Where there is none, the block names itself, so that a search needs
  * no special case: it has always been there already. */
@@ -13,12 +13,21 @@ typedef struct ash__neighbours {
     uint32_t across[ASH__FACES];
 } ash__neighbours;
 
-/* Blocks of one kind that follow each other along x, and so have consecutive indices. */
+/* Blocks of one kind that follow each other along x, and so have consecutive indices. A run is
+ * short enough for a word to hold a bit for each. */
 typedef struct ash__run {
     ash_block_cell start;
     uint32_t first;
     uint32_t length;
+    uint32_t island;
 } ash__run;
+
+/* A run that touches another: that one's block b is beside this one's block b - down + up. */
+typedef struct ash__link {
+    uint32_t run;
+    uint8_t down;
+    uint8_t up;
+} ash__link;
 
 /* A box in grid space, where cell (x, y, z) reaches from there to (x + 1, y + 1, z + 1). */
 typedef struct ash__bounds {
@@ -34,7 +43,7 @@ typedef struct ash__plan {
     ash_block_cell *cells;
     ash_block *numbers; /* The ash_block column, for spawns to copy. */
     ash__neighbours *neighbours;
-    uint32_t *islands;
+    uint32_t *run_of;
 
     uint32_t *anchors;
     float reach; /* In cells, from a machine's position to past its furthest corner. */
@@ -45,6 +54,12 @@ typedef struct ash__plan {
     uint32_t run_count;
     ash__bounds *nodes;
     uint32_t leaf_count;
+
+    /* The links of run r are those from link_starts[r] to before link_starts[r + 1]. */
+    ash__link *links;
+    uint32_t *link_starts;
+    uint32_t link_count;
+    uint32_t most_strips; /* That damage can cut the runs into. */
 } ash__plan;
 
 /* ---- structure.c ---- */
@@ -67,11 +82,25 @@ void ash__model_release(const ash_allocator *allocator, ash__model *model);
 
 /* ---- runs.c ---- */
 
-/* `order` holds the block indices in order of z, y and x. Gives false when out of memory. */
-bool ash__runs_build(const ash_allocator *allocator, const uint32_t *order, ash__plan *plan);
+/* `order` holds the block index of each place in the model. Gives false when out of memory. */
+bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, const uint32_t *order,
+                     ash__plan *plan);
 void ash__runs_release(const ash_allocator *allocator, ash__plan *plan);
 
-ash__bounds ash__run_bounds(const ash__run *run);
+static inline ash__bounds ash__run_bounds(const ash__run *run) {
+    const float x = run->start.x;
+    const float y = run->start.y;
+    const float z = run->start.z;
+
+    return (ash__bounds){{x, y, z}, {x + (float)run->length, y + 1, z + 1}};
+}
+
+static inline void ash__bounds_include(ash__bounds *bounds, const ash__bounds *other) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        bounds->low[axis] = ASH__MIN(bounds->low[axis], other->low[axis]);
+        bounds->high[axis] = ASH__MAX(bounds->high[axis], other->high[axis]);
+    }
+}
 
 typedef struct ash__run_visitor {
     bool (*enters)(void *user, const ash__bounds *bounds);

@@ -8,38 +8,44 @@ static size_t words_for(uint32_t bits) {
     return ((size_t)bits + 63) / 64;
 }
 
-static size_t scratch_size(uint32_t capacity) {
-    return words_for(capacity) * sizeof(uint64_t) +
-           capacity * (sizeof(ash__visit) + sizeof(ash__search) + 4 * sizeof(uint32_t));
+static size_t scratch_size(uint32_t blocks, uint32_t strips) {
+    const size_t for_a_strip = sizeof(ash__strip) + sizeof(ash__range) + sizeof(ash__search) +
+                               sizeof(uint32_t) + sizeof(ash__island_search);
+
+    return words_for(blocks) * sizeof(uint64_t) + 2 * sizeof(uint32_t) * blocks +
+           for_a_strip * strips;
 }
 
 void ash__scratch_release(ash__machines *self) {
-    ash__release(&self->allocator, self->scratch.memory, 1, scratch_size(self->scratch.capacity));
+    const ash__scratch *scratch = &self->scratch;
+
+    ash__release(&self->allocator, scratch->memory, 1,
+                 scratch_size(scratch->block_capacity, scratch->strip_capacity));
     self->scratch = (ash__scratch){0};
 }
 
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan) {
-    const uint32_t capacity = plan->blueprint.block_count;
-    if (capacity <= self->scratch.capacity) {
+    ash__scratch *scratch = &self->scratch;
+    const uint32_t blocks = ASH__MAX(plan->blueprint.block_count, scratch->block_capacity);
+    const uint32_t strips = ASH__MAX(plan->most_strips, scratch->strip_capacity);
+    if (blocks == scratch->block_capacity && strips == scratch->strip_capacity) {
         return true;
     }
 
-    void *memory = ash__obtain(&self->allocator, 1, scratch_size(capacity));
+    void *memory = ash__obtain(&self->allocator, 1, scratch_size(blocks, strips));
     if (!memory) {
         return false;
     }
     ash__scratch_release(self);
 
-    ash__scratch *scratch = &self->scratch;
-    scratch->capacity = capacity;
-    scratch->memory = memory;
-    scratch->marks = memory;
-    scratch->visits = (void *)(scratch->marks + words_for(capacity));
-    scratch->searches = (void *)(scratch->visits + capacity);
-    scratch->rows = (void *)(scratch->searches + capacity);
-    scratch->seen = scratch->rows + capacity;
-    scratch->turns = scratch->seen + capacity;
-    scratch->open_searches = scratch->turns + capacity;
+    *scratch = (ash__scratch){blocks, strips, memory, .marks = memory};
+    scratch->strips = (void *)(scratch->marks + words_for(blocks));
+    scratch->strips_of_run = (void *)(scratch->strips + strips);
+    scratch->searches = (void *)(scratch->strips_of_run + strips);
+    scratch->islands = (void *)(scratch->searches + strips);
+    scratch->turns = (void *)(scratch->islands + strips);
+    scratch->rows = scratch->turns + strips;
+    scratch->seen = scratch->rows + blocks;
     return true;
 }
 
@@ -126,22 +132,26 @@ void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, ui
     selection->counts[part] = selected;
 }
 
-/* Sorts by way of a bit for each block, and clears the bits as it goes. */
-void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t count,
-                      ash__selection *selection) {
-    uint64_t *marks = body->self->scratch.marks;
-    uint32_t lowest = UINT32_MAX;
-    uint32_t highest = 0;
+void ash__select_marked(const ash__body *body, const ash__marking *marking,
+                        ash__selection *selection) {
+    for (uint32_t word = marking->lowest; word <= marking->highest; word++) {
+        uint64_t marks = marking->marks[word];
+        marking->marks[word] = 0;
 
-    for (uint32_t i = 0; i < count; i++) {
-        marks[blocks[i] / 64] |= UINT64_C(1) << blocks[i] % 64;
-        lowest = ASH__MIN(lowest, blocks[i]);
-        highest = ASH__MAX(highest, blocks[i]);
-    }
+        /* A part at a time: nearly always the whole word. */
+        while (marks) {
+            const uint32_t part = body->plan->cells[64 * word + ash__lowest_bit(marks)].part;
+            const ash_part range = body->plan->parts[part];
+            uint32_t count = selection->counts[part];
 
-    for (uint32_t word = lowest / 64; word <= highest / 64; word++) {
-        for (; marks[word]; marks[word] &= marks[word] - 1) {
-            select_block(body, 64 * word + ash__lowest_bit(marks[word]), selection);
+            for (; marks; marks &= marks - 1) {
+                const uint32_t row = 64 * word + ash__lowest_bit(marks) - range.first;
+                if (row >= range.count) {
+                    break;
+                }
+                selection->rows[range.first + count++] = row;
+            }
+            selection->counts[part] = count;
         }
     }
 }

@@ -1,23 +1,67 @@
 /* fall.c: finds the blocks that a wound cuts off from their anchor, without a flood fill.
  *
  * Before the wound, every living block was joined to its island's anchor. So each piece that is
- * left has a block beside the wound. A search starts from each such block; they take turns, a block
- * at a time, and merge where they meet. One that runs out of blocks has found a whole piece. When
- * only one is open and no other has the anchor, that one has it, and need go no further: the cost
- * is that of the pieces that fall, and of getting round the wound. */
+ * left has a block beside the wound. A search starts from each such place; they take turns, and
+ * merge where they meet. One that runs out of blocks has found a whole piece. When only one is open
+ * and no other has the anchor, that one has it, and need go no further: the cost is that of the
+ * pieces that fall, and of getting round the wound.
+ *
+ * A turn takes a strip: the unbroken living blocks of one run, as the bits of one word. */
 #include "sim/machines/machines_private.h"
 
-#define NO_BLOCK UINT32_MAX
+#define NONE UINT32_MAX
 
 typedef struct wound {
     const ash__body *body;
-    ash__scratch *scratch;
+    const ash__plan *plan;
+    ash__scratch scratch;
     bool core_lost; /* Then all of island 0 falls, and is not searched. */
     uint32_t search_count;
-    uint32_t seen_count;
+    uint32_t strip_count;
 } wound;
 
-static uint32_t root_of(ash__search *searches, uint32_t search) {
+/* ---- Strips ---- */
+
+static ASH__HOT uint64_t living_in(const ash__body *body, const ash__run *run) {
+    const uint32_t row = run->first - body->plan->parts[run->start.part].first;
+    const uint64_t *words = body->inactive[run->start.part] + row / 64;
+    uint64_t dead = words[0] >> row % 64;
+
+    if (row % 64 + run->length > 64) {
+        dead |= words[1] << (64 - row % 64);
+    }
+    return ~dead & UINT64_MAX >> (64 - run->length);
+}
+
+/* Returns the run's strips, cutting it up on the first visit. One with no life has an empty one. */
+static ASH__HOT ash__range strips_of(wound *hit, uint32_t run) {
+    ash__range *strips = &hit->scratch.strips_of_run[run];
+    if (strips->end > 0) {
+        return *strips;
+    }
+
+    uint64_t left = living_in(hit->body, &hit->plan->runs[run]);
+    strips->first = hit->strip_count;
+    do {
+        /* Adding the lowest bit carries through the lowest strip, and clears it. */
+        const uint64_t rest = left & (left + (left & (0 - left)));
+
+        hit->scratch.strips[hit->strip_count++] = (ash__strip){left ^ rest, run, NONE, NONE};
+        left = rest;
+    } while (left);
+
+    strips->end = hit->strip_count;
+    return *strips;
+}
+
+/* Turns blocks of a run into those that they touch in the linked one. */
+static ASH__HOT uint64_t across(const ash__link *link, uint64_t blocks) {
+    return blocks >> link->down << link->up;
+}
+
+/* ---- Searches ---- */
+
+static ASH__HOT uint32_t root_of(ash__search *searches, uint32_t search) {
     while (searches[search].parent != search) {
         searches[search].parent = searches[searches[search].parent].parent;
         search = searches[search].parent;
@@ -25,189 +69,208 @@ static uint32_t root_of(ash__search *searches, uint32_t search) {
     return search;
 }
 
-/* The block has been visited. */
-static uint32_t search_holding(const wound *hit, uint32_t block) {
-    return root_of(hit->scratch->searches, hit->scratch->visits[block].search - 1);
-}
-
-/* Appends a chain of blocks to a search's queue. */
-static void append(ash__scratch *scratch, ash__search *search, uint32_t head, uint32_t tail) {
-    if (search->head == NO_BLOCK) {
+/* Appends a chain of strips to a search's queue. */
+static ASH__HOT void append(wound *hit, ash__search *search, uint32_t head, uint32_t tail) {
+    if (search->head == NONE) {
         search->head = head;
     } else {
-        scratch->visits[search->tail].next = head;
+        hit->scratch.strips[search->tail].next = head;
     }
     search->tail = tail;
 }
 
-static void visit(wound *hit, uint32_t search, uint32_t block) {
-    ash__scratch *scratch = hit->scratch;
-
-    scratch->visits[block] = (ash__visit){search + 1, NO_BLOCK};
-    scratch->seen[hit->seen_count++] = block;
-    append(scratch, &scratch->searches[search], block, block);
+static ASH__HOT void visit(wound *hit, uint32_t search, uint32_t strip) {
+    hit->scratch.strips[strip].search = search;
+    append(hit, &hit->scratch.searches[search], strip, strip);
 }
 
-static void start_beside(wound *hit, uint32_t destroyed) {
-    const ash__plan *plan = hit->body->plan;
-    ash__scratch *scratch = hit->scratch;
-    const uint32_t island = plan->islands[destroyed];
-    if (island == 0 && hit->core_lost) {
-        return;
-    }
+/* Starts a search from each strip of the run that has one of the blocks, and no search yet. */
+static ASH__HOT void start_from(wound *hit, uint32_t run, uint64_t blocks) {
+    const ash__range strips = strips_of(hit, run);
 
-    for (uint32_t face = 0; face < ASH__FACES; face++) {
-        const uint32_t block = plan->neighbours[destroyed].across[face];
-        if (scratch->visits[block].search || !ash__body_alive(hit->body, block)) {
+    for (uint32_t i = strips.first; i < strips.end; i++) {
+        const ash__strip *strip = &hit->scratch.strips[i];
+        if (!(strip->blocks & blocks) || strip->search != NONE) {
             continue;
         }
 
         const uint32_t search = hit->search_count++;
-        scratch->searches[search] = (ash__search){search, island, NO_BLOCK, NO_BLOCK, false};
-        scratch->turns[search] = search;
-        scratch->open_searches[island]++;
-        visit(hit, search, block);
+        const uint32_t island = hit->plan->runs[run].island;
+        hit->scratch.searches[search] = (ash__search){search, island, NONE, NONE, false, false};
+        hit->scratch.turns[search] = search;
+        hit->scratch.islands[island].open_searches++;
+        visit(hit, search, i);
+    }
+}
+
+static void start_beside(wound *hit, uint32_t run, uint64_t destroyed) {
+    const ash__plan *plan = hit->plan;
+    if (plan->runs[run].island == 0 && hit->core_lost) {
+        return;
+    }
+
+    start_from(hit, run, destroyed << 1 | destroyed >> 1);
+    for (uint32_t i = plan->link_starts[run]; i < plan->link_starts[run + 1]; i++) {
+        const uint64_t touched = across(&plan->links[i], destroyed);
+        if (touched) {
+            start_from(hit, plan->links[i].run, touched);
+        }
     }
 }
 
 static void start_searches(wound *hit, const ash__selection *destroyed) {
-    const ash__plan *plan = hit->body->plan;
+    const ash__plan *plan = hit->plan;
 
     for (uint32_t part = 0; part < plan->blueprint.part_count; part++) {
         const uint32_t first = plan->parts[part].first;
-        for (uint32_t i = 0; i < destroyed->counts[part]; i++) {
-            start_beside(hit, first + destroyed->rows[first + i]);
+        const uint32_t *row = destroyed->rows + first;
+        const uint32_t *const end = row + destroyed->counts[part];
+
+        while (row < end) {
+            const uint32_t run = plan->run_of[first + *row];
+            const uint32_t first_row = plan->runs[run].first - first;
+            const uint32_t length = plan->runs[run].length;
+            uint64_t blocks = 0;
+
+            for (; row < end && *row - first_row < length; row++) {
+                blocks |= UINT64_C(1) << (*row - first_row);
+            }
+            start_beside(hit, run, blocks);
         }
     }
 }
 
 /* A closed search has met all its neighbours, so `other` is open. */
-static void merge(ash__scratch *scratch, uint32_t search, uint32_t other) {
-    ash__search *absorbed = &scratch->searches[other];
+static ASH__HOT void merge(wound *hit, uint32_t search, uint32_t other) {
+    ash__search *own = &hit->scratch.searches[search];
+    ash__search *absorbed = &hit->scratch.searches[other];
 
     absorbed->parent = search;
-    append(scratch, &scratch->searches[search], absorbed->head, absorbed->tail);
-    scratch->open_searches[absorbed->island]--;
+    own->anchored |= absorbed->anchored;
+    append(hit, own, absorbed->head, absorbed->tail);
+    hit->scratch.islands[own->island].open_searches--;
+}
+
+static ASH__HOT void spread_to(wound *hit, uint32_t search, uint32_t run, uint64_t blocks) {
+    const ash__range strips = strips_of(hit, run);
+
+    for (uint32_t i = strips.first; i < strips.end; i++) {
+        const ash__strip *strip = &hit->scratch.strips[i];
+        if (!(strip->blocks & blocks)) {
+            continue;
+        }
+
+        if (strip->search == NONE) {
+            visit(hit, search, i);
+            continue;
+        }
+        const uint32_t other = root_of(hit->scratch.searches, strip->search);
+        if (other != search) {
+            merge(hit, search, other);
+        }
+    }
 }
 
 static void take_turn(wound *hit, uint32_t search) {
-    ash__scratch *scratch = hit->scratch;
-    ash__search *own = &scratch->searches[search];
-    const uint32_t *across = hit->body->plan->neighbours[own->head].across;
+    const ash__plan *plan = hit->plan;
+    ash__search *own = &hit->scratch.searches[search];
+    const ash__strip strip = hit->scratch.strips[own->head];
+    const uint32_t to_anchor = plan->anchors[own->island] - plan->runs[strip.run].first;
 
-    own->head = scratch->visits[own->head].next;
-    for (uint32_t face = 0; face < ASH__FACES; face++) {
-        const uint32_t block = across[face];
-
-        if (scratch->visits[block].search) {
-            const uint32_t other = search_holding(hit, block);
-            if (other != search) {
-                merge(scratch, search, other);
-            }
-        } else if (ash__body_alive(hit->body, block)) {
-            visit(hit, search, block);
+    own->head = strip.next;
+    own->anchored |= to_anchor < 64 && (strip.blocks >> to_anchor & 1);
+    for (uint32_t i = plan->link_starts[strip.run]; i < plan->link_starts[strip.run + 1]; i++) {
+        const uint64_t touched = across(&plan->links[i], strip.blocks);
+        if (touched) {
+            spread_to(hit, search, plan->links[i].run, touched);
         }
     }
 
-    if (own->head == NO_BLOCK) {
+    if (own->head == NONE) {
         own->closed = true;
-        scratch->open_searches[own->island]--;
+        hit->scratch.islands[own->island].open_searches--;
+        hit->scratch.islands[own->island].anchor_enclosed |= own->anchored;
     }
 }
 
 /* True when the island's last open search must be the one with the anchor. */
 static bool is_settled(const wound *hit, uint32_t island) {
-    const uint32_t anchor = hit->body->plan->anchors[island];
-    const ash__scratch *scratch = hit->scratch;
+    const ash__island_search *state = &hit->scratch.islands[island];
 
-    return scratch->open_searches[island] == 1 && ash__body_alive(hit->body, anchor) &&
-           !(scratch->visits[anchor].search &&
-             scratch->searches[search_holding(hit, anchor)].closed);
+    return state->open_searches == 1 && !state->anchor_enclosed &&
+           ash__body_alive(hit->body, hit->plan->anchors[island]);
 }
 
 static void run_searches(wound *hit) {
-    ash__scratch *scratch = hit->scratch;
+    uint32_t *turns = hit->scratch.turns;
 
     for (uint32_t playing = hit->search_count; playing > 0;) {
         uint32_t kept = 0;
 
         for (uint32_t i = 0; i < playing; i++) {
-            const uint32_t search = scratch->turns[i];
-            const ash__search *own = &scratch->searches[search];
+            const uint32_t search = turns[i];
+            const ash__search *own = &hit->scratch.searches[search];
 
             if (own->parent == search && !own->closed && !is_settled(hit, own->island)) {
                 take_turn(hit, search);
-                scratch->turns[kept++] = search;
+                turns[kept++] = search;
             }
         }
         playing = kept;
     }
 }
 
-static bool falls(const wound *hit, uint32_t block) {
-    const uint32_t search = search_holding(hit, block);
-    const ash__search *own = &hit->scratch->searches[search];
-    const uint32_t anchor = hit->body->plan->anchors[own->island];
+/* ---- What falls ---- */
 
-    return own->closed &&
-           !(hit->scratch->visits[anchor].search && search_holding(hit, anchor) == search);
+static bool falls(const wound *hit, const ash__strip *strip) {
+    if (strip->search == NONE) {
+        return false;
+    }
+
+    const ash__search *own = &hit->scratch.searches[root_of(hit->scratch.searches, strip->search)];
+    return own->closed && !own->anchored;
 }
 
-/* Lists the blocks that fall in `fallen`, returns their number, and clears up the searches. */
-static uint32_t finish_searches(const wound *hit, uint32_t *fallen) {
-    ash__scratch *scratch = hit->scratch;
-    uint32_t count = 0;
+/* Marks the blocks that fall, and clears up the searches. */
+static void finish_searches(const wound *hit, ash__marking *fallen) {
+    for (uint32_t i = 0; i < hit->strip_count; i++) {
+        const ash__strip *strip = &hit->scratch.strips[i];
 
-    for (uint32_t i = 0; i < hit->seen_count; i++) {
-        if (falls(hit, scratch->seen[i])) {
-            fallen[count++] = scratch->seen[i];
+        if (falls(hit, strip)) {
+            ash__mark(fallen, hit->plan->runs[strip->run].first, strip->blocks);
         }
+        hit->scratch.strips_of_run[strip->run] = (ash__range){0};
     }
 
-    for (uint32_t i = 0; i < hit->seen_count; i++) {
-        scratch->visits[scratch->seen[i]].search = 0;
-    }
     for (uint32_t i = 0; i < hit->search_count; i++) {
-        scratch->open_searches[scratch->searches[i].island] = 0;
+        hit->scratch.islands[hit->scratch.searches[i].island] = (ash__island_search){0};
     }
-    return count;
 }
 
-/* Adds the living blocks of the core's island to the list, and returns its new length. */
-static uint32_t list_core_island(const ash__body *body, uint32_t *blocks, uint32_t count) {
-    const ash__plan *plan = body->plan;
+static void mark_core_island(const ash__body *body, ash__marking *fallen) {
+    for (uint32_t i = 0; i < body->plan->run_count; i++) {
+        const ash__run *run = &body->plan->runs[i];
 
-    for (uint32_t i = 0; i < plan->blueprint.part_count; i++) {
-        const ash_part part = plan->parts[i];
-
-        for (uint32_t word = 0; 64 * word < part.count; word++) {
-            uint64_t living = ash__living_rows(body->inactive[i], part.count, word);
-
-            for (; living; living &= living - 1) {
-                const uint32_t block = part.first + 64 * word + ash__lowest_bit(living);
-                if (plan->islands[block] == 0) {
-                    blocks[count++] = block;
-                }
-            }
+        if (run->island == 0) {
+            ash__mark(fallen, run->first, living_in(body, run));
         }
     }
-    return count;
 }
 
 void ash__select_cut_off(const ash__body *body, ash__selection *selection) {
     wound hit = {.body = body,
-                 .scratch = &body->self->scratch,
+                 .plan = body->plan,
+                 .scratch = body->self->scratch,
                  .core_lost = ash__selects_core(body->plan, selection)};
+    ash__marking fallen = ash__marking_start(body);
 
     start_searches(&hit, selection);
     run_searches(&hit);
-
-    uint32_t *fallen = hit.scratch->turns; /* The searches are over. */
-    uint32_t count = finish_searches(&hit, fallen);
+    finish_searches(&hit, &fallen);
     if (hit.core_lost) {
-        count = list_core_island(body, fallen, count);
+        mark_core_island(body, &fallen);
     }
 
     *selection = (ash__selection){.rows = selection->rows};
-    ash__select_list(body, fallen, count, selection);
+    ash__select_marked(body, &fallen, selection);
 }

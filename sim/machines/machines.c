@@ -35,7 +35,7 @@ ASH_COMPONENT(ash_machine_totals, ASH_RESOURCE, ASH_FIELD(ash_machine_totals, bu
 ASH_COMPONENT(ash_pool_loan, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash_pool_loan, group),
               ASH_FIELD(ash_pool_loan, blueprint), ASH_FIELD(ash_pool_loan, machine));
 ASH_COMPONENT(ash_pool_spare, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash_pool_spare, group),
-              ASH_FIELD(ash_pool_spare, blueprint));
+              ASH_FIELD(ash_pool_spare, blueprint), ASH_FIELD(ash_pool_spare, has_served));
 ASH_COMPONENT(ash_blast, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD_AS(ash_blast, centre, ASH_F32),
               ASH_FIELD(ash_blast, radius), ASH_FIELD(ash_blast, damage),
               ASH_FIELD(ash_blast, spared_team), ASH_FIELD(ash_blast, only),
@@ -60,6 +60,10 @@ static const ash_query_desc queries[ASH__QUERY_COUNT] = {
     [ASH__BARE_MACHINES] = {.terms = {ASH_READ(ash_machine), ASH_NONE(ash_hull)}},
     [ASH__SOLIDS] = {.terms = {ASH_READ(ash_solid), ASH_READ(ash_transform),
                                ASH_NONE(ash_machine)}},
+    [ASH__CHANGED_MACHINES] = {.terms = {ASH_CHANGED(ash_machine), ASH_CHANGED(ash_transform),
+                                         ASH_READ(ash_hull)}},
+    [ASH__CHANGED_SOLIDS] = {.terms = {ASH_CHANGED(ash_solid), ASH_CHANGED(ash_transform),
+                                       ASH_NONE(ash_machine)}},
 };
 
 static const ash_system_desc systems[] = {
@@ -73,6 +77,14 @@ static const ash_system_desc systems[] = {
      .query.terms = {ASH_READ(ash_machine), ASH_READ(ash_health)},
      .phase = ASH_CREATE,
      .after = {"health.apply"}},
+    {.name = "machines.survey",
+     .run = ash__run_survey,
+     .role = ASH_PRESENTATION,
+     .before = {"tree.tick", "machines.drive"}},
+    {.name = "machines.resurvey",
+     .run = ash__run_survey,
+     .role = ASH_PRESENTATION,
+     .after = {"motion.integrate"}},
     {.name = "machines.drive",
      .run = ash__run_drive,
      .query.terms = {ASH_READ(ash_machine), ASH_READ(ash_drive), ASH_READ(ash_velocity)},
@@ -118,6 +130,7 @@ static void destroy(ash_world *world, void *memory) {
 
     (void)world;
     ash__scratch_release(self);
+    ash__survey_release(self);
     ash__list_release(&self->allocator, &self->bare_machines);
     ash__release(&self->allocator, self->debris.pieces, self->settings.debris_capacity,
                  sizeof *self->debris.pieces);
@@ -128,12 +141,16 @@ static void forget(ash_world *world, void *memory) {
 
     (void)world;
     self->debris.count = 0;
+    self->survey.watched = NULL;
 }
 
 static void restore(ash_world *world, void *memory, const void *data, size_t size) {
+    ash__machines *self = memory;
+
     (void)data;
     (void)size;
-    ash__debris_rewind(world, memory);
+    self->survey.watched = NULL;
+    ash__debris_rewind(world, self);
 }
 
 static const ash_extension extension = {.name = "machines",

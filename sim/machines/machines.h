@@ -181,7 +181,7 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err);
 /* A resource: what this world has done since it began. A replica counts only its own pool. */
 typedef struct ash_machine_totals {
     uint64_t built;  /* Pre-warmed ones included. */
-    uint64_t reused; /* Taken from the pool. */
+    uint64_t reused; /* Takes of blocks that an earlier machine had. */
     uint64_t evicted;
     uint64_t blocks_destroyed; /* By blasts, or fallen. */
     uint32_t parked;           /* Now. */

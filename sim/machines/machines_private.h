@@ -24,6 +24,7 @@ ASH_DECLARE(ash_pool_loan);
 typedef struct ash_pool_spare {
     ash_group group;
     ash_asset blueprint;
+    bool has_served; /* False for one that was only warmed. */
 } ash_pool_spare;
 ASH_DECLARE(ash_pool_spare);
 
@@ -44,29 +45,46 @@ typedef struct ash__kind {
 typedef struct ash__search {
     uint32_t parent; /* The search that it has merged into, or itself. */
     uint32_t island;
-    uint32_t head; /* Its queue of blocks, linked through their visits. */
+    uint32_t head; /* Its queue of strips. */
     uint32_t tail;
-    bool closed; /* It has been through all that it can reach. */
+    bool closed;   /* It has been through all that it can reach. */
+    bool anchored; /* It has been through the anchor. */
 } ash__search;
 
-typedef struct ash__visit {
-    uint32_t search; /* Counted from 1. 0 means not visited. */
-    uint32_t next;
-} ash__visit;
+/* Living blocks that follow each other in one run. */
+typedef struct ash__strip {
+    uint64_t blocks; /* A bit for each, from the run's first. */
+    uint32_t run;
+    uint32_t search; /* The one that reached it first. */
+    uint32_t next;   /* In that search's queue. */
+} ash__strip;
 
-/* Working memory for the largest blueprint so far. Between calls, `marks`, `visits` and
- * `open_searches` are all zero, so that no call pays for the size of a machine. */
+typedef struct ash__range {
+    uint32_t first;
+    uint32_t end;
+} ash__range;
+
+typedef struct ash__island_search {
+    uint32_t open_searches;
+    bool anchor_enclosed; /* A closed search has the anchor. */
+} ash__island_search;
+
+/* Working memory for the largest blueprint so far. Between calls, `marks`, `strips_of_run` and
+ * `islands` are all zero, so that no call pays for the size of a machine. */
 typedef struct ash__scratch {
-    uint32_t capacity;
+    uint32_t block_capacity;
+    uint32_t strip_capacity; /* Also bounds the runs, the islands and the searches. */
     void *memory;
 
-    uint64_t *marks;         /* A bit a block. */
-    ash__visit *visits;      /* By block. */
-    ash__search *searches;   /* In the order started. */
-    uint32_t *rows;          /* For a selection. */
-    uint32_t *seen;          /* Blocks, in the order visited. */
-    uint32_t *turns;         /* The searches that still take turns. */
-    uint32_t *open_searches; /* By island. */
+    uint64_t *marks; /* A bit a block. */
+    uint32_t *rows;  /* For a selection. */
+    uint32_t *seen;  /* Blocks, in the order that a repair finds them. */
+
+    ash__strip *strips; /* Of the runs visited. */
+    ash__range *strips_of_run;
+    ash__search *searches; /* In the order started. */
+    uint32_t *turns;       /* The searches that still take turns. */
+    ash__island_search *islands;
 } ash__scratch;
 
 typedef struct ash__piece {
@@ -82,6 +100,26 @@ typedef struct ash__debris_ring {
     uint32_t count;
 } ash__debris_ring;
 
+/* A machine or a solid, and a box in the world that holds it however it is turned. */
+typedef struct ash__sighting {
+    ash_entity entity;
+    ash__bounds bounds;
+    bool is_solid;
+} ash__sighting;
+
+/* A cache of where the targets are: see targets.c. */
+typedef struct ash__survey {
+    const ash_world *watched; /* NULL once a target may have moved. */
+    bool nothing_moves;       /* The module's own system is running, so do not look for stamps. */
+    uint32_t query_count;     /* Since the last change, until the tree is built. */
+
+    ASH__LIST(ash__sighting) sightings;
+    ASH__LIST(uint64_t) order;    /* Their numbers, in the low halves, as the leaves hold them. */
+    ASH__LIST(ash__bounds) nodes; /* A complete binary tree, laid out like a plan's. */
+    uint32_t leaf_count;
+    ASH__LIST(uint64_t) found;
+} ash__survey;
+
 typedef enum ash__query_name {
     ASH__BLOCKS, /* The first three give whole tables, with the destroyed rows. */
     ASH__GUNS,
@@ -89,6 +127,8 @@ typedef enum ash__query_name {
     ASH__BUILT_MACHINES,
     ASH__BARE_MACHINES,
     ASH__SOLIDS,
+    ASH__CHANGED_MACHINES,
+    ASH__CHANGED_SOLIDS,
     ASH__QUERY_COUNT
 } ash__query_name;
 
@@ -106,6 +146,7 @@ typedef struct ash__machines {
 
     ash__scratch scratch;
     ASH__LIST(ash_entity) bare_machines;
+    ash__survey survey;
     ash__debris_ring debris;
 } ash__machines;
 
@@ -164,12 +205,34 @@ uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan);
 void ash__scratch_release(ash__machines *self);
 
+/* Blocks gathered in any order, as the scratch memory's marks from word `lowest` to `highest`. */
+typedef struct ash__marking {
+    uint64_t *marks;
+    uint32_t lowest;
+    uint32_t highest;
+} ash__marking;
+
+static inline ash__marking ash__marking_start(const ash__body *body) {
+    return (ash__marking){body->self->scratch.marks, UINT32_MAX, 0};
+}
+
+/* Marks block `first + b` for each bit b. */
+static inline void ash__mark(ash__marking *marking, uint32_t first, uint64_t bits) {
+    const uint32_t word = first / 64;
+    const uint64_t spilled = bits >> 1 >> (63 - first % 64);
+
+    marking->marks[word] |= bits << first % 64;
+    marking->marks[word + (spilled != 0)] |= spilled;
+    marking->lowest = ASH__MIN(marking->lowest, word);
+    marking->highest = ASH__MAX(marking->highest, word + (spilled != 0));
+}
+
 /* Each of these adds blocks that come after those already selected. The first takes the living
- * among `count` blocks of one part, and the second takes any blocks, in any order. */
+ * among `count` blocks of one part, and the second clears the marks that it takes. */
 void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
                         ash__selection *selection);
-void ash__select_list(const ash__body *body, const uint32_t *blocks, uint32_t count,
-                      ash__selection *selection);
+void ash__select_marked(const ash__body *body, const ash__marking *marking,
+                        ash__selection *selection);
 
 uint32_t ash__selection_size(const ash__body *body, const ash__selection *selection);
 bool ash__selects_core(const ash__plan *plan, const ash__selection *selection);
@@ -183,7 +246,7 @@ bool ash__next_selected(const ash__body *body, const ash__selection *selection, 
 ash_status ash__selection_set_active(const ash__body *body, const ash__selection *selection,
                                      bool active);
 
-/* ---- shapes.c: geometry in a target's own frame ---- */
+/* ---- targets.c and shapes.c: geometry in a target's own frame ---- */
 
 /* A machine or a solid, and the way into its grid space. A solid is one box about its origin. */
 typedef struct ash__target {
@@ -198,13 +261,26 @@ typedef struct ash__target {
 /* Gives false for an entity that is no machine with a transform and a blueprint. */
 bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target);
 
+ash__bounds ash__bounds_around(ash_vec3 centre, float reach);
+
+/* Lets the queries that follow share a tree. Only for the module's own systems. */
+void ash__survey_watch(ash_world *world, ash__machines *self);
+void ash__survey_release(ash__machines *self);
+
 /* Visits the machines and then the solids that may reach into the region and that pass the filter,
  * which may be NULL. */
-void ash__targets_visit(ash_world *world, ash_sphere region, const ash_hit_filter *filter,
+void ash__targets_visit(ash_world *world, ash__bounds region, const ash_hit_filter *filter,
                         void (*visit)(void *user, const ash__target *target), void *user);
 
 ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point);
-ash_vec3 ash__block_centre(const ash__target *target, uint32_t block);
+
+static inline ash_vec3 ash__block_centre(const ash__target *target, uint32_t block) {
+    const ash_block_cell cell = target->plan->cells[block];
+    const ash_vec3 centre = {(float)cell.x + 0.5F, (float)cell.y + 0.5F, (float)cell.z + 0.5F};
+    const ash_vec3 local = ash_vec3_scale(ash_vec3_sub(centre, target->origin), target->scale);
+
+    return ash_transform_to_world(&target->transform, local);
+}
 
 /* A sphere or a box in grid space. */
 typedef struct ash__shape {
@@ -218,6 +294,9 @@ typedef struct ash__shape {
 ash__shape ash__shape_of_sphere(const ash__target *target, const ash_sphere *sphere);
 ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box);
 bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds);
+
+/* True only for a sphere that is sure to touch every cell within the bounds. */
+bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds);
 
 typedef void ash__span_visitor(void *user, uint32_t part, uint32_t first, uint32_t count);
 
@@ -239,6 +318,7 @@ void ash__debris_rewind(const ash_world *world, ash__machines *self);
 /* ---- Systems and listeners, whose `user` is the extension ---- */
 
 void ash__run_settle(ash_iter *it);
+void ash__run_survey(ash_iter *it);
 void ash__run_wreck(ash_iter *it);
 void ash__run_drive(ash_iter *it);
 void ash__run_blasts(ash_iter *it);

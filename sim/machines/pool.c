@@ -176,7 +176,7 @@ static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset 
         const ash_status status = renew_group(world, self, plan, spare.group);
         if (status == ASH_OK) {
             *group = spare.group;
-            edit_totals(world)->reused++;
+            edit_totals(world)->reused += spare.has_served;
             return splice_spares(world, at, 1, NULL);
         }
 
@@ -201,7 +201,7 @@ static ash_status end_loan(ash_world *world, uint32_t index) {
     const ash_pool_loan loan = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, NULL)[index];
 
     if (ash_group_state_of(world, loan.group) != ASH_GROUP_GONE) {
-        ASH__TRY(keep_spare(world, (ash_pool_spare){loan.group, loan.blueprint}));
+        ASH__TRY(keep_spare(world, (ash_pool_spare){loan.group, loan.blueprint, true}));
     }
     write_loan(world, index, (ash_pool_loan){0});
     return ASH_OK;
@@ -352,7 +352,7 @@ static ash_status add_spare(ash_world *world, ash__machines *self, ash_asset blu
     ash_group group;
     ASH__TRY(build_group(world, self, ash__plan_get(world, blueprint), &group));
 
-    const ash_status status = keep_spare(world, (ash_pool_spare){group, blueprint});
+    const ash_status status = keep_spare(world, (ash_pool_spare){group, blueprint, false});
     if (status != ASH_OK) {
         ash_group_destroy(world, group);
         return status;

@@ -131,11 +131,11 @@ static void cast_at_target(void *user, const ash__target *target) {
 
 bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter,
                   ash_hit *hit) {
-    /* The radius is a little over half the length, to allow for rounding in a very long ray. */
-    const ash_sphere region = {ash_vec3_lerp(ray->from, ray->to, 0.5F),
-                               0.501F * ash_vec3_distance(ray->from, ray->to)};
-    cast search = {.world = world, .ray = ray};
+    ash__bounds region = ash__bounds_around(ray->from, 0);
+    const ash__bounds end = ash__bounds_around(ray->to, 0);
+    ash__bounds_include(&region, &end);
 
+    cast search = {.world = world, .ray = ray};
     ash__targets_visit(world, region, filter, cast_at_target, &search);
     if (search.found && hit) {
         *hit = search.nearest;
@@ -201,13 +201,14 @@ uint32_t ash_overlap_sphere(ash_world *world, const ash_sphere *sphere,
                             const ash_hit_filter *filter, ash_hit *hits, uint32_t capacity) {
     overlap search = {.world = world, .sphere = sphere, .hits = hits, .capacity = capacity};
 
-    ash__targets_visit(world, *sphere, filter, overlap_target, &search);
+    ash__targets_visit(world, ash__bounds_around(sphere->centre, sphere->radius), filter,
+                       overlap_target, &search);
     return search.count;
 }
 
 uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_filter *filter,
                          ash_hit *hits, uint32_t capacity) {
-    const ash_sphere region = {box->centre, ash_vec3_length(box->half_size)};
+    const ash__bounds region = ash__bounds_around(box->centre, ash_vec3_length(box->half_size));
     overlap search = {.world = world, .box = box, .hits = hits, .capacity = capacity};
 
     ash__targets_visit(world, region, filter, overlap_target, &search);

@@ -5,16 +5,16 @@
 /* The blocks to bring back, in the order found. Those listed are marked. */
 typedef struct growth {
     const ash__body *body;
-    uint64_t *marks;
+    ash__marking marking;
     uint32_t *blocks;
     uint32_t count;
     uint32_t wanted;
 } growth;
 
 static void grow_into(growth *patch, uint32_t block) {
-    if (patch->count < patch->wanted && !ash__bit(patch->marks, block) &&
+    if (patch->count < patch->wanted && !ash__bit(patch->marking.marks, block) &&
         !ash__body_alive(patch->body, block)) {
-        patch->marks[block / 64] |= UINT64_C(1) << block % 64;
+        ash__mark(&patch->marking, block, 1);
         patch->blocks[patch->count++] = block;
     }
 }
@@ -25,7 +25,9 @@ static bool has_foothold(const ash__body *body, uint32_t block) {
             return true;
         }
     }
-    return body->plan->anchors[body->plan->islands[block]] == block;
+
+    const ash__plan *plan = body->plan;
+    return plan->anchors[plan->runs[plan->run_of[block]].island] == block;
 }
 
 static void find_footholds(growth *patch, uint32_t part_index) {
@@ -43,8 +45,7 @@ static void find_footholds(growth *patch, uint32_t part_index) {
 }
 
 static void select_growth(const ash__body *body, uint32_t wanted, ash__selection *selection) {
-    const ash__scratch *scratch = &body->self->scratch;
-    growth patch = {body, scratch->marks, scratch->seen, 0, wanted};
+    growth patch = {body, ash__marking_start(body), body->self->scratch.seen, 0, wanted};
 
     for (uint32_t part = 0; part < body->plan->blueprint.part_count; part++) {
         find_footholds(&patch, part);
@@ -56,8 +57,7 @@ static void select_growth(const ash__body *body, uint32_t wanted, ash__selection
         }
     }
 
-    /* This clears the marks too. */
-    ash__select_list(body, patch.blocks, patch.count, selection);
+    ash__select_marked(body, &patch.marking, selection);
 }
 
 static ash_status revive(const ash__body *body, const ash__selection *selection) {

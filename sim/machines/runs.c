@@ -8,39 +8,69 @@ static bool continues(ash_block_cell last, ash_block_cell cell) {
     return cell.x == last.x + 1 && cell.y == last.y && cell.z == last.z && cell.part == last.part;
 }
 
-/* Returns the number of runs, and writes them unless `runs` is NULL. */
-static uint32_t cut_runs(const ash__plan *plan, const uint32_t *order, ash__run *runs) {
+/* Fills in `run_of`, and returns the number of runs. */
+static uint32_t cut_runs(ash__plan *plan, const uint32_t *order) {
     uint32_t count = 0;
+    uint32_t length = 0;
 
     for (uint32_t i = 0; i < plan->blueprint.block_count; i++) {
-        const ash_block_cell cell = plan->cells[order[i]];
-        if (i == 0 || !continues(plan->cells[order[i - 1]], cell)) {
-            if (runs) {
-                runs[count] = (ash__run){.start = cell, .first = order[i]};
-            }
+        if (i == 0 || length == ASH__LONGEST_RUN ||
+            !continues(plan->cells[order[i - 1]], plan->cells[order[i]])) {
             count++;
+            length = 0;
         }
-
-        if (runs) {
-            runs[count - 1].length++;
-        }
+        plan->run_of[order[i]] = count - 1;
+        length++;
     }
     return count;
 }
 
-ash__bounds ash__run_bounds(const ash__run *run) {
-    const float x = run->start.x;
-    const float y = run->start.y;
-    const float z = run->start.z;
+static void fill_runs(ash__plan *plan, const ash__model *model, const uint32_t *order) {
+    for (uint32_t i = 0; i < model->count; i++) {
+        ash__run *run = &plan->runs[plan->run_of[order[i]]];
 
-    return (ash__bounds){{x, y, z}, {x + (float)run->length, y + 1, z + 1}};
+        if (run->length == 0) {
+            *run = (ash__run){plan->cells[order[i]], order[i], 0, model->islands[i]};
+        }
+        plan->most_strips += run->length++ % 2 == 0;
+    }
 }
 
-static void include(ash__bounds *bounds, const ash__bounds *other) {
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        bounds->low[axis] = ASH__MIN(bounds->low[axis], other->low[axis]);
-        bounds->high[axis] = ASH__MAX(bounds->high[axis], other->high[axis]);
+/* Counts on from `count` the runs that touch a run across one face, and writes their links unless
+ * `links` is NULL. */
+static uint32_t link_face(const ash__plan *plan, uint32_t run, uint32_t face, ash__link *links,
+                          uint32_t count) {
+    const ash__run *own = &plan->runs[run];
+
+    for (uint32_t place = 0; place < own->length;) {
+        const uint32_t block = plan->neighbours[own->first + place].across[face];
+        const uint32_t other = plan->run_of[block];
+        if (other == run) {
+            place++;
+            continue;
+        }
+
+        const uint32_t there = block - plan->runs[other].first;
+        const uint32_t common = ASH__MIN(place, there);
+        if (links) {
+            links[count] = (ash__link){other, (uint8_t)(place - common), (uint8_t)(there - common)};
+        }
+        count++;
+        place += plan->runs[other].length - there;
     }
+    return count;
+}
+
+static uint32_t link_runs(ash__plan *plan, ash__link *links) {
+    uint32_t count = 0;
+
+    for (uint32_t run = 0; run < plan->run_count; run++) {
+        for (uint32_t face = 0; face < ASH__FACES; face++) {
+            count = link_face(plan, run, face, links, count);
+        }
+        plan->link_starts[run + 1] = count;
+    }
+    return count;
 }
 
 static void fill_nodes(ash__plan *plan) {
@@ -51,15 +81,21 @@ static void fill_nodes(ash__plan *plan) {
     }
     for (uint32_t i = 0; i < plan->run_count; i++) {
         const ash__bounds bounds = ash__run_bounds(&plan->runs[i]);
-        include(&plan->nodes[plan->leaf_count + i / RUNS_PER_LEAF], &bounds);
+        ash__bounds_include(&plan->nodes[plan->leaf_count + i / RUNS_PER_LEAF], &bounds);
     }
     for (uint32_t node = 2 * plan->leaf_count - 1; node > 1; node--) {
-        include(&plan->nodes[node / 2], &plan->nodes[node]);
+        ash__bounds_include(&plan->nodes[node / 2], &plan->nodes[node]);
     }
 }
 
-bool ash__runs_build(const ash_allocator *allocator, const uint32_t *order, ash__plan *plan) {
-    plan->run_count = cut_runs(plan, order, NULL);
+bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, const uint32_t *order,
+                     ash__plan *plan) {
+    plan->run_of = ash__obtain(allocator, model->count, sizeof *plan->run_of);
+    if (!plan->run_of) {
+        return false;
+    }
+
+    plan->run_count = cut_runs(plan, order);
     plan->leaf_count = 1;
     while (plan->leaf_count * RUNS_PER_LEAF < plan->run_count) {
         plan->leaf_count *= 2;
@@ -67,16 +103,26 @@ bool ash__runs_build(const ash_allocator *allocator, const uint32_t *order, ash_
 
     plan->runs = ash__obtain(allocator, plan->run_count, sizeof *plan->runs);
     plan->nodes = ash__obtain(allocator, 2 * plan->leaf_count, sizeof *plan->nodes);
-    if (!plan->runs || !plan->nodes) {
+    plan->link_starts = ash__obtain(allocator, plan->run_count + 1, sizeof *plan->link_starts);
+    if (!plan->runs || !plan->nodes || !plan->link_starts) {
         return false;
     }
-
-    cut_runs(plan, order, plan->runs);
+    fill_runs(plan, model, order);
     fill_nodes(plan);
-    return true;
+
+    /* One spare, so that a model with no links still has an array. */
+    plan->link_count = link_runs(plan, NULL);
+    plan->links = ash__obtain(allocator, plan->link_count + 1, sizeof *plan->links);
+    if (plan->links) {
+        link_runs(plan, plan->links);
+    }
+    return plan->links != NULL;
 }
 
 void ash__runs_release(const ash_allocator *allocator, ash__plan *plan) {
+    ash__release(allocator, plan->run_of, plan->blueprint.block_count, sizeof *plan->run_of);
+    ash__release(allocator, plan->link_starts, plan->run_count + 1, sizeof *plan->link_starts);
+    ash__release(allocator, plan->links, plan->link_count + 1, sizeof *plan->links);
     ash__release(allocator, plan->runs, plan->run_count, sizeof *plan->runs);
     ash__release(allocator, plan->nodes, 2 * plan->leaf_count, sizeof *plan->nodes);
 }

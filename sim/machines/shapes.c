@@ -2,124 +2,9 @@
  * Every test is written so that NaN fails it: a broken transform or shape touches nothing. */
 #include "sim/machines/machines_private.h"
 
-/* ---- Targets ---- */
-
-static float scale_of(const ash_machine *machine) {
-    return machine->block_size > 0 ? machine->block_size : 1;
-}
-
-static ash__target make_machine_target(ash_entity entity, const ash__plan *plan,
-                                       const ash_machine *machine, const ash_transform *transform) {
-    const ash__bounds bounds = plan->nodes[1];
-
-    return (ash__target){.entity = entity,
-                         .plan = plan,
-                         .bounds = bounds,
-                         .transform = *transform,
-                         .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
-                         .scale = scale_of(machine)};
-}
-
-bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target) {
-    const ash_machine *state = ash_get(world, machine, ash_machine);
-    const ash_transform *transform = ash_get(world, machine, ash_transform);
-    const ash__plan *plan = state ? ash__plan_get(world, state->blueprint) : NULL;
-    if (!plan || !transform) {
-        return false;
-    }
-
-    *target = make_machine_target(machine, plan, state, transform);
-    return true;
-}
-
-static ash__target make_solid_target(ash_entity entity, const ash_solid *solid,
-                                     const ash_transform *transform) {
-    const ash_vec3 half = solid->half_size;
-
-    return (ash__target){.entity = entity,
-                         .bounds = {{-half.x, -half.y, -half.z}, {half.x, half.y, half.z}},
-                         .transform = *transform,
-                         .scale = 1};
-}
-
-typedef struct survey {
-    ash_sphere region;
-    ash_hit_filter filter;
-    void (*visit)(void *user, const ash__target *target);
-    void *user;
-} survey;
-
-/* Most targets are far away, so that cheap test comes first. */
-static bool is_wanted(const survey *search, const ash_world *world, ash_entity entity,
-                      ash_vec3 position, float reach) {
-    const ash_hit_filter *filter = &search->filter;
-    const ash_vec3 offset = ash_vec3_sub(position, search->region.centre);
-    const float limit = search->region.radius + reach;
-
-    return ash_vec3_dot(offset, offset) <= limit * limit &&
-           (!filter->only.bits || filter->only.bits == entity.bits) &&
-           filter->ignored.bits != entity.bits &&
-           (!filter->ignored_team || filter->ignored_team != ash_team_of(world, entity));
-}
-
-static void visit_machines(const survey *search, const ash_iter *it) {
-    const ash_machine *machine = ash_read(it, ash_machine);
-    const ash_transform *transform = ash_read(it, ash_transform);
-
-    ASH_EACH(it, row) {
-        const ash__plan *plan = ash__plan_get(it->world, machine[row].blueprint);
-
-        if (plan && is_wanted(search, it->world, it->entities[row], transform[row].position,
-                              plan->reach * scale_of(&machine[row]))) {
-            const ash__target target =
-                make_machine_target(it->entities[row], plan, &machine[row], &transform[row]);
-            search->visit(search->user, &target);
-        }
-    }
-}
-
-static void visit_solids(const survey *search, const ash_iter *it) {
-    const ash_solid *solid = ash_read(it, ash_solid);
-    const ash_transform *transform = ash_read(it, ash_transform);
-
-    ASH_EACH(it, row) {
-        if (is_wanted(search, it->world, it->entities[row], transform[row].position,
-                      ash_vec3_length(solid[row].half_size) + 1)) {
-            const ash__target target =
-                make_solid_target(it->entities[row], &solid[row], &transform[row]);
-            search->visit(search->user, &target);
-        }
-    }
-}
-
-void ash__targets_visit(ash_world *world, ash_sphere region, const ash_hit_filter *filter,
-                        void (*visit)(void *user, const ash__target *target), void *user) {
-    const ash__machines *self = ash__machines_require(world, NULL);
-    const ash_hit_filter everything = {.ignored_team = 0};
-    const survey search = {region, filter ? *filter : everything, visit, user};
-    if (!self) {
-        return;
-    }
-
-    for (ash_iter it = ash_iterate(world, self->queries[ASH__BUILT_MACHINES]); ash_next(&it);) {
-        visit_machines(&search, &it);
-    }
-    for (ash_iter it = ash_iterate(world, self->queries[ASH__SOLIDS]); ash_next(&it);) {
-        visit_solids(&search, &it);
-    }
-}
-
 ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point) {
     const ash_vec3 local = ash_transform_to_local(&target->transform, point);
     return ash_vec3_add(target->origin, ash_vec3_scale(local, 1 / target->scale));
-}
-
-ash_vec3 ash__block_centre(const ash__target *target, uint32_t block) {
-    const ash_block_cell cell = target->plan->cells[block];
-    const ash_vec3 centre = {(float)cell.x + 0.5F, (float)cell.y + 0.5F, (float)cell.z + 0.5F};
-    const ash_vec3 local = ash_vec3_scale(ash_vec3_sub(centre, target->origin), target->scale);
-
-    return ash_transform_to_world(&target->transform, local);
 }
 
 /* ---- Shapes ---- */
@@ -149,7 +34,8 @@ ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box) {
 
 /* Returns the square of the distance from a number to a range. */
 static float gap_squared(float value, float low, float high) {
-    const float gap = value - ash_clamp(value, low, high);
+    const float raised = value < low ? low : value;
+    const float gap = value - (raised > high ? high : raised);
     return gap * gap;
 }
 
@@ -264,6 +150,17 @@ static void sweep_box(void *user, const ash__run *run) {
     if (first < end) {
         walk->visit(walk->user, run->start.part, run->first + first, end - first);
     }
+}
+
+/* It asks for a cell to spare, so that rounding has no say. */
+bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds) {
+    float sum = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float far = ASH__MAX(shape->centre[axis] - bounds->low[axis],
+                                   bounds->high[axis] - shape->centre[axis]);
+        sum += far * far;
+    }
+    return !shape->is_box && sqrtf(sum) + 1 < shape->radius;
 }
 
 void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,

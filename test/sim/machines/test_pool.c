@@ -130,10 +130,15 @@ static void warming_builds_only_what_is_missing_and_takes_go_by_factory_id(void 
     assert_int_equal(count_with(world, ASH_ID(ash_block)), 0);
 
     rig_place(world, load_cube(world, 2));
+    const ash_entity first = rig_place(world, load_car(world));
+    assert_int_equal(totals(world).built, 4);
+    assert_int_equal(totals(world).parked, 2);
+
+    /* Blocks are reused only once they have served another machine. */
     assert_int_equal(totals(world).reused, 0);
+    assert_ok(ash_pool_return(world, first));
     rig_place(world, load_car(world));
     assert_int_equal(totals(world).reused, 1);
-    assert_int_equal(totals(world).parked, 2);
 
     assert_int_equal(ash_pool_warm(world, load_car(world), 129, &err), ASH_LIMIT);
     assert_contains(err.message, "capacity is 128");
