@@ -54,6 +54,11 @@ static void end_record(ash_bytes *out, size_t content) {
 
 static void put_frame(recording *record, ash__store *store, uint8_t kind) {
     const size_t content = begin_record(&record->out, kind);
+    /* As a reader sees it: a frame from outside the timeline starts a new one. */
+    if (store->globals.tick < record->info.tick || store->globals.tick > record->info.end_tick) {
+        record->info.tick = store->globals.tick;
+    }
+
     record->last_hash = ash__hash_state(store);
     record->key_frame_tick = record->info.end_tick = store->globals.tick;
 
@@ -189,7 +194,6 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
         desc->key_frame_ticks ? desc->key_frame_ticks : DEFAULT_KEY_FRAME_TICKS;
     record->out.allocator = store->settings.allocator;
     record->info.is_recording = true;
-    record->info.tick = store->globals.tick;
     record->info.tick_rate = store->settings.tick_rate;
     if (desc->label) {
         memcpy(record->info.label, desc->label, strlen(desc->label));
