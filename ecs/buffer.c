@@ -172,7 +172,7 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
 
     const uint32_t length = span->count - removed + added;
     if (length > span->capacity && !grow_span(type, span, length)) {
-        return ASH_NO_MEMORY;
+        return ash__out_of_memory(world);
     }
 
     if (length > 0) {

@@ -742,8 +742,8 @@ ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err);
 /* Returns the tick that is running, or the next to run: the number of ticks done. */
 uint64_t ash_tick(const ash_world *world);
 
-/* From a system or listener: fails the tick with this error when it returns. A queued call that
- * runs out of memory does so by itself. */
+/* From a system or listener: fails the tick with this error when it returns. A queued call, a
+ * splice, an emit or ash_group_create that runs out of memory does so by itself. */
 void ash_fail_tick(ash_world *world, const ash_error *cause);
 
 /* A random stream. Keep `state` in a component to carry it from tick to tick. */

@@ -59,7 +59,10 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
     }
 
     ash__type *known;
-    ASH__TRY(ash__type_for(store, type, &known));
+    const ash_status status = ash__type_for(store, type, &known);
+    if (status != ASH_OK) {
+        return status == ASH_NO_MEMORY ? ash__out_of_memory(world) : status;
+    }
     value = value ? value : known->initial;
 
     ash__events *events = store->events;
@@ -72,8 +75,7 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
     if (!copy || !ash__list_push(ash__allocator(store), &events->log, event)) {
         events->values.size = event.offset;
         events->values.failed = false;
-        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
-        return ASH_NO_MEMORY;
+        return ash__out_of_memory(world);
     }
 
     memcpy(copy, value, type->size);

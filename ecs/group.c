@@ -35,6 +35,7 @@ ash_group ash_group_create(ash_world *world) {
     } else if (ash__reserve_groups(store, store->groups.count + 1)) {
         index = store->groups.count++;
     } else {
+        (void)ash__out_of_memory(world);
         return ASH_DEFAULT_GROUP;
     }
 

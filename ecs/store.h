@@ -346,6 +346,10 @@ static ASH__HOT ash__spot ash__locate(const ash__store *store, ash_entity entity
 ASH__RARE void ash__report_mistake(const ash__store *store, const char *format, ...)
     ASH__PRINTF(2, 3);
 
+/* Gives ASH_NO_MEMORY, and fails the tick if one is running: a system that carried on without its
+ * change would leave this world out of step with its peers. */
+ASH__RARE ash_status ash__out_of_memory(ash_world *world);
+
 /* Fails unless no tick is running and nothing is queued. */
 ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err);
 

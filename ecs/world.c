@@ -26,6 +26,13 @@ void ash__report_mistake(const ash__store *store, const char *format, ...) {
     abort();
 }
 
+ash_status ash__out_of_memory(ash_world *world) {
+    if (world->store->ticking) {
+        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+    }
+    return ASH_NO_MEMORY;
+}
+
 ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err) {
     const ash__store *store = world->store;
     if (store->ticking || store->announcing || world->deferrals) {
