@@ -219,7 +219,7 @@ uint32_t ash_field_type_size(ash_field_type type);
 
 /* ---- Worlds ---------------------------------------------------------------------------------- */
 
-enum { ASH_MAX_ENTITIES = (1 << 26) - 2, ASH_MAX_TABLES = (1 << 20) - 2 };
+enum { ASH_MAX_ENTITIES = (1 << 26) - 2, ASH_MAX_TABLES = (1 << 20) - 3 };
 
 /* The host's threads. `run` calls task(context, i) once for each i below `count`, in any order
  * and on any threads, and returns when all have finished. */
