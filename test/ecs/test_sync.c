@@ -1,0 +1,198 @@
+/* test_sync.c: the sync test passes a sound game, and finds each planted fault. */
+#include "test/ecs/fixture.h"
+#include "test/ecs/harbour.h"
+
+static void fire_wildly(void *user, ash_world *world) {
+    ++*(int *)user;
+    assert_ok(ash_submit(world, 1, Salvo, {.damage = 200}));
+}
+
+static void a_sound_game_passes_and_ends_as_it_would_have(void **state) {
+    (void)state;
+    ash_world *tested = harbour_world(NULL, 0);
+    ash_world *plain = harbour_world(NULL, 40);
+    int wrong_ticks = 0;
+
+    for (int tick = 0; tick < 40; tick++) {
+        assert_ok(harbour_submit(tested));
+        assert_ok(
+            ash_sync_test(tested, &(ash_sync_test_desc){3, fire_wildly, &wrong_ticks}, NULL, NULL));
+    }
+    assert_int_equal(ash_hash(tested), ash_hash(plain));
+    assert_int_equal(wrong_ticks, 120);
+    ash_world_destroy(tested);
+    ash_world_destroy(plain);
+}
+
+static void walk(ash_iter *it) {
+    ash_write(it, Position)->x += 1;
+}
+
+/* Puts the suspect between two innocent systems, and returns what the sync test finds. */
+static ash_difference find_fault(ash_world *world, ash_system_desc suspect, const char *lead) {
+    suspect.name = "suspect";
+    ash_spawn_with(world, ASH_DEFAULT(Position));
+    add_system(world, .name = "before", .run = walk, .query.terms = {ASH_WRITE(Position)});
+    assert_ok(ash_system_add(world, &suspect, NULL));
+    add_system(world, .name = "after", .run = walk, .query.terms = {ASH_WRITE(Position)});
+
+    ash_difference found;
+    ash_error err = {ASH_OK, ""};
+    while (ash_tick(world) < 10 && err.status == ASH_OK) {
+        (void)ash_sync_test(world, NULL, &found, &err);
+    }
+    assert_int_equal(err.status, ASH_DESYNC);
+    assert_contains(err.message, lead);
+    assert_string_equal(found.system, "suspect");
+    return found;
+}
+
+static void count_outside(ash_iter *it) {
+    if (ash_tick(it->world) == 4) {
+        ash_write(it, Health)->hp = ++*(int32_t *)it->user;
+    }
+}
+
+static void state_kept_outside_the_world_is_found(void **state) {
+    int32_t counter = 0;
+    const ash_entity entity = spawn_health(*state, 0);
+    const ash_difference found =
+        find_fault(*state,
+                   (ash_system_desc){
+                       .run = count_outside, .user = &counter, .query.terms = {ASH_WRITE(Health)}},
+                   "a second run differs");
+
+    assert_int_equal(found.tick, 4);
+    assert_same(found.entity, entity);
+    assert_string_equal(found.component, "Health");
+    assert_string_equal(found.field, "hp");
+    assert_string_not_equal(found.first, found.second);
+}
+
+static void act_only_once(ash_iter *it) {
+    if (!*(bool *)it->user) {
+        spawn_health(it->world, 1);
+    }
+    *(bool *)it->user = true;
+}
+
+static void a_system_that_does_nothing_the_second_time_is_found(void **state) {
+    bool done = false;
+    const ash_difference found = find_fault(
+        *state, (ash_system_desc){.run = act_only_once, .user = &done}, "a second run differs");
+
+    assert_string_equal(found.component, "(entity)");
+}
+
+static void write_through_read(ash_iter *it) {
+    ((Health *)ash_read(it, Health))[1].hp++;
+}
+
+static void a_write_through_a_read_pointer_is_found(void **state) {
+    ash_entity pair[2];
+    spawn_numbered(*state, ASH_DEFAULT_GROUP, 2, pair);
+    const ash_difference found = find_fault(
+        *state, (ash_system_desc){.run = write_through_read, .query.terms = {ASH_READ(Health)}},
+        "a write bypassed the stamps");
+
+    assert_same(found.entity, pair[1]);
+    assert_string_equal(found.field, "hp");
+}
+
+static void write_through_kept_pointer(ash_iter *it) {
+    ((Waypoint *)it->user)[1].x++;
+}
+
+static void a_write_through_a_kept_buffer_pointer_is_found(void **state) {
+    const Waypoint path[2] = {{0}};
+    ash_spawn_with(*state, ASH_ARRAY(Waypoint, path, 2));
+    const ash_entity entity = ash_spawn_with(*state, ASH_ARRAY(Waypoint, path, 2));
+    const ash_difference found =
+        find_fault(*state,
+                   (ash_system_desc){.run = write_through_kept_pointer,
+                                     .user = ash_buffer_edit(*state, entity, Waypoint, NULL)},
+                   "a write bypassed the stamps");
+
+    assert_same(found.entity, entity);
+    assert_string_equal(found.field, "[1].x");
+}
+
+static void a_hosts_write_through_a_kept_pointer_is_found(void **state) {
+    ash_world *world = *state;
+    Health *kept = ash_edit(world, spawn_health(world, 1), Health);
+    ash_error err;
+    run_ticks(world, 1);
+    assert_ok(ash_checkpoint(world, NULL));
+
+    kept->hp = 2;
+    assert_int_equal(ash_sync_test(world, NULL, NULL, &err), ASH_DESYNC);
+    assert_contains(err.message, "a write before this tick bypassed the stamps");
+}
+
+static void forget_route(ash_world *world, void *self) {
+    (void)world;
+    *(bool *)self = false;
+}
+
+static const ash_extension route_cache = {
+    .name = "routes", .size = sizeof(bool), .forget = forget_route};
+
+static void move_once_the_route_is_cached(ash_iter *it) {
+    bool *cached = ash_extension_get(it->world, &route_cache);
+    ash_write(it, Health)->hp += *cached;
+    *cached = true;
+}
+
+static void a_result_that_depends_on_a_cache_is_found(void **state) {
+    spawn_health(*state, 0);
+    assert_non_null(ash_extension_add(*state, &route_cache));
+    const ash_difference found = find_fault(
+        *state,
+        (ash_system_desc){.run = move_once_the_route_is_cached, .query.terms = {ASH_WRITE(Health)}},
+        "a second run differs");
+
+    assert_int_equal(found.tick, 1);
+}
+
+static void score_changes(ash_iter *it) {
+    ash_edit(it->world, ASH_WORLD, Score)->points += it->rows.count;
+}
+
+static void a_result_that_depends_on_changed_only_is_found(void **state) {
+    spawn_health(*state, 0);
+    assert_ok(ash_add(*state, ASH_WORLD, Score));
+    const ash_difference found = find_fault(
+        *state, (ash_system_desc){.run = score_changes, .query.terms = {ASH_CHANGED(Health)}},
+        "a second run differs");
+
+    assert_string_equal(found.field, "points");
+}
+
+static void change_while_drawing(ash_iter *it) {
+    ash_edit(it->world, it->entities[0], Position)->y += 1;
+}
+
+static void a_presentation_system_that_changes_state_is_found(void **state) {
+    const ash_difference found = find_fault(*state,
+                                            (ash_system_desc){.run = change_while_drawing,
+                                                              .role = ASH_PRESENTATION,
+                                                              .query.terms = {ASH_READ(Position)}},
+                                            "a second run differs");
+
+    assert_string_equal(found.component, "Position");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sound_game_passes_and_ends_as_it_would_have),
+        world_test(state_kept_outside_the_world_is_found),
+        world_test(a_system_that_does_nothing_the_second_time_is_found),
+        world_test(a_write_through_a_read_pointer_is_found),
+        world_test(a_write_through_a_kept_buffer_pointer_is_found),
+        world_test(a_hosts_write_through_a_kept_pointer_is_found),
+        world_test(a_result_that_depends_on_a_cache_is_found),
+        world_test(a_result_that_depends_on_changed_only_is_found),
+        world_test(a_presentation_system_that_changes_state_is_found),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
