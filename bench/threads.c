@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-enum { PIECE_ROWS = 1024, TURNS = 8 };
+enum { PIECE_ROWS = 1024, TURNS = 3 };
 
 static double wall_nanoseconds(void) {
     struct timespec now;

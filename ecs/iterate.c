@@ -112,10 +112,6 @@ ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group) {
 
 /* ---- Which rows count ---- */
 
-static bool table_matches(const ash__query *query, const ash__table *table) {
-    return table->listing >= query->least_listing && ash__query_matches(query, table->archetype);
-}
-
 static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
     return cursor->query->filters_changed && !(cursor->walk & IGNORES_CHANGES);
 }
@@ -187,7 +183,7 @@ static ASH__HOT ash__table *next_table(ash_iter *it) {
         const ash__table_list *tables = &it->world->store->group_caches.items[cursor->group].tables;
         while (cursor->position < tables->count) {
             ash__table *table = tables->items[cursor->position++];
-            if (table_matches(query, table)) {
+            if (ash__query_lists(query, table)) {
                 return table;
             }
         }
@@ -317,7 +313,7 @@ static bool member_passes(const struct ash__cursor *cursor, ash_entity entity,
     const bool shown = query->include_inactive || table->inactive_count == 0 ||
                        !ash__bit(ash__bits_of(table, ASH__INACTIVE_COLUMN), row);
 
-    return in_group && shown && table_matches(query, table) &&
+    return in_group && shown && ash__query_lists(query, table) &&
            entity_passes(cursor, entity,
                          all_changed || table_changed(cursor, table, row / ASH__PAGE_ROWS));
 }

@@ -6,6 +6,7 @@
 
 enum {
     KNOWN_TERM_FLAGS = ASH_TERM_WRITE | ASH_TERM_OPTIONAL | ASH_TERM_NONE | ASH_TERM_CHANGED,
+    SORTING_COST = 16,   /* Of one table, in tables picked. */
     MOST_INSERTIONS = 64 /* Beyond this, sorting a whole list beats inserting into it. */
 };
 
@@ -86,8 +87,28 @@ static void relist_table(ash__store *store, ash__table *table, ash__query **unse
     }
 }
 
+/* The groups hold every table in order already, so a long list is quicker picked than sorted. */
+static void put_in_order(const ash__store *store, ash__query *query) {
+    ash__table_list *list = &query->tables;
+    if ((uint64_t)list->count * SORTING_COST < store->tables.count) {
+        ash__sort(list->items, list->count, sizeof *list->items, ash__compare_tables);
+        return;
+    }
+
+    list->count = 0;
+    for (uint32_t group = 0; group < store->group_caches.capacity; group++) {
+        const ash__table_list *tables = &store->group_caches.items[group].tables;
+
+        for (uint32_t i = 0; i < tables->count; i++) {
+            if (ash__query_lists(query, tables->items[i])) {
+                list->items[list->count++] = tables->items[i];
+            }
+        }
+    }
+}
+
 /* Drops the tables that left, and puts those that were appended in their places. */
-static void settle_query(ash__query *query) {
+static void settle_query(const ash__store *store, ash__query *query) {
     ash__table_list *list = &query->tables;
     const uint32_t added = list->count - query->settled_count;
     uint32_t kept = 0;
@@ -100,7 +121,7 @@ static void settle_query(ash__query *query) {
 
     if (added > MOST_INSERTIONS) {
         list->count = kept;
-        ash__sort(list->items, kept, sizeof *list->items, ash__compare_tables);
+        put_in_order(store, query);
     } else {
         for (list->count = kept - added; list->count < kept;) {
             ash__table_list_insert(list, list->items[list->count]);
@@ -117,7 +138,7 @@ void ash__settle(ash__store *store) {
         relist_table(store, store->unsettled, &unsettled);
     }
     for (; unsettled; unsettled = unsettled->next_unsettled) {
-        settle_query(unsettled);
+        settle_query(store, unsettled);
     }
 }
 
@@ -202,7 +223,7 @@ static bool cache_query(ash__store *store, ash__query *query) {
         }
     }
 
-    ash__sort(query->tables.items, query->tables.count, sizeof(ash__table *), ash__compare_tables);
+    put_in_order(store, query);
     return query->anchor ? ash__list_push(allocator, &query->anchor->queries, query)
                          : ash__list_push(allocator, &store->unanchored_queries, query);
 }

@@ -199,6 +199,10 @@ void ash__query_free(ash__store *store, ash__query *query);
 /* Whether the archetype passes the terms that are not sparse. */
 bool ash__query_matches(const ash__query *query, const ash__archetype *archetype);
 
+static inline bool ash__query_lists(const ash__query *query, const ash__table *table) {
+    return table->listing >= query->least_listing && ash__query_matches(query, table->archetype);
+}
+
 /* Lists the cached queries that match a new archetype. */
 bool ash__match_archetype(ash__store *store, ash__archetype *archetype);
 
