@@ -62,14 +62,14 @@ static ash_status check_graph(const ash_view_request *request, ash_bytes *json, 
 }
 
 /* The page holds plain UTF-8 with LF. Gives it the old file's byte order mark and line ends. */
-static void write_like(const ash_asset_desc *old, const ash_source *edited, ash_bytes *out) {
+static void write_like(const ash_bytes *old, const ash_source *edited, ash_bytes *out) {
     static const char mark[] = "\xef\xbb\xbf";
     const size_t mark_size = sizeof mark - 1;
     if (old->size >= mark_size && memcmp(old->data, mark, mark_size) == 0) {
         ash__put(out, mark, mark_size);
     }
 
-    const bool has_returns = memchr(old->data, '\r', old->size) != NULL;
+    const bool has_returns = old->size > 0 && memchr(old->data, '\r', old->size) != NULL;
     const char *text = edited->data;
     for (size_t at = 0; at < edited->size; at++) {
         if (has_returns && text[at] == '\n' && (at == 0 || text[at - 1] != '\r')) {
@@ -79,22 +79,18 @@ static void write_like(const ash_asset_desc *old, const ash_source *edited, ash_
     }
 }
 
-static ash_status load_and_save(ash_world *world, ash_graph_file file, bool save, ash_asset *graph,
-                                ash_error *err) {
+static ash_status save_over_old(const ash_source *edited, ash_error *err) {
+    ash_bytes old = {0};
     ash_bytes text = {0};
-    write_like(ash_asset_source(world, *graph), &file.source, &text);
-    file.source.data = text.data;
-    file.source.size = text.size;
 
-    ash_status status = text.failed ? ash__no_memory(err) : ASH_OK;
+    ash_status status = ash_file_read(edited->name, 0, &old, err);
     if (status == ASH_OK) {
-        *graph = ash_graph_load(world, &file, err);
-        status = graph->bits ? ASH_OK : err->status;
-    }
-    if (status == ASH_OK && save) {
-        status = ash_file_replace(file.source.name, text.data, text.size, err);
+        write_like(&old, edited, &text);
+        status = text.failed ? ash__no_memory(err)
+                             : ash_file_replace(edited->name, text.data, text.size, err);
     }
 
+    ash_bytes_release(&old);
     ash_bytes_release(&text);
     return status;
 }
@@ -118,7 +114,14 @@ static ash_status replace_graph(const ash_view_request *request, ash_world *worl
                          path);
     }
 
-    ASH__TRY(load_and_save(world, file, save, &graph, err));
+    graph = ash_graph_load(world, &file, err);
+    if (!graph.bits) {
+        return err->status;
+    }
+    if (save) {
+        ASH__TRY(save_over_old(&file.source, err));
+    }
+
     ash_edit(world, request->entity, ash_script)->graph = graph;
     ash__put_format(json, "{\"graph\":");
     ash__json_asset(json, graph);

@@ -1,8 +1,10 @@
 /* graph_asset.c: graphs as assets, and the cache of their programs.
  *
  * An asset's bytes are the top file. Its options are the files of nested graphs, in the order that
- * the compiler asks for them, each as a 32-bit size and its bytes. No path is part of it, so a
- * graph is the same asset wherever it was loaded from. */
+ * the compiler asks for them, each as a 32-bit size and its bytes. No path is part of it, and
+ * all text is as ash_text_read gives it, so a graph is the same asset wherever it was loaded from,
+ * and whatever its encoding and line ends. */
+#include "sim/formats/text.h"
 #include "sim/rules/graph_private.h"
 
 /* ---- The bundle ---- */
@@ -16,8 +18,13 @@ static ash_status read_and_bundle(void *user, const char *path, ash_bytes *bytes
     bundler *self = user;
     ASH__TRY(ash_files_read(self->files, path, bytes, err));
 
-    ash__put_u32(&self->bundle, (uint32_t)bytes->size);
-    ash__put(&self->bundle, bytes->data, bytes->size);
+    ash_bytes text;
+    const ash_source source = {bytes->data, bytes->size, path, self->bundle.allocator};
+    ASH__TRY(ash_text_read(&source, &text, err));
+
+    ash__put_u32(&self->bundle, (uint32_t)text.size);
+    ash__put(&self->bundle, text.data, text.size);
+    ash_bytes_release(&text);
     return self->bundle.failed ? ash__no_memory(err) : ASH_OK;
 }
 
@@ -83,12 +90,17 @@ ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error
     bundling.files = (ash_files){read_and_bundle, &self};
 
     ash_asset graph = {0};
-    if (ash_graph_check(world, &bundling, err) == ASH_OK) {
-        const ash_asset_desc desc = {&ash_graph_kind,  file->source.data, file->source.size,
-                                     self.bundle.data, self.bundle.size,  file->source.name};
+    ash_bytes text = {0};
+    const ash_source top = {file->source.data, file->source.size, file->source.name,
+                            self.bundle.allocator};
+    if (ash_graph_check(world, &bundling, err) == ASH_OK &&
+        ash_text_read(&top, &text, err) == ASH_OK) {
+        const ash_asset_desc desc = {&ash_graph_kind,  text.data,        text.size,
+                                     self.bundle.data, self.bundle.size, top.name};
         graph = ash_asset_load(world, &desc, err);
     }
 
+    ash_bytes_release(&text);
     ash_bytes_release(&self.bundle);
     return graph;
 }
