@@ -28,6 +28,26 @@ check_platform() {
     echo "ok  $name"
 }
 
+# Usage: check_told MESSAGE RUNNER COMPILER FLAG...
+# A build with these flags must stop with the message: as it compiles, or else as it starts.
+check_told() {
+    message=$1 runner=$2
+    shift 2
+    if "$@" -I. test/checks/floats.c ecs/*.c sim/base/maths.c sim/base/motion.c -lm \
+        -o "$scratch/floats" 2>"$scratch/floats.log" &&
+        $runner "$scratch/floats" 2>"$scratch/floats.log"; then
+        fail "a build with $* is not told"
+    fi
+    grep -q "$message" "$scratch/floats.log" || fail "$*: $(cat "$scratch/floats.log")"
+    echo "ok  told of $*"
+}
+
+check_told "not deterministic under fast-math" "" gcc -O2 -ffast-math
+check_told "not deterministic under fast-math" "" clang -Ofast
+# Every ARM64 processor has the instruction, so this does not depend on the one that tests.
+check_told "uses fused multiply-add" qemu-aarch64 aarch64-linux-gnu-gcc -O2 -static \
+    -ffp-contract=fast
+
 for game in $GAMES; do
     hash_of "$BUILD/ashlar" run "$game" >"$scratch/$game.hash"
     hash_of "$BUILD/ashlar" run "$game" --ticks $save_tick --save "$scratch/$game.save" >/dev/null
