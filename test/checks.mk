@@ -8,6 +8,7 @@ C_FILES = $(sort $(shell find ecs sim net tools test bench -name '*.[ch]' -not -
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(TARGET_NAME)*.c'))
 CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
 
+.PHONY: test-allocations
 .PHONY: test-sanitize test-threads test-games test-platforms test-drop test-package \
 	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
 
@@ -16,6 +17,9 @@ test-sanitize:
 
 test-threads: $(ASHLAR)
 	@$(CHECK)/threads.sh
+
+test-allocations: $(BUILD)/test/tools/test_memory
+	@EVERY_ALLOCATION=1 sh test/run.sh $(BUILD) $<
 
 test-games: $(ASHLAR)
 	@$(CHECK)/games.sh
