@@ -97,7 +97,8 @@ static void act_at_once(ash_iter *it) {
 
     ash_iter other = ash_iterate(world, (ash_query){1});
     assert_true(ash_next(&other));
-    assert_mistake((ash_write(&other, Health), true), "only in its own rows");
+    (void)ash_write(&other, Health);
+    assert_contains(mistake->message, "only in its own rows");
 }
 
 static void a_parallel_piece_may_change_nothing_at_once(void **state) {
