@@ -25,6 +25,7 @@ typedef struct check {
     cli_json json;
     ash_bytes words;
     uint32_t printed_errors;
+    ash__map printed; /* By the hash of the message. */
     ash_error err;
 } check;
 
@@ -80,8 +81,15 @@ static void say_size(check *self, const uint32_t size[3]) {
                     size[2]);
 }
 
+/* A file that is read twice, or a subtree that is used twice, still has each fault printed once. */
 static void print_error(void *user, const ash_error *error) {
     check *self = user;
+    const uint64_t key = ash__hash_bytes(0, error->message, strlen(error->message)) | 1;
+    if (ash__map_get(&self->printed, key)) {
+        return;
+    }
+
+    (void)ash__map_put(&self->words.allocator, &self->printed, key, self);
     self->printed_errors++;
     (void)cli_fail(error);
 }
@@ -244,53 +252,78 @@ static bool is_sound_graph(check *self, ash_world *world, ash_source source, boo
     return ash_graph_check(world, &file, &self->err) == ASH_OK;
 }
 
-/* A scene loads its graphs before its entities exist, so their names wait for this second look. */
-static bool graph_finds_its_names(check *self, ash_world *world, const char *path) {
-    const ash_files files = siege_files();
-    ash_bytes bytes = {0};
-    const bool is_sound =
-        ash_files_read(&files, path, &bytes, &self->err) == ASH_OK &&
-        is_sound_graph(self, world,
-                       (ash_source){.data = bytes.data, .size = bytes.size, .name = path}, true);
-
-    ash_bytes_release(&bytes);
-    return is_sound;
-}
-
-static bool check_loaded_scene(check *self, ash_world *world, ash_entity scene) {
-    uint32_t count;
-    const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);
-
-    bool is_sound = true;
-    uint32_t named = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const ash_asset_desc *source = ash_asset_source(world, assets[i].asset);
-        named += assets[i].name[0] != '\0';
-        if (source && source->kind == &ash_graph_kind) {
-            is_sound &= graph_finds_its_names(self, world, source->name);
-        }
+/* Returns the path of one of a scene's assets if it is a script graph, or else NULL. */
+static const char *path_of_graph(const ash_json *asset) {
+    const ash_json *file = asset->type == ASH_JSON_STRING ? asset : ash_json_get(asset, "file");
+    const ash_json *kind = ash_json_get(asset, "kind");
+    if (!file || file->type != ASH_JSON_STRING) {
+        return NULL;
+    }
+    if (kind) {
+        return kind->type == ASH_JSON_STRING && strcmp(kind->text, "graph") == 0 ? file->text
+                                                                                 : NULL;
     }
 
-    ash_report report = {.file = self->source.name, .on_error = print_error, .user = self};
+    const char *extension = strrchr(file->text, '.');
+    return extension && (strcmp(extension, ".json") == 0 || strcmp(extension, ".JSON") == 0)
+               ? file->text
+               : NULL;
+}
+
+/* A scene loads its graphs before its entities exist, so their names wait for this second look. It
+ * goes by the scene's text, since a graph with another fault has not become an asset. */
+static void check_names_in_graphs(check *self, ash_world *world) {
+    const ash_files files = siege_files();
+    ash_json *root = ash_json_read(&self->source, ASH_JSON_TYPED, NULL);
+    const ash_json *assets = root ? ash_json_get(root, "assets") : NULL;
+
+    for (uint32_t i = 0; assets && assets->type == ASH_JSON_OBJECT && i < assets->count; i++) {
+        const char *name = path_of_graph(&assets->items[i]);
+        char path[ASH_MAX_SOURCE_PATH + 1];
+        ash_bytes bytes = {0};
+
+        if (name && ash_files_resolve(self->source.name, name, path, NULL) == ASH_OK &&
+            ash_files_read(&files, path, &bytes, NULL) == ASH_OK) {
+            const ash_source graph = {.data = bytes.data, .size = bytes.size, .name = path};
+            (void)is_sound_graph(self, world, graph, true);
+        }
+        ash_bytes_release(&bytes);
+    }
+    ash_json_destroy(root);
+}
+
+static void check_loaded_scene(check *self, ash_world *world, ash_entity scene) {
+    ash_report report = {self->source.name, print_error, self, .count = self->printed_errors};
+    check_names_in_graphs(self, world);
     ash_mission_check(world, &report);
-    is_sound &= ash_report_status(&report, &self->err) == ASH_OK;
+
+    uint32_t count;
+    const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);
+    uint32_t named = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        named += assets[i].name[0] != '\0';
+    }
 
     (void)ash_buffer_get(world, scene, ash_scene_member, &count);
     say_count(self, "entities", count);
     say_count(self, "assets", named);
     say_bool(self, "terrain", ash_resource(world, ash_terrain) != NULL);
-    return is_sound;
 }
 
 static bool check_scene(check *self) {
-    const ash_scene_file file = {
-        .source = self->source, .files = siege_files(), .on_error = print_error, .user = self};
+    const ash_scene_file file = {.source = self->source,
+                                 .files = siege_files(),
+                                 .on_error = print_error,
+                                 .user = self,
+                                 .keep_faulty = true};
     ash_world *world = create_mission_world(self);
     const ash_entity scene = world ? ash_scene_load(world, &file, &self->err) : ASH_NO_ENTITY;
 
-    const bool is_sound = scene.bits && check_loaded_scene(self, world, scene);
+    if (scene.bits) {
+        check_loaded_scene(self, world, scene);
+    }
     ash_world_destroy(world);
-    return is_sound;
+    return scene.bits && self->printed_errors == 0;
 }
 
 static bool check_graph(check *self) {
@@ -446,6 +479,7 @@ int check_command(int argc, char **argv) {
     }
 
     ash_bytes_release(&self.json.bytes);
+    ash__map_release(&self.words.allocator, &self.printed);
     ash_bytes_release(&self.words);
     ash_bytes_release(&bytes);
     return status;

@@ -182,6 +182,11 @@ typedef struct ash_tree_file {
     /* More files, as if the source included them: subtrees that the host supplies. */
     const char *const *includes;
     uint32_t include_count;
+
+    /* Optional. ash_tree_load tells it of each faulty node, up to 100, or of the one fault that
+     * stopped it sooner; `err` gets the first. */
+    void (*on_error)(void *user, const ash_error *error);
+    void *user;
 } ash_tree_file;
 
 /* Returns the tree's asset, or null on failure. Add the types first: an unknown node, port or

@@ -2,6 +2,8 @@
  * conditions, and lays out an agent's memory. */
 #include "sim/ai/tree_private.h"
 
+enum { MOST_FAULTS = 100 };
+
 static const ash__tree_rule *const rule_lists[] = {ash__tree_controls, ash__tree_decorators,
                                                    ash__tree_actions};
 
@@ -271,7 +273,16 @@ static ash_status compile_node(ash__tree_compiler *compiler, ash__tree_node *nod
     compiler->next_node += source->child_count;
 
     if (compile_one(compiler, node, &scope) != ASH_OK) {
-        return ash__tree_locate(source->file, source->place, compiler->err);
+        const ash_status status = ash__tree_locate(source->file, source->place, compiler->err);
+        if (!compiler->report) {
+            return status;
+        }
+
+        ash_report_error(compiler->report, (ash_place){0, 0}, compiler->err);
+        if (status == ASH_NO_MEMORY || status == ASH_LIMIT ||
+            compiler->report->count == MOST_FAULTS) {
+            return ash_report_status(compiler->report, compiler->err);
+        }
     }
 
     for (uint32_t i = 0; i < source->child_count; i++) {
@@ -296,11 +307,12 @@ static ash_status compile_program(ash__tree_compiler *compiler, const ash_asset_
 
     compiler->next_node = 1;
     ASH__TRY(compile_node(compiler, program->nodes, 0));
+    ASH__TRY(compiler->report ? ash_report_status(compiler->report, compiler->err) : ASH_OK);
     return compiler->trees ? finish_program(compiler) : ASH_OK;
 }
 
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
-                                     const ash__trees *trees, ash_error *err) {
+                                     const ash__trees *trees, ash_report *report, ash_error *err) {
     ash__tree_program *program = ash__obtain(allocator, 1, sizeof *program);
     if (!program) {
         (void)ash__no_memory(err);
@@ -308,7 +320,8 @@ ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_a
     }
 
     program->outline.arena.allocator = *allocator;
-    ash__tree_compiler compiler = {.program = program, .trees = trees, .err = err};
+    ash__tree_compiler compiler = {
+        .program = program, .trees = trees, .report = report, .err = err};
     if (compile_program(&compiler, source) != ASH_OK) {
         ash__tree_program_destroy(program);
         return NULL;

@@ -3,13 +3,14 @@
 
 /* Links a tree, and compiles it to see that it is sound. */
 static ash_status link_and_check(const ash__tree_library *library, const ash__tree_definition *tree,
-                                 bool expand, const ash__trees *trees, ash_bytes *bytes) {
+                                 bool expand, const ash__trees *trees, ash_report *report,
+                                 ash_bytes *bytes) {
     bytes->size = 0;
     ASH__TRY(ash__tree_link(library, tree, expand, bytes));
 
     const ash_asset_desc source = {.data = bytes->data, .size = bytes->size, .name = library->name};
     ash__tree_program *program =
-        ash__tree_compile(&library->arena.allocator, &source, trees, library->err);
+        ash__tree_compile(&library->arena.allocator, &source, trees, report, library->err);
     if (!program) {
         return library->err->status;
     }
@@ -18,7 +19,8 @@ static ash_status link_and_check(const ash__tree_library *library, const ash__tr
     return ASH_OK;
 }
 
-static ash_status link_main(ash_world *world, ash__tree_library *library, ash_bytes *bytes) {
+static ash_status link_main(ash_world *world, ash__tree_library *library, ash_report *report,
+                            ash_bytes *bytes) {
     ash__tree_definition *main = NULL;
     ASH__TRY(ash__tree_library_main(library, &main));
     if (!main) {
@@ -30,7 +32,7 @@ static ash_status link_main(ash_world *world, ash__tree_library *library, ash_by
     ASH__TRY(ash__tree_measure(library, main));
     ASH__TRY(ash_tree_install(world, NULL, library->err));
     return link_and_check(library, main, true, ash_extension_get(world, &ash__trees_extension),
-                          bytes);
+                          report, bytes);
 }
 
 ash_asset ash_tree_load(ash_world *world, const ash_tree_file *file, ash_error *err) {
@@ -44,19 +46,22 @@ ash_asset ash_tree_load(ash_world *world, const ash_tree_file *file, ash_error *
 
     ash_asset tree = {0};
     ash__tree_library *library = ash__tree_library_read(&own, err);
-    if (!library) {
-        return tree;
-    }
-
+    ash_report report = {.on_error = file->on_error, .user = file->user};
     ash_bytes bytes = {.allocator = own.source.allocator};
-    if (link_main(world, library, &bytes) == ASH_OK) {
+
+    if (library && link_main(world, library, &report, &bytes) == ASH_OK) {
         const ash_asset_desc desc = {
             .kind = &ash_tree_kind, .data = bytes.data, .size = bytes.size, .name = library->name};
         tree = ash_asset_load(world, &desc, err);
     }
+    if (!tree.bits && report.count == 0) {
+        ash_report_error(&report, (ash_place){0, 0}, err);
+    }
 
     ash_bytes_release(&bytes);
-    ash__tree_library_destroy(library);
+    if (library) {
+        ash__tree_library_destroy(library);
+    }
     return tree;
 }
 
@@ -108,7 +113,7 @@ static ash_status check_trees(summary_owner *owner, ash__tree_library *library, 
         owner->summary.trees += tree->file == 0;
         ASH__TRY(ash__tree_measure(library, tree));
         ASH__TRY(survey(owner, library, tree, tree->element->children));
-        ASH__TRY(link_and_check(library, tree, false, NULL, bytes));
+        ASH__TRY(link_and_check(library, tree, false, NULL, NULL, bytes));
     }
 
     const char *named = ash_xml_get(library->documents[0].root, "main_tree_to_execute");
@@ -118,7 +123,7 @@ static ash_status check_trees(summary_owner *owner, ash__tree_library *library, 
 
     ash__tree_definition *main = NULL;
     ASH__TRY(ash__tree_library_main(library, &main));
-    return main ? link_and_check(library, main, true, NULL, bytes) : ASH_OK;
+    return main ? link_and_check(library, main, true, NULL, NULL, bytes) : ASH_OK;
 }
 
 static int compare_names(const void *first, const void *second) {

@@ -261,12 +261,13 @@ struct ash__tree_compiler {
     uint32_t next_source;
     uint32_t next_node;
     uint32_t memory_size;
-    ash_error *err; /* Never NULL. The compiler adds the node's place to the message. */
+    ash_report *report; /* With one, it goes on past a faulty node. */
+    ash_error *err;     /* Never NULL. The compiler adds the node's place to the message. */
 };
 
-/* Returns NULL on failure. `err` is not NULL. */
+/* Returns NULL on failure. `report` may be NULL, and `err` is not. */
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
-                                     const ash__trees *trees, ash_error *err);
+                                     const ash__trees *trees, ash_report *report, ash_error *err);
 void ash__tree_program_destroy(ash__tree_program *program);
 
 /* Makes the node a region, if it can be one. Call it on parents before their children. */

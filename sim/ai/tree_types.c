@@ -63,7 +63,7 @@ const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset 
     }
 
     const ash_allocator *allocator = allocator_of(world);
-    program = ash__tree_compile(allocator, ash_asset_source(world, tree), trees, err);
+    program = ash__tree_compile(allocator, ash_asset_source(world, tree), trees, NULL, err);
     if (!program) {
         return NULL;
     }

@@ -158,6 +158,7 @@ typedef struct ash_port {
     const char *doc;
     const char *initial;        /* An input's default, as JSON. NULL means it must be given. */
     const char *const *choices; /* Ended by NULL. */
+    const ash_component *needs; /* Optional: what `find_names` asks of an entity named here. */
 } ash_port;
 
 typedef enum ash_unit_kind {

@@ -166,6 +166,26 @@ static void find_named_entities(ash__compiler *compiler) {
     }
 }
 
+/* Finds a unit that names the wrong sort of entity, such as an area for a wave. */
+static void check_named_entities(ash__compiler *compiler) {
+    const ash__graph_program *program = compiler->program;
+
+    for (uint32_t i = 0; i < program->slots.count && !ash__compiler_stopped(compiler); i++) {
+        const ash__graph_slot *slot = &program->slots.items[i];
+        if (!slot->needs || slot->variable == ASH__NO_INDEX) {
+            continue;
+        }
+
+        const char *name = program->variables.items[slot->variable].initial.text;
+        const ash_entity entity = ash_name_find(compiler->world, name, NULL);
+        if (entity.bits && !ash_has_id(compiler->world, entity, slot->needs)) {
+            const ash_place place = ash__compiler_at_node(compiler, slot->node)->place;
+            ash_report_at(&compiler->report, place, "the entity \"%s\" has no %s", name,
+                          slot->needs->name);
+        }
+    }
+}
+
 static void release_compiler(ash__compiler *compiler) {
     const ash_allocator *allocator = compiler->allocator;
 
@@ -207,6 +227,7 @@ ash__graph_program *ash__graph_compile(ash_world *world, const ash_graph_file *f
     ash__graph_check_cycles(&compiler);
     if (file->find_names) {
         find_named_entities(&compiler);
+        check_named_entities(&compiler);
     }
     release_compiler(&compiler);
 

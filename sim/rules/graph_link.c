@@ -210,7 +210,8 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
         ash__graph_slot slot = {.type = list->ports[i].type,
                                 .node = index,
                                 .source = ASH__NO_INDEX,
-                                .variable = ASH__NO_INDEX};
+                                .variable = ASH__NO_INDEX,
+                                .needs = list->ports[i].needs};
 
         if (slot.type == ASH_PORT_ANY && node->variable != ASH__NO_INDEX) {
             slot.type = program->variables.items[node->variable].type;

@@ -19,8 +19,9 @@ typedef struct ash__graph_slot {
     uint32_t node;     /* Whose port it is. */
     uint32_t source;   /* The output that an input is linked to, or ASH__NO_INDEX. */
     uint32_t variable; /* Where an input that names an entity finds it, or ASH__NO_INDEX. */
-    bool read;         /* An output that is linked. */
-    bool held;         /* An output that the running coroutine has written. */
+    const ash_component *needs;
+    bool read; /* An output that is linked. */
+    bool held; /* An output that the running coroutine has written. */
 } ash__graph_slot;
 
 /* One use of a unit. No graph calls itself, so a coroutine is in a node at most once. */

@@ -127,7 +127,7 @@ static ash_unit_result announce(ash_unit_call *call) {
 
 #define AREA_PORTS                                                                                 \
     .inputs = {{"area", ASH_PORT_ENTITY, "An entity with ash_area. Null means any.",               \
-                .initial = "null"},                                                                \
+                .initial = "null", .needs = ASH_ID(ash_area)},                                     \
                {"team", ASH_PORT_NUMBER, "Only visitors of this team. 0 means any.",               \
                 .initial = "0"}},                                                                  \
     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "The visitor."},                                \

@@ -22,7 +22,7 @@ static bool is_other_kind(const ash_world *world, ash_asset asset, const ash_ass
 static void check_wave(const ash_world *world, ash_report *report, ash_entity entity) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
 
-    if (!ash_blueprint_get(world, wave->blueprint)) {
+    if (is_other_kind(world, wave->blueprint, &ash_blueprint_kind)) {
         report_on(world, report, entity, "ash_wave.blueprint must be a model");
     }
     if (is_other_kind(world, wave->tree, &ash_tree_kind)) {
@@ -31,11 +31,26 @@ static void check_wave(const ash_world *world, ash_report *report, ash_entity en
     if (is_other_kind(world, wave->script, &ash_graph_kind)) {
         report_on(world, report, entity, "ash_wave.script must be a script graph");
     }
+    if (!(wave->size >= 0)) {
+        report_on(world, report, entity, "ash_wave.size cannot be negative");
+    }
+    if (!(wave->toughness >= 0 && wave->toughness <= 1)) {
+        report_on(world, report, entity, "ash_wave.toughness is a share, from 0 to 1");
+    }
     if (ash_has(world, entity, ash_team) || ash_has(world, entity, ash_health) ||
         ash_has(world, entity, ash_tree_agent)) {
         report_on(world, report, entity,
                   "ash_team, ash_health or ash_tree_agent makes the wave itself a fighter: set "
                   "ash_wave's team, toughness and tree instead");
+    }
+}
+
+static void check_area(const ash_world *world, ash_report *report, ash_entity entity) {
+    const ash_area *area = ash_get(world, entity, ash_area);
+    const ash_vec3 half = area->half_size;
+
+    if (!(area->radius >= 0 && half.x >= 0 && half.y >= 0 && half.z >= 0)) {
+        report_on(world, report, entity, "ash_area's radius and half_size cannot be negative");
     }
 }
 
@@ -65,6 +80,30 @@ static void check_objective(const ash_world *world, ash_report *report, ash_enti
     }
 }
 
+/* ---- What is left out. In a faulty scene it would only echo the faults. ---- */
+
+static void check_wave_is_whole(const ash_world *world, ash_report *report, ash_entity entity) {
+    if (!ash_get(world, entity, ash_wave)->blueprint.bits) {
+        report_on(world, report, entity, "ash_wave.blueprint must be a model");
+    }
+}
+
+static void check_area_is_whole(const ash_world *world, ash_report *report, ash_entity entity) {
+    if (!ash_has(world, entity, ash_transform)) {
+        report_on(world, report, entity, "an area needs a position");
+    }
+}
+
+static void check_escort_is_whole(const ash_world *world, ash_report *report, ash_entity entity) {
+    const ash_objective *objective = ash_get(world, entity, ash_objective);
+    uint32_t count = 0;
+
+    (void)ash_buffer_get(world, entity, ash_escort_point, &count);
+    if (count == 0 && strncmp(objective->kind, "escort", sizeof objective->kind) == 0) {
+        report_on(world, report, entity, "an escort needs a route: give it ash_escort_point");
+    }
+}
+
 static void check_each(ash_world *world, ash_report *report, const ash_component *component,
                        void (*check)(const ash_world *, ash_report *, ash_entity)) {
     ash_error error;
@@ -84,7 +123,15 @@ static void check_each(ash_world *world, ash_report *report, const ash_component
 }
 
 void ash_mission_check(ash_world *world, ash_report *report) {
+    const bool scene_is_sound = report->count == 0;
+
     check_each(world, report, ASH_ID(ash_wave), check_wave);
+    check_each(world, report, ASH_ID(ash_area), check_area);
     check_each(world, report, ASH_ID(ash_script), check_script);
     check_each(world, report, ASH_ID(ash_objective), check_objective);
+    if (scene_is_sound) {
+        check_each(world, report, ASH_ID(ash_wave), check_wave_is_whole);
+        check_each(world, report, ASH_ID(ash_area), check_area_is_whole);
+        check_each(world, report, ASH_ID(ash_objective), check_escort_is_whole);
+    }
 }

@@ -125,7 +125,7 @@ static ash_unit_result in_enemy_sight(ash_unit_call *call) {
 const ash_unit ash__machine_units[] = {
     {"spawn_wave", "machines", "Takes machines from the pool, and goes on after the last.",
      .run = spawn_wave,
-     .inputs = {{"wave", ASH_PORT_ENTITY, .doc = "An entity with ash_wave."},
+     .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)},
                 {"count", ASH_PORT_NUMBER, "Before the mission's scale.", .initial = "1"},
                 {"interval", ASH_PORT_NUMBER, "Ticks from one to the next.", .initial = "0"},
                 {"top_up", ASH_PORT_BOOL, "Its survivors count too.", .initial = "false"}},
@@ -133,7 +133,7 @@ const ash_unit ash__machine_units[] = {
 
     {"wave_info", "machines", "Says what is left of a wave, wrecks aside.",
      .kind = ASH_UNIT_VALUE, .run = wave_info,
-     .inputs = {{"wave", ASH_PORT_ENTITY, .doc = "An entity with ash_wave."}},
+     .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)}},
      .outputs = {{"survivors", ASH_PORT_NUMBER, .doc = "How many."},
                  {"machine", ASH_PORT_ENTITY, .doc = "The oldest, or null."}}},
 

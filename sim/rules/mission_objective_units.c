@@ -138,12 +138,14 @@ static ash_unit_result end_match(ash_unit_call *call) {
 }
 
 /* clang-format off */
-#define OBJECTIVE {"objective", ASH_PORT_ENTITY, .doc = "An entity with ash_objective."}
+#define OBJECTIVE \
+    {"objective", ASH_PORT_ENTITY, "An entity with ash_objective.", .needs = ASH_ID(ash_objective)}
 
 const ash_unit ash__objective_units[] = {
     {"on_objective_changed", "objectives", "Fires when an objective is found in a new state.",
      .kind = ASH_UNIT_EVENT, .run = on_objective_changed,
-     .inputs = {{"objective", ASH_PORT_ENTITY, "Only this one. Null means any.", .initial = "null"},
+     .inputs = {{"objective", ASH_PORT_ENTITY, "Only this one. Null means any.", .initial = "null",
+                 .needs = ASH_ID(ash_objective)},
                 {"state", ASH_PORT_CHOICE, "Only into this state.", "\"any\"", states_or_any}},
      .outputs = {{"objective", ASH_PORT_ENTITY, .doc = "The one that changed."},
                  {"state", ASH_PORT_NUMBER, .doc = "0 waiting, 1 active, 2 succeeded, 3 failed."}}},

@@ -53,6 +53,10 @@ typedef struct ash_scene_file {
     /* Optional. Told of every error in the scene and its assets; `err` gets the first. */
     void (*on_error)(void *user, const ash_error *error);
     void *user;
+
+    /* For a checker, to look further: a faulty scene's entities are spawned all the same, with the
+     * values that could be read and nothing else. It gets the scene, and `err` the first fault. */
+    bool keep_faulty;
 } ash_scene_file;
 
 /* Returns the entity that stands for the scene, or null on failure. The whole file is checked

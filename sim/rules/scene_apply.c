@@ -411,7 +411,7 @@ static void run_bakers(ash__scene_plan *plan, ash_entity scene) {
     }
 }
 
-static ash_entity apply(ash__scene_plan *plan) {
+static ash_entity spawn_scene(ash__scene_plan *plan) {
     const ash_spawn_desc desc = {
         .values = ASH_VALUES(ASH_VALUE(ash_scene, plan->scene), ASH_DEFAULT(ash_scene_member),
                              ASH_ARRAY(ash_scene_asset, plan->assets.items, plan->assets.count),
@@ -420,8 +420,31 @@ static ash_entity apply(ash__scene_plan *plan) {
         .count = 1};
 
     ash_entity scene = ASH_NO_ENTITY;
-    if (!succeeded(plan, ash_spawn_many(plan->world, &desc, &scene), plan->root)) {
+    (void)succeeded(plan, ash_spawn_many(plan->world, &desc, &scene), plan->root);
+    return scene;
+}
+
+/* What a checker gets of a faulty scene. Its parents may form a ring, so they are left out. */
+static ash_entity sketch(ash__scene_plan *plan) {
+    if (!plan->root || plan->is_spent || plan->report.first.status == ASH_NO_MEMORY) {
         return ASH_NO_ENTITY;
+    }
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
+        plan->entries.items[i].parent = 0;
+    }
+
+    const ash_entity scene = spawn_scene(plan);
+    if (scene.bits && (spawn_entries(plan, scene) != ASH_OK || link_entries(plan) != ASH_OK)) {
+        (void)take_out(plan->world, scene);
+        return ASH_NO_ENTITY;
+    }
+    return scene;
+}
+
+static ash_entity apply(ash__scene_plan *plan) {
+    const ash_entity scene = spawn_scene(plan);
+    if (!scene.bits) {
+        return scene;
     }
 
     if (succeeded(plan, spawn_entries(plan, scene), plan->root) &&
@@ -453,7 +476,10 @@ ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_erro
                                        .user = file->user}};
     ash__scene_read(&plan);
 
-    const ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;
+    ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;
+    if (!scene.bits && file->keep_faulty) {
+        scene = sketch(&plan);
+    }
     (void)ash_report_status(&plan.report, err);
     ash__scene_plan_release(&plan);
     return scene;

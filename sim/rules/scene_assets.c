@@ -65,15 +65,21 @@ static ash_asset load_blueprint(const ash_asset_file *file) {
     return reported(file, asset, &error);
 }
 
+static void report_tree_fault(void *user, const ash_error *error) {
+    ash_report_error(user, (ash_place){0, 0}, error);
+}
+
 static ash_asset load_tree(const ash_asset_file *file) {
     (void)ash_json_check_keys(file->report, file->options, (const char *const[]){"main", NULL});
     const ash_json *chosen =
         ash_json_optional(file->report, file->options, "main", ASH_JSON_STRING);
-    const ash_tree_file tree = {
-        .source = file->source, .files = file->files, .main = chosen ? chosen->text : NULL};
+    const ash_tree_file tree = {.source = file->source,
+                                .files = file->files,
+                                .main = chosen ? chosen->text : NULL,
+                                .on_error = report_tree_fault,
+                                .user = file->report};
 
-    ash_error error;
-    return reported(file, ash_tree_load(file->world, &tree, &error), &error);
+    return ash_tree_load(file->world, &tree, NULL);
 }
 
 static void report_graph_fault(void *user, const ash_graph_fault *fault) {

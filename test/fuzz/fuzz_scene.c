@@ -53,7 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     const ash_scene_file file = {.source = {.data = data, .size = scene_size},
                                  .files = {read_other, &other},
-                                 .side = (ash_scene_side)(size % 4)};
+                                 .side = (ash_scene_side)(size % 4),
+                                 .keep_faulty = size % 8 < 4};
     ash_error err;
     const ash_entity scene = ash_scene_load(world, &file, &err);
     if ((scene.bits && ash_scene_unload(world, scene, &err) != ASH_OK) ||

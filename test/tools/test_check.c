@@ -138,6 +138,55 @@ static void a_scene_reports_its_own_faults_and_its_assets_together(void **state)
     assert_contains(result.err, "3 errors");
 }
 
+static void no_fault_of_a_mission_hides_another(void **state) {
+    static const char *const faults[] = {
+        "two.xml:1:56: unknown node \"Flie\"",
+        "has no port \"gaol\"",
+        "there is no unit \"endmatch\"",
+        "\"bandit\"",
+        "the entity \"ford\" has no ash_wave",
+        "has no field \"topspeed\"",
+        "is its own ancestor",
+        "gone.vox",
+        "ash_wave.tree must be a behaviour tree",
+        "ash_wave.toughness is a share",
+        "ash_area's radius and half_size cannot be negative",
+        "11 errors",
+    };
+    (void)write_model("good.vox", 3);
+    (void)write_text("two.xml", "<root BTCPP_format='4'><BehaviorTree ID='A'><Sequence> <Flie/>"
+                                "<MoveTo gaol='{a}'/></Sequence></BehaviorTree></root>");
+    (void)write_text("flow.json", "{'units': [{'id': 'a', 'unit': 'endmatch'},"
+                                  " {'id': 'b', 'unit': 'spawn_wave', 'in': {'wave': 'bandit'}},"
+                                  " {'id': 'c', 'unit': 'spawn_wave', 'in': {'wave': 'ford'}}]}");
+    const scratch_file file = write_text(
+        "scene.json",
+        "{'assets': {'good': 'good.vox', 'gone': 'gone.vox', 'a': 'two.xml', 'b': 'flow.json'},"
+        " 'entities': [{'name': 'ford', 'parent': 'ford', 'components': {'ash_area': {'radius': "
+        "-1}}},"
+        "  {'name': 'bandits', 'components': {'ash_drive': {'topspeed': 1},"
+        "   'ash_wave': {'blueprint': 'gone', 'tree': 'good', 'toughness': 30}}}]}");
+    const checked result = run_check(file.path, "");
+    (void)state;
+
+    assert_int_equal(result.status, 1);
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        assert_contains(result.err, faults[i]);
+    }
+}
+
+static void what_a_sound_scene_leaves_out_is_a_fault(void **state) {
+    const scratch_file file =
+        write_text("scene.json", "{'entities': [{'descriptor': 'objective.escort'},"
+                                 " {'components': {'ash_area': {}, 'ash_wave': {}}}]}");
+    const checked result = run_check(file.path, "");
+    (void)state;
+
+    assert_contains(result.err, "an escort needs a route");
+    assert_contains(result.err, "an area needs a position");
+    assert_contains(result.err, "ash_wave.blueprint must be a model");
+}
+
 static void saves_and_recordings_give_their_label_and_ticks(void **state) {
     ash_world *world = ash_world_create(NULL, NULL);
     ash_bytes recording = {0};
@@ -171,6 +220,8 @@ int main(void) {
         cmocka_unit_test(a_tree_lists_what_the_host_must_supply),
         cmocka_unit_test(a_bad_file_exits_with_one_and_prints_only_its_fault),
         cmocka_unit_test(a_scene_reports_its_own_faults_and_its_assets_together),
+        cmocka_unit_test(no_fault_of_a_mission_hides_another),
+        cmocka_unit_test(what_a_sound_scene_leaves_out_is_a_fault),
         cmocka_unit_test(saves_and_recordings_give_their_label_and_ticks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,12 @@ const ash_extension siege_extension = {.name = "siege", .size = sizeof(siege_set
 static ash_status not_built_in(const char *path, ash_error *err) {
     err->status = ASH_NOT_FOUND;
     (void)snprintf(err->message, sizeof err->message, "%.200s is not built in", path);
+
+    for (siege_model model = 0; model < SIEGE_MODEL_COUNT; model++) {
+        const size_t used = strlen(err->message);
+        (void)snprintf(err->message + used, sizeof err->message - used, "%s%s",
+                       model == 0 ? ": the models are " : ", ", siege_model_name(model));
+    }
     return ASH_NOT_FOUND;
 }
 
