@@ -3,6 +3,7 @@
 
 #include "ecs/support.h"
 #include "sim/base/players.h"
+#include "tools/sniff.h"
 
 #include <stdio.h>
 
@@ -37,9 +38,30 @@ const game *game_find(const char *name, ash_error *err) {
     return NULL;
 }
 
+/* Returns what to do with a file whose name says that it is no scene, or NULL. */
+static const char *advice_on(const char *path) {
+    switch (sniff(&(ash_source){.name = path})) {
+    case SNIFF_VOX:
+        return "a model, not a scene: put it in play with `siege --machine FILE`";
+    case SNIFF_TILED:
+    case SNIFF_TMX:
+        return "a Tiled map, not a scene: name it under a scene's \"maps\"";
+    case SNIFF_TREE:
+        return "a behaviour tree, not a scene: try it with `ashlar tree`";
+    default:
+        return NULL;
+    }
+}
+
 const game *game_choose(const char *argument, game_options *options, ash_error *err) {
     if (!strpbrk(argument, "./\\")) {
         return game_find(argument, err);
+    }
+
+    const char *advice = advice_on(argument);
+    if (advice) {
+        ash__describe(err, ASH_INVALID, "%.250s: this is %s", argument, advice);
+        return NULL;
     }
 
     for (size_t i = 0; i < ASH__COUNT_OF(games); i++) {

@@ -10,6 +10,8 @@
 
 enum { MAX_PLAYERS = 256, MAX_SCALE = 100, PROGRESS_NS = 250 * 1000 * 1000 };
 
+enum { MAX_TIMED_TICKS = 1 << 20, LONG_MATCH_SECONDS = 3600 };
+
 typedef struct run_flags {
     const char *game;
     game_options match;
@@ -33,6 +35,7 @@ typedef struct run {
     ash_world *world;
     ash_file *recording;
     trace trace;
+    uint64_t ticks_played;
     ASH__LIST(uint64_t) tick_ns;
     ash_error err;
 } run;
@@ -180,6 +183,27 @@ static ash_status set_up(run *self) {
 
 /* ---- Playing ---- */
 
+/* Keeps the latest times, so that an endless run does not fill the memory. */
+static bool keep_time(run *self, uint64_t nanoseconds) {
+    const uint64_t index = self->ticks_played++;
+    if (index < MAX_TIMED_TICKS) {
+        return ash__list_push(NULL, &self->tick_ns, nanoseconds);
+    }
+
+    self->tick_ns.items[index % MAX_TIMED_TICKS] = nanoseconds;
+    return true;
+}
+
+/* A scene with no way to end would otherwise look like a hang. */
+static void note_a_long_match(const run *self) {
+    const uint64_t ticks =
+        (uint64_t)ash_world_settings(self->world)->tick_rate * LONG_MATCH_SECONDS;
+    if (self->ticks_played == ticks && self->flags.last_tick == UINT64_MAX &&
+        !self->flags.match.endless) {
+        cli_note("ashlar: no outcome after an hour of play; Ctrl-C stops, and --ticks sets an end");
+    }
+}
+
 static ash_status play_tick(run *self) {
     const uint64_t tick = ash_tick(self->world);
     ASH__TRY(game_play_bots(self->game, self->world, &self->err));
@@ -191,7 +215,7 @@ static ash_status play_tick(run *self) {
     const uint64_t end = cli_nanoseconds();
 
     trace_tick(&self->trace, tick, begin, end);
-    if (status == ASH_OK && !ash__list_push(NULL, &self->tick_ns, end - begin)) {
+    if (status == ASH_OK && !keep_time(self, end - begin)) {
         return ash__no_memory(&self->err);
     }
     return status;
@@ -217,6 +241,7 @@ static ash_status play(run *self) {
            !self->game->outcome(self->world)) {
         status = play_tick(self);
         stopped = cli_interrupted();
+        note_a_long_match(self);
 
         if (on_terminal && cli_nanoseconds() >= progress_due) {
             progress_width = print_progress(self);
@@ -288,7 +313,7 @@ static int report(run *self) {
     summary_line("tick time", "median %.1f us, 99th percentile %.1f us, longest %.1f us",
                  percentile(self, 50), percentile(self, 99), percentile(self, 100));
     if (self->flags.sync_test) {
-        summary_line("sync test", "passed on %" PRIu32 " ticks", self->tick_ns.count);
+        summary_line("sync test", "passed on %" PRIu64 " ticks", self->ticks_played);
     }
     summary_print_scoreboard(self->world);
     return CLI_DONE;

@@ -66,6 +66,9 @@ static void bad_input_is_status_1_and_empties_no_file(void **state) {
 
     assert_refused("run areena", 1, "did you mean \"arena\"");
     assert_refused("run absent.json", 1, "absent.json");
+    assert_refused("run tank.vox", 1, "--machine");
+    assert_refused("run dock.tmj", 1, "under a scene's \"maps\"");
+    assert_refused("run raid.xml", 1, "`ashlar tree`");
     assert_refused("run arena --machine m.vox --record kept", 1, "arena has no machines");
     assert_refused("run --load absent --trace kept", 1, "absent: cannot open");
     assert_refused("run --load kept --save kept", 1, "kept");
