@@ -4,6 +4,7 @@
 #endif
 
 #include "ecs/support.h"
+#include "net/sockets_private.h"
 #include "net/transport.h"
 
 #include <stdio.h>
@@ -56,33 +57,6 @@ void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns) {
 
 #if defined(_WIN32)
 
-#include <winsock2.h>
-#include <ws2tcpip.h>
-
-#include <bcrypt.h>
-
-typedef SOCKET os_socket;
-typedef int os_length;
-#define NO_SOCKET INVALID_SOCKET
-
-static bool start_sockets(void) {
-    WSADATA data;
-    return WSAStartup(MAKEWORD(2, 2), &data) == 0;
-}
-
-static void stop_sockets(void) {
-    (void)WSACleanup();
-}
-
-static void close_socket(os_socket socket) {
-    (void)closesocket(socket);
-}
-
-static bool stop_blocking(os_socket socket) {
-    u_long on = 1;
-    return ioctlsocket(socket, (long)FIONBIO, &on) == 0;
-}
-
 /* Windows reports an oversized datagram, and an earlier one that bounced, as errors. */
 static bool worth_retrying(void) {
     return WSAGetLastError() == WSAEMSGSIZE || WSAGetLastError() == WSAECONNRESET;
@@ -99,39 +73,10 @@ static void wait_for(os_socket socket, int milliseconds) {
     (void)WSAPoll(&watched, 1, milliseconds);
 }
 
-static bool system_entropy(void *user, void *data, size_t size) {
-    (void)user;
-    return BCryptGenRandom(NULL, data, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG) == 0;
-}
-
 #else
 
-#include <errno.h>
-#include <fcntl.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-typedef int os_socket;
-typedef size_t os_length;
-#define NO_SOCKET (-1)
-
-static bool start_sockets(void) {
-    return true;
-}
-
-static void stop_sockets(void) {
-}
-
-static void close_socket(os_socket socket) {
-    (void)close(socket);
-}
-
-static bool stop_blocking(os_socket socket) {
-    return fcntl(socket, F_SETFL, O_NONBLOCK) == 0 && fcntl(socket, F_SETFD, FD_CLOEXEC) == 0;
-}
 
 static bool worth_retrying(void) {
     return errno == EINTR || errno == ECONNREFUSED;
@@ -144,18 +89,6 @@ static ash_status fail_to_open(ash_error *err, const char *where) {
 static void wait_for(os_socket socket, int milliseconds) {
     struct pollfd watched = {.fd = socket, .events = POLLIN};
     (void)poll(&watched, 1, milliseconds);
-}
-
-static bool system_entropy(void *user, void *data, size_t size) {
-    (void)user;
-    FILE *source = fopen("/dev/urandom", "rb");
-    if (!source) {
-        return false;
-    }
-
-    const bool filled = fread(data, 1, size, source) == size;
-    (void)fclose(source);
-    return filled;
 }
 
 #endif
@@ -428,6 +361,11 @@ static bool udp_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
         }
     }
     return false;
+}
+
+static bool system_entropy(void *user, void *data, size_t size) {
+    (void)user;
+    return system_random(data, size);
 }
 
 ash_transport ash_udp_transport(ash_udp *udp) {

@@ -4,43 +4,18 @@
 #endif
 
 #include "net/inspect/http_private.h"
+#include "net/sockets_private.h"
 
-#if defined(_WIN32)
-#include <winsock2.h>
-
-#include <bcrypt.h>
-#include <ws2tcpip.h>
-#else
-#include <errno.h>
-#include <stdio.h>
 #include <time.h>
-#endif
+
+bool ash__http_random(void *data, size_t size) {
+    return system_random(data, size);
+}
 
 #if defined(_WIN32)
 
-typedef SOCKET native_socket;
-typedef int native_size;
-#define NO_SOCKET INVALID_SOCKET
 #define SHUT_WR SD_SEND
 #define BIND_OPTION SO_EXCLUSIVEADDRUSE
-
-static bool start_sockets(void) {
-    WSADATA data;
-    return WSAStartup(MAKEWORD(2, 2), &data) == 0;
-}
-
-static void stop_sockets(void) {
-    (void)WSACleanup();
-}
-
-static void close_native(native_socket native) {
-    (void)closesocket(native);
-}
-
-static bool make_non_blocking(native_socket native) {
-    u_long on = 1;
-    return ioctlsocket(native, (long)FIONBIO, &on) == 0;
-}
 
 static bool would_wait(void) {
     return WSAGetLastError() == WSAEWOULDBLOCK;
@@ -48,10 +23,6 @@ static bool would_wait(void) {
 
 static const char *last_failure(void) {
     return WSAGetLastError() == WSAEADDRINUSE ? "Address already in use" : "Winsock refused";
-}
-
-bool ash__http_random(void *data, size_t size) {
-    return BCryptGenRandom(NULL, data, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG) == 0;
 }
 
 uint64_t ash__http_now_ns(void) {
@@ -64,15 +35,6 @@ uint64_t ash__http_now_ns(void) {
 
 #else
 
-bool ash__http_random(void *data, size_t size) {
-    FILE *source = fopen("/dev/urandom", "rb");
-    const bool filled = source && fread(data, 1, size, source) == size;
-    if (source) {
-        (void)fclose(source);
-    }
-    return filled;
-}
-
 uint64_t ash__http_now_ns(void) {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &now);
@@ -84,31 +46,9 @@ uint64_t ash__http_now_ns(void) {
 #if !defined(_WIN32) && !defined(__wasi__)
 
 #include <arpa/inet.h>
-#include <fcntl.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-typedef int native_socket;
-typedef size_t native_size;
-#define NO_SOCKET (-1)
 #define BIND_OPTION SO_REUSEADDR
-
-static bool start_sockets(void) {
-    return true;
-}
-
-static void stop_sockets(void) {
-}
-
-static void close_native(native_socket native) {
-    (void)close(native);
-}
-
-static bool make_non_blocking(native_socket native) {
-    return fcntl(native, F_SETFL, O_NONBLOCK) == 0 && fcntl(native, F_SETFD, FD_CLOEXEC) == 0;
-}
 
 static bool would_wait(void) {
     return errno == EAGAIN || errno == EINTR;
@@ -128,12 +68,12 @@ static const char *last_failure(void) {
 
 enum { LARGEST_SEND = 1 << 22 };
 
-static void switch_on(native_socket native, int level, int option) {
+static void switch_on(os_socket native, int level, int option) {
     const int on = 1;
     (void)setsockopt(native, level, option, (const char *)&on, sizeof on);
 }
 
-static bool listen_on_loopback(native_socket native, uint16_t *port) {
+static bool listen_on_loopback(os_socket native, uint16_t *port) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(*port)};
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     socklen_t size = sizeof address;
@@ -145,7 +85,7 @@ static bool listen_on_loopback(native_socket native, uint16_t *port) {
     }
 
     *port = ntohs(address.sin_port);
-    return make_non_blocking(native);
+    return stop_blocking(native);
 }
 
 ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
@@ -153,7 +93,7 @@ ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *
         return ash__fail(err, ASH_IO, "cannot start the system's sockets");
     }
 
-    const native_socket native = socket(AF_INET, SOCK_STREAM, 0);
+    const os_socket native = socket(AF_INET, SOCK_STREAM, 0);
     *listener = (ash__socket){(uintptr_t)native, native != NO_SOCKET};
     if (listener->is_open && listen_on_loopback(native, port)) {
         return ASH_OK;
@@ -174,10 +114,10 @@ void ash__socket_stop_listening(ash__socket *listener) {
 }
 
 ash__socket ash__socket_accept(ash__socket listener) {
-    const native_socket native = accept((native_socket)listener.handle, NULL, NULL);
+    const os_socket native = accept((os_socket)listener.handle, NULL, NULL);
     ash__socket accepted = {(uintptr_t)native, native != NO_SOCKET};
 
-    if (!accepted.is_open || !make_non_blocking(native)) {
+    if (!accepted.is_open || !stop_blocking(native)) {
         ash__socket_close(&accepted);
         return accepted;
     }
@@ -191,24 +131,24 @@ ash__socket ash__socket_accept(ash__socket listener) {
 
 void ash__socket_close(ash__socket *socket) {
     if (socket->is_open) {
-        close_native((native_socket)socket->handle);
+        close_socket((os_socket)socket->handle);
     }
     *socket = (ash__socket){0};
 }
 
 void ash__socket_end_sending(ash__socket socket) {
-    (void)shutdown((native_socket)socket.handle, SHUT_WR);
+    (void)shutdown((os_socket)socket.handle, SHUT_WR);
 }
 
 bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved) {
-    const ptrdiff_t result = recv((native_socket)socket.handle, data, (native_size)capacity, 0);
+    const ptrdiff_t result = recv((os_socket)socket.handle, data, (os_length)capacity, 0);
     *moved = result > 0 ? (size_t)result : 0;
     return result > 0 || (result < 0 && would_wait());
 }
 
 bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
-    const ptrdiff_t result = send((native_socket)socket.handle, data,
-                                  (native_size)ASH__MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
+    const ptrdiff_t result =
+        send((os_socket)socket.handle, data, (os_length)ASH__MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
     *moved = result > 0 ? (size_t)result : 0;
     return result >= 0 || would_wait();
 }
