@@ -209,6 +209,8 @@ static void serve(viewer *self, const view_flags *flags) {
 }
 
 static ash_status export_page(viewer *self, const view_flags *flags, ash_error *err) {
+    ASH__TRY(ash_file_check_writable(flags->html, err)); /* Before a long match, not after. */
+
     ash_world *live = self->match.live;
     const uint64_t last = flags->ticks ? flags->ticks : self->info.tick + DEFAULT_EXPORT_TICKS;
     while (live && ash_tick(live) < last && play_tick(self)) {
@@ -256,6 +258,12 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
                      options, status);
 }
 
+static bool is_input(const viewer *self, const view_flags *flags, const char *path) {
+    const char *machine = self->options.machine;
+    return (!game_find(flags->subject, NULL) && cli_same_path(path, flags->subject)) ||
+           (machine && cli_same_path(path, machine));
+}
+
 int view_command(int argc, char **argv) {
     viewer self = {.seed = 1};
     view_flags flags = {0};
@@ -263,8 +271,8 @@ int view_command(int argc, char **argv) {
     if (!read_flags(argc, argv, &self, &flags, &exit_status)) {
         return exit_status;
     }
-    if (flags.html && !strcmp(flags.html, flags.subject) && !game_find(flags.subject, NULL)) {
-        return cli_usage("view", "--html would overwrite %s", flags.subject);
+    if (flags.html && is_input(&self, &flags, flags.html)) {
+        return cli_usage("view", "--html would overwrite %s", flags.html);
     }
 
     ash_error err = {0};

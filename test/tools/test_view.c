@@ -85,6 +85,8 @@ static void bad_input_fails_and_writes_nothing(void **state) {
     assert_int_equal(call(view_command, "view arena --ticks 1 --html no/b.html"), CLI_FAILED);
     assert_int_equal(call(view_command, "view arena --port 65536"), CLI_USAGE);
     assert_int_equal(call(view_command, "view junk.bin --html junk.bin"), CLI_USAGE);
+    assert_int_equal(call(view_command, "view junk.bin --html ./junk.bin"), CLI_USAGE);
+    assert_int_equal(call(view_command, "view siege --machine bad.vox --html bad.vox"), CLI_USAGE);
     assert_int_equal(access("b.html", F_OK), -1);
 }
 
