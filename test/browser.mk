@@ -3,14 +3,14 @@
 
 NODE_TOOLS := test/browser/node_modules/.bin
 NODE_STAMP := test/browser/node_modules/.package-lock.json
-PAGE_SCRIPTS := $(wildcard tools/web/*.js test/browser/*.js)
+PAGE_SCRIPTS := $(wildcard tools/web/*.js test/browser/*.js test/checks/*.mjs)
 PRETTIER := $(NODE_TOOLS)/prettier --config test/browser/prettier.json --log-level warn \
 	$(PAGE_SCRIPTS) $(wildcard tools/web/*.css tools/web/*.html)
 
 .PHONY: test-browser lint-js format-js
 
 test-browser: $(ASHLAR) $(BUILD)/net/inspect/examples/watched$(EXE) $(NODE_STAMP)
-	@BUILD='$(BUILD)' node --test --test-concurrency=1 --test-reporter=spec \
+	@BUILD='$(BUILD)' node --test --test-concurrency=2 --test-reporter=spec \
 		$(sort $(wildcard test/browser/*.test.js))
 
 lint-js: $(NODE_STAMP)

@@ -20,6 +20,7 @@ export default [
     },
   },
   { files: ['tools/web/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['test/checks/*.mjs'], languageOptions: { globals: globals.node } },
   {
     files: ['test/browser/*.js'],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
