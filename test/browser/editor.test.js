@@ -26,6 +26,13 @@ async function link(page, from, to) {
   await page.mouse.up();
 }
 
+/** @type {(page: Page, key: string) => Promise<void>} More often than the test makes edits. */
+async function repeat(page, key) {
+  for (let count = 0; count < 16; count++) {
+    await page.keyboard.press(key);
+  }
+}
+
 test('a graph is built, checked, saved, and then runs', async (t) => {
   const folder = scratch(t);
   const scene = writeScene(folder);
@@ -64,7 +71,17 @@ test('a graph is built, checked, saved, and then runs', async (t) => {
     await press(page, 'Tidy');
     assert.equal(readFileSync(script, 'utf8'), GRAPH);
 
+    // Trying it writes nothing, and undoing all of it afterwards loses nothing.
+    await press(page, 'Run');
+    await page.locator('.outcome', { hasText: 'drawn by mouse' }).waitFor();
+    assert.equal(readFileSync(script, 'utf8'), GRAPH);
+    await repeat(page, 'Control+z');
+    await wires(0);
+    await repeat(page, 'Control+y');
+    await wires(3);
+
     await save.click();
+    await page.getByText('Not saved').waitFor({ state: 'detached' });
     await page.locator('.outcome', { hasText: 'drawn by mouse' }).waitFor();
     await page.locator('.wires .lit').first().waitFor({ state: 'attached' });
 

@@ -6,15 +6,20 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
+import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 
 /** @import { TestContext } from 'node:test' */
-/** @import { Locator, Page } from 'playwright-core' */
+/** @import { Browser, Locator, Page } from 'playwright-core' */
 
 export const BUILD = resolve(process.env.BUILD ?? 'build');
 export const ASHLAR = join(BUILD, 'ashlar');
 
-const PATIENCE_MS = 60_000; // A machine with no GPU draws slowly.
+const PATIENCE_MS = 120_000; // For one condition. Only a test that fails ever waits this long.
+
+// With no GPU most of the time goes on pixels, so the window has a quarter of them.
+const WINDOW = { viewport: { width: 1280, height: 720 }, deviceScaleFactor: 0.5 };
+
 const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome'];
 const FLAGS = [
   '--disable-gpu',
@@ -32,6 +37,11 @@ function findBrowser() {
   assert.ok(found, 'Install Chromium, or give its path in CHROMIUM.');
   return found;
 }
+
+/** @type {Promise<Browser> | undefined} The tests of a file share it, each in a fresh profile. */
+let browser;
+
+after(async () => (await browser)?.close());
 
 /** @param {TestContext} t */
 export function scratch(t) {
@@ -68,10 +78,10 @@ export async function serve(t, program, ...args) {
  * @param {(page: Page, errors: string[]) => Promise<void>} steps
  */
 export async function visit(address, steps) {
-  const browser = await chromium.launch({ executablePath: findBrowser(), args: FLAGS });
+  browser ??= chromium.launch({ executablePath: findBrowser(), args: FLAGS });
+  const page = await (await browser).newPage(WINDOW);
 
   try {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
     page.setDefaultTimeout(PATIENCE_MS);
 
     /** @type {string[]} */
@@ -91,7 +101,7 @@ export async function visit(address, steps) {
     });
     assert.deepEqual(errors, []);
   } finally {
-    await browser.close();
+    await page.close();
   }
 }
 
@@ -150,12 +160,7 @@ export function holds(field, value) {
 /** @type {(page: Page, query: string) => Promise<void>} Selects the first entity found. */
 export async function choose(page, query) {
   await page.getByLabel('Search entities').fill(query);
-  await page
-    .getByRole('listbox')
-    .getByTitle(query)
-    .or(page.getByRole('listbox').getByText(query))
-    .first()
-    .click();
+  await page.locator(`[role=listbox][data-query='${query}']`).getByRole('option').first().click();
 }
 
 /**

@@ -50,6 +50,20 @@ test('any world can be searched, stepped, edited and scrubbed', async (t) => {
     await press(page, 'Latest');
     await holds(page.getByLabel('Position.x[0]'), '-4.5');
 
+    // A handle that is dragged back to where it was goes on following the world.
+    const timeline = page.getByLabel('Timeline');
+    const { width = 0, height = 0 } = (await timeline.boundingBox()) ?? {};
+    const end = { position: { x: width - 2, y: height / 2 } };
+    await timeline.hover(end);
+    await page.mouse.down();
+    await timeline.hover();
+    await page.getByText('History').waitFor();
+    await timeline.hover(end);
+    await page.mouse.up();
+    await reach(page, paused + 2);
+    await press(page, 'Step');
+    await holds(timeline, String(paused + 3));
+
     await page.locator('.inspector .link').click();
     await page.getByRole('heading', { name: 'ball b1' }).waitFor();
     await page.getByRole('cell', { name: 'bounce' }).waitFor();

@@ -90,6 +90,7 @@ export function entityList(session) {
     value: session.query,
     oninput: (/** @type {Event} */ event) => session.search(valueOf(event)),
   };
+  const list = { role: 'listbox', 'aria-label': 'Entities', 'data-query': session.answered };
   const showMore = () => {
     session.limit += 2 * RESULTS_PER_PAGE;
     session.refresh();
@@ -103,7 +104,7 @@ export function entityList(session) {
     h(
       'div.scroll',
       null,
-      h('div', { role: 'listbox', 'aria-label': 'Entities' }, rows(session)),
+      h('div', list, rows(session)),
       found.length < Math.min(total, MOST_RESULTS) &&
         h('button.plain.more', { onclick: showMore }, `${count(total - found.length)} more`),
       session.views.about && total === 0 && empty('Nothing matches', session.failures.search),

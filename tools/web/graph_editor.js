@@ -13,7 +13,8 @@ import { empty, icon, iconButton } from './widgets.js';
  * @typedef {object} Draft
  * @property {Sheet} sheet
  * @property {string} file
- * @property {string} asset What the game last ran of it.
+ * @property {string} asset What it was opened from.
+ * @property {Set<string>} tried The versions of it that have been run and not saved.
  * @property {string} base What its file held when it was opened or saved.
  * @property {Fault[]} faults
  */
@@ -66,7 +67,7 @@ export class GraphEditor {
   /** @param {Script} script Opens what the script now runs, unless that would lose edits. */
   open({ id, graph: asset }) {
     const { session, draft: old } = this;
-    if (old && (old.asset === asset || this.isUnsaved(old))) {
+    if (old && (old.asset === asset || old.tried.has(asset) || this.isUnsaved(old))) {
       return;
     }
 
@@ -77,7 +78,14 @@ export class GraphEditor {
 
     const graph = new GraphDocument(source.text, session.views.palette.units);
     const sheet = new Sheet(session, graph, () => this.check(id));
-    this.drafts.set(id, { sheet, file: source.name, asset, base: asset, faults: [] });
+    this.drafts.set(id, {
+      sheet,
+      file: source.name,
+      asset,
+      base: asset,
+      tried: new Set(),
+      faults: [],
+    });
     requestAnimationFrame(() => sheet.frame());
   }
 
@@ -113,6 +121,8 @@ export class GraphEditor {
     if (save) {
       graph.savedText = text;
       draft.base = answer.graph;
+    } else {
+      draft.tried.add(answer.graph);
     }
     session.tell(
       save ? `Saved ${draft.file}, and started again.` : 'Started again with this graph.',

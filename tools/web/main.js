@@ -138,6 +138,8 @@ addEventListener('keydown', (event) => {
   event.preventDefault();
 });
 
+addEventListener('keydown', () => session.dismiss(), { capture: true });
+addEventListener('pointerdown', () => session.dismiss(), { capture: true });
 addEventListener('resize', redraw);
 addEventListener('hashchange', () => location.reload());
 

@@ -33,6 +33,7 @@ export class Session {
   selected = '';
   bufferStart = 0;
   query = '';
+  answered = ''; // The query that the list of entities is of.
   limit = RESULTS_PER_PAGE;
   lost = ''; // Why the source does not answer.
   stale = true;
@@ -84,6 +85,7 @@ export class Session {
   }
 
   /**
+   * Good news goes by itself. Bad news stays until the next click or key, so that it can be read.
    * @param {string} text
    * @param {boolean} [bad]
    */
@@ -91,10 +93,16 @@ export class Session {
     const notice = (this.notice = { text, bad });
     this.redraw();
 
-    setTimeout(() => {
-      this.notice = this.notice === notice ? null : this.notice;
+    if (!bad) {
+      setTimeout(() => this.notice === notice && this.dismiss(), NOTICE_MS);
+    }
+  }
+
+  dismiss() {
+    if (this.notice) {
+      this.notice = null;
       this.redraw();
-    }, NOTICE_MS);
+    }
   }
 
   /**
@@ -165,6 +173,10 @@ export class Session {
     for (const [name, value] of Object.entries(answer)) {
       this.failures[name] = value?.error ?? '';
       this.views[name] = value?.error ? undefined : (value ?? undefined);
+    }
+
+    if ('search' in answer) {
+      this.answered = parameters.q;
     }
 
     const { time } = this.views;

@@ -86,6 +86,7 @@ export class Transport {
         this.session.control({ tick: this.held });
       },
       onchange: () => (this.held = null),
+      onpointerup: () => (this.held = null), // A drag that ends where it began is no change.
     });
     return h('div.timeline', null, this.ruler(), slider);
   }
@@ -94,6 +95,7 @@ export class Transport {
     const { session, time } = this;
     const disabled = !session.canControl;
 
+    const speeds = [...new Set([...SPEEDS, time.speed])].sort((a, b) => a - b);
     const speed = {
       'aria-label': 'Speed',
       disabled,
@@ -125,7 +127,7 @@ export class Transport {
       h(
         'select',
         speed,
-        SPEEDS.map((value) => h('option', { value }, `${value / 100}×`)),
+        speeds.map((value) => h('option', { value }, `${value / 100}×`)),
       ),
       this.timeline(),
       h(
