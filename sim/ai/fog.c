@@ -9,7 +9,7 @@
 
 ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
 
-enum { TILE_SIDE = 64, SPARE_VIEWERS = 64 };
+enum { TILE_SIDE = 64, SPARE_VIEWERS = 64, LOOK_AHEAD = 6, ROWS_A_CACHE_LINE = 8 };
 
 /* The resource that says which terrain the tiles belong to. */
 typedef struct ash__fog_map {
@@ -139,6 +139,23 @@ static const uint64_t *look(fog *self, ash_entity entity, const ash__view *view)
     return sight_of(self, *number);
 }
 
+/* Viewers come and go, so the cache is in no order, and an army's outgrows the processor's. */
+static ASH__HOT void prefetch_viewer(const fog *self, ash_entity entity) {
+    const uint32_t index = (uint32_t)entity.bits;
+    const uint32_t number =
+        index < self->viewer_of.capacity ? self->viewer_of.items[index] : UINT32_MAX;
+    if (number >= self->viewers.count) {
+        return;
+    }
+
+    const uint64_t *rows = sight_of(self, number);
+    ASH__PREFETCH(&self->viewers.items[number]);
+    for (uint32_t row = 0; row < self->sight_rows; row += ROWS_A_CACHE_LINE) {
+        ASH__PREFETCH(rows + row);
+    }
+    ASH__PREFETCH(rows + self->sight_rows - 1);
+}
+
 static void drop_absent_viewers(fog *self) {
     viewer *viewers = self->viewers.items;
 
@@ -216,6 +233,10 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
     const ash_team *team = ash_read(it, ash_team);
 
     ASH_EACH(it, row) {
+        if (row + LOOK_AHEAD < it->rows.count) {
+            prefetch_viewer(self, it->entities[row + LOOK_AHEAD]);
+        }
+
         const float cells = sight[row].radius / terrain->cell_size;
         const ash__view view = {ash_terrain_cell(terrain, transform[row].position),
                                 (int32_t)ash_clamp(cells, 0, ASH_MAX_SIGHT_CELLS),

@@ -64,7 +64,7 @@ static int32_t line_of(const ash_spatial *grid, float coordinate) {
     return whole - ((float)whole > scaled);
 }
 
-static uint32_t cell_of(const ash_spatial *grid, const ash_spatial_point *point) {
+static ASH__HOT uint32_t cell_of(const ash_spatial *grid, const ash_spatial_point *point) {
     const uint32_t wrap = grid->side - 1;
 
     return ((uint32_t)line_of(grid, point->y) & wrap) * grid->side +
@@ -94,6 +94,7 @@ ash_status ash_spatial_build(ash_spatial *grid, float cell_size) {
     uint32_t *starts = grid->starts.items;
     memset(starts, 0, ((size_t)cells + 1) * sizeof *starts);
     for (uint32_t i = 0; i < count; i++) {
+        ASH__PREFETCH(&grid->sorted.items[i]); /* It is about to be written in no order. */
         starts[cell_of(grid, &grid->added.items[i])]++;
     }
 

@@ -15,6 +15,8 @@ TASK_COMPONENT(ash_task, 0);
 TASK_COMPONENT(ash_queued_task, ASH_BUFFER);
 TASK_COMPONENT(ash_idle_task, 0);
 
+enum { LARGE_BATCH = 512, LOOK_AHEAD = 6 };
+
 typedef struct known_kind {
     char name[ASH_MAX_TASK_NAME + 1];
     ash_task_kind hooks;
@@ -240,12 +242,28 @@ static void work(const worker *self) {
     }
 }
 
+static ASH__HOT void prefetch_queue(const ash_world *world, ash_entity unit) {
+    uint32_t count = 0;
+    const ash_task *queue = ash_buffer_get(world, unit, ash_queued_task, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        ASH__PREFETCH(&queue[i].target);
+    }
+}
+
 static void run_tasks(ash_iter *it) {
     task_queue *module = it->user;
     ash_task *current = ash_write(it, ash_task);
     const ash_team *team = ash_read(it, ash_team);
 
+    /* Each queue is a block of its own, and those of an army do not stay in the cache. */
+    const size_t ahead_end = it->rows.count >= LARGE_BATCH ? it->rows.count : 0;
+
     ASH_EACH(it, row) {
+        if (row + LOOK_AHEAD < ahead_end) {
+            prefetch_queue(it->world, it->entities[row + LOOK_AHEAD]);
+        }
+
         module->calling = (hook_call){it->entities[row], false};
         work(&(worker){it->world, module, it->entities[row], team ? team[row].id : 0,
                        &current[row]});

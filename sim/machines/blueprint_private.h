@@ -106,6 +106,7 @@ typedef struct ash__run_visitor {
     bool (*enters)(void *user, const ash__bounds *bounds);
     void (*visit)(void *user, const ash__run *run);
     void *user;
+    bool from_the_top; /* Takes the nodes in reverse, for a ray that is going down. */
 } ash__run_visitor;
 
 /* Visits the runs under every node entered, in order, so each kind's blocks come ascending. */

@@ -58,14 +58,14 @@ void ash__hear_debris(ash_iter *it) {
     }
 
     const uint64_t tick = ash_tick(it->world);
-    const ash_block *blocks = ash_read(it, ash_block);
+    const uint32_t first = ash_read(it, ash_block)[0].index; /* Blocks keep their rows. */
     const uint32_t lost = it->rows.count;
     const uint32_t sample = ASH__MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MOST_PIECES);
     const uint32_t count = ASH__MIN(lost, sample);
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t place = i * lost / count;
-        const uint32_t block = blocks[it->rows.list ? it->rows.list[place] : place].index;
+        const uint32_t block = first + (it->rows.list ? it->rows.list[place] : place);
 
         if (block < machine.plan->blueprint.block_count) {
             throw_piece(&machine, block, tick, new_piece(it->user));

@@ -125,7 +125,8 @@ static void cast_at_target(void *user, const ash__target *target) {
     if (!target->plan) {
         keep_hit(search, ASH_NO_BLOCK, &stretch);
     } else if (ash__body_open(search->world, target->entity, &search->body) == ASH_OK) {
-        ash__runs_visit(target->plan, &(ash__run_visitor){ray_enters, cast_at_run, search});
+        const ash__run_visitor visitor = {ray_enters, cast_at_run, search, along.z < 0};
+        ash__runs_visit(target->plan, &visitor);
     }
 }
 

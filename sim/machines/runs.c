@@ -134,8 +134,8 @@ static void visit_node(const ash__plan *plan, const ash__run_visitor *visitor, u
     }
 
     if (node < plan->leaf_count) {
-        visit_node(plan, visitor, 2 * node);
-        visit_node(plan, visitor, 2 * node + 1);
+        visit_node(plan, visitor, 2 * node + visitor->from_the_top);
+        visit_node(plan, visitor, 2 * node + !visitor->from_the_top);
         return;
     }
 

@@ -166,7 +166,8 @@ bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds) {
 void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,
                       void *user) {
     sweep walk = {shape, visit, user};
-    const ash__run_visitor visitor = {enters, shape->is_box ? sweep_box : sweep_sphere, &walk};
+    const ash__run_visitor visitor = {enters, shape->is_box ? sweep_box : sweep_sphere, &walk,
+                                      false};
 
     ash__runs_visit(plan, &visitor);
 }
