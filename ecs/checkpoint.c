@@ -159,7 +159,7 @@ static void update_shadows(ash__store *store) {
 }
 
 static void drop_oldest(ash__history *history) {
-    history->first = (history->first + 1) % history->capacity;
+    history->first = history->first + 1 < history->capacity ? history->first + 1 : 0;
     history->count--;
 }
 

@@ -45,7 +45,8 @@ enum { ASH__HOST_STATE_ALIGN = 16 };
 
 /* From 0, the oldest. */
 static inline ash__checkpoint *ash__checkpoint_at(const ash__history *history, uint32_t index) {
-    return &history->ring[(history->first + index) % history->capacity];
+    const uint32_t at = history->first + index;
+    return &history->ring[at < history->capacity ? at : at - history->capacity];
 }
 
 /* Steps through the sheets that may differ from their shadows; NULL starts and ends. */

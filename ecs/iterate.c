@@ -395,6 +395,7 @@ static ASH__HOT void prefetch_columns(const ash__query *query, ash__table *table
         const unsigned char *data = ash__likely_column(table, term->component)->data;
 
         for (size_t line = 0; line < PREFETCHED_LINES; line++) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the block's end. */
             ASH__PREFETCH((uintptr_t)data + line * ASH__CACHE_LINE);
         }
     }

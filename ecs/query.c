@@ -146,7 +146,9 @@ void ash__settle(ash__store *store) {
 
 static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
     ASH__TRY(ash_register(&store->main, term.component, err));
-    ash__type *type = ash__type_of(store, term.component);
+
+    ash__type *type;
+    ASH__TRY(ash__type_for(store, term.component, &type));
 
     if ((term.flags & ~(uint64_t)KNOWN_TERM_FLAGS) ||
         ((term.flags & ASH_TERM_NONE) && term.flags != ASH_TERM_NONE)) {

@@ -192,7 +192,7 @@ struct ash__query {
 
 /* `extra` is NULL or one more required term. A listener's query only describes: no `cache`. */
 ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
-                           const ash_component *extra, bool cache, ash__query **query,
+                           const ash_component *extra, bool cache, ash__query **made,
                            ash_error *err);
 void ash__query_free(ash__store *store, ash__query *query);
 
