@@ -1,11 +1,11 @@
-/* net_fuzzing.h: a server and a client that is playing, for the network's fuzz targets. An input is
- * a list of pieces: a byte that says what to do, a length in two bytes, and that many bytes. */
+/* net_fuzzing.h: a server and a client, for the network's fuzz targets. An input is a list of
+ * pieces: a byte that says what to do, a length in two bytes, and that many bytes. The top three
+ * bits of the first byte say how many frames short of playing the client is when they begin. */
 #ifndef TEST_FUZZ_NET_FUZZING_H
 #define TEST_FUZZ_NET_FUZZING_H
 
-#include "net/client.h"
-#include "net/server.h"
-#include "net/session_private.h"
+#include "net/client_private.h"
+#include "net/server_private.h"
 #include "net/sim/scores.h"
 #include "sim/rules/scoreboard.h"
 
@@ -35,6 +35,9 @@ ASH_COMPONENT(Item, ASH_REPLICATED | ASH_BUFFER, ASH_FIELD(Item, count), ASH_FIE
 ASH_TAG(Hero, ASH_REPLICATED | ASH_SPARSE);
 ASH_TAG(Dusk, ASH_REPLICATED | ASH_RESOURCE);
 ASH_TAG(Brick, 0);
+
+/* From the first request until the client is up to date. */
+enum { FRAMES_TO_JOIN = 7 };
 
 typedef struct fuzz_match {
     ash_link *link;
@@ -106,7 +109,7 @@ static void run_frame(fuzz_match *self) {
     }
 }
 
-static void open_match(fuzz_match *self) {
+static void open_match(fuzz_match *self, int frames) {
     const ash_protocol protocol = {
         .inputs = {ASH_ID(Body)},
         .adapters = {ash_scores_adapter(),
@@ -127,31 +130,36 @@ static void open_match(fuzz_match *self) {
                ash_spawn_with(self->worlds[0], ASH_DEFAULT(Body), ASH_DEFAULT(Item)));
     ash_spawn_with(self->worlds[0], ASH_DEFAULT(Hero));
 
-    const ash_server_desc server = {self->transports[0], &protocol, .update_rate = 60};
+    const ash_server_desc server = {self->transports[0], &protocol, .seats = 2, .update_rate = 60};
     const ash_join_desc join = {.protocol = &protocol, .interpolated = {{ASH_ID(Body), NULL}}};
     self->server = ash_server_create(self->worlds[0], &server, NULL);
     self->client = ash_client_create(
         &(ash_client_desc){self->transports[1], .server = self->addresses[0]}, NULL);
     insist(ash_client_join(self->client, self->worlds[1], &join, NULL) == ASH_OK);
 
-    for (int frame = 0; frame < 12; frame++) {
+    for (int frame = 0; frame < frames; frame++) {
         run_frame(self);
     }
-    insist(ash_server_seat(self->server, 0)->up_to_date);
+    insist(frames < FRAMES_TO_JOIN || ash_server_seat(self->server, 0)->up_to_date);
 }
 
-/* Returns that side's end of the connection, or NULL once it has closed. */
+/* Returns that side's end of the connection, or NULL before it opens and once it has closed. */
 static ash__connection *connection_of(const fuzz_match *self, size_t side) {
-    ash_channel *channel = side == 0 ? ash_server_channel(self->server, 0, "bodies")
-                                     : ash_client_channel(self->client, "bodies");
-    return channel ? &((ash__channel *)channel)->end->connection : NULL;
+    if (side == 0) {
+        ash__peer *peer = self->server->peers[0];
+        return peer ? &peer->end.connection : NULL;
+    }
+
+    ash_client *client = self->client;
+    const bool open = client->caller.challenged && client->info.stage < ASH_CLIENT_FINISHED;
+    return open ? &client->end.connection : NULL;
 }
 
 static void fuzz_pieces(const uint8_t *data, size_t size,
                         void (*use)(fuzz_match *self, uint8_t choice, const uint8_t *piece,
                                     size_t size)) {
     fuzz_match self = {0};
-    open_match(&self);
+    open_match(&self, FRAMES_TO_JOIN - (size > 0 ? data[0] >> 5 : 0));
 
     for (ash__reader reader = {.data = data, .size = size}; reader.size - reader.at > 3;) {
         const uint8_t choice = ash__take_u8(&reader);
@@ -159,6 +167,11 @@ static void fuzz_pieces(const uint8_t *data, size_t size,
         const size_t length = ASH__MIN(wanted, reader.size - reader.at);
         use(&self, choice, ash__take(&reader, length), length);
         run_frame(&self);
+
+        /* The rest would reach nothing. */
+        if (self.client->info.stage == ASH_CLIENT_CLOSED) {
+            break;
+        }
     }
 
     run_frame(&self);
