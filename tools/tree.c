@@ -149,5 +149,11 @@ int tree_command(int argc, char **argv) {
     }
 
     ash_bytes_release(&bytes);
-    return result == ASH_OK ? CLI_DONE : cli_fail(&err);
+    status = result == ASH_OK ? CLI_DONE : cli_fail(&err);
+    if (result != ASH_OK && strstr(err.message, ": unknown node ")) {
+        cli_note(
+            "A dry run has the built-in nodes and <Scripted name=\"a\" results=\"RS\"/> alone. "
+            "`ashlar check` lists those that a game must supply.");
+    }
+    return status;
 }

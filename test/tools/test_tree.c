@@ -56,7 +56,8 @@ static void control_characters_in_a_name_do_not_reach_the_terminal(void **state)
 static void faults_give_the_line_and_a_status_of_one(void **state) {
     (void)state;
     assert_contains(dry_run(V4("\n<Scriptd/>"), ""),
-                    "main.xml:2:1: unknown node \"Scriptd\"; did you mean \"Scripted\"?\nexit 1\n");
+                    "main.xml:2:1: unknown node \"Scriptd\"; did you mean \"Scripted\"?\n");
+    assert_contains(dry_run(V4("<Dock/>"), ""), "that a game must supply.\nexit 1\n");
     assert_contains(dry_run(V4(LEAF("a", "yes")), ""), "letters R, S and F\nexit 1\n");
     assert_contains(dry_run(V4(LEAF("a", "S")), "--ticks many"), "exit 2\n");
 }
