@@ -373,8 +373,9 @@ static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
         return refuse_to_go_on(it);
     }
 
-    if ((cursor->walk & WALK_KIND) == WALK_SET) {
-        const bool intact = cursor->set_count == cursor->query->driver->set.sheet.count;
+    const ash__type *driver = cursor->query->driver;
+    if (driver && (cursor->walk & WALK_KIND) == WALK_SET) {
+        const bool intact = cursor->set_count == driver->set.sheet.count;
         return intact ? next_in_set(it) : refuse_to_go_on(it);
     }
     if (next_in_table(it)) {

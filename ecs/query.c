@@ -146,9 +146,7 @@ void ash__settle(ash__store *store) {
 
 static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
     ASH__TRY(ash_register(&store->main, term.component, err));
-
-    ash__type *type;
-    ASH__TRY(ash__type_for(store, term.component, &type));
+    ash__type *type = ash__type_of(store, term.component);
 
     if ((term.flags & ~(uint64_t)KNOWN_TERM_FLAGS) ||
         ((term.flags & ASH_TERM_NONE) && term.flags != ASH_TERM_NONE)) {
@@ -161,12 +159,14 @@ static ash_status add_term(ash__store *store, ash__query *query, ash_term term, 
     while (slot < query->terms + query->term_count && slot->type != type) {
         slot++;
     }
-    if (slot->type && (slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
+
+    const bool is_new = slot == query->terms + query->term_count;
+    if (!is_new && (slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
         return ash__fail(err, ASH_INVALID, "two terms for %s contradict each other",
                          term.component->name);
     }
 
-    query->term_count += !slot->type;
+    query->term_count += is_new;
     *slot = (ash__term){term.component, type, slot->flags | term.flags};
     query->filters_changed |= (term.flags & ASH_TERM_CHANGED) != 0;
     query->filters_sparse |= type->sparse && (term.flags & (ASH_TERM_NONE | ASH_TERM_CHANGED));
