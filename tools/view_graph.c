@@ -3,6 +3,7 @@
 #include "net/inspect/inspect_private.h"
 #include "sim/base/file.h"
 #include "sim/rules/graph.h"
+#include "sim/rules/scene.h"
 #include "tools/embedded.h"
 #include "tools/view.h"
 
@@ -95,36 +96,92 @@ static ash_status save_over_old(const ash_source *edited, ash_error *err) {
     return status;
 }
 
-/* Gives the script of a match that has not begun the posted graph. The match has just read its
- * files, so the graph that the script has now is the one on disk. */
+typedef struct graph_names {
+    ash_asset graph;
+    const char *names[2];
+    uint32_t count;
+} graph_names;
+
+static void collect_names(const ash_iter *it, void *context) {
+    graph_names *found = context;
+
+    ASH_EACH(it, row) {
+        uint32_t count = 0;
+        const ash_scene_asset *assets =
+            ash_buffer_get(it->world, it->entities[row], ash_scene_asset, &count);
+
+        for (uint32_t i = 0; i < count && found->count < ASH__COUNT_OF(found->names); i++) {
+            if (assets[i].name[0] && assets[i].asset.bits == found->graph.bits) {
+                found->names[found->count++] = assets[i].name;
+            }
+        }
+    }
+}
+
+/* Files of the same text are one asset, which bears the path of the first of them. */
+static ash_status check_has_one_file(ash_world *world, ash_asset graph, ash_error *err) {
+    const ash_query_desc scenes = {.terms = {ASH_READ(ash_scene)}};
+    graph_names found = {.graph = graph};
+    ASH__TRY(ash__each_batch(world, &scenes, collect_names, &found, err));
+
+    if (found.count > 1) {
+        return ash__fail(err, ASH_INVALID,
+                         "the scene's \"%s\" and \"%s\" have the same text, so neither was saved "
+                         "over; download your version, or add a comment to one of the files, then "
+                         "restart and reload the page",
+                         found.names[0], found.names[1]);
+    }
+    return ASH_OK;
+}
+
+typedef struct graph_swap {
+    ash_asset before;
+    ash_asset after;
+} graph_swap;
+
+static void swap_graphs(const ash_iter *it, void *context) {
+    const graph_swap *swap = context;
+
+    ASH_EACH(it, row) {
+        if (ash_get(it->world, it->entities[row], ash_script)->graph.bits == swap->before.bits) {
+            ash_edit(it->world, it->entities[row], ash_script)->graph = swap->after;
+        }
+    }
+}
+
+/* Gives the posted graph to the script, and to all that share its graph, in a match that has not
+ * begun. The match has just read its files, so the graph that they have now is the one on disk. */
 static ash_status replace_graph(const ash_view_request *request, ash_world *world, bool save,
                                 ash_bytes *json, ash_error *err) {
     ash_graph_file file;
     ASH__TRY(edited_file(request, world, &file, err));
 
     const char *path = file.source.name;
-    ash_asset graph = ash_get(world, request->entity, ash_script)->graph;
+    graph_swap swap = {.before = ash_get(world, request->entity, ash_script)->graph};
     if (save && !view_can_save(request->user)) {
         return ash__fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
     }
-    if (save && graph.bits != request->asset.bits) {
+    if (save && swap.before.bits != request->asset.bits) {
         return ash__fail(err, ASH_INVALID,
                          "%s is not as the editor opened it, so it was not saved over; download "
                          "your version, then restart and reload the page",
                          path);
     }
 
-    graph = ash_graph_load(world, &file, err);
-    if (!graph.bits) {
+    swap.after = ash_graph_load(world, &file, err);
+    if (!swap.after.bits) {
         return err->status;
     }
+
+    const ash_query_desc scripts = {.terms = {ASH_WRITE(ash_script)}, .include_inactive = true};
+    ASH__TRY(ash__each_batch(world, &scripts, swap_graphs, &swap, err));
     if (save) {
+        ASH__TRY(check_has_one_file(world, swap.before, err));
         ASH__TRY(save_over_old(&file.source, err));
     }
 
-    ash_edit(world, request->entity, ash_script)->graph = graph;
     ash__put_format(json, "{\"graph\":");
-    ash__json_asset(json, graph);
+    ash__json_asset(json, swap.after);
     ash__put_u8(json, '}');
     return ASH_OK;
 }

@@ -193,6 +193,42 @@ static void saving_keeps_a_byte_order_mark_and_line_ends(void **state) {
     view_discard(&self.match);
 }
 
+static void saving_never_writes_another_file_of_the_same_text(void **state) {
+    (void)state;
+    put_file("copied.json",
+             "{\"assets\": {\"first\": \"idle.json\", \"g\": \"g.json\"},"
+             " \"entities\": [{\"components\": {\"ash_script\": {\"graph\": \"g\"}}}]}");
+    viewer self;
+    browser page = open_editor(&self, "copied.json");
+
+    assert_contains(act(&page, &self, "save_graph", "{\"units\": [/* mine */]}"), "same text");
+    assert_file_holds("idle.json", idle);
+    assert_file_holds("g.json", idle);
+
+    browser_close(&page);
+    view_discard(&self.match);
+}
+
+static void every_script_of_a_saved_graph_starts_again_with_it(void **state) {
+    (void)state;
+    put_file("pair.json", "{\"assets\": {\"g\": \"g.json\"}, \"entities\": ["
+                          "{\"components\": {\"ash_script\": {\"graph\": \"g\"}}},"
+                          "{\"components\": {\"ash_script\": {\"graph\": \"g\"}}}]}");
+    viewer self;
+    browser page = open_editor(&self, "pair.json");
+
+    char old[17];
+    const ash_script *script = ash_get(self.match.live, script_of(&self), ash_script);
+    (void)snprintf(old, sizeof old, "%016" PRIx64, script->graph.bits);
+    assert_contains(browser_get(&page, "scripts"), old);
+
+    assert_contains(act(&page, &self, "save_graph", ending), "{\"graph\":\"");
+    assert_null(strstr(browser_get(&page, "scripts"), old));
+
+    browser_close(&page);
+    view_discard(&self.match);
+}
+
 static void a_built_in_graph_runs_as_edited_and_is_never_saved(void **state) {
     (void)state;
     viewer self;
@@ -218,6 +254,8 @@ int main(void) {
         cmocka_unit_test(it_prints_its_address_and_ends_cleanly_on_a_signal),
         cmocka_unit_test(a_graph_is_saved_only_when_sound_and_over_what_was_opened),
         cmocka_unit_test(saving_keeps_a_byte_order_mark_and_line_ends),
+        cmocka_unit_test(saving_never_writes_another_file_of_the_same_text),
+        cmocka_unit_test(every_script_of_a_saved_graph_starts_again_with_it),
         cmocka_unit_test(a_built_in_graph_runs_as_edited_and_is_never_saved),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
