@@ -133,7 +133,8 @@ typedef struct ash__scene_plan {
     const ash_allocator *allocator;
     const ash_scene_file *file;
     ash_report report;
-    bool is_spent; /* Memory or a limit ran out, so reading stops. */
+    uint64_t charged; /* Bytes that loading will hold, where a little text can ask for many. */
+    bool is_spent;    /* Memory or a limit ran out, so reading stops. */
     ash_json *root;
     ash_scene scene;
 
@@ -176,6 +177,9 @@ bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t
 ash_handle_names ash__scene_handle_names(ash__scene_plan *plan);
 
 /* ---- scene_values.c ---- */
+
+/* Counts bytes against ASH_MAX_SCENE_BYTES, and reports going past it. */
+void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes);
 
 /* Reports running out of memory, unless `obtained`. */
 bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained);

@@ -219,6 +219,13 @@ void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
         is_sent_by_server(plan, entry->values)) {
         entry->wanted = false;
     }
+
+    /* The plan holds an inherited value once, but the world will for each entity. */
+    for (uint32_t i = 0; i < entry->values.count; i++) {
+        const ash__scene_value *value = &plan->values.items[entry->values.first + i];
+        ash__scene_charge(plan,
+                          value->component ? (uint64_t)value->component->size * value->count : 0);
+    }
 }
 
 static void copy_spawn_point(ash__scene_plan *plan, const ash_json *name, ash_transform *to) {

@@ -53,7 +53,7 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
     ash_bytes bytes = {.allocator = *plan->allocator};
     ash_tiled *tiled = NULL;
 
-    if (ash__scene_fetch(plan, file, path, &bytes)) {
+    if (!plan->is_spent && ash__scene_fetch(plan, file, path, &bytes)) {
         const ash_source source = {bytes.data, bytes.size, path, *plan->allocator};
         ash_error error;
         tiled = ash_tiled_read(&source, &plan->file->files, &error);
@@ -63,6 +63,15 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
     }
     ash_bytes_release(&bytes);
     return tiled;
+}
+
+static void charge_tiles(ash__scene_plan *plan, const ash_tiled *tiled) {
+    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
+        for (uint32_t k = 0; k < tiled->tile_layers[i].chunk_count; k++) {
+            const ash_tiled_chunk *chunk = &tiled->tile_layers[i].chunks[k];
+            ash__scene_charge(plan, (uint64_t)chunk->width * chunk->height * sizeof *chunk->tiles);
+        }
+    }
 }
 
 void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
@@ -88,6 +97,7 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
         return;
     }
 
+    charge_tiles(plan, map.tiled);
     for (uint32_t i = 0; i < map.tiled->object_count && !plan->is_spent; i++) {
         declare_object(plan, &map.tiled->objects[i], audience);
     }

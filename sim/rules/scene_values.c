@@ -30,6 +30,11 @@ static bool is_within_limit(ash__scene_plan *plan, uint64_t bytes) {
     return !plan->is_spent;
 }
 
+void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes) {
+    plan->charged += bytes;
+    (void)is_within_limit(plan, plan->is_spent ? 0 : plan->charged);
+}
+
 /* ---- The draft ---- */
 
 ash__scene_span ash__scene_draft(const ash__scene_plan *plan) {

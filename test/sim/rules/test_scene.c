@@ -3,6 +3,7 @@
 #include "test/sim/rules/scene_fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const sample_file files[] = {
@@ -402,6 +403,19 @@ static ash_status load_with(ash_allocator allocator, void *user) {
     return status;
 }
 
+static void a_buffer_counts_against_the_limit_for_each_entity_that_inherits_it(void **state) {
+    stage *self = *state;
+    char *start = repeated("{'descriptors': {'d': {'components': {'Patrol': [", "{},", 10000,
+                           "]}}}, 'entities': [");
+    char *text = repeated(start, "{'descriptor': 'd'},", 10000, "]}");
+
+    assert_int_equal(stage_try(self, text).bits, 0);
+    assert_int_equal(self->err.status, ASH_LIMIT);
+    assert_int_equal(self->error_count, 1);
+    free(start);
+    free(text);
+}
+
 static void running_out_of_memory_loads_nothing_and_leaks_nothing(void **state) {
     (void)state;
     fail_each_allocation(load_with, NULL);
@@ -430,6 +444,7 @@ int main(void) {
         stage_test(an_unload_works_in_another_world_after_a_save_and_load),
         stage_test(a_scene_passes_the_sync_test_and_an_unload_rolls_back),
         stage_test(scenes_need_installing_and_cannot_be_queued),
+        stage_test(a_buffer_counts_against_the_limit_for_each_entity_that_inherits_it),
         stage_test(running_out_of_memory_loads_nothing_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
