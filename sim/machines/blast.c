@@ -24,26 +24,38 @@ typedef struct detonation {
     ash_status status;
 
     ash__body body;
+    ash__marking touched;
     ash__selection selection;
 } detonation;
 
-static void select_span(void *user, uint32_t part, uint32_t first, uint32_t count) {
+static void mark_span(void *user, uint32_t part, uint32_t first, uint32_t count) {
     detonation *bang = user;
-    ash__select_living(&bang->body, part, first, count, &bang->selection);
+    ash__mark(&bang->touched, first, ash__living_span(&bang->body, part, first, count));
+}
+
+static void mark_all(detonation *bang) {
+    const ash__plan *plan = bang->body.plan;
+
+    for (uint32_t i = 0; i < plan->blueprint.part_count; i++) {
+        const ash_part part = plan->parts[i];
+        for (uint32_t row = 0; row < part.count; row += 64) {
+            mark_span(bang, i, part.first + row, ASH__MIN(part.count - row, 64U));
+        }
+    }
 }
 
 static void select_touched(detonation *bang, const ash__shape *shape) {
-    const ash__plan *plan = bang->body.plan;
+    const ash__body *body = &bang->body;
 
-    bang->selection = (ash__selection){.rows = bang->body.self->scratch.rows};
-    if (!ash__shape_swallows(shape, &plan->nodes[1])) {
-        ash__shape_visit(shape, plan, select_span, bang);
-        return;
+    bang->touched = ash__marking_start(body);
+    if (ash__shape_swallows(shape, &body->plan->nodes[1])) {
+        mark_all(bang);
+    } else {
+        ash__shape_visit(shape, body->plan, mark_span, bang);
     }
 
-    for (uint32_t part = 0; part < plan->blueprint.part_count; part++) {
-        select_span(bang, part, plan->parts[part].first, plan->parts[part].count);
-    }
+    bang->selection = (ash__selection){.rows = body->self->scratch.rows};
+    ash__select_marked(body, &bang->touched, &bang->selection);
 }
 
 /* Returns how many of the rows are left with no health, and keeps only those in the list. */

@@ -113,45 +113,45 @@ static void select_block(const ash__body *body, uint32_t block, ash__selection *
     selection->rows[first + selection->counts[part]++] = block - first;
 }
 
-void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
-                        ash__selection *selection) {
-    const uint32_t base = body->plan->parts[part].first;
-    const uint32_t end = first - base + count;
-    uint32_t *const rows = selection->rows + base;
-    uint32_t selected = selection->counts[part];
+/* Writes `base` plus the place of each set bit, and returns how many there are. */
+static uint32_t list_bits(uint64_t bits, uint32_t base, uint32_t *list) {
+    uint32_t count = 0;
 
-    for (uint32_t row = first - base; row < end;) {
-        const uint32_t stop = ASH__MIN(end, (row | 63) + 1);
-        uint64_t dead = body->inactive[part][row / 64] >> row % 64;
-
-        for (; row < stop; row++, dead >>= 1) {
-            rows[selected] = row;
-            selected += (uint32_t)(~dead & 1);
+    if (bits == UINT64_MAX) {
+        for (; count < 64; count++) {
+            list[count] = base + count;
         }
+        return count;
     }
-    selection->counts[part] = selected;
+
+    for (; bits; bits &= bits - 1) {
+        list[count++] = base + ash__lowest_bit(bits);
+    }
+    return count;
 }
 
 void ash__select_marked(const ash__body *body, const ash__marking *marking,
                         ash__selection *selection) {
+    const ash_part *parts = body->plan->parts;
+    uint32_t part = 0;
+
     for (uint32_t word = marking->lowest; word <= marking->highest; word++) {
         uint64_t marks = marking->marks[word];
         marking->marks[word] = 0;
 
         /* A part at a time: nearly always the whole word. */
         while (marks) {
-            const uint32_t part = body->plan->cells[64 * word + ash__lowest_bit(marks)].part;
-            const ash_part range = body->plan->parts[part];
-            uint32_t count = selection->counts[part];
-
-            for (; marks; marks &= marks - 1) {
-                const uint32_t row = 64 * word + ash__lowest_bit(marks) - range.first;
-                if (row >= range.count) {
-                    break;
-                }
-                selection->rows[range.first + count++] = row;
+            while (64 * word + ash__lowest_bit(marks) >= parts[part].first + parts[part].count) {
+                part++;
             }
-            selection->counts[part] = count;
+
+            const uint32_t first = parts[part].first;
+            const uint32_t room = first + parts[part].count - 64 * word;
+            const uint64_t own = room < 64 ? marks & ((UINT64_C(1) << room) - 1) : marks;
+            uint32_t *rows = selection->rows + first + selection->counts[part];
+
+            selection->counts[part] += list_bits(own, 64 * word - first, rows);
+            marks ^= own;
         }
     }
 }

@@ -23,14 +23,7 @@ typedef struct wound {
 /* ---- Strips ---- */
 
 static ASH__HOT uint64_t living_in(const ash__body *body, const ash__run *run) {
-    const uint32_t row = run->first - body->plan->parts[run->start.part].first;
-    const uint64_t *words = body->inactive[run->start.part] + row / 64;
-    uint64_t dead = words[0] >> row % 64;
-
-    if (row % 64 + run->length > 64) {
-        dead |= words[1] << (64 - row % 64);
-    }
-    return ~dead & UINT64_MAX >> (64 - run->length);
+    return ash__living_span(body, run->start.part, run->first, run->length);
 }
 
 /* Returns the run's strips, cutting it up on the first visit. One with no life has an empty one. */

@@ -199,6 +199,17 @@ static inline uint64_t ash__living_rows(const uint64_t *inactive, uint32_t count
     return ~inactive[word] & (left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
 }
 
+/* The same for 1 to 64 blocks of one part, from block `first` on. */
+static inline uint64_t ash__living_span(const ash__body *body, uint32_t part, uint32_t first,
+                                        uint32_t count) {
+    const uint32_t row = first - body->plan->parts[part].first;
+    const uint64_t low = body->inactive[part][row / 64];
+    const uint64_t high = body->inactive[part][(row + count - 1) / 64];
+    const uint64_t dead = low >> row % 64 | high << 1 << (63 - row % 64);
+
+    return ~dead & UINT64_MAX >> (64 - count);
+}
+
 uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 
 /* Makes the scratch memory large enough for the plan. Gives false when out of memory. */
@@ -227,10 +238,7 @@ static inline void ash__mark(ash__marking *marking, uint32_t first, uint64_t bit
     marking->highest = ASH__MAX(marking->highest, word + (spilled != 0));
 }
 
-/* Each of these adds blocks that come after those already selected. The first takes the living
- * among `count` blocks of one part, and the second clears the marks that it takes. */
-void ash__select_living(const ash__body *body, uint32_t part, uint32_t first, uint32_t count,
-                        ash__selection *selection);
+/* Fills an empty selection with the marked blocks, and clears the marks. */
 void ash__select_marked(const ash__body *body, const ash__marking *marking,
                         ash__selection *selection);
 

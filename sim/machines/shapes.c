@@ -118,8 +118,8 @@ static void sweep_sphere(void *user, const ash__run *run) {
     }
 
     /* Each end is counted from the far end of the run, so that both round outwards. */
-    const uint32_t first = run->length - 1 - (uint32_t)ash_clamp(length - from, 0, length - 1);
-    const uint32_t last = (uint32_t)ash_clamp(to, 0, length - 1);
+    const uint32_t first = run->length - 1 - (uint32_t)ASH__MIN(length - from, length - 1);
+    const uint32_t last = (uint32_t)ASH__MIN(to, length - 1);
     if (first <= last) {
         walk->visit(walk->user, run->start.part, run->first + first, last - first + 1);
     }
