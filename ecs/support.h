@@ -155,6 +155,22 @@ static inline uint32_t ash__lowest_bit(uint64_t word) {
 #endif
 }
 
+/* Writes the positions of the set bits of `word`, from `base`, and returns how many. */
+static inline uint32_t ash__list_bits(uint64_t word, uint32_t base, uint32_t *rows) {
+    if (word == UINT64_MAX) {
+        for (uint32_t i = 0; i < 64; i++) {
+            rows[i] = base + i;
+        }
+        return 64;
+    }
+
+    uint32_t count = 0;
+    for (; word; word &= word - 1) {
+        rows[count++] = base + ash__lowest_bit(word);
+    }
+    return count;
+}
+
 static inline uint32_t ash__count_bits(uint64_t word) {
     word -= word >> 1 & UINT64_C(0x5555555555555555);
     word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));

@@ -142,22 +142,6 @@ void ash__mark_untold(ash__store *store, ash__table *table, uint32_t first, uint
 /* Works out the counts and lists that follow from bits written behind the table's back. */
 void ash__bits_replaced(ash__store *store, ash__table *table);
 
-/* Writes the positions of the set bits of `word`, from `base`, and returns how many. */
-static inline uint32_t ash__list_bits(uint64_t word, uint32_t base, uint32_t *rows) {
-    if (word == UINT64_MAX) {
-        for (uint32_t i = 0; i < 64; i++) {
-            rows[i] = base + i;
-        }
-        return 64;
-    }
-
-    uint32_t count = 0;
-    for (; word; word &= word - 1) {
-        rows[count++] = base + ash__lowest_bit(word);
-    }
-    return count;
-}
-
 /* Writes the rows of a run, or just its active ones, and returns how many. */
 uint32_t ash__list_rows(const ash__table *table, ash__run run, bool inactive_too, uint32_t *rows);
 

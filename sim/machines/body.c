@@ -113,23 +113,6 @@ static void select_block(const ash__body *body, uint32_t block, ash__selection *
     selection->rows[first + selection->counts[part]++] = block - first;
 }
 
-/* Writes `base` plus the place of each set bit, and returns how many there are. */
-static uint32_t list_bits(uint64_t bits, uint32_t base, uint32_t *list) {
-    uint32_t count = 0;
-
-    if (bits == UINT64_MAX) {
-        for (; count < 64; count++) {
-            list[count] = base + count;
-        }
-        return count;
-    }
-
-    for (; bits; bits &= bits - 1) {
-        list[count++] = base + ash__lowest_bit(bits);
-    }
-    return count;
-}
-
 void ash__select_marked(const ash__body *body, const ash__marking *marking,
                         ash__selection *selection) {
     const ash_part *parts = body->plan->parts;
@@ -150,7 +133,7 @@ void ash__select_marked(const ash__body *body, const ash__marking *marking,
             const uint64_t own = room < 64 ? marks & ((UINT64_C(1) << room) - 1) : marks;
             uint32_t *rows = selection->rows + first + selection->counts[part];
 
-            selection->counts[part] += list_bits(own, 64 * word - first, rows);
+            selection->counts[part] += ash__list_bits(own, 64 * word - first, rows);
             marks ^= own;
         }
     }
