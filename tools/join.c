@@ -56,24 +56,22 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
         {"--speed", "N",
          "only a check: a client follows its server's speed, and says if that is not N",
          .u32 = &flags->speed, .least = 1},
-        {"--loss", "FRACTION", "drop this share of datagrams, each way", .real = &flags->loss},
+        {"--loss", "FRACTION", "drop this share of datagrams, each way", .real = &flags->loss,
+         .most = 1},
         {"--latency", "MS", "delay datagrams by this much, each way", .u32 = &flags->latency_ms,
          .most = MAX_LATENCY_MS},
         {"--jitter", "MS", "and by up to this much more", .u32 = &flags->jitter_ms,
          .most = MAX_LATENCY_MS},
-        {"--duplicate", "FRACTION", "deliver this share twice", .real = &flags->duplication},
+        {"--duplicate", "FRACTION", "deliver this share twice", .real = &flags->duplication,
+         .most = 1},
         {"--reorder", "FRACTION", "hold this share back, so that later ones pass them",
-         .real = &flags->reordering},
+         .real = &flags->reordering, .most = 1},
         {"--seed", "N", "the seed of those faults", .u64 = &flags->seed},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
         {0},
     };
 
     if (!cli_parse(argc, argv, "Joins a served match and plays it as a bot.", options, status)) {
-        return false;
-    }
-    if (flags->loss > 1 || flags->duplication > 1 || flags->reordering > 1) {
-        *status = cli_usage("join", "a FRACTION is from 0 to 1: write 0.1 for 10%%");
         return false;
     }
     if (strlen(flags->name) > ASH_MAX_MEMBER_NAME) {

@@ -89,7 +89,7 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
 }
 
 static bool is_same_path(const char *first, const char *second) {
-    return first && second && strcmp(first, second) == 0;
+    return first && second && cli_same_path(first, second);
 }
 
 /* Fills in the defaults that depend on the game. Returns CLI_DONE or CLI_USAGE. */

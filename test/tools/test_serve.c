@@ -245,6 +245,9 @@ static void a_password_file_may_be_saved_on_windows_but_not_be_empty(void **stat
     write_file("empty", "\n");
     process *server = serve("arena --ticks 20 --speed 20 --password-file unix");
 
+    assert_contains(
+        finish(launch("serve", "arena --port 0 --password-file unix --record ./unix"), 2)->err,
+        "named twice");
     assert_contains(finish(join(""), 1)->err, "wrong password");
     assert_contains(finish(join("--password-file empty"), 1)->err, "empty:1: ");
     assert_contains(finish(join("--password-file windows --team 3"), 1)->err, "no team 3");
@@ -263,7 +266,7 @@ static void a_taken_port_a_silent_server_and_wrong_usage_are_each_explained(void
     assert_int_equal(waitpid(server->id, NULL, WUNTRACED), server->id);
     snprintf(arguments, sizeof arguments, "127.0.0.1:%ld --timeout 50", port);
     assert_contains(finish(launch("join", arguments), 1)->err, "did not answer in 50 ms");
-    assert_contains(finish(join("--loss 10"), 2)->err, "from 0 to 1");
+    assert_contains(finish(join("--loss 10"), 2)->err, "from 0 to 1,");
     assert_contains(finish(launch("serve", "arena --players 3 --seats 2"), 2)->err, "never fit");
     assert_contains(finish(launch("serve", "sige"), 1)->err, "did you mean \"siege\"");
 }
