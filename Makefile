@@ -51,7 +51,8 @@ examples: $(EXAMPLES)
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard tools/*.mk tools/build/*.mk test/*.mk bench/*.mk))
+include tools/embed.mk tools/web.mk tools/build/package.mk
+include test/test.mk test/browser.mk test/checks.mk bench/bench.mk
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -78,6 +78,7 @@ static void free_empty_tables(ash__store *store) {
         const ash__table_list *tables = &store->group_caches.items[group].tables;
 
         for (uint32_t i = tables->count; i-- > 0;) {
+            tables->items[i]->neighbour = tables->items[i];
             if (tables->items[i]->sheet.count == 0 && !tables->items[i]->sheet.marked) {
                 ash__table_destroy(store, tables->items[i]);
             }

@@ -316,6 +316,19 @@ static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_
     return status == ASH_OK ? entity : ASH_NO_ENTITY;
 }
 
+/* The index has room. */
+static ASH__HOT ash_entity claim_one_handle(ash__store *store) {
+    const uint32_t index = store->globals.free_entity;
+    store->globals.entity_count++;
+    if (index == 0) {
+        return (ash_entity){ash__handle(1, store->index.count++)};
+    }
+
+    const uint64_t record = ash__records(store)[index];
+    store->globals.free_entity = ash__record_row(record);
+    return (ash_entity){ash__handle(ash__record_generation(record), index)};
+}
+
 /* Whether the spawn is direct, has only values, and there is room for it in this table. */
 static ASH__HOT bool may_go_to(const ash_world *world, const ash_spawn_desc *desc,
                                const ash__table *table) {
@@ -337,14 +350,8 @@ ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
         return spawn_in_general(world, desc);
     }
 
-    ash_entity entity = {ash__handle(1, store->index.count)};
-    if (store->globals.free_entity) {
-        const uint64_t record = ash__records(store)[store->globals.free_entity];
-        entity.bits = ash__handle(ash__record_generation(record), store->globals.free_entity);
-    }
-
     const uint32_t row = table->sheet.count;
-    claim_handles(store, &entity, 1);
+    const ash_entity entity = claim_one_handle(store);
     ash__table_entities(table)[row] = entity;
     ash__place(store, entity, table->id, row);
     ash__row_added(store, table);

@@ -360,7 +360,7 @@ static inline ash_status ash__require_main(const ash_world *world, const char *c
                            : ASH_OK;
 }
 
-/* ---- entity.c ---- */
+/* ---- entity.c and change.c ---- */
 
 /* Whether a caller may add, write or remove the component there, by the rules for resources and
  * ash_family. */

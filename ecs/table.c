@@ -92,6 +92,7 @@ static void init_table(ash__store *store, ash__table *table, ash__archetype *arc
     table->column_of = archetype->column_of;
     table->id_limit = archetype->id_limit;
     table->archetype = archetype;
+    table->neighbour = table;
     table->group = group;
 }
 
