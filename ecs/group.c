@@ -92,6 +92,8 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
         }
     }
 
+    store->last_spawn.table = NULL;
+
     ash__group_row *row = &ash__group_rows(store)[index];
     *row = (ash__group_row){.generation = row->generation};
     if (row->generation != UINT32_MAX) {

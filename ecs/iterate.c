@@ -430,11 +430,29 @@ bool ash_next(ash_iter *it) {
     return next_batch(it);
 }
 
-void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
-                         void (*run)(ash_iter *it)) {
+static ASH__OUT_OF_LINE void run_batches(ash_iter *it, ash_world *world, ash__query *query,
+                                         void (*run)(ash_iter *it)) {
     for (start_walk(it, world, query, NULL); next_batch(it);) {
         run(it);
     }
+}
+
+void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
+                         void (*run)(ash_iter *it)) {
+    /* A small tick is mostly this: one whole table, for which there is no walk to set up. */
+    ash__table *table = query->tables.count == 1 ? query->tables.items[0] : NULL;
+    if (!table || table->inactive_count || query->filters_sparse || query->filters_changed ||
+        world->store->unsettled) {
+        run_batches(it, world, query, run);
+        return;
+    }
+
+    it->world = world;
+    it->cursor.query = query;
+    it->cursor.values = NULL;
+    it->cursor.walk = WALK_DONE;
+    ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
+    run(it);
 }
 
 uint32_t ash_count(ash_world *world, ash_query query) {

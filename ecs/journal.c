@@ -36,7 +36,7 @@ bool ash__journal_open(ash__store *store, ash__type *type, bool is_state) {
         }
         journaled->items[journaled->count++] = type;
         store->simple_types[ash__likely_slot(type->component)] = NULL;
-        store->spawn_table = NULL;
+        store->last_spawn.table = NULL;
         store->journals_table_types |= !type->sparse;
     }
 

@@ -127,6 +127,7 @@ void ash__rebuild_caches(ash__store *store, uint64_t since) {
         store->revealed_at = store->book.now;
     }
 
+    store->last_spawn.table = NULL;
     store->moves++;
     store->lending++;
     store->broken = false;

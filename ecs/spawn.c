@@ -203,6 +203,28 @@ void ash__remember_sources(ash__store *store, ash__table *table) {
     }
 }
 
+static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__table *table) {
+    ash__last_spawn *last = &store->last_spawn;
+    const uint32_t count = store->plan.count;
+    last->table = NULL;
+    if (desc->descriptor.bits || count != desc->values.count ||
+        count > ASH__COUNT_OF(last->columns)) {
+        return;
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash__type *type = store->plan.items[i].type;
+        if (!is_plain_column(type)) {
+            return;
+        }
+        last->columns[i] = &table->columns[table->column_of[type->id]];
+    }
+
+    last->table = table;
+    last->group = desc->group;
+    last->value_count = count;
+}
+
 /* `reserved` holds the handles, or is NULL for new ones, which then go to `out` if it is given. */
 static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                                       const ash_entity *reserved, ash_entity *out) {
@@ -234,9 +256,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
         ASH__TRY(foresee_handles(store, count, entities));
     }
 
-    bool all_plain = true;
     for (const ash__part *part = parts; part != parts_end; part++) {
-        all_plain &= is_plain_column(part->type);
         if (!is_plain_column(part->type) && !ash__reserve_part(part, count, entities, count)) {
             return ASH_NO_MEMORY;
         }
@@ -260,7 +280,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     ash__rows_added(store, table, count);
-    store->spawn_table = all_plain ? table : NULL;
+    remember_spawn(store, desc, table);
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
     }
@@ -283,23 +303,20 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
                                            : spawn_counted(world->store, desc, NULL, entities);
 }
 
-/* The commonest spawn needs no plan: it gives values for plain columns, and goes where the last
- * one went. This writes them past the table's end, and says whether they make a whole row. */
-static ASH__HOT bool fills_next_row(ash__table *table, ash_values values) {
-    const uint32_t row = table->sheet.count;
-    uint64_t key = 0;
+/* A spawn like the last needs no plan. This writes its values past the table's end, and says
+ * whether they were for the same columns. */
+static ASH__HOT bool fills_next_row(const ash__last_spawn *last, const ash_value *values) {
+    const uint32_t row = last->table->sheet.count;
 
-    for (const ash_value *value = values.items; value != values.items + values.count; value++) {
-        const ash__column *column = ash__likely_column(table, value->component);
-        if (ASH__UNLIKELY(column->component != value->component || !column->type || !value->data ||
-                          value->count)) {
+    for (size_t i = 0, count = last->value_count; i < count; i++) {
+        const ash__column *column = last->columns[i];
+        if (ASH__UNLIKELY(column->component != values[i].component || !values[i].data ||
+                          values[i].count)) {
             return false;
         }
-
-        key += column->type->name_hash;
-        ash__copy_cell(ash__cell(column, row), value->data, column->size);
+        ash__copy_cell(ash__cell(column, row), values[i].data, column->size);
     }
-    return key == table->archetype->key;
+    return true;
 }
 
 static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_spawn_desc *desc) {
@@ -329,24 +346,22 @@ static ASH__HOT ash_entity claim_one_handle(ash__store *store) {
     return (ash_entity){ash__handle(ash__record_generation(record), index)};
 }
 
-/* Whether the spawn is direct, has only values, and there is room for it in this table. */
-static ASH__HOT bool may_go_to(const ash_world *world, const ash_spawn_desc *desc,
-                               const ash__table *table) {
+/* Whether the spawn is direct, may be like the last, and there is room for it. */
+static ASH__HOT bool may_repeat(const ash_world *world, const ash_spawn_desc *desc) {
     const ash__store *store = world->store;
-    const bool only_values =
-        !(desc->descriptor.bits | desc->count | world->deferrals) && desc->values.items;
-    const bool in_group = table->group == (uint32_t)desc->group.bits &&
-                          (!desc->group.bits || ash__group_row_of(store, desc->group));
+    const ash__last_spawn *last = &store->last_spawn;
 
-    return only_values && in_group && table->sheet.count < table->sheet.live.rows &&
+    return last->table && desc && !(desc->descriptor.bits | desc->count | world->deferrals) &&
+           desc->values.count == last->value_count && desc->group.bits == last->group.bits &&
+           last->table->sheet.count < last->table->sheet.live.rows &&
            store->index.count < ASH__MIN(store->index.live.rows, store->settings.max_entities);
 }
 
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     ash__store *store = world->store;
-    ash__table *table = store->spawn_table;
-    if (ASH__UNLIKELY(!desc || !table || !may_go_to(world, desc, table) ||
-                      !fills_next_row(table, desc->values))) {
+    ash__table *table = store->last_spawn.table;
+    if (ASH__UNLIKELY(!may_repeat(world, desc) ||
+                      !fills_next_row(&store->last_spawn, desc->values.items))) {
         return spawn_in_general(world, desc);
     }
 

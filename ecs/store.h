@@ -122,6 +122,14 @@ typedef struct ash__stretch {
     ash__run rows;
 } ash__stretch;
 
+/* The last spawn, if it only gave values for plain columns: the next is likely to be the same. */
+typedef struct ash__last_spawn {
+    ash__table *table; /* NULL when there is none, or it may no longer hold. */
+    ash_group group;
+    uint32_t value_count;
+    const ash__column *columns[16];
+} ash__last_spawn;
+
 /* What a tick knows of a recorder. The rest is in record.c. */
 typedef struct ash__recorder {
     void (*before_tick)(ash__store *store);
@@ -165,7 +173,7 @@ struct ash__store {
     /* By ash__likely_slot: components with no guard, heap or journal, whose coming and going
      * touches their own column or set and nothing else. Any may be missing. */
     ash__type *simple_types[ASH__LIKELY_COLUMNS];
-    ash__table *spawn_table; /* Where the last spawn went, if it had only plain columns. */
+    ash__last_spawn last_spawn;
 
     ash__type_list types;
     ash__type_list sparse_types; /* But for resources. */

@@ -156,7 +156,7 @@ void ash__table_destroy(ash__store *store, ash__table *table) {
     store->tables.items[table->id] = NULL;
     store->first_free_table = ASH__MIN(store->first_free_table, table->id);
     store->hash -= table->sheet.hash;
-    store->spawn_table = NULL;
+    store->last_spawn.table = NULL;
 
     ash__list_release(ash__allocator(store), &table->active_rows);
     ash__sheet_release(&table->sheet);

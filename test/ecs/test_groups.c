@@ -148,6 +148,22 @@ static void a_reset_of_a_table_that_lost_a_row_changes_nothing(void **state) {
     assert_int_equal(cold_hash(world), hash);
 }
 
+static void repeating_a_spawn_notices_that_its_group_has_gone(void **state) {
+    ash_world *world = *state;
+    assert_ok(ash_checkpoint(world, NULL));
+    ash_spawn_desc desc = {.values = ASH_VALUES(ASH_VALUE(Health, {1})),
+                           .group = ash_group_create(world)};
+
+    assert_true(ash_spawn(world, &desc).bits != 0);
+    assert_ok(ash_restore(world, 0, NULL, NULL));
+    assert_same(ash_spawn(world, &desc), ASH_NO_ENTITY);
+
+    desc.group = ash_group_create(world);
+    assert_true(ash_spawn(world, &desc).bits != 0);
+    assert_ok(ash_group_destroy(world, desc.group));
+    assert_same(ash_spawn(world, &desc), ASH_NO_ENTITY);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_parked_group_is_seen_only_by_queries_that_ask),
@@ -157,6 +173,7 @@ int main(void) {
         world_test(a_reset_group_equals_a_new_one_directly_queued_and_after_a_restore),
         world_test(a_reset_keeps_links_and_leaves_other_groups_alone),
         world_test(a_reset_of_a_table_that_lost_a_row_changes_nothing),
+        world_test(repeating_a_spawn_notices_that_its_group_has_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
