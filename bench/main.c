@@ -130,7 +130,12 @@ static void print_row(session *bench, const workload *work, bool with_peers) {
 }
 
 static void print_section(session *bench, const struct section *section) {
-    if (!bench->tsv) {
+    const workload *first = section->workloads;
+    while (first->on_request) {
+        first++;
+    }
+
+    if (!bench->tsv && first->name) {
         printf("\n%-28s %11s", section->title, "ashlar");
         for (uint32_t i = 0; section->has_peers && i < bench->peer_count; i++) {
             const char *slash = strrchr(bench->peers[i], '/');

@@ -197,7 +197,8 @@ const ash_unit ash__value_units[] = {
 
     {"function", "maths", "Applies a function of one number.",
      .kind = ASH_UNIT_VALUE, .run = apply_function,
-     .inputs = {{"function", ASH_PORT_CHOICE, "The root of a negative is 0.", NULL, functions},
+     .inputs = {{"function", ASH_PORT_CHOICE, "The root of a negative is 0.", NULL,
+                 .choices = functions},
                 {"x", ASH_PORT_NUMBER, .doc = "An angle is in degrees."}},
      .outputs = {{"value", ASH_PORT_NUMBER, .doc = "The result."}}},
 
@@ -223,7 +224,7 @@ const ash_unit ash__value_units[] = {
     {"compare", "logic", "Compares two numbers.",
      .kind = ASH_UNIT_VALUE, .run = compare,
      .inputs = {{"a", ASH_PORT_NUMBER, .doc = "The first."},
-                {"is", ASH_PORT_CHOICE, "The relation.", "\"==\"", relations},
+                {"is", ASH_PORT_CHOICE, "The relation.", "\"==\"", .choices = relations},
                 {"b", ASH_PORT_NUMBER, .doc = "The second."}},
      .outputs = {{"value", ASH_PORT_BOOL, .doc = "Whether it holds."}}},
 

@@ -146,7 +146,8 @@ const ash_unit ash__objective_units[] = {
      .kind = ASH_UNIT_EVENT, .run = on_objective_changed,
      .inputs = {{"objective", ASH_PORT_ENTITY, "Only this one. Null means any.", .initial = "null",
                  .needs = ASH_ID(ash_objective)},
-                {"state", ASH_PORT_CHOICE, "Only into this state.", "\"any\"", states_or_any}},
+                {"state", ASH_PORT_CHOICE, "Only into this state.", "\"any\"",
+                 .choices = states_or_any}},
      .outputs = {{"objective", ASH_PORT_ENTITY, .doc = "The one that changed."},
                  {"state", ASH_PORT_NUMBER, .doc = "0 waiting, 1 active, 2 succeeded, 3 failed."}}},
 
@@ -164,7 +165,8 @@ const ash_unit ash__objective_units[] = {
     {"set_objective", "objectives", "Activates, wins, loses or resets an objective.",
      .run = set_objective,
      .inputs = {OBJECTIVE,
-                {"state", ASH_PORT_CHOICE, "Its new state.", "\"active\"", states},
+                {"state", ASH_PORT_CHOICE, "Its new state.", "\"active\"",
+                 .choices = states},
                 {"target", ASH_PORT_ENTITY, "If not null, its new target.", .initial = "null"}}},
 
     {"wait_objective", "objectives", "Goes on once an objective has ended, or has gone.",
