@@ -440,13 +440,13 @@ static ASH__OUT_OF_LINE void run_batches(ash_iter *it, ash_world *world, ash__qu
 void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
                          void (*run)(ash_iter *it)) {
     /* A small tick is mostly this: one whole table, for which there is no walk to set up. */
-    ash__table *table = query->tables.count == 1 ? query->tables.items[0] : NULL;
-    if (!table || table->inactive_count || query->filters_sparse || query->filters_changed ||
-        world->store->unsettled) {
+    if (query->tables.count != 1 || query->tables.items[0]->inactive_count ||
+        query->filters_sparse || query->filters_changed || world->store->unsettled) {
         run_batches(it, world, query, run);
         return;
     }
 
+    ash__table *table = query->tables.items[0];
     it->world = world;
     it->cursor.query = query;
     it->cursor.values = NULL;

@@ -48,7 +48,7 @@ ash_status ash__take_text(ash__file *file, char *text, size_t capacity) {
     return ASH_OK;
 }
 
-static const void *take_block(ash__reader *reader, size_t *size) {
+static const void *take_sized_bytes(ash__reader *reader, size_t *size) {
     const uint64_t length = ash__take_u64(reader);
     *size = (size_t)ASH__MIN(length, SIZE_MAX);
     return ash__take(reader, *size);
@@ -61,8 +61,8 @@ ash_status ash__take_asset(ash__file *file, ash_world *world) {
     ASH__TRY(ash__take_text(file, name, sizeof name));
 
     ash_asset_desc source = {.name = name};
-    source.options = take_block(&file->reader, &source.options_size);
-    source.data = take_block(&file->reader, &source.size);
+    source.options = take_sized_bytes(&file->reader, &source.options_size);
+    source.data = take_sized_bytes(&file->reader, &source.size);
     if (file->reader.failed) {
         return ash__bad_file(file, "the asset %s runs past the end", name);
     }
