@@ -146,7 +146,7 @@ static void two_worlds_of_300_components_agree_and_share_nothing(void **state) {
     ash_world *worlds[2] = {ash_world_create(NULL, NULL), ash_world_create(NULL, NULL)};
 
     for (int32_t i = 0; i < 300; i++) {
-        (void)snprintf(names[i], sizeof names[i], "C%d", (int)i);
+        (void)snprintf(names[i], sizeof names[i], "C%u", (unsigned)i % 1000);
         kinds[i] = Health_component;
         kinds[i].name = names[i];
 
