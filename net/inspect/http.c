@@ -182,7 +182,7 @@ static int read_length(ash__span text, size_t limit, size_t *length) {
     }
 
     *length = 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = 0; text.data && i < text.size; i++) {
         if (text.data[i] < '0' || text.data[i] > '9') {
             return ASH__HTTP_BAD_REQUEST;
         }
