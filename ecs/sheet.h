@@ -10,7 +10,7 @@
 
 #include "support.h"
 
-enum { ASH__PAGE_ROWS = 256, ASH__CHAPTER_PAGES = 64, ASH__CACHE_LINE = 64 };
+enum { ASH__PAGE_ROWS = 256, ASH__CHAPTER_PAGES = 16, ASH__CACHE_LINE = 64 };
 
 typedef struct ash__sheet ash__sheet;
 typedef struct ash__type ash__type;

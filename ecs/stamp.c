@@ -59,21 +59,22 @@ void ash__stamp_rows(ash__sheet *sheet, ash__column *column, uint32_t first, uin
 /* Returns the first page from `page` with a stamp of its own after `since`, or `pages`. */
 static uint32_t next_stamped(const ash__column *column, const ash__column *rows, uint32_t page,
                              uint32_t pages, uint64_t since) {
-    while (page < pages) {
-        const uint32_t chapter = page / ASH__CHAPTER_PAGES;
-        const uint32_t chapter_end = ASH__MIN((chapter + 1) * ASH__CHAPTER_PAGES, pages);
+    const uint32_t chapters = (pages + ASH__CHAPTER_PAGES - 1) / ASH__CHAPTER_PAGES;
 
-        /* Rows seldom move, so look at their stamps only where some did. */
-        const bool moved = rows->chapter_stamps[chapter] > since;
-        if (moved || column->chapter_stamps[chapter] > since) {
-            for (; page < chapter_end; page++) {
-                if (column->page_stamps[page] > since ||
-                    (moved && rows->page_stamps[page] > since)) {
-                    return page;
-                }
+    /* Rows seldom move, so their stamps are looked at only if some did. */
+    const ash__column *other = rows->newest_stamp > since ? rows : column;
+
+    for (uint32_t chapter = page / ASH__CHAPTER_PAGES; chapter < chapters; chapter++) {
+        if (column->chapter_stamps[chapter] <= since && other->chapter_stamps[chapter] <= since) {
+            continue;
+        }
+
+        const uint32_t end = ASH__MIN((chapter + 1) * ASH__CHAPTER_PAGES, pages);
+        for (page = ASH__MAX(page, chapter * ASH__CHAPTER_PAGES); page < end; page++) {
+            if (column->page_stamps[page] > since || other->page_stamps[page] > since) {
+                return page;
             }
         }
-        page = chapter_end;
     }
     return pages;
 }
