@@ -45,10 +45,6 @@ ash_bus *ash_world_bus(const ash_world *world) {
     return world->store->events->bus;
 }
 
-static size_t event_room(const ash_component *type) {
-    return ((size_t)type->size / ASH__CACHE_LINE + 1) * ASH__CACHE_LINE;
-}
-
 ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *value) {
     ash__store *store = world->store;
     if (!store->ticking) {
@@ -71,7 +67,7 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
                                 .hash = ash__hash_values(known->name_hash, known, value, 1),
                                 .offset = events->values.size};
 
-    unsigned char *copy = ash__put_space(&events->values, event_room(type));
+    unsigned char *copy = ash__put_space(&events->values, ash__value_room(type));
     if (!copy || !ash__list_push(ash__allocator(store), &events->log, event)) {
         events->values.size = event.offset;
         events->values.failed = false;
@@ -110,7 +106,7 @@ static void drop_settled(ash__events *events) {
             memmove(events->values.data + events->values.size, events->values.data + event.offset,
                     event.type->size);
             event.offset = events->values.size;
-            events->values.size += event_room(event.type);
+            events->values.size += ash__value_room(event.type);
             events->log.items[events->raised_count++] = event;
         }
     }

@@ -6,10 +6,6 @@ ASH_COMPONENT(ash_patch, 0, ASH_FIELD(ash_patch, entity), ASH_FIELD(ash_patch, c
               ASH_FIELD(ash_patch, offset), ASH_FIELD(ash_patch, size),
               ASH_FIELD(ash_patch, bytes));
 
-static size_t input_room(const ash_component *type) {
-    return ((size_t)type->size / ASH__CACHE_LINE + 1) * ASH__CACHE_LINE;
-}
-
 ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component *type,
                          const void *value) {
     ash__store *store = world->store;
@@ -30,7 +26,7 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
     const uintptr_t offset = (uintptr_t)value - (uintptr_t)values->data;
     const bool is_held = value && offset < values->size;
 
-    unsigned char *copy = ash__put_space(values, input_room(type));
+    unsigned char *copy = ash__put_space(values, ash__value_room(type));
     if (!copy) {
         values->failed = false;
         return ASH_NO_MEMORY;
@@ -44,7 +40,7 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
     const unsigned char *next = values->data;
     for (uint32_t i = 0; values->capacity != old_capacity && i < store->inputs.count; i++) {
         store->inputs.items[i].value = next;
-        next += input_room(store->inputs.items[i].type);
+        next += ash__value_room(store->inputs.items[i].type);
     }
     return ASH_OK;
 }

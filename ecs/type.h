@@ -172,6 +172,11 @@ void ash__sanitize_field(const ash_field *field, unsigned char *bytes);
 /* Reads an integer or a handle. A signed one is extended to 64 bits. */
 uint64_t ash__load_integer(ash_field_type type, const void *bytes);
 
+/* The bytes that an input or an event takes among others, so that the next is aligned too. */
+static inline size_t ash__value_room(const ash_component *type) {
+    return ((size_t)type->size / ASH__CACHE_LINE + 1) * ASH__CACHE_LINE;
+}
+
 /* ---- buffer.c ---- */
 
 typedef struct ash__span {
