@@ -61,7 +61,7 @@ echo "ok  symbols"
 
 [ -s test/checks/api.txt ] || fail "test/checks/api.txt is missing"
 sh test/checks/api.sh >"$scratch/api.txt"
-none "public declarations have changed or gone" env LC_ALL=C comm -23 test/checks/api.txt "$scratch/api.txt"
+none "public declarations have changed or gone: give the upgrade step, and run \`make api\`" env LC_ALL=C comm -23 test/checks/api.txt "$scratch/api.txt"
 none "new public declarations: run \`make api\`" env LC_ALL=C comm -13 test/checks/api.txt "$scratch/api.txt"
 echo "ok  $(wc -l <test/checks/api.txt) public declarations"
 
