@@ -30,9 +30,13 @@ const ash_system_desc *ash_system_at(const ash_world *world, uint32_t index) {
 
 /* ---- Ordering ---- */
 
+static bool is_optional(const char *name) {
+    return name[0] == '?';
+}
+
 static bool names(const char *const list[ASH_MAX_CONSTRAINTS], const ash__system *system) {
     for (uint32_t i = 0; i < ASH_MAX_CONSTRAINTS; i++) {
-        if (list[i] && strcmp(list[i], system->desc.name) == 0) {
+        if (list[i] && strcmp(list[i] + is_optional(list[i]), system->desc.name) == 0) {
             return true;
         }
     }
@@ -148,6 +152,8 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
     if (desc->phase < ASH_SYNC_IN || desc->phase > ASH_SYNC_OUT ||
         (unsigned)desc->role > ASH_PRESENTATION) {
         fault = "has no such phase or role";
+    } else if (is_optional(desc->name)) {
+        fault = "starts with the ? that marks an optional name";
     } else if (desc->offset >= ASH__MAX(desc->every, 1)) {
         fault = "would never run: its offset must be less than `every`";
     } else if (desc->immediate && has_terms(&desc->query)) {

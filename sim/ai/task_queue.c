@@ -287,7 +287,7 @@ ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *d
                                     .run = run_tasks,
                                     .user = self,
                                     .query.terms = {ASH_WRITE(ash_task), ASH_OPTIONAL(ash_team)},
-                                    .before = {"paths.find"}};
+                                    .before = {"?paths.find"}};
     return ash__system_ensure(world, &system, err);
 }
 

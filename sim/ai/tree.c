@@ -225,7 +225,7 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
         {.name = "tree.tick",
          .run = tick_agents,
          .user = trees,
-         .before = {"paths.find", "machines.drive", "motion.integrate"},
+         .before = {"?paths.find", "?machines.drive", "?motion.integrate"},
          .every = trees->every},
     };
     for (; trees->systems < ASH__COUNT_OF(systems); trees->systems++) {

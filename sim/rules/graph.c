@@ -149,7 +149,7 @@ ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_e
         .name = "graph.run",
         .run = ash__graph_run_scripts,
         .user = graphs,
-        .after = {"motion.integrate", "objectives.judge"},
+        .after = {"motion.integrate", "?objectives.judge"},
         .immediate = true,
     };
     ASH__TRY(ash_system_add(world, &system, err));

@@ -344,7 +344,7 @@ ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *d
         .name = "objectives.judge",
         .run = judge,
         .user = objectives,
-        .after = {"motion.integrate", "movement.walk"},
+        .after = {"motion.integrate", "?movement.walk"},
         .immediate = true,
     };
     ASH__TRY(ash_system_add(world, &system, err));
