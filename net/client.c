@@ -81,12 +81,19 @@ static ash_status hear_roster(ash_client *client, ash_bit_reader *reader, ash_er
 
 static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
+    const uint64_t world_tick = ash__take_tick(reader);
     ASH__TRY(ash__check_message(reader, err));
+
+    /* The host has loaded a save or restored a checkpoint. */
+    if (is_in(client, ASH_CLIENT_PLAYING)) {
+        return ash__prediction_renumber(client, tick, world_tick, err);
+    }
 
     if (client->interpolation_ticks == 0) {
         client->interpolation_ticks = 2 * client->update_ticks;
     }
     ash__clock_start(client, tick);
+    ash__clock_renumber(client, tick, world_tick);
     client->prediction.news_tick = tick;
     client->info.stage = ASH_CLIENT_PLAYING;
 
@@ -97,11 +104,13 @@ static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_err
 
 static ash_status hear_clock(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
-    const uint64_t unheard = ash__take_tick(reader);
+    const uint64_t heard = ash__take_tick(reader);
+    const uint64_t late = ash_take_number(reader, 0);
     ASH__TRY(ash__check_message(reader, err));
 
     ash__clock_hear(client, tick);
-    client->prediction.unheard = ASH__MAX(client->prediction.unheard, unheard);
+    ash__clock_hear_late(client, tick, late);
+    client->outbox.heard = ASH__MAX(client->outbox.heard, heard);
     return ASH_OK;
 }
 
@@ -116,6 +125,8 @@ static ash_status hear_end(ash_client *client, ash_bit_reader *reader, ash_error
 
 static ash_status hear_in_match(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     switch (reader->data[0]) {
+    case ASH__START:
+        return hear_start(client, reader, err);
     case ASH__UPDATE:
         return ash__replica_hear_update(client, reader, err);
     case ASH__CLOCK:
@@ -256,7 +267,7 @@ static ash_status play(ash_client *client, ash_error *err) {
 
     /* While the host keeps up, the report that follows its last due tick carries everything. */
     if (!client->caught_up || !ash_client_due(client)) {
-        ASH__TRY(ash__prediction_report(client, err));
+        ASH__TRY(ash__outbox_report(client, err));
     }
     client->caught_up = false;
     return ash__connection_flush(&client->end.connection, err);
@@ -296,8 +307,7 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
 /* ---- Ticks ---- */
 
 bool ash_client_due(const ash_client *client) {
-    return is_in(client, ASH_CLIENT_PLAYING) &&
-           ash_tick(client->schema.world) < ash__clock_target(client);
+    return is_in(client, ASH_CLIENT_PLAYING) && ash__clock_now(client) < ash__clock_target(client);
 }
 
 static ash_status step(ash_client *client, ash_error *err) {
@@ -307,7 +317,7 @@ static ash_status step(ash_client *client, ash_error *err) {
     }
 
     client->caught_up = true;
-    ASH__TRY(ash__prediction_report(client, err));
+    ASH__TRY(ash__outbox_report(client, err));
     return ash__connection_flush(&client->end.connection, err);
 }
 

@@ -1,5 +1,6 @@
 /* client_private.h: the parts of a client. The replica applies updates to the world; the clock
- * follows the server's ticks; the prediction keeps inputs, and runs them again after news. */
+ * follows the server's ticks; the outbox keeps inputs; the prediction runs them again after news.
+ * A tick is the wire's, which never goes back, unless it is called a world tick. */
 #ifndef ASH_NET_CLIENT_PRIVATE_H
 #define ASH_NET_CLIENT_PRIVATE_H
 
@@ -64,20 +65,38 @@ typedef struct ash__clock {
     double anchor_tick; /* Of the news that would arrive at that time. */
     double shown_tick;  /* Where interpolation stands. */
     double jitter;      /* In ticks. */
+    uint64_t newest_tick;
+
+    /* From this tick on, the world's ticks count from that one. */
+    uint64_t start_tick;
+    uint64_t start_world_tick;
+
+    double margin;        /* Ticks of lead that late inputs have added. */
+    uint64_t margin_tick; /* The first tick whose input has had the benefit of it. */
+    uint64_t inputs_late;
 } ash__clock;
 
-typedef struct ash__prediction {
-    struct ash__kept_input {
-        uint64_t tick;
-        const ash_component *type; /* NULL for none. */
-    } inputs[ASH__INPUT_TICKS];    /* By tick. */
-    unsigned char *values;         /* One for each of those, then two images to work in. */
-    uint64_t unheard;              /* The server has the inputs of every tick before this. */
-    uint64_t streamed;  /* Those before this that it may lack are in the reliable stream. */
-    uint64_t input_end; /* No input is for this tick or later. */
+typedef struct ash__kept_input {
+    uint64_t tick;
+    uint64_t number;           /* From 1. */
+    const ash_component *type; /* NULL for none. */
+    uint64_t copies;           /* Sent so far. */
+    uint64_t sent_ns;
+} ash__kept_input;
+
+typedef struct ash__outbox {
+    ash__kept_input inputs[ASH__INPUT_TICKS]; /* By tick. */
+    unsigned char *values;                    /* One for each of those, then two to work in. */
+    uint64_t newest;                          /* The last number given out. */
+    uint64_t heard;                           /* The server needs no input up to this number. */
+    uint64_t first_tick;                      /* Those that it may lack are from this tick on, */
+    uint64_t end_tick;                        /* and before this one. */
     uint64_t reported_ns;
     const ash_component *unlisted; /* An input type that was submitted in error. */
     bool owes_report;
+} ash__outbox;
+
+typedef struct ash__prediction {
     bool moved; /* Since the last report. */
 
     ash__numbers written; /* The kinds that predicted systems write. */
@@ -116,6 +135,7 @@ struct ash_client {
     ash__schema schema;
     ash__replica replica;
     ash__clock clock;
+    ash__outbox outbox;
     ash__prediction prediction;
 };
 
@@ -123,11 +143,36 @@ struct ash_client {
 void ash__clock_start(ash_client *client, uint64_t tick);
 void ash__clock_hear(ash_client *client, uint64_t tick);
 
+/* The server's count of this client's late inputs, as of that tick. */
+void ash__clock_hear_late(ash_client *client, uint64_t tick, uint64_t inputs_late);
+
+/* From `tick` on, the server's world counts from `world_tick`. */
+void ash__clock_renumber(ash_client *client, uint64_t tick, uint64_t world_tick);
+uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick);
+
+/* Returns the tick that the client's world runs next. */
+uint64_t ash__clock_now(const ash_client *client);
+
 /* Moves the interpolation on to now. */
 void ash__clock_advance(ash_client *client);
 
 /* Returns the tick that the world should have reached. */
 uint64_t ash__clock_target(const ash_client *client);
+
+/* Returns the first tick that an input sent now may still be in time for. */
+uint64_t ash__clock_deadline(const ash_client *client);
+
+ash_status ash__outbox_init(ash_client *client, ash_error *err);
+void ash__outbox_release(ash_client *client);
+
+/* Gives the world the input that is kept for the tick, if there is one. */
+ash_status ash__outbox_submit(ash_client *client, uint64_t tick, ash_error *err);
+
+/* Forgets every input, as the client goes back to an earlier tick. */
+void ash__outbox_clear(ash_client *client);
+
+/* Sends acknowledgements and inputs, if there is call to. */
+ash_status ash__outbox_report(ash_client *client, ash_error *err);
 
 ash_status ash__prediction_init(ash_client *client, ash_error *err);
 void ash__prediction_release(ash_client *client);
@@ -141,7 +186,8 @@ ash_status ash__prediction_end(ash_client *client, ash_error *err);
 /* Steps the world on the input that is kept for its next tick. */
 ash_status ash__prediction_step(ash_client *client, ash_error *err);
 
-/* Sends acknowledgements and inputs, if there is call to. */
-ash_status ash__prediction_report(ash_client *client, ash_error *err);
+/* Does ash__clock_renumber in mid-match, and moves the world's tick to suit. */
+ash_status ash__prediction_renumber(ash_client *client, uint64_t tick, uint64_t world_tick,
+                                    ash_error *err);
 
 #endif

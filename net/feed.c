@@ -303,6 +303,7 @@ ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
 
 typedef struct burst {
     ash__feed *feed;
+    uint64_t tick;
     uint32_t messages; /* Begun so far. */
     bool reliable;
 } burst;
@@ -319,7 +320,7 @@ static void begin_message(burst *sending) {
     ash_put_bits(&writer, ASH__UPDATE, 8);
     ash_put_bits(&writer, number, 16);
     ash_put_number(&writer, sending->messages++, 0);
-    ash_put_number(&writer, ash_tick(feed->mirror->schema.world), ASH__TICK_ORDER);
+    ash_put_number(&writer, sending->tick, ASH__TICK_ORDER);
     feed->credit -= (int64_t)feed->message.size;
 }
 
@@ -450,13 +451,13 @@ static ash_status send_due(burst *sending, ash_error *err) {
 }
 
 /* ASH_WORLD goes alone and reliably, so that the rule book travels once, and before all else. */
-static ash_status send_rule_book(ash__feed *feed, ash_error *err) {
-    burst sending = {.feed = feed, .reliable = true};
+static ash_status send_rule_book(ash__feed *feed, uint64_t tick, ash_error *err) {
+    burst sending = {.feed = feed, .tick = tick, .reliable = true};
     ASH__TRY(send_slot(&sending, 0, false, err));
     return end_message(&sending, err);
 }
 
-ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err) {
+ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance, ash_error *err) {
     ASH__TRY(follow_mirror(feed, err));
 
     feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * (int64_t)allowance) + allowance;
@@ -465,10 +466,10 @@ ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err)
         return ASH_OK;
     }
     if (feed->views.items[0].acknowledged == 0) {
-        return send_rule_book(feed, err);
+        return send_rule_book(feed, tick, err);
     }
 
-    burst sending = {.feed = feed};
+    burst sending = {.feed = feed, .tick = tick};
     if (find_due(feed) || feed->wants_check) {
         ASH__TRY(send_predicted(&sending, allowance / 2, err));
     }

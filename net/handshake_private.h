@@ -5,7 +5,7 @@
 #include "ecs/support.h"
 #include "net/transport.h"
 
-enum { ASH__WIRE_VERSION = 1, ASH__MAC_SIZE = 8, ASH__SPENT_COOKIES = 512 };
+enum { ASH__WIRE_VERSION = 2, ASH__MAC_SIZE = 8, ASH__SPENT_COOKIES = 512 };
 
 #define ASH__MILLISECOND UINT64_C(1000000)
 #define ASH__SECOND UINT64_C(1000000000)

@@ -1,8 +1,10 @@
 /* inbox.c: a client's inputs, from its reports to the ticks that they are for.
  *
- *   inputs   { 1 tick_gap type:4 repeat:1 [each field, exactly, unless it repeats the last] } 0
+ *   inputs   { 1 when type:4 repeat:1 [each field, exactly, unless it repeats the last] } 0
+ *   when     number:N14 oldest:1 tick:N14     for the first
+ *            tick_gap:N0                      for the rest, whose numbers follow on
  *
- * The first gap is the tick itself, as N14. The rest are N0, and count the ticks skipped. */
+ * They come in any order, and more than once. `oldest` says that no earlier one will. */
 #include "net/server_private.h"
 
 enum { IMAGES = ASH__INPUT_TICKS + 2, HEARD = ASH__INPUT_TICKS, USED = ASH__INPUT_TICKS + 1 };
@@ -29,40 +31,64 @@ void ash__inbox_release(ash__peer *peer) {
     ash__release(schema->allocator, peer->inbox.images, IMAGES, schema->input_size);
 }
 
-static void keep(ash__peer *peer, uint64_t tick, const ash_component *type) {
+/* ---- Hearing ---- */
+
+static ash__waiting_input *waiting_at(ash__inbox *inbox, uint64_t number) {
+    return &inbox->inputs[number % ASH__INPUT_TICKS];
+}
+
+/* Stops waiting for the inputs up to `number`, and moves past those that have come since. */
+static void pass(ash__inbox *inbox, uint64_t number) {
+    inbox->heard = ASH__MAX(inbox->heard, number);
+    while (waiting_at(inbox, inbox->heard + 1)->number == inbox->heard + 1) {
+        inbox->heard++;
+    }
+}
+
+static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t listed) {
     ash__inbox *inbox = &peer->inbox;
-    const uint64_t now = ash_tick(peer->server->world);
+    ash__waiting_input *input = waiting_at(inbox, number);
+    const ash_component *type = schema_of(peer)->protocol.inputs[listed];
     const unsigned char *image = image_at(peer, HEARD);
+    const uint64_t now = peer->server->tick;
 
     inbox->owes_clock = true;
-    if (tick < inbox->next_tick) {
+    if (number <= inbox->heard || input->number == number) {
         return;
     }
-    if (tick >= now + ASH__INPUT_TICKS) {
+    if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > inbox->done)) {
         peer->seat.inputs_refused++;
         return;
     }
 
-    inbox->next_tick = tick + 1;
-    if (inbox->end - inbox->first == ASH__INPUT_TICKS || !ash__is_finite(type, image)) {
-        peer->seat.inputs_refused++;
-        return;
-    }
+    const bool accepted = ash__is_finite(type, image);
+    peer->seat.inputs_refused += !accepted;
+    peer->seat.inputs_late += accepted && tick < now;
 
-    const uint64_t place = inbox->end++ % ASH__INPUT_TICKS;
-    inbox->inputs[place] = (struct ash__waiting_input){tick, now, type};
-    memcpy(image_at(peer, place), image, type->size);
-    peer->seat.inputs_late += tick < now;
+    *input = (ash__waiting_input){number, tick, now, listed, accepted};
+    memcpy(image_at(peer, number % ASH__INPUT_TICKS), image, type->size);
+
+    const uint64_t forgotten = number - ASH__MIN(number, ASH__INPUT_TICKS);
+    inbox->newest = ASH__MAX(inbox->newest, number);
+    inbox->done = ASH__MAX(inbox->done, forgotten);
+    pass(inbox, forgotten);
 }
 
 void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
     const ash__schema *schema = schema_of(peer);
     const ash_component *last = NULL;
+    uint64_t number = 0;
     uint64_t tick = 0;
 
     while (ash__take_flag(reader)) {
+        number = last ? number + 1 : ash__take_tick(reader);
+        if (!last && ash__take_flag(reader) && number > 0) {
+            pass(&peer->inbox, number - 1);
+        }
         tick = last ? tick + 1 + ash__take_below(reader, 0, UINT32_MAX) : ash__take_tick(reader);
-        const ash_component *type = schema->protocol.inputs[ash_take_bits(reader, 4)];
+
+        const uint32_t listed = (uint32_t)ash_take_bits(reader, 4);
+        const ash_component *type = schema->protocol.inputs[listed];
         const bool repeats = ash__take_flag(reader);
         if (!type || ash__schema_find_input(schema, type) == UINT32_MAX ||
             (repeats && type != last)) {
@@ -74,49 +100,55 @@ void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
             ash__field_take(reader, &type->fields[i], true, image_at(peer, HEARD));
         }
         if (!reader->failed) {
-            keep(peer, tick, type);
+            keep(peer, number, tick, listed);
         }
         last = type;
     }
 }
 
-static struct ash__waiting_input *waiting_at(ash__inbox *inbox, uint64_t number) {
-    return &inbox->inputs[number % ASH__INPUT_TICKS];
+/* ---- Submitting ---- */
+
+/* Returns the input of that number if it has come, and may still run. */
+static ash__waiting_input *if_waiting(ash__inbox *inbox, uint64_t number) {
+    ash__waiting_input *input = waiting_at(inbox, number);
+    input->waits &= input->number >= inbox->in_time[input->listed];
+    return input->number == number && input->waits ? input : NULL;
 }
 
-/* Returns the number of the tick's own input, or UINT64_MAX. It makes late ones of its type
- * pointless. */
-static uint64_t find_own(ash__inbox *inbox, uint64_t tick) {
-    uint64_t own = inbox->first;
-    while (own < inbox->end && waiting_at(inbox, own)->tick < tick) {
-        own++;
-    }
-    if (own == inbox->end || waiting_at(inbox, own)->tick != tick ||
-        !waiting_at(inbox, own)->type) {
-        return UINT64_MAX;
-    }
-
-    for (uint64_t late = inbox->first; late < own; late++) {
-        if (waiting_at(inbox, late)->type == waiting_at(inbox, own)->type) {
-            waiting_at(inbox, late)->type = NULL;
+/* Returns the tick's own input, if any. It makes earlier ones of its type pointless. */
+static ash__waiting_input *find_own(ash__inbox *inbox, uint64_t tick) {
+    for (uint64_t number = inbox->newest; number > inbox->done; number--) {
+        ash__waiting_input *input = if_waiting(inbox, number);
+        if (input && input->tick == tick) {
+            inbox->in_time[input->listed] = number;
+            return input;
         }
     }
-    return own;
+    return NULL;
 }
 
-/* Returns the number of the input to run, or UINT64_MAX. The oldest late one has its turn when the
- * tick has none of its own or it has waited long enough, so that an order is not lost. */
-static uint64_t choose(ash__inbox *inbox, uint64_t tick) {
-    const uint64_t own = find_own(inbox, tick);
-    while (inbox->first < inbox->end && !waiting_at(inbox, inbox->first)->type) {
-        inbox->first++;
+/* Returns the oldest late input, if any. They run in order, so none passes one that is missing. */
+static ash__waiting_input *find_late(ash__inbox *inbox, uint64_t tick) {
+    const uint64_t last = ASH__MIN(inbox->heard, inbox->newest);
+    while (inbox->done < last && !if_waiting(inbox, inbox->done + 1)) {
+        inbox->done++;
     }
 
-    const struct ash__waiting_input *oldest = waiting_at(inbox, inbox->first);
-    if (inbox->first == inbox->end || oldest->tick >= tick) {
-        return own;
+    for (uint64_t number = inbox->done + 1; number <= last; number++) {
+        ash__waiting_input *input = if_waiting(inbox, number);
+        if (input && input->tick < tick) {
+            return input;
+        }
     }
-    return own == UINT64_MAX || oldest->heard_tick + MOST_TICKS_WAITED <= tick ? inbox->first : own;
+    return NULL;
+}
+
+/* A late input has its turn when the tick has none of its own or it has waited long enough, so that
+ * an order is not lost. */
+static ash__waiting_input *choose(ash__inbox *inbox, uint64_t tick) {
+    ash__waiting_input *own = find_own(inbox, tick);
+    ash__waiting_input *late = find_late(inbox, tick);
+    return late && (!own || late->heard_tick + MOST_TICKS_WAITED <= tick) ? late : own;
 }
 
 static bool is_allowed(const ash__peer *peer, const ash_input *input) {
@@ -141,15 +173,15 @@ static void end_texts(const ash_component *type, unsigned char *value) {
 
 ash_status ash__inbox_submit(ash__peer *peer) {
     ash_world *world = peer->server->world;
-    const uint64_t chosen = choose(&peer->inbox, ash_tick(world));
-    if (chosen == UINT64_MAX) {
+    ash__waiting_input *chosen = choose(&peer->inbox, peer->server->tick);
+    if (!chosen) {
         return ASH_OK;
     }
 
-    const uint64_t place = chosen % ASH__INPUT_TICKS;
-    const ash_component *type = peer->inbox.inputs[place].type;
+    const uint64_t place = chosen->number % ASH__INPUT_TICKS;
+    const ash_component *type = schema_of(peer)->protocol.inputs[chosen->listed];
     unsigned char *value = image_at(peer, USED);
-    peer->inbox.inputs[place].type = NULL;
+    chosen->waits = false;
     memset(value, 0, type->size);
     ash__image_unpack(type, image_at(peer, place), peer->end.from_wire, value);
     end_texts(type, value);

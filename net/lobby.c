@@ -116,16 +116,20 @@ static ash_status send_roster(ash__peer *peer, ash_error *err) {
     return ash__end_send(&peer->end, ASH_RELIABLE, err);
 }
 
+ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__START);
+    ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->server->world_tick, ASH__TICK_ORDER);
+    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+}
+
 static ash_status enter_match(ash__peer *peer, ash_error *err) {
     ash_server *server = peer->server;
     ASH__TRY(ash__inbox_init(peer, err));
     peer->seat.member.playing = true;
     ash__lobby_changed(server);
     ASH__TRY(send_roster(peer, err));
-
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__START);
-    ash_put_number(&writer, ash_tick(server->world), ASH__TICK_ORDER);
-    ASH__TRY(ash__end_send(&peer->end, ASH_RELIABLE, err));
+    ASH__TRY(ash__lobby_send_start(peer, err));
 
     peer->end.schema = &server->mirror.schema;
     peer->end.to_wire = peer->end.from_wire = (ash__translator){ash__feed_visible, &peer->feed};

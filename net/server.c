@@ -197,8 +197,9 @@ static ash_status update_adapters(ash__peer *peer, ash_error *err) {
 
 static ash_status send_clock(ash__peer *peer, ash_error *err) {
     ash_bit_writer writer = ash__end_begin(&peer->end, ASH__CLOCK);
-    ash_put_number(&writer, ash_tick(peer->server->world), ASH__TICK_ORDER);
-    ash_put_number(&writer, peer->inbox.next_tick, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->inbox.heard, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->seat.inputs_late, 0);
 
     peer->inbox.owes_clock = false;
     return ash__end_send(&peer->end, ASH_UNRELIABLE, err);
@@ -226,7 +227,7 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
         budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
 
     ASH__TRY(update_adapters(peer, err));
-    ASH__TRY(ash__feed_update(&peer->feed, (uint32_t)ASH__MAX(allowance, 1), err));
+    ASH__TRY(ash__feed_update(&peer->feed, server->tick, (uint32_t)ASH__MAX(allowance, 1), err));
     if (peer->inbox.owes_clock) {
         ASH__TRY(send_clock(peer, err));
     }
@@ -278,6 +279,18 @@ static ash_status go_on_ending(ash_server *server, ash_error *err) {
 
 /* ---- Time ---- */
 
+static ash_status renumber_peer(ash__peer *peer, ash_error *err) {
+    return is_playing(peer) && !peer->told_end ? ash__lobby_send_start(peer, err) : ASH_OK;
+}
+
+/* The host may have loaded a save, restored a checkpoint or stepped the world itself. */
+static void follow_world(ash_server *server) {
+    if (ash_tick(server->world) != server->world_tick) {
+        server->world_tick = ash_tick(server->world);
+        for_each_peer(server, renumber_peer);
+    }
+}
+
 static void pass_time(ash_server *server, uint64_t now_ns) {
     const ash_world_desc *settings = ash_world_settings(server->world);
     now_ns = ASH__MAX(now_ns, server->now_ns);
@@ -302,6 +315,7 @@ static void pass_time(ash_server *server, uint64_t now_ns) {
 ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
     const ash_transport *transport = &server->desc.transport;
     pass_time(server, now_ns);
+    follow_world(server);
 
     ash_datagram datagram;
     for (uint32_t heard = 0; heard < MOST_DATAGRAMS_A_POLL &&
@@ -331,6 +345,7 @@ ash_status ash_server_step(ash_server *server, ash_error *err) {
     if (server->stage != ASH_SERVER_PLAYING) {
         return ash__fail(err, ASH_INVALID, "the match is not being played");
     }
+    follow_world(server);
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         const ash_status status =
@@ -341,8 +356,10 @@ ash_status ash_server_step(ash_server *server, ash_error *err) {
     }
 
     ASH__TRY(ash_step(server->world, err));
+    server->tick++;
+    server->world_tick++;
     server->owed_time -= ASH__MIN(server->owed_time, ASH__SECOND);
-    return ash_tick(server->world) % server->update_ticks == 0 ? update(server, err) : ASH_OK;
+    return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
 }
 
 /* ---- Its life ---- */
@@ -395,6 +412,7 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
     }
 
     server->world = world;
+    server->tick = server->world_tick = ash_tick(world);
     server->allocator = *allocator;
     server->desc = desc ? *desc : (ash_server_desc){0};
     if (settle_desc(server, err) != ASH_OK ||

@@ -130,7 +130,7 @@ void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_
 void ash__feed_release(ash__feed *feed);
 
 /* After each look: sends what the client is owed, as far as `allowance` more bytes go. */
-ash_status ash__feed_update(ash__feed *feed, uint32_t allowance, ash_error *err);
+ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance, ash_error *err);
 
 /* Reads the acknowledgements in a report. */
 void ash__feed_hear_acks(ash__feed *feed, ash_bit_reader *reader);
@@ -154,16 +154,22 @@ void ash__gifts_release(ash__feed *feed);
 
 /* ---- Inboxes ---- */
 
+typedef struct ash__waiting_input {
+    uint64_t number;
+    uint64_t tick;
+    uint64_t heard_tick;
+    uint32_t listed; /* Its type's place in the protocol. */
+    bool waits;      /* It has been neither used nor dropped. */
+} ash__waiting_input;
+
+/* A client numbers its inputs from 1. */
 typedef struct ash__inbox {
-    struct ash__waiting_input {
-        uint64_t tick;
-        uint64_t heard_tick;
-        const ash_component *type; /* NULL once it has been used. */
-    } inputs[ASH__INPUT_TICKS];
-    unsigned char *images; /* One for each of those, then two to work in. */
-    uint64_t first;
-    uint64_t end;
-    uint64_t next_tick; /* Inputs for earlier ticks have been heard already. */
+    ash__waiting_input inputs[ASH__INPUT_TICKS]; /* By number. */
+    unsigned char *images;                       /* One for each of those, then two to work in. */
+    uint64_t done;                               /* None up to this waits. */
+    uint64_t heard;                              /* None up to this is still to come. */
+    uint64_t newest;
+    uint64_t in_time[ASH_MAX_INPUT_TYPES]; /* The last of each type to be there for its tick. */
     bool owes_clock;
 } ash__inbox;
 
@@ -188,6 +194,10 @@ struct ash_server {
     ash_allocator allocator;
     uint32_t update_ticks;
     ash_server_stage stage;
+
+    /* The wire's tick counts steps, so that a load disturbs no clock and no input on its way. */
+    uint64_t tick;
+    uint64_t world_tick; /* What the clients take the world's to be. */
 
     bool polled;
     uint64_t now_ns;
@@ -214,6 +224,9 @@ ash_status ash__inbox_submit(ash__peer *peer);
 ash_status ash__lobby_greet(ash__peer *peer, ash_error *err);
 ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_error *err);
 ash_status ash__lobby_hear_choice(ash__peer *peer, ash_bit_reader *reader, ash_error *err);
+
+/* Tells a client that is playing which tick of the world the wire's tick stands for. */
+ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err);
 
 /* Brings the client into the match if it is time, and sends it the roster if it is owed. */
 ash_status ash__lobby_serve(ash__peer *peer, ash_error *err);

@@ -232,14 +232,14 @@ static void another_wire_version_is_refused_by_number(void **state) {
     ash_datagram datagram;
     ash__caller_write(&caller, &datagram);
 
-    datagram.data[5] = 9;
+    datagram.data[5] = 1;
     const uint64_t mac = ash__siphash(&caller.nonce, datagram.data, datagram.size - sizeof mac);
     memcpy(datagram.data + datagram.size - sizeof mac, &mac, sizeof mac);
     assert_int_equal(send_as_stranger(net, &datagram), 12);
 
     ash_error err;
     assert_int_equal(ash__caller_hear(&caller, &datagram, &err), ASH_IO);
-    assert_contains(err.message, "the server speaks wire protocol 1");
+    assert_contains(err.message, "the server speaks wire protocol 2");
     lan_destroy(net);
 }
 
