@@ -131,7 +131,7 @@ static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record
                                          const ash_component *component) {
     ash__type *type = world->store->simple_types[ash__likely_slot(component)];
     return ASH__UNLIKELY(!type || type->component != component || world->deferrals ||
-                         ash__record_table(record) < ASH__FIRST_TABLE)
+                         world->store->guessing || ash__record_table(record) < ASH__FIRST_TABLE)
                ? NULL
                : type;
 }
@@ -147,6 +147,10 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     ash__store *store = world->store;
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
+    if (store->guessing && !ash__may_guess(store, entity, component) &&
+        !ash_has_id(world, entity, component)) {
+        return ASH_OK;
+    }
 
     const ash_status status = ash__put_component(store, entity, type, value, value != NULL);
     ash__finish_growing(&store->book);
@@ -243,6 +247,9 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
     ash__store *store = world->store;
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
+    if (store->guessing && !ash__may_guess(store, entity, component)) {
+        return ASH_OK;
+    }
     if (!promise_removals(type, 1)) {
         return ASH_NO_MEMORY;
     }

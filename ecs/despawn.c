@@ -101,6 +101,9 @@ ash_status ash_despawn(ash_world *world, ash_entity entity) {
 
     ash__store *store = world->store;
     ASH__TRY(ash__require_placed(ash__record_of(store, entity)));
+    if (ASH__UNLIKELY(store->guessing) && ash__is_upstreams(store, entity)) {
+        return ash_set_active(world, entity, false);
+    }
 
     ash__begin_removals(store);
     if (!ash__promise_despawn(store, entity)) {
@@ -118,6 +121,9 @@ ash_status ash_clear(ash_world *world, ash_entity entity) {
     ash__store *store = world->store;
     const uint64_t record = ash__record_of(store, entity);
     ASH__TRY(ash__require_placed(record));
+    if (store->guessing && ash__is_upstreams(store, entity)) {
+        return ash__guess_clear(store, entity);
+    }
 
     ash__table *from = ash__table_of(store, record);
     ash__table *bare;

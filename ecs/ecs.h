@@ -739,6 +739,24 @@ ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, a
  * The next tick is then tick + 1. */
 ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err);
 
+/* The server that a replica follows. net/client.h sets it. */
+typedef struct ash_upstream {
+    /* Returns the server's handle for an entity, or null for one of the replica's own. Parallel
+     * pieces call it too. */
+    ash_entity (*original)(void *user, ash_entity entity);
+    void *user;
+    uint64_t seed; /* Becomes the replica's. */
+} ash_upstream;
+
+/* Sets a replica's server, or clears it with NULL. Between ticks only. With one, random streams
+ * are the server's, and a predicted system leaves nothing that the server cannot put right:
+ * - What it spawns, and any group that it creates, goes when it returns. So does what a listener
+ *   spawns with a replicated component.
+ * - Its changes to groups and parents are ignored.
+ * - Of the server's entities, and of those in groups, a despawn only deactivates. Adding or
+ *   removing a component is ignored unless that is replicated, transient or local. */
+ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_error *err);
+
 /* Returns the tick that is running, or the next to run: the number of ticks done. */
 uint64_t ash_tick(const ash_world *world);
 

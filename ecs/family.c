@@ -98,7 +98,7 @@ ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent)
 
     const ash_family *family = ash__family_of(store, child);
     const ash_entity old_parent = family ? family->parent : ASH_NO_ENTITY;
-    if (old_parent.bits == parent.bits) {
+    if (old_parent.bits == parent.bits || store->guessing) {
         return ASH_OK;
     }
 

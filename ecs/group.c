@@ -41,6 +41,9 @@ ash_group ash_group_create(ash_world *world) {
 
     ash__group_rows(store)[index] = (ash__group_row){.generation = generation, .alive = true};
     ash__stamp(&store->groups, &store->group_column, index);
+    if (store->guessing) {
+        ash__note_group(store, ash__group_at(store, index));
+    }
     return ash__group_at(store, index);
 }
 
@@ -73,6 +76,9 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
     ASH__TRY(require_own_group(store, group));
     if (world->deferrals) {
         return ash__queue(world, (ash__command){.verb = ASH__DESTROY_GROUP, .group = group}, NULL);
+    }
+    if (store->guessing) {
+        return ASH_OK;
     }
 
     const uint32_t index = (uint32_t)group.bits;
@@ -133,7 +139,7 @@ ash_status ash_set_group(ash_world *world, ash_entity entity, ash_group group) {
     ash__table *from = ash__table_of(store, record);
     ash__table *to;
     ASH__TRY(ash__table_for(store, from->archetype, (uint32_t)group.bits, &to));
-    if (to == from) {
+    if (to == from || store->guessing) {
         return ASH_OK;
     }
     if (!ash__sheet_reserve(&to->sheet, to->sheet.count + 1)) {
@@ -155,7 +161,7 @@ ash_status ash_set_parked(ash_world *world, ash_group group, bool parked) {
     }
 
     ash__group_row *row = &ash__group_rows(store)[(uint32_t)group.bits];
-    if (row->parked != parked) {
+    if (row->parked != parked && !store->guessing) {
         row->parked = parked;
         ash__group_changed(store, (uint32_t)group.bits);
         store->revealed_at = parked ? store->revealed_at : store->book.now;

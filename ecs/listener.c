@@ -406,6 +406,7 @@ void ash__tell_listeners(ash__store *store) {
         if (world->commands.size > 0) {
             ash__begin_running(store, "(listeners' commands)");
             ash__apply_queue(world);
+            ash__withdraw_guesses(store);
             ash__end_running(store);
         }
     }

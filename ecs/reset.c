@@ -142,6 +142,9 @@ ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_
     if (!ash__group_row_of(store, group)) {
         return ASH_STALE;
     }
+    if (store->guessing) {
+        return ASH_OK;
+    }
 
     reset_job job = {store, group, arrays_last, 0, 0};
     ash__table *table;

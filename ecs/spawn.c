@@ -280,7 +280,11 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     ash__rows_added(store, table, count);
-    remember_spawn(store, desc, table);
+    if (ASH__UNLIKELY(store->upstream.original)) {
+        ash__note_spawn(store, entities, count);
+    } else {
+        remember_spawn(store, desc, table);
+    }
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
     }

@@ -215,6 +215,11 @@ struct ash__store {
     bool broken;
     uint64_t unspent_time; /* In nanoseconds times the tick rate. */
 
+    ash_upstream upstream;
+    bool guessing; /* A predicted system is running, and there is an upstream. */
+    ash__entity_list guessed_entities;
+    ASH__LIST(ash_group) guessed_groups;
+
     /* Called before and after each system and listener, for the sync test. */
     void (*probe)(void *user, bool after);
     void *probe_user;
@@ -557,6 +562,24 @@ void ash__release_all_links(ash__store *store);
 
 void ash__apply_patches(ash__store *store);
 void ash__drop_inputs(ash__store *store);
+
+/* ---- guess.c ---- */
+
+/* Returns the upstream's handle for the entity, or null. */
+ash_entity ash__original(const ash__store *store, ash_entity entity);
+bool ash__is_upstreams(const ash__store *store, ash_entity entity);
+
+/* Whether a guess may add or remove the component there. */
+bool ash__may_guess(const ash__store *store, ash_entity entity, const ash_component *component);
+
+/* Removes the entity's replicated components. */
+ash_status ash__guess_clear(ash__store *store, ash_entity entity);
+
+/* What has just been made, by store->plan for a spawn, is noted if it is a guess, and withdrawn
+ * when the system or the round of listeners ends. */
+void ash__note_spawn(ash__store *store, const ash_entity *entities, uint32_t count);
+void ash__note_group(ash__store *store, ash_group group);
+void ash__withdraw_guesses(ash__store *store);
 
 /* ---- asset.c ---- */
 

@@ -31,6 +31,7 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     ash_world *world = &store->main;
     const ash_system_desc *desc = &system->desc;
     ash__begin_running(store, desc->name);
+    store->guessing = store->upstream.original && desc->role == ASH_PREDICTED;
 
     /* A query that follows a sparse set has no rows to cut. */
     if (desc->piece_rows && !system->query->driver) {
@@ -50,6 +51,9 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     world->deferrals = 0;
     if (world->commands.size > 0) {
         ash__apply_queue(world);
+    }
+    if (store->guessing) {
+        ash__withdraw_guesses(store);
     }
     ash__end_running(store);
 }

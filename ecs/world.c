@@ -172,6 +172,8 @@ static void release_lists(ash__store *store) {
     ash__list_release(allocator, &store->plan);
     ash__list_release(allocator, &store->scratch_types);
     ash__list_release(allocator, &store->provisional);
+    ash__list_release(allocator, &store->guessed_entities);
+    ash__list_release(allocator, &store->guessed_groups);
     ash__list_release(allocator, &store->scratch_values);
     ash__list_release(allocator, &store->scratch_spawns);
     ash__list_release(allocator, &store->scratch_rows);
