@@ -99,7 +99,9 @@ static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_err
 
     ASH__TRY(ash__replica_begin(client, err));
     client->end.schema = &client->schema;
-    return ash__end_enter(&client->end, &client->info.self, false, err);
+    ASH__TRY(ash__end_enter(&client->end, &client->info.self, false, err));
+    ASH__TRY(ash__replica_sweep(client, err));
+    return ash__prediction_begin(client, err);
 }
 
 static ash_status hear_clock(ash_client *client, ash_bit_reader *reader, ash_error *err) {

@@ -1,5 +1,6 @@
-/* client_private.h: the parts of a client. The replica applies updates to the world; the clock
- * follows the server's ticks; the outbox keeps inputs; the prediction runs them again after news.
+/* client_private.h: the parts of a client. The replica applies updates to the world; the drift is
+ * where the world has left them; the clock follows the server's ticks; the outbox keeps inputs; the
+ * prediction runs them again after news.
  * A tick is the wire's, which never goes back, unless it is called a world tick. */
 #ifndef ASH_NET_CLIENT_PRIVATE_H
 #define ASH_NET_CLIENT_PRIVATE_H
@@ -14,18 +15,26 @@
 typedef struct ash__copy {
     ash__record record;
     ash_entity local;
-    bool is_linking;   /* In the replica's `linking`. */
-    bool is_predicted; /* In its `predicted`. */
+    bool is_linking;  /* In the replica's `linking`. */
+    bool is_doubted;  /* In the drift's `doubted`, as a predicted one always is. */
+    bool has_drifted; /* When the drift was last looked for. */
+    uint64_t doubted_at;
+    struct ash__copy *next_doubted;
 } ash__copy;
+
+/* Whether a correction starts by restoring it. */
+static inline bool ash__is_guessed(const ash__copy *copy) {
+    return copy->record.live && (copy->record.predictor != 0 || copy->has_drifted);
+}
 
 typedef ASH__LIST(ash__copy *) ash__copies;
 
 typedef struct ash__replica {
     ash__map by_index; /* The server's index, plus 1. */
     ash__map by_local;
+    ash__map by_group;   /* By the index of the group that it last stood for. */
     ash__copies touched; /* By the message in hand. */
     ash__copies linking; /* Those that have held a reference to an entity. */
-    ash__copies predicted;
     ASH__LIST(ash_value) values;
 
     ash__window applied;  /* Update messages. */
@@ -38,16 +47,59 @@ typedef struct ash__replica {
 ash_status ash__replica_begin(ash_client *client, ash_error *err);
 void ash__replica_release(ash_client *client);
 
+/* Once the adapters have entered: removes the entities that an earlier client left. */
+ash_status ash__replica_sweep(ash_client *client, ash_error *err);
+
 ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, ash_error *err);
 
 /* After a poll's updates: points old references at the entities that have appeared. */
 ash_status ash__replica_relink(ash_client *client, ash_error *err);
 
-/* Overwrites the entity with all that the server last said of it. */
-ash_status ash__replica_restore(ash_client *client, const ash__copy *copy, ash_error *err);
+/* Makes the entity all that the server last said of it, under a new handle if it was despawned. */
+ash_status ash__replica_restore(ash_client *client, ash__copy *copy, ash_error *err);
 
 ash_status ash__replica_hear_offer(ash_client *client, ash_bit_reader *reader, ash_error *err);
 ash_status ash__replica_hear_asset(ash_client *client, ash_bit_reader *reader, ash_error *err);
+
+/* ---- Drift ---- */
+
+/* What a world keeps from one client to the next. */
+typedef struct ash__tenancy {
+    ash_client *client;
+    ash__map left_behind; /* Its keys are the handles of the last client's entities. */
+    uint64_t updates;     /* Applied by all its clients. */
+    bool is_rewound;      /* A restore has undone one of those. */
+    uint32_t changes_heard;
+    uint32_t components_seen;
+} ash__tenancy;
+
+typedef struct ash__drift {
+    ash__tenancy *tenancy;
+    ASH__LIST(struct ash__audited {
+        ash_query written;
+        bool is_guessed; /* A predicted system lists it as written, or it has drifted. */
+    }) kinds;
+    bool guesses_activity; /* The same for active bits. */
+    unsigned char *image;  /* Room for one of any kind. */
+
+    ash__copy *doubted;
+    uint64_t steps; /* Ticks that have told the listeners. */
+    bool found;     /* Some copy has drifted. */
+} ash__drift;
+
+/* Release it even if this fails. */
+ash_status ash__drift_init(ash_client *client, ash_error *err);
+void ash__drift_release(ash_client *client);
+
+/* Has the next search compare all of the copy. Accepts NULL. */
+void ash__drift_doubt(ash_client *client, ash__copy *copy);
+
+/* Sets `has_drifted` in exactly the copies that differ from the world. */
+void ash__drift_find(ash_client *client);
+bool ash__drift_in_kind(const ash_client *client, const ash__copy *copy, uint32_t kind);
+
+/* What has been written since the last search came from the server, and needs no comparing. */
+void ash__drift_skip_writes(ash_client *client);
 
 /* ---- Interpolation ---- */
 
@@ -99,9 +151,12 @@ typedef struct ash__outbox {
 typedef struct ash__prediction {
     bool moved; /* Since the last report. */
 
-    ash__numbers written; /* The kinds that predicted systems write. */
-    bool has_news;        /* The predicted copies are newer than the world. */
-    bool is_fresh;        /* Which entities are predicted has changed, so news is no correction. */
+    uint32_t systems_seen;
+    uint64_t guessed; /* The fingerprint at the last review. */
+    uint64_t reviewed_step;
+    bool is_reviewed; /* In this poll. */
+    bool has_news;    /* The predicted copies are newer than the world. */
+    bool is_fresh;    /* Which entities are predicted has changed, so news is no correction. */
     uint64_t news_tick;
 } ash__prediction;
 
@@ -134,6 +189,7 @@ struct ash_client {
 
     ash__schema schema;
     ash__replica replica;
+    ash__drift drift;
     ash__clock clock;
     ash__outbox outbox;
     ash__prediction prediction;
@@ -176,6 +232,12 @@ ash_status ash__outbox_report(ash_client *client, ash_error *err);
 
 ash_status ash__prediction_init(ash_client *client, ash_error *err);
 void ash__prediction_release(ash_client *client);
+
+/* Sets the clock of a world that has run before. */
+ash_status ash__prediction_begin(ash_client *client, ash_error *err);
+
+/* Before a poll's first update: finds out what has been guessed, and asks for news of it. */
+ash_status ash__prediction_review(ash_client *client, ash_error *err);
 
 /* After a poll's messages: takes in the news, and jumps if the world is far from the clock. */
 ash_status ash__prediction_correct(ash_client *client, ash_error *err);

@@ -89,6 +89,9 @@ ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema, a
 ash_status ash__rows_capture(const ash__schema *schema, ash__record *record, uint32_t look,
                              ash_error *err);
 
+/* Whether the group that `entity` stands for has these active bits. */
+bool ash__rows_match(const ash__schema *schema, const ash__rows *rows, ash_entity entity);
+
 /* Makes the active bits of the group that `entity` stands for equal to these. */
 ash_status ash__rows_apply(const ash__schema *schema, const ash__rows *rows, ash_entity entity,
                            ash_error *err);

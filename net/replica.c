@@ -41,6 +41,10 @@ static uint64_t to_wire(const void *replica, uint64_t local) {
     return copy ? copy->record.entity.bits : 0;
 }
 
+static ash_entity original_of(void *replica, ash_entity local) {
+    return (ash_entity){to_wire(replica, local.bits)};
+}
+
 static ash__copy *add_copy(ash_client *client, uint32_t index) {
     const ash_allocator *allocator = client->schema.allocator;
     ash__copy *copy = find_copy(&client->replica, index);
@@ -83,13 +87,16 @@ static ash_status make_room(ash_world *world, ash_entity entity, const ash__kind
     return count > 0 && !*values ? ASH_FROZEN : ASH_OK;
 }
 
-static ash_status write_part(ash_client *client, const ash__copy *copy, const ash__part *part,
+static ash_status write_part(ash_client *client, ash__copy *copy, const ash__part *part,
                              ash_error *err) {
     ash_world *world = client->schema.world;
     const ash__kind *kind = &client->schema.kinds.items[part->kind];
     const ash_component *type = kind->component;
+    const bool held = ash_has_id(world, copy->local, type);
+    if (held != part->present) {
+        ash__drift_doubt(client, copy);
+    }
     if (!part->present) {
-        const bool held = ash_has_id(world, copy->local, type);
         return check_store(held ? ash_remove_id(world, copy->local, type) : ASH_OK, type->name,
                            err);
     }
@@ -104,36 +111,74 @@ static ash_status write_part(ash_client *client, const ash__copy *copy, const as
     return ASH_OK;
 }
 
-static ash_status write_active(ash_world *world, const ash__copy *copy, ash_error *err) {
+static ash_status write_active(ash_client *client, ash__copy *copy, ash_error *err) {
+    ash_world *world = client->schema.world;
     const bool active = !copy->record.inactive;
     if (copy->local.bits == ASH_WORLD.bits || ash_active(world, copy->local) == active) {
         return ASH_OK;
     }
+
+    ash__drift_doubt(client, copy);
     return check_store(ash_set_active(world, copy->local, active), "active bit", err);
 }
 
-ash_status ash__replica_restore(ash_client *client, const ash__copy *copy, ash_error *err) {
+static ash_status write_rows(ash_client *client, ash__copy *copy, ash_error *err) {
+    const ash__schema *schema = &client->schema;
+    if (copy->record.rows.count == 0) {
+        return ASH_OK;
+    }
+    ASH__TRY(ash__rows_apply(schema, &copy->record.rows, copy->local, err));
+    ash__drift_doubt(client, copy);
+
+    ash_query rows;
+    const uint32_t index = (uint32_t)ash__schema_group(schema, copy->local, &rows).bits;
+    return ash__map_put(schema->allocator, &client->replica.by_group, index, copy)
+               ? ASH_OK
+               : ash__no_memory(err);
+}
+
+/* Writes whatever differs, but for the rows. */
+static ash_status write_whole(ash_client *client, ash__copy *copy, ash_error *err) {
+    ash_world *world = client->schema.world;
+    ash__drift_doubt(client, copy);
+
     for (uint32_t kind = 0; kind < client->schema.kinds.count; kind++) {
         const ash__part absent = {.kind = kind};
         const ash__part *part = ash__record_find(&copy->record, kind);
-        ASH__TRY(write_part(client, copy, part ? part : &absent, err));
+        if (ash__drift_in_kind(client, copy, kind)) {
+            ASH__TRY(write_part(client, copy, part ? part : &absent, err));
+        }
     }
-    return write_active(client->schema.world, copy, err);
+
+    const bool predicted = copy->record.predictor != 0;
+    if (predicted != ash_has(world, copy->local, ash_predicted)) {
+        ASH__TRY(check_store(predicted ? ash_add(world, copy->local, ash_predicted)
+                                       : ash_remove(world, copy->local, ash_predicted),
+                             "prediction", err));
+    }
+    return write_active(client, copy, err);
+}
+
+static bool is_lost(const ash_client *client, const ash__copy *copy) {
+    return !ash_alive(client->schema.world, copy->local);
 }
 
 ash_status ash__replica_relink(ash_client *client, ash_error *err) {
     ash__replica *replica = &client->replica;
 
     for (uint32_t i = 0; replica->needs_relink && i < replica->linking.count; i++) {
-        const ash__copy *copy = replica->linking.items[i];
+        ash__copy *copy = replica->linking.items[i];
         const ash__record *record = &copy->record;
+        if (!record->live || is_lost(client, copy)) {
+            continue;
+        }
 
         /* A predicted one is ahead of its copy, and is linked at its next correction. */
         if (record->predictor != 0) {
             client->prediction.moved = true;
             continue;
         }
-        for (uint32_t k = 0; record->live && k < record->parts.count; k++) {
+        for (uint32_t k = 0; k < record->parts.count; k++) {
             const ash__part *part = &record->parts.items[k];
             if (part->present && client->schema.kinds.items[part->kind].names_entities) {
                 ASH__TRY(write_part(client, copy, part, err));
@@ -164,12 +209,34 @@ static ash_status tell_adapters(ash_client *client, ash_entity entity, moment wh
     return ASH_OK;
 }
 
-static ash_status vanish(ash_client *client, ash__copy *copy, ash_error *err) {
+static ash_status remove_entity(ash_client *client, ash_entity entity, ash_error *err) {
     ash_world *world = client->schema.world;
+    ASH__TRY(tell_adapters(client, entity, VANISHING, err));
+    return check_store(ash_alive(world, entity) ? ash_despawn(world, entity) : ASH_OK, "despawn",
+                       err);
+}
+
+/* A despawn takes the children with it, and one that is the server's may live on there. */
+static ash_status spare_children(ash_client *client, ash_entity parent, ash_error *err) {
+    ash_world *world = client->schema.world;
+    const ash_family *family = ash_get(world, parent, ash_family);
+
+    for (ash_entity child = family ? family->first_child : ASH_NO_ENTITY, next; child.bits;
+         child = next) {
+        next = ash_get(world, child, ash_family)->next_sibling;
+        if (to_wire(&client->replica, child.bits)) {
+            ASH__TRY(check_store(ash_set_parent(world, child, ASH_NO_ENTITY), "despawn", err));
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status vanish(ash_client *client, ash__copy *copy, ash_error *err) {
     if (!copy->record.live) {
         return ASH_OK;
     }
-    ASH__TRY(tell_adapters(client, copy->local, VANISHING, err));
+    ASH__TRY(spare_children(client, copy->local, err));
+    ASH__TRY(remove_entity(client, copy->local, err));
 
     client->prediction.is_fresh |= copy->record.predictor != 0;
     ash__map_remove(&client->replica.by_local, copy->local.bits);
@@ -178,9 +245,7 @@ static ash_status vanish(ash_client *client, ash__copy *copy, ash_error *err) {
     for (uint32_t i = 0; i < copy->record.parts.count; i++) {
         ash__history_clear(&copy->record.parts.items[i]);
     }
-
-    const bool alive = ash_alive(world, copy->local);
-    return check_store(alive ? ash_despawn(world, copy->local) : ASH_OK, "despawn", err);
+    return ASH_OK;
 }
 
 /* Spawns the entity in its final table. Its values follow once all that they may name exists. */
@@ -189,6 +254,10 @@ static ash_status appear(ash_client *client, ash__copy *copy, ash_error *err) {
     ash__replica *replica = &client->replica;
     if (!ash__list_reserve(schema->allocator, &replica->values, copy->record.parts.count)) {
         return ash__no_memory(err);
+    }
+
+    if (copy->record.live) {
+        ash__map_remove(&replica->by_local, copy->local.bits);
     }
 
     replica->values.count = 0;
@@ -210,6 +279,32 @@ static ash_status appear(ash_client *client, ash__copy *copy, ash_error *err) {
     copy->record.live = true;
     replica->needs_relink = true;
     return ASH_OK;
+}
+
+static bool lacks_a_part(const ash_client *client, const ash__copy *copy) {
+    const ash__schema *schema = &client->schema;
+
+    for (uint32_t i = 0; i < copy->record.parts.count; i++) {
+        const ash__part *part = &copy->record.parts.items[i];
+        if (part->present &&
+            !ash_has_id(schema->world, copy->local, schema->kinds.items[part->kind].component)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ash_status ash__replica_restore(ash_client *client, ash__copy *copy, ash_error *err) {
+    const bool gains = is_lost(client, copy) || lacks_a_part(client, copy);
+    if (is_lost(client, copy)) {
+        ASH__TRY(appear(client, copy, err));
+    }
+
+    ASH__TRY(write_whole(client, copy, err));
+    if (gains) {
+        ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
+    }
+    return write_rows(client, copy, err);
 }
 
 /* ---- Reading an update ---- */
@@ -287,27 +382,13 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
 
 /* ---- Applying it ---- */
 
-static ash_status enlist(const ash_client *client, ash__copies *list, ash__copy *copy, bool *listed,
-                         ash_error *err) {
-    if (!*listed && !ash__list_push(client->schema.allocator, list, copy)) {
+static ash_status note_links(ash_client *client, ash__copy *copy, ash_error *err) {
+    if (!copy->is_linking &&
+        !ash__list_push(client->schema.allocator, &client->replica.linking, copy)) {
         return ash__no_memory(err);
     }
-    *listed = true;
+    copy->is_linking = true;
     return ASH_OK;
-}
-
-/* For an entity that is new, or that has begun or ceased to be predicted. */
-static ash_status write_afresh(ash_client *client, ash__copy *copy, ash_error *err) {
-    ash_world *world = client->schema.world;
-    ASH__TRY(ash__replica_restore(client, copy, err));
-
-    if (copy->record.predictor == 0) {
-        const bool tagged = ash_has(world, copy->local, ash_predicted);
-        return check_store(tagged ? ash_remove(world, copy->local, ash_predicted) : ASH_OK,
-                           "prediction", err);
-    }
-    ASH__TRY(enlist(client, &client->replica.predicted, copy, &copy->is_predicted, err));
-    return check_store(ash_add(world, copy->local, ash_predicted), "prediction", err);
 }
 
 static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick, ash_error *err) {
@@ -315,15 +396,16 @@ static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick,
     const uint32_t message = client->replica.messages;
     ash__record *record = &copy->record;
 
+    /* It is new, or has begun or ceased to be predicted. */
     const bool afresh = record->born == message;
     if (afresh) {
-        ASH__TRY(write_afresh(client, copy, err));
+        ASH__TRY(write_whole(client, copy, err));
     }
 
     for (uint32_t i = 0; i < record->parts.count; i++) {
         ash__part *part = &record->parts.items[i];
         if (part->present && schema->kinds.items[part->kind].names_entities) {
-            ASH__TRY(enlist(client, &client->replica.linking, copy, &copy->is_linking, err));
+            ASH__TRY(note_links(client, copy, err));
         }
         if (part->version == message && record->predictor == 0) {
             ASH__TRY(afresh ? ASH_OK : write_part(client, copy, part, err));
@@ -332,7 +414,7 @@ static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick,
     }
 
     if (record->predictor == 0) {
-        return write_active(schema->world, copy, err);
+        return write_active(client, copy, err);
     }
 
     /* A predicted entity takes its news in a correction, once a poll. */
@@ -345,14 +427,22 @@ static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick,
 static ash_status apply_touched(ash_client *client, uint64_t tick, ash_error *err) {
     const ash__replica *replica = &client->replica;
     for (uint32_t i = 0; i < replica->touched.count; i++) {
+        ash__copy *copy = replica->touched.items[i];
+        if (is_lost(client, copy)) {
+            copy->record.born = replica->messages;
+            ASH__TRY(appear(client, copy, err));
+        }
+    }
+    for (uint32_t i = 0; i < replica->touched.count; i++) {
         ASH__TRY(apply_copy(client, replica->touched.items[i], tick, err));
     }
 
     for (uint32_t i = 0; i < replica->touched.count; i++) {
-        const ash__copy *copy = replica->touched.items[i];
+        ash__copy *copy = replica->touched.items[i];
+        const ash__record *record = &copy->record;
         ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
-        if (copy->record.rows.version == replica->messages) {
-            ASH__TRY(ash__rows_apply(&client->schema, &copy->record.rows, copy->local, err));
+        if (record->rows.version == replica->messages || record->born == replica->messages) {
+            ASH__TRY(write_rows(client, copy, err));
         }
     }
     return ASH_OK;
@@ -370,6 +460,8 @@ ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, 
         return ASH_OK;
     }
 
+    ASH__TRY(ash__prediction_review(client, err));
+    client->drift.tenancy->updates++;
     replica->messages++;
     replica->touched.count = 0;
     for (ash__skip_to_byte(reader); !reader->failed && ash__bits_left(reader) > 0;
@@ -437,6 +529,8 @@ ash_status ash__replica_hear_asset(ash_client *client, ash_bit_reader *reader, a
 /* ---- Its life ---- */
 
 ash_status ash__replica_begin(ash_client *client, ash_error *err) {
+    static const ash__kind kept_assets = {.component = &kept_asset, .is_buffer = true};
+    ash_world *world = client->schema.world;
     ash__replica *replica = &client->replica;
     client->end.to_wire = (ash__translator){to_wire, replica};
     client->end.from_wire = (ash__translator){from_wire, replica};
@@ -450,13 +544,38 @@ ash_status ash__replica_begin(ash_client *client, ash_error *err) {
     /* The first message brings ASH_WORLD, and takes away the resources that the server lacks. */
     copy->local = ASH_WORLD;
     copy->record = (ash__record){.entity = ASH_WORLD, .live = true, .born = 1};
-    return check_store(ash_set_id(client->schema.world, ASH_WORLD, &kept_asset, NULL), "asset",
-                       err);
+    ASH__TRY(check_store(make_room(world, ASH_WORLD, &kept_assets, 0, NULL), "asset", err));
+
+    const ash_upstream upstream = {original_of, replica, client->info.seed};
+    return ash_set_upstream(world, &upstream, err);
+}
+
+ash_status ash__replica_sweep(ash_client *client, ash_error *err) {
+    ash__map *left_behind = &client->drift.tenancy->left_behind;
+
+    for (uint32_t i = 0; i < left_behind->capacity; i++) {
+        const ash_entity entity = {left_behind->slots[i].key};
+        if (entity.bits && entity.bits != ASH_WORLD.bits) {
+            ASH__TRY(remove_entity(client, entity, err));
+        }
+    }
+
+    ash__map_release(client->schema.allocator, left_behind);
+    return ASH_OK;
 }
 
 void ash__replica_release(ash_client *client) {
     const ash__schema *schema = &client->schema;
     ash__replica *replica = &client->replica;
+
+    /* A client that did not get as far as its sweep has no entities of its own to leave. */
+    if (replica->by_local.count > 0) {
+        (void)ash_set_upstream(schema->world, NULL, NULL);
+        if (client->drift.tenancy->left_behind.count == 0) {
+            client->drift.tenancy->left_behind = replica->by_local;
+            replica->by_local = (ash__map){0};
+        }
+    }
 
     for (uint32_t i = 0; i < replica->by_index.capacity; i++) {
         ash__copy *copy = replica->by_index.slots[i].key ? replica->by_index.slots[i].value : NULL;
@@ -471,8 +590,8 @@ void ash__replica_release(ash_client *client) {
 
     ash__map_release(schema->allocator, &replica->by_index);
     ash__map_release(schema->allocator, &replica->by_local);
+    ash__map_release(schema->allocator, &replica->by_group);
     ash__list_release(schema->allocator, &replica->touched);
     ash__list_release(schema->allocator, &replica->linking);
-    ash__list_release(schema->allocator, &replica->predicted);
     ash__list_release(schema->allocator, &replica->values);
 }

@@ -130,6 +130,28 @@ ash_status ash__rows_capture(const ash__schema *schema, ash__record *record, uin
     return ASH_OK;
 }
 
+bool ash__rows_match(const ash__schema *schema, const ash__rows *rows, ash_entity entity) {
+    if (rows->count == 0) {
+        return true;
+    }
+
+    ash_query query = {0};
+    const ash_group group = ash__schema_group(schema, entity, &query);
+    if (count_rows(schema->world, query, group) != rows->count) {
+        return false;
+    }
+
+    uint32_t base = 0;
+    uint64_t different = 0;
+    for (ash_iter it = ash_iterate_group(schema->world, query, group); ash_next(&it);) {
+        for (uint32_t row = 0; row < it.rows.count; row += 64) {
+            different |= differences(rows, base, &it, row);
+        }
+        base += it.rows.count;
+    }
+    return different == 0;
+}
+
 /* Gives the table's rows that differ from ours and should be `active` that state, in batches. */
 static ash_status apply_table(const ash__rows *rows, uint32_t base, const ash_iter *table,
                               bool active) {

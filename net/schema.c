@@ -3,10 +3,6 @@
 
 enum { INPUT_ALIGN = 16 };
 
-static bool travels(const ash_component *component) {
-    return (component->flags & (ASH_REPLICATED | ASH_RULE)) != 0;
-}
-
 static int compare_kinds(const void *first, const void *second) {
     return strcmp(((const ash__kind *)first)->component->name,
                   ((const ash__kind *)second)->component->name);
@@ -100,7 +96,7 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
     for (const ash_component *component;
          (component = ash_component_at(world, schema->components_seen));
          schema->components_seen++) {
-        if (travels(component)) {
+        if (ash__travels(component)) {
             ASH__TRY(add_kind(schema, component, err));
         }
     }
@@ -136,7 +132,7 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
     for (const ash_component *component;
          (component = ash_component_at(schema->world, schema->components_seen));
          schema->components_seen++) {
-        if (travels(component)) {
+        if (ash__travels(component)) {
             return ash__fail(err, ASH_INVALID,
                              "component \"%s\" is replicated, but was first used after the server "
                              "was created: give it to ash_register beforehand",
@@ -194,22 +190,21 @@ ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_qu
 
 /* ---- The hash. It reads the world and not the mirror, so that it shows a missed change. ---- */
 
-static uint64_t hash_values(const ash__schema *schema, const ash__kind *kind, ash_entity entity,
-                            ash__translator ids, uint64_t hash) {
+uint64_t ash__kind_hash(const ash__schema *schema, const ash__kind *kind, ash_entity entity,
+                        bool exact, ash__translator ids, uint64_t hash) {
     const ash_component *type = kind->component;
     uint32_t count;
     const unsigned char *values = ash__kind_values(schema, kind, entity, &count);
 
     memset(schema->scratch, 0, type->size);
     for (size_t i = 0; i < count; i++) {
-        ash__image_pack(type, values + i * type->size, false, ids, schema->scratch);
+        ash__image_pack(type, values + i * type->size, exact, ids, schema->scratch);
         hash = ash__hash_bytes(hash, schema->scratch, type->size);
     }
     return ash__mix(hash + count);
 }
 
-/* What belongs to the entity and not to a component: its active bit, and its group's. */
-static uint64_t hash_activity(const ash__schema *schema, ash_entity entity, uint64_t hash) {
+uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64_t hash) {
     hash = ash__mix(hash + ash_active(schema->world, entity));
 
     ash_query rows;
@@ -249,9 +244,9 @@ uint64_t ash__schema_hash(const ash__schema *schema, ash__translator ids) {
                     continue;
                 }
 
-                sum += hash_values(schema, kind, entity, ids, ash__mix(id) + i);
+                sum += ash__kind_hash(schema, kind, entity, false, ids, ash__mix(id) + i);
                 if (is_first_kind(schema, entity, i)) {
-                    sum += hash_activity(schema, entity, ash__mix(~id));
+                    sum += ash__activity_hash(schema, entity, ash__mix(~id));
                 }
             }
         }

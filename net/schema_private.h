@@ -35,6 +35,10 @@ bool ash__is_finite(const ash_component *type, const void *value);
 
 /* ---- The schema ---- */
 
+static inline bool ash__travels(const ash_component *component) {
+    return (component->flags & (ASH_REPLICATED | ASH_RULE)) != 0;
+}
+
 /* A replicated component. Its place in the schema, which is by name, is its number on the wire. */
 typedef struct ash__kind {
     const ash_component *component;
@@ -78,6 +82,11 @@ const unsigned char *ash__kind_values(const ash__schema *schema, const ash__kind
 
 /* Returns the group that the entity stands for, or null, and the query for its rows. */
 ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_query *rows);
+
+/* Add to `hash` the images of one kind; or the entity's active bit, and its group's. */
+uint64_t ash__kind_hash(const ash__schema *schema, const ash__kind *kind, ash_entity entity,
+                        bool exact, ash__translator ids, uint64_t hash);
+uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64_t hash);
 
 /* Hashes, in no order, each entity that `ids` gives an id. */
 uint64_t ash__schema_hash(const ash__schema *schema, ash__translator ids);
