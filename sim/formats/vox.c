@@ -272,7 +272,10 @@ static void describe_file(const ash__vox_file *file, ash_vox *vox) {
         vox->voxel_count += file->models.items[i].count;
     }
 
-    /* The file's first entry is colour 1. */
+    /* In both chunks, the first entry is for index 1. */
+    for (uint32_t i = 1; i < 256; i++) {
+        vox->shown_colours[i] = file->palette_order ? file->palette_order[i - 1] : (uint8_t)i;
+    }
     if (file->palette) {
         memcpy((unsigned char *)vox->palette + 4, file->palette, sizeof vox->palette - 4);
     } else {
@@ -280,14 +283,24 @@ static void describe_file(const ash__vox_file *file, ash_vox *vox) {
     }
 }
 
+static ash_status measure(ash__vox_file *file, walk *scene, ash_vox *vox) {
+    *scene = (walk){.file = file,
+                    .low = {INT64_MAX, INT64_MAX, INT64_MAX},
+                    .high = {INT64_MIN, INT64_MIN, INT64_MIN}};
+    ASH__TRY(ash__vox_read_chunks(file));
+    ASH__TRY(walk_scene(scene));
+
+    *vox = (ash_vox){.block_count = scene->count};
+    describe_file(file, vox);
+    return ASH_OK;
+}
+
 static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     const ash_allocator *allocator = &file->source->allocator;
-    walk scene = {.file = file,
-                  .low = {INT64_MAX, INT64_MAX, INT64_MAX},
-                  .high = {INT64_MIN, INT64_MIN, INT64_MIN}};
-    ash_vox bounds = {.block_count = 0};
-    ASH__TRY(walk_scene(&scene));
-    ASH__TRY(set_bounds(&scene, &bounds));
+    walk scene;
+    ash_vox measured;
+    ASH__TRY(measure(file, &scene, &measured));
+    ASH__TRY(set_bounds(&scene, &measured));
 
     ash_vox *vox =
         ash__result_obtain(allocator, sizeof *vox + (uint64_t)scene.count * sizeof(ash_vox_block));
@@ -296,28 +309,44 @@ static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     }
 
     *result = vox;
-    *vox = bounds;
-    describe_file(file, vox);
-
-    scene.blocks = (ash_vox_block *)(vox + 1);
+    *vox = measured;
+    vox->blocks = scene.blocks = (ash_vox_block *)(vox + 1);
     ASH__TRY(walk_scene(&scene));
-    vox->blocks = scene.blocks;
-    vox->block_count = scene.count;
     return surely_distinct(allocator, vox) ? ASH_OK : merge_blocks(file, vox, scene.blocks);
 }
 
-ash_vox *ash_vox_read(const ash_source *source, ash_error *err) {
-    ash__vox_file file = {.source = source, .err = err};
+static void release_chunks(ash__vox_file *file) {
+    ash__list_release(&file->source->allocator, &file->models);
+    ash__list_release(&file->source->allocator, &file->nodes);
+    ash__list_release(&file->source->allocator, &file->layers);
+}
+
+static ash_vox *read_file(ash__vox_file file) {
     ash_vox *vox = NULL;
-    if (ash__vox_read_chunks(&file) != ASH_OK || flatten(&file, &vox) != ASH_OK) {
+    if (flatten(&file, &vox) != ASH_OK) {
         ash_vox_destroy(vox);
         vox = NULL;
     }
 
-    ash__list_release(&source->allocator, &file.models);
-    ash__list_release(&source->allocator, &file.nodes);
-    ash__list_release(&source->allocator, &file.layers);
+    release_chunks(&file);
     return vox;
+}
+
+ash_vox *ash_vox_read(const ash_source *source, ash_error *err) {
+    return read_file((ash__vox_file){.source = source, .err = err});
+}
+
+ash_vox *ash__vox_read_stored(const ash_source *source, ash_error *err) {
+    return read_file((ash__vox_file){.source = source, .err = err, .is_stored = true});
+}
+
+ash_status ash__vox_measure(const ash_source *source, ash_vox *vox, ash_error *err) {
+    ash__vox_file file = {.source = source, .err = err, .is_measured = true};
+    walk scene;
+    const ash_status status = measure(&file, &scene, vox);
+
+    release_chunks(&file);
+    return status;
 }
 
 void ash_vox_destroy(ash_vox *vox) {

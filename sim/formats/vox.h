@@ -29,7 +29,7 @@ typedef struct ash_vox_block {
     uint16_t x;
     uint16_t y;
     uint16_t z;
-    uint16_t colour; /* Its index in the palette: at most 255. */
+    uint16_t colour; /* Its index in the palette, as the file stores it: at most 255. */
 } ash_vox_block;
 
 typedef struct ash_vox {
@@ -46,6 +46,10 @@ typedef struct ash_vox {
     uint32_t voxel_count; /* Over all those models. */
 
     uint8_t palette[256][4]; /* Red, green, blue, alpha by colour; the editor's own by default. */
+
+    /* The colour that the editor shows at each index. They differ once an artist has rearranged the
+     * palette, which the editor notes in an IMAP chunk without renumbering the cells. */
+    uint8_t shown_colours[256];
 } ash_vox;
 
 /* Returns NULL on failure. Errors give a byte offset. */

@@ -7,7 +7,7 @@
  *     SIZE    x, y, z                  nTRN   id, DICT, child, unused, layer, n, n DICTs
  *     XYZI    n, n (x y z colour)      nGRP   id, DICT, n, n children
  *     RGBA    256 (r g b a)            nSHP   id, DICT, n, n (model, DICT)
- *                                      LAYR   id, DICT, unused
+ *     IMAP    256 colours, as shown    LAYR   id, DICT, unused
  */
 #include "sim/formats/text.h"
 #include "sim/formats/vox_private.h"
@@ -264,7 +264,9 @@ static ash_status read_voxels(ash__vox_file *file, chunk *from) {
     const ash__reader voxels = take_items(&from->content, ash__take_u32(&from->content), 4);
     model->voxels = voxels.data;
     model->count = (uint32_t)(voxels.size / 4);
-    find_bounds(model);
+    if (!file->is_measured) {
+        find_bounds(model);
+    }
 
     for (int axis = 0; axis < 3 && model->count > 0; axis++) {
         if (model->high[axis] >= model->size[axis]) {
@@ -309,6 +311,17 @@ static ash_status read_chunk(ash__vox_file *file, chunk *from) {
         ASH__TRY(read_voxels(file, from));
     } else if (strcmp(id, "RGBA") == 0) {
         file->palette = take_items(&from->content, 255, 4).data;
+    } else if (strcmp(id, "IMAP") == 0 && !file->is_stored) {
+        file->palette_order = from->content.data;
+        if (from->content.size != 256) {
+            return ash__vox_fail(file, ASH_BAD_DATA, from->offset,
+                                 "IMAP: the palette's order has %" PRIu64 " bytes, not 256",
+                                 (uint64_t)from->content.size);
+        }
+    } else if (strcmp(id, "TDCZ") == 0 && !file->is_stored) {
+        return ash__vox_fail(file, ASH_BAD_DATA, from->offset,
+                             "TDCZ, Teardown's compressed model, is not supported: save the file "
+                             "without compression");
     } else if (strcmp(id, "LAYR") == 0) {
         ASH__TRY(read_node(file, from, &file->layers));
     } else if (strcmp(id, "nTRN") == 0 || strcmp(id, "nGRP") == 0 || strcmp(id, "nSHP") == 0) {

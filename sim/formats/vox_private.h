@@ -1,5 +1,5 @@
 /* vox_private.h: a .vox file's chunks, between vox_chunks.c, which reads them, and vox.c, which
- * places their models. */
+ * places their models; and the two ways in that blueprints use. */
 #ifndef ASH_VOX_PRIVATE_H
 #define ASH_VOX_PRIVATE_H
 
@@ -44,12 +44,15 @@ typedef ASH__LIST(ash__vox_node) ash__vox_nodes;
 typedef struct ash__vox_file {
     const ash_source *source;
     ash_error *err;
+    bool is_stored;   /* See ash__vox_read_stored, */
+    bool is_measured; /* and ash__vox_measure. */
 
     uint32_t version;
     ASH__LIST(ash__vox_model) models;
     ash__vox_nodes nodes; /* Sorted by id, like the layers. */
     ash__vox_nodes layers;
-    const unsigned char *palette; /* In the file, or NULL. */
+    const unsigned char *palette; /* In the file, or NULL. Likewise the next. */
+    const unsigned char *palette_order;
     bool has_graph;
 } ash__vox_file;
 
@@ -60,5 +63,13 @@ ash_status ash__vox_read_chunks(ash__vox_file *file);
     (ash__vox_describe(file, status, offset, __VA_ARGS__), (ash_status)(status))
 void ash__vox_describe(const ash__vox_file *file, ash_status status, size_t offset,
                        const char *format, ...) ASH__PRINTF(4, 5);
+
+/* Reads a file's chunks as ash_vox_read does, but looks at no voxel. So there are no blocks and no
+ * bounds, and `block_count` counts those that overlap too. */
+ash_status ash__vox_measure(const ash_source *source, ash_vox *vox, ash_error *err);
+
+/* Reads a model that may come from a save, which has to open with the blocks that it had. So this
+ * skips IMAP and TDCZ, for which release 1.0 refused no file. */
+ash_vox *ash__vox_read_stored(const ash_source *source, ash_error *err);
 
 #endif

@@ -1,30 +1,6 @@
 /* abilities.c: what a machine can still do with the guns and wheels that it has left. */
 #include "sim/machines/machines_private.h"
 
-/* ---- Wrecks ---- */
-
-void ash__wreck(ash_world *world, ash_entity machine) {
-    if (ash_get(world, machine, ash_machine)->wrecked) {
-        return;
-    }
-
-    ash_machine *state = ash_edit(world, machine, ash_machine);
-    state->firepower = 0;
-    state->mobility = 0;
-    state->wrecked = true;
-    state->wrecked_tick = ash_tick(world);
-}
-
-void ash__run_wreck(ash_iter *it) {
-    const ash_health *health = ash_read(it, ash_health);
-
-    ASH_EACH(it, row) {
-        if (health[row].current <= 0) {
-            ash__wreck(it->world, it->entities[row]);
-        }
-    }
-}
-
 /* ---- Listeners. They count afresh, so no history of resets and repairs can mislead them. ---- */
 
 static float share_left(ash_world *world, ash_query query, ash_group group) {

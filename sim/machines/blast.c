@@ -88,13 +88,13 @@ static void damage_selection(detonation *bang) {
 }
 
 static ash_status report_loss(const detonation *bang, ash_entity machine, uint32_t lost) {
-    const bool has_core = ash__body_alive(&bang->body, bang->body.plan->anchors[0]);
+    const bool is_finished = ash__is_finished(&bang->body, machine);
 
     ash_edit(bang->world, ASH_WORLD, ash_machine_totals)->blocks_destroyed += lost;
-    if (!has_core) {
+    if (is_finished) {
         ash__wreck(bang->world, machine);
     }
-    return ash_damage(bang->world, machine, has_core ? (int32_t)lost : INT32_MAX,
+    return ash_damage(bang->world, machine, is_finished ? INT32_MAX : (int32_t)lost,
                       bang->blast.source);
 }
 
@@ -177,9 +177,7 @@ void ash__run_blasts(ash_iter *it) {
     if (bang.status != ASH_OK) {
         ash_error err;
         ash__describe(&err, bang.status, "cannot apply a blast: %s",
-                      bang.status == ASH_INVALID
-                          ? "a block has left its row, or the machine has another blueprint"
-                          : ash_status_text(bang.status));
+                      bang.status == ASH_INVALID ? ASH__DISTURBED : ash_status_text(bang.status));
         ash_fail_tick(it->world, &err);
     }
 }

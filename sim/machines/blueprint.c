@@ -2,8 +2,10 @@
  *
  * The mapping is the asset's options: for each colour that is not armour, in ascending order,
  *     colour (1 byte) | kind name (1 to ASH_MAX_NAME bytes) | 0
- * so that one mapping has one spelling, and so one factory id. */
-#include "sim/formats/vox.h"
+ * so that one mapping has one spelling, and so one factory id. Its colours are those that the file
+ * stores: the indices that the editor shows are turned into these once, when the model is loaded.
+ */
+#include "sim/formats/vox_private.h"
 #include "sim/machines/machines_private.h"
 
 enum { COLOURS = 256 };
@@ -81,17 +83,20 @@ static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, 
 static ash_status write_mapping(const ash__machines *self, const ash_blueprint_file *file,
                                 ash_bytes *options, ash_error *err) {
     const char *names[COLOURS] = {0};
+    const ash_source source = {file->source.data, file->source.size,
+                               name_for_messages(file->source.name), self->allocator};
+    ash_vox vox;
+    ASH__TRY(ash__vox_measure(&source, &vox, err));
 
     for (uint32_t i = 0; i < file->mapping_count; i++) {
         const ash_block_mapping mapping = file->mappings[i];
         ash_error cause;
 
         if (!ash__kind_find(self, mapping.kind ? mapping.kind : "", &cause)) {
-            return ash__fail(err, cause.status, "%s: colour %u: %s",
-                             name_for_messages(file->source.name), (unsigned)mapping.colour,
-                             cause.message);
+            return ash__fail(err, cause.status, "%s: colour %u: %s", source.name,
+                             (unsigned)mapping.colour, cause.message);
         }
-        names[mapping.colour] = mapping.kind;
+        names[vox.shown_colours[mapping.colour]] = mapping.kind;
     }
 
     for (uint32_t colour = 0; colour < COLOURS; colour++) {
@@ -248,7 +253,7 @@ static void *decode(const ash_allocator *allocator, const ash_asset_desc *source
         file.allocator = *allocator;
     }
 
-    ash_vox *vox = ash_vox_read(&file, err);
+    ash_vox *vox = ash__vox_read_stored(&file, err);
     ash__plan *plan = vox ? make_plan(allocator, vox, &kinds, file.name, err) : NULL;
     ash_vox_destroy(vox);
     return plan;

@@ -46,6 +46,7 @@ typedef struct ash__plan {
     uint32_t *run_of;
 
     uint32_t *anchors;
+    uint32_t core_island_size;
     float reach; /* In cells, from a machine's position to past its furthest corner. */
 
     /* In order of z, y and x, under a complete binary tree of bounds. Node 1 is the root, and

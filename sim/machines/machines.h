@@ -43,7 +43,7 @@ ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc,
 
 /* Every block has these two, and its kind's tag. Write its values and give it sparse components as
  * you like, but keep its row: do not despawn it, move it, or add or remove a table component.
- * A block is destroyed when it is inactive. */
+ * That fails a tick soon after. A block is destroyed when it is inactive. */
 typedef struct ash_block {
     uint32_t index; /* In the blueprint. Store it with the machine's handle to name a block. */
 } ash_block;
@@ -100,7 +100,7 @@ typedef struct ash_block_cell {
     uint16_t x; /* From the lowest corner of the bounds. */
     uint16_t y;
     uint16_t z;
-    uint8_t colour; /* In the palette. */
+    uint8_t colour; /* In `palette`, whose order is the file's and may not be the editor's. */
     uint8_t part;   /* In the blueprint's parts. */
 } ash_block_cell;
 
@@ -135,14 +135,16 @@ const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset bluepri
  * block_size * (x + 0.5 - size[0] / 2.0, y + 0.5 - size[1] / 2.0, z + 0.5) in its own frame.
  *
  * Its ash_health counts blocks: each one lost is a point of damage from the blast's source, and the
- * loss of the core takes the rest, so it is tagged ash_damaged and ash_dead like anything else.
- * With no core, or no health, it is a wreck. It also has a transform, velocity, owner and team.
+ * loss that wrecks it takes the rest, so it is tagged ash_damaged and ash_dead like anything else.
+ * With no core, no health, or only a remnant of its blocks, it is a wreck: README.md has the rules.
+ * It also has a transform, velocity, owner and team.
  *
  * An entity that gets this component some other way, as from a scene, is given blocks from the pool
- * in the next tick, and one that is despawned gives them back. Set only the first two fields. */
+ * in the next tick, and one that is despawned gives them back. The module writes `firepower`
+ * and `mobility`. Changing the blueprint of a machine that has its blocks fails a tick. */
 typedef struct ash_machine {
     ash_asset blueprint;
-    float block_size; /* World units along a block's edge. */
+    float block_size; /* World units along a block's edge. 0 means 1. */
     float firepower;  /* The share of its guns left: 1 if it never had any, 0 in a wreck. */
     float mobility;   /* The same for its wheels. */
     bool wrecked;
@@ -157,8 +159,11 @@ typedef struct ash_machine_desc {
     float block_size;  /* 0 means 1. */
     uint32_t player;   /* Its owner. 0 means nobody. */
     uint32_t team;
-    ash_descriptor descriptor; /* More components for the machine's entity, such as ash_weapon, */
-    ash_values values;         /* and more again, as in ash_spawn_desc. */
+
+    /* More components for the machine's entity, as in ash_spawn_desc. The descriptor's health and
+     * velocity hold, and so do its owner and team where those above are 0. */
+    ash_descriptor descriptor;
+    ash_values values;
 } ash_machine_desc;
 
 /* Makes a machine with a new handle, from parked blocks if there are any of that blueprint, and

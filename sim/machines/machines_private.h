@@ -185,6 +185,8 @@ typedef struct ash__selection {
     uint32_t counts[ASH_MAX_BLOCK_KINDS];
 } ash__selection;
 
+#define ASH__DISTURBED "a block has left its row, its group is parked, or its blueprint has changed"
+
 /* ASH_STALE for a machine that is gone, and ASH_INVALID for one whose blocks are not all there. */
 ash_status ash__body_open(ash_world *world, ash_entity machine, ash__body *body);
 
@@ -312,10 +314,14 @@ typedef void ash__span_visitor(void *user, uint32_t part, uint32_t first, uint32
 void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,
                       void *user);
 
-/* ---- fall.c, abilities.c and debris.c ---- */
+/* ---- fall.c, wreck.c and debris.c ---- */
 
 /* Replaces a selection of blocks just destroyed with the blocks that this cuts off. */
 void ash__select_cut_off(const ash__body *body, ash__selection *selection);
+
+/* Says whether the blocks that the machine has lost make it a wreck, whatever health it has left.
+ */
+bool ash__is_finished(const ash__body *body, ash_entity machine);
 
 /* Marks the machine as a wreck, unless it is one. */
 void ash__wreck(ash_world *world, ash_entity machine);
@@ -325,12 +331,15 @@ void ash__debris_rewind(const ash_world *world, ash__machines *self);
 
 /* ---- Systems and listeners, whose `user` is the extension ---- */
 
+void ash__run_build(ash_iter *it);
 void ash__run_settle(ash_iter *it);
 void ash__run_survey(ash_iter *it);
 void ash__run_wreck(ash_iter *it);
+void ash__run_finish(ash_iter *it);
 void ash__run_drive(ash_iter *it);
 void ash__run_blasts(ash_iter *it);
 void ash__run_salvage(ash_iter *it);
+void ash__hear_cores(ash_iter *it);
 void ash__hear_guns(ash_iter *it);
 void ash__hear_wheels(ash_iter *it);
 void ash__hear_debris(ash_iter *it);

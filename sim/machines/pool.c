@@ -218,11 +218,35 @@ static ash_status check_blueprint(const ash_world *world, const ash__machines *s
     return ash__kinds_check(self, plan, player == 0, err);
 }
 
+static const ash_value *find_value(ash_values values, const ash_component *component) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (strcmp(values.items[i].component->name, component->name) == 0) {
+            return &values.items[i];
+        }
+    }
+    return NULL;
+}
+
+/* Returns what the desc's values give the component, or else its descriptor if `inherits`. */
+static const ash_value *given_value(const ash_world *world, const ash_machine_desc *desc,
+                                    const ash_component *component, bool inherits) {
+    const ash_value *value = find_value(desc->values, component);
+    const ash_descriptor_desc *info = !value && inherits && desc->descriptor.bits
+                                          ? ash_descriptor_info(world, desc->descriptor)
+                                          : NULL;
+
+    return info ? find_value(info->values, component) : value;
+}
+
+static ash_status check_block_size(float block_size, ash_error *err) {
+    return block_size >= 0 && isfinite(block_size)
+               ? ASH_OK
+               : ash__fail(err, ASH_INVALID, "a machine's block_size must be finite and positive");
+}
+
 static ash_status check_desc(const ash_world *world, const ash__machines *self,
                              const ash_machine_desc *desc, ash_error *err) {
-    if (!(desc->block_size >= 0) || !isfinite(desc->block_size)) {
-        return ash__fail(err, ASH_INVALID, "a machine's block_size must be finite and positive");
-    }
+    ASH__TRY(check_block_size(desc->block_size, err));
     if (desc->descriptor.bits && !ash_descriptor_info(world, desc->descriptor)) {
         return ash__fail(err, ASH_INVALID, "this world has no such descriptor for a machine");
     }
@@ -230,16 +254,10 @@ static ash_status check_desc(const ash_world *world, const ash__machines *self,
         return ash__fail(err, ASH_LIMIT, "a machine takes at most %d values: use a descriptor",
                          MOST_GIVEN_VALUES);
     }
-    return check_blueprint(world, self, desc->blueprint, desc->player, err);
-}
 
-static bool lists(ash_values values, const ash_component *component) {
-    for (uint32_t i = 0; i < values.count; i++) {
-        if (strcmp(values.items[i].component->name, component->name) == 0) {
-            return true;
-        }
-    }
-    return false;
+    const ash_value *given = given_value(world, desc, ASH_ID(ash_owner), desc->player == 0);
+    const ash_owner *owner = given ? given->data : NULL;
+    return check_blueprint(world, self, desc->blueprint, owner ? owner->player : desc->player, err);
 }
 
 static ash_health full_health(const ash_world *world, ash_asset blueprint) {
@@ -254,15 +272,20 @@ static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) 
                                  .mobility = 1};
     const ash_transform transform = {desc->position, ash_quat_normalize(desc->rotation)};
     const ash_health health = full_health(world, desc->blueprint);
-    const ash_value own[] = {ASH_VALUE(ash_transform, transform), ASH_DEFAULT(ash_velocity),
-                             ASH_VALUE(ash_owner, {desc->player}),
-                             ASH_VALUE(ash_team, {desc->team}), ASH_VALUE(ash_health, health)};
+    const struct {
+        ash_value value;
+        bool is_default; /* Then the descriptor's value comes first. */
+    } own[] = {{ASH_VALUE(ash_transform, transform), false},
+               {ASH_DEFAULT(ash_velocity), true},
+               {ASH_VALUE(ash_owner, {desc->player}), desc->player == 0},
+               {ASH_VALUE(ash_team, {desc->team}), desc->team == 0},
+               {ASH_VALUE(ash_health, health), true}};
 
     ash_value values[MOST_OWN_VALUES + MOST_GIVEN_VALUES];
     uint32_t count = 0;
     for (size_t i = 0; i < ASH__COUNT_OF(own); i++) {
-        if (!lists(desc->values, own[i].component)) {
-            values[count++] = own[i];
+        if (!given_value(world, desc, own[i].value.component, own[i].is_default)) {
+            values[count++] = own[i].value;
         }
     }
     for (uint32_t i = 0; i < desc->values.count; i++) {
@@ -403,6 +426,11 @@ static ash_status complete_machine(ash_world *world, ash_entity machine, ash_ass
         return ASH_OK;
     }
 
+    /* A value written in C has zero for the fields that it leaves out. */
+    ash_machine *state = ash_edit(world, machine, ash_machine);
+    state->block_size = state->block_size > 0 ? state->block_size : 1;
+    state->firepower = state->mobility = state->wrecked ? 0 : 1;
+
     ASH__TRY(ash_add(world, machine, ash_transform));
     ASH__TRY(ash_add(world, machine, ash_velocity));
     ASH__TRY(ash_add(world, machine, ash_owner));
@@ -427,6 +455,7 @@ static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_
 
     ASH__TRY(
         check_blueprint(world, self, blueprint, replica ? 0 : ash_owner_of(world, machine), err));
+    ASH__TRY(check_block_size(state->block_size, err));
     ASH__TRY(explain(err, complete_machine(world, machine, blueprint)));
     ASH__TRY(explain(err, ash_add(world, machine, ash_hull)));
 
@@ -459,6 +488,34 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
         ASH__TRY(build_bare_machine(world, self, self->bare_machines.items[i], err));
     }
     return explain(err, trim_spares(world, self, (ash_asset){0}));
+}
+
+/* Rays pass through a machine whose blocks the game has disturbed, so that is an error. Each tick
+ * looks at one loan, since looking at all would make every machine cost every tick. */
+static ash_status audit_loan(ash_world *world, ash_error *err) {
+    uint32_t count = 0;
+    const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
+    if (count == 0 || ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
+    const ash_pool_loan loan = loans[ash_tick(world) % count];
+    const ash_machine *state = ash_get(world, loan.machine, ash_machine);
+    ash__body body;
+    if (!state || (state->blueprint.bits == loan.blueprint.bits &&
+                   ash__body_open(world, loan.machine, &body) == ASH_OK)) {
+        return ASH_OK;
+    }
+    return ash__fail(err, ASH_INVALID, "machine %lu: " ASH__DISTURBED,
+                     (unsigned long)(uint32_t)loan.machine.bits);
+}
+
+void ash__run_build(ash_iter *it) {
+    ash_error err;
+
+    if (ash_pool_settle(it->world, &err) != ASH_OK || audit_loan(it->world, &err) != ASH_OK) {
+        ash_fail_tick(it->world, &err);
+    }
 }
 
 void ash__run_settle(ash_iter *it) {

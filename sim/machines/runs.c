@@ -33,6 +33,7 @@ static void fill_runs(ash__plan *plan, const ash__model *model, const uint32_t *
             *run = (ash__run){plan->cells[order[i]], order[i], 0, model->islands[i]};
         }
         plan->most_strips += run->length++ % 2 == 0;
+        plan->core_island_size += run->island == 0;
     }
 }
 

@@ -187,7 +187,7 @@ static void blocks_agree_over_a_bad_link_and_for_a_late_joiner(void **state) {
         blast.centre.y = ash_rng_float(&rng, 0, 14);
         blast.centre.z = ash_rng_float(&rng, 0, 14);
 
-        if (tick % 150 == 0) {
+        if (tick % 150 == 0 || ash_get(game.world, machine, ash_machine)->wrecked) {
             ash_pool_return(game.world, machine);
             machine = rig_place(game.world, rig_load(game.world, &model));
         }

@@ -344,6 +344,35 @@ static void running_out_of_memory_is_an_error_and_leaks_nothing(void **state) {
     fail_each_allocation(read_with, *state);
 }
 
+static void a_rearranged_palette_is_reported_and_renumbers_no_cell(void **state) {
+    ash_vox *plain = read_vox(*state);
+    uint8_t reversed[256];
+    for (int i = 0; i < 256; i++) {
+        reversed[i] = (uint8_t)(255 - i);
+    }
+    vox_chunk(*state, "IMAP", reversed, sizeof reversed);
+    ash_vox *rearranged = read_vox(*state);
+
+    for (int index = 1; index < 256; index++) {
+        assert_int_equal(plain->shown_colours[index], index);
+        assert_int_equal(rearranged->shown_colours[index], 256 - index);
+    }
+    assert_memory_equal(plain->blocks, rearranged->blocks, 4 * sizeof *plain->blocks);
+    ash_vox_destroy(plain);
+    ash_vox_destroy(rearranged);
+
+    vox_chunk(*state, "IMAP", reversed, 255);
+    assert_contains(refusal(*state).message, "IMAP: the palette's order has 255 bytes");
+}
+
+static void teardowns_compressed_models_are_refused_by_name(void **state) {
+    vox_begin(*state, 150);
+    vox_chunk(*state, "SIZE", lopsided_size, sizeof lopsided_size);
+    vox_chunk(*state, "TDCZ", lopsided_size, sizeof lopsided_size);
+
+    assert_contains(refusal(*state).message, "offset 44: TDCZ, Teardown's compressed model");
+}
+
 #define vox_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -366,6 +395,8 @@ int main(void) {
         vox_test(a_graph_too_deep_is_refused),
         vox_test(a_scene_may_be_sparse_up_to_its_size_limit),
         vox_test(running_out_of_memory_is_an_error_and_leaks_nothing),
+        vox_test(a_rearranged_palette_is_reported_and_renumbers_no_cell),
+        vox_test(teardowns_compressed_models_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -363,6 +363,111 @@ static void a_restore_takes_back_the_debris_of_the_ticks_undone(void **state) {
     assert_int_equal(ash_debris_get(world, NULL, 0), 1);
 }
 
+/* ---- Wrecks ---- */
+
+/* A row of `length` blocks along x whose first is the core, beside `loose` islands of one block. */
+static ash_entity place_row(ash_world *world, int length, int loose) {
+    rig_model model = {0};
+    rig_fill(&model, 0, 0, 0, length, 1, 1, ARMOUR);
+    model.colours[0][0][0] = CORE;
+    for (int i = 0; i < loose; i++) {
+        model.colours[i % 12 * 2][2 + i / 12 * 2][0] = ARMOUR;
+    }
+    return rig_place(world, rig_load(world, &model));
+}
+
+static bool is_wreck(const ash_world *world, ash_entity machine) {
+    return ash_get(world, machine, ash_machine)->wrecked;
+}
+
+static void shots_that_leave_the_core_alone_wreck_the_machine_for_their_source(void **state) {
+    ash_world *world = *state;
+    rig_model cube = {0};
+    rig_fill(&cube, 0, 0, 0, 11, 11, 11, ARMOUR);
+    const ash_entity machine = rig_place(world, rig_load(world, &cube));
+    const ash_entity gunner = ash_spawn(world, NULL);
+    const ash_ray ray = {{5.5F, 5.5F, 90}, {5.5F, 5.5F, 0}};
+
+    for (ash_hit hit; rig_alive(world, machine, NULL) > 1; run_sync_ticks(world, 1)) {
+        assert_false(is_wreck(world, machine));
+        assert_true(ash_cast_ray(world, &ray, NULL, &hit));
+        assert_ok(ash_blast_raise(
+            world, &(ash_blast){hit.point, .radius = 3, .damage = 100, .source = gunner}));
+    }
+
+    const ash_machine left = *ash_get(world, machine, ash_machine);
+    assert_int_equal(rig_alive(world, machine, NULL), 1);
+    assert_true(left.wrecked && left.firepower == 0 && left.mobility == 0);
+
+    run_sync_ticks(world, 1);
+    assert_true(ash_has(world, machine, ash_dead));
+    assert_same(ash_get(world, machine, ash_health)->attacker, gunner);
+}
+
+static void a_remnant_is_a_tenth_or_one_block_of_the_cores_island(void **state) {
+    static const struct {
+        int length, loose, kept;
+        bool wrecked;
+    } cases[] = {{20, 0, 3, false}, {20, 0, 2, true},   {4, 0, 2, false},
+                 {4, 0, 1, true},   {20, 60, 3, false}, {20, 60, 2, true}};
+    ash_world *world = *state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const ash_entity machine = place_row(world, cases[i].length, cases[i].loose);
+        rig_snipe(world, cases[i].kept, 0, 0);
+        run_ticks(world, 1);
+
+        assert_int_equal(rig_alive(world, machine, NULL), cases[i].kept + cases[i].loose);
+        assert_int_equal(is_wreck(world, machine), cases[i].wrecked);
+        assert_ok(ash_pool_return(world, machine));
+    }
+}
+
+static void a_whole_core_island_can_be_the_remnant_of_many(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_row(world, 3, 37);
+
+    for (int i = 0; i < 36; i++) {
+        assert_false(is_wreck(world, machine));
+        rig_snipe(world, i % 12 * 2, 2 + i / 12 * 2, 0);
+        run_ticks(world, 1);
+    }
+    assert_true(is_wreck(world, machine));
+}
+
+static void no_health_or_healing_keeps_a_remnant_alive(void **state) {
+    static const ash_health healths[] = {{1000, 1000, {0}}, {1000, 10, {0}}, {10, 10, {0}}};
+    ash_world *world = *state;
+
+    for (size_t i = 0; i < COUNT_OF(healths); i++) {
+        const ash_entity machine = place_row(world, 20, 0);
+        *ash_edit(world, machine, ash_health) = healths[i];
+
+        for (int x = 19; x > 1; x--) {
+            assert_false(is_wreck(world, machine));
+            rig_snipe(world, x, 0, 0);
+            assert_ok(ash_heal(world, machine, 5, ASH_NO_ENTITY));
+            run_sync_ticks(world, 2);
+        }
+        assert_true(is_wreck(world, machine));
+
+        run_ticks(world, 1);
+        assert_int_equal(ash_get(world, machine, ash_health)->current, 0);
+        assert_ok(ash_pool_return(world, machine));
+    }
+}
+
+static void a_core_that_the_game_deactivates_wrecks_its_machine(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+
+    assert_ok(ash_set_active(world, block_at(world, machine, 4, 2, 2), false));
+    run_sync_ticks(world, 2);
+
+    assert_true(is_wreck(world, machine));
+    assert_int_equal(ash_get(world, machine, ash_health)->current, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         machine_test(damage_adds_up_until_a_block_is_destroyed_in_its_row),
@@ -380,6 +485,11 @@ int main(void) {
         machine_test(a_lost_block_is_thrown_in_its_colour_and_lands_and_goes),
         machine_test(debris_is_bounded_and_is_not_state),
         machine_test(a_restore_takes_back_the_debris_of_the_ticks_undone),
+        machine_test(shots_that_leave_the_core_alone_wreck_the_machine_for_their_source),
+        machine_test(a_remnant_is_a_tenth_or_one_block_of_the_cores_island),
+        machine_test(a_whole_core_island_can_be_the_remnant_of_many),
+        machine_test(no_health_or_healing_keeps_a_remnant_alive),
+        machine_test(a_core_that_the_game_deactivates_wrecks_its_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -297,6 +297,81 @@ static void a_machine_that_does_not_fit_leaves_nothing_behind(void **state) {
     ash_world_destroy(world);
 }
 
+static void a_descriptor_gives_what_the_desc_leaves_at_its_default(void **state) {
+    ash_world *world = *state;
+    const ash_descriptor_desc scout = {
+        .name = "scout",
+        .values = ASH_VALUES(ASH_VALUE(ash_health, {.current = 30, .maximum = 30}),
+                             ASH_VALUE(ash_team, {2}), ASH_VALUE(ash_velocity, {.linear.x = 4}),
+                             ASH_VALUE(ash_owner, {7}))};
+    const ash_machine_desc desc = {.blueprint = load_car(world),
+                                   .player = 9,
+                                   .descriptor = ash_descriptor_add(world, &scout, NULL)};
+
+    const ash_entity machine = ash_pool_take(world, &desc, NULL);
+
+    assert_int_equal(ash_get(world, machine, ash_health)->maximum, 30);
+    assert_float_equal(ash_get(world, machine, ash_velocity)->linear.x, 4, 0);
+    assert_int_equal(ash_team_of(world, machine), 2);
+    assert_int_equal(ash_owner_of(world, machine), 9);
+}
+
+static void an_owner_among_the_values_is_refused_a_developers_kind_too(void **state) {
+    ash_world *world = *state;
+    const ash_machine_desc desc = {.blueprint = load_car(world),
+                                   .values = ASH_VALUES(ASH_VALUE(ash_owner, {7}))};
+    ash_error err;
+    assert_ok(
+        ash_block_kind_add(world, &(ash_block_kind_desc){"seat", .developer_only = true}, NULL));
+
+    assert_same(ash_pool_take(world, &desc, &err), ASH_NO_ENTITY);
+    assert_contains(err.message, "for developers only");
+}
+
+static void a_machine_given_only_its_blueprint_can_fire_and_move(void **state) {
+    ash_world *world = *state;
+    const ash_asset car = load_car(world);
+    const ash_entity machine = ash_spawn_with(world, ASH_VALUE(ash_machine, {.blueprint = car}));
+    ash_error err;
+
+    run_sync_ticks(world, 1);
+    const ash_machine built = *ash_get(world, machine, ash_machine);
+    assert_true(built.block_size == 1 && built.firepower == 1 && built.mobility == 1);
+
+    ash_spawn_with(world, ASH_VALUE(ash_machine, {.blueprint = car, .block_size = -2}));
+    assert_int_equal(ash_step(world, &err), ASH_INVALID);
+    assert_contains(err.message, "block_size must be finite and positive");
+}
+
+static void a_disturbed_machine_fails_a_tick_though_nothing_hits_it(void **state) {
+    (void)state;
+
+    for (int fault = 0; fault < 4; fault++) {
+        ash_world *world = rig_world(NULL, NULL);
+        rig_place(world, load_car(world));
+        const ash_entity machine = rig_place(world, load_car(world));
+        const ash_entity block = ash_machine_block(world, machine, 3);
+        const ash_asset cube = load_cube(world, 2);
+        run_ticks(world, 5);
+
+        if (fault == 0) {
+            assert_ok(ash_despawn(world, block));
+        } else if (fault == 1) {
+            assert_ok(ash_add(world, block, Heat));
+        } else if (fault == 2) {
+            assert_ok(ash_set_parked(world, ash_machine_group(world, machine), true));
+        } else {
+            ash_edit(world, machine, ash_machine)->blueprint = cube;
+        }
+
+        ash_error err = {0};
+        for (int tick = 0; tick < 3 && ash_step(world, &err) == ASH_OK; tick++) {
+        }
+        assert_contains(err.message, "a block has left its row, its group is parked, or");
+        ash_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         machine_test(a_reused_machine_equals_a_new_one_field_for_field),
@@ -311,6 +386,10 @@ int main(void) {
         machine_test(a_group_that_the_game_has_broken_is_not_reused),
         machine_test(values_override_what_a_machine_is_given_and_faults_are_refused),
         cmocka_unit_test(a_machine_that_does_not_fit_leaves_nothing_behind),
+        machine_test(a_descriptor_gives_what_the_desc_leaves_at_its_default),
+        machine_test(an_owner_among_the_values_is_refused_a_developers_kind_too),
+        machine_test(a_machine_given_only_its_blueprint_can_fire_and_move),
+        cmocka_unit_test(a_disturbed_machine_fails_a_tick_though_nothing_hits_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
