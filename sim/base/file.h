@@ -29,8 +29,10 @@ ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_e
 ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_error *err);
 
 /* Writes a new file beside `path`, syncs it to the disk and renames it over `path`: after a
- * failure or a crash there is the whole old file or the whole new one. A device or a pipe, which
- * cannot be replaced, is written to. */
+ * failure or a crash there is the whole old file or the whole new one. Symbolic links, the owner
+ * and the permissions stay. Where no rename can do that, as with a mount point or another user's
+ * file, the old file is written over, and the new one stays beside it until that is done.
+ * A device, a pipe or a descriptor such as /dev/stdout is written to, after what it holds. */
 ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err);
 
 /* Fails as ash_file_replace would for a bad path, but changes nothing: call it before the long job
@@ -45,9 +47,10 @@ typedef struct ash_file_desc {
     bool truncate;    /* Start empty, and not after what the file holds. */
     bool sync;        /* Each put reaches the disk before it returns, and survives a power cut. */
     ash_allocator allocator;
+    bool exclusive; /* ASH_IO if it is open so already, in any process. WASI has no such lock. */
 } ash_file_desc;
 
-/* Returns NULL on failure. */
+/* Returns NULL on failure. What is behind a descriptor such as /dev/stdout is never emptied. */
 ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err);
 
 /* Returns a sink that appends, good until the file is closed. It has no buffer, so what was put

@@ -1,27 +1,44 @@
 /* file_os.c: files, on descriptors, which POSIX, WASI and the Windows C runtime all have. The
  * calls that differ come first; each fails as POSIX does, with -1 and errno. */
 #define _XOPEN_SOURCE 700
+#define _DARWIN_C_SOURCE /* For F_FULLFSYNC and flock. */
 #define _FILE_OFFSET_BITS 64
 
-#include "sim/base/file.h"
+#include "sim/base/file_private.h"
 
 #include "ecs/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PATH_SPACE = ASH_MAX_FILE_PATH + 32, /* With room for a temporary file's suffix. */
+    PATH_SPACE = ASH__PATH_SPACE,
     DEFAULT_LIMIT = 1 << 30,
     READER_LIMIT = 1 << 27, /* That of a text file, and twice what the largest model takes. */
     LARGEST_TRANSFER = 1 << 30,
-    TEMPORARY_NAMES = 1000
+    NAMES_BESIDE = 1000,
+    LONGEST_STEM = 200, /* Leaves room for a suffix in the 255 bytes of a name. */
+    MOST_LINKS = 40,
+    FOR_ALL = 0666,
+    FOR_OWNER = 0600
 };
+
+/* What all the names of one file share. A terminal or a null device, which keeps nothing, has
+ * none. */
+typedef struct identity {
+    bool is_known;
+    uint64_t device;
+    uint64_t number;
+} identity;
+
+static bool is_same(identity first, identity second) {
+    return first.is_known && second.is_known && first.device == second.device &&
+           first.number == second.number;
+}
 
 #ifdef _WIN32
 
@@ -34,10 +51,14 @@ static bool widen(const char *path, wchar_t wide[PATH_SPACE]) {
     return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, PATH_SPACE) > 0;
 }
 
-static int open_path(const char *path, int flags) {
+static HANDLE handle_of(int descriptor) {
+    const intptr_t handle = _get_osfhandle(descriptor);
+    return (HANDLE)handle;
+}
+
+static int open_path(const char *path, int flags, int mode) {
     wchar_t wide[PATH_SPACE];
-    return widen(path, wide) ? _wopen(wide, flags | O_BINARY | O_NOINHERIT, S_IREAD | S_IWRITE)
-                             : -1;
+    return widen(path, wide) ? _wopen(wide, flags | O_BINARY | O_NOINHERIT, mode & FOR_OWNER) : -1;
 }
 
 static void remove_path(const char *path) {
@@ -69,10 +90,80 @@ static void sync_folder_of(const char *path) {
     (void)path;
 }
 
+static identity identify_handle(HANDLE handle) {
+    BY_HANDLE_FILE_INFORMATION about;
+    if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &about)) {
+        return (identity){0};
+    }
+    return (identity){true, about.dwVolumeSerialNumber,
+                      (uint64_t)about.nFileIndexHigh << 32 | about.nFileIndexLow};
+}
+
+static identity identify_open(int descriptor) {
+    return identify_handle(handle_of(descriptor));
+}
+
+/* With no access, so that it works on a file that someone holds. */
+static HANDLE open_to_ask(const char *path) {
+    const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    wchar_t wide[PATH_SPACE];
+    return widen(path, wide) ? CreateFileW(wide, 0, sharing, NULL, OPEN_EXISTING, 0, NULL)
+                             : INVALID_HANDLE_VALUE;
+}
+
+static identity identify(const char *path) {
+    const HANDLE handle = open_to_ask(path);
+    if (handle == INVALID_HANDLE_VALUE) {
+        return (identity){0};
+    }
+
+    const identity found = identify_handle(handle);
+    CloseHandle(handle);
+    return found;
+}
+
+static void follow_links(const char *path, char target[PATH_SPACE]) {
+    wchar_t wide[PATH_SPACE];
+    const HANDLE handle = open_to_ask(path);
+    DWORD length = 0;
+    if (handle != INVALID_HANDLE_VALUE) {
+        length = GetFinalPathNameByHandleW(handle, wide, PATH_SPACE, 0);
+        CloseHandle(handle);
+    }
+
+    if (length == 0 || length >= PATH_SPACE ||
+        !WideCharToMultiByte(CP_UTF8, 0, wide, -1, target, ASH_MAX_FILE_PATH, NULL, NULL)) {
+        snprintf(target, PATH_SPACE, "%s", path);
+    }
+}
+
+static size_t folder_length(const char *path) {
+    size_t length = strlen(path);
+    while (length > 0 && !strchr("/\\", path[length - 1])) {
+        length--;
+    }
+    return length;
+}
+
+/* No path names a descriptor. */
+static int descriptor_at(const char *path) {
+    (void)path;
+    return -1;
+}
+
+/* Locks on Windows stop readers too, so this one is on a byte that no file reaches. */
+static int lock_file(int descriptor) {
+    OVERLAPPED place = {.OffsetHigh = INT32_MAX};
+    const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+    const bool locked = LockFileEx(handle_of(descriptor), flags, 0, 1, 0, &place);
+    errno = EAGAIN;
+    return locked ? 0 : -1;
+}
+
 #else
 
-static int open_path(const char *path, int flags) {
-    return open(path, flags | O_CLOEXEC, 0666);
+static int open_path(const char *path, int flags, int mode) {
+    return open(path, flags | O_CLOEXEC, mode);
 }
 
 static void remove_path(const char *path) {
@@ -84,36 +175,111 @@ static int rename_over(const char *from, const char *to) {
 }
 
 static int sync_file(int descriptor) {
+#ifdef F_FULLFSYNC
+    /* On macOS, fsync leaves the data in the drive's cache. Not every file system has this. */
+    if (fcntl(descriptor, F_FULLFSYNC) == 0) {
+        return 0;
+    }
+#endif
     return fsync(descriptor);
+}
+
+/* With its slash. */
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+static const char *folder_of(const char *path, char folder[PATH_SPACE]) {
+    snprintf(folder, PATH_SPACE, "%.*s.", (int)folder_length(path), path);
+    return folder;
 }
 
 /* A new name is durable only once its folder is. Not every file system can do this. */
 static void sync_folder_of(const char *path) {
-    char folder[PATH_SPACE] = ".";
-    const char *slash = strrchr(path, '/');
-    if (slash) {
-        snprintf(folder, sizeof folder, "%.*s/", (int)(slash - path), path);
-    }
-
-    const int descriptor = open_path(folder, O_RDONLY);
+    char folder[PATH_SPACE];
+    const int descriptor = open_path(folder_of(path, folder), O_RDONLY, 0);
     if (descriptor >= 0) {
-        fsync(descriptor);
+        sync_file(descriptor);
         close(descriptor);
     }
 }
 
-#endif
-
-/* A replaced file keeps its permissions, and a link to it stays a link. */
-#if defined(_WIN32) || defined(__wasi__)
-
-static void follow_links(const char *path, char target[PATH_SPACE]) {
-    snprintf(target, PATH_SPACE, "%s", path);
+static identity identity_in(const struct stat *about) {
+    return (identity){!S_ISCHR(about->st_mode), (uint64_t)about->st_dev, about->st_ino};
 }
 
-static void copy_permissions(const char *path, int descriptor) {
-    (void)path;
+static identity identify_open(int descriptor) {
+    struct stat about;
+    return fstat(descriptor, &about) == 0 ? identity_in(&about) : (identity){0};
+}
+
+static identity identify(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 ? identity_in(&about) : (identity){0};
+}
+
+/* Returns N if the path is /dev/fd/N in any spelling, or else -1. */
+static int descriptor_at(const char *path) {
+    const char *name = path + folder_length(path);
+    const size_t digits = strspn(name, "0123456789");
+    char folder[PATH_SPACE];
+
+    const bool is_number = digits > 0 && digits < 10 && name[digits] == '\0';
+    return is_number && is_same(identify(folder_of(path, folder)), identify("/dev/fd"))
+               ? (int)strtol(name, NULL, 10)
+               : -1;
+}
+
+/* Not realpath, which fails where the last link leads to no file yet, and goes past /dev/fd. */
+static void follow_links(const char *path, char target[PATH_SPACE]) {
+    snprintf(target, PATH_SPACE, "%s", path);
+
+    for (int links = 0; links < MOST_LINKS && descriptor_at(target) < 0; links++) {
+        char link[PATH_SPACE];
+        const ssize_t length = readlink(target, link, ASH_MAX_FILE_PATH);
+        if (length <= 0) {
+            return;
+        }
+
+        /* A path that is cut to fit is still too long to open. */
+        const size_t kept = link[0] == '/' ? 0 : folder_length(target);
+        snprintf(target + kept, PATH_SPACE - kept, "%.*s", (int)length, link);
+    }
+}
+
+#ifdef __wasi__
+
+/* WASI has no locks. */
+static int lock_file(int descriptor) {
     (void)descriptor;
+    return 0;
+}
+
+#else
+
+#include <sys/file.h>
+
+/* Not fcntl's lock, which one process may take twice, and drops when it closes any descriptor. */
+static int lock_file(int descriptor) {
+    return flock(descriptor, LOCK_EX | LOCK_NB);
+}
+
+#endif
+#endif
+
+#if defined(_WIN32) || defined(__wasi__)
+
+static bool copy_permissions(int from, int to) {
+    (void)from;
+    (void)to;
+    return true;
+}
+
+static int duplicate_to_write(int descriptor) {
+    (void)descriptor;
+    errno = EBADF;
+    return -1;
 }
 
 static bool is_pipe(const char *path) {
@@ -123,16 +289,47 @@ static bool is_pipe(const char *path) {
 
 #else
 
-static void follow_links(const char *path, char target[PATH_SPACE]) {
-    char real[PATH_MAX];
-    snprintf(target, PATH_SPACE, "%s", realpath(path, real) ? real : path);
+#ifdef __linux__
+#include <sys/xattr.h>
+
+/* Without its list, a file's group would get all that the list gave to anyone. */
+static bool copy_access_list(int from, int to) {
+    static const char name[] = "system.posix_acl_access";
+    char list[4096];
+
+    const ssize_t size = fgetxattr(from, name, list, sizeof list);
+    if (size < 0 && errno != ERANGE) {
+        fremovexattr(to, name); /* What it inherited from the folder. */
+        return true;
+    }
+    return size >= 0 && fsetxattr(to, name, list, (size_t)size, 0) == 0;
+}
+#else
+static bool copy_access_list(int from, int to) {
+    (void)from;
+    (void)to;
+    return true;
+}
+#endif
+
+/* Returns false if the process may not give the new file all that the old one has. */
+static bool copy_permissions(int from, int to) {
+    struct stat old;
+    struct stat now;
+    if (fstat(from, &old) != 0 || fstat(to, &now) != 0) {
+        return false;
+    }
+
+    const bool same_owner = old.st_uid == now.st_uid && old.st_gid == now.st_gid;
+    return (same_owner || fchown(to, old.st_uid, old.st_gid) == 0) && copy_access_list(from, to) &&
+           (old.st_mode == now.st_mode || fchmod(to, old.st_mode & 07777) == 0);
 }
 
-static void copy_permissions(const char *path, int descriptor) {
-    struct stat old;
-    if (stat(path, &old) == 0) {
-        fchmod(descriptor, old.st_mode & 0777);
-    }
+static int duplicate_to_write(int descriptor) {
+    errno = EBADF;
+    return (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY
+               ? -1
+               : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
 static bool is_pipe(const char *path) {
@@ -174,9 +371,56 @@ static int write_all(int descriptor, const unsigned char *data, size_t size, boo
     return durable && sync_file(descriptor) != 0 ? errno : 0;
 }
 
+/* In brackets, since WASI's lseek is a macro that is not ISO C. */
+static bool seek(int descriptor, size_t offset, int from) {
+    return (lseek)(descriptor, (off_t)offset, from) >= 0;
+}
+
 /* Some file systems report a failed write only here. Returns the first cause. */
 static int close_after(int descriptor, int code) {
     return close(descriptor) != 0 && code == 0 ? errno : code;
+}
+
+/* Where a path's output goes. */
+typedef struct destination {
+    char target[PATH_SPACE]; /* The path, past its links. */
+    int descriptor;          /* Or -1, with errno set. */
+    bool is_stream;          /* A device, a pipe or one of the process's descriptors. */
+} destination;
+
+/* A file behind /dev/stdout is the shell's: output joins it where the shell left off. */
+static void open_destination(const char *path, int flags, destination *to) {
+    follow_links(path, to->target);
+    const int named = descriptor_at(to->target);
+
+    struct stat about;
+    if (named >= 0 && fstat(named, &about) == 0 && S_ISREG(about.st_mode)) {
+        to->descriptor = duplicate_to_write(named);
+        to->is_stream = true;
+    } else {
+        to->descriptor = open_path(path, O_WRONLY | flags, FOR_ALL);
+        to->is_stream = to->descriptor < 0
+                            ? named >= 0
+                            : fstat(to->descriptor, &about) == 0 && !S_ISREG(about.st_mode);
+    }
+}
+
+/* Makes NAME.0.SUFFIX. Another writer, or one that crashed, may hold the first numbers. */
+static int open_beside(const char *target, const char *suffix, int mode, char made[PATH_SPACE]) {
+    size_t stem = ASH__MIN(strlen(target), folder_length(target) + LONGEST_STEM);
+    while (stem > 0 && (target[stem] & 0xc0) == 0x80) {
+        stem--; /* Some file systems refuse half a character. */
+    }
+
+    for (unsigned number = 0; number < NAMES_BESIDE; number++) {
+        snprintf(made, PATH_SPACE, "%.*s.%u.%s", (int)stem, target, number, suffix);
+
+        const int descriptor = open_path(made, O_WRONLY | O_CREAT | O_EXCL, mode);
+        if (descriptor >= 0 || errno != EEXIST) {
+            return descriptor;
+        }
+    }
+    return -1;
 }
 
 /* ---- Reading ---- */
@@ -222,7 +466,7 @@ static ash_status read_all(int descriptor, const char *path, size_t limit, ash_b
 ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_error *err) {
     ASH__TRY(check_path(path, err));
 
-    const int descriptor = open_path(path, O_RDONLY);
+    const int descriptor = open_path(path, O_RDONLY, 0);
     if (descriptor < 0) {
         return refuse(err, path, "open", errno);
     }
@@ -246,88 +490,88 @@ ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_e
 
 /* ---- Replacing ---- */
 
-/* Another writer, or one that crashed, may hold the first names. */
-static int open_beside(const char *target, char temporary[PATH_SPACE]) {
-    for (unsigned attempt = 0; attempt < TEMPORARY_NAMES; attempt++) {
-        snprintf(temporary, PATH_SPACE, "%.*s.%u.tmp", ASH_MAX_FILE_PATH, target, attempt);
+/* Opening the old file also honours a read-only one, which a rename would not. */
+static ash_status open_to_replace(const char *path, destination *old, ash_error *err) {
+    ASH__TRY(check_path(path, err));
 
-        const int descriptor = open_path(temporary, O_WRONLY | O_CREAT | O_EXCL);
-        if (descriptor >= 0 || errno != EEXIST) {
-            return descriptor;
-        }
-    }
-    return -1;
+    open_destination(path, 0, old);
+    return old->descriptor >= 0 || (errno == ENOENT && !old->is_stream)
+               ? ASH_OK
+               : refuse(err, path, "write", errno);
 }
 
-static int replace_regular(const char *path, const void *data, size_t size) {
-    char target[PATH_SPACE];
+/* For a file that is a mount point, or another user's. `copy` holds the data meanwhile. */
+static ash_status write_over(const char *path, const char *copy, const void *data, size_t size,
+                             ash_error *err) {
+    const int descriptor = open_path(path, O_WRONLY | O_TRUNC, 0);
+    const int code =
+        descriptor < 0 ? errno : close_after(descriptor, write_all(descriptor, data, size, true));
+    if (code != 0) {
+        return ash__fail(err, ASH_IO, "%.150s: cannot write: %s; the new file is whole in %.150s",
+                         path, strerror(code), copy);
+    }
+
+    remove_path(copy);
+    return ASH_OK;
+}
+
+static ash_status replace_regular(const char *path, const destination *old, const void *data,
+                                  size_t size, ash_error *err) {
+    const bool exists = old->descriptor >= 0;
     char temporary[PATH_SPACE];
+    const int descriptor = open_beside(old->target, "tmp", exists ? FOR_OWNER : FOR_ALL, temporary);
+    int code = descriptor < 0 ? errno : 0;
 
-    follow_links(path, target);
-    const int descriptor = open_beside(target, temporary);
-    if (descriptor < 0) {
-        return errno;
+    const bool is_alike = !exists || (code == 0 && copy_permissions(old->descriptor, descriptor));
+    if (exists) {
+        close(old->descriptor); /* Windows renames over no open file. */
+    }
+    if (code != 0) {
+        return refuse(err, path, "write", code);
     }
 
-    copy_permissions(target, descriptor);
-    int code = close_after(descriptor, write_all(descriptor, data, size, true));
-    if (code == 0 && rename_over(temporary, target) != 0) {
-        code = errno;
+    code = close_after(descriptor, write_all(descriptor, data, size, true));
+    if (code == 0 && is_alike && rename_over(temporary, old->target) == 0) {
+        sync_folder_of(old->target);
+        return ASH_OK;
+    }
+    if (code == 0 && exists) {
+        sync_folder_of(temporary);
+        return write_over(path, temporary, data, size, err);
     }
 
-    if (code == 0) {
-        sync_folder_of(target);
-    } else {
-        remove_path(temporary);
-    }
-    return code;
+    code = code ? code : errno;
+    remove_path(temporary);
+    return refuse(err, path, "write", code);
 }
 
 ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err) {
-    ASH__TRY(check_path(path, err));
-
-    /* Opening it first also honours a read-only file, which a rename would not. */
-    const int existing = open_path(path, O_WRONLY);
-    if (existing < 0 && errno != ENOENT) {
-        return refuse(err, path, "write", errno);
+    destination old;
+    ASH__TRY(open_to_replace(path, &old, err));
+    if (!old.is_stream) {
+        return replace_regular(path, &old, data, size, err);
     }
 
-    struct stat about;
-    int code;
-    if (existing >= 0 && fstat(existing, &about) == 0 && !S_ISREG(about.st_mode)) {
-        code = close_after(existing, write_all(existing, data, size, false));
-    } else {
-        if (existing >= 0) {
-            close(existing);
-        }
-        code = replace_regular(path, data, size);
-    }
+    const int code = close_after(old.descriptor, write_all(old.descriptor, data, size, false));
     return code ? refuse(err, path, "write", code) : ASH_OK;
 }
 
 ash_status ash_file_check_writable(const char *path, ash_error *err) {
-    ASH__TRY(check_path(path, err));
-    if (is_pipe(path)) {
+    if (path && is_pipe(path)) {
         return ASH_OK; /* To open and close it would tell its reader that nothing comes. */
     }
 
-    const int existing = open_path(path, O_WRONLY);
-    if (existing < 0 && errno != ENOENT) {
-        return refuse(err, path, "write", errno);
+    destination old;
+    ASH__TRY(open_to_replace(path, &old, err));
+    if (old.descriptor >= 0) {
+        close(old.descriptor);
     }
-    if (existing >= 0) {
-        struct stat about;
-        const bool is_device = fstat(existing, &about) == 0 && !S_ISREG(about.st_mode);
-        close(existing);
-        if (is_device) {
-            return ASH_OK;
-        }
+    if (old.is_stream) {
+        return ASH_OK;
     }
 
-    char target[PATH_SPACE];
     char temporary[PATH_SPACE];
-    follow_links(path, target);
-    const int descriptor = open_beside(target, temporary);
+    const int descriptor = open_beside(old.target, "tmp", FOR_OWNER, temporary);
     if (descriptor < 0) {
         return refuse(err, path, "write", errno);
     }
@@ -347,6 +591,26 @@ struct ash_file {
     char path[256]; /* As much as a message shows. */
 };
 
+/* The lock comes first, so that a file in use is not emptied. */
+static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_error *err) {
+    if (desc->exclusive && lock_file(to->descriptor) != 0) {
+        return errno == EAGAIN
+                   ? ash__fail(err, ASH_IO,
+                               "%.250s: in use: another process, or this one, has it open to write",
+                               desc->path)
+                   : refuse(err, desc->path, "lock", errno);
+    }
+    if ((desc->truncate && ftruncate(to->descriptor, 0) != 0) ||
+        !seek(to->descriptor, 0, SEEK_END)) {
+        return refuse(err, desc->path, "write", errno);
+    }
+
+    if (desc->sync) {
+        sync_folder_of(to->target);
+    }
+    return ASH_OK;
+}
+
 ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
     if (check_path(desc ? desc->path : NULL, err) != ASH_OK) {
         return NULL;
@@ -358,20 +622,19 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    file->allocator = desc->allocator;
-    file->sync = desc->sync;
-    snprintf(file->path, sizeof file->path, "%.250s", desc->path);
-
-    const int start = desc->truncate ? O_TRUNC : O_APPEND;
-    file->descriptor = open_path(desc->path, O_WRONLY | O_CREAT | start);
-    if (file->descriptor < 0) {
+    destination to;
+    open_destination(desc->path, O_CREAT | (desc->truncate || desc->exclusive ? 0 : O_APPEND), &to);
+    if (to.descriptor < 0) {
         refuse(err, desc->path, "write", errno);
         ash__release(&desc->allocator, file, 1, sizeof *file);
         return NULL;
     }
 
-    if (desc->sync) {
-        sync_folder_of(desc->path);
+    *file = (ash_file){desc->allocator, to.descriptor, .sync = desc->sync};
+    snprintf(file->path, sizeof file->path, "%.250s", desc->path);
+    if (!to.is_stream && prepare(desc, &to, err) != ASH_OK) {
+        ash_file_close(file, NULL);
+        return NULL;
     }
     return file;
 }
@@ -399,4 +662,90 @@ ash_status ash_file_close(ash_file *file, ash_error *err) {
     const ash_allocator allocator = file->allocator;
     ash__release(&allocator, file, 1, sizeof *file);
     return status;
+}
+
+/* ---- Editing in place ---- */
+
+ash_status ash__file_write_at(ash_file *file, size_t offset, const void *data, size_t size,
+                              ash_error *err) {
+    const int code = seek(file->descriptor, offset, SEEK_SET)
+                         ? write_all(file->descriptor, data, size, true)
+                         : errno;
+    return code ? refuse(err, file->path, "write", code) : ASH_OK;
+}
+
+ash_status ash__file_cut(ash_file *file, size_t size, ash_error *err) {
+    return ftruncate(file->descriptor, (off_t)size) == 0 && sync_file(file->descriptor) == 0
+               ? ASH_OK
+               : refuse(err, file->path, "write", errno);
+}
+
+ash_status ash__file_check_size(const ash_file *file, size_t size, ash_error *err) {
+    struct stat about;
+    if (fstat(file->descriptor, &about) != 0) {
+        return refuse(err, file->path, "write", errno);
+    }
+    if (about.st_nlink == 0 || (uint64_t)about.st_size != size) {
+        return ash__fail(err, ASH_IO, "%.250s: something else has %s it since it was opened",
+                         file->path, about.st_nlink == 0 ? "removed or replaced" : "written to");
+    }
+    return ASH_OK;
+}
+
+/* ---- Names ---- */
+
+bool ash__file_same(const char *first, const char *second) {
+    /* Only the file system knows which spellings it takes for one name, so it is asked. */
+    char target[PATH_SPACE];
+    follow_links(first, target);
+    const int made = open_path(target, O_WRONLY | O_CREAT | O_EXCL, FOR_OWNER);
+
+    const bool same = is_same(identify(first), identify(second));
+    if (made >= 0) {
+        close(made);
+        remove_path(target);
+    }
+    return same;
+}
+
+bool ash__file_is_open_as(const char *path, int descriptor) {
+    return is_same(identify(path), identify_open(descriptor));
+}
+
+bool ash__file_is_stored(const char *path) {
+    char target[PATH_SPACE];
+    follow_links(path, target);
+    return identify(path).is_known && !is_pipe(path) && descriptor_at(target) < 0;
+}
+
+size_t ash__file_peek(const char *path, void *start, size_t size) {
+    const int descriptor = ash__file_is_stored(path) ? open_path(path, O_RDONLY, 0) : -1;
+    if (descriptor < 0) {
+        return 0;
+    }
+
+    const ssize_t got = read(descriptor, start, (unsigned)size);
+    close(descriptor);
+    return got > 0 ? (size_t)got : 0;
+}
+
+ash_status ash__file_move_aside(const char *path, const char *suffix, char moved[ASH__PATH_SPACE],
+                                ash_error *err) {
+    char target[PATH_SPACE];
+    follow_links(path, target);
+
+    const int reserved = open_beside(target, suffix, FOR_OWNER, moved);
+    if (reserved < 0) {
+        return refuse(err, path, "move it aside", errno);
+    }
+
+    close(reserved);
+    if (rename_over(target, moved) != 0) {
+        const int code = errno;
+        remove_path(moved);
+        return refuse(err, path, "move it aside", code);
+    }
+
+    sync_folder_of(target);
+    return ASH_OK;
 }

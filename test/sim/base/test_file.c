@@ -4,12 +4,14 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int enter_scratch(void **state) {
@@ -124,6 +126,117 @@ static void replacing_keeps_links_permissions_and_a_crashs_leftovers(void **stat
     assert_int_equal(about.st_mode & 0777, 0600);
 }
 
+static void a_link_to_no_file_yet_stays_a_link(void **state) {
+    struct stat about;
+    (void)state;
+    assert_int_equal(mkdir("slots", 0777), 0);
+    assert_int_equal(symlink("slots/newest", "latest"), 0);
+    assert_int_equal(symlink("7.save", "slots/newest"), 0);
+    assert_int_equal(symlink("nowhere/file", "astray"), 0);
+    assert_int_equal(symlink("loop", "loop"), 0);
+
+    assert_ok(ash_file_check_writable("latest", NULL));
+    assert_ok(ash_file_replace("latest", "new", 3, NULL));
+    assert_int_equal(ash_file_check_writable("astray", NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_file_replace("astray", "new", 3, NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_file_replace("loop", "new", 3, NULL), ASH_IO);
+
+    assert_file_holds("slots/7.save", "new");
+    assert_int_equal(lstat("latest", &about), 0);
+    assert_true(S_ISLNK(about.st_mode));
+}
+
+static void a_name_of_any_length_that_the_disk_takes_is_replaced(void **state) {
+    char name[256] = "";
+    (void)state;
+
+    for (size_t length = 1; length < sizeof name; length++) {
+        name[length - 1] = 'n';
+        if (length > 190) {
+            assert_ok(ash_file_check_writable(name, NULL));
+            assert_ok(ash_file_replace(name, "new", 3, NULL));
+            assert_file_holds(name, "new");
+        }
+    }
+}
+
+static void what_is_behind_a_descriptor_is_added_to(void **state) {
+    const int log = open("shell.log", O_WRONLY | O_CREAT, 0666);
+    const int reading = open("shell.log", O_RDONLY);
+    char path[32];
+    (void)state;
+
+    snprintf(path, sizeof path, "/dev/fd/%d", log);
+    assert_int_equal(symlink(path, "stdout"), 0);
+    assert_int_equal(write(log, "1", 1), 1);
+
+    assert_ok(ash_file_check_writable(path, NULL));
+    assert_ok(ash_file_replace("stdout", "2", 1, NULL));
+    ash_file *file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true}, NULL);
+    assert_true(ash_file_sink(file).put(file, "3", 1));
+    assert_ok(ash_file_close(file, NULL));
+    assert_int_equal(write(log, "4", 1), 1);
+
+    snprintf(path, sizeof path, "/dev/fd/%d", reading);
+    assert_int_equal(ash_file_check_writable(path, NULL), ASH_IO);
+    assert_file_holds("shell.log", "1234");
+    close(log);
+    close(reading);
+}
+
+enum { OWNER = 4001, COLLEAGUE = 4002 };
+
+static void assert_owned_and_holds(const char *path, mode_t mode, const char *text) {
+    struct stat about;
+    assert_int_equal(stat(path, &about), 0);
+    assert_int_equal(about.st_uid, OWNER);
+    assert_int_equal(about.st_gid, OWNER);
+    assert_int_equal(about.st_mode & 07777, mode);
+    assert_file_holds(path, text);
+}
+
+static void the_owner_stays_whoever_replaces_the_file(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("team", 0777) | chmod("team", 0777), 0);
+    assert_ok(ash_file_replace("team/save", "old", 3, NULL));
+    if (chown("team/save", OWNER, OWNER) != 0) {
+        skip(); /* Only root can give a file away. */
+    }
+
+    assert_int_equal(chmod("team/save", 02666), 0);
+    assert_ok(ash_file_replace("team/save", "root's", 6, NULL));
+    assert_owned_and_holds("team/save", 02666, "root's");
+
+    assert_int_equal(chmod("team/save", 0666), 0);
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(chdir("team") || setuid(COLLEAGUE) || ash_file_replace("save", "new", 3, NULL));
+    }
+
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_owned_and_holds("team/save", 0666, "new");
+    assert_int_not_equal(access("team/save.0.tmp", F_OK), 0);
+}
+
+static void an_exclusive_file_has_one_writer_under_any_name(void **state) {
+    ash_file *first = ash_file_open(&(ash_file_desc){.path = "held", .exclusive = true}, NULL);
+    const ash_file_desc again = {.path = "alias", .truncate = true, .exclusive = true};
+    ash_error err;
+    (void)state;
+    assert_true(ash_file_sink(first).put(first, "kept", 4));
+    assert_int_equal(link("held", "alias"), 0);
+
+    assert_null(ash_file_open(&again, &err));
+    assert_contains(err.message, "alias: in use");
+    assert_file_holds("held", "kept");
+
+    assert_ok(ash_file_close(first, NULL));
+    assert_ok(ash_file_close(ash_file_open(&again, NULL), NULL));
+    assert_file_holds("held", "");
+}
+
 static void append_text(const ash_file_desc *desc, const char *text, const char *expected) {
     ash_file *file = ash_file_open(desc, NULL);
     const ash_sink sink = ash_file_sink(file);
@@ -222,6 +335,11 @@ int main(void) {
         cmocka_unit_test(a_path_over_the_limit_is_refused),
         cmocka_unit_test(a_failed_replace_leaves_the_old_file_and_no_other),
         cmocka_unit_test(replacing_keeps_links_permissions_and_a_crashs_leftovers),
+        cmocka_unit_test(a_link_to_no_file_yet_stays_a_link),
+        cmocka_unit_test(a_name_of_any_length_that_the_disk_takes_is_replaced),
+        cmocka_unit_test(what_is_behind_a_descriptor_is_added_to),
+        cmocka_unit_test(the_owner_stays_whoever_replaces_the_file),
+        cmocka_unit_test(an_exclusive_file_has_one_writer_under_any_name),
         cmocka_unit_test(each_put_is_in_the_file_before_it_is_closed),
         cmocka_unit_test(after_a_failed_put_nothing_more_is_written),
         cmocka_unit_test(any_allocation_may_fail),
