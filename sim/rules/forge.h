@@ -96,7 +96,7 @@ typedef struct ash_ledger {
 } ash_ledger;
 
 /* The default ledger: a file of appended records, synced one by one. It needs journal.c and
- * sim/base/file_os.c. One process at a time may have a file open. */
+ * sim/base/file_os.c. It locks the file. */
 typedef struct ash_journal ash_journal;
 
 typedef struct ash_journal_desc {
@@ -105,7 +105,8 @@ typedef struct ash_journal_desc {
 } ash_journal_desc;
 
 /* Drops a last record that a crash left unfinished. Any other damage is ASH_BAD_DATA, with its
- * offset, and the file is left as it is. Returns NULL on failure. */
+ * offset, and the file is left as it is. ASH_IO if the file is open as a journal already. Returns
+ * NULL on failure. */
 ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err);
 
 /* Accepts NULL. */

@@ -1,15 +1,24 @@
 /* journal.c: a ledger in one file. A store appends a record and syncs it, and an account's last
- * record counts. Memory holds those, and the file is rewritten from them, atomically, whenever it
- * ends in a torn record or is mostly old ones.
+ * record counts. Memory holds those, and the file is compacted from them once it is mostly old
+ * ones.
  *
  *     file    "ASHJ"  u32 version  record...
  *     record  u64 account  u32 size  u32 check of those  data  u64 checksum of all those  u8 0xff
  *
  * The size has a check of its own so that a damaged one cannot pass for a record cut short. The
  * last byte is never zero, so a tail of zeros, which a power cut can leave, is a cut too.
+ *
+ * Compacting is done in place, since a rename would leave the lock behind, and cannot replace a
+ * mount point. A spare copy goes first, as a last record that can be found from the file's end:
+ *
+ *     spare   a record of account 0, whose data is a whole file and then u64 where the record
+ * starts, and whose last byte is 0xa5
+ *
+ * That file is then written over the start, and the rest is cut off. While a whole spare is there,
+ * nothing before it is read.
  */
 #include "ecs/support.h"
-#include "sim/base/file.h"
+#include "sim/base/file_private.h"
 #include "sim/rules/forge.h"
 #include "sim/rules/journal_private.h"
 
@@ -20,16 +29,18 @@ enum {
     HEAD_SIZE = 16,
     TAIL_SIZE = 9,
     END_MARK = 0xff,
+    SPARE_MARK = 0xa5,
     MAX_RECORD = 1 << 24,
-    MAX_LIVE_BYTES = 1 << 28, /* So the file stays under the 1 GiB that opening it reads. */
-    SLACK_BYTES = 1 << 16     /* Old records that are never worth a rewrite. */
+    MAX_LIVE_BYTES = 1 << 28, /* So the file and its spare stay under the 1 GiB that is read. */
+    SLACK_BYTES = 1 << 16     /* Old records that are never worth compacting. */
 };
 
 static const unsigned char file_header[8] = {'A', 'S', 'H', 'J', VERSION};
 
 /* ---- Records ---- */
 
-static void put_record(ash_bytes *bytes, uint64_t account, const void *data, size_t size) {
+static void put_record(ash_bytes *bytes, uint64_t account, const void *data, size_t size,
+                       uint8_t mark) {
     const size_t start = bytes->size;
 
     ash__put_u64(bytes, account);
@@ -42,7 +53,7 @@ static void put_record(ash_bytes *bytes, uint64_t account, const void *data, siz
     if (!bytes->failed) {
         ash__put_u64(bytes, ash__hash_bytes(0, bytes->data + start, bytes->size - start));
     }
-    ash__put_u8(bytes, END_MARK);
+    ash__put_u8(bytes, mark);
 }
 
 static ash_status damaged(const char *name, size_t offset, ash_error *err) {
@@ -65,6 +76,23 @@ static ash_status check_header(const unsigned char *data, size_t size, const cha
             VERSION);
     }
     return ASH_OK;
+}
+
+/* Gives the file in the spare that ends these bytes, or no data. */
+static ash__reader find_spare(const unsigned char *data, size_t size) {
+    const size_t least = HEAD_SIZE + sizeof(uint64_t) + TAIL_SIZE;
+    if (size < least || data[size - 1] != SPARE_MARK) {
+        return (ash__reader){0};
+    }
+
+    ash__reader tail = {.data = data, .size = size, .at = size - TAIL_SIZE - sizeof(uint64_t)};
+    const uint64_t start = ash__take_u64(&tail);
+    if (start > size - least ||
+        ash__take_u64(&tail) !=
+            ash__hash_bytes(0, data + start, size - TAIL_SIZE - (size_t)start)) {
+        return (ash__reader){0};
+    }
+    return (ash__reader){.data = data + start + HEAD_SIZE, .size = size - least - (size_t)start};
 }
 
 ash_status ash__ledger_scan(const void *data, size_t size, const char *name,
@@ -116,9 +144,11 @@ typedef struct record {
 struct ash_journal {
     ash_allocator allocator;
     char *path;
-    ash_file *file; /* NULL while the file's end is in doubt, until it is rewritten. */
-    size_t file_bytes;
-    size_t live_bytes; /* What a rewrite would come to. */
+    ash_file *file;
+    size_t file_bytes; /* Up to the end of the last whole record, or of the spare. */
+    size_t live_bytes; /* What compacting would leave. */
+    bool is_torn;      /* A write that did not finish may have left bytes after those. */
+    bool has_spare;    /* Compacting did not finish, so the file's start may hold anything. */
 
     record zero; /* Account 0, which the map has no key for, heads the list. */
     record *last;
@@ -185,78 +215,130 @@ static ash_status remember(void *journal, uint64_t account, const void *data, si
 
 /* ---- The file ---- */
 
-static ash_status open_to_append(ash_journal *journal, ash_error *err) {
-    const ash_file_desc desc = {
-        .path = journal->path, .sync = true, .allocator = journal->allocator};
-    ash_error cause;
+static ash_status extend(ash_journal *journal, const ash_bytes *bytes, ash_error *err) {
+    if (bytes->failed) {
+        return ash__no_memory(err);
+    }
+    if (journal->is_torn) {
+        ASH__TRY(ash__file_cut(journal->file, journal->file_bytes, err));
+    }
 
-    journal->file = ash_file_open(&desc, &cause);
-    return journal->file ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+    journal->is_torn = true;
+    ASH__TRY(ash__file_write_at(journal->file, journal->file_bytes, bytes->data, bytes->size, err));
+    journal->is_torn = false;
+    journal->file_bytes += bytes->size;
+    return ASH_OK;
 }
 
-static ash_status close_file(ash_journal *journal, ash_error *err) {
-    const ash_status status = ash_file_close(journal->file, err);
-    journal->file = NULL;
+static ash_status add_spare(ash_journal *journal, ash_bytes *compacted, ash_error *err) {
+    ash_bytes spare = {.allocator = journal->allocator};
+    ash__put_u64(compacted, journal->file_bytes);
+    spare.failed = compacted->failed;
+    put_record(&spare, 0, compacted->data, compacted->size, SPARE_MARK);
+
+    const ash_status status = extend(journal, &spare, err);
+    journal->has_spare = status == ASH_OK;
+    ash_bytes_release(&spare);
     return status;
 }
 
-static ash_status rewrite(ash_journal *journal, ash_error *err) {
+/* The old records take more room than the compacted ones, so these never reach the spare. */
+static ash_status write_compacted(ash_journal *journal, ash_bytes *compacted, ash_error *err) {
+    const size_t size = compacted->size;
+    if (!journal->has_spare) {
+        ASH__TRY(add_spare(journal, compacted, err));
+    }
+
+    ASH__TRY(ash__file_write_at(journal->file, 0, compacted->data, size, err));
+    ASH__TRY(ash__file_cut(journal->file, size, err));
+    journal->file_bytes = size;
+    journal->has_spare = false;
+    return ASH_OK;
+}
+
+static ash_status compact(ash_journal *journal, ash_error *err) {
     ash_bytes bytes = {.allocator = journal->allocator};
     ash__put(&bytes, file_header, sizeof file_header);
     for (const record *each = &journal->zero; each; each = each->next) {
         if (each->size > 0) {
-            put_record(&bytes, each->account, each->data, each->size);
+            put_record(&bytes, each->account, each->data, each->size, END_MARK);
         }
     }
 
-    close_file(journal, NULL);
-    const ash_status status = bytes.failed
-                                  ? ash__no_memory(err)
-                                  : ash_file_replace(journal->path, bytes.data, bytes.size, err);
-    journal->file_bytes = bytes.size;
+    const ash_status status =
+        bytes.failed ? ash__no_memory(err) : write_compacted(journal, &bytes, err);
     ash_bytes_release(&bytes);
-    return status == ASH_OK ? open_to_append(journal, err) : status;
+    return status;
 }
 
 static ash_status append(void *user, uint64_t account, const void *data, size_t size,
                          ash_error *err) {
     ash_journal *journal = user;
-    if (!journal->file || journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
-        ASH__TRY(rewrite(journal, err));
+    if (!journal->is_torn && !journal->has_spare) {
+        ASH__TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
+    }
+    if (journal->has_spare || journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
+        ASH__TRY(compact(journal, err));
     }
 
     ash_bytes bytes = {.allocator = journal->allocator};
-    put_record(&bytes, account, data, size);
+    put_record(&bytes, account, data, size, END_MARK);
 
-    const ash_sink sink = ash_file_sink(journal->file);
-    ash_status status = ASH_OK;
-    if (bytes.failed) {
-        status = ash__no_memory(err);
-    } else if (sink.put(sink.user, bytes.data, bytes.size)) {
-        journal->file_bytes += bytes.size;
-    } else {
-        status = close_file(journal, err);
-    }
-
+    const ash_status status = extend(journal, &bytes, err);
     ash_bytes_release(&bytes);
     return status;
 }
 
-static ash_status read_file(ash_journal *journal, ash_error *err) {
+static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_error *err) {
+    const ash__reader spare = find_spare(file->data, file->size);
+    const ash__reader records =
+        spare.data ? spare : (ash__reader){file->data, file->size, 0, false};
+    size_t end;
+    ASH__TRY(
+        ash__ledger_scan(records.data, records.size, journal->path, remember, journal, &end, err));
+
+    journal->has_spare = spare.data != NULL;
+    journal->file_bytes = journal->has_spare ? file->size : end;
+    journal->is_torn = journal->file_bytes < file->size;
+    return ASH_OK;
+}
+
+/* Leaves a file that holds its header and whole records, and nothing else. */
+static ash_status mend(ash_journal *journal, ash_error *err) {
+    if (journal->has_spare) {
+        return compact(journal, err);
+    }
+
+    if (journal->file_bytes == 0) {
+        ASH__TRY(ash__file_write_at(journal->file, 0, file_header, sizeof file_header, err));
+        journal->file_bytes = sizeof file_header;
+    }
+    if (journal->is_torn) {
+        ASH__TRY(ash__file_cut(journal->file, journal->file_bytes, err));
+        journal->is_torn = false;
+    }
+    return ASH_OK;
+}
+
+/* The lock comes first, so that what is read stays true. */
+static ash_status open_file(ash_journal *journal, ash_error *err) {
+    const ash_file_desc desc = {
+        .path = journal->path, .sync = true, .allocator = journal->allocator, .exclusive = true};
+    ash_error cause;
+
+    journal->file = ash_file_open(&desc, &cause);
+    if (!journal->file) {
+        return ash__fail(err, cause.status, "%s", cause.message);
+    }
+
     ash_bytes bytes = {.allocator = journal->allocator};
     ash_status status = ash_file_read(journal->path, 0, &bytes, err);
-
-    if (status == ASH_OK || status == ASH_NOT_FOUND) {
-        status = ash__ledger_scan(bytes.data, bytes.size, journal->path, remember, journal,
-                                  &journal->file_bytes, err);
+    if (status == ASH_OK) {
+        status = take_records(journal, &bytes, err);
     }
 
-    const bool whole = journal->file_bytes > 0 && journal->file_bytes == bytes.size;
     ash_bytes_release(&bytes);
-    if (status != ASH_OK) {
-        return status;
-    }
-    return whole ? open_to_append(journal, err) : rewrite(journal, err);
+    return status == ASH_OK ? mend(journal, err) : status;
 }
 
 ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
@@ -275,7 +357,7 @@ ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
     journal->last = &journal->zero;
     journal->path = ash__copy_text(&desc->allocator, desc->path);
 
-    if ((journal->path ? read_file(journal, err) : ash__no_memory(err)) != ASH_OK) {
+    if ((journal->path ? open_file(journal, err) : ash__no_memory(err)) != ASH_OK) {
         ash_journal_close(journal);
         return NULL;
     }
@@ -295,7 +377,7 @@ void ash_journal_close(ash_journal *journal) {
         ash__release(&allocator, each, 1, sizeof *each);
     }
 
-    close_file(journal, NULL);
+    ash_file_close(journal->file, NULL);
     ash__map_release(&allocator, &journal->records);
     ash__release_text(&allocator, journal->path);
     ash__release(&allocator, journal, 1, sizeof *journal);

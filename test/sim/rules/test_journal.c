@@ -1,6 +1,7 @@
 /* test_journal.c: the file ledger, through kills, damage and a full disk. */
 #define _XOPEN_SOURCE 700
 
+#include "ecs/support.h"
 #include "sim/base/file.h"
 #include "test/sim/rules/forge_fixture.h"
 #include "test/support/test.h"
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,14 +91,22 @@ static void kill_self(int number) {
     raise(SIGKILL);
 }
 
-/* A child gives the second order, and is killed when the file reaches `size`. */
-static void order_and_die_at(size_t size) {
+static void second_order(ash_forge *forge) {
+    buy_wheel(forge, 2);
+}
+
+static void any_grant(ash_forge *forge) {
+    ash_forge_grant(forge, 9, "scrap", 1, NULL);
+}
+
+/* A child makes the change, and is killed when the file reaches `size`. */
+static void die_at(size_t size, void (*change)(ash_forge *forge)) {
     const pid_t child = fork();
     if (child == 0) {
         const opened self = open_forge();
         signal(SIGXFSZ, kill_self);
         limit_file_size(size);
-        buy_wheel(self.forge, 2);
+        change(self.forge);
         _exit(0);
     }
 
@@ -112,7 +122,7 @@ static void an_acknowledged_order_survives_a_kill_at_any_byte_of_the_next(void *
 
     for (size_t size = before.size; size < after.size; size++) {
         write_journal(before.data, before.size);
-        order_and_die_at(size);
+        die_at(size, second_order);
 
         ash_bytes torn = read_journal();
         assert_int_equal(torn.size, size);
@@ -214,6 +224,163 @@ static void old_records_are_dropped_and_every_account_is_kept(void **state) {
     ash_bytes_release(&bytes);
 }
 
+static ash_journal *open_journal(const char *path, ash_error *err) {
+    return ash_journal_open(&(ash_journal_desc){.path = path}, err);
+}
+
+static ash_status store_filled(ash_journal *journal, uint64_t account, int fill, size_t size,
+                               ash_error *err) {
+    static unsigned char data[100000];
+    const ash_ledger ledger = ash_journal_ledger(journal);
+    return ledger.store(ledger.user, account, memset(data, fill, size), size, err);
+}
+
+static void assert_holds(ash_journal *journal, uint64_t account, int fill) {
+    const ash_ledger ledger = ash_journal_ledger(journal);
+    ash_bytes bytes = {0};
+    ash_error err;
+
+    assert_ok(ledger.load(ledger.user, account, ash_bytes_sink(&bytes), &err));
+    assert_true(bytes.size > 0);
+    assert_int_equal(bytes.data[bytes.size - 1], fill);
+    ash_bytes_release(&bytes);
+}
+
+static void a_journal_in_use_is_refused_under_any_name_for_as_long_as_it_is_open(void **state) {
+    ash_error err;
+    (void)state;
+    remove(PATH);
+    ash_journal *journal = open_journal(PATH, NULL);
+    assert_int_equal(link(PATH, "hard") | symlink(PATH, "soft"), 0);
+
+    for (int round = 0; round < 12; round++) {
+        assert_ok(store_filled(journal, 1, round, 40000, &err));
+        assert_null(open_journal(round % 2 ? "hard" : "soft", &err));
+        assert_contains(err.message, ": in use");
+    }
+
+    ash_journal_close(journal);
+    journal = open_journal("hard", NULL);
+    assert_holds(journal, 1, 11);
+    ash_journal_close(journal);
+}
+
+/* Which is all that a mount point, or a folder that cannot be written, asks. */
+static void compacting_keeps_the_same_file_and_makes_no_other(void **state) {
+    struct stat about;
+    ash_error err;
+    (void)state;
+    assert_int_equal(mkdir("shut", 0777), 0);
+    ash_journal *journal = open_journal("shut/ledger", NULL);
+    assert_int_equal(link("shut/ledger", "mounted"), 0);
+    assert_int_equal(remove("shut/ledger") | rmdir("shut"), 0);
+
+    for (int round = 0; round < 40; round++) {
+        assert_ok(store_filled(journal, 1, round, 10000, &err));
+    }
+    ash_journal_close(journal);
+
+    assert_int_equal(stat("mounted", &about), 0);
+    assert_true(about.st_size < 100000);
+    journal = open_journal("mounted", NULL);
+    assert_holds(journal, 1, 39);
+    ash_journal_close(journal);
+}
+
+static void a_file_changed_from_outside_acknowledges_nothing_more(void **state) {
+    ash_bytes backup = journal_after(1);
+    ash_journal *journal = open_journal(PATH, NULL);
+    ash_error err;
+    (void)state;
+    assert_ok(store_filled(journal, 2, 1, 10, &err));
+
+    write_journal(backup.data, backup.size);
+    assert_int_equal(store_filled(journal, 2, 2, 10, &err), ASH_IO);
+    assert_contains(err.message, "something else has written to it");
+    ash_journal_close(journal);
+
+    remove(PATH);
+    journal = open_journal(PATH, NULL);
+    assert_ok(ash_file_replace(PATH, backup.data, backup.size, NULL));
+    assert_int_equal(store_filled(journal, 2, 3, 10, &err), ASH_IO);
+    assert_contains(err.message, "removed or replaced");
+
+    ash_journal_close(journal);
+    ash_bytes_release(&backup);
+}
+
+/* Leaves two small accounts, in a journal that its next store will compact. */
+static ash_bytes journal_due_for_compacting(void) {
+    ash_error err;
+    remove(PATH);
+    ash_journal *journal = open_journal(PATH, NULL);
+
+    assert_ok(store_filled(journal, 1, 'x', 100000, &err));
+    assert_ok(store_filled(journal, 2, 'b', 20, &err));
+    assert_ok(store_filled(journal, 1, 'a', 20, &err));
+    ash_journal_close(journal);
+    return read_journal();
+}
+
+static void assert_compacting_recovers(void) {
+    ash_error err;
+    ash_journal *journal = open_journal(PATH, NULL);
+    assert_non_null(journal);
+    assert_ok(store_filled(journal, 3, 'c', 20, &err));
+    ash_journal_close(journal);
+
+    journal = open_journal(PATH, NULL);
+    for (int account = 1; account <= 3; account++) {
+        assert_holds(journal, (uint64_t)account, 'a' + account - 1);
+    }
+    ash_journal_close(journal);
+}
+
+/* The spare, as journal.c draws it, around the file that compacting gives. */
+static void put_spare(ash_bytes *file, const ash_bytes *compacted) {
+    const size_t start = file->size;
+    ash__put_u64(file, 0);
+    ash__put_u32(file, (uint32_t)(compacted->size + sizeof(uint64_t)));
+    ash__put_u32(file, (uint32_t)ash__hash_bytes(0, file->data + start, file->size - start));
+    ash__put(file, compacted->data, compacted->size);
+    ash__put_u64(file, start);
+    ash__put_u64(file, ash__hash_bytes(0, file->data + start, file->size - start));
+    ash__put_u8(file, 0xa5);
+}
+
+static void every_account_survives_a_crash_at_any_byte_of_compacting(void **state) {
+    ash_bytes file = journal_due_for_compacting();
+    const size_t before = file.size;
+    ash_error err;
+    (void)state;
+
+    ash_journal *journal = open_journal(PATH, NULL);
+    assert_ok(store_filled(journal, 3, 0, 0, &err));
+    ash_journal_close(journal);
+    ash_bytes compacted = read_journal();
+    compacted.size -= 25; /* That store's own empty record. */
+    put_spare(&file, &compacted);
+
+    for (size_t size = before; size < file.size; size++) {
+        write_journal(file.data, before);
+        die_at(size, any_grant);
+
+        ash_bytes torn = read_journal();
+        assert_int_equal(torn.size, size);
+        assert_memory_equal(torn.data, file.data, size);
+        ash_bytes_release(&torn);
+        assert_compacting_recovers();
+    }
+
+    for (size_t written = 0; written <= compacted.size; written++) {
+        memcpy(file.data, compacted.data, written);
+        write_journal(file.data, file.size);
+        assert_compacting_recovers();
+    }
+    ash_bytes_release(&file);
+    ash_bytes_release(&compacted);
+}
+
 static ash_status mend_and_store(ash_allocator allocator, void *user) {
     const ash_bytes *good = user;
     ash_error err = {0};
@@ -245,6 +412,10 @@ int main(void) {
         cmocka_unit_test(a_flipped_bit_anywhere_is_refused_and_the_file_left_alone),
         cmocka_unit_test(a_full_disk_fails_the_order_and_the_next_one_mends_the_file),
         cmocka_unit_test(old_records_are_dropped_and_every_account_is_kept),
+        cmocka_unit_test(a_journal_in_use_is_refused_under_any_name_for_as_long_as_it_is_open),
+        cmocka_unit_test(compacting_keeps_the_same_file_and_makes_no_other),
+        cmocka_unit_test(a_file_changed_from_outside_acknowledges_nothing_more),
+        cmocka_unit_test(every_account_survives_a_crash_at_any_byte_of_compacting),
         cmocka_unit_test(any_allocation_may_fail_and_no_order_is_lost),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
