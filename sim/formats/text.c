@@ -3,12 +3,15 @@
 
 #include "sim/formats/formats_private.h"
 
-typedef enum encoding { UTF8, LATIN1, UTF16_LITTLE, UTF16_BIG } encoding;
+#include <stdio.h>
+
+typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG, LATIN1, WINDOWS_1252, ASCII } encoding;
 
 typedef struct encoded_text {
-    const unsigned char *data; /* After any BOM. */
+    const unsigned char *data; /* What is left to decode. */
     size_t size;
     encoding encoding;
+    char declared[41]; /* What an XML declaration calls the encoding, or "". */
 } encoded_text;
 
 size_t ash__encode_utf8(uint32_t code, char *out) {
@@ -42,78 +45,185 @@ int ash__hex_digit(char letter) {
 
 /* ---- Decoding ---- */
 
-static bool is_utf8(const unsigned char *data, size_t size) {
-    for (size_t at = 0; at < size;) {
-        const size_t length =
-            data[at] < 0x80 ? 1 : ash__utf8_length((const char *)data + at, size - at);
-        if (length == 0) {
-            return false;
+static bool starts_with(const encoded_text *text, const char *start, size_t size) {
+    return text->size >= size && memcmp(text->data, start, size) == 0;
+}
+
+static void pass_over(encoded_text *text, size_t size) {
+    text->data += size;
+    text->size -= size;
+}
+
+/* Of any other encoding, only the part that is ASCII is read. A declaration that reads as ASCII is
+ * not in UTF-16, whatever it says: .NET writes that one into UTF-8. */
+static encoding encoding_named(const char *name) {
+    static const struct {
+        char name[12]; /* In lower case, and with no punctuation. */
+        encoding encoding;
+    } known[] = {{"utf8", UTF8},     {"utf16", UTF8},          {"iso88591", LATIN1},
+                 {"latin1", LATIN1}, {"cp1252", WINDOWS_1252}, {"windows1252", WINDOWS_1252}};
+
+    char plain[sizeof known->name + 1] = "";
+    for (size_t length = 0; *name && length < sizeof known->name; name++) {
+        if (*name != '-' && *name != '_') {
+            plain[length++] = (char)(*name | 0x20);
         }
-        at += length;
     }
-    return true;
+
+    for (size_t i = 0; i < ASH__COUNT_OF(known); i++) {
+        if (strcmp(plain, known[i].name) == 0) {
+            return known[i].encoding;
+        }
+    }
+    return ASCII;
 }
 
-static encoded_text detect_encoding(const unsigned char *data, size_t size) {
-    if (size >= 2 && data[0] == 0xff && data[1] == 0xfe) {
-        return (encoded_text){data + 2, size - 2, UTF16_LITTLE};
-    }
-    if (size >= 2 && data[0] == 0xfe && data[1] == 0xff) {
-        return (encoded_text){data + 2, size - 2, UTF16_BIG};
-    }
+static void read_declaration(encoded_text *text) {
+    char head[256] = "";
+    memcpy(head, text->data, ASH__MIN(text->size, sizeof head - 1));
+    head[strcspn(head, ">")] = '\0';
 
-    /* With no BOM, UTF-16 shows in the zero halves of its first two ASCII characters. */
-    if (size >= 4 && size % 2 == 0 && data[0] && !data[1] && data[2] && !data[3]) {
-        return (encoded_text){data, size, UTF16_LITTLE};
+    const char *key = strstr(head, "encoding");
+    if (key && sscanf(key, "encoding = %*1[\"']%40[^\"']", text->declared) == 1) {
+        text->encoding = encoding_named(text->declared);
     }
-    if (size >= 4 && size % 2 == 0 && !data[0] && data[1] && !data[2] && data[3]) {
-        return (encoded_text){data, size, UTF16_BIG};
-    }
-
-    if (size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0) {
-        data += 3;
-        size -= 3;
-    }
-    return (encoded_text){data, size, is_utf8(data, size) ? UTF8 : LATIN1};
 }
 
+/* A byte-order mark settles it, then an XML declaration. Nothing is guessed from the text. */
+static encoded_text find_encoding(const ash_source *source) {
+    static const struct {
+        char bytes[11];
+        uint8_t size;
+        bool is_mark;
+        encoding encoding;
+    } starts[] = {{"\xef\xbb\xbf", 3, true, UTF8},
+                  {"\xff\xfe", 2, true, UTF16_LITTLE},
+                  {"\xfe\xff", 2, true, UTF16_BIG},
+                  {"<\0?\0x\0m\0l\0", 10, false, UTF16_LITTLE},
+                  {"\0<\0?\0x\0m\0l", 10, false, UTF16_BIG}};
+
+    encoded_text text = {source->data, source->size, UTF8, ""};
+    for (size_t i = 0; i < ASH__COUNT_OF(starts); i++) {
+        if (starts_with(&text, starts[i].bytes, starts[i].size)) {
+            text.encoding = starts[i].encoding;
+            pass_over(&text, starts[i].is_mark ? starts[i].size : 0);
+            return text;
+        }
+    }
+
+    if (starts_with(&text, "<?xml", 5)) {
+        read_declaration(&text);
+    }
+    return text;
+}
+
+/* Returns 0 past the end. */
 static uint32_t utf16_unit(const encoded_text *text, size_t at) {
+    if (at + 2 > text->size) {
+        return 0;
+    }
+
     const uint32_t first = text->data[at];
     const uint32_t second = text->data[at + 1];
     return text->encoding == UTF16_BIG ? first << 8 | second : second << 8 | first;
 }
 
-static size_t convert_utf16(const encoded_text *text, char *out) {
-    size_t length = 0;
-    for (size_t at = 0; at < text->size; at += 2) {
-        uint32_t code = utf16_unit(text, at);
-        const uint32_t next = at + 2 < text->size ? utf16_unit(text, at + 2) : 0;
+/* Each of these takes the next character, or takes nothing and returns 0. */
 
-        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
+static uint32_t take_utf16(encoded_text *text) {
+    const uint32_t unit = utf16_unit(text, 0);
+    const uint32_t next = utf16_unit(text, 2);
+
+    if ((unit & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+        pass_over(text, 4);
+        return 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
+    }
+    if (unit == 0 || (unit & 0xf800) == 0xd800) {
+        return 0;
+    }
+
+    pass_over(text, 2);
+    return unit;
+}
+
+static uint32_t take_byte(encoded_text *text) {
+    /* From 0x80, where Latin-1 has no letters. Elsewhere the two are the same. */
+    static const uint16_t windows_1252[32] = {
+        0x20ac, 0,      0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0,      0x017d, 0,      0,      0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0,      0x017e, 0x0178};
+
+    uint32_t code = text->data[0];
+    if (code >= 0x80 && text->encoding == ASCII) {
+        code = 0;
+    } else if (code >= 0x80 && code < 0xa0) {
+        code = text->encoding == WINDOWS_1252 ? windows_1252[code - 0x80] : 0;
+    }
+
+    pass_over(text, code != 0);
+    return code;
+}
+
+static size_t copy_utf8(encoded_text *text, char *out) {
+    const char *letters = (const char *)text->data;
+    size_t size = 0;
+
+    for (size_t length = 1; length > 0 && size < text->size && letters[size]; size += length) {
+        length = text->data[size] < 0x80 ? 1 : ash__utf8_length(letters + size, text->size - size);
+    }
+
+    if (size > 0) {
+        memcpy(out, letters, size);
+        pass_over(text, size);
+    }
+    return size;
+}
+
+static bool is_utf16(const encoded_text *text) {
+    return text->encoding == UTF16_LITTLE || text->encoding == UTF16_BIG;
+}
+
+/* Stops at a NUL, or at what is no character. Returns the bytes of UTF-8 that it wrote. */
+static size_t convert(encoded_text *text, char *out) {
+    if (text->encoding == UTF8) {
+        return copy_utf8(text, out);
+    }
+
+    size_t length = 0;
+    while (text->size > 0) {
+        const uint32_t code = is_utf16(text) ? take_utf16(text) : take_byte(text);
+        if (code == 0) {
+            break;
         }
         length += ash__encode_utf8(code, out + length);
     }
     return length;
 }
 
-/* `out` has room for twice the input, or for as much when that is UTF-8 already. */
-static size_t convert(const encoded_text *text, char *out) {
-    size_t length = 0;
-    if (text->encoding == UTF8) {
-        length = text->size;
-        if (length > 0) {
-            memcpy(out, text->data, length);
-        }
-    } else if (text->encoding == LATIN1) {
-        for (size_t at = 0; at < text->size; at++) {
-            length += ash__encode_utf8(text->data[at], out + length);
-        }
-    } else {
-        length = convert_utf16(text, out);
+/* Says why `convert` stopped where it did. */
+static ash_status refuse_rest(const encoded_text *rest, const char *file, ash_place place,
+                              ash_error *err) {
+    if (is_utf16(rest) && (rest->size == 1 || utf16_unit(rest, 0) != 0)) {
+        return ash__fail_at(err, ASH_BAD_DATA, file, place, "half a UTF-16 character");
     }
-    return length;
+    if (rest->data[0] == 0) {
+        return ash__fail_at(err, ASH_BAD_DATA, file, place,
+                            "a NUL byte: this is not text in UTF-8, or in UTF-16 with a "
+                            "byte-order mark");
+    }
+    if (rest->encoding == ASCII) {
+        return ash__fail_at(err, ASH_BAD_DATA, file, place,
+                            "the byte 0x%02X is not ASCII, and no more of \"%s\" is read: save the "
+                            "file as UTF-8, and declare that",
+                            rest->data[0], rest->declared);
+    }
+    if (rest->encoding == UTF8) {
+        return ash__fail_at(err, ASH_BAD_DATA, file, place,
+                            "the byte 0x%02X is not UTF-8: save the file as UTF-8", rest->data[0]);
+    }
+    return ash__fail_at(err, ASH_BAD_DATA, file, place,
+                        "the byte 0x%02X is no character in \"%s\", which the file declares",
+                        rest->data[0], rest->declared);
 }
 
 /* A run of carriage returns before a line feed is what converting a file twice leaves. */
@@ -152,14 +262,10 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
                          ASH_MAX_TEXT_SIZE >> 20);
     }
 
-    const encoded_text encoded = detect_encoding(source->data, source->size);
-    if (encoded.encoding >= UTF16_LITTLE && encoded.size % 2 != 0) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: offset %lu: UTF-16 text ends inside a character",
-                         file, (unsigned long)source->size - 1);
-    }
-
-    const size_t room = encoded.size * (encoded.encoding == UTF8 ? 1 : 2) + 1;
-    char *out = (char *)ash__put_space(text, room);
+    /* One byte of Windows-1252 can become three. */
+    encoded_text encoded = find_encoding(source);
+    const size_t growth = encoded.encoding == UTF8 ? 1 : encoded.encoding == WINDOWS_1252 ? 3 : 2;
+    char *out = (char *)ash__put_space(text, encoded.size * growth + 1);
     if (!out) {
         ash_bytes_release(text);
         return ash__no_memory(err);
@@ -168,11 +274,10 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
     text->size = unify_line_ends(out, convert(&encoded, out));
     out[text->size] = '\0';
 
-    const size_t before_nul = strlen(out);
-    if (before_nul < text->size) {
-        const ash_place place = advance_place((ash_place){1, 1}, out, out + before_nul);
+    if (encoded.size > 0) {
+        const ash_place place = advance_place((ash_place){1, 1}, out, out + text->size);
         ash_bytes_release(text);
-        return ash__fail_at(err, ASH_BAD_DATA, file, place, "a NUL byte: this is not a text file");
+        return refuse_rest(&encoded, file, place, err);
     }
     return ASH_OK;
 }

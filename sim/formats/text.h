@@ -18,10 +18,10 @@ extern "C" {
 
 enum { ASH_MAX_TEXT_SIZE = 1 << 27 }; /* Bytes in a text file. */
 
-/* Decodes UTF-8, with or without a BOM, or UTF-16 into `text`: valid UTF-8 whose lines end in
- * "\n" alone, with no NUL inside and one after it, which `size` does not count. Text that is not
- * UTF-8 is taken as Latin-1. `text` starts empty, takes the source's allocator, and is left empty
- * on failure. */
+/* Decodes a file into `text`: valid UTF-8 whose lines end in "\n" alone, with no NUL inside and one
+ * after it, which `size` does not count. The file is UTF-8, unless a byte-order mark says UTF-16 or
+ * an XML declaration says ISO-8859-1 or Windows-1252. Any other byte is ASH_BAD_DATA, with its line
+ * and column. `text` starts empty, takes the source's allocator, and is left empty on failure. */
 ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *err);
 
 /* Each of these reads the number at the very start of `text` and returns the bytes that it used,

@@ -122,7 +122,7 @@ static void every_way_of_saving_text_gives_the_same_world_and_facts(void **state
     static const habit habits[] = {
         {"bom", .bom = true},
         {"crlf", .crlf = true},
-        {"r\xc3\xa9pertoire \xe6\x9c\xa8", .encoding = LATIN1},
+        {"r\xc3\xa9pertoire \xe6\x9c\xa8", .encoding = UTF8},
         {"notepad", .bom = true, .crlf = true, .encoding = UTF16_LE},
         {"big-endian", .bom = true, .encoding = UTF16_BE},
     };
@@ -143,6 +143,27 @@ static void every_way_of_saving_text_gives_the_same_world_and_facts(void **state
         }
     }
     ash_bytes_release(&dumps);
+}
+
+static void a_file_in_an_undeclared_encoding_is_refused_with_its_place(void **state) {
+    static const char *const cases[][2] = {
+        {"check latin/sc\xc3\xa8ne.json", "ne.json:1:29: the byte 0xE9 is not UTF-8"},
+        {"view latin/sc\xc3\xa8ne.json --html page", "ne.json:1:29: the byte 0xE9"},
+        {"run latin/sc\xc3\xa8ne.json", "ne.json:1:29: the byte 0xE9"},
+        {"check latin/arbre*.xml", ".xml:4:18: the byte 0xE9"},
+        {"check latin/plot.json", "plot.json:1:17: the byte 0xE2"},
+        {"check latin/map.tmj", "map.tmj:2:33: the byte 0xE4"},
+        {"check latin/post.tx", "post.tx:2:19: the byte 0xE9"},
+        {"check latin/recipes.json", "recipes.json:1:15: the byte 0xE9"},
+        {"check latin/grid.scen", "grid.scen:2:7: the byte 0xE9"},
+        {"serve arena --port 0 --password-file latin/post.tx", "post.tx:2:19: the byte 0xE9"},
+    };
+    (void)state;
+
+    write_files(&(habit){.folder = "latin", .encoding = LATIN1});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_refused(cases[i][0], 1, cases[i][1]);
+    }
 }
 
 /* Takes the system's own, or has one made here. */
@@ -178,6 +199,7 @@ static void a_decimal_comma_changes_neither_what_is_read_nor_what_is_written(voi
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_text_gives_the_same_world_and_facts),
+        cmocka_unit_test(a_file_in_an_undeclared_encoding_is_refused_with_its_place),
         cmocka_unit_test(a_decimal_comma_changes_neither_what_is_read_nor_what_is_written),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);

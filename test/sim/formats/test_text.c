@@ -29,21 +29,61 @@ static void every_encoding_and_line_end_gives_the_same_text(void **state) {
                    clean);
     assert_decodes("a\xc3\xa9\rz", clean);
     assert_decodes("a\xc3\xa9\r\r\nz", clean);
-    assert_decodes("a\xe9\nz", clean);
     assert_decodes("\xff\xfe"
                    "a\0\xe9\0\r\0\n\0z\0",
                    clean);
     assert_decodes("\xfe\xff\0a\0\xe9\0\n\0z", clean);
-    assert_decodes("a\0\xe9\0\n\0z\0", clean);
-    assert_decodes("\0a\0\xe9\0\n\0z", clean);
     assert_decodes("\r\n\r\n\r\r", "\n\n\n\n");
     check_decodes(NULL, 0, "");
 }
 
-static void utf16_pairs_join_and_halves_are_replaced(void **state) {
+#define assert_refuses(bytes, message) check_refuses(bytes, sizeof(bytes) - 1, message)
+
+static void check_refuses(const char *bytes, size_t size, const char *message) {
+    ash_bytes text;
+    ash_error err;
+    assert_int_equal(ash_text_read(&(ash_source){.data = bytes, .size = size}, &text, &err),
+                     ASH_BAD_DATA);
+    assert_contains(err.message, message);
+    assert_null(text.data);
+}
+
+static void utf16_pairs_join_and_halves_are_refused(void **state) {
     (void)state;
     assert_decodes("\xff\xfe\x34\xd8\x1e\xdd", "\xf0\x9d\x84\x9e");
-    assert_decodes("\xff\xfe\x34\xd8", "\xef\xbf\xbd");
+    assert_refuses("\xff\xfe\x34\xd8", "input:1:1: half a UTF-16 character");
+    assert_refuses("\xff\xfe\n\0z\0\x1e\xddz\0", "input:2:2: half a UTF-16 character");
+    assert_refuses("\xff\xfez\0z", "input:1:2: half a UTF-16 character");
+}
+
+static void no_encoding_is_guessed(void **state) {
+    (void)state;
+    assert_refuses("{\r\n\"Joe\x92s \x80\"}", "input:2:5: the byte 0x92 is not UTF-8");
+    assert_refuses("\xc3\xa9\xc3\xa9\xe9", "input:1:3: the byte 0xE9 is not UTF-8");
+    assert_refuses("\xef\xbb\xbfz\xe9", "input:1:2: the byte 0xE9");
+    assert_refuses("z\xe2\x82", "input:1:2: the byte 0xE2");
+    assert_refuses("\xed\xa0\x80", "input:1:1: the byte 0xED");
+    assert_refuses("{\0}\0", "input:1:2: a NUL byte");
+    assert_refuses("\0{\0}", "in UTF-16 with a byte-order mark");
+    assert_refuses("<?xml version='1.0'?><a encoding='latin1'>\xe9", "is not UTF-8");
+}
+
+#define DECLARING(name) "<?xml version=\"1.0\" encoding = '" name "'?>\n"
+
+static void an_xml_declaration_names_the_encoding(void **state) {
+    (void)state;
+    assert_decodes(DECLARING("Windows-1252") "Joe\x92s \x80\x80\xe9",
+                   DECLARING("Windows-1252") "Joe\xe2\x80\x99s \xe2\x82\xac\xe2\x82\xac\xc3\xa9");
+    assert_decodes(DECLARING("ISO-8859-1") "\xc3\xa9", DECLARING("ISO-8859-1") "\xc3\x83\xc2\xa9");
+    assert_decodes(DECLARING("utf-16") "\xc3\xa9", DECLARING("utf-16") "\xc3\xa9");
+    assert_decodes(DECLARING("Shift_JIS") "plain", DECLARING("Shift_JIS") "plain");
+    assert_decodes("\xef\xbb\xbf" DECLARING("latin1") "\xc3\xa9", DECLARING("latin1") "\xc3\xa9");
+    assert_decodes("<\0?\0x\0m\0l\0\xe9\0", "<?xml\xc3\xa9");
+
+    assert_refuses(DECLARING("UTF-8") "\xe9", "input:2:1: the byte 0xE9 is not UTF-8");
+    assert_refuses(DECLARING("ISO-8859-1") "Joe\x92", ":2:4: the byte 0x92 is no character in");
+    assert_refuses(DECLARING("cp1252") "\x81", "no character in \"cp1252\"");
+    assert_refuses(DECLARING("ISO-8859-15") "\xa4", "no more of \"ISO-8859-15\" is read");
 }
 
 static void what_is_not_text_is_refused_with_its_place(void **state) {
@@ -55,10 +95,6 @@ static void what_is_not_text_is_refused_with_its_place(void **state) {
     assert_int_equal(ash_text_read(&source, &text, &err), ASH_BAD_DATA);
     assert_contains(err.message, "a.txt:2:2: a NUL byte");
     assert_null(text.data);
-
-    source = (ash_source){.data = "\xff\xfex", .size = 3};
-    assert_int_equal(ash_text_read(&source, &text, &err), ASH_BAD_DATA);
-    assert_contains(err.message, "input: offset 2");
 
     source.size = ASH_MAX_TEXT_SIZE + (size_t)1;
     assert_int_equal(ash_text_read(&source, &text, &err), ASH_LIMIT);
@@ -232,7 +268,9 @@ static void a_report_keeps_its_first_error_unless_memory_ran_out(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_encoding_and_line_end_gives_the_same_text),
-        cmocka_unit_test(utf16_pairs_join_and_halves_are_replaced),
+        cmocka_unit_test(utf16_pairs_join_and_halves_are_refused),
+        cmocka_unit_test(no_encoding_is_guessed),
+        cmocka_unit_test(an_xml_declaration_names_the_encoding),
         cmocka_unit_test(what_is_not_text_is_refused_with_its_place),
         cmocka_unit_test(hard_numbers_round_to_nearest_and_ties_to_even),
         cmocka_unit_test(a_digit_a_thousand_places_on_breaks_a_tie),
