@@ -11,7 +11,7 @@
 
 #define ASH__SAVE_MAGIC "ASHLARSV"
 #define ASH__RECORDING_MAGIC "ASHLARRC"
-enum { ASH__MAGIC_SIZE = 8, ASH__SAVE_VERSION = 1, ASH__RECORDING_VERSION = 1 };
+enum { ASH__MAGIC_SIZE = 8, ASH__SAVE_VERSION = 1, ASH__RECORDING_VERSION = 2 };
 
 /* The sparse sheets of one component. */
 typedef enum ash__set_role { ASH__MEMBERS, ASH__ADDED, ASH__REMOVED, ASH__SET_ROLES } ash__set_role;
@@ -21,6 +21,7 @@ ash__sheet *ash__sheet_in_role(ash__type *type, ash__set_role role);
 
 /* A record of a recording: kind, size, a check of those two, then the content and its checksum. */
 enum {
+    ASH__RELEASE = 'R',
     ASH__KEY_FRAME = 'K',
     ASH__DIRECT_FRAME = 'D',
     ASH__LAYOUT = 'L',

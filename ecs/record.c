@@ -1,9 +1,10 @@
-/* record.c: writing a recording as the world runs. Version 1, little-endian:
+/* record.c: writing a recording as the world runs. Version 2, little-endian:
  *
  *     "ASHLARRC", u32 version, then records:
  *         u8 kind, u64 size, u32 check of those two; the content; u64 checksum of the content
  *
- *     'K' key frame     u64 hash, a save. The first record is one, and holds the label.
+ *     'R' release       the ASH_VERSION that wrote it. Version 1, which is release 1.0's, has none.
+ *     'K' key frame     u64 hash, a save. One comes before all that follow, and holds the label.
  *     'D' direct frame  the same, after the host changed, restored or loaded the world
  *     'L' layout        of an input type; they are numbered from 0
  *     'A' asset         one that an input names
@@ -202,6 +203,11 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
 
     ash__put(&record->out, ASH__RECORDING_MAGIC, ASH__MAGIC_SIZE);
     ash__put_u32(&record->out, ASH__RECORDING_VERSION);
+
+    const size_t release = begin_record(&record->out, ASH__RELEASE);
+    ash__put(&record->out, ASH_VERSION, strlen(ASH_VERSION));
+    end_record(&record->out, release);
+
     put_frame(record, store, ASH__KEY_FRAME);
     send_records(record);
     return record->failure.status == ASH_OK ? ASH_OK : finish_with(store, err);

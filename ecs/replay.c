@@ -1,6 +1,8 @@
 /* replay.c: reading and playing recordings. */
 #include "format.h"
 
+#include <stdio.h>
+
 typedef struct recorded {
     uint8_t kind;
     size_t start; /* Of the content. */
@@ -19,6 +21,7 @@ struct ash_replay {
     ash_world *world; /* NULL when the file is only being inspected. */
     ash_load_desc source;
     ash_save_info info;
+    char release[32]; /* The one that wrote it. */
 
     /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
     ASH__LIST(key_frame) frames;
@@ -26,6 +29,9 @@ struct ash_replay {
     recorded_list assets;
     ash__layout_list layouts;
     ash_bytes value;
+
+    uint64_t played_hash; /* Of the world as the replay left it. */
+    ash_error parting;    /* Where that world left the recorded path, if it is off it. */
 };
 
 static ash__file open_record(const ash_replay *replay, recorded record, ash_error *err) {
@@ -131,13 +137,15 @@ static ash_status index_recording(ash_replay *replay, ash_error *err) {
 
     ash__take(&file.reader, ASH__MAGIC_SIZE);
     const uint32_t version = ash__take_u32(&file.reader);
-    if (!file.reader.failed && version != ASH__RECORDING_VERSION) {
+    if (!file.reader.failed && (version == 0 || version > ASH__RECORDING_VERSION)) {
         return ash__bad_file(&file, "the recording is version %u, and this build reads up to %d",
                              (unsigned)version, ASH__RECORDING_VERSION);
     }
 
     recorded record = {0, 0, 0};
-    for (bool is_first = true; record.kind != ASH__END; is_first = false) {
+    (void)snprintf(replay->release, sizeof replay->release, "1.0.0");
+
+    for (bool is_first = true; record.kind != ASH__END;) {
         const ash_status status = take_record(&file, &record);
         if (status == ASH_NOT_FOUND) {
             replay->info.is_recording = replay->info.is_cut = true;
@@ -146,7 +154,15 @@ static ash_status index_recording(ash_replay *replay, ash_error *err) {
                        : ASH_OK;
         }
         ASH__TRY(status);
-        ASH__TRY(index_record(replay, record, is_first, err));
+
+        if (is_first && record.kind == ASH__RELEASE) {
+            const size_t length = ASH__MIN(record.end - record.start, sizeof replay->release);
+            (void)snprintf(replay->release, sizeof replay->release, "%.*s", (int)length,
+                           (const char *)file.reader.data + record.start);
+        } else {
+            ASH__TRY(index_record(replay, record, is_first, err));
+            is_first = false;
+        }
     }
 
     replay->info.is_recording = true;
@@ -195,7 +211,11 @@ static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_err
 
     ash__file file = open_record(replay, frame->record, err);
     ash__take_u64(&file.reader);
-    return ash__load_file(replay->world, &file);
+    ASH__TRY(ash__load_file(replay->world, &file));
+
+    replay->parting.status = ASH_OK;
+    replay->played_hash = ash_hash(replay->world);
+    return ASH_OK;
 }
 
 static void skip_quietly(void *user, const char *message) {
@@ -298,6 +318,16 @@ static ash_status submit_inputs(ash_replay *replay, ash__file *file) {
     return ASH_OK;
 }
 
+static ash_status refuse_hash(const ash_replay *replay, uint64_t tick, uint64_t hash,
+                              uint64_t expected, ash_error *err) {
+    return ash__fail(
+        err, ASH_DESYNC,
+        "%.200s: tick %llu gave the hash %016llx, and %016llx was recorded; release %s "
+        "wrote it, and this is " ASH_VERSION,
+        replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
+        (unsigned long long)expected, replay->release);
+}
+
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     ash_world *world = replay->world;
     const uint64_t tick = ash_tick(world);
@@ -309,20 +339,27 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
 
     ash__file file = open_record(replay, replay->ticks.items[tick - replay->info.tick], err);
     const uint64_t expected = ash__take_u64(&file.reader);
+    const bool was_meddled_with = ash_hash(world) != replay->played_hash;
     ASH__TRY(submit_inputs(replay, &file));
     ASH__TRY(ash_step(world, err));
 
     /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
     const key_frame *frame = frame_for(replay, tick + 1);
-    const bool is_direct = frame->tick == tick + 1 && frame->record.kind == ASH__DIRECT_FRAME;
+    const bool at_frame = frame->tick == tick + 1;
     const uint64_t hash = ash_hash(world);
-    if (hash != expected && !(is_direct && hash == frame->hash)) {
-        return ash__fail(err, ASH_DESYNC,
-                         "%s: tick %llu gave the hash %016llx, and %016llx was recorded",
-                         replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
-                         (unsigned long long)expected);
+    const bool agrees = hash == expected || (at_frame && hash == frame->hash);
+    if (agrees || !was_meddled_with) {
+        replay->played_hash = hash;
     }
-    return is_direct && hash != frame->hash ? load_frame(replay, frame, err) : ASH_OK;
+
+    if (at_frame && hash != frame->hash) {
+        ASH__TRY(load_frame(replay, frame, err));
+    } else if (agrees) {
+        replay->parting.status = ASH_OK;
+    } else if (!was_meddled_with && replay->parting.status == ASH_OK) {
+        (void)refuse_hash(replay, tick, hash, expected, &replay->parting);
+    }
+    return agrees ? ASH_OK : refuse_hash(replay, tick, hash, expected, err);
 }
 
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
@@ -336,15 +373,20 @@ ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
 
     const key_frame *frame = frame_for(replay, tick);
     const uint64_t now = ash_tick(world);
-    uint64_t hash;
     const bool on_the_way = now >= frame->tick && now <= tick && !world->store->broken &&
-                            ash_replay_hash(replay, now, &hash) && hash == ash_hash(world);
+                            ash_hash(world) == replay->played_hash;
     if (!on_the_way) {
         ASH__TRY(load_frame(replay, frame, err));
     }
 
     while (ash_tick(world) < tick) {
-        ASH__TRY(ash_replay_step(replay, err));
+        ash_error cause;
+        const ash_status status = ash_replay_step(replay, &cause);
+        if (status != ASH_OK && status != ASH_DESYNC) {
+            return ash__fail(err, status, "%s", cause.message);
+        }
     }
-    return ASH_OK;
+
+    const ash_error *parting = &replay->parting;
+    return parting->status == ASH_OK ? ASH_OK : ash__fail(err, ASH_DESYNC, "%s", parting->message);
 }

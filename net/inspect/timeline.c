@@ -117,10 +117,17 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
     }
 
     timeline->shown = timeline->past;
-    if (target == ash_tick(timeline->past) + 1) {
-        return ash_replay_step(timeline->replay, err);
+    ash_error cause;
+    const ash_status status = target == ash_tick(timeline->past) + 1
+                                  ? ash_replay_step(timeline->replay, &cause)
+                                  : ash_replay_seek(timeline->replay, target, &cause);
+
+    /* A file that was recorded under other rules is still shown, by its key frames. */
+    if (status == ASH_DESYNC && !timeline->live) {
+        timeline->trouble = timeline->trouble.status == ASH_OK ? cause : timeline->trouble;
+        return ASH_OK;
     }
-    return ash_replay_seek(timeline->replay, target, err);
+    return status == ASH_OK ? ASH_OK : ash__fail(err, status, "%s", cause.message);
 }
 
 /* A world whose first key frame fills a reel would otherwise start another on every tick. */

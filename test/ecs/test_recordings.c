@@ -223,6 +223,8 @@ static void a_replay_on_other_rules_names_the_first_tick_that_differs(void **sta
 
     assert_int_equal(ash_replay_seek(replay, 9, &err), ASH_DESYNC);
     assert_contains(err.message, "test.save: tick 6 gave the hash");
+    assert_contains(err.message, "release " ASH_VERSION " wrote it");
+    assert_int_equal(ash_tick(take.viewer), 9);
     finish(&take, replay);
 }
 
