@@ -1,7 +1,6 @@
 /* check.c: `ashlar check` reads any supported file, and says what it holds or what is wrong. */
 #include "sim/ai/terrain.h"
 #include "sim/ai/tree.h"
-#include "sim/base/file.h"
 #include "sim/formats/grid_map.h"
 #include "sim/formats/text.h"
 #include "sim/formats/tiled.h"
@@ -394,6 +393,13 @@ static bool refuse_tmx(check *self) {
 }
 
 static bool refuse_unknown(check *self) {
+    /* It may be a known kind in an unknown encoding. */
+    ash_bytes text;
+    if (ash_text_read(&self->source, &text, &self->err) != ASH_OK) {
+        (void)cli_fail(&self->err);
+    }
+    ash_bytes_release(&text);
+
     ash__describe(&self->err, ASH_BAD_DATA, "%s: %s", self->source.name,
                   self->source.size == 0
                       ? "the file is empty"
@@ -471,7 +477,7 @@ int check_command(int argc, char **argv) {
 
     check self = {.printed_errors = 0};
     ash_bytes bytes = {0};
-    if (ash_file_read(path, sniff_size_limit(path), &bytes, &self.err) == ASH_OK) {
+    if (sniff_read(path, &bytes, &self.err) == ASH_OK) {
         self.source = (ash_source){.data = bytes.data, .size = bytes.size, .name = path};
         status = check_file(&self, as_json);
     } else {

@@ -1,8 +1,6 @@
 /* cli.c: reads a command's options from its table, and prints its help, errors and JSON. */
 #include "tools/cli.h"
 
-#include "sim/formats/source.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -16,13 +14,6 @@ void cli_note(const char *format, ...) {
     va_end(arguments);
 
     fprintf(stderr, "%s\n", note.message);
-}
-
-bool cli_same_path(const char *first, const char *second) {
-    char plain[2][ASH_MAX_SOURCE_PATH + 1];
-    const bool folded = ash_files_resolve(NULL, first, plain[0], NULL) == ASH_OK &&
-                        ash_files_resolve(NULL, second, plain[1], NULL) == ASH_OK;
-    return strcmp(folded ? plain[0] : first, folded ? plain[1] : second) == 0;
 }
 
 int cli_fail(const ash_error *err) {

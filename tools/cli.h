@@ -48,9 +48,6 @@ typedef struct cli_option {
  * the help was asked for and printed, or the usage was wrong and that has been said. */
 bool cli_parse(int argc, char **argv, const char *about, const cli_option *options, int *status);
 
-/* Are they one path, once "." and ".." are folded away? Links are not followed. */
-bool cli_same_path(const char *first, const char *second);
-
 /* Print to standard error, and return CLI_FAILED and CLI_USAGE. */
 int cli_fail(const ash_error *err);
 int cli_usage(const char *command, const char *format, ...) ASH__PRINTF(2, 3);

@@ -12,8 +12,20 @@ static uint64_t hash_at(const playback *file, uint64_t tick) {
                                                                       : ash_hash(file->world);
 }
 
-static ash_status go_to(playback *file, uint64_t tick, ash_error *err) {
-    return file->replay ? ash_replay_seek(file->replay, tick, err) : ASH_OK;
+/* Gives ASH_DESYNC, with both worlds there, if this build does not reproduce one of them. */
+static ash_status go_to(playback files[2], uint64_t first, uint64_t second, ash_error *err) {
+    ash_status worst = ASH_OK;
+
+    for (int side = 0; side < 2; side++) {
+        ash_replay *replay = files[side].replay;
+        const ash_status status =
+            replay ? ash_replay_seek(replay, side ? second : first, err) : ASH_OK;
+        if (status != ASH_OK && status != ASH_DESYNC) {
+            return status;
+        }
+        worst = status == ASH_OK ? worst : status;
+    }
+    return worst;
 }
 
 static ash_status differ_in(ash_difference *found, const char *what, uint64_t first,
@@ -24,18 +36,33 @@ static ash_status differ_in(ash_difference *found, const char *what, uint64_t fi
     return ASH_DESYNC;
 }
 
-/* Brings both worlds to a tick whose recorded hashes differ, and compares them. */
-static ash_status explain(playback files[2], uint64_t tick, ash_difference *found, ash_error *err) {
-    for (int side = 0; side < 2; side++) {
-        const ash_status status = go_to(&files[side], tick, err);
+/* Brings both worlds to `tick` or, if they were recorded under other rules, to the first tick up to
+ * `last` at which key frames show how they differed. Failing that, it is `tick` by today's rules.
+ */
+static ash_status go_to_difference(playback files[2], uint64_t tick, uint64_t last,
+                                   ash_error *err) {
+    ash_status status = go_to(files, tick, tick, err);
+    if (status != ASH_DESYNC) {
+        return status;
+    }
+    playback_note_parting(err);
 
-        /* A file from a build that computes differently cannot be played here as it was there. */
-        if (status == ASH_DESYNC) {
-            cli_note("ashlar: this build does not reproduce %s", err->message);
-        } else if (status != ASH_OK) {
-            return status;
+    for (uint64_t later = tick; later++ < last;) {
+        if (hash_at(&files[0], later) != hash_at(&files[1], later) &&
+            go_to(files, later, later, err) == ASH_OK) {
+            cli_note("ashlar: so the values are those of tick %" PRIu64, later);
+            return ASH_OK;
         }
     }
+
+    status = go_to(files, tick, tick, err);
+    return status == ASH_DESYNC ? ASH_OK : status;
+}
+
+/* Says how the worlds differ, at a tick whose recorded hashes do. */
+static ash_status explain(playback files[2], uint64_t tick, uint64_t last, ash_difference *found,
+                          ash_error *err) {
+    ASH__TRY(go_to_difference(files, tick, last, err));
 
     const ash_status status = ash_diff(files[0].world, files[1].world, found, err);
     found->tick = tick;
@@ -65,8 +92,14 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
 
     if (first > last) {
         const bool a_is_earlier = a->end_tick < b->tick;
-        ASH__TRY(go_to(&files[0], a_is_earlier ? a->end_tick : a->tick, err));
-        ASH__TRY(go_to(&files[1], a_is_earlier ? b->tick : b->end_tick, err));
+        const ash_status status = a_is_earlier ? go_to(files, a->end_tick, b->tick, err)
+                                               : go_to(files, a->tick, b->end_tick, err);
+        if (status == ASH_DESYNC) {
+            playback_note_parting(err);
+        } else if (status != ASH_OK) {
+            return status;
+        }
+
         cli_note("ashlar: they share no tick, so tick %" PRIu64 " is compared with tick %" PRIu64,
                  ash_tick(files[0].world), ash_tick(files[1].world));
         return ash_diff(files[0].world, files[1].world, found, err);
@@ -74,7 +107,7 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
 
     for (uint64_t tick = first; tick - first <= last - first; tick++) {
         if (hash_at(&files[0], tick) != hash_at(&files[1], tick)) {
-            return explain(files, tick, found, err);
+            return explain(files, tick, last, found, err);
         }
     }
 

@@ -2,6 +2,7 @@
 #include "tools/game.h"
 
 #include "ecs/support.h"
+#include "sim/base/file.h"
 #include "sim/base/players.h"
 #include "tools/sniff.h"
 
@@ -133,6 +134,7 @@ ash_status game_start(const game *chosen, ash_world *world, const game_options *
     game_options filled = options ? *options : (game_options){0};
     filled.players = filled.players ? filled.players : ASH__MAX(chosen->players, 1);
     filled.scale = filled.scale ? filled.scale : 1;
+    filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
 
     if (filled.machine && !chosen->takes_machine) {
         return ash__fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,

@@ -17,7 +17,7 @@
 #ifndef TOOLS_GAME_H
 #define TOOLS_GAME_H
 
-#include "ecs/ecs.h"
+#include "sim/formats/source.h"
 
 /* How a match starts. The seed is the world's. Nothing here need outlive game_start. */
 typedef struct game_options {
@@ -26,6 +26,7 @@ typedef struct game_options {
     uint32_t players;    /* How many are expected. A game's `start` never sees 0. */
     uint32_t scale;      /* Multiplies how much is in play. A game's `start` never sees 0. */
     bool endless;        /* Keep going, and reach no outcome. */
+    ash_files files;     /* Reads those files, and all that they name. All zero means the disk. */
 } game_options;
 
 /* Where a bot's inputs go: into the world, or to a server. */

@@ -3,6 +3,7 @@
 
 #include "sim/base/file.h"
 #include "tools/cli.h"
+#include "tools/sniff.h"
 
 #include <inttypes.h>
 
@@ -11,12 +12,22 @@ static void note_skip(void *user, const char *message) {
     cli_note("ashlar: %s", message);
 }
 
+ash_load_desc playback_source(const ash_bytes *bytes, const char *path) {
+    return (ash_load_desc){
+        .data = bytes->data, .size = bytes->size, .name = path, .on_skip = note_skip};
+}
+
+void playback_note_parting(const ash_error *parting) {
+    cli_note("ashlar: %s", parting->message);
+    cli_note("ashlar: its key frames are as recorded; the ticks between them are played by this "
+             "release's rules");
+}
+
 ash_status playback_read(playback *file, const char *path, ash_error *err) {
     *file = (playback){.game = NULL};
-    ASH__TRY(ash_file_read(path, 0, &file->bytes, err));
+    ASH__TRY(sniff_read(path, &file->bytes, err));
 
-    file->source = (ash_load_desc){
-        .data = file->bytes.data, .size = file->bytes.size, .name = path, .on_skip = note_skip};
+    file->source = playback_source(&file->bytes, path);
     file->game = game_of_file(&file->source, &file->info, err);
     return file->game ? ASH_OK : err->status;
 }

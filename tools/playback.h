@@ -7,12 +7,18 @@
 
 typedef struct playback {
     ash_bytes bytes;
-    ash_load_desc source; /* Those bytes. What a load skips is said on standard error. */
+    ash_load_desc source;
     ash_save_info info;
     const game *game;
     ash_world *world;
     ash_replay *replay; /* NULL for a save. */
 } playback;
+
+/* What a load of these bytes skips is said on standard error. */
+ash_load_desc playback_source(const ash_bytes *bytes, const char *path);
+
+/* Says on standard error that this release does not play a recording as it was recorded. */
+void playback_note_parting(const ash_error *parting);
 
 /* Reads the file and finds its game, but makes no world. Close it even after a failure. */
 ash_status playback_read(playback *file, const char *path, ash_error *err);

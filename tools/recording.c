@@ -1,11 +1,50 @@
 /* recording.c: opens and closes a command's --record file. */
 #include "tools/recording.h"
 
-#include "ecs/support.h"
+#include "sim/base/file_private.h"
+#include "tools/cli.h"
+#include "tools/sniff.h"
+
+/* A power cut can leave a tail that reads as damage, so whatever cannot be read counts too. */
+static bool is_finished(const char *path) {
+    ash_bytes bytes = {0};
+    ash_save_info info;
+    const bool finished =
+        sniff_read(path, &bytes, NULL) == ASH_OK &&
+        ash_save_info_read(&(ash_load_desc){.data = bytes.data, .size = bytes.size}, &info, NULL) ==
+            ASH_OK &&
+        !info.is_cut;
+
+    ash_bytes_release(&bytes);
+    return finished;
+}
+
+static ash_status keep_unfinished(const char *path, ash_error *err) {
+    if (sniff_magic_of(path) != SNIFF_RECORDING || is_finished(path)) {
+        return ASH_OK;
+    }
+
+    /* One that another process is still writing is refused here. */
+    ash_file *file = ash_file_open(&(ash_file_desc){.path = path, .exclusive = true}, err);
+    if (!file) {
+        return err->status;
+    }
+    ASH__TRY(ash_file_close(file, err));
+
+    char moved[ASH__PATH_SPACE];
+    if (ash__file_move_aside(path, "unfinished", moved, err) != ASH_OK) {
+        return ash__fail(err, err->status, "%s; it holds an unfinished recording", err->message);
+    }
+
+    cli_note("ashlar: an unfinished recording was in the way, and is kept as %s", moved);
+    return ASH_OK;
+}
 
 ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
                            ash_error *err) {
-    *file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true}, err);
+    ASH__TRY(keep_unfinished(path, err));
+
+    *file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true, .exclusive = true}, err);
     if (!*file) {
         return err->status;
     }

@@ -4,7 +4,8 @@
 
 #include "sim/base/file.h"
 
-/* Empties the file and records into it. If `*file` is set, stop it even after a failure. */
+/* Empties the file and records into it, once an unfinished recording there has been moved aside.
+ * If `*file` is set, stop it even after a failure. */
 ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
                            ash_error *err);
 

@@ -1,5 +1,6 @@
 /* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
 #include "sim/base/threads.h"
+#include "tools/outputs.h"
 #include "tools/playback.h"
 #include "tools/recording.h"
 #include "tools/summary.h"
@@ -30,6 +31,7 @@ typedef struct run_flags {
 
 typedef struct run {
     run_flags flags;
+    outputs outputs;
     const game *game;
     ash_threads *threads;
     ash_world *world;
@@ -75,23 +77,18 @@ static bool read_flags(int argc, char **argv, run_flags *flags, int *status) {
                      status);
 }
 
-/* Returns a path that would be written over while it is wanted for something else, or NULL. A save
- * may replace the one that it continues. */
-static const char *clashing_path(const run_flags *flags) {
-    enum { SAVE = 3, LOAD = 4 };
-    const char *const paths[] = {flags->record,        flags->trace,         flags->dump,
-                                 [SAVE] = flags->save, [LOAD] = flags->load, flags->match.machine,
-                                 flags->match.scene};
+static void list_outputs(run *self) {
+    run_flags *flags = &self->flags;
+    self->outputs =
+        (outputs){.list = {{"--record", flags->record, .is_appended = true},
+                           {"--save", flags->save, .replaces = flags->load},
+                           {"--dump", flags->dump, .is_text = true},
+                           {"--trace", flags->trace, .is_appended = true, .is_text = true}}};
 
-    for (size_t output = 0; output <= SAVE; output++) {
-        for (size_t other = output + 1; paths[output] && other < ASH__COUNT_OF(paths); other++) {
-            const bool allowed = output == SAVE && other == LOAD;
-            if (!allowed && paths[other] && cli_same_path(paths[output], paths[other])) {
-                return paths[output];
-            }
-        }
-    }
-    return NULL;
+    outputs_spare(&self->outputs, flags->load);
+    outputs_spare(&self->outputs, flags->match.scene);
+    outputs_spare(&self->outputs, flags->match.machine);
+    flags->match.files = outputs_files(&self->outputs);
 }
 
 /* ---- Setting up ---- */
@@ -156,13 +153,6 @@ static ash_status load_match(run *self) {
 static ash_status set_up(run *self) {
     const run_flags *flags = &self->flags;
 
-    if (flags->save) {
-        ASH__TRY(ash_file_check_writable(flags->save, &self->err));
-    }
-    if (flags->dump) {
-        ASH__TRY(ash_file_check_writable(flags->dump, &self->err));
-    }
-
     if (flags->load) {
         ASH__TRY(load_match(self));
     } else {
@@ -170,6 +160,7 @@ static ash_status set_up(run *self) {
         ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
     }
 
+    ASH__TRY(outputs_check(&self->outputs, &self->err));
     if (flags->trace) {
         ASH__TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
@@ -326,10 +317,12 @@ static int run_match(run *self) {
         status = play(self);
     }
     if (status != ASH_OK) {
-        cli_fail(&self->err);
+        const int exit_status = outputs_fail(&self->outputs, "run", &self->err);
+        finish_outputs(self, false);
+        return exit_status;
     }
 
-    if (!finish_outputs(self, status == ASH_OK) || status != ASH_OK) {
+    if (!finish_outputs(self, true)) {
         return CLI_FAILED;
     }
     if (cli_interrupted()) {
@@ -355,11 +348,7 @@ int run_command(int argc, char **argv) {
                          game_at(0)->name);
     }
 
-    const char *clash = clashing_path(&self.flags);
-    if (clash) {
-        return cli_usage("run", "%s is named twice, and one use would overwrite the other", clash);
-    }
-
+    list_outputs(&self);
     status = run_match(&self);
     ash_world_destroy(self.world);
     ash_threads_destroy(self.threads);

@@ -1,6 +1,7 @@
 /* serve.c: `ashlar serve` runs a match for clients that join it over UDP. */
 #include "net/server.h"
 #include "tools/network.h"
+#include "tools/outputs.h"
 #include "tools/recording.h"
 #include "tools/summary.h"
 #include "tools/view.h"
@@ -37,6 +38,7 @@ typedef struct past_client {
 
 typedef struct serve {
     serve_flags flags;
+    outputs outputs;
     const game *game;
     ash_world *world;
     ash_udp *udp;
@@ -88,23 +90,12 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
                      status);
 }
 
-static bool is_same_path(const char *first, const char *second) {
-    return first && second && cli_same_path(first, second);
-}
-
 /* Fills in the defaults that depend on the game. Returns CLI_DONE or CLI_USAGE. */
 static int settle_flags(serve_flags *flags, const game *chosen) {
     flags->seats = flags->seats ? flags->seats : ASH__MAX(flags->players, LEAST_SEATS);
     if (flags->players > flags->seats) {
         return cli_usage("serve", "--players %" PRIu32 " would never fit --seats %" PRIu32,
                          flags->players, flags->seats);
-    }
-
-    if (is_same_path(flags->record, flags->password_file) ||
-        is_same_path(flags->record, flags->match.machine) ||
-        is_same_path(flags->record, flags->match.scene)) {
-        return cli_usage("serve", "%s is named twice, and the recording would overwrite it",
-                         flags->record);
     }
 
     if (!flags->chose_bots) {
@@ -212,13 +203,18 @@ static ash_status open_viewer(serve *self) {
 
 /* The recording is opened last, since opening it empties the file. */
 static ash_status set_up(serve *self) {
-    const serve_flags *flags = &self->flags;
+    serve_flags *flags = &self->flags;
+    self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true}}};
+    outputs_spare(&self->outputs, flags->password_file);
+    flags->match.files = outputs_files(&self->outputs);
+
     self->world = game_create_world(self->game, &(ash_world_desc){.seed = flags->seed}, &self->err);
     if (!self->world) {
         return self->err.status;
     }
 
     ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
+    ASH__TRY(outputs_check(&self->outputs, &self->err));
     ASH__TRY(open_server(self));
     if (flags->view) {
         ASH__TRY(open_viewer(self));
@@ -359,7 +355,7 @@ static int serve_match(serve *self) {
     }
 
     if (status != ASH_OK) {
-        return cli_fail(&self->err);
+        return outputs_fail(&self->outputs, "serve", &self->err);
     }
     return recorded == ASH_OK ? report(self) : cli_fail(&recording_err);
 }

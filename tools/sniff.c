@@ -2,6 +2,7 @@
 #include "tools/sniff.h"
 
 #include "ecs/support.h"
+#include "sim/base/file_private.h"
 #include "sim/formats/json.h"
 #include "sim/formats/text.h"
 #include "sim/formats/xml.h"
@@ -104,8 +105,29 @@ static sniff_kind sniff_text(const ash_source *source) {
     return kind;
 }
 
-size_t sniff_size_limit(const char *path) {
+static sniff_kind sniff_magic(const ash_source *source) {
+    if (has_magic(source, "VOX ")) {
+        return SNIFF_VOX;
+    }
+    if (has_magic(source, "ASHLARSV")) {
+        return SNIFF_SAVE;
+    }
+    return has_magic(source, "ASHLARRC") ? SNIFF_RECORDING : SNIFF_UNKNOWN;
+}
+
+sniff_kind sniff_magic_of(const char *path) {
+    char start[8];
+    const size_t size = ash__file_peek(path, start, sizeof start);
+    return sniff_magic(&(ash_source){.data = start, .size = size});
+}
+
+static size_t size_limit(const char *path) {
     static const char *const texts[] = {".json", ".xml", ".map", ".scen", ".tmj", ".tmx"};
+
+    const sniff_kind kind = sniff_magic_of(path);
+    if (kind == SNIFF_SAVE || kind == SNIFF_RECORDING) {
+        return SIZE_MAX;
+    }
 
     for (size_t i = 0; i < ASH__COUNT_OF(texts); i++) {
         if (has_extension(&(ash_source){.name = path}, texts[i])) {
@@ -113,6 +135,10 @@ size_t sniff_size_limit(const char *path) {
         }
     }
     return 0;
+}
+
+ash_status sniff_read(const char *path, ash_bytes *bytes, ash_error *err) {
+    return ash_file_read(path, size_limit(path), bytes, err);
 }
 
 sniff_kind sniff(const ash_source *source) {
@@ -125,14 +151,9 @@ sniff_kind sniff(const ash_source *source) {
                    {".tmj", SNIFF_TILED},
                    {".tmx", SNIFF_TMX}};
 
-    if (has_magic(source, "VOX ")) {
-        return SNIFF_VOX;
-    }
-    if (has_magic(source, "ASHLARSV")) {
-        return SNIFF_SAVE;
-    }
-    if (has_magic(source, "ASHLARRC")) {
-        return SNIFF_RECORDING;
+    const sniff_kind magic = sniff_magic(source);
+    if (magic != SNIFF_UNKNOWN) {
+        return magic;
     }
 
     for (size_t i = 0; i < ASH__COUNT_OF(settled); i++) {

@@ -23,8 +23,11 @@ typedef enum sniff_kind {
 /* Goes by a magic number, then by the extension of the source's name, then by the text. */
 sniff_kind sniff(const ash_source *source);
 
-/* The most that ash_file_read should take of the file, so that an oversized one is refused unread.
- */
-size_t sniff_size_limit(const char *path);
+/* Reads a file, unless it is too large for its kind: that is refused unread. A save or a recording
+ * may be of any size, since the command writes them so. */
+ash_status sniff_read(const char *path, ash_bytes *bytes, ash_error *err);
+
+/* Goes by the first bytes of a stored file alone. SNIFF_UNKNOWN if they are no magic number. */
+sniff_kind sniff_magic_of(const char *path);
 
 #endif

@@ -40,7 +40,8 @@ static void write_events(trace *self) {
 }
 
 ash_status trace_start(trace *self, ash_world *world, const char *path, ash_error *err) {
-    self->file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true}, err);
+    self->file =
+        ash_file_open(&(ash_file_desc){.path = path, .truncate = true, .exclusive = true}, err);
     if (!self->file) {
         return ASH_IO;
     }

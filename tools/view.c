@@ -5,6 +5,9 @@
 #include "net/sim/views.h"
 #include "sim/base/file.h"
 #include "tools/cli.h"
+#include "tools/outputs.h"
+#include "tools/playback.h"
+#include "tools/sniff.h"
 
 #include <stdio.h>
 
@@ -115,11 +118,6 @@ static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_
 
 /* ---- Setting up ---- */
 
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, extension) == 0;
-}
-
 static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
     for (uint32_t i = 0; game_at(i); i++) {
         if (game_at(i)->takes_machine) {
@@ -131,28 +129,24 @@ static ash_status choose_machine(viewer *self, const char *path, ash_error *err)
     return ash__fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
 }
 
-/* A scene is text that starts with a brace or a comment, perhaps behind a byte order mark. */
-static bool may_be_scene(const char *path, const ash_bytes *bytes) {
-    return has_extension(path, ".json") ||
-           (bytes->size > 0 && strchr("{/ \t\r\n\xef\xfe\xff", bytes->data[0]) && bytes->data[0]);
-}
-
 static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
     const ash_status read =
-        game_find(subject, NULL) ? ASH_NOT_FOUND : ash_file_read(subject, 0, bytes, err);
+        game_find(subject, NULL) ? ASH_NOT_FOUND : sniff_read(subject, bytes, err);
     if (read != ASH_OK && strpbrk(subject, "./\\")) {
         return read;
     }
 
+    const ash_source source = {.data = bytes->data, .size = bytes->size, .name = subject};
+    const sniff_kind kind = sniff(&source);
     if (read != ASH_OK) {
         self->game = game_find(subject, err);
-    } else if (bytes->size >= 4 && memcmp(bytes->data, "VOX ", 4) == 0) {
+    } else if (kind == SNIFF_VOX) {
         return choose_machine(self, subject, err);
-    } else if (may_be_scene(subject, bytes)) {
-        self->game = game_choose(subject, &self->options, err);
-    } else {
-        self->file = (ash_load_desc){.data = bytes->data, .size = bytes->size, .name = subject};
+    } else if (kind == SNIFF_SAVE || kind == SNIFF_RECORDING || kind == SNIFF_UNKNOWN) {
+        self->file = playback_source(bytes, subject);
         self->game = game_of_file(&self->file, &self->info, err);
+    } else {
+        self->game = game_choose(subject, &self->options, err);
     }
     return self->game ? ASH_OK : err->status;
 }
@@ -209,8 +203,6 @@ static void serve(viewer *self, const view_flags *flags) {
 }
 
 static ash_status export_page(viewer *self, const view_flags *flags, ash_error *err) {
-    ASH__TRY(ash_file_check_writable(flags->html, err)); /* Before a long match, not after. */
-
     ash_world *live = self->match.live;
     const uint64_t last = flags->ticks ? flags->ticks : self->info.tick + DEFAULT_EXPORT_TICKS;
     while (live && ash_tick(live) < last && play_tick(self)) {
@@ -222,6 +214,9 @@ static ash_status export_page(viewer *self, const view_flags *flags, ash_error *
     ash_status status = ash_inspector_export(self->inspector, &desc, err);
     if (status == ASH_OK) {
         status = ash_file_replace(flags->html, html.data, html.size, err);
+    }
+    if (status == ASH_OK && self->inspector->timeline.trouble.status == ASH_DESYNC) {
+        playback_note_parting(&self->inspector->timeline.trouble);
     }
     if (status == ASH_OK) {
         cli_note("wrote %s, %lu kB", flags->html, (unsigned long)(html.size / 1000));
@@ -258,12 +253,6 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
                      options, status);
 }
 
-static bool is_input(const viewer *self, const view_flags *flags, const char *path) {
-    const char *machine = self->options.machine;
-    return (!game_find(flags->subject, NULL) && cli_same_path(path, flags->subject)) ||
-           (machine && cli_same_path(path, machine));
-}
-
 int view_command(int argc, char **argv) {
     viewer self = {.seed = 1};
     view_flags flags = {0};
@@ -271,15 +260,20 @@ int view_command(int argc, char **argv) {
     if (!read_flags(argc, argv, &self, &flags, &exit_status)) {
         return exit_status;
     }
-    if (flags.html && is_input(&self, &flags, flags.html)) {
-        return cli_usage("view", "--html would overwrite %s", flags.html);
-    }
+
+    outputs written = {.list = {{"--html", flags.html, .is_text = true}}};
+    outputs_spare(&written, game_find(flags.subject, NULL) ? NULL : flags.subject);
+    outputs_spare(&written, self.options.machine);
+    self.options.files = outputs_files(&written);
 
     ash_error err = {0};
     ash_bytes bytes = {0};
     ash_status status = choose(&self, flags.subject, &bytes, &err);
     if (status == ASH_OK) {
         status = set_up(&self, &flags, &err);
+    }
+    if (status == ASH_OK) {
+        status = outputs_check(&written, &err);
     }
 
     if (status == ASH_OK && flags.html) {
@@ -291,5 +285,5 @@ int view_command(int argc, char **argv) {
     ash_inspector_destroy(self.inspector);
     view_discard(&self.match);
     ash_bytes_release(&bytes);
-    return status == ASH_OK ? CLI_DONE : cli_fail(&err);
+    return status == ASH_OK ? CLI_DONE : outputs_fail(&written, "view", &err);
 }

@@ -63,7 +63,7 @@ static void a_tick_that_the_recording_lacks_is_refused(void **state) {
     assert_refused("replay r --from 29", 1, "not within 30 to 60");
     assert_refused("replay r --ticks 29", 1, "starts at tick 30");
     assert_refused("replay r --from 50 --ticks 40", 2, "--from is past --ticks");
-    assert_refused("replay r --dump ./r", 2, "would overwrite");
+    assert_refused("replay r --dump ./r", 2, "--dump would overwrite the input r");
     assert_refused("replay r --dump absent/d", 1, "absent/d: cannot write");
     assert_refused("replay s", 1, "ashlar run --load");
 }

@@ -47,9 +47,12 @@ static bool is_model(const char *path) {
     return strncmp(path, BUILTIN, strlen(BUILTIN)) == 0;
 }
 
+/* `user` is the way to the disk, or NULL for the plain one. */
 static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
-    (void)user;
-    return is_model(path) ? read_model(path, bytes, err) : ash_file_reader(NULL, path, bytes, err);
+    if (is_model(path)) {
+        return read_model(path, bytes, err);
+    }
+    return user ? ash_files_read(user, path, bytes, err) : ash_file_reader(NULL, path, bytes, err);
 }
 
 static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
@@ -77,13 +80,12 @@ static ash_asset load_stand_in(const ash_asset_file *file) {
 /* Chosen by extension, so an asset that names its kind, "blueprint", keeps its own model. */
 static const ash_asset_loader stand_in_loader = {"stand-in", ".vox", load_stand_in};
 
-static ash_status swap_machine(ash_world *world, const char *path, ash_mission_rules *rules,
-                               ash_error *err) {
+static ash_status swap_machine(ash_world *world, const ash_files *disk, const char *path,
+                               ash_mission_rules *rules, ash_error *err) {
     siege_setup *setup = ash_extension_get(world, &siege_extension);
-    const ash_files disk = siege_files();
     ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
 
-    if (ash_files_read(&disk, path, &file, err) == ASH_OK) {
+    if (ash_files_read(disk, path, &file, err) == ASH_OK) {
         const ash_blueprint_file desc = {
             .source.data = file.data, .source.size = file.size, .source.name = path};
         setup->stand_in = ash_blueprint_load(world, &desc, err);
@@ -124,9 +126,10 @@ static ash_status install(ash_world *world, ash_error *err) {
     return status == ASH_OK ? add_queries(world, err) : status;
 }
 
-static ash_status load_scene(ash_world *world, const char *chosen, ash_error *err) {
+static ash_status load_scene(ash_world *world, const ash_files *disk, const char *chosen,
+                             ash_error *err) {
     const char *path = chosen ? chosen : OWN_SCENE;
-    ash_scene_file scene = {.files = {chosen ? read_from_disk : read_embedded, NULL}};
+    ash_scene_file scene = {.files = chosen ? *disk : (ash_files){read_embedded, NULL}};
     ash_bytes text = {.allocator = ash_world_settings(world)->allocator};
 
     ash_status status = ash_files_read(&scene.files, path, &text, err);
@@ -146,13 +149,15 @@ static ash_status load_scene(ash_world *world, const char *chosen, ash_error *er
 
 static ash_status start(ash_world *world, const game_options *options, ash_error *err) {
     ash_mission_rules rules = {(float)options->scale, options->endless};
+    ash_files files = options->files;
+    const ash_files disk = {read_from_disk, &files};
 
     ash_status status =
-        options->machine ? swap_machine(world, options->machine, &rules, err) : ASH_OK;
+        options->machine ? swap_machine(world, &disk, options->machine, &rules, err) : ASH_OK;
     if (status == ASH_OK) {
         status = ash_set(world, ASH_WORLD, ash_mission_rules, rules);
     }
-    return status == ASH_OK ? load_scene(world, options->scene, err) : status;
+    return status == ASH_OK ? load_scene(world, &disk, options->scene, err) : status;
 }
 
 /* The text lasts as long as the result does, which is to the end of the world. */

@@ -1,0 +1,75 @@
+/* outputs.c: finds the output that would overwrite a file that the command has another use for. */
+#include "tools/outputs.h"
+
+#include "sim/base/file_private.h"
+#include "tools/cli.h"
+
+enum { STANDARD_OUTPUT = 1, STANDARD_ERROR = 2 };
+
+/* For the first clash only. */
+static ash_error *unreported(outputs *self) {
+    return self->clash.status == ASH_OK ? &self->clash : NULL;
+}
+
+void outputs_spare(outputs *self, const char *input) {
+    for (size_t i = 0; input && i < ASH__COUNT_OF(self->list); i++) {
+        const output *each = &self->list[i];
+        const bool may_replace = each->replaces && strcmp(each->replaces, input) == 0;
+
+        if (each->path && !may_replace && ash__file_same(each->path, input)) {
+            ash__describe(unreported(self), ASH_INVALID,
+                          "%.150s is named twice: %s would overwrite the input %.150s", each->path,
+                          each->flag, input);
+        }
+    }
+}
+
+static ash_status read_and_spare(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    outputs_spare(user, path);
+    return ash_file_reader(NULL, path, bytes, err);
+}
+
+ash_files outputs_files(outputs *self) {
+    return (ash_files){read_and_spare, self};
+}
+
+static bool meets_the_summary(const output *each) {
+    const bool is_shared = ash__file_is_open_as(each->path, STANDARD_OUTPUT) ||
+                           ash__file_is_open_as(each->path, STANDARD_ERROR);
+    return is_shared && (!each->is_text || ash__file_is_stored(each->path));
+}
+
+ash_status outputs_check(outputs *self, ash_error *err) {
+    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+        const output *each = &self->list[i];
+        if (each->path && meets_the_summary(each)) {
+            ash__describe(unreported(self), ASH_INVALID,
+                          "%.150s is named twice: it is %s, and where this command prints",
+                          each->path, each->flag);
+        }
+
+        for (const output *other = self->list; each->path && other < each; other++) {
+            if (other->path && ash__file_same(each->path, other->path)) {
+                ash__describe(unreported(self), ASH_INVALID,
+                              "%.150s is named twice: %s would overwrite %s %.150s", each->path,
+                              each->flag, other->flag, other->path);
+            }
+        }
+    }
+
+    if (self->clash.status != ASH_OK) {
+        return ash__fail(err, ASH_INVALID, "%s", self->clash.message);
+    }
+
+    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+        if (self->list[i].path && !self->list[i].is_appended) {
+            ASH__TRY(ash_file_check_writable(self->list[i].path, err));
+        }
+    }
+    return ASH_OK;
+}
+
+int outputs_fail(const outputs *self, const char *command, const ash_error *err) {
+    return self->clash.status == ASH_OK ? cli_fail(err)
+                                        : cli_usage(command, "%s", self->clash.message);
+}
