@@ -6,7 +6,7 @@
 
 #include "sim/base/install_private.h"
 
-enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56 };
+enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56, AUDIT_TICKS = 8 };
 
 static ash_status explain(ash_error *err, ash_status status) {
     return status == ASH_OK
@@ -490,16 +490,16 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
     return explain(err, trim_spares(world, self, (ash_asset){0}));
 }
 
-/* Rays pass through a machine whose blocks the game has disturbed, so that is an error. Each tick
- * looks at one loan, since looking at all would make every machine cost every tick. */
+/* Rays pass through a machine whose blocks the game has disturbed, so that is an error. Loans take
+ * turns, since looking at all would make every machine cost every tick. */
 static ash_status audit_loan(ash_world *world, ash_error *err) {
     uint32_t count = 0;
     const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
-    if (count == 0 || ash_world_settings(world)->replica) {
+    if (count == 0 || ash_tick(world) % AUDIT_TICKS != 0 || ash_world_settings(world)->replica) {
         return ASH_OK;
     }
 
-    const ash_pool_loan loan = loans[ash_tick(world) % count];
+    const ash_pool_loan loan = loans[ash_tick(world) / AUDIT_TICKS % count];
     const ash_machine *state = ash_get(world, loan.machine, ash_machine);
     ash__body body;
     if (!state || (state->blueprint.bits == loan.blueprint.bits &&

@@ -14,13 +14,16 @@ static bool has_at_most(const ash__body *body, uint32_t most) {
     uint32_t living = 0;
 
     for (uint32_t part = 0; part < body->plan->blueprint.part_count; part++) {
-        const uint32_t count = body->plan->parts[part].count;
-        for (uint32_t word = 0; 64 * word < count && living <= most; word++) {
-            const bool is_whole = body->inactive[part][word] == 0 && word < count / 64;
-            living += is_whole
-                          ? 64
-                          : ash__count_bits(ash__living_rows(body->inactive[part], count, word));
+        const uint64_t *inactive = body->inactive[part];
+        uint32_t left = body->plan->parts[part].count;
+
+        for (; left >= 64 && living <= most; left -= 64, inactive++) {
+            living += *inactive ? ash__count_bits(~*inactive) : 64;
         }
+        if (living > most) {
+            return false;
+        }
+        living += ash__count_living(inactive, left);
     }
     return living <= most;
 }

@@ -365,7 +365,7 @@ static void a_disturbed_machine_fails_a_tick_though_nothing_hits_it(void **state
         }
 
         ash_error err = {0};
-        for (int tick = 0; tick < 3 && ash_step(world, &err) == ASH_OK; tick++) {
+        for (int tick = 0; tick < 8 * 3 && ash_step(world, &err) == ASH_OK; tick++) {
         }
         assert_contains(err.message, "a block has left its row, its group is parked, or");
         ash_world_destroy(world);
