@@ -334,8 +334,14 @@ ash_status ash_client_step(ash_client *client, ash_error *err) {
 
 static ash_status choose_interpolated(ash_client *client, const ash_join_desc *desc,
                                       ash_error *err) {
-    for (uint32_t i = 0; i < ASH_MAX_INTERPOLATED && desc->interpolated[i].component; i++) {
+    memset(client->interpolated, 0, sizeof client->interpolated);
+
+    for (uint32_t i = 0, count = 0; i < ASH_MAX_INTERPOLATED; i++) {
         const ash_component *component = desc->interpolated[i].component;
+        if (!component) {
+            continue;
+        }
+
         const uint32_t kind = ash__schema_find_kind(&client->schema, component);
         if (kind == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
             return ash__fail(err, ASH_INVALID,
@@ -343,10 +349,10 @@ static ash_status choose_interpolated(ash_client *client, const ash_join_desc *d
                              "and neither a tag nor a buffer",
                              component->name);
         }
-        client->interpolated_kinds[i] = kind;
+        client->interpolated_kinds[count] = kind;
+        client->interpolated[count++] = desc->interpolated[i];
     }
 
-    memcpy(client->interpolated, desc->interpolated, sizeof client->interpolated);
     client->interpolation_ticks = desc->interpolation_ticks;
     return ASH_OK;
 }

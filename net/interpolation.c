@@ -1,21 +1,44 @@
-/* interpolation.c: keeps the last few values of a component, to draw it between two of them. The
- * world always has the newest, so none of this is state. */
+/* interpolation.c: keeps the values of a component that are yet to be shown, to draw it between two
+ * of them. The world always has the newest, so none of this is state. */
 #include "net/client_private.h"
 
-enum { SAMPLES = 8, HISTORY_ALIGN = 64, VALUES_AT = 128 };
+#include <float.h>
+#include <math.h>
 
-/* The values follow, at VALUES_AT. */
+enum { FIRST_SAMPLES = 8, HISTORY_ALIGN = 64, QUATERNION = 4 };
+
+/* A ring, in which sample n is at n % capacity. The values follow the ticks. */
 typedef struct ash__history {
-    double ticks[SAMPLES];
-    uint64_t count; /* Ever added. Sample n is at n % SAMPLES. */
+    uint64_t count; /* Ever added. */
+    size_t capacity;
+    double ticks[];
 } history;
 
-static unsigned char *value_at(const history *kept, const ash_component *type, uint64_t sample) {
-    return (unsigned char *)kept + VALUES_AT + (size_t)(sample % SAMPLES) * type->size;
+static size_t values_offset(size_t capacity) {
+    const size_t used = sizeof(history) + capacity * sizeof(double);
+    return (used + HISTORY_ALIGN - 1) / HISTORY_ALIGN * HISTORY_ALIGN;
 }
 
-static size_t history_size(const ash_component *type) {
-    return VALUES_AT + (size_t)SAMPLES * type->size;
+static size_t history_size(const ash_component *type, size_t capacity) {
+    return values_offset(capacity) + capacity * type->size;
+}
+
+static double tick_at(const history *kept, uint64_t sample) {
+    return kept->ticks[sample % kept->capacity];
+}
+
+static unsigned char *value_at(const history *kept, const ash_component *type, uint64_t sample) {
+    return (unsigned char *)kept + values_offset(kept->capacity) +
+           (size_t)(sample % kept->capacity) * type->size;
+}
+
+static uint64_t oldest_sample(const history *kept) {
+    return kept->count - ASH__MIN(kept->count, kept->capacity);
+}
+
+static void add_sample(history *kept, const ash_component *type, double tick, const void *value) {
+    kept->ticks[kept->count % kept->capacity] = tick;
+    memcpy(value_at(kept, type, kept->count++), value, type->size);
 }
 
 static const ash_interpolated *find_interpolated(const ash_client *client, uint32_t kind) {
@@ -34,8 +57,37 @@ void ash__history_clear(ash__part *part) {
 }
 
 void ash__history_release(const ash__schema *schema, ash__part *part) {
-    ash__release_aligned(schema->allocator, part->history,
-                         history_size(schema->kinds.items[part->kind].component), HISTORY_ALIGN);
+    if (part->history) {
+        const ash_component *type = schema->kinds.items[part->kind].component;
+        ash__release_aligned(schema->allocator, part->history,
+                             history_size(type, part->history->capacity), HISTORY_ALIGN);
+    }
+}
+
+/* Whether one more sample would overwrite one that is still needed. */
+static bool is_full(const history *kept, double shown_tick) {
+    return kept->count >= kept->capacity && tick_at(kept, oldest_sample(kept) + 1) > shown_tick;
+}
+
+static ash_status grow(const ash__schema *schema, ash__part *part, ash_error *err) {
+    const ash_component *type = schema->kinds.items[part->kind].component;
+    const history *old = part->history;
+    const size_t capacity = old ? 2 * old->capacity : FIRST_SAMPLES;
+    history *grown =
+        ash__obtain_aligned(schema->allocator, history_size(type, capacity), HISTORY_ALIGN);
+    if (!grown) {
+        return ash__no_memory(err);
+    }
+
+    grown->count = 0;
+    grown->capacity = capacity;
+    for (uint64_t sample = old ? oldest_sample(old) : 0; old && sample < old->count; sample++) {
+        add_sample(grown, type, tick_at(old, sample), value_at(old, type, sample));
+    }
+
+    ash__history_release(schema, part);
+    part->history = grown;
+    return ASH_OK;
 }
 
 ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part *part,
@@ -48,73 +100,173 @@ ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part
         return ASH_OK;
     }
 
+    /* With ticks that only rise, the delay bounds how many samples there are. */
     const ash_component *type = chosen->component;
-    if (!part->history) {
-        part->history =
-            ash__obtain_aligned(client->schema.allocator, history_size(type), HISTORY_ALIGN);
-        if (!part->history) {
-            return ash__no_memory(err);
-        }
-        part->history->count = 0;
+    const void *value = ash_get_id(client->schema.world, copy->local, type);
+    history *kept = part->history;
+    if (kept && kept->count > 0 && tick_at(kept, kept->count - 1) >= (double)tick) {
+        memcpy(value_at(kept, type, kept->count - 1), value, type->size);
+        return ASH_OK;
+    }
+
+    if (!kept || is_full(kept, client->clock.shown_tick)) {
+        ASH__TRY(grow(&client->schema, part, err));
+        kept = part->history;
     }
 
     /* If the last value is on show already, the move starts from now, and not from long ago. */
-    history *kept = part->history;
     if (kept->count > 0) {
-        double *last = &kept->ticks[(kept->count - 1) % SAMPLES];
+        double *last = &kept->ticks[(kept->count - 1) % kept->capacity];
         *last = ASH__MAX(*last, ASH__MIN(client->clock.shown_tick, (double)tick));
     }
-
-    kept->ticks[kept->count % SAMPLES] = (double)tick;
-    memcpy(value_at(kept, type, kept->count++), ash_get_id(client->schema.world, copy->local, type),
-           type->size);
+    add_sample(kept, type, (double)tick, value);
     return ASH_OK;
 }
 
-static void blend_field(const ash_field *field, unsigned char *value, const unsigned char *next,
-                        float fraction) {
-    for (size_t at = 0; field->type == ASH_F32 && at < field->size; at += sizeof(float)) {
-        float ends[2];
-        memcpy(&ends[0], value + at, sizeof(float));
-        memcpy(&ends[1], next + at, sizeof(float));
-        ends[0] += (ends[1] - ends[0]) * fraction;
-        memcpy(value + at, &ends[0], sizeof(float));
-    }
+/* ---- The default blend ---- */
 
-    for (size_t at = 0; field->type == ASH_F64 && at < field->size; at += sizeof(double)) {
-        double ends[2];
-        memcpy(&ends[0], value + at, sizeof(double));
-        memcpy(&ends[1], next + at, sizeof(double));
-        ends[0] += (ends[1] - ends[0]) * fraction;
-        memcpy(value + at, &ends[0], sizeof(double));
+/* Floats of one type that lie side by side, in both samples. */
+typedef struct floats {
+    const ash_field *field; /* The first. */
+    uint32_t count;
+    unsigned char *value;
+    const unsigned char *next;
+} floats;
+
+static double float_at(const floats *run, const unsigned char *sample, size_t index) {
+    float narrow;
+    double wide;
+    if (run->field->type == ASH_F32) {
+        memcpy(&narrow, sample + index * sizeof narrow, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, sample + index * sizeof wide, sizeof wide);
+    return wide;
+}
+
+static void set_float(const floats *run, size_t index, double wide) {
+    const float narrow = (float)wide;
+    if (run->field->type == ASH_F32) {
+        memcpy(run->value + index * sizeof narrow, &narrow, sizeof narrow);
+    } else {
+        memcpy(run->value + index * sizeof wide, &wide, sizeof wide);
     }
 }
+
+static double dot(const floats *run, const unsigned char *a, const unsigned char *b, size_t first) {
+    double sum = 0;
+    for (size_t i = first; i < first + QUATERNION; i++) {
+        sum += float_at(run, a, i) * float_at(run, b, i);
+    }
+    return sum;
+}
+
+/* Reflection has no type for a rotation, so it is known by its length of 1, less the rounding. */
+static bool are_rotations(const floats *run) {
+    const double quantum = run->field->quantum;
+    const double slack = 0.002 + (2 + quantum) * quantum;
+
+    bool all = run->count % QUATERNION == 0 && slack < 0.25;
+    for (size_t first = 0; all && first < run->count; first += QUATERNION) {
+        all = fabs(dot(run, run->value, run->value, first) - 1) <= slack &&
+              fabs(dot(run, run->next, run->next, first) - 1) <= slack;
+    }
+    return all;
+}
+
+/* A quaternion and its negative are the same rotation, and the nearer is the short way round. */
+static void turn(const floats *run, size_t first, double fraction) {
+    const double toward = dot(run, run->value, run->next, first) < 0 ? -fraction : fraction;
+    for (size_t i = first; i < first + QUATERNION; i++) {
+        set_float(run, i,
+                  float_at(run, run->value, i) * (1 - fraction) +
+                      float_at(run, run->next, i) * toward);
+    }
+
+    const double length = sqrt(dot(run, run->value, run->value, first));
+    for (size_t i = first; i < first + QUATERNION; i++) {
+        set_float(run, i, float_at(run, run->value, i) / length);
+    }
+}
+
+static void blend_floats(const floats *run, double fraction) {
+    if (memcmp(run->value, run->next, (size_t)run->count * ash_field_type_size(run->field->type)) ==
+        0) {
+        return;
+    }
+    if (are_rotations(run)) {
+        for (size_t first = 0; first < run->count; first += QUATERNION) {
+            turn(run, first, fraction);
+        }
+        return;
+    }
+
+    /* There is no line to or from an infinity. */
+    for (size_t i = 0; i < run->count; i++) {
+        const double from = float_at(run, run->value, i);
+        const double step = float_at(run, run->next, i) - from;
+        set_float(run, i, fabs(step) <= DBL_MAX ? from + step * fraction : from);
+    }
+}
+
+/* Whether four fields from this one on are the x, y, z and w of one thing, in any order. */
+static bool starts_quaternion(const ash_component *type, uint32_t first) {
+    const ash_field *fields = &type->fields[first];
+    const uint32_t size = ash_field_type_size(fields->type);
+    const size_t stem = strlen(fields->name) - 1;
+
+    bool all = first + QUATERNION <= type->field_count;
+    for (uint32_t i = 0; all && i < QUATERNION; i++) {
+        all = fields[i].type == fields->type && fields[i].size == size &&
+              fields[i].offset == fields->offset + i * size && strlen(fields[i].name) == stem + 1 &&
+              strncmp(fields[i].name, fields->name, stem) == 0 &&
+              strchr("xyzw", fields[i].name[stem]);
+    }
+    return all;
+}
+
+static void blend(const ash_component *type, unsigned char *value, const unsigned char *next,
+                  float fraction) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+        if (field->type != ASH_F32 && field->type != ASH_F64) {
+            continue;
+        }
+
+        floats run = {field, field->size / ash_field_type_size(field->type), value + field->offset,
+                      next + field->offset};
+        if (starts_quaternion(type, i)) {
+            run.count = QUATERNION;
+            i += QUATERNION - 1;
+        }
+        blend_floats(&run, fraction);
+    }
+}
+
+/* ---- Sampling ---- */
 
 static void sample(const history *kept, const ash_interpolated *chosen, double tick,
                    unsigned char *value) {
     const ash_component *type = chosen->component;
-    const uint64_t oldest = kept->count - ASH__MIN(kept->count, SAMPLES);
+    const uint64_t oldest = oldest_sample(kept);
 
     uint64_t before = kept->count - 1;
-    while (before > oldest && kept->ticks[before % SAMPLES] > tick) {
+    while (before > oldest && tick_at(kept, before) > tick) {
         before--;
     }
     memcpy(value, value_at(kept, type, before), type->size);
 
-    const double from = kept->ticks[before % SAMPLES];
+    const double from = tick_at(kept, before);
     if (before + 1 == kept->count || from >= tick) {
         return;
     }
 
-    const float fraction = (float)((tick - from) / (kept->ticks[(before + 1) % SAMPLES] - from));
+    const float fraction = (float)((tick - from) / (tick_at(kept, before + 1) - from));
     const unsigned char *next = value_at(kept, type, before + 1);
     if (chosen->blend) {
         chosen->blend(value, next, fraction);
-        return;
-    }
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const ash_field *field = &type->fields[i];
-        blend_field(field, value + field->offset, next + field->offset, fraction);
+    } else {
+        blend(type, value, next, fraction);
     }
 }
 

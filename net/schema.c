@@ -1,7 +1,10 @@
 /* schema.c: finds what a world replicates, and hashes it. */
 #include "net/schema_private.h"
 
-enum { INPUT_ALIGN = 16 };
+enum {
+    INPUT_ALIGN = 16,
+    NOT_IN_TABLES = ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL | ASH_RESOURCE | ASH_RULE
+};
 
 static int compare_kinds(const void *first, const void *second) {
     return strcmp(((const ash__kind *)first)->component->name,
@@ -18,7 +21,20 @@ static ash_status query_holders(ash_world *world, const ash_component *component
     return query->bits ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
 }
 
+/* A list ends at its first zero entry, so whatever follows one would be dropped unseen. */
+static ash_status check_list(const ash_component *const *list, uint32_t capacity, const char *what,
+                             ash_error *err) {
+    for (uint32_t i = 1; i < capacity; i++) {
+        if (list[i] && !list[i - 1]) {
+            return ash__fail(err, ASH_INVALID, "%s \"%s\" follows an empty entry of its list", what,
+                             list[i]->name);
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status add_inputs(ash__schema *schema, ash_error *err) {
+    ASH__TRY(check_list(schema->protocol.inputs, ASH_MAX_INPUT_TYPES, "input", err));
     schema->input_size = INPUT_ALIGN;
 
     for (uint32_t i = 0; i < ASH_MAX_INPUT_TYPES && schema->protocol.inputs[i]; i++) {
@@ -37,19 +53,47 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
     return ASH_OK;
 }
 
-static ash_status add_adapters(ash__schema *schema, ash_error *err) {
-    for (uint32_t i = 0; i < ASH_MAX_ADAPTERS && schema->protocol.adapters[i].name; i++) {
-        const ash_adapter *adapter = &schema->protocol.adapters[i];
-        if (!adapter->group != !adapter->group_rows) {
-            return ash__fail(err, ASH_INVALID, "adapter \"%s\": group and group_rows go together",
-                             adapter->name);
+static bool does_anything(const ash_adapter *adapter) {
+    return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
+           adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
+           adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing;
+}
+
+static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {
+    const ash_adapter *adapter = &schema->protocol.adapters[index];
+    if (!adapter->name) {
+        return ash__fail(err, ASH_INVALID, "the protocol's adapters[%lu] has no name",
+                         (unsigned long)index);
+    }
+
+    const char *fault = NULL;
+    if (index != schema->adapter_count) {
+        fault = "it follows an empty entry of its list";
+    } else if (!adapter->group != !adapter->group_rows) {
+        fault = "group and group_rows go together";
+    } else if (adapter->group_rows && adapter->group_rows->flags & NOT_IN_TABLES) {
+        fault = "group_rows must be a table component";
+    }
+    if (fault) {
+        return ash__fail(err, ASH_INVALID, "adapter \"%s\": %s", adapter->name, fault);
+    }
+
+    for (uint32_t earlier = 0; earlier < index; earlier++) {
+        if (strcmp(schema->protocol.adapters[earlier].name, adapter->name) == 0) {
+            return ash__fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
         }
-        for (uint32_t earlier = 0; earlier < i; earlier++) {
-            if (strcmp(schema->protocol.adapters[earlier].name, adapter->name) == 0) {
-                return ash__fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
-            }
+    }
+    return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
+}
+
+static ash_status add_adapters(ash__schema *schema, ash_error *err) {
+    for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
+        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        if (!adapter->name && !does_anything(adapter)) {
+            continue;
         }
 
+        ASH__TRY(check_adapter(schema, i, err));
         if (adapter->group) {
             ASH__TRY(
                 query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));

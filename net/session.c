@@ -167,11 +167,11 @@ ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const v
 }
 
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity) {
-    const ash__translator ids = ((const ash__channel *)channel)->to_wire;
-    return entity.bits ? ids.translate(ids.user, entity.bits) : 0;
+    const ash__channel *whole = (const ash__channel *)channel;
+    return whole && entity.bits ? whole->to_wire.translate(whole->to_wire.user, entity.bits) : 0;
 }
 
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id) {
-    const ash__translator entities = ((const ash__channel *)channel)->from_wire;
-    return (ash_entity){id ? entities.translate(entities.user, id) : 0};
+    const ash__channel *whole = (const ash__channel *)channel;
+    return (ash_entity){whole && id ? whole->from_wire.translate(whole->from_wire.user, id) : 0};
 }

@@ -2,6 +2,15 @@
 #include "net/sim/fog.h"
 
 #include "sim/ai/fog.h"
+#include "sim/base/install_private.h"
+
+/* With no fog in the world, every enemy would be sent. */
+static ash_status require_fog(ash_channel *channel, ash_error *err) {
+    if (channel->on_server && !ash__system_find(channel->world, "fog.update")) {
+        return ash__fail(err, ASH_INVALID, "the server has no fog: call ash_fog_install");
+    }
+    return ASH_OK;
+}
 
 /* The client's team is looked up once an update, and not once an entity. */
 static ash_status find_team(ash_channel *channel, ash_error *err) {
@@ -24,5 +33,10 @@ static float relevance(const ash_channel *channel, ash_entity entity) {
 
 ash_adapter ash_fog_adapter(void) {
     return (ash_adapter){
-        .name = "fog", .state_size = sizeof(uint32_t), .update = find_team, .relevance = relevance};
+        .name = "fog",
+        .state_size = sizeof(uint32_t),
+        .enter = require_fog,
+        .update = find_team,
+        .relevance = relevance,
+    };
 }

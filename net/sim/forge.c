@@ -32,7 +32,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
 
 static void leave(ash_channel *channel) {
     ash_forge_link *link = channel->user;
-    if (!channel->on_server) {
+    if (link->channel == channel) {
         link->channel = NULL;
     }
 }

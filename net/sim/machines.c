@@ -1,8 +1,69 @@
-/* machines.c: tells replication which group a machine stands for, and runs a client's pool. */
+/* machines.c: tells replication which group a machine stands for, and runs a client's pool.
+ *
+ *   message   { 1 name digest:32 } 0     the server's kinds of block, once, as the client enters */
 #include "net/sim/machines.h"
 
-#include "ecs/support.h"
-#include "sim/machines/machines.h"
+#include "net/bits_private.h"
+#include "sim/machines/machines_private.h"
+
+/* ---- Kinds of block ---- */
+
+/* A kind's components set the place of its table, and so which block an active bit is for. */
+static uint32_t digest_of(const ash_world *world, const ash__kind *kind) {
+    const ash_descriptor_desc *more = ash_descriptor_info(world, kind->descriptor);
+    uint64_t digest = ash__hash_text(0, kind->tag->name);
+
+    for (uint32_t i = 0; more && i < more->values.count; i++) {
+        const ash_component *component = more->values.items[i].component;
+        if (!(component->flags & (ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL))) {
+            digest += ash__hash_text(0, component->name);
+        }
+    }
+    return (uint32_t)digest;
+}
+
+static ash_status send_kinds(ash_channel *channel, ash_error *err) {
+    const ash__machines *self = ash__machines_require(channel->world, err);
+    if (!self || !channel->on_server) {
+        return self ? ASH_OK : ASH_INVALID;
+    }
+
+    ash_bytes message = {.allocator = self->allocator};
+    ash_bit_writer writer = {.bytes = &message};
+    for (uint32_t i = 0; ash__put_flag(&writer, i < self->kind_count); i++) {
+        ash_put_text(&writer, self->kinds[i].name);
+        ash_put_bits(&writer, digest_of(channel->world, &self->kinds[i]), 32);
+    }
+
+    const ash_status status =
+        message.failed ? ash__no_memory(err)
+                       : ash_channel_send(channel, ASH_RELIABLE, message.data, message.size, err);
+    ash_bytes_release(&message);
+    return status;
+}
+
+/* A kind that the client lacks is refused with the first blueprint to use it. */
+static ash_status check_kinds(ash_channel *channel, const void *data, size_t size, ash_error *err) {
+    const ash__machines *self = ash__machines_require(channel->world, err);
+    ash_bit_reader reader = {.data = data, .size = size, .failed = channel->on_server};
+
+    while (ash__take_flag(&reader)) {
+        char name[ASH_MAX_NAME + 1];
+        ash_take_text(&reader, name, sizeof name);
+        const uint64_t digest = ash_take_bits(&reader, 32);
+
+        const ash__kind *kind = reader.failed ? NULL : ash__kind_find(self, name, NULL);
+        if (kind && digest_of(channel->world, kind) != digest) {
+            return ash__fail(err, ASH_INVALID,
+                             "blocks of the kind \"%s\" have other components on the server", name);
+        }
+    }
+    return ash_bits_finished(&reader)
+               ? ASH_OK
+               : ash__fail(err, ASH_BAD_DATA, "a list of kinds of block is malformed");
+}
+
+/* ---- Groups ---- */
 
 static ash_group group_of(void *user, ash_world *world, ash_entity entity) {
     (void)user;
@@ -30,6 +91,8 @@ static ash_status take_blocks_back(ash_channel *channel, ash_entity entity, ash_
 
 ash_adapter ash_machines_adapter(void) {
     return (ash_adapter){.name = "machines",
+                         .enter = send_kinds,
+                         .receive = check_kinds,
                          .group = group_of,
                          .group_rows = ASH_ID(ash_block),
                          .applied = give_blocks,

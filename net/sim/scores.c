@@ -1,11 +1,11 @@
 /* scores.c: the score message. Both ends keep the same table of what has been said, and a row is
  * named by its place there, so its values may arrive before the row itself does.
  *
- *   message   [layout:32 in the first] { 1 row } 0
+ *   message   [digest:32 in the first] { 1 row } 0
  *   row       place:N2 new:1 [index:N8 generation:N1 if new] changed:1 for each category,
  *             then each changed value in 8 or 16 bits
  *
- * A new row's values start at zero. The layout has two bits a category: its size in bytes. */
+ * A new row's values start at zero. The digest is of the categories' names and sizes, in order. */
 #include "net/sim/scores.h"
 
 #include "net/bits_private.h"
@@ -44,6 +44,16 @@ static const ash_allocator *allocator_of(const ash_channel *channel) {
     return &ash_world_settings(channel->world)->allocator;
 }
 
+static uint32_t digest_of(const ash_world *world) {
+    uint64_t digest = 0;
+    const ash_score_category *category;
+    for (uint32_t i = 0; (category = ash_score_category_at(world, i)); i++) {
+        digest = ash__hash_text(digest + category->bits, category->name);
+    }
+    return (uint32_t)digest;
+}
+
+/* Has two bits a category: its size in bytes. */
 static uint32_t layout_of(const ash_world *world) {
     uint32_t layout = 0;
     for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
@@ -166,7 +176,7 @@ static ash_status update(ash_channel *channel, ash_error *err) {
 
     ash_bit_writer writer = {.bytes = &state->message};
     state->message.size = 0;
-    ash_put_bits(&writer, layout_of(world), state->begun ? 0 : 32);
+    ash_put_bits(&writer, digest_of(world), state->begun ? 0 : 32);
 
     bool changed = false;
     for (ash_iter it = ash_iterate(world, rows_query(world)); ash_next(&it);) {
@@ -235,7 +245,7 @@ static ash_status receive(ash_channel *channel, const void *data, size_t size, a
     if (channel->on_server) {
         return ash__fail(err, ASH_BAD_DATA, "only the server sends scores");
     }
-    if (!state->begun && ash_take_bits(&reader, 32) != layout_of(channel->world)) {
+    if (!state->begun && ash_take_bits(&reader, 32) != digest_of(channel->world)) {
         return ash__fail(err, ASH_BAD_DATA,
                          "the server's score categories differ from the client's");
     }

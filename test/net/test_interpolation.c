@@ -1,0 +1,113 @@
+/* test_interpolation.c: the default blend, and delays of any length. */
+#include "test/net/lan.h"
+
+#include <math.h>
+
+/* A rotation in each way that one can be described, and floats that are none. */
+typedef struct Pose {
+    float coarse[4];
+    double wide[4];
+    float joints[8];
+    float w, x, y, z;
+    float colour[4];
+    float range;
+} Pose;
+ASH_COMPONENT(Pose, ASH_REPLICATED, ASH_FIELD_WITH(Pose, coarse, ASH_F32, NULL, 1.0F / 128),
+              ASH_FIELD(Pose, wide), ASH_FIELD(Pose, joints), ASH_FIELD(Pose, w),
+              ASH_FIELD(Pose, x), ASH_FIELD(Pose, y), ASH_FIELD(Pose, z), ASH_FIELD(Pose, colour),
+              ASH_FIELD(Pose, range));
+
+static void install(ash_world *world) {
+    assert_ok(ash_register(world, ASH_ID(Pose), NULL));
+}
+
+static double half_radians(double degrees) {
+    return degrees * acos(-1) / 360;
+}
+
+static Pose facing(double degrees, float red) {
+    const float z = (float)sin(half_radians(degrees));
+    const float w = (float)cos(half_radians(degrees));
+    return (Pose){
+        {0, 0, z, w}, {0, 0, z, w}, {0, 0, 0, 1, 0, 0, z, w}, w, 0, 0, z, {red, 0, 0, 1}, INFINITY,
+    };
+}
+
+/* A rotation about z has a length of 1, and is no further from `middle` than `reach`. */
+static void expect_near(double z, double w, double middle, double reach) {
+    assert_true(fabs(hypot(z, w) - 1) < 0.01);
+    const double likeness = z * sin(half_radians(middle)) + w * cos(half_radians(middle));
+    assert_true(fabs(likeness) / hypot(z, w) >= cos(half_radians(reach + 1)));
+}
+
+static void rotations_turn_the_short_way_and_other_floats_go_straight(void **state) {
+    (void)state;
+    const struct {
+        double from, to, middle, reach;
+    } turns[] = {{179, -179, 180, 1}, {0, 120, 60, 60}, {10, 370, 10, 0}, {-100, 100, 180, 80}};
+
+    for (size_t i = 0; i < COUNT_OF(turns); i++) {
+        lan *net = lan_create(&(lan_desc){.install = install});
+        const ash_entity unit =
+            ash_spawn_with(net->world, ASH_VALUE(Pose, facing(turns[i].from, 0)));
+        guest *who = lan_connect(net, NULL);
+        lan_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Pose), NULL}}});
+        lan_run(net, 60);
+        assert_ok(ash_set(net->world, unit, Pose, facing(turns[i].to, 1)));
+
+        uint32_t blended = 0;
+        for (int frame = 0; frame < 20; frame++) {
+            lan_run(net, 1);
+            Pose drawn;
+            assert_true(ash_client_sample(who->client, lan_copy(who, unit), ASH_ID(Pose), &drawn));
+
+            expect_near(drawn.coarse[2], drawn.coarse[3], turns[i].middle, turns[i].reach);
+            expect_near(drawn.wide[2], drawn.wide[3], turns[i].middle, turns[i].reach);
+            expect_near(drawn.joints[6], drawn.joints[7], turns[i].middle, turns[i].reach);
+            expect_near(drawn.z, drawn.w, turns[i].middle, turns[i].reach);
+            assert_true(drawn.colour[3] == 1 && drawn.range == INFINITY);
+            blended += drawn.colour[0] > 0 && drawn.colour[0] < 1;
+        }
+
+        assert_true(blended >= 3);
+        lan_destroy(net);
+    }
+}
+
+static void steady_motion_is_drawn_steadily_at_any_delay(void **state) {
+    (void)state;
+    const uint32_t delays[] = {0, 21, 24, 60, 600};
+
+    for (size_t i = 0; i < COUNT_OF(delays); i++) {
+        lan *net = lan_create(&(lan_desc){.link.delay_ns = 50 * MILLISECOND});
+        const ash_entity cart = ash_spawn_with(net->world, ASH_DEFAULT(Place));
+        guest *who = lan_connect(net, NULL);
+
+        /* An empty entry hides nothing after it. */
+        lan_join(who, &(ash_join_desc){.interpolated[1] = {ASH_ID(Place), NULL},
+                                       .interpolation_ticks = delays[i]});
+
+        Place last = {0, 0};
+        for (uint32_t frame = 0; frame < delays[i] + 400; frame++) {
+            const float real = ++ash_edit(net->world, cart, Place)->x;
+            lan_run(net, 1);
+
+            Place shown = last;
+            (void)ash_client_sample(who->client, lan_copy(who, cart), ASH_ID(Place), &shown);
+            if (frame > delays[i] + 200) {
+                assert_true(fabsf(shown.x - last.x - 1) < 0.1F);
+                assert_in_range(real - shown.x, delays[i] + 1, delays[i] + 11);
+            }
+            last = shown;
+        }
+        lan_destroy(net);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rotations_turn_the_short_way_and_other_floats_go_straight),
+        cmocka_unit_test(steady_motion_is_drawn_steadily_at_any_delay),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
