@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-static const ash_field words_1[] = {{"word", ASH_U32, 0, 4, NULL, 0}};
-static const ash_field words_3[] = {{"word", ASH_U32, 0, 12, NULL, 0}};
-static const ash_field words_4[] = {{"word", ASH_U32, 0, 16, NULL, 0}};
-static const ash_field words_8[] = {{"word", ASH_U32, 0, 32, NULL, 0}};
+static const ash_field words_1[] = {{.name = "word", .type = ASH_U32, .size = 4}};
+static const ash_field words_3[] = {{.name = "word", .type = ASH_U32, .size = 12}};
+static const ash_field words_4[] = {{.name = "word", .type = ASH_U32, .size = 16}};
+static const ash_field words_8[] = {{.name = "word", .type = ASH_U32, .size = 32}};
 
 /* clang-format off */
-#define WORDS(number, count) {"C" #number, count * 4, 4, 0, words_##count, 1, NULL}
+#define WORDS(number, count) {"C" #number, count * 4, 4, 0, words_##count, 1, NULL, NULL}
 
 const ash_component block_components[BLOCK_COMPONENTS] = {
     WORDS(0, 1),  WORDS(1, 1),  WORDS(2, 1),  WORDS(3, 1),  WORDS(4, 1),  WORDS(5, 1),

@@ -15,7 +15,7 @@ ASH_COMPONENT(Health, 0, ASH_FIELD(Health, hp));
 
 static const ash_field extra_fields[] = {ASH_FIELD(Extra, value)};
 #define EXTRA(name, flags)                                                                         \
-    { name, sizeof(Extra), _Alignof(Extra), flags, extra_fields, 1, NULL }
+    { name, sizeof(Extra), _Alignof(Extra), flags, extra_fields, 1, NULL, NULL }
 
 static const ash_component sparse_extra = EXTRA("Extra", ASH_SPARSE);
 static const ash_component table_extra = EXTRA("Extra", 0);

@@ -162,28 +162,18 @@ void ash__mark_assets_in(ash__store *store, const ash__type *type, const void *v
                          size_t count) {
     if (type && type->has_assets && values) {
         asset_search search = {store, values};
-        ash__visit_handles(type->component, ASH_ASSET, count, mark_asset, &search);
+        ash__visit_handles(type->flat, ASH_ASSET, count, 0, mark_asset, &search);
     }
 }
 
-static void mark_assets_in_column(ash__store *store, const ash__column *column, uint32_t count) {
-    if (column->content == ASH__VALUES) {
-        ash__mark_assets_in(store, column->type, column->data, count);
-    }
-
-    for (uint32_t row = 0; column->content == ASH__SPANS && row < count; row++) {
-        const ash__span *span = ash__cell(column, row);
-        ash__mark_assets_in(store, column->type, ash__span_elements(column->type, span),
-                            span->count);
-    }
+static void mark_assets_in_values(void *store, const ash__type *type, void *values, size_t count) {
+    ash__mark_assets_in(store, type, values, count);
 }
 
 void ash__mark_named_assets(ash__store *store) {
-    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
-        for (uint32_t i = 0; sheet->key != 0 && i < sheet->column_count; i++) {
-            if (sheet->columns[i].type && sheet->columns[i].type->has_assets) {
-                mark_assets_in_column(store, &sheet->columns[i], sheet->count);
-            }
+    for (uint32_t i = 0; i < store->types.count; i++) {
+        if (store->types.items[i]->has_assets) {
+            ash__visit_values(store->types.items[i], mark_assets_in_values, store);
         }
     }
 }

@@ -186,7 +186,8 @@ static void make_handle_real(void *user, size_t offset) {
 static const void *take_data(replayer *replay, const ash_component *component, size_t size) {
     replay->values = take_padded(&replay->next, size);
     if (replay->from_piece && replay->store->provisional.count > 0 && size > 0) {
-        ash__visit_handles(component, ASH_ENTITY, size / component->size, make_handle_real, replay);
+        ash__visit_handles(component, ASH_ENTITY, size / component->size, 0, make_handle_real,
+                           replay);
     }
     return replay->values;
 }

@@ -29,7 +29,7 @@ ash__column ash__column_of_type(ash__type *type) {
 }
 
 static void study_fields(ash__type *type) {
-    const ash_component *component = type->component;
+    const ash_component *component = type->flat;
     bool exact = true;
     bool floats = true;
 
@@ -52,22 +52,21 @@ static void destroy_type(ash__store *store, ash__type *type) {
     ash__set_release(&type->set);
     ash__list_release(allocator, &type->archetypes);
     ash__list_release(allocator, &type->queries);
+    ash__flat_release(allocator, type->component, type->flat);
     ash__release(allocator, type->initial, 1, type->size);
     ash__release(allocator, type, 1, sizeof *type);
 }
 
-static ash__type *create_type(ash__store *store, const ash_component *component) {
-    ash__type *type = ash__obtain(ash__allocator(store), 1, sizeof *type);
-    if (!type) {
-        return NULL;
-    }
+static ash_status describe_type(ash__store *store, ash__type *type, ash_error *err) {
+    const ash_component *component = type->component;
+    ASH__TRY(ash__flatten(ash__allocator(store), component, &type->flat, err));
+    ASH__TRY(ash__check_members(ash__allocator(store), type->flat, err));
 
     type->id = store->types.count;
     type->size = component->size;
     type->sparse = component->flags & ASH__SPARSE_FLAGS;
     type->buffer = component->flags & ASH_BUFFER;
     type->guarded = (component->flags & ASH__RESOURCE_FLAGS) || component == ASH_ID(ash_family);
-    type->component = component;
     type->name_hash = hash_name(component->name);
     study_fields(type);
 
@@ -80,13 +79,12 @@ static ash__type *create_type(ash__store *store, const ash_component *component)
 
     type->initial = ash__obtain(ash__allocator(store), 1, type->size);
     if (!type->initial || (type->buffer && !ash__heap_create(type, &store->book))) {
-        destroy_type(store, type);
-        return NULL;
+        return ash__no_memory(err);
     }
     if (component->initial) {
         memcpy(type->initial, component->initial, type->size);
     }
-    return type;
+    return ASH_OK;
 }
 
 static bool reserve_listings(ash__store *store) {
@@ -96,19 +94,36 @@ static bool reserve_listings(ash__store *store) {
            ash__list_reserve(allocator, &store->transient_types, store->transient_types.count + 1);
 }
 
-static ash__type *add_type(ash__store *store, const ash_component *component) {
-    ash__type *type = reserve_listings(store) ? create_type(store, component) : NULL;
-    if (!type) {
-        return NULL;
-    }
+/* Makes the type known by its name, and by the address of its flat description. */
+static bool index_type(ash__store *store, ash__type *type) {
+    const ash_allocator *allocator = ash__allocator(store);
 
     /* A local value waits in its journal for as long as a restore could bring its entity back. */
-    const bool local = component->flags & ASH_LOCAL;
-    if (!ash__map_put(ash__allocator(store), &store->types_by_name, type->name_hash, type) ||
-        (local && !ash__journal_open(store, type, false))) {
-        ash__map_remove(&store->types_by_name, type->name_hash);
+    if (ash__map_put(allocator, &store->types_by_name, type->name_hash, type) &&
+        ash__map_put(allocator, &store->types_by_address, (uintptr_t)type->flat, type) &&
+        (!(type->component->flags & ASH_LOCAL) || ash__journal_open(store, type, false))) {
+        return true;
+    }
+
+    ash__map_remove(&store->types_by_name, type->name_hash);
+    ash__map_remove(&store->types_by_address, (uintptr_t)type->flat);
+    return false;
+}
+
+static ash_status add_type(ash__store *store, const ash_component *component, ash_error *err) {
+    ash__type *type = ash__obtain(ash__allocator(store), 1, sizeof *type);
+    if (!type) {
+        return ash__no_memory(err);
+    }
+
+    type->component = component;
+    ash_status status = describe_type(store, type, err);
+    if (status == ASH_OK && !(reserve_listings(store) && index_type(store, type))) {
+        status = ash__no_memory(err);
+    }
+    if (status != ASH_OK) {
         destroy_type(store, type);
-        return NULL;
+        return status;
     }
 
     store->types.items[store->types.count++] = type;
@@ -121,7 +136,7 @@ static ash__type *add_type(ash__store *store, const ash_component *component) {
     if (component->flags & ASH_TRANSIENT) {
         store->transient_types.items[store->transient_types.count++] = type;
     }
-    return type;
+    return ASH_OK;
 }
 
 ash_status ash_register(ash_world *world, const ash_component *component, ash_error *err) {
@@ -144,12 +159,13 @@ ash_status ash_register(ash_world *world, const ash_component *component, ash_er
                          MOST_TYPES);
     }
 
-    type = type ? type : add_type(store, component);
-    if (!type || !ash__map_put(ash__allocator(store), &store->types_by_address,
-                               (uintptr_t)component, type)) {
-        return ash__no_memory(err);
+    if (!type) {
+        ASH__TRY(add_type(store, component, err));
+        type = store->types.items[store->types.count - 1];
     }
-    return ASH_OK;
+    return ash__map_put(ash__allocator(store), &store->types_by_address, (uintptr_t)component, type)
+               ? ASH_OK
+               : ash__no_memory(err);
 }
 
 ash_status ash_register_all(ash_world *world, const ash_component *const *components,
@@ -185,6 +201,46 @@ const ash_component *ash_component_find(const ash_world *world, const char *name
 const ash_component *ash_component_at(const ash_world *world, uint32_t index) {
     const ash__store *store = world->store;
     return index < store->types.count ? store->types.items[index]->component : NULL;
+}
+
+const ash_component *ash_component_flat(const ash_world *world, const ash_component *component) {
+    const ash__type *type = component ? ash__type_of(world->store, component) : NULL;
+    return type ? type->flat : NULL;
+}
+
+static void visit_column(const ash__column *column, uint32_t count, ash__value_visitor *visit,
+                         void *user) {
+    if (column->content == ASH__VALUES && count > 0) {
+        visit(user, column->type, column->data, count);
+    }
+
+    for (uint32_t row = 0; column->content == ASH__SPANS && row < count; row++) {
+        const ash__span *span = ash__cell(column, row);
+        visit(user, column->type, ash__span_elements(column->type, span), span->count);
+    }
+}
+
+static void visit_sheet(const ash__sheet *sheet, const ash__type *type, ash__value_visitor *visit,
+                        void *user) {
+    for (uint32_t i = 0; sheet->key != 0 && i < sheet->column_count; i++) {
+        if (sheet->columns[i].type == type) {
+            visit_column(&sheet->columns[i], sheet->count, visit, user);
+        }
+    }
+}
+
+void ash__visit_values(const ash__type *type, ash__value_visitor *visit, void *user) {
+    for (uint32_t i = 0; i < type->archetypes.count; i++) {
+        const ash__table_list *tables = &type->archetypes.items[i]->tables;
+        for (uint32_t t = 0; t < tables->count; t++) {
+            visit_sheet(&tables->items[t]->sheet, type, visit, user);
+        }
+    }
+
+    visit_sheet(&type->set.sheet, type, visit, user);
+    if (type->journal) {
+        visit_sheet(&type->journal->removed, type, visit, user);
+    }
 }
 
 void ash__types_release(ash__store *store) {

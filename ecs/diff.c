@@ -74,10 +74,10 @@ static void describe_element(char *text, size_t capacity, const ash_field *field
     (void)snprintf(text, capacity, "%.*s", (int)bytes.size, (const char *)room.bytes);
 }
 
-bool ash__diff_values(const ash_component *component, const void *first, const void *second,
+bool ash__diff_values(const ash_component *flat, const void *first, const void *second,
                       uint32_t element, ash_difference *difference) {
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        const ash_field *field = &component->fields[i];
+    for (uint32_t i = 0; i < flat->field_count; i++) {
+        const ash_field *field = &flat->fields[i];
 
         for (uint32_t index = 0; index < ash__element_count(field); index++) {
             if (same_element(field, first, second, index)) {
@@ -93,7 +93,7 @@ bool ash__diff_values(const ash_component *component, const void *first, const v
                 (void)snprintf(after, sizeof after, "[%u]", (unsigned)index);
             }
 
-            note(difference, component->name, "", "");
+            note(difference, flat->name, "", "");
             (void)snprintf(difference->field, sizeof difference->field, "%.12s%.63s%.8s", before,
                            field->name, after);
             describe_element(difference->first, sizeof difference->first, field, first, index);
@@ -132,7 +132,7 @@ static bool components_differ(const differ *diff, ash_entity entity, const ash_c
     return numbers_differ(diff->found, first->name, counts[0], counts[1]);
 }
 
-/* Lists an entity's components that are state. */
+/* Lists the flat descriptions of an entity's components that are state. */
 static uint32_t list_state(const differ *diff, uint32_t side, ash_entity entity) {
     const ash_component **list = diff->components[side];
     const ash_world *world = diff->worlds[side];
@@ -140,7 +140,7 @@ static uint32_t list_state(const differ *diff, uint32_t side, ash_entity entity)
     uint32_t kept = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        list[kept] = list[i];
+        list[kept] = ash_component_flat(world, list[i]);
         kept += !(list[i]->flags & ASH_LOCAL);
     }
     return kept;

@@ -26,8 +26,11 @@ void ash__put_json_element(ash_bytes *out, const ash_field *field, const void *v
     const unsigned char *bytes =
         (const unsigned char *)value + field->offset + index * ash_field_type_size(type);
     const uint64_t bits = ash__load_integer(type, bytes);
+    const char *name = ash_enum_name(field->names, (int64_t)bits);
 
-    if (type == ASH_TEXT) {
+    if (name) {
+        ash__put_json_text(out, name, strlen(name));
+    } else if (type == ASH_TEXT) {
         const unsigned char *nul = memchr(bytes, 0, field->size);
         ash__put_json_text(out, (const char *)bytes, nul ? (size_t)(nul - bytes) : field->size);
     } else if (type == ASH_F32 || type == ASH_F64) {
@@ -51,20 +54,33 @@ static void put_key(ash_bytes *out, bool is_first, const char *key) {
     ash__put_u8(out, ':');
 }
 
-static void put_value(ash_bytes *out, const ash_component *component, const void *value) {
-    ash__put_u8(out, '{');
+static void put_value(ash_bytes *out, const ash_component *component, const void *value);
 
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        const ash_field *field = &component->fields[i];
-        const uint32_t count = ash__element_count(field);
+static void put_field(ash_bytes *out, const ash_field *field, const unsigned char *value) {
+    const uint32_t count = ash__element_count(field);
 
-        put_key(out, i == 0, field->name);
-        ash__put(out, "[", count > 1);
-        for (uint32_t index = 0; index < count; index++) {
-            ash__put(out, ",", index > 0);
+    ash__put(out, "[", count > 1);
+    for (uint32_t index = 0; index < count; index++) {
+        ash__put(out, ",", index > 0);
+        if (field->nested) {
+            put_value(out, field->nested, value + field->offset + index * field->nested->size);
+        } else {
             ash__put_json_element(out, field, value, index);
         }
-        ash__put(out, "]", count > 1);
+    }
+    ash__put(out, "]", count > 1);
+}
+
+static void put_value(ash_bytes *out, const ash_component *component, const void *value) {
+    if (component->field_count == 1 && !component->fields->name[0]) {
+        put_field(out, component->fields, value);
+        return;
+    }
+
+    ash__put_u8(out, '{');
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        put_key(out, i == 0, component->fields[i].name);
+        put_field(out, &component->fields[i], value);
     }
     ash__put_u8(out, '}');
 }

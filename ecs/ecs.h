@@ -1,7 +1,7 @@
 /* ecs.h: Ashlar's deterministic entity component system.
  *
- *     typedef struct Position { float x, y; } Position;
- *     ASH_COMPONENT(Position, 0, ASH_FIELD(Position, x), ASH_FIELD(Position, y));
+ *     ASH_STRUCT(Position, (float, x), (float, y));
+ *     ASH_DEFINE(Position, 0);
  *
  *     static void fall(ash_iter *it) {
  *         Position *position = ash_write(it, Position);
@@ -130,17 +130,34 @@ typedef enum ash_field_type {
     ASH_TEXT = 12, /* A char array of UTF-8. What follows the first NUL is not state. */
     ASH_ENTITY = 13,
     ASH_GROUP = 14,
-    ASH_ASSET = 15
+    ASH_ASSET = 15,
+    ASH_NESTED = 16 /* A struct with a description of its own. */
 } ash_field_type;
+
+typedef struct ash_constant {
+    const char *name;
+    int64_t value;
+} ash_constant;
+
+/* The names of an enum's values, which scenes, dumps and the inspector use. Saves hold numbers. */
+typedef struct ash_enum {
+    const char *name;
+    const ash_constant *constants;
+    uint32_t count;
+} ash_enum;
 
 /* One member: a value of `type`, or an array of them when `size` is a multiple of that. */
 typedef struct ash_field {
-    const char *name;
+    const char *name; /* "" in a nested struct's only field makes the struct stand for it. */
     ash_field_type type;
     uint32_t offset;
     uint32_t size;
     const char *was; /* Its name in older saves, if it has been renamed. */
     float quantum;   /* Floats travel on the wire as multiples of this. 0 means exactly. */
+
+    const struct ash_component *nested; /* What each value is, for ASH_NESTED. */
+    const ash_enum *names;              /* For an integer or an enum. Optional. */
+    bool is_enum;
 } ash_field;
 
 /* Component flags. With none, the component is a column of its entity's table. */
@@ -169,31 +186,67 @@ typedef struct ash_component {
     const ash_field *fields;
     uint32_t field_count;
     const void *initial; /* The default value. NULL means all zero. */
+
+    /* Optional. Sets to non-zero some byte of every member of a zeroed value, and no padding. */
+    void (*mark_members)(void *value);
 } ash_component;
 
-/* Define a component, at file scope in one source file. List every member, in order: one that is
- * left out is not state, and is noticed only where it cannot be padding. */
+/* Declares a struct and its fields at once, in a header or a source file. Each member is
+ * (type, name), or (type, name, length) for an array. A type is one word: bool, a number, a handle,
+ * char for text, an enum with ASH_ENUM, or another described struct.
+ *
+ *     ASH_STRUCT(Tank, (char, name, 16), (Mood, mood), (Wheel, wheels, 6));
+ */
+#define ASH_STRUCT(T, ...)                                                                         \
+    typedef struct T {                                                                             \
+        ASH__MAP(ASH__MEMBER, T, __VA_ARGS__)                                                      \
+    } T;                                                                                           \
+    ASH__MAP(ASH__MEMBER_TYPE, T, __VA_ARGS__)                                                     \
+    ASH__UNUSED static const ash_field T##_members[] = {ASH__MAP(ASH__FIELD, T, __VA_ARGS__)};     \
+    ASH_DECLARE(T)
+
+/* Defines the description of an ASH_STRUCT, at file scope in one source file. */
+#define ASH_DEFINE(T, flags) ASH_DEFINE_WITH(T, flags, NULL)
+#define ASH_DEFINE_WITH(T, flags, initial) ASH__DESCRIBE(T, flags, T##_members, initial)
+
+/* Names the constants of the enum type T. It goes after the enum, in a header or a source file. */
+#define ASH_ENUM(T, ...)                                                                           \
+    static const ash_constant T##_constants[] = {ASH__MAP(ASH__CONSTANT, T, __VA_ARGS__)};         \
+    ASH__UNUSED static const ash_enum T##_enum = {#T, T##_constants, ASH__LENGTH(T##_constants)}
+
+/* In place of ASH_DEFINE: describes any struct by a list of its members, in order. Registering
+ * refuses a list that leaves one out, or, where the compiler cannot tell, the sync test does. */
 #define ASH_COMPONENT(T, flags, ...) ASH_COMPONENT_WITH(T, flags, NULL, __VA_ARGS__)
 #define ASH_COMPONENT_WITH(T, flags, initial, ...)                                                 \
     static const ash_field T##_fields[] = {__VA_ARGS__};                                           \
-    ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), flags, T##_fields,                                  \
-                sizeof T##_fields / sizeof(ash_field), initial)
-#define ASH_LOCAL_COMPONENT(T) ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), ASH_LOCAL, NULL, 0, NULL)
-#define ASH_TAG(T, flags) ASH__DEFINE(T, 0, 1, flags, NULL, 0, NULL)
+    ASH__DESCRIBE(T, flags, T##_fields, initial)
+#define ASH_LOCAL_COMPONENT(T)                                                                     \
+    ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), ASH_LOCAL, NULL, 0, NULL, NULL)
+#define ASH_TAG(T, flags) ASH__DEFINE(T, 0, 1, flags, NULL, 0, NULL, NULL)
 
 /* Declare it in a header, for other files; and name its description. */
 #define ASH_DECLARE(T) ASH__EXTERN const ash_component T##_component
 #define ASH_ID(T) (&T##_component)
 
-/* A member that is a bool, number, handle or char array, or an array of numbers or handles. */
-#define ASH_FIELD(T, member) ASH_FIELD_AS(T, member, ASH__FIELD_TYPE(((T *)0)->member))
-
-/* A member seen as an array of `type`, such as a vector as three ASH_F32. */
-#define ASH_FIELD_AS(T, member, type) ASH_FIELD_WITH(T, member, type, NULL, 0)
-
 /* clang-format off */
+/* A member that is a bool, number, enum or handle, an array of those, or a char array. An enum is
+ * an ASH_I32 on every platform. `long` and size_t are refused where they have only 32 bits. */
+#define ASH_FIELD(T, member)                                                                       \
+    {ASH__PLACE(T, member, ASH__FIELD_TYPE(T, member)), NULL, 0, NULL, NULL, ASH__IS_ENUM(T, member)}
+
+/* The same for an enum or an integer whose values have the names of ASH_ENUM(E, ...). */
+#define ASH_FIELD_ENUM(T, member, E)                                                               \
+    {ASH__PLACE(T, member, ASH__FIELD_TYPE(T, member)), NULL, 0, NULL, &E##_enum,                  \
+     ASH__IS_ENUM(T, member)}
+
+/* A member that is the described struct S, or an array of them. */
+#define ASH_FIELD_STRUCT(T, member, S)                                                             \
+    {ASH__PLACE(T, member, ASH__NESTED_AS(T, member, S)), NULL, 0, ASH_ID(S), NULL, false}
+
+/* A member that holds nothing but values of `type`, such as a vector of three ASH_F32. */
+#define ASH_FIELD_AS(T, member, type) ASH_FIELD_WITH(T, member, type, NULL, 0)
 #define ASH_FIELD_WITH(T, member, type, was, quantum)                                              \
-    {#member, type, offsetof(T, member), sizeof(((T *)0)->member), was, quantum}
+    {ASH__PLACE(T, member, type), was, quantum, NULL, NULL, false}
 /* clang-format on */
 
 /* Makes a component known by name, as saves, scenes and the wire need. Any other use registers
@@ -214,8 +267,19 @@ const ash_component *ash_component_at(const ash_world *world, uint32_t index);
 /* Returns the field of that name, or NULL with the nearest name in `err`. */
 const ash_field *ash_field_find(const ash_component *component, const char *name, ash_error *err);
 
-/* Returns the bytes in one value of the type, or 0 if there is no such type. */
+/* Returns the description with no ASH_NESTED field: each member of a nested struct is a field of
+ * its own, with a name such as "wheels[2].radius". That is how saves, patches and the wire see it,
+ * and it names the same component in every call. NULL if the component is not registered. */
+const ash_component *ash_component_flat(const ash_world *world, const ash_component *component);
+
+/* Returns the bytes in one value of the type, or 0 for ASH_NESTED or no such type. */
 uint32_t ash_field_type_size(ash_field_type type);
+
+/* Returns the first name of that value, or NULL. `names` may be NULL. */
+const char *ash_enum_name(const ash_enum *names, int64_t value);
+
+/* Returns the constant of that name, or NULL with the nearest name in `err`. */
+const ash_constant *ash_enum_find(const ash_enum *names, const char *name, ash_error *err);
 
 /* ---- Worlds ---------------------------------------------------------------------------------- */
 
@@ -947,8 +1011,10 @@ typedef struct ash_load_desc {
     size_t size;
     const char *name; /* For messages only. */
 
-    /* Told of each saved component or field that the world no longer has, and skips. Without it, a
-     * component or an input that the world has not registered is ASH_NOT_FOUND. */
+    /* Allows a load to lose something, and is told of each loss: a component or a field that the
+     * world lacks, the end of an array or text that is shorter, or another tick rate. Without it
+     * they are refused: an unregistered component or input as ASH_NOT_FOUND, the rest as
+     * ASH_BAD_DATA. */
     void (*on_skip)(void *user, const char *message);
     void *user;
 } ash_load_desc;
@@ -999,22 +1065,112 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 /* clang-format off */
 #define ASH__DEFINE(T, ...) ASH_DECLARE(T); const ash_component T##_component = {#T, __VA_ARGS__}
 
+#define ASH__DESCRIBE(T, flags, fields, initial)                                                   \
+    ASH__MARKER(T)                                                                                 \
+    ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), flags, fields, ASH__LENGTH(fields), initial,        \
+                ASH__MARKER_OF(T))
+#define ASH__LENGTH(array) (sizeof(array) / sizeof *(array))
+#define ASH__PLACE(T, member, type) #member, type, offsetof(T, member), sizeof(((T *)0)->member)
+
+#if defined(__GNUC__)
+#define ASH__UNUSED __attribute__((unused))
+#else
+#define ASH__UNUSED
+#endif
+
+/* Telling members from padding. gcc has a builtin. clang lets a list of initialisers be too long,
+ * so one list of 1,024 ones fills any small struct. */
+#if defined(__clang__) && __clang_major__ >= 11 && !defined(__cplusplus)
+#define ASH__TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define ASH__MARKER(T)                                                                             \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")          \
+    _Pragma("clang diagnostic ignored \"-Wint-conversion\"")                                       \
+    static void T##_mark_members(void *value) {                                                    \
+        static const T ones = {                                                                    \
+            ASH__TIMES_4(ASH__TIMES_4(ASH__TIMES_4(ASH__TIMES_4(1, 1, 1, 1))))};                   \
+        __builtin_memcpy(value, &ones, sizeof ones);                                               \
+    }                                                                                              \
+    _Pragma("clang diagnostic pop")
+#define ASH__MARKER_OF(T) (sizeof(T) <= 1024 ? T##_mark_members : NULL)
+#elif defined(__GNUC__) && __GNUC__ >= 11
+#define ASH__MARKER(T)                                                                             \
+    static void T##_mark_members(void *value) {                                                    \
+        __builtin_clear_padding((T *)__builtin_memset(value, 0xff, sizeof(T)));                    \
+    }
+#define ASH__MARKER_OF(T) T##_mark_members
+#else
+#define ASH__MARKER(T)
+#define ASH__MARKER_OF(T) NULL
+#endif
+
+/* F(T, item) for each of up to 300 items. A macro cannot call itself, so each step leaves the next
+ * for a later scan, and the item ()() ends the list. */
+#define ASH__MAP(F, T, ...) ASH__SCAN_3(ASH__STEP(F, T, __VA_ARGS__, ()(), ~))
+#define ASH__STEP(F, T, item, next, ...)                                                           \
+    F(T, item) ASH__ARGUMENT_2(ASH__ENDS_1 next, ASH__AGAIN, ~) ASH__NOTHING() ()(F, T, next, __VA_ARGS__)
+#define ASH__ENDS_1(...) ASH__ENDS_2
+#define ASH__ENDS_2() ~, ASH__STOP
+#define ASH__AGAIN() ASH__STEP
+#define ASH__STOP() ASH__NOTHING
+#define ASH__NOTHING(...)
+#define ASH__ARGUMENT_2(...) ASH__ARGUMENT_2_OF(__VA_ARGS__)
+#define ASH__ARGUMENT_2_OF(first, second, ...) second
+#define ASH__SCAN_3(...) ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(__VA_ARGS__)))))
+#define ASH__SCAN_2(...) ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(                \
+    ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(__VA_ARGS__))))))))
+#define ASH__SCAN_1(...) ASH__SCAN(ASH__SCAN(ASH__SCAN(ASH__SCAN(ASH__SCAN(ASH__SCAN(ASH__SCAN(      \
+    __VA_ARGS__)))))))
+#define ASH__SCAN(...) __VA_ARGS__
+
+/* The parts of ASH_STRUCT. A member's type is declared both as a struct and as an enum, and the
+ * field refers to the one that it is, if either. */
+#define ASH__MEMBER(T, member) ASH__ARGUMENT_4(ASH__OPEN member, ASH__MANY, ASH__ONE, ~) member
+#define ASH__ONE(type, name) type name;
+#define ASH__MANY(type, name, length) type name[length];
+#define ASH__MEMBER_TYPE(T, member) ASH__CALL(ASH__DECLARE_TYPE, ASH__OPEN member, ~)
+#define ASH__DECLARE_TYPE(type, ...) ASH_DECLARE(type); extern const ash_enum type##_enum;
+#define ASH__FIELD(T, member) ASH__CALL(ASH__FIELD_OF, T, ASH__OPEN member, ~)
+#define ASH__FIELD_OF(T, type, name, ...)                                                          \
+    {ASH__PLACE(T, name, ASH__TYPE_OR_NESTED(T, name)), NULL, 0,                                   \
+     ASH__TYPE_OR_NESTED(T, name) == ASH_NESTED ? &type##_component : NULL,                        \
+     ASH__IS_ENUM(T, name) ? &type##_enum : NULL, ASH__IS_ENUM(T, name)},
+#define ASH__CONSTANT(T, name) {#name, (int64_t)ASH__QUALIFIED(T, name)},
+#define ASH__OPEN(...) __VA_ARGS__
+#define ASH__CALL(F, ...) F(__VA_ARGS__)
+#define ASH__ARGUMENT_4(...) ASH__ARGUMENT_4_OF(__VA_ARGS__)
+#define ASH__ARGUMENT_4_OF(first, second, third, fourth, ...) fourth
+
+/* Listed by C's own types, since platforms build int64_t and size_t from different ones. */
 #define ASH__SCALARS(X)                                                                            \
-    X(bool, ASH_BOOL) X(int8_t, ASH_I8) X(uint8_t, ASH_U8) X(int16_t, ASH_I16)                     \
-    X(uint16_t, ASH_U16) X(int32_t, ASH_I32) X(uint32_t, ASH_U32) X(int64_t, ASH_I64)              \
-    X(uint64_t, ASH_U64) X(float, ASH_F32) X(double, ASH_F64) X(ash_entity, ASH_ENTITY)            \
-    X(ash_group, ASH_GROUP) X(ash_asset, ASH_ASSET)
+    X(bool, ASH_BOOL) X(signed char, ASH_I8) X(unsigned char, ASH_U8) X(short, ASH_I16)            \
+    X(unsigned short, ASH_U16) X(long, ASH__LONG(ASH_I32, ASH_I64))                                \
+    X(unsigned long, ASH__LONG(ASH_U32, ASH_U64)) X(long long, ASH_I64)                            \
+    X(unsigned long long, ASH_U64) X(float, ASH_F32) X(double, ASH_F64) X(ash_entity, ASH_ENTITY)  \
+    X(ash_group, ASH_GROUP) X(ash_asset, ASH_ASSET) X(int, ASH_I32)
+#define ASH__LONG(narrow, wide)                                                                    \
+    (sizeof(long) == 8 ? wide : ASH__INT32_IS_LONG ? narrow : (ash_field_type)0)
 
 #ifdef __cplusplus
 } /* extern "C" */
 
 extern "C++" {
-template <class T> struct ash__field_type;
-template <class T, size_t N> struct ash__field_type<T[N]> : ash__field_type<T> {};
+#include <type_traits>
+
+#define ASH__INT32_IS_LONG (std::is_same<int32_t, long>::value)
+template <class T, class = void> struct ash__field_type {
+    static constexpr ash_field_type value = ASH_NESTED;
+};
+template <class T> struct ash__field_type<T, std::enable_if_t<std::is_enum<T>::value>>
+    : ash__field_type<std::conditional_t<sizeof(T) == 4, int, std::underlying_type_t<T>>> {};
 #define ASH__SCALAR(T, type)                                                                       \
     template <> struct ash__field_type<T> { static constexpr ash_field_type value = type; };
 ASH__SCALARS(ASH__SCALAR)
+ASH__SCALAR(unsigned, ASH_U32)
 ASH__SCALAR(char, ASH_TEXT)
+template <class T> constexpr ash_field_type ash__plain_type() {
+    static_assert(ash__field_type<T>::value != ASH_NESTED, "for a struct, use ASH_FIELD_STRUCT");
+    return ash__field_type<T>::value;
+}
 template <class T> const T *ash__pointer(const T &value) { return &value; }
 
 /* A value that points into a temporary. It does not convert to ash_value, so it cannot be kept. */
@@ -1039,15 +1195,39 @@ template <size_t N> ash_entity ash__spawn_with(ash_world *world, const ash__temp
 }
 }
 
-#define ASH__FIELD_TYPE(member) ash__field_type<decltype(member)>::value
+#define ASH__ELEMENT(T, member) std::remove_all_extents_t<decltype(((T *)0)->member)>
+#define ASH__TYPE_OR_NESTED(T, member) ash__field_type<ASH__ELEMENT(T, member)>::value
+#define ASH__FIELD_TYPE(T, member) ash__plain_type<ASH__ELEMENT(T, member)>()
+#define ASH__IS_ENUM(T, member) std::is_enum<ASH__ELEMENT(T, member)>::value
+#define ASH__NESTED_AS(T, member, S)                                                               \
+    std::enable_if_t<std::is_same<ASH__ELEMENT(T, member), S>::value, ash_field_type>(ASH_NESTED)
+#define ASH__QUALIFIED(T, name) T::name
 #define ASH__POINTER(T, ...) ash__pointer<T>(__VA_ARGS__)
 #define ASH__VALUE(T, ...) ash__value<T>(ASH_ID(T), __VA_ARGS__)
 #define ASH__SPAWN_WITH(world, ...) ash__spawn_with(world, {__VA_ARGS__})
 #define ASH__LITERAL(T, value) (T{value})
 #define ASH__ALIGNOF(T) alignof(T)
 #else
+/* An enum is compatible with int or unsigned, as these two are, but not with another enum. */
+enum ash__unsigned { ASH__UNSIGNED };
+enum ash__signed { ASH__SIGNED = -1 };
+#define ASH__IS(value, T) _Generic((value), T: true, T *: true, default: false)
+#define ASH__IS_ENUM_OF(value, T, E) (ASH__IS(value, T) && ASH__IS((T)0, E) && !ASH__IS(value, E))
+#define ASH__IS_ENUM(T, member)                                                                    \
+    (ASH__IS_ENUM_OF(((T *)0)->member, unsigned, enum ash__unsigned) ||                            \
+     ASH__IS_ENUM_OF(((T *)0)->member, int, enum ash__signed))
+#define ASH__NESTED_AS(T, member, S) _Generic(((T *)0)->member, S: ASH_NESTED, S *: ASH_NESTED)
+#define ASH__QUALIFIED(T, name) name
+
+/* Text is picked out first, because some compilers refuse char beside signed char. */
+#define ASH__INT32_IS_LONG ASH__IS((int32_t)0, long)
 #define ASH__SCALAR(T, type) T: type, T *: type,
-#define ASH__FIELD_TYPE(member) _Generic((member), ASH__SCALARS(ASH__SCALAR) char *: ASH_TEXT)
+#define ASH__TYPES(T, member, ...)                                                                 \
+    _Generic(_Generic(((T *)0)->member, char *: (void *)0, default: ((T *)0)->member),             \
+             ASH__SCALARS(ASH__SCALAR)                                                             \
+             ASH__SCALAR(unsigned, ASH__IS_ENUM(T, member) ? ASH_I32 : ASH_U32) __VA_ARGS__)
+#define ASH__FIELD_TYPE(T, member) ASH__TYPES(T, member, void *: ASH_TEXT)
+#define ASH__TYPE_OR_NESTED(T, member) ASH__TYPES(T, member, void *: ASH_TEXT, default: ASH_NESTED)
 #define ASH__POINTER(T, ...) ((const T[1]){__VA_ARGS__})
 #define ASH__VALUE(T, ...) {ASH_ID(T), ASH__POINTER(T, __VA_ARGS__), 0}
 #define ASH__SPAWN_WITH(world, ...)                                                                \

@@ -53,8 +53,8 @@ typedef struct ash__file {
 #define ash__bad_file(file, ...) (ash__describe_file(file, __VA_ARGS__), (ash_status)ASH_BAD_DATA)
 void ash__describe_file(const ash__file *file, const char *format, ...) ASH__PRINTF(2, 3);
 
-/* Tells the host of something that was saved and cannot be loaded. */
-void ash__report_skip(const ash__file *file, const char *format, ...) ASH__PRINTF(2, 3);
+/* Something that was saved cannot be loaded: tells `on_skip`, or without that fails. */
+ash_status ash__report_loss(const ash__file *file, const char *format, ...) ASH__PRINTF(2, 3);
 
 /* Reads a count of things that each take at least `least_size` of the bytes that remain. */
 ash_status ash__take_count(ash__file *file, size_t least_size, const char *what, uint32_t *count);
@@ -105,11 +105,6 @@ ash_status ash__adopt_state(ash__store *store, const ash__store *twin);
 
 /* ---- dump.c ---- */
 
-/* Text counts as one. */
-static inline uint32_t ash__element_count(const ash_field *field) {
-    return field->type == ASH_TEXT ? 1 : field->size / ash_field_type_size(field->type);
-}
-
 /* Writes one element of a field as JSON; for text, the whole field. */
 void ash__put_json_element(ash_bytes *out, const ash_field *field, const void *value,
                            uint32_t index);
@@ -117,7 +112,7 @@ void ash__put_json_element(ash_bytes *out, const ash_field *field, const void *v
 /* ---- diff.c ---- */
 
 /* Finds the first field in which two values differ. `element` is ASH__ABSENT but in a buffer. */
-bool ash__diff_values(const ash_component *component, const void *first, const void *second,
+bool ash__diff_values(const ash_component *flat, const void *first, const void *second,
                       uint32_t element, ash_difference *difference);
 
 /* Words the difference as an error, after `lead`, and gives ASH_DESYNC. */

@@ -72,7 +72,8 @@ static void apply_patch(ash_world *world, ash_patch patch) {
     patch.component[ASH_MAX_NAME] = '\0';
     patch.field[ASH_MAX_NAME] = '\0';
 
-    const ash_component *component = ash_component_find(world, patch.component, NULL);
+    const ash_component *component =
+        ash_component_flat(world, ash_component_find(world, patch.component, NULL));
     const ash_field *field = component ? ash_field_find(component, patch.field, NULL) : NULL;
     if (!field || patch.size > sizeof patch.bytes ||
         (uint32_t)patch.offset + patch.size > field->size) {

@@ -452,8 +452,9 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
     ash_save_info info;
     ASH__TRY(ash__open_save(file, &info));
     if (info.tick_rate != store->settings.tick_rate) {
-        ash__report_skip(file, "it was saved at %u ticks a second, and this world runs at %u",
-                         (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate);
+        ASH__TRY(ash__report_loss(file,
+                                  "its rate of %u ticks a second, where this world runs at %u",
+                                  (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate));
     }
 
     ash_world *twin = NULL;

@@ -17,17 +17,22 @@ void ash__describe_file(const ash__file *file, const char *format, ...) {
                   (unsigned long long)file->reader.at, cause.message);
 }
 
-void ash__report_skip(const ash__file *file, const char *format, ...) {
-    if (file->desc->on_skip) {
-        ash_error note;
-        va_list arguments;
-        va_start(arguments, format);
-        ash__describe_list(&note, ASH_OK, format, arguments);
-        va_end(arguments);
+ash_status ash__report_loss(const ash__file *file, const char *format, ...) {
+    ash_error loss;
+    va_list arguments;
+    va_start(arguments, format);
+    ash__describe_list(&loss, ASH_OK, format, arguments);
+    va_end(arguments);
 
-        ash__describe(&note, ASH_OK, "%s: %s", file_name(file), note.message);
-        file->desc->on_skip(file->desc->user, note.message);
+    if (!file->desc->on_skip) {
+        return ash__fail(file->err, ASH_BAD_DATA,
+                         "%s: loading would lose %s; give on_skip to allow it", file_name(file),
+                         loss.message);
     }
+
+    ash__describe(&loss, ASH_OK, "%s: skipped %s", file_name(file), loss.message);
+    file->desc->on_skip(file->desc->user, loss.message);
+    return ASH_OK;
 }
 
 ash_status ash__take_count(ash__file *file, size_t least_size, const char *what, uint32_t *count) {
@@ -99,17 +104,6 @@ static bool widens(ash_field_type from, ash_field_type to) {
            (is_signed(to) || !is_signed(from));
 }
 
-/* A field that took the name by being renamed comes before one that is new under that name. */
-static const ash_field *field_for(const ash_component *component, const char *saved_name,
-                                  bool by_old_names) {
-    for (uint32_t i = 0; by_old_names && i < component->field_count; i++) {
-        if (component->fields[i].was && strcmp(component->fields[i].was, saved_name) == 0) {
-            return &component->fields[i];
-        }
-    }
-    return ash_field_find(component, saved_name, NULL);
-}
-
 static ash_status take_field(ash__file *file, ash__saved_field *field, char *name) {
     ASH__TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
     field->type = (ash_field_type)ash__take_u8(&file->reader);
@@ -123,48 +117,86 @@ static ash_status take_field(ash__file *file, ash__saved_field *field, char *nam
     return ASH_OK;
 }
 
-/* Old names apply unless the save already has a new one, which shows that it came after. */
-static bool predates_renames(ash__file file, const ash__layout *layout) {
-    const ash_component *component = layout->type->component;
-    bool renames = false;
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        renames |=
-            component->fields[i].was && ash_field_find(component, component->fields[i].was, NULL);
-    }
+/* Whether the layout that starts here has a field of that name. */
+static bool has_saved_field(ash__file start, uint32_t count, const char *wanted) {
+    start.err = NULL;
+    ash__saved_field field;
+    char name[ASH_MAX_NAME + 1];
 
-    file.err = NULL;
-    for (uint32_t i = 0; renames && i < layout->field_count; i++) {
-        ash__saved_field field;
-        char name[ASH_MAX_NAME + 1];
-        const ash_field *now = take_field(&file, &field, name) == ASH_OK
-                                   ? ash_field_find(component, name, NULL)
-                                   : NULL;
-        if (now && now->was && ash_field_find(component, now->was, NULL)) {
+    for (uint32_t i = 0; i < count && take_field(&start, &field, name) == ASH_OK; i++) {
+        if (strcmp(name, wanted) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Old names apply unless the save already has a new one, which shows that it came after. */
+static bool predates_renames(const ash__file *start, const ash__layout *layout) {
+    const ash_component *flat = layout->type->flat;
+
+    for (uint32_t i = 0; i < flat->field_count; i++) {
+        const ash_field *field = &flat->fields[i];
+        if (field->was && ash_field_find(flat, field->was, NULL) &&
+            has_saved_field(*start, layout->field_count, field->name)) {
             return false;
         }
     }
     return true;
 }
 
-static ash_status match_field(ash__file *file, const ash_component *component, const char *name,
-                              bool by_old_names, ash__saved_field *field) {
-    const ash_field *target = field->target = field_for(component, name, by_old_names);
-    if (!target) {
-        ash__report_skip(file, "skipped %s.%s, a field that is gone", component->name, name);
-    } else if (field->type != target->type && !widens(field->type, target->type)) {
-        return ash__bad_file(file, "%s.%s has changed to a type that cannot hold every saved value",
-                             component->name, target->name);
-    } else if (field->size / ash_field_type_size(field->type) >
-               target->size / ash_field_type_size(target->type)) {
-        ash__report_skip(file, "skipped the end of %s.%s, which is shorter now", component->name,
-                         name);
+/* A field that took the name by being renamed comes before one that is new under that name. */
+static const ash_field *field_for(const ash_component *flat, const char *saved_name,
+                                  bool by_old_names) {
+    for (uint32_t i = 0; by_old_names && i < flat->field_count; i++) {
+        if (flat->fields[i].was && strcmp(flat->fields[i].was, saved_name) == 0) {
+            return &flat->fields[i];
+        }
     }
-    return ASH_OK;
+    return ash_field_find(flat, saved_name, NULL);
+}
+
+static bool is_taken(const ash__layout *layout, uint32_t count, const ash_field *target) {
+    for (uint32_t i = 0; target->was && i < count; i++) {
+        if (layout->fields[i].target == target) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ash_status match_field(const ash__file *file, const ash__layout *layout, uint32_t index,
+                              const char *name, bool by_old_names) {
+    const ash_component *flat = layout->type->flat;
+    ash__saved_field *field = &layout->fields[index];
+    const ash_field *target = field->target = field_for(flat, name, by_old_names);
+    if (!target) {
+        return ash__report_loss(file, "%s.%s, a field that is gone", flat->name, name);
+    }
+    if (is_taken(layout, index, target)) {
+        return ash__bad_file(file, "%s.%s was saved under both its name and its old name, %s",
+                             flat->name, target->name, target->was);
+    }
+
+    /* Compilers choose an enum's sign, and a save may hold their choice. */
+    if (target->is_enum && target->type == ASH_I32 && field->type == ASH_U32) {
+        field->type = ASH_I32;
+    }
+    if (field->type != target->type && !widens(field->type, target->type)) {
+        return ash__bad_file(file, "%s.%s has changed to a type that cannot hold every saved value",
+                             flat->name, target->name);
+    }
+
+    const bool is_shorter = field->size / ash_field_type_size(field->type) >
+                            target->size / ash_field_type_size(target->type);
+    return is_shorter
+               ? ash__report_loss(file, "the end of %s.%s, which is shorter now", flat->name, name)
+               : ASH_OK;
 }
 
 static ash_status take_fields(ash__file *file, ash__layout *layout) {
     const ash__type *type = layout->type;
-    const bool by_old_names = type && predates_renames(*file, layout);
+    const bool by_old_names = type && predates_renames(file, layout);
     layout->is_identical = type && type->packed_size == type->size;
 
     for (uint32_t i = 0; i < layout->field_count; i++) {
@@ -172,7 +204,7 @@ static ash_status take_fields(ash__file *file, ash__layout *layout) {
         char name[ASH_MAX_NAME + 1];
         ASH__TRY(take_field(file, field, name));
         if (type) {
-            ASH__TRY(match_field(file, type->component, name, by_old_names, field));
+            ASH__TRY(match_field(file, layout, i, name, by_old_names));
         }
 
         const ash_field *target = field->target;
@@ -207,7 +239,8 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
     }
 
     if (!layout.type || layout.type->set.sheet.local) {
-        ash__report_skip(file, "skipped %s, a component that is gone", name);
+        ASH__TRY(ash__report_loss(file, "%s, a component that is %s", name,
+                                  layout.type ? "local now" : "gone"));
         layout.type = NULL;
     } else if (layout.type->buffer != layout.is_buffer) {
         return ash__bad_file(file, "%s has changed between a buffer and a single value", name);
@@ -269,7 +302,13 @@ static void unpack_field(const ash__saved_field *field, const unsigned char *sav
 
     memcpy(value, saved, ASH__MIN(field->size, target->size));
     if (field->type == ASH_TEXT && field->size != target->size) {
-        value[ASH__MIN(field->size, target->size - 1)] = '\0';
+        uint32_t end = ASH__MIN(field->size, target->size - 1);
+
+        /* A cut falls between characters. */
+        while (end > 0 && end < field->size && (saved[end] & 0xc0) == 0x80) {
+            end--;
+        }
+        value[end] = '\0';
     }
     ash__sanitize_field(target, value);
 }

@@ -81,7 +81,7 @@ static uint32_t layout_number(recording *record, const ash_allocator *allocator,
     }
 
     const size_t content = begin_record(&record->out, ASH__LAYOUT);
-    ash__put_layout(&record->out, type->component);
+    ash__put_layout(&record->out, type->flat);
     end_record(&record->out, content);
 
     record->out.failed |= !ash__list_push(allocator, &record->input_types, type);

@@ -3,6 +3,9 @@
 
 enum { KNOWN_FLAGS = ASH__SPARSE_FLAGS | ASH_BUFFER | ASH_REPLICATED, LARGEST_ALIGN = 4096 };
 
+_Static_assert(sizeof(ash_status) == 4,
+               "enums would hash differently: build without -fshort-enums");
+
 uint32_t ash_field_type_size(ash_field_type type) {
     switch (type) {
     case ASH_BOOL:
@@ -24,8 +27,33 @@ uint32_t ash_field_type_size(ash_field_type type) {
     case ASH_GROUP:
     case ASH_ASSET:
         return 8;
+    case ASH_NESTED:
+        break;
     }
     return 0;
+}
+
+const char *ash_enum_name(const ash_enum *names, int64_t value) {
+    for (uint32_t i = 0; names && i < names->count; i++) {
+        if (names->constants[i].value == value) {
+            return names->constants[i].name;
+        }
+    }
+    return NULL;
+}
+
+const ash_constant *ash_enum_find(const ash_enum *names, const char *name, ash_error *err) {
+    ash__nearest nearest = {.wanted = name};
+    for (uint32_t i = 0; i < names->count; i++) {
+        if (strcmp(names->constants[i].name, name) == 0) {
+            return &names->constants[i];
+        }
+        ash__nearest_offer(&nearest, names->constants[i].name);
+    }
+
+    ash__describe(err, ASH_NOT_FOUND, "%s has no constant \"%.80s\"%s", names->name, name,
+                  ash__nearest_hint(&nearest));
+    return NULL;
 }
 
 const ash_field *ash_field_find(const ash_component *component, const char *name, ash_error *err) {
@@ -48,43 +76,96 @@ static bool is_usable_name(const char *name) {
     return name && name[0] && strlen(name) <= ASH_MAX_NAME;
 }
 
-/* Bytes in no field would silently stay out of hashes and saves, so only padding may be. */
-static ash_status check_gap(const ash_component *component, uint32_t from, uint32_t to,
-                            ash_error *err) {
-    /* What follows may be a nested struct, aligned as strictly as its offset allows. */
-    const uint32_t align = ASH__MIN(to & (0U - to), component->align);
-    if (from == to || to - from < align || (component->flags & ASH_LOCAL)) {
-        return ASH_OK;
-    }
-    return ash__fail(err, ASH_INVALID, "%s: bytes %u to %u are in no field; list every member",
-                     component->name, (unsigned)from, (unsigned)to - 1);
+static ash_status refuse_gap(const ash_component *component, uint32_t index, ash_error *err) {
+    const ash__run gap = ash__gap_before(component, index);
+    return ash__fail(err, ASH_INVALID, "%s: bytes %u to %u are in no field%s%s; list every member",
+                     component->name, (unsigned)gap.first, (unsigned)gap.end - 1,
+                     index ? ", after " : "", index ? component->fields[index - 1].name : "");
 }
 
-static ash_status check_field(const ash_component *component, uint32_t index, uint32_t from,
+/* Bytes in no field stay out of hashes and saves, so only padding may be. */
+static ash_status check_gap(const ash_component *component, uint32_t index, ash_error *err) {
+    const ash__run gap = ash__gap_before(component, index);
+
+    /* What follows may be a nested struct, aligned as strictly as its offset allows. */
+    const uint32_t align = ASH__MIN(gap.end & (0U - gap.end), component->align);
+    const bool may_be_padding = gap.first == gap.end || gap.end - gap.first < align;
+    return may_be_padding || component->flags & ASH_LOCAL ? ASH_OK
+                                                          : refuse_gap(component, index, err);
+}
+
+ash_status ash__check_members(const ash_allocator *allocator, const ash_component *flat,
+                              ash_error *err) {
+    if (!flat->mark_members || flat->flags & ASH_LOCAL) {
+        return ASH_OK;
+    }
+
+    unsigned char *marks = ash__obtain_aligned(allocator, flat->size, flat->align);
+    if (!marks) {
+        return ash__no_memory(err);
+    }
+    flat->mark_members(memset(marks, 0, flat->size));
+
+    ash_status status = ASH_OK;
+    for (uint32_t i = 0; i <= flat->field_count; i++) {
+        for (ash__run gap = ash__gap_before(flat, i); gap.first < gap.end; gap.first++) {
+            status = status == ASH_OK && marks[gap.first] ? refuse_gap(flat, i, err) : status;
+        }
+    }
+
+    ash__release_aligned(allocator, marks, flat->size, flat->align);
+    return status;
+}
+
+static ash_status check_description(const ash_component *component, bool is_nested, ash_error *err);
+
+/* Returns what is wrong with the field, or NULL. */
+static const char *fault_of(const ash_component *component, uint32_t index) {
+    const ash_field *field = &component->fields[index];
+    const ash_component *nested = field->nested;
+    const uint32_t unit = nested ? nested->size : ash_field_type_size(field->type);
+
+    if (field->type == 0) {
+        return "has no type. long and size_t differ between platforms: use int64_t or uint64_t";
+    }
+    if ((field->type == ASH_NESTED) != (nested != NULL) || (nested && nested->flags & ASH_LOCAL)) {
+        return "needs both the type ASH_NESTED and a struct with fields, or neither";
+    }
+    if (unit == 0 || field->size == 0 || field->size % unit != 0) {
+        return "is not a whole number of values of its type";
+    }
+    if (field->names && (field->type < ASH_I8 || field->type > ASH_U64)) {
+        return "has the names of an enum, but is no integer";
+    }
+    if (field->offset > component->size || field->size > component->size - field->offset) {
+        return "lies outside the component";
+    }
+    if (field->offset < ash__gap_before(component, index).first) {
+        return "overlaps the field before it, or is out of order";
+    }
+    return ash_field_find(component, field->name, NULL) != field ? "is listed twice" : NULL;
+}
+
+static ash_status check_field(const ash_component *component, uint32_t index, bool is_nested,
                               ash_error *err) {
     const ash_field *field = &component->fields[index];
-    if (!is_usable_name(field->name)) {
+    const bool may_be_nameless = is_nested && component->field_count == 1 && field->name;
+    if (!is_usable_name(field->name) && !may_be_nameless) {
         return ash__fail(err, ASH_INVALID, "%s: field %u needs a name of 1 to %d bytes",
                          component->name, (unsigned)index, ASH_MAX_NAME);
     }
 
-    const uint32_t unit = ash_field_type_size(field->type);
-    const char *fault = NULL;
-    if (unit == 0 || field->size == 0 || field->size % unit != 0) {
-        fault = "is not a whole number of values of its type";
-    } else if (field->offset > component->size || field->size > component->size - field->offset) {
-        fault = "lies outside the component";
-    } else if (field->offset < from) {
-        fault = "overlaps the field before it, or is out of order";
-    } else if (ash_field_find(component, field->name, NULL) != field) {
-        fault = "is listed twice";
+    const char *fault = fault_of(component, index);
+    if (fault) {
+        return ash__fail(err, ASH_INVALID, "%s.%s %s", component->name, field->name, fault);
     }
 
-    return fault ? ash__fail(err, ASH_INVALID, "%s.%s %s", component->name, field->name, fault)
-                 : check_gap(component, from, field->offset, err);
+    ASH__TRY(check_gap(component, index, err));
+    return field->nested ? check_description(field->nested, true, err) : ASH_OK;
 }
 
-ash_status ash__check_component(const ash_component *component, ash_error *err) {
+static ash_status check_description(const ash_component *component, bool is_nested,
+                                    ash_error *err) {
     if (!component || !is_usable_name(component->name)) {
         return ash__fail(err, ASH_INVALID, "a component needs a name of 1 to %d bytes",
                          ASH_MAX_NAME);
@@ -110,12 +191,14 @@ ash_status ash__check_component(const ash_component *component, ash_error *err) 
         return ash__fail(err, ASH_INVALID, "%s: %s", component->name, fault);
     }
 
-    uint32_t covered = 0;
     for (uint32_t i = 0; i < component->field_count; i++) {
-        ASH__TRY(check_field(component, i, covered, err));
-        covered = component->fields[i].offset + component->fields[i].size;
+        ASH__TRY(check_field(component, i, is_nested, err));
     }
-    return check_gap(component, covered, component->size, err);
+    return check_gap(component, component->field_count, err);
+}
+
+ash_status ash__check_component(const ash_component *component, ash_error *err) {
+    return check_description(component, false, err);
 }
 
 bool ash__same_layout(const ash_component *first, const ash_component *second) {
@@ -126,7 +209,8 @@ bool ash__same_layout(const ash_component *first, const ash_component *second) {
         const ash_field *a = &first->fields[i];
         const ash_field *b = &second->fields[i];
         same = a->type == b->type && a->offset == b->offset && a->size == b->size &&
-               strcmp(a->name, b->name) == 0;
+               strcmp(a->name, b->name) == 0 &&
+               (!a->nested || ash__same_layout(a->nested, b->nested));
     }
     return same;
 }

@@ -117,7 +117,7 @@ static void put_layouts(ash_bytes *out, ash__store *store) {
     ash__put_u32(out, used->count);
     for (uint32_t i = 0; i < used->count; i++) {
         used->items[i]->plan_index = i;
-        ash__put_layout(out, used->items[i]->component);
+        ash__put_layout(out, used->items[i]->flat);
     }
 }
 

@@ -3,6 +3,7 @@
  * The tick is rehearsed and its result saved; it is undone, wrong ticks are rehearsed and undone;
  * then it runs for real, cold. Hashes taken around each system name the first that behaved
  * differently, and the save names the field. */
+#include "audit.h"
 #include "format.h"
 #include "history.h"
 
@@ -29,6 +30,7 @@ typedef struct sync_test {
     uint64_t hash_before;
     const char *culprit;
     ash_bytes first_result;
+    ash_bytes gaps; /* What the runs on filled gaps left in them, one run after another. */
 } sync_test;
 
 static void destroy_sync_test(ash_world *world, void *self) {
@@ -37,6 +39,7 @@ static void destroy_sync_test(ash_world *world, void *self) {
     ash__list_release(ash__allocator(world->store), &test->steps);
     ash_bytes_release(&test->input_values);
     ash_bytes_release(&test->first_result);
+    ash_bytes_release(&test->gaps);
 }
 
 static const ash_extension sync_test_extension = {
@@ -82,8 +85,8 @@ static bool find_unstamped_in_page(const ash__store *store, const ash__sheet *sh
         uint32_t element = in_heap ? row : ASH__ABSENT;
         const ash_entity entity =
             in_heap ? owner_of_element(store, column->type, &element) : ash__entities(sheet)[row];
-        if (ash__diff_values(column->type->component, column->shadow + offset,
-                             column->data + offset, element, found)) {
+        if (ash__diff_values(column->type->flat, column->shadow + offset, column->data + offset,
+                             element, found)) {
             found->entity = entity;
             return true;
         }
@@ -241,6 +244,74 @@ static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *des
     return status == ASH_NO_MEMORY ? ash__no_memory(err) : ASH_OK;
 }
 
+/* Says whether the tick uses the gaps of the types from `first` to `end`. See audit.h. */
+static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool *are_used,
+                             ash_error *err) {
+    ash__store *store = test->world->store;
+    uint64_t hashes[ASH__GAP_RUNS];
+    test->gaps.size = 0;
+    test->gaps.failed = false;
+
+    for (uint32_t run = 0; run < ASH__GAP_RUNS; run++) {
+        ASH__TRY(ash_restore(test->world, test->tick, NULL, err));
+        for (uint32_t i = first; i < end; i++) {
+            ash__fill_gaps(store->types.items[i], run);
+        }
+
+        ash_go_cold(test->world);
+        ASH__TRY(submit_true_inputs(test, err));
+        const ash_status status = run_tick(test, true, NULL, NULL);
+        hashes[run] = ash_hash(test->world);
+
+        for (uint32_t i = first; i < end; i++) {
+            ash__collect_gaps(store->types.items[i], &test->gaps);
+        }
+        if (status == ASH_NO_MEMORY || test->gaps.failed) {
+            return ash__no_memory(err);
+        }
+    }
+
+    *are_used = ash__gaps_are_used(hashes, &test->gaps);
+    return ASH_OK;
+}
+
+static ash_status report_description(sync_test *test, const ash__type *type, const char *fault,
+                                     ash_error *err) {
+    (void)snprintf(test->found.component, sizeof test->found.component, "%s", type->flat->name);
+    ASH__TRY(ash_restore(test->world, test->tick, NULL, err));
+    return ash__fail(err, ASH_DESYNC, "at tick %llu, %s %s", (unsigned long long)test->tick,
+                     type->flat->name, fault);
+}
+
+static ash_status check_descriptions(sync_test *test, ash_error *err) {
+    const ash__store *store = test->world->store;
+    bool is_suspect = false;
+
+    for (uint32_t i = 0; i < store->types.count; i++) {
+        is_suspect |= ash__has_unproven_gaps(store->types.items[i]);
+        if (ash__holds_integer_as_float(store->types.items[i])) {
+            return report_description(test, store->types.items[i],
+                                      "seems to hold a negative integer in an ASH_F32 field, which "
+                                      "a save turns into NaN; use ASH_FIELD_STRUCT",
+                                      err);
+        }
+    }
+
+    /* All are probed at once, and one by one only to name the culprit. */
+    if (is_suspect) {
+        ASH__TRY(probe_gaps(test, 0, store->types.count, &is_suspect, err));
+    }
+    for (uint32_t i = 0; is_suspect && i < store->types.count; i++) {
+        bool are_used = false;
+        ASH__TRY(probe_gaps(test, i, i + 1, &are_used, err));
+        if (are_used) {
+            return report_description(test, store->types.items[i],
+                                      "has a member that is in no field; list every member", err);
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status report_second_run(sync_test *test, ash_error *err) {
     const ash_load_desc source = {.data = test->first_result.data, .size = test->first_result.size};
     ash__file file = {{source.data, source.size, 0, false}, &source, err};
@@ -282,6 +353,7 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
         return ash__no_memory(err);
     }
 
+    ASH__TRY(check_descriptions(test, err));
     ASH__TRY(ash_restore(world, test->tick, NULL, err));
     ASH__TRY(run_wrong_ticks(test, desc, err));
     ASH__TRY(ash_restore(world, test->tick, NULL, err));
@@ -309,6 +381,7 @@ ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
     test->steps.count = test->steps_repeated = 0;
     test->culprit = NULL;
     test->input_values.allocator = test->first_result.allocator = world->store->settings.allocator;
+    test->gaps.allocator = world->store->settings.allocator;
     test->first_result.size = 0;
     test->first_result.failed = false;
 

@@ -136,6 +136,7 @@ struct ash__type {
     ash__journal *journal; /* NULL while nothing listens. */
     ash__heap *heap;       /* NULL but for a buffer. */
     const ash_component *component;
+    const ash_component *flat; /* `component` itself, unless that nests structs. */
     void *initial;
     ash__set set; /* Unused but for a sparse component. */
 
@@ -144,6 +145,25 @@ struct ash__type {
 };
 
 ash_status ash__check_component(const ash_component *component, ash_error *err);
+
+/* Refuses a flat description that leaves out a member, if its `mark_members` can tell. */
+ash_status ash__check_members(const ash_allocator *allocator, const ash_component *flat,
+                              ash_error *err);
+
+/* The values in a field. Text counts as one. */
+static inline uint32_t ash__element_count(const ash_field *field) {
+    const uint32_t unit = field->nested ? field->nested->size : ash_field_type_size(field->type);
+    return field->type == ASH_TEXT ? 1 : field->size / unit;
+}
+
+/* The bytes of a flat description that come before the field of that index and are in no field.
+ * An index of `field_count` gives those at the end. */
+static inline ash__run ash__gap_before(const ash_component *flat, uint32_t index) {
+    const ash_field *previous = index > 0 ? &flat->fields[index - 1] : NULL;
+    return (ash__run){previous ? previous->offset + previous->size : 0,
+                      index < flat->field_count ? flat->fields[index].offset : flat->size};
+}
+
 bool ash__same_layout(const ash_component *first, const ash_component *second);
 ash__type *ash__type_named(const ash__store *store, const char *name);
 ash__column ash__column_of_type(ash__type *type);
@@ -151,6 +171,19 @@ ash__column ash__column_of_type(ash__type *type);
 /* By name. It takes pointers to type pointers. */
 int ash__compare_types(const void *first, const void *second);
 void ash__types_release(ash__store *store);
+
+/* Calls `visit` with each run of the type's values that is state, in an order that a restore keeps.
+ */
+typedef void ash__value_visitor(void *user, const ash__type *type, void *values, size_t count);
+void ash__visit_values(const ash__type *type, ash__value_visitor *visit, void *user);
+
+/* ---- flatten.c ---- */
+
+/* Gives `component` itself if it nests nothing, or on failure. */
+ash_status ash__flatten(const ash_allocator *allocator, const ash_component *component,
+                        const ash_component **flat, ash_error *err);
+void ash__flat_release(const ash_allocator *allocator, const ash_component *component,
+                       const ash_component *flat);
 
 /* ---- value.c: values as reflection sees them ---- */
 
@@ -162,9 +195,10 @@ void ash__pack_values(const ash__type *type, const void *values, size_t count,
 /* The hash of the packed values. It needs no memory, however large they are. */
 uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *values, size_t count);
 
-/* Calls `visit` with the offset of each handle of one field type in `count` values. */
+/* Calls `visit` with the offset of each handle of one field type, in `count` values that begin at
+ * the offset `start`. */
 void ash__visit_handles(const ash_component *component, ash_field_type type, size_t count,
-                        void (*visit)(void *user, size_t offset), void *user);
+                        size_t start, void (*visit)(void *user, size_t offset), void *user);
 
 /* Makes bytes from outside a valid value of the field: a bool holds only 0 or 1. */
 void ash__sanitize_field(const ash_field *field, unsigned char *bytes);

@@ -98,7 +98,7 @@ void ash__pack_values(const ash__type *type, const void *values, size_t count,
     }
 
     for (size_t i = 0; i < count; i++) {
-        pack_value(type->component, (const unsigned char *)values + i * type->size,
+        pack_value(type->flat, (const unsigned char *)values + i * type->size,
                    packed + i * type->packed_size);
     }
 }
@@ -109,7 +109,7 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
 
     if (type->packed_size > PACK_CHUNK_BYTES) {
         for (size_t i = 0; i < count; i++) {
-            hash = hash_by_field(hash, type->component, next + i * type->size);
+            hash = hash_by_field(hash, type->flat, next + i * type->size);
         }
         return hash;
     }
@@ -135,13 +135,18 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
 }
 
 void ash__visit_handles(const ash_component *component, ash_field_type type, size_t count,
-                        void (*visit)(void *user, size_t offset), void *user) {
+                        size_t start, void (*visit)(void *user, size_t offset), void *user) {
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
 
-        for (size_t row = 0; field->type == type && row < count; row++) {
-            for (uint32_t at = 0; at < field->size; at += sizeof(uint64_t)) {
-                visit(user, row * component->size + field->offset + at);
+        for (size_t row = 0; (field->type == type || field->nested) && row < count; row++) {
+            const size_t offset = start + row * component->size + field->offset;
+            if (field->nested) {
+                ash__visit_handles(field->nested, type, ash__element_count(field), offset, visit,
+                                   user);
+            }
+            for (uint32_t at = 0; !field->nested && at < field->size; at += sizeof(uint64_t)) {
+                visit(user, offset + at);
             }
         }
     }

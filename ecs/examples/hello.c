@@ -3,16 +3,11 @@
 
 #include <stdio.h>
 
-typedef struct Position {
-    float x, y;
-} Position;
+ASH_STRUCT(Position, (float, x), (float, y));
+ASH_STRUCT(Velocity, (float, x), (float, y));
 
-typedef struct Velocity {
-    float x, y;
-} Velocity;
-
-ASH_COMPONENT(Position, 0, ASH_FIELD(Position, x), ASH_FIELD(Position, y));
-ASH_COMPONENT(Velocity, 0, ASH_FIELD(Velocity, x), ASH_FIELD(Velocity, y));
+ASH_DEFINE(Position, 0);
+ASH_DEFINE(Velocity, 0);
 
 static void move(ash_iter *it) {
     Position *position = ash_write(it, Position);

@@ -13,33 +13,20 @@ enum { RANGE = 6, SHOT_TICKS = 2, LAST_TICK = 600 };
 
 /* ---- The simulation ---- */
 
-typedef struct Position {
-    int32_t x;
-} Position;
+ASH_STRUCT(Position, (int32_t, x));
+ASH_STRUCT(Health, (int32_t, hp));
+ASH_STRUCT(Match, (ash_entity, player), (uint32_t, kills),
+           (ash_group, reserve) /* The second wave, parked until the first is beaten. */);
+ASH_STRUCT(Wounded, (int32_t, hp_left));
 
-typedef struct Health {
-    int32_t hp;
-} Health;
-
-typedef struct Match {
-    ash_entity player;
-    ash_group reserve; /* The second wave, parked until the first is beaten. */
-    uint32_t kills;
-} Match;
-
-typedef struct Wounded {
-    int32_t hp_left;
-} Wounded;
-
-ASH_COMPONENT(Position, 0, ASH_FIELD(Position, x));
-ASH_COMPONENT(Health, 0, ASH_FIELD(Health, hp));
-ASH_COMPONENT(Match, ASH_RESOURCE, ASH_FIELD(Match, player), ASH_FIELD(Match, reserve),
-              ASH_FIELD(Match, kills));
+ASH_DEFINE(Position, 0);
+ASH_DEFINE(Health, 0);
+ASH_DEFINE(Match, ASH_RESOURCE);
 ASH_TAG(Player, 0);
 ASH_TAG(Enemy, 0);
 
 /* Events. */
-ASH_COMPONENT(Wounded, 0, ASH_FIELD(Wounded, hp_left));
+ASH_DEFINE(Wounded, 0);
 ASH_TAG(Killed, 0);
 
 static int32_t player_x(const ash_world *world) {

@@ -7,16 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct Walker {
-    uint32_t player;
-    float x;
-} Walker;
-ASH_COMPONENT(Walker, ASH_REPLICATED, ASH_FIELD(Walker, player), ASH_FIELD(Walker, x));
+ASH_STRUCT(Walker, (uint32_t, player), (float, x));
+ASH_DEFINE(Walker, ASH_REPLICATED);
 
-typedef struct Stick {
-    int8_t east;
-} Stick;
-ASH_COMPONENT(Stick, 0, ASH_FIELD(Stick, east));
+ASH_STRUCT(Stick, (int8_t, east));
+ASH_DEFINE(Stick, 0);
 
 static void check(bool succeeded, const ash_error *err) {
     if (!succeeded) {

@@ -6,11 +6,11 @@
 
 enum { SHOWN_ELEMENTS = 64, MAX_EDITED_TEXT = 1024 };
 
-static const char *type_name(ash_field_type type) {
+static const char *type_name(const ash_field *field) {
     static const char *const names[] = {"",     "bool",   "i8",    "u8",   "i16", "u16",
                                         "i32",  "u32",    "i64",   "u64",  "f32", "f64",
                                         "text", "entity", "group", "asset"};
-    return names[type];
+    return field->names ? field->names->name : names[field->type];
 }
 
 /* The bytes in one of the field's values. */
@@ -24,6 +24,7 @@ ash_status ash__view_components(const ash_view_request *request, ash_bytes *json
 
     const ash_component *component = NULL;
     for (uint32_t i = 0; (component = ash_component_at(request->world, i)) != NULL; i++) {
+        component = ash_component_flat(request->world, component);
         ash__json_next(json);
         ash__put_format(json, "{\"name\":");
         ash__json_text(json, component->name);
@@ -34,7 +35,9 @@ ash_status ash__view_components(const ash_view_request *request, ash_bytes *json
             ash__json_next(json);
             ash__put_format(json, "{\"name\":");
             ash__json_text(json, component->fields[f].name);
-            ash__put_format(json, ",\"type\":\"%s\"}", type_name(component->fields[f].type));
+            ash__put_format(json, ",\"type\":");
+            ash__json_text(json, type_name(&component->fields[f]));
+            ash__put_u8(json, '}');
         }
         ash__put_format(json, "]}");
     }
@@ -67,7 +70,7 @@ static void write_element(ash_bytes *json, const ash_component *component,
         ash__put_u8(json, '[');
         for (uint32_t at = 0; at < field->size; at += size) {
             ash__json_next(json);
-            ash__json_scalar(json, field->type, element + field->offset + at, size);
+            ash__json_scalar(json, field, element + field->offset + at, size);
         }
         ash__put_u8(json, ']');
     }
@@ -133,7 +136,8 @@ static ash_status find_edited_field(const ash_view_request *request, edit *targe
         return ash__fail(err, ASH_INVALID, "the name of the component or field is malformed");
     }
 
-    target->component = ash_component_find(request->world, component, err);
+    target->component =
+        ash_component_flat(request->world, ash_component_find(request->world, component, err));
     target->field = target->component ? ash_field_find(target->component, field, err) : NULL;
     if (!target->field) {
         return ASH_NOT_FOUND;
@@ -202,11 +206,11 @@ ash_status ash__view_edit(const ash_view_request *request, ash_bytes *json, ash_
 
     unsigned char value[MAX_EDITED_TEXT];
     const size_t size = ASH__MIN(value_size(target.field), sizeof value);
-    ASH__TRY(ash__read_scalar(text, target.field->type, value, size, err));
+    ASH__TRY(ash__read_scalar(text, target.field, value, size, err));
     ASH__TRY(submit(request, &target, value, size, err));
 
     ash__put_format(json, "{\"value\":");
-    ash__json_scalar(json, target.field->type, value, size);
+    ash__json_scalar(json, target.field, value, size);
     ash__put_u8(json, '}');
     return ASH_OK;
 }

@@ -135,10 +135,10 @@ void ash__json_coarse(ash_bytes *json, double value);
 void ash__json_floats(ash_bytes *json, const float *values, size_t count);
 
 /* One value of a field. Integers of 64 bits are strings, which JavaScript does not round. */
-void ash__json_scalar(ash_bytes *json, ash_field_type type, const void *data, size_t size);
+void ash__json_scalar(ash_bytes *json, const ash_field *field, const void *data, size_t size);
 
 /* Reads text as a value of the type into `size` bytes. */
-ash_status ash__read_scalar(const char *text, ash_field_type type, void *data, size_t size,
+ash_status ash__read_scalar(const char *text, const ash_field *field, void *data, size_t size,
                             ash_error *err);
 
 /* ---- Finding entities (search.c) ---- */

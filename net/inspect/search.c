@@ -78,7 +78,12 @@ ash_status ash__each_batch(ash_world *world, const ash_query_desc *desc,
 uint32_t ash__shown_components(const ash_world *world, ash_entity entity,
                                const ash_component **components) {
     const uint32_t count = ash_components_of(world, entity, components, ASH__MAX_SHOWN_COMPONENTS);
-    return ASH__MIN(count, ASH__MAX_SHOWN_COMPONENTS);
+    const uint32_t shown = ASH__MIN(count, ASH__MAX_SHOWN_COMPONENTS);
+
+    for (uint32_t i = 0; i < shown; i++) {
+        components[i] = ash_component_flat(world, components[i]);
+    }
+    return shown;
 }
 
 void ash__json_components(ash_bytes *json, const ash_component *const *components, uint32_t count) {

@@ -84,16 +84,22 @@ static bool is_signed(ash_field_type type) {
     return type == ASH_I8 || type == ASH_I16 || type == ASH_I32 || type == ASH_I64;
 }
 
-static void put_integer(ash_bytes *json, ash_field_type type, uint64_t bits, size_t size) {
+static void put_integer(ash_bytes *json, const ash_field *field, uint64_t bits, size_t size) {
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    const bool is_negative = is_signed(type) && (bits & sign);
+    const bool is_negative = is_signed(field->type) && (bits & sign);
     const uint64_t magnitude = is_negative ? sign - (bits - sign) : bits;
     const char *quote = size == sizeof(uint64_t) ? "\"" : "";
+    const char *name = ash_enum_name(field->names, (int64_t)(is_negative ? 0 - magnitude : bits));
 
-    ash__put_format(json, "%s%s%" PRIu64 "%s", quote, is_negative ? "-" : "", magnitude, quote);
+    if (name) {
+        ash__json_text(json, name);
+    } else {
+        ash__put_format(json, "%s%s%" PRIu64 "%s", quote, is_negative ? "-" : "", magnitude, quote);
+    }
 }
 
-void ash__json_scalar(ash_bytes *json, ash_field_type type, const void *data, size_t size) {
+void ash__json_scalar(ash_bytes *json, const ash_field *field, const void *data, size_t size) {
+    const ash_field_type type = field->type;
     if (type == ASH_TEXT) {
         const char *end = memchr(data, '\0', size);
         ash__put_json_text(json, data, end ? (size_t)(end - (const char *)data) : size);
@@ -116,7 +122,7 @@ void ash__json_scalar(ash_bytes *json, ash_field_type type, const void *data, si
     } else if (type == ASH_ASSET) {
         ash__json_asset(json, (ash_asset){bits});
     } else {
-        put_integer(json, type, bits, size);
+        put_integer(json, field, bits, size);
     }
 }
 
@@ -217,9 +223,18 @@ static ash_status read_text(const char *text, void *data, size_t size, ash_error
     return ASH_OK;
 }
 
-ash_status ash__read_scalar(const char *text, ash_field_type type, void *data, size_t size,
+ash_status ash__read_scalar(const char *text, const ash_field *field, void *data, size_t size,
                             ash_error *err) {
+    const ash_field_type type = field->type;
     uint64_t bits = 0;
+
+    if (field->names && !strchr("-0123456789", text[0])) {
+        const ash_constant *constant = ash_enum_find(field->names, text, err);
+        if (constant) {
+            memcpy(data, &constant->value, size);
+        }
+        return constant ? ASH_OK : ASH_INVALID;
+    }
 
     switch (type) {
     case ASH_TEXT:

@@ -2,12 +2,13 @@
 #ifndef ASH_CELL_H
 #define ASH_CELL_H
 
-#include <stdint.h>
+#include "ecs/ecs.h"
 
-/* In a component, describe it with ASH_FIELD_AS(T, member, ASH_I32). */
+/* As a member of a component, it is an array of two integers to scenes, scripts and dumps. */
 typedef struct ash_cell {
     int32_t x, y;
 } ash_cell;
+ASH_DECLARE(ash_cell);
 
 /* A larger grid is ASH_LIMIT. */
 enum { ASH_MAX_GRID_SIDE = 16384, ASH_MAX_GRID_CELLS = 1 << 26 };

@@ -2,6 +2,7 @@
  * do not, so they are an asset, which no hash or checkpoint reads again. */
 #include "sim/ai/terrain_private.h"
 
+ASH_COMPONENT(ash_cell, 0, {.name = "", .type = ASH_I32, .size = sizeof(ash_cell)});
 ASH_COMPONENT(ash_terrain, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(ash_terrain, width),
               ASH_FIELD(ash_terrain, height), ASH_FIELD(ash_terrain, cell_size),
               ASH_FIELD_AS(ash_terrain, origin, ASH_F32), ASH_FIELD(ash_terrain, heights),

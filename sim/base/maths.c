@@ -6,6 +6,9 @@
 
 #define PI 3.14159265358979323846
 
+ASH_COMPONENT(ash_vec3, 0, {.name = "", .type = ASH_F32, .size = sizeof(ash_vec3)});
+ASH_COMPONENT(ash_quat, 0, {.name = "", .type = ASH_F32, .size = sizeof(ash_quat)});
+
 /* ---- Trigonometry ---- */
 
 /* Taylor series for |x| <= pi/4, nested so that each divisor is the next two factors of n!. */

@@ -32,15 +32,17 @@ extern "C" {
 
 #define ASH_PI 3.14159265358979323846F
 
-/* In a component, describe these with ASH_FIELD_AS(T, member, ASH_F32). */
+/* As members of a component, these two are arrays of floats to scenes, scripts and dumps. */
 typedef struct ash_vec3 {
     float x, y, z;
 } ash_vec3;
+ASH_DECLARE(ash_vec3);
 
 /* A rotation, of length 1. Every function here reads all zero as no rotation. */
 typedef struct ash_quat {
     float x, y, z, w;
 } ash_quat;
+ASH_DECLARE(ash_quat);
 
 /* ---- Numbers --------------------------------------------------------------------------------- */
 

@@ -58,11 +58,29 @@ static bool read_handle(ash_report *report, const ash_json *value, const ash_fie
     return true;
 }
 
+static bool read_constant(ash_report *report, const ash_json *value, const ash_field *field,
+                          void *out) {
+    ash_error unknown;
+    const ash_constant *constant = ash_enum_find(field->names, value->text, &unknown);
+    if (!constant) {
+        ash_report_at(report, value->place, "%s", unknown.message);
+        return false;
+    }
+
+    memcpy(out, &constant->value, ash_field_type_size(field->type));
+    return true;
+}
+
 static bool read_element(ash_report *report, const ash_json *value, const ash_field *field,
                          const ash_handle_names *names, void *out) {
     const size_t size = ash_field_type_size(field->type);
+    if (field->names && value->type == ASH_JSON_STRING) {
+        return read_constant(report, value, field, out);
+    }
 
     switch (field->type) {
+    case ASH_NESTED:
+        return ash_json_component(report, value, field->nested, names, out);
     case ASH_BOOL:
         return ash_json_bool(report, value, out);
     case ASH_I8:
@@ -87,14 +105,15 @@ static bool read_element(ash_report *report, const ash_json *value, const ash_fi
 
 bool ash_json_field(ash_report *report, const ash_json *value, const ash_field *field,
                     const ash_handle_names *names, void *data) {
-    const uint32_t size = ash_field_type_size(field->type);
+    const uint32_t size = field->nested ? field->nested->size : ash_field_type_size(field->type);
     if (!value || size == 0) {
         return false;
     }
 
     unsigned char *out = (unsigned char *)data + field->offset;
     const uint32_t count = field->size / size;
-    if (field->type == ASH_TEXT || (count == 1 && value->count != 1)) {
+    const bool is_list_of_one = value->type == ASH_JSON_ARRAY && value->count == 1;
+    if (field->type == ASH_TEXT || (count == 1 && !is_list_of_one)) {
         return read_element(report, value, field, names, out);
     }
 
@@ -131,7 +150,8 @@ bool ash_json_component(ash_report *report, const ash_json *value, const ash_com
     if (!value) {
         return false;
     }
-    if (value->type != ASH_JSON_OBJECT && component->field_count == 1) {
+    if (component->field_count == 1 &&
+        (value->type != ASH_JSON_OBJECT || !component->fields->name[0])) {
         return ash_json_field(report, value, component->fields, names, data);
     }
     if (value->type == ASH_JSON_BOOL && value->text[0] == 't' && component->field_count == 0) {

@@ -6,7 +6,8 @@
  *
  * A field is true or false, a number that fits its type, or a string for text; a float may also be
  * "inf" or "-inf". An entity or an asset is a name, or null, and a group can only be null. An array
- * is a JSON array: a vector of up to four floats gives them all, and any other may stop early.
+ * is a JSON array: a vector of up to four floats gives them all, and any other may stop early. An
+ * enum with names takes one of them or a number, and a nested struct is an object.
  *
  * Like the checks in json.h, both calls report every fault with its place and return false.
  */

@@ -112,9 +112,16 @@ static ash_status choose_component(ash_world *world, ash__graph_node *node, cons
     return ASH_OK;
 }
 
-/* Takes "field" or "field[element]". Three floats with no element are a vector. */
-static ash_status choose_field(ash__graph_node *node, char *name, ash_error *err) {
-    char *bracket = strchr(name, '[');
+/* Takes "field" or "field[element]", where a field may be "wheels[2].radius". Three floats with no
+ * element are a vector. */
+static ash_status choose_field(const ash_world *world, ash__graph_node *node, char *name,
+                               ash_error *err) {
+    const ash_component *flat = ash_component_flat(world, node->component);
+    char *bracket = strrchr(name, '[');
+    if (bracket && (strchr(bracket, '.') || ash_field_find(flat, name, NULL))) {
+        bracket = NULL;
+    }
+
     uint64_t element = 0;
     if (bracket) {
         const size_t digits = ash_text_uint64(bracket + 1, strlen(bracket + 1), &element);
@@ -124,7 +131,7 @@ static ash_status choose_field(ash__graph_node *node, char *name, ash_error *err
         *bracket = '\0';
     }
 
-    const ash_field *field = ash_field_find(node->component, name, err);
+    const ash_field *field = ash_field_find(flat, name, err);
     if (!field) {
         return ASH_NOT_FOUND;
     }
@@ -163,7 +170,8 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
         found = choose_component(compiler->world, node, value->text, &error) == ASH_OK;
         break;
     case ASH_PORT_FIELD:
-        found = !node->component || choose_field(node, scratch.text, &error) == ASH_OK;
+        found =
+            !node->component || choose_field(compiler->world, node, scratch.text, &error) == ASH_OK;
         break;
     case ASH_PORT_DESCRIPTOR:
         node->descriptor = ash_descriptor_find(compiler->world, value->text, &error);

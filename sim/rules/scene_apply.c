@@ -106,7 +106,8 @@ static ash_status remember_resource(ash_world *world, ash_entity scene,
 /* A resource that has gone from the game since a save, or has changed its size, is left alone. */
 static ash_status restore_resource(ash_world *world, ash_entity scene, ash__scene_resource note) {
     note.component[ASH_MAX_NAME] = '\0';
-    const ash_component *component = ash_component_find(world, note.component, NULL);
+    const ash_component *component =
+        ash_component_flat(world, ash_component_find(world, note.component, NULL));
     uint32_t size;
     const unsigned char *packed = ash_buffer_get_id(world, scene, ASH_ID(ash__scene_byte), &size);
 
@@ -225,7 +226,8 @@ ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err) 
 
 static bool has_entity_field(const ash_component *component) {
     for (uint32_t i = 0; component && i < component->field_count; i++) {
-        if (component->fields[i].type == ASH_ENTITY) {
+        if (component->fields[i].type == ASH_ENTITY ||
+            has_entity_field(component->fields[i].nested)) {
             return true;
         }
     }
@@ -238,6 +240,9 @@ static void link_value(const ash__scene_plan *plan, const ash_component *compone
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
 
+        for (size_t at = 0; field->nested && at < field->size; at += field->nested->size) {
+            link_value(plan, field->nested, value + field->offset + at);
+        }
         for (size_t at = 0; field->type == ASH_ENTITY && at < field->size;
              at += sizeof(ash_entity)) {
             uint64_t bits;
@@ -350,7 +355,8 @@ static void set_resources(ash__scene_plan *plan, ash_entity scene) {
         }
 
         ash_bytes packed = {.allocator = *plan->allocator};
-        ash_status status = remember_resource(plan->world, scene, value->component, &packed);
+        ash_status status = remember_resource(
+            plan->world, scene, ash_component_flat(plan->world, value->component), &packed);
         ash_bytes_release(&packed);
 
         if (status == ASH_OK) {

@@ -152,7 +152,9 @@ static ash_json retyped(const ash_tiled_property *property, const ash_field *fie
 static void set_field(ash__scene_plan *plan, const ash_component *component, const char *name,
                       const ash_tiled_property *property) {
     ash_error unknown;
-    const ash_field *field = ash_field_find(component, name, &unknown);
+    const ash_field *field = ash_field_find(component, name, NULL);
+    field =
+        field ? field : ash_field_find(ash_component_flat(plan->world, component), name, &unknown);
     if (!field) {
         ash_report_at(&plan->report, property->place, "%s", unknown.message);
         return;
@@ -204,9 +206,24 @@ static void find_owners(const ash__scene_plan *plan, const ash_component *owners
     }
 }
 
+/* Names of components and of nested fields may both hold dots. */
+static const char *find_end_of_component(const ash__scene_plan *plan, const char *name) {
+    const char *dot = strchr(name, '.');
+
+    for (char start[ASH_MAX_NAME + 1]; dot && dot - name <= ASH_MAX_NAME && strchr(dot + 1, '.');) {
+        memcpy(start, name, (size_t)(dot - name));
+        start[dot - name] = '\0';
+        if (ash_component_find(plan->world, start, NULL)) {
+            break;
+        }
+        dot = strchr(dot + 1, '.');
+    }
+    return dot;
+}
+
 static void set_property(ash__scene_plan *plan, const char *name,
                          const ash_tiled_property *property) {
-    const char *dot = strrchr(name, '.');
+    const char *dot = find_end_of_component(plan, name);
     if (dot) {
         set_full_field(plan, name, dot, property);
         return;

@@ -180,8 +180,10 @@ static void a_change_that_would_lose_values_is_refused(void **state) {
         ash_component now;
         const char *cause;
     } cases[] = {
-        {{"", 1, 1, 0, &narrow, 1, NULL}, "Before.level has changed to a type that cannot hold"},
-        {{"", 4, 4, 0, &signless, 1, NULL}, "Before.level has changed to a type that cannot hold"},
+        {{"", 1, 1, 0, &narrow, 1, NULL, NULL},
+         "Before.level has changed to a type that cannot hold"},
+        {{"", 4, 4, 0, &signless, 1, NULL, NULL},
+         "Before.level has changed to a type that cannot hold"},
         {Waypoint_component, "between a buffer and a single value"},
         {Score_component, "on an entity that cannot hold it"},
     };
@@ -197,6 +199,60 @@ static void a_change_that_would_lose_values_is_refused(void **state) {
     }
 }
 
+/* Loads a save of one value with no on_skip, into a world where its one field has become `now`. */
+static ash_error load_strictly(ash_field before, ash_field now, uint32_t tick_rate) {
+    const ash_component old_type = {"Bag", before.size, 1, 0, &before, 1, NULL, NULL};
+    const ash_component new_type = {"Bag", now.size, 1, 0, &now, 1, NULL, NULL};
+    ash_world *old = ash_world_create(NULL, NULL);
+    ash_world *world = ash_world_create(&(ash_world_desc){.tick_rate = tick_rate}, NULL);
+    ash_spawn_with(old, {&old_type, "gold", 0});
+    assert_ok(ash_register(world, &new_type, NULL));
+
+    ash_error err = {ASH_OK, ""};
+    ash_bytes save = save_of(old);
+    const ash_status status = load_bytes(world, &save, &err);
+    assert_int_equal(ash_world_stats(world).entities, status == ASH_OK);
+
+    ash_bytes_release(&save);
+    ash_world_destroy(world);
+    ash_world_destroy(old);
+    return err;
+}
+
+static void without_on_skip_a_load_loses_nothing(void **state) {
+    const ash_field gold = {.name = "gold", .type = ASH_U8, .size = 4};
+    const ash_field coins = {.name = "coins", .type = ASH_U8, .size = 4};
+    const ash_field less_gold = {.name = "gold", .type = ASH_U8, .size = 3};
+    const ash_field text = {.name = "name", .type = ASH_TEXT, .size = 5};
+    const ash_field less_text = {.name = "name", .type = ASH_TEXT, .size = 4};
+    (void)state;
+
+    assert_ok(load_strictly(less_gold, gold, 60).status);
+    assert_contains(load_strictly(gold, coins, 60).message, "would lose Bag.gold, a field that is");
+    assert_contains(load_strictly(gold, less_gold, 60).message, "would lose the end of Bag.gold");
+    assert_contains(load_strictly(text, less_text, 60).message, "would lose the end of Bag.name");
+    assert_contains(load_strictly(gold, gold, 30).message, "its rate of 60 ticks a second");
+}
+
+static void text_is_cut_between_characters(void **state) {
+    ash_component now = Wider_component;
+    ash_world *old = ash_world_create(NULL, NULL);
+    const ash_entity entity = ash_spawn_with(old, ASH_VALUE(Before, {.name = "a\xe2\x82\xac"}));
+    ash_bytes save = save_of(old);
+    migration result = {.world = ash_world_create(NULL, NULL)};
+    now.name = "Before";
+    (void)state;
+    assert_ok(ash_register(result.world, &now, NULL));
+
+    const ash_load_desc file = {save.data, save.size, "old.save", note_skip, &result};
+    assert_ok(ash_load(result.world, &file, NULL));
+
+    assert_string_equal(((const Wider *)ash_get_id(result.world, entity, &now))->name, "a");
+    ash_bytes_release(&save);
+    ash_world_destroy(result.world);
+    ash_world_destroy(old);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_fields_get_defaults_renamed_ones_follow_and_lost_ones_are_reported),
@@ -206,6 +262,8 @@ int main(void) {
         cmocka_unit_test(a_component_that_is_gone_is_skipped_and_reported),
         cmocka_unit_test(a_component_may_become_a_tag),
         cmocka_unit_test(a_change_that_would_lose_values_is_refused),
+        cmocka_unit_test(without_on_skip_a_load_loses_nothing),
+        cmocka_unit_test(text_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

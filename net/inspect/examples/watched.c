@@ -10,23 +10,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-typedef struct Name {
-    char text[48];
-} Name;
-ASH_COMPONENT(Name, 0, ASH_FIELD(Name, text));
+ASH_STRUCT(Name, (char, text, 48));
+ASH_DEFINE(Name, 0);
 
-typedef struct Position {
-    float x, y, z;
-} Position;
-ASH_COMPONENT(Position, 0, ASH_FIELD(Position, x), ASH_FIELD(Position, y), ASH_FIELD(Position, z));
+ASH_STRUCT(Position, (float, x), (float, y), (float, z));
+ASH_DEFINE(Position, 0);
 
-typedef struct Bounce {
-    float speed;
-    uint16_t count;
-    ash_entity neighbour;
-} Bounce;
-ASH_COMPONENT(Bounce, 0, ASH_FIELD(Bounce, speed), ASH_FIELD(Bounce, count),
-              ASH_FIELD(Bounce, neighbour));
+ASH_STRUCT(Bounce, (float, speed), (uint16_t, count), (ash_entity, neighbour));
+ASH_DEFINE(Bounce, 0);
 
 enum { SIDE = 6, TICK_RATE = 60 };
 
