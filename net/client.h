@@ -38,7 +38,7 @@ typedef enum ash_client_stage {
 typedef struct ash_client_info {
     ash_client_stage stage;
     char label[256];
-    uint64_t seed; /* Give it to the replica if predicted systems draw random numbers. */
+    uint64_t seed; /* The replica takes it as the match begins. */
     uint32_t tick_rate;
     uint32_t speed; /* The server's, which the client follows. */
     uint32_t teams;
@@ -49,7 +49,7 @@ typedef struct ash_client_info {
 
     uint64_t server_tick; /* Of the newest news from the server. */
     uint64_t server_hash; /* Once finished: the server's hash of this client's view. */
-    uint64_t corrections; /* Times that news changed what the predicted systems had written. */
+    uint64_t corrections; /* Times that news changed what the client had guessed. */
     ash_traffic traffic;
 } ash_client_info;
 
@@ -72,8 +72,8 @@ enum { ASH_MAX_INTERPOLATED = 8 };
 typedef struct ash_interpolated {
     const ash_component *component; /* Replicated, and neither a tag nor a buffer. */
 
-    /* `value` holds the earlier sample: move it `fraction` of the way to `next`. NULL moves each
-     * float along a straight line, which does not suit angles. */
+    /* `value` holds the earlier sample: move it `fraction` of the way to `next`. NULL turns
+     * quaternions the short way, and moves other floats along a straight line. */
     void (*blend)(void *value, const void *next, float fraction);
 } ash_interpolated;
 
@@ -87,7 +87,9 @@ typedef struct ash_join_desc {
 
 /* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a
  * replica with the server's replicated components, asset kinds and predicted systems. It is not
- * frozen, and it outlives the client. `desc` may be NULL. */
+ * frozen, and it outlives the client. If it has had a client before, that one's entities go as the
+ * match begins. ASH_INVALID while it has another, or if a predicted system has a term that no
+ * client is sent. `desc` may be NULL. */
 ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_desc *desc,
                            ash_error *err);
 

@@ -4,7 +4,7 @@
  *
  * An enemy that walks into the fog is despawned on the client, and comes back with a new handle.
  * The client's team is its player's. Until the player is in the world, it sees only what is
- * neutral.
+ * neutral. A server that has not installed fog turns every client away.
  */
 #ifndef ASH_NET_FOG_H
 #define ASH_NET_FOG_H
