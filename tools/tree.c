@@ -1,6 +1,7 @@
 /* tree.c: `ashlar tree`, which dry-runs a behaviour tree whose leaves return scripted results. */
 #include "tools/tree.h"
 
+#include "sim/base/fault.h"
 #include "sim/base/file.h"
 #include "tools/cli.h"
 
@@ -54,12 +55,23 @@ ash_tree_type tree_scripted_type(ash_bytes *events) {
                            .ports = {{.name = "results", .type = ASH_TREE_TEXT}}};
 }
 
+static void keep_fault(void *user, const ash_fault *fault) {
+    ash__describe(user, (ash_status)fault->status, "tick %llu: %s",
+                  (unsigned long long)fault->tick + 1, fault->message);
+}
+
+/* With one agent, its fault is the end of the run. */
 static ash_status trace_agent(ash_world *world, ash_entity agent, uint32_t ticks, ash_bytes *line,
                               ash_sink sink, ash_error *err) {
+    ASH__TRY(ash_faults_install(world, &(ash_faults_desc){keep_fault, err}, err));
+
     for (uint32_t tick = 0; tick < ticks; tick++) {
         line->size = 0;
         ash__put_format(line, "%lu:", (unsigned long)tick + 1);
         ASH__TRY(ash_step(world, err));
+        if (ash_has(world, agent, ash_faulted)) {
+            return err->status;
+        }
         ash__put_format(line, " -> %c\n", letters[ash_tree_result_of(world, agent)]);
 
         if (line->failed) {

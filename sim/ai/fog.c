@@ -5,6 +5,7 @@
  * rows together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
 #include "sim/ai/fog_private.h"
 
+#include "sim/base/fault.h"
 #include "sim/base/install_private.h"
 
 ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
@@ -226,6 +227,15 @@ static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
     return ASH_OK;
 }
 
+static void report_blind(ash_world *world, ash_entity entity, uint32_t team) {
+    if (!ash_has(world, entity, ash_faulted)) {
+        ash_error cause;
+        ash__describe(&cause, ASH_LIMIT, "its team is %lu, and only teams 1 to %d can see",
+                      (unsigned long)team, ASH_MAX_FOG_TEAM);
+        ash_fault_report(world, entity, "sight", &cause);
+    }
+}
+
 static ash_status paint_batch(fog *self, const ash_iter *it) {
     const ash_terrain *terrain = &self->ground.terrain;
     const ash_transform *transform = ash_read(it, ash_transform);
@@ -241,8 +251,11 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
         const ash__view view = {ash_terrain_cell(terrain, transform[row].position),
                                 (int32_t)ash_clamp(cells, 0, ASH_MAX_SIGHT_CELLS),
                                 sight[row].elevation};
-        if (team[row].id == 0 || team[row].id > ASH_MAX_FOG_TEAM ||
-            !ash__ground_holds(&self->ground, view.cell)) {
+        if (team[row].id > ASH_MAX_FOG_TEAM) {
+            report_blind(it->world, it->entities[row], team[row].id);
+            continue;
+        }
+        if (team[row].id == 0 || !ash__ground_holds(&self->ground, view.cell)) {
             continue;
         }
 
@@ -388,6 +401,7 @@ ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error
     self->allocator = ash_world_settings(world)->allocator;
 
     ASH__TRY(ash_terrain_install(world, NULL, err));
+    ASH__TRY(ash_faults_install(world, NULL, err));
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team),
                                ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile),
                                ASH_ID(ash__fog_row)));

@@ -64,8 +64,9 @@ static ash_tree_result walk(const ash_tree_call *call, const ash_mover *mover, a
     }
 
     const ash_move_desc order = {.goal = goal, .range = within};
-    return ash_move(call->world, call->entity, &order) == ASH_OK ? ASH_TREE_RUNNING
-                                                                 : ASH_TREE_FAILURE;
+    return ash_move(call->world, call->entity, &order) == ASH_OK
+               ? ASH_TREE_RUNNING
+               : ash_tree_fail(call, "an agent with ash_mover needs ash_movement_install");
 }
 
 static void drive(const ash_tree_call *call, ash_vec3 offset) {

@@ -6,7 +6,10 @@ static ash_task_result run(ash_world *world, ash_entity unit, ash_task *task, vo
     (void)user;
     if (task->ticks == 0) {
         const ash_move_desc move = {.goal = task->destination, .order = task->order};
-        return ash_move(world, unit, &move) == ASH_OK ? ASH_TASK_RUNNING : ASH_TASK_DONE;
+        return ash_move(world, unit, &move) == ASH_OK
+                   ? ASH_TASK_RUNNING
+                   : ash_task_fail(world, unit, task,
+                                   "it needs ash_mover, ash_movement_install and a finite place");
     }
 
     const ash_mover *mover = ash_get(world, unit, ash_mover);

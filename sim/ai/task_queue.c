@@ -3,6 +3,7 @@
 #include "sim/ai/task_queue.h"
 
 #include "sim/ai/fog.h"
+#include "sim/base/fault.h"
 #include "sim/base/health.h"
 #include "sim/base/install_private.h"
 
@@ -76,7 +77,8 @@ static const known_kind *pick_kind(ash_world *world, task_queue *self, ash_entit
     return picked;
 }
 
-static void fail_on_kind(ash_world *world, const task_queue *self, const ash_task *task) {
+static void report_unknown_kind(ash_world *world, const task_queue *self, ash_entity unit,
+                                const ash_task *task) {
     char name[ASH_MAX_TASK_NAME + 2] = {0};
     memcpy(name, task->kind, sizeof task->kind);
 
@@ -88,7 +90,15 @@ static void fail_on_kind(ash_world *world, const task_queue *self, const ash_tas
     ash_error cause;
     ash__describe(&cause, ASH_NOT_FOUND, "there is no kind of task \"%s\"%s", name,
                   ash__nearest_hint(&nearest));
-    ash_fail_tick(world, &cause);
+    ash_fault_report(world, unit, "task", &cause);
+}
+
+ash_task_result ash_task_fail(ash_world *world, ash_entity unit, const ash_task *task,
+                              const char *cause) {
+    ash_error error;
+    ash__describe(&error, ASH_INVALID, "%.*s: %s", ASH_MAX_TASK_NAME, task->kind, cause);
+    ash_fault_report(world, unit, "task", &error);
+    return ASH_TASK_FAILED;
 }
 
 ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_error *err) {
@@ -214,6 +224,14 @@ static void start_next(const worker *self) {
     }
 }
 
+/* An idle default would fail again on every tick, so it goes too. */
+static void give_up(const worker *self) {
+    if (self->current->is_idle) {
+        ash_remove(self->world, self->unit, ash_idle_task);
+    }
+    end_current(self);
+}
+
 static void work(const worker *self) {
     if (review_queue(self) > 0 && self->current->is_idle) {
         end_current(self);
@@ -229,7 +247,8 @@ static void work(const worker *self) {
 
     const known_kind *kind = find_kind(self->module, self->current->kind);
     if (!kind) {
-        fail_on_kind(self->world, self->module, self->current);
+        report_unknown_kind(self->world, self->module, self->unit, self->current);
+        give_up(self);
         return;
     }
 
@@ -239,6 +258,8 @@ static void work(const worker *self) {
     if (result == ASH_TASK_DONE) {
         end_current(self);
         start_next(self);
+    } else if (result == ASH_TASK_FAILED) {
+        give_up(self);
     }
 }
 
@@ -280,6 +301,7 @@ ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *d
     }
     self->allocator = ash_world_settings(world)->allocator;
 
+    ASH__TRY(ash_faults_install(world, NULL, err));
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task),
                                ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
 

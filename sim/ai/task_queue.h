@@ -48,7 +48,11 @@ ASH_DECLARE(ash_queued_task);
 typedef ash_task ash_idle_task;
 ASH_DECLARE(ash_idle_task);
 
-typedef enum ash_task_result { ASH_TASK_RUNNING = 0, ASH_TASK_DONE = 1 } ash_task_result;
+typedef enum ash_task_result {
+    ASH_TASK_RUNNING = 0,
+    ASH_TASK_DONE = 1,
+    ASH_TASK_FAILED = 2 /* From ash_task_fail. */
+} ash_task_result;
 
 /* Only `name` and `run` are required. A hook may edit the task that it is given. */
 typedef struct ash_task_kind {
@@ -80,9 +84,14 @@ typedef struct ash_task_queue_desc ash_task_queue_desc;
 ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *desc,
                                   ash_error *err);
 
-/* A name that is taken or too long is ASH_INVALID. A task of a kind that was never added fails the
- * tick in which it would run, with the nearest name. */
+/* A name that is taken or too long is ASH_INVALID. A task of a kind that was never added fails when
+ * it would run, with the nearest name. */
 ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_error *err);
+
+/* From `run`: gives the unit a fault, as in sim/base/fault.h. Return what it returns. The task is
+ * dropped, and the unit goes on with its queue. An idle default that fails is removed. */
+ash_task_result ash_task_fail(ash_world *world, ash_entity unit, const ash_task *task,
+                              const char *cause);
 
 /* These three take effect at once, and not in a parallel piece. A task with an empty kind gets the
  * first kind added that suits it. ASH_NOT_FOUND when there is no such kind, or the unit lacks

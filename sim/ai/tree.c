@@ -1,6 +1,7 @@
 /* tree.c: the systems that start agents and tick their trees. */
 #include "sim/ai/tree_private.h"
 
+#include "sim/base/fault.h"
 #include "sim/base/install_private.h"
 
 ASH_COMPONENT(ash_tree_agent, 0, ASH_FIELD(ash_tree_agent, tree));
@@ -77,17 +78,26 @@ void ash__tree_begin(ash__tree_run *run, ash_tree_state *state) {
     uint32_t count = 0;
     const ash_tree_setting *settings =
         ash_buffer_get(run->call.world, run->call.entity, ash_tree_setting, &count);
-    for (uint32_t i = 0; i < count && run->error.status == ASH_OK; i++) {
+    for (uint32_t i = 0; i < count && !ash__tree_faulted(run); i++) {
         apply_setting(run, settings[i]);
     }
-    state->tree.bits = run->error.status == ASH_OK ? program->asset.bits : 0;
+    state->tree.bits = ash__tree_faulted(run) ? 0 : program->asset.bits;
 }
 
 /* ---- Ticking ---- */
 
+/* A tree that does not compile came from a world with other node types. That is no fault of the
+ * agent, and other peers do not meet it, so it fails the tick. */
+static void look_up_program(ash__tree_run *run, ash_asset tree) {
+    run->program = ash__tree_program_of(run->call.world, tree, &run->error);
+    if (!run->program && ash_asset_get(run->call.world, tree, &ash_tree_kind)) {
+        ash_fail_tick(run->call.world, &run->error);
+    }
+}
+
 static ASH__HOT bool choose_program(ash__tree_run *run, ash_asset tree) {
     if (!run->program || run->program->asset.bits != tree.bits) {
-        run->program = ash__tree_program_of(run->call.world, tree, &run->error);
+        look_up_program(run, tree);
     }
     return run->program != NULL;
 }
@@ -115,15 +125,43 @@ static ASH__HOT bool resume(ash__tree_run *run, ash_tree_state *state) {
     return true;
 }
 
-static ASH__RARE void change_tree(ash__tree_run *run, ash_tree_state *state, ash_asset tree) {
+static void halt_agent(ash__tree_run *run, ash_tree_state *state) {
     if (state->tree.bits != 0 && resume(run, state)) {
         ash__tree_reset(run, run->program->nodes, run->memory);
     }
+}
+
+static void report_fault(ash__tree_run *run) {
+    if (ash__tree_faulted(run)) {
+        ash_fault_report(run->call.world, run->call.entity, "tree", &run->error);
+        run->error.status = ASH_OK;
+    }
+}
+
+static ASH__RARE void change_tree(ash__tree_run *run, ash_tree_state *state, ash_asset tree) {
+    if (state->result != ASH__TREE_STOPPED) {
+        halt_agent(run, state);
+        report_fault(run);
+    }
 
     *state = (ash_tree_state){0};
-    if (tree.bits != 0 && run->error.status == ASH_OK && choose_program(run, tree)) {
+    if (tree.bits != 0 && choose_program(run, tree)) {
         ash__tree_begin(run, state);
     }
+}
+
+/* What goes wrong in the halt follows from the first fault, so only that one is reported. */
+static ASH__RARE void stop_agent(ash__tree_run *run, ash_tree_state *state, ash_asset tree) {
+    report_fault(run);
+    halt_agent(run, state);
+
+    run->error.status = ASH_OK;
+    run->not_running = NULL;
+    *state = (ash_tree_state){.tree = tree, .result = ASH__TREE_STOPPED};
+}
+
+static bool stays_stopped(const ash__tree_run *run, const ash_tree_state *state, ash_asset tree) {
+    return state->tree.bits == tree.bits && ash_has(run->call.world, run->call.entity, ash_faulted);
 }
 
 static ash_tree_result fail_without_columns(const ash_tree_call *call) {
@@ -152,14 +190,17 @@ static void tick_batch(ash__tree_run *run, ash_iter *it) {
         run->call.entity = it->entities[row];
         run->call.row = row;
 
-        if (state->tree.bits != tree.bits) {
+        if (state->tree.bits != tree.bits || state->result == ASH__TREE_STOPPED) {
+            if (stays_stopped(run, state, tree)) {
+                continue;
+            }
             change_tree(run, state, tree);
         }
         if (state->tree.bits != 0 && resume(run, state)) {
             state->result = ash__tree_pass(run, run->program->nodes, run->memory);
         }
-        if (run->error.status != ASH_OK) {
-            return;
+        if (ash__tree_faulted(run)) {
+            stop_agent(run, state, tree);
         }
     }
 
@@ -171,24 +212,21 @@ static void tick_batch(ash__tree_run *run, ash_iter *it) {
 /* It loops for itself because its query grows with each node type that asks for columns. */
 static void tick_agents(ash_iter *system) {
     const ash__trees *trees = system->user;
-    ash__tree_run run = {.call.world = system->world};
+    ash__tree_input inputs[ASH_MAX_TREE_PORTS];
+    ash__tree_run run = {.call.world = system->world, .inputs = inputs};
 
     for (ash_iter it = ash_iterate(system->world, trees->query); ash_next(&it);) {
         for (uint32_t i = 0; i < trees->hosts.count; i++) {
             ready_host(trees->hosts.items[i], &it);
         }
-
         tick_batch(&run, &it);
-        if (run.error.status != ASH_OK) {
-            ash_fail_tick(system->world, &run.error);
-            return;
-        }
     }
 }
 
 /* ---- Installing. Each step is skipped once done, so a call that failed can be made again. ---- */
 
 static ash_status register_all(ash_world *world, ash_error *err) {
+    ASH__TRY(ash_faults_install(world, NULL, err));
     ASH__TRY(ash_register_all(world, ash__tree_parts, ASH__COUNT_OF(ash__tree_parts), err));
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_tree_agent), ASH_ID(ash_tree_setting)));
     return ash_asset_kind_add(world, &ash_tree_kind, err);

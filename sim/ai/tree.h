@@ -14,8 +14,11 @@
  *
  * A tree is one immutable asset, with its includes and subtrees folded in. Each agent's progress
  * and blackboard are components, so saves and rollback need no code. The system "tree.tick" ticks
- * every agent's root once a tick, and starts it again after it finishes. Where BehaviorTree.CPP
- * would throw, the tick fails with the file, line and cause.
+ * every agent's root once a tick, and starts it again after it finishes.
+ *
+ * Where BehaviorTree.CPP would throw, the agent has a fault, as in sim/base/fault.h. Its running
+ * nodes and the one at fault are halted, and its tree stays stopped, with the result
+ * ASH_TREE_FAILURE, until it is given another or loses ash_faulted.
  */
 #ifndef ASH_TREE_H
 #define ASH_TREE_H
@@ -149,19 +152,19 @@ const ash_tree_type *ash_tree_type_at(const ash_world *world, uint32_t index);
 ash_status ash_tree_types_xml(const ash_world *world, ash_sink sink, ash_error *err);
 
 /* Returns a port's value as the port's type, or NULL when it was left out or its entry is not set.
- * Ports count from 0. An entry that cannot be converted gives NULL and fails the tick. The value
+ * Ports count from 0. An entry that cannot be converted gives NULL and is a fault. The value
  * is good until the function returns or ticks a child. */
 const ash_tree_value *ash_tree_input(const ash_tree_call *call, uint32_t port);
 
 /* Writes the port's entry, if it has one; NULL unsets it. A value that cannot be converted to the
- * port's type fails the tick. */
+ * port's type is a fault. */
 void ash_tree_output(const ash_tree_call *call, uint32_t port, const ash_tree_value *value);
 
 /* Returns this node's `memory_words` for this agent: zero when the agent starts, and then kept,
  * through halts too. They are hashed as integers, so store no pointer and no NaN. */
 uint64_t *ash_tree_memory(const ash_tree_call *call);
 
-/* Fails the tick with the node's file and line, then `cause`. Return what it returns. */
+/* Gives the agent a fault: the node's file and line, then `cause`. Return what it returns. */
 ash_tree_result ash_tree_fail(const ash_tree_call *call, const char *cause);
 
 /* For a decorator or a control. A reset halts the child if it is running. All the children are
@@ -243,7 +246,7 @@ typedef struct ash_tree_agent {
 ASH_DECLARE(ash_tree_agent);
 
 /* An optional buffer of the entries that an agent's root blackboard starts with. A value is read
- * as a number if it is one. A key that the tree never mentions fails the tick. */
+ * as a number if it is one. A key that the tree never mentions is a fault. */
 typedef struct ash_tree_setting {
     char key[ASH_MAX_NAME + 1];
     char value[ASH_MAX_TREE_TEXT + 1];

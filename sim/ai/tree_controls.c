@@ -202,7 +202,7 @@ static ash_tree_result tick_parallel(ash__tree_run *run, const ash__tree_node *n
     uint32_t failures = count_children(node, memory, ASH_TREE_FAILURE);
     uint32_t skips = 0;
 
-    for (uint32_t i = 0; i < node->child_count; i++) {
+    for (uint32_t i = 0; i < node->child_count && !ash__tree_faulted(run); i++) {
         if (!ash__tree_finished(status_of(node, memory, i))) {
             const ash_tree_result result = ash__tree_step(run, &node->children[i], memory);
             successes += result == ASH_TREE_SUCCESS;
@@ -231,7 +231,7 @@ static ash_tree_result tick_old_parallel(ash__tree_run *run, const ash__tree_nod
 
     uint32_t successes = 0;
     uint32_t failures = 0;
-    for (uint32_t i = 0; i < node->child_count; i++) {
+    for (uint32_t i = 0; i < node->child_count && !ash__tree_faulted(run); i++) {
         ash_tree_result result = status_of(node, memory, i);
         if (!ash__tree_finished(result)) {
             result = ash__tree_step(run, &node->children[i], memory);
@@ -257,7 +257,7 @@ static ash_tree_result tick_parallel_all(ash__tree_run *run, const ash__tree_nod
 
     uint32_t skips = 0;
     bool running = false;
-    for (uint32_t i = 0; i < node->child_count; i++) {
+    for (uint32_t i = 0; i < node->child_count && !ash__tree_faulted(run); i++) {
         if (!ash__tree_finished(status_of(node, memory, i))) {
             const ash_tree_result result = ash__tree_step(run, &node->children[i], memory);
             skips += result == ASH_TREE_SKIPPED;

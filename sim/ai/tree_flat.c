@@ -53,7 +53,8 @@ static ASH__HOT ash_tree_result tick_step(ash__tree_run *run, const struct ash__
     }
 
     ash__tree_aim_call(run, step->node, step->leaf, starting);
-    return ash__tree_dispatch(&run->call, step->leaf);
+    const ash_tree_result result = ash__tree_dispatch(&run->call, step->leaf);
+    return ash__tree_faulted(run) ? ASH_TREE_RUNNING : result;
 }
 
 static ash_tree_result tick_region(ash__tree_run *run, const ash__tree_node *region,

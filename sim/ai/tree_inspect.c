@@ -127,7 +127,10 @@ static ash_tree_result as_result(uint32_t stored) {
 
 ash_tree_result ash_tree_result_of(const ash_world *world, ash_entity agent) {
     const ash_tree_state *state = ash_get(world, agent, ash_tree_state);
-    return state ? as_result(state->result) : ASH_TREE_IDLE;
+    if (!state) {
+        return ASH_TREE_IDLE;
+    }
+    return state->result == ASH__TREE_STOPPED ? ASH_TREE_FAILURE : as_result(state->result);
 }
 
 const ash_tree_node *ash_tree_node_at(const ash_world *world, ash_asset tree, uint32_t index) {

@@ -76,6 +76,9 @@ static inline bool ash__tree_numeric(const ash_tree_value *value) {
 
 enum { ASH__TREE_INLINE_WORDS = 8 };
 
+/* A state's `result` after a fault. */
+enum { ASH__TREE_STOPPED = 5 };
+
 /* An agent's memory is a status byte for each node, and then what its nodes remember. That of a
  * small tree lies here in the table, so that ticking it needs no lookup. */
 typedef struct ash_tree_state {
@@ -307,6 +310,12 @@ ash_status ash__tree_prepare_entry(ash__tree_compiler *compiler, ash__tree_node 
 
 /* ---- Running: tree_run.c, tree_board.c and tree_script_run.c ---- */
 
+/* Room for what ash_tree_input returns. It is large, so it is kept apart and never cleared. */
+typedef struct ash__tree_input {
+    ash_tree_value value;
+    ash__tree_text text;
+} ash__tree_input;
+
 struct ash__tree_run {
     ash_tree_call call; /* First, so that a call leads back to its run. */
     const ash__tree_node *called;
@@ -314,13 +323,17 @@ struct ash__tree_run {
     uint8_t *memory;
     const ash_tree_slot *slots; /* NULL until the agent's blackboard is needed. */
     uint32_t loops_left;
-    ash_error error; /* The first fault. */
-    ash_tree_value inputs[ASH_MAX_TREE_PORTS];
-    ash__tree_text input_text[ASH_MAX_TREE_PORTS];
+    ash_error error;                   /* The first fault. */
+    const ash__tree_node *not_running; /* Marked as running only because its condition faulted. */
+    ash__tree_input *inputs;           /* By port. */
 };
 
-/* Records a fault at the node, which may be NULL. Returns ASH_TREE_RUNNING, the result on which
- * every parent returns soonest. */
+static ASH__HOT bool ash__tree_faulted(const ash__tree_run *run) {
+    return run->error.status != ASH_OK;
+}
+
+/* Records a fault at the node, which may be NULL. Returns ASH_TREE_RUNNING, as every node does from
+ * then on: its parents return at once, and leave a running branch for a halt to follow. */
 ash_tree_result ash__tree_fault(ash__tree_run *run, const ash__tree_node *node, const char *format,
                                 ...) ASH__PRINTF(3, 4);
 
@@ -369,8 +382,9 @@ static ASH__HOT ash_tree_result ash__tree_call_host(ash__tree_run *run, const as
 /* Ticks a node, and leaves its status for the caller to store. */
 static ASH__HOT ash_tree_result ash__tree_enter(ash__tree_run *run, const ash__tree_node *node,
                                                 uint8_t *memory) {
-    return node->leaf ? ash__tree_call_host(run, node, node->leaf, memory)
-                      : node->tick(run, node, memory);
+    const ash_tree_result result = node->leaf ? ash__tree_call_host(run, node, node->leaf, memory)
+                                              : node->tick(run, node, memory);
+    return ash__tree_faulted(run) ? ASH_TREE_RUNNING : result;
 }
 
 /* Ticks a node and stores its result, unless it was skipped. */

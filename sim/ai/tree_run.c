@@ -4,7 +4,7 @@
 
 ash_tree_result ash__tree_fault(ash__tree_run *run, const ash__tree_node *node, const char *format,
                                 ...) {
-    if (run->error.status != ASH_OK) {
+    if (ash__tree_faulted(run)) {
         return ASH_TREE_RUNNING;
     }
 
@@ -61,16 +61,18 @@ static ash_tree_result check_preconditions(ash__tree_run *run, const ash__tree_n
 ash_tree_result ash__tree_tick_guarded(ash__tree_run *run, const ash__tree_node *node,
                                        uint8_t *memory) {
     ash_tree_result result = check_preconditions(run, node, memory);
-    if (run->error.status != ASH_OK) {
+    if (ash__tree_faulted(run)) {
+        run->not_running = memory[node->status] == ASH_TREE_RUNNING ? NULL : node;
         return ASH_TREE_RUNNING;
     }
     if (result == ASH_TREE_IDLE) {
         result = node->rule->tick(run, node, memory);
     }
 
-    if (ash__tree_finished(result)) {
+    if (ash__tree_finished(result) && !ash__tree_faulted(run)) {
         run_condition(run, node, result == ASH_TREE_SUCCESS ? ASH__ON_SUCCESS : ASH__ON_FAILURE);
         run_condition(run, node, ASH__POST);
+        run->not_running = ash__tree_faulted(run) ? node : NULL;
     }
     return result;
 }
@@ -123,7 +125,7 @@ static ash_tree_result tick_host(ash__tree_run *run, const ash__tree_node *node,
 }
 
 static void halt_host(ash__tree_run *run, const ash__tree_node *node, uint8_t *memory) {
-    if (node->host->type.halt && node->host->usable) {
+    if (node->host->type.halt && node->host->usable && node != run->not_running) {
         ash__tree_aim_call(run, node, node->host, false);
         node->host->type.halt(&run->call);
     }
@@ -154,8 +156,8 @@ const ash_tree_value *ash_tree_input(const ash_tree_call *call, uint32_t port) {
     if (node->operands[port].literal.type != ASH_TREE_ANY) {
         return &node->operands[port].literal;
     }
-    ash_tree_value *value = &run->inputs[port];
-    return ash__tree_read_port(run, node, port, value, run->input_text[port]) ? value : NULL;
+    ash__tree_input *input = &run->inputs[port];
+    return ash__tree_read_port(run, node, port, &input->value, input->text) ? &input->value : NULL;
 }
 
 void ash_tree_output(const ash_tree_call *call, uint32_t port, const ash_tree_value *value) {
@@ -201,10 +203,10 @@ static ash_tree_result visit_child(const ash_tree_call *call, uint32_t child, bo
     }
 
     const bool starting = call->starting;
-    ash_tree_result result = ASH_TREE_IDLE;
+    ash_tree_result result = ASH_TREE_RUNNING;
     if (reset) {
         ash__tree_reset(run, &node->children[child], run->memory);
-    } else {
+    } else if (!ash__tree_faulted(run)) {
         result = ash__tree_pass(run, &node->children[child], run->memory);
     }
 

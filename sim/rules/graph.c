@@ -1,4 +1,5 @@
 /* graph.c: installs script graphs, and keeps and describes the world's units. */
+#include "sim/base/fault.h"
 #include "sim/base/health.h"
 #include "sim/base/install_private.h"
 #include "sim/base/motion.h"
@@ -101,6 +102,7 @@ static ash_status install_state(ash_world *world, ash__graphs *graphs, ash_error
     ASH__TRY(ash_players_install(world, NULL, err));
     ASH__TRY(ash_health_install(world, NULL, err));
     ASH__TRY(ash_requests_install(world, NULL, err));
+    ASH__TRY(ash_faults_install(world, NULL, err));
     ASH__TRY(ash_asset_kind_add(world, &ash_graph_kind, err));
     ASH__TRY(ash__register_all(world, err, ASH_ID(ash_script), ASH_ID(ash__script_cell),
                                ASH_ID(ash_signal), ASH_ID(ash_area), ASH_ID(ash__area_occupant)));

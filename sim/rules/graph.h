@@ -72,7 +72,8 @@ ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error
 /* ---- Running --------------------------------------------------------------------------------- */
 
 /* Runs a graph on its entity. Setting another graph starts afresh. A script that passes the step
- * budget, or whose unit fails, fails the tick with an error that names the unit. */
+ * budget, or whose unit fails, has a fault that names the unit, as in sim/base/fault.h. It stays
+ * stopped until it is given another graph or loses ash_faulted. */
 typedef struct ash_script {
     ash_asset graph;
 } ash_script;

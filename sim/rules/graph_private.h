@@ -105,7 +105,7 @@ const char *ash__exit_name(const ash_unit *unit, uint32_t exit);
 /* A script's state is one buffer of cells: the graph, each variable, and then each coroutine, as
  * its outputs, its stack from the bottom up, and the unit that it waits in. */
 typedef enum ash__cell_kind {
-    ASH__CELL_GRAPH = 0,
+    ASH__CELL_GRAPH = 0, /* `index` is 1 once a fault has stopped the script. */
     ASH__CELL_VARIABLE = 1,
     ASH__CELL_OUTPUT = 2, /* `index` is a slot. From here on it is a node. */
     ASH__CELL_FRAME = 3,  /* A unit to come back to, and its memory. */

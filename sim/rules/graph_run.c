@@ -1,6 +1,7 @@
 /* graph_run.c: runs scripts. A script's cells are copied out of the world, its coroutines run one
  * after another, and the cells of those that wait are copied back. So a unit may change the world
  * as it likes, and a coroutine that ends in the tick that it began leaves no trace. */
+#include "sim/base/fault.h"
 #include "sim/base/name.h"
 #include "sim/rules/graph_private.h"
 
@@ -331,6 +332,8 @@ static ash_status run_queue(ash__graphs *graphs) {
 
 /* ---- One script ---- */
 
+enum { STOPPED = 1 };
+
 static ash_status start_variable(ash__graphs *graphs, uint32_t index) {
     const ash__graph_variable *variable = &graphs->program->variables.items[index];
     ash__script_cell cell = {ASH__CELL_VARIABLE, index, variable->initial};
@@ -360,8 +363,8 @@ static ash_status load_cells(ash__graphs *graphs) {
         ash_buffer_get(graphs->call.world, graphs->call.script, ash__script_cell, &count);
 
     graphs->queue.count = 0;
-    graphs->kept.count = 0;
-    graphs->starting = count == 0 || cells[0].value.asset.bits != program->asset.bits;
+    graphs->starting =
+        count == 0 || cells[0].value.asset.bits != program->asset.bits || cells[0].index == STOPPED;
 
     if (graphs->starting) {
         const ash__script_cell first = {ASH__CELL_GRAPH, 0, {.asset = program->asset}};
@@ -420,15 +423,35 @@ static ash_status run_program(ash__graphs *graphs) {
     return store_cells(graphs);
 }
 
+/* Drops the coroutines, and keeps the variables for whoever looks into the fault. */
+static ash_status stop_script(ash__graphs *graphs, ash_asset graph) {
+    ash__cell_list *kept = &graphs->kept;
+    const ash__script_cell first = {ASH__CELL_GRAPH, STOPPED, {.asset = graph}};
+
+    ash_fault_report(graphs->call.world, graphs->call.script, "script", &graphs->error);
+    graphs->error.status = ASH_OK;
+
+    if (kept->count == 0) {
+        ASH__TRY(push_cell(graphs, kept, first));
+    } else {
+        kept->items[0] = first;
+        kept->count = ASH__MIN(kept->count, 1 + graphs->program->variables.count);
+    }
+    return store_cells(graphs);
+}
+
+static bool stays_stopped(const ash_world *world, ash_entity entity, ash_asset graph) {
+    const ash__script_cell *cells = ash_has(world, entity, ash_faulted)
+                                        ? ash_buffer_get(world, entity, ash__script_cell, NULL)
+                                        : NULL;
+    return cells && cells[0].index == STOPPED && cells[0].value.asset.bits == graph.bits;
+}
+
 static ash_status run_script(ash_world *world, ash__graphs *graphs, ash_entity entity) {
     const ash_script *script = ash_get(world, entity, ash_script);
-    if (!script || !script->graph.bits) {
+    const ash_asset graph = script ? script->graph : (ash_asset){0};
+    if (!graph.bits || stays_stopped(world, entity, graph)) {
         return ASH_OK;
-    }
-
-    graphs->program = ash__graph_bind(world, script->graph, &graphs->error);
-    if (!graphs->program) {
-        return graphs->error.status;
     }
 
     graphs->call = (ash_unit_call){
@@ -436,9 +459,21 @@ static ash_status run_script(ash_world *world, ash__graphs *graphs, ash_entity e
     graphs->rng = ash_rng_open(world, "graph", entity);
     graphs->steps = 0;
     graphs->coroutines = 0;
+    graphs->kept.count = 0;
 
-    const ash_status status = run_program(graphs);
+    /* A graph that does not compile came from a world with other units. That is no fault of the
+     * script, and other peers do not meet it, so it fails the tick. */
+    graphs->program = ash__graph_bind(world, graph, &graphs->error);
+    if (!graphs->program) {
+        return ash_asset_get(world, graph, &ash_graph_kind) ? graphs->error.status
+                                                            : stop_script(graphs, graph);
+    }
+
+    ash_status status = run_program(graphs);
     clear_coroutine(graphs);
+    if (status != ASH_OK && status != ASH_NO_MEMORY) {
+        status = stop_script(graphs, graph);
+    }
     graphs->program = NULL;
     return status;
 }

@@ -1,5 +1,6 @@
 /* mission_waves.c: turns a wave's entity into machines from the pool, in formation. */
 #include "sim/ai/tree.h"
+#include "sim/base/fault.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/mission_private.h"
 
@@ -83,8 +84,9 @@ static void take_place(const ash_world *world, ash_entity entity, uint32_t place
 
 static bool is_inherited(const ash_component *component) {
     static const ash_component *const its_own[] = {
-        ASH_ID(ash_wave),   ASH_ID(ash_name),        ASH_ID(ash_transform),   ASH_ID(ash_area),
-        ASH_ID(ash_script), ASH_ID(ash_spawn_point), ASH_ID(ash_server_only), ASH_ID(ash_family)};
+        ASH_ID(ash_wave),        ASH_ID(ash_name),   ASH_ID(ash_transform),
+        ASH_ID(ash_area),        ASH_ID(ash_script), ASH_ID(ash_spawn_point),
+        ASH_ID(ash_server_only), ASH_ID(ash_family), ASH_ID(ash_faulted)};
 
     for (size_t i = 0; i < ASH__COUNT_OF(its_own); i++) {
         if (component == its_own[i]) {

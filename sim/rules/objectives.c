@@ -1,4 +1,5 @@
 /* objectives.c: the kinds of objective, their factory, and the system that judges them. */
+#include "sim/base/fault.h"
 #include "sim/base/health.h"
 #include "sim/base/install_private.h"
 #include "sim/base/motion.h"
@@ -226,6 +227,19 @@ static void play_key_frames(ash_world *world, ash_entity entity, const ash_objec
     }
 }
 
+static ash_status check_key_frames(const ash_world *world, ash_entity entity, ash_error *err) {
+    uint32_t count;
+    const ash_key_frame *frames = ash_buffer_get(world, entity, ash_key_frame, &count);
+
+    for (uint32_t i = 1; i < count; i++) {
+        if (frames[i].tick < frames[i - 1].tick) {
+            return ash__fail(err, ASH_BAD_DATA, "key frame %u has an earlier tick than frame %u",
+                             (unsigned)i, (unsigned)i - 1);
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status judge_active(ash_world *world, ash_entity entity, ash_objective *objective,
                                ash_error *err) {
     const ash__known_kind *known = find_kind(world, objective, err);
@@ -233,8 +247,11 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
         return ASH_NOT_FOUND;
     }
 
-    if (objective->judged != ASH_OBJECTIVE_ACTIVE && known->kind->activate) {
-        known->kind->activate(world, entity, objective);
+    if (objective->judged != ASH_OBJECTIVE_ACTIVE) {
+        ASH__TRY(check_key_frames(world, entity, err));
+        if (known->kind->activate) {
+            known->kind->activate(world, entity, objective);
+        }
     }
     objective->elapsed = ash__objective_sum(objective->elapsed, 1);
     play_key_frames(world, entity, objective);
@@ -254,8 +271,10 @@ static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err)
     }
 
     ash_objective objective = *before;
-    if (objective.state == ASH_OBJECTIVE_ACTIVE) {
-        ASH__TRY(judge_active(world, entity, &objective, err));
+    if (objective.state == ASH_OBJECTIVE_ACTIVE &&
+        judge_active(world, entity, &objective, err) != ASH_OK) {
+        ash_fault_report(world, entity, "objective", err);
+        objective.state = ASH_OBJECTIVE_FAILED;
     }
 
     const bool changed = objective.state != objective.judged;
@@ -335,6 +354,7 @@ ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *d
     ASH__TRY(ash_motion_install(world, NULL, err));
     ASH__TRY(ash_players_install(world, NULL, err));
     ASH__TRY(ash_health_install(world, NULL, err));
+    ASH__TRY(ash_faults_install(world, NULL, err));
     ASH__TRY(install_state(world, objectives, err));
     for (const ash_objective_kind *kind = ash__objective_kinds; kind->name; kind++) {
         ASH__TRY(add_kind(world, objectives, kind, err));

@@ -1,6 +1,7 @@
 /* test_fog.c: fog of war, and the request that asks it whether a place is exposed. */
 #include "sim/ai/exposure.h"
 #include "test/sim/ai/grids.h"
+#include "test/sim/base/faults.h"
 
 #include <stdlib.h>
 
@@ -70,7 +71,7 @@ static void only_enemies_with_a_place_are_hidden(void **state) {
     const ash_entity enemy = spawn_viewer(world, 2, 5, 5, 3);
     const ash_entity enemy_player = ash_spawn_with(world, ASH_VALUE(ash_team, {2}));
     spawn_viewer(world, UINT32_MAX, 5, 5, 3);
-    run_ticks(world, 1);
+    assert_tick_faults(world, "only teams 1 to 255 can see");
 
     assert_true(ash_fog_hidden(world, 1, enemy));
     assert_true(ash_fog_hidden(world, UINT32_MAX, enemy));

@@ -1,5 +1,6 @@
 /* test_leaves.c: the ready leaves, on plain bodies, movers and machines. */
 #include "test/sim/ai/tree_fixtures.h"
+#include "test/sim/base/faults.h"
 
 #include "sim/ai/fog.h"
 #include "sim/ai/leaves.h"
@@ -174,12 +175,10 @@ static void patrol_can_end_at_the_last_of_the_agents_own_points(void **state) {
     assert_near(*state, agent, 2, 3, 0.11F);
 }
 
-static void malformed_route_fails_the_tick(void **state) {
-    ash_error err;
+static void malformed_route_is_a_fault(void **state) {
     spawn_soldier(*state, V4("<Patrol route='1;2;3'/>"));
 
-    assert_int_equal(ash_step(*state, &err), ASH_BAD_DATA);
-    assert_contains(err.message, "Patrol: a route is written");
+    assert_tick_faults(*state, "Patrol: a route is written");
 }
 
 static void health_below_compares_with_a_share_of_the_maximum(void **state) {
@@ -269,7 +268,7 @@ int main(void) {
         world_test(keep_away_runs_until_it_is_far_enough),
         world_test(patrol_goes_round_and_resumes_after_a_halt),
         world_test(patrol_can_end_at_the_last_of_the_agents_own_points),
-        world_test(malformed_route_fails_the_tick),
+        world_test(malformed_route_is_a_fault),
         world_test(health_below_compares_with_a_share_of_the_maximum),
         world_test(machine_closes_in_and_fires_until_its_enemy_is_dead),
         world_test(leaves_pass_the_sync_test),

@@ -4,6 +4,7 @@
 #include "sim/ai/task_queue.h"
 #include "sim/base/health.h"
 #include "test/sim/ai/grids.h"
+#include "test/sim/base/faults.h"
 
 #include <string.h>
 
@@ -223,13 +224,25 @@ static void a_lost_target_is_replaced_in_current_and_queued_tasks(void **state) 
 static void an_unknown_kind_is_refused_with_the_nearest_name(void **state) {
     ash_world *world = *state;
     const ash_entity unit = set_up_unit(world);
-    ash_error err;
     assert_int_equal(ash_task_order(world, unit, &(ash_task){.kind = "hutn"}), ASH_NOT_FOUND);
 
     assert_ok(ash_set(world, unit, ash_idle_task, {.kind = "hutn"}));
 
-    assert_int_equal(ash_step(world, &err), ASH_NOT_FOUND);
-    assert_contains(err.message, "did you mean \"hunt\"");
+    assert_tick_faults(world, "did you mean \"hunt\"");
+    assert_false(ash_has(world, unit, ash_idle_task));
+}
+
+static void a_task_that_fails_is_reported_and_the_queue_goes_on(void **state) {
+    ash_world *world = *state;
+    const ash_entity unit = set_up_unit(world);
+    const ash_task tasks[] = {{.kind = "move"}, saying('a', 1, ASH_NO_ENTITY)};
+    (void)ash_task_kind_add(world, &ash_move_task, NULL);
+    assert_ok(ash_task_append(world, unit, tasks, 2));
+
+    assert_same(assert_tick_faults(world, "move: it needs ash_mover").entity, unit);
+    run_ticks(world, 1);
+
+    assert_diary(world, "a.");
 }
 
 static void bad_kinds_units_and_overlong_queues_are_refused(void **state) {
@@ -276,6 +289,7 @@ int main(void) {
         world_test(a_task_is_dropped_however_its_target_is_lost),
         world_test(a_lost_target_is_replaced_in_current_and_queued_tasks),
         world_test(an_unknown_kind_is_refused_with_the_nearest_name),
+        world_test(a_task_that_fails_is_reported_and_the_queue_goes_on),
         world_test(bad_kinds_units_and_overlong_queues_are_refused),
         cmocka_unit_test(tasks_survive_each_failed_allocation),
     };

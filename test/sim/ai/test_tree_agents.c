@@ -1,5 +1,6 @@
 /* test_tree_agents.c: agents in a world: the host's nodes, blackboards, saves and rollback. */
 #include "test/sim/ai/tree_fixtures.h"
+#include "test/sim/base/faults.h"
 
 #include "sim/formats/xml.h"
 
@@ -97,12 +98,10 @@ static void assert_tally(const ash_world *world, ash_entity agent, Tally expecte
 }
 
 static void assert_first_tick_fails(const char *xml, const char *part) {
-    ash_error err;
     ash_world *world = ash_world_create(NULL, NULL);
     spawn_worker(world, xml);
 
-    assert_int_not_equal(ash_step(world, &err), ASH_OK);
-    assert_contains(err.message, part);
+    assert_tick_faults(world, part);
     ash_world_destroy(world);
 }
 
@@ -206,7 +205,7 @@ static void ports_convert_to_their_type(void **state) {
                             "cannot take the number in \"t\"");
 }
 
-static void mistakes_of_a_node_fail_the_tick(void **state) {
+static void mistakes_of_a_node_are_faults(void **state) {
     (void)state;
     assert_first_tick_fails(V4("\n<Misbehave how='0'/>"), "test.xml:2:1: Misbehave: returned 0");
     assert_first_tick_fails(V4("<Misbehave how='1'/>"), "no port 1 to read");
@@ -241,7 +240,6 @@ static void settings_start_the_blackboard_and_a_wrong_key_is_named(void **state)
                                          {.key = "mood", .value = "calm"},
                                          {.key = "who", .entity = friend},
                                          {.key = "mod"}};
-    ash_error err;
 
     const ash_entity good = ash_spawn_with(*state, ASH_VALUE(ash_tree_agent, agent),
                                            ASH_ARRAY(ash_tree_setting, settings, 3));
@@ -250,8 +248,7 @@ static void settings_start_the_blackboard_and_a_wrong_key_is_named(void **state)
 
     ash_spawn_with(*state, ASH_VALUE(ash_tree_agent, agent),
                    ASH_ARRAY(ash_tree_setting, settings, 4));
-    assert_int_equal(ash_step(*state, &err), ASH_NOT_FOUND);
-    assert_contains(err.message, "no entry \"mod\"; did you mean \"mood\"?");
+    assert_tick_faults(*state, "no entry \"mod\"; did you mean \"mood\"?");
 }
 
 static void host_sets_entries_before_the_first_tick_and_after(void **state) {
@@ -406,7 +403,7 @@ int main(void) {
         world_test(host_control_ticks_and_resets_its_children),
         world_test(agents_can_think_less_often),
         world_test(ports_convert_to_their_type),
-        cmocka_unit_test(mistakes_of_a_node_fail_the_tick),
+        cmocka_unit_test(mistakes_of_a_node_are_faults),
         world_test(faulty_types_are_refused),
         world_test(settings_start_the_blackboard_and_a_wrong_key_is_named),
         world_test(host_sets_entries_before_the_first_tick_and_after),

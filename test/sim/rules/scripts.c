@@ -73,9 +73,3 @@ void check_trail(ash_world *world, ash_entity script, const char *expected, cons
         fail_msg("%s:%d: the trail is \"%s\", not \"%s\"", file, line, trail, expected);
     }
 }
-
-void assert_tick_fails(ash_world *world, const char *part) {
-    ash_error err;
-    assert_int_not_equal(ash_step(world, &err), ASH_OK);
-    assert_contains(err.message, part);
-}

@@ -3,7 +3,7 @@
 #define TEST_SCRIPTS_H
 
 #include "sim/rules/graph.h"
-#include "test/support/test.h"
+#include "test/sim/base/faults.h"
 
 /* A unit, and a link to one. */
 #define UNIT(id, unit, inputs, next)                                                               \
@@ -33,8 +33,5 @@ void check_trail(ash_world *world, ash_entity script, const char *expected, cons
                  int line);
 #define assert_trail(world, script, expected)                                                      \
     check_trail(world, script, expected, __FILE__, __LINE__)
-
-/* Steps once, and expects the tick to fail with a message that holds `part`. */
-void assert_tick_fails(ash_world *world, const char *part);
 
 #endif

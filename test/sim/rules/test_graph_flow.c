@@ -151,31 +151,63 @@ static void a_runaway_loop_stops_at_the_budget_and_is_named(void **state) {
     assert_ok(ash_graph_install(*state, &(ash_graph_desc){.step_budget = 500}, NULL));
     start_script(*state, GRAPH(START("spin") VALUE("spin", "while", "'condition':true")));
 
-    assert_tick_fails(*state,
+    assert_tick_faults(*state,
         "test.json:3:1: unit \"spin\" (while): the script has passed its budget of 500 steps");
 }
 
 static void runaway_forks_stop_at_the_budget_too(void **state) {
     start_script(*state, GRAPH(START("f") UNIT("f", "fork", "", "{'also':'f'}")));
-    assert_tick_fails(*state, "unit \"f\" (fork): the script has passed its budget of 100000");
+    assert_tick_faults(*state, "unit \"f\" (fork): the script has passed its budget of 100000");
 }
 
 static void coroutines_that_pile_up_meet_a_limit(void **state) {
     start_script(*state, GRAPH(START("loop") UNIT("loop", "repeat", "'count':5000", "'f'")
         UNIT("f", "fork", "", "{'also':'w'}") WAIT("w", "9", "null")));
-    assert_tick_fails(*state, "unit \"w\" (wait_ticks): more than 4096 coroutines");
+    assert_tick_faults(*state, "unit \"w\" (wait_ticks): more than 4096 coroutines");
 }
 
 static void reading_a_unit_that_has_not_run_in_this_coroutine_is_an_error(void **state) {
     start_script(*state, GRAPH(START("n") VALUE("e", "on_signal", "'name':'x'")
         NOTE("n", FROM("e.number"), "null")));
-    assert_tick_fails(*state, "unit \"n\" (note): it reads \"e\", which has not run");
+    assert_tick_faults(*state, "unit \"n\" (note): it reads \"e\", which has not run");
 }
 
 static void a_misspelt_entity_is_an_error_when_the_script_starts(void **state) {
     start_script(*state, GRAPH(VALUE("d", "despawn", "'entity':'gait'")));
     ash_spawn_with(*state, ASH_VALUE(ash_name, {"gate"}));
-    assert_tick_fails(*state, "did you mean \"gate\"?");
+    assert_tick_faults(*state, "did you mean \"gate\"?");
+}
+
+static void a_script_that_fails_stops_alone_until_it_is_restarted(void **state) {
+    ash_world *world = *state;
+    heard_faults heard;
+    hear_faults(world, &heard);
+    const ash_entity faulty = start_script(world, GRAPH(START("f")
+        UNIT("f", "fork", "", "{'then':'one','also':'late'}") NOTE("one", "1", "'w'")
+        WAIT("w", "1", "'spin'") VALUE("spin", "while", "'condition':true")
+        WAIT("late", "3", "'two'") NOTE("two", "2", "null")));
+    const ash_entity sound = start_script(world, GRAPH(START("w") WAIT("w", "3", "'n'")
+        NOTE("n", "7", "null")));
+
+    run_sync_ticks(world, 5);
+    assert_int_equal(heard.count, 1);
+    assert_same(heard.last.entity, faulty);
+    assert_trail(world, faulty, "1");
+    assert_trail(world, sound, "7");
+
+    assert_ok(ash_remove(world, faulty, ash_faulted));
+    run_ticks(world, 1);
+    assert_trail(world, faulty, "1 1");
+}
+
+static void an_asset_that_is_no_graph_is_one_fault_of_its_script(void **state) {
+    assert_ok(ash_graph_install(*state, NULL, NULL));
+    const ash_entity script = ash_spawn_with(*state, ASH_VALUE(ash_script, {{7}}));
+
+    assert_tick_faults(*state, "not a graph");
+    run_ticks(*state, 2);
+
+    assert_int_equal(ash_get(*state, script, ash_faulted)->tick, 0);
 }
 
 static void setting_another_graph_starts_afresh(void **state) {
@@ -236,7 +268,7 @@ static void a_custom_unit_that_breaks_the_rules_is_named(void **state) {
         ash_world *world = ash_world_create(NULL, NULL);
         assert_ok(ash_unit_add(world, &unit, NULL));
         start_script(world, cases[i][0]);
-        assert_tick_fails(world, cases[i][1]);
+        assert_tick_faults(world, cases[i][1]);
         ash_world_destroy(world);
     }
 }
@@ -306,6 +338,8 @@ int main(void) {
         world_test(coroutines_that_pile_up_meet_a_limit),
         world_test(reading_a_unit_that_has_not_run_in_this_coroutine_is_an_error),
         world_test(a_misspelt_entity_is_an_error_when_the_script_starts),
+        world_test(a_script_that_fails_stops_alone_until_it_is_restarted),
+        world_test(an_asset_that_is_no_graph_is_one_fault_of_its_script),
         world_test(setting_another_graph_starts_afresh),
         world_test(activity_tells_an_editor_what_ran_and_what_waits),
         cmocka_unit_test(a_custom_unit_that_breaks_the_rules_is_named),

@@ -328,7 +328,7 @@ static void a_write_that_cannot_happen_is_an_error(void **state) {
         ash_spawn_with(world, ASH_VALUE(ash_name, {"x"}));
 
         start_script(world, cases[i][0]);
-        assert_tick_fails(world, cases[i][1]);
+        assert_tick_faults(world, cases[i][1]);
         ash_world_destroy(world);
     }
 }

@@ -272,7 +272,7 @@ static void a_unit_given_the_wrong_thing_says_so(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ash_world *world = ash_world_create(NULL, NULL);
         load_mission(world, DEPOT WAVE("w", "'team':2", ""), cases[i][0]);
-        assert_tick_fails(world, cases[i][1]);
+        assert_tick_faults(world, cases[i][1]);
         ash_world_destroy(world);
     }
 }

@@ -3,7 +3,7 @@
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
 #include "sim/rules/objectives.h"
-#include "test/support/test.h"
+#include "test/sim/base/faults.h"
 
 enum { US = 1, THEM = 2 };
 
@@ -241,9 +241,19 @@ static void an_unknown_kind_gets_the_nearest_name(void **state) {
     assert_false(ash_objective_spawn(*state, &objective, &err).bits);
     assert_contains(err.message, "did you mean \"defend\"?");
 
-    ash_spawn_with(*state, ASH_VALUE(ash_objective, objective));
-    assert_int_not_equal(ash_step(*state, &err), ASH_OK);
-    assert_contains(err.message, "did you mean \"defend\"?");
+    const ash_entity misspelt = ash_spawn_with(*state, ASH_VALUE(ash_objective, objective));
+    assert_tick_faults(*state, "did you mean \"defend\"?");
+    assert_state(*state, misspelt, FAILED);
+}
+
+static void key_frames_out_of_order_are_a_fault(void **state) {
+    const ash_objective objective = {"defend", .state = ASH_OBJECTIVE_ACTIVE};
+    const ash_key_frame frames[] = {{.tick = 9}, {.tick = 3}};
+    assert_ok(ash_objectives_install(*state, NULL, NULL));
+    ash_spawn_with(*state, ASH_VALUE(ash_objective, objective),
+                   ASH_ARRAY(ash_key_frame, frames, 2));
+
+    assert_tick_faults(*state, "key frame 1 has an earlier tick than frame 0");
 }
 
 static void the_first_result_of_a_match_stands(void **state) {
@@ -288,6 +298,7 @@ int main(void) {
         world_test(key_frames_play_from_activation_and_rest_at_the_last),
         world_test(a_game_can_add_its_own_kind),
         world_test(an_unknown_kind_gets_the_nearest_name),
+        world_test(key_frames_out_of_order_are_a_fault),
         world_test(the_first_result_of_a_match_stands),
         cmocka_unit_test(running_out_of_memory_anywhere_is_an_error_and_no_leak),
     };

@@ -1,0 +1,79 @@
+/* fault.c: a fault is a mark in the world, which is hashed, and an event, which is not. */
+#include "sim/base/fault.h"
+
+#include "sim/base/install_private.h"
+#include "sim/base/name.h"
+
+#include <stdio.h>
+
+ASH_COMPONENT(ash_fault, 0, ASH_FIELD(ash_fault, tick), ASH_FIELD(ash_fault, entity),
+              ASH_FIELD(ash_fault, status), ASH_FIELD(ash_fault, part), ASH_FIELD(ash_fault, name),
+              ASH_FIELD(ash_fault, message));
+ASH_COMPONENT(ash_faulted, ASH_SPARSE, ASH_FIELD(ash_faulted, tick));
+
+static const ash_extension faults_extension = {.name = "faults", .size = sizeof(ash_faults_desc)};
+
+void ash_fault_print(void *user, const ash_fault *fault) {
+    (void)user;
+    (void)fprintf(stderr, "ashlar: tick %llu: the %s of entity \"%s\" failed: %s\n",
+                  (unsigned long long)fault->tick, fault->part, fault->name, fault->message);
+}
+
+static void tell_host(void *user, const ash_event *event) {
+    const ash_faults_desc *host = user;
+    (host->on_fault ? host->on_fault : ash_fault_print)(host->user, event->value);
+}
+
+ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash_error *err) {
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_faulted)));
+
+    ash_faults_desc *host = ash_extension_add(world, &faults_extension);
+    const ash_subscription faults = {.type = ASH_ID(ash_fault), .handle = tell_host, .user = host};
+    if (!host || ash_subscribe(ash_world_bus(world), &faults) != ASH_OK) {
+        return ash__no_memory(err);
+    }
+
+    if (desc) {
+        *host = *desc;
+    }
+    return ASH_OK;
+}
+
+/* A host's cause or a saved name may hold any bytes, and these go to a terminal. */
+static void copy_printable(char *to, size_t size, const char *from) {
+    ash_error printable;
+    ash__describe(&printable, ASH_OK, "%.*s", (int)size - 1, from);
+    memcpy(to, printable.message, strlen(printable.message) + 1);
+}
+
+ash_fault ash_fault_make(const ash_world *world, ash_entity entity, const char *part,
+                         const ash_error *cause) {
+    ash_fault fault = {.tick = ash_tick(world), .entity = entity, .status = cause->status};
+    copy_printable(fault.part, sizeof fault.part, part);
+    copy_printable(fault.message, sizeof fault.message, cause->message);
+
+    const ash_name *name = ash_get(world, entity, ash_name);
+    if (name && name->text[0] != '\0') {
+        copy_printable(fault.name, sizeof fault.name, name->text);
+    } else {
+        (void)snprintf(fault.name, sizeof fault.name, "%lu:%lu",
+                       (unsigned long)(entity.bits & UINT32_MAX),
+                       (unsigned long)(entity.bits >> 32));
+    }
+    return fault;
+}
+
+void ash_fault_report(ash_world *world, ash_entity entity, const char *part,
+                      const ash_error *cause) {
+    /* In a world that nothing has readied, nobody would hear of it. */
+    if (cause->status == ASH_NO_MEMORY || !ash_extension_get(world, &faults_extension)) {
+        ash_fail_tick(world, cause);
+        return;
+    }
+
+    const ash_fault fault = ash_fault_make(world, entity, part, cause);
+    if (ash_set(world, entity, ash_faulted, {fault.tick}) == ASH_NO_MEMORY) {
+        (void)ash__require(world, ASH_NO_MEMORY);
+    }
+    (void)ash_emit(world, ash_fault, fault);
+}

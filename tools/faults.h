@@ -1,0 +1,23 @@
+/* faults.h: the faults of a match's trees, scripts and tasks, kept for its summary. */
+#ifndef TOOLS_FAULTS_H
+#define TOOLS_FAULTS_H
+
+#include "sim/base/fault.h"
+
+enum { FAULTS_KEPT = 100 };
+
+typedef struct faults {
+    uint64_t count; /* The first FAULTS_KEPT of them are in `kept`. */
+    ash_fault kept[FAULTS_KEPT];
+} faults;
+
+/* Keeps the world's faults, and prints each that is kept on standard error as it happens. */
+ash_status faults_watch(ash_world *world, ash_error *err);
+
+/* Returns those that have been heard. The world is one that is watched. */
+const faults *faults_heard(const ash_world *world);
+
+/* The same, with one more for each entity that a save or a key frame brought in with a fault. */
+const faults *faults_of_match(ash_world *world);
+
+#endif
