@@ -118,7 +118,7 @@ typedef struct ash_tree_call {
     bool starting; /* The node was not running before this call. */
 } ash_tree_call;
 
-enum { ASH_MAX_TREE_PORTS = 8, ASH_MAX_TREE_TERMS = 4, ASH_MAX_TREE_WORDS = 16 };
+enum { ASH_MAX_TREE_PORTS = 32, ASH_MAX_TREE_TERMS = 4, ASH_MAX_TREE_WORDS = 16 };
 
 /* A type of node. Its functions run inside a system, so structural changes are queued. */
 typedef struct ash_tree_type {
@@ -206,7 +206,7 @@ typedef struct ash_tree_attribute {
 typedef struct ash_tree_line {
     uint32_t depth;
     const char *type;
-    ash_tree_attribute attributes[12];
+    ash_tree_attribute attributes[ASH_MAX_TREE_PORTS + 12]; /* Its ports, name and conditions. */
 } ash_tree_line;
 
 typedef struct ash_tree_outline {
@@ -232,7 +232,8 @@ typedef struct ash_tree_summary {
 } ash_tree_summary;
 
 /* Checks every tree of a file, with no world. Returns NULL on failure; what the host must supply
- * is no failure, and neither is the lack of a main tree. */
+ * is no failure, and neither is the lack of a main tree. A file that passes loads once the host
+ * has supplied that. */
 ash_tree_summary *ash_tree_summary_read(const ash_tree_file *file, ash_error *err);
 void ash_tree_summary_destroy(ash_tree_summary *summary);
 

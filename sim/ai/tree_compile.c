@@ -81,7 +81,7 @@ static ash_status check_attributes(const ash__tree_compiler *compiler, const ash
                                    const ash_tree_port *ports, uint32_t port_count) {
     for (uint32_t i = 0; i < source->attribute_count; i++) {
         const char *name = source->attributes[i].name;
-        bool known = name[0] == '_' || strcmp(name, "name") == 0;
+        bool known = !ash__tree_needs_port(name);
         for (uint32_t port = 0; port < port_count && !known; port++) {
             known = strcmp(name, ports[port].name) == 0;
         }
@@ -177,12 +177,8 @@ static ash_status read_conditions(ash__tree_compiler *compiler, ash__tree_node *
 
     for (uint32_t i = 0; i < ASH__CONDITIONS; i++) {
         const char *text = ash__tree_attribute(node->source, names[i]);
-        if (!text || (outline->format == 3 && !compiler->trees)) {
+        if (!text) {
             continue;
-        }
-        if (outline->format == 3) {
-            return ash__fail(compiler->err, ASH_BAD_DATA, "%s needs BTCPP_format=\"4\" on <root>",
-                             names[i]);
         }
 
         if (!node->conditions) {
@@ -238,18 +234,32 @@ static ash_status finish_program(ash__tree_compiler *compiler) {
     return ASH_OK;
 }
 
+/* When only checking: a host's node will bring its entries, and they count towards the limit. */
+static ash_status count_entries(ash__tree_compiler *compiler, const ash__tree_node *node) {
+    for (uint32_t i = 0; i < node->source->attribute_count; i++) {
+        const ash_tree_attribute *port = &node->source->attributes[i];
+        ash__tree_key *key = NULL;
+        if (ash__tree_needs_port(port->name)) {
+            ASH__TRY(ash__tree_key_of_port(compiler, node->scope, port->name, port->value, &key));
+        }
+    }
+    return ASH_OK;
+}
+
 /* Compiles the node itself, and gives the scope of its children. */
 static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node, uint32_t *scope) {
     const char *type = node->source->type;
     ASH__TRY(find_type(compiler, node));
     ASH__TRY(read_conditions(compiler, node));
     if (!node->rule) {
-        return ASH_OK;
+        return count_entries(compiler, node);
     }
 
     const bool is_subtree =
         !node->host && (strcmp(type, "SubTree") == 0 || strcmp(type, "SubTreePlus") == 0);
-    if (compiler->trees || !is_subtree) {
+
+    /* A check leaves some subtrees empty. */
+    if (compiler->trees || !is_subtree || !ash__tree_attribute(node->source, "ID")) {
         ASH__TRY(check_children(compiler, node));
     }
 
@@ -312,16 +322,15 @@ static ash_status compile_program(ash__tree_compiler *compiler, const ash_asset_
 }
 
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
-                                     const ash__trees *trees, ash_report *report, ash_error *err) {
+                                     ash__tree_compiler compiler) {
     ash__tree_program *program = ash__obtain(allocator, 1, sizeof *program);
     if (!program) {
-        (void)ash__no_memory(err);
+        (void)ash__no_memory(compiler.err);
         return NULL;
     }
 
     program->outline.arena.allocator = *allocator;
-    ash__tree_compiler compiler = {
-        .program = program, .trees = trees, .report = report, .err = err};
+    compiler.program = program;
     if (compile_program(&compiler, source) != ASH_OK) {
         ash__tree_program_destroy(program);
         return NULL;

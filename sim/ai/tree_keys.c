@@ -192,9 +192,10 @@ ash_status ash__tree_prepare_script(ash__tree_compiler *compiler, ash__tree_node
         return ash__tree_script_parse(compiler, node->scope, text, &node->script);
     }
 
-    return compiler->trees ? ash__fail(compiler->err, ASH_BAD_DATA,
-                                       "\"%s\" must be a script, or an entry that a SubTree node "
-                                       "sets to one",
-                                       operand->port->name)
-                           : ASH_OK;
+    if (compiler->is_part) {
+        return ASH_OK;
+    }
+    return ash__fail(compiler->err, ASH_BAD_DATA,
+                     "\"%s\" must be a script, or an entry that a SubTree node sets to one",
+                     operand->port->name);
 }

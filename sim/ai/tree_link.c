@@ -119,7 +119,7 @@ static ash_status add_defaults(linker *out, uint32_t file, const ash_xml *elemen
                                ash_tree_node *node) {
     const ash_xml *model = ash__tree_library_model(out->library, id);
     ash_tree_value autoremap = {.type = ASH_TREE_TEXT, .text = ash_xml_get(element, "_autoremap")};
-    if (!model || out->library->format == 3 || !out->expand ||
+    if (!model || out->library->format == 3 ||
         (ash__tree_convert(&autoremap, ASH_TREE_BOOL, &autoremap, NULL) && autoremap.number != 0)) {
         return ASH_OK;
     }

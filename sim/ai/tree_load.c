@@ -9,8 +9,9 @@ static ash_status link_and_check(const ash__tree_library *library, const ash__tr
     ASH__TRY(ash__tree_link(library, tree, expand, bytes));
 
     const ash_asset_desc source = {.data = bytes->data, .size = bytes->size, .name = library->name};
-    ash__tree_program *program =
-        ash__tree_compile(&library->arena.allocator, &source, trees, report, library->err);
+    const ash__tree_compiler compiler = {
+        .trees = trees, .is_part = !expand, .report = report, .err = library->err};
+    ash__tree_program *program = ash__tree_compile(&library->arena.allocator, &source, compiler);
     if (!program) {
         return library->err->status;
     }
@@ -67,7 +68,15 @@ ash_asset ash_tree_load(ash_world *world, const ash_tree_file *file, ash_error *
 
 /* ---- Summaries ---- */
 
-enum { HOST_NODES, HOST_SUBTREES };
+/* The scopes of `seen`. Each type of node then has one for its ports. */
+enum { HOST_NODES, HOST_SUBTREES, FIRST_PORTS };
+
+/* What the uses of one of the host's names ask of it. */
+typedef struct demand {
+    uint32_t scope;
+    uint32_t port_count;
+    const ash_xml *first_use;
+} demand;
 
 typedef struct summary_owner {
     ash_tree_summary summary; /* First, so that it leads back here. */
@@ -76,14 +85,57 @@ typedef struct summary_owner {
     ash__map seen;
 } summary_owner;
 
-static bool note_name(summary_owner *owner, uint32_t list, const char *name) {
-    if (ash__tree_name_get(&owner->seen, list, name)) {
-        return true;
+/* Returns NULL when out of memory. */
+static demand *note_name(summary_owner *owner, uint32_t list, const char *name) {
+    demand *known = ash__tree_name_get(&owner->seen, list, name);
+    if (known) {
+        return known;
     }
 
+    demand *added = ash__tree_obtain(&owner->arena, 1, sizeof *added);
     char *copy = ash__tree_copy(&owner->arena, name, strlen(name));
-    return copy && ash__tree_name_put(&owner->arena, &owner->seen, list, copy, copy) &&
-           ash__list_push(&owner->arena.allocator, &owner->lists[list], copy);
+    if (!added || !copy || !ash__tree_name_put(&owner->arena, &owner->seen, list, copy, added) ||
+        !ash__list_push(&owner->arena.allocator, &owner->lists[list], copy)) {
+        return NULL;
+    }
+
+    added->scope = FIRST_PORTS + owner->lists[list].count;
+    return added;
+}
+
+/* Checks that one type could serve this use of a host's node, and all those before. */
+static ash_status note_host_node(summary_owner *owner, const ash__tree_library *library,
+                                 uint32_t file, const ash_xml *element, const char *type) {
+    demand *wanted = note_name(owner, HOST_NODES, type);
+    if (!wanted) {
+        return ash__no_memory(library->err);
+    }
+
+    wanted->first_use = wanted->first_use ? wanted->first_use : element;
+    if ((element->child_count == 0) != (wanted->first_use->child_count == 0)) {
+        return ash__tree_library_fail(library, file, element, ASH_BAD_DATA,
+                                      "%s is used both with children and without", type);
+    }
+    if (element->child_count > ASH_MAX_TREE_CHILDREN) {
+        return ash__tree_library_fail(library, file, element, ASH_LIMIT,
+                                      "%s has more than %d children", type, ASH_MAX_TREE_CHILDREN);
+    }
+
+    for (uint32_t i = 0; i < element->attribute_count; i++) {
+        const char *port = element->attributes[i].name;
+        if (!ash__tree_needs_port(port) || ash__tree_name_get(&owner->seen, wanted->scope, port)) {
+            continue;
+        }
+        if (++wanted->port_count > ASH_MAX_TREE_PORTS) {
+            return ash__tree_library_fail(library, file, element, ASH_LIMIT,
+                                          "with \"%s\", %s has more than %d ports", port, type,
+                                          ASH_MAX_TREE_PORTS);
+        }
+        if (!ash__tree_name_put(&owner->arena, &owner->seen, wanted->scope, port, wanted)) {
+            return ash__no_memory(library->err);
+        }
+    }
+    return ASH_OK;
 }
 
 static ash_status survey(summary_owner *owner, const ash__tree_library *library,
@@ -92,10 +144,11 @@ static ash_status survey(summary_owner *owner, const ash__tree_library *library,
     ASH__TRY(ash__tree_use_of(library, tree, element, &use));
     owner->summary.nodes += tree->file == 0;
 
-    const bool host_node = !ash__tree_rule_find(use.type, 1U << library->format);
-    const bool host_subtree = use.subtree && !ash__tree_library_find(library, use.subtree);
-    if ((host_node && !note_name(owner, HOST_NODES, use.type)) ||
-        (host_subtree && !note_name(owner, HOST_SUBTREES, use.subtree))) {
+    if (!ash__tree_rule_find(use.type, 1U << library->format)) {
+        ASH__TRY(note_host_node(owner, library, tree->file, element, use.type));
+    }
+    if (use.subtree && !ash__tree_library_find(library, use.subtree) &&
+        !note_name(owner, HOST_SUBTREES, use.subtree)) {
         return ash__no_memory(library->err);
     }
 

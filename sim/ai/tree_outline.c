@@ -50,6 +50,11 @@ const char *ash__tree_attribute(const ash_tree_node *node, const char *name) {
     return NULL;
 }
 
+bool ash__tree_needs_port(const char *attribute) {
+    return attribute[0] != '_' && !strchr(attribute, ':') && strcmp(attribute, "name") != 0 &&
+           strcmp(attribute, "ID") != 0;
+}
+
 ash_status ash__tree_locate(const char *file, ash_place place, ash_error *err) {
     if (err->status != ASH_NO_MEMORY) {
         ash__describe(err, err->status, "%s:%u:%u: %s", file, (unsigned)place.line,

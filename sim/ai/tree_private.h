@@ -51,6 +51,9 @@ ash_status ash__tree_outline_read(ash__tree_outline *outline, const ash_asset_de
 /* Returns the value of the attribute, or NULL. */
 const char *ash__tree_attribute(const ash_tree_node *node, const char *name);
 
+/* False for a label, a condition, or an editor's own data, such as "_uid" or "ui:x". */
+bool ash__tree_needs_port(const char *attribute);
+
 /* Puts "file:line:column: " in front of the message in `err`, and returns its status. */
 ash_status ash__tree_locate(const char *file, ash_place place, ash_error *err);
 
@@ -261,6 +264,7 @@ extern const ash_extension ash__trees_extension;
 struct ash__tree_compiler {
     ash__tree_program *program;
     const ash__trees *trees; /* NULL when only checking, which lets unknown nodes through. */
+    bool is_part;            /* The tree is checked alone, and may be meant for use as a subtree. */
     uint32_t next_source;
     uint32_t next_node;
     uint32_t memory_size;
@@ -268,9 +272,10 @@ struct ash__tree_compiler {
     ash_error *err;     /* Never NULL. The compiler adds the node's place to the message. */
 };
 
-/* Returns NULL on failure. `report` may be NULL, and `err` is not. */
+/* Returns NULL on failure. Of the compiler, give `err`, and any of `trees`, `is_part` and `report`.
+ */
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
-                                     const ash__trees *trees, ash_report *report, ash_error *err);
+                                     ash__tree_compiler compiler);
 void ash__tree_program_destroy(ash__tree_program *program);
 
 /* Makes the node a region, if it can be one. Call it on parents before their children. */

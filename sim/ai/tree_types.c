@@ -63,7 +63,8 @@ const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset 
     }
 
     const ash_allocator *allocator = allocator_of(world);
-    program = ash__tree_compile(allocator, ash_asset_source(world, tree), trees, NULL, err);
+    program = ash__tree_compile(allocator, ash_asset_source(world, tree),
+                                (ash__tree_compiler){.trees = trees, .err = err});
     if (!program) {
         return NULL;
     }
@@ -92,6 +93,10 @@ static const char *fault_of_port(const ash_tree_type *type, uint32_t index) {
         return "has an unknown type or direction";
     }
 
+    if (index > 0 && !type->ports[index - 1].name) {
+        return "comes after one with no name, which ends the list";
+    }
+
     for (uint32_t i = 0; i < index; i++) {
         if (strcmp(type->ports[i].name, port->name) == 0) {
             return "is there twice";
@@ -101,10 +106,10 @@ static const char *fault_of_port(const ash_tree_type *type, uint32_t index) {
 }
 
 static ash_status check_type(const ash_tree_type *type, ash_error *err) {
-    if (!ash__tree_is_name(type->name) || !type->tick || (uint32_t)type->kind > ASH_TREE_CONTROL) {
-        return ash__fail(err, ASH_INVALID,
-                         "a node type needs a name fit for XML, a tick function, and a kind other "
-                         "than a subtree");
+    if (!type->name || !type->name[0] || !type->tick || (uint32_t)type->kind > ASH_TREE_CONTROL) {
+        return ash__fail(
+            err, ASH_INVALID,
+            "a node type needs a name, a tick function, and a kind other than a subtree");
     }
     if (ash__tree_rule_find(type->name, ASH__TREE_V3) &&
         ash__tree_rule_find(type->name, ASH__TREE_V4)) {
@@ -115,8 +120,8 @@ static ash_status check_type(const ash_tree_type *type, ash_error *err) {
                          ASH_MAX_TREE_WORDS);
     }
 
-    for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS && type->ports[i].name; i++) {
-        const char *fault = fault_of_port(type, i);
+    for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS; i++) {
+        const char *fault = type->ports[i].name ? fault_of_port(type, i) : NULL;
         if (fault) {
             return ash__fail(err, ASH_INVALID, "%s: the port \"%s\" %s", type->name,
                              type->ports[i].name, fault);

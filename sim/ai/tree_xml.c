@@ -4,9 +4,15 @@
 
 bool ash__tree_is_name(const char *name) {
     static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789-.";
-    return name && name[0] != '\0' && !strchr("0123456789-.", name[0]) &&
-           name[strspn(name, letters)] == '\0';
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_:0123456789-.";
+    if (!name || name[0] == '\0' || strchr("0123456789-.", name[0])) {
+        return false;
+    }
+
+    while (*name != '\0' && ((unsigned char)*name >= 0x80 || strchr(letters, *name))) {
+        name++;
+    }
+    return *name == '\0';
 }
 
 static void put_text(ash_bytes *xml, const char *text) {
@@ -46,7 +52,9 @@ static void put_port(ash_bytes *xml, const ash_tree_port *port) {
 
 static void put_type(ash_bytes *xml, const ash_tree_type *type) {
     const char *tag = ash__tree_host_rules[type->kind].name;
-    ash__put_format(xml, "    <%s ID=\"%s\">\n", tag, type->name);
+    ash__put_format(xml, "    <%s", tag);
+    put_attribute(xml, "ID", type->name);
+    ash__put_format(xml, ">\n");
 
     for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS && type->ports[i].name; i++) {
         put_port(xml, &type->ports[i]);

@@ -27,9 +27,10 @@ typedef struct ash_mission_desc ash_mission_desc;
 ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, ash_error *err);
 
 /* Once the scene has loaded, reports what would otherwise go wrong only in play: an asset of the
- * wrong kind in a wave or script, a wave that is itself a fighter, an unknown kind of objective,
- * key frames out of order and sizes out of range. Unless the report has faults already, it also
- * tells of a missing model, position or route. Changes no state. */
+ * wrong kind in a wave, agent or script, a setting that its tree lacks, a wave that is itself a
+ * fighter, an unknown kind of objective, key frames out of order and sizes out of range. Unless the
+ * report has faults already, it also tells of a missing model, position or route. Changes no state.
+ */
 void ash_mission_check(ash_world *world, ash_report *report);
 
 /* The tag of the block kind "payload", for what an escorted machine carries. */

@@ -1,5 +1,5 @@
 /* mission_check.c: finds the slips in a loaded mission that would otherwise show only in play. */
-#include "sim/ai/tree.h"
+#include "sim/ai/tree_private.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/mission_private.h"
 
@@ -19,6 +19,32 @@ static bool is_other_kind(const ash_world *world, ash_asset asset, const ash_ass
     return asset.bits && !ash_asset_get(world, asset, kind);
 }
 
+static void check_settings(const ash_world *world, ash_report *report, ash_entity entity,
+                           ash_asset tree) {
+    uint32_t count;
+    const ash_tree_setting *settings = ash_buffer_get(world, entity, ash_tree_setting, &count);
+    if (count == 0 || !ash_asset_get(world, tree, &ash_tree_kind)) {
+        return;
+    }
+
+    ash_error error;
+    const ash__tree_program *program = ash__tree_program_of(world, tree, &error);
+    if (!program) {
+        ash_report_error(report, (ash_place){0}, &error);
+        return;
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash__tree_key *key = NULL;
+        char name[sizeof settings->key];
+        (void)snprintf(name, sizeof name, "%.63s", settings[i].key);
+
+        if (ash__tree_root_key(program, name, &key, &error) != ASH_OK) {
+            report_on(world, report, entity, error.message);
+        }
+    }
+}
+
 static void check_wave(const ash_world *world, ash_report *report, ash_entity entity) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
 
@@ -28,6 +54,7 @@ static void check_wave(const ash_world *world, ash_report *report, ash_entity en
     if (is_other_kind(world, wave->tree, &ash_tree_kind)) {
         report_on(world, report, entity, "ash_wave.tree must be a behaviour tree");
     }
+    check_settings(world, report, entity, wave->tree);
     if (is_other_kind(world, wave->script, &ash_graph_kind)) {
         report_on(world, report, entity, "ash_wave.script must be a script graph");
     }
@@ -58,6 +85,14 @@ static void check_script(const ash_world *world, ash_report *report, ash_entity 
     if (is_other_kind(world, ash_get(world, entity, ash_script)->graph, &ash_graph_kind)) {
         report_on(world, report, entity, "ash_script.graph must be a script graph");
     }
+}
+
+static void check_agent(const ash_world *world, ash_report *report, ash_entity entity) {
+    const ash_asset tree = ash_get(world, entity, ash_tree_agent)->tree;
+    if (is_other_kind(world, tree, &ash_tree_kind)) {
+        report_on(world, report, entity, "ash_tree_agent.tree must be a behaviour tree");
+    }
+    check_settings(world, report, entity, tree);
 }
 
 static void check_objective(const ash_world *world, ash_report *report, ash_entity entity) {
@@ -128,6 +163,7 @@ void ash_mission_check(ash_world *world, ash_report *report) {
     check_each(world, report, ASH_ID(ash_wave), check_wave);
     check_each(world, report, ASH_ID(ash_area), check_area);
     check_each(world, report, ASH_ID(ash_script), check_script);
+    check_each(world, report, ASH_ID(ash_tree_agent), check_agent);
     check_each(world, report, ASH_ID(ash_objective), check_objective);
     if (scene_is_sound) {
         check_each(world, report, ASH_ID(ash_wave), check_wave_is_whole);

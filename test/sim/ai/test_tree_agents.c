@@ -215,7 +215,8 @@ static void mistakes_of_a_node_are_faults(void **state) {
 
 static void faulty_types_are_refused(void **state) {
     const ash_tree_type faulty[] = {
-        {.name = "no spaces", .tick = work},
+        {.name = "", .tick = work},
+        {.name = "Gap", .tick = work, .ports = {[1] = {.name = "lost"}}},
         {.name = "NoTick"},
         {.name = "Sequence", .tick = work},
         {.name = "Work", .tick = misbehave},

@@ -128,7 +128,6 @@ static void unknown_names_get_the_line_and_the_nearest(void **state) {
 static void each_version_knows_only_its_own_nodes(void **state) {
     (void)state;
     assert_refused(V3(SCRIPT("1")), "it needs BTCPP_format=\"4\"");
-    assert_refused(V3(LEAF_WITH("a", "S", "_skipIf='1'")), "_skipIf needs BTCPP_format");
     assert_refused(V4(IN("SequenceStar", LEAF("a", "S"))), "belongs to version 3");
     assert_refused(V3(IN("RetryUntilSuccesful", LEAF("a", "S"))), "\"RetryUntilSuccessful\"?");
 }
@@ -215,6 +214,98 @@ static void summary_finds_a_fault_in_a_tree_that_nothing_runs(void **state) {
     assert_contains(err.message, "test.xml:2:1: expected a value");
 }
 
+static ash_error error_of_check(const char *xml) {
+    ash_error err = {0};
+    const ash_tree_file file = tree_file(xml);
+    ash_tree_summary_destroy(ash_tree_summary_read(&file, &err));
+    return err;
+}
+
+static void summary_refuses_what_no_host_could_load(void **state) {
+    static const char *const cases[][2] = {
+        {V4(IN("Sequence", "<Wag/>" IN("Wag", "<Bark/>"))), "Wag is used both with children and"},
+        {V4("<Script code='{later}'/>"), "must be a script"},
+        {V4("<Action ID='SubTree'/>"), "SubTree takes 1 child"},
+        {V3("<Wag _skipIf='1 +'/>"), "expected a value"},
+        {"<root BTCPP_format='4'>" TREE("A", "<SubTree ID='B'/>")
+             TREE("B", "<Wag/>") "<TreeNodesModel><SubTree ID='B'><input_port "
+                                 "name='p'/></SubTree></TreeNodesModel></root>",
+         "needs the port \"p\""},
+    };
+    (void)state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_contains(error_of_check(cases[i][0]).message, cases[i][1]);
+    }
+}
+
+static ash_tree_result add_up_ports(const ash_tree_call *call) {
+    const ash_tree_value *inputs[ASH_MAX_TREE_PORTS];
+    for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS; i++) {
+        inputs[i] = ash_tree_input(call, i);
+    }
+    for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS; i++) {
+        *(double *)call->user += inputs[i]->number;
+    }
+    return ASH_TREE_SUCCESS;
+}
+
+static void a_node_has_32_ports_and_a_check_counts_them_over_all_its_uses(void **state) {
+    char names[32][4];
+    double sum = 0;
+    ash_tree_type wide = {.name = "Wide", .tick = add_up_ports, .user = &sum};
+    ash_tree_line lines[] = {
+        {.type = "Sequence"}, {1, "Script", {{"code", "two := 2"}}}, {.depth = 1, .type = "Wide"}};
+    ash_bytes xml = {0};
+
+    ash__put_format(&xml, "<root><BehaviorTree><Sequence>");
+    for (unsigned i = 0; i < 32; i++) {
+        (void)snprintf(names[i], sizeof names[i], "p%u", i);
+        wide.ports[i] = (ash_tree_port){.name = names[i], .type = ASH_TREE_NUMBER};
+        lines[2].attributes[i] = (ash_tree_attribute){names[i], i % 2 ? "{two}" : "1"};
+        ash__put_format(&xml, "<Wide p0='1' q%u='1' ui:x='1' name='n'/>", i % 31);
+    }
+
+    assert_ok(ash_tree_type_add(*state, &wide, NULL));
+    const ash_asset tree = ash_tree_build(*state, &(ash_tree_outline){lines, 3, NULL}, NULL);
+    ash_spawn_with(*state, ASH_VALUE(ash_tree_agent, {tree}));
+    run_ticks(*state, 1);
+    assert_true(sum == 48);
+
+    const size_t open_size = xml.size;
+    ash__put_format(&xml, "</Sequence></BehaviorTree></root>%c", 0);
+    assert_ok(error_of_check((const char *)xml.data).status);
+
+    xml.size = open_size;
+    ash__put_format(&xml, "<Wide more='1'/></Sequence></BehaviorTree></root>%c", 0);
+    assert_contains(error_of_check((const char *)xml.data).message, "more than 32 ports");
+    ash_bytes_release(&xml);
+}
+
+static ash_tree_result succeed(const ash_tree_call *call) {
+    (void)call;
+    return ASH_TREE_SUCCESS;
+}
+
+static void any_name_that_a_file_can_use_can_be_supplied(void **state) {
+    const ash_tree_type type = {.name = "nav::Open door",
+                                .tick = succeed,
+                                .ports = {{.name = "ui:x"}, {.name = "h\xc3\xb6he"}}};
+    const char *xml = V4("<Action ID='nav::Open door' ui:x='1' h\xc3\xb6he='2'/>");
+
+    assert_ok(error_of_check(xml).status);
+    assert_ok(ash_tree_type_add(*state, &type, NULL));
+    load_tree(*state, xml);
+}
+
+static void an_editors_attributes_need_no_port_and_conditions_need_no_version(void **state) {
+    (void)state;
+    assert_trace(V4(WITH("Sequence", "ui:x='4' xmlns:ui='u'", LEAF_WITH("a", "S", "ui:y='2'"))),
+                 "a=S -> S|");
+    assert_trace(V3(IN("Sequence", LEAF_WITH("a", "F", "_skipIf='1'") LEAF("b", "S"))),
+                 "b=S -> S|");
+}
+
 static const ash_tree_line counter[] = {
     {0, "BehaviorTree", {{"ID", "Main"}}},
     {.depth = 1, .type = "Sequence"},
@@ -298,6 +389,10 @@ int main(void) {
         world_test(tree_built_in_c_runs_like_a_file),
         world_test(faults_of_an_outline_name_its_line),
         cmocka_unit_test(every_allocation_may_fail),
+        cmocka_unit_test(summary_refuses_what_no_host_could_load),
+        world_test(a_node_has_32_ports_and_a_check_counts_them_over_all_its_uses),
+        world_test(any_name_that_a_file_can_use_can_be_supplied),
+        cmocka_unit_test(an_editors_attributes_need_no_port_and_conditions_need_no_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -287,10 +287,12 @@ static void a_check_finds_the_slips_that_would_wait_for_play(void **state) {
         "{'name':'w','components':{'ash_team':2,"
         "'ash_wave':{'blueprint':'drive','tree':'bar','script':'bar'}}},"
         "{'components':{'ash_script':'drive'}},"
+        "{'components':{'ash_tree_agent':'bar'}},"
+        "{'components':{'ash_tree_agent':'drive','ash_tree_setting':[{'key':'nonsense'}]}},"
         "{'components':{'ash_objective':{'kind':'defence'},'ash_key_frame':[{'tick':2},{}]}},",
         GRAPH(""));
     ash_mission_check(*state, &report);
-    assert_int_equal(report.count, 7);
+    assert_int_equal(report.count, 9);
     assert_string_equal(report.first.message,
                         "scene.json: entity \"w\": ash_wave.blueprint must be a model");
 }
