@@ -45,11 +45,6 @@ ash_status faults_watch(ash_world *world, ash_error *err) {
     return ash__query_ensure(world, &marked, &self->marked, err);
 }
 
-const faults *faults_heard(const ash_world *world) {
-    const watch *self = ash_extension_get(world, &watch_extension);
-    return &self->list;
-}
-
 const faults *faults_of_match(ash_world *world) {
     static const ash_error earlier = {
         ASH_INVALID, "a fault from before the save or key frame that this run started from"};

@@ -14,10 +14,8 @@ typedef struct faults {
 /* Keeps the world's faults, and prints each that is kept on standard error as it happens. */
 ash_status faults_watch(ash_world *world, ash_error *err);
 
-/* Returns those that have been heard. The world is one that is watched. */
-const faults *faults_heard(const ash_world *world);
-
-/* The same, with one more for each entity that a save or a key frame brought in with a fault. */
+/* Returns those that a watched world has had, and one more for each entity that a save or a key
+ * frame brought in with a fault. */
 const faults *faults_of_match(ash_world *world);
 
 #endif

@@ -4,6 +4,7 @@
 #include "ecs/support.h"
 #include "sim/base/file.h"
 #include "sim/base/players.h"
+#include "tools/faults.h"
 #include "tools/sniff.h"
 
 #include <stdio.h>
@@ -118,6 +119,9 @@ ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash
 
     ash_error cause = {0};
     ash_status status = ash_players_install(world, NULL, &cause);
+    if (status == ASH_OK) {
+        status = faults_watch(world, &cause);
+    }
     if (status == ASH_OK) {
         status = chosen->install(world, &cause);
     }

@@ -1,5 +1,6 @@
 /* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
 #include "sim/base/threads.h"
+#include "tools/faults.h"
 #include "tools/outputs.h"
 #include "tools/playback.h"
 #include "tools/recording.h"
@@ -185,14 +186,23 @@ static bool keep_time(run *self, uint64_t nanoseconds) {
     return true;
 }
 
-/* A scene with no way to end would otherwise look like a hang. */
-static void note_a_long_match(const run *self) {
+/* A scene with no way to end would otherwise look like a hang. After a fault it probably has none,
+ * since the script that ends it may be what failed. */
+static bool gives_up(const run *self) {
     const uint64_t ticks =
         (uint64_t)ash_world_settings(self->world)->tick_rate * LONG_MATCH_SECONDS;
-    if (self->ticks_played == ticks && self->flags.last_tick == UINT64_MAX &&
-        !self->flags.match.endless) {
-        cli_note("ashlar: no outcome after an hour of play; Ctrl-C stops, and --ticks sets an end");
+    if (self->ticks_played % ticks != 0 || self->ticks_played == 0 ||
+        self->flags.last_tick != UINT64_MAX || self->flags.match.endless) {
+        return false;
     }
+
+    const bool faulted = faults_of_match(self->world)->count > 0;
+    if (faulted || self->ticks_played == ticks) {
+        cli_note("ashlar: no outcome after an hour of play; %s",
+                 faulted ? "stopping, as there has been a fault"
+                         : "Ctrl-C stops, and --ticks sets an end");
+    }
+    return faulted;
 }
 
 static ash_status play_tick(run *self) {
@@ -231,8 +241,7 @@ static ash_status play(run *self) {
     while (status == ASH_OK && !stopped && ash_tick(self->world) < self->flags.last_tick &&
            !self->game->outcome(self->world)) {
         status = play_tick(self);
-        stopped = cli_interrupted();
-        note_a_long_match(self);
+        stopped = gives_up(self) || cli_interrupted();
 
         if (on_terminal && cli_nanoseconds() >= progress_due) {
             progress_width = print_progress(self);
@@ -328,7 +337,9 @@ static int run_match(run *self) {
     if (cli_interrupted()) {
         cli_note("ashlar: interrupted at tick %" PRIu64, ash_tick(self->world));
     }
-    return report(self);
+
+    const int reported = report(self);
+    return faults_of_match(self->world)->count > 0 ? CLI_FAILED : reported;
 }
 
 int run_command(int argc, char **argv) {

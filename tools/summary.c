@@ -2,6 +2,7 @@
 #include "tools/summary.h"
 
 #include "sim/rules/scoreboard.h"
+#include "tools/faults.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -51,6 +52,17 @@ static void print_figure(const char *key, uint64_t value) {
     summary_line(label, "%" PRIu64, value);
 }
 
+static void print_faults(const faults *list) {
+    for (uint64_t i = 0; i < ASH__MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+        const ash_fault *fault = &list->kept[i];
+        printf("  %-*s tick %" PRIu64 ", %s \"%s\": %s\n", LABEL_WIDTH, "fault", fault->tick,
+               fault->part, fault->name, fault->message);
+    }
+    if (list->count > FAULTS_KEPT) {
+        print_figure("more_faults", list->count - FAULTS_KEPT);
+    }
+}
+
 void summary_print(const game *chosen, ash_world *world) {
     const game_figures figures = game_figures_of(chosen, world);
     const double seconds = (double)ash_tick(world) / ash_world_settings(world)->tick_rate;
@@ -67,6 +79,7 @@ void summary_print(const game *chosen, ash_world *world) {
         print_figure(figures.own[i].name, figures.own[i].value);
     }
     summary_line("hash", "%016" PRIx64, ash_hash(world));
+    print_faults(faults_of_match(world));
 }
 
 static void print_row(const ash_world *world, ash_entity row) {
@@ -125,6 +138,22 @@ static void add_row(cli_json *json, const ash_world *world, ash_entity row) {
     cli_json_close(json, '}');
 }
 
+static void add_faults(cli_json *json, const faults *list) {
+    cli_json_count(json, "fault_count", list->count);
+    cli_json_open(json, "faults", '[');
+
+    for (uint64_t i = 0; i < ASH__MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+        const ash_fault *fault = &list->kept[i];
+        cli_json_open(json, NULL, '{');
+        cli_json_count(json, "tick", fault->tick);
+        cli_json_text(json, "entity", fault->name);
+        cli_json_text(json, "part", fault->part);
+        cli_json_text(json, "message", fault->message);
+        cli_json_close(json, '}');
+    }
+    cli_json_close(json, ']');
+}
+
 void summary_json(cli_json *json, const game *chosen, ash_world *world) {
     const game_figures figures = game_figures_of(chosen, world);
 
@@ -149,4 +178,5 @@ void summary_json(cli_json *json, const game *chosen, ash_world *world) {
         add_row(json, world, rows[i]);
     }
     cli_json_close(json, ']');
+    add_faults(json, faults_of_match(world));
 }

@@ -8,7 +8,7 @@
 /* Prints one line of a summary: the label, in its column, and the formatted value. */
 void summary_line(const char *label, const char *format, ...) ASH__PRINTF(2, 3);
 
-/* Prints the outcome, the hash and the game's figures, as such lines. */
+/* Prints the outcome, the game's figures, the hash and the faults, as such lines. */
 void summary_print(const game *chosen, ash_world *world);
 
 /* Prints the scoreboard, best first by its first category. Prints nothing if there is none. */

@@ -5,6 +5,7 @@
 #include "net/sim/views.h"
 #include "sim/base/file.h"
 #include "tools/cli.h"
+#include "tools/faults.h"
 #include "tools/outputs.h"
 #include "tools/playback.h"
 #include "tools/sniff.h"
@@ -35,6 +36,11 @@ ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *e
 
 /* ---- The match ---- */
 
+static void ignore_fault(void *user, const ash_fault *fault) {
+    (void)user;
+    (void)fault;
+}
+
 ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
     const ash_world_desc desc = {.seed = self->seed, .tick_rate = self->info.tick_rate};
 
@@ -47,6 +53,9 @@ ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
     if (!match->live) {
         return err->status;
     }
+
+    /* The past only repeats the faults of the live world. */
+    ASH__TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
     if (self->file.data) {
         return ash_load(match->live, &self->file, err);
     }
@@ -93,13 +102,26 @@ static bool play_tick(viewer *self) {
     return true;
 }
 
+/* A failed tick, or else the first fault, for the page's banner. */
+static ash_error trouble_of(const viewer *self) {
+    const faults *list = faults_of_match(self->match.live ? self->match.live : self->match.past);
+    const ash_fault *first = &list->kept[0];
+    ash_error trouble = self->trouble;
+
+    if (trouble.status == ASH_OK && list->count > 0) {
+        ash__describe(&trouble, ASH_OK, "tick %llu, %s \"%s\": %s", (unsigned long long)first->tick,
+                      first->part, first->name, first->message);
+    }
+    return trouble;
+}
+
 static ash_status write_match(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     const viewer *self = request->user;
     (void)err;
 
     ash__put_format(json, "{\"savable\":%s", view_can_save(self) ? "true" : "false");
     ash__json_member(json, "outcome", self->game->outcome(request->world), SIZE_MAX);
-    ash__json_member(json, "trouble", self->trouble.message, SIZE_MAX);
+    ash__json_member(json, "trouble", trouble_of(self).message, SIZE_MAX);
     ash__put_u8(json, '}');
     return ASH_OK;
 }

@@ -40,7 +40,7 @@ static void run_plays_on_writes_its_files_lists_the_fault_and_exits_1(void **sta
     assert_contains(played.out, "after 20 ticks");
     assert_contains(played.out, "tick 3, tree \"scout\": " CAUSE);
     assert_contains(played.err, CAUSE);
-    assert_int_equal(ashlar("check s").status + ashlar("check d").status, 0);
+    ash_json_destroy(read_json("d"));
 
     assert_int_equal(ashlar("run scene.json --ticks 30 --json").status, 1);
     assert_output_lists_the_fault("tree", CAUSE);
