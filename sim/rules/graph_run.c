@@ -8,7 +8,7 @@
 /* clang-format off */
 #define VALUE_FIELD(member, type)                                                                  \
     {#member, type, offsetof(ash__script_cell, value.member),                                      \
-     sizeof(((ash_graph_value *)0)->member), NULL, 0}
+     sizeof(((ash_graph_value *)0)->member), NULL, 0, NULL, NULL, false}
 /* clang-format on */
 
 ASH_COMPONENT(ash__script_cell, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__script_cell, kind),

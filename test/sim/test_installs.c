@@ -5,7 +5,7 @@
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scoreboard.h"
-#include "test/support/test.h"
+#include "test/sim/base/faults.h"
 
 static void settings_that_come_after_another_modules_install_are_refused(void **state) {
     ash_world *world = *state;
@@ -85,10 +85,9 @@ static void a_graph_given_as_a_tree_is_named(void **state) {
     assert_ok(ash_mission_install(*state, NULL, NULL));
     const ash_asset graph = ash_graph_load(*state, &file, NULL);
 
-    const ash_error err =
-        tick_with_a_misplaced_asset(*state, (ash_value)ASH_VALUE(ash_tree_agent, {graph}));
+    ash_spawn_with(*state, ASH_VALUE(ash_tree_agent, {graph}));
 
-    assert_contains(err.message, "empty.json is a graph, not a tree");
+    assert_tick_faults(*state, "empty.json is a graph, not a tree");
 }
 
 int main(void) {
