@@ -350,7 +350,8 @@ static ash_status choose_interpolated(ash_client *client, const ash_join_desc *d
                              component->name);
         }
         client->interpolated_kinds[count] = kind;
-        client->interpolated[count++] = desc->interpolated[i];
+        client->interpolated[count++] = (ash_interpolated){
+            client->schema.kinds.items[kind].component, desc->interpolated[i].blend};
     }
 
     client->interpolation_ticks = desc->interpolation_ticks;

@@ -153,45 +153,76 @@ static void set_float(const floats *run, size_t index, double wide) {
     }
 }
 
-static double dot(const floats *run, const unsigned char *a, const unsigned char *b, size_t first) {
+typedef struct quaternion {
+    double parts[QUATERNION];
+} quaternion;
+
+static quaternion quaternion_at(const floats *run, const unsigned char *sample, size_t first) {
+    quaternion found;
+    for (size_t i = 0; i < QUATERNION; i++) {
+        found.parts[i] = float_at(run, sample, first + i);
+    }
+    return found;
+}
+
+static double dot(quaternion a, quaternion b) {
     double sum = 0;
-    for (size_t i = first; i < first + QUATERNION; i++) {
-        sum += float_at(run, a, i) * float_at(run, b, i);
+    for (size_t i = 0; i < QUATERNION; i++) {
+        sum += a.parts[i] * b.parts[i];
     }
     return sum;
 }
 
-/* Reflection has no type for a rotation, so it is known by its length of 1, less the rounding. */
+/* All zero is no rotation, as it is where a transform was given only a position. */
+static quaternion normalised(quaternion rotation) {
+    const double length = sqrt(dot(rotation, rotation));
+    if (!(length > 0)) {
+        return (quaternion){{0, 0, 0, 1}};
+    }
+
+    for (size_t i = 0; i < QUATERNION; i++) {
+        rotation.parts[i] /= length;
+    }
+    return rotation;
+}
+
+/* Reflection has no type for a rotation, so one is known by its name or its length. */
 static bool are_rotations(const floats *run) {
+    const char *dot_in_path = strrchr(run->field->name, '.');
+    if (strcmp(dot_in_path ? dot_in_path + 1 : run->field->name, "rotation") == 0) {
+        return run->count == QUATERNION;
+    }
+
     const double quantum = run->field->quantum;
     const double slack = 0.002 + (2 + quantum) * quantum;
-
     bool all = run->count % QUATERNION == 0 && slack < 0.25;
+
     for (size_t first = 0; all && first < run->count; first += QUATERNION) {
-        all = fabs(dot(run, run->value, run->value, first) - 1) <= slack &&
-              fabs(dot(run, run->next, run->next, first) - 1) <= slack;
+        const quaternion from = quaternion_at(run, run->value, first);
+        const quaternion to = quaternion_at(run, run->next, first);
+        all = fabs(dot(from, from) - 1) <= slack && fabs(dot(to, to) - 1) <= slack;
     }
     return all;
 }
 
 /* A quaternion and its negative are the same rotation, and the nearer is the short way round. */
 static void turn(const floats *run, size_t first, double fraction) {
-    const double toward = dot(run, run->value, run->next, first) < 0 ? -fraction : fraction;
-    for (size_t i = first; i < first + QUATERNION; i++) {
-        set_float(run, i,
-                  float_at(run, run->value, i) * (1 - fraction) +
-                      float_at(run, run->next, i) * toward);
+    quaternion now = normalised(quaternion_at(run, run->value, first));
+    const quaternion to = normalised(quaternion_at(run, run->next, first));
+    const double toward = dot(now, to) < 0 ? -fraction : fraction;
+    for (size_t i = 0; i < QUATERNION; i++) {
+        now.parts[i] = now.parts[i] * (1 - fraction) + to.parts[i] * toward;
     }
 
-    const double length = sqrt(dot(run, run->value, run->value, first));
-    for (size_t i = first; i < first + QUATERNION; i++) {
-        set_float(run, i, float_at(run, run->value, i) / length);
+    now = normalised(now);
+    for (size_t i = 0; i < QUATERNION; i++) {
+        set_float(run, first + i, now.parts[i]);
     }
 }
 
 static void blend_floats(const floats *run, double fraction) {
-    if (memcmp(run->value, run->next, (size_t)run->count * ash_field_type_size(run->field->type)) ==
-        0) {
+    const size_t size = (size_t)run->count * ash_field_type_size(run->field->type);
+    if (memcmp(run->value, run->next, size) == 0) {
         return;
     }
     if (are_rotations(run)) {

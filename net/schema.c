@@ -38,8 +38,11 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
     schema->input_size = INPUT_ALIGN;
 
     for (uint32_t i = 0; i < ASH_MAX_INPUT_TYPES && schema->protocol.inputs[i]; i++) {
-        const ash_component *type = schema->protocol.inputs[i];
-        ASH__TRY(ash_register(schema->world, type, err));
+        schema->listed[i] = schema->protocol.inputs[i];
+        ASH__TRY(ash_register(schema->world, schema->listed[i], err));
+
+        const ash_component *type = ash_component_flat(schema->world, schema->listed[i]);
+        schema->protocol.inputs[i] = type;
         if (type->size > ASH_MAX_INPUT_SIZE || type->align > INPUT_ALIGN) {
             return ash__fail(err, ASH_LIMIT,
                              "input \"%s\": at most %d bytes, aligned to at most %d, can travel",
@@ -141,7 +144,7 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
          (component = ash_component_at(world, schema->components_seen));
          schema->components_seen++) {
         if (ash__travels(component)) {
-            ASH__TRY(add_kind(schema, component, err));
+            ASH__TRY(add_kind(schema, ash_component_flat(world, component), err));
         }
     }
     ash__sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);

@@ -51,7 +51,8 @@ typedef struct ash__kind {
 typedef struct ash__schema {
     ash_world *world;
     const ash_allocator *allocator;
-    ash_protocol protocol;
+    ash_protocol protocol; /* Its inputs are flat descriptions, as the kinds' components are. */
+    const ash_component *listed[ASH_MAX_INPUT_TYPES]; /* The inputs as the game knows them. */
     uint32_t adapter_count;
     uint32_t input_count;
     uint32_t input_size; /* Of the largest, rounded up so that an array of them stays aligned. */

@@ -1,4 +1,5 @@
 /* test_interpolation.c: the default blend, and delays of any length. */
+#include "sim/base/motion.h"
 #include "test/net/lan.h"
 
 #include <math.h>
@@ -74,6 +75,49 @@ static void rotations_turn_the_short_way_and_other_floats_go_straight(void **sta
     }
 }
 
+ASH_STRUCT(Turret, (ash_vec3, mount), (ash_quat, aim));
+ASH_STRUCT(Tank, (Turret, turrets, 2));
+ASH_DEFINE(Turret, 0);
+ASH_DEFINE(Tank, ASH_REPLICATED);
+
+static void install_tanks(ash_world *world) {
+    assert_ok(ash_motion_install(world, NULL, NULL));
+    assert_ok(ash_register(world, ASH_ID(Tank), NULL));
+}
+
+static void a_transform_turns_from_an_unset_rotation_and_a_nested_one_turns_too(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.install = install_tanks});
+    const ash_entity tank =
+        ash_spawn_with(net->world, ASH_VALUE(ash_transform, {.position = {1, 0, 0}}),
+                       ASH_VALUE(Tank, {.turrets[1].aim = ash_quat_yaw(3.1F)}));
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, &(ash_join_desc){
+                      .interpolated = {{ASH_ID(ash_transform), NULL}, {ASH_ID(Tank), NULL}}});
+    lan_run(net, 60);
+    ash_edit(net->world, tank, ash_transform)->rotation = ash_quat_yaw(ASH_PI / 2);
+    ash_edit(net->world, tank, Tank)->turrets[1].aim = ash_quat_yaw(-3.1F);
+
+    uint32_t turning = 0;
+    for (int frame = 0; frame < 20; frame++) {
+        lan_run(net, 1);
+        ash_transform hull;
+        Tank guns;
+        const ash_entity copy = lan_copy(who, tank);
+        assert_true(ash_client_sample(who->client, copy, ASH_ID(ash_transform), &hull));
+        assert_true(ash_client_sample(who->client, copy, ASH_ID(Tank), &guns));
+
+        expect_near(guns.turrets[1].aim.z, guns.turrets[1].aim.w, 180, 3);
+        if (hull.rotation.z != 0) {
+            expect_near(hull.rotation.z, hull.rotation.w, 45, 45);
+            turning += hull.rotation.z < 0.7F;
+        }
+    }
+
+    assert_true(turning >= 3);
+    lan_destroy(net);
+}
+
 static void steady_motion_is_drawn_steadily_at_any_delay(void **state) {
     (void)state;
     const uint32_t delays[] = {0, 21, 24, 60, 600};
@@ -107,6 +151,7 @@ static void steady_motion_is_drawn_steadily_at_any_delay(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rotations_turn_the_short_way_and_other_floats_go_straight),
+        cmocka_unit_test(a_transform_turns_from_an_unset_rotation_and_a_nested_one_turns_too),
         cmocka_unit_test(steady_motion_is_drawn_steadily_at_any_delay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
