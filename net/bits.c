@@ -1,8 +1,11 @@
 /* bits.c: packs values into bits. The unused bits of the last byte are always zero. */
 #include "net/bits_private.h"
 
+enum { MOST_ORDER = 63 };
+
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
     ash_bytes *bytes = writer->bytes;
+    bytes->failed |= count > 64;
     if (bytes->failed) {
         return;
     }
@@ -10,7 +13,8 @@ void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
         value &= (UINT64_C(1) << count) - 1;
     }
 
-    if (writer->spare > 0) {
+    /* The bytes may have been emptied for another message. */
+    if (writer->spare > 0 && bytes->size > 0) {
         const uint32_t taken = ASH__MIN(count, writer->spare);
         bytes->data[bytes->size - 1] |= (unsigned char)(value << (8 - writer->spare));
         writer->spare -= taken;
@@ -25,7 +29,7 @@ void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
 }
 
 uint64_t ash_take_bits(ash_bit_reader *reader, uint32_t count) {
-    if (reader->failed || count > ash__bits_left(reader)) {
+    if (reader->failed || count > 64 || count > ash__bits_left(reader)) {
         reader->failed = true;
         return 0;
     }
@@ -49,6 +53,7 @@ void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order) {
     const uint32_t length = ash__bit_length(value);
     const uint32_t beyond = length > order ? length - order : 0;
 
+    writer->bytes->failed |= order > MOST_ORDER;
     ash_put_bits(writer, 0, beyond);
     ash_put_bits(writer, 1, 1);
     ash_put_bits(writer, value, beyond > 0 ? length - 1 : order);
@@ -56,6 +61,8 @@ void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order) {
 
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order) {
     uint32_t length = order;
+    reader->failed |= order > MOST_ORDER;
+
     while (!ash__take_flag(reader)) {
         if (reader->failed || ++length > 64) {
             reader->failed = true;
@@ -99,7 +106,10 @@ void ash_put_text(ash_bit_writer *writer, const char *text) {
 }
 
 void ash_take_text(ash_bit_reader *reader, char *text, size_t capacity) {
-    text[ash__take_chars(reader, text, capacity - 1)] = '\0';
+    reader->failed |= capacity == 0;
+    if (capacity > 0) {
+        text[ash__take_chars(reader, text, ASH__MIN(capacity - 1, UINT32_MAX))] = '\0';
+    }
 }
 
 const unsigned char *ash__take_rest(ash_bit_reader *reader, size_t *size) {

@@ -33,17 +33,17 @@ typedef struct ash_bit_reader {
     bool failed;
 } ash_bit_reader;
 
-/* The low `count` bits of the value, from 0 to 64. */
+/* The low `count` bits of the value, from 0 to 64. A greater count fails. */
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count);
 uint64_t ash_take_bits(ash_bit_reader *reader, uint32_t count);
 
 /* Any value, shorter when small: one of n bits takes order + 1 bits if n is at most `order`, and
- * 2n - order otherwise. `order` is at most 63. */
+ * 2n - order otherwise. An `order` past 63 fails. */
 void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order);
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order);
 
-/* The length, then the bytes. Taking fails unless the text and a NUL fit `capacity`, which is not
- * 0, and always leaves a terminated string. */
+/* The length, then the bytes. Taking fails unless the text and a NUL fit `capacity`, and leaves a
+ * terminated string in any capacity but 0. */
 void ash_put_text(ash_bit_writer *writer, const char *text);
 void ash_take_text(ash_bit_reader *reader, char *text, size_t capacity);
 

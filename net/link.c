@@ -232,6 +232,10 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
 
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
                          ash_error *err) {
+    if (!inner->send || !inner->receive || !inner->entropy) {
+        return ash__fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
+    }
+
     link_end *end = add_end(link);
     if (!end) {
         return ash__no_memory(err);

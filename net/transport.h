@@ -80,17 +80,28 @@ typedef struct ash_udp ash_udp;
 enum { ASH_ADDRESS_TEXT_SIZE = 72 };
 
 /* Reads "127.0.0.1:7777", "[::1]:7777", "::1" or "localhost", with `port` where the text has none.
- * Any other name is looked up, which may block. */
+ * Any other name is looked up, which may block, and stands for its first address. To join a server
+ * by its name, give that to ash_udp_desc.host. */
 ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *address,
                                 ash_error *err);
 
 /* Writes the address in the form that is read above, and returns `text`. */
 const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT_SIZE]);
 
+/* Set one of `listen`, `toward` and `host`. With none, it listens on 127.0.0.1:0. */
 typedef struct ash_udp_desc {
-    const ash_address *listen; /* For a server. Port 0 means any that is free. */
-    const ash_address *toward; /* For a client. With neither, it listens on 127.0.0.1:0. */
+    /* For a server. Port 0 means any that is free. 0.0.0.0 is every IPv4 address of the machine,
+     * and
+     * :: every address of both kinds; each client is answered from the one that it called. */
+    const ash_address *listen;
+
+    const ash_address *toward; /* For a client of the server at that address. */
     ash_allocator allocator;
+
+    /* For a client of the server that this text names, as in ash_udp_address_read. It calls each of
+     * the name's addresses, up to 32, and keeps to the first that answers. */
+    const char *host;
+    uint16_t port; /* Where `host` has none. */
 } ash_udp_desc;
 
 /* Returns NULL on failure, as it always does on WASI. `desc` may be NULL. */
@@ -102,6 +113,9 @@ ash_transport ash_udp_transport(ash_udp *udp);
 
 /* Returns the address that the socket is bound to. */
 ash_address ash_udp_address(const ash_udp *udp);
+
+/* On a client: returns the address for ash_client_desc.server. It stands for all of the host's. */
+ash_address ash_udp_server(const ash_udp *udp);
 
 /* Sleeps until a datagram or a signal comes, or the time is up. */
 void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns);

@@ -9,7 +9,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(T
 CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
 
 .PHONY: test-allocations
-.PHONY: test-sanitize test-threads test-games test-platforms test-drop test-package \
+.PHONY: test-sanitize test-threads test-games test-addresses test-platforms test-drop test-package \
 	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
 
 test-sanitize:
@@ -23,6 +23,9 @@ test-allocations: $(BUILD)/test/tools/test_memory
 
 test-games: $(ASHLAR)
 	@$(CHECK)/games.sh
+
+test-addresses: $(ASHLAR)
+	@$(CHECK)/addresses.sh
 
 test-platforms: $(ASHLAR)
 	@$(CHECK)/platforms.sh

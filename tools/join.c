@@ -83,9 +83,10 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
 
 /* ---- Connecting ---- */
 
-static ash_status open_transport(join *self, const ash_address *server) {
+static ash_status open_transport(join *self) {
     const join_flags *flags = &self->flags;
-    self->udp = ash_udp_create(&(ash_udp_desc){.toward = server}, &self->err);
+    const ash_udp_desc server = {.host = flags->address, .port = (uint16_t)flags->port};
+    self->udp = ash_udp_create(&server, &self->err);
     if (!self->udp) {
         return self->err.status;
     }
@@ -114,9 +115,9 @@ static ash_status open_client(join *self) {
                             .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND};
 
     ASH__TRY(network_read_password(flags->password_file, password, &self->err));
-    ASH__TRY(ash_udp_address_read(flags->address, (uint16_t)flags->port, &desc.server, &self->err));
-    ASH__TRY(open_transport(self, &desc.server));
+    ASH__TRY(open_transport(self));
 
+    desc.server = ash_udp_server(self->udp);
     desc.transport = self->transport;
     self->client = ash_client_create(&desc, &self->err);
     return self->client ? ASH_OK : self->err.status;

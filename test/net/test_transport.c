@@ -2,6 +2,7 @@
 #include "net/bits.h"
 #include "test/net/lan.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* ---- Bits ---- */
@@ -66,6 +67,35 @@ static void reading_what_is_not_there_fails_and_gives_zero(void **state) {
     ash_take_text(&too_long, text, sizeof text);
     assert_true(too_long.failed);
     assert_string_equal(text, "");
+}
+
+static void a_count_an_order_or_a_capacity_out_of_range_fails(void **state) {
+    (void)state;
+    ash_bytes bytes[2] = {0};
+    ash_put_bits(&(ash_bit_writer){.bytes = &bytes[0]}, 1, 65);
+    ash_put_number(&(ash_bit_writer){.bytes = &bytes[1]}, 1, 64);
+    assert_true(bytes[0].failed && bytes[1].failed);
+
+    const unsigned char ones[32] = {1};
+    const ash_bit_reader fresh = {.data = ones, .size = sizeof ones};
+    ash_bit_reader readers[] = {fresh, fresh, fresh};
+    assert_int_equal(ash_take_bits(&readers[0], 65), 0);
+    assert_int_equal(ash_take_number(&readers[1], 64), 0);
+    ash_take_text(&readers[2], NULL, 0);
+    assert_true(readers[0].failed && readers[1].failed && readers[2].failed);
+}
+
+static void a_writer_starts_afresh_on_bytes_that_were_emptied(void **state) {
+    (void)state;
+    ash_bytes bytes = {0};
+    ash_bit_writer writer = {.bytes = &bytes};
+    ash_put_bits(&writer, 1, 3);
+
+    bytes.size = 0;
+    ash_put_bits(&writer, 0xab, 8);
+    assert_int_equal(bytes.size, 1);
+    assert_int_equal(bytes.data[0], 0xab);
+    ash_bytes_release(&bytes);
 }
 
 /* ---- The link ---- */
@@ -253,6 +283,54 @@ static void udp_works_over_ipv6(void **state) {
     exchange_a_datagram(server);
 }
 
+static void a_client_may_name_its_server_in_any_form(void **state) {
+    (void)state;
+    const char *const hosts[] = {"localhost", "127.0.0.1", "::ffff:127.0.0.1", "0.0.0.0"};
+    ash_udp *server = ash_udp_create(NULL, NULL);
+    const ash_address address = ash_udp_address(server);
+    const ash_transport to = ash_udp_transport(server);
+
+    char text[ASH_ADDRESS_TEXT_SIZE];
+    const char *digits = strchr(ash_udp_address_text(&address, text), ':') + 1;
+    const uint16_t port = (uint16_t)strtoul(digits, NULL, 10);
+
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        ash_udp *client = ash_udp_create(&(ash_udp_desc){.host = hosts[i], .port = port}, NULL);
+        const ash_transport from = ash_udp_transport(client);
+        const ash_address called = ash_udp_server(client);
+        ash_datagram datagram = {.address = called, .size = 1};
+
+        from.send(from.user, 0, &datagram);
+        ash_udp_wait(server, 5000 * MILLISECOND);
+        assert_true(to.receive(to.user, 0, &datagram));
+
+        to.send(to.user, 0, &datagram);
+        ash_udp_wait(client, 5000 * MILLISECOND);
+        assert_true(from.receive(from.user, 0, &datagram));
+        assert_memory_equal(&datagram.address, &called, sizeof called);
+        ash_udp_destroy(client);
+    }
+
+    ash_error err;
+    assert_null(ash_udp_create(&(ash_udp_desc){.host = "localhost", .toward = &address}, &err));
+    assert_contains(err.message, "`host` goes with neither");
+    assert_null(ash_udp_create(&(ash_udp_desc){.host = "localhost"}, &err));
+    assert_contains(err.message, "port 0");
+    ash_udp_destroy(server);
+}
+
+static void a_blank_address_or_transport_is_refused(void **state) {
+    (void)state;
+    ash_error err;
+    assert_null(ash_udp_create(&(ash_udp_desc){.toward = &(ash_address){{0}}}, &err));
+    assert_contains(err.message, "did not come from ash_udp_address_read");
+
+    ash_link *link = ash_link_create(NULL, NULL);
+    ash_transport blank = {0};
+    assert_int_equal(ash_link_wrap(link, &blank, &blank, NULL), ASH_INVALID);
+    ash_link_destroy(link);
+}
+
 static void a_port_that_is_taken_is_named(void **state) {
     (void)state;
     ash_udp *first = ash_udp_create(NULL, NULL);
@@ -291,6 +369,8 @@ int main(void) {
         cmocka_unit_test(bits_are_packed_lowest_first),
         cmocka_unit_test(any_mix_of_values_reads_back),
         cmocka_unit_test(reading_what_is_not_there_fails_and_gives_zero),
+        cmocka_unit_test(a_count_an_order_or_a_capacity_out_of_range_fails),
+        cmocka_unit_test(a_writer_starts_afresh_on_bytes_that_were_emptied),
         cmocka_unit_test(each_fault_of_the_link_does_what_it_says),
         cmocka_unit_test(the_seed_decides_the_faults),
         cmocka_unit_test(a_share_past_one_is_refused),
@@ -299,6 +379,8 @@ int main(void) {
         cmocka_unit_test(a_malformed_address_is_refused_with_the_right_form),
         cmocka_unit_test(udp_listens_on_loopback_by_default_and_carries_a_full_datagram),
         cmocka_unit_test(udp_works_over_ipv6),
+        cmocka_unit_test(a_client_may_name_its_server_in_any_form),
+        cmocka_unit_test(a_blank_address_or_transport_is_refused),
         cmocka_unit_test(a_port_that_is_taken_is_named),
         cmocka_unit_test(transports_survive_each_failed_allocation),
     };
