@@ -36,7 +36,7 @@ enum {
 /* A client, as the lobby lists it. */
 typedef struct ash_member {
     uint32_t seat;   /* Below the server's `seats`. Free again when the client leaves. */
-    uint32_t player; /* The number on its inputs. Never 0, which is the host. */
+    uint32_t player; /* The number on its inputs. Not 0, which is the host, nor a leaver's. */
     uint32_t team;   /* From 1, or 0 in a match with no teams. */
     bool ready;
     bool playing; /* It is in the match, and its team is fixed. */
@@ -126,6 +126,12 @@ typedef struct ash_adapter {
 
     /* The entity has died or gone out of view. It is despawned next, unless this does so. */
     ash_status (*vanishing)(ash_channel *channel, ash_entity entity, ash_error *err);
+
+    /* ---- On the server, after a load ---- */
+
+    /* The host has loaded a save or restored a checkpoint, in which this client may not have
+     * entered. Called before the next tick: submit again what the world lacks. */
+    ash_status (*reloaded)(ash_channel *channel, ash_error *err);
 } ash_adapter;
 
 /* Give the same one to the server and to each client. Each list ends at its first zero entry. */

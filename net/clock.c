@@ -7,6 +7,9 @@
 /* An input's tick is over on the client before it is sent, and polls are up to a tick apart. */
 #define SPARE_TICKS 3.0
 
+/* The kept inputs must reach back to the last news, which may be an update old. */
+#define MOST_LEAD (ASH__INPUT_TICKS * 7 / 8.0)
+
 /* Late inputs add to the lead a step at a time, up to the most. A step wears off over this long. */
 #define MARGIN_STEP_NS (10 * ASH__MILLISECOND)
 #define MOST_MARGIN_NS (200 * ASH__MILLISECOND)
@@ -106,7 +109,7 @@ static double round_trip(const ash_client *client) {
 }
 
 static uint64_t tick_ahead(const ash_client *client, double lead) {
-    const double tick = arriving_tick(client) + ASH__MIN(lead, ASH__INPUT_TICKS / 2.0);
+    const double tick = arriving_tick(client) + ASH__MIN(lead, MOST_LEAD);
     return (uint64_t)ASH__MIN(tick, (double)ASH__MAX_TICK);
 }
 

@@ -99,7 +99,7 @@ enum {
     ASH__WHOLE_SIZE = 1179, /* The longest message that fits one datagram. */
     ASH__FRAGMENT_SIZE = 1100,
     ASH__UNRELIABLE_SIZE = 4 * ASH__FRAGMENT_SIZE,
-    ASH__ASSEMBLIES = 8,
+    ASH__ASSEMBLIES = 24,
     ASH__REMEMBERED_PACKETS = 1024
 };
 

@@ -31,6 +31,7 @@ void ash__feed_release(ash__feed *feed) {
     ash__list_release(allocator, &feed->views);
     ash__list_release(allocator, &feed->pending);
     ash__list_release(allocator, &feed->due);
+    ash__list_release(allocator, &feed->backlog);
     ash_bytes_release(&feed->message);
     ash_bytes_release(&feed->scratch);
 }
@@ -145,7 +146,8 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
 
     if (!ash__list_reserve(allocator, &feed->views, count) ||
         !ash__list_reserve(allocator, &feed->pending, count) ||
-        !ash__list_reserve(allocator, &feed->due, count)) {
+        !ash__list_reserve(allocator, &feed->due, count) ||
+        (!feed->caught_up && !ash__list_reserve(allocator, &feed->backlog, count))) {
         return ash__no_memory(err);
     }
     feed->views.count = count;
@@ -160,19 +162,21 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
     return ASH_OK;
 }
 
-static bool is_due(const ash__feed *feed, uint32_t slot, uint64_t patience_ns) {
-    const ash__view *view = &feed->views.items[slot];
-    return needed_look(feed, slot) > view->sent ||
-           feed->end->connection.now_ns - view->sent_ns >= patience_ns;
+/* What has come or changed since the first look is no part of catching up, or in a busy world that
+ * would never end. */
+static bool is_lacking(const ash__feed *feed, const ash__view *view) {
+    return !feed->caught_up && view->visible && view->entered <= feed->first_look &&
+           view->acknowledged < view->entered;
 }
 
-/* Drops what has been acknowledged from `pending`, and lists in `due` what should go now. Returns
- * whether any predicted entity should. */
+/* Drops what has been acknowledged from `pending`, and lists in `due` and `backlog` what should go
+ * now. Returns whether any predicted entity should. */
 static bool find_due(ash__feed *feed) {
     const uint64_t patience_ns = ash__connection_patience(&feed->end->connection);
     bool predicted = false;
+    bool any_lacking = false;
     uint32_t kept = 0;
-    feed->due.count = 0;
+    feed->due.count = feed->backlog.count = 0;
 
     for (uint32_t i = 0; i < feed->pending.count; i++) {
         const uint32_t slot = feed->pending.items[i];
@@ -183,18 +187,25 @@ static bool find_due(ash__feed *feed) {
         }
 
         feed->pending.items[kept++] = slot;
-        if (!is_due(feed, slot, patience_ns)) {
+        const bool lacking = is_lacking(feed, view);
+        const bool overdue = feed->end->connection.now_ns - view->sent_ns >= patience_ns;
+        any_lacking |= lacking;
+
+        if (needed_look(feed, slot) <= view->sent && !overdue) {
             continue;
         }
         if (is_predicted(feed, slot)) {
             predicted = true;
         } else {
+            const bool on_its_way = view->sent >= view->entered && !overdue;
+            ash__numbers *heap = lacking && !on_its_way ? &feed->backlog : &feed->due;
             view->priority += view->weight;
-            feed->due.items[feed->due.count++] = slot;
+            heap->items[heap->count++] = slot;
         }
     }
 
     feed->pending.count = kept;
+    feed->caught_up |= !any_lacking && ash__gifts_have_arrived(feed);
     return predicted;
 }
 
@@ -206,27 +217,27 @@ static bool outranks(const ash__feed *feed, uint32_t first, uint32_t second) {
     return ours != theirs ? ours > theirs : first < second;
 }
 
-static void sift_down(ash__feed *feed, uint32_t at) {
-    uint32_t *heap = feed->due.items;
-    const uint32_t sinking = heap[at];
+static void sift_down(const ash__feed *feed, ash__numbers *heap, uint32_t at) {
+    uint32_t *slots = heap->items;
+    const uint32_t sinking = slots[at];
 
-    for (uint32_t child = at * 2 + 1; child < feed->due.count; child = at * 2 + 1) {
-        if (child + 1 < feed->due.count && outranks(feed, heap[child + 1], heap[child])) {
+    for (uint32_t child = at * 2 + 1; child < heap->count; child = at * 2 + 1) {
+        if (child + 1 < heap->count && outranks(feed, slots[child + 1], slots[child])) {
             child++;
         }
-        if (!outranks(feed, heap[child], sinking)) {
+        if (!outranks(feed, slots[child], sinking)) {
             break;
         }
-        heap[at] = heap[child];
+        slots[at] = slots[child];
         at = child;
     }
-    heap[at] = sinking;
+    slots[at] = sinking;
 }
 
-static uint32_t take_most_urgent(ash__feed *feed) {
-    const uint32_t slot = feed->due.items[0];
-    feed->due.items[0] = feed->due.items[--feed->due.count];
-    sift_down(feed, 0);
+static uint32_t take_most_urgent(const ash__feed *feed, ash__numbers *heap) {
+    const uint32_t slot = heap->items[0];
+    heap->items[0] = heap->items[--heap->count];
+    sift_down(feed, heap, 0);
     return slot;
 }
 
@@ -438,16 +449,25 @@ static ash_status send_predicted(burst *sending, uint32_t most_charged, ash_erro
     return ASH_OK;
 }
 
-static ash_status send_due(burst *sending, ash_error *err) {
+/* Sends from the heap while there is more credit than `floor`. */
+static ash_status send_heap(burst *sending, ash__numbers *heap, int64_t floor, ash_error *err) {
     ash__feed *feed = sending->feed;
-    for (uint32_t at = feed->due.count / 2; at > 0; at--) {
-        sift_down(feed, at - 1);
+    for (uint32_t at = heap->count / 2; at > 0; at--) {
+        sift_down(feed, heap, at - 1);
     }
 
-    while (feed->due.count > 0 && feed->credit > 0 && sending->messages < ASH__UPDATE_MESSAGES) {
-        ASH__TRY(send_slot(sending, take_most_urgent(feed), true, err));
+    while (heap->count > 0 && feed->credit > floor && sending->messages < ASH__UPDATE_MESSAGES) {
+        ASH__TRY(send_slot(sending, take_most_urgent(feed, heap), true, err));
     }
     return ASH_OK;
+}
+
+/* The backlog leaves `share` of the credit for everything else, which may have no more than that.
+ */
+static ash_status send_while_joining(burst *sending, int64_t share, ash_error *err) {
+    ash__feed *feed = sending->feed;
+    ASH__TRY(send_heap(sending, &feed->backlog, feed->due.count > 0 ? share : 0, err));
+    return send_heap(sending, &feed->due, ASH__MAX(feed->credit - share, 0), err);
 }
 
 /* ASH_WORLD goes alone and reliably, so that the rule book travels once, and before all else. */
@@ -457,23 +477,29 @@ static ash_status send_rule_book(ash__feed *feed, uint64_t tick, ash_error *err)
     return end_message(&sending, err);
 }
 
-ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance, ash_error *err) {
+ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
+                            uint32_t join_allowance, ash_error *err) {
     ASH__TRY(follow_mirror(feed, err));
 
-    feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * (int64_t)allowance) + allowance;
-    feed->credit = ASH__MIN(feed->credit, MOST_SAVED * (int64_t)allowance);
+    const bool joining = !feed->caught_up;
+    const int64_t income = joining ? join_allowance : allowance;
+    feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * income) + income;
+    feed->credit = ASH__MIN(feed->credit, MOST_SAVED * income);
     if (is_barred(feed) || is_out_of_flights(feed)) {
         return ASH_OK;
     }
     if (feed->views.items[0].acknowledged == 0) {
         return send_rule_book(feed, tick, err);
     }
+    if (feed->first_look == 0) {
+        feed->first_look = feed->mirror->look;
+    }
 
     burst sending = {.feed = feed, .tick = tick};
     if (find_due(feed) || feed->wants_check) {
-        ASH__TRY(send_predicted(&sending, allowance / 2, err));
+        ASH__TRY(send_predicted(&sending, (uint32_t)(income / 2), err));
     }
-    ASH__TRY(send_due(&sending, err));
-    feed->caught_up |= feed->due.count == 0 && ash__gifts_have_arrived(feed);
+    ASH__TRY(joining ? send_while_joining(&sending, ASH__MIN(allowance, income / 2), err)
+                     : send_heap(&sending, &feed->due, 0, err));
     return end_message(&sending, err);
 }

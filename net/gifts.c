@@ -12,7 +12,8 @@ static ash_status offer(ash__feed *feed, ash_asset asset, ash_error *err) {
 
     ash_bit_writer writer = ash__end_begin(feed->end, ASH__OFFER);
     ash_put_bits(&writer, asset.bits, 64);
-    feed->unanswered_gifts++;
+    gift->early = feed->first_look == 0;
+    feed->unanswered_gifts += gift->early;
     ash__feed_await(feed);
     return ash__end_send(feed->end, ASH_RELIABLE, err);
 }
@@ -104,7 +105,7 @@ ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_e
     if (!gift || gift->answered) {
         return ash__fail(err, ASH_BAD_DATA, "an answer came for an asset that was not on offer");
     }
-    feed->unanswered_gifts--;
+    feed->unanswered_gifts -= gift->early;
     feed->waiting_ns = 0;
 
     const ash_asset_desc *source = ash_asset_source(feed->mirror->schema.world, asset);
@@ -119,7 +120,7 @@ ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_e
     if (wanted) {
         ASH__TRY(give(feed, asset, source, err));
         gift->arrives_at = ash__outflow_end(&feed->end->connection.outflow);
-        feed->gifts_arrive_at = gift->arrives_at;
+        feed->gifts_arrive_at = gift->early ? gift->arrives_at : feed->gifts_arrive_at;
     }
     return ASH_OK;
 }

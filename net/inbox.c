@@ -115,16 +115,21 @@ static ash__waiting_input *if_waiting(ash__inbox *inbox, uint64_t number) {
     return input->number == number && input->waits ? input : NULL;
 }
 
-/* Returns the tick's own input, if any. It makes earlier ones of its type pointless. */
+/* Returns the tick's own input, if any. It makes earlier ones of its type pointless. Earlier ones
+ * for no earlier a tick were made before the client went back, and it has forgotten them. */
 static ash__waiting_input *find_own(ash__inbox *inbox, uint64_t tick) {
+    ash__waiting_input *own = NULL;
+
     for (uint64_t number = inbox->newest; number > inbox->done; number--) {
         ash__waiting_input *input = if_waiting(inbox, number);
-        if (input && input->tick == tick) {
-            inbox->in_time[input->listed] = number;
-            return input;
+        if (input && own) {
+            input->waits = input->tick < tick;
+        } else if (input && input->tick == tick) {
+            own = input;
+            inbox->in_time[own->listed] = number;
         }
     }
-    return NULL;
+    return own;
 }
 
 /* Returns the oldest late input, if any. They run in order, so none passes one that is missing. */

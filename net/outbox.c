@@ -6,7 +6,8 @@
 enum {
     VALUES = ASH__INPUT_TICKS + 2,
     FEW_BYTES = 512,    /* Up to this much of unacknowledged input goes in every report. */
-    MOST_COPIES = 8,    /* Of an input in a row, past that. */
+    LEAST_COPIES = 4,   /* Past that, an input goes in this many reports while it is in time, */
+    MOST_COPIES = 8,    /* and in up to this many on a route where inputs have been late. */
     RESENT_BYTES = 4096 /* Of overdue inputs in one report. */
 };
 
@@ -99,6 +100,7 @@ static void pass_heard(ash_client *client) {
 
 typedef struct plan {
     bool everything;
+    uint64_t copies;
     uint64_t deadline; /* Inputs for earlier ticks would come too late. */
     uint64_t patience_ns;
     size_t resent_bytes;
@@ -117,6 +119,7 @@ static plan make_plan(ash_client *client) {
                                ASH__MAX((uint64_t)client->info.tick_rate * client->info.speed, 1);
     return (plan){
         .everything = bytes <= FEW_BYTES,
+        .copies = ASH__MIN(LEAST_COPIES + (uint64_t)client->clock.margin, MOST_COPIES),
         .deadline = ash__clock_deadline(client),
         .patience_ns = ash__connection_patience(&client->end.connection) + update_ns,
     };
@@ -126,7 +129,7 @@ static plan make_plan(ash_client *client) {
  * order does, so it goes again whenever its acknowledgement is overdue. */
 static bool should_send(const ash_client *client, plan *rules, const ash__kept_input *kept) {
     if (rules->everything || kept->copies == 0 ||
-        (kept->tick >= rules->deadline && kept->copies < MOST_COPIES)) {
+        (kept->tick >= rules->deadline && kept->copies < rules->copies)) {
         return true;
     }
     if (client->now_ns - kept->sent_ns < rules->patience_ns ||

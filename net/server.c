@@ -4,6 +4,9 @@
 
 enum { MOST_DATAGRAMS_A_POLL = 4096, ENDING_TIMEOUTS = 3 };
 
+/* A host's number above this is too far off for clients to reach, and would leave few after it. */
+#define MOST_HOST_PLAYER (UINT32_MAX / 2)
+
 static bool is_playing(const ash__peer *peer) {
     return peer && peer->seat.member.playing;
 }
@@ -20,6 +23,30 @@ static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
 }
 
 /* ---- Seats ---- */
+
+/* A host may number its bots after the seats, so no client's number is taken from among theirs. */
+static void note_host_players(ash_server *server) {
+    for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
+         input = ash_next_input(server->world, NULL, input)) {
+        if (input->player <= MOST_HOST_PLAYER) {
+            server->last_player = ASH__MAX(server->last_player, input->player);
+        }
+    }
+}
+
+/* Returns whether a newcomer can have the seat. What a leaver had in the world stays under the
+ * leaver's number, so the seat gets a number that nobody has had. */
+static bool prepare_seat(ash_server *server, uint32_t seat) {
+    if (server->peers[seat]) {
+        return false;
+    }
+
+    if (server->players[seat] == 0 && server->last_player < UINT32_MAX) {
+        note_host_players(server);
+        server->players[seat] = ++server->last_player;
+    }
+    return server->players[seat] != 0;
+}
 
 static void drop(ash__peer *peer, const char *reason) {
     ash_server *server = peer->server;
@@ -39,6 +66,9 @@ static void drop(ash__peer *peer, const char *reason) {
     ash__feed_release(&peer->feed);
     ash__inbox_release(peer);
     server->peers[peer->seat.member.seat] = NULL;
+    if (is_playing(peer)) {
+        server->players[peer->seat.member.seat] = 0;
+    }
     if (peer->seated) {
         ash__lobby_changed(server);
     }
@@ -54,6 +84,34 @@ static void for_each_peer(ash_server *server, ash_status (*work)(ash__peer *peer
             drop(server->peers[seat], cause.message);
         }
     }
+}
+
+/* A kick that comes from a hook or a system waits for this, and this may bring more of them. */
+static void drop_kicked(ash_server *server) {
+    for (uint32_t seat = 0; seat < server->desc.seats;) {
+        ash__peer *peer = server->peers[seat];
+        if (peer && peer->kick.status != ASH_OK) {
+            const ash_error cause = peer->kick;
+            drop(peer, cause.message);
+            seat = 0;
+        } else {
+            seat++;
+        }
+    }
+}
+
+static ash_status begin_call(ash_server *server, const char *name, ash_error *err) {
+    if (server->busy) {
+        return ash__fail(err, ASH_INVALID, "%s was called from a hook or a system", name);
+    }
+    server->busy = true;
+    return ASH_OK;
+}
+
+static ash_status end_call(ash_server *server, ash_status status) {
+    drop_kicked(server);
+    server->busy = false;
+    return status;
 }
 
 /* ---- Receiving ---- */
@@ -100,7 +158,7 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
     peer->server = server;
     peer->admitted_ns = server->now_ns;
     peer->seat.member.seat = seat;
-    peer->seat.member.player = server->desc.host_players + seat + 1;
+    peer->seat.member.player = server->players[seat];
     peer->end.draft.allocator = server->allocator;
     ash__feed_init(&peer->feed, &server->mirror, &peer->end, peer->seat.member.player);
 
@@ -124,7 +182,7 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
 
 static void hear_stranger(ash_server *server, const ash_datagram *datagram) {
     uint32_t seat = 0;
-    while (seat < server->desc.seats && server->peers[seat]) {
+    while (seat < server->desc.seats && !prepare_seat(server, seat)) {
         seat++;
     }
 
@@ -214,6 +272,13 @@ static ash_status send_end(ash__peer *peer, ash_error *err) {
     return ash__end_send(&peer->end, ASH_RELIABLE, err);
 }
 
+/* Returns one update's share of a budget. */
+static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
+    const uint64_t bytes =
+        budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
+    return (uint32_t)ASH__MAX(bytes, 1);
+}
+
 static ash_status update_peer(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
     const bool ending = server->stage != ASH_SERVER_PLAYING;
@@ -221,13 +286,11 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
         return ASH_OK;
     }
 
-    const uint64_t budget =
-        ending || !peer->feed.caught_up ? server->desc.join_budget : server->desc.budget;
-    const uint64_t allowance =
-        budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
+    const uint32_t join_allowance = allowance_of(server, server->desc.join_budget);
+    const uint32_t allowance = ending ? join_allowance : allowance_of(server, server->desc.budget);
 
     ASH__TRY(update_adapters(peer, err));
-    ASH__TRY(ash__feed_update(&peer->feed, server->tick, (uint32_t)ASH__MAX(allowance, 1), err));
+    ASH__TRY(ash__feed_update(&peer->feed, server->tick, allowance, join_allowance, err));
     if (peer->inbox.owes_clock) {
         ASH__TRY(send_clock(peer, err));
     }
@@ -283,11 +346,39 @@ static ash_status renumber_peer(ash__peer *peer, ash_error *err) {
     return is_playing(peer) && !peer->told_end ? ash__lobby_send_start(peer, err) : ASH_OK;
 }
 
+static bool has_client_in_match(const ash_server *server) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (is_playing(server->peers[seat])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ash_status reload_peer(ash__peer *peer, ash_error *err) {
+    for (uint32_t i = 0; i < peer->end.entered; i++) {
+        const ash_adapter *adapter = &peer->end.schema->protocol.adapters[i];
+        ash_channel *channel = &peer->end.channels[i].shown;
+
+        if (adapter->reloaded && peer->server->stage == ASH_SERVER_PLAYING) {
+            ASH__TRY(ash__check_hook(adapter, adapter->reloaded(channel, err), err));
+        }
+    }
+    return ASH_OK;
+}
+
 /* The host may have loaded a save, restored a checkpoint or stepped the world itself. */
 static void follow_world(ash_server *server) {
     if (ash_tick(server->world) != server->world_tick) {
         server->world_tick = ash_tick(server->world);
         for_each_peer(server, renumber_peer);
+    }
+
+    /* Hooks belong to clients, so in an empty match the news waits for the next client. */
+    if (server->mirror.reloaded &&
+        (server->stage != ASH_SERVER_PLAYING || has_client_in_match(server))) {
+        server->mirror.reloaded = false;
+        for_each_peer(server, reload_peer);
     }
 }
 
@@ -312,7 +403,7 @@ static void pass_time(ash_server *server, uint64_t now_ns) {
     }
 }
 
-ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
+static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
     const ash_transport *transport = &server->desc.transport;
     pass_time(server, now_ns);
     follow_world(server);
@@ -323,6 +414,7 @@ ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) 
          heard++) {
         hear_datagram(server, &datagram);
     }
+    drop_kicked(server);
 
     if (server->stage == ASH_SERVER_LOBBY &&
         ash__lobby_ready_count(server) >= server->desc.start_with) {
@@ -337,15 +429,21 @@ ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) 
     return ASH_OK;
 }
 
+ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
+    ASH__TRY(begin_call(server, "ash_server_poll", err));
+    return end_call(server, work(server, now_ns, err));
+}
+
 bool ash_server_due(const ash_server *server) {
     return server->stage == ASH_SERVER_PLAYING && server->owed_time >= ASH__SECOND;
 }
 
-ash_status ash_server_step(ash_server *server, ash_error *err) {
+static ash_status step(ash_server *server, ash_error *err) {
     if (server->stage != ASH_SERVER_PLAYING) {
         return ash__fail(err, ASH_INVALID, "the match is not being played");
     }
     follow_world(server);
+    note_host_players(server);
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         const ash_status status =
@@ -360,6 +458,11 @@ ash_status ash_server_step(ash_server *server, ash_error *err) {
     server->world_tick++;
     server->owed_time -= ASH__MIN(server->owed_time, ASH__SECOND);
     return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
+}
+
+ash_status ash_server_step(ash_server *server, ash_error *err) {
+    ASH__TRY(begin_call(server, "ash_server_step", err));
+    return end_call(server, step(server, err));
 }
 
 /* ---- Its life ---- */
@@ -422,6 +525,11 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
         ash_server_destroy(server);
         return NULL;
     }
+
+    server->last_player = server->desc.host_players;
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        server->players[seat] = ++server->last_player;
+    }
     return server;
 }
 
@@ -430,6 +538,12 @@ void ash_server_destroy(ash_server *server) {
         return;
     }
 
+    if (server->busy) {
+        ash__server_mistake(server->world, "ash_server_destroy was called from a hook or a system");
+        return;
+    }
+
+    server->busy = true;
     for (uint32_t seat = 0; seat < ASH_MAX_CLIENTS; seat++) {
         if (server->peers[seat]) {
             drop(server->peers[seat], "the server has shut down");
@@ -458,10 +572,12 @@ void ash_server_finish(ash_server *server) {
 }
 
 void ash_server_kick(ash_server *server, uint32_t seat, const char *reason) {
-    ash_error cause;
-    ash__describe(&cause, ASH_IO, "%s", reason ? reason : "kicked");
-    if (peer_in(server, seat)) {
-        drop(server->peers[seat], cause.message);
+    ash__peer *peer = peer_in(server, seat);
+    if (peer) {
+        ash__describe(&peer->kick, ASH_IO, "%s", reason ? reason : "kicked");
+    }
+    if (begin_call(server, "ash_server_kick", NULL) == ASH_OK) {
+        (void)end_call(server, ASH_OK);
     }
 }
 

@@ -40,7 +40,7 @@ typedef struct ash_seat_info {
     ash_traffic traffic;
     uint64_t inputs_late;    /* They came after their tick. */
     uint64_t inputs_refused; /* Too far ahead, not finite, or not allowed by an adapter. */
-    bool caught_up;          /* It has once been sent everything, so `budget` now applies. */
+    bool caught_up;          /* It has all of the world that it joined. */
     bool up_to_date;         /* It has acknowledged everything up to the last update. */
     bool finished;           /* It has acknowledged the end of the match. */
 } ash_seat_info;
@@ -51,29 +51,36 @@ typedef struct ash_server_desc {
     const char *label;            /* Tells clients which game this is. Up to 255 bytes. */
     const char *password;         /* NULL or empty means none. */
 
-    uint32_t seats;        /* 0 means 16. At most ASH_MAX_CLIENTS. */
-    uint32_t start_with;   /* The match starts when this many clients are ready. 0 means 1. */
-    uint32_t teams;        /* Numbered from 1. A new client is put in the smallest. 0 means none. */
-    uint32_t host_players; /* Players that the host keeps: a client is this + its seat + 1. */
+    uint32_t seats;      /* 0 means 16. At most ASH_MAX_CLIENTS. */
+    uint32_t start_with; /* The match starts when this many clients are ready. 0 means 1. */
+    uint32_t teams;      /* Numbered from 1. A new client is put in the smallest. 0 means none. */
+
+    /* Players that the host keeps. A seat's first client is this + its seat + 1. Once a client has
+     * played and left, the next in its seat gets a new number, above those of every seat, every
+     * earlier client and every player for whom the host has submitted an input. */
+    uint32_t host_players;
 
     uint32_t update_rate; /* Updates in a second of game time. 0 means 20. */
     uint32_t budget;      /* Bytes of updates to a client in such a second. 0 means 16,000. */
-    uint32_t join_budget; /* The same until it has caught up, and at the end. 0 means 256,000. */
-    uint32_t speed;       /* Game time runs this many times as fast as `now_ns`. 0 means 1. */
-    uint64_t timeout_ns;  /* For silence, and for want of acknowledgements. 0 means 10 s. */
+    uint32_t
+        join_budget; /* The same with the world that it joins, and at the end. 0 means 256,000. */
+    uint32_t speed;  /* Game time runs this many times as fast as `now_ns`. 0 means 1. */
+    uint64_t timeout_ns; /* For silence, and for want of acknowledgements. 0 means 10 s. */
 
     /* Told when a client has been given its seat, and just before it loses it or is refused. The
-     * reason is safe to print. They may read the server, but not change it. */
+     * reason is safe to print. They may read the server, kick, start and finish. */
     void (*on_join)(void *user, const ash_seat_info *seat);
     void (*on_leave)(void *user, const ash_seat_info *seat, const char *reason);
     void *user;
 } ash_server_desc;
 
-/* The world must outlive the server, have no other, and have registered every replicated
- * component. Memory comes from its allocator. Returns NULL on failure. */
+/* The world has no other server, and has registered every replicated component. Destroying it
+ * before the server is reported as a mistake. Memory comes from its allocator. Returns NULL on
+ * failure. */
 ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash_error *err);
 
-/* Tells the clients that are left. Accepts NULL. */
+/* Tells the clients that are left. Accepts NULL. From a hook or a system, this is reported as a
+ * mistake, and a poll or a step is ASH_INVALID. */
 void ash_server_destroy(ash_server *server);
 
 /* Receives, handles time-outs and sends what is waiting. Call it at least once a tick. */
@@ -84,7 +91,8 @@ ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err);
 bool ash_server_due(const ash_server *server);
 
 /* Use in place of ash_step. Submits the clients' inputs for this tick, after any of the host's,
- * steps the world, and sends an update if one is due. ASH_INVALID unless playing. */
+ * steps the world, and sends an update if one is due. ASH_INVALID unless playing. Between steps
+ * the host may load any save or restore a checkpoint: clients follow, and their inputs run on. */
 ash_status ash_server_step(ash_server *server, ash_error *err);
 
 /* Starts the match without waiting for more clients. The rest join late. */
@@ -98,7 +106,8 @@ ash_server_stage ash_server_stage_of(const ash_server *server);
 /* Returns the client in that seat, or NULL. Good until the next poll, step or kick. */
 const ash_seat_info *ash_server_seat(const ash_server *server, uint32_t seat);
 
-/* Disconnects the client, if there is one, and tells it why. Not from a hook. */
+/* Disconnects the client, if there is one, and tells it why. From a hook or a system, that happens
+ * before the poll or the step returns. */
 void ash_server_kick(ash_server *server, uint32_t seat, const char *reason);
 
 /* Returns the named adapter's channel to a client that is playing, or NULL. */

@@ -35,6 +35,7 @@ typedef struct ash__mirror {
     ASH__LIST(ash_entity) doubted;
     ASH__LIST(ash__group_note) groups;
     bool doubt_all;
+    bool reloaded; /* By a load or a restore, of which the adapters have yet to hear. */
     bool attached;
 } ash__mirror;
 
@@ -58,6 +59,9 @@ static inline uint32_t ash__mirror_slot(const ash__mirror *mirror, ash_entity en
     return index < mirror->slot_of_entity.count ? mirror->slot_of_entity.items[index] - 1
                                                 : UINT32_MAX;
 }
+
+/* Reports a programmer's mistake as the world does. */
+void ash__server_mistake(const ash_world *world, const char *message);
 
 /* Has the world's listeners report to this mirror, or to none. */
 ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err);
@@ -92,6 +96,7 @@ typedef struct ash__flight {
 } ash__flight;
 
 typedef struct ash__gift {
+    bool early; /* Offered before any entity was sent, and so part of catching up. */
     bool answered;
     uint64_t arrives_at; /* In the reliable stream. */
 } ash__gift;
@@ -103,8 +108,10 @@ typedef struct ash__feed {
     bool filtered;              /* Some adapter judges relevance. */
     ASH__LIST(ash__view) views; /* By slot. */
     ash__numbers pending;       /* The slots that the client is owed. */
-    ash__numbers due;           /* A heap of those to send now. */
-    bool caught_up;             /* It has once been sent all that it was owed. */
+    ash__numbers due;           /* A heap of those to send now, */
+    ash__numbers backlog;       /* and of those that are part of the world as it first saw it. */
+    uint32_t first_look;        /* The first to send it entities, or 0. */
+    bool caught_up;             /* It has acknowledged every entity of that look. */
     bool wants_check;           /* Its prediction has moved. */
     int64_t credit;             /* Bytes. */
     uint64_t waiting_ns;        /* Since when an answer has been awaited, plus 1. */
@@ -118,8 +125,8 @@ typedef struct ash__feed {
     uint64_t barrier_at;
     uint64_t barrier_number;
 
-    ash__map gifts; /* By asset. */
-    uint32_t unanswered_gifts;
+    ash__map gifts;            /* By asset. */
+    uint32_t unanswered_gifts; /* These two are of the early ones alone. */
     uint64_t gifts_arrive_at;
     ash_bytes message;
     ash_bytes scratch;
@@ -129,8 +136,10 @@ typedef struct ash__feed {
 void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_t player);
 void ash__feed_release(ash__feed *feed);
 
-/* After each look: sends what the client is owed, as far as `allowance` more bytes go. */
-ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance, ash_error *err);
+/* After each look: sends what the client is owed, as far as `allowance` more bytes go. Until it has
+ * caught up, its backlog may bring that up to `join_allowance`. */
+ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
+                            uint32_t join_allowance, ash_error *err);
 
 /* Reads the acknowledgements in a report. */
 void ash__feed_hear_acks(ash__feed *feed, ash_bit_reader *reader);
@@ -181,6 +190,7 @@ typedef struct ash__peer {
     bool seated; /* Its hello has been accepted. */
     bool owed_roster;
     bool told_end;
+    ash_error kick; /* Its status is ASH_OK until the host has kicked it. */
     uint64_t admitted_ns;
     ash__inbox inbox;
     ash__feed feed;
@@ -199,6 +209,7 @@ struct ash_server {
     uint64_t tick;
     uint64_t world_tick; /* What the clients take the world's to be. */
 
+    bool busy; /* In one of its own calls, and so perhaps in a hook or a system. */
     bool polled;
     uint64_t now_ns;
     uint64_t owed_time; /* Ticks, times a second in nanoseconds. */
@@ -209,6 +220,10 @@ struct ash_server {
     ash__gate gate;
     ash__mirror mirror;
     ash__peer *peers[ASH_MAX_CLIENTS];
+
+    /* The number for each seat's next client, or 0 once a client has played under it. */
+    uint32_t players[ASH_MAX_CLIENTS];
+    uint32_t last_player; /* The highest that a client or the host has had. */
 };
 
 ash_status ash__inbox_init(ash__peer *peer, ash_error *err);

@@ -3,6 +3,9 @@
  * extension, and a later server uses the same ones. */
 #include "net/server_private.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 typedef struct watch {
     ash__mirror *mirror;
     ASH__LIST(struct ash__watched {
@@ -12,8 +15,22 @@ typedef struct watch {
     }) watched;
 } watch;
 
+void ash__server_mistake(const ash_world *world, const char *message) {
+    const ash_world_desc *settings = ash_world_settings(world);
+    if (settings->on_mistake) {
+        settings->on_mistake(settings->user, message);
+        return;
+    }
+
+    fprintf(stderr, "ashlar: %s\n", message);
+    abort();
+}
+
 static void destroy_watch(ash_world *world, void *self) {
     watch *watching = self;
+    if (watching->mirror) {
+        ash__server_mistake(world, "the world is being destroyed before its server");
+    }
     ash__list_release(&ash_world_settings(world)->allocator, &watching->watched);
 }
 
@@ -23,7 +40,7 @@ static void doubt_everything(ash_world *world, void *self) {
     (void)world;
 
     if (watching->mirror) {
-        watching->mirror->doubt_all = true;
+        watching->mirror->doubt_all = watching->mirror->reloaded = true;
     }
 }
 

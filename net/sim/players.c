@@ -1,11 +1,82 @@
 /* players.c: turns a client's coming and going into inputs, and says what it predicts. */
 #include "net/sim/players.h"
 
+#include "sim/ai/fog.h"
 #include "sim/base/install_private.h"
 #include "sim/base/players.h"
 
-static ash_status enter(ash_channel *channel, ash_error *err) {
+/* The clients that have gone, whom a load may bring back as players. It outlives the load, and so
+ * is kept beside the world. */
+typedef ASH__LIST(struct leaver {
+    uint32_t player;
+    ash_entity entity;
+}) leavers;
+
+static void destroy_leavers(ash_world *world, void *self) {
+    ash__list_release(&ash_world_settings(world)->allocator, (leavers *)self);
+}
+
+static const ash_extension leavers_extension = {
+    .name = "net.leavers", .size = sizeof(leavers), .destroy = destroy_leavers};
+
+/* ---- A team of one's own ---- */
+
+static void mark_teams(ash_world *world, ash_query members, bool taken[ASH_MAX_FOG_TEAM + 1]) {
+    for (ash_iter it = ash_iterate(world, members); ash_next(&it);) {
+        const ash_team *team = ash_read(&it, ash_team);
+        ASH_EACH(&it, row) {
+            taken[team[row].id <= ASH_MAX_FOG_TEAM ? team[row].id : 0] = true;
+        }
+    }
+
+    ASH_EACH_INPUT(world, ash_player_join, input) {
+        const uint32_t team = ((const ash_player_join *)input->value)->team;
+        taken[team <= ASH_MAX_FOG_TEAM ? team : 0] = true;
+    }
+}
+
+/* Player numbers only rise, and in time they pass the teams that can see through fog. */
+static ash_status find_unused_team(ash_world *world, uint32_t *team, ash_error *err) {
+    const ash_query_desc desc = {
+        .terms = {ASH_READ(ash_team)}, .include_inactive = true, .include_parked = true};
+    const ash_query members = ash_query_create(world, &desc, err);
+    if (!members.bits) {
+        return err->status;
+    }
+
+    bool taken[ASH_MAX_FOG_TEAM + 1] = {false};
+    mark_teams(world, members, taken);
+    ash_query_destroy(world, members);
+
+    for (*team = ASH_MAX_FOG_TEAM; *team > 0; --*team) {
+        if (!taken[*team]) {
+            return ASH_OK;
+        }
+    }
+    return ash__fail(err, ASH_LIMIT, "cannot join: all %d teams that fog allows are in use",
+                     ASH_MAX_FOG_TEAM);
+}
+
+/* ---- Coming and going ---- */
+
+static ash_status check_submitted(ash_status status, ash_error *err) {
+    return status == ASH_OK ? ASH_OK
+                            : ash__fail(err, status, "cannot join: %s", ash_status_text(status));
+}
+
+static ash_status submit_join(const ash_channel *channel, ash_error *err) {
     const ash_member *member = channel->member;
+    ash_player_join join = {.team = member->team ? member->team : member->player};
+    memcpy(join.name, member->name, sizeof member->name);
+
+    if (!member->team && join.team > ASH_MAX_FOG_TEAM &&
+        ash_component_find(channel->world, "ash_sight", NULL)) {
+        ASH__TRY(find_unused_team(channel->world, &join.team, err));
+    }
+    return check_submitted(ash_submit(channel->world, member->player, ash_player_join, join), err);
+}
+
+static ash_status enter(ash_channel *channel, ash_error *err) {
     if (!channel->on_server) {
         return ASH_OK;
     }
@@ -13,17 +84,48 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
         return ash__fail(err, ASH_INVALID, "the server has no players: call ash_players_install");
     }
 
-    ash_player_join join = {.team = member->team ? member->team : member->player};
-    memcpy(join.name, member->name, sizeof member->name);
-    const ash_status status = ash_submit(channel->world, member->player, ash_player_join, join);
-    return status == ASH_OK ? ASH_OK
-                            : ash__fail(err, status, "cannot join: %s", ash_status_text(status));
+    leavers *gone = ash_extension_add(channel->world, &leavers_extension);
+    if (!gone) {
+        return ash__no_memory(err);
+    }
+
+    /* A later server on this world gives the numbers out again. */
+    for (uint32_t i = gone->count; i > 0; i--) {
+        if (gone->items[i - 1].player == channel->member->player) {
+            gone->items[i - 1] = gone->items[--gone->count];
+        }
+    }
+    return submit_join(channel, err);
 }
 
 static void leave(ash_channel *channel) {
-    if (channel->on_server && !channel->ending) {
-        (void)ash_submit(channel->world, channel->member->player, ash_player_leave, {0});
+    ash_world *world = channel->world;
+    leavers *gone = ash_extension_get(world, &leavers_extension);
+    if (!channel->on_server || channel->ending || !gone) {
+        return;
     }
+
+    const uint32_t player = channel->member->player;
+    const struct leaver noted = {player, ash_player_find(world, player)};
+    if (noted.entity.bits) {
+        (void)ash__list_push(&ash_world_settings(world)->allocator, gone, noted);
+    }
+    (void)ash_submit(world, player, ash_player_leave, {0});
+}
+
+/* Makes the players of the loaded world match the clients. A second leave is dropped. */
+static ash_status reloaded(ash_channel *channel, ash_error *err) {
+    ash_world *world = channel->world;
+    const leavers *gone = ash_extension_get(world, &leavers_extension);
+
+    for (uint32_t i = 0; i < gone->count; i++) {
+        const struct leaver *noted = &gone->items[i];
+        if (ash_player_find(world, noted->player).bits == noted->entity.bits) {
+            ASH__TRY(check_submitted(ash_submit(world, noted->player, ash_player_leave, {0}), err));
+        }
+    }
+    return ash_player_find(world, channel->member->player).bits ? ASH_OK
+                                                                : submit_join(channel, err);
 }
 
 static uint32_t predictor(void *predicted, const ash_world *world, ash_entity entity) {
@@ -37,5 +139,6 @@ ash_adapter ash_players_adapter(const ash_component *predicted) {
         .enter = enter,
         .leave = leave,
         .predictor = predicted ? predictor : NULL,
+        .reloaded = reloaded,
     };
 }

@@ -94,8 +94,8 @@ static void a_late_joiner_gets_every_score_as_rows_come_and_go(void **state) {
     assert_ok(ash_score_set(net->world, 1, FLAGS, 3));
 
     for (uint32_t visitor = 1; visitor <= 4; visitor++) {
-        lan_add(net);
-        assert_ok(ash_score_set(net->world, 2, KILLS, visitor));
+        const uint32_t player = lan_add(net)->info->self.player;
+        assert_ok(ash_score_set(net->world, player, KILLS, visitor));
         lan_run(net, 90);
         ash_server_kick(net->server, 1, NULL);
         lan_run(net, 30);
