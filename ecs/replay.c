@@ -30,6 +30,10 @@ struct ash_replay {
     ash__layout_list layouts;
     ash_bytes value;
 
+    void (*on_skip)(void *user, const char *message);
+    void *user;
+    ash__map skips; /* Those that it has been told of, by the hash of the message. */
+
     uint64_t played_hash; /* Of the world as the replay left it. */
     ash_error parting;    /* Where that world left the recorded path, if it is off it. */
 };
@@ -218,9 +222,15 @@ static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_err
     return ASH_OK;
 }
 
-static void skip_quietly(void *user, const char *message) {
-    (void)user;
-    (void)message;
+/* Most frames report what the one before did. */
+static void skip_once(void *user, const char *message) {
+    ash_replay *replay = user;
+    const uint64_t key = ash__hash_text(0, message) | 1;
+
+    if (!ash__map_get(&replay->skips, key)) {
+        (void)ash__map_put(&replay->value.allocator, &replay->skips, key, replay);
+        replay->on_skip(replay->user, message);
+    }
 }
 
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err) {
@@ -234,6 +244,10 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
     replay->world = world;
     replay->source = *desc;
     replay->source.name = ash__copy_text(allocator, desc->name ? desc->name : "recording");
+    replay->source.on_skip = desc->on_skip ? skip_once : NULL;
+    replay->source.user = replay;
+    replay->on_skip = desc->on_skip;
+    replay->user = desc->user;
     replay->value.allocator = *allocator;
 
     ash_status status = replay->source.name ? index_recording(replay, err) : ash__no_memory(err);
@@ -244,9 +258,6 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
         ash_replay_destroy(replay);
         return NULL;
     }
-
-    /* Every frame would report the same. */
-    replay->source.on_skip = desc->on_skip ? skip_quietly : NULL;
     return replay;
 }
 
@@ -257,6 +268,7 @@ void ash_replay_destroy(ash_replay *replay) {
         ash__list_release(&allocator, &replay->ticks);
         ash__list_release(&allocator, &replay->assets);
         ash__layouts_release(&allocator, &replay->layouts);
+        ash__map_release(&allocator, &replay->skips);
         ash_bytes_release(&replay->value);
         ash__release_text(&allocator, replay->source.name);
         ash__release(&allocator, replay, 1, sizeof *replay);
@@ -328,6 +340,12 @@ static ash_status refuse_hash(const ash_replay *replay, uint64_t tick, uint64_t 
         (unsigned long long)expected, replay->release);
 }
 
+/* To a caller of ash_replay_step, ASH_NOT_FOUND means that every tick was verified. */
+static ash_status never_the_end(ash_status status, ash_error *err) {
+    return status == ASH_NOT_FOUND ? ash__fail(err, ASH_BAD_DATA, "%s", err ? err->message : "")
+                                   : status;
+}
+
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     ash_world *world = replay->world;
     const uint64_t tick = ash_tick(world);
@@ -341,7 +359,7 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     const uint64_t expected = ash__take_u64(&file.reader);
     const bool was_meddled_with = ash_hash(world) != replay->played_hash;
     ASH__TRY(submit_inputs(replay, &file));
-    ASH__TRY(ash_step(world, err));
+    ASH__TRY(never_the_end(ash_step(world, err), err));
 
     /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
     const key_frame *frame = frame_for(replay, tick + 1);
@@ -353,7 +371,7 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     }
 
     if (at_frame && hash != frame->hash) {
-        ASH__TRY(load_frame(replay, frame, err));
+        ASH__TRY(never_the_end(load_frame(replay, frame, err), err));
     } else if (agrees) {
         replay->parting.status = ASH_OK;
     } else if (!was_meddled_with && replay->parting.status == ASH_OK) {

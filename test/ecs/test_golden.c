@@ -1,5 +1,5 @@
 /* test_golden.c: files written by each format version load, and hash, as they always did.
- * Both are of one match of harbour.h. Never write them again: a new version gets new files. */
+ * All are of one match of harbour.h. Never write them again: a new version gets new files. */
 #include "test/ecs/fixture.h"
 #include "test/ecs/harbour.h"
 
@@ -34,10 +34,9 @@ static void a_version_1_save_loads_and_continues(void **state) {
     assert_int_equal(ash_hash(world), HASH_AT_TICK_20);
 }
 
-static void a_version_1_recording_plays_from_start_to_end(void **state) {
-    ash_world *world = *state;
+static void play_from_start_to_end(ash_world *world, const char *path) {
     golden file;
-    const ash_load_desc desc = read_golden(&file, "test/ecs/golden/recording-1.bin");
+    const ash_load_desc desc = read_golden(&file, path);
     assert_ok(harbour_install(world));
     ash_replay *replay = ash_replay_create(world, &desc, NULL);
     assert_non_null(replay);
@@ -52,10 +51,19 @@ static void a_version_1_recording_plays_from_start_to_end(void **state) {
     ash_replay_destroy(replay);
 }
 
+static void a_version_1_recording_plays_from_start_to_end(void **state) {
+    play_from_start_to_end(*state, "test/ecs/golden/recording-1.bin");
+}
+
+static void a_version_2_recording_plays_from_start_to_end(void **state) {
+    play_from_start_to_end(*state, "test/ecs/golden/recording-2.bin");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_version_1_save_loads_and_continues),
         world_test(a_version_1_recording_plays_from_start_to_end),
+        world_test(a_version_2_recording_plays_from_start_to_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -233,6 +233,35 @@ static void ignore_skip(void *user, const char *message) {
     (void)message;
 }
 
+static void count_skip(void *user, const char *message) {
+    assert_contains(message, "Health");
+    ++*(int *)user;
+}
+
+static void a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_end(void **state) {
+    (void)state;
+    studio take;
+    start(&take, 0);
+    play(&take, 3);
+    ash_spawn_with(take.world, ASH_DEFAULT(Health));
+    play(&take, 20);
+    ash_replay *replay = stop_and_open(&take);
+
+    ash_error err;
+    assert_ok(ash_replay_seek(replay, 2, NULL));
+    assert_int_equal(ash_replay_step(replay, &err), ASH_BAD_DATA);
+    assert_contains(err.message, "Health");
+    ash_replay_destroy(replay);
+
+    int skips = 0;
+    const ash_load_desc file = {take.bytes.data, take.bytes.size, NULL, count_skip, &skips};
+    replay = ash_replay_create(take.viewer, &file, NULL);
+    assert_ok(ash_replay_seek(replay, 3, NULL));
+    assert_ok(ash_replay_seek(replay, 13, NULL));
+    assert_int_equal(skips, 1);
+    finish(&take, replay);
+}
+
 static void an_input_of_an_unknown_type_stops_the_replay(void **state) {
     (void)state;
     studio take;
@@ -277,6 +306,7 @@ int main(void) {
         cmocka_unit_test(loading_an_earlier_state_starts_the_recording_afresh),
         cmocka_unit_test(the_sync_test_is_not_recorded),
         cmocka_unit_test(a_replay_on_other_rules_names_the_first_tick_that_differs),
+        cmocka_unit_test(a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_end),
         cmocka_unit_test(an_input_of_an_unknown_type_stops_the_replay),
         world_test(a_sink_that_fails_stops_the_recording_and_not_the_game),
     };
