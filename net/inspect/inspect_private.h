@@ -22,10 +22,12 @@ typedef struct ash__timeline {
     ash__reel newer;
     size_t reel_limit;
     bool is_recording;
+    uint64_t granted_tick; /* How far the last poll let the live world go. */
 
     ash_replay *replay;
     const ash__reel *replayed;
-    uint64_t first_tick; /* These two are a recording's. */
+    size_t replayed_size; /* Of that reel, when the replay was made. */
+    uint64_t first_tick;  /* These two are a recording's. */
     uint64_t last_tick;
 
     bool is_paused;

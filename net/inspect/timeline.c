@@ -1,6 +1,7 @@
 /* timeline.c: pause, speed and seeking. The live world only ever goes forwards: an earlier tick is
  * replayed in a second world, and the host is given no ticks until the page is back at the present.
- * So no reel grows while a replay reads it. */
+ * A host may step regardless, so a replay is made afresh once its reel has grown, and the history
+ * stays bounded then too. */
 #include "net/inspect/inspect_private.h"
 
 #include <inttypes.h>
@@ -27,10 +28,13 @@ static void drop_replay(ash__timeline *timeline) {
 ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_world *past,
                                ash_error *err) {
     timeline->live = live;
-    timeline->past = past;
+    timeline->past = past == live ? NULL : past;
     timeline->shown = live;
     timeline->steps = 0;
     timeline->trouble = (ash_error){0};
+    if (past == live) {
+        return ash__fail(err, ASH_INVALID, "an inspector needs a world other than `past`");
+    }
     return past ? start_reel(timeline, err) : ASH_OK;
 }
 
@@ -80,7 +84,7 @@ uint64_t ash__timeline_last(const ash__timeline *timeline) {
 }
 
 static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, ash_error *err) {
-    if (timeline->replayed == reel) {
+    if (timeline->replayed == reel && timeline->replayed_size == reel->bytes.size) {
         return ASH_OK;
     }
     drop_replay(timeline);
@@ -98,6 +102,7 @@ static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, as
     }
 
     timeline->replayed = reel;
+    timeline->replayed_size = reel->bytes.size;
     return ASH_OK;
 }
 
@@ -163,14 +168,16 @@ uint32_t ash__timeline_advance(ash__timeline *timeline) {
         ticks = timeline->carry / NORMAL_SPEED;
         timeline->carry %= NORMAL_SPEED;
     }
-    if (ticks == 0) {
-        return 0;
-    }
 
-    if (timeline->shown == timeline->live) {
-        if (timeline->is_recording && is_reel_spent(timeline)) {
+    const bool goes_on = ticks > 0 && timeline->shown == timeline->live;
+    if (timeline->is_recording) {
+        const uint64_t now = ash_tick(timeline->live);
+        if ((goes_on || now > timeline->granted_tick) && is_reel_spent(timeline)) {
             turn_reels(timeline);
         }
+        timeline->granted_tick = now + (goes_on ? ticks : 0);
+    }
+    if (goes_on || ticks == 0) {
         return ticks;
     }
 

@@ -101,6 +101,46 @@ static void any_earlier_tick_is_shown_while_the_live_world_stands_still(void **s
     close_all(&f);
 }
 
+static void a_host_that_steps_without_leave_harms_no_history(void **state) {
+    (void)state;
+    fixture f = open_with_history(0);
+    browser_post(&f.page, "control?step=10", "");
+    seek(&f.page, 5);
+
+    run_ticks(f.live, 2000);
+
+    seek(&f.page, 6);
+    assert_shows(&f.page, 6, 6);
+    seek(&f.page, 1500);
+    assert_shows(&f.page, 1500, 1500);
+    close_all(&f);
+}
+
+static void a_host_that_steps_without_leave_keeps_a_bounded_history(void **state) {
+    (void)state;
+    fixture f = open_with_history(1);
+
+    for (int i = 0; i < 1000; i++) {
+        assert_int_equal(ash_inspector_poll(f.page.inspector), 0);
+        run_ticks(f.live, 1);
+    }
+
+    assert_contains(browser_get(&f.page, "time"), "\"first\":500,");
+    close_all(&f);
+}
+
+static void a_switch_to_a_world_that_is_its_own_past_is_refused(void **state) {
+    (void)state;
+    fixture f = open_with_history(0);
+
+    assert_int_equal(ash_inspector_switch(f.page.inspector, f.live, f.live, NULL), ASH_INVALID);
+    browser_post(&f.page, "control?step=10", "");
+    seek(&f.page, 5);
+
+    assert_int_equal(ash_tick(f.live), 10);
+    close_all(&f);
+}
+
 static void playing_from_the_past_catches_up_and_goes_live(void **state) {
     (void)state;
     fixture f = open_with_history(0);
@@ -311,6 +351,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(poll_grants_the_ticks_that_pause_step_and_speed_allow),
         world_test(any_earlier_tick_is_shown_while_the_live_world_stands_still),
+        cmocka_unit_test(a_host_that_steps_without_leave_harms_no_history),
+        cmocka_unit_test(a_host_that_steps_without_leave_keeps_a_bounded_history),
+        cmocka_unit_test(a_switch_to_a_world_that_is_its_own_past_is_refused),
         cmocka_unit_test(playing_from_the_past_catches_up_and_goes_live),
         cmocka_unit_test(an_edit_is_part_of_the_history),
         cmocka_unit_test(a_full_history_forgets_its_oldest_half),
