@@ -45,30 +45,56 @@ static ash_status read_from_bundle(void *user, const char *path, ash_bytes *byte
 typedef struct graph_text {
     ash_source top;
     ash__reader bundle;
+    ash_bytes plain; /* What `top` points to. */
 } graph_text;
+
+/* ash_graph_load stores UTF-8. But a save of release 1.0 holds whatever its host gave straight to
+ * ash_asset_load, and that release took what is not UTF-8 for Latin-1. */
+static ash_status read_stored_text(const ash_source *source, ash_bytes *text, ash_error *err) {
+    const ash_status status = ash_text_read(source, text, err);
+    if (status != ASH_BAD_DATA) {
+        return status;
+    }
+
+    const unsigned char *letters = source->data;
+    for (size_t at = 0; at < source->size; at++) {
+        if (letters[at] >= 0x80) {
+            ash__put_u8(text, (uint8_t)(0xc0 | letters[at] >> 6));
+        }
+        ash__put_u8(text, letters[at] >= 0x80 ? letters[at] & 0xbf : letters[at]);
+    }
+    return text->failed ? ash__no_memory(err) : ASH_OK;
+}
+
+static void destroy_graph(const ash_allocator *allocator, void *decoded) {
+    graph_text *text = decoded;
+    ash_bytes_release(&text->plain);
+    ash__release(allocator, text, 1, sizeof *text);
+}
 
 static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
                           ash_error *err) {
-    const ash_source top = {source->data, source->size, source->name, *allocator};
-    ash_json *root = ash_json_read(&top, ASH_JSON_TYPED, err);
-    if (!root) {
-        return NULL;
-    }
-    ash_json_destroy(root);
-
     graph_text *text = ash__obtain(allocator, 1, sizeof *text);
     if (!text) {
         (void)ash__no_memory(err);
         return NULL;
     }
 
-    text->top = (ash_source){.data = source->data, .size = source->size};
+    ash_source top = {source->data, source->size, source->name, *allocator};
+    const ash_status status = read_stored_text(&top, &text->plain, err);
+    top.data = text->plain.data;
+    top.size = text->plain.size;
+
+    ash_json *root = status == ASH_OK ? ash_json_read(&top, ASH_JSON_TYPED, err) : NULL;
+    if (!root) {
+        destroy_graph(allocator, text);
+        return NULL;
+    }
+    ash_json_destroy(root);
+
+    text->top = (ash_source){.data = top.data, .size = top.size};
     text->bundle = (ash__reader){.data = source->options, .size = source->options_size};
     return text;
-}
-
-static void destroy_graph(const ash_allocator *allocator, void *decoded) {
-    ash__release(allocator, decoded, 1, sizeof(graph_text));
 }
 
 const ash_asset_kind ash_graph_kind = {"graph", decode_graph, destroy_graph};

@@ -222,6 +222,27 @@ static void limits_are_stated_in_their_errors(void **state) {
     assert_int_equal(check_chain(*state, "nut", 5000).count, 100);
 }
 
+static void a_graph_that_1_0_stored_in_latin_1_still_runs_but_no_such_file_loads(void **state) {
+    static const char json[] =
+        "{\"variables\": {\"\xe2ge\": {\"type\": \"number\", \"value\": 7}}, \"units\": []}";
+    ash_world *world = *state;
+    ash_error err;
+    assert_ok(install_scripts(world, NULL));
+
+    const ash_graph_file file = {.source = {.data = json, .size = sizeof json - 1}};
+    assert_int_equal(ash_graph_load(world, &file, &err).bits, 0);
+    assert_contains(err.message, "1:17: the byte 0xE2 is not UTF-8");
+
+    const ash_asset_desc stored = {.kind = &ash_graph_kind, .data = json, .size = sizeof json - 1};
+    const ash_asset graph = ash_asset_load(world, &stored, NULL);
+    const ash_entity script = ash_spawn_with(world, ASH_VALUE(ash_script, {graph}));
+    run_ticks(world, 1);
+
+    ash_graph_value age;
+    assert_ok(ash_script_get(world, script, "\xc3\xa2ge", &age, NULL));
+    assert_true(age.number == 7);
+}
+
 /* clang-format on */
 
 static ash_unit_result read_dial(ash_unit_call *call) {
@@ -301,6 +322,7 @@ static void the_reference_is_json_with_every_unit_documented(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        world_test(a_graph_that_1_0_stored_in_latin_1_still_runs_but_no_such_file_loads),
         world_test(each_fault_gets_one_message_with_its_place),
         world_test(values_that_feed_each_other_are_refused_by_name),
         world_test(one_pass_reports_the_faults_of_every_file),
