@@ -16,6 +16,7 @@ struct ash_forge {
     ash_ledger ledger;
     ash_bytes recipe_file;
     ash_recipes recipes;
+    ash__forge_names items;
 
     /* Scratch: the account last loaded, and the bytes last read or written. */
     ash__account account;
@@ -42,7 +43,7 @@ ash_forge *ash_forge_create(const ash_forge_desc *desc, ash_error *err) {
     forge->account.allocator = allocator;
     forge->bytes.allocator = allocator;
 
-    ash_status status = ash__recipes_read(&desc->recipes, &forge->recipes, err);
+    ash_status status = ash__recipes_read(&desc->recipes, &forge->recipes, &forge->items, err);
     if (status == ASH_OK) {
         ash__put(&forge->recipe_file, desc->recipes.data, desc->recipes.size);
         status = forge->recipe_file.failed ? ash__no_memory(err) : ASH_OK;
@@ -61,6 +62,7 @@ void ash_forge_destroy(ash_forge *forge) {
 
     const ash_allocator allocator = forge->allocator;
     ash__recipes_release(&allocator, &forge->recipes);
+    ash__list_release(&allocator, &forge->items);
     ash__account_release(&forge->account);
     ash_bytes_release(&forge->recipe_file);
     ash_bytes_release(&forge->bytes);
@@ -137,6 +139,7 @@ ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item,
     if (!item || !*item || strlen(item) > ASH_MAX_FORGE_NAME) {
         return ash__fail(err, ASH_INVALID, "an item's name is 1 to %d bytes", ASH_MAX_FORGE_NAME);
     }
+    ASH__TRY(ash__item_check(&forge->items, item, err));
 
     /* The name may point into the inventory that the load replaces. */
     char name[ASH__FORGE_NAME_SIZE];

@@ -137,7 +137,8 @@ const ash_recipes *ash_forge_recipes(const ash_forge *forge);
 const ash_inventory *ash_forge_inventory(ash_forge *forge, uint64_t account, uint64_t now,
                                          ash_error *err);
 
-/* Gives the account something, such as a match's reward. */
+/* Gives the account something, such as a match's reward. ASH_NOT_FOUND, with the nearest name, if
+ * the recipe file does not list the item. */
 ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item, uint64_t count,
                            ash_error *err);
 

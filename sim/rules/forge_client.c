@@ -172,7 +172,7 @@ ash_status ash_forge_client_receive(ash_forge_client *client, const void *data, 
 
     if (fresh & ASH__FORGE_RECIPES) {
         ash_recipes recipes;
-        ASH__TRY(ash__recipes_read(&heard.recipe_file, &recipes, err));
+        ASH__TRY(ash__recipes_read(&heard.recipe_file, &recipes, NULL, err));
         ash__recipes_release(&client->allocator, &client->recipes);
         client->recipes = recipes;
         client->view.recipes = &client->recipes;

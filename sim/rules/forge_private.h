@@ -10,8 +10,20 @@ enum { ASH__FORGE_NAME_SIZE = ASH_MAX_FORGE_NAME + 1 };
 
 /* ---- forge_recipes.c ---- */
 
-/* On failure `recipes` is left empty. */
-ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, ash_error *err);
+/* A name and where it was given. Its JSON is good only while the file is being read. */
+typedef struct ash__forge_name {
+    char name[ASH__FORGE_NAME_SIZE];
+    ash_place place;
+    const struct ash_json *json;
+} ash__forge_name;
+
+typedef ASH__LIST(ash__forge_name) ash__forge_names; /* In order of name. */
+
+/* On failure `recipes` is left empty. Unless `items` is NULL, it gets the file's items, and is the
+ * caller's to release. */
+ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes,
+                             ash__forge_names *items, ash_error *err);
+ash_status ash__item_check(const ash__forge_names *items, const char *item, ash_error *err);
 void ash__recipes_release(const ash_allocator *allocator, ash_recipes *recipes);
 const ash_recipe *ash__recipe_find(const ash_recipes *recipes, const char *name, ash_error *err);
 const char *ash__station_name(ash_station station);

@@ -44,14 +44,8 @@ void ash__recipes_release(const ash_allocator *allocator, ash_recipes *recipes) 
 
 /* ---- Reading. It stops at the first fault, so a hint's search is made at most once. ---- */
 
-/* A name and where it was given, with the recipe's JSON if it is one's. */
-typedef struct entry {
-    char name[ASH__FORGE_NAME_SIZE];
-    ash_place place;
-    const ash_json *json;
-} entry;
-
-typedef ASH__LIST(entry) entries;
+typedef ash__forge_name entry;
+typedef ash__forge_names entries;
 
 static int compare_entries(const void *first, const void *second) {
     const entry *a = first;
@@ -102,20 +96,28 @@ static void list_names(ash_report *report, const ash_allocator *allocator, const
     }
 }
 
-static bool check_item(ash_report *report, const entries *items, const ash_json *amount) {
-    const uint32_t at = ash__forge_search(items->items, items->count, sizeof(entry), amount->key);
-    if (at < items->count && strcmp(items->items[at].name, amount->key) == 0 &&
-        strlen(amount->key) == amount->key_length) {
-        return true;
+ash_status ash__item_check(const entries *items, const char *item, ash_error *err) {
+    const uint32_t at = ash__forge_search(items->items, items->count, sizeof(entry), item);
+    if (at < items->count && strcmp(items->items[at].name, item) == 0) {
+        return ASH_OK;
     }
 
-    ash__nearest nearest = {.wanted = amount->key};
+    ash__nearest nearest = {.wanted = item};
     for (uint32_t i = 0; i < items->count; i++) {
         ash__nearest_offer(&nearest, items->items[i].name);
     }
-    ash_report_at(report, amount->key_place, "\"%.63s\" is not in \"items\"%s", amount->key,
-                  ash__nearest_hint(&nearest));
-    return false;
+    return ash__fail(err, ASH_NOT_FOUND, "\"%.63s\" is not in \"items\"%s", item,
+                     ash__nearest_hint(&nearest));
+}
+
+static bool check_item(ash_report *report, const entries *items, const ash_json *amount) {
+    ash_error cause = {ASH_OK, "an item's name cannot hold \\u0000"};
+    const bool is_listed = strlen(amount->key) == amount->key_length &&
+                           ash__item_check(items, amount->key, &cause) == ASH_OK;
+    if (!is_listed) {
+        ash_report_at(report, amount->key_place, "%s", cause.message);
+    }
+    return is_listed;
 }
 
 static void read_amounts(ash_report *report, const entries *items, const ash_json *recipe,
@@ -157,7 +159,7 @@ static void read_recipe(ash_report *report, const entries *items, const entry *n
 }
 
 static void read_root(ash_report *report, const ash_allocator *allocator, const ash_json *root,
-                      ash_recipes *recipes) {
+                      ash_recipes *recipes, entries *items) {
     if (!ash_json_check_keys(report, root, (const char *const[]){"items", "recipes", NULL})) {
         return;
     }
@@ -168,9 +170,8 @@ static void read_root(ash_report *report, const ash_allocator *allocator, const 
         return;
     }
 
-    entries items = {0};
     entries names = {0};
-    list_names(report, allocator, item_array, NULL, ASH_MAX_ITEM_KINDS, &items);
+    list_names(report, allocator, item_array, NULL, ASH_MAX_ITEM_KINDS, items);
     list_names(report, allocator, recipe_array, "name", ASH_MAX_RECIPES, &names);
 
     if (report->count == 0 && names.count > 0) {
@@ -182,15 +183,15 @@ static void read_root(ash_report *report, const ash_allocator *allocator, const 
         }
 
         for (uint32_t i = 0; list && i < names.count && report->count == 0; i++) {
-            read_recipe(report, &items, &names.items[i], &list[i]);
+            read_recipe(report, items, &names.items[i], &list[i]);
         }
     }
 
-    ash__list_release(allocator, &items);
     ash__list_release(allocator, &names);
 }
 
-ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, ash_error *err) {
+ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, entries *items,
+                             ash_error *err) {
     ash_report report = {.file = source->name ? source->name : "input"};
     *recipes = (ash_recipes){0};
 
@@ -205,7 +206,9 @@ ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, ash
         return ash__fail(err, cause.status, "%s", cause.message);
     }
 
-    read_root(&report, &source->allocator, root, recipes);
+    entries unkept = {0};
+    read_root(&report, &source->allocator, root, recipes, items ? items : &unkept);
+    ash__list_release(&source->allocator, &unkept);
     ash_json_destroy(root);
 
     if (report.count > 0) {

@@ -226,6 +226,13 @@ static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count
             }
         }
     }
+
+    for (uint32_t i = *count; i < ASH_MAX_CATEGORIES; i++) {
+        if (settings->categories[i].name[0]) {
+            return ash__fail(err, ASH_INVALID, "score category %u has no name, and %u has one",
+                             (unsigned)*count, (unsigned)i);
+        }
+    }
     return ASH_OK;
 }
 

@@ -48,7 +48,7 @@ typedef struct ash_score_category {
 } ash_score_category;
 
 typedef struct ash_scoreboard_desc {
-    ash_score_category categories[ASH_MAX_CATEGORIES]; /* Up to the first with no name. */
+    ash_score_category categories[ASH_MAX_CATEGORIES]; /* From 0, with no gaps. */
     uint32_t kept_leavers; /* Locked rows kept; past it the earliest joiner's goes. 0 means 64. */
 } ash_scoreboard_desc;
 

@@ -70,6 +70,10 @@ static void a_refused_order_says_why_and_stores_nothing(void **state) {
     memset(unended.lines[0].recipe, 'x', sizeof unended.lines[0].recipe);
     assert_int_equal(ash_forge_order(fixture->forge, 1, 0, &unended, NULL), ASH_INVALID);
     assert_int_equal(ash_forge_grant(fixture->forge, 1, "", 1, NULL), ASH_INVALID);
+
+    ash_error err;
+    assert_int_equal(ash_forge_grant(fixture->forge, 1, "scarp", 1, &err), ASH_NOT_FOUND);
+    assert_contains(err.message, "did you mean \"scrap\"");
     assert_int_equal(fixture->stores, 1);
 }
 

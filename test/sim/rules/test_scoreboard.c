@@ -135,6 +135,10 @@ static void faulty_categories_are_refused_and_install_nothing(void **state) {
     memset(desc.categories[1].name, 'x', sizeof desc.categories[1].name);
     assert_int_equal(ash_scoreboard_install(world, &desc, &err), ASH_LIMIT);
 
+    desc = (ash_scoreboard_desc){.categories = {[0] = {"kills", 8}, [2] = {"points", 16}}};
+    assert_int_equal(ash_scoreboard_install(world, &desc, &err), ASH_INVALID);
+    assert_contains(err.message, "category 1 has no name, and 2 has one");
+
     assert_int_equal(ash_scoreboard_rows(world, NULL, 0), 0);
     assert_same(ash_scoreboard_find(world, 1), ASH_NO_ENTITY);
     assert_null(ash_system_at(world, 0));
