@@ -2,7 +2,9 @@
 #include "tools/outputs.h"
 
 #include "sim/base/file_private.h"
+#include "sim/formats/json.h"
 #include "tools/cli.h"
+#include "tools/sniff.h"
 
 enum { STANDARD_OUTPUT = 1, STANDARD_ERROR = 2 };
 
@@ -24,9 +26,44 @@ void outputs_spare(outputs *self, const char *input) {
     }
 }
 
+static void spare_named(outputs *self, const char *map, const ash_json *value) {
+    const ash_json *const names[] = {ash_json_get(value, "source"), ash_json_get(value, "image")};
+
+    for (size_t i = 0; i < ASH__COUNT_OF(names); i++) {
+        char path[ASH_MAX_SOURCE_PATH + 1];
+        if (names[i] && names[i]->type == ASH_JSON_STRING &&
+            ash_files_resolve(map, names[i]->text, path, NULL) == ASH_OK) {
+            outputs_spare(self, path);
+        }
+    }
+
+    for (uint32_t i = 0; i < value->count; i++) {
+        spare_named(self, map, &value->items[i]);
+    }
+}
+
+static bool has_outputs(const outputs *self) {
+    bool found = false;
+    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+        found |= self->list[i].path != NULL;
+    }
+    return found;
+}
+
 static ash_status read_and_spare(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     outputs_spare(user, path);
-    return ash_file_reader(NULL, path, bytes, err);
+    ASH__TRY(ash_file_reader(NULL, path, bytes, err));
+
+    /* A map also names tilesets and images that nothing reads. */
+    const ash_source source = {.data = bytes->data, .size = bytes->size, .name = path};
+    if (has_outputs(user) && sniff(&source) == SNIFF_TILED) {
+        ash_json *map = ash_json_read(&source, ASH_JSON_TYPED, NULL);
+        if (map) {
+            spare_named(user, path, map);
+        }
+        ash_json_destroy(map);
+    }
+    return ASH_OK;
 }
 
 ash_files outputs_files(outputs *self) {

@@ -129,9 +129,9 @@ static ash_status continue_from(run *self, const playback *file) {
                          "; --ticks counts from the start of the match",
                          save->name, file->info.tick, self->flags.last_tick);
     }
-    if (self->flags.sets_up) {
-        cli_note("ashlar: the save has its own seed, machines, players and scale, so the flags "
-                 "that set up a new match are ignored");
+    if (self->flags.sets_up || self->flags.match.scene) {
+        cli_note("ashlar: the save has its own scene, seed, machines, players and scale, so the "
+                 "arguments that set up a new match are ignored");
     }
 
     self->game = saved;

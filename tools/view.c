@@ -21,6 +21,7 @@ typedef struct view_flags {
     uint32_t frames;
     uint64_t ticks;
     bool paused;
+    bool sets_up; /* A flag was given that only a new match can use. */
 } view_flags;
 
 ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *err) {
@@ -141,6 +142,10 @@ static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_
 /* ---- Setting up ---- */
 
 static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
+    if (self->options.machine) {
+        return ash__fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
+    }
+
     for (uint32_t i = 0; game_at(i); i++) {
         if (game_at(i)->takes_machine) {
             self->game = game_at(i);
@@ -173,7 +178,18 @@ static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, as
     return self->game ? ASH_OK : err->status;
 }
 
+static void note_unused_flags(const viewer *self, const view_flags *flags) {
+    if (self->file.data && flags->sets_up) {
+        cli_note("ashlar: the file has its own seed, machines, players and scale, so the flags "
+                 "that set up a new match are ignored");
+    }
+    if (flags->ticks && (self->info.is_recording || flags->ticks <= self->info.tick)) {
+        cli_note("ashlar: --ticks only stops a live match that has yet to reach that tick");
+    }
+}
+
 static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) {
+    note_unused_flags(self, flags);
     ASH__TRY(view_prepare(self, &self->match, err));
 
     const bool is_live = self->match.live != NULL;
@@ -231,6 +247,11 @@ static ash_status export_page(viewer *self, const view_flags *flags, ash_error *
         (void)ash_inspector_poll(self->inspector); /* It keeps the history within its bound. */
     }
 
+    if (live && !flags->ticks && ash_tick(live) == last) {
+        cli_note("ashlar: the page ends after %d ticks; --ticks sets another end",
+                 DEFAULT_EXPORT_TICKS);
+    }
+
     ash_bytes html = {0};
     const ash_export_desc desc = {.sink = ash_bytes_sink(&html), .frames = flags->frames};
     ash_status status = ash_inspector_export(self->inspector, &desc, err);
@@ -260,14 +281,16 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
         {"--html", "FILE", "write one page that needs no server, and exit", .text = &flags->html},
         {"--frames", "N", "ticks that the page keeps, spread evenly (default 240)",
          .u32 = &flags->frames, .least = 2, .most = MAX_FRAMES},
-        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &self->seed},
+        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &self->seed,
+         .given = &flags->sets_up},
         {"--machine", "FILE", "a .vox model in place of the game's own machines",
-         .text = &self->options.machine},
+         .text = &self->options.machine, .given = &flags->sets_up},
         {"--players", "N", "how many bots play", .u32 = &self->options.players, .least = 1,
-         .most = MAX_PLAYERS},
+         .most = MAX_PLAYERS, .given = &flags->sets_up},
         {"--scale", "N", "put N times as much in play", .u32 = &self->options.scale, .least = 1,
-         .most = MAX_SCALE},
-        {"--endless", .help = "reach no outcome", .flag = &self->options.endless},
+         .most = MAX_SCALE, .given = &flags->sets_up},
+        {"--endless", .help = "reach no outcome", .flag = &self->options.endless,
+         .given = &flags->sets_up},
         {0},
     };
 

@@ -24,7 +24,11 @@ static const char *const level[][2] = {
     {"level/plot.json", "{`graphs`: {`inner`: `inner.json`}, `units`: []}"},
     {"level/inner.json", "{`units`: []}"},
     {"level/map.tmj", "{`width`: 1, `height`: 1, `tilewidth`: 8, `tileheight`: 8, `layers`: ["
-                      "{`type`: `objectgroup`, `objects`: [{`template`: `post.tx`}]}]}"},
+                      "{`type`: `objectgroup`, `objects`: [{`template`: `post.tx`}]}],"
+                      " `tilesets`: [{`firstgid`: 1, `source`: `unused.tsx`}, {`firstgid`: 9, "
+                      "`image`: `art.png`}]}"},
+    {"level/unused.tsx", "<tileset/>"},
+    {"level/art.png", "picture"},
     {"level/post.tx", "<template><object type=`spawn_point`/></template>"},
     {"password", "secret\n"},
 };
@@ -112,6 +116,16 @@ static void no_output_overwrites_a_file_that_a_flag_names(void **state) {
     assert_int_equal(hash_of("run --load s --ticks 9 --json"), hash);
 }
 
+static void an_argument_that_a_file_overrules_is_said_to_be_ignored(void **state) {
+    (void)state;
+    (void)hash_of("run level/scene.json --ticks 5 --save s --record r --json");
+
+    assert_contains(ashlar("run level/scene.json --load s --ticks 6").err, "are ignored");
+    assert_contains(ashlar("view s --seed 2 --ticks 6 --html page").err, "are ignored");
+    assert_contains(ashlar("view r --ticks 2 --html page").err, "--ticks only stops a live match");
+    assert_refused("view level/tank.vox --machine other.vox --html page", 1, "give one");
+}
+
 static void two_outputs_cannot_be_one_file_even_before_it_exists(void **state) {
     (void)state;
     assert_int_equal(symlink("unborn", "ahead"), 0);
@@ -177,6 +191,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_output_overwrites_a_file_that_a_scene_reaches),
         cmocka_unit_test(no_output_overwrites_a_file_that_a_flag_names),
+        cmocka_unit_test(an_argument_that_a_file_overrules_is_said_to_be_ignored),
         cmocka_unit_test(two_outputs_cannot_be_one_file_even_before_it_exists),
         cmocka_unit_test(only_text_shares_a_stream_with_the_summary_and_it_erases_nothing),
         cmocka_unit_test(an_unfinished_recording_is_kept_aside_and_a_finished_one_replaced),
