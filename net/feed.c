@@ -147,7 +147,7 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
     if (!ash__list_reserve(allocator, &feed->views, count) ||
         !ash__list_reserve(allocator, &feed->pending, count) ||
         !ash__list_reserve(allocator, &feed->due, count) ||
-        (!feed->caught_up && !ash__list_reserve(allocator, &feed->backlog, count))) {
+        (!feed->has_world && !ash__list_reserve(allocator, &feed->backlog, count))) {
         return ash__no_memory(err);
     }
     feed->views.count = count;
@@ -165,7 +165,7 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
 /* What has come or changed since the first look is no part of catching up, or in a busy world that
  * would never end. */
 static bool is_lacking(const ash__feed *feed, const ash__view *view) {
-    return !feed->caught_up && view->visible && view->entered <= feed->first_look &&
+    return !feed->has_world && view->visible && view->entered <= feed->first_look &&
            view->acknowledged < view->entered;
 }
 
@@ -205,7 +205,7 @@ static bool find_due(ash__feed *feed) {
     }
 
     feed->pending.count = kept;
-    feed->caught_up |= !any_lacking && ash__gifts_have_arrived(feed);
+    feed->has_world = !any_lacking;
     return predicted;
 }
 
@@ -317,6 +317,7 @@ typedef struct burst {
     uint64_t tick;
     uint32_t messages; /* Begun so far. */
     bool reliable;
+    bool held_back; /* An entity of the first look waits for an asset. */
 } burst;
 
 static void begin_message(burst *sending) {
@@ -400,6 +401,7 @@ static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_e
         ASH__TRY(ash__gifts_prepare(feed, record_at(feed, slot), since, &ready, err));
     }
     if (!ready) {
+        sending->held_back |= is_lacking(feed, view);
         return ASH_OK;
     }
 
@@ -481,7 +483,7 @@ ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
                             uint32_t join_allowance, ash_error *err) {
     ASH__TRY(follow_mirror(feed, err));
 
-    const bool joining = !feed->caught_up;
+    const bool joining = !feed->has_world;
     const int64_t income = joining ? join_allowance : allowance;
     feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * income) + income;
     feed->credit = ASH__MIN(feed->credit, MOST_SAVED * income);
@@ -501,5 +503,8 @@ ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
     }
     ASH__TRY(joining ? send_while_joining(&sending, ASH__MIN(allowance, income / 2), err)
                      : send_heap(&sending, &feed->due, 0, err));
+
+    feed->caught_up |=
+        feed->backlog.count == 0 && !sending.held_back && ash__gifts_have_arrived(feed);
     return end_message(&sending, err);
 }

@@ -191,10 +191,11 @@ ash_status ash__inbox_submit(ash__peer *peer) {
     ash__image_unpack(type, image_at(peer, place), peer->end.from_wire, value);
     end_texts(type, value);
 
-    const ash_input input = {type, value, peer->seat.member.player};
+    const ash_input input = {schema_of(peer)->listed[chosen->listed], value,
+                             peer->seat.member.player};
     if (!is_allowed(peer, &input)) {
         peer->seat.inputs_refused++;
         return ASH_OK;
     }
-    return ash_submit_id(world, input.player, type, value);
+    return ash_submit_id(world, input.player, input.type, value);
 }

@@ -40,7 +40,7 @@ typedef struct ash_seat_info {
     ash_traffic traffic;
     uint64_t inputs_late;    /* They came after their tick. */
     uint64_t inputs_refused; /* Too far ahead, not finite, or not allowed by an adapter. */
-    bool caught_up;          /* It has all of the world that it joined. */
+    bool caught_up;          /* It has once been sent all of the world that it joined. */
     bool up_to_date;         /* It has acknowledged everything up to the last update. */
     bool finished;           /* It has acknowledged the end of the match. */
 } ash_seat_info;

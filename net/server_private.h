@@ -111,7 +111,8 @@ typedef struct ash__feed {
     ash__numbers due;           /* A heap of those to send now, */
     ash__numbers backlog;       /* and of those that are part of the world as it first saw it. */
     uint32_t first_look;        /* The first to send it entities, or 0. */
-    bool caught_up;             /* It has acknowledged every entity of that look. */
+    bool caught_up;             /* It has been sent every entity of that look, */
+    bool has_world;             /* and has acknowledged them. */
     bool wants_check;           /* Its prediction has moved. */
     int64_t credit;             /* Bytes. */
     uint64_t waiting_ns;        /* Since when an answer has been awaited, plus 1. */
@@ -137,7 +138,7 @@ void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_
 void ash__feed_release(ash__feed *feed);
 
 /* After each look: sends what the client is owed, as far as `allowance` more bytes go. Until it has
- * caught up, its backlog may bring that up to `join_allowance`. */
+ * the world, its backlog may bring that up to `join_allowance`. */
 ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
                             uint32_t join_allowance, ash_error *err);
 

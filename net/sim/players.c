@@ -77,6 +77,12 @@ static ash_status submit_join(const ash_channel *channel, ash_error *err) {
 }
 
 static ash_status enter(ash_channel *channel, ash_error *err) {
+    const ash_component *predicted = channel->user;
+    if (predicted && !(predicted->flags & ASH_REPLICATED)) {
+        return ash__fail(err, ASH_INVALID,
+                         "%s marks what players predict, so it needs ASH_REPLICATED",
+                         predicted->name);
+    }
     if (!channel->on_server) {
         return ASH_OK;
     }

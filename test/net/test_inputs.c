@@ -252,6 +252,28 @@ static void a_client_that_ran_on_past_a_stalled_server_is_heard_afresh(void **st
     lan_destroy(net);
 }
 
+typedef struct Wrapped {
+    Order order;
+} Wrapped;
+ASH_COMPONENT(Wrapped, 0, ASH_FIELD_STRUCT(Wrapped, order, Order));
+
+static bool refuse_wrapped(const ash_channel *channel, const ash_input *input) {
+    (void)channel;
+    return input->type != ASH_ID(Wrapped);
+}
+
+static void allow_is_given_the_games_own_description_of_a_nested_input(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.protocol.inputs = {ASH_ID(Wrapped)},
+                                      .protocol.adapters = {{"gate", .allow = refuse_wrapped}}});
+    const guest *who = lan_add(net);
+    assert_ok(ash_client_submit(who->client, Wrapped, {{1}}));
+    lan_run(net, 20);
+
+    assert_int_equal(lan_seat(who)->inputs_refused, 1);
+    lan_destroy(net);
+}
+
 /* ---- Loads and restores ---- */
 
 static ash_bytes save(ash_world *world) {
@@ -363,6 +385,7 @@ int main(void) {
         cmocka_unit_test(orders_from_an_outage_among_large_inputs_all_run_in_turn),
         cmocka_unit_test(an_input_never_runs_twice_or_after_a_newer_one_of_its_type),
         cmocka_unit_test(a_client_that_ran_on_past_a_stalled_server_is_heard_afresh),
+        cmocka_unit_test(allow_is_given_the_games_own_description_of_a_nested_input),
         cmocka_unit_test(inputs_run_on_across_loads_of_earlier_and_later_saves),
         cmocka_unit_test(inputs_run_on_across_restores_and_the_hosts_own_steps),
         cmocka_unit_test(loads_in_quick_succession_on_a_bad_link_leave_the_client_in_step),

@@ -87,6 +87,18 @@ static void a_seat_stays_empty_once_the_numbers_have_run_out(void **state) {
     lan_destroy(net);
 }
 
+static void a_mark_for_prediction_that_does_not_travel_is_refused(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {ash_players_adapter(ASH_ID(Musing))},
+                                      .install = install});
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, NULL);
+    lan_run(net, 30);
+
+    assert_contains(who->err.message, "Musing marks what players predict");
+    lan_destroy(net);
+}
+
 static void install_fog(ash_world *world) {
     install(world);
     assert_ok(ash_fog_install(world, NULL, NULL));
@@ -162,6 +174,7 @@ int main(void) {
         cmocka_unit_test(a_new_number_is_no_seats_and_no_bots),
         cmocka_unit_test(one_who_never_played_leaves_the_number_to_the_next),
         cmocka_unit_test(a_seat_stays_empty_once_the_numbers_have_run_out),
+        cmocka_unit_test(a_mark_for_prediction_that_does_not_travel_is_refused),
         cmocka_unit_test(a_player_with_a_high_number_gets_an_unused_team_that_fog_serves),
         cmocka_unit_test(after_a_load_the_players_are_the_clients_who_are_there),
         cmocka_unit_test(a_restore_in_an_empty_match_brings_back_no_leaver),
