@@ -2,7 +2,7 @@
  *
  * The disc is cut into four quarters. In each, a cell is `depth` ahead and `side` across, and it is
  * hidden when the line to it passes, at some lesser or equal depth, within half a cell of a higher
- * cell's middle. All of it is in integers. */
+ * cell's middle, or between two higher cells that touch at a corner. All of it is in integers. */
 #include "sim/ai/fog_private.h"
 
 typedef struct quarter {
@@ -55,13 +55,31 @@ static int32_t divide_down(int32_t dividend, int32_t divisor) {
     return dividend / divisor - (dividend % divisor < 0);
 }
 
+static bool is_higher(const quarter *part, int32_t depth, int32_t side) {
+    const ash_cell offset = offset_of(part, depth, side);
+    const ash_cell cell = {part->view->cell.x + offset.x, part->view->cell.y + offset.y};
+
+    return ash__ground_holds(part->ground, cell) &&
+           part->heights[ash__ground_index(part->ground, cell)] > part->eye;
+}
+
+/* Returns the last side, at the depth `behind`, that a run which ends at `last` hides. That end is
+ * `joined` when a higher cell one step nearer touches it by a corner, and the two shadows meet. */
+static int32_t shadow_edge(int32_t depth, int32_t last, bool joined, int32_t behind) {
+    const int32_t edge_depth = depth - joined;
+
+    return edge_depth == 0 ? behind : divide_down((2 * last + 1) * behind, 2 * edge_depth);
+}
+
 /* Hides the run from `first` to `last` at this depth, and everything behind it. */
 static void cast_shadow(const quarter *part, int32_t depth, int32_t first, int32_t last) {
     const int32_t radius = part->view->radius;
+    const bool joined_before = first <= 0 && is_higher(part, depth - 1, first - 1);
+    const bool joined_after = last >= 0 && is_higher(part, depth - 1, last + 1);
 
     for (int32_t behind = depth; behind <= radius; behind++) {
-        const int32_t low = -divide_down((1 - 2 * first) * behind, 2 * depth);
-        const int32_t high = divide_down((2 * last + 1) * behind, 2 * depth);
+        const int32_t low = -shadow_edge(depth, -first, joined_before, behind);
+        const int32_t high = shadow_edge(depth, last, joined_after, behind);
 
         for (int32_t side = ASH__MAX(low, -behind); side <= ASH__MIN(high, behind); side++) {
             const ash_cell offset = offset_of(part, behind, side);

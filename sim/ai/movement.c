@@ -2,7 +2,6 @@
  * A mover reads the others only from a survey taken before anyone steps, and writes only itself,
  * so the result does not depend on the order of rows or on threads. */
 #include "sim/ai/movement_private.h"
-#include "sim/ai/spatial.h"
 #include "sim/base/install_private.h"
 
 static const ash_mover default_mover = {.speed = 4, .radius = 0.4F};
@@ -12,13 +11,19 @@ ASH_COMPONENT_WITH(ash_mover, 0, &default_mover, ASH_FIELD(ash_mover, speed),
                    ASH_FIELD_AS(ash_mover, goal, ASH_F32), ASH_FIELD_AS(ash_mover, aim, ASH_F32),
                    ASH_FIELD(ash_mover, aimed), ASH_FIELD(ash_mover, rested));
 
+/* On a walker that a post has hindered, or strangers against a wall: where it was, and when. */
+typedef struct ash__stall {
+    uint64_t tick;
+    ash_vec3 position;
+    bool stalled;
+} ash__stall;
+ASH_COMPONENT(ash__stall, ASH_SPARSE, ASH_FIELD(ash__stall, tick),
+              ASH_FIELD_AS(ash__stall, position, ASH_F32), ASH_FIELD(ash__stall, stalled));
+
 enum {
     MAX_NEIGHBOURS = 24, /* Bounds the cost of a pile. */
     SETTLE_SECONDS = 5   /* Then a stopped mover is still, even in a crowd that has no room. */
 };
-
-/* The layers of the survey. */
-enum { WALKING = 1 << 0, ARRIVED = 1 << 1, FIXED = 1 << 2 };
 
 /* Stopped movers leave alone an overlap below this share of their radii, and so come to rest. */
 static const float tolerated_overlap = 0.1F;
@@ -26,9 +31,13 @@ static const float tolerated_overlap = 0.1F;
 /* The most of its step that strangers can take from a walker, so that no two crowds lock. */
 static const float most_hindrance = 0.75F;
 
+/* A walker goes round a post at this share of their radii, and so stays in touch with it. */
+static const float ring_share = 0.99F;
+
 typedef struct movement {
     ash_query movers;
     ash_spatial *survey;
+    const ash_pathfinder *finder;
     float largest_radius;
     float tick_seconds;
     uint16_t settle_ticks;
@@ -44,19 +53,13 @@ static const ash_extension movement_extension = {
 
 /* ---- The survey ---- */
 
-/* What a point's `value` holds. */
-typedef struct body {
-    float radius;
-    uint32_t order;
-} body;
-
 static ash_spatial_point point_of(ash_entity entity, ash_vec3 position, const ash_mover *mover) {
-    const body packed = {mover->radius, mover->order};
+    const ash__mover_body packed = {mover->radius, mover->order};
     ash_spatial_point point = {.x = position.x, .y = position.y, .entity = entity};
 
-    point.layers |= mover->state == ASH_MOVE_WALKING ? WALKING : 0;
-    point.layers |= mover->state == ASH_MOVE_ARRIVED ? ARRIVED : 0;
-    point.layers |= mover->speed > 0 ? 0 : FIXED;
+    point.layers |= mover->state == ASH_MOVE_WALKING ? ASH__WALKING : 0;
+    point.layers |= mover->state == ASH_MOVE_ARRIVED ? ASH__ARRIVED : 0;
+    point.layers |= mover->speed > 0 ? 0 : ASH__FIXED;
     memcpy(&point.value, &packed, sizeof packed);
     return point;
 }
@@ -64,6 +67,8 @@ static ash_spatial_point point_of(ash_entity entity, ash_vec3 position, const as
 static ash_status fill_survey(ash_world *world, movement *self) {
     ash_spatial_clear(self->survey);
     self->largest_radius = 0;
+    self->finder = NULL;
+    uint64_t layers = 0;
 
     for (ash_iter it = ash_iterate(world, self->movers); ash_next(&it);) {
         const ash_transform *transform = ash_read(&it, ash_transform);
@@ -73,7 +78,12 @@ static ash_status fill_survey(ash_world *world, movement *self) {
                 point_of(it.entities[row], transform[row].position, &mover[row]);
             ASH__TRY(ash_spatial_add(self->survey, &point));
             self->largest_radius = ASH__MAX(mover[row].radius, self->largest_radius);
+            layers |= point.layers;
         }
+    }
+
+    if (layers & ASH__WALKING) {
+        ASH__TRY(ash__paths_regions(world, &self->finder));
     }
     return ash_spatial_build(self->survey, self->largest_radius > 0 ? 2 * self->largest_radius : 1);
 }
@@ -93,6 +103,8 @@ static void survey(ash_iter *it) {
 typedef struct contacts {
     ash_vec3 from_own_order;
     ash_vec3 from_strangers;
+    ash_vec3 from_posts;
+    ash__post post; /* The first that a walker has yet to pass, or else any that it touches. */
     bool touches_arrived; /* One of its own order. */
     bool touches_walker;
 } contacts;
@@ -115,25 +127,32 @@ static ash_vec3 parting_line(ash_entity self, ash_entity other) {
 
 /* The share of an overlap that this mover gives way by. Those who stand yield to those who walk. */
 static float share_of(bool walking, uint64_t other) {
-    if (other & FIXED) {
+    if (other & ASH__FIXED) {
         return 1;
     }
-    if (walking == ((other & WALKING) != 0)) {
+    if (walking == ((other & ASH__WALKING) != 0)) {
         return 0.4F;
     }
     return walking ? 0.25F : 0.55F;
 }
 
+static void touch_post(const ash__walker *walker, ash__post post, contacts *found) {
+    if (found->post.entity.bits == 0 ||
+        ash__post_is_passed(&found->post, walker->position, walker->mover->aim)) {
+        found->post = post;
+    }
+}
+
 static void touch(const ash__walker *walker, const ash_spatial_point *other, contacts *found) {
     const ash_mover *mover = walker->mover;
-    body theirs;
-    memcpy(&theirs, &other->value, sizeof theirs);
+    const ash__mover_body theirs = ash__body_of(other);
 
     const ash_vec3 offset = {walker->position.x - other->x, walker->position.y - other->y, 0};
     const float distance = ash_vec3_length(offset);
     const float radii = mover->radius + theirs.radius;
     const bool walking = mover->state == ASH_MOVE_WALKING;
-    const float tolerated = walking || (other->layers & WALKING) ? 0 : radii * tolerated_overlap;
+    const float tolerated =
+        walking || (other->layers & ASH__WALKING) ? 0 : radii * tolerated_overlap;
     if (!(radii - distance > tolerated)) {
         return;
     }
@@ -143,10 +162,15 @@ static void touch(const ash__walker *walker, const ash_spatial_point *other, con
                                            : parting_line(walker->entity, other->entity);
     const float push = (radii - distance) * share_of(walking, other->layers);
     ash_vec3 *sum = own_order ? &found->from_own_order : &found->from_strangers;
+    if (walking && (other->layers & ASH__FIXED)) {
+        const ash_vec3 centre = {other->x, other->y, walker->position.z};
+        touch_post(walker, (ash__post){other->entity, centre, radii * ring_share}, found);
+        sum = &found->from_posts;
+    }
 
     *sum = ash_vec3_add(*sum, ash_vec3_scale(away, push));
-    found->touches_arrived |= own_order && (other->layers & ARRIVED);
-    found->touches_walker |= (other->layers & WALKING) != 0;
+    found->touches_arrived |= own_order && (other->layers & ASH__ARRIVED);
+    found->touches_walker |= (other->layers & ASH__WALKING) != 0;
 }
 
 static contacts contacts_of(const movement *self, const ash__walker *walker) {
@@ -154,7 +178,7 @@ static contacts contacts_of(const movement *self, const ash__walker *walker) {
     const ash_spatial_area area = {.x = walker->position.x,
                                    .y = walker->position.y,
                                    .radius = walker->mover->radius + self->largest_radius,
-                                   .layers = at_rest ? WALKING : 0};
+                                   .layers = at_rest ? ASH__WALKING : 0};
     const ash_spatial_point *near[MAX_NEIGHBOURS];
     const uint32_t count = ash_spatial_within(self->survey, &area, near, MAX_NEIGHBOURS);
 
@@ -171,8 +195,8 @@ static contacts contacts_of(const movement *self, const ash__walker *walker) {
 
 /* Strangers in the way turn a walker aside: to the side that it already leans to, or when they
  * meet head on to its right, so that both pass. */
-static ash_vec3 stride_of(const ash__walker *walker, const contacts *found, float reach) {
-    const ash_vec3 aim = walker->mover->aim;
+static ASH__HOT ash_vec3 stride_of(const ash__walker *walker, const contacts *found, ash_vec3 aim,
+                                   float reach) {
     const ash_vec3 way = {aim.x - walker->position.x, aim.y - walker->position.y, 0};
     const float distance = ash_vec3_length(way);
     if (!(distance > 1e-6F)) {
@@ -216,11 +240,63 @@ static ash_vec3 slide(const ash__walker *walker, ash_vec3 step) {
     return ash__ground_walkable(ground, from, along[1 - longer]) ? along[1 - longer] : from;
 }
 
+/* Notes where a hindered walker is, once a second. It has stalled when it has covered less than the
+ * share of its way that strangers must leave it, and it stays so until a second passes unhindered.
+ */
+static bool has_stalled(const ash__walker *walker) {
+    const uint64_t now = ash_tick(walker->world);
+    const ash__stall *last = ash_get(walker->world, walker->entity, ash__stall);
+    const bool is_recent = last && now - last->tick < ash_world_settings(walker->world)->tick_rate;
+    if (is_recent && !last->stalled) {
+        return false;
+    }
+
+    const float least_way = walker->mover->speed * (1 - most_hindrance);
+    const bool stalled =
+        is_recent || (last && ash__within(walker->position, last->position, least_way));
+    ash_set(walker->world, walker->entity, ash__stall, {now, walker->position, stalled});
+    return stalled;
+}
+
+/* Pushes can balance for ever against a post or a wall, so one that has stalled heeds none. */
+static ASH__RARE ash_vec3 creep(const ash__walker *walker, float reach) {
+    const ash_vec3 aim = walker->mover->aim;
+    const ash_vec3 way = {aim.x - walker->position.x, aim.y - walker->position.y, 0};
+    return slide(walker, capped(way, reach * (1 - most_hindrance)));
+}
+
+/* Where neither side is clear, the post turns the walker aside as a stranger would. */
+static ASH__RARE ash_vec3 pass_post(const ash__walker *walker, contacts found, float reach) {
+    ash_mover *mover = walker->mover;
+    ash_vec3 next;
+    const bool goes_round = !ash__post_is_passed(&found.post, walker->position, mover->aim) &&
+                            ash__way_round(walker, &found.post, &next);
+    if (!goes_round) {
+        found.from_strangers = ash_vec3_add(found.from_strangers, found.from_posts);
+        next = mover->aim;
+    }
+
+    /* A side is chosen for one aim, so it looks for no other on the way round. */
+    mover->aimed = goes_round ? ASH__MAX(mover->aimed, 2) : mover->aimed;
+    return slide(walker, capped(stride_of(walker, &found, next, reach), reach));
+}
+
+/* True when a post stands on the goal, and the walker has come as near as that allows. */
+static bool is_stopped_by_post(const ash__walker *walker, const ash__post *post) {
+    const ash_mover *mover = walker->mover;
+    const float depth = post->ring - (mover->range > 0 ? mover->range : mover->radius);
+
+    return post->entity.bits != 0 && depth > 0 && ash__within(mover->goal, post->centre, depth) &&
+           ash__within(mover->aim, mover->goal, 2 * mover->radius) &&
+           ash__post_is_passed(post, walker->position, mover->goal);
+}
+
 static ash_vec3 walk_one(const movement *self, const ash__walker *walker) {
     ash_mover *mover = walker->mover;
     const contacts found = contacts_of(self, walker);
     if (mover->state == ASH_MOVE_WALKING) {
-        mover->state = found.touches_arrived ? ASH_MOVE_ARRIVED : ash__steer(walker);
+        const bool is_there = found.touches_arrived || is_stopped_by_post(walker, &found.post);
+        mover->state = is_there ? ASH_MOVE_ARRIVED : ash__steer(walker);
         if (mover->state != ASH_MOVE_WALKING) {
             walker->path->state = ASH_PATH_NONE;
         }
@@ -237,9 +313,27 @@ static ash_vec3 walk_one(const movement *self, const ash__walker *walker) {
     if (!(reach > 0)) {
         return walker->position;
     }
-    const ash_vec3 step = walking ? stride_of(walker, &found, reach)
+    if (walking && found.post.entity.bits != 0) {
+        return has_stalled(walker) ? creep(walker, reach) : pass_post(walker, found, reach);
+    }
+
+    const ash_vec3 step = walking ? stride_of(walker, &found, mover->aim, reach)
                                   : ash_vec3_add(found.from_own_order, found.from_strangers);
-    return step.x == 0 && step.y == 0 ? walker->position : slide(walker, capped(step, reach));
+    if (step.x == 0 && step.y == 0) {
+        return walker->position;
+    }
+
+    const ash_vec3 stride = capped(step, reach);
+    const ash_vec3 end = slide(walker, stride);
+    const bool is_pushed = found.from_strangers.x != 0 || found.from_strangers.y != 0;
+    if (!walking || !is_pushed) {
+        return end;
+    }
+
+    const bool met_wall =
+        end.x != walker->position.x + stride.x || end.y != walker->position.y + stride.y;
+    const bool is_watched = met_wall || ash_has(walker->world, walker->entity, ash__stall);
+    return is_watched && has_stalled(walker) ? creep(walker, reach) : end;
 }
 
 static void walk(ash_iter *it) {
@@ -249,11 +343,19 @@ static void walk(ash_iter *it) {
     ash__ground ground;
     const bool has_terrain = ash__ground_of(it->world, &ground);
 
+    const movement *self = it->user;
+    ash__walker walker = {.world = it->world,
+                          .ground = has_terrain ? &ground : NULL,
+                          .finder = self->finder,
+                          .survey = self->survey,
+                          .largest_radius = self->largest_radius};
+
     ASH_EACH(it, row) {
-        const ash__walker walker = {it->world,         has_terrain ? &ground : NULL,
-                                    it->entities[row], transform[row].position,
-                                    &mover[row],       &path[row]};
-        transform[row].position = walk_one(it->user, &walker);
+        walker.entity = it->entities[row];
+        walker.position = transform[row].position;
+        walker.mover = &mover[row];
+        walker.path = &path[row];
+        transform[row].position = walk_one(self, &walker);
     }
 }
 
@@ -297,7 +399,9 @@ ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *de
         mover->order = desc->order;
         mover->rested = 0;
     }
-    return ASH_OK;
+
+    const bool forgets_stall = !nudged && ash_has(world, entity, ash__stall);
+    return forgets_stall ? ash_remove(world, entity, ash__stall) : ASH_OK;
 }
 
 static ash_status add_systems(ash_world *world, movement *self, uint32_t piece_rows,
@@ -335,7 +439,8 @@ ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc,
     }
 
     ASH__TRY(ash_floats_check(err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_mover)));
+    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_mover),
+                               ASH_ID(ash__stall)));
     if (!self->survey) {
         const ash_allocator allocator = ash_world_settings(world)->allocator;
         self->survey = ash_spatial_create(&(ash_spatial_desc){allocator}, err);

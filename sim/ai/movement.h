@@ -53,12 +53,16 @@ typedef struct ash_movement_desc {
  * a different `desc`. */
 ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc, ash_error *err);
 
-/* A goal on a blocked cell, or off the grid, means the nearest open cell within this many. */
+/* A goal on a blocked cell, or off the grid, means the nearest place that the mover can reach. One
+ * with no open cell within this many is unreachable, unless the mover can come within range. */
 enum { ASH_MAX_GOAL_SHIFT = 16 };
 
 typedef struct ash_move_desc {
     ash_vec3 goal;
-    float range; /* It arrives once this near. 0 means once its disc covers the goal. */
+
+    /* It arrives once this near, even where no way leads to the goal itself. 0 means once its disc
+     * covers the goal. */
+    float range;
 
     /* Give the units of one order the same number. Each then also arrives when it touches one that
      * has, so the crowd settles and never circles. 0 means alone. */

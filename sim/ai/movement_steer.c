@@ -2,45 +2,8 @@
  * the way, or else the farthest of its path's next turns that it has a clear line to. So a mover
  * needs no path in the open, and does not keep to the grid's eight directions. */
 #include "sim/ai/movement_private.h"
-#include "sim/ai/paths_private.h"
 
 enum { CORNERS_AHEAD = 4, LEAST_AIM_TICKS = 6, AIM_TICKS_SPREAD = 8 };
-
-/* Moves a cell to the nearest open one, or returns false if there is none within the limit. */
-static bool shift_to_open(const ash__ground *ground, ash_cell *cell) {
-    const ash_cell centre = *cell;
-    int32_t least = ASH_MAX_GOAL_SHIFT * ASH_MAX_GOAL_SHIFT + 1;
-    bool found = false;
-
-    for (int32_t ring = 0; ring * ring < least; ring++) {
-        for (int32_t dy = -ring; dy <= ring; dy++) {
-            const int32_t stride = dy == -ring || dy == ring ? 1 : 2 * ring;
-            for (int32_t dx = -ring; dx <= ring; dx += stride) {
-                const ash_cell other = {centre.x + dx, centre.y + dy};
-                if (dx * dx + dy * dy < least && ash__ground_is_open(ground, other)) {
-                    least = dx * dx + dy * dy;
-                    *cell = other;
-                    found = true;
-                }
-            }
-        }
-    }
-    return found;
-}
-
-/* Moves a point on blocked ground to the middle of the nearest open cell, and gives its cell. */
-static bool find_footing(const ash__ground *ground, ash_vec3 *point, ash_cell *cell) {
-    *cell = ash_terrain_cell(&ground->terrain, *point);
-    if (ash__ground_is_open(ground, *cell)) {
-        return true;
-    }
-    if (!shift_to_open(ground, cell)) {
-        return false;
-    }
-
-    *point = ash_terrain_centre(&ground->terrain, *cell);
-    return true;
-}
 
 /* Spreads the movers of one order over several ticks. */
 static void take_aim(const ash__walker *walker, ash_vec3 point) {
@@ -78,10 +41,6 @@ static ash_move_state follow_path(const ash__walker *walker, ash_cell here, ash_
     if (path->state == ASH_PATH_WANTED || path->state == ASH_PATH_WAITING) {
         return ASH_MOVE_WALKING;
     }
-    if (path->state == ASH_PATH_UNREACHABLE && same_goal &&
-        ash__ground_is_open(walker->ground, path->start)) {
-        return ASH_MOVE_UNREACHABLE;
-    }
 
     if (!aim_along_path(walker, here) || !same_goal) {
         *path = (ash_path){.state = ASH_PATH_WANTED, .start = here, .goal = goal};
@@ -89,29 +48,54 @@ static ash_move_state follow_path(const ash__walker *walker, ash_cell here, ash_
     return ASH_MOVE_WALKING;
 }
 
-static ash_move_state choose_aim(const ash__walker *walker) {
-    const ash__ground *ground = walker->ground;
-    ash_vec3 start = walker->position;
-    ash_vec3 end = walker->mover->goal;
-    ash_cell here;
-    ash_cell goal;
-    if (!find_footing(ground, &start, &here) || !find_footing(ground, &end, &goal)) {
+/* Something was built on it, so it walks out first. */
+static ash_move_state walk_out(const ash__walker *walker, ash_cell cell) {
+    if (!ash__shift_to_open(walker->ground, &cell)) {
         return ASH_MOVE_UNREACHABLE;
     }
 
-    if (!ash__same_cell(here, ash_terrain_cell(&ground->terrain, walker->position))) {
-        take_aim(walker, start); /* Something was built on it: it walks out first. */
+    take_aim(walker, ash_terrain_centre(&walker->ground->terrain, cell));
+    return ASH_MOVE_WALKING;
+}
+
+static ash_move_state walk_straight(const ash__walker *walker, ash_vec3 point) {
+    walker->path->state = ASH_PATH_NONE;
+    take_aim(walker, point);
+    return ASH_MOVE_WALKING;
+}
+
+static ash_move_state choose_aim(const ash__walker *walker) {
+    const ash__ground *ground = walker->ground;
+    const ash_mover *mover = walker->mover;
+    const ash_cell here = ash_terrain_cell(&ground->terrain, walker->position);
+    if (!ash__ground_is_open(ground, here)) {
+        return walk_out(walker, here);
+    }
+
+    ash_vec3 end = mover->goal;
+    if (ash__ground_walkable(ground, walker->position, end) ||
+        ash__straight_into_range(walker, &end)) {
+        return walk_straight(walker, end);
+    }
+    if (!walker->finder) {
         return ASH_MOVE_WALKING;
     }
-    if (!ash__ground_walkable(ground, start, end)) {
+
+    ash_cell goal = ash_terrain_cell(&ground->terrain, mover->goal);
+    if (ash__connected(walker->finder, here, goal)) {
+        return follow_path(walker, here, goal);
+    }
+    if (!ash__find_stand_in(walker, here, &end, &goal)) {
+        return ASH_MOVE_UNREACHABLE;
+    }
+    if (!ash__ground_walkable(ground, walker->position, end)) {
         return follow_path(walker, here, goal);
     }
 
-    walker->path->state = ASH_PATH_NONE;
-    take_aim(walker, end);
-    const bool shifted = !ash__within(end, walker->mover->goal, 0);
-    return shifted && ash__within(start, end, walker->mover->radius) ? ASH_MOVE_ARRIVED
-                                                                     : ASH_MOVE_WALKING;
+    /* A stand-in that is within range ends the walk by that, and not by being near. */
+    const bool is_there = ash__within(walker->position, end, mover->radius) &&
+                          !ash__within(end, mover->goal, mover->range);
+    return is_there ? ASH_MOVE_ARRIVED : walk_straight(walker, end);
 }
 
 ash_move_state ash__steer(const ash__walker *walker) {

@@ -218,6 +218,40 @@ bool ash__connected(const ash_pathfinder *finder, ash_cell first, ash_cell secon
            region_of(finder, first) == region_of(finder, second);
 }
 
+/* Returns the first column from `x` whose cell is open, or blocked; or one past `end`. */
+static int32_t next_column(const ash_pathfinder *finder, int32_t x, int32_t y, int32_t end,
+                           bool open) {
+    const ash__lanes *rows = &finder->lanes[ASH__EAST];
+    const uint64_t *row = rows->open + (size_t)(y + 1) * rows->lane_words;
+
+    while (x <= end) {
+        const uint32_t bit = (uint32_t)x + 1;
+        const uint64_t ahead = (open ? row[bit / 64] : ~row[bit / 64]) >> bit % 64;
+        if (ahead != 0) {
+            return ASH__MIN(x + (int32_t)ash__lowest_bit(ahead), end + 1);
+        }
+        x += (int32_t)(64 - bit % 64);
+    }
+    return end + 1;
+}
+
+bool ash__next_span(const ash_pathfinder *finder, ash_cell home, int32_t y, int32_t end,
+                    ash__span *span) {
+    if (y < 0 || y >= finder->height) {
+        return false;
+    }
+
+    end = ASH__MIN(end, finder->width - 1);
+    do {
+        span->first = next_column(finder, ASH__MAX(span->last + 1, 0), y, end, true);
+        if (span->first > end) {
+            return false;
+        }
+        span->last = next_column(finder, span->first, y, end, false) - 1;
+    } while (!ash__connected(finder, home, (ash_cell){span->first, y}));
+    return true;
+}
+
 void ash__search_reset(ash_pathfinder *finder, ash_cell goal) {
     finder->nodes.count = 0;
     finder->frontiers[0].count = finder->frontiers[1].count = 0;

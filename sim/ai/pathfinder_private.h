@@ -117,6 +117,17 @@ ash_status ash__pathfinder_prepare(ash_pathfinder *finder);
 /* True when both cells are open and a path joins them. */
 bool ash__connected(const ash_pathfinder *finder, ash_cell first, ash_cell second);
 
+/* Open cells side by side in one row. */
+typedef struct ash__span {
+    int32_t first;
+    int32_t last;
+} ash__span;
+
+/* Moves on to the next span of row `y` that a path joins to `home`. It starts after `span->last`.
+ * Returns false when none starts by column `end`, or the row is outside the grid. */
+bool ash__next_span(const ash_pathfinder *finder, ash_cell home, int32_t y, int32_t end,
+                    ash__span *span);
+
 /* Forgets the last search. */
 void ash__search_reset(ash_pathfinder *finder, ash_cell goal);
 

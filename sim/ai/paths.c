@@ -131,6 +131,17 @@ static ash_status update_finder(paths *self) {
     return ash__pathfinder_prepare(self->finder);
 }
 
+ash_status ash__paths_regions(ash_world *world, const ash_pathfinder **finder) {
+    paths *self = ash_extension_get(world, &paths_extension);
+    *finder = NULL;
+
+    if (ash__ground_of(world, &self->ground)) {
+        ASH__TRY(update_finder(self));
+        *finder = self->finder;
+    }
+    return ASH_OK;
+}
+
 static bool same_search(const ash__path_search *first, const ash__path_search *second) {
     return first->is_flood == second->is_flood && ash__same_cell(first->start, second->start) &&
            ash__same_cell(first->goal, second->goal);

@@ -34,6 +34,10 @@ bool ash__flow_field_covers(const ash_world *world, ash_entity field, ash_cell c
 bool ash__path_is_open(const ash_world *world, ash_entity entity, const ash_path *path,
                        const ash__ground *ground, uint64_t *work);
 
+/* Gives the module's grid with its regions up to date, or NULL with no terrain. Pieces may read it,
+ * until "paths.find" next runs or the tick ends. */
+ash_status ash__paths_regions(ash_world *world, const ash_pathfinder **finder);
+
 /* ash_path_corners for a caller that holds the component already. */
 uint32_t ash__path_corners(const ash_world *world, ash_entity entity, const ash_path *path,
                            ash_cell from, ash_cell *corners, uint32_t capacity);

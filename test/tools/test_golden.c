@@ -94,8 +94,9 @@ static void a_saved_skirmish_plays_on(void **state) {
     load(&save);
     assert_hash(save.world, 0x2f853c7faacc9101);
 
+    /* The changelog's corrections to sight and movement lead elsewhere than 1.0 went. */
     play_until(&save, 400);
-    assert_hash(save.world, 0x52cf77b00bd909fb);
+    assert_hash(save.world, 0x620a07bdd28363ea);
     close_golden(&save);
 }
 
@@ -114,11 +115,30 @@ static void verify_recording(const char *path, uint64_t ticks, uint64_t last_has
     close_golden(&recording);
 }
 
-static void each_games_recording_verifies_tick_for_tick(void **state) {
+static void siege_and_arena_recordings_verify_tick_for_tick(void **state) {
     (void)state;
     verify_recording("test/golden/siege-1.recording", 300, UINT64_C(0x54a21368ff8e163d));
     verify_recording("test/golden/arena-1.recording", 400, UINT64_C(0xd451237cf3923a80));
-    verify_recording("test/golden/skirmish-1.recording", 300, UINT64_C(0x47b49110cb64a3f0));
+}
+
+static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_applies(void **state) {
+    golden recording = open_golden("test/golden/skirmish-1.recording");
+    ash_replay *replay = ash_replay_create(recording.world, &recording.file, NULL);
+    uint64_t recorded = 0;
+    (void)state;
+
+    assert_true(ash_replay_hash(replay, 0, &recorded));
+    assert_int_equal(ash_hash(recording.world), recorded);
+    assert_true(ash_replay_hash(replay, 300, &recorded));
+    assert_int_equal(recorded, UINT64_C(0x47b49110cb64a3f0));
+
+    for (uint64_t tick = 0; tick < 300; tick++) {
+        assert_int_equal(ash_replay_step(replay, NULL), tick < 33 ? ASH_OK : ASH_DESYNC);
+    }
+    assert_int_equal(ash_replay_step(replay, NULL), ASH_NOT_FOUND);
+
+    ash_replay_destroy(replay);
+    close_golden(&recording);
 }
 
 static void every_stored_component_keeps_its_name_and_fields(void **state) {
@@ -179,7 +199,8 @@ int main(void) {
         cmocka_unit_test(a_siege_saved_in_mid_wait_plays_on_to_its_end),
         cmocka_unit_test(a_saved_arena_plays_on_to_its_end),
         cmocka_unit_test(a_saved_skirmish_plays_on),
-        cmocka_unit_test(each_games_recording_verifies_tick_for_tick),
+        cmocka_unit_test(siege_and_arena_recordings_verify_tick_for_tick),
+        cmocka_unit_test(a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_applies),
         world_test(every_stored_component_keeps_its_name_and_fields),
         cmocka_unit_test(a_journal_keeps_its_accounts_orders_and_crafts),
     };

@@ -117,8 +117,16 @@ static void other_terrain_starts_unseen_and_none_leaves_nothing(void **state) {
     assert_int_equal(ash_world_stats(world).entities, 1);
 }
 
-/* The model: at each step along the longer axis, no cell within half a cell of the line is higher.
- */
+static bool is_higher(ash_cell from, ash_cell to, int32_t step, int32_t side) {
+    const bool steep = abs(to.y - from.y) > abs(to.x - from.x);
+    const int32_t x = from.x + (steep ? side : to.x > from.x ? step : -step);
+    const int32_t y = from.y + (!steep ? side : to.y > from.y ? step : -step);
+
+    return heights[y * WIDTH + x] > heights[from.y * WIDTH + from.x];
+}
+
+/* The model: at each step along the longer axis, no cell within half a cell of the line is higher,
+ * and where the line changes lane, it does not pass between two that are. */
 static bool model_sees(ash_cell from, int32_t radius, ash_cell to) {
     const int32_t dx = to.x - from.x;
     const int32_t dy = to.y - from.y;
@@ -128,17 +136,51 @@ static bool model_sees(ash_cell from, int32_t radius, ash_cell to) {
         return false;
     }
 
+    const int32_t across = steep ? dx : dy;
+    int32_t lane = 0;
     for (int32_t step = 1; step <= depth; step++) {
+        const int32_t old_lane = lane;
         for (int32_t side = -step; side <= step; side++) {
-            const int32_t x = from.x + (steep ? side : dx / depth * step);
-            const int32_t y = from.y + (steep ? dy / depth * step : side);
-            if (2 * abs(side * depth - (steep ? dx : dy) * step) <= depth &&
-                heights[y * WIDTH + x] > heights[from.y * WIDTH + from.x]) {
-                return false;
+            if (2 * abs(side * depth - across * step) <= depth) {
+                lane = side;
+                if (is_higher(from, to, step, side)) {
+                    return false;
+                }
             }
+        }
+        if (is_higher(from, to, step - 1, lane) && is_higher(from, to, step, old_lane)) {
+            return false;
         }
     }
     return true;
+}
+
+static void sight_never_reaches_a_cell_that_higher_ground_cuts_off(void **state) {
+    ash_world *world = *state;
+    static grid low;
+    static uint64_t costs[GRID_CELLS];
+    ash_rng rng = {5};
+    assert_ok(ash_fog_install(world, NULL, NULL));
+
+    for (uint32_t round = 0; round < 300; round++) {
+        grid_scatter(&low, &rng, 14, 14, 20 + round / 10);
+        const ash_cell eye = grid_any_cell(&low, &rng);
+        low.open[eye.y * 14 + eye.x] = 1;
+        for (uint32_t cell = 0; cell < 14 * 14; cell++) {
+            heights[cell] = !low.open[cell];
+        }
+
+        assert_ok(ash_terrain_set(world, &(ash_terrain_map){14, 14, .heights = heights}, NULL));
+        const ash_entity viewer = spawn_viewer(world, 1, (float)eye.x, (float)eye.y, 20);
+        run_ticks(world, 1);
+
+        grid_costs(&low, eye, costs);
+        for (int32_t cell = 0; cell < 14 * 14; cell++) {
+            const ash_fog_state fog = ash_fog_at(world, 1, (ash_cell){cell % 14, cell / 14});
+            assert_true(fog != ASH_FOG_VISIBLE || costs[cell] != NO_PATH);
+        }
+        assert_ok(ash_despawn(world, viewer));
+    }
 }
 
 static void model_look(const ash_world *world, ash_entity viewer, uint8_t *states) {
@@ -283,6 +325,7 @@ int main(void) {
         world_test(only_enemies_with_a_place_are_hidden),
         world_test(there_is_no_fog_without_the_module_or_in_a_replica),
         world_test(other_terrain_starts_unseen_and_none_leaves_nothing),
+        world_test(sight_never_reaches_a_cell_that_higher_ground_cuts_off),
         world_test(fog_matches_a_model_as_viewers_come_move_and_go),
         world_test(survivors_see_the_same_after_most_viewers_have_gone),
         world_test(moving_viewers_pass_the_sync_test),

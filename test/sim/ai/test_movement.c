@@ -277,6 +277,171 @@ static void a_walker_goes_round_a_mover_with_no_speed(void **state) {
     assert_true(distance_to(world, post, 16, 16) == 0);
 }
 
+static ash_entity spawn_post(ash_world *world, float x, float y, float radius) {
+    return ash_spawn_with(world, ASH_VALUE(ash_transform, {.position = {x, y, 0}}),
+                          ASH_VALUE(ash_mover, {.radius = radius}));
+}
+
+static void a_walker_takes_the_open_side_of_a_post_that_stands_against_a_wall(void **state) {
+    ash_world *world = *state;
+    set_up_ground(world, 32, 32);
+    set_box(world, (ash_cell){0, 0}, (ash_cell){31, 9}, false);
+    spawn_post(world, 16, 11, 1.5F);
+    const ash_entity unit = send(world, spawn_at(world, 8, 10.5F), 24, 10.5F, 0);
+
+    for (uint32_t tick = 0; tick < 200; tick++) {
+        run_ticks(world, 1);
+        assert_true(distance_to(world, unit, 16, 11) > 1.7F);
+    }
+
+    assert_int_equal(state_of(world, unit), ASH_MOVE_ARRIVED);
+}
+
+static void a_goal_under_a_post_means_the_nearest_place_beside_it(void **state) {
+    ash_world *world = *state;
+    set_up_ground(world, 32, 32);
+    spawn_post(world, 16, 16, 3);
+    const ash_entity unit = send(world, spawn_at(world, 4, 16), 16, 17.5F, 0);
+
+    walk_until_stopped(world, &unit, 1);
+
+    assert_int_equal(state_of(world, unit), ASH_MOVE_ARRIVED);
+    assert_true(distance_to(world, unit, 16, 16) > 3.2F);
+    assert_true(distance_to(world, unit, 16, 17.5F) < 2.7F);
+}
+
+static void no_posts_among_any_walls_hold_a_walker_for_ever(void **state) {
+    ash_world *world = *state;
+    ash_rng rng = {4};
+    set_up_ground(world, 1, 1);
+
+    for (uint32_t round = 0; round < 300; round++) {
+        grid_scatter(&map, &rng, 14, 14, round % 30);
+        const ash_cell start = grid_any_cell(&map, &rng);
+        map.open[start.y * 14 + start.x] = 1;
+        use_grid(world, &map);
+
+        ash_entity movers[13] = {spawn_at(world, (float)start.x + 0.5F, (float)start.y + 0.5F)};
+        ash_edit(world, movers[0], ash_mover)->speed = ash_rng_float(&rng, 4, 30);
+        for (uint32_t i = 1; i <= 1 + round % 12; i++) {
+            const ash_cell cell = grid_any_cell(&map, &rng);
+            const float shift = round % 2 ? 0.5F : ash_rng_float(&rng, 0, 1);
+            movers[i] = spawn_post(world, (float)cell.x + shift, (float)cell.y + 0.5F,
+                                   round % 5 ? 0.4F : ash_rng_float(&rng, 0.1F, 3));
+        }
+
+        const float x = ash_rng_float(&rng, 0, 14);
+        send(world, movers[0], x, ash_rng_float(&rng, 0, 14), 0);
+        walk_until_stopped(world, movers, 1);
+        for (size_t i = 0; i < COUNT_OF(movers); i++) {
+            (void)ash_despawn(world, movers[i]);
+        }
+    }
+}
+
+static void wide_strangers_do_not_pin_each_other_among_walls(void **state) {
+    ash_world *world = *state;
+    ash_rng rng = {8};
+    set_up_ground(world, 1, 1);
+
+    for (uint32_t round = 0; round < 150; round++) {
+        ash_entity units[6];
+        ash_cell starts[6];
+        grid_scatter(&map, &rng, 14, 14, 15);
+        for (size_t i = 0; i < 6; i++) {
+            starts[i] = grid_any_cell(&map, &rng);
+            map.open[starts[i].y * 14 + starts[i].x] = 1;
+        }
+        use_grid(world, &map);
+
+        for (size_t i = 0; i < 6; i++) {
+            units[i] = spawn_at(world, (float)starts[i].x + 0.5F, (float)starts[i].y + 0.5F);
+            ash_edit(world, units[i], ash_mover)->radius = 1;
+            send(world, units[i], 7.3F, 7.3F, 0);
+        }
+        walk_until_stopped(world, units, 6);
+        for (size_t i = 0; i < 6; i++) {
+            assert_ok(ash_despawn(world, units[i]));
+        }
+    }
+}
+
+/* The least distance from a point to any cell that a path joins to the one that `costs` lead to. */
+static float least_distance(const uint64_t *costs, ash_vec3 point) {
+    float least = FLT_MAX;
+    for (int32_t y = 0; y < map.height; y++) {
+        for (int32_t x = 0; x < map.width; x++) {
+            const ash_vec3 nearest = {ash_clamp(point.x, (float)x, (float)x + 1),
+                                      ash_clamp(point.y, (float)y, (float)y + 1), 0};
+            if (costs[y * map.width + x] != NO_PATH) {
+                least = fminf(least, ash_vec3_distance(nearest, point));
+            }
+        }
+    }
+    return least;
+}
+
+static void a_mover_ends_in_range_or_at_the_nearest_place_that_it_can_reach(void **state) {
+    ash_world *world = *state;
+    static uint64_t costs[GRID_CELLS];
+    ash_rng rng = {6};
+    set_up_ground(world, 1, 1);
+
+    for (uint32_t round = 0; round < 200; round++) {
+        grid_scatter(&map, &rng, 70, 8, 25 + round % 20);
+        const ash_cell start = grid_any_cell(&map, &rng);
+        map.open[start.y * 70 + start.x] = 1;
+        use_grid(world, &map);
+        grid_costs(&map, start, costs);
+
+        const float x = ash_rng_float(&rng, 0, 70);
+        const ash_move_desc move = {{x, ash_rng_float(&rng, 0, 8), 0}, (float)(round % 3 * 5), 0};
+        const ash_entity unit = spawn_at(world, (float)start.x + 0.5F, (float)start.y + 0.5F);
+        assert_ok(ash_move(world, unit, &move));
+        walk_until_stopped(world, &unit, 1);
+
+        const float least = least_distance(costs, move.goal);
+        const float distance = distance_to(world, unit, move.goal.x, move.goal.y);
+        const bool arrived = state_of(world, unit) == ASH_MOVE_ARRIVED;
+        if (least + 0.1F < move.range) {
+            assert_true(arrived && distance <= move.range);
+        } else if (!grid_is_open(&map, (ash_cell){(int32_t)move.goal.x, (int32_t)move.goal.y})) {
+            assert_true(arrived && distance < least + 1.2F);
+        } else if (least > move.range + 0.4F) {
+            assert_int_equal(state_of(world, unit), ASH_MOVE_UNREACHABLE);
+        }
+        assert_ok(ash_despawn(world, unit));
+    }
+}
+
+static void a_mover_keeps_to_its_own_bank_though_there_is_a_bridge(void **state) {
+    ash_world *world = *state;
+    set_up_ground(world, 32, 64);
+    set_box(world, (ash_cell){15, 0}, (ash_cell){17, 60}, false);
+    const ash_entity units[] = {send(world, spawn_at(world, 2, 5.5F), 16.5F, 5.5F, 0),
+                                send(world, spawn_at(world, 30, 9.5F), 16.5F, 9.5F, 0),
+                                spawn_at(world, 2, 20)};
+    assert_ok(ash_move(world, units[2], &(ash_move_desc){.goal = {20, 20, 0}, .range = 8}));
+
+    assert_in_range(walk_until_stopped(world, units, 3), 1, 110);
+
+    assert_true(distance_to(world, units[0], 14.5F, 5.5F) <= 0.4F);
+    assert_true(distance_to(world, units[1], 18.5F, 9.5F) <= 0.4F);
+    assert_true(distance_to(world, units[2], 12, 20) < 0.2F);
+}
+
+static void a_goal_far_off_any_side_of_the_grid_means_that_edge(void **state) {
+    ash_world *world = *state;
+    set_up_ground(world, 16, 16);
+    const ash_entity units[] = {send(world, spawn_at(world, 8, 3.5F), -1e9F, 3.5F, 0),
+                                send(world, spawn_at(world, 8, 9.5F), 1e9F, 9.5F, 0)};
+
+    walk_until_stopped(world, units, 2);
+
+    assert_true(distance_to(world, units[0], 0.5F, 3.5F) <= 0.4F);
+    assert_true(distance_to(world, units[1], 15.5F, 9.5F) <= 0.4F);
+}
+
 static void a_move_needs_a_mover_and_a_finite_goal(void **state) {
     ash_world *world = *state;
     set_up_ground(world, 8, 8);
@@ -300,6 +465,9 @@ static ash_status set_up_march(ash_world *world) {
         const ash_move_desc move = {.goal = {14, i < 10 ? 1.0F : 3.0F, 0}, .order = 1};
         const ash_entity unit = spawn_at(world, 1 + (float)i / 2, 1);
         status = unit.bits ? ash_move(world, unit, &move) : ASH_NO_MEMORY;
+    }
+    if (status == ASH_OK && !spawn_post(world, 8.5F, 6.8F, 1).bits) {
+        status = ASH_NO_MEMORY;
     }
     return status == ASH_OK ? try_ticks(world, 3) : status;
 }
@@ -329,6 +497,13 @@ int main(void) {
         world_test(a_pile_on_one_spot_spreads_out),
         world_test(a_crowd_with_no_room_still_comes_to_rest),
         world_test(a_walker_goes_round_a_mover_with_no_speed),
+        world_test(a_walker_takes_the_open_side_of_a_post_that_stands_against_a_wall),
+        world_test(a_goal_under_a_post_means_the_nearest_place_beside_it),
+        world_test(no_posts_among_any_walls_hold_a_walker_for_ever),
+        world_test(wide_strangers_do_not_pin_each_other_among_walls),
+        world_test(a_mover_ends_in_range_or_at_the_nearest_place_that_it_can_reach),
+        world_test(a_mover_keeps_to_its_own_bank_though_there_is_a_bridge),
+        world_test(a_goal_far_off_any_side_of_the_grid_means_that_edge),
         world_test(a_move_needs_a_mover_and_a_finite_goal),
         world_test(a_march_passes_the_sync_test),
         cmocka_unit_test(a_march_survives_each_failed_allocation),

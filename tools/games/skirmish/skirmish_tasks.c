@@ -60,7 +60,13 @@ static approach_result approach(ash_world *world, ash_entity unit, const ash_tas
         }
         return THERE;
     }
-    if (task->ticks > 0 && mover->state == ASH_MOVE_UNREACHABLE) {
+
+    /* A unit that has arrived well out of range is as near as it can get. */
+    const bool fell_short = mover->state == ASH_MOVE_ARRIVED &&
+                            ash_vec3_distance(position_of(world, unit), mover->goal) >
+                                mover->range + 2 * mover->radius &&
+                            ash_vec3_distance(mover->goal, move.goal) == 0;
+    if (task->ticks > 0 && (mover->state == ASH_MOVE_UNREACHABLE || fell_short)) {
         return NO_WAY;
     }
 
