@@ -205,6 +205,9 @@ typedef struct loop_memory {
     uint16_t has_copy; /* A queue from an entry has been copied, as it was at the start. */
     uint16_t child_running;
 } loop_memory;
+_Static_assert(offsetof(loop_memory, has_copy) == 4 && offsetof(loop_memory, child_running) == 6 &&
+                   sizeof(loop_memory) == 8,
+               "saves hold these bytes");
 
 enum { QUEUE_PORT, VALUE_PORT };
 

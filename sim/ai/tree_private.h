@@ -82,14 +82,28 @@ enum { ASH__TREE_INLINE_WORDS = 8 };
 /* A state's `result` after a fault. */
 enum { ASH__TREE_STOPPED = 5 };
 
-/* An agent's memory is a status byte for each node, and then what its nodes remember. That of a
- * small tree lies here in the table, so that ticking it needs no lookup. */
+/* An agent's memory is bytes, stored and hashed as little-endian words. Saves hold it as it is, so
+ * its layout is a format, which test_tree_layout.c pins:
+ *
+ *   a status byte (an ash_tree_result) for each node, in the order of the program's `nodes`;
+ *   then, in that order and unaligned, each node's memory, of its rule's `memory_size`.
+ *
+ * A node that has melted into a region has none, and a region has a uint16_t. A host's words start
+ * on a multiple of 8. A rule stores only fixed-width integers, with no padding between them.
+ *
+ * The memory of a small tree lies here in the table, so that ticking it needs no lookup. */
 typedef struct ash_tree_state {
     ash_asset tree; /* The one that was started, or null. */
     uint32_t result;
-    uint64_t memory[ASH__TREE_INLINE_WORDS];
+    _Alignas(8) uint64_t memory[ASH__TREE_INLINE_WORDS]; /* After 4 bytes of padding. */
 } ash_tree_state;
 ASH_DECLARE(ash_tree_state);
+
+_Static_assert(offsetof(ash_tree_state, memory) == 16 && sizeof(ash_tree_state) == 80,
+               "saves hold 8 words in the state, and a larger memory in the buffer");
+_Static_assert(ASH_TREE_IDLE == 0 && ASH_TREE_RUNNING == 1 && ASH_TREE_SUCCESS == 2 &&
+                   ASH_TREE_FAILURE == 3 && ASH_TREE_SKIPPED == 4,
+               "saves hold these numbers");
 
 /* A buffer: the memory of a larger tree. */
 typedef struct ash_tree_word {

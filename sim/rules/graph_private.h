@@ -103,7 +103,11 @@ const char *ash__exit_name(const ash_unit *unit, uint32_t exit);
 /* ---- State ---- */
 
 /* A script's state is one buffer of cells: the graph, each variable, and then each coroutine, as
- * its outputs, its stack from the bottom up, and the unit that it waits in. */
+ * its outputs, its stack from the bottom up, and the unit that it waits in.
+ *
+ * Saves hold the cells, so these kinds and the numbering of variables, nodes and slots are a
+ * format, which test_graph_layout.c pins. Slots are numbered through every port of every unit, so a
+ * unit that has been released can never gain or lose a port. */
 typedef enum ash__cell_kind {
     ASH__CELL_GRAPH = 0, /* `index` is 1 once a fault has stopped the script. */
     ASH__CELL_VARIABLE = 1,
@@ -117,9 +121,13 @@ typedef enum ash__cell_kind {
 typedef struct ash__script_cell {
     uint32_t kind;
     uint32_t index;
-    ash_graph_value value;
+    _Alignas(8) ash_graph_value value;
 } ash__script_cell;
 ASH_DECLARE(ash__script_cell);
+
+_Static_assert(offsetof(ash__script_cell, value.vector) == 40 &&
+                   offsetof(ash__script_cell, value.text) == 53 && sizeof(ash__script_cell) == 120,
+               "a cell is nine stored fields, and then 3 bytes of padding");
 
 typedef enum ash__presence { ASH__INSIDE = 0, ASH__ENTERED = 1, ASH__LEFT = 2 } ash__presence;
 
