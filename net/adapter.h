@@ -75,7 +75,7 @@ ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id);
 /* Only the name is required. Hooks run between ticks. One that fails ends that client's
  * connection, with its message as the reason. Their `err` is never NULL. */
 typedef struct ash_adapter {
-    const char *name; /* Must outlive the server or client. */
+    const char *name; /* Copied. */
     void *user;
     size_t state_size;
 
@@ -124,7 +124,8 @@ typedef struct ash_adapter {
      * come next. An ASH_GROUP field never travels: it keeps what is written here. */
     ash_status (*applied)(ash_channel *channel, ash_entity entity, ash_error *err);
 
-    /* The entity has died or gone out of view. It is despawned next, unless this does so. */
+    /* The entity has died or gone out of view. It is despawned next, unless this does so. Just
+     * after `enter`, it is also called for each entity that the world's last client left. */
     ash_status (*vanishing)(ash_channel *channel, ash_entity entity, ash_error *err);
 
     /* ---- On the server, after a load ---- */
@@ -134,7 +135,7 @@ typedef struct ash_adapter {
     ash_status (*reloaded)(ash_channel *channel, ash_error *err);
 } ash_adapter;
 
-/* Give the same one to the server and to each client. Each list ends at its first zero entry. */
+/* Give the same one to the server and to each client. A gap in a list is refused. */
 typedef struct ash_protocol {
     const char *version; /* The game's own. A client with another is refused. May be NULL. */
     const ash_component *inputs[ASH_MAX_INPUT_TYPES]; /* All that a client may submit. */

@@ -332,6 +332,24 @@ ash_status ash_client_step(ash_client *client, ash_error *err) {
 
 /* ---- Joining ---- */
 
+/* Releases all that depends on the world. It may be done twice. */
+static void let_go(ash_client *client) {
+    ash__end_release(&client->end);
+    ash__replica_release(client);
+    ash__prediction_release(client);
+    ash__schema_release(&client->schema);
+    client->end.schema = NULL;
+    client->joined = false;
+}
+
+static void lose_world(ash_client *client) {
+    ash_error *failure = &client->failure;
+    if (!is_in(client, ASH_CLIENT_CLOSED)) {
+        (void)conclude(client, ash__fail(failure, ASH_INVALID, "the replica was destroyed"), NULL);
+    }
+    let_go(client);
+}
+
 static ash_status choose_interpolated(ash_client *client, const ash_join_desc *desc,
                                       ash_error *err) {
     memset(client->interpolated, 0, sizeof client->interpolated);
@@ -390,6 +408,7 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
 
     memcpy(client->name, name, strlen(name));
     client->joined = true;
+    client->drift.tenancy->evict = lose_world;
     client->wanted_ready = !settings.start_unready;
     client->owes_choice = true;
     return ASH_OK;
@@ -445,10 +464,7 @@ void ash_client_destroy(ash_client *client) {
     }
 
     hang_up(client, ASH_CLIENT_CLOSED, "left");
-    ash__end_release(&client->end);
-    ash__replica_release(client);
-    ash__prediction_release(client);
-    ash__schema_release(&client->schema);
+    let_go(client);
 
     const ash_allocator allocator = client->desc.allocator;
     ash__release(&allocator, client, 1, sizeof *client);

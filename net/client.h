@@ -86,10 +86,10 @@ typedef struct ash_join_desc {
 } ash_join_desc;
 
 /* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a
- * replica with the server's replicated components, asset kinds and predicted systems. It
- * outlives the client. If it has had a client before, that one's entities go as the
- * match begins. ASH_INVALID while it has another, or if a predicted system has a term that no
- * client is sent. `desc` may be NULL. */
+ * replica with the server's replicated components, asset kinds and predicted systems; destroying
+ * it closes the client. If it has had a client before, that one's entities go as the match begins.
+ * ASH_INVALID while it has another, or if a predicted system has a term that no client is sent.
+ * `desc` may be NULL. */
 ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_desc *desc,
                            ash_error *err);
 

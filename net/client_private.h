@@ -66,9 +66,10 @@ ash_status ash__replica_hear_asset(ash_client *client, ash_bit_reader *reader, a
 /* What a world keeps from one client to the next. */
 typedef struct ash__tenancy {
     ash_client *client;
-    ash__map left_behind; /* Its keys are the handles of the last client's entities. */
-    uint64_t updates;     /* Applied by all its clients. */
-    bool is_rewound;      /* A restore has undone one of those. */
+    void (*evict)(ash_client *client); /* The world is going first. */
+    ash__map left_behind;              /* Its keys are the handles of the last client's entities. */
+    uint64_t updates;                  /* Applied by all its clients. */
+    bool is_rewound;                   /* A restore has undone one of those. */
     uint32_t changes_heard;
     uint32_t components_seen;
 } ash__tenancy;

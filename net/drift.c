@@ -8,6 +8,9 @@
 
 static void destroy_tenancy(ash_world *world, void *self) {
     ash__tenancy *tenancy = self;
+    if (tenancy->client) {
+        tenancy->evict(tenancy->client);
+    }
     ash__map_release(&ash_world_settings(world)->allocator, &tenancy->left_behind);
 }
 

@@ -7,7 +7,7 @@
 
 enum { FIRST_SAMPLES = 8, HISTORY_ALIGN = 64, QUATERNION = 4 };
 
-/* A ring, in which sample n is at n % capacity. The values follow the ticks. */
+/* A ring, whose capacity is a power of two. The values follow the ticks. */
 typedef struct ash__history {
     uint64_t count; /* Ever added. */
     size_t capacity;
@@ -23,13 +23,17 @@ static size_t history_size(const ash_component *type, size_t capacity) {
     return values_offset(capacity) + capacity * type->size;
 }
 
+static size_t place_of(const history *kept, uint64_t sample) {
+    return (size_t)sample & (kept->capacity - 1);
+}
+
 static double tick_at(const history *kept, uint64_t sample) {
-    return kept->ticks[sample % kept->capacity];
+    return kept->ticks[place_of(kept, sample)];
 }
 
 static unsigned char *value_at(const history *kept, const ash_component *type, uint64_t sample) {
     return (unsigned char *)kept + values_offset(kept->capacity) +
-           (size_t)(sample % kept->capacity) * type->size;
+           place_of(kept, sample) * type->size;
 }
 
 static uint64_t oldest_sample(const history *kept) {
@@ -37,7 +41,7 @@ static uint64_t oldest_sample(const history *kept) {
 }
 
 static void add_sample(history *kept, const ash_component *type, double tick, const void *value) {
-    kept->ticks[kept->count % kept->capacity] = tick;
+    kept->ticks[place_of(kept, kept->count)] = tick;
     memcpy(value_at(kept, type, kept->count++), value, type->size);
 }
 
@@ -116,7 +120,7 @@ ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part
 
     /* If the last value is on show already, the move starts from now, and not from long ago. */
     if (kept->count > 0) {
-        double *last = &kept->ticks[(kept->count - 1) % kept->capacity];
+        double *last = &kept->ticks[place_of(kept, kept->count - 1)];
         *last = ASH__MAX(*last, ASH__MIN(client->clock.shown_tick, (double)tick));
     }
     add_sample(kept, type, (double)tick, value);
@@ -256,7 +260,7 @@ static bool starts_quaternion(const ash_component *type, uint32_t first) {
     return all;
 }
 
-static void blend(const ash_component *type, unsigned char *value, const unsigned char *next,
+static void blend(const ash_component *type, void *value, const unsigned char *next,
                   float fraction) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         const ash_field *field = &type->fields[i];
@@ -264,8 +268,8 @@ static void blend(const ash_component *type, unsigned char *value, const unsigne
             continue;
         }
 
-        floats run = {field, field->size / ash_field_type_size(field->type), value + field->offset,
-                      next + field->offset};
+        floats run = {field, field->size / ash_field_type_size(field->type),
+                      (unsigned char *)value + field->offset, next + field->offset};
         if (starts_quaternion(type, i)) {
             run.count = QUATERNION;
             i += QUATERNION - 1;

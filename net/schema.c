@@ -82,7 +82,8 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
     }
 
     for (uint32_t earlier = 0; earlier < index; earlier++) {
-        if (strcmp(schema->protocol.adapters[earlier].name, adapter->name) == 0) {
+        const char *taken = schema->protocol.adapters[earlier].name;
+        if (taken && strcmp(taken, adapter->name) == 0) {
             return ash__fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
         }
     }
@@ -91,7 +92,7 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
 
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
-        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        ash_adapter *adapter = &schema->protocol.adapters[i];
         if (!adapter->name && !does_anything(adapter)) {
             continue;
         }
@@ -100,6 +101,11 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
         if (adapter->group) {
             ASH__TRY(
                 query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
+        }
+
+        adapter->name = ash__copy_text(schema->allocator, adapter->name);
+        if (!adapter->name) {
+            return ash__no_memory(err);
         }
         schema->adapter_count++;
     }
@@ -167,6 +173,9 @@ void ash__schema_release(ash__schema *schema) {
     }
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
         drop_query(schema->world, schema->group_rows[i]);
+    }
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
     }
 
     ash__list_release(schema->allocator, &schema->kinds);

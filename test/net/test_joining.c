@@ -91,6 +91,26 @@ static void a_world_has_one_client_at_a_time(void **state) {
     lan_destroy(net);
 }
 
+static void a_client_whose_world_is_destroyed_is_closed(void **state) {
+    (void)state;
+    char name[] = "passing";
+    const ash_adapter passing = {.name = name, .state_size = 8};
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {passing}});
+    ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
+    guest *who = lan_add(net);
+
+    name[0] = '\0';
+    assert_non_null(ash_client_channel(who->client, "passing"));
+    ash_world_destroy(who->world);
+    who->world = NULL;
+    lan_run(net, 10);
+
+    assert_contains(who->err.message, "the replica was destroyed");
+    assert_contains(net->left_reason, "the replica was destroyed");
+    assert_int_equal(ash_client_hash(who->client), 0);
+    lan_destroy(net);
+}
+
 static void a_protocol_with_a_part_that_would_be_ignored_is_refused(void **state) {
     (void)state;
     const struct {
@@ -119,6 +139,7 @@ int main(void) {
         cmocka_unit_test(a_replica_that_joins_again_keeps_only_its_own_entities),
         cmocka_unit_test(a_replica_goes_from_a_finished_match_to_a_younger_one),
         cmocka_unit_test(a_world_has_one_client_at_a_time),
+        cmocka_unit_test(a_client_whose_world_is_destroyed_is_closed),
         cmocka_unit_test(a_protocol_with_a_part_that_would_be_ignored_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

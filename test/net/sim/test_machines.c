@@ -169,6 +169,31 @@ static void a_pooled_machine_is_reused_on_the_client_and_its_blueprint_comes_onc
     close_match(&game);
 }
 
+static void a_replica_that_joins_again_gives_its_blocks_back_to_the_pool(void **state) {
+    const rig_model car = rig_car();
+    match game;
+
+    (void)state;
+    open_match(&game, NULL);
+    const ash_entity machine = rig_place(game.world, rig_load(game.world, &car));
+    peer *viewer = join(&game);
+    const uint32_t entities = ash_world_stats(viewer->world).entities;
+
+    ash_client_destroy(viewer->client);
+    rig_snipe(game.world, 4, 2, 4);
+    ash_client_desc desc = {.server = game.address};
+    assert_ok(ash_link_open(game.link, &desc.transport, NULL, NULL));
+    viewer->client = ash_client_create(&desc, NULL);
+    assert_ok(ash_client_join(viewer->client, viewer->world,
+                              &(ash_join_desc){.protocol = &game.protocol}, NULL));
+    run(&game, 120);
+
+    assert_same_blocks(&game, machine, viewer);
+    assert_int_equal(ash_world_stats(viewer->world).entities, entities);
+    assert_int_equal(ash_resource(viewer->world, ash_machine_totals)->built, 1);
+    close_match(&game);
+}
+
 static void blocks_agree_over_a_bad_link_and_for_a_late_joiner(void **state) {
     const ash_link_desc faults = {
         .seed = 3, .loss = 0.1F, .duplication = 0.05F, .reordering = 0.1F, .delay_ns = 100000000};
@@ -235,6 +260,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_hears_lost_blocks_in_a_batch_and_makes_its_own_debris),
         cmocka_unit_test(a_pooled_machine_is_reused_on_the_client_and_its_blueprint_comes_once),
+        cmocka_unit_test(a_replica_that_joins_again_gives_its_blocks_back_to_the_pool),
         cmocka_unit_test(blocks_agree_over_a_bad_link_and_for_a_late_joiner),
         cmocka_unit_test(a_hit_and_a_wipe_of_ten_thousand_blocks_cost_a_few_bytes),
     };
