@@ -384,14 +384,6 @@ static bool check_save(check *self) {
     return true;
 }
 
-static bool refuse_tmx(check *self) {
-    ash__describe(&self->err, ASH_BAD_DATA,
-                  "%s: this is a Tiled map in XML: in Tiled, use File > Export As and choose JSON "
-                  "map files",
-                  self->source.name);
-    return false;
-}
-
 static bool refuse_unknown(check *self) {
     /* It may be a known kind in an unknown encoding. */
     ash_bytes text;
@@ -421,7 +413,6 @@ static const file_kind kinds[] = {
     [SNIFF_MAP] = {"map", "a Moving AI map", check_map},
     [SNIFF_SCENARIO] = {"scenario", "a Moving AI scenario", check_scenario},
     [SNIFF_TILED] = {"tiled", "a Tiled map", check_tiled},
-    [SNIFF_TMX] = {"tmx", "a Tiled map in XML", refuse_tmx},
     [SNIFF_SCENE] = {"scene", "a scene", check_scene},
     [SNIFF_GRAPH] = {"graph", "a script graph", check_graph},
     [SNIFF_RECIPES] = {"recipes", "a file of forge recipes", check_recipes},

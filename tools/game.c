@@ -46,7 +46,6 @@ static const char *advice_on(const char *path) {
     case SNIFF_VOX:
         return "a model, not a scene: put it in play with `siege --machine FILE`";
     case SNIFF_TILED:
-    case SNIFF_TMX:
         return "a Tiled map, not a scene: name it under a scene's \"maps\"";
     case SNIFF_TREE:
         return "a behaviour tree, not a scene: try it with `ashlar tree`";

@@ -24,7 +24,7 @@ static sniff_kind sniff_xml(const ash_source *source) {
     ash_xml *root = ash_xml_read(source, NULL);
     const bool is_map = root && strcmp(root->name, "map") == 0;
     ash_xml_destroy(root);
-    return is_map ? SNIFF_TMX : SNIFF_TREE;
+    return is_map ? SNIFF_TILED : SNIFF_TREE;
 }
 
 /* One slip is allowed, so that a misspelt key is reported and the file does not pass as plain. */
@@ -149,7 +149,7 @@ sniff_kind sniff(const ash_source *source) {
                    {".map", SNIFF_MAP},
                    {".scen", SNIFF_SCENARIO},
                    {".tmj", SNIFF_TILED},
-                   {".tmx", SNIFF_TMX}};
+                   {".tmx", SNIFF_TILED}};
 
     const sniff_kind magic = sniff_magic(source);
     if (magic != SNIFF_UNKNOWN) {

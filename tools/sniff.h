@@ -11,7 +11,6 @@ typedef enum sniff_kind {
     SNIFF_MAP,
     SNIFF_SCENARIO,
     SNIFF_TILED,
-    SNIFF_TMX,
     SNIFF_SCENE,
     SNIFF_GRAPH,
     SNIFF_RECIPES,

@@ -1,9 +1,13 @@
-/* tiled.c: reads a Tiled map from its JSON tree, which the map keeps for its strings. */
+/* tiled.c: reads a Tiled map from its JSON tree, which tiled_xml.c makes for a map in XML. */
+#include "sim/formats/text.h"
 #include "sim/formats/tiled_private.h"
 
 #include <inttypes.h>
 
 enum { LARGEST_COORDINATE = 1 << 30, BEST_DEFLATE_RATIO = 1032 };
+
+/* What a layer's data is when it is a text. */
+typedef enum encoding { CSV, BASE64, PACKED } encoding;
 
 static uint32_t size_of(reader *in, const ash_json *object, const char *key) {
     uint32_t value = 0;
@@ -95,6 +99,31 @@ static void read_listed_tiles(reader *in, ash_tiled_chunk chunk, const ash_json 
     }
 }
 
+/* XML has them as one text, with commas. */
+static void read_written_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
+    const char *at = data->text;
+    const char *end = at + data->length;
+    size_t count = 1;
+    for (const char *letter = at; letter < end; letter++) {
+        count += *letter == ',';
+    }
+
+    uint32_t *tiles = add_chunk(in, chunk, data, count == cells_in(&chunk));
+    for (uint32_t i = 0; tiles && i < count; i++, at++) {
+        int64_t tile = 0;
+        at += strspn(at, " \t\n");
+        const size_t used = ash_text_int64(at, (size_t)(end - at), &tile);
+        at += used + strspn(at + used, " \t\n");
+
+        if (used == 0 || tile < INT32_MIN || tile > UINT32_MAX || (at < end && *at != ',')) {
+            ash_report_at(&in->report, data->place, "item %" PRIu32 " of the data is not a tile",
+                          i + 1);
+            return;
+        }
+        tiles[i] = (uint32_t)tile;
+    }
+}
+
 static void read_encoded_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data,
                                bool is_packed) {
     const size_t size = cells_in(&chunk) * sizeof(uint32_t);
@@ -117,7 +146,7 @@ static void read_encoded_tiles(reader *in, ash_tiled_chunk chunk, const ash_json
     ash_bytes_release(&bytes);
 }
 
-static void read_chunk(reader *in, const ash_json *from, bool is_packed) {
+static void read_chunk(reader *in, const ash_json *from, encoding how) {
     ash_tiled_chunk chunk = {.tiles = NULL};
     chunk.x = coordinate_of(in, from, "x");
     chunk.y = coordinate_of(in, from, "y");
@@ -134,8 +163,12 @@ static void read_chunk(reader *in, const ash_json *from, bool is_packed) {
     in->cells += chunk.width * chunk.height;
 
     const ash_json *data = ash_json_get(from, "data");
+    if (data && data->type == ASH_JSON_STRING && how == CSV) {
+        read_written_tiles(in, chunk, data);
+        return;
+    }
     if (data && data->type == ASH_JSON_STRING) {
-        read_encoded_tiles(in, chunk, data, is_packed);
+        read_encoded_tiles(in, chunk, data, how == PACKED);
         return;
     }
 
@@ -145,7 +178,7 @@ static void read_chunk(reader *in, const ash_json *from, bool is_packed) {
     }
 }
 
-static bool is_layer_packed(reader *in, const ash_json *layer) {
+static encoding encoding_of(reader *in, const ash_json *layer) {
     static const char *const methods[] = {"", "zlib", "gzip", NULL};
     const char *compression = text_of(in, layer, "compression");
     const ash_json *item = ash_json_get(layer, "compression");
@@ -158,26 +191,26 @@ static bool is_layer_packed(reader *in, const ash_json *layer) {
     } else if (compression[0]) {
         (void)ash_json_choice(&in->report, item, methods, &method);
     }
-    return method != 0;
+    return method != 0 ? PACKED : strcmp(text_of(in, layer, "encoding"), "csv") == 0 ? CSV : BASE64;
 }
 
 static void read_tile_layer(reader *in, const ash_json *from, surroundings around) {
     const uint32_t first_chunk = in->chunks.count;
-    const bool is_packed = is_layer_packed(in, from);
+    const encoding how = encoding_of(in, from);
     const ash_json *chunks = ash_json_optional(&in->report, from, "chunks", ASH_JSON_ARRAY);
 
     /* An empty layer of an infinite map may have neither chunks nor data. */
     if (!chunks && is_going_well(in) && (!in->map.infinite || ash_json_get(from, "data"))) {
-        read_chunk(in, from, is_packed);
+        read_chunk(in, from, how);
     }
     for (uint32_t i = 0; chunks && i < chunks->count && is_going_well(in); i++) {
         if (ash_json_expect(&in->report, &chunks->items[i], ASH_JSON_OBJECT)) {
-            read_chunk(in, &chunks->items[i], is_packed);
+            read_chunk(in, &chunks->items[i], how);
         }
     }
 
     const ash_tiled_layer layer = {text_of(in, from, "name"), NULL, in->chunks.count - first_chunk,
-                                   around.visible};
+                                   around.visible, around.offset};
     (void)has_memory(in, ash__list_push(&in->allocator, &in->layers, layer));
 }
 
@@ -194,8 +227,11 @@ static void read_layer(reader *in, const ash_json *from, surroundings around) {
     (void)ash_json_expect(report, from, ASH_JSON_OBJECT);
     (void)ash_json_choice(report, ash_json_required(report, from, "type", ASH_JSON_STRING), types,
                           &type);
-    around.x += number_of(in, from, "offsetx");
-    around.y += number_of(in, from, "offsety");
+
+    const ash_tiled_point offset =
+        ash_tiled_unproject(&in->map, point_of(in, from, "offsetx", "offsety"));
+    around.offset.x += offset.x;
+    around.offset.y += offset.y;
     around.visible = is_visible(in, from, true) && around.visible;
 
     if (type == TILES) {
@@ -237,13 +273,13 @@ static void link_lists(reader *in) {
     in->map.object_count = in->objects.count;
     in->map.properties = in->properties.items;
     in->map.first_gids = in->first_gids.items;
+    in->map.tilesets = in->layer_styles.items;
     in->map.tileset_count = in->first_gids.count;
 }
 
 static void read_map(reader *in) {
-    const ash_json *root = in->root;
+    const ash_json *root = &in->root;
     ash_tiled *map = &in->map;
-    (void)ash_json_expect(&in->report, root, ASH_JSON_OBJECT);
 
     const ash_json *layers = ash_json_required(&in->report, root, "layers", ASH_JSON_ARRAY);
     map->width = size_of(in, root, "width");
@@ -259,7 +295,10 @@ static void read_map(reader *in) {
     map->property_count = ash__tiled_read_properties(in, root, NULL, &in->properties).count;
 
     ash__tiled_read_tilesets(in);
-    read_layers(in, layers, (surroundings){0, 0, true});
+    read_layers(in, layers, (surroundings){{0, 0}, true});
+    if (in->layers.count > 0) {
+        ash__tiled_read_layer_styles(in);
+    }
     link_lists(in);
 }
 
@@ -273,12 +312,11 @@ ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_
     in->allocator = source->allocator;
     in->files = files;
     in->report.file = source->name;
-    in->root = ash_json_read(source, ASH_JSON_TYPED, err);
-    if (in->root) {
+    if (ash__tiled_parse(in, source, &in->root)) {
         read_map(in);
     }
 
-    if (!in->root || ash_report_status(&in->report, err) != ASH_OK) {
+    if (ash_report_status(&in->report, err) != ASH_OK) {
         ash_tiled_destroy(&in->map);
         return NULL;
     }
@@ -300,7 +338,7 @@ void ash_tiled_destroy(ash_tiled *map) {
     ash__list_release(&in->allocator, &in->objects);
     ash__list_release(&in->allocator, &in->properties);
     ash__list_release(&in->allocator, &in->first_gids);
+    ash__list_release(&in->allocator, &in->layer_styles);
     ash__tiled_release_parts(in);
-    ash_json_destroy(in->root);
     ash__result_release(in);
 }

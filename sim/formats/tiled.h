@@ -1,4 +1,4 @@
-/* tiled.h: maps from the Tiled editor, in its JSON format (.tmj or .json), old and new.
+/* tiled.h: maps from the Tiled editor, in XML (.tmx) or JSON (.tmj or .json), old and new.
  *
  *     ash_tiled *map = ash_tiled_read(&source, &files, &err);
  *     for (uint32_t i = 0; map && i < map->object_count; i++) {
@@ -8,6 +8,9 @@
  *
  * Groups are flattened, and hidden layers kept. An object comes with what it inherits from its
  * template and its tile. All that a map points to lives until it is destroyed.
+ *
+ * "Map pixels" run along the axes of the grid, and "screen pixels" right and down the picture. They
+ * differ only on an isometric map, where a tile is tile_height map pixels along both axes.
  */
 #ifndef ASH_TILED_H
 #define ASH_TILED_H
@@ -32,6 +35,11 @@ enum {
 #define ASH_TILED_FLIP_DIAGONAL UINT32_C(0x20000000)
 #define ASH_TILED_TURN_HEXAGON UINT32_C(0x10000000)
 
+typedef struct ash_tiled_point {
+    double x;
+    double y;
+} ash_tiled_point;
+
 typedef struct ash_tiled_property {
     const char *name;
     const char *type; /* Such as "int", "file" or "object". Empty where the file gives none. */
@@ -53,8 +61,15 @@ typedef struct ash_tiled_layer {
     const char *name;
     const ash_tiled_chunk *chunks;
     uint32_t chunk_count;
-    bool visible; /* It, and every group around it. */
+    bool visible;           /* It, and every group around it. */
+    ash_tiled_point offset; /* In map pixels: its own and those of its groups. */
 } ash_tiled_layer;
+
+/* How a tile layer draws a tileset's tiles, in screen pixels. Zero if its file was not found. */
+typedef struct ash_tiled_tileset {
+    ash_tiled_point offset; /* Of a tile's bottom left corner from its cell's. */
+    ash_tiled_point tile_size;
+} ash_tiled_tileset;
 
 typedef struct ash_tiled_object {
     const char *name;       /* These three are never NULL. */
@@ -63,13 +78,14 @@ typedef struct ash_tiled_object {
     uint32_t id;
     uint32_t tile; /* With flags, as in a layer. */
 
-    /* In pixels, with the offsets of its layer and groups. The top left corner, but the bottom left
-     * of an object with a tile. */
+    /* In map pixels, with the offsets of its layer and groups. The top left corner, but of an
+     * object with a tile the point that its tileset aligns it by. To place something, add `middle`.
+     */
     double x;
     double y;
     double width;
     double height;
-    double rotation; /* Degrees clockwise, about (x, y). */
+    double rotation; /* Degrees clockwise on the screen, about (x, y). */
 
     /* Its tile's, its template's, then its own. Of two with one name, the later holds. */
     const ash_tiled_property *properties;
@@ -79,6 +95,12 @@ typedef struct ash_tiled_object {
     /* Its template or tileset, as written, if that was not found. Otherwise NULL. */
     const char *missing_file;
     const ash_json *json; /* The object as written: its place, its shape and the rest. */
+
+    /* From (x, y) to the middle of what Tiled draws, in screen pixels and before the rotation. That
+     * of a polygon or polyline is the middle of the box round its points. */
+    ash_tiled_point middle;
+    bool
+        is_unsized; /* `middle` depends on the size of an image, which its tileset does not give. */
 } ash_tiled_object;
 
 typedef struct ash_tiled {
@@ -97,11 +119,15 @@ typedef struct ash_tiled {
     uint32_t object_count;
     uint32_t property_count;
     uint32_t tileset_count;
+    const ash_tiled_tileset *tilesets; /* In the order of `first_gids`. NULL with no tile layer. */
 } ash_tiled;
 
-/* Returns NULL on failure. Opens the tilesets and templates that objects need, in JSON or XML,
+/* Returns NULL on failure. Opens the tilesets and templates that it needs, in JSON or XML,
  * through `files`, which may be NULL. One that is not found is no failure: see `missing_file`. */
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err);
+
+/* Turns a distance in screen pixels into map pixels. */
+ash_tiled_point ash_tiled_unproject(const ash_tiled *map, ash_tiled_point screen);
 
 /* Accepts NULL. */
 void ash_tiled_destroy(ash_tiled *map);

@@ -1,5 +1,4 @@
 /* tiled_objects.c: a Tiled map's objects, and what they inherit from templates and tilesets. */
-#include "sim/formats/text.h"
 #include "sim/formats/tiled_private.h"
 
 static void report_limit(reader *in, ash_place place, int limit, const char *what) {
@@ -118,20 +117,38 @@ static map_part *part_named(reader *in, const ash_json *name) {
                : NULL;
 }
 
-/* Tiled keeps these as XML unless told otherwise, even beside a map in JSON. */
-static ash_status parse_part(map_part *part, const ash_source *source, ash_error *err) {
-    ash_bytes text;
-    ASH__TRY(ash_text_read(source, &text, err));
-    const char *start = (const char *)text.data;
-    const bool is_xml = start[strspn(start, " \t\n")] == '<';
-    ash_bytes_release(&text);
+/* Looks past white space, a byte-order mark, and the zeros of UTF-16. */
+static bool is_xml(const ash_source *source) {
+    static const char skipped[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
+    const unsigned char *bytes = source->data;
+    size_t at = 0;
 
-    if (is_xml) {
-        part->xml = ash_xml_read(source, err);
-    } else {
-        part->json = ash_json_read(source, ASH_JSON_TYPED, err);
+    while (at < source->size && memchr(skipped, bytes[at], sizeof skipped)) {
+        at++;
     }
-    return part->xml || part->json ? ASH_OK : err->status;
+    return at < source->size && bytes[at] == '<';
+}
+
+bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json) {
+    if (!has_memory(
+            in, ash__list_reserve(&in->allocator, &in->xml_files, in->xml_files.count + 1) &&
+                    ash__list_reserve(&in->allocator, &in->json_files, in->json_files.count + 1))) {
+        return false;
+    }
+
+    ash_error error;
+    ash_xml *xml = is_xml(source) ? ash_xml_read(source, &error) : NULL;
+    ash_json *tree = is_xml(source) ? NULL : ash_json_read(source, ASH_JSON_TYPED, &error);
+    if (xml) {
+        in->xml_files.items[in->xml_files.count++] = xml;
+        *json = ash__tiled_from_xml(in, xml);
+    } else if (tree) {
+        in->json_files.items[in->json_files.count++] = tree;
+        *json = *tree;
+    } else {
+        ash_report_error(&in->report, (ash_place){0, 0}, &error);
+    }
+    return is_going_well(in) && ash_json_expect(&in->report, json, ASH_JSON_OBJECT);
 }
 
 typedef void part_reader(reader *in, map_part *part, const ash_json *json);
@@ -154,15 +171,13 @@ static void open_part(reader *in, map_part *part, ash_place place, part_reader *
         ash_report_error(&in->report, place, &error);
     } else if (bytes.size > ASH_MAX_TILED_FILE_BYTES - in->part_bytes) {
         report_limit(in, place, ASH_MAX_TILED_FILE_BYTES, "bytes of tileset and template files");
-    } else if (parse_part(part, &source, &error) != ASH_OK) {
-        ash_report_error(&in->report, (ash_place){0, 0}, &error);
     } else {
         const char *outer_file = in->report.file;
-        const ash_json json = part->xml ? ash__tiled_from_xml(in, part->xml) : *part->json;
+        ash_json json;
 
         in->part_bytes += bytes.size;
         in->report.file = part->path;
-        if (is_going_well(in) && ash_json_expect(&in->report, &json, ASH_JSON_OBJECT)) {
+        if (ash__tiled_parse(in, &source, &json)) {
             read(in, part, &json);
         }
         in->report.file = outer_file;
@@ -174,9 +189,13 @@ void ash__tiled_release_parts(reader *in) {
     for (uint32_t i = 0; i < in->parts.count; i++) {
         map_part *part = in->parts.items[i];
         ash__release_text(&in->allocator, part->path);
-        ash_json_destroy(part->json);
-        ash_xml_destroy(part->xml);
         ash__release(&in->allocator, part, 1, sizeof *part);
+    }
+    for (uint32_t i = 0; i < in->json_files.count; i++) {
+        ash_json_destroy(in->json_files.items[i]);
+    }
+    for (uint32_t i = 0; i < in->xml_files.count; i++) {
+        ash_xml_destroy(in->xml_files.items[i]);
     }
     for (uint32_t i = 0; i < in->converted.count; i++) {
         ash__result_release(in->converted.items[i]);
@@ -186,6 +205,8 @@ void ash__tiled_release_parts(reader *in) {
     ash__list_release(&in->allocator, &in->tilesets);
     ash__list_release(&in->allocator, &in->tiles);
     ash__list_release(&in->allocator, &in->inherited);
+    ash__list_release(&in->allocator, &in->json_files);
+    ash__list_release(&in->allocator, &in->xml_files);
     ash__list_release(&in->allocator, &in->converted);
     ash__map_release(&in->allocator, &in->parts_by_path);
 }
@@ -214,9 +235,20 @@ static uint32_t count_up_to(const void *items, uint32_t count, size_t size, uint
     return low;
 }
 
+static tile_details read_tile(reader *in, const ash_json *tile, numbered id, const char *file) {
+    const ash_tiled_point cut = point_of(in, tile, "width", "height");
+    tile_details found = {.id = id, .class_name = class_of(in, tile)};
+
+    found.properties = ash__tiled_read_properties(in, tile, file, &in->inherited);
+    found.size = cut.x > 0 ? cut : point_of(in, tile, "imagewidth", "imageheight");
+    found.has_image = found.size.x > 0 || ash_json_get(tile, "image");
+    return found;
+}
+
 static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
     const uint32_t first = in->tiles.count;
     const ash_json *tiles = ash_json_get(json, "tiles");
+    tileset->style = ash__tiled_read_style(in, json);
 
     /* Before Tiled 1.2, a tile's id is its key. */
     for (uint32_t i = 0; tiles && i < tiles->count && is_going_well(in); i++) {
@@ -228,8 +260,8 @@ static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
         uint64_t index;
         if (ash__text_whole(digits, strlen(digits), &negative, &index) && !negative &&
             index <= ASH_TILED_GID) {
-            tile_details found = {{(uint32_t)index, i}, class_of(in, tile), {0, 0}};
-            found.properties = ash__tiled_read_properties(in, tile, tileset->path, &in->inherited);
+            const tile_details found =
+                read_tile(in, tile, (numbered){(uint32_t)index, i}, tileset->path);
             (void)has_memory(in, ash__list_push(&in->allocator, &in->tiles, found));
         }
     }
@@ -266,7 +298,8 @@ static void read_tileset(reader *in, const ash_json *json) {
 }
 
 void ash__tiled_read_tilesets(reader *in) {
-    const ash_json *tilesets = ash_json_optional(&in->report, in->root, "tilesets", ASH_JSON_ARRAY);
+    const ash_json *tilesets =
+        ash_json_optional(&in->report, &in->root, "tilesets", ASH_JSON_ARRAY);
     for (uint32_t i = 0; tilesets && i < tilesets->count && is_going_well(in); i++) {
         read_tileset(in, &tilesets->items[i]);
     }
@@ -278,20 +311,37 @@ void ash__tiled_read_tilesets(reader *in) {
     }
 }
 
+void ash__tiled_read_layer_styles(reader *in) {
+    for (uint32_t i = 0; i < in->tilesets.count && is_going_well(in); i++) {
+        map_part *tileset = in->tilesets.items[i].part;
+        open_part(in, tileset, ash_json_get(&in->root, "tilesets")->place, read_tiles);
+
+        const ash_tiled_tileset style = ash__tiled_style_in_layer(&in->map, &tileset->style);
+        (void)has_memory(in, ash__list_push(&in->allocator, &in->layer_styles, style));
+    }
+}
+
+/* Returns NULL for a tile of which its tileset says nothing. */
+static const tile_details *find_tile(const reader *in, const map_part *tileset, uint32_t id) {
+    if (tileset->tiles.count == 0) {
+        return NULL;
+    }
+
+    const tile_details *tiles = &in->tiles.items[tileset->tiles.first];
+    const uint32_t count = count_up_to(tiles, tileset->tiles.count, sizeof *tiles, id);
+    return count > 0 && tiles[count - 1].id.number == id ? &tiles[count - 1] : NULL;
+}
+
 static void inherit_from_tile(reader *in, map_part *tileset, uint32_t id,
                               ash_tiled_object *object) {
     open_part(in, tileset, object->json->place, read_tiles);
     if (tileset->is_missing) {
         object->missing_file = tileset->written;
     }
-    if (tileset->tiles.count == 0) {
-        return;
-    }
 
-    const tile_details *tiles = &in->tiles.items[tileset->tiles.first];
-    const uint32_t count = count_up_to(tiles, tileset->tiles.count, sizeof *tiles, id);
-    if (count > 0 && tiles[count - 1].id.number == id) {
-        const tile_details *tile = &tiles[count - 1];
+    const tile_details *tile = find_tile(in, tileset, id);
+    ash__tiled_place_tile(&in->map, &tileset->style, tile, object);
+    if (tile) {
         object->class_name = object->class_name[0] ? object->class_name : tile->class_name;
         inherit_properties(in, tile->properties, object->json->place);
     }
@@ -299,16 +349,22 @@ static void inherit_from_tile(reader *in, map_part *tileset, uint32_t id,
 
 /* ---- Objects and templates ---- */
 
-/* Changes only what `from` gives. */
-static void read_details(reader *in, const ash_json *from, ash_tiled_object *object) {
+/* Changes only what `from` gives. To Tiled, an empty name or size does not replace a template's. */
+static void read_details(reader *in, const ash_json *from, bool has_template,
+                         ash_tiled_object *object) {
     const char *class_name = class_of(in, from);
-    object->class_name = class_name[0] ? class_name : object->class_name;
-    object->name = ash_json_get(from, "name") ? text_of(in, from, "name") : object->name;
-    object->visible = is_visible(in, from, object->visible);
+    const char *name = text_of(in, from, "name");
+    const ash_tiled_point size = point_of(in, from, "width", "height");
 
-    (void)ash_json_double(&in->report, ash_json_get(from, "width"), &object->width);
-    (void)ash_json_double(&in->report, ash_json_get(from, "height"), &object->height);
+    object->class_name = class_name[0] ? class_name : object->class_name;
+    object->name = name[0] ? name : object->name;
+    object->visible = is_visible(in, from, object->visible);
     (void)ash_json_double(&in->report, ash_json_get(from, "rotation"), &object->rotation);
+
+    if (!has_template || (size.x > 0 && size.y > 0)) {
+        object->width = size.x;
+        object->height = size.y;
+    }
 }
 
 static const ash_tiled_object plain_object = {.name = "", .class_name = "", .visible = true};
@@ -319,7 +375,8 @@ static void read_template(reader *in, map_part *part, const ash_json *json) {
 
     part->is_template = true;
     part->object = plain_object;
-    read_details(in, object, &part->object);
+    read_details(in, object, false, &part->object);
+    ash__tiled_read_outline(in, object, &part->shape);
     part->properties = ash__tiled_read_properties(in, object, part->path, &in->inherited);
 
     /* A template numbers the tiles for itself. */
@@ -367,12 +424,14 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
 
     ash_tiled_object object;
     const map_part *pattern = start_object(in, from, &object);
-    read_details(in, from, &object);
+    outline shape = pattern ? pattern->shape : (outline){BOX, {0, 0}};
+    read_details(in, from, pattern != NULL, &object);
+    ash__tiled_read_outline(in, from, &shape);
     (void)ash_json_uint32(&in->report, ash_json_get(from, "id"), 0, UINT32_MAX, &object.id);
     object.json = from;
     object.layer_name = layer;
-    object.x = around.x + number_of(in, from, "x");
-    object.y = around.y + number_of(in, from, "y");
+    object.x = around.offset.x + number_of(in, from, "x");
+    object.y = around.offset.y + number_of(in, from, "y");
     object.visible &= around.visible;
 
     const uint32_t first_property = in->properties.count;
@@ -387,6 +446,10 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
         inherit_from_tile(in, use->part, gid - use->first_gid.number, &object);
     } else if (gid == 0 && pattern && pattern->tileset) {
         inherit_from_tile(in, pattern->tileset, pattern->tile_id, &object);
+    } else if (object.tile & ASH_TILED_GID) {
+        ash__tiled_place_tile(&in->map, &(tile_style){.alignment = 0}, NULL, &object);
+    } else {
+        ash__tiled_place_shape(&in->map, shape, &object);
     }
     if (pattern) {
         inherit_properties(in, pattern->properties, from->place);

@@ -25,21 +25,36 @@ typedef struct tile_details {
     numbered id;
     const char *class_name;
     span properties;
+    ash_tiled_point size; /* Zero unless the file gives it. */
+    bool has_image;       /* Of its own, in place of a part of the tileset's. */
 } tile_details;
 
-/* A tileset or a template. One in a file of its own is read when an object first needs it. */
+/* What decides where a tileset's tiles are drawn. All zero is Tiled's default. */
+typedef struct tile_style {
+    ash_tiled_tileset natural; /* For a tile that is not scaled. */
+    uint32_t alignment;        /* From 1 for top left to 9 for bottom right, row by row. */
+    bool fills_cell;           /* A tile layer scales it to the grid. */
+    bool keeps_aspect;
+} tile_style;
+
+typedef struct outline {
+    enum { BOX, TEXT, POINTS } kind;
+    ash_tiled_point middle; /* Of its points, in map pixels. */
+} outline;
+
+/* A tileset or a template. One in a file of its own is read when it is first needed. */
 typedef struct map_part {
     char *path;          /* NULL for a tileset that the map embeds. */
     const char *written; /* The path as the file that first named it has it. */
-    ash_json *json;      /* One of these two holds its strings. */
-    ash_xml *xml;
 
     /* A tileset's. */
     uint32_t first_gid; /* 0 if only templates use it. */
     span tiles;         /* By id. */
+    tile_style style;
 
     /* A template's. */
     ash_tiled_object object;
+    outline shape;
     span properties;
     struct map_part *tileset;
     uint32_t tile_id;
@@ -59,7 +74,7 @@ typedef struct reader {
     ash_tiled map; /* First, so that the map's address is the reader's. */
     ash_allocator allocator;
     const ash_files *files;
-    ash_json *root;
+    ash_json root;
     ash_report report;
     uint32_t cells;
 
@@ -68,20 +83,24 @@ typedef struct reader {
     ASH__LIST(ash_tiled_object) objects;
     property_list properties;
     ASH__LIST(uint32_t) first_gids;
+    ASH__LIST(ash_tiled_tileset) layer_styles;
 
     ASH__LIST(map_part *) parts;
     ASH__LIST(tileset_use) tilesets;
     ash__map parts_by_path;
     size_t part_bytes;
     ASH__LIST(tile_details) tiles;
-    property_list inherited;     /* Those of tiles and templates. */
+    property_list inherited; /* Those of tiles and templates. */
+
+    /* The trees of the map and its parts, which hold their strings. */
+    ASH__LIST(ash_json *) json_files;
+    ASH__LIST(ash_xml *) xml_files;
     ASH__LIST(void *) converted; /* The blocks that hold XML as JSON. */
 } reader;
 
 /* What a layer takes from the groups around it. */
 typedef struct surroundings {
-    double x;
-    double y;
+    ash_tiled_point offset; /* In map pixels. */
     bool visible;
 } surroundings;
 
@@ -111,6 +130,12 @@ static inline double number_of(reader *in, const ash_json *object, const char *k
     return value;
 }
 
+static inline ash_tiled_point point_of(reader *in, const ash_json *object, const char *x,
+                                       const char *y) {
+    const double first = number_of(in, object, x);
+    return (ash_tiled_point){first, number_of(in, object, y)};
+}
+
 /* Some exporters write a flipped tile as a negative number. */
 static inline uint32_t tile_of(reader *in, const ash_json *value) {
     int64_t tile = 0;
@@ -129,14 +154,32 @@ static inline bool is_visible(reader *in, const ash_json *object, bool visible) 
 span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *file,
                                 property_list *list);
 
+/* Gives the tree of a file in either format, which the reader keeps; or false after a fault. */
+bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json);
+
 void ash__tiled_read_tilesets(reader *in);
+void ash__tiled_read_layer_styles(reader *in);
 void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
                             surroundings around);
 void ash__tiled_release_parts(reader *in);
 
+/* ---- tiled_geometry.c ---- */
+
+tile_style ash__tiled_read_style(reader *in, const ash_json *tileset);
+ash_tiled_tileset ash__tiled_style_in_layer(const ash_tiled *map, const tile_style *style);
+
+/* Leaves `shape` as it is unless the object names one. */
+void ash__tiled_read_outline(reader *in, const ash_json *object, outline *shape);
+
+/* Fill in the object's `middle`. `tile` may be NULL. */
+void ash__tiled_place_shape(const ash_tiled *map, outline shape, ash_tiled_object *object);
+void ash__tiled_place_tile(const ash_tiled *map, const tile_style *style, const tile_details *tile,
+                           ash_tiled_object *object);
+
 /* ---- tiled_xml.c ---- */
 
-/* Gives a tileset or a template as Tiled would have written it in JSON, with the XML's places. */
+/* Gives a map, a tileset or a template as Tiled would have written it in JSON, with the XML's
+ * places. */
 ash_json ash__tiled_from_xml(reader *in, const ash_xml *element);
 
 #endif

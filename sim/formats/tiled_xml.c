@@ -1,5 +1,6 @@
-/* tiled_xml.c: turns a Tiled tileset or template in XML (.tsx, .tx) into the JSON tree that Tiled
- * would have written, as far as objects inherit from it. The strings stay the XML's. */
+/* tiled_xml.c: turns a Tiled map, tileset or template in XML (.tmx, .tsx, .tx) into the JSON tree
+ * that Tiled would have written, so that one reader serves both. The strings stay the XML's, and so
+ * tiles with commas and the points of a polygon stay texts. */
 #include "sim/formats/text.h"
 #include "sim/formats/tiled_private.h"
 
@@ -89,8 +90,9 @@ static ash_json convert_properties(reader *in, const char *key, const ash_xml *l
 }
 
 static ash_json convert_attribute(const ash_xml_attribute *attribute) {
-    static const char *const numeric[] = {"id",     "gid",      "firstgid", "width",
-                                          "height", "rotation", NULL};
+    static const char *const numeric[] = {
+        "id", "gid",     "firstgid", "width",     "height",     "rotation", "x",
+        "y",  "offsetx", "offsety",  "tilewidth", "tileheight", NULL};
     const char *name = attribute->name;
     const ash_place place = attribute->value_place;
 
@@ -101,44 +103,121 @@ static ash_json convert_attribute(const ash_xml_attribute *attribute) {
                                     : make_value(ASH_JSON_STRING, name, attribute->value, place);
 }
 
-static ash_json convert_tiles(reader *in, const ash_xml *tileset) {
-    ash_json array = make_value(ASH_JSON_ARRAY, "tiles", "", tileset->place);
-    ash_json *items = make_room(in, &array, tileset->child_count);
+static ash_json with_key(const char *key, ash_json value) {
+    value.key = key;
+    value.key_length = (uint32_t)strlen(key);
+    return value;
+}
 
-    for (uint32_t i = 0; items && i < tileset->child_count; i++) {
-        if (is_named(&tileset->children[i], "tile")) {
-            items[array.count++] = ash__tiled_from_xml(in, &tileset->children[i]);
+/* Gathers the children that have one of the names. */
+static ash_json convert_children(reader *in, const char *key, const ash_xml *parent,
+                                 const char *const *names) {
+    ash_json array = make_value(ASH_JSON_ARRAY, key, "", parent->place);
+    ash_json *items = make_room(in, &array, parent->child_count);
+
+    for (uint32_t i = 0; items && i < parent->child_count; i++) {
+        if (is_one_of(parent->children[i].name, names)) {
+            items[array.count++] = ash__tiled_from_xml(in, &parent->children[i]);
         }
     }
     return array;
 }
 
+/* The tiles of a <data> or a <chunk>: its text, or else an element for each. */
+static ash_json convert_data(reader *in, const ash_xml *data) {
+    if (data->text[0]) {
+        return make_value(ASH_JSON_STRING, "data", data->text, data->place);
+    }
+
+    ash_json array = make_value(ASH_JSON_ARRAY, "data", "", data->place);
+    ash_json *items = make_room(in, &array, data->child_count);
+    for (uint32_t i = 0; items && i < data->child_count; i++) {
+        const ash_xml *tile = &data->children[i];
+        if (is_named(tile, "tile")) {
+            items[array.count++] = make_number(NULL, attribute_or(tile, "gid", "0"), tile->place);
+        }
+    }
+    return array;
+}
+
+enum { MOST_KEYS = 3 }; /* That either of the next two functions writes. */
+
+/* Writes the keys that JSON has for the element itself, and returns the end of them. */
+static ash_json *convert_own(reader *in, const ash_xml *element, ash_json *out) {
+    static const char *const layers[] = {"layer", "objectgroup", "imagelayer", "group", NULL};
+    const char *name = element->name;
+
+    if (is_one_of(name, layers)) {
+        *out++ = make_value(ASH_JSON_STRING, "type",
+                            is_named(element, "layer") ? "tilelayer" : name, element->place);
+    }
+    if (is_named(element, "map") || is_named(element, "group")) {
+        *out++ = convert_children(in, "layers", element, layers);
+    }
+
+    if (is_named(element, "map")) {
+        *out++ = convert_children(in, "tilesets", element, (const char *const[]){"tileset", NULL});
+    } else if (is_named(element, "tileset")) {
+        *out++ = convert_children(in, "tiles", element, (const char *const[]){"tile", NULL});
+    } else if (is_named(element, "objectgroup")) {
+        *out++ = convert_children(in, "objects", element, (const char *const[]){"object", NULL});
+    } else if (is_named(element, "chunk")) {
+        *out++ = convert_data(in, element);
+    }
+    return out;
+}
+
+/* The same for the keys that a child gives its parent. */
+static ash_json *convert_child(reader *in, const ash_xml *parent, const ash_xml *child,
+                               ash_json *out) {
+    static const char *const shapes[] = {"ellipse", "capsule", "point", "text", NULL};
+    const char *name = child->name;
+    const ash_place place = child->place;
+
+    if (is_named(child, "properties")) {
+        *out++ = convert_properties(in, "properties", child, false);
+        *out++ = convert_properties(in, "propertytypes", child, true);
+    } else if (is_named(parent, "template") || is_named(child, "tileoffset")) {
+        *out++ = with_key(name, ash__tiled_from_xml(in, child));
+    } else if (is_one_of(name, shapes)) {
+        *out++ = make_bool(name, "true", place);
+    } else if (is_named(child, "polygon") || is_named(child, "polyline")) {
+        *out++ = make_value(ASH_JSON_STRING, name, attribute_or(child, "points", ""), place);
+    } else if (is_named(child, "image")) {
+        *out++ = make_value(ASH_JSON_STRING, name, attribute_or(child, "source", ""), place);
+        *out++ = make_number("imagewidth", attribute_or(child, "width", "0"), place);
+        *out++ = make_number("imageheight", attribute_or(child, "height", "0"), place);
+    } else if (is_named(child, "data")) {
+        const bool has_tiles =
+            child->text[0] || (child->child_count > 0 && is_named(child->children, "tile"));
+
+        *out++ =
+            make_value(ASH_JSON_STRING, "encoding", attribute_or(child, "encoding", ""), place);
+        *out++ = make_value(ASH_JSON_STRING, "compression", attribute_or(child, "compression", ""),
+                            place);
+        *out++ = has_tiles
+                     ? convert_data(in, child)
+                     : convert_children(in, "chunks", child, (const char *const[]){"chunk", NULL});
+    }
+    return out;
+}
+
 ash_json ash__tiled_from_xml(reader *in, const ash_xml *element) {
     ash_json object = make_value(ASH_JSON_OBJECT, NULL, "", element->place);
-    ash_json *items =
-        make_room(in, &object, element->attribute_count + 2 * (uint64_t)element->child_count + 1);
-    if (!items) {
+    ash_json *out = make_room(
+        in, &object, element->attribute_count + MOST_KEYS * (element->child_count + UINT64_C(1)));
+    if (!out) {
         return object;
     }
 
     for (uint32_t i = 0; i < element->attribute_count; i++) {
-        items[object.count++] = convert_attribute(&element->attributes[i]);
+        *out++ = convert_attribute(&element->attributes[i]);
     }
-    if (is_named(element, "tileset")) {
-        items[object.count++] = convert_tiles(in, element);
+    out = convert_own(in, element, out);
+    for (uint32_t i = 0; i < element->child_count; i++) {
+        out = convert_child(in, element, &element->children[i], out);
     }
 
-    for (uint32_t i = 0; i < element->child_count; i++) {
-        const ash_xml *child = &element->children[i];
-        if (is_named(child, "properties")) {
-            items[object.count++] = convert_properties(in, "properties", child, false);
-            items[object.count++] = convert_properties(in, "propertytypes", child, true);
-        } else if (is_named(child, "object") || is_named(child, "tileset")) {
-            ash_json *item = &items[object.count++];
-            *item = ash__tiled_from_xml(in, child);
-            item->key = child->name;
-            item->key_length = (uint32_t)strlen(child->name);
-        }
-    }
+    object.count = (uint32_t)(out - object.items);
     return object;
 }

@@ -8,7 +8,12 @@
 #include "sim/formats/vox_private.h"
 #include "sim/machines/machines_private.h"
 
-enum { COLOURS = 256 };
+enum {
+    COLOURS = 256,
+    PEAK_BYTES_A_BLOCK = 192, /* While loading a model in which no two blocks form a run. */
+    BYTES_A_TABLE = 1024,
+    BYTES_A_ROW = 40 /* What the store takes for a block with no further components. */
+};
 
 _Static_assert((long)ASH_MAX_VOX_BLOCKS <= (long)ASH_MAX_BLOCKS, "the reader enforces our limit");
 
@@ -81,22 +86,19 @@ static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, 
 }
 
 static ash_status write_mapping(const ash__machines *self, const ash_blueprint_file *file,
-                                ash_bytes *options, ash_error *err) {
+                                const ash_vox *vox, ash_bytes *options, ash_error *err) {
     const char *names[COLOURS] = {0};
-    const ash_source source = {file->source.data, file->source.size,
-                               name_for_messages(file->source.name), self->allocator};
-    ash_vox vox;
-    ASH__TRY(ash__vox_measure(&source, &vox, err));
 
     for (uint32_t i = 0; i < file->mapping_count; i++) {
         const ash_block_mapping mapping = file->mappings[i];
         ash_error cause;
 
         if (!ash__kind_find(self, mapping.kind ? mapping.kind : "", &cause)) {
-            return ash__fail(err, cause.status, "%s: colour %u: %s", source.name,
-                             (unsigned)mapping.colour, cause.message);
+            return ash__fail(err, cause.status, "%s: colour %u: %s",
+                             name_for_messages(file->source.name), (unsigned)mapping.colour,
+                             cause.message);
         }
-        names[vox.shown_colours[mapping.colour]] = mapping.kind;
+        names[vox->shown_colours[mapping.colour]] = mapping.kind;
     }
 
     for (uint32_t colour = 0; colour < COLOURS; colour++) {
@@ -270,15 +272,70 @@ const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset bluepri
     return plan ? &plan->blueprint : NULL;
 }
 
+uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint) {
+    const ash__plan *plan = ash__plan_get(world, blueprint);
+    if (!plan) {
+        return 0;
+    }
+
+    const uint64_t for_a_block = sizeof *plan->cells + sizeof *plan->numbers +
+                                 sizeof *plan->neighbours + sizeof *plan->run_of;
+    const uint64_t for_a_run = sizeof *plan->runs + sizeof *plan->link_starts;
+
+    return sizeof *plan + for_a_block * plan->blueprint.block_count + for_a_run * plan->run_count +
+           (uint64_t)sizeof *plan->links * plan->link_count +
+           (uint64_t)sizeof *plan->nodes * 2 * plan->leaf_count +
+           (uint64_t)sizeof *plan->anchors * plan->blueprint.island_count +
+           ash__scratch_size(plan->blueprint.block_count, plan->most_strips);
+}
+
+uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
+    const ash__machines *self = ash__machines_require(world, NULL);
+    const ash__plan *plan = self ? ash__plan_get(world, blueprint) : NULL;
+    uint64_t bytes = 0;
+
+    for (uint32_t i = 0; plan && i < plan->blueprint.part_count; i++) {
+        const ash__kind *kind = ash__kind_find(self, plan->parts[i].kind, NULL);
+        const ash_descriptor_desc *info =
+            kind ? ash_descriptor_info(world, kind->descriptor) : NULL;
+        uint64_t for_a_block = BYTES_A_ROW;
+
+        for (uint32_t k = 0; info && k < info->values.count; k++) {
+            const ash_value *value = &info->values.items[k];
+            for_a_block += (uint64_t)value->component->size * ASH__MAX(value->count, 1);
+        }
+        bytes += BYTES_A_TABLE + for_a_block * plan->parts[i].count;
+    }
+    return bytes;
+}
+
+static ash_status measure(const ash__machines *self, const ash_blueprint_file *file, ash_vox *vox,
+                          ash_error *err) {
+    const ash_source source = {file->source.data, file->source.size,
+                               name_for_messages(file->source.name), self->allocator};
+    ASH__TRY(ash__vox_measure(&source, vox, err));
+
+    const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_A_BLOCK * vox->block_count;
+    if (file->max_bytes != 0 && peak > file->max_bytes) {
+        return ash__fail(err, ASH_LIMIT,
+                         "%s: its %lu blocks may take %lu MiB to load, and the memory limit leaves "
+                         "%lu MiB",
+                         source.name, (unsigned long)vox->block_count,
+                         (unsigned long)(peak >> 20) + 1, (unsigned long)(file->max_bytes >> 20));
+    }
+    return ASH_OK;
+}
+
 ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, ash_error *err) {
     const ash__machines *self = ash__machines_require(world, err);
-    if (!self) {
+    ash_vox vox;
+    if (!self || measure(self, file, &vox, err) != ASH_OK) {
         return (ash_asset){0};
     }
 
     ash_bytes options = {.allocator = self->allocator};
     ash_asset asset = {0};
-    if (write_mapping(self, file, &options, err) == ASH_OK) {
+    if (write_mapping(self, file, &vox, &options, err) == ASH_OK) {
         const ash_asset_desc source = {&ash_blueprint_kind, file->source.data, file->source.size,
                                        options.data,        options.size,      file->source.name};
         asset = ash_asset_load(world, &source, err);

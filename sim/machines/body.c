@@ -8,7 +8,7 @@ static size_t words_for(uint32_t bits) {
     return ((size_t)bits + 63) / 64;
 }
 
-static size_t scratch_size(uint32_t blocks, uint32_t strips) {
+size_t ash__scratch_size(uint32_t blocks, uint32_t strips) {
     const size_t for_a_strip = sizeof(ash__strip) + sizeof(ash__range) + sizeof(ash__search) +
                                sizeof(uint32_t) + sizeof(ash__island_search);
 
@@ -20,7 +20,7 @@ void ash__scratch_release(ash__machines *self) {
     const ash__scratch *scratch = &self->scratch;
 
     ash__release(&self->allocator, scratch->memory, 1,
-                 scratch_size(scratch->block_capacity, scratch->strip_capacity));
+                 ash__scratch_size(scratch->block_capacity, scratch->strip_capacity));
     self->scratch = (ash__scratch){0};
 }
 
@@ -32,7 +32,7 @@ bool ash__scratch_fit(ash__machines *self, const ash__plan *plan) {
         return true;
     }
 
-    void *memory = ash__obtain(&self->allocator, 1, scratch_size(blocks, strips));
+    void *memory = ash__obtain(&self->allocator, 1, ash__scratch_size(blocks, strips));
     if (!memory) {
         return false;
     }

@@ -90,6 +90,10 @@ typedef struct ash_blueprint_file {
     const ash_block_mapping *mappings; /* Other colours are armour. The later of two wins. */
     uint32_t mapping_count;
     bool by_developer; /* May use developer-only kinds. Never set it for a player's upload. */
+
+    /* A small file can place millions of blocks. One that might take more than this to load is
+     * ASH_LIMIT, before that memory is spent. 0 means that only ASH_MAX_BLOCKS applies. */
+    uint64_t max_bytes;
 } ash_blueprint_file;
 
 /* Returns the factory id: the same for the same bytes and mapping, in every world, and decoded
@@ -128,6 +132,11 @@ extern const ash_asset_kind ash_blueprint_kind;
 
 /* Returns NULL if the world holds no such blueprint. It lives as long as the asset. */
 const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint);
+
+/* About how much memory a blueprint holds, and each machine built from it; or 0 for no blueprint.
+ */
+uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint);
+uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint);
 
 /* ---- Machines and the pool ------------------------------------------------------------------- */
 

@@ -214,6 +214,8 @@ static inline uint64_t ash__living_span(const ash__body *body, uint32_t part, ui
 
 uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 
+size_t ash__scratch_size(uint32_t blocks, uint32_t strips);
+
 /* Makes the scratch memory large enough for the plan. Gives false when out of memory. */
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan);
 void ash__scratch_release(ash__machines *self);

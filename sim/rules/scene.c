@@ -19,6 +19,7 @@ ASH_COMPONENT(ash__scene_resource, ASH_BUFFER, ASH_FIELD(ash__scene_resource, co
               ASH_FIELD(ash__scene_resource, first), ASH_FIELD(ash__scene_resource, size),
               ASH_FIELD(ash__scene_resource, count), ASH_FIELD(ash__scene_resource, existed));
 ASH_COMPONENT(ash__scene_byte, ASH_BUFFER, ASH_FIELD(ash__scene_byte, value));
+ASH_COMPONENT(ash__scene_rank, ASH_SPARSE, ASH_FIELD(ash__scene_rank, rank));
 ASH_TAG(ash__scene_terrain, ASH_SPARSE);
 
 static const ash_allocator *allocator_of(const ash_world *world) {
@@ -56,6 +57,7 @@ static ash_status add_spawn_point_descriptor(ash_world *world, ash_error *err) {
 ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_error *err) {
     const ash_query_desc spawn_points = {
         .terms = {ASH_READ(ash_spawn_point), ASH_READ(ash_transform)}};
+    const ash_query_desc scenes = {.terms = {ASH_READ(ash_scene)}};
     (void)desc;
 
     ash__scene_setup *setup = ash_extension_add(world, &scenes_extension);
@@ -69,12 +71,13 @@ ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_e
     ASH__TRY(ash_name_install(world, NULL, err));
     ASH__TRY(ash_motion_install(world, NULL, err));
     ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_scene), ASH_ID(ash_scene_member),
-                               ASH_ID(ash_scene_asset), ASH_ID(ash_spawn_point),
-                               ASH_ID(ash_server_only), ASH_ID(ash_client_only),
-                               ASH_ID(ash__scene_baked), ASH_ID(ash__scene_resource),
-                               ASH_ID(ash__scene_byte), ASH_ID(ash__scene_terrain)));
+    ASH__TRY(ash__register_all(
+        world, err, ASH_ID(ash_scene), ASH_ID(ash_scene_member), ASH_ID(ash_scene_asset),
+        ASH_ID(ash_spawn_point), ASH_ID(ash_server_only), ASH_ID(ash_client_only),
+        ASH_ID(ash__scene_baked), ASH_ID(ash__scene_resource), ASH_ID(ash__scene_byte),
+        ASH_ID(ash__scene_rank), ASH_ID(ash__scene_terrain)));
     ASH__TRY(ash__query_ensure(world, &spawn_points, &setup->spawn_points, err));
+    ASH__TRY(ash__query_ensure(world, &scenes, &setup->scenes, err));
     ASH__TRY(add_spawn_point_descriptor(world, err));
 
     setup->installed = true;

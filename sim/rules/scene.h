@@ -29,7 +29,7 @@ ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_e
 /* ---- Loading --------------------------------------------------------------------------------- */
 
 enum {
-    ASH_MAX_SCENE_BYTES = 1 << 29, /* Of component values, and likewise of the lists of them. */
+    ASH_MAX_SCENE_BYTES = 1 << 29, /* The default of ash_scene_file.max_bytes. */
     ASH_MAX_SCENE_DEPTH = 64       /* Of descriptors that extend others, and of parents. */
 };
 
@@ -57,6 +57,10 @@ typedef struct ash_scene_file {
     /* For a checker, to look further: a faulty scene's entities are spawned all the same, with the
      * values that could be read and nothing else. It gets the scene, and `err` the first fault. */
     bool keep_faulty;
+
+    /* The memory that the scene may take, with its assets and the machines, agents and scripts made
+     * from them. Past it the load is ASH_LIMIT. 0 means ASH_MAX_SCENE_BYTES. */
+    uint64_t max_bytes;
 } ash_scene_file;
 
 /* Returns the entity that stands for the scene, or null on failure. The whole file is checked
@@ -66,8 +70,9 @@ typedef struct ash_scene_file {
 ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_error *err);
 
 /* Undoes the bakers in reverse order, despawns the scene's entities that are left, with their
- * descendants, and gives resources and terrain back what they held. A frozen rule stays. It needs
- * only the world's state, so it works after a restore or a load. Not while calls are queued. */
+ * descendants, and gives resources and terrain back what they held. A frozen rule stays, and so
+ * does a resource that a later scene has set, until that one is unloaded. It needs only the world's
+ * state, so it works after a restore or a load. Not while calls are queued. */
 ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err);
 
 /* On a scene's own entity, by which a query finds it again. Read these three; do not write them. */
@@ -114,7 +119,14 @@ typedef struct ash_asset_file {
     ash_files files;         /* For those that it names in turn. */
     const ash_json *options; /* The entry's "options" object, or NULL. */
     ash_report *report;      /* Its `file` is the scene, where the options are. */
+    uint64_t max_bytes; /* What the scene's limit leaves. Refuse a file that would take more. */
 } ash_asset_file;
+
+/* Memory that an asset takes beside its file's bytes. */
+typedef struct ash_asset_weight {
+    uint64_t bytes;
+    uint64_t bytes_an_instance;
+} ash_asset_weight;
 
 /* The constant description of a way to load one kind of file. It must outlive the world. */
 typedef struct ash_asset_loader {
@@ -123,6 +135,11 @@ typedef struct ash_asset_loader {
 
     /* Returns the asset, or reports each fault and returns null. It changes no state. */
     ash_asset (*load)(const ash_asset_file *file);
+
+    /* Optional: gives what counts against the scene's limit, or zero for an asset of another kind.
+     * An instance is an entity whose `instance` component names the asset. */
+    ash_asset_weight (*weigh)(ash_world *world, ash_asset asset);
+    const ash_component *instance;
 } ash_asset_loader;
 
 /* Installs scenes if need be. Adding it twice is harmless, and another loader of the same kind is

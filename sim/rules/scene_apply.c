@@ -134,14 +134,103 @@ static ash_status restore_resource(ash_world *world, ash_entity scene, ash__scen
     return ASH_OK;
 }
 
+/* ---- Resources that several scenes have set ---- */
+
+static uint32_t rank_of(const ash_world *world, ash_entity scene) {
+    const ash__scene_rank *rank = ash_get(world, scene, ash__scene_rank);
+    return rank ? rank->rank : 0;
+}
+
+/* Returns the index of the scene's note of the resource, or UINT32_MAX. */
+static uint32_t find_note(const ash_world *world, ash_entity scene, const char *component) {
+    uint32_t count;
+    const ash__scene_resource *notes = ash_buffer_get(world, scene, ash__scene_resource, &count);
+
+    while (count-- > 0 && strncmp(notes[count].component, component, ASH_MAX_NAME) != 0) {
+    }
+    return count;
+}
+
+/* Returns the other scene that set the resource with the lowest rank from `least` up, or null. */
+static ash_entity next_to_set(ash_world *world, ash_entity scene, const char *component,
+                              uint64_t least) {
+    ash_entity next = ASH_NO_ENTITY;
+
+    for (ash_iter it = ash_iterate(world, ash__scene_setup_of(world)->scenes); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            const ash_entity other = it.entities[row];
+            const uint32_t rank = rank_of(world, other);
+
+            if (other.bits != scene.bits && rank >= least &&
+                (!next.bits || rank < rank_of(world, next)) &&
+                find_note(world, other, component) != UINT32_MAX) {
+                next = other;
+            }
+        }
+    }
+    return next;
+}
+
+static ash_status rank_above_others(ash_world *world, ash_entity scene, const char *component) {
+    for (ash_entity other;
+         (other = next_to_set(world, scene, component, rank_of(world, scene))).bits;) {
+        if (rank_of(world, other) == UINT32_MAX) {
+            return ASH_LIMIT;
+        }
+        ASH__TRY(ash_set(world, scene, ash__scene_rank, {rank_of(world, other) + 1}));
+    }
+    return ASH_OK;
+}
+
+/* Passes on the assets that keep_assets named. */
+static ash_status share_kept_assets(ash_world *world, ash_entity scene, ash_entity heir) {
+    uint32_t count;
+    (void)ash_buffer_get(world, scene, ash_scene_asset, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_scene_asset kept = ash_buffer_get(world, scene, ash_scene_asset, NULL)[i];
+        if (!kept.name[0] && kept.asset.bits) {
+            ASH__TRY(ash_buffer_push(world, heir, ash_scene_asset, kept));
+        }
+    }
+    return ASH_OK;
+}
+
+/* Leaves the resource as a later scene has it, and has that one give back what this one found. */
+static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resource note,
+                            ash_entity heir) {
+    const uint32_t first = note.first;
+    uint32_t size;
+    (void)ash_buffer_get(world, scene, ash__scene_byte, &size);
+    if ((uint64_t)first + note.size > size) {
+        return ASH_OK;
+    }
+
+    ASH__TRY(share_kept_assets(world, scene, heir));
+    (void)ash_buffer_get(world, heir, ash__scene_byte, &note.first);
+    ASH__TRY(ash_buffer_splice(world, heir, ash__scene_byte, note.first, 0, NULL, note.size));
+    if (note.size > 0) {
+        ash__scene_byte *bytes = ash_buffer_edit(world, heir, ash__scene_byte, NULL);
+        memcpy(bytes + note.first, ash_buffer_get(world, scene, ash__scene_byte, NULL) + first,
+               note.size);
+    }
+    return ash_buffer_splice(world, heir, ash__scene_resource,
+                             find_note(world, heir, note.component), 1, &note, 1);
+}
+
 /* ---- Unloading ---- */
 
 static ash_status restore_resources(ash_world *world, ash_entity scene) {
     uint32_t count;
-    const ash__scene_resource *notes = ash_buffer_get(world, scene, ash__scene_resource, &count);
+    (void)ash_buffer_get(world, scene, ash__scene_resource, &count);
 
     while (count-- > 0) {
-        const ash_status status = restore_resource(world, scene, notes[count]);
+        const ash__scene_resource note =
+            ash_buffer_get(world, scene, ash__scene_resource, NULL)[count];
+        const ash_entity heir =
+            next_to_set(world, scene, note.component, rank_of(world, scene) + UINT64_C(1));
+        const ash_status status =
+            heir.bits ? hand_over(world, scene, note, heir) : restore_resource(world, scene, note);
         if (status != ASH_OK && status != ASH_FROZEN) {
             return status;
         }
@@ -340,7 +429,7 @@ static bool succeeded(ash__scene_plan *plan, ash_status status, const ash_json *
         ash_error error;
         ash__describe(&error, status, "cannot load %s: %s", about->key ? about->key : "the scene",
                       ash_status_text(status));
-        ash_report_error(&plan->report, about->key ? about->key_place : about->place, &error);
+        ash__scene_report(plan, about->key ? about->key_place : about->place, &error);
     }
     return status == ASH_OK;
 }
@@ -355,8 +444,11 @@ static void set_resources(ash__scene_plan *plan, ash_entity scene) {
         }
 
         ash_bytes packed = {.allocator = *plan->allocator};
-        ash_status status = remember_resource(
-            plan->world, scene, ash_component_flat(plan->world, value->component), &packed);
+        ash_status status = rank_above_others(plan->world, scene, value->component->name);
+        if (status == ASH_OK) {
+            status = remember_resource(plan->world, scene,
+                                       ash_component_flat(plan->world, value->component), &packed);
+        }
         ash_bytes_release(&packed);
 
         if (status == ASH_OK) {
@@ -475,11 +567,12 @@ ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_erro
     }
 
     ash__scene_plan plan = {.world = world,
-                            .allocator = &ash_world_settings(world)->allocator,
                             .file = file,
                             .report = {.file = file->source.name ? file->source.name : "scene",
                                        .on_error = file->on_error,
                                        .user = file->user}};
+    const ash_allocator meter = ash__scene_meter(&plan);
+    plan.allocator = &meter;
     ash__scene_read(&plan);
 
     ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;

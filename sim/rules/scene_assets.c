@@ -4,9 +4,11 @@
 #include "ecs/support.h"
 #include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
-#include "sim/rules/graph.h"
+#include "sim/rules/graph_private.h"
 
 enum { COLOURS = 256 };
+
+#define LIST_BYTES(list) ((uint64_t)(list).capacity * sizeof *(list).items)
 
 static ash_asset reported(const ash_asset_file *file, ash_asset asset, const ash_error *error) {
     if (!asset.bits) {
@@ -47,7 +49,8 @@ static uint32_t read_mappings(const ash_asset_file *file, ash_block_mapping mapp
 
 static ash_asset load_blueprint(const ash_asset_file *file) {
     ash_block_mapping mappings[COLOURS];
-    ash_blueprint_file desc = {.source = file->source, .mappings = mappings};
+    ash_blueprint_file desc = {
+        .source = file->source, .mappings = mappings, .max_bytes = file->max_bytes};
 
     (void)ash_json_check_keys(file->report, file->options,
                               (const char *const[]){"blocks", "developer", NULL});
@@ -63,6 +66,10 @@ static ash_asset load_blueprint(const ash_asset_file *file) {
         return asset;
     }
     return reported(file, asset, &error);
+}
+
+static ash_asset_weight weigh_blueprint(ash_world *world, ash_asset asset) {
+    return (ash_asset_weight){ash_blueprint_bytes(world, asset), ash_machine_bytes(world, asset)};
 }
 
 static void report_tree_fault(void *user, const ash_error *error) {
@@ -82,6 +89,28 @@ static ash_asset load_tree(const ash_asset_file *file) {
     return ash_tree_load(file->world, &tree, NULL);
 }
 
+/* A buffer may have room for twice what it holds. */
+static uint64_t buffer_bytes(uint64_t used) {
+    return 2 * used;
+}
+
+/* Errs on the high side: any attribute may name an entry, as may each ":=" of a script. */
+static ash_asset_weight weigh_tree(ash_world *world, ash_asset asset) {
+    enum { COMPILED_NODE = 320, COMPILED_ENTRY = 320, AGENT_NODE = 8, AGENT_ENTRY = 48 };
+    uint32_t nodes = 0;
+    uint64_t entries = 0;
+
+    for (const ash_tree_node *node; (node = ash_tree_node_at(world, asset, nodes)); nodes++) {
+        for (uint32_t i = 0; i < node->attribute_count; i++, entries++) {
+            for (const char *at = node->attributes[i].value; (at = strstr(at, ":=")); at++) {
+                entries++;
+            }
+        }
+    }
+    return (ash_asset_weight){(uint64_t)nodes * COMPILED_NODE + entries * COMPILED_ENTRY,
+                              buffer_bytes((uint64_t)nodes * AGENT_NODE + entries * AGENT_ENTRY)};
+}
+
 static void report_graph_fault(void *user, const ash_graph_fault *fault) {
     ash_report_error(user, (ash_place){0, 0}, fault->error);
 }
@@ -99,10 +128,23 @@ static ash_asset load_graph(const ash_asset_file *file) {
     return file->report->count > faults ? asset : reported(file, asset, &error);
 }
 
+static ash_asset_weight weigh_graph(ash_world *world, ash_asset asset) {
+    const ash__graph_program *program =
+        ash_asset_get(world, asset, &ash_graph_kind) ? ash__graph_bind(world, asset, NULL) : NULL;
+    if (!program) {
+        return (ash_asset_weight){0, 0};
+    }
+
+    return (ash_asset_weight){
+        LIST_BYTES(program->scopes) + LIST_BYTES(program->nodes) + LIST_BYTES(program->slots) +
+            LIST_BYTES(program->values) + LIST_BYTES(program->variables),
+        buffer_bytes((program->variables.count + UINT64_C(1)) * sizeof(ash__script_cell))};
+}
+
 static const ash_asset_loader loaders[] = {
-    {"blueprint", ".vox", load_blueprint},
-    {"tree", ".xml", load_tree},
-    {"graph", ".json", load_graph},
+    {"blueprint", ".vox", load_blueprint, weigh_blueprint, ASH_ID(ash_machine)},
+    {"tree", ".xml", load_tree, weigh_tree, ASH_ID(ash_tree_agent)},
+    {"graph", ".json", load_graph, weigh_graph, ASH_ID(ash_script)},
 };
 
 ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,

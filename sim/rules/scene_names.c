@@ -128,6 +128,12 @@ static bool find_handle(void *user, ash_report *report, ash_field_type type, con
 
     const bool found = is_id ? find_index(plan, &plan->object_ids, "object", name, &index)
                              : ash__scene_find_entry(plan, name, &index);
+    if (found && plan->entries.items[index].is_classless) {
+        ash_report_at(report, name->place, "object %s is no entity: only one with a class is",
+                      name->text);
+        return false;
+    }
+
     *bits = ASH__SCENE_LINK + index;
     return found;
 }

@@ -5,6 +5,7 @@
  *     scene_tiled.c   its maps, into entries and terrain
  *     scene_values.c  component values and descriptors, for those two
  *     scene_names.c   names, likewise
+ *     scene_memory.c  the limit on what all of that takes
  *     scene_apply.c   a plan into the world, and a scene out of it
  */
 #ifndef ASH_SCENE_PRIVATE_H
@@ -43,6 +44,13 @@ typedef struct ash__scene_byte {
 } ash__scene_byte;
 ASH_DECLARE(ash__scene_byte);
 
+/* On a scene that set a resource which loaded scenes had set: one more than the highest rank among
+ * those. A scene without it has rank 0. */
+typedef struct ash__scene_rank {
+    uint32_t rank;
+} ash__scene_rank;
+ASH_DECLARE(ash__scene_rank);
+
 /* A tag: the world's terrain is this scene's. */
 ASH_DECLARE(ash__scene_terrain);
 
@@ -52,6 +60,7 @@ typedef struct ash__scene_setup {
     ASH__LIST(const ash_asset_loader *) loaders;
     ASH__LIST(const ash_baker *) bakers;
     ash_query spawn_points;
+    ash_query scenes;
     bool installed;
 } ash__scene_setup;
 
@@ -110,7 +119,8 @@ typedef struct ash__scene_entry {
     ash__scene_span values;
     uint32_t parent; /* Its index plus one, or 0. */
     ash__scene_audience audience;
-    bool wanted; /* On this side. */
+    bool wanted;       /* On this side. */
+    bool is_classless; /* A Tiled object that is no entity on any side. */
 } ash__scene_entry;
 
 typedef struct ash__scene_descriptor {
@@ -130,11 +140,12 @@ typedef struct ash__scene_map {
 
 typedef struct ash__scene_plan {
     ash_world *world;
-    const ash_allocator *allocator;
+    const ash_allocator *allocator; /* The world's, behind a meter that charges for each block. */
     const ash_scene_file *file;
     ash_report report;
-    uint64_t charged; /* Bytes that loading will hold, where a little text can ask for many. */
-    bool is_spent;    /* Memory or a limit ran out, so reading stops. */
+    uint64_t charged; /* Bytes that the plan holds, and that the world will. */
+    bool is_spent;    /* Memory or the limit ran out, so reading stops. */
+    ash__map weights; /* From each asset that has been charged for to its ash_asset_weight. */
     ash_json *root;
     ash_scene scene;
 
@@ -176,13 +187,25 @@ void ash__scene_report_unknown(ash__scene_plan *plan, const ash__scene_names *na
 bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t *index);
 ash_handle_names ash__scene_handle_names(ash__scene_plan *plan);
 
-/* ---- scene_values.c ---- */
+/* ---- scene_memory.c ---- */
 
-/* Counts bytes against ASH_MAX_SCENE_BYTES, and reports going past it. */
+/* Returns the allocator for a plan that has its world and file. */
+ash_allocator ash__scene_meter(ash__scene_plan *plan);
+uint64_t ash__scene_bytes_left(const ash__scene_plan *plan);
+
+/* Count against the limit, and report going past it. */
 void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes);
+void ash__scene_charge_asset(ash__scene_plan *plan, ash_asset asset);
+void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values);
+void ash__scene_weights_release(ash__scene_plan *plan);
 
 /* Reports running out of memory, unless `obtained`. */
 bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained);
+
+/* Reports the error of a call that used the plan's allocator, unless the limit caused it. */
+void ash__scene_report(ash__scene_plan *plan, ash_place place, const ash_error *error);
+
+/* ---- scene_values.c ---- */
 
 /* Gives the values of the scene's descriptor of that name, or else the world's. Not in a draft. */
 bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,

@@ -64,7 +64,7 @@ bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name,
     ash_error error;
     if (ash_files_resolve(plan->file->source.name, name->text, path, &error) != ASH_OK ||
         ash_files_read(&plan->file->files, path, bytes, &error) != ASH_OK) {
-        ash_report_error(&plan->report, name->place, &error);
+        ash__scene_report(plan, name->place, &error);
         return false;
     }
     return true;
@@ -121,16 +121,22 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
     ash_bytes bytes = {.allocator = *plan->allocator};
     if (loader && ash__scene_fetch(plan, file, path, &bytes)) {
         const uint32_t faults = report->count;
-        const ash_source source = {bytes.data, bytes.size, path, *plan->allocator};
+        const ash_source source = {bytes.data, bytes.size, path,
+                                   ash_world_settings(plan->world)->allocator};
+        const uint64_t max_bytes = ASH__MAX(ash__scene_bytes_left(plan), 1);
         asset = loader->load(
-            &(ash_asset_file){plan->world, source, plan->file->files, options, report});
+            &(ash_asset_file){plan->world, source, plan->file->files, options, report, max_bytes});
 
         if (!asset.bits && report->count == faults) {
             ash_report_at(report, file->place, "%s does not load as a %s", path, loader->kind);
         }
     }
 
+    /* A file counts each time that it is named, which bounds the time spent on reading it. */
+    const size_t size = bytes.size;
     ash_bytes_release(&bytes);
+    ash__scene_charge(plan, size);
+    ash__scene_charge_asset(plan, asset);
     return asset;
 }
 
@@ -219,12 +225,8 @@ void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
         is_sent_by_server(plan, entry->values)) {
         entry->wanted = false;
     }
-
-    /* The plan holds an inherited value once, but the world will for each entity. */
-    for (uint32_t i = 0; i < entry->values.count; i++) {
-        const ash__scene_value *value = &plan->values.items[entry->values.first + i];
-        ash__scene_charge(plan,
-                          value->component ? (uint64_t)value->component->size * value->count : 0);
+    if (entry->wanted) {
+        ash__scene_charge_entity(plan, entry->values);
     }
 }
 
@@ -393,7 +395,7 @@ void ash__scene_read(ash__scene_plan *plan) {
     ash_error error;
     plan->root = ash_json_read(&source, ASH_JSON_TYPED, &error);
     if (!plan->root) {
-        ash_report_error(&plan->report, (ash_place){0, 0}, &error);
+        ash__scene_report(plan, (ash_place){0, 0}, &error);
         return;
     }
 
@@ -413,6 +415,7 @@ void ash__scene_plan_release(ash__scene_plan *plan) {
     ash__release(plan->allocator, plan->terrain.open,
                  (size_t)plan->terrain.width * plan->terrain.height, 2);
 
+    ash__scene_weights_release(plan);
     ash__scene_names_release(plan, &plan->entity_names);
     ash__scene_names_release(plan, &plan->descriptor_names);
     ash__scene_names_release(plan, &plan->asset_names);

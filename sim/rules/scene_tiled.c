@@ -32,8 +32,10 @@ static const char *class_of(const ash_tiled_object *object) {
 static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object,
                            ash__scene_audience audience) {
     const uint32_t index = plan->entries.count;
-    const ash__scene_entry entry = {
-        .json = object->json, .name = object->name[0] ? object->name : NULL, .audience = audience};
+    const ash__scene_entry entry = {.json = object->json,
+                                    .name = object->name[0] ? object->name : NULL,
+                                    .audience = audience,
+                                    .is_classless = !class_of(object)[0]};
     if (!ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->entries, entry))) {
         return;
     }
@@ -58,20 +60,11 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
         ash_error error;
         tiled = ash_tiled_read(&source, &plan->file->files, &error);
         if (!tiled) {
-            ash_report_error(&plan->report, (ash_place){0, 0}, &error);
+            ash__scene_report(plan, (ash_place){0, 0}, &error);
         }
     }
     ash_bytes_release(&bytes);
     return tiled;
-}
-
-static void charge_tiles(ash__scene_plan *plan, const ash_tiled *tiled) {
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        for (uint32_t k = 0; k < tiled->tile_layers[i].chunk_count; k++) {
-            const ash_tiled_chunk *chunk = &tiled->tile_layers[i].chunks[k];
-            ash__scene_charge(plan, (uint64_t)chunk->width * chunk->height * sizeof *chunk->tiles);
-        }
-    }
 }
 
 void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
@@ -97,7 +90,6 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
         return;
     }
 
-    charge_tiles(plan, map.tiled);
     for (uint32_t i = 0; i < map.tiled->object_count && !plan->is_spent; i++) {
         declare_object(plan, &map.tiled->objects[i], audience);
     }
@@ -260,32 +252,87 @@ static bool fits_float(double value) {
     return value >= -FLT_MAX && value <= FLT_MAX;
 }
 
-/* An entity stands at the middle of its object, which Tiled turns about a corner. */
+/* Turns map pixels into tiles. */
+static ash_tiled_point in_tiles(const ash_tiled *tiled, ash_tiled_point pixels) {
+    const double across = is_isometric(tiled) ? tiled->tile_height : tiled->tile_width;
+    return (ash_tiled_point){pixels.x / across, pixels.y / tiled->tile_height};
+}
+
+/* Turns a distance on the screen as Tiled turns an object, and gives it in map pixels. */
+static ash_tiled_point turned(const ash_tiled *tiled, ash_quat turn, ash_tiled_point screen) {
+    const ash_vec3 along = ash_quat_rotate(turn, ash_vec3_make(1, 0, 0));
+
+    return ash_tiled_unproject(tiled, (ash_tiled_point){screen.x * along.x - screen.y * along.y,
+                                                        screen.x * along.y + screen.y * along.x});
+}
+
+/* Where tiles are not drawn square, an angle on the screen is another on the ground. */
+static ash_quat turn_on_ground(const ash_tiled *tiled, ash_quat turn) {
+    if (turn.z == 0 || (!is_isometric(tiled) && tiled->tile_width == tiled->tile_height)) {
+        return turn;
+    }
+
+    const ash_tiled_point x_axis = {tiled->tile_width,
+                                    is_isometric(tiled) ? tiled->tile_height : 0};
+    const ash_tiled_point ahead = in_tiles(tiled, turned(tiled, turn, x_axis));
+    return ash_quat_yaw(ash_atan2((float)ahead.y, (float)ahead.x));
+}
+
+/* An entity stands at the middle of its object. A tile on an isometric map is a picture of
+ * something upright, so there it stands at the middle of the bottom edge. */
 static void place_object(const import *from, const ash_tiled_object *object) {
     const ash_tiled *tiled = from->map->tiled;
-    const double turn = fits_float(object->rotation) ? object->rotation : 0;
-    const ash_quat rotation = ash_quat_yaw((float)turn * (ASH_PI / 180));
-    const ash_vec3 along = ash_quat_rotate(rotation, ash_vec3_make(1, 0, 0));
+    const double degrees = fits_float(object->rotation) ? object->rotation : 0;
+    const ash_quat turn = ash_quat_yaw((float)degrees * (ASH_PI / 180));
 
-    /* In an isometric map a tile stands on its point, and both axes count in tile heights. */
-    const bool has_tile = (object->tile & ASH_TILED_GID) != 0;
-    const double half = has_tile && is_isometric(tiled) ? 0 : 0.5;
-    const double across = object->width * half;
-    const double down = object->height * (has_tile ? -half : half);
-    const double pixels_x = is_isometric(tiled) ? tiled->tile_height : tiled->tile_width;
-
-    const double x = (object->x + across * along.x - down * along.y) / pixels_x;
-    const double y = (object->y + across * along.y + down * along.x) / tiled->tile_height;
-    const double world_x = from->origin.x + x * from->cell_size;
-    const double world_y = from->origin.y + y * from->cell_size;
+    const bool is_upright = is_isometric(tiled) && (object->tile & ASH_TILED_GID) != 0;
+    const double down = object->middle.y + (is_upright ? object->height / 2 : 0);
+    const ash_tiled_point reach = turned(tiled, turn, (ash_tiled_point){object->middle.x, down});
+    const ash_tiled_point at =
+        in_tiles(tiled, (ash_tiled_point){object->x + reach.x, object->y + reach.y});
+    const double x = from->origin.x + at.x * from->cell_size;
+    const double y = from->origin.y + at.y * from->cell_size;
 
     ash_transform *transform = ash__scene_draft_edit(from->plan, ASH_ID(ash_transform));
-    if (!fits_float(world_x) || !fits_float(world_y)) {
+    if (object->is_unsized) {
+        ash_report_at(&from->plan->report, object->json->place,
+                      "this object's place depends on the size of its tile's image, which the "
+                      "tileset does not give: save the tileset again in Tiled");
+    } else if (!fits_float(x) || !fits_float(y)) {
         ash_report_at(&from->plan->report, object->json->place, "this object is too far away");
     } else if (transform) {
         const float z = from->origin.z + transform->position.z;
-        *transform = (ash_transform){{(float)world_x, (float)world_y, z}, rotation};
+        *transform = (ash_transform){{(float)x, (float)y, z}, turn_on_ground(tiled, turn)};
     }
+}
+
+/* A property replaces an inherited one of its name whole, though it be a class with other members.
+ * The one replaced still adds its component, since the properties between them may name a field. */
+static void set_properties(const import *from, const ash_tiled_object *object) {
+    static const ash_json no_members = {.type = ASH_JSON_OBJECT, .text = ""};
+    ash__scene_plan *plan = from->plan;
+    ash__scene_names latest = {NULL, 0, 0};
+
+    for (uint32_t i = object->property_count; i-- > 0;) {
+        (void)ash__scene_name_add(plan, &latest, object->properties[i].name, i);
+    }
+
+    for (uint32_t i = 0; i < object->property_count && !plan->is_spent; i++) {
+        ash_tiled_property property = object->properties[i];
+        if (property.value->type == ASH_JSON_OBJECT &&
+            ash__scene_name_get(plan, &latest, property.name)->index != i) {
+            property.value = &no_members;
+        }
+
+        const char *name = renamed(plan, &from->properties, property.name);
+        if (name) {
+            plan->report.file = property.file ? property.file : from->map->path;
+            set_property(plan, name, &property);
+        }
+    }
+
+    plan->report.file = from->map->path;
+    ash__scene_names_release(plan, &latest);
 }
 
 static void import_object(const import *from, const ash_tiled_object *object,
@@ -310,17 +357,13 @@ static void import_object(const import *from, const ash_tiled_object *object,
         return;
     }
 
+    if (strlen(object->name) > ASH_MAX_NAME) {
+        ash_report_at(&plan->report, object->json->place, "a name has 1 to %d bytes", ASH_MAX_NAME);
+    }
+
     ash__scene_draft_begin(plan, inherited);
     place_object(from, object);
-    for (uint32_t i = 0; i < object->property_count && !plan->is_spent; i++) {
-        const ash_tiled_property *property = &object->properties[i];
-        const char *name = renamed(plan, &from->properties, property->name);
-        if (name) {
-            plan->report.file = property->file ? property->file : from->map->path;
-            set_property(plan, name, property);
-        }
-    }
-    plan->report.file = from->map->path;
+    set_properties(from, object);
 
     entry->wanted = true;
     ash__scene_entry_finish(plan, entry);
@@ -362,13 +405,16 @@ static void import_objects(const import *from) {
 
 /* ---- Terrain ---- */
 
-/* In tiles: from `low` up to but not including `high`. */
-typedef struct bounds {
+/* The cells from `low` up to but not including `high`. Cell (0, 0) starts at `shift`, in tiles. */
+typedef struct grid {
     int64_t low[2];
     int64_t high[2];
-} bounds;
+    ash_tiled_point shift;
+    uint8_t *cells; /* NULL while it is being measured. */
+} grid;
 
-static const ash_tiled_layer *find_layer(const import *from, const char *key) {
+/* Returns the name of the tile layers that the key chooses, or NULL. */
+static const char *layer_name(const import *from, const char *key) {
     const ash_tiled *tiled = from->map->tiled;
     const ash_json *name =
         ash_json_optional(&from->plan->report, from->map->json, key, ASH_JSON_STRING);
@@ -379,7 +425,7 @@ static const ash_tiled_layer *find_layer(const import *from, const char *key) {
     ash__nearest nearest = {.wanted = name->text};
     for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
         if (strcmp(tiled->tile_layers[i].name, name->text) == 0) {
-            return &tiled->tile_layers[i];
+            return name->text;
         }
         ash__nearest_offer(&nearest, tiled->tile_layers[i].name);
     }
@@ -389,24 +435,108 @@ static const ash_tiled_layer *find_layer(const import *from, const char *key) {
     return NULL;
 }
 
-/* The grid covers every tile layer, since an infinite map has no chunk where a layer is empty. */
-static bounds bounds_of(const ash_tiled *tiled) {
-    bounds all = {{INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN}};
-
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        for (uint32_t k = 0; k < tiled->tile_layers[i].chunk_count; k++) {
-            const ash_tiled_chunk *chunk = &tiled->tile_layers[i].chunks[k];
-            all.low[0] = ASH__MIN(all.low[0], chunk->x);
-            all.low[1] = ASH__MIN(all.low[1], chunk->y);
-            all.high[0] = ASH__MAX(all.high[0], (int64_t)chunk->x + chunk->width);
-            all.high[1] = ASH__MAX(all.high[1], (int64_t)chunk->y + chunk->height);
-        }
-    }
-    return all.low[0] <= all.high[0] ? all : (bounds){{0, 0}, {tiled->width, tiled->height}};
+static bool is_named(const ash_tiled_layer *layer, const char *name) {
+    return name && strcmp(layer->name, name) == 0;
 }
 
-/* Returns 0 for no tile, and otherwise the tile's number in its tileset, counted from 1. */
-static uint32_t level_of(const ash_tiled *tiled, uint32_t gid) {
+/* A half goes towards zero. What is further off than any terrain reaches stays that far off. */
+static int64_t nearest_cell(double tiles) {
+    const double size = tiles < 0 ? -tiles : tiles;
+    const int64_t whole = size < INT32_MAX ? (int64_t)size : INT32_MAX;
+    return (whole + (size - (double)whole > 0.5)) * (tiles < 0 ? -1 : 1);
+}
+
+/* Returns the fraction of a cell by which a layer is off the map's grid. */
+static ash_tiled_point fraction_off(const ash_tiled *tiled, const ash_tiled_layer *layer,
+                                    ash_tiled_point shift) {
+    const ash_tiled_point offset = in_tiles(tiled, layer->offset);
+    const ash_tiled_point off = {offset.x - shift.x, offset.y - shift.y};
+
+    return (ash_tiled_point){off.x - (double)nearest_cell(off.x),
+                             off.y - (double)nearest_cell(off.y)};
+}
+
+/* Shifts the grid to fit the layers that make the terrain, which must agree on that. */
+static bool align_grid(const import *from, const char *walls, const char *hills, grid *ground) {
+    const double tolerance = 1.0 / 1024;
+    const ash_tiled *tiled = from->map->tiled;
+    const ash_tiled_layer *first = NULL;
+
+    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
+        const ash_tiled_layer *layer = &tiled->tile_layers[i];
+        if (!is_named(layer, walls) && !is_named(layer, hills)) {
+            continue;
+        }
+
+        const ash_tiled_point off = fraction_off(tiled, layer, ground->shift);
+        const double distance_squared = off.x * off.x + off.y * off.y;
+        if (!(distance_squared <= 1)) {
+            ash_report_at(&from->plan->report, from->map->json->place,
+                          "%s: the layer \"%.63s\" is too far away", from->map->path, layer->name);
+            return false;
+        }
+
+        if (!first) {
+            first = layer;
+            ground->shift = off;
+        } else if (distance_squared > tolerance * tolerance) {
+            ash_report_at(
+                &from->plan->report, from->map->json->place,
+                "%s: the offsets of the layers \"%.40s\" and \"%.40s\" differ by part of a "
+                "tile, and terrain has one grid",
+                from->map->path, first->name, layer->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void include_cells(grid *ground, int64_t x, int64_t y, uint32_t width, uint32_t height) {
+    ground->low[0] = ASH__MIN(ground->low[0], x);
+    ground->low[1] = ASH__MIN(ground->low[1], y);
+    ground->high[0] = ASH__MAX(ground->high[0], x + width);
+    ground->high[1] = ASH__MAX(ground->high[1], y + height);
+}
+
+/* Gives the cell of a chunk's first tile. */
+static void find_corner(const ash_tiled *tiled, const ash_tiled_layer *layer,
+                        const ash_tiled_chunk *chunk, const grid *ground, int64_t corner[2]) {
+    const ash_tiled_point offset = in_tiles(tiled, layer->offset);
+
+    corner[0] = chunk->x + nearest_cell(offset.x - ground->shift.x);
+    corner[1] = chunk->y + nearest_cell(offset.y - ground->shift.y);
+}
+
+/* The grid covers every tile layer, since an infinite map has no chunk where a layer is empty. */
+static void cover_map(const ash_tiled *tiled, grid *ground) {
+    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
+        const ash_tiled_layer *layer = &tiled->tile_layers[i];
+        for (uint32_t k = 0; k < layer->chunk_count; k++) {
+            int64_t corner[2];
+            find_corner(tiled, layer, &layer->chunks[k], ground, corner);
+            include_cells(ground, corner[0], corner[1], layer->chunks[k].width,
+                          layer->chunks[k].height);
+        }
+    }
+    if (!tiled->infinite || ground->low[0] > ground->high[0]) {
+        include_cells(ground, 0, 0, tiled->width, tiled->height);
+    }
+}
+
+/* Returns how far a tileset's offset moves a wall, in tiles. Most such offsets only line the art up
+ * with its cell, so a tile that is still drawn over the middle of its cell stays there. */
+static ash_tiled_point drift_of(const ash_tiled *tiled, const ash_tiled_tileset *tileset) {
+    const double right = tiled->tile_width / 2.0 - tileset->offset.x;
+    const double up = tiled->tile_height / 2.0 + tileset->offset.y;
+
+    if (right > 0 && right < tileset->tile_size.x && up > 0 && up < tileset->tile_size.y) {
+        return (ash_tiled_point){0, 0};
+    }
+    return in_tiles(tiled, ash_tiled_unproject(tiled, tileset->offset));
+}
+
+/* Returns the tile's number in its tileset, counted from 1, and adds that tileset's drift. */
+static uint32_t level_of(const ash_tiled *tiled, uint32_t gid, int64_t cell[2]) {
     uint32_t low = 0;
     for (uint32_t high = tiled->tileset_count; low < high;) {
         const uint32_t middle = low + (high - low) / 2;
@@ -416,23 +546,56 @@ static uint32_t level_of(const ash_tiled *tiled, uint32_t gid) {
             high = middle;
         }
     }
-    return gid == 0 || low == 0 ? gid : gid - tiled->first_gids[low - 1] + 1;
+    if (low == 0) {
+        return gid;
+    }
+
+    const ash_tiled_tileset *tileset = &tiled->tilesets[low - 1];
+    if (tileset->offset.x != 0 || tileset->offset.y != 0) {
+        const ash_tiled_point drift = drift_of(tiled, tileset);
+        cell[0] += nearest_cell(drift.x);
+        cell[1] += nearest_cell(drift.y);
+    }
+    return gid - tiled->first_gids[low - 1] + 1;
 }
 
-/* Writes each tile's level to its cell, at most 255, and returns the highest. */
-static uint32_t paint_levels(const ash_tiled *tiled, const ash_tiled_layer *layer, bounds grid,
-                             uint8_t *cells) {
-    const int64_t width = grid.high[0] - grid.low[0];
+static uint32_t paint_chunk(const ash_tiled *tiled, const ash_tiled_layer *layer,
+                            const ash_tiled_chunk *chunk, grid *ground) {
+    const int64_t width = ground->high[0] - ground->low[0];
+    uint32_t highest = 0;
+    int64_t corner[2];
+
+    find_corner(tiled, layer, chunk, ground, corner);
+    for (uint32_t i = 0; i < chunk->width * chunk->height; i++) {
+        const uint32_t gid = chunk->tiles[i] & ASH_TILED_GID;
+        if (gid == 0) {
+            continue;
+        }
+
+        int64_t cell[2] = {corner[0] + i % chunk->width, corner[1] + i / chunk->width};
+        const uint32_t level = level_of(tiled, gid, cell);
+        highest = ASH__MAX(highest, level);
+        if (ground->cells) {
+            ground->cells[(cell[1] - ground->low[1]) * width + cell[0] - ground->low[0]] =
+                (uint8_t)ASH__MIN(level, UINT8_MAX);
+        } else {
+            include_cells(ground, cell[0], cell[1], 1, 1);
+        }
+    }
+    return highest;
+}
+
+/* Writes the level of each tile in the layers of that name to its cell, at most 255, and returns
+ * the highest. A grid that has no cells yet grows to hold them instead. */
+static uint32_t paint_levels(const ash_tiled *tiled, const char *name, grid *ground) {
     uint32_t highest = 0;
 
-    for (uint32_t k = 0; layer && k < layer->chunk_count; k++) {
-        const ash_tiled_chunk *chunk = &layer->chunks[k];
-        for (uint32_t i = 0; i < chunk->width * chunk->height; i++) {
-            const int64_t x = chunk->x - grid.low[0] + i % chunk->width;
-            const int64_t y = chunk->y - grid.low[1] + i / chunk->width;
-            const uint32_t level = level_of(tiled, chunk->tiles[i] & ASH_TILED_GID);
+    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
+        const ash_tiled_layer *layer = &tiled->tile_layers[i];
+        const uint32_t count = is_named(layer, name) ? layer->chunk_count : 0;
 
-            cells[y * width + x] = (uint8_t)ASH__MIN(level, UINT8_MAX);
+        for (uint32_t k = 0; k < count; k++) {
+            const uint32_t level = paint_chunk(tiled, layer, &layer->chunks[k], ground);
             highest = ASH__MAX(highest, level);
         }
     }
@@ -461,13 +624,26 @@ static bool can_make_terrain(const import *from, int64_t width, int64_t height) 
 static void import_terrain(const import *from) {
     ash__scene_plan *plan = from->plan;
     const ash_tiled *tiled = from->map->tiled;
-    const ash_tiled_layer *walls = find_layer(from, "navigation");
-    const ash_tiled_layer *hills = find_layer(from, "heights");
+    const char *walls = layer_name(from, "navigation");
+    const char *hills = layer_name(from, "heights");
 
-    const bounds grid = bounds_of(tiled);
-    const int64_t width = grid.high[0] - grid.low[0];
-    const int64_t height = grid.high[1] - grid.low[1];
-    if ((!walls && !hills) || !can_make_terrain(from, width, height)) {
+    grid ground = {.low = {INT32_MAX, INT32_MAX}, .high = {INT32_MIN, INT32_MIN}};
+    if ((!walls && !hills) || !align_grid(from, walls, hills, &ground)) {
+        return;
+    }
+
+    cover_map(tiled, &ground);
+    (void)paint_levels(tiled, walls, &ground);
+    if (paint_levels(tiled, hills, &ground) > UINT8_MAX) {
+        ash_report_at(
+            &plan->report, from->map->json->place,
+            "heights come from the first %d tiles of a tileset, and \"%.63s\" uses a later one",
+            UINT8_MAX, hills);
+    }
+
+    const int64_t width = ground.high[0] - ground.low[0];
+    const int64_t height = ground.high[1] - ground.low[1];
+    if (!can_make_terrain(from, width, height)) {
         return;
     }
 
@@ -478,19 +654,17 @@ static void import_terrain(const import *from) {
         return;
     }
 
-    (void)paint_levels(tiled, walls, grid, open);
+    ash__scene_charge(plan, 2 * (uint64_t)cells); /* For the world's copy. */
+    ground.cells = open + cells;
+    (void)paint_levels(tiled, hills, &ground);
+    ground.cells = open;
+    (void)paint_levels(tiled, walls, &ground);
     for (size_t i = 0; i < cells; i++) {
         open[i] = !open[i];
     }
-    if (paint_levels(tiled, hills, grid, open + cells) > UINT8_MAX) {
-        ash_report_at(
-            &plan->report, from->map->json->place,
-            "heights come from the first %d tiles of a tileset, and \"%.63s\" uses a later one",
-            UINT8_MAX, hills->name);
-    }
 
-    const ash_vec3 corner = {(float)grid.low[0] * from->cell_size,
-                             (float)grid.low[1] * from->cell_size, 0};
+    const ash_vec3 corner = {(float)((double)ground.low[0] + ground.shift.x) * from->cell_size,
+                             (float)((double)ground.low[1] + ground.shift.y) * from->cell_size, 0};
     plan->terrain = (ash_terrain_map){(uint32_t)width,
                                       (uint32_t)height,
                                       open,

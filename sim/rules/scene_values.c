@@ -4,37 +4,6 @@
 
 #include <inttypes.h>
 
-static void give_up(ash__scene_plan *plan, const ash_error *error) {
-    if (!plan->is_spent) {
-        plan->is_spent = true;
-        ash_report_error(&plan->report, (ash_place){0, 0}, error);
-    }
-}
-
-bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained) {
-    if (!obtained) {
-        ash_error error;
-        (void)ash__no_memory(&error);
-        give_up(plan, &error);
-    }
-    return obtained;
-}
-
-static bool is_within_limit(ash__scene_plan *plan, uint64_t bytes) {
-    if (bytes > ASH_MAX_SCENE_BYTES) {
-        ash_error error;
-        ash__describe(&error, ASH_LIMIT, "%s: the scene's values take more than %d MiB",
-                      plan->report.file, ASH_MAX_SCENE_BYTES >> 20);
-        give_up(plan, &error);
-    }
-    return !plan->is_spent;
-}
-
-void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes) {
-    plan->charged += bytes;
-    (void)is_within_limit(plan, plan->is_spent ? 0 : plan->charged);
-}
-
 /* ---- The draft ---- */
 
 ash__scene_span ash__scene_draft(const ash__scene_plan *plan) {
@@ -66,7 +35,7 @@ static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value
         return old;
     }
 
-    if (!is_within_limit(plan, (plan->values.count + UINT64_C(1)) * sizeof value) ||
+    if (plan->is_spent ||
         !ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->values, value))) {
         return NULL;
     }
@@ -101,9 +70,11 @@ static ash__scene_value *put_new_value(ash__scene_plan *plan, const ash_componen
     const size_t size = component ? component->size : 0;
     const size_t align = component ? ASH__MAX(component->align, 1) : 1;
     const size_t offset = (plan->data.size + align - 1) / align * align;
-    if (!is_within_limit(plan, offset + (uint64_t)size * count) ||
-        !ash__scene_has_memory(
-            plan, ash__put_space(&plan->data, offset + size * count - plan->data.size) != NULL)) {
+    const uint64_t end = offset + (uint64_t)size * count;
+    if (plan->is_spent ||
+        !ash__scene_has_memory(plan,
+                               end <= UINT32_MAX &&
+                                   ash__put_space(&plan->data, (size_t)end - plan->data.size))) {
         return NULL;
     }
 

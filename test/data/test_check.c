@@ -17,10 +17,11 @@ static const char *column_fact(const ash_json *facts, const char *key) {
 }
 
 /* `keys` names the fact in each column after the file's name. */
-static void check_table(const char *folder, const char *kind, const char *const *keys) {
+static void check_table(const char *folder, const char *name, const char *kind,
+                        const char *const *keys) {
     char path[1024];
     char line[512];
-    (void)snprintf(path, sizeof path, "%s/%s/facts.tsv", getenv("ASHLAR_DATA"), folder);
+    (void)snprintf(path, sizeof path, "%s/%s/%s", getenv("ASHLAR_DATA"), folder, name);
     FILE *table = fopen(path, "r");
     assert_non_null(table);
     assert_non_null(fgets(line, sizeof line, table));
@@ -62,20 +63,22 @@ static void check_each(const char *pattern, const char *kind, const char *key, c
 
 static void every_fact_of_the_models_holds(void **state) {
     (void)state;
-    check_table("vox", "vox",
+    check_table("vox", "facts.tsv", "vox",
                 (const char *const[]){"version", "models", "voxels", "blocks", "x", "y", "z",
                                       "islands", NULL});
 }
 
 static void every_fact_of_the_tiled_maps_holds(void **state) {
+    static const char *const keys[] = {"width", "height", "tile_layers", "objects", "tiles", NULL};
     (void)state;
-    check_table("tiled", "tiled",
-                (const char *const[]){"width", "height", "tile_layers", "objects", "tiles", NULL});
+
+    check_table("tiled", "facts.tsv", "tiled", keys);
+    check_table("tiled", "facts-tmx.tsv", "tiled", keys);
 }
 
 static void every_fact_of_the_trees_holds(void **state) {
     (void)state;
-    check_table("bt", "tree", (const char *const[]){"format", "trees", "nodes", NULL});
+    check_table("bt", "facts.tsv", "tree", (const char *const[]){"format", "trees", "nodes", NULL});
 }
 
 static void all_valid_json_is_accepted_strictly(void **state) {

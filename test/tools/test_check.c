@@ -104,7 +104,7 @@ static void a_bad_file_exits_with_one_and_prints_only_its_fault(void **state) {
         {"a.map", "type octile", "expected 'height'"},
         {"a.scen", "", "expected 'version 1'"},
         {"a.xml", "<root>", "a.xml:1:1: "},
-        {"a.xml", "<map/>", "Export As"},
+        {"a.xml", "<map/>", "needs the key \"width\""},
         {"a.txt", "hello", "not a kind of file"},
         {"a.txt", "", "the file is empty"},
     };

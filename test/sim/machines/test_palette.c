@@ -24,7 +24,9 @@ static void write_row(vox_writer *file) {
 
 static ash_asset load(ash_world *world, const vox_writer *file, ash_error *err) {
     return ash_blueprint_load(
-        world, &(ash_blueprint_file){vox_source(file), mappings, COUNT_OF(mappings), false}, err);
+        world,
+        &(ash_blueprint_file){vox_source(file), mappings, .mapping_count = COUNT_OF(mappings)},
+        err);
 }
 
 /* `expected` has the first letter of each block's kind, along x. */

@@ -77,7 +77,7 @@ static void undo_lamp(const ash_bake *bake) {
     assert_ok(ash_despawn(bake->world, lamp));
 }
 
-static const ash_asset_loader letter_loader = {"letter", ".txt", load_letter};
+static const ash_asset_loader letter_loader = {"letter", ".txt", .load = load_letter};
 static const ash_baker lamp_baker = {"lamp", ASH_ID(LampSettings), {"diary"}, bake_lamp, undo_lamp};
 
 ash_status stage_open(stage *self, ash_allocator allocator) {
@@ -135,6 +135,7 @@ ash_entity stage_try(stage *self, const char *text) {
         .source = {.data = json, .size = strlen(json), .name = "levels/a.json"},
         .files = {read_requoted, self},
         .side = self->side,
+        .max_bytes = self->max_bytes,
         .on_error = note_error,
         .user = self};
     const ash_entity scene = ash_scene_load(self->world, &file, &self->err);

@@ -49,6 +49,7 @@ extern const ash_asset_kind letter_kind;
 typedef struct stage {
     ash_world *world;
     ash_scene_side side;
+    uint64_t max_bytes;
     const sample_file *files; /* Single quotes in them become double, as in a scene. */
     char diary[64];
     char errors[4000]; /* Of the last load, a line each. */

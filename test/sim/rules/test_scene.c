@@ -254,7 +254,7 @@ static ash_asset load_nothing(const ash_asset_file *file) {
 }
 
 static void loaders_and_bakers_have_one_name_each(void **state) {
-    static const ash_asset_loader broken = {"broken", ".txt", load_nothing};
+    static const ash_asset_loader broken = {"broken", ".txt", .load = load_nothing};
     static const ash_baker counter = {.name = "count", .bake = bake_json};
     stage *self = *state;
 
@@ -262,9 +262,9 @@ static void loaders_and_bakers_have_one_name_each(void **state) {
         assert_ok(ash_asset_loader_add(self->world, &broken, NULL));
         assert_ok(ash_baker_add(self->world, &counter, NULL));
     }
-    assert_int_equal(
-        ash_asset_loader_add(self->world, &(ash_asset_loader){"letter", NULL, load_nothing}, NULL),
-        ASH_INVALID);
+    assert_int_equal(ash_asset_loader_add(
+                         self->world, &(ash_asset_loader){"letter", .load = load_nothing}, NULL),
+                     ASH_INVALID);
     assert_int_equal(
         ash_baker_add(self->world, &(ash_baker){.name = "lamp", .bake = bake_json}, NULL),
         ASH_INVALID);
@@ -421,6 +421,35 @@ static void running_out_of_memory_loads_nothing_and_leaks_nothing(void **state) 
     fail_each_allocation(load_with, NULL);
 }
 
+static void scenes_that_share_a_resource_unload_in_any_order(void **state) {
+    static const char *const texts[] = {"{'resources': {'Laws': {'lives': 1}, 'Swell': [1]}}",
+                                        "{'resources': {'Laws': {'lives': 2}}}",
+                                        "{'resources': {'Laws': {'lives': 3}, 'Swell': [3, 3]}}"};
+    static const int orders[][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                    {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    stage *self = *state;
+    assert_ok(ash_set(self->world, ASH_WORLD, Laws, {.lives = 9}));
+
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        ash_entity scenes[3];
+        for (int k = 0; k < 3; k++) {
+            scenes[k] = stage_load(self, texts[k]);
+        }
+
+        for (int k = 0; k < 3; k++) {
+            assert_ok(ash_scene_unload(self->world, scenes[orders[i][k]], NULL));
+            run_sync_ticks(self->world, 1);
+
+            uint32_t latest = 3;
+            while (latest > 0 && !ash_alive(self->world, scenes[latest - 1])) {
+                latest--;
+            }
+            assert_int_equal(ash_resource(self->world, Laws)->lives, latest > 0 ? latest : 9);
+        }
+        assert_false(ash_has(self->world, ASH_WORLD, Swell));
+    }
+}
+
 #define stage_test(test) cmocka_unit_test_setup_teardown(test, set_up_stage, tear_down_stage)
 
 int main(void) {
@@ -446,6 +475,7 @@ int main(void) {
         stage_test(scenes_need_installing_and_cannot_be_queued),
         stage_test(a_buffer_counts_against_the_limit_for_each_entity_that_inherits_it),
         stage_test(running_out_of_memory_loads_nothing_and_leaks_nothing),
+        stage_test(scenes_that_share_a_resource_unload_in_any_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

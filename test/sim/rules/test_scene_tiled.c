@@ -2,6 +2,8 @@
 #include "sim/ai/terrain.h"
 #include "test/sim/rules/scene_fixture.h"
 
+#include <stdio.h>
+
 #define MAP "{'width': 3, 'height': 2, 'tilewidth': 16, 'tileheight': 8, "
 #define OBJECTS(list) MAP "'layers': [{'type': 'objectgroup', 'objects': [" list "]}]}"
 
@@ -224,7 +226,7 @@ static void a_map_that_cannot_be_used_says_why(void **state) {
         {"{'maps': [{'file': 'ground.tmj', 'navigation': 'wals'}]}", "did you mean \"walls\"?"},
         {"{'maps': [{'file': 'ground.tmj', 'heights': 'peaks'}]}", "the first 255 tiles"},
         {"{'maps': [{'file': 'ground.tmj', 'cell_size': 0}]}", "more than 0"},
-        {"{'maps': [{'file': 'vast.tmj', 'navigation': 'walls'}]}", "span 100000 by 1 cells"},
+        {"{'maps': [{'file': 'vast.tmj', 'navigation': 'walls'}]}", "span 100000 by 2 cells"},
         {"{'maps': [{'file': 'hex.tmj'}]}", "orthogonal and isometric"},
         {"{'maps': [{}]}", "needs the key \"file\""},
     };
@@ -259,6 +261,246 @@ static void running_out_of_memory_imports_nothing_and_leaks_nothing(void **state
     fail_each_allocation(load_with, NULL);
 }
 
+/* ---- Where Tiled draws things ---- */
+
+#define SQUARE "{'width': 4, 'height': 4, 'tilewidth': 32, 'tileheight': 32, "
+#define ISOMETRIC                                                                                  \
+    "{'orientation': 'isometric', 'width': 4, 'height': 4, 'tilewidth': 64, 'tileheight': 32, "
+
+typedef struct placement {
+    const char *tileset; /* Its keys, and likewise the object's. */
+    const char *object;
+    float x, y, degrees;
+} placement;
+
+/* The object is at (64, 64), in a layer in two groups whose offsets add up to (32, 16). */
+static void check_placements(stage *self, const char *map, const placement *cases, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        char text[900];
+        sample_file storage[2];
+        (void)snprintf(
+            text, sizeof text,
+            "%s 'tilesets': [{'firstgid': 1, 'tilewidth': 16, 'tileheight': 32, %s}],"
+            "'layers': [{'type': 'group', 'offsetx': 40, 'layers': [{'type': 'group',"
+            " 'offsety': 16, 'layers': [{'type': 'objectgroup', 'offsetx': -8, 'objects':"
+            " [{'name': 'a', 'type': 'guard', 'x': 64, 'y': 64, %s}]}]}]}]}",
+            map, cases[i].tileset, cases[i].object);
+        use_map(self, storage, text);
+        const ash_entity scene = stage_load(self, "{'maps': [{'file': 'm.tmj'}]}");
+
+        const ash_quat rotation =
+            ash_get(self->world, stage_find(self, "a"), ash_transform)->rotation;
+        assert_at(self, "a", cases[i].x, cases[i].y);
+        assert_float_equal(ash_quat_heading(rotation) * 180 / ASH_PI, cases[i].degrees, 0.01F);
+        assert_ok(ash_scene_unload(self->world, scene, NULL));
+    }
+}
+
+#define TILE "'gid': 1, 'width': 32, 'height': 64"
+#define NUDGED "'tileoffset': {'x': 8, 'y': 16}"
+#define TRIANGLE "[{'x': 0, 'y': 0}, {'x': 64, 'y': 0}, {'x': 64, 'y': -32}]"
+
+static void an_object_lands_where_tiled_draws_it_on_a_square_grid(void **state) {
+    static const placement cases[] = {
+        {"", "'point': true", 3, 2.5F, 0},
+        {"", TILE, 3.5F, 1.5F, 0},
+        {"'objectalignment': 'unspecified'", TILE, 3.5F, 1.5F, 0},
+        {"'objectalignment': 'topleft'", TILE, 3.5F, 3.5F, 0},
+        {"'objectalignment': 'top'", TILE, 3, 3.5F, 0},
+        {"'objectalignment': 'topright'", TILE, 2.5F, 3.5F, 0},
+        {"'objectalignment': 'left'", TILE, 3.5F, 2.5F, 0},
+        {"'objectalignment': 'center'", TILE, 3, 2.5F, 0},
+        {"'objectalignment': 'right'", TILE, 2.5F, 2.5F, 0},
+        {"'objectalignment': 'bottom'", TILE, 3, 1.5F, 0},
+        {"'objectalignment': 'bottomright'", TILE, 2.5F, 1.5F, 0},
+        {"'objectalignment': 'top'", TILE ", 'rotation': 90", 2, 2.5F, 90},
+        {"'objectalignment': 'center'", "'width': 32, 'height': 64", 3.5F, 3.5F, 0},
+        {"", "'gid': 1", 3.25F, 2, 0},
+        {NUDGED, TILE, 4, 2.5F, 0},
+        {NUDGED, "'gid': 3221225473, 'width': 32, 'height': 64", 4, 2.5F, 0},
+        {NUDGED, TILE ", 'rotation': 90", 3, 3.5F, 90},
+        {NUDGED ", 'fillmode': 'preserve-aspect-fit'", "'gid': 1, 'width': 64, 'height': 32", 4.25F,
+         2.5F, 0},
+        {NUDGED ", 'tiles': [{'id': 0, 'image': 'a', 'imagewidth': 32, 'imageheight': 64}]", TILE,
+         3.75F, 2, 0},
+        {"", "'polygon': " TRIANGLE, 4, 2, 0},
+        {"", "'polyline': " TRIANGLE ", 'rotation': 90", 3.5F, 3.5F, 90},
+    };
+    check_placements(*state, SQUARE, cases, COUNT_OF(cases));
+}
+
+static void an_object_lands_where_tiled_draws_it_on_an_isometric_grid(void **state) {
+    static const placement cases[] = {
+        {"", "'point': true", 3, 2, 0},
+        {"", "'width': 64, 'height': 32", 4, 2.5F, 0},
+        {"", "'width': 64, 'height': 0, 'rotation': 90", 3.75F, 3.25F, 59.04F},
+        {"", "'polygon': " TRIANGLE, 4, 1.5F, 0},
+        {"", "'text': {}, 'width': 64, 'height': 32", 4, 2, 0},
+        {"", TILE, 3, 2, 0},
+        {"'objectalignment': 'topleft'", TILE, 5.25F, 3.75F, 0},
+        {NUDGED, TILE, 4.25F, 2.75F, 0},
+    };
+    check_placements(*state, ISOMETRIC, cases, COUNT_OF(cases));
+}
+
+static const char moved_rooms[] =
+    "<?xml version='1.0'?>\r\n<map orientation='orthogonal' width='2' height='1' tilewidth='32' "
+    "tileheight='32'>"
+    "<tileset firstgid='1' tilewidth='32' tileheight='64'><tileoffset x='4' y='8'/></tileset>"
+    "<tileset firstgid='5' source='art.tsx'/>"
+    "<layer name='trim' offsetx='13' width='2' height='1'><data><tile/><tile "
+    "gid='1'/></data></layer>"
+    "<group offsetx='72'><group offsety='-32'>"
+    " <layer name='walls' width='2' height='1'><data encoding='csv'>\r\n1,\r\n0\r\n</data></layer>"
+    " <objectgroup><object name='tile' template='tile.tx' x='32' width='0'/>"
+    "  <object template='shape.tx' name='' rotation='90'/>"
+    "  <object template='shape.tx' name='dot'><point/></object></objectgroup></group></group>"
+    "<layer name='walls' offsetx='8' width='2' height='1'><data "
+    "encoding='base64'>BQAAgAAAAAA=</data></layer>"
+    "</map>";
+
+static const sample_file xml_files[] = {
+    {"levels/m.tmx", moved_rooms, 0},
+    {"levels/art.tsx",
+     "<tileset tilewidth='32' tileheight='32' objectalignment='right'><tileoffset x='-32' y='0'/>"
+     "<tile id='1' class='guard'><image source='a.png' width='16' height='16'/></tile></tileset>",
+     0},
+    {"levels/tile.tx",
+     "<template><tileset firstgid='1' source='art.tsx'/><object gid='2147483650' width='32' "
+     "height='32'/></template>",
+     0},
+    {"levels/shape.tx",
+     "<template><object name='shape' type='guard'><polygon points='0,0 64,0 "
+     "64,-32'/></object></template>",
+     0},
+    {0},
+};
+
+static void objects_in_xml_take_their_shapes_and_tiles_from_templates(void **state) {
+    stage *self = *state;
+    self->files = xml_files;
+    stage_load(self, "{'maps': [{'file': 'm.tmx'}]}");
+
+    assert_at(self, "tile", 0.75F, -1);
+    assert_at(self, "shape", 2.75F, 0);
+    assert_at(self, "dot", 2.25F, -1);
+}
+
+/* `expected` is the terrain's rows, with '#' for a blocked cell. */
+static void assert_walls(const stage *self, float x, float y, const char *expected) {
+    const ash_terrain *terrain = ash_resource(self->world, ash_terrain);
+    char found[64] = "";
+    char *out = found;
+
+    assert_in_range((terrain->width + 1) * terrain->height, 1, sizeof found - 1);
+    for (ash_cell cell = {0, 0}; cell.y < (int32_t)terrain->height; cell.y++, *out++ = '/') {
+        for (cell.x = 0; cell.x < (int32_t)terrain->width; cell.x++) {
+            *out++ = ash_terrain_is_open(self->world, cell) ? '.' : '#';
+        }
+    }
+    assert_string_equal(found, expected);
+    assert_true(terrain->origin.x == x && terrain->origin.y == y);
+}
+
+static void walls_follow_their_groups_and_tilesets_in_every_layer_of_the_name(void **state) {
+    stage *self = *state;
+    self->files = xml_files;
+    stage_load(self, "{'maps': [{'file': 'm.tmx', 'navigation': 'walls'}]}");
+
+    assert_walls(self, -0.75F, -1, "...#./#..../");
+}
+
+#define LAYER(name, keys)                                                                          \
+    "{'type': 'tilelayer', 'name': '" name "', 'width': 1, 'height': 1, 'data': [1], " keys "}"
+
+static void an_isometric_layers_offset_is_on_the_screen(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(self, map, ISOMETRIC "'layers': [" LAYER("walls", "'offsetx': 32, 'offsety': 48") "]}");
+    stage_load(self, "{'maps': [{'file': 'm.tmj', 'navigation': 'walls'}]}");
+
+    assert_walls(self, 0, 0, "..../..#./..../..../");
+}
+
+#define ONE_OBJECT(keys)                                                                           \
+    "'layers': [" LAYER("walls", "") "," LAYER("hills", "") ", {'type': 'objectgroup', 'objects':" \
+                                                            " [{'id': 2}, {'type': 'guard', " keys \
+                                                            "}]}]}"
+
+static void what_cannot_be_placed_or_kept_is_refused_by_name(void **state) {
+    static const char *const cases[][2] = {
+        {SQUARE "'layers': [" LAYER("walls", "") "," LAYER("hills", "'offsety': 8") "]}",
+         "the layers \"walls\" and \"hills\" differ by part of a tile"},
+        {SQUARE "'layers': [" LAYER("walls", "'offsetx': 1e300") "," LAYER("hills", "") "]}",
+         "the layer \"walls\" is too far away"},
+        {SQUARE "'tilesets': [{'objectalignment': 'centre'}]," ONE_OBJECT(""), "\"center\""},
+        {SQUARE "'tilesets': [{'tiles': [{'id': 0, 'image': 'a'}]}]," ONE_OBJECT("'gid': 1"),
+         "depends on the size of its tile's image"},
+        {SQUARE ONE_OBJECT("'polygon': '0,0 1'"), "expected points"},
+        {SQUARE ONE_OBJECT("'properties': {'post': 2}"), "with a class"},
+        {SQUARE ONE_OBJECT(
+             "'name': 'a name of sixty-four bytes, which is one more than any can have.'"),
+         "a name has 1 to 63 bytes"},
+        {"<map width='1' height='1' tilewidth='1' tileheight='1'><layer width='2' height='1'>"
+         "<data encoding='csv'>1,x</data></layer></map>",
+         "item 2 of the data is not a tile"},
+    };
+    stage *self = *state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        sample_file map[2];
+        use_map(self, map, cases[i][0]);
+        stage_try(self, "{'maps': [{'file': 'm.tmj', 'navigation': 'walls', 'heights': 'hills'}]}");
+        assert_contains(self->errors, cases[i][1]);
+        assert_int_equal(self->error_count, 1);
+    }
+}
+
+static void a_class_property_replaces_its_tiles_whole(void **state) {
+    stage *self = *state;
+    sample_file map[2];
+    use_map(self, map,
+            SQUARE "'tilesets': [{'tiles': [{'id': 0, 'type': 'spawn_point', 'properties':"
+                   " {'Guard': {'speed': 9, 'health': 9}, 'alert': true}}]}],"
+                   "'layers': [{'type': 'objectgroup', 'objects': ["
+                   " {'name': 'a', 'gid': 1, 'properties': {'Guard': {'health': 7}}}]}]}");
+    stage_load(self, "{'maps': [{'file': 'm.tmj'}]}");
+
+    const Guard *guard = ash_get(self->world, stage_find(self, "a"), Guard);
+    assert_true(guard->health == 7 && guard->speed != 9 && guard->alert);
+}
+
+static ash_status load_xml_with(ash_allocator allocator, void *user) {
+    stage self = {.files = xml_files};
+    ash_status status = stage_open(&self, allocator);
+    (void)user;
+
+    if (status == ASH_OK &&
+        !stage_try(&self, "{'maps': [{'file': 'm.tmx', 'navigation': 'walls'}]}").bits) {
+        status = self.err.status;
+    }
+    ash_world_destroy(self.world);
+    return status;
+}
+
+static void running_out_of_memory_in_xml_leaks_nothing(void **state) {
+    (void)state;
+    fail_each_allocation(load_xml_with, NULL);
+}
+
+static void any_memory_limit_gives_the_scene_or_one_error_about_the_limit(void **state) {
+    stage *self = *state;
+    self->files = xml_files;
+
+    for (self->max_bytes = 1;
+         !stage_try(self, "{'maps': [{'file': 'm.tmx', 'navigation': 'walls'}]}").bits;
+         self->max_bytes += 97) {
+        assert_int_equal(self->err.status, ASH_LIMIT);
+        assert_int_equal(self->error_count, 1);
+    }
+    assert_in_range(self->max_bytes, 10000, 200000);
+}
+
 #define stage_test(test) cmocka_unit_test_setup_teardown(test, set_up_stage, tear_down_stage)
 
 int main(void) {
@@ -274,6 +516,15 @@ int main(void) {
         stage_test(an_infinite_maps_terrain_covers_its_chunks),
         stage_test(a_map_that_cannot_be_used_says_why),
         stage_test(running_out_of_memory_imports_nothing_and_leaks_nothing),
+        stage_test(an_object_lands_where_tiled_draws_it_on_a_square_grid),
+        stage_test(an_object_lands_where_tiled_draws_it_on_an_isometric_grid),
+        stage_test(objects_in_xml_take_their_shapes_and_tiles_from_templates),
+        stage_test(walls_follow_their_groups_and_tilesets_in_every_layer_of_the_name),
+        stage_test(an_isometric_layers_offset_is_on_the_screen),
+        stage_test(what_cannot_be_placed_or_kept_is_refused_by_name),
+        stage_test(a_class_property_replaces_its_tiles_whole),
+        stage_test(running_out_of_memory_in_xml_leaks_nothing),
+        stage_test(any_memory_limit_gives_the_scene_or_one_error_about_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,7 +78,8 @@ static ash_asset load_stand_in(const ash_asset_file *file) {
 }
 
 /* Chosen by extension, so an asset that names its kind, "blueprint", keeps its own model. */
-static const ash_asset_loader stand_in_loader = {"stand-in", ".vox", load_stand_in};
+static const ash_asset_loader stand_in_loader = {
+    .kind = "stand-in", .extension = ".vox", .load = load_stand_in};
 
 static ash_status swap_machine(ash_world *world, const ash_files *disk, const char *path,
                                ash_mission_rules *rules, ash_error *err) {
@@ -86,8 +87,10 @@ static ash_status swap_machine(ash_world *world, const ash_files *disk, const ch
     ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
 
     if (ash_files_read(disk, path, &file, err) == ASH_OK) {
-        const ash_blueprint_file desc = {
-            .source.data = file.data, .source.size = file.size, .source.name = path};
+        const ash_blueprint_file desc = {.source.data = file.data,
+                                         .source.size = file.size,
+                                         .source.name = path,
+                                         .max_bytes = ASH_MAX_SCENE_BYTES};
         setup->stand_in = ash_blueprint_load(world, &desc, err);
     }
     ash_bytes_release(&file);
