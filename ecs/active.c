@@ -72,33 +72,46 @@ static ASH__HOT void note_written_rows(ash__store *store, ash__table *table, ash
     }
 }
 
-static ASH__RARE ash_status set_active_later(ash_world *world, ash_entity entity, bool active) {
-    const uint64_t record = ash__record_of(world->store, entity);
-    if (world->is_piece || ash__record_table(record) == ASH__UNPLACED_TABLE) {
-        const ash__command command = {.verb = ASH__SET_ACTIVE, .entity = entity, .number = active};
-        return ash__queue(world, command, NULL);
-    }
-    return ash__require_placed(record);
+/* Whether the bit cannot simply be written. A queued reset would undo it, so it is queued too. */
+static ASH__HOT bool needs_the_queue(const ash_world *world) {
+    return world->is_piece || world->reset_queued || (world->deferrals & ASH__PRESENTING);
 }
 
-ash_status ash_set_active(ash_world *world, ash_entity entity, bool active) {
-    ash__store *store = world->store;
-    const uint64_t record = ash__record_of(store, entity);
-    if (world->is_piece || ash__record_table(record) < ASH__FIRST_TABLE) {
-        return set_active_later(world, entity, active);
-    }
-
+static ASH__HOT void write_bit(ash__store *store, uint64_t record, bool active) {
     ash__table *table = ash__table_of(store, record);
     const uint32_t row = ash__record_row(record);
     uint64_t *bits = ash__bits_of(table, ASH__INACTIVE_COLUMN);
     if (ash__bit(bits, row) != active) {
-        return ASH_OK;
+        return;
     }
 
     bits[row / 64] ^= UINT64_C(1) << row % 64;
     table->inactive_count += active ? 0U - 1 : 1;
     note_written_rows(store, table, (ash__run){row, row + 1}, active);
     ash__stamp(&table->sheet, &table->columns[ASH__INACTIVE_COLUMN], row);
+}
+
+static ASH__RARE ash_status set_active_later(ash_world *world, ash_entity entity, bool active) {
+    const uint64_t record = ash__record_of(world->store, entity);
+    if (!needs_the_queue(world) && ash__record_table(record) != ASH__UNPLACED_TABLE) {
+        return ash__require_placed(record);
+    }
+
+    const ash__command command = {.verb = ASH__SET_ACTIVE, .entity = entity, .number = active};
+    ASH__TRY(ash__queue(world, command, NULL));
+    if (!world->is_piece && ash__record_table(record) >= ASH__FIRST_TABLE) {
+        write_bit(world->store, record, active);
+    }
+    return ASH_OK;
+}
+
+ash_status ash_set_active(ash_world *world, ash_entity entity, bool active) {
+    const uint64_t record = ash__record_of(world->store, entity);
+    if (needs_the_queue(world) || ash__record_table(record) < ASH__FIRST_TABLE) {
+        return set_active_later(world, entity, active);
+    }
+
+    write_bit(world->store, record, active);
     return ASH_OK;
 }
 
@@ -140,7 +153,7 @@ ash_status ash_set_rows_active(const ash_iter *it, bool active) {
         return ash__mistake(store, "ash_set_rows_active needs ascending rows of a table");
     }
 
-    if (it->world->is_piece) {
+    if (needs_the_queue(it->world)) {
         ASH_EACH(it, row) {
             ASH__TRY(ash_set_active(it->world, it->entities[row], active));
         }

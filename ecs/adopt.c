@@ -100,6 +100,9 @@ ash_status ash__adopt_state(ash__store *store, const ash__store *twin) {
         return ASH_NO_MEMORY;
     }
     ASH__TRY(pair_sheets(store, twin, reserve_like));
+    if (!ash__picture_before_load(store)) {
+        return ASH_NO_MEMORY;
+    }
 
     const uint64_t old_tick = store->globals.tick;
     if (store->history) {

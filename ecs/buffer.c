@@ -88,10 +88,10 @@ void ash__span_release(ash__type *type, const ash__span *span) {
     }
 }
 
-/* Finds the entity's span, and stamps it if the caller means to write. */
+/* Finds the entity's span. `writer` is the world again if the caller means to write, or NULL. */
 static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
-                                     const ash_component *component, bool writes, ash__type **type,
-                                     ash__span **span) {
+                                     const ash_component *component, ash_world *writer,
+                                     ash__type **type, ash__span **span) {
     const ash__store *store = world->store;
     if (!(component->flags & ASH_BUFFER)) {
         return ash__mistake(store, "%s is not a buffer", component->name);
@@ -103,11 +103,12 @@ static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
         return ash_alive(world, entity) ? ASH_NOT_FOUND : ASH_STALE;
     }
 
-    if (writes) {
+    if (writer) {
         ASH__TRY(ash__require_main(world, "editing a buffer"));
         if ((*type)->guarded) {
             ASH__TRY(ash__check_change(store, entity, component));
         }
+        ASH__TRY(ash__begin_edit(writer, entity, *type));
         ash__stamp(spot.sheet, spot.column, spot.row);
     }
     *span = ash__cell(spot.column, spot.row);
@@ -115,15 +116,16 @@ static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
 }
 
 static ASH__HOT void *open_buffer(const ash_world *world, ash_entity entity,
-                                  const ash_component *component, bool writes, uint32_t *count) {
+                                  const ash_component *component, ash_world *writer,
+                                  uint32_t *count) {
     ash__type *type = NULL;
     ash__span *span = NULL;
-    (void)find_span(world, entity, component, writes, &type, &span);
+    (void)find_span(world, entity, component, writer, &type, &span);
 
     if (count) {
         *count = span ? span->count : 0;
     }
-    if (span && writes) {
+    if (span && writer) {
         ash__heap *heap = type->heap;
         ash__stamp_rows(&heap->elements, heap->columns, span->offset, span->offset + span->count);
     }
@@ -132,29 +134,33 @@ static ASH__HOT void *open_buffer(const ash_world *world, ash_entity entity,
 
 const void *ash_buffer_get_id(const ash_world *world, ash_entity entity,
                               const ash_component *component, uint32_t *count) {
-    return open_buffer(world, entity, component, false, count);
+    return open_buffer(world, entity, component, NULL, count);
 }
 
 void *ash_buffer_edit_id(ash_world *world, ash_entity entity, const ash_component *component,
                          uint32_t *count) {
-    return open_buffer(world, entity, component, true, count);
+    return open_buffer(world, entity, component, world, count);
 }
 
-static bool grow_span(ash__type *type, ash__span *span, uint32_t length) {
+/* Copies the buffer to another block, and leaves the old one for the caller to release. */
+static bool move_span(ash__type *type, ash__span *span, uint32_t length) {
     if (!ash__heap_reserve(type->heap, ash__span_capacity(length))) {
         return false;
     }
 
-    ash__span grown = take_block(type->heap, length);
-    grown.count = span->count;
+    ash__span moved = take_block(type->heap, length);
+    moved.count = span->count;
     if (span->count > 0) {
-        memcpy(ash__cell(type->heap->columns, grown.offset),
+        memcpy(ash__cell(type->heap->columns, moved.offset),
                ash__cell(type->heap->columns, span->offset), (size_t)span->count * type->size);
     }
-
-    ash__span_release(type, span);
-    *span = grown;
+    *span = moved;
     return true;
+}
+
+static bool span_holds(const ash__type *type, const ash__span *span, const void *elements) {
+    return (uintptr_t)elements - (uintptr_t)ash__span_elements(type, span) <
+           (size_t)span->count * type->size;
 }
 
 ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_component *component,
@@ -162,7 +168,7 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
                                 uint32_t added) {
     ash__type *type = NULL;
     ash__span *span = NULL;
-    ASH__TRY(find_span(world, entity, component, true, &type, &span));
+    ASH__TRY(find_span(world, entity, component, world, &type, &span));
 
     at = ASH__MIN(at, span->count);
     removed = ASH__MIN(removed, span->count - at);
@@ -170,8 +176,11 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
         return ASH_LIMIT;
     }
 
+    /* Elements from this very buffer are read from its old block, where they do not shift. */
+    const ash__span old = *span;
     const uint32_t length = span->count - removed + added;
-    if (length > span->capacity && !grow_span(type, span, length)) {
+    const bool moves = length > span->capacity || span_holds(type, span, elements);
+    if (moves && !move_span(type, span, ASH__MAX(length, span->count))) {
         return ash__out_of_memory(world);
     }
 
@@ -192,6 +201,9 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
                         span->offset + written_end);
     }
 
+    if (moves) {
+        ash__span_release(type, &old);
+    }
     span->count = length;
     ash__finish_growing(&world->store->book);
     return ASH_OK;

@@ -136,10 +136,17 @@ static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record
                : type;
 }
 
+/* An immediate presentation system changes local components directly. The queue refuses the rest.
+ */
+static bool goes_to_the_queue(const ash_world *world, const ash_component *component) {
+    return world->deferrals &&
+           !(world->deferrals == ASH__PRESENTING && component && (component->flags & ASH_LOCAL));
+}
+
 static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity entity,
                                                   const ash_component *component,
                                                   const void *value) {
-    if (world->deferrals) {
+    if (goes_to_the_queue(world, component)) {
         const ash__command command = {.verb = ASH__SET, .entity = entity, .component = component};
         return ash__queue(world, command, value);
     }
@@ -216,6 +223,7 @@ ash_status ash__clear_sparse(ash__type *type) {
     while ((type->journal || type->buffer) && sheet->count > 0) {
         ash__drop_sparse(type, sheet->count - 1, 0);
     }
+    type->set.erasures += sheet->count;
     ash__sheet_resize(sheet, 0);
     return ASH_OK;
 }
@@ -238,7 +246,7 @@ static ash_status remove_from_table(ash__store *store, ash_entity entity, uint64
 
 static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entity entity,
                                                      const ash_component *component) {
-    if (world->deferrals) {
+    if (goes_to_the_queue(world, component)) {
         const ash__command command = {
             .verb = ASH__REMOVE, .entity = entity, .component = component};
         return ash__queue(world, command, NULL);

@@ -196,6 +196,7 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
 
     checkpoint->number = ++history->last_number;
     checkpoint->globals = store->globals;
+    checkpoint->pictured_ticks = store->picture.ticks;
     checkpoint->undos.count = 0;
     checkpoint->undone_rows.size = 0;
 

@@ -33,7 +33,11 @@ static ASH__HOT ash__column *column_of_term(const ash_iter *it, const ash__term 
         return &table->columns[number];
     }
 
-    if (term->type->sparse || term->type->buffer || term->type->size == 0) {
+    if (term->component->flags & ASH__RESOURCE_FLAGS) {
+        ash__report_mistake(it->world->store,
+                            "%s is a resource, so it has no column: reach it through ASH_WORLD",
+                            term->component->name);
+    } else if (term->type->sparse || term->type->buffer || term->type->size == 0) {
         ash__report_mistake(
             it->world->store,
             "%s is sparse, a buffer or a tag, so it has no column: reach it through "
@@ -84,14 +88,7 @@ const void *ash_read_id(const ash_iter *it, const ash_component *component) {
 static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column) {
     ash__sheet *sheet = &it->cursor.table->sheet;
 
-    /* A piece's own rows were stamped before the threads began. */
-    if (it->world->is_piece) {
-        if (!ash__walks_a_piece(it)) {
-            ash__report_mistake(it->world->store,
-                                "a parallel piece may write %s only in its own rows",
-                                column->type->component->name);
-        }
-    } else if (!it->rows.list && it->rows.count == sheet->count) {
+    if (!it->rows.list && it->rows.count == sheet->count) {
         ash__stamp_whole(sheet, column);
     } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY) {
         for (uint32_t i = 0; i < it->rows.count; i++) {
@@ -115,10 +112,19 @@ static ASH__OUT_OF_LINE void *write_by_term(const ash_iter *it, const ash_compon
     }
 
     ash__column *column = column_of_term(it, term);
-    if (column && column->whole_stamp != it->world->store->book.now) {
-        stamp_batch(it, column);
+    if (!column || ash__require_author(it->world, component->name) != ASH_OK) {
+        return NULL;
     }
-    return column ? ash__cell(column, it->cursor.first_row) : NULL;
+
+    /* A piece's own rows were stamped before the threads began. */
+    if (!it->world->is_piece) {
+        stamp_batch(it, column);
+    } else if (!ash__walks_a_piece(it)) {
+        ash__report_mistake(it->world->store, "a parallel piece may write %s only in its own rows",
+                            component->name);
+        return NULL;
+    }
+    return ash__cell(column, it->cursor.first_row);
 }
 
 void *ash_write_id(const ash_iter *it, const ash_component *component) {

@@ -10,21 +10,14 @@
  * Everything is padded to 8 bytes. */
 #include "store.h"
 
-/* Marks a handle that a parallel piece made up. The rest is its number within that piece. */
-#define PROVISIONAL (UINT64_C(1) << 63)
-
-static size_t padded(size_t size) {
-    return (size + 7) / 8 * 8;
-}
-
 static void *put_padded(ash_bytes *queue, const void *data, size_t size) {
-    unsigned char *space = ash__put_space(queue, padded(size));
+    unsigned char *space = ash__put_space(queue, ash__padded(size));
     return space && data ? memcpy(space, data, size) : space;
 }
 
 static void *take_padded(unsigned char **next, size_t size) {
-    *next += padded(size);
-    return *next - padded(size);
+    *next += ash__padded(size);
+    return *next - ash__padded(size);
 }
 
 static size_t data_size(const ash_value *value) {
@@ -35,7 +28,9 @@ static size_t data_size(const ash_value *value) {
 
 /* Ends a command that began at `start`. One that did not fit is taken back, and fails the tick. */
 static ash_status finish_command(ash_world *world, size_t start, ash_status status) {
-    status = world->commands.failed ? ASH_NO_MEMORY : status;
+    if (world->commands.failed || (status == ASH_OK && !ash__note_overwrite(world, start))) {
+        status = ASH_NO_MEMORY;
+    }
     if (status != ASH_OK) {
         world->commands.size = start;
         world->commands.failed = false;
@@ -47,13 +42,48 @@ static ash_status finish_command(ash_world *world, size_t start, ash_status stat
 }
 
 static bool may_name(const ash_world *world, ash_entity entity) {
-    return entity.bits & PROVISIONAL ? (entity.bits & ~PROVISIONAL) < world->provisional_count
-                                     : ash_alive(world, entity);
+    return entity.bits & ASH__PROVISIONAL
+               ? (entity.bits & ~ASH__PROVISIONAL) < world->provisional_count
+               : ash_alive(world, entity);
+}
+
+/* Returns the state that a command changes, or NULL if it changes none. */
+static const char *state_changed_by(const ash__command *command) {
+    switch (command->verb) {
+    case ASH__SET:
+    case ASH__REMOVE:
+        return command->component && !(command->component->flags & ASH_LOCAL)
+                   ? command->component->name
+                   : NULL;
+    case ASH__SPAWN:
+    case ASH__DESPAWN:
+        return "which entities there are";
+    case ASH__CLEAR:
+        return "all of an entity's";
+    case ASH__SET_ACTIVE:
+        return "an active bit";
+    case ASH__SET_PARENT:
+        return "a parent";
+    case ASH__SET_GROUP:
+    case ASH__SET_PARKED:
+    case ASH__DESTROY_GROUP:
+    case ASH__RESET_GROUP:
+        return "a group";
+    case ASH__EMIT:
+        break;
+    }
+    return NULL;
+}
+
+static ash_status check_role(const ash_world *world, const ash__command *command) {
+    const char *state = world->deferrals & ASH__PRESENTING ? state_changed_by(command) : NULL;
+    return state ? ash__require_author(world, state) : ASH_OK;
 }
 
 /* Refuses now what is sure to be refused later. */
 static ash_status check_command(const ash_world *world, const ash__command *command) {
     const ash__verb verb = command->verb;
+    ASH__TRY(check_role(world, command));
     if (verb == ASH__EMIT || verb == ASH__SET_PARKED || verb == ASH__DESTROY_GROUP) {
         return ASH_OK;
     }
@@ -73,6 +103,12 @@ static ash_status check_command(const ash_world *world, const ash__command *comm
 ash_status ash__queue(ash_world *world, ash__command command, const void *value) {
     ASH__TRY(check_command(world, &command));
 
+    /* Adding what is about to be removed is setting its default, which an edit may then change. */
+    if (command.verb == ASH__SET && !value && world->overwrites.count > 0) {
+        const ash__type *type = ash__doomed_type(world, command.entity, command.component);
+        value = type && !type->buffer ? type->initial : NULL;
+    }
+
     const size_t start = world->commands.size;
     command.number = value ? 1 : command.number;
     put_padded(&world->commands, &command, sizeof command);
@@ -90,6 +126,7 @@ static ash_status put_desc(ash_world *world, const ash_spawn_desc *desc, uint32_
 
     ash_spawn_desc counted = *desc;
     counted.count = count;
+    counted.constant_arrays = false; /* The queue's copies are not. */
     put_padded(&world->commands, &counted, sizeof counted);
 
     for (uint32_t i = 0; i < desc->values.count; i++) {
@@ -121,7 +158,7 @@ static ash_status put_handles(ash_world *world, uint32_t count, ash_entity *out)
 
     if (world->is_piece) {
         for (uint32_t i = 0; i < count; i++) {
-            handles[i].bits = PROVISIONAL | world->provisional_count++;
+            handles[i].bits = ASH__PROVISIONAL | world->provisional_count++;
         }
     } else {
         ASH__TRY(ash__reserve_entities(world->store, count, handles));
@@ -136,7 +173,9 @@ static ash_status put_handles(ash_world *world, uint32_t count, ash_entity *out)
 ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
                             ash_entity *entities) {
     const size_t start = world->commands.size;
-    put_padded(&world->commands, &(ash__command){.verb = ASH__SPAWN}, sizeof(ash__command));
+    const ash__command command = {.verb = ASH__SPAWN};
+    ASH__TRY(check_role(world, &command));
+    put_padded(&world->commands, &command, sizeof command);
 
     const ash_status status = put_desc(world, desc, count);
     return finish_command(world, start,
@@ -147,6 +186,7 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
                             uint32_t spawn_count) {
     const size_t start = world->commands.size;
     const ash__command command = {.verb = ASH__RESET_GROUP, .group = group, .number = spawn_count};
+    ASH__TRY(check_role(world, &command));
     put_padded(&world->commands, &command, sizeof command);
 
     ash_status status = ash__group_row_of(world->store, group) ? ASH_OK : ASH_STALE;
@@ -168,8 +208,8 @@ typedef struct replayer {
 } replayer;
 
 static ash_entity real_handle(const ash__store *store, ash_entity entity) {
-    const uint64_t number = entity.bits & ~PROVISIONAL;
-    if (!(entity.bits & PROVISIONAL)) {
+    const uint64_t number = entity.bits & ~ASH__PROVISIONAL;
+    if (!(entity.bits & ASH__PROVISIONAL)) {
         return entity;
     }
     return number < store->provisional.count ? store->provisional.items[number] : ASH_NO_ENTITY;
@@ -259,8 +299,7 @@ static ash_status apply_reset(replayer *replay, const ash__command *command) {
         values->items = values->count ? &store->scratch_values.items[first] : NULL;
         first += values->count;
     }
-    return ash__reset_group(store, command->group, store->scratch_spawns.items, command->number,
-                            false);
+    return ash__reset_group(store, command->group, store->scratch_spawns.items, command->number);
 }
 
 static ash_status apply_command(replayer *replay, const ash__command *command) {
@@ -302,7 +341,7 @@ static ash_status apply_command(replayer *replay, const ash__command *command) {
 static void note_outcome(ash__store *store, ash__verb verb, ash_status status) {
     /* Called directly, these would have changed nothing either, and their caller cannot know. */
     const bool is_cycle = verb == ASH__SET_PARENT && status == ASH_INVALID;
-    if (status == ASH_OK || status == ASH_STALE || status == ASH_FROZEN || is_cycle) {
+    if (status == ASH_OK || status == ASH_STALE || is_cycle) {
         return;
     }
 
@@ -320,6 +359,11 @@ void ash__apply_queue(ash_world *world) {
     ash__store *store = world->store;
     replayer replay = {store, world->commands.data, world->is_piece, NULL};
     const unsigned char *end = replay.next + world->commands.size;
+    ash__settle_overwrites(world);
+
+    /* Any change to a rule was queued before ash_freeze, or it would have been refused. */
+    const uint32_t frozen = store->globals.frozen;
+    store->globals.frozen = false;
 
     while (replay.next < end) {
         ash__command command;
@@ -327,13 +371,20 @@ void ash__apply_queue(ash_world *world) {
         note_outcome(store, command.verb, apply_command(&replay, &command));
     }
 
+    store->globals.frozen = frozen;
     world->commands.size = 0;
     world->provisional_count = 0;
     store->provisional.count = 0;
 }
 
+void ash__queue_release(ash_world *world) {
+    ash_bytes_release(&world->commands);
+    ash__list_release(ash__allocator(world->store), &world->overwrites);
+    ash__map_release(ash__allocator(world->store), &world->last_overwrites);
+}
+
 bool ash_deferred(const ash_world *world) {
-    return world->deferrals > 0;
+    return (world->deferrals & ~(uint32_t)ASH__PRESENTING) != 0;
 }
 
 void ash_defer(ash_world *world) {
@@ -341,11 +392,12 @@ void ash_defer(ash_world *world) {
 }
 
 ash_status ash_flush(ash_world *world, ash_error *err) {
-    /* A piece's own deferral is not the caller's to end: other threads are reading the store. */
-    if (world->deferrals == (world->is_piece ? 1 : 0)) {
+    if (world->deferrals % ASH__SCHEDULED == 0) {
         return ash__fail(err, ASH_INVALID, "ash_flush has no ash_defer to match");
     }
-    if (--world->deferrals > 0) {
+
+    world->deferrals--;
+    if (ash_deferred(world)) {
         return ASH_OK;
     }
 

@@ -75,7 +75,7 @@ static ash_status plan_descriptor(ash_world *world, const ash_descriptor_desc *d
     uint64_t key;
     const ash_spawn_desc all = {
         .values = {store->scratch_values.items, store->scratch_values.count}};
-    const ash_status status = ash__plan_spawn(store, &all, 1, false, &key);
+    const ash_status status = ash__plan_spawn(store, &all, 1, &key);
     if (status == ASH_INVALID) {
         return ash__fail(
             err, status,

@@ -21,7 +21,8 @@
  * - Arguments run: world, subject, inputs, outputs, error. `err` may be NULL.
  * - A direct call that fails changes nothing.
  * - A call marked "Queued" waits, inside a system or listener, until that returns. Queued calls
- *   then apply in order, and one whose entity has gone is dropped.
+ *   then apply in order, and one whose entity has gone is dropped. None undoes a later call that
+ *   acts at once: see ash_edit.
  * - A world belongs to one thread at a time. Worlds share nothing.
  */
 #ifndef ASH_ECS_H
@@ -109,8 +110,8 @@ typedef struct ash_query { uint32_t bits; } ash_query;
 #define ASH_NO_ENTITY ASH__LITERAL(ash_entity, 0)
 #define ASH_DEFAULT_GROUP ASH__LITERAL(ash_group, 0)
 
-/* The entity that holds the resources. It cannot be despawned, and only a query that requires a
- * resource sees it. */
+/* The entity that holds the resources. It cannot be despawned, and only a query that requires
+ * resources and nothing else sees it. */
 #define ASH_WORLD ASH__LITERAL(ash_entity, UINT64_C(1) << 32)
 
 /* ---- Components ------------------------------------------------------------------------------ */
@@ -412,6 +413,10 @@ typedef struct ash_spawn_desc {
     ash_values values;         /* Override the descriptor's values, or add components. */
     ash_group group;
     uint32_t count; /* For ash_spawn_many and ash_group_reset. */
+
+    /* A promise that the arrays keep their values for as long as the group lives. A reset then
+     * reads them only for the pages that were written since. */
+    bool constant_arrays;
 } ash_spawn_desc;
 
 /* Makes one entity in its final table, or returns null. `desc` may be NULL. Queued: the handle is
@@ -435,7 +440,8 @@ const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_comp
 #define ash_get(world, entity, T) ((const T *)ash_get_id(world, entity, ASH_ID(T)))
 
 /* The same, writable at once, and stamped as written: ask again in each system and tick. Never
- * adds the component. NULL for a frozen rule. */
+ * adds the component. NULL for a frozen rule. After a queued ash_set it gives the value that was
+ * set. After a queued ash_group_reset of the entity's group it is a mistake. */
 void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component);
 #define ash_edit(world, entity, T) ((T *)ash_edit_id(world, entity, ASH_ID(T)))
 
@@ -443,7 +449,8 @@ bool ash_has_id(const ash_world *world, ash_entity entity, const ash_component *
 #define ash_has(world, entity, T) ash_has_id(world, entity, ASH_ID(T))
 
 /* Adds the component if it is missing, and overwrites it with `value`. NULL, as in ash_add, keeps
- * a value that is there and otherwise gives the default. Queued. */
+ * a value that is there and otherwise gives the default. Queued: until it applies, only a later
+ * ash_edit may change that value. Any other write, and any edit of a buffer, is a mistake. */
 ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
                       const void *value);
 #define ash_set(world, entity, T, ...)                                                             \
@@ -497,8 +504,8 @@ void *ash_buffer_edit_id(ash_world *world, ash_entity entity, const ash_componen
     ((T *)ash_buffer_edit_id(world, entity, ASH_ID(T), count))
 
 /* Replaces up to `removed` elements, from index `at`, with `added` new ones: copies of `elements`,
- * which lie outside this component's buffers, or defaults if that is NULL. An `at` past the end
- * means the end. Takes effect at once. ASH_NOT_FOUND when the entity lacks the component. */
+ * or defaults if that is NULL. An `at` past the end means the end. Takes effect at once.
+ * ASH_NOT_FOUND when the entity lacks the component. */
 ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_component *component,
                                 uint32_t at, uint32_t removed, const void *elements,
                                 uint32_t added);
@@ -541,7 +548,7 @@ ash_status ash_set_parked(ash_world *world, ash_group group, bool parked);
 /* Activates every member, with one ASH_ON_RESET notice and no rows. Each of `spawns` repeats an
  * ash_spawn_many that filled one table of the group: those entities keep their handles, get those
  * values again, and lose the sparse components added since, local ones and ash_family aside. Only
- * pages written since are copied, so an array at the same address must hold the same values.
+ * the pages that may differ are written.
  * ASH_INVALID when a table no longer has `count` rows. Queued. */
 ash_status ash_group_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
                            uint32_t spawn_count);
@@ -555,8 +562,9 @@ enum {
     ASH_TERM_OPTIONAL = 1 << 1, /* Its column is NULL in a batch that lacks it. */
     ASH_TERM_NONE = 1 << 2,
 
-    /* Visit only rows where a term so marked was written or added since the query last ran. It
-     * goes by pages of 256 rows and may report more, so use it to save work, never to decide. */
+    /* Visit only rows where a term so marked was written since the query last ran, and rows that
+     * have come to match. It goes by pages of 256 rows and may report more, so use it to save work,
+     * never to decide. */
     ASH_TERM_CHANGED = 1 << 3
 };
 
@@ -574,7 +582,8 @@ typedef struct ash_term {
 /* clang-format on */
 
 /* Tables are visited by group, then by component names. A query that requires a sparse component
- * follows the first such set instead, so its cost is that of the set. */
+ * follows the first such set instead, so its cost is that of the set. A resource's term beside
+ * others is asked of ASH_WORLD, and its answer holds for every row. */
 typedef struct ash_query_desc {
     ash_term terms[ASH_MAX_TERMS];
     ash_group group; /* Null means every group. */
@@ -632,7 +641,8 @@ void ash_query_destroy(ash_world *world, ash_query query);
 /* for (ash_iter it = ash_iterate(world, query); ash_next(&it);) { ASH_EACH(&it, row) ... }
  *
  * Loops may nest and may stop early. Outside a system, a change that moves rows must wait for
- * the end of the loop: see ash_defer. */
+ * the end of the loop, or it is a mistake: see ash_defer. Parking or waking a group takes effect
+ * for the tables not yet reached. */
 ash_iter ash_iterate(ash_world *world, ash_query query);
 ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group);
 bool ash_next(ash_iter *it);
@@ -674,7 +684,7 @@ typedef enum ash_phase {
 typedef enum ash_role {
     ASH_AUTHORITY = 0,   /* Never runs in a replica. */
     ASH_PREDICTED = 1,   /* In a replica, a system's query sees only ash_predicted entities. */
-    ASH_PRESENTATION = 2 /* Runs everywhere, and changes no state. */
+    ASH_PRESENTATION = 2 /* Runs everywhere. To change any state from it is a mistake. */
 } ash_role;
 
 /* The local tag of the entities that a replica predicts. */
@@ -690,7 +700,8 @@ typedef struct ash_system_desc {
     ash_phase phase;
     ash_role role;
 
-    /* Names of systems. One that is not in the world is ignored, so modules stay optional. */
+    /* Names of systems, which may be added later. One that is missing at the next tick fails that
+     * with ASH_NOT_FOUND before it starts, unless it is marked as optional: "?machines.blast". */
     const char *before[ASH_MAX_CONSTRAINTS];
     const char *after[ASH_MAX_CONSTRAINTS];
 
@@ -700,7 +711,8 @@ typedef struct ash_system_desc {
 
     /* Runs over pieces of at most this many rows, on the host's threads; 0 means not in parallel.
      * A piece writes its own rows, reads what no piece writes, and queues all else through
-     * it->world. There a spawn's handle is provisional, good only in that piece's queued calls. */
+     * it->world. There a spawn's handle is provisional, good only in that piece's queued calls:
+     * writing it to a column is a mistake. */
     uint32_t piece_rows;
 } ash_system_desc;
 
@@ -748,8 +760,13 @@ typedef struct ash_listener_desc {
 } ash_listener_desc;
 
 /* Listeners hear the net change since they were last told, in the order added. Their queued calls
- * apply when the round ends. Between ticks only. */
+ * apply when the round ends. Presentation listeners also hear what a restore or a load changed, as
+ * the next tick starts. Between ticks only. */
 ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err);
+
+/* True in a presentation listener that is hearing what a restore or a load changed. Nothing
+ * happened in the game then, so one that plays a sound or an effect can return. */
+bool ash_restoring(const ash_world *world);
 
 /* Sets the timing hook, or clears it with NULL. */
 void ash_set_timing(ash_world *world, const ash_timing *timing);
@@ -795,8 +812,20 @@ ASH_DECLARE(ash_patch);
 ash_status ash_step(ash_world *world, ash_error *err);
 
 /* Runs the ticks that the elapsed time pays for, and drops the time beyond max_catch_up.
- * `fraction`, which may be NULL, gets the part of a tick left over, for interpolation. */
+ * `fraction`, which may be NULL, gets the part of a tick left over, for interpolation. The first
+ * of them gets all that was submitted, so give a held key through ash_advance_with. */
 ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, ash_error *err);
+
+typedef struct ash_advance_desc {
+    /* Called before each tick, to submit its input: a held key is then seen once a tick at any
+     * frame rate. It may take a checkpoint too. Any status but ASH_OK ends the call. */
+    ash_status (*before_tick)(void *user, ash_world *world);
+    void *user;
+} ash_advance_desc;
+
+/* The same, for a host that has input. `desc` may be NULL. */
+ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_advance_desc *desc,
+                            float *fraction, ash_error *err);
 
 /* In a replica: runs the predicted systems alone as tick `tick`, on the submitted inputs, with no
  * listeners or events. Predicted entities first lose their transient components, as in any tick.
@@ -951,7 +980,7 @@ typedef struct ash_restore_report {
 } ash_restore_report;
 
 /* Goes back to a checkpoint, which stays; later ones and submitted inputs are dropped. Calls no
- * listener. `report` may be NULL. */
+ * listener, but presentation ones hear of it in the next tick. `report` may be NULL. */
 ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *report, ash_error *err);
 
 /* Promises never to go back before `tick`: drops the older checkpoints, and confirms the events
@@ -1021,7 +1050,7 @@ typedef struct ash_load_desc {
 
 /* Replaces all state, the seed and tick included, and drops the checkpoints. The world must have
  * registered the components and asset kinds. Fields match by name or `was`; a new one gets its
- * default, and a widened one converts. Calls no listener. */
+ * default, and a widened one converts. Listeners fare as in ash_restore. */
 ash_status ash_load(ash_world *world, const ash_load_desc *desc, ash_error *err);
 
 typedef struct ash_save_info {

@@ -66,13 +66,17 @@ void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *comp
     if (spot.column->type->guarded && ash__check_change(store, entity, component) != ASH_OK) {
         return NULL;
     }
+    if (ash__begin_edit(world, entity, spot.column->type) != ASH_OK) {
+        return NULL;
+    }
 
     ash__stamp(spot.sheet, spot.column, spot.row);
     return ash__cell(spot.column, spot.row);
 }
 
 void ash_freeze(ash_world *world) {
-    if (ash__require_main(world, "ash_freeze") == ASH_OK) {
+    if (ash__require_main(world, "ash_freeze") == ASH_OK &&
+        ash__require_author(world, "the rule book") == ASH_OK) {
         world->store->globals.frozen = true;
     }
 }

@@ -1,7 +1,13 @@
 /* event.c: events that leave the simulation. One that has been raised stays in a log until its
  * tick is final. When a tick runs again, what it emits is matched against the log: a match is not
- * raised again, and what is left unmatched is cancelled. */
+ * raised again, and what is left unmatched is cancelled.
+ *
+ * The log only grows at its end, and its raised events are linked in the order of their ticks. So
+ * a tick costs what it emits and settles, however many events wait for an old checkpoint to go. */
 #include "store.h"
+
+/* Entry 0 of the log is no event: the list starts and ends there, and so do the buckets. */
+enum { NO_EVENT = 0, FIRST_EVENT = 1 };
 
 typedef struct logged_event {
     const ash_component *type; /* NULL once it is settled. */
@@ -9,6 +15,11 @@ typedef struct logged_event {
     uint64_t id; /* 0 until it is raised. */
     uint64_t hash;
     size_t offset; /* Of its value. */
+    uint32_t earlier;
+    uint32_t later;
+
+    /* A hash table that needs no memory: each new event heads a bucket of old ones. */
+    uint32_t next_in_bucket;
     bool repeated;
 } logged_event;
 
@@ -17,6 +28,8 @@ struct ash__events {
     ASH__LIST(logged_event) log;
     ash_bytes values;
     uint32_t raised_count; /* The rest of the log is from the running tick. */
+    uint32_t unsettled_count;
+    uint32_t place; /* In the list, near the last tick that ran. */
     uint64_t last_id;
 };
 
@@ -28,7 +41,9 @@ bool ash__events_create(ash__store *store) {
 
     events->values.allocator = store->settings.allocator;
     events->bus = ash_bus_create(&(ash_bus_desc){store->settings.allocator}, NULL);
-    return events->bus != NULL;
+    events->raised_count = FIRST_EVENT;
+    return events->bus &&
+           ash__list_push(ash__allocator(store), &events->log, (logged_event){.type = NULL});
 }
 
 void ash__events_destroy(ash__store *store) {
@@ -49,6 +64,10 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
     ash__store *store = world->store;
     if (!store->ticking) {
         return ash__mistake(store, "%s is emitted outside a tick: use ash_publish", type->name);
+    }
+    if (type->align > ASH__CACHE_LINE) {
+        return ash__mistake(store, "%s is aligned to more than the 64 bytes that an event may be",
+                            type->name);
     }
     if (world->is_piece) {
         return ash__queue(world, (ash__command){.verb = ASH__EMIT, .component = type}, value);
@@ -86,46 +105,97 @@ void ash__forget_emitted(ash__store *store) {
     }
 }
 
-static void announce(ash__store *store, logged_event *logged, ash_fate fate) {
+/* ---- The list ---- */
+
+/* Points the event's neighbours at it. */
+static void link_event(logged_event *log, uint32_t index) {
+    log[log[index].earlier].later = index;
+    log[log[index].later].earlier = index;
+}
+
+/* Moves `place` to the last event of this tick or an earlier one. */
+static void seek_tick(ash__events *events, uint64_t tick) {
+    const logged_event *log = events->log.items;
+
+    while (events->place != NO_EVENT && log[events->place].tick > tick) {
+        events->place = log[events->place].earlier;
+    }
+    while (log[events->place].later != NO_EVENT && log[log[events->place].later].tick <= tick) {
+        events->place = log[events->place].later;
+    }
+}
+
+static void drop_settled(ash__events *events) {
+    logged_event *log = events->log.items;
+    uint32_t kept = FIRST_EVENT;
+    events->values.size = 0;
+
+    for (uint32_t i = FIRST_EVENT; i < events->log.count; i++) {
+        if (!log[i].type) {
+            continue;
+        }
+
+        memmove(events->values.data + events->values.size, events->values.data + log[i].offset,
+                log[i].type->size);
+        log[kept] = log[i];
+        log[kept].offset = events->values.size;
+        events->values.size += ash__value_room(log[kept].type);
+        events->place = events->place == i ? kept : events->place;
+        link_event(log, kept++);
+    }
+    events->log.count = events->raised_count = kept;
+}
+
+/* ---- Fates ---- */
+
+static void announce(ash__store *store, const logged_event *logged, ash_fate fate) {
     const ash_event event = {logged->type, store->events->values.data + logged->offset, fate,
                              logged->tick, logged->id};
-    logged->type = fate == ASH_RAISED ? logged->type : NULL;
 
     store->announcing = true;
     ash_publish_event(store->events->bus, &event);
     store->announcing = false;
 }
 
-static void drop_settled(ash__events *events) {
-    events->raised_count = 0;
-    events->values.size = 0;
+static void raise_event(ash__store *store, uint32_t index) {
+    ash__events *events = store->events;
+    logged_event *log = events->log.items;
 
-    for (uint32_t i = 0; i < events->log.count; i++) {
-        logged_event event = events->log.items[i];
-        if (event.type) {
-            memmove(events->values.data + events->values.size, events->values.data + event.offset,
-                    event.type->size);
-            event.offset = events->values.size;
-            events->values.size += ash__value_room(event.type);
-            events->log.items[events->raised_count++] = event;
-        }
-    }
-    events->log.count = events->raised_count;
+    log[index].id = ++events->last_id;
+    log[index].earlier = events->place;
+    log[index].later = log[events->place].later;
+    link_event(log, index);
+    events->place = index;
+    events->unsettled_count++;
+    announce(store, &log[index], ASH_RAISED);
+}
+
+static void settle_event(ash__store *store, uint32_t index, ash_fate fate) {
+    ash__events *events = store->events;
+    logged_event *log = events->log.items;
+    announce(store, &log[index], fate);
+
+    log[index].type = NULL;
+    log[log[index].earlier].later = log[index].later;
+    log[log[index].later].earlier = log[index].earlier;
+    events->place = events->place == index ? log[index].earlier : events->place;
+    events->unsettled_count--;
 }
 
 static void settle_events(ash__store *store, uint64_t final_before, bool cancel_the_rest) {
     ash__events *events = store->events;
-    if (events->log.count == 0) {
-        return;
+    const logged_event *log = events->log.items;
+
+    for (uint32_t first = log[NO_EVENT].later;
+         first != NO_EVENT && (log[first].tick < final_before || cancel_the_rest);
+         first = log[NO_EVENT].later) {
+        settle_event(store, first, log[first].tick < final_before ? ASH_CONFIRMED : ASH_CANCELLED);
     }
 
-    for (uint32_t i = 0; i < events->log.count; i++) {
-        logged_event *event = &events->log.items[i];
-        if (event->type && (event->tick < final_before || cancel_the_rest)) {
-            announce(store, event, event->tick < final_before ? ASH_CONFIRMED : ASH_CANCELLED);
-        }
+    /* Waiting until half are settled spreads the cost of moving the rest. */
+    if (events->unsettled_count <= events->log.count / 2) {
+        drop_settled(events);
     }
-    drop_settled(events);
 }
 
 void ash__confirm_events(ash__store *store) {
@@ -136,42 +206,67 @@ void ash__end_timeline(ash__store *store, uint64_t tick) {
     settle_events(store, tick, true);
 }
 
-/* Settles each new event that an earlier run of its tick raised already. */
-static void match_repeats(ash__events *events, uint64_t tick) {
+static uint32_t *bucket_of(const ash__events *events, uint64_t hash) {
+    const uint32_t count = events->log.count - events->raised_count;
+    return &events->log.items[events->raised_count + hash % count].next_in_bucket;
+}
+
+/* Drops each new event that an earlier run of its tick raised already. Those old ones lie in the
+ * list after `before`, up to `place`. */
+static void match_repeats(ash__events *events, uint32_t before) {
     logged_event *log = events->log.items;
-    uint32_t first = 0;
+
+    for (uint32_t old = events->place; old != before; old = log[old].earlier) {
+        uint32_t *bucket = bucket_of(events, log[old].hash);
+        log[old].next_in_bucket = *bucket;
+        *bucket = old;
+    }
 
     for (uint32_t i = events->raised_count; i < events->log.count; i++) {
-        /* A tick mostly repeats itself in order, so the search starts past what has matched. */
-        while (first < events->raised_count && (log[first].tick != tick || log[first].repeated)) {
-            first++;
+        uint32_t *link = bucket_of(events, log[i].hash);
+        while (*link != NO_EVENT && log[*link].hash != log[i].hash) {
+            link = &log[*link].next_in_bucket;
         }
 
-        for (uint32_t old = first; old < events->raised_count && log[i].type; old++) {
-            if (log[old].tick == tick && !log[old].repeated && log[old].hash == log[i].hash) {
-                log[old].repeated = true;
-                log[i].type = NULL;
-            }
+        if (*link != NO_EVENT) {
+            log[*link].repeated = true;
+            log[i].type = NULL;
+            *link = log[*link].next_in_bucket;
         }
     }
 }
 
-void ash__announce_tick(ash__store *store, uint64_t tick) {
+static ASH__OUT_OF_LINE void announce_tick(ash__store *store, uint64_t tick) {
     ash__events *events = store->events;
-    if (events->log.count == 0) {
-        return;
+    logged_event *log = events->log.items;
+    seek_tick(events, tick);
+
+    uint32_t before = events->place;
+    while (before != NO_EVENT && log[before].tick == tick) {
+        before = log[before].earlier;
+    }
+    if (before != events->place && events->log.count > events->raised_count) {
+        match_repeats(events, before);
     }
 
-    match_repeats(events, tick);
-    for (uint32_t i = 0; i < events->log.count; i++) {
-        logged_event *event = &events->log.items[i];
-        if (i < events->raised_count && event->tick == tick && !event->repeated) {
-            announce(store, event, ASH_CANCELLED);
-        } else if (i >= events->raised_count && event->type) {
-            event->id = ++events->last_id;
-            announce(store, event, ASH_RAISED);
+    for (uint32_t old = log[before].later; old != NO_EVENT && log[old].tick == tick;
+         old = log[old].later) {
+        if (!log[old].repeated) {
+            settle_event(store, old, ASH_CANCELLED);
         }
-        event->repeated = false;
+        log[old].repeated = false;
+    }
+
+    for (; events->raised_count < events->log.count; events->raised_count++) {
+        if (log[events->raised_count].type) {
+            raise_event(store, events->raised_count);
+        }
     }
     ash__confirm_events(store);
+}
+
+void ash__announce_tick(ash__store *store, uint64_t tick) {
+    if (store->events->log.count > FIRST_EVENT) {
+        announce_tick(store, tick);
+    }
 }

@@ -23,7 +23,8 @@ void ash__group_changed(ash__store *store, uint32_t index) {
 
 ash_group ash_group_create(ash_world *world) {
     ash__store *store = world->store;
-    if (ash__require_main(world, "ash_group_create") != ASH_OK) {
+    if (ash__require_main(world, "ash_group_create") != ASH_OK ||
+        ash__require_author(world, "which groups there are") != ASH_OK) {
         return ASH_DEFAULT_GROUP;
     }
 
@@ -163,6 +164,7 @@ ash_status ash_set_parked(ash_world *world, ash_group group, bool parked) {
     ash__group_row *row = &ash__group_rows(store)[(uint32_t)group.bits];
     if (row->parked != parked && !store->guessing) {
         row->parked = parked;
+        store->moves += ASH__PARKING_MOVE;
         ash__group_changed(store, (uint32_t)group.bits);
         store->revealed_at = parked ? store->revealed_at : store->book.now;
     }

@@ -84,6 +84,22 @@ uint64_t ash__hash_state(ash__store *store) {
     return ash__hash_bytes(store->hash, &store->globals, sizeof store->globals);
 }
 
+const ash__type *ash__find_stale_hash(const ash__store *store) {
+    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
+        for (uint32_t number = 0; sheet->key != 0 && number < sheet->column_count; number++) {
+            const ash__column *column = &sheet->columns[number];
+
+            for (uint32_t page = 0; column->type && page < ash__pages_for(sheet->count); page++) {
+                if (!ash__page_changed(sheet, column, page, store->hashed_at) &&
+                    hash_page(sheet, number, page) != column->page_hashes[page]) {
+                    return column->type;
+                }
+            }
+        }
+    }
+    return NULL;
+}
+
 uint64_t ash_hash(ash_world *world) {
     return ash__require_main(world, "ash_hash") == ASH_OK ? ash__hash_state(world->store) : 0;
 }

@@ -19,6 +19,7 @@ typedef struct ash__undo {
 typedef struct ash__checkpoint {
     uint64_t number;
     ash__globals globals;
+    uint64_t pictured_ticks;
 
     /* Played backwards, these turn the next checkpoint's shadows into this one's. */
     ASH__LIST(ash__undo) undos;

@@ -20,6 +20,112 @@ enum {
 
 enum { PREFETCHED_LINES = 8 };
 
+/* ---- Sparse terms ---- */
+
+typedef enum verdict { HIDDEN, UNCHANGED, CHANGED } verdict;
+
+/* Whether the entity's row of the set was written, for a term that asks, or else just added. */
+static bool member_changed(const ash__term *term, uint32_t row, uint64_t since) {
+    const ash__set *set = &term->type->set;
+    const uint32_t number = term->flags & ASH_TERM_CHANGED ? set->sheet.column_count - 1 : 0;
+
+    return (term->flags & (ASH_TERM_OPTIONAL | ASH_TERM_CHANGED)) != ASH_TERM_OPTIONAL &&
+           ash__page_changed(&set->sheet, &set->columns[number], row / ASH__PAGE_ROWS, since);
+}
+
+/* Applies the sparse terms that are shared, or those that are not. `changed` is whether anything
+ * else about the entity has. */
+static ASH__HOT verdict judge(const struct ash__cursor *cursor, ash_entity entity, bool shared,
+                              bool changed) {
+    for (const ash__term *term = cursor->query->terms; term->component; term++) {
+        if (!term->type->sparse || term->shared != shared) {
+            continue;
+        }
+
+        const uint32_t row = ash__set_find(&term->type->set, entity);
+        if (row == ASH__ABSENT ? !(term->flags & (ASH_TERM_NONE | ASH_TERM_OPTIONAL))
+                               : term->flags & ASH_TERM_NONE) {
+            return HIDDEN;
+        }
+        changed = changed || (row != ASH__ABSENT && member_changed(term, row, cursor->since));
+    }
+    return changed ? CHANGED : UNCHANGED;
+}
+
+/* Rises with every change to the set's members. */
+static uint32_t turnover(const ash__set *set) {
+    return set->sheet.count + 2 * set->erasures;
+}
+
+/* ---- Starting ---- */
+
+/* Counts what may have changed any row's answer and left no stamp on it. An entity that leaves a
+ * set leaves no trace there. A restore undoes what was done about changes that were reported. */
+static uint32_t count_upsets(const ash__store *store, const ash__query *query) {
+    const uint64_t optional_change = ASH_TERM_OPTIONAL | ASH_TERM_CHANGED;
+    uint32_t upsets = store->restores;
+
+    for (const ash__term *term = query->terms; term->component; term++) {
+        if ((term->flags & ASH_TERM_NONE) || (term->flags & optional_change) == optional_change) {
+            upsets += term->type->set.erasures;
+        }
+    }
+    return upsets;
+}
+
+static void start_changes(ash_iter *it, bool notes) {
+    struct ash__cursor *cursor = &it->cursor;
+    ash__query *query = cursor->query;
+    const uint32_t upsets = count_upsets(it->world->store, query);
+    cursor->since = upsets == query->upsets ? query->seen : 0;
+
+    if (notes) {
+        query->seen = cursor->since;
+        query->upsets = upsets;
+        cursor->walk |= NOTES_CHANGES;
+        cursor->until = ash__close_version(&it->world->store->book);
+    }
+}
+
+static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *group) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+    const ash_group *limit = query->group.bits ? &query->group : group;
+    cursor->since = 0;
+
+    if (query->driver) {
+        cursor->walk = WALK_SET;
+        cursor->set_count = turnover(&query->driver->set);
+    } else if (limit) {
+        cursor->walk = WALK_GROUP;
+    } else {
+        cursor->walk =
+            WALK_LIST | (query->filters_sparse | query->filters_changed ? 0 : UNFILTERED);
+    }
+    if (query->filters_changed) {
+        start_changes(it, !group && !it->world->is_piece);
+    }
+
+    bool possible = true;
+    if (limit) {
+        possible =
+            ash__group_row_of(it->world->store, *limit) && (!group || group->bits == limit->bits);
+        cursor->walk |= IN_ONE_GROUP;
+        cursor->group = (uint32_t)limit->bits;
+    }
+
+    const verdict shared = query->has_shared ? judge(cursor, ASH_WORLD, true, false) : UNCHANGED;
+    if (!possible || shared == HIDDEN) {
+        cursor->walk = WALK_DONE;
+    } else if (shared == CHANGED) {
+        cursor->since = 0;
+    }
+}
+
+static ASH__HOT bool is_filtered(const ash__query *query) {
+    return query->filters_sparse || query->filters_changed || query->has_shared;
+}
+
 static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
                                 const ash_group *group) {
     ash__store *store = world->store;
@@ -37,30 +143,10 @@ static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *quer
     cursor->position = 0;
     cursor->next_row = 0;
     cursor->end_row = 0;
-    if (query->cached && !(query->filters_sparse | query->filters_changed) && !group) {
+    if (query->cached && !is_filtered(query) && !group) {
         cursor->walk = WALK_LIST | UNFILTERED;
-        return;
-    }
-
-    cursor->since = query->seen;
-    cursor->walk = WALK_LIST;
-
-    if (query->driver) {
-        cursor->walk = WALK_SET;
-        cursor->set_count = query->driver->set.sheet.count;
-    }
-    if (query->filters_changed && !group && !world->is_piece) {
-        cursor->walk |= NOTES_CHANGES;
-        cursor->until = ash__close_version(&store->book);
-    }
-
-    const ash_group *limit = query->group.bits ? &query->group : group;
-    if (limit) {
-        const bool possible =
-            ash__group_row_of(store, *limit) && (!group || group->bits == limit->bits);
-        const uint32_t kind = query->driver ? WALK_SET : WALK_GROUP;
-        cursor->walk = possible ? (cursor->walk & NOTES_CHANGES) | kind | IN_ONE_GROUP : WALK_DONE;
-        cursor->group = (uint32_t)limit->bits;
+    } else {
+        start_filtered_walk(it, group);
     }
 }
 
@@ -116,57 +202,36 @@ static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
     return cursor->query->filters_changed && !(cursor->walk & IGNORES_CHANGES);
 }
 
-/* Whether a table term changed in a page, or in any page if that is ASH__ABSENT. What was hidden
- * may have changed unseen, so being activated or woken counts too. */
+static bool column_changed(const struct ash__cursor *cursor, const ash__table *table,
+                           uint32_t number, uint32_t page) {
+    const ash__column *column = &table->columns[number];
+    return page == ASH__ABSENT ? ash__column_changed(&table->sheet, column, cursor->since)
+                               : ash__page_changed(&table->sheet, column, page, cursor->since);
+}
+
+/* Whether a table term changed in a page, or in any page if that is ASH__ABSENT. A row that comes
+ * to match counts too, so being moved here, activated or woken does. */
 static bool table_changed(const struct ash__cursor *cursor, const ash__table *table,
                           uint32_t page) {
     const ash__query *query = cursor->query;
-    if (query->least_listing == ASH__AWAKE && table->woken_at > cursor->since) {
+    const uint32_t shown = query->include_inactive ? ASH__ENTITY_COLUMN : ASH__INACTIVE_COLUMN;
+    if ((query->least_listing == ASH__AWAKE && table->woken_at > cursor->since) ||
+        column_changed(cursor, table, shown, page)) {
         return true;
     }
 
-    for (uint32_t i = 0; table->archetype && i <= query->term_count; i++) {
-        uint32_t number = query->include_inactive ? ASH__LACKS : ASH__INACTIVE_COLUMN;
-        if (i < query->term_count) {
-            const ash__term *term = &query->terms[i];
-            number =
-                term->flags & ASH_TERM_CHANGED ? ash__column_number(table, term->type) : ASH__LACKS;
-        }
-
-        const ash__column *column = &table->columns[number];
-        if (number != ASH__LACKS &&
-            (page == ASH__ABSENT ? ash__column_changed(&table->sheet, column, cursor->since)
-                                 : ash__page_changed(&table->sheet, column, page, cursor->since))) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const uint32_t number =
+            term->flags & ASH_TERM_CHANGED ? ash__column_number(table, term->type) : ASH__LACKS;
+        if (number != ASH__LACKS && column_changed(cursor, table, number, page)) {
             return true;
         }
     }
     return false;
 }
 
-static bool member_changed(const ash__set *set, uint32_t row, uint64_t since) {
-    const ash__column *last_column = &set->columns[set->sheet.column_count - 1];
-    return ash__page_changed(&set->sheet, last_column, row / ASH__PAGE_ROWS, since);
-}
-
-/* Applies the sparse terms. `changed` is whether the table's side has changed already. */
 static bool entity_passes(const struct ash__cursor *cursor, ash_entity entity, bool changed) {
-    const ash__query *query = cursor->query;
-
-    for (uint32_t i = 0; i < query->term_count; i++) {
-        const ash__term *term = &query->terms[i];
-        if (!term->type->sparse) {
-            continue;
-        }
-
-        const uint32_t row = ash__set_find(&term->type->set, entity);
-        if (row == ASH__ABSENT ? !(term->flags & (ASH_TERM_NONE | ASH_TERM_OPTIONAL))
-                               : term->flags & ASH_TERM_NONE) {
-            return false;
-        }
-        changed = changed || (row != ASH__ABSENT && (term->flags & ASH_TERM_CHANGED) &&
-                              member_changed(&term->type->set, row, cursor->since));
-    }
-    return changed;
+    return judge(cursor, entity, false, changed) == CHANGED;
 }
 
 /* ---- Table by table ---- */
@@ -191,6 +256,7 @@ static ASH__HOT ash__table *next_table(ash_iter *it) {
 
     if (cursor->walk & NOTES_CHANGES) {
         cursor->query->seen = cursor->until;
+        cursor->query->seen_moves = cursor->moves;
     }
     cursor->walk = WALK_DONE;
     return NULL;
@@ -296,14 +362,24 @@ static bool hides_and_revealed(const ash__store *store, const struct ash__cursor
     return hides && store->revealed_at > cursor->since;
 }
 
-/* Whether only the set that leads the walk can report a change, so its pages can be skipped. */
-static bool only_driver_can_change(const ash__query *query) {
-    for (uint32_t i = 0; i < query->term_count; i++) {
-        if ((query->terms[i].flags & ASH_TERM_CHANGED) && query->terms[i].type != query->driver) {
-            return false;
+/* Returns the term of the set that leads the walk if nothing else can report a change, so that
+ * the set's other pages can be skipped. */
+static const ash__term *only_changing_term(const ash__store *store,
+                                           const struct ash__cursor *cursor) {
+    const ash__query *query = cursor->query;
+    const bool rows_moved = store->moves != query->seen_moves;
+    const ash__term *driving = NULL;
+
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const ash__type *type = term->type;
+        if (type == query->driver) {
+            driving = term;
+        } else if ((term->flags & ASH_TERM_CHANGED) ||
+                   (type->sparse ? type->set.columns->newest_stamp > cursor->since : rows_moved)) {
+            return NULL;
         }
     }
-    return true;
+    return rows_moved && (cursor->walk & IN_ONE_GROUP) ? NULL : driving;
 }
 
 static bool member_passes(const struct ash__cursor *cursor, ash_entity entity,
@@ -324,12 +400,12 @@ static bool next_in_set(ash_iter *it) {
     const ash__store *store = it->world->store;
     const ash__set *set = &cursor->query->driver->set;
     const bool all_changed = !wants_changes(cursor) || hides_and_revealed(store, cursor);
-    const bool skips_pages = !all_changed && only_driver_can_change(cursor->query);
+    const ash__term *changing = all_changed ? NULL : only_changing_term(store, cursor);
 
     ash__table *batch_table = NULL;
     uint32_t count = 0;
-    while (cursor->position < cursor->set_count && count < ASH__COUNT_OF(cursor->scratch)) {
-        if (skips_pages && !member_changed(set, cursor->position, cursor->since)) {
+    while (cursor->position < set->sheet.count && count < ASH__COUNT_OF(cursor->scratch)) {
+        if (changing && !member_changed(changing, cursor->position, cursor->since)) {
             cursor->position = (cursor->position / ASH__PAGE_ROWS + 1) * ASH__PAGE_ROWS;
             continue;
         }
@@ -367,15 +443,34 @@ static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
     return false;
 }
 
+/* Finds the loop's place again after groups were parked or woken. Returns false if rows moved. */
+static ASH__RARE bool follow_parking(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    ash__store *store = it->world->store;
+    if ((store->moves - cursor->moves) % ASH__PARKING_MOVE != 0) {
+        return false;
+    }
+
+    ash__settle(store);
+    cursor->moves = store->moves;
+    if ((cursor->walk & WALK_KIND) == WALK_LIST && cursor->table) {
+        const ash__table_list *tables = &cursor->query->tables;
+        const uint32_t rank = ash__table_list_rank(tables, cursor->table);
+        cursor->position = rank + (rank < tables->count && tables->items[rank] == cursor->table);
+    }
+    return true;
+}
+
 static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
-    if (cursor->walk == WALK_DONE || cursor->moves != it->world->store->moves) {
+    if (cursor->walk == WALK_DONE ||
+        (cursor->moves != it->world->store->moves && !follow_parking(it))) {
         return refuse_to_go_on(it);
     }
 
     const ash__type *driver = cursor->query->driver;
     if (driver && (cursor->walk & WALK_KIND) == WALK_SET) {
-        const bool intact = cursor->set_count == driver->set.sheet.count;
+        const bool intact = cursor->set_count == turnover(&driver->set);
         return intact ? next_in_set(it) : refuse_to_go_on(it);
     }
     if (next_in_table(it)) {
@@ -440,8 +535,8 @@ static ASH__OUT_OF_LINE void run_batches(ash_iter *it, ash_world *world, ash__qu
 void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
                          void (*run)(ash_iter *it)) {
     /* A small tick is mostly this: one whole table, for which there is no walk to set up. */
-    if (query->tables.count != 1 || query->tables.items[0]->inactive_count ||
-        query->filters_sparse || query->filters_changed || world->store->unsettled) {
+    if (query->tables.count != 1 || query->tables.items[0]->inactive_count || is_filtered(query) ||
+        world->store->unsettled) {
         run_batches(it, world, query, run);
         return;
     }

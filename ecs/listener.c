@@ -14,6 +14,9 @@ static ash_status check_listener(const ash_listener_desc *desc, const ash__query
         if ((query->terms[i].type->sparse && !is_subject) ||
             (query->terms[i].flags & ASH_TERM_CHANGED)) {
             fault = "cannot filter by a sparse or changed-only term";
+        } else if (desc->role == ASH_PRESENTATION && (query->terms[i].flags & ASH_TERM_WRITE) &&
+                   !query->terms[i].type->set.sheet.local) {
+            fault = "is for presentation, so it may write only local components";
         }
     }
 
@@ -60,6 +63,14 @@ ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash
         ash__query_free(store, listener.query);
         return status;
     }
+
+    if (desc->role == ASH_PRESENTATION) {
+        store->picture.heard |= 1U << desc->on;
+        if (desc->on <= ASH_ON_ADD) {
+            ash__journal *journal = listener.query->terms[0].type->journal;
+            journal->pictured = !journal->removed.local;
+        }
+    }
     store->listeners.items[store->listeners.count++] = listener;
     return ASH_OK;
 }
@@ -81,8 +92,9 @@ static const ash__listener *next_listener(const ash__store *store, ash_change ch
         const ash__listener *listener = &store->listeners.items[(*next)++];
 
         /* Every world has host objects of its own to release, whatever its role. */
-        if (listener->desc.on == change &&
-            (change == ASH_ON_RELEASE || ash__role_runs(store, listener->desc.role))) {
+        const ash_role role = listener->desc.role;
+        if (listener->desc.on == change && (!store->picture.telling || role == ASH_PRESENTATION) &&
+            (change == ASH_ON_RELEASE || ash__role_runs(store, role))) {
             return listener;
         }
     }
@@ -95,11 +107,24 @@ static void begin_listener(ash__store *store, const ash__listener *listener, ash
     it->user = listener->desc.user;
     it->cursor.query = listener->query;
     ash__begin_running(store, listener->desc.name);
+    ash__set_deferrals(store, ASH__SCHEDULED |
+                                  (listener->desc.role == ASH_PRESENTATION ? ASH__PRESENTING : 0));
 }
 
-/* Hands out the first rows of a sheet of entities and values. */
+/* Ends a round, or a part of one. */
+static void apply_commands(ash__store *store) {
+    store->main.deferrals = 0;
+    if (store->main.commands.size > 0) {
+        ash__begin_running(store, "(listeners' commands)");
+        ash__apply_queue(&store->main);
+        ash__withdraw_guesses(store);
+        ash__end_running(store);
+    }
+}
+
+/* Hands out `count` rows of a sheet of entities and values. */
 static void tell_removed(ash__store *store, const ash__listener *listener, const ash__sheet *sheet,
-                         uint32_t count) {
+                         uint32_t first, uint32_t count) {
     const ash__column *values = &sheet->columns[ASH__VALUE_COLUMN];
     if (count == 0) {
         return;
@@ -107,9 +132,9 @@ static void tell_removed(ash__store *store, const ash__listener *listener, const
 
     ash_iter it;
     begin_listener(store, listener, &it);
-    it.entities = ash__entities(sheet);
+    it.entities = ash__entities(sheet) + first;
     it.rows.count = count;
-    it.cursor.values = values->type ? values->data : NULL;
+    it.cursor.values = values->type ? ash__cell(values, first) : NULL;
     listener->desc.run(&it);
     ash__end_running(store);
 }
@@ -145,31 +170,34 @@ static int compare_stretches(const void *first, const void *second) {
     return (a->rows.first > b->rows.first) - (a->rows.first < b->rows.first);
 }
 
-static bool reserve_lists(ash__store *store, size_t stretches, size_t rows) {
-    if (ash__list_reserve(ash__allocator(store), &store->stretches, stretches) &&
-        ash__list_reserve(ash__allocator(store), &store->scratch_rows, rows + 1)) {
-        return true;
+static bool require_memory(ash__store *store, bool obtained) {
+    if (!obtained) {
+        ash_fail_tick(&store->main, &(ash_error){ASH_NO_MEMORY, "out of memory for the listeners"});
     }
+    return obtained;
+}
 
-    ash_fail_tick(&store->main, &(ash_error){ASH_NO_MEMORY, "out of memory for the listeners"});
-    return false;
+static bool reserve_lists(ash__store *store, size_t stretches, size_t rows) {
+    const ash_allocator *allocator = ash__allocator(store);
+    return require_memory(store, ash__list_reserve(allocator, &store->stretches, stretches) &&
+                                     ash__list_reserve(allocator, &store->scratch_rows, rows + 1));
 }
 
 /* Sorts the entities by table and row, and returns the number of stretches that they make. */
-static uint32_t list_added(ash__store *store, const ash__sheet *added) {
-    if (added->count == 0 || !reserve_lists(store, added->count, added->count)) {
+static uint32_t list_entities(ash__store *store, const ash_entity *entities, uint32_t total) {
+    if (total == 0 || !reserve_lists(store, total, total)) {
         return 0;
     }
 
     ash__stretch *stretches = store->stretches.items;
-    for (uint32_t i = 0; i < added->count; i++) {
-        const uint64_t record = ash__record_of(store, ash__entities(added)[i]);
+    for (uint32_t i = 0; i < total; i++) {
+        const uint64_t record = ash__record_of(store, entities[i]);
         stretches[i] = (ash__stretch){ash__table_of(store, record), {ash__record_row(record), 0}};
     }
-    ash__sort(stretches, added->count, sizeof *stretches, compare_stretches);
+    ash__sort(stretches, total, sizeof *stretches, compare_stretches);
 
     uint32_t count = 0;
-    for (uint32_t i = 0; i < added->count; i++) {
+    for (uint32_t i = 0; i < total; i++) {
         store->scratch_rows.items[i] = stretches[i].rows.first;
         if (count == 0 || stretches[count - 1].table != stretches[i].table) {
             stretches[count++] = (ash__stretch){stretches[i].table, {i, i}};
@@ -189,16 +217,57 @@ static bool journal_is_due(const ash__store *store, const ash__journal *journal)
     return has_news(journal) && !(store->rehearsing && journal->removed.local);
 }
 
+/* Makes up a removal in the room past a journal's last, where it is not state. */
+static void put_spare_removal(ash__sheet *removed, uint32_t number, ash_entity entity,
+                              const void *value) {
+    const ash__column *values = &removed->columns[ASH__VALUE_COLUMN];
+    ash__entities(removed)[removed->count + number] = entity;
+    if (values->type) {
+        memcpy(ash__cell(values, removed->count + number), value, values->size);
+    }
+}
+
+/* Tells the removals but for those of a debt that is left: presentation never heard of these. */
+static void tell_pictured_removals(ash__store *store, const ash__listener *listener) {
+    const ash__picture *picture = &store->picture;
+    const ash__type *type = listener->query->terms[0].type;
+    ash__sheet *removed = &type->journal->removed;
+    if (!require_memory(store, ash__sheet_reserve(removed, 2 * (size_t)removed->count))) {
+        return;
+    }
+
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < removed->count; row++) {
+        const ash_entity entity = ash__entities(removed)[row];
+        if (ash__debt_rank(picture, type->id, entity.bits) ==
+            ash__debt_rank(picture, type->id, entity.bits + 1)) {
+            put_spare_removal(removed, count++, entity,
+                              ash__cell(&removed->columns[ASH__VALUE_COLUMN], row));
+        }
+    }
+    tell_removed(store, listener, removed, removed->count, count);
+}
+
 static void tell_journals(ash__store *store) {
     const ash__listener *listener;
     for (uint32_t next = 0; (listener = next_listener(store, ASH_ON_REMOVE, &next));) {
         const ash__sheet *removed = &listener->query->terms[0].type->journal->removed;
-        tell_removed(store, listener, removed, removed->count);
+        if (listener->desc.role == ASH_PRESENTATION && store->picture.debts.count > 0) {
+            tell_pictured_removals(store, listener);
+        } else {
+            tell_removed(store, listener, removed, 0, removed->count);
+        }
     }
+    if (!store->rehearsing) {
+        store->picture.debts.count = 0;
+    }
+
     for (uint32_t next = 0; (listener = next_listener(store, ASH_ON_ADD, &next));) {
         const ash__journal *journal = listener->query->terms[0].type->journal;
         if (journal_is_due(store, journal)) {
-            tell_stretches(store, listener, 0, list_added(store, &journal->added.sheet));
+            const ash__sheet *added = &journal->added.sheet;
+            tell_stretches(store, listener, 0,
+                           list_entities(store, ash__entities(added), added->count));
         }
     }
 
@@ -317,39 +386,41 @@ static void tell_activity(ash__store *store) {
 
 static void swap_rows(ash__sheet *sheet, uint32_t first, uint32_t second) {
     for (uint32_t i = 0; first != second && i < sheet->column_count; i++) {
-        unsigned char *a = ash__cell(&sheet->columns[i], first);
-        unsigned char *b = ash__cell(&sheet->columns[i], second);
-
-        for (uint32_t at = 0; at < sheet->columns[i].size; at++) {
-            const unsigned char held = a[at];
-            a[at] = b[at];
-            b[at] = held;
-        }
+        const ash__column *column = &sheet->columns[i];
+        ash__swap(ash__cell(column, first), ash__cell(column, second), column->size);
     }
 }
 
 static void release_links_of(ash__store *store, const ash__type *type, uint64_t oldest) {
-    ash__sheet *removed = &type->journal->removed;
+    ash__journal *journal = type->journal;
+    ash__sheet *removed = &journal->removed;
     const uint64_t *needed_by = ash__cell(&removed->columns[ASH__NEEDED_BY_COLUMN], 0);
 
+    /* Those that waited last time are passed over until their checkpoint has gone. */
+    const uint32_t first = journal->waiting_for < oldest ? 0 : journal->waiting_count;
+    journal->waiting_for = first == 0 ? UINT64_MAX : journal->waiting_for;
+
     uint32_t due = 0;
-    for (uint32_t row = 0; row < removed->count; row++) {
+    for (uint32_t row = first; row < removed->count; row++) {
         if (needed_by[row] < oldest) {
-            swap_rows(removed, due++, row);
+            swap_rows(removed, first + due++, row);
+        } else {
+            journal->waiting_for = ASH__MIN(journal->waiting_for, needed_by[row]);
         }
     }
 
     const ash__listener *listener;
     for (uint32_t next = 0; (listener = next_listener(store, ASH_ON_RELEASE, &next));) {
         if (listener->query->terms[0].type == type) {
-            tell_removed(store, listener, removed, due);
+            tell_removed(store, listener, removed, first, due);
         }
     }
 
-    removed->count -= due;
-    for (uint32_t i = 0; i < removed->column_count; i++) {
+    journal->waiting_count = removed->count -= due;
+    for (uint32_t i = 0; due > 0 && i < removed->column_count; i++) {
         const ash__column *column = &removed->columns[i];
-        memmove(column->data, ash__cell(column, due), ash__column_bytes(column, removed->count));
+        memmove(ash__cell(column, first), ash__cell(column, first + due),
+                ash__column_bytes(column, removed->count - first));
     }
 }
 
@@ -363,13 +434,12 @@ void ash__release_links(ash__store *store, uint64_t oldest) {
 }
 
 void ash__release_all_links(ash__store *store) {
-    store->main.deferrals = 1;
     ash__release_links(store, UINT64_MAX);
 
     const ash__listener *listener;
     for (uint32_t next = 0; (listener = next_listener(store, ASH_ON_RELEASE, &next));) {
         const ash__sheet *linked = &listener->query->terms[0].type->set.sheet;
-        tell_removed(store, listener, linked, linked->count);
+        tell_removed(store, listener, linked, 0, linked->count);
     }
     store->main.deferrals = 0;
 }
@@ -392,7 +462,6 @@ void ash__tell_listeners(ash__store *store) {
     for (uint32_t round = 0; round < ASH_MAX_ROUNDS && world->failure.status == ASH_OK &&
                              anything_untold(store, links_may_be_due);
          round++) {
-        world->deferrals = 1;
         if (!store->rehearsing) {
             ash__release_links(store, ash__oldest_checkpoint(store));
         }
@@ -402,12 +471,131 @@ void ash__tell_listeners(ash__store *store) {
 
         /* Only a command can unlink more, and what is left is waiting for a checkpoint to go. */
         links_may_be_due = world->commands.size > 0;
-        world->deferrals = 0;
-        if (world->commands.size > 0) {
-            ash__begin_running(store, "(listeners' commands)");
-            ash__apply_queue(world);
-            ash__withdraw_guesses(store);
+        apply_commands(store);
+    }
+}
+
+/* ---- After a restore or a load ---- */
+
+/* Steps through the debts of one topic that came, or those that went. NULL starts and ends. */
+static const ash__debt *next_debt(const ash__picture *picture, uint32_t topic, bool came,
+                                  const ash__debt *last) {
+    const ash__debt *debts = picture->debts.items;
+    uint32_t i = last ? (uint32_t)(last - debts) + 1 : ash__debt_rank(picture, topic, 0);
+
+    for (; i < picture->debts.count && debts[i].topic == topic; i++) {
+        if ((debts[i].weight > 0) == came) {
+            return &debts[i];
+        }
+    }
+    return NULL;
+}
+
+/* Whether what came has gone again, by a removal that the journal has yet to tell. */
+static bool is_overtaken(const ash__store *store, const ash__debt *debt) {
+    if (debt->topic >= ASH__INACTIVITY || debt->weight < 0) {
+        return false;
+    }
+
+    const ash_entity entity = {debt->subject};
+    ash__type *type = store->types.items[debt->topic];
+    return !ash__locate(store, entity, type).sheet ||
+           ash__set_find(&type->journal->added, entity) != ASH__ABSENT;
+}
+
+static void tell_what_went(ash__store *store, const ash__listener *listener) {
+    const ash__picture *picture = &store->picture;
+    const ash__type *type = listener->query->terms[0].type;
+    ash__sheet *removed = &type->journal->removed;
+    const uint32_t most =
+        ash__debt_rank(picture, type->id + 1, 0) - ash__debt_rank(picture, type->id, 0);
+    if (!require_memory(store, ash__sheet_reserve(removed, (size_t)removed->count + most))) {
+        return;
+    }
+
+    uint32_t count = 0;
+    for (const ash__debt *debt = NULL; (debt = next_debt(picture, type->id, false, debt));) {
+        put_spare_removal(removed, count++, (ash_entity){debt->subject},
+                          picture->values.data ? picture->values.data + debt->value
+                                               : type->initial);
+    }
+    tell_removed(store, listener, removed, removed->count, count);
+}
+
+static void tell_owed_rows(ash__store *store, const ash__listener *listener, uint32_t topic,
+                           bool came) {
+    ash_entity *entities = store->scratch_entities.items;
+    uint32_t count = 0;
+
+    for (const ash__debt *debt = NULL; (debt = next_debt(&store->picture, topic, came, debt));) {
+        entities[count].bits = debt->subject;
+        count += ash_alive(&store->main, entities[count]) && !is_overtaken(store, debt);
+    }
+    tell_stretches(store, listener, 0, list_entities(store, entities, count));
+}
+
+static void tell_owed_groups(ash__store *store, const ash__listener *listener, uint32_t topic,
+                             bool came) {
+    for (const ash__debt *debt = NULL; (debt = next_debt(&store->picture, topic, came, debt));) {
+        if (ash__group_row_of(store, (ash_group){debt->subject})) {
+            ash_iter it;
+            begin_listener(store, listener, &it);
+            it.group.bits = debt->subject;
+            listener->desc.run(&it);
             ash__end_running(store);
         }
     }
+}
+
+static void tell_owed(ash__store *store, ash_change change) {
+    const ash__listener *listener;
+
+    for (uint32_t next = 0; (listener = next_listener(store, change, &next));) {
+        if (change == ASH_ON_REMOVE) {
+            tell_what_went(store, listener);
+        } else if (change == ASH_ON_ADD) {
+            tell_owed_rows(store, listener, listener->query->terms[0].type->id, true);
+        } else if (change >= ASH_ON_DEACTIVATE) {
+            tell_owed_rows(store, listener, ASH__INACTIVITY, change == ASH_ON_DEACTIVATE);
+        } else {
+            tell_owed_groups(store, listener,
+                             change == ASH_ON_RESET ? ASH__RESETTING : ASH__PARKING,
+                             change == ASH_ON_PARK);
+        }
+    }
+    apply_commands(store);
+}
+
+void ash__tell_debts(ash__store *store) {
+    /* What is added has its host objects before it is hidden, and nothing shows it again after. */
+    static const ash_change order[] = {ASH_ON_REMOVE,    ASH_ON_ADD,  ASH_ON_RESET,
+                                       ASH_ON_WAKE,      ASH_ON_PARK, ASH_ON_ACTIVATE,
+                                       ASH_ON_DEACTIVATE};
+
+    ash__picture *picture = &store->picture;
+    if (!require_memory(store,
+                        ash__picture_after_load(store) &&
+                            ash__list_reserve(ash__allocator(store), &store->scratch_entities,
+                                              picture->debts.count))) {
+        return;
+    }
+
+    picture->telling = true;
+    for (size_t i = 0; i < ASH__COUNT_OF(order); i++) {
+        tell_owed(store, order[i]);
+    }
+    picture->telling = picture->due = false;
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < picture->debts.count; i++) {
+        if (is_overtaken(store, &picture->debts.items[i])) {
+            picture->debts.items[kept++] = picture->debts.items[i];
+        }
+    }
+    picture->debts.count = kept;
+    picture->values.size = 0;
+}
+
+bool ash_restoring(const ash_world *world) {
+    return world->store->picture.telling;
 }

@@ -157,7 +157,7 @@ void ash__map_release(const ash_allocator *allocator, ash__map *map) {
     *map = (ash__map){NULL, 0, 0};
 }
 
-static void swap_items(unsigned char *first, unsigned char *second, size_t size) {
+void ash__swap(unsigned char *first, unsigned char *second, size_t size) {
     for (; size >= sizeof(uint32_t); size -= sizeof(uint32_t)) {
         uint32_t held;
         memcpy(&held, first, sizeof held);
@@ -183,7 +183,7 @@ static void sift_down(unsigned char *heap, size_t root, size_t count, size_t siz
         if (compare(heap + root * size, heap + child * size) >= 0) {
             return;
         }
-        swap_items(heap + root * size, heap + child * size, size);
+        ash__swap(heap + root * size, heap + child * size, size);
     }
 }
 
@@ -203,7 +203,7 @@ void ash__sort(void *items, size_t count, size_t size,
         sift_down(heap, root, count, size, compare);
     }
     for (size_t end = count - 1; end > 0; end--) {
-        swap_items(heap, heap + end * size, size);
+        ash__swap(heap, heap + end * size, size);
         sift_down(heap, 0, end, size, compare);
     }
 }

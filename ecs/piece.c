@@ -11,14 +11,17 @@ static void run_piece(void *context, uint32_t index) {
     const piece_job *job = context;
     const ash__store *store = job->whole.world->store;
     ash_world *piece = store->pieces.items[index];
+    piece->deferrals = job->system->deferrals;
 
-    for (uint32_t i = piece->stretches.first; i < piece->stretches.end; i++) {
+    for (; piece->stretches.first < piece->stretches.end; piece->stretches.first++) {
         ash_iter it;
-        ash__iter_start_piece(&it, piece, &job->whole, store->stretches.items[i]);
+        ash__iter_start_piece(&it, piece, &job->whole,
+                              store->stretches.items[piece->stretches.first]);
         while (ash_next(&it)) {
             job->system->desc.run(&it);
         }
     }
+    ash__settle_overwrites(piece);
 }
 
 /* Stamps are shared between pieces, so all are set before any thread starts. */
@@ -40,8 +43,7 @@ static bool open_piece(ash__store *store, uint32_t index) {
             ash__release(allocator, piece, 1, sizeof *piece);
             return false;
         }
-        *piece = (ash_world){
-            .store = store, .deferrals = 1, .is_piece = true, .commands.allocator = *allocator};
+        *piece = (ash_world){.store = store, .is_piece = true, .commands.allocator = *allocator};
     }
 
     store->pieces.items[index]->stretches =
@@ -75,6 +77,40 @@ static bool cut_into_pieces(ash__store *store, piece_job *job, uint32_t *count) 
     return true;
 }
 
+typedef struct handle_search {
+    const unsigned char *values;
+    bool found;
+} handle_search;
+
+static void look_at_handle(void *user, size_t offset) {
+    handle_search *search = user;
+    search->found |=
+        (ash__load_integer(ASH_ENTITY, search->values + offset) & ASH__PROVISIONAL) != 0;
+}
+
+/* Only the queue makes a piece's handles real, so one that was written to a column names nothing.
+ */
+static void refuse_provisional_handles(const ash__store *store, const ash__query *query,
+                                       ash__stretch stretch) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const uint32_t number = ash__column_number(stretch.table, term->type);
+        if (!(term->flags & ASH_TERM_WRITE) || number <= ASH__HAS_TAG || term->type->buffer) {
+            continue;
+        }
+
+        handle_search search = {ash__cell(&stretch.table->columns[number], stretch.rows.first),
+                                false};
+        ash__visit_handles(term->component, ASH_ENTITY, stretch.rows.end - stretch.rows.first, 0,
+                           look_at_handle, &search);
+        if (search.found) {
+            ash__report_mistake(store,
+                                "a parallel piece wrote the handle of its spawn to %s: "
+                                "store it with ash_set",
+                                term->component->name);
+        }
+    }
+}
+
 void ash__run_in_pieces(ash__store *store, const ash__system *system) {
     piece_job job;
     job.system = system;
@@ -87,6 +123,9 @@ void ash__run_in_pieces(ash__store *store, const ash__system *system) {
         return;
     }
 
+    /* With their stamps behind them, the pieces' calls of ash_write are all checked. */
+    ash__close_version(&store->book);
+
     const ash_workers *workers = &store->settings.workers;
     if (workers->run && count > 1) {
         workers->run(workers->user, run_piece, &job, count);
@@ -96,6 +135,14 @@ void ash__run_in_pieces(ash__store *store, const ash__system *system) {
         }
     }
 
+    for (uint32_t i = 0, first = 0; i < count; first = store->pieces.items[i++]->stretches.end) {
+        const ash_world *piece = store->pieces.items[i];
+        for (uint32_t k = first; piece->provisional_count > 0 && k < piece->stretches.end; k++) {
+            refuse_provisional_handles(store, system->query, store->stretches.items[k]);
+        }
+    }
+
+    store->main.deferrals = 0;
     for (uint32_t i = 0; i < count; i++) {
         ash_world *piece = store->pieces.items[i];
         if (piece->failure.status != ASH_OK && store->main.failure.status == ASH_OK) {
@@ -108,7 +155,7 @@ void ash__run_in_pieces(ash__store *store, const ash__system *system) {
 
 void ash__pieces_release(ash__store *store) {
     for (uint32_t i = 0; i < store->pieces.count; i++) {
-        ash_bytes_release(&store->pieces.items[i]->commands);
+        ash__queue_release(store->pieces.items[i]);
         ash__release(ash__allocator(store), store->pieces.items[i], 1, sizeof(ash_world));
     }
     ash__list_release(ash__allocator(store), &store->pieces);

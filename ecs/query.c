@@ -167,18 +167,48 @@ static ash_status add_term(ash__store *store, ash__query *query, ash_term term, 
     }
 
     query->term_count += is_new;
-    *slot = (ash__term){term.component, type, slot->flags | term.flags};
+    *slot = (ash__term){term.component, type, slot->flags | term.flags, false};
     query->filters_changed |= (term.flags & ASH_TERM_CHANGED) != 0;
-    query->filters_sparse |= type->sparse && (term.flags & (ASH_TERM_NONE | ASH_TERM_CHANGED));
 
-    if (is_required(slot) && type->sparse && !query->driver) {
-        query->driver = type;
-    }
     if (is_required(slot) && !type->sparse &&
         (!query->anchor || type->archetypes.count < query->anchor->archetypes.count)) {
         query->anchor = type;
     }
     return ASH_OK;
+}
+
+static bool is_resource(const ash_component *component) {
+    return (component->flags & ASH__RESOURCE_FLAGS) != 0;
+}
+
+/* Whether the query is about ASH_WORLD: it requires a resource, and nothing but resources. */
+static bool is_of_the_world(const ash_query_desc *desc) {
+    bool requires_resource = false;
+
+    for (const ash_term *term = desc->terms; term < desc->terms + ASH_MAX_TERMS; term++) {
+        if (term->component && !(term->flags & (ASH_TERM_OPTIONAL | ASH_TERM_NONE))) {
+            if (!is_resource(term->component)) {
+                return false;
+            }
+            requires_resource = true;
+        }
+    }
+    return requires_resource && !desc->group.bits;
+}
+
+static void study_sparse_terms(ash__query *query, bool of_the_world) {
+    for (ash__term *term = query->terms; term->component; term++) {
+        term->shared = is_resource(term->component) && !of_the_world;
+        query->has_shared |= term->shared;
+        if (term->shared || !term->type->sparse) {
+            continue;
+        }
+
+        query->filters_sparse |= (term->flags & (ASH_TERM_NONE | ASH_TERM_CHANGED)) != 0;
+        if (is_required(term) && !query->driver) {
+            query->driver = term->type;
+        }
+    }
 }
 
 /* Steps through the archetypes that may match, and returns NULL after the last. */
@@ -246,6 +276,7 @@ ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
     for (uint32_t i = 0; status == ASH_OK && i < ASH_MAX_TERMS; i++) {
         status = desc->terms[i].component ? add_term(store, query, desc->terms[i], err) : ASH_OK;
     }
+    study_sparse_terms(query, is_of_the_world(desc));
 
     /* The others find their tables through a sparse set or a group. */
     const bool needs_list = cache && !query->driver && !query->group.bits;

@@ -1,10 +1,9 @@
-/* reset.c: making a group as it was spawned, by copying only the pages written since. */
+/* reset.c: making a group as it was spawned, by writing only the pages that may differ. */
 #include "store.h"
 
 typedef struct reset_job {
     ash__store *store;
     ash_group group;
-    bool arrays_last;
     size_t total_rows; /* Of the spawns so far, since what they reserve adds up. */
     uint32_t longest_buffer;
 } reset_job;
@@ -20,7 +19,7 @@ static ash_status plan_again(const reset_job *job, const ash_spawn_desc *spawn,
     }
 
     uint64_t key;
-    ASH__TRY(ash__plan_spawn(job->store, &desc, desc.count, job->arrays_last, &key));
+    ASH__TRY(ash__plan_spawn(job->store, &desc, desc.count, &key));
     *table =
         ash__map_get(&job->store->tables_by_key, ash__table_key(key, (uint32_t)job->group.bits));
     return *table && (*table)->sheet.count == desc.count ? ASH_OK : ASH_INVALID;
@@ -90,10 +89,28 @@ static void rewrite_by_entity(ash__store *store, const ash__table *table, const 
     }
 }
 
+/* A page that is left alone costs the next hash and checkpoint nothing. */
+static void copy_differing_pages(ash__sheet *sheet, ash__column *column,
+                                 const unsigned char *array) {
+    for (uint32_t row = 0; row < sheet->count; row += ASH__PAGE_ROWS) {
+        const size_t offset = ash__column_bytes(column, row);
+        const size_t size = ash__column_bytes(column, ASH__MIN(sheet->count - row, ASH__PAGE_ROWS));
+
+        if (memcmp(column->data + offset, array + offset, size) != 0) {
+            memmove(column->data + offset, array + offset, size);
+            ash__stamp(sheet, column, row);
+        }
+    }
+}
+
 static void rewrite_column(ash__table *table, const ash__part *part) {
     ash__sheet *sheet = &table->sheet;
     ash__column *column = &table->columns[table->column_of[part->type->id]];
     const uint64_t since = part->lasting && column->source == part->data ? column->filled_at : 0;
+    if (part->count > 0 && since == 0) {
+        copy_differing_pages(sheet, column, part->data);
+        return;
+    }
 
     for (ash__run run = {0, 0}; ash__next_changed(sheet, column, since, sheet->count, &run);) {
         ash__write_part(part, column, 0, run);
@@ -138,7 +155,7 @@ static void activate_silently(ash__table *table) {
 }
 
 ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_desc *spawns,
-                            uint32_t spawn_count, bool arrays_last) {
+                            uint32_t spawn_count) {
     if (!ash__group_row_of(store, group)) {
         return ASH_STALE;
     }
@@ -146,7 +163,7 @@ ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_
         return ASH_OK;
     }
 
-    reset_job job = {store, group, arrays_last, 0, 0};
+    reset_job job = {store, group, 0, 0};
     ash__table *table;
     ash__begin_removals(store);
     for (uint32_t i = 0; i < spawn_count; i++) {
@@ -178,5 +195,5 @@ ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_
 ash_status ash_group_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
                            uint32_t spawn_count) {
     return world->deferrals ? ash__queue_reset(world, group, spawns, spawn_count)
-                            : ash__reset_group(world->store, group, spawns, spawn_count, true);
+                            : ash__reset_group(world->store, group, spawns, spawn_count);
 }

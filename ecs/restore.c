@@ -1,20 +1,34 @@
 /* restore.c: going back to a checkpoint. No sheet ever shrinks, so the copying needs no memory. */
 #include "history.h"
 
+/* Stamps what the undo logs from `target` on will rewrite, so that the stamps show all that the
+ * restore changes before it changes anything. */
+static void stamp_undone_rows(const ash__history *history, uint32_t target) {
+    for (uint32_t i = target; i < history->count; i++) {
+        const ash__checkpoint *checkpoint = ash__checkpoint_at(history, i);
+
+        for (uint32_t u = 0; u < checkpoint->undos.count; u++) {
+            const ash__undo *undo = &checkpoint->undos.items[u];
+            ash__sheet *sheet = undo->sheet;
+            if (undo->column) {
+                ash__stamp_rows(sheet, undo->column, undo->rows.first, undo->rows.end);
+            } else {
+                ash__stamp_rows(sheet, sheet->columns, undo->rows.end, sheet->shadow_count);
+            }
+        }
+    }
+}
+
 static void play_undo_log(ash__checkpoint *checkpoint) {
     for (uint32_t i = checkpoint->undos.count; i-- > 0;) {
         const ash__undo *undo = &checkpoint->undos.items[i];
-        ash__sheet *sheet = undo->sheet;
-        ash__column *column = undo->column;
+        const ash__column *column = undo->column;
 
         if (column) {
             memcpy(column->shadow + ash__column_bytes(column, undo->rows.first),
                    checkpoint->undone_rows.data + undo->offset, ash__run_bytes(column, undo->rows));
-            ash__stamp_rows(sheet, column, undo->rows.first, undo->rows.end);
         } else {
-            ash__stamp_rows(sheet, sheet->columns, ASH__MIN(undo->rows.end, sheet->shadow_count),
-                            ASH__MAX(undo->rows.end, sheet->shadow_count));
-            sheet->shadow_count = undo->rows.end;
+            undo->sheet->shadow_count = undo->rows.end;
         }
     }
 
@@ -44,29 +58,17 @@ static void copy_back(ash__sheet *sheet, uint64_t since) {
 
 /* ---- The report ---- */
 
-/* Every record that can differ lies in a changed page or in an undo log. */
-static bool reserve_report(ash__store *store, uint32_t target) {
+/* Every record that can differ lies in a changed page. */
+static bool reserve_report(ash__store *store) {
     ash__history *history = store->history;
     const ash__sheet *index = &store->index;
     size_t most = 0;
 
     for (ash__run run = {0, 0};
-         ash__next_changed(index, index->columns, history->shadowed_at, index->live.rows, &run);) {
+         ash__next_changed(index, index->columns, history->shadowed_at, index->count, &run);) {
         most += run.end - run.first;
     }
 
-    for (uint32_t i = target; i < history->count; i++) {
-        const ash__checkpoint *checkpoint = ash__checkpoint_at(history, i);
-        for (uint32_t u = 0; u < checkpoint->undos.count; u++) {
-            const ash__undo *undo = &checkpoint->undos.items[u];
-            if (undo->sheet == index) {
-                most += undo->column ? ASH__MAX(undo->rows.end - undo->rows.first, ASH__PAGE_ROWS)
-                                     : index->count - undo->rows.end + ASH__PAGE_ROWS;
-            }
-        }
-    }
-
-    most = ASH__MIN(most, index->count);
     return ash__list_reserve(ash__allocator(store), &history->removed, most) &&
            ash__list_reserve(ash__allocator(store), &history->revived, most);
 }
@@ -129,6 +131,7 @@ void ash__rebuild_caches(ash__store *store, uint64_t since) {
 
     store->last_spawn.table = NULL;
     store->moves++;
+    store->restores++;
     store->lending++;
     store->broken = false;
     store->settings.seed = store->globals.seed;
@@ -164,6 +167,7 @@ static void relink_type(ash__store *store, ash__type *type, uint64_t number) {
         }
     }
 
+    type->journal->waiting_count = 0;
     ash__sheet *removed = &type->journal->removed;
     const ash__column *values = &removed->columns[ASH__VALUE_COLUMN];
     uint64_t *needed_by = (uint64_t *)(void *)removed->columns[ASH__NEEDED_BY_COLUMN].data;
@@ -234,7 +238,16 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
         return ash__fail(err, ASH_NOT_FOUND, "there is no checkpoint of tick %llu",
                          (unsigned long long)tick);
     }
-    if ((report && !reserve_report(store, count - 1)) || !ash__reserve_relinking(store)) {
+
+    /* What listeners were told changes only in a tick, and a rehearsal tells presentation nothing.
+     */
+    const ash__checkpoint *checkpoint = ash__checkpoint_at(history, count - 1);
+    const bool was_shown = checkpoint->pictured_ticks != store->picture.ticks;
+    const uint64_t since = history->shadowed_at;
+
+    stamp_undone_rows(history, count - 1);
+    if ((report && !reserve_report(store)) || !ash__reserve_relinking(store) ||
+        (was_shown && !ash__picture_before_restore(store, since))) {
         return ash__no_memory(err);
     }
 
@@ -246,16 +259,18 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     }
 
     /* Stamping moves a sheet to the front, behind the walk. */
-    const uint64_t since = history->shadowed_at;
     for (ash__sheet *sheet = ash__next_unshadowed(store, NULL), *next; sheet; sheet = next) {
         next = ash__next_unshadowed(store, sheet);
         copy_back(sheet, since);
     }
 
-    const ash__checkpoint *checkpoint = ash__checkpoint_at(history, count - 1);
     store->globals = checkpoint->globals;
     ash__rebuild_caches(store, since);
     ash__relink(store, checkpoint->number);
+    if (was_shown) {
+        ash__picture_after_restore(store, since);
+        store->picture.ticks = checkpoint->pictured_ticks;
+    }
     history->shadowed_at = ash__close_version(&store->book);
 
     restore_host_state(world, checkpoint);

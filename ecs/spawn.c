@@ -13,7 +13,7 @@ static ASH__HOT ash__part *plan_part(ash__store *store, ash__type *type, uint64_
 }
 
 static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value, uint32_t count,
-                                      bool arrays_last, uint64_t *key) {
+                                      bool constant_arrays, uint64_t *key) {
     ash__type *type;
     ASH__TRY(ash__type_for(store, value->component, &type));
     ash__part part = {type, value->data, value->data ? value->count : 0, false};
@@ -31,7 +31,7 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
         if (part.count != count) {
             return ASH_INVALID;
         }
-        part.lasting = arrays_last && count > 1;
+        part.lasting = constant_arrays && count > 1;
     }
 
     *plan_part(store, type, key) = part;
@@ -39,7 +39,7 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
 }
 
 static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
-                                      bool arrays_last, uint64_t *key) {
+                                      uint64_t *key) {
     if (desc->descriptor.bits > store->descriptors.count ||
         !ash__group_row_of(store, desc->group)) {
         return ASH_STALE;
@@ -61,14 +61,14 @@ static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *d
         *plan_part(store, base->parts[i].type, key) = base->parts[i];
     }
     for (uint32_t i = 0; i < desc->values.count; i++) {
-        ASH__TRY(plan_value(store, &desc->values.items[i], count, arrays_last, key));
+        ASH__TRY(plan_value(store, &desc->values.items[i], count, desc->constant_arrays, key));
     }
     return ASH_OK;
 }
 
 ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
-                           bool arrays_last, uint64_t *key) {
-    return plan_spawn(store, desc, count, arrays_last, key);
+                           uint64_t *key) {
+    return plan_spawn(store, desc, count, key);
 }
 
 static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group,
@@ -233,7 +233,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     uint64_t key;
-    ASH__TRY(plan_spawn(store, desc, count, !reserved, &key));
+    ASH__TRY(plan_spawn(store, desc, count, &key));
     const ash__part *const parts = store->plan.items;
     const ash__part *const parts_end = parts + store->plan.count;
 
@@ -324,7 +324,7 @@ static ASH__HOT bool fills_next_row(const ash__last_spawn *last, const ash_value
 }
 
 static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_spawn_desc *desc) {
-    static const ash_spawn_desc bare = {{0}, {NULL, 0}, {0}, 0};
+    static const ash_spawn_desc bare = {.count = 0};
     desc = desc ? desc : &bare;
     if (desc->count > 1) {
         ash__report_mistake(world->store, "ash_spawn makes one entity: use ash_spawn_many");

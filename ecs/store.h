@@ -94,7 +94,8 @@ typedef struct ash__descriptor {
 
 typedef struct ash__system {
     ash_system_desc desc;
-    ash__query *query; /* NULL when it has no terms. */
+    ash__query *query;  /* NULL when it has no terms. */
+    uint32_t deferrals; /* The world's while it runs. */
     bool constrained;
     bool placed;
 } ash__system;
@@ -142,14 +143,56 @@ typedef struct ash__history ash__history;
 typedef ASH__LIST(ash__type *) ash__type_list;
 typedef ASH__LIST(ash_entity) ash__entity_list;
 
+/* In a world's `deferrals`, above the count of ash_defer calls. One test of that word takes a call
+ * off its short path, for either reason. */
+enum {
+    ASH__SCHEDULED = 1 << 29, /* A system or listener is running, whose changes wait for it. */
+    ASH__PRESENTING = 1 << 30 /* One is running that may change no state. */
+};
+
+/* A queued command that will replace or remove a value that is in the world. */
+typedef struct ash__overwrite {
+    uint64_t key;
+    size_t command;       /* Its offset in the queue. */
+    uint64_t fingerprint; /* Of that value, when a set was queued. */
+    bool lent;            /* The set's value has changed places with it, for an edit. */
+} ash__overwrite;
+
+/* Topics of a debt, above the ids of components. */
+enum { ASH__INACTIVITY = 1 << 16, ASH__PARKING, ASH__RESETTING };
+
+/* One way in which a restore left the world unlike what presentation listeners were told. */
+typedef struct ash__debt {
+    uint64_t subject; /* An entity or a group. */
+    size_t value;     /* The offset of a component's value that went. */
+    uint32_t topic;
+    int32_t weight; /* Above 0 where it came, and below where it went. */
+} ash__debt;
+
+typedef struct ash__picture {
+    ASH__LIST(ash__debt) debts; /* By topic, then by subject. */
+    ash_bytes values;
+    uint64_t ticks; /* Counts those that presentation listeners took part in. */
+    uint32_t heard; /* A bit for each ash_change that one of them is `on`. */
+    bool due;       /* The next tick starts by telling them. */
+    bool replaced;  /* After a load: all that they knew went, and all that is there came. */
+    bool telling;
+} ash__picture;
+
 /* The handle that callers hold. A parallel piece has its own, over the same store. */
 struct ash_world {
     ash__store *store;
-    uint32_t deferrals; /* Calls are queued while this is not 0. */
+    uint32_t deferrals; /* Calls go to the queue while this is not 0. */
     bool is_piece;
+    bool reset_queued;
     uint32_t provisional_count;
-    ash__run stretches; /* A piece's share of the store's. */
+    ash__run stretches; /* What is left of a piece's share of the store's. */
     ash_bytes commands;
+
+    ASH__LIST(ash__overwrite) overwrites;
+    ash__map last_overwrites; /* By key, of the first `indexed_count`: its number, from 1. */
+    uint32_t indexed_count;
+
     ash_error failure;
 };
 
@@ -191,6 +234,7 @@ struct ash__store {
     uint64_t lending;     /* Rises when no loop can be running. */
     uint64_t revealed_at; /* The last version in which something was activated or woken. */
     uint64_t plans;
+    uint32_t restores;
 
     ASH__LIST(ash__query *) queries; /* By handle, with NULL where one was destroyed. */
     ASH__LIST(ash__query *) unanchored_queries;
@@ -213,6 +257,7 @@ struct ash__store {
     bool announcing; /* The world's bus is being told. */
     bool rehearsing; /* The sync test will undo this tick, so nothing outside hears of it. */
     bool broken;
+    bool names_unchecked;  /* Of the systems' constraints. */
     uint64_t unspent_time; /* In nanoseconds times the tick rate. */
 
     ash_upstream upstream;
@@ -229,11 +274,13 @@ struct ash__store {
     ash__events *events;
     ash__history *history;
     ash__recorder *recorder;
+    ash__picture picture;
 
     /* Scratch memory, kept so that a steady tick allocates nothing. */
     ASH__LIST(ash__part) plan;
     ash__type_list scratch_types;
     ash__entity_list provisional;
+    ash__entity_list scratch_entities;
     ASH__LIST(ash_value) scratch_values;
     ASH__LIST(ash_spawn_desc) scratch_spawns;
     ASH__LIST(uint32_t) scratch_rows;
@@ -243,6 +290,9 @@ struct ash__store {
 
     ash_world main;
 };
+
+/* Parking or waking adds this to `moves`, so a loop can tell it from a moved row and go on. */
+#define ASH__PARKING_MOVE (UINT64_C(1) << 32)
 
 /* ---- Finding things ---- */
 
@@ -373,6 +423,14 @@ static inline ash_status ash__require_main(const ash_world *world, const char *c
                            : ASH_OK;
 }
 
+/* Fails in a presentation system or listener, for a call that changes state. */
+static inline ash_status ash__require_author(const ash_world *world, const char *what) {
+    return world->deferrals & ASH__PRESENTING
+               ? ash__mistake(world->store,
+                              "presentation may change only local components, and not %s", what)
+               : ASH_OK;
+}
+
 /* ---- entity.c and change.c ---- */
 
 /* Whether a caller may add, write or remove the component there, by the rules for resources and
@@ -398,7 +456,7 @@ ash_status ash__clear_sparse(ash__type *type);
 
 /* Resolves a desc into store->plan, and gives the key of its archetype. */
 ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
-                           bool arrays_last, uint64_t *key);
+                           uint64_t *key);
 
 /* Writes a part into rows of a column. The part's row 0 is the column's row `origin`. */
 void ash__write_part(const ash__part *part, ash__column *column, uint32_t origin, ash__run rows);
@@ -439,9 +497,12 @@ bool ash__reserve_groups(ash__store *store, uint32_t count);
 void ash__group_changed(ash__store *store, uint32_t index);
 
 ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_desc *spawns,
-                            uint32_t spawn_count, bool arrays_last);
+                            uint32_t spawn_count);
 
 /* ---- command.c ---- */
+
+/* Marks a handle that a parallel piece made up. The rest is its number within that piece. */
+#define ASH__PROVISIONAL (UINT64_C(1) << 63)
 
 typedef enum ash__verb {
     ASH__SPAWN,
@@ -467,6 +528,11 @@ typedef struct ash__command {
     const ash_component *component;
 } ash__command;
 
+/* The room that anything takes in the queue. */
+static inline size_t ash__padded(size_t size) {
+    return (size + 7) / 8 * 8;
+}
+
 /* `value` is NULL, or one of the command's component. */
 ash_status ash__queue(ash_world *world, ash__command command, const void *value);
 ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
@@ -476,6 +542,29 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
 
 /* Applies the handle's queue to the store, and empties it. A failure goes to main.failure. */
 void ash__apply_queue(ash_world *world);
+
+void ash__queue_release(ash_world *world);
+
+/* ---- overwrite.c ---- */
+
+/* Looks at the command just put at that offset, and returns false when out of memory. */
+bool ash__note_overwrite(ash_world *world, size_t command);
+
+/* Returns the type if the entity has the component, and a queued command will remove it. */
+const ash__type *ash__doomed_type(ash_world *world, ash_entity entity,
+                                  const ash_component *component);
+
+/* Comes before the queue is applied. */
+void ash__settle_overwrites(ash_world *world);
+
+ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type);
+
+/* Comes before a value or a buffer that the entity has is changed at once. */
+static ASH__HOT ash_status ash__begin_edit(ash_world *world, ash_entity entity, ash__type *type) {
+    return ASH__UNLIKELY(world->overwrites.count || (world->deferrals & ASH__PRESENTING))
+               ? ash__prepare_edit(world, entity, type)
+               : ASH_OK;
+}
 
 /* ---- iterate.c and piece.c ---- */
 
@@ -518,6 +607,9 @@ void ash__pieces_release(ash__store *store);
 
 /* ---- system.c, listener.c, input.c and tick.c ---- */
 
+/* Fails if a constraint names a system that is missing and not optional. */
+ash_status ash__check_constraints(ash__store *store, ash_error *err);
+
 void ash__systems_release(ash__store *store);
 void ash__listeners_release(ash__store *store);
 void ash__descriptors_release(ash__store *store);
@@ -528,6 +620,15 @@ static inline bool ash__role_runs(const ash__store *store, ash_role role) {
         return !store->settings.replica;
     }
     return role != ASH_PRESENTATION || !store->rehearsing;
+}
+
+/* ash_write skips its checks for a column stamped in this version, so presentation starts another.
+ */
+static inline void ash__set_deferrals(ash__store *store, uint32_t deferrals) {
+    store->main.deferrals = deferrals;
+    if (ASH__UNLIKELY(deferrals & ASH__PRESENTING)) {
+        ash__close_version(&store->book);
+    }
 }
 
 /* These bracket each system and listener. */
@@ -553,6 +654,9 @@ static inline void ash__end_running(ash__store *store) {
 }
 
 void ash__tell_listeners(ash__store *store);
+
+/* Tells presentation listeners what restores and loads have changed. */
+void ash__tell_debts(ash__store *store);
 
 /* Tells the release listeners of the host objects that no checkpoint from `oldest` on needs. */
 void ash__release_links(ash__store *store, uint64_t oldest);
@@ -580,6 +684,20 @@ ash_status ash__guess_clear(ash__store *store, ash_entity entity);
 void ash__note_spawn(ash__store *store, const ash_entity *entities, uint32_t count);
 void ash__note_group(ash__store *store, ash_group group);
 void ash__withdraw_guesses(ash__store *store);
+
+/* ---- picture.c ---- */
+
+/* These go round a restore that rewrites the pages stamped after `since`. The first makes room for
+ * the second, and changes nothing if it fails. */
+bool ash__picture_before_restore(ash__store *store, uint64_t since);
+void ash__picture_after_restore(ash__store *store, uint64_t since);
+
+/* The same for a load, but the second waits until the listeners are about to be told. */
+bool ash__picture_before_load(ash__store *store);
+bool ash__picture_after_load(ash__store *store);
+
+/* The first debt that is not before this topic and subject. */
+uint32_t ash__debt_rank(const ash__picture *picture, uint32_t topic, uint64_t subject);
 
 /* ---- asset.c ---- */
 
@@ -613,6 +731,9 @@ void ash__end_timeline(ash__store *store, uint64_t tick);
 /* ---- hash.c and checkpoint.c ---- */
 
 uint64_t ash__hash_state(ash__store *store);
+
+/* Returns a component of which a page has changed since the last hash with no stamp, or NULL. */
+const ash__type *ash__find_stale_hash(const ash__store *store);
 
 /* Checkpoints are numbered from 1. With none, the newest is 0 and the oldest is the maximum. */
 uint64_t ash__newest_checkpoint(const ash__store *store);

@@ -135,6 +135,8 @@ bool ash__map_put(const ash_allocator *allocator, ash__map *map, uint64_t key, v
 void ash__map_remove(ash__map *map, uint64_t key);
 void ash__map_release(const ash_allocator *allocator, ash__map *map);
 
+void ash__swap(unsigned char *first, unsigned char *second, size_t size);
+
 /* Sorts in place with no memory, and alike on every platform, which qsort does not. It is not
  * stable, so break ties in `compare`. */
 void ash__sort(void *items, size_t count, size_t size,

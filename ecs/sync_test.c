@@ -11,6 +11,10 @@
 
 enum { DEFAULT_WRONG_TICKS = 2 };
 
+/* A world up to this size is searched for unstamped writes after every system. In a larger one the
+ * systems take turns from tick to tick, so that the searches cost about as much. */
+enum { BYTES_SEARCHED_A_SYSTEM = 1 << 18 };
+
 /* A system or listener that changed the state, and the hash that it left. */
 typedef struct step {
     const char *name;
@@ -28,6 +32,8 @@ typedef struct sync_test {
     ASH__LIST(step) steps; /* Of the first run. */
     uint32_t steps_repeated;
     uint64_t hash_before;
+    uint64_t turn;
+    uint64_t turns_a_search;
     const char *culprit;
     ash_bytes first_result;
     ash_bytes gaps; /* What the runs on filled gaps left in them, one run after another. */
@@ -117,6 +123,16 @@ static bool find_unstamped_write(const ash__store *store, ash_difference *found)
     return false;
 }
 
+/* The shadows cannot show one on a page that another system stamps in the same tick. Its hash can,
+ * though not the row. */
+static bool find_write_behind_the_hash(const ash__store *store, ash_difference *found) {
+    const ash__type *type = ash__find_stale_hash(store);
+    if (type) {
+        (void)snprintf(found->component, sizeof found->component, "%s", type->component->name);
+    }
+    return type != NULL;
+}
+
 /* ---- Probes ---- */
 
 /* Gives true, and the new hash, after a system that changed the state. */
@@ -129,6 +145,10 @@ static bool changed_state(sync_test *test, bool after, step *done) {
 
 static void note_step(void *user, bool after) {
     sync_test *test = user;
+    if (after && !test->found.component[0] && test->turn++ % test->turns_a_search == 0) {
+        find_write_behind_the_hash(test->world->store, &test->found);
+    }
+
     step done;
     if (changed_state(test, after, &done) &&
         !ash__list_push(ash__allocator(test->world->store), &test->steps, done)) {
@@ -160,8 +180,13 @@ static void check_step(void *user, bool after) {
 
 static void check_stamps(void *user, bool after) {
     sync_test *test = user;
-    if (after && !test->culprit && find_unstamped_write(test->world->store, &test->found)) {
-        test->culprit = test->world->store->running;
+    ash__store *store = test->world->store;
+
+    if (!after) {
+        ash__hash_state(store);
+    } else if (!test->culprit && (find_unstamped_write(store, &test->found) ||
+                                  find_write_behind_the_hash(store, &test->found))) {
+        test->culprit = store->running;
     }
 }
 
@@ -343,7 +368,7 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
 
     ASH__TRY(ash_checkpoint(world, err));
     ASH__TRY(run_tick(test, true, note_step, err));
-    if (find_unstamped_write(world->store, &test->found)) {
+    if (find_unstamped_write(world->store, &test->found) || test->found.component[0]) {
         return report_unstamped_write(test, err);
     }
 
@@ -379,6 +404,8 @@ ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
     test->tick = ash_tick(world);
     test->found = (ash_difference){.tick = test->tick};
     test->steps.count = test->steps_repeated = 0;
+    test->turn = test->tick;
+    test->turns_a_search = ash_world_stats(world).bytes / BYTES_SEARCHED_A_SYSTEM + 1;
     test->culprit = NULL;
     test->input_values.allocator = test->first_result.allocator = world->store->settings.allocator;
     test->gaps.allocator = world->store->settings.allocator;

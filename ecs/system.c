@@ -121,6 +121,42 @@ static ash_status schedule_systems(ash__store *store, ash_error *err) {
     return ASH_OK;
 }
 
+static ash_status check_name(const ash__store *store, const ash__system *system, const char *side,
+                             const char *name, ash_error *err) {
+    if (!name || is_optional(name)) {
+        return ASH_OK;
+    }
+    for (uint32_t i = 0; i < store->systems.count; i++) {
+        if (strcmp(store->systems.items[i]->desc.name, name) == 0) {
+            return ASH_OK;
+        }
+    }
+
+    ash__nearest nearest = {.wanted = name};
+    for (uint32_t i = 0; i < store->systems.count; i++) {
+        if (store->systems.items[i] != system) {
+            ash__nearest_offer(&nearest, store->systems.items[i]->desc.name);
+        }
+    }
+    return ash__fail(err, ASH_NOT_FOUND,
+                     "system %s runs %s \"%s\", which is not in the world (if it is optional, "
+                     "write \"?%s\")%s",
+                     system->desc.name, side, name, name, ash__nearest_hint(&nearest));
+}
+
+ash_status ash__check_constraints(ash__store *store, ash_error *err) {
+    for (uint32_t i = 0; i < store->systems.count; i++) {
+        const ash__system *system = store->systems.items[i];
+
+        for (uint32_t k = 0; k < ASH_MAX_CONSTRAINTS; k++) {
+            ASH__TRY(check_name(store, system, "before", system->desc.before[k], err));
+            ASH__TRY(check_name(store, system, "after", system->desc.after[k], err));
+        }
+    }
+    store->names_unchecked = false;
+    return ASH_OK;
+}
+
 /* ---- Adding ---- */
 
 static bool has_terms(const ash_query_desc *query) {
@@ -183,6 +219,8 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
     const ash_allocator *allocator = ash__allocator(store);
     system->desc = *desc;
     system->constrained = is_constrained(desc);
+    system->deferrals = (desc->immediate ? 0 : ASH__SCHEDULED) |
+                        (desc->role == ASH_PRESENTATION ? ASH__PRESENTING : 0);
 
     bool copied = own_text(allocator, &system->desc.name);
     for (uint32_t i = 0; i < ASH_MAX_CONSTRAINTS; i++) {
@@ -215,6 +253,7 @@ ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_err
     ash_status status = fill_system(store, system, desc, err);
     if (status == ASH_OK) {
         store->systems.items[store->systems.count++] = system;
+        store->names_unchecked |= system->constrained;
         status = schedule_systems(store, err);
         if (status != ASH_OK) {
             store->systems.count--;

@@ -20,7 +20,7 @@ int ash__compare_tables(const void *first, const void *second) {
     return (a_count > b_count) - (a_count < b_count);
 }
 
-static uint32_t rank_in_list(const ash__table_list *list, ash__table *table) {
+uint32_t ash__table_list_rank(const ash__table_list *list, ash__table *table) {
     uint32_t low = 0;
     uint32_t high = list->count;
 
@@ -36,14 +36,14 @@ static uint32_t rank_in_list(const ash__table_list *list, ash__table *table) {
 }
 
 void ash__table_list_insert(ash__table_list *list, ash__table *table) {
-    const uint32_t rank = rank_in_list(list, table);
+    const uint32_t rank = ash__table_list_rank(list, table);
     memmove(&list->items[rank + 1], &list->items[rank], (list->count - rank) * sizeof *list->items);
     list->items[rank] = table;
     list->count++;
 }
 
 static void remove_from_list(ash__table_list *list, ash__table *table) {
-    const uint32_t rank = rank_in_list(list, table);
+    const uint32_t rank = ash__table_list_rank(list, table);
     list->count--;
     memmove(&list->items[rank], &list->items[rank + 1], (list->count - rank) * sizeof *list->items);
 }

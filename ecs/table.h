@@ -121,6 +121,9 @@ void ash__table_destroy(ash__store *store, ash__table *table);
 /* The order of visits: by group, then by component names. It takes pointers to table pointers. */
 int ash__compare_tables(const void *first, const void *second);
 
+/* How many tables of an ordered list come before this one. */
+uint32_t ash__table_list_rank(const ash__table_list *list, ash__table *table);
+
 /* Into an ordered list that has room. */
 void ash__table_list_insert(ash__table_list *list, ash__table *table);
 
@@ -153,6 +156,7 @@ typedef struct ash__term {
     const ash_component *component; /* As the caller named it. */
     ash__type *type;
     uint64_t flags;
+    bool shared; /* A resource beside other terms: it is asked of ASH_WORLD, once for all rows. */
 } ash__term;
 
 struct ash__query {
@@ -160,12 +164,16 @@ struct ash__query {
     uint32_t term_count;
     bool filters_sparse; /* A sparse term decides row by row. */
     bool filters_changed;
+    bool has_shared;
     bool include_inactive;
     bool cached;
     ash__listing least_listing;
     ash__type *driver; /* The first sparse component that it requires. */
     ash_group group;
-    uint64_t seen; /* The version at which it last ran to its end. */
+
+    uint64_t seen;       /* The version at which it last ran to its end. */
+    uint64_t seen_moves; /* The store's `moves` then. */
+    uint32_t upsets;     /* A count of the changes after which `seen` is worth nothing. */
 
     ash__type *anchor; /* The type whose `queries` holds it, or NULL for the store's list. */
     uint32_t match_count;

@@ -32,16 +32,15 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     const ash_system_desc *desc = &system->desc;
     ash__begin_running(store, desc->name);
     store->guessing = store->upstream.original && desc->role == ASH_PREDICTED;
+    ash__set_deferrals(store, system->deferrals);
 
     /* A query that follows a sparse set has no rows to cut. */
     if (desc->piece_rows && !system->query->driver) {
         ash__run_in_pieces(store, system);
     } else if (system->query) {
-        world->deferrals = 1;
         it->user = desc->user;
         ash__for_each_batch(it, world, system->query, desc->run);
     } else {
-        world->deferrals = !desc->immediate;
         memset(it, 0, offsetof(ash_iter, cursor.scratch));
         it->world = world;
         it->user = desc->user;
@@ -111,6 +110,9 @@ static ash_status begin_tick(ash_world *world, const char *call, ash_error *err)
                          "tick %llu failed halfway: restore a checkpoint or load a save first",
                          (unsigned long long)store->globals.tick);
     }
+    if (store->names_unchecked) {
+        ASH__TRY(ash__check_constraints(store, err));
+    }
 
     world->failure.status = ASH_OK;
     store->ticking = true;
@@ -143,6 +145,11 @@ ash_status ash_step(ash_world *world, ash_error *err) {
     const ash__recorder *recorder = store->rehearsing ? NULL : store->recorder;
     if (recorder) {
         recorder->before_tick(store);
+    }
+
+    store->picture.ticks += !store->rehearsing;
+    if (store->picture.due && !store->rehearsing) {
+        ash__tell_debts(store);
     }
 
     clear_transients(store);
@@ -185,6 +192,11 @@ ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err) {
 }
 
 ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, ash_error *err) {
+    return ash_advance_with(world, elapsed_ns, NULL, fraction, err);
+}
+
+ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_advance_desc *desc,
+                            float *fraction, ash_error *err) {
     ash__store *store = world->store;
     ASH__TRY(ash__require_rest(world, "ash_advance", err));
 
@@ -201,6 +213,12 @@ ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, a
     }
 
     for (uint64_t i = 0; i < ticks; i++) {
+        const ash_status status =
+            desc && desc->before_tick ? desc->before_tick(desc->user, world) : ASH_OK;
+        if (status != ASH_OK) {
+            return ash__fail(err, status, "before tick %llu: %s",
+                             (unsigned long long)store->globals.tick, ash_status_text(status));
+        }
         ASH__TRY(ash_step(world, err));
     }
     return ASH_OK;

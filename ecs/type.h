@@ -23,6 +23,7 @@ typedef struct ash__set {
     ash__sheet sheet;
     ASH__LIST(uint32_t *) slots;
     ash__column columns[2];
+    uint32_t erasures; /* Counts the members that left, of which no other trace stays. */
 } ash__set;
 
 static inline ash_entity *ash__entities(const ash__sheet *sheet) {
@@ -75,6 +76,7 @@ static ASH__HOT uint32_t ash__set_insert(ash__set *set, ash_entity entity) {
 
 static ASH__HOT void ash__set_erase(ash__set *set, uint32_t row) {
     const uint32_t last = --set->sheet.count;
+    set->erasures++;
     ash__stamp(&set->sheet, set->columns, last);
     if (row == last) {
         return;
@@ -115,6 +117,11 @@ typedef struct ash__journal {
     ash__sheet removed;
     ash__column columns[3];
     uint32_t promised; /* Rows reserved for the removals that are being prepared. */
+    bool pictured;     /* A presentation listener hears of it, so a restore must tell them too. */
+
+    /* For a local component: so many removed rows wait at least for that checkpoint to go. */
+    uint32_t waiting_count;
+    uint64_t waiting_for;
 } ash__journal;
 
 struct ash__type {

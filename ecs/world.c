@@ -128,6 +128,7 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
     store->globals.seed = settings.seed;
     store->lending = 1;
     store->input_values.allocator = settings.allocator;
+    store->picture.values.allocator = settings.allocator;
     store->main = (ash_world){.store = store, .commands.allocator = settings.allocator};
 
     if (!build_store(store)) {
@@ -181,7 +182,10 @@ static void release_lists(ash__store *store) {
     ash__list_release(allocator, &store->marked_assets);
     ash__map_release(allocator, &store->assets);
     ash_bytes_release(&store->input_values);
-    ash_bytes_release(&store->main.commands);
+    ash__list_release(allocator, &store->scratch_entities);
+    ash__list_release(allocator, &store->picture.debts);
+    ash_bytes_release(&store->picture.values);
+    ash__queue_release(&store->main);
 }
 
 void ash_world_destroy(ash_world *world) {

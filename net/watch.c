@@ -34,7 +34,7 @@ static void destroy_watch(ash_world *world, void *self) {
     ash__list_release(&ash_world_settings(world)->allocator, &watching->watched);
 }
 
-/* A load or a restore changes the world and calls no listener. */
+/* A load or a restore changes the world, and listeners hear of it only in the next tick. */
 static void doubt_everything(ash_world *world, void *self) {
     const watch *watching = self;
     (void)world;

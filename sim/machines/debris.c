@@ -53,7 +53,8 @@ static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tic
 
 void ash__hear_debris(ash_iter *it) {
     ash__target machine;
-    if (!ash__target_of_machine(it->world, ash_group_machine(it->world, it->group), &machine)) {
+    if (ash_restoring(it->world) ||
+        !ash__target_of_machine(it->world, ash_group_machine(it->world, it->group), &machine)) {
         return;
     }
 

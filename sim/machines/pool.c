@@ -75,7 +75,7 @@ static void write_recipe(const ash__machines *self, const ash__plan *plan, ash_g
         values[1] = (ash_value){ASH_ID(ash_block_health), &kind->health, 0};
         values[2] = (ash_value){kind->tag, NULL, 0};
         steps->spawns[i] =
-            (ash_spawn_desc){kind->descriptor, {values, BLOCK_VALUES}, group, part.count};
+            (ash_spawn_desc){kind->descriptor, {values, BLOCK_VALUES}, group, part.count, true};
     }
 }
 

@@ -113,6 +113,24 @@ static void a_buffer_of_the_rule_book_is_frozen_too(void **state) {
     ash_world_destroy(world);
 }
 
+static void a_splice_may_take_its_elements_from_the_same_buffer(void **state) {
+    ash_world *world = *state;
+    const Waypoint start[] = {{1}, {2}, {3}};
+    const ash_entity hero = ash_spawn_with(world, ASH_ARRAY(Waypoint, start, 3));
+
+    assert_ok(ash_buffer_splice(world, hero, Waypoint, 0, 0,
+                                ash_buffer_get(world, hero, Waypoint, NULL) + 2, 1));
+    assert_ok(ash_buffer_splice(world, hero, Waypoint, 4, 0,
+                                ash_buffer_get(world, hero, Waypoint, NULL), 2));
+    assert_ok(ash_buffer_splice(world, hero, Waypoint, 0, 3,
+                                ash_buffer_get(world, hero, Waypoint, NULL) + 2, 1));
+
+    const Waypoint expected[] = {{2}, {3}, {3}, {1}};
+    uint32_t count;
+    assert_memory_equal(ash_buffer_get(world, hero, Waypoint, &count), expected, sizeof expected);
+    assert_int_equal(count, 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(splicing_agrees_with_a_plain_array),
@@ -121,6 +139,7 @@ int main(void) {
         world_test(a_buffer_that_is_missing_or_too_long_is_an_error),
         world_test(the_memory_of_despawned_buffers_is_reused),
         cmocka_unit_test(a_buffer_of_the_rule_book_is_frozen_too),
+        world_test(a_splice_may_take_its_elements_from_the_same_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -159,6 +159,85 @@ static void a_load_confirms_the_past_and_cancels_what_was_rolled_back(void **sta
     ash_bytes_release(&save);
 }
 
+enum { TICKS = 40, KINDS = 4 };
+
+/* The events that stand, by tick and value. */
+typedef struct ledger {
+    int raised[TICKS][KINDS];
+    int unsettled;
+    uint64_t final_before;
+} ledger;
+
+static void keep_ledger(void *user, const ash_event *event) {
+    ledger *book = user;
+    const int32_t kind = ((const Health *)event->value)->hp;
+
+    book->raised[event->tick][kind] += (event->fate == ASH_RAISED) - (event->fate == ASH_CANCELLED);
+    book->unsettled += event->fate == ASH_RAISED ? 1 : -1;
+    assert_true(event->fate != ASH_CONFIRMED || event->tick < book->final_before);
+}
+
+static void what_stands_is_what_each_tick_last_emitted_through_any_rollbacks(void **state) {
+    (void)state;
+
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        ash_world *world = fixture_world(&(ash_world_desc){.checkpoints = TICKS});
+        ledger book = {.unsettled = 0};
+        ash_rng rng = {seed};
+        add_task(world, "echo", echo, NULL);
+        assert_ok(ash_subscribe(ash_world_bus(world), &(ash_subscription){.type = ASH_ID(Health),
+                                                                          .handle = keep_ledger,
+                                                                          .user = &book,
+                                                                          .all_fates = true}));
+
+        while (ash_tick(world) < TICKS) {
+            const uint64_t tick = ash_tick(world);
+            int emitted[KINDS] = {0};
+            assert_ok(ash_checkpoint(world, NULL));
+            for (uint32_t left = ash_rng_below(&rng, 7); left > 0; left--) {
+                const int32_t kind = (int32_t)ash_rng_below(&rng, KINDS);
+                emitted[kind]++;
+                assert_ok(ash_submit(world, 0, Health, {kind}));
+            }
+
+            run_ticks(world, 1);
+            assert_memory_equal(book.raised[tick], emitted, sizeof emitted);
+
+            const uint32_t choice = ash_rng_below(&rng, 8);
+            if (choice < 2) {
+                ash_restore(world, tick - ash_rng_below(&rng, 6), NULL, NULL);
+            } else if (choice == 2 && book.final_before + 2 < tick) {
+                ash_confirm(world, book.final_before += 2);
+            }
+        }
+
+        ash_confirm(world, book.final_before = TICKS);
+        assert_int_equal(book.unsettled, 0);
+        ash_world_destroy(world);
+    }
+}
+
+static void emit_overaligned(ash_iter *it) {
+    assert_int_equal(ash_emit_id(it->world, it->user, NULL), ASH_INVALID);
+}
+
+static void an_input_or_event_aligned_past_a_cache_line_is_refused(void **state) {
+    (void)state;
+    static const ash_field field = {.name = "bytes", .type = ASH_U8, .size = 128};
+    ash_component wide = {
+        .name = "Wide", .size = 128, .align = 128, .fields = &field, .field_count = 1};
+    ash_error mistake;
+    ash_world *world = forgiving_world(&mistake);
+
+    assert_int_equal(ash_submit_id(world, 0, &wide, NULL), ASH_INVALID);
+    assert_contains(mistake.message, "64 bytes that an input may be");
+
+    add_task(world, "emit", emit_overaligned, &wide);
+    run_ticks(world, 1);
+    assert_contains(mistake.message, "64 bytes that an event may be");
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bus_needs_no_world_and_ignores_a_second_subscription),
@@ -168,6 +247,8 @@ int main(void) {
         world_test(equal_events_of_one_tick_are_counted),
         world_test(the_sync_test_raises_each_event_once),
         world_test(a_load_confirms_the_past_and_cancels_what_was_rolled_back),
+        cmocka_unit_test(what_stands_is_what_each_tick_last_emitted_through_any_rollbacks),
+        cmocka_unit_test(an_input_or_event_aligned_past_a_cache_line_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

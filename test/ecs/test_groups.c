@@ -164,6 +164,41 @@ static void repeating_a_spawn_notices_that_its_group_has_gone(void **state) {
     assert_same(ash_spawn(world, &desc), ASH_NO_ENTITY);
 }
 
+static void a_reset_takes_what_a_refilled_array_holds(void **state) {
+    ash_world *world = *state;
+    Health healths[MEMBERS] = {{0}};
+    ash_entity members[MEMBERS];
+    const ash_spawn_desc spawn = {.values = ASH_VALUES(ASH_ARRAY(Health, healths, MEMBERS)),
+                                  .group = ash_group_create(world),
+                                  .count = MEMBERS};
+    assert_ok(ash_spawn_many(world, &spawn, members));
+
+    for (int32_t round = 1; round < 4; round++) {
+        healths[MEMBERS - round].hp = round;
+        ash_hash(world);
+        assert_ok(ash_group_reset(world, spawn.group, &spawn, 1));
+        assert_int_equal(hp_of(world, members[MEMBERS - round]), round);
+
+        const uint64_t hash = ash_hash(world);
+        assert_int_equal(cold_hash(world), hash);
+    }
+}
+
+static void a_reset_from_constant_arrays_rewrites_what_was_written(void **state) {
+    ash_world *world = *state;
+    static const Health healths[MEMBERS] = {{7}};
+    ash_entity members[MEMBERS];
+    const ash_spawn_desc spawn = {.values = ASH_VALUES(ASH_ARRAY(Health, healths, MEMBERS)),
+                                  .group = ash_group_create(world),
+                                  .count = MEMBERS,
+                                  .constant_arrays = true};
+    assert_ok(ash_spawn_many(world, &spawn, members));
+
+    ash_edit(world, members[0], Health)->hp = 0;
+    assert_ok(ash_group_reset(world, spawn.group, &spawn, 1));
+    assert_int_equal(hp_of(world, members[0]), 7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_parked_group_is_seen_only_by_queries_that_ask),
@@ -174,6 +209,8 @@ int main(void) {
         world_test(a_reset_keeps_links_and_leaves_other_groups_alone),
         world_test(a_reset_of_a_table_that_lost_a_row_changes_nothing),
         world_test(repeating_a_spawn_notices_that_its_group_has_gone),
+        world_test(a_reset_takes_what_a_refilled_array_holds),
+        world_test(a_reset_from_constant_arrays_rewrites_what_was_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -163,6 +163,32 @@ static void a_faulty_listener_is_refused_with_its_cause(void **state) {
     }
 }
 
+static void links_that_wait_for_different_checkpoints_are_released_in_turn(void **state) {
+    ash_world *world = *state;
+    visits released = {.count = 0};
+    ash_entity linked[3];
+    listen_to(world, ASH_ON_RELEASE, ASH_ID(Sprite), &released);
+    assert_ok(ash_spawn_many(
+        world, &(ash_spawn_desc){.values = ASH_VALUES(ASH_DEFAULT(Sprite)), .count = 3}, linked));
+
+    for (uint32_t i = 0; i < 2; i++) {
+        assert_ok(ash_checkpoint(world, NULL));
+        assert_ok(ash_despawn(world, linked[i]));
+        run_ticks(world, 1);
+    }
+    assert_ok(ash_remove(world, linked[2], Sprite));
+    run_ticks(world, 1);
+    assert_visited(released, linked[2]);
+
+    ash_confirm(world, 1);
+    run_ticks(world, 1);
+    assert_visited(released, linked[2], linked[0]);
+
+    ash_confirm(world, 2);
+    run_ticks(world, 1);
+    assert_visited(released, linked[2], linked[0], linked[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(additions_come_once_a_table_in_row_order),
@@ -173,6 +199,7 @@ int main(void) {
         world_test(a_chain_of_changes_is_cut_after_the_last_round_and_goes_on_next_tick),
         world_test(a_transient_tag_is_heard_to_go),
         world_test(a_faulty_listener_is_refused_with_its_cause),
+        world_test(links_that_wait_for_different_checkpoints_are_released_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,11 +116,46 @@ static void the_first_piece_to_fail_by_order_gives_the_error(void **state) {
     ash_world_destroy(world);
 }
 
+typedef struct Pet {
+    ash_entity entity;
+} Pet;
+ASH_COMPONENT(Pet, 0, ASH_FIELD(Pet, entity));
+
+static void keep_the_handle(ash_iter *it) {
+    ash_write(it, Pet)[0].entity = ash_spawn(it->world, NULL);
+}
+
+static void write_every_row(ash_iter *it) {
+    ash_iter inner = ash_iterate(it->world, *(ash_query *)it->user);
+    assert_true(ash_next(&inner));
+    assert_null(ash_write(&inner, Pet));
+}
+
+static void a_piece_is_told_of_a_provisional_handle_in_a_column_and_of_a_stray_write(void **state) {
+    (void)state;
+
+    for (int stray = 0; stray < 2; stray++) {
+        ash_error mistake;
+        ash_world *world = forgiving_world(&mistake);
+        ash_query pets =
+            ash_query_create(world, &(ash_query_desc){.terms = {ASH_WRITE(Pet)}}, NULL);
+        ash_spawn_with(world, ASH_DEFAULT(Pet));
+        add_system(world, .name = "breed", .run = stray ? write_every_row : keep_the_handle,
+                   .user = &pets, .piece_rows = 1, .query.terms = {ASH_WRITE(Pet)});
+
+        run_ticks(world, 1);
+        assert_contains(mistake.message, stray ? "may write Pet only in its own rows"
+                                               : "wrote the handle of its spawn to Pet");
+        ash_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_order_of_pieces_changes_neither_state_nor_events),
         world_test(a_provisional_handle_becomes_real_in_queued_values),
         cmocka_unit_test(the_first_piece_to_fail_by_order_gives_the_error),
+        cmocka_unit_test(a_piece_is_told_of_a_provisional_handle_in_a_column_and_of_a_stray_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -215,6 +215,187 @@ static void terms_that_disagree_are_refused(void **state) {
     assert_int_not_equal(query_of(*state, ASH_WRITE(Health), ASH_CHANGED(Health)).bits, 0);
 }
 
+static void a_resource_beside_other_terms_is_asked_of_the_world(void **state) {
+    ash_world *world = *state;
+    const ash_entity plain = spawn_health(world, 1);
+    const ash_entity marked = ash_spawn_with(world, ASH_DEFAULT(Health), ASH_DEFAULT(Marked));
+    visits seen = {.count = 0};
+    add_system(world, .name = "blow", .run = note_visits, .user = &seen,
+               .query.terms = {ASH_WRITE(Health), ASH_READ(Score)});
+
+    run_ticks(world, 1);
+    assert_int_equal(seen.count + visit_terms(world, ASH_READ(Score), ASH_READ(Marked)).count, 0);
+    assert_visited(visit_terms(world, ASH_READ(Health), ASH_NONE(Score)), plain, marked);
+
+    assert_ok(ash_add(world, ASH_WORLD, Score));
+    run_ticks(world, 1);
+    assert_visited(seen, plain, marked);
+    assert_visited(visit_terms(world, ASH_READ(Score), ASH_READ(Marked)), marked);
+    assert_visited(visit_terms(world, ASH_READ(Score), ASH_NONE(Gravity)), ASH_WORLD);
+    assert_int_equal(visit_terms(world, ASH_READ(Health), ASH_NONE(Score)).count, 0);
+}
+
+static void a_changed_resource_reports_every_row(void **state) {
+    ash_world *world = *state;
+    spawn_numbered(world, ASH_DEFAULT_GROUP, ROWS, NULL);
+    assert_ok(ash_add(world, ASH_WORLD, Score));
+    const ash_query query = query_of(world, ASH_READ(Health), ASH_CHANGED(Score));
+
+    assert_int_equal(visit(world, query).count, ROWS);
+    assert_int_equal(visit(world, query).count, 0);
+    ash_edit(world, ASH_WORLD, Score)->points++;
+    assert_int_equal(visit(world, query).count, ROWS);
+}
+
+static void toggle(ash_world *world, ash_entity entity, const ash_component *component) {
+    assert_ok(ash_has_id(world, entity, component) ? ash_remove_id(world, entity, component)
+                                                   : ash_set_id(world, entity, component, NULL));
+}
+
+static void disturb(ash_world *world, ash_entity entity, ash_group group, uint32_t choice) {
+    const ash_component *const toggled[] = {ASH_ID(Marked), ASH_ID(Target), ASH_ID(Enemy),
+                                            ASH_ID(Hit)};
+
+    if (choice < COUNT_OF(toggled)) {
+        toggle(world, entity, toggled[choice]);
+    } else if (choice == 4) {
+        toggle(world, ASH_WORLD, ASH_ID(Score));
+    } else if (choice == 5) {
+        assert_ok(ash_set_active(world, entity, !ash_active(world, entity)));
+    } else if (choice == 6) {
+        assert_ok(
+            ash_set_parked(world, group, ash_group_state_of(world, group) == ASH_GROUP_AWAKE));
+    } else if (choice == 7) {
+        assert_ok(ash_set_group(world, entity,
+                                ash_group_of(world, entity).bits ? ASH_DEFAULT_GROUP : group));
+    } else if (choice == 8) {
+        run_ticks(world, 1);
+    }
+}
+
+/* Whatever matches now, and did not the last time, has to be reported. */
+static void check_newcomers(ash_world *world, ash_query_desc desc, ash_query query, bool *matched) {
+    bool reported[9] = {false};
+    const visits changed = visit(world, query);
+    for (uint32_t i = 0; i < changed.count; i++) {
+        reported[(uint32_t)changed.entities[i].bits] = true;
+    }
+
+    desc.terms[0].flags = 0;
+    const visits matching = visit_once(world, &desc);
+    for (uint32_t i = 0; i < matching.count; i++) {
+        const uint32_t index = (uint32_t)matching.entities[i].bits;
+        assert_true(matched[index] || reported[index]);
+    }
+
+    memset(matched, 0, sizeof reported);
+    for (uint32_t i = 0; i < matching.count; i++) {
+        matched[(uint32_t)matching.entities[i].bits] = true;
+    }
+    assert_int_equal(visit(world, query).count, 0);
+}
+
+static void changed_only_reports_every_entity_that_comes_to_match(void **state) {
+    (void)state;
+    const ash_term firsts[] = {ASH_CHANGED(Health), ASH_CHANGED(Target)};
+    const ash_term seconds[] = {ASH_NONE(Marked), ASH_READ(Marked),   ASH_NONE(Enemy),
+                                ASH_READ(Enemy),  ASH_NONE(Hit),      ASH_NONE(Score),
+                                ASH_READ(Score),  ASH_OPTIONAL(Label)};
+
+    for (uint32_t shape = 0; shape < 8 * COUNT_OF(seconds); shape++) {
+        ash_world *world = fixture_world(NULL);
+        const ash_group group = ash_group_create(world);
+        const ash_query_desc desc = {.terms = {firsts[shape % 2], seconds[shape / 8]},
+                                     .group = shape & 2 ? group : ASH_DEFAULT_GROUP,
+                                     .include_inactive = shape & 4,
+                                     .include_parked = shape & 4};
+        const ash_query query = ash_query_create(world, &desc, NULL);
+        ash_entity all[8];
+        bool matched[9] = {false};
+        ash_rng rng = {shape};
+        spawn_numbered(world, group, 8, all);
+
+        for (int turn = 0; turn < 200; turn++) {
+            const ash_entity entity = all[ash_rng_below(&rng, 8)];
+            disturb(world, entity, group, ash_rng_below(&rng, 9));
+            check_newcomers(world, desc, query, matched);
+        }
+        ash_world_destroy(world);
+    }
+}
+
+static void copy_health(ash_iter *it) {
+    const Health *health = ash_read(it, Health);
+    Position *position = ash_write(it, Position);
+    ASH_EACH(it, row) {
+        position[row].x = (float)health[row].hp;
+    }
+}
+
+static void a_change_is_reported_again_when_a_restore_undoes_the_answer_to_it(void **state) {
+    ash_world *world = *state;
+    const ash_entity hero = ash_spawn_with(world, ASH_DEFAULT(Health), ASH_DEFAULT(Position));
+    add_system(world, .name = "copy", .run = copy_health,
+               .query.terms = {ASH_CHANGED(Health), ASH_WRITE(Position)});
+    run_ticks(world, 1);
+
+    ash_edit(world, hero, Health)->hp = 7;
+    assert_ok(ash_checkpoint(world, NULL));
+    run_ticks(world, 1);
+    assert_ok(ash_restore(world, 1, NULL, NULL));
+    run_ticks(world, 1);
+    assert_true(ash_get(world, hero, Position)->x == 7);
+}
+
+static void a_loop_follows_the_groups_that_it_parks_and_wakes(void **state) {
+    ash_world *world = *state;
+    ash_group groups[6];
+    ash_entity members[6];
+    for (uint32_t i = 0; i < 6; i++) {
+        groups[i] = ash_group_create(world);
+        members[i] = ash_spawn(
+            world, &(ash_spawn_desc){.values = ASH_VALUES(ASH_DEFAULT(Health), ASH_DEFAULT(Marked)),
+                                     .group = groups[i]});
+    }
+    const ash_query queries[] = {query_of(world, ASH_READ(Health)),
+                                 query_of(world, ASH_READ(Marked))};
+
+    for (uint32_t round = 0; round < 4; round++) {
+        visits seen = {.count = 0};
+        for (uint32_t i = 0; i < 6; i++) {
+            assert_ok(ash_set_parked(world, groups[i], i == 0 || i == 5));
+        }
+
+        for (ash_iter it = ash_iterate(world, queries[round % 2]); ash_next(&it);) {
+            it.user = &seen;
+            note_visits(&it);
+            assert_ok(ash_set_parked(world, it.group, true));
+            assert_ok(ash_set_parked(world, groups[0], false));
+            assert_ok(ash_set_parked(world, groups[4], true));
+            assert_ok(ash_set_parked(world, groups[5], false));
+            assert_true(round < 2 || ash_count(world, queries[0]) > 0);
+        }
+        assert_visited(seen, members[1], members[2], members[3], members[5]);
+    }
+}
+
+static void swapping_members_of_the_set_that_a_loop_follows_is_a_mistake(void **state) {
+    (void)state;
+    ash_error mistake;
+    ash_world *world = forgiving_world(&mistake);
+    const ash_entity marked = ash_spawn_with(world, ASH_DEFAULT(Marked));
+    const ash_entity other = spawn_health(world, 1);
+
+    ash_iter it = ash_iterate(world, query_of(world, ASH_READ(Marked)));
+    assert_true(ash_next(&it));
+    assert_ok(ash_remove(world, marked, Marked));
+    assert_ok(ash_add(world, other, Marked));
+
+    assert_false(ash_next(&it));
+    assert_contains(mistake.message, "rows moved during a loop over Marked");
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(terms_require_exclude_or_offer_a_component),
@@ -228,6 +409,12 @@ int main(void) {
         world_test(a_change_made_while_hidden_is_seen_afterwards),
         world_test(a_slow_reader_sees_a_later_writer_exactly_once),
         world_test(terms_that_disagree_are_refused),
+        world_test(a_resource_beside_other_terms_is_asked_of_the_world),
+        world_test(a_changed_resource_reports_every_row),
+        cmocka_unit_test(changed_only_reports_every_entity_that_comes_to_match),
+        world_test(a_change_is_reported_again_when_a_restore_undoes_the_answer_to_it),
+        world_test(a_loop_follows_the_groups_that_it_parks_and_wakes),
+        cmocka_unit_test(swapping_members_of_the_set_that_a_loop_follows_is_a_mistake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,7 +30,7 @@ static void systems_run_by_phase_then_as_added_then_as_constrained(void **state)
     ash_set_timing(world, &(ash_timing){write_down, write_stop, &log});
 
     add_system(world, .name = "out", .run = idle, .phase = ASH_SYNC_OUT);
-    add_system(world, .name = "c", .run = idle, .after = {"b", "absent"});
+    add_system(world, .name = "c", .run = idle, .after = {"b", "?absent"});
     add_system(world, .name = "d", .run = idle);
     add_system(world, .name = "b", .run = idle);
     add_system(world, .name = "a", .run = idle, .before = {"b", "out"});
@@ -187,6 +187,61 @@ static void a_random_stream_depends_on_its_key_alone(void **state) {
     ash_world_destroy(other);
 }
 
+static void a_misspelt_constraint_stops_the_next_tick_and_names_the_nearest(void **state) {
+    ash_world *world = *state;
+    ash_error err;
+    add_system(world, .name = "collide", .run = idle, .after = {"?fly", "integrate"});
+    add_system(world, .name = "integrate", .run = idle);
+    run_ticks(world, 1);
+
+    add_system(world, .name = "aim", .run = idle, .before = {"colide"});
+    assert_int_equal(ash_step(world, &err), ASH_NOT_FOUND);
+    assert_contains(err.message, "system aim runs before \"colide\", which is not in the world");
+    assert_contains(err.message, "did you mean \"collide\"?");
+    assert_int_equal(ash_tick(world), 1);
+
+    add_system(world, .name = "colide", .run = idle);
+    run_ticks(world, 1);
+}
+
+static void an_optional_name_orders_the_system_once_it_is_there(void **state) {
+    ash_world *world = *state;
+    add_system(world, .name = "a", .run = idle, .after = {"?b"});
+    run_ticks(world, 1);
+
+    add_system(world, .name = "b", .run = idle);
+    assert_string_equal(ash_system_at(world, 0)->name, "b");
+    assert_int_equal(ash_system_add(world, &(ash_system_desc){.name = "?c", .run = idle}, NULL),
+                     ASH_INVALID);
+}
+
+static ash_status hold_key(void *user, ash_world *world) {
+    return ash_tick(world) < *(uint64_t *)user ? ash_submit(world, 1, Health, {1}) : ASH_IO;
+}
+
+static void expect_one_input(ash_iter *it) {
+    const ash_input *first = ash_next_input(it->world, NULL, NULL);
+    assert_non_null(first);
+    assert_null(ash_next_input(it->world, NULL, first));
+}
+
+static void each_tick_of_an_advance_gets_one_input_at_any_frame_rate(void **state) {
+    ash_world *world = *state;
+    uint64_t last_tick = 180;
+    const ash_advance_desc desc = {.before_tick = hold_key, .user = &last_tick};
+    add_task(world, "read", expect_one_input, NULL);
+
+    for (uint64_t frame_ms = 40; frame_ms >= 2; frame_ms /= 4) {
+        for (uint64_t ms = 0; ms < 1000; ms += frame_ms) {
+            assert_ok(ash_advance_with(world, frame_ms * MILLISECOND, &desc, NULL, NULL));
+        }
+    }
+    assert_int_equal(ash_tick(world), 180);
+
+    assert_int_equal(ash_advance_with(world, 40 * MILLISECOND, &desc, NULL, NULL), ASH_IO);
+    assert_int_equal(ash_tick(world), 180);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(systems_run_by_phase_then_as_added_then_as_constrained),
@@ -197,6 +252,9 @@ int main(void) {
         world_test(advance_runs_the_ticks_that_time_pays_for),
         world_test(a_failed_tick_stops_the_world_until_it_is_restored),
         world_test(a_random_stream_depends_on_its_key_alone),
+        world_test(a_misspelt_constraint_stops_the_next_tick_and_names_the_nearest),
+        world_test(an_optional_name_orders_the_system_once_it_is_there),
+        world_test(each_tick_of_an_advance_gets_one_input_at_any_frame_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -168,17 +168,16 @@ static void a_result_that_depends_on_changed_only_is_found(void **state) {
     assert_string_equal(found.field, "points");
 }
 
-static void change_while_drawing(ash_iter *it) {
-    ash_edit(it->world, it->entities[0], Position)->y += 1;
+static void nudge_through_read(ash_iter *it) {
+    ((Position *)ash_read(it, Position))->y += 1;
 }
 
-static void a_presentation_system_that_changes_state_is_found(void **state) {
-    const ash_difference found = find_fault(*state,
-                                            (ash_system_desc){.run = change_while_drawing,
-                                                              .role = ASH_PRESENTATION,
-                                                              .query.terms = {ASH_READ(Position)}},
-                                            "a second run differs");
+static void an_unstamped_write_is_found_on_a_page_that_other_systems_stamp(void **state) {
+    const ash_difference found = find_fault(
+        *state, (ash_system_desc){.run = nudge_through_read, .query.terms = {ASH_READ(Position)}},
+        "a write bypassed the stamps");
 
+    assert_int_equal(found.tick, 0);
     assert_string_equal(found.component, "Position");
 }
 
@@ -192,7 +191,7 @@ int main(void) {
         world_test(a_hosts_write_through_a_kept_pointer_is_found),
         world_test(a_result_that_depends_on_a_cache_is_found),
         world_test(a_result_that_depends_on_changed_only_is_found),
-        world_test(a_presentation_system_that_changes_state_is_found),
+        world_test(an_unstamped_write_is_found_on_a_page_that_other_systems_stamp),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
