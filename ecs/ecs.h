@@ -1080,10 +1080,12 @@ typedef struct ash_replay ash_replay;
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err);
 void ash_replay_destroy(ash_replay *replay);
 
-/* Runs the next recorded tick. ASH_DESYNC when its hash differs; ASH_NOT_FOUND at the end. */
+/* Runs the next recorded tick. ASH_DESYNC when its hash differs, after which it can go on: the next
+ * key frame puts the world right. ASH_NOT_FOUND at the end, and only there. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err);
 
-/* Brings the world to `tick`, forwards or backwards, from the nearest key frame. */
+/* Brings the world to `tick`, forwards or backwards, from the nearest key frame. ASH_DESYNC when
+ * it has arrived with a world that is not the recorded one. */
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err);
 
 /* Gives the hash recorded for the world at `tick`, or returns false outside the recording. */
