@@ -14,10 +14,11 @@ void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
     }
 
     /* The bytes may have been emptied for another message. */
-    if (writer->spare > 0 && bytes->size > 0) {
-        const uint32_t taken = ASH__MIN(count, writer->spare);
-        bytes->data[bytes->size - 1] |= (unsigned char)(value << (8 - writer->spare));
-        writer->spare -= taken;
+    const uint32_t spare = bytes->size > 0 ? writer->spare % 8 : 0;
+    if (spare > 0) {
+        const uint32_t taken = ASH__MIN(count, spare);
+        bytes->data[bytes->size - 1] |= (unsigned char)(value << (8 - spare));
+        writer->spare = spare - taken;
         value >>= taken;
         count -= taken;
     }

@@ -24,6 +24,17 @@ static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
 
 /* ---- Seats ---- */
 
+/* A number that an earlier server of this world may have used is not used again. */
+static void number_seats(ash_server *server) {
+    const uint32_t last_leaver = server->mirror.last_leaver;
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const uint32_t player = server->desc.host_players + seat + 1;
+        server->players[seat] = player > last_leaver ? player : 0;
+    }
+    server->last_player = ASH__MAX(server->desc.host_players + server->desc.seats, last_leaver);
+}
+
 /* A host may number its bots after the seats, so no client's number is taken from among theirs. */
 static void note_host_players(ash_server *server) {
     for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
@@ -68,6 +79,7 @@ static void drop(ash__peer *peer, const char *reason) {
     server->peers[peer->seat.member.seat] = NULL;
     if (is_playing(peer)) {
         server->players[peer->seat.member.seat] = 0;
+        server->mirror.last_leaver = ASH__MAX(server->mirror.last_leaver, peer->seat.member.player);
     }
     if (peer->seated) {
         ash__lobby_changed(server);
@@ -526,10 +538,7 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
         return NULL;
     }
 
-    server->last_player = server->desc.host_players;
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        server->players[seat] = ++server->last_player;
-    }
+    number_seats(server);
     return server;
 }
 

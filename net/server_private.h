@@ -37,6 +37,10 @@ typedef struct ash__mirror {
     bool doubt_all;
     bool reloaded; /* By a load or a restore, of which the adapters have yet to hear. */
     bool attached;
+
+    /* The highest number that a client has left behind in this world. It passes from one server of
+     * the world to the next, unless a load or a restore comes between them. */
+    uint32_t last_leaver;
 } ash__mirror;
 
 /* `mirror` is all zero, and does not move. Release it even if this fails. */

@@ -8,6 +8,7 @@
 
 typedef struct watch {
     ash__mirror *mirror;
+    uint32_t last_leaver; /* While there is no mirror to hold it. */
     ASH__LIST(struct ash__watched {
         const ash_component *component;
         void (*run)(ash_iter * it);
@@ -36,9 +37,10 @@ static void destroy_watch(ash_world *world, void *self) {
 
 /* A load or a restore changes the world, and listeners hear of it only in the next tick. */
 static void doubt_everything(ash_world *world, void *self) {
-    const watch *watching = self;
+    watch *watching = self;
     (void)world;
 
+    watching->last_leaver = 0;
     if (watching->mirror) {
         watching->mirror->doubt_all = watching->mirror->reloaded = true;
     }
@@ -164,6 +166,7 @@ ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err) {
     }
     watching->mirror = mirror;
     mirror->attached = true;
+    mirror->last_leaver = watching->last_leaver;
 
     ASH__TRY(listen(watching, ASH_ON_DEACTIVATE, NULL, hear_active_bits, err));
     ASH__TRY(listen(watching, ASH_ON_ACTIVATE, NULL, hear_active_bits, err));
@@ -185,5 +188,6 @@ void ash__watch_end(ash__mirror *mirror) {
     if (mirror->attached) {
         watch *watching = ash_extension_get(mirror->schema.world, &watch_extension);
         watching->mirror = NULL;
+        watching->last_leaver = mirror->last_leaver;
     }
 }

@@ -95,7 +95,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
         return ash__no_memory(err);
     }
 
-    /* A later server on this world gives the numbers out again. */
+    /* A server that is made after a load gives the numbers out again. */
     for (uint32_t i = gone->count; i > 0; i--) {
         if (gone->items[i - 1].player == channel->member->player) {
             gone->items[i - 1] = gone->items[--gone->count];

@@ -64,6 +64,31 @@ static void a_new_number_is_no_seats_and_no_bots(void **state) {
     lan_destroy(net);
 }
 
+static void serve_again(lan *net) {
+    net->server = ash_server_create(net->world, &net->desc.server, NULL);
+    assert_non_null(net->server);
+}
+
+static void a_later_server_gives_out_new_numbers_unless_a_load_came_between(void **state) {
+    (void)state;
+    lan *net = begin((ash_server_desc){.seats = 2});
+    ash_bytes start = {0};
+    assert_ok(ash_save(net->world, &(ash_save_desc){.sink = ash_bytes_sink(&start)}, NULL));
+    lan_add(net);
+
+    ash_server_destroy(net->server);
+    serve_again(net);
+    assert_int_equal(lan_add(net)->info->self.player, 3);
+
+    ash_server_destroy(net->server);
+    assert_ok(ash_load(net->world, &(ash_load_desc){.data = start.data, .size = start.size}, NULL));
+    serve_again(net);
+    assert_int_equal(lan_add(net)->info->self.player, 1);
+
+    ash_bytes_release(&start);
+    lan_destroy(net);
+}
+
 static void one_who_never_played_leaves_the_number_to_the_next(void **state) {
     (void)state;
     lan *net = begin((ash_server_desc){0});
@@ -172,6 +197,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stranger_in_a_leavers_seat_has_nothing_of_the_leavers),
         cmocka_unit_test(a_new_number_is_no_seats_and_no_bots),
+        cmocka_unit_test(a_later_server_gives_out_new_numbers_unless_a_load_came_between),
         cmocka_unit_test(one_who_never_played_leaves_the_number_to_the_next),
         cmocka_unit_test(a_seat_stays_empty_once_the_numbers_have_run_out),
         cmocka_unit_test(a_mark_for_prediction_that_does_not_travel_is_refused),
