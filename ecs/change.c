@@ -154,8 +154,10 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     ash__store *store = world->store;
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
-    if (store->guessing && !ash__may_guess(store, entity, component) &&
-        !ash_has_id(world, entity, component)) {
+    if (store->guessing && !ash__may_guess(store, entity, component)) {
+        if (value) {
+            ash__check_guess(world, entity, component);
+        }
         return ASH_OK;
     }
 
@@ -256,6 +258,7 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
     ash__type *type;
     ASH__TRY(begin_change(store, entity, component, &type));
     if (store->guessing && !ash__may_guess(store, entity, component)) {
+        ash__check_guess(world, entity, component);
         return ASH_OK;
     }
     if (!promise_removals(type, 1)) {

@@ -116,6 +116,10 @@ static ASH__OUT_OF_LINE void *write_by_term(const ash_iter *it, const ash_compon
         return NULL;
     }
 
+    if (it->world->store->guessing && it->rows.count > 0) {
+        ash__check_guess(it->world, it->entities[it->rows.list ? it->rows.list[0] : 0], component);
+    }
+
     /* A piece's own rows were stamped before the threads began. */
     if (!it->world->is_piece) {
         stamp_batch(it, column);

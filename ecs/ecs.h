@@ -163,13 +163,14 @@ typedef struct ash_field {
 
 /* Component flags. With none, the component is a column of its entity's table. */
 enum {
-    ASH_SPARSE = 1 << 0,    /* In a sparse set: adding or removing it moves no row. */
-    ASH_TRANSIENT = 1 << 1, /* Sparse, and removed from every entity when the next tick starts. */
-    ASH_LOCAL = 1 << 2,     /* Sparse, and not state: never hashed, saved, restored or sent. */
-    ASH_BUFFER = 1 << 3,    /* Each entity holds an array of these. Not with ASH_LOCAL. */
-    ASH_RESOURCE = 1 << 4,  /* Sparse, and held by ASH_WORLD alone. */
-    ASH_RULE = 1 << 5,      /* A resource of the rule book: read-only after ash_freeze. */
-    ASH_REPLICATED = 1 << 6 /* A server sends it to its clients. */
+    ASH_SPARSE = 1 << 0,     /* In a sparse set: adding or removing it moves no row. */
+    ASH_TRANSIENT = 1 << 1,  /* Sparse, and removed from every entity when the next tick starts. */
+    ASH_LOCAL = 1 << 2,      /* Sparse, and not state: never hashed, saved, restored or sent. */
+    ASH_BUFFER = 1 << 3,     /* Each entity holds an array of these. Not with ASH_LOCAL. */
+    ASH_RESOURCE = 1 << 4,   /* Sparse, and held by ASH_WORLD alone. */
+    ASH_RULE = 1 << 5,       /* A resource of the rule book: read-only after ash_freeze. */
+    ASH_REPLICATED = 1 << 6, /* A server sends it to its clients. */
+    ASH_WITHHELD = 1 << 7    /* A server sends nothing of an entity that has it. */
 };
 
 enum {
@@ -846,8 +847,9 @@ typedef struct ash_upstream {
  * - What it spawns, and any group that it creates, goes when it returns. So does what a listener
  *   spawns with a replicated component.
  * - Its changes to groups and parents are ignored.
- * - Of the server's entities, and of those in groups, a despawn only deactivates. Adding or
- *   removing a component is ignored unless that is replicated, transient or local. */
+ * - Of the server's entities, and of those in groups, a despawn only deactivates.
+ * - There and on ASH_WORLD, adding a component that is not replicated, transient or local is
+ *   ignored, and changing or removing one fails the tick. */
 ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_error *err);
 
 /* Returns the tick that is running, or the next to run: the number of ticks done. */

@@ -39,6 +39,19 @@ bool ash__may_guess(const ash__store *store, ash_entity entity, const ash_compon
            !ash__is_upstreams(store, entity);
 }
 
+void ash__check_guess(ash_world *world, ash_entity entity, const ash_component *component) {
+    if (ash__may_guess(world->store, entity, component) || !ash_has_id(world, entity, component)) {
+        return;
+    }
+
+    ash_error cause;
+    ash__describe(&cause, ASH_INVALID,
+                  "a predicted system changed %s, which the server cannot put right: mark that "
+                  "ASH_REPLICATED or ASH_LOCAL, or change it in an ASH_AUTHORITY system",
+                  component->name);
+    ash_fail_tick(world, &cause);
+}
+
 ash_status ash__guess_clear(ash__store *store, ash_entity entity) {
     for (uint32_t i = 0; i < store->types.count; i++) {
         const ash_component *component = store->types.items[i]->component;

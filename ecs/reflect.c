@@ -1,7 +1,10 @@
 /* reflect.c: what can be said of a component from its description alone. */
 #include "type.h"
 
-enum { KNOWN_FLAGS = ASH__SPARSE_FLAGS | ASH_BUFFER | ASH_REPLICATED, LARGEST_ALIGN = 4096 };
+enum {
+    KNOWN_FLAGS = ASH__SPARSE_FLAGS | ASH_BUFFER | ASH_REPLICATED | ASH_WITHHELD,
+    LARGEST_ALIGN = 4096
+};
 
 _Static_assert(sizeof(ash_status) == 4,
                "enums would hash differently: build without -fshort-enums");
@@ -179,6 +182,9 @@ static ash_status check_description(const ash_component *component, bool is_nest
         fault = "it is larger than 65535 bytes; use a buffer or an asset";
     } else if (component->flags & ~(uint64_t)KNOWN_FLAGS) {
         fault = "it has an unknown flag";
+    } else if (component->flags & ASH_WITHHELD &&
+               component->flags & (ASH__RESOURCE_FLAGS | ASH_LOCAL)) {
+        fault = "ASH_WITHHELD is for entities' state, so not for a resource or a local component";
     } else if ((component->flags & ASH_BUFFER) && component->size == 0) {
         fault = "a tag cannot be a buffer";
     } else if ((component->flags & ASH_LOCAL) &&

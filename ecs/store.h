@@ -559,8 +559,14 @@ void ash__settle_overwrites(ash_world *world);
 
 ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type);
 
+/* In guess.c. Fails the tick if the entity has the component, and no guess may change it. */
+void ash__check_guess(ash_world *world, ash_entity entity, const ash_component *component);
+
 /* Comes before a value or a buffer that the entity has is changed at once. */
 static ASH__HOT ash_status ash__begin_edit(ash_world *world, ash_entity entity, ash__type *type) {
+    if (ASH__UNLIKELY(world->store->guessing)) {
+        ash__check_guess(world, entity, type->component);
+    }
     return ASH__UNLIKELY(world->overwrites.count || (world->deferrals & ASH__PRESENTING))
                ? ash__prepare_edit(world, entity, type)
                : ASH_OK;
@@ -673,7 +679,7 @@ void ash__drop_inputs(ash__store *store);
 ash_entity ash__original(const ash__store *store, ash_entity entity);
 bool ash__is_upstreams(const ash__store *store, ash_entity entity);
 
-/* Whether a guess may add or remove the component there. */
+/* Whether a guess may change the component there. */
 bool ash__may_guess(const ash__store *store, ash_entity entity, const ash_component *component);
 
 /* Removes the entity's replicated components. */

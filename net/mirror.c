@@ -53,12 +53,9 @@ bool ash__mirror_travels(const ash__mirror *mirror, ash_entity entity) {
         return false;
     }
 
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        const ash_component *const *withheld = schema->protocol.adapters[i].withheld;
-        for (uint32_t k = 0; k < ASH_MAX_WITHHELD && withheld[k]; k++) {
-            if (ash_has_id(schema->world, entity, withheld[k])) {
-                return false;
-            }
+    for (uint32_t i = 0; i < schema->withheld.count; i++) {
+        if (ash_has_id(schema->world, entity, schema->withheld.items[i])) {
+            return false;
         }
     }
     for (uint32_t i = 0; i < schema->kinds.count; i++) {

@@ -90,6 +90,11 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
     return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
 }
 
+static ash_status withhold(ash__schema *schema, const ash_component *component, ash_error *err) {
+    return ash__list_push(schema->allocator, &schema->withheld, component) ? ASH_OK
+                                                                           : ash__no_memory(err);
+}
+
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
         ash_adapter *adapter = &schema->protocol.adapters[i];
@@ -98,6 +103,10 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
         }
 
         ASH__TRY(check_adapter(schema, i, err));
+        for (uint32_t k = 0; k < ASH_MAX_WITHHELD && adapter->withheld[k]; k++) {
+            ASH__TRY(ash_register(schema->world, adapter->withheld[k], err));
+            ASH__TRY(withhold(schema, adapter->withheld[k], err));
+        }
         if (adapter->group) {
             ASH__TRY(
                 query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
@@ -152,6 +161,9 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
         if (ash__travels(component)) {
             ASH__TRY(add_kind(schema, ash_component_flat(world, component), err));
         }
+        if (component->flags & ASH_WITHHELD) {
+            ASH__TRY(withhold(schema, component, err));
+        }
     }
     ash__sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);
 
@@ -179,6 +191,7 @@ void ash__schema_release(ash__schema *schema) {
     }
 
     ash__list_release(schema->allocator, &schema->kinds);
+    ash__list_release(schema->allocator, &schema->withheld);
     ash__release(schema->allocator, schema->scratch, schema->scratch_size, 1);
     ash_bytes_release(&schema->manifest);
     *schema = (ash__schema){0};
@@ -188,11 +201,11 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
     for (const ash_component *component;
          (component = ash_component_at(schema->world, schema->components_seen));
          schema->components_seen++) {
-        if (ash__travels(component)) {
+        if (ash__travels(component) || component->flags & ASH_WITHHELD) {
             return ash__fail(err, ASH_INVALID,
-                             "component \"%s\" is replicated, but was first used after the server "
+                             "component \"%s\" is %s, but was first used after the server "
                              "was created: give it to ash_register beforehand",
-                             component->name);
+                             component->name, ash__travels(component) ? "replicated" : "withheld");
         }
     }
     return ASH_OK;

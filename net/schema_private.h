@@ -59,6 +59,7 @@ typedef struct ash__schema {
     ash_query group_rows[ASH_MAX_ADAPTERS];
 
     ASH__LIST(ash__kind) kinds;
+    ASH__LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
     uint32_t components_seen;
     unsigned char *scratch; /* Room for an image of any kind. */
     size_t scratch_size;

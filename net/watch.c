@@ -144,17 +144,6 @@ static ash_status listen(watch *watching, ash_change on, const ash_component *co
     return ASH_OK;
 }
 
-static ash_status listen_for_adapter(watch *watching, const ash_adapter *adapter, ash_error *err) {
-    for (uint32_t i = 0; i < ASH_MAX_WITHHELD && adapter->withheld[i]; i++) {
-        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->withheld[i], hear_entities, err));
-        ASH__TRY(listen(watching, ASH_ON_REMOVE, adapter->withheld[i], hear_entities, err));
-    }
-    if (adapter->group_rows) {
-        ASH__TRY(listen(watching, ASH_ON_ADD, adapter->group_rows, hear_group, err));
-    }
-    return ASH_OK;
-}
-
 ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err) {
     const ash__schema *schema = &mirror->schema;
     watch *watching = ash_extension_add(schema->world, &watch_extension);
@@ -178,8 +167,13 @@ ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err) {
         const ash_component *component = schema->kinds.items[i].component;
         ASH__TRY(listen(watching, ASH_ON_REMOVE, component, hear_entities, err));
     }
+    for (uint32_t i = 0; i < schema->withheld.count; i++) {
+        ASH__TRY(listen(watching, ASH_ON_ADD, schema->withheld.items[i], hear_entities, err));
+        ASH__TRY(listen(watching, ASH_ON_REMOVE, schema->withheld.items[i], hear_entities, err));
+    }
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        ASH__TRY(listen_for_adapter(watching, &schema->protocol.adapters[i], err));
+        const ash_component *rows = schema->protocol.adapters[i].group_rows;
+        ASH__TRY(rows ? listen(watching, ASH_ON_ADD, rows, hear_group, err) : ASH_OK);
     }
     return ASH_OK;
 }

@@ -1,4 +1,4 @@
-/* scene.c: withholds the entities that a scene made for one side, and sends its assets ahead. */
+/* scene.c: sends a scene's assets ahead of the entities that name them. */
 #include "net/sim/scene.h"
 
 #include "ecs/support.h"
@@ -46,6 +46,6 @@ ash_adapter ash_scene_adapter(const ash_asset_kind *preloaded) {
         .name = "scene",
         .user = (void *)preloaded,
         .enter = enter,
-        .withheld = {ASH_ID(ash_server_only), ASH_ID(ash_client_only)},
+        .withheld = {ASH_ID(ash_server_only), ASH_ID(ash_client_only)}, /* Registers them too. */
     };
 }

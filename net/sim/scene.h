@@ -1,8 +1,9 @@
-/* scene.h: keeps a scene's one-sided entries off the wire, whatever components they have.
+/* scene.h: sends a scene's assets to each client before it needs them.
  *
  *     const ash_protocol protocol = {.adapters = {ash_scene_adapter(&ash_blueprint_kind)}};
  *
- * A client gets its own entries by loading the scene as ASH_SCENE_REPLICA.
+ * A scene's one-sided entries stay off the wire with or without this adapter. A client gets its own
+ * by loading the scene as ASH_SCENE_REPLICA.
  */
 #ifndef ASH_NET_SCENE_H
 #define ASH_NET_SCENE_H

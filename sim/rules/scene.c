@@ -10,8 +10,8 @@ ASH_COMPONENT(ash_scene_member, ASH_BUFFER, ASH_FIELD(ash_scene_member, entity))
 ASH_COMPONENT(ash_scene_asset, ASH_BUFFER, ASH_FIELD(ash_scene_asset, name),
               ASH_FIELD(ash_scene_asset, asset));
 ASH_COMPONENT(ash_spawn_point, 0, ASH_FIELD(ash_spawn_point, team));
-ASH_TAG(ash_server_only, 0);
-ASH_TAG(ash_client_only, 0);
+ASH_TAG(ash_server_only, ASH_WITHHELD);
+ASH_TAG(ash_client_only, ASH_WITHHELD);
 
 ASH_COMPONENT(ash__scene_baked, ASH_BUFFER, ASH_FIELD(ash__scene_baked, baker),
               ASH_FIELD(ash__scene_baked, entity), ASH_FIELD(ash__scene_baked, memo));

@@ -196,6 +196,7 @@ static void a_faulty_description_is_refused_with_its_cause(void **state) {
         {{"C", 4, 3, 0, &a, 1, NULL, NULL}, "power of two"},
         {{"C", 65536, 4, 0, &a, 1, NULL, NULL}, "larger than"},
         {{"C", 4, 4, 1 << 20, &a, 1, NULL, NULL}, "unknown flag"},
+        {{"C", 4, 4, ASH_WITHHELD | ASH_RESOURCE, &a, 1, NULL, NULL}, "not for a resource"},
         {{"C", 0, 1, ASH_BUFFER, NULL, 0, NULL, NULL}, "a tag cannot be a buffer"},
         {{"C", 4, 4, ASH_LOCAL | ASH_BUFFER, &a, 1, NULL, NULL}, "a local component cannot"},
         {{"C", 4, 4, 0, NULL, 1, NULL, NULL}, "fields are missing"},

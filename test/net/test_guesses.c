@@ -12,6 +12,8 @@ typedef struct Fence {
     ash_group group;
 } Fence;
 ASH_COMPONENT(Fence, ASH_REPLICATED, ASH_FIELD(Fence, group));
+ASH_STRUCT(Memo, (uint32_t, number));
+ASH_DEFINE(Memo, ASH_RESOURCE | ASH_BUFFER);
 ASH_TAG(Post, 0);
 ASH_TAG(Flash, ASH_TRANSIENT);
 ASH_TAG(Drawn, ASH_LOCAL);
@@ -52,6 +54,7 @@ typedef enum manner { QUEUED, IMMEDIATE, IN_PIECES } manner;
 typedef struct cast {
     ash_query heroes;
     ash_query vigours;
+    ash_query musers;
     ash_query posts;
     ash_entity crate;
     ash_entity fence;
@@ -182,6 +185,7 @@ static void install_with(ash_world *world, manner how) {
     assert_ok(ash_register(world, ASH_ID(Fence), NULL));
     self->heroes = ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(Pilot)}}, NULL);
     self->vigours = ash_query_create(world, &(ash_query_desc){.terms = {ASH_WRITE(Vigour)}}, NULL);
+    self->musers = ash_query_create(world, &(ash_query_desc){.terms = {ASH_WRITE(Musing)}}, NULL);
     self->posts = ash_query_create(
         world, &(ash_query_desc){.terms = {ASH_READ(Post)}, .include_inactive = true}, NULL);
 
@@ -633,7 +637,51 @@ static void a_replica_may_be_restored_but_not_to_before_an_update(void **state) 
     lan_destroy(game.net);
 }
 
-/* ---- Terms ---- */
+/* ---- What does not travel ---- */
+
+static void meddle(ash_iter *it) {
+    const ash_entity hero = it->entities[it->rows.list[0]];
+    const int way = *(const int *)it->user;
+    assert_ok(ash_add(it->world, hero, Flash));
+    assert_ok(ash_add(it->world, hero, Drawn));
+
+    if (way == 1) {
+        ash_edit(it->world, hero, Musing)->value++;
+    } else if (way == 2) {
+        assert_ok(ash_set(it->world, hero, Musing, {3}));
+    } else if (way == 3) {
+        assert_ok(ash_remove(it->world, hero, Musing));
+    } else if (way == 4) {
+        assert_ok(ash_buffer_push(it->world, ASH_WORLD, Memo, {1}));
+    } else if (way == 5) {
+        ash_iter musers = ash_iterate(it->world, cast_of(it->world)->musers);
+        assert_true(ash_next(&musers));
+        ash_write(&musers, Musing)->value++;
+    }
+}
+
+static void a_guess_that_the_server_could_not_put_right_is_refused(void **state) {
+    (void)state;
+    for (int way = 0; way <= 5; way++) {
+        const stage game = begin(slow_link, install_queued, 1);
+        ash_world *world = game.who->world;
+        const ash_entity hero = lan_copy(game.who, game.hero);
+        const ash_system_desc system = {"meddle", meddle, .query.terms = {ASH_READ(Pilot)},
+                                        .user = &way, .role = ASH_PREDICTED};
+        assert_ok(ash_add(world, hero, Musing));
+        assert_ok(ash_add(world, ASH_WORLD, Memo));
+        assert_ok(ash_system_add(world, &system, NULL));
+        lan_run(game.net, 2);
+
+        if (way == 0) {
+            assert_string_equal(game.who->err.message, "");
+            assert_true(ash_has(world, hero, Flash) && ash_has(world, hero, Drawn));
+        } else {
+            assert_contains(game.who->err.message, "meddle: a predicted system changed M");
+        }
+        lan_destroy(game.net);
+    }
+}
 
 static void a_predicted_system_with_a_term_that_does_not_travel_is_refused(void **state) {
     (void)state;
@@ -690,6 +738,7 @@ int main(void) {
         cmocka_unit_test(a_correction_leaves_the_clients_own_things_alone),
         cmocka_unit_test(an_input_that_bypasses_the_client_is_refused),
         cmocka_unit_test(a_replica_may_be_restored_but_not_to_before_an_update),
+        cmocka_unit_test(a_guess_that_the_server_could_not_put_right_is_refused),
         cmocka_unit_test(a_predicted_system_with_a_term_that_does_not_travel_is_refused),
         cmocka_unit_test(a_system_that_is_added_late_is_checked_too),
     };

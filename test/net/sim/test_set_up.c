@@ -1,9 +1,10 @@
-/* test_set_up.c: the adapters refuse worlds that are not set up as they need. */
+/* test_set_up.c: a mistake in setting up the adapters is refused, or does no harm. */
 #include "net/sim/fog.h"
 #include "net/sim/machines.h"
 #include "net/sim/players.h"
 #include "net/sim/scores.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
 #include "test/net/lan.h"
 
@@ -58,11 +59,34 @@ static void score_categories_in_another_order_are_refused(void **state) {
     lan_destroy(net);
 }
 
+static void install_scenes(ash_world *world) {
+    assert_ok(ash_scene_install(world, NULL, NULL));
+}
+
+static void what_is_for_the_server_alone_stays_there_with_no_adapter(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.install = install_scenes});
+    const ash_entity trap =
+        ash_spawn_with(net->world, ASH_DEFAULT(Vigour), ASH_DEFAULT(ash_server_only));
+    const guest *who = lan_add(net);
+    assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 0);
+
+    assert_ok(ash_remove(net->world, trap, ash_server_only));
+    lan_settle(net);
+    assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 1);
+
+    assert_ok(ash_add(net->world, trap, ash_server_only));
+    lan_settle(net);
+    assert_int_equal(count_with(who->world, ASH_ID(Vigour)), 0);
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_adapter_without_its_module_is_refused),
         cmocka_unit_test(a_kind_of_block_with_other_components_is_refused),
         cmocka_unit_test(score_categories_in_another_order_are_refused),
+        cmocka_unit_test(what_is_for_the_server_alone_stays_there_with_no_adapter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
