@@ -55,36 +55,38 @@ static int32_t divide_down(int32_t dividend, int32_t divisor) {
     return dividend / divisor - (dividend % divisor < 0);
 }
 
-static bool is_higher(const quarter *part, int32_t depth, int32_t side) {
-    const ash_cell offset = offset_of(part, depth, side);
-    const ash_cell cell = {part->view->cell.x + offset.x, part->view->cell.y + offset.y};
-
-    return ash__ground_holds(part->ground, cell) &&
-           part->heights[ash__ground_index(part->ground, cell)] > part->eye;
-}
-
-/* Returns the last side, at the depth `behind`, that a run which ends at `last` hides. That end is
- * `joined` when a higher cell one step nearer touches it by a corner, and the two shadows meet. */
-static int32_t shadow_edge(int32_t depth, int32_t last, bool joined, int32_t behind) {
-    const int32_t edge_depth = depth - joined;
-
-    return edge_depth == 0 ? behind : divide_down((2 * last + 1) * behind, 2 * edge_depth);
-}
-
-/* Hides the run from `first` to `last` at this depth, and everything behind it. */
-static void cast_shadow(const quarter *part, int32_t depth, int32_t first, int32_t last) {
+/* Hides the cells from side `low` to `high` at one depth. */
+static void hide(const quarter *part, int32_t depth, int32_t low, int32_t high) {
     const int32_t radius = part->view->radius;
-    const bool joined_before = first <= 0 && is_higher(part, depth - 1, first - 1);
-    const bool joined_after = last >= 0 && is_higher(part, depth - 1, last + 1);
+    const ash_cell from = offset_of(part, depth, low);
+    const ash_cell to = offset_of(part, depth, high);
+    const uint64_t columns =
+        bit_range(radius + ASH__MIN(from.x, to.x), radius + ASH__MAX(from.x, to.x));
 
-    for (int32_t behind = depth; behind <= radius; behind++) {
-        const int32_t low = -shadow_edge(depth, -first, joined_before, behind);
-        const int32_t high = shadow_edge(depth, last, joined_after, behind);
+    for (int32_t y = ASH__MIN(from.y, to.y); y <= ASH__MAX(from.y, to.y); y++) {
+        part->rows[radius + y] &= ~columns;
+    }
+}
 
-        for (int32_t side = ASH__MAX(low, -behind); side <= ASH__MIN(high, behind); side++) {
-            const ash_cell offset = offset_of(part, behind, side);
-            part->rows[radius + offset.y] &= ~(UINT64_C(1) << (radius + offset.x));
-        }
+/* One edge of a shadow, as the sides that it moves outwards for each step of depth. */
+typedef struct slope {
+    int32_t sides;
+    int32_t steps;
+} slope;
+
+/* The edge beyond the cell at `side`. It is `joined` when a higher cell one step nearer touches
+ * that one by a corner, and then it reaches out to that cell's shadow. */
+static slope edge_beyond(int32_t depth, int32_t side, bool joined) {
+    return (slope){2 * side + 1, ASH__MAX(2 * (depth - joined), 1)};
+}
+
+/* Hides a run at this depth, and everything behind it. */
+static void cast_shadow(const quarter *part, int32_t depth, slope before, slope after) {
+    for (int32_t behind = depth; behind <= part->view->radius; behind++) {
+        const int32_t low = -divide_down(before.sides * behind, before.steps);
+        const int32_t high = divide_down(after.sides * behind, after.steps);
+
+        hide(part, behind, ASH__MAX(low, -behind), ASH__MIN(high, behind));
     }
 }
 
@@ -99,6 +101,7 @@ static void shade_quarter(const quarter *part) {
 
     for (int32_t depth = 1; depth <= deepest; depth++) {
         const int32_t end = ASH__MIN(depth, room_after);
+        const uint8_t *nearer = line;
         line += part->ahead.y * width + part->ahead.x;
 
         for (int32_t side = -ASH__MIN(depth, room_before); side <= end; side++) {
@@ -106,9 +109,16 @@ static void shade_quarter(const quarter *part) {
             while (side <= end && line[side * stride] > part->eye) {
                 side++;
             }
-            if (side > first) {
-                cast_shadow(part, depth, first, side - 1);
+            if (side == first) {
+                continue;
             }
+
+            const bool joined_before =
+                first <= 0 && first > -room_before && nearer[(first - 1) * stride] > part->eye;
+            const bool joined_after =
+                side > 0 && side <= room_after && nearer[side * stride] > part->eye;
+            cast_shadow(part, depth, edge_beyond(depth, -first, joined_before),
+                        edge_beyond(depth, side - 1, joined_after));
         }
     }
 }

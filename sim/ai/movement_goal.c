@@ -26,17 +26,24 @@ bool ash__shift_to_open(const ash__ground *ground, ash_cell *cell) {
     return found;
 }
 
-bool ash__straight_into_range(const ash__walker *walker, ash_vec3 *point) {
+bool ash__straight_to_goal(const ash__walker *walker, ash_vec3 *point) {
     const ash_mover *mover = walker->mover;
     const float range = mover->range - margin * walker->ground->terrain.cell_size;
+    *point = mover->goal;
     if (!(range > 0)) {
-        return false;
+        return ash__ground_walkable(walker->ground, walker->position, *point);
     }
 
     const ash_vec3 back = {walker->position.x - mover->goal.x, walker->position.y - mover->goal.y,
                            0};
-    *point = ash_vec3_add(mover->goal, ash_vec3_scale(ash_vec3_normalize(back), range));
-    return ash__ground_walkable(walker->ground, walker->position, *point);
+    const ash_vec3 in_range =
+        ash_vec3_add(mover->goal, ash_vec3_scale(ash_vec3_normalize(back), range));
+    if (!ash__ground_walkable(walker->ground, walker->position, in_range)) {
+        return false;
+    }
+
+    *point = ash__ground_walkable(walker->ground, in_range, mover->goal) ? mover->goal : in_range;
+    return true;
 }
 
 typedef struct search {
@@ -44,7 +51,8 @@ typedef struct search {
     ash_cell home;
     float x, y; /* The goal. */
     ash_cell best;
-    float least; /* The square of its distance. */
+    float least;     /* The square of its distance. */
+    bool is_settled; /* The mover is bound for it already, and does not turn away for an equal. */
 } search;
 
 static float gap_to(float at, int32_t cell) {
@@ -58,21 +66,20 @@ static float squared_distance(const search *self, ash_cell cell) {
     return dx * dx + dy * dy;
 }
 
-static bool is_in_sight(const ash__walker *walker, ash_cell cell) {
-    const ash_vec3 centre = ash_terrain_centre(&walker->ground->terrain, cell);
-
-    return ash__ground_walkable(walker->ground, walker->position, centre);
+static int32_t squared_steps(ash_cell from, ash_cell to) {
+    return (to.x - from.x) * (to.x - from.x) + (to.y - from.y) * (to.y - from.y);
 }
 
-/* Of two banks that are equally near, it takes the one that it can walk straight to. */
+/* Of two banks that are equally near the goal, it takes the one that is nearer the mover. */
 static void consider(search *self, ash_cell cell) {
     const float distance = squared_distance(self, cell);
+    const bool wins_tie = distance == self->least && !self->is_settled &&
+                          squared_steps(self->home, cell) < squared_steps(self->home, self->best);
 
-    if (distance < self->least ||
-        (distance == self->least && !is_in_sight(self->walker, self->best) &&
-         is_in_sight(self->walker, cell))) {
+    if (distance < self->least || wins_tie) {
         self->best = cell;
         self->least = distance;
+        self->is_settled = false;
     }
 }
 
@@ -96,8 +103,14 @@ static bool search_row(search *self, int32_t y) {
 /* Returns the cell nearest the goal that a path joins to `home`. */
 static ash_cell nearest_reachable(search *self) {
     const int32_t row = (int32_t)self->y;
-    self->best = self->home;
-    self->least = squared_distance(self, self->home);
+    const ash__walker *walker = self->walker;
+    const ash_cell bound_for = walker->path->state != ASH_PATH_NONE
+                                   ? walker->path->goal
+                                   : ash_terrain_cell(&walker->ground->terrain, walker->mover->aim);
+
+    self->best = ash__connected(walker->finder, self->home, bound_for) ? bound_for : self->home;
+    self->least = squared_distance(self, self->best);
+    self->is_settled = true;
 
     for (int32_t step = 0;; step++) {
         const bool below = search_row(self, row - step);

@@ -49,8 +49,9 @@ ash_move_state ash__steer(const ash__walker *walker);
 /* Moves a cell to the nearest open one, or returns false if none is within ASH_MAX_GOAL_SHIFT. */
 bool ash__shift_to_open(const ash__ground *ground, ash_cell *cell);
 
-/* Gives the point at which a straight walk comes within range, or returns false if it is barred. */
-bool ash__straight_into_range(const ash__walker *walker, ash_vec3 *point);
+/* Gives the point to walk straight to: the goal, or if that is barred, the place on the line to it
+ * that is within range. Returns false if the line is barred before that. */
+bool ash__straight_to_goal(const ash__walker *walker, ash_vec3 *point);
 
 /* For a goal that no path from `here` reaches: gives the place to go to instead, or returns false.
  */

@@ -72,9 +72,8 @@ static ash_move_state choose_aim(const ash__walker *walker) {
         return walk_out(walker, here);
     }
 
-    ash_vec3 end = mover->goal;
-    if (ash__ground_walkable(ground, walker->position, end) ||
-        ash__straight_into_range(walker, &end)) {
+    ash_vec3 end;
+    if (ash__straight_to_goal(walker, &end)) {
         return walk_straight(walker, end);
     }
     if (!walker->finder) {

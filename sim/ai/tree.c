@@ -88,7 +88,7 @@ void ash__tree_begin(ash__tree_run *run, ash_tree_state *state) {
 
 /* A tree that does not compile came from a world with other node types. That is no fault of the
  * agent, and other peers do not meet it, so it fails the tick. */
-static void look_up_program(ash__tree_run *run, ash_asset tree) {
+static ASH__RARE void look_up_program(ash__tree_run *run, ash_asset tree) {
     run->program = ash__tree_program_of(run->call.world, tree, &run->error);
     if (!run->program && ash_asset_get(run->call.world, tree, &ash_tree_kind)) {
         ash_fail_tick(run->call.world, &run->error);
@@ -125,7 +125,7 @@ static ASH__HOT bool resume(ash__tree_run *run, ash_tree_state *state) {
     return true;
 }
 
-static void halt_agent(ash__tree_run *run, ash_tree_state *state) {
+static ASH__RARE void halt_agent(ash__tree_run *run, ash_tree_state *state) {
     if (state->tree.bits != 0 && resume(run, state)) {
         ash__tree_reset(run, run->program->nodes, run->memory);
     }
@@ -160,7 +160,8 @@ static ASH__RARE void stop_agent(ash__tree_run *run, ash_tree_state *state, ash_
     *state = (ash_tree_state){.tree = tree, .result = ASH__TREE_STOPPED};
 }
 
-static bool stays_stopped(const ash__tree_run *run, const ash_tree_state *state, ash_asset tree) {
+static ASH__RARE bool stays_stopped(const ash__tree_run *run, const ash_tree_state *state,
+                                    ash_asset tree) {
     return state->tree.bits == tree.bits && ash_has(run->call.world, run->call.entity, ash_faulted);
 }
 
