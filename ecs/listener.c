@@ -107,8 +107,11 @@ static void begin_listener(ash__store *store, const ash__listener *listener, ash
     it->user = listener->desc.user;
     it->cursor.query = listener->query;
     ash__begin_running(store, listener->desc.name);
-    ash__set_deferrals(store, ASH__SCHEDULED |
-                                  (listener->desc.role == ASH_PRESENTATION ? ASH__PRESENTING : 0));
+
+    store->main.deferrals = ASH__SCHEDULED;
+    if (listener->desc.role == ASH_PRESENTATION) {
+        ash__begin_presenting(store);
+    }
 }
 
 /* Ends a round, or a part of one. */

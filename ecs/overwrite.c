@@ -18,7 +18,7 @@ static ash__command *command_of(const ash_world *world, const ash__overwrite *ov
 }
 
 /* Has a column only if the entity has a value of the type that this handle may look at. */
-static ash__spot find_value(const ash_world *world, ash_entity entity, ash__type *type) {
+static ASH__HOT ash__spot find_value(const ash_world *world, ash_entity entity, ash__type *type) {
     const ash__spot none = {NULL, NULL, 0};
     const ash__spot spot = type ? ash__locate(world->store, entity, type) : none;
     return spot.sheet ? spot : none;
@@ -35,7 +35,7 @@ static bool may_read(const ash_world *world, ash__spot spot) {
            spot.row < own->rows.end;
 }
 
-static uint64_t fingerprint(ash__spot spot) {
+static ASH__HOT uint64_t fingerprint(ash__spot spot) {
     const ash__type *type = spot.column->type;
     const void *cell = ash__cell(spot.column, spot.row);
 
@@ -43,8 +43,18 @@ static uint64_t fingerprint(ash__spot spot) {
         const ash__span *span = cell;
         return ash__hash_values(span->count, type, ash__span_elements(type, span), span->count);
     }
-    return spot.sheet->local ? ash__hash_bytes(0, cell, type->size)
-                             : ash__hash_values(0, type, cell, 1);
+
+    /* Padding may change with no write to the value. A local component has no fields to go by. */
+    if (!type->packed && !type->only_floats && !spot.sheet->local) {
+        return ash__hash_values(0, type, cell, 1);
+    }
+    if (type->size > sizeof(uint64_t)) {
+        return ash__hash_bytes(0, cell, type->size);
+    }
+
+    uint64_t bytes = 0;
+    ash__copy_cell(&bytes, cell, type->size);
+    return bytes;
 }
 
 /* ---- Finding the last. Few queues meet an edit, so the index is made only when it is needed. ----

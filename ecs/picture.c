@@ -1,19 +1,19 @@
 /* picture.c: what a restore or a load owes to presentation listeners.
  *
  * What listeners have been told is state, so a restore rewrites it, but nothing rewrites the
- * picture that a renderer built from it. So each fact that was told is noted before the restore as
- * having gone, and after it as having come. Equal notes cancel, and the rest are debts:
+ * picture that a renderer built from it. So where a row differs from the shadow that will replace
+ * it, what the row told is noted as gone and what the shadow tells as come. The notes of an entity
+ * that only moved cancel, and the rest are debts:
  *
- *     what presentation knows + the debts = what the state says that listeners know
- *
- * Only the pages that the restore rewrites are read. */
+ *     what presentation knows + the debts = what the state says that listeners know */
 #include "store.h"
 
-/* One walk over what was told. With a weight of 0, it counts the most that another could note. */
+/* One walk over what was told, in the pages stamped after `since`. */
 typedef struct survey {
     ash__store *store;
     uint64_t since;
-    int32_t weight;
+    int32_t weight;  /* Of a live row. With 0, the walk only counts the most that it could note. */
+    bool to_shadows; /* Their rows count the other way. */
     size_t most_debts;
     size_t most_bytes;
     bool failed;
@@ -23,124 +23,159 @@ static bool is_heard(const ash__store *store, ash_change first, ash_change last)
     return (store->picture.heard & ((2U << last) - (1U << first))) != 0;
 }
 
-static void note(survey *walk, uint32_t topic, uint64_t subject, int32_t weight) {
-    ash__picture *picture = &walk->store->picture;
-    const ash__debt debt = {subject, picture->values.size, topic, weight};
-    walk->failed |= !ash__list_push(ash__allocator(walk->store), &picture->debts, debt);
+static uint32_t shadow_rows(const survey *walk, const ash__sheet *sheet) {
+    return walk->to_shadows ? sheet->shadow_count : 0;
 }
 
-static void note_component(survey *walk, const ash__type *type, ash_entity entity, ash__spot spot,
-                           int32_t weight) {
-    note(walk, type->id, entity.bits, weight);
-    if (weight < 0 && type->size > 0 && !type->buffer) {
-        ash__put(&walk->store->picture.values,
-                 spot.column ? ash__cell(spot.column, spot.row) : type->initial, type->size);
-    }
+/* These two return null past the last row. */
+static ash_entity live_entity(const ash__sheet *sheet, uint32_t row) {
+    return row < sheet->count ? ash__entities(sheet)[row] : ASH_NO_ENTITY;
+}
+
+static ash_entity shadow_entity(const survey *walk, const ash__sheet *sheet, uint32_t row) {
+    const ash_entity *entities = (const void *)sheet->columns->shadow;
+    return row < shadow_rows(walk, sheet) ? entities[row] : ASH_NO_ENTITY;
 }
 
 /* Steps through a column's changed rows. When counting, it counts them and gives none. */
-static bool next_rows(survey *walk, const ash__sheet *sheet, uint32_t number, ash__run *run) {
+static bool next_rows(survey *walk, const ash__sheet *sheet, uint32_t number, size_t value_size,
+                      ash__run *run) {
     const ash__column *column = &sheet->columns[number];
     if (walk->weight != 0) {
-        return ash__next_changed(sheet, column, walk->since, sheet->count, run);
+        const uint32_t limit = ASH__MAX(sheet->count, shadow_rows(walk, sheet));
+        return ash__next_changed(sheet, column, walk->since, limit, run);
     }
 
     while (ash__next_changed(sheet, column, walk->since, sheet->live.rows, run)) {
-        walk->most_debts += run->end - run->first;
+        walk->most_debts += 2 * (size_t)(run->end - run->first);
+        walk->most_bytes += value_size * (run->end - run->first);
     }
     return false;
 }
 
-static void note_members(survey *walk, const ash__type *type, ash__sheet *sheet, uint32_t number,
-                         int32_t weight) {
-    ash__column *values = type->size > 0 ? &sheet->columns[number] : NULL;
+static void note(survey *walk, uint32_t topic, uint64_t subject, int32_t weight) {
+    ash__picture *picture = &walk->store->picture;
+    const ash__debt debt = {subject, picture->values.size, topic, weight};
+    walk->failed |= subject && !ash__list_push(ash__allocator(walk->store), &picture->debts, debt);
+}
 
-    for (ash__run run = {0, 0}; next_rows(walk, sheet, 0, &run);) {
+static void note_pair(survey *walk, uint32_t topic, uint64_t live, uint64_t shadow) {
+    if (live != shadow) {
+        note(walk, topic, live, walk->weight);
+        note(walk, topic, shadow, -walk->weight);
+    }
+}
+
+/* What goes takes its value along: `kept`, or else the one that the entity has. */
+static void note_component(survey *walk, ash__type *type, ash_entity entity, const void *kept,
+                           int32_t weight) {
+    note(walk, type->id, entity.bits, weight);
+    if (!entity.bits || weight > 0 || type->size == 0 || type->buffer) {
+        return;
+    }
+
+    const void *value = kept ? kept : ash_get_id(&walk->store->main, entity, type->component);
+    ash__put(&walk->store->picture.values, value ? value : type->initial, type->size);
+}
+
+/* `sign` is 1 for entities that listeners believe to have the component, and -1 for exceptions. */
+static void note_members(survey *walk, ash__type *type, const ash__sheet *sheet, int32_t sign) {
+    const bool has_own_values = sheet == &type->journal->removed;
+
+    for (ash__run run = {0, 0}; next_rows(walk, sheet, 0, type->size, &run);) {
         for (uint32_t row = run.first; row < run.end; row++) {
-            note_component(walk, type, ash__entities(sheet)[row], (ash__spot){sheet, values, row},
-                           weight);
+            const ash_entity live = live_entity(sheet, row);
+            const ash_entity shadow = shadow_entity(walk, sheet, row);
+            if (live.bits == shadow.bits) {
+                continue;
+            }
+
+            const void *kept = has_own_values ? ash__cell(&sheet->columns[ASH__VALUE_COLUMN], row) : NULL;
+            note_component(walk, type, live, kept, sign * walk->weight);
+            note_component(walk, type, shadow, NULL, -sign * walk->weight);
         }
     }
 }
 
-/* Listeners still believe in what was removed, and know nothing yet of what was added. */
-static void note_journal(survey *walk, ash__type *type) {
-    const ash__sheet *added = &type->journal->added.sheet;
-    note_members(walk, type, &type->journal->removed, ASH__VALUE_COLUMN, walk->weight);
+static void note_inactive_rows(survey *walk, const ash__sheet *sheet) {
+    const ash__column *told = &sheet->columns[ASH__TOLD_COLUMN];
+    const uint64_t *live_words = (const void *)told->data;
+    const uint64_t *shadow_words = (const void *)told->shadow;
 
-    const size_t counted = walk->most_debts;
-    for (ash__run run = {0, 0}; next_rows(walk, added, 0, &run);) {
-        for (uint32_t row = run.first; row < run.end; row++) {
-            const ash_entity entity = ash__entities(added)[row];
-            note_component(walk, type, entity, ash__locate(walk->store, entity, type),
-                           -walk->weight);
-        }
-    }
-    walk->most_bytes += (walk->most_debts - counted) * type->size;
-}
+    for (ash__run run = {0, 0}; next_rows(walk, sheet, ASH__TOLD_COLUMN, 0, &run);) {
+        for (uint32_t first = run.first; first < run.end; first += 64) {
+            const uint64_t live = live_words[first / 64];
+            const uint64_t shadow = first < shadow_rows(walk, sheet) ? shadow_words[first / 64] : 0;
+            const bool moved = ash__page_changed(sheet, sheet->columns, first / ASH__PAGE_ROWS, walk->since);
 
-static void note_inactive_rows(survey *walk, const ash__table *table) {
-    const uint64_t *told = ash__bits_of(table, ASH__TOLD_COLUMN);
-
-    for (ash__run run = {0, 0}; next_rows(walk, &table->sheet, ASH__TOLD_COLUMN, &run);) {
-        for (uint32_t word = run.first / 64; word * 64 < run.end; word++) {
-            for (uint64_t bits = told[word]; bits; bits &= bits - 1) {
-                const ash_entity entity =
-                    ash__table_entities(table)[word * 64 + ash__lowest_bit(bits)];
-                note(walk, ASH__INACTIVITY, entity.bits, walk->weight);
+            for (uint64_t bits = moved ? live | shadow : live ^ shadow; bits; bits &= bits - 1) {
+                const uint32_t bit = ash__lowest_bit(bits);
+                note_pair(walk, ASH__INACTIVITY, live >> bit & 1 ? live_entity(sheet, first + bit).bits : 0,
+                          shadow >> bit & 1 ? shadow_entity(walk, sheet, first + bit).bits : 0);
             }
         }
     }
 }
 
-static void note_table(survey *walk, ash__table *table) {
+static void note_table(survey *walk, const ash__table *table) {
     for (uint32_t i = 0; i < table->archetype->type_count; i++) {
-        const ash__type *type = table->archetype->types[i];
+        ash__type *type = table->archetype->types[i];
         if (type->journal && type->journal->pictured) {
-            note_members(walk, type, &table->sheet, table->column_of[type->id], walk->weight);
+            note_members(walk, type, &table->sheet, 1);
         }
     }
     if (is_heard(walk->store, ASH_ON_DEACTIVATE, ASH_ON_ACTIVATE)) {
-        note_inactive_rows(walk, table);
+        note_inactive_rows(walk, &table->sheet);
     }
 }
 
+/* Returns the handle of a group that listeners believe to be parked, or 0. */
+static uint64_t told_parked(const ash__group_row *rows, uint32_t count, uint32_t index) {
+    return index < count && rows[index].told_parked ? ash__handle(rows[index].generation, index) : 0;
+}
+
 static void note_groups(survey *walk) {
-    const ash__store *store = walk->store;
+    const ash__sheet *groups = &walk->store->groups;
+    const ash__group_row *live = ash__group_rows(walk->store);
+    const ash__group_row *shadow = (const void *)groups->columns->shadow;
 
-    for (ash__run run = {0, 0}; next_rows(walk, &store->groups, 0, &run);) {
+    for (ash__run run = {0, 0}; next_rows(walk, groups, 0, 0, &run);) {
         for (uint32_t index = run.first; index < run.end; index++) {
-            const ash__group_row *row = &ash__group_rows(store)[index];
-            if (row->told_parked) {
-                note(walk, ASH__PARKING, ash__group_at(store, index).bits, walk->weight);
-            }
+            note_pair(walk, ASH__PARKING, told_parked(live, groups->count, index),
+                      told_parked(shadow, shadow_rows(walk, groups), index));
 
-            /* A reset marks its rows as told ahead of its notice, so the notice must not be lost.
-             */
-            if (row->reset_untold && walk->weight < 0) {
-                note(walk, ASH__RESETTING, ash__group_at(store, index).bits, walk->weight);
+            /* A reset marks its rows as told ahead of its notice, which must not be lost. */
+            if (walk->weight < 0 && index < groups->count && live[index].reset_untold) {
+                note(walk, ASH__RESETTING, ash__group_at(walk->store, index).bits, -1);
             }
         }
     }
+
+    /* Room for those notices. */
+    walk->most_debts += groups->count;
 }
 
 static void note_all(survey *walk) {
     const ash__store *store = walk->store;
 
-    for (ash__sheet *sheet = store->book.newest; sheet && sheet->newest_stamp > walk->since;
+    for (const ash__sheet *sheet = store->book.newest; sheet && sheet->newest_stamp > walk->since;
          sheet = sheet->older) {
         if (sheet->owner == ASH__TABLE_OWNER) {
-            note_table(walk, (ash__table *)(void *)sheet);
+            note_table(walk, (const ash__table *)(const void *)sheet);
         }
     }
 
     for (uint32_t i = 0; i < store->journaled_types.count; i++) {
         ash__type *type = store->journaled_types.items[i];
-        if (type->journal->pictured && type->sparse) {
-            note_members(walk, type, &type->set.sheet, ASH__VALUE_COLUMN, walk->weight);
+        if (!type->journal->pictured) {
+            continue;
         }
-        if (type->journal->pictured) {
-            note_journal(walk, type);
+
+        /* Listeners still believe in what was removed, and know nothing yet of what was added. */
+        note_members(walk, type, &type->journal->removed, 1);
+        note_members(walk, type, &type->journal->added.sheet, -1);
+        if (type->sparse) {
+            note_members(walk, type, &type->set.sheet, 1);
         }
     }
 
@@ -149,27 +184,22 @@ static void note_all(survey *walk) {
     }
 }
 
-/* Notes what was told, with room to spare for `next`. If that fails, it notes nothing. */
-static bool note_with_room(ash__store *store, uint64_t since, int32_t weight, const survey *next) {
+/* Notes all that was told as gone or as come, or nothing when out of memory. */
+static bool note_everything(ash__store *store, int32_t weight) {
     ash__picture *picture = &store->picture;
     const uint32_t count = picture->debts.count;
     const size_t size = picture->values.size;
 
-    survey walk = {.store = store, .since = since, .weight = weight};
+    survey walk = {.store = store, .weight = weight};
     note_all(&walk);
-
-    const size_t filled = picture->values.size;
-    if (next) {
-        ash__put_space(&picture->values, next->most_bytes);
-        walk.failed |= !ash__list_reserve(ash__allocator(store), &picture->debts,
-                                          picture->debts.count + next->most_debts);
+    if (!walk.failed && !picture->values.failed) {
+        return true;
     }
 
-    const bool noted = !walk.failed && !picture->values.failed;
-    picture->debts.count = noted ? picture->debts.count : count;
-    picture->values.size = noted ? filled : size;
+    picture->debts.count = count;
+    picture->values.size = size;
     picture->values.failed = false;
-    return noted;
+    return false;
 }
 
 /* ---- Cancelling ---- */
@@ -238,21 +268,27 @@ static bool follows_changes(const ash__picture *picture) {
     return picture->heard && !picture->replaced;
 }
 
-bool ash__picture_before_restore(ash__store *store, uint64_t since) {
-    if (!follows_changes(&store->picture)) {
+bool ash__reserve_debts(ash__store *store, uint64_t since) {
+    ash__picture *picture = &store->picture;
+    if (!follows_changes(picture)) {
         return true;
     }
 
-    survey after = {.store = store, .since = since};
-    note_all(&after);
-    return note_with_room(store, since, -1, &after);
+    survey count = {.store = store, .since = since};
+    note_all(&count);
+
+    const size_t size = picture->values.size;
+    const bool has_room = ash__put_space(&picture->values, count.most_bytes) != NULL;
+    picture->values.size = size;
+    picture->values.failed = false;
+    return has_room && ash__list_reserve(ash__allocator(store), &picture->debts, picture->debts.count + count.most_debts);
 }
 
-void ash__picture_after_restore(ash__store *store, uint64_t since) {
+void ash__picture_restore(ash__store *store, uint64_t since) {
     ash__picture *picture = &store->picture;
 
     if (follows_changes(picture)) {
-        (void)note_with_room(store, since, 1, NULL);
+        note_all(&(survey){.store = store, .since = since, .weight = -1, .to_shadows = true});
         cancel_debts(picture, 0, INT32_MAX);
         picture->due = true;
     }
@@ -263,7 +299,7 @@ bool ash__picture_before_load(ash__store *store) {
     if (!follows_changes(picture)) {
         return true;
     }
-    if (!note_with_room(store, 0, -1, NULL)) {
+    if (!note_everything(store, -1)) {
         return false;
     }
 
@@ -278,7 +314,7 @@ bool ash__picture_after_load(ash__store *store) {
     if (!picture->replaced) {
         return true;
     }
-    if (!note_with_room(store, 0, 1, NULL)) {
+    if (!note_everything(store, 1)) {
         return false;
     }
 

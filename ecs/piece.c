@@ -11,7 +11,7 @@ static void run_piece(void *context, uint32_t index) {
     const piece_job *job = context;
     const ash__store *store = job->whole.world->store;
     ash_world *piece = store->pieces.items[index];
-    piece->deferrals = job->system->deferrals;
+    piece->deferrals = store->main.deferrals;
 
     for (; piece->stretches.first < piece->stretches.end; piece->stretches.first++) {
         ash_iter it;

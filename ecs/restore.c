@@ -247,7 +247,7 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
 
     stamp_undone_rows(history, count - 1);
     if ((report && !reserve_report(store)) || !ash__reserve_relinking(store) ||
-        (was_shown && !ash__picture_before_restore(store, since))) {
+        (was_shown && !ash__reserve_debts(store, since))) {
         return ash__no_memory(err);
     }
 
@@ -256,6 +256,10 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     }
     if (report) {
         fill_report(store, report);
+    }
+    if (was_shown) {
+        ash__picture_restore(store, since);
+        store->picture.ticks = checkpoint->pictured_ticks;
     }
 
     /* Stamping moves a sheet to the front, behind the walk. */
@@ -267,10 +271,6 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     store->globals = checkpoint->globals;
     ash__rebuild_caches(store, since);
     ash__relink(store, checkpoint->number);
-    if (was_shown) {
-        ash__picture_after_restore(store, since);
-        store->picture.ticks = checkpoint->pictured_ticks;
-    }
     history->shadowed_at = ash__close_version(&store->book);
 
     restore_host_state(world, checkpoint);

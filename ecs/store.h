@@ -95,7 +95,6 @@ typedef struct ash__descriptor {
 typedef struct ash__system {
     ash_system_desc desc;
     ash__query *query;  /* NULL when it has no terms. */
-    uint32_t deferrals; /* The world's while it runs. */
     bool constrained;
     bool placed;
 } ash__system;
@@ -628,13 +627,11 @@ static inline bool ash__role_runs(const ash__store *store, ash_role role) {
     return role != ASH_PRESENTATION || !store->rehearsing;
 }
 
-/* ash_write skips its checks for a column stamped in this version, so presentation starts another.
- */
-static inline void ash__set_deferrals(ash__store *store, uint32_t deferrals) {
-    store->main.deferrals = deferrals;
-    if (ASH__UNLIKELY(deferrals & ASH__PRESENTING)) {
-        ash__close_version(&store->book);
-    }
+/* ash_write skips its checks for a column stamped in this version, so presentation starts
+ * another. */
+static inline void ash__begin_presenting(ash__store *store) {
+    store->main.deferrals |= ASH__PRESENTING;
+    ash__close_version(&store->book);
 }
 
 /* These bracket each system and listener. */
@@ -693,12 +690,11 @@ void ash__withdraw_guesses(ash__store *store);
 
 /* ---- picture.c ---- */
 
-/* These go round a restore that rewrites the pages stamped after `since`. The first makes room for
- * the second, and changes nothing if it fails. */
-bool ash__picture_before_restore(ash__store *store, uint64_t since);
-void ash__picture_after_restore(ash__store *store, uint64_t since);
+/* For a restore that will copy the pages stamped after `since` from the shadows. Reserve first. */
+bool ash__reserve_debts(ash__store *store, uint64_t since);
+void ash__picture_restore(ash__store *store, uint64_t since);
 
-/* The same for a load, but the second waits until the listeners are about to be told. */
+/* These go round a load, and change nothing if they fail. The second waits for the next tick. */
 bool ash__picture_before_load(ash__store *store);
 bool ash__picture_after_load(ash__store *store);
 

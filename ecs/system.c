@@ -219,8 +219,6 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
     const ash_allocator *allocator = ash__allocator(store);
     system->desc = *desc;
     system->constrained = is_constrained(desc);
-    system->deferrals = (desc->immediate ? 0 : ASH__SCHEDULED) |
-                        (desc->role == ASH_PRESENTATION ? ASH__PRESENTING : 0);
 
     bool copied = own_text(allocator, &system->desc.name);
     for (uint32_t i = 0; i < ASH_MAX_CONSTRAINTS; i++) {

@@ -27,12 +27,23 @@ void ash_fail_tick(ash_world *world, const ash_error *cause) {
     }
 }
 
+static void take_role(ash__store *store, ash_role role) {
+    if (role == ASH_PRESENTATION) {
+        ash__begin_presenting(store);
+    } else {
+        store->guessing = store->upstream.original != NULL;
+    }
+}
+
 static ASH__HOT void run_system(ash__store *store, const ash__system *system, ash_iter *it) {
     ash_world *world = &store->main;
     const ash_system_desc *desc = &system->desc;
     ash__begin_running(store, desc->name);
-    store->guessing = store->upstream.original && desc->role == ASH_PREDICTED;
-    ash__set_deferrals(store, system->deferrals);
+
+    world->deferrals = desc->immediate ? 0 : ASH__SCHEDULED;
+    if (ASH__UNLIKELY(desc->role != ASH_AUTHORITY)) {
+        take_role(store, desc->role);
+    }
 
     /* A query that follows a sparse set has no rows to cut. */
     if (desc->piece_rows && !system->query->driver) {
