@@ -96,7 +96,7 @@ static void a_saved_skirmish_plays_on(void **state) {
 
     /* The changelog's corrections to sight and movement lead elsewhere than 1.0 went. */
     play_until(&save, 400);
-    assert_hash(save.world, 0x620a07bdd28363ea);
+    assert_hash(save.world, 0x12e334b26687f2f6);
     close_golden(&save);
 }
 
@@ -133,7 +133,7 @@ static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_appl
     assert_int_equal(recorded, UINT64_C(0x47b49110cb64a3f0));
 
     for (uint64_t tick = 0; tick < 300; tick++) {
-        assert_int_equal(ash_replay_step(replay, NULL), tick < 33 ? ASH_OK : ASH_DESYNC);
+        assert_int_equal(ash_replay_step(replay, NULL), tick < 35 ? ASH_OK : ASH_DESYNC);
     }
     assert_int_equal(ash_replay_step(replay, NULL), ASH_NOT_FOUND);
 
