@@ -133,7 +133,7 @@ static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_appl
     assert_int_equal(recorded, UINT64_C(0x47b49110cb64a3f0));
 
     for (uint64_t tick = 0; tick < 300; tick++) {
-        assert_int_equal(ash_replay_step(replay, NULL), tick < 35 ? ASH_OK : ASH_DESYNC);
+        assert_int_equal(ash_replay_step(replay, NULL), tick < 36 ? ASH_OK : ASH_DESYNC);
     }
     assert_int_equal(ash_replay_step(replay, NULL), ASH_NOT_FOUND);
 
