@@ -7,8 +7,8 @@ void ash__mark_untold(ash__store *store, ash__table *table, uint32_t first, uint
         table->next_untold = store->untold;
         store->untold = table;
     } else {
-        table->untold.first = ASH__MIN(table->untold.first, first);
-        table->untold.end = ASH__MAX(table->untold.end, end);
+        table->untold.first = ASH_MIN(table->untold.first, first);
+        table->untold.end = ASH_MAX(table->untold.end, end);
     }
 }
 
@@ -98,7 +98,7 @@ static ASH__RARE ash_status set_active_later(ash_world *world, ash_entity entity
     }
 
     const ash__command command = {.verb = ASH__SET_ACTIVE, .entity = entity, .number = active};
-    ASH__TRY(ash__queue(world, command, NULL));
+    ASH_TRY(ash__queue(world, command, NULL));
     if (!world->is_piece && ash__record_table(record) >= ASH__FIRST_TABLE) {
         write_bit(world->store, record, active);
     }
@@ -155,7 +155,7 @@ ash_status ash_set_rows_active(const ash_iter *it, bool active) {
 
     if (needs_the_queue(it->world)) {
         ASH_EACH(it, row) {
-            ASH__TRY(ash_set_active(it->world, it->entities[row], active));
+            ASH_TRY(ash_set_active(it->world, it->entities[row], active));
         }
         return ASH_OK;
     }

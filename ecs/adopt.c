@@ -38,7 +38,7 @@ static bool pair_type(ash__type *type, ash__type *twin, sheet_step *step) {
 static ash_status table_like(ash__store *store, const ash__table *twin, ash__table **table) {
     const ash__archetype *archetype = twin->archetype;
     ash__type_list *types = &store->scratch_types;
-    if (!ash__list_reserve(ash__allocator(store), types, archetype->type_count)) {
+    if (!ash_list_reserve(ash__allocator(store), types, archetype->type_count)) {
         return ASH_NO_MEMORY;
     }
 
@@ -57,7 +57,7 @@ static ash_status pair_sheets(ash__store *store, const ash__store *twin, sheet_s
     }
     for (uint32_t id = ASH__FIRST_TABLE; done && id < twin->tables.count; id++) {
         ash__table *table;
-        ASH__TRY(table_like(store, twin->tables.items[id], &table));
+        ASH_TRY(table_like(store, twin->tables.items[id], &table));
         done = step(&table->sheet, &twin->tables.items[id]->sheet);
     }
     return done ? ASH_OK : ASH_NO_MEMORY;
@@ -99,7 +99,7 @@ ash_status ash__adopt_state(ash__store *store, const ash__store *twin) {
     if (!ash__reserve_groups(store, twin->groups.count) || !ash__reserve_relinking(store)) {
         return ASH_NO_MEMORY;
     }
-    ASH__TRY(pair_sheets(store, twin, reserve_like));
+    ASH_TRY(pair_sheets(store, twin, reserve_like));
     if (!ash__picture_before_load(store)) {
         return ASH_NO_MEMORY;
     }

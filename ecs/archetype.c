@@ -2,22 +2,22 @@
 #include "store.h"
 
 static void destroy_archetype(const ash_allocator *allocator, ash__archetype *archetype) {
-    ash__list_release(allocator, &archetype->tables);
-    ash__list_release(allocator, &archetype->queries);
-    ash__release(allocator, archetype->types, archetype->type_count, sizeof *archetype->types);
-    ash__release(allocator, archetype->column_of, archetype->id_limit, sizeof(uint16_t));
-    ash__release(allocator, archetype, 1, sizeof *archetype);
+    ash_list_release(allocator, &archetype->tables);
+    ash_list_release(allocator, &archetype->queries);
+    ash_release(allocator, archetype->types, archetype->type_count, sizeof *archetype->types);
+    ash_release(allocator, archetype->column_of, archetype->id_limit, sizeof(uint16_t));
+    ash_release(allocator, archetype, 1, sizeof *archetype);
 }
 
 static bool lay_out_archetype(const ash_allocator *allocator, ash__archetype *archetype,
                               ash__type *const *types, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        archetype->id_limit = ASH__MAX(archetype->id_limit, types[i]->id + 1);
+        archetype->id_limit = ASH_MAX(archetype->id_limit, types[i]->id + 1);
     }
 
     archetype->type_count = count;
-    archetype->types = ash__obtain(allocator, count, sizeof *archetype->types);
-    archetype->column_of = ash__obtain(allocator, archetype->id_limit, sizeof(uint16_t));
+    archetype->types = ash_obtain(allocator, count, sizeof *archetype->types);
+    archetype->column_of = ash_obtain(allocator, archetype->id_limit, sizeof(uint16_t));
     if (!archetype->types || !archetype->column_of) {
         return false;
     }
@@ -29,7 +29,7 @@ static bool lay_out_archetype(const ash_allocator *allocator, ash__archetype *ar
             (uint16_t)(type->size ? archetype->column_count++ : ASH__HAS_TAG);
         archetype->has_buffers |= type->buffer;
 
-        if (!ash__list_reserve(allocator, &type->archetypes, type->archetypes.count + 1)) {
+        if (!ash_list_reserve(allocator, &type->archetypes, type->archetypes.count + 1)) {
             return false;
         }
     }
@@ -48,13 +48,13 @@ ash__archetype *ash__archetype_for(ash__store *store, ash__type **types, uint32_
         return archetype;
     }
 
-    archetype = ash__obtain(allocator, 1, sizeof *archetype);
+    archetype = ash_obtain(allocator, 1, sizeof *archetype);
     if (!archetype) {
         return NULL;
     }
 
     archetype->key = key;
-    ash__sort(types, count, sizeof *types, ash__compare_types);
+    ash_sort(types, count, sizeof *types, ash__compare_types);
     if (!lay_out_archetype(allocator, archetype, types, count) ||
         !ash__match_archetype(store, archetype) ||
         !ash__map_put(allocator, &store->archetypes, key + 1, archetype)) {
@@ -71,7 +71,7 @@ ash__archetype *ash__archetype_for(ash__store *store, ash__type **types, uint32_
 ash__archetype *ash__archetype_toggled(ash__store *store, const ash__archetype *from,
                                        ash__type *type) {
     ash__type_list *types = &store->scratch_types;
-    if (!ash__list_reserve(ash__allocator(store), types, from->type_count + 1)) {
+    if (!ash_list_reserve(ash__allocator(store), types, from->type_count + 1)) {
         return NULL;
     }
 

@@ -14,16 +14,16 @@ ash_status ash_asset_kind_add(ash_world *world, const ash_asset_kind *kind, ash_
     ash__store *store = world->store;
     if (!kind || !kind->name || !kind->name[0] || strlen(kind->name) > ASH_MAX_NAME ||
         !kind->decode) {
-        return ash__fail(err, ASH_INVALID,
-                         "an asset kind needs a decoder and a name of 1 to %d bytes", ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID,
+                        "an asset kind needs a decoder and a name of 1 to %d bytes", ASH_MAX_NAME);
     }
     if (world->is_piece) {
-        return ash__fail(err, ASH_INVALID, "a parallel piece cannot load an asset");
+        return ash_fail(err, ASH_INVALID, "a parallel piece cannot load an asset");
     }
 
     const bool known = kind_named(store, kind->name) ||
-                       ash__list_push(ash__allocator(store), &store->asset_kinds, kind);
-    return known ? ASH_OK : ash__no_memory(err);
+                       ash_list_push(ash__allocator(store), &store->asset_kinds, kind);
+    return known ? ASH_OK : ash_no_memory(err);
 }
 
 const ash_asset_kind *ash_asset_kind_find(const ash_world *world, const char *name,
@@ -36,7 +36,7 @@ const ash_asset_kind *ash_asset_kind_find(const ash_world *world, const char *na
         for (uint32_t i = 0; i < store->asset_kinds.count; i++) {
             ash__nearest_offer(&nearest, store->asset_kinds.items[i]->name);
         }
-        ash__describe(err, ASH_NOT_FOUND, "unknown asset kind \"%.80s\"%s", name,
+        ash_error_set(err, ASH_NOT_FOUND, "unknown asset kind \"%.80s\"%s", name,
                       ash__nearest_hint(&nearest));
     }
     return kind;
@@ -48,23 +48,23 @@ static void destroy_asset(const ash_allocator *allocator, ash__asset *asset) {
         source->kind->destroy(allocator, asset->decoded);
     }
 
-    ash__release(allocator, source->data, source->size, 1);
-    ash__release(allocator, source->options, source->options_size, 1);
+    ash_release(allocator, source->data, source->size, 1);
+    ash_release(allocator, source->options, source->options_size, 1);
     ash__release_text(allocator, source->name);
-    ash__release(allocator, asset, 1, sizeof *asset);
+    ash_release(allocator, asset, 1, sizeof *asset);
 }
 
 static const void *copy_bytes(const ash_allocator *allocator, const void *data, size_t size) {
-    void *copy = ash__obtain(allocator, size, 1);
+    void *copy = ash_obtain(allocator, size, 1);
     return copy && size > 0 ? memcpy(copy, data, size) : copy;
 }
 
 static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_asset id,
                             ash_error *err) {
     const ash_allocator *allocator = ash__allocator(store);
-    ash__asset *asset = ash__obtain(allocator, 1, sizeof *asset);
+    ash__asset *asset = ash_obtain(allocator, 1, sizeof *asset);
     if (!asset) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     ash_asset_desc *source = &asset->source;
@@ -84,7 +84,7 @@ static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_a
     }
 
     const ash_status status =
-        asset->decoded ? ash__no_memory(err) : ash__fail(err, cause.status, "%s", cause.message);
+        asset->decoded ? ash_no_memory(err) : ash_fail(err, cause.status, "%s", cause.message);
     destroy_asset(allocator, asset);
     return status;
 }
@@ -112,7 +112,7 @@ ash_asset ash_asset_load(ash_world *world, const ash_asset_desc *desc, ash_error
     if (strcmp(held->kind->name, desc->kind->name) != 0 ||
         !same_bytes(held->data, held->size, desc->data, desc->size) ||
         !same_bytes(held->options, held->options_size, desc->options, desc->options_size)) {
-        ash__describe(err, ASH_BAD_DATA, "%s: its hash is that of a different asset, %s",
+        ash_error_set(err, ASH_BAD_DATA, "%s: its hash is that of a different asset, %s",
                       desc->name ? desc->name : desc->kind->name, held->name);
         return none;
     }
@@ -206,12 +206,23 @@ bool ash__list_marked_assets(ash__store *store) {
     for (uint32_t i = 0; i < store->assets.capacity; i++) {
         ash__asset *asset = store->assets.slots[i].value;
         if (asset && asset->marked &&
-            !ash__list_push(ash__allocator(store), &store->marked_assets, asset)) {
+            !ash_list_push(ash__allocator(store), &store->marked_assets, asset)) {
             return false;
         }
     }
 
-    ash__sort(store->marked_assets.items, store->marked_assets.count, sizeof(ash__asset *),
-              compare_assets);
+    ash_sort(store->marked_assets.items, store->marked_assets.count, sizeof(ash__asset *),
+             compare_assets);
     return true;
+}
+
+ash_status ash_asset_missing(const ash_world *world, ash_asset asset, const ash_asset_kind *kind,
+                             ash_error *err) {
+    const ash_asset_desc *source = ash_asset_source(world, asset);
+    if (source && source->kind != kind) {
+        return ash_fail(err, ASH_NOT_FOUND, "%s is a %s, not a %s",
+                        source->name ? source->name : "the asset", source->kind->name, kind->name);
+    }
+    return ash_fail(err, ASH_NOT_FOUND, "this world has no %s of the id %016llx", kind->name,
+                    (unsigned long long)asset.bits);
 }

@@ -6,7 +6,7 @@
 enum { SMALLEST_BLOCK = 4, BLOCK_SIZES = 32 };
 
 bool ash__heap_create(ash__type *type, ash__book *book) {
-    ash__heap *heap = type->heap = ash__obtain(book->allocator, 1, sizeof *heap);
+    ash__heap *heap = type->heap = ash_obtain(book->allocator, 1, sizeof *heap);
     if (!heap) {
         return false;
     }
@@ -23,7 +23,7 @@ void ash__heap_destroy(ash__type *type, const ash_allocator *allocator) {
     if (type->heap) {
         ash__sheet_release(&type->heap->elements);
         ash__sheet_release(&type->heap->free_blocks);
-        ash__release(allocator, type->heap, 1, sizeof *type->heap);
+        ash_release(allocator, type->heap, 1, sizeof *type->heap);
     }
 }
 
@@ -104,11 +104,11 @@ static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
     }
 
     if (writer) {
-        ASH__TRY(ash__require_main(world, "editing a buffer"));
+        ASH_TRY(ash__require_main(world, "editing a buffer"));
         if ((*type)->guarded) {
-            ASH__TRY(ash__check_change(store, entity, component));
+            ASH_TRY(ash__check_change(store, entity, component));
         }
-        ASH__TRY(ash__begin_edit(writer, entity, *type));
+        ASH_TRY(ash__begin_edit(writer, entity, *type));
         ash__stamp(spot.sheet, spot.column, spot.row);
     }
     *span = ash__cell(spot.column, spot.row);
@@ -168,10 +168,10 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
                                 uint32_t added) {
     ash__type *type = NULL;
     ash__span *span = NULL;
-    ASH__TRY(find_span(world, entity, component, world, &type, &span));
+    ASH_TRY(find_span(world, entity, component, world, &type, &span));
 
-    at = ASH__MIN(at, span->count);
-    removed = ASH__MIN(removed, span->count - at);
+    at = ASH_MIN(at, span->count);
+    removed = ASH_MIN(removed, span->count - at);
     if (added > ASH_MAX_BUFFER_LENGTH - (span->count - removed)) {
         return ASH_LIMIT;
     }
@@ -180,7 +180,7 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
     const ash__span old = *span;
     const uint32_t length = span->count - removed + added;
     const bool moves = length > span->capacity || span_holds(type, span, elements);
-    if (moves && !move_span(type, span, ASH__MAX(length, span->count))) {
+    if (moves && !move_span(type, span, ASH_MAX(length, span->count))) {
         return ash__out_of_memory(world);
     }
 

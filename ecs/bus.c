@@ -3,16 +3,16 @@
 
 struct ash_bus {
     ash_allocator allocator;
-    ASH__LIST(ash_subscription) subscriptions; /* One that left during a publish has no type. */
+    ASH_LIST(ash_subscription) subscriptions; /* One that left during a publish has no type. */
     uint32_t publishing;
     bool has_gaps;
 };
 
 ash_bus *ash_bus_create(const ash_bus_desc *desc, ash_error *err) {
     const ash_allocator allocator = desc ? desc->allocator : (ash_allocator){NULL, NULL, NULL};
-    ash_bus *bus = ash__obtain(&allocator, 1, sizeof *bus);
+    ash_bus *bus = ash_obtain(&allocator, 1, sizeof *bus);
     if (!bus) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -23,8 +23,8 @@ ash_bus *ash_bus_create(const ash_bus_desc *desc, ash_error *err) {
 void ash_bus_destroy(ash_bus *bus) {
     if (bus) {
         const ash_allocator allocator = bus->allocator;
-        ash__list_release(&allocator, &bus->subscriptions);
-        ash__release(&allocator, bus, 1, sizeof *bus);
+        ash_list_release(&allocator, &bus->subscriptions);
+        ash_release(&allocator, bus, 1, sizeof *bus);
     }
 }
 
@@ -64,7 +64,7 @@ ash_status ash_subscribe(ash_bus *bus, const ash_subscription *subscription) {
     }
 
     const bool held = find_subscription(bus, subscription) ||
-                      ash__list_push(&bus->allocator, &bus->subscriptions, *subscription);
+                      ash_list_push(&bus->allocator, &bus->subscriptions, *subscription);
     return held ? ASH_OK : ASH_NO_MEMORY;
 }
 

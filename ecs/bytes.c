@@ -1,10 +1,7 @@
 /* bytes.c: writing, reading and hashing runs of bytes. */
 #include "support.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Enough for any component that is kept in a block of bytes. */
 enum { BYTES_ALIGN = 64 };
@@ -29,8 +26,8 @@ static bool grow_bytes(ash_bytes *bytes, size_t extra) {
         return false;
     }
 
-    const size_t doubled = ASH__MAX(bytes->capacity * 2, 256);
-    const size_t capacity = ASH__MAX(bytes->size + extra, doubled);
+    const size_t doubled = ASH_MAX(bytes->capacity * 2, 256);
+    const size_t capacity = ASH_MAX(bytes->size + extra, doubled);
     unsigned char *data = ash__obtain_aligned(&bytes->allocator, capacity, BYTES_ALIGN);
     if (!data) {
         return false;
@@ -87,8 +84,8 @@ ash_status ash__drain(ash_bytes *bytes, ash_sink sink, ash_error *err) {
         return ASH_OK;
     }
     return bytes->failed || sink.put == put_in_bytes
-               ? ash__no_memory(err)
-               : ash__fail(err, ASH_IO, "the output could not be written");
+               ? ash_no_memory(err)
+               : ash_fail(err, ASH_IO, "the output could not be written");
 }
 
 void ash__put_format(ash_bytes *bytes, const char *format, ...) {
@@ -109,55 +106,19 @@ void ash__put_format(ash_bytes *bytes, const char *format, ...) {
     bytes->size--;
 }
 
-void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size) {
-    ash__put_u8(bytes, '"');
+bool ash__parse_digits(const char *text, size_t size, uint32_t base, uint64_t *number) {
+    static const char digits[] = "0123456789abcdef";
+    *number = 0;
 
-    for (size_t at = 0; at < size;) {
-        const unsigned char lead = (unsigned char)text[at];
-        const size_t length = ash__utf8_length(text + at, size - at);
-
-        if (length == 0) {
-            ash__put_format(bytes, "\\ufffd");
-        } else if (lead == '"' || lead == '\\') {
-            ash__put_format(bytes, "\\%c", lead);
-        } else if (lead < 0x20 || lead == 0x7f || lead == '<') {
-            ash__put_format(bytes, "\\u%04x", (unsigned)lead);
-        } else if (lead == 0xc2 && (unsigned char)text[at + 1] < 0xa0) {
-            ash__put_format(bytes, "\\u%04x", (unsigned)(unsigned char)text[at + 1]);
-        } else {
-            ash__put(bytes, text + at, length);
+    for (size_t i = 0; i < size; i++) {
+        const int letter = text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i];
+        const char *digit = memchr(digits, letter, base);
+        if (!digit || *number > (UINT64_MAX - (uint64_t)(digit - digits)) / base) {
+            return false;
         }
-        at += ASH__MAX(length, 1);
+        *number = *number * base + (uint64_t)(digit - digits);
     }
-
-    ash__put_u8(bytes, '"');
-}
-
-void ash__put_json_number(ash_bytes *bytes, double value, bool single) {
-    if (!(fabs(value) <= DBL_MAX)) { /* MinGW's isfinite warns of a double. */
-        ash__put_format(bytes, "\"%s\"", value > 0 ? "inf" : value < 0 ? "-inf" : "nan");
-        return;
-    }
-
-    /* A float must also survive a reader that goes through a double, as JavaScript does. */
-    char text[48];
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        const double read = strtod(text, NULL);
-        if (single ? strtof(text, NULL) == (float)value && (float)read == (float)value
-                   : read == value) {
-            break;
-        }
-    }
-
-    /* Whatever is not part of a C number is the locale's decimal point. */
-    for (const char *rest = text; *rest;) {
-        const size_t plain = strspn(rest, "0123456789+-e");
-        const size_t point = strcspn(rest + plain, "0123456789");
-        ash__put(bytes, rest, plain);
-        ash__put(bytes, ".", point > 0);
-        rest += plain + point;
-    }
+    return size > 0;
 }
 
 const unsigned char *ash__take(ash__reader *reader, size_t size) {

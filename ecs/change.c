@@ -28,7 +28,7 @@ static ash_status reach_neighbour(ash__store *store, ash__table *from, ash__type
     ash__table *to = ash__map_get(&store->tables_by_key, neighbour_key(from, type, adds));
     if (!to) {
         ash__archetype *archetype = ash__archetype_toggled(store, from->archetype, type);
-        ASH__TRY(ash__table_for(store, archetype, from->group, &to));
+        ASH_TRY(ash__table_for(store, archetype, from->group, &to));
     }
 
     from->neighbour = to;
@@ -104,7 +104,7 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
     } else {
         const uint64_t record = ash__record_of(store, entity);
         ash__table *from = ash__table_of(store, record);
-        ASH__TRY(reach_neighbour(store, from, type, true));
+        ASH_TRY(reach_neighbour(store, from, type, true));
         add_column(store, from, record, type, data, count);
     }
 
@@ -118,7 +118,7 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
 static ash_status begin_change(ash__store *store, ash_entity entity, const ash_component *component,
                                ash__type **type) {
     const uint32_t table = ash__record_table(ash__record_of(store, entity));
-    ASH__TRY(ash__type_for(store, component, type));
+    ASH_TRY(ash__type_for(store, component, type));
 
     if (table >= ASH__FIRST_TABLE && !(*type)->guarded) {
         return ASH_OK;
@@ -153,7 +153,7 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
 
     ash__store *store = world->store;
     ash__type *type;
-    ASH__TRY(begin_change(store, entity, component, &type));
+    ASH_TRY(begin_change(store, entity, component, &type));
     if (store->guessing && !ash__may_guess(store, entity, component)) {
         if (value) {
             ash__check_guess(world, entity, component);
@@ -238,7 +238,7 @@ static ash_status remove_from_table(ash__store *store, ash_entity entity, uint64
         return ASH_OK;
     }
 
-    ASH__TRY(reach_neighbour(store, from, type, false));
+    ASH_TRY(reach_neighbour(store, from, type, false));
     ash__table *to = from->neighbour;
     retire_value(type, entity, &from->columns[number], ash__record_row(record), 0);
     ash__row_move(store, from, ash__record_row(record), to);
@@ -256,7 +256,7 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
 
     ash__store *store = world->store;
     ash__type *type;
-    ASH__TRY(begin_change(store, entity, component, &type));
+    ASH_TRY(begin_change(store, entity, component, &type));
     if (store->guessing && !ash__may_guess(store, entity, component)) {
         ash__check_guess(world, entity, component);
         return ASH_OK;

@@ -28,11 +28,11 @@ size_t ash__history_bytes(const ash__store *store) {
 static bool create_history(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
     const uint32_t capacity = store->settings.checkpoints;
-    ash__history *history = ash__obtain(allocator, 1, sizeof *history);
-    ash__checkpoint *ring = ash__obtain(allocator, capacity, sizeof *ring);
+    ash__history *history = ash_obtain(allocator, 1, sizeof *history);
+    ash__checkpoint *ring = ash_obtain(allocator, capacity, sizeof *ring);
     if (!history || !ring) {
-        ash__release(allocator, history, 1, sizeof *history);
-        ash__release(allocator, ring, capacity, sizeof *ring);
+        ash_release(allocator, history, 1, sizeof *history);
+        ash_release(allocator, ring, capacity, sizeof *ring);
         return false;
     }
 
@@ -54,15 +54,15 @@ void ash__history_destroy(ash__store *store) {
     }
 
     for (uint32_t i = 0; i < history->capacity; i++) {
-        ash__list_release(allocator, &history->ring[i].undos);
+        ash_list_release(allocator, &history->ring[i].undos);
         ash_bytes_release(&history->ring[i].undone_rows);
         ash_bytes_release(&history->ring[i].host_state);
     }
     ash_bytes_release(&history->host_state);
-    ash__list_release(allocator, &history->removed);
-    ash__list_release(allocator, &history->revived);
-    ash__release(allocator, history->ring, history->capacity, sizeof *history->ring);
-    ash__release(allocator, history, 1, sizeof *history);
+    ash_list_release(allocator, &history->removed);
+    ash_list_release(allocator, &history->revived);
+    ash_release(allocator, history->ring, history->capacity, sizeof *history->ring);
+    ash_release(allocator, history, 1, sizeof *history);
     store->history = NULL;
 }
 
@@ -78,24 +78,24 @@ static ash_status gather_host_state(ash_world *world, ash_error *err) {
 
     for (uint32_t i = 0; i < store->extensions.count; i++) {
         const ash__attached *attached = &store->extensions.items[i];
-        const ash_extension *extension = attached->extension;
+        const ash_extension *extension = &attached->extension;
         const size_t start = bytes->size;
 
         ash__put_space(bytes, ASH__HOST_STATE_ALIGN);
         const bool written = !extension->checkpoint ||
                              extension->checkpoint(world, attached->memory, ash_bytes_sink(bytes));
         if (bytes->failed) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         if (!written) {
-            return ash__fail(err, ASH_IO, "%s could not write its state", extension->name);
+            return ash_fail(err, ASH_IO, "%s could not write its state", extension->name);
         }
 
         const uint64_t size = bytes->size - start - ASH__HOST_STATE_ALIGN;
         memcpy(bytes->data + start, &size, sizeof size);
         pad_to(bytes, ASH__HOST_STATE_ALIGN);
     }
-    return bytes->failed ? ash__no_memory(err) : ASH_OK;
+    return bytes->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static bool log_sheet(const ash__store *store, ash__sheet *sheet, ash__checkpoint *keeper) {
@@ -103,8 +103,8 @@ static bool log_sheet(const ash__store *store, ash__sheet *sheet, ash__checkpoin
     const uint64_t since = store->history->shadowed_at;
     const uint32_t count = sheet->shadow_count;
 
-    bool logged = count == sheet->count || ash__list_push(allocator, &keeper->undos,
-                                                          (ash__undo){sheet, NULL, {0, count}, 0});
+    bool logged = count == sheet->count ||
+                  ash_list_push(allocator, &keeper->undos, (ash__undo){sheet, NULL, {0, count}, 0});
 
     for (uint32_t i = 0; logged && i < sheet->column_count; i++) {
         ash__column *column = &sheet->columns[i];
@@ -114,7 +114,7 @@ static bool log_sheet(const ash__store *store, ash__sheet *sheet, ash__checkpoin
             const ash__undo undo = {sheet, column, run, keeper->undone_rows.size};
             ash__put(&keeper->undone_rows, column->shadow + ash__column_bytes(column, run.first),
                      ash__run_bytes(column, run));
-            logged = ash__list_push(allocator, &keeper->undos, undo);
+            logged = ash_list_push(allocator, &keeper->undos, undo);
         }
     }
     return logged && !keeper->undone_rows.failed;
@@ -165,14 +165,14 @@ static void drop_oldest(ash__history *history) {
 
 ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_checkpoint", err));
+    ASH_TRY(ash__require_rest(world, "ash_checkpoint", err));
     if (store->broken) {
-        return ash__fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be kept");
+        return ash_fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be kept");
     }
     if (!store->history && !create_history(store)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
-    ASH__TRY(gather_host_state(world, err));
+    ASH_TRY(gather_host_state(world, err));
 
     ash__history *history = store->history;
     const bool replaces =
@@ -180,7 +180,7 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
         ash__checkpoint_at(history, history->count - 1)->globals.tick == store->globals.tick;
     const uint32_t kept = history->capacity > 1 ? history->count - replaces : 0;
     if (!prepare_shadows(store, kept ? ash__checkpoint_at(history, kept - 1) : NULL)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     update_shadows(store);
 

@@ -96,7 +96,7 @@ static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column
         }
     } else {
         const ash__run run = ash__batch_run(it);
-        ash__stamp_rows(sheet, column, run.first, ASH__MIN(run.end, sheet->count));
+        ash__stamp_rows(sheet, column, run.first, ASH_MIN(run.end, sheet->count));
     }
 }
 

@@ -22,7 +22,7 @@ static void *take_padded(unsigned char **next, size_t size) {
 
 static size_t data_size(const ash_value *value) {
     const bool is_buffer = value->component->flags & ASH_BUFFER;
-    const size_t count = is_buffer ? value->count : ASH__MAX(value->count, 1);
+    const size_t count = is_buffer ? value->count : ASH_MAX(value->count, 1);
     return value->data ? count * value->component->size : 0;
 }
 
@@ -83,7 +83,7 @@ static ash_status check_role(const ash_world *world, const ash__command *command
 /* Refuses now what is sure to be refused later. */
 static ash_status check_command(const ash_world *world, const ash__command *command) {
     const ash__verb verb = command->verb;
-    ASH__TRY(check_role(world, command));
+    ASH_TRY(check_role(world, command));
     if (verb == ASH__EMIT || verb == ASH__SET_PARKED || verb == ASH__DESTROY_GROUP) {
         return ASH_OK;
     }
@@ -101,7 +101,7 @@ static ash_status check_command(const ash_world *world, const ash__command *comm
 }
 
 ash_status ash__queue(ash_world *world, ash__command command, const void *value) {
-    ASH__TRY(check_command(world, &command));
+    ASH_TRY(check_command(world, &command));
 
     /* Adding what is about to be removed is setting its default, which an edit may then change. */
     if (command.verb == ASH__SET && !value && world->overwrites.count > 0) {
@@ -134,7 +134,7 @@ static ash_status put_desc(ash_world *world, const ash_spawn_desc *desc, uint32_
         if (!value->component) {
             return ash__mistake(world->store, "the component is NULL");
         }
-        ASH__TRY(ash__check_change(world->store, ASH_NO_ENTITY, value->component));
+        ASH_TRY(ash__check_change(world->store, ASH_NO_ENTITY, value->component));
         if (value->data && value->count && value->count != count &&
             !(value->component->flags & ASH_BUFFER)) {
             return ASH_INVALID;
@@ -161,7 +161,7 @@ static ash_status put_handles(ash_world *world, uint32_t count, ash_entity *out)
             handles[i].bits = ASH__PROVISIONAL | world->provisional_count++;
         }
     } else {
-        ASH__TRY(ash__reserve_entities(world->store, count, handles));
+        ASH_TRY(ash__reserve_entities(world->store, count, handles));
     }
 
     if (out) {
@@ -174,7 +174,7 @@ ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32
                             ash_entity *entities) {
     const size_t start = world->commands.size;
     const ash__command command = {.verb = ASH__SPAWN};
-    ASH__TRY(check_role(world, &command));
+    ASH_TRY(check_role(world, &command));
     put_padded(&world->commands, &command, sizeof command);
 
     const ash_status status = put_desc(world, desc, count);
@@ -186,7 +186,7 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
                             uint32_t spawn_count) {
     const size_t start = world->commands.size;
     const ash__command command = {.verb = ASH__RESET_GROUP, .group = group, .number = spawn_count};
-    ASH__TRY(check_role(world, &command));
+    ASH_TRY(check_role(world, &command));
     put_padded(&world->commands, &command, sizeof command);
 
     ash_status status = ash__group_row_of(world->store, group) ? ASH_OK : ASH_STALE;
@@ -243,18 +243,18 @@ static bool take_desc(replayer *replay, ash_spawn_desc *desc) {
         memcpy(&value, take_padded(&replay->next, sizeof value), sizeof value);
         const void *data = take_data(replay, value.component, data_size(&value));
         value.data = value.data ? data : NULL;
-        kept &= ash__list_push(ash__allocator(store), &store->scratch_values, value);
+        kept &= ash_list_push(ash__allocator(store), &store->scratch_values, value);
     }
     return kept;
 }
 
 static ash_status reserve_for_piece(ash__store *store, ash_entity *handles, uint32_t count) {
     ash__entity_list *real = &store->provisional;
-    if (!ash__list_reserve(ash__allocator(store), real, (size_t)real->count + count)) {
+    if (!ash_list_reserve(ash__allocator(store), real, (size_t)real->count + count)) {
         return ASH_NO_MEMORY;
     }
 
-    ASH__TRY(ash__reserve_entities(store, count, handles));
+    ASH_TRY(ash__reserve_entities(store, count, handles));
     memcpy(real->items + real->count, handles, count * sizeof *handles);
     real->count += count;
     return ASH_OK;
@@ -268,7 +268,7 @@ static ash_status apply_spawn(replayer *replay) {
     const bool kept = take_desc(replay, &desc);
     ash_entity *handles = take_padded(&replay->next, desc.count * sizeof *handles);
     if (replay->from_piece) {
-        ASH__TRY(reserve_for_piece(store, handles, desc.count));
+        ASH_TRY(reserve_for_piece(store, handles, desc.count));
     }
 
     desc.values.items = store->scratch_values.items;
@@ -288,7 +288,7 @@ static ash_status apply_reset(replayer *replay, const ash__command *command) {
     for (uint32_t i = 0; i < command->number; i++) {
         ash_spawn_desc desc;
         kept &= take_desc(replay, &desc);
-        kept &= ash__list_push(ash__allocator(store), &store->scratch_spawns, desc);
+        kept &= ash_list_push(ash__allocator(store), &store->scratch_spawns, desc);
     }
     if (!kept) {
         return ASH_NO_MEMORY;
@@ -346,7 +346,7 @@ static void note_outcome(ash__store *store, ash__verb verb, ash_status status) {
     }
 
     ash_error cause;
-    ash__describe(&cause, status, "a queued %s failed: %s",
+    ash_error_set(&cause, status, "a queued %s failed: %s",
                   verb == ASH__RESET_GROUP ? "group reset" : "change", ash_status_text(status));
     ash_fail_tick(&store->main, &cause);
 }
@@ -379,7 +379,7 @@ void ash__apply_queue(ash_world *world) {
 
 void ash__queue_release(ash_world *world) {
     ash_bytes_release(&world->commands);
-    ash__list_release(ash__allocator(world->store), &world->overwrites);
+    ash_list_release(ash__allocator(world->store), &world->overwrites);
     ash__map_release(ash__allocator(world->store), &world->last_overwrites);
 }
 
@@ -393,7 +393,7 @@ void ash_defer(ash_world *world) {
 
 ash_status ash_flush(ash_world *world, ash_error *err) {
     if (world->deferrals % ASH__SCHEDULED == 0) {
-        return ash__fail(err, ASH_INVALID, "ash_flush has no ash_defer to match");
+        return ash_fail(err, ASH_INVALID, "ash_flush has no ash_defer to match");
     }
 
     world->deferrals--;

@@ -89,7 +89,7 @@ static void free_empty_tables(ash__store *store) {
 
 ash_status ash_compact(ash_world *world) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_compact", NULL));
+    ASH_TRY(ash__require_rest(world, "ash_compact", NULL));
 
     ash__unmark_assets(store);
     ash__mark_named_assets(store);

@@ -50,17 +50,17 @@ static void destroy_type(ash__store *store, ash__type *type) {
     ash__journal_destroy(type, allocator);
     ash__heap_destroy(type, allocator);
     ash__set_release(&type->set);
-    ash__list_release(allocator, &type->archetypes);
-    ash__list_release(allocator, &type->queries);
+    ash_list_release(allocator, &type->archetypes);
+    ash_list_release(allocator, &type->queries);
     ash__flat_release(allocator, type->component, type->flat);
-    ash__release(allocator, type->initial, 1, type->size);
-    ash__release(allocator, type, 1, sizeof *type);
+    ash_release(allocator, type->initial, 1, type->size);
+    ash_release(allocator, type, 1, sizeof *type);
 }
 
 static ash_status describe_type(ash__store *store, ash__type *type, ash_error *err) {
     const ash_component *component = type->component;
-    ASH__TRY(ash__flatten(ash__allocator(store), component, &type->flat, err));
-    ASH__TRY(ash__check_members(ash__allocator(store), type->flat, err));
+    ASH_TRY(ash__flatten(ash__allocator(store), component, &type->flat, err));
+    ASH_TRY(ash__check_members(ash__allocator(store), type->flat, err));
 
     type->id = store->types.count;
     type->size = component->size;
@@ -77,9 +77,9 @@ static ash_status describe_type(ash__store *store, ash__type *type, ash_error *e
         type->set.sheet.key = type->set.sheet.local ? 0 : ash__hash_text(type->name_hash, "set");
     }
 
-    type->initial = ash__obtain(ash__allocator(store), 1, type->size);
+    type->initial = ash_obtain(ash__allocator(store), 1, type->size);
     if (!type->initial || (type->buffer && !ash__heap_create(type, &store->book))) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (component->initial) {
         memcpy(type->initial, component->initial, type->size);
@@ -89,9 +89,9 @@ static ash_status describe_type(ash__store *store, ash__type *type, ash_error *e
 
 static bool reserve_listings(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
-    return ash__list_reserve(allocator, &store->types, store->types.count + 1) &&
-           ash__list_reserve(allocator, &store->sparse_types, store->sparse_types.count + 1) &&
-           ash__list_reserve(allocator, &store->transient_types, store->transient_types.count + 1);
+    return ash_list_reserve(allocator, &store->types, store->types.count + 1) &&
+           ash_list_reserve(allocator, &store->sparse_types, store->sparse_types.count + 1) &&
+           ash_list_reserve(allocator, &store->transient_types, store->transient_types.count + 1);
 }
 
 /* Makes the type known by its name, and by the address of its flat description. */
@@ -111,15 +111,15 @@ static bool index_type(ash__store *store, ash__type *type) {
 }
 
 static ash_status add_type(ash__store *store, const ash_component *component, ash_error *err) {
-    ash__type *type = ash__obtain(ash__allocator(store), 1, sizeof *type);
+    ash__type *type = ash_obtain(ash__allocator(store), 1, sizeof *type);
     if (!type) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     type->component = component;
     ash_status status = describe_type(store, type, err);
     if (status == ASH_OK && !(reserve_listings(store) && index_type(store, type))) {
-        status = ash__no_memory(err);
+        status = ash_no_memory(err);
     }
     if (status != ASH_OK) {
         destroy_type(store, type);
@@ -145,33 +145,32 @@ ash_status ash_register(ash_world *world, const ash_component *component, ash_er
         return ASH_OK;
     }
     if (world->is_piece) {
-        return ash__fail(err, ASH_INVALID, "a parallel piece cannot register a component");
+        return ash_fail(err, ASH_INVALID, "a parallel piece cannot register a component");
     }
-    ASH__TRY(ash__check_component(component, err));
+    ASH_TRY(ash__check_component(component, err));
 
     ash__type *type = ash__type_named(store, component->name);
     if (type && !ash__same_layout(type->component, component)) {
-        return ash__fail(err, ASH_INVALID, "two different components are named %s",
-                         component->name);
+        return ash_fail(err, ASH_INVALID, "two different components are named %s", component->name);
     }
     if (!type && store->types.count == MOST_TYPES) {
-        return ash__fail(err, ASH_LIMIT, "%s: a world holds at most %d components", component->name,
-                         MOST_TYPES);
+        return ash_fail(err, ASH_LIMIT, "%s: a world holds at most %d components", component->name,
+                        MOST_TYPES);
     }
 
     if (!type) {
-        ASH__TRY(add_type(store, component, err));
+        ASH_TRY(add_type(store, component, err));
         type = store->types.items[store->types.count - 1];
     }
     return ash__map_put(ash__allocator(store), &store->types_by_address, (uintptr_t)component, type)
                ? ASH_OK
-               : ash__no_memory(err);
+               : ash_no_memory(err);
 }
 
 ash_status ash_register_all(ash_world *world, const ash_component *const *components,
                             uint32_t count, ash_error *err) {
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(ash_register(world, components[i], err));
+        ASH_TRY(ash_register(world, components[i], err));
     }
     return ASH_OK;
 }
@@ -193,7 +192,7 @@ const ash_component *ash_component_find(const ash_world *world, const char *name
     for (uint32_t i = 0; err && i < store->types.count; i++) {
         ash__nearest_offer(&nearest, store->types.items[i]->component->name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "unknown component \"%.80s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "unknown component \"%.80s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -249,10 +248,10 @@ void ash__types_release(ash__store *store) {
         destroy_type(store, store->types.items[i]);
     }
 
-    ash__list_release(allocator, &store->types);
-    ash__list_release(allocator, &store->sparse_types);
-    ash__list_release(allocator, &store->transient_types);
-    ash__list_release(allocator, &store->journaled_types);
+    ash_list_release(allocator, &store->types);
+    ash_list_release(allocator, &store->sparse_types);
+    ash_list_release(allocator, &store->transient_types);
+    ash_list_release(allocator, &store->journaled_types);
     ash__map_release(allocator, &store->types_by_address);
     ash__map_release(allocator, &store->types_by_name);
 }

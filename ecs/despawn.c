@@ -100,7 +100,7 @@ ash_status ash_despawn(ash_world *world, ash_entity entity) {
     }
 
     ash__store *store = world->store;
-    ASH__TRY(ash__require_placed(ash__record_of(store, entity)));
+    ASH_TRY(ash__require_placed(ash__record_of(store, entity)));
     if (ASH__UNLIKELY(store->guessing) && ash__is_upstreams(store, entity)) {
         return ash_set_active(world, entity, false);
     }
@@ -120,14 +120,14 @@ ash_status ash_clear(ash_world *world, ash_entity entity) {
 
     ash__store *store = world->store;
     const uint64_t record = ash__record_of(store, entity);
-    ASH__TRY(ash__require_placed(record));
+    ASH_TRY(ash__require_placed(record));
     if (store->guessing && ash__is_upstreams(store, entity)) {
         return ash__guess_clear(store, entity);
     }
 
     ash__table *from = ash__table_of(store, record);
     ash__table *bare;
-    ASH__TRY(ash__table_for(store, ash__archetype_for(store, NULL, 0), from->group, &bare));
+    ASH_TRY(ash__table_for(store, ash__archetype_for(store, NULL, 0), from->group, &bare));
 
     ash__begin_removals(store);
     if (!ash__sheet_reserve(&bare->sheet, bare->sheet.count + 1) ||

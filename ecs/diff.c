@@ -79,7 +79,7 @@ bool ash__diff_values(const ash_component *flat, const void *first, const void *
     for (uint32_t i = 0; i < flat->field_count; i++) {
         const ash_field *field = &flat->fields[i];
 
-        for (uint32_t index = 0; index < ash__element_count(field); index++) {
+        for (uint32_t index = 0; index < ash_field_length(field); index++) {
             if (same_element(field, first, second, index)) {
                 continue;
             }
@@ -89,7 +89,7 @@ bool ash__diff_values(const ash_component *flat, const void *first, const void *
             if (element != ASH__ABSENT) {
                 (void)snprintf(before, sizeof before, "[%u].", (unsigned)element);
             }
-            if (ash__element_count(field) > 1) {
+            if (ash_field_length(field) > 1) {
                 (void)snprintf(after, sizeof after, "[%u]", (unsigned)index);
             }
 
@@ -249,16 +249,16 @@ ash_status ash__fail_with_difference(const ash_difference *difference, const cha
                        (unsigned)(difference->entity.bits >> 32));
     }
 
-    return ash__fail(err, ASH_DESYNC, "%s at tick %llu%s%s, %s%s%s: %s against %s", lead,
-                     (unsigned long long)difference->tick, system, entity, difference->component,
-                     difference->field[0] && difference->field[0] != '[' ? "." : "",
-                     difference->field, difference->first, difference->second);
+    return ash_fail(err, ASH_DESYNC, "%s at tick %llu%s%s, %s%s%s: %s against %s", lead,
+                    (unsigned long long)difference->tick, system, entity, difference->component,
+                    difference->field[0] && difference->field[0] != '[' ? "." : "",
+                    difference->field, difference->first, difference->second);
 }
 
 ash_status ash_diff(ash_world *first, ash_world *second, ash_difference *difference,
                     ash_error *err) {
-    ASH__TRY(ash__require_rest(first, "ash_diff", err));
-    ASH__TRY(ash__require_rest(second, "ash_diff", err));
+    ASH_TRY(ash__require_rest(first, "ash_diff", err));
+    ASH_TRY(ash__require_rest(second, "ash_diff", err));
 
     ash_difference unwanted;
     differ diff = {{first, second}, {NULL, NULL}, difference ? difference : &unwanted};
@@ -269,13 +269,13 @@ ash_status ash_diff(ash_world *first, ash_world *second, ash_difference *differe
 
     const ash_allocator *allocator = ash__allocator(first->store);
     const size_t room = (size_t)first->store->types.count + second->store->types.count;
-    diff.components[0] = ash__obtain(allocator, room, sizeof *diff.components[0]);
+    diff.components[0] = ash_obtain(allocator, room, sizeof *diff.components[0]);
     if (!diff.components[0]) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     diff.components[1] = diff.components[0] + first->store->types.count;
     find_difference(&diff);
-    ash__release(allocator, diff.components[0], room, sizeof *diff.components[0]);
+    ash_release(allocator, diff.components[0], room, sizeof *diff.components[0]);
     return ash__fail_with_difference(diff.found, "the states differ", err);
 }

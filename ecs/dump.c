@@ -57,7 +57,7 @@ static void put_key(ash_bytes *out, bool is_first, const char *key) {
 static void put_value(ash_bytes *out, const ash_component *component, const void *value);
 
 static void put_field(ash_bytes *out, const ash_field *field, const unsigned char *value) {
-    const uint32_t count = ash__element_count(field);
+    const uint32_t count = ash_field_length(field);
 
     ash__put(out, "[", count > 1);
     for (uint32_t index = 0; index < count; index++) {
@@ -86,7 +86,7 @@ static void put_value(ash_bytes *out, const ash_component *component, const void
 }
 
 ash_status ash_value_json(const ash_component *component, const void *value, ash_sink sink) {
-    ASH__TRY(ash__check_component(component, NULL));
+    ASH_TRY(ash__check_component(component, NULL));
 
     /* With no world there is no allocator, but a sink of bytes brings its own. */
     if (sink.put == ash_bytes_sink(NULL).put) {
@@ -201,7 +201,7 @@ static ash_status put_world(dumper *dump, ash_error *err) {
         comma = ",";
 
         if (out->size >= DRAIN_BYTES || out->failed) {
-            ASH__TRY(ash__drain(out, dump->sink, err));
+            ASH_TRY(ash__drain(out, dump->sink, err));
         }
     }
 
@@ -210,15 +210,15 @@ static ash_status put_world(dumper *dump, ash_error *err) {
 }
 
 ash_status ash_dump_json(ash_world *world, ash_sink sink, ash_error *err) {
-    ASH__TRY(ash__require_rest(world, "ash_dump_json", err));
+    ASH_TRY(ash__require_rest(world, "ash_dump_json", err));
     const ash_allocator *allocator = ash__allocator(world->store);
     const uint32_t type_count = world->store->types.count;
 
     dumper dump = {world, sink, {.allocator = *allocator}, NULL};
-    dump.components = ash__obtain(allocator, type_count, sizeof *dump.components);
-    const ash_status status = dump.components ? put_world(&dump, err) : ash__no_memory(err);
+    dump.components = ash_obtain(allocator, type_count, sizeof *dump.components);
+    const ash_status status = dump.components ? put_world(&dump, err) : ash_no_memory(err);
 
-    ash__release(allocator, dump.components, type_count, sizeof *dump.components);
+    ash_release(allocator, dump.components, type_count, sizeof *dump.components);
     ash_bytes_release(&dump.out);
     return status;
 }

@@ -84,7 +84,7 @@ void ash_freeze(ash_world *world) {
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */
 static void insert_by_name(const ash_component **kept, uint32_t capacity, uint32_t count,
                            const ash_component *component) {
-    uint32_t at = ASH__MIN(count, capacity);
+    uint32_t at = ASH_MIN(count, capacity);
     for (; at > 0 && strcmp(kept[at - 1]->name, component->name) > 0; at--) {
         if (at < capacity) {
             kept[at] = kept[at - 1];

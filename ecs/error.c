@@ -1,4 +1,4 @@
-/* error.c: error messages that are safe to print, and hints for misspelt names. */
+/* error.c: error messages that are safe to print. */
 #include "support.h"
 
 #include <stdio.h>
@@ -68,7 +68,7 @@ static void make_printable(char *text) {
     }
 }
 
-void ash__describe_list(ash_error *err, ash_status status, const char *format, va_list arguments) {
+void ash__error_set_list(ash_error *err, ash_status status, const char *format, va_list arguments) {
     if (!err) {
         return;
     }
@@ -80,66 +80,9 @@ void ash__describe_list(ash_error *err, ash_status status, const char *format, v
     *err = filled;
 }
 
-void ash__describe(ash_error *err, ash_status status, const char *format, ...) {
+void ash_error_set(ash_error *err, ash_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(err, status, format, arguments);
+    ash__error_set_list(err, status, format, arguments);
     va_end(arguments);
-}
-
-static int fold_case(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-static bool same_letter(char first, char second) {
-    return fold_case(first) == fold_case(second);
-}
-
-/* The insertions, deletions, replacements and swaps of two neighbours that lie between the first
- * ASH_MAX_NAME bytes, ignoring case. */
-static size_t edit_distance(const char *first, const char *second) {
-    const size_t rows = ASH__MIN(strlen(first), (size_t)ASH_MAX_NAME);
-    const size_t columns = ASH__MIN(strlen(second), (size_t)ASH_MAX_NAME);
-
-    /* A swap looks two rows back, so three are kept. */
-    size_t costs[3][ASH_MAX_NAME + 1] = {{0}};
-    for (size_t j = 0; j <= columns; j++) {
-        costs[0][j] = j;
-    }
-
-    for (size_t i = 1; i <= rows; i++) {
-        size_t *row = costs[i % 3];
-        const size_t *above = costs[(i + 2) % 3];
-        const size_t *two_above = costs[(i + 1) % 3];
-
-        row[0] = i;
-        for (size_t j = 1; j <= columns; j++) {
-            const size_t replace = above[j - 1] + !same_letter(first[i - 1], second[j - 1]);
-            const size_t insert_or_delete = ASH__MIN(row[j - 1], above[j]) + 1;
-            row[j] = ASH__MIN(replace, insert_or_delete);
-
-            if (i > 1 && j > 1 && same_letter(first[i - 1], second[j - 2]) &&
-                same_letter(first[i - 2], second[j - 1])) {
-                row[j] = ASH__MIN(row[j], two_above[j - 2] + 1);
-            }
-        }
-    }
-    return costs[rows % 3][columns];
-}
-
-void ash__nearest_offer(ash__nearest *nearest, const char *name) {
-    const size_t distance = edit_distance(nearest->wanted, name);
-    if (!nearest->best || distance < nearest->distance) {
-        nearest->best = name;
-        nearest->distance = distance;
-    }
-}
-
-const char *ash__nearest_hint(ash__nearest *nearest) {
-    nearest->hint[0] = '\0';
-    if (nearest->best) {
-        (void)snprintf(nearest->hint, sizeof nearest->hint, "; did you mean \"%.63s\"?",
-                       nearest->best);
-    }
-    return nearest->hint;
 }

@@ -25,7 +25,7 @@ typedef struct logged_event {
 
 struct ash__events {
     ash_bus *bus;
-    ASH__LIST(logged_event) log;
+    ASH_LIST(logged_event) log;
     ash_bytes values;
     uint32_t raised_count; /* The rest of the log is from the running tick. */
     uint32_t unsettled_count;
@@ -34,7 +34,7 @@ struct ash__events {
 };
 
 bool ash__events_create(ash__store *store) {
-    ash__events *events = store->events = ash__obtain(ash__allocator(store), 1, sizeof *events);
+    ash__events *events = store->events = ash_obtain(ash__allocator(store), 1, sizeof *events);
     if (!events) {
         return false;
     }
@@ -43,16 +43,16 @@ bool ash__events_create(ash__store *store) {
     events->bus = ash_bus_create(&(ash_bus_desc){store->settings.allocator}, NULL);
     events->raised_count = FIRST_EVENT;
     return events->bus &&
-           ash__list_push(ash__allocator(store), &events->log, (logged_event){.type = NULL});
+           ash_list_push(ash__allocator(store), &events->log, (logged_event){.type = NULL});
 }
 
 void ash__events_destroy(ash__store *store) {
     ash__events *events = store->events;
     if (events) {
         ash_bus_destroy(events->bus);
-        ash__list_release(ash__allocator(store), &events->log);
+        ash_list_release(ash__allocator(store), &events->log);
         ash_bytes_release(&events->values);
-        ash__release(ash__allocator(store), events, 1, sizeof *events);
+        ash_release(ash__allocator(store), events, 1, sizeof *events);
     }
 }
 
@@ -87,7 +87,7 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
                                 .offset = events->values.size};
 
     unsigned char *copy = ash__put_space(&events->values, ash__value_room(type));
-    if (!copy || !ash__list_push(ash__allocator(store), &events->log, event)) {
+    if (!copy || !ash_list_push(ash__allocator(store), &events->log, event)) {
         events->values.size = event.offset;
         events->values.failed = false;
         return ash__out_of_memory(world);

@@ -88,9 +88,9 @@ ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent)
     }
 
     ash__store *store = world->store;
-    ASH__TRY(ash__require_placed(ash__record_of(store, child)));
+    ASH_TRY(ash__require_placed(ash__record_of(store, child)));
     if (parent.bits) {
-        ASH__TRY(ash__require_placed(ash__record_of(store, parent)));
+        ASH_TRY(ash__require_placed(ash__record_of(store, parent)));
     }
     if (descends_from(store, parent, child)) {
         return ASH_INVALID;

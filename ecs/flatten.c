@@ -26,7 +26,7 @@ static uint32_t count_fields(const ash_component *component) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
-        count += field->nested ? ash__element_count(field) * count_fields(field->nested) : 1;
+        count += field->nested ? ash_field_length(field) * count_fields(field->nested) : 1;
     }
     return count;
 }
@@ -50,7 +50,7 @@ static ash_status add_fields(flattener *self, const ash_component *component, ui
                              const path *outer) {
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
-        const uint32_t count = field->nested ? ash__element_count(field) : 1;
+        const uint32_t count = field->nested ? ash_field_length(field) : 1;
 
         for (uint32_t element = 0; element < count; element++) {
             char index[16] = "";
@@ -61,14 +61,14 @@ static ash_status add_fields(flattener *self, const ash_component *component, ui
             path inner;
             if (!extend(inner.name, outer->name, field->name, index) ||
                 !extend(inner.was, outer->was, field->was ? field->was : field->name, index)) {
-                return ash__fail(self->err, ASH_INVALID,
-                                 "%s: the field that starts \"%s\" has a name of over %d bytes",
-                                 self->flat->name, inner.name, ASH_MAX_NAME);
+                return ash_fail(self->err, ASH_INVALID,
+                                "%s: the field that starts \"%s\" has a name of over %d bytes",
+                                self->flat->name, inner.name, ASH_MAX_NAME);
             }
 
             if (field->nested) {
                 const uint32_t offset = base + field->offset + element * field->nested->size;
-                ASH__TRY(add_fields(self, field->nested, offset, &inner));
+                ASH_TRY(add_fields(self, field->nested, offset, &inner));
             } else {
                 add_plain_field(self, *field, base, &inner);
             }
@@ -90,9 +90,9 @@ ash_status ash__flatten(const ash_allocator *allocator, const ash_component *com
     }
 
     const uint32_t count = count_fields(component);
-    flattener self = {.flat = ash__obtain(allocator, 1, block_size(count)), .err = err};
+    flattener self = {.flat = ash_obtain(allocator, 1, block_size(count)), .err = err};
     if (!self.flat) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     self.fields = (ash_field *)(void *)(self.flat + 1);
@@ -105,7 +105,7 @@ ash_status ash__flatten(const ash_allocator *allocator, const ash_component *com
     if (status == ASH_OK) {
         *flat = self.flat;
     } else {
-        ash__release(allocator, self.flat, 1, block_size(count));
+        ash_release(allocator, self.flat, 1, block_size(count));
     }
     return status;
 }
@@ -113,6 +113,6 @@ ash_status ash__flatten(const ash_allocator *allocator, const ash_component *com
 void ash__flat_release(const ash_allocator *allocator, const ash_component *component,
                        const ash_component *flat) {
     if (flat != component) {
-        ash__release(allocator, flat, 1, block_size(flat->field_count));
+        ash_release(allocator, flat, 1, block_size(flat->field_count));
     }
 }

@@ -79,7 +79,7 @@ typedef struct ash__layout {
     uint32_t field_count;
 } ash__layout;
 
-typedef ASH__LIST(ash__layout) ash__layout_list;
+typedef ASH_LIST(ash__layout) ash__layout_list;
 
 /* Appends to the list, matching against the components of `store`. */
 ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts);

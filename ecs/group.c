@@ -4,8 +4,8 @@
 bool ash__reserve_groups(ash__store *store, uint32_t count) {
     const ash_allocator *allocator = ash__allocator(store);
     return ash__sheet_reserve(&store->groups, count) &&
-           ash__list_reserve(allocator, &store->group_caches, count) &&
-           ash__list_reserve(allocator, &store->noticed_groups, count);
+           ash_list_reserve(allocator, &store->group_caches, count) &&
+           ash_list_reserve(allocator, &store->noticed_groups, count);
 }
 
 void ash__group_changed(ash__store *store, uint32_t index) {
@@ -74,7 +74,7 @@ static ash_status require_own_group(const ash__store *store, ash_group group) {
 
 ash_status ash_group_destroy(ash_world *world, ash_group group) {
     ash__store *store = world->store;
-    ASH__TRY(require_own_group(store, group));
+    ASH_TRY(require_own_group(store, group));
     if (world->deferrals) {
         return ash__queue(world, (ash__command){.verb = ASH__DESTROY_GROUP, .group = group}, NULL);
     }
@@ -135,11 +135,11 @@ ash_status ash_set_group(ash_world *world, ash_entity entity, ash_group group) {
     }
 
     const uint64_t record = ash__record_of(store, entity);
-    ASH__TRY(ash__require_placed(record));
+    ASH_TRY(ash__require_placed(record));
 
     ash__table *from = ash__table_of(store, record);
     ash__table *to;
-    ASH__TRY(ash__table_for(store, from->archetype, (uint32_t)group.bits, &to));
+    ASH_TRY(ash__table_for(store, from->archetype, (uint32_t)group.bits, &to));
     if (to == from || store->guessing) {
         return ASH_OK;
     }
@@ -155,7 +155,7 @@ ash_status ash_set_group(ash_world *world, ash_entity entity, ash_group group) {
 
 ash_status ash_set_parked(ash_world *world, ash_group group, bool parked) {
     ash__store *store = world->store;
-    ASH__TRY(require_own_group(store, group));
+    ASH_TRY(require_own_group(store, group));
     if (world->deferrals) {
         const ash__command command = {.verb = ASH__SET_PARKED, .group = group, .number = parked};
         return ash__queue(world, command, NULL);

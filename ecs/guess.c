@@ -7,9 +7,9 @@
 
 ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_set_upstream", err));
+    ASH_TRY(ash__require_rest(world, "ash_set_upstream", err));
     if (!store->settings.replica || (upstream && !upstream->original)) {
-        return ash__fail(err, ASH_INVALID, "an upstream needs a replica, and its `original`");
+        return ash_fail(err, ASH_INVALID, "an upstream needs a replica, and its `original`");
     }
 
     store->upstream = upstream ? *upstream : (ash_upstream){NULL, NULL, 0};
@@ -45,7 +45,7 @@ void ash__check_guess(ash_world *world, ash_entity entity, const ash_component *
     }
 
     ash_error cause;
-    ash__describe(&cause, ASH_INVALID,
+    ash_error_set(&cause, ASH_INVALID,
                   "a predicted system changed %s, which the server cannot put right: mark that "
                   "ASH_REPLICATED or ASH_LOCAL, or change it in an ASH_AUTHORITY system",
                   component->name);
@@ -56,7 +56,7 @@ ash_status ash__guess_clear(ash__store *store, ash_entity entity) {
     for (uint32_t i = 0; i < store->types.count; i++) {
         const ash_component *component = store->types.items[i]->component;
         if (travels(component) && ash_has_id(&store->main, entity, component)) {
-            ASH__TRY(ash_remove_id(&store->main, entity, component));
+            ASH_TRY(ash_remove_id(&store->main, entity, component));
         }
     }
     return ASH_OK;
@@ -78,14 +78,14 @@ void ash__note_spawn(ash__store *store, const ash_entity *entities, uint32_t cou
     const bool is_guess = store->guessing || (store->ticking && plan_travels(store));
 
     for (uint32_t i = 0; is_guess && i < count; i++) {
-        if (!ash__list_push(ash__allocator(store), &store->guessed_entities, entities[i])) {
+        if (!ash_list_push(ash__allocator(store), &store->guessed_entities, entities[i])) {
             (void)ash__out_of_memory(&store->main);
         }
     }
 }
 
 void ash__note_group(ash__store *store, ash_group group) {
-    if (!ash__list_push(ash__allocator(store), &store->guessed_groups, group)) {
+    if (!ash_list_push(ash__allocator(store), &store->guessed_groups, group)) {
         (void)ash__out_of_memory(&store->main);
     }
 }

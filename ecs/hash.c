@@ -28,7 +28,7 @@ static uint64_t hash_page(const ash__sheet *sheet, uint32_t number, uint32_t pag
     }
 
     const ash__column *column = &sheet->columns[number];
-    const uint32_t count = ASH__MIN(sheet->count - first, ASH__PAGE_ROWS);
+    const uint32_t count = ASH_MIN(sheet->count - first, ASH__PAGE_ROWS);
     const void *rows = column->data + ash__column_bytes(column, first);
     const uint64_t seed = ash__mix((uint64_t)number << 32 | page);
 
@@ -47,7 +47,7 @@ static uint64_t hash_page(const ash__sheet *sheet, uint32_t number, uint32_t pag
 }
 
 static uint64_t hash_sheet(ash__sheet *sheet, uint64_t since) {
-    const uint32_t limit = ASH__MAX(sheet->count, sheet->hashed_count);
+    const uint32_t limit = ASH_MAX(sheet->count, sheet->hashed_count);
     uint64_t sum = 0;
 
     for (uint32_t number = 0; number < sheet->column_count; number++) {

@@ -22,7 +22,7 @@ typedef struct ash__checkpoint {
     uint64_t pictured_ticks;
 
     /* Played backwards, these turn the next checkpoint's shadows into this one's. */
-    ASH__LIST(ash__undo) undos;
+    ASH_LIST(ash__undo) undos;
     ash_bytes undone_rows;
 
     /* For each extension in turn: a u64 size, then what it wrote, each padded to 16 bytes. */

@@ -14,12 +14,12 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
     }
 
     ash__type *known;
-    ASH__TRY(ash__type_for(store, type, &known));
+    ASH_TRY(ash__type_for(store, type, &known));
     if (type->align > ASH__CACHE_LINE) {
         return ash__mistake(store, "%s is aligned to more than the 64 bytes that an input may be",
                             type->name);
     }
-    if (!ash__list_reserve(ash__allocator(store), &store->inputs, store->inputs.count + 1)) {
+    if (!ash_list_reserve(ash__allocator(store), &store->inputs, store->inputs.count + 1)) {
         return ASH_NO_MEMORY;
     }
 

@@ -275,7 +275,7 @@ static bool lend_active_rows(const ash_world *world, ash__table *table) {
 
     if (!table->active_rows_valid) {
         if (table->active_rows_lent_in == store->lending ||
-            !ash__list_reserve(ash__allocator(store), &table->active_rows, table->sheet.count)) {
+            !ash_list_reserve(ash__allocator(store), &table->active_rows, table->sheet.count)) {
             return false;
         }
         table->active_rows.count = ash__list_rows(table, (ash__run){0, table->sheet.count}, false,
@@ -312,7 +312,7 @@ static bool next_in_table(ash_iter *it) {
         const bool all_pass =
             !query->filters_sparse && (query->include_inactive || table->inactive_count == 0);
         const uint32_t page = cursor->next_row / ASH__PAGE_ROWS;
-        const uint32_t page_end = ASH__MIN((page + 1) * ASH__PAGE_ROWS, cursor->end_row);
+        const uint32_t page_end = ASH_MIN((page + 1) * ASH__PAGE_ROWS, cursor->end_row);
         const ash__run rows = {cursor->next_row,
                                all_pass && !wants_changes(cursor) ? cursor->end_row : page_end};
         cursor->next_row = rows.end;
@@ -404,7 +404,7 @@ static bool next_in_set(ash_iter *it) {
 
     ash__table *batch_table = NULL;
     uint32_t count = 0;
-    while (cursor->position < set->sheet.count && count < ASH__COUNT_OF(cursor->scratch)) {
+    while (cursor->position < set->sheet.count && count < ASH_COUNT_OF(cursor->scratch)) {
         if (changing && !member_changed(changing, cursor->position, cursor->since)) {
             cursor->position = (cursor->position / ASH__PAGE_ROWS + 1) * ASH__PAGE_ROWS;
             continue;

@@ -3,7 +3,7 @@
 #include "store.h"
 
 static ash__journal *create_journal(ash__store *store, ash__type *type) {
-    ash__journal *journal = ash__obtain(ash__allocator(store), 1, sizeof *journal);
+    ash__journal *journal = ash_obtain(ash__allocator(store), 1, sizeof *journal);
     if (!journal) {
         return NULL;
     }
@@ -26,7 +26,7 @@ static ash__journal *create_journal(ash__store *store, ash__type *type) {
 bool ash__journal_open(ash__store *store, ash__type *type, bool is_state) {
     if (!type->journal) {
         ash__type_list *journaled = &store->journaled_types;
-        if (!ash__list_reserve(ash__allocator(store), journaled, journaled->count + 1)) {
+        if (!ash_list_reserve(ash__allocator(store), journaled, journaled->count + 1)) {
             return false;
         }
 
@@ -54,7 +54,7 @@ void ash__journal_destroy(ash__type *type, const ash_allocator *allocator) {
     if (type->journal) {
         ash__set_release(&type->journal->added);
         ash__sheet_release(&type->journal->removed);
-        ash__release(allocator, type->journal, 1, sizeof *type->journal);
+        ash_release(allocator, type->journal, 1, sizeof *type->journal);
     }
 }
 

@@ -30,32 +30,32 @@ static ash_status check_listener(const ash_listener_desc *desc, const ash__query
     } else if (desc->on < ASH_ON_ADD && is_local != (desc->on == ASH_ON_RELEASE)) {
         fault = "needs ASH_ON_RELEASE for a local component, and ASH_ON_REMOVE for any other";
     }
-    return fault ? ash__fail(err, ASH_INVALID, "listener %s %s", desc->name, fault) : ASH_OK;
+    return fault ? ash_fail(err, ASH_INVALID, "listener %s %s", desc->name, fault) : ASH_OK;
 }
 
 ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err) {
     ash__store *store = world->store;
     const ash_allocator *allocator = ash__allocator(store);
-    ASH__TRY(ash__require_rest(world, "ash_listener_add", err));
+    ASH_TRY(ash__require_rest(world, "ash_listener_add", err));
     if (!desc->name || !desc->run || desc->on < ASH_ON_REMOVE || desc->on > ASH_ON_ACTIVATE) {
-        return ash__fail(err, ASH_INVALID,
-                         "a listener needs a name, a function and what it is `on`");
+        return ash_fail(err, ASH_INVALID,
+                        "a listener needs a name, a function and what it is `on`");
     }
 
     ash_query_desc terms = {.include_inactive = true, .include_parked = true};
     memcpy(terms.terms, desc->terms, sizeof terms.terms);
 
     ash__listener listener = {*desc, NULL};
-    ASH__TRY(ash__query_make(store, &terms, NULL, false, &listener.query, err));
+    ASH_TRY(ash__query_make(store, &terms, NULL, false, &listener.query, err));
     ash_status status = check_listener(desc, listener.query, err);
 
     listener.desc.name = ash__copy_text(allocator, desc->name);
     if (status == ASH_OK &&
         (!listener.desc.name ||
-         !ash__list_reserve(allocator, &store->listeners, store->listeners.count + 1) ||
+         !ash_list_reserve(allocator, &store->listeners, store->listeners.count + 1) ||
          (desc->on <= ASH_ON_ADD && !ash__journal_open(store, listener.query->terms[0].type,
                                                        desc->role != ASH_PRESENTATION)))) {
-        status = ash__no_memory(err);
+        status = ash_no_memory(err);
     }
 
     if (status != ASH_OK) {
@@ -80,7 +80,7 @@ void ash__listeners_release(ash__store *store) {
         ash__release_text(ash__allocator(store), store->listeners.items[i].desc.name);
         ash__query_free(store, store->listeners.items[i].query);
     }
-    ash__list_release(ash__allocator(store), &store->listeners);
+    ash_list_release(ash__allocator(store), &store->listeners);
 }
 
 /* ---- Calling them ---- */
@@ -182,8 +182,8 @@ static bool require_memory(ash__store *store, bool obtained) {
 
 static bool reserve_lists(ash__store *store, size_t stretches, size_t rows) {
     const ash_allocator *allocator = ash__allocator(store);
-    return require_memory(store, ash__list_reserve(allocator, &store->stretches, stretches) &&
-                                     ash__list_reserve(allocator, &store->scratch_rows, rows + 1));
+    return require_memory(store, ash_list_reserve(allocator, &store->stretches, stretches) &&
+                                     ash_list_reserve(allocator, &store->scratch_rows, rows + 1));
 }
 
 /* Sorts the entities by table and row, and returns the number of stretches that they make. */
@@ -197,7 +197,7 @@ static uint32_t list_entities(ash__store *store, const ash_entity *entities, uin
         const uint64_t record = ash__record_of(store, entities[i]);
         stretches[i] = (ash__stretch){ash__table_of(store, record), {ash__record_row(record), 0}};
     }
-    ash__sort(stretches, total, sizeof *stretches, compare_stretches);
+    ash_sort(stretches, total, sizeof *stretches, compare_stretches);
 
     uint32_t count = 0;
     for (uint32_t i = 0; i < total; i++) {
@@ -299,7 +299,7 @@ static bool group_had(const ash__group_row *row, ash_change change) {
 
 static void tell_groups(ash__store *store) {
     const uint32_t count = store->noticed_groups.count;
-    ash__sort(store->noticed_groups.items, count, sizeof(uint32_t), compare_indices);
+    ash_sort(store->noticed_groups.items, count, sizeof(uint32_t), compare_indices);
 
     for (ash_change change = ASH_ON_PARK; count > 0 && change <= ASH_ON_RESET; change++) {
         const ash__listener *listener;
@@ -334,7 +334,7 @@ static void tell_groups(ash__store *store) {
 static ash__run list_flipped(ash__store *store, ash__table *table, bool inactive) {
     const uint64_t *now = ash__bits_of(table, ASH__INACTIVE_COLUMN);
     uint64_t *told = ash__bits_of(table, ASH__TOLD_COLUMN);
-    const uint32_t end = ASH__MIN(table->untold.end, table->sheet.count);
+    const uint32_t end = ASH_MIN(table->untold.end, table->sheet.count);
     ash__run listed = {store->scratch_rows.count, store->scratch_rows.count};
 
     for (uint32_t word = table->untold.first / 64; word * 64 < end; word++) {
@@ -366,7 +366,7 @@ static void tell_activity(ash__store *store) {
     for (uint32_t i = 0; store->untold; store->untold = store->untold->next_untold) {
         stretches[i++] = (ash__stretch){store->untold, {0, 0}};
     }
-    ash__sort(stretches, count, sizeof *stretches, compare_stretches);
+    ash_sort(stretches, count, sizeof *stretches, compare_stretches);
 
     /* Everything is listed before anyone is told, so what a listener flips is for the next round.
      */
@@ -408,7 +408,7 @@ static void release_links_of(ash__store *store, const ash__type *type, uint64_t 
         if (needed_by[row] < oldest) {
             swap_rows(removed, first + due++, row);
         } else {
-            journal->waiting_for = ASH__MIN(journal->waiting_for, needed_by[row]);
+            journal->waiting_for = ASH_MIN(journal->waiting_for, needed_by[row]);
         }
     }
 
@@ -576,15 +576,14 @@ void ash__tell_debts(ash__store *store) {
                                        ASH_ON_DEACTIVATE};
 
     ash__picture *picture = &store->picture;
-    if (!require_memory(store,
-                        ash__picture_after_load(store) &&
-                            ash__list_reserve(ash__allocator(store), &store->scratch_entities,
-                                              picture->debts.count))) {
+    if (!require_memory(store, ash__picture_after_load(store) &&
+                                   ash_list_reserve(ash__allocator(store), &store->scratch_entities,
+                                                    picture->debts.count))) {
         return;
     }
 
     picture->telling = true;
-    for (size_t i = 0; i < ASH__COUNT_OF(order); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(order); i++) {
         tell_owed(store, order[i]);
     }
     picture->telling = picture->due = false;

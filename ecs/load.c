@@ -8,8 +8,8 @@ typedef struct loader {
     ash__file *file;
     ash__store *twin;
     ash__layout_list layouts;
-    ASH__LIST(const ash__layout *) columns; /* Of the table being read. */
-    ash__entity_list entities;              /* Of the table or set being read. */
+    ASH_LIST(const ash__layout *) columns; /* Of the table being read. */
+    ash__entity_list entities;             /* Of the table or set being read. */
     ash_bytes values;
     bool past_members;
 } loader;
@@ -38,7 +38,7 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
         return ash__bad_file(file, "the save is %s: it has %llu bytes, and should have %llu",
                              size > stated && !reader->failed ? "damaged" : "cut short",
                              (unsigned long long)size,
-                             (unsigned long long)ASH__MAX(stated, SAVE_HEAD_SIZE));
+                             (unsigned long long)ASH_MAX(stated, SAVE_HEAD_SIZE));
     }
 
     uint64_t checksum;
@@ -50,7 +50,7 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
     }
 
     *info = (ash_save_info){.is_recording = false};
-    ASH__TRY(ash__take_text(file, info->label, sizeof info->label));
+    ASH_TRY(ash__take_text(file, info->label, sizeof info->label));
     info->tick_rate = ash__take_u32(reader);
 
     ash__reader ahead = *reader;
@@ -63,12 +63,12 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
 static ash_status read_index(loader *load) {
     ash__store *twin = load->twin;
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, sizeof(uint64_t), "entity slots", &count));
+    ASH_TRY(ash__take_count(load->file, sizeof(uint64_t), "entity slots", &count));
     if (count == 0 || count > ASH_MAX_ENTITIES + 1) {
         return ash__bad_file(load->file, "%u entity slots are impossible", (unsigned)count);
     }
     if (!ash__sheet_reserve(&twin->index, count)) {
-        return ash__no_memory(load->file->err);
+        return ash_no_memory(load->file->err);
     }
 
     uint64_t *records = ash__records(twin);
@@ -109,12 +109,12 @@ static bool is_sound_group(const ash__group_row *row, uint32_t index) {
 static ash_status read_groups(loader *load) {
     ash__store *twin = load->twin;
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, sizeof(ash__group_row), "groups", &count));
+    ASH_TRY(ash__take_count(load->file, sizeof(ash__group_row), "groups", &count));
     if (count == 0) {
         return ash__bad_file(load->file, "the default group is missing");
     }
     if (!ash__reserve_groups(twin, count)) {
-        return ash__no_memory(load->file->err);
+        return ash_no_memory(load->file->err);
     }
 
     ash__group_row *rows = ash__group_rows(twin);
@@ -152,7 +152,7 @@ static ash_status take_layout_number(loader *load, const ash__layout **layout) {
 static ash_status take_packed(loader *load, const ash__layout *layout, uint32_t count,
                               const unsigned char **packed) {
     const uint64_t size = (uint64_t)count * layout->packed_size;
-    *packed = ash__take(&load->file->reader, (size_t)ASH__MIN(size, SIZE_MAX));
+    *packed = ash__take(&load->file->reader, (size_t)ASH_MIN(size, SIZE_MAX));
     return *packed && count <= ASH_MAX_BUFFER_LENGTH
                ? ASH_OK
                : ash__bad_file(load->file, "%u values run past the end", (unsigned)count);
@@ -164,7 +164,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
     for (uint32_t i = 0; i < load->entities.count; i++) {
         const uint32_t count = layout->is_buffer ? ash__take_u32(&load->file->reader) : 1;
         const unsigned char *packed;
-        ASH__TRY(take_packed(load, layout, count, &packed));
+        ASH_TRY(take_packed(load, layout, count, &packed));
         if (!type) {
             continue;
         }
@@ -183,7 +183,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
             ash__unpack_values(layout, packed, count, values);
         }
         if (!values || ash__put_component(load->twin, entity, type, values, count) != ASH_OK) {
-            return ash__no_memory(load->file->err);
+            return ash_no_memory(load->file->err);
         }
     }
     return ASH_OK;
@@ -192,7 +192,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
 static ash_status read_into_column(loader *load, const ash__layout *layout,
                                    const ash__column *column, uint32_t first_row) {
     const unsigned char *packed;
-    ASH__TRY(take_packed(load, layout, load->entities.count, &packed));
+    ASH_TRY(take_packed(load, layout, load->entities.count, &packed));
     ash__unpack_values(layout, packed, load->entities.count, ash__cell(column, first_row));
     return ASH_OK;
 }
@@ -204,7 +204,7 @@ static ash_status find_table(loader *load, ash__table **table) {
     ash__store *twin = load->twin;
     const uint32_t group = ash__take_u32(&load->file->reader);
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, sizeof(uint32_t), "components", &count));
+    ASH_TRY(ash__take_count(load->file, sizeof(uint32_t), "components", &count));
     if (group >= twin->groups.count || !ash__group_rows(twin)[group].alive) {
         return ash__bad_file(load->file, "a table is in group %u, which is gone", (unsigned)group);
     }
@@ -215,15 +215,15 @@ static ash_status find_table(loader *load, ash__table **table) {
 
     for (uint32_t i = 0; i < count; i++) {
         const ash__layout *layout;
-        ASH__TRY(take_layout_number(load, &layout));
+        ASH_TRY(take_layout_number(load, &layout));
 
         ash__type *type = layout->type;
         if (type && type->planned_in == twin->plans) {
             return ash__bad_file(load->file, "a table has %s twice", type->component->name);
         }
-        if (!ash__list_push(ash__allocator(twin), &load->columns, layout) ||
-            (type && !type->sparse && !ash__list_push(ash__allocator(twin), types, type))) {
-            return ash__no_memory(load->file->err);
+        if (!ash_list_push(ash__allocator(twin), &load->columns, layout) ||
+            (type && !type->sparse && !ash_list_push(ash__allocator(twin), types, type))) {
+            return ash_no_memory(load->file->err);
         }
         if (type) {
             type->planned_in = twin->plans;
@@ -233,17 +233,17 @@ static ash_status find_table(loader *load, ash__table **table) {
     const ash_status status =
         ash__table_for(twin, ash__archetype_for(twin, types->items, types->count), group, table);
     return status == ASH_OK ? ASH_OK
-                            : ash__fail(load->file->err, status, "%s", ash_status_text(status));
+                            : ash_fail(load->file->err, status, "%s", ash_status_text(status));
 }
 
 static ash_status read_rows(loader *load, ash__table *table) {
     ash__store *twin = load->twin;
     const uint32_t first = table->sheet.count;
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, sizeof(uint32_t), "rows", &count));
-    if (!ash__list_reserve(ash__allocator(twin), &load->entities, count) ||
+    ASH_TRY(ash__take_count(load->file, sizeof(uint32_t), "rows", &count));
+    if (!ash_list_reserve(ash__allocator(twin), &load->entities, count) ||
         !ash__sheet_reserve(&table->sheet, (size_t)first + count + 1)) {
-        return ash__no_memory(load->file->err);
+        return ash_no_memory(load->file->err);
     }
 
     for (uint32_t i = 0; i < count; i++) {
@@ -276,9 +276,9 @@ static ash_status read_rows(loader *load, ash__table *table) {
 
 static ash_status read_table(loader *load) {
     ash__table *table = NULL;
-    ASH__TRY(find_table(load, &table));
+    ASH_TRY(find_table(load, &table));
     const uint32_t first = table->sheet.count;
-    ASH__TRY(read_rows(load, table));
+    ASH_TRY(read_rows(load, table));
 
     for (uint32_t i = 0; i < load->columns.count; i++) {
         const ash__layout *layout = load->columns.items[i];
@@ -287,13 +287,13 @@ static ash_status read_table(loader *load) {
         const ash__column *column = &table->columns[number];
 
         if (number > ASH__HAS_TAG && !layout->is_buffer) {
-            ASH__TRY(read_into_column(load, layout, column, first));
+            ASH_TRY(read_into_column(load, layout, column, first));
         } else if (layout->packed_size > 0 || (type && type->sparse)) {
             /* A buffer is written over, so it must start out empty. */
             if (number > ASH__HAS_TAG) {
                 memset(ash__cell(column, first), 0, (size_t)load->entities.count * column->size);
             }
-            ASH__TRY(read_by_entity(load, layout, type));
+            ASH_TRY(read_by_entity(load, layout, type));
         }
     }
     return ASH_OK;
@@ -326,7 +326,7 @@ static ash_status read_added(loader *load, ash__type *type) {
                                  type->component->name);
         }
         if (!ash__set_reserve(added, 1, &entity, 1)) {
-            return ash__no_memory(load->file->err);
+            return ash_no_memory(load->file->err);
         }
         ash__set_insert(added, entity);
     }
@@ -338,7 +338,7 @@ static ash_status read_removed(loader *load, const ash__layout *layout) {
     const ash__column *values = &removed->columns[ASH__VALUE_COLUMN];
     const uint32_t count = load->entities.count;
     if (!ash__sheet_reserve(removed, (size_t)count + 1)) {
-        return ash__no_memory(load->file->err);
+        return ash_no_memory(load->file->err);
     }
 
     ash__sheet_resize(removed, count);
@@ -350,13 +350,13 @@ static ash_status read_removed(loader *load, const ash__layout *layout) {
 static ash_status read_set(loader *load) {
     ash__store *twin = load->twin;
     const ash__layout *layout;
-    ASH__TRY(take_layout_number(load, &layout));
+    ASH_TRY(take_layout_number(load, &layout));
     const uint8_t role = ash__take_u8(&load->file->reader);
 
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, sizeof(ash_entity), "members", &count));
-    if (!ash__list_reserve(ash__allocator(twin), &load->entities, (size_t)count + 1)) {
-        return ash__no_memory(load->file->err);
+    ASH_TRY(ash__take_count(load->file, sizeof(ash_entity), "members", &count));
+    if (!ash_list_reserve(ash__allocator(twin), &load->entities, (size_t)count + 1)) {
+        return ash_no_memory(load->file->err);
     }
     load->entities.count = count;
     memcpy(load->entities.items, ash__take(&load->file->reader, count * sizeof(ash_entity)),
@@ -376,7 +376,7 @@ static ash_status read_set(loader *load) {
                                                        : read_by_entity(load, layout, NULL);
     }
     if (!ash__journal_open(twin, layout->type, true)) {
-        return ash__no_memory(load->file->err);
+        return ash_no_memory(load->file->err);
     }
     return role == ASH__ADDED ? read_added(load, layout->type) : read_removed(load, layout);
 }
@@ -389,10 +389,10 @@ static ash_status read_layout(loader *load) {
 
 static ash_status read_each(loader *load, const char *what, ash_status (*read)(loader *load)) {
     uint32_t count;
-    ASH__TRY(ash__take_count(load->file, 9, what, &count));
+    ASH_TRY(ash__take_count(load->file, 9, what, &count));
 
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(read(load));
+        ASH_TRY(read(load));
     }
     return ASH_OK;
 }
@@ -405,20 +405,20 @@ static ash_status read_state(loader *load, ash_world *asset_holder) {
     }
     memcpy(&load->twin->globals, globals, sizeof(ash__globals));
 
-    ASH__TRY(read_index(load));
-    ASH__TRY(read_groups(load));
-    ASH__TRY(read_each(load, "components", read_layout));
-    ASH__TRY(read_each(load, "tables", read_table));
-    ASH__TRY(finish_tables(load));
-    ASH__TRY(read_each(load, "sets", read_set));
+    ASH_TRY(read_index(load));
+    ASH_TRY(read_groups(load));
+    ASH_TRY(read_each(load, "components", read_layout));
+    ASH_TRY(read_each(load, "tables", read_table));
+    ASH_TRY(finish_tables(load));
+    ASH_TRY(read_each(load, "sets", read_set));
     if (!ash__families_are_sound(load->twin)) {
         return ash__bad_file(load->file, "the links between parents and children are broken");
     }
 
     uint32_t assets;
-    ASH__TRY(ash__take_count(load->file, 1, "assets", &assets));
+    ASH_TRY(ash__take_count(load->file, 1, "assets", &assets));
     for (uint32_t i = 0; i < assets; i++) {
-        ASH__TRY(ash__take_asset(load->file, asset_holder));
+        ASH_TRY(ash__take_asset(load->file, asset_holder));
     }
     return reader->at == reader->size ? ASH_OK
                                       : ash__bad_file(load->file, "there is more than a save");
@@ -434,15 +434,15 @@ ash_status ash__read_twin(ash__file *file, const ash__store *store, ash_world *a
 
     /* In order, so that a type has the same id in both. */
     for (uint32_t i = 0; i < store->types.count; i++) {
-        ASH__TRY(ash_register(*twin, store->types.items[i]->component, file->err));
+        ASH_TRY(ash_register(*twin, store->types.items[i]->component, file->err));
     }
 
     loader load = {.file = file, .twin = (*twin)->store, .values.allocator = *allocator};
     const ash_status status = read_state(&load, asset_holder);
 
     ash__layouts_release(allocator, &load.layouts);
-    ash__list_release(allocator, &load.columns);
-    ash__list_release(allocator, &load.entities);
+    ash_list_release(allocator, &load.columns);
+    ash_list_release(allocator, &load.entities);
     ash_bytes_release(&load.values);
     return status;
 }
@@ -450,11 +450,10 @@ ash_status ash__read_twin(ash__file *file, const ash__store *store, ash_world *a
 ash_status ash__load_file(ash_world *world, ash__file *file) {
     ash__store *store = world->store;
     ash_save_info info;
-    ASH__TRY(ash__open_save(file, &info));
+    ASH_TRY(ash__open_save(file, &info));
     if (info.tick_rate != store->settings.tick_rate) {
-        ASH__TRY(ash__report_loss(file,
-                                  "its rate of %u ticks a second, where this world runs at %u",
-                                  (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate));
+        ASH_TRY(ash__report_loss(file, "its rate of %u ticks a second, where this world runs at %u",
+                                 (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate));
     }
 
     ash_world *twin = NULL;
@@ -462,7 +461,7 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
     if (status == ASH_OK) {
         status = ash__adopt_state(store, twin->store);
         if (status != ASH_OK) {
-            ash__describe(file->err, status, "%s",
+            ash_error_set(file->err, status, "%s",
                           status == ASH_LIMIT ? "the save holds more than this world may"
                                               : ash_status_text(status));
         }
@@ -473,7 +472,7 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
 }
 
 ash_status ash_load(ash_world *world, const ash_load_desc *desc, ash_error *err) {
-    ASH__TRY(ash__require_rest(world, "ash_load", err));
+    ASH_TRY(ash__require_rest(world, "ash_load", err));
 
     ash__file file = {{desc->data, desc->size, 0, false}, desc, err};
     return ash__load_file(world, &file);

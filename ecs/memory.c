@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-/* What ash__obtain promises. malloc is only trusted with less. */
+/* What ash_obtain promises. malloc is only trusted with less. */
 enum { STANDARD_ALIGN = 16, MALLOC_ALIGN = 2 * sizeof(void *) };
 
 void *ash__obtain_aligned(const ash_allocator *allocator, size_t size, size_t align) {
-    size = ASH__MAX(size, 1);
+    size = ASH_MAX(size, 1);
     if (allocator && allocator->obtain) {
         return allocator->obtain(allocator->user, size, align);
     }
@@ -31,7 +31,7 @@ void ash__release_aligned(const ash_allocator *allocator, void *block, size_t si
     }
     if (allocator && allocator->obtain) {
         if (allocator->release) {
-            allocator->release(allocator->user, block, ASH__MAX(size, 1), align);
+            allocator->release(allocator->user, block, ASH_MAX(size, 1), align);
         }
         return;
     }
@@ -42,7 +42,7 @@ void ash__release_aligned(const ash_allocator *allocator, void *block, size_t si
     free(block);
 }
 
-void *ash__obtain(const ash_allocator *allocator, size_t count, size_t size) {
+void *ash_obtain(const ash_allocator *allocator, size_t count, size_t size) {
     if (size != 0 && count > SIZE_MAX / size) {
         return NULL;
     }
@@ -51,7 +51,7 @@ void *ash__obtain(const ash_allocator *allocator, size_t count, size_t size) {
     return block ? memset(block, 0, count * size) : NULL;
 }
 
-void ash__release(const ash_allocator *allocator, const void *block, size_t count, size_t size) {
+void ash_release(const ash_allocator *allocator, const void *block, size_t count, size_t size) {
     void *owned;
     memcpy(&owned, &block, sizeof owned);
     ash__release_aligned(allocator, owned, count * size, STANDARD_ALIGN);
@@ -63,25 +63,25 @@ char *ash__copy_text(const ash_allocator *allocator, const char *text) {
     }
 
     const size_t size = strlen(text) + 1;
-    char *copy = ash__obtain(allocator, size, 1);
+    char *copy = ash_obtain(allocator, size, 1);
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
 void ash__release_text(const ash_allocator *allocator, const char *text) {
     if (text) {
-        ash__release(allocator, text, strlen(text) + 1, 1);
+        ash_release(allocator, text, strlen(text) + 1, 1);
     }
 }
 
-bool ash__grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
-               size_t size) {
+bool ash_grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
+              size_t size) {
     if (wanted > UINT32_MAX / 2) {
         return false;
     }
 
-    const size_t doubled = ASH__MAX((size_t)*capacity * 2, 4);
-    const size_t count = ASH__MAX(wanted, doubled);
-    void *grown = ash__obtain(allocator, count, size);
+    const size_t doubled = ASH_MAX((size_t)*capacity * 2, 4);
+    const size_t count = ASH_MAX(wanted, doubled);
+    void *grown = ash_obtain(allocator, count, size);
     if (!grown) {
         return false;
     }
@@ -90,7 +90,7 @@ bool ash__grow(const ash_allocator *allocator, void *items, uint32_t *capacity, 
     memcpy(&old, items, sizeof old);
     if (old) {
         memcpy(grown, old, *capacity * size);
-        ash__release(allocator, old, *capacity, size);
+        ash_release(allocator, old, *capacity, size);
     }
     memcpy(items, &grown, sizeof grown);
     *capacity = (uint32_t)count;
@@ -106,8 +106,8 @@ static struct ash__map_slot *slot_for(const ash__map *map, uint64_t key) {
 }
 
 static bool grow_map(const ash_allocator *allocator, ash__map *map) {
-    ash__map grown = {NULL, map->count, ASH__MAX(map->capacity * 2, 16)};
-    grown.slots = ash__obtain(allocator, grown.capacity, sizeof *grown.slots);
+    ash__map grown = {NULL, map->count, ASH_MAX(map->capacity * 2, 16)};
+    grown.slots = ash_obtain(allocator, grown.capacity, sizeof *grown.slots);
     if (!grown.slots) {
         return false;
     }
@@ -153,7 +153,7 @@ void ash__map_remove(ash__map *map, uint64_t key) {
 }
 
 void ash__map_release(const ash_allocator *allocator, ash__map *map) {
-    ash__release(allocator, map->slots, map->capacity, sizeof *map->slots);
+    ash_release(allocator, map->slots, map->capacity, sizeof *map->slots);
     *map = (ash__map){NULL, 0, 0};
 }
 
@@ -187,8 +187,8 @@ static void sift_down(unsigned char *heap, size_t root, size_t count, size_t siz
     }
 }
 
-void ash__sort(void *items, size_t count, size_t size,
-               int (*compare)(const void *first, const void *second)) {
+void ash_sort(void *items, size_t count, size_t size,
+              int (*compare)(const void *first, const void *second)) {
     unsigned char *heap = items;
 
     size_t in_order = 1;

@@ -10,10 +10,10 @@ void ash__describe_file(const ash__file *file, const char *format, ...) {
     ash_error cause;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&cause, ASH_BAD_DATA, format, arguments);
+    ash__error_set_list(&cause, ASH_BAD_DATA, format, arguments);
     va_end(arguments);
 
-    ash__describe(file->err, ASH_BAD_DATA, "%s: offset %llu: %s", file_name(file),
+    ash_error_set(file->err, ASH_BAD_DATA, "%s: offset %llu: %s", file_name(file),
                   (unsigned long long)file->reader.at, cause.message);
 }
 
@@ -21,16 +21,16 @@ ash_status ash__report_loss(const ash__file *file, const char *format, ...) {
     ash_error loss;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&loss, ASH_OK, format, arguments);
+    ash__error_set_list(&loss, ASH_OK, format, arguments);
     va_end(arguments);
 
     if (!file->desc->on_skip) {
-        return ash__fail(file->err, ASH_BAD_DATA,
-                         "%s: loading would lose %s; give on_skip to allow it", file_name(file),
-                         loss.message);
+        return ash_fail(file->err, ASH_BAD_DATA,
+                        "%s: loading would lose %s; give on_skip to allow it", file_name(file),
+                        loss.message);
     }
 
-    ash__describe(&loss, ASH_OK, "%s: skipped %s", file_name(file), loss.message);
+    ash_error_set(&loss, ASH_OK, "%s: skipped %s", file_name(file), loss.message);
     file->desc->on_skip(file->desc->user, loss.message);
     return ASH_OK;
 }
@@ -45,9 +45,9 @@ ash_status ash__take_count(ash__file *file, size_t least_size, const char *what,
 
 ash_status ash__take_text(ash__file *file, char *text, size_t capacity) {
     uint32_t length;
-    ASH__TRY(ash__take_count(file, 1, "bytes of text", &length));
+    ASH_TRY(ash__take_count(file, 1, "bytes of text", &length));
 
-    const size_t kept = ASH__MIN(length, capacity - 1);
+    const size_t kept = ASH_MIN(length, capacity - 1);
     memcpy(text, ash__take(&file->reader, length), kept);
     text[kept] = '\0';
     return ASH_OK;
@@ -55,15 +55,15 @@ ash_status ash__take_text(ash__file *file, char *text, size_t capacity) {
 
 static const void *take_sized_bytes(ash__reader *reader, size_t *size) {
     const uint64_t length = ash__take_u64(reader);
-    *size = (size_t)ASH__MIN(length, SIZE_MAX);
+    *size = (size_t)ASH_MIN(length, SIZE_MAX);
     return ash__take(reader, *size);
 }
 
 ash_status ash__take_asset(ash__file *file, ash_world *world) {
     char kind[ASH_MAX_NAME + 1];
     char name[256];
-    ASH__TRY(ash__take_text(file, kind, sizeof kind));
-    ASH__TRY(ash__take_text(file, name, sizeof name));
+    ASH_TRY(ash__take_text(file, kind, sizeof kind));
+    ASH_TRY(ash__take_text(file, name, sizeof name));
 
     ash_asset_desc source = {.name = name};
     source.options = take_sized_bytes(&file->reader, &source.options_size);
@@ -80,7 +80,7 @@ ash_status ash__take_asset(ash__file *file, ash_world *world) {
     if (source.kind && ash_asset_load(world, &source, &cause).bits) {
         return ASH_OK;
     }
-    return cause.status == ASH_NO_MEMORY ? ash__no_memory(file->err)
+    return cause.status == ASH_NO_MEMORY ? ash_no_memory(file->err)
                                          : ash__bad_file(file, "%s", cause.message);
 }
 
@@ -105,7 +105,7 @@ static bool widens(ash_field_type from, ash_field_type to) {
 }
 
 static ash_status take_field(ash__file *file, ash__saved_field *field, char *name) {
-    ASH__TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
+    ASH_TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
     field->type = (ash_field_type)ash__take_u8(&file->reader);
     field->size = ash__take_u32(&file->reader);
 
@@ -202,9 +202,9 @@ static ash_status take_fields(ash__file *file, ash__layout *layout) {
     for (uint32_t i = 0; i < layout->field_count; i++) {
         ash__saved_field *field = &layout->fields[i];
         char name[ASH_MAX_NAME + 1];
-        ASH__TRY(take_field(file, field, name));
+        ASH_TRY(take_field(file, field, name));
         if (type) {
-            ASH__TRY(match_field(file, layout, i, name, by_old_names));
+            ASH_TRY(match_field(file, layout, i, name, by_old_names));
         }
 
         const ash_field *target = field->target;
@@ -224,23 +224,23 @@ static ash_status take_fields(ash__file *file, ash__layout *layout) {
 
 ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts) {
     char name[ASH_MAX_NAME + 1];
-    ASH__TRY(ash__take_text(file, name, sizeof name));
+    ASH_TRY(ash__take_text(file, name, sizeof name));
 
     ash__layout layout = {.type = ash__type_named(store, name)};
     layout.is_buffer = ash__take_u8(&file->reader);
-    ASH__TRY(ash__take_count(file, 9, "fields", &layout.field_count));
+    ASH_TRY(ash__take_count(file, 9, "fields", &layout.field_count));
 
     /* Far more often a forgotten ash_register than a component that is gone. */
     if (!layout.type && !file->desc->on_skip) {
-        return ash__fail(file->err, ASH_NOT_FOUND,
-                         "%s: it holds %s, which this world has not registered: call ash_register, "
-                         "or give on_skip to drop it",
-                         file_name(file), name);
+        return ash_fail(file->err, ASH_NOT_FOUND,
+                        "%s: it holds %s, which this world has not registered: call ash_register, "
+                        "or give on_skip to drop it",
+                        file_name(file), name);
     }
 
     if (!layout.type || layout.type->set.sheet.local) {
-        ASH__TRY(ash__report_loss(file, "%s, a component that is %s", name,
-                                  layout.type ? "local now" : "gone"));
+        ASH_TRY(ash__report_loss(file, "%s, a component that is %s", name,
+                                 layout.type ? "local now" : "gone"));
         layout.type = NULL;
     } else if (layout.type->buffer != layout.is_buffer) {
         return ash__bad_file(file, "%s has changed between a buffer and a single value", name);
@@ -249,11 +249,11 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
         return ash__bad_file(file, "the buffer %s has no fields", name);
     }
 
-    layout.fields = ash__obtain(ash__allocator(store), layout.field_count, sizeof *layout.fields);
-    if (!layout.fields || !ash__list_push(ash__allocator(store), layouts, layout)) {
-        ash__release(ash__allocator(store), layout.fields, layout.field_count,
-                     sizeof *layout.fields);
-        return ash__no_memory(file->err);
+    layout.fields = ash_obtain(ash__allocator(store), layout.field_count, sizeof *layout.fields);
+    if (!layout.fields || !ash_list_push(ash__allocator(store), layouts, layout)) {
+        ash_release(ash__allocator(store), layout.fields, layout.field_count,
+                    sizeof *layout.fields);
+        return ash_no_memory(file->err);
     }
     return take_fields(file, &layouts->items[layouts->count - 1]);
 }
@@ -261,9 +261,9 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
 void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts) {
     for (uint32_t i = 0; i < layouts->count; i++) {
         const ash__layout *layout = &layouts->items[i];
-        ash__release(allocator, layout->fields, layout->field_count, sizeof *layout->fields);
+        ash_release(allocator, layout->fields, layout->field_count, sizeof *layout->fields);
     }
-    ash__list_release(allocator, layouts);
+    ash_list_release(allocator, layouts);
 }
 
 /* ---- Values ---- */
@@ -300,9 +300,9 @@ static void unpack_field(const ash__saved_field *field, const unsigned char *sav
         return;
     }
 
-    memcpy(value, saved, ASH__MIN(field->size, target->size));
+    memcpy(value, saved, ASH_MIN(field->size, target->size));
     if (field->type == ASH_TEXT && field->size != target->size) {
-        uint32_t end = ASH__MIN(field->size, target->size - 1);
+        uint32_t end = ASH_MIN(field->size, target->size - 1);
 
         /* A cut falls between characters. */
         while (end > 0 && end < field->size && (saved[end] & 0xc0) == 0x80) {

@@ -80,12 +80,12 @@ static ash__overwrite *last_overwrite(ash_world *world, ash_entity entity, const
     uint32_t last = last_with_key(world, key_of(type->id, entity.bits));
 
     const uint32_t clear = last_with_key(world, key_of(ANY_OF_AN_ENTITY, entity.bits));
-    last = ASH__MAX(last, clear);
+    last = ASH_MAX(last, clear);
 
     if (world->reset_queued && !type->guarded && !type->set.sheet.local) {
         const uint32_t reset =
             last_with_key(world, key_of(ANY_OF_A_GROUP, ash_group_of(world, entity).bits));
-        last = ASH__MAX(last, reset);
+        last = ASH_MAX(last, reset);
     }
     return last ? &world->overwrites.items[last - 1] : NULL;
 }
@@ -135,7 +135,7 @@ bool ash__note_overwrite(ash_world *world, size_t command) {
         overwrite.key = queued->number ? key_of(ANY_OF_A_GROUP, queued->group.bits) : 0;
     }
     return overwrite.key == 0 ||
-           ash__list_push(ash__allocator(world->store), &world->overwrites, overwrite);
+           ash_list_push(ash__allocator(world->store), &world->overwrites, overwrite);
 }
 
 /* ---- Editing and applying ---- */
@@ -161,7 +161,7 @@ static ash_status refuse_clash(const ash_world *world, ash__command *set) {
 ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type) {
     const char *name = type->component->name;
     if (!type->set.sheet.local) {
-        ASH__TRY(ash__require_author(world, name));
+        ASH_TRY(ash__require_author(world, name));
     }
 
     ash__overwrite *last = last_overwrite(world, entity, type);

@@ -42,7 +42,7 @@ static bool next_rows(survey *walk, const ash__sheet *sheet, uint32_t number, si
                       ash__run *run) {
     const ash__column *column = &sheet->columns[number];
     if (walk->weight != 0) {
-        const uint32_t limit = ASH__MAX(sheet->count, shadow_rows(walk, sheet));
+        const uint32_t limit = ASH_MAX(sheet->count, shadow_rows(walk, sheet));
         return ash__next_changed(sheet, column, walk->since, limit, run);
     }
 
@@ -56,7 +56,7 @@ static bool next_rows(survey *walk, const ash__sheet *sheet, uint32_t number, si
 static void note(survey *walk, uint32_t topic, uint64_t subject, int32_t weight) {
     ash__picture *picture = &walk->store->picture;
     const ash__debt debt = {subject, picture->values.size, topic, weight};
-    walk->failed |= subject && !ash__list_push(ash__allocator(walk->store), &picture->debts, debt);
+    walk->failed |= subject && !ash_list_push(ash__allocator(walk->store), &picture->debts, debt);
 }
 
 static void note_pair(survey *walk, uint32_t topic, uint64_t live, uint64_t shadow) {
@@ -90,7 +90,8 @@ static void note_members(survey *walk, ash__type *type, const ash__sheet *sheet,
                 continue;
             }
 
-            const void *kept = has_own_values ? ash__cell(&sheet->columns[ASH__VALUE_COLUMN], row) : NULL;
+            const void *kept =
+                has_own_values ? ash__cell(&sheet->columns[ASH__VALUE_COLUMN], row) : NULL;
             note_component(walk, type, live, kept, sign * walk->weight);
             note_component(walk, type, shadow, NULL, -sign * walk->weight);
         }
@@ -106,11 +107,13 @@ static void note_inactive_rows(survey *walk, const ash__sheet *sheet) {
         for (uint32_t first = run.first; first < run.end; first += 64) {
             const uint64_t live = live_words[first / 64];
             const uint64_t shadow = first < shadow_rows(walk, sheet) ? shadow_words[first / 64] : 0;
-            const bool moved = ash__page_changed(sheet, sheet->columns, first / ASH__PAGE_ROWS, walk->since);
+            const bool moved =
+                ash__page_changed(sheet, sheet->columns, first / ASH__PAGE_ROWS, walk->since);
 
             for (uint64_t bits = moved ? live | shadow : live ^ shadow; bits; bits &= bits - 1) {
                 const uint32_t bit = ash__lowest_bit(bits);
-                note_pair(walk, ASH__INACTIVITY, live >> bit & 1 ? live_entity(sheet, first + bit).bits : 0,
+                note_pair(walk, ASH__INACTIVITY,
+                          live >> bit & 1 ? live_entity(sheet, first + bit).bits : 0,
                           shadow >> bit & 1 ? shadow_entity(walk, sheet, first + bit).bits : 0);
             }
         }
@@ -131,7 +134,8 @@ static void note_table(survey *walk, const ash__table *table) {
 
 /* Returns the handle of a group that listeners believe to be parked, or 0. */
 static uint64_t told_parked(const ash__group_row *rows, uint32_t count, uint32_t index) {
-    return index < count && rows[index].told_parked ? ash__handle(rows[index].generation, index) : 0;
+    return index < count && rows[index].told_parked ? ash__handle(rows[index].generation, index)
+                                                    : 0;
 }
 
 static void note_groups(survey *walk) {
@@ -231,7 +235,7 @@ static void cancel_debts(ash__picture *picture, uint32_t first, int32_t most) {
         return;
     }
 
-    ash__sort(debts + first, picture->debts.count - first, sizeof *debts, compare_debts);
+    ash_sort(debts + first, picture->debts.count - first, sizeof *debts, compare_debts);
     for (uint32_t i = first; i < picture->debts.count;) {
         ash__debt sum = debts[i++];
         while (i < picture->debts.count && compare_subjects(&sum, &debts[i]) == 0) {
@@ -281,7 +285,8 @@ bool ash__reserve_debts(ash__store *store, uint64_t since) {
     const bool has_room = ash__put_space(&picture->values, count.most_bytes) != NULL;
     picture->values.size = size;
     picture->values.failed = false;
-    return has_room && ash__list_reserve(ash__allocator(store), &picture->debts, picture->debts.count + count.most_debts);
+    return has_room && ash_list_reserve(ash__allocator(store), &picture->debts,
+                                        picture->debts.count + count.most_debts);
 }
 
 void ash__picture_restore(ash__store *store, uint64_t since) {
@@ -320,7 +325,7 @@ bool ash__picture_after_load(ash__store *store) {
 
     /* A load released every host object, so what went and what came do not cancel. */
     cancel_debts(picture, went, INT32_MAX);
-    ash__sort(picture->debts.items, picture->debts.count, sizeof(ash__debt), compare_debts);
+    ash_sort(picture->debts.items, picture->debts.count, sizeof(ash__debt), compare_debts);
     picture->replaced = false;
     return true;
 }

@@ -38,9 +38,9 @@ static bool open_piece(ash__store *store, uint32_t index) {
     const ash_allocator *allocator = ash__allocator(store);
 
     if (index == store->pieces.count) {
-        ash_world *piece = ash__obtain(allocator, 1, sizeof *piece);
-        if (!piece || !ash__list_push(allocator, &store->pieces, piece)) {
-            ash__release(allocator, piece, 1, sizeof *piece);
+        ash_world *piece = ash_obtain(allocator, 1, sizeof *piece);
+        if (!piece || !ash_list_push(allocator, &store->pieces, piece)) {
+            ash_release(allocator, piece, 1, sizeof *piece);
             return false;
         }
         *piece = (ash_world){.store = store, .is_piece = true, .commands.allocator = *allocator};
@@ -65,10 +65,10 @@ static bool cut_into_pieces(ash__store *store, piece_job *job, uint32_t *count) 
             }
             room = room ? room : job->system->desc.piece_rows;
 
-            rows = (ash__run){rows.end, rows.end + ASH__MIN(room, table->sheet.count - rows.end)};
+            rows = (ash__run){rows.end, rows.end + ASH_MIN(room, table->sheet.count - rows.end)};
             room -= rows.end - rows.first;
-            if (!ash__list_push(ash__allocator(store), &store->stretches,
-                                (ash__stretch){table, rows})) {
+            if (!ash_list_push(ash__allocator(store), &store->stretches,
+                               (ash__stretch){table, rows})) {
                 return false;
             }
             store->pieces.items[*count - 1]->stretches.end++;
@@ -156,7 +156,7 @@ void ash__run_in_pieces(ash__store *store, const ash__system *system) {
 void ash__pieces_release(ash__store *store) {
     for (uint32_t i = 0; i < store->pieces.count; i++) {
         ash__queue_release(store->pieces.items[i]);
-        ash__release(ash__allocator(store), store->pieces.items[i], 1, sizeof(ash_world));
+        ash_release(ash__allocator(store), store->pieces.items[i], 1, sizeof(ash_world));
     }
-    ash__list_release(ash__allocator(store), &store->pieces);
+    ash_list_release(ash__allocator(store), &store->pieces);
 }

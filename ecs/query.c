@@ -31,7 +31,7 @@ static bool match_queries(const ash__store *store, ash__archetype *archetype,
                           ash__query *const *queries, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (ash__query_matches(queries[i], archetype) &&
-            !ash__list_push(ash__allocator(store), &archetype->queries, queries[i])) {
+            !ash_list_push(ash__allocator(store), &archetype->queries, queries[i])) {
             return false;
         }
     }
@@ -91,7 +91,7 @@ static void relist_table(ash__store *store, ash__table *table, ash__query **unse
 static void put_in_order(const ash__store *store, ash__query *query) {
     ash__table_list *list = &query->tables;
     if ((uint64_t)list->count * SORTING_COST < store->tables.count) {
-        ash__sort(list->items, list->count, sizeof *list->items, ash__compare_tables);
+        ash_sort(list->items, list->count, sizeof *list->items, ash__compare_tables);
         return;
     }
 
@@ -145,13 +145,13 @@ void ash__settle(ash__store *store) {
 /* ---- Making and freeing ---- */
 
 static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
-    ASH__TRY(ash_register(&store->main, term.component, err));
+    ASH_TRY(ash_register(&store->main, term.component, err));
     ash__type *type = ash__type_of(store, term.component);
 
     if ((term.flags & ~(uint64_t)KNOWN_TERM_FLAGS) ||
         ((term.flags & ASH_TERM_NONE) && term.flags != ASH_TERM_NONE)) {
-        return ash__fail(err, ASH_INVALID, "the term for %s has flags that do not go together",
-                         term.component->name);
+        return ash_fail(err, ASH_INVALID, "the term for %s has flags that do not go together",
+                        term.component->name);
     }
 
     /* ASH_WRITE(T), ASH_CHANGED(T) is one term. */
@@ -162,8 +162,8 @@ static ash_status add_term(ash__store *store, ash__query *query, ash_term term, 
 
     const bool is_new = slot == query->terms + query->term_count;
     if (!is_new && (slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
-        return ash__fail(err, ASH_INVALID, "two terms for %s contradict each other",
-                         term.component->name);
+        return ash_fail(err, ASH_INVALID, "two terms for %s contradict each other",
+                        term.component->name);
     }
 
     query->term_count += is_new;
@@ -231,8 +231,8 @@ static ash__archetype *next_candidate(const ash__store *store, const ash__query 
 static bool adopt_archetype(const ash_allocator *allocator, ash__query *query,
                             ash__archetype *archetype) {
     query->match_count += archetype->tables.count;
-    if (!ash__list_reserve(allocator, &query->tables, query->match_count) ||
-        !ash__list_push(allocator, &archetype->queries, query)) {
+    if (!ash_list_reserve(allocator, &query->tables, query->match_count) ||
+        !ash_list_push(allocator, &archetype->queries, query)) {
         return false;
     }
 
@@ -256,16 +256,16 @@ static bool cache_query(ash__store *store, ash__query *query) {
     }
 
     put_in_order(store, query);
-    return query->anchor ? ash__list_push(allocator, &query->anchor->queries, query)
-                         : ash__list_push(allocator, &store->unanchored_queries, query);
+    return query->anchor ? ash_list_push(allocator, &query->anchor->queries, query)
+                         : ash_list_push(allocator, &store->unanchored_queries, query);
 }
 
 ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
                            const ash_component *extra, bool cache, ash__query **made,
                            ash_error *err) {
-    ash__query *query = ash__obtain(ash__allocator(store), 1, sizeof *query);
+    ash__query *query = ash_obtain(ash__allocator(store), 1, sizeof *query);
     if (!query) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     query->group = desc->group;
@@ -281,7 +281,7 @@ ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
     /* The others find their tables through a sparse set or a group. */
     const bool needs_list = cache && !query->driver && !query->group.bits;
     if (status == ASH_OK && needs_list && !cache_query(store, query)) {
-        status = ash__no_memory(err);
+        status = ash_no_memory(err);
     }
 
     if (status != ASH_OK) {
@@ -317,8 +317,8 @@ void ash__query_free(ash__store *store, ash__query *query) {
     } else {
         forget_query(store->unanchored_queries.items, &store->unanchored_queries.count, query);
     }
-    ash__list_release(ash__allocator(store), &query->tables);
-    ash__release(ash__allocator(store), query, 1, sizeof *query);
+    ash_list_release(ash__allocator(store), &query->tables);
+    ash_release(ash__allocator(store), query, 1, sizeof *query);
 }
 
 ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_error *err) {
@@ -326,10 +326,10 @@ ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_err
     ash__query *query = NULL;
 
     if (world->is_piece) {
-        ash__describe(err, ASH_INVALID, "a parallel piece cannot create a query");
-    } else if (!ash__list_reserve(ash__allocator(store), &store->queries,
-                                  store->queries.count + 1)) {
-        (void)ash__no_memory(err);
+        ash_error_set(err, ASH_INVALID, "a parallel piece cannot create a query");
+    } else if (!ash_list_reserve(ash__allocator(store), &store->queries,
+                                 store->queries.count + 1)) {
+        (void)ash_no_memory(err);
     } else if (ash__query_make(store, desc, NULL, true, &query, err) == ASH_OK) {
         store->queries.items[store->queries.count++] = query;
     }

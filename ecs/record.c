@@ -84,7 +84,7 @@ static uint32_t layout_number(recording *record, const ash_allocator *allocator,
     ash__put_layout(&record->out, type->flat);
     end_record(&record->out, content);
 
-    record->out.failed |= !ash__list_push(allocator, &record->input_types, type);
+    record->out.failed |= !ash_list_push(allocator, &record->input_types, type);
     return record->input_types.count - 1;
 }
 
@@ -158,9 +158,9 @@ static void record_after_tick(ash__store *store) {
 static void destroy_recording(ash__store *store) {
     recording *record = recording_of(store);
     ash_bytes_release(&record->out);
-    ash__list_release(ash__allocator(store), &record->input_types);
+    ash_list_release(ash__allocator(store), &record->input_types);
     ash__map_release(ash__allocator(store), &record->written_assets);
-    ash__release(ash__allocator(store), record, 1, sizeof *record);
+    ash_release(ash__allocator(store), record, 1, sizeof *record);
     store->recorder = NULL;
 }
 
@@ -169,24 +169,23 @@ static ash_status finish_with(ash__store *store, ash_error *err) {
     destroy_recording(store);
     return failure.status == ASH_OK
                ? ASH_OK
-               : ash__fail(err, failure.status, "recording: %s", failure.message);
+               : ash_fail(err, failure.status, "recording: %s", failure.message);
 }
 
 ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_record_start", err));
-    ASH__TRY(ash__check_save_desc(desc, err));
+    ASH_TRY(ash__require_rest(world, "ash_record_start", err));
+    ASH_TRY(ash__check_save_desc(desc, err));
     if (store->recorder) {
-        return ash__fail(err, ASH_INVALID, "the world is being recorded already");
+        return ash_fail(err, ASH_INVALID, "the world is being recorded already");
     }
     if (store->broken) {
-        return ash__fail(err, ASH_INVALID,
-                         "the last tick failed halfway, so it cannot be recorded");
+        return ash_fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be recorded");
     }
 
-    recording *record = ash__obtain(ash__allocator(store), 1, sizeof *record);
+    recording *record = ash_obtain(ash__allocator(store), 1, sizeof *record);
     if (!record) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     record->hooks = (ash__recorder){record_before_tick, record_after_tick, destroy_recording};
@@ -215,9 +214,9 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
 
 ash_status ash_record_stop(ash_world *world, ash_save_info *info, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_record_stop", err));
+    ASH_TRY(ash__require_rest(world, "ash_record_stop", err));
     if (!store->recorder) {
-        return ash__fail(err, ASH_INVALID, "the world is not being recorded");
+        return ash_fail(err, ASH_INVALID, "the world is not being recorded");
     }
 
     recording *record = recording_of(store);

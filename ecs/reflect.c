@@ -54,7 +54,7 @@ const ash_constant *ash_enum_find(const ash_enum *names, const char *name, ash_e
         ash__nearest_offer(&nearest, names->constants[i].name);
     }
 
-    ash__describe(err, ASH_NOT_FOUND, "%s has no constant \"%.80s\"%s", names->name, name,
+    ash_error_set(err, ASH_NOT_FOUND, "%s has no constant \"%.80s\"%s", names->name, name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -70,7 +70,7 @@ const ash_field *ash_field_find(const ash_component *component, const char *name
     for (uint32_t i = 0; err && i < component->field_count; i++) {
         ash__nearest_offer(&nearest, component->fields[i].name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "%s has no field \"%.80s\"%s", component->name, name,
+    ash_error_set(err, ASH_NOT_FOUND, "%s has no field \"%.80s\"%s", component->name, name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -81,9 +81,9 @@ static bool is_usable_name(const char *name) {
 
 static ash_status refuse_gap(const ash_component *component, uint32_t index, ash_error *err) {
     const ash__run gap = ash__gap_before(component, index);
-    return ash__fail(err, ASH_INVALID, "%s: bytes %u to %u are in no field%s%s; list every member",
-                     component->name, (unsigned)gap.first, (unsigned)gap.end - 1,
-                     index ? ", after " : "", index ? component->fields[index - 1].name : "");
+    return ash_fail(err, ASH_INVALID, "%s: bytes %u to %u are in no field%s%s; list every member",
+                    component->name, (unsigned)gap.first, (unsigned)gap.end - 1,
+                    index ? ", after " : "", index ? component->fields[index - 1].name : "");
 }
 
 /* Bytes in no field stay out of hashes and saves, so only padding may be. */
@@ -91,7 +91,7 @@ static ash_status check_gap(const ash_component *component, uint32_t index, ash_
     const ash__run gap = ash__gap_before(component, index);
 
     /* What follows may be a nested struct, aligned as strictly as its offset allows. */
-    const uint32_t align = ASH__MIN(gap.end & (0U - gap.end), component->align);
+    const uint32_t align = ASH_MIN(gap.end & (0U - gap.end), component->align);
     const bool may_be_padding = gap.first == gap.end || gap.end - gap.first < align;
     return may_be_padding || component->flags & ASH_LOCAL ? ASH_OK
                                                           : refuse_gap(component, index, err);
@@ -105,7 +105,7 @@ ash_status ash__check_members(const ash_allocator *allocator, const ash_componen
 
     unsigned char *marks = ash__obtain_aligned(allocator, flat->size, flat->align);
     if (!marks) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     flat->mark_members(memset(marks, 0, flat->size));
 
@@ -154,24 +154,24 @@ static ash_status check_field(const ash_component *component, uint32_t index, bo
     const ash_field *field = &component->fields[index];
     const bool may_be_nameless = is_nested && component->field_count == 1 && field->name;
     if (!is_usable_name(field->name) && !may_be_nameless) {
-        return ash__fail(err, ASH_INVALID, "%s: field %u needs a name of 1 to %d bytes",
-                         component->name, (unsigned)index, ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID, "%s: field %u needs a name of 1 to %d bytes",
+                        component->name, (unsigned)index, ASH_MAX_NAME);
     }
 
     const char *fault = fault_of(component, index);
     if (fault) {
-        return ash__fail(err, ASH_INVALID, "%s.%s %s", component->name, field->name, fault);
+        return ash_fail(err, ASH_INVALID, "%s.%s %s", component->name, field->name, fault);
     }
 
-    ASH__TRY(check_gap(component, index, err));
+    ASH_TRY(check_gap(component, index, err));
     return field->nested ? check_description(field->nested, true, err) : ASH_OK;
 }
 
 static ash_status check_description(const ash_component *component, bool is_nested,
                                     ash_error *err) {
     if (!component || !is_usable_name(component->name)) {
-        return ash__fail(err, ASH_INVALID, "a component needs a name of 1 to %d bytes",
-                         ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID, "a component needs a name of 1 to %d bytes",
+                        ASH_MAX_NAME);
     }
 
     const uint32_t align = component->align;
@@ -194,11 +194,11 @@ static ash_status check_description(const ash_component *component, bool is_nest
         fault = "its fields are missing";
     }
     if (fault) {
-        return ash__fail(err, ASH_INVALID, "%s: %s", component->name, fault);
+        return ash_fail(err, ASH_INVALID, "%s: %s", component->name, fault);
     }
 
     for (uint32_t i = 0; i < component->field_count; i++) {
-        ASH__TRY(check_field(component, i, is_nested, err));
+        ASH_TRY(check_field(component, i, is_nested, err));
     }
     return check_gap(component, component->field_count, err);
 }

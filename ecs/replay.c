@@ -15,7 +15,7 @@ typedef struct key_frame {
     uint64_t hash;
 } key_frame;
 
-typedef ASH__LIST(recorded) recorded_list;
+typedef ASH_LIST(recorded) recorded_list;
 
 struct ash_replay {
     ash_world *world; /* NULL when the file is only being inspected. */
@@ -24,7 +24,7 @@ struct ash_replay {
     char release[32]; /* The one that wrote it. */
 
     /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
-    ASH__LIST(key_frame) frames;
+    ASH_LIST(key_frame) frames;
     recorded_list ticks;
     recorded_list assets;
     ash__layout_list layouts;
@@ -60,7 +60,7 @@ static ash_status take_record(ash__file *file, recorded *record) {
     }
 
     record->start = reader->at;
-    const unsigned char *content = ash__take(reader, (size_t)ASH__MIN(size, SIZE_MAX));
+    const unsigned char *content = ash__take(reader, (size_t)ASH_MIN(size, SIZE_MAX));
     record->end = reader->at;
     const uint64_t checksum = ash__take_u64(reader);
     if (reader->failed) {
@@ -77,7 +77,7 @@ static ash_status index_frame(ash_replay *replay, recorded record, bool is_first
     ash__file file = open_record(replay, record, err);
     const uint64_t hash = ash__take_u64(&file.reader);
     ash_save_info saved;
-    ASH__TRY(ash__open_save(&file, &saved));
+    ASH_TRY(ash__open_save(&file, &saved));
 
     /* A frame from outside the timeline, as after a load, starts a new one. */
     ash_save_info *info = &replay->info;
@@ -98,10 +98,10 @@ static ash_status index_frame(ash_replay *replay, recorded record, bool is_first
            replay->frames.items[replay->frames.count - 1].tick >= saved.tick) {
         replay->frames.count--;
     }
-    return ash__list_push(ash__allocator(replay->world->store), &replay->frames,
-                          (key_frame){record, saved.tick, hash})
+    return ash_list_push(ash__allocator(replay->world->store), &replay->frames,
+                         (key_frame){record, saved.tick, hash})
                ? ASH_OK
-               : ash__no_memory(err);
+               : ash_no_memory(err);
 }
 
 static ash_status index_record(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
@@ -124,8 +124,8 @@ static ash_status index_record(ash_replay *replay, recorded record, bool is_firs
     }
 
     recorded_list *list = record.kind == ASH__TICK ? &replay->ticks : &replay->assets;
-    return ash__list_push(ash__allocator(replay->world->store), list, record) ? ASH_OK
-                                                                              : ash__no_memory(err);
+    return ash_list_push(ash__allocator(replay->world->store), list, record) ? ASH_OK
+                                                                             : ash_no_memory(err);
 }
 
 static bool is_recording(const ash_load_desc *desc) {
@@ -157,14 +157,14 @@ static ash_status index_recording(ash_replay *replay, ash_error *err) {
                        ? ash__bad_file(&file, "the recording is cut short before its first state")
                        : ASH_OK;
         }
-        ASH__TRY(status);
+        ASH_TRY(status);
 
         if (is_first && record.kind == ASH__RELEASE) {
-            const size_t length = ASH__MIN(record.end - record.start, sizeof replay->release);
+            const size_t length = ASH_MIN(record.end - record.start, sizeof replay->release);
             (void)snprintf(replay->release, sizeof replay->release, "%.*s", (int)length,
                            (const char *)file.reader.data + record.start);
         } else {
-            ASH__TRY(index_record(replay, record, is_first, err));
+            ASH_TRY(index_record(replay, record, is_first, err));
             is_first = false;
         }
     }
@@ -182,7 +182,7 @@ ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, as
     }
 
     ash_replay replay = {.source = *desc};
-    ASH__TRY(index_recording(&replay, err));
+    ASH_TRY(index_recording(&replay, err));
     *info = replay.info;
     return ASH_OK;
 }
@@ -206,16 +206,16 @@ static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
 }
 
 static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_error *err) {
-    ASH__TRY(ash__require_rest(replay->world, "playing a recording", err));
+    ASH_TRY(ash__require_rest(replay->world, "playing a recording", err));
 
     for (uint32_t i = 0; i < replay->assets.count; i++) {
         ash__file asset = open_record(replay, replay->assets.items[i], err);
-        ASH__TRY(ash__take_asset(&asset, replay->world));
+        ASH_TRY(ash__take_asset(&asset, replay->world));
     }
 
     ash__file file = open_record(replay, frame->record, err);
     ash__take_u64(&file.reader);
-    ASH__TRY(ash__load_file(replay->world, &file));
+    ASH_TRY(ash__load_file(replay->world, &file));
 
     replay->parting.status = ASH_OK;
     replay->played_hash = ash_hash(replay->world);
@@ -235,9 +235,9 @@ static void skip_once(void *user, const char *message) {
 
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err) {
     const ash_allocator *allocator = ash__allocator(world->store);
-    ash_replay *replay = ash__obtain(allocator, 1, sizeof *replay);
+    ash_replay *replay = ash_obtain(allocator, 1, sizeof *replay);
     if (!replay) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -250,7 +250,7 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
     replay->user = desc->user;
     replay->value.allocator = *allocator;
 
-    ash_status status = replay->source.name ? index_recording(replay, err) : ash__no_memory(err);
+    ash_status status = replay->source.name ? index_recording(replay, err) : ash_no_memory(err);
     if (status == ASH_OK) {
         status = load_frame(replay, replay->frames.items, err);
     }
@@ -264,14 +264,14 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
 void ash_replay_destroy(ash_replay *replay) {
     if (replay) {
         const ash_allocator allocator = replay->value.allocator;
-        ash__list_release(&allocator, &replay->frames);
-        ash__list_release(&allocator, &replay->ticks);
-        ash__list_release(&allocator, &replay->assets);
+        ash_list_release(&allocator, &replay->frames);
+        ash_list_release(&allocator, &replay->ticks);
+        ash_list_release(&allocator, &replay->assets);
         ash__layouts_release(&allocator, &replay->layouts);
         ash__map_release(&allocator, &replay->skips);
         ash_bytes_release(&replay->value);
         ash__release_text(&allocator, replay->source.name);
-        ash__release(&allocator, replay, 1, sizeof *replay);
+        ash_release(&allocator, replay, 1, sizeof *replay);
     }
 }
 
@@ -316,50 +316,49 @@ static ash_status submit_input(ash_replay *replay, ash__file *file) {
     }
     return value && ash_submit_id(replay->world, player, layout->type->component, value) == ASH_OK
                ? ASH_OK
-               : ash__no_memory(file->err);
+               : ash_no_memory(file->err);
 }
 
 static ash_status submit_inputs(ash_replay *replay, ash__file *file) {
     uint32_t count;
-    ASH__TRY(ash__take_count(file, 2 * sizeof(uint32_t), "inputs", &count));
+    ASH_TRY(ash__take_count(file, 2 * sizeof(uint32_t), "inputs", &count));
 
     ash__drop_inputs(replay->world->store);
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(submit_input(replay, file));
+        ASH_TRY(submit_input(replay, file));
     }
     return ASH_OK;
 }
 
 static ash_status refuse_hash(const ash_replay *replay, uint64_t tick, uint64_t hash,
                               uint64_t expected, ash_error *err) {
-    return ash__fail(
-        err, ASH_DESYNC,
-        "%.200s: tick %llu gave the hash %016llx, and %016llx was recorded; release %s "
-        "wrote it, and this is " ASH_VERSION,
-        replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
-        (unsigned long long)expected, replay->release);
+    return ash_fail(err, ASH_DESYNC,
+                    "%.200s: tick %llu gave the hash %016llx, and %016llx was recorded; release %s "
+                    "wrote it, and this is " ASH_VERSION,
+                    replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
+                    (unsigned long long)expected, replay->release);
 }
 
 /* To a caller of ash_replay_step, ASH_NOT_FOUND means that every tick was verified. */
 static ash_status never_the_end(ash_status status, ash_error *err) {
-    return status == ASH_NOT_FOUND ? ash__fail(err, ASH_BAD_DATA, "%s", err ? err->message : "")
+    return status == ASH_NOT_FOUND ? ash_fail(err, ASH_BAD_DATA, "%s", err ? err->message : "")
                                    : status;
 }
 
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     ash_world *world = replay->world;
     const uint64_t tick = ash_tick(world);
-    ASH__TRY(ash__require_rest(world, "ash_replay_step", err));
+    ASH_TRY(ash__require_rest(world, "ash_replay_step", err));
     if (!in_timeline(replay, tick) || tick == replay->info.end_tick) {
-        return ash__fail(err, ASH_NOT_FOUND, "%s: the recording does not hold tick %llu",
-                         replay->source.name, (unsigned long long)tick);
+        return ash_fail(err, ASH_NOT_FOUND, "%s: the recording does not hold tick %llu",
+                        replay->source.name, (unsigned long long)tick);
     }
 
     ash__file file = open_record(replay, replay->ticks.items[tick - replay->info.tick], err);
     const uint64_t expected = ash__take_u64(&file.reader);
     const bool was_meddled_with = ash_hash(world) != replay->played_hash;
-    ASH__TRY(submit_inputs(replay, &file));
-    ASH__TRY(never_the_end(ash_step(world, err), err));
+    ASH_TRY(submit_inputs(replay, &file));
+    ASH_TRY(never_the_end(ash_step(world, err), err));
 
     /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
     const key_frame *frame = frame_for(replay, tick + 1);
@@ -371,7 +370,7 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     }
 
     if (at_frame && hash != frame->hash) {
-        ASH__TRY(never_the_end(load_frame(replay, frame, err), err));
+        ASH_TRY(never_the_end(load_frame(replay, frame, err), err));
     } else if (agrees) {
         replay->parting.status = ASH_OK;
     } else if (!was_meddled_with && replay->parting.status == ASH_OK) {
@@ -383,10 +382,10 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
     ash_world *world = replay->world;
     if (!in_timeline(replay, tick)) {
-        return ash__fail(err, ASH_NOT_FOUND, "%s: tick %llu is not within %llu to %llu",
-                         replay->source.name, (unsigned long long)tick,
-                         (unsigned long long)replay->info.tick,
-                         (unsigned long long)replay->info.end_tick);
+        return ash_fail(err, ASH_NOT_FOUND, "%s: tick %llu is not within %llu to %llu",
+                        replay->source.name, (unsigned long long)tick,
+                        (unsigned long long)replay->info.tick,
+                        (unsigned long long)replay->info.end_tick);
     }
 
     const key_frame *frame = frame_for(replay, tick);
@@ -394,17 +393,17 @@ ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
     const bool on_the_way = now >= frame->tick && now <= tick && !world->store->broken &&
                             ash_hash(world) == replay->played_hash;
     if (!on_the_way) {
-        ASH__TRY(load_frame(replay, frame, err));
+        ASH_TRY(load_frame(replay, frame, err));
     }
 
     while (ash_tick(world) < tick) {
         ash_error cause;
         const ash_status status = ash_replay_step(replay, &cause);
         if (status != ASH_OK && status != ASH_DESYNC) {
-            return ash__fail(err, status, "%s", cause.message);
+            return ash_fail(err, status, "%s", cause.message);
         }
     }
 
     const ash_error *parting = &replay->parting;
-    return parting->status == ASH_OK ? ASH_OK : ash__fail(err, ASH_DESYNC, "%s", parting->message);
+    return parting->status == ASH_OK ? ASH_OK : ash_fail(err, ASH_DESYNC, "%s", parting->message);
 }

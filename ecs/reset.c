@@ -19,7 +19,7 @@ static ash_status plan_again(const reset_job *job, const ash_spawn_desc *spawn,
     }
 
     uint64_t key;
-    ASH__TRY(ash__plan_spawn(job->store, &desc, desc.count, &key));
+    ASH_TRY(ash__plan_spawn(job->store, &desc, desc.count, &key));
     *table =
         ash__map_get(&job->store->tables_by_key, ash__table_key(key, (uint32_t)job->group.bits));
     return *table && (*table)->sheet.count == desc.count ? ASH_OK : ASH_INVALID;
@@ -38,7 +38,7 @@ static bool reserve_for_reset(reset_job *job, const ash__table *table) {
     for (uint32_t i = 0; i < store->plan.count; i++) {
         ash__part part = store->plan.items[i];
         if (part.type->buffer) {
-            part.count = job->longest_buffer = ASH__MAX(job->longest_buffer, part.count);
+            part.count = job->longest_buffer = ASH_MAX(job->longest_buffer, part.count);
         }
         if ((part.type->sparse || part.type->buffer) &&
             !ash__reserve_part(&part, job->total_rows, ash__table_entities(table), count)) {
@@ -49,7 +49,7 @@ static bool reserve_for_reset(reset_job *job, const ash__table *table) {
     for (uint32_t i = 0; i < store->sparse_types.count; i++) {
         const ash__type *type = store->sparse_types.items[i];
         if (type->journal && is_stray(store, type) &&
-            !ash__journal_promise(type->journal, ASH__MIN(count, type->set.sheet.count))) {
+            !ash__journal_promise(type->journal, ASH_MIN(count, type->set.sheet.count))) {
             return false;
         }
     }
@@ -94,7 +94,7 @@ static void copy_differing_pages(ash__sheet *sheet, ash__column *column,
                                  const unsigned char *array) {
     for (uint32_t row = 0; row < sheet->count; row += ASH__PAGE_ROWS) {
         const size_t offset = ash__column_bytes(column, row);
-        const size_t size = ash__column_bytes(column, ASH__MIN(sheet->count - row, ASH__PAGE_ROWS));
+        const size_t size = ash__column_bytes(column, ASH_MIN(sheet->count - row, ASH__PAGE_ROWS));
 
         if (memcmp(column->data + offset, array + offset, size) != 0) {
             memmove(column->data + offset, array + offset, size);
@@ -168,7 +168,7 @@ ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_
     ash__begin_removals(store);
     for (uint32_t i = 0; i < spawn_count; i++) {
         job.total_rows += spawns[i].count;
-        ASH__TRY(plan_again(&job, &spawns[i], &table));
+        ASH_TRY(plan_again(&job, &spawns[i], &table));
         if (table && !reserve_for_reset(&job, table)) {
             return ASH_NO_MEMORY;
         }

@@ -69,8 +69,8 @@ static bool reserve_report(ash__store *store) {
         most += run.end - run.first;
     }
 
-    return ash__list_reserve(ash__allocator(store), &history->removed, most) &&
-           ash__list_reserve(ash__allocator(store), &history->revived, most);
+    return ash_list_reserve(ash__allocator(store), &history->removed, most) &&
+           ash_list_reserve(ash__allocator(store), &history->revived, most);
 }
 
 static void fill_report(ash__store *store, ash_restore_report *report) {
@@ -218,8 +218,8 @@ static void restore_host_state(ash_world *world, const ash__checkpoint *checkpoi
                   (ASH__HOST_STATE_ALIGN - size % ASH__HOST_STATE_ALIGN) % ASH__HOST_STATE_ALIGN);
 
         const ash__attached *attached = &store->extensions.items[i];
-        if (attached->extension->restore) {
-            attached->extension->restore(world, attached->memory, size ? data : NULL, size);
+        if (attached->extension.restore) {
+            attached->extension.restore(world, attached->memory, size ? data : NULL, size);
         }
     }
 }
@@ -228,15 +228,15 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
                        ash_error *err) {
     ash__store *store = world->store;
     ash__history *history = store->history;
-    ASH__TRY(ash__require_rest(world, "ash_restore", err));
+    ASH_TRY(ash__require_rest(world, "ash_restore", err));
 
     uint32_t count = history ? history->count : 0;
     while (count > 0 && ash__checkpoint_at(history, count - 1)->globals.tick != tick) {
         count--;
     }
     if (count == 0) {
-        return ash__fail(err, ASH_NOT_FOUND, "there is no checkpoint of tick %llu",
-                         (unsigned long long)tick);
+        return ash_fail(err, ASH_NOT_FOUND, "there is no checkpoint of tick %llu",
+                        (unsigned long long)tick);
     }
 
     /* What listeners were told changes only in a tick, and a rehearsal tells presentation nothing.
@@ -248,7 +248,7 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     stamp_undone_rows(history, count - 1);
     if ((report && !reserve_report(store)) || !ash__reserve_relinking(store) ||
         (was_shown && !ash__reserve_debts(store, since))) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     for (; history->count > count; history->count--) {

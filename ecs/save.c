@@ -110,9 +110,9 @@ static void put_layouts(ash_bytes *out, ash__store *store) {
     used->count = 0;
     for (uint32_t i = 0; i < store->types.count; i++) {
         ash__type *type = store->types.items[i];
-        out->failed |= is_in_use(type) && !ash__list_push(ash__allocator(store), used, type);
+        out->failed |= is_in_use(type) && !ash_list_push(ash__allocator(store), used, type);
     }
-    ash__sort(used->items, used->count, sizeof *used->items, ash__compare_types);
+    ash_sort(used->items, used->count, sizeof *used->items, ash__compare_types);
 
     ash__put_u32(out, used->count);
     for (uint32_t i = 0; i < used->count; i++) {
@@ -222,19 +222,19 @@ void ash__put_save(ash_bytes *out, ash__store *store, const char *label) {
 
 ash_status ash__check_save_desc(const ash_save_desc *desc, ash_error *err) {
     if (!desc->sink.put) {
-        return ash__fail(err, ASH_INVALID, "there is no sink to write to");
+        return ash_fail(err, ASH_INVALID, "there is no sink to write to");
     }
     if (desc->label && strlen(desc->label) > ASH_MAX_LABEL) {
-        return ash__fail(err, ASH_LIMIT, "a label is at most %d bytes", ASH_MAX_LABEL);
+        return ash_fail(err, ASH_LIMIT, "a label is at most %d bytes", ASH_MAX_LABEL);
     }
     return ASH_OK;
 }
 
 ash_status ash_save(ash_world *world, const ash_save_desc *desc, ash_error *err) {
-    ASH__TRY(ash__require_rest(world, "ash_save", err));
-    ASH__TRY(ash__check_save_desc(desc, err));
+    ASH_TRY(ash__require_rest(world, "ash_save", err));
+    ASH_TRY(ash__check_save_desc(desc, err));
     if (world->store->broken) {
-        return ash__fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be saved");
+        return ash_fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be saved");
     }
 
     ash_bytes bytes = {.allocator = world->store->settings.allocator};

@@ -18,19 +18,19 @@ void ash__set_release(ash__set *set) {
 
     const ash_allocator *allocator = set->sheet.book->allocator;
     for (uint32_t page = 0; page < set->slots.capacity; page++) {
-        ash__release(allocator, set->slots.items[page], ASH__SET_PAGE, sizeof(uint32_t));
+        ash_release(allocator, set->slots.items[page], ASH__SET_PAGE, sizeof(uint32_t));
     }
-    ash__list_release(allocator, &set->slots);
+    ash_list_release(allocator, &set->slots);
     ash__sheet_release(&set->sheet);
 }
 
 static ASH__RARE bool add_slot_page(ash__set *set, uint32_t page) {
     const ash_allocator *allocator = set->sheet.book->allocator;
-    if (!ash__list_reserve(allocator, &set->slots, page + 1)) {
+    if (!ash_list_reserve(allocator, &set->slots, page + 1)) {
         return false;
     }
 
-    set->slots.items[page] = ash__obtain(allocator, ASH__SET_PAGE, sizeof(uint32_t));
+    set->slots.items[page] = ash_obtain(allocator, ASH__SET_PAGE, sizeof(uint32_t));
     return set->slots.items[page] != NULL;
 }
 

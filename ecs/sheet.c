@@ -24,7 +24,7 @@ void ash__sheet_init(ash__sheet *sheet, ash__book *book, ash__column *columns, u
 static size_t block_align(const ash__sheet *sheet) {
     size_t align = ASH__CACHE_LINE;
     for (uint32_t i = 0; i < sheet->column_count; i++) {
-        align = ASH__MAX(align, sheet->columns[i].align);
+        align = ASH_MAX(align, sheet->columns[i].align);
     }
     return align;
 }
@@ -115,8 +115,8 @@ bool ash__sheet_grow(ash__sheet *sheet, size_t rows) {
         return false;
     }
 
-    const uint64_t doubled = ASH__MIN((uint64_t)sheet->live.rows * 2, MOST_ROWS);
-    const uint32_t capacity = (uint32_t)ASH__MAX(ASH__MAX(rows, doubled), FEWEST_ROWS);
+    const uint64_t doubled = ASH_MIN((uint64_t)sheet->live.rows * 2, MOST_ROWS);
+    const uint32_t capacity = (uint32_t)ASH_MAX(ASH_MAX(rows, doubled), FEWEST_ROWS);
     const uint32_t old_pages = ash__pages_for(sheet->live.rows);
     const uint32_t pages = ash__pages_for(capacity);
     const uint64_t words = (uint64_t)sheet->column_count * (2 * pages + chapters_for(pages));
@@ -170,8 +170,8 @@ bool ash__sheet_reserve_shadow(ash__sheet *sheet) {
 }
 
 void ash__sheet_resize(ash__sheet *sheet, uint32_t count) {
-    ash__stamp_rows(sheet, sheet->columns, ASH__MIN(count, sheet->count),
-                    ASH__MAX(count, sheet->count));
+    ash__stamp_rows(sheet, sheet->columns, ASH_MIN(count, sheet->count),
+                    ASH_MAX(count, sheet->count));
     sheet->count = count;
 }
 
@@ -186,7 +186,7 @@ void ash__fill(void *to, const void *value, uint32_t size, uint32_t count) {
     size_t chunk = size;
 
     for (size_t done = size; done < total;) {
-        const size_t length = ASH__MIN(chunk, total - done);
+        const size_t length = ASH_MIN(chunk, total - done);
         memcpy(start + done, start, length);
         done += length;
         chunk = chunk < FILL_CHUNK_BYTES ? done : chunk;

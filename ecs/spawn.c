@@ -15,7 +15,7 @@ static ASH__HOT ash__part *plan_part(ash__store *store, ash__type *type, uint64_
 static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value, uint32_t count,
                                       bool constant_arrays, uint64_t *key) {
     ash__type *type;
-    ASH__TRY(ash__type_for(store, value->component, &type));
+    ASH_TRY(ash__type_for(store, value->component, &type));
     ash__part part = {type, value->data, value->data ? value->count : 0, false};
 
     if (type->guarded) {
@@ -48,8 +48,8 @@ static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *d
     const ash__descriptor *base =
         desc->descriptor.bits ? store->descriptors.items[desc->descriptor.bits - 1] : NULL;
     const uint32_t base_count = base ? base->info.values.count : 0;
-    if (!ash__list_reserve(ash__allocator(store), &store->plan,
-                           (size_t)base_count + desc->values.count + 1)) {
+    if (!ash_list_reserve(ash__allocator(store), &store->plan,
+                          (size_t)base_count + desc->values.count + 1)) {
         return ASH_NO_MEMORY;
     }
 
@@ -61,7 +61,7 @@ static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *d
         *plan_part(store, base->parts[i].type, key) = base->parts[i];
     }
     for (uint32_t i = 0; i < desc->values.count; i++) {
-        ASH__TRY(plan_value(store, &desc->values.items[i], count, desc->constant_arrays, key));
+        ASH_TRY(plan_value(store, &desc->values.items[i], count, desc->constant_arrays, key));
     }
     return ASH_OK;
 }
@@ -78,7 +78,7 @@ static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group
 
     for (uint32_t i = 0; i < store->plan.count; i++) {
         ash__type *type = store->plan.items[i].type;
-        if (!type->sparse && !ash__list_push(ash__allocator(store), types, type)) {
+        if (!type->sparse && !ash_list_push(ash__allocator(store), types, type)) {
             return ASH_NO_MEMORY;
         }
     }
@@ -144,7 +144,7 @@ ash_status ash__reserve_entities(ash__store *store, uint32_t count, ash_entity *
         return ASH_LIMIT;
     }
 
-    ASH__TRY(foresee_handles(store, count, entities));
+    ASH_TRY(foresee_handles(store, count, entities));
     claim_handles(store, entities, count);
     place_all(store, entities, count, ASH__UNPLACED_TABLE, 0);
     return ASH_OK;
@@ -208,7 +208,7 @@ static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__t
     const uint32_t count = store->plan.count;
     last->table = NULL;
     if (desc->descriptor.bits || count != desc->values.count ||
-        count > ASH__COUNT_OF(last->columns)) {
+        count > ASH_COUNT_OF(last->columns)) {
         return;
     }
 
@@ -233,14 +233,14 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     uint64_t key;
-    ASH__TRY(plan_spawn(store, desc, count, &key));
+    ASH_TRY(plan_spawn(store, desc, count, &key));
     const ash__part *const parts = store->plan.items;
     const ash__part *const parts_end = parts + store->plan.count;
 
     const uint32_t group = (uint32_t)desc->group.bits;
     ash__table *table = ash__map_get(&store->tables_by_key, ash__table_key(key, group));
     if (!table) {
-        ASH__TRY(make_planned_table(store, group, &table));
+        ASH_TRY(make_planned_table(store, group, &table));
     }
 
     const ash__run rows = {table->sheet.count, table->sheet.count + count};
@@ -253,7 +253,7 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     if (reserved) {
         memcpy(entities, reserved, count * sizeof *entities);
     } else {
-        ASH__TRY(foresee_handles(store, count, entities));
+        ASH_TRY(foresee_handles(store, count, entities));
     }
 
     for (const ash__part *part = parts; part != parts_end; part++) {
@@ -358,7 +358,7 @@ static ASH__HOT bool may_repeat(const ash_world *world, const ash_spawn_desc *de
     return last->table && desc && !(desc->descriptor.bits | desc->count | world->deferrals) &&
            desc->values.count == last->value_count && desc->group.bits == last->group.bits &&
            last->table->sheet.count < last->table->sheet.live.rows &&
-           store->index.count < ASH__MIN(store->index.live.rows, store->settings.max_entities);
+           store->index.count < ASH_MIN(store->index.live.rows, store->settings.max_entities);
 }
 
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {

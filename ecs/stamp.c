@@ -69,8 +69,8 @@ static uint32_t next_stamped(const ash__column *column, const ash__column *rows,
             continue;
         }
 
-        const uint32_t end = ASH__MIN((chapter + 1) * ASH__CHAPTER_PAGES, pages);
-        for (page = ASH__MAX(page, chapter * ASH__CHAPTER_PAGES); page < end; page++) {
+        const uint32_t end = ASH_MIN((chapter + 1) * ASH__CHAPTER_PAGES, pages);
+        for (page = ASH_MAX(page, chapter * ASH__CHAPTER_PAGES); page < end; page++) {
             if (column->page_stamps[page] > since || other->page_stamps[page] > since) {
                 return page;
             }

@@ -94,7 +94,7 @@ typedef struct ash__descriptor {
 
 typedef struct ash__system {
     ash_system_desc desc;
-    ash__query *query;  /* NULL when it has no terms. */
+    ash__query *query; /* NULL when it has no terms. */
     bool constrained;
     bool placed;
 } ash__system;
@@ -105,8 +105,11 @@ typedef struct ash__listener {
 } ash__listener;
 
 typedef struct ash__attached {
-    const ash_extension *extension;
+    const void *key; /* The ash_extension or ash_module that it was made from. */
+    ash_extension extension;
     void *memory;
+    uint32_t steps; /* Of a module's install, those taken. */
+    bool installing;
 } ash__attached;
 
 typedef struct ash__asset {
@@ -139,8 +142,8 @@ typedef struct ash__recorder {
 
 typedef struct ash__events ash__events;
 typedef struct ash__history ash__history;
-typedef ASH__LIST(ash__type *) ash__type_list;
-typedef ASH__LIST(ash_entity) ash__entity_list;
+typedef ASH_LIST(ash__type *) ash__type_list;
+typedef ASH_LIST(ash_entity) ash__entity_list;
 
 /* In a world's `deferrals`, above the count of ash_defer calls. One test of that word takes a call
  * off its short path, for either reason. */
@@ -169,7 +172,7 @@ typedef struct ash__debt {
 } ash__debt;
 
 typedef struct ash__picture {
-    ASH__LIST(ash__debt) debts; /* By topic, then by subject. */
+    ASH_LIST(ash__debt) debts; /* By topic, then by subject. */
     ash_bytes values;
     uint64_t ticks; /* Counts those that presentation listeners took part in. */
     uint32_t heard; /* A bit for each ash_change that one of them is `on`. */
@@ -188,7 +191,7 @@ struct ash_world {
     ash__run stretches; /* What is left of a piece's share of the store's. */
     ash_bytes commands;
 
-    ASH__LIST(ash__overwrite) overwrites;
+    ASH_LIST(ash__overwrite) overwrites;
     ash__map last_overwrites; /* By key, of the first `indexed_count`: its number, from 1. */
     uint32_t indexed_count;
 
@@ -226,8 +229,8 @@ struct ash__store {
 
     ash__sheet groups;
     ash__column group_column;
-    ASH__LIST(ash__group_cache) group_caches;
-    ASH__LIST(uint32_t) noticed_groups;
+    ASH_LIST(ash__group_cache) group_caches;
+    ASH_LIST(uint32_t) noticed_groups;
 
     uint64_t moves;       /* Counts the changes that a running loop would trip over. */
     uint64_t lending;     /* Rises when no loop can be running. */
@@ -235,18 +238,18 @@ struct ash__store {
     uint64_t plans;
     uint32_t restores;
 
-    ASH__LIST(ash__query *) queries; /* By handle, with NULL where one was destroyed. */
-    ASH__LIST(ash__query *) unanchored_queries;
-    ASH__LIST(ash__descriptor *) descriptors;
+    ASH_LIST(ash__query *) queries; /* By handle, with NULL where one was destroyed. */
+    ASH_LIST(ash__query *) unanchored_queries;
+    ASH_LIST(ash__descriptor *) descriptors;
     ash__map descriptors_by_name;
-    ASH__LIST(ash__system *) systems; /* As added. */
-    ASH__LIST(ash__system *) schedule;
-    ASH__LIST(ash__listener) listeners;
-    ASH__LIST(ash__attached) extensions;
-    ASH__LIST(const ash_asset_kind *) asset_kinds;
+    ASH_LIST(ash__system *) systems; /* As added. */
+    ASH_LIST(ash__system *) schedule;
+    ASH_LIST(ash__listener) listeners;
+    ASH_LIST(ash__attached) extensions;
+    ASH_LIST(const ash_asset_kind *) asset_kinds;
     ash__map assets;
 
-    ASH__LIST(ash_input) inputs;
+    ASH_LIST(ash_input) inputs;
     ash_bytes input_values;
 
     ash_world_desc settings;
@@ -262,7 +265,7 @@ struct ash__store {
     ash_upstream upstream;
     bool guessing; /* A predicted system is running, and there is an upstream. */
     ash__entity_list guessed_entities;
-    ASH__LIST(ash_group) guessed_groups;
+    ASH_LIST(ash_group) guessed_groups;
 
     /* Called before and after each system and listener, for the sync test. */
     void (*probe)(void *user, bool after);
@@ -276,16 +279,16 @@ struct ash__store {
     ash__picture picture;
 
     /* Scratch memory, kept so that a steady tick allocates nothing. */
-    ASH__LIST(ash__part) plan;
+    ASH_LIST(ash__part) plan;
     ash__type_list scratch_types;
     ash__entity_list provisional;
     ash__entity_list scratch_entities;
-    ASH__LIST(ash_value) scratch_values;
-    ASH__LIST(ash_spawn_desc) scratch_spawns;
-    ASH__LIST(uint32_t) scratch_rows;
-    ASH__LIST(ash__stretch) stretches;
-    ASH__LIST(ash_world *) pieces;
-    ASH__LIST(ash__asset *) marked_assets;
+    ASH_LIST(ash_value) scratch_values;
+    ASH_LIST(ash_spawn_desc) scratch_spawns;
+    ASH_LIST(uint32_t) scratch_rows;
+    ASH_LIST(ash__stretch) stretches;
+    ASH_LIST(ash_world *) pieces;
+    ASH_LIST(ash__asset *) marked_assets;
 
     ash_world main;
 };
@@ -356,7 +359,7 @@ ash_status ash__register_in_use(ash__store *store, const ash_component *componen
 static ASH__HOT ash_status ash__type_for(ash__store *store, const ash_component *component,
                                          ash__type **type) {
     while (ASH__UNLIKELY(!(*type = ash__map_get(&store->types_by_address, (uintptr_t)component)))) {
-        ASH__TRY(ash__register_in_use(store, component));
+        ASH_TRY(ash__register_in_use(store, component));
     }
     return ASH_OK;
 }

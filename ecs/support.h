@@ -1,58 +1,33 @@
-/* support.h: the small tools that every layer of Ashlar shares, so that each exists once.
- * It knows no world. It is not public: a game should not include it. */
+/* support.h: the tools that Ashlar's readers, writers and inner loops share, beyond those that
+ * module.h gives every module. It knows no world. It is not public: a game should not include it.
+ */
 #ifndef ASH_SUPPORT_H
 #define ASH_SUPPORT_H
 
-#include "ecs.h"
+#include "module.h"
 
 #include <stdarg.h>
-#include <string.h>
-
-#if defined(__GNUC__) && !defined(_WIN32)
-#define ASH__PRINTF(text, first) __attribute__((format(printf, text, first)))
-#else
-#define ASH__PRINTF(text, first)
-#endif
 
 #if defined(__GNUC__)
 #define ASH__RARE __attribute__((noinline, cold))
 #define ASH__HOT inline __attribute__((always_inline))
 #define ASH__OUT_OF_LINE __attribute__((noinline))
 #define ASH__PREFETCH(address) __builtin_prefetch((const void *)(address))
-#define ASH__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define ASH__RARE
 #define ASH__HOT inline
 #define ASH__OUT_OF_LINE
 #define ASH__PREFETCH(address) ((void)(address))
-#define ASH__UNLIKELY(condition) (condition)
 #endif
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Ashlar's hashes and files assume a little-endian machine"
 #endif
 
-#define ASH__COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define ASH__MIN(a, b) ((a) < (b) ? (a) : (b))
-#define ASH__MAX(a, b) ((a) > (b) ? (a) : (b))
-
-/* Returns from the calling function unless the call gives ASH_OK. */
-#define ASH__TRY(call)                                                                             \
-    do {                                                                                           \
-        const ash_status tried_ = (call);                                                          \
-        if (ASH__UNLIKELY(tried_ != ASH_OK)) {                                                     \
-            return tried_;                                                                         \
-        }                                                                                          \
-    } while (0)
-
 /* ---- Errors ---- */
 
-/* Fills `err`, if there is one, and gives `status`. Control characters and broken UTF-8 become
- * '?', so a message may quote a file. An argument may be err->message itself. */
-#define ash__fail(err, status, ...) (ash__describe(err, status, __VA_ARGS__), (ash_status)(status))
-#define ash__no_memory(err) ash__fail(err, ASH_NO_MEMORY, "out of memory")
-void ash__describe(ash_error *err, ash_status status, const char *format, ...) ASH__PRINTF(3, 4);
-void ash__describe_list(ash_error *err, ash_status status, const char *format, va_list arguments)
+/* ash_error_set, for a function that takes a format itself. */
+void ash__error_set_list(ash_error *err, ash_status status, const char *format, va_list arguments)
     ASH__PRINTF(3, 0);
 
 /* Finds the known name nearest to a misspelt one: set `wanted`, offer each, then take the hint. */
@@ -70,40 +45,12 @@ const char *ash__nearest_hint(ash__nearest *nearest);
 
 /* ---- Memory. A null allocator means libc. ---- */
 
-/* Blocks are aligned for any standard type, and ash__obtain zeroes them. */
-void *ash__obtain(const ash_allocator *allocator, size_t count, size_t size);
-void ash__release(const ash_allocator *allocator, const void *block, size_t count, size_t size);
 void *ash__obtain_aligned(const ash_allocator *allocator, size_t size, size_t align);
 void ash__release_aligned(const ash_allocator *allocator, void *block, size_t size, size_t align);
 
 /* Accept NULL, and return it. */
 char *ash__copy_text(const ash_allocator *allocator, const char *text);
 void ash__release_text(const ash_allocator *allocator, const char *text);
-
-/* A growing array. All zero is empty. The macros evaluate `list` more than once. */
-#define ASH__LIST(T)                                                                               \
-    struct {                                                                                       \
-        T *items;                                                                                  \
-        uint32_t count;                                                                            \
-        uint32_t capacity;                                                                         \
-    }
-
-#define ash__list_reserve(allocator, list, wanted)                                                 \
-    ((size_t)(wanted) <= (list)->capacity ||                                                       \
-     ash__grow(allocator, &(list)->items, &(list)->capacity, wanted, sizeof(list)->items[0]))
-
-/* Gives false when out of memory. */
-#define ash__list_push(allocator, list, ...)                                                       \
-    (ash__list_reserve(allocator, list, (size_t)(list)->count + 1) &&                              \
-     ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, true))
-
-#define ash__list_release(allocator, list)                                                         \
-    (ash__release(allocator, (list)->items, (list)->capacity, sizeof(list)->items[0]),             \
-     (void)memset(list, 0, sizeof *(list)))
-
-/* `items` is the address of the array's pointer. New elements are zero. */
-bool ash__grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
-               size_t size);
 
 /* A hash map from a non-zero key to a non-null pointer. Its order must never reach state. */
 typedef struct ash__map {
@@ -136,11 +83,6 @@ void ash__map_remove(ash__map *map, uint64_t key);
 void ash__map_release(const ash_allocator *allocator, ash__map *map);
 
 void ash__swap(unsigned char *first, unsigned char *second, size_t size);
-
-/* Sorts in place with no memory, and alike on every platform, which qsort does not. It is not
- * stable, so break ties in `compare`. */
-void ash__sort(void *items, size_t count, size_t size,
-               int (*compare)(const void *first, const void *second));
 
 /* ---- Bits and hashes ---- */
 
@@ -220,6 +162,10 @@ void ash__put_json_number(ash_bytes *bytes, double value, bool single);
 
 /* Returns the length of the UTF-8 character at `text`, or 0 if it is malformed. */
 size_t ash__utf8_length(const char *text, size_t left);
+
+/* Reads text that is all digits of `base`, which is at most 16. Returns false if it is empty, has
+ * anything else, or does not fit. */
+bool ash__parse_digits(const char *text, size_t size, uint32_t base, uint64_t *number);
 
 /* ---- Reading bytes. Past the end, `failed` is set and reads give zero or NULL. ---- */
 

@@ -26,10 +26,10 @@ typedef struct sync_test {
     ash_difference found;
     uint64_t tick;
 
-    ASH__LIST(ash_input) inputs; /* The true ones. Their values are in `input_values`. */
+    ASH_LIST(ash_input) inputs; /* The true ones. Their values are in `input_values`. */
     ash_bytes input_values;
 
-    ASH__LIST(step) steps; /* Of the first run. */
+    ASH_LIST(step) steps; /* Of the first run. */
     uint32_t steps_repeated;
     uint64_t hash_before;
     uint64_t turn;
@@ -41,8 +41,8 @@ typedef struct sync_test {
 
 static void destroy_sync_test(ash_world *world, void *self) {
     sync_test *test = self;
-    ash__list_release(ash__allocator(world->store), &test->inputs);
-    ash__list_release(ash__allocator(world->store), &test->steps);
+    ash_list_release(ash__allocator(world->store), &test->inputs);
+    ash_list_release(ash__allocator(world->store), &test->steps);
     ash_bytes_release(&test->input_values);
     ash_bytes_release(&test->first_result);
     ash_bytes_release(&test->gaps);
@@ -104,7 +104,7 @@ static bool find_unstamped_in_page(const ash__store *store, const ash__sheet *sh
 static bool find_unstamped_write(const ash__store *store, ash_difference *found) {
     for (const ash__sheet *sheet = store->book.newest; store->history && sheet;
          sheet = sheet->older) {
-        const uint32_t count = sheet->local ? 0 : ASH__MIN(sheet->count, sheet->shadow_count);
+        const uint32_t count = sheet->local ? 0 : ASH_MIN(sheet->count, sheet->shadow_count);
 
         for (uint32_t i = 0; i < sheet->column_count; i++) {
             const ash__column *column = &sheet->columns[i];
@@ -112,7 +112,7 @@ static bool find_unstamped_write(const ash__store *store, ash_difference *found)
             for (uint32_t page = 0; column->content == ASH__VALUES && page < ash__pages_for(count);
                  page++) {
                 const ash__run rows = {page * ASH__PAGE_ROWS,
-                                       ASH__MIN((page + 1) * ASH__PAGE_ROWS, count)};
+                                       ASH_MIN((page + 1) * ASH__PAGE_ROWS, count)};
                 if (!ash__page_changed(sheet, column, page, store->history->shadowed_at) &&
                     find_unstamped_in_page(store, sheet, column, rows, found)) {
                     return true;
@@ -151,7 +151,7 @@ static void note_step(void *user, bool after) {
 
     step done;
     if (changed_state(test, after, &done) &&
-        !ash__list_push(ash__allocator(test->world->store), &test->steps, done)) {
+        !ash_list_push(ash__allocator(test->world->store), &test->steps, done)) {
         ash_fail_tick(test->world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
     }
 }
@@ -201,7 +201,7 @@ static bool keep_inputs(sync_test *test) {
     for (uint32_t i = 0; i < store->inputs.count; i++) {
         const ash_input *input = &store->inputs.items[i];
         ash__put(&test->input_values, input->value, input->type->size);
-        if (!ash__list_push(ash__allocator(store), &test->inputs, *input)) {
+        if (!ash_list_push(ash__allocator(store), &test->inputs, *input)) {
             return false;
         }
     }
@@ -214,7 +214,7 @@ static ash_status submit_true_inputs(const sync_test *test, ash_error *err) {
     for (uint32_t i = 0; i < test->inputs.count; i++) {
         const ash_input *input = &test->inputs.items[i];
         if (ash_submit_id(test->world, input->player, input->type, value) != ASH_OK) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         value += input->type->size;
     }
@@ -244,9 +244,9 @@ static ash_status report(sync_test *test, const char *lead, ash_error *err) {
 /* Having found such a write, runs the tick once more to see which system makes it. */
 static ash_status report_unstamped_write(sync_test *test, ash_error *err) {
     ash_go_cold(test->world);
-    ASH__TRY(ash_restore(test->world, test->tick, NULL, err));
-    ASH__TRY(submit_true_inputs(test, err));
-    ASH__TRY(run_tick(test, true, check_stamps, err));
+    ASH_TRY(ash_restore(test->world, test->tick, NULL, err));
+    ASH_TRY(submit_true_inputs(test, err));
+    ASH_TRY(run_tick(test, true, check_stamps, err));
 
     ash_go_cold(test->world);
     return report(test, "a write bypassed the stamps", err);
@@ -260,13 +260,13 @@ static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *des
         if (desc->mispredict) {
             desc->mispredict(desc->user, test->world);
         } else if (i > 0) {
-            ASH__TRY(submit_true_inputs(test, err));
+            ASH_TRY(submit_true_inputs(test, err));
         }
         status = run_tick(test, true, NULL, NULL);
     }
 
     /* Wrong input may well fail a tick, and that too must roll back. */
-    return status == ASH_NO_MEMORY ? ash__no_memory(err) : ASH_OK;
+    return status == ASH_NO_MEMORY ? ash_no_memory(err) : ASH_OK;
 }
 
 /* Says whether the tick uses the gaps of the types from `first` to `end`. See audit.h. */
@@ -278,13 +278,13 @@ static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool
     test->gaps.failed = false;
 
     for (uint32_t run = 0; run < ASH__GAP_RUNS; run++) {
-        ASH__TRY(ash_restore(test->world, test->tick, NULL, err));
+        ASH_TRY(ash_restore(test->world, test->tick, NULL, err));
         for (uint32_t i = first; i < end; i++) {
             ash__fill_gaps(store->types.items[i], run);
         }
 
         ash_go_cold(test->world);
-        ASH__TRY(submit_true_inputs(test, err));
+        ASH_TRY(submit_true_inputs(test, err));
         const ash_status status = run_tick(test, true, NULL, NULL);
         hashes[run] = ash_hash(test->world);
 
@@ -292,7 +292,7 @@ static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool
             ash__collect_gaps(store->types.items[i], &test->gaps);
         }
         if (status == ASH_NO_MEMORY || test->gaps.failed) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
     }
 
@@ -303,9 +303,9 @@ static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool
 static ash_status report_description(sync_test *test, const ash__type *type, const char *fault,
                                      ash_error *err) {
     (void)snprintf(test->found.component, sizeof test->found.component, "%s", type->flat->name);
-    ASH__TRY(ash_restore(test->world, test->tick, NULL, err));
-    return ash__fail(err, ASH_DESYNC, "at tick %llu, %s %s", (unsigned long long)test->tick,
-                     type->flat->name, fault);
+    ASH_TRY(ash_restore(test->world, test->tick, NULL, err));
+    return ash_fail(err, ASH_DESYNC, "at tick %llu, %s %s", (unsigned long long)test->tick,
+                    type->flat->name, fault);
 }
 
 static ash_status check_descriptions(sync_test *test, ash_error *err) {
@@ -324,11 +324,11 @@ static ash_status check_descriptions(sync_test *test, ash_error *err) {
 
     /* All are probed at once, and one by one only to name the culprit. */
     if (is_suspect) {
-        ASH__TRY(probe_gaps(test, 0, store->types.count, &is_suspect, err));
+        ASH_TRY(probe_gaps(test, 0, store->types.count, &is_suspect, err));
     }
     for (uint32_t i = 0; is_suspect && i < store->types.count; i++) {
         bool are_used = false;
-        ASH__TRY(probe_gaps(test, i, i + 1, &are_used, err));
+        ASH_TRY(probe_gaps(test, i, i + 1, &are_used, err));
         if (are_used) {
             return report_description(test, store->types.items[i],
                                       "has a member that is in no field; list every member", err);
@@ -341,7 +341,7 @@ static ash_status report_second_run(sync_test *test, ash_error *err) {
     const ash_load_desc source = {.data = test->first_result.data, .size = test->first_result.size};
     ash__file file = {{source.data, source.size, 0, false}, &source, err};
     ash_save_info info;
-    ASH__TRY(ash__open_save(&file, &info));
+    ASH_TRY(ash__open_save(&file, &info));
 
     ash_world *first = NULL;
     ash_status status = ash__read_twin(&file, test->world->store, NULL, &first);
@@ -363,11 +363,11 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
         return report(test, "a write before this tick bypassed the stamps", err);
     }
     if (!keep_inputs(test)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash_checkpoint(world, err));
-    ASH__TRY(run_tick(test, true, note_step, err));
+    ASH_TRY(ash_checkpoint(world, err));
+    ASH_TRY(run_tick(test, true, note_step, err));
     if (find_unstamped_write(world->store, &test->found) || test->found.component[0]) {
         return report_unstamped_write(test, err);
     }
@@ -375,17 +375,17 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
     const uint64_t first_hash = ash_hash(world);
     ash__put_save(&test->first_result, world->store, NULL);
     if (test->first_result.failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(check_descriptions(test, err));
-    ASH__TRY(ash_restore(world, test->tick, NULL, err));
-    ASH__TRY(run_wrong_ticks(test, desc, err));
-    ASH__TRY(ash_restore(world, test->tick, NULL, err));
+    ASH_TRY(check_descriptions(test, err));
+    ASH_TRY(ash_restore(world, test->tick, NULL, err));
+    ASH_TRY(run_wrong_ticks(test, desc, err));
+    ASH_TRY(ash_restore(world, test->tick, NULL, err));
 
     ash_go_cold(world);
-    ASH__TRY(submit_true_inputs(test, err));
-    ASH__TRY(run_tick(test, false, check_step, err));
+    ASH_TRY(submit_true_inputs(test, err));
+    ASH_TRY(run_tick(test, false, check_step, err));
 
     /* The hash alone could differ because a handler of the tick's events changed the world. */
     const bool repeated = !test->culprit && test->steps_repeated == test->steps.count;
@@ -394,10 +394,10 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
 
 ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
                          ash_difference *difference, ash_error *err) {
-    ASH__TRY(ash__require_rest(world, "ash_sync_test", err));
+    ASH_TRY(ash__require_rest(world, "ash_sync_test", err));
     sync_test *test = ash_extension_add(world, &sync_test_extension);
     if (!test) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     test->world = world;

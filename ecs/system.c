@@ -12,15 +12,15 @@ static void destroy_system(ash__store *store, ash__system *system) {
 
     ash__release_text(allocator, system->desc.name);
     ash__query_free(store, system->query);
-    ash__release(allocator, system, 1, sizeof *system);
+    ash_release(allocator, system, 1, sizeof *system);
 }
 
 void ash__systems_release(ash__store *store) {
     for (uint32_t i = store->systems.count; i-- > 0;) {
         destroy_system(store, store->systems.items[i]);
     }
-    ash__list_release(ash__allocator(store), &store->systems);
-    ash__list_release(ash__allocator(store), &store->schedule);
+    ash_list_release(ash__allocator(store), &store->systems);
+    ash_list_release(ash__allocator(store), &store->schedule);
 }
 
 const ash_system_desc *ash_system_at(const ash_world *world, uint32_t index) {
@@ -63,10 +63,10 @@ typedef struct placing {
 } placing;
 
 static ash_status describe_cycle(const ash__system *again, const placing *chain, ash_error *err) {
-    ash__describe(err, ASH_INVALID, "the systems form a cycle: %s", again->desc.name);
+    ash_error_set(err, ASH_INVALID, "the systems form a cycle: %s", again->desc.name);
 
     for (bool closed = false; err && chain && !closed; chain = chain->waiting) {
-        ash__describe(err, ASH_INVALID, "%s before %s", err->message, chain->system->desc.name);
+        ash_error_set(err, ASH_INVALID, "%s before %s", err->message, chain->system->desc.name);
         closed = chain->system == again;
     }
     return ASH_INVALID;
@@ -93,11 +93,11 @@ static ash_status place_system(ash__store *store, ash__system *system, const pla
         }
 
         if (other->desc.phase > system->desc.phase) {
-            return ash__fail(err, ASH_INVALID,
-                             "system %s cannot run before %s, whose phase is earlier",
-                             other->desc.name, system->desc.name);
+            return ash_fail(err, ASH_INVALID,
+                            "system %s cannot run before %s, whose phase is earlier",
+                            other->desc.name, system->desc.name);
         }
-        ASH__TRY(place_system(store, other, &chain, err));
+        ASH_TRY(place_system(store, other, &chain, err));
     }
 
     system->placed = true;
@@ -114,7 +114,7 @@ static ash_status schedule_systems(ash__store *store, ash_error *err) {
     for (int phase = ASH_SYNC_IN; phase <= ASH_SYNC_OUT; phase++) {
         for (uint32_t i = 0; i < store->systems.count; i++) {
             if ((int)store->systems.items[i]->desc.phase == phase) {
-                ASH__TRY(place_system(store, store->systems.items[i], NULL, err));
+                ASH_TRY(place_system(store, store->systems.items[i], NULL, err));
             }
         }
     }
@@ -138,10 +138,10 @@ static ash_status check_name(const ash__store *store, const ash__system *system,
             ash__nearest_offer(&nearest, store->systems.items[i]->desc.name);
         }
     }
-    return ash__fail(err, ASH_NOT_FOUND,
-                     "system %s runs %s \"%s\", which is not in the world (if it is optional, "
-                     "write \"?%s\")%s",
-                     system->desc.name, side, name, name, ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_NOT_FOUND,
+                    "system %s runs %s \"%s\", which is not in the world (if it is optional, "
+                    "write \"?%s\")%s",
+                    system->desc.name, side, name, name, ash__nearest_hint(&nearest));
 }
 
 ash_status ash__check_constraints(ash__store *store, ash_error *err) {
@@ -149,8 +149,8 @@ ash_status ash__check_constraints(ash__store *store, ash_error *err) {
         const ash__system *system = store->systems.items[i];
 
         for (uint32_t k = 0; k < ASH_MAX_CONSTRAINTS; k++) {
-            ASH__TRY(check_name(store, system, "before", system->desc.before[k], err));
-            ASH__TRY(check_name(store, system, "after", system->desc.after[k], err));
+            ASH_TRY(check_name(store, system, "before", system->desc.before[k], err));
+            ASH_TRY(check_name(store, system, "after", system->desc.after[k], err));
         }
     }
     store->names_unchecked = false;
@@ -181,7 +181,7 @@ static bool writes_state(const ash_query_desc *query) {
 static ash_status check_system(const ash__store *store, const ash_system_desc *desc,
                                ash_error *err) {
     if (!desc->name || !desc->name[0] || !desc->run) {
-        return ash__fail(err, ASH_INVALID, "a system needs a name and a function to run");
+        return ash_fail(err, ASH_INVALID, "a system needs a name and a function to run");
     }
 
     const char *fault = NULL;
@@ -190,7 +190,7 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
         fault = "has no such phase or role";
     } else if (is_optional(desc->name)) {
         fault = "starts with the ? that marks an optional name";
-    } else if (desc->offset >= ASH__MAX(desc->every, 1)) {
+    } else if (desc->offset >= ASH_MAX(desc->every, 1)) {
         fault = "would never run: its offset must be less than `every`";
     } else if (desc->immediate && has_terms(&desc->query)) {
         fault = "is immediate, so it can have no terms";
@@ -205,7 +205,7 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
             fault = "is already in the world";
         }
     }
-    return fault ? ash__fail(err, ASH_INVALID, "system %s %s", desc->name, fault) : ASH_OK;
+    return fault ? ash_fail(err, ASH_INVALID, "system %s %s", desc->name, fault) : ASH_OK;
 }
 
 static bool own_text(const ash_allocator *allocator, const char **text) {
@@ -225,9 +225,9 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
         copied &= own_text(allocator, &system->desc.before[i]);
         copied &= own_text(allocator, &system->desc.after[i]);
     }
-    if (!copied || !ash__list_reserve(allocator, &store->systems, store->systems.count + 1) ||
-        !ash__list_reserve(allocator, &store->schedule, store->systems.count + 1)) {
-        return ash__no_memory(err);
+    if (!copied || !ash_list_reserve(allocator, &store->systems, store->systems.count + 1) ||
+        !ash_list_reserve(allocator, &store->schedule, store->systems.count + 1)) {
+        return ash_no_memory(err);
     }
 
     if (!has_terms(&desc->query)) {
@@ -240,12 +240,12 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
 
 ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_system_add", err));
-    ASH__TRY(check_system(store, desc, err));
+    ASH_TRY(ash__require_rest(world, "ash_system_add", err));
+    ASH_TRY(check_system(store, desc, err));
 
-    ash__system *system = ash__obtain(ash__allocator(store), 1, sizeof *system);
+    ash__system *system = ash_obtain(ash__allocator(store), 1, sizeof *system);
     if (!system) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     ash_status status = fill_system(store, system, desc, err);

@@ -59,13 +59,13 @@ static bool reserve_table_lists(ash__store *store, ash__archetype *archetype, ui
 
     for (uint32_t i = 0; i < archetype->queries.count; i++) {
         ash__query *query = archetype->queries.items[i];
-        if (!ash__list_reserve(allocator, &query->tables, query->match_count + 1)) {
+        if (!ash_list_reserve(allocator, &query->tables, query->match_count + 1)) {
             return false;
         }
     }
-    return ash__list_reserve(allocator, &store->tables, store->tables.count + 1) &&
-           ash__list_reserve(allocator, &archetype->tables, archetype->tables.count + 1) &&
-           ash__list_reserve(allocator, of_group, of_group->count + 1);
+    return ash_list_reserve(allocator, &store->tables, store->tables.count + 1) &&
+           ash_list_reserve(allocator, &archetype->tables, archetype->tables.count + 1) &&
+           ash_list_reserve(allocator, of_group, of_group->count + 1);
 }
 
 static void init_table(ash__store *store, ash__table *table, ash__archetype *archetype,
@@ -117,17 +117,17 @@ ash_status ash__table_for(ash__store *store, ash__archetype *archetype, uint32_t
     }
 
     const ash_allocator *allocator = ash__allocator(store);
-    ash__table *made = ash__obtain(allocator, 1, table_size(archetype));
+    ash__table *made = ash_obtain(allocator, 1, table_size(archetype));
     if (!made || !reserve_table_lists(store, archetype, group) ||
         !ash__map_put(allocator, &store->tables_by_key, key, made)) {
-        ash__release(allocator, made, 1, table_size(archetype));
+        ash_release(allocator, made, 1, table_size(archetype));
         return ASH_NO_MEMORY;
     }
 
     init_table(store, made, archetype, group);
     made->id = id;
     store->tables.items[id] = made;
-    store->tables.count = ASH__MAX(store->tables.count, id + 1);
+    store->tables.count = ASH_MAX(store->tables.count, id + 1);
     store->first_free_table = id + 1;
 
     made->place_in_archetype = archetype->tables.count;
@@ -154,13 +154,13 @@ void ash__table_destroy(ash__store *store, ash__table *table) {
     remove_from_list(&store->group_caches.items[table->group].tables, table);
     ash__map_remove(&store->tables_by_key, table->sheet.key);
     store->tables.items[table->id] = NULL;
-    store->first_free_table = ASH__MIN(store->first_free_table, table->id);
+    store->first_free_table = ASH_MIN(store->first_free_table, table->id);
     store->hash -= table->sheet.hash;
     store->last_spawn.table = NULL;
 
-    ash__list_release(ash__allocator(store), &table->active_rows);
+    ash_list_release(ash__allocator(store), &table->active_rows);
     ash__sheet_release(&table->sheet);
-    ash__release(ash__allocator(store), table, 1, table_size(archetype));
+    ash_release(ash__allocator(store), table, 1, table_size(archetype));
 }
 
 void ash__table_unsettle(ash__store *store, ash__table *table) {

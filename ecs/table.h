@@ -17,7 +17,7 @@ enum { ASH__LACKS = 0, ASH__HAS_TAG = 1 };
 enum { ASH__LIKELY_COLUMNS = 128 };
 
 typedef struct ash__table ash__table;
-typedef ASH__LIST(ash__table *) ash__table_list;
+typedef ASH_LIST(ash__table *) ash__table_list;
 
 /* A set of table components. Its key is the sum of their name hashes, so the key of a neighbour
  * is one addition away and there is no graph of edges to keep. */
@@ -31,7 +31,7 @@ struct ash__archetype {
     bool has_buffers;
 
     ash__table_list tables;
-    ASH__LIST(ash__query *) queries;
+    ASH_LIST(ash__query *) queries;
 };
 
 typedef enum ash__listing { ASH__EMPTY, ASH__PARKED, ASH__AWAKE } ash__listing;
@@ -60,7 +60,7 @@ struct ash__table {
 
     /* A cache of the active rows. It is not rebuilt while a loop may hold it. */
     bool active_rows_valid;
-    ASH__LIST(uint32_t) active_rows;
+    ASH_LIST(uint32_t) active_rows;
     uint64_t active_rows_lent_in;
 
     /* Queries learn lazily that a table was filled, emptied, parked or woken. */

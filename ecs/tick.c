@@ -20,11 +20,20 @@ void ash_fail_tick(ash_world *world, const ash_error *cause) {
         return;
     }
     if (store->running) {
-        ash__describe(&world->failure, status, "tick %llu, %s: %s",
+        ash_error_set(&world->failure, status, "tick %llu, %s: %s",
                       (unsigned long long)store->globals.tick, store->running, message);
     } else {
-        ash__describe(&world->failure, status, "%s", message);
+        ash_error_set(&world->failure, status, "%s", message);
     }
+}
+
+bool ash_require(ash_world *world, ash_status status) {
+    if (status != ASH_OK) {
+        ash_error cause;
+        ash_error_set(&cause, status, "%s", ash_status_text(status));
+        ash_fail_tick(world, &cause);
+    }
+    return status == ASH_OK;
 }
 
 static void take_role(ash__store *store, ash_role role) {
@@ -115,14 +124,14 @@ static void clear_predicted_transients(ash__store *store) {
 
 static ash_status begin_tick(ash_world *world, const char *call, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, call, err));
+    ASH_TRY(ash__require_rest(world, call, err));
     if (store->broken) {
-        return ash__fail(err, ASH_INVALID,
-                         "tick %llu failed halfway: restore a checkpoint or load a save first",
-                         (unsigned long long)store->globals.tick);
+        return ash_fail(err, ASH_INVALID,
+                        "tick %llu failed halfway: restore a checkpoint or load a save first",
+                        (unsigned long long)store->globals.tick);
     }
     if (store->names_unchecked) {
-        ASH__TRY(ash__check_constraints(store, err));
+        ASH_TRY(ash__check_constraints(store, err));
     }
 
     world->failure.status = ASH_OK;
@@ -151,7 +160,7 @@ static ash_status end_tick(ash__store *store, ash_error *err) {
 
 ash_status ash_step(ash_world *world, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(begin_tick(world, "ash_step", err));
+    ASH_TRY(begin_tick(world, "ash_step", err));
 
     const ash__recorder *recorder = store->rehearsing ? NULL : store->recorder;
     if (recorder) {
@@ -189,9 +198,9 @@ ash_status ash_step(ash_world *world, ash_error *err) {
 ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err) {
     ash__store *store = world->store;
     if (!store->settings.replica) {
-        return ash__fail(err, ASH_INVALID, "ash_predict needs a world that is a replica");
+        return ash_fail(err, ASH_INVALID, "ash_predict needs a world that is a replica");
     }
-    ASH__TRY(begin_tick(world, "ash_predict", err));
+    ASH_TRY(begin_tick(world, "ash_predict", err));
 
     store->globals.tick = tick;
     clear_predicted_transients(store);
@@ -209,14 +218,14 @@ ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, a
 ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_advance_desc *desc,
                             float *fraction, ash_error *err) {
     ash__store *store = world->store;
-    ASH__TRY(ash__require_rest(world, "ash_advance", err));
+    ASH_TRY(ash__require_rest(world, "ash_advance", err));
 
     /* Time is kept in nanoseconds times the rate, in which a tick is exactly a billion. */
     const uint64_t rate = store->settings.tick_rate;
     const uint64_t most = store->settings.max_catch_up;
     const uint64_t most_ns = (most + 1) * NANOSECONDS_A_SECOND / rate + 1;
-    const uint64_t time = store->unspent_time + ASH__MIN(elapsed_ns, most_ns) * rate;
-    const uint64_t ticks = ASH__MIN(time / NANOSECONDS_A_SECOND, most);
+    const uint64_t time = store->unspent_time + ASH_MIN(elapsed_ns, most_ns) * rate;
+    const uint64_t ticks = ASH_MIN(time / NANOSECONDS_A_SECOND, most);
 
     store->unspent_time = time % NANOSECONDS_A_SECOND;
     if (fraction) {
@@ -227,10 +236,10 @@ ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_adv
         const ash_status status =
             desc && desc->before_tick ? desc->before_tick(desc->user, world) : ASH_OK;
         if (status != ASH_OK) {
-            return ash__fail(err, status, "before tick %llu: %s",
-                             (unsigned long long)store->globals.tick, ash_status_text(status));
+            return ash_fail(err, status, "before tick %llu: %s",
+                            (unsigned long long)store->globals.tick, ash_status_text(status));
         }
-        ASH__TRY(ash_step(world, err));
+        ASH_TRY(ash_step(world, err));
     }
     return ASH_OK;
 }

@@ -21,7 +21,7 @@ enum { ASH__SET_PAGE = 4096, ASH__VALUE_COLUMN = 1 };
  * to its row. A slot may be stale, so only one that leads back to the entity counts. */
 typedef struct ash__set {
     ash__sheet sheet;
-    ASH__LIST(uint32_t *) slots;
+    ASH_LIST(uint32_t *) slots;
     ash__column columns[2];
     uint32_t erasures; /* Counts the members that left, of which no other trace stays. */
 } ash__set;
@@ -147,8 +147,8 @@ struct ash__type {
     void *initial;
     ash__set set; /* Unused but for a sparse component. */
 
-    ASH__LIST(ash__archetype *) archetypes; /* Those that have it. */
-    ASH__LIST(ash__query *) queries;        /* Those that new archetypes find through it. */
+    ASH_LIST(ash__archetype *) archetypes; /* Those that have it. */
+    ASH_LIST(ash__query *) queries;        /* Those that new archetypes find through it. */
 };
 
 ash_status ash__check_component(const ash_component *component, ash_error *err);
@@ -156,12 +156,6 @@ ash_status ash__check_component(const ash_component *component, ash_error *err);
 /* Refuses a flat description that leaves out a member, if its `mark_members` can tell. */
 ash_status ash__check_members(const ash_allocator *allocator, const ash_component *flat,
                               ash_error *err);
-
-/* The values in a field. Text counts as one. */
-static inline uint32_t ash__element_count(const ash_field *field) {
-    const uint32_t unit = field->nested ? field->nested->size : ash_field_type_size(field->type);
-    return field->type == ASH_TEXT ? 1 : field->size / unit;
-}
 
 /* The bytes of a flat description that come before the field of that index and are in no field.
  * An index of `field_count` gives those at the end. */

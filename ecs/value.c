@@ -62,7 +62,7 @@ static uint64_t hash_by_field(uint64_t hash, const ash_component *component,
         const uint32_t size = nul ? (uint32_t)(nul - bytes) + 1 : field->size;
 
         for (uint32_t done = 0; done < size; done += PACK_CHUNK_BYTES) {
-            const uint32_t length = ASH__MIN(size - done, PACK_CHUNK_BYTES);
+            const uint32_t length = ASH_MIN(size - done, PACK_CHUNK_BYTES);
             pack_bytes(field->type, bytes + done, length, chunk);
             hash = ash__hash_bytes(hash, chunk, length);
         }
@@ -115,9 +115,9 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
     }
 
     /* The chunks are cut by packed size, so the result does not depend on padding. */
-    const size_t per_chunk = PACK_CHUNK_BYTES / ASH__MAX(type->packed_size, 1);
+    const size_t per_chunk = PACK_CHUNK_BYTES / ASH_MAX(type->packed_size, 1);
     while (count > 0) {
-        const size_t taken = ASH__MIN(count, per_chunk);
+        const size_t taken = ASH_MIN(count, per_chunk);
         const size_t size = taken * type->packed_size;
 
         if (is_packed_already(type, next, taken)) {
@@ -142,7 +142,7 @@ void ash__visit_handles(const ash_component *component, ash_field_type type, siz
         for (size_t row = 0; (field->type == type || field->nested) && row < count; row++) {
             const size_t offset = start + row * component->size + field->offset;
             if (field->nested) {
-                ash__visit_handles(field->nested, type, ash__element_count(field), offset, visit,
+                ash__visit_handles(field->nested, type, ash_field_length(field), offset, visit,
                                    user);
             }
             for (uint32_t at = 0; !field->nested && at < field->size; at += sizeof(uint64_t)) {

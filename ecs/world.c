@@ -11,11 +11,11 @@ void ash__report_mistake(const ash__store *store, const char *format, ...) {
     ash_error err;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&err, ASH_INVALID, format, arguments);
+    ash__error_set_list(&err, ASH_INVALID, format, arguments);
     va_end(arguments);
 
     if (store->running) {
-        ash__describe(&err, ASH_INVALID, "%s: %s", store->running, err.message);
+        ash_error_set(&err, ASH_INVALID, "%s: %s", store->running, err.message);
     }
     if (store->settings.on_mistake) {
         store->settings.on_mistake(store->settings.user, err.message);
@@ -36,8 +36,8 @@ ash_status ash__out_of_memory(ash_world *world) {
 ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err) {
     const ash__store *store = world->store;
     if (store->ticking || store->announcing || world->deferrals) {
-        return ash__fail(err, ASH_INVALID, "%s works only between ticks, with nothing deferred",
-                         call);
+        return ash_fail(err, ASH_INVALID, "%s works only between ticks, with nothing deferred",
+                        call);
     }
     return ASH_OK;
 }
@@ -46,13 +46,13 @@ ash_status ash__require_rest(const ash_world *world, const char *call, ash_error
 
 static bool add_fixed_tables(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
-    if (!ash__list_reserve(allocator, &store->tables, ASH__FIRST_TABLE)) {
+    if (!ash_list_reserve(allocator, &store->tables, ASH__FIRST_TABLE)) {
         return false;
     }
 
     store->tables.count = store->first_free_table = ASH__FIRST_TABLE;
     for (uint32_t id = 0; id < ASH__FIRST_TABLE; id++) {
-        store->tables.items[id] = ash__obtain(allocator, 1, FIXED_TABLE_SIZE);
+        store->tables.items[id] = ash_obtain(allocator, 1, FIXED_TABLE_SIZE);
         if (!store->tables.items[id]) {
             return false;
         }
@@ -112,14 +112,14 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
     settings.checkpoints = setting_or(settings.checkpoints, DEFAULT_CHECKPOINTS);
 
     if (settings.max_entities > ASH_MAX_ENTITIES || settings.checkpoints > MOST_CHECKPOINTS) {
-        ash__describe(err, ASH_LIMIT, "a world holds at most %d entities and %d checkpoints",
+        ash_error_set(err, ASH_LIMIT, "a world holds at most %d entities and %d checkpoints",
                       ASH_MAX_ENTITIES, MOST_CHECKPOINTS);
         return NULL;
     }
 
-    ash__store *store = ash__obtain(&settings.allocator, 1, sizeof *store);
+    ash__store *store = ash_obtain(&settings.allocator, 1, sizeof *store);
     if (!store) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -133,7 +133,7 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
 
     if (!build_store(store)) {
         ash_world_destroy(&store->main);
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
     return &store->main;
@@ -148,42 +148,42 @@ static void release_tables(ash__store *store) {
         while (tables->count > 0) {
             ash__table_destroy(store, tables->items[tables->count - 1]);
         }
-        ash__list_release(allocator, tables);
+        ash_list_release(allocator, tables);
     }
 
-    for (uint32_t id = 0; id < ASH__MIN(store->tables.count, ASH__FIRST_TABLE); id++) {
+    for (uint32_t id = 0; id < ASH_MIN(store->tables.count, ASH__FIRST_TABLE); id++) {
         if (store->tables.items[id]) {
             ash__sheet_release(&store->tables.items[id]->sheet);
-            ash__release(allocator, store->tables.items[id], 1, FIXED_TABLE_SIZE);
+            ash_release(allocator, store->tables.items[id], 1, FIXED_TABLE_SIZE);
         }
     }
-    ash__list_release(allocator, &store->tables);
+    ash_list_release(allocator, &store->tables);
     ash__map_release(allocator, &store->tables_by_key);
 }
 
 static void release_lists(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
-    ash__list_release(allocator, &store->group_caches);
-    ash__list_release(allocator, &store->noticed_groups);
-    ash__list_release(allocator, &store->queries);
-    ash__list_release(allocator, &store->unanchored_queries);
-    ash__list_release(allocator, &store->extensions);
-    ash__list_release(allocator, &store->asset_kinds);
-    ash__list_release(allocator, &store->inputs);
-    ash__list_release(allocator, &store->plan);
-    ash__list_release(allocator, &store->scratch_types);
-    ash__list_release(allocator, &store->provisional);
-    ash__list_release(allocator, &store->guessed_entities);
-    ash__list_release(allocator, &store->guessed_groups);
-    ash__list_release(allocator, &store->scratch_values);
-    ash__list_release(allocator, &store->scratch_spawns);
-    ash__list_release(allocator, &store->scratch_rows);
-    ash__list_release(allocator, &store->stretches);
-    ash__list_release(allocator, &store->marked_assets);
+    ash_list_release(allocator, &store->group_caches);
+    ash_list_release(allocator, &store->noticed_groups);
+    ash_list_release(allocator, &store->queries);
+    ash_list_release(allocator, &store->unanchored_queries);
+    ash_list_release(allocator, &store->extensions);
+    ash_list_release(allocator, &store->asset_kinds);
+    ash_list_release(allocator, &store->inputs);
+    ash_list_release(allocator, &store->plan);
+    ash_list_release(allocator, &store->scratch_types);
+    ash_list_release(allocator, &store->provisional);
+    ash_list_release(allocator, &store->guessed_entities);
+    ash_list_release(allocator, &store->guessed_groups);
+    ash_list_release(allocator, &store->scratch_values);
+    ash_list_release(allocator, &store->scratch_spawns);
+    ash_list_release(allocator, &store->scratch_rows);
+    ash_list_release(allocator, &store->stretches);
+    ash_list_release(allocator, &store->marked_assets);
     ash__map_release(allocator, &store->assets);
     ash_bytes_release(&store->input_values);
-    ash__list_release(allocator, &store->scratch_entities);
-    ash__list_release(allocator, &store->picture.debts);
+    ash_list_release(allocator, &store->scratch_entities);
+    ash_list_release(allocator, &store->picture.debts);
     ash_bytes_release(&store->picture.values);
     ash__queue_release(&store->main);
 }
@@ -202,11 +202,11 @@ void ash_world_destroy(ash_world *world) {
 
     while (store->extensions.count > 0) {
         const ash__attached last = store->extensions.items[store->extensions.count - 1];
-        if (last.extension->destroy) {
-            last.extension->destroy(world, last.memory);
+        if (last.extension.destroy) {
+            last.extension.destroy(world, last.memory);
         }
         store->extensions.count--;
-        ash__release(&allocator, last.memory, 1, last.extension->size);
+        ash_release(&allocator, last.memory, 1, last.extension.size);
     }
 
     ash__history_destroy(store);
@@ -229,11 +229,15 @@ void ash_world_destroy(ash_world *world) {
     ash__sheet_release(&store->groups);
     ash__free_outgrown(&store->book);
     release_lists(store);
-    ash__release(&allocator, store, 1, sizeof *store);
+    ash_release(&allocator, store, 1, sizeof *store);
 }
 
 const ash_world_desc *ash_world_settings(const ash_world *world) {
     return &world->store->settings;
+}
+
+const ash_allocator *ash_world_allocator(const ash_world *world) {
+    return ash__allocator(world->store);
 }
 
 ash_stats ash_world_stats(const ash_world *world) {
@@ -250,32 +254,6 @@ ash_stats ash_world_stats(const ash_world *world) {
         stats.bytes += sheet->live.size + sheet->shadow.size;
     }
     return stats;
-}
-
-void *ash_extension_get(const ash_world *world, const ash_extension *extension) {
-    const ash__store *store = world->store;
-    for (uint32_t i = 0; i < store->extensions.count; i++) {
-        if (store->extensions.items[i].extension == extension) {
-            return store->extensions.items[i].memory;
-        }
-    }
-    return NULL;
-}
-
-void *ash_extension_add(ash_world *world, const ash_extension *extension) {
-    ash__store *store = world->store;
-    void *memory = ash_extension_get(world, extension);
-    if (memory || ash__require_main(world, "ash_extension_add") != ASH_OK) {
-        return memory;
-    }
-
-    memory = ash__obtain(ash__allocator(store), 1, extension->size);
-    if (memory && !ash__list_push(ash__allocator(store), &store->extensions,
-                                  (ash__attached){extension, memory})) {
-        ash__release(ash__allocator(store), memory, 1, extension->size);
-        return NULL;
-    }
-    return memory;
 }
 
 void ash_go_cold(ash_world *world) {
@@ -296,8 +274,8 @@ void ash_go_cold(ash_world *world) {
 
     for (uint32_t i = 0; i < store->extensions.count; i++) {
         const ash__attached *attached = &store->extensions.items[i];
-        if (attached->extension->forget) {
-            attached->extension->forget(world, attached->memory);
+        if (attached->extension.forget) {
+            attached->extension.forget(world, attached->memory);
         }
     }
 }

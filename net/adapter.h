@@ -15,7 +15,7 @@
 #ifndef ASH_NET_ADAPTER_H
 #define ASH_NET_ADAPTER_H
 
-#include "ecs/ecs.h"
+#include "../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -16,7 +16,7 @@ void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
     /* The bytes may have been emptied for another message. */
     const uint32_t spare = bytes->size > 0 ? writer->spare % 8 : 0;
     if (spare > 0) {
-        const uint32_t taken = ASH__MIN(count, spare);
+        const uint32_t taken = ASH_MIN(count, spare);
         bytes->data[bytes->size - 1] |= (unsigned char)(value << (8 - spare));
         writer->spare = spare - taken;
         value >>= taken;
@@ -38,7 +38,7 @@ uint64_t ash_take_bits(ash_bit_reader *reader, uint32_t count) {
     uint64_t value = 0;
     for (uint32_t done = 0; done < count;) {
         const uint32_t skipped = (uint32_t)(reader->at % 8);
-        const uint32_t taken = ASH__MIN(count - done, 8 - skipped);
+        const uint32_t taken = ASH_MIN(count - done, 8 - skipped);
         const uint32_t piece = (uint32_t)reader->data[reader->at / 8] >> skipped;
 
         value |= (uint64_t)(piece & ((1U << taken) - 1)) << done;
@@ -109,7 +109,7 @@ void ash_put_text(ash_bit_writer *writer, const char *text) {
 void ash_take_text(ash_bit_reader *reader, char *text, size_t capacity) {
     reader->failed |= capacity == 0;
     if (capacity > 0) {
-        text[ash__take_chars(reader, text, ASH__MIN(capacity - 1, UINT32_MAX))] = '\0';
+        text[ash__take_chars(reader, text, ASH_MIN(capacity - 1, UINT32_MAX))] = '\0';
     }
 }
 

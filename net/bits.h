@@ -13,7 +13,7 @@
 #ifndef ASH_NET_BITS_H
 #define ASH_NET_BITS_H
 
-#include "ecs/ecs.h"
+#include "../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -49,7 +49,7 @@ static ash_status hear_greeting(ash_client *client, ash_bit_reader *reader, ash_
     info->teams = ash__take_below(reader, 4, ASH_MAX_CLIENTS + 1);
 
     reader->failed |= !ash__is_printable(info->label);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     client->clock.ticks_a_nanosecond = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
     info->stage = ASH_CLIENT_GREETED;
@@ -75,14 +75,14 @@ static ash_status hear_roster(ash_client *client, ash_bit_reader *reader, ash_er
         }
     }
 
-    info->stage = ASH__MAX(info->stage, ASH_CLIENT_LOBBY);
+    info->stage = ASH_MAX(info->stage, ASH_CLIENT_LOBBY);
     return ash__check_message(reader, err);
 }
 
 static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
     const uint64_t world_tick = ash__take_tick(reader);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     /* The host has loaded a save or restored a checkpoint. */
     if (is_in(client, ASH_CLIENT_PLAYING)) {
@@ -97,10 +97,10 @@ static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_err
     client->prediction.news_tick = tick;
     client->info.stage = ASH_CLIENT_PLAYING;
 
-    ASH__TRY(ash__replica_begin(client, err));
+    ASH_TRY(ash__replica_begin(client, err));
     client->end.schema = &client->schema;
-    ASH__TRY(ash__end_enter(&client->end, &client->info.self, false, err));
-    ASH__TRY(ash__replica_sweep(client, err));
+    ASH_TRY(ash__end_enter(&client->end, &client->info.self, false, err));
+    ASH_TRY(ash__replica_sweep(client, err));
     return ash__prediction_begin(client, err);
 }
 
@@ -108,18 +108,18 @@ static ash_status hear_clock(ash_client *client, ash_bit_reader *reader, ash_err
     const uint64_t tick = ash__take_tick(reader);
     const uint64_t heard = ash__take_tick(reader);
     const uint64_t late = ash_take_number(reader, 0);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     ash__clock_hear(client, tick);
     ash__clock_hear_late(client, tick, late);
-    client->outbox.heard = ASH__MAX(client->outbox.heard, heard);
+    client->outbox.heard = ASH_MAX(client->outbox.heard, heard);
     return ASH_OK;
 }
 
 static ash_status hear_end(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     client->info.server_tick = ash__take_tick(reader);
     client->info.server_hash = ash_take_bits(reader, 64);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     client->heard_end = true;
     return ASH_OK;
@@ -166,7 +166,7 @@ static ash_status hear_message(void *user, const unsigned char *data, size_t siz
     if (is_in(client, ASH_CLIENT_PLAYING)) {
         return hear_in_match(client, &reader, err);
     }
-    return ash__fail(err, ASH_BAD_DATA, "a message of kind %u was not expected", (unsigned)data[0]);
+    return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected", (unsigned)data[0]);
 }
 
 /* ---- The handshake ---- */
@@ -183,7 +183,7 @@ static void call_server(ash_client *client) {
 static ash_status hear_handshake(ash_client *client, const ash_datagram *datagram, ash_error *err) {
     const bool was_challenged = client->caller.challenged;
     client->handshake.bytes_received += datagram->size;
-    ASH__TRY(ash__caller_hear(&client->caller, datagram, err));
+    ASH_TRY(ash__caller_hear(&client->caller, datagram, err));
     if (was_challenged || !client->caller.challenged) {
         return ASH_OK;
     }
@@ -205,8 +205,8 @@ static ash_status hear_handshake(ash_client *client, const ash_datagram *datagra
 
 static ash_status keep_calling(ash_client *client, ash_error *err) {
     if (client->now_ns - client->began_ns > client->desc.timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: the server did not answer in %lu ms",
-                         (unsigned long)(client->desc.timeout_ns / ASH__MILLISECOND));
+        return ash_fail(err, ASH_IO, "timed out: the server did not answer in %lu ms",
+                        (unsigned long)(client->desc.timeout_ns / ASH__MILLISECOND));
     }
     if (client->handshake.bytes_sent == 0 || client->now_ns - client->called_ns >= CALL_AGAIN_NS) {
         call_server(client);
@@ -229,9 +229,9 @@ static ash_status receive(ash_client *client, ash_error *err) {
         }
 
         if (datagram.data[0] == ASH__DATA && client->caller.challenged) {
-            ASH__TRY(ash__connection_receive(&client->end.connection, &datagram, err));
+            ASH_TRY(ash__connection_receive(&client->end.connection, &datagram, err));
         } else if (is_in(client, ASH_CLIENT_CONNECTING)) {
-            ASH__TRY(hear_handshake(client, &datagram, err));
+            ASH_TRY(hear_handshake(client, &datagram, err));
         }
     }
     return ASH_OK;
@@ -242,7 +242,7 @@ static ash_status speak_in_lobby(ash_client *client, ash_error *err) {
         ash_bit_writer writer = ash__end_begin(&client->end, ASH__HELLO);
         ash_put_text(&writer, client->name);
         ash__put(writer.bytes, client->schema.manifest.data, client->schema.manifest.size);
-        ASH__TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
+        ASH_TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
         client->said_hello = true;
     }
 
@@ -250,33 +250,33 @@ static ash_status speak_in_lobby(ash_client *client, ash_error *err) {
         ash_bit_writer writer = ash__end_begin(&client->end, ASH__CHOICE);
         ash_put_number(&writer, client->wanted_team, 4);
         ash__put_flag(&writer, client->wanted_ready);
-        ASH__TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
+        ASH_TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
         client->owes_choice = false;
     }
     return ASH_OK;
 }
 
 static ash_status play(ash_client *client, ash_error *err) {
-    ASH__TRY(ash__replica_relink(client, err));
+    ASH_TRY(ash__replica_relink(client, err));
     if (client->heard_end) {
-        ASH__TRY(ash__prediction_end(client, err));
+        ASH_TRY(ash__prediction_end(client, err));
         hang_up(client, ASH_CLIENT_FINISHED, "the match is over");
         return ASH_OK;
     }
 
     ash__clock_advance(client);
-    ASH__TRY(ash__prediction_correct(client, err));
+    ASH_TRY(ash__prediction_correct(client, err));
 
     /* While the host keeps up, the report that follows its last due tick carries everything. */
     if (!client->caught_up || !ash_client_due(client)) {
-        ASH__TRY(ash__outbox_report(client, err));
+        ASH_TRY(ash__outbox_report(client, err));
     }
     client->caught_up = false;
     return ash__connection_flush(&client->end.connection, err);
 }
 
 static ash_status work(ash_client *client, ash_error *err) {
-    ASH__TRY(receive(client, err));
+    ASH_TRY(receive(client, err));
 
     if (is_in(client, ASH_CLIENT_CONNECTING)) {
         return keep_calling(client, err);
@@ -284,7 +284,7 @@ static ash_status work(ash_client *client, ash_error *err) {
     if (is_in(client, ASH_CLIENT_PLAYING)) {
         return play(client, err);
     }
-    ASH__TRY(speak_in_lobby(client, err));
+    ASH_TRY(speak_in_lobby(client, err));
     return ash__connection_flush(&client->end.connection, err);
 }
 
@@ -293,7 +293,7 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
         client->polled = true;
         client->began_ns = now_ns;
     }
-    client->now_ns = ASH__MAX(now_ns, client->now_ns);
+    client->now_ns = ASH_MAX(now_ns, client->now_ns);
     client->end.connection.now_ns = client->now_ns;
 
     if (is_in(client, ASH_CLIENT_FINISHED)) {
@@ -313,19 +313,19 @@ bool ash_client_due(const ash_client *client) {
 }
 
 static ash_status step(ash_client *client, ash_error *err) {
-    ASH__TRY(ash__prediction_step(client, err));
+    ASH_TRY(ash__prediction_step(client, err));
     if (ash_client_due(client)) {
         return ASH_OK;
     }
 
     client->caught_up = true;
-    ASH__TRY(ash__outbox_report(client, err));
+    ASH_TRY(ash__outbox_report(client, err));
     return ash__connection_flush(&client->end.connection, err);
 }
 
 ash_status ash_client_step(ash_client *client, ash_error *err) {
     if (!is_in(client, ASH_CLIENT_PLAYING)) {
-        return ash__fail(err, ASH_INVALID, "the client is not playing");
+        return ash_fail(err, ASH_INVALID, "the client is not playing");
     }
     return conclude(client, step(client, &client->failure), err);
 }
@@ -345,7 +345,7 @@ static void let_go(ash_client *client) {
 static void lose_world(ash_client *client) {
     ash_error *failure = &client->failure;
     if (!is_in(client, ASH_CLIENT_CLOSED)) {
-        (void)conclude(client, ash__fail(failure, ASH_INVALID, "the replica was destroyed"), NULL);
+        (void)conclude(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"), NULL);
     }
     let_go(client);
 }
@@ -362,10 +362,10 @@ static ash_status choose_interpolated(ash_client *client, const ash_join_desc *d
 
         const uint32_t kind = ash__schema_find_kind(&client->schema, component);
         if (kind == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
-            return ash__fail(err, ASH_INVALID,
-                             "\"%s\" cannot be interpolated: it must be registered and replicated, "
-                             "and neither a tag nor a buffer",
-                             component->name);
+            return ash_fail(err, ASH_INVALID,
+                            "\"%s\" cannot be interpolated: it must be registered and replicated, "
+                            "and neither a tag nor a buffer",
+                            component->name);
         }
         client->interpolated_kinds[count] = kind;
         client->interpolated[count++] = (ash_interpolated){
@@ -378,8 +378,8 @@ static ash_status choose_interpolated(ash_client *client, const ash_join_desc *d
 
 static ash_status prepare(ash_client *client, ash_world *world, const ash_join_desc *desc,
                           ash_error *err) {
-    ASH__TRY(ash__schema_init(&client->schema, world, desc->protocol, err));
-    ASH__TRY(choose_interpolated(client, desc, err));
+    ASH_TRY(ash__schema_init(&client->schema, world, desc->protocol, err));
+    ASH_TRY(choose_interpolated(client, desc, err));
     return ash__prediction_init(client, err);
 }
 
@@ -389,14 +389,14 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
     const char *name = settings.name ? settings.name : "";
 
     if (client->joined) {
-        return ash__fail(err, ASH_INVALID, "the client has joined already");
+        return ash_fail(err, ASH_INVALID, "the client has joined already");
     }
     if (!ash_world_settings(world)->replica) {
-        return ash__fail(err, ASH_INVALID, "a client's world must be created with replica = true");
+        return ash_fail(err, ASH_INVALID, "a client's world must be created with replica = true");
     }
     if (strlen(name) > ASH_MAX_MEMBER_NAME || !ash__is_printable(name)) {
-        return ash__fail(err, ASH_INVALID, "a name is up to %d bytes of printable UTF-8",
-                         ASH_MAX_MEMBER_NAME);
+        return ash_fail(err, ASH_INVALID, "a name is up to %d bytes of printable UTF-8",
+                        ASH_MAX_MEMBER_NAME);
     }
 
     const ash_status status = prepare(client, world, &settings, err);
@@ -416,8 +416,8 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
 
 static ash_status choose(ash_client *client, uint32_t team, bool ready, ash_error *err) {
     if (!client->joined || client->info.stage > ASH_CLIENT_LOBBY) {
-        return ash__fail(err, ASH_INVALID,
-                         "only a client that has joined, and is not yet playing, can choose");
+        return ash_fail(err, ASH_INVALID,
+                        "only a client that has joined, and is not yet playing, can choose");
     }
 
     client->wanted_team = team;
@@ -443,9 +443,9 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    ash_client *client = ash__obtain(&settings.allocator, 1, sizeof *client);
+    ash_client *client = ash_obtain(&settings.allocator, 1, sizeof *client);
     if (!client) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -467,7 +467,7 @@ void ash_client_destroy(ash_client *client) {
     let_go(client);
 
     const ash_allocator allocator = client->desc.allocator;
-    ash__release(&allocator, client, 1, sizeof *client);
+    ash_release(&allocator, client, 1, sizeof *client);
 }
 
 const ash_client_info *ash_client_info_of(const ash_client *client) {

@@ -17,8 +17,8 @@
 #ifndef ASH_NET_CLIENT_H
 #define ASH_NET_CLIENT_H
 
-#include "net/adapter.h"
-#include "net/transport.h"
+#include "adapter.h"
+#include "transport.h"
 
 #ifdef __cplusplus
 extern "C" {

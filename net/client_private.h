@@ -27,7 +27,7 @@ static inline bool ash__is_guessed(const ash__copy *copy) {
     return copy->record.live && (copy->record.predictor != 0 || copy->has_drifted);
 }
 
-typedef ASH__LIST(ash__copy *) ash__copies;
+typedef ASH_LIST(ash__copy *) ash__copies;
 
 typedef struct ash__replica {
     ash__map by_index; /* The server's index, plus 1. */
@@ -35,7 +35,7 @@ typedef struct ash__replica {
     ash__map by_group;   /* By the index of the group that it last stood for. */
     ash__copies touched; /* By the message in hand. */
     ash__copies linking; /* Those that have held a reference to an entity. */
-    ASH__LIST(ash_value) values;
+    ASH_LIST(ash_value) values;
 
     ash__window applied;  /* Update messages. */
     uint64_t newest_look; /* The number of the first message of the newest look. */
@@ -76,10 +76,11 @@ typedef struct ash__tenancy {
 
 typedef struct ash__drift {
     ash__tenancy *tenancy;
-    ASH__LIST(struct ash__audited {
+    ASH_LIST(struct ash__audited {
         ash_query written;
         bool is_guessed; /* A predicted system lists it as written, or it has drifted. */
-    }) kinds;
+    })
+    kinds;
     bool guesses_activity; /* The same for active bits. */
     unsigned char *image;  /* Room for one of any kind. */
 

@@ -23,13 +23,13 @@ static double ticks_in(const ash_client *client, uint64_t nanoseconds) {
 
 uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick) {
     const ash__clock *clock = &client->clock;
-    return clock->start_world_tick + (ASH__MAX(tick, clock->start_tick) - clock->start_tick);
+    return clock->start_world_tick + (ASH_MAX(tick, clock->start_tick) - clock->start_tick);
 }
 
 uint64_t ash__clock_now(const ash_client *client) {
     const ash__clock *clock = &client->clock;
     const uint64_t sum = ash_tick(client->schema.world) + clock->start_tick;
-    return sum - ASH__MIN(sum, clock->start_world_tick);
+    return sum - ASH_MIN(sum, clock->start_world_tick);
 }
 
 static void note_newest(ash_client *client, uint64_t tick) {
@@ -72,7 +72,7 @@ void ash__clock_hear(ash_client *client, uint64_t tick) {
     /* A quarter of a second is more than jitter: the server has stalled, or the route changed. */
     const double expected = arriving_tick(client);
     const double error = (double)tick - expected;
-    if (fabs(error) > ASH__MAX(client->info.tick_rate / 4.0, SPARE_TICKS)) {
+    if (fabs(error) > ASH_MAX(client->info.tick_rate / 4.0, SPARE_TICKS)) {
         ash__clock_start(client, tick);
         return;
     }
@@ -83,7 +83,7 @@ void ash__clock_hear(ash_client *client, uint64_t tick) {
 
 void ash__clock_advance(ash_client *client) {
     const double wanted = arriving_tick(client) - client->interpolation_ticks;
-    client->clock.shown_tick = ASH__MAX(client->clock.shown_tick, wanted);
+    client->clock.shown_tick = ASH_MAX(client->clock.shown_tick, wanted);
 }
 
 /* ---- The lead ---- */
@@ -91,17 +91,17 @@ void ash__clock_advance(ash_client *client) {
 /* More lead makes up for slow frames, and gives each input time for more copies. */
 void ash__clock_hear_late(ash_client *client, uint64_t tick, uint64_t inputs_late) {
     ash__clock *clock = &client->clock;
-    const double step = ASH__MAX(ticks_in(client, MARGIN_STEP_NS), 1.0);
+    const double step = ASH_MAX(ticks_in(client, MARGIN_STEP_NS), 1.0);
 
     if (inputs_late > clock->inputs_late && tick > clock->margin_tick) {
-        const double most = ASH__MAX(ticks_in(client, MOST_MARGIN_NS), SPARE_TICKS);
-        clock->margin = ASH__MIN(clock->margin + step, most);
+        const double most = ASH_MAX(ticks_in(client, MOST_MARGIN_NS), SPARE_TICKS);
+        clock->margin = ASH_MIN(clock->margin + step, most);
         clock->margin_tick = ash__clock_target(client);
     } else {
         const double wear = step * client->update_ticks / ticks_in(client, MARGIN_LIFE_NS);
-        clock->margin = ASH__MAX(clock->margin - wear, 0.0);
+        clock->margin = ASH_MAX(clock->margin - wear, 0.0);
     }
-    clock->inputs_late = ASH__MAX(clock->inputs_late, inputs_late);
+    clock->inputs_late = ASH_MAX(clock->inputs_late, inputs_late);
 }
 
 static double round_trip(const ash_client *client) {
@@ -109,8 +109,8 @@ static double round_trip(const ash_client *client) {
 }
 
 static uint64_t tick_ahead(const ash_client *client, double lead) {
-    const double tick = arriving_tick(client) + ASH__MIN(lead, MOST_LEAD);
-    return (uint64_t)ASH__MIN(tick, (double)ASH__MAX_TICK);
+    const double tick = arriving_tick(client) + ASH_MIN(lead, MOST_LEAD);
+    return (uint64_t)ASH_MIN(tick, (double)ASH__MAX_TICK);
 }
 
 uint64_t ash__clock_target(const ash_client *client) {

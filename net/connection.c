@@ -63,7 +63,7 @@ void ash__connection_release(ash__connection *connection) {
 uint64_t ash__connection_patience(const ash__connection *connection) {
     const uint64_t measured = connection->traffic.round_trip_ns;
     return (measured ? measured : GUESSED_ROUND_TRIP_NS) +
-           ASH__MAX(4 * connection->deviation_ns, LEAST_SLACK_NS);
+           ASH_MAX(4 * connection->deviation_ns, LEAST_SLACK_NS);
 }
 
 static uint64_t packet_mac(const ash__key *key, uint64_t sequence, const uint8_t *data,
@@ -108,7 +108,7 @@ static void emit(ash__connection *connection) {
     append_number(packet, sequence, 2);
     append_number(packet, connection->received.newest, 2);
     append_number(packet, connection->received.seen, 4);
-    append_number(packet, ASH__MIN(held_ms, LONG_DELAY_MS), 1);
+    append_number(packet, ASH_MIN(held_ms, LONG_DELAY_MS), 1);
     packet->size = size;
     append_number(packet,
                   packet_mac(&connection->desc.session.sending, sequence, packet->data, size),
@@ -145,7 +145,7 @@ static void add_fragments(ash__connection *connection, const unsigned char *data
     const uint32_t id = connection->fragmented++;
 
     for (size_t at = 0; at < size; at += ASH__FRAGMENT_SIZE) {
-        const size_t piece = ASH__MIN(size - at, ASH__FRAGMENT_SIZE);
+        const size_t piece = ASH_MIN(size - at, ASH__FRAGMENT_SIZE);
         ash_datagram *packet = begin_frame(connection, FRAGMENT, 7 + piece);
         append_number(packet, id, 4);
         append_number(packet, size, 2);
@@ -160,20 +160,20 @@ ash_status ash__connection_send(ash__connection *connection, ash_delivery delive
         const uint64_t waiting =
             ash__outflow_end(&connection->outflow) - connection->outflow.delivered;
         if (waiting + size > connection->desc.most_queued) {
-            return ash__fail(err, ASH_LIMIT, "more than %lu bytes would be waiting to be sent",
-                             (unsigned long)connection->desc.most_queued);
+            return ash_fail(err, ASH_LIMIT, "more than %lu bytes would be waiting to be sent",
+                            (unsigned long)connection->desc.most_queued);
         }
         if (waiting == 0) {
             connection->progress_ns = connection->now_ns;
         }
-        ASH__TRY(ash__outflow_add(&connection->outflow, data, size, err));
+        ASH_TRY(ash__outflow_add(&connection->outflow, data, size, err));
     } else if (size <= ASH__WHOLE_SIZE) {
         add_sized_frame(connection, WHOLE, data, size);
     } else if (size <= ASH__UNRELIABLE_SIZE) {
         add_fragments(connection, data, size);
     } else {
-        return ash__fail(err, ASH_LIMIT, "an unreliable message of %lu bytes is too long",
-                         (unsigned long)size);
+        return ash_fail(err, ASH_LIMIT, "an unreliable message of %lu bytes is too long",
+                        (unsigned long)size);
     }
 
     connection->traffic.payload_sent += size;
@@ -209,16 +209,16 @@ ash_status ash__connection_flush(ash__connection *connection, ash_error *err) {
     const uint64_t timeout_ns = connection->desc.timeout_ns;
 
     if (now_ns - connection->heard_ns > timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: nothing came for %lu ms",
-                         (unsigned long)(timeout_ns / ASH__MILLISECOND));
+        return ash_fail(err, ASH_IO, "timed out: nothing came for %lu ms",
+                        (unsigned long)(timeout_ns / ASH__MILLISECOND));
     }
     if (!ash__connection_drained(connection) && now_ns - connection->progress_ns > timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: messages went unacknowledged");
+        return ash_fail(err, ASH_IO, "timed out: messages went unacknowledged");
     }
 
     add_segments(connection);
     if (connection->packet.size > HEADER_SIZE || connection->owed_acknowledgements > 0 ||
-        now_ns - connection->sent_ns >= ASH__MIN(KEEP_ALIVE_NS, timeout_ns / 8)) {
+        now_ns - connection->sent_ns >= ASH_MIN(KEEP_ALIVE_NS, timeout_ns / 8)) {
         emit(connection);
     }
     return ASH_OK;
@@ -226,7 +226,7 @@ ash_status ash__connection_flush(ash__connection *connection, ash_error *err) {
 
 /* Nobody stays to hear the answer, so copies stand in for it. */
 void ash__connection_close(ash__connection *connection, const char *reason) {
-    const size_t size = ASH__MIN(strlen(reason), sizeof((ash_error *)NULL)->message);
+    const size_t size = ASH_MIN(strlen(reason), sizeof((ash_error *)NULL)->message);
 
     for (int copy = 0; copy < CLOSE_COPIES && !connection->closed_by_peer; copy++) {
         add_sized_frame(connection, CLOSE, reason, size);
@@ -248,7 +248,7 @@ static bool read_frame(const ash__connection *connection, ash__reader *reader, f
         if (read->message_size > ASH__UNRELIABLE_SIZE || start >= read->message_size) {
             return false;
         }
-        read->size = (uint16_t)ASH__MIN(read->message_size - start, ASH__FRAGMENT_SIZE);
+        read->size = (uint16_t)ASH_MIN(read->message_size - start, ASH__FRAGMENT_SIZE);
     } else if (read->kind == SEGMENT) {
         read->number = ash__widen(connection->inflow.next, ash__take_u16(reader));
         read->size = ash__take_u16(reader);
@@ -301,7 +301,7 @@ static bool check_packet(const ash__connection *connection, const ash_datagram *
 
 static void time_round_trip(ash__connection *connection, uint64_t sent_ns, uint8_t delay_ms) {
     const uint64_t elapsed = connection->now_ns - sent_ns;
-    uint64_t sample = ASH__MAX(elapsed - ASH__MIN(elapsed, delay_ms * ASH__MILLISECOND), 1);
+    uint64_t sample = ASH_MAX(elapsed - ASH_MIN(elapsed, delay_ms * ASH__MILLISECOND), 1);
     uint64_t *mean = &connection->traffic.round_trip_ns;
 
     if (*mean == 0) {
@@ -311,7 +311,7 @@ static void time_round_trip(ash__connection *connection, uint64_t sent_ns, uint8
     }
 
     /* A stall at either end is not the route's doing, so one sample counts for only so much. */
-    sample = ASH__MIN(sample, 2 * *mean + LEAST_SLACK_NS);
+    sample = ASH_MIN(sample, 2 * *mean + LEAST_SLACK_NS);
 
     const uint64_t error = sample > *mean ? sample - *mean : *mean - sample;
     connection->deviation_ns = (3 * connection->deviation_ns + error) / 4;
@@ -386,13 +386,13 @@ static ash_status hear_frame(ash__connection *connection, const frame *read, ash
     case FRAGMENT:
         return hear_fragment(connection, read, err);
     case SEGMENT:
-        connection->owed_acknowledgements = ASH__MAX(connection->owed_acknowledgements, 1);
-        ASH__TRY(ash__inflow_add(&connection->inflow, read->number, read->data, read->size, err));
+        connection->owed_acknowledgements = ASH_MAX(connection->owed_acknowledgements, 1);
+        ASH_TRY(ash__inflow_add(&connection->inflow, read->number, read->data, read->size, err));
         return ash__inflow_drain(&connection->inflow, desc->most_received, desc->deliver,
                                  desc->user, err);
     default:
         connection->closed_by_peer = true;
-        return ash__fail(err, ASH_IO, "%.*s", (int)read->size, (const char *)read->data);
+        return ash_fail(err, ASH_IO, "%.*s", (int)read->size, (const char *)read->data);
     }
 }
 
@@ -416,7 +416,7 @@ ash_status ash__connection_receive(ash__connection *connection, const ash_datagr
 
     frame read;
     while (frames.at < frames.size && read_frame(connection, &frames, &read)) {
-        ASH__TRY(hear_frame(connection, &read, err));
+        ASH_TRY(hear_frame(connection, &read, err));
     }
 
     if (connection->owed_acknowledgements >= MOST_OWED) {

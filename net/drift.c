@@ -11,7 +11,7 @@ static void destroy_tenancy(ash_world *world, void *self) {
     if (tenancy->client) {
         tenancy->evict(tenancy->client);
     }
-    ash__map_release(&ash_world_settings(world)->allocator, &tenancy->left_behind);
+    ash__map_release(ash_world_allocator(world), &tenancy->left_behind);
 }
 
 static bool note_updates(ash_world *world, void *self, ash_sink sink) {
@@ -187,14 +187,14 @@ static ash_status add_listeners(ash_client *client, ash_error *err) {
     static const ash_change changes[] = {ASH_ON_DEACTIVATE, ASH_ON_ACTIVATE, ASH_ON_RESET};
     ash__tenancy *tenancy = client->drift.tenancy;
 
-    for (; tenancy->changes_heard < ASH__COUNT_OF(changes); tenancy->changes_heard++) {
-        ASH__TRY(listen(client, changes[tenancy->changes_heard], NULL, err));
+    for (; tenancy->changes_heard < ASH_COUNT_OF(changes); tenancy->changes_heard++) {
+        ASH_TRY(listen(client, changes[tenancy->changes_heard], NULL, err));
     }
     for (const ash_component *component;
          (component = ash_component_at(client->schema.world, tenancy->components_seen));
          tenancy->components_seen++) {
         if (ash__travels(component)) {
-            ASH__TRY(listen(client, ASH_ON_REMOVE, component, err));
+            ASH_TRY(listen(client, ASH_ON_REMOVE, component, err));
         }
     }
     return ASH_OK;
@@ -205,19 +205,18 @@ ash_status ash__drift_init(ash_client *client, ash_error *err) {
     ash__drift *drift = &client->drift;
     ash__tenancy *tenancy = ash_extension_add(schema->world, &tenancy_extension);
     if (!tenancy) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (tenancy->client) {
-        return ash__fail(err, ASH_INVALID,
-                         "the world has a client already: give that to ash_client_destroy first");
+        return ash_fail(err, ASH_INVALID,
+                        "the world has a client already: give that to ash_client_destroy first");
     }
     tenancy->client = client;
     drift->tenancy = tenancy;
 
-    drift->image = ash__obtain(schema->allocator, schema->scratch_size, 1);
-    if (!drift->image ||
-        !ash__list_reserve(schema->allocator, &drift->kinds, schema->kinds.count)) {
-        return ash__no_memory(err);
+    drift->image = ash_obtain(schema->allocator, schema->scratch_size, 1);
+    if (!drift->image || !ash_list_reserve(schema->allocator, &drift->kinds, schema->kinds.count)) {
+        return ash_no_memory(err);
     }
 
     for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
@@ -245,7 +244,7 @@ void ash__drift_release(ash_client *client) {
     for (uint32_t kind = 0; kind < drift->kinds.count; kind++) {
         ash_query_destroy(schema->world, drift->kinds.items[kind].written);
     }
-    ash__list_release(schema->allocator, &drift->kinds);
-    ash__release(schema->allocator, drift->image, schema->scratch_size, 1);
+    ash_list_release(schema->allocator, &drift->kinds);
+    ash_release(schema->allocator, drift->image, schema->scratch_size, 1);
     *drift = (ash__drift){0};
 }

@@ -28,10 +28,10 @@ void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_
 void ash__feed_release(ash__feed *feed) {
     const ash_allocator *allocator = feed->mirror->schema.allocator;
     ash__gifts_release(feed);
-    ash__list_release(allocator, &feed->views);
-    ash__list_release(allocator, &feed->pending);
-    ash__list_release(allocator, &feed->due);
-    ash__list_release(allocator, &feed->backlog);
+    ash_list_release(allocator, &feed->views);
+    ash_list_release(allocator, &feed->pending);
+    ash_list_release(allocator, &feed->due);
+    ash_list_release(allocator, &feed->backlog);
     ash_bytes_release(&feed->message);
     ash_bytes_release(&feed->scratch);
 }
@@ -57,7 +57,7 @@ static float weigh(const ash__feed *feed, ash_entity entity) {
         }
 
         /* Within bounds, so that waiting always adds up to a turn. */
-        weight = ASH__MIN(ASH__MAX(weight * factor, 1 / MOST_WEIGHT), MOST_WEIGHT);
+        weight = ASH_MIN(ASH_MAX(weight * factor, 1 / MOST_WEIGHT), MOST_WEIGHT);
     }
     return weight;
 }
@@ -74,8 +74,8 @@ static uint32_t needed_look(const ash__feed *feed, uint32_t slot) {
     if (!view->visible) {
         return view->known ? view->entered : 0;
     }
-    return ASH__MAX(ASH__MAX(record_at(feed, slot)->version, view->entered),
-                    ASH__MAX(view->poked, view->linked));
+    return ASH_MAX(ASH_MAX(record_at(feed, slot)->version, view->entered),
+                   ASH_MAX(view->poked, view->linked));
 }
 
 static bool is_owed(const ash__feed *feed, uint32_t slot) {
@@ -144,11 +144,11 @@ static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
     const uint32_t count = mirror->slots.count;
     const bool everything = feed->filtered || feed->views.count == 0;
 
-    if (!ash__list_reserve(allocator, &feed->views, count) ||
-        !ash__list_reserve(allocator, &feed->pending, count) ||
-        !ash__list_reserve(allocator, &feed->due, count) ||
-        (!feed->has_world && !ash__list_reserve(allocator, &feed->backlog, count))) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(allocator, &feed->views, count) ||
+        !ash_list_reserve(allocator, &feed->pending, count) ||
+        !ash_list_reserve(allocator, &feed->due, count) ||
+        (!feed->has_world && !ash_list_reserve(allocator, &feed->backlog, count))) {
+        return ash_no_memory(err);
     }
     feed->views.count = count;
 
@@ -264,7 +264,7 @@ static void acknowledge(ash__feed *feed, uint64_t number) {
     for (uint32_t i = 0; i < flight->count; i++) {
         ash__view *view =
             &feed->views.items[feed->flight_slots[(flight->first + i) % ASH__FLIGHT_SLOTS]];
-        view->acknowledged = ASH__MAX(view->acknowledged, flight->look);
+        view->acknowledged = ASH_MAX(view->acknowledged, flight->look);
         view->known &= view->visible || view->acknowledged < view->entered;
     }
 }
@@ -305,7 +305,7 @@ ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
     }
     if (feed->waiting_ns != 0 &&
         connection->now_ns + 1 - feed->waiting_ns > connection->desc.timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: updates went unacknowledged");
+        return ash_fail(err, ASH_IO, "timed out: updates went unacknowledged");
     }
     return ASH_OK;
 }
@@ -341,19 +341,19 @@ static ash_status end_message(burst *sending, ash_error *err) {
     ash__connection *connection = &feed->end->connection;
     const size_t size = feed->message.size;
     if (feed->message.failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (size == 0) {
         return ASH_OK;
     }
     if (size > ASH_MAX_SERVER_MESSAGE) {
-        return ash__fail(err, ASH_LIMIT, "one entity takes %lu bytes to send", (unsigned long)size);
+        return ash_fail(err, ASH_LIMIT, "one entity takes %lu bytes to send", (unsigned long)size);
     }
 
     const bool reliable = sending->reliable || size > ASH__UNRELIABLE_SIZE;
     feed->message.size = 0;
-    ASH__TRY(ash__connection_send(connection, reliable ? ASH_RELIABLE : ASH_UNRELIABLE,
-                                  feed->message.data, size, err));
+    ASH_TRY(ash__connection_send(connection, reliable ? ASH_RELIABLE : ASH_UNRELIABLE,
+                                 feed->message.data, size, err));
 
     if (reliable) {
         feed->barrier_at = ash__outflow_end(&connection->outflow);
@@ -398,7 +398,7 @@ static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_e
 
     bool ready = true;
     if (view->visible) {
-        ASH__TRY(ash__gifts_prepare(feed, record_at(feed, slot), since, &ready, err));
+        ASH_TRY(ash__gifts_prepare(feed, record_at(feed, slot), since, &ready, err));
     }
     if (!ready) {
         sending->held_back |= is_lacking(feed, view);
@@ -407,10 +407,10 @@ static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_e
 
     put_record(feed, slot, since);
     if (feed->scratch.failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (may_split && feed->message.size + feed->scratch.size > ASH__WHOLE_SIZE) {
-        ASH__TRY(end_message(sending, err));
+        ASH_TRY(end_message(sending, err));
     }
     if (feed->message.size == 0) {
         begin_message(sending);
@@ -442,11 +442,11 @@ static ash_status send_predicted(burst *sending, uint32_t most_charged, ash_erro
                 feed->views.items[slot].poked = mirror->look;
                 list_if_owed(feed, slot);
             }
-            ASH__TRY(send_slot(sending, slot, false, err));
+            ASH_TRY(send_slot(sending, slot, false, err));
         }
     }
 
-    feed->credit = ASH__MAX(feed->credit, least_credit);
+    feed->credit = ASH_MAX(feed->credit, least_credit);
     feed->wants_check = false;
     return ASH_OK;
 }
@@ -459,7 +459,7 @@ static ash_status send_heap(burst *sending, ash__numbers *heap, int64_t floor, a
     }
 
     while (heap->count > 0 && feed->credit > floor && sending->messages < ASH__UPDATE_MESSAGES) {
-        ASH__TRY(send_slot(sending, take_most_urgent(feed, heap), true, err));
+        ASH_TRY(send_slot(sending, take_most_urgent(feed, heap), true, err));
     }
     return ASH_OK;
 }
@@ -468,25 +468,25 @@ static ash_status send_heap(burst *sending, ash__numbers *heap, int64_t floor, a
  */
 static ash_status send_while_joining(burst *sending, int64_t share, ash_error *err) {
     ash__feed *feed = sending->feed;
-    ASH__TRY(send_heap(sending, &feed->backlog, feed->due.count > 0 ? share : 0, err));
-    return send_heap(sending, &feed->due, ASH__MAX(feed->credit - share, 0), err);
+    ASH_TRY(send_heap(sending, &feed->backlog, feed->due.count > 0 ? share : 0, err));
+    return send_heap(sending, &feed->due, ASH_MAX(feed->credit - share, 0), err);
 }
 
 /* ASH_WORLD goes alone and reliably, so that the rule book travels once, and before all else. */
 static ash_status send_rule_book(ash__feed *feed, uint64_t tick, ash_error *err) {
     burst sending = {.feed = feed, .tick = tick, .reliable = true};
-    ASH__TRY(send_slot(&sending, 0, false, err));
+    ASH_TRY(send_slot(&sending, 0, false, err));
     return end_message(&sending, err);
 }
 
 ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
                             uint32_t join_allowance, ash_error *err) {
-    ASH__TRY(follow_mirror(feed, err));
+    ASH_TRY(follow_mirror(feed, err));
 
     const bool joining = !feed->has_world;
     const int64_t income = joining ? join_allowance : allowance;
-    feed->credit = ASH__MAX(feed->credit, -MOST_OVERDRAWN * income) + income;
-    feed->credit = ASH__MIN(feed->credit, MOST_SAVED * income);
+    feed->credit = ASH_MAX(feed->credit, -MOST_OVERDRAWN * income) + income;
+    feed->credit = ASH_MIN(feed->credit, MOST_SAVED * income);
     if (is_barred(feed) || is_out_of_flights(feed)) {
         return ASH_OK;
     }
@@ -499,10 +499,10 @@ ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
 
     burst sending = {.feed = feed, .tick = tick};
     if (find_due(feed) || feed->wants_check) {
-        ASH__TRY(send_predicted(&sending, (uint32_t)(income / 2), err));
+        ASH_TRY(send_predicted(&sending, (uint32_t)(income / 2), err));
     }
-    ASH__TRY(joining ? send_while_joining(&sending, ASH__MIN(allowance, income / 2), err)
-                     : send_heap(&sending, &feed->due, 0, err));
+    ASH_TRY(joining ? send_while_joining(&sending, ASH_MIN(allowance, income / 2), err)
+                    : send_heap(&sending, &feed->due, 0, err));
 
     feed->caught_up |=
         feed->backlog.count == 0 && !sending.held_back && ash__gifts_have_arrived(feed);

@@ -4,10 +4,10 @@
 
 static ash_status offer(ash__feed *feed, ash_asset asset, ash_error *err) {
     const ash_allocator *allocator = feed->mirror->schema.allocator;
-    ash__gift *gift = ash__obtain(allocator, 1, sizeof *gift);
+    ash__gift *gift = ash_obtain(allocator, 1, sizeof *gift);
     if (!gift || !ash__map_put(allocator, &feed->gifts, asset.bits, gift)) {
-        ash__release(allocator, gift, 1, sizeof *gift);
-        return ash__no_memory(err);
+        ash_release(allocator, gift, 1, sizeof *gift);
+        return ash_no_memory(err);
     }
 
     ash_bit_writer writer = ash__end_begin(feed->end, ASH__OFFER);
@@ -36,8 +36,8 @@ static ash_status prepare_asset(ash__feed *feed, ash_asset asset, bool *ready, a
 ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *err) {
     const ash__end *end = channel ? ((ash__channel *)channel)->end : NULL;
     if (!end || !end->open || !channel->on_server) {
-        return ash__fail(err, ASH_INVALID,
-                         "only a server offers assets, to a client that is playing");
+        return ash_fail(err, ASH_INVALID,
+                        "only a server offers assets, to a client that is playing");
     }
 
     ash__peer *peer = end->connection.desc.user;
@@ -53,7 +53,7 @@ static ash_status prepare_image(ash__feed *feed, const ash_component *type,
         for (size_t at = 0; field->type == ASH_ASSET && at < field->size; at += sizeof(ash_asset)) {
             ash_asset asset;
             memcpy(&asset, image + field->offset + at, sizeof asset);
-            ASH__TRY(prepare_asset(feed, asset, ready, err));
+            ASH_TRY(prepare_asset(feed, asset, ready, err));
         }
     }
     return ASH_OK;
@@ -69,8 +69,8 @@ ash_status ash__gifts_prepare(ash__feed *feed, const ash__record *record, uint32
         }
 
         for (size_t element = 0; element < part->count; element++) {
-            ASH__TRY(prepare_image(feed, kind->component,
-                                   part->images + element * kind->component->size, ready, err));
+            ASH_TRY(prepare_image(feed, kind->component,
+                                  part->images + element * kind->component->size, ready, err));
         }
     }
     return ASH_OK;
@@ -86,8 +86,8 @@ static ash_status give(ash__feed *feed, ash_asset asset, const ash_asset_desc *s
     ash__put(writer.bytes, source->data, source->size);
 
     if (writer.bytes->size > ASH_MAX_SERVER_MESSAGE) {
-        return ash__fail(err, ASH_LIMIT, "an asset of %lu bytes is past the %d that can travel",
-                         (unsigned long)source->size, ASH_MAX_SERVER_MESSAGE);
+        return ash_fail(err, ASH_LIMIT, "an asset of %lu bytes is past the %d that can travel",
+                        (unsigned long)source->size, ASH_MAX_SERVER_MESSAGE);
     }
 
     /* The draft would otherwise stay as large as the largest asset. */
@@ -99,11 +99,11 @@ static ash_status give(ash__feed *feed, ash_asset asset, const ash_asset_desc *s
 ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_error *err) {
     const ash_asset asset = {ash_take_bits(reader, 64)};
     const bool wanted = ash__take_flag(reader);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     ash__gift *gift = asset.bits ? ash__map_get(&feed->gifts, asset.bits) : NULL;
     if (!gift || gift->answered) {
-        return ash__fail(err, ASH_BAD_DATA, "an answer came for an asset that was not on offer");
+        return ash_fail(err, ASH_BAD_DATA, "an answer came for an asset that was not on offer");
     }
     feed->unanswered_gifts -= gift->early;
     feed->waiting_ns = 0;
@@ -112,13 +112,13 @@ ash_status ash__gifts_hear_answer(ash__feed *feed, ash_bit_reader *reader, ash_e
     if (wanted && !source) {
         /* It has been compacted away. Should it come back, it is offered again. */
         ash__map_remove(&feed->gifts, asset.bits);
-        ash__release(feed->mirror->schema.allocator, gift, 1, sizeof *gift);
+        ash_release(feed->mirror->schema.allocator, gift, 1, sizeof *gift);
         return ASH_OK;
     }
 
     gift->answered = true;
     if (wanted) {
-        ASH__TRY(give(feed, asset, source, err));
+        ASH_TRY(give(feed, asset, source, err));
         gift->arrives_at = ash__outflow_end(&feed->end->connection.outflow);
         feed->gifts_arrive_at = gift->early ? gift->arrives_at : feed->gifts_arrive_at;
     }
@@ -134,7 +134,7 @@ void ash__gifts_release(ash__feed *feed) {
     const ash_allocator *allocator = feed->mirror->schema.allocator;
     for (uint32_t i = 0; i < feed->gifts.capacity; i++) {
         if (feed->gifts.slots[i].key != 0) {
-            ash__release(allocator, feed->gifts.slots[i].value, 1, sizeof(ash__gift));
+            ash_release(allocator, feed->gifts.slots[i].value, 1, sizeof(ash__gift));
         }
     }
     ash__map_release(allocator, &feed->gifts);

@@ -115,10 +115,10 @@ static ash__key session_key(const ash__key *password, key_use use, const ash__ke
 /* Checks that all its calls are there, and fills `key` from its entropy. */
 static ash_status draw_key(const ash_transport *transport, ash__key *key, ash_error *err) {
     if (!transport->send || !transport->receive || !transport->entropy) {
-        return ash__fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
+        return ash_fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
     }
     if (!transport->entropy(transport->user, key, sizeof *key)) {
-        return ash__fail(err, ASH_IO, "the transport's random source failed");
+        return ash_fail(err, ASH_IO, "the transport's random source failed");
     }
     return ASH_OK;
 }
@@ -147,7 +147,7 @@ static bool cookie_is_good(const ash__gate *gate, uint64_t now_ns, const ash_add
         return false;
     }
 
-    for (uint64_t i = 0; i < ASH__MIN(gate->spent_count, ASH__SPENT_COOKIES); i++) {
+    for (uint64_t i = 0; i < ASH_MIN(gate->spent_count, ASH__SPENT_COOKIES); i++) {
         if (keys_match(&gate->spent[i].cookie, &heard->cookie)) {
             return false;
         }
@@ -158,7 +158,7 @@ static bool cookie_is_good(const ash__gate *gate, uint64_t now_ns, const ash_add
 static void spend_cookie(ash__gate *gate, const call *heard) {
     struct ash__spent_cookie *oldest = &gate->spent[gate->spent_count % ASH__SPENT_COOKIES];
     if (gate->spent_count++ >= ASH__SPENT_COOKIES) {
-        gate->forgotten_before_ns = ASH__MAX(gate->forgotten_before_ns, oldest->issued_ns + 1);
+        gate->forgotten_before_ns = ASH_MAX(gate->forgotten_before_ns, oldest->issued_ns + 1);
     }
     *oldest = (struct ash__spent_cookie){heard->cookie, heard->issued_ns};
 }
@@ -239,15 +239,15 @@ static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
 
     switch (cause) {
     case ASH__OTHER_VERSION:
-        return ash__fail(err, ASH_IO,
-                         "refused: the server speaks wire protocol %u, and this client %d", version,
-                         ASH__WIRE_VERSION);
+        return ash_fail(err, ASH_IO,
+                        "refused: the server speaks wire protocol %u, and this client %d", version,
+                        ASH__WIRE_VERSION);
     case ASH__WRONG_PASSWORD:
-        return ash__fail(err, ASH_IO, "refused: wrong password");
+        return ash_fail(err, ASH_IO, "refused: wrong password");
     case ASH__FULL:
-        return ash__fail(err, ASH_IO, "refused: the server is full");
+        return ash_fail(err, ASH_IO, "refused: the server is full");
     default:
-        return ash__fail(err, ASH_IO, "refused: the match is over");
+        return ash_fail(err, ASH_IO, "refused: the match is over");
     }
 }
 

@@ -185,7 +185,7 @@ static uint64_t unzigzag(uint64_t word) {
 }
 
 static void put_nibbles(ash_bit_writer *writer, uint64_t word) {
-    const uint32_t nibbles = ASH__MAX((ash__bit_length(word) + 3) / 4, 1);
+    const uint32_t nibbles = ASH_MAX((ash__bit_length(word) + 3) / 4, 1);
     ash_put_bits(writer, nibbles - 1, 4);
     ash_put_bits(writer, word, nibbles * 4);
 }

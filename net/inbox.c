@@ -22,13 +22,13 @@ static unsigned char *image_at(const ash__peer *peer, uint64_t place) {
 
 ash_status ash__inbox_init(ash__peer *peer, ash_error *err) {
     const ash__schema *schema = schema_of(peer);
-    peer->inbox.images = ash__obtain(schema->allocator, IMAGES, schema->input_size);
-    return peer->inbox.images ? ASH_OK : ash__no_memory(err);
+    peer->inbox.images = ash_obtain(schema->allocator, IMAGES, schema->input_size);
+    return peer->inbox.images ? ASH_OK : ash_no_memory(err);
 }
 
 void ash__inbox_release(ash__peer *peer) {
     const ash__schema *schema = schema_of(peer);
-    ash__release(schema->allocator, peer->inbox.images, IMAGES, schema->input_size);
+    ash_release(schema->allocator, peer->inbox.images, IMAGES, schema->input_size);
 }
 
 /* ---- Hearing ---- */
@@ -39,7 +39,7 @@ static ash__waiting_input *waiting_at(ash__inbox *inbox, uint64_t number) {
 
 /* Stops waiting for the inputs up to `number`, and moves past those that have come since. */
 static void pass(ash__inbox *inbox, uint64_t number) {
-    inbox->heard = ASH__MAX(inbox->heard, number);
+    inbox->heard = ASH_MAX(inbox->heard, number);
     while (waiting_at(inbox, inbox->heard + 1)->number == inbox->heard + 1) {
         inbox->heard++;
     }
@@ -68,9 +68,9 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     *input = (ash__waiting_input){number, tick, now, listed, accepted};
     memcpy(image_at(peer, number % ASH__INPUT_TICKS), image, type->size);
 
-    const uint64_t forgotten = number - ASH__MIN(number, ASH__INPUT_TICKS);
-    inbox->newest = ASH__MAX(inbox->newest, number);
-    inbox->done = ASH__MAX(inbox->done, forgotten);
+    const uint64_t forgotten = number - ASH_MIN(number, ASH__INPUT_TICKS);
+    inbox->newest = ASH_MAX(inbox->newest, number);
+    inbox->done = ASH_MAX(inbox->done, forgotten);
     pass(inbox, forgotten);
 }
 
@@ -134,7 +134,7 @@ static ash__waiting_input *find_own(ash__inbox *inbox, uint64_t tick) {
 
 /* Returns the oldest late input, if any. They run in order, so none passes one that is missing. */
 static ash__waiting_input *find_late(ash__inbox *inbox, uint64_t tick) {
-    const uint64_t last = ASH__MIN(inbox->heard, inbox->newest);
+    const uint64_t last = ASH_MIN(inbox->heard, inbox->newest);
     while (inbox->done < last && !if_waiting(inbox, inbox->done + 1)) {
         inbox->done++;
     }

@@ -37,7 +37,7 @@ static unsigned char *value_at(const history *kept, const ash_component *type, u
 }
 
 static uint64_t oldest_sample(const history *kept) {
-    return kept->count - ASH__MIN(kept->count, kept->capacity);
+    return kept->count - ASH_MIN(kept->count, kept->capacity);
 }
 
 static void add_sample(history *kept, const ash_component *type, double tick, const void *value) {
@@ -80,7 +80,7 @@ static ash_status grow(const ash__schema *schema, ash__part *part, ash_error *er
     history *grown =
         ash__obtain_aligned(schema->allocator, history_size(type, capacity), HISTORY_ALIGN);
     if (!grown) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     grown->count = 0;
@@ -114,14 +114,14 @@ ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part
     }
 
     if (!kept || is_full(kept, client->clock.shown_tick)) {
-        ASH__TRY(grow(&client->schema, part, err));
+        ASH_TRY(grow(&client->schema, part, err));
         kept = part->history;
     }
 
     /* If the last value is on show already, the move starts from now, and not from long ago. */
     if (kept->count > 0) {
         double *last = &kept->ticks[place_of(kept, kept->count - 1)];
-        *last = ASH__MAX(*last, ASH__MIN(client->clock.shown_tick, (double)tick));
+        *last = ASH_MAX(*last, ASH_MIN(client->clock.shown_tick, (double)tick));
     }
     add_sample(kept, type, (double)tick, value);
     return ASH_OK;

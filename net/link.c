@@ -11,7 +11,7 @@ typedef struct parcel {
     ash_datagram datagram;
 } parcel;
 
-typedef ASH__LIST(parcel) parcels;
+typedef ASH_LIST(parcel) parcels;
 
 typedef struct link_end {
     ash_link *link;
@@ -25,7 +25,7 @@ struct ash_link {
     ash_link_desc desc;
     uint64_t random;
     uint64_t sent;
-    ASH__LIST(link_end *) ends;
+    ASH_LIST(link_end *) ends;
 };
 
 static uint64_t draw(ash_link *link) {
@@ -49,7 +49,7 @@ static bool is_earlier(const parcel *first, const parcel *second) {
 /* A full queue and a lack of memory both lose the datagram, as a router would. */
 static void enqueue(ash_link *link, parcels *queue, const parcel *added) {
     if (queue->count == link->desc.capacity ||
-        !ash__list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
+        !ash_list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
         return;
     }
 
@@ -172,14 +172,14 @@ ash_link *ash_link_create(const ash_link_desc *desc, ash_error *err) {
     ash_link_desc settings = desc ? *desc : (ash_link_desc){0};
     if (!is_share(settings.loss) || !is_share(settings.duplication) ||
         !is_share(settings.reordering)) {
-        ash__describe(err, ASH_INVALID, "loss, duplication and reordering are shares, from 0 to 1");
+        ash_error_set(err, ASH_INVALID, "loss, duplication and reordering are shares, from 0 to 1");
         return NULL;
     }
     settings.capacity = settings.capacity ? settings.capacity : 4096;
 
-    ash_link *link = ash__obtain(&settings.allocator, 1, sizeof *link);
+    ash_link *link = ash_obtain(&settings.allocator, 1, sizeof *link);
     if (!link) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
     link->desc = settings;
@@ -195,19 +195,19 @@ void ash_link_destroy(ash_link *link) {
     const ash_allocator allocator = link->desc.allocator;
     for (uint32_t i = 0; i < link->ends.count; i++) {
         link_end *end = link->ends.items[i];
-        ash__list_release(&allocator, &end->inbound);
-        ash__list_release(&allocator, &end->outbound);
-        ash__release(&allocator, end, 1, sizeof *end);
+        ash_list_release(&allocator, &end->inbound);
+        ash_list_release(&allocator, &end->outbound);
+        ash_release(&allocator, end, 1, sizeof *end);
     }
-    ash__list_release(&allocator, &link->ends);
-    ash__release(&allocator, link, 1, sizeof *link);
+    ash_list_release(&allocator, &link->ends);
+    ash_release(&allocator, link, 1, sizeof *link);
 }
 
 static link_end *add_end(ash_link *link) {
     const ash_allocator *allocator = &link->desc.allocator;
-    link_end *end = ash__obtain(allocator, 1, sizeof *end);
-    if (!end || !ash__list_push(allocator, &link->ends, end)) {
-        ash__release(allocator, end, 1, sizeof *end);
+    link_end *end = ash_obtain(allocator, 1, sizeof *end);
+    if (!end || !ash_list_push(allocator, &link->ends, end)) {
+        ash_release(allocator, end, 1, sizeof *end);
         return NULL;
     }
 
@@ -220,7 +220,7 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
                          ash_error *err) {
     link_end *end = add_end(link);
     if (!end) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end};
@@ -233,12 +233,12 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
                          ash_error *err) {
     if (!inner->send || !inner->receive || !inner->entropy) {
-        return ash__fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
+        return ash_fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
     }
 
     link_end *end = add_end(link);
     if (!end) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     end->inner = *inner;

@@ -32,7 +32,7 @@ static uint32_t smallest_team(const ash_server *server) {
         }
     }
 
-    uint32_t smallest = ASH__MIN(server->desc.teams, 1);
+    uint32_t smallest = ASH_MIN(server->desc.teams, 1);
     for (uint32_t team = 2; team <= server->desc.teams; team++) {
         smallest = sizes[team] < sizes[smallest] ? team : smallest;
     }
@@ -60,13 +60,13 @@ ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_er
 
     size_t size;
     const unsigned char *manifest = ash__take_rest(reader, &size);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
     if (!ash__is_printable(name)) {
-        return ash__fail(err, ASH_BAD_DATA, "refused: the name is not printable UTF-8");
+        return ash_fail(err, ASH_BAD_DATA, "refused: the name is not printable UTF-8");
     }
 
     memcpy(peer->seat.member.name, name, sizeof name);
-    ASH__TRY(ash__manifest_compare(&server->mirror.schema.manifest, manifest, size, err));
+    ASH_TRY(ash__manifest_compare(&server->mirror.schema.manifest, manifest, size, err));
 
     peer->seat.member.team = smallest_team(server);
     peer->seated = true;
@@ -80,7 +80,7 @@ ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_er
 ash_status ash__lobby_hear_choice(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
     const uint64_t team = ash_take_number(reader, 4);
     const bool ready = ash__take_flag(reader);
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     /* Changing sides in the match would show a player what the other side sees. */
     ash_member *member = &peer->seat.member;
@@ -125,11 +125,11 @@ ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
 
 static ash_status enter_match(ash__peer *peer, ash_error *err) {
     ash_server *server = peer->server;
-    ASH__TRY(ash__inbox_init(peer, err));
+    ASH_TRY(ash__inbox_init(peer, err));
     peer->seat.member.playing = true;
     ash__lobby_changed(server);
-    ASH__TRY(send_roster(peer, err));
-    ASH__TRY(ash__lobby_send_start(peer, err));
+    ASH_TRY(send_roster(peer, err));
+    ASH_TRY(ash__lobby_send_start(peer, err));
 
     peer->end.schema = &server->mirror.schema;
     peer->end.to_wire = peer->end.from_wire = (ash__translator){ash__feed_visible, &peer->feed};
@@ -141,10 +141,10 @@ ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
     const ash_member *member = &peer->seat.member;
 
     if (!member->playing && server->stage >= ASH_SERVER_ENDING) {
-        return ash__fail(err, ASH_IO, "the match is over");
+        return ash_fail(err, ASH_IO, "the match is over");
     }
     if (!peer->seated && (server->now_ns - peer->admitted_ns) / 3 > server->desc.timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: it never asked for a seat");
+        return ash_fail(err, ASH_IO, "timed out: it never asked for a seat");
     }
     if (member->ready && !member->playing && server->stage == ASH_SERVER_PLAYING) {
         return enter_match(peer, err);

@@ -41,7 +41,7 @@ static const char *type_name(ash_field_type type) {
     static const char names[][8] = {"?",    "bool",   "i8",    "u8",   "i16", "u16",
                                     "i32",  "u32",    "i64",   "u64",  "f32", "f64",
                                     "text", "entity", "group", "asset"};
-    return names[(size_t)type < ASH__COUNT_OF(names) ? type : 0];
+    return names[(size_t)type < ASH_COUNT_OF(names) ? type : 0];
 }
 
 static void put_type(ash_bytes *manifest, const char *role, const ash_component *type) {
@@ -77,7 +77,7 @@ static void put_systems(ash_bytes *manifest, const ash_world *world) {
             ash__put_format(manifest, "predicted system \"%s\"", system->name);
             end_text(manifest);
             ash__put_format(manifest, "phase %d, every %lu ticks from %lu", (int)system->phase,
-                            (unsigned long)ASH__MAX(system->every, 1),
+                            (unsigned long)ASH_MAX(system->every, 1),
                             (unsigned long)system->offset);
             end_text(manifest);
         }
@@ -148,24 +148,24 @@ ash_status ash__manifest_compare(const ash_bytes *ours, const unsigned char *the
 
     while (server.subject && client.subject && strcmp(server.subject, client.subject) == 0) {
         if (strcmp(server.detail, client.detail) != 0) {
-            return ash__fail(err, ASH_INVALID,
-                             "refused: %s differs: the server has %s, and the client has %s",
-                             server.subject, server.detail, client.detail);
+            return ash_fail(err, ASH_INVALID,
+                            "refused: %s differs: the server has %s, and the client has %s",
+                            server.subject, server.detail, client.detail);
         }
         server = take_entry(&server_rest);
         client = take_entry(&client_rest);
     }
 
     if (server.subject && !comes_later(client_rest, server.subject)) {
-        return ash__fail(err, ASH_INVALID, "refused: the client lacks %s", server.subject);
+        return ash_fail(err, ASH_INVALID, "refused: the client lacks %s", server.subject);
     }
     if (client.subject && !comes_later(server_rest, client.subject)) {
-        return ash__fail(err, ASH_INVALID, "refused: the server lacks %s", client.subject);
+        return ash_fail(err, ASH_INVALID, "refused: the server lacks %s", client.subject);
     }
     if (server.subject && client.subject) {
-        return ash__fail(err, ASH_INVALID,
-                         "refused: the server has %s before %s, and the client after",
-                         server.subject, client.subject);
+        return ash_fail(err, ASH_INVALID,
+                        "refused: the server has %s before %s, and the client after",
+                        server.subject, client.subject);
     }
     return ASH_OK;
 }

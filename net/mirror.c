@@ -4,10 +4,10 @@
 
 static bool set_number(const ash_allocator *allocator, ash__numbers *list, uint32_t index,
                        uint32_t value) {
-    if (!ash__list_reserve(allocator, list, (size_t)index + 1)) {
+    if (!ash_list_reserve(allocator, list, (size_t)index + 1)) {
         return false;
     }
-    list->count = ASH__MAX(list->count, index + 1);
+    list->count = ASH_MAX(list->count, index + 1);
     list->items[index] = value;
     return true;
 }
@@ -16,10 +16,10 @@ static ash_status add_slot(ash__mirror *mirror, ash_entity entity, ash_error *er
     const ash_allocator *allocator = mirror->schema.allocator;
     const uint32_t count = mirror->slots.count + 1;
 
-    if (!ash__list_reserve(allocator, &mirror->slots, count) ||
-        !ash__list_reserve(allocator, &mirror->changed, count) ||
+    if (!ash_list_reserve(allocator, &mirror->slots, count) ||
+        !ash_list_reserve(allocator, &mirror->changed, count) ||
         !set_number(allocator, &mirror->slot_of_entity, (uint32_t)entity.bits, count)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     mirror->slots.count = count;
     return ASH_OK;
@@ -85,7 +85,7 @@ static ash_status capture_rows(ash__mirror *mirror, uint32_t index, ash_error *e
     const ash_group group = record->rows.group;
     if (group.bits && !set_number(mirror->schema.allocator, &mirror->slot_of_group,
                                   (uint32_t)group.bits, index + 1)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     return status;
 }
@@ -102,8 +102,8 @@ static ash_status begin_life(ash__mirror *mirror, uint32_t index, ash_entity ent
                              uint32_t predictor, ash_error *err) {
     ash__slot *slot = &mirror->slots.items[index];
     if (predictor != 0 && !slot->is_predicted) {
-        if (!ash__list_push(mirror->schema.allocator, &mirror->predicted, index)) {
-            return ash__no_memory(err);
+        if (!ash_list_push(mirror->schema.allocator, &mirror->predicted, index)) {
+            return ash_no_memory(err);
         }
         slot->is_predicted = true;
     }
@@ -145,13 +145,13 @@ static ash_status capture_entity(ash__mirror *mirror, ash_entity entity, ash_err
     }
     if (index == UINT32_MAX) {
         index = mirror->slots.count;
-        ASH__TRY(add_slot(mirror, entity, err));
+        ASH_TRY(add_slot(mirror, entity, err));
     }
 
     ash__record *record = &mirror->slots.items[index].record;
     const uint32_t predictor = find_predictor(schema, entity);
     if (!is_of(record, entity) || record->predictor != predictor) {
-        ASH__TRY(begin_life(mirror, index, entity, predictor, err));
+        ASH_TRY(begin_life(mirror, index, entity, predictor, err));
     }
 
     if (record->inactive == ash_active(schema->world, entity)) {
@@ -160,7 +160,7 @@ static ash_status capture_entity(ash__mirror *mirror, ash_entity entity, ash_err
         note_change(mirror, index);
     }
     for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
-        ASH__TRY(capture_part(mirror, index, kind, err));
+        ASH_TRY(capture_part(mirror, index, kind, err));
     }
     return capture_rows(mirror, index, err);
 }
@@ -178,9 +178,9 @@ static ash_status capture_written(ash__mirror *mirror, uint32_t kind, ash_error 
 
             if (parked || index == UINT32_MAX ||
                 !is_of(&mirror->slots.items[index].record, entity)) {
-                ASH__TRY(capture_entity(mirror, entity, err));
+                ASH_TRY(capture_entity(mirror, entity, err));
             } else if (mirror->slots.items[index].record.born != mirror->look) {
-                ASH__TRY(capture_part(mirror, index, kind, err));
+                ASH_TRY(capture_part(mirror, index, kind, err));
             }
         }
     }
@@ -197,7 +197,7 @@ static ash_status capture_members(ash__mirror *mirror, ash_group group, ash_erro
                                  : ash_iterate(schema->world, holders);
         while (ash_next(&it)) {
             ASH_EACH(&it, row) {
-                ASH__TRY(capture_entity(mirror, it.entities[row], err));
+                ASH_TRY(capture_entity(mirror, it.entities[row], err));
             }
         }
     }
@@ -205,7 +205,7 @@ static ash_status capture_members(ash__mirror *mirror, ash_group group, ash_erro
 }
 
 static ash_status capture_everything(ash__mirror *mirror, ash_error *err) {
-    ASH__TRY(capture_entity(mirror, ASH_WORLD, err));
+    ASH_TRY(capture_entity(mirror, ASH_WORLD, err));
 
     for (uint32_t index = 1; index < mirror->slots.count; index++) {
         const ash__record *record = &mirror->slots.items[index].record;
@@ -229,7 +229,7 @@ static ash_status review_changed(ash__mirror *mirror, ash_error *err) {
         if (record->predictor != find_predictor(&mirror->schema, record->entity) ||
             record->rows.group.bits !=
                 ash__schema_group(&mirror->schema, record->entity, &rows).bits) {
-            ASH__TRY(capture_entity(mirror, record->entity, err));
+            ASH_TRY(capture_entity(mirror, record->entity, err));
         }
     }
     return ASH_OK;
@@ -263,12 +263,12 @@ static ash_status capture_groups(ash__mirror *mirror, ash_error *err) {
         const ash__group_note note = mirror->groups.items[i];
         const ash_group_state state = ash_group_state_of(mirror->schema.world, note.group);
         if (note.moved && state != ASH_GROUP_GONE) {
-            ASH__TRY(capture_members(mirror, note.group, err));
+            ASH_TRY(capture_members(mirror, note.group, err));
         }
 
         const uint32_t index = slot_standing_for(mirror, note.group);
         if (index != UINT32_MAX) {
-            ASH__TRY(capture_rows(mirror, index, err));
+            ASH_TRY(capture_rows(mirror, index, err));
         } else if (note.moved && state == ASH_GROUP_AWAKE) {
             unclaimed |= has_rows(&mirror->schema, note.group);
         }
@@ -277,31 +277,31 @@ static ash_status capture_groups(ash__mirror *mirror, ash_error *err) {
     /* Rare: a group has come to an entity of which nothing else changed, or to none. */
     for (uint32_t index = 0; unclaimed && index < mirror->slots.count; index++) {
         if (mirror->slots.items[index].record.live) {
-            ASH__TRY(capture_rows(mirror, index, err));
+            ASH_TRY(capture_rows(mirror, index, err));
         }
     }
     return ASH_OK;
 }
 
 static ash_status capture_changes(ash__mirror *mirror, ash_error *err) {
-    ASH__TRY(ash__schema_check_late(&mirror->schema, err));
+    ASH_TRY(ash__schema_check_late(&mirror->schema, err));
     if (mirror->doubt_all) {
-        ASH__TRY(capture_everything(mirror, err));
+        ASH_TRY(capture_everything(mirror, err));
     }
 
     for (uint32_t i = 0; i < mirror->doubted.count; i++) {
-        ASH__TRY(capture_entity(mirror, mirror->doubted.items[i], err));
+        ASH_TRY(capture_entity(mirror, mirror->doubted.items[i], err));
     }
     for (uint32_t kind = 0; kind < mirror->schema.kinds.count; kind++) {
-        ASH__TRY(capture_written(mirror, kind, err));
+        ASH_TRY(capture_written(mirror, kind, err));
     }
-    ASH__TRY(review_changed(mirror, err));
+    ASH_TRY(review_changed(mirror, err));
     return capture_groups(mirror, err);
 }
 
 ash_status ash__mirror_look(ash__mirror *mirror, ash_error *err) {
     if (mirror->look == UINT32_MAX) {
-        return ash__fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");
+        return ash_fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");
     }
 
     mirror->look++;
@@ -335,9 +335,9 @@ void ash__mirror_settle(ash__mirror *mirror) {
 ash_status ash__mirror_init(ash__mirror *mirror, ash_world *world, const ash_protocol *protocol,
                             ash_error *err) {
     ash__schema *schema = &mirror->schema;
-    ASH__TRY(ash__schema_init(schema, world, protocol, err));
-    if (!ash__list_reserve(schema->allocator, &mirror->written, schema->kinds.count)) {
-        return ash__no_memory(err);
+    ASH_TRY(ash__schema_init(schema, world, protocol, err));
+    if (!ash_list_reserve(schema->allocator, &mirror->written, schema->kinds.count)) {
+        return ash_no_memory(err);
     }
 
     for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
@@ -354,10 +354,10 @@ ash_status ash__mirror_init(ash__mirror *mirror, ash_world *world, const ash_pro
     }
 
     /* A new changed-only query reports everything, which leaves only ASH_WORLD to ask for. */
-    if (!ash__list_push(schema->allocator, &mirror->doubted, ASH_WORLD)) {
-        return ash__no_memory(err);
+    if (!ash_list_push(schema->allocator, &mirror->doubted, ASH_WORLD)) {
+        return ash_no_memory(err);
     }
-    ASH__TRY(add_slot(mirror, ASH_WORLD, err));
+    ASH_TRY(add_slot(mirror, ASH_WORLD, err));
     return ash__watch_begin(mirror, err);
 }
 
@@ -372,13 +372,13 @@ void ash__mirror_release(ash__mirror *mirror) {
         ash_query_destroy(mirror->schema.world, mirror->written.items[i]);
     }
 
-    ash__list_release(allocator, &mirror->slots);
-    ash__list_release(allocator, &mirror->slot_of_entity);
-    ash__list_release(allocator, &mirror->slot_of_group);
-    ash__list_release(allocator, &mirror->changed);
-    ash__list_release(allocator, &mirror->predicted);
-    ash__list_release(allocator, &mirror->written);
-    ash__list_release(allocator, &mirror->doubted);
-    ash__list_release(allocator, &mirror->groups);
+    ash_list_release(allocator, &mirror->slots);
+    ash_list_release(allocator, &mirror->slot_of_entity);
+    ash_list_release(allocator, &mirror->slot_of_group);
+    ash_list_release(allocator, &mirror->changed);
+    ash_list_release(allocator, &mirror->predicted);
+    ash_list_release(allocator, &mirror->written);
+    ash_list_release(allocator, &mirror->doubted);
+    ash_list_release(allocator, &mirror->groups);
     ash__schema_release(&mirror->schema);
 }

@@ -22,13 +22,13 @@ static ash__kept_input *input_for(ash_client *client, uint64_t tick) {
 
 ash_status ash__outbox_init(ash_client *client, ash_error *err) {
     const ash__schema *schema = &client->schema;
-    client->outbox.values = ash__obtain(schema->allocator, VALUES, schema->input_size);
-    return client->outbox.values ? ASH_OK : ash__no_memory(err);
+    client->outbox.values = ash_obtain(schema->allocator, VALUES, schema->input_size);
+    return client->outbox.values ? ASH_OK : ash_no_memory(err);
 }
 
 void ash__outbox_release(ash_client *client) {
     const ash__schema *schema = &client->schema;
-    ash__release(schema->allocator, client->outbox.values, VALUES, schema->input_size);
+    ash_release(schema->allocator, client->outbox.values, VALUES, schema->input_size);
     client->outbox.values = NULL;
 }
 
@@ -63,15 +63,15 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
 
 ash_status ash__outbox_submit(ash_client *client, uint64_t tick, ash_error *err) {
     if (client->outbox.unlisted) {
-        return ash__fail(err, ASH_INVALID,
-                         "%s was submitted, but the protocol's inputs do not list it",
-                         client->outbox.unlisted->name);
+        return ash_fail(err, ASH_INVALID,
+                        "%s was submitted, but the protocol's inputs do not list it",
+                        client->outbox.unlisted->name);
     }
 
     const ash__kept_input *kept = input_for(client, tick);
     if (kept && ash_submit_id(client->schema.world, client->info.self.player, kept->type,
                               value_at(client, tick % ASH__INPUT_TICKS)) != ASH_OK) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     return ASH_OK;
 }
@@ -87,7 +87,7 @@ static void pass_heard(ash_client *client) {
     ash__outbox *outbox = &client->outbox;
     const uint64_t end = outbox->end_tick;
 
-    for (outbox->first_tick = ASH__MAX(outbox->first_tick, end - ASH__MIN(end, ASH__INPUT_TICKS));
+    for (outbox->first_tick = ASH_MAX(outbox->first_tick, end - ASH_MIN(end, ASH__INPUT_TICKS));
          outbox->first_tick < end; outbox->first_tick++) {
         const ash__kept_input *kept = input_for(client, outbox->first_tick);
         if (kept && kept->number > outbox->heard) {
@@ -116,10 +116,10 @@ static plan make_plan(ash_client *client) {
 
     /* The server acknowledges inputs with its updates. */
     const uint64_t update_ns = client->update_ticks * ASH__SECOND /
-                               ASH__MAX((uint64_t)client->info.tick_rate * client->info.speed, 1);
+                               ASH_MAX((uint64_t)client->info.tick_rate * client->info.speed, 1);
     return (plan){
         .everything = bytes <= FEW_BYTES,
-        .copies = ASH__MIN(LEAST_COPIES + (uint64_t)client->clock.margin, MOST_COPIES),
+        .copies = ASH_MIN(LEAST_COPIES + (uint64_t)client->clock.margin, MOST_COPIES),
         .deadline = ash__clock_deadline(client),
         .patience_ns = ash__connection_patience(&client->end.connection) + update_ns,
     };
@@ -149,7 +149,7 @@ static ash_bit_writer begin_report(ash_client *client) {
 
     if (ash__put_flag(&writer, applied->newest > 0)) {
         /* What is missing, which is mostly nothing. Numbers before the first are not. */
-        const uint64_t possible = UINT64_MAX >> (64 - ASH__MIN(applied->newest, 64));
+        const uint64_t possible = UINT64_MAX >> (64 - ASH_MIN(applied->newest, 64));
         ash_put_bits(&writer, applied->newest, 16);
         ash_put_number(&writer, ~applied->seen & possible, 0);
     }
@@ -211,7 +211,7 @@ static ash_status send_reports(ash_client *client, ash_error *err) {
         }
 
         if (last && !can_follow(&writer, kept, last)) {
-            ASH__TRY(end_report(client, &writer, err));
+            ASH_TRY(end_report(client, &writer, err));
             writer = begin_report(client);
             last = NULL;
         }
@@ -235,7 +235,7 @@ ash_status ash__outbox_report(ash_client *client, ash_error *err) {
         return ASH_OK;
     }
 
-    ASH__TRY(send_reports(client, err));
+    ASH_TRY(send_reports(client, err));
     outbox->reported_ns = client->now_ns;
     outbox->owes_report = client->prediction.moved = client->replica.owes_acks = false;
     return ASH_OK;

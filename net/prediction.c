@@ -24,10 +24,10 @@ static bool is_predictable(const ash_world *world, const ash_term *term) {
 static ash_status admit_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (system->query.group.bits && has_predictor(schema)) {
-        return ash__fail(err, ASH_INVALID,
-                         "predicted system \"%s\" keeps to one group, and groups do not travel: "
-                         "use a replicated tag",
-                         system->name);
+        return ash_fail(err, ASH_INVALID,
+                        "predicted system \"%s\" keeps to one group, and groups do not travel: "
+                        "use a replicated tag",
+                        system->name);
     }
 
     for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
@@ -36,10 +36,10 @@ static ash_status admit_system(ash_client *client, const ash_system_desc *system
             continue;
         }
         if (!is_predictable(schema->world, term) && has_predictor(schema)) {
-            return ash__fail(err, ASH_INVALID,
-                             "predicted system \"%s\" has the term \"%s\", which no client is "
-                             "sent: mark it ASH_REPLICATED, or make the system ASH_AUTHORITY",
-                             system->name, term->component->name);
+            return ash_fail(err, ASH_INVALID,
+                            "predicted system \"%s\" has the term \"%s\", which no client is "
+                            "sent: mark it ASH_REPLICATED, or make the system ASH_AUTHORITY",
+                            system->name, term->component->name);
         }
 
         const uint32_t kind = ash__schema_find_kind(schema, term->component);
@@ -60,7 +60,7 @@ static ash_status admit_new_systems(ash_client *client, ash_error *err) {
     uint32_t count = 0;
     for (const ash_system_desc *system; (system = ash_system_at(world, count)); count++) {
         if (system->role == ASH_PREDICTED) {
-            ASH__TRY(admit_system(client, system, err));
+            ASH_TRY(admit_system(client, system, err));
         }
     }
     client->prediction.systems_seen = count;
@@ -68,8 +68,8 @@ static ash_status admit_new_systems(ash_client *client, ash_error *err) {
 }
 
 ash_status ash__prediction_init(ash_client *client, ash_error *err) {
-    ASH__TRY(ash__drift_init(client, err));
-    ASH__TRY(admit_new_systems(client, err));
+    ASH_TRY(ash__drift_init(client, err));
+    ASH_TRY(admit_new_systems(client, err));
     return ash__outbox_init(client, err);
 }
 
@@ -85,26 +85,26 @@ void ash__prediction_release(ash_client *client) {
 static ash_status check_world(ash_client *client, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (client->drift.tenancy->is_rewound) {
-        return ash__fail(err, ASH_INVALID,
-                         "the replica was restored to a checkpoint from before an update: join "
-                         "with a new one");
+        return ash_fail(err, ASH_INVALID,
+                        "the replica was restored to a checkpoint from before an update: join "
+                        "with a new one");
     }
 
     for (const ash_input *input = NULL; (input = ash_next_input(schema->world, NULL, input));) {
         if (ash__schema_find_input(schema, input->type) != UINT32_MAX) {
-            return ash__fail(err, ASH_INVALID,
-                             "%s was given to ash_submit, so the server would never get it: use "
-                             "ash_client_submit",
-                             input->type->name);
+            return ash_fail(err, ASH_INVALID,
+                            "%s was given to ash_submit, so the server would never get it: use "
+                            "ash_client_submit",
+                            input->type->name);
         }
     }
     return admit_new_systems(client, err);
 }
 
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
-    ASH__TRY(check_world(client, err));
-    ASH__TRY(ash__outbox_submit(client, ash__clock_now(client), err));
-    ASH__TRY(ash_step(client->schema.world, err));
+    ASH_TRY(check_world(client, err));
+    ASH_TRY(ash__outbox_submit(client, ash__clock_now(client), err));
+    ASH_TRY(ash_step(client->schema.world, err));
 
     client->drift.steps++;
     return ASH_OK;
@@ -143,7 +143,7 @@ ash_status ash__prediction_review(ash_client *client, ash_error *err) {
     if (prediction->is_reviewed) {
         return ASH_OK;
     }
-    ASH__TRY(check_world(client, err));
+    ASH_TRY(check_world(client, err));
 
     /* Until the first update, the world's resources are its own. */
     if (client->replica.messages > 0) {
@@ -161,7 +161,7 @@ ash_status ash__prediction_review(ash_client *client, ash_error *err) {
 static ash_status restore_guessed(ash_client *client, ash_error *err) {
     for (ash__copy *copy = client->drift.doubted; copy; copy = copy->next_doubted) {
         if (ash__is_guessed(copy)) {
-            ASH__TRY(ash__replica_restore(client, copy, err));
+            ASH_TRY(ash__replica_restore(client, copy, err));
         }
     }
     return ash__replica_relink(client, err);
@@ -178,19 +178,19 @@ static bool predicts_any(const ash_client *client) {
 /* Leaves the world at tick `to`, with the predicted entities run up to it from the last news. */
 static ash_status replay(ash_client *client, uint64_t to, ash_error *err) {
     ash_world *world = client->schema.world;
-    const uint64_t news_tick = ASH__MAX(client->prediction.news_tick, client->clock.start_tick);
-    const uint64_t from = ASH__MAX(news_tick, to - ASH__MIN(to, ASH__INPUT_TICKS));
+    const uint64_t news_tick = ASH_MAX(client->prediction.news_tick, client->clock.start_tick);
+    const uint64_t from = ASH_MAX(news_tick, to - ASH_MIN(to, ASH__INPUT_TICKS));
     const uint64_t world_tick = ash__clock_world_tick(client, to);
 
     /* Running a tick is the one way to set a replica's clock. What it writes is overwritten. */
     if (from >= to && world_tick > 0 && ash_tick(world) != world_tick) {
-        ASH__TRY(ash_predict(world, world_tick - 1, err));
+        ASH_TRY(ash_predict(world, world_tick - 1, err));
     }
-    ASH__TRY(restore_guessed(client, err));
+    ASH_TRY(restore_guessed(client, err));
 
     for (uint64_t tick = from; tick < to; tick++) {
-        ASH__TRY(ash__outbox_submit(client, tick, err));
-        ASH__TRY(ash_predict(world, ash__clock_world_tick(client, tick), err));
+        ASH_TRY(ash__outbox_submit(client, tick, err));
+        ASH_TRY(ash_predict(world, ash__clock_world_tick(client, tick), err));
     }
     return ASH_OK;
 }
@@ -198,7 +198,7 @@ static ash_status replay(ash_client *client, uint64_t to, ash_error *err) {
 ash_status ash__prediction_begin(ash_client *client, ash_error *err) {
     ash_world *world = client->schema.world;
     const uint64_t tick = client->clock.start_world_tick;
-    return ash_tick(world) > tick ? ash_predict(world, ASH__MAX(tick, 1) - 1, err) : ASH_OK;
+    return ash_tick(world) > tick ? ash_predict(world, ASH_MAX(tick, 1) - 1, err) : ASH_OK;
 }
 
 /* Sees that the world is reviewed about once an update, whether or not any comes. */
@@ -207,14 +207,14 @@ static ash_status keep_watch(ash_client *client, ash_error *err) {
     if (prediction->is_reviewed) {
         ash__drift_skip_writes(client);
     } else if (client->drift.steps - prediction->reviewed_step > client->update_ticks) {
-        ASH__TRY(ash__prediction_review(client, err));
+        ASH_TRY(ash__prediction_review(client, err));
     }
 
     /* With no predicted entity for the server to speak of, its silence is the news. */
     if (prediction->is_reviewed && client->drift.found && !predicts_any(client)) {
         prediction->has_news = true;
         prediction->news_tick =
-            (uint64_t)ASH__MAX((double)client->clock.newest_tick, client->clock.shown_tick);
+            (uint64_t)ASH_MAX((double)client->clock.newest_tick, client->clock.shown_tick);
     }
     return ASH_OK;
 }
@@ -222,10 +222,10 @@ static ash_status keep_watch(ash_client *client, ash_error *err) {
 ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
     const ash_world *world = client->schema.world;
-    ASH__TRY(keep_watch(client, err));
+    ASH_TRY(keep_watch(client, err));
 
     const uint64_t tick = ash__clock_now(client);
-    const uint64_t target = ASH__MAX(ash__clock_target(client), prediction->news_tick);
+    const uint64_t target = ASH_MAX(ash__clock_target(client), prediction->news_tick);
 
     /* A little behind, it catches up tick by tick; a little ahead, it waits. */
     const double a_moment = client->clock.ticks_a_nanosecond * 50 * (double)ASH__MILLISECOND;
@@ -241,8 +241,8 @@ ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
         ash__outbox_clear(client);
     }
 
-    ASH__TRY(ash__prediction_review(client, err));
-    ASH__TRY(replay(client, jumps ? target : tick, err));
+    ASH_TRY(ash__prediction_review(client, err));
+    ASH_TRY(replay(client, jumps ? target : tick, err));
     client->info.corrections +=
         !jumps && !prediction->is_fresh && fingerprint(client) != prediction->guessed;
     prediction->moved |= jumps;
@@ -256,12 +256,12 @@ ash_status ash__prediction_renumber(ash_client *client, uint64_t tick, uint64_t 
                                     ash_error *err) {
     const uint64_t now = ash__clock_now(client);
     ash__clock_renumber(client, tick, world_tick);
-    ASH__TRY(ash__prediction_review(client, err));
+    ASH_TRY(ash__prediction_review(client, err));
     ash__drift_skip_writes(client);
 
     client->prediction.moved = client->prediction.is_fresh = true;
     client->prediction.is_reviewed = false;
-    return replay(client, ASH__MAX(now, tick + 1), err);
+    return replay(client, ASH_MAX(now, tick + 1), err);
 }
 
 /* Gives up every guess. */
@@ -272,17 +272,17 @@ static ash_status defer_to_server(ash_client *client, ash_error *err) {
         ash__copy *copy = copies->slots[i].key ? copies->slots[i].value : NULL;
         if (copy && copy->record.live) {
             copy->record.predictor = 0;
-            ASH__TRY(ash__replica_restore(client, copy, err));
+            ASH_TRY(ash__replica_restore(client, copy, err));
         }
     }
     return ash__replica_relink(client, err);
 }
 
 ash_status ash__prediction_end(ash_client *client, ash_error *err) {
-    ASH__TRY(check_world(client, err));
-    ASH__TRY(defer_to_server(client, err));
+    ASH_TRY(check_world(client, err));
+    ASH_TRY(defer_to_server(client, err));
 
     /* One more tick, for the listeners to hear the last changes. It may guess too. */
-    ASH__TRY(ash_step(client->schema.world, err));
+    ASH_TRY(ash_step(client->schema.world, err));
     return defer_to_server(client, err);
 }

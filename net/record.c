@@ -34,8 +34,8 @@ static unsigned char *image_of(const ash_component *type, const ash__part *part,
 static bool grow_part(const ash__schema *schema, ash__part *part, uint32_t wanted) {
     const ash_component *type = type_of(schema, part);
     ash__part grown = *part;
-    grown.capacity = ASH__MAX(wanted, part->capacity + part->capacity / 2);
-    grown.images = ash__obtain(schema->allocator, block_size(type, grown.capacity), 1);
+    grown.capacity = ASH_MAX(wanted, part->capacity + part->capacity / 2);
+    grown.images = ash_obtain(schema->allocator, block_size(type, grown.capacity), 1);
     if (!grown.images) {
         return false;
     }
@@ -45,7 +45,7 @@ static bool grow_part(const ash__schema *schema, ash__part *part, uint32_t wante
         memcpy(versions_of(type, &grown, 0), versions_of(type, part, 0),
                (size_t)part->count * type->field_count * sizeof(uint32_t));
     }
-    ash__release(schema->allocator, part->images, block_size(type, part->capacity), 1);
+    ash_release(schema->allocator, part->images, block_size(type, part->capacity), 1);
     *part = grown;
     return true;
 }
@@ -55,11 +55,11 @@ static ash_status resize_part(const ash__schema *schema, ash__part *part, uint32
                               uint32_t look, ash_error *err) {
     const ash_component *type = type_of(schema, part);
     if ((uint64_t)count * type->size > ASH__MAX_PART_SIZE) {
-        return ash__fail(err, ASH_LIMIT, "a buffer of \"%s\" is past the %d bytes that can travel",
-                         type->name, ASH__MAX_PART_SIZE);
+        return ash_fail(err, ASH_LIMIT, "a buffer of \"%s\" is past the %d bytes that can travel",
+                        type->name, ASH__MAX_PART_SIZE);
     }
     if (count > part->capacity && !grow_part(schema, part, count)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     for (uint32_t element = part->count; element < count; element++) {
@@ -84,7 +84,7 @@ ash__part *ash__record_find(const ash__record *record, uint32_t kind) {
 /* Returns the part, adding an absent one if need be, or NULL when out of memory. */
 static ash__part *add_part(const ash__schema *schema, ash__record *record, uint32_t kind) {
     ash__part *found = ash__record_find(record, kind);
-    if (found || !ash__list_reserve(schema->allocator, &record->parts, record->parts.count + 1)) {
+    if (found || !ash_list_reserve(schema->allocator, &record->parts, record->parts.count + 1)) {
         return found;
     }
 
@@ -112,10 +112,10 @@ void ash__record_empty(ash__record *record) {
 void ash__record_release(const ash__schema *schema, ash__record *record) {
     for (uint32_t i = 0; i < record->parts.count; i++) {
         const ash__part *part = &record->parts.items[i];
-        ash__release(schema->allocator, part->images,
-                     block_size(type_of(schema, part), part->capacity), 1);
+        ash_release(schema->allocator, part->images,
+                    block_size(type_of(schema, part), part->capacity), 1);
     }
-    ash__list_release(schema->allocator, &record->parts);
+    ash_list_release(schema->allocator, &record->parts);
     ash__rows_release(schema->allocator, &record->rows);
 }
 
@@ -161,10 +161,10 @@ ash_status ash__part_capture(const ash__schema *schema, ash__record *record, uin
 
     ash__part *part = add_part(schema, record, kind);
     if (!part) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     bool changed = !part->present || part->count != count;
-    ASH__TRY(resize_part(schema, part, count, look, err));
+    ASH_TRY(resize_part(schema, part, count, look, err));
     part->present = true;
 
     for (uint32_t element = 0; element < count; element++) {
@@ -322,14 +322,14 @@ static ash_status take_part(ash_bit_reader *reader, const ash__schema *schema, a
     part->present = true;
 
     if (!kind->is_buffer) {
-        ASH__TRY(resize_part(schema, part, kind->component->size > 0, 0, err));
+        ASH_TRY(resize_part(schema, part, kind->component->size > 0, 0, err));
         take_element(reader, kind->component, part, 0, exact);
         return ASH_OK;
     }
 
     /* Each new element is listed, so the bits that are left bound how many there can be. */
-    const uint64_t most = ASH__MIN(part->count + ash__bits_left(reader), ASH_MAX_BUFFER_LENGTH);
-    ASH__TRY(resize_part(schema, part, ash__take_below(reader, 3, most + 1), 0, err));
+    const uint64_t most = ASH_MIN(part->count + ash__bits_left(reader), ASH_MAX_BUFFER_LENGTH);
+    ASH_TRY(resize_part(schema, part, ash__take_below(reader, 3, most + 1), 0, err));
 
     for (uint32_t next = 0; ash__take_flag(reader); next++) {
         next += ash__take_below(reader, 0, part->count - next);
@@ -353,11 +353,11 @@ ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema, a
 
         ash__part *part = add_part(schema, record, next);
         if (!part) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         part->version = look;
         if (ash__take_flag(reader)) {
-            ASH__TRY(take_part(reader, schema, part, record->predictor != 0, err));
+            ASH_TRY(take_part(reader, schema, part, record->predictor != 0, err));
         } else {
             remove_part(part);
         }

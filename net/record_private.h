@@ -15,7 +15,7 @@ enum {
     ASH__UPDATE_MESSAGES = 32 /* At most, from one look to one client. */
 };
 
-typedef ASH__LIST(uint32_t) ash__numbers;
+typedef ASH_LIST(uint32_t) ash__numbers;
 
 /* How a record in an update starts, after the entity's index. */
 typedef enum ash__record_form { ASH__CHANGES = 0, ASH__WHOLE = 1, ASH__GONE = 2 } ash__record_form;
@@ -48,7 +48,7 @@ typedef struct ash__record {
     uint32_t predictor; /* The player who predicts it, or 0. With one, images are exact. */
     uint32_t born;      /* The look from which the handle and the predictor have held. */
     uint32_t version;
-    ASH__LIST(ash__part) parts; /* By kind. */
+    ASH_LIST(ash__part) parts; /* By kind. */
     ash__rows rows;
 } ash__record;
 

@@ -21,8 +21,7 @@ static ash_status check_store(ash_status status, const char *what, ash_error *er
     if (status == ASH_OK) {
         return ASH_OK;
     }
-    return ash__fail(err, status, "cannot apply the server's %s: %s", what,
-                     ash_status_text(status));
+    return ash_fail(err, status, "cannot apply the server's %s: %s", what, ash_status_text(status));
 }
 
 /* ---- Handles ---- */
@@ -52,9 +51,9 @@ static ash__copy *add_copy(ash_client *client, uint32_t index) {
         return copy;
     }
 
-    copy = ash__obtain(allocator, 1, sizeof *copy);
+    copy = ash_obtain(allocator, 1, sizeof *copy);
     if (copy && !ash__map_put(allocator, &client->replica.by_index, (uint64_t)index + 1, copy)) {
-        ash__release(allocator, copy, 1, sizeof *copy);
+        ash_release(allocator, copy, 1, sizeof *copy);
         return NULL;
     }
     return copy;
@@ -67,16 +66,16 @@ static ash_status make_room(ash_world *world, ash_entity entity, const ash__kind
                             uint32_t count, unsigned char **values) {
     const ash_component *type = kind->component;
     if (!ash_has_id(world, entity, type)) {
-        ASH__TRY(ash_set_id(world, entity, type, NULL));
+        ASH_TRY(ash_set_id(world, entity, type, NULL));
     }
 
     if (kind->is_buffer) {
         uint32_t held;
         (void)ash_buffer_get_id(world, entity, type, &held);
-        const uint32_t common = ASH__MIN(held, count);
+        const uint32_t common = ASH_MIN(held, count);
         if (held != count) {
-            ASH__TRY(ash_buffer_splice_id(world, entity, type, common, held - common, NULL,
-                                          count - common));
+            ASH_TRY(ash_buffer_splice_id(world, entity, type, common, held - common, NULL,
+                                         count - common));
         }
     }
 
@@ -102,7 +101,7 @@ static ash_status write_part(ash_client *client, ash__copy *copy, const ash__par
     }
 
     unsigned char *values = NULL;
-    ASH__TRY(
+    ASH_TRY(
         check_store(make_room(world, copy->local, kind, part->count, &values), type->name, err));
     for (size_t i = 0; i < part->count; i++) {
         ash__image_unpack(type, part->images + i * type->size, client->end.from_wire,
@@ -127,14 +126,14 @@ static ash_status write_rows(ash_client *client, ash__copy *copy, ash_error *err
     if (copy->record.rows.count == 0) {
         return ASH_OK;
     }
-    ASH__TRY(ash__rows_apply(schema, &copy->record.rows, copy->local, err));
+    ASH_TRY(ash__rows_apply(schema, &copy->record.rows, copy->local, err));
     ash__drift_doubt(client, copy);
 
     ash_query rows;
     const uint32_t index = (uint32_t)ash__schema_group(schema, copy->local, &rows).bits;
     return ash__map_put(schema->allocator, &client->replica.by_group, index, copy)
                ? ASH_OK
-               : ash__no_memory(err);
+               : ash_no_memory(err);
 }
 
 /* Writes whatever differs, but for the rows. */
@@ -146,15 +145,15 @@ static ash_status write_whole(ash_client *client, ash__copy *copy, ash_error *er
         const ash__part absent = {.kind = kind};
         const ash__part *part = ash__record_find(&copy->record, kind);
         if (ash__drift_in_kind(client, copy, kind)) {
-            ASH__TRY(write_part(client, copy, part ? part : &absent, err));
+            ASH_TRY(write_part(client, copy, part ? part : &absent, err));
         }
     }
 
     const bool predicted = copy->record.predictor != 0;
     if (predicted != ash_has(world, copy->local, ash_predicted)) {
-        ASH__TRY(check_store(predicted ? ash_add(world, copy->local, ash_predicted)
-                                       : ash_remove(world, copy->local, ash_predicted),
-                             "prediction", err));
+        ASH_TRY(check_store(predicted ? ash_add(world, copy->local, ash_predicted)
+                                      : ash_remove(world, copy->local, ash_predicted),
+                            "prediction", err));
     }
     return write_active(client, copy, err);
 }
@@ -181,7 +180,7 @@ ash_status ash__replica_relink(ash_client *client, ash_error *err) {
         for (uint32_t k = 0; k < record->parts.count; k++) {
             const ash__part *part = &record->parts.items[k];
             if (part->present && client->schema.kinds.items[part->kind].names_entities) {
-                ASH__TRY(write_part(client, copy, part, err));
+                ASH_TRY(write_part(client, copy, part, err));
             }
         }
     }
@@ -202,7 +201,7 @@ static ash_status tell_adapters(ash_client *client, ash_entity entity, moment wh
             when == APPLIED ? adapter->applied : adapter->vanishing;
 
         if (hook) {
-            ASH__TRY(
+            ASH_TRY(
                 ash__check_hook(adapter, hook(&client->end.channels[i].shown, entity, err), err));
         }
     }
@@ -211,7 +210,7 @@ static ash_status tell_adapters(ash_client *client, ash_entity entity, moment wh
 
 static ash_status remove_entity(ash_client *client, ash_entity entity, ash_error *err) {
     ash_world *world = client->schema.world;
-    ASH__TRY(tell_adapters(client, entity, VANISHING, err));
+    ASH_TRY(tell_adapters(client, entity, VANISHING, err));
     return check_store(ash_alive(world, entity) ? ash_despawn(world, entity) : ASH_OK, "despawn",
                        err);
 }
@@ -225,7 +224,7 @@ static ash_status spare_children(ash_client *client, ash_entity parent, ash_erro
          child = next) {
         next = ash_get(world, child, ash_family)->next_sibling;
         if (to_wire(&client->replica, child.bits)) {
-            ASH__TRY(check_store(ash_set_parent(world, child, ASH_NO_ENTITY), "despawn", err));
+            ASH_TRY(check_store(ash_set_parent(world, child, ASH_NO_ENTITY), "despawn", err));
         }
     }
     return ASH_OK;
@@ -235,8 +234,8 @@ static ash_status vanish(ash_client *client, ash__copy *copy, ash_error *err) {
     if (!copy->record.live) {
         return ASH_OK;
     }
-    ASH__TRY(spare_children(client, copy->local, err));
-    ASH__TRY(remove_entity(client, copy->local, err));
+    ASH_TRY(spare_children(client, copy->local, err));
+    ASH_TRY(remove_entity(client, copy->local, err));
 
     client->prediction.is_fresh |= copy->record.predictor != 0;
     ash__map_remove(&client->replica.by_local, copy->local.bits);
@@ -252,8 +251,8 @@ static ash_status vanish(ash_client *client, ash__copy *copy, ash_error *err) {
 static ash_status appear(ash_client *client, ash__copy *copy, ash_error *err) {
     const ash__schema *schema = &client->schema;
     ash__replica *replica = &client->replica;
-    if (!ash__list_reserve(schema->allocator, &replica->values, copy->record.parts.count)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(schema->allocator, &replica->values, copy->record.parts.count)) {
+        return ash_no_memory(err);
     }
 
     if (copy->record.live) {
@@ -271,9 +270,9 @@ static ash_status appear(ash_client *client, ash__copy *copy, ash_error *err) {
 
     const ash_spawn_desc desc = {.values = {replica->values.items, replica->values.count},
                                  .count = 1};
-    ASH__TRY(check_store(ash_spawn_many(schema->world, &desc, &copy->local), "spawn", err));
+    ASH_TRY(check_store(ash_spawn_many(schema->world, &desc, &copy->local), "spawn", err));
     if (!ash__map_put(schema->allocator, &replica->by_local, copy->local.bits, copy)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     copy->record.live = true;
@@ -297,12 +296,12 @@ static bool lacks_a_part(const ash_client *client, const ash__copy *copy) {
 ash_status ash__replica_restore(ash_client *client, ash__copy *copy, ash_error *err) {
     const bool gains = is_lost(client, copy) || lacks_a_part(client, copy);
     if (is_lost(client, copy)) {
-        ASH__TRY(appear(client, copy, err));
+        ASH_TRY(appear(client, copy, err));
     }
 
-    ASH__TRY(write_whole(client, copy, err));
+    ASH_TRY(write_whole(client, copy, err));
     if (gains) {
-        ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
+        ASH_TRY(tell_adapters(client, copy->local, APPLIED, err));
     }
     return write_rows(client, copy, err);
 }
@@ -322,7 +321,7 @@ static ash_status take_whole_header(ash_client *client, ash_bit_reader *reader, 
     }
 
     if (record->entity.bits != id) {
-        ASH__TRY(vanish(client, copy, err));
+        ASH_TRY(vanish(client, copy, err));
     }
     if (!record->live || (record->predictor != 0) != predicted) {
         client->prediction.is_fresh |= predicted || record->predictor != 0;
@@ -368,13 +367,13 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
     }
 
     copy = add_copy(client, index);
-    if (!copy || !ash__list_push(client->schema.allocator, &replica->touched, copy)) {
-        return ash__no_memory(err);
+    if (!copy || !ash_list_push(client->schema.allocator, &replica->touched, copy)) {
+        return ash_no_memory(err);
     }
     if (form == ASH__WHOLE) {
-        ASH__TRY(take_whole_header(client, reader, copy, index, err));
+        ASH_TRY(take_whole_header(client, reader, copy, index, err));
     }
-    ASH__TRY(ash__record_take(reader, &client->schema, &copy->record, replica->messages, err));
+    ASH_TRY(ash__record_take(reader, &client->schema, &copy->record, replica->messages, err));
 
     reader->failed |= !parts_belong(&client->schema, &copy->record);
     return reader->failed || copy->record.live ? ASH_OK : appear(client, copy, err);
@@ -384,8 +383,8 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
 
 static ash_status note_links(ash_client *client, ash__copy *copy, ash_error *err) {
     if (!copy->is_linking &&
-        !ash__list_push(client->schema.allocator, &client->replica.linking, copy)) {
-        return ash__no_memory(err);
+        !ash_list_push(client->schema.allocator, &client->replica.linking, copy)) {
+        return ash_no_memory(err);
     }
     copy->is_linking = true;
     return ASH_OK;
@@ -399,17 +398,17 @@ static ash_status apply_copy(ash_client *client, ash__copy *copy, uint64_t tick,
     /* It is new, or has begun or ceased to be predicted. */
     const bool afresh = record->born == message;
     if (afresh) {
-        ASH__TRY(write_whole(client, copy, err));
+        ASH_TRY(write_whole(client, copy, err));
     }
 
     for (uint32_t i = 0; i < record->parts.count; i++) {
         ash__part *part = &record->parts.items[i];
         if (part->present && schema->kinds.items[part->kind].names_entities) {
-            ASH__TRY(note_links(client, copy, err));
+            ASH_TRY(note_links(client, copy, err));
         }
         if (part->version == message && record->predictor == 0) {
-            ASH__TRY(afresh ? ASH_OK : write_part(client, copy, part, err));
-            ASH__TRY(ash__history_add(client, copy, part, tick, err));
+            ASH_TRY(afresh ? ASH_OK : write_part(client, copy, part, err));
+            ASH_TRY(ash__history_add(client, copy, part, tick, err));
         }
     }
 
@@ -430,19 +429,19 @@ static ash_status apply_touched(ash_client *client, uint64_t tick, ash_error *er
         ash__copy *copy = replica->touched.items[i];
         if (is_lost(client, copy)) {
             copy->record.born = replica->messages;
-            ASH__TRY(appear(client, copy, err));
+            ASH_TRY(appear(client, copy, err));
         }
     }
     for (uint32_t i = 0; i < replica->touched.count; i++) {
-        ASH__TRY(apply_copy(client, replica->touched.items[i], tick, err));
+        ASH_TRY(apply_copy(client, replica->touched.items[i], tick, err));
     }
 
     for (uint32_t i = 0; i < replica->touched.count; i++) {
         ash__copy *copy = replica->touched.items[i];
         const ash__record *record = &copy->record;
-        ASH__TRY(tell_adapters(client, copy->local, APPLIED, err));
+        ASH_TRY(tell_adapters(client, copy->local, APPLIED, err));
         if (record->rows.version == replica->messages || record->born == replica->messages) {
-            ASH__TRY(write_rows(client, copy, err));
+            ASH_TRY(write_rows(client, copy, err));
         }
     }
     return ASH_OK;
@@ -451,7 +450,7 @@ static ash_status apply_touched(ash_client *client, uint64_t tick, ash_error *er
 ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     ash__replica *replica = &client->replica;
     const uint64_t number = ash__widen(replica->applied.newest, ash_take_bits(reader, 16));
-    const uint32_t place = ash__take_below(reader, 0, ASH__MIN(number, ASH__UPDATE_MESSAGES + 1));
+    const uint32_t place = ash__take_below(reader, 0, ASH_MIN(number, ASH__UPDATE_MESSAGES + 1));
     const uint64_t tick = ash__take_tick(reader);
     if (reader->failed) {
         return ash__check_message(reader, err);
@@ -460,18 +459,18 @@ ash_status ash__replica_hear_update(ash_client *client, ash_bit_reader *reader, 
         return ASH_OK;
     }
 
-    ASH__TRY(ash__prediction_review(client, err));
+    ASH_TRY(ash__prediction_review(client, err));
     client->drift.tenancy->updates++;
     replica->messages++;
     replica->touched.count = 0;
     for (ash__skip_to_byte(reader); !reader->failed && ash__bits_left(reader) > 0;
          ash__skip_to_byte(reader)) {
-        ASH__TRY(take_record(client, reader, err));
+        ASH_TRY(take_record(client, reader, err));
     }
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     ash__clock_hear(client, tick);
-    ASH__TRY(apply_touched(client, tick, err));
+    ASH_TRY(apply_touched(client, tick, err));
 
     ash__window_mark(&replica->applied, number);
     replica->newest_look = number - place;
@@ -489,8 +488,8 @@ static ash_status keep_asset(ash_world *world, ash_asset asset, ash_error *err) 
 
 ash_status ash__replica_hear_offer(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const ash_asset asset = {ash_take_bits(reader, 64)};
-    ASH__TRY(ash__check_message(reader, err));
-    ASH__TRY(keep_asset(client->schema.world, asset, err));
+    ASH_TRY(ash__check_message(reader, err));
+    ASH_TRY(keep_asset(client->schema.world, asset, err));
 
     ash_bit_writer writer = ash__end_begin(&client->end, ASH__ANSWER);
     ash_put_bits(&writer, asset.bits, 64);
@@ -508,7 +507,7 @@ ash_status ash__replica_hear_asset(ash_client *client, ash_bit_reader *reader, a
     size_t size;
     const unsigned char *bytes = ash__take_rest(reader, &size);
     reader->failed |= options_size > size;
-    ASH__TRY(ash__check_message(reader, err));
+    ASH_TRY(ash__check_message(reader, err));
 
     const ash_asset_desc desc = {
         .kind = ash_asset_kind_find(world, kind, err),
@@ -523,7 +522,7 @@ ash_status ash__replica_hear_asset(ash_client *client, ash_bit_reader *reader, a
         return err->status;
     }
     return asset.bits == id ? ASH_OK
-                            : ash__fail(err, ASH_BAD_DATA, "an asset's bytes do not match its id");
+                            : ash_fail(err, ASH_BAD_DATA, "an asset's bytes do not match its id");
 }
 
 /* ---- Its life ---- */
@@ -538,13 +537,13 @@ ash_status ash__replica_begin(ash_client *client, ash_error *err) {
     ash__copy *copy = add_copy(client, (uint32_t)ASH_WORLD.bits);
     if (!copy ||
         !ash__map_put(client->schema.allocator, &replica->by_local, ASH_WORLD.bits, copy)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     /* The first message brings ASH_WORLD, and takes away the resources that the server lacks. */
     copy->local = ASH_WORLD;
     copy->record = (ash__record){.entity = ASH_WORLD, .live = true, .born = 1};
-    ASH__TRY(check_store(make_room(world, ASH_WORLD, &kept_assets, 0, NULL), "asset", err));
+    ASH_TRY(check_store(make_room(world, ASH_WORLD, &kept_assets, 0, NULL), "asset", err));
 
     const ash_upstream upstream = {original_of, replica, client->info.seed};
     return ash_set_upstream(world, &upstream, err);
@@ -556,7 +555,7 @@ ash_status ash__replica_sweep(ash_client *client, ash_error *err) {
     for (uint32_t i = 0; i < left_behind->capacity; i++) {
         const ash_entity entity = {left_behind->slots[i].key};
         if (entity.bits && entity.bits != ASH_WORLD.bits) {
-            ASH__TRY(remove_entity(client, entity, err));
+            ASH_TRY(remove_entity(client, entity, err));
         }
     }
 
@@ -584,14 +583,14 @@ void ash__replica_release(ash_client *client) {
                 ash__history_release(schema, &copy->record.parts.items[k]);
             }
             ash__record_release(schema, &copy->record);
-            ash__release(schema->allocator, copy, 1, sizeof *copy);
+            ash_release(schema->allocator, copy, 1, sizeof *copy);
         }
     }
 
     ash__map_release(schema->allocator, &replica->by_index);
     ash__map_release(schema->allocator, &replica->by_local);
     ash__map_release(schema->allocator, &replica->by_group);
-    ash__list_release(schema->allocator, &replica->touched);
-    ash__list_release(schema->allocator, &replica->linking);
-    ash__list_release(schema->allocator, &replica->values);
+    ash_list_release(schema->allocator, &replica->touched);
+    ash_list_release(schema->allocator, &replica->linking);
+    ash_list_release(schema->allocator, &replica->values);
 }

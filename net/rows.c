@@ -36,7 +36,7 @@ static uint32_t *row_versions(const ash__rows *rows) {
 }
 
 void ash__rows_release(const ash_allocator *allocator, ash__rows *rows) {
-    ash__release(allocator, rows->inactive, block_size(rows->capacity), 1);
+    ash_release(allocator, rows->inactive, block_size(rows->capacity), 1);
     *rows = (ash__rows){0};
 }
 
@@ -44,17 +44,17 @@ void ash__rows_release(const ash_allocator *allocator, ash__rows *rows) {
 static ash_status restart(const ash_allocator *allocator, ash__rows *rows, uint32_t count,
                           ash_error *err) {
     if (count > ASH__MAX_ROWS) {
-        return ash__fail(err, ASH_LIMIT, "a group of %lu rows is past the %d that can travel",
-                         (unsigned long)count, ASH__MAX_ROWS);
+        return ash_fail(err, ASH_LIMIT, "a group of %lu rows is past the %d that can travel",
+                        (unsigned long)count, ASH__MAX_ROWS);
     }
 
     const uint32_t words = words_for(count);
     if (words > rows->capacity) {
-        uint64_t *block = ash__obtain(allocator, block_size(words), 1);
+        uint64_t *block = ash_obtain(allocator, block_size(words), 1);
         if (!block) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
-        ash__release(allocator, rows->inactive, block_size(rows->capacity), 1);
+        ash_release(allocator, rows->inactive, block_size(rows->capacity), 1);
         rows->inactive = block;
         rows->capacity = words;
     } else if (words > 0) {
@@ -80,7 +80,7 @@ static uint64_t get_bits(const ash__rows *rows, uint32_t first, uint32_t count) 
 /* Returns the rows of a table, from `row` on, that differ from ours. Its first row is `base`. */
 static uint64_t differences(const ash__rows *rows, uint32_t base, const ash_iter *table,
                             uint32_t row) {
-    const uint32_t count = ASH__MIN(table->rows.count - row, 64);
+    const uint32_t count = ASH_MIN(table->rows.count - row, 64);
     return (table->inactive[row / 64] & low_bits(count)) ^ get_bits(rows, base + row, count);
 }
 
@@ -114,7 +114,7 @@ ash_status ash__rows_capture(const ash__schema *schema, ash__record *record, uin
     const uint32_t count = count_rows(schema->world, query, group);
 
     if (group.bits != rows->group.bits || count != rows->count) {
-        ASH__TRY(restart(schema->allocator, rows, count, err));
+        ASH_TRY(restart(schema->allocator, rows, count, err));
         rows->group = group;
         rows->born = rows->version = look;
     }
@@ -126,7 +126,7 @@ ash_status ash__rows_capture(const ash__schema *schema, ash__record *record, uin
             base += it.rows.count;
         }
     }
-    record->version = ASH__MAX(record->version, rows->version);
+    record->version = ASH_MAX(record->version, rows->version);
     return ASH_OK;
 }
 
@@ -167,7 +167,7 @@ static ash_status apply_table(const ash__rows *rows, uint32_t base, const ash_it
         }
 
         if (batch.rows.count > BATCH - 64) {
-            ASH__TRY(ash_set_rows_active(&batch, active));
+            ASH_TRY(ash_set_rows_active(&batch, active));
             batch.rows.count = 0;
         }
     }
@@ -184,15 +184,15 @@ ash_status ash__rows_apply(const ash__schema *schema, const ash__rows *rows, ash
     const ash_group group = ash__schema_group(schema, entity, &query);
     const uint32_t count = count_rows(schema->world, query, group);
     if (count != rows->count) {
-        return ash__fail(err, ASH_BAD_DATA, "a group has %lu rows on the server, and %lu here",
-                         (unsigned long)rows->count, (unsigned long)count);
+        return ash_fail(err, ASH_BAD_DATA, "a group has %lu rows on the server, and %lu here",
+                        (unsigned long)rows->count, (unsigned long)count);
     }
 
     uint32_t base = 0;
     for (ash_iter it = ash_iterate_group(schema->world, query, group); ash_next(&it);) {
         if (apply_table(rows, base, &it, false) != ASH_OK ||
             apply_table(rows, base, &it, true) != ASH_OK) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         base += it.rows.count;
     }
@@ -344,9 +344,9 @@ void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since
         change_bits = lost.bits + regained.bits;
     }
 
-    const run_plan state = plan_runs(rows, 0, false, ASH__MIN(change_bits, rows->count));
+    const run_plan state = plan_runs(rows, 0, false, ASH_MIN(change_bits, rows->count));
 
-    if (change_bits <= ASH__MIN(state.bits, rows->count)) {
+    if (change_bits <= ASH_MIN(state.bits, rows->count)) {
         ash_put_bits(writer, CHANGES, 2);
         put_runs(writer, &lost);
         put_runs(writer, &regained);
@@ -360,7 +360,7 @@ void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since
         return;
     }
     for (uint32_t row = 0; row < rows->count; row += 64) {
-        ash_put_bits(writer, rows->inactive[row / 64], ASH__MIN(rows->count - row, 64));
+        ash_put_bits(writer, rows->inactive[row / 64], ASH_MIN(rows->count - row, 64));
     }
 }
 
@@ -368,7 +368,7 @@ void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since
 
 static void fill(ash__rows *rows, uint32_t row, uint32_t end, bool active) {
     while (row < end) {
-        const uint32_t count = ASH__MIN(end - row, 64 - row % 64);
+        const uint32_t count = ASH_MIN(end - row, 64 - row % 64);
         const uint64_t mask = low_bits(count) << row % 64;
         uint64_t *word = &rows->inactive[row / 64];
 
@@ -408,15 +408,14 @@ ash_status ash__rows_take(ash_bit_reader *reader, const ash_allocator *allocator
         return ASH_OK;
     }
 
-    ASH__TRY(
-        restart(allocator, rows, ash__take_below(reader, COUNT_ORDER, ASH__MAX_ROWS + 1), err));
+    ASH_TRY(restart(allocator, rows, ash__take_below(reader, COUNT_ORDER, ASH__MAX_ROWS + 1), err));
     if (chosen == STATE) {
         take_runs(reader, rows, false);
         return ASH_OK;
     }
 
     for (uint32_t row = 0; row < rows->count; row += 64) {
-        rows->inactive[row / 64] = ash_take_bits(reader, ASH__MIN(rows->count - row, 64));
+        rows->inactive[row / 64] = ash_take_bits(reader, ASH_MIN(rows->count - row, 64));
     }
     return ASH_OK;
 }

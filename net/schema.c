@@ -18,7 +18,7 @@ static ash_status query_holders(ash_world *world, const ash_component *component
         .terms = {{component, 0}}, .include_inactive = true, .include_parked = true};
 
     *query = ash_query_create(world, &desc, &cause);
-    return query->bits ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+    return query->bits ? ASH_OK : ash_fail(err, cause.status, "%s", cause.message);
 }
 
 /* A list ends at its first zero entry, so whatever follows one would be dropped unseen. */
@@ -26,31 +26,31 @@ static ash_status check_list(const ash_component *const *list, uint32_t capacity
                              ash_error *err) {
     for (uint32_t i = 1; i < capacity; i++) {
         if (list[i] && !list[i - 1]) {
-            return ash__fail(err, ASH_INVALID, "%s \"%s\" follows an empty entry of its list", what,
-                             list[i]->name);
+            return ash_fail(err, ASH_INVALID, "%s \"%s\" follows an empty entry of its list", what,
+                            list[i]->name);
         }
     }
     return ASH_OK;
 }
 
 static ash_status add_inputs(ash__schema *schema, ash_error *err) {
-    ASH__TRY(check_list(schema->protocol.inputs, ASH_MAX_INPUT_TYPES, "input", err));
+    ASH_TRY(check_list(schema->protocol.inputs, ASH_MAX_INPUT_TYPES, "input", err));
     schema->input_size = INPUT_ALIGN;
 
     for (uint32_t i = 0; i < ASH_MAX_INPUT_TYPES && schema->protocol.inputs[i]; i++) {
         schema->listed[i] = schema->protocol.inputs[i];
-        ASH__TRY(ash_register(schema->world, schema->listed[i], err));
+        ASH_TRY(ash_register(schema->world, schema->listed[i], err));
 
         const ash_component *type = ash_component_flat(schema->world, schema->listed[i]);
         schema->protocol.inputs[i] = type;
         if (type->size > ASH_MAX_INPUT_SIZE || type->align > INPUT_ALIGN) {
-            return ash__fail(err, ASH_LIMIT,
-                             "input \"%s\": at most %d bytes, aligned to at most %d, can travel",
-                             type->name, ASH_MAX_INPUT_SIZE, INPUT_ALIGN);
+            return ash_fail(err, ASH_LIMIT,
+                            "input \"%s\": at most %d bytes, aligned to at most %d, can travel",
+                            type->name, ASH_MAX_INPUT_SIZE, INPUT_ALIGN);
         }
 
         const uint32_t rounded = (type->size + INPUT_ALIGN - 1) / INPUT_ALIGN * INPUT_ALIGN;
-        schema->input_size = ASH__MAX(schema->input_size, rounded);
+        schema->input_size = ASH_MAX(schema->input_size, rounded);
         schema->input_count++;
     }
     return ASH_OK;
@@ -65,8 +65,8 @@ static bool does_anything(const ash_adapter *adapter) {
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {
     const ash_adapter *adapter = &schema->protocol.adapters[index];
     if (!adapter->name) {
-        return ash__fail(err, ASH_INVALID, "the protocol's adapters[%lu] has no name",
-                         (unsigned long)index);
+        return ash_fail(err, ASH_INVALID, "the protocol's adapters[%lu] has no name",
+                        (unsigned long)index);
     }
 
     const char *fault = NULL;
@@ -78,21 +78,21 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
         fault = "group_rows must be a table component";
     }
     if (fault) {
-        return ash__fail(err, ASH_INVALID, "adapter \"%s\": %s", adapter->name, fault);
+        return ash_fail(err, ASH_INVALID, "adapter \"%s\": %s", adapter->name, fault);
     }
 
     for (uint32_t earlier = 0; earlier < index; earlier++) {
         const char *taken = schema->protocol.adapters[earlier].name;
         if (taken && strcmp(taken, adapter->name) == 0) {
-            return ash__fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
+            return ash_fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
         }
     }
     return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
 }
 
 static ash_status withhold(ash__schema *schema, const ash_component *component, ash_error *err) {
-    return ash__list_push(schema->allocator, &schema->withheld, component) ? ASH_OK
-                                                                           : ash__no_memory(err);
+    return ash_list_push(schema->allocator, &schema->withheld, component) ? ASH_OK
+                                                                          : ash_no_memory(err);
 }
 
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
@@ -102,19 +102,18 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
             continue;
         }
 
-        ASH__TRY(check_adapter(schema, i, err));
+        ASH_TRY(check_adapter(schema, i, err));
         for (uint32_t k = 0; k < ASH_MAX_WITHHELD && adapter->withheld[k]; k++) {
-            ASH__TRY(ash_register(schema->world, adapter->withheld[k], err));
-            ASH__TRY(withhold(schema, adapter->withheld[k], err));
+            ASH_TRY(ash_register(schema->world, adapter->withheld[k], err));
+            ASH_TRY(withhold(schema, adapter->withheld[k], err));
         }
         if (adapter->group) {
-            ASH__TRY(
-                query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
+            ASH_TRY(query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
         }
 
         adapter->name = ash__copy_text(schema->allocator, adapter->name);
         if (!adapter->name) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         schema->adapter_count++;
     }
@@ -123,9 +122,9 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
 
 static ash_status add_kind(ash__schema *schema, const ash_component *component, ash_error *err) {
     if (component->flags & (ASH_TRANSIENT | ASH_LOCAL)) {
-        return ash__fail(err, ASH_INVALID,
-                         "component \"%s\" is transient or local, so it cannot be replicated",
-                         component->name);
+        return ash_fail(err, ASH_INVALID,
+                        "component \"%s\" is transient or local, so it cannot be replicated",
+                        component->name);
     }
 
     const ash__kind kind = {
@@ -134,11 +133,11 @@ static ash_status add_kind(ash__schema *schema, const ash_component *component, 
         .names_entities = ash__has_field_of(component, ASH_ENTITY),
         .names_assets = ash__has_field_of(component, ASH_ASSET),
     };
-    if (!ash__list_push(schema->allocator, &schema->kinds, kind)) {
-        return ash__no_memory(err);
+    if (!ash_list_push(schema->allocator, &schema->kinds, kind)) {
+        return ash_no_memory(err);
     }
 
-    schema->scratch_size = ASH__MAX(schema->scratch_size, component->size);
+    schema->scratch_size = ASH_MAX(schema->scratch_size, component->size);
     return query_holders(schema->world, component,
                          &schema->kinds.items[schema->kinds.count - 1].holders, err);
 }
@@ -146,31 +145,31 @@ static ash_status add_kind(ash__schema *schema, const ash_component *component, 
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
                             ash_error *err) {
     schema->world = world;
-    schema->allocator = &ash_world_settings(world)->allocator;
+    schema->allocator = ash_world_allocator(world);
     schema->manifest.allocator = *schema->allocator;
     if (protocol) {
         schema->protocol = *protocol;
     }
-    ASH__TRY(add_inputs(schema, err));
-    ASH__TRY(add_adapters(schema, err));
+    ASH_TRY(add_inputs(schema, err));
+    ASH_TRY(add_adapters(schema, err));
 
     schema->scratch_size = schema->input_size;
     for (const ash_component *component;
          (component = ash_component_at(world, schema->components_seen));
          schema->components_seen++) {
         if (ash__travels(component)) {
-            ASH__TRY(add_kind(schema, ash_component_flat(world, component), err));
+            ASH_TRY(add_kind(schema, ash_component_flat(world, component), err));
         }
         if (component->flags & ASH_WITHHELD) {
-            ASH__TRY(withhold(schema, component, err));
+            ASH_TRY(withhold(schema, component, err));
         }
     }
-    ash__sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);
+    ash_sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);
 
-    schema->scratch = ash__obtain(schema->allocator, schema->scratch_size, 1);
+    schema->scratch = ash_obtain(schema->allocator, schema->scratch_size, 1);
     ash__manifest_write(schema);
     schema->protocol.version = NULL;
-    return !schema->scratch || schema->manifest.failed ? ash__no_memory(err) : ASH_OK;
+    return !schema->scratch || schema->manifest.failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static void drop_query(ash_world *world, ash_query query) {
@@ -190,9 +189,9 @@ void ash__schema_release(ash__schema *schema) {
         ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
     }
 
-    ash__list_release(schema->allocator, &schema->kinds);
-    ash__list_release(schema->allocator, &schema->withheld);
-    ash__release(schema->allocator, schema->scratch, schema->scratch_size, 1);
+    ash_list_release(schema->allocator, &schema->kinds);
+    ash_list_release(schema->allocator, &schema->withheld);
+    ash_release(schema->allocator, schema->scratch, schema->scratch_size, 1);
     ash_bytes_release(&schema->manifest);
     *schema = (ash__schema){0};
 }
@@ -202,10 +201,10 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
          (component = ash_component_at(schema->world, schema->components_seen));
          schema->components_seen++) {
         if (ash__travels(component) || component->flags & ASH_WITHHELD) {
-            return ash__fail(err, ASH_INVALID,
-                             "component \"%s\" is %s, but was first used after the server "
-                             "was created: give it to ash_register beforehand",
-                             component->name, ash__travels(component) ? "replicated" : "withheld");
+            return ash_fail(err, ASH_INVALID,
+                            "component \"%s\" is %s, but was first used after the server "
+                            "was created: give it to ash_register beforehand",
+                            component->name, ash__travels(component) ? "replicated" : "withheld");
         }
     }
     return ASH_OK;
@@ -284,7 +283,7 @@ uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64
 
     for (ash_iter it = ash_iterate_group(schema->world, rows, group); ash_next(&it);) {
         for (uint32_t row = 0; row < it.rows.count; row += 64) {
-            const uint32_t used = ASH__MIN(it.rows.count - row, 64);
+            const uint32_t used = ASH_MIN(it.rows.count - row, 64);
             hash = ash__mix(hash + used) ^ it.inactive[row / 64] << (64 - used);
         }
     }

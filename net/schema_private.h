@@ -58,8 +58,8 @@ typedef struct ash__schema {
     uint32_t input_size; /* Of the largest, rounded up so that an array of them stays aligned. */
     ash_query group_rows[ASH_MAX_ADAPTERS];
 
-    ASH__LIST(ash__kind) kinds;
-    ASH__LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
+    ASH_LIST(ash__kind) kinds;
+    ASH_LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
     uint32_t components_seen;
     unsigned char *scratch; /* Room for an image of any kind. */
     size_t scratch_size;

@@ -32,7 +32,7 @@ static void number_seats(ash_server *server) {
         const uint32_t player = server->desc.host_players + seat + 1;
         server->players[seat] = player > last_leaver ? player : 0;
     }
-    server->last_player = ASH__MAX(server->desc.host_players + server->desc.seats, last_leaver);
+    server->last_player = ASH_MAX(server->desc.host_players + server->desc.seats, last_leaver);
 }
 
 /* A host may number its bots after the seats, so no client's number is taken from among theirs. */
@@ -40,7 +40,7 @@ static void note_host_players(ash_server *server) {
     for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
          input = ash_next_input(server->world, NULL, input)) {
         if (input->player <= MOST_HOST_PLAYER) {
-            server->last_player = ASH__MAX(server->last_player, input->player);
+            server->last_player = ASH_MAX(server->last_player, input->player);
         }
     }
 }
@@ -79,12 +79,12 @@ static void drop(ash__peer *peer, const char *reason) {
     server->peers[peer->seat.member.seat] = NULL;
     if (is_playing(peer)) {
         server->players[peer->seat.member.seat] = 0;
-        server->mirror.last_leaver = ASH__MAX(server->mirror.last_leaver, peer->seat.member.player);
+        server->mirror.last_leaver = ASH_MAX(server->mirror.last_leaver, peer->seat.member.player);
     }
     if (peer->seated) {
         ash__lobby_changed(server);
     }
-    ash__release(&server->allocator, peer, 1, sizeof *peer);
+    ash_release(&server->allocator, peer, 1, sizeof *peer);
 }
 
 /* Does some work for each client, and drops those for whom it fails. */
@@ -114,7 +114,7 @@ static void drop_kicked(ash_server *server) {
 
 static ash_status begin_call(ash_server *server, const char *name, ash_error *err) {
     if (server->busy) {
-        return ash__fail(err, ASH_INVALID, "%s was called from a hook or a system", name);
+        return ash_fail(err, ASH_INVALID, "%s was called from a hook or a system", name);
     }
     server->busy = true;
     return ASH_OK;
@@ -161,7 +161,7 @@ static ash_status hear_message(void *user, const unsigned char *data, size_t siz
 /* With no memory, the client is not answered, and gives up in time. */
 static void admit(ash_server *server, uint32_t seat, const ash_address *address,
                   const ash__session *session) {
-    ash__peer *peer = ash__obtain(&server->allocator, 1, sizeof *peer);
+    ash__peer *peer = ash_obtain(&server->allocator, 1, sizeof *peer);
     if (!peer) {
         return;
     }
@@ -243,7 +243,7 @@ static void hear_datagram(ash_server *server, const ash_datagram *datagram) {
 
 static ash_status flush_peer(ash__peer *peer, ash_error *err) {
     ash__connection *connection = &peer->end.connection;
-    ASH__TRY(ash__connection_flush(connection, err));
+    ASH_TRY(ash__connection_flush(connection, err));
 
     peer->seat.traffic = connection->traffic;
     peer->seat.caught_up = peer->feed.caught_up;
@@ -259,7 +259,7 @@ static ash_status update_adapters(ash__peer *peer, ash_error *err) {
 
         channel->ending = peer->server->stage != ASH_SERVER_PLAYING;
         if (adapter->update) {
-            ASH__TRY(ash__check_hook(adapter, adapter->update(channel, err), err));
+            ASH_TRY(ash__check_hook(adapter, adapter->update(channel, err), err));
         }
     }
     return ASH_OK;
@@ -288,7 +288,7 @@ static ash_status send_end(ash__peer *peer, ash_error *err) {
 static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
     const uint64_t bytes =
         budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
-    return (uint32_t)ASH__MAX(bytes, 1);
+    return (uint32_t)ASH_MAX(bytes, 1);
 }
 
 static ash_status update_peer(ash__peer *peer, ash_error *err) {
@@ -301,20 +301,20 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
     const uint32_t join_allowance = allowance_of(server, server->desc.join_budget);
     const uint32_t allowance = ending ? join_allowance : allowance_of(server, server->desc.budget);
 
-    ASH__TRY(update_adapters(peer, err));
-    ASH__TRY(ash__feed_update(&peer->feed, server->tick, allowance, join_allowance, err));
+    ASH_TRY(update_adapters(peer, err));
+    ASH_TRY(ash__feed_update(&peer->feed, server->tick, allowance, join_allowance, err));
     if (peer->inbox.owes_clock) {
-        ASH__TRY(send_clock(peer, err));
+        ASH_TRY(send_clock(peer, err));
     }
     if (ending && peer->feed.pending.count == 0) {
-        ASH__TRY(send_end(peer, err));
+        ASH_TRY(send_end(peer, err));
     }
     return flush_peer(peer, err);
 }
 
 static ash_status update(ash_server *server, ash_error *err) {
     server->updated_ns = server->now_ns;
-    ASH__TRY(ash__mirror_look(&server->mirror, err));
+    ASH_TRY(ash__mirror_look(&server->mirror, err));
     for_each_peer(server, update_peer);
     ash__mirror_settle(&server->mirror);
     return ASH_OK;
@@ -326,10 +326,10 @@ static ash_status see_off(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
     if (peer->told_end && ash__connection_drained(&peer->end.connection)) {
         peer->seat.finished = true;
-        return ash__fail(err, ASH_IO, "the match is over");
+        return ash_fail(err, ASH_IO, "the match is over");
     }
     if ((server->now_ns - server->finished_ns) / ENDING_TIMEOUTS > server->desc.timeout_ns) {
-        return ash__fail(err, ASH_IO, "timed out: the last state went unacknowledged");
+        return ash_fail(err, ASH_IO, "timed out: the last state went unacknowledged");
     }
     return ASH_OK;
 }
@@ -339,7 +339,7 @@ static ash_status go_on_ending(ash_server *server, ash_error *err) {
     const uint64_t rate =
         (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
     if (server->now_ns - server->updated_ns >= server->update_ticks * ASH__SECOND / rate) {
-        ASH__TRY(update(server, err));
+        ASH_TRY(update(server, err));
     }
     for_each_peer(server, see_off);
 
@@ -373,7 +373,7 @@ static ash_status reload_peer(ash__peer *peer, ash_error *err) {
         ash_channel *channel = &peer->end.channels[i].shown;
 
         if (adapter->reloaded && peer->server->stage == ASH_SERVER_PLAYING) {
-            ASH__TRY(ash__check_hook(adapter, adapter->reloaded(channel, err), err));
+            ASH_TRY(ash__check_hook(adapter, adapter->reloaded(channel, err), err));
         }
     }
     return ASH_OK;
@@ -396,14 +396,14 @@ static void follow_world(ash_server *server) {
 
 static void pass_time(ash_server *server, uint64_t now_ns) {
     const ash_world_desc *settings = ash_world_settings(server->world);
-    now_ns = ASH__MAX(now_ns, server->now_ns);
+    now_ns = ASH_MAX(now_ns, server->now_ns);
 
     if (server->polled && server->stage == ASH_SERVER_PLAYING) {
         /* At speed, many ticks fit between two polls, and that is not falling behind. */
         const uint64_t most = (uint64_t)settings->max_catch_up + server->desc.speed / 2;
-        const uint64_t elapsed_ns = ASH__MIN(now_ns - server->now_ns, 60 * ASH__SECOND);
+        const uint64_t elapsed_ns = ASH_MIN(now_ns - server->now_ns, 60 * ASH__SECOND);
         server->owed_time += elapsed_ns * settings->tick_rate * server->desc.speed;
-        server->owed_time = ASH__MIN(server->owed_time, most * ASH__SECOND);
+        server->owed_time = ASH_MIN(server->owed_time, most * ASH__SECOND);
     }
     server->polled = true;
     server->now_ns = now_ns;
@@ -435,14 +435,14 @@ static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
     for_each_peer(server, ash__lobby_serve);
 
     if (server->stage == ASH_SERVER_ENDING) {
-        ASH__TRY(go_on_ending(server, err));
+        ASH_TRY(go_on_ending(server, err));
     }
     for_each_peer(server, flush_peer);
     return ASH_OK;
 }
 
 ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
-    ASH__TRY(begin_call(server, "ash_server_poll", err));
+    ASH_TRY(begin_call(server, "ash_server_poll", err));
     return end_call(server, work(server, now_ns, err));
 }
 
@@ -452,7 +452,7 @@ bool ash_server_due(const ash_server *server) {
 
 static ash_status step(ash_server *server, ash_error *err) {
     if (server->stage != ASH_SERVER_PLAYING) {
-        return ash__fail(err, ASH_INVALID, "the match is not being played");
+        return ash_fail(err, ASH_INVALID, "the match is not being played");
     }
     follow_world(server);
     note_host_players(server);
@@ -461,19 +461,19 @@ static ash_status step(ash_server *server, ash_error *err) {
         const ash_status status =
             is_playing(server->peers[seat]) ? ash__inbox_submit(server->peers[seat]) : ASH_OK;
         if (status != ASH_OK) {
-            return ash__fail(err, status, "cannot submit an input: %s", ash_status_text(status));
+            return ash_fail(err, status, "cannot submit an input: %s", ash_status_text(status));
         }
     }
 
-    ASH__TRY(ash_step(server->world, err));
+    ASH_TRY(ash_step(server->world, err));
     server->tick++;
     server->world_tick++;
-    server->owed_time -= ASH__MIN(server->owed_time, ASH__SECOND);
+    server->owed_time -= ASH_MIN(server->owed_time, ASH__SECOND);
     return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
 }
 
 ash_status ash_server_step(ash_server *server, ash_error *err) {
-    ASH__TRY(begin_call(server, "ash_server_step", err));
+    ASH_TRY(begin_call(server, "ash_server_step", err));
     return end_call(server, step(server, err));
 }
 
@@ -491,38 +491,38 @@ static ash_status settle_desc(ash_server *server, ash_error *err) {
     desc->start_with = or_default(desc->start_with, 1);
     desc->update_rate = or_default(desc->update_rate, 20);
     desc->budget = or_default(desc->budget, 16000);
-    desc->join_budget = or_default(desc->join_budget, ASH__MAX(desc->budget, 256000));
+    desc->join_budget = or_default(desc->join_budget, ASH_MAX(desc->budget, 256000));
     desc->speed = or_default(desc->speed, 1);
     desc->timeout_ns = desc->timeout_ns ? desc->timeout_ns : ASH__DEFAULT_TIMEOUT_NS;
     server->update_ticks = (settings->tick_rate - 1) / desc->update_rate + 1;
 
     const char *label = desc->label ? desc->label : "";
     if (strlen(label) > ASH__MAX_LABEL || !ash__is_printable(label)) {
-        return ash__fail(err, ASH_INVALID, "a label is up to %d bytes of printable UTF-8",
-                         ASH__MAX_LABEL);
+        return ash_fail(err, ASH_INVALID, "a label is up to %d bytes of printable UTF-8",
+                        ASH__MAX_LABEL);
     }
     memcpy(server->label, label, strlen(label));
 
     if (desc->seats > ASH_MAX_CLIENTS || desc->teams > ASH_MAX_CLIENTS ||
         desc->host_players > UINT32_MAX - ASH_MAX_CLIENTS || desc->speed > ASH__MAX_SPEED ||
         settings->tick_rate > ASH__MAX_TICK_RATE) {
-        return ash__fail(err, ASH_LIMIT,
-                         "a server has at most %d seats and teams, a speed of %d and %d ticks a "
-                         "second",
-                         ASH_MAX_CLIENTS, ASH__MAX_SPEED, ASH__MAX_TICK_RATE);
+        return ash_fail(err, ASH_LIMIT,
+                        "a server has at most %d seats and teams, a speed of %d and %d ticks a "
+                        "second",
+                        ASH_MAX_CLIENTS, ASH__MAX_SPEED, ASH__MAX_TICK_RATE);
     }
     if (desc->start_with > desc->seats) {
-        return ash__fail(err, ASH_INVALID, "the match cannot start with %lu clients in %lu seats",
-                         (unsigned long)desc->start_with, (unsigned long)desc->seats);
+        return ash_fail(err, ASH_INVALID, "the match cannot start with %lu clients in %lu seats",
+                        (unsigned long)desc->start_with, (unsigned long)desc->seats);
     }
-    return settings->replica ? ash__fail(err, ASH_INVALID, "a replica cannot be served") : ASH_OK;
+    return settings->replica ? ash_fail(err, ASH_INVALID, "a replica cannot be served") : ASH_OK;
 }
 
 ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash_error *err) {
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
-    ash_server *server = ash__obtain(allocator, 1, sizeof *server);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash_server *server = ash_obtain(allocator, 1, sizeof *server);
     if (!server) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -561,7 +561,7 @@ void ash_server_destroy(ash_server *server) {
     ash__mirror_release(&server->mirror);
 
     const ash_allocator allocator = server->allocator;
-    ash__release(&allocator, server, 1, sizeof *server);
+    ash_release(&allocator, server, 1, sizeof *server);
 }
 
 void ash_server_start(ash_server *server) {
@@ -583,7 +583,7 @@ void ash_server_finish(ash_server *server) {
 void ash_server_kick(ash_server *server, uint32_t seat, const char *reason) {
     ash__peer *peer = peer_in(server, seat);
     if (peer) {
-        ash__describe(&peer->kick, ASH_IO, "%s", reason ? reason : "kicked");
+        ash_error_set(&peer->kick, ASH_IO, "%s", reason ? reason : "kicked");
     }
     if (begin_call(server, "ash_server_kick", NULL) == ASH_OK) {
         (void)end_call(server, ASH_OK);

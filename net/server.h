@@ -18,8 +18,8 @@
 #ifndef ASH_NET_SERVER_H
 #define ASH_NET_SERVER_H
 
-#include "net/adapter.h"
-#include "net/transport.h"
+#include "adapter.h"
+#include "transport.h"
 
 #ifdef __cplusplus
 extern "C" {

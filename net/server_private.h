@@ -24,16 +24,16 @@ typedef struct ash__group_note {
 typedef struct ash__mirror {
     ash__schema schema;
     uint32_t look;
-    ASH__LIST(ash__slot) slots;
-    ash__numbers slot_of_entity;  /* By index, plus 1. */
-    ash__numbers slot_of_group;   /* The same. It may be out of date. */
-    ash__numbers changed;         /* Slots that the feeds have yet to hear of. */
-    ash__numbers predicted;       /* Slots that have a predictor. */
-    ASH__LIST(ash_query) written; /* By kind. */
+    ASH_LIST(ash__slot) slots;
+    ash__numbers slot_of_entity; /* By index, plus 1. */
+    ash__numbers slot_of_group;  /* The same. It may be out of date. */
+    ash__numbers changed;        /* Slots that the feeds have yet to hear of. */
+    ash__numbers predicted;      /* Slots that have a predictor. */
+    ASH_LIST(ash_query) written; /* By kind. */
 
     /* What listeners have heard since the last look. */
-    ASH__LIST(ash_entity) doubted;
-    ASH__LIST(ash__group_note) groups;
+    ASH_LIST(ash_entity) doubted;
+    ASH_LIST(ash__group_note) groups;
     bool doubt_all;
     bool reloaded; /* By a load or a restore, of which the adapters have yet to hear. */
     bool attached;
@@ -109,17 +109,17 @@ typedef struct ash__feed {
     ash__mirror *mirror;
     ash__end *end;
     uint32_t player;
-    bool filtered;              /* Some adapter judges relevance. */
-    ASH__LIST(ash__view) views; /* By slot. */
-    ash__numbers pending;       /* The slots that the client is owed. */
-    ash__numbers due;           /* A heap of those to send now, */
-    ash__numbers backlog;       /* and of those that are part of the world as it first saw it. */
-    uint32_t first_look;        /* The first to send it entities, or 0. */
-    bool caught_up;             /* It has been sent every entity of that look, */
-    bool has_world;             /* and has acknowledged them. */
-    bool wants_check;           /* Its prediction has moved. */
-    int64_t credit;             /* Bytes. */
-    uint64_t waiting_ns;        /* Since when an answer has been awaited, plus 1. */
+    bool filtered;             /* Some adapter judges relevance. */
+    ASH_LIST(ash__view) views; /* By slot. */
+    ash__numbers pending;      /* The slots that the client is owed. */
+    ash__numbers due;          /* A heap of those to send now, */
+    ash__numbers backlog;      /* and of those that are part of the world as it first saw it. */
+    uint32_t first_look;       /* The first to send it entities, or 0. */
+    bool caught_up;            /* It has been sent every entity of that look, */
+    bool has_world;            /* and has acknowledged them. */
+    bool wants_check;          /* Its prediction has moved. */
+    int64_t credit;            /* Bytes. */
+    uint64_t waiting_ns;       /* Since when an answer has been awaited, plus 1. */
 
     uint64_t messages;
     ash__flight flights[ASH__FLIGHTS];

@@ -10,7 +10,7 @@ ash_bit_writer ash__end_begin(ash__end *end, uint32_t kind) {
 
 ash_status ash__end_send(ash__end *end, ash_delivery delivery, ash_error *err) {
     if (end->draft.failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     return ash__connection_send(&end->connection, delivery, end->draft.data, end->draft.size, err);
 }
@@ -19,14 +19,14 @@ ash_status ash__check_message(const ash_bit_reader *reader, ash_error *err) {
     if (ash_bits_finished(reader)) {
         return ASH_OK;
     }
-    return ash__fail(err, ASH_BAD_DATA, "a message of kind %u is malformed at byte %lu of %lu",
-                     (unsigned)reader->data[0], (unsigned long)(reader->at / 8),
-                     (unsigned long)reader->size);
+    return ash_fail(err, ASH_BAD_DATA, "a message of kind %u is malformed at byte %lu of %lu",
+                    (unsigned)reader->data[0], (unsigned long)(reader->at / 8),
+                    (unsigned long)reader->size);
 }
 
 ash_status ash__check_hook(const ash_adapter *adapter, ash_status status, ash_error *err) {
     if (status != ASH_OK && err->status == ASH_OK) {
-        return ash__fail(err, status, "adapter \"%s\": %s", adapter->name, ash_status_text(status));
+        return ash_fail(err, status, "adapter \"%s\": %s", adapter->name, ash_status_text(status));
     }
     return status;
 }
@@ -64,9 +64,9 @@ ash_status ash__end_enter(ash__end *end, const ash_member *member, bool on_serve
         const ash_adapter *adapter = adapter_at(end, end->entered);
         void *state = NULL;
         if (adapter->state_size > 0) {
-            state = ash__obtain(end->schema->allocator, adapter->state_size, 1);
+            state = ash_obtain(end->schema->allocator, adapter->state_size, 1);
             if (!state) {
-                return ash__no_memory(err);
+                return ash_no_memory(err);
             }
         }
 
@@ -79,7 +79,7 @@ ash_status ash__end_enter(ash__end *end, const ash_member *member, bool on_serve
             end->from_wire,
         };
         if (adapter->enter) {
-            ASH__TRY(ash__check_hook(adapter, adapter->enter(&channel->shown, err), err));
+            ASH_TRY(ash__check_hook(adapter, adapter->enter(&channel->shown, err), err));
         }
     }
     return ASH_OK;
@@ -94,7 +94,7 @@ void ash__end_release(ash__end *end) {
         if (adapter->leave) {
             adapter->leave(channel);
         }
-        ash__release(end->schema->allocator, channel->state, adapter->state_size, 1);
+        ash_release(end->schema->allocator, channel->state, adapter->state_size, 1);
     }
 
     ash_bytes_release(&end->draft);
@@ -105,8 +105,8 @@ ash_status ash__end_hear_adapted(ash__end *end, const unsigned char *data, size_
                                  ash_error *err) {
     const uint32_t index = (uint32_t)data[0] - ASH__ADAPTED;
     if (index >= end->entered || !adapter_at(end, index)->receive) {
-        return ash__fail(err, ASH_BAD_DATA, "a message of kind %u was not expected",
-                         (unsigned)data[0]);
+        return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected",
+                        (unsigned)data[0]);
     }
 
     const ash_adapter *adapter = adapter_at(end, index);
@@ -150,14 +150,14 @@ uint64_t ash__end_hash(const ash__end *end) {
 ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const void *data,
                             size_t size, ash_error *err) {
     if (!channel || !((ash__channel *)channel)->end->open) {
-        return ash__fail(err, ASH_INVALID, "only a client that is playing has channels");
+        return ash_fail(err, ASH_INVALID, "only a client that is playing has channels");
     }
 
     const size_t reliable = channel->on_server ? ASH_MAX_SERVER_MESSAGE : ASH_MAX_CLIENT_MESSAGE;
     const size_t most = delivery == ASH_RELIABLE ? reliable : ASH_MAX_UNRELIABLE;
     if (size > most) {
-        return ash__fail(err, ASH_LIMIT, "a message of %lu bytes is past the limit of %lu",
-                         (unsigned long)size, (unsigned long)most);
+        return ash_fail(err, ASH_LIMIT, "a message of %lu bytes is past the limit of %lu",
+                        (unsigned long)size, (unsigned long)most);
     }
 
     const ash__channel *whole = (ash__channel *)channel;

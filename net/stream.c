@@ -22,7 +22,7 @@ ash_status ash__outflow_add(ash__outflow *flow, const void *data, size_t size, a
     unsigned char *space = ash__put_space(&flow->bytes, sizeof length + size);
     if (!space) {
         flow->bytes.failed = false;
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     memcpy(space, &length, sizeof length);
@@ -47,7 +47,7 @@ const ash__segment *ash__outflow_next(ash__outflow *flow, uint64_t now_ns, uint6
 
     ash__segment *segment = &flow->segments[flow->next++ % ASH__SEGMENT_WINDOW];
     *segment =
-        (ash__segment){flow->cut, now_ns, (uint16_t)ASH__MIN(uncut, ASH__SEGMENT_SIZE), false};
+        (ash__segment){flow->cut, now_ns, (uint16_t)ASH_MIN(uncut, ASH__SEGMENT_SIZE), false};
     flow->cut += segment->size;
     return segment;
 }
@@ -87,7 +87,7 @@ ash_status ash__inflow_add(ash__inflow *flow, uint64_t number, const unsigned ch
         ash__put(&flow->bytes, flow->early[slot], flow->sizes[slot]);
         flow->sizes[slot] = 0;
     }
-    return flow->bytes.failed ? ash__no_memory(err) : ASH_OK;
+    return flow->bytes.failed ? ash_no_memory(err) : ASH_OK;
 }
 
 ash_status ash__inflow_drain(ash__inflow *flow, size_t most, ash__deliver *deliver, void *user,
@@ -98,15 +98,15 @@ ash_status ash__inflow_drain(ash__inflow *flow, size_t most, ash__deliver *deliv
     while (reader.size - reader.at >= sizeof(uint32_t)) {
         const uint32_t length = ash__take_u32(&reader);
         if (length == 0 || length > most) {
-            return ash__fail(err, ASH_BAD_DATA, "a message of %lu bytes came; from 1 to %lu may",
-                             (unsigned long)length, (unsigned long)most);
+            return ash_fail(err, ASH_BAD_DATA, "a message of %lu bytes came; from 1 to %lu may",
+                            (unsigned long)length, (unsigned long)most);
         }
 
         const unsigned char *message = ash__take(&reader, length);
         if (!message) {
             break;
         }
-        ASH__TRY(deliver(user, message, length, ASH_RELIABLE, err));
+        ASH_TRY(deliver(user, message, length, ASH_RELIABLE, err));
         used = reader.at;
     }
 

@@ -10,7 +10,7 @@
 #ifndef ASH_NET_TRANSPORT_H
 #define ASH_NET_TRANSPORT_H
 
-#include "ecs/ecs.h"
+#include "../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

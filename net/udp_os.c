@@ -16,7 +16,7 @@
 #if defined(__wasi__)
 
 static ash_status no_sockets(ash_error *err) {
-    return ash__fail(err, ASH_IO, "this platform has no UDP sockets");
+    return ash_fail(err, ASH_IO, "this platform has no UDP sockets");
 }
 
 ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *address,
@@ -97,8 +97,8 @@ static bool worth_retrying(void) {
 
 static ash_status fail_to_open(ash_error *err, const char *where) {
     const int code = WSAGetLastError();
-    return ash__fail(err, ASH_IO, "cannot listen on %s: %sWinsock error %d", where,
-                     code == WSAEADDRINUSE ? "the address is already in use, " : "", code);
+    return ash_fail(err, ASH_IO, "cannot listen on %s: %sWinsock error %d", where,
+                    code == WSAEADDRINUSE ? "the address is already in use, " : "", code);
 }
 
 static void wait_for(os_poll *watched, uint32_t count, int milliseconds) {
@@ -150,7 +150,7 @@ static bool worth_retrying(void) {
 }
 
 static ash_status fail_to_open(ash_error *err, const char *where) {
-    return ash__fail(err, ASH_IO, "cannot listen on %s: %s", where, strerror(errno));
+    return ash_fail(err, ASH_IO, "cannot listen on %s: %s", where, strerror(errno));
 }
 
 static void wait_for(os_poll *watched, uint32_t count, int milliseconds) {
@@ -315,13 +315,13 @@ static bool split_address(const char *text, char *host, size_t capacity, uint16_
 static ash_status look_up(const char *text, uint16_t port, address_list *list, ash_error *err) {
     char host[256];
     if (!split_address(text, host, sizeof host, &port)) {
-        return ash__fail(err, ASH_BAD_DATA,
-                         "\"%.100s\" is not an address: write HOST:PORT or [IPV6]:PORT, with a "
-                         "port up to 65535",
-                         text);
+        return ash_fail(err, ASH_BAD_DATA,
+                        "\"%.100s\" is not an address: write HOST:PORT or [IPV6]:PORT, with a "
+                        "port up to 65535",
+                        text);
     }
     if (!start_sockets()) {
-        return ash__fail(err, ASH_IO, "cannot start the system's sockets");
+        return ash_fail(err, ASH_IO, "cannot start the system's sockets");
     }
 
     /* Systems disagree on whether localhost is IPv4 or IPv6, and both ends must agree. */
@@ -337,7 +337,7 @@ static ash_status look_up(const char *text, uint16_t port, address_list *list, a
         for (const struct addrinfo *at = found; at && list->count < MOST_ADDRESSES;
              at = at->ai_next) {
             os_address native = {0};
-            memcpy(&native, at->ai_addr, ASH__MIN(sizeof native, (size_t)at->ai_addrlen));
+            memcpy(&native, at->ai_addr, ASH_MIN(sizeof native, (size_t)at->ai_addrlen));
             list->items[list->count++] = from_os(&native);
         }
         freeaddrinfo(found);
@@ -345,13 +345,13 @@ static ash_status look_up(const char *text, uint16_t port, address_list *list, a
 
     stop_sockets();
     return list->count > 0 ? ASH_OK
-                           : ash__fail(err, ASH_NOT_FOUND, "cannot find the host \"%s\"", host);
+                           : ash_fail(err, ASH_NOT_FOUND, "cannot find the host \"%s\"", host);
 }
 
 ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *address,
                                 ash_error *err) {
     address_list list = {0};
-    ASH__TRY(look_up(text, port, &list, err));
+    ASH_TRY(look_up(text, port, &list, err));
     *address = pack(list.items[0]);
     return ASH_OK;
 }
@@ -462,9 +462,9 @@ static void close_sockets_past(ash_udp *udp, uint32_t kept) {
 static ash_status open_server(ash_udp *udp, udp_address local, ash_error *err) {
     const udp_address none = {0};
     if (is_wildcard(&local)) {
-        udp->routes = ash__obtain(&udp->allocator, ROUTES, sizeof *udp->routes);
+        udp->routes = ash_obtain(&udp->allocator, ROUTES, sizeof *udp->routes);
         if (!udp->routes) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
     }
     if (!udp->routes || local.version != 6) {
@@ -475,14 +475,14 @@ static ash_status open_server(ash_udp *udp, udp_address local, ash_error *err) {
     ash_error cause = {0};
     for (int tries = local.port == 0 ? PORT_TRIES : 1; tries > 0; tries--) {
         close_sockets_past(udp, 0);
-        ASH__TRY(add_socket(udp, local, none, err));
+        ASH_TRY(add_socket(udp, local, none, err));
 
         const udp_address four = {.version = 4, .port = udp->sockets[0].local.port};
         if (add_socket(udp, four, none, &cause) == ASH_OK) {
             return ASH_OK;
         }
     }
-    return ash__fail(err, cause.status, "%s", cause.message);
+    return ash_fail(err, cause.status, "%s", cause.message);
 }
 
 /* A client of a server on this machine stays on loopback too. */
@@ -497,8 +497,8 @@ static ash_status open_client(ash_udp *udp, const address_list *list, ash_error 
     ash_error cause = {0};
     udp->server = list->items[0];
     if (udp->server.port == 0) {
-        return ash__fail(err, ASH_INVALID,
-                         "no server is at port 0: give the one that it listens on");
+        return ash_fail(err, ASH_INVALID,
+                        "no server is at port 0: give the one that it listens on");
     }
 
     for (uint32_t i = 0; i < list->count; i++) {
@@ -508,7 +508,7 @@ static ash_status open_client(ash_udp *udp, const address_list *list, ash_error 
             is_wildcard(listed) ? loopback(listed->version, listed->port) : *listed;
         (void)add_socket(udp, choose_local(&target), target, &cause);
     }
-    return udp->count > 0 ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
+    return udp->count > 0 ? ASH_OK : ash_fail(err, cause.status, "%s", cause.message);
 }
 
 static ash_status open_sockets(ash_udp *udp, const ash_udp_desc *desc, ash_error *err) {
@@ -517,14 +517,14 @@ static ash_status open_sockets(ash_udp *udp, const ash_udp_desc *desc, ash_error
     /* One that is all zero would otherwise listen everywhere. */
     const ash_address *given = desc->listen ? desc->listen : desc->toward;
     if (given && unpack(given).version != 4 && unpack(given).version != 6) {
-        return ash__fail(err, ASH_INVALID, "the address did not come from ash_udp_address_read");
+        return ash_fail(err, ASH_INVALID, "the address did not come from ash_udp_address_read");
     }
 
     if (desc->host) {
         if (given) {
-            return ash__fail(err, ASH_INVALID, "`host` goes with neither `listen` nor `toward`");
+            return ash_fail(err, ASH_INVALID, "`host` goes with neither `listen` nor `toward`");
         }
-        ASH__TRY(look_up(desc->host, desc->port, &list, err));
+        ASH_TRY(look_up(desc->host, desc->port, &list, err));
     } else if (desc->toward && !desc->listen) {
         list.items[0] = unpack(desc->toward);
     } else {
@@ -536,14 +536,14 @@ static ash_status open_sockets(ash_udp *udp, const ash_udp_desc *desc, ash_error
 ash_udp *ash_udp_create(const ash_udp_desc *desc, ash_error *err) {
     const ash_udp_desc settings = desc ? *desc : (ash_udp_desc){0};
     if (!start_sockets()) {
-        ash__describe(err, ASH_IO, "cannot start the system's sockets");
+        ash_error_set(err, ASH_IO, "cannot start the system's sockets");
         return NULL;
     }
 
-    ash_udp *udp = ash__obtain(&settings.allocator, 1, sizeof *udp);
+    ash_udp *udp = ash_obtain(&settings.allocator, 1, sizeof *udp);
     if (!udp) {
         stop_sockets();
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
     udp->allocator = settings.allocator;
@@ -564,8 +564,8 @@ void ash_udp_destroy(ash_udp *udp) {
     stop_sockets();
 
     const ash_allocator allocator = udp->allocator;
-    ash__release(&allocator, udp->routes, ROUTES, sizeof *udp->routes);
-    ash__release(&allocator, udp, 1, sizeof *udp);
+    ash_release(&allocator, udp->routes, ROUTES, sizeof *udp->routes);
+    ash_release(&allocator, udp, 1, sizeof *udp);
 }
 
 /* ---- Answering from the address that was called ---- */
@@ -732,7 +732,7 @@ void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns) {
     for (uint32_t i = 0; i < udp->count; i++) {
         watched[i] = (os_poll){.fd = udp->sockets[i].handle, .events = POLLIN};
     }
-    wait_for(watched, udp->count, (int)ASH__MIN(milliseconds, MOST_WAIT_MS));
+    wait_for(watched, udp->count, (int)ASH_MIN(milliseconds, MOST_WAIT_MS));
 }
 
 #endif

@@ -9,11 +9,12 @@
 typedef struct watch {
     ash__mirror *mirror;
     uint32_t last_leaver; /* While there is no mirror to hold it. */
-    ASH__LIST(struct ash__watched {
+    ASH_LIST(struct ash__watched {
         const ash_component *component;
         void (*run)(ash_iter * it);
         ash_change on;
-    }) watched;
+    })
+    watched;
 } watch;
 
 void ash__server_mistake(const ash_world *world, const char *message) {
@@ -32,7 +33,7 @@ static void destroy_watch(ash_world *world, void *self) {
     if (watching->mirror) {
         ash__server_mistake(world, "the world is being destroyed before its server");
     }
-    ash__list_release(&ash_world_settings(world)->allocator, &watching->watched);
+    ash_list_release(ash_world_allocator(world), &watching->watched);
 }
 
 /* A load or a restore changes the world, and listeners hear of it only in the next tick. */
@@ -69,7 +70,7 @@ static ash__mirror *mirror_of(const ash_iter *it) {
 }
 
 static void doubt(ash__mirror *mirror, ash_entity entity) {
-    mirror->doubt_all |= !ash__list_push(mirror->schema.allocator, &mirror->doubted, entity);
+    mirror->doubt_all |= !ash_list_push(mirror->schema.allocator, &mirror->doubted, entity);
 }
 
 static void note_group(ash__mirror *mirror, ash_group group, bool moved) {
@@ -83,7 +84,7 @@ static void note_group(ash__mirror *mirror, ash_group group, bool moved) {
         return;
     }
     mirror->doubt_all |=
-        !ash__list_push(mirror->schema.allocator, &mirror->groups, (ash__group_note){group, moved});
+        !ash_list_push(mirror->schema.allocator, &mirror->groups, (ash__group_note){group, moved});
 }
 
 static void hear_entities(ash_iter *it) {
@@ -127,8 +128,8 @@ static ash_status listen(watch *watching, ash_change on, const ash_component *co
             return ASH_OK;
         }
     }
-    if (!ash__list_reserve(schema->allocator, &watching->watched, watching->watched.count + 1)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(schema->allocator, &watching->watched, watching->watched.count + 1)) {
+        return ash_no_memory(err);
     }
 
     const ash_listener_desc desc = {
@@ -139,7 +140,7 @@ static ash_status listen(watch *watching, ash_change on, const ash_component *co
         .user = watching,
         .role = ASH_PRESENTATION,
     };
-    ASH__TRY(ash_listener_add(schema->world, &desc, err));
+    ASH_TRY(ash_listener_add(schema->world, &desc, err));
     watching->watched.items[watching->watched.count++] = (struct ash__watched){component, run, on};
     return ASH_OK;
 }
@@ -148,32 +149,32 @@ ash_status ash__watch_begin(ash__mirror *mirror, ash_error *err) {
     const ash__schema *schema = &mirror->schema;
     watch *watching = ash_extension_add(schema->world, &watch_extension);
     if (!watching) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (watching->mirror) {
-        return ash__fail(err, ASH_INVALID, "the world has a server already");
+        return ash_fail(err, ASH_INVALID, "the world has a server already");
     }
     watching->mirror = mirror;
     mirror->attached = true;
     mirror->last_leaver = watching->last_leaver;
 
-    ASH__TRY(listen(watching, ASH_ON_DEACTIVATE, NULL, hear_active_bits, err));
-    ASH__TRY(listen(watching, ASH_ON_ACTIVATE, NULL, hear_active_bits, err));
-    ASH__TRY(listen(watching, ASH_ON_PARK, NULL, hear_group, err));
-    ASH__TRY(listen(watching, ASH_ON_WAKE, NULL, hear_group, err));
-    ASH__TRY(listen(watching, ASH_ON_RESET, NULL, hear_group, err));
+    ASH_TRY(listen(watching, ASH_ON_DEACTIVATE, NULL, hear_active_bits, err));
+    ASH_TRY(listen(watching, ASH_ON_ACTIVATE, NULL, hear_active_bits, err));
+    ASH_TRY(listen(watching, ASH_ON_PARK, NULL, hear_group, err));
+    ASH_TRY(listen(watching, ASH_ON_WAKE, NULL, hear_group, err));
+    ASH_TRY(listen(watching, ASH_ON_RESET, NULL, hear_group, err));
 
     for (uint32_t i = 0; i < schema->kinds.count; i++) {
         const ash_component *component = schema->kinds.items[i].component;
-        ASH__TRY(listen(watching, ASH_ON_REMOVE, component, hear_entities, err));
+        ASH_TRY(listen(watching, ASH_ON_REMOVE, component, hear_entities, err));
     }
     for (uint32_t i = 0; i < schema->withheld.count; i++) {
-        ASH__TRY(listen(watching, ASH_ON_ADD, schema->withheld.items[i], hear_entities, err));
-        ASH__TRY(listen(watching, ASH_ON_REMOVE, schema->withheld.items[i], hear_entities, err));
+        ASH_TRY(listen(watching, ASH_ON_ADD, schema->withheld.items[i], hear_entities, err));
+        ASH_TRY(listen(watching, ASH_ON_REMOVE, schema->withheld.items[i], hear_entities, err));
     }
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         const ash_component *rows = schema->protocol.adapters[i].group_rows;
-        ASH__TRY(rows ? listen(watching, ASH_ON_ADD, rows, hear_group, err) : ASH_OK);
+        ASH_TRY(rows ? listen(watching, ASH_ON_ADD, rows, hear_group, err) : ASH_OK);
     }
     return ASH_OK;
 }

@@ -174,7 +174,7 @@ static void say_missing_files(check *self, const ash_tiled *map) {
     const char *names[32];
     uint32_t count = 0;
 
-    for (uint32_t i = 0; i < map->object_count && count < ASH__COUNT_OF(names); i++) {
+    for (uint32_t i = 0; i < map->object_count && count < ASH_COUNT_OF(names); i++) {
         const char *name = map->objects[i].missing_file;
         for (uint32_t k = 0; name && k < count; k++) {
             name = strcmp(names[k], name) == 0 ? NULL : name;
@@ -344,13 +344,13 @@ static bool check_graph(check *self) {
 /* Reading recipes touches no account, but a forge needs a ledger. */
 static ash_status refuse_load(void *user, uint64_t account, ash_sink bytes, ash_error *err) {
     (void)user, (void)account, (void)bytes;
-    return ash__fail(err, ASH_INVALID, "there is no ledger");
+    return ash_fail(err, ASH_INVALID, "there is no ledger");
 }
 
 static ash_status refuse_store(void *user, uint64_t account, const void *data, size_t size,
                                ash_error *err) {
     (void)user, (void)account, (void)data, (void)size;
-    return ash__fail(err, ASH_INVALID, "there is no ledger");
+    return ash_fail(err, ASH_INVALID, "there is no ledger");
 }
 
 static bool check_recipes(check *self) {
@@ -392,7 +392,7 @@ static bool refuse_unknown(check *self) {
     }
     ash_bytes_release(&text);
 
-    ash__describe(&self->err, ASH_BAD_DATA, "%s: %s", self->source.name,
+    ash_error_set(&self->err, ASH_BAD_DATA, "%s: %s", self->source.name,
                   self->source.size == 0
                       ? "the file is empty"
                       : "not a kind of file that Ashlar reads: `ashlar check --help` lists them");
@@ -436,13 +436,13 @@ static int check_file(check *self, bool as_json) {
         return cli_json_print(&self->json);
     }
     if (self->words.failed) {
-        (void)ash__no_memory(&self->err);
+        (void)ash_no_memory(&self->err);
         return cli_fail(&self->err);
     }
 
     /* An error's message is the text that is known to be safe on a terminal. */
     ash_error heading;
-    ash__describe(&heading, ASH_OK, "%.300s is %s", self->source.name, kind->summary);
+    ash_error_set(&heading, ASH_OK, "%.300s is %s", self->source.name, kind->summary);
     printf("%s\n%.*s", heading.message, (int)self->words.size, (const char *)self->words.data);
     return CLI_DONE;
 }

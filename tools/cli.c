@@ -10,7 +10,7 @@ void cli_note(const char *format, ...) {
     ash_error note;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&note, ASH_OK, format, arguments);
+    ash__error_set_list(&note, ASH_OK, format, arguments);
     va_end(arguments);
 
     fprintf(stderr, "%s\n", note.message);
@@ -25,7 +25,7 @@ int cli_usage(const char *command, const char *format, ...) {
     ash_error err;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&err, ASH_INVALID, format, arguments);
+    ash__error_set_list(&err, ASH_INVALID, format, arguments);
     va_end(arguments);
 
     cli_fail(&err);
@@ -89,7 +89,7 @@ static bool read_real(const char *text, double *value) {
 
 static ash_status store_number(const cli_option *option, const char *text, ash_error *err) {
     const uint64_t widest = option->u32 ? UINT32_MAX : UINT64_MAX;
-    const uint64_t most = option->most ? ASH__MIN(option->most, widest) : widest;
+    const uint64_t most = option->most ? ASH_MIN(option->most, widest) : widest;
     uint64_t whole = 0;
     double real = 0;
 
@@ -98,9 +98,9 @@ static ash_status store_number(const cli_option *option, const char *text, ash_e
             ? read_real(text, &real) && real >= (double)option->least && real <= (double)most
             : *text && !*read_digits(text, &whole) && whole >= option->least && whole <= most;
     if (!valid) {
-        return ash__fail(err, ASH_INVALID,
-                         "%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not \"%.80s\"",
-                         option->name, option->real ? "" : "whole ", option->least, most, text);
+        return ash_fail(err, ASH_INVALID,
+                        "%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not \"%.80s\"",
+                        option->name, option->real ? "" : "whole ", option->least, most, text);
     }
 
     if (option->real) {
@@ -120,10 +120,10 @@ static ash_status store(const cli_option *option, const char *text, ash_error *e
 
     if (option->flag) {
         *option->flag = true;
-        return text ? ash__fail(err, ASH_INVALID, "%s takes no value", option->name) : ASH_OK;
+        return text ? ash_fail(err, ASH_INVALID, "%s takes no value", option->name) : ASH_OK;
     }
     if (!text || !*text) {
-        return ash__fail(err, ASH_INVALID, "%s needs a value", option->name);
+        return ash_fail(err, ASH_INVALID, "%s needs a value", option->name);
     }
     if (option->text) {
         *option->text = text;
@@ -153,8 +153,8 @@ static ash_status read_flag(int argc, char **argv, int *at, const cli_option *op
     }
 
     ash__nearest_offer(&nearest, "--help");
-    return ash__fail(err, ASH_INVALID, "%s has no flag \"%s\"%s", argv[0], name,
-                     ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_INVALID, "%s has no flag \"%s\"%s", argv[0], name,
+                    ash__nearest_hint(&nearest));
 }
 
 static const cli_option *next_argument(const cli_option *option) {
@@ -172,19 +172,19 @@ static ash_status read_options(int argc, char **argv, const cli_option *options,
         if (!flags_ended && strcmp(argv[at], "--") == 0) {
             flags_ended = true;
         } else if (!flags_ended && is_flag(argv[at])) {
-            ASH__TRY(read_flag(argc, argv, &at, options, err));
+            ASH_TRY(read_flag(argc, argv, &at, options, err));
         } else if (argument->name) {
-            ASH__TRY(store(argument, argv[at], err));
+            ASH_TRY(store(argument, argv[at], err));
             argument = next_argument(argument + 1);
         } else {
-            return ash__fail(err, ASH_INVALID, "\"%.80s\" is one argument too many for %s",
-                             argv[at], argv[0]);
+            return ash_fail(err, ASH_INVALID, "\"%.80s\" is one argument too many for %s", argv[at],
+                            argv[0]);
         }
     }
 
     if (argument->name && !argument->optional) {
-        return ash__fail(err, ASH_INVALID, "%s needs %s%s%s", argv[0], argument->name,
-                         argument->help ? ": " : "", argument->help ? argument->help : "");
+        return ash_fail(err, ASH_INVALID, "%s needs %s%s%s", argv[0], argument->name,
+                        argument->help ? ": " : "", argument->help ? argument->help : "");
     }
     return ASH_OK;
 }

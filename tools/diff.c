@@ -62,7 +62,7 @@ static ash_status go_to_difference(playback files[2], uint64_t tick, uint64_t la
 /* Says how the worlds differ, at a tick whose recorded hashes do. */
 static ash_status explain(playback files[2], uint64_t tick, uint64_t last, ash_difference *found,
                           ash_error *err) {
-    ASH__TRY(go_to_difference(files, tick, last, err));
+    ASH_TRY(go_to_difference(files, tick, last, err));
 
     const ash_status status = ash_diff(files[0].world, files[1].world, found, err);
     found->tick = tick;
@@ -80,8 +80,8 @@ static ash_status explain(playback files[2], uint64_t tick, uint64_t last, ash_d
 static ash_status compare(playback files[2], ash_difference *found, ash_error *err) {
     const ash_save_info *a = &files[0].info;
     const ash_save_info *b = &files[1].info;
-    const uint64_t first = ASH__MAX(a->tick, b->tick);
-    const uint64_t last = ASH__MIN(a->end_tick, b->end_tick);
+    const uint64_t first = ASH_MAX(a->tick, b->tick);
+    const uint64_t last = ASH_MIN(a->end_tick, b->end_tick);
 
     if (files[0].game != files[1].game) {
         *found = (ash_difference){.tick = first, .component = "(game)"};
@@ -156,7 +156,7 @@ static int report(const ash_difference *found, bool same, const char *const path
            found->field[0] && found->field[0] != '[' ? "." : "", found->field);
     for (int side = 0; side < 2; side++) {
         ash_error line; /* For its cleaning of control characters. */
-        ash__describe(&line, ASH_OK, "%s: %s", paths[side], side ? found->second : found->first);
+        ash_error_set(&line, ASH_OK, "%s: %s", paths[side], side ? found->second : found->first);
         printf("  %s\n", line.message);
     }
     return CLI_FAILED;

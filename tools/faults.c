@@ -11,7 +11,7 @@ typedef struct watch {
 static const ash_extension watch_extension = {.name = "fault list", .size = sizeof(watch)};
 
 static bool is_kept(const faults *list, ash_entity entity, uint64_t tick) {
-    for (uint64_t i = 0; i < ASH__MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+    for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
         if (list->kept[i].entity.bits == entity.bits && list->kept[i].tick == tick) {
             return true;
         }
@@ -37,11 +37,11 @@ static void hear(void *user, const ash_fault *fault) {
 ash_status faults_watch(ash_world *world, ash_error *err) {
     watch *self = ash_extension_add(world, &watch_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     const ash_query_desc marked = {.terms = {ASH_READ(ash_faulted)}, .include_inactive = true};
-    ASH__TRY(ash_faults_install(world, &(ash_faults_desc){hear, &self->list}, err));
+    ASH_TRY(ash_faults_install(world, &(ash_faults_desc){hear, &self->list}, err));
     return ash__query_ensure(world, &marked, &self->marked, err);
 }
 

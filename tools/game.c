@@ -22,20 +22,20 @@ static const game *const games[] = {
 /* ---- Finding a game ---- */
 
 const game *game_at(uint32_t index) {
-    return index < ASH__COUNT_OF(games) ? games[index] : NULL;
+    return index < ASH_COUNT_OF(games) ? games[index] : NULL;
 }
 
 const game *game_find(const char *name, ash_error *err) {
     ash__nearest nearest = {.wanted = name};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(games); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
         if (strcmp(games[i]->name, name) == 0) {
             return games[i];
         }
         ash__nearest_offer(&nearest, games[i]->name);
     }
 
-    ash__describe(err, ASH_NOT_FOUND, "no sample game is named \"%.80s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "no sample game is named \"%.80s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -61,18 +61,18 @@ const game *game_choose(const char *argument, game_options *options, ash_error *
 
     const char *advice = advice_on(argument);
     if (advice) {
-        ash__describe(err, ASH_INVALID, "%.250s: this is %s", argument, advice);
+        ash_error_set(err, ASH_INVALID, "%.250s: this is %s", argument, advice);
         return NULL;
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(games); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
         if (games[i]->takes_scene) {
             options->scene = argument;
             return games[i];
         }
     }
 
-    ash__describe(err, ASH_NOT_FOUND, "%s: no game in this build plays scene files", argument);
+    ash_error_set(err, ASH_NOT_FOUND, "%s: no game in this build plays scene files", argument);
     return NULL;
 }
 
@@ -85,7 +85,7 @@ const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_err
 
     const game *found = game_find(info->label, NULL);
     if (!found) {
-        ash__describe(err, ASH_NOT_FOUND,
+        ash_error_set(err, ASH_NOT_FOUND,
                       "%s: its label is \"%.80s\", which is not a sample game: only the program "
                       "that wrote it has its components and systems",
                       file->name ? file->name : "input", info->label);
@@ -102,9 +102,9 @@ static ash_status pass_on(const game *chosen, ash_status status, const ash_error
         return ASH_OK;
     }
     if (cause && cause->message[0]) {
-        return ash__fail(err, status, "%s", cause->message);
+        return ash_fail(err, status, "%s", cause->message);
     }
-    return ash__fail(err, status, "%s: %s", chosen->name, ash_status_text(status));
+    return ash_fail(err, status, "%s: %s", chosen->name, ash_status_text(status));
 }
 
 ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash_error *err) {
@@ -135,17 +135,17 @@ ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash
 ash_status game_start(const game *chosen, ash_world *world, const game_options *options,
                       ash_error *err) {
     game_options filled = options ? *options : (game_options){0};
-    filled.players = filled.players ? filled.players : ASH__MAX(chosen->players, 1);
+    filled.players = filled.players ? filled.players : ASH_MAX(chosen->players, 1);
     filled.scale = filled.scale ? filled.scale : 1;
     filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
 
     if (filled.machine && !chosen->takes_machine) {
-        return ash__fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,
-                         filled.machine);
+        return ash_fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,
+                        filled.machine);
     }
 
     ash_error cause = {0};
-    ASH__TRY(pass_on(chosen, chosen->start(world, &filled, &cause), &cause, err));
+    ASH_TRY(pass_on(chosen, chosen->start(world, &filled, &cause), &cause, err));
     ash_freeze(world);
     return ASH_OK;
 }
@@ -171,7 +171,7 @@ ash_status game_leave(ash_world *world, uint32_t player) {
 
 ash_status game_join_bots(const game *chosen, ash_world *world, uint32_t count, ash_error *err) {
     for (uint32_t i = 0; i < (count ? count : chosen->players); i++) {
-        ASH__TRY(pass_on(chosen, game_join(chosen, world, i + 1, NULL, 0), NULL, err));
+        ASH_TRY(pass_on(chosen, game_join(chosen, world, i + 1, NULL, 0), NULL, err));
     }
     return ASH_OK;
 }
@@ -185,7 +185,7 @@ ash_status game_play_bots(const game *chosen, ash_world *world, ash_error *err) 
     for (uint32_t player = ash_player_next(world, 0); player && chosen->bot;
          player = ash_player_next(world, player)) {
         const game_controls controls = {player, submit, world};
-        ASH__TRY(pass_on(chosen, chosen->bot(world, &controls), NULL, err));
+        ASH_TRY(pass_on(chosen, chosen->bot(world, &controls), NULL, err));
     }
     return ASH_OK;
 }

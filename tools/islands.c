@@ -45,7 +45,7 @@ static uint32_t join_along(const uint64_t *keys, uint32_t count, uint32_t axis, 
             const uint64_t here = root_of(parents, i);
             const uint64_t there = root_of(parents, ahead);
             joins += here != there;
-            parents[ASH__MAX(here, there)] = ASH__MIN(here, there);
+            parents[ASH_MAX(here, there)] = ASH_MIN(here, there);
         }
     }
     return joins;
@@ -53,9 +53,9 @@ static uint32_t join_along(const uint64_t *keys, uint32_t count, uint32_t axis, 
 
 ash_status islands_count(const ash_vox *vox, uint32_t *islands, ash_error *err) {
     const uint32_t count = vox->block_count;
-    uint64_t *keys = ash__obtain(NULL, count + (size_t)1, sizeof *keys);
-    uint64_t *spare = ash__obtain(NULL, count + (size_t)1, sizeof *spare);
-    uint32_t *starts = ash__obtain(NULL, AXIS_VALUES + 1, sizeof *starts);
+    uint64_t *keys = ash_obtain(NULL, count + (size_t)1, sizeof *keys);
+    uint64_t *spare = ash_obtain(NULL, count + (size_t)1, sizeof *spare);
+    uint32_t *starts = ash_obtain(NULL, AXIS_VALUES + 1, sizeof *starts);
     const bool obtained = keys && spare && starts;
 
     if (obtained) {
@@ -76,8 +76,8 @@ ash_status islands_count(const ash_vox *vox, uint32_t *islands, ash_error *err) 
         }
     }
 
-    ash__release(NULL, keys, count + (size_t)1, sizeof *keys);
-    ash__release(NULL, spare, count + (size_t)1, sizeof *spare);
-    ash__release(NULL, starts, AXIS_VALUES + 1, sizeof *starts);
-    return obtained ? ASH_OK : ash__no_memory(err);
+    ash_release(NULL, keys, count + (size_t)1, sizeof *keys);
+    ash_release(NULL, spare, count + (size_t)1, sizeof *spare);
+    ash_release(NULL, starts, AXIS_VALUES + 1, sizeof *starts);
+    return obtained ? ASH_OK : ash_no_memory(err);
 }

@@ -114,8 +114,8 @@ static ash_status open_client(join *self) {
     ash_client_desc desc = {.password = password,
                             .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND};
 
-    ASH__TRY(network_read_password(flags->password_file, password, &self->err));
-    ASH__TRY(open_transport(self));
+    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(open_transport(self));
 
     desc.server = ash_udp_server(self->udp);
     desc.transport = self->transport;
@@ -127,9 +127,9 @@ static ash_status open_client(join *self) {
 static ash_status take_seat(join *self) {
     const ash_client_info *info = ash_client_info_of(self->client);
     if (self->flags.team > info->teams) {
-        return ash__fail(&self->err, ASH_INVALID,
-                         "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
-                         self->flags.team, info->label, info->teams);
+        return ash_fail(&self->err, ASH_INVALID,
+                        "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
+                        self->flags.team, info->label, info->teams);
     }
 
     if (self->flags.speed != 0 && self->flags.speed != info->speed) {
@@ -148,7 +148,7 @@ static ash_status take_seat(join *self) {
 
     const ash_protocol protocol = network_protocol(self->game, self->world);
     const ash_join_desc desc = {.name = self->flags.name, .protocol = &protocol};
-    ASH__TRY(ash_client_join(self->client, self->world, &desc, &self->err));
+    ASH_TRY(ash_client_join(self->client, self->world, &desc, &self->err));
     return ash_client_set_team(self->client, self->flags.team, &self->err);
 }
 
@@ -170,9 +170,9 @@ static ash_status play_due_ticks(join *self) {
         const ash_status status =
             self->game->bot ? self->game->bot(self->world, &controls) : ASH_OK;
         if (status != ASH_OK) {
-            return ash__fail(&self->err, status, "the bot failed: %s", ash_status_text(status));
+            return ash_fail(&self->err, status, "the bot failed: %s", ash_status_text(status));
         }
-        ASH__TRY(ash_client_step(self->client, &self->err));
+        ASH_TRY(ash_client_step(self->client, &self->err));
     }
     return ASH_OK;
 }
@@ -184,7 +184,7 @@ static ash_status play(join *self) {
            !cli_interrupted()) {
         const ash_client_stage before = info->stage;
         ash_udp_wait(self->udp, NETWORK_MILLISECOND);
-        ASH__TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
+        ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
             cli_note("ashlar: in the lobby of %s", info->label);
@@ -193,12 +193,12 @@ static ash_status play(join *self) {
             cli_note("ashlar: playing %s as player %" PRIu32, info->label, info->self.player);
         }
         if (info->stage == ASH_CLIENT_GREETED && !self->world) {
-            ASH__TRY(take_seat(self));
+            ASH_TRY(take_seat(self));
         }
-        ASH__TRY(play_due_ticks(self));
+        ASH_TRY(play_due_ticks(self));
     }
     return self->world ? ASH_OK
-                       : ash__fail(&self->err, ASH_IO, "interrupted before the server answered");
+                       : ash_fail(&self->err, ASH_IO, "interrupted before the server answered");
 }
 
 /* The goodbye is delayed like any other datagram, and must leave before the program ends. */
@@ -264,7 +264,7 @@ int join_command(int argc, char **argv) {
     if (open_client(&self) != ASH_OK) {
         status = cli_fail(&self.err);
     } else if (play(&self) != ASH_OK) {
-        ash__describe(&self.err, self.err.status, "%s: %s", self.flags.address, self.err.message);
+        ash_error_set(&self.err, self.err.status, "%s: %s", self.flags.address, self.err.message);
         status = cli_fail(&self.err);
     } else {
         status = report(&self);

@@ -27,7 +27,7 @@ static void print_help(FILE *out) {
     fprintf(out, "Usage: ashlar COMMAND [ARGUMENTS]\n\n"
                  "Ashlar is a deterministic ECS and simulation kit for multiplayer game servers.\n"
                  "\nCommands:\n");
-    for (size_t i = 0; i < ASH__COUNT_OF(commands); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(commands); i++) {
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     }
 
@@ -44,7 +44,7 @@ static void print_help(FILE *out) {
 static int run_named(int argc, char **argv) {
     ash__nearest nearest = {.wanted = argv[0]};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(commands); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(commands); i++) {
         if (strcmp(argv[0], commands[i].name) == 0) {
             return commands[i].run(argc, argv);
         }

@@ -45,9 +45,9 @@ static ash_status take_first_line(const ash_bytes *text, const char *path, char 
 
     /* An empty one would leave the server open, which is not what the flag asks for. */
     if (length == 0 || length > NETWORK_MAX_PASSWORD) {
-        return ash__fail(err, ASH_BAD_DATA,
-                         "%s:1: the first line must be a password of 1 to %d bytes", path,
-                         NETWORK_MAX_PASSWORD);
+        return ash_fail(err, ASH_BAD_DATA,
+                        "%s:1: the first line must be a password of 1 to %d bytes", path,
+                        NETWORK_MAX_PASSWORD);
     }
 
     memcpy(password, text->data, length);

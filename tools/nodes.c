@@ -130,7 +130,7 @@ static ash_status print_reference(cli_json *json, ash_error *err) {
     const ash_source source = {.data = json->bytes.data, .size = json->bytes.size};
     ash_json *root = json->bytes.failed ? NULL : ash_json_read(&source, ASH_JSON_TYPED, err);
     if (!root) {
-        return json->bytes.failed ? ash__no_memory(err) : err->status;
+        return json->bytes.failed ? ash_no_memory(err) : err->status;
     }
 
     print_units(ash_json_get(root, "units"));

@@ -14,12 +14,12 @@ static ash_error *unreported(outputs *self) {
 }
 
 void outputs_spare(outputs *self, const char *input) {
-    for (size_t i = 0; input && i < ASH__COUNT_OF(self->list); i++) {
+    for (size_t i = 0; input && i < ASH_COUNT_OF(self->list); i++) {
         const output *each = &self->list[i];
         const bool may_replace = each->replaces && strcmp(each->replaces, input) == 0;
 
         if (each->path && !may_replace && ash__file_same(each->path, input)) {
-            ash__describe(unreported(self), ASH_INVALID,
+            ash_error_set(unreported(self), ASH_INVALID,
                           "%.150s is named twice: %s would overwrite the input %.150s", each->path,
                           each->flag, input);
         }
@@ -29,7 +29,7 @@ void outputs_spare(outputs *self, const char *input) {
 static void spare_named(outputs *self, const char *map, const ash_json *value) {
     const ash_json *const names[] = {ash_json_get(value, "source"), ash_json_get(value, "image")};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(names); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(names); i++) {
         char path[ASH_MAX_SOURCE_PATH + 1];
         if (names[i] && names[i]->type == ASH_JSON_STRING &&
             ash_files_resolve(map, names[i]->text, path, NULL) == ASH_OK) {
@@ -44,7 +44,7 @@ static void spare_named(outputs *self, const char *map, const ash_json *value) {
 
 static bool has_outputs(const outputs *self) {
     bool found = false;
-    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(self->list); i++) {
         found |= self->list[i].path != NULL;
     }
     return found;
@@ -52,7 +52,7 @@ static bool has_outputs(const outputs *self) {
 
 static ash_status read_and_spare(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     outputs_spare(user, path);
-    ASH__TRY(ash_file_reader(NULL, path, bytes, err));
+    ASH_TRY(ash_file_reader(NULL, path, bytes, err));
 
     /* A map also names tilesets and images that nothing reads. */
     const ash_source source = {.data = bytes->data, .size = bytes->size, .name = path};
@@ -77,17 +77,17 @@ static bool meets_the_summary(const output *each) {
 }
 
 ash_status outputs_check(outputs *self, ash_error *err) {
-    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(self->list); i++) {
         const output *each = &self->list[i];
         if (each->path && meets_the_summary(each)) {
-            ash__describe(unreported(self), ASH_INVALID,
+            ash_error_set(unreported(self), ASH_INVALID,
                           "%.150s is named twice: it is %s, and where this command prints",
                           each->path, each->flag);
         }
 
         for (const output *other = self->list; each->path && other < each; other++) {
             if (other->path && ash__file_same(each->path, other->path)) {
-                ash__describe(unreported(self), ASH_INVALID,
+                ash_error_set(unreported(self), ASH_INVALID,
                               "%.150s is named twice: %s would overwrite %s %.150s", each->path,
                               each->flag, other->flag, other->path);
             }
@@ -95,12 +95,12 @@ ash_status outputs_check(outputs *self, ash_error *err) {
     }
 
     if (self->clash.status != ASH_OK) {
-        return ash__fail(err, ASH_INVALID, "%s", self->clash.message);
+        return ash_fail(err, ASH_INVALID, "%s", self->clash.message);
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(self->list); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(self->list); i++) {
         if (self->list[i].path && !self->list[i].is_appended) {
-            ASH__TRY(ash_file_check_writable(self->list[i].path, err));
+            ASH_TRY(ash_file_check_writable(self->list[i].path, err));
         }
     }
     return ASH_OK;

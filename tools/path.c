@@ -18,7 +18,7 @@ typedef struct puzzle {
 /* The source is good until the next file is read. */
 static ash_status read_source(puzzle *self, const char *path, ash_source *source, ash_error *err) {
     self->bytes.size = 0;
-    ASH__TRY(ash_file_reader(NULL, path, &self->bytes, err));
+    ASH_TRY(ash_file_reader(NULL, path, &self->bytes, err));
 
     *source = (ash_source){.data = self->bytes.data, .size = self->bytes.size, .name = path};
     return ASH_OK;
@@ -26,13 +26,13 @@ static ash_status read_source(puzzle *self, const char *path, ash_source *source
 
 static ash_status load(puzzle *self, ash_error *err) {
     ash_source source;
-    ASH__TRY(read_source(self, self->map_path, &source, err));
+    ASH_TRY(read_source(self, self->map_path, &source, err));
     self->map = ash_grid_map_read(&source, err);
     if (!self->map) {
         return err->status;
     }
 
-    ASH__TRY(read_source(self, self->scenario_path, &source, err));
+    ASH_TRY(read_source(self, self->scenario_path, &source, err));
     self->scenario = ash_grid_scenario_read(&source, err);
     if (!self->scenario) {
         return err->status;
@@ -42,7 +42,7 @@ static ash_status load(puzzle *self, ash_error *err) {
     self->finder = ash_pathfinder_create(&grid, err);
     if (!self->finder) {
         const ash_status status = err->status;
-        return ash__fail(err, status, "%s: %s", self->map_path, err->message);
+        return ash_fail(err, status, "%s: %s", self->map_path, err->message);
     }
     return ASH_OK;
 }
@@ -54,10 +54,10 @@ static ash_status check_sizes(const puzzle *self, ash_error *err) {
         const uint32_t height = self->map->height;
 
         if (problem->map_width != width || problem->map_height != height) {
-            return ash__fail(err, ASH_BAD_DATA,
-                             "%s:%u: this is for a map of %u by %u, and %s is %u by %u",
-                             self->scenario_path, problem->line, problem->map_width,
-                             problem->map_height, self->map_path, width, height);
+            return ash_fail(err, ASH_BAD_DATA,
+                            "%s:%u: this is for a map of %u by %u, and %s is %u by %u",
+                            self->scenario_path, problem->line, problem->map_width,
+                            problem->map_height, self->map_path, width, height);
         }
     }
     return ASH_OK;
@@ -69,7 +69,7 @@ static void print_length(const ash_route *route) {
     for (uint32_t i = 1; i < route->corner_count; i++) {
         const int32_t dx = route->corners[i].x - route->corners[i - 1].x;
         if (route->corners[i].y != route->corners[i - 1].y) {
-            diagonals += (uint64_t)ASH__MAX(dx, -dx);
+            diagonals += (uint64_t)ASH_MAX(dx, -dx);
         }
     }
 
@@ -92,7 +92,7 @@ static ash_status solve(const puzzle *self, ash_error *err) {
             cli_note("%s:%u: there is no path from (%d, %d) to (%d, %d)", self->scenario_path,
                      problem->line, start.x, start.y, goal.x, goal.y);
         } else {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
     }
     return ASH_OK;

@@ -25,7 +25,7 @@ void playback_note_parting(const ash_error *parting) {
 
 ash_status playback_read(playback *file, const char *path, ash_error *err) {
     *file = (playback){.game = NULL};
-    ASH__TRY(sniff_read(path, &file->bytes, err));
+    ASH_TRY(sniff_read(path, &file->bytes, err));
 
     file->source = playback_source(&file->bytes, path);
     file->game = game_of_file(&file->source, &file->info, err);
@@ -33,7 +33,7 @@ ash_status playback_read(playback *file, const char *path, ash_error *err) {
 }
 
 ash_status playback_open(playback *file, const char *path, ash_error *err) {
-    ASH__TRY(playback_read(file, path, err));
+    ASH_TRY(playback_read(file, path, err));
 
     const ash_world_desc desc = {.tick_rate = file->info.tick_rate};
     file->world = game_create_world(file->game, &desc, err);

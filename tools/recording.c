@@ -29,11 +29,11 @@ static ash_status keep_unfinished(const char *path, ash_error *err) {
     if (!file) {
         return err->status;
     }
-    ASH__TRY(ash_file_close(file, err));
+    ASH_TRY(ash_file_close(file, err));
 
     char moved[ASH__PATH_SPACE];
     if (ash__file_move_aside(path, "unfinished", moved, err) != ASH_OK) {
-        return ash__fail(err, err->status, "%s; it holds an unfinished recording", err->message);
+        return ash_fail(err, err->status, "%s; it holds an unfinished recording", err->message);
     }
 
     cli_note("ashlar: an unfinished recording was in the way, and is kept as %s", moved);
@@ -42,7 +42,7 @@ static ash_status keep_unfinished(const char *path, ash_error *err) {
 
 ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
                            ash_error *err) {
-    ASH__TRY(keep_unfinished(path, err));
+    ASH_TRY(keep_unfinished(path, err));
 
     *file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true, .exclusive = true}, err);
     if (!*file) {
@@ -59,6 +59,6 @@ ash_status recording_stop(ash_world *world, ash_file *file, bool started, ash_er
     const ash_status stopped = ash_record_stop(world, NULL, err);
 
     /* The file's own error is the one that names the path and the cause. */
-    ASH__TRY(ash_file_close(file, err));
+    ASH_TRY(ash_file_close(file, err));
     return started ? stopped : ASH_OK;
 }

@@ -29,23 +29,22 @@ static ash_status allow_parting(ash_status status, const ash_error *err, verdict
 
 static ash_status play(playback *file, const replay_flags *flags, verdict *found, ash_error *err) {
     if (!file->replay) {
-        return ash__fail(
-            err, ASH_INVALID,
-            "%s: this is a save, not a recording: continue it with `ashlar run --load`",
-            flags->path);
+        return ash_fail(err, ASH_INVALID,
+                        "%s: this is a save, not a recording: continue it with `ashlar run --load`",
+                        flags->path);
     }
     if (flags->last_tick < file->info.tick) {
-        return ash__fail(err, ASH_INVALID,
-                         "%s: it starts at tick %" PRIu64 ", which is past --ticks %" PRIu64,
-                         flags->path, file->info.tick, flags->last_tick);
+        return ash_fail(err, ASH_INVALID,
+                        "%s: it starts at tick %" PRIu64 ", which is past --ticks %" PRIu64,
+                        flags->path, file->info.tick, flags->last_tick);
     }
     if (flags->first_tick > 0) {
-        ASH__TRY(allow_parting(ash_replay_seek(file->replay, flags->first_tick, err), err, found));
+        ASH_TRY(allow_parting(ash_replay_seek(file->replay, flags->first_tick, err), err, found));
     }
 
-    const uint64_t last = ASH__MIN(flags->last_tick, file->info.end_tick);
+    const uint64_t last = ASH_MIN(flags->last_tick, file->info.end_tick);
     while (found->parting.status == ASH_OK && ash_tick(file->world) < last) {
-        ASH__TRY(allow_parting(ash_replay_step(file->replay, err), err, found));
+        ASH_TRY(allow_parting(ash_replay_step(file->replay, err), err, found));
         found->verified += found->parting.status == ASH_OK;
     }
     if (found->parting.status == ASH_OK) {
@@ -54,7 +53,7 @@ static ash_status play(playback *file, const replay_flags *flags, verdict *found
 
     /* Verifying has failed. Who asked for a place in the match still gets it, by the key frames. */
     if (!flags->seeks && !flags->dump) {
-        return ash__fail(err, ASH_DESYNC, "%s", found->parting.message);
+        return ash_fail(err, ASH_DESYNC, "%s", found->parting.message);
     }
     playback_note_parting(&found->parting);
     return allow_parting(ash_replay_seek(file->replay, last, err), err, found);

@@ -39,7 +39,7 @@ typedef struct run {
     ash_file *recording;
     trace trace;
     uint64_t ticks_played;
-    ASH__LIST(uint64_t) tick_ns;
+    ASH_LIST(uint64_t) tick_ns;
     ash_error err;
 } run;
 
@@ -115,19 +115,19 @@ static ash_status continue_from(run *self, const playback *file) {
     const game *saved = file->game;
 
     if (file->info.is_recording) {
-        return ash__fail(&self->err, ASH_INVALID,
-                         "%s: this is a recording, not a save: play it with `ashlar replay`",
-                         save->name);
+        return ash_fail(&self->err, ASH_INVALID,
+                        "%s: this is a recording, not a save: play it with `ashlar replay`",
+                        save->name);
     }
     if (self->game && self->game != saved) {
-        return ash__fail(&self->err, ASH_INVALID, "%s: this is a save of %s, not of %s", save->name,
-                         saved->name, self->game->name);
+        return ash_fail(&self->err, ASH_INVALID, "%s: this is a save of %s, not of %s", save->name,
+                        saved->name, self->game->name);
     }
     if (file->info.tick > self->flags.last_tick) {
-        return ash__fail(&self->err, ASH_INVALID,
-                         "%s: saved at tick %" PRIu64 ", which is past --ticks %" PRIu64
-                         "; --ticks counts from the start of the match",
-                         save->name, file->info.tick, self->flags.last_tick);
+        return ash_fail(&self->err, ASH_INVALID,
+                        "%s: saved at tick %" PRIu64 ", which is past --ticks %" PRIu64
+                        "; --ticks counts from the start of the match",
+                        save->name, file->info.tick, self->flags.last_tick);
     }
     if (self->flags.sets_up || self->flags.match.scene) {
         cli_note("ashlar: the save has its own scene, seed, machines, players and scale, so the "
@@ -135,7 +135,7 @@ static ash_status continue_from(run *self, const playback *file) {
     }
 
     self->game = saved;
-    ASH__TRY(create_world(self, file->info.tick_rate));
+    ASH_TRY(create_world(self, file->info.tick_rate));
     return ash_load(self->world, save, &self->err);
 }
 
@@ -155,19 +155,19 @@ static ash_status set_up(run *self) {
     const run_flags *flags = &self->flags;
 
     if (flags->load) {
-        ASH__TRY(load_match(self));
+        ASH_TRY(load_match(self));
     } else {
-        ASH__TRY(create_world(self, 0));
-        ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
+        ASH_TRY(create_world(self, 0));
+        ASH_TRY(game_start(self->game, self->world, &flags->match, &self->err));
     }
 
-    ASH__TRY(outputs_check(&self->outputs, &self->err));
+    ASH_TRY(outputs_check(&self->outputs, &self->err));
     if (flags->trace) {
-        ASH__TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
+        ASH_TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
     if (flags->record) {
-        ASH__TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
-                                 &self->err));
+        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
+                                &self->err));
     }
     return flags->load ? ASH_OK
                        : game_join_bots(self->game, self->world, flags->match.players, &self->err);
@@ -179,7 +179,7 @@ static ash_status set_up(run *self) {
 static bool keep_time(run *self, uint64_t nanoseconds) {
     const uint64_t index = self->ticks_played++;
     if (index < MAX_TIMED_TICKS) {
-        return ash__list_push(NULL, &self->tick_ns, nanoseconds);
+        return ash_list_push(NULL, &self->tick_ns, nanoseconds);
     }
 
     self->tick_ns.items[index % MAX_TIMED_TICKS] = nanoseconds;
@@ -207,7 +207,7 @@ static bool gives_up(const run *self) {
 
 static ash_status play_tick(run *self) {
     const uint64_t tick = ash_tick(self->world);
-    ASH__TRY(game_play_bots(self->game, self->world, &self->err));
+    ASH_TRY(game_play_bots(self->game, self->world, &self->err));
 
     const uint64_t begin = cli_nanoseconds();
     const ash_status status = self->flags.sync_test
@@ -217,7 +217,7 @@ static ash_status play_tick(run *self) {
 
     trace_tick(&self->trace, tick, begin, end);
     if (status == ASH_OK && !keep_time(self, end - begin)) {
-        return ash__no_memory(&self->err);
+        return ash_no_memory(&self->err);
     }
     return status;
 }
@@ -273,7 +273,7 @@ static bool finish_outputs(run *self, bool played) {
     }
 
     bool written = true;
-    for (size_t i = 0; i < ASH__COUNT_OF(errors); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(errors); i++) {
         if (statuses[i] != ASH_OK) {
             cli_fail(&errors[i]);
             written = false;
@@ -295,7 +295,7 @@ static double percentile(const run *self, uint32_t percent) {
 }
 
 static int report(run *self) {
-    ash__sort(self->tick_ns.items, self->tick_ns.count, sizeof(uint64_t), compare_times);
+    ash_sort(self->tick_ns.items, self->tick_ns.count, sizeof(uint64_t), compare_times);
 
     if (self->flags.json) {
         cli_json json = {0};
@@ -363,6 +363,6 @@ int run_command(int argc, char **argv) {
     status = run_match(&self);
     ash_world_destroy(self.world);
     ash_threads_destroy(self.threads);
-    ash__list_release(NULL, &self.tick_ns);
+    ash_list_release(NULL, &self.tick_ns);
     return status;
 }

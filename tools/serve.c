@@ -45,7 +45,7 @@ typedef struct serve {
     ash_server *server;
     ash_file *recording;
     ash_inspector *inspector;
-    ASH__LIST(past_client) clients;
+    ASH_LIST(past_client) clients;
     ash_error err;
 } serve;
 
@@ -92,14 +92,14 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
 
 /* Fills in the defaults that depend on the game. Returns CLI_DONE or CLI_USAGE. */
 static int settle_flags(serve_flags *flags, const game *chosen) {
-    flags->seats = flags->seats ? flags->seats : ASH__MAX(flags->players, LEAST_SEATS);
+    flags->seats = flags->seats ? flags->seats : ASH_MAX(flags->players, LEAST_SEATS);
     if (flags->players > flags->seats) {
         return cli_usage("serve", "--players %" PRIu32 " would never fit --seats %" PRIu32,
                          flags->players, flags->seats);
     }
 
     if (!flags->chose_bots) {
-        flags->bots = chosen->players - ASH__MIN(flags->players, chosen->players);
+        flags->bots = chosen->players - ASH_MIN(flags->players, chosen->players);
     }
     flags->match.players = flags->players + flags->bots;
     return CLI_DONE;
@@ -121,7 +121,7 @@ static void note_leave(void *user, const ash_seat_info *seat, const char *reason
 
     if (seat->member.playing && self->clients.count < MAX_LISTED_CLIENTS) {
         const past_client client = {*seat, ash_server_hash(self->server, seat->member.seat)};
-        if (!ash__list_push(NULL, &self->clients, client)) {
+        if (!ash_list_push(NULL, &self->clients, client)) {
             cli_note("ashlar: out of memory: that client will be missing from the summary");
         }
     }
@@ -135,7 +135,7 @@ static ash_status join_bots(serve *self) {
     for (uint32_t i = 0; i < self->flags.bots; i++) {
         const uint32_t team = teams ? teams - i % teams : 0;
         if (game_join(self->game, self->world, self->flags.seats + i + 1, NULL, team) != ASH_OK) {
-            return ash__no_memory(&self->err);
+            return ash_no_memory(&self->err);
         }
     }
     return ASH_OK;
@@ -151,7 +151,7 @@ static ash_status play_bots(serve *self) {
         const game_controls controls = {self->flags.seats + i + 1, submit, self->world};
         const ash_status status = self->game->bot(self->world, &controls);
         if (status != ASH_OK) {
-            return ash__fail(&self->err, status, "a bot failed: %s", ash_status_text(status));
+            return ash_fail(&self->err, status, "a bot failed: %s", ash_status_text(status));
         }
     }
     return ASH_OK;
@@ -163,8 +163,8 @@ static ash_status open_server(serve *self) {
     const serve_flags *flags = &self->flags;
     char password[NETWORK_MAX_PASSWORD + 1];
     ash_address address;
-    ASH__TRY(network_read_password(flags->password_file, password, &self->err));
-    ASH__TRY(ash_udp_address_read(flags->listen, (uint16_t)flags->port, &address, &self->err));
+    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(ash_udp_address_read(flags->listen, (uint16_t)flags->port, &address, &self->err));
 
     self->udp = ash_udp_create(&(ash_udp_desc){.listen = &address}, &self->err);
     if (!self->udp) {
@@ -213,15 +213,15 @@ static ash_status set_up(serve *self) {
         return self->err.status;
     }
 
-    ASH__TRY(game_start(self->game, self->world, &flags->match, &self->err));
-    ASH__TRY(outputs_check(&self->outputs, &self->err));
-    ASH__TRY(open_server(self));
+    ASH_TRY(game_start(self->game, self->world, &flags->match, &self->err));
+    ASH_TRY(outputs_check(&self->outputs, &self->err));
+    ASH_TRY(open_server(self));
     if (flags->view) {
-        ASH__TRY(open_viewer(self));
+        ASH_TRY(open_viewer(self));
     }
     if (flags->record) {
-        ASH__TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
-                                 &self->err));
+        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
+                                &self->err));
     }
 
     char text[ASH_ADDRESS_TEXT_SIZE];
@@ -243,7 +243,7 @@ static ash_status poll_network(serve *self) {
     const bool in_lobby = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
     ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * NETWORK_MILLISECOND);
     (void)ash_inspector_poll(self->inspector);
-    ASH__TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
+    ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
 
     if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
         cli_note("ashlar: the match has started");
@@ -253,11 +253,11 @@ static ash_status poll_network(serve *self) {
 
 static ash_status play(serve *self) {
     while (!is_decided(self)) {
-        ASH__TRY(poll_network(self));
+        ASH_TRY(poll_network(self));
 
         while (ash_server_due(self->server) && !is_decided(self)) {
-            ASH__TRY(play_bots(self));
-            ASH__TRY(ash_server_step(self->server, &self->err));
+            ASH_TRY(play_bots(self));
+            ASH_TRY(ash_server_step(self->server, &self->err));
         }
     }
 
@@ -270,7 +270,7 @@ static ash_status play(serve *self) {
 static ash_status see_clients_off(serve *self) {
     ash_server_finish(self->server);
     while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
-        ASH__TRY(poll_network(self));
+        ASH_TRY(poll_network(self));
     }
     return ASH_OK;
 }
@@ -318,7 +318,7 @@ static int report_json(serve *self) {
 }
 
 static int report(serve *self) {
-    ash__sort(self->clients.items, self->clients.count, sizeof(past_client), compare_clients);
+    ash_sort(self->clients.items, self->clients.count, sizeof(past_client), compare_clients);
     if (self->flags.json) {
         return report_json(self);
     }
@@ -385,6 +385,6 @@ int serve_command(int argc, char **argv) {
     ash_server_destroy(self.server);
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);
-    ash__list_release(NULL, &self.clients);
+    ash_list_release(NULL, &self.clients);
     return status;
 }

@@ -129,7 +129,7 @@ static size_t size_limit(const char *path) {
         return SIZE_MAX;
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(texts); i++) {
         if (has_extension(&(ash_source){.name = path}, texts[i])) {
             return ASH_MAX_TEXT_SIZE;
         }
@@ -156,7 +156,7 @@ sniff_kind sniff(const ash_source *source) {
         return magic;
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(settled); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(settled); i++) {
         if (has_extension(source, settled[i].extension)) {
             return settled[i].kind;
         }

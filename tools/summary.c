@@ -17,7 +17,7 @@ static const char *outcome_of(const game *chosen, ash_world *world) {
 /* Ties stay in order of joining. */
 static uint32_t ranked_rows(ash_world *world, ash_entity rows[MAX_ROWS]) {
     const uint32_t total = ash_scoreboard_rows(world, rows, MAX_ROWS);
-    const uint32_t count = ASH__MIN(total, MAX_ROWS);
+    const uint32_t count = ASH_MIN(total, MAX_ROWS);
 
     ash_scoreboard_sort(world, rows, count, 0, ASH_HIGHEST_FIRST);
     return count;
@@ -36,7 +36,7 @@ void summary_line(const char *label, const char *format, ...) {
     ash_error value;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&value, ASH_OK, format, arguments);
+    ash__error_set_list(&value, ASH_OK, format, arguments);
     va_end(arguments);
 
     printf("  %-*s %s\n", LABEL_WIDTH, label, value.message);
@@ -53,7 +53,7 @@ static void print_figure(const char *key, uint64_t value) {
 }
 
 static void print_faults(const faults *list) {
-    for (uint64_t i = 0; i < ASH__MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+    for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
         const ash_fault *fault = &list->kept[i];
         printf("  %-*s tick %" PRIu64 ", %s \"%s\": %s\n", LABEL_WIDTH, "fault", fault->tick,
                fault->part, fault->name, fault->message);
@@ -95,7 +95,7 @@ static void print_row(const ash_world *world, ash_entity row) {
     printf("  %-*s %4" PRIu32, width, name.text, owner->team);
     for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
         const int column = (int)strlen(ash_score_category_at(world, i)->name);
-        printf("  %*" PRIu32, ASH__MAX(column, 5), ash_score_get(world, row, i));
+        printf("  %*" PRIu32, ASH_MAX(column, 5), ash_score_get(world, row, i));
     }
     puts(owner->left ? "  (left)" : "");
 }
@@ -142,7 +142,7 @@ static void add_faults(cli_json *json, const faults *list) {
     cli_json_count(json, "fault_count", list->count);
     cli_json_open(json, "faults", '[');
 
-    for (uint64_t i = 0; i < ASH__MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+    for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
         const ash_fault *fault = &list->kept[i];
         cli_json_open(json, NULL, '{');
         cli_json_count(json, "tick", fault->tick);

@@ -80,5 +80,5 @@ ash_status trace_stop(trace *self, ash_world *world, ash_error *err) {
     const ash_status status = ash_file_close(self->file, err);
     ash_bytes_release(&self->events);
     *self = (trace){0};
-    return whole ? status : ash__no_memory(err);
+    return whole ? status : ash_no_memory(err);
 }

@@ -31,7 +31,7 @@ static ash_tree_result tick_scripted(const ash_tree_call *call) {
     }
 
     uint64_t *position = ash_tree_memory(call);
-    const char letter = results->text[ASH__MIN(*position, (uint64_t)count - 1)];
+    const char letter = results->text[ASH_MIN(*position, (uint64_t)count - 1)];
     ++*position;
 
     ash__put_u8(call->user, ' ');
@@ -56,29 +56,29 @@ ash_tree_type tree_scripted_type(ash_bytes *events) {
 }
 
 static void keep_fault(void *user, const ash_fault *fault) {
-    ash__describe(user, (ash_status)fault->status, "tick %llu: %s",
+    ash_error_set(user, (ash_status)fault->status, "tick %llu: %s",
                   (unsigned long long)fault->tick + 1, fault->message);
 }
 
 /* With one agent, its fault is the end of the run. */
 static ash_status trace_agent(ash_world *world, ash_entity agent, uint32_t ticks, ash_bytes *line,
                               ash_sink sink, ash_error *err) {
-    ASH__TRY(ash_faults_install(world, &(ash_faults_desc){keep_fault, err}, err));
+    ASH_TRY(ash_faults_install(world, &(ash_faults_desc){keep_fault, err}, err));
 
     for (uint32_t tick = 0; tick < ticks; tick++) {
         line->size = 0;
         ash__put_format(line, "%lu:", (unsigned long)tick + 1);
-        ASH__TRY(ash_step(world, err));
+        ASH_TRY(ash_step(world, err));
         if (ash_has(world, agent, ash_faulted)) {
             return err->status;
         }
         ash__put_format(line, " -> %c\n", letters[ash_tree_result_of(world, agent)]);
 
         if (line->failed) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
         if (!sink.put(sink.user, line->data, line->size)) {
-            return ash__fail(err, ASH_IO, "the trace could not be written");
+            return ash_fail(err, ASH_IO, "the trace could not be written");
         }
     }
     return ASH_OK;
@@ -95,7 +95,7 @@ static ash_entity spawn_agent(ash_world *world, const ash_tree_file *file, ash_b
 
     const ash_entity agent = ash_spawn_with(world, ASH_VALUE(ash_tree_agent, {tree}));
     if (agent.bits == 0) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
     }
     return agent;
 }

@@ -56,7 +56,7 @@ ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
     }
 
     /* The past only repeats the faults of the live world. */
-    ASH__TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
+    ASH_TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
     if (self->file.data) {
         return ash_load(match->live, &self->file, err);
     }
@@ -82,7 +82,7 @@ ash_status view_switch(viewer *self, view_match match, ash_error *err) {
     view_discard(&self->match);
     self->match = match;
     self->trouble = (ash_error){0};
-    ASH__TRY(join_bots(self, err));
+    ASH_TRY(join_bots(self, err));
     return status;
 }
 
@@ -110,7 +110,7 @@ static ash_error trouble_of(const viewer *self) {
     ash_error trouble = self->trouble;
 
     if (trouble.status == ASH_OK && list->count > 0) {
-        ash__describe(&trouble, ASH_OK, "tick %llu, %s \"%s\": %s", (unsigned long long)first->tick,
+        ash_error_set(&trouble, ASH_OK, "tick %llu, %s \"%s\": %s", (unsigned long long)first->tick,
                       first->part, first->name, first->message);
     }
     return trouble;
@@ -143,7 +143,7 @@ static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_
 
 static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
     if (self->options.machine) {
-        return ash__fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
+        return ash_fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
     }
 
     for (uint32_t i = 0; game_at(i); i++) {
@@ -153,7 +153,7 @@ static ash_status choose_machine(viewer *self, const char *path, ash_error *err)
             return ASH_OK;
         }
     }
-    return ash__fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
+    return ash_fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
 }
 
 static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
@@ -190,7 +190,7 @@ static void note_unused_flags(const viewer *self, const view_flags *flags) {
 
 static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) {
     note_unused_flags(self, flags);
-    ASH__TRY(view_prepare(self, &self->match, err));
+    ASH_TRY(view_prepare(self, &self->match, err));
 
     const bool is_live = self->match.live != NULL;
     const char *slash = strrchr(flags->subject, '/');
@@ -206,11 +206,11 @@ static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) 
     }
 
     const ash_view_desc match = {"match", ASH_VIEW_WORLD, write_match, self};
-    ASH__TRY(ash_inspector_view_add(self->inspector, &match, err));
+    ASH_TRY(ash_inspector_view_add(self->inspector, &match, err));
     if (is_live && !flags->html) {
         const ash_view_desc again = {"restart", ASH_VIEW_ACTION, restart, self};
-        ASH__TRY(ash_inspector_view_add(self->inspector, &again, err));
-        ASH__TRY(view_add_graph_actions(self, err));
+        ASH_TRY(ash_inspector_view_add(self->inspector, &again, err));
+        ASH_TRY(view_add_graph_actions(self, err));
     }
     return join_bots(self, err);
 }
@@ -235,7 +235,7 @@ static void serve(viewer *self, const view_flags *flags) {
 
         /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
         const uint64_t now = cli_nanoseconds();
-        due = ASH__MAX(due + period, now);
+        due = ASH_MAX(due + period, now);
         view_sleep(due - now);
     }
 }

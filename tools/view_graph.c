@@ -14,7 +14,7 @@ static ash_status read_nested(void *user, const char *path, ash_bytes *bytes, as
 
     const embedded_file *file = embedded_find(path);
     if (!file) {
-        return ash__fail(err, ASH_NOT_FOUND, "%s: no such file is built in", path);
+        return ash_fail(err, ASH_NOT_FOUND, "%s: no such file is built in", path);
     }
     ash__put(bytes, file->data, file->size);
     return ASH_OK;
@@ -26,7 +26,7 @@ static ash_status edited_file(const ash_view_request *request, const ash_world *
     const ash_script *script = ash_get(world, request->entity, ash_script);
     const ash_asset_desc *source = script ? ash_asset_source(world, script->graph) : NULL;
     if (!source || !source->name) {
-        return ash__fail(err, ASH_NOT_FOUND, "only a script that the scene starts can be edited");
+        return ash_fail(err, ASH_NOT_FOUND, "only a script that the scene starts can be edited");
     }
 
     *file = (ash_graph_file){
@@ -49,7 +49,7 @@ static void write_fault(void *user, const ash_graph_fault *fault) {
 
 static ash_status check_graph(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     ash_graph_file file;
-    ASH__TRY(edited_file(request, request->world, &file, err));
+    ASH_TRY(edited_file(request, request->world, &file, err));
     file.on_fault = write_fault;
     file.user = json;
 
@@ -87,7 +87,7 @@ static ash_status save_over_old(const ash_source *edited, ash_error *err) {
     ash_status status = ash_file_read(edited->name, 0, &old, err);
     if (status == ASH_OK) {
         write_like(&old, edited, &text);
-        status = text.failed ? ash__no_memory(err)
+        status = text.failed ? ash_no_memory(err)
                              : ash_file_replace(edited->name, text.data, text.size, err);
     }
 
@@ -110,7 +110,7 @@ static void collect_names(const ash_iter *it, void *context) {
         const ash_scene_asset *assets =
             ash_buffer_get(it->world, it->entities[row], ash_scene_asset, &count);
 
-        for (uint32_t i = 0; i < count && found->count < ASH__COUNT_OF(found->names); i++) {
+        for (uint32_t i = 0; i < count && found->count < ASH_COUNT_OF(found->names); i++) {
             if (assets[i].name[0] && assets[i].asset.bits == found->graph.bits) {
                 found->names[found->count++] = assets[i].name;
             }
@@ -122,14 +122,14 @@ static void collect_names(const ash_iter *it, void *context) {
 static ash_status check_has_one_file(ash_world *world, ash_asset graph, ash_error *err) {
     const ash_query_desc scenes = {.terms = {ASH_READ(ash_scene)}};
     graph_names found = {.graph = graph};
-    ASH__TRY(ash__each_batch(world, &scenes, collect_names, &found, err));
+    ASH_TRY(ash__each_batch(world, &scenes, collect_names, &found, err));
 
     if (found.count > 1) {
-        return ash__fail(err, ASH_INVALID,
-                         "the scene's \"%s\" and \"%s\" have the same text, so neither was saved "
-                         "over; download your version, or add a comment to one of the files, then "
-                         "restart and reload the page",
-                         found.names[0], found.names[1]);
+        return ash_fail(err, ASH_INVALID,
+                        "the scene's \"%s\" and \"%s\" have the same text, so neither was saved "
+                        "over; download your version, or add a comment to one of the files, then "
+                        "restart and reload the page",
+                        found.names[0], found.names[1]);
     }
     return ASH_OK;
 }
@@ -154,18 +154,18 @@ static void swap_graphs(const ash_iter *it, void *context) {
 static ash_status replace_graph(const ash_view_request *request, ash_world *world, bool save,
                                 ash_bytes *json, ash_error *err) {
     ash_graph_file file;
-    ASH__TRY(edited_file(request, world, &file, err));
+    ASH_TRY(edited_file(request, world, &file, err));
 
     const char *path = file.source.name;
     graph_swap swap = {.before = ash_get(world, request->entity, ash_script)->graph};
     if (save && !view_can_save(request->user)) {
-        return ash__fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
+        return ash_fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
     }
     if (save && swap.before.bits != request->asset.bits) {
-        return ash__fail(err, ASH_INVALID,
-                         "%s is not as the editor opened it, so it was not saved over; download "
-                         "your version, then restart and reload the page",
-                         path);
+        return ash_fail(err, ASH_INVALID,
+                        "%s is not as the editor opened it, so it was not saved over; download "
+                        "your version, then restart and reload the page",
+                        path);
     }
 
     swap.after = ash_graph_load(world, &file, err);
@@ -174,10 +174,10 @@ static ash_status replace_graph(const ash_view_request *request, ash_world *worl
     }
 
     const ash_query_desc scripts = {.terms = {ASH_WRITE(ash_script)}, .include_inactive = true};
-    ASH__TRY(ash__each_batch(world, &scripts, swap_graphs, &swap, err));
+    ASH_TRY(ash__each_batch(world, &scripts, swap_graphs, &swap, err));
     if (save) {
-        ASH__TRY(check_has_one_file(world, swap.before, err));
-        ASH__TRY(save_over_old(&file.source, err));
+        ASH_TRY(check_has_one_file(world, swap.before, err));
+        ASH_TRY(save_over_old(&file.source, err));
     }
 
     ash__put_format(json, "{\"graph\":");
@@ -216,8 +216,8 @@ ash_status view_add_graph_actions(viewer *self, ash_error *err) {
         {"save_graph", ASH_VIEW_ACTION, save_graph, self},
     };
 
-    for (size_t i = 0; i < ASH__COUNT_OF(actions); i++) {
-        ASH__TRY(ash_inspector_view_add(self->inspector, &actions[i], err));
+    for (size_t i = 0; i < ASH_COUNT_OF(actions); i++) {
+        ASH_TRY(ash_inspector_view_add(self->inspector, &actions[i], err));
     }
     return ASH_OK;
 }

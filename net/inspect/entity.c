@@ -100,7 +100,7 @@ static void write_component(ash_bytes *json, const ash_view_request *request,
 /* Takes `from`: the first element to show of each buffer that is long enough. */
 ash_status ash__view_entity(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     uint64_t from = 0;
-    ASH__TRY(ash__number_parameter(request->user, "from", 0, &from, err));
+    ASH_TRY(ash__number_parameter(request->user, "from", 0, &from, err));
 
     const ash__naming naming = ash__naming_of(request->world);
     ash__put_u8(json, '{');
@@ -133,7 +133,7 @@ static ash_status find_edited_field(const ash_view_request *request, edit *targe
 
     if (!ash__http_parameter(inspector->request, "component", component, sizeof component) ||
         !ash__http_parameter(inspector->request, "field", field, sizeof field)) {
-        return ash__fail(err, ASH_INVALID, "the name of the component or field is malformed");
+        return ash_fail(err, ASH_INVALID, "the name of the component or field is malformed");
     }
 
     target->component =
@@ -143,7 +143,7 @@ static ash_status find_edited_field(const ash_view_request *request, edit *targe
         return ASH_NOT_FOUND;
     }
 
-    ASH__TRY(ash__number_parameter(inspector, "element", 0, &target->element, err));
+    ASH_TRY(ash__number_parameter(inspector, "element", 0, &target->element, err));
     return ash__number_parameter(inspector, "index", 0, &target->index, err);
 }
 
@@ -153,17 +153,17 @@ static ash_status check_editable(const ash_view_request *request, const edit *ta
     const ash_component *component = target->component;
     if (component->flags & (ASH_RULE | ASH_LOCAL | ASH_TRANSIENT) ||
         component == ASH_ID(ash_family)) {
-        return ash__fail(err, ASH_INVALID, "%s cannot be edited", component->name);
+        return ash_fail(err, ASH_INVALID, "%s cannot be edited", component->name);
     }
 
     uint32_t count = 0;
     if (!ash__elements_of(request->world, request->entity, component, &count)) {
-        return ash__fail(err, ASH_STALE, "the entity is gone, or has no %s", component->name);
+        return ash_fail(err, ASH_STALE, "the entity is gone, or has no %s", component->name);
     }
     if (target->element >= count ||
         target->index >= target->field->size / value_size(target->field)) {
-        return ash__fail(err, ASH_INVALID, "%s.%s has no such element or index", component->name,
-                         target->field->name);
+        return ash_fail(err, ASH_INVALID, "%s.%s has no such element or index", component->name,
+                        target->field->name);
     }
     return ASH_OK;
 }
@@ -176,12 +176,12 @@ static ash_status submit(const ash_view_request *request, const edit *target,
 
     for (size_t at = 0; at < size; at += sizeof patch.bytes) {
         patch.offset = (uint16_t)(target->index * size + at);
-        patch.size = (uint16_t)ASH__MIN(size - at, sizeof patch.bytes);
+        patch.size = (uint16_t)ASH_MIN(size - at, sizeof patch.bytes);
         memcpy(patch.bytes, value + at, patch.size);
 
         const ash_status status = ash_submit_id(request->world, 0, ASH_ID(ash_patch), &patch);
         if (status != ASH_OK) {
-            return ash__fail(err, status, "cannot submit the edit: %s", ash_status_text(status));
+            return ash_fail(err, status, "cannot submit the edit: %s", ash_status_text(status));
         }
     }
     return ASH_OK;
@@ -191,23 +191,23 @@ static ash_status submit(const ash_view_request *request, const edit *target,
 ash_status ash__view_edit(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     const ash__timeline *timeline = &((const ash_inspector *)request->user)->timeline;
     if (timeline->shown != timeline->live || !timeline->is_paused) {
-        return ash__fail(err, ASH_INVALID, "pause a live game at its latest tick to edit it");
+        return ash_fail(err, ASH_INVALID, "pause a live game at its latest tick to edit it");
     }
 
     edit target = {0};
-    ASH__TRY(find_edited_field(request, &target, err));
-    ASH__TRY(check_editable(request, &target, err));
+    ASH_TRY(find_edited_field(request, &target, err));
+    ASH_TRY(check_editable(request, &target, err));
 
     char text[MAX_EDITED_TEXT] = {0};
     if (request->body_size >= sizeof text || memchr(request->body, '\0', request->body_size)) {
-        return ash__fail(err, ASH_LIMIT, "a value is text of under %d bytes", MAX_EDITED_TEXT);
+        return ash_fail(err, ASH_LIMIT, "a value is text of under %d bytes", MAX_EDITED_TEXT);
     }
     memcpy(text, request->body, request->body_size);
 
     unsigned char value[MAX_EDITED_TEXT];
-    const size_t size = ASH__MIN(value_size(target.field), sizeof value);
-    ASH__TRY(ash__read_scalar(text, target.field, value, size, err));
-    ASH__TRY(submit(request, &target, value, size, err));
+    const size_t size = ASH_MIN(value_size(target.field), sizeof value);
+    ASH_TRY(ash__read_scalar(text, target.field, value, size, err));
+    ASH_TRY(submit(request, &target, value, size, err));
 
     ash__put_format(json, "{\"value\":");
     ash__json_scalar(json, target.field, value, size);

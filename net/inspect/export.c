@@ -23,7 +23,7 @@ typedef struct track {
 typedef struct exporter {
     ash_inspector *inspector;
     const ash_allocator *allocator;
-    ASH__LIST(track *) tracks;
+    ASH_LIST(track *) tracks;
     ash__map by_key;
     ash_bytes text;
     ash_bytes ticks;
@@ -85,9 +85,9 @@ static void extend(exporter *state, track *line) {
 }
 
 static track *add_track(exporter *state, uint64_t key, const ash__view *view, uint64_t subject) {
-    track *line = ash__obtain(state->allocator, 1, sizeof *line);
-    if (!line || !ash__list_push(state->allocator, &state->tracks, line)) {
-        ash__release(state->allocator, line, 1, sizeof *line);
+    track *line = ash_obtain(state->allocator, 1, sizeof *line);
+    if (!line || !ash_list_push(state->allocator, &state->tracks, line)) {
+        ash_release(state->allocator, line, 1, sizeof *line);
         return NULL;
     }
 
@@ -187,7 +187,7 @@ static ash_status sample_frame(exporter *state, ash_error *err) {
     sample_entity(state, world, ASH_WORLD);
 
     const ash_query_desc awake = {.include_inactive = true};
-    ASH__TRY(ash__each_batch(world, &awake, sample_batch, state, err));
+    ASH_TRY(ash__each_batch(world, &awake, sample_batch, state, err));
 
     state->text.size = 0;
     ash__put_format(&state->text, "null");
@@ -199,19 +199,19 @@ static ash_status sample_frame(exporter *state, ash_error *err) {
     }
 
     state->failed |= state->text.failed || state->ticks.failed;
-    return state->failed ? ash__no_memory(err) : ASH_OK;
+    return state->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static ash_status sample_frames(exporter *state, uint32_t frames, ash_error *err) {
     ash__timeline *timeline = &state->inspector->timeline;
     const uint64_t first = ash__timeline_first(timeline);
     const uint64_t span = ash__timeline_last(timeline) - first;
-    const uint64_t gaps = ASH__MIN(span, frames - 1);
+    const uint64_t gaps = ASH_MIN(span, frames - 1);
 
     for (state->frame = 0; state->frame <= gaps; state->frame++) {
         const uint64_t offset = gaps > 0 ? span * state->frame / gaps : span;
-        ASH__TRY(ash__timeline_seek(timeline, first + offset, err));
-        ASH__TRY(sample_frame(state, err));
+        ASH_TRY(ash__timeline_seek(timeline, first + offset, err));
+        ASH_TRY(sample_frame(state, err));
     }
     return ASH_OK;
 }
@@ -269,9 +269,9 @@ static ash_status write_page(const exporter *state, const ash_page_file *boot, a
     ash_bytes html = {.allocator = *state->allocator};
     put_page(&html, state, boot);
 
-    ash_status status = html.failed ? ash__no_memory(err) : ASH_OK;
+    ash_status status = html.failed ? ash_no_memory(err) : ASH_OK;
     if (status == ASH_OK && !sink.put(sink.user, html.data, html.size)) {
-        status = ash__fail(err, ASH_IO, "cannot write the page");
+        status = ash_fail(err, ASH_IO, "cannot write the page");
     }
 
     ash_bytes_release(&html);
@@ -282,10 +282,10 @@ static void release(exporter *state) {
     for (uint32_t i = 0; i < state->tracks.count; i++) {
         ash_bytes_release(&state->tracks.items[i]->text);
         ash_bytes_release(&state->tracks.items[i]->json);
-        ash__release(state->allocator, state->tracks.items[i], 1, sizeof(track));
+        ash_release(state->allocator, state->tracks.items[i], 1, sizeof(track));
     }
 
-    ash__list_release(state->allocator, &state->tracks);
+    ash_list_release(state->allocator, &state->tracks);
     ash__map_release(state->allocator, &state->by_key);
     ash_bytes_release(&state->text);
     ash_bytes_release(&state->ticks);
@@ -299,10 +299,10 @@ ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc 
     }
 
     if (!boot || !boot->name || !desc->sink.put) {
-        return ash__fail(err, ASH_INVALID, "an export needs a sink, and a page with a boot.js");
+        return ash_fail(err, ASH_INVALID, "an export needs a sink, and a page with a boot.js");
     }
     if (desc->frames > MAX_FRAMES) {
-        return ash__fail(err, ASH_LIMIT, "an export holds at most %d frames", MAX_FRAMES);
+        return ash_fail(err, ASH_LIMIT, "an export holds at most %d frames", MAX_FRAMES);
     }
 
     exporter state = {.inspector = inspector,

@@ -78,7 +78,7 @@ static ash__span trimmed(ash__span span) {
 
 /* Finds the empty line that ends the head, and refuses bytes that no head may hold. */
 static int measure_head(const unsigned char *data, size_t size, size_t *head_size) {
-    for (size_t at = 0; at < ASH__MIN(size, ASH_MAX_INSPECTOR_HEAD); at++) {
+    for (size_t at = 0; at < ASH_MIN(size, ASH_MAX_INSPECTOR_HEAD); at++) {
         const bool follows_return = at > 0 && data[at - 1] == '\r';
         const bool is_control = data[at] < ' ' && data[at] != '\t' && data[at] != '\r';
 
@@ -128,7 +128,7 @@ static int read_header(ash__span line, headers *found) {
         return ASH__HTTP_BAD_REQUEST;
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(known); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(known); i++) {
         if (is_ignoring_case(name, known[i].name)) {
             /* With two values, a guard would have to pick one. */
             if (known[i].value->data) {
@@ -292,7 +292,7 @@ static const reason *reason_for(int status) {
         {ASH__HTTP_HEAD_TOO_LARGE, "Request Header Fields Too Large", "The limit is 8 KiB.\n"},
         {ASH__HTTP_NOT_IMPLEMENTED, "Not Implemented", "Send a Content-Length instead.\n"}};
 
-    size_t at = ASH__COUNT_OF(reasons) - 1;
+    size_t at = ASH_COUNT_OF(reasons) - 1;
     while (at > 0 && reasons[at].status != status) {
         at--;
     }

@@ -90,7 +90,7 @@ static bool listen_on_loopback(os_socket native, uint16_t *port) {
 
 ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
     if (!start_sockets()) {
-        return ash__fail(err, ASH_IO, "cannot start the system's sockets");
+        return ash_fail(err, ASH_IO, "cannot start the system's sockets");
     }
 
     const os_socket native = socket(AF_INET, SOCK_STREAM, 0);
@@ -99,7 +99,7 @@ ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *
         return ASH_OK;
     }
 
-    ash__describe(err, ASH_IO, "cannot listen on 127.0.0.1:%u: %s", (unsigned)*port,
+    ash_error_set(err, ASH_IO, "cannot listen on 127.0.0.1:%u: %s", (unsigned)*port,
                   last_failure());
     ash__socket_close(listener);
     stop_sockets();
@@ -148,7 +148,7 @@ bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t
 
 bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
     const ptrdiff_t result =
-        send((os_socket)socket.handle, data, (os_length)ASH__MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
+        send((os_socket)socket.handle, data, (os_length)ASH_MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
     *moved = result > 0 ? (size_t)result : 0;
     return result >= 0 || would_wait();
 }
@@ -157,7 +157,7 @@ bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t 
 
 ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
     (void)listener;
-    return ash__fail(err, ASH_IO, "cannot listen on port %u: WASI has no sockets", (unsigned)*port);
+    return ash_fail(err, ASH_IO, "cannot listen on port %u: WASI has no sockets", (unsigned)*port);
 }
 
 void ash__socket_stop_listening(ash__socket *listener) {

@@ -42,8 +42,8 @@ static ash_status add_built_in_views(ash_inspector *inspector, ash_error *err) {
         {"edit", ASH_VIEW_ACTION, ash__view_edit, inspector},
     };
 
-    for (size_t i = 0; i < ASH__COUNT_OF(views); i++) {
-        ASH__TRY(ash_inspector_view_add(inspector, &views[i], err));
+    for (size_t i = 0; i < ASH_COUNT_OF(views); i++) {
+        ASH_TRY(ash_inspector_view_add(inspector, &views[i], err));
     }
     return ASH_OK;
 }
@@ -51,7 +51,7 @@ static ash_status add_built_in_views(ash_inspector *inspector, ash_error *err) {
 static void set_timing(const ash_inspector *inspector, const ash_timing *hook) {
     ash_world *const worlds[] = {inspector->timeline.live, inspector->timeline.past};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(worlds) && !inspector->settings.no_timing; i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(worlds) && !inspector->settings.no_timing; i++) {
         if (worlds[i]) {
             ash_set_timing(worlds[i], hook);
         }
@@ -70,13 +70,13 @@ static ash_status set_up(ash_inspector *inspector, ash_world *world, const ash_i
                          ash_error *err) {
     inspector->settings.title = ash__copy_text(&inspector->allocator, desc->title);
     if (desc->title && !inspector->settings.title) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
-    ASH__TRY(add_built_in_views(inspector, err));
+    ASH_TRY(add_built_in_views(inspector, err));
 
     if (!desc->offline) {
         const ash__http_guard *guard = &inspector->server.guard;
-        ASH__TRY(ash__server_open(&inspector->server, desc->port, err));
+        ASH_TRY(ash__server_open(&inspector->server, desc->port, err));
 
         /* A browser never sends the part after # to any server. */
         (void)snprintf(inspector->address, sizeof inspector->address,
@@ -93,16 +93,16 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
                                     ash_error *err) {
     const ash_inspector_desc settings = desc ? *desc : (ash_inspector_desc){0};
     if (!world || world == settings.past || (settings.watch_only && settings.start_paused)) {
-        ash__describe(err, ASH_INVALID,
+        ash_error_set(err, ASH_INVALID,
                       "an inspector needs a world other than `past`, and one that is `watch_only` "
                       "cannot start paused");
         return NULL;
     }
 
     const ash_allocator allocator = ash_world_settings(world)->allocator;
-    ash_inspector *inspector = ash__obtain(&allocator, 1, sizeof *inspector);
+    ash_inspector *inspector = ash_obtain(&allocator, 1, sizeof *inspector);
     if (!inspector) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -138,9 +138,9 @@ void ash_inspector_destroy(ash_inspector *inspector) {
     ash_bytes_release(&inspector->json);
 
     const ash_allocator allocator = inspector->allocator;
-    ash__list_release(&allocator, &inspector->views);
+    ash_list_release(&allocator, &inspector->views);
     ash__release_text(&allocator, inspector->settings.title);
-    ash__release(&allocator, inspector, 1, sizeof *inspector);
+    ash_release(&allocator, inspector, 1, sizeof *inspector);
 }
 
 const char *ash_inspector_url(const ash_inspector *inspector) {
@@ -190,8 +190,8 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
     const char *name = desc->name ? desc->name : "";
     const size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
     if (size == 0 || size > ASH_MAX_NAME || name[size] != '\0' || !desc->write) {
-        return ash__fail(err, ASH_INVALID,
-                         "view \"%s\" needs a write function, and a name of a-z, 0-9 and _", name);
+        return ash_fail(err, ASH_INVALID,
+                        "view \"%s\" needs a write function, and a name of a-z, 0-9 and _", name);
     }
 
     ash__view view = {.desc = *desc};
@@ -201,8 +201,8 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
     ash__view *existing = find_view(inspector, (ash__span){name, size});
     if (existing) {
         *existing = view;
-    } else if (!ash__list_push(&inspector->allocator, &inspector->views, view)) {
-        return ash__no_memory(err);
+    } else if (!ash_list_push(&inspector->allocator, &inspector->views, view)) {
+        return ash_no_memory(err);
     }
     return ASH_OK;
 }
@@ -236,7 +236,7 @@ ash_status ash__number_parameter(const ash_inspector *inspector, const char *nam
 
     *number = absent;
     if (!is_read || (text[0] && !ash__read_digits(text, 10, number))) {
-        return ash__fail(err, ASH_INVALID, "%s is not a whole number", name);
+        return ash_fail(err, ASH_INVALID, "%s is not a whole number", name);
     }
     return ASH_OK;
 }
@@ -248,7 +248,7 @@ static const char *media_type(const char *name) {
         {".html", "text/html"}, {".js", "text/javascript"}, {".css", "text/css"}};
     const char *extension = strrchr(name, '.');
 
-    for (size_t i = 0; extension && i < ASH__COUNT_OF(types); i++) {
+    for (size_t i = 0; extension && i < ASH_COUNT_OF(types); i++) {
         if (strcmp(extension, types[i][0]) == 0) {
             return types[i][1];
         }

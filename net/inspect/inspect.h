@@ -17,7 +17,7 @@
 #ifndef ASH_INSPECT_H
 #define ASH_INSPECT_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

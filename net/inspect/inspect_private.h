@@ -85,7 +85,7 @@ struct ash_inspector {
     uint32_t run; /* Counts the worlds, so that a page notices a switch. */
     char address[80];
 
-    ASH__LIST(ash__view) views;
+    ASH_LIST(ash__view) views;
     const ash__http_request *request; /* The one being answered, if any. */
     ash_bytes json;
 

@@ -76,7 +76,7 @@ ash_status ash__view_positions(const ash_view_request *request, ash_bytes *json,
     for (uint32_t i = 0; (component = ash_component_at(request->world, i)) != NULL; i++) {
         if (state.count == 0 && find_axes(ash_component_flat(request->world, component), &state)) {
             const ash_query_desc placed = {.terms = {{component, 0}}};
-            ASH__TRY(ash__each_batch(request->world, &placed, write_markers, &state, err));
+            ASH_TRY(ash__each_batch(request->world, &placed, write_markers, &state, err));
         }
     }
 

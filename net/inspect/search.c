@@ -38,7 +38,7 @@ ash__naming ash__naming_of(const ash_world *world) {
 
     const ash_component *component = NULL;
     for (uint32_t i = 0; (component = ash_component_at(world, i)) != NULL; i++) {
-        if (naming.count < ASH__COUNT_OF(naming.components) &&
+        if (naming.count < ASH_COUNT_OF(naming.components) &&
             ash__ends_with(component->name, "name") && !(component->flags & ASH_BUFFER) &&
             component->field_count > 0 && component->fields[0].type == ASH_TEXT) {
             naming.components[naming.count] = component;
@@ -65,7 +65,7 @@ ash_status ash__each_batch(ash_world *world, const ash_query_desc *desc,
     ash_error cause;
     const ash_query query = ash_query_create(world, desc, &cause);
     if (!query.bits) {
-        return ash__fail(err, cause.status, "%s", cause.message);
+        return ash_fail(err, cause.status, "%s", cause.message);
     }
 
     for (ash_iter it = ash_iterate(world, query); ash_next(&it);) {
@@ -78,7 +78,7 @@ ash_status ash__each_batch(ash_world *world, const ash_query_desc *desc,
 uint32_t ash__shown_components(const ash_world *world, ash_entity entity,
                                const ash_component **components) {
     const uint32_t count = ash_components_of(world, entity, components, ASH__MAX_SHOWN_COMPONENTS);
-    const uint32_t shown = ASH__MIN(count, ASH__MAX_SHOWN_COMPONENTS);
+    const uint32_t shown = ASH_MIN(count, ASH__MAX_SHOWN_COMPONENTS);
 
     for (uint32_t i = 0; i < shown; i++) {
         components[i] = ash_component_flat(world, components[i]);
@@ -141,7 +141,7 @@ typedef struct search {
 
 static void read_word(const ash_world *world, ash__span text, word *out) {
     char copy[32] = {0};
-    memcpy(copy, text.data, ASH__MIN(text.size, sizeof copy - 1));
+    memcpy(copy, text.data, ASH_MIN(text.size, sizeof copy - 1));
 
     out->text = text;
     out->is_index = ash__read_digits(copy, 10, &out->handle);
@@ -154,7 +154,7 @@ static void read_word(const ash_world *world, ash__span text, word *out) {
 
     const ash_component *component = NULL;
     for (uint32_t i = 0; (component = ash_component_at(world, i)) != NULL; i++) {
-        if (out->component_count < ASH__COUNT_OF(out->components) &&
+        if (out->component_count < ASH_COUNT_OF(out->components) &&
             contains(span_of(component->name), text)) {
             out->components[out->component_count++] = component;
         }
@@ -238,13 +238,13 @@ static void search_batch(const ash_iter *it, void *context) {
 /* Takes `limit`. */
 ash_status ash__view_search(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     search state = {.json = json, .naming = ash__naming_of(request->world)};
-    ASH__TRY(ash__number_parameter(request->user, "limit", PAGE_OF_RESULTS, &state.limit, err));
-    state.limit = ASH__MIN(state.limit, MAX_RESULTS);
+    ASH_TRY(ash__number_parameter(request->user, "limit", PAGE_OF_RESULTS, &state.limit, err));
+    state.limit = ASH_MIN(state.limit, MAX_RESULTS);
 
     for (ash__span rest = span_of(request->argument); rest.size > 0;) {
         const ash__span text = ash__span_cut(&rest, ' ');
         if (text.size > 0 && state.word_count == MAX_WORDS) {
-            return ash__fail(err, ASH_LIMIT, "a search has at most %d words", MAX_WORDS);
+            return ash_fail(err, ASH_LIMIT, "a search has at most %d words", MAX_WORDS);
         }
         if (text.size > 0) {
             read_word(request->world, text, &state.words[state.word_count++]);
@@ -253,7 +253,7 @@ ash_status ash__view_search(const ash_view_request *request, ash_bytes *json, as
 
     ash__put_format(json, "{\"found\":[");
     search_rows(&state, request->world, &ASH_WORLD, 1);
-    ASH__TRY(ash__each_batch(request->world, &every_table, search_batch, &state, err));
+    ASH_TRY(ash__each_batch(request->world, &every_table, search_batch, &state, err));
     ash__put_format(json, "],\"total\":%" PRIu64 "}", state.total);
     return ASH_OK;
 }

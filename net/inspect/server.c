@@ -10,12 +10,12 @@ static const uint64_t quiet_limit_ns = UINT64_C(30000000000);
 
 ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err) {
     server->guard.port = port;
-    ASH__TRY(ash__socket_listen(&server->listener, &server->guard.port, err));
+    ASH_TRY(ash__socket_listen(&server->listener, &server->guard.port, err));
 
     unsigned char secret[ASH__TOKEN_LENGTH / 2];
     if (!ash__http_random(secret, sizeof secret)) {
         ash__socket_stop_listening(&server->listener);
-        return ash__fail(err, ASH_IO, "the system gave no random bytes for the inspector's token");
+        return ash_fail(err, ASH_IO, "the system gave no random bytes for the inspector's token");
     }
 
     for (size_t i = 0; i < sizeof secret; i++) {

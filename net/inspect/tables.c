@@ -14,7 +14,7 @@ typedef struct archetype {
 
 typedef struct census {
     const ash_allocator *allocator;
-    ASH__LIST(archetype *) archetypes;
+    ASH_LIST(archetype *) archetypes;
     ash__map by_components;
     bool failed;
 } census;
@@ -42,9 +42,9 @@ static archetype *archetype_of(census *state, const ash_world *world, ash_entity
         return found;
     }
 
-    found = ash__obtain(state->allocator, 1, sizeof *found);
-    if (!found || !ash__list_push(state->allocator, &state->archetypes, found)) {
-        ash__release(state->allocator, found, 1, sizeof *found);
+    found = ash_obtain(state->allocator, 1, sizeof *found);
+    if (!found || !ash_list_push(state->allocator, &state->archetypes, found)) {
+        ash_release(state->allocator, found, 1, sizeof *found);
         return NULL;
     }
 
@@ -69,7 +69,7 @@ static void count_table(const ash_iter *it, void *context) {
 
     sum->active += it->rows.count;
     for (uint32_t row = 0; it->inactive && row < it->rows.count; row += 64) {
-        const uint32_t rows_here = ASH__MIN(it->rows.count - row, 64);
+        const uint32_t rows_here = ASH_MIN(it->rows.count - row, 64);
         sum->active -= ash__count_bits(it->inactive[row / 64] << (64 - rows_here));
     }
 }
@@ -110,11 +110,11 @@ ash_status ash__view_tables(const ash_view_request *request, ash_bytes *json, as
                     (uint64_t)timeline->older.bytes.size + timeline->newer.bytes.size);
     for (uint32_t i = 0; i < state.archetypes.count; i++) {
         write_archetype(json, request->world, state.archetypes.items[i]);
-        ash__release(state.allocator, state.archetypes.items[i], 1, sizeof(archetype));
+        ash_release(state.allocator, state.archetypes.items[i], 1, sizeof(archetype));
     }
     ash__put_format(json, "]}");
 
-    ash__list_release(state.allocator, &state.archetypes);
+    ash_list_release(state.allocator, &state.archetypes);
     ash__map_release(state.allocator, &state.by_components);
-    return state.failed ? ash__no_memory(err) : status;
+    return state.failed ? ash_no_memory(err) : status;
 }

@@ -33,7 +33,7 @@ ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_wor
     timeline->steps = 0;
     timeline->trouble = (ash_error){0};
     if (past == live) {
-        return ash__fail(err, ASH_INVALID, "an inspector needs a world other than `past`");
+        return ash_fail(err, ASH_INVALID, "an inspector needs a world other than `past`");
     }
     return past ? start_reel(timeline, err) : ASH_OK;
 }
@@ -41,12 +41,12 @@ ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_wor
 ash_status ash__timeline_play(ash__timeline *timeline, ash_world *world,
                               const ash_load_desc *recording, ash_error *err) {
     ash_save_info info;
-    ASH__TRY(ash_save_info_read(recording, &info, err));
+    ASH_TRY(ash_save_info_read(recording, &info, err));
 
     ash_error cause;
     timeline->replay = ash_replay_create(world, recording, &cause);
     if (!timeline->replay) {
-        return ash__fail(err, cause.status, "%s", cause.message);
+        return ash_fail(err, cause.status, "%s", cause.message);
     }
 
     timeline->past = world;
@@ -76,7 +76,7 @@ uint64_t ash__timeline_first(const ash__timeline *timeline) {
     }
 
     const ash__reel *oldest = timeline->older.bytes.size > 0 ? &timeline->older : &timeline->newer;
-    return ASH__MIN(oldest->first_tick, ash_tick(timeline->live));
+    return ASH_MIN(oldest->first_tick, ash_tick(timeline->live));
 }
 
 uint64_t ash__timeline_last(const ash__timeline *timeline) {
@@ -91,14 +91,14 @@ static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, as
 
     /* The live world may have met components that no system of the past one names. */
     for (uint32_t i = 0; ash_component_at(timeline->live, i); i++) {
-        ASH__TRY(ash_register(timeline->past, ash_component_at(timeline->live, i), err));
+        ASH_TRY(ash_register(timeline->past, ash_component_at(timeline->live, i), err));
     }
 
     ash_error cause;
     const ash_load_desc desc = {reel->bytes.data, reel->bytes.size, "the history", NULL, NULL};
     timeline->replay = ash_replay_create(timeline->past, &desc, &cause);
     if (!timeline->replay) {
-        return ash__fail(err, cause.status, "%s", cause.message);
+        return ash_fail(err, cause.status, "%s", cause.message);
     }
 
     timeline->replayed = reel;
@@ -108,7 +108,7 @@ static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, as
 
 ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error *err) {
     const uint64_t last = ash__timeline_last(timeline);
-    const uint64_t target = ASH__MIN(ASH__MAX(tick, ash__timeline_first(timeline)), last);
+    const uint64_t target = ASH_MIN(ASH_MAX(tick, ash__timeline_first(timeline)), last);
 
     if (timeline->live && target == last) {
         drop_replay(timeline);
@@ -118,7 +118,7 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
 
     if (timeline->live) {
         const bool is_recent = target >= timeline->newer.first_tick;
-        ASH__TRY(replay_reel(timeline, is_recent ? &timeline->newer : &timeline->older, err));
+        ASH_TRY(replay_reel(timeline, is_recent ? &timeline->newer : &timeline->older, err));
     }
 
     timeline->shown = timeline->past;
@@ -132,7 +132,7 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
         timeline->trouble = timeline->trouble.status == ASH_OK ? cause : timeline->trouble;
         return ASH_OK;
     }
-    return status == ASH_OK ? ASH_OK : ash__fail(err, status, "%s", cause.message);
+    return status == ASH_OK ? ASH_OK : ash_fail(err, status, "%s", cause.message);
 }
 
 /* A world whose first key frame fills a reel would otherwise start another on every tick. */
@@ -220,24 +220,24 @@ ash_status ash__view_control(const ash_view_request *request, ash_bytes *json, a
     uint64_t steps = 0;
     uint64_t speed = 0;
     uint64_t paused = 0;
-    ASH__TRY(ash__number_parameter(inspector, "tick", UINT64_MAX, &tick, err));
-    ASH__TRY(ash__number_parameter(inspector, "step", 0, &steps, err));
-    ASH__TRY(ash__number_parameter(inspector, "speed", timeline->speed, &speed, err));
+    ASH_TRY(ash__number_parameter(inspector, "tick", UINT64_MAX, &tick, err));
+    ASH_TRY(ash__number_parameter(inspector, "step", 0, &steps, err));
+    ASH_TRY(ash__number_parameter(inspector, "speed", timeline->speed, &speed, err));
 
     const bool stays_paused = timeline->is_paused || tick != UINT64_MAX || steps > 0;
-    ASH__TRY(ash__number_parameter(inspector, "paused", stays_paused, &paused, err));
+    ASH_TRY(ash__number_parameter(inspector, "paused", stays_paused, &paused, err));
     if (speed == 0 || speed > TOP_SPEED || steps > TOP_SPEED) {
-        return ash__fail(err, ASH_LIMIT, "speed is from 1 to %d percent, and step up to %d ticks",
-                         TOP_SPEED, TOP_SPEED);
+        return ash_fail(err, ASH_LIMIT, "speed is from 1 to %d percent, and step up to %d ticks",
+                        TOP_SPEED, TOP_SPEED);
     }
 
     timeline->speed = (uint32_t)speed;
     timeline->is_paused = paused != 0;
-    timeline->steps = ASH__MIN(timeline->steps + (uint32_t)steps, TOP_SPEED);
+    timeline->steps = ASH_MIN(timeline->steps + (uint32_t)steps, TOP_SPEED);
 
     if (tick != UINT64_MAX) {
         timeline->trouble = (ash_error){0};
-        ASH__TRY(ash__timeline_seek(timeline, tick, err));
+        ASH_TRY(ash__timeline_seek(timeline, tick, err));
     }
     return ash__view_time(request, json, err);
 }

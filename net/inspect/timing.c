@@ -14,7 +14,7 @@ static uint32_t index_of(ash__timings *timings, const char *name) {
     }
 
     const uint32_t last = ASH__TIMED_SYSTEMS - 1;
-    const uint32_t at = ASH__MIN(timings->name_count, last);
+    const uint32_t at = ASH_MIN(timings->name_count, last);
     (void)snprintf(timings->names[at], sizeof timings->names[at], "%s",
                    at < last ? name : "others");
     timings->name_count = at + 1;
@@ -40,7 +40,7 @@ static void end(void *user, const char *name) {
 
     uint32_t *total = &timings->ticks[timings->ticks_done % ASH__TIMED_TICKS].ns[timings->current];
     const uint64_t sum = *total + (ash__http_now_ns() - timings->began_ns);
-    *total = (uint32_t)ASH__MIN(sum, UINT32_MAX);
+    *total = (uint32_t)ASH_MIN(sum, UINT32_MAX);
 }
 
 ash_timing ash__timings_hook(ash__timings *timings) {

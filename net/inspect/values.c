@@ -167,9 +167,9 @@ static ash_status read_integer(const char *text, ash_field_type type, size_t siz
     uint64_t magnitude = 0;
     if (!ash__read_digits(text + is_negative, 10, &magnitude) ||
         magnitude > (is_negative ? deepest : highest)) {
-        return ash__fail(err, ASH_INVALID,
-                         "\"%s\" is not a whole number from %s%" PRIu64 " to %" PRIu64, text,
-                         deepest ? "-" : "", deepest, highest);
+        return ash_fail(err, ASH_INVALID,
+                        "\"%s\" is not a whole number from %s%" PRIu64 " to %" PRIu64, text,
+                        deepest ? "-" : "", deepest, highest);
     }
 
     *bits = is_negative ? ~magnitude + 1 : magnitude;
@@ -191,7 +191,7 @@ static ash_status read_float(const char *text, bool is_single, uint64_t *bits, a
     const double wide = strtod(local, &end);
     const bool is_plain = size > 0 && text[strspn(text, "0123456789+-.eE")] == '\0';
     if (!is_plain || end - local != size || !(fabs(wide) <= (is_single ? FLT_MAX : DBL_MAX))) {
-        return ash__fail(err, ASH_INVALID, "\"%s\" is not a number that the field can hold", text);
+        return ash_fail(err, ASH_INVALID, "\"%s\" is not a number that the field can hold", text);
     }
 
     if (is_single) {
@@ -206,14 +206,14 @@ static ash_status read_float(const char *text, bool is_single, uint64_t *bits, a
 static ash_status read_text(const char *text, void *data, size_t size, ash_error *err) {
     const size_t length = strlen(text);
     if (length >= size) {
-        return ash__fail(err, ASH_LIMIT, "the field holds %u bytes of text, not %u",
-                         (unsigned)size - 1, (unsigned)length);
+        return ash_fail(err, ASH_LIMIT, "the field holds %u bytes of text, not %u",
+                        (unsigned)size - 1, (unsigned)length);
     }
 
     for (size_t at = 0; at < length;) {
         const size_t character = ash__utf8_length(text + at, length - at);
         if (character == 0) {
-            return ash__fail(err, ASH_INVALID, "the text is not UTF-8");
+            return ash_fail(err, ASH_INVALID, "the text is not UTF-8");
         }
         at += character;
     }
@@ -240,25 +240,25 @@ ash_status ash__read_scalar(const char *text, const ash_field *field, void *data
     case ASH_TEXT:
         return read_text(text, data, size, err);
     case ASH_ASSET:
-        return ash__fail(err, ASH_INVALID, "an asset cannot be edited");
+        return ash_fail(err, ASH_INVALID, "an asset cannot be edited");
     case ASH_BOOL:
         bits = strcmp(text, "true") == 0;
         if (!bits && strcmp(text, "false") != 0) {
-            return ash__fail(err, ASH_INVALID, "\"%s\" is neither true nor false", text);
+            return ash_fail(err, ASH_INVALID, "\"%s\" is neither true nor false", text);
         }
         break;
     case ASH_ENTITY:
     case ASH_GROUP:
         if (!ash__read_handle(text, &bits)) {
-            return ash__fail(err, ASH_INVALID, "\"%s\" is not a handle, such as 12:1", text);
+            return ash_fail(err, ASH_INVALID, "\"%s\" is not a handle, such as 12:1", text);
         }
         break;
     case ASH_F32:
     case ASH_F64:
-        ASH__TRY(read_float(text, type == ASH_F32, &bits, err));
+        ASH_TRY(read_float(text, type == ASH_F32, &bits, err));
         break;
     default:
-        ASH__TRY(read_integer(text, type, size, &bits, err));
+        ASH_TRY(read_integer(text, type, size, &bits, err));
         break;
     }
 

@@ -7,7 +7,7 @@
 /* With no fog in the world, every enemy would be sent. */
 static ash_status require_fog(ash_channel *channel, ash_error *err) {
     if (channel->on_server && !ash__system_find(channel->world, "fog.update")) {
-        return ash__fail(err, ASH_INVALID, "the server has no fog: call ash_fog_install");
+        return ash_fail(err, ASH_INVALID, "the server has no fog: call ash_fog_install");
     }
     return ASH_OK;
 }

@@ -9,7 +9,7 @@
 #ifndef ASH_NET_FOG_H
 #define ASH_NET_FOG_H
 
-#include "net/adapter.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

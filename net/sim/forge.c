@@ -18,7 +18,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
     if (channel->on_server) {
         return link->forge && link->account && link->now
                    ? ASH_OK
-                   : ash__fail(err, ASH_INVALID, "the forge link lacks its forge, account or now");
+                   : ash_fail(err, ASH_INVALID, "the forge link lacks its forge, account or now");
     }
 
     /* This may be another server, and anything may have happened in between. */
@@ -42,13 +42,13 @@ static ash_status receive(ash_channel *channel, const void *data, size_t size, a
 
     if (!channel->on_server) {
         return link->client ? ash_forge_client_receive(link->client, data, size, err)
-                            : ash__fail(err, ASH_BAD_DATA, "a forge reply that nobody asked for");
+                            : ash_fail(err, ASH_BAD_DATA, "a forge reply that nobody asked for");
     }
 
     uint64_t account;
     if (!link->account(link->user, channel->member, &account)) {
-        return ash__fail(err, ASH_NOT_FOUND, "\"%s\" has no account at the forge",
-                         channel->member->name);
+        return ash_fail(err, ASH_NOT_FOUND, "\"%s\" has no account at the forge",
+                        channel->member->name);
     }
     return ash_forge_answer(link->forge, account, link->now(link->user), data, size,
                             (ash_sink){send_on, channel}, err);

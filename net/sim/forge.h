@@ -14,8 +14,8 @@
 #ifndef ASH_NET_SIM_FORGE_H
 #define ASH_NET_SIM_FORGE_H
 
-#include "net/adapter.h"
-#include "sim/rules/forge.h"
+#include "../../sim/rules/forge.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -36,7 +36,7 @@ static ash_status send_kinds(ash_channel *channel, ash_error *err) {
     }
 
     const ash_status status =
-        message.failed ? ash__no_memory(err)
+        message.failed ? ash_no_memory(err)
                        : ash_channel_send(channel, ASH_RELIABLE, message.data, message.size, err);
     ash_bytes_release(&message);
     return status;
@@ -54,13 +54,13 @@ static ash_status check_kinds(ash_channel *channel, const void *data, size_t siz
 
         const ash__kind *kind = reader.failed ? NULL : ash__kind_find(self, name, NULL);
         if (kind && digest_of(channel->world, kind) != digest) {
-            return ash__fail(err, ASH_INVALID,
-                             "blocks of the kind \"%s\" have other components on the server", name);
+            return ash_fail(err, ASH_INVALID,
+                            "blocks of the kind \"%s\" have other components on the server", name);
         }
     }
     return ash_bits_finished(&reader)
                ? ASH_OK
-               : ash__fail(err, ASH_BAD_DATA, "a list of kinds of block is malformed");
+               : ash_fail(err, ASH_BAD_DATA, "a list of kinds of block is malformed");
 }
 
 /* ---- Groups ---- */
@@ -86,7 +86,7 @@ static ash_status take_blocks_back(ash_channel *channel, ash_entity entity, ash_
     const ash_status status = ash_pool_return(channel->world, entity);
     return status == ASH_OK
                ? ASH_OK
-               : ash__fail(err, status, "cannot pool a machine: %s", ash_status_text(status));
+               : ash_fail(err, status, "cannot pool a machine: %s", ash_status_text(status));
 }
 
 ash_adapter ash_machines_adapter(void) {

@@ -11,7 +11,7 @@
 #ifndef ASH_NET_MACHINES_H
 #define ASH_NET_MACHINES_H
 
-#include "net/adapter.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -7,13 +7,13 @@
 
 /* The clients that have gone, whom a load may bring back as players. It outlives the load, and so
  * is kept beside the world. */
-typedef ASH__LIST(struct leaver {
+typedef ASH_LIST(struct leaver {
     uint32_t player;
     ash_entity entity;
 }) leavers;
 
 static void destroy_leavers(ash_world *world, void *self) {
-    ash__list_release(&ash_world_settings(world)->allocator, (leavers *)self);
+    ash_list_release(ash_world_allocator(world), (leavers *)self);
 }
 
 static const ash_extension leavers_extension = {
@@ -53,15 +53,15 @@ static ash_status find_unused_team(ash_world *world, uint32_t *team, ash_error *
             return ASH_OK;
         }
     }
-    return ash__fail(err, ASH_LIMIT, "cannot join: all %d teams that fog allows are in use",
-                     ASH_MAX_FOG_TEAM);
+    return ash_fail(err, ASH_LIMIT, "cannot join: all %d teams that fog allows are in use",
+                    ASH_MAX_FOG_TEAM);
 }
 
 /* ---- Coming and going ---- */
 
 static ash_status check_submitted(ash_status status, ash_error *err) {
     return status == ASH_OK ? ASH_OK
-                            : ash__fail(err, status, "cannot join: %s", ash_status_text(status));
+                            : ash_fail(err, status, "cannot join: %s", ash_status_text(status));
 }
 
 static ash_status submit_join(const ash_channel *channel, ash_error *err) {
@@ -71,7 +71,7 @@ static ash_status submit_join(const ash_channel *channel, ash_error *err) {
 
     if (!member->team && join.team > ASH_MAX_FOG_TEAM &&
         ash_component_find(channel->world, "ash_sight", NULL)) {
-        ASH__TRY(find_unused_team(channel->world, &join.team, err));
+        ASH_TRY(find_unused_team(channel->world, &join.team, err));
     }
     return check_submitted(ash_submit(channel->world, member->player, ash_player_join, join), err);
 }
@@ -79,20 +79,20 @@ static ash_status submit_join(const ash_channel *channel, ash_error *err) {
 static ash_status enter(ash_channel *channel, ash_error *err) {
     const ash_component *predicted = channel->user;
     if (predicted && !(predicted->flags & ASH_REPLICATED)) {
-        return ash__fail(err, ASH_INVALID,
-                         "%s marks what players predict, so it needs ASH_REPLICATED",
-                         predicted->name);
+        return ash_fail(err, ASH_INVALID,
+                        "%s marks what players predict, so it needs ASH_REPLICATED",
+                        predicted->name);
     }
     if (!channel->on_server) {
         return ASH_OK;
     }
     if (!ash__system_find(channel->world, "players.admit")) {
-        return ash__fail(err, ASH_INVALID, "the server has no players: call ash_players_install");
+        return ash_fail(err, ASH_INVALID, "the server has no players: call ash_players_install");
     }
 
     leavers *gone = ash_extension_add(channel->world, &leavers_extension);
     if (!gone) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     /* A server that is made after a load gives the numbers out again. */
@@ -114,7 +114,7 @@ static void leave(ash_channel *channel) {
     const uint32_t player = channel->member->player;
     const struct leaver noted = {player, ash_player_find(world, player)};
     if (noted.entity.bits) {
-        (void)ash__list_push(&ash_world_settings(world)->allocator, gone, noted);
+        (void)ash_list_push(ash_world_allocator(world), gone, noted);
     }
     (void)ash_submit(world, player, ash_player_leave, {0});
 }
@@ -127,7 +127,7 @@ static ash_status reloaded(ash_channel *channel, ash_error *err) {
     for (uint32_t i = 0; i < gone->count; i++) {
         const struct leaver *noted = &gone->items[i];
         if (ash_player_find(world, noted->player).bits == noted->entity.bits) {
-            ASH__TRY(check_submitted(ash_submit(world, noted->player, ash_player_leave, {0}), err));
+            ASH_TRY(check_submitted(ash_submit(world, noted->player, ash_player_leave, {0}), err));
         }
     }
     return ash_player_find(world, channel->member->player).bits ? ASH_OK

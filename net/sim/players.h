@@ -13,7 +13,7 @@
 #ifndef ASH_NET_PLAYERS_H
 #define ASH_NET_PLAYERS_H
 
-#include "net/adapter.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -10,7 +10,7 @@ static ash_status offer_assets(ash_channel *channel, ash_entity scene, ash_error
 
     for (uint32_t i = 0; i < count; i++) {
         if (ash_asset_get(channel->world, assets[i].asset, channel->user)) {
-            ASH__TRY(ash_channel_offer(channel, assets[i].asset, err));
+            ASH_TRY(ash_channel_offer(channel, assets[i].asset, err));
         }
     }
     return ASH_OK;
@@ -19,7 +19,7 @@ static ash_status offer_assets(ash_channel *channel, ash_entity scene, ash_error
 static ash_status offer_scenes(ash_channel *channel, ash_query scenes, ash_error *err) {
     for (ash_iter it = ash_iterate(channel->world, scenes); ash_next(&it);) {
         ASH_EACH(&it, row) {
-            ASH__TRY(offer_assets(channel, it.entities[row], err));
+            ASH_TRY(offer_assets(channel, it.entities[row], err));
         }
     }
     return ASH_OK;

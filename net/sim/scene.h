@@ -8,7 +8,7 @@
 #ifndef ASH_NET_SCENE_H
 #define ASH_NET_SCENE_H
 
-#include "net/adapter.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -17,7 +17,7 @@ typedef struct said_row {
 } said_row;
 
 typedef struct score_state {
-    ASH__LIST(said_row) said;
+    ASH_LIST(said_row) said;
     bool begun; /* The first message has gone, or come. */
     uint64_t sent_tick;
     ash_bytes message;
@@ -41,7 +41,7 @@ static ash_query rows_query(ash_world *world) {
 }
 
 static const ash_allocator *allocator_of(const ash_channel *channel) {
-    return &ash_world_settings(channel->world)->allocator;
+    return ash_world_allocator(channel->world);
 }
 
 static uint32_t digest_of(const ash_world *world) {
@@ -84,12 +84,12 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
     score_state *state = channel->state;
     state->message.allocator = *allocator_of(channel);
 
-    return rows_query(channel->world).bits ? ASH_OK : ash__no_memory(err);
+    return rows_query(channel->world).bits ? ASH_OK : ash_no_memory(err);
 }
 
 static void leave(ash_channel *channel) {
     score_state *state = channel->state;
-    ash__list_release(allocator_of(channel), &state->said);
+    ash_list_release(allocator_of(channel), &state->said);
     ash_bytes_release(&state->message);
 }
 
@@ -121,7 +121,7 @@ static said_row *make_place(ash_channel *channel) {
         }
     }
 
-    const bool added = ash__list_push(allocator_of(channel), &state->said, (said_row){0});
+    const bool added = ash_list_push(allocator_of(channel), &state->said, (said_row){0});
     return added ? &state->said.items[state->said.count - 1] : NULL;
 }
 
@@ -187,7 +187,7 @@ static ash_status update(ash_channel *channel, ash_error *err) {
     ash__put_flag(&writer, false);
 
     if (state->message.failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (!changed) {
         return ASH_OK;
@@ -207,7 +207,7 @@ static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *er
     const said_row *said = find_said(channel->state, ash_channel_entity_id(channel, entity));
     const ash_scores scores = said ? said->scores : (ash_scores){{0}};
     return ash_set(channel->world, entity, ash_scores, scores) == ASH_OK ? ASH_OK
-                                                                         : ash__no_memory(err);
+                                                                         : ash_no_memory(err);
 }
 
 static void take_values(ash_bit_reader *reader, uint32_t layout, ash_scores *scores) {
@@ -226,8 +226,8 @@ static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_err
     score_state *state = channel->state;
     const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->said.count + 1);
     if (place == state->said.count &&
-        !ash__list_push(allocator_of(channel), &state->said, (said_row){0})) {
-        return ash__no_memory(err);
+        !ash_list_push(allocator_of(channel), &state->said, (said_row){0})) {
+        return ash_no_memory(err);
     }
 
     said_row *said = &state->said.items[place];
@@ -243,20 +243,19 @@ static ash_status receive(ash_channel *channel, const void *data, size_t size, a
     score_state *state = channel->state;
     ash_bit_reader reader = {.data = data, .size = size};
     if (channel->on_server) {
-        return ash__fail(err, ASH_BAD_DATA, "only the server sends scores");
+        return ash_fail(err, ASH_BAD_DATA, "only the server sends scores");
     }
     if (!state->begun && ash_take_bits(&reader, 32) != digest_of(channel->world)) {
-        return ash__fail(err, ASH_BAD_DATA,
-                         "the server's score categories differ from the client's");
+        return ash_fail(err, ASH_BAD_DATA,
+                        "the server's score categories differ from the client's");
     }
     state->begun = true;
 
     while (ash__take_flag(&reader)) {
-        ASH__TRY(take_row(channel, &reader, err));
+        ASH_TRY(take_row(channel, &reader, err));
     }
-    return ash_bits_finished(&reader)
-               ? ASH_OK
-               : ash__fail(err, ASH_BAD_DATA, "a score message is malformed");
+    return ash_bits_finished(&reader) ? ASH_OK
+                                      : ash_fail(err, ASH_BAD_DATA, "a score message is malformed");
 }
 
 ash_adapter ash_scores_adapter(void) {

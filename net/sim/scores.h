@@ -10,7 +10,7 @@
 #ifndef ASH_NET_SCORES_H
 #define ASH_NET_SCORES_H
 
-#include "net/adapter.h"
+#include "../adapter.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -129,7 +129,7 @@ ash_status ash__view_graph(const ash_view_request *request, ash_bytes *json, ash
     const ash_asset_desc *file = ash_asset_source(request->world, request->asset);
     const ash_source source = {file->data, file->size, file->name, json->allocator};
     ash_bytes text = {0};
-    ASH__TRY(ash_text_read(&source, &text, err));
+    ASH_TRY(ash_text_read(&source, &text, err));
 
     ash__put_format(json, "{\"text\":");
     ash__put_json_text(json, (const char *)text.data, text.size);
@@ -142,7 +142,7 @@ ash_status ash__view_graph(const ash_view_request *request, ash_bytes *json, ash
 
 ash_status ash__view_palette(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     ash__put_format(json, "{\"units\":");
-    ASH__TRY(ash_units_json(request->world, ash_bytes_sink(json), err));
+    ASH_TRY(ash_units_json(request->world, ash_bytes_sink(json), err));
 
     const ash_descriptor_desc *descriptor = NULL;
     ash__put_format(json, ",\"descriptors\":[");

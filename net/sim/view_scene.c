@@ -18,7 +18,7 @@ enum {
 };
 
 static const ash_allocator *allocator_of(const ash_world *world) {
-    return &ash_world_settings(world)->allocator;
+    return ash_world_allocator(world);
 }
 
 /* ---- Bodies ---- */
@@ -51,14 +51,14 @@ static void write_machine(ash_world *world, ash_entity entity, const ash_bluepri
     ash__put_json_number(json, machine->block_size > 0 ? machine->block_size : 1, true);
 
     const uint32_t word_count = (blueprint->block_count + 63) / 64;
-    uint64_t *alive = ash__obtain(allocator_of(world), word_count, sizeof *alive);
+    uint64_t *alive = ash_obtain(allocator_of(world), word_count, sizeof *alive);
     json->failed |= !alive;
 
     ash__put_format(json, ",\"alive\":\"");
     if (alive && ash_machine_get_alive(world, entity, alive, word_count) == ASH_OK) {
         write_runs(json, alive, blueprint->block_count);
     }
-    ash__release(allocator_of(world), alive, word_count, sizeof *alive);
+    ash_release(allocator_of(world), alive, word_count, sizeof *alive);
 
     const ash_shot *shot = ash_get(world, entity, ash_shot);
     ash__put_format(json, "\",\"shot\":\"");
@@ -110,7 +110,7 @@ static void write_path(const ash_world *world, ash_entity entity, ash_vec3 posit
                                        MAX_CORNERS)
                     : 0;
 
-        for (uint32_t i = 0; i < ASH__MAX(count, 1); i++) {
+        for (uint32_t i = 0; i < ASH_MAX(count, 1); i++) {
             const ash_vec3 turn = count > 0 ? ash_terrain_centre(terrain, corners[i]) : mover->goal;
             ash__json_item(json, turn.x);
             ash__json_item(json, turn.y);
@@ -131,7 +131,7 @@ static void write_standing(ash_world *world, ash_entity entity, ash_bytes *json)
     if (health && health->maximum > 0) {
         ash__put_format(json, ",\"health\":");
         ash__json_coarse(json, health->current > 0
-                                   ? ASH__MAX((double)health->current / health->maximum, 0.001)
+                                   ? ASH_MAX((double)health->current / health->maximum, 0.001)
                                    : 0);
     }
 
@@ -179,7 +179,7 @@ static void write_debris(const ash_world *world, uint32_t limit, ash_bytes *json
         return;
     }
 
-    ash_debris *pieces = ash__obtain(allocator_of(world), count, sizeof *pieces);
+    ash_debris *pieces = ash_obtain(allocator_of(world), count, sizeof *pieces);
     if (!pieces) {
         json->failed = true;
         return;
@@ -187,17 +187,17 @@ static void write_debris(const ash_world *world, uint32_t limit, ash_bytes *json
 
     /* The newest, each shrinking away as it ages. */
     (void)ash_debris_get(world, pieces, count);
-    for (uint32_t i = count - ASH__MIN(count, limit); i < count; i++) {
+    for (uint32_t i = count - ASH_MIN(count, limit); i < count; i++) {
         ash__json_point_items(json, pieces[i].position);
         ash__json_item(json, pieces[i].size * ash_clamp(3 * (1 - pieces[i].age), 0.1F, 1));
         ash__json_item(json, packed(pieces[i].colour));
     }
-    ash__release(allocator_of(world), pieces, count, sizeof *pieces);
+    ash_release(allocator_of(world), pieces, count, sizeof *pieces);
 }
 
 ash_status ash__view_scene(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     ash__put_format(json, "{\"bodies\":");
-    ASH__TRY(ash__json_each(request->world, ASH_ID(ash_transform), write_body, json, err));
+    ASH_TRY(ash__json_each(request->world, ASH_ID(ash_transform), write_body, json, err));
 
     ash__put_format(json, ",\"debris\":\"");
     write_debris(request->world,
@@ -227,7 +227,7 @@ ash_status ash__view_blueprint(const ash_view_request *request, ash_bytes *json,
 
     ash__put_format(json, "{\"size\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "],\"palette\":\"",
                     blueprint->size[0], blueprint->size[1], blueprint->size[2]);
-    for (size_t i = 0; i < ASH__COUNT_OF(blueprint->palette); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(blueprint->palette); i++) {
         ash__json_item(json, packed(blueprint->palette[i]));
     }
 
@@ -312,9 +312,9 @@ ash_status ash__view_fog(const ash_view_request *request, ash_bytes *json, ash_e
     }
 
     const size_t count = (size_t)terrain->width * terrain->height;
-    uint8_t *states = ash__obtain(allocator_of(request->world), count, 1);
+    uint8_t *states = ash_obtain(allocator_of(request->world), count, 1);
     if (!states) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     ash__put_u8(json, '{');
@@ -332,6 +332,6 @@ ash_status ash__view_fog(const ash_view_request *request, ash_bytes *json, ash_e
     }
 
     ash__put_u8(json, '}');
-    ash__release(allocator_of(request->world), states, count, 1);
+    ash_release(allocator_of(request->world), states, count, 1);
     return ASH_OK;
 }

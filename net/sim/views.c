@@ -54,7 +54,7 @@ ash_status ash__json_each(ash_world *world, const ash_component *component,
     const ash_query_desc desc = {.terms = {{component, 0}}};
 
     ash__put_u8(json, '[');
-    ASH__TRY(ash__each_batch(world, &desc, list_batch, &(listing){write, json}, err));
+    ASH_TRY(ash__each_batch(world, &desc, list_batch, &(listing){write, json}, err));
     ash__put_u8(json, ']');
     return ASH_OK;
 }
@@ -63,7 +63,7 @@ ash_status ash__json_each(ash_world *world, const ash_component *component,
 
 static void write_objective(ash_world *world, ash_entity entity, ash_bytes *json) {
     const ash_objective *objective = ash_get(world, entity, ash_objective);
-    const uint32_t spent = ASH__MIN(objective->elapsed, objective->time_limit);
+    const uint32_t spent = ASH_MIN(objective->elapsed, objective->time_limit);
 
     ash__json_member(json, "kind", objective->kind, sizeof objective->kind);
     ash__json_member(json, "title", objective->title, sizeof objective->title);
@@ -117,7 +117,7 @@ static ash_status view_scoreboard(const ash_view_request *request, ash_bytes *js
     }
 
     ash__put_format(json, "],\"rows\":");
-    ASH__TRY(ash__json_each(request->world, ASH_ID(ash_score_row), write_score_row, json, err));
+    ASH_TRY(ash__json_each(request->world, ASH_ID(ash_score_row), write_score_row, json, err));
     ash__put_u8(json, '}');
     return ASH_OK;
 }
@@ -144,7 +144,7 @@ static void count_machines(const ash_iter *it, void *context) {
         }
 
         if (at < MAX_LISTED_BLUEPRINTS && ash_blueprint_get(it->world, machines[row].blueprint)) {
-            seen->count = ASH__MAX(seen->count, at + 1);
+            seen->count = ASH_MAX(seen->count, at + 1);
             seen->kinds[at].blueprint = machines[row].blueprint;
             seen->kinds[at].machines++;
             seen->kinds[at].wrecks += machines[row].wrecked;
@@ -159,7 +159,7 @@ static ash_status view_pool(const ash_view_request *request, ash_bytes *json, as
 
     fleet seen = {0};
     const ash_query_desc machines = {.terms = {ASH_READ(ash_machine)}};
-    ASH__TRY(ash__each_batch(world, &machines, count_machines, &seen, err));
+    ASH_TRY(ash__each_batch(world, &machines, count_machines, &seen, err));
 
     ash__put_format(json,
                     "{\"built\":%" PRIu64 ",\"reused\":%" PRIu64 ",\"evicted\":%" PRIu64
@@ -201,11 +201,11 @@ ash_status ash_sim_views_add(const ash_world *world, ash_inspector *inspector, a
         {ASH_ID(ash_script), {"palette", ASH_VIEW_WORLD, ash__view_palette, NULL}},
     };
 
-    for (size_t i = 0; i < ASH__COUNT_OF(views); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(views); i++) {
         if (ash_component_find(world, views[i].needs->name, NULL)) {
             ash_view_desc view = views[i].view;
             view.user = inspector;
-            ASH__TRY(ash_inspector_view_add(inspector, &view, err));
+            ASH_TRY(ash_inspector_view_add(inspector, &view, err));
         }
     }
     return ASH_OK;

@@ -8,7 +8,7 @@
 #ifndef ASH_VIEWS_H
 #define ASH_VIEWS_H
 
-#include "net/inspect/inspect.h"
+#include "../inspect/inspect.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -2,7 +2,7 @@
 #ifndef ASH_CELL_H
 #define ASH_CELL_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 /* As a member of a component, it is an array of two integers to scenes, scripts and dumps. */
 typedef struct ash_cell {

@@ -27,13 +27,13 @@ static inline ash_cell ash__heading(ash_cell from, ash_cell to) {
 
 static inline ash_status ash__check_grid_size(uint32_t width, uint32_t height, ash_error *err) {
     if (width == 0 || height == 0) {
-        return ash__fail(err, ASH_INVALID, "a grid of %u by %u has no cells", width, height);
+        return ash_fail(err, ASH_INVALID, "a grid of %u by %u has no cells", width, height);
     }
     if (width > ASH_MAX_GRID_SIDE || height > ASH_MAX_GRID_SIDE ||
         width * height > ASH_MAX_GRID_CELLS) {
-        return ash__fail(err, ASH_LIMIT,
-                         "a grid of %u by %u is too large: the limits are %d a side and %d cells",
-                         width, height, ASH_MAX_GRID_SIDE, ASH_MAX_GRID_CELLS);
+        return ash_fail(err, ASH_LIMIT,
+                        "a grid of %u by %u is too large: the limits are %d a side and %d cells",
+                        width, height, ASH_MAX_GRID_SIDE, ASH_MAX_GRID_CELLS);
     }
     return ASH_OK;
 }

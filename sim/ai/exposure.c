@@ -46,16 +46,16 @@ ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc,
     (void)desc;
     exposure *self = ash_extension_add(world, &exposure_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash_fog_install(world, NULL, err));
-    ASH__TRY(ash_requests_install(world, NULL, err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_exposure), err));
+    ASH_TRY(ash_fog_install(world, NULL, err));
+    ASH_TRY(ash_requests_install(world, NULL, err));
+    ASH_TRY(ash_register(world, ASH_ID(ash_exposure), err));
 
     const ash_query_desc viewers = {
         .terms = {ASH_READ(ash_sight), ASH_READ(ash_team), ASH_READ(ash_transform)}};
-    ASH__TRY(ash__query_ensure(world, &viewers, &self->viewers, err));
+    ASH_TRY(ash__query_ensure(world, &viewers, &self->viewers, err));
 
     const ash_system_desc system = {.name = "exposure.answer",
                                     .run = answer,
@@ -65,3 +65,10 @@ ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc,
                                     .after = {"fog.update"}};
     return ash__system_ensure(world, &system, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_exposure_install(world, NULL, err);
+}
+
+const ash_module ash_exposure_module = {.name = "exposure", .setup = set_up_by_hand};

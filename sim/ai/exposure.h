@@ -16,8 +16,9 @@
 #ifndef ASH_EXPOSURE_H
 #define ASH_EXPOSURE_H
 
-#include "sim/ai/fog.h"
-#include "sim/base/requests.h"
+#include "../../ecs/module.h"
+#include "../base/requests.h"
+#include "fog.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,6 +36,7 @@ typedef struct ash_exposure_desc ash_exposure_desc;
 
 /* Installs fog and requests too. Installing again changes nothing. */
 ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc, ash_error *err);
+extern const ash_module ash_exposure_module;
 
 #ifdef __cplusplus
 }

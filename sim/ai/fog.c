@@ -56,9 +56,9 @@ typedef struct fog {
     /* The cache, and the terrain that it was made on. Each `_of` list is a sparse set: its number
      * counts only if that item points back. */
     ash__fog_map map;
-    ASH__LIST(viewer) viewers;
-    ASH__LIST(uint32_t) viewer_of;
-    ASH__LIST(uint64_t) sight; /* `sight_rows` for each viewer: what the farthest sighted needs. */
+    ASH_LIST(viewer) viewers;
+    ASH_LIST(uint32_t) viewer_of;
+    ASH_LIST(uint64_t) sight; /* `sight_rows` for each viewer: what the farthest sighted needs. */
     uint32_t sight_rows;
     uint32_t pass;
 
@@ -66,8 +66,8 @@ typedef struct fog {
     ash__ground ground;
     const uint8_t *heights;
     uint32_t tile_count; /* Past the last tile of the highest team that has a viewer. */
-    ASH__LIST(canvas) canvases;
-    ASH__LIST(uint32_t) canvas_of;
+    ASH_LIST(canvas) canvases;
+    ASH_LIST(uint32_t) canvas_of;
 } fog;
 
 static void forget(ash_world *world, void *self) {
@@ -79,11 +79,11 @@ static void destroy(ash_world *world, void *extension) {
     (void)world;
     fog *self = extension;
 
-    ash__list_release(&self->allocator, &self->viewers);
-    ash__list_release(&self->allocator, &self->viewer_of);
-    ash__list_release(&self->allocator, &self->sight);
-    ash__list_release(&self->allocator, &self->canvases);
-    ash__list_release(&self->allocator, &self->canvas_of);
+    ash_list_release(&self->allocator, &self->viewers);
+    ash_list_release(&self->allocator, &self->viewer_of);
+    ash_list_release(&self->allocator, &self->sight);
+    ash_list_release(&self->allocator, &self->canvases);
+    ash_list_release(&self->allocator, &self->canvas_of);
 }
 
 static const ash_extension fog_extension = {
@@ -106,8 +106,8 @@ static uint32_t tile_at(const ash_terrain *terrain, uint32_t team, uint32_t x, u
 /* ---- Viewers ---- */
 
 static bool reserve_viewers(fog *self, size_t count) {
-    return ash__list_reserve(&self->allocator, &self->viewers, count) &&
-           ash__list_reserve(&self->allocator, &self->sight, count * self->sight_rows);
+    return ash_list_reserve(&self->allocator, &self->viewers, count) &&
+           ash_list_reserve(&self->allocator, &self->sight, count * self->sight_rows);
 }
 
 static uint64_t *sight_of(const fog *self, uint32_t number) {
@@ -117,7 +117,7 @@ static uint64_t *sight_of(const fog *self, uint32_t number) {
 /* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. */
 static const uint64_t *look(fog *self, ash_entity entity, const ash__view *view) {
     const uint32_t index = (uint32_t)entity.bits;
-    if (!ash__list_reserve(&self->allocator, &self->viewer_of, (size_t)index + 1)) {
+    if (!ash_list_reserve(&self->allocator, &self->viewer_of, (size_t)index + 1)) {
         return NULL;
     }
 
@@ -183,12 +183,12 @@ static canvas *add_canvas(fog *self, uint32_t tile) {
     if (found) {
         return found;
     }
-    if (!ash__list_reserve(&self->allocator, &self->canvas_of, (size_t)tile + 1) ||
-        !ash__list_push(&self->allocator, &self->canvases, (canvas){.tile = tile})) {
+    if (!ash_list_reserve(&self->allocator, &self->canvas_of, (size_t)tile + 1) ||
+        !ash_list_push(&self->allocator, &self->canvases, (canvas){.tile = tile})) {
         return NULL;
     }
 
-    self->tile_count = ASH__MAX(self->tile_count, tile + 1);
+    self->tile_count = ASH_MAX(self->tile_count, tile + 1);
     self->canvas_of.items[tile] = self->canvases.count - 1;
     return &self->canvases.items[self->canvases.count - 1];
 }
@@ -198,11 +198,11 @@ static void paint(canvas *onto, ash_cell corner, const ash__view *view, const ui
     const int32_t radius = view->radius;
     const int32_t left = view->cell.x - radius - corner.x;
     const int32_t bottom = view->cell.y - radius - corner.y;
-    const int32_t end = ASH__MIN(bottom + 2 * radius + 1, TILE_SIDE);
-    const int32_t raised = ASH__MAX(left, 0);
+    const int32_t end = ASH_MIN(bottom + 2 * radius + 1, TILE_SIDE);
+    const int32_t raised = ASH_MAX(left, 0);
     const int32_t lowered = raised - left;
 
-    for (int32_t y = ASH__MAX(bottom, 0); y < end; y++) {
+    for (int32_t y = ASH_MAX(bottom, 0); y < end; y++) {
         onto->rows[y] |= rows[y - bottom] >> lowered << raised;
     }
 }
@@ -210,10 +210,10 @@ static void paint(canvas *onto, ash_cell corner, const ash__view *view, const ui
 static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
                               const uint64_t *rows) {
     const ash_terrain *terrain = &self->ground.terrain;
-    const uint32_t left = (uint32_t)ASH__MAX(view->cell.x - view->radius, 0);
-    const uint32_t bottom = (uint32_t)ASH__MAX(view->cell.y - view->radius, 0);
-    const uint32_t right = ASH__MIN((uint32_t)(view->cell.x + view->radius), terrain->width - 1);
-    const uint32_t top = ASH__MIN((uint32_t)(view->cell.y + view->radius), terrain->height - 1);
+    const uint32_t left = (uint32_t)ASH_MAX(view->cell.x - view->radius, 0);
+    const uint32_t bottom = (uint32_t)ASH_MAX(view->cell.y - view->radius, 0);
+    const uint32_t right = ASH_MIN((uint32_t)(view->cell.x + view->radius), terrain->width - 1);
+    const uint32_t top = ASH_MIN((uint32_t)(view->cell.y + view->radius), terrain->height - 1);
 
     for (uint32_t y = bottom - bottom % TILE_SIDE; y <= top; y += TILE_SIDE) {
         for (uint32_t x = left - left % TILE_SIDE; x <= right; x += TILE_SIDE) {
@@ -230,7 +230,7 @@ static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
 static void report_blind(ash_world *world, ash_entity entity, uint32_t team) {
     if (!ash_has(world, entity, ash_faulted)) {
         ash_error cause;
-        ash__describe(&cause, ASH_LIMIT, "its team is %lu, and only teams 1 to %d can see",
+        ash_error_set(&cause, ASH_LIMIT, "its team is %lu, and only teams 1 to %d can see",
                       (unsigned long)team, ASH_MAX_FOG_TEAM);
         ash_fault_report(world, entity, "sight", &cause);
     }
@@ -265,7 +265,7 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
         }
 
         const uint64_t *rows = look(self, it->entities[row], &view);
-        ASH__TRY(rows ? paint_tiles(self, team[row].id, &view, rows) : ASH_NO_MEMORY);
+        ASH_TRY(rows ? paint_tiles(self, team[row].id, &view, rows) : ASH_NO_MEMORY);
     }
     return ASH_OK;
 }
@@ -283,7 +283,7 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
 
     size_t present = 0;
     for (ash_iter it = ash_iterate(world, self->all_viewers); ash_next(&it);) {
-        ASH__TRY(paint_batch(self, &it));
+        ASH_TRY(paint_batch(self, &it));
         present += it.rows.count;
     }
     if (self->viewers.count > present + present / 4 + SPARE_VIEWERS) {
@@ -341,15 +341,15 @@ static ash_status store_tiles(ash_world *world, const fog *self) {
     uint32_t count = 0;
     (void)ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
     if (count < self->tile_count) {
-        ASH__TRY(ash_buffer_splice_id(world, ASH_WORLD, ASH_ID(ash__fog_tile), count, 0, NULL,
-                                      self->tile_count - count));
+        ASH_TRY(ash_buffer_splice_id(world, ASH_WORLD, ASH_ID(ash__fog_tile), count, 0, NULL,
+                                     self->tile_count - count));
     }
 
     const ash__fog_tile *tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
     for (uint32_t number = 0; number < count; number++) {
         const canvas *now = find_canvas(self, number);
         if (now || tiles[number].lit) {
-            ASH__TRY(store_tile(world, number, tiles[number], now ? now : &dark, now != NULL));
+            ASH_TRY(store_tile(world, number, tiles[number], now ? now : &dark, now != NULL));
         }
     }
     return ASH_OK;
@@ -361,15 +361,15 @@ static ash_status reset_tiles(ash_world *world, const ash_terrain *terrain) {
     const ash__fog_tile *tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &count);
     for (uint32_t number = 0; number < count; number++) {
         if (ash_alive(world, tiles[number].rows)) {
-            ASH__TRY(ash_despawn(world, tiles[number].rows));
+            ASH_TRY(ash_despawn(world, tiles[number].rows));
         }
     }
 
-    ASH__TRY(ash_remove(world, ASH_WORLD, ash__fog_tile));
+    ASH_TRY(ash_remove(world, ASH_WORLD, ash__fog_tile));
     if (terrain->width == 0) {
         return ash_remove(world, ASH_WORLD, ash__fog_map);
     }
-    ASH__TRY(ash_add(world, ASH_WORLD, ash__fog_tile));
+    ASH_TRY(ash_add(world, ASH_WORLD, ash__fog_tile));
     return ash_set(world, ASH_WORLD, ash__fog_map,
                    {terrain->width, terrain->height, terrain->heights});
 }
@@ -378,37 +378,37 @@ static ash_status run_tick(ash_world *world, fog *self) {
     const bool has_terrain = ash__ground_of(world, &self->ground);
     const ash__fog_map *map = ash_resource(world, ash__fog_map);
     if ((has_terrain || map) && !map_matches(map, &self->ground.terrain)) {
-        ASH__TRY(reset_tiles(world, &self->ground.terrain));
+        ASH_TRY(reset_tiles(world, &self->ground.terrain));
     }
     if (!has_terrain) {
         return ASH_OK;
     }
 
-    ASH__TRY(paint_viewers(world, self));
+    ASH_TRY(paint_viewers(world, self));
     return store_tiles(world, self);
 }
 
 static void update(ash_iter *it) {
-    ash__require(it->world, run_tick(it->world, it->user));
+    ash_require(it->world, run_tick(it->world, it->user));
 }
 
 ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err) {
     (void)desc;
     fog *self = ash_extension_add(world, &fog_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     self->allocator = ash_world_settings(world)->allocator;
 
-    ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash_faults_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team),
-                               ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile),
-                               ASH_ID(ash__fog_row)));
+    ASH_TRY(ash_terrain_install(world, NULL, err));
+    ASH_TRY(ash_faults_install(world, NULL, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team),
+                              ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile),
+                              ASH_ID(ash__fog_row)));
 
     const ash_query_desc viewers = {
         .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)}};
-    ASH__TRY(ash__query_ensure(world, &viewers, &self->all_viewers, err));
+    ASH_TRY(ash__query_ensure(world, &viewers, &self->all_viewers, err));
 
     const ash_system_desc system = {
         .name = "fog.update", .run = update, .user = self, .phase = ASH_CLEANUP, .immediate = true};
@@ -517,3 +517,10 @@ bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
     }
     return false;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_fog_install(world, NULL, err);
+}
+
+const ash_module ash_fog_module = {.name = "fog", .setup = set_up_by_hand};

@@ -18,9 +18,10 @@
 #ifndef ASH_FOG_H
 #define ASH_FOG_H
 
-#include "sim/ai/terrain.h"
-#include "sim/base/motion.h"
-#include "sim/base/players.h"
+#include "../../ecs/module.h"
+#include "../base/motion.h"
+#include "../base/players.h"
+#include "terrain.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,6 +50,7 @@ typedef struct ash_fog_desc ash_fog_desc;
 
 /* Installs terrain too. Installing again changes nothing. */
 ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err);
+extern const ash_module ash_fog_module;
 
 /* A cell outside the grid is never seen. What was seen is forgotten when the terrain is replaced
  * by one of another size or other heights. */

@@ -32,7 +32,7 @@ static void draw_disc(const ash__ground *ground, const ash__view *view, uint64_t
         }
 
         const uint64_t row =
-            bit_range(radius - ASH__MIN(half, view->cell.x), radius + ASH__MIN(half, room_right));
+            bit_range(radius - ASH_MIN(half, view->cell.x), radius + ASH_MIN(half, room_right));
         rows[radius + dy] = dy <= room_above ? row : 0;
         rows[radius - dy] = dy <= view->cell.y ? row : 0;
     }
@@ -61,9 +61,9 @@ static void hide(const quarter *part, int32_t depth, int32_t low, int32_t high) 
     const ash_cell from = offset_of(part, depth, low);
     const ash_cell to = offset_of(part, depth, high);
     const uint64_t columns =
-        bit_range(radius + ASH__MIN(from.x, to.x), radius + ASH__MAX(from.x, to.x));
+        bit_range(radius + ASH_MIN(from.x, to.x), radius + ASH_MAX(from.x, to.x));
 
-    for (int32_t y = ASH__MIN(from.y, to.y); y <= ASH__MAX(from.y, to.y); y++) {
+    for (int32_t y = ASH_MIN(from.y, to.y); y <= ASH_MAX(from.y, to.y); y++) {
         part->rows[radius + y] &= ~columns;
     }
 }
@@ -77,7 +77,7 @@ typedef struct slope {
 /* The edge beyond the cell at `side`. It is `joined` when a higher cell one step nearer touches
  * that one by a corner, and then it reaches out to that cell's shadow. */
 static slope edge_beyond(int32_t depth, int32_t side, bool joined) {
-    return (slope){2 * side + 1, ASH__MAX(2 * (depth - joined), 1)};
+    return (slope){2 * side + 1, ASH_MAX(2 * (depth - joined), 1)};
 }
 
 /* Hides a run at this depth, and everything behind it. */
@@ -86,7 +86,7 @@ static void cast_shadow(const quarter *part, int32_t depth, slope before, slope 
         const int32_t low = -divide_down(before.sides * behind, before.steps);
         const int32_t high = divide_down(after.sides * behind, after.steps);
 
-        hide(part, behind, ASH__MAX(low, -behind), ASH__MIN(high, behind));
+        hide(part, behind, ASH_MAX(low, -behind), ASH_MIN(high, behind));
     }
 }
 
@@ -94,17 +94,17 @@ static void shade_quarter(const quarter *part) {
     const int32_t width = (int32_t)part->ground->terrain.width;
     const int32_t stride = part->across.y * width + part->across.x;
     const int32_t deepest =
-        ASH__MIN(part->view->radius, room_towards(part, part->ahead.x, part->ahead.y));
+        ASH_MIN(part->view->radius, room_towards(part, part->ahead.x, part->ahead.y));
     const int32_t room_before = room_towards(part, -part->across.x, -part->across.y);
     const int32_t room_after = room_towards(part, part->across.x, part->across.y);
     const uint8_t *line = part->heights + ash__ground_index(part->ground, part->view->cell);
 
     for (int32_t depth = 1; depth <= deepest; depth++) {
-        const int32_t end = ASH__MIN(depth, room_after);
+        const int32_t end = ASH_MIN(depth, room_after);
         const uint8_t *nearer = line;
         line += part->ahead.y * width + part->ahead.x;
 
-        for (int32_t side = -ASH__MIN(depth, room_before); side <= end; side++) {
+        for (int32_t side = -ASH_MIN(depth, room_before); side <= end; side++) {
             const int32_t first = side;
             while (side <= end && line[side * stride] > part->eye) {
                 side++;

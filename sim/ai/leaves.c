@@ -33,14 +33,14 @@ float ash__leaf_amount(const ash_tree_call *call, uint32_t port, float otherwise
     if (!value) {
         return otherwise;
     }
-    return value->number > 0 ? (float)ASH__MIN(value->number, FARTHEST) : 0;
+    return value->number > 0 ? (float)ASH_MIN(value->number, FARTHEST) : 0;
 }
 
 /* ---- FindNearestEnemy ---- */
 
 /* Sizes cells to hold a few targets each, however far apart they stand. */
 static float cell_size(ash_vec3 low, ash_vec3 high, uint32_t count) {
-    const float span = ASH__MAX(high.x - low.x, high.y - low.y);
+    const float span = ASH_MAX(high.x - low.x, high.y - low.y);
     return ash_clamp(2 * span / sqrtf((float)count + 1), 1, (float)FARTHEST);
 }
 
@@ -63,9 +63,9 @@ static ash_status survey(ash_world *world, ash__leaves *leaves) {
             }
 
             const ash_spatial_point point = {at.x, at.y, 0, it.entities[row], teams[row].id};
-            ASH__TRY(ash_spatial_add(leaves->grid, &point));
-            low = ash_vec3_make(ASH__MIN(low.x, at.x), ASH__MIN(low.y, at.y), 0);
-            high = ash_vec3_make(ASH__MAX(high.x, at.x), ASH__MAX(high.y, at.y), 0);
+            ASH_TRY(ash_spatial_add(leaves->grid, &point));
+            low = ash_vec3_make(ASH_MIN(low.x, at.x), ASH_MIN(low.y, at.y), 0);
+            high = ash_vec3_make(ASH_MAX(high.x, at.x), ASH_MAX(high.y, at.y), 0);
             count++;
         }
     }
@@ -91,7 +91,7 @@ static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
     ash__leaves *leaves = call->user;
     const ash_transform *transform = ash_get(call->world, call->entity, ash_transform);
     if (!transform ||
-        (!leaves->surveyed && !ash__require(call->world, survey(call->world, leaves)))) {
+        (!leaves->surveyed && !ash_require(call->world, survey(call->world, leaves)))) {
         return ASH_TREE_FAILURE;
     }
 
@@ -179,7 +179,7 @@ static void destroy_leaves(ash_world *world, void *self) {
     ash__leaves *leaves = self;
 
     ash_spatial_destroy(leaves->grid);
-    ash__list_release(&ash_world_settings(world)->allocator, &leaves->turns);
+    ash_list_release(ash_world_allocator(world), &leaves->turns);
 }
 
 static const ash_extension leaves_extension = {"leaves", sizeof(ash__leaves),
@@ -190,18 +190,18 @@ static ash_status add_types(ash_world *world, ash__leaves *leaves, const ash_tre
     for (; types->name; types++) {
         ash_tree_type type = *types;
         type.user = leaves;
-        ASH__TRY(ash_tree_type_add(world, &type, err));
+        ASH_TRY(ash_tree_type_add(world, &type, err));
     }
     return ASH_OK;
 }
 
 ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash_error *err) {
     (void)desc;
-    ASH__TRY(ash_tree_install(world, NULL, err));
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_players_install(world, NULL, err));
-    ASH__TRY(ash_health_install(world, NULL, err));
-    ASH__TRY(ash_register(world, ASH_ID(ash_patrol_point), err));
+    ASH_TRY(ash_tree_install(world, NULL, err));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_health_install(world, NULL, err));
+    ASH_TRY(ash_register(world, ASH_ID(ash_patrol_point), err));
 
     ash__leaves *leaves = ash_extension_add(world, &leaves_extension);
     if (leaves && !leaves->grid) {
@@ -209,7 +209,7 @@ ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash
         leaves->grid = ash_spatial_create(&grid, NULL);
     }
     if (!leaves || !leaves->grid) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     const ash_query_desc targets = {
@@ -221,10 +221,17 @@ ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash
                                   .user = leaves,
                                   .before = {"motion.integrate"},
                                   .after = {"tree.tick"}};
-    ASH__TRY(ash__query_ensure(world, &targets, &leaves->targets, err));
-    ASH__TRY(ash__system_ensure(world, &reset, err));
-    ASH__TRY(ash__system_ensure(world, &turn, err));
+    ASH_TRY(ash__query_ensure(world, &targets, &leaves->targets, err));
+    ASH_TRY(ash__system_ensure(world, &reset, err));
+    ASH_TRY(ash__system_ensure(world, &turn, err));
 
-    ASH__TRY(add_types(world, leaves, sensing_leaves, err));
+    ASH_TRY(add_types(world, leaves, sensing_leaves, err));
     return add_types(world, leaves, ash__moving_leaves, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_leaves_install(world, NULL, err);
+}
+
+const ash_module ash_leaves_module = {.name = "leaves", .setup = set_up_by_hand};

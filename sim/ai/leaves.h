@@ -21,8 +21,9 @@
 #ifndef ASH_LEAVES_H
 #define ASH_LEAVES_H
 
-#include "sim/ai/tree.h"
-#include "sim/base/maths.h"
+#include "../../ecs/module.h"
+#include "../base/maths.h"
+#include "tree.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,6 +40,7 @@ typedef struct ash_leaves_desc ash_leaves_desc;
 
 /* Installs trees, motion, players and health too. Installing again changes nothing. */
 ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash_error *err);
+extern const ash_module ash_leaves_module;
 
 #ifdef __cplusplus
 }

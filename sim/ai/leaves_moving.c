@@ -76,8 +76,8 @@ static void drive(const ash_tree_call *call, ash_vec3 offset) {
 
     /* It slows so as not to overshoot before it next thinks. */
     const ash__trees *trees = ash_extension_get(world, &ash__trees_extension);
-    const float seconds = ash_tick_seconds(world) * (float)ASH__MAX(trees->every, 1U);
-    const float speed = ASH__MIN(wanted, ash_vec3_length(offset) / seconds);
+    const float seconds = ash_tick_seconds(world) * (float)ASH_MAX(trees->every, 1U);
+    const float speed = ASH_MIN(wanted, ash_vec3_length(offset) / seconds);
     const ash_vec3 way = ash_vec3_normalize(offset);
 
     ash_velocity *velocity = ash_edit(world, call->entity, ash_velocity);
@@ -86,8 +86,8 @@ static void drive(const ash_tree_call *call, ash_vec3 offset) {
 
     ash__leaves *leaves = call->user;
     const ash__turn turn = {call->entity, ash_quat_yaw(ash_atan2(way.y, way.x))};
-    if (!ash__list_push(&ash_world_settings(world)->allocator, &leaves->turns, turn)) {
-        ash__require(world, ASH_NO_MEMORY);
+    if (!ash_list_push(ash_world_allocator(world), &leaves->turns, turn)) {
+        ash_require(world, ASH_NO_MEMORY);
     }
 }
 
@@ -101,7 +101,7 @@ static ash_tree_result approach(const ash_tree_call *call, ash_vec3 from, ash_ve
     if (!isfinite(distance)) {
         return stop(call, ASH_TREE_FAILURE);
     }
-    if (distance <= ASH__MAX(within, slack)) {
+    if (distance <= ASH_MAX(within, slack)) {
         return stop(call, ASH_TREE_SUCCESS);
     }
 

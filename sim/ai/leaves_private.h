@@ -22,7 +22,7 @@ typedef struct ash__leaves {
 
     /* For "leaves.turn". Made together afterwards, so that every shot of a tick meets the machines
      * as they stood, and all can share one survey of them. */
-    ASH__LIST(ash__turn) turns;
+    ASH_LIST(ash__turn) turns;
 } ash__leaves;
 
 /* MoveTo, Follow, KeepAway and Patrol, ended by an entry with no name. */

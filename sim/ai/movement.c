@@ -76,14 +76,14 @@ static ash_status fill_survey(ash_world *world, movement *self) {
         ASH_EACH(&it, row) {
             const ash_spatial_point point =
                 point_of(it.entities[row], transform[row].position, &mover[row]);
-            ASH__TRY(ash_spatial_add(self->survey, &point));
-            self->largest_radius = ASH__MAX(mover[row].radius, self->largest_radius);
+            ASH_TRY(ash_spatial_add(self->survey, &point));
+            self->largest_radius = ASH_MAX(mover[row].radius, self->largest_radius);
             layers |= point.layers;
         }
     }
 
     if (layers & ASH__WALKING) {
-        ASH__TRY(ash__paths_regions(world, &self->finder));
+        ASH_TRY(ash__paths_regions(world, &self->finder));
     }
     return ash_spatial_build(self->survey, self->largest_radius > 0 ? 2 * self->largest_radius : 1);
 }
@@ -92,9 +92,9 @@ static void survey(ash_iter *it) {
     movement *self = it->user;
     const uint64_t rate = ash_world_settings(it->world)->tick_rate;
     self->tick_seconds = ash_tick_seconds(it->world);
-    self->settle_ticks = (uint16_t)ASH__MIN(rate * SETTLE_SECONDS, UINT16_MAX);
+    self->settle_ticks = (uint16_t)ASH_MIN(rate * SETTLE_SECONDS, UINT16_MAX);
 
-    ash__require(it->world, fill_survey(it->world, self));
+    ash_require(it->world, fill_survey(it->world, self));
 }
 
 /* ---- Separation ---- */
@@ -205,7 +205,7 @@ static ASH__HOT ash_vec3 stride_of(const ash__walker *walker, const contacts *fo
 
     const ash_vec3 ahead = ash_vec3_scale(way, 1 / distance);
     const ash_vec3 right = {ahead.y, -ahead.x, 0};
-    const float wanted = ASH__MIN(distance, reach);
+    const float wanted = ASH_MIN(distance, reach);
     const float hindrance =
         ash_clamp(-ash_vec3_dot(found->from_strangers, ahead), 0, wanted * most_hindrance);
     const float lean = ash_vec3_dot(found->from_strangers, right);
@@ -233,7 +233,7 @@ static ash_vec3 slide(const ash__walker *walker, ash_vec3 step) {
 
     const ash_vec3 along[2] = {{to.x, from.y, from.z}, {from.x, to.y, from.z}};
     const size_t longer = fabsf(step.y) > fabsf(step.x);
-    walker->mover->aimed = ASH__MIN(walker->mover->aimed, 2);
+    walker->mover->aimed = ASH_MIN(walker->mover->aimed, 2);
     if (ash__ground_walkable(ground, from, along[longer])) {
         return along[longer];
     }
@@ -277,7 +277,7 @@ static ASH__RARE ash_vec3 pass_post(const ash__walker *walker, contacts found, f
     }
 
     /* A side is chosen for one aim, so it looks for no other on the way round. */
-    mover->aimed = goes_round ? ASH__MAX(mover->aimed, 2) : mover->aimed;
+    mover->aimed = goes_round ? ASH_MAX(mover->aimed, 2) : mover->aimed;
     return slide(walker, capped(stride_of(walker, &found, next, reach), reach));
 }
 
@@ -420,8 +420,8 @@ static ash_status add_systems(ash_world *world, movement *self, uint32_t piece_r
          .piece_rows = piece_rows},
     };
 
-    for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
-        ASH__TRY(ash__system_ensure(world, &systems[i], err));
+    for (size_t i = 0; i < ASH_COUNT_OF(systems); i++) {
+        ASH_TRY(ash__system_ensure(world, &systems[i], err));
     }
     return ASH_OK;
 }
@@ -432,15 +432,15 @@ ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc,
         return ash__settings_too_late("movement", err);
     }
 
-    ASH__TRY(ash_paths_install(world, NULL, err));
+    ASH_TRY(ash_paths_install(world, NULL, err));
     movement *self = ash_extension_add(world, &movement_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash_floats_check(err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_mover),
-                               ASH_ID(ash__stall)));
+    ASH_TRY(ash_floats_check(err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_mover),
+                              ASH_ID(ash__stall)));
     if (!self->survey) {
         const ash_allocator allocator = ash_world_settings(world)->allocator;
         self->survey = ash_spatial_create(&(ash_spatial_desc){allocator}, err);
@@ -450,6 +450,13 @@ ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc,
     }
 
     const ash_query_desc movers = {.terms = {ASH_READ(ash_transform), ASH_READ(ash_mover)}};
-    ASH__TRY(ash__query_ensure(world, &movers, &self->movers, err));
+    ASH_TRY(ash__query_ensure(world, &movers, &self->movers, err));
     return add_systems(world, self, desc ? desc->piece_rows : 0, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_movement_install(world, NULL, err);
+}
+
+const ash_module ash_movement_module = {.name = "movement", .setup = set_up_by_hand};

@@ -15,8 +15,9 @@
 #ifndef ASH_MOVEMENT_H
 #define ASH_MOVEMENT_H
 
-#include "sim/ai/paths.h"
-#include "sim/base/motion.h"
+#include "../../ecs/module.h"
+#include "../base/motion.h"
+#include "paths.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,6 +53,7 @@ typedef struct ash_movement_desc {
 /* Installs paths too. `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with
  * a different `desc`. */
 ash_status ash_movement_install(ash_world *world, const ash_movement_desc *desc, ash_error *err);
+extern const ash_module ash_movement_module;
 
 /* A goal on a blocked cell, or off the grid, means the nearest place that the mover can reach. One
  * with no open cell within this many is unreachable, unless the mover can come within range. */

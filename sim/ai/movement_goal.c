@@ -95,7 +95,7 @@ static bool search_row(search *self, int32_t y) {
     ash__span span = {.last = column - spread - 1};
 
     while (ash__next_span(self->walker->finder, self->home, y, column + spread, &span)) {
-        consider(self, (ash_cell){ASH__MAX(span.first, ASH__MIN(column, span.last)), y});
+        consider(self, (ash_cell){ASH_MAX(span.first, ASH_MIN(column, span.last)), y});
     }
     return true;
 }

@@ -18,8 +18,8 @@ static bool create_lanes(const ash_allocator *allocator, ash__lanes *lanes, uint
                          uint32_t count) {
     lanes->lane_words = (length + 2 + 63) / 64;
     lanes->lane_count = count + 2;
-    lanes->open = ash__obtain(allocator, word_count(lanes), sizeof(uint64_t));
-    lanes->stop = ash__obtain(allocator, word_count(lanes), sizeof(uint64_t));
+    lanes->open = ash_obtain(allocator, word_count(lanes), sizeof(uint64_t));
+    lanes->stop = ash_obtain(allocator, word_count(lanes), sizeof(uint64_t));
     if (!lanes->open || !lanes->stop) {
         return false;
     }
@@ -44,8 +44,8 @@ static bool create_arrays(ash_pathfinder *finder) {
     }
 
     finder->runs_before =
-        ash__obtain(&finder->allocator, word_count(&finder->lanes[ASH__EAST]), sizeof(uint32_t));
-    finder->node_of = ash__obtain(&finder->allocator, cell_count(finder), sizeof(uint32_t));
+        ash_obtain(&finder->allocator, word_count(&finder->lanes[ASH__EAST]), sizeof(uint32_t));
+    finder->node_of = ash_obtain(&finder->allocator, cell_count(finder), sizeof(uint32_t));
     return finder->runs_before && finder->node_of;
 }
 
@@ -54,7 +54,7 @@ ash_pathfinder *ash_pathfinder_create(const ash_pathfinder_desc *desc, ash_error
         return NULL;
     }
 
-    ash_pathfinder *finder = ash__obtain(&desc->allocator, 1, sizeof *finder);
+    ash_pathfinder *finder = ash_obtain(&desc->allocator, 1, sizeof *finder);
     if (finder) {
         finder->allocator = desc->allocator;
         finder->width = (int32_t)desc->width;
@@ -63,7 +63,7 @@ ash_pathfinder *ash_pathfinder_create(const ash_pathfinder_desc *desc, ash_error
     }
     if (!finder || !create_arrays(finder)) {
         ash_pathfinder_destroy(finder);
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -83,19 +83,19 @@ void ash_pathfinder_destroy(ash_pathfinder *finder) {
     const ash_allocator allocator = finder->allocator;
     for (uint32_t direction = 0; direction < ASH__STRAIGHTS; direction++) {
         const ash__lanes *lanes = &finder->lanes[direction];
-        ash__release(&allocator, lanes->open, word_count(lanes), sizeof(uint64_t));
-        ash__release(&allocator, lanes->stop, word_count(lanes), sizeof(uint64_t));
+        ash_release(&allocator, lanes->open, word_count(lanes), sizeof(uint64_t));
+        ash_release(&allocator, lanes->stop, word_count(lanes), sizeof(uint64_t));
     }
 
-    ash__release(&allocator, finder->runs_before, word_count(&finder->lanes[ASH__EAST]),
-                 sizeof(uint32_t));
-    ash__release(&allocator, finder->node_of, cell_count(finder), sizeof(uint32_t));
-    ash__list_release(&allocator, &finder->run_regions);
-    ash__list_release(&allocator, &finder->nodes);
-    ash__list_release(&allocator, &finder->frontiers[0]);
-    ash__list_release(&allocator, &finder->frontiers[1]);
-    ash__list_release(&allocator, &finder->corners);
-    ash__release(&allocator, finder, 1, sizeof *finder);
+    ash_release(&allocator, finder->runs_before, word_count(&finder->lanes[ASH__EAST]),
+                sizeof(uint32_t));
+    ash_release(&allocator, finder->node_of, cell_count(finder), sizeof(uint32_t));
+    ash_list_release(&allocator, &finder->run_regions);
+    ash_list_release(&allocator, &finder->nodes);
+    ash_list_release(&allocator, &finder->frontiers[0]);
+    ash_list_release(&allocator, &finder->frontiers[1]);
+    ash_list_release(&allocator, &finder->corners);
+    ash_release(&allocator, finder, 1, sizeof *finder);
 }
 
 ash_status ash_pathfinder_set_open(ash_pathfinder *finder, ash_cell cell, bool open) {
@@ -164,7 +164,7 @@ static void join_runs(const ash_pathfinder *finder) {
             const uint32_t bit = ash__lowest_bit(starts);
             const uint32_t first = root_of(parents, run_at(finder, word, bit));
             const uint32_t second = root_of(parents, run_at(finder, before, bit));
-            parents[ASH__MAX(first, second)] = ASH__MIN(first, second);
+            parents[ASH_MAX(first, second)] = ASH_MIN(first, second);
         }
     }
 }
@@ -176,7 +176,7 @@ static ash_status label_regions(ash_pathfinder *finder) {
         finder->runs_before[word] = runs;
         runs += ash__count_bits(run_starts(rows->open, word));
     }
-    if (!ash__list_reserve(&finder->allocator, &finder->run_regions, runs)) {
+    if (!ash_list_reserve(&finder->allocator, &finder->run_regions, runs)) {
         return ASH_NO_MEMORY;
     }
 
@@ -196,7 +196,7 @@ ash_status ash__pathfinder_prepare(ash_pathfinder *finder) {
         return ASH_OK;
     }
 
-    ASH__TRY(label_regions(finder));
+    ASH_TRY(label_regions(finder));
     for (uint32_t direction = 0; direction < ASH__STRAIGHTS; direction++) {
         mark_stops(&finder->lanes[direction]);
     }
@@ -228,7 +228,7 @@ static int32_t next_column(const ash_pathfinder *finder, int32_t x, int32_t y, i
         const uint32_t bit = (uint32_t)x + 1;
         const uint64_t ahead = (open ? row[bit / 64] : ~row[bit / 64]) >> bit % 64;
         if (ahead != 0) {
-            return ASH__MIN(x + (int32_t)ash__lowest_bit(ahead), end + 1);
+            return ASH_MIN(x + (int32_t)ash__lowest_bit(ahead), end + 1);
         }
         x += (int32_t)(64 - bit % 64);
     }
@@ -241,9 +241,9 @@ bool ash__next_span(const ash_pathfinder *finder, ash_cell home, int32_t y, int3
         return false;
     }
 
-    end = ASH__MIN(end, finder->width - 1);
+    end = ASH_MIN(end, finder->width - 1);
     do {
-        span->first = next_column(finder, ASH__MAX(span->last + 1, 0), y, end, true);
+        span->first = next_column(finder, ASH_MAX(span->last + 1, 0), y, end, true);
         if (span->first > end) {
             return false;
         }
@@ -264,12 +264,12 @@ void ash__search_reset(ash_pathfinder *finder, ash_cell goal) {
 
 ash_status ash_pathfinder_find(ash_pathfinder *finder, ash_cell start, ash_cell goal,
                                ash_route *route) {
-    ASH__TRY(ash__pathfinder_prepare(finder));
+    ASH_TRY(ash__pathfinder_prepare(finder));
     if (!ash__connected(finder, start, goal)) {
         return ASH_NOT_FOUND;
     }
 
     ash__jump_start(finder, start, goal);
-    ASH__TRY(ash__jump_run(finder, UINT64_MAX));
+    ASH_TRY(ash__jump_run(finder, UINT64_MAX));
     return ash__jump_route(finder, route);
 }

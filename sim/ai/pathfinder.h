@@ -15,8 +15,8 @@
 #ifndef ASH_PATHFINDER_H
 #define ASH_PATHFINDER_H
 
-#include "ecs/ecs.h"
-#include "sim/ai/cell.h"
+#include "../../ecs/ecs.h"
+#include "cell.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -11,7 +11,7 @@ static ASH__HOT void reach(ash_pathfinder *finder, ash_cell cell, uint64_t cost,
     ash__frontier *queue = &finder->frontiers[onward >= ASH__STRAIGHTS];
     const uint64_t entry = cost << ASH__NODE_BITS | (uint64_t)(node - finder->nodes.items);
     node->direction = (uint8_t)onward;
-    if (!ash__list_push(&finder->allocator, queue, entry)) {
+    if (!ash_list_push(&finder->allocator, queue, entry)) {
         finder->out_of_memory = true;
     }
 }

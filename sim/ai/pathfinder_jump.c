@@ -12,13 +12,13 @@ static uint64_t least_cost(ash_cell from, ash_cell to) {
     const uint64_t across = (uint64_t)abs(from.x - to.x);
     const uint64_t along = (uint64_t)abs(from.y - to.y);
 
-    return ASH__MAX(across, along) * ASH_STRAIGHT_COST +
-           ASH__MIN(across, along) * (ASH_DIAGONAL_COST - ASH_STRAIGHT_COST);
+    return ASH_MAX(across, along) * ASH_STRAIGHT_COST +
+           ASH_MIN(across, along) * (ASH_DIAGONAL_COST - ASH_STRAIGHT_COST);
 }
 
 static void heap_push(ash_pathfinder *finder, uint64_t entry) {
     ash__frontier *heap = &finder->frontiers[0];
-    if (!ash__list_push(&finder->allocator, heap, entry)) {
+    if (!ash_list_push(&finder->allocator, heap, entry)) {
         finder->out_of_memory = true;
         return;
     }
@@ -201,7 +201,7 @@ static bool add_corner(ash_pathfinder *finder, ash_cell cell) {
         corners[count - 1] = cell;
         return true;
     }
-    return ash__list_push(&finder->allocator, &finder->corners, cell);
+    return ash_list_push(&finder->allocator, &finder->corners, cell);
 }
 
 ash_status ash__jump_route(ash_pathfinder *finder, ash_route *route) {
@@ -214,7 +214,7 @@ ash_status ash__jump_route(ash_pathfinder *finder, ash_route *route) {
         const ash_cell from = {parent->x, parent->y};
         const ash_cell to = {node->x, node->y};
         const ash_cell heading = ash__heading(from, to);
-        const int32_t diagonal = ASH__MIN(abs(to.x - from.x), abs(to.y - from.y));
+        const int32_t diagonal = ASH_MIN(abs(to.x - from.x), abs(to.y - from.y));
         const ash_cell turn = {from.x + heading.x * diagonal, from.y + heading.y * diagonal};
 
         if (!add_corner(finder, to) || !add_corner(finder, turn)) {

@@ -29,7 +29,7 @@ typedef struct ash__node {
 /* A frontier entry is a cost above a node's number, so that plain integers order it. */
 enum { ASH__NODE_BITS = 26, ASH__NODE_MASK = (1 << ASH__NODE_BITS) - 1 };
 
-typedef ASH__LIST(uint64_t) ash__frontier;
+typedef ASH_LIST(uint64_t) ash__frontier;
 
 struct ash_pathfinder {
     ash_allocator allocator;
@@ -40,15 +40,15 @@ struct ash_pathfinder {
 
     /* The open cells of a row form runs. Each word knows how many runs start before it. */
     uint32_t *runs_before;
-    ASH__LIST(uint32_t) run_regions;
+    ASH_LIST(uint32_t) run_regions;
 
     /* A sparse set that needs no clearing: node_of[cell] counts only if that node is the cell's. */
     uint32_t *node_of;
-    ASH__LIST(ash__node) nodes;
+    ASH_LIST(ash__node) nodes;
 
     ash__frontier frontiers[2]; /* A heap in the first for jumps; two queues for a flood. */
     uint32_t heads[2];
-    ASH__LIST(ash_cell) corners;
+    ASH_LIST(ash_cell) corners;
 
     ash_cell goal;
     uint64_t work;
@@ -103,7 +103,7 @@ static inline ash__node *ash__node_improve(ash_pathfinder *finder, ash_cell cell
     }
 
     const ash__node fresh = {.cost = cost, .x = (uint16_t)cell.x, .y = (uint16_t)cell.y};
-    if (!ash__list_push(&finder->allocator, &finder->nodes, fresh)) {
+    if (!ash_list_push(&finder->allocator, &finder->nodes, fresh)) {
         finder->out_of_memory = true;
         return NULL;
     }

@@ -54,7 +54,7 @@ typedef struct paths {
 
     /* The cache: the terrain as last seen, and the search that is paused in it. */
     ash_pathfinder *finder;
-    ASH__LIST(uint64_t) blocked;
+    ASH_LIST(uint64_t) blocked;
     ash__path_search paused;
 
     /* Scratch, for one tick. */
@@ -62,8 +62,8 @@ typedef struct paths {
     ash__ground ground;
     ash_path_budget budget;
     uint64_t work_left;
-    ASH__LIST(request) requests;
-    ASH__LIST(ash_entity) fields;
+    ASH_LIST(request) requests;
+    ASH_LIST(ash_entity) fields;
     ash__map lookup;
 } paths;
 
@@ -79,9 +79,9 @@ static void destroy(ash_world *world, void *extension) {
     paths *self = extension;
 
     forget(world, self);
-    ash__list_release(&self->allocator, &self->blocked);
-    ash__list_release(&self->allocator, &self->requests);
-    ash__list_release(&self->allocator, &self->fields);
+    ash_list_release(&self->allocator, &self->blocked);
+    ash_list_release(&self->allocator, &self->requests);
+    ash_list_release(&self->allocator, &self->fields);
     ash__map_release(&self->allocator, &self->lookup);
 }
 
@@ -94,7 +94,7 @@ static ash_status create_finder(paths *self) {
     const ash__ground *ground = &self->ground;
 
     forget(self->world, self);
-    if (!ash__list_reserve(&self->allocator, &self->blocked, ground->word_count)) {
+    if (!ash_list_reserve(&self->allocator, &self->blocked, ground->word_count)) {
         return ASH_NO_MEMORY;
     }
     memset(self->blocked.items, 0, ground->word_count * sizeof(uint64_t));
@@ -113,7 +113,7 @@ static ash_status update_finder(paths *self) {
     const uint32_t width = ground->terrain.width;
     if (!self->finder || (uint32_t)self->finder->width != width ||
         (uint32_t)self->finder->height != ground->terrain.height) {
-        ASH__TRY(create_finder(self));
+        ASH_TRY(create_finder(self));
     }
 
     uint64_t *known = self->blocked.items;
@@ -136,7 +136,7 @@ ash_status ash__paths_regions(ash_world *world, const ash_pathfinder **finder) {
     *finder = NULL;
 
     if (ash__ground_of(world, &self->ground)) {
-        ASH__TRY(update_finder(self));
+        ASH_TRY(update_finder(self));
         *finder = self->finder;
     }
     return ASH_OK;
@@ -176,8 +176,8 @@ static ash_status account(paths *self, ash__path_search search, uint64_t granted
         return ash_set(self->world, ASH_WORLD, ash__path_search, search);
     }
 
-    const uint64_t spent = ASH__MAX(self->finder->work, granted) - granted + ANSWER_WORK;
-    self->work_left -= ASH__MIN(spent, self->work_left);
+    const uint64_t spent = ASH_MAX(self->finder->work, granted) - granted + ANSWER_WORK;
+    self->work_left -= ASH_MIN(spent, self->work_left);
     return granted > 0 ? ash_set(self->world, ASH_WORLD, ash__path_search, {.granted = 0}) : ASH_OK;
 }
 
@@ -194,8 +194,8 @@ static void answer(paths *self, request *waiting, ash_path_state state, ash_enti
 
 static ash_status store_waypoints(paths *self, ash_entity entity) {
     ash_route route;
-    ASH__TRY(ash__jump_route(self->finder, &route));
-    ASH__TRY(ash_add(self->world, entity, ash_waypoint));
+    ASH_TRY(ash__jump_route(self->finder, &route));
+    ASH_TRY(ash_add(self->world, entity, ash_waypoint));
 
     /* The start is left out, unless it is also the goal. */
     const uint32_t skipped = route.corner_count > 1;
@@ -207,10 +207,10 @@ static ash_status serve_alone(paths *self, request *waiting) {
     const ash__path_search search = {.start = waiting->start, .goal = waiting->goal};
     const uint64_t granted = resume(self, &search);
 
-    ASH__TRY(ash__jump_run(self->finder, granted + self->work_left));
-    ASH__TRY(account(self, search, granted, self->finder->finished));
+    ASH_TRY(ash__jump_run(self->finder, granted + self->work_left));
+    ASH_TRY(account(self, search, granted, self->finder->finished));
     if (self->finder->finished) {
-        ASH__TRY(store_waypoints(self, waiting->entity));
+        ASH_TRY(store_waypoints(self, waiting->entity));
         answer(self, waiting, ASH_PATH_FOUND, ASH_NO_ENTITY);
     }
     return ASH_OK;
@@ -222,7 +222,7 @@ static bool flood_over(ash_pathfinder *finder, const request *crowd, uint64_t li
         if (!ash__flood_to_cell(finder, member->start, limit)) {
             return false;
         }
-        farthest = ASH__MAX(farthest, ash__node_at(finder, member->start)->cost);
+        farthest = ASH_MAX(farthest, ash__node_at(finder, member->start)->cost);
     }
     return ash__flood_to_cost(finder, farthest + FIELD_MARGIN * ASH_STRAIGHT_COST, limit);
 }
@@ -232,7 +232,7 @@ static ash_status serve_crowd(paths *self, request *crowd) {
     const uint64_t granted = resume(self, &search);
     const bool finished = flood_over(self->finder, crowd, granted + self->work_left);
 
-    ASH__TRY(account(self, search, granted, finished));
+    ASH_TRY(account(self, search, granted, finished));
     if (!finished) {
         return ASH_OK;
     }
@@ -341,8 +341,8 @@ static ash_status serve_queue(paths *self) {
             if (waiting->answered || waiting->asked != oldest) {
                 continue;
             }
-            ASH__TRY(waiting->first->crowd >= self->budget.crowd ? serve_crowd(self, waiting->first)
-                                                                 : serve_alone(self, waiting));
+            ASH_TRY(waiting->first->crowd >= self->budget.crowd ? serve_crowd(self, waiting->first)
+                                                                : serve_alone(self, waiting));
         }
     }
     return ASH_OK;
@@ -357,7 +357,7 @@ static void check_path(paths *self, ash_entity entity) {
     if (!ash__path_is_open(self->world, entity, path, &self->ground, &work)) {
         path->state = ASH_PATH_WANTED;
     }
-    self->work_left -= ASH__MIN(work, self->work_left);
+    self->work_left -= ASH_MIN(work, self->work_left);
 }
 
 static ash_status gather(paths *self, ash_entity entity, const ash_path *path) {
@@ -377,7 +377,7 @@ static ash_status gather(paths *self, ash_entity entity, const ash_path *path) {
 
     const request waiting = {
         .entity = entity, .start = path->start, .goal = path->goal, .asked = path->asked};
-    return ash__list_push(&self->allocator, &self->requests, waiting) ? ASH_OK : ASH_NO_MEMORY;
+    return ash_list_push(&self->allocator, &self->requests, waiting) ? ASH_OK : ASH_NO_MEMORY;
 }
 
 static ash_status gather_requests(paths *self) {
@@ -387,7 +387,7 @@ static ash_status gather_requests(paths *self) {
     for (ash_iter it = ash_iterate(self->world, self->all_paths); ash_next(&it);) {
         const ash_path *path = ash_read(&it, ash_path);
         ASH_EACH(&it, row) {
-            ASH__TRY(gather(self, it.entities[row], &path[row]));
+            ASH_TRY(gather(self, it.entities[row], &path[row]));
         }
     }
     return ASH_OK;
@@ -400,7 +400,7 @@ static bool list_fields(paths *self) {
     self->fields.count = 0;
     for (ash_iter it = ash_iterate(self->world, self->all_fields); ash_next(&it);) {
         ASH_EACH(&it, row) {
-            if (!ash__list_push(&self->allocator, &self->fields, it.entities[row]) ||
+            if (!ash_list_push(&self->allocator, &self->fields, it.entities[row]) ||
                 !ash__map_put(&self->allocator, &self->lookup, it.entities[row].bits, self)) {
                 return false;
             }
@@ -440,45 +440,52 @@ static ash_status run_tick(paths *self) {
     self->budget.crowd = budget && budget->crowd > 0 ? budget->crowd : DEFAULT_CROWD;
 
     if (ash_tick(self->world) % FIELD_SWEEP_TICKS == 0) {
-        ASH__TRY(sweep_fields(self));
+        ASH_TRY(sweep_fields(self));
     }
-    ASH__TRY(gather_requests(self));
+    ASH_TRY(gather_requests(self));
     if (self->requests.count == 0) {
         return ASH_OK;
     }
 
     if (has_terrain) {
-        ASH__TRY(update_finder(self));
+        ASH_TRY(update_finder(self));
     }
     answer_at_once(self, has_terrain);
-    ASH__TRY(link_crowds(self));
+    ASH_TRY(link_crowds(self));
     return serve_queue(self);
 }
 
 static void find_paths(ash_iter *it) {
-    ash__require(it->world, run_tick(it->user));
+    ash_require(it->world, run_tick(it->user));
 }
 
 ash_status ash_paths_install(ash_world *world, const ash_paths_desc *desc, ash_error *err) {
     (void)desc;
     paths *self = ash_extension_add(world, &paths_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     self->world = world;
     self->allocator = ash_world_settings(world)->allocator;
 
-    ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_path), ASH_ID(ash_waypoint),
-                               ASH_ID(ash_path_budget), ASH_ID(ash__path_search),
-                               ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)));
+    ASH_TRY(ash_terrain_install(world, NULL, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_path), ASH_ID(ash_waypoint),
+                              ASH_ID(ash_path_budget), ASH_ID(ash__path_search),
+                              ASH_ID(ash__flow_field), ASH_ID(ash__flow_steps)));
 
     const ash_query_desc all_paths = {.terms = {ASH_READ(ash_path)}};
     const ash_query_desc all_fields = {.terms = {ASH_READ(ash__flow_field)}};
-    ASH__TRY(ash__query_ensure(world, &all_paths, &self->all_paths, err));
-    ASH__TRY(ash__query_ensure(world, &all_fields, &self->all_fields, err));
+    ASH_TRY(ash__query_ensure(world, &all_paths, &self->all_paths, err));
+    ASH_TRY(ash__query_ensure(world, &all_fields, &self->all_fields, err));
 
     const ash_system_desc system = {
         .name = "paths.find", .run = find_paths, .user = self, .immediate = true};
     return ash__system_ensure(world, &system, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_paths_install(world, NULL, err);
+}
+
+const ash_module ash_paths_module = {.name = "paths", .setup = set_up_by_hand};

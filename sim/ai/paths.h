@@ -16,7 +16,8 @@
 #ifndef ASH_PATHS_H
 #define ASH_PATHS_H
 
-#include "sim/ai/terrain.h"
+#include "../../ecs/module.h"
+#include "terrain.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -64,6 +65,7 @@ typedef struct ash_paths_desc ash_paths_desc;
 
 /* Installs terrain too. Installing again changes nothing. */
 ash_status ash_paths_install(ash_world *world, const ash_paths_desc *desc, ash_error *err);
+extern const ash_module ash_paths_module;
 
 /* Writes the next turns of the entity's path, the goal last, and returns how many: at most
  * `capacity`, and 0 with no path. A flow field is followed from the cell `from`, and gives 0 if it

@@ -14,8 +14,8 @@ static ash__flow_field outline_of(const ash_pathfinder *finder, const ash_terrai
     ash_cell most = finder->goal;
     for (uint32_t i = 0; i < finder->nodes.count; i++) {
         const ash__node *node = &finder->nodes.items[i];
-        least = (ash_cell){ASH__MIN(least.x, node->x), ASH__MIN(least.y, node->y)};
-        most = (ash_cell){ASH__MAX(most.x, node->x), ASH__MAX(most.y, node->y)};
+        least = (ash_cell){ASH_MIN(least.x, node->x), ASH_MIN(least.y, node->y)};
+        most = (ash_cell){ASH_MAX(most.x, node->x), ASH_MAX(most.y, node->y)};
     }
 
     return (ash__flow_field){.goal = finder->goal,
@@ -77,7 +77,7 @@ static uint32_t flow_at(const flow *field, ash_cell cell) {
     const uint32_t at = y * field->outline.width + x;
     const uint64_t word = field->words[at / STEPS_A_WORD].bits;
     const uint32_t step = (uint32_t)(word >> at % STEPS_A_WORD * STEP_BITS) & STEP_MASK;
-    return ASH__MIN(step - 1, (uint32_t)NOT_COVERED);
+    return ASH_MIN(step - 1, (uint32_t)NOT_COVERED);
 }
 
 bool ash__flow_field_covers(const ash_world *world, ash_entity field, ash_cell cell) {

@@ -12,16 +12,16 @@ struct ash_spatial {
     ash_allocator allocator;
     float cells_a_unit;
     uint32_t side; /* Of the table: a power of two, or 0 when it is not built. */
-    ASH__LIST(ash_spatial_point) added;
-    ASH__LIST(ash_spatial_point) sorted;
-    ASH__LIST(uint32_t) starts; /* Where each cell's points start, and where the last one's end. */
+    ASH_LIST(ash_spatial_point) added;
+    ASH_LIST(ash_spatial_point) sorted;
+    ASH_LIST(uint32_t) starts; /* Where each cell's points start, and where the last one's end. */
 };
 
 ash_spatial *ash_spatial_create(const ash_spatial_desc *desc, ash_error *err) {
     const ash_spatial_desc settings = desc ? *desc : (ash_spatial_desc){0};
-    ash_spatial *grid = ash__obtain(&settings.allocator, 1, sizeof *grid);
+    ash_spatial *grid = ash_obtain(&settings.allocator, 1, sizeof *grid);
     if (!grid) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -32,10 +32,10 @@ ash_spatial *ash_spatial_create(const ash_spatial_desc *desc, ash_error *err) {
 void ash_spatial_destroy(ash_spatial *grid) {
     if (grid) {
         const ash_allocator allocator = grid->allocator;
-        ash__list_release(&allocator, &grid->added);
-        ash__list_release(&allocator, &grid->sorted);
-        ash__list_release(&allocator, &grid->starts);
-        ash__release(&allocator, grid, 1, sizeof *grid);
+        ash_list_release(&allocator, &grid->added);
+        ash_list_release(&allocator, &grid->sorted);
+        ash_list_release(&allocator, &grid->starts);
+        ash_release(&allocator, grid, 1, sizeof *grid);
     }
 }
 
@@ -48,7 +48,7 @@ ash_status ash_spatial_add(ash_spatial *grid, const ash_spatial_point *point) {
     if (grid->added.count == ASH_MAX_SPATIAL_POINTS) {
         return ASH_LIMIT;
     }
-    if (!ash__list_push(&grid->allocator, &grid->added, *point)) {
+    if (!ash_list_push(&grid->allocator, &grid->added, *point)) {
         return ASH_NO_MEMORY;
     }
 
@@ -83,8 +83,8 @@ ash_status ash_spatial_build(ash_spatial *grid, float cell_size) {
     }
 
     const uint32_t cells = side * side;
-    if (!ash__list_reserve(&grid->allocator, &grid->sorted, count) ||
-        !ash__list_reserve(&grid->allocator, &grid->starts, cells + 1)) {
+    if (!ash_list_reserve(&grid->allocator, &grid->sorted, count) ||
+        !ash_list_reserve(&grid->allocator, &grid->starts, cells + 1)) {
         return ASH_NO_MEMORY;
     }
     grid->side = side;
@@ -133,9 +133,9 @@ static ASH__HOT sweep sweep_of(const ash_spatial *grid, const ash_spatial_area *
     const uint32_t top = (uint32_t)line_of(grid, area->y + area->radius);
 
     return (sweep){.first_column = left & (grid->side - 1),
-                   .columns = ASH__MIN(right - left + 1, grid->side),
+                   .columns = ASH_MIN(right - left + 1, grid->side),
                    .row = bottom,
-                   .rows_left = ASH__MIN(top - bottom + 1, grid->side)};
+                   .rows_left = ASH_MIN(top - bottom + 1, grid->side)};
 }
 
 static ASH__HOT bool next_stretch(const ash_spatial *grid, sweep *over) {
@@ -146,7 +146,7 @@ static ASH__HOT bool next_stretch(const ash_spatial *grid, sweep *over) {
     const uint32_t *starts = &grid->starts.items[(over->row & (grid->side - 1)) * grid->side];
     const uint32_t end = over->first_column + over->columns;
     over->at = starts[over->wrapped ? 0 : over->first_column];
-    over->end = starts[over->wrapped ? end - grid->side : ASH__MIN(end, grid->side)];
+    over->end = starts[over->wrapped ? end - grid->side : ASH_MIN(end, grid->side)];
 
     over->wrapped = !over->wrapped && end > grid->side;
     if (!over->wrapped) {

@@ -14,7 +14,7 @@
 #ifndef ASH_SPATIAL_H
 #define ASH_SPATIAL_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -31,7 +31,7 @@ typedef struct hook_call {
 
 typedef struct task_queue {
     ash_allocator allocator;
-    ASH__LIST(known_kind) kinds;
+    ASH_LIST(known_kind) kinds;
     hook_call calling;
 } task_queue;
 
@@ -39,7 +39,7 @@ static void destroy(ash_world *world, void *extension) {
     (void)world;
     task_queue *self = extension;
 
-    ash__list_release(&self->allocator, &self->kinds);
+    ash_list_release(&self->allocator, &self->kinds);
 }
 
 static const ash_extension task_queue_extension = {
@@ -88,7 +88,7 @@ static void report_unknown_kind(ash_world *world, const task_queue *self, ash_en
     }
 
     ash_error cause;
-    ash__describe(&cause, ASH_NOT_FOUND, "there is no kind of task \"%s\"%s", name,
+    ash_error_set(&cause, ASH_NOT_FOUND, "there is no kind of task \"%s\"%s", name,
                   ash__nearest_hint(&nearest));
     ash_fault_report(world, unit, "task", &cause);
 }
@@ -96,32 +96,32 @@ static void report_unknown_kind(ash_world *world, const task_queue *self, ash_en
 ash_task_result ash_task_fail(ash_world *world, ash_entity unit, const ash_task *task,
                               const char *cause) {
     ash_error error;
-    ash__describe(&error, ASH_INVALID, "%.*s: %s", ASH_MAX_TASK_NAME, task->kind, cause);
+    ash_error_set(&error, ASH_INVALID, "%.*s: %s", ASH_MAX_TASK_NAME, task->kind, cause);
     ash_fault_report(world, unit, "task", &error);
     return ASH_TASK_FAILED;
 }
 
 ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_error *err) {
     if (!kind->name || kind->name[0] == '\0' || !kind->run) {
-        return ash__fail(err, ASH_INVALID, "a kind of task needs a name and a run function");
+        return ash_fail(err, ASH_INVALID, "a kind of task needs a name and a run function");
     }
     if (strlen(kind->name) > ASH_MAX_TASK_NAME) {
-        return ash__fail(err, ASH_INVALID, "the task name \"%s\" is longer than %d bytes",
-                         kind->name, ASH_MAX_TASK_NAME);
+        return ash_fail(err, ASH_INVALID, "the task name \"%s\" is longer than %d bytes",
+                        kind->name, ASH_MAX_TASK_NAME);
     }
-    ASH__TRY(ash_task_queue_install(world, NULL, err));
+    ASH_TRY(ash_task_queue_install(world, NULL, err));
 
     task_queue *self = ash_extension_get(world, &task_queue_extension);
     if (self->calling.unit.bits != 0) {
-        return ash__fail(err, ASH_INVALID, "a kind of task cannot be added from a task's hook");
+        return ash_fail(err, ASH_INVALID, "a kind of task cannot be added from a task's hook");
     }
     if (find_kind(self, kind->name)) {
-        return ash__fail(err, ASH_INVALID, "there is already a kind of task \"%s\"", kind->name);
+        return ash_fail(err, ASH_INVALID, "there is already a kind of task \"%s\"", kind->name);
     }
 
     known_kind added = {.hooks = *kind};
     memcpy(added.name, kind->name, strlen(kind->name));
-    return ash__list_push(&self->allocator, &self->kinds, added) ? ASH_OK : ash__no_memory(err);
+    return ash_list_push(&self->allocator, &self->kinds, added) ? ASH_OK : ash_no_memory(err);
 }
 
 /* ---- One unit's tick ---- */
@@ -297,13 +297,13 @@ ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *d
     (void)desc;
     task_queue *self = ash_extension_add(world, &task_queue_extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     self->allocator = ash_world_settings(world)->allocator;
 
-    ASH__TRY(ash_faults_install(world, NULL, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task),
-                               ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
+    ASH_TRY(ash_faults_install(world, NULL, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task),
+                              ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
 
     const ash_system_desc system = {.name = "tasks.run",
                                     .run = run_tasks,
@@ -341,14 +341,14 @@ static ash_status prepare(ash_world *world, task_queue *self, ash_entity unit, c
 
 ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *task) {
     task_queue *self = ash_extension_get(world, &task_queue_extension);
-    ASH__TRY(check_unit(world, self, unit));
+    ASH_TRY(check_unit(world, self, unit));
     if (self->calling.unit.bits == unit.bits) {
         return ASH_INVALID;
     }
 
     ash_task next = {0};
     if (task) {
-        ASH__TRY(prepare(world, self, unit, task, &next));
+        ASH_TRY(prepare(world, self, unit, task, &next));
     }
 
     const ash_task *current = ash_get(world, unit, ash_task);
@@ -361,7 +361,7 @@ ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *tas
     }
 
     /* Between ticks, a hook's changes apply at once, and may have removed the unit. */
-    ASH__TRY(check_unit(world, self, unit));
+    ASH_TRY(check_unit(world, self, unit));
     *ash_edit(world, unit, ash_task) = next;
     return ash_buffer_splice_id(world, unit, ASH_ID(ash_queued_task), 0, UINT32_MAX, NULL, 0);
 }
@@ -369,7 +369,7 @@ ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *tas
 static ash_status enqueue(ash_world *world, ash_entity unit, const ash_task *tasks, uint32_t count,
                           uint32_t at) {
     task_queue *self = ash_extension_get(world, &task_queue_extension);
-    ASH__TRY(check_unit(world, self, unit));
+    ASH_TRY(check_unit(world, self, unit));
     if (self->calling.unit.bits == unit.bits && self->calling.queue_is_held) {
         return ASH_INVALID;
     }
@@ -382,7 +382,7 @@ static ash_status enqueue(ash_world *world, ash_entity unit, const ash_task *tas
 
     ash_task prepared[ASH_MAX_QUEUED_TASKS];
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(prepare(world, self, unit, &tasks[i], &prepared[i]));
+        ASH_TRY(prepare(world, self, unit, &tasks[i], &prepared[i]));
     }
     return count > 0 ? ash_buffer_splice(world, unit, ash_queued_task, at, 0, prepared, count)
                      : ASH_OK;
@@ -397,3 +397,10 @@ ash_status ash_task_prepend(ash_world *world, ash_entity unit, const ash_task *t
                             uint32_t count) {
     return enqueue(world, unit, tasks, count, 0);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_task_queue_install(world, NULL, err);
+}
+
+const ash_module ash_task_queue_module = {.name = "task_queue", .setup = set_up_by_hand};

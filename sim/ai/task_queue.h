@@ -18,7 +18,8 @@
 #ifndef ASH_TASK_QUEUE_H
 #define ASH_TASK_QUEUE_H
 
-#include "sim/base/maths.h"
+#include "../../ecs/module.h"
+#include "../base/maths.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -83,6 +84,7 @@ typedef struct ash_task_queue_desc ash_task_queue_desc;
 /* Installing again changes nothing. */
 ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *desc,
                                   ash_error *err);
+extern const ash_module ash_task_queue_module;
 
 /* A name that is taken or too long is ASH_INVALID. A task of a kind that was never added fails when
  * it would run, with the nearest name. */

@@ -21,9 +21,9 @@ typedef struct height_map {
 
 static void *decode_heights(const ash_allocator *allocator, const ash_asset_desc *source,
                             ash_error *err) {
-    height_map *map = ash__obtain(allocator, 1, sizeof *map);
+    height_map *map = ash_obtain(allocator, 1, sizeof *map);
     if (!map) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -32,31 +32,31 @@ static void *decode_heights(const ash_allocator *allocator, const ash_asset_desc
 }
 
 static void destroy_heights(const ash_allocator *allocator, void *map) {
-    ash__release(allocator, map, 1, sizeof(height_map));
+    ash_release(allocator, map, 1, sizeof(height_map));
 }
 
 static const ash_asset_kind height_map_kind = {"height_map", decode_heights, destroy_heights};
 
 ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, ash_error *err) {
     (void)desc;
-    ASH__TRY(ash_register(world, ASH_ID(ash_terrain), err));
-    ASH__TRY(ash_register(world, ASH_ID(ash__blocked_cells), err));
+    ASH_TRY(ash_register(world, ASH_ID(ash_terrain), err));
+    ASH_TRY(ash_register(world, ASH_ID(ash__blocked_cells), err));
     return ash_asset_kind_add(world, &height_map_kind, err);
 }
 
 static ash_status check_map(const ash_terrain_map *map, ash_error *err) {
-    ASH__TRY(ash__check_grid_size(map->width, map->height, err));
+    ASH_TRY(ash__check_grid_size(map->width, map->height, err));
     if (!(map->cell_size >= 0) || !isfinite(map->cell_size)) {
-        return ash__fail(err, ASH_INVALID, "the terrain's cell size must be positive and finite");
+        return ash_fail(err, ASH_INVALID, "the terrain's cell size must be positive and finite");
     }
     if (!isfinite(map->origin.x) || !isfinite(map->origin.y) || !isfinite(map->origin.z)) {
-        return ash__fail(err, ASH_INVALID, "the terrain's origin must be finite");
+        return ash_fail(err, ASH_INVALID, "the terrain's origin must be finite");
     }
     return ASH_OK;
 }
 
 static ash_status remove_terrain(ash_world *world) {
-    ASH__TRY(ash_remove(world, ASH_WORLD, ash_terrain));
+    ASH_TRY(ash_remove(world, ASH_WORLD, ash_terrain));
     return ash_remove(world, ASH_WORLD, ash__blocked_cells);
 }
 
@@ -79,10 +79,10 @@ static ash_status store(ash_world *world, const ash_terrain *terrain,
 }
 
 static ash_status store_map(ash_world *world, const ash_terrain_map *map, ash_asset heights) {
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
+    const ash_allocator *allocator = ash_world_allocator(world);
     const uint32_t cells = map->width * map->height;
     const uint32_t word_count = (cells + 63) / 64;
-    ash__blocked_cells *words = ash__obtain(allocator, word_count, sizeof *words);
+    ash__blocked_cells *words = ash_obtain(allocator, word_count, sizeof *words);
     if (!words) {
         return ASH_NO_MEMORY;
     }
@@ -101,19 +101,19 @@ static ash_status store_map(ash_world *world, const ash_terrain_map *map, ash_as
                                  .freeings = count};
 
     const ash_status status = store(world, &terrain, words, word_count);
-    ash__release(allocator, words, word_count, sizeof *words);
+    ash_release(allocator, words, word_count, sizeof *words);
     return status;
 }
 
 ash_status ash_terrain_set(ash_world *world, const ash_terrain_map *map, ash_error *err) {
     if (ash_deferred(world)) {
-        return ash__fail(err, ASH_INVALID, "terrain cannot be set while changes are queued");
+        return ash_fail(err, ASH_INVALID, "terrain cannot be set while changes are queued");
     }
     if (!map) {
-        return remove_terrain(world) == ASH_OK ? ASH_OK : ash__no_memory(err);
+        return remove_terrain(world) == ASH_OK ? ASH_OK : ash_no_memory(err);
     }
-    ASH__TRY(check_map(map, err));
-    ASH__TRY(ash_terrain_install(world, NULL, err));
+    ASH_TRY(check_map(map, err));
+    ASH_TRY(ash_terrain_install(world, NULL, err));
 
     ash_asset heights = {0};
     if (map->heights) {
@@ -123,10 +123,10 @@ ash_status ash_terrain_set(ash_world *world, const ash_terrain_map *map, ash_err
                                        .name = "terrain heights"};
         heights = ash_asset_load(world, &source, err);
         if (heights.bits == 0) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
     }
-    return store_map(world, map, heights) == ASH_OK ? ASH_OK : ash__no_memory(err);
+    return store_map(world, map, heights) == ASH_OK ? ASH_OK : ash_no_memory(err);
 }
 
 bool ash__ground_of(const ash_world *world, ash__ground *ground) {
@@ -231,3 +231,10 @@ bool ash_terrain_walkable(const ash_world *world, ash_vec3 from, ash_vec3 to) {
 
     return !ash__ground_of(world, &ground) || ash__ground_walkable(&ground, from, to);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_terrain_install(world, NULL, err);
+}
+
+const ash_module ash_terrain_module = {.name = "terrain", .setup = set_up_by_hand};

@@ -11,8 +11,9 @@
 #ifndef ASH_TERRAIN_H
 #define ASH_TERRAIN_H
 
-#include "sim/ai/cell.h"
-#include "sim/base/maths.h"
+#include "../../ecs/module.h"
+#include "../base/maths.h"
+#include "cell.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -36,6 +37,7 @@ typedef struct ash_terrain_desc ash_terrain_desc;
 
 /* Adds no system. Installing again changes nothing. */
 ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, ash_error *err);
+extern const ash_module ash_terrain_module;
 
 /* The arrays are copied, and run row by row: cell (x, y) is at y * width + x. */
 typedef struct ash_terrain_map {

@@ -19,7 +19,7 @@ const ash_component *const ash__tree_parts[4] = {ASH_ID(ash_tree_word), ASH_ID(a
 
 static void give_parts(ash_iter *it) {
     ASH_EACH(it, row) {
-        for (size_t i = 0; i < ASH__COUNT_OF(ash__tree_parts); i++) {
+        for (size_t i = 0; i < ASH_COUNT_OF(ash__tree_parts); i++) {
             ash_set_id(it->world, it->entities[row], ash__tree_parts[i], NULL);
         }
     }
@@ -27,7 +27,7 @@ static void give_parts(ash_iter *it) {
 
 static void take_parts(ash_iter *it) {
     ASH_EACH(it, row) {
-        for (size_t i = 0; i < ASH__COUNT_OF(ash__tree_parts); i++) {
+        for (size_t i = 0; i < ASH_COUNT_OF(ash__tree_parts); i++) {
             ash_remove_id(it->world, it->entities[row], ash__tree_parts[i]);
         }
     }
@@ -38,7 +38,7 @@ static bool refill(ash__tree_run *run, const ash_component *buffer, uint32_t cou
     const ash_status status =
         ash_buffer_splice_id(run->call.world, run->call.entity, buffer, 0, UINT32_MAX, NULL, count);
     if (status != ASH_OK) {
-        ash__describe(&run->error, status, "an agent's %s: %s", buffer->name,
+        ash_error_set(&run->error, status, "an agent's %s: %s", buffer->name,
                       ash_status_text(status));
     }
     return status == ASH_OK;
@@ -227,9 +227,9 @@ static void tick_agents(ash_iter *system) {
 /* ---- Installing. Each step is skipped once done, so a call that failed can be made again. ---- */
 
 static ash_status register_all(ash_world *world, ash_error *err) {
-    ASH__TRY(ash_faults_install(world, NULL, err));
-    ASH__TRY(ash_register_all(world, ash__tree_parts, ASH__COUNT_OF(ash__tree_parts), err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_tree_agent), ASH_ID(ash_tree_setting)));
+    ASH_TRY(ash_faults_install(world, NULL, err));
+    ASH_TRY(ash_register_all(world, ash__tree_parts, ASH_COUNT_OF(ash__tree_parts), err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_tree_agent), ASH_ID(ash_tree_setting)));
     return ash_asset_kind_add(world, &ash_tree_kind, err);
 }
 
@@ -238,15 +238,15 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
     err = err ? err : &ignored;
     ash__trees *trees = ash_extension_add(world, &ash__trees_extension);
     if (!trees) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    if (desc && trees->query.bits && ASH__MAX(trees->every, 1) != ASH__MAX(desc->every, 1)) {
+    if (desc && trees->query.bits && ASH_MAX(trees->every, 1) != ASH_MAX(desc->every, 1)) {
         return ash__settings_too_late("tree", err);
     }
 
     if (trees->query.bits == 0) {
-        ASH__TRY(register_all(world, err));
+        ASH_TRY(register_all(world, err));
         trees->every = desc ? desc->every : 0;
         trees->agents =
             (ash_query_desc){.terms = {ASH_WRITE(ash_tree_state), ASH_OPTIONAL(ash_tree_agent)}};
@@ -267,8 +267,15 @@ ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_err
          .before = {"?paths.find", "?machines.drive", "?motion.integrate"},
          .every = trees->every},
     };
-    for (; trees->systems < ASH__COUNT_OF(systems); trees->systems++) {
-        ASH__TRY(ash_system_add(world, &systems[trees->systems], err));
+    for (; trees->systems < ASH_COUNT_OF(systems); trees->systems++) {
+        ASH_TRY(ash_system_add(world, &systems[trees->systems], err));
     }
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_tree_install(world, NULL, err);
+}
+
+const ash_module ash_tree_module = {.name = "tree", .setup = set_up_by_hand};

@@ -23,7 +23,8 @@
 #ifndef ASH_TREE_H
 #define ASH_TREE_H
 
-#include "sim/formats/source.h"
+#include "../../ecs/module.h"
+#include "../formats/source.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -51,6 +52,7 @@ typedef struct ash_tree_desc {
 /* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL.
  * Installing again changes nothing, and is ASH_INVALID with a different `desc`. */
 ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_error *err);
+extern const ash_module ash_tree_module;
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 

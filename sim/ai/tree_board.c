@@ -75,7 +75,7 @@ static bool store_text(ash__tree_run *run, const ash__tree_node *node, uint32_t 
 
     const ash_status status = ash_buffer_push(world, run->call.entity, ash_tree_string, string);
     if (status != ASH_OK && run->error.status == ASH_OK) {
-        ash__describe(&run->error, status, "a blackboard cannot grow: %s", ash_status_text(status));
+        ash_error_set(&run->error, status, "a blackboard cannot grow: %s", ash_status_text(status));
     }
     slot->string = count + 1;
     return status == ASH_OK;

@@ -8,7 +8,7 @@ static const ash__tree_rule *const rule_lists[] = {ash__tree_controls, ash__tree
                                                    ash__tree_actions};
 
 const ash__tree_rule *ash__tree_rule_find(const char *name, uint32_t formats) {
-    for (size_t i = 0; i < ASH__COUNT_OF(rule_lists); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(rule_lists); i++) {
         for (const ash__tree_rule *rule = rule_lists[i]; rule->name; rule++) {
             if ((rule->formats & formats) && strcmp(rule->name, name) == 0) {
                 return rule;
@@ -21,24 +21,24 @@ const ash__tree_rule *ash__tree_rule_find(const char *name, uint32_t formats) {
 static ash_status unknown_type(const ash__tree_compiler *compiler, const char *name) {
     const uint32_t format = compiler->program->outline.format;
     if (ash__tree_rule_find(name, ASH__TREE_ALL)) {
-        return ash__fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\": %s", name,
-                         format == 3 ? "it needs BTCPP_format=\"4\" on <root>"
-                                     : "it belongs to version 3, and this file is version 4");
+        return ash_fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\": %s", name,
+                        format == 3 ? "it needs BTCPP_format=\"4\" on <root>"
+                                    : "it belongs to version 3, and this file is version 4");
     }
 
     ash__nearest nearest = {.wanted = name};
     for (uint32_t i = 0; i < compiler->trees->hosts.count; i++) {
         ash__nearest_offer(&nearest, compiler->trees->hosts.items[i]->type.name);
     }
-    for (size_t i = 0; i < ASH__COUNT_OF(rule_lists); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(rule_lists); i++) {
         for (const ash__tree_rule *rule = rule_lists[i]; rule->name; rule++) {
             if (rule->formats >> format & 1) {
                 ash__nearest_offer(&nearest, rule->name);
             }
         }
     }
-    return ash__fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\"%s", name,
-                     ash__nearest_hint(&nearest));
+    return ash_fail(compiler->err, ASH_NOT_FOUND, "unknown node \"%s\"%s", name,
+                    ash__nearest_hint(&nearest));
 }
 
 /* Leaves the rule NULL for a node that is unknown, when only checking. */
@@ -70,11 +70,11 @@ static ash_status check_children(const ash__tree_compiler *compiler, const ash__
         return ASH_OK;
     }
     if (least == most) {
-        return ash__fail(compiler->err, ASH_BAD_DATA, "%s takes %u %s, and has %u", type, most,
-                         most == 1 ? "child" : "children", count);
+        return ash_fail(compiler->err, ASH_BAD_DATA, "%s takes %u %s, and has %u", type, most,
+                        most == 1 ? "child" : "children", count);
     }
-    return ash__fail(compiler->err, count > ASH_MAX_TREE_CHILDREN ? ASH_LIMIT : ASH_BAD_DATA,
-                     "%s takes %u to %u children, and has %u", type, least, most, count);
+    return ash_fail(compiler->err, count > ASH_MAX_TREE_CHILDREN ? ASH_LIMIT : ASH_BAD_DATA,
+                    "%s takes %u to %u children, and has %u", type, least, most, count);
 }
 
 static ash_status check_attributes(const ash__tree_compiler *compiler, const ash_tree_node *source,
@@ -93,8 +93,8 @@ static ash_status check_attributes(const ash__tree_compiler *compiler, const ash
         for (uint32_t port = 0; port < port_count; port++) {
             ash__nearest_offer(&nearest, ports[port].name);
         }
-        return ash__fail(compiler->err, ASH_NOT_FOUND, "%s has no port \"%s\"%s", source->type,
-                         name, ash__nearest_hint(&nearest));
+        return ash_fail(compiler->err, ASH_NOT_FOUND, "%s has no port \"%s\"%s", source->type, name,
+                        ash__nearest_hint(&nearest));
     }
     return ASH_OK;
 }
@@ -120,12 +120,12 @@ static ash_status read_operand(ash__tree_compiler *compiler, const ash__tree_nod
     if (!text) {
         return port->optional || port->direction == ASH_TREE_OUTPUT
                    ? ASH_OK
-                   : ash__fail(compiler->err, ASH_BAD_DATA, "%s needs the port \"%s\"", type,
-                               port->name);
+                   : ash_fail(compiler->err, ASH_BAD_DATA, "%s needs the port \"%s\"", type,
+                              port->name);
     }
 
     ash__tree_key *key = NULL;
-    ASH__TRY(ash__tree_key_of_port(compiler, node->scope, port->name, text, &key));
+    ASH_TRY(ash__tree_key_of_port(compiler, node->scope, port->name, text, &key));
     if (key) {
         operand->entry = key->entry;
         key->type = key->declared ? key->type : port->type;
@@ -135,14 +135,14 @@ static ash_status read_operand(ash__tree_compiler *compiler, const ash__tree_nod
 
     const ash_tree_value literal = {.type = ASH_TREE_TEXT, .text = text};
     if (port->direction != ASH_TREE_INPUT || port->type == ASH_TREE_ENTITY) {
-        return ash__fail(compiler->err, ASH_BAD_DATA,
-                         "the port \"%s\" of %s takes an entry: write \"{%s}\"", port->name, type,
-                         text);
+        return ash_fail(compiler->err, ASH_BAD_DATA,
+                        "the port \"%s\" of %s takes an entry: write \"{%s}\"", port->name, type,
+                        text);
     }
     if (!ash__tree_convert(&literal, port->type, &operand->literal, NULL)) {
-        return ash__fail(compiler->err, ASH_BAD_DATA,
-                         "the port \"%s\" of %s is of type %s, and cannot be \"%s\"", port->name,
-                         type, ash_tree_value_type_name(port->type), text);
+        return ash_fail(compiler->err, ASH_BAD_DATA,
+                        "the port \"%s\" of %s is of type %s, and cannot be \"%s\"", port->name,
+                        type, ash_tree_value_type_name(port->type), text);
     }
     return ASH_OK;
 }
@@ -153,18 +153,18 @@ static ash_status read_ports(ash__tree_compiler *compiler, ash__tree_node *node)
     while (ports && count < ASH_MAX_TREE_PORTS && ports[count].name) {
         count++;
     }
-    ASH__TRY(check_attributes(compiler, node->source, ports, count));
+    ASH_TRY(check_attributes(compiler, node->source, ports, count));
 
     node->operand_count = count;
     node->operands =
         ash__tree_obtain(&compiler->program->outline.arena, count, sizeof *node->operands);
     if (!node->operands) {
-        return ash__no_memory(compiler->err);
+        return ash_no_memory(compiler->err);
     }
 
     for (uint32_t i = 0; i < count; i++) {
         node->operands[i] = (ash__tree_operand){.entry = ASH__NO_INDEX, .port = &ports[i]};
-        ASH__TRY(read_operand(compiler, node, &node->operands[i]));
+        ASH_TRY(read_operand(compiler, node, &node->operands[i]));
     }
     return ASH_OK;
 }
@@ -186,9 +186,9 @@ static ash_status read_conditions(ash__tree_compiler *compiler, ash__tree_node *
                 ash__tree_obtain(&outline->arena, ASH__CONDITIONS, sizeof *node->conditions);
         }
         if (!node->conditions) {
-            return ash__no_memory(compiler->err);
+            return ash_no_memory(compiler->err);
         }
-        ASH__TRY(ash__tree_script_parse(compiler, node->scope, text, &node->conditions[i]));
+        ASH_TRY(ash__tree_script_parse(compiler, node->scope, text, &node->conditions[i]));
     }
     return ASH_OK;
 }
@@ -226,7 +226,7 @@ static ash_status finish_program(ash__tree_compiler *compiler) {
 
     compiler->memory_size = program->outline.count;
     for (uint32_t i = 0; i < program->outline.count; i++) {
-        ASH__TRY(ash__tree_flatten(compiler, &program->nodes[i]));
+        ASH_TRY(ash__tree_flatten(compiler, &program->nodes[i]));
         lay_out(compiler, &program->nodes[i]);
     }
 
@@ -240,7 +240,7 @@ static ash_status count_entries(ash__tree_compiler *compiler, const ash__tree_no
         const ash_tree_attribute *port = &node->source->attributes[i];
         ash__tree_key *key = NULL;
         if (ash__tree_needs_port(port->name)) {
-            ASH__TRY(ash__tree_key_of_port(compiler, node->scope, port->name, port->value, &key));
+            ASH_TRY(ash__tree_key_of_port(compiler, node->scope, port->name, port->value, &key));
         }
     }
     return ASH_OK;
@@ -249,8 +249,8 @@ static ash_status count_entries(ash__tree_compiler *compiler, const ash__tree_no
 /* Compiles the node itself, and gives the scope of its children. */
 static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node, uint32_t *scope) {
     const char *type = node->source->type;
-    ASH__TRY(find_type(compiler, node));
-    ASH__TRY(read_conditions(compiler, node));
+    ASH_TRY(find_type(compiler, node));
+    ASH_TRY(read_conditions(compiler, node));
     if (!node->rule) {
         return count_entries(compiler, node);
     }
@@ -260,12 +260,12 @@ static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node
 
     /* A check leaves some subtrees empty. */
     if (compiler->trees || !is_subtree || !ash__tree_attribute(node->source, "ID")) {
-        ASH__TRY(check_children(compiler, node));
+        ASH_TRY(check_children(compiler, node));
     }
 
     node->variant = node->rule->variant;
     node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
-    ASH__TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
+    ASH_TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
     return node->rule->prepare ? node->rule->prepare(compiler, node) : ASH_OK;
 }
 
@@ -296,7 +296,7 @@ static ash_status compile_node(ash__tree_compiler *compiler, ash__tree_node *nod
     }
 
     for (uint32_t i = 0; i < source->child_count; i++) {
-        ASH__TRY(compile_node(compiler, &children[i], scope));
+        ASH_TRY(compile_node(compiler, &children[i], scope));
     }
     return ASH_OK;
 }
@@ -304,28 +304,28 @@ static ash_status compile_node(ash__tree_compiler *compiler, ash__tree_node *nod
 static ash_status compile_program(ash__tree_compiler *compiler, const ash_asset_desc *source) {
     ash__tree_program *program = compiler->program;
     ash__tree_arena *arena = &program->outline.arena;
-    ASH__TRY(ash__tree_outline_read(&program->outline, source, compiler->err));
+    ASH_TRY(ash__tree_outline_read(&program->outline, source, compiler->err));
 
     const uint32_t count = program->outline.count;
     const ash__tree_scope root = {.subtree = ASH__NO_INDEX};
     program->nodes = ash__tree_obtain(arena, count, sizeof *program->nodes);
     program->status_of = ash__tree_obtain(arena, count, sizeof *program->status_of);
     if (!program->nodes || !program->status_of ||
-        !ash__list_push(&arena->allocator, &program->scopes, root)) {
-        return ash__no_memory(compiler->err);
+        !ash_list_push(&arena->allocator, &program->scopes, root)) {
+        return ash_no_memory(compiler->err);
     }
 
     compiler->next_node = 1;
-    ASH__TRY(compile_node(compiler, program->nodes, 0));
-    ASH__TRY(compiler->report ? ash_report_status(compiler->report, compiler->err) : ASH_OK);
+    ASH_TRY(compile_node(compiler, program->nodes, 0));
+    ASH_TRY(compiler->report ? ash_report_status(compiler->report, compiler->err) : ASH_OK);
     return compiler->trees ? finish_program(compiler) : ASH_OK;
 }
 
 ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_asset_desc *source,
                                      ash__tree_compiler compiler) {
-    ash__tree_program *program = ash__obtain(allocator, 1, sizeof *program);
+    ash__tree_program *program = ash_obtain(allocator, 1, sizeof *program);
     if (!program) {
-        (void)ash__no_memory(compiler.err);
+        (void)ash_no_memory(compiler.err);
         return NULL;
     }
 
@@ -340,9 +340,9 @@ ash__tree_program *ash__tree_compile(const ash_allocator *allocator, const ash_a
 
 void ash__tree_program_destroy(ash__tree_program *program) {
     const ash_allocator allocator = program->outline.arena.allocator;
-    ash__list_release(&allocator, &program->scopes);
-    ash__list_release(&allocator, &program->keys);
+    ash_list_release(&allocator, &program->scopes);
+    ash_list_release(&allocator, &program->keys);
     ash__map_release(&allocator, &program->names);
     ash__tree_arena_release(&program->outline.arena);
-    ash__release(&allocator, program, 1, sizeof *program);
+    ash_release(&allocator, program, 1, sizeof *program);
 }

@@ -148,8 +148,8 @@ static ash_status check_thresholds(ash__tree_compiler *compiler, ash__tree_node 
     for (uint32_t port = 0; port < node->operand_count; port++) {
         uint32_t count = 0;
         if (!count_threshold(node, node->operands[port].literal.number, &count)) {
-            return ash__fail(compiler->err, ASH_BAD_DATA, "\"%s\" is more than the %u children",
-                             node->operands[port].port->name, (unsigned)node->child_count);
+            return ash_fail(compiler->err, ASH_BAD_DATA, "\"%s\" is more than the %u children",
+                            node->operands[port].port->name, (unsigned)node->child_count);
         }
     }
     return ASH_OK;

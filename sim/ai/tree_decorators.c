@@ -75,7 +75,7 @@ static ash_tree_result tick_rounds(ash__tree_run *run, const ash__tree_node *nod
 
 static ash_tree_result result_named(const char *name) {
     static const char names[][8] = {"RUNNING", "SUCCESS", "FAILURE", "SKIPPED"};
-    for (uint32_t i = 0; i < ASH__COUNT_OF(names); i++) {
+    for (uint32_t i = 0; i < ASH_COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0) {
             return (ash_tree_result)(ASH_TREE_RUNNING + i);
         }
@@ -94,7 +94,7 @@ static ash_status check_result(ash__tree_compiler *compiler, ash__tree_node *nod
 
     const char *name = operand->literal.text;
     return name && result_named(name) == ASH_TREE_IDLE
-               ? ash__fail(compiler->err, ASH_BAD_DATA, NOT_A_RESULT, operand->port->name, name)
+               ? ash_fail(compiler->err, ASH_BAD_DATA, NOT_A_RESULT, operand->port->name, name)
                : ASH_OK;
 }
 
@@ -130,7 +130,7 @@ static ash_tree_result tick_run_once(ash__tree_run *run, const ash__tree_node *n
 }
 
 static ash_status prepare_precondition(ash__tree_compiler *compiler, ash__tree_node *node) {
-    ASH__TRY(ash__tree_prepare_script(compiler, node));
+    ASH_TRY(ash__tree_prepare_script(compiler, node));
     return check_result(compiler, node);
 }
 
@@ -231,7 +231,7 @@ static ash_status prepare_loop(ash__tree_compiler *compiler, ash__tree_node *nod
     const char *queue = node->operands[QUEUE_PORT].literal.text;
     if (!queue) {
         ash__tree_key *copy = NULL;
-        ASH__TRY(ash__tree_key_add(compiler, node->scope, NULL, &copy));
+        ASH_TRY(ash__tree_key_add(compiler, node->scope, NULL, &copy));
         node->entry = copy->entry;
     } else {
         node->entry = (uint32_t)strlen(queue);
@@ -242,8 +242,8 @@ static ash_status prepare_loop(ash__tree_compiler *compiler, ash__tree_node *nod
         ash_tree_value item;
         ash__tree_text storage;
         if (!read_item(node, queue, &length, &item, storage)) {
-            return ash__fail(compiler->err, ASH_BAD_DATA, BAD_ITEM,
-                             ash_tree_value_type_name((ash_tree_value_type)node->variant), queue);
+            return ash_fail(compiler->err, ASH_BAD_DATA, BAD_ITEM,
+                            ash_tree_value_type_name((ash_tree_value_type)node->variant), queue);
         }
         queue += length + (queue[length] == ';');
     }

@@ -150,7 +150,7 @@ static ash_status lay_steps(ash__tree_compiler *compiler, struct ash__tree_step 
         if (flow & ASH__FLOW_RESUMES && i > 0) {
             shortcut *added = ash__tree_obtain(&compiler->program->outline.arena, 1, sizeof *added);
             if (!added) {
-                return ash__no_memory(compiler->err);
+                return ash_no_memory(compiler->err);
             }
             *added = (shortcut){first, at, node_step->shortcuts};
             step.shortcuts = added;
@@ -158,7 +158,7 @@ static ash_status lay_steps(ash__tree_compiler *compiler, struct ash__tree_step 
 
         steps[at] = step;
         if (child->melted) {
-            ASH__TRY(lay_steps(compiler, steps, child, at, &step));
+            ASH_TRY(lay_steps(compiler, steps, child, at, &step));
         }
         at = after;
     }
@@ -170,12 +170,12 @@ static ash_status make_region(ash__tree_compiler *compiler, ash__tree_node *node
     struct ash__tree_step *steps =
         ash__tree_obtain(&compiler->program->outline.arena, node->step_count + 1, sizeof *steps);
     if (!steps) {
-        return ash__no_memory(compiler->err);
+        return ash_no_memory(compiler->err);
     }
 
     const struct ash__tree_step exits = {
         .next = {EXIT, EXIT + ASH_TREE_RUNNING, EXIT + ASH_TREE_SUCCESS, EXIT + ASH_TREE_FAILURE}};
-    ASH__TRY(lay_steps(compiler, steps, node, 1, &exits));
+    ASH_TRY(lay_steps(compiler, steps, node, 1, &exits));
 
     node->steps = steps;
     node->rule = &region_rule;

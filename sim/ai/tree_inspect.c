@@ -14,8 +14,8 @@ ash_status ash__tree_root_key(const ash__tree_program *program, const char *name
             ash__nearest_offer(&nearest, program->keys.items[i]->name);
         }
     }
-    return ash__fail(err, ASH_NOT_FOUND, "%s: the tree has no entry \"%s\"%s",
-                     program->outline.nodes[0].file, name, ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_NOT_FOUND, "%s: the tree has no entry \"%s\"%s",
+                    program->outline.nodes[0].file, name, ash__nearest_hint(&nearest));
 }
 
 /* Starts a run on the program of the tree that the agent has been given. The world loses its const
@@ -23,12 +23,12 @@ ash_status ash__tree_root_key(const ash__tree_program *program, const char *name
 static ash_status open_agent(ash__tree_run *run, const ash_world *world, ash_entity entity) {
     *run = (ash__tree_run){.call = {.world = (ash_world *)world, .entity = entity}};
     if (!ash_alive(world, entity)) {
-        return ash__fail(&run->error, ASH_STALE, "the agent is gone");
+        return ash_fail(&run->error, ASH_STALE, "the agent is gone");
     }
 
     const ash_tree_agent *agent = ash_get(world, entity, ash_tree_agent);
     if (!agent) {
-        return ash__fail(&run->error, ASH_NOT_FOUND, "the entity has no ash_tree_agent");
+        return ash_fail(&run->error, ASH_NOT_FOUND, "the entity has no ash_tree_agent");
     }
 
     run->program = ash__tree_program_of(world, agent->tree, &run->error);
@@ -68,15 +68,15 @@ static ash_status start_early(ash__tree_run *run) {
     ash_world *world = run->call.world;
     const ash_tree_state *state = ash_get(world, run->call.entity, ash_tree_state);
     if (ash_deferred(world) || (state && state->tree.bits != 0)) {
-        return ash__fail(&run->error, ASH_INVALID,
-                         "the agent starts its tree in the next tick; until then, give it an "
-                         "ash_tree_setting");
+        return ash_fail(&run->error, ASH_INVALID,
+                        "the agent starts its tree in the next tick; until then, give it an "
+                        "ash_tree_setting");
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(ash__tree_parts); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(ash__tree_parts); i++) {
         const ash_status status = ash_set_id(world, run->call.entity, ash__tree_parts[i], NULL);
         if (status != ASH_OK) {
-            return ash__fail(&run->error, status, "%s", ash_status_text(status));
+            return ash_fail(&run->error, status, "%s", ash_status_text(status));
         }
     }
 
@@ -86,12 +86,12 @@ static ash_status start_early(ash__tree_run *run) {
 
 static ash_status set_entry(ash__tree_run *run, const char *name, const ash_tree_value *value) {
     const ash__tree_key *key = NULL;
-    ASH__TRY(ash__tree_root_key(run->program, name, &key, &run->error));
+    ASH_TRY(ash__tree_root_key(run->program, name, &key, &run->error));
 
     ash_tree_value checked = {0};
     if (value && !ash__tree_convert(value, ASH_TREE_ANY, &checked, NULL)) {
-        return ash__fail(&run->error, ASH_INVALID, "the value for \"%s\" is not a valid %s", name,
-                         ash_tree_value_type_name(value->type));
+        return ash_fail(&run->error, ASH_INVALID, "the value for \"%s\" is not a valid %s", name,
+                        ash_tree_value_type_name(value->type));
     }
 
     /* The text may be another agent's, which starting this one would move. */
@@ -99,14 +99,14 @@ static ash_status set_entry(ash__tree_run *run, const char *name, const ash_tree
     if (checked.type == ASH_TREE_TEXT) {
         const size_t length = strlen(checked.text);
         if (length > ASH_MAX_TREE_TEXT) {
-            return ash__fail(&run->error, ASH_LIMIT, "the entry \"%s\" holds %d bytes of text",
-                             name, ASH_MAX_TREE_TEXT);
+            return ash_fail(&run->error, ASH_LIMIT, "the entry \"%s\" holds %d bytes of text", name,
+                            ASH_MAX_TREE_TEXT);
         }
         checked.text = memcpy(text, checked.text, length + 1);
     }
 
     if (!started(run)) {
-        ASH__TRY(start_early(run));
+        ASH_TRY(start_early(run));
     }
     ash__tree_store_entry(run, NULL, key->entry, &checked);
     return run->error.status;

@@ -35,15 +35,15 @@ ash_status ash__tree_key_add(ash__tree_compiler *compiler, uint32_t scope, const
     }
 
     if (program->keys.count == ASH_MAX_TREE_ENTRIES) {
-        return ash__fail(compiler->err, ASH_LIMIT, "the blackboards have more than %d entries",
-                         ASH_MAX_TREE_ENTRIES);
+        return ash_fail(compiler->err, ASH_LIMIT, "the blackboards have more than %d entries",
+                        ASH_MAX_TREE_ENTRIES);
     }
 
     ash__tree_arena *arena = &program->outline.arena;
     ash__tree_key *added = ash__tree_obtain(arena, 1, sizeof *added);
-    if (!added || !ash__list_push(&arena->allocator, &program->keys, added) ||
+    if (!added || !ash_list_push(&arena->allocator, &program->keys, added) ||
         (name && !ash__tree_name_put(arena, &program->names, scope, name, added))) {
-        return ash__no_memory(compiler->err);
+        return ash_no_memory(compiler->err);
     }
 
     added->name = name ? name : "(queue)";
@@ -83,15 +83,15 @@ ash_status ash__tree_key_of_port(ash__tree_compiler *compiler, uint32_t scope, c
     }
 
     name = length == 1 && name[0] == '=' ? port : ash__tree_copy(&outline->arena, name, length);
-    return name ? ash__tree_key_add(compiler, scope, name, key) : ash__no_memory(compiler->err);
+    return name ? ash__tree_key_add(compiler, scope, name, key) : ash_no_memory(compiler->err);
 }
 
 static ash_status read_switch(ash__tree_compiler *compiler, const ash_tree_node *source,
                               const char *name, bool *on) {
     ash_tree_value value = {.type = ASH_TREE_TEXT, .text = ash__tree_attribute(source, name)};
     if (value.text && !ash__tree_convert(&value, ASH_TREE_BOOL, &value, NULL)) {
-        return ash__fail(compiler->err, ASH_BAD_DATA, "%s is \"%s\", and must be true or false",
-                         name, value.text);
+        return ash_fail(compiler->err, ASH_BAD_DATA, "%s is \"%s\", and must be true or false",
+                        name, value.text);
     }
 
     *on = value.number != 0;
@@ -102,12 +102,12 @@ static ash_status read_switch(ash__tree_compiler *compiler, const ash_tree_node 
 static ash_status add_literal(ash__tree_compiler *compiler, uint32_t scope,
                               const ash_tree_attribute *attribute) {
     if (strlen(attribute->value) > ASH_MAX_TREE_TEXT) {
-        return ash__fail(compiler->err, ASH_LIMIT, "\"%s\" is longer than an entry's %d bytes",
-                         attribute->name, ASH_MAX_TREE_TEXT);
+        return ash_fail(compiler->err, ASH_LIMIT, "\"%s\" is longer than an entry's %d bytes",
+                        attribute->name, ASH_MAX_TREE_TEXT);
     }
 
     ash__tree_key *key = NULL;
-    ASH__TRY(ash__tree_key_add(compiler, scope, attribute->name, &key));
+    ASH_TRY(ash__tree_key_add(compiler, scope, attribute->name, &key));
 
     const ash_tree_value text = {.type = ASH_TREE_TEXT, .text = attribute->value};
     key->initial = compiler->program->outline.format == 4 ? ash__tree_guess(text.text) : text;
@@ -122,17 +122,17 @@ static ash_status remap(ash__tree_compiler *compiler, uint32_t scope,
     const uint32_t parent = program->scopes.items[scope].parent;
 
     ash__tree_key *key = NULL;
-    ASH__TRY(ash__tree_key_of_port(compiler, parent, attribute->name, attribute->value, &key));
+    ASH_TRY(ash__tree_key_of_port(compiler, parent, attribute->name, attribute->value, &key));
     if (!key && !without_braces) {
         return add_literal(compiler, scope, attribute);
     }
     if (!key) {
-        ASH__TRY(ash__tree_key_add(compiler, parent, attribute->value, &key));
+        ASH_TRY(ash__tree_key_add(compiler, parent, attribute->value, &key));
     }
 
     return ash__tree_name_put(&program->outline.arena, &program->names, scope, attribute->name, key)
                ? ASH_OK
-               : ash__no_memory(compiler->err);
+               : ash_no_memory(compiler->err);
 }
 
 ash_status ash__tree_scope_add(ash__tree_compiler *compiler, const ash__tree_node *node,
@@ -144,7 +144,7 @@ ash_status ash__tree_scope_add(ash__tree_compiler *compiler, const ash__tree_nod
 
     bool on = false;
     const char *option = modern ? "_autoremap" : old_style ? "__shared_blackboard" : "__autoremap";
-    ASH__TRY(read_switch(compiler, source, option, &on));
+    ASH_TRY(read_switch(compiler, source, option, &on));
     if (old_style && on) {
         *scope = node->scope;
         return ASH_OK;
@@ -152,14 +152,14 @@ ash_status ash__tree_scope_add(ash__tree_compiler *compiler, const ash__tree_nod
 
     const ash__tree_scope added = {node->scope, (uint32_t)(source - program->outline.nodes), false};
     *scope = program->scopes.count;
-    if (!ash__list_push(&program->outline.arena.allocator, &program->scopes, added)) {
-        return ash__no_memory(compiler->err);
+    if (!ash_list_push(&program->outline.arena.allocator, &program->scopes, added)) {
+        return ash_no_memory(compiler->err);
     }
 
     for (uint32_t i = 0; i < source->attribute_count; i++) {
         const char *name = source->attributes[i].name;
         if (name[0] != '_' && strcmp(name, "ID") != 0 && strcmp(name, "name") != 0) {
-            ASH__TRY(remap(compiler, *scope, &source->attributes[i], old_style));
+            ASH_TRY(remap(compiler, *scope, &source->attributes[i], old_style));
         }
     }
 
@@ -174,7 +174,7 @@ ash_status ash__tree_prepare_entry(ash__tree_compiler *compiler, ash__tree_node 
 
     if (operand->entry == ASH__NO_INDEX) {
         ash__tree_key *key = NULL;
-        ASH__TRY(ash__tree_key_add(compiler, node->scope, operand->literal.text, &key));
+        ASH_TRY(ash__tree_key_add(compiler, node->scope, operand->literal.text, &key));
         node->entry = key->entry;
     }
     return ASH_OK;
@@ -195,7 +195,7 @@ ash_status ash__tree_prepare_script(ash__tree_compiler *compiler, ash__tree_node
     if (compiler->is_part) {
         return ASH_OK;
     }
-    return ash__fail(compiler->err, ASH_BAD_DATA,
-                     "\"%s\" must be a script, or an entry that a SubTree node sets to one",
-                     operand->port->name);
+    return ash_fail(compiler->err, ASH_BAD_DATA,
+                    "\"%s\" must be a script, or an entry that a SubTree node sets to one",
+                    operand->port->name);
 }

@@ -11,7 +11,7 @@ ash_status ash__tree_library_fail(const ash__tree_library *library, uint32_t fil
                                   ...) {
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(library->err, status, format, arguments);
+    ash__error_set_list(library->err, status, format, arguments);
     va_end(arguments);
 
     ash__tree_locate(library->documents[file].path, element->place, library->err);
@@ -49,15 +49,15 @@ static ash_status add_tree(ash__tree_library *library, uint32_t file, const ash_
 
     ash__tree_arena *arena = &library->arena;
     ash__tree_definition *tree = ash__tree_obtain(arena, 1, sizeof *tree);
-    if (!tree || !ash__list_push(&arena->allocator, &library->trees, tree)) {
-        return ash__no_memory(library->err);
+    if (!tree || !ash_list_push(&arena->allocator, &library->trees, tree)) {
+        return ash_no_memory(library->err);
     }
 
     *tree =
         (ash__tree_definition){.id = ash_xml_get(element, "ID"), .element = element, .file = file};
     return !tree->id || ash__tree_name_put(arena, &library->names, TREE_NAMES, tree->id, tree)
                ? ASH_OK
-               : ash__no_memory(library->err);
+               : ash_no_memory(library->err);
 }
 
 static ash_status add_models(ash__tree_library *library, const ash_xml *models) {
@@ -66,7 +66,7 @@ static ash_status add_models(ash__tree_library *library, const ash_xml *models) 
         const char *id = ash_xml_get(model, "ID");
         if (id && is_named(model, "SubTree") &&
             !ash__tree_name_put(&library->arena, &library->names, MODEL_NAMES, id, (void *)model)) {
-            return ash__no_memory(library->err);
+            return ash_no_memory(library->err);
         }
     }
     return ASH_OK;
@@ -82,7 +82,7 @@ static ash_status include(ash__tree_library *library, uint32_t from, const ash_x
     const char *file = library->documents[from].path;
     char(*paths)[ASH_MAX_SOURCE_PATH + 1] = ash__tree_obtain(&library->arena, 1, 2 * sizeof *paths);
     if (!paths) {
-        return ash__no_memory(library->err);
+        return ash_no_memory(library->err);
     }
     if (ash_files_resolve(file, path, paths[0], library->err) != ASH_OK ||
         ash_files_resolve(library->relative_paths[from], path, paths[1], library->err) != ASH_OK) {
@@ -119,7 +119,7 @@ static ash_status include(ash__tree_library *library, uint32_t from, const ash_x
 static ash_status read_includes(ash__tree_library *library, uint32_t file) {
     const ash_xml *root = library->documents[file].root;
     for (uint32_t i = 0; file == 0 && i < library->file->include_count; i++) {
-        ASH__TRY(include(library, file, root, library->file->includes[i]));
+        ASH_TRY(include(library, file, root, library->file->includes[i]));
     }
 
     for (uint32_t i = 0; i < root->child_count; i++) {
@@ -137,7 +137,7 @@ static ash_status read_includes(ash__tree_library *library, uint32_t file) {
             return ash__tree_library_fail(library, file, element, ASH_LIMIT,
                                           "a tree may have at most %d includes", MOST_INCLUDES);
         }
-        ASH__TRY(include(library, file, element, path));
+        ASH_TRY(include(library, file, element, path));
     }
     return ASH_OK;
 }
@@ -165,8 +165,8 @@ static ash_status read_root(ash__tree_library *library, uint32_t file) {
 static ash_status read_document(ash__tree_library *library, const ash_source *source,
                                 const char *relative) {
     if (source->size > ASH_MAX_TREE_SIZE - library->size) {
-        return ash__fail(library->err, ASH_LIMIT, "%s: a tree's files may hold at most %d bytes",
-                         source->name, ASH_MAX_TREE_SIZE);
+        return ash_fail(library->err, ASH_LIMIT, "%s: a tree's files may hold at most %d bytes",
+                        source->name, ASH_MAX_TREE_SIZE);
     }
     library->size += source->size;
 
@@ -178,25 +178,25 @@ static ash_status read_document(ash__tree_library *library, const ash_source *so
     const uint32_t file = library->document_count++;
     library->documents[file] = (ash__tree_document){root, source->name, true};
     library->relative_paths[file] = relative;
-    ASH__TRY(read_root(library, file));
-    ASH__TRY(read_includes(library, file));
+    ASH_TRY(read_root(library, file));
+    ASH_TRY(read_includes(library, file));
     library->documents[file].open = false;
 
     for (uint32_t i = 0; i < root->child_count; i++) {
         const ash_xml *element = &root->children[i];
         if (is_named(element, "BehaviorTree")) {
-            ASH__TRY(add_tree(library, file, element));
+            ASH_TRY(add_tree(library, file, element));
         } else if (is_named(element, "TreeNodesModel")) {
-            ASH__TRY(add_models(library, element));
+            ASH_TRY(add_models(library, element));
         }
     }
     return ASH_OK;
 }
 
 ash__tree_library *ash__tree_library_read(const ash_tree_file *file, ash_error *err) {
-    ash__tree_library *library = ash__obtain(&file->source.allocator, 1, sizeof *library);
+    ash__tree_library *library = ash_obtain(&file->source.allocator, 1, sizeof *library);
     if (!library) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -220,10 +220,10 @@ void ash__tree_library_destroy(ash__tree_library *library) {
         ash_xml_destroy(library->documents[i].root);
     }
 
-    ash__list_release(&allocator, &library->trees);
+    ash_list_release(&allocator, &library->trees);
     ash__map_release(&allocator, &library->names);
     ash__tree_arena_release(&library->arena);
-    ash__release(&allocator, library, 1, sizeof *library);
+    ash_release(&allocator, library, 1, sizeof *library);
 }
 
 ash_status ash__tree_library_main(const ash__tree_library *library, ash__tree_definition **main) {

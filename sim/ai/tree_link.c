@@ -65,13 +65,13 @@ static ash_status measure_element(ash__tree_library *library, ash__tree_definiti
                                   const ash_xml *element, uint32_t above, uint32_t level) {
     ash__tree_use use;
     ash__tree_definition *subtree = NULL;
-    ASH__TRY(ash__tree_use_of(library, tree, element, &use));
+    ASH_TRY(ash__tree_use_of(library, tree, element, &use));
     if (use.subtree && above + level <= ASH_MAX_TREE_DEPTH) {
-        ASH__TRY(measure_subtree(library, tree, element, use.subtree, above + level, &subtree));
+        ASH_TRY(measure_subtree(library, tree, element, use.subtree, above + level, &subtree));
     }
 
     tree->node_count += 1 + (subtree ? subtree->node_count : 0);
-    tree->height = ASH__MAX(tree->height, level + (subtree ? subtree->height : 0));
+    tree->height = ASH_MAX(tree->height, level + (subtree ? subtree->height : 0));
     if (above + tree->height > ASH_MAX_TREE_DEPTH) {
         return ash__tree_library_fail(library, tree->file, element, ASH_LIMIT,
                                       "with its subtrees, the tree is more than %d nodes deep",
@@ -84,7 +84,7 @@ static ash_status measure_element(ash__tree_library *library, ash__tree_definiti
     }
 
     for (uint32_t i = 0; i < element->child_count; i++) {
-        ASH__TRY(measure_element(library, tree, &element->children[i], above, level + 1));
+        ASH_TRY(measure_element(library, tree, &element->children[i], above, level + 1));
     }
     return ASH_OK;
 }
@@ -93,7 +93,7 @@ static ash_status measure_tree(ash__tree_library *library, ash__tree_definition 
                                uint32_t above) {
     if (tree->node_count == 0) {
         tree->measuring = true;
-        ASH__TRY(measure_element(library, tree, tree->element->children, above, 1));
+        ASH_TRY(measure_element(library, tree, tree->element->children, above, 1));
         tree->measuring = false;
     }
     return ASH_OK;
@@ -149,7 +149,7 @@ static ash_status add_defaults(linker *out, uint32_t file, const ash_xml *elemen
 static ash_status link_element(linker *out, const ash__tree_definition *tree,
                                const ash_xml *element) {
     ash__tree_use use;
-    ASH__TRY(ash__tree_use_of(out->library, tree, element, &use));
+    ASH_TRY(ash__tree_use_of(out->library, tree, element, &use));
     const ash__tree_definition *subtree =
         use.subtree && out->expand ? ash__tree_library_find(out->library, use.subtree) : NULL;
 
@@ -166,7 +166,7 @@ static ash_status link_element(linker *out, const ash__tree_definition *tree,
     }
     if (use.subtree) {
         out->attributes[node.attribute_count++] = (ash_tree_attribute){"ID", use.subtree};
-        ASH__TRY(add_defaults(out, tree->file, element, use.subtree, &node));
+        ASH_TRY(add_defaults(out, tree->file, element, use.subtree, &node));
     }
 
     ash__tree_put_node(out->bytes, &node, out->expand ? tree->file : 0);
@@ -177,7 +177,7 @@ static ash_status link_element(linker *out, const ash__tree_definition *tree,
     }
 
     for (uint32_t i = 0; i < element->child_count; i++) {
-        ASH__TRY(link_element(out, tree, &element->children[i]));
+        ASH_TRY(link_element(out, tree, &element->children[i]));
     }
     return subtree ? link_element(out, subtree, subtree->element->children) : ASH_OK;
 }
@@ -192,6 +192,6 @@ ash_status ash__tree_link(const ash__tree_library *library, const ash__tree_defi
     /* Unexpanded, all of it comes from the tree's own file. */
     ash__tree_put_header(bytes, library->format, &library->relative_paths[expand ? 0 : tree->file],
                          expand ? library->document_count : 1);
-    ASH__TRY(link_element(&out, tree, tree->element->children));
-    return bytes->failed ? ash__no_memory(library->err) : ASH_OK;
+    ASH_TRY(link_element(&out, tree, tree->element->children));
+    return bytes->failed ? ash_no_memory(library->err) : ASH_OK;
 }

@@ -35,7 +35,7 @@ typedef struct ash__tree_library {
     uint32_t document_count;
     uint32_t include_count;
 
-    ASH__LIST(ash__tree_definition *) trees;
+    ASH_LIST(ash__tree_definition *) trees;
     ash__map names;
     ash_error *err; /* Never NULL. */
 } ash__tree_library;

@@ -6,7 +6,7 @@ static ash_status link_and_check(const ash__tree_library *library, const ash__tr
                                  bool expand, const ash__trees *trees, ash_report *report,
                                  ash_bytes *bytes) {
     bytes->size = 0;
-    ASH__TRY(ash__tree_link(library, tree, expand, bytes));
+    ASH_TRY(ash__tree_link(library, tree, expand, bytes));
 
     const ash_asset_desc source = {.data = bytes->data, .size = bytes->size, .name = library->name};
     const ash__tree_compiler compiler = {
@@ -23,15 +23,15 @@ static ash_status link_and_check(const ash__tree_library *library, const ash__tr
 static ash_status link_main(ash_world *world, ash__tree_library *library, ash_report *report,
                             ash_bytes *bytes) {
     ash__tree_definition *main = NULL;
-    ASH__TRY(ash__tree_library_main(library, &main));
+    ASH_TRY(ash__tree_library_main(library, &main));
     if (!main) {
         return ash__tree_library_fail(library, 0, library->documents[0].root, ASH_BAD_DATA,
                                       "there are %u trees, and no main_tree_to_execute to name one",
                                       (unsigned)library->trees.count);
     }
 
-    ASH__TRY(ash__tree_measure(library, main));
-    ASH__TRY(ash_tree_install(world, NULL, library->err));
+    ASH_TRY(ash__tree_measure(library, main));
+    ASH_TRY(ash_tree_install(world, NULL, library->err));
     return link_and_check(library, main, true, ash_extension_get(world, &ash__trees_extension),
                           report, bytes);
 }
@@ -81,7 +81,7 @@ typedef struct demand {
 typedef struct summary_owner {
     ash_tree_summary summary; /* First, so that it leads back here. */
     ash__tree_arena arena;
-    ASH__LIST(const char *) lists[2];
+    ASH_LIST(const char *) lists[2];
     ash__map seen;
 } summary_owner;
 
@@ -95,7 +95,7 @@ static demand *note_name(summary_owner *owner, uint32_t list, const char *name) 
     demand *added = ash__tree_obtain(&owner->arena, 1, sizeof *added);
     char *copy = ash__tree_copy(&owner->arena, name, strlen(name));
     if (!added || !copy || !ash__tree_name_put(&owner->arena, &owner->seen, list, copy, added) ||
-        !ash__list_push(&owner->arena.allocator, &owner->lists[list], copy)) {
+        !ash_list_push(&owner->arena.allocator, &owner->lists[list], copy)) {
         return NULL;
     }
 
@@ -108,7 +108,7 @@ static ash_status note_host_node(summary_owner *owner, const ash__tree_library *
                                  uint32_t file, const ash_xml *element, const char *type) {
     demand *wanted = note_name(owner, HOST_NODES, type);
     if (!wanted) {
-        return ash__no_memory(library->err);
+        return ash_no_memory(library->err);
     }
 
     wanted->first_use = wanted->first_use ? wanted->first_use : element;
@@ -132,7 +132,7 @@ static ash_status note_host_node(summary_owner *owner, const ash__tree_library *
                                           ASH_MAX_TREE_PORTS);
         }
         if (!ash__tree_name_put(&owner->arena, &owner->seen, wanted->scope, port, wanted)) {
-            return ash__no_memory(library->err);
+            return ash_no_memory(library->err);
         }
     }
     return ASH_OK;
@@ -141,19 +141,19 @@ static ash_status note_host_node(summary_owner *owner, const ash__tree_library *
 static ash_status survey(summary_owner *owner, const ash__tree_library *library,
                          const ash__tree_definition *tree, const ash_xml *element) {
     ash__tree_use use;
-    ASH__TRY(ash__tree_use_of(library, tree, element, &use));
+    ASH_TRY(ash__tree_use_of(library, tree, element, &use));
     owner->summary.nodes += tree->file == 0;
 
     if (!ash__tree_rule_find(use.type, 1U << library->format)) {
-        ASH__TRY(note_host_node(owner, library, tree->file, element, use.type));
+        ASH_TRY(note_host_node(owner, library, tree->file, element, use.type));
     }
     if (use.subtree && !ash__tree_library_find(library, use.subtree) &&
         !note_name(owner, HOST_SUBTREES, use.subtree)) {
-        return ash__no_memory(library->err);
+        return ash_no_memory(library->err);
     }
 
     for (uint32_t i = 0; i < element->child_count; i++) {
-        ASH__TRY(survey(owner, library, tree, &element->children[i]));
+        ASH_TRY(survey(owner, library, tree, &element->children[i]));
     }
     return ASH_OK;
 }
@@ -164,18 +164,18 @@ static ash_status check_trees(summary_owner *owner, ash__tree_library *library, 
     for (uint32_t i = 0; i < library->trees.count; i++) {
         ash__tree_definition *tree = library->trees.items[i];
         owner->summary.trees += tree->file == 0;
-        ASH__TRY(ash__tree_measure(library, tree));
-        ASH__TRY(survey(owner, library, tree, tree->element->children));
-        ASH__TRY(link_and_check(library, tree, false, NULL, NULL, bytes));
+        ASH_TRY(ash__tree_measure(library, tree));
+        ASH_TRY(survey(owner, library, tree, tree->element->children));
+        ASH_TRY(link_and_check(library, tree, false, NULL, NULL, bytes));
     }
 
     const char *named = ash_xml_get(library->documents[0].root, "main_tree_to_execute");
     if (!library->file->main && named && !ash__tree_library_find(library, named)) {
-        return note_name(owner, HOST_SUBTREES, named) ? ASH_OK : ash__no_memory(library->err);
+        return note_name(owner, HOST_SUBTREES, named) ? ASH_OK : ash_no_memory(library->err);
     }
 
     ash__tree_definition *main = NULL;
-    ASH__TRY(ash__tree_library_main(library, &main));
+    ASH_TRY(ash__tree_library_main(library, &main));
     return main ? link_and_check(library, main, true, NULL, NULL, bytes) : ASH_OK;
 }
 
@@ -196,8 +196,8 @@ static ash_status summarise(summary_owner *owner, const ash_tree_file *file, ash
     ash_bytes_release(&bytes);
     ash__tree_library_destroy(library);
 
-    for (uint32_t i = 0; i < ASH__COUNT_OF(owner->lists); i++) {
-        ash__sort(owner->lists[i].items, owner->lists[i].count, sizeof(char *), compare_names);
+    for (uint32_t i = 0; i < ASH_COUNT_OF(owner->lists); i++) {
+        ash_sort(owner->lists[i].items, owner->lists[i].count, sizeof(char *), compare_names);
     }
     owner->summary.host_nodes = owner->lists[HOST_NODES].items;
     owner->summary.host_node_count = owner->lists[HOST_NODES].count;
@@ -208,9 +208,9 @@ static ash_status summarise(summary_owner *owner, const ash_tree_file *file, ash
 
 ash_tree_summary *ash_tree_summary_read(const ash_tree_file *file, ash_error *err) {
     ash_error ignored;
-    summary_owner *owner = ash__obtain(&file->source.allocator, 1, sizeof *owner);
+    summary_owner *owner = ash_obtain(&file->source.allocator, 1, sizeof *owner);
     if (!owner) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -229,9 +229,9 @@ void ash_tree_summary_destroy(ash_tree_summary *summary) {
     }
 
     const ash_allocator allocator = owner->arena.allocator;
-    ash__list_release(&allocator, &owner->lists[HOST_NODES]);
-    ash__list_release(&allocator, &owner->lists[HOST_SUBTREES]);
+    ash_list_release(&allocator, &owner->lists[HOST_NODES]);
+    ash_list_release(&allocator, &owner->lists[HOST_SUBTREES]);
     ash__map_release(&allocator, &owner->seen);
     ash__tree_arena_release(&owner->arena);
-    ash__release(&allocator, owner, 1, sizeof *owner);
+    ash_release(&allocator, owner, 1, sizeof *owner);
 }

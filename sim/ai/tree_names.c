@@ -29,8 +29,8 @@ void *ash__tree_obtain(ash__tree_arena *arena, size_t count, size_t size) {
     const size_t cells = (count * size + sizeof(cell) - 1) / sizeof(cell);
     struct ash__tree_chunk *chunk = arena->chunk;
     if (!chunk || cells > chunk->capacity - chunk->used) {
-        const size_t capacity = ASH__MAX(cells, (size_t)CHUNK_CELLS);
-        chunk = ash__obtain(&arena->allocator, 1, chunk_size(capacity));
+        const size_t capacity = ASH_MAX(cells, (size_t)CHUNK_CELLS);
+        chunk = ash_obtain(&arena->allocator, 1, chunk_size(capacity));
         if (!chunk) {
             return NULL;
         }
@@ -59,7 +59,7 @@ void ash__tree_arena_release(ash__tree_arena *arena) {
 
     while (chunk) {
         struct ash__tree_chunk *previous = chunk->previous;
-        ash__release(&allocator, chunk, 1, chunk_size(chunk->capacity));
+        ash_release(&allocator, chunk, 1, chunk_size(chunk->capacity));
         chunk = previous;
     }
 }

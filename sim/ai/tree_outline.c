@@ -57,7 +57,7 @@ bool ash__tree_needs_port(const char *attribute) {
 
 ash_status ash__tree_locate(const char *file, ash_place place, ash_error *err) {
     if (err->status != ASH_NO_MEMORY) {
-        ash__describe(err, err->status, "%s:%u:%u: %s", file, (unsigned)place.line,
+        ash_error_set(err, err->status, "%s:%u:%u: %s", file, (unsigned)place.line,
                       (unsigned)place.column, err->message);
     }
     return err->status;
@@ -74,8 +74,8 @@ typedef struct outline_reader {
 } outline_reader;
 
 static ash_status damaged(const outline_reader *reader, const char *cause) {
-    return ash__fail(reader->err, ASH_BAD_DATA, "%s: offset %lu: the tree asset %s", reader->name,
-                     (unsigned long)reader->in.at, cause);
+    return ash_fail(reader->err, ASH_BAD_DATA, "%s: offset %lu: the tree asset %s", reader->name,
+                    (unsigned long)reader->in.at, cause);
 }
 
 static const char *take_string(ash__reader *in) {
@@ -99,7 +99,7 @@ static ash_status read_files(outline_reader *reader) {
 
     reader->files = ash__tree_obtain(arena, reader->file_count, sizeof *reader->files);
     if (!reader->files) {
-        return ash__no_memory(reader->err);
+        return ash_no_memory(reader->err);
     }
 
     for (uint32_t i = 0; i < reader->file_count; i++) {
@@ -113,7 +113,7 @@ static ash_status read_files(outline_reader *reader) {
 
         reader->files[i] = ash__tree_copy(arena, path, strlen(path));
         if (!reader->files[i]) {
-            return ash__no_memory(reader->err);
+            return ash_no_memory(reader->err);
         }
     }
     return ASH_OK;
@@ -127,7 +127,7 @@ static ash_status read_attributes(outline_reader *reader, ash_tree_node *node) {
     ash_tree_attribute *attributes =
         ash__tree_obtain(&reader->outline->arena, node->attribute_count, sizeof *attributes);
     if (!attributes) {
-        return ash__no_memory(reader->err);
+        return ash_no_memory(reader->err);
     }
 
     for (uint32_t i = 0; i < node->attribute_count; i++) {
@@ -158,7 +158,7 @@ static ash_status read_node(outline_reader *reader, uint32_t depth) {
     const uint32_t file = ash__take_u16(&reader->in);
     node->attribute_count = ash__take_u16(&reader->in);
     node->type = take_string(&reader->in);
-    ASH__TRY(read_attributes(reader, node));
+    ASH_TRY(read_attributes(reader, node));
 
     if (file >= reader->file_count) {
         return damaged(reader, "has a node from no file");
@@ -167,7 +167,7 @@ static ash_status read_node(outline_reader *reader, uint32_t depth) {
     node->name = label_of(node);
 
     for (uint32_t i = 0; i < node->child_count; i++) {
-        ASH__TRY(read_node(reader, depth + 1));
+        ASH_TRY(read_node(reader, depth + 1));
     }
     return ASH_OK;
 }
@@ -177,8 +177,8 @@ ash_status ash__tree_outline_read(ash__tree_outline *outline, const ash_asset_de
     outline_reader reader = {.outline = outline, .err = err};
     reader.name = source->name && source->name[0] ? source->name : "tree";
     if (source->size < sizeof magic || memcmp(source->data, magic, sizeof magic) != 0) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: not a tree asset; XML goes through ash_tree_load",
-                         reader.name);
+        return ash_fail(err, ASH_BAD_DATA, "%s: not a tree asset; XML goes through ash_tree_load",
+                        reader.name);
     }
     if (source->size > ASH_MAX_TREE_SIZE) {
         return damaged(&reader, "is too large");
@@ -186,10 +186,10 @@ ash_status ash__tree_outline_read(ash__tree_outline *outline, const ash_asset_de
 
     /* A copy, because a cached program may outlive the asset that it came from. */
     const char *bytes = ash__tree_copy(&outline->arena, source->data, source->size);
-    reader.capacity = (uint32_t)ASH__MIN(source->size / SMALLEST_NODE, (size_t)ASH_MAX_TREE_NODES);
+    reader.capacity = (uint32_t)ASH_MIN(source->size / SMALLEST_NODE, (size_t)ASH_MAX_TREE_NODES);
     outline->nodes = ash__tree_obtain(&outline->arena, reader.capacity, sizeof *outline->nodes);
     if (!bytes || !outline->nodes) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     reader.in = (ash__reader){(const unsigned char *)bytes, source->size, sizeof magic, false};
@@ -199,22 +199,22 @@ ash_status ash__tree_outline_read(ash__tree_outline *outline, const ash_asset_de
         return damaged(&reader, "is of an unknown version");
     }
 
-    ASH__TRY(read_files(&reader));
-    ASH__TRY(read_node(&reader, 0));
+    ASH_TRY(read_files(&reader));
+    ASH_TRY(read_node(&reader, 0));
     return reader.in.at == source->size ? ASH_OK : damaged(&reader, "goes on after its last node");
 }
 
 static void destroy_asset(const ash_allocator *allocator, void *decoded) {
     ash__tree_outline *outline = decoded;
     ash__tree_arena_release(&outline->arena);
-    ash__release(allocator, outline, 1, sizeof *outline);
+    ash_release(allocator, outline, 1, sizeof *outline);
 }
 
 static void *decode_asset(const ash_allocator *allocator, const ash_asset_desc *source,
                           ash_error *err) {
-    ash__tree_outline *outline = ash__obtain(allocator, 1, sizeof *outline);
+    ash__tree_outline *outline = ash_obtain(allocator, 1, sizeof *outline);
     if (!outline) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 

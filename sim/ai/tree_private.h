@@ -255,15 +255,15 @@ typedef struct ash__tree_program {
     ash__tree_node *nodes; /* The root is first. */
     uint32_t *status_of;   /* By index in the outline. */
     uint32_t memory_words;
-    ASH__LIST(ash__tree_scope) scopes;
-    ASH__LIST(ash__tree_key *) keys; /* By entry. */
-    ash__map names;                  /* From a name in a scope to its key. */
+    ASH_LIST(ash__tree_scope) scopes;
+    ASH_LIST(ash__tree_key *) keys; /* By entry. */
+    ash__map names;                 /* From a name in a scope to its key. */
 } ash__tree_program;
 
 /* What the module keeps beside a world. */
 typedef struct ash__trees {
-    ASH__LIST(ash__tree_host *) hosts;
-    ASH__LIST(ash__tree_program *) programs;
+    ASH_LIST(ash__tree_host *) hosts;
+    ASH_LIST(ash__tree_program *) programs;
     ash__map by_asset;
     ash_query_desc agents; /* With an optional term for each column that a type asks for. */
     ash_query query;

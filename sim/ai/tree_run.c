@@ -10,11 +10,11 @@ ash_tree_result ash__tree_fault(ash__tree_run *run, const ash__tree_node *node, 
 
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&run->error, ASH_BAD_DATA, format, arguments);
+    ash__error_set_list(&run->error, ASH_BAD_DATA, format, arguments);
     va_end(arguments);
 
     if (node) {
-        ash__describe(&run->error, ASH_BAD_DATA, "%s: %s", node->source->type, run->error.message);
+        ash_error_set(&run->error, ASH_BAD_DATA, "%s: %s", node->source->type, run->error.message);
         ash__tree_locate(node->source->file, node->source->place, &run->error);
     }
     return ASH_TREE_RUNNING;

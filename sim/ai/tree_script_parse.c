@@ -29,17 +29,17 @@ typedef struct parser {
     const char *at;
     const char *end;
     uint32_t depth;
-    ASH__LIST(ash__op) ops;
+    ASH_LIST(ash__op) ops;
 } parser;
 
 static ash_status refuse(const parser *in, ash_status status, const char *cause) {
-    return ash__fail(in->compiler->err, status, "%s at character %lu of the script \"%.200s\"",
-                     cause, (unsigned long)(in->at - in->text) + 1, in->text);
+    return ash_fail(in->compiler->err, status, "%s at character %lu of the script \"%.200s\"",
+                    cause, (unsigned long)(in->at - in->text) + 1, in->text);
 }
 
 static ash_status emit(parser *in, ash__op op) {
-    return ash__list_push(&in->arena->allocator, &in->ops, op) ? ASH_OK
-                                                               : ash__no_memory(in->compiler->err);
+    return ash_list_push(&in->arena->allocator, &in->ops, op) ? ASH_OK
+                                                              : ash_no_memory(in->compiler->err);
 }
 
 static bool is_digit(char c) {
@@ -125,7 +125,7 @@ static ash_status parse_text(parser *in) {
     const char *text = ash__tree_copy(in->arena, start, (size_t)(end - start));
     in->at = end + 1;
     return text ? emit(in, (ash__op){.code = ASH__OP_TEXT, .constant.text = text})
-                : ash__no_memory(in->compiler->err);
+                : ash_no_memory(in->compiler->err);
 }
 
 static ash_status parse_expression(parser *in, uint32_t level);
@@ -139,21 +139,21 @@ static ash_status parse_name(parser *in, uint32_t level) {
 
     const char *name = ash__tree_copy(in->arena, start, (size_t)(in->at - start));
     if (!name) {
-        return ash__no_memory(in->compiler->err);
+        return ash_no_memory(in->compiler->err);
     }
     if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0) {
         return emit(in, (ash__op){.code = ASH__OP_NUMBER, .constant.number = name[0] == 't'});
     }
 
     ash__tree_key *key = NULL;
-    ASH__TRY(ash__tree_key_add(in->compiler, in->scope, name, &key));
+    ASH_TRY(ash__tree_key_add(in->compiler, in->scope, name, &key));
     ash__op op = {.code = ASH__OP_LOAD, .target = key->entry};
 
     const infix *next = peek_infix(in);
     if (next->level == ASSIGNMENT && level <= ASSIGNMENT) {
         op.code = ASH__OP_ASSIGN;
         op.sign = take_sign(in, next);
-        ASH__TRY(parse_expression(in, ASSIGNMENT));
+        ASH_TRY(parse_expression(in, ASSIGNMENT));
     }
     return emit(in, op);
 }
@@ -162,11 +162,11 @@ static ash_status parse_operand(parser *in, uint32_t level) {
     const char first = peek(in);
     if (first == '-' || first == '~' || first == '!') {
         in->at++;
-        ASH__TRY(parse_expression(in, PREFIX));
+        ASH_TRY(parse_expression(in, PREFIX));
         return emit(in, (ash__op){.code = ASH__OP_UNARY, .sign = (uint16_t)first});
     }
     if (accept(in, '(')) {
-        ASH__TRY(parse_expression(in, ASSIGNMENT));
+        ASH_TRY(parse_expression(in, ASSIGNMENT));
         return accept(in, ')') ? ASH_OK : refuse(in, ASH_BAD_DATA, "expected \")\"");
     }
 
@@ -184,16 +184,16 @@ static ash_status parse_operand(parser *in, uint32_t level) {
 
 static ash_status parse_choice(parser *in) {
     const uint32_t unless = in->ops.count;
-    ASH__TRY(emit(in, (ash__op){.code = ASH__OP_UNLESS}));
-    ASH__TRY(parse_expression(in, ASSIGNMENT));
+    ASH_TRY(emit(in, (ash__op){.code = ASH__OP_UNLESS}));
+    ASH_TRY(parse_expression(in, ASSIGNMENT));
     if (!accept(in, ':')) {
         return refuse(in, ASH_BAD_DATA, "expected \":\"");
     }
 
     const uint32_t jump = in->ops.count;
-    ASH__TRY(emit(in, (ash__op){.code = ASH__OP_JUMP}));
+    ASH_TRY(emit(in, (ash__op){.code = ASH__OP_JUMP}));
     in->ops.items[unless].target = in->ops.count;
-    ASH__TRY(parse_expression(in, CHOICE));
+    ASH_TRY(parse_expression(in, CHOICE));
     in->ops.items[jump].target = in->ops.count;
     return ASH_OK;
 }
@@ -201,15 +201,15 @@ static ash_status parse_choice(parser *in) {
 static ash_status parse_comparisons(parser *in, uint16_t sign) {
     /* Until the end is known, each link's target is the link before it. */
     uint32_t link = ASH__NO_INDEX;
-    ASH__TRY(parse_expression(in, COMPARISON + 1));
+    ASH_TRY(parse_expression(in, COMPARISON + 1));
 
     while (peek_infix(in)->level == COMPARISON) {
-        ASH__TRY(emit(in, (ash__op){.code = ASH__OP_CHAIN, .sign = sign, .target = link}));
+        ASH_TRY(emit(in, (ash__op){.code = ASH__OP_CHAIN, .sign = sign, .target = link}));
         link = in->ops.count - 1;
         sign = take_sign(in, peek_infix(in));
-        ASH__TRY(parse_expression(in, COMPARISON + 1));
+        ASH_TRY(parse_expression(in, COMPARISON + 1));
     }
-    ASH__TRY(emit(in, (ash__op){.code = ASH__OP_COMPARE, .sign = sign}));
+    ASH_TRY(emit(in, (ash__op){.code = ASH__OP_COMPARE, .sign = sign}));
 
     while (link != ASH__NO_INDEX) {
         ash__op *op = &in->ops.items[link];
@@ -225,7 +225,7 @@ static ash_status parse_expression(parser *in, uint32_t level) {
         return refuse(in, ASH_LIMIT, "expressions nested too deeply");
     }
     in->depth++;
-    ASH__TRY(parse_operand(in, level));
+    ASH_TRY(parse_operand(in, level));
 
     for (const infix *next = peek_infix(in); next->level >= level; next = peek_infix(in)) {
         if (next->level == ASSIGNMENT) {
@@ -234,12 +234,12 @@ static ash_status parse_expression(parser *in, uint32_t level) {
 
         const uint16_t sign = take_sign(in, next);
         if (next->level == CHOICE) {
-            ASH__TRY(parse_choice(in));
+            ASH_TRY(parse_choice(in));
         } else if (next->level == COMPARISON) {
-            ASH__TRY(parse_comparisons(in, sign));
+            ASH_TRY(parse_comparisons(in, sign));
         } else {
-            ASH__TRY(parse_expression(in, next->level + 1U));
-            ASH__TRY(emit(in, (ash__op){.code = ASH__OP_BINARY, .sign = sign}));
+            ASH_TRY(parse_expression(in, next->level + 1U));
+            ASH_TRY(emit(in, (ash__op){.code = ASH__OP_BINARY, .sign = sign}));
         }
     }
 
@@ -249,21 +249,21 @@ static ash_status parse_expression(parser *in, uint32_t level) {
 
 static ash_status parse_script(parser *in, const ash__tree_script **parsed) {
     if (peek(in) == '\0') {
-        return ash__fail(in->compiler->err, ASH_BAD_DATA, "the script is empty");
+        return ash_fail(in->compiler->err, ASH_BAD_DATA, "the script is empty");
     }
 
     while (peek(in) != '\0') {
         if (in->ops.count > 0) {
-            ASH__TRY(emit(in, (ash__op){.code = ASH__OP_DROP}));
+            ASH_TRY(emit(in, (ash__op){.code = ASH__OP_DROP}));
         }
-        ASH__TRY(parse_expression(in, ASSIGNMENT));
+        ASH_TRY(parse_expression(in, ASSIGNMENT));
         in->at += strspn(in->at, "; \t\r\n");
     }
 
     ash__tree_script *script = ash__tree_obtain(in->arena, 1, sizeof *script);
     ash__op *ops = ash__tree_obtain(in->arena, in->ops.count, sizeof *ops);
     if (!script || !ops) {
-        return ash__no_memory(in->compiler->err);
+        return ash_no_memory(in->compiler->err);
     }
 
     for (uint32_t i = 0; i < in->ops.count; i++) {
@@ -284,6 +284,6 @@ ash_status ash__tree_script_parse(ash__tree_compiler *compiler, uint32_t scope, 
                  .end = text + strlen(text)};
 
     const ash_status status = parse_script(&in, script);
-    ash__list_release(&in.arena->allocator, &in.ops);
+    ash_list_release(&in.arena->allocator, &in.ops);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "sim/base/install_private.h"
 
 static const ash_allocator *allocator_of(const ash_world *world) {
-    return &ash_world_settings(world)->allocator;
+    return ash_world_allocator(world);
 }
 
 static void forget_programs(ash_world *world, void *self) {
@@ -13,7 +13,7 @@ static void forget_programs(ash_world *world, void *self) {
     for (uint32_t i = 0; i < trees->programs.count; i++) {
         ash__tree_program_destroy(trees->programs.items[i]);
     }
-    ash__list_release(allocator_of(world), &trees->programs);
+    ash_list_release(allocator_of(world), &trees->programs);
     ash__map_release(allocator_of(world), &trees->by_asset);
 }
 
@@ -21,9 +21,9 @@ static void destroy_trees(ash_world *world, void *self) {
     ash__trees *trees = self;
     forget_programs(world, trees);
     for (uint32_t i = 0; i < trees->hosts.count; i++) {
-        ash__release(allocator_of(world), trees->hosts.items[i], 1, sizeof(ash__tree_host));
+        ash_release(allocator_of(world), trees->hosts.items[i], 1, sizeof(ash__tree_host));
     }
-    ash__list_release(allocator_of(world), &trees->hosts);
+    ash_list_release(allocator_of(world), &trees->hosts);
 }
 
 const ash_extension ash__trees_extension = {"tree", sizeof(ash__trees), .destroy = destroy_trees,
@@ -50,7 +50,7 @@ const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset 
                                               ash_error *err) {
     ash__trees *trees = ash_extension_get(world, &ash__trees_extension);
     if (!trees || !ash_asset_get(world, tree, &ash_tree_kind)) {
-        (void)ash__wrong_asset(world, tree, &ash_tree_kind, err);
+        (void)ash_asset_missing(world, tree, &ash_tree_kind, err);
         return NULL;
     }
 
@@ -68,10 +68,10 @@ const ash__tree_program *ash__tree_program_of(const ash_world *world, ash_asset 
     if (!program) {
         return NULL;
     }
-    if (!ash__list_reserve(allocator, &trees->programs, (size_t)trees->programs.count + 1) ||
+    if (!ash_list_reserve(allocator, &trees->programs, (size_t)trees->programs.count + 1) ||
         !ash__map_put(allocator, &trees->by_asset, tree.bits, program)) {
         ash__tree_program_destroy(program);
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -107,24 +107,24 @@ static const char *fault_of_port(const ash_tree_type *type, uint32_t index) {
 
 static ash_status check_type(const ash_tree_type *type, ash_error *err) {
     if (!type->name || !type->name[0] || !type->tick || (uint32_t)type->kind > ASH_TREE_CONTROL) {
-        return ash__fail(
+        return ash_fail(
             err, ASH_INVALID,
             "a node type needs a name, a tick function, and a kind other than a subtree");
     }
     if (ash__tree_rule_find(type->name, ASH__TREE_V3) &&
         ash__tree_rule_find(type->name, ASH__TREE_V4)) {
-        return ash__fail(err, ASH_INVALID, "\"%s\" is a built-in node", type->name);
+        return ash_fail(err, ASH_INVALID, "\"%s\" is a built-in node", type->name);
     }
     if (type->memory_words > ASH_MAX_TREE_WORDS) {
-        return ash__fail(err, ASH_LIMIT, "%s: a node has at most %d words of memory", type->name,
-                         ASH_MAX_TREE_WORDS);
+        return ash_fail(err, ASH_LIMIT, "%s: a node has at most %d words of memory", type->name,
+                        ASH_MAX_TREE_WORDS);
     }
 
     for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS; i++) {
         const char *fault = type->ports[i].name ? fault_of_port(type, i) : NULL;
         if (fault) {
-            return ash__fail(err, ASH_INVALID, "%s: the port \"%s\" %s", type->name,
-                             type->ports[i].name, fault);
+            return ash_fail(err, ASH_INVALID, "%s: the port \"%s\" %s", type->name,
+                            type->ports[i].name, fault);
         }
     }
     return ASH_OK;
@@ -137,8 +137,8 @@ static ash_status merge_term(ash_query_desc *agents, const ash_tree_type *type, 
         ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL | ASH_BUFFER | ASH_RESOURCE | ASH_RULE;
     if (term.component->size == 0 || term.component->flags & no_column ||
         term.flags & (ASH_TERM_NONE | ASH_TERM_CHANGED)) {
-        return ash__fail(err, ASH_INVALID, "%s: the term %s must read or write a table component",
-                         type->name, term.component->name);
+        return ash_fail(err, ASH_INVALID, "%s: the term %s must read or write a table component",
+                        type->name, term.component->name);
     }
 
     for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
@@ -151,29 +151,29 @@ static ash_status merge_term(ash_query_desc *agents, const ash_tree_type *type, 
             return ASH_OK;
         }
     }
-    return ash__fail(err, ASH_LIMIT, "%s: node types may have terms for at most %d components",
-                     type->name, ASH_MAX_TERMS - 2);
+    return ash_fail(err, ASH_LIMIT, "%s: node types may have terms for at most %d components",
+                    type->name, ASH_MAX_TERMS - 2);
 }
 
 static ash_status add_host(ash_world *world, ash__trees *trees, const ash_tree_type *type,
                            ash_error *err) {
     ash_query_desc agents = trees->agents;
     for (uint32_t i = 0; i < ASH_MAX_TREE_TERMS && type->terms[i].component; i++) {
-        ASH__TRY(merge_term(&agents, type, type->terms[i], err));
+        ASH_TRY(merge_term(&agents, type, type->terms[i], err));
     }
 
     const ash_allocator *allocator = allocator_of(world);
-    if (!ash__list_reserve(allocator, &trees->hosts, (size_t)trees->hosts.count + 1)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(allocator, &trees->hosts, (size_t)trees->hosts.count + 1)) {
+        return ash_no_memory(err);
     }
-    ash__tree_host *host = ash__obtain(allocator, 1, sizeof *host);
+    ash__tree_host *host = ash_obtain(allocator, 1, sizeof *host);
     if (!host) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     const ash_query query = ash_query_create(world, &agents, err);
     if (query.bits == 0) {
-        ash__release(allocator, host, 1, sizeof *host);
+        ash_release(allocator, host, 1, sizeof *host);
         return err->status;
     }
 
@@ -189,11 +189,11 @@ static ash_status add_host(ash_world *world, ash__trees *trees, const ash_tree_t
 ash_status ash_tree_type_add(ash_world *world, const ash_tree_type *type, ash_error *err) {
     ash_error ignored;
     err = err ? err : &ignored;
-    ASH__TRY(check_type(type, err));
+    ASH_TRY(check_type(type, err));
     if (ash_deferred(world)) {
-        return ash__fail(err, ASH_INVALID, "%s: node types are added between ticks", type->name);
+        return ash_fail(err, ASH_INVALID, "%s: node types are added between ticks", type->name);
     }
-    ASH__TRY(ash_tree_install(world, NULL, err));
+    ASH_TRY(ash_tree_install(world, NULL, err));
 
     ash__trees *trees = ash_extension_get(world, &ash__trees_extension);
     for (uint32_t i = 0; i < trees->hosts.count; i++) {
@@ -202,8 +202,8 @@ ash_status ash_tree_type_add(ash_world *world, const ash_tree_type *type, ash_er
             return known->tick == type->tick && known->halt == type->halt &&
                            known->user == type->user
                        ? ASH_OK
-                       : ash__fail(err, ASH_INVALID, "there is a node type \"%s\" already",
-                                   type->name);
+                       : ash_fail(err, ASH_INVALID, "there is a node type \"%s\" already",
+                                  type->name);
         }
     }
     return add_host(world, trees, type, err);

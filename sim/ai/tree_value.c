@@ -9,7 +9,7 @@
 
 const char *ash_tree_value_type_name(ash_tree_value_type type) {
     static const char names[][8] = {"any", "bool", "integer", "number", "text", "entity", "point"};
-    return (size_t)type < ASH__COUNT_OF(names) ? names[type] : "unknown";
+    return (size_t)type < ASH_COUNT_OF(names) ? names[type] : "unknown";
 }
 
 bool ash__tree_close(double first, double second) {
@@ -57,7 +57,7 @@ static bool read_point(const char *text, float point[3]) {
 
 static bool read_bool(const char *text, double *number) {
     static const char words[][6] = {"0", "1", "false", "true", "False", "True", "FALSE", "TRUE"};
-    for (uint32_t i = 0; i < ASH__COUNT_OF(words); i++) {
+    for (uint32_t i = 0; i < ASH_COUNT_OF(words); i++) {
         if (strcmp(text, words[i]) == 0) {
             *number = i % 2;
             return true;

@@ -76,9 +76,9 @@ ash_status ash_tree_types_xml(const ash_world *world, ash_sink sink, ash_error *
     }
     ash__put_format(&xml, "  </TreeNodesModel>\n</root>\n");
 
-    ash_status status = xml.failed ? ash__no_memory(err) : ASH_OK;
+    ash_status status = xml.failed ? ash_no_memory(err) : ASH_OK;
     if (status == ASH_OK && !sink.put(sink.user, xml.data, xml.size)) {
-        status = ash__fail(err, ASH_IO, "the model could not be written");
+        status = ash_fail(err, ASH_IO, "the model could not be written");
     }
     ash_bytes_release(&xml);
     return status;
@@ -111,7 +111,7 @@ static const char *put_line(builder *out, const ash_tree_line *line) {
     out->open[out->depth++] = line->type;
     ash__put_format(&out->xml, "<%s", line->type);
 
-    for (size_t i = 0; i < ASH__COUNT_OF(line->attributes) && line->attributes[i].name; i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(line->attributes) && line->attributes[i].name; i++) {
         const ash_tree_attribute *attribute = &line->attributes[i];
         if (!ash__tree_is_name(attribute->name) || !attribute->value) {
             return "an attribute needs a name and a value";
@@ -125,7 +125,7 @@ static const char *put_line(builder *out, const ash_tree_line *line) {
 static ash_status put_outline(builder *out, const ash_tree_outline *outline, const char *name,
                               ash_error *err) {
     if (outline->count == 0 || !outline->lines[0].type) {
-        return ash__fail(err, ASH_INVALID, "%s: the outline has no first node", name);
+        return ash_fail(err, ASH_INVALID, "%s: the outline has no first node", name);
     }
 
     const ash_tree_line *first = &outline->lines[0];
@@ -145,13 +145,13 @@ static ash_status put_outline(builder *out, const ash_tree_outline *outline, con
             fault = "only a BehaviorTree may stand at depth 0 here";
         }
         if (fault) {
-            return ash__fail(err, ASH_INVALID, "%s:%lu: %s", name, (unsigned long)i + 1, fault);
+            return ash_fail(err, ASH_INVALID, "%s:%lu: %s", name, (unsigned long)i + 1, fault);
         }
     }
 
     close_down_to(out, 0);
     ash__put_format(&out->xml, "%s</root>", bare ? "</BehaviorTree>" : "");
-    return out->xml.failed ? ash__no_memory(err) : ASH_OK;
+    return out->xml.failed ? ash_no_memory(err) : ASH_OK;
 }
 
 ash_asset ash_tree_build(ash_world *world, const ash_tree_outline *outline, ash_error *err) {

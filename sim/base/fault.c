@@ -25,12 +25,12 @@ static void tell_host(void *user, const ash_event *event) {
 }
 
 ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash_error *err) {
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_faulted)));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_faulted)));
 
     ash_faults_desc *host = ash_extension_add(world, &faults_extension);
     const ash_subscription faults = {.type = ASH_ID(ash_fault), .handle = tell_host, .user = host};
     if (!host || ash_subscribe(ash_world_bus(world), &faults) != ASH_OK) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     if (desc) {
@@ -42,7 +42,7 @@ ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash
 /* A host's cause or a saved name may hold any bytes, and these go to a terminal. */
 static void copy_printable(char *to, size_t size, const char *from) {
     ash_error printable;
-    ash__describe(&printable, ASH_OK, "%.*s", (int)size - 1, from);
+    ash_error_set(&printable, ASH_OK, "%.*s", (int)size - 1, from);
     memcpy(to, printable.message, strlen(printable.message) + 1);
 }
 
@@ -73,7 +73,14 @@ void ash_fault_report(ash_world *world, ash_entity entity, const char *part,
 
     const ash_fault fault = ash_fault_make(world, entity, part, cause);
     if (ash_set(world, entity, ash_faulted, {fault.tick}) == ASH_NO_MEMORY) {
-        (void)ash__require(world, ASH_NO_MEMORY);
+        (void)ash_require(world, ASH_NO_MEMORY);
     }
     (void)ash_emit(world, ash_fault, fault);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_faults_install(world, NULL, err);
+}
+
+const ash_module ash_faults_module = {.name = "faults", .setup = set_up_by_hand};

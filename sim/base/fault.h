@@ -12,7 +12,7 @@
 #ifndef ASH_FAULT_H
 #define ASH_FAULT_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/module.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -45,6 +45,7 @@ typedef struct ash_faults_desc {
 
 /* The modules that can fault call this for you, with NULL. A `desc` replaces any earlier one. */
 ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash_error *err);
+extern const ash_module ash_faults_module;
 
 /* From a system, a listener or a parallel piece: marks the entity and emits its fault. Queued.
  * ASH_NO_MEMORY fails the whole tick instead, because other peers would not meet it; so does any

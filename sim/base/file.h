@@ -11,7 +11,7 @@
 #ifndef ASH_FILE_H
 #define ASH_FILE_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

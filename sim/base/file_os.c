@@ -343,16 +343,16 @@ static bool is_pipe(const char *path) {
 
 static ash_status refuse(ash_error *err, const char *path, const char *action, int code) {
     const ash_status status = code == ENOENT ? ASH_NOT_FOUND : ASH_IO;
-    return ash__fail(err, status, "%.250s: cannot %s: %s", path, action, strerror(code));
+    return ash_fail(err, status, "%.250s: cannot %s: %s", path, action, strerror(code));
 }
 
 static ash_status check_path(const char *path, ash_error *err) {
     if (!path || !*path) {
-        return ash__fail(err, ASH_INVALID, "the file's path is empty");
+        return ash_fail(err, ASH_INVALID, "the file's path is empty");
     }
     if (strlen(path) > ASH_MAX_FILE_PATH) {
-        return ash__fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path,
-                         ASH_MAX_FILE_PATH);
+        return ash_fail(err, ASH_LIMIT, "%.60s...: the path is over %d bytes", path,
+                        ASH_MAX_FILE_PATH);
     }
     return ASH_OK;
 }
@@ -360,7 +360,7 @@ static ash_status check_path(const char *path, ash_error *err) {
 /* Returns 0, or the cause as an errno value. */
 static int write_all(int descriptor, const unsigned char *data, size_t size, bool durable) {
     while (size > 0) {
-        const ssize_t written = write(descriptor, data, (unsigned)ASH__MIN(size, LARGEST_TRANSFER));
+        const ssize_t written = write(descriptor, data, (unsigned)ASH_MIN(size, LARGEST_TRANSFER));
         if (written > 0) {
             data += written;
             size -= (size_t)written;
@@ -407,7 +407,7 @@ static void open_destination(const char *path, int flags, destination *to) {
 
 /* Makes NAME.0.SUFFIX. Another writer, or one that crashed, may hold the first numbers. */
 static int open_beside(const char *target, const char *suffix, int mode, char made[PATH_SPACE]) {
-    size_t stem = ASH__MIN(strlen(target), folder_length(target) + LONGEST_STEM);
+    size_t stem = ASH_MIN(strlen(target), folder_length(target) + LONGEST_STEM);
     while (stem > 0 && (target[stem] & 0xc0) == 0x80) {
         stem--; /* Some file systems refuse half a character. */
     }
@@ -426,8 +426,8 @@ static int open_beside(const char *target, const char *suffix, int mode, char ma
 /* ---- Reading ---- */
 
 static ash_status too_large(ash_error *err, const char *path, size_t limit) {
-    return ash__fail(err, ASH_LIMIT, "%.250s: the file is over the limit of %llu bytes", path,
-                     (unsigned long long)limit);
+    return ash_fail(err, ASH_LIMIT, "%.250s: the file is over the limit of %llu bytes", path,
+                    (unsigned long long)limit);
 }
 
 static ash_status read_all(int descriptor, const char *path, size_t limit, ash_bytes *bytes,
@@ -444,10 +444,10 @@ static ash_status read_all(int descriptor, const char *path, size_t limit, ash_b
         room = room ? room : (size_t)1 << 16;
         unsigned char *space = ash__put_space(bytes, room);
         if (!space) {
-            return ash__fail(err, ASH_NO_MEMORY, "%.250s: out of memory", path);
+            return ash_fail(err, ASH_NO_MEMORY, "%.250s: out of memory", path);
         }
 
-        const ssize_t got = read(descriptor, space, (unsigned)ASH__MIN(room, LARGEST_TRANSFER));
+        const ssize_t got = read(descriptor, space, (unsigned)ASH_MIN(room, LARGEST_TRANSFER));
         if (got < 0 && errno != EINTR) {
             return refuse(err, path, "read", errno);
         }
@@ -464,7 +464,7 @@ static ash_status read_all(int descriptor, const char *path, size_t limit, ash_b
 }
 
 ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_error *err) {
-    ASH__TRY(check_path(path, err));
+    ASH_TRY(check_path(path, err));
 
     const int descriptor = open_path(path, O_RDONLY, 0);
     if (descriptor < 0) {
@@ -472,7 +472,7 @@ ash_status ash_file_read(const char *path, size_t limit, ash_bytes *bytes, ash_e
     }
 
     const ash_bytes before = *bytes;
-    limit = limit ? ASH__MIN(limit, SIZE_MAX / 2) : DEFAULT_LIMIT;
+    limit = limit ? ASH_MIN(limit, SIZE_MAX / 2) : DEFAULT_LIMIT;
     const ash_status status = read_all(descriptor, path, limit, bytes, err);
     close(descriptor);
 
@@ -492,7 +492,7 @@ ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_e
 
 /* Opening the old file also honours a read-only one, which a rename would not. */
 static ash_status open_to_replace(const char *path, destination *old, ash_error *err) {
-    ASH__TRY(check_path(path, err));
+    ASH_TRY(check_path(path, err));
 
     open_destination(path, 0, old);
     return old->descriptor >= 0 || (errno == ENOENT && !old->is_stream)
@@ -507,8 +507,8 @@ static ash_status write_over(const char *path, const char *copy, const void *dat
     const int code =
         descriptor < 0 ? errno : close_after(descriptor, write_all(descriptor, data, size, true));
     if (code != 0) {
-        return ash__fail(err, ASH_IO, "%.150s: cannot write: %s; the new file is whole in %.150s",
-                         path, strerror(code), copy);
+        return ash_fail(err, ASH_IO, "%.150s: cannot write: %s; the new file is whole in %.150s",
+                        path, strerror(code), copy);
     }
 
     remove_path(copy);
@@ -547,7 +547,7 @@ static ash_status replace_regular(const char *path, const destination *old, cons
 
 ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err) {
     destination old;
-    ASH__TRY(open_to_replace(path, &old, err));
+    ASH_TRY(open_to_replace(path, &old, err));
     if (!old.is_stream) {
         return replace_regular(path, &old, data, size, err);
     }
@@ -562,7 +562,7 @@ ash_status ash_file_check_writable(const char *path, ash_error *err) {
     }
 
     destination old;
-    ASH__TRY(open_to_replace(path, &old, err));
+    ASH_TRY(open_to_replace(path, &old, err));
     if (old.descriptor >= 0) {
         close(old.descriptor);
     }
@@ -595,9 +595,9 @@ struct ash_file {
 static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_error *err) {
     if (desc->exclusive && lock_file(to->descriptor) != 0) {
         return errno == EAGAIN
-                   ? ash__fail(err, ASH_IO,
-                               "%.250s: in use: another process, or this one, has it open to write",
-                               desc->path)
+                   ? ash_fail(err, ASH_IO,
+                              "%.250s: in use: another process, or this one, has it open to write",
+                              desc->path)
                    : refuse(err, desc->path, "lock", errno);
     }
     if ((desc->truncate && ftruncate(to->descriptor, 0) != 0) ||
@@ -616,9 +616,9 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    ash_file *file = ash__obtain(&desc->allocator, 1, sizeof *file);
+    ash_file *file = ash_obtain(&desc->allocator, 1, sizeof *file);
     if (!file) {
-        ash__describe(err, ASH_NO_MEMORY, "%.250s: out of memory", desc->path);
+        ash_error_set(err, ASH_NO_MEMORY, "%.250s: out of memory", desc->path);
         return NULL;
     }
 
@@ -626,7 +626,7 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
     open_destination(desc->path, O_CREAT | (desc->truncate || desc->exclusive ? 0 : O_APPEND), &to);
     if (to.descriptor < 0) {
         refuse(err, desc->path, "write", errno);
-        ash__release(&desc->allocator, file, 1, sizeof *file);
+        ash_release(&desc->allocator, file, 1, sizeof *file);
         return NULL;
     }
 
@@ -660,7 +660,7 @@ ash_status ash_file_close(ash_file *file, ash_error *err) {
     const ash_status status = code ? refuse(err, file->path, "write", code) : ASH_OK;
 
     const ash_allocator allocator = file->allocator;
-    ash__release(&allocator, file, 1, sizeof *file);
+    ash_release(&allocator, file, 1, sizeof *file);
     return status;
 }
 
@@ -686,8 +686,8 @@ ash_status ash__file_check_size(const ash_file *file, size_t size, ash_error *er
         return refuse(err, file->path, "write", errno);
     }
     if (about.st_nlink == 0 || (uint64_t)about.st_size != size) {
-        return ash__fail(err, ASH_IO, "%.250s: something else has %s it since it was opened",
-                         file->path, about.st_nlink == 0 ? "removed or replaced" : "written to");
+        return ash_fail(err, ASH_IO, "%.250s: something else has %s it since it was opened",
+                        file->path, about.st_nlink == 0 ? "removed or replaced" : "written to");
     }
     return ASH_OK;
 }

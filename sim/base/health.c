@@ -3,8 +3,6 @@
  * emptied every tick, so its rows are in the order raised. */
 #include "sim/base/health.h"
 
-#include "sim/base/install_private.h"
-
 static const ash_health unhurt = {.current = 100, .maximum = 100};
 
 ASH_COMPONENT_WITH(ash_health, ASH_REPLICATED, &unhurt, ASH_FIELD(ash_health, current),
@@ -14,11 +12,8 @@ ASH_TAG(ash_dead, ASH_TRANSIENT);
 ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
               ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
 
-/* Only marks a world whose requests will be applied. */
-static const ash_extension installed = {.name = "health", .size = 1};
-
 static ash_status raise_request(ash_world *world, ash_health_request request) {
-    if (!ash_extension_get(world, &installed)) {
+    if (!ash_module_get(world, &ash_health_module)) {
         return ASH_INVALID;
     }
     if (!ash_alive(world, request.target)) {
@@ -55,8 +50,8 @@ static void apply_one(ash_world *world, const ash_health_request *request) {
     const int64_t wanted = (int64_t)health->current + request->change;
 
     /* Health that the game set above the maximum is left alone: healing never hurts. */
-    const int32_t ceiling = ASH__MAX(health->maximum, health->current);
-    health->current = (int32_t)ASH__MAX(0, ASH__MIN(wanted, ceiling));
+    const int32_t ceiling = ASH_MAX(health->maximum, health->current);
+    health->current = (int32_t)ASH_MAX(0, ASH_MIN(wanted, ceiling));
 
     if (request->change < 0) {
         health->attacker = request->source;
@@ -78,17 +73,16 @@ static void apply(ash_iter *it) {
     }
 }
 
-ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err) {
-    const ash_system_desc system = {
-        .name = "health.apply",
-        .run = apply,
-        .query.terms = {ASH_READ(ash_health_request)},
-        .phase = ASH_CREATE,
-    };
-    (void)desc;
+const ash_module ash_health_module = {
+    .name = "health",
+    .components = ASH_COMPONENTS(ash_health, ash_damaged, ash_dead, ash_health_request),
+    .systems = ASH_SYSTEMS({.name = "health.apply",
+                            .run = apply,
+                            .query.terms = {ASH_READ(ash_health_request)},
+                            .phase = ASH_CREATE}),
+};
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_health), ASH_ID(ash_damaged),
-                               ASH_ID(ash_dead), ASH_ID(ash_health_request)));
-    ASH__TRY(ash__system_ensure(world, &system, err));
-    return ash_extension_add(world, &installed) ? ASH_OK : ash__no_memory(err);
+ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err) {
+    (void)desc;
+    return ash_install(world, &ash_health_module, NULL, err);
 }

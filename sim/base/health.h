@@ -13,7 +13,7 @@
 #ifndef ASH_HEALTH_H
 #define ASH_HEALTH_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/module.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,6 +46,7 @@ typedef struct ash_health_desc ash_health_desc;
 
 /* Installing again changes nothing. */
 ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err);
+extern const ash_module ash_health_module;
 
 /* Raise a request, from any system, parallel piece or listener, or between ticks. `source` may be
  * null. A negative amount or a world without this module is ASH_INVALID, and a target that is gone

@@ -8,7 +8,7 @@
 /* Registers the components that follow `err`. */
 #define ash__register_all(world, err, ...)                                                         \
     ash_register_all(world, (const ash_component *const[]){__VA_ARGS__},                           \
-                     ASH__COUNT_OF(((const ash_component *const[]){__VA_ARGS__})), err)
+                     ASH_COUNT_OF(((const ash_component *const[]){__VA_ARGS__})), err)
 
 static inline const ash_system_desc *ash__system_find(const ash_world *world, const char *name) {
     for (uint32_t i = 0; ash_system_at(world, i); i++) {
@@ -26,10 +26,10 @@ static inline ash_status ash__system_ensure(ash_world *world, const ash_system_d
 
 /* Modules install each other, so settings that come late would otherwise be lost in silence. */
 static inline ash_status ash__settings_too_late(const char *module, ash_error *err) {
-    return ash__fail(err, ASH_INVALID,
-                     "ash_%s_install was already called with other settings, perhaps by another "
-                     "module: give it yours first",
-                     module);
+    return ash_fail(err, ASH_INVALID,
+                    "ash_%s_install was already called with other settings, perhaps by another "
+                    "module: give it yours first",
+                    module);
 }
 
 static inline ash_status ash__query_ensure(ash_world *world, const ash_query_desc *desc,
@@ -38,31 +38,7 @@ static inline ash_status ash__query_ensure(ash_world *world, const ash_query_des
     if (!query->bits) {
         *query = ash_query_create(world, desc, &cause);
     }
-    return query->bits ? ASH_OK : ash__fail(err, cause.status, "%s", cause.message);
-}
-
-/* Says why `asset` is not of the kind `wanted`. In a scene, a slip of one name is enough. */
-static inline ash_status ash__wrong_asset(const ash_world *world, ash_asset asset,
-                                          const ash_asset_kind *wanted, ash_error *err) {
-    const ash_asset_desc *source = ash_asset_source(world, asset);
-    if (source && source->kind != wanted) {
-        return ash__fail(err, ASH_NOT_FOUND, "%s is a %s, not a %s",
-                         source->name ? source->name : "the asset", source->kind->name,
-                         wanted->name);
-    }
-    return ash__fail(err, ASH_NOT_FOUND, "this world has no %s of the id %016llx", wanted->name,
-                     (unsigned long long)asset.bits);
-}
-
-/* A system's direct calls report to it alone. This fails the tick on a status that is not ASH_OK,
- * and returns whether the system may go on. */
-static inline bool ash__require(ash_world *world, ash_status status) {
-    if (status != ASH_OK) {
-        ash_error cause;
-        ash__describe(&cause, status, "%s", ash_status_text(status));
-        ash_fail_tick(world, &cause);
-    }
-    return status == ASH_OK;
+    return query->bits ? ASH_OK : ash_fail(err, cause.status, "%s", cause.message);
 }
 
 #endif

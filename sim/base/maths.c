@@ -71,7 +71,7 @@ static double arctangent(double slope) {
     const double x = steep ? (slope - 1) / (slope + 1) : slope;
 
     double sum = 0;
-    for (size_t i = 0; i < ASH__COUNT_OF(terms); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(terms); i++) {
         sum = terms[i] - x * x * sum;
     }
     return steep ? PI / 4 + x * sum : x * sum;
@@ -220,24 +220,24 @@ ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *e
     const volatile float rounded_up = large + hidden[2] / 2;
 
     if (rounded_down != large || rounded_up == large) {
-        return ash__fail(err, ASH_INVALID,
-                         "floats are not deterministic: this thread does not round to nearest; "
-                         "call fesetround(FE_TONEAREST)");
+        return ash_fail(err, ASH_INVALID,
+                        "floats are not deterministic: this thread does not round to nearest; "
+                        "call fesetround(FE_TONEAREST)");
     }
     if (tiny * 4 != FLT_MIN) {
-        return ash__fail(err, ASH_INVALID,
-                         "floats are not deterministic: this thread flushes tiny numbers to zero; "
-                         "link without -ffast-math, and leave the FTZ and DAZ modes off");
+        return ash_fail(err, ASH_INVALID,
+                        "floats are not deterministic: this thread flushes tiny numbers to zero; "
+                        "link without -ffast-math, and leave the FTZ and DAZ modes off");
     }
     if (absorbed != 0) {
-        return ash__fail(err, ASH_INVALID,
-                         "floats are not deterministic: this build reorders or widens operations; "
-                         "build without fast-math, and for SSE2 in place of x87");
+        return ash_fail(err, ASH_INVALID,
+                        "floats are not deterministic: this build reorders or widens operations; "
+                        "build without fast-math, and for SSE2 in place of x87");
     }
     if (product_error != 0 || root * root - large != 0) {
-        return ash__fail(err, ASH_INVALID,
-                         "floats are not deterministic: this build uses fused multiply-add; "
-                         "build with -ffp-contract=off");
+        return ash_fail(err, ASH_INVALID,
+                        "floats are not deterministic: this build uses fused multiply-add; "
+                        "build with -ffp-contract=off");
     }
     return ASH_OK;
 }

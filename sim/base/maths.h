@@ -11,7 +11,7 @@
 #ifndef ASH_MATHS_H
 #define ASH_MATHS_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,6 @@
 /* motion.c: moves each transform by its velocity, once a tick. */
 #include "sim/base/motion.h"
 
-#include "sim/base/install_private.h"
-
 static const ash_transform at_origin = {.rotation.w = 1};
 
 ASH_COMPONENT_WITH(ash_transform, ASH_REPLICATED, &at_origin,
@@ -37,21 +35,31 @@ static void integrate(ash_iter *it) {
     }
 }
 
+ASH_COMPONENT(ash_motion_desc, 0, ASH_FIELD(ash_motion_desc, piece_rows));
+
+static ash_status check_floats(ash_world *world, void *self, ash_error *err) {
+    (void)world;
+    (void)self;
+    return ash_floats_check(err);
+}
+
+static void set_piece_rows(const void *self, ash_system_desc *system) {
+    system->piece_rows = ((const ash_motion_desc *)self)->piece_rows;
+}
+
+const ash_module ash_motion_module = {
+    .name = "motion",
+    .size = sizeof(ash_motion_desc),
+    .settings = ASH_ID(ash_motion_desc),
+    .components = ASH_COMPONENTS(ash_transform, ash_velocity),
+    .setup = check_floats,
+    .systems = ASH_SYSTEMS({.name = "motion.integrate",
+                            .run = integrate,
+                            .query.terms = {ASH_WRITE(ash_transform), ASH_READ(ash_velocity)},
+                            .role = ASH_PREDICTED}),
+    .adjust = set_piece_rows,
+};
+
 ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash_error *err) {
-    const ash_system_desc system = {
-        .name = "motion.integrate",
-        .run = integrate,
-        .query.terms = {ASH_WRITE(ash_transform), ASH_READ(ash_velocity)},
-        .role = ASH_PREDICTED,
-        .piece_rows = desc ? desc->piece_rows : 0,
-    };
-
-    const ash_system_desc *added = ash__system_find(world, system.name);
-    if (desc && added && added->piece_rows != desc->piece_rows) {
-        return ash__settings_too_late("motion", err);
-    }
-
-    ASH__TRY(ash_floats_check(err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_velocity)));
-    return ash__system_ensure(world, &system, err);
+    return ash_install(world, &ash_motion_module, desc, err);
 }

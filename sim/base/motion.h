@@ -12,7 +12,8 @@
 #ifndef ASH_MOTION_H
 #define ASH_MOTION_H
 
-#include "sim/base/maths.h"
+#include "../../ecs/module.h"
+#include "maths.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,6 +40,7 @@ typedef struct ash_motion_desc {
 /* `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with a different
  * `desc`. */
 ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash_error *err);
+extern const ash_module ash_motion_module;
 
 /* Returns the length of a tick. */
 float ash_tick_seconds(const ash_world *world);

@@ -14,10 +14,10 @@ ash_status ash_name_install(ash_world *world, const ash_name_desc *desc, ash_err
 
     ash_query *named = ash_extension_add(world, &names_extension);
     if (!named) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash_register(world, ASH_ID(ash_name), err));
+    ASH_TRY(ash_register(world, ASH_ID(ash_name), err));
     return ash__query_ensure(world, &terms, named, err);
 }
 
@@ -42,8 +42,8 @@ ash_name ash_name_make(const char *text) {
 
         memcpy(name.text + used, kept ? text : "?", written);
         used += written;
-        text += ASH__MAX(length, 1);
-        left -= ASH__MAX(length, 1);
+        text += ASH_MAX(length, 1);
+        left -= ASH_MAX(length, 1);
     }
     return name;
 }
@@ -51,7 +51,7 @@ ash_name ash_name_make(const char *text) {
 ash_entity ash_name_find(ash_world *world, const char *text, ash_error *err) {
     const ash_query *named = ash_extension_get(world, &names_extension);
     if (!named || !named->bits) {
-        ash__describe(err, ASH_INVALID, "names are not installed: call ash_name_install first");
+        ash_error_set(err, ASH_INVALID, "names are not installed: call ash_name_install first");
         return ASH_NO_ENTITY;
     }
 
@@ -74,7 +74,14 @@ ash_entity ash_name_find(ash_world *world, const char *text, ash_error *err) {
         }
     }
 
-    ash__describe(err, ASH_NOT_FOUND, "no entity is named \"%s\"%s", text,
+    ash_error_set(err, ASH_NOT_FOUND, "no entity is named \"%s\"%s", text,
                   ash__nearest_hint(&nearest));
     return ASH_NO_ENTITY;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_name_install(world, NULL, err);
+}
+
+const ash_module ash_name_module = {.name = "name", .setup = set_up_by_hand};

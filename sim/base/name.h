@@ -7,7 +7,7 @@
 #ifndef ASH_NAME_H
 #define ASH_NAME_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/module.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,6 +24,7 @@ typedef struct ash_name_desc ash_name_desc;
 
 /* Installing again changes nothing. */
 ash_status ash_name_install(ash_world *world, const ash_name_desc *desc, ash_error *err);
+extern const ash_module ash_name_module;
 
 /* Copies as many whole characters as fit, with '?' for control characters and broken UTF-8. */
 ash_name ash_name_make(const char *text);

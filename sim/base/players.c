@@ -93,9 +93,9 @@ static void admit(ash_iter *it) {
     for (const ash_input *input = ash_next_input(world, NULL, NULL); input;
          input = ash_next_input(world, NULL, input)) {
         if (strcmp(input->type->name, ASH_ID(ash_player_join)->name) == 0) {
-            ash__require(world, join(world, input->player, input->value));
+            ash_require(world, join(world, input->player, input->value));
         } else if (strcmp(input->type->name, ASH_ID(ash_player_leave)->name) == 0) {
-            ash__require(world, leave(world, input->player));
+            ash_require(world, leave(world, input->player));
         }
     }
 }
@@ -118,16 +118,23 @@ ash_status ash_players_install(ash_world *world, const ash_players_desc *desc, a
     };
     (void)desc;
 
-    ASH__TRY(ash_name_install(world, NULL, err));
+    ASH_TRY(ash_name_install(world, NULL, err));
     ash_query *staying = ash_extension_add(world, &players_extension);
     if (!staying) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_player), ASH_ID(ash_player_joined),
-                               ASH_ID(ash_player_leaving), ASH_ID(ash_owner), ASH_ID(ash_team),
-                               ASH_ID(ash_player_join), ASH_ID(ash_player_leave)));
-    ASH__TRY(ash__query_ensure(world, &terms, staying, err));
-    ASH__TRY(ash__system_ensure(world, &admitting, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_player), ASH_ID(ash_player_joined),
+                              ASH_ID(ash_player_leaving), ASH_ID(ash_owner), ASH_ID(ash_team),
+                              ASH_ID(ash_player_join), ASH_ID(ash_player_leave)));
+    ASH_TRY(ash__query_ensure(world, &terms, staying, err));
+    ASH_TRY(ash__system_ensure(world, &admitting, err));
     return ash__system_ensure(world, &dismissing, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_players_install(world, NULL, err);
+}
+
+const ash_module ash_players_module = {.name = "players", .setup = set_up_by_hand};

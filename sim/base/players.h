@@ -15,7 +15,8 @@
 #ifndef ASH_PLAYERS_H
 #define ASH_PLAYERS_H
 
-#include "sim/base/name.h"
+#include "../../ecs/module.h"
+#include "name.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -67,6 +68,7 @@ typedef struct ash_players_desc ash_players_desc;
 
 /* Installs names too. Installing again changes nothing. */
 ash_status ash_players_install(ash_world *world, const ash_players_desc *desc, ash_error *err);
+extern const ash_module ash_players_module;
 
 /* Returns the player's entity, or null if they have not joined or are leaving. */
 ash_entity ash_player_find(ash_world *world, uint32_t player);

@@ -44,7 +44,7 @@ ash_status ash_request_finish(ash_world *world, ash_entity request, bool succeed
     finished.state = succeeded ? ASH_REQUEST_DONE : ASH_REQUEST_FAILED;
 
     /* The move comes first: it alone can run out of memory. */
-    ASH__TRY(ash_remove(world, request, ash_pending));
+    ASH_TRY(ash_remove(world, request, ash_pending));
     return ash_set(world, request, ash_request, finished);
 }
 
@@ -78,6 +78,13 @@ ash_status ash_requests_install(ash_world *world, const ash_requests_desc *desc,
     };
     (void)desc;
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_request), ASH_ID(ash_pending)));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_request), ASH_ID(ash_pending)));
     return ash__system_ensure(world, &system, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_requests_install(world, NULL, err);
+}
+
+const ash_module ash_requests_module = {.name = "requests", .setup = set_up_by_hand};

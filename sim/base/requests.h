@@ -21,7 +21,7 @@
 #ifndef ASH_REQUESTS_H
 #define ASH_REQUESTS_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/module.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -50,6 +50,7 @@ typedef struct ash_requests_desc ash_requests_desc;
 /* Adds "requests.sweep", which in ASH_CLEANUP cancels the requests whose caller is gone or parked.
  * Installing again changes nothing. */
 ash_status ash_requests_install(ash_world *world, const ash_requests_desc *desc, ash_error *err);
+extern const ash_module ash_requests_module;
 
 /* Returns the request, or null on failure. With a null caller it lives until it is cancelled.
  * A null `value` means the default. Queued. */

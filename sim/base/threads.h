@@ -10,7 +10,7 @@
 #ifndef ASH_THREADS_H
 #define ASH_THREADS_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

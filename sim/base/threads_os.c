@@ -233,25 +233,25 @@ ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err) {
     ash_threads_desc settings = desc ? *desc : (ash_threads_desc){0};
     if (settings.count == 0) {
         const long processors = processor_count();
-        settings.count = processors < 1 ? 1 : (uint32_t)ASH__MIN(processors, ASH_MAX_THREADS);
+        settings.count = processors < 1 ? 1 : (uint32_t)ASH_MIN(processors, ASH_MAX_THREADS);
     }
     if (settings.count > ASH_MAX_THREADS) {
-        ash__describe(err, ASH_LIMIT, "%u threads is over the limit of %d",
+        ash_error_set(err, ASH_LIMIT, "%u threads is over the limit of %d",
                       (unsigned)settings.count, ASH_MAX_THREADS);
         return NULL;
     }
 
-    ash_threads *pool = ash__obtain(&settings.allocator, 1, sizeof *pool);
+    ash_threads *pool = ash_obtain(&settings.allocator, 1, sizeof *pool);
     if (!pool || !monitor_open(&pool->monitor)) {
-        ash__release(&settings.allocator, pool, 1, sizeof *pool);
-        ash__describe(err, ASH_NO_MEMORY, "out of memory");
+        ash_release(&settings.allocator, pool, 1, sizeof *pool);
+        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
     pool->allocator = settings.allocator;
     for (; pool->worker_count + 1 < settings.count; pool->worker_count++) {
         if (!thread_start(&pool->workers[pool->worker_count], pool)) {
-            ash__describe(err, ASH_IO, "this system gives only %u of the %u threads asked for",
+            ash_error_set(err, ASH_IO, "this system gives only %u of the %u threads asked for",
                           (unsigned)pool->worker_count + 1, (unsigned)settings.count);
             ash_threads_destroy(pool);
             return NULL;
@@ -273,7 +273,7 @@ void ash_threads_destroy(ash_threads *threads) {
 
     const ash_allocator allocator = threads->allocator;
     monitor_close(&threads->monitor);
-    ash__release(&allocator, threads, 1, sizeof *threads);
+    ash_release(&allocator, threads, 1, sizeof *threads);
 }
 
 ash_workers ash_threads_workers(ash_threads *threads) {

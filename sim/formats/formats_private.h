@@ -14,7 +14,7 @@ void ash__result_release(void *result);
 
 const char *ash__source_name(const ash_source *source);
 
-/* Like ash__fail, behind "file:line:column: ". */
+/* Like ash_fail, behind "file:line:column: ". */
 #define ash__fail_at(err, status, file, place, ...)                                                \
     (ash__describe_at(err, status, file, place, __VA_ARGS__), (ash_status)(status))
 void ash__describe_at(ash_error *err, ash_status status, const char *file, ash_place place,

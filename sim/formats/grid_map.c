@@ -50,7 +50,7 @@ static ash_status read_whole(ash__scanner *in, const char *what, uint32_t min, u
         const bool is_limit = is_number && value > max && max == ASH_MAX_GRID_MAP_SIDE;
         return ash__scanner_fail(in, is_limit ? ASH_LIMIT : ASH_BAD_DATA, in->at,
                                  "expected %s, from %" PRIu32 " to %" PRIu32 ", found '%.*s'", what,
-                                 min, max, (int)ASH__MIN(length, 24), in->at);
+                                 min, max, (int)ASH_MIN(length, 24), in->at);
     }
 
     *result = (uint32_t)value;
@@ -69,17 +69,17 @@ static ash_status read_header(ash__scanner *in, ash_grid_map *map) {
     if (!ash__scanner_accept(in, "octile")) {
         return ash__scanner_expected(in, "'octile'");
     }
-    ASH__TRY(end_line(in));
+    ASH_TRY(end_line(in));
 
     while (map->width == 0 || map->height == 0) {
         if (map->height == 0 && ash__scanner_accept(in, "height")) {
-            ASH__TRY(read_whole(in, "the height", 1, ASH_MAX_GRID_MAP_SIDE, &map->height));
+            ASH_TRY(read_whole(in, "the height", 1, ASH_MAX_GRID_MAP_SIDE, &map->height));
         } else if (map->width == 0 && ash__scanner_accept(in, "width")) {
-            ASH__TRY(read_whole(in, "the width", 1, ASH_MAX_GRID_MAP_SIDE, &map->width));
+            ASH_TRY(read_whole(in, "the width", 1, ASH_MAX_GRID_MAP_SIDE, &map->width));
         } else {
             return ash__scanner_expected(in, map->height == 0 ? "'height'" : "'width'");
         }
-        ASH__TRY(end_line(in));
+        ASH_TRY(end_line(in));
     }
 
     return ash__scanner_accept(in, "map") ? end_line(in) : ash__scanner_expected(in, "'map'");
@@ -101,7 +101,7 @@ static ash_status read_rows(ash__scanner *in, const ash_grid_map *map, char *ter
             return ash__scanner_expected(in, "a terrain letter (one of . G S @ O T W)");
         }
         if (length != map->width) {
-            return ash__scanner_fail(in, ASH_BAD_DATA, row + ASH__MIN(length, map->width),
+            return ash__scanner_fail(in, ASH_BAD_DATA, row + ASH_MIN(length, map->width),
                                      "row %" PRIu32 " has %lu cells, and the width is %" PRIu32, y,
                                      (unsigned long)length, map->width);
         }
@@ -109,7 +109,7 @@ static ash_status read_rows(ash__scanner *in, const ash_grid_map *map, char *ter
         if (terrain) {
             memcpy(terrain + (size_t)y * map->width, row, length);
         }
-        ASH__TRY(end_line(in));
+        ASH_TRY(end_line(in));
     }
 
     if (*in->at != '\0') {
@@ -122,15 +122,15 @@ static ash_status read_rows(ash__scanner *in, const ash_grid_map *map, char *ter
 static ash_status read_map(ash__scanner *in, const ash_allocator *allocator,
                            ash_grid_map **result) {
     ash_grid_map header = {0};
-    ASH__TRY(read_header(in, &header));
+    ASH_TRY(read_header(in, &header));
 
     const char *first_row = in->at;
-    ASH__TRY(read_rows(in, &header, NULL));
+    ASH_TRY(read_rows(in, &header, NULL));
 
     const size_t cells = (size_t)header.width * header.height;
     ash_grid_map *map = ash__result_obtain(allocator, sizeof *map + 2 * (uint64_t)cells + 1);
     if (!map) {
-        return ash__no_memory(in->err);
+        return ash_no_memory(in->err);
     }
 
     uint8_t *open = (uint8_t *)(map + 1);
@@ -167,7 +167,7 @@ static ash_status read_length(ash__scanner *in, const char *what, double *value)
     if (length == 0 || ash_text_double(in->at, length, value) != length || *value < 0) {
         return ash__scanner_fail(in, ASH_BAD_DATA, in->at,
                                  "expected %s, a number such as 1.0, found '%.*s'", what,
-                                 (int)ASH__MIN(length, 24), in->at);
+                                 (int)ASH_MIN(length, 24), in->at);
     }
 
     in->at += length;
@@ -199,16 +199,16 @@ static ash_status skip_map_path(ash__scanner *in) {
 
 static ash_status read_problem(ash__scanner *in, ash_grid_problem *problem) {
     problem->line = ash__scanner_place(in, in->at).line;
-    ASH__TRY(read_whole(in, "the bucket", 0, UINT32_MAX, &problem->bucket));
-    ASH__TRY(skip_map_path(in));
+    ASH_TRY(read_whole(in, "the bucket", 0, UINT32_MAX, &problem->bucket));
+    ASH_TRY(skip_map_path(in));
 
-    ASH__TRY(read_whole(in, "the width", 1, ASH_MAX_GRID_MAP_SIDE, &problem->map_width));
-    ASH__TRY(read_whole(in, "the height", 1, ASH_MAX_GRID_MAP_SIDE, &problem->map_height));
-    ASH__TRY(read_whole(in, "the start's x", 0, problem->map_width - 1, &problem->start_x));
-    ASH__TRY(read_whole(in, "the start's y", 0, problem->map_height - 1, &problem->start_y));
-    ASH__TRY(read_whole(in, "the goal's x", 0, problem->map_width - 1, &problem->goal_x));
-    ASH__TRY(read_whole(in, "the goal's y", 0, problem->map_height - 1, &problem->goal_y));
-    ASH__TRY(read_length(in, "the length", &problem->length));
+    ASH_TRY(read_whole(in, "the width", 1, ASH_MAX_GRID_MAP_SIDE, &problem->map_width));
+    ASH_TRY(read_whole(in, "the height", 1, ASH_MAX_GRID_MAP_SIDE, &problem->map_height));
+    ASH_TRY(read_whole(in, "the start's x", 0, problem->map_width - 1, &problem->start_x));
+    ASH_TRY(read_whole(in, "the start's y", 0, problem->map_height - 1, &problem->start_y));
+    ASH_TRY(read_whole(in, "the goal's x", 0, problem->map_width - 1, &problem->goal_x));
+    ASH_TRY(read_whole(in, "the goal's y", 0, problem->map_height - 1, &problem->goal_y));
+    ASH_TRY(read_length(in, "the length", &problem->length));
     return end_line(in);
 }
 
@@ -221,15 +221,15 @@ static ash_status read_problems(ash__scanner *in, ash_grid_problem *problems, ui
     }
 
     double version;
-    ASH__TRY(read_length(in, "the version", &version));
+    ASH_TRY(read_length(in, "the version", &version));
     if (version != 1) {
         return ash__scanner_fail(in, ASH_BAD_DATA, in->at - 1, "only version 1 is known");
     }
-    ASH__TRY(end_line(in));
+    ASH_TRY(end_line(in));
 
     for (*count = 0; *in->at != '\0'; (*count)++) {
         ash_grid_problem unkept;
-        ASH__TRY(read_problem(in, problems ? &problems[*count] : &unkept));
+        ASH_TRY(read_problem(in, problems ? &problems[*count] : &unkept));
     }
     return ASH_OK;
 }
@@ -242,12 +242,12 @@ static ash_status read_scenario(ash__scanner *in, const ash_allocator *allocator
     };
 
     uint32_t count;
-    ASH__TRY(read_problems(in, NULL, &count));
+    ASH_TRY(read_problems(in, NULL, &count));
 
     struct block *block =
         ash__result_obtain(allocator, sizeof *block + (uint64_t)count * sizeof(ash_grid_problem));
     if (!block) {
-        return ash__no_memory(in->err);
+        return ash_no_memory(in->err);
     }
 
     (void)read_problems(in, block->problems, &count);

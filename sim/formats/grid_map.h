@@ -7,7 +7,7 @@
 #ifndef ASH_GRID_MAP_H
 #define ASH_GRID_MAP_H
 
-#include "sim/formats/source.h"
+#include "source.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -239,7 +239,7 @@ static uint32_t adler32(const unsigned char *data, size_t size) {
     uint32_t high = 0;
 
     for (size_t at = 0; at < size;) {
-        for (const size_t end = at + ASH__MIN(size - at, SAFE_RUN); at < end; at++) {
+        for (const size_t end = at + ASH_MIN(size - at, SAFE_RUN); at < end; at++) {
             low += data[at];
             high += low;
         }

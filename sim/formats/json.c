@@ -9,7 +9,7 @@ typedef struct parser {
     const ash_allocator *allocator;
     bool typed;
 
-    ASH__LIST(uint32_t) lengths; /* Of each array and object, in the order that they open. */
+    ASH_LIST(uint32_t) lengths; /* Of each array and object, in the order that they open. */
     uint32_t containers;
     uint32_t values;
     size_t text_size;
@@ -66,7 +66,7 @@ static ash_status skip_blanks(parser *json) {
         if (in->at[0] != '/' || (in->at[1] != '/' && in->at[1] != '*')) {
             return ASH_OK;
         }
-        ASH__TRY(skip_comment(json));
+        ASH_TRY(skip_comment(json));
     }
 }
 
@@ -135,7 +135,7 @@ static ash_status parse_string(parser *json, const char **text, uint32_t *length
         if (*end != '\\') {
             break;
         }
-        ASH__TRY(parse_escape(json));
+        ASH_TRY(parse_escape(json));
     }
 
     if (*in->at == '\n' || *in->at == '\0') {
@@ -171,15 +171,15 @@ static ash_status parse_number(parser *json, ash_json *value) {
     if (in->at[0] == '0' && ash__is_digit(in->at[1])) {
         return ash__scanner_fail(in, ASH_BAD_DATA, first, "a number cannot start with a zero");
     }
-    ASH__TRY(skip_digits(in));
+    ASH_TRY(skip_digits(in));
 
     if (*in->at == '.') {
         in->at++;
-        ASH__TRY(skip_digits(in));
+        ASH_TRY(skip_digits(in));
     }
     if (*in->at == 'e' || *in->at == 'E') {
         in->at += in->at[1] == '+' || in->at[1] == '-' ? 2 : 1;
-        ASH__TRY(skip_digits(in));
+        ASH_TRY(skip_digits(in));
     }
 
     const size_t start = json->text_size;
@@ -191,7 +191,7 @@ static ash_status parse_number(parser *json, ash_json *value) {
 static ash_status parse_word(parser *json, ash_json *value) {
     static const char words[][6] = {"null", "true", "false"};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(words); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(words); i++) {
         if (ash__scanner_accept(&json->in, words[i])) {
             value->type = i == 0 ? ASH_JSON_NULL : ASH_JSON_BOOL;
             value->text = words[i];
@@ -210,8 +210,8 @@ static ash_status parse_key(parser *json, ash_json *item) {
     }
 
     item->key_place = place_here(json);
-    ASH__TRY(parse_string(json, &item->key, &item->key_length));
-    ASH__TRY(skip_blanks(json));
+    ASH_TRY(parse_string(json, &item->key, &item->key_length));
+    ASH_TRY(skip_blanks(json));
     if (*json->in.at != ':') {
         return ash__scanner_expected(&json->in, "':' after the key");
     }
@@ -223,7 +223,7 @@ static ash_status parse_key(parser *json, ash_json *item) {
 /* Steps from the end of an item to the next one, or to `closer`. */
 static ash_status parse_separator(parser *json, char closer) {
     ash__scanner *in = &json->in;
-    ASH__TRY(skip_blanks(json));
+    ASH_TRY(skip_blanks(json));
     if (*in->at == closer || *in->at == '\0') {
         return ASH_OK;
     }
@@ -232,7 +232,7 @@ static ash_status parse_separator(parser *json, char closer) {
     }
 
     const char *comma = in->at++;
-    ASH__TRY(skip_blanks(json));
+    ASH_TRY(skip_blanks(json));
     if (*in->at == closer && !json->typed) {
         return ash__scanner_fail(in, ASH_BAD_DATA, comma, "plain JSON has no trailing commas");
     }
@@ -244,7 +244,7 @@ static ash_status parse_items(parser *json, ash_json *value, ash_json *items, ui
     const char *opener = in->at++;
     const char closer = *opener == '{' ? '}' : ']';
 
-    ASH__TRY(skip_blanks(json));
+    ASH_TRY(skip_blanks(json));
     while (*in->at != closer) {
         if (*in->at == '\0') {
             return ash__scanner_fail(in, ASH_BAD_DATA, opener,
@@ -256,10 +256,10 @@ static ash_status parse_items(parser *json, ash_json *value, ash_json *items, ui
         value->count++;
 
         if (closer == '}') {
-            ASH__TRY(parse_key(json, item));
+            ASH_TRY(parse_key(json, item));
         }
-        ASH__TRY(parse_value(json, item, depth + 1));
-        ASH__TRY(parse_separator(json, closer));
+        ASH_TRY(parse_value(json, item, depth + 1));
+        ASH_TRY(parse_separator(json, closer));
     }
 
     in->at++;
@@ -277,14 +277,14 @@ static ash_status parse_container(parser *json, ash_json *value, uint32_t depth)
     ash_json *items = json->next_value;
     if (items) {
         json->next_value += json->lengths.items[index];
-    } else if (!ash__list_push(json->allocator, &json->lengths, 0)) {
-        return ash__no_memory(json->in.err);
+    } else if (!ash_list_push(json->allocator, &json->lengths, 0)) {
+        return ash_no_memory(json->in.err);
     }
 
     value->type = *json->in.at == '{' ? ASH_JSON_OBJECT : ASH_JSON_ARRAY;
     value->text = "";
     value->items = items;
-    ASH__TRY(parse_items(json, value, items, depth));
+    ASH_TRY(parse_items(json, value, items, depth));
 
     json->lengths.items[index] = value->count;
     return ASH_OK;
@@ -318,9 +318,9 @@ static ash_status parse_document(parser *json, ash_json *root) {
     json->values = 0;
     json->text_size = 0;
 
-    ASH__TRY(skip_blanks(json));
-    ASH__TRY(parse_value(json, root, 0));
-    ASH__TRY(skip_blanks(json));
+    ASH_TRY(skip_blanks(json));
+    ASH_TRY(parse_value(json, root, 0));
+    ASH_TRY(skip_blanks(json));
     return *json->in.at ? ash__scanner_expected(&json->in, "the end of the file") : ASH_OK;
 }
 
@@ -328,7 +328,7 @@ static ash_json *build_tree(parser *json) {
     const uint64_t size = (uint64_t)json->values * sizeof(ash_json) + json->text_size;
     ash_json *root = ash__result_obtain(json->allocator, size);
     if (!root) {
-        (void)ash__no_memory(json->in.err);
+        (void)ash_no_memory(json->in.err);
         return NULL;
     }
 
@@ -348,7 +348,7 @@ ash_json *ash_json_read(const ash_source *source, ash_json_dialect dialect, ash_
     ash_json unkept = {.count = 0};
     ash_json *root = parse_document(&json, &unkept) == ASH_OK ? build_tree(&json) : NULL;
 
-    ash__list_release(json.allocator, &json.lengths);
+    ash_list_release(json.allocator, &json.lengths);
     ash__scanner_close(&json.in);
     return root;
 }

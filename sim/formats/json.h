@@ -15,7 +15,7 @@
 #ifndef ASH_JSON_H
 #define ASH_JSON_H
 
-#include "sim/formats/source.h"
+#include "source.h"
 
 #ifdef __cplusplus
 extern "C" {

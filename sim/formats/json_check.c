@@ -30,7 +30,7 @@ bool ash_json_expect(ash_report *report, const ash_json *value, ash_json_type ty
     }
 
     if (value->type != type) {
-        return mismatch(report, value, (size_t)type < ASH__COUNT_OF(names) ? names[type] : "?");
+        return mismatch(report, value, (size_t)type < ASH_COUNT_OF(names) ? names[type] : "?");
     }
     if (type == ASH_JSON_STRING && strlen(value->text) != value->length) {
         return mismatch(report, value, "a string with no \\u0000 in it");
@@ -193,7 +193,7 @@ bool ash_json_text(ash_report *report, const ash_json *value, char *result, size
     if (value->length >= capacity) {
         char wanted[64];
         (void)snprintf(wanted, sizeof wanted, "a string of at most %lu bytes",
-                       (unsigned long)ASH__MAX(capacity, 1) - 1);
+                       (unsigned long)ASH_MAX(capacity, 1) - 1);
         return mismatch(report, value, wanted);
     }
 

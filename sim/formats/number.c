@@ -53,7 +53,7 @@ static size_t scan_exponent(const char *text, size_t size, int64_t *exponent) {
     size_t at = start;
     int64_t value = 0;
     for (; at < size && ash__is_digit(text[at]); at++) {
-        value = ASH__MIN(value * 10 + (text[at] - '0'), INT64_C(1) << 48);
+        value = ASH_MIN(value * 10 + (text[at] - '0'), INT64_C(1) << 48);
     }
 
     *exponent += negative ? -value : value;
@@ -197,7 +197,7 @@ static uint64_t nearest_bits(const decimal *number, const float_format *format) 
     big top;
     big bottom;
     const int above_subnormal = make_fraction(number, &top, &bottom) - format->min_exponent;
-    const int precision = format->precision + ASH__MIN(above_subnormal, 0);
+    const int precision = format->precision + ASH_MIN(above_subnormal, 0);
     if (precision < 0) {
         return 0;
     }
@@ -216,7 +216,7 @@ static uint64_t nearest_bits(const decimal *number, const float_format *format) 
     mantissa += against_half > 0 || (against_half == 0 && mantissa % 2 == 1);
 
     /* The hidden bit, and any carry from rounding, add themselves to the exponent. */
-    return ((uint64_t)ASH__MAX(above_subnormal, 0) << (format->precision - 1)) + mantissa;
+    return ((uint64_t)ASH_MAX(above_subnormal, 0) << (format->precision - 1)) + mantissa;
 }
 
 /* When the digits and the power of ten are both exact in the format, one operation rounds once. */

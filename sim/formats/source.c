@@ -14,7 +14,7 @@ void *ash__result_obtain(const ash_allocator *allocator, uint64_t size) {
     }
 
     const size_t whole = sizeof(result_header) + (size_t)size;
-    result_header *header = ash__obtain(allocator, 1, whole);
+    result_header *header = ash_obtain(allocator, 1, whole);
     if (!header) {
         return NULL;
     }
@@ -27,7 +27,7 @@ void ash__result_release(void *result) {
     if (result) {
         const result_header *header = (result_header *)result - 1;
         const ash_allocator allocator = header->allocator;
-        ash__release(&allocator, header, 1, header->size);
+        ash_release(&allocator, header, 1, header->size);
     }
 }
 
@@ -40,21 +40,21 @@ const char *ash__source_name(const ash_source *source) {
 ash_status ash_files_read(const ash_files *files, const char *path, ash_bytes *bytes,
                           ash_error *err) {
     if (!files || !files->read) {
-        return ash__fail(err, ASH_NOT_FOUND, "%s: the host gave no way to read other files", path);
+        return ash_fail(err, ASH_NOT_FOUND, "%s: the host gave no way to read other files", path);
     }
 
     ash_error cause = {ASH_OK, ""};
     const ash_status status = files->read(files->user, path, bytes, &cause);
     if (bytes->failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (status == ASH_OK) {
         return ASH_OK;
     }
     if (cause.message[0] == '\0') {
-        return ash__fail(err, status, "%s: %s", path, ash_status_text(status));
+        return ash_fail(err, status, "%s: %s", path, ash_status_text(status));
     }
-    return ash__fail(err, status, "%s", cause.message);
+    return ash_fail(err, status, "%s", cause.message);
 }
 
 typedef struct path_builder {
@@ -132,8 +132,8 @@ ash_status ash_files_resolve(const char *from, const char *path,
     const char *name = add_folders(&built, path);
     add_part(&built, name, strlen(name));
     if (built.too_long) {
-        return ash__fail(err, ASH_LIMIT, "the path \"%.60s...\" is longer than %d bytes", path,
-                         ASH_MAX_SOURCE_PATH);
+        return ash_fail(err, ASH_LIMIT, "the path \"%.60s...\" is longer than %d bytes", path,
+                        ASH_MAX_SOURCE_PATH);
     }
 
     if (built.length == 0) {
@@ -159,9 +159,9 @@ static void put_place_in_front(ash_error *err, const char *file, ash_place place
     }
 
     if (place.line == 0) {
-        ash__describe(err, err->status, "%s%s: %s", cut, file, err->message);
+        ash_error_set(err, err->status, "%s%s: %s", cut, file, err->message);
     } else {
-        ash__describe(err, err->status, "%s%s:%lu:%lu: %s", cut, file, (unsigned long)place.line,
+        ash_error_set(err, err->status, "%s%s:%lu:%lu: %s", cut, file, (unsigned long)place.line,
                       (unsigned long)place.column, err->message);
     }
 }
@@ -171,7 +171,7 @@ void ash__describe_at(ash_error *err, ash_status status, const char *file, ash_p
     if (err) {
         va_list arguments;
         va_start(arguments, format);
-        ash__describe_list(err, status, format, arguments);
+        ash__error_set_list(err, status, format, arguments);
         va_end(arguments);
         put_place_in_front(err, file, place);
     }
@@ -193,7 +193,7 @@ void ash_report_at(ash_report *report, ash_place place, const char *format, ...)
     ash_error error;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&error, ASH_BAD_DATA, format, arguments);
+    ash__error_set_list(&error, ASH_BAD_DATA, format, arguments);
     va_end(arguments);
 
     put_place_in_front(&error, report->file, place);

@@ -10,7 +10,7 @@
 #ifndef ASH_SOURCE_H
 #define ASH_SOURCE_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -70,7 +70,7 @@ static encoding encoding_named(const char *name) {
         }
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(known); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(known); i++) {
         if (strcmp(plain, known[i].name) == 0) {
             return known[i].encoding;
         }
@@ -80,7 +80,7 @@ static encoding encoding_named(const char *name) {
 
 static void read_declaration(encoded_text *text) {
     char head[256] = "";
-    memcpy(head, text->data, ASH__MIN(text->size, sizeof head - 1));
+    memcpy(head, text->data, ASH_MIN(text->size, sizeof head - 1));
     head[strcspn(head, ">")] = '\0';
 
     const char *key = strstr(head, "encoding");
@@ -103,7 +103,7 @@ static encoded_text find_encoding(const ash_source *source) {
                   {"\0<\0?\0x\0m\0l", 10, false, UTF16_BIG}};
 
     encoded_text text = {source->data, source->size, UTF8, ""};
-    for (size_t i = 0; i < ASH__COUNT_OF(starts); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(starts); i++) {
         if (starts_with(&text, starts[i].bytes, starts[i].size)) {
             text.encoding = starts[i].encoding;
             pass_over(&text, starts[i].is_mark ? starts[i].size : 0);
@@ -258,8 +258,8 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
     const char *file = ash__source_name(source);
     *text = (ash_bytes){.allocator = source->allocator};
     if (source->size > ASH_MAX_TEXT_SIZE) {
-        return ash__fail(err, ASH_LIMIT, "%s: a text file holds at most %d MiB", file,
-                         ASH_MAX_TEXT_SIZE >> 20);
+        return ash_fail(err, ASH_LIMIT, "%s: a text file holds at most %d MiB", file,
+                        ASH_MAX_TEXT_SIZE >> 20);
     }
 
     /* One byte of Windows-1252 can become three. */
@@ -268,7 +268,7 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
     char *out = (char *)ash__put_space(text, encoded.size * growth + 1);
     if (!out) {
         ash_bytes_release(text);
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     text->size = unify_line_ends(out, convert(&encoded, out));
@@ -286,7 +286,7 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
 
 ash_status ash__scanner_open(ash__scanner *scanner, const ash_source *source, ash_error *err) {
     *scanner = (ash__scanner){.file = ash__source_name(source), .err = err};
-    ASH__TRY(ash_text_read(source, &scanner->text, err));
+    ASH_TRY(ash_text_read(source, &scanner->text, err));
 
     ash__scanner_rewind(scanner);
     return ASH_OK;

@@ -10,7 +10,7 @@
 #ifndef ASH_TEXT_H
 #define ASH_TEXT_H
 
-#include "sim/formats/source.h"
+#include "source.h"
 
 #ifdef __cplusplus
 extern "C" {

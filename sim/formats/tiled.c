@@ -80,11 +80,11 @@ static uint32_t *add_chunk(reader *in, ash_tiled_chunk chunk, const ash_json *da
                       chunk.height);
         return NULL;
     }
-    if (!has_memory(in, ash__list_reserve(&in->allocator, &in->chunks, in->chunks.count + 1))) {
+    if (!has_memory(in, ash_list_reserve(&in->allocator, &in->chunks, in->chunks.count + 1))) {
         return NULL;
     }
 
-    uint32_t *tiles = ash__obtain(&in->allocator, cells_in(&chunk), sizeof *tiles);
+    uint32_t *tiles = ash_obtain(&in->allocator, cells_in(&chunk), sizeof *tiles);
     if (has_memory(in, tiles != NULL)) {
         chunk.tiles = tiles;
         in->chunks.items[in->chunks.count++] = chunk;
@@ -155,7 +155,7 @@ static void read_chunk(reader *in, const ash_json *from, encoding how) {
 
     if ((uint64_t)chunk.width * chunk.height > ASH_MAX_TILED_CELLS - in->cells) {
         ash_error error;
-        ash__describe(&error, ASH_LIMIT, "the tile layers hold more than %d cells",
+        ash_error_set(&error, ASH_LIMIT, "the tile layers hold more than %d cells",
                       ASH_MAX_TILED_CELLS);
         ash_report_error(&in->report, from->place, &error);
         return;
@@ -211,7 +211,7 @@ static void read_tile_layer(reader *in, const ash_json *from, surroundings aroun
 
     const ash_tiled_layer layer = {text_of(in, from, "name"), NULL, in->chunks.count - first_chunk,
                                    around.visible, around.offset};
-    (void)has_memory(in, ash__list_push(&in->allocator, &in->layers, layer));
+    (void)has_memory(in, ash_list_push(&in->allocator, &in->layers, layer));
 }
 
 /* ---- Layers ---- */
@@ -305,7 +305,7 @@ static void read_map(reader *in) {
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err) {
     reader *in = ash__result_obtain(&source->allocator, sizeof *in);
     if (!in) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -331,14 +331,14 @@ void ash_tiled_destroy(ash_tiled *map) {
 
     for (uint32_t i = 0; i < in->chunks.count; i++) {
         const ash_tiled_chunk *chunk = &in->chunks.items[i];
-        ash__release(&in->allocator, chunk->tiles, cells_in(chunk), sizeof *chunk->tiles);
+        ash_release(&in->allocator, chunk->tiles, cells_in(chunk), sizeof *chunk->tiles);
     }
-    ash__list_release(&in->allocator, &in->layers);
-    ash__list_release(&in->allocator, &in->chunks);
-    ash__list_release(&in->allocator, &in->objects);
-    ash__list_release(&in->allocator, &in->properties);
-    ash__list_release(&in->allocator, &in->first_gids);
-    ash__list_release(&in->allocator, &in->layer_styles);
+    ash_list_release(&in->allocator, &in->layers);
+    ash_list_release(&in->allocator, &in->chunks);
+    ash_list_release(&in->allocator, &in->objects);
+    ash_list_release(&in->allocator, &in->properties);
+    ash_list_release(&in->allocator, &in->first_gids);
+    ash_list_release(&in->allocator, &in->layer_styles);
     ash__tiled_release_parts(in);
     ash__result_release(in);
 }

@@ -15,7 +15,7 @@
 #ifndef ASH_TILED_H
 #define ASH_TILED_H
 
-#include "sim/formats/json.h"
+#include "json.h"
 
 #ifdef __cplusplus
 extern "C" {

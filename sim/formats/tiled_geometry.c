@@ -34,10 +34,10 @@ typedef struct box {
 } box;
 
 static void include_point(box *bounds, ash_tiled_point point) {
-    bounds->low.x = ASH__MIN(bounds->low.x, point.x);
-    bounds->low.y = ASH__MIN(bounds->low.y, point.y);
-    bounds->high.x = ASH__MAX(bounds->high.x, point.x);
-    bounds->high.y = ASH__MAX(bounds->high.y, point.y);
+    bounds->low.x = ASH_MIN(bounds->low.x, point.x);
+    bounds->low.y = ASH_MIN(bounds->low.y, point.y);
+    bounds->high.x = ASH_MAX(bounds->high.x, point.x);
+    bounds->high.y = ASH_MAX(bounds->high.y, point.y);
 }
 
 /* XML has them as one text: "x,y x,y". */
@@ -137,7 +137,7 @@ static ash_tiled_point scaled_offset(const tile_style *style, ash_tiled_point na
         scale = (ash_tiled_point){drawn.x / natural.x, drawn.y / natural.y};
     }
     if (style->keeps_aspect) {
-        scale.x = scale.y = ASH__MIN(scale.x, scale.y);
+        scale.x = scale.y = ASH_MIN(scale.x, scale.y);
     }
     return (ash_tiled_point){style->natural.offset.x * scale.x, style->natural.offset.y * scale.y};
 }

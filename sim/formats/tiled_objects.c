@@ -3,7 +3,7 @@
 
 static void report_limit(reader *in, ash_place place, int limit, const char *what) {
     ash_error error;
-    ash__describe(&error, ASH_LIMIT, "a map has at most %d %s", limit, what);
+    ash_error_set(&error, ASH_LIMIT, "a map has at most %d %s", limit, what);
     ash_report_error(&in->report, place, &error);
 }
 
@@ -41,7 +41,7 @@ static ash_tiled_property keyed_property(const ash_json *item, const ash_json *t
 static void add_property(reader *in, property_list *list, ash_tiled_property property,
                          ash_place place) {
     if (in->properties.count + in->inherited.count < ASH_MAX_TILED_PROPERTIES) {
-        (void)has_memory(in, ash__list_push(&in->allocator, list, property));
+        (void)has_memory(in, ash_list_push(&in->allocator, list, property));
     } else {
         report_limit(in, place, ASH_MAX_TILED_PROPERTIES, "properties, with those inherited");
     }
@@ -73,9 +73,9 @@ static void inherit_properties(reader *in, span properties, ash_place heir) {
 /* ---- Other files ---- */
 
 static map_part *add_part(reader *in) {
-    map_part *part = ash__obtain(&in->allocator, 1, sizeof *part);
-    if (!has_memory(in, part && ash__list_push(&in->allocator, &in->parts, part))) {
-        ash__release(&in->allocator, part, 1, sizeof *part);
+    map_part *part = ash_obtain(&in->allocator, 1, sizeof *part);
+    if (!has_memory(in, part && ash_list_push(&in->allocator, &in->parts, part))) {
+        ash_release(&in->allocator, part, 1, sizeof *part);
         return NULL;
     }
     return part;
@@ -131,8 +131,8 @@ static bool is_xml(const ash_source *source) {
 
 bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json) {
     if (!has_memory(
-            in, ash__list_reserve(&in->allocator, &in->xml_files, in->xml_files.count + 1) &&
-                    ash__list_reserve(&in->allocator, &in->json_files, in->json_files.count + 1))) {
+            in, ash_list_reserve(&in->allocator, &in->xml_files, in->xml_files.count + 1) &&
+                    ash_list_reserve(&in->allocator, &in->json_files, in->json_files.count + 1))) {
         return false;
     }
 
@@ -189,7 +189,7 @@ void ash__tiled_release_parts(reader *in) {
     for (uint32_t i = 0; i < in->parts.count; i++) {
         map_part *part = in->parts.items[i];
         ash__release_text(&in->allocator, part->path);
-        ash__release(&in->allocator, part, 1, sizeof *part);
+        ash_release(&in->allocator, part, 1, sizeof *part);
     }
     for (uint32_t i = 0; i < in->json_files.count; i++) {
         ash_json_destroy(in->json_files.items[i]);
@@ -201,13 +201,13 @@ void ash__tiled_release_parts(reader *in) {
         ash__result_release(in->converted.items[i]);
     }
 
-    ash__list_release(&in->allocator, &in->parts);
-    ash__list_release(&in->allocator, &in->tilesets);
-    ash__list_release(&in->allocator, &in->tiles);
-    ash__list_release(&in->allocator, &in->inherited);
-    ash__list_release(&in->allocator, &in->json_files);
-    ash__list_release(&in->allocator, &in->xml_files);
-    ash__list_release(&in->allocator, &in->converted);
+    ash_list_release(&in->allocator, &in->parts);
+    ash_list_release(&in->allocator, &in->tilesets);
+    ash_list_release(&in->allocator, &in->tiles);
+    ash_list_release(&in->allocator, &in->inherited);
+    ash_list_release(&in->allocator, &in->json_files);
+    ash_list_release(&in->allocator, &in->xml_files);
+    ash_list_release(&in->allocator, &in->converted);
     ash__map_release(&in->allocator, &in->parts_by_path);
 }
 
@@ -262,14 +262,14 @@ static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
             index <= ASH_TILED_GID) {
             const tile_details found =
                 read_tile(in, tile, (numbered){(uint32_t)index, i}, tileset->path);
-            (void)has_memory(in, ash__list_push(&in->allocator, &in->tiles, found));
+            (void)has_memory(in, ash_list_push(&in->allocator, &in->tiles, found));
         }
     }
 
     tileset->tiles = (span){first, in->tiles.count - first};
     if (tileset->tiles.count > 0) {
-        ash__sort(&in->tiles.items[first], tileset->tiles.count, sizeof(tile_details),
-                  compare_numbered);
+        ash_sort(&in->tiles.items[first], tileset->tiles.count, sizeof(tile_details),
+                 compare_numbered);
     }
 }
 
@@ -294,7 +294,7 @@ static void read_tileset(reader *in, const ash_json *json) {
     }
 
     const tileset_use use = {{part->first_gid, in->tilesets.count}, part};
-    (void)has_memory(in, ash__list_push(&in->allocator, &in->tilesets, use));
+    (void)has_memory(in, ash_list_push(&in->allocator, &in->tilesets, use));
 }
 
 void ash__tiled_read_tilesets(reader *in) {
@@ -304,10 +304,10 @@ void ash__tiled_read_tilesets(reader *in) {
         read_tileset(in, &tilesets->items[i]);
     }
 
-    ash__sort(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), compare_numbered);
+    ash_sort(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), compare_numbered);
     for (uint32_t i = 0; i < in->tilesets.count && is_going_well(in); i++) {
         const uint32_t first_gid = in->tilesets.items[i].first_gid.number;
-        (void)has_memory(in, ash__list_push(&in->allocator, &in->first_gids, first_gid));
+        (void)has_memory(in, ash_list_push(&in->allocator, &in->first_gids, first_gid));
     }
 }
 
@@ -317,7 +317,7 @@ void ash__tiled_read_layer_styles(reader *in) {
         open_part(in, tileset, ash_json_get(&in->root, "tilesets")->place, read_tiles);
 
         const ash_tiled_tileset style = ash__tiled_style_in_layer(&in->map, &tileset->style);
-        (void)has_memory(in, ash__list_push(&in->allocator, &in->layer_styles, style));
+        (void)has_memory(in, ash_list_push(&in->allocator, &in->layer_styles, style));
     }
 }
 
@@ -457,5 +457,5 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
 
     (void)ash__tiled_read_properties(in, from, NULL, &in->properties);
     object.property_count = in->properties.count - first_property;
-    (void)has_memory(in, ash__list_push(&in->allocator, &in->objects, object));
+    (void)has_memory(in, ash_list_push(&in->allocator, &in->objects, object));
 }

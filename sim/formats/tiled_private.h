@@ -7,7 +7,7 @@
 #include "sim/formats/tiled.h"
 #include "sim/formats/xml.h"
 
-typedef ASH__LIST(ash_tiled_property) property_list;
+typedef ASH_LIST(ash_tiled_property) property_list;
 
 typedef struct span {
     uint32_t first;
@@ -78,24 +78,24 @@ typedef struct reader {
     ash_report report;
     uint32_t cells;
 
-    ASH__LIST(ash_tiled_layer) layers;
-    ASH__LIST(ash_tiled_chunk) chunks;
-    ASH__LIST(ash_tiled_object) objects;
+    ASH_LIST(ash_tiled_layer) layers;
+    ASH_LIST(ash_tiled_chunk) chunks;
+    ASH_LIST(ash_tiled_object) objects;
     property_list properties;
-    ASH__LIST(uint32_t) first_gids;
-    ASH__LIST(ash_tiled_tileset) layer_styles;
+    ASH_LIST(uint32_t) first_gids;
+    ASH_LIST(ash_tiled_tileset) layer_styles;
 
-    ASH__LIST(map_part *) parts;
-    ASH__LIST(tileset_use) tilesets;
+    ASH_LIST(map_part *) parts;
+    ASH_LIST(tileset_use) tilesets;
     ash__map parts_by_path;
     size_t part_bytes;
-    ASH__LIST(tile_details) tiles;
+    ASH_LIST(tile_details) tiles;
     property_list inherited; /* Those of tiles and templates. */
 
     /* The trees of the map and its parts, which hold their strings. */
-    ASH__LIST(ash_json *) json_files;
-    ASH__LIST(ash_xml *) xml_files;
-    ASH__LIST(void *) converted; /* The blocks that hold XML as JSON. */
+    ASH_LIST(ash_json *) json_files;
+    ASH_LIST(ash_xml *) xml_files;
+    ASH_LIST(void *) converted; /* The blocks that hold XML as JSON. */
 } reader;
 
 /* What a layer takes from the groups around it. */
@@ -108,7 +108,7 @@ typedef struct surroundings {
 static inline bool has_memory(reader *in, bool obtained) {
     if (!obtained) {
         ash_error error;
-        (void)ash__no_memory(&error);
+        (void)ash_no_memory(&error);
         ash_report_error(&in->report, (ash_place){0, 0}, &error);
     }
     return obtained;

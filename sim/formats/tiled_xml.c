@@ -40,7 +40,7 @@ static ash_json make_bool(const char *key, const char *text, ash_place place) {
 /* Gives an empty array or object room for its items, and returns it. NULL when out of memory. */
 static ash_json *make_room(reader *in, ash_json *container, uint64_t count) {
     ash_json *items = ash__result_obtain(&in->allocator, count * sizeof *items);
-    if (!has_memory(in, items && ash__list_push(&in->allocator, &in->converted, items))) {
+    if (!has_memory(in, items && ash_list_push(&in->allocator, &in->converted, items))) {
         ash__result_release(items);
         return NULL;
     }

@@ -42,8 +42,8 @@ static void widen_bounds(walk *scene, const ash__vox_model *model, const ash__vo
     for (int i = 0; i < 3; i++) {
         const int64_t first = to->shift[i] + to->sign[i] * model->low[to->axis[i]];
         const int64_t second = to->shift[i] + to->sign[i] * model->high[to->axis[i]];
-        scene->low[i] = ASH__MIN(scene->low[i], ASH__MIN(first, second));
-        scene->high[i] = ASH__MAX(scene->high[i], ASH__MAX(first, second));
+        scene->low[i] = ASH_MIN(scene->low[i], ASH_MIN(first, second));
+        scene->high[i] = ASH_MAX(scene->high[i], ASH_MAX(first, second));
     }
 }
 
@@ -133,7 +133,7 @@ static ash_status walk_node(walk *scene, uint32_t id, const ash__vox_transform *
                              id);
     }
 
-    ASH__TRY(check_node(scene, node, depth));
+    ASH_TRY(check_node(scene, node, depth));
     if (is_hidden(file, node)) {
         return ASH_OK;
     }
@@ -148,7 +148,7 @@ static ash_status walk_node(walk *scene, uint32_t id, const ash__vox_transform *
     for (uint32_t i = 0; i < node->child_count; i++) {
         uint32_t child;
         memcpy(&child, node->children + (size_t)i * sizeof child, sizeof child);
-        ASH__TRY(walk_node(scene, child, &transform, node->offset, depth + 1));
+        ASH_TRY(walk_node(scene, child, &transform, node->offset, depth + 1));
     }
     node->being_walked = false;
     return ASH_OK;
@@ -190,7 +190,7 @@ static uint64_t cell_of(const ash_vox *vox, ash_vox_block block) {
 static bool surely_distinct(const ash_allocator *allocator, const ash_vox *vox) {
     const uint64_t words = (uint64_t)vox->size[0] * vox->size[1] * vox->size[2] / 64 + 1;
     uint64_t *taken =
-        words <= vox->block_count ? ash__obtain(allocator, (size_t)words, sizeof *taken) : NULL;
+        words <= vox->block_count ? ash_obtain(allocator, (size_t)words, sizeof *taken) : NULL;
     if (!taken) {
         return false;
     }
@@ -204,7 +204,7 @@ static bool surely_distinct(const ash_allocator *allocator, const ash_vox *vox) 
     for (size_t i = 0; i < words; i++) {
         cells += ash__count_bits(taken[i]);
     }
-    ash__release(allocator, taken, (size_t)words, sizeof *taken);
+    ash_release(allocator, taken, (size_t)words, sizeof *taken);
     return cells == vox->block_count;
 }
 
@@ -216,9 +216,9 @@ static ash_status merge_blocks(const ash__vox_file *file, ash_vox *vox, ash_vox_
     }
 
     /* Each slot is a block's index plus one. */
-    uint32_t *slots = ash__obtain(&source->allocator, capacity, sizeof *slots);
+    uint32_t *slots = ash_obtain(&source->allocator, capacity, sizeof *slots);
     if (!slots) {
-        return ash__no_memory(file->err);
+        return ash_no_memory(file->err);
     }
 
     /* Seeded by the file, so that none can be made to collide. The result does not depend on it. */
@@ -238,7 +238,7 @@ static ash_status merge_blocks(const ash__vox_file *file, ash_vox *vox, ash_vox_
     }
 
     vox->block_count = kept;
-    ash__release(&source->allocator, slots, capacity, sizeof *slots);
+    ash_release(&source->allocator, slots, capacity, sizeof *slots);
     return ASH_OK;
 }
 
@@ -287,8 +287,8 @@ static ash_status measure(ash__vox_file *file, walk *scene, ash_vox *vox) {
     *scene = (walk){.file = file,
                     .low = {INT64_MAX, INT64_MAX, INT64_MAX},
                     .high = {INT64_MIN, INT64_MIN, INT64_MIN}};
-    ASH__TRY(ash__vox_read_chunks(file));
-    ASH__TRY(walk_scene(scene));
+    ASH_TRY(ash__vox_read_chunks(file));
+    ASH_TRY(walk_scene(scene));
 
     *vox = (ash_vox){.block_count = scene->count};
     describe_file(file, vox);
@@ -299,26 +299,26 @@ static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     const ash_allocator *allocator = &file->source->allocator;
     walk scene;
     ash_vox measured;
-    ASH__TRY(measure(file, &scene, &measured));
-    ASH__TRY(set_bounds(&scene, &measured));
+    ASH_TRY(measure(file, &scene, &measured));
+    ASH_TRY(set_bounds(&scene, &measured));
 
     ash_vox *vox =
         ash__result_obtain(allocator, sizeof *vox + (uint64_t)scene.count * sizeof(ash_vox_block));
     if (!vox) {
-        return ash__no_memory(file->err);
+        return ash_no_memory(file->err);
     }
 
     *result = vox;
     *vox = measured;
     vox->blocks = scene.blocks = (ash_vox_block *)(vox + 1);
-    ASH__TRY(walk_scene(&scene));
+    ASH_TRY(walk_scene(&scene));
     return surely_distinct(allocator, vox) ? ASH_OK : merge_blocks(file, vox, scene.blocks);
 }
 
 static void release_chunks(ash__vox_file *file) {
-    ash__list_release(&file->source->allocator, &file->models);
-    ash__list_release(&file->source->allocator, &file->nodes);
-    ash__list_release(&file->source->allocator, &file->layers);
+    ash_list_release(&file->source->allocator, &file->models);
+    ash_list_release(&file->source->allocator, &file->nodes);
+    ash_list_release(&file->source->allocator, &file->layers);
 }
 
 static ash_vox *read_file(ash__vox_file file) {

@@ -10,7 +10,7 @@
 #ifndef ASH_VOX_H
 #define ASH_VOX_H
 
-#include "sim/formats/source.h"
+#include "source.h"
 
 #ifdef __cplusplus
 extern "C" {

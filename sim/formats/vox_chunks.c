@@ -33,7 +33,7 @@ void ash__vox_describe(const ash__vox_file *file, ash_status status, size_t offs
     ash_error cause;
     va_list arguments;
     va_start(arguments, format);
-    ash__describe_list(&cause, status, format, arguments);
+    ash__error_set_list(&cause, status, format, arguments);
     va_end(arguments);
 
     ash__describe_at(file->err, status, ash__source_name(file->source), (ash_place){0, 0},
@@ -122,7 +122,7 @@ static ash_status read_dictionary(const ash__vox_file *file, chunk *from, attrib
         const char *wanted = in->failed ? NULL : apply_pair(key, value, found);
         if (wanted) {
             return ash__vox_fail(file, ASH_BAD_DATA, from->offset, "%s: \"%.*s\" is not %s",
-                                 from->id, (int)ASH__MIN(value.size, 40), (const char *)value.data,
+                                 from->id, (int)ASH_MIN(value.size, 40), (const char *)value.data,
                                  wanted);
         }
     }
@@ -140,7 +140,7 @@ static ash_status read_frames(const ash__vox_file *file, chunk *from, bool of_mo
     for (uint32_t frames = ash__take_u32(in); frames > 0 && !in->failed; frames--) {
         const uint32_t model = of_models ? ash__take_u32(in) : 0;
         attributes found;
-        ASH__TRY(read_dictionary(file, from, &found));
+        ASH_TRY(read_dictionary(file, from, &found));
 
         if (found.frame < earliest) {
             earliest = found.frame;
@@ -159,7 +159,7 @@ static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *li
     node.id = ash__take_u32(in);
 
     attributes found;
-    ASH__TRY(read_dictionary(file, from, &found));
+    ASH_TRY(read_dictionary(file, from, &found));
     node.hidden = found.hidden;
 
     if (strcmp(from->id, "nTRN") == 0) {
@@ -168,20 +168,19 @@ static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *li
         node.children = ash__take(in, 4);
         (void)ash__take_u32(in);
         node.layer = ash__take_u32(in);
-        ASH__TRY(read_frames(file, from, false, &node));
+        ASH_TRY(read_frames(file, from, false, &node));
     } else if (strcmp(from->id, "nGRP") == 0) {
         node.child_count = ash__take_u32(in);
         node.children = take_items(in, node.child_count, 4).data;
     } else if (strcmp(from->id, "nSHP") == 0) {
-        ASH__TRY(read_frames(file, from, true, &node));
+        ASH_TRY(read_frames(file, from, true, &node));
     }
 
     if (list->count == ASH_MAX_VOX_NODES) {
         return ash__vox_fail(file, ASH_LIMIT, from->offset, "the scene has more than %d nodes",
                              ASH_MAX_VOX_NODES);
     }
-    return ash__list_push(&file->source->allocator, list, node) ? ASH_OK
-                                                                : ash__no_memory(file->err);
+    return ash_list_push(&file->source->allocator, list, node) ? ASH_OK : ash_no_memory(file->err);
 }
 
 static int compare_nodes(const void *first, const void *second) {
@@ -194,8 +193,8 @@ static int compare_nodes(const void *first, const void *second) {
 }
 
 static ash_status sort_nodes(ash__vox_file *file) {
-    ash__sort(file->layers.items, file->layers.count, sizeof(ash__vox_node), compare_nodes);
-    ash__sort(file->nodes.items, file->nodes.count, sizeof(ash__vox_node), compare_nodes);
+    ash_sort(file->layers.items, file->layers.count, sizeof(ash__vox_node), compare_nodes);
+    ash_sort(file->nodes.items, file->nodes.count, sizeof(ash__vox_node), compare_nodes);
 
     for (uint32_t i = 1; i < file->nodes.count; i++) {
         const ash__vox_node *node = &file->nodes.items[i];
@@ -228,9 +227,8 @@ static ash_status read_size(ash__vox_file *file, chunk *from) {
         return ash__vox_fail(file, ASH_LIMIT, from->offset, "the file has more than %d models",
                              ASH_MAX_VOX_NODES);
     }
-    return ash__list_push(&file->source->allocator, &file->models, model)
-               ? ASH_OK
-               : ash__no_memory(file->err);
+    return ash_list_push(&file->source->allocator, &file->models, model) ? ASH_OK
+                                                                         : ash_no_memory(file->err);
 }
 
 static void find_bounds(ash__vox_model *model) {
@@ -242,12 +240,12 @@ static void find_bounds(ash__vox_model *model) {
         const uint8_t x = model->voxels[4 * i];
         const uint8_t y = model->voxels[4 * i + 1];
         const uint8_t z = model->voxels[4 * i + 2];
-        low[0] = ASH__MIN(low[0], x);
-        low[1] = ASH__MIN(low[1], y);
-        low[2] = ASH__MIN(low[2], z);
-        high[0] = ASH__MAX(high[0], x);
-        high[1] = ASH__MAX(high[1], y);
-        high[2] = ASH__MAX(high[2], z);
+        low[0] = ASH_MIN(low[0], x);
+        low[1] = ASH_MIN(low[1], y);
+        low[2] = ASH_MIN(low[2], z);
+        high[0] = ASH_MAX(high[0], x);
+        high[1] = ASH_MAX(high[1], y);
+        high[2] = ASH_MAX(high[2], z);
     }
 
     memcpy(model->low, low, sizeof low);
@@ -306,9 +304,9 @@ static ash_status take_chunk(const ash__vox_file *file, ash__reader *in, chunk *
 static ash_status read_chunk(ash__vox_file *file, chunk *from) {
     const char *id = from->id;
     if (strcmp(id, "SIZE") == 0) {
-        ASH__TRY(read_size(file, from));
+        ASH_TRY(read_size(file, from));
     } else if (strcmp(id, "XYZI") == 0) {
-        ASH__TRY(read_voxels(file, from));
+        ASH_TRY(read_voxels(file, from));
     } else if (strcmp(id, "RGBA") == 0) {
         file->palette = take_items(&from->content, 255, 4).data;
     } else if (strcmp(id, "IMAP") == 0 && !file->is_stored) {
@@ -323,9 +321,9 @@ static ash_status read_chunk(ash__vox_file *file, chunk *from) {
                              "TDCZ, Teardown's compressed model, is not supported: save the file "
                              "without compression");
     } else if (strcmp(id, "LAYR") == 0) {
-        ASH__TRY(read_node(file, from, &file->layers));
+        ASH_TRY(read_node(file, from, &file->layers));
     } else if (strcmp(id, "nTRN") == 0 || strcmp(id, "nGRP") == 0 || strcmp(id, "nSHP") == 0) {
-        ASH__TRY(read_node(file, from, &file->nodes));
+        ASH_TRY(read_node(file, from, &file->nodes));
     }
 
     if (from->content.failed) {
@@ -345,7 +343,7 @@ ash_status ash__vox_read_chunks(ash__vox_file *file) {
     file->version = ash__take_u32(&in);
 
     chunk top;
-    ASH__TRY(take_chunk(file, &in, &top));
+    ASH_TRY(take_chunk(file, &in, &top));
     if (strcmp(top.id, "MAIN") != 0) {
         return ash__vox_fail(file, ASH_BAD_DATA, top.offset, "the first chunk is %s, not MAIN",
                              top.id);
@@ -355,8 +353,8 @@ ash_status ash__vox_read_chunks(ash__vox_file *file) {
     ash__reader *chunks = top.children.size > 0 ? &top.children : &in;
     while (chunks->at < chunks->size) {
         chunk next;
-        ASH__TRY(take_chunk(file, chunks, &next));
-        ASH__TRY(read_chunk(file, &next));
+        ASH_TRY(take_chunk(file, chunks, &next));
+        ASH_TRY(read_chunk(file, &next));
     }
 
     if (file->models.count > 0 && !file->models.items[file->models.count - 1].voxels) {

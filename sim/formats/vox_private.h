@@ -37,7 +37,7 @@ typedef struct ash__vox_node {
     bool being_walked;
 } ash__vox_node;
 
-typedef ASH__LIST(ash__vox_node) ash__vox_nodes;
+typedef ASH_LIST(ash__vox_node) ash__vox_nodes;
 
 #define ASH__VOX_NO_LAYER UINT32_MAX
 
@@ -48,7 +48,7 @@ typedef struct ash__vox_file {
     bool is_measured; /* and ash__vox_measure. */
 
     uint32_t version;
-    ASH__LIST(ash__vox_model) models;
+    ASH_LIST(ash__vox_model) models;
     ash__vox_nodes nodes; /* Sorted by id, like the layers. */
     ash__vox_nodes layers;
     const unsigned char *palette; /* In the file, or NULL. Likewise the next. */

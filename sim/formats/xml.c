@@ -13,7 +13,7 @@ typedef struct parser {
     ash__scanner in;
     const ash_allocator *allocator;
 
-    ASH__LIST(uint32_t) child_counts; /* Of each element, in the order that they open. */
+    ASH_LIST(uint32_t) child_counts; /* Of each element, in the order that they open. */
     uint32_t elements;
     uint32_t attributes;
     size_t text_size;
@@ -37,7 +37,7 @@ static bool same_span(span first, span second) {
 
 /* For a "%.*s" in a message. */
 static int shown(span name) {
-    return (int)ASH__MIN(name.length, 63);
+    return (int)ASH_MIN(name.length, 63);
 }
 
 static void skip_spaces(ash__scanner *in) {
@@ -96,7 +96,7 @@ static size_t read_entity(const char *at, uint32_t *code) {
     static const char names[][7] = {"&lt;", "&gt;", "&amp;", "&quot;", "&apos;"};
     static const char meanings[] = "<>&\"'";
 
-    for (size_t i = 0; i < ASH__COUNT_OF(names); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(names); i++) {
         if (strncmp(at, names[i], strlen(names[i])) == 0) {
             *code = (uint32_t)meanings[i];
             return strlen(names[i]);
@@ -158,7 +158,7 @@ static ash_status skip_past(ash__scanner *in, const char *opener, const char *cl
 static ash_status skip_declaration(ash__scanner *in, const char *opener) {
     in->at += strcspn(in->at, "[>");
     if (*in->at == '[') {
-        ASH__TRY(skip_past(in, opener, "]", "declaration"));
+        ASH_TRY(skip_past(in, opener, "]", "declaration"));
     }
     return skip_past(in, opener, ">", "declaration");
 }
@@ -183,14 +183,14 @@ static ash_status parse_markup(parser *xml, ash_xml *element) {
     }
 
     const char *start = in->at;
-    ASH__TRY(skip_past(in, opener, "]]>", "CDATA section"));
+    ASH_TRY(skip_past(in, opener, "]]>", "CDATA section"));
     offer_text(xml, element, (span){start, (size_t)(in->at - 3 - start)}, false);
     return ASH_OK;
 }
 
 static ash_status skip_outside_root(parser *xml) {
     for (skip_spaces(&xml->in); at_markup(&xml->in); skip_spaces(&xml->in)) {
-        ASH__TRY(parse_markup(xml, NULL));
+        ASH_TRY(parse_markup(xml, NULL));
     }
     return ASH_OK;
 }
@@ -210,7 +210,7 @@ static ash_status parse_attribute_value(ash__scanner *in, span *value) {
     }
 
     in->at++;
-    ASH__TRY(skip_past(in, quote, *quote == '"' ? "\"" : "'", "value"));
+    ASH_TRY(skip_past(in, quote, *quote == '"' ? "\"" : "'", "value"));
     *value = (span){quote + 1, (size_t)(in->at - quote - 2)};
     return ASH_OK;
 }
@@ -220,9 +220,9 @@ static ash_status parse_attribute(parser *xml, ash_xml *element) {
     span name;
     span value;
 
-    ASH__TRY(check_node_limit(xml));
-    ASH__TRY(parse_name(in, "an attribute, '>' or '/>'", &name));
-    ASH__TRY(parse_attribute_value(in, &value));
+    ASH_TRY(check_node_limit(xml));
+    ASH_TRY(parse_name(in, "an attribute, '>' or '/>'", &name));
+    ASH_TRY(parse_attribute_value(in, &value));
 
     if (element->attribute_count == ASH_MAX_XML_ATTRIBUTES) {
         return ash__scanner_fail(in, ASH_LIMIT, name.start, "an element has at most %d attributes",
@@ -252,7 +252,7 @@ static ash_status parse_attribute(parser *xml, ash_xml *element) {
 static ash_status parse_end_tag(ash__scanner *in, span name) {
     const char *tag = in->at - 2;
     span found;
-    ASH__TRY(parse_name(in, "the name of the element to close", &found));
+    ASH_TRY(parse_name(in, "the name of the element to close", &found));
 
     if (!same_span(found, name)) {
         const unsigned long line = ash__scanner_place(in, name.start).line;
@@ -282,11 +282,11 @@ static ash_status parse_content(parser *xml, ash_xml *element, span name, ash_xm
         }
 
         if (at_markup(in)) {
-            ASH__TRY(parse_markup(xml, element));
+            ASH_TRY(parse_markup(xml, element));
         } else {
             ash_xml unkept;
             ash_xml *child = children ? &children[element->child_count] : &unkept;
-            ASH__TRY(parse_element(xml, child, depth + 1));
+            ASH_TRY(parse_element(xml, child, depth + 1));
             element->child_count++;
         }
     }
@@ -299,18 +299,18 @@ static ash_status parse_start_tag(parser *xml, ash_xml *element, span *name) {
 
     in->at++;
     skip_spaces(in);
-    ASH__TRY(parse_name(in, "the name of an element", name));
+    ASH_TRY(parse_name(in, "the name of an element", name));
     element->name = keep(xml, *name, false);
 
     for (skip_spaces(in); *in->at != '>' && *in->at != '/'; skip_spaces(in)) {
-        ASH__TRY(parse_attribute(xml, element));
+        ASH_TRY(parse_attribute(xml, element));
     }
     return ASH_OK;
 }
 
 static ash_status parse_element(parser *xml, ash_xml *element, uint32_t depth) {
     ash__scanner *in = &xml->in;
-    ASH__TRY(check_node_limit(xml));
+    ASH_TRY(check_node_limit(xml));
     if (depth == ASH_MAX_XML_DEPTH) {
         return ash__scanner_fail(in, ASH_LIMIT, in->at, "elements are nested more than %d deep",
                                  ASH_MAX_XML_DEPTH);
@@ -320,16 +320,16 @@ static ash_status parse_element(parser *xml, ash_xml *element, uint32_t depth) {
     ash_xml *children = xml->next_element;
     if (children) {
         xml->next_element += xml->child_counts.items[index];
-    } else if (!ash__list_push(xml->allocator, &xml->child_counts, 0)) {
-        return ash__no_memory(in->err);
+    } else if (!ash_list_push(xml->allocator, &xml->child_counts, 0)) {
+        return ash_no_memory(in->err);
     }
 
     span name;
-    ASH__TRY(parse_start_tag(xml, element, &name));
+    ASH_TRY(parse_start_tag(xml, element, &name));
     element->children = children;
 
     if (ash__scanner_accept(in, ">")) {
-        ASH__TRY(parse_content(xml, element, name, children, depth));
+        ASH_TRY(parse_content(xml, element, name, children, depth));
     } else if (!ash__scanner_accept(in, "/>")) {
         return ash__scanner_expected(in, "'>' or '/>'");
     }
@@ -345,13 +345,13 @@ static ash_status parse_document(parser *xml, ash_xml *root) {
     xml->attributes = 0;
     xml->text_size = 0;
 
-    ASH__TRY(skip_outside_root(xml));
+    ASH_TRY(skip_outside_root(xml));
     if (*in->at != '<') {
         return ash__scanner_expected(in, "an XML element");
     }
 
-    ASH__TRY(parse_element(xml, root, 0));
-    ASH__TRY(skip_outside_root(xml));
+    ASH_TRY(parse_element(xml, root, 0));
+    ASH_TRY(skip_outside_root(xml));
     return *in->at ? ash__scanner_expected(in, "nothing after the root element") : ASH_OK;
 }
 
@@ -360,7 +360,7 @@ static ash_xml *build_tree(parser *xml) {
                           (uint64_t)xml->attributes * sizeof(ash_xml_attribute) + xml->text_size;
     ash_xml *root = ash__result_obtain(xml->allocator, size);
     if (!root) {
-        (void)ash__no_memory(xml->in.err);
+        (void)ash_no_memory(xml->in.err);
         return NULL;
     }
 
@@ -381,7 +381,7 @@ ash_xml *ash_xml_read(const ash_source *source, ash_error *err) {
     ash_xml unkept;
     ash_xml *root = parse_document(&xml, &unkept) == ASH_OK ? build_tree(&xml) : NULL;
 
-    ash__list_release(xml.allocator, &xml.child_counts);
+    ash_list_release(xml.allocator, &xml.child_counts);
     ash__scanner_close(&xml.in);
     return root;
 }

@@ -14,7 +14,7 @@
 #ifndef ASH_XML_H
 #define ASH_XML_H
 
-#include "sim/formats/source.h"
+#include "source.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -95,7 +95,7 @@ static uint32_t pick_block(const ash__body *body, ash__query_name name, uint32_t
             if (block < body->plan->blueprint.block_count) {
                 return block;
             }
-            skipped -= ASH__MIN(skipped, it.rows.count);
+            skipped -= ASH_MIN(skipped, it.rows.count);
         }
     }
     return all ? ASH_NO_BLOCK : otherwise;
@@ -148,7 +148,7 @@ static ash_status land_shot(ash_world *world, ash_entity machine, ash_entity tar
     if (ash_cast_ray(world, &ray, &filter, &hit)) {
         ray.to = hit.point;
     } else if (!ash_has(world, target, ash_machine) && !ash_has(world, target, ash_solid)) {
-        ASH__TRY(ash_damage(world, target, weapon.damage, machine));
+        ASH_TRY(ash_damage(world, target, weapon.damage, machine));
     }
 
     /* Rounding can leave the point of a hit just outside what it hit. */
@@ -158,7 +158,7 @@ static ash_status land_shot(ash_world *world, ash_entity machine, ash_entity tar
                              .damage = weapon.damage,
                              .spared_team = filter.ignored_team,
                              .source = machine};
-    ASH__TRY(ash_blast_raise(world, &blast));
+    ASH_TRY(ash_blast_raise(world, &blast));
     return ash_set(world, machine, ash_shot, {ash_tick(world), ray.from, ray.to});
 }
 

@@ -14,7 +14,7 @@ ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
         return ASH_OK;
     }
 
-    ASH__TRY(ash__resources_ensure(world, NULL));
+    ASH_TRY(ash__resources_ensure(world, NULL));
     return ash_buffer_push(world, ASH_WORLD, ash_blast, *blast);
 }
 
@@ -39,7 +39,7 @@ static void mark_all(detonation *bang) {
     for (uint32_t i = 0; i < plan->blueprint.part_count; i++) {
         const ash_part part = plan->parts[i];
         for (uint32_t row = 0; row < part.count; row += 64) {
-            mark_span(bang, i, part.first + row, ASH__MIN(part.count - row, 64U));
+            mark_span(bang, i, part.first + row, ASH_MIN(part.count - row, 64U));
         }
     }
 }
@@ -104,7 +104,7 @@ static ash_status collapse(const detonation *bang, ash_entity machine) {
 
     for (ash_iter it = ash__body_iterate(&bang->body); ash_next(&it);) {
         lost += ash__count_living(it.inactive, it.rows.count);
-        ASH__TRY(ash_set_rows_active(&it, false));
+        ASH_TRY(ash_set_rows_active(&it, false));
     }
     return report_loss(bang, machine, lost);
 }
@@ -130,9 +130,9 @@ static ash_status blast_machine(detonation *bang, ash_entity machine, const ash_
         return collapse(bang, machine);
     }
 
-    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
+    ASH_TRY(ash__selection_set_active(body, &bang->selection, false));
     ash__select_cut_off(body, &bang->selection);
-    ASH__TRY(ash__selection_set_active(body, &bang->selection, false));
+    ASH_TRY(ash__selection_set_active(body, &bang->selection, false));
 
     return report_loss(bang, machine, destroyed + ash__selection_size(body, &bang->selection));
 }
@@ -176,7 +176,7 @@ void ash__run_blasts(ash_iter *it) {
     }
     if (bang.status != ASH_OK) {
         ash_error err;
-        ash__describe(&err, bang.status, "cannot apply a blast: %s",
+        ash_error_set(&err, bang.status, "cannot apply a blast: %s",
                       bang.status == ASH_INVALID ? ASH__DISTURBED : ash_status_text(bang.status));
         ash_fail_tick(it->world, &err);
     }

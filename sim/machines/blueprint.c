@@ -68,8 +68,8 @@ static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, 
 
         if (colour <= previous || !end || end == name || end - name > ASH_MAX_NAME ||
             !insert_name(kinds, name)) {
-            return ash__fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
-                             name_for_messages(source->name), (unsigned long)at);
+            return ash_fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
+                            name_for_messages(source->name), (unsigned long)at);
         }
         names[colour] = name;
         previous = colour;
@@ -94,9 +94,9 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
         ash_error cause;
 
         if (!ash__kind_find(self, mapping.kind ? mapping.kind : "", &cause)) {
-            return ash__fail(err, cause.status, "%s: colour %u: %s",
-                             name_for_messages(file->source.name), (unsigned)mapping.colour,
-                             cause.message);
+            return ash_fail(err, cause.status, "%s: colour %u: %s",
+                            name_for_messages(file->source.name), (unsigned)mapping.colour,
+                            cause.message);
         }
         names[vox->shown_colours[mapping.colour]] = mapping.kind;
     }
@@ -107,7 +107,7 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
             ash__put(options, names[colour], strlen(names[colour]) + 1);
         }
     }
-    return options->failed ? ash__no_memory(err) : ASH_OK;
+    return options->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 /* ---- From a model to a plan ---- */
@@ -175,10 +175,10 @@ static void renumber(const ash__model *model, const uint32_t *order, ash__plan *
 
 static bool obtain_arrays(const ash_allocator *allocator, const ash__model *model,
                           ash__plan *plan) {
-    plan->cells = ash__obtain(allocator, model->count, sizeof *plan->cells);
-    plan->numbers = ash__obtain(allocator, model->count, sizeof *plan->numbers);
-    plan->neighbours = ash__obtain(allocator, model->count, sizeof *plan->neighbours);
-    plan->anchors = ash__obtain(allocator, model->island_count, sizeof *plan->anchors);
+    plan->cells = ash_obtain(allocator, model->count, sizeof *plan->cells);
+    plan->numbers = ash_obtain(allocator, model->count, sizeof *plan->numbers);
+    plan->neighbours = ash_obtain(allocator, model->count, sizeof *plan->neighbours);
+    plan->anchors = ash_obtain(allocator, model->island_count, sizeof *plan->anchors);
 
     plan->blueprint.cells = plan->cells;
     plan->blueprint.block_count = model->count;
@@ -221,24 +221,24 @@ static void destroy(const ash_allocator *allocator, void *decoded) {
 
     const uint32_t count = plan->blueprint.block_count;
     ash__runs_release(allocator, plan);
-    ash__release(allocator, plan->cells, count, sizeof *plan->cells);
-    ash__release(allocator, plan->numbers, count, sizeof *plan->numbers);
-    ash__release(allocator, plan->neighbours, count, sizeof *plan->neighbours);
-    ash__release(allocator, plan->anchors, plan->blueprint.island_count, sizeof *plan->anchors);
-    ash__release(allocator, plan, 1, sizeof *plan);
+    ash_release(allocator, plan->cells, count, sizeof *plan->cells);
+    ash_release(allocator, plan->numbers, count, sizeof *plan->numbers);
+    ash_release(allocator, plan->neighbours, count, sizeof *plan->neighbours);
+    ash_release(allocator, plan->anchors, plan->blueprint.island_count, sizeof *plan->anchors);
+    ash_release(allocator, plan, 1, sizeof *plan);
 }
 
 static ash__plan *make_plan(const ash_allocator *allocator, const ash_vox *vox,
                             const kind_table *kinds, const char *name, ash_error *err) {
     if (vox->block_count == 0) {
-        ash__describe(err, ASH_BAD_DATA, "%s: the model has no visible blocks", name);
+        ash_error_set(err, ASH_BAD_DATA, "%s: the model has no visible blocks", name);
         return NULL;
     }
 
-    ash__plan *plan = ash__obtain(allocator, 1, sizeof *plan);
+    ash__plan *plan = ash_obtain(allocator, 1, sizeof *plan);
     if (!plan || !fill_plan(allocator, vox, kinds, plan)) {
         destroy(allocator, plan);
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
     return plan;
@@ -302,7 +302,7 @@ uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
 
         for (uint32_t k = 0; info && k < info->values.count; k++) {
             const ash_value *value = &info->values.items[k];
-            for_a_block += (uint64_t)value->component->size * ASH__MAX(value->count, 1);
+            for_a_block += (uint64_t)value->component->size * ASH_MAX(value->count, 1);
         }
         bytes += BYTES_A_TABLE + for_a_block * plan->parts[i].count;
     }
@@ -313,15 +313,15 @@ static ash_status measure(const ash__machines *self, const ash_blueprint_file *f
                           ash_error *err) {
     const ash_source source = {file->source.data, file->source.size,
                                name_for_messages(file->source.name), self->allocator};
-    ASH__TRY(ash__vox_measure(&source, vox, err));
+    ASH_TRY(ash__vox_measure(&source, vox, err));
 
     const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_A_BLOCK * vox->block_count;
     if (file->max_bytes != 0 && peak > file->max_bytes) {
-        return ash__fail(err, ASH_LIMIT,
-                         "%s: its %lu blocks may take %lu MiB to load, and the memory limit leaves "
-                         "%lu MiB",
-                         source.name, (unsigned long)vox->block_count,
-                         (unsigned long)(peak >> 20) + 1, (unsigned long)(file->max_bytes >> 20));
+        return ash_fail(err, ASH_LIMIT,
+                        "%s: its %lu blocks may take %lu MiB to load, and the memory limit leaves "
+                        "%lu MiB",
+                        source.name, (unsigned long)vox->block_count,
+                        (unsigned long)(peak >> 20) + 1, (unsigned long)(file->max_bytes >> 20));
     }
     return ASH_OK;
 }
@@ -345,7 +345,7 @@ ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, a
     ash_error cause;
     const ash__plan *plan = ash__plan_get(world, asset);
     if (plan && ash__kinds_check(self, plan, file->by_developer, &cause) != ASH_OK) {
-        ash__describe(err, cause.status, "%s: %s", name_for_messages(file->source.name),
+        ash_error_set(err, cause.status, "%s: %s", name_for_messages(file->source.name),
                       cause.message);
         return (ash_asset){0};
     }

@@ -98,8 +98,8 @@ static inline ash__bounds ash__run_bounds(const ash__run *run) {
 
 static inline void ash__bounds_include(ash__bounds *bounds, const ash__bounds *other) {
     for (uint32_t axis = 0; axis < 3; axis++) {
-        bounds->low[axis] = ASH__MIN(bounds->low[axis], other->low[axis]);
-        bounds->high[axis] = ASH__MAX(bounds->high[axis], other->high[axis]);
+        bounds->low[axis] = ASH_MIN(bounds->low[axis], other->low[axis]);
+        bounds->high[axis] = ASH_MAX(bounds->high[axis], other->high[axis]);
     }
 }
 

@@ -19,20 +19,20 @@ size_t ash__scratch_size(uint32_t blocks, uint32_t strips) {
 void ash__scratch_release(ash__machines *self) {
     const ash__scratch *scratch = &self->scratch;
 
-    ash__release(&self->allocator, scratch->memory, 1,
-                 ash__scratch_size(scratch->block_capacity, scratch->strip_capacity));
+    ash_release(&self->allocator, scratch->memory, 1,
+                ash__scratch_size(scratch->block_capacity, scratch->strip_capacity));
     self->scratch = (ash__scratch){0};
 }
 
 bool ash__scratch_fit(ash__machines *self, const ash__plan *plan) {
     ash__scratch *scratch = &self->scratch;
-    const uint32_t blocks = ASH__MAX(plan->blueprint.block_count, scratch->block_capacity);
-    const uint32_t strips = ASH__MAX(plan->most_strips, scratch->strip_capacity);
+    const uint32_t blocks = ASH_MAX(plan->blueprint.block_count, scratch->block_capacity);
+    const uint32_t strips = ASH_MAX(plan->most_strips, scratch->strip_capacity);
     if (blocks == scratch->block_capacity && strips == scratch->strip_capacity) {
         return true;
     }
 
-    void *memory = ash__obtain(&self->allocator, 1, ash__scratch_size(blocks, strips));
+    void *memory = ash_obtain(&self->allocator, 1, ash__scratch_size(blocks, strips));
     if (!memory) {
         return false;
     }
@@ -184,7 +184,7 @@ ash_status ash__selection_set_active(const ash__body *body, const ash__selection
 
     uint32_t part = 0;
     for (ash_iter it = ash__body_iterate(body); ash__next_selected(body, selection, &it, &part);) {
-        ASH__TRY(ash_set_rows_active(&it, active));
+        ASH_TRY(ash_set_rows_active(&it, active));
     }
     return ASH_OK;
 }
@@ -208,7 +208,7 @@ ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t inde
 
 static ash_status open_for_words(ash_world *world, ash_entity machine, uint32_t word_count,
                                  ash__body *body) {
-    ASH__TRY(ash__body_open(world, machine, body));
+    ASH_TRY(ash__body_open(world, machine, body));
     return word_count == words_for(body->plan->blueprint.block_count) ? ASH_OK : ASH_INVALID;
 }
 
@@ -236,7 +236,7 @@ ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t 
                                  uint32_t word_count) {
     ash__body body;
 
-    ASH__TRY(open_for_words(world, machine, word_count, &body));
+    ASH_TRY(open_for_words(world, machine, word_count, &body));
     gather_alive(&body, words);
     return ASH_OK;
 }
@@ -265,11 +265,11 @@ ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uin
                                  uint32_t word_count) {
     ash__body body;
 
-    ASH__TRY(open_for_words(world, machine, word_count, &body));
+    ASH_TRY(open_for_words(world, machine, word_count, &body));
     if (!ash__scratch_fit(body.self, body.plan)) {
         return ASH_NO_MEMORY;
     }
 
-    ASH__TRY(switch_to(&body, words, false));
+    ASH_TRY(switch_to(&body, words, false));
     return switch_to(&body, words, true);
 }

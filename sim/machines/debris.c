@@ -47,7 +47,7 @@ static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tic
     memcpy(piece->thrown.colour,
            machine->plan->blueprint.palette[machine->plan->cells[block].colour],
            sizeof piece->thrown.colour);
-    piece->floor = ASH__MIN(machine->transform.position.z + machine->scale / 2, position.z);
+    piece->floor = ASH_MIN(machine->transform.position.z + machine->scale / 2, position.z);
     piece->tick = tick;
 }
 
@@ -61,8 +61,8 @@ void ash__hear_debris(ash_iter *it) {
     const uint64_t tick = ash_tick(it->world);
     const uint32_t first = ash_read(it, ash_block)[0].index; /* Blocks keep their rows. */
     const uint32_t lost = it->rows.count;
-    const uint32_t sample = ASH__MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MOST_PIECES);
-    const uint32_t count = ASH__MIN(lost, sample);
+    const uint32_t sample = ASH_MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MOST_PIECES);
+    const uint32_t count = ASH_MIN(lost, sample);
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t place = i * lost / count;
@@ -88,7 +88,7 @@ static ash_debris fly(const ash__piece *piece, float seconds) {
     const float rise = now.velocity.z;
     const float height = now.position.z - piece->floor;
     const float landing = (rise + sqrtf(rise * rise + 2 * gravity * height)) / gravity;
-    const float flown = ASH__MIN(seconds, landing);
+    const float flown = ASH_MIN(seconds, landing);
 
     now.position = ash_vec3_add(now.position, ash_vec3_scale(now.velocity, flown));
     now.position.z -= gravity * flown * flown / 2;

@@ -13,7 +13,7 @@ static const ash__kind built_in[] = {
 
 void ash__kinds_start(ash__machines *self) {
     memcpy(self->kinds, built_in, sizeof built_in);
-    self->kind_count = ASH__COUNT_OF(built_in);
+    self->kind_count = ASH_COUNT_OF(built_in);
 }
 
 /* Returns `kind_count` when there is none. */
@@ -35,7 +35,7 @@ const ash__kind *ash__kind_find(const ash__machines *self, const char *name, ash
     for (uint32_t i = 0; i < self->kind_count; i++) {
         ash__nearest_offer(&nearest, self->kinds[i].name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "there is no kind of block \"%.63s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "there is no kind of block \"%.63s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -51,9 +51,9 @@ ash_status ash__kinds_check(const ash__machines *self, const ash__plan *plan, bo
 
         if (kind->developer_only && !by_developer) {
             const ash_block_cell cell = plan->cells[part->first];
-            return ash__fail(err, ASH_BAD_DATA,
-                             "the block at (%u, %u, %u) is a \"%s\", which is for developers only",
-                             (unsigned)cell.x, (unsigned)cell.y, (unsigned)cell.z, kind->name);
+            return ash_fail(err, ASH_BAD_DATA,
+                            "the block at (%u, %u, %u) is a \"%s\", which is for developers only",
+                            (unsigned)cell.x, (unsigned)cell.y, (unsigned)cell.z, kind->name);
         }
     }
     return ASH_OK;
@@ -74,8 +74,8 @@ static bool gives_tag(const ash_world *world, const ash__kind *kind, const ash_c
 static ash_status check_tag(const ash_world *world, const ash__machines *self,
                             const ash__kind *kind, ash_error *err) {
     if (!kind->tag || kind->tag->size != 0 || kind->tag->flags != 0) {
-        return ash__fail(err, ASH_INVALID, "block kind \"%s\" needs a tag with no flags",
-                         kind->name);
+        return ash_fail(err, ASH_INVALID, "block kind \"%s\" needs a tag with no flags",
+                        kind->name);
     }
 
     for (uint32_t i = 0; i < self->kind_count; i++) {
@@ -83,9 +83,9 @@ static ash_status check_tag(const ash_world *world, const ash__machines *self,
 
         if (strcmp(other->name, kind->name) != 0 && gives_tag(world, other, kind->tag) &&
             gives_tag(world, kind, other->tag)) {
-            return ash__fail(err, ASH_INVALID,
-                             "block kind \"%s\" needs a tag of its own: \"%s\" has %s too",
-                             kind->name, other->name, kind->tag->name);
+            return ash_fail(err, ASH_INVALID,
+                            "block kind \"%s\" needs a tag of its own: \"%s\" has %s too",
+                            kind->name, other->name, kind->tag->name);
         }
     }
     return ASH_OK;
@@ -94,18 +94,18 @@ static ash_status check_tag(const ash_world *world, const ash__machines *self,
 static ash_status check_desc(const ash_world *world, const ash_block_kind_desc *desc,
                              ash_error *err) {
     if (!desc->name || !desc->name[0] || strlen(desc->name) > ASH_MAX_NAME) {
-        return ash__fail(err, ASH_INVALID, "a block kind needs a name of 1 to %d bytes",
-                         ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID, "a block kind needs a name of 1 to %d bytes",
+                        ASH_MAX_NAME);
     }
     if (desc->descriptor.bits && !ash_descriptor_info(world, desc->descriptor)) {
-        return ash__fail(err, ASH_INVALID, "block kind \"%s\": this world has no such descriptor",
-                         desc->name);
+        return ash_fail(err, ASH_INVALID, "block kind \"%s\": this world has no such descriptor",
+                        desc->name);
     }
 
     const ash_machine_totals *totals = ash_resource(world, ash_machine_totals);
     if (totals && totals->built > 0) {
-        return ash__fail(err, ASH_INVALID,
-                         "block kind \"%s\" comes too late: a machine has been built", desc->name);
+        return ash_fail(err, ASH_INVALID,
+                        "block kind \"%s\" comes too late: a machine has been built", desc->name);
     }
     return ASH_OK;
 }
@@ -115,20 +115,20 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
     if (!self) {
         return ASH_INVALID;
     }
-    ASH__TRY(check_desc(world, desc, err));
+    ASH_TRY(check_desc(world, desc, err));
 
     const uint32_t index = index_of(self, desc->name);
     if (index == ASH_MAX_BLOCK_KINDS) {
-        return ash__fail(err, ASH_LIMIT, "a world has at most %d kinds of block",
-                         ASH_MAX_BLOCK_KINDS);
+        return ash_fail(err, ASH_LIMIT, "a world has at most %d kinds of block",
+                        ASH_MAX_BLOCK_KINDS);
     }
 
     ash__kind kind = {.tag = desc->tag, .health = {PLAIN_HEALTH}};
-    if (index < ASH__COUNT_OF(built_in)) {
+    if (index < ASH_COUNT_OF(built_in)) {
         kind = built_in[index];
         if (desc->tag && strcmp(desc->tag->name, kind.tag->name) != 0) {
-            return ash__fail(err, ASH_INVALID, "block kind \"%s\" keeps its tag, %s", kind.name,
-                             kind.tag->name);
+            return ash_fail(err, ASH_INVALID, "block kind \"%s\" keeps its tag, %s", kind.name,
+                            kind.tag->name);
         }
     }
 
@@ -136,10 +136,10 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
     kind.health.points = desc->health ? desc->health : kind.health.points;
     kind.descriptor = desc->descriptor;
     kind.developer_only = desc->developer_only;
-    ASH__TRY(check_tag(world, self, &kind, err));
-    ASH__TRY(ash_register(world, kind.tag, err));
+    ASH_TRY(check_tag(world, self, &kind, err));
+    ASH_TRY(ash_register(world, kind.tag, err));
 
     self->kinds[index] = kind;
-    self->kind_count = ASH__MAX(self->kind_count, index + 1);
+    self->kind_count = ASH_MAX(self->kind_count, index + 1);
     return ASH_OK;
 }

@@ -140,9 +140,9 @@ static void destroy(ash_world *world, void *memory) {
     (void)world;
     ash__scratch_release(self);
     ash__survey_release(self);
-    ash__list_release(&self->allocator, &self->bare_machines);
-    ash__release(&self->allocator, self->debris.pieces, self->settings.debris_capacity,
-                 sizeof *self->debris.pieces);
+    ash_list_release(&self->allocator, &self->bare_machines);
+    ash_release(&self->allocator, self->debris.pieces, self->settings.debris_capacity,
+                sizeof *self->debris.pieces);
 }
 
 static void forget(ash_world *world, void *memory) {
@@ -171,7 +171,7 @@ static const ash_extension extension = {.name = "machines",
 ash__machines *ash__machines_require(const ash_world *world, ash_error *err) {
     ash__machines *self = ash_extension_get(world, &extension);
     if (!self || !self->installed) {
-        ash__describe(err, ASH_INVALID, "this world has no machines: call ash_machines_install");
+        ash_error_set(err, ASH_INVALID, "this world has no machines: call ash_machines_install");
         return NULL;
     }
     return self;
@@ -182,17 +182,17 @@ ash_status ash__resources_ensure(ash_world *world, ash_error *err) {
                                                      ASH_ID(ash_pool_loan), ASH_ID(ash_pool_spare),
                                                      ASH_ID(ash_blast)};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(resources); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(resources); i++) {
         if (ash_has_id(world, ASH_WORLD, resources[i])) {
             continue;
         }
 
         if (ash_deferred(world)) {
-            return ash__fail(err, ASH_INVALID, "%s is missing until \"machines.build\" has run",
-                             resources[i]->name);
+            return ash_fail(err, ASH_INVALID, "%s is missing until \"machines.build\" has run",
+                            resources[i]->name);
         }
         if (ash_set_id(world, ASH_WORLD, resources[i], NULL) != ASH_OK) {
-            return ash__no_memory(err);
+            return ash_no_memory(err);
         }
     }
     return ASH_OK;
@@ -224,31 +224,31 @@ static ash_status start(const ash_world *world, ash_machines_desc settings, ash_
     ash__kinds_start(self);
 
     self->debris.pieces =
-        ash__obtain(&self->allocator, settings.debris_capacity, sizeof *self->debris.pieces);
-    return self->debris.pieces ? ASH_OK : ash__no_memory(err);
+        ash_obtain(&self->allocator, settings.debris_capacity, sizeof *self->debris.pieces);
+    return self->debris.pieces ? ASH_OK : ash_no_memory(err);
 }
 
 static ash_status add_components(ash_world *world, ash_error *err) {
-    ASH__TRY(ash_register_all(world, components, ASH__COUNT_OF(components), err));
-    ASH__TRY(ash__resources_ensure(world, err));
+    ASH_TRY(ash_register_all(world, components, ASH_COUNT_OF(components), err));
+    ASH_TRY(ash__resources_ensure(world, err));
     return ash_asset_kind_add(world, &ash_blueprint_kind, err);
 }
 
 static ash_status add_behaviour(ash_world *world, ash__machines *self, ash_error *err) {
     for (size_t i = 0; i < ASH__QUERY_COUNT; i++) {
-        ASH__TRY(ash__query_ensure(world, &queries[i], &self->queries[i], err));
+        ASH_TRY(ash__query_ensure(world, &queries[i], &self->queries[i], err));
     }
 
-    for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(systems); i++) {
         ash_system_desc system = systems[i];
         system.user = self;
-        ASH__TRY(ash__system_ensure(world, &system, err));
+        ASH_TRY(ash__system_ensure(world, &system, err));
     }
 
-    for (; self->listener_count < ASH__COUNT_OF(listeners); self->listener_count++) {
+    for (; self->listener_count < ASH_COUNT_OF(listeners); self->listener_count++) {
         ash_listener_desc listener = listeners[self->listener_count];
         listener.user = self;
-        ASH__TRY(ash_listener_add(world, &listener, err));
+        ASH_TRY(ash_listener_add(world, &listener, err));
     }
     return ASH_OK;
 }
@@ -256,7 +256,7 @@ static ash_status add_behaviour(ash_world *world, ash__machines *self, ash_error
 ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc, ash_error *err) {
     ash__machines *self = ash_extension_add(world, &extension);
     if (!self) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (desc && self->debris.pieces && !same_settings(self->settings, with_defaults(desc))) {
         return ash__settings_too_late("machines", err);
@@ -266,14 +266,21 @@ ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc,
     }
 
     if (!self->debris.pieces) {
-        ASH__TRY(start(world, with_defaults(desc), self, err));
+        ASH_TRY(start(world, with_defaults(desc), self, err));
     }
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_players_install(world, NULL, err));
-    ASH__TRY(ash_health_install(world, NULL, err));
-    ASH__TRY(add_components(world, err));
-    ASH__TRY(add_behaviour(world, self, err));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_health_install(world, NULL, err));
+    ASH_TRY(add_components(world, err));
+    ASH_TRY(add_behaviour(world, self, err));
 
     self->installed = true;
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_machines_install(world, NULL, err);
+}
+
+const ash_module ash_machines_module = {.name = "machines", .setup = set_up_by_hand};

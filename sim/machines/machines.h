@@ -18,10 +18,11 @@
 #ifndef ASH_MACHINES_H
 #define ASH_MACHINES_H
 
-#include "sim/base/health.h"
-#include "sim/base/motion.h"
-#include "sim/base/players.h"
-#include "sim/formats/source.h"
+#include "../../ecs/module.h"
+#include "../base/health.h"
+#include "../base/motion.h"
+#include "../base/players.h"
+#include "../formats/source.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +39,7 @@ typedef struct ash_machines_desc {
 /* Installs motion, players and health too. `desc` may be NULL. Installing again changes nothing,
  * and is ASH_INVALID with a different `desc`. */
 ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc, ash_error *err);
+extern const ash_module ash_machines_module;
 
 /* ---- Blocks and their kinds ------------------------------------------------------------------ */
 

@@ -113,11 +113,11 @@ typedef struct ash__survey {
     bool nothing_moves;       /* The module's own system is running, so do not look for stamps. */
     uint32_t query_count;     /* Since the last change, until the tree is built. */
 
-    ASH__LIST(ash__sighting) sightings;
-    ASH__LIST(uint64_t) order;    /* Their numbers, in the low halves, as the leaves hold them. */
-    ASH__LIST(ash__bounds) nodes; /* A complete binary tree, laid out like a plan's. */
+    ASH_LIST(ash__sighting) sightings;
+    ASH_LIST(uint64_t) order;    /* Their numbers, in the low halves, as the leaves hold them. */
+    ASH_LIST(ash__bounds) nodes; /* A complete binary tree, laid out like a plan's. */
     uint32_t leaf_count;
-    ASH__LIST(uint64_t) found;
+    ASH_LIST(uint64_t) found;
 } ash__survey;
 
 typedef enum ash__query_name {
@@ -145,7 +145,7 @@ typedef struct ash__machines {
     uint32_t kind_count;
 
     ash__scratch scratch;
-    ASH__LIST(ash_entity) bare_machines;
+    ASH_LIST(ash_entity) bare_machines;
     ash__survey survey;
     ash__debris_ring debris;
 } ash__machines;
@@ -238,8 +238,8 @@ static inline void ash__mark(ash__marking *marking, uint32_t first, uint64_t bit
 
     marking->marks[word] |= bits << first % 64;
     marking->marks[word + (spilled != 0)] |= spilled;
-    marking->lowest = ASH__MIN(marking->lowest, word);
-    marking->highest = ASH__MAX(marking->highest, word + (spilled != 0));
+    marking->lowest = ASH_MIN(marking->lowest, word);
+    marking->highest = ASH_MAX(marking->highest, word + (spilled != 0));
 }
 
 /* Fills an empty selection with the marked blocks, and clears the marks. */

@@ -11,7 +11,7 @@ enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56, AUDIT_TICK
 static ash_status explain(ash_error *err, ash_status status) {
     return status == ASH_OK
                ? ASH_OK
-               : ash__fail(err, status, "cannot build a machine: %s", ash_status_text(status));
+               : ash_fail(err, status, "cannot build a machine: %s", ash_status_text(status));
 }
 
 static ash_machine_totals *edit_totals(ash_world *world) {
@@ -109,7 +109,7 @@ static ash_status renew_group(ash_world *world, const ash__machines *self, const
     recipe steps;
 
     write_recipe(self, plan, group, &steps);
-    ASH__TRY(ash_group_reset(world, group, steps.spawns, plan->blueprint.part_count));
+    ASH_TRY(ash_group_reset(world, group, steps.spawns, plan->blueprint.part_count));
     return ash_set_parked(world, group, false);
 }
 
@@ -117,8 +117,7 @@ static ash_status renew_group(ash_world *world, const ash__machines *self, const
 
 static ash_status splice_spares(ash_world *world, uint32_t at, uint32_t removed,
                                 const ash_pool_spare *added) {
-    ASH__TRY(
-        ash_buffer_splice(world, ASH_WORLD, ash_pool_spare, at, removed, added, added ? 1 : 0));
+    ASH_TRY(ash_buffer_splice(world, ASH_WORLD, ash_pool_spare, at, removed, added, added ? 1 : 0));
     ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &edit_totals(world)->parked);
     return ASH_OK;
 }
@@ -127,14 +126,14 @@ static ash_status evict(ash_world *world, uint32_t at) {
     const ash_group group = ash_buffer_get(world, ASH_WORLD, ash_pool_spare, NULL)[at].group;
 
     if (ash_group_state_of(world, group) != ASH_GROUP_GONE) {
-        ASH__TRY(ash_group_destroy(world, group));
+        ASH_TRY(ash_group_destroy(world, group));
     }
     edit_totals(world)->evicted++;
     return splice_spares(world, at, 1, NULL);
 }
 
 static ash_status keep_spare(ash_world *world, ash_pool_spare spare) {
-    ASH__TRY(splice_spares(world, UINT32_MAX, 0, &spare));
+    ASH_TRY(splice_spares(world, UINT32_MAX, 0, &spare));
 
     const ash_status status = ash_set_parked(world, spare.group, true);
     if (status != ASH_OK) {
@@ -155,7 +154,7 @@ static ash_status trim_spares(ash_world *world, const ash__machines *self, ash_a
         if (spares[at].blueprint.bits == kept.bits) {
             at++;
         } else {
-            ASH__TRY(evict(world, at));
+            ASH_TRY(evict(world, at));
         }
     }
 }
@@ -181,7 +180,7 @@ static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset 
         }
 
         /* The game has taken a block out of it, or destroyed it. */
-        ASH__TRY(status == ASH_NO_MEMORY ? status : evict(world, at));
+        ASH_TRY(status == ASH_NO_MEMORY ? status : evict(world, at));
     }
     return build_group(world, self, plan, group);
 }
@@ -191,7 +190,7 @@ static ash_status lend_group(ash_world *world, ash__machines *self, ash_entity m
     const ash_asset blueprint = ash_get(world, machine, ash_machine)->blueprint;
     ash_group group;
 
-    ASH__TRY(obtain_group(world, self, blueprint, &group));
+    ASH_TRY(obtain_group(world, self, blueprint, &group));
     write_loan(world, (uint32_t)group.bits, (ash_pool_loan){group, blueprint, machine});
     ash_edit(world, machine, ash_hull)->group = group;
     return ASH_OK;
@@ -201,7 +200,7 @@ static ash_status end_loan(ash_world *world, uint32_t index) {
     const ash_pool_loan loan = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, NULL)[index];
 
     if (ash_group_state_of(world, loan.group) != ASH_GROUP_GONE) {
-        ASH__TRY(keep_spare(world, (ash_pool_spare){loan.group, loan.blueprint, true}));
+        ASH_TRY(keep_spare(world, (ash_pool_spare){loan.group, loan.blueprint, true}));
     }
     write_loan(world, index, (ash_pool_loan){0});
     return ASH_OK;
@@ -213,7 +212,7 @@ static ash_status check_blueprint(const ash_world *world, const ash__machines *s
                                   ash_asset blueprint, uint32_t player, ash_error *err) {
     const ash__plan *plan = ash__plan_get(world, blueprint);
     if (!plan) {
-        return ash__wrong_asset(world, blueprint, &ash_blueprint_kind, err);
+        return ash_asset_missing(world, blueprint, &ash_blueprint_kind, err);
     }
     return ash__kinds_check(self, plan, player == 0, err);
 }
@@ -241,18 +240,18 @@ static const ash_value *given_value(const ash_world *world, const ash_machine_de
 static ash_status check_block_size(float block_size, ash_error *err) {
     return block_size >= 0 && isfinite(block_size)
                ? ASH_OK
-               : ash__fail(err, ASH_INVALID, "a machine's block_size must be finite and positive");
+               : ash_fail(err, ASH_INVALID, "a machine's block_size must be finite and positive");
 }
 
 static ash_status check_desc(const ash_world *world, const ash__machines *self,
                              const ash_machine_desc *desc, ash_error *err) {
-    ASH__TRY(check_block_size(desc->block_size, err));
+    ASH_TRY(check_block_size(desc->block_size, err));
     if (desc->descriptor.bits && !ash_descriptor_info(world, desc->descriptor)) {
-        return ash__fail(err, ASH_INVALID, "this world has no such descriptor for a machine");
+        return ash_fail(err, ASH_INVALID, "this world has no such descriptor for a machine");
     }
     if (desc->values.count > MOST_GIVEN_VALUES) {
-        return ash__fail(err, ASH_LIMIT, "a machine takes at most %d values: use a descriptor",
-                         MOST_GIVEN_VALUES);
+        return ash_fail(err, ASH_LIMIT, "a machine takes at most %d values: use a descriptor",
+                        MOST_GIVEN_VALUES);
     }
 
     const ash_value *given = given_value(world, desc, ASH_ID(ash_owner), desc->player == 0);
@@ -283,7 +282,7 @@ static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) 
 
     ash_value values[MOST_OWN_VALUES + MOST_GIVEN_VALUES];
     uint32_t count = 0;
-    for (size_t i = 0; i < ASH__COUNT_OF(own); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(own); i++) {
         if (!given_value(world, desc, own[i].value.component, own[i].is_default)) {
             values[count++] = own[i].value;
         }
@@ -330,7 +329,7 @@ ash_status ash_pool_return(ash_world *world, ash_entity machine) {
     if (!self || !ash_has(world, machine, ash_machine)) {
         return ASH_INVALID;
     }
-    ASH__TRY(ash__resources_ensure(world, NULL));
+    ASH_TRY(ash__resources_ensure(world, NULL));
 
     /* Where despawns are queued, a machine outlives its loan until the system returns. */
     const ash_group group = ash_machine_group(world, machine);
@@ -339,9 +338,9 @@ ash_status ash_pool_return(ash_world *world, ash_entity machine) {
     }
 
     if (group.bits) {
-        ASH__TRY(end_loan(world, (uint32_t)group.bits));
+        ASH_TRY(end_loan(world, (uint32_t)group.bits));
     }
-    ASH__TRY(ash_despawn(world, machine));
+    ASH_TRY(ash_despawn(world, machine));
     return trim_spares(world, self, (ash_asset){0});
 }
 
@@ -363,7 +362,7 @@ void ash__run_salvage(ash_iter *it) {
 
 static ash__machines *require_immediate(const ash_world *world, const char *call, ash_error *err) {
     if (ash_deferred(world)) {
-        ash__describe(err, ASH_INVALID,
+        ash_error_set(err, ASH_INVALID,
                       "%s cannot be queued: call it between ticks, or from an immediate system",
                       call);
         return NULL;
@@ -373,7 +372,7 @@ static ash__machines *require_immediate(const ash_world *world, const char *call
 
 static ash_status add_spare(ash_world *world, ash__machines *self, ash_asset blueprint) {
     ash_group group;
-    ASH__TRY(build_group(world, self, ash__plan_get(world, blueprint), &group));
+    ASH_TRY(build_group(world, self, ash__plan_get(world, blueprint), &group));
 
     const ash_status status = keep_spare(world, (ash_pool_spare){group, blueprint, false});
     if (status != ASH_OK) {
@@ -389,11 +388,11 @@ ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, 
         return ASH_INVALID;
     }
     if (count > self->settings.pool_capacity) {
-        return ash__fail(err, ASH_LIMIT, "cannot warm %lu machines: the pool's capacity is %lu",
-                         (unsigned long)count, (unsigned long)self->settings.pool_capacity);
+        return ash_fail(err, ASH_LIMIT, "cannot warm %lu machines: the pool's capacity is %lu",
+                        (unsigned long)count, (unsigned long)self->settings.pool_capacity);
     }
-    ASH__TRY(check_blueprint(world, self, blueprint, 0, err));
-    ASH__TRY(ash__resources_ensure(world, err));
+    ASH_TRY(check_blueprint(world, self, blueprint, 0, err));
+    ASH_TRY(ash__resources_ensure(world, err));
 
     uint32_t spare_count = 0;
     uint32_t ready = 0;
@@ -403,7 +402,7 @@ ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, 
     }
 
     for (; ready < count; ready++) {
-        ASH__TRY(explain(err, add_spare(world, self, blueprint)));
+        ASH_TRY(explain(err, add_spare(world, self, blueprint)));
     }
     return ASH_OK;
 }
@@ -414,7 +413,7 @@ static ash_status end_abandoned_loans(ash_world *world) {
 
     for (uint32_t i = 0; i < count; i++) {
         if (loans[i].machine.bits && !ash_has(world, loans[i].machine, ash_hull)) {
-            ASH__TRY(end_loan(world, i));
+            ASH_TRY(end_loan(world, i));
         }
     }
     return ASH_OK;
@@ -431,10 +430,10 @@ static ash_status complete_machine(ash_world *world, ash_entity machine, ash_ass
     state->block_size = state->block_size > 0 ? state->block_size : 1;
     state->firepower = state->mobility = state->wrecked ? 0 : 1;
 
-    ASH__TRY(ash_add(world, machine, ash_transform));
-    ASH__TRY(ash_add(world, machine, ash_velocity));
-    ASH__TRY(ash_add(world, machine, ash_owner));
-    ASH__TRY(ash_add(world, machine, ash_team));
+    ASH_TRY(ash_add(world, machine, ash_transform));
+    ASH_TRY(ash_add(world, machine, ash_velocity));
+    ASH_TRY(ash_add(world, machine, ash_owner));
+    ASH_TRY(ash_add(world, machine, ash_team));
     return ash_has(world, machine, ash_health)
                ? ASH_OK
                : ash_set(world, machine, ash_health, full_health(world, blueprint));
@@ -453,11 +452,11 @@ static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_
         return ASH_OK; /* The blueprint is still on its way. */
     }
 
-    ASH__TRY(
+    ASH_TRY(
         check_blueprint(world, self, blueprint, replica ? 0 : ash_owner_of(world, machine), err));
-    ASH__TRY(check_block_size(state->block_size, err));
-    ASH__TRY(explain(err, complete_machine(world, machine, blueprint)));
-    ASH__TRY(explain(err, ash_add(world, machine, ash_hull)));
+    ASH_TRY(check_block_size(state->block_size, err));
+    ASH_TRY(explain(err, complete_machine(world, machine, blueprint)));
+    ASH_TRY(explain(err, ash_add(world, machine, ash_hull)));
 
     const ash_status status = lend_group(world, self, machine);
     if (status != ASH_OK) {
@@ -471,21 +470,21 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
     if (!self) {
         return ASH_INVALID;
     }
-    ASH__TRY(ash__resources_ensure(world, err));
-    ASH__TRY(explain(err, end_abandoned_loans(world)));
+    ASH_TRY(ash__resources_ensure(world, err));
+    ASH_TRY(explain(err, end_abandoned_loans(world)));
 
     /* Building moves rows, so it waits for the end of the loop. */
     self->bare_machines.count = 0;
     for (ash_iter it = ash_iterate(world, self->queries[ASH__BARE_MACHINES]); ash_next(&it);) {
         ASH_EACH(&it, row) {
-            if (!ash__list_push(&self->allocator, &self->bare_machines, it.entities[row])) {
-                return ash__no_memory(err);
+            if (!ash_list_push(&self->allocator, &self->bare_machines, it.entities[row])) {
+                return ash_no_memory(err);
             }
         }
     }
 
     for (uint32_t i = 0; i < self->bare_machines.count; i++) {
-        ASH__TRY(build_bare_machine(world, self, self->bare_machines.items[i], err));
+        ASH_TRY(build_bare_machine(world, self, self->bare_machines.items[i], err));
     }
     return explain(err, trim_spares(world, self, (ash_asset){0}));
 }
@@ -506,8 +505,8 @@ static ash_status audit_loan(ash_world *world, ash_error *err) {
                    ash__body_open(world, loan.machine, &body) == ASH_OK)) {
         return ASH_OK;
     }
-    return ash__fail(err, ASH_INVALID, "machine %lu: " ASH__DISTURBED,
-                     (unsigned long)(uint32_t)loan.machine.bits);
+    return ash_fail(err, ASH_INVALID, "machine %lu: " ASH__DISTURBED,
+                    (unsigned long)(uint32_t)loan.machine.bits);
 }
 
 void ash__run_build(ash_iter *it) {

@@ -51,7 +51,7 @@ static bool cross(const cast *search, const ash__bounds *bounds, crossing *stret
             stretch->enter = enter;
             stretch->axis = axis;
         }
-        stretch->leave = ASH__MIN(stretch->leave, leave);
+        stretch->leave = ASH_MIN(stretch->leave, leave);
     }
 
     return stretch->enter <= stretch->leave &&
@@ -92,8 +92,8 @@ static void cast_at_run(void *user, const ash__run *run) {
     const float one_end = search->from[0] + search->along[0] * stretch.enter - line.low[0];
     const float other_end = search->from[0] + search->along[0] * stretch.leave - line.low[0];
     const float top = (float)(run->length - 1);
-    const uint32_t first = (uint32_t)ash_clamp(ASH__MIN(one_end, other_end) - 1, 0, top);
-    const uint32_t last = (uint32_t)ash_clamp(ASH__MAX(one_end, other_end) + 1, 0, top);
+    const uint32_t first = (uint32_t)ash_clamp(ASH_MIN(one_end, other_end) - 1, 0, top);
+    const uint32_t last = (uint32_t)ash_clamp(ASH_MAX(one_end, other_end) + 1, 0, top);
 
     for (uint32_t step = 0; first + step <= last; step++) {
         const uint32_t offset = search->along[0] < 0 ? last - step : first + step;

@@ -70,7 +70,7 @@ static ash_status revive(const ash__body *body, const ash__selection *selection)
         ASH_EACH(&it, row) {
             health[row] = kind->health;
         }
-        ASH__TRY(ash_set_rows_active(&it, true));
+        ASH_TRY(ash_set_rows_active(&it, true));
     }
     return ASH_OK;
 }
@@ -82,8 +82,8 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
     if (repaired) {
         *repaired = 0;
     }
-    ASH__TRY(ash__body_open(world, machine, &body));
-    ASH__TRY(ash__kinds_check(body.self, body.plan, true, NULL));
+    ASH_TRY(ash__body_open(world, machine, &body));
+    ASH_TRY(ash__kinds_check(body.self, body.plan, true, NULL));
     if (ash_get(world, machine, ash_machine)->wrecked) {
         return ASH_INVALID;
     }
@@ -99,8 +99,8 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
         return ASH_OK;
     }
 
-    ASH__TRY(ash_heal(world, machine, (int32_t)found, ASH_NO_ENTITY));
-    ASH__TRY(revive(&body, &selection));
+    ASH_TRY(ash_heal(world, machine, (int32_t)found, ASH_NO_ENTITY));
+    ASH_TRY(revive(&body, &selection));
     if (repaired) {
         *repaired = found;
     }

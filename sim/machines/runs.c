@@ -52,7 +52,7 @@ static uint32_t link_face(const ash__plan *plan, uint32_t run, uint32_t face, as
         }
 
         const uint32_t there = block - plan->runs[other].first;
-        const uint32_t common = ASH__MIN(place, there);
+        const uint32_t common = ASH_MIN(place, there);
         if (links) {
             links[count] = (ash__link){other, (uint8_t)(place - common), (uint8_t)(there - common)};
         }
@@ -91,7 +91,7 @@ static void fill_nodes(ash__plan *plan) {
 
 bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, const uint32_t *order,
                      ash__plan *plan) {
-    plan->run_of = ash__obtain(allocator, model->count, sizeof *plan->run_of);
+    plan->run_of = ash_obtain(allocator, model->count, sizeof *plan->run_of);
     if (!plan->run_of) {
         return false;
     }
@@ -102,9 +102,9 @@ bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, co
         plan->leaf_count *= 2;
     }
 
-    plan->runs = ash__obtain(allocator, plan->run_count, sizeof *plan->runs);
-    plan->nodes = ash__obtain(allocator, 2 * plan->leaf_count, sizeof *plan->nodes);
-    plan->link_starts = ash__obtain(allocator, plan->run_count + 1, sizeof *plan->link_starts);
+    plan->runs = ash_obtain(allocator, plan->run_count, sizeof *plan->runs);
+    plan->nodes = ash_obtain(allocator, 2 * plan->leaf_count, sizeof *plan->nodes);
+    plan->link_starts = ash_obtain(allocator, plan->run_count + 1, sizeof *plan->link_starts);
     if (!plan->runs || !plan->nodes || !plan->link_starts) {
         return false;
     }
@@ -113,7 +113,7 @@ bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, co
 
     /* One spare, so that a model with no links still has an array. */
     plan->link_count = link_runs(plan, NULL);
-    plan->links = ash__obtain(allocator, plan->link_count + 1, sizeof *plan->links);
+    plan->links = ash_obtain(allocator, plan->link_count + 1, sizeof *plan->links);
     if (plan->links) {
         link_runs(plan, plan->links);
     }
@@ -121,11 +121,11 @@ bool ash__runs_build(const ash_allocator *allocator, const ash__model *model, co
 }
 
 void ash__runs_release(const ash_allocator *allocator, ash__plan *plan) {
-    ash__release(allocator, plan->run_of, plan->blueprint.block_count, sizeof *plan->run_of);
-    ash__release(allocator, plan->link_starts, plan->run_count + 1, sizeof *plan->link_starts);
-    ash__release(allocator, plan->links, plan->link_count + 1, sizeof *plan->links);
-    ash__release(allocator, plan->runs, plan->run_count, sizeof *plan->runs);
-    ash__release(allocator, plan->nodes, 2 * plan->leaf_count, sizeof *plan->nodes);
+    ash_release(allocator, plan->run_of, plan->blueprint.block_count, sizeof *plan->run_of);
+    ash_release(allocator, plan->link_starts, plan->run_count + 1, sizeof *plan->link_starts);
+    ash_release(allocator, plan->links, plan->link_count + 1, sizeof *plan->links);
+    ash_release(allocator, plan->runs, plan->run_count, sizeof *plan->runs);
+    ash_release(allocator, plan->nodes, 2 * plan->leaf_count, sizeof *plan->nodes);
 }
 
 static void visit_node(const ash__plan *plan, const ash__run_visitor *visitor, uint32_t node) {
@@ -141,7 +141,7 @@ static void visit_node(const ash__plan *plan, const ash__run_visitor *visitor, u
     }
 
     const uint32_t first = (node - plan->leaf_count) * RUNS_PER_LEAF;
-    const uint32_t end = ASH__MIN(first + RUNS_PER_LEAF, plan->run_count);
+    const uint32_t end = ASH_MIN(first + RUNS_PER_LEAF, plan->run_count);
     for (uint32_t i = first; i < end; i++) {
         visitor->visit(visitor->user, &plan->runs[i]);
     }

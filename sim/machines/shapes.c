@@ -118,8 +118,8 @@ static void sweep_sphere(void *user, const ash__run *run) {
     }
 
     /* Each end is counted from the far end of the run, so that both round outwards. */
-    const uint32_t first = run->length - 1 - (uint32_t)ASH__MIN(length - from, length - 1);
-    const uint32_t last = (uint32_t)ASH__MIN(to, length - 1);
+    const uint32_t first = run->length - 1 - (uint32_t)ASH_MIN(length - from, length - 1);
+    const uint32_t last = (uint32_t)ASH_MIN(to, length - 1);
     if (first <= last) {
         walk->visit(walk->user, run->start.part, run->first + first, last - first + 1);
     }
@@ -156,8 +156,8 @@ static void sweep_box(void *user, const ash__run *run) {
 bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds) {
     float sum = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        const float far = ASH__MAX(shape->centre[axis] - bounds->low[axis],
-                                   bounds->high[axis] - shape->centre[axis]);
+        const float far = ASH_MAX(shape->centre[axis] - bounds->low[axis],
+                                  bounds->high[axis] - shape->centre[axis]);
         sum += far * far;
     }
     return !shape->is_box && sqrtf(sum) + 1 < shape->radius;

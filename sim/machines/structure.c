@@ -25,9 +25,9 @@ static void sort_by_axis(const ash_block_cell *from, uint32_t count, uint32_t ax
 }
 
 static bool sort_cells(const ash_allocator *allocator, const ash_vox *vox, ash__model *model) {
-    const size_t widest = ASH__MAX(vox->size[0], ASH__MAX(vox->size[1], vox->size[2]));
-    uint32_t *starts = ash__obtain(allocator, widest + 1, sizeof *starts);
-    ash_block_cell *spare = ash__obtain(allocator, model->count, sizeof *spare);
+    const size_t widest = ASH_MAX(vox->size[0], ASH_MAX(vox->size[1], vox->size[2]));
+    uint32_t *starts = ash_obtain(allocator, widest + 1, sizeof *starts);
+    ash_block_cell *spare = ash_obtain(allocator, model->count, sizeof *spare);
     const bool obtained = starts && spare;
 
     if (obtained) {
@@ -40,8 +40,8 @@ static bool sort_cells(const ash_allocator *allocator, const ash_vox *vox, ash__
         sort_by_axis(spare, model->count, 2, vox->size[2], starts, model->cells);
     }
 
-    ash__release(allocator, starts, widest + 1, sizeof *starts);
-    ash__release(allocator, spare, model->count, sizeof *spare);
+    ash_release(allocator, starts, widest + 1, sizeof *starts);
+    ash_release(allocator, spare, model->count, sizeof *spare);
     return obtained;
 }
 
@@ -143,16 +143,16 @@ bool ash__model_build(const ash_allocator *allocator, const ash_vox *vox, ash__m
     const uint32_t count = vox->block_count;
 
     *model = (ash__model){.count = count};
-    model->cells = ash__obtain(allocator, count, sizeof *model->cells);
-    model->neighbours = ash__obtain(allocator, count, sizeof *model->neighbours);
-    model->islands = ash__obtain(allocator, count, sizeof *model->islands);
-    model->depths = ash__obtain(allocator, count, sizeof *model->depths);
+    model->cells = ash_obtain(allocator, count, sizeof *model->cells);
+    model->neighbours = ash_obtain(allocator, count, sizeof *model->neighbours);
+    model->islands = ash_obtain(allocator, count, sizeof *model->islands);
+    model->depths = ash_obtain(allocator, count, sizeof *model->depths);
     if (!model->cells || !model->neighbours || !model->islands || !model->depths ||
         !sort_cells(allocator, vox, model)) {
         return false;
     }
 
-    uint32_t *queue = ash__obtain(allocator, count, sizeof *queue);
+    uint32_t *queue = ash_obtain(allocator, count, sizeof *queue);
     if (!queue) {
         return false;
     }
@@ -161,13 +161,13 @@ bool ash__model_build(const ash_allocator *allocator, const ash_vox *vox, ash__m
     find_islands(model, queue);
     find_depths(model, queue);
 
-    ash__release(allocator, queue, count, sizeof *queue);
+    ash_release(allocator, queue, count, sizeof *queue);
     return true;
 }
 
 void ash__model_release(const ash_allocator *allocator, ash__model *model) {
-    ash__release(allocator, model->cells, model->count, sizeof *model->cells);
-    ash__release(allocator, model->neighbours, model->count, sizeof *model->neighbours);
-    ash__release(allocator, model->islands, model->count, sizeof *model->islands);
-    ash__release(allocator, model->depths, model->count, sizeof *model->depths);
+    ash_release(allocator, model->cells, model->count, sizeof *model->cells);
+    ash_release(allocator, model->neighbours, model->count, sizeof *model->neighbours);
+    ash_release(allocator, model->islands, model->count, sizeof *model->islands);
+    ash_release(allocator, model->depths, model->count, sizeof *model->depths);
 }

@@ -128,8 +128,8 @@ static void keep_sighting(void *user, const ash__sighting *sighting) {
 /* Returns the place of a box along a curve that fills `all`, and keeps near things together. */
 static uint32_t place_on_curve(const ash__bounds *box, const ash__bounds *all) {
     const float top = (1 << CURVE_BITS) - 1;
-    const float side = ASH__MAX(all->high[0] - all->low[0],
-                                ASH__MAX(all->high[1] - all->low[1], all->high[2] - all->low[2]));
+    const float side = ASH_MAX(all->high[0] - all->low[0],
+                               ASH_MAX(all->high[1] - all->low[1], all->high[2] - all->low[2]));
     uint32_t place = 0;
 
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -165,7 +165,7 @@ static void fill_tree(ash__survey *survey) {
     for (uint32_t i = 0; i < count; i++) {
         order[i] = (uint64_t)place_on_curve(&sightings[i].bounds, &all) << 32 | i;
     }
-    ash__sort(order, count, sizeof *order, compare_keys);
+    ash_sort(order, count, sizeof *order, compare_keys);
 
     for (uint32_t node = 0; node < 2 * survey->leaf_count; node++) {
         nodes[node] = nowhere;
@@ -188,10 +188,10 @@ static bool build_tree(ash_world *world, ash__machines *self) {
     while (survey->leaf_count * TARGETS_PER_LEAF < count) {
         survey->leaf_count *= 2;
     }
-    if (!ash__list_reserve(&self->allocator, &survey->sightings, count) ||
-        !ash__list_reserve(&self->allocator, &survey->order, count) ||
-        !ash__list_reserve(&self->allocator, &survey->found, count) ||
-        !ash__list_reserve(&self->allocator, &survey->nodes, 2 * (size_t)survey->leaf_count)) {
+    if (!ash_list_reserve(&self->allocator, &survey->sightings, count) ||
+        !ash_list_reserve(&self->allocator, &survey->order, count) ||
+        !ash_list_reserve(&self->allocator, &survey->found, count) ||
+        !ash_list_reserve(&self->allocator, &survey->nodes, 2 * (size_t)survey->leaf_count)) {
         return false;
     }
 
@@ -223,10 +223,10 @@ static void search_tree(ash__survey *survey, const ash__bounds *region, uint32_t
 }
 
 void ash__survey_release(ash__machines *self) {
-    ash__list_release(&self->allocator, &self->survey.sightings);
-    ash__list_release(&self->allocator, &self->survey.order);
-    ash__list_release(&self->allocator, &self->survey.found);
-    ash__list_release(&self->allocator, &self->survey.nodes);
+    ash_list_release(&self->allocator, &self->survey.sightings);
+    ash_list_release(&self->allocator, &self->survey.order);
+    ash_list_release(&self->allocator, &self->survey.found);
+    ash_list_release(&self->allocator, &self->survey.nodes);
 }
 
 /* ---- The watch ---- */
@@ -329,7 +329,7 @@ void ash__targets_visit(ash_world *world, ash__bounds region, const ash_hit_filt
     ash__survey *survey = &self->survey;
     survey->found.count = 0;
     search_tree(survey, &region, 1);
-    ash__sort(survey->found.items, survey->found.count, sizeof(uint64_t), compare_keys);
+    ash_sort(survey->found.items, survey->found.count, sizeof(uint64_t), compare_keys);
 
     for (uint32_t i = 0; i < survey->found.count; i++) {
         const ash__sighting *sighting = &survey->sightings.items[survey->found.items[i]];

@@ -6,7 +6,7 @@
 
 /* The most that a remnant of so many blocks has: a tenth, or one of several. */
 static uint32_t remnant_of(uint32_t blocks) {
-    return ASH__MAX(blocks / 10, blocks > 1);
+    return ASH_MAX(blocks / 10, blocks > 1);
 }
 
 /* Stops counting once past `most`, so that a sound machine costs little. Likewise the next. */

@@ -14,7 +14,7 @@
 #ifndef ASH_FIELDS_H
 #define ASH_FIELDS_H
 
-#include "sim/formats/json.h"
+#include "../formats/json.h"
 
 #ifdef __cplusplus
 extern "C" {

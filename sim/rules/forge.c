@@ -26,14 +26,14 @@ struct ash_forge {
 
 ash_forge *ash_forge_create(const ash_forge_desc *desc, ash_error *err) {
     if (!desc || !desc->ledger.load || !desc->ledger.store) {
-        ash__describe(err, ASH_INVALID, "a forge needs a ledger, such as ash_journal_ledger's");
+        ash_error_set(err, ASH_INVALID, "a forge needs a ledger, such as ash_journal_ledger's");
         return NULL;
     }
 
     const ash_allocator allocator = desc->recipes.allocator;
-    ash_forge *forge = ash__obtain(&allocator, 1, sizeof *forge);
+    ash_forge *forge = ash_obtain(&allocator, 1, sizeof *forge);
     if (!forge) {
-        ash__describe(err, ASH_NO_MEMORY, "out of memory");
+        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
@@ -46,7 +46,7 @@ ash_forge *ash_forge_create(const ash_forge_desc *desc, ash_error *err) {
     ash_status status = ash__recipes_read(&desc->recipes, &forge->recipes, &forge->items, err);
     if (status == ASH_OK) {
         ash__put(&forge->recipe_file, desc->recipes.data, desc->recipes.size);
-        status = forge->recipe_file.failed ? ash__no_memory(err) : ASH_OK;
+        status = forge->recipe_file.failed ? ash_no_memory(err) : ASH_OK;
     }
     if (status != ASH_OK) {
         ash_forge_destroy(forge);
@@ -62,11 +62,11 @@ void ash_forge_destroy(ash_forge *forge) {
 
     const ash_allocator allocator = forge->allocator;
     ash__recipes_release(&allocator, &forge->recipes);
-    ash__list_release(&allocator, &forge->items);
+    ash_list_release(&allocator, &forge->items);
     ash__account_release(&forge->account);
     ash_bytes_release(&forge->recipe_file);
     ash_bytes_release(&forge->bytes);
-    ash__release(&allocator, forge, 1, sizeof *forge);
+    ash_release(&allocator, forge, 1, sizeof *forge);
 }
 
 const ash_recipes *ash_forge_recipes(const ash_forge *forge) {
@@ -77,8 +77,8 @@ const ash_recipes *ash_forge_recipes(const ash_forge *forge) {
 
 /* Whatever status a ledger gives, it must not pass for a refusal. */
 static ash_status ledger_failed(ash_status status, const ash_error *cause, ash_error *err) {
-    return ash__fail(err, status == ASH_NO_MEMORY ? ASH_NO_MEMORY : ASH_IO, "%s",
-                     cause->message[0] ? cause->message : "the ledger failed");
+    return ash_fail(err, status == ASH_NO_MEMORY ? ASH_NO_MEMORY : ASH_IO, "%s",
+                    cause->message[0] ? cause->message : "the ledger failed");
 }
 
 static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_error *err) {
@@ -91,7 +91,7 @@ static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_err
     const ash_status status =
         forge->ledger.load(forge->ledger.user, account, ash_bytes_sink(bytes), &cause);
     if (bytes->failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (status != ASH_OK) {
         return ledger_failed(status, &cause, err);
@@ -104,9 +104,9 @@ static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_err
     snprintf(what, sizeof what, "the record of account %" PRIu64, account);
 
     ash__reader body;
-    ASH__TRY(ash__forge_open(bytes->data, bytes->size, ASH__FORGE_ACCOUNT, what, &body, err));
-    ASH__TRY(ash__take_account(&body, &forge->account, err));
-    ASH__TRY(ash__forge_finish(&body, what, err));
+    ASH_TRY(ash__forge_open(bytes->data, bytes->size, ASH__FORGE_ACCOUNT, what, &body, err));
+    ASH_TRY(ash__take_account(&body, &forge->account, err));
+    ASH_TRY(ash__forge_finish(&body, what, err));
 
     /* Not stored: every later load delivers them again, until a change stores the result. */
     ash__account_deliver(&forge->account, now);
@@ -116,7 +116,7 @@ static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_err
 static ash_status store(ash_forge *forge, uint64_t account, ash_error *err) {
     ash__forge_begin(&forge->bytes, ASH__FORGE_ACCOUNT);
     ash__put_account(&forge->bytes, &forge->account);
-    ASH__TRY(ash__forge_seal(&forge->bytes, err));
+    ASH_TRY(ash__forge_seal(&forge->bytes, err));
 
     ash_error cause = {0};
     const ash_status status = forge->ledger.store(forge->ledger.user, account, forge->bytes.data,
@@ -137,16 +137,16 @@ const ash_inventory *ash_forge_inventory(ash_forge *forge, uint64_t account, uin
 ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item, uint64_t count,
                            ash_error *err) {
     if (!item || !*item || strlen(item) > ASH_MAX_FORGE_NAME) {
-        return ash__fail(err, ASH_INVALID, "an item's name is 1 to %d bytes", ASH_MAX_FORGE_NAME);
+        return ash_fail(err, ASH_INVALID, "an item's name is 1 to %d bytes", ASH_MAX_FORGE_NAME);
     }
-    ASH__TRY(ash__item_check(&forge->items, item, err));
+    ASH_TRY(ash__item_check(&forge->items, item, err));
 
     /* The name may point into the inventory that the load replaces. */
     char name[ASH__FORGE_NAME_SIZE];
     memcpy(name, item, strlen(item) + 1);
 
-    ASH__TRY(load(forge, account, 0, err));
-    ASH__TRY(ash__account_grant(&forge->account, name, count, err));
+    ASH_TRY(load(forge, account, 0, err));
+    ASH_TRY(ash__account_grant(&forge->account, name, count, err));
     return store(forge, account, err);
 }
 
@@ -158,8 +158,8 @@ static ash_status hash_order(const ash_order *order, uint64_t *hash, ash_error *
     for (uint32_t i = 0; i < ASH_MAX_ORDER_LINES && order->lines[i].recipe[0]; i++) {
         const ash_order_line *line = &order->lines[i];
         if (!memchr(line->recipe, 0, sizeof line->recipe)) {
-            return ash__fail(err, ASH_INVALID, "a recipe's name is at most %d bytes",
-                             ASH_MAX_FORGE_NAME);
+            return ash_fail(err, ASH_INVALID, "a recipe's name is at most %d bytes",
+                            ASH_MAX_FORGE_NAME);
         }
         *hash = ash__mix(ash__hash_text(*hash, line->recipe) + line->count);
     }
@@ -170,19 +170,19 @@ ash_status ash_forge_order(ash_forge *forge, uint64_t account, uint64_t now, con
                            ash_error *err) {
     ash__account *state = &forge->account;
     uint64_t hash;
-    ASH__TRY(hash_order(order, &hash, err));
-    ASH__TRY(load(forge, account, now, err));
+    ASH_TRY(hash_order(order, &hash, err));
+    ASH_TRY(load(forge, account, now, err));
 
     if (order->id != 0 && order->id == state->last_order && hash == state->last_order_hash) {
         return ASH_OK;
     }
     if (order->id <= state->last_order) {
-        return ash__fail(err, ASH_STALE,
-                         "order id %" PRIu64 " is not above the account's last, %" PRIu64,
-                         order->id, state->last_order);
+        return ash_fail(err, ASH_STALE,
+                        "order id %" PRIu64 " is not above the account's last, %" PRIu64, order->id,
+                        state->last_order);
     }
 
-    ASH__TRY(ash__account_apply(state, &forge->recipes, order, now, err));
+    ASH_TRY(ash__account_apply(state, &forge->recipes, order, now, err));
     state->last_order = order->id;
     state->last_order_hash = hash;
     return store(forge, account, err);
@@ -194,7 +194,7 @@ static ash_status read_request(const void *data, size_t size, uint8_t *parts, as
                                ash_error *err) {
     const char *what = "forge request";
     ash__reader body;
-    ASH__TRY(ash__forge_open(data, size, ASH__FORGE_REQUEST, what, &body, err));
+    ASH_TRY(ash__forge_open(data, size, ASH__FORGE_REQUEST, what, &body, err));
 
     *parts = ash__take_u8(&body);
     body.failed |= *parts == 0 || *parts > ASH__FORGE_ALL;
@@ -234,25 +234,25 @@ ash_status ash_forge_answer(ash_forge *forge, uint64_t account, uint64_t now, co
     uint8_t parts;
     ash_order order = {0};
     ash_error verdict = {0};
-    ASH__TRY(read_request(data, size, &parts, &order, err));
+    ASH_TRY(read_request(data, size, &parts, &order, err));
 
     if (parts & ASH__FORGE_ORDER) {
         verdict.status = ash_forge_order(forge, account, now, &order, &verdict);
         if (!is_verdict(verdict.status)) {
-            return ash__fail(err, verdict.status, "%s", verdict.message);
+            return ash_fail(err, verdict.status, "%s", verdict.message);
         }
 
         /* An order changed the inventory, or was refused because the client's was out of date. */
         parts |= ASH__FORGE_INVENTORY;
     }
     if (parts & ASH__FORGE_INVENTORY) {
-        ASH__TRY(load(forge, account, now, err));
+        ASH_TRY(load(forge, account, now, err));
     }
 
     write_reply(forge, parts, order.id, &verdict);
-    ASH__TRY(ash__forge_seal(&forge->bytes, err));
+    ASH_TRY(ash__forge_seal(&forge->bytes, err));
     if (!reply.put(reply.user, forge->bytes.data, forge->bytes.size)) {
-        return ash__fail(err, ASH_IO, "the forge's reply could not be sent");
+        return ash_fail(err, ASH_IO, "the forge's reply could not be sent");
     }
     return ASH_OK;
 }

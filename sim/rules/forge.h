@@ -16,7 +16,7 @@
 #ifndef ASH_FORGE_H
 #define ASH_FORGE_H
 
-#include "sim/formats/source.h"
+#include "../formats/source.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -12,7 +12,7 @@ void ash__account_clear(ash__account *account) {
 }
 
 void ash__account_release(ash__account *account) {
-    ash__list_release(&account->allocator, &account->items);
+    ash_list_release(&account->allocator, &account->items);
 }
 
 ash_inventory ash__account_inventory(const ash__account *account) {
@@ -67,7 +67,7 @@ static uint64_t being_crafted(const ash__account *account, const char *item) {
 }
 
 static ash_status too_many(const char *item, ash_error *err) {
-    return ash__fail(err, ASH_LIMIT, "the count of \"%s\" would pass %" PRIu64, item, UINT64_MAX);
+    return ash_fail(err, ASH_LIMIT, "the count of \"%s\" would pass %" PRIu64, item, UINT64_MAX);
 }
 
 /* Makes sure that the item has an entry, with room for `count` on top of the queue's. */
@@ -76,11 +76,11 @@ static ash_status make_room(ash__account *account, const char *item, uint64_t co
     uint32_t at;
     if (!locate(account->items.items, account->items.count, item, &at)) {
         if (account->items.count >= ASH_MAX_ITEM_KINDS) {
-            return ash__fail(err, ASH_LIMIT, "an account holds at most %d kinds of item",
-                             ASH_MAX_ITEM_KINDS);
+            return ash_fail(err, ASH_LIMIT, "an account holds at most %d kinds of item",
+                            ASH_MAX_ITEM_KINDS);
         }
-        if (!ash__list_reserve(&account->allocator, &account->items, account->items.count + 1)) {
-            return ash__no_memory(err);
+        if (!ash_list_reserve(&account->allocator, &account->items, account->items.count + 1)) {
+            return ash_no_memory(err);
         }
 
         ash_amount *gap = &account->items.items[at];
@@ -97,7 +97,7 @@ static ash_status make_room(ash__account *account, const char *item, uint64_t co
 ash_status ash__account_grant(ash__account *account, const char *item, uint64_t count,
                               ash_error *err) {
     ash_amount *entry;
-    ASH__TRY(make_room(account, item, count, &entry, err));
+    ASH_TRY(make_room(account, item, count, &entry, err));
     entry->count += count;
     return ASH_OK;
 }
@@ -129,11 +129,10 @@ static ash_status pay(ash__account *account, const ash_recipe *recipe, uint32_t 
         ash_amount *entry = held(account, cost->item);
 
         if (!entry || entry->count / times < cost->count) {
-            return ash__fail(err, ASH_INVALID,
-                             "too little \"%s\" for %" PRIu32 " of \"%s\": each costs %" PRIu64
-                             ", and there is %" PRIu64 " left",
-                             cost->item, times, recipe->name, cost->count,
-                             entry ? entry->count : 0);
+            return ash_fail(err, ASH_INVALID,
+                            "too little \"%s\" for %" PRIu32 " of \"%s\": each costs %" PRIu64
+                            ", and there is %" PRIu64 " left",
+                            cost->item, times, recipe->name, cost->count, entry ? entry->count : 0);
         }
         entry->count -= cost->count * times;
     }
@@ -145,13 +144,13 @@ static ash_status enqueue(ash__account *account, ash_craft *craft, uint32_t seco
                           uint64_t now, ash_error *err) {
     const uint32_t queued = account->craft_count;
     if (queued == ASH_MAX_CRAFTS) {
-        return ash__fail(err, ASH_LIMIT, "the craft queue is full, at %d", ASH_MAX_CRAFTS);
+        return ash_fail(err, ASH_LIMIT, "the craft queue is full, at %d", ASH_MAX_CRAFTS);
     }
 
-    const uint64_t start = queued ? ASH__MAX(now, account->crafts[queued - 1].due) : now;
+    const uint64_t start = queued ? ASH_MAX(now, account->crafts[queued - 1].due) : now;
     const uint64_t seconds = (uint64_t)seconds_each * craft->line.count;
     if (seconds > UINT64_MAX - start) {
-        return ash__fail(err, ASH_LIMIT, "\"%s\" would never be finished", craft->line.recipe);
+        return ash_fail(err, ASH_LIMIT, "\"%s\" would never be finished", craft->line.recipe);
     }
 
     craft->due = start + seconds;
@@ -173,7 +172,7 @@ static ash_status receive(ash__account *account, const ash_recipe *recipe, uint3
         amount->count *= times;
 
         ash_amount *entry;
-        ASH__TRY(make_room(account, amount->item, amount->count, &entry, err));
+        ASH_TRY(make_room(account, amount->item, amount->count, &entry, err));
         if (recipe->seconds == 0) {
             entry->count += amount->count;
         }
@@ -190,11 +189,11 @@ static ash_status recipe_of(const ash_recipes *recipes, const ash_order *order, 
         return ASH_NOT_FOUND;
     }
     if ((*recipe)->station != order->station) {
-        return ash__fail(err, ASH_INVALID, "\"%s\" is a recipe of the %s", name,
-                         ash__station_name((*recipe)->station));
+        return ash_fail(err, ASH_INVALID, "\"%s\" is a recipe of the %s", name,
+                        ash__station_name((*recipe)->station));
     }
     if (order->lines[line].count == 0) {
-        return ash__fail(err, ASH_INVALID, "the order asks for 0 of \"%s\"", name);
+        return ash_fail(err, ASH_INVALID, "the order asks for 0 of \"%s\"", name);
     }
     return ASH_OK;
 }
@@ -205,18 +204,18 @@ ash_status ash__account_apply(ash__account *account, const ash_recipes *recipes,
     uint32_t count = 0;
 
     for (; count < ASH_MAX_ORDER_LINES && order->lines[count].recipe[0]; count++) {
-        ASH__TRY(recipe_of(recipes, order, count, &chosen[count], err));
+        ASH_TRY(recipe_of(recipes, order, count, &chosen[count], err));
     }
     if (count == 0) {
-        return ash__fail(err, ASH_INVALID, "the order is empty");
+        return ash_fail(err, ASH_INVALID, "the order is empty");
     }
 
     /* All costs come before any return, so whether it can be paid never depends on line order. */
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(pay(account, chosen[i], order->lines[i].count, err));
+        ASH_TRY(pay(account, chosen[i], order->lines[i].count, err));
     }
     for (uint32_t i = 0; i < count; i++) {
-        ASH__TRY(receive(account, chosen[i], order->lines[i].count, now, err));
+        ASH_TRY(receive(account, chosen[i], order->lines[i].count, now, err));
     }
     return ASH_OK;
 }

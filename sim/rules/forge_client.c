@@ -24,13 +24,13 @@ struct ash_forge_client {
 
 ash_forge_client *ash_forge_client_create(const ash_forge_client_desc *desc, ash_error *err) {
     if (!desc || !desc->send.put) {
-        ash__describe(err, ASH_INVALID, "a forge client needs a sink to send through");
+        ash_error_set(err, ASH_INVALID, "a forge client needs a sink to send through");
         return NULL;
     }
 
-    ash_forge_client *client = ash__obtain(&desc->allocator, 1, sizeof *client);
+    ash_forge_client *client = ash_obtain(&desc->allocator, 1, sizeof *client);
     if (!client) {
-        ash__describe(err, ASH_NO_MEMORY, "out of memory");
+        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
@@ -53,7 +53,7 @@ void ash_forge_client_destroy(ash_forge_client *client) {
     ash__account_release(&client->account);
     ash__account_release(&client->copy);
     ash_bytes_release(&client->bytes);
-    ash__release(&allocator, client, 1, sizeof *client);
+    ash_release(&allocator, client, 1, sizeof *client);
 }
 
 const ash_forge_view *ash_forge_client_view(const ash_forge_client *client) {
@@ -85,7 +85,7 @@ static ash_status send_request(ash_forge_client *client, uint8_t parts, ash_erro
         ash__put_order(bytes, &client->view.baskets[client->ordering_at]);
         parts |= ASH__FORGE_INVENTORY;
     }
-    ASH__TRY(ash__forge_seal(bytes, err));
+    ASH_TRY(ash__forge_seal(bytes, err));
 
     /* Before the put, since a sink in the same process may bring the reply at once. */
     const uint8_t asked_before = client->asked;
@@ -93,7 +93,7 @@ static ash_status send_request(ash_forge_client *client, uint8_t parts, ash_erro
 
     if (!client->send.put(client->send.user, bytes->data, bytes->size)) {
         client->asked = asked_before;
-        return ash__fail(err, ASH_IO, "the request to the forge could not be sent");
+        return ash_fail(err, ASH_IO, "the request to the forge could not be sent");
     }
     return ASH_OK;
 }
@@ -122,7 +122,7 @@ static ash_status read_reply(ash_forge_client *client, const void *data, size_t 
                              ash_error *err) {
     const char *what = "forge reply";
     ash__reader body;
-    ASH__TRY(ash__forge_open(data, size, ASH__FORGE_REPLY, what, &body, err));
+    ASH_TRY(ash__forge_open(data, size, ASH__FORGE_REPLY, what, &body, err));
 
     heard->parts = ash__take_u8(&body);
     body.failed |= heard->parts > ASH__FORGE_ALL;
@@ -132,7 +132,7 @@ static ash_status read_reply(ash_forge_client *client, const void *data, size_t 
         heard->recipe_file.data = ash__take(&body, heard->recipe_file.size);
     }
     if (heard->parts & ASH__FORGE_INVENTORY) {
-        ASH__TRY(ash__take_account(&body, &client->copy, err));
+        ASH_TRY(ash__take_account(&body, &client->copy, err));
     }
     if (heard->parts & ASH__FORGE_ORDER) {
         heard->order_id = ash__take_u64(&body);
@@ -142,7 +142,7 @@ static ash_status read_reply(ash_forge_client *client, const void *data, size_t 
 
         body.failed |= status > ASH_LIMIT;
         if (!body.failed) {
-            ash__describe(&heard->verdict, (ash_status)status, "%.*s", (int)length, text);
+            ash_error_set(&heard->verdict, (ash_status)status, "%.*s", (int)length, text);
         }
     }
     return ash__forge_finish(&body, what, err);
@@ -165,14 +165,14 @@ static void hear_verdict(ash_forge_client *client, const reply *heard) {
 ash_status ash_forge_client_receive(ash_forge_client *client, const void *data, size_t size,
                                     ash_error *err) {
     reply heard = {.recipe_file = {.name = "the forge's recipes", .allocator = client->allocator}};
-    ASH__TRY(read_reply(client, data, size, &heard, err));
+    ASH_TRY(read_reply(client, data, size, &heard, err));
 
     /* An answer written before the cache was last marked dirty leaves it dirty. */
     const int fresh = heard.parts & ~client->overtaken;
 
     if (fresh & ASH__FORGE_RECIPES) {
         ash_recipes recipes;
-        ASH__TRY(ash__recipes_read(&heard.recipe_file, &recipes, NULL, err));
+        ASH_TRY(ash__recipes_read(&heard.recipe_file, &recipes, NULL, err));
         ash__recipes_release(&client->allocator, &client->recipes);
         client->recipes = recipes;
         client->view.recipes = &client->recipes;
@@ -208,8 +208,8 @@ static uint32_t line_for(const ash_order *basket, const char *recipe) {
 static ash_status check_unlocked(const ash_forge_client *client, ash_station station,
                                  ash_error *err) {
     if (client->view.ordering && client->ordering_at == station) {
-        return ash__fail(err, ASH_INVALID, "the %s's basket is on its way as an order",
-                         ash__station_name(station));
+        return ash_fail(err, ASH_INVALID, "the %s's basket is on its way as an order",
+                        ash__station_name(station));
     }
     return ASH_OK;
 }
@@ -221,7 +221,7 @@ static ash_status take_out(ash_forge_client *client, const char *recipe, ash_err
         const uint32_t at = line_for(&client->view.baskets[station], recipe);
 
         if (at < ASH_MAX_ORDER_LINES && lines[at].recipe[0]) {
-            ASH__TRY(check_unlocked(client, (ash_station)station, err));
+            ASH_TRY(check_unlocked(client, (ash_station)station, err));
             memmove(lines + at, lines + at + 1, (ASH_MAX_ORDER_LINES - 1 - at) * sizeof *lines);
             lines[ASH_MAX_ORDER_LINES - 1] = (ash_order_line){0};
             break;
@@ -236,19 +236,19 @@ ash_status ash_forge_client_choose(ash_forge_client *client, const char *recipe,
         return take_out(client, recipe, err);
     }
     if (!client->view.recipes) {
-        return ash__fail(err, ASH_INVALID, "the recipes are dirty: refresh them first");
+        return ash_fail(err, ASH_INVALID, "the recipes are dirty: refresh them first");
     }
 
     const ash_recipe *found = ash__recipe_find(&client->recipes, recipe, err);
     if (!found) {
         return ASH_NOT_FOUND;
     }
-    ASH__TRY(check_unlocked(client, found->station, err));
+    ASH_TRY(check_unlocked(client, found->station, err));
 
     ash_order *basket = &client->view.baskets[found->station];
     const uint32_t at = line_for(basket, recipe);
     if (at == ASH_MAX_ORDER_LINES) {
-        return ash__fail(err, ASH_LIMIT, "a basket holds at most %d recipes", ASH_MAX_ORDER_LINES);
+        return ash_fail(err, ASH_LIMIT, "a basket holds at most %d recipes", ASH_MAX_ORDER_LINES);
     }
 
     memcpy(basket->lines[at].recipe, found->name, sizeof found->name);
@@ -257,8 +257,8 @@ ash_status ash_forge_client_choose(ash_forge_client *client, const char *recipe,
 }
 
 static ash_status copy_account(ash__account *copy, const ash__account *account, ash_error *err) {
-    if (!ash__list_reserve(&copy->allocator, &copy->items, account->items.count)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(&copy->allocator, &copy->items, account->items.count)) {
+        return ash_no_memory(err);
     }
 
     copy->items.count = account->items.count;
@@ -275,21 +275,21 @@ ash_status ash_forge_client_check(ash_forge_client *client, ash_station station,
     const ash_forge_view *view = &client->view;
 
     if (station != ASH_FORGE && station != ASH_ATOMISER) {
-        return ash__fail(err, ASH_INVALID, "there is no station %d", (int)station);
+        return ash_fail(err, ASH_INVALID, "there is no station %d", (int)station);
     }
     if (view->ordering) {
-        return ash__fail(err, ASH_INVALID, "an order is already on its way");
+        return ash_fail(err, ASH_INVALID, "an order is already on its way");
     }
     if (!view->recipes || !view->inventory) {
-        return ash__fail(err, ASH_INVALID, "the cache is dirty: refresh it first");
+        return ash_fail(err, ASH_INVALID, "the cache is dirty: refresh it first");
     }
 
-    ASH__TRY(copy_account(&client->copy, &client->account, err));
+    ASH_TRY(copy_account(&client->copy, &client->account, err));
     return ash__account_apply(&client->copy, &client->recipes, &view->baskets[station], 0, err);
 }
 
 ash_status ash_forge_client_order(ash_forge_client *client, ash_station station, ash_error *err) {
-    ASH__TRY(ash_forge_client_check(client, station, err));
+    ASH_TRY(ash_forge_client_check(client, station, err));
 
     client->view.baskets[station].id = client->account.last_order + 1;
     client->view.ordering = true;

@@ -17,7 +17,7 @@ typedef struct ash__forge_name {
     const struct ash_json *json;
 } ash__forge_name;
 
-typedef ASH__LIST(ash__forge_name) ash__forge_names; /* In order of name. */
+typedef ASH_LIST(ash__forge_name) ash__forge_names; /* In order of name. */
 
 /* On failure `recipes` is left empty. Unless `items` is NULL, it gets the file's items, and is the
  * caller's to release. */
@@ -38,7 +38,7 @@ uint32_t ash__forge_search(const void *entries, uint32_t count, size_t size, con
  * will return has an entry, if only of 0, and room in its count: so delivery cannot fail. */
 typedef struct ash__account {
     ash_allocator allocator;
-    ASH__LIST(ash_amount) items;
+    ASH_LIST(ash_amount) items;
     ash_craft crafts[ASH_MAX_CRAFTS];
     uint32_t craft_count;
     uint64_t last_order;

@@ -32,13 +32,13 @@ const ash_recipe *ash__recipe_find(const ash_recipes *recipes, const char *name,
     for (uint32_t i = 0; err && i < recipes->count; i++) {
         ash__nearest_offer(&nearest, recipes->items[i].name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "no recipe is named \"%.63s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "no recipe is named \"%.63s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
 
 void ash__recipes_release(const ash_allocator *allocator, ash_recipes *recipes) {
-    ash__release(allocator, recipes->items, recipes->count, sizeof(ash_recipe));
+    ash_release(allocator, recipes->items, recipes->count, sizeof(ash_recipe));
     *recipes = (ash_recipes){0};
 }
 
@@ -63,7 +63,7 @@ static void list_names(ash_report *report, const ash_allocator *allocator, const
                       array->key, (unsigned)array->count, (unsigned)limit);
         return;
     }
-    if (!ash__list_reserve(allocator, names, array->count)) {
+    if (!ash_list_reserve(allocator, names, array->count)) {
         ash_report_error(report, (ash_place){0}, &(ash_error){ASH_NO_MEMORY, "out of memory"});
         return;
     }
@@ -86,7 +86,7 @@ static void list_names(ash_report *report, const ash_allocator *allocator, const
         }
     }
 
-    ash__sort(names->items, names->count, sizeof(entry), compare_entries);
+    ash_sort(names->items, names->count, sizeof(entry), compare_entries);
     for (uint32_t i = 1; i < names->count && report->count == 0; i++) {
         const entry *twin = &names->items[i];
         if (strcmp(twin[-1].name, twin->name) == 0) {
@@ -106,8 +106,8 @@ ash_status ash__item_check(const entries *items, const char *item, ash_error *er
     for (uint32_t i = 0; i < items->count; i++) {
         ash__nearest_offer(&nearest, items->items[i].name);
     }
-    return ash__fail(err, ASH_NOT_FOUND, "\"%.63s\" is not in \"items\"%s", item,
-                     ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_NOT_FOUND, "\"%.63s\" is not in \"items\"%s", item,
+                    ash__nearest_hint(&nearest));
 }
 
 static bool check_item(ash_report *report, const entries *items, const ash_json *amount) {
@@ -175,7 +175,7 @@ static void read_root(ash_report *report, const ash_allocator *allocator, const 
     list_names(report, allocator, recipe_array, "name", ASH_MAX_RECIPES, &names);
 
     if (report->count == 0 && names.count > 0) {
-        ash_recipe *list = ash__obtain(allocator, names.count, sizeof *list);
+        ash_recipe *list = ash_obtain(allocator, names.count, sizeof *list);
         if (list) {
             *recipes = (ash_recipes){list, names.count};
         } else {
@@ -187,7 +187,7 @@ static void read_root(ash_report *report, const ash_allocator *allocator, const 
         }
     }
 
-    ash__list_release(allocator, &names);
+    ash_list_release(allocator, &names);
 }
 
 ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, entries *items,
@@ -196,19 +196,19 @@ ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, ent
     *recipes = (ash_recipes){0};
 
     if (source->size > ASH_MAX_RECIPE_BYTES) {
-        return ash__fail(err, ASH_LIMIT, "%s: a recipe file is at most %d bytes", report.file,
-                         ASH_MAX_RECIPE_BYTES);
+        return ash_fail(err, ASH_LIMIT, "%s: a recipe file is at most %d bytes", report.file,
+                        ASH_MAX_RECIPE_BYTES);
     }
 
     ash_error cause;
     ash_json *root = ash_json_read(source, ASH_JSON_TYPED, &cause);
     if (!root) {
-        return ash__fail(err, cause.status, "%s", cause.message);
+        return ash_fail(err, cause.status, "%s", cause.message);
     }
 
     entries unkept = {0};
     read_root(&report, &source->allocator, root, recipes, items ? items : &unkept);
-    ash__list_release(&source->allocator, &unkept);
+    ash_list_release(&source->allocator, &unkept);
     ash_json_destroy(root);
 
     if (report.count > 0) {

@@ -25,34 +25,34 @@ ash_status ash__forge_seal(ash_bytes *bytes, ash_error *err) {
     if (!bytes->failed) {
         ash__put_u64(bytes, ash__hash_bytes(0, bytes->data, bytes->size));
     }
-    return bytes->failed ? ash__no_memory(err) : ASH_OK;
+    return bytes->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 ash_status ash__forge_open(const void *data, size_t size, const char *magic, const char *what,
                            ash__reader *body, ash_error *err) {
     if (size < MAGIC_SIZE + 1 + CHECKSUM_SIZE || memcmp(data, magic, MAGIC_SIZE) != 0) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: too short, or does not start with \"%s\"", what,
-                         magic);
+        return ash_fail(err, ASH_BAD_DATA, "%s: too short, or does not start with \"%s\"", what,
+                        magic);
     }
 
     *body = (ash__reader){.data = data, .size = size - CHECKSUM_SIZE, .at = MAGIC_SIZE};
     const unsigned version = ash__take_u8(body);
     if (version != VERSION) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: its version is %u, and this build reads %d", what,
-                         version, VERSION);
+        return ash_fail(err, ASH_BAD_DATA, "%s: its version is %u, and this build reads %d", what,
+                        version, VERSION);
     }
 
     ash__reader end = {.data = data, .size = size, .at = body->size};
     if (ash__take_u64(&end) != ash__hash_bytes(0, data, body->size)) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: damaged, as its checksum does not match", what);
+        return ash_fail(err, ASH_BAD_DATA, "%s: damaged, as its checksum does not match", what);
     }
     return ASH_OK;
 }
 
 ash_status ash__forge_finish(const ash__reader *body, const char *what, ash_error *err) {
     if (body->failed || body->at != body->size) {
-        return ash__fail(err, ASH_BAD_DATA, "%s: malformed near offset %lu", what,
-                         (unsigned long)body->at);
+        return ash_fail(err, ASH_BAD_DATA, "%s: malformed near offset %lu", what,
+                        (unsigned long)body->at);
     }
     return ASH_OK;
 }
@@ -176,8 +176,8 @@ ash_status ash__take_account(ash__reader *reader, ash__account *account, ash_err
         reader->failed = true;
         return ASH_OK;
     }
-    if (!ash__list_reserve(&account->allocator, &account->items, count)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(&account->allocator, &account->items, count)) {
+        return ash_no_memory(err);
     }
 
     ash_amount *items = account->items.items;

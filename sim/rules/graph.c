@@ -36,17 +36,17 @@ static void destroy_graphs(ash_world *world, void *self) {
     const ash_allocator *allocator = graphs->allocator;
 
     forget_programs(world, self);
-    ash__list_release(allocator, &graphs->units);
-    ash__list_release(allocator, &graphs->programs);
-    ash__list_release(allocator, &graphs->queries);
-    ash__list_release(allocator, &graphs->seen);
-    ash__list_release(allocator, &graphs->occupants);
-    ash__list_release(allocator, &graphs->signals);
-    ash__list_release(allocator, &graphs->found);
-    ash__list_release(allocator, &graphs->queue);
-    ash__list_release(allocator, &graphs->kept);
-    ash__list_release(allocator, &graphs->stack);
-    ash__list_release(allocator, &graphs->held);
+    ash_list_release(allocator, &graphs->units);
+    ash_list_release(allocator, &graphs->programs);
+    ash_list_release(allocator, &graphs->queries);
+    ash_list_release(allocator, &graphs->seen);
+    ash_list_release(allocator, &graphs->occupants);
+    ash_list_release(allocator, &graphs->signals);
+    ash_list_release(allocator, &graphs->found);
+    ash_list_release(allocator, &graphs->queue);
+    ash_list_release(allocator, &graphs->kept);
+    ash_list_release(allocator, &graphs->stack);
+    ash_list_release(allocator, &graphs->held);
 }
 
 const ash_extension ash__graphs_extension = {
@@ -67,12 +67,12 @@ ash_status ash__graph_query(ash_world *world, const ash_component *component, as
         }
     }
 
-    if (!ash__list_reserve(graphs->allocator, &graphs->queries, graphs->queries.count + 1)) {
-        return ash__no_memory(err);
+    if (!ash_list_reserve(graphs->allocator, &graphs->queries, graphs->queries.count + 1)) {
+        return ash_no_memory(err);
     }
     *query = ash_query_create(world, &(ash_query_desc){.terms = {{component, 0}}}, NULL);
     if (!query->bits) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     graphs->queries.items[graphs->queries.count++] = (ash__component_query){component, *query};
@@ -82,13 +82,13 @@ ash_status ash__graph_query(ash_world *world, const ash_component *component, as
 ash_status ash__graph_gather(ash_world *world, ash__graphs *graphs,
                              const ash_component *component) {
     ash_query query;
-    ASH__TRY(ash__graph_query(world, component, &query, &graphs->error));
+    ASH_TRY(ash__graph_query(world, component, &query, &graphs->error));
     graphs->found.count = 0;
 
     for (ash_iter it = ash_iterate(world, query); ash_next(&it);) {
         ASH_EACH(&it, row) {
-            if (!ash__list_push(graphs->allocator, &graphs->found, it.entities[row])) {
-                return ash__no_memory(&graphs->error);
+            if (!ash_list_push(graphs->allocator, &graphs->found, it.entities[row])) {
+                return ash_no_memory(&graphs->error);
             }
         }
     }
@@ -98,14 +98,14 @@ ash_status ash__graph_gather(ash_world *world, ash__graphs *graphs,
 /* ---- Installing ---- */
 
 static ash_status install_state(ash_world *world, ash__graphs *graphs, ash_error *err) {
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_players_install(world, NULL, err));
-    ASH__TRY(ash_health_install(world, NULL, err));
-    ASH__TRY(ash_requests_install(world, NULL, err));
-    ASH__TRY(ash_faults_install(world, NULL, err));
-    ASH__TRY(ash_asset_kind_add(world, &ash_graph_kind, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_script), ASH_ID(ash__script_cell),
-                               ASH_ID(ash_signal), ASH_ID(ash_area), ASH_ID(ash__area_occupant)));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_health_install(world, NULL, err));
+    ASH_TRY(ash_requests_install(world, NULL, err));
+    ASH_TRY(ash_faults_install(world, NULL, err));
+    ASH_TRY(ash_asset_kind_add(world, &ash_graph_kind, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_script), ASH_ID(ash__script_cell),
+                              ASH_ID(ash_signal), ASH_ID(ash_area), ASH_ID(ash__area_occupant)));
 
     const ash_query_desc visitors = {.terms = {ASH_READ(ash_transform), ASH_READ(ash_team)}};
     return ash__query_ensure(world, &visitors, &graphs->visitors, err);
@@ -117,22 +117,22 @@ static ash_status install_units(ash__graphs *graphs, ash_error *err) {
     static const ash_unit *const lists[] = {ash__event_units, ash__flow_units, ash__value_units,
                                             ash__entity_units, ash__field_units};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(lists); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(lists); i++) {
         for (const ash_unit *unit = lists[i]; unit->name; unit++) {
-            ASH__TRY(add_unit(graphs, unit, err));
+            ASH_TRY(add_unit(graphs, unit, err));
         }
     }
 
-    ASH__TRY(add_unit(graphs, &ash__stop_unit, err));
-    ASH__TRY(add_unit(graphs, &ash__call_unit, err));
-    ASH__TRY(add_unit(graphs, &ash__enter_unit, err));
+    ASH_TRY(add_unit(graphs, &ash__stop_unit, err));
+    ASH_TRY(add_unit(graphs, &ash__call_unit, err));
+    ASH_TRY(add_unit(graphs, &ash__enter_unit, err));
     return add_unit(graphs, &ash__return_unit, err);
 }
 
 ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_error *err) {
     ash__graphs *graphs = ash_extension_add(world, &ash__graphs_extension);
     if (!graphs) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     const uint32_t step_budget =
@@ -142,10 +142,10 @@ ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_e
                                                           : ASH_OK;
     }
 
-    graphs->allocator = &ash_world_settings(world)->allocator;
+    graphs->allocator = ash_world_allocator(world);
     graphs->step_budget = step_budget;
-    ASH__TRY(install_state(world, graphs, err));
-    ASH__TRY(install_units(graphs, err));
+    ASH_TRY(install_state(world, graphs, err));
+    ASH_TRY(install_units(graphs, err));
 
     const ash_system_desc system = {
         .name = "graph.run",
@@ -154,7 +154,7 @@ ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_e
         .after = {"motion.integrate", "?objectives.judge"},
         .immediate = true,
     };
-    ASH__TRY(ash_system_add(world, &system, err));
+    ASH_TRY(ash_system_add(world, &system, err));
 
     graphs->installed = true;
     return ASH_OK;
@@ -225,7 +225,7 @@ static const char *find_flaw(const ash_unit *unit) {
 
 static ash_status add_unit(ash__graphs *graphs, const ash_unit *unit, ash_error *err) {
     if (!unit->name || !unit->name[0]) {
-        return ash__fail(err, ASH_INVALID, "a unit needs a name");
+        return ash_fail(err, ASH_INVALID, "a unit needs a name");
     }
 
     const char *flaw = find_flaw(unit);
@@ -239,13 +239,13 @@ static ash_status add_unit(ash__graphs *graphs, const ash_unit *unit, ash_error 
     }
 
     if (flaw) {
-        return ash__fail(err, ASH_INVALID, "unit \"%s\": %s", unit->name, flaw);
+        return ash_fail(err, ASH_INVALID, "unit \"%s\": %s", unit->name, flaw);
     }
-    return ash__list_push(graphs->allocator, &graphs->units, unit) ? ASH_OK : ash__no_memory(err);
+    return ash_list_push(graphs->allocator, &graphs->units, unit) ? ASH_OK : ash_no_memory(err);
 }
 
 ash_status ash_unit_add(ash_world *world, const ash_unit *unit, ash_error *err) {
-    ASH__TRY(ash_graph_install(world, NULL, err));
+    ASH_TRY(ash_graph_install(world, NULL, err));
     return add_unit(ash_extension_get(world, &ash__graphs_extension), unit, err);
 }
 
@@ -317,10 +317,17 @@ ash_status ash_units_json(const ash_world *world, ash_sink sink, ash_error *err)
     }
     ash__put_u8(&json, ']');
 
-    ash_status status = json.failed ? ash__no_memory(err) : ASH_OK;
+    ash_status status = json.failed ? ash_no_memory(err) : ASH_OK;
     if (status == ASH_OK && !sink.put(sink.user, json.data, json.size)) {
-        status = ash__fail(err, ASH_IO, "the list of units could not be written");
+        status = ash_fail(err, ASH_IO, "the list of units could not be written");
     }
     ash_bytes_release(&json);
     return status;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_graph_install(world, NULL, err);
+}
+
+const ash_module ash_graph_module = {.name = "graph", .setup = set_up_by_hand};

@@ -10,8 +10,9 @@
 #ifndef ASH_GRAPH_H
 #define ASH_GRAPH_H
 
-#include "sim/base/maths.h"
-#include "sim/formats/source.h"
+#include "../../ecs/module.h"
+#include "../base/maths.h"
+#include "../formats/source.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,6 +36,7 @@ typedef struct ash_graph_desc {
  * sim/base that they use. `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID
  * with a different `desc`. */
 ash_status ash_graph_install(ash_world *world, const ash_graph_desc *desc, ash_error *err);
+extern const ash_module ash_graph_module;
 
 /* ---- Loading --------------------------------------------------------------------------------- */
 

@@ -42,14 +42,13 @@ static bool look_inside(ash_world *world, ash__graphs *graphs, ash_entity entity
             const ash__area_occupant visitor = {it.entities[row], ASH__ENTERED, team[row].id};
             if (visitor.entity.bits != entity.bits &&
                 contains(area, place, transform[row].position) &&
-                !ash__list_push(graphs->allocator, &graphs->seen, visitor)) {
+                !ash_list_push(graphs->allocator, &graphs->seen, visitor)) {
                 return false;
             }
         }
     }
 
-    ash__sort(graphs->seen.items, graphs->seen.count, sizeof *graphs->seen.items,
-              compare_occupants);
+    ash_sort(graphs->seen.items, graphs->seen.count, sizeof *graphs->seen.items, compare_occupants);
     return true;
 }
 
@@ -88,7 +87,7 @@ static bool watch_area(ash_world *world, ash__graphs *graphs, ash_entity area) {
     if (count + graphs->seen.count == 0) {
         return true;
     }
-    if (!ash__list_reserve(graphs->allocator, &graphs->occupants, count + graphs->seen.count)) {
+    if (!ash_list_reserve(graphs->allocator, &graphs->occupants, count + graphs->seen.count)) {
         return false;
     }
 
@@ -98,11 +97,11 @@ static bool watch_area(ash_world *world, ash__graphs *graphs, ash_entity area) {
 }
 
 ash_status ash__graph_watch_areas(ash_world *world, ash__graphs *graphs) {
-    ASH__TRY(ash__graph_gather(world, graphs, ASH_ID(ash_area)));
+    ASH_TRY(ash__graph_gather(world, graphs, ASH_ID(ash_area)));
 
     for (uint32_t i = 0; i < graphs->found.count; i++) {
         if (!watch_area(world, graphs, graphs->found.items[i])) {
-            return ash__no_memory(&graphs->error);
+            return ash_no_memory(&graphs->error);
         }
     }
     return ASH_OK;

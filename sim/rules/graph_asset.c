@@ -16,16 +16,16 @@ typedef struct bundler {
 
 static ash_status read_and_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     bundler *self = user;
-    ASH__TRY(ash_files_read(self->files, path, bytes, err));
+    ASH_TRY(ash_files_read(self->files, path, bytes, err));
 
     ash_bytes text;
     const ash_source source = {bytes->data, bytes->size, path, self->bundle.allocator};
-    ASH__TRY(ash_text_read(&source, &text, err));
+    ASH_TRY(ash_text_read(&source, &text, err));
 
     ash__put_u32(&self->bundle, (uint32_t)text.size);
     ash__put(&self->bundle, text.data, text.size);
     ash_bytes_release(&text);
-    return self->bundle.failed ? ash__no_memory(err) : ASH_OK;
+    return self->bundle.failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static ash_status read_from_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
@@ -33,7 +33,7 @@ static ash_status read_from_bundle(void *user, const char *path, ash_bytes *byte
     const uint32_t size = ash__take_u32(reader);
     const unsigned char *data = ash__take(reader, size);
     if (reader->failed) {
-        return ash__fail(err, ASH_BAD_DATA, "the asset lacks the file \"%s\"", path);
+        return ash_fail(err, ASH_BAD_DATA, "the asset lacks the file \"%s\"", path);
     }
 
     ash__put(bytes, data, size);
@@ -63,20 +63,20 @@ static ash_status read_stored_text(const ash_source *source, ash_bytes *text, as
         }
         ash__put_u8(text, letters[at] >= 0x80 ? letters[at] & 0xbf : letters[at]);
     }
-    return text->failed ? ash__no_memory(err) : ASH_OK;
+    return text->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static void destroy_graph(const ash_allocator *allocator, void *decoded) {
     graph_text *text = decoded;
     ash_bytes_release(&text->plain);
-    ash__release(allocator, text, 1, sizeof *text);
+    ash_release(allocator, text, 1, sizeof *text);
 }
 
 static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
                           ash_error *err) {
-    graph_text *text = ash__obtain(allocator, 1, sizeof *text);
+    graph_text *text = ash_obtain(allocator, 1, sizeof *text);
     if (!text) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -103,10 +103,10 @@ ash_status ash_graph_check(ash_world *world, const ash_graph_file *file, ash_err
     ash_error error;
     ash__graph_program *program = ash__graph_compile(world, file, &error);
     if (!program) {
-        return ash__fail(err, error.status, "%s", error.message);
+        return ash_fail(err, error.status, "%s", error.message);
     }
 
-    ash__graph_program_destroy(&ash_world_settings(world)->allocator, program);
+    ash__graph_program_destroy(ash_world_allocator(world), program);
     return ASH_OK;
 }
 
@@ -152,7 +152,7 @@ ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error
     ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
     const graph_text *text = ash_asset_get(world, graph, &ash_graph_kind);
     if (!text) {
-        ash__describe(err, ASH_NOT_FOUND, "a script's asset is not a graph that this world holds");
+        ash_error_set(err, ASH_NOT_FOUND, "a script's asset is not a graph that this world holds");
         return NULL;
     }
 
@@ -170,10 +170,10 @@ ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error
     }
 
     drop_unused_programs(world, graphs);
-    if (!ash__list_reserve(graphs->allocator, &graphs->programs, graphs->programs.count + 1) ||
+    if (!ash_list_reserve(graphs->allocator, &graphs->programs, graphs->programs.count + 1) ||
         !ash__map_put(graphs->allocator, &graphs->programs_by_asset, graph.bits, program)) {
         ash__graph_program_destroy(graphs->allocator, program);
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 

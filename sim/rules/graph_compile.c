@@ -17,7 +17,7 @@ static void name_the_unit(const ash__compiler *compiler, ash_error *error) {
     }
 
     const bool has_port = compiler->port[0] != '\0';
-    ash__describe(error, error->status, "%.*s: unit \"%s\"%s%s%s%s", (int)(cause - error->message),
+    ash_error_set(error, error->status, "%.*s: unit \"%s\"%s%s%s%s", (int)(cause - error->message),
                   error->message, compiler->unit_id, has_port ? ", port \"" : "", compiler->port,
                   has_port ? "\"" : "", cause);
 }
@@ -49,7 +49,7 @@ bool ash__compiler_stopped(const ash__compiler *compiler) {
 
 void ash__compiler_no_memory(ash__compiler *compiler) {
     ash_error error;
-    (void)ash__no_memory(&error);
+    (void)ash_no_memory(&error);
     hear_fault(compiler, &error);
 }
 
@@ -91,9 +91,9 @@ bool ash__symbol_add(ash__compiler *compiler, ash__symbol symbol) {
 
     /* The name follows the symbol in the same block. */
     const size_t name_size = strlen(symbol.name) + 1;
-    ash__symbol *kept = ash__obtain(compiler->allocator, 1, sizeof symbol + name_size);
+    ash__symbol *kept = ash_obtain(compiler->allocator, 1, sizeof symbol + name_size);
     if (!kept || !ash__map_put(compiler->allocator, &compiler->symbols, key, kept)) {
-        ash__release(compiler->allocator, kept, 1, sizeof symbol + name_size);
+        ash_release(compiler->allocator, kept, 1, sizeof symbol + name_size);
         ash__compiler_no_memory(compiler);
         return false;
     }
@@ -193,7 +193,7 @@ static void release_compiler(ash__compiler *compiler) {
         const struct ash__map_slot *slot = &compiler->symbols.slots[i];
         if (slot->key) {
             const ash__symbol *symbol = slot->value;
-            ash__release(allocator, symbol, 1, sizeof *symbol + strlen(symbol->name) + 1);
+            ash_release(allocator, symbol, 1, sizeof *symbol + strlen(symbol->name) + 1);
         }
     }
     for (uint32_t i = 0; i < compiler->roots.count; i++) {
@@ -201,17 +201,17 @@ static void release_compiler(ash__compiler *compiler) {
     }
 
     ash__map_release(allocator, &compiler->symbols);
-    ash__list_release(allocator, &compiler->roots);
-    ash__list_release(allocator, &compiler->scope_texts);
-    ash__list_release(allocator, &compiler->node_texts);
+    ash_list_release(allocator, &compiler->roots);
+    ash_list_release(allocator, &compiler->scope_texts);
+    ash_list_release(allocator, &compiler->node_texts);
 }
 
 ash__graph_program *ash__graph_compile(ash_world *world, const ash_graph_file *file,
                                        ash_error *err) {
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
-    ash__graph_program *program = ash__obtain(allocator, 1, sizeof *program);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash__graph_program *program = ash_obtain(allocator, 1, sizeof *program);
     if (!program) {
-        (void)ash__no_memory(err);
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -233,7 +233,7 @@ ash__graph_program *ash__graph_compile(ash_world *world, const ash_graph_file *f
 
     if (compiler.fault_count > 0) {
         ash__graph_program_destroy(allocator, program);
-        ash__describe(err, compiler.first_fault.status, "%s", compiler.first_fault.message);
+        ash_error_set(err, compiler.first_fault.status, "%s", compiler.first_fault.message);
         return NULL;
     }
     return program;
@@ -249,11 +249,11 @@ void ash__graph_program_destroy(const ash_allocator *allocator, ash__graph_progr
         ash__release_text(allocator, program->scopes.items[i].file);
     }
 
-    ash__list_release(allocator, &program->scopes);
-    ash__list_release(allocator, &program->nodes);
-    ash__list_release(allocator, &program->slots);
-    ash__list_release(allocator, &program->values);
-    ash__list_release(allocator, &program->variables);
-    ash__list_release(allocator, &program->events);
-    ash__release(allocator, program, 1, sizeof *program);
+    ash_list_release(allocator, &program->scopes);
+    ash_list_release(allocator, &program->nodes);
+    ash_list_release(allocator, &program->slots);
+    ash_list_release(allocator, &program->values);
+    ash_list_release(allocator, &program->variables);
+    ash_list_release(allocator, &program->events);
+    ash_release(allocator, program, 1, sizeof *program);
 }

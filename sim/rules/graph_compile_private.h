@@ -38,9 +38,9 @@ typedef struct ash__compiler {
     const ash_graph_file *file;
     ash__graph_program *program;
 
-    ASH__LIST(ash_json *) roots;
-    ASH__LIST(ash__scope_text) scope_texts; /* By scope. */
-    ASH__LIST(const ash_json *) node_texts; /* By node. */
+    ASH_LIST(ash_json *) roots;
+    ASH_LIST(ash__scope_text) scope_texts; /* By scope. */
+    ASH_LIST(const ash_json *) node_texts; /* By node. */
     ash__map symbols;
 
     /* Where a fault would be. */

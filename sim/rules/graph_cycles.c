@@ -62,7 +62,7 @@ static void measure_chain(ash__compiler *compiler, vertex *vertices, uint32_t in
     uint32_t longest = 0;
     for (uint32_t edge = 0; edge < node->input_count; edge++) {
         const uint32_t source = follow_edge(compiler->program, index, edge);
-        longest = source == ASH__NO_INDEX ? longest : ASH__MAX(longest, vertices[source].chain);
+        longest = source == ASH__NO_INDEX ? longest : ASH_MAX(longest, vertices[source].chain);
     }
 
     vertices[index].chain = longest + 1;
@@ -103,7 +103,7 @@ void ash__graph_check_cycles(ash__compiler *compiler) {
         return;
     }
 
-    vertex *vertices = ash__obtain(compiler->allocator, count, sizeof *vertices);
+    vertex *vertices = ash_obtain(compiler->allocator, count, sizeof *vertices);
     if (!vertices) {
         ash__compiler_no_memory(compiler);
         return;
@@ -114,5 +114,5 @@ void ash__graph_check_cycles(ash__compiler *compiler) {
             search(compiler, vertices, scope);
         }
     }
-    ash__release(compiler->allocator, vertices, count, sizeof *vertices);
+    ash_release(compiler->allocator, vertices, count, sizeof *vertices);
 }

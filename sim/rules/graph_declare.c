@@ -155,7 +155,7 @@ static void declare_variable(ash__compiler *compiler, const ash_json *json) {
     memcpy(variable.name, json->key, json->key_length);
     variable.type = read_declaration(compiler, json, &variable.initial);
 
-    if (!ash__list_push(compiler->allocator, &program->variables, variable)) {
+    if (!ash_list_push(compiler->allocator, &program->variables, variable)) {
         ash__compiler_no_memory(compiler);
     }
 }
@@ -230,8 +230,8 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
     memcpy(node.id, id->text, id->length);
 
     if (declare_name(compiler, symbol, id->place) &&
-        !(ash__list_push(compiler->allocator, &compiler->node_texts, json) &&
-          ash__list_push(compiler->allocator, &program->nodes, node))) {
+        !(ash_list_push(compiler->allocator, &compiler->node_texts, json) &&
+          ash_list_push(compiler->allocator, &program->nodes, node))) {
         ash__compiler_no_memory(compiler);
     }
 }
@@ -262,7 +262,7 @@ static const ash_json *parse(ash__compiler *compiler, ash_source source) {
     ash_json *root = ash_json_read(&source, ASH_JSON_TYPED, &error);
     if (!root) {
         ash_report_error(&compiler->report, (ash_place){0}, &error);
-    } else if (!ash__list_push(compiler->allocator, &compiler->roots, root)) {
+    } else if (!ash_list_push(compiler->allocator, &compiler->roots, root)) {
         ash_json_destroy(root);
         ash__compiler_no_memory(compiler);
         return NULL;
@@ -288,10 +288,10 @@ static const ash_json *read_file(ash__compiler *compiler, const ash_json *name,
 
     ash_status status = ash_files_resolve(compiler->report.file, name->text, path, &error);
     if (status == ASH_OK && is_being_read(compiler, path)) {
-        status = ash__fail(&error, ASH_BAD_DATA, "\"%s\" is nested in itself", path);
+        status = ash_fail(&error, ASH_BAD_DATA, "\"%s\" is nested in itself", path);
     }
     if (status == ASH_OK && compiler->roots.count >= ASH_MAX_GRAPH_FILES) {
-        status = ash__fail(&error, ASH_LIMIT, "more than %d files", ASH_MAX_GRAPH_FILES);
+        status = ash_fail(&error, ASH_LIMIT, "more than %d files", ASH_MAX_GRAPH_FILES);
     }
     if (status == ASH_OK) {
         status = ash_files_read(&compiler->file->files, path, &bytes, &error);
@@ -322,8 +322,8 @@ static bool open_scope(ash__compiler *compiler, uint32_t parent, const char *nam
                                     .entry = ASH__NO_INDEX};
 
     if (!scope.path || !scope.file ||
-        !ash__list_push(allocator, &compiler->scope_texts, (ash__scope_text){0}) ||
-        !ash__list_push(allocator, &program->scopes, scope)) {
+        !ash_list_push(allocator, &compiler->scope_texts, (ash__scope_text){0}) ||
+        !ash_list_push(allocator, &program->scopes, scope)) {
         ash__release_text(allocator, scope.path);
         ash__release_text(allocator, scope.file);
         ash__compiler_no_memory(compiler);

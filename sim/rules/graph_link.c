@@ -104,8 +104,7 @@ static ash_status choose_component(ash_world *world, ash__graph_node *node, cons
         return ASH_NOT_FOUND;
     }
     if (component->flags & ASH_LOCAL || strncmp(name, "ash__", 5) == 0) {
-        return ash__fail(err, ASH_BAD_DATA, "%s is local or private, so no script can use it",
-                         name);
+        return ash_fail(err, ASH_BAD_DATA, "%s is local or private, so no script can use it", name);
     }
 
     node->component = component;
@@ -126,7 +125,7 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
     if (bracket) {
         const size_t digits = ash_text_uint64(bracket + 1, strlen(bracket + 1), &element);
         if (digits == 0 || strcmp(bracket + 1 + digits, "]") != 0) {
-            return ash__fail(err, ASH_BAD_DATA, "expected a field such as \"position[2]\"");
+            return ash_fail(err, ASH_BAD_DATA, "expected a field such as \"position[2]\"");
         }
         *bracket = '\0';
     }
@@ -140,7 +139,7 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
     const uint32_t count = field->size / size;
     const bool whole = !bracket && (count == 1 || (count == 3 && field->type == ASH_F32));
     if (!whole && (!bracket || element >= count)) {
-        return ash__fail(err, ASH_BAD_DATA, "name one of %s[0] to %s[%u]", name, name, count - 1);
+        return ash_fail(err, ASH_BAD_DATA, "name one of %s[0] to %s[%u]", name, name, count - 1);
     }
 
     node->field = *field;
@@ -227,9 +226,9 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
             slot.type = type_of_field(&node->field);
         }
 
-        if (!ash__list_push(compiler->allocator, &program->slots, slot) ||
-            !ash__list_push(compiler->allocator, &program->values,
-                            values ? values[i] : (ash_graph_value){0})) {
+        if (!ash_list_push(compiler->allocator, &program->slots, slot) ||
+            !ash_list_push(compiler->allocator, &program->values,
+                           values ? values[i] : (ash_graph_value){0})) {
             ash__compiler_no_memory(compiler);
         }
     }
@@ -251,7 +250,7 @@ static void note_event(ash__compiler *compiler, uint32_t index) {
     ash__graph_scope *scope = &program->scopes.items[node->scope];
 
     if (node->unit != &ash__enter_unit) {
-        if (!ash__list_push(compiler->allocator, &program->events, index)) {
+        if (!ash_list_push(compiler->allocator, &program->events, index)) {
             ash__compiler_no_memory(compiler);
         }
     } else if (scope->entry != ASH__NO_INDEX) {
@@ -355,7 +354,7 @@ static uint32_t variable_for_entity(ash__compiler *compiler, uint32_t node,
                                           .initial = *name};
 
     if (ash__symbol_add(compiler, symbol) &&
-        !ash__list_push(compiler->allocator, &program->variables, variable)) {
+        !ash_list_push(compiler->allocator, &program->variables, variable)) {
         ash__compiler_no_memory(compiler);
     }
     return ash__symbol_get(compiler, ASH__SYMBOL_ENTITY, 0, name->text);
@@ -489,7 +488,7 @@ void ash__graph_link(ash__compiler *compiler) {
     const uint32_t count = program->nodes.count;
 
     /* So that a unit's ports have an address even when no unit has any. */
-    if (!ash__list_reserve(compiler->allocator, &program->values, 1)) {
+    if (!ash_list_reserve(compiler->allocator, &program->values, 1)) {
         ash__compiler_no_memory(compiler);
     }
 

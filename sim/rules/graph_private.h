@@ -73,12 +73,12 @@ typedef struct ash__graph_variable {
 
 typedef struct ash__graph_program {
     ash_asset asset;
-    ASH__LIST(ash__graph_scope) scopes;
-    ASH__LIST(ash__graph_node) nodes;
-    ASH__LIST(ash__graph_slot) slots;
-    ASH__LIST(ash_graph_value) values;
-    ASH__LIST(ash__graph_variable) variables;
-    ASH__LIST(uint32_t) events;
+    ASH_LIST(ash__graph_scope) scopes;
+    ASH_LIST(ash__graph_node) nodes;
+    ASH_LIST(ash__graph_slot) slots;
+    ASH_LIST(ash_graph_value) values;
+    ASH_LIST(ash__graph_variable) variables;
+    ASH_LIST(uint32_t) events;
 } ash__graph_program;
 
 static inline uint32_t ash__graph_first_output(const ash__graph_node *node) {
@@ -141,7 +141,7 @@ ASH_DECLARE(ash__area_occupant);
 
 /* ---- The module ---- */
 
-typedef ASH__LIST(ash__script_cell) ash__cell_list;
+typedef ASH_LIST(ash__script_cell) ash__cell_list;
 
 typedef struct ash__component_query {
     const ash_component *component;
@@ -155,17 +155,17 @@ typedef struct ash__graphs {
     const ash_allocator *allocator;
     uint32_t step_budget;
     bool installed;
-    ASH__LIST(const ash_unit *) units;
-    ASH__LIST(ash__graph_program *) programs;
+    ASH_LIST(const ash_unit *) units;
+    ASH_LIST(ash__graph_program *) programs;
     ash__map programs_by_asset;
-    ASH__LIST(ash__component_query) queries;
+    ASH_LIST(ash__component_query) queries;
 
     /* This tick. */
     ash_query visitors;
-    ASH__LIST(ash__area_occupant) seen;
-    ASH__LIST(ash__area_occupant) occupants;
-    ASH__LIST(ash_signal) signals;
-    ASH__LIST(ash_entity) found;
+    ASH_LIST(ash__area_occupant) seen;
+    ASH_LIST(ash__area_occupant) occupants;
+    ASH_LIST(ash_signal) signals;
+    ASH_LIST(ash_entity) found;
 
     /* The script that is running. */
     ash__graph_program *program;
@@ -180,7 +180,7 @@ typedef struct ash__graphs {
 
     /* The coroutine that is running. */
     ash__cell_list stack;
-    ASH__LIST(uint32_t) held;
+    ASH_LIST(uint32_t) held;
     ash__graph_node *node;
     bool jumps; /* The unit has chosen `jump` in place of an exit. */
     uint32_t jump;

@@ -24,14 +24,14 @@ static ash_status blame(ash__graphs *graphs, const ash__graph_node *node) {
     const ash__graph_scope *scope = &graphs->program->scopes.items[node->scope];
     const ash_status status = graphs->error.status ? graphs->error.status : ASH_INVALID;
 
-    return ash__fail(&graphs->error, status, "%s:%u:%u: unit \"%s%s%s\" (%s): %s", scope->file,
-                     node->place.line, node->place.column, scope->path, scope->path[0] ? "/" : "",
-                     node->id, node->unit->name,
-                     graphs->error.status ? graphs->error.message : "it failed");
+    return ash_fail(&graphs->error, status, "%s:%u:%u: unit \"%s%s%s\" (%s): %s", scope->file,
+                    node->place.line, node->place.column, scope->path, scope->path[0] ? "/" : "",
+                    node->id, node->unit->name,
+                    graphs->error.status ? graphs->error.message : "it failed");
 }
 
 static ash_status push_cell(ash__graphs *graphs, ash__cell_list *list, ash__script_cell cell) {
-    return ash__list_push(graphs->allocator, list, cell) ? ASH_OK : ash__no_memory(&graphs->error);
+    return ash_list_push(graphs->allocator, list, cell) ? ASH_OK : ash_no_memory(&graphs->error);
 }
 
 ash_graph_value *ash__graph_variable_value(ash__graphs *graphs, uint32_t variable) {
@@ -43,7 +43,7 @@ ash_unit_result ash__unit_status(ash_unit_call *call, ash_status status) {
         return ASH_UNIT_DONE;
     }
     if (call->error->status == ASH_OK) {
-        ash__describe(call->error, status, "%s", ash_status_text(status));
+        ash_error_set(call->error, status, "%s", ash_status_text(status));
     }
     return ASH_UNIT_FAILED;
 }
@@ -53,7 +53,7 @@ uint32_t ash__unit_u32(double number) {
 }
 
 int32_t ash__unit_i32(double number) {
-    const int32_t size = (int32_t)ASH__MIN(ash__unit_u32(fabs(number)), (uint32_t)INT32_MAX);
+    const int32_t size = (int32_t)ASH_MIN(ash__unit_u32(fabs(number)), (uint32_t)INT32_MAX);
     return number < 0 ? -size : size;
 }
 
@@ -63,8 +63,8 @@ static ash_status hold_output(ash__graphs *graphs, uint32_t index) {
     ash__graph_slot *slot = &graphs->program->slots.items[index];
 
     if (slot->read && !slot->held) {
-        if (!ash__list_push(graphs->allocator, &graphs->held, index)) {
-            return ash__no_memory(&graphs->error);
+        if (!ash_list_push(graphs->allocator, &graphs->held, index)) {
+            return ash_no_memory(&graphs->error);
         }
         slot->held = true;
     }
@@ -73,7 +73,7 @@ static ash_status hold_output(ash__graphs *graphs, uint32_t index) {
 
 ash_status ash__graph_hold_outputs(ash__graphs *graphs, const ash__graph_node *node) {
     for (uint32_t i = 0; i < node->output_count; i++) {
-        ASH__TRY(hold_output(graphs, ash__graph_first_output(node) + i));
+        ASH_TRY(hold_output(graphs, ash__graph_first_output(node) + i));
     }
     return ASH_OK;
 }
@@ -82,13 +82,13 @@ static ash_status copy_outputs(ash__graphs *graphs, ash__cell_list *list) {
     for (uint32_t i = 0; i < graphs->held.count; i++) {
         const uint32_t slot = graphs->held.items[i];
         const ash__script_cell cell = {ASH__CELL_OUTPUT, slot, graphs->program->values.items[slot]};
-        ASH__TRY(push_cell(graphs, list, cell));
+        ASH_TRY(push_cell(graphs, list, cell));
     }
     return ASH_OK;
 }
 
 static ash_status push_frame(ash__graphs *graphs, ash__script_cell cell) {
-    ASH__TRY(push_cell(graphs, &graphs->stack, cell));
+    ASH_TRY(push_cell(graphs, &graphs->stack, cell));
     graphs->program->nodes.items[cell.index].on_stack |= cell.kind == ASH__CELL_FRAME;
     return ASH_OK;
 }
@@ -132,7 +132,7 @@ ash_status ash__graph_fork(ash__graphs *graphs, uint32_t node) {
         return ASH_OK; /* The unit's run ends in that error. */
     }
 
-    ASH__TRY(copy_outputs(graphs, &graphs->queue));
+    ASH_TRY(copy_outputs(graphs, &graphs->queue));
     return push_cell(graphs, &graphs->queue,
                      (ash__script_cell){.kind = ASH__CELL_START, .index = node});
 }
@@ -142,7 +142,7 @@ void ash_unit_fire(ash_unit_call *call) {
     ash__graph_node *node = graphs->node;
 
     if (node->unit->kind != ASH_UNIT_EVENT || call->exit >= node->exit_count) {
-        ash__describe(call->error, ASH_INVALID, "only an event can fire, by one of its exits");
+        ash_error_set(call->error, ASH_INVALID, "only an event can fire, by one of its exits");
         return;
     }
 
@@ -164,7 +164,7 @@ static ash_status read_link(ash__graphs *graphs, const ash__graph_node *reader, 
     ash__graph_node *node = &graphs->program->nodes.items[output->node];
 
     if (node->unit->kind != ASH_UNIT_VALUE && !output->held) {
-        ash__describe(&graphs->error, ASH_INVALID,
+        ash_error_set(&graphs->error, ASH_INVALID,
                       "it reads \"%s\", which has not run in this coroutine; a variable can carry "
                       "a value from one to another",
                       node->id);
@@ -186,7 +186,7 @@ static ash_status read_inputs(ash__graphs *graphs, const ash__graph_node *node) 
         const ash__graph_slot *input = &graphs->program->slots.items[i];
 
         if (input->source != ASH__NO_INDEX) {
-            ASH__TRY(read_link(graphs, node, input->source));
+            ASH_TRY(read_link(graphs, node, input->source));
             values[i] = values[input->source];
         } else if (input->variable != ASH__NO_INDEX) {
             values[i] = *ash__graph_variable_value(graphs, input->variable);
@@ -202,21 +202,21 @@ static ash_status check_result(ash__graphs *graphs, const ash__graph_node *node,
     }
 
     if (graphs->steps > graphs->step_budget) {
-        ash__describe(
+        ash_error_set(
             &graphs->error, ASH_LIMIT,
             "the script has passed its budget of %u steps a tick; does a loop lack a wait?",
             graphs->step_budget);
     } else if (result != ASH_UNIT_DONE && node->unit->kind != ASH_UNIT_ACTION) {
-        ash__describe(&graphs->error, ASH_INVALID, "only an action can wait or run again");
-    } else if (graphs->call.exit >= ASH__MAX(node->exit_count, 1U)) {
-        ash__describe(&graphs->error, ASH_INVALID, "it has no exit %u", graphs->call.exit);
+        ash_error_set(&graphs->error, ASH_INVALID, "only an action can wait or run again");
+    } else if (graphs->call.exit >= ASH_MAX(node->exit_count, 1U)) {
+        ash_error_set(&graphs->error, ASH_INVALID, "it has no exit %u", graphs->call.exit);
     }
     return graphs->error.status == ASH_OK ? ASH_OK : blame(graphs, node);
 }
 
 static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph_value *memory,
                            bool resumed, ash_unit_result *result) {
-    ASH__TRY(read_inputs(graphs, node));
+    ASH_TRY(read_inputs(graphs, node));
 
     ash_unit_call *call = &graphs->call;
     call->services = node->services;
@@ -249,14 +249,14 @@ static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph
 
 static ash_status suspend(ash__graphs *graphs, ash__script_cell at) {
     if (++graphs->coroutines > ASH_MAX_COROUTINES) {
-        ash__describe(&graphs->error, ASH_LIMIT, "more than %d coroutines of one script wait",
+        ash_error_set(&graphs->error, ASH_LIMIT, "more than %d coroutines of one script wait",
                       ASH_MAX_COROUTINES);
         return blame(graphs, &graphs->program->nodes.items[at.index]);
     }
 
-    ASH__TRY(copy_outputs(graphs, &graphs->kept));
+    ASH_TRY(copy_outputs(graphs, &graphs->kept));
     for (uint32_t i = 0; i < graphs->stack.count; i++) {
-        ASH__TRY(push_cell(graphs, &graphs->kept, graphs->stack.items[i]));
+        ASH_TRY(push_cell(graphs, &graphs->kept, graphs->stack.items[i]));
     }
 
     at.kind = ASH__CELL_WAIT;
@@ -275,15 +275,15 @@ static ash_status run_coroutine(ash__graphs *graphs, ash__script_cell at) {
 
         ash_unit_result result;
         graphs->moment++;
-        ASH__TRY(run_unit(graphs, node, &at.value, at.kind != ASH__CELL_START, &result));
+        ASH_TRY(run_unit(graphs, node, &at.value, at.kind != ASH__CELL_START, &result));
         if (result == ASH_UNIT_WAIT) {
             return suspend(graphs, at);
         }
 
-        ASH__TRY(ash__graph_hold_outputs(graphs, node));
+        ASH_TRY(ash__graph_hold_outputs(graphs, node));
         if (result == ASH_UNIT_AGAIN) {
             at.kind = ASH__CELL_FRAME;
-            ASH__TRY(push_frame(graphs, at));
+            ASH_TRY(push_frame(graphs, at));
         }
 
         const uint32_t next = graphs->jumps ? graphs->jump : node->next[graphs->call.exit];
@@ -306,8 +306,8 @@ static bool cell_fits(const ash__graph_program *program, const ash__script_cell 
 }
 
 static ash_status misfit(ash__graphs *graphs) {
-    return ash__fail(&graphs->error, ASH_BAD_DATA, "%s: a script's state does not fit this graph",
-                     graphs->program->scopes.items[0].file);
+    return ash_fail(&graphs->error, ASH_BAD_DATA, "%s: a script's state does not fit this graph",
+                    graphs->program->scopes.items[0].file);
 }
 
 static ash_status run_queue(ash__graphs *graphs) {
@@ -319,11 +319,11 @@ static ash_status run_queue(ash__graphs *graphs) {
 
         if (cell.kind == ASH__CELL_OUTPUT) {
             graphs->program->values.items[cell.index] = cell.value;
-            ASH__TRY(hold_output(graphs, cell.index));
+            ASH_TRY(hold_output(graphs, cell.index));
         } else if (cell.kind == ASH__CELL_FRAME || cell.kind == ASH__CELL_ITEM) {
-            ASH__TRY(push_frame(graphs, cell));
+            ASH_TRY(push_frame(graphs, cell));
         } else {
-            ASH__TRY(run_coroutine(graphs, cell));
+            ASH_TRY(run_coroutine(graphs, cell));
             clear_coroutine(graphs);
         }
     }
@@ -347,9 +347,9 @@ static ash_status start_variable(ash__graphs *graphs, uint32_t index) {
             return blame(graphs, &graphs->program->nodes.items[variable->node]);
         }
         if (!cell.value.entity.bits) {
-            return ash__fail(error, ASH_NOT_FOUND, "%s:%u:%u: %s",
-                             graphs->program->scopes.items[variable->scope].file,
-                             variable->place.line, variable->place.column, error->message);
+            return ash_fail(error, ASH_NOT_FOUND, "%s:%u:%u: %s",
+                            graphs->program->scopes.items[variable->scope].file,
+                            variable->place.line, variable->place.column, error->message);
         }
     }
     return push_cell(graphs, &graphs->queue, cell);
@@ -368,20 +368,20 @@ static ash_status load_cells(ash__graphs *graphs) {
 
     if (graphs->starting) {
         const ash__script_cell first = {ASH__CELL_GRAPH, 0, {.asset = program->asset}};
-        ASH__TRY(push_cell(graphs, &graphs->queue, first));
+        ASH_TRY(push_cell(graphs, &graphs->queue, first));
         for (uint32_t i = 0; i < program->variables.count; i++) {
-            ASH__TRY(start_variable(graphs, i));
+            ASH_TRY(start_variable(graphs, i));
         }
     } else if (count <= program->variables.count) {
         return misfit(graphs);
     }
 
     for (uint32_t i = 0; !graphs->starting && i < count; i++) {
-        ASH__TRY(push_cell(graphs, &graphs->queue, cells[i]));
+        ASH_TRY(push_cell(graphs, &graphs->queue, cells[i]));
         graphs->queue.items[i].value.text[ASH_MAX_NAME] = '\0';
     }
     for (uint32_t i = 0; i <= program->variables.count; i++) {
-        ASH__TRY(push_cell(graphs, &graphs->kept, graphs->queue.items[i]));
+        ASH_TRY(push_cell(graphs, &graphs->kept, graphs->queue.items[i]));
     }
     return ASH_OK;
 }
@@ -402,24 +402,24 @@ static ash_status store_cells(ash__graphs *graphs) {
 
     if (ash_add(world, script, ash__script_cell) != ASH_OK ||
         ash_buffer_splice(world, script, ash__script_cell, 0, count, kept->items, kept->count)) {
-        return ash__no_memory(&graphs->error);
+        return ash_no_memory(&graphs->error);
     }
     return ASH_OK;
 }
 
 static ash_status run_program(ash__graphs *graphs) {
     ash__graph_program *program = graphs->program;
-    ASH__TRY(load_cells(graphs));
+    ASH_TRY(load_cells(graphs));
 
     /* Every event is heard before anything acts, so all of them see the same world. */
     graphs->moment++;
     for (uint32_t i = 0; i < program->events.count; i++) {
         ash_unit_result result;
-        ASH__TRY(run_unit(graphs, &program->nodes.items[program->events.items[i]], NULL, false,
-                          &result));
+        ASH_TRY(run_unit(graphs, &program->nodes.items[program->events.items[i]], NULL, false,
+                         &result));
     }
 
-    ASH__TRY(run_queue(graphs));
+    ASH_TRY(run_queue(graphs));
     return store_cells(graphs);
 }
 
@@ -432,10 +432,10 @@ static ash_status stop_script(ash__graphs *graphs, ash_asset graph) {
     graphs->error.status = ASH_OK;
 
     if (kept->count == 0) {
-        ASH__TRY(push_cell(graphs, kept, first));
+        ASH_TRY(push_cell(graphs, kept, first));
     } else {
         kept->items[0] = first;
-        kept->count = ASH__MIN(kept->count, 1 + graphs->program->variables.count);
+        kept->count = ASH_MIN(kept->count, 1 + graphs->program->variables.count);
     }
     return store_cells(graphs);
 }
@@ -481,8 +481,8 @@ static ash_status run_script(ash_world *world, ash__graphs *graphs, ash_entity e
 /* ---- The system ---- */
 
 static ash_status hear_signal(ash__graphs *graphs, const ash_signal *signal) {
-    if (!ash__list_push(graphs->allocator, &graphs->signals, *signal)) {
-        return ash__no_memory(&graphs->error);
+    if (!ash_list_push(graphs->allocator, &graphs->signals, *signal)) {
+        return ash_no_memory(&graphs->error);
     }
     graphs->signals.items[graphs->signals.count - 1].name[ASH_MAX_NAME] = '\0';
     return ASH_OK;
@@ -490,31 +490,31 @@ static ash_status hear_signal(ash__graphs *graphs, const ash_signal *signal) {
 
 static ash_status collect_signals(ash_world *world, ash__graphs *graphs) {
     graphs->signals.count = 0;
-    ASH__TRY(ash__graph_gather(world, graphs, ASH_ID(ash_signal)));
+    ASH_TRY(ash__graph_gather(world, graphs, ASH_ID(ash_signal)));
 
     for (uint32_t i = 0; i < graphs->found.count; i++) {
         const ash_signal *signal = ash_get(world, graphs->found.items[i], ash_signal);
         if (signal) {
-            ASH__TRY(hear_signal(graphs, signal));
+            ASH_TRY(hear_signal(graphs, signal));
         }
         if (ash_despawn(world, graphs->found.items[i]) == ASH_NO_MEMORY) {
-            return ash__no_memory(&graphs->error);
+            return ash_no_memory(&graphs->error);
         }
     }
 
     ASH_EACH_INPUT(world, ash_signal, input) {
-        ASH__TRY(hear_signal(graphs, input->value));
+        ASH_TRY(hear_signal(graphs, input->value));
     }
     return ASH_OK;
 }
 
 static ash_status run_scripts(ash_world *world, ash__graphs *graphs) {
-    ASH__TRY(collect_signals(world, graphs));
-    ASH__TRY(ash__graph_watch_areas(world, graphs));
-    ASH__TRY(ash__graph_gather(world, graphs, ASH_ID(ash_script)));
+    ASH_TRY(collect_signals(world, graphs));
+    ASH_TRY(ash__graph_watch_areas(world, graphs));
+    ASH_TRY(ash__graph_gather(world, graphs, ASH_ID(ash_script)));
 
     for (uint32_t i = 0; i < graphs->found.count; i++) {
-        ASH__TRY(run_script(world, graphs, graphs->found.items[i]));
+        ASH_TRY(run_script(world, graphs, graphs->found.items[i]));
     }
     return ASH_OK;
 }
@@ -533,13 +533,13 @@ ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
     uint32_t count;
     const ash__script_cell *cells = ash_buffer_get(world, script, ash__script_cell, &count);
     if (count == 0) {
-        return ash__fail(err, ASH_NOT_FOUND, "that entity has no script that has started");
+        return ash_fail(err, ASH_NOT_FOUND, "that entity has no script that has started");
     }
 
     ash_error error;
     const ash__graph_program *program = ash__graph_bind(world, cells[0].value.asset, &error);
     if (!program) {
-        return ash__fail(err, error.status, "%s", error.message);
+        return ash_fail(err, error.status, "%s", error.message);
     }
 
     ash__nearest nearest = {.wanted = name};
@@ -554,6 +554,6 @@ ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
         }
         ash__nearest_offer(&nearest, variable->name);
     }
-    return ash__fail(err, ASH_NOT_FOUND, "there is no variable \"%s\"%s", name,
-                     ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_NOT_FOUND, "there is no variable \"%s\"%s", name,
+                    ash__nearest_hint(&nearest));
 }

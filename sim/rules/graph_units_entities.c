@@ -76,8 +76,8 @@ static void push_item(ash_unit_call *call, ash_entity entity) {
 
     graphs->steps++;
     if (graphs->steps <= graphs->step_budget &&
-        !ash__list_push(graphs->allocator, &graphs->stack, item)) {
-        (void)ash__no_memory(call->error);
+        !ash_list_push(graphs->allocator, &graphs->stack, item)) {
+        (void)ash_no_memory(call->error);
     }
 }
 

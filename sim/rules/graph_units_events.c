@@ -11,7 +11,7 @@ static ash_unit_result on_start(ash_unit_call *call) {
 }
 
 static ash_unit_result on_update(ash_unit_call *call) {
-    if (ash_tick(call->world) % ASH__MAX(ash__unit_u32(call->in[0].number), 1U) == 0) {
+    if (ash_tick(call->world) % ASH_MAX(ash__unit_u32(call->in[0].number), 1U) == 0) {
         ash_unit_fire(call);
     }
     return ASH_UNIT_DONE;

@@ -32,7 +32,7 @@ static void write_integer(const ash_field *field, unsigned char *bytes, double n
 static void copy_text(char *to, size_t capacity, const char *from, size_t size) {
     const char *end = memchr(from, '\0', size);
     const size_t whole = end ? (size_t)(end - from) : size;
-    size_t length = ASH__MIN(whole, capacity - 1);
+    size_t length = ASH_MIN(whole, capacity - 1);
 
     while (length > 0 && length < whole && ((unsigned char)from[length] & 0xc0) == 0x80) {
         length--;
@@ -128,7 +128,7 @@ static ash_unit_result get_field(ash_unit_call *call) {
 }
 
 static ash_unit_result refuse(ash_unit_call *call, const char *reason) {
-    ash__describe(call->error, ASH_INVALID, "%s %s", call->component->name, reason);
+    ash_error_set(call->error, ASH_INVALID, "%s %s", call->component->name, reason);
     return ASH_UNIT_FAILED;
 }
 

@@ -49,11 +49,11 @@ static ash_unit_result modulo(ash_unit_call *call) {
 }
 
 static ash_unit_result minimum(ash_unit_call *call) {
-    return give_number(call, ASH__MIN(call->in[0].number, call->in[1].number));
+    return give_number(call, ASH_MIN(call->in[0].number, call->in[1].number));
 }
 
 static ash_unit_result maximum(ash_unit_call *call) {
-    return give_number(call, ASH__MAX(call->in[0].number, call->in[1].number));
+    return give_number(call, ASH_MAX(call->in[0].number, call->in[1].number));
 }
 
 static const char *const functions[] = {"abs", "floor", "round", "sqrt", "sin", "cos", NULL};

@@ -57,23 +57,22 @@ static void put_record(ash_bytes *bytes, uint64_t account, const void *data, siz
 }
 
 static ash_status damaged(const char *name, size_t offset, ash_error *err) {
-    return ash__fail(err, ASH_BAD_DATA,
-                     "%.200s: the record at offset %lu is damaged; restore the file from a backup, "
-                     "or cut it there to keep what came before",
-                     name, (unsigned long)offset);
+    return ash_fail(err, ASH_BAD_DATA,
+                    "%.200s: the record at offset %lu is damaged; restore the file from a backup, "
+                    "or cut it there to keep what came before",
+                    name, (unsigned long)offset);
 }
 
 static ash_status check_header(const unsigned char *data, size_t size, const char *name,
                                ash_error *err) {
-    if (size > 0 && memcmp(data, file_header, ASH__MIN(size, MAGIC_SIZE)) != 0) {
-        return ash__fail(err, ASH_BAD_DATA, "%.200s: not a journal: it does not start with ASHJ",
-                         name);
+    if (size > 0 && memcmp(data, file_header, ASH_MIN(size, MAGIC_SIZE)) != 0) {
+        return ash_fail(err, ASH_BAD_DATA, "%.200s: not a journal: it does not start with ASHJ",
+                        name);
     }
-    if (size > 0 && memcmp(data, file_header, ASH__MIN(size, sizeof file_header)) != 0) {
-        return ash__fail(
-            err, ASH_BAD_DATA,
-            "%.200s: offset 4: the journal's version is not %d, which this build reads", name,
-            VERSION);
+    if (size > 0 && memcmp(data, file_header, ASH_MIN(size, sizeof file_header)) != 0) {
+        return ash_fail(err, ASH_BAD_DATA,
+                        "%.200s: offset 4: the journal's version is not %d, which this build reads",
+                        name, VERSION);
     }
     return ASH_OK;
 }
@@ -99,7 +98,7 @@ ash_status ash__ledger_scan(const void *data, size_t size, const char *name,
                             ash__ledger_visit visit, void *user, size_t *end, ash_error *err) {
     ash__reader reader = {.data = data, .size = size};
     *end = 0;
-    ASH__TRY(check_header(data, size, name, err));
+    ASH_TRY(check_header(data, size, name, err));
 
     while (reader.size > sizeof file_header && reader.data[reader.size - 1] == 0) {
         reader.size--;
@@ -127,7 +126,7 @@ ash_status ash__ledger_scan(const void *data, size_t size, const char *name,
         if (mark != END_MARK || checksum != ash__hash_bytes(0, start, HEAD_SIZE + (size_t)length)) {
             return damaged(name, *end, err);
         }
-        ASH__TRY(visit(user, account, record, length, err));
+        ASH_TRY(visit(user, account, record, length, err));
     }
     return ASH_OK;
 }
@@ -170,9 +169,9 @@ static record *ensure_record(ash_journal *journal, uint64_t account) {
         return found;
     }
 
-    record *added = ash__obtain(&journal->allocator, 1, sizeof *added);
+    record *added = ash_obtain(&journal->allocator, 1, sizeof *added);
     if (!added || !ash__map_put(&journal->allocator, &journal->records, account, added)) {
-        ash__release(&journal->allocator, added, 1, sizeof *added);
+        ash_release(&journal->allocator, added, 1, sizeof *added);
         return NULL;
     }
 
@@ -187,14 +186,14 @@ static record *ensure_record(ash_journal *journal, uint64_t account) {
 static ash_status replace_record(ash_journal *journal, uint64_t account, const void *data,
                                  size_t size, ash__ledger_visit before, ash_error *err) {
     record *target = ensure_record(journal, account);
-    unsigned char *copy = target && size ? ash__obtain(&journal->allocator, size, 1) : NULL;
+    unsigned char *copy = target && size ? ash_obtain(&journal->allocator, size, 1) : NULL;
     if (!target || (size && !copy)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     const ash_status status = before ? before(journal, account, data, size, err) : ASH_OK;
     if (status != ASH_OK) {
-        ash__release(&journal->allocator, copy, size, 1);
+        ash_release(&journal->allocator, copy, size, 1);
         return status;
     }
 
@@ -202,7 +201,7 @@ static ash_status replace_record(ash_journal *journal, uint64_t account, const v
         memcpy(copy, data, size);
     }
     journal->live_bytes += bytes_on_file(size) - bytes_on_file(target->size);
-    ash__release(&journal->allocator, target->data, target->size, 1);
+    ash_release(&journal->allocator, target->data, target->size, 1);
     target->data = copy;
     target->size = size;
     return ASH_OK;
@@ -217,14 +216,14 @@ static ash_status remember(void *journal, uint64_t account, const void *data, si
 
 static ash_status extend(ash_journal *journal, const ash_bytes *bytes, ash_error *err) {
     if (bytes->failed) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (journal->is_torn) {
-        ASH__TRY(ash__file_cut(journal->file, journal->file_bytes, err));
+        ASH_TRY(ash__file_cut(journal->file, journal->file_bytes, err));
     }
 
     journal->is_torn = true;
-    ASH__TRY(ash__file_write_at(journal->file, journal->file_bytes, bytes->data, bytes->size, err));
+    ASH_TRY(ash__file_write_at(journal->file, journal->file_bytes, bytes->data, bytes->size, err));
     journal->is_torn = false;
     journal->file_bytes += bytes->size;
     return ASH_OK;
@@ -246,11 +245,11 @@ static ash_status add_spare(ash_journal *journal, ash_bytes *compacted, ash_erro
 static ash_status write_compacted(ash_journal *journal, ash_bytes *compacted, ash_error *err) {
     const size_t size = compacted->size;
     if (!journal->has_spare) {
-        ASH__TRY(add_spare(journal, compacted, err));
+        ASH_TRY(add_spare(journal, compacted, err));
     }
 
-    ASH__TRY(ash__file_write_at(journal->file, 0, compacted->data, size, err));
-    ASH__TRY(ash__file_cut(journal->file, size, err));
+    ASH_TRY(ash__file_write_at(journal->file, 0, compacted->data, size, err));
+    ASH_TRY(ash__file_cut(journal->file, size, err));
     journal->file_bytes = size;
     journal->has_spare = false;
     return ASH_OK;
@@ -266,7 +265,7 @@ static ash_status compact(ash_journal *journal, ash_error *err) {
     }
 
     const ash_status status =
-        bytes.failed ? ash__no_memory(err) : write_compacted(journal, &bytes, err);
+        bytes.failed ? ash_no_memory(err) : write_compacted(journal, &bytes, err);
     ash_bytes_release(&bytes);
     return status;
 }
@@ -275,10 +274,10 @@ static ash_status append(void *user, uint64_t account, const void *data, size_t 
                          ash_error *err) {
     ash_journal *journal = user;
     if (!journal->is_torn && !journal->has_spare) {
-        ASH__TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
+        ASH_TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
     }
     if (journal->has_spare || journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
-        ASH__TRY(compact(journal, err));
+        ASH_TRY(compact(journal, err));
     }
 
     ash_bytes bytes = {.allocator = journal->allocator};
@@ -294,7 +293,7 @@ static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_
     const ash__reader records =
         spare.data ? spare : (ash__reader){file->data, file->size, 0, false};
     size_t end;
-    ASH__TRY(
+    ASH_TRY(
         ash__ledger_scan(records.data, records.size, journal->path, remember, journal, &end, err));
 
     journal->has_spare = spare.data != NULL;
@@ -310,11 +309,11 @@ static ash_status mend(ash_journal *journal, ash_error *err) {
     }
 
     if (journal->file_bytes == 0) {
-        ASH__TRY(ash__file_write_at(journal->file, 0, file_header, sizeof file_header, err));
+        ASH_TRY(ash__file_write_at(journal->file, 0, file_header, sizeof file_header, err));
         journal->file_bytes = sizeof file_header;
     }
     if (journal->is_torn) {
-        ASH__TRY(ash__file_cut(journal->file, journal->file_bytes, err));
+        ASH_TRY(ash__file_cut(journal->file, journal->file_bytes, err));
         journal->is_torn = false;
     }
     return ASH_OK;
@@ -328,7 +327,7 @@ static ash_status open_file(ash_journal *journal, ash_error *err) {
 
     journal->file = ash_file_open(&desc, &cause);
     if (!journal->file) {
-        return ash__fail(err, cause.status, "%s", cause.message);
+        return ash_fail(err, cause.status, "%s", cause.message);
     }
 
     ash_bytes bytes = {.allocator = journal->allocator};
@@ -343,13 +342,13 @@ static ash_status open_file(ash_journal *journal, ash_error *err) {
 
 ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
     if (!desc || !desc->path) {
-        ash__describe(err, ASH_INVALID, "a journal needs a path");
+        ash_error_set(err, ASH_INVALID, "a journal needs a path");
         return NULL;
     }
 
-    ash_journal *journal = ash__obtain(&desc->allocator, 1, sizeof *journal);
+    ash_journal *journal = ash_obtain(&desc->allocator, 1, sizeof *journal);
     if (!journal) {
-        ash__describe(err, ASH_NO_MEMORY, "out of memory");
+        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
@@ -357,7 +356,7 @@ ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
     journal->last = &journal->zero;
     journal->path = ash__copy_text(&desc->allocator, desc->path);
 
-    if ((journal->path ? open_file(journal, err) : ash__no_memory(err)) != ASH_OK) {
+    if ((journal->path ? open_file(journal, err) : ash_no_memory(err)) != ASH_OK) {
         ash_journal_close(journal);
         return NULL;
     }
@@ -370,17 +369,17 @@ void ash_journal_close(ash_journal *journal) {
     }
 
     const ash_allocator allocator = journal->allocator;
-    ash__release(&allocator, journal->zero.data, journal->zero.size, 1);
+    ash_release(&allocator, journal->zero.data, journal->zero.size, 1);
     for (record *each = journal->zero.next, *next; each; each = next) {
         next = each->next;
-        ash__release(&allocator, each->data, each->size, 1);
-        ash__release(&allocator, each, 1, sizeof *each);
+        ash_release(&allocator, each->data, each->size, 1);
+        ash_release(&allocator, each, 1, sizeof *each);
     }
 
     ash_file_close(journal->file, NULL);
     ash__map_release(&allocator, &journal->records);
     ash__release_text(&allocator, journal->path);
-    ash__release(&allocator, journal, 1, sizeof *journal);
+    ash_release(&allocator, journal, 1, sizeof *journal);
 }
 
 /* ---- The ledger ---- */
@@ -388,7 +387,7 @@ void ash_journal_close(ash_journal *journal) {
 static ash_status load(void *user, uint64_t account, ash_sink bytes, ash_error *err) {
     const record *found = find_record(user, account);
     if (found && found->size > 0 && !bytes.put(bytes.user, found->data, found->size)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     return ASH_OK;
 }
@@ -397,9 +396,9 @@ static ash_status store(void *user, uint64_t account, const void *data, size_t s
                         ash_error *err) {
     ash_journal *journal = user;
     if (size > MAX_RECORD || journal->live_bytes + size > MAX_LIVE_BYTES) {
-        return ash__fail(err, ASH_LIMIT,
-                         "%.200s: a journal holds at most %d bytes an account, and %d in all",
-                         journal->path, MAX_RECORD, MAX_LIVE_BYTES);
+        return ash_fail(err, ASH_LIMIT,
+                        "%.200s: a journal holds at most %d bytes an account, and %d in all",
+                        journal->path, MAX_RECORD, MAX_LIVE_BYTES);
     }
     return replace_record(journal, account, data, size, append, err);
 }

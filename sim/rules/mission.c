@@ -91,18 +91,18 @@ const ash_extension ash__mission_extension = {
 };
 
 static ash_status install_modules(ash_world *world, ash_error *err) {
-    ASH__TRY(ash_leaves_install(world, NULL, err));
-    ASH__TRY(ash_machines_install(world, NULL, err));
-    ASH__TRY(ash_movement_install(world, NULL, err));
-    ASH__TRY(ash_exposure_install(world, NULL, err));
-    ASH__TRY(ash_objectives_install(world, NULL, err));
-    ASH__TRY(ash_graph_install(world, NULL, err));
+    ASH_TRY(ash_leaves_install(world, NULL, err));
+    ASH_TRY(ash_machines_install(world, NULL, err));
+    ASH_TRY(ash_movement_install(world, NULL, err));
+    ASH_TRY(ash_exposure_install(world, NULL, err));
+    ASH_TRY(ash_objectives_install(world, NULL, err));
+    ASH_TRY(ash_graph_install(world, NULL, err));
     return ash_scene_assets_install(world, NULL, err);
 }
 
 static ash_status add_units(ash_world *world, const ash_unit *units, ash_error *err) {
     for (; units->name; units++) {
-        ASH__TRY(ash_unit_add(world, units, err));
+        ASH_TRY(ash_unit_add(world, units, err));
     }
     return ASH_OK;
 }
@@ -111,7 +111,7 @@ ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, a
     (void)desc;
     ash__mission *mission = ash_extension_add(world, &ash__mission_extension);
     if (!mission) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (mission->installed) {
         return ASH_OK;
@@ -119,21 +119,28 @@ ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, a
 
     const ash_query_desc objectives = {.terms = {ASH_READ(ash_objective)}};
     mission->copies.allocator = ash_world_settings(world)->allocator;
-    ASH__TRY(install_modules(world, err));
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_wave), ASH_ID(ash_mission_rules)));
-    ASH__TRY(ash__query_ensure(world, &objectives, &mission->objectives, err));
+    ASH_TRY(install_modules(world, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_wave), ASH_ID(ash_mission_rules)));
+    ASH_TRY(ash__query_ensure(world, &objectives, &mission->objectives, err));
 
-    ASH__TRY(ash_baker_add(world, &ash__wave_baker, err));
-    ASH__TRY(add_units(world, ash__objective_units, err));
-    ASH__TRY(add_units(world, ash__machine_units, err));
-    for (size_t i = 0; i < ASH__COUNT_OF(leaves); i++) {
-        ASH__TRY(ash_tree_type_add(world, &leaves[i], err));
+    ASH_TRY(ash_baker_add(world, &ash__wave_baker, err));
+    ASH_TRY(add_units(world, ash__objective_units, err));
+    ASH_TRY(add_units(world, ash__machine_units, err));
+    for (size_t i = 0; i < ASH_COUNT_OF(leaves); i++) {
+        ASH_TRY(ash_tree_type_add(world, &leaves[i], err));
     }
 
     const ash_block_kind_desc payload = {"payload", ASH_ID(ash_payload), .health = 400,
                                          .developer_only = true};
-    ASH__TRY(ash_block_kind_add(world, &payload, err));
+    ASH_TRY(ash_block_kind_add(world, &payload, err));
 
     mission->installed = true;
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_mission_install(world, NULL, err);
+}
+
+const ash_module ash_mission_module = {.name = "mission", .setup = set_up_by_hand};

@@ -11,8 +11,9 @@
 #ifndef ASH_MISSION_H
 #define ASH_MISSION_H
 
-#include "sim/formats/source.h"
-#include "sim/rules/objectives.h"
+#include "../../ecs/module.h"
+#include "../formats/source.h"
+#include "objectives.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ typedef struct ash_mission_desc ash_mission_desc;
  * exposure. Adds the units and leaves that join them, the baker "wave", and the developer-only
  * block kind "payload". */
 ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, ash_error *err);
+extern const ash_module ash_mission_module;
 
 /* Once the scene has loaded, reports what would otherwise go wrong only in play: an asset of the
  * wrong kind in a wave, agent or script, a setting that its tree lacks, a wave that is itself a

@@ -10,7 +10,7 @@ static void report_on(const ash_world *world, ash_report *report, ash_entity ent
     const ash_name *name = ash_get(world, entity, ash_name);
     ash_error error;
 
-    ash__describe(&error, ASH_BAD_DATA, "%s: entity \"%.63s\": %s",
+    ash_error_set(&error, ASH_BAD_DATA, "%s: entity \"%.63s\": %s",
                   report->file ? report->file : "mission", name ? name->text : "", fault);
     ash_report_error(report, (ash_place){0}, &error);
 }

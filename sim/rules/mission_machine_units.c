@@ -28,7 +28,7 @@ static ash_unit_result spawn_wave(ash_unit_call *call) {
         memory->vector.y = there < size ? (float)(size - there) : 0;
     }
 
-    const uint32_t size = ASH__MIN(ash__unit_u32(memory->vector.y), (uint32_t)ASH_MAX_WAVE_SIZE);
+    const uint32_t size = ASH_MIN(ash__unit_u32(memory->vector.y), (uint32_t)ASH_MAX_WAVE_SIZE);
     for (uint32_t place = ash__unit_u32(memory->vector.x); place < size; place++) {
         if (now < memory->number) {
             return ASH_UNIT_WAIT;
@@ -58,7 +58,7 @@ static ash_unit_result blast(ash_unit_call *call) {
     const ash_blast request = {
         .centre = call->in[0].vector,
         .radius = (float)call->in[1].number,
-        .damage = (uint16_t)ASH__MIN(ash__unit_u32(call->in[2].number), (uint32_t)UINT16_MAX),
+        .damage = (uint16_t)ASH_MIN(ash__unit_u32(call->in[2].number), (uint32_t)UINT16_MAX),
         .spared_team = ash__unit_u32(call->in[3].number),
         .only = call->in[4].entity,
         .source = call->script,
@@ -66,7 +66,7 @@ static ash_unit_result blast(ash_unit_call *call) {
 
     const ash_status status = ash_blast_raise(call->world, &request);
     if (status == ASH_INVALID) {
-        ash__describe(call->error, status,
+        ash_error_set(call->error, status,
                       "its centre and radius must be finite, and not negative");
     }
     return ash__unit_status(call, status);

@@ -13,7 +13,7 @@ static ash_objective *edit_objective(ash_unit_call *call) {
     ash_objective *objective = ash_edit(call->world, call->in[0].entity, ash_objective);
 
     if (!objective && ash_alive(call->world, call->in[0].entity)) {
-        ash__describe(call->error, ASH_INVALID, "that entity is no objective");
+        ash_error_set(call->error, ASH_INVALID, "that entity is no objective");
     }
     return objective;
 }
@@ -49,7 +49,7 @@ static ash_unit_result create_objective(ash_unit_call *call) {
 
     ash_objective *objective = ash_edit(call->world, call->out[0].entity, ash_objective);
     if (!objective) {
-        ash__describe(call->error, ASH_INVALID, "\"%s\" is no kind of objective", call->in[0].text);
+        ash_error_set(call->error, ASH_INVALID, "\"%s\" is no kind of objective", call->in[0].text);
         return ASH_UNIT_FAILED;
     }
 
@@ -91,7 +91,7 @@ static ash_unit_result adjust_objective(ash_unit_call *call) {
 
 static ash_status replace_key_frames(ash_world *world, ash_entity entity,
                                      const ash_key_frame *frames, uint32_t count) {
-    ASH__TRY(ash_add(world, entity, ash_key_frame));
+    ASH_TRY(ash_add(world, entity, ash_key_frame));
     return ash_buffer_splice(world, entity, ash_key_frame, 0, UINT32_MAX, frames, count);
 }
 

@@ -21,7 +21,7 @@ static ash_status find_blueprint(const ash_world *world, ash_entity entity,
     *blueprint = wave ? ash_blueprint_get(world, wave->blueprint) : NULL;
 
     if (!*blueprint) {
-        return ash__fail(err, ASH_INVALID, "a wave needs an ash_wave whose blueprint is a model");
+        return ash_fail(err, ASH_INVALID, "a wave needs an ash_wave whose blueprint is a model");
     }
     return ASH_OK;
 }
@@ -29,7 +29,7 @@ static ash_status find_blueprint(const ash_world *world, ash_entity entity,
 ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count, uint32_t *size,
                           ash_error *err) {
     const ash_blueprint *blueprint;
-    ASH__TRY(find_blueprint(world, wave, &blueprint, err));
+    ASH_TRY(find_blueprint(world, wave, &blueprint, err));
 
     const ash_mission_rules *rules = ash_resource(world, ash_mission_rules);
     const bool scales = rules && rules->scale > 0 && !ash_get(world, wave, ash_wave)->unscaled;
@@ -38,7 +38,7 @@ ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count,
     const float wanted = (float)ash__unit_u32(count) * (scales ? rules->scale : 1);
     *size = ash__unit_u32(-floorf(-wanted));
     if (*size > ASH_MAX_WAVE_SIZE) {
-        return ash__fail(err, ASH_LIMIT, "a wave has at most %d machines", ASH_MAX_WAVE_SIZE);
+        return ash_fail(err, ASH_LIMIT, "a wave has at most %d machines", ASH_MAX_WAVE_SIZE);
     }
     return ASH_OK;
 }
@@ -88,7 +88,7 @@ static bool is_inherited(const ash_component *component) {
         ASH_ID(ash_area),        ASH_ID(ash_script), ASH_ID(ash_spawn_point),
         ASH_ID(ash_server_only), ASH_ID(ash_family), ASH_ID(ash_faulted)};
 
-    for (size_t i = 0; i < ASH__COUNT_OF(its_own); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(its_own); i++) {
         if (component == its_own[i]) {
             return false;
         }
@@ -102,8 +102,8 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
     const ash_component *components[ASH_MAX_WAVE_COMPONENTS];
     const uint32_t total = ash_components_of(world, wave, components, ASH_MAX_WAVE_COMPONENTS);
     if (total > ASH_MAX_WAVE_COMPONENTS) {
-        return ash__fail(err, ASH_LIMIT, "a wave has at most %d components",
-                         ASH_MAX_WAVE_COMPONENTS);
+        return ash_fail(err, ASH_LIMIT, "a wave has at most %d components",
+                        ASH_MAX_WAVE_COMPONENTS);
     }
 
     ash__mission *mission = ash_extension_get(world, &ash__mission_extension);
@@ -132,7 +132,7 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
     for (uint32_t i = 0; i < *count && !copies->failed; i++) {
         values[i].data = ends[i + 1] > ends[i] ? copies->data + ends[i] : NULL;
     }
-    return copies->failed ? ash__no_memory(err) : ASH_OK;
+    return copies->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uint32_t count,
@@ -140,8 +140,8 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     const ash_blueprint *blueprint;
     ash_value values[MAX_VALUES];
     uint32_t used = 0;
-    ASH__TRY(find_blueprint(world, entity, &blueprint, err));
-    ASH__TRY(copy_components(world, entity, values, &used, err));
+    ASH_TRY(find_blueprint(world, entity, &blueprint, err));
+    ASH_TRY(copy_components(world, entity, values, &used, err));
 
     const ash_wave wave = *ash_get(world, entity, ash_wave);
     const int32_t points = 1 + ash__unit_i32(wave.toughness * (double)(blueprint->block_count - 1));
@@ -160,7 +160,7 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     }
 
     const uint32_t *cells = blueprint->size;
-    const float longest = (float)ASH__MAX(cells[0], ASH__MAX(cells[1], cells[2]));
+    const float longest = (float)ASH_MAX(cells[0], ASH_MAX(cells[1], cells[2]));
     const float length = wave.size > 0 ? wave.size : longest;
     ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
                              .values = {values, used}};
@@ -181,10 +181,10 @@ ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uin
             return machine;
         }
         (void)ash_pool_return(world, machine);
-        (void)ash__no_memory(&error);
+        (void)ash_no_memory(&error);
     }
 
-    ash__describe(err, error.status, "%s", error.message);
+    ash_error_set(err, error.status, "%s", error.message);
     return ASH_NO_ENTITY;
 }
 
@@ -201,8 +201,8 @@ static ash_status bake_wave(ash_bake *bake, ash_error *err) {
     const ash__wave_opening *opening = bake->settings;
     uint32_t count;
     uint32_t reserve;
-    ASH__TRY(ash__wave_size(bake->world, bake->entity, opening->count, &count, err));
-    ASH__TRY(ash__wave_size(bake->world, bake->entity, opening->reserve, &reserve, err));
+    ASH_TRY(ash__wave_size(bake->world, bake->entity, opening->count, &count, err));
+    ASH_TRY(ash__wave_size(bake->world, bake->entity, opening->reserve, &reserve, err));
 
     for (uint32_t place = 0; place < count; place++) {
         if (!ash_wave_spawn(bake->world, bake->entity, place, count, err).bits) {

@@ -25,11 +25,11 @@ ASH_COMPONENT(ash_match_result, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(ash_mat
               ASH_FIELD(ash_match_result, tick), ASH_FIELD(ash_match_result, winner));
 
 static void destroy_objectives(ash_world *world, void *self) {
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
+    const ash_allocator *allocator = ash_world_allocator(world);
     ash__objectives *objectives = self;
 
-    ash__list_release(allocator, &objectives->kinds);
-    ash__list_release(allocator, &objectives->found);
+    ash_list_release(allocator, &objectives->kinds);
+    ash_list_release(allocator, &objectives->found);
 }
 
 const ash_extension ash__objectives_extension = {
@@ -57,7 +57,7 @@ static const ash__known_kind *find_kind(const ash_world *world, const ash_object
     for (uint32_t i = 0; i < count; i++) {
         ash__nearest_offer(&nearest, objectives->kinds.items[i].kind->name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "there is no kind of objective \"%s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "there is no kind of objective \"%s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -66,10 +66,10 @@ static ash_status describe_kind(ash_world *world, const ash__objectives *objecti
                                 const ash_objective *initial, ash__known_kind *known,
                                 ash_error *err) {
     const ash_values own = known->kind->values;
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
-    ash_value *values = ash__obtain(allocator, own.count + 1, sizeof *values);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash_value *values = ash_obtain(allocator, own.count + 1, sizeof *values);
     if (!values) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     values[0] = (ash_value){ASH_ID(ash_objective), initial, 0};
@@ -83,8 +83,8 @@ static ash_status describe_kind(ash_world *world, const ash__objectives *objecti
 
     ash_error error;
     known->descriptor = ash_descriptor_add(world, &desc, &error);
-    ash__release(allocator, values, own.count + 1, sizeof *values);
-    return known->descriptor.bits ? ASH_OK : ash__fail(err, error.status, "%s", error.message);
+    ash_release(allocator, values, own.count + 1, sizeof *values);
+    return known->descriptor.bits ? ASH_OK : ash_fail(err, error.status, "%s", error.message);
 }
 
 static ash_status add_kind(ash_world *world, ash__objectives *objectives,
@@ -92,8 +92,8 @@ static ash_status add_kind(ash_world *world, ash__objectives *objectives,
     ash_objective initial = {0};
     if (!kind->judge || !kind->name || !kind->name[0] ||
         strlen(kind->name) >= sizeof initial.kind) {
-        return ash__fail(err, ASH_INVALID,
-                         "a kind of objective needs a judge, and a name of 1 to 31 bytes");
+        return ash_fail(err, ASH_INVALID,
+                        "a kind of objective needs a judge, and a name of 1 to 31 bytes");
     }
     memcpy(initial.kind, kind->name, strlen(kind->name));
 
@@ -101,23 +101,23 @@ static ash_status add_kind(ash_world *world, ash__objectives *objectives,
     if (same) {
         return same->kind == kind
                    ? ASH_OK
-                   : ash__fail(err, ASH_INVALID, "another kind of objective is \"%s\"", kind->name);
+                   : ash_fail(err, ASH_INVALID, "another kind of objective is \"%s\"", kind->name);
     }
 
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
-    if (!ash__list_reserve(allocator, &objectives->kinds, objectives->kinds.count + 1)) {
-        return ash__no_memory(err);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    if (!ash_list_reserve(allocator, &objectives->kinds, objectives->kinds.count + 1)) {
+        return ash_no_memory(err);
     }
 
     ash__known_kind known = {.kind = kind};
-    ASH__TRY(describe_kind(world, objectives, &initial, &known, err));
+    ASH_TRY(describe_kind(world, objectives, &initial, &known, err));
     objectives->kinds.items[objectives->kinds.count++] = known;
     return ASH_OK;
 }
 
 ash_status ash_objective_kind_add(ash_world *world, const ash_objective_kind *kind,
                                   ash_error *err) {
-    ASH__TRY(ash_objectives_install(world, NULL, err));
+    ASH_TRY(ash_objectives_install(world, NULL, err));
     return add_kind(world, ash_extension_get(world, &ash__objectives_extension), kind, err);
 }
 
@@ -134,7 +134,7 @@ ash_entity ash_objective_spawn(ash_world *world, const ash_objective *objective,
     ash_entity entity = ASH_NO_ENTITY;
     const ash_status status = ash_spawn_many(world, &desc, &entity);
     if (status != ASH_OK) {
-        ash__describe(err, status, "%s", ash_status_text(status));
+        ash_error_set(err, status, "%s", ash_status_text(status));
     }
     return entity;
 }
@@ -233,8 +233,8 @@ static ash_status check_key_frames(const ash_world *world, ash_entity entity, as
 
     for (uint32_t i = 1; i < count; i++) {
         if (frames[i].tick < frames[i - 1].tick) {
-            return ash__fail(err, ASH_BAD_DATA, "key frame %u has an earlier tick than frame %u",
-                             (unsigned)i, (unsigned)i - 1);
+            return ash_fail(err, ASH_BAD_DATA, "key frame %u has an earlier tick than frame %u",
+                            (unsigned)i, (unsigned)i - 1);
         }
     }
     return ASH_OK;
@@ -248,7 +248,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
     }
 
     if (objective->judged != ASH_OBJECTIVE_ACTIVE) {
-        ASH__TRY(check_key_frames(world, entity, err));
+        ASH_TRY(check_key_frames(world, entity, err));
         if (known->kind->activate) {
             known->kind->activate(world, entity, objective);
         }
@@ -284,14 +284,14 @@ static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err)
 
     if (ash_set(world, entity, ash_objective, objective) == ASH_NO_MEMORY ||
         (changed && ash_add(world, entity, ash_objective_changed) == ASH_NO_MEMORY)) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     return ASH_OK;
 }
 
 /* The objectives are listed first, so that a kind may change the world as it likes. */
 static ash_status judge_all(ash_world *world, ash__objectives *objectives, ash_error *err) {
-    const ash_allocator *allocator = &ash_world_settings(world)->allocator;
+    const ash_allocator *allocator = ash_world_allocator(world);
     objectives->found.count = 0;
 
     for (ash_iter it = ash_iterate(world, objectives->all); ash_next(&it);) {
@@ -299,14 +299,14 @@ static ash_status judge_all(ash_world *world, ash__objectives *objectives, ash_e
         ASH_EACH(&it, row) {
             const bool is_due = objective[row].state == ASH_OBJECTIVE_ACTIVE ||
                                 objective[row].state != objective[row].judged;
-            if (is_due && !ash__list_push(allocator, &objectives->found, it.entities[row])) {
-                return ash__no_memory(err);
+            if (is_due && !ash_list_push(allocator, &objectives->found, it.entities[row])) {
+                return ash_no_memory(err);
             }
         }
     }
 
     for (uint32_t i = 0; i < objectives->found.count; i++) {
-        ASH__TRY(judge_one(world, objectives->found.items[i], err));
+        ASH_TRY(judge_one(world, objectives->found.items[i], err));
     }
     return ASH_OK;
 }
@@ -321,23 +321,23 @@ static void judge(ash_iter *it) {
 /* ---- Installing ---- */
 
 static ash_status install_state(ash_world *world, ash__objectives *objectives, ash_error *err) {
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_objective), ASH_ID(ash_objective_changed),
-                               ASH_ID(ash_key_frame), ASH_ID(ash_escort_point), ASH_ID(ash__quarry),
-                               ASH_ID(ash_match_result)));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_objective), ASH_ID(ash_objective_changed),
+                              ASH_ID(ash_key_frame), ASH_ID(ash_escort_point), ASH_ID(ash__quarry),
+                              ASH_ID(ash_match_result)));
 
     const ash_query_desc all = {.terms = {ASH_READ(ash_objective)}};
     const ash_query_desc fighters = {.terms = {ASH_READ(ash_health), ASH_READ(ash_team)}};
     const ash_query_desc fallen = {.terms = {ASH_READ(ash_dead), ASH_READ(ash_team)}};
-    ASH__TRY(ash__query_ensure(world, &all, &objectives->all, err));
-    ASH__TRY(ash__query_ensure(world, &fighters, &objectives->fighters, err));
-    ASH__TRY(ash__query_ensure(world, &fallen, &objectives->fallen, err));
+    ASH_TRY(ash__query_ensure(world, &all, &objectives->all, err));
+    ASH_TRY(ash__query_ensure(world, &fighters, &objectives->fighters, err));
+    ASH_TRY(ash__query_ensure(world, &fallen, &objectives->fallen, err));
 
     if (!objectives->base.bits) {
         const ash_descriptor_desc base = {"objective",
                                           .values = ASH_VALUES(ASH_DEFAULT(ash_objective))};
         objectives->base = ash_descriptor_add(world, &base, NULL);
     }
-    return objectives->base.bits ? ASH_OK : ash__no_memory(err);
+    return objectives->base.bits ? ASH_OK : ash_no_memory(err);
 }
 
 ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *desc,
@@ -345,19 +345,19 @@ ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *d
     (void)desc;
     ash__objectives *objectives = ash_extension_add(world, &ash__objectives_extension);
     if (!objectives) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (objectives->installed) {
         return ASH_OK;
     }
 
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_players_install(world, NULL, err));
-    ASH__TRY(ash_health_install(world, NULL, err));
-    ASH__TRY(ash_faults_install(world, NULL, err));
-    ASH__TRY(install_state(world, objectives, err));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_health_install(world, NULL, err));
+    ASH_TRY(ash_faults_install(world, NULL, err));
+    ASH_TRY(install_state(world, objectives, err));
     for (const ash_objective_kind *kind = ash__objective_kinds; kind->name; kind++) {
-        ASH__TRY(add_kind(world, objectives, kind, err));
+        ASH_TRY(add_kind(world, objectives, kind, err));
     }
 
     const ash_system_desc system = {
@@ -367,8 +367,15 @@ ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *d
         .after = {"motion.integrate", "?movement.walk"},
         .immediate = true,
     };
-    ASH__TRY(ash_system_add(world, &system, err));
+    ASH_TRY(ash_system_add(world, &system, err));
 
     objectives->installed = true;
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_objectives_install(world, NULL, err);
+}
+
+const ash_module ash_objectives_module = {.name = "objectives", .setup = set_up_by_hand};

@@ -11,7 +11,8 @@
 #ifndef ASH_OBJECTIVES_H
 #define ASH_OBJECTIVES_H
 
-#include "sim/base/maths.h"
+#include "../../ecs/module.h"
+#include "../base/maths.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,6 +25,7 @@ typedef struct ash_objectives_desc ash_objectives_desc;
  * scripts. Installs motion, players and health too. */
 ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *desc,
                                   ash_error *err);
+extern const ash_module ash_objectives_module;
 
 typedef enum ash_objective_state {
     ASH_OBJECTIVE_WAITING = 0,

@@ -47,8 +47,8 @@ static void judge_defence(ash_world *world, ash_entity entity, ash_objective *ob
 
 static ash_status list_enemies(ash_world *world, ash_entity entity, ash_objective *objective) {
     const ash__objectives *objectives = ash_extension_get(world, &ash__objectives_extension);
-    ASH__TRY(ash_add(world, entity, ash__quarry));
-    ASH__TRY(ash_buffer_splice(world, entity, ash__quarry, 0, UINT32_MAX, NULL, 0));
+    ASH_TRY(ash_add(world, entity, ash__quarry));
+    ASH_TRY(ash_buffer_splice(world, entity, ash__quarry, 0, UINT32_MAX, NULL, 0));
     objective->goal = 0;
 
     for (ash_iter it = ash_iterate(world, objectives->fighters); ash_next(&it);) {
@@ -57,7 +57,7 @@ static ash_status list_enemies(ash_world *world, ash_entity entity, ash_objectiv
 
         ASH_EACH(&it, row) {
             if (health[row].current > 0 && ash_teams_hostile(objective->team, team[row].id)) {
-                ASH__TRY(ash_buffer_push(world, entity, ash__quarry, {it.entities[row]}));
+                ASH_TRY(ash_buffer_push(world, entity, ash__quarry, {it.entities[row]}));
                 objective->goal++;
             }
         }
@@ -69,7 +69,7 @@ static void activate_extermination(ash_world *world, ash_entity entity, ash_obje
     const bool has_fixed_goal = objective->goal > 0 && !ash_has(world, entity, ash__quarry);
 
     if (!has_fixed_goal) {
-        (void)ash__require(world, list_enemies(world, entity, objective));
+        (void)ash_require(world, list_enemies(world, entity, objective));
     }
 }
 

@@ -12,12 +12,12 @@ typedef struct ash__known_kind {
 
 typedef struct ash__objectives {
     bool installed;
-    ASH__LIST(ash__known_kind) kinds;
+    ASH_LIST(ash__known_kind) kinds;
     ash_descriptor base;
     ash_query all;
     ash_query fighters; /* Those with health and a team. */
     ash_query fallen;   /* Those with a team that died this tick. */
-    ASH__LIST(ash_entity) found;
+    ASH_LIST(ash_entity) found;
 } ash__objectives;
 
 extern const ash_extension ash__objectives_extension;

@@ -136,7 +136,7 @@ static void collect(ash_iter *it) {
         ash_edit(world, taker, ash_collector)->kits++;
         ash_heal(world, taker, amount, it->entities[row]);
         ash_despawn(world, it->entities[row]);
-        ash__require(world, ash_emit(world, ash_kit_taken, {taker, position, amount}));
+        ash_require(world, ash_emit(world, ash_kit_taken, {taker, position, amount}));
     }
 }
 
@@ -159,8 +159,8 @@ static ash_status add_systems(ash_world *world, ash_query *collectors, ash_error
          .after = {"motion.integrate"}},
     };
 
-    for (size_t i = 0; i < ASH__COUNT_OF(systems); i++) {
-        ASH__TRY(ash__system_ensure(world, &systems[i], err));
+    for (size_t i = 0; i < ASH_COUNT_OF(systems); i++) {
+        ASH_TRY(ash__system_ensure(world, &systems[i], err));
     }
     return ASH_OK;
 }
@@ -170,16 +170,23 @@ ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, a
         .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)}};
     (void)desc;
 
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_health_install(world, NULL, err));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_health_install(world, NULL, err));
 
     ash_query *collectors = ash_extension_add(world, &pickups_extension);
     if (!collectors) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_health_kit), ASH_ID(ash_kit_spawner),
-                               ASH_ID(ash_collector), ASH_ID(ash_kit_taken)));
-    ASH__TRY(ash__query_ensure(world, &terms, collectors, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_health_kit), ASH_ID(ash_kit_spawner),
+                              ASH_ID(ash_collector), ASH_ID(ash_kit_taken)));
+    ASH_TRY(ash__query_ensure(world, &terms, collectors, err));
     return add_systems(world, collectors, err);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_pickups_install(world, NULL, err);
+}
+
+const ash_module ash_pickups_module = {.name = "pickups", .setup = set_up_by_hand};

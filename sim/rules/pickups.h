@@ -11,8 +11,9 @@
 #ifndef ASH_PICKUPS_H
 #define ASH_PICKUPS_H
 
-#include "sim/base/health.h"
-#include "sim/base/motion.h"
+#include "../../ecs/module.h"
+#include "../base/health.h"
+#include "../base/motion.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -63,6 +64,7 @@ typedef struct ash_pickups_desc ash_pickups_desc;
 
 /* Installs motion and health too. Installing again changes nothing. */
 ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err);
+extern const ash_module ash_pickups_module;
 
 #ifdef __cplusplus
 }

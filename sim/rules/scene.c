@@ -23,14 +23,13 @@ ASH_COMPONENT(ash__scene_rank, ASH_SPARSE, ASH_FIELD(ash__scene_rank, rank));
 ASH_TAG(ash__scene_terrain, ASH_SPARSE);
 
 static const ash_allocator *allocator_of(const ash_world *world) {
-    return &ash_world_settings(world)->allocator;
+    return ash_world_allocator(world);
 }
 
 static void destroy_setup(ash_world *world, void *self) {
     ash__scene_setup *setup = self;
-    ash__release(allocator_of(world), setup->loaders.items, setup->loaders.capacity,
-                 sizeof(void *));
-    ash__release(allocator_of(world), setup->bakers.items, setup->bakers.capacity, sizeof(void *));
+    ash_release(allocator_of(world), setup->loaders.items, setup->loaders.capacity, sizeof(void *));
+    ash_release(allocator_of(world), setup->bakers.items, setup->bakers.capacity, sizeof(void *));
 }
 
 static const ash_extension scenes_extension = {
@@ -51,7 +50,7 @@ static ash_status add_spawn_point_descriptor(ash_world *world, ash_error *err) {
         ash_descriptor_add(world, &desc, &cause).bits) {
         return ASH_OK;
     }
-    return ash__fail(err, cause.status, "%s", cause.message);
+    return ash_fail(err, cause.status, "%s", cause.message);
 }
 
 ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_error *err) {
@@ -62,23 +61,23 @@ ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_e
 
     ash__scene_setup *setup = ash_extension_add(world, &scenes_extension);
     if (!setup) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
     if (setup->installed) {
         return ASH_OK;
     }
 
-    ASH__TRY(ash_name_install(world, NULL, err));
-    ASH__TRY(ash_motion_install(world, NULL, err));
-    ASH__TRY(ash_terrain_install(world, NULL, err));
-    ASH__TRY(ash__register_all(
+    ASH_TRY(ash_name_install(world, NULL, err));
+    ASH_TRY(ash_motion_install(world, NULL, err));
+    ASH_TRY(ash_terrain_install(world, NULL, err));
+    ASH_TRY(ash__register_all(
         world, err, ASH_ID(ash_scene), ASH_ID(ash_scene_member), ASH_ID(ash_scene_asset),
         ASH_ID(ash_spawn_point), ASH_ID(ash_server_only), ASH_ID(ash_client_only),
         ASH_ID(ash__scene_baked), ASH_ID(ash__scene_resource), ASH_ID(ash__scene_byte),
         ASH_ID(ash__scene_rank), ASH_ID(ash__scene_terrain)));
-    ASH__TRY(ash__query_ensure(world, &spawn_points, &setup->spawn_points, err));
-    ASH__TRY(ash__query_ensure(world, &scenes, &setup->scenes, err));
-    ASH__TRY(add_spawn_point_descriptor(world, err));
+    ASH_TRY(ash__query_ensure(world, &spawn_points, &setup->spawn_points, err));
+    ASH_TRY(ash__query_ensure(world, &scenes, &setup->scenes, err));
+    ASH_TRY(add_spawn_point_descriptor(world, err));
 
     setup->installed = true;
     return ASH_OK;
@@ -92,11 +91,11 @@ static bool is_name(const char *text) {
 
 ash_status ash_asset_loader_add(ash_world *world, const ash_asset_loader *loader, ash_error *err) {
     if (!loader || !is_name(loader->kind) || !loader->load) {
-        return ash__fail(err, ASH_INVALID,
-                         "an asset loader needs a function, and a kind of 1 to %d bytes",
-                         ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID,
+                        "an asset loader needs a function, and a kind of 1 to %d bytes",
+                        ASH_MAX_NAME);
     }
-    ASH__TRY(ash_scene_install(world, NULL, err));
+    ASH_TRY(ash_scene_install(world, NULL, err));
 
     ash__scene_setup *setup = ash_extension_get(world, &scenes_extension);
     for (uint32_t i = 0; i < setup->loaders.count; i++) {
@@ -104,22 +103,22 @@ ash_status ash_asset_loader_add(ash_world *world, const ash_asset_loader *loader
             return ASH_OK;
         }
         if (strcmp(setup->loaders.items[i]->kind, loader->kind) == 0) {
-            return ash__fail(err, ASH_INVALID, "there is already a loader of \"%s\"", loader->kind);
+            return ash_fail(err, ASH_INVALID, "there is already a loader of \"%s\"", loader->kind);
         }
     }
-    return ash__list_push(allocator_of(world), &setup->loaders, loader) ? ASH_OK
-                                                                        : ash__no_memory(err);
+    return ash_list_push(allocator_of(world), &setup->loaders, loader) ? ASH_OK
+                                                                       : ash_no_memory(err);
 }
 
 ash_status ash_baker_add(ash_world *world, const ash_baker *baker, ash_error *err) {
     if (!baker || !is_name(baker->name) || !baker->bake ||
         (baker->settings && baker->settings->flags != 0)) {
-        return ash__fail(err, ASH_INVALID,
-                         "a baker needs a function, a name of 1 to %d bytes, and settings with no "
-                         "flags",
-                         ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID,
+                        "a baker needs a function, a name of 1 to %d bytes, and settings with no "
+                        "flags",
+                        ASH_MAX_NAME);
     }
-    ASH__TRY(ash_scene_install(world, NULL, err));
+    ASH_TRY(ash_scene_install(world, NULL, err));
 
     ash__scene_setup *setup = ash_extension_get(world, &scenes_extension);
     for (uint32_t i = 0; i < setup->bakers.count; i++) {
@@ -127,15 +126,14 @@ ash_status ash_baker_add(ash_world *world, const ash_baker *baker, ash_error *er
             return ASH_OK;
         }
         if (strcmp(setup->bakers.items[i]->name, baker->name) == 0) {
-            return ash__fail(err, ASH_INVALID, "there is already a baker \"%s\"", baker->name);
+            return ash_fail(err, ASH_INVALID, "there is already a baker \"%s\"", baker->name);
         }
     }
 
     if (baker->settings) {
-        ASH__TRY(ash_register(world, baker->settings, err));
+        ASH_TRY(ash_register(world, baker->settings, err));
     }
-    return ash__list_push(allocator_of(world), &setup->bakers, baker) ? ASH_OK
-                                                                      : ash__no_memory(err);
+    return ash_list_push(allocator_of(world), &setup->bakers, baker) ? ASH_OK : ash_no_memory(err);
 }
 
 static bool inject_services(const ash_world *world, const ash_baker *baker,
@@ -146,7 +144,7 @@ static bool inject_services(const ash_world *world, const ash_baker *baker,
             baker->services[i] ? ash_service_find(world, baker->services[i], &missing) : NULL;
 
         if (baker->services[i] && !services[i]) {
-            ash__describe(err, ASH_NOT_FOUND, "baker \"%s\": %s", baker->name, missing.message);
+            ash_error_set(err, ASH_NOT_FOUND, "baker \"%s\": %s", baker->name, missing.message);
             return false;
         }
     }
@@ -167,7 +165,7 @@ const ash_baker *ash__baker_find(const ash_world *world, const char *name,
     for (uint32_t i = 0; i < setup->bakers.count; i++) {
         ash__nearest_offer(&nearest, setup->bakers.items[i]->name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "unknown baker \"%.63s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "unknown baker \"%.63s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }
@@ -202,3 +200,10 @@ ash_entity ash_spawn_point_find(ash_world *world, uint32_t team, uint32_t turn) 
     }
     return spawn_point_at(world, setup->spawn_points, team, turn % count, &count);
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_scene_install(world, NULL, err);
+}
+
+const ash_module ash_scene_module = {.name = "scene", .setup = set_up_by_hand};

@@ -13,7 +13,8 @@
 #ifndef ASH_SCENE_H
 #define ASH_SCENE_H
 
-#include "sim/formats/json.h"
+#include "../../ecs/module.h"
+#include "../formats/json.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ typedef struct ash_scene_desc ash_scene_desc;
 /* Installs names, motion and terrain too, and adds the descriptor "spawn_point". A world that will
  * load a save of a scene needs it, with the same bakers and services. */
 ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_error *err);
+extern const ash_module ash_scene_module;
 
 /* ---- Loading --------------------------------------------------------------------------------- */
 

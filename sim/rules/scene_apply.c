@@ -2,7 +2,7 @@
  * the scene's entity before it is made, so a load that fails halfway is undone by an unload. */
 #include "sim/rules/scene_private.h"
 
-typedef ASH__LIST(ash_value) value_list;
+typedef ASH_LIST(ash_value) value_list;
 
 static bool is_buffer(const ash_component *component) {
     return component->flags & ASH_BUFFER;
@@ -38,7 +38,7 @@ static ash_status put_resource(ash_world *world, const ash_component *component,
         return ash_set_id(world, ASH_WORLD, component, component->size > 0 ? elements : NULL);
     }
 
-    ASH__TRY(ash_set_id(world, ASH_WORLD, component, NULL));
+    ASH_TRY(ash_set_id(world, ASH_WORLD, component, NULL));
     return ash_buffer_splice_id(world, ASH_WORLD, component, 0, UINT32_MAX, elements, count);
 }
 
@@ -76,7 +76,7 @@ static ash_status keep_assets(ash_world *world, ash_entity scene, const ash_comp
         for (size_t at = 0; field->type == ASH_ASSET && at < field->size; at += sizeof(ash_asset)) {
             ash_scene_asset kept = {.name = ""};
             memcpy(&kept.asset, value + field->offset + at, sizeof kept.asset);
-            ASH__TRY(ash_buffer_push(world, scene, ash_scene_asset, kept));
+            ASH_TRY(ash_buffer_push(world, scene, ash_scene_asset, kept));
         }
     }
     return ASH_OK;
@@ -91,15 +91,15 @@ static ash_status remember_resource(ash_world *world, ash_entity scene,
     const unsigned char *elements = get_elements(world, ASH_WORLD, component, &note.count);
     for (uint32_t i = 0; i < note.count; i++) {
         pack_fields(component, elements + (size_t)i * component->size, packed);
-        ASH__TRY(keep_assets(world, scene, component, elements + (size_t)i * component->size));
+        ASH_TRY(keep_assets(world, scene, component, elements + (size_t)i * component->size));
     }
     if (packed->failed || packed->size > ASH_MAX_BUFFER_LENGTH) {
         return packed->failed ? ASH_NO_MEMORY : ASH_LIMIT;
     }
 
     note.size = (uint32_t)packed->size;
-    ASH__TRY(ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_byte), note.first, 0,
-                                  packed->data, note.size));
+    ASH_TRY(ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_byte), note.first, 0, packed->data,
+                                 note.size));
     return ash_buffer_push(world, scene, ash__scene_resource, note);
 }
 
@@ -119,11 +119,11 @@ static ash_status restore_resource(ash_world *world, ash_entity scene, ash__scen
     if (!note.existed) {
         return ash_remove_id(world, ASH_WORLD, component);
     }
-    ASH__TRY(put_resource(world, component, NULL, note.count));
+    ASH_TRY(put_resource(world, component, NULL, note.count));
 
     uint32_t count;
     unsigned char *elements = edit_elements(world, ASH_WORLD, component, &count);
-    for (uint32_t i = 0, at = note.first; i < ASH__MIN(count, note.count); i++) {
+    for (uint32_t i = 0, at = note.first; i < ASH_MIN(count, note.count); i++) {
         for (uint32_t k = 0; k < component->field_count; k++) {
             const ash_field *field = &component->fields[k];
             memcpy(elements + (size_t)i * component->size + field->offset, packed + at,
@@ -177,7 +177,7 @@ static ash_status rank_above_others(ash_world *world, ash_entity scene, const ch
         if (rank_of(world, other) == UINT32_MAX) {
             return ASH_LIMIT;
         }
-        ASH__TRY(ash_set(world, scene, ash__scene_rank, {rank_of(world, other) + 1}));
+        ASH_TRY(ash_set(world, scene, ash__scene_rank, {rank_of(world, other) + 1}));
     }
     return ASH_OK;
 }
@@ -190,7 +190,7 @@ static ash_status share_kept_assets(ash_world *world, ash_entity scene, ash_enti
     for (uint32_t i = 0; i < count; i++) {
         const ash_scene_asset kept = ash_buffer_get(world, scene, ash_scene_asset, NULL)[i];
         if (!kept.name[0] && kept.asset.bits) {
-            ASH__TRY(ash_buffer_push(world, heir, ash_scene_asset, kept));
+            ASH_TRY(ash_buffer_push(world, heir, ash_scene_asset, kept));
         }
     }
     return ASH_OK;
@@ -206,9 +206,9 @@ static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resou
         return ASH_OK;
     }
 
-    ASH__TRY(share_kept_assets(world, scene, heir));
+    ASH_TRY(share_kept_assets(world, scene, heir));
     (void)ash_buffer_get(world, heir, ash__scene_byte, &note.first);
-    ASH__TRY(ash_buffer_splice(world, heir, ash__scene_byte, note.first, 0, NULL, note.size));
+    ASH_TRY(ash_buffer_splice(world, heir, ash__scene_byte, note.first, 0, NULL, note.size));
     if (note.size > 0) {
         ash__scene_byte *bytes = ash_buffer_edit(world, heir, ash__scene_byte, NULL);
         memcpy(bytes + note.first, ash_buffer_get(world, scene, ash__scene_byte, NULL) + first,
@@ -261,7 +261,7 @@ static ash_status undo_bakers(ash_world *world, ash_entity scene) {
         }
 
         const ash__scene_baked note = notes[count - 1];
-        ASH__TRY(
+        ASH_TRY(
             ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_baked), count - 1, 1, NULL, 0));
 
         void *services[ASH_MAX_BAKER_SERVICES];
@@ -273,15 +273,15 @@ static ash_status undo_bakers(ash_world *world, ash_entity scene) {
 }
 
 static ash_status take_out(ash_world *world, ash_entity scene) {
-    ASH__TRY(undo_bakers(world, scene));
-    ASH__TRY(restore_resources(world, scene));
+    ASH_TRY(undo_bakers(world, scene));
+    ASH_TRY(restore_resources(world, scene));
 
     uint32_t count;
     (void)ash_buffer_get(world, scene, ash_scene_member, &count);
     while (count-- > 0) {
         const ash_scene_member *members = ash_buffer_get(world, scene, ash_scene_member, NULL);
         if (members && ash_alive(world, members[count].entity)) {
-            ASH__TRY(ash_despawn(world, members[count].entity));
+            ASH_TRY(ash_despawn(world, members[count].entity));
         }
     }
     return ash_alive(world, scene) ? ash_despawn(world, scene) : ASH_OK;
@@ -289,26 +289,25 @@ static ash_status take_out(ash_world *world, ash_entity scene) {
 
 static ash_status check_moment(const ash_world *world, ash_error *err) {
     if (!ash__scene_setup_of(world)) {
-        return ash__fail(err, ASH_INVALID,
-                         "scenes are not installed: call ash_scene_install first");
+        return ash_fail(err, ASH_INVALID, "scenes are not installed: call ash_scene_install first");
     }
     if (ash_deferred(world)) {
-        return ash__fail(err, ASH_INVALID, "a scene cannot load or unload while calls are queued");
+        return ash_fail(err, ASH_INVALID, "a scene cannot load or unload while calls are queued");
     }
     return ASH_OK;
 }
 
 ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err) {
-    ASH__TRY(check_moment(world, err));
+    ASH_TRY(check_moment(world, err));
     if (!ash_has(world, scene, ash_scene)) {
-        return ash__fail(err, ASH_STALE, "that entity is not a loaded scene");
+        return ash_fail(err, ASH_STALE, "that entity is not a loaded scene");
     }
-    ASH__TRY(check_bakers(world, scene, err));
+    ASH_TRY(check_bakers(world, scene, err));
 
     const ash_status status = take_out(world, scene);
     return status == ASH_OK
                ? ASH_OK
-               : ash__fail(err, status, "unloading a scene: %s", ash_status_text(status));
+               : ash_fail(err, status, "unloading a scene: %s", ash_status_text(status));
 }
 
 /* ---- Entities ---- */
@@ -363,7 +362,7 @@ static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__sce
 }
 
 static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
-    if (!ash__list_reserve(plan->allocator, list, entry->values.count)) {
+    if (!ash_list_reserve(plan->allocator, list, entry->values.count)) {
         return ASH_NO_MEMORY;
     }
 
@@ -387,8 +386,7 @@ static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
     for (uint32_t i = 0; i < plan->entries.count; i++) {
         wanted += plan->entries.items[i].wanted;
     }
-    ASH__TRY(
-        ash_buffer_splice_id(plan->world, scene, ASH_ID(ash_scene_member), 0, 0, NULL, wanted));
+    ASH_TRY(ash_buffer_splice_id(plan->world, scene, ASH_ID(ash_scene_member), 0, 0, NULL, wanted));
 
     ash_scene_member *member = ash_buffer_edit(plan->world, scene, ash_scene_member, NULL);
     value_list list = {NULL, 0, 0};
@@ -401,7 +399,7 @@ static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
         }
     }
 
-    ash__list_release(plan->allocator, &list);
+    ash_list_release(plan->allocator, &list);
     return status;
 }
 
@@ -415,7 +413,7 @@ static ash_status link_entries(const ash__scene_plan *plan) {
         link_values(plan, entry->entity, entry->values);
         if (entry->parent != 0 && plan->entries.items[entry->parent - 1].wanted) {
             const ash_entity parent = plan->entries.items[entry->parent - 1].entity;
-            ASH__TRY(ash_set_parent(plan->world, entry->entity, parent));
+            ASH_TRY(ash_set_parent(plan->world, entry->entity, parent));
         }
     }
     return ASH_OK;
@@ -427,7 +425,7 @@ static ash_status link_entries(const ash__scene_plan *plan) {
 static bool succeeded(ash__scene_plan *plan, ash_status status, const ash_json *about) {
     if (status != ASH_OK) {
         ash_error error;
-        ash__describe(&error, status, "cannot load %s: %s", about->key ? about->key : "the scene",
+        ash_error_set(&error, status, "cannot load %s: %s", about->key ? about->key : "the scene",
                       ash_status_text(status));
         ash__scene_report(plan, about->key ? about->key_place : about->place, &error);
     }
@@ -481,7 +479,7 @@ static void run_baker(ash__scene_plan *plan, ash_entity scene, ash_entity entity
     ash_error error = {ASH_OK, ""};
     const ash_status status = baker->bake(&bake, &error);
     if (status != ASH_OK) {
-        ash__describe(&error, status, "baker \"%s\": %s", baker->name,
+        ash_error_set(&error, status, "baker \"%s\": %s", baker->name,
                       error.message[0] ? error.message : ash_status_text(status));
         ash_report_error(&plan->report, value->json->key_place, &error);
         return;

@@ -151,8 +151,15 @@ ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_des
                                     ash_error *err) {
     (void)desc;
 
-    for (size_t i = 0; i < ASH__COUNT_OF(loaders); i++) {
-        ASH__TRY(ash_asset_loader_add(world, &loaders[i], err));
+    for (size_t i = 0; i < ASH_COUNT_OF(loaders); i++) {
+        ASH_TRY(ash_asset_loader_add(world, &loaders[i], err));
     }
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_scene_assets_install(world, NULL, err);
+}
+
+const ash_module ash_scene_assets_module = {.name = "scene_assets", .setup = set_up_by_hand};

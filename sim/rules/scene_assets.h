@@ -12,7 +12,8 @@
 #ifndef ASH_SCENE_ASSETS_H
 #define ASH_SCENE_ASSETS_H
 
-#include "sim/rules/scene.h"
+#include "../../ecs/module.h"
+#include "scene.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ typedef struct ash_scene_assets_desc ash_scene_assets_desc;
  * Install those modules yourself, with the block kinds, leaves and units that the files use. */
 ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,
                                     ash_error *err);
+extern const ash_module ash_scene_assets_module;
 
 #ifdef __cplusplus
 }

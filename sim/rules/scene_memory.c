@@ -23,7 +23,7 @@ void ash__scene_report(ash__scene_plan *plan, ash_place place, const ash_error *
 bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained) {
     if (!obtained) {
         ash_error error;
-        (void)ash__no_memory(&error);
+        (void)ash_no_memory(&error);
         ash__scene_report(plan, (ash_place){0, 0}, &error);
         plan->is_spent = true;
     }
@@ -36,7 +36,7 @@ static bool can_afford(ash__scene_plan *plan, uint64_t bytes) {
     }
 
     ash_error error;
-    ash__describe(&error, ASH_LIMIT,
+    ash_error_set(&error, ASH_LIMIT,
                   "%s: the scene, with its assets and what is made from them, takes more than its "
                   "memory limit of %" PRIu64 " MiB",
                   plan->report.file, limit_of(plan) >> 20);
@@ -53,7 +53,7 @@ void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes) {
 
 static void *obtain(void *user, size_t size, size_t align) {
     ash__scene_plan *plan = user;
-    const ash_allocator *allocator = &ash_world_settings(plan->world)->allocator;
+    const ash_allocator *allocator = ash_world_allocator(plan->world);
     void *block = can_afford(plan, size) ? ash__obtain_aligned(allocator, size, align) : NULL;
 
     plan->charged += block ? size : 0;
@@ -64,7 +64,7 @@ static void release(void *user, void *block, size_t size, size_t align) {
     ash__scene_plan *plan = user;
 
     plan->charged -= size;
-    ash__release_aligned(&ash_world_settings(plan->world)->allocator, block, size, align);
+    ash__release_aligned(ash_world_allocator(plan->world), block, size, align);
 }
 
 ash_allocator ash__scene_meter(ash__scene_plan *plan) {
@@ -76,10 +76,10 @@ ash_allocator ash__scene_meter(ash__scene_plan *plan) {
 /* Every loader is asked, since the game or another loader may have loaded an asset of its kind. */
 static const ash_asset_weight *weigh(ash__scene_plan *plan, ash_asset asset) {
     const ash__scene_setup *setup = ash__scene_setup_of(plan->world);
-    ash_asset_weight *weight = ash__obtain(plan->allocator, 1, sizeof *weight);
+    ash_asset_weight *weight = ash_obtain(plan->allocator, 1, sizeof *weight);
     if (!ash__scene_has_memory(
             plan, weight && ash__map_put(plan->allocator, &plan->weights, asset.bits, weight))) {
-        ash__release(plan->allocator, weight, 1, sizeof *weight);
+        ash_release(plan->allocator, weight, 1, sizeof *weight);
         return NULL;
     }
 
@@ -88,8 +88,8 @@ static const ash_asset_weight *weigh(ash__scene_plan *plan, ash_asset asset) {
         const ash_asset_weight part =
             loader->weigh ? loader->weigh(plan->world, asset) : (ash_asset_weight){0, 0};
 
-        weight->bytes = ASH__MAX(weight->bytes, part.bytes);
-        weight->bytes_an_instance = ASH__MAX(weight->bytes_an_instance, part.bytes_an_instance);
+        weight->bytes = ASH_MAX(weight->bytes, part.bytes);
+        weight->bytes_an_instance = ASH_MAX(weight->bytes_an_instance, part.bytes_an_instance);
     }
     return weight;
 }
@@ -155,7 +155,7 @@ void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values) {
 
 void ash__scene_weights_release(ash__scene_plan *plan) {
     for (uint32_t i = 0; i < plan->weights.capacity; i++) {
-        ash__release(plan->allocator, plan->weights.slots[i].value, 1, sizeof(ash_asset_weight));
+        ash_release(plan->allocator, plan->weights.slots[i].value, 1, sizeof(ash_asset_weight));
     }
     ash__map_release(plan->allocator, &plan->weights);
 }

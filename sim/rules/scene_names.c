@@ -15,8 +15,8 @@ static struct ash__scene_name *slot_for(const ash__scene_names *names, const cha
 }
 
 static bool grow_names(ash__scene_plan *plan, ash__scene_names *names) {
-    ash__scene_names grown = {NULL, names->count, ASH__MAX(names->capacity * 2, 16)};
-    grown.slots = ash__obtain(plan->allocator, grown.capacity, sizeof *grown.slots);
+    ash__scene_names grown = {NULL, names->count, ASH_MAX(names->capacity * 2, 16)};
+    grown.slots = ash_obtain(plan->allocator, grown.capacity, sizeof *grown.slots);
     if (!ash__scene_has_memory(plan, grown.slots != NULL)) {
         return false;
     }
@@ -59,7 +59,7 @@ const struct ash__scene_name *ash__scene_name_get(const ash__scene_plan *plan,
 }
 
 void ash__scene_names_release(const ash__scene_plan *plan, ash__scene_names *names) {
-    ash__release(plan->allocator, names->slots, names->capacity, sizeof *names->slots);
+    ash_release(plan->allocator, names->slots, names->capacity, sizeof *names->slots);
     *names = (ash__scene_names){NULL, 0, 0};
 }
 

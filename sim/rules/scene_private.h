@@ -57,8 +57,8 @@ ASH_DECLARE(ash__scene_terrain);
 /* ---- The world's extension, in scene.c ---- */
 
 typedef struct ash__scene_setup {
-    ASH__LIST(const ash_asset_loader *) loaders;
-    ASH__LIST(const ash_baker *) bakers;
+    ASH_LIST(const ash_asset_loader *) loaders;
+    ASH_LIST(const ash_baker *) bakers;
     ash_query spawn_points;
     ash_query scenes;
     bool installed;
@@ -149,10 +149,10 @@ typedef struct ash__scene_plan {
     ash_json *root;
     ash_scene scene;
 
-    ASH__LIST(ash__scene_entry) entries;
-    ASH__LIST(ash__scene_descriptor) descriptors;
-    ASH__LIST(ash_scene_asset) assets;
-    ASH__LIST(ash__scene_map) maps;
+    ASH_LIST(ash__scene_entry) entries;
+    ASH_LIST(ash__scene_descriptor) descriptors;
+    ASH_LIST(ash_scene_asset) assets;
+    ASH_LIST(ash__scene_map) maps;
     ash__scene_span resources;
     ash_terrain_map terrain; /* Its two arrays are one block, which the plan owns. */
 
@@ -164,7 +164,7 @@ typedef struct ash__scene_plan {
     uint32_t hints_given;
 
     /* The draft is the values from `draft` on. It alone owns the data from `draft_data` on. */
-    ASH__LIST(ash__scene_value) values;
+    ASH_LIST(ash__scene_value) values;
     ash_bytes data;
     uint32_t draft;
     size_t draft_data;

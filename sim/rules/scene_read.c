@@ -123,7 +123,7 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
         const uint32_t faults = report->count;
         const ash_source source = {bytes.data, bytes.size, path,
                                    ash_world_settings(plan->world)->allocator};
-        const uint64_t max_bytes = ASH__MAX(ash__scene_bytes_left(plan), 1);
+        const uint64_t max_bytes = ASH_MAX(ash__scene_bytes_left(plan), 1);
         asset = loader->load(
             &(ash_asset_file){plan->world, source, plan->file->files, options, report, max_bytes});
 
@@ -155,7 +155,7 @@ static void read_asset(ash__scene_plan *plan, const ash_json *json) {
     }
 
     const uint32_t index = plan->assets.count;
-    if (ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->assets, added)) &&
+    if (ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->assets, added)) &&
         declare_name(plan, &plan->asset_names, "an asset", json->key, json->key_place, index)) {
         memcpy(plan->assets.items[index].name, json->key, strlen(json->key));
     }
@@ -169,7 +169,7 @@ static void declare_descriptor(ash__scene_plan *plan, const ash_json *json) {
         ash_report_at(&plan->report, json->key_place,
                       "the game already has a descriptor named \"%.63s\"", json->key);
     } else if (ash__scene_has_memory(plan,
-                                     ash__list_push(plan->allocator, &plan->descriptors, added))) {
+                                     ash_list_push(plan->allocator, &plan->descriptors, added))) {
         (void)declare_name(plan, &plan->descriptor_names, "a descriptor", json->key,
                            json->key_place, plan->descriptors.count - 1);
     }
@@ -179,7 +179,7 @@ static void declare_descriptor(ash__scene_plan *plan, const ash_json *json) {
 static uint32_t declare_entries(ash__scene_plan *plan, const ash_json *list) {
     const uint32_t first = plan->entries.count;
     (void)ash__scene_has_memory(
-        plan, ash__list_reserve(plan->allocator, &plan->entries, first + (list ? list->count : 0)));
+        plan, ash_list_reserve(plan->allocator, &plan->entries, first + (list ? list->count : 0)));
 
     for (uint32_t i = 0; has_item(plan, list, i); i++) {
         ash__scene_entry entry = {.json = &list->items[i]};
@@ -412,18 +412,18 @@ void ash__scene_plan_release(ash__scene_plan *plan) {
         ash_tiled_destroy(plan->maps.items[i].tiled);
         ash__release_text(plan->allocator, plan->maps.items[i].path);
     }
-    ash__release(plan->allocator, plan->terrain.open,
-                 (size_t)plan->terrain.width * plan->terrain.height, 2);
+    ash_release(plan->allocator, plan->terrain.open,
+                (size_t)plan->terrain.width * plan->terrain.height, 2);
 
     ash__scene_weights_release(plan);
     ash__scene_names_release(plan, &plan->entity_names);
     ash__scene_names_release(plan, &plan->descriptor_names);
     ash__scene_names_release(plan, &plan->asset_names);
-    ash__list_release(plan->allocator, &plan->entries);
-    ash__list_release(plan->allocator, &plan->descriptors);
-    ash__list_release(plan->allocator, &plan->assets);
-    ash__list_release(plan->allocator, &plan->maps);
-    ash__list_release(plan->allocator, &plan->values);
+    ash_list_release(plan->allocator, &plan->entries);
+    ash_list_release(plan->allocator, &plan->descriptors);
+    ash_list_release(plan->allocator, &plan->assets);
+    ash_list_release(plan->allocator, &plan->maps);
+    ash_list_release(plan->allocator, &plan->values);
     ash_bytes_release(&plan->data);
     ash_json_destroy(plan->root);
 }

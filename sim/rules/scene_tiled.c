@@ -36,7 +36,7 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
                                     .name = object->name[0] ? object->name : NULL,
                                     .audience = audience,
                                     .is_classless = !class_of(object)[0]};
-    if (!ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->entries, entry))) {
+    if (!ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->entries, entry))) {
         return;
     }
 
@@ -84,7 +84,7 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
 
     map.path = ash__copy_text(plan->allocator, path);
     if (!ash__scene_has_memory(plan,
-                               map.path && ash__list_push(plan->allocator, &plan->maps, map))) {
+                               map.path && ash_list_push(plan->allocator, &plan->maps, map))) {
         ash__release_text(plan->allocator, map.path);
         ash_tiled_destroy(map.tiled);
         return;
@@ -169,7 +169,7 @@ static void set_field(ash__scene_plan *plan, const ash_component *component, con
 static void set_full_field(ash__scene_plan *plan, const char *name, const char *dot,
                            const ash_tiled_property *property) {
     char component_name[ASH_MAX_NAME + 2] = "";
-    memcpy(component_name, name, ASH__MIN((size_t)(dot - name), sizeof component_name - 1));
+    memcpy(component_name, name, ASH_MIN((size_t)(dot - name), sizeof component_name - 1));
 
     const ash_component *component =
         ash__scene_component(plan, component_name, property->place, false);
@@ -492,10 +492,10 @@ static bool align_grid(const import *from, const char *walls, const char *hills,
 }
 
 static void include_cells(grid *ground, int64_t x, int64_t y, uint32_t width, uint32_t height) {
-    ground->low[0] = ASH__MIN(ground->low[0], x);
-    ground->low[1] = ASH__MIN(ground->low[1], y);
-    ground->high[0] = ASH__MAX(ground->high[0], x + width);
-    ground->high[1] = ASH__MAX(ground->high[1], y + height);
+    ground->low[0] = ASH_MIN(ground->low[0], x);
+    ground->low[1] = ASH_MIN(ground->low[1], y);
+    ground->high[0] = ASH_MAX(ground->high[0], x + width);
+    ground->high[1] = ASH_MAX(ground->high[1], y + height);
 }
 
 /* Gives the cell of a chunk's first tile. */
@@ -574,10 +574,10 @@ static uint32_t paint_chunk(const ash_tiled *tiled, const ash_tiled_layer *layer
 
         int64_t cell[2] = {corner[0] + i % chunk->width, corner[1] + i / chunk->width};
         const uint32_t level = level_of(tiled, gid, cell);
-        highest = ASH__MAX(highest, level);
+        highest = ASH_MAX(highest, level);
         if (ground->cells) {
             ground->cells[(cell[1] - ground->low[1]) * width + cell[0] - ground->low[0]] =
-                (uint8_t)ASH__MIN(level, UINT8_MAX);
+                (uint8_t)ASH_MIN(level, UINT8_MAX);
         } else {
             include_cells(ground, cell[0], cell[1], 1, 1);
         }
@@ -596,7 +596,7 @@ static uint32_t paint_levels(const ash_tiled *tiled, const char *name, grid *gro
 
         for (uint32_t k = 0; k < count; k++) {
             const uint32_t level = paint_chunk(tiled, layer, &layer->chunks[k], ground);
-            highest = ASH__MAX(highest, level);
+            highest = ASH_MAX(highest, level);
         }
     }
     return highest;
@@ -648,7 +648,7 @@ static void import_terrain(const import *from) {
     }
 
     const size_t cells = (size_t)(width * height);
-    uint8_t *open = ash__obtain(plan->allocator, cells, 2);
+    uint8_t *open = ash_obtain(plan->allocator, cells, 2);
     if (!open) {
         (void)ash__scene_has_memory(plan, false);
         return;

@@ -36,7 +36,7 @@ static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value
     }
 
     if (plan->is_spent ||
-        !ash__scene_has_memory(plan, ash__list_push(plan->allocator, &plan->values, value))) {
+        !ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->values, value))) {
         return NULL;
     }
     return &plan->values.items[plan->values.count - 1];
@@ -68,7 +68,7 @@ static ash__scene_value *put_new_value(ash__scene_plan *plan, const ash_componen
                                        const ash_baker *baker, const void *elements,
                                        uint32_t count) {
     const size_t size = component ? component->size : 0;
-    const size_t align = component ? ASH__MAX(component->align, 1) : 1;
+    const size_t align = component ? ASH_MAX(component->align, 1) : 1;
     const size_t offset = (plan->data.size + align - 1) / align * align;
     const uint64_t end = offset + (uint64_t)size * count;
     if (plan->is_spent ||
@@ -238,8 +238,7 @@ static const struct ash__scene_name *adopt_descriptor(ash__scene_plan *plan, con
     }
 
     const ash__scene_descriptor adopted = {NULL, ash__scene_draft(plan), true, true};
-    if (!ash__scene_has_memory(plan,
-                               ash__list_push(plan->allocator, &plan->descriptors, adopted))) {
+    if (!ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->descriptors, adopted))) {
         return NULL;
     }
     return ash__scene_name_add(plan, &plan->descriptor_names, name, plan->descriptors.count - 1);
@@ -261,7 +260,7 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
 
     /* Each base needs the draft to itself, so they all come first. */
     ash__scene_span bases[ASH_MAX_BASES] = {{0, 0}};
-    for (uint32_t i = 0; i < ASH__MIN(base_count, ASH_MAX_BASES); i++) {
+    for (uint32_t i = 0; i < ASH_MIN(base_count, ASH_MAX_BASES); i++) {
         const ash_json *base = is_list ? &extends->items[i] : extends;
         if (ash_json_expect(report, base, ASH_JSON_STRING)) {
             (void)descriptor_values(plan, base->text, base->place, depth + 1, &bases[i]);

@@ -68,7 +68,7 @@ static ash_status write_score(ash_world *world, ash_entity row, uint32_t categor
     }
 
     const int64_t largest = kind->bits == 8 ? UINT8_MAX : UINT16_MAX;
-    scores->values[category] = (uint16_t)ASH__MAX(0, ASH__MIN(value, largest));
+    scores->values[category] = (uint16_t)ASH_MAX(0, ASH_MIN(value, largest));
     return ASH_OK;
 }
 
@@ -93,7 +93,7 @@ uint32_t ash_scoreboard_rows(ash_world *world, ash_entity *rows, uint32_t capaci
     for (ash_iter it = ash_iterate(world, board->rows); ash_next(&it);) {
         const ash_score_row *owner = ash_read(&it, ash_score_row);
         ASH_EACH(&it, row) {
-            uint32_t at = ASH__MIN(count, capacity);
+            uint32_t at = ASH_MIN(count, capacity);
             while (at > 0 &&
                    ash_get(world, rows[at - 1], ash_score_row)->order > owner[row].order) {
                 if (at < capacity) {
@@ -155,7 +155,7 @@ static census take_census(ash_world *world, const scoreboard *board) {
     for (ash_iter it = ash_iterate(world, board->rows); ash_next(&it);) {
         const ash_score_row *owner = ash_read(&it, ash_score_row);
         ASH_EACH(&it, row) {
-            result.next_order = ASH__MAX(result.next_order, owner[row].order + 1);
+            result.next_order = ASH_MAX(result.next_order, owner[row].order + 1);
             result.leavers += owner[row].left;
 
             if (owner[row].left && owner[row].order <= earliest) {
@@ -209,28 +209,28 @@ static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count
          ++*count) {
         ash_score_category *category = &settings->categories[*count];
         if (!memchr(category->name, 0, sizeof category->name)) {
-            return ash__fail(err, ASH_LIMIT, "score category %u: its name is over %d bytes",
-                             (unsigned)*count, ASH_MAX_CATEGORY_NAME);
+            return ash_fail(err, ASH_LIMIT, "score category %u: its name is over %d bytes",
+                            (unsigned)*count, ASH_MAX_CATEGORY_NAME);
         }
 
         category->bits = category->bits ? category->bits : 16;
         if (category->bits != 8 && category->bits != 16) {
-            return ash__fail(err, ASH_INVALID, "score category \"%s\" has %u bits, not 8 or 16",
-                             category->name, (unsigned)category->bits);
+            return ash_fail(err, ASH_INVALID, "score category \"%s\" has %u bits, not 8 or 16",
+                            category->name, (unsigned)category->bits);
         }
 
         for (uint32_t i = 0; i < *count; i++) {
             if (strcmp(settings->categories[i].name, category->name) == 0) {
-                return ash__fail(err, ASH_INVALID, "two score categories are named \"%s\"",
-                                 category->name);
+                return ash_fail(err, ASH_INVALID, "two score categories are named \"%s\"",
+                                category->name);
             }
         }
     }
 
     for (uint32_t i = *count; i < ASH_MAX_CATEGORIES; i++) {
         if (settings->categories[i].name[0]) {
-            return ash__fail(err, ASH_INVALID, "score category %u has no name, and %u has one",
-                             (unsigned)*count, (unsigned)i);
+            return ash_fail(err, ASH_INVALID, "score category %u has no name, and %u has one",
+                            (unsigned)*count, (unsigned)i);
         }
     }
     return ASH_OK;
@@ -270,9 +270,9 @@ static ash_status add_systems(ash_world *world, scoreboard *board, ash_error *er
         .after = {"scoreboard.lock"},
     };
 
-    ASH__TRY(ash__query_ensure(world, &rows, &board->rows, err));
-    ASH__TRY(ash__query_ensure(world, &arrivals, &board->arrivals, err));
-    ASH__TRY(ash__system_ensure(world, &locking, err));
+    ASH_TRY(ash__query_ensure(world, &rows, &board->rows, err));
+    ASH_TRY(ash__query_ensure(world, &arrivals, &board->arrivals, err));
+    ASH_TRY(ash__system_ensure(world, &locking, err));
     return ash__system_ensure(world, &enrolling, err);
 }
 
@@ -280,20 +280,20 @@ ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *d
                                   ash_error *err) {
     ash_scoreboard_desc settings = desc ? *desc : (ash_scoreboard_desc){0};
     uint32_t category_count;
-    ASH__TRY(read_categories(&settings, &category_count, err));
-    ASH__TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(read_categories(&settings, &category_count, err));
+    ASH_TRY(ash_players_install(world, NULL, err));
 
     scoreboard *board = ash_extension_add(world, &scoreboard_extension);
     if (!board) {
-        return ash__no_memory(err);
+        return ash_no_memory(err);
     }
 
     if (desc && board->category_count > 0 && !has_settings(board, &settings, category_count)) {
         return ash__settings_too_late("scoreboard", err);
     }
 
-    ASH__TRY(ash__register_all(world, err, ASH_ID(ash_score_row), ASH_ID(ash_scores)));
-    ASH__TRY(add_systems(world, board, err));
+    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_score_row), ASH_ID(ash_scores)));
+    ASH_TRY(add_systems(world, board, err));
 
     if (desc && board->category_count == 0) {
         board->settings = settings;
@@ -301,3 +301,10 @@ ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *d
     }
     return ASH_OK;
 }
+
+static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_scoreboard_install(world, NULL, err);
+}
+
+const ash_module ash_scoreboard_module = {.name = "scoreboard", .setup = set_up_by_hand};

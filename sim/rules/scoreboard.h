@@ -15,7 +15,8 @@
 #ifndef ASH_SCOREBOARD_H
 #define ASH_SCOREBOARD_H
 
-#include "sim/base/players.h"
+#include "../../ecs/module.h"
+#include "../base/players.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -56,6 +57,7 @@ typedef struct ash_scoreboard_desc {
  * and a later one with a different `desc` is ASH_INVALID. */
 ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
                                   ash_error *err);
+extern const ash_module ash_scoreboard_module;
 
 /* Lists the categories, with `bits` filled in: returns NULL past the last, and in a world with no
  * scoreboard. */

@@ -8,11 +8,11 @@ typedef struct named_service {
     void *service;
 } named_service;
 
-typedef ASH__LIST(named_service) service_list;
+typedef ASH_LIST(named_service) service_list;
 
 static void destroy_services(ash_world *world, void *self) {
     service_list *services = self;
-    ash__list_release(&ash_world_settings(world)->allocator, services);
+    ash_list_release(ash_world_allocator(world), services);
 }
 
 static const ash_extension services_extension = {
@@ -20,23 +20,23 @@ static const ash_extension services_extension = {
 
 ash_status ash_service_add(ash_world *world, const char *name, void *service, ash_error *err) {
     if (!name || !name[0] || strlen(name) > ASH_MAX_NAME || !service) {
-        return ash__fail(err, ASH_INVALID, "a service needs an object, and a name of 1 to %d bytes",
-                         ASH_MAX_NAME);
+        return ash_fail(err, ASH_INVALID, "a service needs an object, and a name of 1 to %d bytes",
+                        ASH_MAX_NAME);
     }
 
     const void *existing = ash_service_find(world, name, NULL);
     if (existing) {
         return existing == service
                    ? ASH_OK
-                   : ash__fail(err, ASH_INVALID, "there is already a service \"%s\"", name);
+                   : ash_fail(err, ASH_INVALID, "there is already a service \"%s\"", name);
     }
 
     named_service added = {.service = service};
     memcpy(added.name, name, strlen(name) + 1);
 
     service_list *services = ash_extension_add(world, &services_extension);
-    if (!services || !ash__list_push(&ash_world_settings(world)->allocator, services, added)) {
-        return ash__no_memory(err);
+    if (!services || !ash_list_push(ash_world_allocator(world), services, added)) {
+        return ash_no_memory(err);
     }
     return ASH_OK;
 }
@@ -55,7 +55,7 @@ void *ash_service_find(const ash_world *world, const char *name, ash_error *err)
     for (uint32_t i = 0; err && i < count; i++) {
         ash__nearest_offer(&nearest, services->items[i].name);
     }
-    ash__describe(err, ASH_NOT_FOUND, "the host has added no service \"%s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "the host has added no service \"%s\"%s", name,
                   ash__nearest_hint(&nearest));
     return NULL;
 }

@@ -9,7 +9,7 @@
 #ifndef ASH_SERVICES_H
 #define ASH_SERVICES_H
 
-#include "ecs/ecs.h"
+#include "../../ecs/ecs.h"
 
 #ifdef __cplusplus
 extern "C" {

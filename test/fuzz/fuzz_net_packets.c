@@ -19,7 +19,7 @@ static void add_mac(const fuzz_match *self, size_t side, ash_datagram *datagram)
         memcpy(&key, datagram->data + NONCE_AT, sizeof key);
     }
 
-    datagram->size = ASH__MIN(datagram->size, ASH_MAX_DATAGRAM - ASH__MAC_SIZE);
+    datagram->size = ASH_MIN(datagram->size, ASH_MAX_DATAGRAM - ASH__MAC_SIZE);
     ash__put(&covered, datagram->data, datagram->size);
     const uint64_t mac = ash__siphash(&key, covered.data, covered.size);
     memcpy(datagram->data + datagram->size, &mac, sizeof mac);
@@ -33,7 +33,7 @@ static void use_piece(fuzz_match *self, uint8_t choice, const uint8_t *piece, si
 
     if (choice & AS_FRAMES && connection) {
         ash_datagram *packet = &connection->packet;
-        size = ASH__MIN(size, ASH_MAX_DATAGRAM - ASH__MAC_SIZE - packet->size);
+        size = ASH_MIN(size, ASH_MAX_DATAGRAM - ASH__MAC_SIZE - packet->size);
         memcpy(packet->data + packet->size, piece, size);
         packet->size += size;
         return;
@@ -43,7 +43,7 @@ static void use_piece(fuzz_match *self, uint8_t choice, const uint8_t *piece, si
     insist(!(choice & FROM_STRANGER) || ash_link_open(self->link, &from, NULL, NULL) == ASH_OK);
 
     ash_datagram datagram = {.address = self->addresses[!side],
-                             .size = ASH__MIN(size, ASH_MAX_DATAGRAM)};
+                             .size = ASH_MIN(size, ASH_MAX_DATAGRAM)};
     memcpy(datagram.data, piece, datagram.size);
     if (choice & WITH_MAC && size > 0) {
         add_mac(self, side, &datagram);

@@ -89,7 +89,7 @@ static ash_world *make_world(bool replica) {
     ash_world *world = ash_world_create(&(ash_world_desc){.replica = replica}, NULL);
 
     insist(world && ash_scoreboard_install(world, &scores, NULL) == ASH_OK);
-    for (size_t i = 0; i < ASH__COUNT_OF(components); i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(components); i++) {
         insist(ash_register(world, components[i], NULL) == ASH_OK);
     }
     return world;
@@ -164,7 +164,7 @@ static void fuzz_pieces(const uint8_t *data, size_t size,
     for (ash__reader reader = {.data = data, .size = size}; reader.size - reader.at > 3;) {
         const uint8_t choice = ash__take_u8(&reader);
         const size_t wanted = ash__take_u16(&reader);
-        const size_t length = ASH__MIN(wanted, reader.size - reader.at);
+        const size_t length = ASH_MIN(wanted, reader.size - reader.at);
         use(&self, choice, ash__take(&reader, length), length);
         run_frame(&self);
 

@@ -283,9 +283,9 @@ static ash_status fill_world(frail_match *self, uint32_t side, ash_allocator all
     }
 
     for (size_t i = 0; i < COUNT_OF(components); i++) {
-        ASH__TRY(ash_register(world, components[i], NULL));
+        ASH_TRY(ash_register(world, components[i], NULL));
     }
-    ASH__TRY(ash_asset_kind_add(world, &skin_kind, NULL));
+    ASH_TRY(ash_asset_kind_add(world, &skin_kind, NULL));
     if (side == 1) {
         return ASH_OK;
     }
@@ -319,23 +319,23 @@ static ash_status connect_ends(frail_match *self, ash_allocator allocator) {
 }
 
 static ash_status play_frail_match(frail_match *self, ash_allocator allocator) {
-    ASH__TRY(fill_world(self, 0, allocator));
-    ASH__TRY(fill_world(self, 1, allocator));
-    ASH__TRY(connect_ends(self, allocator));
+    ASH_TRY(fill_world(self, 0, allocator));
+    ASH_TRY(fill_world(self, 1, allocator));
+    ASH_TRY(connect_ends(self, allocator));
 
     for (uint64_t frame = 1; frame < 50; frame++) {
-        ASH__TRY(ash_server_poll(self->server, frame * FRAME_NS, &self->err));
+        ASH_TRY(ash_server_poll(self->server, frame * FRAME_NS, &self->err));
         while (ash_server_due(self->server)) {
-            ASH__TRY(ash_server_step(self->server, &self->err));
+            ASH_TRY(ash_server_step(self->server, &self->err));
         }
         if (frame == 30) {
             ash_server_finish(self->server);
         }
 
-        ASH__TRY(ash_client_poll(self->client, frame * FRAME_NS, &self->err));
+        ASH_TRY(ash_client_poll(self->client, frame * FRAME_NS, &self->err));
         while (ash_client_due(self->client)) {
             assert_ok(ash_client_submit(self->client, Musing, {1}));
-            ASH__TRY(ash_client_step(self->client, &self->err));
+            ASH_TRY(ash_client_step(self->client, &self->err));
         }
     }
 

@@ -13,7 +13,7 @@ static void settings_that_come_after_another_modules_install_are_refused(void **
     assert_ok(ash_mission_install(world, NULL, NULL));
 
     assert_int_equal(ash_motion_install(world, &(ash_motion_desc){64}, &err), ASH_INVALID);
-    assert_contains(err.message, "ash_motion_install was already called with other settings");
+    assert_contains(err.message, "motion is already installed with another piece_rows");
     assert_int_equal(ash_movement_install(world, &(ash_movement_desc){64}, NULL), ASH_INVALID);
     assert_int_equal(ash_tree_install(world, &(ash_tree_desc){4}, NULL), ASH_INVALID);
     assert_int_equal(ash_graph_install(world, &(ash_graph_desc){500}, NULL), ASH_INVALID);

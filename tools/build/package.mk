@@ -2,8 +2,8 @@
 
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^.define ASH_VERSION "\(.*\)"/\1/p' ecs/ecs.h)
-PUBLIC_HEADERS := ecs/ecs.h $(sort $(shell find sim net -name '*.h' -not -name '*_private.h' \
-	-not -path '*/examples/*'))
+PUBLIC_HEADERS := ecs/ecs.h ecs/module.h $(filter-out %_private.h,$(sort $(wildcard sim/*/*.h net/*.h \
+	net/sim/*.h) net/inspect/inspect.h))
 
 DIST := $(BUILD)/dist
 DROP := $(DIST)/ashlar-ecs-$(VERSION)
@@ -29,7 +29,7 @@ install: $(LIBRARY) $(ASHLAR)
 
 $(DROP)/ecs/ecs.c: tools/build/amalgamate.sh $(wildcard ecs/*.[ch])
 	@mkdir -p $(@D)
-	@cp ecs/ecs.h $(@D)
+	@cp ecs/ecs.h ecs/module.h $(@D)
 	@sh tools/build/amalgamate.sh >$@
 
 dist: $(DROP)/ecs/ecs.c

@@ -95,7 +95,7 @@ const char *browser_receive(browser *self, int socket) {
     for (int waits = 0; bytes_missing(&self->response) > 0;) {
         char chunk[65536];
         const size_t wanted = bytes_missing(&self->response);
-        const ssize_t moved = recv(socket, chunk, ASH__MIN(wanted, sizeof chunk), 0);
+        const ssize_t moved = recv(socket, chunk, ASH_MIN(wanted, sizeof chunk), 0);
 
         if (moved > 0) {
             ash__put(&self->response, chunk, (size_t)moved);

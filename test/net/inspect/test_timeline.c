@@ -95,7 +95,7 @@ static void any_earlier_tick_is_shown_while_the_live_world_stands_still(void **s
     for (int i = 0; i < 30; i++) {
         const uint32_t tick = ash_rng_below(&rng, 750);
         seek(&f.page, tick);
-        assert_shows(&f.page, ASH__MIN(tick, 700), ASH__MIN(tick, 700));
+        assert_shows(&f.page, ASH_MIN(tick, 700), ASH_MIN(tick, 700));
         assert_int_equal(ash_hash(f.live), hash);
     }
     close_all(&f);
@@ -308,8 +308,8 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
 }
 
 static ash_status use_inspector(ash_inspector *inspector, ash_world *live, ash_error *err) {
-    ASH__TRY(ash_step(live, err));
-    ASH__TRY(ash_step(live, err));
+    ASH_TRY(ash_step(live, err));
+    ASH_TRY(ash_step(live, err));
 
     /* Out of memory, an answer is whole or the connection ends. */
     browser page = browser_open(inspector, NULL);

@@ -235,7 +235,7 @@ static void an_edit_that_does_not_fit_says_why_and_changes_nothing(void **state)
 
 static ash_status echo(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     ash__put_format(json, "\"%s%s\"", (const char *)request->user, request->argument);
-    return request->argument[0] == '!' ? ash__fail(err, ASH_INVALID, "<refused>") : ASH_OK;
+    return request->argument[0] == '!' ? ash_fail(err, ASH_INVALID, "<refused>") : ASH_OK;
 }
 
 static void a_host_adds_and_replaces_views(void **state) {

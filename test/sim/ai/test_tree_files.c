@@ -13,7 +13,7 @@ static ash_status read_listed(void *user, const char *path, ash_bytes *bytes, as
             return ASH_OK;
         }
     }
-    return ash__fail(err, ASH_NOT_FOUND, "%s: no such file", path);
+    return ash_fail(err, ASH_NOT_FOUND, "%s: no such file", path);
 }
 
 static const char *library[] = {

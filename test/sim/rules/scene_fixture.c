@@ -25,7 +25,7 @@ static void *decode_letter(const ash_allocator *allocator, const ash_asset_desc 
                            ash_error *err) {
     (void)allocator;
     if (source->size == 0 || *(const char *)source->data == '!') {
-        ash__describe(err, ASH_BAD_DATA, "%s:1:1: no letter", source->name);
+        ash_error_set(err, ASH_BAD_DATA, "%s:1:1: no letter", source->name);
         return NULL;
     }
     return (void *)source->data;
@@ -57,7 +57,7 @@ static void note(char *diary, char sign, uint32_t watts) {
 static ash_status bake_lamp(ash_bake *bake, ash_error *err) {
     const LampSettings *settings = bake->settings;
     if (settings->watts == 0) {
-        return ash__fail(err, ASH_INVALID, "a lamp needs power");
+        return ash_fail(err, ASH_INVALID, "a lamp needs power");
     }
 
     const ash_entity lamp = ash_spawn_with(bake->world, ASH_VALUE(LampSettings, *settings));
@@ -90,12 +90,12 @@ ash_status stage_open(stage *self, ash_allocator allocator) {
     }
 
     for (size_t i = 0; i < COUNT_OF(components); i++) {
-        ASH__TRY(ash_register(world, components[i], NULL));
+        ASH_TRY(ash_register(world, components[i], NULL));
     }
-    ASH__TRY(ash_asset_kind_add(world, &letter_kind, NULL));
-    ASH__TRY(ash_asset_loader_add(world, &letter_loader, NULL));
-    ASH__TRY(ash_baker_add(world, &lamp_baker, NULL));
-    ASH__TRY(ash_service_add(world, "diary", self->diary, NULL));
+    ASH_TRY(ash_asset_kind_add(world, &letter_kind, NULL));
+    ASH_TRY(ash_asset_loader_add(world, &letter_loader, NULL));
+    ASH_TRY(ash_baker_add(world, &lamp_baker, NULL));
+    ASH_TRY(ash_service_add(world, "diary", self->diary, NULL));
 
     const ash_descriptor_desc guard = {
         .name = "guard",
@@ -113,7 +113,7 @@ static ash_status read_requoted(void *user, const char *path, ash_bytes *bytes, 
     const stage *self = user;
     const ash_files files = sample_files(self->files ? self->files : &(sample_file){NULL, NULL, 0});
 
-    ASH__TRY(files.read(files.user, path, bytes, err));
+    ASH_TRY(files.read(files.user, path, bytes, err));
     requote((char *)bytes->data, strstr(path, ".vox") ? 0 : bytes->size);
     return ASH_OK;
 }
