@@ -51,7 +51,7 @@ examples: $(EXAMPLES)
 clean:
 	rm -rf $(BUILD)
 
-include tools/embed.mk tools/web.mk tools/build/package.mk
+include tools/build/embed.mk tools/build/package.mk
 include test/test.mk test/browser.mk test/checks.mk bench/bench.mk
 
 $(BUILD)/obj/%.o: %.c
@@ -60,13 +60,13 @@ $(BUILD)/obj/%.o: %.c
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
-$(TOOLS): $(call objects_of,$(TOOL_SOURCES)) $(EMBEDDED_OBJECTS)
+$(TOOLS): $(call objects_of,$(TOOL_SOURCES))
 $(LIBRARY) $(TOOLS):
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(ASHLAR): $(call objects_of,tools/main.c) $(TOOLS) $(LIBRARY)
+$(ASHLAR): $(call objects_of,tools/commands/main.c) $(TOOLS) $(LIBRARY)
 	@$(LINK)
 
 $(BENCH): $(call objects_of,$(BENCH_SOURCES)) $(TOOLS) $(LIBRARY)

@@ -6,7 +6,7 @@
 #include "net/server.h"
 #include "net/sim/machines.h"
 #include "sim/machines/machines.h"
-#include "tools/network.h"
+#include "tools/games/network.h"
 
 enum {
     MACHINES = 20,

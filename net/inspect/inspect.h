@@ -32,7 +32,7 @@ typedef struct ash_page_file {
     size_t size;
 } ash_page_file;
 
-/* Ashlar's own page, which the build compiles into the library from tools/web. */
+/* Ashlar's own page, which the build compiles into the library from net/inspect/page. */
 extern const ash_page_file ash_viewer_page[];
 
 enum {

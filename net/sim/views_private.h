@@ -1,4 +1,4 @@
-/* views_private.h: the views of the sim modules. tools/web/types.js gives the shape of each. */
+/* views_private.h: the views of the sim modules. The page's types.js gives the shape of each. */
 #ifndef ASH_VIEWS_PRIVATE_H
 #define ASH_VIEWS_PRIVATE_H
 

@@ -19,7 +19,7 @@ export default [
       ],
     },
   },
-  { files: ['tools/web/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['net/inspect/page/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['test/checks/*.mjs'], languageOptions: { globals: globals.node } },
   {
     files: ['test/browser/*.js'],

@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { GraphDocument } from '../../tools/web/graph_document.js';
-import { parse, rewrite } from '../../tools/web/jsonc.js';
+import { GraphDocument } from '../../net/inspect/page/graph_document.js';
+import { parse, rewrite } from '../../net/inspect/page/jsonc.js';
 
 const TEXT = `// A mission.
 {

@@ -2,7 +2,7 @@
  * facts, a machine that shots wreck, and a siege that reaches an outcome. */
 #include "sim/base/file.h"
 #include "test/sim/machines/rig.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "sim/base/file.h"
 #include "test/support/test.h"
-#include "tools/tree.h"
+#include "tools/commands/tree.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,8 +1,10 @@
 /* test_cli.c: the option parser, the JSON writer and the embedded files. */
 #include "sim/base/file.h"
 #include "test/support/test.h"
-#include "tools/cli.h"
-#include "tools/embedded.h"
+#include "tools/commands/cli.h"
+#include "tools/games/embedded.h"
+
+#include <stdio.h>
 
 #include <stdio.h>
 
@@ -113,10 +115,12 @@ static void json_nests_and_escapes(void **state) {
 static void each_embedded_file_equals_the_one_in_the_checkout(void **state) {
     (void)state;
 
-    for (const embedded_file *file = embedded_files; file->path; file++) {
+    for (const ash_page_file *file = embedded_files; file->name; file++) {
+        char path[256];
+        snprintf(path, sizeof path, EMBEDDED_FOLDER "%s", file->name);
         ash_bytes bytes = {0};
-        assert_ok(ash_file_read(file->path, 0, &bytes, NULL));
-        assert_ptr_equal(embedded_find(file->path), file);
+        assert_ok(ash_file_read(path, 0, &bytes, NULL));
+        assert_ptr_equal(embedded_find(path), file);
         assert_int_equal(file->size, bytes.size);
         assert_memory_equal(file->data, bytes.data, bytes.size);
         assert_int_equal(file->data[file->size], 0);

@@ -4,7 +4,7 @@
 #include "sim/base/health.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <stdlib.h>
 

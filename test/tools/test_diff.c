@@ -4,7 +4,7 @@
 #include "sim/base/players.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/playback.h"
+#include "tools/commands/playback.h"
 
 #include <inttypes.h>
 #include <stdio.h>

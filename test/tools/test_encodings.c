@@ -4,7 +4,7 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -10,7 +10,7 @@
 #include "sim/rules/scoreboard.h"
 #include "test/sim/rules/forge_fixture.h"
 #include "test/support/test.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <stdio.h>
 #include <stdlib.h>

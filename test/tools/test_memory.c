@@ -7,7 +7,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "test/support/test.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <signal.h>
 #include <stdlib.h>

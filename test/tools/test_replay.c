@@ -3,7 +3,7 @@
 #include "sim/base/health.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <signal.h>
 #include <stdio.h>

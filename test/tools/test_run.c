@@ -2,7 +2,7 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
 #include "sim/base/file.h"
 #include "sim/rules/graph.h"
 #include "test/net/inspect/browser.h"
-#include "tools/cli.h"
-#include "tools/view.h"
+#include "tools/commands/cli.h"
+#include "tools/commands/view.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -58,7 +58,7 @@ static void each_request_gets_the_status_that_the_guards_give_it(void **state) {
 
         {404, "GET /Makefile HTTP/1.1\r\n" HOST "\r\n"},
         {404, "GET /../web/main.js HTTP/1.1\r\n" HOST "\r\n"},
-        {404, "GET /tools/web/main.js HTTP/1.1\r\n" HOST "\r\n"},
+        {404, "GET /net/inspect/page/main.js HTTP/1.1\r\n" HOST "\r\n"},
         {404, "GET /api/ HTTP/1.1\r\n" HOST TOKEN "\r\n"},
         {404, "GET /api/time,tmie HTTP/1.1\r\n" HOST TOKEN "\r\n"},
 

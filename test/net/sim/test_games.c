@@ -2,7 +2,7 @@
 #include "sim/ai/fog.h"
 #include "sim/machines/machines.h"
 #include "test/net/lan.h"
-#include "tools/network.h"
+#include "tools/games/network.h"
 
 static const game *played;
 

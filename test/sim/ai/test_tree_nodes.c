@@ -2,7 +2,7 @@
 #include "test/sim/ai/tree_fixtures.h"
 
 #include "ecs/support.h"
-#include "tools/tree.h"
+#include "tools/commands/tree.h"
 
 /* clang-format off */
 #define SKIPPED(name) LEAF_WITH(name, "S", "_skipIf='true'")

@@ -1,7 +1,7 @@
 /* tree_fixtures.c: see tree_fixtures.h. */
 #include "test/sim/ai/tree_fixtures.h"
 
-#include "tools/tree.h"
+#include "tools/commands/tree.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "sim/base/requests.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/scoreboard.h"
-#include "tools/network.h"
+#include "tools/games/network.h"
 
 const ash_extension arena_extension = {.name = "arena", .size = sizeof(arena_queries)};
 

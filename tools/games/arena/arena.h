@@ -4,7 +4,7 @@
 #define ARENA_H
 
 #include "sim/base/motion.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 /* The rule book. Distances are in units, and speeds in units a second. */
 typedef struct arena_rules {

@@ -4,7 +4,7 @@
 #include "sim/base/file.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
-#include "tools/embedded.h"
+#include "tools/games/embedded.h"
 #include "tools/games/siege/siege_models.h"
 
 #include <stdio.h>
@@ -57,7 +57,7 @@ static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes,
 
 static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     (void)user;
-    const embedded_file *file = embedded_find(path);
+    const ash_page_file *file = embedded_find(path);
     if (!file) {
         return is_model(path) ? read_model(path, bytes, err) : not_built_in(path, err);
     }

@@ -6,7 +6,7 @@
 
 #include "sim/formats/source.h"
 #include "sim/machines/machines.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 extern const game siege_game;
 

@@ -1,6 +1,6 @@
 /* skirmish.c: declares the game's data, sets it up, and tells the commands about it. */
 #include "tools/games/skirmish/skirmish.h"
-#include "tools/network.h"
+#include "tools/games/network.h"
 
 #include <stdio.h>
 

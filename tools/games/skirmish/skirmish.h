@@ -11,7 +11,7 @@
 #include "sim/ai/spatial.h"
 #include "sim/ai/task_queue.h"
 #include "sim/base/health.h"
-#include "tools/game.h"
+#include "tools/games/game.h"
 
 enum {
     SKIRMISH_TEAMS = 2,

@@ -1,0 +1,104 @@
+/* cli_os.c: the clock, the terminal, signals and the program's arguments, on each system. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "tools/commands/cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+bool cli_on_terminal(void) {
+    return isatty(STDERR_FILENO) != 0;
+}
+
+#ifdef __wasi__
+
+/* WASI has no signals. */
+void cli_catch_interrupts(void) {
+}
+
+bool cli_interrupted(void) {
+    return false;
+}
+
+#else
+
+#include <signal.h>
+
+/* A handler can reach nothing but a global. */
+static volatile sig_atomic_t interrupted;
+
+/* A second signal of the same kind ends a command that has stopped listening. */
+static void on_interrupt(int number) {
+    interrupted = 1;
+    signal(number, SIG_DFL);
+}
+
+void cli_catch_interrupts(void) {
+    signal(SIGINT, on_interrupt);
+    signal(SIGTERM, on_interrupt);
+}
+
+bool cli_interrupted(void) {
+    return interrupted != 0;
+}
+
+#endif
+
+#ifdef _WIN32
+
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+#include <shellapi.h>
+
+uint64_t cli_nanoseconds(void) {
+    LARGE_INTEGER now;
+    LARGE_INTEGER rate;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&rate);
+
+    const LONGLONG seconds = now.QuadPart / rate.QuadPart;
+    const LONGLONG rest = now.QuadPart % rate.QuadPart;
+    return (uint64_t)(seconds * 1000000000 + rest * 1000000000 / rate.QuadPart);
+}
+
+int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
+    /* A UTF-16 unit is at most three bytes of UTF-8. */
+    const size_t capacity = 3 * (wcslen(GetCommandLineW()) + MAX_PATH + 1);
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &argc);
+    char *text = malloc(capacity);
+    argv = wide ? calloc((size_t)argc + 1, sizeof *argv) : NULL;
+
+    int status;
+    if (text && argv) {
+        for (int i = 0, used = 0; i < argc; i++) {
+            argv[i] = text + used;
+            used += WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, argv[i], (int)capacity - used,
+                                        NULL, NULL);
+        }
+        status = run(argc, argv);
+    } else {
+        status = cli_fail(&(ash_error){.status = ASH_NO_MEMORY});
+    }
+
+    free(argv);
+    free(text);
+    LocalFree(wide);
+    return status;
+}
+
+#else
+
+uint64_t cli_nanoseconds(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
+    return run(argc, argv);
+}
+
+#endif

@@ -1,0 +1,281 @@
+/* join.c: `ashlar join` plays in a served match as a bot, and checks its hash against the server's.
+ */
+#include "net/client.h"
+#include "tools/commands/summary.h"
+#include "tools/games/network.h"
+
+#include <inttypes.h>
+
+enum { MAX_LATENCY_MS = 5000, MOST_REORDERED_MS = 100 };
+
+typedef struct join_flags {
+    const char *address;
+    uint32_t port;
+    const char *name;
+    uint32_t team;
+    const char *password_file;
+    uint32_t timeout_ms;
+    uint64_t last_tick;
+    uint32_t speed;
+
+    double loss;
+    double duplication;
+    double reordering;
+    uint32_t latency_ms;
+    uint32_t jitter_ms;
+    uint64_t seed;
+    bool json;
+} join_flags;
+
+typedef struct join {
+    join_flags flags;
+    const game *game;
+    ash_udp *udp;
+    ash_link *link;
+    ash_transport transport;
+    ash_client *client;
+    ash_world *world;
+    ash_error err;
+} join;
+
+static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
+    const cli_option options[] = {
+        {"ADDRESS", .text = &flags->address,
+         .help = "the server: 127.0.0.1:7777, [::1]:7777 or a host's name"},
+        {"--port", "N", "the port, if ADDRESS has none (default 7777)", .u32 = &flags->port,
+         .least = 1, .most = UINT16_MAX},
+        {"--name", "NAME", "the player's name (default Guest)", .text = &flags->name},
+        {"--team", "N", "the team to ask for, from 1 (default: the smallest)", .u32 = &flags->team,
+         .least = 1, .most = ASH_MAX_CLIENTS},
+        {"--password-file", "FILE", "the password is on its first line",
+         .text = &flags->password_file},
+        {"--timeout", "MS", "give up after this long without an answer (default 10000)",
+         .u32 = &flags->timeout_ms, .least = 1, .most = NETWORK_MAX_TIMEOUT_MS},
+        {"--ticks", "N", "leave if the match goes past tick N", .u64 = &flags->last_tick,
+         .least = 1},
+        {"--speed", "N",
+         "only a check: a client follows its server's speed, and says if that is not N",
+         .u32 = &flags->speed, .least = 1},
+        {"--loss", "FRACTION", "drop this share of datagrams, each way", .real = &flags->loss,
+         .most = 1},
+        {"--latency", "MS", "delay datagrams by this much, each way", .u32 = &flags->latency_ms,
+         .most = MAX_LATENCY_MS},
+        {"--jitter", "MS", "and by up to this much more", .u32 = &flags->jitter_ms,
+         .most = MAX_LATENCY_MS},
+        {"--duplicate", "FRACTION", "deliver this share twice", .real = &flags->duplication,
+         .most = 1},
+        {"--reorder", "FRACTION", "hold this share back, so that later ones pass them",
+         .real = &flags->reordering, .most = 1},
+        {"--seed", "N", "the seed of those faults", .u64 = &flags->seed},
+        {"--json", .help = "print one JSON object", .flag = &flags->json},
+        {0},
+    };
+
+    if (!cli_parse(argc, argv, "Joins a served match and plays it as a bot.", options, status)) {
+        return false;
+    }
+    if (strlen(flags->name) > ASH_MAX_MEMBER_NAME) {
+        *status = cli_usage("join", "--name takes up to %d bytes", ASH_MAX_MEMBER_NAME);
+        return false;
+    }
+    return true;
+}
+
+/* ---- Connecting ---- */
+
+static ash_status open_transport(join *self) {
+    const join_flags *flags = &self->flags;
+    const ash_udp_desc server = {.host = flags->address, .port = (uint16_t)flags->port};
+    self->udp = ash_udp_create(&server, &self->err);
+    if (!self->udp) {
+        return self->err.status;
+    }
+
+    const ash_link_desc faults = {
+        .seed = flags->seed,
+        .loss = (float)flags->loss,
+        .duplication = (float)flags->duplication,
+        .reordering = (float)flags->reordering,
+        .delay_ns = flags->latency_ms * NETWORK_MILLISECOND,
+        .jitter_ns = flags->jitter_ms * NETWORK_MILLISECOND,
+    };
+    self->link = ash_link_create(&faults, &self->err);
+    if (!self->link) {
+        return self->err.status;
+    }
+
+    const ash_transport udp = ash_udp_transport(self->udp);
+    return ash_link_wrap(self->link, &udp, &self->transport, &self->err);
+}
+
+static ash_status open_client(join *self) {
+    const join_flags *flags = &self->flags;
+    char password[NETWORK_MAX_PASSWORD + 1];
+    ash_client_desc desc = {.password = password,
+                            .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND};
+
+    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(open_transport(self));
+
+    desc.server = ash_udp_server(self->udp);
+    desc.transport = self->transport;
+    self->client = ash_client_create(&desc, &self->err);
+    return self->client ? ASH_OK : self->err.status;
+}
+
+/* The server's label says which game to make a replica of. */
+static ash_status take_seat(join *self) {
+    const ash_client_info *info = ash_client_info_of(self->client);
+    if (self->flags.team > info->teams) {
+        return ash_fail(&self->err, ASH_INVALID,
+                        "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
+                        self->flags.team, info->label, info->teams);
+    }
+
+    if (self->flags.speed != 0 && self->flags.speed != info->speed) {
+        cli_note("ashlar: playing at the server's speed of %" PRIu32
+                 ", and not at --speed %" PRIu32,
+                 info->speed, self->flags.speed);
+    }
+
+    const ash_world_desc settings = {
+        .seed = info->seed, .tick_rate = info->tick_rate, .replica = true};
+    self->game = game_find(info->label, &self->err);
+    self->world = self->game ? game_create_world(self->game, &settings, &self->err) : NULL;
+    if (!self->world) {
+        return self->err.status;
+    }
+
+    const ash_protocol protocol = network_protocol(self->game, self->world);
+    const ash_join_desc desc = {.name = self->flags.name, .protocol = &protocol};
+    ASH_TRY(ash_client_join(self->client, self->world, &desc, &self->err));
+    return ash_client_set_team(self->client, self->flags.team, &self->err);
+}
+
+/* ---- Playing ---- */
+
+/* A client has one input a tick, so any more that a bot has are dropped. */
+static ash_status send_input(void *client, uint32_t player, const ash_component *type,
+                             const void *value) {
+    (void)player;
+    (void)ash_client_submit_id(client, type, value);
+    return ASH_OK;
+}
+
+static ash_status play_due_ticks(join *self) {
+    const game_controls controls = {ash_client_info_of(self->client)->self.player, send_input,
+                                    self->client};
+
+    while (ash_client_due(self->client)) {
+        const ash_status status =
+            self->game->bot ? self->game->bot(self->world, &controls) : ASH_OK;
+        if (status != ASH_OK) {
+            return ash_fail(&self->err, status, "the bot failed: %s", ash_status_text(status));
+        }
+        ASH_TRY(ash_client_step(self->client, &self->err));
+    }
+    return ASH_OK;
+}
+
+static ash_status play(join *self) {
+    const ash_client_info *info = ash_client_info_of(self->client);
+
+    while (info->stage != ASH_CLIENT_FINISHED && info->server_tick <= self->flags.last_tick &&
+           !cli_interrupted()) {
+        const ash_client_stage before = info->stage;
+        ash_udp_wait(self->udp, NETWORK_MILLISECOND);
+        ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
+
+        if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
+            cli_note("ashlar: in the lobby of %s", info->label);
+        }
+        if (info->stage != before && info->stage == ASH_CLIENT_PLAYING) {
+            cli_note("ashlar: playing %s as player %" PRIu32, info->label, info->self.player);
+        }
+        if (info->stage == ASH_CLIENT_GREETED && !self->world) {
+            ASH_TRY(take_seat(self));
+        }
+        ASH_TRY(play_due_ticks(self));
+    }
+    return self->world ? ASH_OK
+                       : ash_fail(&self->err, ASH_IO, "interrupted before the server answered");
+}
+
+/* The goodbye is delayed like any other datagram, and must leave before the program ends. */
+static void let_delayed_datagrams_go(const join *self) {
+    const join_flags *flags = &self->flags;
+    const uint64_t delay_ms = (uint64_t)flags->latency_ms + flags->jitter_ms +
+                              (flags->reordering > 0 ? MOST_REORDERED_MS : 0);
+
+    ash_datagram unwanted;
+    (void)self->transport.receive(self->transport.user,
+                                  cli_nanoseconds() + delay_ms * NETWORK_MILLISECOND, &unwanted);
+}
+
+/* ---- The summary ---- */
+
+static int report(join *self) {
+    const ash_client_info *info = ash_client_info_of(self->client);
+    const bool finished = info->stage == ASH_CLIENT_FINISHED;
+    const uint64_t hash = ash_client_hash(self->client);
+
+    if (finished && hash != info->server_hash) {
+        cli_note("ashlar: the replicated hash is %016" PRIx64 " here, and %016" PRIx64
+                 " on the server",
+                 hash, info->server_hash);
+    }
+    const int verdict = finished && hash != info->server_hash ? CLI_FAILED : CLI_DONE;
+
+    if (self->flags.json) {
+        cli_json json = {0};
+        cli_json_text(&json, "game", self->game->name);
+        cli_json_text(&json, "name", info->self.name);
+        cli_json_count(&json, "player", info->self.player);
+        cli_json_count(&json, "team", info->self.team);
+        cli_json_bool(&json, "finished", finished);
+        cli_json_count(&json, "ticks", info->server_tick);
+        cli_json_hash(&json, "replicated_hash", hash);
+        cli_json_count(&json, "bytes_sent", info->traffic.bytes_sent);
+        cli_json_count(&json, "bytes_received", info->traffic.bytes_received);
+        cli_json_count(&json, "corrections", info->corrections);
+        return cli_json_print(&json) == CLI_DONE ? verdict : CLI_FAILED;
+    }
+
+    summary_line("game", "%s, as player %" PRIu32, self->game->name, info->self.player);
+    summary_line("ticks", "%" PRIu64 "%s", info->server_tick,
+                 finished ? "" : ", and left before the end");
+    summary_line("replicated hash", "%016" PRIx64 "%s", hash,
+                 finished && verdict == CLI_DONE ? ", the same as the server's" : "");
+    summary_line("traffic", "%" PRIu64 " bytes sent, %" PRIu64 " received",
+                 info->traffic.bytes_sent, info->traffic.bytes_received);
+    summary_line("corrections", "%" PRIu64, info->corrections);
+    summary_print_scoreboard(self->world);
+    return verdict;
+}
+
+int join_command(int argc, char **argv) {
+    join self = {.flags = {.port = NETWORK_PORT, .name = "Guest", .last_tick = UINT64_MAX}};
+    int status;
+    if (!read_flags(argc, argv, &self.flags, &status)) {
+        return status;
+    }
+
+    cli_catch_interrupts();
+    if (open_client(&self) != ASH_OK) {
+        status = cli_fail(&self.err);
+    } else if (play(&self) != ASH_OK) {
+        ash_error_set(&self.err, self.err.status, "%s: %s", self.flags.address, self.err.message);
+        status = cli_fail(&self.err);
+    } else {
+        status = report(&self);
+    }
+
+    ash_client_destroy(self.client);
+    if (self.client) {
+        let_delayed_datagrams_go(&self);
+    }
+    ash_link_destroy(self.link);
+    ash_udp_destroy(self.udp);
+    ash_world_destroy(self.world);
+    return status;
+}

@@ -1,0 +1,390 @@
+/* serve.c: `ashlar serve` runs a match for clients that join it over UDP. */
+#include "net/server.h"
+#include "tools/commands/outputs.h"
+#include "tools/commands/recording.h"
+#include "tools/commands/summary.h"
+#include "tools/commands/view.h"
+#include "tools/games/network.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_SCALE = 100, MAX_LISTED_CLIENTS = 4096 };
+
+typedef struct serve_flags {
+    const char *game;
+    game_options match;
+    uint64_t seed;
+    uint64_t last_tick;
+    const char *listen;
+    uint32_t port;
+    uint32_t players;
+    uint32_t seats;
+    uint32_t bots;
+    bool chose_bots;
+    uint32_t speed;
+    uint32_t timeout_ms;
+    const char *password_file;
+    const char *record;
+    bool view;
+    bool json;
+} serve_flags;
+
+/* A client that has played, as it was when it went. */
+typedef struct past_client {
+    ash_seat_info seat;
+    uint64_t hash;
+} past_client;
+
+typedef struct serve {
+    serve_flags flags;
+    outputs outputs;
+    const game *game;
+    ash_world *world;
+    ash_udp *udp;
+    ash_server *server;
+    ash_file *recording;
+    ash_inspector *inspector;
+    ASH_LIST(past_client) clients;
+    ash_error err;
+} serve;
+
+/* ---- The command line ---- */
+
+static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
+    const cli_option options[] = {
+        {"GAME", .text = &flags->game,
+         .help = "a sample game (see `ashlar --help`), or the path of a scene file"},
+        {"--port", "N", "the UDP port (default 7777); 0 takes any that is free",
+         .u32 = &flags->port, .most = UINT16_MAX},
+        {"--listen", "ADDRESS", "where to listen (default 127.0.0.1); 0.0.0.0 or :: is everywhere",
+         .text = &flags->listen},
+        {"--players", "N", "start when N clients are ready (default 1)", .u32 = &flags->players,
+         .least = 1, .most = ASH_MAX_CLIENTS},
+        {"--seats", "N", "the most clients at once, late ones included (default 16)",
+         .u32 = &flags->seats, .least = 1, .most = ASH_MAX_CLIENTS},
+        {"--bots", "N", "players that the server runs (default: those the game still needs)",
+         .u32 = &flags->bots, .most = ASH_MAX_CLIENTS, .given = &flags->chose_bots},
+        {"--ticks", "N", "end the match at tick N, if it lasts that long", .u64 = &flags->last_tick,
+         .least = 1},
+        {"--speed", "N", "run N times as fast as real time", .u32 = &flags->speed, .least = 1,
+         .most = MAX_SPEED},
+        {"--password-file", "FILE", "clients need the password on its first line",
+         .text = &flags->password_file},
+        {"--timeout", "MS", "drop a client after this long without an answer (default 10000)",
+         .u32 = &flags->timeout_ms, .least = 1, .most = NETWORK_MAX_TIMEOUT_MS},
+        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &flags->seed},
+        {"--machine", "FILE", "a .vox model in place of the game's own machines",
+         .text = &flags->match.machine},
+        {"--scale", "N", "put N times as much in play", .u32 = &flags->match.scale, .least = 1,
+         .most = MAX_SCALE},
+        {"--endless", .help = "reach no outcome: play until --ticks or Ctrl-C",
+         .flag = &flags->match.endless},
+        {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        {"--view", .help = "print an address at which a browser can watch", .flag = &flags->view},
+        {"--json", .help = "print one JSON object", .flag = &flags->json},
+        {0},
+    };
+
+    return cli_parse(argc, argv, "Runs a match for clients that join it over UDP.", options,
+                     status);
+}
+
+/* Fills in the defaults that depend on the game. Returns CLI_DONE or CLI_USAGE. */
+static int settle_flags(serve_flags *flags, const game *chosen) {
+    flags->seats = flags->seats ? flags->seats : ASH_MAX(flags->players, LEAST_SEATS);
+    if (flags->players > flags->seats) {
+        return cli_usage("serve", "--players %" PRIu32 " would never fit --seats %" PRIu32,
+                         flags->players, flags->seats);
+    }
+
+    if (!flags->chose_bots) {
+        flags->bots = chosen->players - ASH_MIN(flags->players, chosen->players);
+    }
+    flags->match.players = flags->players + flags->bots;
+    return CLI_DONE;
+}
+
+/* ---- Clients and bots ---- */
+
+static void note_join(void *user, const ash_seat_info *seat) {
+    (void)user;
+    cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
+}
+
+static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
+    serve *self = user;
+    if (!seat->finished) {
+        cli_note("ashlar: \"%s\", player %" PRIu32 ", has gone: %s", seat->member.name,
+                 seat->member.player, reason);
+    }
+
+    if (seat->member.playing && self->clients.count < MAX_LISTED_CLIENTS) {
+        const past_client client = {*seat, ash_server_hash(self->server, seat->member.seat)};
+        if (!ash_list_push(NULL, &self->clients, client)) {
+            cli_note("ashlar: out of memory: that client will be missing from the summary");
+        }
+    }
+}
+
+/* Bots are numbered after the seats, and fill the teams from the last, as clients do from the
+ * first. */
+static ash_status join_bots(serve *self) {
+    const uint32_t teams = self->game->teams;
+
+    for (uint32_t i = 0; i < self->flags.bots; i++) {
+        const uint32_t team = teams ? teams - i % teams : 0;
+        if (game_join(self->game, self->world, self->flags.seats + i + 1, NULL, team) != ASH_OK) {
+            return ash_no_memory(&self->err);
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status submit(void *world, uint32_t player, const ash_component *type,
+                         const void *value) {
+    return ash_submit_id(world, player, type, value);
+}
+
+static ash_status play_bots(serve *self) {
+    for (uint32_t i = 0; i < self->flags.bots && self->game->bot; i++) {
+        const game_controls controls = {self->flags.seats + i + 1, submit, self->world};
+        const ash_status status = self->game->bot(self->world, &controls);
+        if (status != ASH_OK) {
+            return ash_fail(&self->err, status, "a bot failed: %s", ash_status_text(status));
+        }
+    }
+    return ASH_OK;
+}
+
+/* ---- Setting up ---- */
+
+static ash_status open_server(serve *self) {
+    const serve_flags *flags = &self->flags;
+    char password[NETWORK_MAX_PASSWORD + 1];
+    ash_address address;
+    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(ash_udp_address_read(flags->listen, (uint16_t)flags->port, &address, &self->err));
+
+    self->udp = ash_udp_create(&(ash_udp_desc){.listen = &address}, &self->err);
+    if (!self->udp) {
+        return self->err.status;
+    }
+
+    const ash_protocol protocol = network_protocol(self->game, self->world);
+    const ash_server_desc desc = {
+        .transport = ash_udp_transport(self->udp),
+        .protocol = &protocol,
+        .label = self->game->name,
+        .password = password,
+        .seats = flags->seats,
+        .start_with = flags->players,
+        .teams = self->game->teams,
+        .speed = flags->speed,
+        .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND,
+        .on_join = note_join,
+        .on_leave = note_leave,
+        .user = self,
+    };
+    self->server = ash_server_create(self->world, &desc, &self->err);
+    return self->server ? ASH_OK : self->err.status;
+}
+
+static ash_status open_viewer(serve *self) {
+    const ash_inspector_desc desc = {.title = self->game->name, .watch_only = true};
+    self->inspector = view_open(self->world, desc, &self->err);
+    if (!self->inspector) {
+        return self->err.status;
+    }
+
+    cli_note("ashlar: watch at %s", ash_inspector_url(self->inspector));
+    return ASH_OK;
+}
+
+/* The recording is opened last, since opening it empties the file. */
+static ash_status set_up(serve *self) {
+    serve_flags *flags = &self->flags;
+    self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true}}};
+    outputs_spare(&self->outputs, flags->password_file);
+    flags->match.files = outputs_files(&self->outputs);
+
+    self->world = game_create_world(self->game, &(ash_world_desc){.seed = flags->seed}, &self->err);
+    if (!self->world) {
+        return self->err.status;
+    }
+
+    ASH_TRY(game_start(self->game, self->world, &flags->match, &self->err));
+    ASH_TRY(outputs_check(&self->outputs, &self->err));
+    ASH_TRY(open_server(self));
+    if (flags->view) {
+        ASH_TRY(open_viewer(self));
+    }
+    if (flags->record) {
+        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
+                                &self->err));
+    }
+
+    char text[ASH_ADDRESS_TEXT_SIZE];
+    const ash_address address = ash_udp_address(self->udp);
+    cli_note("ashlar: serving %s on %s, waiting for %" PRIu32 " %s", self->game->name,
+             ash_udp_address_text(&address, text), flags->players,
+             flags->players == 1 ? "player" : "players");
+    return join_bots(self);
+}
+
+/* ---- The match ---- */
+
+static bool is_decided(serve *self) {
+    return cli_interrupted() || ash_tick(self->world) >= self->flags.last_tick ||
+           self->game->outcome(self->world);
+}
+
+static ash_status poll_network(serve *self) {
+    const bool in_lobby = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
+    ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * NETWORK_MILLISECOND);
+    (void)ash_inspector_poll(self->inspector);
+    ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
+
+    if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
+        cli_note("ashlar: the match has started");
+    }
+    return ASH_OK;
+}
+
+static ash_status play(serve *self) {
+    while (!is_decided(self)) {
+        ASH_TRY(poll_network(self));
+
+        while (ash_server_due(self->server) && !is_decided(self)) {
+            ASH_TRY(play_bots(self));
+            ASH_TRY(ash_server_step(self->server, &self->err));
+        }
+    }
+
+    if (cli_interrupted()) {
+        cli_note("ashlar: interrupted at tick %" PRIu64, ash_tick(self->world));
+    }
+    return ASH_OK;
+}
+
+static ash_status see_clients_off(serve *self) {
+    ash_server_finish(self->server);
+    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
+        ASH_TRY(poll_network(self));
+    }
+    return ASH_OK;
+}
+
+/* ---- The summary ---- */
+
+static int compare_clients(const void *first, const void *second) {
+    const ash_seat_info *a = &((const past_client *)first)->seat;
+    const ash_seat_info *b = &((const past_client *)second)->seat;
+    if (a->member.player != b->member.player) {
+        return a->member.player < b->member.player ? -1 : 1;
+    }
+    return (int)a->finished - (int)b->finished;
+}
+
+static void add_client_json(cli_json *json, const past_client *client) {
+    const ash_seat_info *seat = &client->seat;
+
+    cli_json_open(json, NULL, '{');
+    cli_json_text(json, "name", seat->member.name);
+    cli_json_count(json, "player", seat->member.player);
+    cli_json_count(json, "team", seat->member.team);
+    cli_json_bool(json, "finished", seat->finished);
+    cli_json_hash(json, "replicated_hash", client->hash);
+    cli_json_count(json, "bytes_sent", seat->traffic.bytes_sent);
+    cli_json_count(json, "bytes_received", seat->traffic.bytes_received);
+    cli_json_close(json, '}');
+}
+
+static int report_json(serve *self) {
+    const ash_traffic traffic = ash_server_traffic(self->server);
+    cli_json json = {0};
+
+    summary_json(&json, self->game, self->world);
+    cli_json_hash(&json, "replicated_hash", ash_server_hash(self->server, ASH_WHOLE_VIEW));
+    cli_json_count(&json, "bytes_sent", traffic.bytes_sent);
+    cli_json_count(&json, "bytes_received", traffic.bytes_received);
+
+    cli_json_open(&json, "clients", '[');
+    for (uint32_t i = 0; i < self->clients.count; i++) {
+        add_client_json(&json, &self->clients.items[i]);
+    }
+    cli_json_close(&json, ']');
+    return cli_json_print(&json);
+}
+
+static int report(serve *self) {
+    ash_sort(self->clients.items, self->clients.count, sizeof(past_client), compare_clients);
+    if (self->flags.json) {
+        return report_json(self);
+    }
+
+    const ash_traffic traffic = ash_server_traffic(self->server);
+    summary_print(self->game, self->world);
+    summary_line("replicated hash", "%016" PRIx64, ash_server_hash(self->server, ASH_WHOLE_VIEW));
+    summary_line("traffic", "%" PRIu64 " bytes sent, %" PRIu64 " received", traffic.bytes_sent,
+                 traffic.bytes_received);
+
+    for (uint32_t i = 0; i < self->clients.count; i++) {
+        const past_client *client = &self->clients.items[i];
+        summary_line("client", "%016" PRIx64 ", player %" PRIu32 ", \"%s\"%s", client->hash,
+                     client->seat.member.player, client->seat.member.name,
+                     client->seat.finished ? "" : ", gone before the end");
+    }
+    summary_print_scoreboard(self->world);
+    return CLI_DONE;
+}
+
+static int serve_match(serve *self) {
+    cli_catch_interrupts();
+    ash_status status = set_up(self);
+    if (status == ASH_OK) {
+        status = play(self);
+    }
+
+    /* Before waiting for anyone, so that a kill that follows a SIGTERM finds it closed. */
+    ash_error recording_err;
+    const ash_status recorded =
+        recording_stop(self->world, self->recording, status == ASH_OK, &recording_err);
+    if (status == ASH_OK) {
+        status = see_clients_off(self);
+    }
+
+    if (status != ASH_OK) {
+        return outputs_fail(&self->outputs, "serve", &self->err);
+    }
+    return recorded == ASH_OK ? report(self) : cli_fail(&recording_err);
+}
+
+int serve_command(int argc, char **argv) {
+    serve self = {.flags = {.seed = 1,
+                            .last_tick = UINT64_MAX,
+                            .listen = "127.0.0.1",
+                            .port = NETWORK_PORT,
+                            .players = 1}};
+    int status;
+    if (!read_flags(argc, argv, &self.flags, &status)) {
+        return status;
+    }
+
+    self.game = game_choose(self.flags.game, &self.flags.match, &self.err);
+    if (!self.game) {
+        return cli_fail(&self.err);
+    }
+
+    status = settle_flags(&self.flags, self.game);
+    if (status == CLI_DONE) {
+        status = serve_match(&self);
+    }
+
+    ash_inspector_destroy(self.inspector);
+    ash_server_destroy(self.server);
+    ash_udp_destroy(self.udp);
+    ash_world_destroy(self.world);
+    ash_list_release(NULL, &self.clients);
+    return status;
+}

@@ -1,0 +1,182 @@
+/* summary.c: a match's outcome, figures and scoreboard, for a person and as JSON. */
+#include "tools/commands/summary.h"
+
+#include "sim/rules/scoreboard.h"
+#include "tools/games/faults.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_ROWS = 512, LABEL_WIDTH = 18 };
+
+static const char *outcome_of(const game *chosen, ash_world *world) {
+    const char *outcome = chosen->outcome(world);
+    return outcome ? outcome : "undecided";
+}
+
+/* Ties stay in order of joining. */
+static uint32_t ranked_rows(ash_world *world, ash_entity rows[MAX_ROWS]) {
+    const uint32_t total = ash_scoreboard_rows(world, rows, MAX_ROWS);
+    const uint32_t count = ASH_MIN(total, MAX_ROWS);
+
+    ash_scoreboard_sort(world, rows, count, 0, ASH_HIGHEST_FIRST);
+    return count;
+}
+
+/* Cleaned again, because a save may hold any bytes. */
+static ash_name name_of(const ash_score_row *row) {
+    char text[sizeof row->name + 1] = {0};
+    memcpy(text, row->name, sizeof row->name);
+    return ash_name_make(text);
+}
+
+/* ---- For a person ---- */
+
+void summary_line(const char *label, const char *format, ...) {
+    ash_error value;
+    va_list arguments;
+    va_start(arguments, format);
+    ash__error_set_list(&value, ASH_OK, format, arguments);
+    va_end(arguments);
+
+    printf("  %-*s %s\n", LABEL_WIDTH, label, value.message);
+}
+
+static void print_figure(const char *key, uint64_t value) {
+    char label[ASH_MAX_NAME + 1];
+    snprintf(label, sizeof label, "%s", key);
+
+    for (char *gap = strchr(label, '_'); gap; gap = strchr(gap, '_')) {
+        *gap = ' ';
+    }
+    summary_line(label, "%" PRIu64, value);
+}
+
+static void print_faults(const faults *list) {
+    for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+        const ash_fault *fault = &list->kept[i];
+        printf("  %-*s tick %" PRIu64 ", %s \"%s\": %s\n", LABEL_WIDTH, "fault", fault->tick,
+               fault->part, fault->name, fault->message);
+    }
+    if (list->count > FAULTS_KEPT) {
+        print_figure("more_faults", list->count - FAULTS_KEPT);
+    }
+}
+
+void summary_print(const game *chosen, ash_world *world) {
+    const game_figures figures = game_figures_of(chosen, world);
+    const double seconds = (double)ash_tick(world) / ash_world_settings(world)->tick_rate;
+
+    printf("%s: %s after %" PRIu64 " ticks (%.1f s of play)\n", chosen->name,
+           outcome_of(chosen, world), ash_tick(world), seconds);
+
+    if (figures.machines_built > 0) {
+        print_figure("blocks_destroyed", figures.blocks_destroyed);
+        print_figure("machines_built", figures.machines_built);
+        print_figure("machines_reused", figures.machines_reused);
+    }
+    for (size_t i = 0; i < GAME_MAX_FIGURES && figures.own[i].name; i++) {
+        print_figure(figures.own[i].name, figures.own[i].value);
+    }
+    summary_line("hash", "%016" PRIx64, ash_hash(world));
+    print_faults(faults_of_match(world));
+}
+
+static void print_row(const ash_world *world, ash_entity row) {
+    const ash_score_row *owner = ash_get(world, row, ash_score_row);
+    const ash_name name = name_of(owner);
+
+    /* printf pads by bytes, and a character may be several. */
+    int width = LABEL_WIDTH;
+    for (const char *byte = name.text; *byte; byte++) {
+        width += ((unsigned char)*byte & 0xc0) == 0x80;
+    }
+
+    printf("  %-*s %4" PRIu32, width, name.text, owner->team);
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+        const int column = (int)strlen(ash_score_category_at(world, i)->name);
+        printf("  %*" PRIu32, ASH_MAX(column, 5), ash_score_get(world, row, i));
+    }
+    puts(owner->left ? "  (left)" : "");
+}
+
+void summary_print_scoreboard(ash_world *world) {
+    ash_entity rows[MAX_ROWS];
+    const uint32_t count = ranked_rows(world, rows);
+    if (count == 0) {
+        return;
+    }
+
+    printf("\n  %-*s team", LABEL_WIDTH, "player");
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+        printf("  %5s", ash_score_category_at(world, i)->name);
+    }
+    putchar('\n');
+
+    for (uint32_t i = 0; i < count; i++) {
+        print_row(world, rows[i]);
+    }
+}
+
+/* ---- As JSON ---- */
+
+static void add_row(cli_json *json, const ash_world *world, ash_entity row) {
+    const ash_score_row *owner = ash_get(world, row, ash_score_row);
+    const ash_name name = name_of(owner);
+
+    cli_json_open(json, NULL, '{');
+    cli_json_count(json, "player", owner->player);
+    cli_json_text(json, "name", name.text);
+    cli_json_count(json, "team", owner->team);
+    cli_json_bool(json, "left", owner->left);
+
+    cli_json_open(json, "scores", '{');
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+        cli_json_count(json, ash_score_category_at(world, i)->name, ash_score_get(world, row, i));
+    }
+    cli_json_close(json, '}');
+    cli_json_close(json, '}');
+}
+
+static void add_faults(cli_json *json, const faults *list) {
+    cli_json_count(json, "fault_count", list->count);
+    cli_json_open(json, "faults", '[');
+
+    for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
+        const ash_fault *fault = &list->kept[i];
+        cli_json_open(json, NULL, '{');
+        cli_json_count(json, "tick", fault->tick);
+        cli_json_text(json, "entity", fault->name);
+        cli_json_text(json, "part", fault->part);
+        cli_json_text(json, "message", fault->message);
+        cli_json_close(json, '}');
+    }
+    cli_json_close(json, ']');
+}
+
+void summary_json(cli_json *json, const game *chosen, ash_world *world) {
+    const game_figures figures = game_figures_of(chosen, world);
+
+    cli_json_text(json, "game", chosen->name);
+    cli_json_count(json, "ticks", ash_tick(world));
+    cli_json_hash(json, "hash", ash_hash(world));
+    cli_json_text(json, "outcome", outcome_of(chosen, world));
+    cli_json_count(json, "blocks_destroyed", figures.blocks_destroyed);
+    cli_json_count(json, "machines_built", figures.machines_built);
+    cli_json_count(json, "machines_reused", figures.machines_reused);
+
+    cli_json_open(json, "figures", '{');
+    for (size_t i = 0; i < GAME_MAX_FIGURES && figures.own[i].name; i++) {
+        cli_json_count(json, figures.own[i].name, figures.own[i].value);
+    }
+    cli_json_close(json, '}');
+
+    ash_entity rows[MAX_ROWS];
+    const uint32_t count = ranked_rows(world, rows);
+    cli_json_open(json, "scoreboard", '[');
+    for (uint32_t i = 0; i < count; i++) {
+        add_row(json, world, rows[i]);
+    }
+    cli_json_close(json, ']');
+    add_faults(json, faults_of_match(world));
+}

@@ -1,0 +1,84 @@
+/* trace.c: a JSON object whose traceEvents are a begin and an end event for each system, inside a
+ * complete event for each tick. Times are in microseconds. */
+#include "tools/commands/trace.h"
+
+#include "tools/commands/cli.h"
+
+#include <inttypes.h>
+
+enum { WRITE_BYTES = 1 << 16 };
+
+static void put_time(trace *self, const char *key, uint64_t ns) {
+    ash__put_format(&self->events, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000,
+                    (unsigned)(ns % 1000));
+}
+
+/* Leaves the event's object open. */
+static void put_event(trace *self, const char *name, char phase, uint64_t ns) {
+    ash__put_format(&self->events, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":1,\"name\":", phase);
+    ash__put_json_text(&self->events, name, strlen(name));
+    put_time(self, "ts", ns - self->origin_ns);
+}
+
+static void begin_system(void *user, const char *name) {
+    trace *self = user;
+    put_event(self, name, 'B', cli_nanoseconds());
+    ash__put_u8(&self->events, '}');
+}
+
+static void end_system(void *user, const char *name) {
+    trace *self = user;
+    put_event(self, name, 'E', cli_nanoseconds());
+    ash__put_u8(&self->events, '}');
+}
+
+/* The file remembers a failure, for trace_stop. */
+static void write_events(trace *self) {
+    const ash_sink sink = ash_file_sink(self->file);
+    sink.put(sink.user, self->events.data, self->events.size);
+    self->events.size = 0;
+}
+
+ash_status trace_start(trace *self, ash_world *world, const char *path, ash_error *err) {
+    self->file =
+        ash_file_open(&(ash_file_desc){.path = path, .truncate = true, .exclusive = true}, err);
+    if (!self->file) {
+        return ASH_IO;
+    }
+
+    self->origin_ns = cli_nanoseconds();
+    ash__put_format(&self->events, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"ts\":0,"
+                                   "\"name\":\"process_name\",\"args\":{\"name\":\"ashlar\"}}");
+    ash_set_timing(world, &(ash_timing){begin_system, end_system, self});
+    return ASH_OK;
+}
+
+void trace_tick(trace *self, uint64_t tick, uint64_t begin_ns, uint64_t end_ns) {
+    if (!self->file) {
+        return;
+    }
+
+    put_event(self, "tick", 'X', begin_ns);
+    put_time(self, "dur", end_ns - begin_ns);
+    ash__put_format(&self->events, ",\"args\":{\"tick\":%" PRIu64 "}}", tick);
+
+    if (self->events.size >= WRITE_BYTES) {
+        write_events(self);
+    }
+}
+
+ash_status trace_stop(trace *self, ash_world *world, ash_error *err) {
+    if (!self->file) {
+        return ASH_OK;
+    }
+
+    ash_set_timing(world, NULL);
+    ash__put_format(&self->events, "\n]}\n");
+    write_events(self);
+
+    const bool whole = !self->events.failed;
+    const ash_status status = ash_file_close(self->file, err);
+    ash_bytes_release(&self->events);
+    *self = (trace){0};
+    return whole ? status : ash_no_memory(err);
+}

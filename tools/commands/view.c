@@ -1,0 +1,334 @@
+/* view.c: `ashlar view` shows a match, a save or a recording in a browser, or as one HTML file. */
+#include "tools/commands/view.h"
+
+#include "net/inspect/inspect_private.h"
+#include "net/sim/views.h"
+#include "sim/base/file.h"
+#include "tools/commands/cli.h"
+#include "tools/commands/outputs.h"
+#include "tools/commands/playback.h"
+#include "tools/commands/sniff.h"
+#include "tools/games/faults.h"
+
+#include <stdio.h>
+
+enum { MAX_PLAYERS = 256, MAX_SCALE = 100, MAX_FRAMES = 10000, DEFAULT_EXPORT_TICKS = 36000 };
+
+typedef struct view_flags {
+    const char *subject;
+    const char *html;
+    uint32_t port;
+    uint32_t frames;
+    uint64_t ticks;
+    bool paused;
+    bool sets_up; /* A flag was given that only a new match can use. */
+} view_flags;
+
+ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *err) {
+    desc.page = ash_viewer_page;
+
+    ash_inspector *inspector = ash_inspector_create(world, &desc, err);
+    if (inspector && ash_sim_views_add(world, inspector, err) != ASH_OK) {
+        ash_inspector_destroy(inspector);
+        return NULL;
+    }
+    return inspector;
+}
+
+/* ---- The match ---- */
+
+static void ignore_fault(void *user, const ash_fault *fault) {
+    (void)user;
+    (void)fault;
+}
+
+ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
+    const ash_world_desc desc = {.seed = self->seed, .tick_rate = self->info.tick_rate};
+
+    *match = (view_match){.past = game_create_world(self->game, &desc, err)};
+    if (!match->past || self->info.is_recording) {
+        return match->past ? ASH_OK : err->status;
+    }
+
+    match->live = game_create_world(self->game, &desc, err);
+    if (!match->live) {
+        return err->status;
+    }
+
+    /* The past only repeats the faults of the live world. */
+    ASH_TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
+    if (self->file.data) {
+        return ash_load(match->live, &self->file, err);
+    }
+    return game_start(self->game, match->live, &self->options, err);
+}
+
+void view_discard(view_match *match) {
+    ash_world_destroy(match->live);
+    ash_world_destroy(match->past);
+    *match = (view_match){0};
+}
+
+/* After the history has begun, so that it holds their joining. A save has its players already. */
+static ash_status join_bots(const viewer *self, ash_error *err) {
+    return self->file.data
+               ? ASH_OK
+               : game_join_bots(self->game, self->match.live, self->options.players, err);
+}
+
+ash_status view_switch(viewer *self, view_match match, ash_error *err) {
+    const ash_status status = ash_inspector_switch(self->inspector, match.live, match.past, err);
+
+    view_discard(&self->match);
+    self->match = match;
+    self->trouble = (ash_error){0};
+    ASH_TRY(join_bots(self, err));
+    return status;
+}
+
+/* Returns false when the match can go no further. A failed tick is there to be looked into, so it
+ * does not end the command. */
+static bool play_tick(viewer *self) {
+    ash_world *world = self->match.live;
+    if (self->trouble.status != ASH_OK || self->game->outcome(world)) {
+        return false;
+    }
+
+    ash_error err;
+    if (game_play_bots(self->game, world, &err) != ASH_OK || ash_step(world, &err) != ASH_OK) {
+        self->trouble = err;
+        (void)cli_fail(&err);
+        return false;
+    }
+    return true;
+}
+
+/* A failed tick, or else the first fault, for the page's banner. */
+static ash_error trouble_of(const viewer *self) {
+    const faults *list = faults_of_match(self->match.live ? self->match.live : self->match.past);
+    const ash_fault *first = &list->kept[0];
+    ash_error trouble = self->trouble;
+
+    if (trouble.status == ASH_OK && list->count > 0) {
+        ash_error_set(&trouble, ASH_OK, "tick %llu, %s \"%s\": %s", (unsigned long long)first->tick,
+                      first->part, first->name, first->message);
+    }
+    return trouble;
+}
+
+static ash_status write_match(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    const viewer *self = request->user;
+    (void)err;
+
+    ash__put_format(json, "{\"savable\":%s", view_can_save(self) ? "true" : "false");
+    ash__json_member(json, "outcome", self->game->outcome(request->world), SIZE_MAX);
+    ash__json_member(json, "trouble", trouble_of(self).message, SIZE_MAX);
+    ash__put_u8(json, '}');
+    return ASH_OK;
+}
+
+static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    view_match match;
+    (void)json;
+
+    const ash_status status = view_prepare(request->user, &match, err);
+    if (status != ASH_OK) {
+        view_discard(&match);
+        return status;
+    }
+    return view_switch(request->user, match, err);
+}
+
+/* ---- Setting up ---- */
+
+static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
+    if (self->options.machine) {
+        return ash_fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
+    }
+
+    for (uint32_t i = 0; game_at(i); i++) {
+        if (game_at(i)->takes_machine) {
+            self->game = game_at(i);
+            self->options.machine = path;
+            return ASH_OK;
+        }
+    }
+    return ash_fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
+}
+
+static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
+    const ash_status read =
+        game_find(subject, NULL) ? ASH_NOT_FOUND : sniff_read(subject, bytes, err);
+    if (read != ASH_OK && strpbrk(subject, "./\\")) {
+        return read;
+    }
+
+    const ash_source source = {.data = bytes->data, .size = bytes->size, .name = subject};
+    const sniff_kind kind = sniff(&source);
+    if (read != ASH_OK) {
+        self->game = game_find(subject, err);
+    } else if (kind == SNIFF_VOX) {
+        return choose_machine(self, subject, err);
+    } else if (kind == SNIFF_SAVE || kind == SNIFF_RECORDING || kind == SNIFF_UNKNOWN) {
+        self->file = playback_source(bytes, subject);
+        self->game = game_of_file(&self->file, &self->info, err);
+    } else {
+        self->game = game_choose(subject, &self->options, err);
+    }
+    return self->game ? ASH_OK : err->status;
+}
+
+static void note_unused_flags(const viewer *self, const view_flags *flags) {
+    if (self->file.data && flags->sets_up) {
+        cli_note("ashlar: the file has its own seed, machines, players and scale, so the flags "
+                 "that set up a new match are ignored");
+    }
+    if (flags->ticks && (self->info.is_recording || flags->ticks <= self->info.tick)) {
+        cli_note("ashlar: --ticks only stops a live match that has yet to reach that tick");
+    }
+}
+
+static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) {
+    note_unused_flags(self, flags);
+    ASH_TRY(view_prepare(self, &self->match, err));
+
+    const bool is_live = self->match.live != NULL;
+    const char *slash = strrchr(flags->subject, '/');
+    const ash_inspector_desc desc = {.title = slash ? slash + 1 : flags->subject,
+                                     .port = (uint16_t)flags->port,
+                                     .offline = flags->html != NULL,
+                                     .start_paused = flags->paused,
+                                     .past = is_live ? self->match.past : NULL,
+                                     .recording = is_live ? (ash_load_desc){0} : self->file};
+    self->inspector = view_open(is_live ? self->match.live : self->match.past, desc, err);
+    if (!self->inspector) {
+        return err->status;
+    }
+
+    const ash_view_desc match = {"match", ASH_VIEW_WORLD, write_match, self};
+    ASH_TRY(ash_inspector_view_add(self->inspector, &match, err));
+    if (is_live && !flags->html) {
+        const ash_view_desc again = {"restart", ASH_VIEW_ACTION, restart, self};
+        ASH_TRY(ash_inspector_view_add(self->inspector, &again, err));
+        ASH_TRY(view_add_graph_actions(self, err));
+    }
+    return join_bots(self, err);
+}
+
+/* ---- Showing ---- */
+
+static void serve(viewer *self, const view_flags *flags) {
+    const uint64_t period = UINT64_C(1000000000) / ash_world_settings(self->match.past)->tick_rate;
+
+    cli_catch_interrupts();
+    puts(ash_inspector_url(self->inspector));
+    (void)fflush(stdout);
+    cli_note("Open that address in a browser. Ctrl-C stops.");
+
+    for (uint64_t due = cli_nanoseconds(); !cli_interrupted();) {
+        for (uint32_t ticks = ash_inspector_poll(self->inspector); ticks > 0; ticks--) {
+            if (!play_tick(self) || ash_tick(self->match.live) == flags->ticks) {
+                ash_inspector_pause(self->inspector);
+                break;
+            }
+        }
+
+        /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
+        const uint64_t now = cli_nanoseconds();
+        due = ASH_MAX(due + period, now);
+        view_sleep(due - now);
+    }
+}
+
+static ash_status export_page(viewer *self, const view_flags *flags, ash_error *err) {
+    ash_world *live = self->match.live;
+    const uint64_t last = flags->ticks ? flags->ticks : self->info.tick + DEFAULT_EXPORT_TICKS;
+    while (live && ash_tick(live) < last && play_tick(self)) {
+        (void)ash_inspector_poll(self->inspector); /* It keeps the history within its bound. */
+    }
+
+    if (live && !flags->ticks && ash_tick(live) == last) {
+        cli_note("ashlar: the page ends after %d ticks; --ticks sets another end",
+                 DEFAULT_EXPORT_TICKS);
+    }
+
+    ash_bytes html = {0};
+    const ash_export_desc desc = {.sink = ash_bytes_sink(&html), .frames = flags->frames};
+    ash_status status = ash_inspector_export(self->inspector, &desc, err);
+    if (status == ASH_OK) {
+        status = ash_file_replace(flags->html, html.data, html.size, err);
+    }
+    if (status == ASH_OK && self->inspector->timeline.trouble.status == ASH_DESYNC) {
+        playback_note_parting(&self->inspector->timeline.trouble);
+    }
+    if (status == ASH_OK) {
+        cli_note("wrote %s, %lu kB", flags->html, (unsigned long)(html.size / 1000));
+    }
+
+    ash_bytes_release(&html);
+    return status;
+}
+
+static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, int *status) {
+    const cli_option options[] = {
+        {"GAME|FILE", .text = &flags->subject,
+         .help = "a sample game, a scene, a .vox machine, a save or a recording"},
+        {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &flags->port,
+         .most = UINT16_MAX},
+        {"--paused", .help = "wait at the first tick", .flag = &flags->paused},
+        {"--ticks", "N", "pause a live match at tick N, or end its export there",
+         .u64 = &flags->ticks, .least = 1},
+        {"--html", "FILE", "write one page that needs no server, and exit", .text = &flags->html},
+        {"--frames", "N", "ticks that the page keeps, spread evenly (default 240)",
+         .u32 = &flags->frames, .least = 2, .most = MAX_FRAMES},
+        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &self->seed,
+         .given = &flags->sets_up},
+        {"--machine", "FILE", "a .vox model in place of the game's own machines",
+         .text = &self->options.machine, .given = &flags->sets_up},
+        {"--players", "N", "how many bots play", .u32 = &self->options.players, .least = 1,
+         .most = MAX_PLAYERS, .given = &flags->sets_up},
+        {"--scale", "N", "put N times as much in play", .u32 = &self->options.scale, .least = 1,
+         .most = MAX_SCALE, .given = &flags->sets_up},
+        {"--endless", .help = "reach no outcome", .flag = &self->options.endless,
+         .given = &flags->sets_up},
+        {0},
+    };
+
+    return cli_parse(argc, argv, "Shows a match in a browser, and prints the address to open.",
+                     options, status);
+}
+
+int view_command(int argc, char **argv) {
+    viewer self = {.seed = 1};
+    view_flags flags = {0};
+    int exit_status;
+    if (!read_flags(argc, argv, &self, &flags, &exit_status)) {
+        return exit_status;
+    }
+
+    outputs written = {.list = {{"--html", flags.html, .is_text = true}}};
+    outputs_spare(&written, game_find(flags.subject, NULL) ? NULL : flags.subject);
+    outputs_spare(&written, self.options.machine);
+    self.options.files = outputs_files(&written);
+
+    ash_error err = {0};
+    ash_bytes bytes = {0};
+    ash_status status = choose(&self, flags.subject, &bytes, &err);
+    if (status == ASH_OK) {
+        status = set_up(&self, &flags, &err);
+    }
+    if (status == ASH_OK) {
+        status = outputs_check(&written, &err);
+    }
+
+    if (status == ASH_OK && flags.html) {
+        status = export_page(&self, &flags, &err);
+    } else if (status == ASH_OK) {
+        serve(&self, &flags);
+    }
+
+    ash_inspector_destroy(self.inspector);
+    view_discard(&self.match);
+    ash_bytes_release(&bytes);
+    return status == ASH_OK ? CLI_DONE : outputs_fail(&written, "view", &err);
+}

@@ -1,0 +1,16 @@
+/* embedded.h: the files built into the command, so that it works from any directory: all under
+ * tools/games/ but C sources, manuals and screenshots. */
+#ifndef TOOLS_EMBEDDED_H
+#define TOOLS_EMBEDDED_H
+
+#include "net/inspect/inspect.h"
+
+#define EMBEDDED_FOLDER "tools/games/"
+
+/* Made by tools/build/embed.sh, and named from EMBEDDED_FOLDER. */
+extern const ash_page_file embedded_files[];
+
+/* Returns the file at a path from the top of the checkout, or NULL. */
+const ash_page_file *embedded_find(const char *path);
+
+#endif

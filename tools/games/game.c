@@ -1,0 +1,199 @@
+/* game.c: the table of sample games, and the steps that every command takes with one. */
+#include "tools/games/game.h"
+
+#include "ecs/support.h"
+#include "sim/base/file.h"
+#include "sim/base/players.h"
+#include "tools/commands/sniff.h"
+#include "tools/games/faults.h"
+
+#include <stdio.h>
+
+extern const game arena_game;
+extern const game siege_game;
+extern const game skirmish_game;
+
+static const game *const games[] = {
+    &siege_game,
+    &arena_game,
+    &skirmish_game,
+};
+
+/* ---- Finding a game ---- */
+
+const game *game_at(uint32_t index) {
+    return index < ASH_COUNT_OF(games) ? games[index] : NULL;
+}
+
+const game *game_find(const char *name, ash_error *err) {
+    ash__nearest nearest = {.wanted = name};
+
+    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
+        if (strcmp(games[i]->name, name) == 0) {
+            return games[i];
+        }
+        ash__nearest_offer(&nearest, games[i]->name);
+    }
+
+    ash_error_set(err, ASH_NOT_FOUND, "no sample game is named \"%.80s\"%s", name,
+                  ash__nearest_hint(&nearest));
+    return NULL;
+}
+
+/* Returns what to do with a file whose name says that it is no scene, or NULL. */
+static const char *advice_on(const char *path) {
+    switch (sniff(&(ash_source){.name = path})) {
+    case SNIFF_VOX:
+        return "a model, not a scene: put it in play with `siege --machine FILE`";
+    case SNIFF_TILED:
+        return "a Tiled map, not a scene: name it under a scene's \"maps\"";
+    case SNIFF_TREE:
+        return "a behaviour tree, not a scene: try it with `ashlar tree`";
+    default:
+        return NULL;
+    }
+}
+
+const game *game_choose(const char *argument, game_options *options, ash_error *err) {
+    if (!strpbrk(argument, "./\\")) {
+        return game_find(argument, err);
+    }
+
+    const char *advice = advice_on(argument);
+    if (advice) {
+        ash_error_set(err, ASH_INVALID, "%.250s: this is %s", argument, advice);
+        return NULL;
+    }
+
+    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
+        if (games[i]->takes_scene) {
+            options->scene = argument;
+            return games[i];
+        }
+    }
+
+    ash_error_set(err, ASH_NOT_FOUND, "%s: no game in this build plays scene files", argument);
+    return NULL;
+}
+
+const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err) {
+    ash_save_info own;
+    info = info ? info : &own;
+    if (ash_save_info_read(file, info, err) != ASH_OK) {
+        return NULL;
+    }
+
+    const game *found = game_find(info->label, NULL);
+    if (!found) {
+        ash_error_set(err, ASH_NOT_FOUND,
+                      "%s: its label is \"%.80s\", which is not a sample game: only the program "
+                      "that wrote it has its components and systems",
+                      file->name ? file->name : "input", info->label);
+    }
+    return found;
+}
+
+/* ---- Setting up ---- */
+
+/* Many calls give a status and no message, so a game need not write one for each. */
+static ash_status pass_on(const game *chosen, ash_status status, const ash_error *cause,
+                          ash_error *err) {
+    if (status == ASH_OK) {
+        return ASH_OK;
+    }
+    if (cause && cause->message[0]) {
+        return ash_fail(err, status, "%s", cause->message);
+    }
+    return ash_fail(err, status, "%s: %s", chosen->name, ash_status_text(status));
+}
+
+ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash_error *err) {
+    ash_world_desc settings = desc ? *desc : (ash_world_desc){0};
+    settings.tick_rate = settings.tick_rate ? settings.tick_rate : chosen->tick_rate;
+
+    ash_world *world = ash_world_create(&settings, err);
+    if (!world) {
+        return NULL;
+    }
+
+    ash_error cause = {0};
+    ash_status status = ash_players_install(world, NULL, &cause);
+    if (status == ASH_OK) {
+        status = faults_watch(world, &cause);
+    }
+    if (status == ASH_OK) {
+        status = chosen->install(world, &cause);
+    }
+
+    if (pass_on(chosen, status, &cause, err) != ASH_OK) {
+        ash_world_destroy(world);
+        return NULL;
+    }
+    return world;
+}
+
+ash_status game_start(const game *chosen, ash_world *world, const game_options *options,
+                      ash_error *err) {
+    game_options filled = options ? *options : (game_options){0};
+    filled.players = filled.players ? filled.players : ASH_MAX(chosen->players, 1);
+    filled.scale = filled.scale ? filled.scale : 1;
+    filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
+
+    if (filled.machine && !chosen->takes_machine) {
+        return ash_fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,
+                        filled.machine);
+    }
+
+    ash_error cause = {0};
+    ASH_TRY(pass_on(chosen, chosen->start(world, &filled, &cause), &cause, err));
+    ash_freeze(world);
+    return ASH_OK;
+}
+
+/* ---- Players ---- */
+
+ash_status game_join(const game *chosen, ash_world *world, uint32_t player, const char *name,
+                     uint32_t team) {
+    const uint32_t dealt = chosen->teams ? (player - 1) % chosen->teams + 1 : player;
+    ash_player_join join = {.team = team ? team : dealt};
+
+    if (name) {
+        memcpy(join.name, ash_name_make(name).text, sizeof join.name);
+    } else {
+        snprintf(join.name, sizeof join.name, "Bot %u", (unsigned)player);
+    }
+    return ash_submit(world, player, ash_player_join, join);
+}
+
+ash_status game_leave(ash_world *world, uint32_t player) {
+    return ash_submit(world, player, ash_player_leave, {0});
+}
+
+ash_status game_join_bots(const game *chosen, ash_world *world, uint32_t count, ash_error *err) {
+    for (uint32_t i = 0; i < (count ? count : chosen->players); i++) {
+        ASH_TRY(pass_on(chosen, game_join(chosen, world, i + 1, NULL, 0), NULL, err));
+    }
+    return ASH_OK;
+}
+
+static ash_status submit(void *world, uint32_t player, const ash_component *type,
+                         const void *value) {
+    return ash_submit_id(world, player, type, value);
+}
+
+ash_status game_play_bots(const game *chosen, ash_world *world, ash_error *err) {
+    for (uint32_t player = ash_player_next(world, 0); player && chosen->bot;
+         player = ash_player_next(world, player)) {
+        const game_controls controls = {player, submit, world};
+        ASH_TRY(pass_on(chosen, chosen->bot(world, &controls), NULL, err));
+    }
+    return ASH_OK;
+}
+
+game_figures game_figures_of(const game *chosen, ash_world *world) {
+    game_figures figures = {0};
+    if (chosen->figures) {
+        chosen->figures(world, &figures);
+    }
+    return figures;
+}
