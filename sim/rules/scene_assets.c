@@ -4,7 +4,7 @@
 #include "ecs/support.h"
 #include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
-#include "sim/rules/graph_private.h"
+#include "sim/rules/graph/runner.h"
 
 enum { COLOURS = 256 };
 

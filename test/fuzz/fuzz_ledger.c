@@ -1,7 +1,7 @@
 /* fuzz_ledger.c: the input as a journal, and as the body of an account's record, of a request and
  * of a reply. Bodies are sealed here, so that mutations get past the checksum. */
-#include "sim/rules/forge_private.h"
-#include "sim/rules/journal_private.h"
+#include "sim/rules/forge/account.h"
+#include "sim/rules/forge/journal.h"
 
 #include <stdlib.h>
 

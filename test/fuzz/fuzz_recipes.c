@@ -1,5 +1,5 @@
 /* fuzz_recipes.c: the forge's recipe file. */
-#include "sim/rules/forge_private.h"
+#include "sim/rules/forge/account.h"
 
 #include <stdlib.h>
 

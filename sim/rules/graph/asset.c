@@ -1,0 +1,198 @@
+/* graph_asset.c: graphs as assets, and the cache of their programs.
+ *
+ * An asset's bytes are the top file. Its options are the files of nested graphs, in the order that
+ * the compiler asks for them, each as a 32-bit size and its bytes. No path is part of it, and
+ * all text is as ash_text_read gives it, so a graph is the same asset wherever it was loaded from,
+ * and whatever its encoding and line ends. */
+#include "sim/formats/text.h"
+#include "sim/rules/graph/runner.h"
+
+/* ---- The bundle ---- */
+
+typedef struct bundler {
+    const ash_files *files;
+    ash_bytes bundle;
+} bundler;
+
+static ash_status read_and_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    bundler *self = user;
+    ASH_TRY(ash_files_read(self->files, path, bytes, err));
+
+    ash_bytes text;
+    const ash_source source = {bytes->data, bytes->size, path, self->bundle.allocator};
+    ASH_TRY(ash_text_read(&source, &text, err));
+
+    ash__put_u32(&self->bundle, (uint32_t)text.size);
+    ash__put(&self->bundle, text.data, text.size);
+    ash_bytes_release(&text);
+    return self->bundle.failed ? ash_no_memory(err) : ASH_OK;
+}
+
+static ash_status read_from_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    ash__reader *reader = user;
+    const uint32_t size = ash__take_u32(reader);
+    const unsigned char *data = ash__take(reader, size);
+    if (reader->failed) {
+        return ash_fail(err, ASH_BAD_DATA, "the asset lacks the file \"%s\"", path);
+    }
+
+    ash__put(bytes, data, size);
+    return ASH_OK;
+}
+
+/* ---- The asset ---- */
+
+typedef struct graph_text {
+    ash_source top;
+    ash__reader bundle;
+    ash_bytes plain; /* What `top` points to. */
+} graph_text;
+
+/* ash_graph_load stores UTF-8. But a save of release 1.0 holds whatever its host gave straight to
+ * ash_asset_load, and that release took what is not UTF-8 for Latin-1. */
+static ash_status read_stored_text(const ash_source *source, ash_bytes *text, ash_error *err) {
+    const ash_status status = ash_text_read(source, text, err);
+    if (status != ASH_BAD_DATA) {
+        return status;
+    }
+
+    const unsigned char *letters = source->data;
+    for (size_t at = 0; at < source->size; at++) {
+        if (letters[at] >= 0x80) {
+            ash__put_u8(text, (uint8_t)(0xc0 | letters[at] >> 6));
+        }
+        ash__put_u8(text, letters[at] >= 0x80 ? letters[at] & 0xbf : letters[at]);
+    }
+    return text->failed ? ash_no_memory(err) : ASH_OK;
+}
+
+static void destroy_graph(const ash_allocator *allocator, void *decoded) {
+    graph_text *text = decoded;
+    ash_bytes_release(&text->plain);
+    ash_release(allocator, text, 1, sizeof *text);
+}
+
+static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
+                          ash_error *err) {
+    graph_text *text = ash_obtain(allocator, 1, sizeof *text);
+    if (!text) {
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+
+    ash_source top = {source->data, source->size, source->name, *allocator};
+    const ash_status status = read_stored_text(&top, &text->plain, err);
+    top.data = text->plain.data;
+    top.size = text->plain.size;
+
+    ash_json *root = status == ASH_OK ? ash_json_read(&top, ASH_JSON_TYPED, err) : NULL;
+    if (!root) {
+        destroy_graph(allocator, text);
+        return NULL;
+    }
+    ash_json_destroy(root);
+
+    text->top = (ash_source){.data = top.data, .size = top.size};
+    text->bundle = (ash__reader){.data = source->options, .size = source->options_size};
+    return text;
+}
+
+const ash_asset_kind ash_graph_kind = {"graph", decode_graph, destroy_graph};
+
+ash_status ash_graph_check(ash_world *world, const ash_graph_file *file, ash_error *err) {
+    ash_error error;
+    ash__graph_program *program = ash__graph_compile(world, file, &error);
+    if (!program) {
+        return ash_fail(err, error.status, "%s", error.message);
+    }
+
+    ash__graph_program_destroy(ash_world_allocator(world), program);
+    return ASH_OK;
+}
+
+ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error *err) {
+    bundler self = {&file->files, {.allocator = ash_world_settings(world)->allocator}};
+    ash_graph_file bundling = *file;
+    bundling.files = (ash_files){read_and_bundle, &self};
+
+    ash_asset graph = {0};
+    ash_bytes text = {0};
+    const ash_source top = {file->source.data, file->source.size, file->source.name,
+                            self.bundle.allocator};
+    if (ash_graph_check(world, &bundling, err) == ASH_OK &&
+        ash_text_read(&top, &text, err) == ASH_OK) {
+        const ash_asset_desc desc = {&ash_graph_kind,  text.data,        text.size,
+                                     self.bundle.data, self.bundle.size, top.name};
+        graph = ash_asset_load(world, &desc, err);
+    }
+
+    ash_bytes_release(&text);
+    ash_bytes_release(&self.bundle);
+    return graph;
+}
+
+/* ---- Programs ---- */
+
+static void drop_unused_programs(const ash_world *world, ash__graphs *graphs) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < graphs->programs.count; i++) {
+        ash__graph_program *program = graphs->programs.items[i];
+        if (program == graphs->program || ash_asset_source(world, program->asset)) {
+            graphs->programs.items[kept++] = program;
+        } else {
+            ash__map_remove(&graphs->programs_by_asset, program->asset.bits);
+            ash__graph_program_destroy(graphs->allocator, program);
+        }
+    }
+    graphs->programs.count = kept;
+}
+
+ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error *err) {
+    ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
+    const graph_text *text = ash_asset_get(world, graph, &ash_graph_kind);
+    if (!text) {
+        ash_error_set(err, ASH_NOT_FOUND, "a script's asset is not a graph that this world holds");
+        return NULL;
+    }
+
+    ash__graph_program *program = ash__map_get(&graphs->programs_by_asset, graph.bits);
+    if (program) {
+        return program;
+    }
+
+    ash__reader bundle = text->bundle;
+    ash_graph_file file = {.source = text->top, .files = {read_from_bundle, &bundle}};
+    file.source.name = ash_asset_source(world, graph)->name;
+    program = ash__graph_compile(world, &file, err);
+    if (!program) {
+        return NULL;
+    }
+
+    drop_unused_programs(world, graphs);
+    if (!ash_list_reserve(graphs->allocator, &graphs->programs, graphs->programs.count + 1) ||
+        !ash__map_put(graphs->allocator, &graphs->programs_by_asset, graph.bits, program)) {
+        ash__graph_program_destroy(graphs->allocator, program);
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+
+    program->asset = graph;
+    graphs->programs.items[graphs->programs.count++] = program;
+    return program;
+}
+
+bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t index,
+                          ash_unit_activity *activity) {
+    const ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
+    const ash__graph_program *program =
+        graphs && graph.bits ? ash__map_get(&graphs->programs_by_asset, graph.bits) : NULL;
+    if (!program || index >= program->nodes.count) {
+        return false;
+    }
+
+    const ash__graph_node *node = &program->nodes.items[index];
+    *activity = (ash_unit_activity){program->scopes.items[node->scope].path, node->id, node->runs,
+                                    node->last_tick, node->waiting};
+    return true;
+}

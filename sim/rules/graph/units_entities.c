@@ -1,0 +1,239 @@
+/* graph_units_entities.c: the units that find, make, change and remove entities. */
+#include "sim/base/health.h"
+#include "sim/base/motion.h"
+#include "sim/base/players.h"
+#include "sim/base/requests.h"
+#include "sim/rules/graph/runner.h"
+
+/* So that the step budget also bounds a loop round a large query. */
+enum { ENTITIES_A_STEP = 64 };
+
+/* ---- Queries ---- */
+
+static bool is_living(const ash_world *world, ash_entity entity) {
+    const ash_health *health = ash_get(world, entity, ash_health);
+    return health ? health->current > 0 : ash_alive(world, entity);
+}
+
+/* A query's first three inputs are its component, its team and whether the dead count. */
+static bool matches(const ash_unit_call *call, ash_entity entity) {
+    return (call->in[1].number == 0 || call->in[1].number == ash_team_of(call->world, entity)) &&
+           (call->in[2].truth || is_living(call->world, entity));
+}
+
+static ash_unit_result visit_matches(ash_unit_call *call,
+                                     void (*visit)(ash_unit_call *call, ash_entity entity)) {
+    ash_query query;
+    if (ash__graph_query(call->world, call->component, &query, call->error) != ASH_OK) {
+        return ASH_UNIT_FAILED;
+    }
+
+    uint32_t seen = 0;
+    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
+        seen += it.rows.count;
+        ASH_EACH(&it, row) {
+            if (matches(call, it.entities[row])) {
+                visit(call, it.entities[row]);
+            }
+        }
+    }
+
+    ash__graphs_of(call)->steps += seen / ENTITIES_A_STEP;
+    return ASH_UNIT_DONE;
+}
+
+static void count_one(ash_unit_call *call, ash_entity entity) {
+    (void)entity;
+    call->out[0].number++;
+}
+
+static ash_unit_result count_entities(ash_unit_call *call) {
+    return visit_matches(call, count_one);
+}
+
+static void keep_if_nearer(ash_unit_call *call, ash_entity entity) {
+    const ash_transform *transform = ash_get(call->world, entity, ash_transform);
+    const double distance =
+        transform ? ash_vec3_distance(transform->position, call->in[3].vector) : 0;
+
+    if (transform && (!call->out[0].entity.bits || distance < call->out[1].number)) {
+        call->out[0].entity = entity;
+        call->out[1].number = distance;
+    }
+}
+
+static ash_unit_result nearest_entity(ash_unit_call *call) {
+    return visit_matches(call, keep_if_nearer);
+}
+
+static uint32_t running_node(const ash__graphs *graphs) {
+    return (uint32_t)(graphs->node - graphs->program->nodes.items);
+}
+
+static void push_item(ash_unit_call *call, ash_entity entity) {
+    ash__graphs *graphs = ash__graphs_of(call);
+    const ash__script_cell item = {ASH__CELL_ITEM, running_node(graphs), {.entity = entity}};
+
+    graphs->steps++;
+    if (graphs->steps <= graphs->step_budget &&
+        !ash_list_push(graphs->allocator, &graphs->stack, item)) {
+        (void)ash_no_memory(call->error);
+    }
+}
+
+/* The matches go on the coroutine's stack, so the body may wait, spawn and despawn. */
+static ash_unit_result for_each(ash_unit_call *call) {
+    ash__graphs *graphs = ash__graphs_of(call);
+    ash__cell_list *stack = &graphs->stack;
+
+    if (!call->resumed) {
+        uint32_t low = stack->count;
+        (void)visit_matches(call, push_item);
+
+        for (uint32_t high = stack->count; low + 1 < high; low++) {
+            const ash__script_cell swapped = stack->items[low];
+            stack->items[low] = stack->items[--high];
+            stack->items[high] = swapped;
+        }
+    }
+
+    while (stack->count > 0 && stack->items[stack->count - 1].kind == ASH__CELL_ITEM) {
+        const ash_entity entity = stack->items[--stack->count].value.entity;
+        if (ash_has_id(call->world, entity, call->component) && matches(call, entity)) {
+            call->out[0].entity = entity;
+            return ASH_UNIT_AGAIN;
+        }
+    }
+
+    call->exit = 1;
+    return ASH_UNIT_DONE;
+}
+
+/* ---- One entity ---- */
+
+static ash_unit_result self(ash_unit_call *call) {
+    call->out[0].entity = call->script;
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result find_entity(ash_unit_call *call) {
+    call->out[0].entity = ash_name_find(call->world, call->in[0].text, NULL);
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result entity_info(ash_unit_call *call) {
+    const ash_entity entity = call->in[0].entity;
+    const ash_transform *transform = ash_get(call->world, entity, ash_transform);
+    const ash_health *health = ash_get(call->world, entity, ash_health);
+
+    call->out[0].truth = is_living(call->world, entity);
+    call->out[1].vector = transform ? transform->position : ash_vec3_make(0, 0, 0);
+    call->out[2].number = ash_team_of(call->world, entity);
+    call->out[3].number = health ? health->current : 0;
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result spawn(ash_unit_call *call) {
+    const ash_team team = {ash__unit_u32(call->in[2].number)};
+    const ash_spawn_desc desc = {
+        call->descriptor, {&(ash_value)ASH_VALUE(ash_team, team), !!team.id}, .count = 1};
+
+    const ash_status status = ash_spawn_many(call->world, &desc, &call->out[0].entity);
+    ash_transform *transform = ash_edit(call->world, call->out[0].entity, ash_transform);
+    if (transform) {
+        transform->position = ash_vec3_add(transform->position, call->in[1].vector);
+    }
+    return ash__unit_status(call, status);
+}
+
+static ash_unit_result despawn(ash_unit_call *call) {
+    if (call->in[0].entity.bits == ASH_WORLD.bits) {
+        return ASH_UNIT_DONE;
+    }
+    return ash__unit_status(call, ash_despawn(call->world, call->in[0].entity));
+}
+
+static ash_unit_result change_health(ash_unit_call *call) {
+    const ash_entity target = call->in[0].entity;
+    const ash_entity source = call->in[2].entity;
+    const int32_t change = ash__unit_i32(call->in[1].number);
+
+    return ash__unit_status(call, change < 0 ? ash_damage(call->world, target, -change, source)
+                                             : ash_heal(call->world, target, change, source));
+}
+
+static ash_unit_result raise_request(ash_unit_call *call) {
+    if (!ash__unit_may_restructure(call)) {
+        return ASH_UNIT_FAILED;
+    }
+
+    call->out[0].entity = ash_request_raise_id(call->world, call->script, call->component, NULL);
+    const bool lacks_memory = !call->out[0].entity.bits && ash_alive(call->world, call->script);
+    return ash__unit_status(call, lacks_memory ? ASH_NO_MEMORY : ASH_OK);
+}
+
+/* clang-format off */
+#define QUERY_INPUTS                                                                               \
+    {"with", ASH_PORT_COMPONENT, .doc = "A component that they have."},                            \
+    {"team", ASH_PORT_NUMBER, "Only those of this team. 0 means any.", .initial = "0"},            \
+    {"dead_too", ASH_PORT_BOOL, "Include those whose health is 0.", .initial = "false"}
+
+const ash_unit ash__entity_units[] = {
+    {"count", "entities", "Counts the active entities that have a component.",
+     .kind = ASH_UNIT_VALUE, .run = count_entities, .inputs = {QUERY_INPUTS},
+     .outputs = {{"value", ASH_PORT_NUMBER, .doc = "How many."}}},
+
+    {"nearest", "entities", "Finds the nearest of them to a point.",
+     .kind = ASH_UNIT_VALUE, .run = nearest_entity,
+     .inputs = {QUERY_INPUTS, {"to", ASH_PORT_VECTOR, .doc = "The point."}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "Null when there is none."},
+                 {"distance", ASH_PORT_NUMBER, .doc = "How far it is."}}},
+
+    {"for_each", "entities", "Runs its body for each that matches now, and still does in its turn.",
+     .run = for_each, .exits = {"body", "done"}, .inputs = {QUERY_INPUTS},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "This round's."}}},
+
+    {"self", "entities", "Gives the entity that runs this script.",
+     .kind = ASH_UNIT_VALUE, .run = self,
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "It has ash_script."}}},
+
+    {"find", "entities", "Looks for an entity by name now, so it need not exist at the start.",
+     .kind = ASH_UNIT_VALUE, .run = find_entity,
+     .inputs = {{"name", ASH_PORT_TEXT, .doc = "Its ash_name."}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "Null when there is none."}}},
+
+    {"entity_info", "entities", "Reads the common facts of an entity. What it lacks is zero.",
+     .kind = ASH_UNIT_VALUE, .run = entity_info,
+     .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "It may be gone."}},
+     .outputs = {{"alive", ASH_PORT_BOOL, .doc = "It exists, and any health it has is above 0."},
+                 {"position", ASH_PORT_VECTOR, .doc = "From ash_transform."},
+                 {"team", ASH_PORT_NUMBER, .doc = "From ash_team."},
+                 {"health", ASH_PORT_NUMBER, .doc = "From ash_health."}}},
+
+    {"spawn", "entities", "Makes an entity from one of the game's descriptors.",
+     .run = spawn,
+     .inputs = {{"descriptor", ASH_PORT_DESCRIPTOR, .doc = "Its name."},
+                {"position", ASH_PORT_VECTOR, "Added to its own, if it has one.",
+                 .initial = "[0, 0, 0]"},
+                {"team", ASH_PORT_NUMBER, "0 keeps the descriptor's.", .initial = "0"}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "The new entity."}}},
+
+    {"despawn", "entities", "Removes an entity and its descendants, or ends a request.",
+     .run = despawn,
+     .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "One that is gone is no error."}}},
+
+    {"change_health", "entities", "Asks for damage or healing, which lands in the next tick.",
+     .run = change_health,
+     .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "The target."},
+                {"amount", ASH_PORT_NUMBER, .doc = "Negative for damage."},
+                {"source", ASH_PORT_ENTITY, "Who gets the credit.", .initial = "null"}}},
+
+    {"raise_request", "entities", "Raises a request. Set its fields, then use wait_request.",
+     .run = raise_request,
+     .inputs = {{"component", ASH_PORT_COMPONENT, .doc = "Holds the question and the answer."}},
+     .outputs = {{"request", ASH_PORT_ENTITY,
+                  .doc = "It lasts until it or this script is despawned."}}},
+
+    {0},
+};
+/* clang-format on */

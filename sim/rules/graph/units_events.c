@@ -1,0 +1,176 @@
+/* graph_units_events.c: the units that start coroutines, and those that send signals. */
+#include "sim/base/health.h"
+#include "sim/base/players.h"
+#include "sim/rules/graph/runner.h"
+
+static ash_unit_result on_start(ash_unit_call *call) {
+    if (ash__graphs_of(call)->starting) {
+        ash_unit_fire(call);
+    }
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result on_update(ash_unit_call *call) {
+    if (ash_tick(call->world) % ASH_MAX(ash__unit_u32(call->in[0].number), 1U) == 0) {
+        ash_unit_fire(call);
+    }
+    return ASH_UNIT_DONE;
+}
+
+/* The first two inputs of these events narrow them to one entity and one team. */
+static bool is_wanted(const ash_unit_call *call, ash_entity entity, uint32_t team) {
+    return (!call->in[0].entity.bits || call->in[0].entity.bits == entity.bits) &&
+           (call->in[1].number == 0 || call->in[1].number == team);
+}
+
+static ash_unit_result fire_for_victims(ash_unit_call *call, const ash_component *tag) {
+    ash_query query;
+    if (ash__graph_query(call->world, tag, &query, call->error) != ASH_OK) {
+        return ASH_UNIT_FAILED;
+    }
+
+    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            const ash_entity victim = it.entities[row];
+            const ash_health *health = ash_get(call->world, victim, ash_health);
+
+            if (is_wanted(call, victim, ash_team_of(call->world, victim))) {
+                call->out[0].entity = victim;
+                call->out[1].entity = health ? health->attacker : ASH_NO_ENTITY;
+                ash_unit_fire(call);
+            }
+        }
+    }
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result on_damaged(ash_unit_call *call) {
+    return fire_for_victims(call, ASH_ID(ash_damaged));
+}
+
+static ash_unit_result on_died(ash_unit_call *call) {
+    return fire_for_victims(call, ASH_ID(ash_dead));
+}
+
+static void fire_for_occupants(ash_unit_call *call, ash_entity area, ash__presence presence) {
+    uint32_t count;
+    const ash__area_occupant *occupants =
+        ash_buffer_get(call->world, area, ash__area_occupant, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (occupants[i].presence == presence && is_wanted(call, area, occupants[i].team)) {
+            call->out[0].entity = occupants[i].entity;
+            call->out[1].entity = area;
+            ash_unit_fire(call);
+        }
+    }
+}
+
+static ash_unit_result fire_for_areas(ash_unit_call *call, ash__presence presence) {
+    ash_query query;
+    if (ash__graph_query(call->world, ASH_ID(ash_area), &query, call->error) != ASH_OK) {
+        return ASH_UNIT_FAILED;
+    }
+
+    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            fire_for_occupants(call, it.entities[row], presence);
+        }
+    }
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result on_area_entered(ash_unit_call *call) {
+    return fire_for_areas(call, ASH__ENTERED);
+}
+
+static ash_unit_result on_area_left(ash_unit_call *call) {
+    return fire_for_areas(call, ASH__LEFT);
+}
+
+static ash_unit_result on_signal(ash_unit_call *call) {
+    const ash__graphs *graphs = ash__graphs_of(call);
+
+    for (uint32_t i = 0; i < graphs->signals.count; i++) {
+        const ash_signal *signal = &graphs->signals.items[i];
+        if (strcmp(signal->name, call->in[0].text) == 0) {
+            call->out[0].entity = signal->entity;
+            call->out[1].number = signal->number;
+            ash_unit_fire(call);
+        }
+    }
+    return ASH_UNIT_DONE;
+}
+
+static ash_signal signal_of(const ash_unit_call *call) {
+    ash_signal signal = {.entity = call->in[1].entity, .number = call->in[2].number};
+    memcpy(signal.name, call->in[0].text, sizeof signal.name);
+    return signal;
+}
+
+static ash_unit_result raise_signal(ash_unit_call *call) {
+    const ash_signal signal = signal_of(call);
+    return ash__unit_status(call, ash_signal_raise(call->world, &signal));
+}
+
+static ash_unit_result announce(ash_unit_call *call) {
+    return ash__unit_status(call, ash_emit(call->world, ash_signal, signal_of(call)));
+}
+
+/* clang-format off */
+#define VICTIM_PORTS                                                                               \
+    .inputs = {{"entity", ASH_PORT_ENTITY, "Only this one. Null means any.", .initial = "null"},   \
+               {"team", ASH_PORT_NUMBER, "Only those of this team. 0 means any.",                  \
+                .initial = "0"}},                                                                  \
+    .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "The victim."},                                 \
+                {"attacker", ASH_PORT_ENTITY, .doc = "The source of the last damage."}}
+
+#define AREA_PORTS                                                                                 \
+    .inputs = {{"area", ASH_PORT_ENTITY, "An entity with ash_area. Null means any.",               \
+                .initial = "null", .needs = ASH_ID(ash_area)},                                     \
+               {"team", ASH_PORT_NUMBER, "Only visitors of this team. 0 means any.",               \
+                .initial = "0"}},                                                                  \
+    .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "The visitor."},                                \
+                {"area", ASH_PORT_ENTITY, .doc = "The area."}}
+
+#define SIGNAL_INPUTS                                                                              \
+    .inputs = {{"name", ASH_PORT_TEXT, .doc = "What has happened."},                               \
+               {"entity", ASH_PORT_ENTITY, "Goes with it.", .initial = "null"},                    \
+               {"number", ASH_PORT_NUMBER, "Goes with it.", .initial = "0"}}
+
+const ash_unit ash__event_units[] = {
+    {"on_start", "events", "Fires on the script's first tick.",
+     .kind = ASH_UNIT_EVENT, .run = on_start},
+
+    {"on_update", "events", "Fires on every tick, or on one in several.",
+     .kind = ASH_UNIT_EVENT, .run = on_update,
+     .inputs = {{"every", ASH_PORT_NUMBER, "Fires when the tick is a multiple of this.",
+                 .initial = "1"}}},
+
+    {"on_damaged", "events", "Fires once for each entity that lost health this tick.",
+     .kind = ASH_UNIT_EVENT, .run = on_damaged, VICTIM_PORTS},
+
+    {"on_died", "events", "Fires once for each entity whose health reached 0 this tick.",
+     .kind = ASH_UNIT_EVENT, .run = on_died, VICTIM_PORTS},
+
+    {"on_area_entered", "events", "Fires when an entity that has a team comes into an area.",
+     .kind = ASH_UNIT_EVENT, .run = on_area_entered, AREA_PORTS},
+
+    {"on_area_left", "events", "Fires when such an entity leaves an area, or is despawned in it.",
+     .kind = ASH_UNIT_EVENT, .run = on_area_left, AREA_PORTS},
+
+    {"on_signal", "events", "Fires for each signal of this name, from the game or a script.",
+     .kind = ASH_UNIT_EVENT, .run = on_signal,
+     .inputs = {{"name", ASH_PORT_TEXT, .doc = "The signal to hear."}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "What came with it."},
+                 {"number", ASH_PORT_NUMBER, .doc = "What came with it."}}},
+
+    {"signal", "events", "Raises a signal, which every script hears in the next tick.",
+     .run = raise_signal, SIGNAL_INPUTS},
+
+    {"announce", "events", "Tells the host: emits an ash_signal on the world's bus.",
+     .run = announce, SIGNAL_INPUTS},
+
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,170 @@
+/* mission_machine_units.c: the script units for waves, machines and sight. */
+#include "sim/ai/exposure.h"
+#include "sim/machines/machines.h"
+#include "sim/rules/mission/waves.h"
+
+/* ---- Waves ---- */
+
+enum { WAVE, COUNT, INTERVAL, TOP_UP };
+
+/* Memory: the vector has the next place and the formation's size; the number, the tick it is due.
+ */
+static ash_unit_result spawn_wave(ash_unit_call *call) {
+    const ash_entity wave = call->in[WAVE].entity;
+    const double now = (double)ash_tick(call->world);
+    ash_graph_value *memory = call->memory;
+    if (!ash_alive(call->world, wave)) {
+        return ASH_UNIT_DONE;
+    }
+
+    if (!call->resumed) {
+        uint32_t size;
+        if (ash__wave_size(call->world, wave, call->in[COUNT].number, &size, call->error)) {
+            return ASH_UNIT_FAILED;
+        }
+
+        const uint32_t there =
+            call->in[TOP_UP].truth ? ash__wave_survivors(call->world, wave, &memory->entity) : 0;
+        memory->vector.y = there < size ? (float)(size - there) : 0;
+    }
+
+    const uint32_t size = ASH_MIN(ash__unit_u32(memory->vector.y), (uint32_t)ASH_MAX_WAVE_SIZE);
+    for (uint32_t place = ash__unit_u32(memory->vector.x); place < size; place++) {
+        if (now < memory->number) {
+            return ASH_UNIT_WAIT;
+        }
+
+        memory->entity = ash_wave_spawn(call->world, wave, place, size, call->error);
+        if (!memory->entity.bits) {
+            return ASH_UNIT_FAILED;
+        }
+        memory->vector.x = (float)(place + 1);
+        memory->number = now + call->in[INTERVAL].number;
+    }
+
+    call->out[0].entity = memory->entity;
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result wave_info(ash_unit_call *call) {
+    call->out[0].number =
+        ash__wave_survivors(call->world, call->in[0].entity, &call->out[1].entity);
+    return ASH_UNIT_DONE;
+}
+
+/* ---- Machines ---- */
+
+static ash_unit_result blast(ash_unit_call *call) {
+    const ash_blast request = {
+        .centre = call->in[0].vector,
+        .radius = (float)call->in[1].number,
+        .damage = (uint16_t)ASH_MIN(ash__unit_u32(call->in[2].number), (uint32_t)UINT16_MAX),
+        .spared_team = ash__unit_u32(call->in[3].number),
+        .only = call->in[4].entity,
+        .source = call->script,
+    };
+
+    const ash_status status = ash_blast_raise(call->world, &request);
+    if (status == ASH_INVALID) {
+        ash_error_set(call->error, status,
+                      "its centre and radius must be finite, and not negative");
+    }
+    return ash__unit_status(call, status);
+}
+
+static ash_unit_result repair(ash_unit_call *call) {
+    const ash_machine *machine = ash_get(call->world, call->in[0].entity, ash_machine);
+    const ash_blueprint *blueprint =
+        machine ? ash_blueprint_get(call->world, machine->blueprint) : NULL;
+    if (!blueprint) {
+        return ASH_UNIT_DONE;
+    }
+
+    uint32_t repaired = 0;
+    const uint32_t count = ash__unit_u32(-floor(-call->in[1].number * blueprint->block_count));
+    const ash_status status = ash_machine_repair(call->world, call->in[0].entity, count, &repaired);
+
+    call->out[0].number = repaired;
+    return ash__unit_status(call, status == ASH_NO_MEMORY ? status : ASH_OK);
+}
+
+static ash_unit_result cast_ray(ash_unit_call *call) {
+    const ash_ray ray = {call->in[0].vector, call->in[1].vector};
+    const ash_hit_filter filter = {.ignored_team = ash__unit_u32(call->in[2].number)};
+    ash_hit hit;
+
+    call->out[0].truth = ash_cast_ray(call->world, &ray, &filter, &hit);
+    call->out[1].entity = call->out[0].truth ? hit.entity : ASH_NO_ENTITY;
+    call->out[2].vector = call->out[0].truth ? hit.point : ray.to;
+    return ASH_UNIT_DONE;
+}
+
+/* ---- Sight ---- */
+
+static ash_unit_result in_enemy_sight(ash_unit_call *call) {
+    ash_entity *request = &call->memory->entity;
+
+    if (!call->resumed) {
+        *request =
+            ash_request_raise(call->world, call->script, ash_exposure,
+                              {call->in[0].vector, .team = ash__unit_u32(call->in[1].number)});
+        if (!request->bits && ash_alive(call->world, call->script)) {
+            return ash__unit_status(call, ASH_NO_MEMORY);
+        }
+    }
+    if (ash_request_poll(call->world, *request) == ASH_REQUEST_PENDING) {
+        return ASH_UNIT_WAIT;
+    }
+
+    const ash_exposure *answer = ash_get(call->world, *request, ash_exposure);
+    call->exit = answer && answer->in_sight ? 0 : 1;
+    return ash__unit_status(call, ash_request_cancel(call->world, *request));
+}
+
+/* clang-format off */
+const ash_unit ash__machine_units[] = {
+    {"spawn_wave", "machines", "Takes machines from the pool, and goes on after the last.",
+     .run = spawn_wave,
+     .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)},
+                {"count", ASH_PORT_NUMBER, "Before the mission's scale.", .initial = "1"},
+                {"interval", ASH_PORT_NUMBER, "Ticks from one to the next.", .initial = "0"},
+                {"top_up", ASH_PORT_BOOL, "Its survivors count too.", .initial = "false"}},
+     .outputs = {{"machine", ASH_PORT_ENTITY, .doc = "The last, or with none a survivor."}}},
+
+    {"wave_info", "machines", "Says what is left of a wave, wrecks aside.",
+     .kind = ASH_UNIT_VALUE, .run = wave_info,
+     .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)}},
+     .outputs = {{"survivors", ASH_PORT_NUMBER, .doc = "How many."},
+                 {"machine", ASH_PORT_ENTITY, .doc = "The oldest, or null."}}},
+
+    {"blast", "machines", "Damages the blocks and solids in a sphere, at the end of this tick.",
+     .run = blast,
+     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "Where."},
+                {"radius", ASH_PORT_NUMBER, .doc = "How far it reaches."},
+                {"damage", ASH_PORT_NUMBER, "To each, up to 65535.", .initial = "100"},
+                {"spared_team", ASH_PORT_NUMBER, "0 spares nobody.", .initial = "0"},
+                {"only", ASH_PORT_ENTITY, "If not null, it hurts no other.", .initial = "null"}}},
+
+    {"repair", "machines", "Brings a machine's blocks back. It does nothing for a wreck.",
+     .run = repair,
+     .inputs = {{"machine", ASH_PORT_ENTITY, .doc = "Which."},
+                {"share", ASH_PORT_NUMBER, "Of all its blocks, from 0 to 1.", .initial = "1"}},
+     .outputs = {{"blocks", ASH_PORT_NUMBER, .doc = "How many came back."}}},
+
+    {"cast_ray", "machines", "Finds the first machine or solid between two points.",
+     .kind = ASH_UNIT_VALUE, .run = cast_ray,
+     .inputs = {{"from", ASH_PORT_VECTOR, .doc = "The start."},
+                {"to", ASH_PORT_VECTOR, .doc = "The end."},
+                {"ignored_team", ASH_PORT_NUMBER, "0 ignores nobody.", .initial = "0"}},
+     .outputs = {{"hit", ASH_PORT_BOOL, .doc = "Whether there is one."},
+                 {"entity", ASH_PORT_ENTITY, .doc = "It, or null."},
+                 {"point", ASH_PORT_VECTOR, .doc = "Where the ray stops."}}},
+
+    {"in_enemy_sight", "waits", "Asks whether an enemy sees a position, and waits for the answer.",
+     .run = in_enemy_sight, .exits = {"seen", "hidden"},
+     .inputs = {{"position", ASH_PORT_VECTOR, .doc = "Where."},
+                {"team", ASH_PORT_NUMBER, .doc = "The team that asks."}}},
+
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,219 @@
+/* mission_waves.c: turns a wave's entity into machines from the pool, in formation. */
+#include "sim/ai/tree.h"
+#include "sim/base/fault.h"
+#include "sim/machines/machines.h"
+#include "sim/rules/mission/waves.h"
+
+ASH_COMPONENT(ash_wave, 0, ASH_FIELD(ash_wave, blueprint), ASH_FIELD(ash_wave, tree),
+              ASH_FIELD(ash_wave, script), ASH_FIELD(ash_wave, team), ASH_FIELD(ash_wave, size),
+              ASH_FIELD(ash_wave, toughness), ASH_FIELD(ash_wave, radius), ASH_FIELD(ash_wave, arc),
+              ASH_FIELD(ash_wave, turn), ASH_FIELD(ash_wave, scatter),
+              ASH_FIELD(ash_wave, unscaled));
+
+#define ELBOW_ROOM 1.25F /* Machine lengths between the middles of two that stand abreast. */
+
+/* Its health, tree and script go with the copies. */
+enum { MAX_VALUES = ASH_MAX_WAVE_COMPONENTS + 3 };
+
+static ash_status find_blueprint(const ash_world *world, ash_entity entity,
+                                 const ash_blueprint **blueprint, ash_error *err) {
+    const ash_wave *wave = ash_get(world, entity, ash_wave);
+    *blueprint = wave ? ash_blueprint_get(world, wave->blueprint) : NULL;
+
+    if (!*blueprint) {
+        return ash_fail(err, ASH_INVALID, "a wave needs an ash_wave whose blueprint is a model");
+    }
+    return ASH_OK;
+}
+
+ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count, uint32_t *size,
+                          ash_error *err) {
+    const ash_blueprint *blueprint;
+    ASH_TRY(find_blueprint(world, wave, &blueprint, err));
+
+    const ash_mission_rules *rules = ash_resource(world, ash_mission_rules);
+    const bool scales = rules && rules->scale > 0 && !ash_get(world, wave, ash_wave)->unscaled;
+
+    /* In floats, so that 10 times 0.1 is 1 and not a hair more. */
+    const float wanted = (float)ash__unit_u32(count) * (scales ? rules->scale : 1);
+    *size = ash__unit_u32(-floorf(-wanted));
+    if (*size > ASH_MAX_WAVE_SIZE) {
+        return ash_fail(err, ASH_LIMIT, "a wave has at most %d machines", ASH_MAX_WAVE_SIZE);
+    }
+    return ASH_OK;
+}
+
+uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity *oldest) {
+    const ash_family *family = ash_get(world, wave, ash_family);
+    ash_entity child = family ? family->first_child : ASH_NO_ENTITY;
+    uint32_t count = 0;
+
+    for (; child.bits; child = ash_get(world, child, ash_family)->next_sibling) {
+        const ash_health *health = ash_get(world, child, ash_health);
+        if (ash_has(world, child, ash_machine) && health && health->current > 0) {
+            *oldest = child;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* ---- Formation ---- */
+
+static void take_place(const ash_world *world, ash_entity entity, uint32_t place, uint32_t count,
+                       float length, ash_machine_desc *desc) {
+    const ash_wave *wave = ash_get(world, entity, ash_wave);
+    const ash_transform *found = ash_get(world, entity, ash_transform);
+    const ash_transform origin = found ? *found : (ash_transform){.rotation = ash_quat_identity()};
+
+    const float from_middle = (float)place - (float)(count - 1) / 2;
+    const float arc = (wave->arc != 0 ? wave->arc : 360) * ASH__DEGREE;
+    const float angle = wave->radius != 0 ? arc * from_middle / (float)count : 0;
+    const float abreast = wave->radius != 0 ? 0 : from_middle * length * ELBOW_ROOM;
+    ash_vec3 offset = ash_quat_rotate(ash_quat_yaw(angle), ash_vec3_make(wave->radius, abreast, 0));
+
+    ash_rng rng = ash_rng_open(world, "wave", (ash_entity){entity.bits ^ (uint64_t)place << 40});
+    offset.x += ash_rng_float(&rng, -wave->scatter, wave->scatter);
+    offset.y += ash_rng_float(&rng, -wave->scatter, wave->scatter);
+
+    desc->position = ash_transform_to_world(&origin, offset);
+    desc->rotation = ash_quat_mul(origin.rotation, ash_quat_yaw(angle + wave->turn * ASH__DEGREE));
+}
+
+/* ---- Components ---- */
+
+static bool is_inherited(const ash_component *component) {
+    static const ash_component *const its_own[] = {
+        ASH_ID(ash_wave),        ASH_ID(ash_name),   ASH_ID(ash_transform),
+        ASH_ID(ash_area),        ASH_ID(ash_script), ASH_ID(ash_spawn_point),
+        ASH_ID(ash_server_only), ASH_ID(ash_family), ASH_ID(ash_faulted)};
+
+    for (size_t i = 0; i < ASH_COUNT_OF(its_own); i++) {
+        if (component == its_own[i]) {
+            return false;
+        }
+    }
+    return !(component->flags & (ASH_LOCAL | ASH_TRANSIENT)) &&
+           strncmp(component->name, "ash__", 5) != 0;
+}
+
+static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *values,
+                                  uint32_t *count, ash_error *err) {
+    const ash_component *components[ASH_MAX_WAVE_COMPONENTS];
+    const uint32_t total = ash_components_of(world, wave, components, ASH_MAX_WAVE_COMPONENTS);
+    if (total > ASH_MAX_WAVE_COMPONENTS) {
+        return ash_fail(err, ASH_LIMIT, "a wave has at most %d components",
+                        ASH_MAX_WAVE_COMPONENTS);
+    }
+
+    ash__mission *mission = ash_extension_get(world, &ash__mission_extension);
+    ash_bytes *copies = &mission->copies;
+    size_t ends[ASH_MAX_WAVE_COMPONENTS + 1] = {0};
+    copies->size = 0;
+    copies->failed = false;
+
+    for (uint32_t i = 0; i < total; i++) {
+        const ash_component *component = components[i];
+        if (!is_inherited(component)) {
+            continue;
+        }
+
+        uint32_t length = 0;
+        if (component->flags & ASH_BUFFER) {
+            const void *elements = ash_buffer_get_id(world, wave, component, &length);
+            ash__put(copies, elements, (size_t)length * component->size);
+        } else if (component->size > 0) {
+            ash__put(copies, ash_get_id(world, wave, component), component->size);
+        }
+        values[*count] = (ash_value){component, NULL, length};
+        ends[++*count] = copies->size;
+    }
+
+    for (uint32_t i = 0; i < *count && !copies->failed; i++) {
+        values[i].data = ends[i + 1] > ends[i] ? copies->data + ends[i] : NULL;
+    }
+    return copies->failed ? ash_no_memory(err) : ASH_OK;
+}
+
+static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uint32_t count,
+                        ash_entity *machine, ash_error *err) {
+    const ash_blueprint *blueprint;
+    ash_value values[MAX_VALUES];
+    uint32_t used = 0;
+    ASH_TRY(find_blueprint(world, entity, &blueprint, err));
+    ASH_TRY(copy_components(world, entity, values, &used, err));
+
+    const ash_wave wave = *ash_get(world, entity, ash_wave);
+    const int32_t points = 1 + ash__unit_i32(wave.toughness * (double)(blueprint->block_count - 1));
+    const ash_health health = {.current = points, .maximum = points};
+    const ash_tree_agent agent = {wave.tree};
+    const ash_script script = {wave.script};
+
+    if (wave.toughness > 0 && wave.toughness < 1) {
+        values[used++] = (ash_value){ASH_ID(ash_health), &health, 0};
+    }
+    if (wave.tree.bits) {
+        values[used++] = (ash_value){ASH_ID(ash_tree_agent), &agent, 0};
+    }
+    if (wave.script.bits) {
+        values[used++] = (ash_value){ASH_ID(ash_script), &script, 0};
+    }
+
+    const uint32_t *cells = blueprint->size;
+    const float longest = (float)ASH_MAX(cells[0], ASH_MAX(cells[1], cells[2]));
+    const float length = wave.size > 0 ? wave.size : longest;
+    ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
+                             .values = {values, used}};
+    take_place(world, entity, place, count, length, &desc);
+
+    *machine = ash_pool_take(world, &desc, err);
+    return machine->bits ? ASH_OK : err->status;
+}
+
+ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uint32_t count,
+                          ash_error *err) {
+    ash_error error = {ASH_INVALID, "a wave's place must be below its count, in a mission's world"};
+    ash_entity machine = ASH_NO_ENTITY;
+
+    if (place < count && ash_extension_get(world, &ash__mission_extension) &&
+        spawn(world, wave, place, count, &machine, &error) == ASH_OK) {
+        if (ash_set_parent(world, machine, wave) == ASH_OK) {
+            return machine;
+        }
+        (void)ash_pool_return(world, machine);
+        (void)ash_no_memory(&error);
+    }
+
+    ash_error_set(err, error.status, "%s", error.message);
+    return ASH_NO_ENTITY;
+}
+
+/* ---- The baker. It needs no undo, since the machines go with their parent. ---- */
+
+typedef struct ash__wave_opening {
+    uint32_t count;   /* Machines in play when the scene has loaded. */
+    uint32_t reserve; /* Machines of the blueprint then parked in the pool. */
+} ash__wave_opening;
+ASH_COMPONENT(ash__wave_opening, 0, ASH_FIELD(ash__wave_opening, count),
+              ASH_FIELD(ash__wave_opening, reserve));
+
+static ash_status bake_wave(ash_bake *bake, ash_error *err) {
+    const ash__wave_opening *opening = bake->settings;
+    uint32_t count;
+    uint32_t reserve;
+    ASH_TRY(ash__wave_size(bake->world, bake->entity, opening->count, &count, err));
+    ASH_TRY(ash__wave_size(bake->world, bake->entity, opening->reserve, &reserve, err));
+
+    for (uint32_t place = 0; place < count; place++) {
+        if (!ash_wave_spawn(bake->world, bake->entity, place, count, err).bits) {
+            return err->status;
+        }
+    }
+
+    /* A reserve only saves time later, so one that the pool cannot hold is no fault. */
+    const ash_asset blueprint = ash_get(bake->world, bake->entity, ash_wave)->blueprint;
+    const ash_status status = ash_pool_warm(bake->world, blueprint, reserve, err);
+    return status == ASH_LIMIT ? ASH_OK : status;
+}
+
+const ash_baker ash__wave_baker = {"wave", ASH_ID(ash__wave_opening), .bake = bake_wave};

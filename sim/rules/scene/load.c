@@ -1,0 +1,583 @@
+/* scene_apply.c: puts a plan into the world, and takes a scene out again. Each change is noted on
+ * the scene's entity before it is made, so a load that fails halfway is undone by an unload. */
+#include "sim/rules/scene/plan.h"
+
+typedef ASH_LIST(ash_value) value_list;
+
+static bool is_buffer(const ash_component *component) {
+    return component->flags & ASH_BUFFER;
+}
+
+/* Returns a component's elements: one, or those of a buffer. */
+static unsigned char *edit_elements(ash_world *world, ash_entity entity,
+                                    const ash_component *component, uint32_t *count) {
+    if (is_buffer(component)) {
+        return ash_buffer_edit_id(world, entity, component, count);
+    }
+
+    unsigned char *value = component->size > 0 ? ash_edit_id(world, entity, component) : NULL;
+    *count = value != NULL;
+    return value;
+}
+
+static const unsigned char *get_elements(const ash_world *world, ash_entity entity,
+                                         const ash_component *component, uint32_t *count) {
+    if (is_buffer(component)) {
+        return ash_buffer_get_id(world, entity, component, count);
+    }
+
+    const unsigned char *value = component->size > 0 ? ash_get_id(world, entity, component) : NULL;
+    *count = value != NULL;
+    return value;
+}
+
+/* Gives the world a resource with these elements; with none, a value that is there stays. */
+static ash_status put_resource(ash_world *world, const ash_component *component,
+                               const void *elements, uint32_t count) {
+    if (!is_buffer(component)) {
+        return ash_set_id(world, ASH_WORLD, component, component->size > 0 ? elements : NULL);
+    }
+
+    ASH_TRY(ash_set_id(world, ASH_WORLD, component, NULL));
+    return ash_buffer_splice_id(world, ASH_WORLD, component, 0, UINT32_MAX, elements, count);
+}
+
+/* ---- What resources held before ---- */
+
+static uint32_t packed_size(const ash_component *component) {
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        size += component->fields[i].size;
+    }
+    return size;
+}
+
+/* Copies only what is state: no padding, and nothing after a text's end. */
+static void pack_fields(const ash_component *component, const unsigned char *value,
+                        ash_bytes *packed) {
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+        unsigned char *out = ash__put_space(packed, field->size);
+
+        if (out && field->type == ASH_TEXT) {
+            (void)strncpy((char *)out, (const char *)value + field->offset, field->size);
+        } else if (out) {
+            memcpy(out, value + field->offset, field->size);
+        }
+    }
+}
+
+/* Packed bytes keep no asset alive, so the scene names those too. */
+static ash_status keep_assets(ash_world *world, ash_entity scene, const ash_component *component,
+                              const unsigned char *value) {
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+
+        for (size_t at = 0; field->type == ASH_ASSET && at < field->size; at += sizeof(ash_asset)) {
+            ash_scene_asset kept = {.name = ""};
+            memcpy(&kept.asset, value + field->offset + at, sizeof kept.asset);
+            ASH_TRY(ash_buffer_push(world, scene, ash_scene_asset, kept));
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status remember_resource(ash_world *world, ash_entity scene,
+                                    const ash_component *component, ash_bytes *packed) {
+    ash__scene_resource note = {.existed = ash_has_id(world, ASH_WORLD, component)};
+    memcpy(note.component, component->name, strlen(component->name));
+    (void)ash_buffer_get(world, scene, ash__scene_byte, &note.first);
+
+    const unsigned char *elements = get_elements(world, ASH_WORLD, component, &note.count);
+    for (uint32_t i = 0; i < note.count; i++) {
+        pack_fields(component, elements + (size_t)i * component->size, packed);
+        ASH_TRY(keep_assets(world, scene, component, elements + (size_t)i * component->size));
+    }
+    if (packed->failed || packed->size > ASH_MAX_BUFFER_LENGTH) {
+        return packed->failed ? ASH_NO_MEMORY : ASH_LIMIT;
+    }
+
+    note.size = (uint32_t)packed->size;
+    ASH_TRY(ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_byte), note.first, 0, packed->data,
+                                 note.size));
+    return ash_buffer_push(world, scene, ash__scene_resource, note);
+}
+
+/* A resource that has gone from the game since a save, or has changed its size, is left alone. */
+static ash_status restore_resource(ash_world *world, ash_entity scene, ash__scene_resource note) {
+    note.component[ASH_MAX_NAME] = '\0';
+    const ash_component *component =
+        ash_component_flat(world, ash_component_find(world, note.component, NULL));
+    uint32_t size;
+    const unsigned char *packed = ash_buffer_get_id(world, scene, ASH_ID(ash__scene_byte), &size);
+
+    if (!component || !(component->flags & (ASH_RESOURCE | ASH_RULE)) ||
+        note.size != (uint64_t)note.count * packed_size(component) ||
+        (uint64_t)note.first + note.size > size) {
+        return ASH_OK;
+    }
+    if (!note.existed) {
+        return ash_remove_id(world, ASH_WORLD, component);
+    }
+    ASH_TRY(put_resource(world, component, NULL, note.count));
+
+    uint32_t count;
+    unsigned char *elements = edit_elements(world, ASH_WORLD, component, &count);
+    for (uint32_t i = 0, at = note.first; i < ASH_MIN(count, note.count); i++) {
+        for (uint32_t k = 0; k < component->field_count; k++) {
+            const ash_field *field = &component->fields[k];
+            memcpy(elements + (size_t)i * component->size + field->offset, packed + at,
+                   field->size);
+            at += field->size;
+        }
+    }
+    return ASH_OK;
+}
+
+/* ---- Resources that several scenes have set ---- */
+
+static uint32_t rank_of(const ash_world *world, ash_entity scene) {
+    const ash__scene_rank *rank = ash_get(world, scene, ash__scene_rank);
+    return rank ? rank->rank : 0;
+}
+
+/* Returns the index of the scene's note of the resource, or UINT32_MAX. */
+static uint32_t find_note(const ash_world *world, ash_entity scene, const char *component) {
+    uint32_t count;
+    const ash__scene_resource *notes = ash_buffer_get(world, scene, ash__scene_resource, &count);
+
+    while (count-- > 0 && strncmp(notes[count].component, component, ASH_MAX_NAME) != 0) {
+    }
+    return count;
+}
+
+/* Returns the other scene that set the resource with the lowest rank from `least` up, or null. */
+static ash_entity next_to_set(ash_world *world, ash_entity scene, const char *component,
+                              uint64_t least) {
+    ash_entity next = ASH_NO_ENTITY;
+
+    for (ash_iter it = ash_iterate(world, ash__scene_setup_of(world)->scenes); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            const ash_entity other = it.entities[row];
+            const uint32_t rank = rank_of(world, other);
+
+            if (other.bits != scene.bits && rank >= least &&
+                (!next.bits || rank < rank_of(world, next)) &&
+                find_note(world, other, component) != UINT32_MAX) {
+                next = other;
+            }
+        }
+    }
+    return next;
+}
+
+static ash_status rank_above_others(ash_world *world, ash_entity scene, const char *component) {
+    for (ash_entity other;
+         (other = next_to_set(world, scene, component, rank_of(world, scene))).bits;) {
+        if (rank_of(world, other) == UINT32_MAX) {
+            return ASH_LIMIT;
+        }
+        ASH_TRY(ash_set(world, scene, ash__scene_rank, {rank_of(world, other) + 1}));
+    }
+    return ASH_OK;
+}
+
+/* Passes on the assets that keep_assets named. */
+static ash_status share_kept_assets(ash_world *world, ash_entity scene, ash_entity heir) {
+    uint32_t count;
+    (void)ash_buffer_get(world, scene, ash_scene_asset, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_scene_asset kept = ash_buffer_get(world, scene, ash_scene_asset, NULL)[i];
+        if (!kept.name[0] && kept.asset.bits) {
+            ASH_TRY(ash_buffer_push(world, heir, ash_scene_asset, kept));
+        }
+    }
+    return ASH_OK;
+}
+
+/* Leaves the resource as a later scene has it, and has that one give back what this one found. */
+static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resource note,
+                            ash_entity heir) {
+    const uint32_t first = note.first;
+    uint32_t size;
+    (void)ash_buffer_get(world, scene, ash__scene_byte, &size);
+    if ((uint64_t)first + note.size > size) {
+        return ASH_OK;
+    }
+
+    ASH_TRY(share_kept_assets(world, scene, heir));
+    (void)ash_buffer_get(world, heir, ash__scene_byte, &note.first);
+    ASH_TRY(ash_buffer_splice(world, heir, ash__scene_byte, note.first, 0, NULL, note.size));
+    if (note.size > 0) {
+        ash__scene_byte *bytes = ash_buffer_edit(world, heir, ash__scene_byte, NULL);
+        memcpy(bytes + note.first, ash_buffer_get(world, scene, ash__scene_byte, NULL) + first,
+               note.size);
+    }
+    return ash_buffer_splice(world, heir, ash__scene_resource,
+                             find_note(world, heir, note.component), 1, &note, 1);
+}
+
+/* ---- Unloading ---- */
+
+static ash_status restore_resources(ash_world *world, ash_entity scene) {
+    uint32_t count;
+    (void)ash_buffer_get(world, scene, ash__scene_resource, &count);
+
+    while (count-- > 0) {
+        const ash__scene_resource note =
+            ash_buffer_get(world, scene, ash__scene_resource, NULL)[count];
+        const ash_entity heir =
+            next_to_set(world, scene, note.component, rank_of(world, scene) + UINT64_C(1));
+        const ash_status status =
+            heir.bits ? hand_over(world, scene, note, heir) : restore_resource(world, scene, note);
+        if (status != ASH_OK && status != ASH_FROZEN) {
+            return status;
+        }
+    }
+    return ash_has(world, scene, ash__scene_terrain) ? ash_terrain_set(world, NULL, NULL) : ASH_OK;
+}
+
+static ash_status check_bakers(const ash_world *world, ash_entity scene, ash_error *err) {
+    uint32_t count;
+    const ash__scene_baked *notes = ash_buffer_get(world, scene, ash__scene_baked, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        void *services[ASH_MAX_BAKER_SERVICES];
+        if (!ash__baker_find(world, notes[i].baker, services, err)) {
+            return ASH_NOT_FOUND;
+        }
+    }
+    return ASH_OK;
+}
+
+/* Each note goes as its undo runs, so an unload that fails and is tried again repeats none. */
+static ash_status undo_bakers(ash_world *world, ash_entity scene) {
+    for (;;) {
+        uint32_t count;
+        const ash__scene_baked *notes = ash_buffer_get(world, scene, ash__scene_baked, &count);
+        if (count == 0) {
+            return ASH_OK;
+        }
+
+        const ash__scene_baked note = notes[count - 1];
+        ASH_TRY(
+            ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_baked), count - 1, 1, NULL, 0));
+
+        void *services[ASH_MAX_BAKER_SERVICES];
+        const ash_baker *baker = ash__baker_find(world, note.baker, services, NULL);
+        if (baker && baker->undo) {
+            baker->undo(&(ash_bake){world, note.entity, services, NULL, NULL, note.memo});
+        }
+    }
+}
+
+static ash_status take_out(ash_world *world, ash_entity scene) {
+    ASH_TRY(undo_bakers(world, scene));
+    ASH_TRY(restore_resources(world, scene));
+
+    uint32_t count;
+    (void)ash_buffer_get(world, scene, ash_scene_member, &count);
+    while (count-- > 0) {
+        const ash_scene_member *members = ash_buffer_get(world, scene, ash_scene_member, NULL);
+        if (members && ash_alive(world, members[count].entity)) {
+            ASH_TRY(ash_despawn(world, members[count].entity));
+        }
+    }
+    return ash_alive(world, scene) ? ash_despawn(world, scene) : ASH_OK;
+}
+
+static ash_status check_moment(const ash_world *world, ash_error *err) {
+    if (!ash__scene_setup_of(world)) {
+        return ash_fail(err, ASH_INVALID, "scenes are not installed: call ash_scene_install first");
+    }
+    if (ash_deferred(world)) {
+        return ash_fail(err, ASH_INVALID, "a scene cannot load or unload while calls are queued");
+    }
+    return ASH_OK;
+}
+
+ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err) {
+    ASH_TRY(check_moment(world, err));
+    if (!ash_has(world, scene, ash_scene)) {
+        return ash_fail(err, ASH_STALE, "that entity is not a loaded scene");
+    }
+    ASH_TRY(check_bakers(world, scene, err));
+
+    const ash_status status = take_out(world, scene);
+    return status == ASH_OK
+               ? ASH_OK
+               : ash_fail(err, status, "unloading a scene: %s", ash_status_text(status));
+}
+
+/* ---- Entities ---- */
+
+static bool has_entity_field(const ash_component *component) {
+    for (uint32_t i = 0; component && i < component->field_count; i++) {
+        if (component->fields[i].type == ASH_ENTITY ||
+            has_entity_field(component->fields[i].nested)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Replaces each index of an entry with its entity, which is null if it is not on this side. */
+static void link_value(const ash__scene_plan *plan, const ash_component *component,
+                       unsigned char *value) {
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+
+        for (size_t at = 0; field->nested && at < field->size; at += field->nested->size) {
+            link_value(plan, field->nested, value + field->offset + at);
+        }
+        for (size_t at = 0; field->type == ASH_ENTITY && at < field->size;
+             at += sizeof(ash_entity)) {
+            uint64_t bits;
+            memcpy(&bits, value + field->offset + at, sizeof bits);
+            if (bits - ASH__SCENE_LINK < plan->entries.count) {
+                bits = plan->entries.items[bits - ASH__SCENE_LINK].entity.bits;
+                memcpy(value + field->offset + at, &bits, sizeof bits);
+            }
+        }
+    }
+}
+
+static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__scene_span values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        const ash__scene_value *value = &plan->values.items[values.first + i];
+        if (!has_entity_field(value->component)) {
+            continue;
+        }
+
+        uint32_t count = value->count;
+        unsigned char *elements =
+            value->baker || !entity.bits
+                ? plan->data.data + value->offset
+                : edit_elements(plan->world, entity, value->component, &count);
+        for (uint32_t k = 0; k < count; k++) {
+            link_value(plan, value->component, elements + (size_t)k * value->component->size);
+        }
+    }
+}
+
+static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
+    if (!ash_list_reserve(plan->allocator, list, entry->values.count)) {
+        return ASH_NO_MEMORY;
+    }
+
+    list->count = 0;
+    for (uint32_t i = 0; i < entry->values.count; i++) {
+        const ash__scene_value *value = &plan->values.items[entry->values.first + i];
+        if (!value->baker) {
+            const bool has_data = value->component->size > 0 && value->count > 0;
+            list->items[list->count++] =
+                (ash_value){value->component, has_data ? plan->data.data + value->offset : NULL,
+                            is_buffer(value->component) ? value->count : 0};
+        }
+    }
+
+    const ash_spawn_desc desc = {.values = {list->items, list->count}, .count = 1};
+    return ash_spawn_many(plan->world, &desc, &entry->entity);
+}
+
+static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
+    uint32_t wanted = 0;
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
+        wanted += plan->entries.items[i].wanted;
+    }
+    ASH_TRY(ash_buffer_splice_id(plan->world, scene, ASH_ID(ash_scene_member), 0, 0, NULL, wanted));
+
+    ash_scene_member *member = ash_buffer_edit(plan->world, scene, ash_scene_member, NULL);
+    value_list list = {NULL, 0, 0};
+    ash_status status = ASH_OK;
+    for (uint32_t i = 0; i < plan->entries.count && status == ASH_OK; i++) {
+        ash__scene_entry *entry = &plan->entries.items[i];
+        if (entry->wanted) {
+            status = spawn_entry(plan, entry, &list);
+            (member++)->entity = status == ASH_OK ? entry->entity : ASH_NO_ENTITY;
+        }
+    }
+
+    ash_list_release(plan->allocator, &list);
+    return status;
+}
+
+static ash_status link_entries(const ash__scene_plan *plan) {
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
+        const ash__scene_entry *entry = &plan->entries.items[i];
+        if (!entry->wanted) {
+            continue;
+        }
+
+        link_values(plan, entry->entity, entry->values);
+        if (entry->parent != 0 && plan->entries.items[entry->parent - 1].wanted) {
+            const ash_entity parent = plan->entries.items[entry->parent - 1].entity;
+            ASH_TRY(ash_set_parent(plan->world, entry->entity, parent));
+        }
+    }
+    return ASH_OK;
+}
+
+/* ---- Loading ---- */
+
+/* Reports a call's failure. `about` is the JSON that asked for it. */
+static bool succeeded(ash__scene_plan *plan, ash_status status, const ash_json *about) {
+    if (status != ASH_OK) {
+        ash_error error;
+        ash_error_set(&error, status, "cannot load %s: %s", about->key ? about->key : "the scene",
+                      ash_status_text(status));
+        ash__scene_report(plan, about->key ? about->key_place : about->place, &error);
+    }
+    return status == ASH_OK;
+}
+
+static void set_resources(ash__scene_plan *plan, ash_entity scene) {
+    link_values(plan, ASH_NO_ENTITY, plan->resources);
+
+    for (uint32_t i = 0; i < plan->resources.count; i++) {
+        const ash__scene_value *value = &plan->values.items[plan->resources.first + i];
+        if (plan->file->side == ASH_SCENE_REPLICA && value->component->flags & ASH_REPLICATED) {
+            continue;
+        }
+
+        ash_bytes packed = {.allocator = *plan->allocator};
+        ash_status status = rank_above_others(plan->world, scene, value->component->name);
+        if (status == ASH_OK) {
+            status = remember_resource(plan->world, scene,
+                                       ash_component_flat(plan->world, value->component), &packed);
+        }
+        ash_bytes_release(&packed);
+
+        if (status == ASH_OK) {
+            status = put_resource(plan->world, value->component, plan->data.data + value->offset,
+                                  value->count);
+        }
+        (void)succeeded(plan, status, value->json);
+    }
+}
+
+static void set_terrain(ash__scene_plan *plan, ash_entity scene) {
+    const ash_json *maps = ash_json_get(plan->root, "maps");
+    ash_error error;
+
+    if (plan->terrain.open &&
+        succeeded(plan, ash_add(plan->world, scene, ash__scene_terrain), maps) &&
+        ash_terrain_set(plan->world, &plan->terrain, &error) != ASH_OK) {
+        ash_report_error(&plan->report, maps->place, &error);
+    }
+}
+
+static void run_baker(ash__scene_plan *plan, ash_entity scene, ash_entity entity,
+                      const ash__scene_value *value) {
+    const ash_baker *baker = value->baker;
+    void *services[ASH_MAX_BAKER_SERVICES];
+    (void)ash__baker_find(plan->world, baker->name, services, NULL);
+
+    const void *settings = baker->settings ? plan->data.data + value->offset : NULL;
+    ash_bake bake = {plan->world, entity, services, settings, value->json, 0};
+    ash_error error = {ASH_OK, ""};
+    const ash_status status = baker->bake(&bake, &error);
+    if (status != ASH_OK) {
+        ash_error_set(&error, status, "baker \"%s\": %s", baker->name,
+                      error.message[0] ? error.message : ash_status_text(status));
+        ash_report_error(&plan->report, value->json->key_place, &error);
+        return;
+    }
+
+    ash__scene_baked note = {.entity = entity, .memo = bake.memo};
+    memcpy(note.baker, baker->name, strlen(baker->name));
+    if (baker->undo && !succeeded(plan, ash_buffer_push(plan->world, scene, ash__scene_baked, note),
+                                  value->json)) {
+        baker->undo(&(ash_bake){plan->world, entity, services, NULL, NULL, bake.memo});
+    }
+}
+
+/* All of them run even after one has failed, so that one pass finds every fault. */
+static void run_bakers(ash__scene_plan *plan, ash_entity scene) {
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
+        const ash__scene_entry *entry = &plan->entries.items[i];
+
+        for (uint32_t k = 0; entry->wanted && k < entry->values.count; k++) {
+            const ash__scene_value *value = &plan->values.items[entry->values.first + k];
+            if (value->baker && plan->report.first.status != ASH_NO_MEMORY) {
+                run_baker(plan, scene, entry->entity, value);
+            }
+        }
+    }
+}
+
+static ash_entity spawn_scene(ash__scene_plan *plan) {
+    const ash_spawn_desc desc = {
+        .values = ASH_VALUES(ASH_VALUE(ash_scene, plan->scene), ASH_DEFAULT(ash_scene_member),
+                             ASH_ARRAY(ash_scene_asset, plan->assets.items, plan->assets.count),
+                             ASH_DEFAULT(ash__scene_baked), ASH_DEFAULT(ash__scene_resource),
+                             ASH_DEFAULT(ash__scene_byte)),
+        .count = 1};
+
+    ash_entity scene = ASH_NO_ENTITY;
+    (void)succeeded(plan, ash_spawn_many(plan->world, &desc, &scene), plan->root);
+    return scene;
+}
+
+/* What a checker gets of a faulty scene. Its parents may form a ring, so they are left out. */
+static ash_entity sketch(ash__scene_plan *plan) {
+    if (!plan->root || plan->is_spent || plan->report.first.status == ASH_NO_MEMORY) {
+        return ASH_NO_ENTITY;
+    }
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
+        plan->entries.items[i].parent = 0;
+    }
+
+    const ash_entity scene = spawn_scene(plan);
+    if (scene.bits && (spawn_entries(plan, scene) != ASH_OK || link_entries(plan) != ASH_OK)) {
+        (void)take_out(plan->world, scene);
+        return ASH_NO_ENTITY;
+    }
+    return scene;
+}
+
+static ash_entity apply(ash__scene_plan *plan) {
+    const ash_entity scene = spawn_scene(plan);
+    if (!scene.bits) {
+        return scene;
+    }
+
+    if (succeeded(plan, spawn_entries(plan, scene), plan->root) &&
+        succeeded(plan, link_entries(plan), plan->root)) {
+        set_resources(plan, scene);
+        set_terrain(plan, scene);
+    }
+    if (plan->report.count == 0) {
+        run_bakers(plan, scene);
+    }
+
+    if (plan->report.count > 0) {
+        (void)succeeded(plan, take_out(plan->world, scene), plan->root);
+        return ASH_NO_ENTITY;
+    }
+    return scene;
+}
+
+ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_error *err) {
+    if (check_moment(world, err) != ASH_OK) {
+        return ASH_NO_ENTITY;
+    }
+
+    ash__scene_plan plan = {.world = world,
+                            .file = file,
+                            .report = {.file = file->source.name ? file->source.name : "scene",
+                                       .on_error = file->on_error,
+                                       .user = file->user}};
+    const ash_allocator meter = ash__scene_meter(&plan);
+    plan.allocator = &meter;
+    ash__scene_read(&plan);
+
+    ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;
+    if (!scene.bits && file->keep_faulty) {
+        scene = sketch(&plan);
+    }
+    (void)ash_report_status(&plan.report, err);
+    ash__scene_plan_release(&plan);
+    return scene;
+}
