@@ -1,7 +1,18 @@
 /* sockets_private.h: the calls that POSIX and Winsock spell differently, for the *_os.c files of
- * net/ alone. WASI has no sockets, so there it gives only the random source. */
+ * net/ alone. WASI has no sockets, so there it gives only the random source.
+ *
+ * It chooses what the system's headers declare, so it comes before every other include. */
 #ifndef ASH_SOCKETS_PRIVATE_H
 #define ASH_SOCKETS_PRIVATE_H
+
+/* Under -std=c11, glibc, musl and WASI hide POSIX and in6_pktinfo unless asked. The BSDs show
+ * everything by default, and _POSIX_C_SOURCE would hide names such as INADDR_LOOPBACK there. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#if defined(__APPLE__) && !defined(__APPLE_USE_RFC_3542)
+#define __APPLE_USE_RFC_3542
+#endif
 
 #include <stdbool.h>
 #include <stdio.h>

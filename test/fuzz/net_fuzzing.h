@@ -4,8 +4,8 @@
 #ifndef TEST_FUZZ_NET_FUZZING_H
 #define TEST_FUZZ_NET_FUZZING_H
 
-#include "net/client_private.h"
-#include "net/server_private.h"
+#include "net/client/state.h"
+#include "net/server/state.h"
 #include "net/sim/scores.h"
 #include "sim/rules/scoreboard.h"
 

@@ -1,6 +1,6 @@
 /* test_connection.c: packets and messages between two ends, with no world. These rules are about
  * single packets, which no public call lets a test pick out. */
-#include "net/connection_private.h"
+#include "net/common/connection.h"
 #include "test/net/lan.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* test_faults.c: adapters' messages, and clients, servers and allocators that misbehave. To send
  * what the public calls never would, some of these reach an end's own connection. */
-#include "net/server_private.h"
-#include "net/session_private.h"
+#include "net/server/state.h"
+#include "net/common/endpoint.h"
 #include "test/net/lan.h"
 
 /* ---- Adapters ---- */

@@ -1,5 +1,5 @@
 /* test_lobby.c: from a stranger's first datagram to the end of a match. */
-#include "net/handshake_private.h"
+#include "net/common/handshake.h"
 #include "test/net/lan.h"
 
 #include <fenv.h>

@@ -1,0 +1,123 @@
+/* clock.c: a client's estimate of the server's tick. It says when ticks run and what is drawn, and
+ * never what a tick computes. */
+#include "net/client/state.h"
+
+#include <math.h>
+
+/* An input's tick is over on the client before it is sent, and polls are up to a tick apart. */
+#define SPARE_TICKS 3.0
+
+/* The kept inputs must reach back to the last news, which may be an update old. */
+#define MOST_LEAD (ASH__INPUT_TICKS * 7 / 8.0)
+
+/* Late inputs add to the lead a step at a time, up to the most. A step wears off over this long. */
+#define MARGIN_STEP_NS (10 * ASH__MILLISECOND)
+#define MOST_MARGIN_NS (200 * ASH__MILLISECOND)
+#define MARGIN_LIFE_NS (10 * ASH__SECOND)
+
+static double ticks_in(const ash_client *client, uint64_t nanoseconds) {
+    return (double)nanoseconds * client->clock.ticks_a_nanosecond;
+}
+
+/* ---- The world's ticks ---- */
+
+uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick) {
+    const ash__clock *clock = &client->clock;
+    return clock->start_world_tick + (ASH_MAX(tick, clock->start_tick) - clock->start_tick);
+}
+
+uint64_t ash__clock_now(const ash_client *client) {
+    const ash__clock *clock = &client->clock;
+    const uint64_t sum = ash_tick(client->schema.world) + clock->start_tick;
+    return sum - ASH_MIN(sum, clock->start_world_tick);
+}
+
+static void note_newest(ash_client *client, uint64_t tick) {
+    client->clock.newest_tick = tick;
+    client->info.server_tick = ash__clock_world_tick(client, tick);
+}
+
+void ash__clock_renumber(ash_client *client, uint64_t tick, uint64_t world_tick) {
+    client->clock.start_tick = tick;
+    client->clock.start_world_tick = world_tick;
+    note_newest(client, client->clock.newest_tick);
+}
+
+/* ---- Following the server ---- */
+
+/* Returns the tick of the news that would be arriving now. */
+static double arriving_tick(const ash_client *client) {
+    const ash__clock *clock = &client->clock;
+    return clock->anchor_tick + ticks_in(client, client->now_ns - clock->anchor_ns);
+}
+
+static void anchor(ash_client *client, double tick) {
+    client->clock.anchor_ns = client->now_ns;
+    client->clock.anchor_tick = tick;
+}
+
+void ash__clock_start(ash_client *client, uint64_t tick) {
+    anchor(client, (double)tick);
+    client->clock.shown_tick = (double)tick - client->interpolation_ticks;
+    note_newest(client, tick);
+}
+
+void ash__clock_hear(ash_client *client, uint64_t tick) {
+    ash__clock *clock = &client->clock;
+    if (tick <= clock->newest_tick) {
+        return;
+    }
+    note_newest(client, tick);
+
+    /* A quarter of a second is more than jitter: the server has stalled, or the route changed. */
+    const double expected = arriving_tick(client);
+    const double error = (double)tick - expected;
+    if (fabs(error) > ASH_MAX(client->info.tick_rate / 4.0, SPARE_TICKS)) {
+        ash__clock_start(client, tick);
+        return;
+    }
+
+    anchor(client, expected + error / 8);
+    clock->jitter += (fabs(error) - clock->jitter) / 8;
+}
+
+void ash__clock_advance(ash_client *client) {
+    const double wanted = arriving_tick(client) - client->interpolation_ticks;
+    client->clock.shown_tick = ASH_MAX(client->clock.shown_tick, wanted);
+}
+
+/* ---- The lead ---- */
+
+/* More lead makes up for slow frames, and gives each input time for more copies. */
+void ash__clock_hear_late(ash_client *client, uint64_t tick, uint64_t inputs_late) {
+    ash__clock *clock = &client->clock;
+    const double step = ASH_MAX(ticks_in(client, MARGIN_STEP_NS), 1.0);
+
+    if (inputs_late > clock->inputs_late && tick > clock->margin_tick) {
+        const double most = ASH_MAX(ticks_in(client, MOST_MARGIN_NS), SPARE_TICKS);
+        clock->margin = ASH_MIN(clock->margin + step, most);
+        clock->margin_tick = ash__clock_target(client);
+    } else {
+        const double wear = step * client->update_ticks / ticks_in(client, MARGIN_LIFE_NS);
+        clock->margin = ASH_MAX(clock->margin - wear, 0.0);
+    }
+    clock->inputs_late = ASH_MAX(clock->inputs_late, inputs_late);
+}
+
+static double round_trip(const ash_client *client) {
+    return ticks_in(client, client->end.connection.traffic.round_trip_ns);
+}
+
+static uint64_t tick_ahead(const ash_client *client, double lead) {
+    const double tick = arriving_tick(client) + ASH_MIN(lead, MOST_LEAD);
+    return (uint64_t)ASH_MIN(tick, (double)ASH__MAX_TICK);
+}
+
+uint64_t ash__clock_target(const ash_client *client) {
+    const ash__clock *clock = &client->clock;
+    return tick_ahead(client, round_trip(client) + 2 * clock->jitter + SPARE_TICKS + clock->margin);
+}
+
+uint64_t ash__clock_deadline(const ash_client *client) {
+    return tick_ahead(client, round_trip(client));
+}

@@ -1,0 +1,171 @@
+/* manifest.c: lists what a server and a client must agree on, in words, so that a refusal can
+ * quote the difference. */
+#include "net/common/schema.h"
+
+#include <float.h>
+#include <math.h>
+
+static void end_text(ash_bytes *manifest) {
+    ash__put_u8(manifest, 0);
+}
+
+static void put_entry(ash_bytes *manifest, const char *subject, const char *detail) {
+    ash__put(manifest, subject, strlen(subject) + 1);
+    ash__put(manifest, detail, strlen(detail) + 1);
+}
+
+/* ---- Writing ---- */
+
+/* Tries each behaviour, with volatile values so that the compiler cannot work out the answer. */
+static void put_floats(ash_bytes *manifest) {
+    const volatile float one = 1;
+    const volatile float step = FLT_EPSILON;
+    const volatile float least = FLT_MIN;
+
+    const volatile float near_one = one + 1.0F / 4096;
+    const volatile float rounded_square = near_one * near_one;
+    const bool wider = near_one * near_one - rounded_square != 0;
+    put_entry(manifest, "float precision",
+              wider ? "fused multiply-add or extra precision" : "each operation rounded");
+
+    const volatile float up = one + step * 0.75F;
+    const volatile float down = one + step * 0.25F;
+    put_entry(manifest, "float rounding", up > one && down == one ? "to nearest" : "directed");
+
+    const volatile float tiny = least / 2;
+    put_entry(manifest, "the handling of subnormal floats",
+              tiny * 2 == least ? "kept" : "flushed to zero");
+}
+
+static const char *type_name(ash_field_type type) {
+    static const char names[][8] = {"?",    "bool",   "i8",    "u8",   "i16", "u16",
+                                    "i32",  "u32",    "i64",   "u64",  "f32", "f64",
+                                    "text", "entity", "group", "asset"};
+    return names[(size_t)type < ASH_COUNT_OF(names) ? type : 0];
+}
+
+static void put_type(ash_bytes *manifest, const char *role, const ash_component *type) {
+    ash__put_format(manifest, "%s \"%s\"", role, type->name);
+    end_text(manifest);
+    ash__put_format(manifest, "%s", type->size == 0 ? "a tag" : "a value");
+    ash__put_format(manifest, "%s", type->flags & ASH_BUFFER ? " in a buffer" : "");
+    ash__put_format(manifest, "%s", type->flags & (ASH_RESOURCE | ASH_RULE) ? " of the world" : "");
+    end_text(manifest);
+
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+        ash__put_format(manifest, "field \"%s\" of %s \"%s\"", field->name, role, type->name);
+        end_text(manifest);
+
+        const uint32_t count = field->size / ash_field_type_size(field->type);
+        ash__put_format(manifest, "%s", type_name(field->type));
+        if (count > 1) {
+            ash__put_format(manifest, "[%lu]", (unsigned long)count);
+        }
+        if (field->quantum > 0) {
+            ash__put_format(manifest, " in steps of ");
+            ash__put_json_number(manifest, field->quantum, true);
+        }
+        end_text(manifest);
+    }
+}
+
+static void put_systems(ash_bytes *manifest, const ash_world *world) {
+    const ash_system_desc *system;
+    for (uint32_t i = 0; (system = ash_system_at(world, i)); i++) {
+        if (system->role == ASH_PREDICTED) {
+            ash__put_format(manifest, "predicted system \"%s\"", system->name);
+            end_text(manifest);
+            ash__put_format(manifest, "phase %d, every %lu ticks from %lu", (int)system->phase,
+                            (unsigned long)ASH_MAX(system->every, 1),
+                            (unsigned long)system->offset);
+            end_text(manifest);
+        }
+    }
+}
+
+void ash__manifest_write(ash__schema *schema) {
+    ash_bytes *manifest = &schema->manifest;
+    const ash_protocol *protocol = &schema->protocol;
+
+    put_entry(manifest, "the game's version", protocol->version ? protocol->version : "none");
+    ash__put_format(manifest, "the tick rate%c%lu%c", 0,
+                    (unsigned long)ash_world_settings(schema->world)->tick_rate, 0);
+    put_floats(manifest);
+
+    for (uint32_t i = 0; i < schema->kinds.count; i++) {
+        put_type(manifest, "component", schema->kinds.items[i].component);
+    }
+    for (uint32_t i = 0; i < schema->input_count; i++) {
+        put_type(manifest, "input", protocol->inputs[i]);
+    }
+    put_systems(manifest, schema->world);
+
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &protocol->adapters[i];
+        ash__put_format(manifest, "adapter \"%s\"", adapter->name);
+        end_text(manifest);
+        ash__put_format(manifest, "rows of %s",
+                        adapter->group_rows ? adapter->group_rows->name : "nothing");
+        end_text(manifest);
+    }
+}
+
+/* ---- Comparing ---- */
+
+typedef struct entry {
+    const char *subject; /* NULL at the end. */
+    const char *detail;
+} entry;
+
+static const char *take_text(ash__reader *reader) {
+    const unsigned char *start = reader->data + reader->at;
+    const unsigned char *end = memchr(start, 0, reader->size - reader->at);
+    return end ? (const char *)ash__take(reader, (size_t)(end - start) + 1) : NULL;
+}
+
+static entry take_entry(ash__reader *reader) {
+    const char *subject = take_text(reader);
+    const char *detail = take_text(reader);
+    return (entry){detail ? subject : NULL, detail};
+}
+
+static bool comes_later(ash__reader rest, const char *subject) {
+    for (entry next = take_entry(&rest); next.subject; next = take_entry(&rest)) {
+        if (strcmp(next.subject, subject) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ash_status ash__manifest_compare(const ash_bytes *ours, const unsigned char *theirs, size_t size,
+                                 ash_error *err) {
+    ash__reader server_rest = {.data = ours->data, .size = ours->size};
+    ash__reader client_rest = {.data = theirs, .size = size};
+    entry server = take_entry(&server_rest);
+    entry client = take_entry(&client_rest);
+
+    while (server.subject && client.subject && strcmp(server.subject, client.subject) == 0) {
+        if (strcmp(server.detail, client.detail) != 0) {
+            return ash_fail(err, ASH_INVALID,
+                            "refused: %s differs: the server has %s, and the client has %s",
+                            server.subject, server.detail, client.detail);
+        }
+        server = take_entry(&server_rest);
+        client = take_entry(&client_rest);
+    }
+
+    if (server.subject && !comes_later(client_rest, server.subject)) {
+        return ash_fail(err, ASH_INVALID, "refused: the client lacks %s", server.subject);
+    }
+    if (client.subject && !comes_later(server_rest, client.subject)) {
+        return ash_fail(err, ASH_INVALID, "refused: the server lacks %s", client.subject);
+    }
+    if (server.subject && client.subject) {
+        return ash_fail(err, ASH_INVALID,
+                        "refused: the server has %s before %s, and the client after",
+                        server.subject, client.subject);
+    }
+    return ASH_OK;
+}

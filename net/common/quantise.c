@@ -1,0 +1,308 @@
+/* image.c: turns reflected values into images, and the fields of images into bits.
+ *
+ *   bool              1 bit
+ *   8 and 16 bits     as they are
+ *   32 and 64 bits    nibbles - 1 in 4 bits, then the nibbles; signed ones are zigzagged first
+ *   float             0 for +0; or 1, then: with a quantum, 1 and the signed multiple, or 0 when
+ *                     that is out of reach; and if there was no multiple, the raw bits
+ *   text              the length as a number, then the bytes
+ *   entity            the index and the generation as numbers
+ *   asset             64 bits
+ *   group             nothing */
+#include "net/common/schema.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Multiples up to this come back from a float as the same multiple. */
+#define MOST_STEPS 4194304.0
+
+enum { INDEX_ORDER = 8 };
+
+static uint64_t load(const unsigned char *at, uint32_t size) {
+    uint64_t word = 0;
+    memcpy(&word, at, size);
+    return word;
+}
+
+static void store(unsigned char *at, uint64_t word, uint32_t size) {
+    memcpy(at, &word, size);
+}
+
+/* ---- Floats ---- */
+
+static bool is_float(const ash_field *field) {
+    return field->type == ASH_F32 || field->type == ASH_F64;
+}
+
+static double float_of(const ash_field *field, uint64_t word) {
+    if (field->type == ASH_F32) {
+        float narrow;
+        memcpy(&narrow, &word, sizeof narrow);
+        return narrow;
+    }
+
+    double wide;
+    memcpy(&wide, &word, sizeof wide);
+    return wide;
+}
+
+/* MinGW's isnan and isfinite warn when they are given a double. */
+static bool is_nan(double value) {
+    return !(fabs(value) >= 0);
+}
+
+static bool count_steps(const ash_field *field, uint64_t word, int64_t *steps) {
+    const double nearest = floor(float_of(field, word) / (double)field->quantum + 0.5);
+    if (!(fabs(nearest) <= MOST_STEPS)) {
+        return false;
+    }
+
+    *steps = (int64_t)nearest;
+    return true;
+}
+
+static uint64_t word_of_steps(const ash_field *field, int64_t steps) {
+    const double wide = (double)steps * (double)field->quantum;
+    const float narrow = (float)wide;
+
+    uint64_t word = 0;
+    if (field->type == ASH_F32) {
+        memcpy(&word, &narrow, sizeof narrow);
+    } else {
+        memcpy(&word, &wide, sizeof wide);
+    }
+    return word;
+}
+
+static uint64_t settle_float(const ash_field *field, uint64_t word, bool exact) {
+    if (is_nan(float_of(field, word))) {
+        return field->type == ASH_F32 ? UINT64_C(0x7fc00000) : UINT64_C(0x7ff8000000000000);
+    }
+
+    int64_t steps;
+    if (!exact && field->quantum > 0 && count_steps(field, word, &steps)) {
+        return word_of_steps(field, steps);
+    }
+    return word;
+}
+
+/* ---- Images ---- */
+
+static size_t text_length(const unsigned char *text, uint32_t size) {
+    const unsigned char *end = memchr(text, 0, size);
+    return end ? (size_t)(end - text) : size;
+}
+
+static void translate_field(const ash_field *field, const unsigned char *from,
+                            ash__translator entities, unsigned char *to) {
+    for (uint32_t at = 0; at < field->size; at += sizeof(ash_entity)) {
+        const uint64_t bits = load(from + at, sizeof bits);
+        const bool translated = bits != 0 && entities.translate;
+        store(to + at, translated ? entities.translate(entities.user, bits) : bits, sizeof bits);
+    }
+}
+
+static void pack_field(const ash_field *field, const unsigned char *from, bool exact,
+                       ash__translator entities, unsigned char *to) {
+    if (is_float(field)) {
+        const uint32_t size = ash_field_type_size(field->type);
+        for (uint32_t at = 0; at < field->size; at += size) {
+            store(to + at, settle_float(field, load(from + at, size), exact), size);
+        }
+    } else if (field->type == ASH_ENTITY) {
+        translate_field(field, from, entities, to);
+    } else if (field->type == ASH_BOOL) {
+        for (uint32_t at = 0; at < field->size; at++) {
+            to[at] = from[at] != 0;
+        }
+    } else if (field->type == ASH_TEXT || field->type == ASH_GROUP) {
+        const size_t kept = field->type == ASH_TEXT ? text_length(from, field->size) : 0;
+        memcpy(to, from, kept);
+        memset(to + kept, 0, field->size - kept);
+    } else {
+        memcpy(to, from, field->size);
+    }
+}
+
+void ash__image_pack(const ash_component *type, const void *value, bool exact,
+                     ash__translator entities, unsigned char *image) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+        pack_field(field, (const unsigned char *)value + field->offset, exact, entities,
+                   image + field->offset);
+    }
+}
+
+void ash__image_unpack(const ash_component *type, const unsigned char *image,
+                       ash__translator entities, void *value) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+        unsigned char *to = (unsigned char *)value + field->offset;
+
+        if (field->type == ASH_ENTITY) {
+            translate_field(field, image + field->offset, entities, to);
+        } else if (field->type != ASH_GROUP) {
+            memcpy(to, image + field->offset, field->size);
+        }
+    }
+}
+
+bool ash__has_field_of(const ash_component *type, ash_field_type field_type) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].type == field_type) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ash__is_finite(const ash_component *type, const void *value) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+        const uint32_t size = ash_field_type_size(field->type);
+
+        for (uint32_t at = 0; is_float(field) && at < field->size; at += size) {
+            const uint64_t word = load((const unsigned char *)value + field->offset + at, size);
+            if (!(fabs(float_of(field, word)) <= DBL_MAX)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* ---- Bits ---- */
+
+/* Maps 0, -1, 1, -2... in a word of `size` bytes to 0, 1, 2, 3... */
+static uint64_t zigzag(uint64_t word, uint32_t size) {
+    const bool negative = word >> (size * 8 - 1) & 1;
+    return (negative ? ~(word << 1) : word << 1) & (UINT64_MAX >> (64 - size * 8));
+}
+
+static uint64_t unzigzag(uint64_t word) {
+    return word & 1 ? ~(word >> 1) : word >> 1;
+}
+
+static void put_nibbles(ash_bit_writer *writer, uint64_t word) {
+    const uint32_t nibbles = ASH_MAX((ash__bit_length(word) + 3) / 4, 1);
+    ash_put_bits(writer, nibbles - 1, 4);
+    ash_put_bits(writer, word, nibbles * 4);
+}
+
+static uint64_t take_nibbles(ash_bit_reader *reader) {
+    const uint32_t nibbles = (uint32_t)ash_take_bits(reader, 4) + 1;
+    return ash_take_bits(reader, nibbles * 4);
+}
+
+static void put_float(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word) {
+    if (!ash__put_flag(writer, word != 0)) {
+        return;
+    }
+
+    int64_t steps = 0;
+    if (!exact && field->quantum > 0 && ash__put_flag(writer, count_steps(field, word, &steps))) {
+        put_nibbles(writer, zigzag((uint64_t)steps, sizeof steps));
+    } else {
+        ash_put_bits(writer, word, ash_field_type_size(field->type) * 8);
+    }
+}
+
+static uint64_t take_float(ash_bit_reader *reader, const ash_field *field, bool exact) {
+    if (!ash__take_flag(reader)) {
+        return 0;
+    }
+    if (exact || !(field->quantum > 0) || !ash__take_flag(reader)) {
+        return ash_take_bits(reader, ash_field_type_size(field->type) * 8);
+    }
+
+    const uint64_t coded = take_nibbles(reader);
+    if (coded > 2 * (uint64_t)MOST_STEPS) {
+        reader->failed = true;
+        return 0;
+    }
+    return word_of_steps(field, coded & 1 ? -(int64_t)(coded >> 1) - 1 : (int64_t)(coded >> 1));
+}
+
+static void put_word(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word) {
+    const uint32_t size = ash_field_type_size(field->type);
+
+    switch (field->type) {
+    case ASH_BOOL:
+        ash_put_bits(writer, word, 1);
+        break;
+    case ASH_I32:
+    case ASH_I64:
+        put_nibbles(writer, zigzag(word, size));
+        break;
+    case ASH_U32:
+    case ASH_U64:
+        put_nibbles(writer, word);
+        break;
+    case ASH_F32:
+    case ASH_F64:
+        put_float(writer, field, exact, word);
+        break;
+    case ASH_ENTITY:
+        ash_put_number(writer, word & UINT32_MAX, INDEX_ORDER);
+        ash_put_number(writer, word >> 32, 1);
+        break;
+    case ASH_GROUP:
+        break;
+    default:
+        ash_put_bits(writer, word, size * 8);
+    }
+}
+
+static uint64_t take_word(ash_bit_reader *reader, const ash_field *field, bool exact) {
+    switch (field->type) {
+    case ASH_BOOL:
+        return ash_take_bits(reader, 1);
+    case ASH_I32:
+    case ASH_I64:
+        return unzigzag(take_nibbles(reader));
+    case ASH_U32:
+    case ASH_U64:
+        return take_nibbles(reader);
+    case ASH_F32:
+    case ASH_F64:
+        return take_float(reader, field, exact);
+    case ASH_ENTITY: {
+        const uint64_t index = ash__take_below(reader, INDEX_ORDER, UINT64_C(1) << 32);
+        return index | (uint64_t)ash__take_below(reader, 1, UINT64_C(1) << 32) << 32;
+    }
+    case ASH_GROUP:
+        return 0;
+    default:
+        return ash_take_bits(reader, ash_field_type_size(field->type) * 8);
+    }
+}
+
+void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
+                    const unsigned char *image) {
+    const unsigned char *from = image + field->offset;
+    if (field->type == ASH_TEXT) {
+        ash__put_chars(writer, from, text_length(from, field->size));
+        return;
+    }
+
+    const uint32_t size = ash_field_type_size(field->type);
+    for (uint32_t at = 0; at < field->size; at += size) {
+        put_word(writer, field, exact, load(from + at, size));
+    }
+}
+
+void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
+                     unsigned char *image) {
+    unsigned char *to = image + field->offset;
+    if (field->type == ASH_TEXT) {
+        const size_t length = ash__take_chars(reader, to, field->size);
+        memset(to + length, 0, field->size - length);
+        return;
+    }
+
+    const uint32_t size = ash_field_type_size(field->type);
+    for (uint32_t at = 0; at < field->size; at += size) {
+        store(to + at, take_word(reader, field, exact), size);
+    }
+}

@@ -1,0 +1,323 @@
+/* schema.c: finds what a world replicates, and hashes it. */
+#include "net/common/schema.h"
+
+enum {
+    INPUT_ALIGN = 16,
+    NOT_IN_TABLES = ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL | ASH_RESOURCE | ASH_RULE
+};
+
+static int compare_kinds(const void *first, const void *second) {
+    return strcmp(((const ash__kind *)first)->component->name,
+                  ((const ash__kind *)second)->component->name);
+}
+
+static ash_status query_holders(ash_world *world, const ash_component *component, ash_query *query,
+                                ash_error *err) {
+    ash_error cause;
+    const ash_query_desc desc = {
+        .terms = {{component, 0}}, .include_inactive = true, .include_parked = true};
+
+    *query = ash_query_create(world, &desc, &cause);
+    return query->bits ? ASH_OK : ash_fail(err, cause.status, "%s", cause.message);
+}
+
+/* A list ends at its first zero entry, so whatever follows one would be dropped unseen. */
+static ash_status check_list(const ash_component *const *list, uint32_t capacity, const char *what,
+                             ash_error *err) {
+    for (uint32_t i = 1; i < capacity; i++) {
+        if (list[i] && !list[i - 1]) {
+            return ash_fail(err, ASH_INVALID, "%s \"%s\" follows an empty entry of its list", what,
+                            list[i]->name);
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status add_inputs(ash__schema *schema, ash_error *err) {
+    ASH_TRY(check_list(schema->protocol.inputs, ASH_MAX_INPUT_TYPES, "input", err));
+    schema->input_size = INPUT_ALIGN;
+
+    for (uint32_t i = 0; i < ASH_MAX_INPUT_TYPES && schema->protocol.inputs[i]; i++) {
+        schema->listed[i] = schema->protocol.inputs[i];
+        ASH_TRY(ash_register(schema->world, schema->listed[i], err));
+
+        const ash_component *type = ash_component_flat(schema->world, schema->listed[i]);
+        schema->protocol.inputs[i] = type;
+        if (type->size > ASH_MAX_INPUT_SIZE || type->align > INPUT_ALIGN) {
+            return ash_fail(err, ASH_LIMIT,
+                            "input \"%s\": at most %d bytes, aligned to at most %d, can travel",
+                            type->name, ASH_MAX_INPUT_SIZE, INPUT_ALIGN);
+        }
+
+        const uint32_t rounded = (type->size + INPUT_ALIGN - 1) / INPUT_ALIGN * INPUT_ALIGN;
+        schema->input_size = ASH_MAX(schema->input_size, rounded);
+        schema->input_count++;
+    }
+    return ASH_OK;
+}
+
+static bool does_anything(const ash_adapter *adapter) {
+    return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
+           adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
+           adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing;
+}
+
+static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {
+    const ash_adapter *adapter = &schema->protocol.adapters[index];
+    if (!adapter->name) {
+        return ash_fail(err, ASH_INVALID, "the protocol's adapters[%lu] has no name",
+                        (unsigned long)index);
+    }
+
+    const char *fault = NULL;
+    if (index != schema->adapter_count) {
+        fault = "it follows an empty entry of its list";
+    } else if (!adapter->group != !adapter->group_rows) {
+        fault = "group and group_rows go together";
+    } else if (adapter->group_rows && adapter->group_rows->flags & NOT_IN_TABLES) {
+        fault = "group_rows must be a table component";
+    }
+    if (fault) {
+        return ash_fail(err, ASH_INVALID, "adapter \"%s\": %s", adapter->name, fault);
+    }
+
+    for (uint32_t earlier = 0; earlier < index; earlier++) {
+        const char *taken = schema->protocol.adapters[earlier].name;
+        if (taken && strcmp(taken, adapter->name) == 0) {
+            return ash_fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
+        }
+    }
+    return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
+}
+
+static ash_status withhold(ash__schema *schema, const ash_component *component, ash_error *err) {
+    return ash_list_push(schema->allocator, &schema->withheld, component) ? ASH_OK
+                                                                          : ash_no_memory(err);
+}
+
+static ash_status add_adapters(ash__schema *schema, ash_error *err) {
+    for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
+        ash_adapter *adapter = &schema->protocol.adapters[i];
+        if (!adapter->name && !does_anything(adapter)) {
+            continue;
+        }
+
+        ASH_TRY(check_adapter(schema, i, err));
+        for (uint32_t k = 0; k < ASH_MAX_WITHHELD && adapter->withheld[k]; k++) {
+            ASH_TRY(ash_register(schema->world, adapter->withheld[k], err));
+            ASH_TRY(withhold(schema, adapter->withheld[k], err));
+        }
+        if (adapter->group) {
+            ASH_TRY(query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
+        }
+
+        adapter->name = ash__copy_text(schema->allocator, adapter->name);
+        if (!adapter->name) {
+            return ash_no_memory(err);
+        }
+        schema->adapter_count++;
+    }
+    return ASH_OK;
+}
+
+static ash_status add_kind(ash__schema *schema, const ash_component *component, ash_error *err) {
+    if (component->flags & (ASH_TRANSIENT | ASH_LOCAL)) {
+        return ash_fail(err, ASH_INVALID,
+                        "component \"%s\" is transient or local, so it cannot be replicated",
+                        component->name);
+    }
+
+    const ash__kind kind = {
+        .component = component,
+        .is_buffer = (component->flags & ASH_BUFFER) != 0,
+        .names_entities = ash__has_field_of(component, ASH_ENTITY),
+        .names_assets = ash__has_field_of(component, ASH_ASSET),
+    };
+    if (!ash_list_push(schema->allocator, &schema->kinds, kind)) {
+        return ash_no_memory(err);
+    }
+
+    schema->scratch_size = ASH_MAX(schema->scratch_size, component->size);
+    return query_holders(schema->world, component,
+                         &schema->kinds.items[schema->kinds.count - 1].holders, err);
+}
+
+ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
+                            ash_error *err) {
+    schema->world = world;
+    schema->allocator = ash_world_allocator(world);
+    schema->manifest.allocator = *schema->allocator;
+    if (protocol) {
+        schema->protocol = *protocol;
+    }
+    ASH_TRY(add_inputs(schema, err));
+    ASH_TRY(add_adapters(schema, err));
+
+    schema->scratch_size = schema->input_size;
+    for (const ash_component *component;
+         (component = ash_component_at(world, schema->components_seen));
+         schema->components_seen++) {
+        if (ash__travels(component)) {
+            ASH_TRY(add_kind(schema, ash_component_flat(world, component), err));
+        }
+        if (component->flags & ASH_WITHHELD) {
+            ASH_TRY(withhold(schema, component, err));
+        }
+    }
+    ash_sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);
+
+    schema->scratch = ash_obtain(schema->allocator, schema->scratch_size, 1);
+    ash__manifest_write(schema);
+    schema->protocol.version = NULL;
+    return !schema->scratch || schema->manifest.failed ? ash_no_memory(err) : ASH_OK;
+}
+
+static void drop_query(ash_world *world, ash_query query) {
+    if (query.bits) {
+        ash_query_destroy(world, query);
+    }
+}
+
+void ash__schema_release(ash__schema *schema) {
+    for (uint32_t i = 0; i < schema->kinds.count; i++) {
+        drop_query(schema->world, schema->kinds.items[i].holders);
+    }
+    for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
+        drop_query(schema->world, schema->group_rows[i]);
+    }
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
+    }
+
+    ash_list_release(schema->allocator, &schema->kinds);
+    ash_list_release(schema->allocator, &schema->withheld);
+    ash_release(schema->allocator, schema->scratch, schema->scratch_size, 1);
+    ash_bytes_release(&schema->manifest);
+    *schema = (ash__schema){0};
+}
+
+ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
+    for (const ash_component *component;
+         (component = ash_component_at(schema->world, schema->components_seen));
+         schema->components_seen++) {
+        if (ash__travels(component) || component->flags & ASH_WITHHELD) {
+            return ash_fail(err, ASH_INVALID,
+                            "component \"%s\" is %s, but was first used after the server "
+                            "was created: give it to ash_register beforehand",
+                            component->name, ash__travels(component) ? "replicated" : "withheld");
+        }
+    }
+    return ASH_OK;
+}
+
+uint32_t ash__schema_find_kind(const ash__schema *schema, const ash_component *component) {
+    for (uint32_t i = 0; i < schema->kinds.count; i++) {
+        if (strcmp(schema->kinds.items[i].component->name, component->name) == 0) {
+            return i;
+        }
+    }
+    return UINT32_MAX;
+}
+
+uint32_t ash__schema_find_input(const ash__schema *schema, const ash_component *type) {
+    for (uint32_t i = 0; i < schema->input_count; i++) {
+        if (strcmp(schema->protocol.inputs[i]->name, type->name) == 0) {
+            return i;
+        }
+    }
+    return UINT32_MAX;
+}
+
+const unsigned char *ash__kind_values(const ash__schema *schema, const ash__kind *kind,
+                                      ash_entity entity, uint32_t *count) {
+    if (kind->is_buffer) {
+        return ash_buffer_get_id(schema->world, entity, kind->component, count);
+    }
+
+    const unsigned char *value =
+        kind->component->size ? ash_get_id(schema->world, entity, kind->component) : NULL;
+    *count = value != NULL;
+    return value;
+}
+
+ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_query *rows) {
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        if (!adapter->group) {
+            continue;
+        }
+
+        const ash_group group = adapter->group(adapter->user, schema->world, entity);
+        if (group.bits) {
+            *rows = schema->group_rows[i];
+            return group;
+        }
+    }
+    return ASH_DEFAULT_GROUP;
+}
+
+/* ---- The hash. It reads the world and not the mirror, so that it shows a missed change. ---- */
+
+uint64_t ash__kind_hash(const ash__schema *schema, const ash__kind *kind, ash_entity entity,
+                        bool exact, ash__translator ids, uint64_t hash) {
+    const ash_component *type = kind->component;
+    uint32_t count;
+    const unsigned char *values = ash__kind_values(schema, kind, entity, &count);
+
+    memset(schema->scratch, 0, type->size);
+    for (size_t i = 0; i < count; i++) {
+        ash__image_pack(type, values + i * type->size, exact, ids, schema->scratch);
+        hash = ash__hash_bytes(hash, schema->scratch, type->size);
+    }
+    return ash__mix(hash + count);
+}
+
+uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64_t hash) {
+    hash = ash__mix(hash + ash_active(schema->world, entity));
+
+    ash_query rows;
+    const ash_group group = ash__schema_group(schema, entity, &rows);
+    if (!group.bits) {
+        return hash;
+    }
+
+    for (ash_iter it = ash_iterate_group(schema->world, rows, group); ash_next(&it);) {
+        for (uint32_t row = 0; row < it.rows.count; row += 64) {
+            const uint32_t used = ASH_MIN(it.rows.count - row, 64);
+            hash = ash__mix(hash + used) ^ it.inactive[row / 64] << (64 - used);
+        }
+    }
+    return ash__mix(hash);
+}
+
+static bool is_first_kind(const ash__schema *schema, ash_entity entity, uint32_t kind) {
+    for (uint32_t earlier = 0; earlier < kind; earlier++) {
+        if (ash_has_id(schema->world, entity, schema->kinds.items[earlier].component)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+uint64_t ash__schema_hash(const ash__schema *schema, ash__translator ids) {
+    uint64_t sum = 0;
+
+    for (uint32_t i = 0; i < schema->kinds.count; i++) {
+        const ash__kind *kind = &schema->kinds.items[i];
+        for (ash_iter it = ash_iterate(schema->world, kind->holders); ash_next(&it);) {
+            ASH_EACH(&it, row) {
+                const ash_entity entity = it.entities[row];
+                const uint64_t id = ids.translate(ids.user, entity.bits);
+                if (id == 0) {
+                    continue;
+                }
+
+                sum += ash__kind_hash(schema, kind, entity, false, ids, ash__mix(id) + i);
+                if (is_first_kind(schema, entity, i)) {
+                    sum += ash__activity_hash(schema, entity, ash__mix(~id));
+                }
+            }
+        }
+    }
+    return sum;
+}

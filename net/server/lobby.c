@@ -1,0 +1,158 @@
+/* lobby.c: takes a client from its greeting, through a seat and a team, into the match. */
+#include "net/server/state.h"
+
+static const ash_member *member_in(const ash_server *server, uint32_t seat) {
+    const ash__peer *peer = server->peers[seat];
+    return peer && peer->seated ? &peer->seat.member : NULL;
+}
+
+void ash__lobby_changed(ash_server *server) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (member_in(server, seat)) {
+            server->peers[seat]->owed_roster = true;
+        }
+    }
+}
+
+uint32_t ash__lobby_ready_count(const ash_server *server) {
+    uint32_t count = 0;
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const ash_member *member = member_in(server, seat);
+        count += member && member->ready;
+    }
+    return count;
+}
+
+static uint32_t smallest_team(const ash_server *server) {
+    uint32_t sizes[ASH_MAX_CLIENTS + 1] = {0};
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const ash_member *member = member_in(server, seat);
+        if (member) {
+            sizes[member->team]++;
+        }
+    }
+
+    uint32_t smallest = ASH_MIN(server->desc.teams, 1);
+    for (uint32_t team = 2; team <= server->desc.teams; team++) {
+        smallest = sizes[team] < sizes[smallest] ? team : smallest;
+    }
+    return smallest;
+}
+
+ash_status ash__lobby_greet(ash__peer *peer, ash_error *err) {
+    const ash_server *server = peer->server;
+    const ash_world_desc *settings = ash_world_settings(server->world);
+
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__GREETING);
+    ash_put_text(&writer, server->label);
+    ash_put_bits(&writer, settings->seed, 64);
+    ash_put_number(&writer, settings->tick_rate, 4);
+    ash_put_number(&writer, server->update_ticks, 4);
+    ash_put_number(&writer, server->desc.speed, 4);
+    ash_put_number(&writer, server->desc.teams, 4);
+    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+}
+
+ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+    ash_server *server = peer->server;
+    char name[ASH_MAX_MEMBER_NAME + 1] = "";
+    ash_take_text(reader, name, sizeof name);
+
+    size_t size;
+    const unsigned char *manifest = ash__take_rest(reader, &size);
+    ASH_TRY(ash__check_message(reader, err));
+    if (!ash__is_printable(name)) {
+        return ash_fail(err, ASH_BAD_DATA, "refused: the name is not printable UTF-8");
+    }
+
+    memcpy(peer->seat.member.name, name, sizeof name);
+    ASH_TRY(ash__manifest_compare(&server->mirror.schema.manifest, manifest, size, err));
+
+    peer->seat.member.team = smallest_team(server);
+    peer->seated = true;
+    ash__lobby_changed(server);
+    if (server->desc.on_join) {
+        server->desc.on_join(server->desc.user, &peer->seat);
+    }
+    return ASH_OK;
+}
+
+ash_status ash__lobby_hear_choice(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+    const uint64_t team = ash_take_number(reader, 4);
+    const bool ready = ash__take_flag(reader);
+    ASH_TRY(ash__check_message(reader, err));
+
+    /* Changing sides in the match would show a player what the other side sees. */
+    ash_member *member = &peer->seat.member;
+    if (!member->playing) {
+        member->team =
+            team >= 1 && team <= peer->server->desc.teams ? (uint32_t)team : member->team;
+        member->ready = ready;
+        ash__lobby_changed(peer->server);
+    }
+    return ASH_OK;
+}
+
+static ash_status send_roster(ash__peer *peer, ash_error *err) {
+    const ash_server *server = peer->server;
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__ROSTER);
+    ash_put_bits(&writer, peer->seat.member.seat, 8);
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const ash_member *member = member_in(server, seat);
+        if (member) {
+            ash__put_flag(&writer, true);
+            ash_put_bits(&writer, seat, 8);
+            ash_put_number(&writer, member->player, 4);
+            ash_put_number(&writer, member->team, 4);
+            ash__put_flag(&writer, member->ready);
+            ash__put_flag(&writer, member->playing);
+            ash_put_text(&writer, member->name);
+        }
+    }
+    ash__put_flag(&writer, false);
+
+    peer->owed_roster = false;
+    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+}
+
+ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__START);
+    ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->server->world_tick, ASH__TICK_ORDER);
+    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+}
+
+static ash_status enter_match(ash__peer *peer, ash_error *err) {
+    ash_server *server = peer->server;
+    ASH_TRY(ash__inbox_init(peer, err));
+    peer->seat.member.playing = true;
+    ash__lobby_changed(server);
+    ASH_TRY(send_roster(peer, err));
+    ASH_TRY(ash__lobby_send_start(peer, err));
+
+    peer->end.schema = &server->mirror.schema;
+    peer->end.to_wire = peer->end.from_wire = (ash__translator){ash__feed_visible, &peer->feed};
+    return ash__end_enter(&peer->end, &peer->seat.member, true, err);
+}
+
+ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
+    const ash_server *server = peer->server;
+    const ash_member *member = &peer->seat.member;
+
+    if (!member->playing && server->stage >= ASH_SERVER_ENDING) {
+        return ash_fail(err, ASH_IO, "the match is over");
+    }
+    if (!peer->seated && (server->now_ns - peer->admitted_ns) / 3 > server->desc.timeout_ns) {
+        return ash_fail(err, ASH_IO, "timed out: it never asked for a seat");
+    }
+    if (member->ready && !member->playing && server->stage == ASH_SERVER_PLAYING) {
+        return enter_match(peer, err);
+    }
+
+    /* One roster at a time, so that a client who keeps changing its mind fills nobody's queue. */
+    if (peer->owed_roster && !peer->told_end && ash__connection_drained(&peer->end.connection)) {
+        return send_roster(peer, err);
+    }
+    return ASH_OK;
+}

@@ -1,0 +1,631 @@
+/* server.c: the server's clock and seats, and the order of its work. Whatever goes wrong with one
+ * client ends that client's connection and nothing else. */
+#include "net/server/state.h"
+
+enum { MOST_DATAGRAMS_A_POLL = 4096, ENDING_TIMEOUTS = 3 };
+
+/* A host's number above this is too far off for clients to reach, and would leave few after it. */
+#define MOST_HOST_PLAYER (UINT32_MAX / 2)
+
+static bool is_playing(const ash__peer *peer) {
+    return peer && peer->seat.member.playing;
+}
+
+static ash__peer *peer_in(const ash_server *server, uint32_t seat) {
+    return seat < server->desc.seats ? server->peers[seat] : NULL;
+}
+
+static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
+    sum->bytes_sent += more->bytes_sent;
+    sum->bytes_received += more->bytes_received;
+    sum->payload_sent += more->payload_sent;
+    sum->packets_rejected += more->packets_rejected;
+}
+
+/* ---- Seats ---- */
+
+/* A number that an earlier server of this world may have used is not used again. */
+static void number_seats(ash_server *server) {
+    const uint32_t last_leaver = server->mirror.last_leaver;
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const uint32_t player = server->desc.host_players + seat + 1;
+        server->players[seat] = player > last_leaver ? player : 0;
+    }
+    server->last_player = ASH_MAX(server->desc.host_players + server->desc.seats, last_leaver);
+}
+
+/* A host may number its bots after the seats, so no client's number is taken from among theirs. */
+static void note_host_players(ash_server *server) {
+    for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
+         input = ash_next_input(server->world, NULL, input)) {
+        if (input->player <= MOST_HOST_PLAYER) {
+            server->last_player = ASH_MAX(server->last_player, input->player);
+        }
+    }
+}
+
+/* Returns whether a newcomer can have the seat. What a leaver had in the world stays under the
+ * leaver's number, so the seat gets a number that nobody has had. */
+static bool prepare_seat(ash_server *server, uint32_t seat) {
+    if (server->peers[seat]) {
+        return false;
+    }
+
+    if (server->players[seat] == 0 && server->last_player < UINT32_MAX) {
+        note_host_players(server);
+        server->players[seat] = ++server->last_player;
+    }
+    return server->players[seat] != 0;
+}
+
+static void drop(ash__peer *peer, const char *reason) {
+    ash_server *server = peer->server;
+    ash__connection *connection = &peer->end.connection;
+
+    ash__connection_close(connection, reason);
+    peer->seat.traffic = connection->traffic;
+    add_traffic(&server->past, &connection->traffic);
+
+    /* A client that has heard the end may close before its acknowledgement is sent. */
+    peer->seat.finished |= peer->told_end && connection->closed_by_peer;
+    if (server->desc.on_leave) {
+        server->desc.on_leave(server->desc.user, &peer->seat, reason);
+    }
+
+    ash__end_release(&peer->end);
+    ash__feed_release(&peer->feed);
+    ash__inbox_release(peer);
+    server->peers[peer->seat.member.seat] = NULL;
+    if (is_playing(peer)) {
+        server->players[peer->seat.member.seat] = 0;
+        server->mirror.last_leaver = ASH_MAX(server->mirror.last_leaver, peer->seat.member.player);
+    }
+    if (peer->seated) {
+        ash__lobby_changed(server);
+    }
+    ash_release(&server->allocator, peer, 1, sizeof *peer);
+}
+
+/* Does some work for each client, and drops those for whom it fails. */
+static void for_each_peer(ash_server *server, ash_status (*work)(ash__peer *peer, ash_error *err)) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        ash_error cause;
+        cause.status = ASH_OK;
+        if (server->peers[seat] && work(server->peers[seat], &cause) != ASH_OK) {
+            drop(server->peers[seat], cause.message);
+        }
+    }
+}
+
+/* A kick that comes from a hook or a system waits for this, and this may bring more of them. */
+static void drop_kicked(ash_server *server) {
+    for (uint32_t seat = 0; seat < server->desc.seats;) {
+        ash__peer *peer = server->peers[seat];
+        if (peer && peer->kick.status != ASH_OK) {
+            const ash_error cause = peer->kick;
+            drop(peer, cause.message);
+            seat = 0;
+        } else {
+            seat++;
+        }
+    }
+}
+
+static ash_status begin_call(ash_server *server, const char *name, ash_error *err) {
+    if (server->busy) {
+        return ash_fail(err, ASH_INVALID, "%s was called from a hook or a system", name);
+    }
+    server->busy = true;
+    return ASH_OK;
+}
+
+static ash_status end_call(ash_server *server, ash_status status) {
+    drop_kicked(server);
+    server->busy = false;
+    return status;
+}
+
+/* ---- Receiving ---- */
+
+static ash_status hear_report(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+    if (ash__take_flag(reader)) {
+        ash__feed_hear_acks(&peer->feed, reader);
+    }
+    peer->feed.wants_check |= ash__take_flag(reader) && peer->server->stage == ASH_SERVER_PLAYING;
+    ash__inbox_hear(peer, reader);
+    return ash__check_message(reader, err);
+}
+
+static ash_status hear_message(void *user, const unsigned char *data, size_t size,
+                               ash_delivery delivery, ash_error *err) {
+    ash__peer *peer = user;
+    ash_bit_reader reader = {.data = data, .size = size, .at = 8};
+    (void)delivery;
+
+    if (data[0] == ASH__HELLO && !peer->seated) {
+        return ash__lobby_hear_hello(peer, &reader, err);
+    }
+    if (data[0] == ASH__CHOICE && peer->seated) {
+        return ash__lobby_hear_choice(peer, &reader, err);
+    }
+    if (data[0] == ASH__REPORT && is_playing(peer)) {
+        return hear_report(peer, &reader, err);
+    }
+    if (data[0] == ASH__ANSWER && is_playing(peer)) {
+        return ash__gifts_hear_answer(&peer->feed, &reader, err);
+    }
+    return ash__end_hear_adapted(&peer->end, data, size, err);
+}
+
+/* With no memory, the client is not answered, and gives up in time. */
+static void admit(ash_server *server, uint32_t seat, const ash_address *address,
+                  const ash__session *session) {
+    ash__peer *peer = ash_obtain(&server->allocator, 1, sizeof *peer);
+    if (!peer) {
+        return;
+    }
+
+    server->peers[seat] = peer;
+    peer->server = server;
+    peer->admitted_ns = server->now_ns;
+    peer->seat.member.seat = seat;
+    peer->seat.member.player = server->players[seat];
+    peer->end.draft.allocator = server->allocator;
+    ash__feed_init(&peer->feed, &server->mirror, &peer->end, peer->seat.member.player);
+
+    const ash__connection_desc desc = {
+        .transport = server->desc.transport,
+        .address = *address,
+        .session = *session,
+        .timeout_ns = server->desc.timeout_ns,
+        .most_received = ASH_MAX_CLIENT_MESSAGE + 1,
+        .most_queued = 2 * (size_t)ASH_MAX_SERVER_MESSAGE,
+        .deliver = hear_message,
+        .user = peer,
+    };
+    ash__connection_init(&peer->end.connection, &desc, &server->allocator, server->now_ns);
+
+    ash_error cause;
+    if (ash__lobby_greet(peer, &cause) != ASH_OK) {
+        drop(peer, cause.message);
+    }
+}
+
+static void hear_stranger(ash_server *server, const ash_datagram *datagram) {
+    uint32_t seat = 0;
+    while (seat < server->desc.seats && !prepare_seat(server, seat)) {
+        seat++;
+    }
+
+    ash__refusal no_room = seat == server->desc.seats ? ASH__FULL : ASH__NOT_REFUSED;
+    if (server->stage >= ASH_SERVER_ENDING) {
+        no_room = ASH__MATCH_OVER;
+    }
+
+    ash_datagram reply;
+    ash__session session;
+    const ash__verdict verdict =
+        ash__gate_judge(&server->gate, server->now_ns, datagram, no_room, &reply, &session);
+    if (verdict == ASH__IGNORE) {
+        server->past.packets_rejected++;
+        return;
+    }
+
+    server->past.bytes_received += datagram->size;
+    if (verdict == ASH__ADMIT) {
+        admit(server, seat, &datagram->address, &session);
+    } else {
+        server->desc.transport.send(server->desc.transport.user, server->now_ns, &reply);
+        server->past.bytes_sent += reply.size;
+    }
+}
+
+static void hear_datagram(ash_server *server, const ash_datagram *datagram) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        ash__peer *peer = server->peers[seat];
+        if (!peer || memcmp(&peer->end.connection.desc.address, &datagram->address,
+                            sizeof(ash_address)) != 0) {
+            continue;
+        }
+
+        ash_error cause;
+        cause.status = ASH_OK;
+        if (ash__connection_receive(&peer->end.connection, datagram, &cause) != ASH_OK) {
+            drop(peer, cause.message);
+        }
+        return;
+    }
+    hear_stranger(server, datagram);
+}
+
+/* ---- Sending ---- */
+
+static ash_status flush_peer(ash__peer *peer, ash_error *err) {
+    ash__connection *connection = &peer->end.connection;
+    ASH_TRY(ash__connection_flush(connection, err));
+
+    peer->seat.traffic = connection->traffic;
+    peer->seat.caught_up = peer->feed.caught_up;
+    peer->seat.up_to_date = peer->feed.caught_up && peer->feed.pending.count == 0 &&
+                            ash__connection_drained(connection);
+    return ash__feed_check(&peer->feed, err);
+}
+
+static ash_status update_adapters(ash__peer *peer, ash_error *err) {
+    for (uint32_t i = 0; i < peer->end.entered; i++) {
+        const ash_adapter *adapter = &peer->end.schema->protocol.adapters[i];
+        ash_channel *channel = &peer->end.channels[i].shown;
+
+        channel->ending = peer->server->stage != ASH_SERVER_PLAYING;
+        if (adapter->update) {
+            ASH_TRY(ash__check_hook(adapter, adapter->update(channel, err), err));
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status send_clock(ash__peer *peer, ash_error *err) {
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__CLOCK);
+    ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->inbox.heard, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->seat.inputs_late, 0);
+
+    peer->inbox.owes_clock = false;
+    return ash__end_send(&peer->end, ASH_UNRELIABLE, err);
+}
+
+static ash_status send_end(ash__peer *peer, ash_error *err) {
+    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__END);
+    ash_put_number(&writer, ash_tick(peer->server->world), ASH__TICK_ORDER);
+    ash_put_bits(&writer, ash__end_hash(&peer->end), 64);
+
+    peer->told_end = true;
+    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+}
+
+/* Returns one update's share of a budget. */
+static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
+    const uint64_t bytes =
+        budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
+    return (uint32_t)ASH_MAX(bytes, 1);
+}
+
+static ash_status update_peer(ash__peer *peer, ash_error *err) {
+    const ash_server *server = peer->server;
+    const bool ending = server->stage != ASH_SERVER_PLAYING;
+    if (!is_playing(peer) || peer->told_end) {
+        return ASH_OK;
+    }
+
+    const uint32_t join_allowance = allowance_of(server, server->desc.join_budget);
+    const uint32_t allowance = ending ? join_allowance : allowance_of(server, server->desc.budget);
+
+    ASH_TRY(update_adapters(peer, err));
+    ASH_TRY(ash__feed_update(&peer->feed, server->tick, allowance, join_allowance, err));
+    if (peer->inbox.owes_clock) {
+        ASH_TRY(send_clock(peer, err));
+    }
+    if (ending && peer->feed.pending.count == 0) {
+        ASH_TRY(send_end(peer, err));
+    }
+    return flush_peer(peer, err);
+}
+
+static ash_status update(ash_server *server, ash_error *err) {
+    server->updated_ns = server->now_ns;
+    ASH_TRY(ash__mirror_look(&server->mirror, err));
+    for_each_peer(server, update_peer);
+    ash__mirror_settle(&server->mirror);
+    return ASH_OK;
+}
+
+/* ---- The end of a match ---- */
+
+static ash_status see_off(ash__peer *peer, ash_error *err) {
+    const ash_server *server = peer->server;
+    if (peer->told_end && ash__connection_drained(&peer->end.connection)) {
+        peer->seat.finished = true;
+        return ash_fail(err, ASH_IO, "the match is over");
+    }
+    if ((server->now_ns - server->finished_ns) / ENDING_TIMEOUTS > server->desc.timeout_ns) {
+        return ash_fail(err, ASH_IO, "timed out: the last state went unacknowledged");
+    }
+    return ASH_OK;
+}
+
+/* With no ticks to count, updates go by the clock. */
+static ash_status go_on_ending(ash_server *server, ash_error *err) {
+    const uint64_t rate =
+        (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
+    if (server->now_ns - server->updated_ns >= server->update_ticks * ASH__SECOND / rate) {
+        ASH_TRY(update(server, err));
+    }
+    for_each_peer(server, see_off);
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (server->peers[seat]) {
+            return ASH_OK;
+        }
+    }
+    server->stage = ASH_SERVER_OVER;
+    return ASH_OK;
+}
+
+/* ---- Time ---- */
+
+static ash_status renumber_peer(ash__peer *peer, ash_error *err) {
+    return is_playing(peer) && !peer->told_end ? ash__lobby_send_start(peer, err) : ASH_OK;
+}
+
+static bool has_client_in_match(const ash_server *server) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (is_playing(server->peers[seat])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ash_status reload_peer(ash__peer *peer, ash_error *err) {
+    for (uint32_t i = 0; i < peer->end.entered; i++) {
+        const ash_adapter *adapter = &peer->end.schema->protocol.adapters[i];
+        ash_channel *channel = &peer->end.channels[i].shown;
+
+        if (adapter->reloaded && peer->server->stage == ASH_SERVER_PLAYING) {
+            ASH_TRY(ash__check_hook(adapter, adapter->reloaded(channel, err), err));
+        }
+    }
+    return ASH_OK;
+}
+
+/* The host may have loaded a save, restored a checkpoint or stepped the world itself. */
+static void follow_world(ash_server *server) {
+    if (ash_tick(server->world) != server->world_tick) {
+        server->world_tick = ash_tick(server->world);
+        for_each_peer(server, renumber_peer);
+    }
+
+    /* Hooks belong to clients, so in an empty match the news waits for the next client. */
+    if (server->mirror.reloaded &&
+        (server->stage != ASH_SERVER_PLAYING || has_client_in_match(server))) {
+        server->mirror.reloaded = false;
+        for_each_peer(server, reload_peer);
+    }
+}
+
+static void pass_time(ash_server *server, uint64_t now_ns) {
+    const ash_world_desc *settings = ash_world_settings(server->world);
+    now_ns = ASH_MAX(now_ns, server->now_ns);
+
+    if (server->polled && server->stage == ASH_SERVER_PLAYING) {
+        /* At speed, many ticks fit between two polls, and that is not falling behind. */
+        const uint64_t most = (uint64_t)settings->max_catch_up + server->desc.speed / 2;
+        const uint64_t elapsed_ns = ASH_MIN(now_ns - server->now_ns, 60 * ASH__SECOND);
+        server->owed_time += elapsed_ns * settings->tick_rate * server->desc.speed;
+        server->owed_time = ASH_MIN(server->owed_time, most * ASH__SECOND);
+    }
+    server->polled = true;
+    server->now_ns = now_ns;
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (server->peers[seat]) {
+            server->peers[seat]->end.connection.now_ns = now_ns;
+        }
+    }
+}
+
+static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
+    const ash_transport *transport = &server->desc.transport;
+    pass_time(server, now_ns);
+    follow_world(server);
+
+    ash_datagram datagram;
+    for (uint32_t heard = 0; heard < MOST_DATAGRAMS_A_POLL &&
+                             transport->receive(transport->user, server->now_ns, &datagram);
+         heard++) {
+        hear_datagram(server, &datagram);
+    }
+    drop_kicked(server);
+
+    if (server->stage == ASH_SERVER_LOBBY &&
+        ash__lobby_ready_count(server) >= server->desc.start_with) {
+        ash_server_start(server);
+    }
+    for_each_peer(server, ash__lobby_serve);
+
+    if (server->stage == ASH_SERVER_ENDING) {
+        ASH_TRY(go_on_ending(server, err));
+    }
+    for_each_peer(server, flush_peer);
+    return ASH_OK;
+}
+
+ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
+    ASH_TRY(begin_call(server, "ash_server_poll", err));
+    return end_call(server, work(server, now_ns, err));
+}
+
+bool ash_server_due(const ash_server *server) {
+    return server->stage == ASH_SERVER_PLAYING && server->owed_time >= ASH__SECOND;
+}
+
+static ash_status step(ash_server *server, ash_error *err) {
+    if (server->stage != ASH_SERVER_PLAYING) {
+        return ash_fail(err, ASH_INVALID, "the match is not being played");
+    }
+    follow_world(server);
+    note_host_players(server);
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        const ash_status status =
+            is_playing(server->peers[seat]) ? ash__inbox_submit(server->peers[seat]) : ASH_OK;
+        if (status != ASH_OK) {
+            return ash_fail(err, status, "cannot submit an input: %s", ash_status_text(status));
+        }
+    }
+
+    ASH_TRY(ash_step(server->world, err));
+    server->tick++;
+    server->world_tick++;
+    server->owed_time -= ASH_MIN(server->owed_time, ASH__SECOND);
+    return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
+}
+
+ash_status ash_server_step(ash_server *server, ash_error *err) {
+    ASH_TRY(begin_call(server, "ash_server_step", err));
+    return end_call(server, step(server, err));
+}
+
+/* ---- Its life ---- */
+
+static uint32_t or_default(uint32_t value, uint32_t fallback) {
+    return value ? value : fallback;
+}
+
+static ash_status settle_desc(ash_server *server, ash_error *err) {
+    ash_server_desc *desc = &server->desc;
+    const ash_world_desc *settings = ash_world_settings(server->world);
+
+    desc->seats = or_default(desc->seats, 16);
+    desc->start_with = or_default(desc->start_with, 1);
+    desc->update_rate = or_default(desc->update_rate, 20);
+    desc->budget = or_default(desc->budget, 16000);
+    desc->join_budget = or_default(desc->join_budget, ASH_MAX(desc->budget, 256000));
+    desc->speed = or_default(desc->speed, 1);
+    desc->timeout_ns = desc->timeout_ns ? desc->timeout_ns : ASH__DEFAULT_TIMEOUT_NS;
+    server->update_ticks = (settings->tick_rate - 1) / desc->update_rate + 1;
+
+    const char *label = desc->label ? desc->label : "";
+    if (strlen(label) > ASH__MAX_LABEL || !ash__is_printable(label)) {
+        return ash_fail(err, ASH_INVALID, "a label is up to %d bytes of printable UTF-8",
+                        ASH__MAX_LABEL);
+    }
+    memcpy(server->label, label, strlen(label));
+
+    if (desc->seats > ASH_MAX_CLIENTS || desc->teams > ASH_MAX_CLIENTS ||
+        desc->host_players > UINT32_MAX - ASH_MAX_CLIENTS || desc->speed > ASH__MAX_SPEED ||
+        settings->tick_rate > ASH__MAX_TICK_RATE) {
+        return ash_fail(err, ASH_LIMIT,
+                        "a server has at most %d seats and teams, a speed of %d and %d ticks a "
+                        "second",
+                        ASH_MAX_CLIENTS, ASH__MAX_SPEED, ASH__MAX_TICK_RATE);
+    }
+    if (desc->start_with > desc->seats) {
+        return ash_fail(err, ASH_INVALID, "the match cannot start with %lu clients in %lu seats",
+                        (unsigned long)desc->start_with, (unsigned long)desc->seats);
+    }
+    return settings->replica ? ash_fail(err, ASH_INVALID, "a replica cannot be served") : ASH_OK;
+}
+
+ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash_error *err) {
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash_server *server = ash_obtain(allocator, 1, sizeof *server);
+    if (!server) {
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+
+    server->world = world;
+    server->tick = server->world_tick = ash_tick(world);
+    server->allocator = *allocator;
+    server->desc = desc ? *desc : (ash_server_desc){0};
+    if (settle_desc(server, err) != ASH_OK ||
+        ash__gate_init(&server->gate, &server->desc.transport, server->desc.password, err) !=
+            ASH_OK ||
+        ash__mirror_init(&server->mirror, world, server->desc.protocol, err) != ASH_OK) {
+        ash_server_destroy(server);
+        return NULL;
+    }
+
+    number_seats(server);
+    return server;
+}
+
+void ash_server_destroy(ash_server *server) {
+    if (!server) {
+        return;
+    }
+
+    if (server->busy) {
+        ash__server_mistake(server->world, "ash_server_destroy was called from a hook or a system");
+        return;
+    }
+
+    server->busy = true;
+    for (uint32_t seat = 0; seat < ASH_MAX_CLIENTS; seat++) {
+        if (server->peers[seat]) {
+            drop(server->peers[seat], "the server has shut down");
+        }
+    }
+    ash__mirror_release(&server->mirror);
+
+    const ash_allocator allocator = server->allocator;
+    ash_release(&allocator, server, 1, sizeof *server);
+}
+
+void ash_server_start(ash_server *server) {
+    if (server->stage == ASH_SERVER_LOBBY) {
+        server->stage = ASH_SERVER_PLAYING;
+    }
+}
+
+void ash_server_finish(ash_server *server) {
+    if (server->stage < ASH_SERVER_ENDING) {
+        server->stage = ASH_SERVER_ENDING;
+        server->finished_ns = server->now_ns;
+
+        /* No tick is to come in which listeners would hear of the host's last changes. */
+        server->mirror.doubt_all = true;
+    }
+}
+
+void ash_server_kick(ash_server *server, uint32_t seat, const char *reason) {
+    ash__peer *peer = peer_in(server, seat);
+    if (peer) {
+        ash_error_set(&peer->kick, ASH_IO, "%s", reason ? reason : "kicked");
+    }
+    if (begin_call(server, "ash_server_kick", NULL) == ASH_OK) {
+        (void)end_call(server, ASH_OK);
+    }
+}
+
+/* ---- Questions ---- */
+
+ash_server_stage ash_server_stage_of(const ash_server *server) {
+    return server->stage;
+}
+
+const ash_seat_info *ash_server_seat(const ash_server *server, uint32_t seat) {
+    const ash__peer *peer = peer_in(server, seat);
+    return peer && peer->seated ? &peer->seat : NULL;
+}
+
+ash_channel *ash_server_channel(ash_server *server, uint32_t seat, const char *adapter) {
+    ash__peer *peer = peer_in(server, seat);
+    return peer ? ash__end_channel(&peer->end, adapter) : NULL;
+}
+
+static uint64_t if_it_travels(const void *mirror, uint64_t bits) {
+    return ash__mirror_travels(mirror, (ash_entity){bits}) ? bits : 0;
+}
+
+uint64_t ash_server_hash(ash_server *server, uint32_t seat) {
+    if (seat == ASH_WHOLE_VIEW) {
+        const ash__translator ids = {if_it_travels, &server->mirror};
+        return ash__view_hash(&server->mirror.schema, ids, NULL, 0);
+    }
+
+    const ash__peer *peer = peer_in(server, seat);
+    return peer ? ash__end_hash(&peer->end) : 0;
+}
+
+ash_traffic ash_server_traffic(const ash_server *server) {
+    ash_traffic sum = server->past;
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (server->peers[seat]) {
+            add_traffic(&sum, &server->peers[seat]->end.connection.traffic);
+        }
+    }
+    return sum;
+}
