@@ -4,12 +4,12 @@
 #include "net/sim/machines.h"
 
 #include "net/bits_private.h"
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/state.h"
 
 /* ---- Kinds of block ---- */
 
 /* A kind's components set the place of its table, and so which block an active bit is for. */
-static uint32_t digest_of(const ash_world *world, const ash__kind *kind) {
+static uint32_t digest_of(const ash_world *world, const ash__block_kind *kind) {
     const ash_descriptor_desc *more = ash_descriptor_info(world, kind->descriptor);
     uint64_t digest = ash__hash_text(0, kind->tag->name);
 
@@ -52,7 +52,7 @@ static ash_status check_kinds(ash_channel *channel, const void *data, size_t siz
         ash_take_text(&reader, name, sizeof name);
         const uint64_t digest = ash_take_bits(&reader, 32);
 
-        const ash__kind *kind = reader.failed ? NULL : ash__kind_find(self, name, NULL);
+        const ash__block_kind *kind = reader.failed ? NULL : ash__kind_find(self, name, NULL);
         if (kind && digest_of(channel->world, kind) != digest) {
             return ash_fail(err, ASH_INVALID,
                             "blocks of the kind \"%s\" have other components on the server", name);

@@ -22,7 +22,7 @@
 #include "../base/health.h"
 #include "../base/motion.h"
 #include "../base/players.h"
-#include "../formats/source.h"
+#include "../formats/vox.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -135,10 +135,14 @@ extern const ash_asset_kind ash_blueprint_kind;
 /* Returns NULL if the world holds no such blueprint. It lives as long as the asset. */
 const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint);
 
-/* About how much memory a blueprint holds, and each machine built from it; or 0 for no blueprint.
- */
+/* Estimate the memory that a blueprint holds, and each machine of it. 0 for no blueprint. */
 uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint);
 uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint);
+
+/* Counts the islands of a model with no world, and in a fraction of a blueprint's memory.
+ * `allocator` may be NULL. */
+ash_status ash_vox_count_islands(const ash_allocator *allocator, const ash_vox *vox,
+                                 uint32_t *count, ash_error *err);
 
 /* ---- Machines and the pool ------------------------------------------------------------------- */
 

@@ -1,8 +1,6 @@
 /* rig.c: small models for the tests of machines, and ways to place, hit and examine them. */
 #include "test/sim/machines/rig.h"
 
-#include "ecs/support.h"
-
 void rig_fill(rig_model *model, int x, int y, int z, int length, int width, int height,
               int colour) {
     for (int i = 0; i < length * width * height; i++) {
@@ -38,6 +36,15 @@ rig_model rig_random(ash_rng *rng, int side, uint32_t percent) {
     return model;
 }
 
+void rig_put(ash_bytes *bytes, const void *data, size_t size) {
+    const ash_sink sink = ash_bytes_sink(bytes);
+    assert_true(sink.put(sink.user, data, size));
+}
+
+void rig_put_u32(ash_bytes *bytes, uint32_t value) {
+    rig_put(bytes, &value, sizeof value);
+}
+
 ash_bytes rig_vox(const rig_model *model) {
     ash_bytes voxels = {0};
     for (uint32_t i = 0; i < RIG_MOST_BLOCKS; i++) {
@@ -46,19 +53,19 @@ ash_bytes rig_vox(const rig_model *model) {
         const uint32_t z = i % RIG_SIDE;
 
         if (model->colours[x][y][z]) {
-            ash__put_u32(&voxels, x | y << 8 | z << 16 | (uint32_t)model->colours[x][y][z] << 24);
+            rig_put_u32(&voxels, x | y << 8 | z << 16 | (uint32_t)model->colours[x][y][z] << 24);
         }
     }
 
     const uint32_t size = (uint32_t)voxels.size;
     ash_bytes file = {0};
-    ash__put(&file, "VOX \x96\0\0\0MAIN\0\0\0\0", 16);
-    ash__put_u32(&file, 24 + 16 + size);
-    ash__put(&file, "SIZE", 4);
-    ash__put(&file, (uint32_t[]){12, 0, RIG_SIDE, RIG_SIDE, RIG_SIDE}, 20);
-    ash__put(&file, "XYZI", 4);
-    ash__put(&file, (uint32_t[]){4 + size, 0, size / 4}, 12);
-    ash__put(&file, voxels.data, size);
+    rig_put(&file, "VOX \x96\0\0\0MAIN\0\0\0\0", 16);
+    rig_put_u32(&file, 24 + 16 + size);
+    rig_put(&file, "SIZE", 4);
+    rig_put(&file, (uint32_t[]){12, 0, RIG_SIDE, RIG_SIDE, RIG_SIDE}, 20);
+    rig_put(&file, "XYZI", 4);
+    rig_put(&file, (uint32_t[]){4 + size, 0, size / 4}, 12);
+    rig_put(&file, voxels.data, size);
 
     ash_bytes_release(&voxels);
     assert_false(file.failed);
@@ -130,9 +137,9 @@ uint32_t rig_alive(ash_world *world, ash_entity machine, bool *alive) {
 
     assert_ok(ash_machine_get_alive(world, machine, words, (blocks + 63) / 64));
     for (uint32_t i = 0; i < blocks; i++) {
-        count += ash__bit(words, i);
+        count += words[i / 64] >> i % 64 & 1;
         if (alive) {
-            alive[i] = ash__bit(words, i);
+            alive[i] = words[i / 64] >> i % 64 & 1;
         }
     }
     return count;

@@ -26,6 +26,9 @@ rig_model rig_car(void);
 /* Fills `percent` of the cells of a cube at random, with every colour but the core's. */
 rig_model rig_random(ash_rng *rng, int side, uint32_t percent);
 
+void rig_put(ash_bytes *bytes, const void *data, size_t size);
+void rig_put_u32(ash_bytes *bytes, uint32_t value);
+
 /* Returns a .vox file. Release it. */
 ash_bytes rig_vox(const rig_model *model);
 

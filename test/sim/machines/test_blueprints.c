@@ -1,9 +1,8 @@
 /* test_blueprints.c: blueprints, their factory ids, and the kinds of block. */
 #include "test/sim/machines/rig.h"
 
-#include "ecs/support.h"
-
 #include <stdio.h>
+#include <string.h>
 
 typedef struct Charge {
     uint32_t joules;
@@ -94,19 +93,34 @@ static void a_block_mapped_to_the_core_outranks_a_deeper_one(void **state) {
     assert_int_equal(blueprint->anchors[0], rig_block_at(blueprint, 4, 0, 0));
 }
 
+static void islands_are_counted_as_a_blueprint_has_them(void **state) {
+    for (uint32_t seed = 0; seed < 20; seed++) {
+        ash_rng rng = ash_rng_open(*state, "islands", (ash_entity){seed});
+        const rig_model model = rig_random(&rng, 8, 5 * seed);
+        ash_bytes file = rig_vox(&model);
+        ash_vox *vox = ash_vox_read(&(ash_source){.data = file.data, .size = file.size}, NULL);
+        uint32_t count = 0;
+
+        assert_ok(ash_vox_count_islands(NULL, vox, &count, NULL));
+        assert_int_equal(count, ash_blueprint_get(*state, rig_load(*state, &model))->island_count);
+        ash_vox_destroy(vox);
+        ash_bytes_release(&file);
+    }
+}
+
 static void put_chunk(ash_bytes *file, const char *id, const void *content, size_t size) {
-    ash__put(file, id, 4);
-    ash__put_u64(file, size);
-    ash__put(file, content, size);
+    rig_put(file, id, 4);
+    rig_put(file, (uint32_t[]){(uint32_t)size, 0}, 8);
+    rig_put(file, content, size);
 }
 
 static void put_transform(ash_bytes *file, uint32_t id, uint32_t child, const char *translation) {
     ash_bytes node = {0};
 
-    ash__put(&node, (uint32_t[]){id, 0, child, UINT32_MAX, UINT32_MAX, 1, 1, 2}, 32);
-    ash__put(&node, "_t", 2);
-    ash__put_u32(&node, (uint32_t)strlen(translation));
-    ash__put(&node, translation, strlen(translation));
+    rig_put(&node, (uint32_t[]){id, 0, child, UINT32_MAX, UINT32_MAX, 1, 1, 2}, 32);
+    rig_put(&node, "_t", 2);
+    rig_put_u32(&node, (uint32_t)strlen(translation));
+    rig_put(&node, translation, strlen(translation));
     put_chunk(file, "nTRN", node.data, node.size);
     ash_bytes_release(&node);
 }
@@ -115,7 +129,7 @@ static void put_transform(ash_bytes *file, uint32_t id, uint32_t child, const ch
 static ash_bytes far_flung_vox(void) {
     ash_bytes file = {0};
 
-    ash__put(&file, "VOX \x96\0\0\0MAIN\0\0\0\0\0\0\0\0", 20);
+    rig_put(&file, "VOX \x96\0\0\0MAIN\0\0\0\0\0\0\0\0", 20);
     put_chunk(&file, "SIZE", (uint32_t[]){1, 1, 1}, 12);
     put_chunk(&file, "XYZI", (uint32_t[]){1, 1U << 24}, 8);
     put_transform(&file, 0, 1, "0 0 0");
@@ -174,8 +188,7 @@ static void an_unknown_kind_gets_the_nearest_name(void **state) {
     assert_int_equal(load_car(*state, mapping(&(ash_block_mapping){3, "weel"}, 1), &err).bits, 0);
     assert_int_equal(err.status, ASH_NOT_FOUND);
     assert_string_equal(
-        err.message,
-        "car.vox: colour 3: there is no kind of block \"weel\"; did you mean \"wheel\"?");
+        err.message, "car.vox: colour 3: unknown kind of block \"weel\"; did you mean \"wheel\"?");
 }
 
 /* Saves and the wire hand the decoder options that no one has checked. */
@@ -198,7 +211,7 @@ static void malformed_options_are_refused(void **state) {
     }
 
     for (int colour = 1; colour < ASH_MAX_BLOCK_KINDS; colour++) {
-        ash__put(&many, (uint8_t[]){(uint8_t)colour, (uint8_t)colour, 0}, 3);
+        rig_put(&many, (uint8_t[]){(uint8_t)colour, (uint8_t)colour, 0}, 3);
     }
     desc.options = many.data;
     desc.options_size = many.size;
@@ -325,6 +338,7 @@ int main(void) {
         machine_test(a_block_mapped_to_the_core_outranks_a_deeper_one),
         cmocka_unit_test(a_far_flung_model_costs_by_its_blocks_and_still_plays),
         machine_test(a_bad_or_empty_model_is_refused_by_name),
+        machine_test(islands_are_counted_as_a_blueprint_has_them),
         machine_test(an_unknown_kind_gets_the_nearest_name),
         machine_test(malformed_options_are_refused),
         machine_test(a_kind_gives_its_blocks_its_health_tag_and_descriptor),

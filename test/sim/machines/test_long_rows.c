@@ -1,28 +1,27 @@
 /* test_long_rows.c: fall-off in a machine whose rows are longer than the 64 blocks of a word. */
-#include "ecs/support.h"
 #include "test/sim/machines/rig.h"
 
 enum { LENGTH = 150, WIDTH = 3, BLOCKS = LENGTH * WIDTH };
 
 static void put_chunk(ash_bytes *file, const char *name, uint32_t size, uint32_t children) {
-    ash__put(file, name, 4);
-    ash__put_u32(file, size);
-    ash__put_u32(file, children);
+    rig_put(file, name, 4);
+    rig_put_u32(file, size);
+    rig_put_u32(file, children);
 }
 
 static ash_asset load_plank(ash_world *world) {
     ash_bytes file = {0};
 
-    ash__put(&file, "VOX \x96\0\0\0", 8);
+    rig_put(&file, "VOX \x96\0\0\0", 8);
     put_chunk(&file, "MAIN", 0, 40 + 4 * BLOCKS);
     put_chunk(&file, "SIZE", 12, 0);
-    ash__put_u32(&file, LENGTH);
-    ash__put_u32(&file, WIDTH);
-    ash__put_u32(&file, 1);
+    rig_put_u32(&file, LENGTH);
+    rig_put_u32(&file, WIDTH);
+    rig_put_u32(&file, 1);
     put_chunk(&file, "XYZI", 4 + 4 * BLOCKS, 0);
-    ash__put_u32(&file, BLOCKS);
+    rig_put_u32(&file, BLOCKS);
     for (uint32_t i = 0; i < BLOCKS; i++) {
-        ash__put_u32(&file, i % LENGTH | i / LENGTH << 8 | 1U << 24);
+        rig_put_u32(&file, i % LENGTH | i / LENGTH << 8 | 1U << 24);
     }
 
     const ash_blueprint_file model = {.source = {.data = file.data, .size = file.size}};

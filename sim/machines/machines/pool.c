@@ -2,11 +2,15 @@
  *
  * A group is either on loan to one machine or spare. A machine's own entity is not in the group:
  * it is despawned on return, which is what makes every stored reference to it go stale. */
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/hull.h"
 
-#include "sim/base/install_private.h"
+enum { BLOCK_VALUES = 3, MAX_OWN_VALUES = 8, MAX_GIVEN_VALUES = 56, AUDIT_TICKS = 8 };
 
-enum { BLOCK_VALUES = 3, MOST_OWN_VALUES = 8, MOST_GIVEN_VALUES = 56, AUDIT_TICKS = 8 };
+/* A bare machine has an ash_machine and no blocks yet. */
+typedef struct machine_pool {
+    ash_query bare_machines;
+    ASH_LIST(ash_entity) to_build;
+} machine_pool;
 
 static ash_status explain(ash_error *err, ash_status status) {
     return status == ASH_OK
@@ -20,22 +24,7 @@ static ash_machine_totals *edit_totals(ash_world *world) {
 
 /* ---- Loans ---- */
 
-ash_group ash_machine_group(const ash_world *world, ash_entity machine) {
-    const ash_hull *hull = ash_get(world, machine, ash_hull);
-
-    return hull && ash_group_machine(world, hull->group).bits == machine.bits ? hull->group
-                                                                              : ASH_DEFAULT_GROUP;
-}
-
-ash_entity ash_group_machine(const ash_world *world, ash_group group) {
-    uint32_t count = 0;
-    const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
-    const uint32_t index = (uint32_t)group.bits;
-
-    return index < count && loans[index].group.bits == group.bits ? loans[index].machine
-                                                                  : ASH_NO_ENTITY;
-}
-
+/* Loans are indexed by group, which the world numbers densely. */
 static ash_status make_room_for_loan(ash_world *world, ash_group group) {
     uint32_t count = 0;
     const uint32_t index = (uint32_t)group.bits;
@@ -58,42 +47,42 @@ static void write_loan(ash_world *world, uint32_t index, ash_pool_loan loan) {
 /* ---- Groups of blocks ---- */
 
 /* The spawns that fill a group. Given to a reset, the same ones make it as new. */
-typedef struct recipe {
+typedef struct spawn_list {
     ash_spawn_desc spawns[ASH_MAX_BLOCK_KINDS];
     ash_value values[ASH_MAX_BLOCK_KINDS][BLOCK_VALUES];
-} recipe;
+} spawn_list;
 
-/* The plan's kinds have been checked. */
-static void write_recipe(const ash__machines *self, const ash__plan *plan, ash_group group,
-                         recipe *steps) {
-    for (uint32_t i = 0; i < plan->blueprint.part_count; i++) {
-        const ash_part part = plan->parts[i];
-        const ash__kind *kind = ash__kind_find(self, part.kind, NULL);
-        ash_value *values = steps->values[i];
+/* The layout's kinds have been checked. */
+static void list_spawns(const ash__machines *self, const ash__layout *layout, ash_group group,
+                        spawn_list *list) {
+    for (uint32_t i = 0; i < layout->blueprint.part_count; i++) {
+        const ash_part part = layout->parts[i];
+        const ash__block_kind *kind = ash__kind_find(self, part.kind, NULL);
+        ash_value *values = list->values[i];
 
-        values[0] = (ash_value)ASH_ARRAY(ash_block, plan->numbers + part.first, part.count);
+        values[0] = (ash_value)ASH_ARRAY(ash_block, layout->numbers + part.first, part.count);
         values[1] = (ash_value){ASH_ID(ash_block_health), &kind->health, 0};
         values[2] = (ash_value){kind->tag, NULL, 0};
-        steps->spawns[i] =
+        list->spawns[i] =
             (ash_spawn_desc){kind->descriptor, {values, BLOCK_VALUES}, group, part.count, true};
     }
 }
 
-static ash_status build_group(ash_world *world, ash__machines *self, const ash__plan *plan,
+static ash_status build_group(ash_world *world, ash__machines *self, const ash__layout *layout,
                               ash_group *group) {
     *group = ash_group_create(world);
     if (!group->bits) {
         return ASH_NO_MEMORY;
     }
 
-    recipe steps;
-    write_recipe(self, plan, *group, &steps);
+    spawn_list list;
+    list_spawns(self, layout, *group, &list);
 
     /* Fitting the scratch memory now keeps allocation out of the tick of the first hit. */
-    ash_status status =
-        ash__scratch_fit(self, plan) ? make_room_for_loan(world, *group) : ASH_NO_MEMORY;
-    for (uint32_t i = 0; status == ASH_OK && i < plan->blueprint.part_count; i++) {
-        status = ash_spawn_many(world, &steps.spawns[i], NULL);
+    ash_status status = ash__scratch_fit(self, layout);
+    status = status == ASH_OK ? make_room_for_loan(world, *group) : status;
+    for (uint32_t i = 0; status == ASH_OK && i < layout->blueprint.part_count; i++) {
+        status = ash_spawn_many(world, &list.spawns[i], NULL);
     }
 
     if (status != ASH_OK) {
@@ -104,12 +93,12 @@ static ash_status build_group(ash_world *world, ash__machines *self, const ash__
     return ASH_OK;
 }
 
-static ash_status renew_group(ash_world *world, const ash__machines *self, const ash__plan *plan,
-                              ash_group group) {
-    recipe steps;
+static ash_status renew_group(ash_world *world, const ash__machines *self,
+                              const ash__layout *layout, ash_group group) {
+    spawn_list list;
 
-    write_recipe(self, plan, group, &steps);
-    ASH_TRY(ash_group_reset(world, group, steps.spawns, plan->blueprint.part_count));
+    list_spawns(self, layout, group, &list);
+    ASH_TRY(ash_group_reset(world, group, list.spawns, layout->blueprint.part_count));
     return ash_set_parked(world, group, false);
 }
 
@@ -162,7 +151,7 @@ static ash_status trim_spares(ash_world *world, const ash__machines *self, ash_a
 /* Gives the group last parked, whose memory is the likeliest to be warm, or else a new one. */
 static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset blueprint,
                                ash_group *group) {
-    const ash__plan *plan = ash__plan_get(world, blueprint);
+    const ash__layout *layout = ash__layout_get(world, blueprint);
     uint32_t at = 0;
 
     ash_buffer_get(world, ASH_WORLD, ash_pool_spare, &at);
@@ -172,7 +161,7 @@ static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset 
             continue;
         }
 
-        const ash_status status = renew_group(world, self, plan, spare.group);
+        const ash_status status = renew_group(world, self, layout, spare.group);
         if (status == ASH_OK) {
             *group = spare.group;
             edit_totals(world)->reused += spare.has_served;
@@ -182,7 +171,7 @@ static ash_status obtain_group(ash_world *world, ash__machines *self, ash_asset 
         /* The game has taken a block out of it, or destroyed it. */
         ASH_TRY(status == ASH_NO_MEMORY ? status : evict(world, at));
     }
-    return build_group(world, self, plan, group);
+    return build_group(world, self, layout, group);
 }
 
 /* The machine already has an ash_hull, with no group. */
@@ -210,11 +199,11 @@ static ash_status end_loan(ash_world *world, uint32_t index) {
 
 static ash_status check_blueprint(const ash_world *world, const ash__machines *self,
                                   ash_asset blueprint, uint32_t player, ash_error *err) {
-    const ash__plan *plan = ash__plan_get(world, blueprint);
-    if (!plan) {
+    const ash__layout *layout = ash__layout_get(world, blueprint);
+    if (!layout) {
         return ash_asset_missing(world, blueprint, &ash_blueprint_kind, err);
     }
-    return ash__kinds_check(self, plan, player == 0, err);
+    return ash__kinds_check(self, &layout->blueprint, player == 0, err);
 }
 
 static const ash_value *find_value(ash_values values, const ash_component *component) {
@@ -249,9 +238,9 @@ static ash_status check_desc(const ash_world *world, const ash__machines *self,
     if (desc->descriptor.bits && !ash_descriptor_info(world, desc->descriptor)) {
         return ash_fail(err, ASH_INVALID, "this world has no such descriptor for a machine");
     }
-    if (desc->values.count > MOST_GIVEN_VALUES) {
+    if (desc->values.count > MAX_GIVEN_VALUES) {
         return ash_fail(err, ASH_LIMIT, "a machine takes at most %d values: use a descriptor",
-                        MOST_GIVEN_VALUES);
+                        MAX_GIVEN_VALUES);
     }
 
     const ash_value *given = given_value(world, desc, ASH_ID(ash_owner), desc->player == 0);
@@ -264,6 +253,7 @@ static ash_health full_health(const ash_world *world, ash_asset blueprint) {
     return (ash_health){.current = blocks, .maximum = blocks};
 }
 
+/* The desc's values come first, then its own fields, then its descriptor, and last the defaults. */
 static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) {
     const ash_machine machine = {.blueprint = desc->blueprint,
                                  .block_size = desc->block_size > 0 ? desc->block_size : 1,
@@ -280,7 +270,7 @@ static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) 
                {ASH_VALUE(ash_team, {desc->team}), desc->team == 0},
                {ASH_VALUE(ash_health, health), true}};
 
-    ash_value values[MOST_OWN_VALUES + MOST_GIVEN_VALUES];
+    ash_value values[MAX_OWN_VALUES + MAX_GIVEN_VALUES];
     uint32_t count = 0;
     for (size_t i = 0; i < ASH_COUNT_OF(own); i++) {
         if (!given_value(world, desc, own[i].value.component, own[i].is_default)) {
@@ -292,6 +282,8 @@ static ash_entity spawn_machine(ash_world *world, const ash_machine_desc *desc) 
     }
 
     values[count++] = (ash_value){ASH_ID(ash_machine), &machine, 0};
+
+    /* A queued machine stays bare, which is how ash_pool_settle finds it. */
     if (!ash_deferred(world)) {
         values[count++] = (ash_value)ASH_DEFAULT(ash_hull);
     }
@@ -344,20 +336,6 @@ ash_status ash_pool_return(ash_world *world, ash_entity machine) {
     return trim_spares(world, self, (ash_asset){0});
 }
 
-void ash__run_salvage(ash_iter *it) {
-    const ash__machines *self = it->user;
-    const ash_machine *machine = ash_read(it, ash_machine);
-    const uint64_t tick = ash_tick(it->world);
-
-    /* "machines.settle" comes next, and parks the blocks. */
-    ASH_EACH(it, row) {
-        if (machine[row].wrecked && !self->settings.keep_wrecks &&
-            tick - machine[row].wrecked_tick >= self->settings.linger_ticks) {
-            ash_despawn(it->world, it->entities[row]);
-        }
-    }
-}
-
 /* ---- Work that cannot be queued ---- */
 
 static ash__machines *require_immediate(const ash_world *world, const char *call, ash_error *err) {
@@ -372,7 +350,7 @@ static ash__machines *require_immediate(const ash_world *world, const char *call
 
 static ash_status add_spare(ash_world *world, ash__machines *self, ash_asset blueprint) {
     ash_group group;
-    ASH_TRY(build_group(world, self, ash__plan_get(world, blueprint), &group));
+    ASH_TRY(build_group(world, self, ash__layout_get(world, blueprint), &group));
 
     const ash_status status = keep_spare(world, (ash_pool_spare){group, blueprint, false});
     if (status != ASH_OK) {
@@ -407,6 +385,7 @@ ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, 
     return ASH_OK;
 }
 
+/* Takes back the groups of machines that were despawned and not returned. */
 static ash_status end_abandoned_loans(ash_world *world) {
     uint32_t count = 0;
     const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
@@ -448,7 +427,7 @@ static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_
 
     const ash_asset blueprint = state->blueprint;
     const bool replica = ash_world_settings(world)->replica;
-    if (replica && !ash__plan_get(world, blueprint)) {
+    if (replica && !ash__layout_get(world, blueprint)) {
         return ASH_OK; /* The blueprint is still on its way. */
     }
 
@@ -474,20 +453,23 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
     ASH_TRY(explain(err, end_abandoned_loans(world)));
 
     /* Building moves rows, so it waits for the end of the loop. */
-    self->bare_machines.count = 0;
-    for (ash_iter it = ash_iterate(world, self->queries[ASH__BARE_MACHINES]); ash_next(&it);) {
+    machine_pool *pool = ash_module_get(world, &ash__pool_module);
+    pool->to_build.count = 0;
+    for (ash_iter it = ash_iterate(world, pool->bare_machines); ash_next(&it);) {
         ASH_EACH(&it, row) {
-            if (!ash_list_push(&self->allocator, &self->bare_machines, it.entities[row])) {
+            if (!ash_list_push(&self->allocator, &pool->to_build, it.entities[row])) {
                 return ash_no_memory(err);
             }
         }
     }
 
-    for (uint32_t i = 0; i < self->bare_machines.count; i++) {
-        ASH_TRY(build_bare_machine(world, self, self->bare_machines.items[i], err));
+    for (uint32_t i = 0; i < pool->to_build.count; i++) {
+        ASH_TRY(build_bare_machine(world, self, pool->to_build.items[i], err));
     }
     return explain(err, trim_spares(world, self, (ash_asset){0}));
 }
+
+/* ---- Systems ---- */
 
 /* Rays pass through a machine whose blocks the game has disturbed, so that is an error. Loans take
  * turns, since looking at all would make every machine cost every tick. */
@@ -500,16 +482,16 @@ static ash_status audit_loan(ash_world *world, ash_error *err) {
 
     const ash_pool_loan loan = loans[ash_tick(world) / AUDIT_TICKS % count];
     const ash_machine *state = ash_get(world, loan.machine, ash_machine);
-    ash__body body;
+    ash__hull hull;
     if (!state || (state->blueprint.bits == loan.blueprint.bits &&
-                   ash__body_open(world, loan.machine, &body) == ASH_OK)) {
+                   ash__hull_open(world, loan.machine, &hull) == ASH_OK)) {
         return ASH_OK;
     }
     return ash_fail(err, ASH_INVALID, "machine %lu: " ASH__DISTURBED,
                     (unsigned long)(uint32_t)loan.machine.bits);
 }
 
-void ash__run_build(ash_iter *it) {
+static void build(ash_iter *it) {
     ash_error err;
 
     if (ash_pool_settle(it->world, &err) != ASH_OK || audit_loan(it->world, &err) != ASH_OK) {
@@ -517,10 +499,48 @@ void ash__run_build(ash_iter *it) {
     }
 }
 
-void ash__run_settle(ash_iter *it) {
+static void salvage(ash_iter *it) {
+    const ash__machines *self = ash_module_get(it->world, &ash__machines_state_module);
+    const ash_machine *machine = ash_read(it, ash_machine);
+    const uint64_t tick = ash_tick(it->world);
+
+    /* "machines.settle" comes next, and parks the blocks. */
+    ASH_EACH(it, row) {
+        if (machine[row].wrecked && !self->settings.keep_wrecks &&
+            tick - machine[row].wrecked_tick >= self->settings.linger_ticks) {
+            ash_despawn(it->world, it->entities[row]);
+        }
+    }
+}
+
+static void settle(ash_iter *it) {
     ash_error err;
 
     if (ash_pool_settle(it->world, &err) != ASH_OK) {
         ash_fail_tick(it->world, &err);
     }
 }
+
+static void destroy(ash_world *world, void *memory) {
+    machine_pool *pool = memory;
+    ash_list_release(ash_world_allocator(world), &pool->to_build);
+}
+
+const ash_module ash__pool_module = {
+    .name = "machines.pool",
+    .size = sizeof(machine_pool),
+    .queries = ASH_QUERIES(ASH_QUERY(machine_pool, bare_machines,
+                                     .terms = {ASH_READ(ash_machine), ASH_NONE(ash_hull)})),
+    .systems = ASH_SYSTEMS(
+        {.name = "machines.build",
+         .run = build,
+         .phase = ASH_CREATE,
+         .before = {"health.apply"},
+         .immediate = true},
+        {.name = "machines.salvage",
+         .run = salvage,
+         .query.terms = {ASH_READ(ash_machine)},
+         .phase = ASH_CLEANUP},
+        {.name = "machines.settle", .run = settle, .phase = ASH_CLEANUP, .immediate = true}),
+    .destroy = destroy,
+};

@@ -1,6 +1,41 @@
 /* shapes.c: brings spheres and boxes into a machine's grid, and finds the blocks that they touch.
  * Every test is written so that NaN fails it: a broken transform or shape touches nothing. */
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/shapes.h"
+
+/* ---- Targets ---- */
+
+bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target) {
+    const ash_machine *state = ash_get(world, machine, ash_machine);
+    const ash_transform *transform = ash_get(world, machine, ash_transform);
+    const ash__layout *layout = state ? ash__layout_get(world, state->blueprint) : NULL;
+    if (!layout || !transform) {
+        return false;
+    }
+
+    const ash__bounds *bounds = ash__layout_bounds(layout);
+    *target = (ash__target){.entity = machine,
+                            .layout = layout,
+                            .bounds = *bounds,
+                            .transform = *transform,
+                            .origin = {bounds->high[0] / 2, bounds->high[1] / 2, 0},
+                            .scale = ash__block_size(state)};
+    return true;
+}
+
+bool ash__target_of_solid(const ash_world *world, ash_entity entity, ash__target *target) {
+    const ash_solid *solid = ash_get(world, entity, ash_solid);
+    const ash_transform *transform = ash_get(world, entity, ash_transform);
+    if (!solid || !transform || ash_has(world, entity, ash_machine)) {
+        return false;
+    }
+
+    const ash_vec3 half = solid->half_size;
+    *target = (ash__target){.entity = entity,
+                            .bounds = {{-half.x, -half.y, -half.z}, {half.x, half.y, half.z}},
+                            .transform = *transform,
+                            .scale = 1};
+    return true;
+}
 
 ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point) {
     const ash_vec3 local = ash_transform_to_local(&target->transform, point);
@@ -48,7 +83,7 @@ static bool sphere_touches(const ash__shape *sphere, const ash__bounds *bounds) 
 }
 
 /* `offset` runs between the centres, and `half` is the half size of the upright box. */
-static bool shadows_meet(const ash__shape *box, ash_vec3 offset, ash_vec3 half, ash_vec3 axis) {
+static bool projections_meet(const ash__shape *box, ash_vec3 offset, ash_vec3 half, ash_vec3 axis) {
     float reach = fabsf(axis.x) * half.x + fabsf(axis.y) * half.y + fabsf(axis.z) * half.z;
 
     for (uint32_t i = 0; i < 3; i++) {
@@ -57,7 +92,7 @@ static bool shadows_meet(const ash__shape *box, ash_vec3 offset, ash_vec3 half, 
     return fabsf(ash_vec3_dot(axis, offset)) <= reach;
 }
 
-/* Two boxes are apart only if one of fifteen axes separates them. */
+/* The separating axis test: the three axes of each box, and their nine cross products. */
 static bool box_touches(const ash__shape *box, const ash__bounds *bounds) {
     const ash_vec3 low = {bounds->low[0], bounds->low[1], bounds->low[2]};
     const ash_vec3 high = {bounds->high[0], bounds->high[1], bounds->high[2]};
@@ -66,14 +101,15 @@ static bool box_touches(const ash__shape *box, const ash__bounds *bounds) {
     const ash_vec3 offset = ash_vec3_sub(centre, ash_vec3_add(low, half));
 
     for (uint32_t i = 0; i < 3; i++) {
-        if (!(box->half_size[i] >= 0) || !shadows_meet(box, offset, half, grid_axes[i]) ||
-            !shadows_meet(box, offset, half, box->axes[i])) {
+        if (!(box->half_size[i] >= 0) || !projections_meet(box, offset, half, grid_axes[i]) ||
+            !projections_meet(box, offset, half, box->axes[i])) {
             return false;
         }
     }
 
     for (uint32_t i = 0; i < 9; i++) {
-        if (!shadows_meet(box, offset, half, ash_vec3_cross(grid_axes[i / 3], box->axes[i % 3]))) {
+        if (!projections_meet(box, offset, half,
+                              ash_vec3_cross(grid_axes[i / 3], box->axes[i % 3]))) {
             return false;
         }
     }
@@ -98,7 +134,7 @@ static bool enters(void *user, const ash__bounds *bounds) {
 }
 
 /* The sphere cuts a chord from the run's line, which gives both ends with no test of a block. */
-static void sweep_sphere(void *user, const ash__run *run) {
+static void sweep_sphere(void *user, const ash__block_run *run) {
     const sweep *walk = user;
     const ash__shape *sphere = walk->shape;
     const ash__bounds line = ash__run_bounds(run);
@@ -125,16 +161,13 @@ static void sweep_sphere(void *user, const ash__run *run) {
     }
 }
 
-static bool touches_block(const ash__shape *box, const ash__run *run, uint32_t offset) {
-    ash__bounds cell = ash__run_bounds(run);
-
-    cell.low[0] += (float)offset;
-    cell.high[0] = cell.low[0] + 1;
+static bool touches_block(const ash__shape *box, const ash__block_run *run, uint32_t offset) {
+    const ash__bounds cell = ash__cell_bounds(run, offset);
     return box_touches(box, &cell);
 }
 
 /* A box is convex, so it touches every block between the first and the last that it touches. */
-static void sweep_box(void *user, const ash__run *run) {
+static void sweep_box(void *user, const ash__block_run *run) {
     const sweep *walk = user;
     const ash__bounds line = ash__run_bounds(run);
     uint32_t first = 0;
@@ -152,8 +185,8 @@ static void sweep_box(void *user, const ash__run *run) {
     }
 }
 
-/* It asks for a cell to spare, so that rounding has no say. */
-bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds) {
+/* It leaves a margin of one cell, so that rounding cannot make it disagree with sweep_sphere. */
+bool ash__shape_contains(const ash__shape *shape, const ash__bounds *bounds) {
     float sum = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         const float far = ASH_MAX(shape->centre[axis] - bounds->low[axis],
@@ -163,11 +196,11 @@ bool ash__shape_swallows(const ash__shape *shape, const ash__bounds *bounds) {
     return !shape->is_box && sqrtf(sum) + 1 < shape->radius;
 }
 
-void ash__shape_visit(const ash__shape *shape, const ash__plan *plan, ash__span_visitor *visit,
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__span_visitor *visit,
                       void *user) {
     sweep walk = {shape, visit, user};
     const ash__run_visitor visitor = {enters, shape->is_box ? sweep_box : sweep_sphere, &walk,
                                       false};
 
-    ash__runs_visit(plan, &visitor);
+    ash__runs_visit(layout, &visitor);
 }

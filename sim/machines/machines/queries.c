@@ -1,5 +1,6 @@
 /* queries.c: ray casts and overlaps against living blocks and solids. They change nothing. */
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/broad_phase.h"
+#include "sim/machines/machines/hull.h"
 
 /* ---- Rays ---- */
 
@@ -20,12 +21,13 @@ typedef struct cast {
 
     /* The target in hand, and the ray in its grid space, where fractions are the same. */
     const ash__target *target;
-    ash__body body;
+    ash__hull hull;
     float from[3];
     float along[3];
 } cast;
 
-/* Gives false when the ray misses the box, or reaches it no sooner than the nearest hit. */
+/* The slab test. Returns false when the ray misses the box, or reaches it no sooner than the
+ * nearest hit so far, so of two hits at one distance the first found stays. */
 static bool cross(const cast *search, const ash__bounds *bounds, crossing *stretch) {
     *stretch = (crossing){0, 1, NO_AXIS};
 
@@ -80,7 +82,7 @@ static bool ray_enters(void *user, const ash__bounds *bounds) {
     return cross(user, bounds, &stretch);
 }
 
-static void cast_at_run(void *user, const ash__run *run) {
+static void cast_at_run(void *user, const ash__block_run *run) {
     cast *search = user;
     const ash__bounds line = ash__run_bounds(run);
     crossing stretch;
@@ -97,11 +99,9 @@ static void cast_at_run(void *user, const ash__run *run) {
 
     for (uint32_t step = 0; first + step <= last; step++) {
         const uint32_t offset = search->along[0] < 0 ? last - step : first + step;
-        ash__bounds cell = line;
+        const ash__bounds cell = ash__cell_bounds(run, offset);
 
-        cell.low[0] += (float)offset;
-        cell.high[0] = cell.low[0] + 1;
-        if (ash__body_alive(&search->body, run->first + offset) && cross(search, &cell, &stretch)) {
+        if (ash__hull_alive(&search->hull, run->first + offset) && cross(search, &cell, &stretch)) {
             keep_hit(search, run->first + offset, &stretch);
             return;
         }
@@ -122,11 +122,12 @@ static void cast_at_target(void *user, const ash__target *target) {
         return;
     }
 
-    if (!target->plan) {
+    if (!target->layout) {
         keep_hit(search, ASH_NO_BLOCK, &stretch);
-    } else if (ash__body_open(search->world, target->entity, &search->body) == ASH_OK) {
+    } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
+        /* Runs are sorted by z first, so this order tends to find the nearest hit early. */
         const ash__run_visitor visitor = {ray_enters, cast_at_run, search, along.z < 0};
-        ash__runs_visit(target->plan, &visitor);
+        ash__runs_visit(target->layout, &visitor);
     }
 }
 
@@ -155,7 +156,7 @@ typedef struct overlap {
     uint32_t count;
 
     const ash__target *target;
-    ash__body body;
+    ash__hull hull;
 } overlap;
 
 static void note_hit(overlap *search, uint32_t block) {
@@ -165,7 +166,7 @@ static void note_hit(overlap *search, uint32_t block) {
         search->hits[search->count] = (ash_hit){
             .entity = target->entity,
             .block = block,
-            .point = target->plan ? ash__block_centre(target, block) : target->transform.position,
+            .point = target->layout ? ash__block_centre(target, block) : target->transform.position,
         };
     }
     search->count++;
@@ -176,7 +177,7 @@ static void note_span(void *user, uint32_t part, uint32_t first, uint32_t count)
 
     (void)part;
     for (uint32_t block = first; block < first + count; block++) {
-        if (ash__body_alive(&search->body, block)) {
+        if (ash__hull_alive(&search->hull, block)) {
             note_hit(search, block);
         }
     }
@@ -191,10 +192,10 @@ static void overlap_target(void *user, const ash__target *target) {
     }
 
     search->target = target;
-    if (!target->plan) {
+    if (!target->layout) {
         note_hit(search, ASH_NO_BLOCK);
-    } else if (ash__body_open(search->world, target->entity, &search->body) == ASH_OK) {
-        ash__shape_visit(&shape, target->plan, note_span, search);
+    } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
+        ash__shape_visit(&shape, target->layout, note_span, search);
     }
 }
 

@@ -1,5 +1,13 @@
-/* abilities.c: what a machine can still do with the guns and wheels that it has left. */
-#include "sim/machines/machines_private.h"
+/* abilities.c: what a machine can still do with the guns and wheels that it has left. Its
+ * `firepower` and `mobility` are the shares of those that are alive, and 0 in a wreck. */
+#include "sim/machines/machines/hull.h"
+#include "sim/machines/machines/shapes.h"
+
+/* Both give whole tables, with the destroyed rows. */
+typedef struct abilities {
+    ash_query guns;
+    ash_query wheels;
+} abilities;
 
 /* ---- Listeners. They count afresh, so no history of resets and repairs can mislead them. ---- */
 
@@ -22,28 +30,28 @@ static ash_machine *edit_machine_of(const ash_iter *it) {
     return state && !state->wrecked ? ash_edit(it->world, machine, ash_machine) : NULL;
 }
 
-void ash__hear_guns(ash_iter *it) {
-    const ash__machines *self = it->user;
+static void count_guns(ash_iter *it) {
+    const abilities *self = it->user;
     ash_machine *machine = edit_machine_of(it);
 
     if (machine) {
-        machine->firepower = share_left(it->world, self->queries[ASH__GUNS], it->group);
+        machine->firepower = share_left(it->world, self->guns, it->group);
     }
 }
 
-void ash__hear_wheels(ash_iter *it) {
-    const ash__machines *self = it->user;
+static void count_wheels(ash_iter *it) {
+    const abilities *self = it->user;
     ash_machine *machine = edit_machine_of(it);
 
     if (machine) {
-        machine->mobility = share_left(it->world, self->queries[ASH__WHEELS], it->group);
+        machine->mobility = share_left(it->world, self->wheels, it->group);
     }
 }
 
 /* ---- Driving ---- */
 
 /* Writes by handle, so that a machine within its limit is not stamped as changed. */
-void ash__run_drive(ash_iter *it) {
+static void limit_speed(ash_iter *it) {
     const ash_machine *machine = ash_read(it, ash_machine);
     const ash_drive *drive = ash_read(it, ash_drive);
     const ash_velocity *velocity = ash_read(it, ash_velocity);
@@ -77,22 +85,22 @@ static uint32_t first_living(const ash_iter *it, uint32_t from) {
     return ASH_NO_BLOCK;
 }
 
-/* Returns the next living block after a random one of those that the query finds in the body,
+/* Returns the next living block after a random one of those that the query finds in the hull,
  * `otherwise` if it finds none at all, and ASH_NO_BLOCK if all are destroyed. */
-static uint32_t pick_block(const ash__body *body, ash__query_name name, uint32_t otherwise,
+static uint32_t pick_block(const ash__hull *hull, ash_query query, uint32_t otherwise,
                            ash_rng *rng) {
-    const ash_query query = body->self->queries[name];
     uint32_t all = 0;
 
-    for (ash_iter it = ash_iterate_group(body->world, query, body->group); ash_next(&it);) {
+    for (ash_iter it = ash_iterate_group(hull->world, query, hull->group); ash_next(&it);) {
         all += it.rows.count;
     }
 
+    /* The second lap wraps round to the rows before the random one. */
     uint32_t skipped = ash_rng_below(rng, all);
     for (uint32_t lap = 0; lap < 2; lap++) {
-        for (ash_iter it = ash_iterate_group(body->world, query, body->group); ash_next(&it);) {
+        for (ash_iter it = ash_iterate_group(hull->world, query, hull->group); ash_next(&it);) {
             const uint32_t block = first_living(&it, skipped);
-            if (block < body->plan->blueprint.block_count) {
+            if (block < hull->layout->blueprint.block_count) {
                 return block;
             }
             skipped -= ASH_MIN(skipped, it.rows.count);
@@ -101,17 +109,17 @@ static uint32_t pick_block(const ash__body *body, ash__query_name name, uint32_t
     return all ? ASH_NO_BLOCK : otherwise;
 }
 
-/* Gives false when the machine has no such block. */
-static bool pick_point(ash_world *world, ash_entity machine, ash__query_name name, ash_rng *rng,
+/* Returns false when the machine has no such block. */
+static bool pick_point(ash_world *world, ash_entity machine, ash_query query, ash_rng *rng,
                        ash_vec3 *point) {
     ash__target target;
-    ash__body body;
+    ash__hull hull;
     if (!ash__target_of_machine(world, machine, &target) ||
-        ash__body_open(world, machine, &body) != ASH_OK) {
+        ash__hull_open(world, machine, &hull) != ASH_OK) {
         return false;
     }
 
-    const uint32_t block = pick_block(&body, name, body.plan->anchors[0], rng);
+    const uint32_t block = pick_block(&hull, query, hull.layout->anchors[0], rng);
     if (block == ASH_NO_BLOCK) {
         return false;
     }
@@ -171,24 +179,59 @@ static void reload(ash_world *world, ash_entity machine) {
 }
 
 ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target) {
-    const ash_fire_result result = check_shot(world, machine, target);
+    const ash__machines *shared = ash__machines_require(world, NULL);
+    const abilities *self = ash_module_get(world, &ash__abilities_module);
+    const ash_fire_result result = shared ? check_shot(world, machine, target) : ASH_UNARMED;
     if (result != ASH_FIRED) {
         return result;
     }
 
     ash_rng rng = ash_rng_open(world, "machines.fire", machine);
     ash_ray ray = {.to = ash_get(world, target, ash_transform)->position};
-    if (!pick_point(world, machine, ASH__GUNS, &rng, &ray.from)) {
+    if (!pick_point(world, machine, self->guns, &rng, &ray.from)) {
         return ASH_UNARMED;
     }
     if (ash_has(world, target, ash_machine) &&
-        !pick_point(world, target, ASH__BLOCKS, &rng, &ray.to)) {
+        !pick_point(world, target, shared->blocks, &rng, &ray.to)) {
         return ASH_NO_TARGET;
     }
 
     reload(world, machine);
     if (land_shot(world, machine, target, ray) == ASH_NO_MEMORY) {
-        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory for a shot"});
+        ash_require(world, ASH_NO_MEMORY);
     }
     return ASH_FIRED;
 }
+
+const ash_module ash__abilities_module = {
+    .name = "machines.abilities",
+    .size = sizeof(abilities),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(abilities, guns, .terms = {ASH_READ(ash_block), ASH_READ(ash_gun)},
+                  .include_inactive = true),
+        ASH_QUERY(abilities, wheels, .terms = {ASH_READ(ash_block), ASH_READ(ash_wheel)},
+                  .include_inactive = true)),
+    .systems = ASH_SYSTEMS(
+        {.name = "machines.drive",
+         .run = limit_speed,
+         .query.terms = {ASH_READ(ash_machine), ASH_READ(ash_drive), ASH_READ(ash_velocity)},
+         .role = ASH_PREDICTED,
+         .before = {"motion.integrate"},
+         .after = {"?tree.tick"}}),
+    .listeners = ASH_LISTENERS({.name = "machines.guns_lost",
+                                .run = count_guns,
+                                .on = ASH_ON_DEACTIVATE,
+                                .terms = {ASH_READ(ash_gun)}},
+                               {.name = "machines.guns_repaired",
+                                .run = count_guns,
+                                .on = ASH_ON_ACTIVATE,
+                                .terms = {ASH_READ(ash_gun)}},
+                               {.name = "machines.wheels_lost",
+                                .run = count_wheels,
+                                .on = ASH_ON_DEACTIVATE,
+                                .terms = {ASH_READ(ash_wheel)}},
+                               {.name = "machines.wheels_repaired",
+                                .run = count_wheels,
+                                .on = ASH_ON_ACTIVATE,
+                                .terms = {ASH_READ(ash_wheel)}}),
+};

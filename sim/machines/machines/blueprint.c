@@ -6,13 +6,14 @@
  * stores: the indices that the editor shows are turned into these once, when the model is loaded.
  */
 #include "sim/formats/vox_private.h"
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/layout.h"
+#include "sim/machines/machines/state.h"
 
 enum {
     COLOURS = 256,
-    PEAK_BYTES_A_BLOCK = 192, /* While loading a model in which no two blocks form a run. */
-    BYTES_A_TABLE = 1024,
-    BYTES_A_ROW = 40 /* What the store takes for a block with no further components. */
+    PEAK_BYTES_PER_BLOCK = 192, /* While loading a model in which no two blocks form a run. */
+    BYTES_PER_TABLE = 1024,
+    BYTES_PER_ROW = 40 /* What the store takes for a block with no further components. */
 };
 
 _Static_assert((long)ASH_MAX_VOX_BLOCKS <= (long)ASH_MAX_BLOCKS, "the reader enforces our limit");
@@ -55,6 +56,7 @@ static bool insert_name(kind_table *kinds, const char *name) {
     return true;
 }
 
+/* A mapping may come from a save or a server, so nothing about it is trusted. */
 static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, ash_error *err) {
     const char *options = source->options;
     const char *names[COLOURS] = {0};
@@ -110,15 +112,16 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
     return options->failed ? ash_no_memory(err) : ASH_OK;
 }
 
-/* ---- From a model to a plan ---- */
+/* ---- From a model to a layout ---- */
 
 /* Core blocks outrank all others, and then the deeper outranks the shallower. */
-static uint32_t rank_as_anchor(const ash__model *model, const kind_table *kinds, uint32_t cell) {
+static uint32_t rank_as_anchor(const ash__structure *model, const kind_table *kinds,
+                               uint32_t cell) {
     return model->depths[cell] + (model->cells[cell].part == kinds->core ? ASH_MAX_BLOCKS : 0);
 }
 
 /* Leaves each cell's kind in its `part`, and the anchors as places in the model. */
-static void choose_kinds_and_anchors(ash__model *model, const kind_table *kinds,
+static void choose_kinds_and_anchors(ash__structure *model, const kind_table *kinds,
                                      uint32_t *anchors) {
     memset(anchors, 0xff, model->island_count * sizeof *anchors);
 
@@ -131,11 +134,13 @@ static void choose_kinds_and_anchors(ash__model *model, const kind_table *kinds,
             *anchor = i;
         }
     }
+
+    /* Every machine has a core, whatever the mapping says. */
     model->cells[anchors[0]].part = kinds->core;
 }
 
 /* Makes a part of each kind in use, and writes the block index of each place in the model. */
-static void number_blocks(const ash__model *model, const kind_table *kinds, ash__plan *plan,
+static void number_blocks(const ash__structure *model, const kind_table *kinds, ash__layout *layout,
                           uint32_t *order) {
     uint32_t counts[ASH_MAX_BLOCK_KINDS] = {0};
     uint8_t part_of[ASH_MAX_BLOCK_KINDS] = {0};
@@ -146,8 +151,8 @@ static void number_blocks(const ash__model *model, const kind_table *kinds, ash_
 
     for (uint32_t kind = 0, first = 0; kind < kinds->count; first += counts[kind++]) {
         if (counts[kind] > 0) {
-            part_of[kind] = (uint8_t)plan->blueprint.part_count++;
-            plan->parts[part_of[kind]] = (ash_part){.kind = kinds->names[kind], .first = first};
+            part_of[kind] = (uint8_t)layout->blueprint.part_count++;
+            layout->parts[part_of[kind]] = (ash_part){.kind = kinds->names[kind], .first = first};
         }
     }
 
@@ -155,95 +160,97 @@ static void number_blocks(const ash__model *model, const kind_table *kinds, ash_
         ash_block_cell cell = model->cells[i];
 
         cell.part = part_of[cell.part];
-        order[i] = plan->parts[cell.part].first + plan->parts[cell.part].count++;
-        plan->cells[order[i]] = cell;
+        order[i] = layout->parts[cell.part].first + layout->parts[cell.part].count++;
+        layout->cells[order[i]] = cell;
     }
 }
 
-static void renumber(const ash__model *model, const uint32_t *order, ash__plan *plan) {
+static void renumber(const ash__structure *model, const uint32_t *order, ash__layout *layout) {
     for (uint32_t i = 0; i < model->count; i++) {
-        plan->numbers[i].index = i;
+        layout->numbers[i].index = i;
         for (uint32_t face = 0; face < ASH__FACES; face++) {
-            plan->neighbours[order[i]].across[face] = order[model->neighbours[i].across[face]];
+            layout->neighbours[order[i]].across[face] = order[model->neighbours[i].across[face]];
         }
     }
 
     for (uint32_t island = 0; island < model->island_count; island++) {
-        plan->anchors[island] = order[plan->anchors[island]];
+        layout->anchors[island] = order[layout->anchors[island]];
     }
 }
 
-static bool obtain_arrays(const ash_allocator *allocator, const ash__model *model,
-                          ash__plan *plan) {
-    plan->cells = ash_obtain(allocator, model->count, sizeof *plan->cells);
-    plan->numbers = ash_obtain(allocator, model->count, sizeof *plan->numbers);
-    plan->neighbours = ash_obtain(allocator, model->count, sizeof *plan->neighbours);
-    plan->anchors = ash_obtain(allocator, model->island_count, sizeof *plan->anchors);
+static bool obtain_arrays(const ash_allocator *allocator, const ash__structure *model,
+                          ash__layout *layout) {
+    layout->cells = ash_obtain(allocator, model->count, sizeof *layout->cells);
+    layout->numbers = ash_obtain(allocator, model->count, sizeof *layout->numbers);
+    layout->neighbours = ash_obtain(allocator, model->count, sizeof *layout->neighbours);
+    layout->anchors = ash_obtain(allocator, model->island_count, sizeof *layout->anchors);
 
-    plan->blueprint.cells = plan->cells;
-    plan->blueprint.block_count = model->count;
-    plan->blueprint.parts = plan->parts;
-    plan->blueprint.anchors = plan->anchors;
-    plan->blueprint.island_count = model->island_count;
-    return plan->cells && plan->numbers && plan->neighbours && plan->anchors;
+    layout->blueprint.cells = layout->cells;
+    layout->blueprint.block_count = model->count;
+    layout->blueprint.parts = layout->parts;
+    layout->blueprint.anchors = layout->anchors;
+    layout->blueprint.island_count = model->island_count;
+    return layout->cells && layout->numbers && layout->neighbours && layout->anchors;
 }
 
-static bool fill_plan(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
-                      ash__plan *plan) {
-    ash__model model;
+static bool fill_layout(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
+                        ash__layout *layout) {
+    ash__structure model;
     bool filled =
-        ash__model_build(allocator, vox, &model) && obtain_arrays(allocator, &model, plan);
+        ash__structure_build(allocator, vox, &model) && obtain_arrays(allocator, &model, layout);
 
     if (filled) {
-        choose_kinds_and_anchors(&model, kinds, plan->anchors);
+        choose_kinds_and_anchors(&model, kinds, layout->anchors);
 
-        uint32_t *order = model.depths; /* They have served their purpose. */
-        number_blocks(&model, kinds, plan, order);
-        renumber(&model, order, plan);
-        filled = ash__runs_build(allocator, &model, order, plan);
+        uint32_t *order = model.depths; /* The depths are no longer needed. */
+        number_blocks(&model, kinds, layout, order);
+        renumber(&model, order, layout);
+        filled = ash__runs_build(allocator, &model, order, layout);
     }
 
     const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
-    plan->reach = ash_vec3_length(corner) + 1;
-    memcpy(plan->blueprint.size, vox->size, sizeof vox->size);
-    memcpy(plan->blueprint.palette, vox->palette, sizeof vox->palette);
-    ash__model_release(allocator, &model);
+    layout->reach = ash_vec3_length(corner) + 1;
+    memcpy(layout->blueprint.size, vox->size, sizeof vox->size);
+    memcpy(layout->blueprint.palette, vox->palette, sizeof vox->palette);
+    ash__structure_release(allocator, &model);
     return filled;
 }
 
 /* ---- The asset ---- */
 
 static void destroy(const ash_allocator *allocator, void *decoded) {
-    ash__plan *plan = decoded;
-    if (!plan) {
+    ash__layout *layout = decoded;
+    if (!layout) {
         return;
     }
 
-    const uint32_t count = plan->blueprint.block_count;
-    ash__runs_release(allocator, plan);
-    ash_release(allocator, plan->cells, count, sizeof *plan->cells);
-    ash_release(allocator, plan->numbers, count, sizeof *plan->numbers);
-    ash_release(allocator, plan->neighbours, count, sizeof *plan->neighbours);
-    ash_release(allocator, plan->anchors, plan->blueprint.island_count, sizeof *plan->anchors);
-    ash_release(allocator, plan, 1, sizeof *plan);
+    const uint32_t count = layout->blueprint.block_count;
+    ash__runs_release(allocator, layout);
+    ash_release(allocator, layout->cells, count, sizeof *layout->cells);
+    ash_release(allocator, layout->numbers, count, sizeof *layout->numbers);
+    ash_release(allocator, layout->neighbours, count, sizeof *layout->neighbours);
+    ash_release(allocator, layout->anchors, layout->blueprint.island_count,
+                sizeof *layout->anchors);
+    ash_release(allocator, layout, 1, sizeof *layout);
 }
 
-static ash__plan *make_plan(const ash_allocator *allocator, const ash_vox *vox,
-                            const kind_table *kinds, const char *name, ash_error *err) {
+static ash__layout *make_layout(const ash_allocator *allocator, const ash_vox *vox,
+                                const kind_table *kinds, const char *name, ash_error *err) {
     if (vox->block_count == 0) {
         ash_error_set(err, ASH_BAD_DATA, "%s: the model has no visible blocks", name);
         return NULL;
     }
 
-    ash__plan *plan = ash_obtain(allocator, 1, sizeof *plan);
-    if (!plan || !fill_plan(allocator, vox, kinds, plan)) {
-        destroy(allocator, plan);
+    ash__layout *layout = ash_obtain(allocator, 1, sizeof *layout);
+    if (!layout || !fill_layout(allocator, vox, kinds, layout)) {
+        destroy(allocator, layout);
         (void)ash_no_memory(err);
         return NULL;
     }
-    return plan;
+    return layout;
 }
 
+/* Knows no world, so kinds are only names here. They are checked when the asset is used. */
 static void *decode(const ash_allocator *allocator, const ash_asset_desc *source, ash_error *err) {
     kind_table kinds;
     if (read_mapping(source, &kinds, err) != ASH_OK) {
@@ -256,66 +263,63 @@ static void *decode(const ash_allocator *allocator, const ash_asset_desc *source
     }
 
     ash_vox *vox = ash__vox_read_stored(&file, err);
-    ash__plan *plan = vox ? make_plan(allocator, vox, &kinds, file.name, err) : NULL;
+    ash__layout *layout = vox ? make_layout(allocator, vox, &kinds, file.name, err) : NULL;
     ash_vox_destroy(vox);
-    return plan;
+    return layout;
 }
 
 const ash_asset_kind ash_blueprint_kind = {"blueprint", decode, destroy};
 
-const ash__plan *ash__plan_get(const ash_world *world, ash_asset blueprint) {
-    return ash_asset_get(world, blueprint, &ash_blueprint_kind);
-}
-
 const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint) {
-    const ash__plan *plan = ash__plan_get(world, blueprint);
-    return plan ? &plan->blueprint : NULL;
+    const ash__layout *layout = ash__layout_get(world, blueprint);
+    return layout ? &layout->blueprint : NULL;
 }
 
 uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint) {
-    const ash__plan *plan = ash__plan_get(world, blueprint);
-    if (!plan) {
+    const ash__layout *layout = ash__layout_get(world, blueprint);
+    if (!layout) {
         return 0;
     }
 
-    const uint64_t for_a_block = sizeof *plan->cells + sizeof *plan->numbers +
-                                 sizeof *plan->neighbours + sizeof *plan->run_of;
-    const uint64_t for_a_run = sizeof *plan->runs + sizeof *plan->link_starts;
+    const uint64_t per_block = sizeof *layout->cells + sizeof *layout->numbers +
+                               sizeof *layout->neighbours + sizeof *layout->run_of;
+    const uint64_t per_run = sizeof *layout->runs + sizeof *layout->link_starts;
 
-    return sizeof *plan + for_a_block * plan->blueprint.block_count + for_a_run * plan->run_count +
-           (uint64_t)sizeof *plan->links * plan->link_count +
-           (uint64_t)sizeof *plan->nodes * 2 * plan->leaf_count +
-           (uint64_t)sizeof *plan->anchors * plan->blueprint.island_count +
-           ash__scratch_size(plan->blueprint.block_count, plan->most_strips);
+    return sizeof *layout + per_block * layout->blueprint.block_count +
+           per_run * layout->run_count + (uint64_t)sizeof *layout->links * layout->link_count +
+           (uint64_t)sizeof(ash__bounds) * layout->tree.nodes.capacity +
+           (uint64_t)sizeof *layout->anchors * layout->blueprint.island_count +
+           ash__scratch_size(layout->blueprint.block_count, layout->max_strips);
 }
 
 uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
     const ash__machines *self = ash__machines_require(world, NULL);
-    const ash__plan *plan = self ? ash__plan_get(world, blueprint) : NULL;
+    const ash__layout *layout = self ? ash__layout_get(world, blueprint) : NULL;
     uint64_t bytes = 0;
 
-    for (uint32_t i = 0; plan && i < plan->blueprint.part_count; i++) {
-        const ash__kind *kind = ash__kind_find(self, plan->parts[i].kind, NULL);
+    for (uint32_t i = 0; layout && i < layout->blueprint.part_count; i++) {
+        const ash__block_kind *kind = ash__kind_find(self, layout->parts[i].kind, NULL);
         const ash_descriptor_desc *info =
             kind ? ash_descriptor_info(world, kind->descriptor) : NULL;
-        uint64_t for_a_block = BYTES_A_ROW;
+        uint64_t per_block = BYTES_PER_ROW;
 
         for (uint32_t k = 0; info && k < info->values.count; k++) {
             const ash_value *value = &info->values.items[k];
-            for_a_block += (uint64_t)value->component->size * ASH_MAX(value->count, 1);
+            per_block += (uint64_t)value->component->size * ASH_MAX(value->count, 1);
         }
-        bytes += BYTES_A_TABLE + for_a_block * plan->parts[i].count;
+        bytes += BYTES_PER_TABLE + per_block * layout->parts[i].count;
     }
     return bytes;
 }
 
+/* Finds the editor's palette order, and applies `max_bytes` before any block gets memory. */
 static ash_status measure(const ash__machines *self, const ash_blueprint_file *file, ash_vox *vox,
                           ash_error *err) {
     const ash_source source = {file->source.data, file->source.size,
                                name_for_messages(file->source.name), self->allocator};
     ASH_TRY(ash__vox_measure(&source, vox, err));
 
-    const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_A_BLOCK * vox->block_count;
+    const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_PER_BLOCK * vox->block_count;
     if (file->max_bytes != 0 && peak > file->max_bytes) {
         return ash_fail(err, ASH_LIMIT,
                         "%s: its %lu blocks may take %lu MiB to load, and the memory limit leaves "
@@ -343,8 +347,9 @@ ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, a
     ash_bytes_release(&options);
 
     ash_error cause;
-    const ash__plan *plan = ash__plan_get(world, asset);
-    if (plan && ash__kinds_check(self, plan, file->by_developer, &cause) != ASH_OK) {
+    const ash__layout *layout = ash__layout_get(world, asset);
+    if (layout &&
+        ash__kinds_check(self, &layout->blueprint, file->by_developer, &cause) != ASH_OK) {
         ash_error_set(err, cause.status, "%s: %s", name_for_messages(file->source.name),
                       cause.message);
         return (ash_asset){0};

@@ -1,29 +1,42 @@
 /* debris.c: cosmetic pieces, kept beside the world in a ring. A piece is stored as it was thrown,
  * and its flight is worked out when it is read, so debris costs a tick nothing. */
-#include "sim/machines/machines_private.h"
+#include "sim/machines/machines/shapes.h"
+#include "sim/machines/machines/state.h"
 
 /* One table's loss throws a piece for each of its first few blocks, and then for a sample. */
-enum { EVERY_BLOCK_UP_TO = 24, THEN_ONE_IN = 96, MOST_PIECES = 192 };
+enum { EVERY_BLOCK_UP_TO = 24, THEN_ONE_IN = 96, MAX_PIECES = 192 };
 
 /* In blocks a second, and blocks a second squared. */
 #define SCATTER 12.0F
 #define LIFT 18.0F
 #define GRAVITY 60.0F
 
-static ash__piece *piece_at(const ash__machines *self, uint32_t place) {
-    const uint32_t to_end = self->settings.debris_capacity - self->debris.oldest;
-    return &self->debris.pieces[place < to_end ? self->debris.oldest + place : place - to_end];
+typedef struct debris_piece {
+    ash_debris thrown; /* As it was on its first tick. */
+    float floor;
+    uint64_t tick;
+} debris_piece;
+
+/* In the order thrown. */
+typedef struct debris_ring {
+    debris_piece *pieces;
+    uint32_t capacity;
+    uint32_t oldest;
+    uint32_t count;
+} debris_ring;
+
+static debris_piece *piece_at(const debris_ring *ring, uint32_t place) {
+    const uint32_t to_end = ring->capacity - ring->oldest;
+    return &ring->pieces[place < to_end ? ring->oldest + place : place - to_end];
 }
 
-static ash__piece *new_piece(ash__machines *self) {
-    ash__debris_ring *ring = &self->debris;
-
-    if (ring->count < self->settings.debris_capacity) {
+static debris_piece *new_piece(debris_ring *ring) {
+    if (ring->count < ring->capacity) {
         ring->count++;
     } else if (++ring->oldest == ring->count) {
         ring->oldest = 0;
     }
-    return piece_at(self, ring->count - 1);
+    return piece_at(ring, ring->count - 1);
 }
 
 /* Returns a number from -1 to 1, out of 16 of the bits. */
@@ -32,7 +45,8 @@ static float jitter(uint64_t bits, uint32_t which) {
 }
 
 static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tick,
-                        ash__piece *piece) {
+                        debris_piece *piece) {
+    /* A hash and not a random stream, so that every peer throws the same pieces with no state. */
     const uint64_t bits = ash__mix(tick << 32 ^ machine->entity.bits << 22 ^ block);
     const ash_vec3 position = ash__block_centre(machine, block);
     const ash_vec3 outwards = ash_vec3_sub(position, machine->transform.position);
@@ -45,13 +59,13 @@ static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tic
         .size = machine->scale,
     };
     memcpy(piece->thrown.colour,
-           machine->plan->blueprint.palette[machine->plan->cells[block].colour],
+           machine->layout->blueprint.palette[machine->layout->cells[block].colour],
            sizeof piece->thrown.colour);
     piece->floor = ASH_MIN(machine->transform.position.z + machine->scale / 2, position.z);
     piece->tick = tick;
 }
 
-void ash__hear_debris(ash_iter *it) {
+static void throw_debris(ash_iter *it) {
     ash__target machine;
     if (ash_restoring(it->world) ||
         !ash__target_of_machine(it->world, ash_group_machine(it->world, it->group), &machine)) {
@@ -61,28 +75,21 @@ void ash__hear_debris(ash_iter *it) {
     const uint64_t tick = ash_tick(it->world);
     const uint32_t first = ash_read(it, ash_block)[0].index; /* Blocks keep their rows. */
     const uint32_t lost = it->rows.count;
-    const uint32_t sample = ASH_MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MOST_PIECES);
+    const uint32_t sample = ASH_MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MAX_PIECES);
     const uint32_t count = ASH_MIN(lost, sample);
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t place = i * lost / count;
         const uint32_t block = first + (it->rows.list ? it->rows.list[place] : place);
 
-        if (block < machine.plan->blueprint.block_count) {
+        if (block < machine.layout->blueprint.block_count) {
             throw_piece(&machine, block, tick, new_piece(it->user));
         }
     }
 }
 
-void ash__debris_rewind(const ash_world *world, ash__machines *self) {
-    while (self->debris.count > 0 &&
-           piece_at(self, self->debris.count - 1)->tick >= ash_tick(world)) {
-        self->debris.count--;
-    }
-}
-
 /* A piece comes to rest where it meets the floor that its machine stood on. */
-static ash_debris fly(const ash__piece *piece, float seconds) {
+static ash_debris fly(const debris_piece *piece, float seconds) {
     ash_debris now = piece->thrown;
     const float gravity = GRAVITY * now.size;
     const float rise = now.velocity.z;
@@ -102,10 +109,11 @@ static ash_debris fly(const ash__piece *piece, float seconds) {
 
 uint32_t ash_debris_get(const ash_world *world, ash_debris *pieces, uint32_t capacity) {
     const ash__machines *self = ash__machines_require(world, NULL);
+    const debris_ring *ring = ash_module_get(world, &ash__debris_module);
     uint32_t count = 0;
 
-    for (uint32_t i = 0; self && i < self->debris.count; i++) {
-        const ash__piece *piece = piece_at(self, i);
+    for (uint32_t i = 0; self && i < ring->count; i++) {
+        const debris_piece *piece = piece_at(ring, i);
         const uint64_t ticks = ash_tick(world) - piece->tick;
         if (ticks > self->settings.debris_ticks) {
             continue;
@@ -119,3 +127,51 @@ uint32_t ash_debris_get(const ash_world *world, ash_debris *pieces, uint32_t cap
     }
     return count;
 }
+
+/* ---- The part ---- */
+
+static ash_status setup(ash_world *world, void *memory, ash_error *err) {
+    const ash__machines *shared = ash_module_get(world, &ash__machines_state_module);
+    debris_ring *ring = memory;
+
+    ring->capacity = shared->settings.debris_capacity;
+    ring->pieces = ash_obtain(&shared->allocator, ring->capacity, sizeof *ring->pieces);
+    return ring->pieces ? ASH_OK : ash_no_memory(err);
+}
+
+static void destroy(ash_world *world, void *memory) {
+    const debris_ring *ring = memory;
+    ash_release(ash_world_allocator(world), ring->pieces, ring->capacity, sizeof *ring->pieces);
+}
+
+static void forget(ash_world *world, void *memory) {
+    debris_ring *ring = memory;
+
+    (void)world;
+    ring->count = 0;
+}
+
+/* Drops the pieces thrown in the ticks that have been undone. */
+static void restore(ash_world *world, void *memory, const void *data, size_t size) {
+    debris_ring *ring = memory;
+
+    (void)data;
+    (void)size;
+    while (ring->count > 0 && piece_at(ring, ring->count - 1)->tick >= ash_tick(world)) {
+        ring->count--;
+    }
+}
+
+const ash_module ash__debris_module = {
+    .name = "machines.debris",
+    .size = sizeof(debris_ring),
+    .setup = setup,
+    .listeners = ASH_LISTENERS({.name = "machines.debris",
+                                .run = throw_debris,
+                                .on = ASH_ON_DEACTIVATE,
+                                .terms = {ASH_READ(ash_block)},
+                                .role = ASH_PRESENTATION}),
+    .destroy = destroy,
+    .forget = forget,
+    .restore = restore,
+};

@@ -1,0 +1,57 @@
+/* shapes.h: the narrow phase, which tests shapes against one machine or solid in its own frame. */
+#ifndef ASH_MACHINES_SHAPES_H
+#define ASH_MACHINES_SHAPES_H
+
+#include "sim/machines/machines/layout.h"
+
+/* A machine or a solid, and the way into its grid space. A solid is one box about its origin. */
+typedef struct ash__target {
+    ash_entity entity;
+    const ash__layout *layout; /* NULL for a solid. */
+    ash__bounds bounds;
+    ash_transform transform;
+    ash_vec3 origin; /* Where its position is, in grid space. */
+    float scale;     /* World units a cell. */
+} ash__target;
+
+static inline float ash__block_size(const ash_machine *machine) {
+    return machine->block_size > 0 ? machine->block_size : 1;
+}
+
+/* These return false for an entity that is no such thing, or lacks a transform or a blueprint. */
+bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target);
+bool ash__target_of_solid(const ash_world *world, ash_entity entity, ash__target *target);
+
+ash_vec3 ash__target_to_grid(const ash__target *target, ash_vec3 point);
+
+static inline ash_vec3 ash__block_centre(const ash__target *target, uint32_t block) {
+    const ash_block_cell cell = target->layout->cells[block];
+    const ash_vec3 centre = {(float)cell.x + 0.5F, (float)cell.y + 0.5F, (float)cell.z + 0.5F};
+    const ash_vec3 local = ash_vec3_scale(ash_vec3_sub(centre, target->origin), target->scale);
+
+    return ash_transform_to_world(&target->transform, local);
+}
+
+/* A sphere or a box in grid space. */
+typedef struct ash__shape {
+    bool is_box;
+    float centre[3];
+    float radius;
+    ash_vec3 axes[3];
+    float half_size[3];
+} ash__shape;
+
+ash__shape ash__shape_of_sphere(const ash__target *target, const ash_sphere *sphere);
+ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box);
+bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds);
+
+/* True only for a sphere that is sure to touch every cell within the bounds. */
+bool ash__shape_contains(const ash__shape *shape, const ash__bounds *bounds);
+
+typedef void ash__span_visitor(void *user, uint32_t part, uint32_t first, uint32_t count);
+
+/* Visits the blocks that the shape touches, living or not, ascending within each part. */
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__span_visitor *visit,
+                      void *user);
+
+#endif
