@@ -39,7 +39,11 @@ extern "C" {
 #define ASH__EXTERN extern
 #endif
 
-#define ASH_VERSION "1.0.0"
+#define ASH_VERSION "2.0.0-dev"
+
+/* Returns the ASH_VERSION that the library was built with, which for a shared library may differ
+ * from the caller's header. */
+const char *ash_version(void);
 
 /* ---- Errors, memory and bytes ---------------------------------------------------------------- */
 
@@ -232,7 +236,8 @@ typedef struct ash_component {
 
 /* clang-format off */
 /* A member that is a bool, number, enum or handle, an array of those, or a char array. An enum is
- * an ASH_I32 on every platform. `long` and size_t are refused where they have only 32 bits. */
+ * an ASH_I32 on every platform, unless C++ gives it an underlying type of another size. `long` and
+ * size_t are refused where they have only 32 bits. */
 #define ASH_FIELD(T, member)                                                                       \
     {ASH__PLACE(T, member, ASH__FIELD_TYPE(T, member)), NULL, 0, NULL, NULL, ASH__IS_ENUM(T, member)}
 
@@ -245,10 +250,11 @@ typedef struct ash_component {
 #define ASH_FIELD_STRUCT(T, member, S)                                                             \
     {ASH__PLACE(T, member, ASH__NESTED_AS(T, member, S)), NULL, 0, ASH_ID(S), NULL, false}
 
-/* A member that holds nothing but values of `type`, such as a vector of three ASH_F32. */
+/* A member that holds nothing but values of `type`, such as a vector of three ASH_F32. Registering
+ * refuses an integer that is described as a float. */
 #define ASH_FIELD_AS(T, member, type) ASH_FIELD_WITH(T, member, type, NULL, 0)
 #define ASH_FIELD_WITH(T, member, type, was, quantum)                                              \
-    {ASH__PLACE(T, member, type), was, quantum, NULL, NULL, false}
+    {ASH__PLACE(T, member, ASH__STATED(T, member, type)), was, quantum, NULL, NULL, false}
 /* clang-format on */
 
 /* Makes a component known by name, as saves, scenes and the wire need. Any other use registers
@@ -1105,6 +1111,12 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 #define ASH__LENGTH(array) (sizeof(array) / sizeof *(array))
 #define ASH__PLACE(T, member, type) #member, type, offsetof(T, member), sizeof(((T *)0)->member)
 
+/* Hashes and saves make every NaN alike, which would destroy a negative integer. */
+#define ASH__INTEGER_AS_FLOAT ((ash_field_type)31)
+#define ASH__STATED(T, member, type)                                                               \
+    ((type) >= ASH_F32 && (type) <= ASH_F64 && ASH__TYPE_OR_NESTED(T, member) >= ASH_I16 &&        \
+     ASH__TYPE_OR_NESTED(T, member) <= ASH_U64 ? ASH__INTEGER_AS_FLOAT : (type))
+
 #if defined(__GNUC__)
 #define ASH__UNUSED __attribute__((unused))
 #else
@@ -1200,7 +1212,10 @@ template <class T> struct ash__field_type<T, std::enable_if_t<std::is_enum<T>::v
 ASH__SCALARS(ASH__SCALAR)
 ASH__SCALAR(unsigned, ASH_U32)
 ASH__SCALAR(char, ASH_TEXT)
-template <class T> constexpr ash_field_type ash__plain_type() {
+template <class Member> constexpr ash_field_type ash__plain_type() {
+    using T = std::remove_all_extents_t<Member>;
+    static_assert(std::rank<Member>::value < 2 || ash__field_type<T>::value != ASH_TEXT,
+                  "for an array of texts, use an array of structs that each hold one");
     static_assert(ash__field_type<T>::value != ASH_NESTED, "for a struct, use ASH_FIELD_STRUCT");
     return ash__field_type<T>::value;
 }
@@ -1230,7 +1245,7 @@ template <size_t N> ash_entity ash__spawn_with(ash_world *world, const ash__temp
 
 #define ASH__ELEMENT(T, member) std::remove_all_extents_t<decltype(((T *)0)->member)>
 #define ASH__TYPE_OR_NESTED(T, member) ash__field_type<ASH__ELEMENT(T, member)>::value
-#define ASH__FIELD_TYPE(T, member) ash__plain_type<ASH__ELEMENT(T, member)>()
+#define ASH__FIELD_TYPE(T, member) ash__plain_type<decltype(((T *)0)->member)>()
 #define ASH__IS_ENUM(T, member) std::is_enum<ASH__ELEMENT(T, member)>::value
 #define ASH__NESTED_AS(T, member, S)                                                               \
     std::enable_if_t<std::is_same<ASH__ELEMENT(T, member), S>::value, ash_field_type>(ASH_NESTED)

@@ -131,6 +131,9 @@ static const char *fault_of(const ash_component *component, uint32_t index) {
     if (field->type == 0) {
         return "has no type. long and size_t differ between platforms: use int64_t or uint64_t";
     }
+    if (field->type == ASH__INTEGER_AS_FLOAT) {
+        return "is an integer, but is described as a float";
+    }
     if ((field->type == ASH_NESTED) != (nested != NULL) || (nested && nested->flags & ASH_LOCAL)) {
         return "needs both the type ASH_NESTED and a struct with fields, or neither";
     }

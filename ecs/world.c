@@ -232,6 +232,10 @@ void ash_world_destroy(ash_world *world) {
     ash_release(&allocator, store, 1, sizeof *store);
 }
 
+const char *ash_version(void) {
+    return ASH_VERSION;
+}
+
 const ash_world_desc *ash_world_settings(const ash_world *world) {
     return &world->store->settings;
 }
