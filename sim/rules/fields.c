@@ -1,105 +1,99 @@
-/* fields.c: JSON values into reflected fields. */
+/* fields.c: reads JSON values into reflected fields. A value that is refused leaves its element as
+ * it was, and reading goes on, so that one pass reports every fault. */
 #include "sim/rules/fields.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { LONGEST_VECTOR = 4 };
 
-static bool read_integer(ash_report *report, const ash_json *value, bool is_signed, size_t size,
-                         void *out) {
-    const uint64_t all_bits = UINT64_MAX >> (64 - 8 * size);
-    const int64_t most = (int64_t)(all_bits / 2);
-    uint64_t bits = 0;
-    int64_t number = 0;
-
-    const bool is_read = is_signed ? ash_json_int64(report, value, -most - 1, most, &number)
-                                   : ash_json_uint64(report, value, 0, all_bits, &bits);
-    if (is_read) {
-        bits |= (uint64_t)number;
-        memcpy(out, &bits, size);
+static bool read_real(ash_report *report, const ash_json *value, const ash_field *field,
+                      double *number) {
+    const bool negative = value->text[0] == '-';
+    if (strcmp(value->text + negative, "inf") == 0) {
+        *number = negative ? -INFINITY : INFINITY;
+        return true;
     }
+    if (field->type == ASH_F64) {
+        return ash_json_double(report, value, number);
+    }
+
+    /* Straight to a float, since going by way of a double would round twice. */
+    float single = 0;
+    const bool is_read = ash_json_float(report, value, &single);
+    *number = single;
     return is_read;
 }
 
-static bool read_real(ash_report *report, const ash_json *value, ash_field_type type, void *out) {
-    const bool negative = value->text[0] == '-';
-    const bool is_infinite = strcmp(value->text + negative, "inf") == 0;
-    float single = negative ? -INFINITY : INFINITY;
-    double wide = single;
+static bool read_integer(ash_report *report, const ash_json *value, const ash_field *field,
+                         uint64_t *bits) {
+    const uint64_t all_bits = UINT64_MAX >> (64 - 8 * ash_field_type_size(field->type));
+    if (!ash_field_is_signed(field)) {
+        return ash_json_uint64(report, value, 0, all_bits, bits);
+    }
 
-    if (type == ASH_F32 && (is_infinite || ash_json_float(report, value, &single))) {
-        memcpy(out, &single, sizeof single);
-        return true;
-    }
-    if (type == ASH_F64 && (is_infinite || ash_json_double(report, value, &wide))) {
-        memcpy(out, &wide, sizeof wide);
-        return true;
-    }
-    return false;
+    const int64_t most = (int64_t)(all_bits / 2);
+    return ash_json_int64(report, value, -most - 1, most, (int64_t *)bits);
 }
 
 static bool read_handle(ash_report *report, const ash_json *value, const ash_field *field,
-                        const ash_handle_names *names, void *out) {
-    uint64_t bits = 0;
-    if (value->type != ASH_JSON_NULL) {
-        if (field->type == ASH_GROUP || !names || !names->find) {
-            ash_report_at(report, value->place, "\"%s\" can only be null here", field->name);
-            return false;
-        }
-        if (!names->find(names->user, report, field->type, value, &bits)) {
-            return false;
-        }
+                        const ash_handle_names *names, uint64_t *bits) {
+    if (value->type == ASH_JSON_NULL) {
+        return true;
     }
-
-    memcpy(out, &bits, sizeof bits);
-    return true;
+    if (field->type == ASH_GROUP || !names || !names->find) {
+        ash_report_at(report, value->place, "\"%s\" can only be null here", field->name);
+        return false;
+    }
+    return names->find(names->user, report, field->type, value, bits);
 }
 
-static bool read_constant(ash_report *report, const ash_json *value, const ash_field *field,
-                          void *out) {
+/* Reads an integer, the name of an enum's constant, or a handle. `bits` starts as zero. */
+static bool read_bits(ash_report *report, const ash_json *value, const ash_field *field,
+                      const ash_handle_names *names, uint64_t *bits) {
+    if (field->type == ASH_ENTITY || field->type == ASH_ASSET || field->type == ASH_GROUP) {
+        return read_handle(report, value, field, names, bits);
+    }
+    if (!field->names || value->type != ASH_JSON_STRING) {
+        return read_integer(report, value, field, bits);
+    }
+
     ash_error unknown;
     const ash_constant *constant = ash_enum_find(field->names, value->text, &unknown);
     if (!constant) {
         ash_report_at(report, value->place, "%s", unknown.message);
         return false;
     }
-
-    memcpy(out, &constant->value, ash_field_type_size(field->type));
+    *bits = (uint64_t)constant->value;
     return true;
 }
 
 static bool read_element(ash_report *report, const ash_json *value, const ash_field *field,
-                         const ash_handle_names *names, void *out) {
-    const size_t size = ash_field_type_size(field->type);
-    if (field->names && value->type == ASH_JSON_STRING) {
-        return read_constant(report, value, field, out);
-    }
+                         const ash_handle_names *names, void *data, uint32_t index) {
+    char *start = (char *)data + field->offset;
+    double number;
+    uint64_t bits = 0;
 
     switch (field->type) {
     case ASH_NESTED:
-        return ash_json_component(report, value, field->nested, names, out);
+        return ash_json_component(report, value, field->nested, names,
+                                  start + (size_t)index * field->nested->size);
+    case ASH_TEXT:
+        return ash_json_text(report, value, start, field->size);
     case ASH_BOOL:
-        return ash_json_bool(report, value, out);
-    case ASH_I8:
-    case ASH_I16:
-    case ASH_I32:
-    case ASH_I64:
-        return read_integer(report, value, true, size, out);
-    case ASH_U8:
-    case ASH_U16:
-    case ASH_U32:
-    case ASH_U64:
-        return read_integer(report, value, false, size, out);
+        return ash_json_bool(report, value, (bool *)start + index);
     case ASH_F32:
     case ASH_F64:
-        return read_real(report, value, field->type, out);
-    case ASH_TEXT:
-        return ash_json_text(report, value, out, field->size);
+        return read_real(report, value, field, &number) &&
+               ash_field_set_number(field, data, index, number);
     default:
-        return read_handle(report, value, field, names, out);
+        if (!read_bits(report, value, field, names, &bits)) {
+            return false;
+        }
+        ash_field_set_bits(field, data, index, bits);
+        return true;
     }
 }
 
@@ -110,15 +104,14 @@ bool ash_json_field(ash_report *report, const ash_json *value, const ash_field *
         return false;
     }
 
-    unsigned char *out = (unsigned char *)data + field->offset;
     const uint32_t count = field->size / size;
     const bool is_list_of_one = value->type == ASH_JSON_ARRAY && value->count == 1;
     if (field->type == ASH_TEXT || (count == 1 && !is_list_of_one)) {
-        return read_element(report, value, field, names, out);
+        return read_element(report, value, field, names, data, 0);
     }
 
-    const bool is_real = field->type == ASH_F32 || field->type == ASH_F64;
-    const bool needs_all = is_real && count <= LONGEST_VECTOR;
+    /* A short array of floats is a vector, and [1, 2] for a position is more likely a slip. */
+    const bool needs_all = ash_field_is_real(field) && count <= LONGEST_VECTOR;
     if (value->type != ASH_JSON_ARRAY || value->count > count ||
         (needs_all && value->count < count)) {
         ash_report_at(report, value->place, "\"%s\": expected an array of %s%" PRIu32 " value%s",
@@ -128,7 +121,7 @@ bool ash_json_field(ash_report *report, const ash_json *value, const ash_field *
 
     bool all_read = true;
     for (uint32_t i = 0; i < value->count; i++) {
-        all_read &= read_element(report, &value->items[i], field, names, out + (size_t)i * size);
+        all_read &= read_element(report, &value->items[i], field, names, data, i);
     }
     return all_read;
 }

@@ -1,10 +1,11 @@
-/* objectives.c: the kinds of objective, their factory, and the system that judges them. */
+/* objectives.c: the kinds of objective, and the system that judges them. A kind judges a copy of
+ * its objective, which is then written back, so it may change the world as it likes. */
+#include "sim/rules/objectives.h"
+
 #include "sim/base/fault.h"
 #include "sim/base/health.h"
-#include "sim/base/install_private.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
-#include "sim/rules/objectives_private.h"
 
 #include <stdio.h>
 
@@ -24,47 +25,197 @@ ASH_COMPONENT(ash_key_frame, ASH_BUFFER, ASH_FIELD(ash_key_frame, tick),
 ASH_COMPONENT(ash_match_result, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(ash_match_result, outcome),
               ASH_FIELD(ash_match_result, tick), ASH_FIELD(ash_match_result, winner));
 
-static void destroy_objectives(ash_world *world, void *self) {
-    const ash_allocator *allocator = ash_world_allocator(world);
-    ash__objectives *objectives = self;
+ASH_COMPONENT(ash_escort_point, ASH_BUFFER | ASH_REPLICATED,
+              ASH_FIELD_AS(ash_escort_point, position, ASH_F32),
+              ASH_FIELD(ash_escort_point, radius));
 
-    ash_list_release(allocator, &objectives->kinds);
-    ash_list_release(allocator, &objectives->found);
+/* A buffer of an extermination that has no fixed goal: the enemies that have yet to die. Having the
+ * buffer, even empty, is what marks it as such. */
+typedef struct ash__quarry {
+    ash_entity entity;
+} ash__quarry;
+ASH_COMPONENT(ash__quarry, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__quarry, entity));
+
+typedef struct known_kind {
+    const char *name;
+    const ash_objective_kind *kind;
+    ash_descriptor descriptor;
+} known_kind;
+
+typedef struct objectives {
+    ASH_LIST(known_kind) kinds;
+    ash_descriptor base;
+    ash_query all;
+    ash_query fighters; /* Those with health and a team. */
+    ash_query fallen;   /* Those with a team that died this tick. */
+    ASH_LIST(ash_entity) found;
+} objectives;
+
+static objectives *objectives_of(const ash_world *world) {
+    return ash_module_get(world, &ash_objectives_module);
 }
 
-const ash_extension ash__objectives_extension = {
-    .name = "objectives",
-    .size = sizeof(ash__objectives),
-    .destroy = destroy_objectives,
-};
+static uint32_t saturating_add(uint32_t value, int64_t change) {
+    const int64_t sum = (int64_t)value + change;
+    return sum < 0 ? 0 : sum > UINT32_MAX ? UINT32_MAX : (uint32_t)sum;
+}
 
-/* ---- Kinds ---- */
+static bool has_fallen(const ash_world *world, ash_entity entity) {
+    const ash_health *health = ash_get(world, entity, ash_health);
+    return health ? health->current <= 0 : !ash_alive(world, entity);
+}
 
-static const ash__known_kind *find_kind(const ash_world *world, const ash_objective *objective,
-                                        ash_error *err) {
-    const ash__objectives *objectives = ash_extension_get(world, &ash__objectives_extension);
-    const uint32_t count = objectives ? objectives->kinds.count : 0;
-    char name[sizeof objective->kind + 1] = "";
-    memcpy(name, objective->kind, sizeof objective->kind);
+static float share(double part, double whole) {
+    return whole > 0 ? (float)(part / whole) : 0;
+}
 
+/* ---- Attack and defend ---- */
+
+static void judge_attack(ash_world *world, ash_entity entity, ash_objective *objective) {
+    const ash_entity target = ash_objective_target(entity, objective);
+    const ash_health *health = ash_get(world, target, ash_health);
+
+    if (has_fallen(world, target)) {
+        objective->state = ASH_OBJECTIVE_SUCCEEDED;
+    } else if (health) {
+        objective->progress = share((double)health->maximum - health->current, health->maximum);
+    }
+}
+
+static void judge_defence(ash_world *world, ash_entity entity, ash_objective *objective) {
+    objective->progress = share(objective->elapsed, objective->time_limit);
+
+    if (has_fallen(world, ash_objective_target(entity, objective))) {
+        objective->state = ASH_OBJECTIVE_FAILED;
+    } else if (objective->time_limit > 0 && objective->elapsed >= objective->time_limit) {
+        objective->state = ASH_OBJECTIVE_SUCCEEDED;
+    }
+}
+
+/* ---- Extermination ---- */
+
+static ash_status list_enemies(ash_world *world, ash_entity entity, ash_objective *objective) {
+    ASH_TRY(ash_add(world, entity, ash__quarry));
+    ASH_TRY(ash_buffer_splice(world, entity, ash__quarry, 0, UINT32_MAX, NULL, 0));
+    objective->goal = 0;
+
+    for (ash_iter it = ash_iterate(world, objectives_of(world)->fighters); ash_next(&it);) {
+        const ash_health *health = ash_read(&it, ash_health);
+        const ash_team *team = ash_read(&it, ash_team);
+
+        ASH_EACH(&it, row) {
+            if (health[row].current > 0 && ash_teams_hostile(objective->team, team[row].id)) {
+                ASH_TRY(ash_buffer_push(world, entity, ash__quarry, {it.entities[row]}));
+                objective->goal++;
+            }
+        }
+    }
+    return ASH_OK;
+}
+
+/* One that has listed its enemies before lists them again, since that count became its goal. */
+static void activate_extermination(ash_world *world, ash_entity entity, ash_objective *objective) {
+    const bool has_fixed_goal = objective->goal > 0 && !ash_has(world, entity, ash__quarry);
+
+    if (!has_fixed_goal) {
+        (void)ash_require(world, list_enemies(world, entity, objective));
+    }
+}
+
+/* Each leaves the list as it is counted, so one that is revived and dies again counts once. */
+static uint32_t remove_the_fallen(ash_world *world, ash_entity entity) {
+    uint32_t count;
+    ash__quarry *quarry = ash_buffer_edit(world, entity, ash__quarry, &count);
+
+    uint32_t left = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(objectives->kinds.items[i].kind->name, name) == 0) {
-            return &objectives->kinds.items[i];
+        if (!has_fallen(world, quarry[i].entity)) {
+            quarry[left++] = quarry[i];
         }
     }
 
-    ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; i < count; i++) {
-        ash__nearest_offer(&nearest, objectives->kinds.items[i].kind->name);
-    }
-    ash_error_set(err, ASH_NOT_FOUND, "there is no kind of objective \"%s\"%s", name,
-                  ash__nearest_hint(&nearest));
-    return NULL;
+    (void)ash_buffer_splice(world, entity, ash__quarry, left, count - left, NULL, 0);
+    return count - left;
 }
 
-static ash_status describe_kind(ash_world *world, const ash__objectives *objectives,
-                                const ash_objective *initial, ash__known_kind *known,
-                                ash_error *err) {
+static uint32_t count_enemy_deaths(ash_world *world, uint32_t own_team) {
+    uint32_t deaths = 0;
+
+    for (ash_iter it = ash_iterate(world, objectives_of(world)->fallen); ash_next(&it);) {
+        const ash_team *team = ash_read(&it, ash_team);
+        ASH_EACH(&it, row) {
+            deaths += ash_teams_hostile(own_team, team[row].id);
+        }
+    }
+    return deaths;
+}
+
+static void judge_extermination(ash_world *world, ash_entity entity, ash_objective *objective) {
+    const uint32_t deaths = ash_has(world, entity, ash__quarry)
+                                ? remove_the_fallen(world, entity)
+                                : count_enemy_deaths(world, objective->team);
+
+    objective->count = saturating_add(objective->count, deaths);
+    objective->progress = share(objective->count, objective->goal);
+    if (objective->count >= objective->goal) {
+        objective->state = ASH_OBJECTIVE_SUCCEEDED;
+    }
+}
+
+/* ---- Escort ---- */
+
+static bool has_reached(ash_vec3 position, const ash_escort_point *point) {
+    position.z = point->position.z;
+    return ash_vec3_distance(position, point->position) <= (point->radius > 0 ? point->radius : 1);
+}
+
+static void judge_escort(ash_world *world, ash_entity entity, ash_objective *objective) {
+    const ash_entity target = ash_objective_target(entity, objective);
+    if (has_fallen(world, target)) {
+        objective->state = ASH_OBJECTIVE_FAILED;
+        return;
+    }
+
+    const ash_transform *transform = ash_get(world, target, ash_transform);
+    const ash_escort_point *route =
+        ash_buffer_get(world, entity, ash_escort_point, &objective->goal);
+    while (transform && objective->count < objective->goal &&
+           has_reached(transform->position, &route[objective->count])) {
+        objective->count++;
+    }
+
+    objective->progress = share(objective->count, objective->goal);
+    if (objective->goal > 0 && objective->count >= objective->goal) {
+        objective->state = ASH_OBJECTIVE_SUCCEEDED;
+    }
+}
+
+static const ash_value escort_values[] = {ASH_DEFAULT(ash_escort_point)};
+
+static const ash_objective_kind built_in_kinds[] = {
+    {.name = "attack", .judge = judge_attack},
+    {.name = "defend", .judge = judge_defence},
+    {.name = "extermination", .activate = activate_extermination, .judge = judge_extermination},
+    {.name = "escort", .values = {escort_values, 1}, .judge = judge_escort},
+};
+
+/* ---- The list of kinds ---- */
+
+static const known_kind *find_kind(const ash_world *world, const ash_objective *objective,
+                                   ash_error *err) {
+    static const objectives none = {0};
+    const objectives *self = objectives_of(world) ? objectives_of(world) : &none;
+
+    /* The field may be full, with no NUL. */
+    char name[sizeof objective->kind + 1] = "";
+    memcpy(name, objective->kind, sizeof objective->kind);
+    return ash_find_named(self->kinds.items, self->kinds.count, sizeof(known_kind), name,
+                          "kind of objective", err);
+}
+
+/* Adds "objective.KIND", by which scenes and graphs know the kind. */
+static ash_status add_descriptor(ash_world *world, const ash_objective *initial, known_kind *known,
+                                 ash_error *err) {
     const ash_values own = known->kind->values;
     const ash_allocator *allocator = ash_world_allocator(world);
     ash_value *values = ash_obtain(allocator, own.count + 1, sizeof *values);
@@ -79,7 +230,7 @@ static ash_status describe_kind(ash_world *world, const ash__objectives *objecti
 
     char name[ASH_MAX_NAME + 1];
     (void)snprintf(name, sizeof name, "objective.%s", initial->kind);
-    const ash_descriptor_desc desc = {name, {objectives->base}, {values, own.count + 1}};
+    const ash_descriptor_desc desc = {name, {objectives_of(world)->base}, {values, own.count + 1}};
 
     ash_error error;
     known->descriptor = ash_descriptor_add(world, &desc, &error);
@@ -87,8 +238,10 @@ static ash_status describe_kind(ash_world *world, const ash__objectives *objecti
     return known->descriptor.bits ? ASH_OK : ash_fail(err, error.status, "%s", error.message);
 }
 
-static ash_status add_kind(ash_world *world, ash__objectives *objectives,
-                           const ash_objective_kind *kind, ash_error *err) {
+ash_status ash_objective_kind_add(ash_world *world, const ash_objective_kind *kind,
+                                  ash_error *err) {
+    ASH_TRY(ash_objectives_install(world, NULL, err));
+
     ash_objective initial = {0};
     if (!kind->judge || !kind->name || !kind->name[0] ||
         strlen(kind->name) >= sizeof initial.kind) {
@@ -97,34 +250,29 @@ static ash_status add_kind(ash_world *world, ash__objectives *objectives,
     }
     memcpy(initial.kind, kind->name, strlen(kind->name));
 
-    const ash__known_kind *same = find_kind(world, &initial, NULL);
+    const known_kind *same = find_kind(world, &initial, NULL);
     if (same) {
         return same->kind == kind
                    ? ASH_OK
                    : ash_fail(err, ASH_INVALID, "another kind of objective is \"%s\"", kind->name);
     }
 
-    const ash_allocator *allocator = ash_world_allocator(world);
-    if (!ash_list_reserve(allocator, &objectives->kinds, objectives->kinds.count + 1)) {
+    /* Room comes first, since a descriptor cannot be taken back. */
+    objectives *self = objectives_of(world);
+    if (!ash_list_reserve(ash_world_allocator(world), &self->kinds, self->kinds.count + 1)) {
         return ash_no_memory(err);
     }
 
-    ash__known_kind known = {.kind = kind};
-    ASH_TRY(describe_kind(world, objectives, &initial, &known, err));
-    objectives->kinds.items[objectives->kinds.count++] = known;
+    known_kind known = {.name = kind->name, .kind = kind};
+    ASH_TRY(add_descriptor(world, &initial, &known, err));
+    self->kinds.items[self->kinds.count++] = known;
     return ASH_OK;
-}
-
-ash_status ash_objective_kind_add(ash_world *world, const ash_objective_kind *kind,
-                                  ash_error *err) {
-    ASH_TRY(ash_objectives_install(world, NULL, err));
-    return add_kind(world, ash_extension_get(world, &ash__objectives_extension), kind, err);
 }
 
 /* ---- Making and changing objectives ---- */
 
 ash_entity ash_objective_spawn(ash_world *world, const ash_objective *objective, ash_error *err) {
-    const ash__known_kind *known = find_kind(world, objective, err);
+    const known_kind *known = find_kind(world, objective, err);
     if (!known) {
         return ASH_NO_ENTITY;
     }
@@ -143,13 +291,6 @@ static ash_status why_no_objective(const ash_world *world, ash_entity entity) {
     return ash_alive(world, entity) ? ASH_NOT_FOUND : ASH_STALE;
 }
 
-static void start_afresh(ash_objective *objective) {
-    objective->count = 0;
-    objective->elapsed = 0;
-    objective->progress = 0;
-    objective->judged = ASH_OBJECTIVE_WAITING;
-}
-
 ash_status ash_objective_set_state(ash_world *world, ash_entity objective,
                                    ash_objective_state state) {
     if ((uint32_t)state > ASH_OBJECTIVE_FAILED) {
@@ -163,14 +304,12 @@ ash_status ash_objective_set_state(ash_world *world, ash_entity objective,
 
     value->state = state;
     if (state == ASH_OBJECTIVE_ACTIVE) {
-        start_afresh(value);
+        value->count = 0;
+        value->elapsed = 0;
+        value->progress = 0;
+        value->judged = ASH_OBJECTIVE_WAITING; /* So that the judge activates it again. */
     }
     return ASH_OK;
-}
-
-uint32_t ash__objective_sum(uint32_t value, int64_t change) {
-    const int64_t sum = (int64_t)value + change;
-    return sum < 0 ? 0 : sum > UINT32_MAX ? UINT32_MAX : (uint32_t)sum;
 }
 
 ash_status ash_objective_adjust(ash_world *world, ash_entity objective, int32_t count,
@@ -180,8 +319,8 @@ ash_status ash_objective_adjust(ash_world *world, ash_entity objective, int32_t 
         return why_no_objective(world, objective);
     }
 
-    value->count = ash__objective_sum(value->count, count);
-    value->goal = ash__objective_sum(value->goal, goal);
+    value->count = saturating_add(value->count, count);
+    value->goal = saturating_add(value->goal, goal);
     return ASH_OK;
 }
 
@@ -242,7 +381,7 @@ static ash_status check_key_frames(const ash_world *world, ash_entity entity, as
 
 static ash_status judge_active(ash_world *world, ash_entity entity, ash_objective *objective,
                                ash_error *err) {
-    const ash__known_kind *known = find_kind(world, objective, err);
+    const known_kind *known = find_kind(world, objective, err);
     if (!known) {
         return ASH_NOT_FOUND;
     }
@@ -253,7 +392,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
             known->kind->activate(world, entity, objective);
         }
     }
-    objective->elapsed = ash__objective_sum(objective->elapsed, 1);
+    objective->elapsed = saturating_add(objective->elapsed, 1);
     play_key_frames(world, entity, objective);
     known->kind->judge(world, entity, objective);
 
@@ -289,24 +428,24 @@ static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err)
     return ASH_OK;
 }
 
-/* The objectives are listed first, so that a kind may change the world as it likes. */
-static ash_status judge_all(ash_world *world, ash__objectives *objectives, ash_error *err) {
+/* The objectives are listed first, since a kind may move rows. */
+static ash_status judge_all(ash_world *world, objectives *self, ash_error *err) {
     const ash_allocator *allocator = ash_world_allocator(world);
-    objectives->found.count = 0;
+    self->found.count = 0;
 
-    for (ash_iter it = ash_iterate(world, objectives->all); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->all); ash_next(&it);) {
         const ash_objective *objective = ash_read(&it, ash_objective);
         ASH_EACH(&it, row) {
             const bool is_due = objective[row].state == ASH_OBJECTIVE_ACTIVE ||
                                 objective[row].state != objective[row].judged;
-            if (is_due && !ash_list_push(allocator, &objectives->found, it.entities[row])) {
+            if (is_due && !ash_list_push(allocator, &self->found, it.entities[row])) {
                 return ash_no_memory(err);
             }
         }
     }
 
-    for (uint32_t i = 0; i < objectives->found.count; i++) {
-        ASH_TRY(judge_one(world, objectives->found.items[i], err));
+    for (uint32_t i = 0; i < self->found.count; i++) {
+        ASH_TRY(judge_one(world, self->found.items[i], err));
     }
     return ASH_OK;
 }
@@ -318,64 +457,51 @@ static void judge(ash_iter *it) {
     }
 }
 
-/* ---- Installing ---- */
+/* ---- The module ---- */
 
-static ash_status install_state(ash_world *world, ash__objectives *objectives, ash_error *err) {
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_objective), ASH_ID(ash_objective_changed),
-                              ASH_ID(ash_key_frame), ASH_ID(ash_escort_point), ASH_ID(ash__quarry),
-                              ASH_ID(ash_match_result)));
+static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
+    const ash_descriptor_desc base = {"objective",
+                                      .values = ASH_VALUES(ASH_DEFAULT(ash_objective))};
+    objectives *self = memory;
 
-    const ash_query_desc all = {.terms = {ASH_READ(ash_objective)}};
-    const ash_query_desc fighters = {.terms = {ASH_READ(ash_health), ASH_READ(ash_team)}};
-    const ash_query_desc fallen = {.terms = {ASH_READ(ash_dead), ASH_READ(ash_team)}};
-    ASH_TRY(ash__query_ensure(world, &all, &objectives->all, err));
-    ASH_TRY(ash__query_ensure(world, &fighters, &objectives->fighters, err));
-    ASH_TRY(ash__query_ensure(world, &fallen, &objectives->fallen, err));
-
-    if (!objectives->base.bits) {
-        const ash_descriptor_desc base = {"objective",
-                                          .values = ASH_VALUES(ASH_DEFAULT(ash_objective))};
-        objectives->base = ash_descriptor_add(world, &base, NULL);
+    self->base = self->base.bits ? self->base : ash_descriptor_add(world, &base, err);
+    if (!self->base.bits) {
+        return err->status;
     }
-    return objectives->base.bits ? ASH_OK : ash_no_memory(err);
+
+    for (size_t i = 0; i < ASH_COUNT_OF(built_in_kinds); i++) {
+        ASH_TRY(ash_objective_kind_add(world, &built_in_kinds[i], err));
+    }
+    return ASH_OK;
 }
+
+static void destroy(ash_world *world, void *memory) {
+    objectives *self = memory;
+    ash_list_release(ash_world_allocator(world), &self->kinds);
+    ash_list_release(ash_world_allocator(world), &self->found);
+}
+
+const ash_module ash_objectives_module = {
+    .name = "objectives",
+    .needs =
+        ASH_NEEDS(&ash_motion_module, &ash_players_module, &ash_health_module, &ash_faults_module),
+    .size = sizeof(objectives),
+    .components = ASH_COMPONENTS(ash_objective, ash_objective_changed, ash_key_frame,
+                                 ash_escort_point, ash__quarry, ash_match_result),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(objectives, all, .terms = {ASH_READ(ash_objective)}),
+        ASH_QUERY(objectives, fighters, .terms = {ASH_READ(ash_health), ASH_READ(ash_team)}),
+        ASH_QUERY(objectives, fallen, .terms = {ASH_READ(ash_dead), ASH_READ(ash_team)})),
+    .setup = set_up,
+    .systems = ASH_SYSTEMS({.name = "objectives.judge",
+                            .run = judge,
+                            .after = {"motion.integrate", "?movement.walk"},
+                            .immediate = true}),
+    .destroy = destroy,
+};
 
 ash_status ash_objectives_install(ash_world *world, const ash_objectives_desc *desc,
                                   ash_error *err) {
     (void)desc;
-    ash__objectives *objectives = ash_extension_add(world, &ash__objectives_extension);
-    if (!objectives) {
-        return ash_no_memory(err);
-    }
-    if (objectives->installed) {
-        return ASH_OK;
-    }
-
-    ASH_TRY(ash_motion_install(world, NULL, err));
-    ASH_TRY(ash_players_install(world, NULL, err));
-    ASH_TRY(ash_health_install(world, NULL, err));
-    ASH_TRY(ash_faults_install(world, NULL, err));
-    ASH_TRY(install_state(world, objectives, err));
-    for (const ash_objective_kind *kind = ash__objective_kinds; kind->name; kind++) {
-        ASH_TRY(add_kind(world, objectives, kind, err));
-    }
-
-    const ash_system_desc system = {
-        .name = "objectives.judge",
-        .run = judge,
-        .user = objectives,
-        .after = {"motion.integrate", "?movement.walk"},
-        .immediate = true,
-    };
-    ASH_TRY(ash_system_add(world, &system, err));
-
-    objectives->installed = true;
-    return ASH_OK;
+    return ash_install(world, &ash_objectives_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_objectives_install(world, NULL, err);
-}
-
-const ash_module ash_objectives_module = {.name = "objectives", .setup = set_up_by_hand};

@@ -2,8 +2,6 @@
  * other way round, so no kit can be taken twice. */
 #include "sim/rules/pickups.h"
 
-#include "sim/base/install_private.h"
-
 static const ash_health_kit default_kit = {.share = 0.25F, .radius = 0.5F};
 static const ash_kit_spawner default_spawner = {.interval_ticks = 300,
                                                 .limit = 1,
@@ -24,8 +22,9 @@ ASH_COMPONENT(ash_collector, 0, ASH_FIELD(ash_collector, radius), ASH_FIELD(ash_
 ASH_COMPONENT(ash_kit_taken, 0, ASH_FIELD(ash_kit_taken, collector),
               ASH_FIELD_AS(ash_kit_taken, position, ASH_F32), ASH_FIELD(ash_kit_taken, amount));
 
-/* It holds the query of the collectors. */
-static const ash_extension pickups_extension = {.name = "pickups", .size = sizeof(ash_query)};
+typedef struct pickups {
+    ash_query collectors;
+} pickups;
 
 /* ---- Spawning and drifting ---- */
 
@@ -40,7 +39,7 @@ static uint32_t count_kits(const ash_world *world, ash_entity spawner) {
     return count;
 }
 
-static ash_vec3 draw_level(ash_rng *rng, float length) {
+static ash_vec3 random_horizontal(ash_rng *rng, float length) {
     const float angle = ash_rng_float(rng, -ASH_PI, ASH_PI);
     return ash_vec3_make(ash_cos(angle) * length, ash_sin(angle) * length, 0);
 }
@@ -51,8 +50,8 @@ static void spawn_kit(ash_world *world, ash_entity parent, const ash_kit_spawner
 
     /* The root spreads kits evenly over the disc. */
     const float distance = spawner->spread * sqrtf(ash_rng_float(&rng, 0, 1));
-    const ash_vec3 position = ash_vec3_add(centre, draw_level(&rng, distance));
-    const ash_vec3 drift = draw_level(&rng, spawner->speed);
+    const ash_vec3 position = ash_vec3_add(centre, random_horizontal(&rng, distance));
+    const ash_vec3 drift = random_horizontal(&rng, spawner->speed);
     const ash_health_kit kit = {spawner->share, spawner->radius, spawner->turn_ticks,
                                 ash_tick(world)};
 
@@ -74,6 +73,8 @@ static void spawn(ash_iter *it) {
         if (due && !full) {
             spawn_kit(it->world, it->entities[row], &spawner[row], transform[row].position);
         }
+
+        /* While it is full the clock keeps restarting, so the interval runs from the vacancy. */
         if (due || full) {
             spawner[row].due_tick = tick + spawner[row].interval_ticks;
         }
@@ -120,12 +121,13 @@ static ash_entity nearest_collector(ash_world *world, ash_query collectors, ash_
 static void collect(ash_iter *it) {
     const ash_health_kit *kit = ash_read(it, ash_health_kit);
     const ash_transform *transform = ash_read(it, ash_transform);
-    const ash_query *collectors = it->user;
+    const pickups *self = it->user;
     ash_world *world = it->world;
 
     ASH_EACH(it, row) {
         const ash_vec3 position = transform[row].position;
-        const ash_entity taker = nearest_collector(world, *collectors, position, kit[row].radius);
+        const ash_entity taker =
+            nearest_collector(world, self->collectors, position, kit[row].radius);
         if (!taker.bits) {
             continue;
         }
@@ -140,53 +142,29 @@ static void collect(ash_iter *it) {
     }
 }
 
-/* ---- Installing ---- */
-
-static ash_status add_systems(ash_world *world, ash_query *collectors, ash_error *err) {
-    const ash_system_desc systems[] = {
-        {.name = "pickups.spawn",
-         .run = spawn,
-         .query.terms = {ASH_WRITE(ash_kit_spawner), ASH_READ(ash_transform)},
-         .phase = ASH_CREATE},
-        {.name = "pickups.turn",
-         .run = turn,
-         .query.terms = {ASH_READ(ash_health_kit), ASH_WRITE(ash_velocity)},
-         .before = {"motion.integrate"}},
-        {.name = "pickups.collect",
-         .run = collect,
-         .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)},
-         .user = collectors,
-         .after = {"motion.integrate"}},
-    };
-
-    for (size_t i = 0; i < ASH_COUNT_OF(systems); i++) {
-        ASH_TRY(ash__system_ensure(world, &systems[i], err));
-    }
-    return ASH_OK;
-}
+const ash_module ash_pickups_module = {
+    .name = "pickups",
+    .needs = ASH_NEEDS(&ash_motion_module, &ash_health_module),
+    .size = sizeof(pickups),
+    .components = ASH_COMPONENTS(ash_health_kit, ash_kit_spawner, ash_collector, ash_kit_taken),
+    .queries = ASH_QUERIES(ASH_QUERY(
+        pickups, collectors,
+        .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)})),
+    .systems = ASH_SYSTEMS({.name = "pickups.spawn",
+                            .run = spawn,
+                            .query.terms = {ASH_WRITE(ash_kit_spawner), ASH_READ(ash_transform)},
+                            .phase = ASH_CREATE},
+                           {.name = "pickups.turn",
+                            .run = turn,
+                            .query.terms = {ASH_READ(ash_health_kit), ASH_WRITE(ash_velocity)},
+                            .before = {"motion.integrate"}},
+                           {.name = "pickups.collect",
+                            .run = collect,
+                            .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)},
+                            .after = {"motion.integrate"}}),
+};
 
 ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err) {
-    const ash_query_desc terms = {
-        .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)}};
     (void)desc;
-
-    ASH_TRY(ash_motion_install(world, NULL, err));
-    ASH_TRY(ash_health_install(world, NULL, err));
-
-    ash_query *collectors = ash_extension_add(world, &pickups_extension);
-    if (!collectors) {
-        return ash_no_memory(err);
-    }
-
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_health_kit), ASH_ID(ash_kit_spawner),
-                              ASH_ID(ash_collector), ASH_ID(ash_kit_taken)));
-    ASH_TRY(ash__query_ensure(world, &terms, collectors, err));
-    return add_systems(world, collectors, err);
+    return ash_install(world, &ash_pickups_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_pickups_install(world, NULL, err);
-}
-
-const ash_module ash_pickups_module = {.name = "pickups", .setup = set_up_by_hand};

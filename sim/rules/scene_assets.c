@@ -1,21 +1,15 @@
-/* scene_assets.c: the loaders that bring blueprints, trees and graphs into a scene. */
+/* scene_assets.c: the loaders that bring blueprints, trees and graphs into a scene. Each
+ * also estimates the memory that its assets take, for the scene's limit. */
 #include "sim/rules/scene_assets.h"
 
-#include "ecs/support.h"
 #include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/graph/graph_private.h"
 #include "sim/rules/graph/runner.h"
 
 enum { COLOURS = 256 };
 
 #define LIST_BYTES(list) ((uint64_t)(list).capacity * sizeof *(list).items)
-
-static ash_asset reported(const ash_asset_file *file, ash_asset asset, const ash_error *error) {
-    if (!asset.bits) {
-        ash_report_error(file->report, (ash_place){0, 0}, error);
-    }
-    return asset;
-}
 
 /* "blocks" lists, for each kind of block, its palette indices. */
 static uint32_t read_mappings(const ash_asset_file *file, ash_block_mapping mappings[COLOURS]) {
@@ -60,12 +54,13 @@ static ash_asset load_blueprint(const ash_asset_file *file) {
     /* A fault that is not in the bytes is in the options. */
     ash_error error;
     const ash_asset asset = ash_blueprint_load(file->world, &desc, &error);
-    if (!asset.bits && file->options &&
-        (error.status == ASH_NOT_FOUND || error.status == ASH_INVALID)) {
-        ash_report_error(file->report, file->options->place, &error);
-        return asset;
+    if (!asset.bits) {
+        const bool in_options =
+            file->options && (error.status == ASH_NOT_FOUND || error.status == ASH_INVALID);
+        ash_report_error(file->report, in_options ? file->options->place : (ash_place){0, 0},
+                         &error);
     }
-    return reported(file, asset, &error);
+    return asset;
 }
 
 static ash_asset_weight weigh_blueprint(ash_world *world, ash_asset asset) {
@@ -125,12 +120,14 @@ static ash_asset load_graph(const ash_asset_file *file) {
 
     ash_error error;
     const ash_asset asset = ash_graph_load(file->world, &graph, &error);
-    return file->report->count > faults ? asset : reported(file, asset, &error);
+    if (!asset.bits && file->report->count == faults) {
+        ash_report_error(file->report, (ash_place){0, 0}, &error);
+    }
+    return asset;
 }
 
 static ash_asset_weight weigh_graph(ash_world *world, ash_asset asset) {
-    const ash__graph_program *program =
-        ash_asset_get(world, asset, &ash_graph_kind) ? ash__graph_bind(world, asset, NULL) : NULL;
+    const ash__graph_program *program = ash__graph_program_of(world, asset, NULL);
     if (!program) {
         return (ash_asset_weight){0, 0};
     }
@@ -147,9 +144,8 @@ static const ash_asset_loader loaders[] = {
     {"graph", ".json", load_graph, weigh_graph, ASH_ID(ash_script)},
 };
 
-ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,
-                                    ash_error *err) {
-    (void)desc;
+static ash_status add_loaders(ash_world *world, void *self, ash_error *err) {
+    (void)self;
 
     for (size_t i = 0; i < ASH_COUNT_OF(loaders); i++) {
         ASH_TRY(ash_asset_loader_add(world, &loaders[i], err));
@@ -157,9 +153,14 @@ ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_des
     return ASH_OK;
 }
 
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_scene_assets_install(world, NULL, err);
-}
+const ash_module ash_scene_assets_module = {
+    .name = "scene_assets",
+    .needs = ASH_NEEDS(&ash_scene_module),
+    .setup = add_loaders,
+};
 
-const ash_module ash_scene_assets_module = {.name = "scene_assets", .setup = set_up_by_hand};
+ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,
+                                    ash_error *err) {
+    (void)desc;
+    return ash_install(world, &ash_scene_assets_module, NULL, err);
+}

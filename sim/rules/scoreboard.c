@@ -1,8 +1,6 @@
 /* scoreboard.c: rows of scores. A player in the match has exactly one row that is not locked. */
 #include "sim/rules/scoreboard.h"
 
-#include "sim/base/install_private.h"
-
 enum { DEFAULT_KEPT_LEAVERS = 64 };
 
 ASH_COMPONENT(ash_score_row, ASH_REPLICATED, ASH_FIELD(ash_score_row, order),
@@ -19,12 +17,8 @@ typedef struct scoreboard {
     ash_query arrivals;
 } scoreboard;
 
-static const ash_extension scoreboard_extension = {.name = "scoreboard",
-                                                   .size = sizeof(scoreboard)};
-
-static const scoreboard *scoreboard_of(const ash_world *world) {
-    const scoreboard *board = ash_extension_get(world, &scoreboard_extension);
-    return board && board->rows.bits ? board : NULL;
+static scoreboard *scoreboard_of(const ash_world *world) {
+    return ash_module_get(world, &ash_scoreboard_module);
 }
 
 /* ---- Scores ---- */
@@ -183,8 +177,7 @@ static void make_row(ash_world *world, ash_entity entity, uint64_t order) {
     ash_spawn_with(world, ASH_VALUE(ash_score_row, row), ASH_DEFAULT(ash_scores));
 }
 
-/* One old row goes each tick while there are too many, which keeps a busy server's board bounded.
- */
+/* One locked row goes each tick while there are too many, so a busy server's board is bounded. */
 static void enrol(ash_iter *tick) {
     ash_world *world = tick->world;
     const scoreboard *board = tick->user;
@@ -202,7 +195,7 @@ static void enrol(ash_iter *tick) {
     }
 }
 
-/* ---- Installing ---- */
+/* ---- The module ---- */
 
 static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count, ash_error *err) {
     for (*count = 0; *count < ASH_MAX_CATEGORIES && settings->categories[*count].name[0];
@@ -249,62 +242,41 @@ static bool has_settings(const scoreboard *board, const ash_scoreboard_desc *set
     return same;
 }
 
-static ash_status add_systems(ash_world *world, scoreboard *board, ash_error *err) {
-    const ash_query_desc rows = {.terms = {ASH_READ(ash_score_row)}};
-    const ash_query_desc arrivals = {
-        .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player), ASH_READ(ash_name)}};
+/* Locking comes first, for a player who leaves and returns in one tick. */
+const ash_module ash_scoreboard_module = {
+    .name = "scoreboard",
+    .needs = ASH_NEEDS(&ash_players_module),
+    .size = sizeof(scoreboard),
+    .components = ASH_COMPONENTS(ash_score_row, ash_scores),
+    .queries = ASH_QUERIES(ASH_QUERY(scoreboard, rows, .terms = {ASH_READ(ash_score_row)}),
+                           ASH_QUERY(scoreboard, arrivals,
+                                     .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player),
+                                               ASH_READ(ash_name)})),
+    .systems = ASH_SYSTEMS({.name = "scoreboard.lock",
+                            .run = lock,
+                            .query.terms = {ASH_READ(ash_player_leaving), ASH_READ(ash_player)},
+                            .phase = ASH_CREATE,
+                            .after = {"players.admit"}},
+                           {.name = "scoreboard.enrol",
+                            .run = enrol,
+                            .phase = ASH_CREATE,
+                            .after = {"scoreboard.lock"}}),
+};
 
-    /* Locking comes first, for a player who leaves and returns in one tick. */
-    const ash_system_desc locking = {
-        .name = "scoreboard.lock",
-        .run = lock,
-        .query.terms = {ASH_READ(ash_player_leaving), ASH_READ(ash_player)},
-        .phase = ASH_CREATE,
-        .after = {"players.admit"},
-    };
-    const ash_system_desc enrolling = {
-        .name = "scoreboard.enrol",
-        .run = enrol,
-        .user = board,
-        .phase = ASH_CREATE,
-        .after = {"scoreboard.lock"},
-    };
-
-    ASH_TRY(ash__query_ensure(world, &rows, &board->rows, err));
-    ASH_TRY(ash__query_ensure(world, &arrivals, &board->arrivals, err));
-    ASH_TRY(ash__system_ensure(world, &locking, err));
-    return ash__system_ensure(world, &enrolling, err);
-}
-
+/* The settings are kept by hand, because they may come after another module has installed this. */
 ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
                                   ash_error *err) {
     ash_scoreboard_desc settings = desc ? *desc : (ash_scoreboard_desc){0};
     uint32_t category_count;
     ASH_TRY(read_categories(&settings, &category_count, err));
-    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_install(world, &ash_scoreboard_module, NULL, err));
 
-    scoreboard *board = ash_extension_add(world, &scoreboard_extension);
-    if (!board) {
-        return ash_no_memory(err);
-    }
-
-    if (desc && board->category_count > 0 && !has_settings(board, &settings, category_count)) {
-        return ash__settings_too_late("scoreboard", err);
-    }
-
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_score_row), ASH_ID(ash_scores)));
-    ASH_TRY(add_systems(world, board, err));
-
+    scoreboard *board = scoreboard_of(world);
     if (desc && board->category_count == 0) {
         board->settings = settings;
         board->category_count = category_count;
+    } else if (desc && !has_settings(board, &settings, category_count)) {
+        return ash_fail(err, ASH_INVALID, "scoreboard is already installed with other settings");
     }
     return ASH_OK;
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_scoreboard_install(world, NULL, err);
-}
-
-const ash_module ash_scoreboard_module = {.name = "scoreboard", .setup = set_up_by_hand};

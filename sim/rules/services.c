@@ -1,61 +1,44 @@
-/* services.c: a world's list of named host objects. */
+/* services.c: a world's registry of host objects, which owns the copies of their names. */
 #include "sim/rules/services.h"
 
 #include "ecs/support.h"
 
-typedef struct named_service {
-    char name[ASH_MAX_NAME + 1];
-    void *service;
-} named_service;
+static void destroy(ash_world *world, void *self) {
+    ash_registry *services = self;
 
-typedef ASH_LIST(named_service) service_list;
-
-static void destroy_services(ash_world *world, void *self) {
-    service_list *services = self;
-    ash_list_release(ash_world_allocator(world), services);
+    for (uint32_t i = 0; i < services->count; i++) {
+        ash__release_text(ash_world_allocator(world), services->items[i].name);
+    }
+    ash_registry_release(ash_world_allocator(world), services);
 }
 
-static const ash_extension services_extension = {
-    .name = "services", .size = sizeof(service_list), .destroy = destroy_services};
+static const ash_extension extension = {
+    .name = "services", .size = sizeof(ash_registry), .destroy = destroy};
 
 ash_status ash_service_add(ash_world *world, const char *name, void *service, ash_error *err) {
     if (!name || !name[0] || strlen(name) > ASH_MAX_NAME || !service) {
         return ash_fail(err, ASH_INVALID, "a service needs an object, and a name of 1 to %d bytes",
                         ASH_MAX_NAME);
     }
-
-    const void *existing = ash_service_find(world, name, NULL);
-    if (existing) {
-        return existing == service
-                   ? ASH_OK
-                   : ash_fail(err, ASH_INVALID, "there is already a service \"%s\"", name);
+    if (ash_service_find(world, name, NULL) == service) {
+        return ASH_OK;
     }
 
-    named_service added = {.service = service};
-    memcpy(added.name, name, strlen(name) + 1);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash_registry *services = ash_extension_add(world, &extension);
+    const char *copy = services ? ash__copy_text(allocator, name) : NULL;
+    const ash_status status =
+        copy ? ash_registry_add(allocator, services, copy, service, "service", err)
+             : ash_no_memory(err);
 
-    service_list *services = ash_extension_add(world, &services_extension);
-    if (!services || !ash_list_push(ash_world_allocator(world), services, added)) {
-        return ash_no_memory(err);
+    if (status != ASH_OK) {
+        ash__release_text(allocator, copy);
     }
-    return ASH_OK;
+    return status;
 }
 
 void *ash_service_find(const ash_world *world, const char *name, ash_error *err) {
-    const service_list *services = ash_extension_get(world, &services_extension);
-    const uint32_t count = services ? services->count : 0;
-
-    for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(services->items[i].name, name) == 0) {
-            return services->items[i].service;
-        }
-    }
-
-    ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; err && i < count; i++) {
-        ash__nearest_offer(&nearest, services->items[i].name);
-    }
-    ash_error_set(err, ASH_NOT_FOUND, "the host has added no service \"%s\"%s", name,
-                  ash__nearest_hint(&nearest));
-    return NULL;
+    static const ash_registry none = {0};
+    const ash_registry *services = ash_extension_get(world, &extension);
+    return ash_registry_find(services ? services : &none, name, "service", err);
 }

@@ -1,9 +1,11 @@
 /* fuzz_ledger.c: the input as a journal, and as the body of an account's record, of a request and
  * of a reply. Bodies are sealed here, so that mutations get past the checksum. */
-#include "sim/rules/forge/account.h"
-#include "sim/rules/forge/journal.h"
+#define _POSIX_C_SOURCE 200809L
+
+#include "sim/rules/forge/wire.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -43,6 +45,28 @@ static void seal(ash_bytes *bytes, const char *magic, const uint8_t *data, size_
     ash__forge_seal(bytes, NULL);
 }
 
+/* Opening repairs a file, so one that has opened must open again. */
+static void open_as_journal(const uint8_t *data, size_t size) {
+    char path[] = "/tmp/ashlar-journal-XXXXXX";
+    const int file = mkstemp(path);
+    if (file < 0 || write(file, data, size) != (ssize_t)size || close(file) != 0) {
+        abort();
+    }
+
+    const ash_journal_desc desc = {.path = path};
+    ash_journal *journal = ash_journal_open(&desc, NULL);
+    if (journal) {
+        ash_journal_close(journal);
+        journal = ash_journal_open(&desc, NULL);
+        if (!journal) {
+            abort();
+        }
+    }
+
+    ash_journal_close(journal);
+    (void)unlink(path);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ash_bytes record = {0};
     ash_bytes message = {0};
@@ -67,11 +91,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     }
 
-    size_t end;
-    ash__ledger_scan(data, size, "input", store, &record, &end, &err);
-    if (end > size) {
-        abort();
-    }
+    open_as_journal(data, size);
 
     ash_forge_client_destroy(client);
     ash_forge_destroy(forge);

@@ -142,7 +142,7 @@ static void no_fault_of_a_mission_hides_another(void **state) {
     static const char *const faults[] = {
         "two.xml:1:56: unknown node \"Flie\"",
         "has no port \"gaol\"",
-        "there is no unit \"endmatch\"",
+        "unknown unit \"endmatch\"",
         "\"bandit\"",
         "the entity \"ford\" has no ash_wave",
         "has no field \"topspeed\"",

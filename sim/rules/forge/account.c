@@ -1,4 +1,4 @@
-/* forge_account.c: the arithmetic of one account: paying, receiving and the craft queue. Every sum
+/* account.c: the arithmetic of one account: paying, receiving and the craft queue. Every sum
  * and product is checked before it is made. */
 #include "sim/rules/forge/account.h"
 
@@ -11,19 +11,13 @@ void ash__account_clear(ash__account *account) {
     account->last_order_hash = 0;
 }
 
-void ash__account_release(ash__account *account) {
-    ash_list_release(&account->allocator, &account->items);
-}
-
 ash_inventory ash__account_inventory(const ash__account *account) {
     return (ash_inventory){account->items.items, account->items.count, account->crafts,
                            account->craft_count, account->last_order};
 }
 
-/* Gives the item's index, or where it would go. */
 static bool locate(const ash_amount *items, uint32_t count, const char *item, uint32_t *at) {
-    *at = ash__forge_search(items, count, sizeof *items, item);
-    return *at < count && strcmp(items[*at].item, item) == 0;
+    return ash__forge_search(items, count, sizeof *items, item, at);
 }
 
 uint64_t ash_inventory_count(const ash_inventory *inventory, const char *item) {
@@ -38,14 +32,6 @@ static ash_amount *held(ash__account *account, const char *item) {
                                                                          : NULL;
 }
 
-static uint32_t count_amounts(const ash_amount amounts[ASH_MAX_RECIPE_AMOUNTS]) {
-    uint32_t count = 0;
-    while (count < ASH_MAX_RECIPE_AMOUNTS && amounts[count].item[0]) {
-        count++;
-    }
-    return count;
-}
-
 static uint64_t saturating_add(uint64_t a, uint64_t b) {
     return b > UINT64_MAX - a ? UINT64_MAX : a + b;
 }
@@ -57,7 +43,7 @@ static uint64_t being_crafted(const ash__account *account, const char *item) {
 
     for (uint32_t i = 0; i < account->craft_count; i++) {
         const ash_amount *returns = account->crafts[i].returns;
-        for (uint32_t j = 0; j < count_amounts(returns); j++) {
+        for (uint32_t j = 0; j < ash__amount_count(returns); j++) {
             if (strcmp(returns[j].item, item) == 0) {
                 total = saturating_add(total, returns[j].count);
             }
@@ -107,7 +93,7 @@ void ash__account_deliver(ash__account *account, uint64_t now) {
 
     for (; done < account->craft_count && account->crafts[done].due <= now; done++) {
         const ash_amount *returns = account->crafts[done].returns;
-        for (uint32_t i = 0; i < count_amounts(returns); i++) {
+        for (uint32_t i = 0; i < ash__amount_count(returns); i++) {
             /* Only a record that we did not write could lack the entry or the room. */
             ash_amount *entry = held(account, returns[i].item);
             if (entry) {
@@ -124,7 +110,7 @@ void ash__account_deliver(ash__account *account, uint64_t now) {
 
 static ash_status pay(ash__account *account, const ash_recipe *recipe, uint32_t times,
                       ash_error *err) {
-    for (uint32_t i = 0; i < count_amounts(recipe->costs); i++) {
+    for (uint32_t i = 0; i < ash__amount_count(recipe->costs); i++) {
         const ash_amount *cost = &recipe->costs[i];
         ash_amount *entry = held(account, cost->item);
 
@@ -164,7 +150,7 @@ static ash_status receive(ash__account *account, const ash_recipe *recipe, uint3
     memcpy(craft.line.recipe, recipe->name, sizeof craft.line.recipe);
     memcpy(craft.returns, recipe->returns, sizeof craft.returns);
 
-    for (uint32_t i = 0; i < count_amounts(craft.returns); i++) {
+    for (uint32_t i = 0; i < ash__amount_count(craft.returns); i++) {
         ash_amount *amount = &craft.returns[i];
         if (amount->count > UINT64_MAX / times) {
             return too_many(amount->item, err);

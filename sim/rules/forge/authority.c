@@ -1,12 +1,12 @@
-/* forge.c: the authority. Each call loads an account from the ledger, changes that copy and stores
- * it as one record, order id included. So an order is all or nothing, and once, exactly as far as
- * the ledger's one write is.
+/* authority.c: the forge itself. Each call loads an account from the ledger, changes that copy and
+ * stores it as one record, order id included. So an order is all or nothing, and once, exactly as
+ * far as the ledger's one write is.
  *
  *     request  u8 parts  [order]
- *     reply    u8 parts  [u32 size, the recipe file]  [account]  [u64 id  u8 status  u16 size,
- * text]
+ *     reply    u8 parts  [u32 size, the recipe file]  [account]  [verdict]
+ *     verdict  u64 order id  u8 status  u16 size, the message
  */
-#include "sim/rules/forge/account.h"
+#include "sim/rules/forge/wire.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -63,7 +63,7 @@ void ash_forge_destroy(ash_forge *forge) {
     const ash_allocator allocator = forge->allocator;
     ash__recipes_release(&allocator, &forge->recipes);
     ash_list_release(&allocator, &forge->items);
-    ash__account_release(&forge->account);
+    ash_list_release(&allocator, &forge->account.items);
     ash_bytes_release(&forge->recipe_file);
     ash_bytes_release(&forge->bytes);
     ash_release(&allocator, forge, 1, sizeof *forge);
@@ -139,14 +139,14 @@ ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item,
     if (!item || !*item || strlen(item) > ASH_MAX_FORGE_NAME) {
         return ash_fail(err, ASH_INVALID, "an item's name is 1 to %d bytes", ASH_MAX_FORGE_NAME);
     }
-    ASH_TRY(ash__item_check(&forge->items, item, err));
+    const ash__forge_name *listed = ash__item_find(&forge->items, item, err);
+    if (!listed) {
+        return ASH_NOT_FOUND;
+    }
 
-    /* The name may point into the inventory that the load replaces. */
-    char name[ASH__FORGE_NAME_SIZE];
-    memcpy(name, item, strlen(item) + 1);
-
+    /* `item` may point into the inventory that the load replaces. */
     ASH_TRY(load(forge, account, 0, err));
-    ASH_TRY(ash__account_grant(&forge->account, name, count, err));
+    ASH_TRY(ash__account_grant(&forge->account, listed->name, count, err));
     return store(forge, account, err);
 }
 
@@ -173,6 +173,7 @@ ash_status ash_forge_order(ash_forge *forge, uint64_t account, uint64_t now, con
     ASH_TRY(hash_order(order, &hash, err));
     ASH_TRY(load(forge, account, now, err));
 
+    /* A client that missed the answer sends the same order again. */
     if (order->id != 0 && order->id == state->last_order && hash == state->last_order_hash) {
         return ASH_OK;
     }

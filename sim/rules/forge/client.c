@@ -1,7 +1,7 @@
-/* forge_client.c: the client's cache and baskets. It has one order on its way at a time, and keeps
- * that order's id until it is answered, so sending it again can never buy twice. forge.c has the
- * layout of the messages. */
-#include "sim/rules/forge/account.h"
+/* client.c: the client's cache and baskets. It has one order on its way at a time, and keeps
+ * that order's id until it is answered, so sending it again can never buy twice. authority.c has
+ * the layout of the messages. */
+#include "sim/rules/forge/wire.h"
 
 struct ash_forge_client {
     ash_allocator allocator;
@@ -15,7 +15,7 @@ struct ash_forge_client {
 
     /* Parts asked for and not yet answered, and those of them marked dirty since. */
     uint8_t asked;
-    uint8_t overtaken;
+    uint8_t outdated;
 
     /* Scratch. */
     ash__account copy;
@@ -50,8 +50,8 @@ void ash_forge_client_destroy(ash_forge_client *client) {
 
     const ash_allocator allocator = client->allocator;
     ash__recipes_release(&allocator, &client->recipes);
-    ash__account_release(&client->account);
-    ash__account_release(&client->copy);
+    ash_list_release(&allocator, &client->account.items);
+    ash_list_release(&allocator, &client->copy.items);
     ash_bytes_release(&client->bytes);
     ash_release(&allocator, client, 1, sizeof *client);
 }
@@ -65,15 +65,15 @@ const ash_forge_view *ash_forge_client_view(const ash_forge_client *client) {
 void ash_forge_client_mark_dirty(ash_forge_client *client, uint64_t what) {
     if (what & ASH_DIRTY_RECIPES) {
         client->view.recipes = NULL;
-        client->overtaken |= client->asked & ASH__FORGE_RECIPES;
+        client->outdated |= client->asked & ASH__FORGE_RECIPES;
     }
     if (what & ASH_DIRTY_INVENTORY) {
         client->view.inventory = NULL;
-        client->overtaken |= client->asked & ASH__FORGE_INVENTORY;
+        client->outdated |= client->asked & ASH__FORGE_INVENTORY;
     }
     if (what & ASH_DIRTY_LINK) {
         client->asked = 0;
-        client->overtaken = 0;
+        client->outdated = 0;
     }
 }
 
@@ -108,7 +108,7 @@ ash_status ash_forge_client_refresh(ash_forge_client *client, ash_error *err) {
     return parts ? send_request(client, parts, err) : ASH_OK;
 }
 
-/* ---- Hearing ---- */
+/* ---- Receiving ---- */
 
 typedef struct reply {
     uint8_t parts;
@@ -118,61 +118,61 @@ typedef struct reply {
 } reply;
 
 /* The inventory goes into the client's scratch account. */
-static ash_status read_reply(ash_forge_client *client, const void *data, size_t size, reply *heard,
+static ash_status read_reply(ash_forge_client *client, const void *data, size_t size, reply *got,
                              ash_error *err) {
     const char *what = "forge reply";
     ash__reader body;
     ASH_TRY(ash__forge_open(data, size, ASH__FORGE_REPLY, what, &body, err));
 
-    heard->parts = ash__take_u8(&body);
-    body.failed |= heard->parts > ASH__FORGE_ALL;
+    got->parts = ash__take_u8(&body);
+    body.failed |= got->parts > ASH__FORGE_ALL;
 
-    if (heard->parts & ASH__FORGE_RECIPES) {
-        heard->recipe_file.size = ash__take_u32(&body);
-        heard->recipe_file.data = ash__take(&body, heard->recipe_file.size);
+    if (got->parts & ASH__FORGE_RECIPES) {
+        got->recipe_file.size = ash__take_u32(&body);
+        got->recipe_file.data = ash__take(&body, got->recipe_file.size);
     }
-    if (heard->parts & ASH__FORGE_INVENTORY) {
+    if (got->parts & ASH__FORGE_INVENTORY) {
         ASH_TRY(ash__take_account(&body, &client->copy, err));
     }
-    if (heard->parts & ASH__FORGE_ORDER) {
-        heard->order_id = ash__take_u64(&body);
+    if (got->parts & ASH__FORGE_ORDER) {
+        got->order_id = ash__take_u64(&body);
         const uint8_t status = ash__take_u8(&body);
         const uint16_t length = ash__take_u16(&body);
         const unsigned char *text = ash__take(&body, length);
 
         body.failed |= status > ASH_LIMIT;
         if (!body.failed) {
-            ash_error_set(&heard->verdict, (ash_status)status, "%.*s", (int)length, text);
+            ash_error_set(&got->verdict, (ash_status)status, "%.*s", (int)length, text);
         }
     }
     return ash__forge_finish(&body, what, err);
 }
 
-static void hear_verdict(ash_forge_client *client, const reply *heard) {
+static void apply_verdict(ash_forge_client *client, const reply *got) {
     ash_order *basket = &client->view.baskets[client->ordering_at];
-    if (!client->view.ordering || heard->order_id != basket->id) {
+    if (!client->view.ordering || got->order_id != basket->id) {
         return;
     }
 
     client->asked &= (uint8_t)~ASH__FORGE_ORDER;
     client->view.ordering = false;
-    client->view.result = heard->verdict;
-    if (heard->verdict.status == ASH_OK) {
+    client->view.result = got->verdict;
+    if (got->verdict.status == ASH_OK) {
         *basket = (ash_order){.station = client->ordering_at};
     }
 }
 
 ash_status ash_forge_client_receive(ash_forge_client *client, const void *data, size_t size,
                                     ash_error *err) {
-    reply heard = {.recipe_file = {.name = "the forge's recipes", .allocator = client->allocator}};
-    ASH_TRY(read_reply(client, data, size, &heard, err));
+    reply got = {.recipe_file = {.name = "the forge's recipes", .allocator = client->allocator}};
+    ASH_TRY(read_reply(client, data, size, &got, err));
 
     /* An answer written before the cache was last marked dirty leaves it dirty. */
-    const int fresh = heard.parts & ~client->overtaken;
+    const int fresh = got.parts & ~client->outdated;
 
     if (fresh & ASH__FORGE_RECIPES) {
         ash_recipes recipes;
-        ASH_TRY(ash__recipes_read(&heard.recipe_file, &recipes, NULL, err));
+        ASH_TRY(ash__recipes_read(&got.recipe_file, &recipes, NULL, err));
         ash__recipes_release(&client->allocator, &client->recipes);
         client->recipes = recipes;
         client->view.recipes = &client->recipes;
@@ -184,12 +184,12 @@ ash_status ash_forge_client_receive(ash_forge_client *client, const void *data, 
         client->inventory = ash__account_inventory(&client->account);
         client->view.inventory = &client->inventory;
     }
-    if (heard.parts & ASH__FORGE_ORDER) {
-        hear_verdict(client, &heard);
+    if (got.parts & ASH__FORGE_ORDER) {
+        apply_verdict(client, &got);
     }
 
-    client->asked &= (uint8_t)(~heard.parts | ASH__FORGE_ORDER);
-    client->overtaken &= (uint8_t)~heard.parts;
+    client->asked &= (uint8_t)(~got.parts | ASH__FORGE_ORDER);
+    client->outdated &= (uint8_t)~got.parts;
     return ASH_OK;
 }
 
@@ -215,7 +215,7 @@ static ash_status check_unlocked(const ash_forge_client *client, ash_station sta
 }
 
 /* It needs no recipes, so that one which the forge has withdrawn can still be taken out. */
-static ash_status take_out(ash_forge_client *client, const char *recipe, ash_error *err) {
+static ash_status remove_line(ash_forge_client *client, const char *recipe, ash_error *err) {
     for (uint32_t station = ASH_FORGE; station <= ASH_ATOMISER; station++) {
         ash_order_line *lines = client->view.baskets[station].lines;
         const uint32_t at = line_for(&client->view.baskets[station], recipe);
@@ -233,7 +233,7 @@ static ash_status take_out(ash_forge_client *client, const char *recipe, ash_err
 ash_status ash_forge_client_choose(ash_forge_client *client, const char *recipe, uint32_t count,
                                    ash_error *err) {
     if (count == 0) {
-        return take_out(client, recipe, err);
+        return remove_line(client, recipe, err);
     }
     if (!client->view.recipes) {
         return ash_fail(err, ASH_INVALID, "the recipes are dirty: refresh them first");

@@ -11,8 +11,8 @@
  * Compacting is done in place, since a rename would leave the lock behind, and cannot replace a
  * mount point. A spare copy goes first, as a last record that can be found from the file's end:
  *
- *     spare   a record of account 0, whose data is a whole file and then u64 where the record
- * starts, and whose last byte is 0xa5
+ *     spare   a record of account 0 whose last byte is 0xa5. Its data is a whole file, and then
+ *             the u64 offset at which the record starts
  *
  * That file is then written over the start, and the rest is cut off. While a whole spare is there,
  * nothing before it is read.
@@ -20,7 +20,6 @@
 #include "ecs/support.h"
 #include "sim/base/file_private.h"
 #include "sim/rules/forge.h"
-#include "sim/rules/forge/journal.h"
 
 enum {
     VERSION = 1,
@@ -94,43 +93,6 @@ static ash__reader find_spare(const unsigned char *data, size_t size) {
     return (ash__reader){.data = data + start + HEAD_SIZE, .size = size - least - (size_t)start};
 }
 
-ash_status ash__ledger_scan(const void *data, size_t size, const char *name,
-                            ash__ledger_visit visit, void *user, size_t *end, ash_error *err) {
-    ash__reader reader = {.data = data, .size = size};
-    *end = 0;
-    ASH_TRY(check_header(data, size, name, err));
-
-    while (reader.size > sizeof file_header && reader.data[reader.size - 1] == 0) {
-        reader.size--;
-    }
-    ash__take(&reader, sizeof file_header);
-
-    while (!reader.failed) {
-        const unsigned char *start = reader.data + reader.at;
-        *end = reader.at;
-
-        const uint64_t account = ash__take_u64(&reader);
-        const uint32_t length = ash__take_u32(&reader);
-        const uint32_t check = ash__take_u32(&reader);
-        if (!reader.failed && check != (uint32_t)ash__hash_bytes(0, start, CHECKED_SIZE)) {
-            return damaged(name, *end, err);
-        }
-
-        const unsigned char *record = ash__take(&reader, length);
-        const uint64_t checksum = ash__take_u64(&reader);
-        const uint8_t mark = ash__take_u8(&reader);
-        if (reader.failed) {
-            break;
-        }
-
-        if (mark != END_MARK || checksum != ash__hash_bytes(0, start, HEAD_SIZE + (size_t)length)) {
-            return damaged(name, *end, err);
-        }
-        ASH_TRY(visit(user, account, record, length, err));
-    }
-    return ASH_OK;
-}
-
 /* ---- The accounts in memory ---- */
 
 typedef struct record {
@@ -181,10 +143,13 @@ static record *ensure_record(ash_journal *journal, uint64_t account) {
     return added;
 }
 
+typedef ash_status (*record_writer)(ash_journal *journal, uint64_t account, const void *data,
+                                    size_t size, ash_error *err);
+
 /* Copies the data into memory, once `before`, if there is one, has succeeded: nothing can fail
  * after that, so memory never disagrees with a write that was acknowledged. */
 static ash_status replace_record(ash_journal *journal, uint64_t account, const void *data,
-                                 size_t size, ash__ledger_visit before, ash_error *err) {
+                                 size_t size, record_writer before, ash_error *err) {
     record *target = ensure_record(journal, account);
     unsigned char *copy = target && size ? ash_obtain(&journal->allocator, size, 1) : NULL;
     if (!target || (size && !copy)) {
@@ -205,11 +170,6 @@ static ash_status replace_record(ash_journal *journal, uint64_t account, const v
     target->data = copy;
     target->size = size;
     return ASH_OK;
-}
-
-static ash_status remember(void *journal, uint64_t account, const void *data, size_t size,
-                           ash_error *err) {
-    return replace_record(journal, account, data, size, NULL, err);
 }
 
 /* ---- The file ---- */
@@ -270,9 +230,8 @@ static ash_status compact(ash_journal *journal, ash_error *err) {
     return status;
 }
 
-static ash_status append(void *user, uint64_t account, const void *data, size_t size,
+static ash_status append(ash_journal *journal, uint64_t account, const void *data, size_t size,
                          ash_error *err) {
-    ash_journal *journal = user;
     if (!journal->is_torn && !journal->has_spare) {
         ASH_TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
     }
@@ -288,13 +247,51 @@ static ash_status append(void *user, uint64_t account, const void *data, size_t 
     return status;
 }
 
+/* Takes each whole record into memory, and gives the offset at which the last one ends: 0 when even
+ * the file's header is unfinished. */
+static ash_status read_records(ash_journal *journal, ash__reader reader, size_t *end,
+                               ash_error *err) {
+    const char *name = journal->path;
+    *end = 0;
+    ASH_TRY(check_header(reader.data, reader.size, name, err));
+
+    while (reader.size > sizeof file_header && reader.data[reader.size - 1] == 0) {
+        reader.size--;
+    }
+    ash__take(&reader, sizeof file_header);
+
+    while (!reader.failed) {
+        const unsigned char *start = reader.data + reader.at;
+        *end = reader.at;
+
+        const uint64_t account = ash__take_u64(&reader);
+        const uint32_t length = ash__take_u32(&reader);
+        const uint32_t check = ash__take_u32(&reader);
+        if (!reader.failed && check != (uint32_t)ash__hash_bytes(0, start, CHECKED_SIZE)) {
+            return damaged(name, *end, err);
+        }
+
+        const unsigned char *data = ash__take(&reader, length);
+        const uint64_t checksum = ash__take_u64(&reader);
+        const uint8_t mark = ash__take_u8(&reader);
+        if (reader.failed) {
+            break;
+        }
+
+        if (mark != END_MARK || checksum != ash__hash_bytes(0, start, HEAD_SIZE + (size_t)length)) {
+            return damaged(name, *end, err);
+        }
+        ASH_TRY(replace_record(journal, account, data, length, NULL, err));
+    }
+    return ASH_OK;
+}
+
 static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_error *err) {
     const ash__reader spare = find_spare(file->data, file->size);
     const ash__reader records =
         spare.data ? spare : (ash__reader){file->data, file->size, 0, false};
     size_t end;
-    ASH_TRY(
-        ash__ledger_scan(records.data, records.size, journal->path, remember, journal, &end, err));
+    ASH_TRY(read_records(journal, records, &end, err));
 
     journal->has_spare = spare.data != NULL;
     journal->file_bytes = journal->has_spare ? file->size : end;
@@ -303,7 +300,7 @@ static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_
 }
 
 /* Leaves a file that holds its header and whole records, and nothing else. */
-static ash_status mend(ash_journal *journal, ash_error *err) {
+static ash_status repair(ash_journal *journal, ash_error *err) {
     if (journal->has_spare) {
         return compact(journal, err);
     }
@@ -337,7 +334,7 @@ static ash_status open_file(ash_journal *journal, ash_error *err) {
     }
 
     ash_bytes_release(&bytes);
-    return status == ASH_OK ? mend(journal, err) : status;
+    return status == ASH_OK ? repair(journal, err) : status;
 }
 
 ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {

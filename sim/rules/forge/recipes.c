@@ -1,6 +1,8 @@
-/* forge_recipes.c: reads a recipe file into a list sorted by name. */
+/* recipes.c: reads a recipe file into a list sorted by name. Every item that a recipe names is in
+ * the file's "items", so a misspelt one is found at once. */
+#include "sim/rules/forge/recipes.h"
+
 #include "sim/formats/json.h"
-#include "sim/rules/forge/account.h"
 
 static const char *const stations[] = {[ASH_FORGE] = "forge", [ASH_ATOMISER] = "atomiser", NULL};
 
@@ -8,33 +10,47 @@ const char *ash__station_name(ash_station station) {
     return stations[station];
 }
 
-uint32_t ash__forge_search(const void *entries, uint32_t count, size_t size, const char *name) {
-    uint32_t low = 0;
-
-    for (uint32_t high = count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (strcmp((const char *)entries + middle * size, name) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+uint32_t ash__amount_count(const ash_amount amounts[ASH_MAX_RECIPE_AMOUNTS]) {
+    uint32_t count = 0;
+    while (count < ASH_MAX_RECIPE_AMOUNTS && amounts[count].item[0]) {
+        count++;
     }
-    return low;
+    return count;
 }
 
-const ash_recipe *ash__recipe_find(const ash_recipes *recipes, const char *name, ash_error *err) {
-    const uint32_t at = ash__forge_search(recipes->items, recipes->count, sizeof(ash_recipe), name);
-    if (at < recipes->count && strcmp(recipes->items[at].name, name) == 0) {
-        return &recipes->items[at];
+static int compare_text(const void *name, const void *entry) {
+    return strcmp(name, entry);
+}
+
+bool ash__forge_search(const void *entries, uint32_t count, size_t size, const char *name,
+                       uint32_t *at) {
+    *at = (uint32_t)ash_lower_bound(name, entries, count, size, compare_text);
+    return *at < count && strcmp((const char *)entries + *at * size, name) == 0;
+}
+
+static const void *find(const void *entries, uint32_t count, size_t size, const char *name,
+                        const char *key, ash_error *err) {
+    uint32_t at;
+    if (ash__forge_search(entries, count, size, name, &at)) {
+        return (const char *)entries + at * size;
     }
 
     ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; err && i < recipes->count; i++) {
-        ash__nearest_offer(&nearest, recipes->items[i].name);
+    for (uint32_t i = 0; err && i < count; i++) {
+        ash__nearest_offer(&nearest, (const char *)entries + i * size);
     }
-    ash_error_set(err, ASH_NOT_FOUND, "no recipe is named \"%.63s\"%s", name,
+    ash_error_set(err, ASH_NOT_FOUND, "\"%.63s\" is not in \"%s\"%s", name, key,
                   ash__nearest_hint(&nearest));
     return NULL;
+}
+
+const ash_recipe *ash__recipe_find(const ash_recipes *recipes, const char *name, ash_error *err) {
+    return find(recipes->items, recipes->count, sizeof(ash_recipe), name, "recipes", err);
+}
+
+const ash__forge_name *ash__item_find(const ash__forge_names *items, const char *name,
+                                      ash_error *err) {
+    return find(items->items, items->count, sizeof(ash__forge_name), name, "items", err);
 }
 
 void ash__recipes_release(const ash_allocator *allocator, ash_recipes *recipes) {
@@ -47,6 +63,7 @@ void ash__recipes_release(const ash_allocator *allocator, ash_recipes *recipes) 
 typedef ash__forge_name entry;
 typedef ash__forge_names entries;
 
+/* Equal names keep the order of the file, so that the later is the one reported. */
 static int compare_entries(const void *first, const void *second) {
     const entry *a = first;
     const entry *b = second;
@@ -88,32 +105,18 @@ static void list_names(ash_report *report, const ash_allocator *allocator, const
 
     ash_sort(names->items, names->count, sizeof(entry), compare_entries);
     for (uint32_t i = 1; i < names->count && report->count == 0; i++) {
-        const entry *twin = &names->items[i];
-        if (strcmp(twin[-1].name, twin->name) == 0) {
-            ash_report_at(report, twin->place, "\"%s\" is already on line %u", twin->name,
-                          (unsigned)twin[-1].place.line);
+        const entry *later = &names->items[i];
+        if (strcmp(later[-1].name, later->name) == 0) {
+            ash_report_at(report, later->place, "\"%s\" is already on line %u", later->name,
+                          (unsigned)later[-1].place.line);
         }
     }
 }
 
-ash_status ash__item_check(const entries *items, const char *item, ash_error *err) {
-    const uint32_t at = ash__forge_search(items->items, items->count, sizeof(entry), item);
-    if (at < items->count && strcmp(items->items[at].name, item) == 0) {
-        return ASH_OK;
-    }
-
-    ash__nearest nearest = {.wanted = item};
-    for (uint32_t i = 0; i < items->count; i++) {
-        ash__nearest_offer(&nearest, items->items[i].name);
-    }
-    return ash_fail(err, ASH_NOT_FOUND, "\"%.63s\" is not in \"items\"%s", item,
-                    ash__nearest_hint(&nearest));
-}
-
 static bool check_item(ash_report *report, const entries *items, const ash_json *amount) {
     ash_error cause = {ASH_OK, "an item's name cannot hold \\u0000"};
-    const bool is_listed = strlen(amount->key) == amount->key_length &&
-                           ash__item_check(items, amount->key, &cause) == ASH_OK;
+    const bool is_listed =
+        strlen(amount->key) == amount->key_length && ash__item_find(items, amount->key, &cause);
     if (!is_listed) {
         ash_report_at(report, amount->key_place, "%s", cause.message);
     }

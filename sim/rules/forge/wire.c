@@ -1,4 +1,4 @@
-/* forge_wire.c: accounts and orders as bytes, for the ledger and the link. All little-endian.
+/* wire.c: accounts and orders as bytes, for the ledger and the link. All little-endian.
  *
  *     envelope  magic[4]  u8 version  body  u64 checksum of all before it
  *     name      u8 length, 1 to 31; then the bytes, none of them NUL
@@ -8,7 +8,7 @@
  *     craft     line  u64 due  u8 n  amount[n]
  *     account   u64 last order  u64 its hash  u32 n  amount[n], ascending  u8 m  craft[m]
  */
-#include "sim/rules/forge/account.h"
+#include "sim/rules/forge/wire.h"
 
 enum { VERSION = 1, MAGIC_SIZE = 4, CHECKSUM_SIZE = 8, SMALLEST_AMOUNT = 10 };
 
@@ -136,10 +136,7 @@ void ash__take_order(ash__reader *reader, ash_order *order) {
 /* ---- Accounts ---- */
 
 static void put_craft(ash_bytes *bytes, const ash_craft *craft) {
-    uint8_t count = 0;
-    while (count < ASH_MAX_RECIPE_AMOUNTS && craft->returns[count].item[0]) {
-        count++;
-    }
+    const uint8_t count = (uint8_t)ash__amount_count(craft->returns);
 
     put_line(bytes, &craft->line);
     ash__put_u64(bytes, craft->due);
@@ -171,6 +168,7 @@ ash_status ash__take_account(ash__reader *reader, ash__account *account, ash_err
     account->last_order = ash__take_u64(reader);
     account->last_order_hash = ash__take_u64(reader);
 
+    /* The count is checked against the bytes that are left before any memory is taken for it. */
     const uint32_t count = ash__take_u32(reader);
     if (count > ASH_MAX_ITEM_KINDS || count > (reader->size - reader->at) / SMALLEST_AMOUNT) {
         reader->failed = true;

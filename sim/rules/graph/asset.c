@@ -1,11 +1,13 @@
-/* graph_asset.c: graphs as assets, and the cache of their programs.
+/* asset.c: graphs as assets.
  *
  * An asset's bytes are the top file. Its options are the files of nested graphs, in the order that
  * the compiler asks for them, each as a 32-bit size and its bytes. No path is part of it, and
  * all text is as ash_text_read gives it, so a graph is the same asset wherever it was loaded from,
  * and whatever its encoding and line ends. */
+#include "sim/rules/graph/asset.h"
+
 #include "sim/formats/text.h"
-#include "sim/rules/graph/runner.h"
+#include "sim/rules/graph/compiler.h"
 
 /* ---- The bundle ---- */
 
@@ -99,18 +101,18 @@ static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *
 
 const ash_asset_kind ash_graph_kind = {"graph", decode_graph, destroy_graph};
 
-ash_status ash_graph_check(ash_world *world, const ash_graph_file *file, ash_error *err) {
-    ash_error error;
-    ash__graph_program *program = ash__graph_compile(world, file, &error);
-    if (!program) {
-        return ash_fail(err, error.status, "%s", error.message);
-    }
+ash_status ash__graph_check(ash_world *world, const ash_registry *units, const ash_graph_file *file,
+                            ash_error *err) {
+    ash__graph_program *program;
+    ASH_TRY(ash__graph_compile(world, units, file, &program, err));
 
     ash__graph_program_destroy(ash_world_allocator(world), program);
     return ASH_OK;
 }
 
-ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error *err) {
+/* The check reads the nested files, and they are bundled as it does. */
+ash_asset ash__graph_load(ash_world *world, const ash_registry *units, const ash_graph_file *file,
+                          ash_error *err) {
     bundler self = {&file->files, {.allocator = ash_world_settings(world)->allocator}};
     ash_graph_file bundling = *file;
     bundling.files = (ash_files){read_and_bundle, &self};
@@ -119,7 +121,7 @@ ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error
     ash_bytes text = {0};
     const ash_source top = {file->source.data, file->source.size, file->source.name,
                             self.bundle.allocator};
-    if (ash_graph_check(world, &bundling, err) == ASH_OK &&
+    if (ash__graph_check(world, units, &bundling, err) == ASH_OK &&
         ash_text_read(&top, &text, err) == ASH_OK) {
         const ash_asset_desc desc = {&ash_graph_kind,  text.data,        text.size,
                                      self.bundle.data, self.bundle.size, top.name};
@@ -131,68 +133,16 @@ ash_asset ash_graph_load(ash_world *world, const ash_graph_file *file, ash_error
     return graph;
 }
 
-/* ---- Programs ---- */
-
-static void drop_unused_programs(const ash_world *world, ash__graphs *graphs) {
-    uint32_t kept = 0;
-
-    for (uint32_t i = 0; i < graphs->programs.count; i++) {
-        ash__graph_program *program = graphs->programs.items[i];
-        if (program == graphs->program || ash_asset_source(world, program->asset)) {
-            graphs->programs.items[kept++] = program;
-        } else {
-            ash__map_remove(&graphs->programs_by_asset, program->asset.bits);
-            ash__graph_program_destroy(graphs->allocator, program);
-        }
-    }
-    graphs->programs.count = kept;
-}
-
-ash__graph_program *ash__graph_bind(ash_world *world, ash_asset graph, ash_error *err) {
-    ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
+ash__graph_program *ash__graph_compile_asset(ash_world *world, const ash_registry *units,
+                                             ash_asset graph, ash_error *err) {
     const graph_text *text = ash_asset_get(world, graph, &ash_graph_kind);
-    if (!text) {
-        ash_error_set(err, ASH_NOT_FOUND, "a script's asset is not a graph that this world holds");
-        return NULL;
-    }
-
-    ash__graph_program *program = ash__map_get(&graphs->programs_by_asset, graph.bits);
-    if (program) {
-        return program;
-    }
-
     ash__reader bundle = text->bundle;
     ash_graph_file file = {.source = text->top, .files = {read_from_bundle, &bundle}};
     file.source.name = ash_asset_source(world, graph)->name;
-    program = ash__graph_compile(world, &file, err);
-    if (!program) {
-        return NULL;
-    }
 
-    drop_unused_programs(world, graphs);
-    if (!ash_list_reserve(graphs->allocator, &graphs->programs, graphs->programs.count + 1) ||
-        !ash__map_put(graphs->allocator, &graphs->programs_by_asset, graph.bits, program)) {
-        ash__graph_program_destroy(graphs->allocator, program);
-        (void)ash_no_memory(err);
-        return NULL;
+    ash__graph_program *program;
+    if (ash__graph_compile(world, units, &file, &program, err) == ASH_OK) {
+        program->asset = graph;
     }
-
-    program->asset = graph;
-    graphs->programs.items[graphs->programs.count++] = program;
     return program;
-}
-
-bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t index,
-                          ash_unit_activity *activity) {
-    const ash__graphs *graphs = ash_extension_get(world, &ash__graphs_extension);
-    const ash__graph_program *program =
-        graphs && graph.bits ? ash__map_get(&graphs->programs_by_asset, graph.bits) : NULL;
-    if (!program || index >= program->nodes.count) {
-        return false;
-    }
-
-    const ash__graph_node *node = &program->nodes.items[index];
-    *activity = (ash_unit_activity){program->scopes.items[node->scope].path, node->id, node->runs,
-                                    node->last_tick, node->waiting};
-    return true;
 }

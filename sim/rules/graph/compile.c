@@ -1,152 +1,126 @@
-/* graph_compile.c: runs the compiler's passes, and keeps its faults and its table of names. */
+/* compile.c: runs the compiler's passes, and holds the last two, which only check: one for cycles,
+ * and one for the entities that a graph names. No program with a fault leaves this file. */
 #include "sim/base/name.h"
 #include "sim/rules/graph/compiler.h"
 
-/* Each fault may search every name for the nearest, so their number bounds the cost. */
-enum { MAX_FAULTS = 100 };
+/* ---- Cycles: values that depend on themselves, and graphs that call themselves.
+ *
+ * One depth-first search finds both. Its vertices are the nodes and then the scopes: a node leads
+ * to those that it reads and to the scope that it calls, and a scope leads to its nodes. It keeps
+ * its own stack, since a chain may be as long as the graph. ---- */
 
-/* ---- Faults ---- */
+typedef enum progress { UNSEEN = 0, OPEN = 1, CLOSED = 2 } progress;
 
-/* Puts the unit and port after the place, which the report has already written. */
-static void name_the_unit(const ash__compiler *compiler, ash_error *error) {
-    const size_t file_length = strlen(compiler->report.file);
-    const char *cause =
-        strlen(error->message) > file_length ? strstr(error->message + file_length, ": ") : NULL;
-    if (!cause || !compiler->unit_id[0] || error->status == ASH_NO_MEMORY) {
+typedef struct vertex {
+    progress progress;
+    uint32_t parent;
+    uint32_t next_edge;
+    uint32_t chain; /* The longest run of value units that ends here. */
+} vertex;
+
+static uint32_t edge_count(const ash__graph_program *program, uint32_t from) {
+    if (from >= program->nodes.count) {
+        return program->scopes.items[from - program->nodes.count].node_count;
+    }
+    return program->nodes.items[from].input_count + 1;
+}
+
+/* Returns where the edge leads, or ASH__NO_INDEX if nowhere. */
+static uint32_t follow_edge(const ash__graph_program *program, uint32_t from, uint32_t edge) {
+    if (from >= program->nodes.count) {
+        return program->scopes.items[from - program->nodes.count].first_node + edge;
+    }
+
+    const ash__graph_node *node = &program->nodes.items[from];
+    if (edge == node->input_count) {
+        return node->callee == ASH__NO_INDEX ? ASH__NO_INDEX : program->nodes.count + node->callee;
+    }
+
+    const uint32_t source = program->slots.items[node->first_input + edge].source;
+    return source == ASH__NO_INDEX ? ASH__NO_INDEX : program->slots.items[source].node;
+}
+
+/* A scope opens before any of its nodes, so an edge back to an open vertex starts at a node. */
+static void report_cycle(ash__compiler *compiler, uint32_t from, uint32_t to) {
+    const ash__graph_program *program = compiler->program;
+    const ash__graph_node *node = ash__compiler_at_node(compiler, from);
+
+    if (to >= program->nodes.count) {
+        ash_report_at(&compiler->report, node->place, "this makes the graph \"%s\" call itself",
+                      program->scopes.items[to - program->nodes.count].path);
+    } else {
+        ash_report_at(&compiler->report, node->place,
+                      "its data links form a cycle: it reads \"%s\", which depends on it",
+                      program->nodes.items[to].id);
+    }
+}
+
+/* The runner recurses along value units, so their chains have a limit. */
+static void measure_chain(ash__compiler *compiler, vertex *vertices, uint32_t index) {
+    const ash__graph_node *node = ash__compiler_at_node(compiler, index);
+    if (!node->unit || node->unit->kind != ASH_UNIT_VALUE) {
         return;
     }
 
-    const bool has_port = compiler->port[0] != '\0';
-    ash_error_set(error, error->status, "%.*s: unit \"%s\"%s%s%s%s", (int)(cause - error->message),
-                  error->message, compiler->unit_id, has_port ? ", port \"" : "", compiler->port,
-                  has_port ? "\"" : "", cause);
+    uint32_t longest = 0;
+    for (uint32_t edge = 0; edge < node->input_count; edge++) {
+        const uint32_t source = follow_edge(compiler->program, index, edge);
+        longest = source == ASH__NO_INDEX ? longest : ASH_MAX(longest, vertices[source].chain);
+    }
+
+    vertices[index].chain = longest + 1;
+    if (longest == ASH_MAX_VALUE_CHAIN) {
+        ash_report_at(&compiler->report, node->place, "more than %d value units feed one another",
+                      ASH_MAX_VALUE_CHAIN);
+    }
 }
 
-static void hear_fault(void *user, const ash_error *reported) {
-    ash__compiler *compiler = user;
+static void search(ash__compiler *compiler, vertex *vertices, uint32_t at) {
+    const ash__graph_program *program = compiler->program;
+    vertices[at] = (vertex){.progress = OPEN, .parent = ASH__NO_INDEX};
+
+    while (at != ASH__NO_INDEX) {
+        if (vertices[at].next_edge == edge_count(program, at)) {
+            if (at < program->nodes.count) {
+                measure_chain(compiler, vertices, at);
+            }
+            vertices[at].progress = CLOSED;
+            at = vertices[at].parent;
+            continue;
+        }
+
+        const uint32_t to = follow_edge(program, at, vertices[at].next_edge++);
+        if (to != ASH__NO_INDEX && vertices[to].progress == OPEN) {
+            report_cycle(compiler, at, to);
+        } else if (to != ASH__NO_INDEX && vertices[to].progress == UNSEEN) {
+            vertices[to] = (vertex){.progress = OPEN, .parent = at};
+            at = to;
+        }
+    }
+}
+
+static void check_cycles(ash__compiler *compiler) {
+    const ash__graph_program *program = compiler->program;
+    const uint32_t count = program->nodes.count + program->scopes.count;
     if (ash__compiler_stopped(compiler)) {
         return;
     }
 
-    ash_error error = *reported;
-    name_the_unit(compiler, &error);
-    if (compiler->fault_count++ == 0 || error.status == ASH_NO_MEMORY) {
-        compiler->first_fault = error;
+    vertex *vertices = ash_obtain(compiler->allocator, count, sizeof *vertices);
+    if (!vertices) {
+        (void)ash__compiler_has_memory(compiler, false);
+        return;
     }
 
-    if (compiler->file->on_fault) {
-        const ash__graph_program *program = compiler->program;
-        const bool in_scope = compiler->scope < program->scopes.count;
-        const ash_graph_fault fault = {in_scope ? program->scopes.items[compiler->scope].path : "",
-                                       compiler->unit_id, compiler->port, &error};
-        compiler->file->on_fault(compiler->file->user, &fault);
-    }
-}
-
-bool ash__compiler_stopped(const ash__compiler *compiler) {
-    return compiler->fault_count >= MAX_FAULTS || compiler->first_fault.status == ASH_NO_MEMORY;
-}
-
-void ash__compiler_no_memory(ash__compiler *compiler) {
-    ash_error error;
-    (void)ash_no_memory(&error);
-    hear_fault(compiler, &error);
-}
-
-void ash__compiler_at_scope(ash__compiler *compiler, uint32_t scope) {
-    compiler->scope = scope;
-    compiler->report.file = compiler->program->scopes.items[scope].file;
-    compiler->unit_id = "";
-    compiler->port = "";
-}
-
-ash__graph_node *ash__compiler_at_node(ash__compiler *compiler, uint32_t node) {
-    ash__graph_node *found = &compiler->program->nodes.items[node];
-    ash__compiler_at_scope(compiler, found->scope);
-    compiler->unit_id = found->id;
-    return found;
-}
-
-/* ---- Names ---- */
-
-/* Returns the key that holds the name, or the free one where it would go. */
-static uint64_t symbol_key(const ash__compiler *compiler, ash__symbol_kind kind, uint32_t scope,
-                           const char *name) {
-    uint64_t key = ash__hash_text((uint64_t)scope << 2 | (uint64_t)kind, name) | 1;
-
-    for (;; key += 2) {
-        const ash__symbol *symbol = ash__map_get(&compiler->symbols, key);
-        if (!symbol ||
-            (symbol->kind == kind && symbol->scope == scope && strcmp(symbol->name, name) == 0)) {
-            return key;
+    for (uint32_t scope = program->nodes.count; scope < count; scope++) {
+        if (vertices[scope].progress == UNSEEN) {
+            search(compiler, vertices, scope);
         }
     }
+    ash_release(compiler->allocator, vertices, count, sizeof *vertices);
 }
 
-bool ash__symbol_add(ash__compiler *compiler, ash__symbol symbol) {
-    const uint64_t key = symbol_key(compiler, symbol.kind, symbol.scope, symbol.name);
-    if (ash__map_get(&compiler->symbols, key)) {
-        return false;
-    }
-
-    /* The name follows the symbol in the same block. */
-    const size_t name_size = strlen(symbol.name) + 1;
-    ash__symbol *kept = ash_obtain(compiler->allocator, 1, sizeof symbol + name_size);
-    if (!kept || !ash__map_put(compiler->allocator, &compiler->symbols, key, kept)) {
-        ash_release(compiler->allocator, kept, 1, sizeof symbol + name_size);
-        ash__compiler_no_memory(compiler);
-        return false;
-    }
-
-    *kept = symbol;
-    kept->name = memcpy(kept + 1, symbol.name, name_size);
-    return true;
-}
-
-uint32_t ash__symbol_get(const ash__compiler *compiler, ash__symbol_kind kind, uint32_t scope,
-                         const char *name) {
-    const ash__symbol *symbol =
-        ash__map_get(&compiler->symbols, symbol_key(compiler, kind, scope, name));
-    return symbol ? symbol->index : ASH__NO_INDEX;
-}
-
-static uint32_t outer_scope(const ash__compiler *compiler, ash__symbol_kind kind, uint32_t scope) {
-    return kind == ASH__SYMBOL_NODE ? ASH__NO_INDEX : compiler->program->scopes.items[scope].parent;
-}
-
-static void offer_symbols(const ash__compiler *compiler, ash__symbol_kind kind, uint32_t scope,
-                          ash__nearest *nearest) {
-    for (uint32_t i = 0; i < compiler->symbols.capacity; i++) {
-        const struct ash__map_slot *slot = &compiler->symbols.slots[i];
-        const ash__symbol *symbol = slot->key ? slot->value : NULL;
-
-        if (symbol && symbol->kind == kind && symbol->scope == scope) {
-            ash__nearest_offer(nearest, symbol->name);
-        }
-    }
-}
-
-uint32_t ash__symbol_find(ash__compiler *compiler, ash__symbol_kind kind, const char *name,
-                          ash_place place) {
-    static const char *const nouns[] = {"unit with the id", "variable", "nested graph"};
-
-    for (uint32_t at = compiler->scope; at != ASH__NO_INDEX; at = outer_scope(compiler, kind, at)) {
-        const uint32_t index = ash__symbol_get(compiler, kind, at, name);
-        if (index != ASH__NO_INDEX) {
-            return index;
-        }
-    }
-
-    ash__nearest nearest = {.wanted = name};
-    for (uint32_t at = compiler->scope; at != ASH__NO_INDEX; at = outer_scope(compiler, kind, at)) {
-        offer_symbols(compiler, kind, at, &nearest);
-    }
-    ash_report_at(&compiler->report, place, "there is no %s \"%.63s\"%s", nouns[kind], name,
-                  ash__nearest_hint(&nearest));
-    return ASH__NO_INDEX;
-}
-
-/* ---- The passes ---- */
+/* ---- Named entities ---- */
 
 static void find_named_entities(ash__compiler *compiler) {
     const ash__graph_program *program = compiler->program;
@@ -186,45 +160,43 @@ static void check_named_entities(ash__compiler *compiler) {
     }
 }
 
+/* ---- The passes ---- */
+
 static void release_compiler(ash__compiler *compiler) {
     const ash_allocator *allocator = compiler->allocator;
 
-    for (uint32_t i = 0; i < compiler->symbols.capacity; i++) {
-        const struct ash__map_slot *slot = &compiler->symbols.slots[i];
-        if (slot->key) {
-            const ash__symbol *symbol = slot->value;
-            ash_release(allocator, symbol, 1, sizeof *symbol + strlen(symbol->name) + 1);
+    for (uint32_t i = 0; i < compiler->scope_texts.count; i++) {
+        for (int kind = 0; kind < ASH__SYMBOL_KINDS; kind++) {
+            ash_registry_release(allocator, &compiler->scope_texts.items[i].symbols[kind]);
         }
     }
     for (uint32_t i = 0; i < compiler->roots.count; i++) {
         ash_json_destroy(compiler->roots.items[i]);
     }
 
-    ash__map_release(allocator, &compiler->symbols);
+    ash_registry_release(allocator, &compiler->entities);
     ash_list_release(allocator, &compiler->roots);
     ash_list_release(allocator, &compiler->scope_texts);
     ash_list_release(allocator, &compiler->node_texts);
 }
 
-ash__graph_program *ash__graph_compile(ash_world *world, const ash_graph_file *file,
-                                       ash_error *err) {
+ash_status ash__graph_compile(ash_world *world, const ash_registry *units,
+                              const ash_graph_file *file, ash__graph_program **program,
+                              ash_error *err) {
     const ash_allocator *allocator = ash_world_allocator(world);
-    ash__graph_program *program = ash_obtain(allocator, 1, sizeof *program);
-    if (!program) {
-        (void)ash_no_memory(err);
-        return NULL;
+    *program = ash_obtain(allocator, 1, sizeof **program);
+    if (!*program) {
+        return ash_no_memory(err);
     }
 
-    ash__compiler compiler = {world, allocator, file, program, .unit_id = "", .port = ""};
-    compiler.report = (ash_report){
-        .file = file->source.name ? file->source.name : "graph",
-        .on_error = hear_fault,
-        .user = &compiler,
-    };
+    ash__compiler compiler = {world, allocator, units, file, *program, .unit_id = "", .port = ""};
+    compiler.report = (ash_report){.file = file->source.name ? file->source.name : "graph",
+                                   .on_error = ash__compiler_on_error,
+                                   .user = &compiler};
 
     ash__graph_declare(&compiler);
     ash__graph_link(&compiler);
-    ash__graph_check_cycles(&compiler);
+    check_cycles(&compiler);
     if (file->find_names) {
         find_named_entities(&compiler);
         check_named_entities(&compiler);
@@ -232,17 +204,15 @@ ash__graph_program *ash__graph_compile(ash_world *world, const ash_graph_file *f
     release_compiler(&compiler);
 
     if (compiler.fault_count > 0) {
-        ash__graph_program_destroy(allocator, program);
-        ash_error_set(err, compiler.first_fault.status, "%s", compiler.first_fault.message);
-        return NULL;
+        ash__graph_program_destroy(allocator, *program);
+        *program = NULL;
+        return ash_fail(err, compiler.first_fault.status, "%s", compiler.first_fault.message);
     }
-    return program;
+    return ASH_OK;
 }
 
-void ash__graph_program_destroy(const ash_allocator *allocator, ash__graph_program *program) {
-    if (!program) {
-        return;
-    }
+void ash__graph_program_destroy(const ash_allocator *allocator, void *compiled) {
+    ash__graph_program *program = compiled;
 
     for (uint32_t i = 0; i < program->scopes.count; i++) {
         ash__release_text(allocator, program->scopes.items[i].path);

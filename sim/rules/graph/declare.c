@@ -1,4 +1,4 @@
-/* graph_declare.c: the compiler's first pass, which reads the files and gives every nested graph,
+/* declare.c: the compiler's first pass, which reads the files and gives every nested graph,
  * variable and unit its name and index, so that the next can refer forwards. */
 #include "sim/rules/graph/compiler.h"
 
@@ -16,7 +16,7 @@ static const char *const value_types[] = {"number", "bool",  "text",  "vector",
 /* ---- Keys, names and literals ---- */
 
 /* One letter added, dropped or changed, or two neighbours swapped. */
-static bool one_slip_apart(const char *typed, const char *known) {
+static bool one_edit_apart(const char *typed, const char *known) {
     while (*typed && *typed == *known) {
         typed++;
         known++;
@@ -53,7 +53,7 @@ static void check_keys(ash__compiler *compiler, const ash_json *object, const ch
 
         for (uint32_t k = 0; keys[k]; k++) {
             known |= strcmp(item->key, keys[k]) == 0;
-            meant = !(present >> k & 1) && one_slip_apart(item->key, keys[k]) ? keys[k] : meant;
+            meant = !(present >> k & 1) && one_edit_apart(item->key, keys[k]) ? keys[k] : meant;
         }
         if (meant && !known && item->key_length > 1) {
             ash_report_at(&compiler->report, item->key_place,
@@ -62,6 +62,7 @@ static void check_keys(ash__compiler *compiler, const ash_json *object, const ch
     }
 }
 
+/* A dot separates an id from an output, and a slash one nested graph from the next. */
 static bool check_name(ash__compiler *compiler, const char *name, uint32_t length,
                        ash_place place) {
     if (length == 0 || length > ASH_MAX_NAME || strlen(name) != length || strpbrk(name, "./")) {
@@ -73,12 +74,15 @@ static bool check_name(ash__compiler *compiler, const char *name, uint32_t lengt
     return true;
 }
 
-static bool declare_name(ash__compiler *compiler, ash__symbol symbol, ash_place place) {
-    if (!ash__symbol_add(compiler, symbol)) {
-        ash_report_at(&compiler->report, place, "the name \"%s\" is used twice", symbol.name);
-        return false;
+static bool declare_name(ash__compiler *compiler, ash__symbol_kind kind, const char *name,
+                         uint32_t index, ash_place place) {
+    ash_registry *names = &compiler->scope_texts.items[compiler->scope].symbols[kind];
+    const ash_status status = ash__index_add(compiler->allocator, names, name, index);
+
+    if (status == ASH_INVALID) {
+        ash_report_at(&compiler->report, place, "the name \"%s\" is used twice", name);
     }
-    return true;
+    return ash__compiler_has_memory(compiler, status != ASH_NO_MEMORY) && status == ASH_OK;
 }
 
 static bool read_vector(ash_report *report, const ash_json *json, ash_vec3 *vector) {
@@ -137,16 +141,15 @@ static ash_port_type read_declaration(ash__compiler *compiler, const ash_json *j
 
 static void declare_variable(ash__compiler *compiler, const ash_json *json) {
     ash__graph_program *program = compiler->program;
-    const ash__symbol symbol = {json->key, ASH__SYMBOL_VARIABLE, compiler->scope,
-                                program->variables.count};
+    const uint32_t index = program->variables.count;
 
-    if (program->variables.count >= ASH_MAX_GRAPH_UNITS) {
+    if (index >= ASH_MAX_GRAPH_UNITS) {
         ash_report_at(&compiler->report, json->key_place, "more than %d variables",
                       ASH_MAX_GRAPH_UNITS);
         return;
     }
     if (!check_name(compiler, json->key, json->key_length, json->key_place) ||
-        !declare_name(compiler, symbol, json->key_place)) {
+        !declare_name(compiler, ASH__SYMBOL_VARIABLE, json->key, index, json->key_place)) {
         return;
     }
 
@@ -155,9 +158,8 @@ static void declare_variable(ash__compiler *compiler, const ash_json *json) {
     memcpy(variable.name, json->key, json->key_length);
     variable.type = read_declaration(compiler, json, &variable.initial);
 
-    if (!ash_list_push(compiler->allocator, &program->variables, variable)) {
-        ash__compiler_no_memory(compiler);
-    }
+    (void)ash__compiler_has_memory(
+        compiler, ash_list_push(compiler->allocator, &program->variables, variable));
 }
 
 static void declare_ports(ash__compiler *compiler, const ash_json *object, ash__port_list *list) {
@@ -186,20 +188,12 @@ static void declare_ports(ash__compiler *compiler, const ash_json *object, ash__
 /* ---- Units ---- */
 
 static const ash_unit *find_unit(ash__compiler *compiler, const ash_json *name) {
-    const ash_unit *unit;
-    for (uint32_t i = 0; (unit = ash_unit_at(compiler->world, i)); i++) {
-        if (strcmp(unit->name, name->text) == 0) {
-            return unit;
-        }
+    ash_error error;
+    const ash_unit *unit = ash_registry_find(compiler->units, name->text, "unit", &error);
+    if (!unit) {
+        ash_report_at(&compiler->report, name->place, "%s", error.message);
     }
-
-    ash__nearest nearest = {.wanted = name->text};
-    for (uint32_t i = 0; (unit = ash_unit_at(compiler->world, i)); i++) {
-        ash__nearest_offer(&nearest, unit->name);
-    }
-    ash_report_at(&compiler->report, name->place, "there is no unit \"%.63s\"%s", name->text,
-                  ash__nearest_hint(&nearest));
-    return NULL;
+    return unit;
 }
 
 /* A node whose unit is unknown keeps its id, so that links to it are not reported as well. */
@@ -218,7 +212,6 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
     compiler->unit_id = id->text;
     check_keys(compiler, json, unit_keys);
     const ash_json *name = ash_json_required(report, json, "unit", ASH_JSON_STRING);
-    const ash__symbol symbol = {id->text, ASH__SYMBOL_NODE, compiler->scope, program->nodes.count};
 
     ash__graph_node node = {
         .unit = name ? find_unit(compiler, name) : NULL,
@@ -229,10 +222,10 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
     };
     memcpy(node.id, id->text, id->length);
 
-    if (declare_name(compiler, symbol, id->place) &&
-        !(ash_list_push(compiler->allocator, &compiler->node_texts, json) &&
-          ash_list_push(compiler->allocator, &program->nodes, node))) {
-        ash__compiler_no_memory(compiler);
+    if (declare_name(compiler, ASH__SYMBOL_NODE, id->text, program->nodes.count, id->place)) {
+        (void)ash__compiler_has_memory(
+            compiler, ash_list_push(compiler->allocator, &compiler->node_texts, json) &&
+                          ash_list_push(compiler->allocator, &program->nodes, node));
     }
 }
 
@@ -255,6 +248,7 @@ static void declare_nodes(ash__compiler *compiler, const ash_json *units) {
 
 /* ---- Graphs and their files ---- */
 
+/* The compiler keeps each root to the end, since its symbols and ports point into them. */
 static const ash_json *parse(ash__compiler *compiler, ash_source source) {
     ash_error error;
     source.allocator = *compiler->allocator;
@@ -262,9 +256,9 @@ static const ash_json *parse(ash__compiler *compiler, ash_source source) {
     ash_json *root = ash_json_read(&source, ASH_JSON_TYPED, &error);
     if (!root) {
         ash_report_error(&compiler->report, (ash_place){0}, &error);
-    } else if (!ash_list_push(compiler->allocator, &compiler->roots, root)) {
+    } else if (!ash__compiler_has_memory(
+                   compiler, ash_list_push(compiler->allocator, &compiler->roots, root))) {
         ash_json_destroy(root);
-        ash__compiler_no_memory(compiler);
         return NULL;
     }
     return root;
@@ -326,8 +320,7 @@ static bool open_scope(ash__compiler *compiler, uint32_t parent, const char *nam
         !ash_list_push(allocator, &program->scopes, scope)) {
         ash__release_text(allocator, scope.path);
         ash__release_text(allocator, scope.file);
-        ash__compiler_no_memory(compiler);
-        return false;
+        return ash__compiler_has_memory(compiler, false);
     }
 
     ash__compiler_at_scope(compiler, program->scopes.count - 1);
@@ -338,17 +331,16 @@ static void declare_graph(ash__compiler *compiler, const ash_json *json, uint32_
 
 static void declare_nested_graph(ash__compiler *compiler, const ash_json *json, uint32_t depth) {
     const uint32_t parent = compiler->scope;
-    const ash__symbol symbol = {json->key, ASH__SYMBOL_GRAPH, parent,
-                                compiler->program->scopes.count};
+    const uint32_t index = compiler->program->scopes.count;
 
-    if (depth > ASH_MAX_GRAPH_DEPTH || symbol.index > ASH_MAX_GRAPH_UNITS) {
+    if (depth > ASH_MAX_GRAPH_DEPTH || index > ASH_MAX_GRAPH_UNITS) {
         ash_report_at(&compiler->report, json->key_place,
                       "too many nested graphs: there may be %d, up to %d deep", ASH_MAX_GRAPH_UNITS,
                       ASH_MAX_GRAPH_DEPTH);
         return;
     }
     if (!check_name(compiler, json->key, json->key_length, json->key_place) ||
-        !declare_name(compiler, symbol, json->key_place)) {
+        !declare_name(compiler, ASH__SYMBOL_GRAPH, json->key, index, json->key_place)) {
         return;
     }
 
@@ -384,6 +376,7 @@ static void declare_graph(ash__compiler *compiler, const ash_json *json, uint32_
     declare_ports(compiler, ash_json_optional(report, json, "outputs", ASH_JSON_OBJECT),
                   &text->outputs);
 
+    /* This order numbers the variables and nodes, and saves hold those numbers. */
     const ash_json *variables = ash_json_optional(report, json, "variables", ASH_JSON_OBJECT);
     for (uint32_t i = 0; variables && i < variables->count && !ash__compiler_stopped(compiler);
          i++) {

@@ -1,7 +1,9 @@
-/* graph_link.c: the compiler's second pass, which gives each unit its settings, services and typed
+/* link.c: the compiler's second pass, which gives each unit its settings, services and typed
  * ports, and then joins the ports and the flow. */
 #include "sim/formats/text.h"
+#include "sim/rules/graph/catalogue.h"
 #include "sim/rules/graph/compiler.h"
+#include "sim/rules/graph/units.h"
 #include "sim/rules/services.h"
 
 static bool is_setting(ash_port_type type) {
@@ -52,19 +54,13 @@ static bool has_known_ports(const ash__compiler *compiler, const ash__graph_node
 
 static uint32_t find_port(ash__compiler *compiler, const ash__port_list *list, const char *name,
                           const char *noun, ash_place place) {
-    for (uint32_t i = 0; i < list->count; i++) {
-        if (strcmp(list->ports[i].name, name) == 0) {
-            return i;
-        }
+    ash_error error;
+    const ash_port *port =
+        ash_find_named(list->ports, list->count, sizeof *port, name, noun, &error);
+    if (!port) {
+        ash_report_at(&compiler->report, place, "%s", error.message);
     }
-
-    ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; i < list->count; i++) {
-        ash__nearest_offer(&nearest, list->ports[i].name);
-    }
-    ash_report_at(&compiler->report, place, "there is no %s \"%.63s\"%s", noun, name,
-                  ash__nearest_hint(&nearest));
-    return ASH__NO_INDEX;
+    return port ? (uint32_t)(port - list->ports) : ASH__NO_INDEX;
 }
 
 /* Returns what the file gives for an input, or else its default, or reports that it is missing.
@@ -111,6 +107,23 @@ static ash_status choose_component(ash_world *world, ash__graph_node *node, cons
     return ASH_OK;
 }
 
+static ash_port_type type_of_field(const ash_field *field) {
+    switch (field->type) {
+    case ASH_BOOL:
+        return ASH_PORT_BOOL;
+    case ASH_TEXT:
+        return ASH_PORT_TEXT;
+    case ASH_ENTITY:
+        return ASH_PORT_ENTITY;
+    case ASH_ASSET:
+        return ASH_PORT_ASSET;
+    case ASH_GROUP:
+        return ASH_PORT_GROUP;
+    default:
+        return field->size == sizeof(ash_vec3) ? ASH_PORT_VECTOR : ASH_PORT_NUMBER;
+    }
+}
+
 /* Takes "field" or "field[element]", where a field may be "wheels[2].radius". Three floats with no
  * element are a vector. */
 static ash_status choose_field(const ash_world *world, ash__graph_node *node, char *name,
@@ -135,8 +148,8 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
         return ASH_NOT_FOUND;
     }
 
-    const uint32_t size = field->type == ASH_TEXT ? field->size : ash_field_type_size(field->type);
-    const uint32_t count = field->size / size;
+    const uint32_t count = ash_field_length(field);
+    const uint32_t size = field->size / count;
     const bool whole = !bracket && (count == 1 || (count == 3 && field->type == ASH_F32));
     if (!whole && (!bracket || element >= count)) {
         return ash_fail(err, ASH_BAD_DATA, "name one of %s[0] to %s[%u]", name, name, count - 1);
@@ -145,6 +158,7 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
     node->field = *field;
     node->field.offset += (uint32_t)element * size;
     node->field.size = whole ? field->size : size;
+    node->field_type = type_of_field(&node->field);
     return ASH_OK;
 }
 
@@ -189,24 +203,7 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
     }
 }
 
-static ash_port_type type_of_field(const ash_field *field) {
-    switch (field->type) {
-    case ASH_BOOL:
-        return ASH_PORT_BOOL;
-    case ASH_TEXT:
-        return ASH_PORT_TEXT;
-    case ASH_ENTITY:
-        return ASH_PORT_ENTITY;
-    case ASH_ASSET:
-        return ASH_PORT_ASSET;
-    case ASH_GROUP:
-        return ASH_PORT_GROUP;
-    default:
-        return field->size == sizeof(ash_vec3) ? ASH_PORT_VECTOR : ASH_PORT_NUMBER;
-    }
-}
-
-/* ---- Shaping a node ---- */
+/* ---- Laying out a node ---- */
 
 static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_list *list,
                       const ash_graph_value *values) {
@@ -223,14 +220,13 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
         if (slot.type == ASH_PORT_ANY && node->variable != ASH__NO_INDEX) {
             slot.type = program->variables.items[node->variable].type;
         } else if (slot.type == ASH_PORT_ANY && node->field.name) {
-            slot.type = type_of_field(&node->field);
+            slot.type = node->field_type;
         }
 
-        if (!ash_list_push(compiler->allocator, &program->slots, slot) ||
-            !ash_list_push(compiler->allocator, &program->values,
-                           values ? values[i] : (ash_graph_value){0})) {
-            ash__compiler_no_memory(compiler);
-        }
+        const ash_graph_value value = values ? values[i] : (ash_graph_value){0};
+        (void)ash__compiler_has_memory(
+            compiler, ash_list_push(compiler->allocator, &program->slots, slot) &&
+                          ash_list_push(compiler->allocator, &program->values, value));
     }
 }
 
@@ -250,9 +246,8 @@ static void note_event(ash__compiler *compiler, uint32_t index) {
     ash__graph_scope *scope = &program->scopes.items[node->scope];
 
     if (node->unit != &ash__enter_unit) {
-        if (!ash_list_push(compiler->allocator, &program->events, index)) {
-            ash__compiler_no_memory(compiler);
-        }
+        (void)ash__compiler_has_memory(compiler,
+                                       ash_list_push(compiler->allocator, &program->events, index));
     } else if (scope->entry != ASH__NO_INDEX) {
         ash_report_at(&compiler->report, node->place, "this graph is already entered at \"%s\"",
                       program->nodes.items[scope->entry].id);
@@ -261,7 +256,8 @@ static void note_event(ash__compiler *compiler, uint32_t index) {
     }
 }
 
-static void shape_node(ash__compiler *compiler, uint32_t index) {
+/* The settings come first, since they decide which ports the node has, and of what types. */
+static void lay_out_node(ash__compiler *compiler, uint32_t index) {
     ash__graph_node *node = ash__compiler_at_node(compiler, index);
     if (!node->unit) {
         return;
@@ -343,21 +339,24 @@ static void link_input(ash__compiler *compiler, ash__graph_slot *input, const as
     }
 }
 
+/* All the literals that name one entity share a variable. `name` is among the program's values,
+ * which no longer move. */
 static uint32_t variable_for_entity(ash__compiler *compiler, uint32_t node,
                                     const ash_graph_value *name, ash_place place) {
     ash__graph_program *program = compiler->program;
-    const ash__symbol symbol = {name->text, ASH__SYMBOL_ENTITY, 0, program->variables.count};
     const ash__graph_variable variable = {.type = ASH_PORT_ENTITY,
                                           .scope = compiler->scope,
                                           .place = place,
                                           .node = node,
                                           .initial = *name};
 
-    if (ash__symbol_add(compiler, symbol) &&
-        !ash_list_push(compiler->allocator, &program->variables, variable)) {
-        ash__compiler_no_memory(compiler);
-    }
-    return ash__symbol_get(compiler, ASH__SYMBOL_ENTITY, 0, name->text);
+    const ash_status status = ash__index_add(compiler->allocator, &compiler->entities, name->text,
+                                             program->variables.count);
+    (void)ash__compiler_has_memory(
+        compiler, status == ASH_INVALID ||
+                      (status == ASH_OK &&
+                       ash_list_push(compiler->allocator, &program->variables, variable)));
+    return ash__index_of(&compiler->entities, name->text);
 }
 
 static void fill_input(ash__compiler *compiler, uint32_t slot, const ash_json *json) {
@@ -488,12 +487,12 @@ void ash__graph_link(ash__compiler *compiler) {
     const uint32_t count = program->nodes.count;
 
     /* So that a unit's ports have an address even when no unit has any. */
-    if (!ash_list_reserve(compiler->allocator, &program->values, 1)) {
-        ash__compiler_no_memory(compiler);
-    }
+    (void)ash__compiler_has_memory(compiler,
+                                   ash_list_reserve(compiler->allocator, &program->values, 1));
 
+    /* Every node has its ports before any is linked, since a link may point forwards. */
     for (uint32_t i = 0; i < count && !ash__compiler_stopped(compiler); i++) {
-        shape_node(compiler, i);
+        lay_out_node(compiler, i);
     }
     for (uint32_t i = 0; i < count && !ash__compiler_stopped(compiler); i++) {
         link_node(compiler, i);

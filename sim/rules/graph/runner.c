@@ -1,10 +1,14 @@
-/* graph_run.c: runs scripts. A script's cells are copied out of the world, its coroutines run one
+/* runner.c: runs scripts. A script's cells are copied out of the world, its coroutines run one
  * after another, and the cells of those that wait are copied back. So a unit may change the world
  * as it likes, and a coroutine that ends in the tick that it began leaves no trace. */
-#include "sim/base/fault.h"
-#include "sim/base/name.h"
 #include "sim/rules/graph/runner.h"
 
+#include "sim/base/fault.h"
+#include "sim/base/name.h"
+
+ASH_COMPONENT(ash_script, 0, ASH_FIELD(ash_script, graph));
+
+/* ASH_FIELD would name these "value.number" and so on, and saves know them by the last word. */
 /* clang-format off */
 #define VALUE_FIELD(member, type)                                                                  \
     {#member, type, offsetof(ash__script_cell, value.member),                                      \
@@ -17,129 +21,120 @@ ASH_COMPONENT(ash__script_cell, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__script_c
               VALUE_FIELD(group, ASH_GROUP), VALUE_FIELD(vector, ASH_F32),
               VALUE_FIELD(truth, ASH_BOOL), VALUE_FIELD(text, ASH_TEXT));
 
-/* ---- Small parts ---- */
+void ash__runner_release(ash__runner *runner) {
+    ash_list_release(runner->allocator, &runner->queries);
+    ash_list_release(runner->allocator, &runner->signals);
+    ash_list_release(runner->allocator, &runner->queue);
+    ash_list_release(runner->allocator, &runner->kept);
+    ash_list_release(runner->allocator, &runner->stack);
+    ash_list_release(runner->allocator, &runner->held);
+}
 
 /* Puts the node's place and name in front of the error, and returns its status. */
-static ash_status blame(ash__graphs *graphs, const ash__graph_node *node) {
-    const ash__graph_scope *scope = &graphs->program->scopes.items[node->scope];
-    const ash_status status = graphs->error.status ? graphs->error.status : ASH_INVALID;
+static ash_status blame(ash__runner *runner, const ash__graph_node *node) {
+    const ash__graph_scope *scope = &runner->program->scopes.items[node->scope];
+    const ash_status status = runner->error.status ? runner->error.status : ASH_INVALID;
 
-    return ash_fail(&graphs->error, status, "%s:%u:%u: unit \"%s%s%s\" (%s): %s", scope->file,
+    return ash_fail(&runner->error, status, "%s:%u:%u: unit \"%s%s%s\" (%s): %s", scope->file,
                     node->place.line, node->place.column, scope->path, scope->path[0] ? "/" : "",
                     node->id, node->unit->name,
-                    graphs->error.status ? graphs->error.message : "it failed");
+                    runner->error.status ? runner->error.message : "it failed");
 }
 
-static ash_status push_cell(ash__graphs *graphs, ash__cell_list *list, ash__script_cell cell) {
-    return ash_list_push(graphs->allocator, list, cell) ? ASH_OK : ash_no_memory(&graphs->error);
+static ash_status push_cell(ash__runner *runner, ash__cell_list *list, ash__script_cell cell) {
+    return ash_list_push(runner->allocator, list, cell) ? ASH_OK : ash_no_memory(&runner->error);
 }
 
-ash_graph_value *ash__graph_variable_value(ash__graphs *graphs, uint32_t variable) {
-    return &graphs->kept.items[1 + variable].value;
-}
-
-ash_unit_result ash__unit_status(ash_unit_call *call, ash_status status) {
-    if (status == ASH_OK || status == ASH_STALE) {
-        return ASH_UNIT_DONE;
-    }
-    if (call->error->status == ASH_OK) {
-        ash_error_set(call->error, status, "%s", ash_status_text(status));
-    }
-    return ASH_UNIT_FAILED;
-}
-
-uint32_t ash__unit_u32(double number) {
-    return number >= UINT32_MAX ? UINT32_MAX : number > 0 ? (uint32_t)number : 0;
-}
-
-int32_t ash__unit_i32(double number) {
-    const int32_t size = (int32_t)ASH_MIN(ash__unit_u32(fabs(number)), (uint32_t)INT32_MAX);
-    return number < 0 ? -size : size;
+/* The first cell is the graph, and the variables follow it. */
+ash_graph_value *ash__runner_variable(ash__runner *runner, uint32_t variable) {
+    return &runner->kept.items[1 + variable].value;
 }
 
 /* ---- A coroutine's outputs and stack ---- */
 
-static ash_status hold_output(ash__graphs *graphs, uint32_t index) {
-    ash__graph_slot *slot = &graphs->program->slots.items[index];
+/* An output that no link reads is not held, so it costs a waiting coroutine no cell. */
+static ash_status hold_output(ash__runner *runner, uint32_t index) {
+    ash__graph_slot *slot = &runner->program->slots.items[index];
 
     if (slot->read && !slot->held) {
-        if (!ash_list_push(graphs->allocator, &graphs->held, index)) {
-            return ash_no_memory(&graphs->error);
+        if (!ash_list_push(runner->allocator, &runner->held, index)) {
+            return ash_no_memory(&runner->error);
         }
         slot->held = true;
     }
     return ASH_OK;
 }
 
-ash_status ash__graph_hold_outputs(ash__graphs *graphs, const ash__graph_node *node) {
+ash_status ash__runner_hold_outputs(ash__runner *runner, const ash__graph_node *node) {
     for (uint32_t i = 0; i < node->output_count; i++) {
-        ASH_TRY(hold_output(graphs, ash__graph_first_output(node) + i));
+        ASH_TRY(hold_output(runner, ash__graph_first_output(node) + i));
     }
     return ASH_OK;
 }
 
-static ash_status copy_outputs(ash__graphs *graphs, ash__cell_list *list) {
-    for (uint32_t i = 0; i < graphs->held.count; i++) {
-        const uint32_t slot = graphs->held.items[i];
-        const ash__script_cell cell = {ASH__CELL_OUTPUT, slot, graphs->program->values.items[slot]};
-        ASH_TRY(push_cell(graphs, list, cell));
+static ash_status copy_outputs(ash__runner *runner, ash__cell_list *list) {
+    for (uint32_t i = 0; i < runner->held.count; i++) {
+        const uint32_t slot = runner->held.items[i];
+        const ash__script_cell cell = {ASH__CELL_OUTPUT, slot, runner->program->values.items[slot]};
+        ASH_TRY(push_cell(runner, list, cell));
     }
     return ASH_OK;
 }
 
-static ash_status push_frame(ash__graphs *graphs, ash__script_cell cell) {
-    ASH_TRY(push_cell(graphs, &graphs->stack, cell));
-    graphs->program->nodes.items[cell.index].on_stack |= cell.kind == ASH__CELL_FRAME;
+static ash_status push_frame(ash__runner *runner, ash__script_cell cell) {
+    ASH_TRY(push_cell(runner, &runner->stack, cell));
+    runner->program->nodes.items[cell.index].on_stack |= cell.kind == ASH__CELL_FRAME;
     return ASH_OK;
 }
 
 /* Pops the top frame, and any items above it that a loop has abandoned. */
-static bool pop_frame(ash__graphs *graphs, ash__script_cell *frame) {
-    while (graphs->stack.count > 0) {
-        *frame = graphs->stack.items[--graphs->stack.count];
+static bool pop_frame(ash__runner *runner, ash__script_cell *frame) {
+    while (runner->stack.count > 0) {
+        *frame = runner->stack.items[--runner->stack.count];
         if (frame->kind == ASH__CELL_FRAME) {
-            graphs->program->nodes.items[frame->index].on_stack = false;
+            runner->program->nodes.items[frame->index].on_stack = false;
             return true;
         }
     }
     return false;
 }
 
-const ash__graph_node *ash__graph_unwind(ash__graphs *graphs, const ash_unit *unit) {
-    for (ash__script_cell frame; pop_frame(graphs, &frame);) {
-        if (graphs->program->nodes.items[frame.index].unit == unit) {
-            return &graphs->program->nodes.items[frame.index];
+const ash__graph_node *ash__runner_unwind(ash__runner *runner, const ash_unit *unit) {
+    for (ash__script_cell frame; pop_frame(runner, &frame);) {
+        if (runner->program->nodes.items[frame.index].unit == unit) {
+            return &runner->program->nodes.items[frame.index];
         }
     }
     return NULL;
 }
 
-static void clear_coroutine(ash__graphs *graphs) {
-    (void)ash__graph_unwind(graphs, NULL);
+static void clear_coroutine(ash__runner *runner) {
+    (void)ash__runner_unwind(runner, NULL);
 
-    while (graphs->held.count > 0) {
-        graphs->program->slots.items[graphs->held.items[--graphs->held.count]].held = false;
+    while (runner->held.count > 0) {
+        runner->program->slots.items[runner->held.items[--runner->held.count]].held = false;
     }
 }
 
-ash_status ash__graph_fork(ash__graphs *graphs, uint32_t node) {
+ash_status ash__runner_fork(ash__runner *runner, uint32_t node) {
     if (node == ASH__NO_INDEX) {
         return ASH_OK;
     }
 
-    graphs->steps += 1 + graphs->held.count;
-    if (graphs->steps > graphs->step_budget) {
+    /* Each cell costs a step, so the budget bounds the memory of a script as well as its time. */
+    runner->steps += 1 + runner->held.count;
+    if (runner->steps > runner->step_budget) {
         return ASH_OK; /* The unit's run ends in that error. */
     }
 
-    ASH_TRY(copy_outputs(graphs, &graphs->queue));
-    return push_cell(graphs, &graphs->queue,
+    ASH_TRY(copy_outputs(runner, &runner->queue));
+    return push_cell(runner, &runner->queue,
                      (ash__script_cell){.kind = ASH__CELL_START, .index = node});
 }
 
 void ash_unit_fire(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    ash__graph_node *node = graphs->node;
+    ash__runner *runner = ash__runner_of(call);
+    ash__graph_node *node = runner->node;
 
     if (node->unit->kind != ASH_UNIT_EVENT || call->exit >= node->exit_count) {
         ash_error_set(call->error, ASH_INVALID, "only an event can fire, by one of its exits");
@@ -148,80 +143,82 @@ void ash_unit_fire(ash_unit_call *call) {
 
     node->runs++;
     node->last_tick = ash_tick(call->world);
-    if (ash__graph_hold_outputs(graphs, node) == ASH_OK) {
-        (void)ash__graph_fork(graphs, node->next[call->exit]);
+    if (ash__runner_hold_outputs(runner, node) == ASH_OK) {
+        (void)ash__runner_fork(runner, node->next[call->exit]);
     }
-    clear_coroutine(graphs);
+    clear_coroutine(runner);
 }
 
 /* ---- One unit ---- */
 
-static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph_value *memory,
+static ash_status run_unit(ash__runner *runner, ash__graph_node *node, ash_graph_value *memory,
                            bool resumed, ash_unit_result *result);
 
-static ash_status read_link(ash__graphs *graphs, const ash__graph_node *reader, uint32_t source) {
-    const ash__graph_slot *output = &graphs->program->slots.items[source];
-    ash__graph_node *node = &graphs->program->nodes.items[output->node];
+/* A value unit runs at most once for each action, or a graph of shared inputs would take
+ * exponential time, and two readers of one "random" would see different draws. */
+static ash_status read_link(ash__runner *runner, const ash__graph_node *reader, uint32_t source) {
+    const ash__graph_slot *output = &runner->program->slots.items[source];
+    ash__graph_node *node = &runner->program->nodes.items[output->node];
 
     if (node->unit->kind != ASH_UNIT_VALUE && !output->held) {
-        ash_error_set(&graphs->error, ASH_INVALID,
+        ash_error_set(&runner->error, ASH_INVALID,
                       "it reads \"%s\", which has not run in this coroutine; a variable can carry "
                       "a value from one to another",
                       node->id);
-        return blame(graphs, reader);
+        return blame(runner, reader);
     }
 
-    if (node->unit->kind == ASH_UNIT_VALUE && node->evaluated != graphs->moment) {
+    if (node->unit->kind == ASH_UNIT_VALUE && node->evaluated != runner->epoch) {
         ash_unit_result result;
-        node->evaluated = graphs->moment;
-        return run_unit(graphs, node, NULL, false, &result);
+        node->evaluated = runner->epoch;
+        return run_unit(runner, node, NULL, false, &result);
     }
     return ASH_OK;
 }
 
-static ash_status read_inputs(ash__graphs *graphs, const ash__graph_node *node) {
-    ash_graph_value *values = graphs->program->values.items;
+static ash_status read_inputs(ash__runner *runner, const ash__graph_node *node) {
+    ash_graph_value *values = runner->program->values.items;
 
     for (uint32_t i = node->first_input; i < ash__graph_first_output(node); i++) {
-        const ash__graph_slot *input = &graphs->program->slots.items[i];
+        const ash__graph_slot *input = &runner->program->slots.items[i];
 
         if (input->source != ASH__NO_INDEX) {
-            ASH_TRY(read_link(graphs, node, input->source));
+            ASH_TRY(read_link(runner, node, input->source));
             values[i] = values[input->source];
         } else if (input->variable != ASH__NO_INDEX) {
-            values[i] = *ash__graph_variable_value(graphs, input->variable);
+            values[i] = *ash__runner_variable(runner, input->variable);
         }
     }
     return ASH_OK;
 }
 
-static ash_status check_result(ash__graphs *graphs, const ash__graph_node *node,
+static ash_status check_result(ash__runner *runner, const ash__graph_node *node,
                                ash_unit_result result) {
-    if (result == ASH_UNIT_FAILED || graphs->error.status != ASH_OK) {
-        return blame(graphs, node);
+    if (result == ASH_UNIT_FAILED || runner->error.status != ASH_OK) {
+        return blame(runner, node);
     }
 
-    if (graphs->steps > graphs->step_budget) {
+    if (runner->steps > runner->step_budget) {
         ash_error_set(
-            &graphs->error, ASH_LIMIT,
+            &runner->error, ASH_LIMIT,
             "the script has passed its budget of %u steps a tick; does a loop lack a wait?",
-            graphs->step_budget);
+            runner->step_budget);
     } else if (result != ASH_UNIT_DONE && node->unit->kind != ASH_UNIT_ACTION) {
-        ash_error_set(&graphs->error, ASH_INVALID, "only an action can wait or run again");
-    } else if (graphs->call.exit >= ASH_MAX(node->exit_count, 1U)) {
-        ash_error_set(&graphs->error, ASH_INVALID, "it has no exit %u", graphs->call.exit);
+        ash_error_set(&runner->error, ASH_INVALID, "only an action can wait or run again");
+    } else if (runner->call.exit >= ASH_MAX(node->exit_count, 1U)) {
+        ash_error_set(&runner->error, ASH_INVALID, "it has no exit %u", runner->call.exit);
     }
-    return graphs->error.status == ASH_OK ? ASH_OK : blame(graphs, node);
+    return runner->error.status == ASH_OK ? ASH_OK : blame(runner, node);
 }
 
-static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph_value *memory,
+static ash_status run_unit(ash__runner *runner, ash__graph_node *node, ash_graph_value *memory,
                            bool resumed, ash_unit_result *result) {
-    ASH_TRY(read_inputs(graphs, node));
+    ASH_TRY(read_inputs(runner, node));
 
-    ash_unit_call *call = &graphs->call;
+    ash_unit_call *call = &runner->call;
     call->services = node->services;
-    call->in = &graphs->program->values.items[node->first_input];
-    call->out = &graphs->program->values.items[ash__graph_first_output(node)];
+    call->in = &runner->program->values.items[node->first_input];
+    call->out = &runner->program->values.items[ash__graph_first_output(node)];
     call->exit = 0;
     call->memory = memory;
     call->resumed = resumed;
@@ -229,9 +226,9 @@ static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph
     call->descriptor = node->descriptor;
     memset(call->out, 0, node->output_count * sizeof *call->out);
 
-    graphs->node = node;
-    graphs->jumps = false;
-    graphs->steps++;
+    runner->node = node;
+    runner->jumps = false;
+    runner->steps++;
     if (node->unit->kind != ASH_UNIT_EVENT) {
         node->runs++;
         node->last_tick = ash_tick(call->world);
@@ -239,57 +236,60 @@ static ash_status run_unit(ash__graphs *graphs, ash__graph_node *node, ash_graph
 
     *result = node->unit->run(call);
     node->waiting = *result == ASH_UNIT_WAIT;
+
+    /* A game's unit may have filled a text to its last byte. */
     for (uint32_t i = 0; i < node->output_count; i++) {
         call->out[i].text[ASH_MAX_NAME] = '\0';
     }
-    return check_result(graphs, node, *result);
+    return check_result(runner, node, *result);
 }
 
 /* ---- One coroutine ---- */
 
-static ash_status suspend(ash__graphs *graphs, ash__script_cell at) {
-    if (++graphs->coroutines > ASH_MAX_COROUTINES) {
-        ash_error_set(&graphs->error, ASH_LIMIT, "more than %d coroutines of one script wait",
+/* Saves the running coroutine in the order that run_queue reads it back. */
+static ash_status suspend(ash__runner *runner, ash__script_cell at) {
+    if (++runner->coroutines > ASH_MAX_COROUTINES) {
+        ash_error_set(&runner->error, ASH_LIMIT, "more than %d coroutines of one script wait",
                       ASH_MAX_COROUTINES);
-        return blame(graphs, &graphs->program->nodes.items[at.index]);
+        return blame(runner, &runner->program->nodes.items[at.index]);
     }
 
-    ASH_TRY(copy_outputs(graphs, &graphs->kept));
-    for (uint32_t i = 0; i < graphs->stack.count; i++) {
-        ASH_TRY(push_cell(graphs, &graphs->kept, graphs->stack.items[i]));
+    ASH_TRY(copy_outputs(runner, &runner->kept));
+    for (uint32_t i = 0; i < runner->stack.count; i++) {
+        ASH_TRY(push_cell(runner, &runner->kept, runner->stack.items[i]));
     }
 
     at.kind = ASH__CELL_WAIT;
-    return push_cell(graphs, &graphs->kept, at);
+    return push_cell(runner, &runner->kept, at);
 }
 
 /* Runs from the unit in `at` until the flow ends or waits. */
-static ash_status run_coroutine(ash__graphs *graphs, ash__script_cell at) {
+static ash_status run_coroutine(ash__runner *runner, ash__script_cell at) {
     for (;;) {
-        ash__graph_node *node = &graphs->program->nodes.items[at.index];
+        ash__graph_node *node = &runner->program->nodes.items[at.index];
 
         /* Flow that comes back to a loop from its own body starts that loop afresh. */
         ash__script_cell abandoned;
-        while (node->on_stack && pop_frame(graphs, &abandoned)) {
+        while (node->on_stack && pop_frame(runner, &abandoned)) {
         }
 
         ash_unit_result result;
-        graphs->moment++;
-        ASH_TRY(run_unit(graphs, node, &at.value, at.kind != ASH__CELL_START, &result));
+        runner->epoch++;
+        ASH_TRY(run_unit(runner, node, &at.value, at.kind != ASH__CELL_START, &result));
         if (result == ASH_UNIT_WAIT) {
-            return suspend(graphs, at);
+            return suspend(runner, at);
         }
 
-        ASH_TRY(ash__graph_hold_outputs(graphs, node));
+        ASH_TRY(ash__runner_hold_outputs(runner, node));
         if (result == ASH_UNIT_AGAIN) {
             at.kind = ASH__CELL_FRAME;
-            ASH_TRY(push_frame(graphs, at));
+            ASH_TRY(push_frame(runner, at));
         }
 
-        const uint32_t next = graphs->jumps ? graphs->jump : node->next[graphs->call.exit];
+        const uint32_t next = runner->jumps ? runner->jump : node->next[runner->call.exit];
         if (next != ASH__NO_INDEX) {
             at = (ash__script_cell){.kind = ASH__CELL_START, .index = next};
-        } else if (!pop_frame(graphs, &at)) {
+        } else if (!pop_frame(runner, &at)) {
             return ASH_OK;
         }
     }
@@ -305,26 +305,27 @@ static bool cell_fits(const ash__graph_program *program, const ash__script_cell 
            program->nodes.items[cell->index].unit->kind == ASH_UNIT_ACTION;
 }
 
-static ash_status misfit(ash__graphs *graphs) {
-    return ash_fail(&graphs->error, ASH_BAD_DATA, "%s: a script's state does not fit this graph",
-                    graphs->program->scopes.items[0].file);
+static ash_status state_mismatch(ash__runner *runner) {
+    return ash_fail(&runner->error, ASH_BAD_DATA, "%s: a script's state does not fit this graph",
+                    runner->program->scopes.items[0].file);
 }
 
-static ash_status run_queue(ash__graphs *graphs) {
-    for (uint32_t i = graphs->kept.count; i < graphs->queue.count; i++) {
-        const ash__script_cell cell = graphs->queue.items[i];
-        if (!cell_fits(graphs->program, &cell)) {
-            return misfit(graphs);
+/* The queue grows as coroutines fork, and those run in this tick too. */
+static ash_status run_queue(ash__runner *runner) {
+    for (uint32_t i = runner->kept.count; i < runner->queue.count; i++) {
+        const ash__script_cell cell = runner->queue.items[i];
+        if (!cell_fits(runner->program, &cell)) {
+            return state_mismatch(runner);
         }
 
         if (cell.kind == ASH__CELL_OUTPUT) {
-            graphs->program->values.items[cell.index] = cell.value;
-            ASH_TRY(hold_output(graphs, cell.index));
+            runner->program->values.items[cell.index] = cell.value;
+            ASH_TRY(hold_output(runner, cell.index));
         } else if (cell.kind == ASH__CELL_FRAME || cell.kind == ASH__CELL_ITEM) {
-            ASH_TRY(push_frame(graphs, cell));
+            ASH_TRY(push_frame(runner, cell));
         } else {
-            ASH_TRY(run_coroutine(graphs, cell));
-            clear_coroutine(graphs);
+            ASH_TRY(run_coroutine(runner, cell));
+            clear_coroutine(runner);
         }
     }
     return ASH_OK;
@@ -334,64 +335,64 @@ static ash_status run_queue(ash__graphs *graphs) {
 
 enum { STOPPED = 1 };
 
-static ash_status start_variable(ash__graphs *graphs, uint32_t index) {
-    const ash__graph_variable *variable = &graphs->program->variables.items[index];
+static ash_status start_variable(ash__runner *runner, uint32_t index) {
+    const ash__graph_variable *variable = &runner->program->variables.items[index];
     ash__script_cell cell = {ASH__CELL_VARIABLE, index, variable->initial};
 
     if (variable->type == ASH_PORT_ENTITY && variable->initial.text[0]) {
-        ash_error *error = &graphs->error;
+        ash_error *error = &runner->error;
         cell.value = (ash_graph_value){
-            .entity = ash_name_find(graphs->call.world, variable->initial.text, error)};
+            .entity = ash_name_find(runner->call.world, variable->initial.text, error)};
 
         if (!cell.value.entity.bits && variable->node != ASH__NO_INDEX) {
-            return blame(graphs, &graphs->program->nodes.items[variable->node]);
+            return blame(runner, &runner->program->nodes.items[variable->node]);
         }
         if (!cell.value.entity.bits) {
             return ash_fail(error, ASH_NOT_FOUND, "%s:%u:%u: %s",
-                            graphs->program->scopes.items[variable->scope].file,
+                            runner->program->scopes.items[variable->scope].file,
                             variable->place.line, variable->place.column, error->message);
         }
     }
-    return push_cell(graphs, &graphs->queue, cell);
+    return push_cell(runner, &runner->queue, cell);
 }
 
 /* Fills `queue` with the script's cells, and `kept` with those before the coroutines. */
-static ash_status load_cells(ash__graphs *graphs) {
-    const ash__graph_program *program = graphs->program;
+static ash_status load_cells(ash__runner *runner) {
+    const ash__graph_program *program = runner->program;
     uint32_t count;
     const ash__script_cell *cells =
-        ash_buffer_get(graphs->call.world, graphs->call.script, ash__script_cell, &count);
+        ash_buffer_get(runner->call.world, runner->call.script, ash__script_cell, &count);
 
-    graphs->queue.count = 0;
-    graphs->starting =
+    runner->queue.count = 0;
+    runner->starting =
         count == 0 || cells[0].value.asset.bits != program->asset.bits || cells[0].index == STOPPED;
 
-    if (graphs->starting) {
+    if (runner->starting) {
         const ash__script_cell first = {ASH__CELL_GRAPH, 0, {.asset = program->asset}};
-        ASH_TRY(push_cell(graphs, &graphs->queue, first));
+        ASH_TRY(push_cell(runner, &runner->queue, first));
         for (uint32_t i = 0; i < program->variables.count; i++) {
-            ASH_TRY(start_variable(graphs, i));
+            ASH_TRY(start_variable(runner, i));
         }
     } else if (count <= program->variables.count) {
-        return misfit(graphs);
+        return state_mismatch(runner);
     }
 
-    for (uint32_t i = 0; !graphs->starting && i < count; i++) {
-        ASH_TRY(push_cell(graphs, &graphs->queue, cells[i]));
-        graphs->queue.items[i].value.text[ASH_MAX_NAME] = '\0';
+    for (uint32_t i = 0; !runner->starting && i < count; i++) {
+        ASH_TRY(push_cell(runner, &runner->queue, cells[i]));
+        runner->queue.items[i].value.text[ASH_MAX_NAME] = '\0';
     }
     for (uint32_t i = 0; i <= program->variables.count; i++) {
-        ASH_TRY(push_cell(graphs, &graphs->kept, graphs->queue.items[i]));
+        ASH_TRY(push_cell(runner, &runner->kept, runner->queue.items[i]));
     }
     return ASH_OK;
 }
 
-/* Writes only what differs, so that a script that just waits costs hashes and checkpoints nothing.
- */
-static ash_status store_cells(ash__graphs *graphs) {
-    ash_world *world = graphs->call.world;
-    const ash_entity script = graphs->call.script;
-    const ash__cell_list *kept = &graphs->kept;
+/* Writes only if something differs, so a script that just waits adds no work to a hash or a
+ * checkpoint. */
+static ash_status store_cells(ash__runner *runner) {
+    ash_world *world = runner->call.world;
+    const ash_entity script = runner->call.script;
+    const ash__cell_list *kept = &runner->kept;
 
     uint32_t count;
     const void *cells = ash_buffer_get(world, script, ash__script_cell, &count);
@@ -402,158 +403,70 @@ static ash_status store_cells(ash__graphs *graphs) {
 
     if (ash_add(world, script, ash__script_cell) != ASH_OK ||
         ash_buffer_splice(world, script, ash__script_cell, 0, count, kept->items, kept->count)) {
-        return ash_no_memory(&graphs->error);
+        return ash_no_memory(&runner->error);
     }
     return ASH_OK;
 }
 
-static ash_status run_program(ash__graphs *graphs) {
-    ash__graph_program *program = graphs->program;
-    ASH_TRY(load_cells(graphs));
+static ash_status run_program(ash__runner *runner) {
+    ash__graph_program *program = runner->program;
+    ASH_TRY(load_cells(runner));
 
-    /* Every event is heard before anything acts, so all of them see the same world. */
-    graphs->moment++;
+    /* Every event is polled before anything acts, so all of them see the same world. */
+    runner->epoch++;
     for (uint32_t i = 0; i < program->events.count; i++) {
         ash_unit_result result;
-        ASH_TRY(run_unit(graphs, &program->nodes.items[program->events.items[i]], NULL, false,
+        ASH_TRY(run_unit(runner, &program->nodes.items[program->events.items[i]], NULL, false,
                          &result));
     }
 
-    ASH_TRY(run_queue(graphs));
-    return store_cells(graphs);
+    ASH_TRY(run_queue(runner));
+    return store_cells(runner);
 }
 
 /* Drops the coroutines, and keeps the variables for whoever looks into the fault. */
-static ash_status stop_script(ash__graphs *graphs, ash_asset graph) {
-    ash__cell_list *kept = &graphs->kept;
+static ash_status stop_script(ash__runner *runner, ash_asset graph) {
+    ash__cell_list *kept = &runner->kept;
     const ash__script_cell first = {ASH__CELL_GRAPH, STOPPED, {.asset = graph}};
 
-    ash_fault_report(graphs->call.world, graphs->call.script, "script", &graphs->error);
-    graphs->error.status = ASH_OK;
+    ash_fault_report(runner->call.world, runner->call.script, "script", &runner->error);
+    runner->error.status = ASH_OK;
 
     if (kept->count == 0) {
-        ASH_TRY(push_cell(graphs, kept, first));
+        ASH_TRY(push_cell(runner, kept, first));
     } else {
         kept->items[0] = first;
-        kept->count = ASH_MIN(kept->count, 1 + graphs->program->variables.count);
+        kept->count = ASH_MIN(kept->count, 1 + runner->program->variables.count);
     }
-    return store_cells(graphs);
+    return store_cells(runner);
 }
 
-static bool stays_stopped(const ash_world *world, ash_entity entity, ash_asset graph) {
-    const ash__script_cell *cells = ash_has(world, entity, ash_faulted)
-                                        ? ash_buffer_get(world, entity, ash__script_cell, NULL)
+bool ash__script_is_stopped(const ash_world *world, ash_entity script, ash_asset graph) {
+    const ash__script_cell *cells = ash_has(world, script, ash_faulted)
+                                        ? ash_buffer_get(world, script, ash__script_cell, NULL)
                                         : NULL;
     return cells && cells[0].index == STOPPED && cells[0].value.asset.bits == graph.bits;
 }
 
-static ash_status run_script(ash_world *world, ash__graphs *graphs, ash_entity entity) {
-    const ash_script *script = ash_get(world, entity, ash_script);
-    const ash_asset graph = script ? script->graph : (ash_asset){0};
-    if (!graph.bits || stays_stopped(world, entity, graph)) {
-        return ASH_OK;
-    }
-
-    graphs->call = (ash_unit_call){
-        .world = world, .script = entity, .rng = &graphs->rng, .error = &graphs->error};
-    graphs->rng = ash_rng_open(world, "graph", entity);
-    graphs->steps = 0;
-    graphs->coroutines = 0;
-    graphs->kept.count = 0;
-
-    /* A graph that does not compile came from a world with other units. That is no fault of the
-     * script, and other peers do not meet it, so it fails the tick. */
-    graphs->program = ash__graph_bind(world, graph, &graphs->error);
-    if (!graphs->program) {
-        return ash_asset_get(world, graph, &ash_graph_kind) ? graphs->error.status
-                                                            : stop_script(graphs, graph);
-    }
-
-    ash_status status = run_program(graphs);
-    clear_coroutine(graphs);
-    if (status != ASH_OK && status != ASH_NO_MEMORY) {
-        status = stop_script(graphs, graph);
-    }
-    graphs->program = NULL;
-    return status;
-}
-
-/* ---- The system ---- */
-
-static ash_status hear_signal(ash__graphs *graphs, const ash_signal *signal) {
-    if (!ash_list_push(graphs->allocator, &graphs->signals, *signal)) {
-        return ash_no_memory(&graphs->error);
-    }
-    graphs->signals.items[graphs->signals.count - 1].name[ASH_MAX_NAME] = '\0';
-    return ASH_OK;
-}
-
-static ash_status collect_signals(ash_world *world, ash__graphs *graphs) {
-    graphs->signals.count = 0;
-    ASH_TRY(ash__graph_gather(world, graphs, ASH_ID(ash_signal)));
-
-    for (uint32_t i = 0; i < graphs->found.count; i++) {
-        const ash_signal *signal = ash_get(world, graphs->found.items[i], ash_signal);
-        if (signal) {
-            ASH_TRY(hear_signal(graphs, signal));
-        }
-        if (ash_despawn(world, graphs->found.items[i]) == ASH_NO_MEMORY) {
-            return ash_no_memory(&graphs->error);
-        }
-    }
-
-    ASH_EACH_INPUT(world, ash_signal, input) {
-        ASH_TRY(hear_signal(graphs, input->value));
-    }
-    return ASH_OK;
-}
-
-static ash_status run_scripts(ash_world *world, ash__graphs *graphs) {
-    ASH_TRY(collect_signals(world, graphs));
-    ASH_TRY(ash__graph_watch_areas(world, graphs));
-    ASH_TRY(ash__graph_gather(world, graphs, ASH_ID(ash_script)));
-
-    for (uint32_t i = 0; i < graphs->found.count; i++) {
-        ASH_TRY(run_script(world, graphs, graphs->found.items[i]));
-    }
-    return ASH_OK;
-}
-
-void ash__graph_run_scripts(ash_iter *it) {
-    ash__graphs *graphs = it->user;
-    graphs->error.status = ASH_OK;
-
-    if (run_scripts(it->world, graphs) != ASH_OK) {
-        ash_fail_tick(it->world, &graphs->error);
-    }
-}
-
-ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
-                          ash_graph_value *value, ash_error *err) {
-    uint32_t count;
-    const ash__script_cell *cells = ash_buffer_get(world, script, ash__script_cell, &count);
-    if (count == 0) {
-        return ash_fail(err, ASH_NOT_FOUND, "that entity has no script that has started");
-    }
-
-    ash_error error;
-    const ash__graph_program *program = ash__graph_bind(world, cells[0].value.asset, &error);
+ash_status ash__script_run(ash__runner *runner, ash_world *world, ash_entity script,
+                           ash_asset graph, ash__graph_program *program) {
+    runner->call = (ash_unit_call){
+        .world = world, .script = script, .rng = &runner->rng, .error = &runner->error};
+    runner->rng = ash_rng_open(world, "graph", script);
+    runner->steps = 0;
+    runner->coroutines = 0;
+    runner->kept.count = 0;
+    runner->program = program;
     if (!program) {
-        return ash_fail(err, error.status, "%s", error.message);
+        return stop_script(runner, graph);
     }
 
-    ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; i < program->variables.count && i + 1 < count; i++) {
-        const ash__graph_variable *variable = &program->variables.items[i];
-        if (variable->scope != 0 || !variable->name[0]) {
-            continue;
-        }
-        if (strcmp(variable->name, name) == 0) {
-            *value = cells[i + 1].value;
-            return ASH_OK;
-        }
-        ash__nearest_offer(&nearest, variable->name);
+    /* Other peers do not run out of memory with this one, so that is no fault of the script. */
+    ash_status status = run_program(runner);
+    clear_coroutine(runner);
+    if (status != ASH_OK && status != ASH_NO_MEMORY) {
+        status = stop_script(runner, graph);
     }
-    return ash_fail(err, ASH_NOT_FOUND, "there is no variable \"%s\"%s", name,
-                    ash__nearest_hint(&nearest));
+    runner->program = NULL;
+    return status;
 }

@@ -1,9 +1,10 @@
-/* graph_units_entities.c: the units that find, make, change and remove entities. */
+/* units_entities.c: the units that find, make, change and remove entities. An entity that
+ * has gone is no error to any of them, since any may die while a coroutine waits. */
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
 #include "sim/base/requests.h"
-#include "sim/rules/graph/runner.h"
+#include "sim/rules/graph/units.h"
 
 /* So that the step budget also bounds a loop round a large query. */
 enum { ENTITIES_A_STEP = 64 };
@@ -21,38 +22,24 @@ static bool matches(const ash_unit_call *call, ash_entity entity) {
            (call->in[2].truth || is_living(call->world, entity));
 }
 
-static ash_unit_result visit_matches(ash_unit_call *call,
-                                     void (*visit)(ash_unit_call *call, ash_entity entity)) {
-    ash_query query;
-    if (ash__graph_query(call->world, call->component, &query, call->error) != ASH_OK) {
-        return ASH_UNIT_FAILED;
-    }
-
-    uint32_t seen = 0;
-    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
-        seen += it.rows.count;
-        ASH_EACH(&it, row) {
-            if (matches(call, it.entities[row])) {
-                visit(call, it.entities[row]);
-            }
-        }
-    }
-
-    ash__graphs_of(call)->steps += seen / ENTITIES_A_STEP;
+static ash_unit_result run_query(ash_unit_call *call, ash__unit_visitor visit) {
+    const uint32_t seen = ash__unit_visit(call, call->component, visit);
+    ash__runner_of(call)->steps += seen / ENTITIES_A_STEP;
     return ASH_UNIT_DONE;
 }
 
 static void count_one(ash_unit_call *call, ash_entity entity) {
-    (void)entity;
-    call->out[0].number++;
+    call->out[0].number += matches(call, entity);
 }
 
 static ash_unit_result count_entities(ash_unit_call *call) {
-    return visit_matches(call, count_one);
+    return run_query(call, count_one);
 }
 
+/* Of equals, the first in query order stays. */
 static void keep_if_nearer(ash_unit_call *call, ash_entity entity) {
-    const ash_transform *transform = ash_get(call->world, entity, ash_transform);
+    const ash_transform *transform =
+        matches(call, entity) ? ash_get(call->world, entity, ash_transform) : NULL;
     const double distance =
         transform ? ash_vec3_distance(transform->position, call->in[3].vector) : 0;
 
@@ -63,33 +50,30 @@ static void keep_if_nearer(ash_unit_call *call, ash_entity entity) {
 }
 
 static ash_unit_result nearest_entity(ash_unit_call *call) {
-    return visit_matches(call, keep_if_nearer);
+    return run_query(call, keep_if_nearer);
 }
 
-static uint32_t running_node(const ash__graphs *graphs) {
-    return (uint32_t)(graphs->node - graphs->program->nodes.items);
-}
-
+/* Past the budget it only counts, and the unit's run then ends in that error. */
 static void push_item(ash_unit_call *call, ash_entity entity) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    const ash__script_cell item = {ASH__CELL_ITEM, running_node(graphs), {.entity = entity}};
+    ash__runner *runner = ash__runner_of(call);
+    const uint32_t node = (uint32_t)(runner->node - runner->program->nodes.items);
+    const ash__script_cell item = {ASH__CELL_ITEM, node, {.entity = entity}};
 
-    graphs->steps++;
-    if (graphs->steps <= graphs->step_budget &&
-        !ash_list_push(graphs->allocator, &graphs->stack, item)) {
+    if (matches(call, entity) && ++runner->steps <= runner->step_budget &&
+        !ash_list_push(runner->allocator, &runner->stack, item)) {
         (void)ash_no_memory(call->error);
     }
 }
 
 /* The matches go on the coroutine's stack, so the body may wait, spawn and despawn. */
 static ash_unit_result for_each(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    ash__cell_list *stack = &graphs->stack;
+    ash__cell_list *stack = &ash__runner_of(call)->stack;
 
     if (!call->resumed) {
         uint32_t low = stack->count;
-        (void)visit_matches(call, push_item);
+        (void)run_query(call, push_item);
 
+        /* Reversed, so that they are popped in query order. */
         for (uint32_t high = stack->count; low + 1 < high; low++) {
             const ash__script_cell swapped = stack->items[low];
             stack->items[low] = stack->items[--high];

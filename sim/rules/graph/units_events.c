@@ -1,10 +1,15 @@
-/* graph_units_events.c: the units that start coroutines, and those that send signals. */
+/* units_events.c: the units that start coroutines, and those that send signals. An event
+ * unit is polled once a tick, and finds what has happened in the world's state. */
 #include "sim/base/health.h"
 #include "sim/base/players.h"
-#include "sim/rules/graph/runner.h"
+#include "sim/rules/graph/areas.h"
+#include "sim/rules/graph/units.h"
+
+ASH_COMPONENT(ash_signal, 0, ASH_FIELD(ash_signal, name), ASH_FIELD(ash_signal, entity),
+              ASH_FIELD(ash_signal, number));
 
 static ash_unit_result on_start(ash_unit_call *call) {
-    if (ash__graphs_of(call)->starting) {
+    if (ash__runner_of(call)->starting) {
         ash_unit_fire(call);
     }
     return ASH_UNIT_DONE;
@@ -23,33 +28,24 @@ static bool is_wanted(const ash_unit_call *call, ash_entity entity, uint32_t tea
            (call->in[1].number == 0 || call->in[1].number == team);
 }
 
-static ash_unit_result fire_for_victims(ash_unit_call *call, const ash_component *tag) {
-    ash_query query;
-    if (ash__graph_query(call->world, tag, &query, call->error) != ASH_OK) {
-        return ASH_UNIT_FAILED;
-    }
+static void fire_for_victim(ash_unit_call *call, ash_entity victim) {
+    const ash_health *health = ash_get(call->world, victim, ash_health);
 
-    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            const ash_entity victim = it.entities[row];
-            const ash_health *health = ash_get(call->world, victim, ash_health);
-
-            if (is_wanted(call, victim, ash_team_of(call->world, victim))) {
-                call->out[0].entity = victim;
-                call->out[1].entity = health ? health->attacker : ASH_NO_ENTITY;
-                ash_unit_fire(call);
-            }
-        }
+    if (is_wanted(call, victim, ash_team_of(call->world, victim))) {
+        call->out[0].entity = victim;
+        call->out[1].entity = health ? health->attacker : ASH_NO_ENTITY;
+        ash_unit_fire(call);
     }
-    return ASH_UNIT_DONE;
 }
 
 static ash_unit_result on_damaged(ash_unit_call *call) {
-    return fire_for_victims(call, ASH_ID(ash_damaged));
+    (void)ash__unit_visit(call, ASH_ID(ash_damaged), fire_for_victim);
+    return ASH_UNIT_DONE;
 }
 
 static ash_unit_result on_died(ash_unit_call *call) {
-    return fire_for_victims(call, ASH_ID(ash_dead));
+    (void)ash__unit_visit(call, ASH_ID(ash_dead), fire_for_victim);
+    return ASH_UNIT_DONE;
 }
 
 static void fire_for_occupants(ash_unit_call *call, ash_entity area, ash__presence presence) {
@@ -66,33 +62,29 @@ static void fire_for_occupants(ash_unit_call *call, ash_entity area, ash__presen
     }
 }
 
-static ash_unit_result fire_for_areas(ash_unit_call *call, ash__presence presence) {
-    ash_query query;
-    if (ash__graph_query(call->world, ASH_ID(ash_area), &query, call->error) != ASH_OK) {
-        return ASH_UNIT_FAILED;
-    }
+static void fire_for_arrivals(ash_unit_call *call, ash_entity area) {
+    fire_for_occupants(call, area, ASH__ENTERED);
+}
 
-    for (ash_iter it = ash_iterate(call->world, query); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            fire_for_occupants(call, it.entities[row], presence);
-        }
-    }
-    return ASH_UNIT_DONE;
+static void fire_for_departures(ash_unit_call *call, ash_entity area) {
+    fire_for_occupants(call, area, ASH__LEFT);
 }
 
 static ash_unit_result on_area_entered(ash_unit_call *call) {
-    return fire_for_areas(call, ASH__ENTERED);
+    (void)ash__unit_visit(call, ASH_ID(ash_area), fire_for_arrivals);
+    return ASH_UNIT_DONE;
 }
 
 static ash_unit_result on_area_left(ash_unit_call *call) {
-    return fire_for_areas(call, ASH__LEFT);
+    (void)ash__unit_visit(call, ASH_ID(ash_area), fire_for_departures);
+    return ASH_UNIT_DONE;
 }
 
 static ash_unit_result on_signal(ash_unit_call *call) {
-    const ash__graphs *graphs = ash__graphs_of(call);
+    const ash__runner *runner = ash__runner_of(call);
 
-    for (uint32_t i = 0; i < graphs->signals.count; i++) {
-        const ash_signal *signal = &graphs->signals.items[i];
+    for (uint32_t i = 0; i < runner->signals.count; i++) {
+        const ash_signal *signal = &runner->signals.items[i];
         if (strcmp(signal->name, call->in[0].text) == 0) {
             call->out[0].entity = signal->entity;
             call->out[1].number = signal->number;
@@ -108,9 +100,10 @@ static ash_signal signal_of(const ash_unit_call *call) {
     return signal;
 }
 
+/* A signal waits for the next tick as an entity, so that it is saved and rolled back. */
 static ash_unit_result raise_signal(ash_unit_call *call) {
-    const ash_signal signal = signal_of(call);
-    return ash__unit_status(call, ash_signal_raise(call->world, &signal));
+    const ash_entity signal = ash_spawn_with(call->world, ASH_VALUE(ash_signal, signal_of(call)));
+    return ash__unit_status(call, signal.bits ? ASH_OK : ASH_NO_MEMORY);
 }
 
 static ash_unit_result announce(ash_unit_call *call) {

@@ -1,31 +1,29 @@
-/* graph_units_fields.c: the units that reach any component and field through reflection. */
-#include "sim/rules/graph/runner.h"
+/* units_fields.c: the units that reach any component and field through reflection. The
+ * compiler has narrowed a node's field to one value, or to the three floats of a vector. */
+#include "sim/rules/graph/units.h"
 
 enum { COMPONENT = 0, FIELD = 1, ENTITY = 2, INDEX = 3, VALUE = 4 };
 
-/* ---- Between a field and a value. Both rely on little-endian integers. ---- */
+/* ---- Between a field and a value ---- */
 
-static bool is_signed(ash_field_type type) {
-    return type == ASH_I8 || type == ASH_I16 || type == ASH_I32 || type == ASH_I64;
-}
+/* For these types, a field has the same bytes as this member of a value. */
+static const size_t member_offsets[] = {
+    [ASH_PORT_BOOL] = offsetof(ash_graph_value, truth),
+    [ASH_PORT_VECTOR] = offsetof(ash_graph_value, vector),
+    [ASH_PORT_ENTITY] = offsetof(ash_graph_value, entity),
+    [ASH_PORT_ASSET] = offsetof(ash_graph_value, asset),
+    [ASH_PORT_GROUP] = offsetof(ash_graph_value, group),
+};
 
-static double read_integer(const ash_field *field, const unsigned char *bytes) {
-    const bool negative = is_signed(field->type) && bytes[field->size - 1] >= 0x80;
-    uint64_t bits = negative ? UINT64_MAX : 0;
-
-    memcpy(&bits, bytes, field->size);
-    return negative ? -(double)(0 - bits) : (double)bits;
-}
-
-/* Rounds towards zero, and stops at the ends of the type. NaN gives 0. */
-static void write_integer(const ash_field *field, unsigned char *bytes, double number) {
-    const uint64_t most = UINT64_MAX >> (64 - 8 * field->size + is_signed(field->type));
-    const uint64_t bound = number > 0 ? most : is_signed(field->type) ? most + 1 : 0;
+/* Rounds towards zero, and stops at the ends of the field's type. NaN gives 0. */
+static uint64_t integer_bits(const ash_field *field, double number) {
+    const bool is_signed = ash_field_is_signed(field);
+    const uint64_t most = UINT64_MAX >> (64 - 8 * field->size + is_signed);
+    const uint64_t bound = number > 0 ? most : is_signed ? most + 1 : 0;
     const double size = fabs(number);
 
     const uint64_t clamped = size >= (double)bound ? bound : size > 0 ? (uint64_t)size : 0;
-    const uint64_t bits = number < 0 ? 0 - clamped : clamped;
-    memcpy(bytes, &bits, field->size);
+    return number < 0 ? 0 - clamped : clamped;
 }
 
 /* Copies as many whole characters as fit, and zeroes the rest. */
@@ -41,59 +39,33 @@ static void copy_text(char *to, size_t capacity, const char *from, size_t size) 
     memcpy(to, from, length);
 }
 
-/* Returns the offset of the member that has the field's very bytes, or false if they convert. */
-static bool find_same_member(const ash_field *field, size_t *offset) {
-    switch (field->type) {
-    case ASH_BOOL:
-        *offset = offsetof(ash_graph_value, truth);
-        return true;
-    case ASH_F64:
-        *offset = offsetof(ash_graph_value, number);
-        return true;
-    case ASH_ENTITY:
-        *offset = offsetof(ash_graph_value, entity);
-        return true;
-    case ASH_GROUP:
-        *offset = offsetof(ash_graph_value, group);
-        return true;
-    case ASH_ASSET:
-        *offset = offsetof(ash_graph_value, asset);
-        return true;
-    default:
-        *offset = offsetof(ash_graph_value, vector);
-        return field->type == ASH_F32 && field->size == sizeof(ash_vec3);
+static void read_field(const ash__graph_node *node, const char *element, ash_graph_value *value) {
+    const ash_field *field = &node->field;
+
+    if (node->field_type == ASH_PORT_NUMBER) {
+        value->number = ash_field_number(field, element, 0);
+    } else if (node->field_type == ASH_PORT_TEXT) {
+        copy_text(value->text, sizeof value->text, element + field->offset, field->size);
+    } else {
+        memcpy((char *)value + member_offsets[node->field_type], element + field->offset,
+               field->size);
     }
 }
 
-static void read_field(const ash_field *field, const unsigned char *bytes, ash_graph_value *value) {
-    size_t offset;
+static void write_field(const ash__graph_node *node, char *element, const ash_graph_value *value) {
+    const ash_field *field = &node->field;
 
-    if (find_same_member(field, &offset)) {
-        memcpy((unsigned char *)value + offset, bytes, field->size);
-    } else if (field->type == ASH_TEXT) {
-        copy_text(value->text, sizeof value->text, (const char *)bytes, field->size);
-    } else if (field->type == ASH_F32) {
-        float number;
-        memcpy(&number, bytes, sizeof number);
-        value->number = number;
+    if (node->field_type == ASH_PORT_TEXT) {
+        copy_text(element + field->offset, field->size, value->text, sizeof value->text);
+    } else if (node->field_type != ASH_PORT_NUMBER) {
+        memcpy(element + field->offset, (const char *)value + member_offsets[node->field_type],
+               field->size);
+    } else if (ash_field_is_real(field)) {
+        /* Rounded first, so that a number too large for a float is stored as an infinity. */
+        const double number = field->type == ASH_F32 ? (float)value->number : value->number;
+        (void)ash_field_set_number(field, element, 0, number);
     } else {
-        value->number = read_integer(field, bytes);
-    }
-}
-
-static void write_field(const ash_field *field, unsigned char *bytes,
-                        const ash_graph_value *value) {
-    size_t offset;
-
-    if (find_same_member(field, &offset)) {
-        memcpy(bytes, (const unsigned char *)value + offset, field->size);
-    } else if (field->type == ASH_TEXT) {
-        copy_text((char *)bytes, field->size, value->text, sizeof value->text);
-    } else if (field->type == ASH_F32) {
-        const float number = (float)value->number;
-        memcpy(bytes, &number, sizeof number);
-    } else {
-        write_integer(field, bytes, value->number);
+        ash_field_set_bits(field, element, 0, integer_bits(field, value->number));
     }
 }
 
@@ -103,25 +75,23 @@ static ash_entity holder_of(const ash_unit_call *call, ash_entity entity) {
     return call->component->flags & (ASH_RESOURCE | ASH_RULE) ? ASH_WORLD : entity;
 }
 
-/* Returns the offset of the field in a component or a buffer of `count`, or false past its end. */
-static bool locate(ash_unit_call *call, uint32_t count, size_t *offset) {
+/* Gives the offset of the chosen element among `count`, or returns false if there is none. */
+static bool locate(const ash_unit_call *call, uint32_t count, size_t *offset) {
     const double index = call->in[INDEX].number;
-    *offset = (size_t)ash__unit_u32(index) * call->component->size +
-              ash__graphs_of(call)->node->field.offset;
+    *offset = (size_t)ash__unit_u32(index) * call->component->size;
     return index >= 0 && index < count;
 }
 
 static ash_unit_result get_field(ash_unit_call *call) {
     const ash_entity entity = holder_of(call, call->in[ENTITY].entity);
     uint32_t count = 1;
-    const unsigned char *bytes =
-        call->component->flags & ASH_BUFFER
-            ? ash_buffer_get_id(call->world, entity, call->component, &count)
-            : ash_get_id(call->world, entity, call->component);
+    const char *bytes = call->component->flags & ASH_BUFFER
+                            ? ash_buffer_get_id(call->world, entity, call->component, &count)
+                            : ash_get_id(call->world, entity, call->component);
 
     size_t offset;
     if (bytes && locate(call, count, &offset)) {
-        read_field(&ash__graphs_of(call)->node->field, bytes + offset, &call->out[0]);
+        read_field(ash__runner_of(call)->node, bytes + offset, &call->out[0]);
         call->out[1].truth = true;
     }
     return ASH_UNIT_DONE;
@@ -139,13 +109,13 @@ static ash_unit_result set_field(ash_unit_call *call) {
 
     const ash_entity entity = holder_of(call, call->in[ENTITY].entity);
     uint32_t count = 1;
-    unsigned char *bytes = call->component->flags & ASH_BUFFER
-                               ? ash_buffer_edit_id(call->world, entity, call->component, &count)
-                               : ash_edit_id(call->world, entity, call->component);
+    char *bytes = call->component->flags & ASH_BUFFER
+                      ? ash_buffer_edit_id(call->world, entity, call->component, &count)
+                      : ash_edit_id(call->world, entity, call->component);
 
     size_t offset;
     if (bytes && locate(call, count, &offset)) {
-        write_field(&ash__graphs_of(call)->node->field, bytes + offset, &call->in[VALUE]);
+        write_field(ash__runner_of(call)->node, bytes + offset, &call->in[VALUE]);
     } else if (ash_alive(call->world, entity)) {
         return refuse(call, "is not on that entity, or has no such element");
     }
@@ -153,15 +123,6 @@ static ash_unit_result set_field(ash_unit_call *call) {
 }
 
 /* ---- Components ---- */
-
-bool ash__unit_may_restructure(ash_unit_call *call) {
-    if (call->component == ASH_ID(ash_family) ||
-        call->component->flags & (ASH_RESOURCE | ASH_RULE)) {
-        (void)refuse(call, "cannot be added or removed by a script");
-        return false;
-    }
-    return true;
-}
 
 static ash_unit_result has_component(ash_unit_call *call) {
     const ash_entity entity = holder_of(call, call->in[1].entity);

@@ -1,6 +1,7 @@
-/* graph_units_flow.c: the units that branch, loop, wait and call nested graphs. */
+/* units_flow.c: the units that branch, loop, wait and call nested graphs. Loops and calls
+ * work alike: ASH_UNIT_AGAIN leaves a frame on the coroutine's stack, to come back to. */
 #include "sim/base/requests.h"
-#include "sim/rules/graph/runner.h"
+#include "sim/rules/graph/units.h"
 
 enum { LOOP_BODY = 0, LOOP_DONE = 1 };
 
@@ -12,15 +13,15 @@ static ash_unit_result branch(ash_unit_call *call) {
 }
 
 static ash_unit_result sequence(ash_unit_call *call) {
-    const uint32_t last = ash__graphs_of(call)->node->exit_count - 1;
+    const uint32_t last = ash__runner_of(call)->node->exit_count - 1;
 
     call->exit = ash__unit_u32(call->memory->number++);
     return call->exit < last ? ASH_UNIT_AGAIN : ASH_UNIT_DONE;
 }
 
 static ash_unit_result fork_flow(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    return ash__unit_status(call, ash__graph_fork(graphs, graphs->node->next[1]));
+    ash__runner *runner = ash__runner_of(call);
+    return ash__unit_status(call, ash__runner_fork(runner, runner->node->next[1]));
 }
 
 static ash_unit_result loop_while(ash_unit_call *call) {
@@ -37,11 +38,11 @@ static ash_unit_result repeat(ash_unit_call *call) {
 }
 
 static ash_unit_result stop(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
+    ash__runner *runner = ash__runner_of(call);
 
-    (void)ash__graph_unwind(graphs, NULL);
-    graphs->jumps = true;
-    graphs->jump = ASH__NO_INDEX;
+    (void)ash__runner_unwind(runner, NULL);
+    runner->jumps = true;
+    runner->jump = ASH__NO_INDEX;
     return ASH_UNIT_DONE;
 }
 
@@ -89,38 +90,40 @@ static ash_unit_result wait_request(ash_unit_call *call) {
 /* Makes `values` the outputs of another node, and sends the flow out of that node. */
 static ash_unit_result leave_through(ash_unit_call *call, const ash__graph_node *node,
                                      const ash_graph_value *values) {
-    ash__graphs *graphs = ash__graphs_of(call);
+    ash__runner *runner = ash__runner_of(call);
 
     for (uint32_t i = 0; i < node->output_count; i++) {
-        graphs->program->values.items[ash__graph_first_output(node) + i] = values[i];
+        runner->program->values.items[ash__graph_first_output(node) + i] = values[i];
     }
-    graphs->jumps = true;
-    graphs->jump = node->next[0];
-    return ash__unit_status(call, ash__graph_hold_outputs(graphs, node));
+    runner->jumps = true;
+    runner->jump = node->next[0];
+    return ash__unit_status(call, ash__runner_hold_outputs(runner, node));
 }
 
 static ash_unit_result call_graph(ash_unit_call *call) {
-    const ash__graphs *graphs = ash__graphs_of(call);
-    const ash__graph_program *program = graphs->program;
+    const ash__runner *runner = ash__runner_of(call);
+    const ash__graph_program *program = runner->program;
     if (call->resumed) {
         return ASH_UNIT_DONE;
     }
 
-    const uint32_t entry = program->scopes.items[graphs->node->callee].entry;
+    const uint32_t entry = program->scopes.items[runner->node->callee].entry;
     (void)leave_through(call, &program->nodes.items[entry], call->in + 1);
     return ASH_UNIT_AGAIN;
 }
 
+/* A coroutine that an event began inside a nested graph has no caller, and just ends. */
 static ash_unit_result return_from_graph(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    const ash__graph_node *caller = ash__graph_unwind(graphs, &ash__call_unit);
+    ash__runner *runner = ash__runner_of(call);
+    const ash__graph_node *caller = ash__runner_unwind(runner, &ash__call_unit);
 
-    if (!caller || caller->callee != graphs->node->scope) {
+    if (!caller || caller->callee != runner->node->scope) {
         return stop(call);
     }
     return leave_through(call, caller, call->in);
 }
 
+/* "enter" is an event only so that flow cannot go to it. A call jumps to what follows it. */
 static ash_unit_result never_run(ash_unit_call *call) {
     (void)call;
     return ASH_UNIT_DONE;

@@ -1,11 +1,12 @@
-/* graph_units_values.c: variables, maths, comparisons and random numbers. */
-#include "sim/rules/graph/runner.h"
+/* units_values.c: the units for variables, maths, comparisons and random numbers. They use only
+ * operations that IEEE 754 defines exactly, so every platform gets the same bits. */
+#include "sim/rules/graph/units.h"
 
 /* ---- Variables ---- */
 
 static ash_graph_value *variable_of(ash_unit_call *call) {
-    ash__graphs *graphs = ash__graphs_of(call);
-    return ash__graph_variable_value(graphs, graphs->node->variable);
+    ash__runner *runner = ash__runner_of(call);
+    return ash__runner_variable(runner, runner->node->variable);
 }
 
 static ash_unit_result get_variable(ash_unit_call *call) {
@@ -60,6 +61,8 @@ static const char *const functions[] = {"abs", "floor", "round", "sqrt", "sin", 
 
 static ash_unit_result apply_function(ash_unit_call *call) {
     const double x = call->in[1].number;
+
+    /* Whole turns go while it is still a double, since a float would lose a large angle. */
     const float angle = (float)(x - 360 * floor(x / 360)) * (ASH_PI / 180);
     const double results[] = {fabs(x),        floor(x),      floor(x + 0.5), x > 0 ? sqrt(x) : 0,
                               ash_sin(angle), ash_cos(angle)};
@@ -85,6 +88,7 @@ static ash_unit_result random_number(ash_unit_call *call) {
             call, first + ash_rng_below(call->rng, ash__unit_u32(floor(high) - first + 1)));
     }
 
+    /* The top 53 bits, which a double holds exactly. */
     const double fraction = (double)(ash_rng_next(call->rng) >> 11) * 0x1p-53;
     return give_number(call, low + (high - low) * fraction);
 }
@@ -127,8 +131,8 @@ static bool are_equal(ash_port_type type, const ash_graph_value *a, const ash_gr
 }
 
 static ash_unit_result equals(ash_unit_call *call) {
-    const ash__graphs *graphs = ash__graphs_of(call);
-    const ash_port_type type = graphs->program->slots.items[graphs->node->first_input].type;
+    const ash__runner *runner = ash__runner_of(call);
+    const ash_port_type type = runner->program->slots.items[runner->node->first_input].type;
     return give_truth(call, are_equal(type, &call->in[0], &call->in[1]));
 }
 

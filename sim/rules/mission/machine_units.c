@@ -1,14 +1,14 @@
-/* mission_machine_units.c: the script units for waves, machines and sight. */
+/* machine_units.c: the script units for waves, machines and sight. */
 #include "sim/ai/exposure.h"
 #include "sim/machines/machines.h"
-#include "sim/rules/mission/waves.h"
+#include "sim/rules/mission/units.h"
 
 /* ---- Waves ---- */
 
 enum { WAVE, COUNT, INTERVAL, TOP_UP };
 
-/* Memory: the vector has the next place and the formation's size; the number, the tick it is due.
- */
+/* In `memory`, vector.x is the next place, vector.y the formation's size, the number the tick at
+ * which the next machine is due, and the entity the latest machine. Saves hold that layout. */
 static ash_unit_result spawn_wave(ash_unit_call *call) {
     const ash_entity wave = call->in[WAVE].entity;
     const double now = (double)ash_tick(call->world);

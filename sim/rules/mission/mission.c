@@ -1,24 +1,26 @@
-/* mission.c: installs the modules of a mission, and holds the leaves that read its objectives. */
+/* mission.c: the module that joins all that a mission needs, and the leaves by which a tree reads
+ * its objectives. */
 #include "sim/ai/exposure.h"
 #include "sim/ai/leaves.h"
 #include "sim/ai/movement.h"
-#include "sim/base/install_private.h"
 #include "sim/machines/machines.h"
-#include "sim/rules/mission/waves.h"
+#include "sim/rules/graph/graph_private.h"
+#include "sim/rules/mission/units.h"
 #include "sim/rules/scene_assets.h"
 
 ASH_TAG(ash_payload, 0);
 
-ASH_COMPONENT(ash_mission_rules, ASH_RULE | ASH_REPLICATED, ASH_FIELD(ash_mission_rules, scale),
-              ASH_FIELD(ash_mission_rules, endless));
+typedef struct mission {
+    ash_query objectives;
+} mission;
 
 /* ---- Leaves ---- */
 
 /* Returns the first active objective of the kind that is about `subject`, if that is not null. */
 static ash_entity find_active(ash_world *world, const char *kind, ash_entity subject) {
-    const ash__mission *mission = ash_extension_get(world, &ash__mission_extension);
+    const mission *self = ash_module_get(world, &ash_mission_module);
 
-    for (ash_iter it = ash_iterate(world, mission->objectives); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->objectives); ash_next(&it);) {
         const ash_objective *objectives = ash_read(&it, ash_objective);
 
         ASH_EACH(&it, row) {
@@ -77,70 +79,33 @@ static const ash_tree_type leaves[] = {
      .ports = {{"point", ASH_TREE_POINT, ASH_TREE_OUTPUT, .doc = "For MoveTo's goal."}}},
 };
 
-/* ---- Installing ---- */
+/* ---- The module ---- */
 
-static void destroy_mission(ash_world *world, void *self) {
-    (void)world;
-    ash_bytes_release(&((ash__mission *)self)->copies);
-}
+static ash_status set_up(ash_world *world, void *self, ash_error *err) {
+    const ash_block_kind_desc payload = {"payload", ASH_ID(ash_payload), .health = 400,
+                                         .developer_only = true};
+    (void)self;
 
-const ash_extension ash__mission_extension = {
-    .name = "mission",
-    .size = sizeof(ash__mission),
-    .destroy = destroy_mission,
-};
-
-static ash_status install_modules(ash_world *world, ash_error *err) {
-    ASH_TRY(ash_leaves_install(world, NULL, err));
-    ASH_TRY(ash_machines_install(world, NULL, err));
-    ASH_TRY(ash_movement_install(world, NULL, err));
-    ASH_TRY(ash_exposure_install(world, NULL, err));
-    ASH_TRY(ash_objectives_install(world, NULL, err));
-    ASH_TRY(ash_graph_install(world, NULL, err));
-    return ash_scene_assets_install(world, NULL, err);
-}
-
-static ash_status add_units(ash_world *world, const ash_unit *units, ash_error *err) {
-    for (; units->name; units++) {
-        ASH_TRY(ash_unit_add(world, units, err));
-    }
-    return ASH_OK;
-}
-
-ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, ash_error *err) {
-    (void)desc;
-    ash__mission *mission = ash_extension_add(world, &ash__mission_extension);
-    if (!mission) {
-        return ash_no_memory(err);
-    }
-    if (mission->installed) {
-        return ASH_OK;
-    }
-
-    const ash_query_desc objectives = {.terms = {ASH_READ(ash_objective)}};
-    mission->copies.allocator = ash_world_settings(world)->allocator;
-    ASH_TRY(install_modules(world, err));
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_wave), ASH_ID(ash_mission_rules)));
-    ASH_TRY(ash__query_ensure(world, &objectives, &mission->objectives, err));
-
-    ASH_TRY(ash_baker_add(world, &ash__wave_baker, err));
-    ASH_TRY(add_units(world, ash__objective_units, err));
-    ASH_TRY(add_units(world, ash__machine_units, err));
+    ASH_TRY(ash__units_add(world, ash__objective_units, err));
+    ASH_TRY(ash__units_add(world, ash__machine_units, err));
     for (size_t i = 0; i < ASH_COUNT_OF(leaves); i++) {
         ASH_TRY(ash_tree_type_add(world, &leaves[i], err));
     }
-
-    const ash_block_kind_desc payload = {"payload", ASH_ID(ash_payload), .health = 400,
-                                         .developer_only = true};
-    ASH_TRY(ash_block_kind_add(world, &payload, err));
-
-    mission->installed = true;
-    return ASH_OK;
+    return ash_block_kind_add(world, &payload, err);
 }
 
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_mission_install(world, NULL, err);
-}
+/* The order of the needs is the order of their systems, which recordings depend on. */
+const ash_module ash_mission_module = {
+    .name = "mission",
+    .needs = ASH_NEEDS(&ash_leaves_module, &ash_machines_module, &ash_movement_module,
+                       &ash_exposure_module, &ash_objectives_module, &ash_graph_module,
+                       &ash_scene_assets_module, &ash__waves_module),
+    .size = sizeof(mission),
+    .queries = ASH_QUERIES(ASH_QUERY(mission, objectives, .terms = {ASH_READ(ash_objective)})),
+    .setup = set_up,
+};
 
-const ash_module ash_mission_module = {.name = "mission", .setup = set_up_by_hand};
+ash_status ash_mission_install(ash_world *world, const ash_mission_desc *desc, ash_error *err) {
+    (void)desc;
+    return ash_install(world, &ash_mission_module, NULL, err);
+}

@@ -1,6 +1,6 @@
-/* mission_objective_units.c: the script units that make, steer and wait for objectives. */
+/* objective_units.c: the script units that make, steer and wait for objectives. */
 #include "sim/base/motion.h"
-#include "sim/rules/mission/waves.h"
+#include "sim/rules/mission/units.h"
 
 /* In the order of ash_objective_state. */
 static const char *const states[] = {"waiting", "active", "succeeded", "failed", NULL};
@@ -18,25 +18,23 @@ static ash_objective *edit_objective(ash_unit_call *call) {
     return objective;
 }
 
-static ash_unit_result on_objective_changed(ash_unit_call *call) {
+static void fire_if_changed(ash_unit_call *call, ash_entity entity) {
     const ash_entity wanted = call->in[0].entity;
-    const uint32_t state = ash__unit_u32(call->in[1].number);
-    const ash__mission *mission = ash_extension_get(call->world, &ash__mission_extension);
-
-    for (ash_iter it = ash_iterate(call->world, mission->objectives); ash_next(&it);) {
-        const ash_objective *objective = ash_read(&it, ash_objective);
-
-        ASH_EACH(&it, row) {
-            const ash_entity entity = it.entities[row];
-            if (ash_has(call->world, entity, ash_objective_changed) &&
-                (!wanted.bits || wanted.bits == entity.bits) &&
-                (state == ANY_STATE || state == objective[row].judged)) {
-                call->out[0].entity = entity;
-                call->out[1].number = objective[row].judged;
-                ash_unit_fire(call);
-            }
-        }
+    if (!ash_has(call->world, entity, ash_objective_changed) ||
+        (wanted.bits && wanted.bits != entity.bits)) {
+        return;
     }
+
+    const uint32_t state = ash_get(call->world, entity, ash_objective)->judged;
+    if (call->in[1].number == ANY_STATE || call->in[1].number == state) {
+        call->out[0].entity = entity;
+        call->out[1].number = state;
+        ash_unit_fire(call);
+    }
+}
+
+static ash_unit_result on_objective_changed(ash_unit_call *call) {
+    (void)ash__unit_visit(call, ASH_ID(ash_objective), fire_if_changed);
     return ASH_UNIT_DONE;
 }
 
@@ -78,6 +76,7 @@ static ash_unit_result wait_objective(ash_unit_call *call) {
         return ASH_UNIT_WAIT;
     }
 
+    /* edit_objective fails the unit for an entity that is alive and no objective. */
     call->exit = edit_objective(call) && objective->state == ASH_OBJECTIVE_SUCCEEDED ? 0 : 1;
     return ASH_UNIT_DONE;
 }

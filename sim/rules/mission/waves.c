@@ -1,8 +1,15 @@
-/* mission_waves.c: turns a wave's entity into machines from the pool, in formation. */
+/* waves.c: turns a wave's entity into machines from the pool, in formation. A wave keeps no count
+ * of its own: its survivors are those of its children that are still machines with health. */
+#include "sim/rules/mission/waves.h"
+
 #include "sim/ai/tree.h"
 #include "sim/base/fault.h"
 #include "sim/machines/machines.h"
-#include "sim/rules/mission/waves.h"
+#include "sim/rules/graph/units.h"
+#include "sim/rules/scene.h"
+
+ASH_COMPONENT(ash_mission_rules, ASH_RULE | ASH_REPLICATED, ASH_FIELD(ash_mission_rules, scale),
+              ASH_FIELD(ash_mission_rules, endless));
 
 ASH_COMPONENT(ash_wave, 0, ASH_FIELD(ash_wave, blueprint), ASH_FIELD(ash_wave, tree),
               ASH_FIELD(ash_wave, script), ASH_FIELD(ash_wave, team), ASH_FIELD(ash_wave, size),
@@ -10,7 +17,7 @@ ASH_COMPONENT(ash_wave, 0, ASH_FIELD(ash_wave, blueprint), ASH_FIELD(ash_wave, t
               ASH_FIELD(ash_wave, turn), ASH_FIELD(ash_wave, scatter),
               ASH_FIELD(ash_wave, unscaled));
 
-#define ELBOW_ROOM 1.25F /* Machine lengths between the middles of two that stand abreast. */
+#define SPACING 1.25F /* Machine lengths between the middles of two that stand abreast. */
 
 /* Its health, tree and script go with the copies. */
 enum { MAX_VALUES = ASH_MAX_WAVE_COMPONENTS + 3 };
@@ -60,8 +67,8 @@ uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity
 
 /* ---- Formation ---- */
 
-static void take_place(const ash_world *world, ash_entity entity, uint32_t place, uint32_t count,
-                       float length, ash_machine_desc *desc) {
+static void place_in_formation(const ash_world *world, ash_entity entity, uint32_t place,
+                               uint32_t count, float length, ash_machine_desc *desc) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
     const ash_transform *found = ash_get(world, entity, ash_transform);
     const ash_transform origin = found ? *found : (ash_transform){.rotation = ash_quat_identity()};
@@ -69,9 +76,10 @@ static void take_place(const ash_world *world, ash_entity entity, uint32_t place
     const float from_middle = (float)place - (float)(count - 1) / 2;
     const float arc = (wave->arc != 0 ? wave->arc : 360) * ASH__DEGREE;
     const float angle = wave->radius != 0 ? arc * from_middle / (float)count : 0;
-    const float abreast = wave->radius != 0 ? 0 : from_middle * length * ELBOW_ROOM;
+    const float abreast = wave->radius != 0 ? 0 : from_middle * length * SPACING;
     ash_vec3 offset = ash_quat_rotate(ash_quat_yaw(angle), ash_vec3_make(wave->radius, abreast, 0));
 
+    /* Each place has a stream of its own, since several machines may spawn in one tick. */
     ash_rng rng = ash_rng_open(world, "wave", (ash_entity){entity.bits ^ (uint64_t)place << 40});
     offset.x += ash_rng_float(&rng, -wave->scatter, wave->scatter);
     offset.y += ash_rng_float(&rng, -wave->scatter, wave->scatter);
@@ -83,13 +91,13 @@ static void take_place(const ash_world *world, ash_entity entity, uint32_t place
 /* ---- Components ---- */
 
 static bool is_inherited(const ash_component *component) {
-    static const ash_component *const its_own[] = {
+    static const ash_component *const not_copied[] = {
         ASH_ID(ash_wave),        ASH_ID(ash_name),   ASH_ID(ash_transform),
         ASH_ID(ash_area),        ASH_ID(ash_script), ASH_ID(ash_spawn_point),
         ASH_ID(ash_server_only), ASH_ID(ash_family), ASH_ID(ash_faulted)};
 
-    for (size_t i = 0; i < ASH_COUNT_OF(its_own); i++) {
-        if (component == its_own[i]) {
+    for (size_t i = 0; i < ASH_COUNT_OF(not_copied); i++) {
+        if (component == not_copied[i]) {
             return false;
         }
     }
@@ -97,6 +105,7 @@ static bool is_inherited(const ash_component *component) {
            strncmp(component->name, "ash__", 5) != 0;
 }
 
+/* The values point to copies in the module's memory, since the spawn may move the wave's own. */
 static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *values,
                                   uint32_t *count, ash_error *err) {
     const ash_component *components[ASH_MAX_WAVE_COMPONENTS];
@@ -106,9 +115,9 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
                         ASH_MAX_WAVE_COMPONENTS);
     }
 
-    ash__mission *mission = ash_extension_get(world, &ash__mission_extension);
-    ash_bytes *copies = &mission->copies;
+    ash_bytes *copies = ash_module_get(world, &ash__waves_module);
     size_t ends[ASH_MAX_WAVE_COMPONENTS + 1] = {0};
+    copies->allocator = *ash_world_allocator(world);
     copies->size = 0;
     copies->failed = false;
 
@@ -164,7 +173,7 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     const float length = wave.size > 0 ? wave.size : longest;
     ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
                              .values = {values, used}};
-    take_place(world, entity, place, count, length, &desc);
+    place_in_formation(world, entity, place, count, length, &desc);
 
     *machine = ash_pool_take(world, &desc, err);
     return machine->bits ? ASH_OK : err->status;
@@ -175,7 +184,7 @@ ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uin
     ash_error error = {ASH_INVALID, "a wave's place must be below its count, in a mission's world"};
     ash_entity machine = ASH_NO_ENTITY;
 
-    if (place < count && ash_extension_get(world, &ash__mission_extension) &&
+    if (place < count && ash_module_get(world, &ash__waves_module) &&
         spawn(world, wave, place, count, &machine, &error) == ASH_OK) {
         if (ash_set_parent(world, machine, wave) == ASH_OK) {
             return machine;
@@ -216,4 +225,21 @@ static ash_status bake_wave(ash_bake *bake, ash_error *err) {
     return status == ASH_LIMIT ? ASH_OK : status;
 }
 
-const ash_baker ash__wave_baker = {"wave", ASH_ID(ash__wave_opening), .bake = bake_wave};
+static ash_status add_baker(ash_world *world, void *self, ash_error *err) {
+    static const ash_baker baker = {"wave", ASH_ID(ash__wave_opening), .bake = bake_wave};
+    (void)self;
+    return ash_baker_add(world, &baker, err);
+}
+
+static void destroy(ash_world *world, void *copies) {
+    (void)world;
+    ash_bytes_release(copies);
+}
+
+const ash_module ash__waves_module = {
+    .name = "waves",
+    .size = sizeof(ash_bytes),
+    .components = ASH_COMPONENTS(ash_wave, ash_mission_rules),
+    .setup = add_baker,
+    .destroy = destroy,
+};

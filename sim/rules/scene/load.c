@@ -1,243 +1,13 @@
-/* scene_apply.c: puts a plan into the world, and takes a scene out again. Each change is noted on
+/* load.c: puts a plan into the world, and takes a scene out again. Each change is noted on
  * the scene's entity before it is made, so a load that fails halfway is undone by an unload. */
-#include "sim/rules/scene/plan.h"
+#include "sim/rules/scene/read.h"
+#include "sim/rules/scene/resources.h"
 
 typedef ASH_LIST(ash_value) value_list;
 
-static bool is_buffer(const ash_component *component) {
-    return component->flags & ASH_BUFFER;
-}
-
-/* Returns a component's elements: one, or those of a buffer. */
-static unsigned char *edit_elements(ash_world *world, ash_entity entity,
-                                    const ash_component *component, uint32_t *count) {
-    if (is_buffer(component)) {
-        return ash_buffer_edit_id(world, entity, component, count);
-    }
-
-    unsigned char *value = component->size > 0 ? ash_edit_id(world, entity, component) : NULL;
-    *count = value != NULL;
-    return value;
-}
-
-static const unsigned char *get_elements(const ash_world *world, ash_entity entity,
-                                         const ash_component *component, uint32_t *count) {
-    if (is_buffer(component)) {
-        return ash_buffer_get_id(world, entity, component, count);
-    }
-
-    const unsigned char *value = component->size > 0 ? ash_get_id(world, entity, component) : NULL;
-    *count = value != NULL;
-    return value;
-}
-
-/* Gives the world a resource with these elements; with none, a value that is there stays. */
-static ash_status put_resource(ash_world *world, const ash_component *component,
-                               const void *elements, uint32_t count) {
-    if (!is_buffer(component)) {
-        return ash_set_id(world, ASH_WORLD, component, component->size > 0 ? elements : NULL);
-    }
-
-    ASH_TRY(ash_set_id(world, ASH_WORLD, component, NULL));
-    return ash_buffer_splice_id(world, ASH_WORLD, component, 0, UINT32_MAX, elements, count);
-}
-
-/* ---- What resources held before ---- */
-
-static uint32_t packed_size(const ash_component *component) {
-    uint32_t size = 0;
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        size += component->fields[i].size;
-    }
-    return size;
-}
-
-/* Copies only what is state: no padding, and nothing after a text's end. */
-static void pack_fields(const ash_component *component, const unsigned char *value,
-                        ash_bytes *packed) {
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        const ash_field *field = &component->fields[i];
-        unsigned char *out = ash__put_space(packed, field->size);
-
-        if (out && field->type == ASH_TEXT) {
-            (void)strncpy((char *)out, (const char *)value + field->offset, field->size);
-        } else if (out) {
-            memcpy(out, value + field->offset, field->size);
-        }
-    }
-}
-
-/* Packed bytes keep no asset alive, so the scene names those too. */
-static ash_status keep_assets(ash_world *world, ash_entity scene, const ash_component *component,
-                              const unsigned char *value) {
-    for (uint32_t i = 0; i < component->field_count; i++) {
-        const ash_field *field = &component->fields[i];
-
-        for (size_t at = 0; field->type == ASH_ASSET && at < field->size; at += sizeof(ash_asset)) {
-            ash_scene_asset kept = {.name = ""};
-            memcpy(&kept.asset, value + field->offset + at, sizeof kept.asset);
-            ASH_TRY(ash_buffer_push(world, scene, ash_scene_asset, kept));
-        }
-    }
-    return ASH_OK;
-}
-
-static ash_status remember_resource(ash_world *world, ash_entity scene,
-                                    const ash_component *component, ash_bytes *packed) {
-    ash__scene_resource note = {.existed = ash_has_id(world, ASH_WORLD, component)};
-    memcpy(note.component, component->name, strlen(component->name));
-    (void)ash_buffer_get(world, scene, ash__scene_byte, &note.first);
-
-    const unsigned char *elements = get_elements(world, ASH_WORLD, component, &note.count);
-    for (uint32_t i = 0; i < note.count; i++) {
-        pack_fields(component, elements + (size_t)i * component->size, packed);
-        ASH_TRY(keep_assets(world, scene, component, elements + (size_t)i * component->size));
-    }
-    if (packed->failed || packed->size > ASH_MAX_BUFFER_LENGTH) {
-        return packed->failed ? ASH_NO_MEMORY : ASH_LIMIT;
-    }
-
-    note.size = (uint32_t)packed->size;
-    ASH_TRY(ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_byte), note.first, 0, packed->data,
-                                 note.size));
-    return ash_buffer_push(world, scene, ash__scene_resource, note);
-}
-
-/* A resource that has gone from the game since a save, or has changed its size, is left alone. */
-static ash_status restore_resource(ash_world *world, ash_entity scene, ash__scene_resource note) {
-    note.component[ASH_MAX_NAME] = '\0';
-    const ash_component *component =
-        ash_component_flat(world, ash_component_find(world, note.component, NULL));
-    uint32_t size;
-    const unsigned char *packed = ash_buffer_get_id(world, scene, ASH_ID(ash__scene_byte), &size);
-
-    if (!component || !(component->flags & (ASH_RESOURCE | ASH_RULE)) ||
-        note.size != (uint64_t)note.count * packed_size(component) ||
-        (uint64_t)note.first + note.size > size) {
-        return ASH_OK;
-    }
-    if (!note.existed) {
-        return ash_remove_id(world, ASH_WORLD, component);
-    }
-    ASH_TRY(put_resource(world, component, NULL, note.count));
-
-    uint32_t count;
-    unsigned char *elements = edit_elements(world, ASH_WORLD, component, &count);
-    for (uint32_t i = 0, at = note.first; i < ASH_MIN(count, note.count); i++) {
-        for (uint32_t k = 0; k < component->field_count; k++) {
-            const ash_field *field = &component->fields[k];
-            memcpy(elements + (size_t)i * component->size + field->offset, packed + at,
-                   field->size);
-            at += field->size;
-        }
-    }
-    return ASH_OK;
-}
-
-/* ---- Resources that several scenes have set ---- */
-
-static uint32_t rank_of(const ash_world *world, ash_entity scene) {
-    const ash__scene_rank *rank = ash_get(world, scene, ash__scene_rank);
-    return rank ? rank->rank : 0;
-}
-
-/* Returns the index of the scene's note of the resource, or UINT32_MAX. */
-static uint32_t find_note(const ash_world *world, ash_entity scene, const char *component) {
-    uint32_t count;
-    const ash__scene_resource *notes = ash_buffer_get(world, scene, ash__scene_resource, &count);
-
-    while (count-- > 0 && strncmp(notes[count].component, component, ASH_MAX_NAME) != 0) {
-    }
-    return count;
-}
-
-/* Returns the other scene that set the resource with the lowest rank from `least` up, or null. */
-static ash_entity next_to_set(ash_world *world, ash_entity scene, const char *component,
-                              uint64_t least) {
-    ash_entity next = ASH_NO_ENTITY;
-
-    for (ash_iter it = ash_iterate(world, ash__scene_setup_of(world)->scenes); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            const ash_entity other = it.entities[row];
-            const uint32_t rank = rank_of(world, other);
-
-            if (other.bits != scene.bits && rank >= least &&
-                (!next.bits || rank < rank_of(world, next)) &&
-                find_note(world, other, component) != UINT32_MAX) {
-                next = other;
-            }
-        }
-    }
-    return next;
-}
-
-static ash_status rank_above_others(ash_world *world, ash_entity scene, const char *component) {
-    for (ash_entity other;
-         (other = next_to_set(world, scene, component, rank_of(world, scene))).bits;) {
-        if (rank_of(world, other) == UINT32_MAX) {
-            return ASH_LIMIT;
-        }
-        ASH_TRY(ash_set(world, scene, ash__scene_rank, {rank_of(world, other) + 1}));
-    }
-    return ASH_OK;
-}
-
-/* Passes on the assets that keep_assets named. */
-static ash_status share_kept_assets(ash_world *world, ash_entity scene, ash_entity heir) {
-    uint32_t count;
-    (void)ash_buffer_get(world, scene, ash_scene_asset, &count);
-
-    for (uint32_t i = 0; i < count; i++) {
-        const ash_scene_asset kept = ash_buffer_get(world, scene, ash_scene_asset, NULL)[i];
-        if (!kept.name[0] && kept.asset.bits) {
-            ASH_TRY(ash_buffer_push(world, heir, ash_scene_asset, kept));
-        }
-    }
-    return ASH_OK;
-}
-
-/* Leaves the resource as a later scene has it, and has that one give back what this one found. */
-static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resource note,
-                            ash_entity heir) {
-    const uint32_t first = note.first;
-    uint32_t size;
-    (void)ash_buffer_get(world, scene, ash__scene_byte, &size);
-    if ((uint64_t)first + note.size > size) {
-        return ASH_OK;
-    }
-
-    ASH_TRY(share_kept_assets(world, scene, heir));
-    (void)ash_buffer_get(world, heir, ash__scene_byte, &note.first);
-    ASH_TRY(ash_buffer_splice(world, heir, ash__scene_byte, note.first, 0, NULL, note.size));
-    if (note.size > 0) {
-        ash__scene_byte *bytes = ash_buffer_edit(world, heir, ash__scene_byte, NULL);
-        memcpy(bytes + note.first, ash_buffer_get(world, scene, ash__scene_byte, NULL) + first,
-               note.size);
-    }
-    return ash_buffer_splice(world, heir, ash__scene_resource,
-                             find_note(world, heir, note.component), 1, &note, 1);
-}
-
 /* ---- Unloading ---- */
 
-static ash_status restore_resources(ash_world *world, ash_entity scene) {
-    uint32_t count;
-    (void)ash_buffer_get(world, scene, ash__scene_resource, &count);
-
-    while (count-- > 0) {
-        const ash__scene_resource note =
-            ash_buffer_get(world, scene, ash__scene_resource, NULL)[count];
-        const ash_entity heir =
-            next_to_set(world, scene, note.component, rank_of(world, scene) + UINT64_C(1));
-        const ash_status status =
-            heir.bits ? hand_over(world, scene, note, heir) : restore_resource(world, scene, note);
-        if (status != ASH_OK && status != ASH_FROZEN) {
-            return status;
-        }
-    }
-    return ash_has(world, scene, ash__scene_terrain) ? ash_terrain_set(world, NULL, NULL) : ASH_OK;
-}
-
+/* A save may come to a world that lacks a baker. Its unload is then refused before it begins. */
 static ash_status check_bakers(const ash_world *world, ash_entity scene, ash_error *err) {
     uint32_t count;
     const ash__scene_baked *notes = ash_buffer_get(world, scene, ash__scene_baked, &count);
@@ -261,8 +31,7 @@ static ash_status undo_bakers(ash_world *world, ash_entity scene) {
         }
 
         const ash__scene_baked note = notes[count - 1];
-        ASH_TRY(
-            ash_buffer_splice_id(world, scene, ASH_ID(ash__scene_baked), count - 1, 1, NULL, 0));
+        ASH_TRY(ash_buffer_splice(world, scene, ash__scene_baked, count - 1, 1, NULL, 0));
 
         void *services[ASH_MAX_BAKER_SERVICES];
         const ash_baker *baker = ash__baker_find(world, note.baker, services, NULL);
@@ -272,10 +41,14 @@ static ash_status undo_bakers(ash_world *world, ash_entity scene) {
     }
 }
 
-static ash_status take_out(ash_world *world, ash_entity scene) {
+static ash_status unload(ash_world *world, ash_entity scene) {
     ASH_TRY(undo_bakers(world, scene));
-    ASH_TRY(restore_resources(world, scene));
+    ASH_TRY(ash__scene_restore_resources(world, scene));
+    if (ash_has(world, scene, ash__scene_terrain)) {
+        ASH_TRY(ash_terrain_set(world, NULL, NULL));
+    }
 
+    /* The buffer is fetched afresh each time, since a member may be an ancestor of the scene. */
     uint32_t count;
     (void)ash_buffer_get(world, scene, ash_scene_member, &count);
     while (count-- > 0) {
@@ -287,7 +60,7 @@ static ash_status take_out(ash_world *world, ash_entity scene) {
     return ash_alive(world, scene) ? ash_despawn(world, scene) : ASH_OK;
 }
 
-static ash_status check_moment(const ash_world *world, ash_error *err) {
+static ash_status check_can_load(const ash_world *world, ash_error *err) {
     if (!ash__scene_setup_of(world)) {
         return ash_fail(err, ASH_INVALID, "scenes are not installed: call ash_scene_install first");
     }
@@ -298,13 +71,13 @@ static ash_status check_moment(const ash_world *world, ash_error *err) {
 }
 
 ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err) {
-    ASH_TRY(check_moment(world, err));
+    ASH_TRY(check_can_load(world, err));
     if (!ash_has(world, scene, ash_scene)) {
         return ash_fail(err, ASH_STALE, "that entity is not a loaded scene");
     }
     ASH_TRY(check_bakers(world, scene, err));
 
-    const ash_status status = take_out(world, scene);
+    const ash_status status = unload(world, scene);
     return status == ASH_OK
                ? ASH_OK
                : ash_fail(err, status, "unloading a scene: %s", ash_status_text(status));
@@ -331,18 +104,17 @@ static void link_value(const ash__scene_plan *plan, const ash_component *compone
         for (size_t at = 0; field->nested && at < field->size; at += field->nested->size) {
             link_value(plan, field->nested, value + field->offset + at);
         }
-        for (size_t at = 0; field->type == ASH_ENTITY && at < field->size;
-             at += sizeof(ash_entity)) {
-            uint64_t bits;
-            memcpy(&bits, value + field->offset + at, sizeof bits);
-            if (bits - ASH__SCENE_LINK < plan->entries.count) {
-                bits = plan->entries.items[bits - ASH__SCENE_LINK].entity.bits;
-                memcpy(value + field->offset + at, &bits, sizeof bits);
+        for (uint32_t k = 0; field->type == ASH_ENTITY && k < ash_field_length(field); k++) {
+            const uint64_t entry = ash_field_bits(field, value, k) - ASH__SCENE_LINK;
+            if (entry < plan->entries.count) {
+                ash_field_set_bits(field, value, k, plan->entries.items[entry].entity.bits);
             }
         }
     }
 }
 
+/* An entity's components are linked in the world, since the plan's copy may be shared. Resources
+ * and the settings of bakers are linked in the plan. */
 static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__scene_span values) {
     for (uint32_t i = 0; i < values.count; i++) {
         const ash__scene_value *value = &plan->values.items[values.first + i];
@@ -354,7 +126,7 @@ static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__sce
         unsigned char *elements =
             value->baker || !entity.bits
                 ? plan->data.data + value->offset
-                : edit_elements(plan->world, entity, value->component, &count);
+                : ash__edit_elements(plan->world, entity, value->component, &count);
         for (uint32_t k = 0; k < count; k++) {
             link_value(plan, value->component, elements + (size_t)k * value->component->size);
         }
@@ -373,7 +145,7 @@ static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, va
             const bool has_data = value->component->size > 0 && value->count > 0;
             list->items[list->count++] =
                 (ash_value){value->component, has_data ? plan->data.data + value->offset : NULL,
-                            is_buffer(value->component) ? value->count : 0};
+                            value->component->flags & ASH_BUFFER ? value->count : 0};
         }
     }
 
@@ -386,7 +158,7 @@ static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
     for (uint32_t i = 0; i < plan->entries.count; i++) {
         wanted += plan->entries.items[i].wanted;
     }
-    ASH_TRY(ash_buffer_splice_id(plan->world, scene, ASH_ID(ash_scene_member), 0, 0, NULL, wanted));
+    ASH_TRY(ash_buffer_splice(plan->world, scene, ash_scene_member, 0, 0, NULL, wanted));
 
     ash_scene_member *member = ash_buffer_edit(plan->world, scene, ash_scene_member, NULL);
     value_list list = {NULL, 0, 0};
@@ -437,23 +209,9 @@ static void set_resources(ash__scene_plan *plan, ash_entity scene) {
 
     for (uint32_t i = 0; i < plan->resources.count; i++) {
         const ash__scene_value *value = &plan->values.items[plan->resources.first + i];
-        if (plan->file->side == ASH_SCENE_REPLICA && value->component->flags & ASH_REPLICATED) {
-            continue;
+        if (plan->file->side != ASH_SCENE_REPLICA || !(value->component->flags & ASH_REPLICATED)) {
+            (void)succeeded(plan, ash__scene_set_resource(plan, scene, value), value->json);
         }
-
-        ash_bytes packed = {.allocator = *plan->allocator};
-        ash_status status = rank_above_others(plan->world, scene, value->component->name);
-        if (status == ASH_OK) {
-            status = remember_resource(plan->world, scene,
-                                       ash_component_flat(plan->world, value->component), &packed);
-        }
-        ash_bytes_release(&packed);
-
-        if (status == ASH_OK) {
-            status = put_resource(plan->world, value->component, plan->data.data + value->offset,
-                                  value->count);
-        }
-        (void)succeeded(plan, status, value->json);
     }
 }
 
@@ -521,8 +279,8 @@ static ash_entity spawn_scene(ash__scene_plan *plan) {
 }
 
 /* What a checker gets of a faulty scene. Its parents may form a ring, so they are left out. */
-static ash_entity sketch(ash__scene_plan *plan) {
-    if (!plan->root || plan->is_spent || plan->report.first.status == ASH_NO_MEMORY) {
+static ash_entity apply_faulty(ash__scene_plan *plan) {
+    if (!plan->root || plan->exhausted || plan->report.first.status == ASH_NO_MEMORY) {
         return ASH_NO_ENTITY;
     }
     for (uint32_t i = 0; i < plan->entries.count; i++) {
@@ -531,7 +289,7 @@ static ash_entity sketch(ash__scene_plan *plan) {
 
     const ash_entity scene = spawn_scene(plan);
     if (scene.bits && (spawn_entries(plan, scene) != ASH_OK || link_entries(plan) != ASH_OK)) {
-        (void)take_out(plan->world, scene);
+        (void)unload(plan->world, scene);
         return ASH_NO_ENTITY;
     }
     return scene;
@@ -543,6 +301,7 @@ static ash_entity apply(ash__scene_plan *plan) {
         return scene;
     }
 
+    /* Entries may name each other in any order, so all are spawned before any is linked. */
     if (succeeded(plan, spawn_entries(plan, scene), plan->root) &&
         succeeded(plan, link_entries(plan), plan->root)) {
         set_resources(plan, scene);
@@ -553,14 +312,14 @@ static ash_entity apply(ash__scene_plan *plan) {
     }
 
     if (plan->report.count > 0) {
-        (void)succeeded(plan, take_out(plan->world, scene), plan->root);
+        (void)succeeded(plan, unload(plan->world, scene), plan->root);
         return ASH_NO_ENTITY;
     }
     return scene;
 }
 
 ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_error *err) {
-    if (check_moment(world, err) != ASH_OK) {
+    if (check_can_load(world, err) != ASH_OK) {
         return ASH_NO_ENTITY;
     }
 
@@ -575,7 +334,7 @@ ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_erro
 
     ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;
     if (!scene.bits && file->keep_faulty) {
-        scene = sketch(&plan);
+        scene = apply_faulty(&plan);
     }
     (void)ash_report_status(&plan.report, err);
     ash__scene_plan_release(&plan);

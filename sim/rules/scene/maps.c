@@ -1,25 +1,22 @@
-/* scene_tiled.c: imports a Tiled map into a plan: objects as entries, and tile layers as terrain.
- * The map's x and y are the world's, so row 0 of the map is row 0 of the grid. */
+/* maps.c: imports the objects of a Tiled map as entries of a plan. An object's class names a
+ * descriptor, and its properties set fields. Every object has an entry, even one that is skipped,
+ * so an object's index in the map gives its entry. */
 #include "sim/formats/text.h"
-#include "sim/rules/scene/plan.h"
+#include "sim/rules/scene/read.h"
+#include "sim/rules/scene/values.h"
 
 #include <float.h>
-#include <inttypes.h>
 
 /* An object of new names, each a string or null, with a table of its keys. */
 typedef struct renaming {
     const ash_json *object;
-    ash__scene_names keys;
+    ash_registry keys;
 } renaming;
 
-typedef struct import {
-    ash__scene_plan *plan;
-    const ash__scene_map *map;
+typedef struct renamings {
     renaming classes;
     renaming properties;
-    float cell_size;
-    ash_vec3 origin;
-} import;
+} renamings;
 
 /* The path of a file that was not found stands for the class that it might have given. */
 static const char *class_of(const ash_tiled_object *object) {
@@ -41,12 +38,11 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
     }
 
     /* Names repeat freely in Tiled, which is a fault only when something refers to one. */
-    struct ash__scene_name *slot =
-        entry.name && class_of(object)[0]
-            ? ash__scene_name_add(plan, &plan->entity_names, entry.name, index)
-            : NULL;
-    if (slot && slot->index != index) {
-        slot->index = ASH__SCENE_AMBIGUOUS;
+    const uint32_t holder = entry.name && !entry.is_classless
+                                ? ash__scene_name_add(plan, &plan->entity_names, entry.name, index)
+                                : index;
+    if (holder != index && holder != ASH__NO_INDEX) {
+        plan->entries.items[holder].is_ambiguous = true;
     }
 }
 
@@ -55,7 +51,7 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
     ash_bytes bytes = {.allocator = *plan->allocator};
     ash_tiled *tiled = NULL;
 
-    if (!plan->is_spent && ash__scene_fetch(plan, file, path, &bytes)) {
+    if (!plan->exhausted && ash__scene_fetch(plan, file, path, &bytes)) {
         const ash_source source = {bytes.data, bytes.size, path, *plan->allocator};
         ash_error error;
         tiled = ash_tiled_read(&source, &plan->file->files, &error);
@@ -90,7 +86,7 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
         return;
     }
 
-    for (uint32_t i = 0; i < map.tiled->object_count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; i < map.tiled->object_count && !plan->exhausted; i++) {
         declare_object(plan, &map.tiled->objects[i], audience);
     }
 }
@@ -110,14 +106,14 @@ static renaming read_renaming(ash__scene_plan *plan, const ash_json *json, const
 }
 
 /* Returns the name to use, or NULL for one to ignore. "*" stands for all that are not listed. */
-static const char *renamed(const ash__scene_plan *plan, const renaming *names, const char *name) {
-    const struct ash__scene_name *slot = ash__scene_name_get(plan, &names->keys, name);
-    slot = slot ? slot : ash__scene_name_get(plan, &names->keys, "*");
-    if (!slot) {
+static const char *renamed(const renaming *names, const char *name) {
+    uint32_t index = ash__index_of(&names->keys, name);
+    index = index == ASH__NO_INDEX ? ash__index_of(&names->keys, "*") : index;
+    if (index == ASH__NO_INDEX) {
         return name;
     }
 
-    const ash_json *item = &names->object->items[slot->index];
+    const ash_json *item = &names->object->items[index];
     return item->type == ASH_JSON_NULL ? NULL : item->text;
 }
 
@@ -244,18 +240,8 @@ static void set_property(ash__scene_plan *plan, const char *name,
 
 /* ---- Objects ---- */
 
-static bool is_isometric(const ash_tiled *tiled) {
-    return strcmp(tiled->orientation, "isometric") == 0;
-}
-
 static bool fits_float(double value) {
     return value >= -FLT_MAX && value <= FLT_MAX;
-}
-
-/* Turns map pixels into tiles. */
-static ash_tiled_point in_tiles(const ash_tiled *tiled, ash_tiled_point pixels) {
-    const double across = is_isometric(tiled) ? tiled->tile_height : tiled->tile_width;
-    return (ash_tiled_point){pixels.x / across, pixels.y / tiled->tile_height};
 }
 
 /* Turns a distance on the screen as Tiled turns an object, and gives it in map pixels. */
@@ -268,28 +254,28 @@ static ash_tiled_point turned(const ash_tiled *tiled, ash_quat turn, ash_tiled_p
 
 /* Where tiles are not drawn square, an angle on the screen is another on the ground. */
 static ash_quat turn_on_ground(const ash_tiled *tiled, ash_quat turn) {
-    if (turn.z == 0 || (!is_isometric(tiled) && tiled->tile_width == tiled->tile_height)) {
+    if (turn.z == 0 || (!ash__is_isometric(tiled) && tiled->tile_width == tiled->tile_height)) {
         return turn;
     }
 
     const ash_tiled_point x_axis = {tiled->tile_width,
-                                    is_isometric(tiled) ? tiled->tile_height : 0};
-    const ash_tiled_point ahead = in_tiles(tiled, turned(tiled, turn, x_axis));
+                                    ash__is_isometric(tiled) ? tiled->tile_height : 0};
+    const ash_tiled_point ahead = ash__in_tiles(tiled, turned(tiled, turn, x_axis));
     return ash_quat_yaw(ash_atan2((float)ahead.y, (float)ahead.x));
 }
 
 /* An entity stands at the middle of its object. A tile on an isometric map is a picture of
  * something upright, so there it stands at the middle of the bottom edge. */
-static void place_object(const import *from, const ash_tiled_object *object) {
+static void place_object(const ash__map_import *from, const ash_tiled_object *object) {
     const ash_tiled *tiled = from->map->tiled;
     const double degrees = fits_float(object->rotation) ? object->rotation : 0;
     const ash_quat turn = ash_quat_yaw((float)degrees * (ASH_PI / 180));
 
-    const bool is_upright = is_isometric(tiled) && (object->tile & ASH_TILED_GID) != 0;
+    const bool is_upright = ash__is_isometric(tiled) && (object->tile & ASH_TILED_GID) != 0;
     const double down = object->middle.y + (is_upright ? object->height / 2 : 0);
     const ash_tiled_point reach = turned(tiled, turn, (ash_tiled_point){object->middle.x, down});
     const ash_tiled_point at =
-        in_tiles(tiled, (ash_tiled_point){object->x + reach.x, object->y + reach.y});
+        ash__in_tiles(tiled, (ash_tiled_point){object->x + reach.x, object->y + reach.y});
     const double x = from->origin.x + at.x * from->cell_size;
     const double y = from->origin.y + at.y * from->cell_size;
 
@@ -308,23 +294,23 @@ static void place_object(const import *from, const ash_tiled_object *object) {
 
 /* A property replaces an inherited one of its name whole, though it be a class with other members.
  * The one replaced still adds its component, since the properties between them may name a field. */
-static void set_properties(const import *from, const ash_tiled_object *object) {
+static void set_properties(const ash__map_import *from, const renamings *names,
+                           const ash_tiled_object *object) {
     static const ash_json no_members = {.type = ASH_JSON_OBJECT, .text = ""};
     ash__scene_plan *plan = from->plan;
-    ash__scene_names latest = {NULL, 0, 0};
+    ash_registry latest = {0};
 
     for (uint32_t i = object->property_count; i-- > 0;) {
         (void)ash__scene_name_add(plan, &latest, object->properties[i].name, i);
     }
 
-    for (uint32_t i = 0; i < object->property_count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; i < object->property_count && !plan->exhausted; i++) {
         ash_tiled_property property = object->properties[i];
-        if (property.value->type == ASH_JSON_OBJECT &&
-            ash__scene_name_get(plan, &latest, property.name)->index != i) {
+        if (property.value->type == ASH_JSON_OBJECT && ash__index_of(&latest, property.name) != i) {
             property.value = &no_members;
         }
 
-        const char *name = renamed(plan, &from->properties, property.name);
+        const char *name = renamed(&names->properties, property.name);
         if (name) {
             plan->report.file = property.file ? property.file : from->map->path;
             set_property(plan, name, &property);
@@ -332,17 +318,17 @@ static void set_properties(const import *from, const ash_tiled_object *object) {
     }
 
     plan->report.file = from->map->path;
-    ash__scene_names_release(plan, &latest);
+    ash_registry_release(plan->allocator, &latest);
 }
 
-static void import_object(const import *from, const ash_tiled_object *object,
-                          ash__scene_entry *entry) {
+static void import_object(const ash__map_import *from, const renamings *names,
+                          const ash_tiled_object *object, ash__scene_entry *entry) {
     ash__scene_plan *plan = from->plan;
     const char *class_name =
-        class_of(object)[0] ? renamed(plan, &from->classes, class_of(object)) : NULL;
+        class_of(object)[0] ? renamed(&names->classes, class_of(object)) : NULL;
 
     const char *missing = object->missing_file;
-    if (missing && renamed(plan, &from->classes, missing) == missing) {
+    if (missing && renamed(&names->classes, missing) == missing) {
         ash_report_at(&plan->report, object->json->place,
                       "this object inherits from \"%.120s\", which was not found: supply it, embed "
                       "the tileset or detach the template in Tiled, or list that path under the "
@@ -363,29 +349,29 @@ static void import_object(const import *from, const ash_tiled_object *object,
 
     ash__scene_draft_begin(plan, inherited);
     place_object(from, object);
-    set_properties(from, object);
+    set_properties(from, names, object);
 
     entry->wanted = true;
     ash__scene_entry_finish(plan, entry);
 }
 
 /* The scene's descriptors are built on first use, and their faults are the scene file's. */
-static void build_descriptors(const import *from) {
+static void build_descriptors(const ash__map_import *from, const renamings *names) {
     const ash_tiled *tiled = from->map->tiled;
 
     for (uint32_t i = 0; i < tiled->object_count; i++) {
-        const char *name = renamed(from->plan, &from->classes, class_of(&tiled->objects[i]));
+        const char *name = renamed(&names->classes, class_of(&tiled->objects[i]));
         ash__scene_span values;
-        if (name && ash__scene_name_get(from->plan, &from->plan->descriptor_names, name)) {
+        if (name && ash__index_of(&from->plan->descriptor_names, name) != ASH__NO_INDEX) {
             (void)ash__scene_descriptor_values(from->plan, name, from->map->json->place, &values);
         }
     }
 }
 
-static void import_objects(const import *from) {
+static void import_objects(const ash__map_import *from, const renamings *names) {
     ash__scene_plan *plan = from->plan;
     const ash__scene_map *map = from->map;
-    build_descriptors(from);
+    build_descriptors(from, names);
 
     for (uint32_t i = 0; i < map->tiled->object_count; i++) {
         const ash_json *id = ash_json_get(map->tiled->objects[i].json, "id");
@@ -396,286 +382,17 @@ static void import_objects(const import *from) {
 
     const char *scene_file = plan->report.file;
     plan->report.file = map->path;
-    for (uint32_t i = 0; i < map->tiled->object_count && !plan->is_spent; i++) {
-        import_object(from, &map->tiled->objects[i], &plan->entries.items[map->first_entry + i]);
+    for (uint32_t i = 0; i < map->tiled->object_count && !plan->exhausted; i++) {
+        import_object(from, names, &map->tiled->objects[i],
+                      &plan->entries.items[map->first_entry + i]);
     }
     plan->report.file = scene_file;
-    ash__scene_names_release(plan, &plan->object_ids);
-}
-
-/* ---- Terrain ---- */
-
-/* The cells from `low` up to but not including `high`. Cell (0, 0) starts at `shift`, in tiles. */
-typedef struct grid {
-    int64_t low[2];
-    int64_t high[2];
-    ash_tiled_point shift;
-    uint8_t *cells; /* NULL while it is being measured. */
-} grid;
-
-/* Returns the name of the tile layers that the key chooses, or NULL. */
-static const char *layer_name(const import *from, const char *key) {
-    const ash_tiled *tiled = from->map->tiled;
-    const ash_json *name =
-        ash_json_optional(&from->plan->report, from->map->json, key, ASH_JSON_STRING);
-    if (!name) {
-        return NULL;
-    }
-
-    ash__nearest nearest = {.wanted = name->text};
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        if (strcmp(tiled->tile_layers[i].name, name->text) == 0) {
-            return name->text;
-        }
-        ash__nearest_offer(&nearest, tiled->tile_layers[i].name);
-    }
-
-    ash_report_at(&from->plan->report, name->place, "%s has no tile layer \"%.63s\"%s",
-                  from->map->path, name->text, ash__nearest_hint(&nearest));
-    return NULL;
-}
-
-static bool is_named(const ash_tiled_layer *layer, const char *name) {
-    return name && strcmp(layer->name, name) == 0;
-}
-
-/* A half goes towards zero. What is further off than any terrain reaches stays that far off. */
-static int64_t nearest_cell(double tiles) {
-    const double size = tiles < 0 ? -tiles : tiles;
-    const int64_t whole = size < INT32_MAX ? (int64_t)size : INT32_MAX;
-    return (whole + (size - (double)whole > 0.5)) * (tiles < 0 ? -1 : 1);
-}
-
-/* Returns the fraction of a cell by which a layer is off the map's grid. */
-static ash_tiled_point fraction_off(const ash_tiled *tiled, const ash_tiled_layer *layer,
-                                    ash_tiled_point shift) {
-    const ash_tiled_point offset = in_tiles(tiled, layer->offset);
-    const ash_tiled_point off = {offset.x - shift.x, offset.y - shift.y};
-
-    return (ash_tiled_point){off.x - (double)nearest_cell(off.x),
-                             off.y - (double)nearest_cell(off.y)};
-}
-
-/* Shifts the grid to fit the layers that make the terrain, which must agree on that. */
-static bool align_grid(const import *from, const char *walls, const char *hills, grid *ground) {
-    const double tolerance = 1.0 / 1024;
-    const ash_tiled *tiled = from->map->tiled;
-    const ash_tiled_layer *first = NULL;
-
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        const ash_tiled_layer *layer = &tiled->tile_layers[i];
-        if (!is_named(layer, walls) && !is_named(layer, hills)) {
-            continue;
-        }
-
-        const ash_tiled_point off = fraction_off(tiled, layer, ground->shift);
-        const double distance_squared = off.x * off.x + off.y * off.y;
-        if (!(distance_squared <= 1)) {
-            ash_report_at(&from->plan->report, from->map->json->place,
-                          "%s: the layer \"%.63s\" is too far away", from->map->path, layer->name);
-            return false;
-        }
-
-        if (!first) {
-            first = layer;
-            ground->shift = off;
-        } else if (distance_squared > tolerance * tolerance) {
-            ash_report_at(
-                &from->plan->report, from->map->json->place,
-                "%s: the offsets of the layers \"%.40s\" and \"%.40s\" differ by part of a "
-                "tile, and terrain has one grid",
-                from->map->path, first->name, layer->name);
-            return false;
-        }
-    }
-    return true;
-}
-
-static void include_cells(grid *ground, int64_t x, int64_t y, uint32_t width, uint32_t height) {
-    ground->low[0] = ASH_MIN(ground->low[0], x);
-    ground->low[1] = ASH_MIN(ground->low[1], y);
-    ground->high[0] = ASH_MAX(ground->high[0], x + width);
-    ground->high[1] = ASH_MAX(ground->high[1], y + height);
-}
-
-/* Gives the cell of a chunk's first tile. */
-static void find_corner(const ash_tiled *tiled, const ash_tiled_layer *layer,
-                        const ash_tiled_chunk *chunk, const grid *ground, int64_t corner[2]) {
-    const ash_tiled_point offset = in_tiles(tiled, layer->offset);
-
-    corner[0] = chunk->x + nearest_cell(offset.x - ground->shift.x);
-    corner[1] = chunk->y + nearest_cell(offset.y - ground->shift.y);
-}
-
-/* The grid covers every tile layer, since an infinite map has no chunk where a layer is empty. */
-static void cover_map(const ash_tiled *tiled, grid *ground) {
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        const ash_tiled_layer *layer = &tiled->tile_layers[i];
-        for (uint32_t k = 0; k < layer->chunk_count; k++) {
-            int64_t corner[2];
-            find_corner(tiled, layer, &layer->chunks[k], ground, corner);
-            include_cells(ground, corner[0], corner[1], layer->chunks[k].width,
-                          layer->chunks[k].height);
-        }
-    }
-    if (!tiled->infinite || ground->low[0] > ground->high[0]) {
-        include_cells(ground, 0, 0, tiled->width, tiled->height);
-    }
-}
-
-/* Returns how far a tileset's offset moves a wall, in tiles. Most such offsets only line the art up
- * with its cell, so a tile that is still drawn over the middle of its cell stays there. */
-static ash_tiled_point drift_of(const ash_tiled *tiled, const ash_tiled_tileset *tileset) {
-    const double right = tiled->tile_width / 2.0 - tileset->offset.x;
-    const double up = tiled->tile_height / 2.0 + tileset->offset.y;
-
-    if (right > 0 && right < tileset->tile_size.x && up > 0 && up < tileset->tile_size.y) {
-        return (ash_tiled_point){0, 0};
-    }
-    return in_tiles(tiled, ash_tiled_unproject(tiled, tileset->offset));
-}
-
-/* Returns the tile's number in its tileset, counted from 1, and adds that tileset's drift. */
-static uint32_t level_of(const ash_tiled *tiled, uint32_t gid, int64_t cell[2]) {
-    uint32_t low = 0;
-    for (uint32_t high = tiled->tileset_count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (tiled->first_gids[middle] <= gid) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    if (low == 0) {
-        return gid;
-    }
-
-    const ash_tiled_tileset *tileset = &tiled->tilesets[low - 1];
-    if (tileset->offset.x != 0 || tileset->offset.y != 0) {
-        const ash_tiled_point drift = drift_of(tiled, tileset);
-        cell[0] += nearest_cell(drift.x);
-        cell[1] += nearest_cell(drift.y);
-    }
-    return gid - tiled->first_gids[low - 1] + 1;
-}
-
-static uint32_t paint_chunk(const ash_tiled *tiled, const ash_tiled_layer *layer,
-                            const ash_tiled_chunk *chunk, grid *ground) {
-    const int64_t width = ground->high[0] - ground->low[0];
-    uint32_t highest = 0;
-    int64_t corner[2];
-
-    find_corner(tiled, layer, chunk, ground, corner);
-    for (uint32_t i = 0; i < chunk->width * chunk->height; i++) {
-        const uint32_t gid = chunk->tiles[i] & ASH_TILED_GID;
-        if (gid == 0) {
-            continue;
-        }
-
-        int64_t cell[2] = {corner[0] + i % chunk->width, corner[1] + i / chunk->width};
-        const uint32_t level = level_of(tiled, gid, cell);
-        highest = ASH_MAX(highest, level);
-        if (ground->cells) {
-            ground->cells[(cell[1] - ground->low[1]) * width + cell[0] - ground->low[0]] =
-                (uint8_t)ASH_MIN(level, UINT8_MAX);
-        } else {
-            include_cells(ground, cell[0], cell[1], 1, 1);
-        }
-    }
-    return highest;
-}
-
-/* Writes the level of each tile in the layers of that name to its cell, at most 255, and returns
- * the highest. A grid that has no cells yet grows to hold them instead. */
-static uint32_t paint_levels(const ash_tiled *tiled, const char *name, grid *ground) {
-    uint32_t highest = 0;
-
-    for (uint32_t i = 0; i < tiled->tile_layer_count; i++) {
-        const ash_tiled_layer *layer = &tiled->tile_layers[i];
-        const uint32_t count = is_named(layer, name) ? layer->chunk_count : 0;
-
-        for (uint32_t k = 0; k < count; k++) {
-            const uint32_t level = paint_chunk(tiled, layer, &layer->chunks[k], ground);
-            highest = ASH_MAX(highest, level);
-        }
-    }
-    return highest;
-}
-
-static bool can_make_terrain(const import *from, int64_t width, int64_t height) {
-    ash__scene_plan *plan = from->plan;
-    const ash_place place = from->map->json->place;
-
-    if (plan->terrain.open || ash_resource(plan->world, ash_terrain)) {
-        ash_report_at(&plan->report, place, "a world has one terrain, and there is one already");
-        return false;
-    }
-    if (width < 1 || height < 1 || width > ASH_MAX_GRID_SIDE || height > ASH_MAX_GRID_SIDE ||
-        width * height > ASH_MAX_GRID_CELLS) {
-        ash_report_at(&plan->report, place,
-                      "the tiles span %" PRId64 " by %" PRId64
-                      " cells; terrain has 1 to %d a side, and %d in all",
-                      width, height, ASH_MAX_GRID_SIDE, ASH_MAX_GRID_CELLS);
-        return false;
-    }
-    return true;
-}
-
-static void import_terrain(const import *from) {
-    ash__scene_plan *plan = from->plan;
-    const ash_tiled *tiled = from->map->tiled;
-    const char *walls = layer_name(from, "navigation");
-    const char *hills = layer_name(from, "heights");
-
-    grid ground = {.low = {INT32_MAX, INT32_MAX}, .high = {INT32_MIN, INT32_MIN}};
-    if ((!walls && !hills) || !align_grid(from, walls, hills, &ground)) {
-        return;
-    }
-
-    cover_map(tiled, &ground);
-    (void)paint_levels(tiled, walls, &ground);
-    if (paint_levels(tiled, hills, &ground) > UINT8_MAX) {
-        ash_report_at(
-            &plan->report, from->map->json->place,
-            "heights come from the first %d tiles of a tileset, and \"%.63s\" uses a later one",
-            UINT8_MAX, hills);
-    }
-
-    const int64_t width = ground.high[0] - ground.low[0];
-    const int64_t height = ground.high[1] - ground.low[1];
-    if (!can_make_terrain(from, width, height)) {
-        return;
-    }
-
-    const size_t cells = (size_t)(width * height);
-    uint8_t *open = ash_obtain(plan->allocator, cells, 2);
-    if (!open) {
-        (void)ash__scene_has_memory(plan, false);
-        return;
-    }
-
-    ash__scene_charge(plan, 2 * (uint64_t)cells); /* For the world's copy. */
-    ground.cells = open + cells;
-    (void)paint_levels(tiled, hills, &ground);
-    ground.cells = open;
-    (void)paint_levels(tiled, walls, &ground);
-    for (size_t i = 0; i < cells; i++) {
-        open[i] = !open[i];
-    }
-
-    const ash_vec3 corner = {(float)((double)ground.low[0] + ground.shift.x) * from->cell_size,
-                             (float)((double)ground.low[1] + ground.shift.y) * from->cell_size, 0};
-    plan->terrain = (ash_terrain_map){(uint32_t)width,
-                                      (uint32_t)height,
-                                      open,
-                                      hills ? open + cells : NULL,
-                                      from->cell_size,
-                                      ash_vec3_add(from->origin, corner)};
+    ash_registry_release(plan->allocator, &plan->object_ids);
 }
 
 /* ---- The map ---- */
 
-static bool read_scale(import *from) {
+static bool read_scale(ash__map_import *from) {
     ash_report *report = &from->plan->report;
     const ash_json *json = from->map->json;
     const ash_tiled *tiled = from->map->tiled;
@@ -686,7 +403,8 @@ static bool read_scale(import *from) {
         ash_report_at(report, cell_size->place, "\"cell_size\" must be more than 0");
     }
 
-    const bool is_square = strcmp(tiled->orientation, "orthogonal") == 0 || is_isometric(tiled);
+    const bool is_square =
+        strcmp(tiled->orientation, "orthogonal") == 0 || ash__is_isometric(tiled);
     if (!is_square || tiled->tile_width == 0 || tiled->tile_height == 0) {
         ash_report_at(report, json->place,
                       "%s: a scene takes orthogonal and isometric maps whose tiles have a size",
@@ -697,17 +415,19 @@ static bool read_scale(import *from) {
 }
 
 void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map) {
-import from = {.plan = plan, .map = map, .cell_size = 1 };
-    from.classes = read_renaming(plan, map->json, "classes");
-    from.properties = read_renaming(plan, map->json, "properties");
+    ash__map_import from = {.plan = plan, .map = map, .cell_size = 1};
+    renamings names = {.classes = read_renaming(plan, map->json, "classes")};
+    names.properties = read_renaming(plan, map->json, "properties");
 
     if (read_scale(&from) && ash__scene_wants(plan, map->audience)) {
-        import_objects(&from);
+        import_objects(&from, &names);
+
+        /* A replica gets shared terrain from its server. */
         if (plan->file->side != ASH_SCENE_REPLICA || map->audience == ASH__FOR_CLIENT) {
-            import_terrain(&from);
+            ash__scene_import_terrain(&from);
         }
     }
 
-    ash__scene_names_release(plan, &from.classes.keys);
-    ash__scene_names_release(plan, &from.properties.keys);
+    ash_registry_release(plan->allocator, &names.classes.keys);
+    ash_registry_release(plan->allocator, &names.properties.keys);
 }

@@ -1,10 +1,17 @@
-/* scene_memory.c: the limit on a scene's memory, since a little text can ask for a great deal. What
- * the plan holds is metered, and what the world will hold is charged before it is spawned. */
+/* plan.c: a plan's memory and its names, and the small readers that several sections share.
+ *
+ * A little text can ask for a great deal of memory, so a scene has a limit. What the plan holds is
+ * metered, and what the world will hold is charged before it is spawned. */
 #include "sim/rules/scene/plan.h"
 
 #include <inttypes.h>
 
 enum { BYTES_AN_ENTITY = 32 }; /* What the store takes beside the components. */
+
+/* A hint looks at every name, so a file of nothing but bad names would cost their square. */
+enum { MOST_HINTS = 32 };
+
+/* ---- The limit ---- */
 
 static uint64_t limit_of(const ash__scene_plan *plan) {
     return plan->file->max_bytes ? plan->file->max_bytes : ASH_MAX_SCENE_BYTES;
@@ -14,18 +21,17 @@ uint64_t ash__scene_bytes_left(const ash__scene_plan *plan) {
     return limit_of(plan) - plan->charged;
 }
 
+/* Once the limit has been reported, the failures that follow are only its echo. */
 void ash__scene_report(ash__scene_plan *plan, ash_place place, const ash_error *error) {
-    if (!plan->is_spent) {
+    if (!plan->exhausted) {
         ash_report_error(&plan->report, place, error);
     }
 }
 
 bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained) {
     if (!obtained) {
-        ash_error error;
-        (void)ash_no_memory(&error);
-        ash__scene_report(plan, (ash_place){0, 0}, &error);
-        plan->is_spent = true;
+        ash__scene_report(plan, (ash_place){0, 0}, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+        plan->exhausted = true;
     }
     return obtained;
 }
@@ -41,7 +47,7 @@ static bool can_afford(ash__scene_plan *plan, uint64_t bytes) {
                   "memory limit of %" PRIu64 " MiB",
                   plan->report.file, limit_of(plan) >> 20);
     ash__scene_report(plan, (ash_place){0, 0}, &error);
-    plan->is_spent = true;
+    plan->exhausted = true;
     return false;
 }
 
@@ -84,7 +90,7 @@ static const ash_asset_weight *weigh(ash__scene_plan *plan, ash_asset asset) {
     }
 
     for (uint32_t i = 0; i < setup->loaders.count; i++) {
-        const ash_asset_loader *loader = setup->loaders.items[i];
+        const ash_asset_loader *loader = setup->loaders.items[i].item;
         const ash_asset_weight part =
             loader->weigh ? loader->weigh(plan->world, asset) : (ash_asset_weight){0, 0};
 
@@ -109,8 +115,8 @@ static bool makes_instances(const ash__scene_plan *plan, const ash_component *co
     const ash__scene_setup *setup = ash__scene_setup_of(plan->world);
 
     for (uint32_t i = 0; i < setup->loaders.count; i++) {
-        const ash_component *instance = setup->loaders.items[i]->instance;
-        if (instance && strcmp(instance->name, component->name) == 0) {
+        const ash_asset_loader *loader = setup->loaders.items[i].item;
+        if (loader->instance && strcmp(loader->instance->name, component->name) == 0) {
             return true;
         }
     }
@@ -121,9 +127,8 @@ static void charge_instances(ash__scene_plan *plan, const ash_component *compone
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
 
-        for (size_t at = 0; field->type == ASH_ASSET && at < field->size; at += sizeof(ash_asset)) {
-            ash_asset asset;
-            memcpy(&asset, plan->data.data + offset + field->offset + at, sizeof asset);
+        for (uint32_t k = 0; field->type == ASH_ASSET && k < ash_field_length(field); k++) {
+            const ash_asset asset = {ash_field_bits(field, plan->data.data + offset, k)};
             if (!asset.bits || !makes_instances(plan, component)) {
                 continue;
             }
@@ -139,7 +144,7 @@ static void charge_instances(ash__scene_plan *plan, const ash_component *compone
 void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values) {
     ash__scene_charge(plan, BYTES_AN_ENTITY);
 
-    for (uint32_t i = 0; i < values.count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; i < values.count && !plan->exhausted; i++) {
         const ash__scene_value *value = &plan->values.items[values.first + i];
         if (value->baker) {
             continue;
@@ -153,9 +158,157 @@ void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values) {
     }
 }
 
-void ash__scene_weights_release(ash__scene_plan *plan) {
+void ash__scene_plan_release(ash__scene_plan *plan) {
+    for (uint32_t i = 0; i < plan->maps.count; i++) {
+        ash_tiled_destroy(plan->maps.items[i].tiled);
+        ash__release_text(plan->allocator, plan->maps.items[i].path);
+    }
     for (uint32_t i = 0; i < plan->weights.capacity; i++) {
         ash_release(plan->allocator, plan->weights.slots[i].value, 1, sizeof(ash_asset_weight));
     }
+    ash_release(plan->allocator, plan->terrain.open,
+                (size_t)plan->terrain.width * plan->terrain.height, 2);
+
     ash__map_release(plan->allocator, &plan->weights);
+    ash_registry_release(plan->allocator, &plan->entity_names);
+    ash_registry_release(plan->allocator, &plan->descriptor_names);
+    ash_registry_release(plan->allocator, &plan->asset_names);
+    ash_list_release(plan->allocator, &plan->entries);
+    ash_list_release(plan->allocator, &plan->descriptors);
+    ash_list_release(plan->allocator, &plan->assets);
+    ash_list_release(plan->allocator, &plan->maps);
+    ash_list_release(plan->allocator, &plan->values);
+    ash_bytes_release(&plan->data);
+    ash_json_destroy(plan->root);
+}
+
+/* ---- Names ---- */
+
+uint32_t ash__scene_name_add(ash__scene_plan *plan, ash_registry *names, const char *name,
+                             uint32_t index) {
+    const ash_status status = ash__index_add(plan->allocator, names, name, index);
+    (void)ash__scene_has_memory(plan, status != ASH_NO_MEMORY);
+    return status == ASH_OK ? index : ash__index_of(names, name);
+}
+
+void ash__scene_report_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
+                               const char *name, ash_place place) {
+    ash__nearest nearest = {.wanted = name};
+    const bool gets_hint = plan->hints_given++ < MOST_HINTS;
+    if (gets_hint) {
+        ash__offer_names(&nearest, names);
+    }
+
+    /* A scene may also name the game's descriptors. */
+    for (uint32_t i = 1; gets_hint && names == &plan->descriptor_names; i++) {
+        const ash_descriptor_desc *info = ash_descriptor_info(plan->world, (ash_descriptor){i});
+        if (!info) {
+            break;
+        }
+        ash__nearest_offer(&nearest, info->name ? info->name : "");
+    }
+
+    ash_report_at(&plan->report, place, "unknown %s \"%.63s\"%s", what, name,
+                  ash__nearest_hint(&nearest));
+}
+
+static bool find_index(ash__scene_plan *plan, const ash_registry *names, const char *what,
+                       const ash_json *name, uint32_t *index) {
+    const uint32_t found = ash__index_of(names, name->text);
+    if (found == ASH__NO_INDEX) {
+        ash__scene_report_unknown(plan, names, what, name->text, name->place);
+        return false;
+    }
+    if (names == &plan->entity_names && plan->entries.items[found].is_ambiguous) {
+        ash_report_at(&plan->report, name->place, "more than one entity is named \"%.63s\"",
+                      name->text);
+        return false;
+    }
+
+    *index = found;
+    return true;
+}
+
+bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t *index) {
+    return ash_json_expect(&plan->report, name, ASH_JSON_STRING) &&
+           find_index(plan, &plan->entity_names, "entity", name, index);
+}
+
+static bool find_handle(void *user, ash_report *report, ash_field_type type, const ash_json *name,
+                        uint64_t *bits) {
+    ash__scene_plan *plan = user;
+    uint32_t index = 0;
+
+    if (type == ASH_ASSET) {
+        const bool found = ash_json_expect(report, name, ASH_JSON_STRING) &&
+                           find_index(plan, &plan->asset_names, "asset", name, &index);
+        *bits = found ? plan->assets.items[index].asset.bits : 0;
+        return found;
+    }
+
+    /* Tiled names an object by its id, and none by 0. */
+    const bool is_id = name->type == ASH_JSON_NUMBER && plan->object_ids.count > 0;
+    if (is_id && strcmp(name->text, "0") == 0) {
+        *bits = 0;
+        return true;
+    }
+
+    const bool found = is_id ? find_index(plan, &plan->object_ids, "object", name, &index)
+                             : ash__scene_find_entry(plan, name, &index);
+    if (found && plan->entries.items[index].is_classless) {
+        ash_report_at(report, name->place, "object %s is no entity: only one with a class is",
+                      name->text);
+        return false;
+    }
+
+    *bits = ASH__SCENE_LINK + index;
+    return found;
+}
+
+ash_handle_names ash__scene_handle_names(ash__scene_plan *plan) {
+    return (ash_handle_names){find_handle, plan};
+}
+
+/* ---- What several sections have ---- */
+
+ash__scene_audience ash__scene_audience_of(ash__scene_plan *plan, const ash_json *object) {
+    static const char *const audiences[] = {"both", "server", "client", NULL};
+    const ash_json *given = ash_json_get(object, "for");
+    uint32_t audience = ASH__FOR_BOTH;
+
+    if (given) {
+        /* A message calls the value by its key, and 'unknown for' would not read well. */
+        ash_json named = *given;
+        named.key = "side";
+        (void)ash_json_choice(&plan->report, &named, audiences, &audience);
+    }
+    return (ash__scene_audience)audience;
+}
+
+bool ash__scene_wants(const ash__scene_plan *plan, ash__scene_audience audience) {
+    const ash_scene_side side = plan->file->side;
+    return side == ASH_SCENE_ALL || audience == ASH__FOR_BOTH ||
+           (audience == ASH__FOR_SERVER) == (side == ASH_SCENE_SERVER);
+}
+
+void ash__scene_read_vector(ash__scene_plan *plan, const ash_json *json, ash_vec3 *vector) {
+    if (json) {
+        const ash_field field = {.name = json->key, .type = ASH_F32, .size = sizeof *vector};
+        (void)ash_json_field(&plan->report, json, &field, NULL, vector);
+    }
+}
+
+bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name,
+                      char path[ASH_MAX_SOURCE_PATH + 1], ash_bytes *bytes) {
+    if (!ash_json_expect(&plan->report, name, ASH_JSON_STRING)) {
+        return false;
+    }
+
+    ash_error error;
+    if (ash_files_resolve(plan->file->source.name, name->text, path, &error) != ASH_OK ||
+        ash_files_read(&plan->file->files, path, bytes, &error) != ASH_OK) {
+        ash__scene_report(plan, name->place, &error);
+        return false;
+    }
+    return true;
 }

@@ -1,7 +1,8 @@
-/* scene_read.c: reads a scene file into a plan, and reports every fault that it finds. All names
+/* read.c: reads a scene file into a plan, and reports every fault that it finds. All names
  * are declared before any value is read, so the order of a file does not matter. */
-#include "sim/base/name.h"
-#include "sim/rules/scene/plan.h"
+#include "sim/rules/scene/read.h"
+
+#include "sim/rules/scene/values.h"
 
 static const ash_json *section(ash__scene_plan *plan, const char *key, ash_json_type type) {
     return ash_json_optional(&plan->report, plan->root, key, type);
@@ -9,67 +10,27 @@ static const ash_json *section(ash__scene_plan *plan, const char *key, ash_json_
 
 /* Says whether a loop over the items of a section goes on. */
 static bool has_item(const ash__scene_plan *plan, const ash_json *items, uint32_t index) {
-    return items && index < items->count && !plan->is_spent;
-}
-
-ash__scene_audience ash__scene_audience_of(ash__scene_plan *plan, const ash_json *object) {
-    static const char *const audiences[] = {"both", "server", "client", NULL};
-    const ash_json *given = ash_json_get(object, "for");
-    uint32_t audience = ASH__FOR_BOTH;
-
-    if (given) {
-        ash_json named = *given;
-        named.key = "side";
-        (void)ash_json_choice(&plan->report, &named, audiences, &audience);
-    }
-    return (ash__scene_audience)audience;
-}
-
-bool ash__scene_wants(const ash__scene_plan *plan, ash__scene_audience audience) {
-    const ash_scene_side side = plan->file->side;
-    return side == ASH_SCENE_ALL || audience == ASH__FOR_BOTH ||
-           (audience == ASH__FOR_SERVER) == (side == ASH_SCENE_SERVER);
-}
-
-void ash__scene_read_vector(ash__scene_plan *plan, const ash_json *json, ash_vec3 *vector) {
-    if (json) {
-        const ash_field field = {.name = json->key, .type = ASH_F32, .size = sizeof *vector};
-        (void)ash_json_field(&plan->report, json, &field, NULL, vector);
-    }
+    return items && index < items->count && !plan->exhausted;
 }
 
 /* Adds a name that must be new, and short enough to be kept in a component. */
-static bool declare_name(ash__scene_plan *plan, ash__scene_names *names, const char *what,
+static bool declare_name(ash__scene_plan *plan, ash_registry *names, const char *what,
                          const char *name, ash_place place, uint32_t index) {
     if (!name[0] || strlen(name) > ASH_MAX_NAME) {
         ash_report_at(&plan->report, place, "a name has 1 to %d bytes", ASH_MAX_NAME);
         return false;
     }
 
-    const struct ash__scene_name *slot = ash__scene_name_add(plan, names, name, index);
-    if (slot && slot->index != index) {
+    const uint32_t holder = ash__scene_name_add(plan, names, name, index);
+    if (holder != index && holder != ASH__NO_INDEX) {
         ash_report_at(&plan->report, place, "there is already %s named \"%s\"", what, name);
     }
-    return slot && slot->index == index;
+    return holder == index;
 }
 
 /* ---- Assets ---- */
 
-bool ash__scene_fetch(ash__scene_plan *plan, const ash_json *name,
-                      char path[ASH_MAX_SOURCE_PATH + 1], ash_bytes *bytes) {
-    if (!ash_json_expect(&plan->report, name, ASH_JSON_STRING)) {
-        return false;
-    }
-
-    ash_error error;
-    if (ash_files_resolve(plan->file->source.name, name->text, path, &error) != ASH_OK ||
-        ash_files_read(&plan->file->files, path, bytes, &error) != ASH_OK) {
-        ash__scene_report(plan, name->place, &error);
-        return false;
-    }
-    return true;
-}
-
+/* Ignores the case of the path by hand, since tolower depends on the locale. */
 static bool has_extension(const char *path, const char *extension) {
     const size_t length = extension ? strlen(extension) : SIZE_MAX;
     if (length > strlen(path)) {
@@ -88,25 +49,24 @@ static bool has_extension(const char *path, const char *extension) {
 
 static const ash_asset_loader *choose_loader(ash__scene_plan *plan, const ash_json *kind,
                                              const ash_json *file) {
-    const ash__scene_setup *setup = ash__scene_setup_of(plan->world);
-    ash__nearest nearest = {.wanted = kind ? kind->text : ""};
+    const ash_registry *loaders = &ash__scene_setup_of(plan->world)->loaders;
+    if (kind) {
+        const ash_asset_loader *loader = ash_registry_find(loaders, kind->text, "loader", NULL);
+        if (!loader) {
+            ash__scene_report_unknown(plan, loaders, "kind of asset", kind->text, kind->place);
+        }
+        return loader;
+    }
 
-    for (uint32_t i = setup->loaders.count; i-- > 0;) {
-        const ash_asset_loader *loader = setup->loaders.items[i];
-        if (kind ? strcmp(loader->kind, kind->text) == 0
-                 : has_extension(file->text, loader->extension)) {
+    /* From the last, so that a game's loader replaces one of the kit's. */
+    for (uint32_t i = loaders->count; i-- > 0;) {
+        const ash_asset_loader *loader = loaders->items[i].item;
+        if (has_extension(file->text, loader->extension)) {
             return loader;
         }
-        ash__nearest_offer(&nearest, loader->kind);
     }
-
-    if (kind) {
-        ash_report_at(&plan->report, kind->place, "unknown kind of asset \"%.63s\"%s", kind->text,
-                      ash__nearest_hint(&nearest));
-    } else {
-        ash_report_at(&plan->report, file->place, "no loader takes \"%.80s\": %s", file->text,
-                      nearest.best ? "give its \"kind\"" : "the host has added none");
-    }
+    ash_report_at(&plan->report, file->place, "no loader takes \"%.80s\": %s", file->text,
+                  loaders->count > 0 ? "give its \"kind\"" : "the host has added none");
     return NULL;
 }
 
@@ -198,37 +158,6 @@ static uint32_t declare_entries(ash__scene_plan *plan, const ash_json *list) {
 }
 
 /* ---- Entries ---- */
-
-static bool is_sent_by_server(const ash__scene_plan *plan, ash__scene_span values) {
-    for (uint32_t i = 0; i < values.count; i++) {
-        const ash__scene_value *value = &plan->values.items[values.first + i];
-        if (value->component && value->component->flags & ASH_REPLICATED) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
-    ash_name *name = entry->name ? ash__scene_draft_edit(plan, ASH_ID(ash_name)) : NULL;
-    if (name) {
-        *name = ash_name_make(entry->name);
-    }
-    if (entry->audience != ASH__FOR_BOTH) {
-        (void)ash__scene_draft_edit(plan, entry->audience == ASH__FOR_SERVER
-                                              ? ASH_ID(ash_server_only)
-                                              : ASH_ID(ash_client_only));
-    }
-
-    entry->values = ash__scene_draft(plan);
-    if (plan->file->side == ASH_SCENE_REPLICA && entry->audience == ASH__FOR_BOTH &&
-        is_sent_by_server(plan, entry->values)) {
-        entry->wanted = false;
-    }
-    if (entry->wanted) {
-        ash__scene_charge_entity(plan, entry->values);
-    }
-}
 
 static void copy_spawn_point(ash__scene_plan *plan, const ash_json *name, ash_transform *to) {
     uint32_t index;
@@ -344,7 +273,7 @@ static void check_unused_descriptors(ash__scene_plan *plan, const ash_json *desc
     for (uint32_t i = 0; plan->file->side == ASH_SCENE_ALL && has_item(plan, descriptors, i); i++) {
         const ash_json *item = &descriptors->items[i];
         ash__scene_span values;
-        if (ash__scene_name_get(plan, &plan->descriptor_names, item->key)) {
+        if (ash__index_of(&plan->descriptor_names, item->key) != ASH__NO_INDEX) {
             (void)ash__scene_descriptor_values(plan, item->key, item->key_place, &values);
         }
     }
@@ -369,12 +298,13 @@ static void read_sections(ash__scene_plan *plan) {
         ash__scene_map_declare(plan, &maps->items[i]);
     }
 
+    /* Spawn points, a map's included, are read before the entities that stand on them. */
     check_unused_descriptors(plan, descriptors);
     read_resources(plan);
     for (uint32_t i = 0; has_item(plan, spawn_points, i); i++) {
         read_spawn_point(plan, &plan->entries.items[first_point + i]);
     }
-    for (uint32_t i = 0; i < plan->maps.count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; i < plan->maps.count && !plan->exhausted; i++) {
         ash__scene_map_import(plan, &plan->maps.items[i]);
     }
     for (uint32_t i = 0; has_item(plan, entities, i); i++) {
@@ -399,31 +329,8 @@ void ash__scene_read(ash__scene_plan *plan) {
         return;
     }
 
-    /* Seeded by the file, so that its names cannot be made to collide. */
-    plan->seed = ash__hash_bytes(0, source.data, source.size);
     (void)ash_json_check_keys(&plan->report, plan->root, keys);
     (void)ash_json_text(&plan->report, ash_json_get(plan->root, "name"), plan->scene.name,
                         sizeof plan->scene.name);
     read_sections(plan);
-}
-
-void ash__scene_plan_release(ash__scene_plan *plan) {
-    for (uint32_t i = 0; i < plan->maps.count; i++) {
-        ash_tiled_destroy(plan->maps.items[i].tiled);
-        ash__release_text(plan->allocator, plan->maps.items[i].path);
-    }
-    ash_release(plan->allocator, plan->terrain.open,
-                (size_t)plan->terrain.width * plan->terrain.height, 2);
-
-    ash__scene_weights_release(plan);
-    ash__scene_names_release(plan, &plan->entity_names);
-    ash__scene_names_release(plan, &plan->descriptor_names);
-    ash__scene_names_release(plan, &plan->asset_names);
-    ash_list_release(plan->allocator, &plan->entries);
-    ash_list_release(plan->allocator, &plan->descriptors);
-    ash_list_release(plan->allocator, &plan->assets);
-    ash_list_release(plan->allocator, &plan->maps);
-    ash_list_release(plan->allocator, &plan->values);
-    ash_bytes_release(&plan->data);
-    ash_json_destroy(plan->root);
 }

@@ -1,6 +1,9 @@
-/* scene_values.c: the component values and descriptors of a plan. Values are built in one
- * draft at a time, which shares the data that it inherits until it changes it. */
-#include "sim/rules/scene/plan.h"
+/* values.c: the component values and descriptors of a plan. Values are built in one draft at a
+ * time, which copies the data that it inherits only when it writes to it. So a thousand entities
+ * of one descriptor share its data. */
+#include "sim/rules/scene/values.h"
+
+#include "sim/base/name.h"
 
 #include <inttypes.h>
 
@@ -35,7 +38,7 @@ static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value
         return old;
     }
 
-    if (plan->is_spent ||
+    if (plan->exhausted ||
         !ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->values, value))) {
         return NULL;
     }
@@ -71,7 +74,7 @@ static ash__scene_value *put_new_value(ash__scene_plan *plan, const ash_componen
     const size_t align = component ? ASH_MAX(component->align, 1) : 1;
     const size_t offset = (plan->data.size + align - 1) / align * align;
     const uint64_t end = offset + (uint64_t)size * count;
-    if (plan->is_spent ||
+    if (plan->exhausted ||
         !ash__scene_has_memory(plan,
                                end <= UINT32_MAX &&
                                    ash__put_space(&plan->data, (size_t)end - plan->data.size))) {
@@ -106,6 +109,7 @@ static ash__scene_value *own_value(ash__scene_plan *plan, const ash_component *c
         return put_new_value(plan, component, baker, held, 1);
     }
 
+    /* By offset, since adding the new value may move the data. */
     const uint32_t inherited = value->offset;
     value = put_new_value(plan, component, baker, NULL, 1);
     if (value) {
@@ -178,6 +182,7 @@ static void read_item(ash__scene_plan *plan, const ash_component *component, con
                       const ash_json *object, const ash_json *item) {
     const ash__scene_value *old = find_value(plan, ash__scene_draft(plan), component, baker);
 
+    /* A value that an earlier item of this same object wrote is a repeat, not an inheritance. */
     if (old && old->json && old->json >= object->items && old->json < item) {
         ash_report_at(&plan->report, item->key_place, "\"%s\" is already given on line %" PRIu32,
                       item->key, old->json->key_place.line);
@@ -189,7 +194,7 @@ static void read_item(ash__scene_plan *plan, const ash_component *component, con
 }
 
 void ash__scene_draft_components(ash__scene_plan *plan, const ash_json *object, bool as_resources) {
-    for (uint32_t i = 0; object && i < object->count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; object && i < object->count && !plan->exhausted; i++) {
         const ash_json *item = &object->items[i];
         const ash_component *component =
             ash__scene_component(plan, item->key, item->key_place, as_resources);
@@ -200,7 +205,7 @@ void ash__scene_draft_components(ash__scene_plan *plan, const ash_json *object, 
 }
 
 void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object) {
-    for (uint32_t i = 0; object && i < object->count && !plan->is_spent; i++) {
+    for (uint32_t i = 0; object && i < object->count && !plan->exhausted; i++) {
         const ash_json *item = &object->items[i];
         void *services[ASH_MAX_BAKER_SERVICES];
         ash_error missing;
@@ -219,14 +224,13 @@ void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object) {
 static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
                               uint32_t depth, ash__scene_span *values);
 
-/* Copies one of the world's descriptors into the plan, and returns its name's slot. */
-static const struct ash__scene_name *adopt_descriptor(ash__scene_plan *plan, const char *name,
-                                                      ash_place place) {
+/* Copies one of the world's descriptors into the plan, and returns its index or ASH__NO_INDEX. */
+static uint32_t import_descriptor(ash__scene_plan *plan, const char *name, ash_place place) {
     const ash_descriptor_desc *info =
         ash_descriptor_info(plan->world, ash_descriptor_find(plan->world, name, NULL));
     if (!info) {
         ash__scene_report_unknown(plan, &plan->descriptor_names, "descriptor", name, place);
-        return NULL;
+        return ASH__NO_INDEX;
     }
 
     ash__scene_draft_begin(plan, (ash__scene_span){0, 0});
@@ -237,9 +241,10 @@ static const struct ash__scene_name *adopt_descriptor(ash__scene_plan *plan, con
                             is_buffer ? value->count : 1);
     }
 
-    const ash__scene_descriptor adopted = {NULL, ash__scene_draft(plan), true, true};
-    if (!ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->descriptors, adopted))) {
-        return NULL;
+    const ash__scene_descriptor imported = {NULL, ash__scene_draft(plan), true, true};
+    if (!ash__scene_has_memory(plan,
+                               ash_list_push(plan->allocator, &plan->descriptors, imported))) {
+        return ASH__NO_INDEX;
     }
     return ash__scene_name_add(plan, &plan->descriptor_names, name, plan->descriptors.count - 1);
 }
@@ -279,13 +284,13 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
 
 static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
                               uint32_t depth, ash__scene_span *values) {
-    const struct ash__scene_name *slot = ash__scene_name_get(plan, &plan->descriptor_names, name);
-    slot = slot ? slot : adopt_descriptor(plan, name, place);
-    if (!slot) {
+    uint32_t index = ash__index_of(&plan->descriptor_names, name);
+    index = index == ASH__NO_INDEX ? import_descriptor(plan, name, place) : index;
+    if (index == ASH__NO_INDEX) {
         return false;
     }
 
-    const uint32_t index = slot->index;
+    /* A copy, since building its bases may move the list. */
     ash__scene_descriptor descriptor = plan->descriptors.items[index];
     if (!descriptor.is_built && descriptor.is_started) {
         ash_report_at(&plan->report, place, "descriptor \"%.63s\" extends itself", name);
@@ -310,4 +315,37 @@ static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place
 bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
                                   ash__scene_span *values) {
     return descriptor_values(plan, name, place, 0, values);
+}
+
+/* ---- Entries ---- */
+
+static bool is_sent_by_server(const ash__scene_plan *plan, ash__scene_span values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        const ash__scene_value *value = &plan->values.items[values.first + i];
+        if (value->component && value->component->flags & ASH_REPLICATED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
+    ash_name *name = entry->name ? ash__scene_draft_edit(plan, ASH_ID(ash_name)) : NULL;
+    if (name) {
+        *name = ash_name_make(entry->name);
+    }
+    if (entry->audience != ASH__FOR_BOTH) {
+        (void)ash__scene_draft_edit(plan, entry->audience == ASH__FOR_SERVER
+                                              ? ASH_ID(ash_server_only)
+                                              : ASH_ID(ash_client_only));
+    }
+
+    entry->values = ash__scene_draft(plan);
+    if (plan->file->side == ASH_SCENE_REPLICA && entry->audience == ASH__FOR_BOTH &&
+        is_sent_by_server(plan, entry->values)) {
+        entry->wanted = false;
+    }
+    if (entry->wanted) {
+        ash__scene_charge_entity(plan, entry->values);
+    }
 }

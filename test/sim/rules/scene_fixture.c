@@ -1,7 +1,7 @@
 /* scene_fixture.c: a small game for scenes to be loaded into. */
 #include "test/sim/rules/scene_fixture.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 #include "sim/rules/services.h"
 
 #include <stdio.h>

@@ -76,7 +76,7 @@ static const char *const faulty[][2] = {
     {GRAPH(VALUE("a", "stop", "") VALUE("a", "stop", "")),
      "top.json:3:7: unit \"a\": the name \"a\" is used twice"},
     {GRAPH(VALUE("a", "brunch", "") NOTE("b", FROM("a.x"), "'a'")), "did you mean \"branch\"?"},
-    {GRAPH(VALUE("a", "wait_ticks", "'tick':1")), "no input \"tick\"; did you mean \"ticks\"?"},
+    {GRAPH(VALUE("a", "wait_ticks", "'tick':1")), "unknown input \"tick\"; did you mean \"ticks\"?"},
     {GRAPH(VALUE("a", "wait_ticks", "'ticks':1,'ticks':2")), "\"ticks\" is given twice"},
     {GRAPH(VALUE("a", "branch", "")),
      "[|a|condition] maps/top.json:2:1: unit \"a\", port \"condition\": needs a value of type "

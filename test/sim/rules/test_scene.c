@@ -241,7 +241,7 @@ static void a_baker_needs_its_services_and_may_take_any_json(void **state) {
 
     assert_ok(ash_baker_add(self->world, &counter, NULL));
     stage_try(self, text);
-    assert_contains(self->errors, "baker \"count\": the host has added no service \"tally\"");
+    assert_contains(self->errors, "baker \"count\": unknown service \"tally\"");
 
     assert_ok(ash_service_add(self->world, "tally", &tally, NULL));
     stage_load(self, text);

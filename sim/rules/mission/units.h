@@ -1,0 +1,12 @@
+/* units.h: a mission's script units. */
+#ifndef ASH_MISSION_UNITS_H
+#define ASH_MISSION_UNITS_H
+
+#include "sim/rules/graph/units.h"
+#include "sim/rules/mission/waves.h"
+
+/* Each list ends with an entry that has no name. */
+extern const ash_unit ash__objective_units[];
+extern const ash_unit ash__machine_units[];
+
+#endif

@@ -1,0 +1,40 @@
+/* read.h: the readers of a scene file and of its Tiled maps. */
+#ifndef ASH_SCENE_READ_H
+#define ASH_SCENE_READ_H
+
+#include "sim/rules/scene/plan.h"
+
+/* One item of "maps", with its scale read. */
+typedef struct ash__map_import {
+    ash__scene_plan *plan;
+    const ash__scene_map *map;
+    float cell_size;
+    ash_vec3 origin;
+} ash__map_import;
+
+/* ---- map_terrain.c ---- */
+
+static inline bool ash__is_isometric(const ash_tiled *tiled) {
+    return strcmp(tiled->orientation, "isometric") == 0;
+}
+
+/* Turns map pixels into tiles. */
+ash_tiled_point ash__in_tiles(const ash_tiled *tiled, ash_tiled_point pixels);
+
+/* Gives the plan its terrain, if the map names layers for that. */
+void ash__scene_import_terrain(const ash__map_import *from);
+
+/* ---- maps.c ---- */
+
+/* Reads one item of "maps", and adds the entries of its objects, so that their names are known. */
+void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json);
+
+/* Fills in those entries, and the terrain. */
+void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map);
+
+/* ---- read.c ---- */
+
+/* Fills a plan that has its world, allocator, file and report. */
+void ash__scene_read(ash__scene_plan *plan);
+
+#endif
