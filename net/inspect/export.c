@@ -9,15 +9,16 @@
 #include "net/inspect/inspect_private.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { DEFAULT_FRAMES = 240, MAX_FRAMES = 10000, MAX_ENTITIES = 2000 };
 
 typedef struct track {
-    const ash__view *view;
+    const ash__named_view *view;
     uint64_t subject;
-    uint32_t frame; /* The last one written. */
-    ash_bytes text;
-    ash_bytes json;
+    uint32_t frame;  /* The last one written. */
+    ash_bytes text;  /* The view's JSON in that frame. */
+    ash_bytes items; /* The list so far, without its brackets. */
 } track;
 
 typedef struct exporter {
@@ -25,12 +26,17 @@ typedef struct exporter {
     const ash_allocator *allocator;
     ASH_LIST(track *) tracks;
     ash__map by_key;
-    ash_bytes text;
+    ash_bytes text; /* The JSON of the view that was sampled last. */
     ash_bytes ticks;
     uint32_t frame;
     uint32_t entities; /* In this frame. */
     bool failed;
 } exporter;
+
+/* Returns a writer that goes on with a list whose brackets are added later. */
+static ash__json append_to(ash_bytes *items) {
+    return (ash__json){.out = items, .after_value = items->size > 0};
+}
 
 static size_t count_commas(const ash_bytes *text) {
     size_t count = 0;
@@ -40,26 +46,25 @@ static size_t count_commas(const ash_bytes *text) {
     return count;
 }
 
-static void put_changes(ash_bytes *json, const ash_bytes *old_text, const ash_bytes *new_text) {
-    ash__span before = {(const char *)old_text->data, old_text->size};
-    ash__span after = {(const char *)new_text->data, new_text->size};
+static void put_changes(ash__json *json, const ash_bytes *old_text, const ash_bytes *new_text) {
+    ash__slice before = {(const char *)old_text->data, old_text->size};
+    ash__slice after = {(const char *)new_text->data, new_text->size};
     uint32_t kept = 0;
 
-    ash__put_u8(json, '[');
+    ash__json_open(json, NULL, '[');
     while (after.size > 0) {
-        const ash__span was = ash__span_cut(&before, ',');
-        const ash__span now = ash__span_cut(&after, ',');
+        const ash__slice was = ash__slice_cut(&before, ',');
+        const ash__slice now = ash__slice_cut(&after, ',');
         if (was.size == now.size && memcmp(was.data, now.data, now.size) == 0) {
             kept++;
             continue;
         }
 
-        ash__json_next(json);
-        ash__put_format(json, "%" PRIu32 ",", kept);
-        ash__put_json_text(json, now.data, now.size);
+        ash__json_uint(json, NULL, kept);
+        ash__json_chars(json, NULL, now.data, now.size);
         kept = 0;
     }
-    ash__put_u8(json, ']');
+    ash__json_close(json, ']');
 }
 
 /* Takes the exporter's text as the track's value in this frame. */
@@ -71,20 +76,21 @@ static void extend(exporter *state, track *line) {
         return;
     }
 
-    ash__json_next(&line->json);
-    ash__put_format(&line->json, "%" PRIu32 ",", state->frame);
+    ash__json json = append_to(&line->items);
+    ash__json_uint(&json, NULL, state->frame);
     if (line->text.size > 0 && count_commas(text) == count_commas(&line->text)) {
-        put_changes(&line->json, &line->text, text);
+        put_changes(&json, &line->text, text);
     } else {
-        ash__put_json_text(&line->json, (const char *)text->data, text->size);
+        ash__json_chars(&json, NULL, (const char *)text->data, text->size);
     }
 
     line->text.size = 0;
     ash__put(&line->text, text->data, text->size);
-    state->failed |= line->text.failed || line->json.failed;
+    state->failed |= line->text.failed || line->items.failed;
 }
 
-static track *add_track(exporter *state, uint64_t key, const ash__view *view, uint64_t subject) {
+static track *add_track(exporter *state, uint64_t key, const ash__named_view *view,
+                        uint64_t subject) {
     track *line = ash_obtain(state->allocator, 1, sizeof *line);
     if (!line || !ash_list_push(state->allocator, &state->tracks, line)) {
         ash_release(state->allocator, line, 1, sizeof *line);
@@ -94,11 +100,11 @@ static track *add_track(exporter *state, uint64_t key, const ash__view *view, ui
     *line = (track){.view = view,
                     .subject = subject,
                     .text.allocator = *state->allocator,
-                    .json.allocator = *state->allocator};
+                    .items.allocator = *state->allocator};
     return ash__map_put(state->allocator, &state->by_key, key, line) ? line : NULL;
 }
 
-static void sample_view(exporter *state, const ash__view *view, uint64_t subject) {
+static void sample_view(exporter *state, const ash__named_view *view, uint64_t subject) {
     const uint64_t key = ash__hash_text(subject, view->name) | 1;
     track *line = ash__map_get(&state->by_key, key);
     if (line && view->desc.subject == ASH_VIEW_ASSET) {
@@ -111,18 +117,16 @@ static void sample_view(exporter *state, const ash__view *view, uint64_t subject
         return;
     }
 
-    const ash_view_request request = {.world = state->inspector->timeline.shown,
-                                      .entity = {subject},
-                                      .asset = {subject},
-                                      .argument = ""};
+    const ash_view_request request = {
+        .entity = {subject}, .asset = {subject}, .argument = "", .is_export = true};
     state->text.size = 0;
-    ash__view_write(view, request, &state->text);
+    ash__view_write(state->inspector, view, request, &state->text);
     extend(state, line);
 }
 
 static void sample(exporter *state, ash_view_subject kind, uint64_t subject) {
     for (uint32_t i = 0; i < state->inspector->views.count; i++) {
-        const ash__view *view = &state->inspector->views.items[i];
+        const ash__named_view *view = &state->inspector->views.items[i];
 
         /* The page searches the entities that it holds by itself. */
         if (view->desc.subject == kind && view->desc.write != ash__view_search) {
@@ -141,14 +145,13 @@ static void sample_assets(exporter *state, const ash_world *world, ash_entity en
 
         uint32_t count = 0;
         const unsigned char *elements = ash__elements_of(world, entity, component, &count);
-        for (size_t i = 0; i < (size_t)count * (field->size / sizeof(ash_asset)); i++) {
-            const size_t each = field->size / sizeof(ash_asset);
-            ash_asset asset;
-            memcpy(&asset,
-                   elements + i / each * component->size + field->offset + i % each * sizeof asset,
-                   sizeof asset);
-            if (asset.bits) {
-                sample(state, ASH_VIEW_ASSET, asset.bits);
+        const uint32_t length = ash_field_length(field);
+
+        for (size_t i = 0; i < (size_t)count * length; i++) {
+            const uint64_t asset = ash_field_bits(field, elements + i / length * component->size,
+                                                  (uint32_t)(i % length));
+            if (asset) {
+                sample(state, ASH_VIEW_ASSET, asset);
             }
         }
     }
@@ -168,9 +171,9 @@ static void sample_entity(exporter *state, const ash_world *world, ash_entity en
 
 /* A large table in a group, such as a machine's blocks, is left to the scene. */
 static void sample_batch(const ash_iter *it, void *context) {
-    enum { LARGEST_KEPT_COHORT = 8 };
+    enum { LARGEST_KEPT_TABLE = 8 };
 
-    if (!it->group.bits || it->rows.count <= LARGEST_KEPT_COHORT) {
+    if (!it->group.bits || it->rows.count <= LARGEST_KEPT_TABLE) {
         ASH_EACH(it, row) {
             sample_entity(context, it->world, it->entities[row]);
         }
@@ -179,8 +182,8 @@ static void sample_batch(const ash_iter *it, void *context) {
 
 static ash_status sample_frame(exporter *state, ash_error *err) {
     ash_world *world = state->inspector->timeline.shown;
-    ash__json_next(&state->ticks);
-    ash__put_format(&state->ticks, "%" PRIu64, ash_tick(world));
+    ash__json ticks = append_to(&state->ticks);
+    ash__json_uint(&ticks, NULL, ash_tick(world));
 
     state->entities = 0;
     sample(state, ASH_VIEW_WORLD, 0);
@@ -189,6 +192,7 @@ static ash_status sample_frame(exporter *state, ash_error *err) {
     const ash_query_desc awake = {.include_inactive = true};
     ASH_TRY(ash__each_batch(world, &awake, sample_batch, state, err));
 
+    /* An entity that was not sampled in this frame has gone, so its tracks become null. */
     state->text.size = 0;
     ash__put_format(&state->text, "null");
     for (uint32_t i = 0; i < state->tracks.count; i++) {
@@ -218,24 +222,42 @@ static ash_status sample_frames(exporter *state, uint32_t frames, ash_error *err
 
 /* ---- The file ---- */
 
-static void put_tracks(ash_bytes *html, const exporter *state) {
-    for (uint32_t i = 0; i < state->tracks.count; i++) {
-        const track *line = state->tracks.items[i];
-        const uint64_t subject = line->subject;
+static void put_list(ash__json *json, const char *key, const ash_bytes *items) {
+    json->breaks_line = true;
+    ash__json_open(json, key, '[');
+    ash__put(json->out, items->data, items->size);
+    ash__json_close(json, ']');
+}
 
-        ash__json_next(html);
-        ash__put_format(html, "\n\"%s", line->view->name);
-        if (line->view->desc.subject == ASH_VIEW_ENTITY) {
-            ash__put_format(html, "/%" PRIu32 ":%" PRIu32, (uint32_t)subject,
-                            (uint32_t)(subject >> 32));
-        } else if (line->view->desc.subject == ASH_VIEW_ASSET) {
-            ash__put_format(html, "/%016" PRIx64, subject);
-        }
+static void put_track(ash__json *json, const track *line) {
+    const char *view = line->view->name;
+    char name[ASH_MAX_NAME + 32];
 
-        ash__put_format(html, "\":[");
-        ash__put(html, line->json.data, line->json.size);
-        ash__put_u8(html, ']');
+    if (line->view->desc.subject == ASH_VIEW_ENTITY) {
+        (void)snprintf(name, sizeof name, "%s/%" PRIu32 ":%" PRIu32, view, (uint32_t)line->subject,
+                       (uint32_t)(line->subject >> 32));
+    } else {
+        (void)snprintf(name, sizeof name, "%s/%016" PRIx64, view, line->subject);
     }
+    put_list(json, line->view->desc.subject == ASH_VIEW_WORLD ? view : name, &line->items);
+}
+
+static void put_data(ash__json *json, const exporter *state) {
+    ash__json_open(json, NULL, '{');
+    ash__json_open(json, "files", '{');
+    for (const ash_page_file *file = state->inspector->settings.page; file->name; file++) {
+        ash__json_chars(json, file->name, (const char *)file->data, file->size);
+    }
+    ash__json_close(json, '}');
+
+    put_list(json, "ticks", &state->ticks);
+
+    ash__json_open(json, "tracks", '{');
+    for (uint32_t i = 0; i < state->tracks.count; i++) {
+        put_track(json, state->tracks.items[i]);
+    }
+    ash__json_close(json, '}');
+    ash__json_close(json, '}');
 }
 
 static void put_page(ash_bytes *html, const exporter *state, const ash_page_file *boot) {
@@ -245,21 +267,10 @@ static void put_page(ash_bytes *html, const exporter *state, const ash_page_file
                           "img-src data:\">\n"
                           "<meta name=\"viewport\" content=\"width=device-width\">\n"
                           "<title>Ashlar</title>\n<body>\n"
-                          "<script type=\"application/json\" id=\"exported\">{\"files\":{");
+                          "<script type=\"application/json\" id=\"exported\">");
+    put_data(&(ash__json){.out = html}, state);
 
-    for (const ash_page_file *file = state->inspector->settings.page; file->name; file++) {
-        ash__json_next(html);
-        ash__json_text(html, file->name);
-        ash__put_u8(html, ':');
-        ash__put_json_text(html, (const char *)file->data, file->size);
-    }
-
-    ash__put_format(html, "},\n\"ticks\":[");
-    ash__put(html, state->ticks.data, state->ticks.size);
-    ash__put_format(html, "],\"tracks\":{");
-    put_tracks(html, state);
-
-    ash__put_format(html, "}}</script>\n<script type=\"module\">\n");
+    ash__put_format(html, "</script>\n<script type=\"module\">\n");
     ash__put(html, boot->data, boot->size);
     ash__put_format(html, "</script>\n</body>\n</html>\n");
 }
@@ -281,7 +292,7 @@ static ash_status write_page(const exporter *state, const ash_page_file *boot, a
 static void release(exporter *state) {
     for (uint32_t i = 0; i < state->tracks.count; i++) {
         ash_bytes_release(&state->tracks.items[i]->text);
-        ash_bytes_release(&state->tracks.items[i]->json);
+        ash_bytes_release(&state->tracks.items[i]->items);
         ash_release(state->allocator, state->tracks.items[i], 1, sizeof(track));
     }
 

@@ -8,25 +8,25 @@
 #include <stdio.h>
 
 typedef struct headers {
-    ash__span host;
-    ash__span origin;
-    ash__span authorization;
-    ash__span content_length;
-    ash__span transfer_encoding;
-    ash__span connection;
+    ash__slice host;
+    ash__slice origin;
+    ash__slice authorization;
+    ash__slice content_length;
+    ash__slice transfer_encoding;
+    ash__slice connection;
 } headers;
 
-bool ash__span_is(ash__span span, const char *text) {
-    return span.data && span.size == strlen(text) && memcmp(span.data, text, span.size) == 0;
+bool ash__slice_is(ash__slice slice, const char *text) {
+    return slice.data && slice.size == strlen(text) && memcmp(slice.data, text, slice.size) == 0;
 }
 
-ash__span ash__span_cut(ash__span *rest, char separator) {
+ash__slice ash__slice_cut(ash__slice *rest, char separator) {
     if (rest->size == 0) {
         return *rest;
     }
 
     const char *found = memchr(rest->data, separator, rest->size);
-    const ash__span before = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
+    const ash__slice before = {rest->data, found ? (size_t)(found - rest->data) : rest->size};
     const size_t taken = before.size + (found ? 1 : 0);
 
     rest->data += taken;
@@ -34,13 +34,13 @@ ash__span ash__span_cut(ash__span *rest, char separator) {
     return before;
 }
 
-static bool is_ignoring_case(ash__span span, const char *lower) {
-    if (span.size != strlen(lower)) {
+static bool is_ignoring_case(ash__slice slice, const char *lower) {
+    if (slice.size != strlen(lower)) {
         return false;
     }
 
-    for (size_t i = 0; i < span.size; i++) {
-        const char c = span.data[i];
+    for (size_t i = 0; i < slice.size; i++) {
+        const char c = slice.data[i];
         if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower[i]) {
             return false;
         }
@@ -48,14 +48,14 @@ static bool is_ignoring_case(ash__span span, const char *lower) {
     return true;
 }
 
-static bool drop_prefix(ash__span *span, const char *prefix) {
+static bool drop_prefix(ash__slice *slice, const char *prefix) {
     const size_t size = strlen(prefix);
-    if (span->size < size || memcmp(span->data, prefix, size) != 0) {
+    if (slice->size < size || memcmp(slice->data, prefix, size) != 0) {
         return false;
     }
 
-    span->data += size;
-    span->size -= size;
+    slice->data += size;
+    slice->size -= size;
     return true;
 }
 
@@ -63,15 +63,15 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\r';
 }
 
-static ash__span trimmed(ash__span span) {
-    while (span.size > 0 && is_blank(span.data[0])) {
-        span.data++;
-        span.size--;
+static ash__slice trimmed(ash__slice slice) {
+    while (slice.size > 0 && is_blank(slice.data[0])) {
+        slice.data++;
+        slice.size--;
     }
-    while (span.size > 0 && is_blank(span.data[span.size - 1])) {
-        span.size--;
+    while (slice.size > 0 && is_blank(slice.data[slice.size - 1])) {
+        slice.size--;
     }
-    return span;
+    return slice;
 }
 
 /* ---- Reading ---- */
@@ -93,28 +93,28 @@ static int measure_head(const unsigned char *data, size_t size, size_t *head_siz
     return size < ASH_MAX_INSPECTOR_HEAD ? ASH__HTTP_INCOMPLETE : ASH__HTTP_HEAD_TOO_LARGE;
 }
 
-static int read_request_line(ash__span line, ash__http_request *request) {
-    const ash__span method = ash__span_cut(&line, ' ');
-    ash__span target = ash__span_cut(&line, ' ');
+static int read_request_line(ash__slice line, ash__http_request *request) {
+    const ash__slice method = ash__slice_cut(&line, ' ');
+    ash__slice target = ash__slice_cut(&line, ' ');
 
-    request->closes = ash__span_is(line, "HTTP/1.0");
-    if (!(request->closes || ash__span_is(line, "HTTP/1.1")) || !drop_prefix(&target, "/")) {
+    request->closes = ash__slice_is(line, "HTTP/1.0");
+    if (!(request->closes || ash__slice_is(line, "HTTP/1.1")) || !drop_prefix(&target, "/")) {
         return ASH__HTTP_BAD_REQUEST;
     }
 
-    request->is_post = ash__span_is(method, "POST");
+    request->is_post = ash__slice_is(method, "POST");
     request->is_api = drop_prefix(&target, "api/");
-    request->path = ash__span_cut(&target, '?');
+    request->path = ash__slice_cut(&target, '?');
     request->query = target;
 
-    const bool is_allowed = ash__span_is(method, "GET") || (request->is_post && request->is_api);
+    const bool is_allowed = ash__slice_is(method, "GET") || (request->is_post && request->is_api);
     return is_allowed ? ASH__HTTP_OK : ASH__HTTP_BAD_METHOD;
 }
 
-static int read_header(ash__span line, headers *found) {
+static int read_header(ash__slice line, headers *found) {
     const struct {
         const char *name;
-        ash__span *value;
+        ash__slice *value;
     } known[] = {{"host", &found->host},
                  {"origin", &found->origin},
                  {"authorization", &found->authorization},
@@ -123,7 +123,7 @@ static int read_header(ash__span line, headers *found) {
                  {"connection", &found->connection}};
 
     const size_t whole = line.size;
-    const ash__span name = ash__span_cut(&line, ':');
+    const ash__slice name = ash__slice_cut(&line, ':');
     if (name.size == 0 || name.size == whole || trimmed(name).size != name.size) {
         return ASH__HTTP_BAD_REQUEST;
     }
@@ -140,17 +140,18 @@ static int read_header(ash__span line, headers *found) {
     return ASH__HTTP_OK;
 }
 
-static bool names_this_server(const ash__http_guard *guard, ash__span host) {
+static bool names_this_server(const ash__http_guard *guard, ash__slice host) {
     char port[8];
     (void)snprintf(port, sizeof port, "%u", (unsigned)guard->port);
 
-    const ash__span name = ash__span_cut(&host, ':');
-    const bool is_loopback = ash__span_is(name, "127.0.0.1") || is_ignoring_case(name, "localhost");
-    return is_loopback && (ash__span_is(host, port) || (host.size == 0 && guard->port == 80));
+    const ash__slice name = ash__slice_cut(&host, ':');
+    const bool is_loopback =
+        ash__slice_is(name, "127.0.0.1") || is_ignoring_case(name, "localhost");
+    return is_loopback && (ash__slice_is(host, port) || (host.size == 0 && guard->port == 80));
 }
 
 /* Takes the same time wherever the first wrong character is. */
-static bool holds_token(const ash__http_guard *guard, ash__span authorization) {
+static bool holds_token(const ash__http_guard *guard, ash__slice authorization) {
     if (!drop_prefix(&authorization, "Bearer ") || authorization.size != ASH__TOKEN_LENGTH) {
         return false;
     }
@@ -176,23 +177,16 @@ static int check_guards(const ash__http_guard *guard, headers found, bool is_api
     return found.transfer_encoding.data ? ASH__HTTP_NOT_IMPLEMENTED : ASH__HTTP_OK;
 }
 
-static int read_length(ash__span text, size_t limit, size_t *length) {
-    if (text.data && text.size == 0) {
-        return ASH__HTTP_BAD_REQUEST;
+static int read_length(ash__slice text, size_t limit, size_t *length) {
+    uint64_t number = 0;
+    if (text.data && !ash__parse_digits(text.data, text.size, 10, &number)) {
+        /* The head goes on past the value, so strspn stops within it. */
+        const bool overflows = text.size > 0 && strspn(text.data, "0123456789") == text.size;
+        return overflows ? ASH__HTTP_BODY_TOO_LARGE : ASH__HTTP_BAD_REQUEST;
     }
 
-    *length = 0;
-    for (size_t i = 0; text.data && i < text.size; i++) {
-        if (text.data[i] < '0' || text.data[i] > '9') {
-            return ASH__HTTP_BAD_REQUEST;
-        }
-
-        *length = *length * 10 + (size_t)(text.data[i] - '0');
-        if (*length > limit) {
-            return ASH__HTTP_BODY_TOO_LARGE;
-        }
-    }
-    return ASH__HTTP_OK;
+    *length = (size_t)number;
+    return number > limit ? ASH__HTTP_BODY_TOO_LARGE : ASH__HTTP_OK;
 }
 
 int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
@@ -205,11 +199,11 @@ int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
         return status;
     }
 
-    ash__span head = {data, head_size - strlen("\r\n")};
+    ash__slice head = {data, head_size - strlen("\r\n")};
     headers found = {0};
-    status = read_request_line(trimmed(ash__span_cut(&head, '\n')), request);
+    status = read_request_line(trimmed(ash__slice_cut(&head, '\n')), request);
     while (status == ASH__HTTP_OK && head.size > 0) {
-        status = read_header(ash__span_cut(&head, '\n'), &found);
+        status = read_header(ash__slice_cut(&head, '\n'), &found);
     }
 
     if (status == ASH__HTTP_OK) {
@@ -231,21 +225,16 @@ int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
     return request->size <= size ? ASH__HTTP_OK : ASH__HTTP_INCOMPLETE;
 }
 
-static int hex_digit(char c) {
-    const char *const digits = "0123456789abcdef0123456789ABCDEF";
-    const char *found = c ? strchr(digits, c) : NULL;
-    return found ? (int)(found - digits) % 16 : -1;
-}
-
-static bool decode(ash__span text, char *value, size_t capacity) {
+/* Undoes percent-encoding. A NUL is refused, since the value is used as a C string. */
+static bool decode(ash__slice text, char *value, size_t capacity) {
     size_t size = 0;
 
     for (size_t at = 0; at < text.size; at++) {
-        int byte = text.data[at] == '+' ? ' ' : (unsigned char)text.data[at];
+        uint64_t byte = text.data[at] == '+' ? ' ' : (unsigned char)text.data[at];
         if (byte == '%') {
-            const int high = at + 2 < text.size ? hex_digit(text.data[at + 1]) : -1;
-            const int low = high >= 0 ? hex_digit(text.data[at + 2]) : -1;
-            byte = low >= 0 ? high * 16 + low : 0;
+            if (at + 2 >= text.size || !ash__parse_digits(text.data + at + 1, 2, 16, &byte)) {
+                return false;
+            }
             at += 2;
         }
 
@@ -258,17 +247,25 @@ static bool decode(ash__span text, char *value, size_t capacity) {
     return true;
 }
 
-bool ash__http_parameter(const ash__http_request *request, const char *name, char *value,
-                         size_t capacity) {
+bool ash__http_parameter(ash__slice query, const char *name, char *value, size_t capacity) {
     value[0] = '\0';
 
-    for (ash__span rest = request->query; rest.size > 0;) {
-        ash__span pair = ash__span_cut(&rest, '&');
-        if (ash__span_is(ash__span_cut(&pair, '='), name)) {
+    while (query.size > 0) {
+        ash__slice pair = ash__slice_cut(&query, '&');
+        if (ash__slice_is(ash__slice_cut(&pair, '='), name)) {
             return decode(pair, value, capacity);
         }
     }
     return true;
+}
+
+ash_status ash__http_number(ash__slice query, const char *name, uint64_t *number, ash_error *err) {
+    char text[24];
+    if (!ash__http_parameter(query, name, text, sizeof text) ||
+        (text[0] && !ash__parse_digits(text, strlen(text), 10, number))) {
+        return ash_fail(err, ASH_INVALID, "%s is not a whole number", name);
+    }
+    return ASH_OK;
 }
 
 /* ---- Writing ---- */

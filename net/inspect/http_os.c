@@ -1,10 +1,9 @@
 /* http_os.c: loopback TCP, a clock and random bytes, for POSIX and Windows. WASI cannot listen. */
-#if !defined(_WIN32) && !defined(__APPLE__)
-#define _POSIX_C_SOURCE 200809L
-#endif
+
+/* First, since it chooses what the system's headers declare. */
+#include "net/sockets_private.h"
 
 #include "net/inspect/http_private.h"
-#include "net/sockets_private.h"
 
 #include <time.h>
 

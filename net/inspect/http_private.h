@@ -22,19 +22,20 @@ enum {
 
 enum { ASH__TOKEN_LENGTH = 32 };
 
-/* Part of a request. `data` is NULL for a header that is absent. */
-typedef struct ash__span {
+/* Text that need not end with a NUL, such as part of a request.
+ * `data` is NULL for a header that is absent. */
+typedef struct ash__slice {
     const char *data;
     size_t size;
-} ash__span;
+} ash__slice;
 
 typedef struct ash__http_request {
     bool is_post;
     bool closes;
     bool is_api; /* Then `path` is what follows "/api/", and otherwise what follows "/". */
-    ash__span path;
-    ash__span query;
-    ash__span body;
+    ash__slice path;
+    ash__slice query;
+    ash__slice body;
     size_t size; /* Of the whole request. */
 } ash__http_request;
 
@@ -44,24 +45,26 @@ typedef struct ash__http_guard {
     char token[ASH__TOKEN_LENGTH + 1];
 } ash__http_guard;
 
-bool ash__span_is(ash__span span, const char *text);
+bool ash__slice_is(ash__slice slice, const char *text);
 
 /* Takes from `rest` what comes before the separator, and drops the separator. */
-ash__span ash__span_cut(ash__span *rest, char separator);
+ash__slice ash__slice_cut(ash__slice *rest, char separator);
 
 /* Reads the request at the start of the bytes. Returns ASH__HTTP_OK when it is whole and passes
  * every guard, or the refusal, which is known as soon as the head is. */
 int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
                    ash__http_request *request);
 
-/* Decodes a query parameter; one that is absent is "". False if it is malformed or too long. */
-bool ash__http_parameter(const ash__http_request *request, const char *name, char *value,
-                         size_t capacity);
+/* Decodes a query's parameter; one that is absent is "". False if it is malformed or too long. */
+bool ash__http_parameter(ash__slice query, const char *name, char *value, size_t capacity);
+
+/* Reads one as a whole number, and leaves `*number` as it is if the parameter is absent. */
+ash_status ash__http_number(ash__slice query, const char *name, uint64_t *number, ash_error *err);
 
 void ash__http_respond(ash_bytes *out, int status, const char *type, const void *body, size_t size);
 void ash__http_refuse(ash_bytes *out, int status);
 
-/* ---- Connections (server.c) ---- */
+/* ---- Connections (http_server.c) ---- */
 
 /* All zero is closed. */
 typedef struct ash__socket {
@@ -69,7 +72,7 @@ typedef struct ash__socket {
     bool is_open;
 } ash__socket;
 
-typedef struct ash__connection {
+typedef struct ash__http_connection {
     ash__socket socket;
     ash_bytes in;
     ash_bytes out;
@@ -77,23 +80,23 @@ typedef struct ash__connection {
     uint64_t last_active_ns;
     bool is_closing; /* Its last response is in `out`, or sent. */
     bool is_trusted; /* It has shown the token. */
-} ash__connection;
+} ash__http_connection;
 
 /* Writes a response and returns ASH__HTTP_OK, or returns a refusal. */
 typedef int ash__http_handler(void *user, const ash__http_request *request, ash_bytes *out);
 
-typedef struct ash__server {
+typedef struct ash__http_server {
     ash__socket listener;
     ash__http_guard guard;
     ash_allocator allocator;
-    ash__connection connections[ASH_MAX_INSPECTOR_CONNECTIONS];
-} ash__server;
+    ash__http_connection connections[ASH_MAX_INSPECTOR_CONNECTIONS];
+} ash__http_server;
 
-ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err);
-void ash__server_close(ash__server *server);
+ash_status ash__http_server_open(ash__http_server *server, uint16_t port, ash_error *err);
+void ash__http_server_close(ash__http_server *server);
 
 /* Handles at most one request of each connection. */
-void ash__server_poll(ash__server *server, ash__http_handler *handle, void *user);
+void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, void *user);
 
 /* ---- The operating system (http_os.c). No call waits. ---- */
 

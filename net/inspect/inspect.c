@@ -8,37 +8,107 @@
 
 #include <stdio.h>
 
-enum { MAX_ARGUMENT = 1024, MAX_VIEWS_AT_ONCE = 32, DEFAULT_HISTORY_BYTES = 256 << 20 };
+enum { MAX_ARGUMENT = 1024, MAX_VIEWS_AT_ONCE = 32, TOP_SPEED = 3200 };
+enum { DEFAULT_HISTORY_BYTES = 256 << 20 };
 
-static ash_status view_about(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+/* ---- The views of the inspector itself ---- */
+
+static ash_status view_about(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     const ash_inspector *inspector = request->user;
+    ash__json json = ash__page_json(out);
     (void)err;
 
-    ash__put_format(json, "{\"version\":\"" ASH_VERSION "\",\"title\":");
-    ash__json_text(json, inspector->settings.title);
-    ash__json_bool(json, "watchOnly", inspector->settings.watch_only);
+    ash__json_open(&json, NULL, '{');
+    ash__json_string(&json, "version", ASH_VERSION);
+    ash__json_label(&json, "title", inspector->settings.title);
+    ash__json_boolean(&json, "watchOnly", inspector->settings.watch_only);
 
-    ash__put_format(json, ",\"views\":{");
+    ash__json_open(&json, "views", '{');
     for (uint32_t i = 0; i < inspector->views.count; i++) {
-        const ash__view *view = &inspector->views.items[i];
-        ash__json_next(json);
-        ash__put_format(json, "\"%s\":%d", view->name, (int)view->desc.subject);
+        const ash__named_view *view = &inspector->views.items[i];
+        ash__json_uint(&json, view->name, view->desc.subject);
     }
-    ash__put_format(json, "}}");
+    ash__json_close(&json, '}');
+    ash__json_close(&json, '}');
     return ASH_OK;
 }
+
+static ash_status view_time(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    const ash_inspector *inspector = request->user;
+    const ash__timeline *timeline = &inspector->timeline;
+    ash__json json = ash__page_json(out);
+    (void)err;
+
+    ash__json_open(&json, NULL, '{');
+    ash__json_uint(&json, "run", inspector->run);
+    ash__json_uint(&json, "tick", ash_tick(timeline->shown));
+    ash__json_uint(&json, "first", ash__timeline_first(timeline));
+    ash__json_uint(&json, "last", ash__timeline_last(timeline));
+    ash__json_uint(&json, "rate", ash_world_settings(timeline->shown)->tick_rate);
+    ash__json_uint(&json, "speed", timeline->speed);
+    ash__json_boolean(&json, "paused", timeline->is_paused);
+    ash__json_boolean(&json, "live", timeline->live != NULL);
+    ash__json_string(&json, "trouble", timeline->trouble.message);
+    ash__json_close(&json, '}');
+    return ASH_OK;
+}
+
+/* An exported frame keeps its own tick alone, and the page strings the frames together. */
+static ash_status view_systems(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    const ash_inspector *inspector = request->user;
+    ash__json json = ash__page_json(out);
+    (void)err;
+
+    ash__json_open(&json, NULL, '{');
+    ash__profiler_write(&inspector->profiler, ash_tick(request->world),
+                        request->is_export ? 1 : ASH__TIMED_TICKS, &json);
+    ash__json_close(&json, '}');
+    return ASH_OK;
+}
+
+/* Takes `tick`, `step`, `speed` and `paused`. The first two pause unless `paused` is 0. */
+static ash_status control(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    ash_inspector *inspector = request->user;
+    ash__timeline *timeline = &inspector->timeline;
+
+    uint64_t tick = UINT64_MAX;
+    uint64_t steps = 0;
+    uint64_t speed = timeline->speed;
+    ASH_TRY(ash__http_number(inspector->query, "tick", &tick, err));
+    ASH_TRY(ash__http_number(inspector->query, "step", &steps, err));
+    ASH_TRY(ash__http_number(inspector->query, "speed", &speed, err));
+
+    uint64_t paused = timeline->is_paused || tick != UINT64_MAX || steps > 0;
+    ASH_TRY(ash__http_number(inspector->query, "paused", &paused, err));
+    if (speed == 0 || speed > TOP_SPEED || steps > TOP_SPEED) {
+        return ash_fail(err, ASH_LIMIT, "speed is from 1 to %d percent, and step up to %d ticks",
+                        TOP_SPEED, TOP_SPEED);
+    }
+
+    timeline->speed = (uint32_t)speed;
+    timeline->is_paused = paused != 0;
+    timeline->steps = ASH_MIN(timeline->steps + (uint32_t)steps, TOP_SPEED);
+
+    if (tick != UINT64_MAX) {
+        timeline->trouble = (ash_error){0};
+        ASH_TRY(ash__timeline_seek(timeline, tick, err));
+    }
+    return view_time(request, out, err);
+}
+
+/* ---- The inspector's life ---- */
 
 static ash_status add_built_in_views(ash_inspector *inspector, ash_error *err) {
     const ash_view_desc views[] = {
         {"about", ASH_VIEW_WORLD, view_about, inspector},
-        {"time", ASH_VIEW_WORLD, ash__view_time, inspector},
+        {"time", ASH_VIEW_WORLD, view_time, inspector},
         {"components", ASH_VIEW_WORLD, ash__view_components, inspector},
         {"search", ASH_VIEW_WORLD, ash__view_search, inspector},
         {"tables", ASH_VIEW_WORLD, ash__view_tables, inspector},
-        {"systems", ASH_VIEW_WORLD, ash__view_systems, inspector},
-        {"scene", ASH_VIEW_WORLD, ash__view_positions, inspector},
+        {"systems", ASH_VIEW_WORLD, view_systems, inspector},
+        {"scene", ASH_VIEW_WORLD, ash__view_markers, inspector},
         {"entity", ASH_VIEW_ENTITY, ash__view_entity, inspector},
-        {"control", ASH_VIEW_ACTION, ash__view_control, inspector},
+        {"control", ASH_VIEW_ACTION, control, inspector},
         {"edit", ASH_VIEW_ACTION, ash__view_edit, inspector},
     };
 
@@ -48,22 +118,10 @@ static ash_status add_built_in_views(ash_inspector *inspector, ash_error *err) {
     return ASH_OK;
 }
 
-static void set_timing(const ash_inspector *inspector, const ash_timing *hook) {
-    ash_world *const worlds[] = {inspector->timeline.live, inspector->timeline.past};
-
-    for (size_t i = 0; i < ASH_COUNT_OF(worlds) && !inspector->settings.no_timing; i++) {
-        if (worlds[i]) {
-            ash_set_timing(worlds[i], hook);
-        }
+static void start_profiler(ash_inspector *inspector) {
+    if (!inspector->settings.no_timing) {
+        ash__profiler_start(&inspector->profiler, &inspector->timeline);
     }
-}
-
-static void start_timing(ash_inspector *inspector) {
-    memset(&inspector->timings, 0, sizeof inspector->timings);
-    inspector->timings.timeline = &inspector->timeline;
-
-    const ash_timing hook = ash__timings_hook(&inspector->timings);
-    set_timing(inspector, &hook);
 }
 
 static ash_status set_up(ash_inspector *inspector, ash_world *world, const ash_inspector_desc *desc,
@@ -76,7 +134,7 @@ static ash_status set_up(ash_inspector *inspector, ash_world *world, const ash_i
 
     if (!desc->offline) {
         const ash__http_guard *guard = &inspector->server.guard;
-        ASH_TRY(ash__server_open(&inspector->server, desc->port, err));
+        ASH_TRY(ash__http_server_open(&inspector->server, desc->port, err));
 
         /* A browser never sends the part after # to any server. */
         (void)snprintf(inspector->address, sizeof inspector->address,
@@ -108,22 +166,22 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
 
     inspector->allocator = allocator;
     inspector->settings = settings;
-    inspector->json.allocator = allocator;
+    inspector->answer.allocator = allocator;
     inspector->server.allocator = allocator;
     inspector->timeline = (ash__timeline){
         .older.bytes.allocator = allocator,
         .newer.bytes.allocator = allocator,
-        .reel_limit = (settings.history_bytes ? settings.history_bytes : DEFAULT_HISTORY_BYTES) / 2,
+        .segment_limit =
+            (settings.history_bytes ? settings.history_bytes : DEFAULT_HISTORY_BYTES) / 2,
         .is_paused = settings.start_paused,
-        .speed = 100};
+        .speed = ASH__NORMAL_SPEED};
 
     if (set_up(inspector, world, &settings, err) != ASH_OK) {
-        inspector->settings.no_timing = true; /* The hook is still the host's. */
         ash_inspector_destroy(inspector);
         return NULL;
     }
 
-    start_timing(inspector);
+    start_profiler(inspector);
     return inspector;
 }
 
@@ -132,10 +190,10 @@ void ash_inspector_destroy(ash_inspector *inspector) {
         return;
     }
 
-    set_timing(inspector, NULL);
+    ash__profiler_stop(&inspector->profiler);
     ash__timeline_stop(&inspector->timeline);
-    ash__server_close(&inspector->server);
-    ash_bytes_release(&inspector->json);
+    ash__http_server_close(&inspector->server);
+    ash_bytes_release(&inspector->answer);
 
     const ash_allocator allocator = inspector->allocator;
     ash_list_release(&allocator, &inspector->views);
@@ -152,8 +210,12 @@ uint32_t ash_inspector_poll(ash_inspector *inspector) {
         return 1;
     }
 
-    ash__server_poll(&inspector->server, ash__inspector_answer, inspector);
+    ash__http_server_poll(&inspector->server, ash__inspector_answer, inspector);
     return ash__timeline_advance(&inspector->timeline);
+}
+
+const ash_error *ash_inspector_trouble(const ash_inspector *inspector) {
+    return &inspector->timeline.trouble;
 }
 
 void ash_inspector_pause(ash_inspector *inspector) {
@@ -165,20 +227,20 @@ void ash_inspector_pause(ash_inspector *inspector) {
 
 ash_status ash_inspector_switch(ash_inspector *inspector, ash_world *world, ash_world *past,
                                 ash_error *err) {
-    set_timing(inspector, NULL);
+    ash__profiler_stop(&inspector->profiler);
     ash__timeline_stop(&inspector->timeline);
     inspector->run++;
 
     const ash_status status = ash__timeline_start(&inspector->timeline, world, past, err);
-    start_timing(inspector);
+    start_profiler(inspector);
     return status;
 }
 
 /* ---- Views ---- */
 
-static ash__view *find_view(const ash_inspector *inspector, ash__span name) {
+static ash__named_view *find_view(const ash_inspector *inspector, ash__slice name) {
     for (uint32_t i = 0; i < inspector->views.count; i++) {
-        if (ash__span_is(name, inspector->views.items[i].name)) {
+        if (ash__slice_is(name, inspector->views.items[i].name)) {
             return &inspector->views.items[i];
         }
     }
@@ -194,11 +256,11 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
                         "view \"%s\" needs a write function, and a name of a-z, 0-9 and _", name);
     }
 
-    ash__view view = {.desc = *desc};
+    ash__named_view view = {.desc = *desc};
     view.desc.name = NULL;
     memcpy(view.name, name, size + 1);
 
-    ash__view *existing = find_view(inspector, (ash__span){name, size});
+    ash__named_view *existing = find_view(inspector, (ash__slice){name, size});
     if (existing) {
         *existing = view;
     } else if (!ash_list_push(&inspector->allocator, &inspector->views, view)) {
@@ -207,38 +269,29 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
     return ASH_OK;
 }
 
-void ash__view_write(const ash__view *view, ash_view_request request, ash_bytes *json) {
+void ash__view_write(ash_inspector *inspector, const ash__named_view *view,
+                     ash_view_request request, ash_bytes *out) {
+    request.world = inspector->timeline.shown;
+    request.user = view->desc.user;
+
     const ash_view_subject subject = view->desc.subject;
     const bool is_gone =
         (subject == ASH_VIEW_ENTITY && !ash_alive(request.world, request.entity)) ||
         (subject == ASH_VIEW_ASSET && !ash_asset_source(request.world, request.asset));
 
-    const size_t start = json->size;
+    const size_t start = out->size;
     ash_error err = {0};
-    request.user = view->desc.user;
-    const ash_status status = is_gone ? ASH_OK : view->desc.write(&request, json, &err);
+    const ash_status status = is_gone ? ASH_OK : view->desc.write(&request, out, &err);
 
+    ash__json json = ash__page_json(out);
     if (status != ASH_OK) {
-        json->size = start;
-        ash__put_format(json, "{\"error\":");
-        ash__json_text(json, err.message[0] ? err.message : ash_status_text(status));
-        ash__put_u8(json, '}');
-    } else if (json->size == start) {
-        ash__put_format(json, "null");
+        out->size = start;
+        ash__json_open(&json, NULL, '{');
+        ash__json_string(&json, "error", err.message[0] ? err.message : ash_status_text(status));
+        ash__json_close(&json, '}');
+    } else if (out->size == start) {
+        ash__json_string(&json, NULL, NULL);
     }
-}
-
-ash_status ash__number_parameter(const ash_inspector *inspector, const char *name, uint64_t absent,
-                                 uint64_t *number, ash_error *err) {
-    char text[24] = "";
-    const bool is_read =
-        !inspector->request || ash__http_parameter(inspector->request, name, text, sizeof text);
-
-    *number = absent;
-    if (!is_read || (text[0] && !ash__read_digits(text, 10, number))) {
-        return ash_fail(err, ASH_INVALID, "%s is not a whole number", name);
-    }
-    return ASH_OK;
 }
 
 /* ---- Routes ---- */
@@ -256,9 +309,9 @@ static const char *media_type(const char *name) {
     return "application/octet-stream";
 }
 
-static int answer_file(const ash_page_file *page, ash__span path, ash_bytes *out) {
+static int answer_file(const ash_page_file *page, ash__slice path, ash_bytes *out) {
     for (const ash_page_file *file = page; file && file->name; file++) {
-        if (path.size > 0 ? ash__span_is(path, file->name) : !strcmp(file->name, "index.html")) {
+        if (path.size > 0 ? ash__slice_is(path, file->name) : !strcmp(file->name, "index.html")) {
             ash__http_respond(out, ASH__HTTP_OK, media_type(file->name), file->data, file->size);
             return ASH__HTTP_OK;
         }
@@ -266,11 +319,12 @@ static int answer_file(const ash_page_file *page, ash__span path, ash_bytes *out
     return ASH__HTTP_NOT_FOUND;
 }
 
+/* Every name is checked before any view runs, so that a refused request has no effect. */
 static int check_names(const ash_inspector *inspector, const ash__http_request *request) {
-    ash__span names = request->path;
+    ash__slice names = request->path;
 
     for (int count = 0; count == 0 || names.size > 0; count++) {
-        const ash__view *view = find_view(inspector, ash__span_cut(&names, ','));
+        const ash__named_view *view = find_view(inspector, ash__slice_cut(&names, ','));
         if (!view || count == MAX_VIEWS_AT_ONCE) {
             return ASH__HTTP_NOT_FOUND;
         }
@@ -285,27 +339,25 @@ static bool read_subjects(const ash__http_request *request, ash_view_request *as
     char id[32];
     char asset[32];
 
-    return ash__http_parameter(request, "id", id, sizeof id) &&
+    return ash__http_parameter(request->query, "id", id, sizeof id) &&
            ash__read_handle(id, &asked->entity.bits) &&
-           ash__http_parameter(request, "asset", asset, sizeof asset) &&
-           (!asset[0] || ash__read_digits(asset, 16, &asked->asset.bits));
+           ash__http_parameter(request->query, "asset", asset, sizeof asset) &&
+           (!asset[0] || ash__parse_digits(asset, strlen(asset), 16, &asked->asset.bits));
 }
 
-static void write_views(ash_inspector *inspector, ash__span names, ash_view_request asked) {
-    ash_bytes *json = &inspector->json;
-    json->size = 0;
-    json->failed = false;
+static void write_views(ash_inspector *inspector, ash__slice names, ash_view_request asked) {
+    ash__json json = ash__page_json(&inspector->answer);
+    inspector->answer.size = 0;
+    inspector->answer.failed = false;
 
-    ash__put_u8(json, '{');
+    ash__json_open(&json, NULL, '{');
     while (names.size > 0) {
-        const ash__view view = *find_view(inspector, ash__span_cut(&names, ','));
-        asked.world = inspector->timeline.shown;
-
-        ash__json_next(json);
-        ash__put_format(json, "\"%s\":", view.name);
-        ash__view_write(&view, asked, json);
+        /* A copy, since an action may add a view and so move the list. */
+        const ash__named_view view = *find_view(inspector, ash__slice_cut(&names, ','));
+        ash__json_key(&json, view.name);
+        ash__view_write(inspector, &view, asked, json.out);
     }
-    ash__put_u8(json, '}');
+    ash__json_close(&json, '}');
 }
 
 int ash__inspector_answer(void *user, const ash__http_request *request, ash_bytes *out) {
@@ -318,7 +370,7 @@ int ash__inspector_answer(void *user, const ash__http_request *request, ash_byte
     ash_view_request asked = {
         .argument = argument, .body = request->body.data, .body_size = request->body.size};
     if (!read_subjects(request, &asked) ||
-        !ash__http_parameter(request, "q", argument, sizeof argument)) {
+        !ash__http_parameter(request->query, "q", argument, sizeof argument)) {
         return ASH__HTTP_BAD_REQUEST;
     }
 
@@ -327,13 +379,13 @@ int ash__inspector_answer(void *user, const ash__http_request *request, ash_byte
         return status;
     }
 
-    inspector->request = request;
+    inspector->query = request->query;
     write_views(inspector, request->path, asked);
-    inspector->request = NULL;
+    inspector->query = (ash__slice){0};
 
     /* Out of memory, the connection is dropped rather than given half an answer. */
-    out->failed |= inspector->json.failed;
-    ash__http_respond(out, ASH__HTTP_OK, "application/json", inspector->json.data,
-                      inspector->json.size);
+    out->failed |= inspector->answer.failed;
+    ash__http_respond(out, ASH__HTTP_OK, "application/json", inspector->answer.data,
+                      inspector->answer.size);
     return ASH__HTTP_OK;
 }

@@ -74,6 +74,10 @@ const char *ash_inspector_url(const ash_inspector *inspector);
  * plays by itself, and gives 0. Accepts NULL, and gives 1. */
 uint32_t ash_inspector_poll(ash_inspector *inspector);
 
+/* Returns what the page shows in its banner: why the history or a seek failed, or ASH_DESYNC for a
+ * recording that this build plays differently. Its status is ASH_OK when there is nothing. */
+const ash_error *ash_inspector_trouble(const ash_inspector *inspector);
+
 /* Pauses as the page's button does: a breakpoint, or the end of a match. */
 void ash_inspector_pause(ash_inspector *inspector);
 
@@ -100,6 +104,7 @@ typedef struct ash_view_request {
     const char *argument; /* The request's `q` parameter, or "". */
     const void *body;
     size_t body_size;
+    bool is_export; /* The value is kept for each frame of an export, so less of it is better. */
 } ash_view_request;
 
 typedef struct ash_view_desc {

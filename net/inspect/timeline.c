@@ -1,14 +1,12 @@
 /* timeline.c: pause, speed and seeking. The live world only ever goes forwards: an earlier tick is
  * replayed in a second world, and the host is given no ticks until the page is back at the present.
- * A host may step regardless, so a replay is made afresh once its reel has grown, and the history
- * stays bounded then too. */
-#include "net/inspect/inspect_private.h"
+ * A host may step regardless, so a replay is made afresh once its segment has grown, and the
+ * history stays bounded then too. */
+#include "net/inspect/timeline_private.h"
 
-#include <inttypes.h>
+enum { KEY_FRAME_TICKS = 300, SHORTEST_SEGMENT_TICKS = 250 };
 
-enum { NORMAL_SPEED = 100, TOP_SPEED = 3200, KEY_FRAME_TICKS = 300, SHORTEST_REEL_TICKS = 250 };
-
-static ash_status start_reel(ash__timeline *timeline, ash_error *err) {
+static ash_status start_segment(ash__timeline *timeline, ash_error *err) {
     timeline->newer.bytes.size = 0;
     timeline->newer.first_tick = ash_tick(timeline->live);
 
@@ -35,7 +33,7 @@ ash_status ash__timeline_start(ash__timeline *timeline, ash_world *live, ash_wor
     if (past == live) {
         return ash_fail(err, ASH_INVALID, "an inspector needs a world other than `past`");
     }
-    return past ? start_reel(timeline, err) : ASH_OK;
+    return past ? start_segment(timeline, err) : ASH_OK;
 }
 
 ash_status ash__timeline_play(ash__timeline *timeline, ash_world *world,
@@ -75,7 +73,8 @@ uint64_t ash__timeline_first(const ash__timeline *timeline) {
         return ash_tick(timeline->live);
     }
 
-    const ash__reel *oldest = timeline->older.bytes.size > 0 ? &timeline->older : &timeline->newer;
+    const ash__history_segment *oldest =
+        timeline->older.bytes.size > 0 ? &timeline->older : &timeline->newer;
     return ASH_MIN(oldest->first_tick, ash_tick(timeline->live));
 }
 
@@ -83,8 +82,9 @@ uint64_t ash__timeline_last(const ash__timeline *timeline) {
     return timeline->live ? ash_tick(timeline->live) : timeline->last_tick;
 }
 
-static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, ash_error *err) {
-    if (timeline->replayed == reel && timeline->replayed_size == reel->bytes.size) {
+static ash_status replay_segment(ash__timeline *timeline, const ash__history_segment *segment,
+                                 ash_error *err) {
+    if (timeline->replayed == segment && timeline->replayed_size == segment->bytes.size) {
         return ASH_OK;
     }
     drop_replay(timeline);
@@ -95,14 +95,15 @@ static ash_status replay_reel(ash__timeline *timeline, const ash__reel *reel, as
     }
 
     ash_error cause;
-    const ash_load_desc desc = {reel->bytes.data, reel->bytes.size, "the history", NULL, NULL};
+    const ash_load_desc desc = {segment->bytes.data, segment->bytes.size, "the history", NULL,
+                                NULL};
     timeline->replay = ash_replay_create(timeline->past, &desc, &cause);
     if (!timeline->replay) {
         return ash_fail(err, cause.status, "%s", cause.message);
     }
 
-    timeline->replayed = reel;
-    timeline->replayed_size = reel->bytes.size;
+    timeline->replayed = segment;
+    timeline->replayed_size = segment->bytes.size;
     return ASH_OK;
 }
 
@@ -118,7 +119,7 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
 
     if (timeline->live) {
         const bool is_recent = target >= timeline->newer.first_tick;
-        ASH_TRY(replay_reel(timeline, is_recent ? &timeline->newer : &timeline->older, err));
+        ASH_TRY(replay_segment(timeline, is_recent ? &timeline->newer : &timeline->older, err));
     }
 
     timeline->shown = timeline->past;
@@ -135,23 +136,24 @@ ash_status ash__timeline_seek(ash__timeline *timeline, uint64_t tick, ash_error 
     return status == ASH_OK ? ASH_OK : ash_fail(err, status, "%s", cause.message);
 }
 
-/* A world whose first key frame fills a reel would otherwise start another on every tick. */
-static bool is_reel_spent(const ash__timeline *timeline) {
-    const ash__reel *reel = &timeline->newer;
-    return reel->bytes.failed ||
-           (reel->bytes.size > timeline->reel_limit &&
-            ash_tick(timeline->live) - reel->first_tick >= SHORTEST_REEL_TICKS);
+/* A world whose first key frame fills a segment would otherwise start another on every tick. */
+static bool is_segment_full(const ash__timeline *timeline) {
+    const ash__history_segment *segment = &timeline->newer;
+    return segment->bytes.failed ||
+           (segment->bytes.size > timeline->segment_limit &&
+            ash_tick(timeline->live) - segment->first_tick >= SHORTEST_SEGMENT_TICKS);
 }
 
-static void turn_reels(ash__timeline *timeline) {
+/* The older segment's memory is reused for the new one. If that fails, the history is given up. */
+static void rotate_segments(ash__timeline *timeline) {
     drop_replay(timeline);
     timeline->is_recording = false;
 
     if (ash_record_stop(timeline->live, NULL, &timeline->trouble) == ASH_OK) {
-        const ash__reel spent = timeline->older;
+        const ash__history_segment spent = timeline->older;
         timeline->older = timeline->newer;
         timeline->newer = spent;
-        (void)start_reel(timeline, &timeline->trouble);
+        (void)start_segment(timeline, &timeline->trouble);
     }
 
     if (!timeline->is_recording) {
@@ -165,15 +167,17 @@ uint32_t ash__timeline_advance(ash__timeline *timeline) {
 
     if (!timeline->is_paused) {
         timeline->carry += timeline->speed;
-        ticks = timeline->carry / NORMAL_SPEED;
-        timeline->carry %= NORMAL_SPEED;
+        ticks = timeline->carry / ASH__NORMAL_SPEED;
+        timeline->carry %= ASH__NORMAL_SPEED;
     }
 
+    /* Rotating drops the replay, so it waits while the past is on show, unless the host has stepped
+     * on without being granted ticks. */
     const bool goes_on = ticks > 0 && timeline->shown == timeline->live;
     if (timeline->is_recording) {
         const uint64_t now = ash_tick(timeline->live);
-        if ((goes_on || now > timeline->granted_tick) && is_reel_spent(timeline)) {
-            turn_reels(timeline);
+        if ((goes_on || now > timeline->granted_tick) && is_segment_full(timeline)) {
+            rotate_segments(timeline);
         }
         timeline->granted_tick = now + (goes_on ? ticks : 0);
     }
@@ -181,63 +185,11 @@ uint32_t ash__timeline_advance(ash__timeline *timeline) {
         return ticks;
     }
 
+    /* The past or a recording is on show, so the ticks are played here and not by the host. */
     const uint64_t target = ash_tick(timeline->shown) + ticks;
     if (ash__timeline_seek(timeline, target, &timeline->trouble) != ASH_OK ||
         (!timeline->live && target >= timeline->last_tick)) {
         timeline->is_paused = true;
     }
     return 0;
-}
-
-/* ---- Views ---- */
-
-ash_status ash__view_time(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    const ash_inspector *inspector = request->user;
-    const ash__timeline *timeline = &inspector->timeline;
-    (void)err;
-
-    ash__put_format(json,
-                    "{\"run\":%" PRIu32 ",\"tick\":%" PRIu64 ",\"first\":%" PRIu64
-                    ",\"last\":%" PRIu64 ",\"rate\":%" PRIu32 ",\"speed\":%" PRIu32,
-                    inspector->run, ash_tick(timeline->shown), ash__timeline_first(timeline),
-                    ash__timeline_last(timeline), ash_world_settings(timeline->shown)->tick_rate,
-                    timeline->speed);
-    ash__json_bool(json, "paused", timeline->is_paused);
-    ash__json_bool(json, "live", timeline->live != NULL);
-
-    ash__put_format(json, ",\"trouble\":");
-    ash__json_text(json, timeline->trouble.message);
-    ash__put_u8(json, '}');
-    return ASH_OK;
-}
-
-/* Takes `tick`, `step`, `speed` and `paused`. The first two pause unless `paused` is 0. */
-ash_status ash__view_control(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    ash_inspector *inspector = request->user;
-    ash__timeline *timeline = &inspector->timeline;
-
-    uint64_t tick = 0;
-    uint64_t steps = 0;
-    uint64_t speed = 0;
-    uint64_t paused = 0;
-    ASH_TRY(ash__number_parameter(inspector, "tick", UINT64_MAX, &tick, err));
-    ASH_TRY(ash__number_parameter(inspector, "step", 0, &steps, err));
-    ASH_TRY(ash__number_parameter(inspector, "speed", timeline->speed, &speed, err));
-
-    const bool stays_paused = timeline->is_paused || tick != UINT64_MAX || steps > 0;
-    ASH_TRY(ash__number_parameter(inspector, "paused", stays_paused, &paused, err));
-    if (speed == 0 || speed > TOP_SPEED || steps > TOP_SPEED) {
-        return ash_fail(err, ASH_LIMIT, "speed is from 1 to %d percent, and step up to %d ticks",
-                        TOP_SPEED, TOP_SPEED);
-    }
-
-    timeline->speed = (uint32_t)speed;
-    timeline->is_paused = paused != 0;
-    timeline->steps = ASH_MIN(timeline->steps + (uint32_t)steps, TOP_SPEED);
-
-    if (tick != UINT64_MAX) {
-        timeline->trouble = (ash_error){0};
-        ASH_TRY(ash__timeline_seek(timeline, tick, err));
-    }
-    return ash__view_time(request, json, err);
 }

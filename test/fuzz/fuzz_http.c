@@ -1,4 +1,5 @@
-/* fuzz_http.c: a connection's bytes, through the guards and into the inspector's views. */
+/* fuzz_http.c: a connection's bytes, through the guards and into the inspector's views. It
+ * calls the parser through the private header, since the only public way in is a socket. */
 #include "net/inspect/inspect_private.h"
 
 #include <stdlib.h>

@@ -1,10 +1,8 @@
-/* test_cli.c: the option parser, the JSON writer and the embedded files. */
+/* test_cli.c: the option parser and the embedded files. */
 #include "sim/base/file.h"
 #include "test/support/test.h"
 #include "tools/commands/cli.h"
 #include "tools/games/embedded.h"
-
-#include <stdio.h>
 
 #include <stdio.h>
 
@@ -95,38 +93,26 @@ static void anything_doubtful_is_wrong_usage(void **state) {
     }
 }
 
-static void json_nests_and_escapes(void **state) {
-    cli_json json = {0};
-    (void)state;
-
-    cli_json_open(&json, "list", '[');
-    cli_json_text(&json, NULL, "a\"b");
-    cli_json_text(&json, NULL, NULL);
-    cli_json_real(&json, NULL, 0.1);
-    cli_json_close(&json, ']');
-    cli_json_hash(&json, "hash", 255);
-    ash__put_u8(&json.bytes, 0);
-
-    assert_string_equal(json.bytes.data,
-                        "\"list\": [\"a\\\"b\", null, 0.1], \"hash\": \"00000000000000ff\"");
-    ash_bytes_release(&json.bytes);
-}
-
 static void each_embedded_file_equals_the_one_in_the_checkout(void **state) {
     (void)state;
 
     for (const ash_page_file *file = embedded_files; file->name; file++) {
         char path[256];
         snprintf(path, sizeof path, EMBEDDED_FOLDER "%s", file->name);
-        ash_bytes bytes = {0};
-        assert_ok(ash_file_read(path, 0, &bytes, NULL));
-        assert_ptr_equal(embedded_find(path), file);
-        assert_int_equal(file->size, bytes.size);
-        assert_memory_equal(file->data, bytes.data, bytes.size);
+
+        ash_bytes stored = {0};
+        ash_bytes embedded = {0};
+        assert_ok(ash_file_read(path, 0, &stored, NULL));
+        assert_ok(embedded_read(NULL, path, &embedded, NULL));
+
+        assert_int_equal(embedded.size, stored.size);
+        assert_memory_equal(embedded.data, stored.data, stored.size);
         assert_int_equal(file->data[file->size], 0);
-        ash_bytes_release(&bytes);
+        ash_bytes_release(&stored);
+        ash_bytes_release(&embedded);
     }
-    assert_null(embedded_find("tools/games/arena/arena.c"));
+    assert_int_equal(embedded_read(NULL, "tools/games/game.c", &(ash_bytes){0}, NULL),
+                     ASH_NOT_FOUND);
 }
 
 int main(void) {
@@ -134,7 +120,6 @@ int main(void) {
         cmocka_unit_test(flags_come_in_any_order_and_either_form),
         cmocka_unit_test(two_dashes_end_the_flags),
         cmocka_unit_test(anything_doubtful_is_wrong_usage),
-        cmocka_unit_test(json_nests_and_escapes),
         cmocka_unit_test(each_embedded_file_equals_the_one_in_the_checkout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

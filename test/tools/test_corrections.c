@@ -128,7 +128,7 @@ static void the_viewer_shows_every_tick_and_says_where_the_rules_part(void **sta
 
     ash_bytes page = {0};
     assert_ok(ash_file_read("page", 0, &page, NULL));
-    ash__put_u8(&page, 0);
+    assert_true(ash_bytes_sink(&page).put(&page, "", 1));
     assert_non_null(strstr((const char *)page.data, ",128,129,130]"));
     assert_non_null(strstr((const char *)page.data, "release 1.0.0 wrote it"));
     ash_bytes_release(&page);

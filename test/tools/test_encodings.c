@@ -4,7 +4,7 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/games/game.h"
+#include "tools/commands/match.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -95,7 +95,7 @@ static uint64_t play(const char *folder, ash_bytes *dump) {
 
     ash_error err;
     game_options options = {0};
-    const game *chosen = game_choose(path, &options, NULL);
+    const game *chosen = match_choose(path, &options, NULL);
     ash_world *world = game_create_world(chosen, NULL, NULL);
     if (game_start(chosen, world, &options, &err) != ASH_OK) {
         fail_msg("%s", err.message);

@@ -23,10 +23,9 @@ static void play(ash_world *world, uint32_t ticks) {
 
 /* Returns how many there are, and writes as many as a squad holds. */
 static uint32_t find_all(ash_world *world, uint32_t team, skirmish_kind kind, ash_entity *found) {
-    const skirmish_tools *tools = ash_extension_get(world, &skirmish_extension);
     uint32_t count = 0;
 
-    for (ash_iter it = ash_iterate(world, tools->everything); ash_next(&it);) {
+    for (ash_iter it = skirmish_iterate(world); ash_next(&it);) {
         ASH_EACH(&it, row) {
             const bool wanted = ash_read(&it, ash_team)[row].id == team &&
                                 ash_read(&it, skirmish_unit)[row].kind == (uint32_t)kind;

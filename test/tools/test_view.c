@@ -4,8 +4,8 @@
 #include "sim/base/file.h"
 #include "sim/rules/graph.h"
 #include "test/net/inspect/browser.h"
-#include "tools/commands/cli.h"
-#include "tools/commands/view.h"
+#include "tools/commands/match.h"
+#include "tools/commands/viewer.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -37,8 +37,7 @@ static void put_file(const char *path, const char *text) {
 static void assert_file_holds(const char *path, const char *part) {
     ash_bytes bytes = {0};
     assert_ok(ash_file_read(path, 0, &bytes, NULL));
-    ash__put_u8(&bytes, 0);
-    assert_contains((const char *)bytes.data, part);
+    assert_contains(browser_text(&bytes), part);
     ash_bytes_release(&bytes);
 }
 
@@ -122,10 +121,10 @@ static browser open_editor(viewer *self, const char *subject) {
     put_file("idle.json", idle);
 
     *self = (viewer){.seed = 1};
-    self->game = game_choose(subject, &self->options, &err);
+    self->game = match_choose(subject, &self->options, &err);
     assert_ok(view_prepare(self, &self->match, &err));
     self->inspector = view_open(self->match.live, (ash_inspector_desc){.start_paused = true}, &err);
-    assert_ok(view_add_graph_actions(self, &err));
+    assert_ok(view_add_actions(self, &err));
     return browser_open(self->inspector, NULL);
 }
 
@@ -178,11 +177,7 @@ static void saving_keeps_a_byte_order_mark_and_line_ends(void **state) {
     viewer self;
     browser page = open_editor(&self, "scene.json");
     put_file("g.json", "\xef\xbb\xbf{\"units\": []}\r\n");
-
-    view_match match;
-    ash_error err;
-    assert_ok(view_prepare(&self, &match, &err));
-    assert_ok(view_switch(&self, match, &err));
+    assert_string_equal(browser_post(&page, "restart", ""), "{\"restart\":null}");
 
     for (int saves = 0; saves < 2; saves++) {
         assert_contains(act(&page, &self, "save_graph", "{\n\"units\": []}\n"), "{\"graph\":");

@@ -1,16 +1,17 @@
-/* check.c: `ashlar check` reads any supported file, and says what it holds or what is wrong. */
+/* check.c: `ashlar check` reads any supported file, and says what it holds or what is wrong.
+ * It reads through the same calls as a game, so a file that passes here also loads there. */
 #include "sim/ai/terrain.h"
 #include "sim/ai/tree.h"
 #include "sim/formats/grid_map.h"
 #include "sim/formats/text.h"
 #include "sim/formats/tiled.h"
 #include "sim/formats/vox.h"
+#include "sim/machines/machines.h"
 #include "sim/rules/forge.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
 #include "tools/commands/cli.h"
-#include "tools/commands/islands.h"
 #include "tools/commands/sniff.h"
 #include "tools/games/game.h"
 #include "tools/games/siege/siege.h"
@@ -21,7 +22,7 @@
 /* The facts go both ways at once, and one of the two is printed. */
 typedef struct check {
     ash_source source;
-    cli_json json;
+    ash__json json;
     ash_bytes words;
     uint32_t printed_errors;
     ash__map printed; /* By the hash of the message. */
@@ -35,45 +36,45 @@ static void say_label(check *self, const char *key) {
 }
 
 static void say_count(check *self, const char *key, uint64_t count) {
-    cli_json_count(&self->json, key, count);
+    ash__json_uint(&self->json, key, count);
     say_label(self, key);
     ash__put_format(&self->words, "%" PRIu64 "\n", count);
 }
 
 static void say_bool(check *self, const char *key, bool value) {
-    cli_json_bool(&self->json, key, value);
+    ash__json_boolean(&self->json, key, value);
     say_label(self, key);
     ash__put_format(&self->words, "%s\n", value ? "yes" : "no");
 }
 
-/* Quoted, since text from a file must not reach a terminal as it is. */
+/* Quoted as JSON, since text from a file must not reach a terminal as it is. */
 static void say_text(check *self, const char *key, const char *text) {
-    cli_json_text(&self->json, key, text);
+    ash__json_string(&self->json, key, text);
     say_label(self, key);
-    ash__put_json_text(&self->words, text, strlen(text));
+    ash__json_string(&(ash__json){.out = &self->words}, NULL, text);
     ash__put_u8(&self->words, '\n');
 }
 
 static void say_names(check *self, const char *key, const char *const *names, uint32_t count) {
-    cli_json_open(&self->json, key, '[');
+    ash__json words = {.out = &self->words, .spaced = true};
+    ash__json_open(&self->json, key, '[');
     say_label(self, key);
 
     for (uint32_t i = 0; i < count; i++) {
-        cli_json_text(&self->json, NULL, names[i]);
-        ash__put_format(&self->words, "%s", i > 0 ? ", " : "");
-        ash__put_json_text(&self->words, names[i], strlen(names[i]));
+        ash__json_string(&self->json, NULL, names[i]);
+        ash__json_string(&words, NULL, names[i]);
     }
 
-    cli_json_close(&self->json, ']');
+    ash__json_close(&self->json, ']');
     ash__put_format(&self->words, "%s\n", count == 0 ? "none" : "");
 }
 
 static void say_size(check *self, const uint32_t size[3]) {
-    cli_json_open(&self->json, "size", '[');
+    ash__json_open(&self->json, "size", '[');
     for (int axis = 0; axis < 3; axis++) {
-        cli_json_count(&self->json, NULL, size[axis]);
+        ash__json_uint(&self->json, NULL, size[axis]);
     }
-    cli_json_close(&self->json, ']');
+    ash__json_close(&self->json, ']');
 
     say_label(self, "size");
     ash__put_format(&self->words, "%" PRIu32 " x %" PRIu32 " x %" PRIu32 "\n", size[0], size[1],
@@ -108,7 +109,7 @@ static bool check_vox(check *self) {
     say_size(self, vox->size);
 
     uint32_t islands = 0;
-    const bool counted = islands_count(vox, &islands, &self->err) == ASH_OK;
+    const bool counted = ash_vox_count_islands(NULL, vox, &islands, &self->err) == ASH_OK;
     say_count(self, "islands", islands);
     ash_vox_destroy(vox);
     return counted;
@@ -230,13 +231,6 @@ static bool check_json(check *self) {
     return true;
 }
 
-/* Returns the world in which `ashlar run` would play a scene file. */
-static ash_world *create_mission_world(check *self) {
-    game_options options = {0};
-    const game *chosen = game_choose("./scene", &options, &self->err);
-    return chosen ? game_create_world(chosen, NULL, &self->err) : NULL;
-}
-
 static void print_graph_fault(void *user, const ash_graph_fault *fault) {
     print_error(user, fault->error);
 }
@@ -315,7 +309,7 @@ static bool check_scene(check *self) {
                                  .on_error = print_error,
                                  .user = self,
                                  .keep_faulty = true};
-    ash_world *world = create_mission_world(self);
+    ash_world *world = game_create_world(game_for_scenes(), NULL, &self->err);
     const ash_entity scene = world ? ash_scene_load(world, &file, &self->err) : ASH_NO_ENTITY;
 
     if (scene.bits) {
@@ -326,7 +320,7 @@ static bool check_scene(check *self) {
 }
 
 static bool check_graph(check *self) {
-    ash_world *world = create_mission_world(self);
+    ash_world *world = game_create_world(game_for_scenes(), NULL, &self->err);
     const bool is_sound = world && is_sound_graph(self, world, self->source, false);
     ash_world_destroy(world);
 
@@ -424,7 +418,7 @@ static const file_kind kinds[] = {
 
 static int check_file(check *self, bool as_json) {
     const file_kind *kind = &kinds[sniff(&self->source)];
-    cli_json_text(&self->json, "kind", kind->name);
+    ash__json_string(&self->json, "kind", kind->name);
 
     if (!kind->check(self)) {
         if (self->printed_errors > 1) {
@@ -436,8 +430,7 @@ static int check_file(check *self, bool as_json) {
         return cli_json_print(&self->json);
     }
     if (self->words.failed) {
-        (void)ash_no_memory(&self->err);
-        return cli_fail(&self->err);
+        return cli_fail(&(ash_error){.status = ASH_NO_MEMORY});
     }
 
     /* An error's message is the text that is known to be safe on a terminal. */
@@ -466,7 +459,7 @@ int check_command(int argc, char **argv) {
         return status;
     }
 
-    check self = {.printed_errors = 0};
+    check self = {.json = cli_json_begin(&(ash_bytes){0})};
     ash_bytes bytes = {0};
     if (sniff_read(path, &bytes, &self.err) == ASH_OK) {
         self.source = (ash_source){.data = bytes.data, .size = bytes.size, .name = path};
@@ -475,7 +468,7 @@ int check_command(int argc, char **argv) {
         status = cli_fail(&self.err);
     }
 
-    ash_bytes_release(&self.json.bytes);
+    ash_bytes_release(self.json.out);
     ash__map_release(&self.words.allocator, &self.printed);
     ash_bytes_release(&self.words);
     ash_bytes_release(&bytes);

@@ -1,4 +1,6 @@
-/* cli.c: reads a command's options from its table, and prints its help, errors and JSON. */
+/* cli.c: reads a command's options from its table, and prints its help, errors and JSON.
+ * Text from a file or an argument goes through an ash_error on its way to the terminal, because
+ * that replaces control characters. */
 #include "tools/commands/cli.h"
 
 #include <inttypes.h>
@@ -59,32 +61,25 @@ static void print_help(const char *command, const char *about, const cli_option 
     }
 }
 
-/* Not strtoull or strtod, which take signs, spaces and hex, and heed the locale. */
-static const char *read_digits(const char *text, uint64_t *value) {
-    for (; *text >= '0' && *text <= '9'; text++) {
-        const uint64_t digit = (uint64_t)(*text - '0');
-        if (*value > (UINT64_MAX - digit) / 10) {
-            break;
-        }
-        *value = *value * 10 + digit;
-    }
-    return text;
-}
-
+/* Not strtod, which takes signs, spaces and hex, and heeds the locale. */
 static bool read_real(const char *text, double *value) {
-    uint64_t digits = 0;
-    double divisor = 1;
+    const size_t point = strcspn(text, ".");
+    const char *fraction = text + point + (text[point] == '.');
 
-    const char *end = read_digits(text, &digits);
-    if (*end == '.') {
-        const char *fraction = end + 1;
-        for (end = read_digits(fraction, &digits); fraction < end; fraction++) {
-            divisor *= 10;
-        }
+    char digits[64];
+    uint64_t whole = 0;
+    const size_t count =
+        (size_t)snprintf(digits, sizeof digits, "%.*s%s", (int)point, text, fraction);
+    if (count >= sizeof digits || !ash__parse_digits(digits, count, 10, &whole)) {
+        return false;
     }
 
-    *value = (double)digits / divisor;
-    return *end == '\0' && strpbrk(text, "0123456789");
+    double divisor = 1;
+    for (; *fraction; fraction++) {
+        divisor *= 10;
+    }
+    *value = (double)whole / divisor;
+    return true;
 }
 
 static ash_status store_number(const cli_option *option, const char *text, ash_error *err) {
@@ -93,10 +88,10 @@ static ash_status store_number(const cli_option *option, const char *text, ash_e
     uint64_t whole = 0;
     double real = 0;
 
-    const bool valid =
-        option->real
-            ? read_real(text, &real) && real >= (double)option->least && real <= (double)most
-            : *text && !*read_digits(text, &whole) && whole >= option->least && whole <= most;
+    const bool valid = option->real ? read_real(text, &real) && real >= (double)option->least &&
+                                          real <= (double)most
+                                    : ash__parse_digits(text, strlen(text), 10, &whole) &&
+                                          whole >= option->least && whole <= most;
     if (!valid) {
         return ash_fail(err, ASH_INVALID,
                         "%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not \"%.80s\"",
@@ -207,65 +202,31 @@ bool cli_parse(int argc, char **argv, const char *about, const cli_option *optio
     return true;
 }
 
-/* ---- JSON. The outer braces are added when it is printed. ---- */
+/* ---- Results ---- */
 
-static ash_bytes *begin_value(cli_json *json, const char *key) {
-    if (json->needs_comma) {
-        ash__put(&json->bytes, ", ", 2);
-    }
-    if (key) {
-        ash__put_json_text(&json->bytes, key, strlen(key));
-        ash__put(&json->bytes, ": ", 2);
-    }
-
-    json->needs_comma = true;
-    return &json->bytes;
+static bool put_on_stdout(void *user, const void *data, size_t size) {
+    (void)user;
+    return fwrite(data, 1, size, stdout) == size;
 }
 
-void cli_json_text(cli_json *json, const char *key, const char *text) {
-    if (text) {
-        ash__put_json_text(begin_value(json, key), text, strlen(text));
-    } else {
-        ash__put(begin_value(json, key), "null", 4);
-    }
+const ash_sink cli_stdout = {put_on_stdout, NULL};
+
+ash__json cli_json_begin(ash_bytes *text) {
+    ash__json json = {.out = text, .spaced = true};
+    ash__json_open(&json, NULL, '{');
+    return json;
 }
 
-void cli_json_count(cli_json *json, const char *key, uint64_t value) {
-    ash__put_format(begin_value(json, key), "%" PRIu64, value);
-}
+/* main notices a write that failed. */
+int cli_json_print(ash__json *json) {
+    ash__json_close(json, '}');
+    ash__put_u8(json->out, '\n');
 
-void cli_json_real(cli_json *json, const char *key, double value) {
-    ash__put_json_number(begin_value(json, key), value, false);
-}
-
-void cli_json_bool(cli_json *json, const char *key, bool value) {
-    ash__put_format(begin_value(json, key), "%s", value ? "true" : "false");
-}
-
-void cli_json_hash(cli_json *json, const char *key, uint64_t hash) {
-    ash__put_format(begin_value(json, key), "\"%016" PRIx64 "\"", hash);
-}
-
-void cli_json_open(cli_json *json, const char *key, char bracket) {
-    ash__put(begin_value(json, key), &bracket, 1);
-    json->needs_comma = false;
-}
-
-void cli_json_close(cli_json *json, char bracket) {
-    ash__put(&json->bytes, &bracket, 1);
-    json->needs_comma = true;
-}
-
-int cli_json_print(cli_json *json) {
-    ash__put(&json->bytes, "}\n", 2);
-
-    const bool whole = !json->bytes.failed;
+    const bool whole = !json->out->failed;
     if (whole) {
-        putchar('{');
-        fwrite(json->bytes.data, 1, json->bytes.size, stdout);
+        put_on_stdout(NULL, json->out->data, json->out->size);
     }
 
-    ash_bytes_release(&json->bytes);
-    *json = (cli_json){0};
+    ash_bytes_release(json->out);
     return whole ? CLI_DONE : cli_fail(&(ash_error){.status = ASH_NO_MEMORY});
 }

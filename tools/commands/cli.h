@@ -20,7 +20,7 @@
 #ifndef TOOLS_CLI_H
 #define TOOLS_CLI_H
 
-#include "ecs/support.h"
+#include "ecs/json_writer.h"
 
 enum { CLI_DONE = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
@@ -55,29 +55,24 @@ int cli_usage(const char *command, const char *format, ...) ASH__PRINTF(2, 3);
 /* Prints a line of progress or warning to standard error, with no control characters. */
 void cli_note(const char *format, ...) ASH__PRINTF(1, 2);
 
-/* One JSON object. All zero is an empty one. Inside an array, `key` is NULL. */
-typedef struct cli_json {
-    ash_bytes bytes;
-    bool needs_comma;
-} cli_json;
+/* Writes to standard output. */
+extern const ash_sink cli_stdout;
 
-void cli_json_text(cli_json *json, const char *key, const char *text); /* NULL is null. */
-void cli_json_count(cli_json *json, const char *key, uint64_t value);
-void cli_json_real(cli_json *json, const char *key, double value);
-void cli_json_bool(cli_json *json, const char *key, bool value);
-void cli_json_hash(cli_json *json, const char *key, uint64_t hash); /* 16 hex digits, quoted. */
+/* Opens the one JSON object that is a command's result, in `text`, which is empty. */
+ash__json cli_json_begin(ash_bytes *text);
 
-/* Nest an object or an array: `bracket` is one of { [ and then its partner. */
-void cli_json_open(cli_json *json, const char *key, char bracket);
-void cli_json_close(cli_json *json, char bracket);
-
-/* Prints the object on one line and releases it. Returns CLI_DONE or CLI_FAILED. */
-int cli_json_print(cli_json *json);
+/* Closes the object, prints it on one line and releases it. Returns CLI_DONE or CLI_FAILED. */
+int cli_json_print(ash__json *json);
 
 /* ---- The system, in cli_os.c ---- */
 
+#define CLI_MILLISECOND UINT64_C(1000000)
+
 /* A clock that never goes back. */
 uint64_t cli_nanoseconds(void);
+
+/* A signal cuts it short. */
+void cli_sleep(uint64_t nanoseconds);
 
 /* True when standard error is a terminal. */
 bool cli_on_terminal(void);

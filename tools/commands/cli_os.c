@@ -5,12 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
-
-bool cli_on_terminal(void) {
-    return isatty(STDERR_FILENO) != 0;
-}
 
 #ifdef __wasi__
 
@@ -51,7 +45,16 @@ bool cli_interrupted(void) {
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
+#include <io.h>
 #include <shellapi.h>
+
+bool cli_on_terminal(void) {
+    return _isatty(_fileno(stderr)) != 0;
+}
+
+void cli_sleep(uint64_t nanoseconds) {
+    Sleep((DWORD)(nanoseconds / CLI_MILLISECOND));
+}
 
 uint64_t cli_nanoseconds(void) {
     LARGE_INTEGER now;
@@ -59,6 +62,7 @@ uint64_t cli_nanoseconds(void) {
     QueryPerformanceCounter(&now);
     QueryPerformanceFrequency(&rate);
 
+    /* Whole seconds apart, since the count times a billion would overflow. */
     const LONGLONG seconds = now.QuadPart / rate.QuadPart;
     const LONGLONG rest = now.QuadPart % rate.QuadPart;
     return (uint64_t)(seconds * 1000000000 + rest * 1000000000 / rate.QuadPart);
@@ -90,6 +94,19 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
 }
 
 #else
+
+#include <time.h>
+#include <unistd.h>
+
+bool cli_on_terminal(void) {
+    return isatty(STDERR_FILENO) != 0;
+}
+
+void cli_sleep(uint64_t nanoseconds) {
+    const struct timespec span = {(time_t)(nanoseconds / 1000000000),
+                                  (long)(nanoseconds % 1000000000)};
+    (void)nanosleep(&span, NULL);
+}
 
 uint64_t cli_nanoseconds(void) {
     struct timespec now = {0};

@@ -1,4 +1,5 @@
-/* diff.c: `ashlar diff` finds where two saves or recordings first differ. */
+/* diff.c: `ashlar diff` finds where two saves or recordings first differ. The recorded hashes find
+ * the tick without playing any, and only then are the worlds brought there and compared. */
 #include "tools/commands/cli.h"
 #include "tools/commands/playback.h"
 
@@ -45,7 +46,7 @@ static ash_status go_to_difference(playback files[2], uint64_t tick, uint64_t la
     if (status != ASH_DESYNC) {
         return status;
     }
-    playback_note_parting(err);
+    playback_note_desync(err);
 
     for (uint64_t later = tick; later++ < last;) {
         if (hash_at(&files[0], later) != hash_at(&files[1], later) &&
@@ -95,7 +96,7 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
         const ash_status status = a_is_earlier ? go_to(files, a->end_tick, b->tick, err)
                                                : go_to(files, a->tick, b->end_tick, err);
         if (status == ASH_DESYNC) {
-            playback_note_parting(err);
+            playback_note_desync(err);
         } else if (status != ASH_OK) {
             return status;
         }
@@ -131,18 +132,18 @@ static int report(const ash_difference *found, bool same, const char *const path
     }
 
     if (as_json) {
-        cli_json json = {0};
-        cli_json_bool(&json, "same", same);
+        ash__json json = cli_json_begin(&(ash_bytes){0});
+        ash__json_boolean(&json, "same", same);
         if (same) {
-            cli_json_text(&json, "tick", NULL);
+            ash__json_string(&json, "tick", NULL);
         } else {
-            cli_json_count(&json, "tick", found->tick);
+            ash__json_uint(&json, "tick", found->tick);
         }
-        cli_json_text(&json, "entity", entity[0] ? entity : NULL);
-        cli_json_text(&json, "component", same ? NULL : found->component);
-        cli_json_text(&json, "field", found->field[0] ? found->field : NULL);
-        cli_json_text(&json, "first", same ? NULL : found->first);
-        cli_json_text(&json, "second", same ? NULL : found->second);
+        ash__json_string(&json, "entity", entity[0] ? entity : NULL);
+        ash__json_string(&json, "component", same ? NULL : found->component);
+        ash__json_string(&json, "field", found->field[0] ? found->field : NULL);
+        ash__json_string(&json, "first", same ? NULL : found->first);
+        ash__json_string(&json, "second", same ? NULL : found->second);
         return cli_json_print(&json) == CLI_DONE && same ? CLI_DONE : CLI_FAILED;
     }
 

@@ -1,6 +1,8 @@
 /* join.c: `ashlar join` plays in a served match as a bot, and checks its hash against the server's.
+ * Every datagram goes through an ash_link, which adds the faults that the flags ask for, or none.
  */
 #include "net/client.h"
+#include "tools/commands/match.h"
 #include "tools/commands/summary.h"
 #include "tools/games/network.h"
 
@@ -50,7 +52,7 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
         {"--password-file", "FILE", "the password is on its first line",
          .text = &flags->password_file},
         {"--timeout", "MS", "give up after this long without an answer (default 10000)",
-         .u32 = &flags->timeout_ms, .least = 1, .most = NETWORK_MAX_TIMEOUT_MS},
+         .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
         {"--ticks", "N", "leave if the match goes past tick N", .u64 = &flags->last_tick,
          .least = 1},
         {"--speed", "N",
@@ -96,8 +98,8 @@ static ash_status open_transport(join *self) {
         .loss = (float)flags->loss,
         .duplication = (float)flags->duplication,
         .reordering = (float)flags->reordering,
-        .delay_ns = flags->latency_ms * NETWORK_MILLISECOND,
-        .jitter_ns = flags->jitter_ms * NETWORK_MILLISECOND,
+        .delay_ns = flags->latency_ms * CLI_MILLISECOND,
+        .jitter_ns = flags->jitter_ms * CLI_MILLISECOND,
     };
     self->link = ash_link_create(&faults, &self->err);
     if (!self->link) {
@@ -110,11 +112,11 @@ static ash_status open_transport(join *self) {
 
 static ash_status open_client(join *self) {
     const join_flags *flags = &self->flags;
-    char password[NETWORK_MAX_PASSWORD + 1];
+    char password[MATCH_MAX_PASSWORD + 1];
     ash_client_desc desc = {.password = password,
-                            .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND};
+                            .timeout_ns = flags->timeout_ms * CLI_MILLISECOND};
 
-    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(match_read_password(flags->password_file, password, &self->err));
     ASH_TRY(open_transport(self));
 
     desc.server = ash_udp_server(self->udp);
@@ -183,7 +185,7 @@ static ash_status play(join *self) {
     while (info->stage != ASH_CLIENT_FINISHED && info->server_tick <= self->flags.last_tick &&
            !cli_interrupted()) {
         const ash_client_stage before = info->stage;
-        ash_udp_wait(self->udp, NETWORK_MILLISECOND);
+        ash_udp_wait(self->udp, CLI_MILLISECOND);
         ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
@@ -209,7 +211,7 @@ static void let_delayed_datagrams_go(const join *self) {
 
     ash_datagram unwanted;
     (void)self->transport.receive(self->transport.user,
-                                  cli_nanoseconds() + delay_ms * NETWORK_MILLISECOND, &unwanted);
+                                  cli_nanoseconds() + delay_ms * CLI_MILLISECOND, &unwanted);
 }
 
 /* ---- The summary ---- */
@@ -227,17 +229,17 @@ static int report(join *self) {
     const int verdict = finished && hash != info->server_hash ? CLI_FAILED : CLI_DONE;
 
     if (self->flags.json) {
-        cli_json json = {0};
-        cli_json_text(&json, "game", self->game->name);
-        cli_json_text(&json, "name", info->self.name);
-        cli_json_count(&json, "player", info->self.player);
-        cli_json_count(&json, "team", info->self.team);
-        cli_json_bool(&json, "finished", finished);
-        cli_json_count(&json, "ticks", info->server_tick);
-        cli_json_hash(&json, "replicated_hash", hash);
-        cli_json_count(&json, "bytes_sent", info->traffic.bytes_sent);
-        cli_json_count(&json, "bytes_received", info->traffic.bytes_received);
-        cli_json_count(&json, "corrections", info->corrections);
+        ash__json json = cli_json_begin(&(ash_bytes){0});
+        ash__json_string(&json, "game", self->game->name);
+        ash__json_string(&json, "name", info->self.name);
+        ash__json_uint(&json, "player", info->self.player);
+        ash__json_uint(&json, "team", info->self.team);
+        ash__json_boolean(&json, "finished", finished);
+        ash__json_uint(&json, "ticks", info->server_tick);
+        ash__json_hex(&json, "replicated_hash", hash);
+        ash__json_uint(&json, "bytes_sent", info->traffic.bytes_sent);
+        ash__json_uint(&json, "bytes_received", info->traffic.bytes_received);
+        ash__json_uint(&json, "corrections", info->corrections);
         return cli_json_print(&json) == CLI_DONE ? verdict : CLI_FAILED;
     }
 
@@ -254,7 +256,7 @@ static int report(join *self) {
 }
 
 int join_command(int argc, char **argv) {
-    join self = {.flags = {.port = NETWORK_PORT, .name = "Guest", .last_tick = UINT64_MAX}};
+    join self = {.flags = {.port = MATCH_PORT, .name = "Guest", .last_tick = UINT64_MAX}};
     int status;
     if (!read_flags(argc, argv, &self.flags, &status)) {
         return status;

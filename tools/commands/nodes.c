@@ -11,49 +11,44 @@
 static const char *const tree_kinds[] = {"action", "condition", "decorator", "control", "subtree"};
 static const char *const directions[] = {"in", "out", "inout"};
 
-static bool put_on_stdout(void *user, const void *data, size_t size) {
-    (void)user;
-    return fwrite(data, 1, size, stdout) == size;
-}
-
 /* ---- As JSON. The text is printed from this too, so that the two cannot differ. ---- */
 
-static void describe_tree_port(cli_json *json, const ash_tree_port *port) {
-    cli_json_open(json, NULL, '{');
-    cli_json_text(json, "name", port->name);
-    cli_json_text(json, "type", ash_tree_value_type_name(port->type));
-    cli_json_text(json, "direction", directions[port->direction]);
-    cli_json_text(json, "doc", port->doc ? port->doc : "");
+static void describe_tree_port(ash__json *json, const ash_tree_port *port) {
+    ash__json_open(json, NULL, '{');
+    ash__json_string(json, "name", port->name);
+    ash__json_string(json, "type", ash_tree_value_type_name(port->type));
+    ash__json_string(json, "direction", directions[port->direction]);
+    ash__json_string(json, "doc", port->doc ? port->doc : "");
     if (port->initial) {
-        cli_json_text(json, "default", port->initial);
+        ash__json_string(json, "default", port->initial);
     }
-    cli_json_bool(json, "optional", port->optional);
-    cli_json_close(json, '}');
+    ash__json_boolean(json, "optional", port->optional);
+    ash__json_close(json, '}');
 }
 
-static void describe_tree_node(cli_json *json, const ash_tree_type *type) {
-    cli_json_open(json, NULL, '{');
-    cli_json_text(json, "name", type->name);
-    cli_json_text(json, "kind", tree_kinds[type->kind]);
-    cli_json_text(json, "doc", type->doc ? type->doc : "");
+static void describe_tree_node(ash__json *json, const ash_tree_type *type) {
+    ash__json_open(json, NULL, '{');
+    ash__json_string(json, "name", type->name);
+    ash__json_string(json, "kind", tree_kinds[type->kind]);
+    ash__json_string(json, "doc", type->doc ? type->doc : "");
 
-    cli_json_open(json, "ports", '[');
+    ash__json_open(json, "ports", '[');
     for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS && type->ports[i].name; i++) {
         describe_tree_port(json, &type->ports[i]);
     }
-    cli_json_close(json, ']');
-    cli_json_close(json, '}');
+    ash__json_close(json, ']');
+    ash__json_close(json, '}');
 }
 
-static ash_status describe(const ash_world *world, cli_json *json, ash_error *err) {
-    cli_json_open(json, "tree_nodes", '[');
+static ash_status describe(const ash_world *world, ash__json *json, ash_error *err) {
+    ash__json_open(json, "tree_nodes", '[');
     for (uint32_t i = 0; ash_tree_type_at(world, i); i++) {
         describe_tree_node(json, ash_tree_type_at(world, i));
     }
-    cli_json_close(json, ']');
+    ash__json_close(json, ']');
 
-    ash__put_format(&json->bytes, ",\"units\":");
-    return ash_units_json(world, ash_bytes_sink(&json->bytes), err);
+    ash__json_key(json, "units");
+    return ash_units_json(world, ash_bytes_sink(json->out), err);
 }
 
 /* ---- As text ---- */
@@ -104,6 +99,7 @@ static bool has_category(const ash_json *unit, const char *category) {
     return strcmp(text_of(unit, "category"), category) == 0;
 }
 
+/* By category, in the order in which each category first appears. */
 static void print_units(const ash_json *units) {
     for (uint32_t first = 0; first < units->count; first++) {
         const char *category = text_of(&units->items[first], "category");
@@ -125,12 +121,12 @@ static void print_units(const ash_json *units) {
     }
 }
 
-static ash_status print_reference(cli_json *json, ash_error *err) {
-    ash__put_u8(&json->bytes, '}');
-    const ash_source source = {.data = json->bytes.data, .size = json->bytes.size};
-    ash_json *root = json->bytes.failed ? NULL : ash_json_read(&source, ASH_JSON_TYPED, err);
+static ash_status print_reference(ash__json *json, ash_error *err) {
+    ash__json_close(json, '}');
+    const ash_source source = {.data = json->out->data, .size = json->out->size};
+    ash_json *root = json->out->failed ? NULL : ash_json_read(&source, ASH_JSON_TYPED, err);
     if (!root) {
-        return json->bytes.failed ? ash_no_memory(err) : err->status;
+        return json->out->failed ? ash_no_memory(err) : err->status;
     }
 
     print_units(ash_json_get(root, "units"));
@@ -150,20 +146,17 @@ static ash_status print_reference(cli_json *json, ash_error *err) {
 static int print_nodes(const ash_world *world, bool groot, bool as_json) {
     ash_error err;
     if (groot) {
-        const ash_sink out = {put_on_stdout, NULL};
-        return ash_tree_types_xml(world, out, &err) == ASH_OK ? CLI_DONE : cli_fail(&err);
+        return ash_tree_types_xml(world, cli_stdout, &err) == ASH_OK ? CLI_DONE : cli_fail(&err);
     }
 
-    /* cli_json_print adds the outer braces, and the text is read back from whole JSON. */
-    cli_json json = {0};
-    ash__put_format(&json.bytes, "%s", as_json ? "" : "{");
+    ash__json json = cli_json_begin(&(ash_bytes){0});
     ash_status status = describe(world, &json, &err);
     if (status == ASH_OK && as_json) {
         return cli_json_print(&json);
     }
 
     status = status == ASH_OK ? print_reference(&json, &err) : status;
-    ash_bytes_release(&json.bytes);
+    ash_bytes_release(json.out);
     return status == ASH_OK ? CLI_DONE : cli_fail(&err);
 }
 
@@ -186,8 +179,7 @@ int nodes_command(int argc, char **argv) {
     }
 
     ash_error err;
-    const game *siege = game_find("siege", &err);
-    ash_world *world = siege ? game_create_world(siege, NULL, &err) : NULL;
+    ash_world *world = game_create_world(game_for_scenes(), NULL, &err);
     if (!world) {
         return cli_fail(&err);
     }

@@ -70,6 +70,8 @@ ash_files outputs_files(outputs *self) {
     return (ash_files){read_and_spare, self};
 }
 
+/* Text may share a pipe or a terminal with the summary. In a stored file, one would overwrite the
+ * other. */
 static bool meets_the_summary(const output *each) {
     const bool is_shared = ash__file_is_open_as(each->path, STANDARD_OUTPUT) ||
                            ash__file_is_open_as(each->path, STANDARD_ERROR);

@@ -1,8 +1,9 @@
 /* playback.h: the files that hold a match: opening a save or a recording in a world of the game
- * that wrote it, and writing a save or a dump. */
+ * that wrote it, and writing a save, a dump or a recording. */
 #ifndef TOOLS_PLAYBACK_H
 #define TOOLS_PLAYBACK_H
 
+#include "sim/base/file.h"
 #include "tools/games/game.h"
 
 typedef struct playback {
@@ -18,7 +19,7 @@ typedef struct playback {
 ash_load_desc playback_source(const ash_bytes *bytes, const char *path);
 
 /* Says on standard error that this release does not play a recording as it was recorded. */
-void playback_note_parting(const ash_error *parting);
+void playback_note_desync(const ash_error *desync);
 
 /* Reads the file and finds its game, but makes no world. Close it even after a failure. */
 ash_status playback_read(playback *file, const char *path, ash_error *err);
@@ -30,5 +31,14 @@ void playback_close(playback *file);
 /* Each replaces the file whole, or leaves it as it was. */
 ash_status playback_save(const game *chosen, ash_world *world, const char *path, ash_error *err);
 ash_status playback_dump(ash_world *world, const char *path, ash_error *err);
+
+/* Empties the file and records into it, once an unfinished recording there has been moved aside.
+ * If `*file` is set, stop it even after a failure. */
+ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
+                           ash_error *err);
+
+/* Closes the recording and its file. Accepts a null file. With `started` false, as after a set-up
+ * that failed, only the file's own errors count. */
+ash_status recording_stop(ash_world *world, ash_file *file, bool started, ash_error *err);
 
 #endif

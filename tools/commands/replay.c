@@ -16,13 +16,13 @@ typedef struct replay_flags {
 
 typedef struct verdict {
     uint64_t verified; /* Ticks. */
-    ash_error parting; /* The first tick that gave another hash, if one did. */
+    ash_error desync;  /* The first tick that gave another hash, if one did. */
 } verdict;
 
 /* Notes a tick that gave another hash, which is no reason to stop. */
-static ash_status allow_parting(ash_status status, const ash_error *err, verdict *found) {
-    if (status == ASH_DESYNC && found->parting.status == ASH_OK) {
-        found->parting = *err;
+static ash_status allow_desync(ash_status status, const ash_error *err, verdict *found) {
+    if (status == ASH_DESYNC && found->desync.status == ASH_OK) {
+        found->desync = *err;
     }
     return status == ASH_DESYNC ? ASH_OK : status;
 }
@@ -39,24 +39,24 @@ static ash_status play(playback *file, const replay_flags *flags, verdict *found
                         flags->path, file->info.tick, flags->last_tick);
     }
     if (flags->first_tick > 0) {
-        ASH_TRY(allow_parting(ash_replay_seek(file->replay, flags->first_tick, err), err, found));
+        ASH_TRY(allow_desync(ash_replay_seek(file->replay, flags->first_tick, err), err, found));
     }
 
     const uint64_t last = ASH_MIN(flags->last_tick, file->info.end_tick);
-    while (found->parting.status == ASH_OK && ash_tick(file->world) < last) {
-        ASH_TRY(allow_parting(ash_replay_step(file->replay, err), err, found));
-        found->verified += found->parting.status == ASH_OK;
+    while (found->desync.status == ASH_OK && ash_tick(file->world) < last) {
+        ASH_TRY(allow_desync(ash_replay_step(file->replay, err), err, found));
+        found->verified += found->desync.status == ASH_OK;
     }
-    if (found->parting.status == ASH_OK) {
+    if (found->desync.status == ASH_OK) {
         return ASH_OK;
     }
 
     /* Verifying has failed. Who asked for a place in the match still gets it, by the key frames. */
     if (!flags->seeks && !flags->dump) {
-        return ash_fail(err, ASH_DESYNC, "%s", found->parting.message);
+        return ash_fail(err, ASH_DESYNC, "%s", found->desync.message);
     }
-    playback_note_parting(&found->parting);
-    return allow_parting(ash_replay_seek(file->replay, last, err), err, found);
+    playback_note_desync(&found->desync);
+    return allow_desync(ash_replay_seek(file->replay, last, err), err, found);
 }
 
 static bool is_as_recorded(const playback *file) {
@@ -66,13 +66,13 @@ static bool is_as_recorded(const playback *file) {
 }
 
 static int report(const playback *file, const verdict *found, bool as_json) {
-    const int status = found->parting.status == ASH_OK ? CLI_DONE : CLI_FAILED;
+    const int status = found->desync.status == ASH_OK ? CLI_DONE : CLI_FAILED;
 
     if (as_json) {
-        cli_json json = {0};
+        ash__json json = cli_json_begin(&(ash_bytes){0});
         summary_json(&json, file->game, file->world);
-        cli_json_bool(&json, "cut", file->info.is_cut);
-        cli_json_bool(&json, "as_recorded", is_as_recorded(file));
+        ash__json_boolean(&json, "cut", file->info.is_cut);
+        ash__json_boolean(&json, "as_recorded", is_as_recorded(file));
         return cli_json_print(&json) == CLI_DONE ? status : CLI_FAILED;
     }
 

@@ -1,8 +1,9 @@
-/* run.c: `ashlar run` plays a match headless, with a bot in every seat. */
+/* run.c: `ashlar run` plays a match headless, with a bot in every seat. Its flags for threads,
+ * traces, recordings and the sync test change how a tick is run, and never its result. */
 #include "sim/base/threads.h"
+#include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
 #include "tools/commands/playback.h"
-#include "tools/commands/recording.h"
 #include "tools/commands/summary.h"
 #include "tools/commands/trace.h"
 #include "tools/games/faults.h"
@@ -10,9 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_PLAYERS = 256, MAX_SCALE = 100, PROGRESS_NS = 250 * 1000 * 1000 };
-
-enum { MAX_TIMED_TICKS = 1 << 20, LONG_MATCH_SECONDS = 3600 };
+enum { PROGRESS_NS = 250 * 1000 * 1000, MAX_TIMED_TICKS = 1 << 20, LONG_MATCH_SECONDS = 3600 };
 
 typedef struct run_flags {
     const char *game;
@@ -51,16 +50,9 @@ static bool read_flags(int argc, char **argv, run_flags *flags, int *status) {
          .help = "a sample game (see `ashlar --help`), or the path of a scene file"},
         {"--ticks", "N", "stop at tick N, if the match lasts that long", .u64 = &flags->last_tick,
          .least = 1},
-        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &flags->seed,
-         .given = &flags->sets_up},
-        {"--machine", "FILE", "a .vox model in place of the game's own machines",
-         .text = &flags->match.machine, .given = &flags->sets_up},
+        MATCH_OPTIONS(&flags->match, &flags->seed, &flags->sets_up),
         {"--players", "N", "how many bots play", .u32 = &flags->match.players, .least = 1,
-         .most = MAX_PLAYERS, .given = &flags->sets_up},
-        {"--scale", "N", "put N times as much in play", .u32 = &flags->match.scale, .least = 1,
-         .most = MAX_SCALE, .given = &flags->sets_up},
-        {"--endless", .help = "reach no outcome: play until --ticks or Ctrl-C",
-         .flag = &flags->match.endless, .given = &flags->sets_up},
+         .most = MATCH_MAX_BOTS, .given = &flags->sets_up},
         {"--threads", "N", "threads for parallel systems (default 1); the hash is the same",
          .u32 = &flags->threads, .least = 1, .most = ASH_MAX_THREADS},
         {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
@@ -257,27 +249,25 @@ static ash_status play(run *self) {
 
 /* ---- Finishing ---- */
 
+static bool succeeds(ash_status status, const ash_error *err) {
+    if (status != ASH_OK) {
+        cli_fail(err);
+    }
+    return status == ASH_OK;
+}
+
 /* Every output is tried, whatever became of the others. Returns whether all were written. */
 static bool finish_outputs(run *self, bool played) {
     const run_flags *flags = &self->flags;
-    ash_error errors[4] = {{0}};
-    ash_status statuses[4] = {ASH_OK};
+    ash_error err;
 
-    statuses[0] = recording_stop(self->world, self->recording, played, &errors[0]);
-    statuses[1] = trace_stop(&self->trace, self->world, &errors[1]);
+    bool written = succeeds(recording_stop(self->world, self->recording, played, &err), &err);
+    written &= succeeds(trace_stop(&self->trace, self->world, &err), &err);
     if (played && flags->save) {
-        statuses[2] = playback_save(self->game, self->world, flags->save, &errors[2]);
+        written &= succeeds(playback_save(self->game, self->world, flags->save, &err), &err);
     }
     if (played && flags->dump) {
-        statuses[3] = playback_dump(self->world, flags->dump, &errors[3]);
-    }
-
-    bool written = true;
-    for (size_t i = 0; i < ASH_COUNT_OF(errors); i++) {
-        if (statuses[i] != ASH_OK) {
-            cli_fail(&errors[i]);
-            written = false;
-        }
+        written &= succeeds(playback_dump(self->world, flags->dump, &err), &err);
     }
     return written;
 }
@@ -298,14 +288,14 @@ static int report(run *self) {
     ash_sort(self->tick_ns.items, self->tick_ns.count, sizeof(uint64_t), compare_times);
 
     if (self->flags.json) {
-        cli_json json = {0};
+        ash__json json = cli_json_begin(&(ash_bytes){0});
         summary_json(&json, self->game, self->world);
 
-        cli_json_open(&json, "tick_us", '{');
-        cli_json_real(&json, "p50", percentile(self, 50));
-        cli_json_real(&json, "p99", percentile(self, 99));
-        cli_json_real(&json, "max", percentile(self, 100));
-        cli_json_close(&json, '}');
+        ash__json_open(&json, "tick_us", '{');
+        ash__json_real(&json, "p50", percentile(self, 50), false);
+        ash__json_real(&json, "p99", percentile(self, 99), false);
+        ash__json_real(&json, "max", percentile(self, 100), false);
+        ash__json_close(&json, '}');
         return cli_json_print(&json);
     }
 
@@ -350,7 +340,7 @@ int run_command(int argc, char **argv) {
     }
 
     if (self.flags.game) {
-        self.game = game_choose(self.flags.game, &self.flags.match, &self.err);
+        self.game = match_choose(self.flags.game, &self.flags.match, &self.err);
         if (!self.game) {
             return cli_fail(&self.err);
         }

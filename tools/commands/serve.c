@@ -1,15 +1,17 @@
-/* serve.c: `ashlar serve` runs a match for clients that join it over UDP. */
+/* serve.c: `ashlar serve` runs a match for clients that join it over UDP. One thread polls the
+ * network and runs the ticks that are due, by turns. */
 #include "net/server.h"
+#include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
-#include "tools/commands/recording.h"
+#include "tools/commands/playback.h"
 #include "tools/commands/summary.h"
-#include "tools/commands/view.h"
+#include "tools/commands/viewer.h"
 #include "tools/games/network.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_SCALE = 100, MAX_LISTED_CLIENTS = 4096 };
+enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_LISTED_CLIENTS = 4096 };
 
 typedef struct serve_flags {
     const char *game;
@@ -72,14 +74,8 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
         {"--password-file", "FILE", "clients need the password on its first line",
          .text = &flags->password_file},
         {"--timeout", "MS", "drop a client after this long without an answer (default 10000)",
-         .u32 = &flags->timeout_ms, .least = 1, .most = NETWORK_MAX_TIMEOUT_MS},
-        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &flags->seed},
-        {"--machine", "FILE", "a .vox model in place of the game's own machines",
-         .text = &flags->match.machine},
-        {"--scale", "N", "put N times as much in play", .u32 = &flags->match.scale, .least = 1,
-         .most = MAX_SCALE},
-        {"--endless", .help = "reach no outcome: play until --ticks or Ctrl-C",
-         .flag = &flags->match.endless},
+         .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
+        MATCH_OPTIONS(&flags->match, &flags->seed, NULL),
         {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
         {"--view", .help = "print an address at which a browser can watch", .flag = &flags->view},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
@@ -141,18 +137,9 @@ static ash_status join_bots(serve *self) {
     return ASH_OK;
 }
 
-static ash_status submit(void *world, uint32_t player, const ash_component *type,
-                         const void *value) {
-    return ash_submit_id(world, player, type, value);
-}
-
 static ash_status play_bots(serve *self) {
-    for (uint32_t i = 0; i < self->flags.bots && self->game->bot; i++) {
-        const game_controls controls = {self->flags.seats + i + 1, submit, self->world};
-        const ash_status status = self->game->bot(self->world, &controls);
-        if (status != ASH_OK) {
-            return ash_fail(&self->err, status, "a bot failed: %s", ash_status_text(status));
-        }
+    for (uint32_t i = 0; i < self->flags.bots; i++) {
+        ASH_TRY(game_play_bot(self->game, self->world, self->flags.seats + i + 1, &self->err));
     }
     return ASH_OK;
 }
@@ -161,9 +148,9 @@ static ash_status play_bots(serve *self) {
 
 static ash_status open_server(serve *self) {
     const serve_flags *flags = &self->flags;
-    char password[NETWORK_MAX_PASSWORD + 1];
+    char password[MATCH_MAX_PASSWORD + 1];
     ash_address address;
-    ASH_TRY(network_read_password(flags->password_file, password, &self->err));
+    ASH_TRY(match_read_password(flags->password_file, password, &self->err));
     ASH_TRY(ash_udp_address_read(flags->listen, (uint16_t)flags->port, &address, &self->err));
 
     self->udp = ash_udp_create(&(ash_udp_desc){.listen = &address}, &self->err);
@@ -181,7 +168,7 @@ static ash_status open_server(serve *self) {
         .start_with = flags->players,
         .teams = self->game->teams,
         .speed = flags->speed,
-        .timeout_ns = flags->timeout_ms * NETWORK_MILLISECOND,
+        .timeout_ns = flags->timeout_ms * CLI_MILLISECOND,
         .on_join = note_join,
         .on_leave = note_leave,
         .user = self,
@@ -241,7 +228,9 @@ static bool is_decided(serve *self) {
 
 static ash_status poll_network(serve *self) {
     const bool in_lobby = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
-    ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * NETWORK_MILLISECOND);
+
+    /* The lobby runs no ticks, so it can afford to wake less often. */
+    ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * CLI_MILLISECOND);
     (void)ash_inspector_poll(self->inspector);
     ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
 
@@ -267,7 +256,8 @@ static ash_status play(serve *self) {
     return ASH_OK;
 }
 
-static ash_status see_clients_off(serve *self) {
+/* Gives each client the final state and hash, and waits until it has them or has timed out. */
+static ash_status finish_clients(serve *self) {
     ash_server_finish(self->server);
     while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
         ASH_TRY(poll_network(self));
@@ -286,34 +276,34 @@ static int compare_clients(const void *first, const void *second) {
     return (int)a->finished - (int)b->finished;
 }
 
-static void add_client_json(cli_json *json, const past_client *client) {
+static void add_client_json(ash__json *json, const past_client *client) {
     const ash_seat_info *seat = &client->seat;
 
-    cli_json_open(json, NULL, '{');
-    cli_json_text(json, "name", seat->member.name);
-    cli_json_count(json, "player", seat->member.player);
-    cli_json_count(json, "team", seat->member.team);
-    cli_json_bool(json, "finished", seat->finished);
-    cli_json_hash(json, "replicated_hash", client->hash);
-    cli_json_count(json, "bytes_sent", seat->traffic.bytes_sent);
-    cli_json_count(json, "bytes_received", seat->traffic.bytes_received);
-    cli_json_close(json, '}');
+    ash__json_open(json, NULL, '{');
+    ash__json_string(json, "name", seat->member.name);
+    ash__json_uint(json, "player", seat->member.player);
+    ash__json_uint(json, "team", seat->member.team);
+    ash__json_boolean(json, "finished", seat->finished);
+    ash__json_hex(json, "replicated_hash", client->hash);
+    ash__json_uint(json, "bytes_sent", seat->traffic.bytes_sent);
+    ash__json_uint(json, "bytes_received", seat->traffic.bytes_received);
+    ash__json_close(json, '}');
 }
 
 static int report_json(serve *self) {
     const ash_traffic traffic = ash_server_traffic(self->server);
-    cli_json json = {0};
+    ash__json json = cli_json_begin(&(ash_bytes){0});
 
     summary_json(&json, self->game, self->world);
-    cli_json_hash(&json, "replicated_hash", ash_server_hash(self->server, ASH_WHOLE_VIEW));
-    cli_json_count(&json, "bytes_sent", traffic.bytes_sent);
-    cli_json_count(&json, "bytes_received", traffic.bytes_received);
+    ash__json_hex(&json, "replicated_hash", ash_server_hash(self->server, ASH_WHOLE_VIEW));
+    ash__json_uint(&json, "bytes_sent", traffic.bytes_sent);
+    ash__json_uint(&json, "bytes_received", traffic.bytes_received);
 
-    cli_json_open(&json, "clients", '[');
+    ash__json_open(&json, "clients", '[');
     for (uint32_t i = 0; i < self->clients.count; i++) {
         add_client_json(&json, &self->clients.items[i]);
     }
-    cli_json_close(&json, ']');
+    ash__json_close(&json, ']');
     return cli_json_print(&json);
 }
 
@@ -351,7 +341,7 @@ static int serve_match(serve *self) {
     const ash_status recorded =
         recording_stop(self->world, self->recording, status == ASH_OK, &recording_err);
     if (status == ASH_OK) {
-        status = see_clients_off(self);
+        status = finish_clients(self);
     }
 
     if (status != ASH_OK) {
@@ -364,14 +354,14 @@ int serve_command(int argc, char **argv) {
     serve self = {.flags = {.seed = 1,
                             .last_tick = UINT64_MAX,
                             .listen = "127.0.0.1",
-                            .port = NETWORK_PORT,
+                            .port = MATCH_PORT,
                             .players = 1}};
     int status;
     if (!read_flags(argc, argv, &self.flags, &status)) {
         return status;
     }
 
-    self.game = game_choose(self.flags.game, &self.flags.match, &self.err);
+    self.game = match_choose(self.flags.game, &self.flags.match, &self.err);
     if (!self.game) {
         return cli_fail(&self.err);
     }

@@ -120,63 +120,63 @@ void summary_print_scoreboard(ash_world *world) {
 
 /* ---- As JSON ---- */
 
-static void add_row(cli_json *json, const ash_world *world, ash_entity row) {
+static void add_row(ash__json *json, const ash_world *world, ash_entity row) {
     const ash_score_row *owner = ash_get(world, row, ash_score_row);
     const ash_name name = name_of(owner);
 
-    cli_json_open(json, NULL, '{');
-    cli_json_count(json, "player", owner->player);
-    cli_json_text(json, "name", name.text);
-    cli_json_count(json, "team", owner->team);
-    cli_json_bool(json, "left", owner->left);
+    ash__json_open(json, NULL, '{');
+    ash__json_uint(json, "player", owner->player);
+    ash__json_string(json, "name", name.text);
+    ash__json_uint(json, "team", owner->team);
+    ash__json_boolean(json, "left", owner->left);
 
-    cli_json_open(json, "scores", '{');
+    ash__json_open(json, "scores", '{');
     for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
-        cli_json_count(json, ash_score_category_at(world, i)->name, ash_score_get(world, row, i));
+        ash__json_uint(json, ash_score_category_at(world, i)->name, ash_score_get(world, row, i));
     }
-    cli_json_close(json, '}');
-    cli_json_close(json, '}');
+    ash__json_close(json, '}');
+    ash__json_close(json, '}');
 }
 
-static void add_faults(cli_json *json, const faults *list) {
-    cli_json_count(json, "fault_count", list->count);
-    cli_json_open(json, "faults", '[');
+static void add_faults(ash__json *json, const faults *list) {
+    ash__json_uint(json, "fault_count", list->count);
+    ash__json_open(json, "faults", '[');
 
     for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
         const ash_fault *fault = &list->kept[i];
-        cli_json_open(json, NULL, '{');
-        cli_json_count(json, "tick", fault->tick);
-        cli_json_text(json, "entity", fault->name);
-        cli_json_text(json, "part", fault->part);
-        cli_json_text(json, "message", fault->message);
-        cli_json_close(json, '}');
+        ash__json_open(json, NULL, '{');
+        ash__json_uint(json, "tick", fault->tick);
+        ash__json_string(json, "entity", fault->name);
+        ash__json_string(json, "part", fault->part);
+        ash__json_string(json, "message", fault->message);
+        ash__json_close(json, '}');
     }
-    cli_json_close(json, ']');
+    ash__json_close(json, ']');
 }
 
-void summary_json(cli_json *json, const game *chosen, ash_world *world) {
+void summary_json(ash__json *json, const game *chosen, ash_world *world) {
     const game_figures figures = game_figures_of(chosen, world);
 
-    cli_json_text(json, "game", chosen->name);
-    cli_json_count(json, "ticks", ash_tick(world));
-    cli_json_hash(json, "hash", ash_hash(world));
-    cli_json_text(json, "outcome", outcome_of(chosen, world));
-    cli_json_count(json, "blocks_destroyed", figures.blocks_destroyed);
-    cli_json_count(json, "machines_built", figures.machines_built);
-    cli_json_count(json, "machines_reused", figures.machines_reused);
+    ash__json_string(json, "game", chosen->name);
+    ash__json_uint(json, "ticks", ash_tick(world));
+    ash__json_hex(json, "hash", ash_hash(world));
+    ash__json_string(json, "outcome", outcome_of(chosen, world));
+    ash__json_uint(json, "blocks_destroyed", figures.blocks_destroyed);
+    ash__json_uint(json, "machines_built", figures.machines_built);
+    ash__json_uint(json, "machines_reused", figures.machines_reused);
 
-    cli_json_open(json, "figures", '{');
+    ash__json_open(json, "figures", '{');
     for (size_t i = 0; i < GAME_MAX_FIGURES && figures.own[i].name; i++) {
-        cli_json_count(json, figures.own[i].name, figures.own[i].value);
+        ash__json_uint(json, figures.own[i].name, figures.own[i].value);
     }
-    cli_json_close(json, '}');
+    ash__json_close(json, '}');
 
     ash_entity rows[MAX_ROWS];
     const uint32_t count = ranked_rows(world, rows);
-    cli_json_open(json, "scoreboard", '[');
+    ash__json_open(json, "scoreboard", '[');
     for (uint32_t i = 0; i < count; i++) {
         add_row(json, world, rows[i]);
     }
-    cli_json_close(json, ']');
+    ash__json_close(json, ']');
     add_faults(json, faults_of_match(world));
 }

@@ -15,6 +15,6 @@ void summary_print(const game *chosen, ash_world *world);
 void summary_print_scoreboard(ash_world *world);
 
 /* Adds all the same to a JSON result. */
-void summary_json(cli_json *json, const game *chosen, ash_world *world);
+void summary_json(ash__json *json, const game *chosen, ash_world *world);
 
 #endif

@@ -8,28 +8,33 @@
 
 enum { WRITE_BYTES = 1 << 16 };
 
+/* Not as a double, whose shortest form costs more to find than a small system takes to run. */
 static void put_time(trace *self, const char *key, uint64_t ns) {
-    ash__put_format(&self->events, ",\"%s\":%" PRIu64 ".%03u", key, ns / 1000,
-                    (unsigned)(ns % 1000));
+    ash__json_key(&self->json, key);
+    ash__put_format(&self->events, "%" PRIu64 ".%03u", ns / 1000, (unsigned)(ns % 1000));
 }
 
 /* Leaves the event's object open. */
-static void put_event(trace *self, const char *name, char phase, uint64_t ns) {
-    ash__put_format(&self->events, ",\n{\"ph\":\"%c\",\"pid\":1,\"tid\":1,\"name\":", phase);
-    ash__put_json_text(&self->events, name, strlen(name));
+static void open_event(trace *self, const char *name, const char *phase, uint64_t ns) {
+    self->json.breaks_line = true;
+    ash__json_open(&self->json, NULL, '{');
+    ash__json_string(&self->json, "ph", phase);
+    ash__json_uint(&self->json, "pid", 1);
+    ash__json_uint(&self->json, "tid", 1);
+    ash__json_string(&self->json, "name", name);
     put_time(self, "ts", ns - self->origin_ns);
 }
 
 static void begin_system(void *user, const char *name) {
     trace *self = user;
-    put_event(self, name, 'B', cli_nanoseconds());
-    ash__put_u8(&self->events, '}');
+    open_event(self, name, "B", cli_nanoseconds());
+    ash__json_close(&self->json, '}');
 }
 
 static void end_system(void *user, const char *name) {
     trace *self = user;
-    put_event(self, name, 'E', cli_nanoseconds());
-    ash__put_u8(&self->events, '}');
+    open_event(self, name, "E", cli_nanoseconds());
+    ash__json_close(&self->json, '}');
 }
 
 /* The file remembers a failure, for trace_stop. */
@@ -47,8 +52,16 @@ ash_status trace_start(trace *self, ash_world *world, const char *path, ash_erro
     }
 
     self->origin_ns = cli_nanoseconds();
-    ash__put_format(&self->events, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"ts\":0,"
-                                   "\"name\":\"process_name\",\"args\":{\"name\":\"ashlar\"}}");
+    self->json = (ash__json){.out = &self->events};
+    ash__json_open(&self->json, NULL, '{');
+    ash__json_open(&self->json, "traceEvents", '[');
+
+    open_event(self, "process_name", "M", self->origin_ns);
+    ash__json_open(&self->json, "args", '{');
+    ash__json_string(&self->json, "name", "ashlar");
+    ash__json_close(&self->json, '}');
+    ash__json_close(&self->json, '}');
+
     ash_set_timing(world, &(ash_timing){begin_system, end_system, self});
     return ASH_OK;
 }
@@ -58,9 +71,12 @@ void trace_tick(trace *self, uint64_t tick, uint64_t begin_ns, uint64_t end_ns) 
         return;
     }
 
-    put_event(self, "tick", 'X', begin_ns);
+    open_event(self, "tick", "X", begin_ns);
     put_time(self, "dur", end_ns - begin_ns);
-    ash__put_format(&self->events, ",\"args\":{\"tick\":%" PRIu64 "}}", tick);
+    ash__json_open(&self->json, "args", '{');
+    ash__json_uint(&self->json, "tick", tick);
+    ash__json_close(&self->json, '}');
+    ash__json_close(&self->json, '}');
 
     if (self->events.size >= WRITE_BYTES) {
         write_events(self);
@@ -73,7 +89,10 @@ ash_status trace_stop(trace *self, ash_world *world, ash_error *err) {
     }
 
     ash_set_timing(world, NULL);
-    ash__put_format(&self->events, "\n]}\n");
+    self->json.breaks_line = true;
+    ash__json_close(&self->json, ']');
+    ash__json_close(&self->json, '}');
+    ash__put_u8(&self->events, '\n');
     write_events(self);
 
     const bool whole = !self->events.failed;

@@ -2,12 +2,14 @@
 #ifndef TOOLS_TRACE_H
 #define TOOLS_TRACE_H
 
+#include "ecs/json_writer.h"
 #include "sim/base/file.h"
 
 /* All zero is a trace that is off, on which the calls after trace_start do nothing. */
 typedef struct trace {
     ash_file *file;
     ash_bytes events; /* Those not yet written. */
+    ash__json json;
     uint64_t origin_ns;
 } trace;
 

@@ -5,8 +5,6 @@
 #include "sim/base/file.h"
 #include "tools/commands/cli.h"
 
-#include <stdio.h>
-
 /* By ash_tree_result. */
 static const char letters[] = "IRSFK";
 
@@ -123,11 +121,6 @@ static ash_status read_file(void *user, const char *path, ash_bytes *bytes, ash_
     return ash_file_read(path, ASH_MAX_TREE_SIZE, bytes, err);
 }
 
-static bool print(void *user, const void *data, size_t size) {
-    (void)user;
-    return fwrite(data, 1, size, stdout) == size;
-}
-
 int tree_command(int argc, char **argv) {
     ash_tree_file file = {.files.read = read_file};
     uint32_t ticks = 10;
@@ -157,7 +150,7 @@ int tree_command(int argc, char **argv) {
     if (result == ASH_OK) {
         file.source.data = bytes.data;
         file.source.size = bytes.size;
-        result = tree_trace(&file, ticks, tick_rate, (ash_sink){.put = print}, &err);
+        result = tree_trace(&file, ticks, tick_rate, cli_stdout, &err);
     }
 
     ash_bytes_release(&bytes);

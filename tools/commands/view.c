@@ -1,18 +1,13 @@
 /* view.c: `ashlar view` shows a match, a save or a recording in a browser, or as one HTML file. */
-#include "tools/commands/view.h"
-
-#include "net/inspect/inspect_private.h"
-#include "net/sim/views.h"
-#include "sim/base/file.h"
-#include "tools/commands/cli.h"
+#include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
 #include "tools/commands/playback.h"
 #include "tools/commands/sniff.h"
-#include "tools/games/faults.h"
+#include "tools/commands/viewer.h"
 
 #include <stdio.h>
 
-enum { MAX_PLAYERS = 256, MAX_SCALE = 100, MAX_FRAMES = 10000, DEFAULT_EXPORT_TICKS = 36000 };
+enum { MAX_FRAMES = 10000, DEFAULT_EXPORT_TICKS = 36000 };
 
 typedef struct view_flags {
     const char *subject;
@@ -24,121 +19,6 @@ typedef struct view_flags {
     bool sets_up; /* A flag was given that only a new match can use. */
 } view_flags;
 
-ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *err) {
-    desc.page = ash_viewer_page;
-
-    ash_inspector *inspector = ash_inspector_create(world, &desc, err);
-    if (inspector && ash_sim_views_add(world, inspector, err) != ASH_OK) {
-        ash_inspector_destroy(inspector);
-        return NULL;
-    }
-    return inspector;
-}
-
-/* ---- The match ---- */
-
-static void ignore_fault(void *user, const ash_fault *fault) {
-    (void)user;
-    (void)fault;
-}
-
-ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
-    const ash_world_desc desc = {.seed = self->seed, .tick_rate = self->info.tick_rate};
-
-    *match = (view_match){.past = game_create_world(self->game, &desc, err)};
-    if (!match->past || self->info.is_recording) {
-        return match->past ? ASH_OK : err->status;
-    }
-
-    match->live = game_create_world(self->game, &desc, err);
-    if (!match->live) {
-        return err->status;
-    }
-
-    /* The past only repeats the faults of the live world. */
-    ASH_TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
-    if (self->file.data) {
-        return ash_load(match->live, &self->file, err);
-    }
-    return game_start(self->game, match->live, &self->options, err);
-}
-
-void view_discard(view_match *match) {
-    ash_world_destroy(match->live);
-    ash_world_destroy(match->past);
-    *match = (view_match){0};
-}
-
-/* After the history has begun, so that it holds their joining. A save has its players already. */
-static ash_status join_bots(const viewer *self, ash_error *err) {
-    return self->file.data
-               ? ASH_OK
-               : game_join_bots(self->game, self->match.live, self->options.players, err);
-}
-
-ash_status view_switch(viewer *self, view_match match, ash_error *err) {
-    const ash_status status = ash_inspector_switch(self->inspector, match.live, match.past, err);
-
-    view_discard(&self->match);
-    self->match = match;
-    self->trouble = (ash_error){0};
-    ASH_TRY(join_bots(self, err));
-    return status;
-}
-
-/* Returns false when the match can go no further. A failed tick is there to be looked into, so it
- * does not end the command. */
-static bool play_tick(viewer *self) {
-    ash_world *world = self->match.live;
-    if (self->trouble.status != ASH_OK || self->game->outcome(world)) {
-        return false;
-    }
-
-    ash_error err;
-    if (game_play_bots(self->game, world, &err) != ASH_OK || ash_step(world, &err) != ASH_OK) {
-        self->trouble = err;
-        (void)cli_fail(&err);
-        return false;
-    }
-    return true;
-}
-
-/* A failed tick, or else the first fault, for the page's banner. */
-static ash_error trouble_of(const viewer *self) {
-    const faults *list = faults_of_match(self->match.live ? self->match.live : self->match.past);
-    const ash_fault *first = &list->kept[0];
-    ash_error trouble = self->trouble;
-
-    if (trouble.status == ASH_OK && list->count > 0) {
-        ash_error_set(&trouble, ASH_OK, "tick %llu, %s \"%s\": %s", (unsigned long long)first->tick,
-                      first->part, first->name, first->message);
-    }
-    return trouble;
-}
-
-static ash_status write_match(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    const viewer *self = request->user;
-    (void)err;
-
-    ash__put_format(json, "{\"savable\":%s", view_can_save(self) ? "true" : "false");
-    ash__json_member(json, "outcome", self->game->outcome(request->world), SIZE_MAX);
-    ash__json_member(json, "trouble", trouble_of(self).message, SIZE_MAX);
-    ash__put_u8(json, '}');
-    return ASH_OK;
-}
-
-static ash_status restart(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    view_match match;
-    (void)json;
-
-    const ash_status status = view_prepare(request->user, &match, err);
-    if (status != ASH_OK) {
-        view_discard(&match);
-        return status;
-    }
-    return view_switch(request->user, match, err);
-}
-
 /* ---- Setting up ---- */
 
 static ash_status choose_machine(viewer *self, const char *path, ash_error *err) {
@@ -146,16 +26,13 @@ static ash_status choose_machine(viewer *self, const char *path, ash_error *err)
         return ash_fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
     }
 
-    for (uint32_t i = 0; game_at(i); i++) {
-        if (game_at(i)->takes_machine) {
-            self->game = game_at(i);
-            self->options.machine = path;
-            return ASH_OK;
-        }
-    }
-    return ash_fail(err, ASH_NOT_FOUND, "%s: no game takes a machine", path);
+    self->game = game_for_scenes();
+    self->options.machine = path;
+    return ASH_OK;
 }
 
+/* A game's name wins over a file of that name. Any other word is a file if there is one, so that a
+ * recording needs no extension. */
 static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
     const ash_status read =
         game_find(subject, NULL) ? ASH_NOT_FOUND : sniff_read(subject, bytes, err);
@@ -173,7 +50,7 @@ static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, as
         self->file = playback_source(bytes, subject);
         self->game = game_of_file(&self->file, &self->info, err);
     } else {
-        self->game = game_choose(subject, &self->options, err);
+        self->game = match_choose(subject, &self->options, err);
     }
     return self->game ? ASH_OK : err->status;
 }
@@ -205,17 +82,31 @@ static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) 
         return err->status;
     }
 
-    const ash_view_desc match = {"match", ASH_VIEW_WORLD, write_match, self};
-    ASH_TRY(ash_inspector_view_add(self->inspector, &match, err));
+    ASH_TRY(view_add_match(self, err));
     if (is_live && !flags->html) {
-        const ash_view_desc again = {"restart", ASH_VIEW_ACTION, restart, self};
-        ASH_TRY(ash_inspector_view_add(self->inspector, &again, err));
-        ASH_TRY(view_add_graph_actions(self, err));
+        ASH_TRY(view_add_actions(self, err));
     }
-    return join_bots(self, err);
+    return view_join_bots(self, err);
 }
 
 /* ---- Showing ---- */
+
+/* Returns false when the match can go no further. A failed tick is there to be looked into, so it
+ * does not end the command. */
+static bool play_tick(viewer *self) {
+    ash_world *world = self->match.live;
+    if (self->trouble.status != ASH_OK || self->game->outcome(world)) {
+        return false;
+    }
+
+    ash_error err;
+    if (game_play_bots(self->game, world, &err) != ASH_OK || ash_step(world, &err) != ASH_OK) {
+        self->trouble = err;
+        (void)cli_fail(&err);
+        return false;
+    }
+    return true;
+}
 
 static void serve(viewer *self, const view_flags *flags) {
     const uint64_t period = UINT64_C(1000000000) / ash_world_settings(self->match.past)->tick_rate;
@@ -236,7 +127,7 @@ static void serve(viewer *self, const view_flags *flags) {
         /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
         const uint64_t now = cli_nanoseconds();
         due = ASH_MAX(due + period, now);
-        view_sleep(due - now);
+        cli_sleep(due - now);
     }
 }
 
@@ -258,8 +149,8 @@ static ash_status export_page(viewer *self, const view_flags *flags, ash_error *
     if (status == ASH_OK) {
         status = ash_file_replace(flags->html, html.data, html.size, err);
     }
-    if (status == ASH_OK && self->inspector->timeline.trouble.status == ASH_DESYNC) {
-        playback_note_parting(&self->inspector->timeline.trouble);
+    if (status == ASH_OK && ash_inspector_trouble(self->inspector)->status == ASH_DESYNC) {
+        playback_note_desync(ash_inspector_trouble(self->inspector));
     }
     if (status == ASH_OK) {
         cli_note("wrote %s, %lu kB", flags->html, (unsigned long)(html.size / 1000));
@@ -281,16 +172,9 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
         {"--html", "FILE", "write one page that needs no server, and exit", .text = &flags->html},
         {"--frames", "N", "ticks that the page keeps, spread evenly (default 240)",
          .u32 = &flags->frames, .least = 2, .most = MAX_FRAMES},
-        {"--seed", "N", "the seed of the random streams (default 1)", .u64 = &self->seed,
-         .given = &flags->sets_up},
-        {"--machine", "FILE", "a .vox model in place of the game's own machines",
-         .text = &self->options.machine, .given = &flags->sets_up},
+        MATCH_OPTIONS(&self->options, &self->seed, &flags->sets_up),
         {"--players", "N", "how many bots play", .u32 = &self->options.players, .least = 1,
-         .most = MAX_PLAYERS, .given = &flags->sets_up},
-        {"--scale", "N", "put N times as much in play", .u32 = &self->options.scale, .least = 1,
-         .most = MAX_SCALE, .given = &flags->sets_up},
-        {"--endless", .help = "reach no outcome", .flag = &self->options.endless,
-         .given = &flags->sets_up},
+         .most = MATCH_MAX_BOTS, .given = &flags->sets_up},
         {0},
     };
 

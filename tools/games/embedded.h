@@ -10,7 +10,7 @@
 /* Made by tools/build/embed.sh, and named from EMBEDDED_FOLDER. */
 extern const ash_page_file embedded_files[];
 
-/* Returns the file at a path from the top of the checkout, or NULL. */
-const ash_page_file *embedded_find(const char *path);
+/* The `read` of an ash_files. It takes a path from the top of the checkout. */
+ash_status embedded_read(void *user, const char *path, ash_bytes *bytes, ash_error *err);
 
 #endif

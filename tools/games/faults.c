@@ -1,14 +1,11 @@
-/* faults.c: keeps a match's first faults, and counts the rest. */
+/* faults.c: keeps a match's first faults, and counts the rest. The list is not state: it is what
+ * this process has heard, so a load or a restore does not change it. */
 #include "tools/games/faults.h"
-
-#include "sim/base/install_private.h"
 
 typedef struct watch {
     faults list;
     ash_query marked;
 } watch;
-
-static const ash_extension watch_extension = {.name = "fault list", .size = sizeof(watch)};
 
 static bool is_kept(const faults *list, ash_entity entity, uint64_t tick) {
     for (uint64_t i = 0; i < ASH_MIN(list->count, (uint64_t)FAULTS_KEPT); i++) {
@@ -34,21 +31,23 @@ static void hear(void *user, const ash_fault *fault) {
     keep(list, fault);
 }
 
-ash_status faults_watch(ash_world *world, ash_error *err) {
-    watch *self = ash_extension_add(world, &watch_extension);
-    if (!self) {
-        return ash_no_memory(err);
-    }
-
-    const ash_query_desc marked = {.terms = {ASH_READ(ash_faulted)}, .include_inactive = true};
-    ASH_TRY(ash_faults_install(world, &(ash_faults_desc){hear, &self->list}, err));
-    return ash__query_ensure(world, &marked, &self->marked, err);
+static ash_status subscribe(ash_world *world, void *self, ash_error *err) {
+    return ash_faults_install(world, &(ash_faults_desc){hear, &((watch *)self)->list}, err);
 }
+
+const ash_module fault_list_module = {
+    .name = "fault list",
+    .needs = ASH_NEEDS(&ash_faults_module),
+    .size = sizeof(watch),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(watch, marked, .terms = {ASH_READ(ash_faulted)}, .include_inactive = true)),
+    .setup = subscribe,
+};
 
 const faults *faults_of_match(ash_world *world) {
     static const ash_error earlier = {
         ASH_INVALID, "a fault from before the save or key frame that this run started from"};
-    watch *self = ash_extension_get(world, &watch_extension);
+    watch *self = ash_module_get(world, &fault_list_module);
 
     /* Past the list's end, a mark that has been counted cannot be told from one that has not. */
     if (self->list.count > FAULTS_KEPT) {

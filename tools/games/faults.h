@@ -12,10 +12,10 @@ typedef struct faults {
 } faults;
 
 /* Keeps the world's faults, and prints each that is kept on standard error as it happens. */
-ash_status faults_watch(ash_world *world, ash_error *err);
+extern const ash_module fault_list_module;
 
-/* Returns those that a watched world has had, and one more for each entity that a save or a key
- * frame brought in with a fault. */
+/* Returns those that a world with that module has had, and one more for each entity that a save or
+ * a key frame brought in with a fault. */
 const faults *faults_of_match(ash_world *world);
 
 #endif

@@ -1,10 +1,8 @@
 /* game.c: the table of sample games, and the steps that every command takes with one. */
 #include "tools/games/game.h"
 
-#include "ecs/support.h"
 #include "sim/base/file.h"
 #include "sim/base/players.h"
-#include "tools/commands/sniff.h"
 #include "tools/games/faults.h"
 
 #include <stdio.h>
@@ -26,54 +24,18 @@ const game *game_at(uint32_t index) {
 }
 
 const game *game_find(const char *name, ash_error *err) {
-    ash__nearest nearest = {.wanted = name};
-
+    const char *names[ASH_COUNT_OF(games)];
     for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
-        if (strcmp(games[i]->name, name) == 0) {
-            return games[i];
-        }
-        ash__nearest_offer(&nearest, games[i]->name);
+        names[i] = games[i]->name;
     }
 
-    ash_error_set(err, ASH_NOT_FOUND, "no sample game is named \"%.80s\"%s", name,
-                  ash__nearest_hint(&nearest));
-    return NULL;
+    const char *const *found =
+        ash_find_named(names, ASH_COUNT_OF(names), sizeof *names, name, "sample game", err);
+    return found ? games[found - names] : NULL;
 }
 
-/* Returns what to do with a file whose name says that it is no scene, or NULL. */
-static const char *advice_on(const char *path) {
-    switch (sniff(&(ash_source){.name = path})) {
-    case SNIFF_VOX:
-        return "a model, not a scene: put it in play with `siege --machine FILE`";
-    case SNIFF_TILED:
-        return "a Tiled map, not a scene: name it under a scene's \"maps\"";
-    case SNIFF_TREE:
-        return "a behaviour tree, not a scene: try it with `ashlar tree`";
-    default:
-        return NULL;
-    }
-}
-
-const game *game_choose(const char *argument, game_options *options, ash_error *err) {
-    if (!strpbrk(argument, "./\\")) {
-        return game_find(argument, err);
-    }
-
-    const char *advice = advice_on(argument);
-    if (advice) {
-        ash_error_set(err, ASH_INVALID, "%.250s: this is %s", argument, advice);
-        return NULL;
-    }
-
-    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
-        if (games[i]->takes_scene) {
-            options->scene = argument;
-            return games[i];
-        }
-    }
-
-    ash_error_set(err, ASH_NOT_FOUND, "%s: no game in this build plays scene files", argument);
-    return NULL;
+const game *game_for_scenes(void) {
+    return &siege_game;
 }
 
 const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err) {
@@ -107,6 +69,12 @@ static ash_status pass_on(const game *chosen, ash_status status, const ash_error
     return ash_fail(err, status, "%s: %s", chosen->name, ash_status_text(status));
 }
 
+static ash_status install(const game *chosen, ash_world *world, ash_error *err) {
+    ASH_TRY(ash_players_install(world, NULL, err));
+    ASH_TRY(ash_install(world, &fault_list_module, NULL, err));
+    return chosen->install(world, err);
+}
+
 ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash_error *err) {
     ash_world_desc settings = desc ? *desc : (ash_world_desc){0};
     settings.tick_rate = settings.tick_rate ? settings.tick_rate : chosen->tick_rate;
@@ -117,15 +85,7 @@ ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash
     }
 
     ash_error cause = {0};
-    ash_status status = ash_players_install(world, NULL, &cause);
-    if (status == ASH_OK) {
-        status = faults_watch(world, &cause);
-    }
-    if (status == ASH_OK) {
-        status = chosen->install(world, &cause);
-    }
-
-    if (pass_on(chosen, status, &cause, err) != ASH_OK) {
+    if (pass_on(chosen, install(chosen, world, &cause), &cause, err) != ASH_OK) {
         ash_world_destroy(world);
         return NULL;
     }
@@ -139,7 +99,7 @@ ash_status game_start(const game *chosen, ash_world *world, const game_options *
     filled.scale = filled.scale ? filled.scale : 1;
     filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
 
-    if (filled.machine && !chosen->takes_machine) {
+    if (filled.machine && chosen != game_for_scenes()) {
         return ash_fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,
                         filled.machine);
     }
@@ -181,11 +141,14 @@ static ash_status submit(void *world, uint32_t player, const ash_component *type
     return ash_submit_id(world, player, type, value);
 }
 
+ash_status game_play_bot(const game *chosen, ash_world *world, uint32_t player, ash_error *err) {
+    const game_controls controls = {player, submit, world};
+    return chosen->bot ? pass_on(chosen, chosen->bot(world, &controls), NULL, err) : ASH_OK;
+}
+
 ash_status game_play_bots(const game *chosen, ash_world *world, ash_error *err) {
-    for (uint32_t player = ash_player_next(world, 0); player && chosen->bot;
-         player = ash_player_next(world, player)) {
-        const game_controls controls = {player, submit, world};
-        ASH_TRY(pass_on(chosen, chosen->bot(world, &controls), NULL, err));
+    for (uint32_t id = ash_player_next(world, 0); id; id = ash_player_next(world, id)) {
+        ASH_TRY(game_play_bot(chosen, world, id, err));
     }
     return ASH_OK;
 }

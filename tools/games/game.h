@@ -1,7 +1,7 @@
 /* game.h: the one interface through which the commands and the benchmarks use a sample game.
  *
  *     game_options options = {0};
- *     const game *chosen = game_choose("arena", &options, &err);
+ *     const game *chosen = game_find("arena", &err);
  *     ash_world *world = game_create_world(chosen, &(ash_world_desc){.seed = 7}, &err);
  *     game_start(chosen, world, &options, &err);
  *     game_join_bots(chosen, world, options.players, &err);
@@ -17,9 +17,11 @@
 #ifndef TOOLS_GAME_H
 #define TOOLS_GAME_H
 
+#include "ecs/module.h"
 #include "sim/formats/source.h"
 
-/* How a match starts. The seed is the world's. Nothing here need outlive game_start. */
+/* How a match starts. The seed is the world's. Nothing here need outlive game_start. Only
+ * game_for_scenes takes a scene or a machine. */
 typedef struct game_options {
     const char *scene;   /* A scene file to play in place of the game's own, or NULL. */
     const char *machine; /* A .vox file in place of the game's own machines, or NULL. */
@@ -59,8 +61,6 @@ typedef struct game {
     uint32_t tick_rate;  /* 0 means the world's default. */
     uint32_t players;    /* Bots in a match, unless told otherwise. */
     uint32_t teams;      /* Players are dealt to teams 1 to this. 0 means a team each. */
-    bool takes_machine;  /* It honours game_options.machine. */
-    bool takes_scene;    /* It honours game_options.scene. The first such game plays scene files. */
 
     /* Registers components, inputs, asset kinds, descriptors and systems, and changes no state:
      * a load, a replay or a replica follows it with no `start`. Players are installed already. */
@@ -83,8 +83,9 @@ typedef struct game {
     /* The input types that a player may send. */
     const ash_component *inputs[GAME_MAX_INPUTS];
 
-    /* Optional hooks, which the network commands define for themselves. */
-    const struct game_net *net;
+    /* Over a network. All zero suits a game that predicts nothing and shows everything. */
+    const ash_component *predicted; /* A client predicts what it owns that has this. */
+    bool fog;                       /* A client is sent only the enemies that its team sees. */
 } game;
 
 /* Lists the sample games: returns NULL past the last. */
@@ -93,9 +94,8 @@ const game *game_at(uint32_t index);
 /* Returns the game of that name or label, or NULL with the nearest name in `err`. */
 const game *game_find(const char *name, ash_error *err);
 
-/* The same for a command's GAME argument. One with a dot or a slash in it is a scene file: that
- * sets options->scene, and gives the game that plays scenes. */
-const game *game_choose(const char *argument, game_options *options, ash_error *err);
+/* Returns the game that plays scene files and takes other machines. */
+const game *game_for_scenes(void);
 
 /* Returns the game that wrote a save or a recording, or NULL. `info` may be NULL. */
 const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err);
@@ -117,7 +117,8 @@ ash_status game_leave(ash_world *world, uint32_t player);
 /* Joins players 1 to `count`; 0 means the game's own number. */
 ash_status game_join_bots(const game *chosen, ash_world *world, uint32_t count, ash_error *err);
 
-/* Submits the bot's inputs for every player in the match, in order of id. */
+/* Submit the bot's inputs for one player, and for every player in the match in order of id. */
+ash_status game_play_bot(const game *chosen, ash_world *world, uint32_t player, ash_error *err);
 ash_status game_play_bots(const game *chosen, ash_world *world, ash_error *err);
 
 game_figures game_figures_of(const game *chosen, ash_world *world);

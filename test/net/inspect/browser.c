@@ -3,7 +3,7 @@
 
 #include "test/net/inspect/browser.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -71,15 +71,24 @@ void browser_send(browser *self, int socket, const void *data, size_t size) {
     }
 }
 
-static const char *text_of(ash_bytes *bytes) {
-    ash__put_u8(bytes, 0);
+static void append_bytes(ash_bytes *bytes, const void *data, size_t size) {
+    const ash_sink sink = ash_bytes_sink(bytes);
+    assert_true(sink.put(sink.user, data, size));
+}
+
+void browser_append(ash_bytes *bytes, const char *text) {
+    append_bytes(bytes, text, strlen(text));
+}
+
+const char *browser_text(ash_bytes *bytes) {
+    append_bytes(bytes, "", 1);
     bytes->size--;
     return (const char *)bytes->data;
 }
 
 /* Takes the head a byte at a time, so as to leave the next response where it is. */
 static size_t bytes_missing(ash_bytes *response) {
-    const char *text = text_of(response);
+    const char *text = browser_text(response);
     const char *blank = strstr(text, "\r\n\r\n");
     if (!blank) {
         return 1;
@@ -98,7 +107,7 @@ const char *browser_receive(browser *self, int socket) {
         const ssize_t moved = recv(socket, chunk, ASH_MIN(wanted, sizeof chunk), 0);
 
         if (moved > 0) {
-            ash__put(&self->response, chunk, (size_t)moved);
+            append_bytes(&self->response, chunk, (size_t)moved);
         } else if (moved == 0 || errno != EAGAIN) {
             return "";
         } else {
@@ -107,20 +116,23 @@ const char *browser_receive(browser *self, int socket) {
             (void)poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 1);
         }
     }
-    return text_of(&self->response);
+    return browser_text(&self->response);
 }
 
 int browser_status(browser *self, const char *request) {
+    char port[16];
+    (void)snprintf(port, sizeof port, "%u", self->port);
+
     ash_bytes filled = {0};
     for (const char *at = request; *at; at++) {
         if (at[0] == '%' && at[1] == 'P') {
-            ash__put_format(&filled, "%u", self->port);
+            browser_append(&filled, port);
             at++;
         } else if (at[0] == '%' && at[1] == 'T') {
-            ash__put_format(&filled, "%s", self->token);
+            browser_append(&filled, self->token);
             at++;
         } else {
-            ash__put(&filled, at, 1);
+            append_bytes(&filled, at, 1);
         }
     }
 
@@ -134,12 +146,17 @@ int browser_status(browser *self, const char *request) {
 }
 
 const char *browser_post(browser *self, const char *path, const char *body) {
+    char head[2048];
+    const int size =
+        snprintf(head, sizeof head,
+                 "%s /api/%s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\nAuthorization: Bearer %s\r\n"
+                 "Content-Length: %zu\r\n\r\n",
+                 body ? "POST" : "GET", path, self->port, self->token, body ? strlen(body) : 0);
+    assert_true(size < (int)sizeof head);
+
     ash_bytes request = {0};
-    ash__put_format(&request,
-                    "%s /api/%s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\nAuthorization: Bearer %s\r\n"
-                    "Content-Length: %zu\r\n\r\n%s",
-                    body ? "POST" : "GET", path, self->port, self->token, body ? strlen(body) : 0,
-                    body ? body : "");
+    browser_append(&request, head);
+    browser_append(&request, body ? body : "");
     browser_send(self, self->socket, request.data, request.size);
     ash_bytes_release(&request);
 

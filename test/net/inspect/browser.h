@@ -37,6 +37,12 @@ int browser_status(browser *self, const char *request);
 const char *browser_get(browser *self, const char *path);
 const char *browser_post(browser *self, const char *path, const char *body);
 
+/* Appends text, with no NUL. */
+void browser_append(ash_bytes *bytes, const char *text);
+
+/* Returns the bytes as a string, which is good until they change. */
+const char *browser_text(ash_bytes *bytes);
+
 /* Returns "INDEX:GENERATION" in `text`. */
 const char *browser_id(ash_entity entity, char text[32]);
 

@@ -1,11 +1,11 @@
 /* test_http.c: the server's guards and limits, over a real loopback socket. */
 #define _POSIX_C_SOURCE 200809L
 
-#include "ecs/support.h"
 #include "test/net/inspect/browser.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define HOST "Host: 127.0.0.1:%P\r\n"
@@ -16,13 +16,20 @@ enum { LARGE = 16 << 20 };
 static ash_status write_large(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     (void)err;
     ++*(int *)request->user;
-    memset(ash__put_space(json, LARGE), '1', LARGE);
+
+    char ones[1025] = {0};
+    memset(ones, '1', sizeof ones - 1);
+    for (size_t size = 0; size < LARGE; size += sizeof ones - 1) {
+        browser_append(json, ones);
+    }
     return ASH_OK;
 }
 
 static ash_status write_size(const ash_view_request *request, ash_bytes *json, ash_error *err) {
     (void)err;
-    ash__put_format(json, "%zu", request->body_size);
+    char size[24];
+    (void)snprintf(size, sizeof size, "%zu", request->body_size);
+    browser_append(json, size);
     return ASH_OK;
 }
 

@@ -1,5 +1,5 @@
 /* test_timeline.c: pause, speed, seeking, timings, and the export of a run as one page. */
-#include "ecs/support.h"
+#include "ecs/module.h"
 #include "test/net/inspect/browser.h"
 
 #include <stdio.h>
@@ -284,7 +284,7 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
 
     ash_bytes html = {0};
     assert_ok(ash_inspector_export(inspector, &(ash_export_desc){ash_bytes_sink(&html), 4}, NULL));
-    ash__put_u8(&html, 0);
+    (void)browser_text(&html);
 
     const char *text = (const char *)html.data;
     assert_string_equal(ash_inspector_url(inspector), "");

@@ -1,5 +1,5 @@
 /* test_views.c: what the inspector shows of any world, and edits to it. */
-#include "ecs/support.h"
+#include "ecs/module.h"
 #include "test/net/inspect/browser.h"
 
 #include <math.h>
@@ -234,7 +234,9 @@ static void an_edit_that_does_not_fit_says_why_and_changes_nothing(void **state)
 }
 
 static ash_status echo(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    ash__put_format(json, "\"%s%s\"", (const char *)request->user, request->argument);
+    char text[64];
+    (void)snprintf(text, sizeof text, "\"%s%s\"", (const char *)request->user, request->argument);
+    browser_append(json, text);
     return request->argument[0] == '!' ? ash_fail(err, ASH_INVALID, "<refused>") : ASH_OK;
 }
 

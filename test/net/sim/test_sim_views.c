@@ -1,5 +1,4 @@
 /* test_sim_views.c: what the inspector shows of the sim modules. */
-#include "ecs/support.h"
 #include "net/sim/views.h"
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
@@ -55,9 +54,8 @@ static void a_blueprint_is_rows_of_cells_and_an_export_holds_it_once(void **stat
     ash_bytes html = {0};
     const ash_export_desc desc = {.sink = ash_bytes_sink(&html)};
     assert_ok(ash_inspector_export(page.inspector, &desc, NULL));
-    ash__put_u8(&html, 0);
 
-    const char *rows = strstr((char *)html.data, "1 0 0 1 4 0 1 0 1 5 0 0 0 1 1");
+    const char *rows = strstr(browser_text(&html), "1 0 0 1 4 0 1 0 1 5 0 0 0 1 1");
     assert_non_null(rows);
     assert_null(strstr(rows + 1, "1 0 0 1 4 0 1 0 1 5 0 0 0 1 1"));
     ash_bytes_release(&html);
@@ -86,7 +84,7 @@ static void the_runs_of_a_machine_are_its_living_blocks(void **state) {
         for (bool alive = true; block < BLOCKS; alive = !alive) {
             const size_t end = *runs == '"' ? BLOCKS : block + strtoul(runs, &runs, 10);
             for (; block < end; block++) {
-                assert_int_equal(ash__bit(words, block), alive);
+                assert_int_equal(words[block / 64] >> block % 64 & 1, alive);
             }
         }
     }

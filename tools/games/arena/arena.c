@@ -1,27 +1,8 @@
 /* arena.c: sets the arena up, and tells the commands about it. */
 #include "tools/games/arena/arena.h"
 
-#include "sim/base/requests.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/scoreboard.h"
-#include "tools/games/network.h"
-
-const ash_extension arena_extension = {.name = "arena", .size = sizeof(arena_queries)};
-
-static ash_status add_queries(ash_world *world, ash_error *err) {
-    const ash_query_desc fighters = {.terms = {ASH_READ(arena_fighter), ASH_READ(ash_owner),
-                                               ASH_READ(ash_team), ASH_READ(ash_transform)}};
-    const ash_query_desc kits = {.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)}};
-
-    arena_queries *queries = ash_extension_add(world, &arena_extension);
-    if (!queries) {
-        return ASH_NO_MEMORY;
-    }
-
-    queries->fighters = ash_query_create(world, &fighters, err);
-    queries->kits = ash_query_create(world, &kits, err);
-    return queries->fighters.bits && queries->kits.bits ? ASH_OK : ASH_NO_MEMORY;
-}
 
 static ash_status install(ash_world *world, ash_error *err) {
     const ash_scoreboard_desc scoreboard = {.categories = {
@@ -31,17 +12,9 @@ static ash_status install(ash_world *world, ash_error *err) {
                                                 [ARENA_DAMAGE] = {"damage", 16},
                                             }};
 
-    ash_status status = ash_scoreboard_install(world, &scoreboard, err);
-    if (status == ASH_OK) {
-        status = ash_pickups_install(world, NULL, err);
-    }
-    if (status == ASH_OK) {
-        status = ash_requests_install(world, NULL, err);
-    }
-    if (status == ASH_OK) {
-        status = arena_add_systems(world, err);
-    }
-    return status == ASH_OK ? add_queries(world, err) : status;
+    /* First, since arena_module would install it with its default settings. */
+    ASH_TRY(ash_scoreboard_install(world, &scoreboard, err));
+    return ash_install(world, &arena_module, NULL, err);
 }
 
 static ash_status start(ash_world *world, const game_options *options, ash_error *err) {
@@ -102,5 +75,5 @@ const game arena_game = {
     .outcome = outcome,
     .figures = figures,
     .inputs = {ASH_ID(arena_sticks)},
-    .net = &(const game_net){.predicted = ASH_ID(arena_fighter)},
+    .predicted = ASH_ID(arena_fighter),
 };

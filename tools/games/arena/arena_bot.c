@@ -72,7 +72,7 @@ static ash_vec3 aim(const ash_world *world, ash_entity self, ash_entity enemy, a
 }
 
 ash_status arena_bot(ash_world *world, const game_controls *controls) {
-    const arena_queries *queries = ash_extension_get(world, &arena_extension);
+    const arena_queries *queries = ash_module_get(world, &arena_module);
     const ash_entity self = fighter_of(world, queries->fighters, controls->player);
     const ash_health *health = ash_get(world, self, ash_health);
     if (!health || !ash_resource(world, arena_rules)) {

@@ -7,28 +7,17 @@
 #include "sim/rules/scoreboard.h"
 
 /* A request for a fighter, raised for a player's entity. */
-typedef struct arena_spawn {
-    uint64_t due_tick;
-} arena_spawn;
+ASH_STRUCT(arena_spawn, (uint64_t, due_tick));
 
-typedef struct arena_gun {
-    uint64_t ready_tick;
-} arena_gun;
+ASH_STRUCT(arena_gun, (uint64_t, ready_tick));
 
-ASH_COMPONENT(arena_rules, ASH_RULE, ASH_FIELD(arena_rules, half_size),
-              ASH_FIELD(arena_rules, fighter_radius), ASH_FIELD(arena_rules, fighter_speed),
-              ASH_FIELD(arena_rules, fighter_health), ASH_FIELD(arena_rules, respawn_ticks),
-              ASH_FIELD(arena_rules, reload_ticks), ASH_FIELD(arena_rules, bolt_speed),
-              ASH_FIELD(arena_rules, bolt_damage), ASH_FIELD(arena_rules, bolt_ticks),
-              ASH_FIELD(arena_rules, kills_to_win), ASH_FIELD(arena_rules, last_tick));
-ASH_COMPONENT(arena_match, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(arena_match, over),
-              ASH_FIELD(arena_match, winner));
-ASH_COMPONENT(arena_sticks, 0, ASH_FIELD(arena_sticks, move), ASH_FIELD(arena_sticks, aim));
+ASH_DEFINE(arena_rules, ASH_RULE);
+ASH_DEFINE(arena_match, ASH_RESOURCE | ASH_REPLICATED);
+ASH_DEFINE(arena_sticks, 0);
 ASH_TAG(arena_fighter, ASH_REPLICATED);
-ASH_COMPONENT(arena_bolt, ASH_REPLICATED, ASH_FIELD(arena_bolt, shooter),
-              ASH_FIELD(arena_bolt, last_tick));
-ASH_COMPONENT(arena_spawn, 0, ASH_FIELD(arena_spawn, due_tick));
-ASH_COMPONENT(arena_gun, 0, ASH_FIELD(arena_gun, ready_tick));
+ASH_DEFINE(arena_bolt, ASH_REPLICATED);
+ASH_DEFINE(arena_spawn, 0);
+ASH_DEFINE(arena_gun, 0);
 
 /* Returns 0 for someone who has left, and so has no score to change. */
 static uint32_t id_of(const ash_world *world, ash_entity player) {
@@ -172,7 +161,7 @@ static void fire(ash_iter *it) {
 
 /* A bolt flies less than a fighter's radius in a tick, so testing its position is enough. */
 static ash_entity fighter_hit(ash_world *world, ash_vec3 position, uint32_t bolt_team) {
-    const arena_queries *queries = ash_extension_get(world, &arena_extension);
+    const arena_queries *queries = ash_module_get(world, &arena_module);
     const float radius = ash_resource(world, arena_rules)->fighter_radius;
 
     for (ash_iter it = ash_iterate(world, queries->fighters); ash_next(&it);) {
@@ -226,6 +215,7 @@ static void count_kits(ash_iter *it) {
     }
 }
 
+/* A tie for the most kills is a draw. */
 static void judge(ash_iter *it) {
     ash_world *world = it->world;
     const arena_rules *rules = ash_resource(world, arena_rules);
@@ -252,11 +242,6 @@ static void judge(ash_iter *it) {
 }
 
 /* ---- Installing ---- */
-
-static const ash_component *const components[] = {
-    ASH_ID(arena_rules), ASH_ID(arena_match), ASH_ID(arena_sticks), ASH_ID(arena_fighter),
-    ASH_ID(arena_bolt),  ASH_ID(arena_spawn), ASH_ID(arena_gun),
-};
 
 static const ash_system_desc systems[] = {
     {.name = "arena.welcome",
@@ -299,14 +284,19 @@ static const ash_system_desc systems[] = {
      .query.terms = {ASH_WRITE(ash_collector), ASH_READ(ash_owner)},
      .after = {"pickups.collect"}},
     {.name = "arena.judge", .run = judge, .phase = ASH_CLEANUP},
+    {.name = NULL},
 };
 
-ash_status arena_add_systems(ash_world *world, ash_error *err) {
-    ash_status status =
-        ash_register_all(world, components, sizeof components / sizeof *components, err);
-
-    for (size_t i = 0; status == ASH_OK && i < sizeof systems / sizeof *systems; i++) {
-        status = ash_system_add(world, &systems[i], err);
-    }
-    return status;
-}
+const ash_module arena_module = {
+    .name = "arena",
+    .needs = ASH_NEEDS(&ash_scoreboard_module, &ash_pickups_module, &ash_requests_module),
+    .size = sizeof(arena_queries),
+    .components = ASH_COMPONENTS(arena_rules, arena_match, arena_sticks, arena_fighter, arena_bolt,
+                                 arena_spawn, arena_gun),
+    .queries = ASH_QUERIES(ASH_QUERY(arena_queries, fighters,
+                                     .terms = {ASH_READ(arena_fighter), ASH_READ(ash_owner),
+                                               ASH_READ(ash_team), ASH_READ(ash_transform)}),
+                           ASH_QUERY(arena_queries, kits,
+                                     .terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)})),
+    .systems = systems,
+};

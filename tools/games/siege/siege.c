@@ -7,40 +7,27 @@
 #include "tools/games/embedded.h"
 #include "tools/games/siege/siege_models.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #define OWN_SCENE "tools/games/siege/siege.json"
 #define BUILTIN "/builtin/"
 
 /* Waves of a larger model than this are thinned in proportion. */
 #define FULL_WAVE_BLOCKS 150000.0F
 
-const ash_extension siege_extension = {.name = "siege", .size = sizeof(siege_setup)};
-
 /* ---- Files ---- */
 
-static ash_status not_built_in(const char *path, ash_error *err) {
-    err->status = ASH_NOT_FOUND;
-    (void)snprintf(err->message, sizeof err->message, "%.200s is not built in", path);
-
-    for (siege_model model = 0; model < SIEGE_MODEL_COUNT; model++) {
-        const size_t used = strlen(err->message);
-        (void)snprintf(err->message + used, sizeof err->message - used, "%s%s",
-                       model == 0 ? ": the models are " : ", ", siege_model_name(model));
-    }
-    return ASH_NOT_FOUND;
-}
-
-/* A sink that runs out of memory marks `bytes`, which ash_files_read looks at. */
 static ash_status read_model(const char *path, ash_bytes *bytes, ash_error *err) {
     for (siege_model model = 0; model < SIEGE_MODEL_COUNT; model++) {
         if (strcmp(path + strlen(BUILTIN), siege_model_name(model)) == 0) {
-            (void)siege_model_write(model, ash_bytes_sink(bytes));
-            return ASH_OK;
+            return siege_model_write(model, ash_bytes_sink(bytes)) ? ASH_OK : ash_no_memory(err);
         }
     }
-    return not_built_in(path, err);
+
+    ash_error_set(err, ASH_NOT_FOUND, "%.200s is not built in: the models are %s", path,
+                  siege_model_name(0));
+    for (siege_model model = 1; err && model < SIEGE_MODEL_COUNT; model++) {
+        ash_error_set(err, ASH_NOT_FOUND, "%s, %s", err->message, siege_model_name(model));
+    }
+    return ASH_NOT_FOUND;
 }
 
 static bool is_model(const char *path) {
@@ -56,15 +43,7 @@ static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes,
 }
 
 static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
-    (void)user;
-    const ash_page_file *file = embedded_find(path);
-    if (!file) {
-        return is_model(path) ? read_model(path, bytes, err) : not_built_in(path, err);
-    }
-
-    const ash_sink sink = ash_bytes_sink(bytes);
-    (void)sink.put(sink.user, file->data, file->size);
-    return ASH_OK;
+    return is_model(path) ? read_model(path, bytes, err) : embedded_read(user, path, bytes, err);
 }
 
 ash_files siege_files(void) {
@@ -74,7 +53,7 @@ ash_files siege_files(void) {
 /* ---- Another machine in place of the scene's ---- */
 
 static ash_asset load_stand_in(const ash_asset_file *file) {
-    return ((const siege_setup *)ash_extension_get(file->world, &siege_extension))->stand_in;
+    return ((const siege_setup *)ash_module_get(file->world, &siege_module))->stand_in;
 }
 
 /* Chosen by extension, so an asset that names its kind, "blueprint", keeps its own model. */
@@ -83,7 +62,7 @@ static const ash_asset_loader stand_in_loader = {
 
 static ash_status swap_machine(ash_world *world, const ash_files *disk, const char *path,
                                ash_mission_rules *rules, ash_error *err) {
-    siege_setup *setup = ash_extension_get(world, &siege_extension);
+    siege_setup *setup = ash_module_get(world, &siege_module);
     ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
 
     if (ash_files_read(disk, path, &file, err) == ASH_OK) {
@@ -105,28 +84,10 @@ static ash_status swap_machine(ash_world *world, const ash_files *disk, const ch
 
 /* ---- The game ---- */
 
-static ash_status add_queries(ash_world *world, ash_error *err) {
-    const ash_query_desc targets = {
-        .terms = {ASH_READ(ash_health), ASH_READ(ash_transform), ASH_READ(ash_team)}};
-    const ash_query_desc objectives = {.terms = {ASH_READ(ash_objective)}};
-
-    siege_setup *setup = ash_extension_add(world, &siege_extension);
-    if (setup) {
-        setup->targets = ash_query_create(world, &targets, err);
-        setup->objectives = ash_query_create(world, &objectives, err);
-    }
-    return setup && setup->targets.bits && setup->objectives.bits ? ASH_OK : ASH_NO_MEMORY;
-}
-
 static ash_status install(ash_world *world, ash_error *err) {
-    ash_status status = ash_machines_install(world, &(ash_machines_desc){.linger_ticks = 30}, err);
-    if (status == ASH_OK) {
-        status = ash_mission_install(world, NULL, err);
-    }
-    if (status == ASH_OK) {
-        status = siege_add_strikes(world, err);
-    }
-    return status == ASH_OK ? add_queries(world, err) : status;
+    /* First, since siege_module would install it with its default settings. */
+    ASH_TRY(ash_machines_install(world, &(ash_machines_desc){.linger_ticks = 30}, err));
+    return ash_install(world, &siege_module, NULL, err);
 }
 
 static ash_status load_scene(ash_world *world, const ash_files *disk, const char *chosen,
@@ -141,9 +102,7 @@ static ash_status load_scene(ash_world *world, const ash_files *disk, const char
         status = ash_scene_load(world, &scene, err).bits ? ASH_OK : err->status;
     }
     ash_bytes_release(&text);
-    if (status != ASH_OK) {
-        return status;
-    }
+    ASH_TRY(status);
 
     ash_report report = {.file = path};
     ash_mission_check(world, &report);
@@ -155,12 +114,11 @@ static ash_status start(ash_world *world, const game_options *options, ash_error
     ash_files files = options->files;
     const ash_files disk = {read_from_disk, &files};
 
-    ash_status status =
-        options->machine ? swap_machine(world, &disk, options->machine, &rules, err) : ASH_OK;
-    if (status == ASH_OK) {
-        status = ash_set(world, ASH_WORLD, ash_mission_rules, rules);
+    if (options->machine) {
+        ASH_TRY(swap_machine(world, &disk, options->machine, &rules, err));
     }
-    return status == ASH_OK ? load_scene(world, &disk, options->scene, err) : status;
+    ASH_TRY(ash_set(world, ASH_WORLD, ash_mission_rules, rules));
+    return load_scene(world, &disk, options->scene, err);
 }
 
 /* The text lasts as long as the result does, which is to the end of the world. */
@@ -178,7 +136,7 @@ static void figures(ash_world *world, game_figures *result) {
         result->machines_reused = totals->reused;
     }
 
-    const siege_setup *setup = ash_extension_get(world, &siege_extension);
+    const siege_setup *setup = ash_module_get(world, &siege_module);
     result->own[0].name = "objectives_won";
     result->own[1].name = "objectives_lost";
 
@@ -196,8 +154,6 @@ const game siege_game = {
     .summary = "a mission of four objectives, against waves of block-built machines",
     .players = 1,
     .teams = 1,
-    .takes_machine = true,
-    .takes_scene = true,
     .install = install,
     .start = start,
     .bot = siege_bot,

@@ -14,36 +14,24 @@ extern const game siege_game;
 ash_files siege_files(void);
 
 /* A player's input: a blast from the sky. It is dropped while their last is still recharging. */
-typedef struct siege_strike {
-    float x;
-    float y;
-} siege_strike;
-ASH_DECLARE(siege_strike);
+ASH_STRUCT(siege_strike, (float, x), (float, y));
 
 /* In the rule book. A scene that leaves it out gives its players no strikes. */
-typedef struct siege_strike_rules {
-    float radius;
-    uint16_t damage;
-    uint32_t recharge_ticks;
-} siege_strike_rules;
-ASH_DECLARE(siege_strike_rules);
+ASH_STRUCT(siege_strike_rules, (float, radius), (uint16_t, damage), (uint32_t, recharge_ticks));
 
 /* On the entity of a player who has called a strike. */
-typedef struct siege_recharge {
-    uint64_t ready_tick;
-} siege_recharge;
-ASH_DECLARE(siege_recharge);
+ASH_STRUCT(siege_recharge, (uint64_t, ready_tick));
 
-/* The game's extension of the world. */
+/* The memory of siege_module. */
 typedef struct siege_setup {
     ash_query targets; /* With ash_health, ash_transform and ash_team. */
     ash_query objectives;
     ash_asset stand_in; /* For each .vox file of the scene, while that loads. */
 } siege_setup;
 
-extern const ash_extension siege_extension;
+/* The missions, and the strikes of siege_strikes.c. */
+extern const ash_module siege_module;
 
-ash_status siege_add_strikes(ash_world *world, ash_error *err);
 ash_status siege_bot(ash_world *world, const game_controls *controls);
 
 #endif

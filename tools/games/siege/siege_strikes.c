@@ -1,12 +1,12 @@
 /* siege_strikes.c: what a player can do, which is to call down strikes, and the bot that does. */
 #include "tools/games/siege/siege.h"
 
+#include "sim/rules/mission.h"
 #include "sim/rules/objectives.h"
 
-ASH_COMPONENT(siege_strike, 0, ASH_FIELD(siege_strike, x), ASH_FIELD(siege_strike, y));
-ASH_COMPONENT(siege_recharge, ASH_SPARSE | ASH_REPLICATED, ASH_FIELD(siege_recharge, ready_tick));
-ASH_COMPONENT(siege_strike_rules, ASH_RULE | ASH_REPLICATED, ASH_FIELD(siege_strike_rules, radius),
-              ASH_FIELD(siege_strike_rules, damage), ASH_FIELD(siege_strike_rules, recharge_ticks));
+ASH_DEFINE(siege_strike, 0);
+ASH_DEFINE(siege_recharge, ASH_SPARSE | ASH_REPLICATED);
+ASH_DEFINE(siege_strike_rules, ASH_RULE | ASH_REPLICATED);
 
 #define SKY 1000.0F
 #define BOT_SCATTER 2.0F
@@ -31,10 +31,8 @@ static ash_status land_strike(ash_world *world, ash_entity player, siege_strike 
                              .spared_team = team,
                              .source = player};
 
-    const ash_status status = ash_blast_raise(world, &blast);
-    return status == ASH_OK
-               ? ash_set(world, player, siege_recharge, {ash_tick(world) + rules.recharge_ticks})
-               : status;
+    ASH_TRY(ash_blast_raise(world, &blast));
+    return ash_set(world, player, siege_recharge, {ash_tick(world) + rules.recharge_ticks});
 }
 
 /* Immediate, so that a player's second order of a tick finds the first one recharging. An order
@@ -46,20 +44,22 @@ static void run_strikes(ash_iter *it) {
 
         if (is_ready(it->world, player) &&
             land_strike(it->world, player, *order) == ASH_NO_MEMORY) {
-            ash_fail_tick(it->world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+            ash_require(it->world, ASH_NO_MEMORY);
         }
     }
 }
 
-ash_status siege_add_strikes(ash_world *world, ash_error *err) {
-    static const ash_component *const components[] = {ASH_ID(siege_strike), ASH_ID(siege_recharge),
-                                                      ASH_ID(siege_strike_rules)};
-    const ash_system_desc strikes = {.name = "siege.strike", .run = run_strikes, .immediate = true};
-
-    const ash_status status =
-        ash_register_all(world, components, sizeof components / sizeof *components, err);
-    return status == ASH_OK ? ash_system_add(world, &strikes, err) : status;
-}
+const ash_module siege_module = {
+    .name = "siege",
+    .needs = ASH_NEEDS(&ash_mission_module),
+    .size = sizeof(siege_setup),
+    .components = ASH_COMPONENTS(siege_strike, siege_recharge, siege_strike_rules),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(siege_setup, targets,
+                  .terms = {ASH_READ(ash_health), ASH_READ(ash_transform), ASH_READ(ash_team)}),
+        ASH_QUERY(siege_setup, objectives, .terms = {ASH_READ(ash_objective)})),
+    .systems = ASH_SYSTEMS({.name = "siege.strike", .run = run_strikes, .immediate = true}),
+};
 
 /* ---- The bot. It reads only what is replicated. ---- */
 
@@ -80,7 +80,7 @@ static ash_vec3 find_focus(ash_world *world, const siege_setup *setup, uint32_t 
 }
 
 static bool find_enemy(ash_world *world, uint32_t own_team, ash_vec3 *position) {
-    const siege_setup *setup = ash_extension_get(world, &siege_extension);
+    const siege_setup *setup = ash_module_get(world, &siege_module);
     const ash_vec3 focus = find_focus(world, setup, own_team);
     float least = FLT_MAX;
 

@@ -8,7 +8,6 @@
 
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
-#include "sim/ai/spatial.h"
 #include "sim/ai/task_queue.h"
 #include "sim/base/health.h"
 #include "tools/games/game.h"
@@ -22,36 +21,32 @@ enum {
     SKIRMISH_PIECE_ROWS = 512
 };
 
+/* clang-format off */
+
 /* The rule book. */
-typedef struct skirmish_rules {
-    uint32_t sectors;
-    float weapon_range;
-    int32_t weapon_damage;
-    uint32_t reload_ticks;
-    uint32_t extract_ticks;
-    uint32_t ore_a_load;
-    uint32_t soldier_cost;
-    uint64_t last_tick; /* Then the team with more units wins. */
-    bool endless;       /* Bases stand, fields last and soldiers are free. */
-} skirmish_rules;
-ASH_DECLARE(skirmish_rules);
+ASH_STRUCT(skirmish_rules,
+    (uint32_t, sectors),
+    (float, weapon_range),
+    (int32_t, weapon_damage),
+    (uint32_t, reload_ticks),
+    (uint32_t, extract_ticks),
+    (uint32_t, ore_a_load),
+    (uint32_t, soldier_cost),
+    (uint64_t, last_tick), /* Then the team with more units wins. */
+    (bool, endless));      /* Bases stand, fields last and soldiers are free. */
 
 /* A resource, which clients are not sent. The arrays are by team, from team 1. */
-typedef struct skirmish_tally {
-    uint32_t units[SKIRMISH_TEAMS];
-    uint32_t bases[SKIRMISH_TEAMS];
-    uint32_t orders;
-    uint32_t recruits;
-    uint64_t units_lost;
-    uint64_t ore_mined;
-} skirmish_tally;
-ASH_DECLARE(skirmish_tally);
+ASH_STRUCT(skirmish_tally,
+    (uint32_t, units, SKIRMISH_TEAMS),
+    (uint32_t, bases, SKIRMISH_TEAMS),
+    (uint32_t, orders),
+    (uint32_t, recruits),
+    (uint64_t, units_lost),
+    (uint64_t, ore_mined));
 
 /* A resource, added when the match ends. */
-typedef struct skirmish_result {
-    uint32_t winner; /* A team, or 0 for a draw. */
-} skirmish_result;
-ASH_DECLARE(skirmish_result);
+ASH_STRUCT(skirmish_result,
+    (uint32_t, winner)); /* A team, or 0 for a draw. */
 
 /* A buffer resource: where a base still stands, which both teams know in spite of the fog. */
 typedef struct skirmish_site {
@@ -69,20 +64,18 @@ typedef enum skirmish_kind {
 } skirmish_kind;
 
 /* Everything on the map has this, ash_transform and ash_team. A field's team is 0. */
-typedef struct skirmish_unit {
-    uint32_t kind;  /* A skirmish_kind. */
-    uint32_t squad; /* A base has the first of its sector. */
-    uint32_t ore;   /* Carried by a miner, stored in a base, or left in a field. */
-    bool idle;
-} skirmish_unit;
-ASH_DECLARE(skirmish_unit);
+ASH_STRUCT(skirmish_unit,
+    (uint32_t, kind),  /* A skirmish_kind. */
+    (uint32_t, squad), /* A base has the first of its sector. */
+    (uint32_t, ore),   /* Carried by a miner, stored in a base, or left in a field. */
+    (bool, idle));
 
-typedef struct skirmish_weapon {
-    ash_entity nearest; /* The nearest enemy in sight, when it last looked. */
-    ash_entity chosen;  /* The enemy that it has been told to attack. */
-    uint32_t reloading;
-} skirmish_weapon;
-ASH_DECLARE(skirmish_weapon);
+ASH_STRUCT(skirmish_weapon,
+    (ash_entity, nearest), /* The nearest enemy in sight, when it last looked. */
+    (ash_entity, chosen),  /* The enemy that it has been told to attack. */
+    (uint32_t, reloading));
+
+/* clang-format on */
 
 /* A player's input: an order to one squad of their team. What it points at picks the task. */
 typedef struct skirmish_order {
@@ -93,33 +86,24 @@ typedef struct skirmish_order {
 } skirmish_order;
 ASH_DECLARE(skirmish_order);
 
-/* What the systems, the tasks and the bot look through, kept as an extension of the world. */
-typedef struct skirmish_tools {
+/* ---- Units (skirmish_units.c). Each file below uses only those above it. ---- */
+
+/* The memory of skirmish_units_module. */
+typedef struct skirmish_units {
     ash_descriptor descriptors[SKIRMISH_KINDS];
     ash_query everything;
     ash_query buildings;
-    ash_spatial *targets;
-} skirmish_tools;
+} skirmish_units;
 
-extern const ash_extension skirmish_extension;
-extern const game skirmish_game;
+extern const ash_module skirmish_units_module;
 
-/* skirmish_map.c */
-ash_status skirmish_lay_out(ash_world *world, uint32_t sectors, ash_error *err);
+/* Iterates over everything on the map, with its skirmish_unit, ash_transform and ash_team. */
+ash_iter skirmish_iterate(ash_world *world);
+
 ash_status skirmish_spawn(ash_world *world, skirmish_unit unit, uint32_t team, ash_vec3 position);
 
 /* Blocks or frees the cells under a base or a field. */
 void skirmish_set_footprint(ash_world *world, skirmish_kind kind, ash_vec3 position, bool open);
-
-/* skirmish_systems.c */
-ash_status skirmish_add_systems(ash_world *world, skirmish_tools *tools, ash_error *err);
-
-/* Fails the tick if memory ran out. A full queue of tasks, which a player can cause, is no fault.
- */
-void skirmish_require(ash_world *world, ash_status status);
-
-/* skirmish_tasks.c */
-ash_status skirmish_add_tasks(ash_world *world, ash_error *err);
 
 /* Returns the nearest base or field of that team which `viewer`, a team, can see; or null. */
 ash_entity skirmish_nearest(ash_world *world, skirmish_kind kind, uint32_t team, uint32_t viewer,
@@ -128,7 +112,24 @@ ash_entity skirmish_nearest(ash_world *world, skirmish_kind kind, uint32_t team,
 /* Returns how far beyond a weapon's range, or a miner's reach, the thing can be hit or used. */
 float skirmish_bulk(const ash_world *world, ash_entity thing);
 
+/* Fails the tick only if memory ran out: a player can fill a queue of tasks, which is no fault. */
+static inline void skirmish_require(ash_world *world, ash_status status) {
+    ash_require(world, status == ASH_NO_MEMORY ? status : ASH_OK);
+}
+
+/* skirmish_map.c */
+ash_status skirmish_lay_out(ash_world *world, uint32_t sectors, ash_error *err);
+
+/* skirmish_tasks.c */
+ash_status skirmish_add_tasks(ash_world *world, ash_error *err);
+
+/* skirmish_systems.c */
+extern const ash_module skirmish_module;
+
 /* skirmish_bot.c */
 ash_status skirmish_bot(ash_world *world, const game_controls *controls);
+
+/* skirmish.c */
+extern const game skirmish_game;
 
 #endif

@@ -11,10 +11,9 @@ typedef struct squad_report {
 } squad_report;
 
 static squad_report inspect(ash_world *world, uint32_t team, uint32_t squad) {
-    const skirmish_tools *tools = ash_extension_get(world, &skirmish_extension);
     squad_report report = {0};
 
-    for (ash_iter it = ash_iterate(world, tools->everything); ash_next(&it);) {
+    for (ash_iter it = skirmish_iterate(world); ash_next(&it);) {
         const skirmish_unit *unit = ash_read(&it, skirmish_unit);
         const ash_transform *transform = ash_read(&it, ash_transform);
         const ash_team *teams = ash_read(&it, ash_team);
@@ -92,19 +91,19 @@ ash_status skirmish_bot(ash_world *world, const game_controls *controls) {
     const skirmish_rules *rules = ash_resource(world, skirmish_rules);
     const uint32_t team = ash_team_of(world, ash_player_find(world, controls->player));
     const uint32_t squads = rules && team ? rules->sectors * SKIRMISH_SQUADS : 0;
-    ash_status status = ASH_OK;
 
-    for (uint32_t squad = 0; status == ASH_OK && squad < squads; squad++) {
+    for (uint32_t squad = 0; squad < squads; squad++) {
+        /* Squads are reviewed on different ticks, since a client sends one input a tick. */
         if ((ash_tick(world) + squad * REVIEW_STRIDE + team * 3) % REVIEW_TICKS != 0) {
             continue;
         }
 
         const squad_report report = inspect(world, team, squad);
         if (report.idle > 0 && report.idle * IDLE_SHARE >= report.members) {
-            status = squad % SKIRMISH_SQUADS == 0
-                         ? lead_miners(world, controls, squad, report.idlers)
-                         : lead_soldiers(world, controls, team, squad, report.idlers);
+            ASH_TRY(squad % SKIRMISH_SQUADS == 0
+                        ? lead_miners(world, controls, squad, report.idlers)
+                        : lead_soldiers(world, controls, team, squad, report.idlers));
         }
     }
-    return status;
+    return ASH_OK;
 }

@@ -2,8 +2,6 @@
  * planned for team 1, in the west, and given a half turn about its sector's middle for team 2. */
 #include "tools/games/skirmish/skirmish.h"
 
-#include <string.h>
-
 enum {
     WIDTH = SKIRMISH_SECTOR_WIDTH,
     HEIGHT = SKIRMISH_SECTOR_HEIGHT,
@@ -47,106 +45,64 @@ static void scatter(ash_rng *rng, uint8_t *cells, uint32_t sector, int32_t size,
 }
 
 static ash_status make_ground(ash_world *world, uint32_t sectors, ash_error *err) {
-    ash_bytes layers = {.allocator = ash_world_settings(world)->allocator};
-    const ash_sink sink = ash_bytes_sink(&layers);
-    const uint8_t flat_row[WIDTH] = {0};
-    for (uint32_t row = 0; row < 2 * HEIGHT * sectors; row++) {
-        sink.put(sink.user, flat_row, WIDTH);
+    const size_t count = (size_t)WIDTH * HEIGHT * sectors;
+    uint8_t *open = ash_obtain(ash_world_allocator(world), 2, count);
+    if (!open) {
+        return ash_no_memory(err);
     }
 
-    ash_status status = ASH_NO_MEMORY;
-    if (!layers.failed) {
-        uint8_t *open = layers.data;
-        uint8_t *heights = layers.data + layers.size / 2;
-        memset(open, 1, layers.size / 2);
+    uint8_t *heights = open + count;
+    memset(open, 1, count);
 
-        ash_rng rng = ash_rng_open(world, "skirmish.ground", ASH_NO_ENTITY);
-        for (uint32_t i = 0; i < ROCKS * sectors; i++) {
-            scatter(&rng, open, i / ROCKS, 4, 0);
-        }
-        for (uint32_t i = 0; i < HILLS * sectors; i++) {
-            scatter(&rng, heights, i / HILLS, 9, 1);
-        }
-
-        const ash_terrain_map map = {WIDTH, HEIGHT * sectors, .open = open, .heights = heights};
-        status = ash_terrain_set(world, &map, err);
+    ash_rng rng = ash_rng_open(world, "skirmish.ground", ASH_NO_ENTITY);
+    for (uint32_t i = 0; i < ROCKS * sectors; i++) {
+        scatter(&rng, open, i / ROCKS, 4, 0);
     }
-    ash_bytes_release(&layers);
+    for (uint32_t i = 0; i < HILLS * sectors; i++) {
+        scatter(&rng, heights, i / HILLS, 9, 1);
+    }
+
+    const ash_terrain_map map = {WIDTH, HEIGHT * sectors, .open = open, .heights = heights};
+    const ash_status status = ash_terrain_set(world, &map, err);
+    ash_release(ash_world_allocator(world), open, 2, count);
     return status;
 }
 
 /* ---- The armies ---- */
 
-void skirmish_set_footprint(ash_world *world, skirmish_kind kind, ash_vec3 position, bool open) {
-    const ash_terrain *terrain = ash_resource(world, ash_terrain);
-    const ash_cell middle = terrain ? ash_terrain_cell(terrain, position) : (ash_cell){0, 0};
-    const int32_t reach = kind == SKIRMISH_BASE ? 1 : 0;
-
-    for (int32_t y = middle.y - reach; y <= middle.y + reach; y++) {
-        for (int32_t x = middle.x - reach; x <= middle.x + reach; x++) {
-            ash_terrain_set_open(world, (ash_cell){x, y}, open);
-        }
-    }
-}
-
-ash_status skirmish_spawn(ash_world *world, skirmish_unit unit, uint32_t team, ash_vec3 position) {
-    const skirmish_tools *tools = ash_extension_get(world, &skirmish_extension);
-    const ash_spawn_desc spawn = {
-        .descriptor = tools->descriptors[unit.kind],
-        .values = ASH_VALUES(ASH_VALUE(skirmish_unit, unit), ASH_VALUE(ash_team, {team}),
-                             ASH_VALUE(ash_transform, {position, ash_quat_identity()})),
-    };
-    if (!ash_spawn(world, &spawn).bits) {
-        return ASH_NO_MEMORY;
-    }
-
-    if (unit.kind == SKIRMISH_MINER || unit.kind == SKIRMISH_SOLDIER) {
-        ash_edit(world, ASH_WORLD, skirmish_tally)->units[team - 1]++;
-        return ASH_OK;
-    }
-
-    skirmish_set_footprint(world, unit.kind, position, false);
-    if (unit.kind == SKIRMISH_FIELD) {
-        return ASH_OK;
-    }
-    ash_edit(world, ASH_WORLD, skirmish_tally)->bases[team - 1]++;
-    return ash_buffer_push(world, ASH_WORLD, skirmish_site, {position, team});
-}
-
 static ash_status muster(ash_world *world, uint32_t sector, uint32_t team) {
     const ash_terrain terrain = *ash_resource(world, ash_terrain);
     const uint32_t first_squad = sector * SKIRMISH_SQUADS;
-    ash_status status = ASH_OK;
 
-    for (size_t i = 0; status == ASH_OK && i < sizeof bases / sizeof *bases; i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(bases); i++) {
         const ash_vec3 position = ash_terrain_centre(&terrain, place(sector, team, bases[i]));
         const skirmish_unit base = {.kind = SKIRMISH_BASE, .squad = first_squad};
-        status = skirmish_spawn(world, base, team, position);
+        ASH_TRY(skirmish_spawn(world, base, team, position));
     }
 
-    for (size_t i = 0; status == ASH_OK && i < sizeof fields / sizeof *fields; i++) {
+    for (size_t i = 0; i < ASH_COUNT_OF(fields); i++) {
         const ash_vec3 position = ash_terrain_centre(&terrain, place(sector, team, fields[i]));
         const skirmish_unit field = {.kind = SKIRMISH_FIELD, .ore = ORE_A_FIELD};
-        status = skirmish_spawn(world, field, 0, position);
+        ASH_TRY(skirmish_spawn(world, field, 0, position));
     }
 
-    for (int32_t i = 0; status == ASH_OK && i < SKIRMISH_SQUADS * SKIRMISH_SQUAD_SIZE; i++) {
+    for (int32_t i = 0; i < SKIRMISH_SQUADS * SKIRMISH_SQUAD_SIZE; i++) {
         const uint32_t squad = (uint32_t)i / SKIRMISH_SQUAD_SIZE;
         const int32_t member = i % SKIRMISH_SQUAD_SIZE;
         const ash_cell cell = {squads[squad].x + member % RANKS, squads[squad].y + member / RANKS};
         const skirmish_unit unit = {.kind = squad == 0 ? SKIRMISH_MINER : SKIRMISH_SOLDIER,
                                     .squad = first_squad + squad};
-        status = skirmish_spawn(world, unit, team,
-                                ash_terrain_centre(&terrain, place(sector, team, cell)));
+        ASH_TRY(skirmish_spawn(world, unit, team,
+                               ash_terrain_centre(&terrain, place(sector, team, cell))));
     }
-    return status;
+    return ASH_OK;
 }
 
 ash_status skirmish_lay_out(ash_world *world, uint32_t sectors, ash_error *err) {
-    ash_status status = make_ground(world, sectors, err);
+    ASH_TRY(make_ground(world, sectors, err));
 
-    for (uint32_t i = 0; status == ASH_OK && i < sectors * SKIRMISH_TEAMS; i++) {
-        status = muster(world, i / SKIRMISH_TEAMS, i % SKIRMISH_TEAMS + 1);
+    for (uint32_t i = 0; i < sectors * SKIRMISH_TEAMS; i++) {
+        ASH_TRY(muster(world, i / SKIRMISH_TEAMS, i % SKIRMISH_TEAMS + 1));
     }
-    return status;
+    return ASH_OK;
 }

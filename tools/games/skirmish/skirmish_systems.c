@@ -1,18 +1,18 @@
 /* skirmish_systems.c: orders, weapons, deaths, recruits and the end of the match. */
 #include "tools/games/skirmish/skirmish.h"
 
+#include "sim/ai/spatial.h"
+
 enum { LOOK_TICKS = 8, RECRUIT_TICKS = 10 };
 
-void skirmish_require(ash_world *world, ash_status status) {
-    if (status == ASH_NO_MEMORY) {
-        ash_fail_tick(world, &(ash_error){status, "out of memory"});
-    }
-}
+/* The module's memory. The index is rebuilt on every tick before it is read, so it is not state. */
+typedef struct skirmish {
+    ash_spatial *targets;
+} skirmish;
 
 /* ---- Orders ---- */
 
-static void command_squad(ash_world *world, const skirmish_tools *tools, uint32_t team,
-                          const skirmish_order *order) {
+static void command_squad(ash_world *world, uint32_t team, const skirmish_order *order) {
     /* A player cannot point at what their team does not see. */
     const bool seen =
         ash_has(world, order->target, skirmish_unit) && !ash_fog_hidden(world, team, order->target);
@@ -20,7 +20,7 @@ static void command_squad(ash_world *world, const skirmish_tools *tools, uint32_
                            .destination = {order->destination.x, order->destination.y, 0},
                            .order = ++ash_edit(world, ASH_WORLD, skirmish_tally)->orders};
 
-    for (ash_iter it = ash_iterate(world, tools->everything); ash_next(&it);) {
+    for (ash_iter it = skirmish_iterate(world); ash_next(&it);) {
         const skirmish_unit *unit = ash_read(&it, skirmish_unit);
         const ash_team *teams = ash_read(&it, ash_team);
 
@@ -40,7 +40,7 @@ static void take_orders(ash_iter *it) {
         const uint32_t team = ash_team_of(it->world, ash_player_find(it->world, input->player));
 
         if (team != 0 && isfinite(order->destination.x) && isfinite(order->destination.y)) {
-            command_squad(it->world, it->user, team, order);
+            command_squad(it->world, team, order);
         }
     }
 }
@@ -51,11 +51,11 @@ static uint64_t layer_of(uint32_t team) {
     return UINT64_C(1) << team % 64;
 }
 
-static void survey_targets(ash_iter *system) {
-    const skirmish_tools *tools = system->user;
-    ash_spatial_clear(tools->targets);
+static void index_targets(ash_iter *system) {
+    const skirmish *self = system->user;
+    ash_spatial_clear(self->targets);
 
-    for (ash_iter it = ash_iterate(system->world, tools->everything); ash_next(&it);) {
+    for (ash_iter it = skirmish_iterate(system->world); ash_next(&it);) {
         const ash_transform *transform = ash_read(&it, ash_transform);
         const ash_team *team = ash_read(&it, ash_team);
 
@@ -64,10 +64,10 @@ static void survey_targets(ash_iter *system) {
                                              .y = transform[row].position.y,
                                              .layers = layer_of(team[row].id),
                                              .entity = it.entities[row]};
-            skirmish_require(it.world, ash_spatial_add(tools->targets, &point));
+            skirmish_require(it.world, ash_spatial_add(self->targets, &point));
         }
     }
-    skirmish_require(system->world, ash_spatial_build(tools->targets, 4));
+    skirmish_require(system->world, ash_spatial_build(self->targets, 4));
 }
 
 typedef struct shooter {
@@ -82,14 +82,14 @@ static bool in_sight(void *user, const ash_spatial_point *point) {
     return !ash_fog_hidden(from->world, from->team, point->entity);
 }
 
-static ash_entity nearest_enemy(const skirmish_tools *tools, shooter *from, float radius) {
+static ash_entity nearest_enemy(const skirmish *self, shooter *from, float radius) {
     const ash_spatial_area area = {.x = from->position.x,
                                    .y = from->position.y,
                                    .radius = radius,
                                    .layers = ~(layer_of(0) | layer_of(from->team)),
                                    .accept = in_sight,
                                    .user = from};
-    const ash_spatial_point *nearest = ash_spatial_nearest(tools->targets, &area);
+    const ash_spatial_point *nearest = ash_spatial_nearest(self->targets, &area);
 
     return nearest ? nearest->entity : ASH_NO_ENTITY;
 }
@@ -116,6 +116,8 @@ static void fire(ash_iter *it) {
     ASH_EACH(it, row) {
         shooter from = {it->world, team[row].id, transform[row].position};
         skirmish_weapon *weapon = &weapons[row];
+
+        /* Each unit looks round on its own ticks, which spreads the cost of searching. */
         if ((tick + it->entities[row].bits) % LOOK_TICKS == 0) {
             weapon->nearest = nearest_enemy(it->user, &from, sight[row].radius);
         }
@@ -220,36 +222,52 @@ static void judge(ash_iter *it) {
     }
 }
 
-ash_status skirmish_add_systems(ash_world *world, skirmish_tools *tools, ash_error *err) {
-    const ash_system_desc systems[] = {
-        {.name = "skirmish.bury",
-         .run = bury,
-         .query.terms = {ASH_READ(ash_dead), ASH_READ(skirmish_unit), ASH_READ(ash_transform),
-                         ASH_READ(ash_team)},
-         .phase = ASH_CREATE,
-         .after = {"health.apply"}},
-        {.name = "skirmish.recruit",
-         .run = recruit,
-         .query.terms = {ASH_WRITE(skirmish_unit), ASH_READ(ash_transform), ASH_READ(ash_team),
-                         ASH_READ(ash_health), ASH_NONE(ash_mover)},
-         .phase = ASH_CREATE,
-         .every = RECRUIT_TICKS},
-        {.name = "skirmish.orders", .run = take_orders, .user = tools, .before = {"tasks.run"}},
-        {.name = "skirmish.survey", .run = survey_targets, .user = tools, .before = {"tasks.run"}},
-        {.name = "skirmish.fire",
-         .run = fire,
-         .user = tools,
-         .query.terms = {ASH_WRITE(skirmish_weapon), ASH_READ(ash_transform), ASH_READ(ash_team),
-                         ASH_READ(ash_sight)},
-         .after = {"skirmish.survey"},
-         .before = {"tasks.run"},
-         .piece_rows = SKIRMISH_PIECE_ROWS},
-        {.name = "skirmish.judge", .run = judge, .phase = ASH_CLEANUP},
-    };
+/* ---- Installing ---- */
 
-    ash_status status = ASH_OK;
-    for (size_t i = 0; status == ASH_OK && i < sizeof systems / sizeof *systems; i++) {
-        status = ash_system_add(world, &systems[i], err);
-    }
-    return status;
+static const ash_system_desc systems[] = {
+    {.name = "skirmish.bury",
+     .run = bury,
+     .query.terms = {ASH_READ(ash_dead), ASH_READ(skirmish_unit), ASH_READ(ash_transform),
+                     ASH_READ(ash_team)},
+     .phase = ASH_CREATE,
+     .after = {"health.apply"}},
+    {.name = "skirmish.recruit",
+     .run = recruit,
+     .query.terms = {ASH_WRITE(skirmish_unit), ASH_READ(ash_transform), ASH_READ(ash_team),
+                     ASH_READ(ash_health), ASH_NONE(ash_mover)},
+     .phase = ASH_CREATE,
+     .every = RECRUIT_TICKS},
+    {.name = "skirmish.orders", .run = take_orders, .before = {"tasks.run"}},
+    {.name = "skirmish.survey", .run = index_targets, .before = {"tasks.run"}},
+    {.name = "skirmish.fire",
+     .run = fire,
+     .query.terms = {ASH_WRITE(skirmish_weapon), ASH_READ(ash_transform), ASH_READ(ash_team),
+                     ASH_READ(ash_sight)},
+     .after = {"skirmish.survey"},
+     .before = {"tasks.run"},
+     .piece_rows = SKIRMISH_PIECE_ROWS},
+    {.name = "skirmish.judge", .run = judge, .phase = ASH_CLEANUP},
+    {.name = NULL},
+};
+
+static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
+    skirmish *self = memory;
+    ASH_TRY(skirmish_add_tasks(world, err));
+
+    self->targets = ash_spatial_create(&(ash_spatial_desc){*ash_world_allocator(world)}, err);
+    return self->targets ? ASH_OK : ASH_NO_MEMORY;
 }
+
+static void destroy(ash_world *world, void *self) {
+    (void)world;
+    ash_spatial_destroy(((skirmish *)self)->targets);
+}
+
+const ash_module skirmish_module = {
+    .name = "skirmish",
+    .needs = ASH_NEEDS(&skirmish_units_module),
+    .size = sizeof(skirmish),
+    .setup = set_up,
+    .systems = systems,
+    .destroy = destroy,
+};

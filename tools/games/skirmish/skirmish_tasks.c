@@ -16,35 +16,6 @@ static bool is_kind(const ash_world *world, ash_entity thing, skirmish_kind kind
     return unit && unit->kind == (uint32_t)kind;
 }
 
-float skirmish_bulk(const ash_world *world, ash_entity thing) {
-    return is_kind(world, thing, SKIRMISH_BASE) ? 1.5F : 0;
-}
-
-ash_entity skirmish_nearest(ash_world *world, skirmish_kind kind, uint32_t team, uint32_t viewer,
-                            ash_vec3 from) {
-    const skirmish_tools *tools = ash_extension_get(world, &skirmish_extension);
-    ash_entity nearest = ASH_NO_ENTITY;
-    float least = FLT_MAX;
-
-    for (ash_iter it = ash_iterate(world, tools->buildings); ash_next(&it);) {
-        const skirmish_unit *unit = ash_read(&it, skirmish_unit);
-        const ash_transform *transform = ash_read(&it, ash_transform);
-        const ash_team *teams = ash_read(&it, ash_team);
-
-        ASH_EACH(&it, row) {
-            const bool wanted = unit[row].kind == (uint32_t)kind && teams[row].id == team &&
-                                (kind != SKIRMISH_FIELD || unit[row].ore > 0);
-            const float distance =
-                wanted ? ash_vec3_distance(from, transform[row].position) : least;
-            if (distance < least && !ash_fog_hidden(world, viewer, it.entities[row])) {
-                nearest = it.entities[row];
-                least = distance;
-            }
-        }
-    }
-    return nearest;
-}
-
 typedef enum approach_result { ON_THE_WAY, THERE, NO_WAY } approach_result;
 
 /* Keeps the unit walking until it is within `reach` of its task's target. */
@@ -131,7 +102,7 @@ static ash_task_result extract(ash_world *world, ash_entity unit, ash_task *task
         return ASH_TASK_RUNNING; /* Another miner emptied it in this very tick. */
     }
 
-    const uint32_t load = field->ore < rules->ore_a_load ? field->ore : rules->ore_a_load;
+    const uint32_t load = ASH_MIN(field->ore, rules->ore_a_load);
     field->ore -= rules->endless ? 0 : load;
     if (field->ore == 0) {
         skirmish_set_footprint(world, SKIRMISH_FIELD, position_of(world, task->target), true);
@@ -234,9 +205,8 @@ ash_status skirmish_add_tasks(ash_world *world, ash_error *err) {
         ash_move_task,
     };
 
-    ash_status status = ASH_OK;
-    for (size_t i = 0; status == ASH_OK && i < sizeof kinds / sizeof *kinds; i++) {
-        status = ash_task_kind_add(world, &kinds[i], err);
+    for (size_t i = 0; i < ASH_COUNT_OF(kinds); i++) {
+        ASH_TRY(ash_task_kind_add(world, &kinds[i], err));
     }
-    return status;
+    return ASH_OK;
 }

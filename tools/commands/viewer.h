@@ -1,6 +1,6 @@
-/* view.h: what the parts of `ashlar view` share, and the viewer that `ashlar serve` opens. */
-#ifndef TOOLS_VIEW_H
-#define TOOLS_VIEW_H
+/* viewer.h: a match on show in the inspector, and the page's actions on it. */
+#ifndef TOOLS_VIEWER_H
+#define TOOLS_VIEWER_H
 
 #include "net/inspect/inspect.h"
 #include "tools/games/game.h"
@@ -25,22 +25,17 @@ typedef struct viewer {
     ash_error trouble; /* Why the match has stopped, if a tick failed. */
 } viewer;
 
-/* Sets up the match as it starts. Whatever the result, give it to view_switch or view_discard. */
+/* Sets up the match as it starts, but for its bots. Discard it even after a failure. */
 ash_status view_prepare(const viewer *self, view_match *match, ash_error *err);
 void view_discard(view_match *match);
 
-/* Shows this match in place of the present one. */
-ash_status view_switch(viewer *self, view_match match, ash_error *err);
+/* Call it once the inspector is open, so that the history holds their joining. */
+ash_status view_join_bots(const viewer *self, ash_error *err);
 
-/* Adds the actions that check, run and save an edited graph. */
-ash_status view_add_graph_actions(viewer *self, ash_error *err);
+/* Adds the view "match". */
+ash_status view_add_match(viewer *self, ash_error *err);
 
-/* A signal cuts it short. */
-void view_sleep(uint64_t nanoseconds);
-
-/* Graphs are saved only over the files of a scene that was named on the command line. */
-static inline bool view_can_save(const viewer *self) {
-    return self->options.scene != NULL;
-}
+/* Adds the actions that restart a live match, and that check, run and save an edited graph. */
+ash_status view_add_actions(viewer *self, ash_error *err);
 
 #endif

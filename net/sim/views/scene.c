@@ -1,29 +1,34 @@
-/* view_scene.c: what the page draws. A blueprint is sent once; after that a machine costs its place
+/* scene.c: what the page draws. A blueprint is sent once; after that a machine costs its place
  * and the runs of its active bits. */
-#include "net/sim/views_private.h"
+#include "net/sim/views/writers.h"
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/pickups.h"
-
-#include <inttypes.h>
 
 enum {
     MAX_DEBRIS = 768,
     MAX_EXPORTED_DEBRIS = 192,
     MAX_CORNERS = 16,
     MAX_DRAWN_CELLS = 1 << 20,
-    FOG_TEAMS = 8,
+    FOG_TEAMS = 8, /* Each is named by one digit. */
     SHOT_TICKS = 5
 };
 
-static const ash_allocator *allocator_of(const ash_world *world) {
-    return ash_world_allocator(world);
+void ash__json_pack_point(ash__json *json, ash_vec3 point) {
+    ash__json_pack(json, point.x);
+    ash__json_pack(json, point.y);
+    ash__json_pack(json, point.z);
+}
+
+static void write_vector(ash__json *json, const char *key, ash_vec3 vector) {
+    ash__json_floats(json, key, (const float[]){vector.x, vector.y, vector.z}, 3);
 }
 
 /* ---- Bodies ---- */
 
-static void write_runs(ash_bytes *json, const uint64_t *alive, uint32_t count) {
+/* The lengths of the runs of blocks, alive and dead by turns. */
+static void write_runs(ash__json *json, const uint64_t *alive, uint32_t count) {
     bool is_alive = true;
     uint32_t start = 0;
 
@@ -32,7 +37,7 @@ static void write_runs(ash_bytes *json, const uint64_t *alive, uint32_t count) {
         if (block % 64 == 0 && block + 64 <= count && alive[block / 64] == (is_alive ? ~0ULL : 0)) {
             block += 63;
         } else if ((block == count || ash__bit(alive, block)) != is_alive) {
-            ash__json_item(json, block - start);
+            ash__json_pack(json, block - start);
             start = block;
             is_alive = !is_alive;
         }
@@ -40,42 +45,40 @@ static void write_runs(ash_bytes *json, const uint64_t *alive, uint32_t count) {
 }
 
 static void write_machine(ash_world *world, ash_entity entity, const ash_blueprint *blueprint,
-                          ash_bytes *json) {
+                          ash__json *json) {
     const ash_machine *machine = ash_get(world, entity, ash_machine);
 
-    ash__put_format(json, ",\"model\":");
-    ash__json_asset(json, machine->blueprint);
-    ash__put_format(json, ",\"group\":");
-    ash__json_handle(json, ash_machine_group(world, entity).bits);
-    ash__put_format(json, ",\"block\":");
-    ash__put_json_number(json, machine->block_size > 0 ? machine->block_size : 1, true);
+    ash__json_hex(json, "model", machine->blueprint.bits);
+    ash__json_id(json, "group", ash_machine_group(world, entity).bits);
+    ash__json_real(json, "block", machine->block_size > 0 ? machine->block_size : 1, true);
 
     const uint32_t word_count = (blueprint->block_count + 63) / 64;
-    uint64_t *alive = ash_obtain(allocator_of(world), word_count, sizeof *alive);
-    json->failed |= !alive;
+    uint64_t *alive = ash_obtain(ash_world_allocator(world), word_count, sizeof *alive);
+    json->out->failed |= !alive;
 
-    ash__put_format(json, ",\"alive\":\"");
+    ash__json_open(json, "alive", '"');
     if (alive && ash_machine_get_alive(world, entity, alive, word_count) == ASH_OK) {
         write_runs(json, alive, blueprint->block_count);
     }
-    ash_release(allocator_of(world), alive, word_count, sizeof *alive);
+    ash__json_close(json, '"');
+    ash_release(ash_world_allocator(world), alive, word_count, sizeof *alive);
 
     const ash_shot *shot = ash_get(world, entity, ash_shot);
-    ash__put_format(json, "\",\"shot\":\"");
+    ash__json_open(json, "shot", '"');
     if (shot && ash_tick(world) - shot->tick <= SHOT_TICKS) {
-        ash__json_point_items(json, shot->from);
-        ash__json_point_items(json, shot->to);
+        ash__json_pack_point(json, shot->from);
+        ash__json_pack_point(json, shot->to);
     }
-    ash__put_u8(json, '"');
+    ash__json_close(json, '"');
 }
 
-static void write_shape(ash_bytes *json, const char *shape, ash_vec3 half_size) {
-    ash__put_format(json, ",\"shape\":\"%s\"", shape);
-    ash__json_vector(json, "size", half_size);
+static void write_shape(ash__json *json, const char *shape, ash_vec3 half_size) {
+    ash__json_string(json, "shape", shape);
+    write_vector(json, "size", half_size);
 }
 
 /* Games give their entities no looks, so this goes by what an entity does. */
-static void write_looks(const ash_world *world, ash_entity entity, ash_bytes *json) {
+static void write_looks(const ash_world *world, ash_entity entity, ash__json *json) {
     const ash_solid *solid = ash_get(world, entity, ash_solid);
     const ash_mover *mover = ash_get(world, entity, ash_mover);
     const ash_collector *collector = ash_get(world, entity, ash_collector);
@@ -98,11 +101,11 @@ static void write_looks(const ash_world *world, ash_entity entity, ash_bytes *js
 }
 
 static void write_path(const ash_world *world, ash_entity entity, ash_vec3 position,
-                       ash_bytes *json) {
+                       ash__json *json) {
     const ash_mover *mover = ash_get(world, entity, ash_mover);
     const ash_terrain *terrain = ash_resource(world, ash_terrain);
 
-    ash__put_format(json, ",\"path\":\"");
+    ash__json_open(json, "path", '"');
     if (mover->state == ASH_MOVE_WALKING) {
         ash_cell corners[MAX_CORNERS];
         const uint32_t count =
@@ -112,49 +115,47 @@ static void write_path(const ash_world *world, ash_entity entity, ash_vec3 posit
 
         for (uint32_t i = 0; i < ASH_MAX(count, 1); i++) {
             const ash_vec3 turn = count > 0 ? ash_terrain_centre(terrain, corners[i]) : mover->goal;
-            ash__json_item(json, turn.x);
-            ash__json_item(json, turn.y);
+            ash__json_pack(json, turn.x);
+            ash__json_pack(json, turn.y);
         }
     }
-    ash__put_u8(json, '"');
+    ash__json_close(json, '"');
 }
 
-static void write_standing(ash_world *world, ash_entity entity, ash_bytes *json) {
+static void write_status(ash_world *world, ash_entity entity, ash__json *json) {
     const ash_name *name = ash_get(world, entity, ash_name);
     const ash_health *health = ash_get(world, entity, ash_health);
     const uint32_t owner = ash_owner_of(world, entity);
     const ash_entity player = owner ? ash_player_find(world, owner) : ASH_NO_ENTITY;
 
     if (name) {
-        ash__json_member(json, "name", name->text, sizeof name->text);
+        ash__json_string_within(json, "name", name->text, sizeof name->text);
     }
     if (health && health->maximum > 0) {
-        ash__put_format(json, ",\"health\":");
-        ash__json_coarse(json, health->current > 0
-                                   ? ASH_MAX((double)health->current / health->maximum, 0.001)
-                                   : 0);
+        /* Rounding must not make the living look dead. */
+        const double share = ASH_MAX((double)health->current / health->maximum, 0.001);
+        ash__json_coarse(json, "health", health->current > 0 ? share : 0);
     }
 
     const uint32_t team = ash_team_of(world, entity);
-    ash__put_format(json, ",\"team\":%" PRIu32, team ? team : ash_team_of(world, player));
+    ash__json_uint(json, "team", team ? team : ash_team_of(world, player));
 
     if (ash_resource(world, ash_terrain)) {
-        unsigned hidden = 0;
+        unsigned hidden = 0; /* A bit for each team that cannot see it. */
         for (uint32_t viewer = 1; viewer <= FOG_TEAMS; viewer++) {
             hidden |= (unsigned)ash_fog_hidden(world, viewer, entity) << (viewer - 1);
         }
-        ash__put_format(json, ",\"hidden\":%u", hidden);
+        ash__json_uint(json, "hidden", hidden);
     }
 }
 
-static void write_body(ash_world *world, ash_entity entity, ash_bytes *json) {
+static void write_body(ash__json *json, ash_world *world, ash_entity entity) {
     const ash_transform place = *ash_get(world, entity, ash_transform);
     const ash_quat turn = place.rotation;
 
-    ash__json_vector(json, "at", place.position);
-    ash__put_format(json, ",\"turn\":");
-    ash__json_floats(json, (const float[]){turn.x, turn.y, turn.z, turn.w}, 4);
-    write_standing(world, entity, json);
+    write_vector(json, "at", place.position);
+    ash__json_floats(json, "turn", (const float[]){turn.x, turn.y, turn.z, turn.w}, 4);
+    write_status(world, entity, json);
 
     const ash_machine *machine = ash_get(world, entity, ash_machine);
     const ash_blueprint *blueprint = machine ? ash_blueprint_get(world, machine->blueprint) : NULL;
@@ -173,36 +174,38 @@ static uint32_t packed(const uint8_t *colour) {
     return (uint32_t)colour[0] << 16 | (uint32_t)colour[1] << 8 | colour[2];
 }
 
-static void write_debris(const ash_world *world, uint32_t limit, ash_bytes *json) {
+static void write_debris(const ash_world *world, uint32_t limit, ash__json *json) {
     const uint32_t count = ash_debris_get(world, NULL, 0);
     if (count == 0) {
         return;
     }
 
-    ash_debris *pieces = ash_obtain(allocator_of(world), count, sizeof *pieces);
+    ash_debris *pieces = ash_obtain(ash_world_allocator(world), count, sizeof *pieces);
     if (!pieces) {
-        json->failed = true;
+        json->out->failed = true;
         return;
     }
 
     /* The newest, each shrinking away as it ages. */
     (void)ash_debris_get(world, pieces, count);
     for (uint32_t i = count - ASH_MIN(count, limit); i < count; i++) {
-        ash__json_point_items(json, pieces[i].position);
-        ash__json_item(json, pieces[i].size * ash_clamp(3 * (1 - pieces[i].age), 0.1F, 1));
-        ash__json_item(json, packed(pieces[i].colour));
+        ash__json_pack_point(json, pieces[i].position);
+        ash__json_pack(json, pieces[i].size * ash_clamp(3 * (1 - pieces[i].age), 0.1F, 1));
+        ash__json_pack(json, packed(pieces[i].colour));
     }
-    ash_release(allocator_of(world), pieces, count, sizeof *pieces);
+    ash_release(ash_world_allocator(world), pieces, count, sizeof *pieces);
 }
 
-ash_status ash__view_scene(const ash_view_request *request, ash_bytes *json, ash_error *err) {
-    ash__put_format(json, "{\"bodies\":");
-    ASH_TRY(ash__json_each(request->world, ASH_ID(ash_transform), write_body, json, err));
+ash_status ash__view_scene(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    ash__json json = ash__page_json(out);
+    ash__json_open(&json, NULL, '{');
+    ASH_TRY(
+        ash__json_each(&json, "bodies", request->world, ASH_ID(ash_transform), write_body, err));
 
-    ash__put_format(json, ",\"debris\":\"");
-    write_debris(request->world,
-                 ash__is_exporting(request->user) ? MAX_EXPORTED_DEBRIS : MAX_DEBRIS, json);
-    ash__put_format(json, "\"}");
+    ash__json_open(&json, "debris", '"');
+    write_debris(request->world, request->is_export ? MAX_EXPORTED_DEBRIS : MAX_DEBRIS, &json);
+    ash__json_close(&json, '"');
+    ash__json_close(&json, '}');
     return ASH_OK;
 }
 
@@ -218,34 +221,41 @@ static uint32_t row_length(const ash_block_cell *cells, uint32_t count) {
 }
 
 /* Blocks come in order, as rows along x: x, y, z, colour and length. */
-ash_status ash__view_blueprint(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+ash_status ash__view_blueprint(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     const ash_blueprint *blueprint = ash_blueprint_get(request->world, request->asset);
     (void)err;
     if (!blueprint) {
         return ASH_OK;
     }
 
-    ash__put_format(json, "{\"size\":[%" PRIu32 ",%" PRIu32 ",%" PRIu32 "],\"palette\":\"",
-                    blueprint->size[0], blueprint->size[1], blueprint->size[2]);
-    for (size_t i = 0; i < ASH_COUNT_OF(blueprint->palette); i++) {
-        ash__json_item(json, packed(blueprint->palette[i]));
+    ash__json json = ash__page_json(out);
+    ash__json_open(&json, NULL, '{');
+    ash__json_open(&json, "size", '[');
+    for (size_t axis = 0; axis < ASH_COUNT_OF(blueprint->size); axis++) {
+        ash__json_uint(&json, NULL, blueprint->size[axis]);
     }
+    ash__json_close(&json, ']');
 
-    ash__put_format(json, "\",\"rows\":\"");
+    ash__json_open(&json, "palette", '"');
+    for (size_t i = 0; i < ASH_COUNT_OF(blueprint->palette); i++) {
+        ash__json_pack(&json, packed(blueprint->palette[i]));
+    }
+    ash__json_close(&json, '"');
+
+    ash__json_open(&json, "rows", '"');
     for (uint32_t at = 0; at < blueprint->block_count;) {
         const ash_block_cell *cell = &blueprint->cells[at];
         const uint32_t length = row_length(cell, blueprint->block_count - at);
 
-        ash__json_point_items(json, ash_vec3_make(cell->x, cell->y, cell->z));
-        ash__json_item(json, cell->colour);
-        ash__json_item(json, length);
+        ash__json_pack_point(&json, ash_vec3_make(cell->x, cell->y, cell->z));
+        ash__json_pack(&json, cell->colour);
+        ash__json_pack(&json, length);
         at += length;
     }
+    ash__json_close(&json, '"');
 
-    ash__put_u8(json, '"');
-    ash__json_member(json, "name", ash_asset_source(request->world, request->asset)->name,
-                     SIZE_MAX);
-    ash__put_u8(json, '}');
+    ash__json_label(&json, "name", ash_asset_source(request->world, request->asset)->name);
+    ash__json_close(&json, '}');
     return ASH_OK;
 }
 
@@ -256,15 +266,15 @@ typedef struct run {
     uint32_t length;
 } run;
 
-static void end_run(ash_bytes *json, run *current) {
+static void end_run(ash__json *json, run *current) {
     if (current->length > 0) {
-        ash__json_item(json, current->value);
-        ash__json_item(json, current->length);
+        ash__json_pack(json, current->value);
+        ash__json_pack(json, current->length);
     }
     current->length = 0;
 }
 
-static void extend_run(ash_bytes *json, run *current, uint32_t value) {
+static void extend_run(ash__json *json, run *current, uint32_t value) {
     if (value != current->value) {
         end_run(json, current);
     }
@@ -279,7 +289,7 @@ static const ash_terrain *drawn_terrain(const ash_world *world) {
 }
 
 /* A cell is twice its height, plus 1 if it is open. */
-ash_status ash__view_terrain(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+ash_status ash__view_terrain(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     const ash_world *world = request->world;
     const ash_terrain *terrain = drawn_terrain(world);
     (void)err;
@@ -287,51 +297,55 @@ ash_status ash__view_terrain(const ash_view_request *request, ash_bytes *json, a
         return ASH_OK;
     }
 
-    ash__put_format(json, "{\"width\":%" PRIu32 ",\"height\":%" PRIu32 ",\"cell\":", terrain->width,
-                    terrain->height);
-    ash__put_json_number(json, terrain->cell_size, true);
-    ash__json_vector(json, "origin", terrain->origin);
+    ash__json json = ash__page_json(out);
+    ash__json_open(&json, NULL, '{');
+    ash__json_uint(&json, "width", terrain->width);
+    ash__json_uint(&json, "height", terrain->height);
+    ash__json_real(&json, "cell", terrain->cell_size, true);
+    write_vector(&json, "origin", terrain->origin);
 
     run current = {0};
-    ash__put_format(json, ",\"cells\":\"");
+    ash__json_open(&json, "cells", '"');
     for (uint32_t i = 0; i < terrain->width * terrain->height; i++) {
         const ash_cell cell = {(int32_t)(i % terrain->width), (int32_t)(i / terrain->width)};
-        extend_run(json, &current,
+        extend_run(&json, &current,
                    2U * ash_terrain_height(world, cell) + ash_terrain_is_open(world, cell));
     }
 
-    end_run(json, &current);
-    ash__put_format(json, "\"}");
+    end_run(&json, &current);
+    ash__json_close(&json, '"');
+    ash__json_close(&json, '}');
     return ASH_OK;
 }
 
-ash_status ash__view_fog(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+ash_status ash__view_fog(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     const ash_terrain *terrain = drawn_terrain(request->world);
     if (!terrain) {
         return ASH_OK;
     }
 
     const size_t count = (size_t)terrain->width * terrain->height;
-    uint8_t *states = ash_obtain(allocator_of(request->world), count, 1);
+    uint8_t *states = ash_obtain(ash_world_allocator(request->world), count, 1);
     if (!states) {
         return ash_no_memory(err);
     }
 
-    ash__put_u8(json, '{');
+    ash__json json = ash__page_json(out);
+    ash__json_open(&json, NULL, '{');
     for (uint32_t team = 1;
          team <= FOG_TEAMS && ash_fog_copy(request->world, team, states, count) == ASH_OK; team++) {
-        ash__json_next(json);
-        ash__put_format(json, "\"%" PRIu32 "\":\"", team);
+        const char key[] = {(char)('0' + team), '\0'};
+        ash__json_open(&json, key, '"');
 
         run current = {0};
         for (size_t i = 0; i < count; i++) {
-            extend_run(json, &current, states[i]);
+            extend_run(&json, &current, states[i]);
         }
-        end_run(json, &current);
-        ash__put_u8(json, '"');
+        end_run(&json, &current);
+        ash__json_close(&json, '"');
     }
 
-    ash__put_u8(json, '}');
-    ash_release(allocator_of(request->world), states, count, 1);
+    ash__json_close(&json, '}');
+    ash_release(ash_world_allocator(request->world), states, count, 1);
     return ASH_OK;
 }

@@ -1,5 +1,5 @@
-/* server.c: moves requests and responses through a fixed set of connections. A connection reads
- * nothing while its response is unsent, so it holds one request and one response at most. */
+/* http_server.c: moves requests and responses through a fixed set of connections. A connection
+ * reads nothing while its response is unsent, so it holds one request and one response at most. */
 #include "net/inspect/http_private.h"
 
 #include <stdio.h>
@@ -8,7 +8,7 @@ enum { READ_SIZE = 16384, READS_PER_POLL = 16 };
 
 static const uint64_t quiet_limit_ns = UINT64_C(30000000000);
 
-ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err) {
+ash_status ash__http_server_open(ash__http_server *server, uint16_t port, ash_error *err) {
     server->guard.port = port;
     ASH_TRY(ash__socket_listen(&server->listener, &server->guard.port, err));
 
@@ -24,13 +24,13 @@ ash_status ash__server_open(ash__server *server, uint16_t port, ash_error *err) 
     return ASH_OK;
 }
 
-static void drop(ash__connection *connection) {
+static void drop(ash__http_connection *connection) {
     ash__socket_close(&connection->socket);
     ash_bytes_release(&connection->in);
     ash_bytes_release(&connection->out);
 }
 
-void ash__server_close(ash__server *server) {
+void ash__http_server_close(ash__http_server *server) {
     for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
         drop(&server->connections[i]);
     }
@@ -38,7 +38,7 @@ void ash__server_close(ash__server *server) {
 }
 
 /* Idle strangers go first, so that they can neither lock the page out nor interrupt it. */
-static bool is_worth_less(const ash__connection *first, const ash__connection *second) {
+static bool is_worth_less(const ash__http_connection *first, const ash__http_connection *second) {
     if (first->socket.is_open != second->socket.is_open) {
         return !first->socket.is_open;
     }
@@ -48,14 +48,16 @@ static bool is_worth_less(const ash__connection *first, const ash__connection *s
     return first->last_active_ns < second->last_active_ns;
 }
 
-static void accept_waiting(ash__server *server, uint64_t now) {
+/* Takes at most half of the slots in one poll, so that a new connection is read before a flood of
+ * others can replace it. */
+static void accept_waiting(ash__http_server *server, uint64_t now) {
     for (size_t accepted = 0; accepted < ASH_MAX_INSPECTOR_CONNECTIONS / 2; accepted++) {
         const ash__socket socket = ash__socket_accept(server->listener);
         if (!socket.is_open) {
             return;
         }
 
-        ash__connection *slot = &server->connections[0];
+        ash__http_connection *slot = &server->connections[0];
         for (size_t i = 1; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
             if (is_worth_less(&server->connections[i], slot)) {
                 slot = &server->connections[i];
@@ -63,15 +65,15 @@ static void accept_waiting(ash__server *server, uint64_t now) {
         }
 
         drop(slot);
-        *slot = (ash__connection){.socket = socket,
-                                  .in.allocator = server->allocator,
-                                  .out.allocator = server->allocator,
-                                  .last_active_ns = now};
+        *slot = (ash__http_connection){.socket = socket,
+                                       .in.allocator = server->allocator,
+                                       .out.allocator = server->allocator,
+                                       .last_active_ns = now};
     }
 }
 
 /* Reads until there is a request or a refusal, or no more has come. */
-static bool receive(const ash__server *server, ash__connection *connection,
+static bool receive(const ash__http_server *server, ash__http_connection *connection,
                     ash__http_request *request, int *status) {
     ash_bytes *in = &connection->in;
     *status = ash__http_read(&server->guard, in->data, in->size, request);
@@ -92,7 +94,7 @@ static bool receive(const ash__server *server, ash__connection *connection,
     return !in->failed;
 }
 
-static bool answer(const ash__server *server, ash__connection *connection,
+static bool answer(const ash__http_server *server, ash__http_connection *connection,
                    ash__http_handler *handle, void *user) {
     ash__http_request request;
     int status = ASH__HTTP_INCOMPLETE;
@@ -117,7 +119,7 @@ static bool answer(const ash__server *server, ash__connection *connection,
     return !connection->out.failed;
 }
 
-static bool send_pending(ash__connection *connection, uint64_t now) {
+static bool send_pending(ash__http_connection *connection, uint64_t now) {
     ash_bytes *out = &connection->out;
     size_t moved = 0;
     if (!ash__socket_send(connection->socket, out->data + connection->sent,
@@ -142,14 +144,15 @@ static bool send_pending(ash__connection *connection, uint64_t now) {
 }
 
 /* Closing with bytes unread would reset the connection, and could lose the last response. */
-static bool drain(const ash__connection *connection) {
+static bool drain(const ash__http_connection *connection) {
     unsigned char chunk[READ_SIZE];
     size_t moved = 0;
     return ash__socket_receive(connection->socket, chunk, sizeof chunk, &moved);
 }
 
-static bool serve(const ash__server *server, ash__connection *connection, ash__http_handler *handle,
-                  void *user, uint64_t now) {
+/* Returns false when the connection should be dropped, as do the steps above. */
+static bool serve(const ash__http_server *server, ash__http_connection *connection,
+                  ash__http_handler *handle, void *user, uint64_t now) {
     if (connection->out.size == 0 &&
         !(connection->is_closing ? drain(connection) : answer(server, connection, handle, user))) {
         return false;
@@ -160,7 +163,7 @@ static bool serve(const ash__server *server, ash__connection *connection, ash__h
     return now - connection->last_active_ns < quiet_limit_ns;
 }
 
-void ash__server_poll(ash__server *server, ash__http_handler *handle, void *user) {
+void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, void *user) {
     if (!server->listener.is_open) {
         return;
     }
@@ -169,7 +172,7 @@ void ash__server_poll(ash__server *server, ash__http_handler *handle, void *user
     accept_waiting(server, now);
 
     for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
-        ash__connection *connection = &server->connections[i];
+        ash__http_connection *connection = &server->connections[i];
         if (connection->socket.is_open && !serve(server, connection, handle, user, now)) {
             drop(connection);
         }
