@@ -8,7 +8,8 @@
 enum { ROUNDS = 15, WARM_UP_ROUNDS = 4, PASSES = 10 };
 
 typedef struct bench_options {
-    const char *maps; /* A folder of Moving AI maps, or NULL for generated ones. */
+    const char *maps;    /* A folder of Moving AI maps, or NULL for generated ones. */
+    const void *variant; /* That of the workload that is running. */
 } bench_options;
 
 typedef struct bench_result {
@@ -22,6 +23,7 @@ typedef struct workload {
     bench_result (*run)(const bench_options *options);
     const char *against; /* A workload that the table divides this one by, or NULL. */
     bool on_request;     /* Too slow for `make bench`: runs only when named. */
+    const void *variant; /* Tells apart the workloads that share one `run`. */
 } workload;
 
 /* Each file of workloads gives one list, ended by an entry with no name, and main.c names it. */
@@ -58,6 +60,11 @@ void *bench_allocate(size_t count, size_t size);
 
 /* Returns 0..count-1 in the shuffled order that the workloads define. Release it with free. */
 uint32_t *shuffled_order(uint32_t count);
+
+/* splitmix64's first output from this state. */
+static inline uint64_t mix(uint64_t state) {
+    return ash_rng_next(&(ash_rng){state});
+}
 
 /* The 24 components that a benchmark's block carries: arrays of 1, 3, 4 and 8 words, six of each,
  * in a field named `word`. */

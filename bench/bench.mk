@@ -2,7 +2,7 @@
 
 PEER_FLAGS := -O2 -DNDEBUG
 ARRAYS := $(if $(findstring linux-gnu,$(TARGET)),$(BUILD)/peers/arrays)
-ENTT := $(BUILD)/peers/entt
+ENTT := $(addprefix $(BUILD)/peers/,entt entt_games entt_ops)
 RUN_BENCH = $(BENCH) $(if $(MAPS),--maps '$(MAPS)') $(addprefix --peer ,$(filter-out $(BENCH),$^))
 
 .PHONY: bench bench-peers
@@ -17,7 +17,7 @@ $(BUILD)/peers/arrays: bench/peers/arrays.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c11 $(PEER_FLAGS) $< -o $@
 
-$(ENTT): bench/peers/entt.cpp
+$(ENTT): $(BUILD)/peers/%: bench/peers/%.cpp
 	@test -n '$(ENTT_INCLUDE)' || { echo 'Give ENTT_INCLUDE=DIR, the folder that holds entt/ (3.16).' >&2; exit 2; }
 	@mkdir -p $(@D)
 	@$(CXX) -std=c++17 $(PEER_FLAGS) -I'$(ENTT_INCLUDE)' $< -o $@

@@ -105,6 +105,58 @@ static bench_result iterate_damaged(const bench_options *options) {
     return time_block_passes(&blocks, damage(&blocks));
 }
 
+/* Flips the active bit of one block of each machine, ends the tick, and returns how many live. */
+static uint32_t hit_each_machine(const block_world *blocks, ash_rng *rng, uint32_t live) {
+    for (uint32_t machine = 0; machine < MACHINES; machine++) {
+        const ash_entity block =
+            blocks->handles[machine * MACHINE_BLOCKS + ash_rng_below(rng, MACHINE_BLOCKS)];
+        const bool was_active = ash_active(blocks->world, block);
+
+        REQUIRE_OK(ash_set_active(blocks->world, block, !was_active));
+        live = was_active ? live - 1 : live + 1;
+    }
+
+    REQUIRE_OK(ash_step(blocks->world, NULL));
+    return live;
+}
+
+/* Each visit adds a block's C6 to its C7, so their values tell how many there were. */
+static uint64_t count_visits(const block_world *blocks) {
+    const uint32_t *initial_c7 = blocks->blueprint[7].data;
+    uint64_t visits = 0;
+
+    for (uint32_t i = 0; i < MACHINES * MACHINE_BLOCKS; i++) {
+        const uint32_t *c6 = ash_get_id(blocks->world, blocks->handles[i], &block_components[6]);
+        const uint32_t *c7 = ash_get_id(blocks->world, blocks->handles[i], &block_components[7]);
+        visits += (c7[0] - initial_c7[3 * (i % MACHINE_BLOCKS)]) / c6[0];
+    }
+    return visits;
+}
+
+static bench_result iterate_hit(const bench_options *options) {
+    (void)options;
+    block_world blocks = block_world_create(MACHINES, NULL);
+    uint32_t live = damage(&blocks);
+    uint64_t visits = 0;
+    ash_rng rng = {2};
+    timer clock = {{0}};
+
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        for (uint32_t pass = 0; pass < PASSES; pass++) {
+            live = hit_each_machine(&blocks, &rng, live);
+            visits += live;
+
+            timer_start(&clock, round);
+            block_world_pass(&blocks);
+            timer_stop(&clock, round);
+        }
+    }
+
+    REQUIRE(count_visits(&blocks) == visits);
+    block_world_finish(&blocks);
+    return (bench_result){timer_median(&clock) * ROUNDS / (double)visits, 0};
+}
+
 static bench_result iterate_pooled(const bench_options *options) {
     (void)options;
     block_world blocks = block_world_create(100, NULL);
@@ -170,6 +222,10 @@ const workload destruction_workloads[] = {
     {.name = "destroy_swap", .unit = "us/machine", .run = destroy_swap},
     {.name = "destroy_best", .unit = "us/machine", .run = destroy_best, .against = "destroy_swap"},
     {.name = "iterate_damaged", .unit = "ns/live block", .run = iterate_damaged},
+    {.name = "iterate_hit",
+     .unit = "ns/live block",
+     .run = iterate_hit,
+     .against = "iterate_damaged"},
     {.name = "iterate_pooled", .unit = "ns/live block", .run = iterate_pooled},
     {.name = "machine_build", .unit = "us/machine", .run = machine_build},
     {.name = "machine_reuse",

@@ -1,8 +1,9 @@
-/* machines.c: Ashlar against itself, through sim/machines: destruction, pooling and small hits. */
+/* machines.c: Ashlar against itself, through sim/machines: destruction, pooling and hits. */
 #include "sim/machines/machines.h"
 #include "bench/bench.h"
 #include "bench/solid_vox.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MACHINES = 20, BLOCKS = 10000, PARKED = 99, SPACING = 100 };
@@ -338,6 +339,205 @@ static bench_result hit_100k(const bench_options *options) {
     return time_hits(large_size);
 }
 
+/* ---- Cuts and volleys, which leave the core alive and so must search for what falls ---- */
+
+enum { ARMOUR_COLOUR = 1, CORE_COLOUR = 2, CORE_ALONG = 20, CORE_CLEARANCE = 12, VOLLEY = 100 };
+
+typedef enum pattern { BAR, TRUSS, PLATES, PATTERNS } pattern;
+
+/* Each makes about 10,000 blocks. */
+static const uint32_t pattern_length[PATTERNS] = {100, 151, 181};
+static const uint32_t pattern_width[PATTERNS] = {10, 11, 10};
+
+typedef struct shape {
+    pattern pattern;
+    uint32_t long_axis;
+} shape;
+
+/* The plates stand across the long side, on a spine that is one face of the bounds. */
+static uint8_t shape_colour(const void *user, const uint32_t cell[3]) {
+    const shape *form = user;
+    const uint32_t along = cell[form->long_axis];
+    const uint32_t across = cell[(form->long_axis + 1) % 3];
+    const uint32_t up = cell[(form->long_axis + 2) % 3];
+    const bool filled[PATTERNS] = {[BAR] = true,
+                                   [TRUSS] = along % 2 + across % 2 + up % 2 <= 1,
+                                   [PLATES] = along % 2 == 0 || up == 0};
+
+    if (along == CORE_ALONG && across == 4 && up == 4) {
+        return CORE_COLOUR;
+    }
+    return filled[form->pattern] ? ARMOUR_COLOUR : 0;
+}
+
+static ash_asset load_shape(yard *site, const shape *form) {
+    const uint32_t width = pattern_width[form->pattern];
+    uint32_t size[3] = {width, width, width};
+    size[form->long_axis] = pattern_length[form->pattern];
+
+    ash_bytes bytes = carved_vox(size, shape_colour, form);
+    const ash_blueprint_file file = {.source = {.data = bytes.data, .size = bytes.size},
+                                     .mappings = &(ash_block_mapping){CORE_COLOUR, "core"},
+                                     .mapping_count = 1};
+    const ash_asset blueprint = ash_blueprint_load(site->world, &file, NULL);
+
+    ash_bytes_release(&bytes);
+    return blueprint;
+}
+
+/* Blasts, placed in cells from the lowest corner of the bounds. */
+typedef struct salvo {
+    float centres[VOLLEY][3];
+    uint32_t count;
+    float radius;
+    uint32_t least_lost; /* Blocks, with those that fall. */
+    uint32_t most_lost;
+} salvo;
+
+/* One blast for each quarter of the cross-section, halfway along. */
+static salvo aim_cut(const shape *form, const ash_blueprint *plan, uint32_t round) {
+    salvo cut = {.count = 4, .radius = 3.5F, .least_lost = 4900, .most_lost = 5600};
+    const float width = (float)pattern_width[form->pattern];
+
+    (void)round;
+    for (uint32_t i = 0; i < cut.count; i++) {
+        cut.centres[i][form->long_axis] = (float)plan->size[form->long_axis] / 2;
+        cut.centres[i][(form->long_axis + 1) % 3] = width * (i & 1 ? 0.75F : 0.25F);
+        cut.centres[i][(form->long_axis + 2) % 3] = width * (i & 2 ? 0.75F : 0.25F);
+    }
+    return cut;
+}
+
+static salvo aim_volley(const shape *form, const ash_blueprint *plan, uint32_t round) {
+    salvo volley = {.radius = 2, .least_lost = 2000, .most_lost = 9000};
+    ash_rng rng = {1 + round};
+
+    while (volley.count < VOLLEY) {
+        const ash_block_cell cell = plan->cells[ash_rng_below(&rng, plan->block_count)];
+        float *centre = volley.centres[volley.count];
+
+        centre[0] = (float)cell.x + 0.5F;
+        centre[1] = (float)cell.y + 0.5F;
+        centre[2] = (float)cell.z + 0.5F;
+        volley.count += fabsf(centre[form->long_axis] - CORE_ALONG) > CORE_CLEARANCE;
+    }
+    return volley;
+}
+
+static void fire(yard *site, ash_entity machine, const ash_blueprint *plan, const salvo *shots) {
+    for (uint32_t i = 0; i < shots->count; i++) {
+        const float *centre = shots->centres[i];
+        const ash_vec3 offset = {centre[0] - (float)plan->size[0] / 2,
+                                 centre[1] - (float)plan->size[1] / 2, centre[2]};
+        blast(site, machine, offset, shots->radius);
+    }
+}
+
+typedef struct attack {
+    salvo (*aim)(const shape *form, const ash_blueprint *plan, uint32_t round);
+    shape form;
+} attack;
+
+/* Each round has a whole machine of its own. */
+static bench_result time_attack(const attack *job) {
+    ash_entity targets[ROUNDS];
+    yard site;
+    timer clock = {0};
+
+    fill_yard(&site);
+    const ash_asset blueprint = load_shape(&site, &job->form);
+    const ash_blueprint *plan = ash_blueprint_get(site.world, blueprint);
+    REQUIRE(plan && plan->island_count == 1 && (plan->block_count + 50) / 100 == BLOCKS / 100);
+
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        targets[round] = take(&site, blueprint, MACHINES + 1 + 2 * round);
+    }
+    REQUIRE_OK(ash_step(site.world, NULL));
+
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        const salvo shots = job->aim(&job->form, plan, round);
+        const uint64_t before = blocks_destroyed(&site);
+
+        timer_start(&clock, round);
+        fire(&site, targets[round], plan, &shots);
+        REQUIRE_OK(ash_step(site.world, NULL));
+        timer_stop(&clock, round);
+
+        const uint64_t lost = blocks_destroyed(&site) - before;
+        REQUIRE(lost >= shots.least_lost && lost <= shots.most_lost);
+        REQUIRE(site.heard == 3 * blocks_destroyed(&site));
+        REQUIRE(!ash_get(site.world, targets[round], ash_machine)->wrecked);
+    }
+    return close_yard(&site, &clock);
+}
+
+static bench_result one_shape(const bench_options *options) {
+    return time_attack(options->variant);
+}
+
+static bench_result worst_shape(const bench_options *options) {
+    attack job = *(const attack *)options->variant;
+    double worst = 0;
+
+    for (uint32_t i = 0; i < 3 * PATTERNS; i++) {
+        job.form = (shape){(pattern)(i / 3), i % 3};
+        worst = fmax(worst, time_attack(&job).value);
+    }
+    return (bench_result){.value = worst};
+}
+
+/* ---- Hits while a recording runs ---- */
+
+enum { RECORDED_TICKS = 1300, POCKET_BLOCKS = 32 };
+
+static bool count_bytes(void *user, const void *data, size_t size) {
+    (void)data;
+    *(uint64_t *)user += size;
+    return true;
+}
+
+/* Corners of cells, five apart: blasts of radius 1.2 there neither meet nor reach the core. */
+static ash_vec3 pocket(uint32_t number) {
+    const uint32_t x = 2 + number % 5 * 5;
+    const uint32_t y = 2 + number / 5 % 4 * 5;
+    const uint32_t z = 2 + number / 20 * 5;
+    return ash_vec3_make((float)x - 12.5F, (float)y - 10, (float)z);
+}
+
+static bench_result record_worst(const bench_options *options) {
+    double ticks[RECORDED_TICKS];
+    uint64_t bytes = 0;
+    ash_save_info info;
+    yard site;
+
+    (void)options;
+    fill_yard(&site);
+    REQUIRE_OK(ash_record_start(site.world, &(ash_save_desc){.sink = {count_bytes, &bytes}}, NULL));
+
+    for (uint32_t tick = 0; tick < RECORDED_TICKS; tick++) {
+        const double start = cpu_nanoseconds();
+        blast(&site, site.machines[tick % MACHINES], pocket(tick / MACHINES), 1.2F);
+        REQUIRE_OK(ash_step(site.world, NULL));
+        ticks[tick] = cpu_nanoseconds() - start;
+    }
+
+    REQUIRE_OK(ash_record_stop(site.world, &info, NULL));
+    REQUIRE(bytes > 0 && info.end_tick == info.tick + RECORDED_TICKS);
+    REQUIRE(blocks_destroyed(&site) == RECORDED_TICKS * POCKET_BLOCKS);
+    ash_world_destroy(site.world);
+
+    /* The second longest, since any one tick may be interrupted. */
+    sort_doubles(ticks, RECORDED_TICKS);
+    return (bench_result){.value = ticks[RECORDED_TICKS - 2] / 1e6};
+}
+
+/* clang-format off */
+#define ALONG(name, aim, pattern, axis)                                                            \
+    {name, "us/tick", one_shape, .on_request = true, .variant = &(const attack){aim, {pattern, axis}}}
+#define EACH_AXIS(name, aim, pattern)                                                              \
+    ALONG(name "_x", aim, pattern, 0), ALONG(name "_y", aim, pattern, 1), ALONG(name "_z", aim, pattern, 2)
+/* clang-format on */
+
 const workload machine_workloads[] = {
     {.name = "frame_destroy", .unit = "us/tick", .run = frame_destroy, .against = "frame_swap"},
     {.name = "frame_swap", .unit = "us/tick", .run = frame_swap},
@@ -347,5 +547,15 @@ const workload machine_workloads[] = {
     {.name = "tick_parked", .unit = "us/tick", .run = tick_parked, .against = "tick_unparked"},
     {.name = "hit_10k", .unit = "us/tick", .run = hit_10k},
     {.name = "hit_100k", .unit = "us/tick", .run = hit_100k, .against = "hit_10k"},
+    {"cut_worst", "us/tick", worst_shape, .against = "frame_destroy",
+     .variant = &(const attack){.aim = aim_cut}},
+    {"volley_worst", "us/tick", worst_shape, .variant = &(const attack){.aim = aim_volley}},
+    {.name = "record_worst", .unit = "ms", .run = record_worst, .on_request = true},
+    EACH_AXIS("cut_bar", aim_cut, BAR),
+    EACH_AXIS("cut_truss", aim_cut, TRUSS),
+    EACH_AXIS("cut_plates", aim_cut, PLATES),
+    EACH_AXIS("volley_bar", aim_volley, BAR),
+    EACH_AXIS("volley_truss", aim_volley, TRUSS),
+    EACH_AXIS("volley_plates", aim_volley, PLATES),
     {0},
 };

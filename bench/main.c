@@ -2,6 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "bench/bench.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +10,13 @@
 extern const workload machine_workloads[];
 extern const workload destruction_workloads[];
 extern const workload small_workloads[];
+extern const workload game_workloads[];
+extern const workload operation_workloads[];
 extern const workload rollback_workloads[];
 extern const workload growth_workloads[];
 extern const workload thread_workloads[];
 extern const workload tree_workloads[];
+extern const workload nearest_workloads[];
 extern const workload path_workloads[];
 extern const workload skirmish_workloads[];
 extern const workload soak_workloads[];
@@ -23,28 +27,37 @@ extern const workload replication_workloads[];
 static const struct section {
     const char *title;
     const workload *workloads;
-    bool has_peers;
 } sections[] = {
-    {"Machines, through sim/", machine_workloads, false},
-    {"Machines, on the ECS alone", destruction_workloads, true},
-    {"Small entities", small_workloads, true},
-    {"Snapshots and rollback", rollback_workloads, true},
-    {"Growth", growth_workloads, false},
-    {"Threads, by the wall clock", thread_workloads, false},
-    {"Behaviour trees", tree_workloads, false},
-    {"Paths", path_workloads, false},
-    {"Skirmish", skirmish_workloads, false},
-    {"Many machines", battle_workloads, false},
-    {"An endless siege", soak_workloads, false},
-    {"Loading", scene_workloads, false},
-    {"Replication", replication_workloads, false},
+    {"Machines, through sim/", machine_workloads},
+    {"Machines, on the ECS alone", destruction_workloads},
+    {"Small entities", small_workloads},
+    {"Games", game_workloads},
+    {"Small operations", operation_workloads},
+    {"Snapshots and rollback", rollback_workloads},
+    {"Growth", growth_workloads},
+    {"Threads, by the wall clock", thread_workloads},
+    {"Behaviour trees", tree_workloads},
+    {"Finding the nearest enemy", nearest_workloads},
+    {"Paths", path_workloads},
+    {"Skirmish", skirmish_workloads},
+    {"Many machines", battle_workloads},
+    {"Siege", soak_workloads},
+    {"Loading", scene_workloads},
+    {"Replication", replication_workloads},
 };
 
-enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 2 };
+enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 4 };
+
+/* Another driver, and the ratios to it since the last summary. */
+typedef struct peer {
+    const char *program;
+    double log_sum;
+    uint32_t ratio_count;
+} peer;
 
 typedef struct session {
     bench_options options;
-    const char *peers[MOST_PEERS];
+    peer peers[MOST_PEERS];
     uint32_t peer_count;
     bool tsv;
 
@@ -55,16 +68,23 @@ typedef struct session {
 
 static const char usage[] =
     "Usage: bench [--tsv] [--maps DIR] [--peer PROGRAM]... [--list] [WORKLOAD...]\n\n"
-    "Runs the named workloads, or all but the slowest.\n\n"
+    "Runs the named workloads, or all but the slowest. A name may end in *, as in 'op_*'.\n\n"
     "  --tsv           print name, workload, value, unit and checksum, separated by tabs\n"
     "  --maps DIR      find paths on the Moving AI maps in DIR, and not on generated ones\n"
-    "  --peer PROGRAM  add a column from another driver; give it up to twice\n"
+    "  --peer PROGRAM  compare times and checksums with another driver; give up to four\n"
     "  --list          name the workloads\n";
 
-static const workload *find_workload(const char *name) {
+static bool matches(const char *name, const char *pattern) {
+    const size_t stem = strcspn(pattern, "*");
+    return strcmp(pattern + stem, "*") == 0 ? strncmp(name, pattern, stem) == 0
+                                            : strcmp(name, pattern) == 0;
+}
+
+/* Returns the workload that matches after `skipped` others have, or NULL. */
+static const workload *find_workload(const char *pattern, uint32_t skipped) {
     for (size_t i = 0; i < SECTIONS; i++) {
         for (const workload *work = sections[i].workloads; work->name; work++) {
-            if (strcmp(work->name, name) == 0) {
+            if (matches(work->name, pattern) && skipped-- == 0) {
                 return work;
             }
         }
@@ -74,7 +94,7 @@ static const workload *find_workload(const char *name) {
 
 /* Runs a workload the first time that it is asked for. */
 static bench_result measure(session *bench, const char *name) {
-    const workload *work = find_workload(name);
+    const workload *work = find_workload(name, 0);
     REQUIRE(work && bench->result_count < MOST_RESULTS);
 
     for (uint32_t i = 0; i < bench->result_count; i++) {
@@ -82,6 +102,8 @@ static bench_result measure(session *bench, const char *name) {
             return bench->results[i];
         }
     }
+
+    bench->options.variant = work->variant;
     bench->measured[bench->result_count] = work;
     return bench->results[bench->result_count++] = work->run(&bench->options);
 }
@@ -100,14 +122,43 @@ static double ask_peer(const char *program, const workload *work, uint64_t our_c
         double value;
         unsigned long long checksum;
         REQUIRE(sscanf(line, "%*s %*s %lf %*[^\t] %llu", &value, &checksum) == 2);
-        REQUIRE(checksum == our_checksum);
+        if (checksum != our_checksum) {
+            fprintf(stderr, "\nbench: %s has the checksum %llu, but %llu in %s\n", work->name,
+                    (unsigned long long)our_checksum, checksum, program);
+            exit(1);
+        }
         best = best == 0 || value < best ? value : best;
     }
     pclose(output);
     return best;
 }
 
-static void print_row(session *bench, const workload *work, bool with_peers) {
+static const char *peer_name(const peer *other) {
+    const char *slash = strrchr(other->program, '/');
+    return slash ? slash + 1 : other->program;
+}
+
+static void print_ratio(peer *other, const workload *work, bench_result ours) {
+    const double theirs = ask_peer(other->program, work, ours.checksum);
+    if (theirs > 0) {
+        printf("  %6.2f x %s (%.3f)", ours.value / theirs, peer_name(other), theirs);
+        other->log_sum += log(ours.value / theirs);
+        other->ratio_count++;
+    }
+}
+
+/* Sums up the ratios since the last call. */
+static void print_means(session *bench) {
+    for (peer *other = bench->peers; other < bench->peers + bench->peer_count; other++) {
+        if (other->ratio_count > 1) {
+            printf("  geometric mean of %u ratios: %.2f x %s\n", (unsigned)other->ratio_count,
+                   exp(other->log_sum / other->ratio_count), peer_name(other));
+        }
+        *other = (peer){.program = other->program};
+    }
+}
+
+static void print_row(session *bench, const workload *work) {
     const bench_result result = measure(bench, work->name);
     if (bench->tsv) {
         printf("ashlar\t%s\t%.3f\t%s\t%llu\n", work->name, result.value, work->unit,
@@ -115,13 +166,10 @@ static void print_row(session *bench, const workload *work, bool with_peers) {
         return;
     }
 
-    printf("  %-26s %11.3f", work->name, result.value);
-    for (uint32_t i = 0; with_peers && i < bench->peer_count; i++) {
-        const double value = ask_peer(bench->peers[i], work, result.checksum);
-        printf(value > 0 ? " %11.3f" : "           -", value);
+    printf("  %-26s %11.3f  %-13s", work->name, result.value, work->unit);
+    for (uint32_t i = 0; i < bench->peer_count; i++) {
+        print_ratio(&bench->peers[i], work, result);
     }
-
-    printf("  %s", work->unit);
     if (work->against) {
         printf("  (%.3g x %s)", result.value / measure(bench, work->against).value, work->against);
     }
@@ -130,30 +178,22 @@ static void print_row(session *bench, const workload *work, bool with_peers) {
 }
 
 static void print_section(session *bench, const struct section *section) {
-    const workload *first = section->workloads;
-    while (first->on_request) {
-        first++;
-    }
-
-    if (!bench->tsv && first->name) {
-        printf("\n%-28s %11s", section->title, "ashlar");
-        for (uint32_t i = 0; section->has_peers && i < bench->peer_count; i++) {
-            const char *slash = strrchr(bench->peers[i], '/');
-            printf(" %11s", slash ? slash + 1 : bench->peers[i]);
-        }
-        printf("\n");
+    if (!bench->tsv) {
+        printf("\n%s\n", section->title);
     }
 
     for (const workload *work = section->workloads; work->name; work++) {
         if (!work->on_request) {
-            print_row(bench, work, section->has_peers);
+            print_row(bench, work);
         }
     }
+    print_means(bench);
 }
 
 static void print_headline(session *bench) {
     const double swap = measure(bench, "frame_swap").value;
     const double bit = measure(bench, "frame_destroy").value;
+    const double cut = measure(bench, "cut_worst").value;
     const double cold = measure(bench, "spawn_cold").value;
     const double pooled = measure(bench, "spawn_pooled").value;
     const double alone = measure(bench, "tick_unparked").value;
@@ -161,6 +201,8 @@ static void print_headline(session *bench) {
 
     printf("Machines of 10,000 blocks                    Ashlar, in us                   Robocraft "
            "2*\n");
+    printf("  blast: the core, then the worst cut   %8.1f to %6.1f  %5.1f x the time\n", bit, cut,
+           cut / bit);
     printf("  destroy: group swap, then active bit  %8.1f to %6.1f  %5.1f x faster   150 to 15 ms, "
            "10 x\n",
            swap, bit, swap / bit);
@@ -195,8 +237,8 @@ static int read_arguments(session *bench, int argc, char **argv) {
             bench->options.maps = argv[++i];
         } else if (strcmp(argv[i], "--peer") == 0 && i + 1 < argc &&
                    bench->peer_count < MOST_PEERS) {
-            bench->peers[bench->peer_count++] = argv[++i];
-        } else if (find_workload(argv[i])) {
+            bench->peers[bench->peer_count++].program = argv[++i];
+        } else if (find_workload(argv[i], 0)) {
             argv[names++] = argv[i];
         } else {
             fprintf(stderr, "bench: argument %d is no workload, or a flag without its value\n\n%s",
@@ -225,8 +267,12 @@ int main(int argc, char **argv) {
 
     keep_heap_warm();
     for (int i = 0; i < names; i++) {
-        print_row(&bench, find_workload(argv[i]), true);
+        for (uint32_t k = 0; find_workload(argv[i], k); k++) {
+            print_row(&bench, find_workload(argv[i], k));
+        }
     }
+    print_means(&bench);
+
     if (names == 0 && !bench.tsv) {
         print_headline(&bench);
     }

@@ -1,17 +1,18 @@
 /* small.c: spawning, despawning, iterating and changing small entities. */
 #include "bench/small.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { TICKS = 1001, FRAGMENTS = 8 };
+enum { TICKS = 1001, FRAGMENTS = 8, GROWN_ROWS = 2000000, ROWS_A_TICK = 2000 };
 
 typedef struct Extra {
     uint32_t value;
 } Extra;
 
-ASH_COMPONENT(Position, 0, ASH_FIELD(Position, x), ASH_FIELD(Position, y), ASH_FIELD(Position, z));
-ASH_COMPONENT(Velocity, 0, ASH_FIELD(Velocity, x), ASH_FIELD(Velocity, y), ASH_FIELD(Velocity, z));
-ASH_COMPONENT(Health, 0, ASH_FIELD(Health, hp));
+ASH_DEFINE(Position, 0);
+ASH_DEFINE(Velocity, 0);
+ASH_DEFINE(Health, 0);
 
 static const ash_field extra_fields[] = {ASH_FIELD(Extra, value)};
 #define EXTRA(name, flags)                                                                         \
@@ -22,18 +23,6 @@ static const ash_component table_extra = EXTRA("Extra", 0);
 static const ash_component fragments[FRAGMENTS] = {EXTRA("F0", 0), EXTRA("F1", 0), EXTRA("F2", 0),
                                                    EXTRA("F3", 0), EXTRA("F4", 0), EXTRA("F5", 0),
                                                    EXTRA("F6", 0), EXTRA("F7", 0)};
-
-static Position position_of(uint32_t i) {
-    return (Position){(float)(i % 1000), (float)(i % 100), (float)(i % 10)};
-}
-
-static Velocity velocity_of(uint32_t i) {
-    return (Velocity){(float)(i % 4 + 1), (float)(i % 3 + 1), (float)(i % 2 + 1)};
-}
-
-static Health health_of(uint32_t i) {
-    return (Health){(int32_t)(i % 100 + 1)};
-}
 
 static small_world empty_world(uint32_t count, const ash_world_desc *desc) {
     const small_world small = {ash_world_create(desc, NULL),
@@ -113,6 +102,51 @@ static bench_result spawn(const bench_options *options) {
     return finish(&small, timer_median(&clock) / SMALL_COUNT, 0);
 }
 
+static void spawn_each_queued(ash_iter *it) {
+    spawn_each(it->user);
+}
+
+static void add_spawner(small_world *small) {
+    const ash_system_desc system = {.name = "spawn", .run = spawn_each_queued, .user = small};
+    REQUIRE_OK(ash_system_add(small->world, &system, NULL));
+}
+
+static bench_result spawn_in_system(const bench_options *options) {
+    (void)options;
+    small_world small = small_world_create(SMALL_COUNT, NULL);
+    const uint64_t spawned_directly = small_checksum(&small);
+    timer clock = {{0}};
+
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        small_world_destroy(&small);
+        small = empty_world(SMALL_COUNT, NULL);
+        add_spawner(&small);
+
+        timer_start(&clock, round);
+        REQUIRE_OK(ash_step(small.world, NULL));
+        timer_stop(&clock, round);
+    }
+
+    REQUIRE(small_checksum(&small) == spawned_directly);
+    return finish(&small, timer_median(&clock) / SMALL_COUNT, 0);
+}
+
+static bench_result grow_worst(const bench_options *options) {
+    (void)options;
+    small_world small = empty_world(ROWS_A_TICK, NULL);
+    add_spawner(&small);
+    double longest = 0;
+
+    for (uint32_t tick = 0; tick < GROWN_ROWS / ROWS_A_TICK; tick++) {
+        const double start = cpu_nanoseconds();
+        REQUIRE_OK(ash_step(small.world, NULL));
+        longest = fmax(longest, cpu_nanoseconds() - start);
+    }
+
+    REQUIRE(ash_world_stats(small.world).entities == GROWN_ROWS);
+    return finish(&small, longest / 1e6, 0);
+}
+
 static bench_result spawn_bulk(const bench_options *options) {
     (void)options;
     Position *positions = bench_allocate(SMALL_COUNT, sizeof *positions);
@@ -171,7 +205,7 @@ static bench_result despawn(const bench_options *options) {
     return (bench_result){timer_median(&clock) / SMALL_COUNT, checksum};
 }
 
-static void move(ash_iter *it) {
+void move_pass(ash_iter *it) {
     Position *position = ash_write(it, Position);
     const Velocity *velocity = ash_read(it, Velocity);
 
@@ -184,7 +218,7 @@ static void move(ash_iter *it) {
 
 static bench_result time_moves(small_world *small) {
     const ash_query_desc desc = {.terms = {ASH_WRITE(Position), ASH_READ(Velocity)}};
-    const double nanoseconds = time_passes(small->world, &desc, move);
+    const double nanoseconds = time_passes(small->world, &desc, move_pass);
     return finish(small, nanoseconds / SMALL_COUNT, 0);
 }
 
@@ -353,6 +387,8 @@ static bench_result memory(const bench_options *options) {
 
 const workload small_workloads[] = {
     {.name = "spawn", .unit = "ns/entity", .run = spawn},
+    {.name = "spawn_in_system", .unit = "ns/entity", .run = spawn_in_system, .against = "spawn"},
+    {.name = "grow_worst", .unit = "ms", .run = grow_worst},
     {.name = "spawn_bulk", .unit = "ns/entity", .run = spawn_bulk},
     {.name = "despawn", .unit = "ns/entity", .run = despawn},
     {.name = "iterate", .unit = "ns/entity", .run = iterate},

@@ -6,21 +6,29 @@
 
 enum { SMALL_COUNT = 100000 };
 
-typedef struct Position {
-    float x, y, z;
-} Position;
+ASH_STRUCT(Position, (float, x), (float, y), (float, z));
+ASH_STRUCT(Velocity, (float, x), (float, y), (float, z));
+ASH_STRUCT(Health, (int32_t, hp));
 
-typedef struct Velocity {
-    float x, y, z;
-} Velocity;
+static inline Position position_of(uint32_t i) {
+    return (Position){(float)(i % 1000), (float)(i % 100), (float)(i % 10)};
+}
 
-typedef struct Health {
-    int32_t hp;
-} Health;
+static inline Velocity velocity_of(uint32_t i) {
+    return (Velocity){(float)(i % 4 + 1), (float)(i % 3 + 1), (float)(i % 2 + 1)};
+}
 
-ASH_DECLARE(Position);
-ASH_DECLARE(Velocity);
-ASH_DECLARE(Health);
+static inline Health health_of(uint32_t i) {
+    return (Health){(int32_t)(i % 100 + 1)};
+}
+
+/* One entity's share of a checksum that does not depend on order. */
+static inline uint64_t digest(uint32_t id, Position p, int64_t rest) {
+    return mix(mix(id) + (uint64_t)((int64_t)p.x + 3 * (int64_t)p.y + 5 * (int64_t)p.z + 7 * rest));
+}
+
+/* Position += Velocity, as the manual writes it. */
+void move_pass(ash_iter *it);
 
 typedef struct small_world {
     ash_world *world;

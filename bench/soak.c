@@ -1,11 +1,14 @@
 /* soak.c: one endless siege of 100,000 ticks, for the spread of its ticks' CPU time and for what it
- * asks of the allocator once it is warm. The bot is outside the timer. */
+ * asks of the allocator once it is warm. The bot is outside the timer. Also the size of a save from
+ * the middle of an ordinary match. */
 #include "bench/bench.h"
 #include "tools/games/siege/siege.h"
 
 #include <stdlib.h>
 
 enum { TICKS = 100000, WARM_UP_TICKS = 5000, COUNTED_TICKS = TICKS - WARM_UP_TICKS };
+
+enum { MID_MATCH_TICK = 800 };
 
 typedef struct ledger {
     uint64_t allocations;
@@ -107,7 +110,33 @@ static bench_result growth(const bench_options *options) {
     return (bench_result){played()->growth, played()->hash};
 }
 
+static bench_result save_bytes(const bench_options *options) {
+    (void)options;
+    ash_world *world = game_create_world(&siege_game, &(ash_world_desc){.seed = 1}, NULL);
+    ash_world *loaded = game_create_world(&siege_game, NULL, NULL);
+    REQUIRE(world && loaded);
+    REQUIRE_OK(game_start(&siege_game, world, NULL, NULL));
+    REQUIRE_OK(game_join_bots(&siege_game, world, 0, NULL));
+
+    while (ash_tick(world) < MID_MATCH_TICK) {
+        (void)timed_tick(world);
+    }
+    REQUIRE(!siege_game.outcome(world) && game_figures_of(&siege_game, world).blocks_destroyed > 0);
+
+    ash_bytes file = {0};
+    REQUIRE_OK(ash_save(world, &(ash_save_desc){.sink = ash_bytes_sink(&file)}, NULL));
+    REQUIRE_OK(ash_load(loaded, &(ash_load_desc){.data = file.data, .size = file.size}, NULL));
+    REQUIRE(ash_hash(loaded) == ash_hash(world));
+
+    const bench_result result = {(double)file.size, ash_hash(world)};
+    ash_bytes_release(&file);
+    ash_world_destroy(loaded);
+    ash_world_destroy(world);
+    return result;
+}
+
 const workload soak_workloads[] = {
+    {.name = "save_bytes", .unit = "bytes", .run = save_bytes},
     {"soak_p50", "us a tick", median_tick, .on_request = true},
     {"soak_p999", "us a tick", rare_tick, .against = "soak_p50", .on_request = true},
     {"soak_allocations", "after warm-up", allocations, .on_request = true},

@@ -69,9 +69,9 @@ SWIRL(light_no_pool, 8, 1000, 1)
 SWIRL(light_with_pool, 8, 1000, 2)
 
 const workload thread_workloads[] = {
-    {"heavy_2_threads", "us/tick", heavy_2_threads, NULL, false},
-    {"heavy_1_thread", "us/tick", heavy_1_thread, "heavy_2_threads", false},
-    {"light_no_pool", "us/tick", light_no_pool, NULL, false},
-    {"light_with_pool", "us/tick", light_with_pool, "light_no_pool", false},
+    {.name = "heavy_2_threads", .unit = "us/tick", .run = heavy_2_threads},
+    {"heavy_1_thread", "us/tick", heavy_1_thread, .against = "heavy_2_threads"},
+    {.name = "light_no_pool", .unit = "us/tick", .run = light_no_pool},
+    {"light_with_pool", "us/tick", light_with_pool, .against = "light_no_pool"},
     {.name = NULL},
 };
