@@ -1,7 +1,6 @@
 /* fault.c: a fault is a mark in the world, which is hashed, and an event, which is not. */
 #include "sim/base/fault.h"
 
-#include "sim/base/install_private.h"
 #include "sim/base/name.h"
 
 #include <stdio.h>
@@ -10,8 +9,6 @@ ASH_COMPONENT(ash_fault, 0, ASH_FIELD(ash_fault, tick), ASH_FIELD(ash_fault, ent
               ASH_FIELD(ash_fault, status), ASH_FIELD(ash_fault, part), ASH_FIELD(ash_fault, name),
               ASH_FIELD(ash_fault, message));
 ASH_COMPONENT(ash_faulted, ASH_SPARSE, ASH_FIELD(ash_faulted, tick));
-
-static const ash_extension faults_extension = {.name = "faults", .size = sizeof(ash_faults_desc)};
 
 void ash_fault_print(void *user, const ash_fault *fault) {
     (void)user;
@@ -24,17 +21,23 @@ static void tell_host(void *user, const ash_event *event) {
     (host->on_fault ? host->on_fault : ash_fault_print)(host->user, event->value);
 }
 
-ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash_error *err) {
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_faulted)));
-
-    ash_faults_desc *host = ash_extension_add(world, &faults_extension);
+static ash_status subscribe(ash_world *world, void *host, ash_error *err) {
     const ash_subscription faults = {.type = ASH_ID(ash_fault), .handle = tell_host, .user = host};
-    if (!host || ash_subscribe(ash_world_bus(world), &faults) != ASH_OK) {
-        return ash_no_memory(err);
-    }
+    return ash_subscribe(ash_world_bus(world), &faults) == ASH_OK ? ASH_OK : ash_no_memory(err);
+}
 
+const ash_module ash_faults_module = {
+    .name = "faults",
+    .size = sizeof(ash_faults_desc),
+    .components = ASH_COMPONENTS(ash_faulted),
+    .setup = subscribe,
+};
+
+/* The handler is not a setting of the module: it changes no result, and so may come at any time. */
+ash_status ash_faults_install(ash_world *world, const ash_faults_desc *desc, ash_error *err) {
+    ASH_TRY(ash_install(world, &ash_faults_module, NULL, err));
     if (desc) {
-        *host = *desc;
+        *(ash_faults_desc *)ash_module_get(world, &ash_faults_module) = *desc;
     }
     return ASH_OK;
 }
@@ -65,8 +68,8 @@ ash_fault ash_fault_make(const ash_world *world, ash_entity entity, const char *
 
 void ash_fault_report(ash_world *world, ash_entity entity, const char *part,
                       const ash_error *cause) {
-    /* In a world that nothing has readied, nobody would hear of it. */
-    if (cause->status == ASH_NO_MEMORY || !ash_extension_get(world, &faults_extension)) {
+    /* Other peers would not run out of memory, and without the module nobody would hear of it. */
+    if (cause->status == ASH_NO_MEMORY || !ash_module_get(world, &ash_faults_module)) {
         ash_fail_tick(world, cause);
         return;
     }
@@ -77,10 +80,3 @@ void ash_fault_report(ash_world *world, ash_entity entity, const char *part,
     }
     (void)ash_emit(world, ash_fault, fault);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_faults_install(world, NULL, err);
-}
-
-const ash_module ash_faults_module = {.name = "faults", .setup = set_up_by_hand};

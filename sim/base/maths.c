@@ -2,7 +2,7 @@
  * + - * / and sqrt. Series are summed in double, so that one final rounding is all that shows. */
 #include "sim/base/maths.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 
 #define PI 3.14159265358979323846
 
@@ -62,8 +62,7 @@ float ash_cos(float angle) {
     return shifted_sine(angle, 1);
 }
 
-/* For a slope from 0 to 1. Past tan(pi/8) it measures from the diagonal, to keep the series short.
- */
+/* For a slope from 0 to 1. Past tan(pi/8) it measures from the diagonal, for a short series. */
 static double arctangent(double slope) {
     static const double terms[] = {1.0 / 21, 1.0 / 19, 1.0 / 17, 1.0 / 15, 1.0 / 13, 1.0 / 11,
                                    1.0 / 9,  1.0 / 7,  1.0 / 5,  1.0 / 3,  1.0};
@@ -211,6 +210,8 @@ ash_quat ash_quat_slerp(ash_quat from, ash_quat to, float fraction) {
 
 /* ---- The float rules ---- */
 
+/* The two arguments are probes compiled in the caller's file. Those here test the library's build
+ * and the thread's modes, and are volatile so that the compiler cannot work them out itself. */
 ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *err) {
     volatile float hidden[] = {4097.0F, 16785408.0F, 3.0F, FLT_MIN};
     const float root = hidden[0];

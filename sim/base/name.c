@@ -1,24 +1,26 @@
-/* name.c: entity names, and finding an entity by one. */
+/* name.c: entity names, and finding an entity by one. There is no index to keep in step with
+ * rollbacks: a search reads the names themselves. */
 #include "sim/base/name.h"
 
-#include "sim/base/install_private.h"
+#include "ecs/support.h"
 
 ASH_COMPONENT(ash_name, ASH_REPLICATED, ASH_FIELD(ash_name, text));
 
-/* It holds the query of everything named. */
-static const ash_extension names_extension = {.name = "names", .size = sizeof(ash_query)};
+typedef struct names {
+    ash_query named;
+} names;
+
+const ash_module ash_name_module = {
+    .name = "name",
+    .size = sizeof(names),
+    .components = ASH_COMPONENTS(ash_name),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(names, named, .terms = {ASH_READ(ash_name)}, .include_inactive = true)),
+};
 
 ash_status ash_name_install(ash_world *world, const ash_name_desc *desc, ash_error *err) {
-    const ash_query_desc terms = {.terms = {ASH_READ(ash_name)}, .include_inactive = true};
     (void)desc;
-
-    ash_query *named = ash_extension_add(world, &names_extension);
-    if (!named) {
-        return ash_no_memory(err);
-    }
-
-    ASH_TRY(ash_register(world, ASH_ID(ash_name), err));
-    return ash__query_ensure(world, &terms, named, err);
+    return ash_install(world, &ash_name_module, NULL, err);
 }
 
 /* C0, DEL, and C1, which is two bytes in UTF-8. */
@@ -49,13 +51,13 @@ ash_name ash_name_make(const char *text) {
 }
 
 ash_entity ash_name_find(ash_world *world, const char *text, ash_error *err) {
-    const ash_query *named = ash_extension_get(world, &names_extension);
-    if (!named || !named->bits) {
+    const names *self = ash_module_get(world, &ash_name_module);
+    if (!self || !self->named.bits) {
         ash_error_set(err, ASH_INVALID, "names are not installed: call ash_name_install first");
         return ASH_NO_ENTITY;
     }
 
-    for (ash_iter it = ash_iterate(world, *named); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->named); ash_next(&it);) {
         const ash_name *name = ash_read(&it, ash_name);
         ASH_EACH(&it, row) {
             if (strncmp(name[row].text, text, sizeof name->text) == 0) {
@@ -64,8 +66,9 @@ ash_entity ash_name_find(ash_world *world, const char *text, ash_error *err) {
         }
     }
 
+    /* A name that a game wrote itself may fill the array and have no NUL. */
     ash__nearest nearest = {.wanted = text};
-    for (ash_iter it = ash_iterate(world, *named); err && ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->named); err && ash_next(&it);) {
         const ash_name *name = ash_read(&it, ash_name);
         ASH_EACH(&it, row) {
             if (memchr(name[row].text, 0, sizeof name->text)) {
@@ -78,10 +81,3 @@ ash_entity ash_name_find(ash_world *world, const char *text, ash_error *err) {
                   ash__nearest_hint(&nearest));
     return ASH_NO_ENTITY;
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_name_install(world, NULL, err);
-}
-
-const ash_module ash_name_module = {.name = "name", .setup = set_up_by_hand};

@@ -2,8 +2,6 @@
  * leaving has a given id. */
 #include "sim/base/players.h"
 
-#include "sim/base/install_private.h"
-
 ASH_COMPONENT(ash_player, ASH_REPLICATED, ASH_FIELD(ash_player, id), ASH_FIELD(ash_player, avatar),
               ASH_FIELD(ash_player, frame), ASH_FIELD(ash_player, banner));
 ASH_TAG(ash_player_joined, ASH_TRANSIENT);
@@ -16,20 +14,21 @@ ASH_COMPONENT(ash_player_join, 0, ASH_FIELD(ash_player_join, name),
               ASH_FIELD(ash_player_join, frame), ASH_FIELD(ash_player_join, banner));
 ASH_COMPONENT(ash_player_leave, 0, ASH_FIELD(ash_player_leave, reason));
 
-/* It holds the query of the players who are staying. */
-static const ash_extension players_extension = {.name = "players", .size = sizeof(ash_query)};
+typedef struct players {
+    ash_query staying;
+} players;
 
 /* Returns the player with the least id from `least` up, or null. */
 static ash_entity first_from(ash_world *world, uint64_t least, uint32_t *id) {
-    const ash_query *staying = ash_extension_get(world, &players_extension);
+    const players *self = ash_module_get(world, &ash_players_module);
     ash_entity found = ASH_NO_ENTITY;
 
     *id = 0;
-    if (!staying || !staying->bits) {
+    if (!self || !self->staying.bits) {
         return found;
     }
 
-    for (ash_iter it = ash_iterate(world, *staying); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->staying); ash_next(&it);) {
         const ash_player *player = ash_read(&it, ash_player);
         ASH_EACH(&it, row) {
             if (player[row].id >= least && (!found.bits || player[row].id < *id)) {
@@ -100,41 +99,30 @@ static void admit(ash_iter *it) {
     }
 }
 
+/* In the cleanup phase, so that every system of the last tick sees who is leaving. */
 static void dismiss(ash_iter *it) {
     ASH_EACH(it, row) {
         ash_despawn(it->world, it->entities[row]);
     }
 }
 
+const ash_module ash_players_module = {
+    .name = "players",
+    .needs = ASH_NEEDS(&ash_name_module),
+    .size = sizeof(players),
+    .components = ASH_COMPONENTS(ash_player, ash_player_joined, ash_player_leaving, ash_owner,
+                                 ash_team, ash_player_join, ash_player_leave),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(players, staying, .terms = {ASH_READ(ash_player), ASH_NONE(ash_player_leaving)})),
+    .systems =
+        ASH_SYSTEMS({.name = "players.admit", .run = admit, .phase = ASH_CREATE, .immediate = true},
+                    {.name = "players.dismiss",
+                     .run = dismiss,
+                     .query.terms = {ASH_READ(ash_player_leaving)},
+                     .phase = ASH_CLEANUP}),
+};
+
 ash_status ash_players_install(ash_world *world, const ash_players_desc *desc, ash_error *err) {
-    const ash_query_desc terms = {.terms = {ASH_READ(ash_player), ASH_NONE(ash_player_leaving)}};
-    const ash_system_desc admitting = {
-        .name = "players.admit", .run = admit, .phase = ASH_CREATE, .immediate = true};
-    const ash_system_desc dismissing = {
-        .name = "players.dismiss",
-        .run = dismiss,
-        .query.terms = {ASH_READ(ash_player_leaving)},
-        .phase = ASH_CLEANUP,
-    };
     (void)desc;
-
-    ASH_TRY(ash_name_install(world, NULL, err));
-    ash_query *staying = ash_extension_add(world, &players_extension);
-    if (!staying) {
-        return ash_no_memory(err);
-    }
-
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_player), ASH_ID(ash_player_joined),
-                              ASH_ID(ash_player_leaving), ASH_ID(ash_owner), ASH_ID(ash_team),
-                              ASH_ID(ash_player_join), ASH_ID(ash_player_leave)));
-    ASH_TRY(ash__query_ensure(world, &terms, staying, err));
-    ASH_TRY(ash__system_ensure(world, &admitting, err));
-    return ash__system_ensure(world, &dismissing, err);
+    return ash_install(world, &ash_players_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_players_install(world, NULL, err);
-}
-
-const ash_module ash_players_module = {.name = "players", .setup = set_up_by_hand};

@@ -2,8 +2,6 @@
  * ASH_REQUEST_PENDING. */
 #include "sim/base/requests.h"
 
-#include "sim/base/install_private.h"
-
 ASH_COMPONENT(ash_request, 0, ASH_FIELD(ash_request, caller), ASH_FIELD(ash_request, tick),
               ASH_FIELD(ash_request, state));
 
@@ -24,6 +22,7 @@ ash_entity ash_request_raise_id(ash_world *world, ash_entity caller, const ash_c
 ash_request_state ash_request_poll(const ash_world *world, ash_entity request) {
     const ash_request *found = ash_get(world, request, ash_request);
     if (found) {
+        /* The number may come from a save. */
         return found->state <= ASH_REQUEST_FAILED ? (ash_request_state)found->state
                                                   : ASH_REQUEST_FAILED;
     }
@@ -69,22 +68,16 @@ static void sweep(ash_iter *it) {
     }
 }
 
+const ash_module ash_requests_module = {
+    .name = "requests",
+    .components = ASH_COMPONENTS(ash_request, ash_pending),
+    .systems = ASH_SYSTEMS({.name = "requests.sweep",
+                            .run = sweep,
+                            .query.terms = {ASH_READ(ash_request)},
+                            .phase = ASH_CLEANUP}),
+};
+
 ash_status ash_requests_install(ash_world *world, const ash_requests_desc *desc, ash_error *err) {
-    const ash_system_desc system = {
-        .name = "requests.sweep",
-        .run = sweep,
-        .query.terms = {ASH_READ(ash_request)},
-        .phase = ASH_CLEANUP,
-    };
     (void)desc;
-
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_request), ASH_ID(ash_pending)));
-    return ash__system_ensure(world, &system, err);
+    return ash_install(world, &ash_requests_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_requests_install(world, NULL, err);
-}
-
-const ash_module ash_requests_module = {.name = "requests", .setup = set_up_by_hand};
