@@ -1,4 +1,4 @@
-/* file.h: whole files in, and atomic or appended files out. Optional: it needs file_os.c.
+/* file.h: whole files in, and atomic or appended files out.
  *
  *     ash_bytes bytes = {0};
  *     if (ash_file_read("old.save", 0, &bytes, &err) == ASH_OK) {

@@ -1,7 +1,11 @@
 /* file_os.c: files, on descriptors, which POSIX, WASI and the Windows C runtime all have. The
  * calls that differ come first; each fails as POSIX does, with -1 and errno. */
-#define _XOPEN_SOURCE 700
-#define _DARWIN_C_SOURCE /* For F_FULLFSYNC and flock. */
+
+/* No _POSIX_C_SOURCE or _XOPEN_SOURCE: on macOS and the BSDs they hide flock and F_FULLFSYNC. */
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE
+#endif
+#define _CRT_NONSTDC_NO_WARNINGS
 #define _FILE_OFFSET_BITS 64
 
 #include "sim/base/file_private.h"
@@ -13,7 +17,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     PATH_SPACE = ASH__PATH_SPACE,
@@ -22,7 +25,7 @@ enum {
     LARGEST_TRANSFER = 1 << 30,
     NAMES_BESIDE = 1000,
     LONGEST_STEM = 200, /* Leaves room for a suffix in the 255 bytes of a name. */
-    MOST_LINKS = 40,
+    MAX_LINKS = 40,
     FOR_ALL = 0666,
     FOR_OWNER = 0600
 };
@@ -41,6 +44,8 @@ static bool is_same(identity first, identity second) {
 }
 
 #ifdef _WIN32
+
+/* ---- Windows ---- */
 
 #define WIN32_LEAN_AND_MEAN
 #include <io.h>
@@ -83,6 +88,19 @@ static int rename_over(const char *from, const char *to) {
 
 static int sync_file(int descriptor) {
     return _commit(descriptor);
+}
+
+static int cut_file(int descriptor, size_t size) {
+    errno = _chsize_s(descriptor, (int64_t)size);
+    return errno == 0 ? 0 : -1;
+}
+
+static bool seek(int descriptor, size_t offset, int from) {
+    return _lseeki64(descriptor, (int64_t)offset, from) >= 0;
+}
+
+static int64_t regular_size(int descriptor) {
+    return GetFileType(handle_of(descriptor)) == FILE_TYPE_DISK ? _filelengthi64(descriptor) : -1;
 }
 
 /* Windows has no such call, and journals its folders. */
@@ -162,6 +180,10 @@ static int lock_file(int descriptor) {
 
 #else
 
+/* ---- POSIX and WASI ---- */
+
+#include <unistd.h>
+
 static int open_path(const char *path, int flags, int mode) {
     return open(path, flags | O_CLOEXEC, mode);
 }
@@ -182,6 +204,21 @@ static int sync_file(int descriptor) {
     }
 #endif
     return fsync(descriptor);
+}
+
+static int cut_file(int descriptor, size_t size) {
+    return ftruncate(descriptor, (off_t)size);
+}
+
+/* In brackets, since WASI's lseek is a macro that is not ISO C. */
+static bool seek(int descriptor, size_t offset, int from) {
+    return (lseek)(descriptor, (off_t)offset, from) >= 0;
+}
+
+/* Returns -1 for a device, a pipe or a bad descriptor. */
+static int64_t regular_size(int descriptor) {
+    struct stat about;
+    return fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) ? about.st_size : -1;
 }
 
 /* With its slash. */
@@ -235,7 +272,7 @@ static int descriptor_at(const char *path) {
 static void follow_links(const char *path, char target[PATH_SPACE]) {
     snprintf(target, PATH_SPACE, "%s", path);
 
-    for (int links = 0; links < MOST_LINKS && descriptor_at(target) < 0; links++) {
+    for (int links = 0; links < MAX_LINKS && descriptor_at(target) < 0; links++) {
         char link[PATH_SPACE];
         const ssize_t length = readlink(target, link, ASH_MAX_FILE_PATH);
         if (length <= 0) {
@@ -267,6 +304,8 @@ static int lock_file(int descriptor) {
 
 #endif
 #endif
+
+/* ---- Owners, permissions and named descriptors, which only POSIX has ---- */
 
 #if defined(_WIN32) || defined(__wasi__)
 
@@ -360,7 +399,8 @@ static ash_status check_path(const char *path, ash_error *err) {
 /* Returns 0, or the cause as an errno value. */
 static int write_all(int descriptor, const unsigned char *data, size_t size, bool durable) {
     while (size > 0) {
-        const ssize_t written = write(descriptor, data, (unsigned)ASH_MIN(size, LARGEST_TRANSFER));
+        const ptrdiff_t written =
+            write(descriptor, data, (unsigned)ASH_MIN(size, LARGEST_TRANSFER));
         if (written > 0) {
             data += written;
             size -= (size_t)written;
@@ -369,11 +409,6 @@ static int write_all(int descriptor, const unsigned char *data, size_t size, boo
         }
     }
     return durable && sync_file(descriptor) != 0 ? errno : 0;
-}
-
-/* In brackets, since WASI's lseek is a macro that is not ISO C. */
-static bool seek(int descriptor, size_t offset, int from) {
-    return (lseek)(descriptor, (off_t)offset, from) >= 0;
 }
 
 /* Some file systems report a failed write only here. Returns the first cause. */
@@ -393,15 +428,12 @@ static void open_destination(const char *path, int flags, destination *to) {
     follow_links(path, to->target);
     const int named = descriptor_at(to->target);
 
-    struct stat about;
-    if (named >= 0 && fstat(named, &about) == 0 && S_ISREG(about.st_mode)) {
+    if (named >= 0 && regular_size(named) >= 0) {
         to->descriptor = duplicate_to_write(named);
         to->is_stream = true;
     } else {
         to->descriptor = open_path(path, O_WRONLY | flags, FOR_ALL);
-        to->is_stream = to->descriptor < 0
-                            ? named >= 0
-                            : fstat(to->descriptor, &about) == 0 && !S_ISREG(about.st_mode);
+        to->is_stream = to->descriptor < 0 ? named >= 0 : regular_size(to->descriptor) < 0;
     }
 }
 
@@ -432,14 +464,13 @@ static ash_status too_large(ash_error *err, const char *path, size_t limit) {
 
 static ash_status read_all(int descriptor, const char *path, size_t limit, ash_bytes *bytes,
                            ash_error *err) {
-    struct stat about;
-    const bool sized = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
-    if (sized && (uint64_t)about.st_size > limit) {
+    const int64_t size = regular_size(descriptor);
+    if (size > (int64_t)limit) {
         return too_large(err, path, limit);
     }
 
     /* The size is a hint, as a file may grow. The spare byte lets the last read find the end. */
-    size_t room = sized ? (size_t)about.st_size + 1 : 0;
+    size_t room = (size_t)(size + 1);
     for (size_t total = 0; total <= limit;) {
         room = room ? room : (size_t)1 << 16;
         unsigned char *space = ash__put_space(bytes, room);
@@ -447,7 +478,7 @@ static ash_status read_all(int descriptor, const char *path, size_t limit, ash_b
             return ash_fail(err, ASH_NO_MEMORY, "%.250s: out of memory", path);
         }
 
-        const ssize_t got = read(descriptor, space, (unsigned)ASH_MIN(room, LARGEST_TRANSFER));
+        const ptrdiff_t got = read(descriptor, space, (unsigned)ASH_MIN(room, LARGEST_TRANSFER));
         if (got < 0 && errno != EINTR) {
             return refuse(err, path, "read", errno);
         }
@@ -515,6 +546,8 @@ static ash_status write_over(const char *path, const char *copy, const void *dat
     return ASH_OK;
 }
 
+/* The data reaches the disk before the rename, or a crash could leave the name on an empty file.
+ * The temporary file starts private, and gets the old one's permissions before any data. */
 static ash_status replace_regular(const char *path, const destination *old, const void *data,
                                   size_t size, ash_error *err) {
     const bool exists = old->descriptor >= 0;
@@ -600,7 +633,7 @@ static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_
                               desc->path)
                    : refuse(err, desc->path, "lock", errno);
     }
-    if ((desc->truncate && ftruncate(to->descriptor, 0) != 0) ||
+    if ((desc->truncate && cut_file(to->descriptor, 0) != 0) ||
         !seek(to->descriptor, 0, SEEK_END)) {
         return refuse(err, desc->path, "write", errno);
     }
@@ -675,7 +708,7 @@ ash_status ash__file_write_at(ash_file *file, size_t offset, const void *data, s
 }
 
 ash_status ash__file_cut(ash_file *file, size_t size, ash_error *err) {
-    return ftruncate(file->descriptor, (off_t)size) == 0 && sync_file(file->descriptor) == 0
+    return cut_file(file->descriptor, size) == 0 && sync_file(file->descriptor) == 0
                ? ASH_OK
                : refuse(err, file->path, "write", errno);
 }
@@ -724,7 +757,7 @@ size_t ash__file_peek(const char *path, void *start, size_t size) {
         return 0;
     }
 
-    const ssize_t got = read(descriptor, start, (unsigned)size);
+    const ptrdiff_t got = read(descriptor, start, (unsigned)size);
     close(descriptor);
     return got > 0 ? (size_t)got : 0;
 }

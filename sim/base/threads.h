@@ -1,4 +1,4 @@
-/* threads.h: a small thread pool, for a host that has none. Optional: it needs threads_os.c.
+/* threads.h: a small thread pool, for a host that has none.
  *
  *     ash_threads *threads = ash_threads_create(&(ash_threads_desc){.count = 4}, NULL);
  *     ash_world *world =
@@ -21,7 +21,9 @@ enum { ASH_MAX_THREADS = 256 };
 typedef struct ash_threads ash_threads;
 
 typedef struct ash_threads_desc {
-    uint32_t count; /* Threads that work, the caller's included. 0 means one a processor. */
+    /* Threads that work, the caller's included. 0 means one for each processor that the caller's
+     * CPU affinity allows. */
+    uint32_t count;
     ash_allocator allocator;
 } ash_threads_desc;
 

@@ -1,8 +1,11 @@
 /* threads_os.c: the thread pool. A run publishes a count of unclaimed tasks, and every thread, the
  * caller included, claims them one at a time. The caller waits for tasks and never for workers, so
  * a sleeping worker delays nothing, and while workers are awake a run makes no system call. */
-#define _POSIX_C_SOURCE 200809L
-#define _DARWIN_C_SOURCE
+
+/* No _POSIX_C_SOURCE: on macOS and the BSDs it hides the count of processors. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 
 #include "sim/base/threads.h"
 
@@ -49,10 +52,14 @@ static void thread_join(thread worker) {
     CloseHandle(worker);
 }
 
+/* The mask is empty when the process already spans several groups of processors. */
 static long processor_count(void) {
-    SYSTEM_INFO system;
-    GetSystemInfo(&system);
-    return (long)system.dwNumberOfProcessors;
+    DWORD_PTR allowed = 0;
+    DWORD_PTR all = 0;
+
+    GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+    return (long)(allowed ? ash__count_bits(allowed)
+                          : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS));
 }
 
 #elif defined(__wasi__)
@@ -78,6 +85,12 @@ typedef int monitor;
 #include <sched.h>
 #include <unistd.h>
 
+#ifdef __FreeBSD__
+#include <sys/param.h>
+
+#include <sys/cpuset.h>
+#endif
+
 typedef pthread_t thread;
 
 typedef struct monitor {
@@ -91,7 +104,22 @@ typedef struct monitor {
 #define monitor_wake(m) pthread_cond_broadcast(&(m)->condition)
 #define thread_yield() sched_yield()
 #define thread_join(worker) pthread_join(worker, NULL)
-#define processor_count() sysconf(_SC_NPROCESSORS_ONLN)
+
+/* Counts those that the thread may run on: more workers than that only take turns polling. */
+static long processor_count(void) {
+#if defined(__linux__)
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        return CPU_COUNT(&allowed);
+    }
+#elif defined(__FreeBSD__)
+    cpuset_t allowed;
+    if (cpuset_getaffinity(CPU_LEVEL_WHICH, CPU_WHICH_TID, -1, sizeof allowed, &allowed) == 0) {
+        return CPU_COUNT(&allowed);
+    }
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
 
 static bool monitor_open(monitor *m) {
     if (pthread_mutex_init(&m->lock, NULL) != 0) {
@@ -124,7 +152,7 @@ static bool thread_start(thread *worker, ash_threads *pool) {
 
 /* A wait polls for some tens of microseconds before it sleeps: long enough to bridge the gap
  * between two systems of one tick, and too short to matter between ticks. */
-enum { POLLS = 1 << 15, POLLS_A_YIELD = 1 << 9 };
+enum { POLLS = 1 << 15, POLLS_PER_YIELD = 1 << 9 };
 
 struct ash_threads {
     ash_allocator allocator;
@@ -146,7 +174,7 @@ struct ash_threads {
     atomic_bool stopping;
 };
 
-static bool has_news(ash_threads *pool) {
+static bool has_work(ash_threads *pool) {
     return pool->unclaimed > 0 || pool->stopping;
 }
 
@@ -162,7 +190,7 @@ static void wait_until(ash_threads *pool, bool (*ready)(ash_threads *),
         if (ready(pool)) {
             return;
         }
-        if (poll % POLLS_A_YIELD == 0) {
+        if (poll % POLLS_PER_YIELD == 0) {
             thread_yield();
         }
     }
@@ -202,7 +230,7 @@ static void do_tasks(ash_threads *pool) {
 static void work(ash_threads *pool) {
     while (!pool->stopping) {
         do_tasks(pool);
-        wait_until(pool, has_news, &pool->sleeping_workers);
+        wait_until(pool, has_work, &pool->sleeping_workers);
     }
 }
 
@@ -210,6 +238,7 @@ static void run(void *user, void (*task)(void *context, uint32_t index), void *c
                 uint32_t count) {
     ash_threads *pool = user;
 
+    /* The pool is busy when worlds share it, or when a task starts a run of its own. */
     if (count < 2 || pool->worker_count == 0 || atomic_exchange(&pool->busy, true)) {
         for (uint32_t i = 0; i < count; i++) {
             task(context, i);
@@ -221,7 +250,7 @@ static void run(void *user, void (*task)(void *context, uint32_t index), void *c
     pool->context = context;
     pool->task_count = count;
     pool->unfinished = count;
-    pool->unclaimed = count;
+    pool->unclaimed = count; /* Last, since this is what publishes the run. */
     wake(pool, pool->sleeping_workers);
 
     do_tasks(pool);
@@ -244,7 +273,7 @@ ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err) {
     ash_threads *pool = ash_obtain(&settings.allocator, 1, sizeof *pool);
     if (!pool || !monitor_open(&pool->monitor)) {
         ash_release(&settings.allocator, pool, 1, sizeof *pool);
-        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -277,5 +306,5 @@ void ash_threads_destroy(ash_threads *threads) {
 }
 
 ash_workers ash_threads_workers(ash_threads *threads) {
-    return threads ? (ash_workers){run, threads} : (ash_workers){0};
+    return threads ? (ash_workers){.run = run, .user = threads} : (ash_workers){0};
 }

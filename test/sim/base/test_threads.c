@@ -1,9 +1,10 @@
 /* test_threads.c: the pool runs each task once, awake, asleep, nested and shared. */
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 
 #include "sim/base/threads.h"
 #include "test/support/test.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -91,6 +92,35 @@ static void a_run_that_finds_the_pool_busy_does_its_own_tasks(void **state) {
     ash_threads_destroy(threads);
 }
 
+#ifdef __linux__
+static _Thread_local uint32_t tasks_here;
+
+static void count_here(void *context, uint32_t index) {
+    (void)context;
+    (void)index;
+    tasks_here++;
+    nap(1);
+}
+
+static void a_caller_pinned_to_one_processor_gets_no_workers_by_default(void **state) {
+    cpu_set_t before;
+    cpu_set_t one;
+    (void)state;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+
+    ash_threads *threads = create(0);
+    const ash_workers workers = ash_threads_workers(threads);
+    workers.run(workers.user, count_here, NULL, TASKS);
+    ash_threads_destroy(threads);
+
+    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+    assert_int_equal(tasks_here, TASKS);
+}
+#endif
+
 static void too_many_threads_are_refused(void **state) {
     ash_error err;
     (void)state;
@@ -118,6 +148,9 @@ int main(void) {
         cmocka_unit_test(every_task_runs_exactly_once),
         cmocka_unit_test(sleeping_workers_wake_and_work_side_by_side),
         cmocka_unit_test(a_run_that_finds_the_pool_busy_does_its_own_tasks),
+#ifdef __linux__
+        cmocka_unit_test(a_caller_pinned_to_one_processor_gets_no_workers_by_default),
+#endif
         cmocka_unit_test(too_many_threads_are_refused),
         cmocka_unit_test(any_allocation_may_fail),
     };
