@@ -32,7 +32,8 @@ ash_status ash_file_reader(void *user, const char *path, ash_bytes *bytes, ash_e
  * failure or a crash there is the whole old file or the whole new one. Symbolic links, the owner
  * and the permissions stay. Where no rename can do that, as with a mount point or another user's
  * file, the old file is written over, and the new one stays beside it until that is done.
- * A device, a pipe or a descriptor such as /dev/stdout is written to, after what it holds. */
+ * A device, a pipe or a descriptor such as /dev/stdout is written to, after what it holds.
+ * A file that is open as `exclusive`, in any process, is ASH_IO and stays as it is. */
 ash_status ash_file_replace(const char *path, const void *data, size_t size, ash_error *err);
 
 /* Fails as ash_file_replace would for a bad path, but changes nothing: call it before the long job

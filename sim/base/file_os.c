@@ -163,6 +163,11 @@ static size_t folder_length(const char *path) {
     return length;
 }
 
+/* For a file that exists, follow_links gives a whole path already. */
+static void make_absolute(const char *path, char absolute[PATH_SPACE]) {
+    follow_links(path, absolute);
+}
+
 /* No path names a descriptor. */
 static int descriptor_at(const char *path) {
     (void)path;
@@ -170,9 +175,9 @@ static int descriptor_at(const char *path) {
 }
 
 /* Locks on Windows stop readers too, so this one is on a byte that no file reaches. */
-static int lock_file(int descriptor) {
+static int lock_file(int descriptor, bool exclusive) {
     OVERLAPPED place = {.OffsetHigh = INT32_MAX};
-    const DWORD flags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+    const DWORD flags = (exclusive ? LOCKFILE_EXCLUSIVE_LOCK : 0) | LOCKFILE_FAIL_IMMEDIATELY;
     const bool locked = LockFileEx(handle_of(descriptor), flags, 0, 1, 0, &place);
     errno = EAGAIN;
     return locked ? 0 : -1;
@@ -285,11 +290,20 @@ static void follow_links(const char *path, char target[PATH_SPACE]) {
     }
 }
 
+/* Keeps the links. A path that would be too long stays relative. */
+static void make_absolute(const char *path, char absolute[PATH_SPACE]) {
+    const bool is_joined = path[0] != '/' && getcwd(absolute, PATH_SPACE - 1 - strlen(path));
+    const size_t start = is_joined ? strlen(absolute) : 0;
+
+    snprintf(absolute + start, PATH_SPACE - start, "%s%s", is_joined ? "/" : "", path);
+}
+
 #ifdef __wasi__
 
 /* WASI has no locks. */
-static int lock_file(int descriptor) {
+static int lock_file(int descriptor, bool exclusive) {
     (void)descriptor;
+    (void)exclusive;
     return 0;
 }
 
@@ -298,8 +312,8 @@ static int lock_file(int descriptor) {
 #include <sys/file.h>
 
 /* Not fcntl's lock, which one process may take twice, and drops when it closes any descriptor. */
-static int lock_file(int descriptor) {
-    return flock(descriptor, LOCK_EX | LOCK_NB);
+static int lock_file(int descriptor, bool exclusive) {
+    return flock(descriptor, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB);
 }
 
 #endif
@@ -383,6 +397,11 @@ static bool is_pipe(const char *path) {
 static ash_status refuse(ash_error *err, const char *path, const char *action, int code) {
     const ash_status status = code == ENOENT ? ASH_NOT_FOUND : ASH_IO;
     return ash_fail(err, status, "%.250s: cannot %s: %s", path, action, strerror(code));
+}
+
+static ash_status in_use(ash_error *err, const char *path) {
+    return ash_fail(err, ASH_IO,
+                    "%.250s: in use: another process, or this one, has it open to write", path);
 }
 
 static ash_status check_path(const char *path, ash_error *err) {
@@ -526,9 +545,16 @@ static ash_status open_to_replace(const char *path, destination *old, ash_error 
     ASH_TRY(check_path(path, err));
 
     open_destination(path, 0, old);
-    return old->descriptor >= 0 || (errno == ENOENT && !old->is_stream)
-               ? ASH_OK
-               : refuse(err, path, "write", errno);
+    if (old->descriptor < 0) {
+        return errno == ENOENT && !old->is_stream ? ASH_OK : refuse(err, path, "write", errno);
+    }
+
+    /* Its holder would go on writing to a file with no name. Two replacers may share the lock. */
+    if (!old->is_stream && lock_file(old->descriptor, false) != 0 && errno == EAGAIN) {
+        close(old->descriptor);
+        return in_use(err, path);
+    }
+    return ASH_OK;
 }
 
 /* For a file that is a mount point, or another user's. `copy` holds the data meanwhile. */
@@ -621,17 +647,14 @@ struct ash_file {
     int descriptor;
     int failure; /* The errno value of the first put that failed. */
     bool sync;
-    char path[256]; /* As much as a message shows. */
+    char path[256];            /* As much as a message shows. */
+    char absolute[PATH_SPACE]; /* Still names the file once the process has changed its folder. */
 };
 
 /* The lock comes first, so that a file in use is not emptied. */
 static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_error *err) {
-    if (desc->exclusive && lock_file(to->descriptor) != 0) {
-        return errno == EAGAIN
-                   ? ash_fail(err, ASH_IO,
-                              "%.250s: in use: another process, or this one, has it open to write",
-                              desc->path)
-                   : refuse(err, desc->path, "lock", errno);
+    if (desc->exclusive && lock_file(to->descriptor, true) != 0) {
+        return errno == EAGAIN ? in_use(err, desc->path) : refuse(err, desc->path, "lock", errno);
     }
     if ((desc->truncate && cut_file(to->descriptor, 0) != 0) ||
         !seek(to->descriptor, 0, SEEK_END)) {
@@ -665,6 +688,7 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
 
     *file = (ash_file){desc->allocator, to.descriptor, .sync = desc->sync};
     snprintf(file->path, sizeof file->path, "%.250s", desc->path);
+    make_absolute(desc->path, file->absolute);
     if (!to.is_stream && prepare(desc, &to, err) != ASH_OK) {
         ash_file_close(file, NULL);
         return NULL;
@@ -714,13 +738,15 @@ ash_status ash__file_cut(ash_file *file, size_t size, ash_error *err) {
 }
 
 ash_status ash__file_check_size(const ash_file *file, size_t size, ash_error *err) {
-    struct stat about;
-    if (fstat(file->descriptor, &about) != 0) {
-        return refuse(err, file->path, "write", errno);
-    }
-    if (about.st_nlink == 0 || (uint64_t)about.st_size != size) {
+    const identity held = identify_open(file->descriptor);
+    const identity named = identify(file->absolute);
+
+    /* A server that has dropped its privileges may no longer be allowed to look. */
+    const bool is_lost =
+        held.is_known && !is_same(held, named) && (named.is_known || errno != EACCES);
+    if (is_lost || regular_size(file->descriptor) != (int64_t)size) {
         return ash_fail(err, ASH_IO, "%.250s: something else has %s it since it was opened",
-                        file->path, about.st_nlink == 0 ? "removed or replaced" : "written to");
+                        file->path, is_lost ? "removed or replaced" : "written to");
     }
     return ASH_OK;
 }

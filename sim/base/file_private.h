@@ -12,7 +12,8 @@ ash_status ash__file_write_at(ash_file *file, size_t offset, const void *data, s
                               ash_error *err);
 ash_status ash__file_cut(ash_file *file, size_t size, ash_error *err);
 
-/* Fails if the file has another size, or no name left: a lock stops neither `rm` nor `cp`. */
+/* Fails if the file has another size, or its path no longer leads to it: a lock does not stop `rm`,
+ * `mv` or `cp`. */
 ash_status ash__file_check_size(const ash_file *file, size_t size, ash_error *err);
 
 /* ---- Names. A terminal or a null device keeps nothing, and is the same as no file. ---- */
