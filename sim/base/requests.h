@@ -53,7 +53,8 @@ ash_status ash_requests_install(ash_world *world, const ash_requests_desc *desc,
 extern const ash_module ash_requests_module;
 
 /* Returns the request, or null on failure. With a null caller it lives until it is cancelled.
- * A null `value` means the default. Queued. */
+ * A null `value` means the default. In a world without this module it fails, and so does the tick
+ * of a system that tries. Queued. */
 ash_entity ash_request_raise_id(ash_world *world, ash_entity caller, const ash_component *type,
                                 const void *value);
 #define ash_request_raise(world, caller, T, ...)                                                   \

@@ -46,6 +46,21 @@ static void an_answer_takes_its_ticks_and_then_waits_to_be_read(void **state) {
     assert_int_equal(ash_request_finish(world, even, false), ASH_INVALID);
 }
 
+static void ask(ash_iter *it) {
+    ash_request_raise(it->world, ASH_NO_ENTITY, Halving, {0});
+}
+
+static void a_request_in_a_world_without_the_module_is_refused_by_name(void **state) {
+    ash_error err;
+    assert_same(ash_request_raise(*state, ASH_NO_ENTITY, Halving, {0}), ASH_NO_ENTITY);
+    run_ticks(*state, 1);
+
+    assert_ok(ash_system_add(*state, &(ash_system_desc){.name = "ask", .run = ask}, NULL));
+
+    assert_int_equal(ash_step(*state, &err), ASH_INVALID);
+    assert_contains(err.message, "ash_requests_install");
+}
+
 static void a_cancelled_request_is_gone(void **state) {
     ash_world *world = installed(state);
     const ash_entity request = ash_request_raise(world, ASH_NO_ENTITY, Halving, {0});
@@ -101,6 +116,7 @@ static void a_request_that_is_still_queued_can_be_polled_and_cancelled(void **st
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(an_answer_takes_its_ticks_and_then_waits_to_be_read),
+        world_test(a_request_in_a_world_without_the_module_is_refused_by_name),
         world_test(a_cancelled_request_is_gone),
         world_test(cancelling_what_is_not_a_request_leaves_it_alone),
         world_test(a_request_goes_when_its_caller_dies_or_is_parked),
