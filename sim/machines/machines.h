@@ -36,8 +36,8 @@ typedef struct ash_machines_desc {
     uint32_t debris_ticks;    /* How long a piece lasts. 0 means 90. */
 } ash_machines_desc;
 
-/* Installs motion, players and health too. `desc` may be NULL. Installing again changes nothing,
- * and is ASH_INVALID with a different `desc`. */
+/* Installs motion, players, health and faults too. `desc` may be NULL. Installing again changes
+ * nothing, and is ASH_INVALID with a different `desc`. */
 ash_status ash_machines_install(ash_world *world, const ash_machines_desc *desc, ash_error *err);
 extern const ash_module ash_machines_module;
 
@@ -45,7 +45,7 @@ extern const ash_module ash_machines_module;
 
 /* Every block has these two, and its kind's tag. Write its values and give it sparse components as
  * you like, but keep its row: do not despawn it, move it, or add or remove a table component.
- * That fails a tick soon after. A block is destroyed when it is inactive. */
+ * That is a fault, which wrecks the machine. A block is destroyed when it is inactive. */
 typedef struct ash_block {
     uint32_t index; /* In the blueprint. Store it with the machine's handle to name a block. */
 } ash_block;
@@ -156,7 +156,8 @@ ash_status ash_vox_count_islands(const ash_allocator *allocator, const ash_vox *
  *
  * An entity that gets this component some other way, as from a scene, is given blocks from the pool
  * in the next tick, and one that is despawned gives them back. The module writes `firepower`
- * and `mobility`. Changing the blueprint of a machine that has its blocks fails a tick. */
+ * and `mobility`. One that cannot be built has a fault and loses this component. To change the
+ * blueprint of one that has its blocks is a fault too, and wrecks it. */
 typedef struct ash_machine {
     ash_asset blueprint;
     float block_size; /* World units along a block's edge. 0 means 1. */
@@ -195,7 +196,8 @@ ash_status ash_pool_return(ash_world *world, ash_entity machine);
 ash_status ash_pool_warm(ash_world *world, ash_asset blueprint, uint32_t count, ash_error *err);
 
 /* Does now what a tick would: takes back the blocks of despawned machines, and gives blocks to the
- * machines that lack them. ASH_INVALID in a system that queues. */
+ * machines that lack them. One that cannot be built is an error here, and not a fault.
+ * ASH_INVALID in a system that queues. */
 ash_status ash_pool_settle(ash_world *world, ash_error *err);
 
 /* A resource: what this world has done since it began. A replica counts only its own pool. */

@@ -1,6 +1,9 @@
 /* damage.c: blasts, wrecks and repairs. A blast is one request however many blocks it takes: it
  * works on rows, and destroying a block only clears its active bit. A machine's health falls and
  * rises by the blocks that it loses and regains. */
+#include "sim/machines/machines/damage.h"
+
+#include "sim/base/fault.h"
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/connectivity.h"
 
@@ -79,6 +82,16 @@ static void wreck(ash_world *world, ash_entity machine) {
 static void finish_off(ash_world *world, ash_entity machine, ash_entity source) {
     wreck(world, machine);
     ash_require(world, ash_damage(world, machine, INT32_MAX, source));
+}
+
+void ash__wreck_disturbed(ash_world *world, ash_entity machine) {
+    static const ash_error cause = {
+        ASH_INVALID, "a block has left its row, its group is parked, or its blueprint has changed"};
+
+    if (!ash_get(world, machine, ash_machine)->wrecked) {
+        ash_fault_report(world, machine, "machine", &cause);
+        finish_off(world, machine, ASH_NO_ENTITY);
+    }
 }
 
 static void wreck_the_dead(ash_iter *it) {
@@ -221,7 +234,11 @@ static ash_status collapse(const blast_work *work, ash_entity machine) {
 
 static ash_status blast_machine(blast_work *work, ash_entity machine, const ash__shape *shape) {
     ash__hull *hull = &work->hull;
-    ASH_TRY(ash__hull_edit(work->world, machine, hull));
+    if (ash__hull_open(work->world, machine, hull) != ASH_OK) {
+        ash__wreck_disturbed(work->world, machine);
+        return ASH_OK;
+    }
+    ASH_TRY(ash__scratch_fit(hull->self, hull->layout));
 
     select_touched(work, shape);
     damage_selection(work);
@@ -275,14 +292,9 @@ static void apply_blasts(ash_iter *it) {
     }
     ash__broad_phase_freeze(it->world, false);
 
-    if (work.status == ASH_OK) {
-        work.status = ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0);
-    }
-    if (work.status != ASH_OK) {
-        ash_error err;
-        ash_error_set(&err, work.status, "cannot apply a blast: %s",
-                      work.status == ASH_INVALID ? ASH__DISTURBED : ash_status_text(work.status));
-        ash_fail_tick(it->world, &err);
+    if (ash_require(it->world, work.status)) {
+        ash_require(it->world,
+                    ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0));
     }
 }
 
@@ -311,7 +323,8 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
     if (repaired) {
         *repaired = 0;
     }
-    ASH_TRY(ash__hull_edit(world, machine, &hull));
+    ASH_TRY(ash__hull_open(world, machine, &hull));
+    ASH_TRY(ash__scratch_fit(hull.self, hull.layout));
     ASH_TRY(ash__kinds_check(hull.self, &hull.layout->blueprint, true, NULL));
     if (ash_get(world, machine, ash_machine)->wrecked) {
         return ASH_INVALID;

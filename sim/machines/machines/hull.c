@@ -86,11 +86,6 @@ ash_status ash__hull_open(ash_world *world, ash_entity machine, ash__hull *hull)
     return ASH_OK;
 }
 
-ash_status ash__hull_edit(ash_world *world, ash_entity machine, ash__hull *hull) {
-    ASH_TRY(ash__hull_open(world, machine, hull));
-    return ash__scratch_fit(hull->self, hull->layout);
-}
-
 /* ---- Selections ---- */
 
 void ash__mark_living(const ash__hull *hull, ash__marking *marking) {

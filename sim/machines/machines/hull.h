@@ -20,13 +20,8 @@ typedef struct ash__selection {
     uint32_t counts[ASH_MAX_BLOCK_KINDS];
 } ash__selection;
 
-#define ASH__DISTURBED "a block has left its row, its group is parked, or its blueprint has changed"
-
 /* ASH_STALE for a machine that is gone, and ASH_INVALID for one whose blocks are not all there. */
 ash_status ash__hull_open(ash_world *world, ash_entity machine, ash__hull *hull);
-
-/* The same, with scratch memory for marks and selections. Not for a parallel piece. */
-ash_status ash__hull_edit(ash_world *world, ash_entity machine, ash__hull *hull);
 
 static inline bool ash__hull_alive(const ash__hull *hull, uint32_t block) {
     const uint32_t part = hull->layout->cells[block].part;
@@ -56,7 +51,7 @@ static inline uint64_t ash__living_in_run(const ash__hull *hull, const ash__bloc
 
 uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 
-/* Makes the scratch memory large enough for the layout. */
+/* Makes the scratch memory large enough to mark and select the layout's blocks. */
 ash_status ash__scratch_fit(ash__machines *self, const ash__layout *layout);
 
 /* Blocks gathered in any order, as the scratch memory's marks from word `lowest` to `highest`. */

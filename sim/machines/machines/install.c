@@ -1,4 +1,5 @@
 /* install.c: puts the module together from its parts. */
+#include "sim/base/fault.h"
 #include "sim/machines/machines/state.h"
 
 static ash_status install_parts(ash_world *world, void *settings, ash_error *err) {
@@ -19,7 +20,8 @@ static ash_status install_parts(ash_world *world, void *settings, ash_error *err
 
 const ash_module ash_machines_module = {
     .name = "machines",
-    .needs = ASH_NEEDS(&ash_motion_module, &ash_players_module, &ash_health_module),
+    .needs =
+        ASH_NEEDS(&ash_motion_module, &ash_players_module, &ash_health_module, &ash_faults_module),
     .size = sizeof(ash_machines_desc),
     .settings = ASH_ID(ash_machines_desc),
     .asset_kinds = ASH_ASSET_KINDS(&ash_blueprint_kind),

@@ -2,6 +2,8 @@
  *
  * A group is either on loan to one machine or spare. A machine's own entity is not in the group:
  * it is despawned on return, which is what makes every stored reference to it go stale. */
+#include "sim/base/fault.h"
+#include "sim/machines/machines/damage.h"
 #include "sim/machines/machines/hull.h"
 
 enum { BLOCK_VALUES = 3, MAX_OWN_VALUES = 8, MAX_GIVEN_VALUES = 56, AUDIT_TICKS = 8 };
@@ -418,8 +420,18 @@ static ash_status complete_machine(ash_world *world, ash_entity machine, ash_ass
                : ash_set(world, machine, ash_health, full_health(world, blueprint));
 }
 
+static ash_status check_bare_machine(const ash_world *world, const ash__machines *self,
+                                     ash_entity machine, ash_error *err) {
+    const ash_machine *state = ash_get(world, machine, ash_machine);
+    const uint32_t player = ash_world_settings(world)->replica ? 0 : ash_owner_of(world, machine);
+
+    ASH_TRY(check_blueprint(world, self, state->blueprint, player, err));
+    return check_block_size(state->block_size, err);
+}
+
+/* With `faults`, a machine's own mistake is its fault alone, and `err` is not NULL. */
 static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_entity machine,
-                                     ash_error *err) {
+                                     bool faults, ash_error *err) {
     const ash_machine *state = ash_get(world, machine, ash_machine);
     if (!state) {
         return ASH_OK; /* It was in a group that has since been evicted. */
@@ -427,13 +439,21 @@ static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_
 
     const ash_asset blueprint = state->blueprint;
     const bool replica = ash_world_settings(world)->replica;
-    if (replica && !ash__layout_get(world, blueprint)) {
+    const bool is_loaded = ash__layout_get(world, blueprint) != NULL;
+    if (replica && !is_loaded) {
         return ASH_OK; /* The blueprint is still on its way. */
     }
 
-    ASH_TRY(
-        check_blueprint(world, self, blueprint, replica ? 0 : ash_owner_of(world, machine), err));
-    ASH_TRY(check_block_size(state->block_size, err));
+    const ash_status checked = check_bare_machine(world, self, machine, err);
+    if (checked != ASH_OK) {
+        /* Other peers may have a kind of block that this world lacks, and would meet no fault. */
+        if (!faults || replica || (is_loaded && checked == ASH_NOT_FOUND)) {
+            return checked;
+        }
+        ash_fault_report(world, machine, "machine", err);
+        return explain(err, ash_remove(world, machine, ash_machine));
+    }
+
     ASH_TRY(explain(err, complete_machine(world, machine, blueprint)));
     ASH_TRY(explain(err, ash_add(world, machine, ash_hull)));
 
@@ -444,7 +464,7 @@ static ash_status build_bare_machine(ash_world *world, ash__machines *self, ash_
     return explain(err, status);
 }
 
-ash_status ash_pool_settle(ash_world *world, ash_error *err) {
+static ash_status settle_pool(ash_world *world, bool faults, ash_error *err) {
     ash__machines *self = require_immediate(world, "ash_pool_settle", err);
     if (!self) {
         return ASH_INVALID;
@@ -464,38 +484,32 @@ ash_status ash_pool_settle(ash_world *world, ash_error *err) {
     }
 
     for (uint32_t i = 0; i < pool->to_build.count; i++) {
-        ASH_TRY(build_bare_machine(world, self, pool->to_build.items[i], err));
+        ASH_TRY(build_bare_machine(world, self, pool->to_build.items[i], faults, err));
     }
     return explain(err, trim_spares(world, self, (ash_asset){0}));
 }
 
+ash_status ash_pool_settle(ash_world *world, ash_error *err) {
+    return settle_pool(world, false, err);
+}
+
 /* ---- Systems ---- */
 
-/* Rays pass through a machine whose blocks the game has disturbed, so that is an error. Loans take
+/* Rays pass through a machine whose blocks the game has disturbed, so that is a fault. Loans take
  * turns, since looking at all would make every machine cost every tick. */
-static ash_status audit_loan(ash_world *world, ash_error *err) {
+static void audit_loan(ash_world *world) {
     uint32_t count = 0;
     const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, &count);
     if (count == 0 || ash_tick(world) % AUDIT_TICKS != 0 || ash_world_settings(world)->replica) {
-        return ASH_OK;
+        return;
     }
 
     const ash_pool_loan loan = loans[ash_tick(world) / AUDIT_TICKS % count];
     const ash_machine *state = ash_get(world, loan.machine, ash_machine);
     ash__hull hull;
-    if (!state || (state->blueprint.bits == loan.blueprint.bits &&
-                   ash__hull_open(world, loan.machine, &hull) == ASH_OK)) {
-        return ASH_OK;
-    }
-    return ash_fail(err, ASH_INVALID, "machine %lu: " ASH__DISTURBED,
-                    (unsigned long)(uint32_t)loan.machine.bits);
-}
-
-static void build(ash_iter *it) {
-    ash_error err;
-
-    if (ash_pool_settle(it->world, &err) != ASH_OK || audit_loan(it->world, &err) != ASH_OK) {
-        ash_fail_tick(it->world, &err);
+    if (state && (state->blueprint.bits != loan.blueprint.bits ||
+                  ash__hull_open(world, loan.machine, &hull) != ASH_OK)) {
+        ash__wreck_disturbed(world, loan.machine);
     }
 }
 
@@ -516,9 +530,14 @@ static void salvage(ash_iter *it) {
 static void settle(ash_iter *it) {
     ash_error err;
 
-    if (ash_pool_settle(it->world, &err) != ASH_OK) {
+    if (settle_pool(it->world, true, &err) != ASH_OK) {
         ash_fail_tick(it->world, &err);
     }
+}
+
+static void build(ash_iter *it) {
+    settle(it);
+    audit_loan(it->world);
 }
 
 static void destroy(ash_world *world, void *memory) {

@@ -1,4 +1,5 @@
 /* test_destruction.c: blasts, fall-off, repair and debris. */
+#include "test/sim/base/faults.h"
 #include "test/sim/machines/rig.h"
 
 #include <string.h>
@@ -123,16 +124,18 @@ static void a_blast_that_is_not_finite_is_refused(void **state) {
     assert_int_equal(ash_blast_raise(*state, &(ash_blast){.centre.y = NAN}), ASH_INVALID);
 }
 
-static void a_block_taken_from_its_row_fails_the_blast_with_the_reason(void **state) {
+static void a_block_taken_from_its_row_wrecks_its_machine_with_one_fault(void **state) {
     ash_world *world = *state;
     const ash_entity machine = place_car(world);
-    ash_error err;
+    run_ticks(world, 1);
 
     assert_ok(ash_despawn(world, ash_machine_block(world, machine, 3)));
     rig_snipe(world, 0, 0, 0);
+    rig_snipe(world, 1, 0, 1);
 
-    assert_int_equal(ash_step(world, &err), ASH_INVALID);
-    assert_contains(err.message, "a block has left its row");
+    assert_same(assert_tick_faults(world, "a block has left its row").entity, machine);
+    run_ticks(world, 1);
+    assert_true(ash_has(world, machine, ash_dead));
 }
 
 /* ---- Against a flood fill ---- */
@@ -476,7 +479,7 @@ int main(void) {
         machine_test(a_machine_with_no_health_is_a_wreck_though_it_has_its_blocks),
         machine_test(a_blast_spares_a_team_or_picks_one_target_and_hurts_solids),
         machine_test(a_blast_that_is_not_finite_is_refused),
-        machine_test(a_block_taken_from_its_row_fails_the_blast_with_the_reason),
+        machine_test(a_block_taken_from_its_row_wrecks_its_machine_with_one_fault),
         machine_test(the_blocks_left_are_those_of_a_flood_fill_from_the_living_anchors),
         machine_test(the_large_side_falls_when_the_anchor_is_on_the_small_one),
         machine_test(repair_grows_outwards_from_the_living_and_restores_health),

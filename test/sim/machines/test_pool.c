@@ -1,4 +1,5 @@
 /* test_pool.c: taking, returning, warming and evicting. */
+#include "test/sim/base/faults.h"
 #include "test/sim/machines/rig.h"
 
 typedef struct Heat {
@@ -201,13 +202,16 @@ static void a_plain_entity_is_given_blocks_and_a_despawn_gives_them_back(void **
     assert_int_equal(totals(world).parked, 1);
 }
 
-static void a_machine_with_no_blueprint_fails_the_tick_with_the_reason(void **state) {
-    ash_error err;
+static void a_machine_with_no_blueprint_fails_alone_with_the_reason(void **state) {
+    const ash_entity bad = ash_spawn_with(*state, ASH_DEFAULT(ash_machine));
+    const ash_entity good =
+        ash_spawn_with(*state, ASH_VALUE(ash_machine, {.blueprint = load_car(*state)}));
+    assert_int_equal(ash_pool_settle(*state, NULL), ASH_NOT_FOUND);
 
-    ash_spawn_with(*state, ASH_DEFAULT(ash_machine));
+    assert_same(assert_tick_faults(*state, "no blueprint").entity, bad);
 
-    assert_int_equal(ash_step(*state, &err), ASH_NOT_FOUND);
-    assert_contains(err.message, "no blueprint");
+    assert_false(ash_has(*state, bad, ash_machine));
+    assert_int_equal(rig_alive(*state, good, NULL), CAR_BLOCKS);
 }
 
 typedef struct swap {
@@ -332,23 +336,21 @@ static void a_machine_given_only_its_blueprint_can_fire_and_move(void **state) {
     ash_world *world = *state;
     const ash_asset car = load_car(world);
     const ash_entity machine = ash_spawn_with(world, ASH_VALUE(ash_machine, {.blueprint = car}));
-    ash_error err;
 
     run_sync_ticks(world, 1);
     const ash_machine built = *ash_get(world, machine, ash_machine);
     assert_true(built.block_size == 1 && built.firepower == 1 && built.mobility == 1);
 
     ash_spawn_with(world, ASH_VALUE(ash_machine, {.blueprint = car, .block_size = -2}));
-    assert_int_equal(ash_step(world, &err), ASH_INVALID);
-    assert_contains(err.message, "block_size must be finite and positive");
+    assert_tick_faults(world, "block_size must be finite and positive");
 }
 
-static void a_disturbed_machine_fails_a_tick_though_nothing_hits_it(void **state) {
+static void a_disturbed_machine_fails_alone_though_nothing_hits_it(void **state) {
     (void)state;
 
     for (int fault = 0; fault < 4; fault++) {
         ash_world *world = rig_world(NULL, NULL);
-        rig_place(world, load_car(world));
+        const ash_entity sound = rig_place(world, load_car(world));
         const ash_entity machine = rig_place(world, load_car(world));
         const ash_entity block = ash_machine_block(world, machine, 3);
         const ash_asset cube = load_cube(world, 2);
@@ -364,10 +366,18 @@ static void a_disturbed_machine_fails_a_tick_though_nothing_hits_it(void **state
             ash_edit(world, machine, ash_machine)->blueprint = cube;
         }
 
-        ash_error err = {0};
-        for (int tick = 0; tick < 8 * 3 && ash_step(world, &err) == ASH_OK; tick++) {
-        }
-        assert_contains(err.message, "a block has left its row, its group is parked, or");
+        heard_faults heard;
+        hear_faults(world, &heard);
+        run_sync_ticks(world, 8 * 3 + 61);
+
+        assert_int_equal(heard.count, 1);
+        assert_same(heard.last.entity, machine);
+        assert_contains(heard.last.message, "a block has left its row, its group is parked, or");
+        assert_false(ash_alive(world, machine));
+        assert_int_equal(rig_alive(world, sound, NULL), CAR_BLOCKS);
+
+        /* The pool does not hand the disturbed blocks on. */
+        assert_int_equal(rig_alive(world, rig_place(world, load_car(world)), NULL), CAR_BLOCKS);
         ash_world_destroy(world);
     }
 }
@@ -381,7 +391,7 @@ int main(void) {
         cmocka_unit_test(past_its_capacity_the_pool_frees_the_longest_parked),
         cmocka_unit_test(a_wreck_lingers_and_then_goes_back_unless_wrecks_are_kept),
         machine_test(a_plain_entity_is_given_blocks_and_a_despawn_gives_them_back),
-        machine_test(a_machine_with_no_blueprint_fails_the_tick_with_the_reason),
+        machine_test(a_machine_with_no_blueprint_fails_alone_with_the_reason),
         machine_test(a_system_that_queues_can_return_and_take),
         machine_test(a_group_that_the_game_has_broken_is_not_reused),
         machine_test(values_override_what_a_machine_is_given_and_faults_are_refused),
@@ -389,7 +399,7 @@ int main(void) {
         machine_test(a_descriptor_gives_what_the_desc_leaves_at_its_default),
         machine_test(an_owner_among_the_values_is_refused_a_developers_kind_too),
         machine_test(a_machine_given_only_its_blueprint_can_fire_and_move),
-        cmocka_unit_test(a_disturbed_machine_fails_a_tick_though_nothing_hits_it),
+        cmocka_unit_test(a_disturbed_machine_fails_alone_though_nothing_hits_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
