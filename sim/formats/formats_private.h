@@ -9,7 +9,7 @@
 
 /* A zeroed block that remembers its size and allocator, so that a result is destroyed with no
  * other argument. The release accepts NULL. */
-void *ash__result_obtain(const ash_allocator *allocator, uint64_t size);
+void *ash__result_obtain(const ash_allocator *allocator, uint64_t size, ash_error *err);
 void ash__result_release(void *result);
 
 const char *ash__source_name(const ash_source *source);
@@ -20,7 +20,16 @@ const char *ash__source_name(const ash_source *source);
 void ash__describe_at(ash_error *err, ash_status status, const char *file, ash_place place,
                       const char *format, ...) ASH__PRINTF(5, 6);
 
-/* ---- text.c ---- */
+/* ---- text/text.c ---- */
+
+static inline bool ash__is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+/* Text that has been read has no carriage returns. */
+static inline bool ash__is_space(char letter) {
+    return letter == ' ' || letter == '\n' || letter == '\t';
+}
 
 /* A position in text from ash_text_read. The NUL at the end stops every scan. */
 typedef struct ash__scanner {
@@ -40,6 +49,12 @@ void ash__scanner_close(ash__scanner *scanner);
 /* Costs the distance from the last position asked about, or from the start when going back. */
 ash_place ash__scanner_place(ash__scanner *scanner, const char *at);
 
+static inline void ash__scanner_skip_spaces(ash__scanner *scanner) {
+    while (ash__is_space(*scanner->at)) {
+        scanner->at++;
+    }
+}
+
 /* Steps over `word` if it comes next. */
 bool ash__scanner_accept(ash__scanner *scanner, const char *word);
 
@@ -55,30 +70,12 @@ void ash__scanner_describe_next(ash__scanner *scanner, const char *wanted);
 /* Writes one to four bytes, and returns how many. Half a surrogate pair becomes U+FFFD. */
 size_t ash__encode_utf8(uint32_t code, char *out);
 
-static inline bool ash__is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
-static inline bool ash__is_space(char letter) {
-    return letter == ' ' || letter == '\n' || letter == '\t';
-}
-
-/* Returns the value of a hexadecimal digit, or -1. */
-int ash__hex_digit(char letter);
-
-/* ---- number.c ---- */
+/* ---- text/number.c ---- */
 
 /* Is all of the text a number with no fraction, such as "-3", "3.0" or "3e2", below 2^64? */
 bool ash__text_whole(const char *text, size_t size, bool *negative, uint64_t *magnitude);
 
 /* Joins a sign and a magnitude, if the result fits. */
 bool ash__signed_from(bool negative, uint64_t magnitude, int64_t *value);
-
-/* ---- inflate.c ---- */
-
-/* Unpacks a zlib or gzip stream that must hold exactly `size` bytes, and verifies its checksum.
- * Returns NULL, or the cause of failure. */
-const char *ash__inflate(const unsigned char *packed, size_t packed_size, unsigned char *out,
-                         size_t size);
 
 #endif

@@ -14,26 +14,22 @@
 
 #include <inttypes.h>
 
-static void skip_spaces(ash__scanner *in) {
+static void skip_within_line(ash__scanner *in) {
     in->at += strspn(in->at, " \t");
 }
 
-static void skip_blank_lines(ash__scanner *in) {
-    in->at += strspn(in->at, " \t\n");
-}
-
 static ash_status end_line(ash__scanner *in) {
-    skip_spaces(in);
+    skip_within_line(in);
     if (*in->at != '\n' && *in->at != '\0') {
         return ash__scanner_expected(in, "the end of the line");
     }
 
-    skip_blank_lines(in);
+    ash__scanner_skip_spaces(in);
     return ASH_OK;
 }
 
 static size_t word_length(ash__scanner *in) {
-    skip_spaces(in);
+    skip_within_line(in);
     return strcspn(in->at, " \t\n");
 }
 
@@ -61,11 +57,11 @@ static ash_status read_whole(ash__scanner *in, const char *what, uint32_t min, u
 /* ---- Maps ---- */
 
 static ash_status read_header(ash__scanner *in, ash_grid_map *map) {
-    skip_blank_lines(in);
+    ash__scanner_skip_spaces(in);
     if (!ash__scanner_accept(in, "type")) {
         return ash__scanner_expected(in, "'type octile'");
     }
-    skip_spaces(in);
+    skip_within_line(in);
     if (!ash__scanner_accept(in, "octile")) {
         return ash__scanner_expected(in, "'octile'");
     }
@@ -119,18 +115,21 @@ static ash_status read_rows(ash__scanner *in, const ash_grid_map *map, char *ter
     return ASH_OK;
 }
 
-static ash_status read_map(ash__scanner *in, const ash_allocator *allocator,
-                           ash_grid_map **result) {
+static ash_grid_map *read_map(ash__scanner *in, const ash_allocator *allocator) {
     ash_grid_map header = {0};
-    ASH_TRY(read_header(in, &header));
+    if (read_header(in, &header) != ASH_OK) {
+        return NULL;
+    }
 
+    /* The rows are checked first, so that a header alone cannot ask for memory. */
     const char *first_row = in->at;
-    ASH_TRY(read_rows(in, &header, NULL));
-
     const size_t cells = (size_t)header.width * header.height;
-    ash_grid_map *map = ash__result_obtain(allocator, sizeof *map + 2 * (uint64_t)cells + 1);
+    ash_grid_map *map =
+        read_rows(in, &header, NULL) == ASH_OK
+            ? ash__result_obtain(allocator, sizeof *map + 2 * (uint64_t)cells + 1, in->err)
+            : NULL;
     if (!map) {
-        return ash_no_memory(in->err);
+        return NULL;
     }
 
     uint8_t *open = (uint8_t *)(map + 1);
@@ -142,17 +141,15 @@ static ash_status read_map(ash__scanner *in, const ash_allocator *allocator,
     }
 
     *map = (ash_grid_map){header.width, header.height, open, terrain};
-    *result = map;
-    return ASH_OK;
+    return map;
 }
 
 ash_grid_map *ash_grid_map_read(const ash_source *source, ash_error *err) {
     ash__scanner in;
-    ash_grid_map *map = NULL;
-    if (ash__scanner_open(&in, source, err) == ASH_OK) {
-        (void)read_map(&in, &source->allocator, &map);
-        ash__scanner_close(&in);
-    }
+    ash_grid_map *map =
+        ash__scanner_open(&in, source, err) == ASH_OK ? read_map(&in, &source->allocator) : NULL;
+
+    ash__scanner_close(&in);
     return map;
 }
 
@@ -215,7 +212,7 @@ static ash_status read_problem(ash__scanner *in, ash_grid_problem *problem) {
 /* Checks and counts the problems, and keeps them if there are `problems`. */
 static ash_status read_problems(ash__scanner *in, ash_grid_problem *problems, uint32_t *count) {
     ash__scanner_rewind(in);
-    skip_blank_lines(in);
+    ash__scanner_skip_spaces(in);
     if (!ash__scanner_accept(in, "version")) {
         return ash__scanner_expected(in, "'version 1'");
     }
@@ -234,35 +231,33 @@ static ash_status read_problems(ash__scanner *in, ash_grid_problem *problems, ui
     return ASH_OK;
 }
 
-static ash_status read_scenario(ash__scanner *in, const ash_allocator *allocator,
-                                ash_grid_scenario **result) {
-    struct block {
+static ash_grid_scenario *read_scenario(ash__scanner *in, const ash_allocator *allocator) {
+    uint32_t count;
+    if (read_problems(in, NULL, &count) != ASH_OK) {
+        return NULL;
+    }
+
+    struct {
         ash_grid_scenario scenario;
         ash_grid_problem problems[];
-    };
-
-    uint32_t count;
-    ASH_TRY(read_problems(in, NULL, &count));
-
-    struct block *block =
-        ash__result_obtain(allocator, sizeof *block + (uint64_t)count * sizeof(ash_grid_problem));
+    } *block = ash__result_obtain(
+        allocator, sizeof *block + (uint64_t)count * sizeof(ash_grid_problem), in->err);
     if (!block) {
-        return ash_no_memory(in->err);
+        return NULL;
     }
 
     (void)read_problems(in, block->problems, &count);
     block->scenario = (ash_grid_scenario){block->problems, count};
-    *result = &block->scenario;
-    return ASH_OK;
+    return &block->scenario;
 }
 
 ash_grid_scenario *ash_grid_scenario_read(const ash_source *source, ash_error *err) {
     ash__scanner in;
-    ash_grid_scenario *scenario = NULL;
-    if (ash__scanner_open(&in, source, err) == ASH_OK) {
-        (void)read_scenario(&in, &source->allocator, &scenario);
-        ash__scanner_close(&in);
-    }
+    ash_grid_scenario *scenario = ash__scanner_open(&in, source, err) == ASH_OK
+                                      ? read_scenario(&in, &source->allocator)
+                                      : NULL;
+
+    ash__scanner_close(&in);
     return scenario;
 }
 

@@ -1,8 +1,16 @@
-/* json.c: parses JSON, twice over with the same code. The first pass checks the text and counts,
- * so a bad file costs no memory; the second fills one block of exactly the right size. */
+/* json.c: parses JSON, and takes typed values out of the tree.
+ *
+ * The parser runs twice with the same code. The first pass checks the text and counts, so a bad
+ * file costs no memory; the second fills one block of exactly the right size:
+ *
+ *     root | the items of each array and object, in the order that they open | all the text */
 #include "sim/formats/json.h"
 
 #include "sim/formats/formats_private.h"
+#include "sim/formats/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 typedef struct parser {
     ash__scanner in;
@@ -21,6 +29,7 @@ typedef struct parser {
 
 static ash_status parse_value(parser *json, ash_json *value, uint32_t depth);
 
+/* Places cost a walk over the text, so the first pass does without. */
 static ash_place place_here(parser *json) {
     return json->text ? ash__scanner_place(&json->in, json->in.at) : (ash_place){0, 0};
 }
@@ -60,9 +69,7 @@ static ash_status skip_comment(parser *json) {
 
 static ash_status skip_blanks(parser *json) {
     for (ash__scanner *in = &json->in;;) {
-        while (ash__is_space(*in->at)) {
-            in->at++;
-        }
+        ash__scanner_skip_spaces(in);
         if (in->at[0] != '/' || (in->at[1] != '/' && in->at[1] != '*')) {
             return ASH_OK;
         }
@@ -72,21 +79,9 @@ static ash_status skip_blanks(parser *json) {
 
 /* ---- Strings and numbers ---- */
 
-/* Reads a "\uXXXX". */
-static bool read_unit(const char *at, uint32_t *unit) {
-    if (at[0] != '\\' || at[1] != 'u') {
-        return false;
-    }
-
-    *unit = 0;
-    for (int i = 2; i < 6; i++) {
-        const int digit = ash__hex_digit(at[i]);
-        if (digit < 0) {
-            return false;
-        }
-        *unit = *unit << 4 | (uint32_t)digit;
-    }
-    return true;
+/* Reads a "\uXXXX". It stops at the first bad digit, and so never passes the NUL. */
+static bool read_unit(const char *at, uint64_t *unit) {
+    return at[0] == '\\' && at[1] == 'u' && ash__parse_digits(at + 2, 4, 16, unit);
 }
 
 static ash_status parse_escape(parser *json) {
@@ -101,21 +96,22 @@ static ash_status parse_escape(parser *json) {
         return ASH_OK;
     }
 
-    uint32_t code;
+    uint64_t code;
     if (!read_unit(in->at, &code)) {
         return ash__scanner_fail(in, ASH_BAD_DATA, in->at,
                                  "unknown escape; write a backslash itself as \\\\");
     }
     in->at += 6;
 
-    uint32_t low;
+    /* A character past U+FFFF is written as a surrogate pair. */
+    uint64_t low;
     if ((code & 0xfc00) == 0xd800 && read_unit(in->at, &low) && (low & 0xfc00) == 0xdc00) {
         code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
         in->at += 6;
     }
 
     char bytes[4];
-    keep(json, bytes, ash__encode_utf8(code, bytes));
+    keep(json, bytes, ash__encode_utf8((uint32_t)code, bytes));
     return ASH_OK;
 }
 
@@ -163,6 +159,7 @@ static ash_status skip_digits(ash__scanner *in) {
     return ASH_OK;
 }
 
+/* Only checks the form. The text is kept, so that each caller converts it exactly to its type. */
 static ash_status parse_number(parser *json, ash_json *value) {
     ash__scanner *in = &json->in;
     const char *first = in->at;
@@ -273,6 +270,8 @@ static ash_status parse_container(parser *json, ash_json *value, uint32_t depth)
                                  ASH_MAX_JSON_DEPTH);
     }
 
+    /* The second pass reserves all the items now, so that they lie together before any nested ones.
+     */
     const uint32_t index = json->containers++;
     ash_json *items = json->next_value;
     if (items) {
@@ -312,6 +311,8 @@ static ash_status parse_value(parser *json, ash_json *value, uint32_t depth) {
     return parse_word(json, value);
 }
 
+/* ---- The tree ---- */
+
 static ash_status parse_document(parser *json, ash_json *root) {
     ash__scanner_rewind(&json->in);
     json->containers = 0;
@@ -326,9 +327,8 @@ static ash_status parse_document(parser *json, ash_json *root) {
 
 static ash_json *build_tree(parser *json) {
     const uint64_t size = (uint64_t)json->values * sizeof(ash_json) + json->text_size;
-    ash_json *root = ash__result_obtain(json->allocator, size);
+    ash_json *root = ash__result_obtain(json->allocator, size, json->in.err);
     if (!root) {
-        (void)ash_no_memory(json->in.err);
         return NULL;
     }
 
@@ -370,4 +370,219 @@ const ash_json *ash_json_get(const ash_json *object, const char *key) {
         }
     }
     return NULL;
+}
+
+/* ---- Checks ---- */
+
+/* Reports `"key": expected WANTED, found ...`, and returns false. */
+static bool mismatch(ash_report *report, const ash_json *value, const char *wanted) {
+    char key[72] = "";
+    if (value->key) {
+        (void)snprintf(key, sizeof key, "\"%.63s\": ", value->key);
+    }
+
+    const char *quote = value->type == ASH_JSON_STRING ? "\"" : "";
+    const char *found = value->type == ASH_JSON_ARRAY    ? "an array"
+                        : value->type == ASH_JSON_OBJECT ? "an object"
+                                                         : value->text;
+    ash_report_at(report, value->place, "%sexpected %s, found %s%.40s%s%s", key, wanted, quote,
+                  found, value->length > 40 ? "..." : "", quote);
+    return false;
+}
+
+bool ash_json_expect(ash_report *report, const ash_json *value, ash_json_type type) {
+    static const char names[][16] = {"null",     "true or false", "a number",
+                                     "a string", "an array",      "an object"};
+    if (!value) {
+        return false;
+    }
+
+    if (value->type != type) {
+        return mismatch(report, value, (size_t)type < ASH_COUNT_OF(names) ? names[type] : "?");
+    }
+    if (type == ASH_JSON_STRING && strlen(value->text) != value->length) {
+        return mismatch(report, value, "a string with no \\u0000 in it");
+    }
+    return true;
+}
+
+/* Returns the index of the name in the list, or of the NULL that ends it. */
+static uint32_t index_in(const char *const *names, const char *name, uint32_t length) {
+    uint32_t index = 0;
+    while (names[index] && (strcmp(names[index], name) != 0 || strlen(name) != length)) {
+        index++;
+    }
+    return index;
+}
+
+static void report_unknown(ash_report *report, ash_place place, const char *what, const char *name,
+                           const char *const *names) {
+    ash__nearest nearest = {.wanted = name};
+    for (; *names; names++) {
+        if (**names) {
+            ash__nearest_offer(&nearest, *names);
+        }
+    }
+    ash_report_at(report, place, "unknown %.63s \"%.63s\"%s", what, name,
+                  ash__nearest_hint(&nearest));
+}
+
+/* Only for the keys that the caller knows, so a hostile object cannot make this quadratic. */
+static void report_repeats(ash_report *report, const ash_json *object, const char *key) {
+    const ash_json *first = NULL;
+    for (uint32_t i = 0; i < object->count; i++) {
+        const ash_json *item = &object->items[i];
+        if (item->key[0] != key[0] || strcmp(item->key, key) != 0) {
+            continue;
+        }
+
+        if (first) {
+            ash_report_at(report, item->key_place, "\"%s\" is already given on line %" PRIu32, key,
+                          first->key_place.line);
+        } else {
+            first = item;
+        }
+    }
+}
+
+bool ash_json_check_keys(ash_report *report, const ash_json *object, const char *const *keys) {
+    if (!ash_json_expect(report, object, ASH_JSON_OBJECT)) {
+        return false;
+    }
+
+    const uint32_t before = report->count;
+    for (uint32_t i = 0; i < object->count; i++) {
+        const ash_json *item = &object->items[i];
+        if (!keys[index_in(keys, item->key, item->key_length)]) {
+            report_unknown(report, item->key_place, "key", item->key, keys);
+        }
+    }
+
+    for (; *keys; keys++) {
+        report_repeats(report, object, *keys);
+    }
+    return report->count == before;
+}
+
+const ash_json *ash_json_optional(ash_report *report, const ash_json *object, const char *key,
+                                  ash_json_type type) {
+    const ash_json *item = ash_json_get(object, key);
+    return ash_json_expect(report, item, type) ? item : NULL;
+}
+
+const ash_json *ash_json_required(ash_report *report, const ash_json *object, const char *key,
+                                  ash_json_type type) {
+    if (object && object->type == ASH_JSON_OBJECT && !ash_json_get(object, key)) {
+        ash_report_at(report, object->place, "this object needs the key \"%s\"", key);
+    }
+    return ash_json_optional(report, object, key, type);
+}
+
+bool ash_json_bool(ash_report *report, const ash_json *value, bool *result) {
+    if (!ash_json_expect(report, value, ASH_JSON_BOOL)) {
+        return false;
+    }
+
+    *result = value->text[0] == 't';
+    return true;
+}
+
+static bool is_whole(const ash_json *value, bool *negative, uint64_t *magnitude) {
+    return value->type == ASH_JSON_NUMBER &&
+           ash__text_whole(value->text, value->length, negative, magnitude);
+}
+
+bool ash_json_int64(ash_report *report, const ash_json *value, int64_t min, int64_t max,
+                    int64_t *result) {
+    if (!value) {
+        return false;
+    }
+
+    bool negative;
+    uint64_t magnitude;
+    int64_t number;
+    if (is_whole(value, &negative, &magnitude) && ash__signed_from(negative, magnitude, &number) &&
+        number >= min && number <= max) {
+        *result = number;
+        return true;
+    }
+
+    char wanted[80];
+    (void)snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %" PRId64, min, max);
+    return mismatch(report, value, wanted);
+}
+
+bool ash_json_uint64(ash_report *report, const ash_json *value, uint64_t min, uint64_t max,
+                     uint64_t *result) {
+    if (!value) {
+        return false;
+    }
+
+    bool negative;
+    uint64_t number;
+    if (is_whole(value, &negative, &number) && (!negative || number == 0) && number >= min &&
+        number <= max) {
+        *result = number;
+        return true;
+    }
+
+    char wanted[80];
+    (void)snprintf(wanted, sizeof wanted, "a whole number from %" PRIu64 " to %" PRIu64, min, max);
+    return mismatch(report, value, wanted);
+}
+
+bool ash_json_uint32(ash_report *report, const ash_json *value, uint32_t min, uint32_t max,
+                     uint32_t *result) {
+    uint64_t number;
+    if (!ash_json_uint64(report, value, min, max, &number)) {
+        return false;
+    }
+
+    *result = (uint32_t)number;
+    return true;
+}
+
+bool ash_json_float(ash_report *report, const ash_json *value, float *result) {
+    return ash_json_expect(report, value, ASH_JSON_NUMBER) &&
+           (ash_text_float(value->text, value->length, result) > 0 ||
+            mismatch(report, value, "a number that fits a 32-bit float"));
+}
+
+bool ash_json_double(ash_report *report, const ash_json *value, double *result) {
+    return ash_json_expect(report, value, ASH_JSON_NUMBER) &&
+           (ash_text_double(value->text, value->length, result) > 0 ||
+            mismatch(report, value, "a number that fits a 64-bit float"));
+}
+
+bool ash_json_text(ash_report *report, const ash_json *value, char *result, size_t capacity) {
+    if (!ash_json_expect(report, value, ASH_JSON_STRING)) {
+        return false;
+    }
+
+    if (value->length >= capacity) {
+        char wanted[64];
+        (void)snprintf(wanted, sizeof wanted, "a string of at most %lu bytes",
+                       (unsigned long)ASH_MAX(capacity, 1) - 1);
+        return mismatch(report, value, wanted);
+    }
+
+    memset(result, 0, capacity);
+    memcpy(result, value->text, value->length);
+    return true;
+}
+
+bool ash_json_choice(ash_report *report, const ash_json *value, const char *const *names,
+                     uint32_t *result) {
+    if (!ash_json_expect(report, value, ASH_JSON_STRING)) {
+        return false;
+    }
+
+    const uint32_t index = index_in(names, value->text, value->length);
+    if (!names[index]) {
+        report_unknown(report, value->place, value->key ? value->key : "name", value->text, names);
+        return false;
+    }
+
+    *result = index;
+    return true;
 }

@@ -3,19 +3,17 @@
 
 /* ---- Results ---- */
 
+/* Lies in front of the result, and is aligned so that the result is too. */
 typedef struct result_header {
     _Alignas(16) ash_allocator allocator;
     size_t size;
 } result_header;
 
-void *ash__result_obtain(const ash_allocator *allocator, uint64_t size) {
-    if (size > SIZE_MAX / 2) {
-        return NULL;
-    }
-
+void *ash__result_obtain(const ash_allocator *allocator, uint64_t size, ash_error *err) {
     const size_t whole = sizeof(result_header) + (size_t)size;
-    result_header *header = ash_obtain(allocator, 1, whole);
+    result_header *header = size <= SIZE_MAX / 2 ? ash_obtain(allocator, 1, whole) : NULL;
     if (!header) {
+        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -43,6 +41,7 @@ ash_status ash_files_read(const ash_files *files, const char *path, ash_bytes *b
         return ash_fail(err, ASH_NOT_FOUND, "%s: the host gave no way to read other files", path);
     }
 
+    /* A host's callback may forget the message, or ignore that `bytes` could not grow. */
     ash_error cause = {ASH_OK, ""};
     const ash_status status = files->read(files->user, path, bytes, &cause);
     if (bytes->failed) {
@@ -78,6 +77,7 @@ static size_t root_length(const char *path) {
     return letter >= 'a' && letter <= 'z' && path[1] == ':' && is_slash(path[2]) ? 3 : 0;
 }
 
+/* Folds "." and ".." by the text alone, since there may be no disk to ask about links. */
 static void add_part(path_builder *path, const char *part, size_t length) {
     const bool goes_up = length == 2 && part[0] == '.' && part[1] == '.';
     if (length == 0 || (length == 1 && part[0] == '.')) {
@@ -136,6 +136,7 @@ ash_status ash_files_resolve(const char *from, const char *path,
                         ASH_MAX_SOURCE_PATH);
     }
 
+    /* The last slash goes, unless it is the root's. */
     if (built.length == 0) {
         built.text[built.length++] = '.';
     } else if (built.length > root_length(built.text)) {

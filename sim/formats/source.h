@@ -63,7 +63,7 @@ typedef struct ash_report {
     void *user;
 
     uint32_t count;
-    ash_error first; /* Running out of memory replaces it, since what follows may be its echo. */
+    ash_error first; /* Running out of memory replaces it, as the likely cause of the rest. */
 } ash_report;
 
 /* Reports ASH_BAD_DATA as "file:line:column: ", then the text, formatted as by printf. */

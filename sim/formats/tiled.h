@@ -78,9 +78,9 @@ typedef struct ash_tiled_object {
     uint32_t id;
     uint32_t tile; /* With flags, as in a layer. */
 
-    /* In map pixels, with the offsets of its layer and groups. The top left corner, but of an
-     * object with a tile the point that its tileset aligns it by. To place something, add `middle`.
-     */
+    /* In map pixels, with the offsets of its layer and groups. (x, y) is the top left corner, or
+     * for an object with a tile, the point that its tileset aligns it by. To place something where
+     * the object is drawn, add `middle`. */
     double x;
     double y;
     double width;
@@ -99,8 +99,7 @@ typedef struct ash_tiled_object {
     /* From (x, y) to the middle of what Tiled draws, in screen pixels and before the rotation. That
      * of a polygon or polyline is the middle of the box round its points. */
     ash_tiled_point middle;
-    bool
-        is_unsized; /* `middle` depends on the size of an image, which its tileset does not give. */
+    bool is_unsized; /* `middle` needs the size of an image, which its tileset does not give. */
 } ash_tiled_object;
 
 typedef struct ash_tiled {

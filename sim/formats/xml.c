@@ -1,5 +1,7 @@
 /* xml.c: parses XML, twice over with the same code. The first pass checks the text and counts, so
- * a bad file costs no memory; the second fills one block of exactly the right size. */
+ * a bad file costs no memory; the second fills one block of exactly the right size:
+ *
+ *     root | the children of each element, in the order that they open | attributes | text */
 #include "sim/formats/xml.h"
 
 #include "sim/formats/formats_private.h"
@@ -40,12 +42,6 @@ static int shown(span name) {
     return (int)ASH_MIN(name.length, 63);
 }
 
-static void skip_spaces(ash__scanner *in) {
-    while (ash__is_space(*in->at)) {
-        in->at++;
-    }
-}
-
 static ash_status check_node_limit(parser *xml) {
     if (xml->elements + xml->attributes >= ASH_MAX_XML_NODES) {
         return ash__scanner_fail(&xml->in, ASH_LIMIT, xml->in.at,
@@ -78,17 +74,17 @@ static ash_status parse_name(ash__scanner *in, const char *wanted, span *name) {
 
 /* Returns the length of the "&#65;" or "&#x41;" at `at`, or 0. */
 static size_t read_character_number(const char *at, uint32_t *code) {
-    const int base = at[2] == 'x' ? 16 : 10;
-    size_t length = base == 16 ? 3 : 2;
-
-    for (*code = 0; at[length] != ';'; length++) {
-        const int digit = ash__hex_digit(at[length]);
-        if (digit < 0 || digit >= base || *code > 0x10ffff) {
-            return 0;
-        }
-        *code = *code * (uint32_t)base + (uint32_t)digit;
+    const size_t start = at[2] == 'x' ? 3 : 2;
+    const size_t end = start + strspn(at + start, "0123456789abcdefABCDEF");
+    uint64_t number;
+    if (at[end] != ';' ||
+        !ash__parse_digits(at + start, end - start, start == 3 ? 16 : 10, &number) || number == 0 ||
+        number > 0x10ffff) {
+        return 0;
     }
-    return *code > 0 && *code <= 0x10ffff ? length + 1 : 0;
+
+    *code = (uint32_t)number;
+    return end + 1;
 }
 
 /* Returns the length of the entity at `at`, or 0 if this '&' starts none. */
@@ -110,7 +106,7 @@ static const char *keep(parser *xml, span raw, bool has_entities) {
     char *const kept = xml->text ? xml->text + xml->text_size : NULL;
     xml->text_size += raw.length + 1;
     if (!kept) {
-        return "?";
+        return "?"; /* Not empty, so that offer_text counts only an element's first run. */
     }
 
     char *out = kept;
@@ -189,7 +185,8 @@ static ash_status parse_markup(parser *xml, ash_xml *element) {
 }
 
 static ash_status skip_outside_root(parser *xml) {
-    for (skip_spaces(&xml->in); at_markup(&xml->in); skip_spaces(&xml->in)) {
+    for (ash__scanner_skip_spaces(&xml->in); at_markup(&xml->in);
+         ash__scanner_skip_spaces(&xml->in)) {
         ASH_TRY(parse_markup(xml, NULL));
     }
     return ASH_OK;
@@ -198,12 +195,12 @@ static ash_status skip_outside_root(parser *xml) {
 /* ---- Elements ---- */
 
 static ash_status parse_attribute_value(ash__scanner *in, span *value) {
-    skip_spaces(in);
+    ash__scanner_skip_spaces(in);
     if (!ash__scanner_accept(in, "=")) {
         return ash__scanner_expected(in, "'=' after the attribute's name");
     }
 
-    skip_spaces(in);
+    ash__scanner_skip_spaces(in);
     const char *quote = in->at;
     if (*quote != '"' && *quote != '\'') {
         return ash__scanner_expected(in, "a value in quotes");
@@ -228,6 +225,8 @@ static ash_status parse_attribute(parser *xml, ash_xml *element) {
         return ash__scanner_fail(in, ASH_LIMIT, name.start, "an element has at most %d attributes",
                                  ASH_MAX_XML_ATTRIBUTES);
     }
+
+    /* The limit above is what keeps this quadratic search cheap. */
     for (uint32_t i = 0; !xml->text && i < element->attribute_count; i++) {
         if (same_span(xml->names[i], name)) {
             return ash__scanner_fail(in, ASH_BAD_DATA, name.start,
@@ -261,10 +260,11 @@ static ash_status parse_end_tag(ash__scanner *in, span name) {
                                  shown(found), found.start, shown(name), name.start, line);
     }
 
-    skip_spaces(in);
+    ash__scanner_skip_spaces(in);
     return ash__scanner_accept(in, ">") ? ASH_OK : ash__scanner_expected(in, "'>'");
 }
 
+/* Reads from after the start tag to after the end tag. `children` is NULL in the first pass. */
 static ash_status parse_content(parser *xml, ash_xml *element, span name, ash_xml *children,
                                 uint32_t depth) {
     for (ash__scanner *in = &xml->in;;) {
@@ -298,11 +298,12 @@ static ash_status parse_start_tag(parser *xml, ash_xml *element, span *name) {
     element->attributes = xml->all_attributes ? xml->all_attributes + xml->attributes : NULL;
 
     in->at++;
-    skip_spaces(in);
+    ash__scanner_skip_spaces(in);
     ASH_TRY(parse_name(in, "the name of an element", name));
     element->name = keep(xml, *name, false);
 
-    for (skip_spaces(in); *in->at != '>' && *in->at != '/'; skip_spaces(in)) {
+    for (ash__scanner_skip_spaces(in); *in->at != '>' && *in->at != '/';
+         ash__scanner_skip_spaces(in)) {
         ASH_TRY(parse_attribute(xml, element));
     }
     return ASH_OK;
@@ -358,9 +359,8 @@ static ash_status parse_document(parser *xml, ash_xml *root) {
 static ash_xml *build_tree(parser *xml) {
     const uint64_t size = (uint64_t)xml->elements * sizeof(ash_xml) +
                           (uint64_t)xml->attributes * sizeof(ash_xml_attribute) + xml->text_size;
-    ash_xml *root = ash__result_obtain(xml->allocator, size);
+    ash_xml *root = ash__result_obtain(xml->allocator, size, xml->in.err);
     if (!root) {
-        (void)ash_no_memory(xml->in.err);
         return NULL;
     }
 

@@ -1,6 +1,7 @@
 /* fuzz_inflate.c: the size to unpack, in two bytes, and then any bytes as zlib or gzip. */
-#include "sim/formats/formats_private.h"
+#include "sim/formats/tiled/inflate.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

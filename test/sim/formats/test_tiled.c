@@ -132,7 +132,7 @@ static void bad_layer_data_names_its_fault(void **state) {
         {"zlib", stored_data, 1, "holds more than it should"},
         {"zlib", dynamic_data, 21, "holds less than it should"},
         {"zlib", dynamic_data, 8000, "does not hold 8000 by 8000 tiles"},
-        {"zlib", dynamic_data, 9000, "more than 67108864 cells"},
+        {"zlib", dynamic_data, 9000, "at most 67108864 cells"},
     };
     (void)state;
 

@@ -1,7 +1,6 @@
-/* tiled_private.h: the state of one read of a Tiled map, which the map then keeps for its strings.
- */
-#ifndef ASH_TILED_PRIVATE_H
-#define ASH_TILED_PRIVATE_H
+/* reader.h: the state of one read of a Tiled map, which the map then keeps for its strings. */
+#ifndef ASH_TILED_READER_H
+#define ASH_TILED_READER_H
 
 #include "sim/formats/formats_private.h"
 #include "sim/formats/tiled.h"
@@ -15,14 +14,14 @@ typedef struct span {
 } span;
 
 /* A key to sort by, where the place in the file breaks ties. */
-typedef struct numbered {
+typedef struct sort_key {
     uint32_t number;
     uint32_t order;
-} numbered;
+} sort_key;
 
 /* What a tile hands down to the objects that show it. */
 typedef struct tile_details {
-    numbered id;
+    sort_key id;
     const char *class_name;
     span properties;
     ash_tiled_point size; /* Zero unless the file gives it. */
@@ -65,7 +64,7 @@ typedef struct map_part {
 } map_part;
 
 typedef struct tileset_use {
-    numbered first_gid;
+    sort_key first_gid;
     map_part *part;
 } tileset_use;
 
@@ -85,24 +84,22 @@ typedef struct reader {
     ASH_LIST(uint32_t) first_gids;
     ASH_LIST(ash_tiled_tileset) layer_styles;
 
-    ASH_LIST(map_part *) parts;
     ASH_LIST(tileset_use) tilesets;
     ash__map parts_by_path;
     size_t part_bytes;
     ASH_LIST(tile_details) tiles;
     property_list inherited; /* Those of tiles and templates. */
 
-    /* The trees of the map and its parts, which hold their strings. */
-    ASH_LIST(ash_json *) json_files;
-    ASH_LIST(ash_xml *) xml_files;
-    ASH_LIST(void *) converted; /* The blocks that hold XML as JSON. */
+    /* All else that the map points into: trees of JSON and XML, tiles, parts and paths. Each is a
+     * block from ash__result_obtain. */
+    ASH_LIST(void *) blocks;
 } reader;
 
 /* What a layer takes from the groups around it. */
-typedef struct surroundings {
+typedef struct layer_context {
     ash_tiled_point offset; /* In map pixels. */
     bool visible;
-} surroundings;
+} layer_context;
 
 /* Reports running out of memory, unless `obtained`. */
 static inline bool has_memory(reader *in, bool obtained) {
@@ -114,7 +111,30 @@ static inline bool has_memory(reader *in, bool obtained) {
     return obtained;
 }
 
-static inline bool is_going_well(const reader *in) {
+#define PUSH(in, list, item) ((void)has_memory(in, ash_list_push(&(in)->allocator, list, item)))
+
+/* Gives the block to the map, which releases it in the end. Returns it, or NULL when out of memory.
+ */
+static inline void *keep_block(reader *in, void *block) {
+    if (!has_memory(in, block && ash_list_push(&in->allocator, &in->blocks, block))) {
+        ash__result_release(block);
+        return NULL;
+    }
+    return block;
+}
+
+static inline void *new_block(reader *in, uint64_t size) {
+    return keep_block(in, ash__result_obtain(&in->allocator, size, NULL));
+}
+
+static inline void report_limit(reader *in, ash_place place, int limit, const char *what) {
+    ash_error error;
+    ash_error_set(&error, ASH_LIMIT, "a map has at most %d %s", limit, what);
+    ash_report_error(&in->report, place, &error);
+}
+
+/* After a fault the readers return defaults and their loops stop, so no call needs a check. */
+static inline bool is_ok(const reader *in) {
     return in->report.count == 0;
 }
 
@@ -148,7 +168,7 @@ static inline bool is_visible(reader *in, const ash_json *object, bool visible) 
     return visible;
 }
 
-/* ---- tiled_objects.c ---- */
+/* ---- objects.c ---- */
 
 /* Adds the owner's properties to the list. `file` is NULL for the map itself. */
 span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *file,
@@ -160,10 +180,9 @@ bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json);
 void ash__tiled_read_tilesets(reader *in);
 void ash__tiled_read_layer_styles(reader *in);
 void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
-                            surroundings around);
-void ash__tiled_release_parts(reader *in);
+                            layer_context around);
 
-/* ---- tiled_geometry.c ---- */
+/* ---- geometry.c ---- */
 
 tile_style ash__tiled_read_style(reader *in, const ash_json *tileset);
 ash_tiled_tileset ash__tiled_style_in_layer(const ash_tiled *map, const tile_style *style);
@@ -176,7 +195,7 @@ void ash__tiled_place_shape(const ash_tiled *map, outline shape, ash_tiled_objec
 void ash__tiled_place_tile(const ash_tiled *map, const tile_style *style, const tile_details *tile,
                            ash_tiled_object *object);
 
-/* ---- tiled_xml.c ---- */
+/* ---- from_xml.c ---- */
 
 /* Gives a map, a tileset or a template as Tiled would have written it in JSON, with the XML's
  * places. */

@@ -1,4 +1,6 @@
-/* text.c: turns a text file as people save it into plain UTF-8, and finds places in it. */
+/* text.c: turns a text file as people save it into plain UTF-8, and finds places in it. The result
+ * is valid, ends its lines with "\n" alone and has one NUL, at its end, so no parser checks a
+ * bound. */
 #include "sim/formats/text.h"
 
 #include "sim/formats/formats_private.h"
@@ -33,14 +35,6 @@ size_t ash__encode_utf8(uint32_t code, char *out) {
 
     memcpy(out, bytes, length);
     return length;
-}
-
-int ash__hex_digit(char letter) {
-    const int lower = letter | 0x20;
-    if (ash__is_digit(letter)) {
-        return letter - '0';
-    }
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
 /* ---- Decoding ---- */
@@ -243,6 +237,7 @@ static size_t unify_line_ends(char *text, size_t size) {
     return kept;
 }
 
+/* A column is a character, so continuation bytes do not count. */
 static ash_place advance_place(ash_place place, const char *from, const char *to) {
     for (; from < to; from++) {
         if (*from == '\n') {
@@ -274,6 +269,7 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
     text->size = unify_line_ends(out, convert(&encoded, out));
     out[text->size] = '\0';
 
+    /* What was decoded gives the line and column of what was not. */
     if (encoded.size > 0) {
         const ash_place place = advance_place((ash_place){1, 1}, out, out + text->size);
         ash_bytes_release(text);
@@ -338,6 +334,7 @@ void ash__scanner_describe_next(ash__scanner *scanner, const char *wanted) {
         return;
     }
 
+    /* Quote a whole word, or else one character. */
     int length = (int)ash__utf8_length(at, 4);
     while (length < 24 && is_word_letter(at[0]) && is_word_letter(at[length])) {
         length++;

@@ -1,6 +1,7 @@
-/* tiled.c: reads a Tiled map from its JSON tree, which tiled_xml.c makes for a map in XML. */
+/* map.c: reads a Tiled map from its JSON tree, which from_xml.c makes for a map in XML. */
 #include "sim/formats/text.h"
-#include "sim/formats/tiled_private.h"
+#include "sim/formats/tiled/inflate.h"
+#include "sim/formats/tiled/reader.h"
 
 #include <inttypes.h>
 
@@ -80,27 +81,22 @@ static uint32_t *add_chunk(reader *in, ash_tiled_chunk chunk, const ash_json *da
                       chunk.height);
         return NULL;
     }
-    if (!has_memory(in, ash_list_reserve(&in->allocator, &in->chunks, in->chunks.count + 1))) {
-        return NULL;
-    }
 
-    uint32_t *tiles = ash_obtain(&in->allocator, cells_in(&chunk), sizeof *tiles);
-    if (has_memory(in, tiles != NULL)) {
-        chunk.tiles = tiles;
-        in->chunks.items[in->chunks.count++] = chunk;
-    }
+    uint32_t *tiles = new_block(in, (uint64_t)cells_in(&chunk) * sizeof *tiles);
+    chunk.tiles = tiles;
+    PUSH(in, &in->chunks, chunk);
     return tiles;
 }
 
 static void read_listed_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
     uint32_t *tiles = add_chunk(in, chunk, data, data->count == cells_in(&chunk));
-    for (uint32_t i = 0; tiles && i < data->count && is_going_well(in); i++) {
+    for (uint32_t i = 0; tiles && i < data->count && is_ok(in); i++) {
         tiles[i] = tile_of(in, &data->items[i]);
     }
 }
 
 /* XML has them as one text, with commas. */
-static void read_written_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
+static void read_csv_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data) {
     const char *at = data->text;
     const char *end = at + data->length;
     size_t count = 1;
@@ -124,12 +120,13 @@ static void read_written_tiles(reader *in, ash_tiled_chunk chunk, const ash_json
     }
 }
 
-static void read_encoded_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data,
-                               bool is_packed) {
+static void read_base64_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data,
+                              bool is_packed) {
     const size_t size = cells_in(&chunk) * sizeof(uint32_t);
     ash_bytes bytes = {.allocator = in->allocator};
 
     if (decode_base64(in, data, &bytes)) {
+        /* DEFLATE can only expand so far, so a few bytes cannot claim a huge layer. */
         const bool can_fill =
             is_packed ? size / BEST_DEFLATE_RATIO <= bytes.size : size == bytes.size;
         void *tiles = add_chunk(in, chunk, data, can_fill);
@@ -154,21 +151,18 @@ static void read_chunk(reader *in, const ash_json *from, encoding how) {
     chunk.height = size_of(in, from, "height");
 
     if ((uint64_t)chunk.width * chunk.height > ASH_MAX_TILED_CELLS - in->cells) {
-        ash_error error;
-        ash_error_set(&error, ASH_LIMIT, "the tile layers hold more than %d cells",
-                      ASH_MAX_TILED_CELLS);
-        ash_report_error(&in->report, from->place, &error);
+        report_limit(in, from->place, ASH_MAX_TILED_CELLS, "cells in its tile layers");
         return;
     }
     in->cells += chunk.width * chunk.height;
 
     const ash_json *data = ash_json_get(from, "data");
-    if (data && data->type == ASH_JSON_STRING && how == CSV) {
-        read_written_tiles(in, chunk, data);
-        return;
-    }
     if (data && data->type == ASH_JSON_STRING) {
-        read_encoded_tiles(in, chunk, data, how == PACKED);
+        if (how == CSV) {
+            read_csv_tiles(in, chunk, data);
+        } else {
+            read_base64_tiles(in, chunk, data, how == PACKED);
+        }
         return;
     }
 
@@ -194,16 +188,16 @@ static encoding encoding_of(reader *in, const ash_json *layer) {
     return method != 0 ? PACKED : strcmp(text_of(in, layer, "encoding"), "csv") == 0 ? CSV : BASE64;
 }
 
-static void read_tile_layer(reader *in, const ash_json *from, surroundings around) {
+static void read_tile_layer(reader *in, const ash_json *from, layer_context around) {
     const uint32_t first_chunk = in->chunks.count;
     const encoding how = encoding_of(in, from);
     const ash_json *chunks = ash_json_optional(&in->report, from, "chunks", ASH_JSON_ARRAY);
 
     /* An empty layer of an infinite map may have neither chunks nor data. */
-    if (!chunks && is_going_well(in) && (!in->map.infinite || ash_json_get(from, "data"))) {
+    if (!chunks && is_ok(in) && (!in->map.infinite || ash_json_get(from, "data"))) {
         read_chunk(in, from, how);
     }
-    for (uint32_t i = 0; chunks && i < chunks->count && is_going_well(in); i++) {
+    for (uint32_t i = 0; chunks && i < chunks->count && is_ok(in); i++) {
         if (ash_json_expect(&in->report, &chunks->items[i], ASH_JSON_OBJECT)) {
             read_chunk(in, &chunks->items[i], how);
         }
@@ -211,14 +205,14 @@ static void read_tile_layer(reader *in, const ash_json *from, surroundings aroun
 
     const ash_tiled_layer layer = {text_of(in, from, "name"), NULL, in->chunks.count - first_chunk,
                                    around.visible, around.offset};
-    (void)has_memory(in, ash_list_push(&in->allocator, &in->layers, layer));
+    PUSH(in, &in->layers, layer);
 }
 
 /* ---- Layers ---- */
 
-static void read_layers(reader *in, const ash_json *layers, surroundings around);
+static void read_layers(reader *in, const ash_json *layers, layer_context around);
 
-static void read_layer(reader *in, const ash_json *from, surroundings around) {
+static void read_layer(reader *in, const ash_json *from, layer_context around) {
     enum { TILES, OBJECTS, GROUP, IMAGE };
     static const char *const types[] = {"tilelayer", "objectgroup", "group", "imagelayer", NULL};
     ash_report *report = &in->report;
@@ -241,20 +235,21 @@ static void read_layer(reader *in, const ash_json *from, surroundings around) {
     } else if (type == OBJECTS) {
         const char *name = text_of(in, from, "name");
         const ash_json *objects = ash_json_optional(report, from, "objects", ASH_JSON_ARRAY);
-        for (uint32_t i = 0; objects && i < objects->count && is_going_well(in); i++) {
+        for (uint32_t i = 0; objects && i < objects->count && is_ok(in); i++) {
             ash__tiled_read_object(in, &objects->items[i], name, around);
         }
     }
 }
 
-static void read_layers(reader *in, const ash_json *layers, surroundings around) {
-    for (uint32_t i = 0; layers && i < layers->count && is_going_well(in); i++) {
+static void read_layers(reader *in, const ash_json *layers, layer_context around) {
+    for (uint32_t i = 0; layers && i < layers->count && is_ok(in); i++) {
         read_layer(in, &layers->items[i], around);
     }
 }
 
 /* ---- The map ---- */
 
+/* The lists move as they grow, so pointers into them are set last. */
 static void link_lists(reader *in) {
     for (uint32_t i = 0, first = 0; i < in->layers.count; i++) {
         ash_tiled_layer *layer = &in->layers.items[i];
@@ -295,7 +290,7 @@ static void read_map(reader *in) {
     map->property_count = ash__tiled_read_properties(in, root, NULL, &in->properties).count;
 
     ash__tiled_read_tilesets(in);
-    read_layers(in, layers, (surroundings){{0, 0}, true});
+    read_layers(in, layers, (layer_context){{0, 0}, true});
     if (in->layers.count > 0) {
         ash__tiled_read_layer_styles(in);
     }
@@ -303,9 +298,8 @@ static void read_map(reader *in) {
 }
 
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err) {
-    reader *in = ash__result_obtain(&source->allocator, sizeof *in);
+    reader *in = ash__result_obtain(&source->allocator, sizeof *in, err);
     if (!in) {
-        (void)ash_no_memory(err);
         return NULL;
     }
 
@@ -329,16 +323,20 @@ void ash_tiled_destroy(ash_tiled *map) {
         return;
     }
 
-    for (uint32_t i = 0; i < in->chunks.count; i++) {
-        const ash_tiled_chunk *chunk = &in->chunks.items[i];
-        ash_release(&in->allocator, chunk->tiles, cells_in(chunk), sizeof *chunk->tiles);
+    for (uint32_t i = 0; i < in->blocks.count; i++) {
+        ash__result_release(in->blocks.items[i]);
     }
+
+    ash_list_release(&in->allocator, &in->blocks);
     ash_list_release(&in->allocator, &in->layers);
     ash_list_release(&in->allocator, &in->chunks);
     ash_list_release(&in->allocator, &in->objects);
     ash_list_release(&in->allocator, &in->properties);
     ash_list_release(&in->allocator, &in->first_gids);
     ash_list_release(&in->allocator, &in->layer_styles);
-    ash__tiled_release_parts(in);
+    ash_list_release(&in->allocator, &in->tilesets);
+    ash_list_release(&in->allocator, &in->tiles);
+    ash_list_release(&in->allocator, &in->inherited);
+    ash__map_release(&in->allocator, &in->parts_by_path);
     ash__result_release(in);
 }

@@ -1,6 +1,7 @@
-/* vox.c: flattens a .vox scene to distinct cells. The graph is walked twice: once to count and
+/* scene.c: flattens a .vox scene to distinct cells. The graph is walked twice: once to count and
  * bound the blocks, so that every limit is checked before they get memory, and once to place them.
  */
+#include "sim/formats/vox/chunks.h"
 #include "sim/formats/vox_private.h"
 
 #include <inttypes.h>
@@ -81,17 +82,14 @@ static ash_status place_model(walk *scene, const ash__vox_model *model, ash__vox
 
 /* ---- Walking the graph ---- */
 
+static int compare_id(const void *id, const void *node) {
+    return *(const uint32_t *)id > ((const ash__vox_node *)node)->id;
+}
+
 static ash__vox_node *find_node(const ash__vox_nodes *nodes, uint32_t id) {
-    uint32_t low = 0;
-    for (uint32_t high = nodes->count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (nodes->items[middle].id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < nodes->count && nodes->items[low].id == id ? &nodes->items[low] : NULL;
+    const size_t at =
+        ash_lower_bound(&id, nodes->items, nodes->count, sizeof *nodes->items, compare_id);
+    return at < nodes->count && nodes->items[at].id == id ? &nodes->items[at] : NULL;
 }
 
 static bool is_hidden(const ash__vox_file *file, const ash__vox_node *node) {
@@ -111,6 +109,8 @@ static ash_status check_node(walk *scene, const ash__vox_node *node, uint32_t de
         return ash__vox_fail(file, ASH_LIMIT, node->offset, "the scene graph is more than %d deep",
                              ASH_MAX_VOX_DEPTH);
     }
+
+    /* Shared nodes can make a small file expand exponentially. */
     if (++scene->visits > ASH_MAX_VOX_NODES) {
         return ash__vox_fail(file, ASH_LIMIT, node->offset,
                              "the scene graph expands to more than %d nodes", ASH_MAX_VOX_NODES);
@@ -208,6 +208,8 @@ static bool surely_distinct(const ash_allocator *allocator, const ash_vox *vox) 
     return cells == vox->block_count;
 }
 
+/* In place, with an open-addressed set of cells. A cell keeps its first place and its last colour.
+ */
 static ash_status merge_blocks(const ash__vox_file *file, ash_vox *vox, ash_vox_block *blocks) {
     const ash_source *source = file->source;
     uint32_t capacity = 16;
@@ -302,10 +304,10 @@ static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     ASH_TRY(measure(file, &scene, &measured));
     ASH_TRY(set_bounds(&scene, &measured));
 
-    ash_vox *vox =
-        ash__result_obtain(allocator, sizeof *vox + (uint64_t)scene.count * sizeof(ash_vox_block));
+    ash_vox *vox = ash__result_obtain(
+        allocator, sizeof *vox + (uint64_t)scene.count * sizeof(ash_vox_block), file->err);
     if (!vox) {
-        return ash_no_memory(file->err);
+        return ASH_NO_MEMORY;
     }
 
     *result = vox;

@@ -1,8 +1,10 @@
 /* inflate.c: unpacks DEFLATE (RFC 1951) inside a zlib (RFC 1950) or gzip (RFC 1952) wrapper, into
  * memory of a known size. Each step returns NULL, or the cause of failure. */
-#include "sim/formats/formats_private.h"
+#include "sim/formats/tiled/inflate.h"
 
-enum { LONGEST_CODE = 15, MOST_SYMBOLS = 288, DISTANCE_SYMBOLS = 30, END_OF_BLOCK = 256 };
+#include "ecs/support.h"
+
+enum { LONGEST_CODE = 15, MAX_SYMBOLS = 288, DISTANCE_SYMBOLS = 30, END_OF_BLOCK = 256 };
 
 static const char cut_short[] = "the packed data is cut short";
 static const char damaged[] = "the packed data is damaged";
@@ -20,7 +22,7 @@ typedef struct stream {
 /* A canonical Huffman code: the symbols in order of code, and how many there are of each length. */
 typedef struct code {
     uint16_t counts[LONGEST_CODE + 1];
-    uint16_t symbols[MOST_SYMBOLS];
+    uint16_t symbols[MAX_SYMBOLS];
 } code;
 
 static uint32_t take_bits(stream *from, uint32_t count) {
@@ -59,7 +61,7 @@ static bool build_code(code *built, const uint8_t *lengths, uint32_t count) {
     return spare >= 0;
 }
 
-/* Returns MOST_SYMBOLS for bits that are no code. */
+/* Returns MAX_SYMBOLS for bits that are no code. */
 static uint32_t take_symbol(stream *from, const code *by) {
     uint32_t rank = 0; /* Among the codes of this length and the prefixes of longer ones. */
     uint32_t shorter = 0;
@@ -72,15 +74,15 @@ static uint32_t take_symbol(stream *from, const code *by) {
         rank -= by->counts[length];
         shorter += by->counts[length];
     }
-    return MOST_SYMBOLS;
+    return MAX_SYMBOLS;
 }
 
 static void build_fixed_codes(code *literals, code *distances) {
-    uint8_t lengths[MOST_SYMBOLS];
+    uint8_t lengths[MAX_SYMBOLS];
     memset(lengths, 8, sizeof lengths);
     memset(lengths + 144, 9, 256 - 144);
     memset(lengths + 256, 7, 280 - 256);
-    (void)build_code(literals, lengths, MOST_SYMBOLS);
+    (void)build_code(literals, lengths, MAX_SYMBOLS);
 
     memset(lengths, 5, DISTANCE_SYMBOLS);
     (void)build_code(distances, lengths, DISTANCE_SYMBOLS);
@@ -113,7 +115,7 @@ static bool take_codes(stream *from, code *literals, code *distances) {
     const uint32_t distance_count = 1 + take_bits(from, 5);
     const uint32_t listed = 4 + take_bits(from, 4);
 
-    uint8_t lengths[MOST_SYMBOLS + 32] = {0};
+    uint8_t lengths[MAX_SYMBOLS + 32] = {0};
     for (uint32_t i = 0; i < listed; i++) {
         lengths[order[i]] = (uint8_t)take_bits(from, 3);
     }

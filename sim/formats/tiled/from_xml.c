@@ -1,8 +1,8 @@
-/* tiled_xml.c: turns a Tiled map, tileset or template in XML (.tmx, .tsx, .tx) into the JSON tree
+/* from_xml.c: turns a Tiled map, tileset or template in XML (.tmx, .tsx, .tx) into the JSON tree
  * that Tiled would have written, so that one reader serves both. The strings stay the XML's, and so
  * tiles with commas and the points of a polygon stay texts. */
 #include "sim/formats/text.h"
-#include "sim/formats/tiled_private.h"
+#include "sim/formats/tiled/reader.h"
 
 static bool is_one_of(const char *word, const char *const *words) {
     while (*words && strcmp(*words, word) != 0) {
@@ -39,12 +39,7 @@ static ash_json make_bool(const char *key, const char *text, ash_place place) {
 
 /* Gives an empty array or object room for its items, and returns it. NULL when out of memory. */
 static ash_json *make_room(reader *in, ash_json *container, uint64_t count) {
-    ash_json *items = ash__result_obtain(&in->allocator, count * sizeof *items);
-    if (!has_memory(in, items && ash_list_push(&in->allocator, &in->converted, items))) {
-        ash__result_release(items);
-        return NULL;
-    }
-
+    ash_json *items = new_block(in, count * sizeof *items);
     container->items = items;
     return items;
 }
@@ -89,6 +84,7 @@ static ash_json convert_properties(reader *in, const char *key, const ash_xml *l
     return object;
 }
 
+/* XML has no types, so the names of the attributes say which are numbers. */
 static ash_json convert_attribute(const ash_xml_attribute *attribute) {
     static const char *const numeric[] = {
         "id", "gid",     "firstgid", "width",     "height",     "rotation", "x",
@@ -140,7 +136,7 @@ static ash_json convert_data(reader *in, const ash_xml *data) {
     return array;
 }
 
-enum { MOST_KEYS = 3 }; /* That either of the next two functions writes. */
+enum { MAX_KEYS = 3 }; /* That either of the next two functions writes. */
 
 /* Writes the keys that JSON has for the element itself, and returns the end of them. */
 static ash_json *convert_own(reader *in, const ash_xml *element, ash_json *out) {
@@ -205,7 +201,7 @@ static ash_json *convert_child(reader *in, const ash_xml *parent, const ash_xml 
 ash_json ash__tiled_from_xml(reader *in, const ash_xml *element) {
     ash_json object = make_value(ASH_JSON_OBJECT, NULL, "", element->place);
     ash_json *out = make_room(
-        in, &object, element->attribute_count + MOST_KEYS * (element->child_count + UINT64_C(1)));
+        in, &object, element->attribute_count + MAX_KEYS * (element->child_count + UINT64_C(1)));
     if (!out) {
         return object;
     }

@@ -1,11 +1,6 @@
-/* tiled_objects.c: a Tiled map's objects, and what they inherit from templates and tilesets. */
-#include "sim/formats/tiled_private.h"
-
-static void report_limit(reader *in, ash_place place, int limit, const char *what) {
-    ash_error error;
-    ash_error_set(&error, ASH_LIMIT, "a map has at most %d %s", limit, what);
-    ash_report_error(&in->report, place, &error);
-}
+/* objects.c: a Tiled map's objects, and what they inherit from templates and tilesets. Each other
+ * file is read at most once, when it is first needed. */
+#include "sim/formats/tiled/reader.h"
 
 /* Tiled 1.9 wrote "class" where every other version writes "type". */
 static const char *class_of(reader *in, const ash_json *object) {
@@ -41,7 +36,7 @@ static ash_tiled_property keyed_property(const ash_json *item, const ash_json *t
 static void add_property(reader *in, property_list *list, ash_tiled_property property,
                          ash_place place) {
     if (in->properties.count + in->inherited.count < ASH_MAX_TILED_PROPERTIES) {
-        (void)has_memory(in, ash_list_push(&in->allocator, list, property));
+        PUSH(in, list, property);
     } else {
         report_limit(in, place, ASH_MAX_TILED_PROPERTIES, "properties, with those inherited");
     }
@@ -53,7 +48,7 @@ span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *f
     const ash_json *items = ash_json_get(owner, "properties");
     const ash_json *types = ash_json_optional(&in->report, owner, "propertytypes", ASH_JSON_OBJECT);
 
-    for (uint32_t i = 0; items && i < items->count && is_going_well(in); i++) {
+    for (uint32_t i = 0; items && i < items->count && is_ok(in); i++) {
         const ash_json *item = &items->items[i];
         ash_tiled_property property =
             item->key ? keyed_property(item, types, i) : listed_property(in, item);
@@ -65,21 +60,12 @@ span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *f
 }
 
 static void inherit_properties(reader *in, span properties, ash_place heir) {
-    for (uint32_t i = 0; i < properties.count && is_going_well(in); i++) {
+    for (uint32_t i = 0; i < properties.count && is_ok(in); i++) {
         add_property(in, &in->properties, in->inherited.items[properties.first + i], heir);
     }
 }
 
 /* ---- Other files ---- */
-
-static map_part *add_part(reader *in) {
-    map_part *part = ash_obtain(&in->allocator, 1, sizeof *part);
-    if (!has_memory(in, part && ash_list_push(&in->allocator, &in->parts, part))) {
-        ash_release(&in->allocator, part, 1, sizeof *part);
-        return NULL;
-    }
-    return part;
-}
 
 /* Returns the one part for the file that `name` names, or NULL after a fault. */
 static map_part *part_named(reader *in, const ash_json *name) {
@@ -105,16 +91,14 @@ static map_part *part_named(reader *in, const ash_json *name) {
         return NULL;
     }
 
-    map_part *part = add_part(in);
-    if (!part) {
+    map_part *part = new_block(in, sizeof *part + strlen(path) + 1);
+    if (!part || !has_memory(in, ash__map_put(&in->allocator, &in->parts_by_path, key, part))) {
         return NULL;
     }
 
     part->written = name->text;
-    part->path = ash__copy_text(&in->allocator, path);
-    return has_memory(in, part->path && ash__map_put(&in->allocator, &in->parts_by_path, key, part))
-               ? part
-               : NULL;
+    part->path = memcpy(part + 1, path, strlen(path) + 1);
+    return part;
 }
 
 /* Looks past white space, a byte-order mark, and the zeros of UTF-16. */
@@ -130,25 +114,16 @@ static bool is_xml(const ash_source *source) {
 }
 
 bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json) {
-    if (!has_memory(
-            in, ash_list_reserve(&in->allocator, &in->xml_files, in->xml_files.count + 1) &&
-                    ash_list_reserve(&in->allocator, &in->json_files, in->json_files.count + 1))) {
-        return false;
-    }
-
     ash_error error;
     ash_xml *xml = is_xml(source) ? ash_xml_read(source, &error) : NULL;
     ash_json *tree = is_xml(source) ? NULL : ash_json_read(source, ASH_JSON_TYPED, &error);
-    if (xml) {
-        in->xml_files.items[in->xml_files.count++] = xml;
-        *json = ash__tiled_from_xml(in, xml);
-    } else if (tree) {
-        in->json_files.items[in->json_files.count++] = tree;
-        *json = *tree;
-    } else {
+
+    if (!xml && !tree) {
         ash_report_error(&in->report, (ash_place){0, 0}, &error);
+    } else if (keep_block(in, xml ? (void *)xml : tree)) {
+        *json = xml ? ash__tiled_from_xml(in, xml) : *tree;
     }
-    return is_going_well(in) && ash_json_expect(&in->report, json, ASH_JSON_OBJECT);
+    return is_ok(in) && ash_json_expect(&in->report, json, ASH_JSON_OBJECT);
 }
 
 typedef void part_reader(reader *in, map_part *part, const ash_json *json);
@@ -185,57 +160,22 @@ static void open_part(reader *in, map_part *part, ash_place place, part_reader *
     ash_bytes_release(&bytes);
 }
 
-void ash__tiled_release_parts(reader *in) {
-    for (uint32_t i = 0; i < in->parts.count; i++) {
-        map_part *part = in->parts.items[i];
-        ash__release_text(&in->allocator, part->path);
-        ash_release(&in->allocator, part, 1, sizeof *part);
-    }
-    for (uint32_t i = 0; i < in->json_files.count; i++) {
-        ash_json_destroy(in->json_files.items[i]);
-    }
-    for (uint32_t i = 0; i < in->xml_files.count; i++) {
-        ash_xml_destroy(in->xml_files.items[i]);
-    }
-    for (uint32_t i = 0; i < in->converted.count; i++) {
-        ash__result_release(in->converted.items[i]);
-    }
-
-    ash_list_release(&in->allocator, &in->parts);
-    ash_list_release(&in->allocator, &in->tilesets);
-    ash_list_release(&in->allocator, &in->tiles);
-    ash_list_release(&in->allocator, &in->inherited);
-    ash_list_release(&in->allocator, &in->json_files);
-    ash_list_release(&in->allocator, &in->xml_files);
-    ash_list_release(&in->allocator, &in->converted);
-    ash__map_release(&in->allocator, &in->parts_by_path);
-}
-
 /* ---- Tilesets ---- */
 
-static int compare_numbered(const void *first, const void *second) {
-    const numbered *a = first;
-    const numbered *b = second;
+static int compare_sort_key(const void *first, const void *second) {
+    const sort_key *a = first;
+    const sort_key *b = second;
     return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
                                   : (a->order > b->order) - (a->order < b->order);
 }
 
 /* Returns how many of the sorted items, each of which starts with its key, are at most `number`. */
 static uint32_t count_up_to(const void *items, uint32_t count, size_t size, uint32_t number) {
-    uint32_t low = 0;
-    for (uint32_t high = count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        const numbered *key = (const void *)((const char *)items + middle * size);
-        if (key->number <= number) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    const sort_key past = {number, UINT32_MAX};
+    return (uint32_t)ash_lower_bound(&past, items, count, size, compare_sort_key);
 }
 
-static tile_details read_tile(reader *in, const ash_json *tile, numbered id, const char *file) {
+static tile_details read_tile(reader *in, const ash_json *tile, sort_key id, const char *file) {
     const ash_tiled_point cut = point_of(in, tile, "width", "height");
     tile_details found = {.id = id, .class_name = class_of(in, tile)};
 
@@ -251,7 +191,7 @@ static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
     tileset->style = ash__tiled_read_style(in, json);
 
     /* Before Tiled 1.2, a tile's id is its key. */
-    for (uint32_t i = 0; tiles && i < tiles->count && is_going_well(in); i++) {
+    for (uint32_t i = 0; tiles && i < tiles->count && is_ok(in); i++) {
         const ash_json *tile = &tiles->items[i];
         const ash_json *id = ash_json_get(tile, "id");
         const char *digits = tile->key ? tile->key : id ? id->text : "";
@@ -261,15 +201,15 @@ static void read_tiles(reader *in, map_part *tileset, const ash_json *json) {
         if (ash__text_whole(digits, strlen(digits), &negative, &index) && !negative &&
             index <= ASH_TILED_GID) {
             const tile_details found =
-                read_tile(in, tile, (numbered){(uint32_t)index, i}, tileset->path);
-            (void)has_memory(in, ash_list_push(&in->allocator, &in->tiles, found));
+                read_tile(in, tile, (sort_key){(uint32_t)index, i}, tileset->path);
+            PUSH(in, &in->tiles, found);
         }
     }
 
     tileset->tiles = (span){first, in->tiles.count - first};
     if (tileset->tiles.count > 0) {
         ash_sort(&in->tiles.items[first], tileset->tiles.count, sizeof(tile_details),
-                 compare_numbered);
+                 compare_sort_key);
     }
 }
 
@@ -282,7 +222,7 @@ static uint32_t first_gid_of(reader *in, const ash_json *tileset) {
 
 static void read_tileset(reader *in, const ash_json *json) {
     const ash_json *source = ash_json_get(json, "source");
-    map_part *part = source ? part_named(in, source) : add_part(in);
+    map_part *part = source ? part_named(in, source) : new_block(in, sizeof *part);
     if (!part) {
         return;
     }
@@ -294,30 +234,30 @@ static void read_tileset(reader *in, const ash_json *json) {
     }
 
     const tileset_use use = {{part->first_gid, in->tilesets.count}, part};
-    (void)has_memory(in, ash_list_push(&in->allocator, &in->tilesets, use));
+    PUSH(in, &in->tilesets, use);
 }
 
 void ash__tiled_read_tilesets(reader *in) {
     const ash_json *tilesets =
         ash_json_optional(&in->report, &in->root, "tilesets", ASH_JSON_ARRAY);
-    for (uint32_t i = 0; tilesets && i < tilesets->count && is_going_well(in); i++) {
+    for (uint32_t i = 0; tilesets && i < tilesets->count && is_ok(in); i++) {
         read_tileset(in, &tilesets->items[i]);
     }
 
-    ash_sort(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), compare_numbered);
-    for (uint32_t i = 0; i < in->tilesets.count && is_going_well(in); i++) {
+    ash_sort(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), compare_sort_key);
+    for (uint32_t i = 0; i < in->tilesets.count && is_ok(in); i++) {
         const uint32_t first_gid = in->tilesets.items[i].first_gid.number;
-        (void)has_memory(in, ash_list_push(&in->allocator, &in->first_gids, first_gid));
+        PUSH(in, &in->first_gids, first_gid);
     }
 }
 
 void ash__tiled_read_layer_styles(reader *in) {
-    for (uint32_t i = 0; i < in->tilesets.count && is_going_well(in); i++) {
+    for (uint32_t i = 0; i < in->tilesets.count && is_ok(in); i++) {
         map_part *tileset = in->tilesets.items[i].part;
         open_part(in, tileset, ash_json_get(&in->root, "tilesets")->place, read_tiles);
 
         const ash_tiled_tileset style = ash__tiled_style_in_layer(&in->map, &tileset->style);
-        (void)has_memory(in, ash_list_push(&in->allocator, &in->layer_styles, style));
+        PUSH(in, &in->layer_styles, style);
     }
 }
 
@@ -417,7 +357,7 @@ static const map_part *start_object(reader *in, const ash_json *from, ash_tiled_
 }
 
 void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
-                            surroundings around) {
+                            layer_context around) {
     if (!ash_json_expect(&in->report, from, ASH_JSON_OBJECT)) {
         return;
     }
@@ -440,6 +380,7 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
     const uint32_t below =
         count_up_to(in->tilesets.items, in->tilesets.count, sizeof(tileset_use), gid);
 
+    /* Properties are appended weakest first: the tile's, the template's, and the object's own. */
     object.tile = tile != 0 ? tile : object.tile;
     if (gid != 0 && below > 0) {
         const tileset_use *use = &in->tilesets.items[below - 1];
@@ -457,5 +398,5 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
 
     (void)ash__tiled_read_properties(in, from, NULL, &in->properties);
     object.property_count = in->properties.count - first_property;
-    (void)has_memory(in, ash_list_push(&in->allocator, &in->objects, object));
+    PUSH(in, &in->objects, object);
 }

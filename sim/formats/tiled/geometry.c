@@ -1,6 +1,6 @@
-/* tiled_geometry.c: where Tiled draws an object or a tile, before any rotation. */
+/* geometry.c: where Tiled draws an object or a tile, before any rotation. */
 #include "sim/formats/text.h"
-#include "sim/formats/tiled_private.h"
+#include "sim/formats/tiled/reader.h"
 
 #include <float.h>
 
@@ -66,7 +66,7 @@ static ash_tiled_point middle_of_points(reader *in, const ash_json *points) {
     if (points->type == ASH_JSON_STRING) {
         include_written_points(in, points, &bounds);
     } else if (ash_json_expect(&in->report, points, ASH_JSON_ARRAY)) {
-        for (uint32_t i = 0; i < points->count && is_going_well(in); i++) {
+        for (uint32_t i = 0; i < points->count && is_ok(in); i++) {
             (void)ash_json_expect(&in->report, &points->items[i], ASH_JSON_OBJECT);
             include_point(&bounds, point_of(in, &points->items[i], "x", "y"));
         }

@@ -1,4 +1,4 @@
-/* vox_chunks.c: reads the chunks of a .vox file. Numbers are little-endian and 32 bits wide.
+/* chunks.c: reads the chunks of a .vox file. Numbers are little-endian and 32 bits wide.
  *
  *     file    "VOX " version, then the chunk MAIN, whose children are all the others
  *     chunk   id, content bytes, children bytes, content, children
@@ -9,8 +9,9 @@
  *     RGBA    256 (r g b a)            nSHP   id, DICT, n, n (model, DICT)
  *     IMAP    256 colours, as shown    LAYR   id, DICT, unused
  */
+#include "sim/formats/vox/chunks.h"
+
 #include "sim/formats/text.h"
-#include "sim/formats/vox_private.h"
 
 #include <inttypes.h>
 
@@ -183,6 +184,7 @@ static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *li
     return ash_list_push(&file->source->allocator, list, node) ? ASH_OK : ash_no_memory(file->err);
 }
 
+/* Ties go by the place in the file, because ash_sort is not stable. */
 static int compare_nodes(const void *first, const void *second) {
     const ash__vox_node *a = first;
     const ash__vox_node *b = second;
@@ -208,6 +210,11 @@ static ash_status sort_nodes(ash__vox_file *file) {
 
 /* ---- Models ---- */
 
+/* Says whether the last SIZE has had no XYZI yet. If none comes, it makes no model. */
+static bool awaits_voxels(const ash__vox_file *file) {
+    return file->models.count > 0 && !file->models.items[file->models.count - 1].voxels;
+}
+
 static ash_status read_size(ash__vox_file *file, chunk *from) {
     ash__vox_model model = {.voxels = NULL};
     for (int axis = 0; axis < 3; axis++) {
@@ -219,10 +226,7 @@ static ash_status read_size(ash__vox_file *file, chunk *from) {
         }
     }
 
-    /* A size that no voxels followed makes no model. */
-    if (file->models.count > 0 && !file->models.items[file->models.count - 1].voxels) {
-        file->models.count--;
-    }
+    file->models.count -= awaits_voxels(file);
     if (file->models.count == ASH_MAX_VOX_NODES) {
         return ash__vox_fail(file, ASH_LIMIT, from->offset, "the file has more than %d models",
                              ASH_MAX_VOX_NODES);
@@ -253,12 +257,11 @@ static void find_bounds(ash__vox_model *model) {
 }
 
 static ash_status read_voxels(ash__vox_file *file, chunk *from) {
-    const uint32_t count = file->models.count;
-    if (count == 0 || file->models.items[count - 1].voxels) {
+    if (!awaits_voxels(file)) {
         return ash__vox_fail(file, ASH_BAD_DATA, from->offset, "XYZI has no SIZE before it");
     }
 
-    ash__vox_model *model = &file->models.items[count - 1];
+    ash__vox_model *model = &file->models.items[file->models.count - 1];
     const ash__reader voxels = take_items(&from->content, ash__take_u32(&from->content), 4);
     model->voxels = voxels.data;
     model->count = (uint32_t)(voxels.size / 4);
@@ -301,6 +304,7 @@ static ash_status take_chunk(const ash__vox_file *file, ash__reader *in, chunk *
     return ASH_OK;
 }
 
+/* Unknown chunks, such as materials and cameras, are skipped. */
 static ash_status read_chunk(ash__vox_file *file, chunk *from) {
     const char *id = from->id;
     if (strcmp(id, "SIZE") == 0) {
@@ -357,9 +361,7 @@ ash_status ash__vox_read_chunks(ash__vox_file *file) {
         ASH_TRY(read_chunk(file, &next));
     }
 
-    if (file->models.count > 0 && !file->models.items[file->models.count - 1].voxels) {
-        file->models.count--;
-    }
+    file->models.count -= awaits_voxels(file);
     if (file->models.count == 0) {
         return ash__vox_fail(file, ASH_BAD_DATA, top.offset, "the file holds no model");
     }

@@ -30,10 +30,12 @@ typedef struct float_format {
     int precision; /* Bits of mantissa, with the hidden one. */
     int min_exponent;
     uint64_t infinity;
+    uint32_t exact_digits; /* It holds any whole number of so many digits, */
+    int64_t exact_power;   /* and the powers of ten up to this one. */
 } float_format;
 
-static const float_format double_format = {53, -1022, UINT64_C(0x7ff0000000000000)};
-static const float_format single_format = {24, -126, 0x7f800000};
+static const float_format double_format = {53, -1022, UINT64_C(0x7ff0000000000000), 15, 22};
+static const float_format single_format = {24, -126, 0x7f800000, 7, 10};
 
 /* ---- Scanning ---- */
 
@@ -60,6 +62,7 @@ static size_t scan_exponent(const char *text, size_t size, int64_t *exponent) {
     return at > start ? at : 0;
 }
 
+/* Leading zeros are dropped, and the last place records whether any later digit is not zero. */
 static void add_digit(decimal *number, uint8_t digit) {
     if (number->count > KEPT_DIGITS) {
         number->digits[KEPT_DIGITS] |= digit != 0 && number->digits[KEPT_DIGITS] == 0;
@@ -114,6 +117,7 @@ static void multiply_add(big *number, uint32_t factor, uint32_t addend) {
     }
 }
 
+/* Does nothing for a negative power. */
 static void multiply_by_power(big *number, uint32_t base, int64_t power) {
     while (power > 0) {
         uint32_t factor = 1;
@@ -202,6 +206,7 @@ static uint64_t nearest_bits(const decimal *number, const float_format *format) 
         return 0;
     }
 
+    /* Long division, a bit at a time. What remains says which way to round. */
     uint64_t mantissa = 0;
     for (int i = 0; i < precision; i++) {
         mantissa *= 2;
@@ -219,11 +224,13 @@ static uint64_t nearest_bits(const decimal *number, const float_format *format) 
     return ((uint64_t)ASH_MAX(above_subnormal, 0) << (format->precision - 1)) + mantissa;
 }
 
-/* When the digits and the power of ten are both exact in the format, one operation rounds once. */
-static bool split_exactly(const decimal *number, uint32_t most_digits, int64_t largest_power,
-                          double *digits, double *power) {
+/* Clinger's fast path: when the digits and the power of ten are both exact in the format, one
+ * operation rounds once. */
+static bool split_exactly(const decimal *number, const float_format *format, double *digits,
+                          double *power) {
     const int64_t steps = number->exponent < 0 ? -number->exponent : number->exponent;
-    if (FLT_EVAL_METHOD != 0 || number->count > most_digits || steps > largest_power) {
+    if (FLT_EVAL_METHOD != 0 || number->count > format->exact_digits ||
+        steps > format->exact_power) {
         return false;
     }
 
@@ -247,7 +254,7 @@ size_t ash_text_double(const char *text, size_t size, double *value) {
 
     double result;
     double power;
-    if (split_exactly(&number, 15, 22, &result, &power)) {
+    if (split_exactly(&number, &double_format, &result, &power)) {
         result = number.exponent < 0 ? result / power : result * power;
     } else {
         const uint64_t bits = nearest_bits(&number, &double_format);
@@ -271,7 +278,7 @@ size_t ash_text_float(const char *text, size_t size, float *value) {
     float result;
     double digits;
     double power;
-    if (split_exactly(&number, 7, 10, &digits, &power)) {
+    if (split_exactly(&number, &single_format, &digits, &power)) {
         result = number.exponent < 0 ? (float)digits / (float)power : (float)digits * (float)power;
     } else {
         const uint64_t bits = nearest_bits(&number, &single_format);
@@ -314,6 +321,7 @@ bool ash__signed_from(bool negative, uint64_t magnitude, int64_t *value) {
         return false;
     }
 
+    /* In two steps, since INT64_MIN has no positive twin. */
     *value = negative && magnitude > 0 ? -(int64_t)(magnitude - 1) - 1 : (int64_t)magnitude;
     return true;
 }
