@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #define PATH "forge.ledger"
 
@@ -273,13 +274,16 @@ static void compacting_keeps_the_same_file_and_makes_no_other(void **state) {
     assert_int_equal(mkdir("shut", 0777), 0);
     ash_journal *journal = open_journal("shut/ledger", NULL);
     assert_int_equal(link("shut/ledger", "mounted"), 0);
-    assert_int_equal(remove("shut/ledger") | rmdir("shut"), 0);
+    assert_int_equal(utime("shut", &(struct utimbuf){0}), 0);
 
     for (int round = 0; round < 40; round++) {
         assert_ok(store_filled(journal, 1, round, 10000, &err));
     }
     ash_journal_close(journal);
 
+    /* Making or renaming any file there would have set the folder's time. */
+    assert_int_equal(stat("shut", &about), 0);
+    assert_int_equal(about.st_mtime, 0);
     assert_int_equal(stat("mounted", &about), 0);
     assert_true(about.st_size < 100000);
     journal = open_journal("mounted", NULL);
@@ -301,8 +305,13 @@ static void a_file_changed_from_outside_acknowledges_nothing_more(void **state) 
 
     remove(PATH);
     journal = open_journal(PATH, NULL);
-    assert_ok(ash_file_replace(PATH, backup.data, backup.size, NULL));
-    assert_int_equal(store_filled(journal, 2, 3, 10, &err), ASH_IO);
+    assert_int_equal(ash_file_replace(PATH, backup.data, backup.size, NULL), ASH_IO);
+    assert_ok(store_filled(journal, 2, 3, 10, &err));
+
+    /* The open file keeps a name and its size, but the path now leads to a copy. */
+    assert_int_equal(rename(PATH, "moved"), 0);
+    write_journal(backup.data, backup.size);
+    assert_int_equal(store_filled(journal, 2, 4, 10, &err), ASH_IO);
     assert_contains(err.message, "removed or replaced");
 
     ash_journal_close(journal);
