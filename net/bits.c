@@ -1,7 +1,7 @@
 /* bits.c: packs values into bits. The unused bits of the last byte are always zero. */
 #include "net/bits_private.h"
 
-enum { MOST_ORDER = 63 };
+enum { MAX_ORDER = 63 };
 
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
     ash_bytes *bytes = writer->bytes;
@@ -54,7 +54,7 @@ void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order) {
     const uint32_t length = ash__bit_length(value);
     const uint32_t beyond = length > order ? length - order : 0;
 
-    writer->bytes->failed |= order > MOST_ORDER;
+    writer->bytes->failed |= order > MAX_ORDER;
     ash_put_bits(writer, 0, beyond);
     ash_put_bits(writer, 1, 1);
     ash_put_bits(writer, value, beyond > 0 ? length - 1 : order);
@@ -62,7 +62,7 @@ void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order) {
 
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order) {
     uint32_t length = order;
-    reader->failed |= order > MOST_ORDER;
+    reader->failed |= order > MAX_ORDER;
 
     while (!ash__take_flag(reader)) {
         if (reader->failed || ++length > 64) {
@@ -87,6 +87,17 @@ uint32_t ash__take_below(ash_bit_reader *reader, uint32_t order, uint64_t bound)
     return (uint32_t)value;
 }
 
+void ash__put_entity(ash_bit_writer *writer, uint64_t bits) {
+    ash_put_number(writer, bits & UINT32_MAX, ASH__INDEX_ORDER);
+    ash_put_number(writer, bits >> 32, ASH__GENERATION_ORDER);
+}
+
+uint64_t ash__take_entity(ash_bit_reader *reader) {
+    const uint64_t index = ash__take_below(reader, ASH__INDEX_ORDER, UINT64_C(1) << 32);
+    return index | (uint64_t)ash__take_below(reader, ASH__GENERATION_ORDER, UINT64_C(1) << 32)
+                       << 32;
+}
+
 void ash__put_chars(ash_bit_writer *writer, const void *text, size_t length) {
     ash_put_number(writer, length, 4);
     for (size_t at = 0; at < length; at++) {
@@ -94,8 +105,8 @@ void ash__put_chars(ash_bit_writer *writer, const void *text, size_t length) {
     }
 }
 
-size_t ash__take_chars(ash_bit_reader *reader, void *text, size_t most) {
-    const size_t length = ash__take_below(reader, 4, (uint64_t)most + 1);
+size_t ash__take_chars(ash_bit_reader *reader, void *text, size_t limit) {
+    const size_t length = ash__take_below(reader, 4, (uint64_t)limit + 1);
     for (size_t at = 0; at < length; at++) {
         ((unsigned char *)text)[at] = (unsigned char)ash_take_bits(reader, 8);
     }

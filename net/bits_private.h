@@ -5,6 +5,8 @@
 #include "ecs/support.h"
 #include "net/bits.h"
 
+enum { ASH__INDEX_ORDER = 8, ASH__GENERATION_ORDER = 1 };
+
 /* Returns the bits that it takes to write the value: 0 for 0. */
 static inline uint32_t ash__bit_length(uint64_t value) {
 #if defined(__GNUC__)
@@ -38,6 +40,10 @@ static inline bool ash__take_flag(ash_bit_reader *reader) {
 
 /* Takes a number, and fails unless it is below `bound`, which is at most 2^32. */
 uint32_t ash__take_below(ash_bit_reader *reader, uint32_t order, uint64_t bound);
+
+/* An entity's handle, as its index and its generation. */
+void ash__put_entity(ash_bit_writer *writer, uint64_t bits);
+uint64_t ash__take_entity(ash_bit_reader *reader);
 
 /* Text with no NUL. Taking returns the length. */
 void ash__put_chars(ash_bit_writer *writer, const void *text, size_t length);

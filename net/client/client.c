@@ -1,34 +1,35 @@
-/* client.c: takes a client through its stages. The first thing to go wrong closes it for good. */
+/* client.c: takes a client through its stages, and orders the work of a poll. The first failure
+ * closes the client for good. */
 #include "net/client/state.h"
 
-enum { MOST_DATAGRAMS_A_POLL = 4096 };
+enum { MAX_DATAGRAMS_PER_POLL = 4096 };
 
-#define CALL_AGAIN_NS (100 * ASH__MILLISECOND)
+#define HANDSHAKE_RETRY_NS (100 * ASH__MILLISECOND)
 
 static bool is_in(const ash_client *client, ash_client_stage stage) {
     return client->info.stage == stage;
 }
 
 static void count_traffic(ash_client *client) {
-    client->info.traffic = client->end.connection.traffic;
+    client->info.traffic = client->endpoint.connection.traffic;
     client->info.traffic.bytes_sent += client->handshake.bytes_sent;
     client->info.traffic.bytes_received += client->handshake.bytes_received;
 }
 
-static void hang_up(ash_client *client, ash_client_stage stage, const char *reason) {
-    if (client->caller.challenged && client->info.stage < ASH_CLIENT_FINISHED) {
-        ash__connection_close(&client->end.connection, reason);
+static void disconnect(ash_client *client, ash_client_stage stage, const char *reason) {
+    if (client->connector.challenged && client->info.stage < ASH_CLIENT_FINISHED) {
+        ash__connection_close(&client->endpoint.connection, reason);
     }
     client->info.stage = stage;
-    client->end.open = false;
+    client->endpoint.open = false;
     count_traffic(client);
 }
 
 /* Closes the client if its work, which wrote to client->failure, has failed. */
-static ash_status conclude(ash_client *client, ash_status status, ash_error *err) {
+static ash_status close_on_failure(ash_client *client, ash_status status, ash_error *err) {
     if (status != ASH_OK) {
         client->failure.status = status;
-        hang_up(client, ASH_CLIENT_CLOSED, client->failure.message);
+        disconnect(client, ASH_CLIENT_CLOSED, client->failure.message);
         if (err) {
             *err = client->failure;
         }
@@ -39,7 +40,7 @@ static ash_status conclude(ash_client *client, ash_status status, ash_error *err
 
 /* ---- Messages ---- */
 
-static ash_status hear_greeting(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     ash_client_info *info = &client->info;
     ash_take_text(reader, info->label, sizeof info->label);
     info->seed = ash_take_bits(reader, 64);
@@ -51,12 +52,12 @@ static ash_status hear_greeting(ash_client *client, ash_bit_reader *reader, ash_
     reader->failed |= !ash__is_printable(info->label);
     ASH_TRY(ash__check_message(reader, err));
 
-    client->clock.ticks_a_nanosecond = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
+    client->clock.ticks_per_ns = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
     info->stage = ASH_CLIENT_GREETED;
     return ASH_OK;
 }
 
-static ash_status hear_roster(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_roster(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     ash_client_info *info = &client->info;
     const uint64_t own_seat = ash_take_bits(reader, 8);
 
@@ -79,7 +80,7 @@ static ash_status hear_roster(ash_client *client, ash_bit_reader *reader, ash_er
     return ash__check_message(reader, err);
 }
 
-static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_start(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
     const uint64_t world_tick = ash__take_tick(reader);
     ASH_TRY(ash__check_message(reader, err));
@@ -94,122 +95,139 @@ static ash_status hear_start(ash_client *client, ash_bit_reader *reader, ash_err
     }
     ash__clock_start(client, tick);
     ash__clock_renumber(client, tick, world_tick);
-    client->prediction.news_tick = tick;
+    client->prediction.confirmed_tick = tick;
     client->info.stage = ASH_CLIENT_PLAYING;
 
     ASH_TRY(ash__replica_begin(client, err));
-    client->end.schema = &client->schema;
-    ASH_TRY(ash__end_enter(&client->end, &client->info.self, false, err));
+    client->endpoint.schema = &client->schema;
+    ASH_TRY(ash__endpoint_enter(&client->endpoint, &client->info.self, false, err));
     ASH_TRY(ash__replica_sweep(client, err));
     return ash__prediction_begin(client, err);
 }
 
-static ash_status hear_clock(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+/* The prediction is reviewed first, because an update overwrites what it would compare. */
+static ash_status receive_update(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+    ash__update_header header;
+    if (!ash__replica_take_header(&client->replica, reader, &header)) {
+        return reader->failed ? ash__check_message(reader, err) : ASH_OK;
+    }
+
+    ASH_TRY(ash__prediction_review(client, err));
+    return ash__replica_apply(client, &header, reader, err);
+}
+
+static ash_status receive_clock(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
-    const uint64_t heard = ash__take_tick(reader);
+    const uint64_t received = ash__take_tick(reader);
     const uint64_t late = ash_take_number(reader, 0);
     ASH_TRY(ash__check_message(reader, err));
 
-    ash__clock_hear(client, tick);
-    ash__clock_hear_late(client, tick, late);
-    client->outbox.heard = ASH_MAX(client->outbox.heard, heard);
+    ash__clock_receive(client, tick);
+    ash__clock_receive_late(client, tick, late);
+    client->input_history.received = ASH_MAX(client->input_history.received, received);
     return ASH_OK;
 }
 
-static ash_status hear_end(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_end(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     client->info.server_tick = ash__take_tick(reader);
     client->info.server_hash = ash_take_bits(reader, 64);
     ASH_TRY(ash__check_message(reader, err));
 
-    client->heard_end = true;
+    client->received_end = true;
     return ASH_OK;
 }
 
-static ash_status hear_in_match(ash_client *client, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_in_match(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     switch (reader->data[0]) {
     case ASH__START:
-        return hear_start(client, reader, err);
+        return receive_start(client, reader, err);
     case ASH__UPDATE:
-        return ash__replica_hear_update(client, reader, err);
+        return receive_update(client, reader, err);
     case ASH__CLOCK:
-        return hear_clock(client, reader, err);
+        return receive_clock(client, reader, err);
     case ASH__OFFER:
-        return ash__replica_hear_offer(client, reader, err);
+        return ash__replica_receive_offer(client, reader, err);
     case ASH__ASSET:
-        return ash__replica_hear_asset(client, reader, err);
+        return ash__replica_receive_asset(client, reader, err);
     case ASH__END:
-        return hear_end(client, reader, err);
+        return receive_end(client, reader, err);
     default:
-        return ash__end_hear_adapted(&client->end, reader->data, reader->size, err);
+        return ash__endpoint_receive_adapter(&client->endpoint, reader->data, reader->size, err);
     }
 }
 
-static ash_status hear_message(void *user, const unsigned char *data, size_t size,
-                               ash_delivery delivery, ash_error *err) {
+static ash_status receive_message(void *user, const unsigned char *data, size_t size,
+                                  ash_delivery delivery, ash_error *err) {
     ash_client *client = user;
     ash_bit_reader reader = {.data = data, .size = size, .at = 8};
 
-    /* An unreliable message may pass the start of the match, or fall behind its end. */
-    if (client->heard_end || (delivery == ASH_UNRELIABLE && !is_in(client, ASH_CLIENT_PLAYING))) {
+    /* An unreliable message may overtake the start of the match, or arrive after its end. */
+    if (client->received_end ||
+        (delivery == ASH_UNRELIABLE && !is_in(client, ASH_CLIENT_PLAYING))) {
         return ASH_OK;
     }
 
     if (data[0] == ASH__GREETING && is_in(client, ASH_CLIENT_CONNECTING)) {
-        return hear_greeting(client, &reader, err);
+        return receive_greeting(client, &reader, err);
     }
     if (data[0] == ASH__ROSTER && client->said_hello) {
-        return hear_roster(client, &reader, err);
+        return receive_roster(client, &reader, err);
     }
     if (data[0] == ASH__START && is_in(client, ASH_CLIENT_LOBBY)) {
-        return hear_start(client, &reader, err);
+        return receive_start(client, &reader, err);
     }
     if (is_in(client, ASH_CLIENT_PLAYING)) {
-        return hear_in_match(client, &reader, err);
+        return receive_in_match(client, &reader, err);
     }
     return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected", (unsigned)data[0]);
 }
 
 /* ---- The handshake ---- */
 
-static void call_server(ash_client *client) {
+static void send_handshake(ash_client *client) {
     ash_datagram datagram = {.address = client->desc.server};
-    ash__caller_write(&client->caller, &datagram);
+    ash__connector_write(&client->connector, &datagram);
     client->desc.transport.send(client->desc.transport.user, client->now_ns, &datagram);
 
-    client->called_ns = client->now_ns;
+    client->handshake_sent_ns = client->now_ns;
     client->handshake.bytes_sent += datagram.size;
 }
 
-static ash_status hear_handshake(ash_client *client, const ash_datagram *datagram, ash_error *err) {
-    const bool was_challenged = client->caller.challenged;
+/* The connection opens at the first challenge. The response is repeated until the greeting
+ * comes. */
+static ash_status receive_handshake(ash_client *client, const ash_datagram *datagram,
+                                    ash_error *err) {
+    const bool was_challenged = client->connector.challenged;
     client->handshake.bytes_received += datagram->size;
-    ASH_TRY(ash__caller_hear(&client->caller, datagram, err));
-    if (was_challenged || !client->caller.challenged) {
+    ASH_TRY(ash__connector_receive(&client->connector, datagram, err));
+    if (was_challenged || !client->connector.challenged) {
         return ASH_OK;
     }
 
     const ash__connection_desc desc = {
         .transport = client->desc.transport,
         .address = client->desc.server,
-        .session = ash__caller_session(&client->caller),
+        .keys = ash__connector_keys(&client->connector),
         .timeout_ns = client->desc.timeout_ns,
-        .most_received = ASH_MAX_SERVER_MESSAGE + 1,
-        .most_queued = 16 * (size_t)ASH_MAX_CLIENT_MESSAGE,
-        .deliver = hear_message,
+        .max_received = ASH_MAX_SERVER_MESSAGE + 1,
+        .max_queued = 16 * (size_t)ASH_MAX_CLIENT_MESSAGE,
+        .deliver = receive_message,
         .user = client,
     };
-    ash__connection_init(&client->end.connection, &desc, &client->desc.allocator, client->now_ns);
-    call_server(client);
+    ash__connection_init(&client->endpoint.connection, &desc, &client->desc.allocator,
+                         client->now_ns);
+    send_handshake(client);
     return ASH_OK;
 }
 
-static ash_status keep_calling(ash_client *client, ash_error *err) {
+static ash_status retry_handshake(ash_client *client, ash_error *err) {
     if (client->now_ns - client->began_ns > client->desc.timeout_ns) {
         return ash_fail(err, ASH_IO, "timed out: the server did not answer in %lu ms",
                         (unsigned long)(client->desc.timeout_ns / ASH__MILLISECOND));
     }
-    if (client->handshake.bytes_sent == 0 || client->now_ns - client->called_ns >= CALL_AGAIN_NS) {
-        call_server(client);
+    if (client->handshake.bytes_sent == 0 ||
+        client->now_ns - client->handshake_sent_ns >= HANDSHAKE_RETRY_NS) {
+        send_handshake(client);
     }
     return ASH_OK;
 }
@@ -220,47 +238,47 @@ static ash_status receive(ash_client *client, ash_error *err) {
     const ash_transport *transport = &client->desc.transport;
     ash_datagram datagram;
 
-    for (uint32_t heard = 0; heard < MOST_DATAGRAMS_A_POLL && !client->heard_end &&
-                             transport->receive(transport->user, client->now_ns, &datagram);
-         heard++) {
+    for (uint32_t received = 0; received < MAX_DATAGRAMS_PER_POLL && !client->received_end &&
+                                transport->receive(transport->user, client->now_ns, &datagram);
+         received++) {
         if (datagram.size == 0 ||
             memcmp(&datagram.address, &client->desc.server, sizeof(ash_address)) != 0) {
             continue;
         }
 
-        if (datagram.data[0] == ASH__DATA && client->caller.challenged) {
-            ASH_TRY(ash__connection_receive(&client->end.connection, &datagram, err));
+        if (datagram.data[0] == ASH__DATA && client->connector.challenged) {
+            ASH_TRY(ash__connection_receive(&client->endpoint.connection, &datagram, err));
         } else if (is_in(client, ASH_CLIENT_CONNECTING)) {
-            ASH_TRY(hear_handshake(client, &datagram, err));
+            ASH_TRY(receive_handshake(client, &datagram, err));
         }
     }
     return ASH_OK;
 }
 
-static ash_status speak_in_lobby(ash_client *client, ash_error *err) {
+static ash_status send_lobby_messages(ash_client *client, ash_error *err) {
     if (client->joined && !client->said_hello) {
-        ash_bit_writer writer = ash__end_begin(&client->end, ASH__HELLO);
+        ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__HELLO);
         ash_put_text(&writer, client->name);
         ash__put(writer.bytes, client->schema.manifest.data, client->schema.manifest.size);
-        ASH_TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
+        ASH_TRY(ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err));
         client->said_hello = true;
     }
 
-    if (client->said_hello && client->owes_choice) {
-        ash_bit_writer writer = ash__end_begin(&client->end, ASH__CHOICE);
+    if (client->said_hello && client->choice_due) {
+        ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__CHOICE);
         ash_put_number(&writer, client->wanted_team, 4);
         ash__put_flag(&writer, client->wanted_ready);
-        ASH_TRY(ash__end_send(&client->end, ASH_RELIABLE, err));
-        client->owes_choice = false;
+        ASH_TRY(ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err));
+        client->choice_due = false;
     }
     return ASH_OK;
 }
 
 static ash_status play(ash_client *client, ash_error *err) {
     ASH_TRY(ash__replica_relink(client, err));
-    if (client->heard_end) {
+    if (client->received_end) {
         ASH_TRY(ash__prediction_end(client, err));
-        hang_up(client, ASH_CLIENT_FINISHED, "the match is over");
+        disconnect(client, ASH_CLIENT_FINISHED, "the match is over");
         return ASH_OK;
     }
 
@@ -269,23 +287,23 @@ static ash_status play(ash_client *client, ash_error *err) {
 
     /* While the host keeps up, the report that follows its last due tick carries everything. */
     if (!client->caught_up || !ash_client_due(client)) {
-        ASH_TRY(ash__outbox_report(client, err));
+        ASH_TRY(ash__send_report(client, err));
     }
     client->caught_up = false;
-    return ash__connection_flush(&client->end.connection, err);
+    return ash__connection_flush(&client->endpoint.connection, err);
 }
 
-static ash_status work(ash_client *client, ash_error *err) {
+static ash_status run_poll(ash_client *client, ash_error *err) {
     ASH_TRY(receive(client, err));
 
     if (is_in(client, ASH_CLIENT_CONNECTING)) {
-        return keep_calling(client, err);
+        return retry_handshake(client, err);
     }
     if (is_in(client, ASH_CLIENT_PLAYING)) {
         return play(client, err);
     }
-    ASH_TRY(speak_in_lobby(client, err));
-    return ash__connection_flush(&client->end.connection, err);
+    ASH_TRY(send_lobby_messages(client, err));
+    return ash__connection_flush(&client->endpoint.connection, err);
 }
 
 ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) {
@@ -294,16 +312,16 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
         client->began_ns = now_ns;
     }
     client->now_ns = ASH_MAX(now_ns, client->now_ns);
-    client->end.connection.now_ns = client->now_ns;
+    client->endpoint.connection.now_ns = client->now_ns;
 
     if (is_in(client, ASH_CLIENT_FINISHED)) {
         ash__clock_advance(client);
         return ASH_OK;
     }
     if (is_in(client, ASH_CLIENT_CLOSED)) {
-        return conclude(client, client->failure.status, err);
+        return close_on_failure(client, client->failure.status, err);
     }
-    return conclude(client, work(client, &client->failure), err);
+    return close_on_failure(client, run_poll(client, &client->failure), err);
 }
 
 /* ---- Ticks ---- */
@@ -319,57 +337,58 @@ static ash_status step(ash_client *client, ash_error *err) {
     }
 
     client->caught_up = true;
-    ASH_TRY(ash__outbox_report(client, err));
-    return ash__connection_flush(&client->end.connection, err);
+    ASH_TRY(ash__send_report(client, err));
+    return ash__connection_flush(&client->endpoint.connection, err);
 }
 
 ash_status ash_client_step(ash_client *client, ash_error *err) {
     if (!is_in(client, ASH_CLIENT_PLAYING)) {
         return ash_fail(err, ASH_INVALID, "the client is not playing");
     }
-    return conclude(client, step(client, &client->failure), err);
+    return close_on_failure(client, step(client, &client->failure), err);
 }
 
 /* ---- Joining ---- */
 
-/* Releases all that depends on the world. It may be done twice. */
-static void let_go(ash_client *client) {
-    ash__end_release(&client->end);
+/* Releases everything that depends on the world. It may be called twice. */
+static void release_world(ash_client *client) {
+    ash__endpoint_release(&client->endpoint);
     ash__replica_release(client);
     ash__prediction_release(client);
     ash__schema_release(&client->schema);
-    client->end.schema = NULL;
+    client->endpoint.schema = NULL;
     client->joined = false;
 }
 
-static void lose_world(ash_client *client) {
+static void on_world_destroyed(ash_client *client) {
     ash_error *failure = &client->failure;
     if (!is_in(client, ASH_CLIENT_CLOSED)) {
-        (void)conclude(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"), NULL);
+        (void)close_on_failure(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"),
+                               NULL);
     }
-    let_go(client);
+    release_world(client);
 }
 
+/* If a component is listed twice, the first entry counts. */
 static ash_status choose_interpolated(ash_client *client, const ash_join_desc *desc,
                                       ash_error *err) {
-    memset(client->interpolated, 0, sizeof client->interpolated);
-
-    for (uint32_t i = 0, count = 0; i < ASH_MAX_INTERPOLATED; i++) {
+    for (uint32_t i = 0; i < ASH_MAX_INTERPOLATED; i++) {
         const ash_component *component = desc->interpolated[i].component;
         if (!component) {
             continue;
         }
 
-        const uint32_t kind = ash__schema_find_kind(&client->schema, component);
-        if (kind == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
+        const uint32_t type_id = ash__schema_find_type(&client->schema, component);
+        if (type_id == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
             return ash_fail(err, ASH_INVALID,
                             "\"%s\" cannot be interpolated: it must be registered and replicated, "
                             "and neither a tag nor a buffer",
                             component->name);
         }
-        client->interpolated_kinds[count] = kind;
-        client->interpolated[count++] = (ash_interpolated){
-            client->schema.kinds.items[kind].component, desc->interpolated[i].blend};
+
+        ash__replicated_type *info = &client->schema.types.items[type_id];
+        info->blend = info->is_interpolated ? info->blend : desc->interpolated[i].blend;
+        info->is_interpolated = true;
     }
 
     client->interpolation_ticks = desc->interpolation_ticks;
@@ -408,9 +427,9 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
 
     memcpy(client->name, name, strlen(name));
     client->joined = true;
-    client->drift.tenancy->evict = lose_world;
+    client->divergence.binding->on_world_destroyed = on_world_destroyed;
     client->wanted_ready = !settings.start_unready;
-    client->owes_choice = true;
+    client->choice_due = true;
     return ASH_OK;
 }
 
@@ -422,7 +441,7 @@ static ash_status choose(ash_client *client, uint32_t team, bool ready, ash_erro
 
     client->wanted_team = team;
     client->wanted_ready = ready;
-    client->owes_choice = true;
+    client->choice_due = true;
     return ASH_OK;
 }
 
@@ -438,8 +457,8 @@ ash_status ash_client_set_ready(ash_client *client, bool ready, ash_error *err) 
 
 ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
     ash_client_desc settings = desc ? *desc : (ash_client_desc){0};
-    ash__caller caller;
-    if (ash__caller_init(&caller, &settings.transport, settings.password, err) != ASH_OK) {
+    ash__connector connector;
+    if (ash__connector_init(&connector, &settings.transport, settings.password, err) != ASH_OK) {
         return NULL;
     }
 
@@ -452,9 +471,9 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
     settings.password = NULL;
     settings.timeout_ns = settings.timeout_ns ? settings.timeout_ns : ASH__DEFAULT_TIMEOUT_NS;
     client->desc = settings;
-    client->caller = caller;
+    client->connector = connector;
     client->info.members = client->members;
-    client->end.draft.allocator = settings.allocator;
+    client->endpoint.message.allocator = settings.allocator;
     return client;
 }
 
@@ -463,8 +482,8 @@ void ash_client_destroy(ash_client *client) {
         return;
     }
 
-    hang_up(client, ASH_CLIENT_CLOSED, "left");
-    let_go(client);
+    disconnect(client, ASH_CLIENT_CLOSED, "left");
+    release_world(client);
 
     const ash_allocator allocator = client->desc.allocator;
     ash_release(&allocator, client, 1, sizeof *client);
@@ -475,9 +494,10 @@ const ash_client_info *ash_client_info_of(const ash_client *client) {
 }
 
 ash_channel *ash_client_channel(ash_client *client, const char *adapter) {
-    return is_in(client, ASH_CLIENT_CLOSED) ? NULL : ash__end_channel(&client->end, adapter);
+    return is_in(client, ASH_CLIENT_CLOSED) ? NULL
+                                            : ash__endpoint_channel(&client->endpoint, adapter);
 }
 
 uint64_t ash_client_hash(ash_client *client) {
-    return ash__end_hash(&client->end);
+    return ash__endpoint_hash(&client->endpoint);
 }

@@ -1,5 +1,5 @@
-/* clock.c: a client's estimate of the server's tick. It says when ticks run and what is drawn, and
- * never what a tick computes. */
+/* clock.c: a client's estimate of the server's tick. It decides when ticks run and what is
+ * drawn, and never what a tick computes. */
 #include "net/client/state.h"
 
 #include <math.h>
@@ -7,16 +7,16 @@
 /* An input's tick is over on the client before it is sent, and polls are up to a tick apart. */
 #define SPARE_TICKS 3.0
 
-/* The kept inputs must reach back to the last news, which may be an update old. */
-#define MOST_LEAD (ASH__INPUT_TICKS * 7 / 8.0)
+/* The input history must reach back to the confirmed tick, which may be an update old. */
+#define MAX_LEAD (ASH__INPUT_TICKS * 7 / 8.0)
 
 /* Late inputs add to the lead a step at a time, up to the most. A step wears off over this long. */
 #define MARGIN_STEP_NS (10 * ASH__MILLISECOND)
-#define MOST_MARGIN_NS (200 * ASH__MILLISECOND)
+#define MAX_MARGIN_NS (200 * ASH__MILLISECOND)
 #define MARGIN_LIFE_NS (10 * ASH__SECOND)
 
 static double ticks_in(const ash_client *client, uint64_t nanoseconds) {
-    return (double)nanoseconds * client->clock.ticks_a_nanosecond;
+    return (double)nanoseconds * client->clock.ticks_per_ns;
 }
 
 /* ---- The world's ticks ---- */
@@ -45,7 +45,7 @@ void ash__clock_renumber(ash_client *client, uint64_t tick, uint64_t world_tick)
 
 /* ---- Following the server ---- */
 
-/* Returns the tick of the news that would be arriving now. */
+/* Returns the tick of an update that would be arriving now. */
 static double arriving_tick(const ash_client *client) {
     const ash__clock *clock = &client->clock;
     return clock->anchor_tick + ticks_in(client, client->now_ns - clock->anchor_ns);
@@ -58,11 +58,12 @@ static void anchor(ash_client *client, double tick) {
 
 void ash__clock_start(ash_client *client, uint64_t tick) {
     anchor(client, (double)tick);
-    client->clock.shown_tick = (double)tick - client->interpolation_ticks;
+    client->clock.render_tick = (double)tick - client->interpolation_ticks;
     note_newest(client, tick);
 }
 
-void ash__clock_hear(ash_client *client, uint64_t tick) {
+/* Nudges the estimate toward each new tick, and measures the jitter by how far off it was. */
+void ash__clock_receive(ash_client *client, uint64_t tick) {
     ash__clock *clock = &client->clock;
     if (tick <= clock->newest_tick) {
         return;
@@ -81,21 +82,23 @@ void ash__clock_hear(ash_client *client, uint64_t tick) {
     clock->jitter += (fabs(error) - clock->jitter) / 8;
 }
 
+/* The render tick never goes back, even when the estimate does. */
 void ash__clock_advance(ash_client *client) {
     const double wanted = arriving_tick(client) - client->interpolation_ticks;
-    client->clock.shown_tick = ASH_MAX(client->clock.shown_tick, wanted);
+    client->clock.render_tick = ASH_MAX(client->clock.render_tick, wanted);
 }
 
 /* ---- The lead ---- */
 
-/* More lead makes up for slow frames, and gives each input time for more copies. */
-void ash__clock_hear_late(ash_client *client, uint64_t tick, uint64_t inputs_late) {
+/* More lead makes up for slow frames, and gives each input time for more copies. It grows once a
+ * round trip at most, since inputs already on their way had no benefit from the last step. */
+void ash__clock_receive_late(ash_client *client, uint64_t tick, uint64_t inputs_late) {
     ash__clock *clock = &client->clock;
     const double step = ASH_MAX(ticks_in(client, MARGIN_STEP_NS), 1.0);
 
     if (inputs_late > clock->inputs_late && tick > clock->margin_tick) {
-        const double most = ASH_MAX(ticks_in(client, MOST_MARGIN_NS), SPARE_TICKS);
-        clock->margin = ASH_MIN(clock->margin + step, most);
+        const double limit = ASH_MAX(ticks_in(client, MAX_MARGIN_NS), SPARE_TICKS);
+        clock->margin = ASH_MIN(clock->margin + step, limit);
         clock->margin_tick = ash__clock_target(client);
     } else {
         const double wear = step * client->update_ticks / ticks_in(client, MARGIN_LIFE_NS);
@@ -105,14 +108,15 @@ void ash__clock_hear_late(ash_client *client, uint64_t tick, uint64_t inputs_lat
 }
 
 static double round_trip(const ash_client *client) {
-    return ticks_in(client, client->end.connection.traffic.round_trip_ns);
+    return ticks_in(client, client->endpoint.connection.traffic.round_trip_ns);
 }
 
 static uint64_t tick_ahead(const ash_client *client, double lead) {
-    const double tick = arriving_tick(client) + ASH_MIN(lead, MOST_LEAD);
+    const double tick = arriving_tick(client) + ASH_MIN(lead, MAX_LEAD);
     return (uint64_t)ASH_MIN(tick, (double)ASH__MAX_TICK);
 }
 
+/* The lead is a whole round trip, because the arriving tick is already half of one old. */
 uint64_t ash__clock_target(const ash_client *client) {
     const ash__clock *clock = &client->clock;
     return tick_ahead(client, round_trip(client) + 2 * clock->jitter + SPARE_TICKS + clock->margin);

@@ -1,5 +1,7 @@
 /* interpolation.c: keeps the values of a component that are yet to be shown, to draw it between two
  * of them. The world always has the newest, so none of this is state. */
+#include "net/client/interpolation.h"
+
 #include "net/client/state.h"
 
 #include <float.h>
@@ -8,7 +10,7 @@
 enum { FIRST_SAMPLES = 8, HISTORY_ALIGN = 64, QUATERNION = 4 };
 
 /* A ring, whose capacity is a power of two. The values follow the ticks. */
-typedef struct ash__history {
+typedef struct ash__samples {
     uint64_t count; /* Ever added. */
     size_t capacity;
     double ticks[];
@@ -45,36 +47,27 @@ static void add_sample(history *kept, const ash_component *type, double tick, co
     memcpy(value_at(kept, type, kept->count++), value, type->size);
 }
 
-static const ash_interpolated *find_interpolated(const ash_client *client, uint32_t kind) {
-    for (uint32_t i = 0; i < ASH_MAX_INTERPOLATED && client->interpolated[i].component; i++) {
-        if (client->interpolated_kinds[i] == kind) {
-            return &client->interpolated[i];
-        }
-    }
-    return NULL;
-}
-
-void ash__history_clear(ash__part *part) {
+void ash__samples_clear(ash__record_part *part) {
     if (part->history) {
         part->history->count = 0;
     }
 }
 
-void ash__history_release(const ash__schema *schema, ash__part *part) {
+void ash__samples_release(const ash__schema *schema, ash__record_part *part) {
     if (part->history) {
-        const ash_component *type = schema->kinds.items[part->kind].component;
+        const ash_component *type = schema->types.items[part->type_id].component;
         ash__release_aligned(schema->allocator, part->history,
                              history_size(type, part->history->capacity), HISTORY_ALIGN);
     }
 }
 
 /* Whether one more sample would overwrite one that is still needed. */
-static bool is_full(const history *kept, double shown_tick) {
-    return kept->count >= kept->capacity && tick_at(kept, oldest_sample(kept) + 1) > shown_tick;
+static bool is_full(const history *kept, double render_tick) {
+    return kept->count >= kept->capacity && tick_at(kept, oldest_sample(kept) + 1) > render_tick;
 }
 
-static ash_status grow(const ash__schema *schema, ash__part *part, ash_error *err) {
-    const ash_component *type = schema->kinds.items[part->kind].component;
+static ash_status grow(const ash__schema *schema, ash__record_part *part, ash_error *err) {
+    const ash_component *type = schema->types.items[part->type_id].component;
     const history *old = part->history;
     const size_t capacity = old ? 2 * old->capacity : FIRST_SAMPLES;
     history *grown =
@@ -89,39 +82,40 @@ static ash_status grow(const ash__schema *schema, ash__part *part, ash_error *er
         add_sample(grown, type, tick_at(old, sample), value_at(old, type, sample));
     }
 
-    ash__history_release(schema, part);
+    ash__samples_release(schema, part);
     part->history = grown;
     return ASH_OK;
 }
 
-ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part *part,
+ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__record_part *part,
                             uint64_t tick, ash_error *err) {
-    const ash_interpolated *chosen = find_interpolated(client, part->kind);
-    if (!chosen || !part->present || copy->record.born == client->replica.messages) {
-        ash__history_clear(part);
+    const ash__replicated_type *info = &client->schema.types.items[part->type_id];
+    const bool is_kept = info->is_interpolated && part->present;
+    if (!is_kept || ghost->record.born == client->replica.messages) {
+        ash__samples_clear(part);
     }
-    if (!chosen || !part->present) {
+    if (!is_kept) {
         return ASH_OK;
     }
 
     /* With ticks that only rise, the delay bounds how many samples there are. */
-    const ash_component *type = chosen->component;
-    const void *value = ash_get_id(client->schema.world, copy->local, type);
+    const ash_component *type = info->component;
+    const void *value = ash_get_id(client->schema.world, ghost->local, type);
     history *kept = part->history;
     if (kept && kept->count > 0 && tick_at(kept, kept->count - 1) >= (double)tick) {
         memcpy(value_at(kept, type, kept->count - 1), value, type->size);
         return ASH_OK;
     }
 
-    if (!kept || is_full(kept, client->clock.shown_tick)) {
+    if (!kept || is_full(kept, client->clock.render_tick)) {
         ASH_TRY(grow(&client->schema, part, err));
         kept = part->history;
     }
 
-    /* If the last value is on show already, the move starts from now, and not from long ago. */
+    /* If the last value is being drawn already, the move starts from now, and not from long ago. */
     if (kept->count > 0) {
         double *last = &kept->ticks[place_of(kept, kept->count - 1)];
-        *last = ASH_MAX(*last, ASH_MIN(client->clock.shown_tick, (double)tick));
+        *last = ASH_MAX(*last, ASH_MIN(client->clock.render_tick, (double)tick));
     }
     add_sample(kept, type, (double)tick, value);
     return ASH_OK;
@@ -131,47 +125,26 @@ ash_status ash__history_add(ash_client *client, const ash__copy *copy, ash__part
 
 /* Floats of one type that lie side by side, in both samples. */
 typedef struct floats {
-    const ash_field *field; /* The first. */
-    uint32_t count;
-    unsigned char *value;
-    const unsigned char *next;
+    ash_field field; /* The first, stretched to cover them all. */
+    void *value;
+    const void *next;
 } floats;
-
-static double float_at(const floats *run, const unsigned char *sample, size_t index) {
-    float narrow;
-    double wide;
-    if (run->field->type == ASH_F32) {
-        memcpy(&narrow, sample + index * sizeof narrow, sizeof narrow);
-        return narrow;
-    }
-    memcpy(&wide, sample + index * sizeof wide, sizeof wide);
-    return wide;
-}
-
-static void set_float(const floats *run, size_t index, double wide) {
-    const float narrow = (float)wide;
-    if (run->field->type == ASH_F32) {
-        memcpy(run->value + index * sizeof narrow, &narrow, sizeof narrow);
-    } else {
-        memcpy(run->value + index * sizeof wide, &wide, sizeof wide);
-    }
-}
 
 typedef struct quaternion {
     double parts[QUATERNION];
 } quaternion;
 
-static quaternion quaternion_at(const floats *run, const unsigned char *sample, size_t first) {
+static quaternion quaternion_at(const floats *run, const void *sample, uint32_t first) {
     quaternion found;
-    for (size_t i = 0; i < QUATERNION; i++) {
-        found.parts[i] = float_at(run, sample, first + i);
+    for (uint32_t i = 0; i < QUATERNION; i++) {
+        found.parts[i] = ash_field_number(&run->field, sample, first + i);
     }
     return found;
 }
 
 static double dot(quaternion a, quaternion b) {
     double sum = 0;
-    for (size_t i = 0; i < QUATERNION; i++) {
+    for (uint32_t i = 0; i < QUATERNION; i++) {
         sum += a.parts[i] * b.parts[i];
     }
     return sum;
@@ -184,24 +157,24 @@ static quaternion normalised(quaternion rotation) {
         return (quaternion){{0, 0, 0, 1}};
     }
 
-    for (size_t i = 0; i < QUATERNION; i++) {
+    for (uint32_t i = 0; i < QUATERNION; i++) {
         rotation.parts[i] /= length;
     }
     return rotation;
 }
 
 /* Reflection has no type for a rotation, so one is known by its name or its length. */
-static bool are_rotations(const floats *run) {
-    const char *dot_in_path = strrchr(run->field->name, '.');
-    if (strcmp(dot_in_path ? dot_in_path + 1 : run->field->name, "rotation") == 0) {
-        return run->count == QUATERNION;
+static bool are_rotations(const floats *run, uint32_t count) {
+    const char *dot_in_path = strrchr(run->field.name, '.');
+    if (strcmp(dot_in_path ? dot_in_path + 1 : run->field.name, "rotation") == 0) {
+        return count == QUATERNION;
     }
 
-    const double quantum = run->field->quantum;
+    const double quantum = run->field.quantum;
     const double slack = 0.002 + (2 + quantum) * quantum;
-    bool all = run->count % QUATERNION == 0 && slack < 0.25;
+    bool all = count % QUATERNION == 0 && slack < 0.25;
 
-    for (size_t first = 0; all && first < run->count; first += QUATERNION) {
+    for (uint32_t first = 0; all && first < count; first += QUATERNION) {
         const quaternion from = quaternion_at(run, run->value, first);
         const quaternion to = quaternion_at(run, run->next, first);
         all = fabs(dot(from, from) - 1) <= slack && fabs(dot(to, to) - 1) <= slack;
@@ -209,38 +182,42 @@ static bool are_rotations(const floats *run) {
     return all;
 }
 
-/* A quaternion and its negative are the same rotation, and the nearer is the short way round. */
-static void turn(const floats *run, size_t first, double fraction) {
+/* A normalised lerp. A quaternion and its negative are the same rotation, and the nearer of the
+ * two is the short way round. */
+static void turn(const floats *run, uint32_t first, double fraction) {
     quaternion now = normalised(quaternion_at(run, run->value, first));
     const quaternion to = normalised(quaternion_at(run, run->next, first));
     const double toward = dot(now, to) < 0 ? -fraction : fraction;
-    for (size_t i = 0; i < QUATERNION; i++) {
+    for (uint32_t i = 0; i < QUATERNION; i++) {
         now.parts[i] = now.parts[i] * (1 - fraction) + to.parts[i] * toward;
     }
 
     now = normalised(now);
-    for (size_t i = 0; i < QUATERNION; i++) {
-        set_float(run, first + i, now.parts[i]);
+    for (uint32_t i = 0; i < QUATERNION; i++) {
+        (void)ash_field_set_number(&run->field, run->value, first + i, now.parts[i]);
     }
 }
 
 static void blend_floats(const floats *run, double fraction) {
-    const size_t size = (size_t)run->count * ash_field_type_size(run->field->type);
-    if (memcmp(run->value, run->next, size) == 0) {
+    const uint32_t count = ash_field_length(&run->field);
+    const size_t offset = run->field.offset;
+    if (memcmp((char *)run->value + offset, (const char *)run->next + offset, run->field.size) ==
+        0) {
         return;
     }
-    if (are_rotations(run)) {
-        for (size_t first = 0; first < run->count; first += QUATERNION) {
+    if (are_rotations(run, count)) {
+        for (uint32_t first = 0; first < count; first += QUATERNION) {
             turn(run, first, fraction);
         }
         return;
     }
 
     /* There is no line to or from an infinity. */
-    for (size_t i = 0; i < run->count; i++) {
-        const double from = float_at(run, run->value, i);
-        const double step = float_at(run, run->next, i) - from;
-        set_float(run, i, fabs(step) <= DBL_MAX ? from + step * fraction : from);
+    for (uint32_t i = 0; i < count; i++) {
+        const double from = ash_field_number(&run->field, run->value, i);
+        const double step = ash_field_number(&run->field, run->next, i) - from;
+        (void)ash_field_set_number(&run->field, run->value, i,
+                                   fabs(step) <= DBL_MAX ? from + step * fraction : from);
     }
 }
 
@@ -263,15 +240,13 @@ static bool starts_quaternion(const ash_component *type, uint32_t first) {
 static void blend(const ash_component *type, void *value, const unsigned char *next,
                   float fraction) {
     for (uint32_t i = 0; i < type->field_count; i++) {
-        const ash_field *field = &type->fields[i];
-        if (field->type != ASH_F32 && field->type != ASH_F64) {
+        if (!ash_field_is_real(&type->fields[i])) {
             continue;
         }
 
-        floats run = {field, field->size / ash_field_type_size(field->type),
-                      (unsigned char *)value + field->offset, next + field->offset};
+        floats run = {type->fields[i], value, next};
         if (starts_quaternion(type, i)) {
-            run.count = QUATERNION;
+            run.field.size *= QUATERNION;
             i += QUATERNION - 1;
         }
         blend_floats(&run, fraction);
@@ -280,9 +255,10 @@ static void blend(const ash_component *type, void *value, const unsigned char *n
 
 /* ---- Sampling ---- */
 
-static void sample(const history *kept, const ash_interpolated *chosen, double tick,
+/* Outside the range of the samples it gives the nearest one, and never extrapolates. */
+static void sample(const history *kept, const ash__replicated_type *info, double tick,
                    unsigned char *value) {
-    const ash_component *type = chosen->component;
+    const ash_component *type = info->component;
     const uint64_t oldest = oldest_sample(kept);
 
     uint64_t before = kept->count - 1;
@@ -298,8 +274,8 @@ static void sample(const history *kept, const ash_interpolated *chosen, double t
 
     const float fraction = (float)((tick - from) / (tick_at(kept, before + 1) - from));
     const unsigned char *next = value_at(kept, type, before + 1);
-    if (chosen->blend) {
-        chosen->blend(value, next, fraction);
+    if (info->blend) {
+        info->blend(value, next, fraction);
     } else {
         blend(type, value, next, fraction);
     }
@@ -314,13 +290,14 @@ bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_co
         return false;
     }
 
-    const uint32_t kind = ash__schema_find_kind(&client->schema, component);
-    const ash__copy *copy = ash__map_get(&client->replica.by_local, entity.bits);
-    const ash__part *part =
-        copy && copy->record.predictor == 0 ? ash__record_find(&copy->record, kind) : NULL;
+    const uint32_t type_id = ash__schema_find_type(&client->schema, component);
+    const ash__ghost *ghost = ash__map_get(&client->replica.by_local, entity.bits);
+    const ash__record_part *part =
+        ghost && ghost->record.predictor == 0 ? ash__record_find(&ghost->record, type_id) : NULL;
 
     if (part && part->history && part->history->count > 0) {
-        sample(part->history, find_interpolated(client, kind), client->clock.shown_tick, value);
+        sample(part->history, &client->schema.types.items[type_id], client->clock.render_tick,
+               value);
     } else {
         memcpy(value, current, component->size);
     }

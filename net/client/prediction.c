@@ -1,5 +1,5 @@
-/* prediction.c: runs the client's inputs on the predicted entities, and runs them again from the
- * server's word whenever there is news. */
+/* prediction.c: runs the client's inputs on the predicted entities. When an update confirms
+ * them, it rolls them back to the confirmed state and replays the inputs since. */
 #include "net/client/state.h"
 
 /* ---- The predicted systems ---- */
@@ -18,10 +18,11 @@ static bool is_predictable(const ash_world *world, const ash_term *term) {
     const ash_component *component = term->component;
     const bool is_setting = component->flags & ASH_RESOURCE && !(term->flags & ASH_TERM_WRITE) &&
                             ash_has_id(world, ASH_WORLD, component);
-    return ash__travels(component) || component->flags & (ASH_TRANSIENT | ASH_LOCAL) || is_setting;
+    return ash__is_replicated(component) || component->flags & (ASH_TRANSIENT | ASH_LOCAL) ||
+           is_setting;
 }
 
-static ash_status admit_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
+static ash_status check_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (system->query.group.bits && has_predictor(schema)) {
         return ash_fail(err, ASH_INVALID,
@@ -42,16 +43,16 @@ static ash_status admit_system(ash_client *client, const ash_system_desc *system
                             system->name, term->component->name);
         }
 
-        const uint32_t kind = ash__schema_find_kind(schema, term->component);
-        if (term->flags & ASH_TERM_WRITE && kind != UINT32_MAX) {
-            client->drift.kinds.items[kind].is_guessed = true;
+        const uint32_t type_id = ash__schema_find_type(schema, term->component);
+        if (term->flags & ASH_TERM_WRITE && type_id != UINT32_MAX) {
+            schema->types.items[type_id].is_predicted = true;
         }
     }
     return ASH_OK;
 }
 
 /* A new system may come anywhere in the running order, so all are gone through again. */
-static ash_status admit_new_systems(ash_client *client, ash_error *err) {
+static ash_status check_new_systems(ash_client *client, ash_error *err) {
     const ash_world *world = client->schema.world;
     if (!ash_system_at(world, client->prediction.systems_seen)) {
         return ASH_OK;
@@ -60,7 +61,7 @@ static ash_status admit_new_systems(ash_client *client, ash_error *err) {
     uint32_t count = 0;
     for (const ash_system_desc *system; (system = ash_system_at(world, count)); count++) {
         if (system->role == ASH_PREDICTED) {
-            ASH_TRY(admit_system(client, system, err));
+            ASH_TRY(check_system(client, system, err));
         }
     }
     client->prediction.systems_seen = count;
@@ -68,23 +69,23 @@ static ash_status admit_new_systems(ash_client *client, ash_error *err) {
 }
 
 ash_status ash__prediction_init(ash_client *client, ash_error *err) {
-    ASH_TRY(ash__drift_init(client, err));
-    ASH_TRY(admit_new_systems(client, err));
-    return ash__outbox_init(client, err);
+    ASH_TRY(ash__divergence_init(client, err));
+    ASH_TRY(check_new_systems(client, err));
+    return ash__input_history_init(client, err);
 }
 
 void ash__prediction_release(ash_client *client) {
-    ash__outbox_release(client);
-    ash__drift_release(client);
+    ash__input_history_release(client);
+    ash__divergence_release(client);
     client->prediction.systems_seen = 0;
 }
 
 /* ---- Running ticks ---- */
 
-/* Refuses what the host may have done to the world, and no correction could make good. */
+/* Refuses what the host may have done to the world that no rollback could repair. */
 static ash_status check_world(ash_client *client, ash_error *err) {
     const ash__schema *schema = &client->schema;
-    if (client->drift.tenancy->is_rewound) {
+    if (client->divergence.binding->is_rewound) {
         return ash_fail(err, ASH_INVALID,
                         "the replica was restored to a checkpoint from before an update: join "
                         "with a new one");
@@ -98,39 +99,40 @@ static ash_status check_world(ash_client *client, ash_error *err) {
                             input->type->name);
         }
     }
-    return admit_new_systems(client, err);
+    return check_new_systems(client, err);
 }
 
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
     ASH_TRY(check_world(client, err));
-    ASH_TRY(ash__outbox_submit(client, ash__clock_now(client), err));
+    ASH_TRY(ash__input_history_submit(client, ash__clock_now(client), err));
     ASH_TRY(ash_step(client->schema.world, err));
 
-    client->drift.steps++;
+    client->divergence.steps++;
     return ASH_OK;
 }
 
 /* ---- Corrections ---- */
 
-/* Hashes, exactly, the sorts of thing that are guessed at, in the entities where they are. */
+/* Hashes the predicted types of the ghosts that need a rollback, with exact floats. A replay
+ * that changes this hash counts as a correction. */
 static uint64_t fingerprint(const ash_client *client) {
     const ash__schema *schema = &client->schema;
-    const ash__drift *drift = &client->drift;
+    const ash__divergence *divergence = &client->divergence;
     uint64_t hash = 0;
 
-    for (const ash__copy *copy = drift->doubted; copy; copy = copy->next_doubted) {
-        if (!ash__is_guessed(copy)) {
+    for (const ash__ghost *ghost = divergence->dirty; ghost; ghost = ghost->next_dirty) {
+        if (!ash__needs_rollback(ghost)) {
             continue;
         }
 
-        uint64_t own = ash__mix(copy->local.bits);
-        own = drift->guesses_activity ? ash__activity_hash(schema, copy->local, own) : own;
-        for (uint32_t i = 0; i < schema->kinds.count; i++) {
-            const ash__kind *kind = &schema->kinds.items[i];
-            if (drift->kinds.items[i].is_guessed &&
-                ash_has_id(schema->world, copy->local, kind->component)) {
-                own = ash__kind_hash(schema, kind, copy->local, true, (ash__translator){0},
-                                     own + i + 1);
+        uint64_t own = ash__mix(ghost->local.bits);
+        own =
+            divergence->predicts_active_bits ? ash__activity_hash(schema, ghost->local, own) : own;
+        for (uint32_t i = 0; i < schema->types.count; i++) {
+            const ash__replicated_type *info = &schema->types.items[i];
+            if (info->is_predicted && ash_has_id(schema->world, ghost->local, info->component)) {
+                own = ash__component_hash(schema, info, ghost->local, true, (ash__entity_map){0},
+                                          own + i + 1);
             }
         }
         hash += own;
@@ -147,49 +149,51 @@ ash_status ash__prediction_review(ash_client *client, ash_error *err) {
 
     /* Until the first update, the world's resources are its own. */
     if (client->replica.messages > 0) {
-        ash__drift_find(client);
+        ash__divergence_find(client);
     }
 
-    /* The server must speak again of a guess, even if on its side nothing comes to change. */
-    prediction->moved |= client->drift.found;
-    prediction->guessed = fingerprint(client);
-    prediction->reviewed_step = client->drift.steps;
+    /* The server must confirm a prediction again, even if nothing changes on its side. */
+    prediction->moved |= client->divergence.found;
+    prediction->fingerprint_before = fingerprint(client);
+    prediction->reviewed_step = client->divergence.steps;
     prediction->is_reviewed = true;
     return ASH_OK;
 }
 
-static ash_status restore_guessed(ash_client *client, ash_error *err) {
-    for (ash__copy *copy = client->drift.doubted; copy; copy = copy->next_doubted) {
-        if (ash__is_guessed(copy)) {
-            ASH_TRY(ash__replica_restore(client, copy, err));
+static ash_status roll_back(ash_client *client, ash_error *err) {
+    for (ash__ghost *ghost = client->divergence.dirty; ghost; ghost = ghost->next_dirty) {
+        if (ash__needs_rollback(ghost)) {
+            ASH_TRY(ash__replica_restore(client, ghost, err));
         }
     }
     return ash__replica_relink(client, err);
 }
 
+/* Every predicted ghost is in the dirty list, so that is all there is to search. */
 static bool predicts_any(const ash_client *client) {
-    const ash__copy *copy = client->drift.doubted;
-    while (copy && copy->record.predictor == 0) {
-        copy = copy->next_doubted;
+    const ash__ghost *ghost = client->divergence.dirty;
+    while (ghost && ghost->record.predictor == 0) {
+        ghost = ghost->next_dirty;
     }
-    return copy != NULL;
+    return ghost != NULL;
 }
 
-/* Leaves the world at tick `to`, with the predicted entities run up to it from the last news. */
+/* Rolls back, and replays the inputs from the confirmed tick, to leave the world at tick `to`. */
 static ash_status replay(ash_client *client, uint64_t to, ash_error *err) {
     ash_world *world = client->schema.world;
-    const uint64_t news_tick = ASH_MAX(client->prediction.news_tick, client->clock.start_tick);
-    const uint64_t from = ASH_MAX(news_tick, to - ASH_MIN(to, ASH__INPUT_TICKS));
+    const uint64_t confirmed_tick =
+        ASH_MAX(client->prediction.confirmed_tick, client->clock.start_tick);
+    const uint64_t from = ASH_MAX(confirmed_tick, to - ASH_MIN(to, ASH__INPUT_TICKS));
     const uint64_t world_tick = ash__clock_world_tick(client, to);
 
     /* Running a tick is the one way to set a replica's clock. What it writes is overwritten. */
     if (from >= to && world_tick > 0 && ash_tick(world) != world_tick) {
         ASH_TRY(ash_predict(world, world_tick - 1, err));
     }
-    ASH_TRY(restore_guessed(client, err));
+    ASH_TRY(roll_back(client, err));
 
     for (uint64_t tick = from; tick < to; tick++) {
-        ASH_TRY(ash__outbox_submit(client, tick, err));
+        ASH_TRY(ash__input_history_submit(client, tick, err));
         ASH_TRY(ash_predict(world, ash__clock_world_tick(client, tick), err));
     }
     return ASH_OK;
@@ -201,20 +205,20 @@ ash_status ash__prediction_begin(ash_client *client, ash_error *err) {
     return ash_tick(world) > tick ? ash_predict(world, ASH_MAX(tick, 1) - 1, err) : ASH_OK;
 }
 
-/* Sees that the world is reviewed about once an update, whether or not any comes. */
-static ash_status keep_watch(ash_client *client, ash_error *err) {
+/* Reviews the world about once an update, whether or not any comes. */
+static ash_status review_if_due(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
     if (prediction->is_reviewed) {
-        ash__drift_skip_writes(client);
-    } else if (client->drift.steps - prediction->reviewed_step > client->update_ticks) {
+        ash__divergence_skip_writes(client);
+    } else if (client->divergence.steps - prediction->reviewed_step > client->update_ticks) {
         ASH_TRY(ash__prediction_review(client, err));
     }
 
-    /* With no predicted entity for the server to speak of, its silence is the news. */
-    if (prediction->is_reviewed && client->drift.found && !predicts_any(client)) {
-        prediction->has_news = true;
-        prediction->news_tick =
-            (uint64_t)ASH_MAX((double)client->clock.newest_tick, client->clock.shown_tick);
+    /* With no predicted entity the server sends no confirmation, so its silence stands for one. */
+    if (prediction->is_reviewed && client->divergence.found && !predicts_any(client)) {
+        prediction->needs_replay = true;
+        prediction->confirmed_tick =
+            (uint64_t)ASH_MAX((double)client->clock.newest_tick, client->clock.render_tick);
     }
     return ASH_OK;
 }
@@ -222,31 +226,31 @@ static ash_status keep_watch(ash_client *client, ash_error *err) {
 ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
     const ash_world *world = client->schema.world;
-    ASH_TRY(keep_watch(client, err));
+    ASH_TRY(review_if_due(client, err));
 
     const uint64_t tick = ash__clock_now(client);
-    const uint64_t target = ASH_MAX(ash__clock_target(client), prediction->news_tick);
+    const uint64_t target = ASH_MAX(ash__clock_target(client), prediction->confirmed_tick);
 
     /* A little behind, it catches up tick by tick; a little ahead, it waits. */
-    const double a_moment = client->clock.ticks_a_nanosecond * 50 * (double)ASH__MILLISECOND;
-    const uint64_t most_behind = ash_world_settings(world)->max_catch_up + (uint64_t)a_moment;
-    const bool jumps = tick + most_behind < target || tick > target + ASH__INPUT_TICKS / 2 ||
-                       tick < prediction->news_tick;
-    if (!jumps && !prediction->has_news) {
+    const double ticks_in_50_ms = client->clock.ticks_per_ns * 50 * (double)ASH__MILLISECOND;
+    const uint64_t max_behind = ash_world_settings(world)->max_catch_up + (uint64_t)ticks_in_50_ms;
+    const bool jumps = tick + max_behind < target || tick > target + ASH__INPUT_TICKS / 2 ||
+                       tick < prediction->confirmed_tick;
+    if (!jumps && !prediction->needs_replay) {
         prediction->is_reviewed = false;
         return ASH_OK;
     }
 
     if (jumps && target < tick) {
-        ash__outbox_clear(client);
+        ash__input_history_clear(client);
     }
 
     ASH_TRY(ash__prediction_review(client, err));
     ASH_TRY(replay(client, jumps ? target : tick, err));
     client->info.corrections +=
-        !jumps && !prediction->is_fresh && fingerprint(client) != prediction->guessed;
+        !jumps && !prediction->is_fresh && fingerprint(client) != prediction->fingerprint_before;
     prediction->moved |= jumps;
-    prediction->has_news = false;
+    prediction->needs_replay = false;
     prediction->is_fresh = false;
     prediction->is_reviewed = false;
     return ASH_OK;
@@ -257,22 +261,22 @@ ash_status ash__prediction_renumber(ash_client *client, uint64_t tick, uint64_t 
     const uint64_t now = ash__clock_now(client);
     ash__clock_renumber(client, tick, world_tick);
     ASH_TRY(ash__prediction_review(client, err));
-    ash__drift_skip_writes(client);
+    ash__divergence_skip_writes(client);
 
     client->prediction.moved = client->prediction.is_fresh = true;
     client->prediction.is_reviewed = false;
     return replay(client, ASH_MAX(now, tick + 1), err);
 }
 
-/* Gives up every guess. */
-static ash_status defer_to_server(ash_client *client, ash_error *err) {
-    const ash__map *copies = &client->replica.by_index;
+/* Gives up every prediction. */
+static ash_status roll_back_all(ash_client *client, ash_error *err) {
+    const ash__map *ghosts = &client->replica.by_index;
 
-    for (uint32_t i = 0; client->replica.messages > 0 && i < copies->capacity; i++) {
-        ash__copy *copy = copies->slots[i].key ? copies->slots[i].value : NULL;
-        if (copy && copy->record.live) {
-            copy->record.predictor = 0;
-            ASH_TRY(ash__replica_restore(client, copy, err));
+    for (uint32_t i = 0; client->replica.messages > 0 && i < ghosts->capacity; i++) {
+        ash__ghost *ghost = ghosts->slots[i].key ? ghosts->slots[i].value : NULL;
+        if (ghost && ghost->record.live) {
+            ghost->record.predictor = 0;
+            ASH_TRY(ash__replica_restore(client, ghost, err));
         }
     }
     return ash__replica_relink(client, err);
@@ -280,9 +284,10 @@ static ash_status defer_to_server(ash_client *client, ash_error *err) {
 
 ash_status ash__prediction_end(ash_client *client, ash_error *err) {
     ASH_TRY(check_world(client, err));
-    ASH_TRY(defer_to_server(client, err));
+    ASH_TRY(roll_back_all(client, err));
 
-    /* One more tick, for the listeners to hear the last changes. It may guess too. */
+    /* One more tick tells the listeners of the last changes. It may predict too, so roll back
+     * again. */
     ASH_TRY(ash_step(client->schema.world, err));
-    return defer_to_server(client, err);
+    return roll_back_all(client, err);
 }

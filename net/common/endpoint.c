@@ -1,18 +1,23 @@
-/* session.c: one end's messages and its adapters' channels. */
+/* endpoint.c: one end's messages and its adapters' channels. Every adapter whose `enter` was
+ * called has its `leave` called, in reverse order. */
 #include "net/common/endpoint.h"
 
-ash_bit_writer ash__end_begin(ash__end *end, uint32_t kind) {
-    end->draft.size = 0;
-    end->draft.failed = false;
-    ash__put_u8(&end->draft, (uint8_t)kind);
-    return (ash_bit_writer){.bytes = &end->draft};
+#include <stdio.h>
+#include <stdlib.h>
+
+ash_bit_writer ash__endpoint_begin(ash__endpoint *endpoint, uint32_t kind) {
+    endpoint->message.size = 0;
+    endpoint->message.failed = false;
+    ash__put_u8(&endpoint->message, (uint8_t)kind);
+    return (ash_bit_writer){.bytes = &endpoint->message};
 }
 
-ash_status ash__end_send(ash__end *end, ash_delivery delivery, ash_error *err) {
-    if (end->draft.failed) {
+ash_status ash__endpoint_send(ash__endpoint *endpoint, ash_delivery delivery, ash_error *err) {
+    if (endpoint->message.failed) {
         return ash_no_memory(err);
     }
-    return ash__connection_send(&end->connection, delivery, end->draft.data, end->draft.size, err);
+    return ash__connection_send(&endpoint->connection, delivery, endpoint->message.data,
+                                endpoint->message.size, err);
 }
 
 ash_status ash__check_message(const ash_bit_reader *reader, ash_error *err) {
@@ -37,6 +42,7 @@ uint64_t ash__take_tick(ash_bit_reader *reader) {
     return reader->failed ? 0 : tick;
 }
 
+/* 0xc2 followed by less than 0xa0 is a C1 control, which some terminals obey. */
 bool ash__is_printable(const char *text) {
     for (size_t left = strlen(text); left > 0;) {
         const size_t length = ash__utf8_length(text, left);
@@ -51,127 +57,137 @@ bool ash__is_printable(const char *text) {
     return true;
 }
 
-/* ---- Adapters ---- */
+void ash__net_mistake(const ash_world *world, const char *message) {
+    const ash_world_desc *settings = ash_world_settings(world);
+    if (settings->on_mistake) {
+        settings->on_mistake(settings->user, message);
+        return;
+    }
 
-static const ash_adapter *adapter_at(const ash__end *end, uint32_t index) {
-    return &end->schema->protocol.adapters[index];
+    fprintf(stderr, "ashlar: %s\n", message);
+    abort();
 }
 
-ash_status ash__end_enter(ash__end *end, const ash_member *member, bool on_server, ash_error *err) {
-    end->open = true;
+/* ---- Adapters ---- */
 
-    while (end->entered < end->schema->adapter_count) {
-        const ash_adapter *adapter = adapter_at(end, end->entered);
+ash_status ash__channel_call(ash__channel *channel, ash_status (*hook)(ash_channel *, ash_error *),
+                             ash_error *err) {
+    return hook ? ash__check_hook(channel->adapter, hook(&channel->base, err), err) : ASH_OK;
+}
+
+ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash_member *member, bool on_server,
+                               ash_error *err) {
+    endpoint->open = true;
+
+    while (endpoint->entered < endpoint->schema->adapter_count) {
+        const ash_adapter *adapter = &endpoint->schema->protocol.adapters[endpoint->entered];
         void *state = NULL;
         if (adapter->state_size > 0) {
-            state = ash_obtain(end->schema->allocator, adapter->state_size, 1);
+            state = ash_obtain(endpoint->schema->allocator, adapter->state_size, 1);
             if (!state) {
                 return ash_no_memory(err);
             }
         }
 
-        ash__channel *channel = &end->channels[end->entered];
-        *channel = (ash__channel){
-            {end->schema->world, member, adapter->user, state, on_server, false},
-            end,
-            end->entered++,
-            end->to_wire,
-            end->from_wire,
-        };
-        if (adapter->enter) {
-            ASH_TRY(ash__check_hook(adapter, adapter->enter(&channel->shown, err), err));
-        }
+        const ash_channel base = {
+            endpoint->schema->world, member, adapter->user, state, on_server, false};
+        ash__channel *channel = &endpoint->channels[endpoint->entered++];
+        *channel = (ash__channel){base, adapter, endpoint, endpoint->to_wire, endpoint->from_wire};
+        ASH_TRY(ash__channel_call(channel, adapter->enter, err));
     }
     return ASH_OK;
 }
 
-void ash__end_release(ash__end *end) {
-    end->open = false;
+void ash__endpoint_release(ash__endpoint *endpoint) {
+    endpoint->open = false;
 
-    for (; end->entered > 0; end->entered--) {
-        const ash_adapter *adapter = adapter_at(end, end->entered - 1);
-        ash_channel *channel = &end->channels[end->entered - 1].shown;
+    for (; endpoint->entered > 0; endpoint->entered--) {
+        const ash_adapter *adapter = endpoint->channels[endpoint->entered - 1].adapter;
+        ash_channel *channel = &endpoint->channels[endpoint->entered - 1].base;
         if (adapter->leave) {
             adapter->leave(channel);
         }
-        ash_release(end->schema->allocator, channel->state, adapter->state_size, 1);
+        ash_release(endpoint->schema->allocator, channel->state, adapter->state_size, 1);
     }
 
-    ash_bytes_release(&end->draft);
-    ash__connection_release(&end->connection);
+    ash_bytes_release(&endpoint->message);
+    ash__connection_release(&endpoint->connection);
 }
 
-ash_status ash__end_hear_adapted(ash__end *end, const unsigned char *data, size_t size,
-                                 ash_error *err) {
-    const uint32_t index = (uint32_t)data[0] - ASH__ADAPTED;
-    if (index >= end->entered || !adapter_at(end, index)->receive) {
+ash_status ash__endpoint_receive_adapter(ash__endpoint *endpoint, const unsigned char *data,
+                                         size_t size, ash_error *err) {
+    const uint32_t index = (uint32_t)data[0] - ASH__ADAPTER_MESSAGE;
+    if (index >= endpoint->entered || !endpoint->channels[index].adapter->receive) {
         return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected",
                         (unsigned)data[0]);
     }
 
-    const ash_adapter *adapter = adapter_at(end, index);
+    const ash_adapter *adapter = endpoint->channels[index].adapter;
     return ash__check_hook(
-        adapter, adapter->receive(&end->channels[index].shown, data + 1, size - 1, err), err);
+        adapter, adapter->receive(&endpoint->channels[index].base, data + 1, size - 1, err), err);
 }
 
-ash_channel *ash__end_channel(ash__end *end, const char *adapter) {
-    for (uint32_t i = 0; i < end->entered; i++) {
-        if (strcmp(adapter_at(end, i)->name, adapter) == 0) {
-            return &end->channels[i].shown;
+ash_channel *ash__endpoint_channel(ash__endpoint *endpoint, const char *adapter) {
+    for (uint32_t i = 0; i < endpoint->entered; i++) {
+        if (strcmp(endpoint->channels[i].adapter->name, adapter) == 0) {
+            return &endpoint->channels[i].base;
         }
     }
     return NULL;
 }
 
-uint64_t ash__view_hash(const ash__schema *schema, ash__translator ids,
-                        const ash__channel *channels, uint32_t channel_count) {
+uint64_t ash__replicated_hash(const ash__schema *schema, ash__entity_map ids,
+                              const ash__channel *channels, uint32_t channel_count) {
     const ash_member nobody = {0};
     uint64_t hash = ash__mix(ash__schema_hash(schema, ids) + 1);
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         const ash_adapter *adapter = &schema->protocol.adapters[i];
         const ash__channel whole = {
-            {schema->world, &nobody, adapter->user, NULL, true, false}, NULL, i, ids, ids};
+            {schema->world, &nobody, adapter->user, NULL, true, false}, adapter, NULL, ids, ids};
 
         if (adapter->hash) {
-            hash = ash__mix(hash +
-                            adapter->hash(i < channel_count ? &channels[i].shown : &whole.shown));
+            hash =
+                ash__mix(hash + adapter->hash(i < channel_count ? &channels[i].base : &whole.base));
         }
     }
     return hash;
 }
 
-uint64_t ash__end_hash(const ash__end *end) {
-    return end->schema ? ash__view_hash(end->schema, end->to_wire, end->channels, end->entered) : 0;
+uint64_t ash__endpoint_hash(const ash__endpoint *endpoint) {
+    return endpoint->schema ? ash__replicated_hash(endpoint->schema, endpoint->to_wire,
+                                                   endpoint->channels, endpoint->entered)
+                            : 0;
 }
 
 /* ---- Channels ---- */
 
 ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const void *data,
                             size_t size, ash_error *err) {
-    if (!channel || !((ash__channel *)channel)->end->open) {
+    ash__endpoint *endpoint = ash__channel_endpoint(channel);
+    if (!endpoint) {
         return ash_fail(err, ASH_INVALID, "only a client that is playing has channels");
     }
 
     const size_t reliable = channel->on_server ? ASH_MAX_SERVER_MESSAGE : ASH_MAX_CLIENT_MESSAGE;
-    const size_t most = delivery == ASH_RELIABLE ? reliable : ASH_MAX_UNRELIABLE;
-    if (size > most) {
+    const size_t limit = delivery == ASH_RELIABLE ? reliable : ASH_MAX_UNRELIABLE;
+    if (size > limit) {
         return ash_fail(err, ASH_LIMIT, "a message of %lu bytes is past the limit of %lu",
-                        (unsigned long)size, (unsigned long)most);
+                        (unsigned long)size, (unsigned long)limit);
     }
 
-    const ash__channel *whole = (ash__channel *)channel;
-    (void)ash__end_begin(whole->end, ASH__ADAPTED + whole->adapter);
-    ash__put(&whole->end->draft, data, size);
-    return ash__end_send(whole->end, delivery, err);
+    (void)ash__endpoint_begin(
+        endpoint, ASH__ADAPTER_MESSAGE + (uint32_t)((ash__channel *)channel - endpoint->channels));
+    ash__put(&endpoint->message, data, size);
+    return ash__endpoint_send(endpoint, delivery, err);
 }
 
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity) {
-    const ash__channel *whole = (const ash__channel *)channel;
-    return whole && entity.bits ? whole->to_wire.translate(whole->to_wire.user, entity.bits) : 0;
+    const ash__channel *self = (const ash__channel *)channel;
+    return self && entity.bits ? self->to_wire.translate(self->to_wire.user, entity.bits) : 0;
 }
 
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id) {
-    const ash__channel *whole = (const ash__channel *)channel;
-    return (ash_entity){whole && id ? whole->from_wire.translate(whole->from_wire.user, id) : 0};
+    const ash__channel *self = (const ash__channel *)channel;
+    return (ash_entity){self && id ? self->from_wire.translate(self->from_wire.user, id) : 0};
 }

@@ -1,7 +1,7 @@
-/* session_private.h: what a server's seat and a client have in common: a connection, the kinds of
- * message on it, and the adapters' channels. */
-#ifndef ASH_NET_SESSION_PRIVATE_H
-#define ASH_NET_SESSION_PRIVATE_H
+/* endpoint.h: what a client and its seat on the server have in common: a connection, the kinds of
+ * message on it, and a channel for each adapter. */
+#ifndef ASH_NET_COMMON_ENDPOINT_H
+#define ASH_NET_COMMON_ENDPOINT_H
 
 #include "net/common/connection.h"
 #include "net/common/schema.h"
@@ -22,7 +22,7 @@ typedef enum ash__message_kind {
     ASH__REPORT = 18,
     ASH__ANSWER = 19,
 
-    ASH__ADAPTED = 32 /* Either way. The adapter's number is added to it. */
+    ASH__ADAPTER_MESSAGE = 32 /* Either way. The adapter's number is added to it. */
 } ash__message_kind;
 
 enum {
@@ -37,49 +37,70 @@ enum {
 #define ASH__MAX_TICK (UINT64_C(1) << 48)
 #define ASH__DEFAULT_TIMEOUT_NS (10 * ASH__SECOND)
 
-typedef struct ash__end ash__end;
-
 typedef struct ash__channel {
-    ash_channel shown;
-    ash__end *end; /* NULL when it is only for a hash. */
-    uint32_t adapter;
-    ash__translator to_wire;
-    ash__translator from_wire;
+    ash_channel base; /* What the hooks see. It is first, so that their pointer converts back. */
+    const ash_adapter *adapter;
+    struct ash__endpoint *endpoint; /* NULL for a channel that is made only to take a hash. */
+    ash__entity_map to_wire;
+    ash__entity_map from_wire;
 } ash__channel;
 
-struct ash__end {
+typedef struct ash__endpoint {
     ash__connection connection;
-    ash_bytes draft;
+    ash_bytes message; /* The one being written. */
+    uint64_t
+        waiting_ns; /* On a server: since when an update or an offer has had no reply, plus 1. */
 
-    /* From ash__end_enter on. */
+    /* The rest is set as the client enters the match. */
     const ash__schema *schema;
-    ash__translator to_wire;
-    ash__translator from_wire;
-    uint32_t entered; /* Adapters. */
+    ash__entity_map to_wire;
+    ash__entity_map from_wire;
+    uint32_t entered; /* How many adapters have. */
     bool open;        /* Their channels may send. */
     ash__channel channels[ASH_MAX_ADAPTERS];
-};
+} ash__endpoint;
 
 /* Write one message at a time: begin it, put its contents, and send it. */
-ash_bit_writer ash__end_begin(ash__end *end, uint32_t kind);
-ash_status ash__end_send(ash__end *end, ash_delivery delivery, ash_error *err);
+ash_bit_writer ash__endpoint_begin(ash__endpoint *endpoint, uint32_t kind);
+ash_status ash__endpoint_send(ash__endpoint *endpoint, ash_delivery delivery, ash_error *err);
 
-/* Opens each adapter's channel. `schema` and the translators are set. */
-ash_status ash__end_enter(ash__end *end, const ash_member *member, bool on_server, ash_error *err);
+/* Starts the time-out for a reply, unless it is running. */
+static inline void ash__endpoint_await(ash__endpoint *endpoint) {
+    if (endpoint->waiting_ns == 0) {
+        endpoint->waiting_ns = endpoint->connection.now_ns + 1;
+    }
+}
 
-/* Has the adapters leave, and releases everything. */
-void ash__end_release(ash__end *end);
+/* Opens each adapter's channel. The caller has set `schema` and the entity maps. */
+ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash_member *member, bool on_server,
+                               ash_error *err);
 
-/* Hands an ASH__ADAPTED message to its adapter. */
-ash_status ash__end_hear_adapted(ash__end *end, const unsigned char *data, size_t size,
-                                 ash_error *err);
+/* Calls each adapter's `leave`, and releases everything. */
+void ash__endpoint_release(ash__endpoint *endpoint);
 
-ash_channel *ash__end_channel(ash__end *end, const char *adapter);
-uint64_t ash__end_hash(const ash__end *end);
+/* Hands a message to the adapter whose number it bears. */
+ash_status ash__endpoint_receive_adapter(ash__endpoint *endpoint, const unsigned char *data,
+                                         size_t size, ash_error *err);
+
+ash_channel *ash__endpoint_channel(ash__endpoint *endpoint, const char *adapter);
+uint64_t ash__endpoint_hash(const ash__endpoint *endpoint);
 
 /* The replicated hash. An adapter that has no channel is given one for the whole view. */
-uint64_t ash__view_hash(const ash__schema *schema, ash__translator ids,
-                        const ash__channel *channels, uint32_t channel_count);
+uint64_t ash__replicated_hash(const ash__schema *schema, ash__entity_map ids,
+                              const ash__channel *channels, uint32_t channel_count);
+
+/* Returns the endpoint of a channel that may send, or NULL. Accepts NULL. */
+static inline ash__endpoint *ash__channel_endpoint(const ash_channel *channel) {
+    ash__endpoint *endpoint = channel ? ((const ash__channel *)channel)->endpoint : NULL;
+    return endpoint && endpoint->open ? endpoint : NULL;
+}
+
+/* Calls one of the adapter's hooks, which may be NULL. */
+ash_status ash__channel_call(ash__channel *channel, ash_status (*hook)(ash_channel *, ash_error *),
+                             ash_error *err);
+
+/* Reports a programmer's mistake as the world does. */
+void ash__net_mistake(const ash_world *world, const char *message);
 
 /* Fails unless the message was read whole, with nothing left over. */
 ash_status ash__check_message(const ash_bit_reader *reader, ash_error *err);

@@ -1,4 +1,4 @@
-/* rows.c: the active bits of a group, coded in the shortest of four forms.
+/* group_bits.c: the active bits of a group, coded in the shortest of four forms.
  *
  *   changes   0:2 runs runs       the rows that changed and are inactive, then those now active
  *   state     1:2 count:N8 runs   the inactive rows
@@ -7,7 +7,7 @@
  *   runs      run_count:N0 [gap_order:4 length_order:4 { gap:Ng length-1:Nl }]
  *
  * Bits past the last row are always zero. */
-#include "net/common/record.h"
+#include "net/common/group_bits.h"
 
 typedef enum form { CHANGES = 0, STATE = 1, RAW = 2, WIPED = 3 } form;
 
@@ -27,21 +27,21 @@ static size_t block_size(uint32_t capacity) {
     return (size_t)capacity * (sizeof(uint64_t) + 65 * sizeof(uint32_t));
 }
 
-static uint32_t *word_versions(const ash__rows *rows) {
+static uint32_t *word_versions(const ash__group_bits *rows) {
     return (uint32_t *)(void *)(rows->inactive + rows->capacity);
 }
 
-static uint32_t *row_versions(const ash__rows *rows) {
+static uint32_t *row_versions(const ash__group_bits *rows) {
     return word_versions(rows) + rows->capacity;
 }
 
-void ash__rows_release(const ash_allocator *allocator, ash__rows *rows) {
+void ash__group_bits_release(const ash_allocator *allocator, ash__group_bits *rows) {
     ash_release(allocator, rows->inactive, block_size(rows->capacity), 1);
-    *rows = (ash__rows){0};
+    *rows = (ash__group_bits){0};
 }
 
-/* Leaves `count` active rows. Old versions may stay, as they are all before the next `born`. */
-static ash_status restart(const ash_allocator *allocator, ash__rows *rows, uint32_t count,
+/* Resets to `count` active rows. Old versions may stay, as they are all before the next `born`. */
+static ash_status restart(const ash_allocator *allocator, ash__group_bits *rows, uint32_t count,
                           ash_error *err) {
     if (count > ASH__MAX_ROWS) {
         return ash_fail(err, ASH_LIMIT, "a group of %lu rows is past the %d that can travel",
@@ -68,7 +68,7 @@ static ash_status restart(const ash_allocator *allocator, ash__rows *rows, uint3
 /* ---- The world ---- */
 
 /* Returns `count` bits, at most 64, from any row on. */
-static uint64_t get_bits(const ash__rows *rows, uint32_t first, uint32_t count) {
+static uint64_t get_bits(const ash__group_bits *rows, uint32_t first, uint32_t count) {
     const uint32_t shift = first % 64;
     uint64_t bits = rows->inactive[first / 64] >> shift;
     if (shift + count > 64) {
@@ -77,73 +77,81 @@ static uint64_t get_bits(const ash__rows *rows, uint32_t first, uint32_t count) 
     return bits & low_bits(count);
 }
 
-/* Returns the rows of a table, from `row` on, that differ from ours. Its first row is `base`. */
-static uint64_t differences(const ash__rows *rows, uint32_t base, const ash_iter *table,
+/* Returns a mask of the 64 rows from `row` on that differ between a table and our bits. The
+ * table's first row is our row `base`. */
+static uint64_t differences(const ash__group_bits *rows, uint32_t base, const ash_iter *table,
                             uint32_t row) {
     const uint32_t count = ASH_MIN(table->rows.count - row, 64);
     return (table->inactive[row / 64] & low_bits(count)) ^ get_bits(rows, base + row, count);
 }
 
-static uint32_t count_rows(ash_world *world, ash_query query, ash_group group) {
-    uint32_t count = 0;
-    if (group.bits) {
-        for (ash_iter it = ash_iterate_group(world, query, group); ash_next(&it);) {
-            count += it.rows.count;
+/* The rows of the group that an entity stands for. */
+typedef struct members {
+    ash_query query;
+    ash_group group;
+    uint32_t count;
+} members;
+
+static members members_of(const ash__schema *schema, ash_entity entity) {
+    members found = {0};
+    found.group = ash__schema_group(schema, entity, &found.query);
+    if (found.group.bits) {
+        for (ash_iter it = ash_iterate_group(schema->world, found.query, found.group);
+             ash_next(&it);) {
+            found.count += it.rows.count;
         }
     }
-    return count;
+    return found;
 }
 
-static void capture_table(ash__rows *rows, uint32_t base, const ash_iter *table, uint32_t look) {
+static void capture_table(ash__group_bits *rows, uint32_t base, const ash_iter *table,
+                          uint32_t version) {
     for (uint32_t row = 0; row < table->rows.count; row += 64) {
         for (uint64_t left = differences(rows, base, table, row); left; left &= left - 1) {
             const uint32_t flipped = base + row + ash__lowest_bit(left);
             rows->inactive[flipped / 64] ^= UINT64_C(1) << flipped % 64;
-            row_versions(rows)[flipped] = look;
-            word_versions(rows)[flipped / 64] = look;
-            rows->version = look;
+            row_versions(rows)[flipped] = version;
+            word_versions(rows)[flipped / 64] = version;
+            rows->version = version;
         }
     }
 }
 
-ash_status ash__rows_capture(const ash__schema *schema, ash__record *record, uint32_t look,
-                             ash_error *err) {
-    ash__rows *rows = &record->rows;
-    ash_query query = {0};
-    const ash_group group = ash__schema_group(schema, record->entity, &query);
-    const uint32_t count = count_rows(schema->world, query, group);
+ash_status ash__group_bits_capture(const ash__schema *schema, ash__group_bits *rows,
+                                   ash_entity entity, uint32_t version, ash_error *err) {
+    const members found = members_of(schema, entity);
 
-    if (group.bits != rows->group.bits || count != rows->count) {
-        ASH_TRY(restart(schema->allocator, rows, count, err));
-        rows->group = group;
-        rows->born = rows->version = look;
+    if (found.group.bits != rows->group.bits || found.count != rows->count) {
+        ASH_TRY(restart(schema->allocator, rows, found.count, err));
+        rows->group = found.group;
+        rows->born = rows->version = version;
     }
 
-    if (count > 0) {
+    if (found.count > 0) {
         uint32_t base = 0;
-        for (ash_iter it = ash_iterate_group(schema->world, query, group); ash_next(&it);) {
-            capture_table(rows, base, &it, look);
+        for (ash_iter it = ash_iterate_group(schema->world, found.query, found.group);
+             ash_next(&it);) {
+            capture_table(rows, base, &it, version);
             base += it.rows.count;
         }
     }
-    record->version = ASH_MAX(record->version, rows->version);
     return ASH_OK;
 }
 
-bool ash__rows_match(const ash__schema *schema, const ash__rows *rows, ash_entity entity) {
+bool ash__group_bits_match(const ash__schema *schema, const ash__group_bits *rows,
+                           ash_entity entity) {
     if (rows->count == 0) {
         return true;
     }
 
-    ash_query query = {0};
-    const ash_group group = ash__schema_group(schema, entity, &query);
-    if (count_rows(schema->world, query, group) != rows->count) {
+    const members found = members_of(schema, entity);
+    if (found.count != rows->count) {
         return false;
     }
 
     uint32_t base = 0;
     uint64_t different = 0;
-    for (ash_iter it = ash_iterate_group(schema->world, query, group); ash_next(&it);) {
+    for (ash_iter it = ash_iterate_group(schema->world, found.query, found.group); ash_next(&it);) {
         for (uint32_t row = 0; row < it.rows.count; row += 64) {
             different |= differences(rows, base, &it, row);
         }
@@ -153,7 +161,7 @@ bool ash__rows_match(const ash__schema *schema, const ash__rows *rows, ash_entit
 }
 
 /* Gives the table's rows that differ from ours and should be `active` that state, in batches. */
-static ash_status apply_table(const ash__rows *rows, uint32_t base, const ash_iter *table,
+static ash_status apply_table(const ash__group_bits *rows, uint32_t base, const ash_iter *table,
                               bool active) {
     uint32_t list[BATCH];
     ash_iter batch = *table;
@@ -174,22 +182,20 @@ static ash_status apply_table(const ash__rows *rows, uint32_t base, const ash_it
     return batch.rows.count > 0 ? ash_set_rows_active(&batch, active) : ASH_OK;
 }
 
-ash_status ash__rows_apply(const ash__schema *schema, const ash__rows *rows, ash_entity entity,
-                           ash_error *err) {
+ash_status ash__group_bits_apply(const ash__schema *schema, const ash__group_bits *rows,
+                                 ash_entity entity, ash_error *err) {
     if (rows->count == 0) {
         return ASH_OK;
     }
 
-    ash_query query = {0};
-    const ash_group group = ash__schema_group(schema, entity, &query);
-    const uint32_t count = count_rows(schema->world, query, group);
-    if (count != rows->count) {
+    const members found = members_of(schema, entity);
+    if (found.count != rows->count) {
         return ash_fail(err, ASH_BAD_DATA, "a group has %lu rows on the server, and %lu here",
-                        (unsigned long)rows->count, (unsigned long)count);
+                        (unsigned long)rows->count, (unsigned long)found.count);
     }
 
     uint32_t base = 0;
-    for (ash_iter it = ash_iterate_group(schema->world, query, group); ash_next(&it);) {
+    for (ash_iter it = ash_iterate_group(schema->world, found.query, found.group); ash_next(&it);) {
         if (apply_table(rows, base, &it, false) != ASH_OK ||
             apply_table(rows, base, &it, true) != ASH_OK) {
             return ash_no_memory(err);
@@ -203,7 +209,7 @@ ash_status ash__rows_apply(const ash__schema *schema, const ash__rows *rows, ash
 
 /* Walks the runs of a set of rows: those in one state, and newer than `since` unless that is 0. */
 typedef struct run_walk {
-    const ash__rows *rows;
+    const ash__group_bits *rows;
     uint32_t since;
     bool active;
 
@@ -215,7 +221,7 @@ typedef struct run_walk {
 } run_walk;
 
 static uint64_t word_of_set(const run_walk *walk, uint32_t word) {
-    const ash__rows *rows = walk->rows;
+    const ash__group_bits *rows = walk->rows;
     const uint64_t bits = walk->active ? ~rows->inactive[word] : rows->inactive[word];
     if (walk->since == 0) {
         return bits;
@@ -288,13 +294,14 @@ static uint32_t best_order(const uint32_t tally[LENGTHS], uint64_t *bits) {
     return best;
 }
 
-/* Gives up, with more than `most` bits, as soon as that many are certain. */
-static run_plan plan_runs(const ash__rows *rows, uint32_t since, bool active, uint64_t most) {
+/* Works out the cost of coding a set as runs. It stops early once that must exceed `limit` bits. */
+static run_plan plan_runs(const ash__group_bits *rows, uint32_t since, bool active,
+                          uint64_t limit) {
     run_plan plan = {.walk = {.rows = rows, .since = since, .active = active}};
     uint32_t gaps[LENGTHS] = {0};
     uint32_t lengths[LENGTHS] = {0};
 
-    for (run_walk walk = plan.walk; plan.count <= most / 2 && next_run(&walk); plan.count++) {
+    for (run_walk walk = plan.walk; plan.count <= limit / 2 && next_run(&walk); plan.count++) {
         gaps[ash__bit_length(walk.gap)]++;
         lengths[ash__bit_length(walk.length - 1)]++;
     }
@@ -319,7 +326,7 @@ static void put_runs(ash_bit_writer *writer, const run_plan *plan) {
     }
 }
 
-static bool is_wiped(const ash__rows *rows) {
+static bool is_wiped(const ash__group_bits *rows) {
     for (uint32_t row = 0; row < rows->count; row += 64) {
         if (rows->inactive[row / 64] != low_bits(rows->count - row)) {
             return false;
@@ -328,7 +335,8 @@ static bool is_wiped(const ash__rows *rows) {
     return true;
 }
 
-void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since) {
+/* The changes form and the wiped form omit the count, so they need a client that has it. */
+void ash__group_bits_put(ash_bit_writer *writer, const ash__group_bits *rows, uint32_t since) {
     const bool count_is_known = since > 0 && since >= rows->born;
     if (count_is_known && is_wiped(rows)) {
         ash_put_bits(writer, WIPED, 2);
@@ -366,7 +374,7 @@ void ash__rows_put(ash_bit_writer *writer, const ash__rows *rows, uint32_t since
 
 /* ---- Reading ---- */
 
-static void fill(ash__rows *rows, uint32_t row, uint32_t end, bool active) {
+static void fill(ash__group_bits *rows, uint32_t row, uint32_t end, bool active) {
     while (row < end) {
         const uint32_t count = ASH_MIN(end - row, 64 - row % 64);
         const uint64_t mask = low_bits(count) << row % 64;
@@ -377,7 +385,8 @@ static void fill(ash__rows *rows, uint32_t row, uint32_t end, bool active) {
     }
 }
 
-static void take_runs(ash_bit_reader *reader, ash__rows *rows, bool active) {
+/* Each number is bounded by the rows that are left, so no run can pass the end. */
+static void take_runs(ash_bit_reader *reader, ash__group_bits *rows, bool active) {
     uint32_t left = ash__take_below(reader, 0, (uint64_t)rows->count + 1);
     if (left == 0) {
         return;
@@ -395,8 +404,8 @@ static void take_runs(ash_bit_reader *reader, ash__rows *rows, bool active) {
     }
 }
 
-ash_status ash__rows_take(ash_bit_reader *reader, const ash_allocator *allocator, ash__rows *rows,
-                          ash_error *err) {
+ash_status ash__group_bits_take(ash_bit_reader *reader, const ash_allocator *allocator,
+                                ash__group_bits *rows, ash_error *err) {
     const uint64_t chosen = ash_take_bits(reader, 2);
     if (chosen == CHANGES) {
         take_runs(reader, rows, false);

@@ -1,4 +1,5 @@
-/* handshake.c: the datagrams that come before a connection. No reply is longer than its request.
+/* handshake.c: the datagrams that come before a connection. No reply is longer than its request,
+ * so the server cannot be used to amplify a flood.
  *
  *   request, response   kind:1 "ASHN" version:2 nonce:16 issued:8 cookie:16 proof:8 mac:8
  *   challenge           kind:1 issued:8 cookie:16 mac:8
@@ -9,30 +10,25 @@
  * as they are, so that it can refuse the others. */
 #include "net/common/handshake.h"
 
-enum { CALL_SIZE = 63, CHALLENGE_SIZE = 33, REFUSAL_SIZE = 12 };
+enum { REQUEST_SIZE = 63, CHALLENGE_SIZE = 33, REFUSAL_SIZE = 12 };
 
 #define MAGIC UINT32_C(0x4e485341)
 #define COOKIE_LIFE_NS (30 * ASH__SECOND)
 
-/* Keeps the keys that are derived from one secret apart. */
+/* Separates the keys that are derived from one secret. */
 typedef enum key_use { FOR_COOKIE = 1, FOR_PROOF = 2, FOR_CLIENT = 3, FOR_SERVER = 4 } key_use;
 
 /* A request or a response. */
-typedef struct call {
+typedef struct client_request {
     uint8_t kind;
     uint16_t version;
     ash__key nonce;
     uint64_t issued_ns;
     ash__key cookie;
     uint64_t proof;
-} call;
+} client_request;
 
 /* ---- Datagrams ---- */
-
-static void append(ash_datagram *datagram, const void *data, size_t size) {
-    memcpy(datagram->data + datagram->size, data, size);
-    datagram->size += size;
-}
 
 static void begin(ash_datagram *datagram, ash__packet_kind kind) {
     datagram->data[0] = (uint8_t)kind;
@@ -40,8 +36,7 @@ static void begin(ash_datagram *datagram, ash__packet_kind kind) {
 }
 
 static void seal(ash_datagram *datagram, const ash__key *key) {
-    const uint64_t mac = ash__siphash(key, datagram->data, datagram->size);
-    append(datagram, &mac, sizeof mac);
+    ash__append_number(datagram, ash__siphash(key, datagram->data, datagram->size), ASH__MAC_SIZE);
 }
 
 static bool is_sealed(const ash_datagram *datagram, size_t size, const ash__key *key) {
@@ -61,27 +56,28 @@ static ash__key take_key(ash__reader *reader) {
     return key;
 }
 
-static bool read_call(const ash_datagram *datagram, call *heard) {
+static bool read_request(const ash_datagram *datagram, client_request *request) {
     ash__reader reader = {.data = datagram->data, .size = datagram->size};
-    heard->kind = ash__take_u8(&reader);
+    request->kind = ash__take_u8(&reader);
     const uint32_t magic = ash__take_u32(&reader);
-    heard->version = ash__take_u16(&reader);
-    heard->nonce = take_key(&reader);
-    heard->issued_ns = ash__take_u64(&reader);
-    heard->cookie = take_key(&reader);
-    heard->proof = ash__take_u64(&reader);
+    request->version = ash__take_u16(&reader);
+    request->nonce = take_key(&reader);
+    request->issued_ns = ash__take_u64(&reader);
+    request->cookie = take_key(&reader);
+    request->proof = ash__take_u64(&reader);
 
-    return (heard->kind == ASH__REQUEST || heard->kind == ASH__RESPONSE) && magic == MAGIC &&
-           is_sealed(datagram, CALL_SIZE, &heard->nonce);
+    return (request->kind == ASH__REQUEST || request->kind == ASH__RESPONSE) && magic == MAGIC &&
+           is_sealed(datagram, REQUEST_SIZE, &request->nonce);
 }
 
 /* ---- Keys ---- */
 
-/* Takes the same time wherever they differ. */
+/* Compares in constant time. */
 static bool keys_match(const ash__key *first, const ash__key *second) {
     return ((first->words[0] ^ second->words[0]) | (first->words[1] ^ second->words[1])) == 0;
 }
 
+/* Hashes `use:1 half:1 nonce:16 context` twice, once for each word of the key. */
 static ash__key derive(const ash__key *secret, key_use use, const ash__key *nonce,
                        const void *context, size_t size) {
     unsigned char input[2 + sizeof *nonce + sizeof(ash_address) + sizeof(uint64_t)];
@@ -112,7 +108,7 @@ static ash__key session_key(const ash__key *password, key_use use, const ash__ke
     return derive(password, use, nonce, cookie, sizeof *cookie);
 }
 
-/* Checks that all its calls are there, and fills `key` from its entropy. */
+/* Checks that the transport has all its functions, and fills `key` from its entropy. */
 static ash_status draw_key(const ash_transport *transport, ash__key *key, ash_error *err) {
     if (!transport->send || !transport->receive || !transport->entropy) {
         return ash_fail(err, ASH_INVALID, "the transport needs send, receive and entropy");
@@ -125,112 +121,120 @@ static ash_status draw_key(const ash_transport *transport, ash__key *key, ash_er
 
 /* ---- The server ---- */
 
-ash_status ash__gate_init(ash__gate *gate, const ash_transport *transport, const char *password,
-                          ash_error *err) {
-    gate->password = password_key(password);
-    return draw_key(transport, &gate->secret, err);
+ash_status ash__acceptor_init(ash__acceptor *acceptor, const ash_transport *transport,
+                              const char *password, ash_error *err) {
+    acceptor->password = password_key(password);
+    return draw_key(transport, &acceptor->secret, err);
 }
 
-static ash__key make_cookie(const ash__gate *gate, const ash_address *address,
+/* The cookie is a MAC of the address, the nonce and the time, so the server can check it later
+ * without having stored it. */
+static ash__key make_cookie(const ash__acceptor *acceptor, const ash_address *address,
                             const ash__key *nonce, uint64_t issued_ns) {
     unsigned char context[sizeof *address + sizeof issued_ns];
     memcpy(context, address, sizeof *address);
     memcpy(context + sizeof *address, &issued_ns, sizeof issued_ns);
-    return derive(&gate->secret, FOR_COOKIE, nonce, context, sizeof context);
+    return derive(&acceptor->secret, FOR_COOKIE, nonce, context, sizeof context);
 }
 
-static bool cookie_is_good(const ash__gate *gate, uint64_t now_ns, const ash_address *address,
-                           const call *heard) {
-    const ash__key expected = make_cookie(gate, address, &heard->nonce, heard->issued_ns);
-    if (!keys_match(&expected, &heard->cookie) || now_ns - heard->issued_ns > COOKIE_LIFE_NS ||
-        heard->issued_ns < gate->forgotten_before_ns) {
+static bool cookie_is_valid(const ash__acceptor *acceptor, uint64_t now_ns,
+                            const ash_address *address, const client_request *request) {
+    const ash__key expected = make_cookie(acceptor, address, &request->nonce, request->issued_ns);
+    if (!keys_match(&expected, &request->cookie) || now_ns - request->issued_ns > COOKIE_LIFE_NS ||
+        request->issued_ns < acceptor->forgotten_before_ns) {
         return false;
     }
 
-    for (uint64_t i = 0; i < ASH_MIN(gate->spent_count, ASH__SPENT_COOKIES); i++) {
-        if (keys_match(&gate->spent[i].cookie, &heard->cookie)) {
+    for (uint64_t i = 0; i < ASH_MIN(acceptor->spent_count, ASH__SPENT_COOKIES); i++) {
+        if (keys_match(&acceptor->spent[i].cookie, &request->cookie)) {
             return false;
         }
     }
     return true;
 }
 
-static void spend_cookie(ash__gate *gate, const call *heard) {
-    struct ash__spent_cookie *oldest = &gate->spent[gate->spent_count % ASH__SPENT_COOKIES];
-    if (gate->spent_count++ >= ASH__SPENT_COOKIES) {
-        gate->forgotten_before_ns = ASH_MAX(gate->forgotten_before_ns, oldest->issued_ns + 1);
+/* The ring holds only so many. When one drops out, every cookie as old as it is refused instead. */
+static void spend_cookie(ash__acceptor *acceptor, const client_request *request) {
+    struct ash__spent_cookie *oldest = &acceptor->spent[acceptor->spent_count % ASH__SPENT_COOKIES];
+    if (acceptor->spent_count++ >= ASH__SPENT_COOKIES) {
+        acceptor->forgotten_before_ns =
+            ASH_MAX(acceptor->forgotten_before_ns, oldest->issued_ns + 1);
     }
-    *oldest = (struct ash__spent_cookie){heard->cookie, heard->issued_ns};
+    *oldest = (struct ash__spent_cookie){request->cookie, request->issued_ns};
 }
 
-static ash__verdict refuse(const call *heard, ash__refusal cause, ash_datagram *reply) {
+static ash__verdict refuse(const client_request *request, ash__refusal cause, ash_datagram *reply) {
     begin(reply, ASH__REFUSAL);
-    append(reply, &(uint8_t){(uint8_t)cause}, sizeof(uint8_t));
-    append(reply, &(uint16_t){ASH__WIRE_VERSION}, sizeof(uint16_t));
-    seal(reply, &heard->nonce);
+    ash__append_number(reply, cause, sizeof(uint8_t));
+    ash__append_number(reply, ASH__WIRE_VERSION, sizeof(uint16_t));
+    seal(reply, &request->nonce);
     return ASH__REPLY;
 }
 
-ash__verdict ash__gate_judge(ash__gate *gate, uint64_t now_ns, const ash_datagram *datagram,
-                             ash__refusal no_room, ash_datagram *reply, ash__session *session) {
-    call heard;
-    if (!read_call(datagram, &heard)) {
+/* The password and the seats are checked only after the cookie, so that a forged address learns
+ * nothing about either. */
+ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
+                                   const ash_datagram *datagram, ash__refusal refusal,
+                                   ash_datagram *reply, ash__session_keys *keys) {
+    client_request request;
+    if (!read_request(datagram, &request)) {
         return ASH__IGNORE;
     }
 
     reply->address = datagram->address;
-    if (heard.version != ASH__WIRE_VERSION) {
-        return refuse(&heard, ASH__OTHER_VERSION, reply);
+    if (request.version != ASH__WIRE_VERSION) {
+        return refuse(&request, ASH__OTHER_VERSION, reply);
     }
 
-    if (heard.kind == ASH__REQUEST) {
-        const ash__key cookie = make_cookie(gate, &datagram->address, &heard.nonce, now_ns);
+    if (request.kind == ASH__REQUEST) {
+        const ash__key cookie = make_cookie(acceptor, &datagram->address, &request.nonce, now_ns);
         begin(reply, ASH__CHALLENGE);
-        append(reply, &now_ns, sizeof now_ns);
-        append(reply, &cookie, sizeof cookie);
-        seal(reply, &heard.nonce);
+        ash__append(reply, &now_ns, sizeof now_ns);
+        ash__append(reply, &cookie, sizeof cookie);
+        seal(reply, &request.nonce);
         return ASH__REPLY;
     }
 
-    if (!cookie_is_good(gate, now_ns, &datagram->address, &heard)) {
+    if (!cookie_is_valid(acceptor, now_ns, &datagram->address, &request)) {
         return ASH__IGNORE;
     }
-    if (heard.proof !=
-        session_key(&gate->password, FOR_PROOF, &heard.nonce, &heard.cookie).words[0]) {
-        return refuse(&heard, ASH__WRONG_PASSWORD, reply);
+    if (request.proof !=
+        session_key(&acceptor->password, FOR_PROOF, &request.nonce, &request.cookie).words[0]) {
+        return refuse(&request, ASH__WRONG_PASSWORD, reply);
     }
-    if (no_room != ASH__NOT_REFUSED) {
-        return refuse(&heard, no_room, reply);
+    if (refusal != ASH__NOT_REFUSED) {
+        return refuse(&request, refusal, reply);
     }
 
-    spend_cookie(gate, &heard);
-    session->sending = session_key(&gate->password, FOR_SERVER, &heard.nonce, &heard.cookie);
-    session->receiving = session_key(&gate->password, FOR_CLIENT, &heard.nonce, &heard.cookie);
+    spend_cookie(acceptor, &request);
+    keys->sending = session_key(&acceptor->password, FOR_SERVER, &request.nonce, &request.cookie);
+    keys->receiving = session_key(&acceptor->password, FOR_CLIENT, &request.nonce, &request.cookie);
     return ASH__ADMIT;
 }
 
 /* ---- The client ---- */
 
-ash_status ash__caller_init(ash__caller *caller, const ash_transport *transport,
-                            const char *password, ash_error *err) {
-    *caller = (ash__caller){.password = password_key(password)};
-    return draw_key(transport, &caller->nonce, err);
+ash_status ash__connector_init(ash__connector *connector, const ash_transport *transport,
+                               const char *password, ash_error *err) {
+    *connector = (ash__connector){.password = password_key(password)};
+    return draw_key(transport, &connector->nonce, err);
 }
 
-void ash__caller_write(const ash__caller *caller, ash_datagram *datagram) {
+void ash__connector_write(const ash__connector *connector, ash_datagram *datagram) {
     uint64_t proof = 0;
-    if (caller->challenged) {
-        proof = session_key(&caller->password, FOR_PROOF, &caller->nonce, &caller->cookie).words[0];
+    if (connector->challenged) {
+        proof = session_key(&connector->password, FOR_PROOF, &connector->nonce, &connector->cookie)
+                    .words[0];
     }
 
-    begin(datagram, caller->challenged ? ASH__RESPONSE : ASH__REQUEST);
-    append(datagram, &(uint32_t){MAGIC}, sizeof(uint32_t));
-    append(datagram, &(uint16_t){ASH__WIRE_VERSION}, sizeof(uint16_t));
-    append(datagram, &caller->nonce, sizeof caller->nonce);
-    append(datagram, &caller->issued_ns, sizeof caller->issued_ns);
-    append(datagram, &caller->cookie, sizeof caller->cookie);
-    append(datagram, &proof, sizeof proof);
-    seal(datagram, &caller->nonce);
+    begin(datagram, connector->challenged ? ASH__RESPONSE : ASH__REQUEST);
+    ash__append_number(datagram, MAGIC, sizeof(uint32_t));
+    ash__append_number(datagram, ASH__WIRE_VERSION, sizeof(uint16_t));
+    ash__append(datagram, &connector->nonce, sizeof connector->nonce);
+    ash__append(datagram, &connector->issued_ns, sizeof connector->issued_ns);
+    ash__append(datagram, &connector->cookie, sizeof connector->cookie);
+    ash__append(datagram, &proof, sizeof proof);
+    seal(datagram, &connector->nonce);
 }
 
 static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
@@ -251,26 +255,29 @@ static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
     }
 }
 
-ash_status ash__caller_hear(ash__caller *caller, const ash_datagram *datagram, ash_error *err) {
+ash_status ash__connector_receive(ash__connector *connector, const ash_datagram *datagram,
+                                  ash_error *err) {
     ash__reader reader = {.data = datagram->data, .size = datagram->size};
     const uint8_t kind = ash__take_u8(&reader);
 
-    if (kind == ASH__REFUSAL && is_sealed(datagram, REFUSAL_SIZE, &caller->nonce)) {
+    if (kind == ASH__REFUSAL && is_sealed(datagram, REFUSAL_SIZE, &connector->nonce)) {
         return explain_refusal(&reader, err);
     }
 
-    if (kind == ASH__CHALLENGE && !caller->challenged &&
-        is_sealed(datagram, CHALLENGE_SIZE, &caller->nonce)) {
-        caller->challenged = true;
-        caller->issued_ns = ash__take_u64(&reader);
-        caller->cookie = take_key(&reader);
+    if (kind == ASH__CHALLENGE && !connector->challenged &&
+        is_sealed(datagram, CHALLENGE_SIZE, &connector->nonce)) {
+        connector->challenged = true;
+        connector->issued_ns = ash__take_u64(&reader);
+        connector->cookie = take_key(&reader);
     }
     return ASH_OK;
 }
 
-ash__session ash__caller_session(const ash__caller *caller) {
-    return (ash__session){
-        .sending = session_key(&caller->password, FOR_CLIENT, &caller->nonce, &caller->cookie),
-        .receiving = session_key(&caller->password, FOR_SERVER, &caller->nonce, &caller->cookie),
+ash__session_keys ash__connector_keys(const ash__connector *connector) {
+    return (ash__session_keys){
+        .sending =
+            session_key(&connector->password, FOR_CLIENT, &connector->nonce, &connector->cookie),
+        .receiving =
+            session_key(&connector->password, FOR_SERVER, &connector->nonce, &connector->cookie),
     };
 }

@@ -1,8 +1,10 @@
-/* handshake_private.h: proving an address and a password, and the keys that come of it. */
-#ifndef ASH_NET_HANDSHAKE_PRIVATE_H
-#define ASH_NET_HANDSHAKE_PRIVATE_H
+/* handshake.h: the challenge and response by which a client proves its address and the password,
+ * and the session keys that both ends derive from them. */
+#ifndef ASH_NET_COMMON_HANDSHAKE_H
+#define ASH_NET_COMMON_HANDSHAKE_H
 
 #include "ecs/support.h"
+#include "net/common/siphash.h"
 #include "net/transport.h"
 
 enum { ASH__WIRE_VERSION = 2, ASH__MAC_SIZE = 8, ASH__SPENT_COOKIES = 512 };
@@ -27,64 +29,70 @@ typedef enum ash__refusal {
     ASH__MATCH_OVER = 4
 } ash__refusal;
 
-typedef struct ash__key {
-    uint64_t words[2];
-} ash__key;
-
-/* SipHash-2-4. */
-uint64_t ash__siphash(const ash__key *key, const void *data, size_t size);
-
-/* A key each way, so that a packet cannot be turned back on its sender. */
-typedef struct ash__session {
+/* One key for each direction, so that a packet cannot be reflected back to its sender. */
+typedef struct ash__session_keys {
     ash__key sending;
     ash__key receiving;
-} ash__session;
+} ash__session_keys;
 
-/* ---- The server's side, which keeps nothing for a stranger ---- */
+/* The caller has made sure that the datagram has room. */
+static inline void ash__append(ash_datagram *datagram, const void *data, size_t size) {
+    memcpy(datagram->data + datagram->size, data, size);
+    datagram->size += size;
+}
 
-typedef struct ash__gate {
+/* Appends the low `size` bytes of the value. */
+static inline void ash__append_number(ash_datagram *datagram, uint64_t value, size_t size) {
+    ash__append(datagram, &value, size);
+}
+
+/* ---- The server's side, which keeps no state for an unverified address ---- */
+
+typedef struct ash__acceptor {
     ash__key secret;
     ash__key password;
 
-    /* A cookie opens one connection, or a recording of a session could be played again. */
+    /* Each cookie opens one connection. Otherwise a recorded session could be replayed. */
     struct ash__spent_cookie {
         ash__key cookie;
         uint64_t issued_ns;
     } spent[ASH__SPENT_COOKIES];
     uint64_t spent_count;
-    uint64_t forgotten_before_ns; /* Older cookies may have left `spent`, so none is taken. */
-} ash__gate;
+    uint64_t forgotten_before_ns; /* Older cookies may have left `spent`, so they are refused. */
+} ash__acceptor;
 
 typedef enum ash__verdict { ASH__IGNORE, ASH__REPLY, ASH__ADMIT } ash__verdict;
 
-ash_status ash__gate_init(ash__gate *gate, const ash_transport *transport, const char *password,
-                          ash_error *err);
+ash_status ash__acceptor_init(ash__acceptor *acceptor, const ash_transport *transport,
+                              const char *password, ash_error *err);
 
-/* Judges a stranger's datagram, and fills `reply` or `session`. `no_room` is what to tell one who
- * would otherwise be admitted. */
-ash__verdict ash__gate_judge(ash__gate *gate, uint64_t now_ns, const ash_datagram *datagram,
-                             ash__refusal no_room, ash_datagram *reply, ash__session *session);
+/* Handles a datagram from an unknown address, and fills `reply` or `keys`. Unless `refusal` is
+ * ASH__NOT_REFUSED, it is the answer to a client that would otherwise be admitted. */
+ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
+                                   const ash_datagram *datagram, ash__refusal refusal,
+                                   ash_datagram *reply, ash__session_keys *keys);
 
 /* ---- The client's side ---- */
 
-typedef struct ash__caller {
+typedef struct ash__connector {
     ash__key nonce;
     ash__key password;
     bool challenged;
     uint64_t issued_ns;
     ash__key cookie;
-} ash__caller;
+} ash__connector;
 
-ash_status ash__caller_init(ash__caller *caller, const ash_transport *transport,
-                            const char *password, ash_error *err);
+ash_status ash__connector_init(ash__connector *connector, const ash_transport *transport,
+                               const char *password, ash_error *err);
 
-/* Writes the request or, once challenged, the response. Leaves the address alone. */
-void ash__caller_write(const ash__caller *caller, ash_datagram *datagram);
+/* Writes the request or, once challenged, the response. It leaves the address alone. */
+void ash__connector_write(const ash__connector *connector, ash_datagram *datagram);
 
-/* Takes the first challenge, and ignores what is not the server's. A refusal is ASH_IO. */
-ash_status ash__caller_hear(ash__caller *caller, const ash_datagram *datagram, ash_error *err);
+/* Takes the first challenge, and ignores what is not from the server. A refusal is ASH_IO. */
+ash_status ash__connector_receive(ash__connector *connector, const ash_datagram *datagram,
+                                  ash_error *err);
 
-/* Once challenged. */
-ash__session ash__caller_session(const ash__caller *caller);
+/* Valid once challenged. */
+ash__session_keys ash__connector_keys(const ash__connector *connector);
 
 #endif

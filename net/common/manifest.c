@@ -1,22 +1,23 @@
 /* manifest.c: lists what a server and a client must agree on, in words, so that a refusal can
  * quote the difference. */
-#include "net/common/schema.h"
+#include "net/common/manifest.h"
+
+#include "ecs/json_writer.h"
 
 #include <float.h>
-#include <math.h>
 
-static void end_text(ash_bytes *manifest) {
-    ash__put_u8(manifest, 0);
-}
+/* Appends formatted text and the NUL that ends it. */
+#define put_text(manifest, ...) (ash__put_format(manifest, __VA_ARGS__), ash__put_u8(manifest, 0))
 
 static void put_entry(ash_bytes *manifest, const char *subject, const char *detail) {
-    ash__put(manifest, subject, strlen(subject) + 1);
-    ash__put(manifest, detail, strlen(detail) + 1);
+    put_text(manifest, "%s", subject);
+    put_text(manifest, "%s", detail);
 }
 
 /* ---- Writing ---- */
 
-/* Tries each behaviour, with volatile values so that the compiler cannot work out the answer. */
+/* Probes how floats behave. The values are volatile so that the compiler cannot fold the
+ * answers. */
 static void put_floats(ash_bytes *manifest) {
     const volatile float one = 1;
     const volatile float step = FLT_EPSILON;
@@ -44,18 +45,16 @@ static const char *type_name(ash_field_type type) {
     return names[(size_t)type < ASH_COUNT_OF(names) ? type : 0];
 }
 
+/* Offsets and padding are left out, because values are sent field by field. */
 static void put_type(ash_bytes *manifest, const char *role, const ash_component *type) {
-    ash__put_format(manifest, "%s \"%s\"", role, type->name);
-    end_text(manifest);
-    ash__put_format(manifest, "%s", type->size == 0 ? "a tag" : "a value");
-    ash__put_format(manifest, "%s", type->flags & ASH_BUFFER ? " in a buffer" : "");
-    ash__put_format(manifest, "%s", type->flags & (ASH_RESOURCE | ASH_RULE) ? " of the world" : "");
-    end_text(manifest);
+    put_text(manifest, "%s \"%s\"", role, type->name);
+    put_text(manifest, "%s%s%s", type->size == 0 ? "a tag" : "a value",
+             type->flags & ASH_BUFFER ? " in a buffer" : "",
+             type->flags & (ASH_RESOURCE | ASH_RULE) ? " of the world" : "");
 
     for (uint32_t i = 0; i < type->field_count; i++) {
         const ash_field *field = &type->fields[i];
-        ash__put_format(manifest, "field \"%s\" of %s \"%s\"", field->name, role, type->name);
-        end_text(manifest);
+        put_text(manifest, "field \"%s\" of %s \"%s\"", field->name, role, type->name);
 
         const uint32_t count = field->size / ash_field_type_size(field->type);
         ash__put_format(manifest, "%s", type_name(field->type));
@@ -64,9 +63,9 @@ static void put_type(ash_bytes *manifest, const char *role, const ash_component 
         }
         if (field->quantum > 0) {
             ash__put_format(manifest, " in steps of ");
-            ash__put_json_number(manifest, field->quantum, true);
+            ash__json_real(&(ash__json){.out = manifest}, NULL, field->quantum, true);
         }
-        end_text(manifest);
+        ash__put_u8(manifest, 0);
     }
 }
 
@@ -74,12 +73,9 @@ static void put_systems(ash_bytes *manifest, const ash_world *world) {
     const ash_system_desc *system;
     for (uint32_t i = 0; (system = ash_system_at(world, i)); i++) {
         if (system->role == ASH_PREDICTED) {
-            ash__put_format(manifest, "predicted system \"%s\"", system->name);
-            end_text(manifest);
-            ash__put_format(manifest, "phase %d, every %lu ticks from %lu", (int)system->phase,
-                            (unsigned long)ASH_MAX(system->every, 1),
-                            (unsigned long)system->offset);
-            end_text(manifest);
+            put_text(manifest, "predicted system \"%s\"", system->name);
+            put_text(manifest, "phase %d, every %lu ticks from %lu", (int)system->phase,
+                     (unsigned long)ASH_MAX(system->every, 1), (unsigned long)system->offset);
         }
     }
 }
@@ -89,12 +85,12 @@ void ash__manifest_write(ash__schema *schema) {
     const ash_protocol *protocol = &schema->protocol;
 
     put_entry(manifest, "the game's version", protocol->version ? protocol->version : "none");
-    ash__put_format(manifest, "the tick rate%c%lu%c", 0,
-                    (unsigned long)ash_world_settings(schema->world)->tick_rate, 0);
+    put_text(manifest, "the tick rate");
+    put_text(manifest, "%lu", (unsigned long)ash_world_settings(schema->world)->tick_rate);
     put_floats(manifest);
 
-    for (uint32_t i = 0; i < schema->kinds.count; i++) {
-        put_type(manifest, "component", schema->kinds.items[i].component);
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        put_type(manifest, "component", schema->types.items[i].component);
     }
     for (uint32_t i = 0; i < schema->input_count; i++) {
         put_type(manifest, "input", protocol->inputs[i]);
@@ -103,11 +99,9 @@ void ash__manifest_write(ash__schema *schema) {
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         const ash_adapter *adapter = &protocol->adapters[i];
-        ash__put_format(manifest, "adapter \"%s\"", adapter->name);
-        end_text(manifest);
-        ash__put_format(manifest, "rows of %s",
-                        adapter->group_rows ? adapter->group_rows->name : "nothing");
-        end_text(manifest);
+        put_text(manifest, "adapter \"%s\"", adapter->name);
+        put_text(manifest, "rows of %s",
+                 adapter->group_rows ? adapter->group_rows->name : "nothing");
     }
 }
 
@@ -139,6 +133,8 @@ static bool comes_later(ash__reader rest, const char *subject) {
     return false;
 }
 
+/* At the first subject that differs, a search of the rest tells a missing entry from a reordered
+ * one. */
 ash_status ash__manifest_compare(const ash_bytes *ours, const unsigned char *theirs, size_t size,
                                  ash_error *err) {
     ash__reader server_rest = {.data = ours->data, .size = ours->size};

@@ -1,4 +1,5 @@
-/* image.c: turns reflected values into images, and the fields of images into bits.
+/* quantise.c: quantises reflected values, and codes their fields. Quantising twice changes
+ * nothing.
  *
  *   bool              1 bit
  *   8 and 16 bits     as they are
@@ -9,15 +10,12 @@
  *   entity            the index and the generation as numbers
  *   asset             64 bits
  *   group             nothing */
-#include "net/common/schema.h"
+#include "net/common/quantise.h"
 
-#include <float.h>
 #include <math.h>
 
-/* Multiples up to this come back from a float as the same multiple. */
-#define MOST_STEPS 4194304.0
-
-enum { INDEX_ORDER = 8 };
+/* Up to this many steps, a multiple survives the round trip through a float. */
+#define MAX_STEPS 4194304.0
 
 static uint64_t load(const unsigned char *at, uint32_t size) {
     uint64_t word = 0;
@@ -30,10 +28,6 @@ static void store(unsigned char *at, uint64_t word, uint32_t size) {
 }
 
 /* ---- Floats ---- */
-
-static bool is_float(const ash_field *field) {
-    return field->type == ASH_F32 || field->type == ASH_F64;
-}
 
 static double float_of(const ash_field *field, uint64_t word) {
     if (field->type == ASH_F32) {
@@ -52,9 +46,10 @@ static bool is_nan(double value) {
     return !(fabs(value) >= 0);
 }
 
+/* Finds the nearest multiple of the quantum. Returns false if it is out of range, or NaN. */
 static bool count_steps(const ash_field *field, uint64_t word, int64_t *steps) {
     const double nearest = floor(float_of(field, word) / (double)field->quantum + 0.5);
-    if (!(fabs(nearest) <= MOST_STEPS)) {
+    if (!(fabs(nearest) <= MAX_STEPS)) {
         return false;
     }
 
@@ -75,7 +70,8 @@ static uint64_t word_of_steps(const ash_field *field, int64_t steps) {
     return word;
 }
 
-static uint64_t settle_float(const ash_field *field, uint64_t word, bool exact) {
+/* Platforms differ in the bits of the NaNs that they make, so every NaN becomes the same one. */
+static uint64_t quantise_float(const ash_field *field, uint64_t word, bool exact) {
     if (is_nan(float_of(field, word))) {
         return field->type == ASH_F32 ? UINT64_C(0x7fc00000) : UINT64_C(0x7ff8000000000000);
     }
@@ -87,7 +83,7 @@ static uint64_t settle_float(const ash_field *field, uint64_t word, bool exact) 
     return word;
 }
 
-/* ---- Images ---- */
+/* ---- Quantising ---- */
 
 static size_t text_length(const unsigned char *text, uint32_t size) {
     const unsigned char *end = memchr(text, 0, size);
@@ -95,7 +91,7 @@ static size_t text_length(const unsigned char *text, uint32_t size) {
 }
 
 static void translate_field(const ash_field *field, const unsigned char *from,
-                            ash__translator entities, unsigned char *to) {
+                            ash__entity_map entities, unsigned char *to) {
     for (uint32_t at = 0; at < field->size; at += sizeof(ash_entity)) {
         const uint64_t bits = load(from + at, sizeof bits);
         const bool translated = bits != 0 && entities.translate;
@@ -103,12 +99,12 @@ static void translate_field(const ash_field *field, const unsigned char *from,
     }
 }
 
-static void pack_field(const ash_field *field, const unsigned char *from, bool exact,
-                       ash__translator entities, unsigned char *to) {
-    if (is_float(field)) {
+static void quantise_field(const ash_field *field, const unsigned char *from, bool exact,
+                           ash__entity_map entities, unsigned char *to) {
+    if (ash_field_is_real(field)) {
         const uint32_t size = ash_field_type_size(field->type);
         for (uint32_t at = 0; at < field->size; at += size) {
-            store(to + at, settle_float(field, load(from + at, size), exact), size);
+            store(to + at, quantise_float(field, load(from + at, size), exact), size);
         }
     } else if (field->type == ASH_ENTITY) {
         translate_field(field, from, entities, to);
@@ -125,51 +121,27 @@ static void pack_field(const ash_field *field, const unsigned char *from, bool e
     }
 }
 
-void ash__image_pack(const ash_component *type, const void *value, bool exact,
-                     ash__translator entities, unsigned char *image) {
+void ash__quantise(const ash_component *type, const void *value, bool exact,
+                   ash__entity_map entities, unsigned char *quantised) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         const ash_field *field = &type->fields[i];
-        pack_field(field, (const unsigned char *)value + field->offset, exact, entities,
-                   image + field->offset);
+        quantise_field(field, (const unsigned char *)value + field->offset, exact, entities,
+                       quantised + field->offset);
     }
 }
 
-void ash__image_unpack(const ash_component *type, const unsigned char *image,
-                       ash__translator entities, void *value) {
+void ash__dequantise(const ash_component *type, const unsigned char *quantised,
+                     ash__entity_map entities, void *value) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         const ash_field *field = &type->fields[i];
         unsigned char *to = (unsigned char *)value + field->offset;
 
         if (field->type == ASH_ENTITY) {
-            translate_field(field, image + field->offset, entities, to);
+            translate_field(field, quantised + field->offset, entities, to);
         } else if (field->type != ASH_GROUP) {
-            memcpy(to, image + field->offset, field->size);
+            memcpy(to, quantised + field->offset, field->size);
         }
     }
-}
-
-bool ash__has_field_of(const ash_component *type, ash_field_type field_type) {
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        if (type->fields[i].type == field_type) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool ash__is_finite(const ash_component *type, const void *value) {
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const ash_field *field = &type->fields[i];
-        const uint32_t size = ash_field_type_size(field->type);
-
-        for (uint32_t at = 0; is_float(field) && at < field->size; at += size) {
-            const uint64_t word = load((const unsigned char *)value + field->offset + at, size);
-            if (!(fabs(float_of(field, word)) <= DBL_MAX)) {
-                return false;
-            }
-        }
-    }
-    return true;
 }
 
 /* ---- Bits ---- */
@@ -195,6 +167,7 @@ static uint64_t take_nibbles(ash_bit_reader *reader) {
     return ash_take_bits(reader, nibbles * 4);
 }
 
+/* Zero takes one bit, because so many fields rest there. */
 static void put_float(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word) {
     if (!ash__put_flag(writer, word != 0)) {
         return;
@@ -217,11 +190,11 @@ static uint64_t take_float(ash_bit_reader *reader, const ash_field *field, bool 
     }
 
     const uint64_t coded = take_nibbles(reader);
-    if (coded > 2 * (uint64_t)MOST_STEPS) {
+    if (coded > 2 * (uint64_t)MAX_STEPS) {
         reader->failed = true;
         return 0;
     }
-    return word_of_steps(field, coded & 1 ? -(int64_t)(coded >> 1) - 1 : (int64_t)(coded >> 1));
+    return word_of_steps(field, (int64_t)unzigzag(coded));
 }
 
 static void put_word(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word) {
@@ -244,8 +217,7 @@ static void put_word(ash_bit_writer *writer, const ash_field *field, bool exact,
         put_float(writer, field, exact, word);
         break;
     case ASH_ENTITY:
-        ash_put_number(writer, word & UINT32_MAX, INDEX_ORDER);
-        ash_put_number(writer, word >> 32, 1);
+        ash__put_entity(writer, word);
         break;
     case ASH_GROUP:
         break;
@@ -267,10 +239,8 @@ static uint64_t take_word(ash_bit_reader *reader, const ash_field *field, bool e
     case ASH_F32:
     case ASH_F64:
         return take_float(reader, field, exact);
-    case ASH_ENTITY: {
-        const uint64_t index = ash__take_below(reader, INDEX_ORDER, UINT64_C(1) << 32);
-        return index | (uint64_t)ash__take_below(reader, 1, UINT64_C(1) << 32) << 32;
-    }
+    case ASH_ENTITY:
+        return ash__take_entity(reader);
     case ASH_GROUP:
         return 0;
     default:
@@ -279,8 +249,8 @@ static uint64_t take_word(ash_bit_reader *reader, const ash_field *field, bool e
 }
 
 void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
-                    const unsigned char *image) {
-    const unsigned char *from = image + field->offset;
+                    const unsigned char *quantised) {
+    const unsigned char *from = quantised + field->offset;
     if (field->type == ASH_TEXT) {
         ash__put_chars(writer, from, text_length(from, field->size));
         return;
@@ -293,8 +263,8 @@ void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
 }
 
 void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
-                     unsigned char *image) {
-    unsigned char *to = image + field->offset;
+                     unsigned char *quantised) {
+    unsigned char *to = quantised + field->offset;
     if (field->type == ASH_TEXT) {
         const size_t length = ash__take_chars(reader, to, field->size);
         memset(to + length, 0, field->size - length);

@@ -1,27 +1,38 @@
-/* schema.c: finds what a world replicates, and hashes it. */
+/* schema.c: finds what a world replicates, and hashes it. The types are sorted by name, so both
+ * ends number them alike in whatever order they were registered. */
 #include "net/common/schema.h"
+
+#include "net/common/manifest.h"
 
 enum {
     INPUT_ALIGN = 16,
     NOT_IN_TABLES = ASH_SPARSE | ASH_TRANSIENT | ASH_LOCAL | ASH_RESOURCE | ASH_RULE
 };
 
-static int compare_kinds(const void *first, const void *second) {
-    return strcmp(((const ash__kind *)first)->component->name,
-                  ((const ash__kind *)second)->component->name);
+static int compare_types(const void *first, const void *second) {
+    return strcmp(((const ash__replicated_type *)first)->component->name,
+                  ((const ash__replicated_type *)second)->component->name);
 }
 
-static ash_status query_holders(ash_world *world, const ash_component *component, ash_query *query,
-                                ash_error *err) {
+static bool has_field_of(const ash_component *type, ash_field_type field_type) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].type == field_type) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Makes a query for every entity that has the component, inactive and parked ones included. */
+static ash_status make_query(ash_world *world, ash_term term, ash_query *query, ash_error *err) {
     ash_error cause;
-    const ash_query_desc desc = {
-        .terms = {{component, 0}}, .include_inactive = true, .include_parked = true};
+    const ash_query_desc desc = {.terms = {term}, .include_inactive = true, .include_parked = true};
 
     *query = ash_query_create(world, &desc, &cause);
     return query->bits ? ASH_OK : ash_fail(err, cause.status, "%s", cause.message);
 }
 
-/* A list ends at its first zero entry, so whatever follows one would be dropped unseen. */
+/* A list ends at its first zero entry, so whatever follows one would be silently ignored. */
 static ash_status check_list(const ash_component *const *list, uint32_t capacity, const char *what,
                              ash_error *err) {
     for (uint32_t i = 1; i < capacity; i++) {
@@ -95,6 +106,7 @@ static ash_status withhold(ash__schema *schema, const ash_component *component, 
                                                                           : ash_no_memory(err);
 }
 
+/* An adapter's name is copied, because the caller's may not outlive the call. */
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
         ash_adapter *adapter = &schema->protocol.adapters[i];
@@ -108,7 +120,8 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
             ASH_TRY(withhold(schema, adapter->withheld[k], err));
         }
         if (adapter->group) {
-            ASH_TRY(query_holders(schema->world, adapter->group_rows, &schema->group_rows[i], err));
+            ASH_TRY(make_query(schema->world, (ash_term){adapter->group_rows, 0},
+                               &schema->group_rows[i], err));
         }
 
         adapter->name = ash__copy_text(schema->allocator, adapter->name);
@@ -120,26 +133,26 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     return ASH_OK;
 }
 
-static ash_status add_kind(ash__schema *schema, const ash_component *component, ash_error *err) {
+static ash_status add_type(ash__schema *schema, const ash_component *component, ash_error *err) {
     if (component->flags & (ASH_TRANSIENT | ASH_LOCAL)) {
         return ash_fail(err, ASH_INVALID,
                         "component \"%s\" is transient or local, so it cannot be replicated",
                         component->name);
     }
 
-    const ash__kind kind = {
-        .component = component,
-        .is_buffer = (component->flags & ASH_BUFFER) != 0,
-        .names_entities = ash__has_field_of(component, ASH_ENTITY),
-        .names_assets = ash__has_field_of(component, ASH_ASSET),
-    };
-    if (!ash_list_push(schema->allocator, &schema->kinds, kind)) {
+    if (!ash_list_reserve(schema->allocator, &schema->types, schema->types.count + 1)) {
         return ash_no_memory(err);
     }
 
+    ash__replicated_type *info = &schema->types.items[schema->types.count++];
+    info->component = component;
+    info->is_buffer = (component->flags & ASH_BUFFER) != 0;
+    info->has_entities = has_field_of(component, ASH_ENTITY);
+    info->has_assets = has_field_of(component, ASH_ASSET);
     schema->scratch_size = ASH_MAX(schema->scratch_size, component->size);
-    return query_holders(schema->world, component,
-                         &schema->kinds.items[schema->kinds.count - 1].holders, err);
+
+    ASH_TRY(make_query(schema->world, (ash_term){component, 0}, &info->holders, err));
+    return make_query(schema->world, (ash_term){component, ASH_TERM_CHANGED}, &info->written, err);
 }
 
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
@@ -157,16 +170,16 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
     for (const ash_component *component;
          (component = ash_component_at(world, schema->components_seen));
          schema->components_seen++) {
-        if (ash__travels(component)) {
-            ASH_TRY(add_kind(schema, ash_component_flat(world, component), err));
+        if (ash__is_replicated(component)) {
+            ASH_TRY(add_type(schema, ash_component_flat(world, component), err));
         }
         if (component->flags & ASH_WITHHELD) {
             ASH_TRY(withhold(schema, component, err));
         }
     }
-    ash_sort(schema->kinds.items, schema->kinds.count, sizeof(ash__kind), compare_kinds);
+    ash_sort(schema->types.items, schema->types.count, sizeof(ash__replicated_type), compare_types);
 
-    schema->scratch = ash_obtain(schema->allocator, schema->scratch_size, 1);
+    schema->scratch = ash_obtain(schema->allocator, 2, schema->scratch_size);
     ash__manifest_write(schema);
     schema->protocol.version = NULL;
     return !schema->scratch || schema->manifest.failed ? ash_no_memory(err) : ASH_OK;
@@ -179,8 +192,9 @@ static void drop_query(ash_world *world, ash_query query) {
 }
 
 void ash__schema_release(ash__schema *schema) {
-    for (uint32_t i = 0; i < schema->kinds.count; i++) {
-        drop_query(schema->world, schema->kinds.items[i].holders);
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        drop_query(schema->world, schema->types.items[i].holders);
+        drop_query(schema->world, schema->types.items[i].written);
     }
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
         drop_query(schema->world, schema->group_rows[i]);
@@ -189,9 +203,9 @@ void ash__schema_release(ash__schema *schema) {
         ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
     }
 
-    ash_list_release(schema->allocator, &schema->kinds);
+    ash_list_release(schema->allocator, &schema->types);
     ash_list_release(schema->allocator, &schema->withheld);
-    ash_release(schema->allocator, schema->scratch, schema->scratch_size, 1);
+    ash_release(schema->allocator, schema->scratch, 2, schema->scratch_size);
     ash_bytes_release(&schema->manifest);
     *schema = (ash__schema){0};
 }
@@ -200,19 +214,46 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
     for (const ash_component *component;
          (component = ash_component_at(schema->world, schema->components_seen));
          schema->components_seen++) {
-        if (ash__travels(component) || component->flags & ASH_WITHHELD) {
+        if (ash__is_replicated(component) || component->flags & ASH_WITHHELD) {
             return ash_fail(err, ASH_INVALID,
                             "component \"%s\" is %s, but was first used after the server "
                             "was created: give it to ash_register beforehand",
-                            component->name, ash__travels(component) ? "replicated" : "withheld");
+                            component->name,
+                            ash__is_replicated(component) ? "replicated" : "withheld");
         }
     }
     return ASH_OK;
 }
 
-uint32_t ash__schema_find_kind(const ash__schema *schema, const ash_component *component) {
-    for (uint32_t i = 0; i < schema->kinds.count; i++) {
-        if (strcmp(schema->kinds.items[i].component->name, component->name) == 0) {
+ash_status ash__listen_once(ash__listeners *added, const ash__schema *schema, ash_change on,
+                            const ash_component *component, void (*run)(ash_iter *it),
+                            ash_error *err) {
+    for (uint32_t i = 0; i < added->list.count; i++) {
+        const ash__listener_key *key = &added->list.items[i];
+        if (key->on == on && key->component == component && key->run == run) {
+            return ASH_OK;
+        }
+    }
+    if (!ash_list_reserve(schema->allocator, &added->list, added->list.count + 1)) {
+        return ash_no_memory(err);
+    }
+
+    const ash_listener_desc desc = {
+        .name = added->name,
+        .run = run,
+        .on = on,
+        .terms = {{component, 0}},
+        .user = added,
+        .role = ASH_PRESENTATION,
+    };
+    ASH_TRY(ash_listener_add(schema->world, &desc, err));
+    added->list.items[added->list.count++] = (ash__listener_key){component, run, on};
+    return ASH_OK;
+}
+
+uint32_t ash__schema_find_type(const ash__schema *schema, const ash_component *component) {
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        if (strcmp(schema->types.items[i].component->name, component->name) == 0) {
             return i;
         }
     }
@@ -228,14 +269,15 @@ uint32_t ash__schema_find_input(const ash__schema *schema, const ash_component *
     return UINT32_MAX;
 }
 
-const unsigned char *ash__kind_values(const ash__schema *schema, const ash__kind *kind,
-                                      ash_entity entity, uint32_t *count) {
-    if (kind->is_buffer) {
-        return ash_buffer_get_id(schema->world, entity, kind->component, count);
+const unsigned char *ash__replicated_values(const ash__schema *schema,
+                                            const ash__replicated_type *info, ash_entity entity,
+                                            uint32_t *count) {
+    if (info->is_buffer) {
+        return ash_buffer_get_id(schema->world, entity, info->component, count);
     }
 
     const unsigned char *value =
-        kind->component->size ? ash_get_id(schema->world, entity, kind->component) : NULL;
+        info->component->size ? ash_get_id(schema->world, entity, info->component) : NULL;
     *count = value != NULL;
     return value;
 }
@@ -256,17 +298,17 @@ ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_qu
     return ASH_DEFAULT_GROUP;
 }
 
-/* ---- The hash. It reads the world and not the mirror, so that it shows a missed change. ---- */
+/* ---- The hash. It reads the world and not the records, so that it shows a missed change. ---- */
 
-uint64_t ash__kind_hash(const ash__schema *schema, const ash__kind *kind, ash_entity entity,
-                        bool exact, ash__translator ids, uint64_t hash) {
-    const ash_component *type = kind->component;
+uint64_t ash__component_hash(const ash__schema *schema, const ash__replicated_type *info,
+                             ash_entity entity, bool exact, ash__entity_map ids, uint64_t hash) {
+    const ash_component *type = info->component;
     uint32_t count;
-    const unsigned char *values = ash__kind_values(schema, kind, entity, &count);
+    const unsigned char *values = ash__replicated_values(schema, info, entity, &count);
 
     memset(schema->scratch, 0, type->size);
     for (size_t i = 0; i < count; i++) {
-        ash__image_pack(type, values + i * type->size, exact, ids, schema->scratch);
+        ash__quantise(type, values + i * type->size, exact, ids, schema->scratch);
         hash = ash__hash_bytes(hash, schema->scratch, type->size);
     }
     return ash__mix(hash + count);
@@ -290,21 +332,23 @@ uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64
     return ash__mix(hash);
 }
 
-static bool is_first_kind(const ash__schema *schema, ash_entity entity, uint32_t kind) {
-    for (uint32_t earlier = 0; earlier < kind; earlier++) {
-        if (ash_has_id(schema->world, entity, schema->kinds.items[earlier].component)) {
+/* An entity is visited once for each of its types, and its active bits must be hashed only once. */
+static bool is_first_type(const ash__schema *schema, ash_entity entity, uint32_t type_id) {
+    for (uint32_t earlier = 0; earlier < type_id; earlier++) {
+        if (ash_has_id(schema->world, entity, schema->types.items[earlier].component)) {
             return false;
         }
     }
     return true;
 }
 
-uint64_t ash__schema_hash(const ash__schema *schema, ash__translator ids) {
+/* The entities' hashes are summed, because the two ends hold them in different orders. */
+uint64_t ash__schema_hash(const ash__schema *schema, ash__entity_map ids) {
     uint64_t sum = 0;
 
-    for (uint32_t i = 0; i < schema->kinds.count; i++) {
-        const ash__kind *kind = &schema->kinds.items[i];
-        for (ash_iter it = ash_iterate(schema->world, kind->holders); ash_next(&it);) {
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        const ash__replicated_type *info = &schema->types.items[i];
+        for (ash_iter it = ash_iterate(schema->world, info->holders); ash_next(&it);) {
             ASH_EACH(&it, row) {
                 const ash_entity entity = it.entities[row];
                 const uint64_t id = ids.translate(ids.user, entity.bits);
@@ -312,8 +356,8 @@ uint64_t ash__schema_hash(const ash__schema *schema, ash__translator ids) {
                     continue;
                 }
 
-                sum += ash__kind_hash(schema, kind, entity, false, ids, ash__mix(id) + i);
-                if (is_first_kind(schema, entity, i)) {
+                sum += ash__component_hash(schema, info, entity, false, ids, ash__mix(id) + i);
+                if (is_first_type(schema, entity, i)) {
                     sum += ash__activity_hash(schema, entity, ash__mix(~id));
                 }
             }

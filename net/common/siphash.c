@@ -1,5 +1,7 @@
 /* siphash.c: SipHash-2-4, the keyed hash of Aumasson and Bernstein, with its 64-bit result. */
-#include "net/common/handshake.h"
+#include "net/common/siphash.h"
+
+#include <string.h>
 
 static uint64_t rotate(uint64_t word, int bits) {
     return word << bits | word >> (64 - bits);

@@ -1,4 +1,4 @@
-/* inbox.c: a client's inputs, from its reports to the ticks that they are for.
+/* input_buffer.c: takes a client's inputs from its reports, and submits each at most once.
  *
  *   inputs   { 1 when type:4 repeat:1 [each field, exactly, unless it repeats the last] } 0
  *   when     number:N14 oldest:1 tick:N14     for the first
@@ -7,74 +7,97 @@
  * They come in any order, and more than once. `oldest` says that no earlier one will. */
 #include "net/server/state.h"
 
-enum { IMAGES = ASH__INPUT_TICKS + 2, HEARD = ASH__INPUT_TICKS, USED = ASH__INPUT_TICKS + 1 };
+#include <float.h>
+#include <math.h>
 
-/* How long a late input waits for a free tick, or for one of its type to make it pointless. */
-enum { MOST_TICKS_WAITED = 8 };
+enum {
+    VALUES = ASH__INPUT_TICKS + 2,
+    INCOMING = ASH__INPUT_TICKS,
+    SUBMITTED = ASH__INPUT_TICKS + 1
+};
+
+/* How long a late input waits for a free tick, or for a newer one of its type to supersede it. */
+enum { MAX_TICKS_WAITED = 8 };
 
 static const ash__schema *schema_of(const ash__peer *peer) {
-    return &peer->server->mirror.schema;
+    return &peer->server->snapshot.schema;
 }
 
-static unsigned char *image_at(const ash__peer *peer, uint64_t place) {
-    return peer->inbox.images + (size_t)place * schema_of(peer)->input_size;
+static unsigned char *value_at(const ash__peer *peer, uint64_t place) {
+    return peer->input_buffer.values + (size_t)place * schema_of(peer)->input_size;
 }
 
-ash_status ash__inbox_init(ash__peer *peer, ash_error *err) {
+ash_status ash__input_buffer_init(ash__peer *peer, ash_error *err) {
     const ash__schema *schema = schema_of(peer);
-    peer->inbox.images = ash_obtain(schema->allocator, IMAGES, schema->input_size);
-    return peer->inbox.images ? ASH_OK : ash_no_memory(err);
+    peer->input_buffer.values = ash_obtain(schema->allocator, VALUES, schema->input_size);
+    return peer->input_buffer.values ? ASH_OK : ash_no_memory(err);
 }
 
-void ash__inbox_release(ash__peer *peer) {
+void ash__input_buffer_release(ash__peer *peer) {
     const ash__schema *schema = schema_of(peer);
-    ash_release(schema->allocator, peer->inbox.images, IMAGES, schema->input_size);
+    ash_release(schema->allocator, peer->input_buffer.values, VALUES, schema->input_size);
 }
 
-/* ---- Hearing ---- */
+/* ---- Receiving ---- */
 
-static ash__waiting_input *waiting_at(ash__inbox *inbox, uint64_t number) {
-    return &inbox->inputs[number % ASH__INPUT_TICKS];
+static ash__buffered_input *waiting_at(ash__input_buffer *input_buffer, uint64_t number) {
+    return &input_buffer->inputs[number % ASH__INPUT_TICKS];
 }
 
 /* Stops waiting for the inputs up to `number`, and moves past those that have come since. */
-static void pass(ash__inbox *inbox, uint64_t number) {
-    inbox->heard = ASH_MAX(inbox->heard, number);
-    while (waiting_at(inbox, inbox->heard + 1)->number == inbox->heard + 1) {
-        inbox->heard++;
+static void pass(ash__input_buffer *input_buffer, uint64_t number) {
+    input_buffer->received = ASH_MAX(input_buffer->received, number);
+    while (waiting_at(input_buffer, input_buffer->received + 1)->number ==
+           input_buffer->received + 1) {
+        input_buffer->received++;
     }
 }
 
+static bool is_finite(const ash_component *type, const void *value) {
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const ash_field *field = &type->fields[i];
+
+        for (uint32_t k = 0; ash_field_is_real(field) && k < ash_field_length(field); k++) {
+            if (!(fabs(ash_field_number(field, value, k)) <= DBL_MAX)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Buffers the input that has just been decoded. One that is not finite still takes its place in
+ * the ring, so that it is acknowledged and not sent again. */
 static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t listed) {
-    ash__inbox *inbox = &peer->inbox;
-    ash__waiting_input *input = waiting_at(inbox, number);
+    ash__input_buffer *input_buffer = &peer->input_buffer;
+    ash__buffered_input *input = waiting_at(input_buffer, number);
     const ash_component *type = schema_of(peer)->protocol.inputs[listed];
-    const unsigned char *image = image_at(peer, HEARD);
+    const unsigned char *quantised = value_at(peer, INCOMING);
     const uint64_t now = peer->server->tick;
 
-    inbox->owes_clock = true;
-    if (number <= inbox->heard || input->number == number) {
+    input_buffer->clock_due = true;
+    if (number <= input_buffer->received || input->number == number) {
         return;
     }
-    if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > inbox->done)) {
+    if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > input_buffer->done)) {
         peer->seat.inputs_refused++;
         return;
     }
 
-    const bool accepted = ash__is_finite(type, image);
+    const bool accepted = is_finite(type, quantised);
     peer->seat.inputs_refused += !accepted;
     peer->seat.inputs_late += accepted && tick < now;
 
-    *input = (ash__waiting_input){number, tick, now, listed, accepted};
-    memcpy(image_at(peer, number % ASH__INPUT_TICKS), image, type->size);
+    *input = (ash__buffered_input){number, tick, now, listed, accepted};
+    memcpy(value_at(peer, number % ASH__INPUT_TICKS), quantised, type->size);
 
     const uint64_t forgotten = number - ASH_MIN(number, ASH__INPUT_TICKS);
-    inbox->newest = ASH_MAX(inbox->newest, number);
-    inbox->done = ASH_MAX(inbox->done, forgotten);
-    pass(inbox, forgotten);
+    input_buffer->newest = ASH_MAX(input_buffer->newest, number);
+    input_buffer->done = ASH_MAX(input_buffer->done, forgotten);
+    pass(input_buffer, forgotten);
 }
 
-void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
+void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
     const ash__schema *schema = schema_of(peer);
     const ash_component *last = NULL;
     uint64_t number = 0;
@@ -83,21 +106,20 @@ void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
     while (ash__take_flag(reader)) {
         number = last ? number + 1 : ash__take_tick(reader);
         if (!last && ash__take_flag(reader) && number > 0) {
-            pass(&peer->inbox, number - 1);
+            pass(&peer->input_buffer, number - 1);
         }
         tick = last ? tick + 1 + ash__take_below(reader, 0, UINT32_MAX) : ash__take_tick(reader);
 
         const uint32_t listed = (uint32_t)ash_take_bits(reader, 4);
         const ash_component *type = schema->protocol.inputs[listed];
         const bool repeats = ash__take_flag(reader);
-        if (!type || ash__schema_find_input(schema, type) == UINT32_MAX ||
-            (repeats && type != last)) {
+        if (!type || (repeats && type != last)) {
             reader->failed = true;
             return;
         }
 
         for (uint32_t i = 0; !repeats && i < type->field_count; i++) {
-            ash__field_take(reader, &type->fields[i], true, image_at(peer, HEARD));
+            ash__field_take(reader, &type->fields[i], true, value_at(peer, INCOMING));
         }
         if (!reader->failed) {
             keep(peer, number, tick, listed);
@@ -109,38 +131,39 @@ void ash__inbox_hear(ash__peer *peer, ash_bit_reader *reader) {
 /* ---- Submitting ---- */
 
 /* Returns the input of that number if it has come, and may still run. */
-static ash__waiting_input *if_waiting(ash__inbox *inbox, uint64_t number) {
-    ash__waiting_input *input = waiting_at(inbox, number);
-    input->waits &= input->number >= inbox->in_time[input->listed];
+static ash__buffered_input *if_waiting(ash__input_buffer *input_buffer, uint64_t number) {
+    ash__buffered_input *input = waiting_at(input_buffer, number);
+    input->waits &= input->number >= input_buffer->in_time[input->listed];
     return input->number == number && input->waits ? input : NULL;
 }
 
-/* Returns the tick's own input, if any. It makes earlier ones of its type pointless. Earlier ones
- * for no earlier a tick were made before the client went back, and it has forgotten them. */
-static ash__waiting_input *find_own(ash__inbox *inbox, uint64_t tick) {
-    ash__waiting_input *own = NULL;
+/* Returns the tick's own input, if any, which supersedes earlier ones of its type. An earlier
+ * number with a tick that is no earlier was made before the client's clock jumped back, so it is
+ * dropped. */
+static ash__buffered_input *find_own(ash__input_buffer *input_buffer, uint64_t tick) {
+    ash__buffered_input *own = NULL;
 
-    for (uint64_t number = inbox->newest; number > inbox->done; number--) {
-        ash__waiting_input *input = if_waiting(inbox, number);
+    for (uint64_t number = input_buffer->newest; number > input_buffer->done; number--) {
+        ash__buffered_input *input = if_waiting(input_buffer, number);
         if (input && own) {
             input->waits = input->tick < tick;
         } else if (input && input->tick == tick) {
             own = input;
-            inbox->in_time[own->listed] = number;
+            input_buffer->in_time[own->listed] = number;
         }
     }
     return own;
 }
 
 /* Returns the oldest late input, if any. They run in order, so none passes one that is missing. */
-static ash__waiting_input *find_late(ash__inbox *inbox, uint64_t tick) {
-    const uint64_t last = ASH_MIN(inbox->heard, inbox->newest);
-    while (inbox->done < last && !if_waiting(inbox, inbox->done + 1)) {
-        inbox->done++;
+static ash__buffered_input *find_late(ash__input_buffer *input_buffer, uint64_t tick) {
+    const uint64_t last = ASH_MIN(input_buffer->received, input_buffer->newest);
+    while (input_buffer->done < last && !if_waiting(input_buffer, input_buffer->done + 1)) {
+        input_buffer->done++;
     }
 
-    for (uint64_t number = inbox->done + 1; number <= last; number++) {
-        ash__waiting_input *input = if_waiting(inbox, number);
+    for (uint64_t number = input_buffer->done + 1; number <= last; number++) {
+        ash__buffered_input *input = if_waiting(input_buffer, number);
         if (input && input->tick < tick) {
             return input;
         }
@@ -148,18 +171,18 @@ static ash__waiting_input *find_late(ash__inbox *inbox, uint64_t tick) {
     return NULL;
 }
 
-/* A late input has its turn when the tick has none of its own or it has waited long enough, so that
- * an order is not lost. */
-static ash__waiting_input *choose(ash__inbox *inbox, uint64_t tick) {
-    ash__waiting_input *own = find_own(inbox, tick);
-    ash__waiting_input *late = find_late(inbox, tick);
-    return late && (!own || late->heard_tick + MOST_TICKS_WAITED <= tick) ? late : own;
+/* A late input runs when the tick has none of its own or it has waited long enough, so that a
+ * one-off command is not lost. */
+static ash__buffered_input *choose(ash__input_buffer *input_buffer, uint64_t tick) {
+    ash__buffered_input *own = find_own(input_buffer, tick);
+    ash__buffered_input *late = find_late(input_buffer, tick);
+    return late && (!own || late->received_tick + MAX_TICKS_WAITED <= tick) ? late : own;
 }
 
 static bool is_allowed(const ash__peer *peer, const ash_input *input) {
-    for (uint32_t i = 0; i < peer->end.entered; i++) {
-        const ash_adapter *adapter = &schema_of(peer)->protocol.adapters[i];
-        if (adapter->allow && !adapter->allow(&peer->end.channels[i].shown, input)) {
+    for (uint32_t i = 0; i < peer->endpoint.entered; i++) {
+        const ash_adapter *adapter = peer->endpoint.channels[i].adapter;
+        if (adapter->allow && !adapter->allow(&peer->endpoint.channels[i].base, input)) {
             return false;
         }
     }
@@ -176,19 +199,19 @@ static void end_texts(const ash_component *type, unsigned char *value) {
     }
 }
 
-ash_status ash__inbox_submit(ash__peer *peer) {
+ash_status ash__input_buffer_submit(ash__peer *peer) {
     ash_world *world = peer->server->world;
-    ash__waiting_input *chosen = choose(&peer->inbox, peer->server->tick);
+    ash__buffered_input *chosen = choose(&peer->input_buffer, peer->server->tick);
     if (!chosen) {
         return ASH_OK;
     }
 
     const uint64_t place = chosen->number % ASH__INPUT_TICKS;
     const ash_component *type = schema_of(peer)->protocol.inputs[chosen->listed];
-    unsigned char *value = image_at(peer, USED);
+    unsigned char *value = value_at(peer, SUBMITTED);
     chosen->waits = false;
     memset(value, 0, type->size);
-    ash__image_unpack(type, image_at(peer, place), peer->end.from_wire, value);
+    ash__dequantise(type, value_at(peer, place), peer->endpoint.from_wire, value);
     end_texts(type, value);
 
     const ash_input input = {schema_of(peer)->listed[chosen->listed], value,

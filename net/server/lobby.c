@@ -1,5 +1,7 @@
 /* lobby.c: takes a client from its greeting, through a seat and a team, into the match. */
-#include "net/server/state.h"
+#include "net/server/lobby.h"
+
+#include "net/common/manifest.h"
 
 static const ash_member *member_in(const ash_server *server, uint32_t seat) {
     const ash__peer *peer = server->peers[seat];
@@ -9,7 +11,7 @@ static const ash_member *member_in(const ash_server *server, uint32_t seat) {
 void ash__lobby_changed(ash_server *server) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         if (member_in(server, seat)) {
-            server->peers[seat]->owed_roster = true;
+            server->peers[seat]->roster_due = true;
         }
     }
 }
@@ -23,6 +25,7 @@ uint32_t ash__lobby_ready_count(const ash_server *server) {
     return count;
 }
 
+/* Returns 0 in a match with no teams. */
 static uint32_t smallest_team(const ash_server *server) {
     uint32_t sizes[ASH_MAX_CLIENTS + 1] = {0};
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
@@ -43,17 +46,17 @@ ash_status ash__lobby_greet(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
     const ash_world_desc *settings = ash_world_settings(server->world);
 
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__GREETING);
+    ash_bit_writer writer = ash__endpoint_begin(&peer->endpoint, ASH__GREETING);
     ash_put_text(&writer, server->label);
     ash_put_bits(&writer, settings->seed, 64);
     ash_put_number(&writer, settings->tick_rate, 4);
     ash_put_number(&writer, server->update_ticks, 4);
     ash_put_number(&writer, server->desc.speed, 4);
     ash_put_number(&writer, server->desc.teams, 4);
-    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+    return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
-ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+ash_status ash__lobby_receive_hello(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
     ash_server *server = peer->server;
     char name[ASH_MAX_MEMBER_NAME + 1] = "";
     ash_take_text(reader, name, sizeof name);
@@ -66,7 +69,7 @@ ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_er
     }
 
     memcpy(peer->seat.member.name, name, sizeof name);
-    ASH_TRY(ash__manifest_compare(&server->mirror.schema.manifest, manifest, size, err));
+    ASH_TRY(ash__manifest_compare(&server->snapshot.schema.manifest, manifest, size, err));
 
     peer->seat.member.team = smallest_team(server);
     peer->seated = true;
@@ -77,7 +80,7 @@ ash_status ash__lobby_hear_hello(ash__peer *peer, ash_bit_reader *reader, ash_er
     return ASH_OK;
 }
 
-ash_status ash__lobby_hear_choice(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+ash_status ash__lobby_receive_choice(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
     const uint64_t team = ash_take_number(reader, 4);
     const bool ready = ash__take_flag(reader);
     ASH_TRY(ash__check_message(reader, err));
@@ -95,7 +98,7 @@ ash_status ash__lobby_hear_choice(ash__peer *peer, ash_bit_reader *reader, ash_e
 
 static ash_status send_roster(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__ROSTER);
+    ash_bit_writer writer = ash__endpoint_begin(&peer->endpoint, ASH__ROSTER);
     ash_put_bits(&writer, peer->seat.member.seat, 8);
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
@@ -112,28 +115,30 @@ static ash_status send_roster(ash__peer *peer, ash_error *err) {
     }
     ash__put_flag(&writer, false);
 
-    peer->owed_roster = false;
-    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+    peer->roster_due = false;
+    return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
 ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__START);
+    ash_bit_writer writer = ash__endpoint_begin(&peer->endpoint, ASH__START);
     ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
     ash_put_number(&writer, peer->server->world_tick, ASH__TICK_ORDER);
-    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+    return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
+/* The roster goes before the start, so that the client knows its own player when it enters. */
 static ash_status enter_match(ash__peer *peer, ash_error *err) {
     ash_server *server = peer->server;
-    ASH_TRY(ash__inbox_init(peer, err));
+    ASH_TRY(ash__input_buffer_init(peer, err));
     peer->seat.member.playing = true;
     ash__lobby_changed(server);
     ASH_TRY(send_roster(peer, err));
     ASH_TRY(ash__lobby_send_start(peer, err));
 
-    peer->end.schema = &server->mirror.schema;
-    peer->end.to_wire = peer->end.from_wire = (ash__translator){ash__feed_visible, &peer->feed};
-    return ash__end_enter(&peer->end, &peer->seat.member, true, err);
+    peer->endpoint.schema = &server->snapshot.schema;
+    peer->endpoint.to_wire = peer->endpoint.from_wire =
+        (ash__entity_map){ash__replicator_visible, &peer->replicator};
+    return ash__endpoint_enter(&peer->endpoint, &peer->seat.member, true, err);
 }
 
 ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
@@ -151,7 +156,8 @@ ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
     }
 
     /* One roster at a time, so that a client who keeps changing its mind fills nobody's queue. */
-    if (peer->owed_roster && !peer->told_end && ash__connection_drained(&peer->end.connection)) {
+    if (peer->roster_due && !peer->sent_end &&
+        ash__connection_drained(&peer->endpoint.connection)) {
         return send_roster(peer, err);
     }
     return ASH_OK;

@@ -1,231 +1,258 @@
-/* feed.c: decides what one client is owed, and sends the most urgent of it within a budget.
+/* replicator.c: finds what one client has not acknowledged, and sends the most urgent of it
+ * within a budget. A slot stays pending until the client acknowledges its newest state, so a
+ * lost update needs no special handling.
  *
  *   update   kind:8 number:16 place:N0 tick:N14 { record }
  *   record   index:N8 form:2 [generation:N1 predicted:1 if whole] [contents unless gone]
  *
- * The header and each record are padded to a byte. One look may take several messages, `place`
- * counting from 0, and no entity is in two of them. */
-#include "net/server/state.h"
+ * The header and each record are padded to a byte. One snapshot may take several messages, with
+ * `place` counting from 0, and no entity is in two of them. */
+#include "net/server/replicator.h"
 
 /* How much of the budget may be saved up, or overdrawn by one large record, in updates. */
-enum { MOST_SAVED = 2, MOST_OVERDRAWN = 20 };
+enum { MAX_SAVED = 2, MAX_OVERDRAWN = 20 };
 
-#define MOST_WEIGHT 1024.0F
+#define MAX_WEIGHT 1024.0F
 
-void ash__feed_init(ash__feed *feed, ash__mirror *mirror, ash__end *end, uint32_t player) {
-    const ash__schema *schema = &mirror->schema;
-    feed->mirror = mirror;
-    feed->end = end;
-    feed->player = player;
-    feed->message.allocator = *schema->allocator;
-    feed->scratch.allocator = *schema->allocator;
+void ash__replicator_init(ash__replicator *replicator, ash__snapshot *snapshot,
+                          ash__endpoint *endpoint, uint32_t player) {
+    const ash__schema *schema = &snapshot->schema;
+    replicator->snapshot = snapshot;
+    replicator->endpoint = endpoint;
+    replicator->player = player;
+    replicator->assets = (ash__asset_sender){.schema = schema, .endpoint = endpoint};
+    replicator->message.allocator = *schema->allocator;
+    replicator->scratch.allocator = *schema->allocator;
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        feed->filtered |= schema->protocol.adapters[i].relevance != NULL;
+        replicator->filtered |= schema->protocol.adapters[i].relevance != NULL;
     }
 }
 
-void ash__feed_release(ash__feed *feed) {
-    const ash_allocator *allocator = feed->mirror->schema.allocator;
-    ash__gifts_release(feed);
-    ash_list_release(allocator, &feed->views);
-    ash_list_release(allocator, &feed->pending);
-    ash_list_release(allocator, &feed->due);
-    ash_list_release(allocator, &feed->backlog);
-    ash_bytes_release(&feed->message);
-    ash_bytes_release(&feed->scratch);
+void ash__replicator_release(ash__replicator *replicator) {
+    const ash_allocator *allocator = replicator->snapshot->schema.allocator;
+    ash__assets_release(&replicator->assets);
+    ash_list_release(allocator, &replicator->ghosts);
+    ash_list_release(allocator, &replicator->pending);
+    ash_list_release(allocator, &replicator->due);
+    ash_list_release(allocator, &replicator->backlog);
+    ash_bytes_release(&replicator->message);
+    ash_bytes_release(&replicator->scratch);
 }
 
-static const ash__record *record_at(const ash__feed *feed, uint32_t slot) {
-    return &feed->mirror->slots.items[slot].record;
+static const ash__entity_record *record_at(const ash__replicator *replicator, uint32_t slot) {
+    return &replicator->snapshot->slots.items[slot].record;
 }
 
-/* ---- What the client is owed ---- */
+/* ---- What the client needs ---- */
 
-static float weigh(const ash__feed *feed, ash_entity entity) {
+/* Returns the product of the adapters' weights, or 0 if any hides the entity. */
+static float relevance_of(const ash__replicator *replicator, ash_entity entity) {
     float weight = 1;
-    if (!feed->filtered || entity.bits == ASH_WORLD.bits) {
+    if (!replicator->filtered || entity.bits == ASH_WORLD.bits) {
         return weight;
     }
 
-    for (uint32_t i = 0; i < feed->end->entered; i++) {
-        const ash_adapter *adapter = &feed->mirror->schema.protocol.adapters[i];
+    for (uint32_t i = 0; i < replicator->endpoint->entered; i++) {
+        const ash__channel *channel = &replicator->endpoint->channels[i];
         const float factor =
-            adapter->relevance ? adapter->relevance(&feed->end->channels[i].shown, entity) : 1;
+            channel->adapter->relevance ? channel->adapter->relevance(&channel->base, entity) : 1;
         if (!(factor > 0)) {
             return 0;
         }
 
-        /* Within bounds, so that waiting always adds up to a turn. */
-        weight = ASH_MIN(ASH_MAX(weight * factor, 1 / MOST_WEIGHT), MOST_WEIGHT);
+        /* The weight is bounded, so that every entity that waits gets its turn. */
+        weight = ASH_MIN(ASH_MAX(weight * factor, 1 / MAX_WEIGHT), MAX_WEIGHT);
     }
     return weight;
 }
 
-uint64_t ash__feed_visible(const void *feed, uint64_t bits) {
-    const ash__feed *self = feed;
+uint64_t ash__replicator_visible(const void *replicator, uint64_t bits) {
+    const ash__replicator *self = replicator;
     const ash_entity entity = {bits};
-    return ash__mirror_travels(self->mirror, entity) && weigh(self, entity) > 0 ? bits : 0;
+    return ash__snapshot_replicates(self->snapshot, entity) && relevance_of(self, entity) > 0 ? bits
+                                                                                              : 0;
 }
 
-/* Returns the look that the client must acknowledge to be up to date with the slot. */
-static uint32_t needed_look(const ash__feed *feed, uint32_t slot) {
-    const ash__view *view = &feed->views.items[slot];
-    if (!view->visible) {
-        return view->known ? view->entered : 0;
+/* Returns the snapshot that the client must acknowledge to be up to date with the slot. */
+static uint32_t needed_snapshot(const ash__replicator *replicator, uint32_t slot) {
+    const ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+    if (!ghost->visible) {
+        return ghost->known ? ghost->entered : 0;
     }
-    return ASH_MAX(ASH_MAX(record_at(feed, slot)->version, view->entered),
-                   ASH_MAX(view->poked, view->linked));
+    return ASH_MAX(ASH_MAX(record_at(replicator, slot)->version, ghost->entered),
+                   ASH_MAX(ghost->forced, ghost->relinked));
 }
 
-static bool is_owed(const ash__feed *feed, uint32_t slot) {
-    return needed_look(feed, slot) > feed->views.items[slot].acknowledged;
+static bool is_stale(const ash__replicator *replicator, uint32_t slot) {
+    return needed_snapshot(replicator, slot) > replicator->ghosts.items[slot].acknowledged;
 }
 
-static bool is_predicted(const ash__feed *feed, uint32_t slot) {
-    return record_at(feed, slot)->predictor == feed->player && feed->views.items[slot].visible;
+static bool is_predicted(const ash__replicator *replicator, uint32_t slot) {
+    return record_at(replicator, slot)->predictor == replicator->player &&
+           replicator->ghosts.items[slot].visible;
 }
 
-static void list_if_owed(ash__feed *feed, uint32_t slot) {
-    ash__view *view = &feed->views.items[slot];
-    if (!view->is_pending && is_owed(feed, slot)) {
-        view->is_pending = true;
-        feed->pending.items[feed->pending.count++] = slot;
+/* follow_snapshot has reserved room for every slot. */
+static void list_if_stale(ash__replicator *replicator, uint32_t slot) {
+    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+    if (!ghost->is_pending && is_stale(replicator, slot)) {
+        ghost->is_pending = true;
+        replicator->pending.items[replicator->pending.count++] = slot;
     }
 }
 
 /* Returns whether the slot has come into view. */
-static bool consider(ash__feed *feed, uint32_t slot) {
-    const ash__record *record = record_at(feed, slot);
-    ash__view *view = &feed->views.items[slot];
-    const float weight = record->live ? weigh(feed, record->entity) : 0;
+static bool update_visibility(ash__replicator *replicator, uint32_t slot) {
+    const ash__entity_record *record = record_at(replicator, slot);
+    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+    const float weight = record->live ? relevance_of(replicator, record->entity) : 0;
     const bool visible = weight > 0;
 
-    if (visible != view->visible || (visible && record->born > view->entered)) {
-        view->visible = visible;
-        view->entered = feed->mirror->look;
+    if (visible != ghost->visible || (visible && record->born > ghost->entered)) {
+        ghost->visible = visible;
+        ghost->entered = replicator->snapshot->number;
     }
-    /* What has gone is short, and going first lets the client reuse what it held. */
-    view->weight = visible ? weight : MOST_WEIGHT;
-    list_if_owed(feed, slot);
-    return visible && view->entered == feed->mirror->look;
+    /* A despawn is cheap, and sending it first lets the client reuse what the entity held. */
+    ghost->weight = visible ? weight : MAX_WEIGHT;
+    list_if_stale(replicator, slot);
+    return visible && ghost->entered == replicator->snapshot->number;
 }
 
-/* A translator: an entity's own bits if this look shows it to the client, or 0. */
-static uint64_t if_shown(const void *user, uint64_t bits) {
-    const ash__feed *feed = user;
-    const uint32_t slot = ash__mirror_slot(feed->mirror, (ash_entity){bits});
-    const bool shown = slot < feed->views.count && feed->views.items[slot].visible &&
-                       record_at(feed, slot)->entity.bits == bits;
-    return shown ? bits : 0;
+/* For an ash__entity_map: returns an entity's own bits if this snapshot shows it to the client. */
+static uint64_t if_visible(const void *user, uint64_t bits) {
+    const ash__replicator *replicator = user;
+    const uint32_t slot = ash__snapshot_slot_of(replicator->snapshot, (ash_entity){bits});
+    const bool visible = slot < replicator->ghosts.count &&
+                         replicator->ghosts.items[slot].visible &&
+                         record_at(replicator, slot)->entity.bits == bits;
+    return visible ? bits : 0;
 }
 
-static uint64_t if_newly_shown(const void *user, uint64_t bits) {
-    const ash__feed *feed = user;
-    const uint32_t slot = ash__mirror_slot(feed->mirror, (ash_entity){bits});
-    return if_shown(feed, bits) && feed->views.items[slot].entered == feed->mirror->look ? bits : 0;
-}
+typedef struct referrer {
+    ash__replicator *replicator;
+    uint32_t slot;
+} referrer;
 
-/* A reference to a hidden entity travels as null, so it is owed again once that entity shows. */
-static void owe_references(ash__feed *feed) {
-    for (uint32_t slot = 0; slot < feed->views.count; slot++) {
-        ash__view *view = &feed->views.items[slot];
-        if (view->visible && ash__record_names(&feed->mirror->schema, record_at(feed, slot),
-                                               (ash__translator){if_newly_shown, feed})) {
-            view->linked = feed->mirror->look;
-            list_if_owed(feed, slot);
-        }
-    }
-}
+/* Marks the referrer for resending if the entity that it names has just come into view. */
+static ash_status check_reference(void *user, uint64_t bits, ash_error *err) {
+    const referrer *from = user;
+    ash__replicator *replicator = from->replicator;
+    const uint32_t target = ash__snapshot_slot_of(replicator->snapshot, (ash_entity){bits});
+    (void)err;
 
-static ash_status follow_mirror(ash__feed *feed, ash_error *err) {
-    const ash__mirror *mirror = feed->mirror;
-    const ash_allocator *allocator = mirror->schema.allocator;
-    const uint32_t count = mirror->slots.count;
-    const bool everything = feed->filtered || feed->views.count == 0;
-
-    if (!ash_list_reserve(allocator, &feed->views, count) ||
-        !ash_list_reserve(allocator, &feed->pending, count) ||
-        !ash_list_reserve(allocator, &feed->due, count) ||
-        (!feed->has_world && !ash_list_reserve(allocator, &feed->backlog, count))) {
-        return ash_no_memory(err);
-    }
-    feed->views.count = count;
-
-    bool any_entered = false;
-    for (uint32_t i = 0; i < (everything ? count : mirror->changed.count); i++) {
-        any_entered |= consider(feed, everything ? i : mirror->changed.items[i]);
-    }
-    if (feed->filtered && any_entered) {
-        owe_references(feed);
+    if (if_visible(replicator, bits) &&
+        replicator->ghosts.items[target].entered == replicator->snapshot->number) {
+        replicator->ghosts.items[from->slot].relinked = replicator->snapshot->number;
+        list_if_stale(replicator, from->slot);
     }
     return ASH_OK;
 }
 
-/* What has come or changed since the first look is no part of catching up, or in a busy world that
- * would never end. */
-static bool is_lacking(const ash__feed *feed, const ash__view *view) {
-    return !feed->has_world && view->visible && view->entered <= feed->first_look &&
-           view->acknowledged < view->entered;
+/* A reference to a hidden entity is sent as null, so it is sent again once that entity is
+ * visible. */
+static void resend_references(ash__replicator *replicator) {
+    for (uint32_t slot = 0; slot < replicator->ghosts.count; slot++) {
+        if (replicator->ghosts.items[slot].visible) {
+            const ash__handle_visitor visitor = {ASH_ENTITY, check_reference,
+                                                 &(referrer){replicator, slot}};
+            (void)ash__record_visit(&replicator->snapshot->schema, record_at(replicator, slot), 0,
+                                    &visitor, NULL);
+        }
+    }
+}
+
+/* Relevance can change while an entity does not, so with a relevance hook every slot is checked. */
+static ash_status follow_snapshot(ash__replicator *replicator, ash_error *err) {
+    const ash__snapshot *snapshot = replicator->snapshot;
+    const ash_allocator *allocator = snapshot->schema.allocator;
+    const uint32_t count = snapshot->slots.count;
+    const bool everything = replicator->filtered || replicator->ghosts.count == 0;
+
+    if (!ash_list_reserve(allocator, &replicator->ghosts, count) ||
+        !ash_list_reserve(allocator, &replicator->pending, count) ||
+        !ash_list_reserve(allocator, &replicator->due, count) ||
+        (!replicator->has_world && !ash_list_reserve(allocator, &replicator->backlog, count))) {
+        return ash_no_memory(err);
+    }
+    replicator->ghosts.count = count;
+
+    bool any_entered = false;
+    for (uint32_t i = 0; i < (everything ? count : snapshot->changed.count); i++) {
+        any_entered |= update_visibility(replicator, everything ? i : snapshot->changed.items[i]);
+    }
+    if (replicator->filtered && any_entered) {
+        resend_references(replicator);
+    }
+    return ASH_OK;
+}
+
+/* What has appeared or changed since the join is no part of the initial sync, which in a busy
+ * world would otherwise never end. */
+static bool is_in_backlog(const ash__replicator *replicator, const ash__ghost_status *ghost) {
+    return !replicator->has_world && ghost->visible &&
+           ghost->entered <= replicator->join_snapshot && ghost->acknowledged < ghost->entered;
 }
 
 /* Drops what has been acknowledged from `pending`, and lists in `due` and `backlog` what should go
  * now. Returns whether any predicted entity should. */
-static bool find_due(ash__feed *feed) {
-    const uint64_t patience_ns = ash__connection_patience(&feed->end->connection);
+static bool find_due(ash__replicator *replicator) {
+    const uint64_t rto_ns = ash__connection_rto(&replicator->endpoint->connection);
     bool predicted = false;
-    bool any_lacking = false;
+    bool any_in_backlog = false;
     uint32_t kept = 0;
-    feed->due.count = feed->backlog.count = 0;
+    replicator->due.count = replicator->backlog.count = 0;
 
-    for (uint32_t i = 0; i < feed->pending.count; i++) {
-        const uint32_t slot = feed->pending.items[i];
-        ash__view *view = &feed->views.items[slot];
-        view->is_pending = is_owed(feed, slot);
-        if (!view->is_pending) {
+    for (uint32_t i = 0; i < replicator->pending.count; i++) {
+        const uint32_t slot = replicator->pending.items[i];
+        ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+        ghost->is_pending = is_stale(replicator, slot);
+        if (!ghost->is_pending) {
             continue;
         }
 
-        feed->pending.items[kept++] = slot;
-        const bool lacking = is_lacking(feed, view);
-        const bool overdue = feed->end->connection.now_ns - view->sent_ns >= patience_ns;
-        any_lacking |= lacking;
+        replicator->pending.items[kept++] = slot;
+        const bool in_backlog = is_in_backlog(replicator, ghost);
+        const bool overdue = replicator->endpoint->connection.now_ns - ghost->sent_ns >= rto_ns;
+        any_in_backlog |= in_backlog;
 
-        if (needed_look(feed, slot) <= view->sent && !overdue) {
+        if (needed_snapshot(replicator, slot) <= ghost->sent && !overdue) {
             continue;
         }
-        if (is_predicted(feed, slot)) {
+        if (is_predicted(replicator, slot)) {
             predicted = true;
         } else {
-            const bool on_its_way = view->sent >= view->entered && !overdue;
-            ash__numbers *heap = lacking && !on_its_way ? &feed->backlog : &feed->due;
-            view->priority += view->weight;
+            const bool on_its_way = ghost->sent >= ghost->entered && !overdue;
+            ash__indices *heap =
+                in_backlog && !on_its_way ? &replicator->backlog : &replicator->due;
+            ghost->priority += ghost->weight;
             heap->items[heap->count++] = slot;
         }
     }
 
-    feed->pending.count = kept;
-    feed->has_world = !any_lacking;
+    replicator->pending.count = kept;
+    replicator->has_world = !any_in_backlog;
     return predicted;
 }
 
 /* ---- The heap of what is due ---- */
 
-static bool outranks(const ash__feed *feed, uint32_t first, uint32_t second) {
-    const float ours = feed->views.items[first].priority;
-    const float theirs = feed->views.items[second].priority;
+/* Ties go by slot, so that the same run always sends the same bytes. */
+static bool outranks(const ash__replicator *replicator, uint32_t first, uint32_t second) {
+    const float ours = replicator->ghosts.items[first].priority;
+    const float theirs = replicator->ghosts.items[second].priority;
     return ours != theirs ? ours > theirs : first < second;
 }
 
-static void sift_down(const ash__feed *feed, ash__numbers *heap, uint32_t at) {
+static void sift_down(const ash__replicator *replicator, ash__indices *heap, uint32_t at) {
     uint32_t *slots = heap->items;
     const uint32_t sinking = slots[at];
 
     for (uint32_t child = at * 2 + 1; child < heap->count; child = at * 2 + 1) {
-        if (child + 1 < heap->count && outranks(feed, slots[child + 1], slots[child])) {
+        if (child + 1 < heap->count && outranks(replicator, slots[child + 1], slots[child])) {
             child++;
         }
-        if (!outranks(feed, slots[child], sinking)) {
+        if (!outranks(replicator, slots[child], sinking)) {
             break;
         }
         slots[at] = slots[child];
@@ -234,77 +261,75 @@ static void sift_down(const ash__feed *feed, ash__numbers *heap, uint32_t at) {
     slots[at] = sinking;
 }
 
-static uint32_t take_most_urgent(const ash__feed *feed, ash__numbers *heap) {
+static uint32_t pop_most_urgent(const ash__replicator *replicator, ash__indices *heap) {
     const uint32_t slot = heap->items[0];
     heap->items[0] = heap->items[--heap->count];
-    sift_down(feed, heap, 0);
+    sift_down(replicator, heap, 0);
     return slot;
 }
 
 /* ---- Acknowledgements ---- */
 
-void ash__feed_await(ash__feed *feed) {
-    if (feed->waiting_ns == 0) {
-        feed->waiting_ns = feed->end->connection.now_ns + 1;
-    }
-}
-
-static void acknowledge(ash__feed *feed, uint64_t number) {
-    ash__flight *flight = &feed->flights[number % ASH__FLIGHTS];
-    if (flight->number != number) {
+/* Moves each slot that the message carried up to the message's snapshot. */
+static void acknowledge(ash__replicator *replicator, uint64_t number) {
+    ash__sent_update *sent = &replicator->in_flight[number % ASH__MAX_IN_FLIGHT];
+    if (sent->number != number) {
         return;
     }
-    flight->number = 0;
-    feed->waiting_ns = 0;
+    sent->number = 0;
+    replicator->endpoint->waiting_ns = 0;
 
     /* If its list has been overwritten, those entities are simply sent again. */
-    if (feed->flight_slot_count - flight->first > ASH__FLIGHT_SLOTS) {
+    if (replicator->sent_slot_count - sent->first > ASH__MAX_SENT_SLOTS) {
         return;
     }
-    for (uint32_t i = 0; i < flight->count; i++) {
-        ash__view *view =
-            &feed->views.items[feed->flight_slots[(flight->first + i) % ASH__FLIGHT_SLOTS]];
-        view->acknowledged = ASH_MAX(view->acknowledged, flight->look);
-        view->known &= view->visible || view->acknowledged < view->entered;
+    for (uint32_t i = 0; i < sent->count; i++) {
+        ash__ghost_status *ghost =
+            &replicator->ghosts
+                 .items[replicator->sent_slots[(sent->first + i) % ASH__MAX_SENT_SLOTS]];
+        ghost->acknowledged = ASH_MAX(ghost->acknowledged, sent->snapshot);
+        ghost->known &= ghost->visible || ghost->acknowledged < ghost->entered;
     }
 }
 
-void ash__feed_hear_acks(ash__feed *feed, ash_bit_reader *reader) {
-    const uint64_t newest = ash__widen(feed->messages, ash_take_bits(reader, 16));
+void ash__replicator_receive_acks(ash__replicator *replicator, ash_bit_reader *reader) {
+    const uint64_t newest = ash__widen(replicator->messages, ash_take_bits(reader, 16));
     const uint64_t seen = ~ash_take_number(reader, 0);
 
     for (uint32_t age = 0; !reader->failed && age < 64 && age < newest; age++) {
         if (seen >> age & 1) {
-            acknowledge(feed, newest - age);
+            acknowledge(replicator, newest - age);
         }
     }
 }
 
-static bool is_barred(ash__feed *feed) {
-    if (feed->barrier_number != 0 && feed->end->connection.outflow.delivered >= feed->barrier_at) {
-        acknowledge(feed, feed->barrier_number);
-        feed->barrier_number = 0;
+/* A reliable update counts as acknowledged once the stream has delivered it. */
+static bool is_behind_barrier(ash__replicator *replicator) {
+    if (replicator->barrier_number != 0 &&
+        replicator->endpoint->connection.send_stream.delivered >= replicator->barrier_at) {
+        acknowledge(replicator, replicator->barrier_number);
+        replicator->barrier_number = 0;
     }
-    return feed->barrier_number != 0;
+    return replicator->barrier_number != 0;
 }
 
-/* True if one more look could overwrite a flight whose acknowledgement may be on its way. */
-static bool is_out_of_flights(const ash__feed *feed) {
-    const ash__connection *connection = &feed->end->connection;
-    const ash__flight *last =
-        &feed->flights[(feed->messages + ASH__UPDATE_MESSAGES) % ASH__FLIGHTS];
+/* True if one more snapshot could overwrite a record whose ack may still be on its way. */
+static bool is_window_full(const ash__replicator *replicator) {
+    const ash__connection *connection = &replicator->endpoint->connection;
+    const ash__sent_update *last =
+        &replicator->in_flight[(replicator->messages + ASH__UPDATE_MESSAGES) % ASH__MAX_IN_FLIGHT];
     return last->number != 0 && ash__connection_awaits(connection, last->sent_ns);
 }
 
-ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
-    const ash__connection *connection = &feed->end->connection;
+ash_status ash__replicator_check(ash__replicator *replicator, ash_error *err) {
+    const ash__connection *connection = &replicator->endpoint->connection;
 
     /* Behind a barrier, the connection itself watches for progress. */
-    if (is_barred(feed)) {
-        feed->waiting_ns = 0;
+    if (is_behind_barrier(replicator)) {
+        replicator->endpoint->waiting_ns = 0;
     }
-    if (feed->waiting_ns != 0 &&
-        connection->now_ns + 1 - feed->waiting_ns > connection->desc.timeout_ns) {
+    if (replicator->endpoint->waiting_ns != 0 &&
+        connection->now_ns + 1 - replicator->endpoint->waiting_ns > connection->desc.timeout_ns) {
         return ash_fail(err, ASH_IO, "timed out: updates went unacknowledged");
     }
     return ASH_OK;
@@ -313,34 +338,36 @@ ash_status ash__feed_check(ash__feed *feed, ash_error *err) {
 /* ---- Writing ---- */
 
 typedef struct burst {
-    ash__feed *feed;
+    ash__replicator *replicator;
     uint64_t tick;
     uint32_t messages; /* Begun so far. */
     bool reliable;
-    bool held_back; /* An entity of the first look waits for an asset. */
+    bool held_back; /* An entity of the initial sync waits for an asset. */
 } burst;
 
 static void begin_message(burst *sending) {
-    ash__feed *feed = sending->feed;
-    const uint64_t number = ++feed->messages;
-    feed->flights[number % ASH__FLIGHTS] = (ash__flight){.number = number,
-                                                         .sent_ns = feed->end->connection.now_ns,
-                                                         .look = feed->mirror->look,
-                                                         .first = feed->flight_slot_count};
+    ash__replicator *replicator = sending->replicator;
+    const uint64_t number = ++replicator->messages;
+    replicator->in_flight[number % ASH__MAX_IN_FLIGHT] =
+        (ash__sent_update){.number = number,
+                           .sent_ns = replicator->endpoint->connection.now_ns,
+                           .snapshot = replicator->snapshot->number,
+                           .first = replicator->sent_slot_count};
 
-    ash_bit_writer writer = {.bytes = &feed->message};
+    ash_bit_writer writer = {.bytes = &replicator->message};
     ash_put_bits(&writer, ASH__UPDATE, 8);
     ash_put_bits(&writer, number, 16);
     ash_put_number(&writer, sending->messages++, 0);
     ash_put_number(&writer, sending->tick, ASH__TICK_ORDER);
-    feed->credit -= (int64_t)feed->message.size;
+    replicator->credit -= (int64_t)replicator->message.size;
 }
 
+/* A message that is too long to fragment goes reliably, and becomes the barrier. */
 static ash_status end_message(burst *sending, ash_error *err) {
-    ash__feed *feed = sending->feed;
-    ash__connection *connection = &feed->end->connection;
-    const size_t size = feed->message.size;
-    if (feed->message.failed) {
+    ash__replicator *replicator = sending->replicator;
+    ash__connection *connection = &replicator->endpoint->connection;
+    const size_t size = replicator->message.size;
+    if (replicator->message.failed) {
         return ash_no_memory(err);
     }
     if (size == 0) {
@@ -350,116 +377,118 @@ static ash_status end_message(burst *sending, ash_error *err) {
         return ash_fail(err, ASH_LIMIT, "one entity takes %lu bytes to send", (unsigned long)size);
     }
 
-    const bool reliable = sending->reliable || size > ASH__UNRELIABLE_SIZE;
-    feed->message.size = 0;
+    const bool reliable = sending->reliable || size > ASH__MAX_FRAGMENTED;
+    replicator->message.size = 0;
     ASH_TRY(ash__connection_send(connection, reliable ? ASH_RELIABLE : ASH_UNRELIABLE,
-                                 feed->message.data, size, err));
+                                 replicator->message.data, size, err));
 
     if (reliable) {
-        feed->barrier_at = ash__outflow_end(&connection->outflow);
-        feed->barrier_number = feed->messages;
+        replicator->barrier_at = ash__send_stream_end(&connection->send_stream);
+        replicator->barrier_number = replicator->messages;
     }
-    ash__feed_await(feed);
+    ash__endpoint_await(replicator->endpoint);
     return ASH_OK;
 }
 
-static void put_record(ash__feed *feed, uint32_t slot, uint32_t since) {
-    const ash__record *record = record_at(feed, slot);
-    const bool predicted = is_predicted(feed, slot);
-    ash_bit_writer writer = {.bytes = &feed->scratch};
-    feed->scratch.size = 0;
+static void put_record(ash__replicator *replicator, uint32_t slot, uint32_t since) {
+    const ash__entity_record *record = record_at(replicator, slot);
+    const bool predicted = is_predicted(replicator, slot);
+    ash_bit_writer writer = {.bytes = &replicator->scratch};
+    replicator->scratch.size = 0;
 
     ash_put_number(&writer, (uint32_t)record->entity.bits, ASH__INDEX_ORDER);
-    if (!feed->views.items[slot].visible) {
+    if (!replicator->ghosts.items[slot].visible) {
         ash_put_bits(&writer, ASH__GONE, 2);
         return;
     }
 
     ash_put_bits(&writer, since == 0 ? ASH__WHOLE : ASH__CHANGES, 2);
     if (since == 0) {
-        ash_put_number(&writer, record->entity.bits >> 32, 1);
+        ash_put_number(&writer, record->entity.bits >> 32, ASH__GENERATION_ORDER);
         ash__put_flag(&writer, predicted);
     }
 
-    const ash__need need = {
+    const ash__delta delta = {
         .since = since,
         .exact = predicted,
-        .references = feed->views.items[slot].linked > since,
-        .entities = {feed->filtered ? if_shown : NULL, feed},
+        .references = replicator->ghosts.items[slot].relinked > since,
+        .entities = {replicator->filtered ? if_visible : NULL, replicator},
     };
-    ash__record_put(&writer, &feed->mirror->schema, record, &need);
+    ash__record_put(&writer, &replicator->snapshot->schema, record, &delta);
 }
 
-/* Adds the slot's record, unless it must wait for an asset. */
+/* Adds the slot's record to the message, unless it must wait for an asset. The record is a delta
+ * from what the client has acknowledged, or whole if that was of another entity. */
 static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_error *err) {
-    ash__feed *feed = sending->feed;
-    ash__view *view = &feed->views.items[slot];
-    const uint32_t since = view->acknowledged >= view->entered ? view->acknowledged : 0;
+    ash__replicator *replicator = sending->replicator;
+    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+    const uint32_t since = ghost->acknowledged >= ghost->entered ? ghost->acknowledged : 0;
 
-    bool ready = true;
-    if (view->visible) {
-        ASH_TRY(ash__gifts_prepare(feed, record_at(feed, slot), since, &ready, err));
+    /* A despawn waits for no asset. */
+    if (ghost->visible) {
+        ASH_TRY(ash__assets_prepare(&replicator->assets, record_at(replicator, slot), since, err));
     }
-    if (!ready) {
-        sending->held_back |= is_lacking(feed, view);
+    if (ghost->visible && replicator->assets.is_blocked) {
+        sending->held_back |= is_in_backlog(replicator, ghost);
         return ASH_OK;
     }
 
-    put_record(feed, slot, since);
-    if (feed->scratch.failed) {
+    put_record(replicator, slot, since);
+    if (replicator->scratch.failed) {
         return ash_no_memory(err);
     }
-    if (may_split && feed->message.size + feed->scratch.size > ASH__WHOLE_SIZE) {
+    if (may_split && replicator->message.size + replicator->scratch.size > ASH__MAX_UNFRAGMENTED) {
         ASH_TRY(end_message(sending, err));
     }
-    if (feed->message.size == 0) {
+    if (replicator->message.size == 0) {
         begin_message(sending);
     }
-    ash__put(&feed->message, feed->scratch.data, feed->scratch.size);
+    ash__put(&replicator->message, replicator->scratch.data, replicator->scratch.size);
 
-    feed->flights[feed->messages % ASH__FLIGHTS].count++;
-    feed->flight_slots[feed->flight_slot_count++ % ASH__FLIGHT_SLOTS] = slot;
-    feed->credit -= (int64_t)feed->scratch.size;
-    view->known = true;
-    view->sent = feed->mirror->look;
-    view->sent_ns = feed->end->connection.now_ns;
-    view->priority = 0;
+    replicator->in_flight[replicator->messages % ASH__MAX_IN_FLIGHT].count++;
+    replicator->sent_slots[replicator->sent_slot_count++ % ASH__MAX_SENT_SLOTS] = slot;
+    replicator->credit -= (int64_t)replicator->scratch.size;
+    ghost->known = true;
+    ghost->sent = replicator->snapshot->number;
+    ghost->sent_ns = replicator->endpoint->connection.now_ns;
+    ghost->priority = 0;
     return ASH_OK;
 }
 
-/* A correction needs every predicted entity as of one tick, so they share a message, come first,
- * and go whatever the budget says. They are charged `most_charged` at most, or they could starve
- * all the rest. */
-static ash_status send_predicted(burst *sending, uint32_t most_charged, ash_error *err) {
-    ash__feed *feed = sending->feed;
-    const ash__mirror *mirror = feed->mirror;
-    const int64_t least_credit = feed->credit - most_charged;
+/* Reconciliation needs every predicted entity as of one tick, so they share a message, come
+ * first, and ignore the budget. They are charged at most `max_charged`, or they could starve the
+ * rest. */
+static ash_status send_predicted(burst *sending, uint32_t max_charged, ash_error *err) {
+    ash__replicator *replicator = sending->replicator;
+    const ash__snapshot *snapshot = replicator->snapshot;
+    const int64_t min_credit = replicator->credit - max_charged;
 
-    for (uint32_t i = 0; i < mirror->predicted.count; i++) {
-        const uint32_t slot = mirror->predicted.items[i];
-        if (is_predicted(feed, slot)) {
-            if (feed->wants_check) {
-                feed->views.items[slot].poked = mirror->look;
-                list_if_owed(feed, slot);
+    for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
+        const uint32_t slot = snapshot->predicted.items[i];
+        if (is_predicted(replicator, slot)) {
+            if (replicator->wants_predicted) {
+                replicator->ghosts.items[slot].forced = snapshot->number;
+                list_if_stale(replicator, slot);
             }
             ASH_TRY(send_slot(sending, slot, false, err));
         }
     }
 
-    feed->credit = ASH_MAX(feed->credit, least_credit);
-    feed->wants_check = false;
+    replicator->credit = ASH_MAX(replicator->credit, min_credit);
+    replicator->wants_predicted = false;
     return ASH_OK;
 }
 
 /* Sends from the heap while there is more credit than `floor`. */
-static ash_status send_heap(burst *sending, ash__numbers *heap, int64_t floor, ash_error *err) {
-    ash__feed *feed = sending->feed;
+static ash_status send_heap(burst *sending, ash__indices *heap, int64_t floor, ash_error *err) {
+    ash__replicator *replicator = sending->replicator;
     for (uint32_t at = heap->count / 2; at > 0; at--) {
-        sift_down(feed, heap, at - 1);
+        sift_down(replicator, heap, at - 1);
     }
 
-    while (heap->count > 0 && feed->credit > floor && sending->messages < ASH__UPDATE_MESSAGES) {
-        ASH_TRY(send_slot(sending, take_most_urgent(feed, heap), true, err));
+    while (heap->count > 0 && replicator->credit > floor &&
+           sending->messages < ASH__UPDATE_MESSAGES) {
+        ASH_TRY(send_slot(sending, pop_most_urgent(replicator, heap), true, err));
     }
     return ASH_OK;
 }
@@ -467,44 +496,45 @@ static ash_status send_heap(burst *sending, ash__numbers *heap, int64_t floor, a
 /* The backlog leaves `share` of the credit for everything else, which may have no more than that.
  */
 static ash_status send_while_joining(burst *sending, int64_t share, ash_error *err) {
-    ash__feed *feed = sending->feed;
-    ASH_TRY(send_heap(sending, &feed->backlog, feed->due.count > 0 ? share : 0, err));
-    return send_heap(sending, &feed->due, ASH_MAX(feed->credit - share, 0), err);
+    ash__replicator *replicator = sending->replicator;
+    ASH_TRY(send_heap(sending, &replicator->backlog, replicator->due.count > 0 ? share : 0, err));
+    return send_heap(sending, &replicator->due, ASH_MAX(replicator->credit - share, 0), err);
 }
 
-/* ASH_WORLD goes alone and reliably, so that the rule book travels once, and before all else. */
-static ash_status send_rule_book(ash__feed *feed, uint64_t tick, ash_error *err) {
-    burst sending = {.feed = feed, .tick = tick, .reliable = true};
+/* ASH_WORLD goes alone and reliably, so that the rules are sent once, and before any entity. */
+static ash_status send_resources(ash__replicator *replicator, uint64_t tick, ash_error *err) {
+    burst sending = {.replicator = replicator, .tick = tick, .reliable = true};
     ASH_TRY(send_slot(&sending, 0, false, err));
     return end_message(&sending, err);
 }
 
-ash_status ash__feed_update(ash__feed *feed, uint64_t tick, uint32_t allowance,
-                            uint32_t join_allowance, ash_error *err) {
-    ASH_TRY(follow_mirror(feed, err));
+ash_status ash__replicator_update(ash__replicator *replicator, uint64_t tick, uint32_t allowance,
+                                  uint32_t join_allowance, ash_error *err) {
+    ASH_TRY(follow_snapshot(replicator, err));
 
-    const bool joining = !feed->has_world;
+    const bool joining = !replicator->has_world;
     const int64_t income = joining ? join_allowance : allowance;
-    feed->credit = ASH_MAX(feed->credit, -MOST_OVERDRAWN * income) + income;
-    feed->credit = ASH_MIN(feed->credit, MOST_SAVED * income);
-    if (is_barred(feed) || is_out_of_flights(feed)) {
+    replicator->credit = ASH_MAX(replicator->credit, -MAX_OVERDRAWN * income) + income;
+    replicator->credit = ASH_MIN(replicator->credit, MAX_SAVED * income);
+    if (is_behind_barrier(replicator) || is_window_full(replicator)) {
         return ASH_OK;
     }
-    if (feed->views.items[0].acknowledged == 0) {
-        return send_rule_book(feed, tick, err);
+    if (replicator->ghosts.items[0].acknowledged == 0) {
+        return send_resources(replicator, tick, err);
     }
-    if (feed->first_look == 0) {
-        feed->first_look = feed->mirror->look;
+    if (replicator->join_snapshot == 0) {
+        replicator->join_snapshot = replicator->snapshot->number;
+        replicator->assets.has_sent_entities = true;
     }
 
-    burst sending = {.feed = feed, .tick = tick};
-    if (find_due(feed) || feed->wants_check) {
+    burst sending = {.replicator = replicator, .tick = tick};
+    if (find_due(replicator) || replicator->wants_predicted) {
         ASH_TRY(send_predicted(&sending, (uint32_t)(income / 2), err));
     }
     ASH_TRY(joining ? send_while_joining(&sending, ASH_MIN(allowance, income / 2), err)
-                    : send_heap(&sending, &feed->due, 0, err));
+                    : send_heap(&sending, &replicator->due, 0, err));
 
-    feed->caught_up |=
-        feed->backlog.count == 0 && !sending.held_back && ash__gifts_have_arrived(feed);
+    replicator->caught_up |= replicator->backlog.count == 0 && !sending.held_back &&
+                             ash__assets_have_arrived(&replicator->assets);
     return end_message(&sending, err);
 }

@@ -1,11 +1,11 @@
 /* server.c: the server's clock and seats, and the order of its work. Whatever goes wrong with one
  * client ends that client's connection and nothing else. */
-#include "net/server/state.h"
+#include "net/server/lobby.h"
 
-enum { MOST_DATAGRAMS_A_POLL = 4096, ENDING_TIMEOUTS = 3 };
+enum { MAX_DATAGRAMS_PER_POLL = 4096, ENDING_TIMEOUTS = 3 };
 
 /* A host's number above this is too far off for clients to reach, and would leave few after it. */
-#define MOST_HOST_PLAYER (UINT32_MAX / 2)
+#define MAX_HOST_PLAYER (UINT32_MAX / 2)
 
 static bool is_playing(const ash__peer *peer) {
     return peer && peer->seat.member.playing;
@@ -13,6 +13,15 @@ static bool is_playing(const ash__peer *peer) {
 
 static ash__peer *peer_in(const ash_server *server, uint32_t seat) {
     return seat < server->desc.seats ? server->peers[seat] : NULL;
+}
+
+static bool any_peer(const ash_server *server, bool must_be_playing) {
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        if (must_be_playing ? is_playing(server->peers[seat]) : server->peers[seat] != NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
@@ -26,7 +35,7 @@ static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
 
 /* A number that an earlier server of this world may have used is not used again. */
 static void number_seats(ash_server *server) {
-    const uint32_t last_leaver = server->mirror.last_leaver;
+    const uint32_t last_leaver = server->snapshot.last_leaver;
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         const uint32_t player = server->desc.host_players + seat + 1;
@@ -39,7 +48,7 @@ static void number_seats(ash_server *server) {
 static void note_host_players(ash_server *server) {
     for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
          input = ash_next_input(server->world, NULL, input)) {
-        if (input->player <= MOST_HOST_PLAYER) {
+        if (input->player <= MAX_HOST_PLAYER) {
             server->last_player = ASH_MAX(server->last_player, input->player);
         }
     }
@@ -59,27 +68,29 @@ static bool prepare_seat(ash_server *server, uint32_t seat) {
     return server->players[seat] != 0;
 }
 
+/* Ends the client's connection, tells the hooks, and frees its seat. */
 static void drop(ash__peer *peer, const char *reason) {
     ash_server *server = peer->server;
-    ash__connection *connection = &peer->end.connection;
+    ash__connection *connection = &peer->endpoint.connection;
 
     ash__connection_close(connection, reason);
     peer->seat.traffic = connection->traffic;
     add_traffic(&server->past, &connection->traffic);
 
-    /* A client that has heard the end may close before its acknowledgement is sent. */
-    peer->seat.finished |= peer->told_end && connection->closed_by_peer;
+    /* A client that has received the end may close before its ack is sent. */
+    peer->seat.finished |= peer->sent_end && connection->closed_by_peer;
     if (server->desc.on_leave) {
         server->desc.on_leave(server->desc.user, &peer->seat, reason);
     }
 
-    ash__end_release(&peer->end);
-    ash__feed_release(&peer->feed);
-    ash__inbox_release(peer);
+    ash__endpoint_release(&peer->endpoint);
+    ash__replicator_release(&peer->replicator);
+    ash__input_buffer_release(peer);
     server->peers[peer->seat.member.seat] = NULL;
     if (is_playing(peer)) {
         server->players[peer->seat.member.seat] = 0;
-        server->mirror.last_leaver = ASH_MAX(server->mirror.last_leaver, peer->seat.member.player);
+        server->snapshot.last_leaver =
+            ASH_MAX(server->snapshot.last_leaver, peer->seat.member.player);
     }
     if (peer->seated) {
         ash__lobby_changed(server);
@@ -88,17 +99,19 @@ static void drop(ash__peer *peer, const char *reason) {
 }
 
 /* Does some work for each client, and drops those for whom it fails. */
-static void for_each_peer(ash_server *server, ash_status (*work)(ash__peer *peer, ash_error *err)) {
+static void for_each_peer(ash_server *server,
+                          ash_status (*action)(ash__peer *peer, ash_error *err)) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         ash_error cause;
         cause.status = ASH_OK;
-        if (server->peers[seat] && work(server->peers[seat], &cause) != ASH_OK) {
+        if (server->peers[seat] && action(server->peers[seat], &cause) != ASH_OK) {
             drop(server->peers[seat], cause.message);
         }
     }
 }
 
-/* A kick that comes from a hook or a system waits for this, and this may bring more of them. */
+/* A kick from a hook or a system waits for this. Dropping runs hooks, which may kick again, so
+ * the scan restarts. */
 static void drop_kicked(ash_server *server) {
     for (uint32_t seat = 0; seat < server->desc.seats;) {
         ash__peer *peer = server->peers[seat];
@@ -112,6 +125,7 @@ static void drop_kicked(ash_server *server) {
     }
 }
 
+/* Hooks and systems run inside the server's calls, and must not free or re-enter what is in use. */
 static ash_status begin_call(ash_server *server, const char *name, ash_error *err) {
     if (server->busy) {
         return ash_fail(err, ASH_INVALID, "%s was called from a hook or a system", name);
@@ -128,39 +142,41 @@ static ash_status end_call(ash_server *server, ash_status status) {
 
 /* ---- Receiving ---- */
 
-static ash_status hear_report(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
+static ash_status receive_report(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
     if (ash__take_flag(reader)) {
-        ash__feed_hear_acks(&peer->feed, reader);
+        ash__replicator_receive_acks(&peer->replicator, reader);
     }
-    peer->feed.wants_check |= ash__take_flag(reader) && peer->server->stage == ASH_SERVER_PLAYING;
-    ash__inbox_hear(peer, reader);
+    peer->replicator.wants_predicted |=
+        ash__take_flag(reader) && peer->server->stage == ASH_SERVER_PLAYING;
+    ash__input_buffer_receive(peer, reader);
     return ash__check_message(reader, err);
 }
 
-static ash_status hear_message(void *user, const unsigned char *data, size_t size,
-                               ash_delivery delivery, ash_error *err) {
+/* Each kind of message is accepted only at its stage. Any other drops the client. */
+static ash_status receive_message(void *user, const unsigned char *data, size_t size,
+                                  ash_delivery delivery, ash_error *err) {
     ash__peer *peer = user;
     ash_bit_reader reader = {.data = data, .size = size, .at = 8};
     (void)delivery;
 
     if (data[0] == ASH__HELLO && !peer->seated) {
-        return ash__lobby_hear_hello(peer, &reader, err);
+        return ash__lobby_receive_hello(peer, &reader, err);
     }
     if (data[0] == ASH__CHOICE && peer->seated) {
-        return ash__lobby_hear_choice(peer, &reader, err);
+        return ash__lobby_receive_choice(peer, &reader, err);
     }
     if (data[0] == ASH__REPORT && is_playing(peer)) {
-        return hear_report(peer, &reader, err);
+        return receive_report(peer, &reader, err);
     }
     if (data[0] == ASH__ANSWER && is_playing(peer)) {
-        return ash__gifts_hear_answer(&peer->feed, &reader, err);
+        return ash__assets_receive_answer(&peer->replicator.assets, &reader, err);
     }
-    return ash__end_hear_adapted(&peer->end, data, size, err);
+    return ash__endpoint_receive_adapter(&peer->endpoint, data, size, err);
 }
 
 /* With no memory, the client is not answered, and gives up in time. */
 static void admit(ash_server *server, uint32_t seat, const ash_address *address,
-                  const ash__session *session) {
+                  const ash__session_keys *keys) {
     ash__peer *peer = ash_obtain(&server->allocator, 1, sizeof *peer);
     if (!peer) {
         return;
@@ -171,20 +187,21 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
     peer->admitted_ns = server->now_ns;
     peer->seat.member.seat = seat;
     peer->seat.member.player = server->players[seat];
-    peer->end.draft.allocator = server->allocator;
-    ash__feed_init(&peer->feed, &server->mirror, &peer->end, peer->seat.member.player);
+    peer->endpoint.message.allocator = server->allocator;
+    ash__replicator_init(&peer->replicator, &server->snapshot, &peer->endpoint,
+                         peer->seat.member.player);
 
     const ash__connection_desc desc = {
         .transport = server->desc.transport,
         .address = *address,
-        .session = *session,
+        .keys = *keys,
         .timeout_ns = server->desc.timeout_ns,
-        .most_received = ASH_MAX_CLIENT_MESSAGE + 1,
-        .most_queued = 2 * (size_t)ASH_MAX_SERVER_MESSAGE,
-        .deliver = hear_message,
+        .max_received = ASH_MAX_CLIENT_MESSAGE + 1,
+        .max_queued = 2 * (size_t)ASH_MAX_SERVER_MESSAGE,
+        .deliver = receive_message,
         .user = peer,
     };
-    ash__connection_init(&peer->end.connection, &desc, &server->allocator, server->now_ns);
+    ash__connection_init(&peer->endpoint.connection, &desc, &server->allocator, server->now_ns);
 
     ash_error cause;
     if (ash__lobby_greet(peer, &cause) != ASH_OK) {
@@ -192,21 +209,22 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
     }
 }
 
-static void hear_stranger(ash_server *server, const ash_datagram *datagram) {
+/* Handles a datagram from an address that has no connection. */
+static void receive_handshake(ash_server *server, const ash_datagram *datagram) {
     uint32_t seat = 0;
     while (seat < server->desc.seats && !prepare_seat(server, seat)) {
         seat++;
     }
 
-    ash__refusal no_room = seat == server->desc.seats ? ASH__FULL : ASH__NOT_REFUSED;
+    ash__refusal refusal = seat == server->desc.seats ? ASH__FULL : ASH__NOT_REFUSED;
     if (server->stage >= ASH_SERVER_ENDING) {
-        no_room = ASH__MATCH_OVER;
+        refusal = ASH__MATCH_OVER;
     }
 
     ash_datagram reply;
-    ash__session session;
+    ash__session_keys keys;
     const ash__verdict verdict =
-        ash__gate_judge(&server->gate, server->now_ns, datagram, no_room, &reply, &session);
+        ash__acceptor_receive(&server->acceptor, server->now_ns, datagram, refusal, &reply, &keys);
     if (verdict == ASH__IGNORE) {
         server->past.packets_rejected++;
         return;
@@ -214,74 +232,71 @@ static void hear_stranger(ash_server *server, const ash_datagram *datagram) {
 
     server->past.bytes_received += datagram->size;
     if (verdict == ASH__ADMIT) {
-        admit(server, seat, &datagram->address, &session);
+        admit(server, seat, &datagram->address, &keys);
     } else {
         server->desc.transport.send(server->desc.transport.user, server->now_ns, &reply);
         server->past.bytes_sent += reply.size;
     }
 }
 
-static void hear_datagram(ash_server *server, const ash_datagram *datagram) {
+static void receive_datagram(ash_server *server, const ash_datagram *datagram) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         ash__peer *peer = server->peers[seat];
-        if (!peer || memcmp(&peer->end.connection.desc.address, &datagram->address,
+        if (!peer || memcmp(&peer->endpoint.connection.desc.address, &datagram->address,
                             sizeof(ash_address)) != 0) {
             continue;
         }
 
         ash_error cause;
         cause.status = ASH_OK;
-        if (ash__connection_receive(&peer->end.connection, datagram, &cause) != ASH_OK) {
+        if (ash__connection_receive(&peer->endpoint.connection, datagram, &cause) != ASH_OK) {
             drop(peer, cause.message);
         }
         return;
     }
-    hear_stranger(server, datagram);
+    receive_handshake(server, datagram);
 }
 
 /* ---- Sending ---- */
 
 static ash_status flush_peer(ash__peer *peer, ash_error *err) {
-    ash__connection *connection = &peer->end.connection;
+    ash__connection *connection = &peer->endpoint.connection;
     ASH_TRY(ash__connection_flush(connection, err));
 
     peer->seat.traffic = connection->traffic;
-    peer->seat.caught_up = peer->feed.caught_up;
-    peer->seat.up_to_date = peer->feed.caught_up && peer->feed.pending.count == 0 &&
+    peer->seat.caught_up = peer->replicator.caught_up;
+    peer->seat.up_to_date = peer->replicator.caught_up && peer->replicator.pending.count == 0 &&
                             ash__connection_drained(connection);
-    return ash__feed_check(&peer->feed, err);
+    return ash__replicator_check(&peer->replicator, err);
 }
 
 static ash_status update_adapters(ash__peer *peer, ash_error *err) {
-    for (uint32_t i = 0; i < peer->end.entered; i++) {
-        const ash_adapter *adapter = &peer->end.schema->protocol.adapters[i];
-        ash_channel *channel = &peer->end.channels[i].shown;
-
-        channel->ending = peer->server->stage != ASH_SERVER_PLAYING;
-        if (adapter->update) {
-            ASH_TRY(ash__check_hook(adapter, adapter->update(channel, err), err));
-        }
+    for (uint32_t i = 0; i < peer->endpoint.entered; i++) {
+        ash__channel *channel = &peer->endpoint.channels[i];
+        channel->base.ending = peer->server->stage != ASH_SERVER_PLAYING;
+        ASH_TRY(ash__channel_call(channel, channel->adapter->update, err));
     }
     return ASH_OK;
 }
 
+/* Acknowledges inputs, and tells the client how many were late, so that it can adjust its lead. */
 static ash_status send_clock(ash__peer *peer, ash_error *err) {
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__CLOCK);
+    ash_bit_writer writer = ash__endpoint_begin(&peer->endpoint, ASH__CLOCK);
     ash_put_number(&writer, peer->server->tick, ASH__TICK_ORDER);
-    ash_put_number(&writer, peer->inbox.heard, ASH__TICK_ORDER);
+    ash_put_number(&writer, peer->input_buffer.received, ASH__TICK_ORDER);
     ash_put_number(&writer, peer->seat.inputs_late, 0);
 
-    peer->inbox.owes_clock = false;
-    return ash__end_send(&peer->end, ASH_UNRELIABLE, err);
+    peer->input_buffer.clock_due = false;
+    return ash__endpoint_send(&peer->endpoint, ASH_UNRELIABLE, err);
 }
 
 static ash_status send_end(ash__peer *peer, ash_error *err) {
-    ash_bit_writer writer = ash__end_begin(&peer->end, ASH__END);
+    ash_bit_writer writer = ash__endpoint_begin(&peer->endpoint, ASH__END);
     ash_put_number(&writer, ash_tick(peer->server->world), ASH__TICK_ORDER);
-    ash_put_bits(&writer, ash__end_hash(&peer->end), 64);
+    ash_put_bits(&writer, ash__endpoint_hash(&peer->endpoint), 64);
 
-    peer->told_end = true;
-    return ash__end_send(&peer->end, ASH_RELIABLE, err);
+    peer->sent_end = true;
+    return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
 /* Returns one update's share of a budget. */
@@ -291,10 +306,12 @@ static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
     return (uint32_t)ASH_MAX(bytes, 1);
 }
 
+/* The end is sent only once the client has acknowledged the last state, so that its hash can
+ * match. */
 static ash_status update_peer(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
     const bool ending = server->stage != ASH_SERVER_PLAYING;
-    if (!is_playing(peer) || peer->told_end) {
+    if (!is_playing(peer) || peer->sent_end) {
         return ASH_OK;
     }
 
@@ -302,11 +319,12 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
     const uint32_t allowance = ending ? join_allowance : allowance_of(server, server->desc.budget);
 
     ASH_TRY(update_adapters(peer, err));
-    ASH_TRY(ash__feed_update(&peer->feed, server->tick, allowance, join_allowance, err));
-    if (peer->inbox.owes_clock) {
+    ASH_TRY(
+        ash__replicator_update(&peer->replicator, server->tick, allowance, join_allowance, err));
+    if (peer->input_buffer.clock_due) {
         ASH_TRY(send_clock(peer, err));
     }
-    if (ending && peer->feed.pending.count == 0) {
+    if (ending && peer->replicator.pending.count == 0) {
         ASH_TRY(send_end(peer, err));
     }
     return flush_peer(peer, err);
@@ -314,17 +332,18 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
 
 static ash_status update(ash_server *server, ash_error *err) {
     server->updated_ns = server->now_ns;
-    ASH_TRY(ash__mirror_look(&server->mirror, err));
+    ASH_TRY(ash__snapshot_take(&server->snapshot, err));
     for_each_peer(server, update_peer);
-    ash__mirror_settle(&server->mirror);
+    ash__snapshot_clear_changes(&server->snapshot);
     return ASH_OK;
 }
 
 /* ---- The end of a match ---- */
 
-static ash_status see_off(ash__peer *peer, ash_error *err) {
+/* Failing is how a client is dropped, even one that has finished well. */
+static ash_status close_if_finished(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
-    if (peer->told_end && ash__connection_drained(&peer->end.connection)) {
+    if (peer->sent_end && ash__connection_drained(&peer->endpoint.connection)) {
         peer->seat.finished = true;
         return ash_fail(err, ASH_IO, "the match is over");
     }
@@ -335,46 +354,31 @@ static ash_status see_off(ash__peer *peer, ash_error *err) {
 }
 
 /* With no ticks to count, updates go by the clock. */
-static ash_status go_on_ending(ash_server *server, ash_error *err) {
+static ash_status continue_ending(ash_server *server, ash_error *err) {
     const uint64_t rate =
         (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
     if (server->now_ns - server->updated_ns >= server->update_ticks * ASH__SECOND / rate) {
         ASH_TRY(update(server, err));
     }
-    for_each_peer(server, see_off);
+    for_each_peer(server, close_if_finished);
 
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        if (server->peers[seat]) {
-            return ASH_OK;
-        }
+    if (!any_peer(server, false)) {
+        server->stage = ASH_SERVER_OVER;
     }
-    server->stage = ASH_SERVER_OVER;
     return ASH_OK;
 }
 
 /* ---- Time ---- */
 
 static ash_status renumber_peer(ash__peer *peer, ash_error *err) {
-    return is_playing(peer) && !peer->told_end ? ash__lobby_send_start(peer, err) : ASH_OK;
-}
-
-static bool has_client_in_match(const ash_server *server) {
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        if (is_playing(server->peers[seat])) {
-            return true;
-        }
-    }
-    return false;
+    return is_playing(peer) && !peer->sent_end ? ash__lobby_send_start(peer, err) : ASH_OK;
 }
 
 static ash_status reload_peer(ash__peer *peer, ash_error *err) {
-    for (uint32_t i = 0; i < peer->end.entered; i++) {
-        const ash_adapter *adapter = &peer->end.schema->protocol.adapters[i];
-        ash_channel *channel = &peer->end.channels[i].shown;
-
-        if (adapter->reloaded && peer->server->stage == ASH_SERVER_PLAYING) {
-            ASH_TRY(ash__check_hook(adapter, adapter->reloaded(channel, err), err));
-        }
+    for (uint32_t i = 0; i < peer->endpoint.entered && peer->server->stage == ASH_SERVER_PLAYING;
+         i++) {
+        ash__channel *channel = &peer->endpoint.channels[i];
+        ASH_TRY(ash__channel_call(channel, channel->adapter->reloaded, err));
     }
     return ASH_OK;
 }
@@ -386,45 +390,47 @@ static void follow_world(ash_server *server) {
         for_each_peer(server, renumber_peer);
     }
 
-    /* Hooks belong to clients, so in an empty match the news waits for the next client. */
-    if (server->mirror.reloaded &&
-        (server->stage != ASH_SERVER_PLAYING || has_client_in_match(server))) {
-        server->mirror.reloaded = false;
+    /* Hooks belong to clients, so in an empty match `reloaded` waits for the next client. */
+    if (server->snapshot.reloaded &&
+        (server->stage != ASH_SERVER_PLAYING || any_peer(server, true))) {
+        server->snapshot.reloaded = false;
         for_each_peer(server, reload_peer);
     }
 }
 
-static void pass_time(ash_server *server, uint64_t now_ns) {
+/* A fixed-step accumulator. It is kept in integers, so that no tick is gained or lost by
+ * rounding. */
+static void advance_clock(ash_server *server, uint64_t now_ns) {
     const ash_world_desc *settings = ash_world_settings(server->world);
     now_ns = ASH_MAX(now_ns, server->now_ns);
 
     if (server->polled && server->stage == ASH_SERVER_PLAYING) {
         /* At speed, many ticks fit between two polls, and that is not falling behind. */
-        const uint64_t most = (uint64_t)settings->max_catch_up + server->desc.speed / 2;
+        const uint64_t limit = (uint64_t)settings->max_catch_up + server->desc.speed / 2;
         const uint64_t elapsed_ns = ASH_MIN(now_ns - server->now_ns, 60 * ASH__SECOND);
-        server->owed_time += elapsed_ns * settings->tick_rate * server->desc.speed;
-        server->owed_time = ASH_MIN(server->owed_time, most * ASH__SECOND);
+        server->accumulator += elapsed_ns * settings->tick_rate * server->desc.speed;
+        server->accumulator = ASH_MIN(server->accumulator, limit * ASH__SECOND);
     }
     server->polled = true;
     server->now_ns = now_ns;
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         if (server->peers[seat]) {
-            server->peers[seat]->end.connection.now_ns = now_ns;
+            server->peers[seat]->endpoint.connection.now_ns = now_ns;
         }
     }
 }
 
-static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
+static ash_status run_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
     const ash_transport *transport = &server->desc.transport;
-    pass_time(server, now_ns);
+    advance_clock(server, now_ns);
     follow_world(server);
 
     ash_datagram datagram;
-    for (uint32_t heard = 0; heard < MOST_DATAGRAMS_A_POLL &&
-                             transport->receive(transport->user, server->now_ns, &datagram);
-         heard++) {
-        hear_datagram(server, &datagram);
+    for (uint32_t received = 0; received < MAX_DATAGRAMS_PER_POLL &&
+                                transport->receive(transport->user, server->now_ns, &datagram);
+         received++) {
+        receive_datagram(server, &datagram);
     }
     drop_kicked(server);
 
@@ -435,7 +441,7 @@ static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
     for_each_peer(server, ash__lobby_serve);
 
     if (server->stage == ASH_SERVER_ENDING) {
-        ASH_TRY(go_on_ending(server, err));
+        ASH_TRY(continue_ending(server, err));
     }
     for_each_peer(server, flush_peer);
     return ASH_OK;
@@ -443,11 +449,11 @@ static ash_status work(ash_server *server, uint64_t now_ns, ash_error *err) {
 
 ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
     ASH_TRY(begin_call(server, "ash_server_poll", err));
-    return end_call(server, work(server, now_ns, err));
+    return end_call(server, run_poll(server, now_ns, err));
 }
 
 bool ash_server_due(const ash_server *server) {
-    return server->stage == ASH_SERVER_PLAYING && server->owed_time >= ASH__SECOND;
+    return server->stage == ASH_SERVER_PLAYING && server->accumulator >= ASH__SECOND;
 }
 
 static ash_status step(ash_server *server, ash_error *err) {
@@ -458,8 +464,9 @@ static ash_status step(ash_server *server, ash_error *err) {
     note_host_players(server);
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        const ash_status status =
-            is_playing(server->peers[seat]) ? ash__inbox_submit(server->peers[seat]) : ASH_OK;
+        const ash_status status = is_playing(server->peers[seat])
+                                      ? ash__input_buffer_submit(server->peers[seat])
+                                      : ASH_OK;
         if (status != ASH_OK) {
             return ash_fail(err, status, "cannot submit an input: %s", ash_status_text(status));
         }
@@ -468,7 +475,7 @@ static ash_status step(ash_server *server, ash_error *err) {
     ASH_TRY(ash_step(server->world, err));
     server->tick++;
     server->world_tick++;
-    server->owed_time -= ASH_MIN(server->owed_time, ASH__SECOND);
+    server->accumulator -= ASH_MIN(server->accumulator, ASH__SECOND);
     return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
 }
 
@@ -483,7 +490,7 @@ static uint32_t or_default(uint32_t value, uint32_t fallback) {
     return value ? value : fallback;
 }
 
-static ash_status settle_desc(ash_server *server, ash_error *err) {
+static ash_status apply_defaults(ash_server *server, ash_error *err) {
     ash_server_desc *desc = &server->desc;
     const ash_world_desc *settings = ash_world_settings(server->world);
 
@@ -530,10 +537,10 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
     server->tick = server->world_tick = ash_tick(world);
     server->allocator = *allocator;
     server->desc = desc ? *desc : (ash_server_desc){0};
-    if (settle_desc(server, err) != ASH_OK ||
-        ash__gate_init(&server->gate, &server->desc.transport, server->desc.password, err) !=
-            ASH_OK ||
-        ash__mirror_init(&server->mirror, world, server->desc.protocol, err) != ASH_OK) {
+    if (apply_defaults(server, err) != ASH_OK ||
+        ash__acceptor_init(&server->acceptor, &server->desc.transport, server->desc.password,
+                           err) != ASH_OK ||
+        ash__snapshot_init(&server->snapshot, world, server->desc.protocol, err) != ASH_OK) {
         ash_server_destroy(server);
         return NULL;
     }
@@ -548,7 +555,7 @@ void ash_server_destroy(ash_server *server) {
     }
 
     if (server->busy) {
-        ash__server_mistake(server->world, "ash_server_destroy was called from a hook or a system");
+        ash__net_mistake(server->world, "ash_server_destroy was called from a hook or a system");
         return;
     }
 
@@ -558,7 +565,7 @@ void ash_server_destroy(ash_server *server) {
             drop(server->peers[seat], "the server has shut down");
         }
     }
-    ash__mirror_release(&server->mirror);
+    ash__snapshot_release(&server->snapshot);
 
     const ash_allocator allocator = server->allocator;
     ash_release(&allocator, server, 1, sizeof *server);
@@ -575,8 +582,8 @@ void ash_server_finish(ash_server *server) {
         server->stage = ASH_SERVER_ENDING;
         server->finished_ns = server->now_ns;
 
-        /* No tick is to come in which listeners would hear of the host's last changes. */
-        server->mirror.doubt_all = true;
+        /* No tick is to come in which listeners would report the host's last changes. */
+        server->snapshot.all_dirty = true;
     }
 }
 
@@ -603,28 +610,39 @@ const ash_seat_info *ash_server_seat(const ash_server *server, uint32_t seat) {
 
 ash_channel *ash_server_channel(ash_server *server, uint32_t seat, const char *adapter) {
     ash__peer *peer = peer_in(server, seat);
-    return peer ? ash__end_channel(&peer->end, adapter) : NULL;
+    return peer ? ash__endpoint_channel(&peer->endpoint, adapter) : NULL;
 }
 
-static uint64_t if_it_travels(const void *mirror, uint64_t bits) {
-    return ash__mirror_travels(mirror, (ash_entity){bits}) ? bits : 0;
+ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *err) {
+    const ash__endpoint *endpoint = ash__channel_endpoint(channel);
+    if (!endpoint || !channel->on_server) {
+        return ash_fail(err, ASH_INVALID,
+                        "only a server offers assets, to a client that is playing");
+    }
+
+    ash__peer *peer = endpoint->connection.desc.user;
+    return ash__assets_offer(&peer->replicator.assets, asset, err);
+}
+
+static uint64_t if_replicated(const void *snapshot, uint64_t bits) {
+    return ash__snapshot_replicates(snapshot, (ash_entity){bits}) ? bits : 0;
 }
 
 uint64_t ash_server_hash(ash_server *server, uint32_t seat) {
     if (seat == ASH_WHOLE_VIEW) {
-        const ash__translator ids = {if_it_travels, &server->mirror};
-        return ash__view_hash(&server->mirror.schema, ids, NULL, 0);
+        const ash__entity_map ids = {if_replicated, &server->snapshot};
+        return ash__replicated_hash(&server->snapshot.schema, ids, NULL, 0);
     }
 
     const ash__peer *peer = peer_in(server, seat);
-    return peer ? ash__end_hash(&peer->end) : 0;
+    return peer ? ash__endpoint_hash(&peer->endpoint) : 0;
 }
 
 ash_traffic ash_server_traffic(const ash_server *server) {
     ash_traffic sum = server->past;
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         if (server->peers[seat]) {
-            add_traffic(&sum, &server->peers[seat]->end.connection.traffic);
+            add_traffic(&sum, &server->peers[seat]->endpoint.connection.traffic);
         }
     }
     return sum;

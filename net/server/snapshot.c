@@ -1,8 +1,11 @@
-/* mirror.c: the server's copy of the replicated state. A look compares it with the world only where
- * the write stamps or the listeners point, so its cost follows what changed. */
-#include "net/server/state.h"
+/* snapshot.c: keeps the server's copy of the replicated state. It compares that with the world
+ * only where write stamps or listeners point, so its cost follows what changed. Stamps show
+ * values and additions, and listeners show removals, active bits and parking. */
+#include "net/server/snapshot.h"
 
-static bool set_number(const ash_allocator *allocator, ash__numbers *list, uint32_t index,
+#include "net/common/endpoint.h"
+
+static bool set_number(const ash_allocator *allocator, ash__indices *list, uint32_t index,
                        uint32_t value) {
     if (!ash_list_reserve(allocator, list, (size_t)index + 1)) {
         return false;
@@ -12,30 +15,31 @@ static bool set_number(const ash_allocator *allocator, ash__numbers *list, uint3
     return true;
 }
 
-static ash_status add_slot(ash__mirror *mirror, ash_entity entity, ash_error *err) {
-    const ash_allocator *allocator = mirror->schema.allocator;
-    const uint32_t count = mirror->slots.count + 1;
+/* Room in `changed` is reserved here, so that listing a slot cannot fail. */
+static ash_status add_slot(ash__snapshot *snapshot, ash_entity entity, ash_error *err) {
+    const ash_allocator *allocator = snapshot->schema.allocator;
+    const uint32_t count = snapshot->slots.count + 1;
 
-    if (!ash_list_reserve(allocator, &mirror->slots, count) ||
-        !ash_list_reserve(allocator, &mirror->changed, count) ||
-        !set_number(allocator, &mirror->slot_of_entity, (uint32_t)entity.bits, count)) {
+    if (!ash_list_reserve(allocator, &snapshot->slots, count) ||
+        !ash_list_reserve(allocator, &snapshot->changed, count) ||
+        !set_number(allocator, &snapshot->slot_of_entity, (uint32_t)entity.bits, count)) {
         return ash_no_memory(err);
     }
-    mirror->slots.count = count;
+    snapshot->slots.count = count;
     return ASH_OK;
 }
 
-static void note_change(ash__mirror *mirror, uint32_t index) {
-    ash__slot *slot = &mirror->slots.items[index];
-    if (slot->record.version == mirror->look && !slot->is_changed) {
+static void list_if_changed(ash__snapshot *snapshot, uint32_t index) {
+    ash__snapshot_slot *slot = &snapshot->slots.items[index];
+    if (slot->record.version == snapshot->number && !slot->is_changed) {
         slot->is_changed = true;
-        mirror->changed.items[mirror->changed.count++] = index;
+        snapshot->changed.items[snapshot->changed.count++] = index;
     }
 }
 
 /* ---- One entity ---- */
 
-static bool is_of(const ash__record *record, ash_entity entity) {
+static bool is_of(const ash__entity_record *record, ash_entity entity) {
     return record->live && record->entity.bits == entity.bits;
 }
 
@@ -43,8 +47,8 @@ static bool is_parked(const ash_world *world, ash_group group) {
     return group.bits && ash_group_state_of(world, group) == ASH_GROUP_PARKED;
 }
 
-bool ash__mirror_travels(const ash__mirror *mirror, ash_entity entity) {
-    const ash__schema *schema = &mirror->schema;
+bool ash__snapshot_replicates(const ash__snapshot *snapshot, ash_entity entity) {
+    const ash__schema *schema = &snapshot->schema;
     if (entity.bits == ASH_WORLD.bits) {
         return true;
     }
@@ -58,8 +62,8 @@ bool ash__mirror_travels(const ash__mirror *mirror, ash_entity entity) {
             return false;
         }
     }
-    for (uint32_t i = 0; i < schema->kinds.count; i++) {
-        if (ash_has_id(schema->world, entity, schema->kinds.items[i].component)) {
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        if (ash_has_id(schema->world, entity, schema->types.items[i].component)) {
             return true;
         }
     }
@@ -77,110 +81,116 @@ static uint32_t find_predictor(const ash__schema *schema, ash_entity entity) {
     return player;
 }
 
-static ash_status capture_rows(ash__mirror *mirror, uint32_t index, ash_error *err) {
-    ash__record *record = &mirror->slots.items[index].record;
-    const ash_status status = ash__rows_capture(&mirror->schema, record, mirror->look, err);
-    note_change(mirror, index);
+static ash_status capture_rows(ash__snapshot *snapshot, uint32_t index, ash_error *err) {
+    ash__entity_record *record = &snapshot->slots.items[index].record;
+    const ash_status status = ash__group_bits_capture(&snapshot->schema, &record->rows,
+                                                      record->entity, snapshot->number, err);
+    record->version = ASH_MAX(record->version, record->rows.version);
+    list_if_changed(snapshot, index);
 
     const ash_group group = record->rows.group;
-    if (group.bits && !set_number(mirror->schema.allocator, &mirror->slot_of_group,
+    if (group.bits && !set_number(snapshot->schema.allocator, &snapshot->slot_of_group,
                                   (uint32_t)group.bits, index + 1)) {
         return ash_no_memory(err);
     }
     return status;
 }
 
-static ash_status capture_part(ash__mirror *mirror, uint32_t index, uint32_t kind, ash_error *err) {
-    ash__record *record = &mirror->slots.items[index].record;
-    const ash_status status = ash__part_capture(&mirror->schema, record, kind, mirror->look, err);
-    note_change(mirror, index);
+static ash_status capture_part(ash__snapshot *snapshot, uint32_t index, uint32_t type_id,
+                               ash_error *err) {
+    ash__entity_record *record = &snapshot->slots.items[index].record;
+    const ash_status status =
+        ash__part_capture(&snapshot->schema, record, type_id, snapshot->number, err);
+    list_if_changed(snapshot, index);
     return status;
 }
 
 /* Starts the slot afresh, so that every client is sent all of it. */
-static ash_status begin_life(ash__mirror *mirror, uint32_t index, ash_entity entity,
+static ash_status reset_slot(ash__snapshot *snapshot, uint32_t index, ash_entity entity,
                              uint32_t predictor, ash_error *err) {
-    ash__slot *slot = &mirror->slots.items[index];
+    ash__snapshot_slot *slot = &snapshot->slots.items[index];
     if (predictor != 0 && !slot->is_predicted) {
-        if (!ash_list_push(mirror->schema.allocator, &mirror->predicted, index)) {
+        if (!ash_list_push(snapshot->schema.allocator, &snapshot->predicted, index)) {
             return ash_no_memory(err);
         }
         slot->is_predicted = true;
     }
 
-    ash__record *record = &slot->record;
+    ash__entity_record *record = &slot->record;
     ash__record_empty(record);
     record->entity = entity;
     record->live = true;
     record->predictor = predictor;
-    record->born = record->version = mirror->look;
-    note_change(mirror, index);
+    record->born = record->version = snapshot->number;
+    list_if_changed(snapshot, index);
     return ASH_OK;
 }
 
-static void end_life(ash__mirror *mirror, uint32_t index, ash_entity entity) {
-    ash__record *record = &mirror->slots.items[index].record;
+static void clear_slot(ash__snapshot *snapshot, uint32_t index, ash_entity entity) {
+    ash__entity_record *record = &snapshot->slots.items[index].record;
 
     /* A dead handle says nothing of the entity that has its index now. */
     if (record->live &&
-        (record->entity.bits == entity.bits || ash_alive(mirror->schema.world, entity))) {
+        (record->entity.bits == entity.bits || ash_alive(snapshot->schema.world, entity))) {
         ash__record_empty(record);
         record->live = false;
         record->predictor = 0;
-        record->version = mirror->look;
-        note_change(mirror, index);
+        record->version = snapshot->number;
+        list_if_changed(snapshot, index);
     }
 }
 
 /* Compares everything about the entity. */
-static ash_status capture_entity(ash__mirror *mirror, ash_entity entity, ash_error *err) {
-    const ash__schema *schema = &mirror->schema;
-    uint32_t index = ash__mirror_slot(mirror, entity);
+static ash_status capture_entity(ash__snapshot *snapshot, ash_entity entity, ash_error *err) {
+    const ash__schema *schema = &snapshot->schema;
+    uint32_t index = ash__snapshot_slot_of(snapshot, entity);
 
-    if (!ash__mirror_travels(mirror, entity)) {
+    if (!ash__snapshot_replicates(snapshot, entity)) {
         if (index != UINT32_MAX) {
-            end_life(mirror, index, entity);
+            clear_slot(snapshot, index, entity);
         }
         return ASH_OK;
     }
     if (index == UINT32_MAX) {
-        index = mirror->slots.count;
-        ASH_TRY(add_slot(mirror, entity, err));
+        index = snapshot->slots.count;
+        ASH_TRY(add_slot(snapshot, entity, err));
     }
 
-    ash__record *record = &mirror->slots.items[index].record;
+    ash__entity_record *record = &snapshot->slots.items[index].record;
     const uint32_t predictor = find_predictor(schema, entity);
     if (!is_of(record, entity) || record->predictor != predictor) {
-        ASH_TRY(begin_life(mirror, index, entity, predictor, err));
+        ASH_TRY(reset_slot(snapshot, index, entity, predictor, err));
     }
 
     if (record->inactive == ash_active(schema->world, entity)) {
         record->inactive = !record->inactive;
-        record->version = mirror->look;
-        note_change(mirror, index);
+        record->version = snapshot->number;
+        list_if_changed(snapshot, index);
     }
-    for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
-        ASH_TRY(capture_part(mirror, index, kind, err));
+    for (uint32_t type_id = 0; type_id < schema->types.count; type_id++) {
+        ASH_TRY(capture_part(snapshot, index, type_id, err));
     }
-    return capture_rows(mirror, index, err);
+    return capture_rows(snapshot, index, err);
 }
 
-/* ---- Where to look ---- */
+/* ---- What to compare ---- */
 
-static ash_status capture_written(ash__mirror *mirror, uint32_t kind, ash_error *err) {
-    ash_world *world = mirror->schema.world;
+/* Compares one component of each entity on a written page, and all of an entity that is new. */
+static ash_status capture_written(ash__snapshot *snapshot, uint32_t type_id, ash_error *err) {
+    ash_world *world = snapshot->schema.world;
 
-    for (ash_iter it = ash_iterate(world, mirror->written.items[kind]); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, snapshot->schema.types.items[type_id].written);
+         ash_next(&it);) {
         const bool parked = is_parked(world, it.group);
         ASH_EACH(&it, row) {
             const ash_entity entity = it.entities[row];
-            const uint32_t index = ash__mirror_slot(mirror, entity);
+            const uint32_t index = ash__snapshot_slot_of(snapshot, entity);
 
             if (parked || index == UINT32_MAX ||
-                !is_of(&mirror->slots.items[index].record, entity)) {
-                ASH_TRY(capture_entity(mirror, entity, err));
-            } else if (mirror->slots.items[index].record.born != mirror->look) {
-                ASH_TRY(capture_part(mirror, index, kind, err));
+                !is_of(&snapshot->slots.items[index].record, entity)) {
+                ASH_TRY(capture_entity(snapshot, entity, err));
+            } else if (snapshot->slots.items[index].record.born != snapshot->number) {
+                ASH_TRY(capture_part(snapshot, index, type_id, err));
             }
         }
     }
@@ -188,59 +198,61 @@ static ash_status capture_written(ash__mirror *mirror, uint32_t kind, ash_error 
 }
 
 /* A null group means the whole world. */
-static ash_status capture_members(ash__mirror *mirror, ash_group group, ash_error *err) {
-    const ash__schema *schema = &mirror->schema;
+static ash_status capture_members(ash__snapshot *snapshot, ash_group group, ash_error *err) {
+    const ash__schema *schema = &snapshot->schema;
 
-    for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
-        const ash_query holders = schema->kinds.items[kind].holders;
+    for (uint32_t type_id = 0; type_id < schema->types.count; type_id++) {
+        const ash_query holders = schema->types.items[type_id].holders;
         ash_iter it = group.bits ? ash_iterate_group(schema->world, holders, group)
                                  : ash_iterate(schema->world, holders);
         while (ash_next(&it)) {
             ASH_EACH(&it, row) {
-                ASH_TRY(capture_entity(mirror, it.entities[row], err));
+                ASH_TRY(capture_entity(snapshot, it.entities[row], err));
             }
         }
     }
     return ASH_OK;
 }
 
-static ash_status capture_everything(ash__mirror *mirror, ash_error *err) {
-    ASH_TRY(capture_entity(mirror, ASH_WORLD, err));
+/* The slow path, for when notifications are missing: after a load, a restore or a failure. */
+static ash_status capture_everything(ash__snapshot *snapshot, ash_error *err) {
+    ASH_TRY(capture_entity(snapshot, ASH_WORLD, err));
 
-    for (uint32_t index = 1; index < mirror->slots.count; index++) {
-        const ash__record *record = &mirror->slots.items[index].record;
-        if (record->live && !ash__mirror_travels(mirror, record->entity)) {
-            end_life(mirror, index, record->entity);
+    for (uint32_t index = 1; index < snapshot->slots.count; index++) {
+        const ash__entity_record *record = &snapshot->slots.items[index].record;
+        if (record->live && !ash__snapshot_replicates(snapshot, record->entity)) {
+            clear_slot(snapshot, index, record->entity);
         }
     }
-    return capture_members(mirror, ASH_DEFAULT_GROUP, err);
+    return capture_members(snapshot, ASH_DEFAULT_GROUP, err);
 }
 
 /* An entity that has changed may have a new predictor or a new group. */
-static ash_status review_changed(ash__mirror *mirror, ash_error *err) {
-    for (uint32_t i = 0; i < mirror->changed.count; i++) {
-        const uint32_t index = mirror->changed.items[i];
-        const ash__record *record = &mirror->slots.items[index].record;
-        if (!record->live || record->born == mirror->look) {
+static ash_status review_changed(ash__snapshot *snapshot, ash_error *err) {
+    for (uint32_t i = 0; i < snapshot->changed.count; i++) {
+        const uint32_t index = snapshot->changed.items[i];
+        const ash__entity_record *record = &snapshot->slots.items[index].record;
+        if (!record->live || record->born == snapshot->number) {
             continue;
         }
 
         ash_query rows;
-        if (record->predictor != find_predictor(&mirror->schema, record->entity) ||
+        if (record->predictor != find_predictor(&snapshot->schema, record->entity) ||
             record->rows.group.bits !=
-                ash__schema_group(&mirror->schema, record->entity, &rows).bits) {
-            ASH_TRY(capture_entity(mirror, record->entity, err));
+                ash__schema_group(&snapshot->schema, record->entity, &rows).bits) {
+            ASH_TRY(capture_entity(snapshot, record->entity, err));
         }
     }
     return ASH_OK;
 }
 
-static uint32_t slot_standing_for(const ash__mirror *mirror, ash_group group) {
+/* Returns the slot of the entity that stands for the group, or UINT32_MAX. */
+static uint32_t slot_standing_for(const ash__snapshot *snapshot, ash_group group) {
     const uint32_t number = (uint32_t)group.bits;
     const uint32_t found =
-        number < mirror->slot_of_group.count ? mirror->slot_of_group.items[number] : 0;
+        number < snapshot->slot_of_group.count ? snapshot->slot_of_group.items[number] : 0;
     const bool holds =
-        found != 0 && mirror->slots.items[found - 1].record.rows.group.bits == group.bits;
+        found != 0 && snapshot->slots.items[found - 1].record.rows.group.bits == group.bits;
     return holds ? found - 1 : UINT32_MAX;
 }
 
@@ -256,129 +268,250 @@ static bool has_rows(const ash__schema *schema, ash_group group) {
     return false;
 }
 
-static ash_status capture_groups(ash__mirror *mirror, ash_error *err) {
+static ash_status capture_groups(ash__snapshot *snapshot, ash_error *err) {
     bool unclaimed = false;
 
-    for (uint32_t i = 0; i < mirror->groups.count; i++) {
-        const ash__group_note note = mirror->groups.items[i];
-        const ash_group_state state = ash_group_state_of(mirror->schema.world, note.group);
+    for (uint32_t i = 0; i < snapshot->groups.count; i++) {
+        const ash__dirty_group note = snapshot->groups.items[i];
+        const ash_group_state state = ash_group_state_of(snapshot->schema.world, note.group);
         if (note.moved && state != ASH_GROUP_GONE) {
-            ASH_TRY(capture_members(mirror, note.group, err));
+            ASH_TRY(capture_members(snapshot, note.group, err));
         }
 
-        const uint32_t index = slot_standing_for(mirror, note.group);
+        const uint32_t index = slot_standing_for(snapshot, note.group);
         if (index != UINT32_MAX) {
-            ASH_TRY(capture_rows(mirror, index, err));
+            ASH_TRY(capture_rows(snapshot, index, err));
         } else if (note.moved && state == ASH_GROUP_AWAKE) {
-            unclaimed |= has_rows(&mirror->schema, note.group);
+            unclaimed |= has_rows(&snapshot->schema, note.group);
         }
     }
 
     /* Rare: a group has come to an entity of which nothing else changed, or to none. */
-    for (uint32_t index = 0; unclaimed && index < mirror->slots.count; index++) {
-        if (mirror->slots.items[index].record.live) {
-            ASH_TRY(capture_rows(mirror, index, err));
+    for (uint32_t index = 0; unclaimed && index < snapshot->slots.count; index++) {
+        if (snapshot->slots.items[index].record.live) {
+            ASH_TRY(capture_rows(snapshot, index, err));
         }
     }
     return ASH_OK;
 }
 
-static ash_status capture_changes(ash__mirror *mirror, ash_error *err) {
-    ASH_TRY(ash__schema_check_late(&mirror->schema, err));
-    if (mirror->doubt_all) {
-        ASH_TRY(capture_everything(mirror, err));
+static ash_status capture_changes(ash__snapshot *snapshot, ash_error *err) {
+    ASH_TRY(ash__schema_check_late(&snapshot->schema, err));
+    if (snapshot->all_dirty) {
+        ASH_TRY(capture_everything(snapshot, err));
     }
 
-    for (uint32_t i = 0; i < mirror->doubted.count; i++) {
-        ASH_TRY(capture_entity(mirror, mirror->doubted.items[i], err));
+    for (uint32_t i = 0; i < snapshot->dirty.count; i++) {
+        ASH_TRY(capture_entity(snapshot, snapshot->dirty.items[i], err));
     }
-    for (uint32_t kind = 0; kind < mirror->schema.kinds.count; kind++) {
-        ASH_TRY(capture_written(mirror, kind, err));
+    for (uint32_t type_id = 0; type_id < snapshot->schema.types.count; type_id++) {
+        ASH_TRY(capture_written(snapshot, type_id, err));
     }
-    ASH_TRY(review_changed(mirror, err));
-    return capture_groups(mirror, err);
+    ASH_TRY(review_changed(snapshot, err));
+    return capture_groups(snapshot, err);
 }
 
-ash_status ash__mirror_look(ash__mirror *mirror, ash_error *err) {
-    if (mirror->look == UINT32_MAX) {
+ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
+    if (snapshot->number == UINT32_MAX) {
         return ash_fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");
     }
 
-    mirror->look++;
-    const ash_status status = capture_changes(mirror, err);
+    snapshot->number++;
+    const ash_status status = capture_changes(snapshot, err);
 
-    mirror->doubted.count = 0;
-    mirror->groups.count = 0;
-    mirror->doubt_all = status != ASH_OK;
+    snapshot->dirty.count = 0;
+    snapshot->groups.count = 0;
+    snapshot->all_dirty = status != ASH_OK;
     return status;
 }
 
-void ash__mirror_settle(ash__mirror *mirror) {
-    for (uint32_t i = 0; i < mirror->changed.count; i++) {
-        mirror->slots.items[mirror->changed.items[i]].is_changed = false;
+void ash__snapshot_clear_changes(ash__snapshot *snapshot) {
+    for (uint32_t i = 0; i < snapshot->changed.count; i++) {
+        snapshot->slots.items[snapshot->changed.items[i]].is_changed = false;
     }
-    mirror->changed.count = 0;
+    snapshot->changed.count = 0;
 
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < mirror->predicted.count; i++) {
-        ash__slot *slot = &mirror->slots.items[mirror->predicted.items[i]];
+    for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
+        ash__snapshot_slot *slot = &snapshot->slots.items[snapshot->predicted.items[i]];
         slot->is_predicted = slot->record.predictor != 0;
         if (slot->is_predicted) {
-            mirror->predicted.items[kept++] = mirror->predicted.items[i];
+            snapshot->predicted.items[kept++] = snapshot->predicted.items[i];
         }
     }
-    mirror->predicted.count = kept;
+    snapshot->predicted.count = kept;
+}
+
+/* ---- Change notifications ---- */
+
+/* What the world keeps from one server to the next. Listeners stay for as long as their world, so
+ * they reach the snapshot through this, and a later server uses the same ones. */
+typedef struct watch {
+    ash__listeners listeners; /* First, because it is their `user`. */
+    ash__snapshot *snapshot;
+    uint32_t last_leaver; /* While there is no snapshot to hold it. */
+} watch;
+
+static void destroy_watch(ash_world *world, void *self) {
+    watch *watching = self;
+    if (watching->snapshot) {
+        ash__net_mistake(world, "the world is being destroyed before its server");
+    }
+    ash_list_release(ash_world_allocator(world), &watching->listeners.list);
+}
+
+/* A load or a restore changes the world, and listeners are told only in the next tick. */
+static void mark_all_dirty(ash_world *world, void *self) {
+    watch *watching = self;
+    (void)world;
+
+    watching->last_leaver = 0;
+    if (watching->snapshot) {
+        watching->snapshot->all_dirty = watching->snapshot->reloaded = true;
+    }
+}
+
+static void on_restore(ash_world *world, void *self, const void *data, size_t size) {
+    (void)data;
+    (void)size;
+    mark_all_dirty(world, self);
+}
+
+static const ash_extension watch_extension = {
+    .name = "net.watch",
+    .size = sizeof(watch),
+    .destroy = destroy_watch,
+    .forget = mark_all_dirty,
+    .restore = on_restore,
+};
+
+/* Returns the snapshot, or NULL if there is no server or everything is dirty already. */
+static ash__snapshot *snapshot_of(const ash_iter *it) {
+    ash__snapshot *snapshot = ((const watch *)it->user)->snapshot;
+    return snapshot && !snapshot->all_dirty ? snapshot : NULL;
+}
+
+/* With no memory for the list, everything is marked dirty instead. */
+static void mark_dirty(ash__snapshot *snapshot, ash_entity entity) {
+    snapshot->all_dirty |= !ash_list_push(snapshot->schema.allocator, &snapshot->dirty, entity);
+}
+
+/* A group's notifications mostly come together, so only the last entry is checked for a repeat. */
+static void mark_group_dirty(ash__snapshot *snapshot, ash_group group, bool moved) {
+    if (!group.bits) {
+        return;
+    }
+
+    const uint32_t count = snapshot->groups.count;
+    if (count > 0 && snapshot->groups.items[count - 1].group.bits == group.bits) {
+        snapshot->groups.items[count - 1].moved |= moved;
+        return;
+    }
+    snapshot->all_dirty |= !ash_list_push(snapshot->schema.allocator, &snapshot->groups,
+                                          (ash__dirty_group){group, moved});
+}
+
+static void on_entities(ash_iter *it) {
+    ash__snapshot *snapshot = snapshot_of(it);
+    if (snapshot) {
+        ASH_EACH(it, row) {
+            mark_dirty(snapshot, it->entities[row]);
+        }
+    }
+}
+
+static void on_active_bits(ash_iter *it) {
+    ash__snapshot *snapshot = snapshot_of(it);
+    if (!snapshot) {
+        return;
+    }
+
+    mark_group_dirty(snapshot, it->group, false);
+    ASH_EACH(it, row) {
+        if (ash__snapshot_slot_of(snapshot, it->entities[row]) != UINT32_MAX) {
+            mark_dirty(snapshot, it->entities[row]);
+        }
+    }
+}
+
+static void on_group(ash_iter *it) {
+    ash__snapshot *snapshot = snapshot_of(it);
+    if (snapshot) {
+        mark_group_dirty(snapshot, it->group, true);
+    }
+}
+
+static ash_status attach(ash__snapshot *snapshot, ash_error *err) {
+    const ash__schema *schema = &snapshot->schema;
+    watch *watching = ash_extension_add(schema->world, &watch_extension);
+    if (!watching) {
+        return ash_no_memory(err);
+    }
+    if (watching->snapshot) {
+        return ash_fail(err, ASH_INVALID, "the world has a server already");
+    }
+    ash__listeners *added = &watching->listeners;
+    added->name = watch_extension.name;
+    watching->snapshot = snapshot;
+    snapshot->attached = true;
+    snapshot->last_leaver = watching->last_leaver;
+
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_DEACTIVATE, NULL, on_active_bits, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_ACTIVATE, NULL, on_active_bits, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_PARK, NULL, on_group, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_WAKE, NULL, on_group, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_RESET, NULL, on_group, err));
+
+    for (uint32_t i = 0; i < schema->types.count; i++) {
+        const ash_component *component = schema->types.items[i].component;
+        ASH_TRY(ash__listen_once(added, schema, ASH_ON_REMOVE, component, on_entities, err));
+    }
+    for (uint32_t i = 0; i < schema->withheld.count; i++) {
+        ASH_TRY(ash__listen_once(added, schema, ASH_ON_ADD, schema->withheld.items[i], on_entities,
+                                 err));
+        ASH_TRY(ash__listen_once(added, schema, ASH_ON_REMOVE, schema->withheld.items[i],
+                                 on_entities, err));
+    }
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_component *rows = schema->protocol.adapters[i].group_rows;
+        ASH_TRY(rows ? ash__listen_once(added, schema, ASH_ON_ADD, rows, on_group, err) : ASH_OK);
+    }
+    return ASH_OK;
 }
 
 /* ---- Its life ---- */
 
-ash_status ash__mirror_init(ash__mirror *mirror, ash_world *world, const ash_protocol *protocol,
-                            ash_error *err) {
-    ash__schema *schema = &mirror->schema;
+ash_status ash__snapshot_init(ash__snapshot *snapshot, ash_world *world,
+                              const ash_protocol *protocol, ash_error *err) {
+    ash__schema *schema = &snapshot->schema;
     ASH_TRY(ash__schema_init(schema, world, protocol, err));
-    if (!ash_list_reserve(schema->allocator, &mirror->written, schema->kinds.count)) {
-        return ash_no_memory(err);
-    }
-
-    for (uint32_t kind = 0; kind < schema->kinds.count; kind++) {
-        const ash_query_desc desc = {
-            .terms = {{schema->kinds.items[kind].component, ASH_TERM_CHANGED}},
-            .include_inactive = true,
-            .include_parked = true,
-        };
-        const ash_query query = ash_query_create(world, &desc, err);
-        if (!query.bits) {
-            return ASH_NO_MEMORY;
-        }
-        mirror->written.items[mirror->written.count++] = query;
-    }
 
     /* A new changed-only query reports everything, which leaves only ASH_WORLD to ask for. */
-    if (!ash_list_push(schema->allocator, &mirror->doubted, ASH_WORLD)) {
+    if (!ash_list_push(schema->allocator, &snapshot->dirty, ASH_WORLD)) {
         return ash_no_memory(err);
     }
-    ASH_TRY(add_slot(mirror, ASH_WORLD, err));
-    return ash__watch_begin(mirror, err);
+    ASH_TRY(add_slot(snapshot, ASH_WORLD, err));
+    return attach(snapshot, err);
 }
 
-void ash__mirror_release(ash__mirror *mirror) {
-    const ash_allocator *allocator = mirror->schema.allocator;
-    ash__watch_end(mirror);
-
-    for (uint32_t i = 0; i < mirror->slots.count; i++) {
-        ash__record_release(&mirror->schema, &mirror->slots.items[i].record);
-    }
-    for (uint32_t i = 0; i < mirror->written.count; i++) {
-        ash_query_destroy(mirror->schema.world, mirror->written.items[i]);
+void ash__snapshot_release(ash__snapshot *snapshot) {
+    const ash_allocator *allocator = snapshot->schema.allocator;
+    if (snapshot->attached) {
+        watch *watching = ash_extension_get(snapshot->schema.world, &watch_extension);
+        watching->snapshot = NULL;
+        watching->last_leaver = snapshot->last_leaver;
     }
 
-    ash_list_release(allocator, &mirror->slots);
-    ash_list_release(allocator, &mirror->slot_of_entity);
-    ash_list_release(allocator, &mirror->slot_of_group);
-    ash_list_release(allocator, &mirror->changed);
-    ash_list_release(allocator, &mirror->predicted);
-    ash_list_release(allocator, &mirror->written);
-    ash_list_release(allocator, &mirror->doubted);
-    ash_list_release(allocator, &mirror->groups);
-    ash__schema_release(&mirror->schema);
+    for (uint32_t i = 0; i < snapshot->slots.count; i++) {
+        ash__record_release(&snapshot->schema, &snapshot->slots.items[i].record);
+    }
+
+    ash_list_release(allocator, &snapshot->slots);
+    ash_list_release(allocator, &snapshot->slot_of_entity);
+    ash_list_release(allocator, &snapshot->slot_of_group);
+    ash_list_release(allocator, &snapshot->changed);
+    ash_list_release(allocator, &snapshot->predicted);
+    ash_list_release(allocator, &snapshot->dirty);
+    ash_list_release(allocator, &snapshot->groups);
+    ash__schema_release(&snapshot->schema);
 }

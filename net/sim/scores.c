@@ -1,5 +1,5 @@
-/* scores.c: the score message. Both ends keep the same table of what has been said, and a row is
- * named by its place there, so its values may arrive before the row itself does.
+/* scores.c: the score message. Both ends keep the same table of the rows that have been sent,
+ * and a row is named by its place there, so its values may arrive before its entity does.
  *
  *   message   [digest:32 in the first] { 1 row } 0
  *   row       place:N2 new:1 [index:N8 generation:N1 if new] changed:1 for each category,
@@ -11,13 +11,13 @@
 #include "net/bits_private.h"
 #include "sim/rules/scoreboard.h"
 
-typedef struct said_row {
+typedef struct sent_row {
     uint64_t id;
     ash_scores scores;
-} said_row;
+} sent_row;
 
 typedef struct score_state {
-    ASH_LIST(said_row) said;
+    ASH_LIST(sent_row) sent;
     bool begun; /* The first message has gone, or come. */
     uint64_t sent_tick;
     ash_bytes message;
@@ -71,10 +71,10 @@ static ash_scores scores_of(const ash_world *world, ash_entity row) {
     return scores ? *scores : (ash_scores){{0}};
 }
 
-static said_row *find_said(const score_state *state, uint64_t id) {
-    for (uint32_t place = 0; place < state->said.count; place++) {
-        if (state->said.items[place].id == id) {
-            return &state->said.items[place];
+static sent_row *find_sent(const score_state *state, uint64_t id) {
+    for (uint32_t place = 0; place < state->sent.count; place++) {
+        if (state->sent.items[place].id == id) {
+            return &state->sent.items[place];
         }
     }
     return NULL;
@@ -89,7 +89,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
 
 static void leave(ash_channel *channel) {
     score_state *state = channel->state;
-    ash_list_release(allocator_of(channel), &state->said);
+    ash_list_release(allocator_of(channel), &state->sent);
     ash_bytes_release(&state->message);
 }
 
@@ -113,16 +113,16 @@ static uint64_t hash(const ash_channel *channel) {
 /* ---- The server ---- */
 
 /* Returns a place for a new row: that of one which has gone, or else one more. */
-static said_row *make_place(ash_channel *channel) {
+static sent_row *make_place(ash_channel *channel) {
     score_state *state = channel->state;
-    for (uint32_t place = 0; place < state->said.count; place++) {
-        if (!ash_alive(channel->world, (ash_entity){state->said.items[place].id})) {
-            return &state->said.items[place];
+    for (uint32_t place = 0; place < state->sent.count; place++) {
+        if (!ash_alive(channel->world, (ash_entity){state->sent.items[place].id})) {
+            return &state->sent.items[place];
         }
     }
 
-    const bool added = ash_list_push(allocator_of(channel), &state->said, (said_row){0});
-    return added ? &state->said.items[state->said.count - 1] : NULL;
+    const bool added = ash_list_push(allocator_of(channel), &state->sent, (sent_row){0});
+    return added ? &state->sent.items[state->sent.count - 1] : NULL;
 }
 
 static void put_values(ash_bit_writer *writer, uint32_t layout, const ash_scores *old,
@@ -137,32 +137,31 @@ static void put_values(ash_bit_writer *writer, uint32_t layout, const ash_scores
     }
 }
 
-/* Returns whether there was anything to say. */
+/* Returns whether the row had changed. */
 static bool put_row(ash_channel *channel, ash_bit_writer *writer, ash_entity row) {
     const score_state *state = channel->state;
     const uint64_t id = ash_channel_entity_id(channel, row);
     const ash_scores scores = scores_of(channel->world, row);
-    said_row *said = find_said(state, id);
-    const bool is_new = !said;
-    if (id == 0 || (said && memcmp(&said->scores, &scores, sizeof scores) == 0)) {
+    sent_row *sent = find_sent(state, id);
+    const bool is_new = !sent;
+    if (id == 0 || (sent && memcmp(&sent->scores, &scores, sizeof scores) == 0)) {
         return false;
     }
 
-    said = is_new ? make_place(channel) : said;
-    if (!said) {
+    sent = is_new ? make_place(channel) : sent;
+    if (!sent) {
         writer->bytes->failed = true;
         return true;
     }
 
     ash__put_flag(writer, true);
-    ash_put_number(writer, (uint64_t)(said - state->said.items), 2);
+    ash_put_number(writer, (uint64_t)(sent - state->sent.items), 2);
     if (ash__put_flag(writer, is_new)) {
-        *said = (said_row){.id = id};
-        ash_put_number(writer, id & UINT32_MAX, 8);
-        ash_put_number(writer, id >> 32, 1);
+        *sent = (sent_row){.id = id};
+        ash__put_entity(writer, id);
     }
-    put_values(writer, layout_of(channel->world), &said->scores, &scores);
-    said->scores = scores;
+    put_values(writer, layout_of(channel->world), &sent->scores, &scores);
+    sent->scores = scores;
     return true;
 }
 
@@ -204,8 +203,8 @@ static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *er
         return ASH_OK;
     }
 
-    const said_row *said = find_said(channel->state, ash_channel_entity_id(channel, entity));
-    const ash_scores scores = said ? said->scores : (ash_scores){{0}};
+    const sent_row *sent = find_sent(channel->state, ash_channel_entity_id(channel, entity));
+    const ash_scores scores = sent ? sent->scores : (ash_scores){{0}};
     return ash_set(channel->world, entity, ash_scores, scores) == ASH_OK ? ASH_OK
                                                                          : ash_no_memory(err);
 }
@@ -224,19 +223,18 @@ static void take_values(ash_bit_reader *reader, uint32_t layout, ash_scores *sco
 
 static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_error *err) {
     score_state *state = channel->state;
-    const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->said.count + 1);
-    if (place == state->said.count &&
-        !ash_list_push(allocator_of(channel), &state->said, (said_row){0})) {
+    const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->sent.count + 1);
+    if (place == state->sent.count &&
+        !ash_list_push(allocator_of(channel), &state->sent, (sent_row){0})) {
         return ash_no_memory(err);
     }
 
-    said_row *said = &state->said.items[place];
+    sent_row *sent = &state->sent.items[place];
     if (ash__take_flag(reader)) {
-        *said = (said_row){.id = ash__take_below(reader, 8, UINT64_C(1) << 32)};
-        said->id |= (uint64_t)ash__take_below(reader, 1, UINT64_C(1) << 32) << 32;
+        *sent = (sent_row){.id = ash__take_entity(reader)};
     }
-    take_values(reader, layout_of(channel->world), &said->scores);
-    return reader->failed ? ASH_OK : applied(channel, ash_channel_entity(channel, said->id), err);
+    take_values(reader, layout_of(channel->world), &sent->scores);
+    return reader->failed ? ASH_OK : applied(channel, ash_channel_entity(channel, sent->id), err);
 }
 
 static ash_status receive(ash_channel *channel, const void *data, size_t size, ash_error *err) {

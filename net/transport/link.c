@@ -3,22 +3,22 @@
 #include "ecs/support.h"
 #include "net/transport.h"
 
-enum { MOST_HELD_BACK_NS = 100000000, MOST_PULLED = 1024 };
+enum { MAX_HELD_BACK_NS = 100000000, MAX_PULLED = 1024 };
 
-typedef struct parcel {
+typedef struct delayed {
     uint64_t arrives_ns;
     uint64_t order;
     ash_datagram datagram;
-} parcel;
+} delayed;
 
-typedef ASH_LIST(parcel) parcels;
+typedef ASH_LIST(delayed) delay_queue;
 
 typedef struct link_end {
     ash_link *link;
     ash_address address;
-    parcels inbound;
-    ash_transport inner; /* All zero for an end in memory. */
-    parcels outbound;    /* On their way to `inner`. */
+    delay_queue inbound;
+    ash_transport inner;  /* All zero for an end in memory. */
+    delay_queue outbound; /* On their way to `inner`. */
 } link_end;
 
 struct ash_link {
@@ -28,6 +28,7 @@ struct ash_link {
     ASH_LIST(link_end *) ends;
 };
 
+/* splitmix64. The order of the draws is what makes a seed repeat its faults. */
 static uint64_t draw(ash_link *link) {
     link->random += UINT64_C(0x9e3779b97f4a7c15);
     return ash__mix(link->random);
@@ -39,7 +40,7 @@ static bool happens(ash_link *link, float share) {
 
 /* ---- The heap ---- */
 
-static bool is_earlier(const parcel *first, const parcel *second) {
+static bool is_earlier(const delayed *first, const delayed *second) {
     if (first->arrives_ns != second->arrives_ns) {
         return first->arrives_ns < second->arrives_ns;
     }
@@ -47,7 +48,7 @@ static bool is_earlier(const parcel *first, const parcel *second) {
 }
 
 /* A full queue and a lack of memory both lose the datagram, as a router would. */
-static void enqueue(ash_link *link, parcels *queue, const parcel *added) {
+static void enqueue(ash_link *link, delay_queue *queue, const delayed *added) {
     if (queue->count == link->desc.capacity ||
         !ash_list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
         return;
@@ -60,13 +61,13 @@ static void enqueue(ash_link *link, parcels *queue, const parcel *added) {
     queue->items[at] = *added;
 }
 
-static bool dequeue(parcels *queue, uint64_t now_ns, ash_datagram *datagram) {
+static bool dequeue(delay_queue *queue, uint64_t now_ns, ash_datagram *datagram) {
     if (queue->count == 0 || queue->items[0].arrives_ns > now_ns) {
         return false;
     }
     *datagram = queue->items[0].datagram;
 
-    const parcel last = queue->items[--queue->count];
+    const delayed last = queue->items[--queue->count];
     uint32_t at = 0;
     for (uint32_t child = 1; child < queue->count; child = at * 2 + 1) {
         if (child + 1 < queue->count &&
@@ -83,19 +84,21 @@ static bool dequeue(parcels *queue, uint64_t now_ns, ash_datagram *datagram) {
     return true;
 }
 
-static void carry(ash_link *link, parcels *queue, uint64_t now_ns, const ash_datagram *datagram) {
+/* Applies the link's faults to one datagram. */
+static void transmit(ash_link *link, delay_queue *queue, uint64_t now_ns,
+                     const ash_datagram *datagram) {
     const ash_link_desc *desc = &link->desc;
     if (datagram->size > ASH_MAX_DATAGRAM || happens(link, desc->loss)) {
         return;
     }
 
     for (int copies = happens(link, desc->duplication) ? 2 : 1; copies > 0; copies--) {
-        parcel added = {now_ns + desc->delay_ns, link->sent++, *datagram};
+        delayed added = {now_ns + desc->delay_ns, link->sent++, *datagram};
         if (desc->jitter_ns > 0) {
             added.arrives_ns += draw(link) % desc->jitter_ns;
         }
         if (happens(link, desc->reordering)) {
-            added.arrives_ns += draw(link) % MOST_HELD_BACK_NS;
+            added.arrives_ns += draw(link) % MAX_HELD_BACK_NS;
         }
         enqueue(link, queue, &added);
     }
@@ -115,7 +118,7 @@ static void memory_send(void *user, uint64_t now_ns, const ash_datagram *datagra
 
     ash_datagram arriving = *datagram;
     arriving.address = from->address;
-    carry(link, &link->ends.items[number - 1]->inbound, now_ns, &arriving);
+    transmit(link, &link->ends.items[number - 1]->inbound, now_ns, &arriving);
 }
 
 static bool memory_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
@@ -142,7 +145,7 @@ static void release_outbound(link_end *end, uint64_t now_ns) {
 
 static void wrapped_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
     link_end *end = user;
-    carry(end->link, &end->outbound, now_ns, datagram);
+    transmit(end->link, &end->outbound, now_ns, datagram);
     release_outbound(end, now_ns);
 }
 
@@ -151,8 +154,8 @@ static bool wrapped_receive(void *user, uint64_t now_ns, ash_datagram *datagram)
     release_outbound(end, now_ns);
 
     for (uint32_t pulled = 0;
-         pulled < MOST_PULLED && end->inner.receive(end->inner.user, now_ns, datagram); pulled++) {
-        carry(end->link, &end->inbound, now_ns, datagram);
+         pulled < MAX_PULLED && end->inner.receive(end->inner.user, now_ns, datagram); pulled++) {
+        transmit(end->link, &end->inbound, now_ns, datagram);
     }
     return dequeue(&end->inbound, now_ns, datagram);
 }

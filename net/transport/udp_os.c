@@ -1,11 +1,9 @@
-/* udp_os.c: the transport over UDP, for POSIX and Winsock, and the system's random source. */
+/* udp_os.c: the transport over UDP, for POSIX and Winsock. No call blocks, except a name lookup
+ * and ash_udp_wait. */
 #include "net/sockets_private.h"
 
 #include "ecs/support.h"
 #include "net/transport.h"
-
-#include <stddef.h>
-#include <stdio.h>
 
 #if defined(__wasi__)
 
@@ -66,12 +64,12 @@ typedef union os_address {
 } os_address;
 
 /* What goes with a datagram: the other end, and at most one control message, which names ours. */
-typedef struct envelope {
+typedef struct message_info {
     os_address peer;
     socklen_t peer_size;
     size_t control_size;
     _Alignas(max_align_t) char control[64];
-} envelope;
+} message_info;
 
 #if defined(_WIN32)
 
@@ -99,20 +97,20 @@ static void wait_for(os_poll *watched, uint32_t count, int milliseconds) {
     (void)WSAPoll(watched, count, milliseconds);
 }
 
-static WSAMSG describe_message(WSABUF *buffer, envelope *with) {
-    const WSABUF control = {(ULONG)with->control_size, with->control_size ? with->control : NULL};
-    return (WSAMSG){&with->peer.any, with->peer_size, buffer, 1, control, 0};
+static WSAMSG describe_message(WSABUF *buffer, message_info *info) {
+    const WSABUF control = {(ULONG)info->control_size, info->control_size ? info->control : NULL};
+    return (WSAMSG){&info->peer.any, info->peer_size, buffer, 1, control, 0};
 }
 
-static bool send_message(os_socket socket, const void *data, size_t size, envelope *with) {
-    WSAMSG message = describe_message(&(WSABUF){(ULONG)size, (char *)data}, with);
+static bool send_message(os_socket socket, const void *data, size_t size, message_info *info) {
+    WSAMSG message = describe_message(&(WSABUF){(ULONG)size, (char *)data}, info);
     DWORD sent;
     return WSASendMsg(socket, &message, 0, &sent, NULL, NULL) == 0;
 }
 
 /* Winsock exports no WSARecvMsg: each socket is asked for its own. */
-static long receive_message(os_socket socket, void *data, size_t size, envelope *with) {
-    WSAMSG message = describe_message(&(WSABUF){(ULONG)size, data}, with);
+static long receive_message(os_socket socket, void *data, size_t size, message_info *info) {
+    WSAMSG message = describe_message(&(WSABUF){(ULONG)size, data}, info);
     GUID name = WSAID_WSARECVMSG;
     LPFN_WSARECVMSG receive;
     DWORD count;
@@ -122,7 +120,7 @@ static long receive_message(os_socket socket, void *data, size_t size, envelope 
         receive(socket, &message, &count, NULL, NULL) != 0) {
         return -1;
     }
-    with->control_size = message.Control.len;
+    info->control_size = message.Control.len;
     return (long)count;
 }
 
@@ -151,26 +149,26 @@ static void wait_for(os_poll *watched, uint32_t count, int milliseconds) {
     (void)poll(watched, count, milliseconds);
 }
 
-static struct msghdr describe_message(struct iovec *buffer, envelope *with) {
+static struct msghdr describe_message(struct iovec *buffer, message_info *info) {
     return (struct msghdr){
-        .msg_name = &with->peer,
-        .msg_namelen = with->peer_size,
+        .msg_name = &info->peer,
+        .msg_namelen = info->peer_size,
         .msg_iov = buffer,
         .msg_iovlen = 1,
-        .msg_control = with->control_size ? with->control : NULL,
-        .msg_controllen = (socklen_t)with->control_size,
+        .msg_control = info->control_size ? info->control : NULL,
+        .msg_controllen = (socklen_t)info->control_size,
     };
 }
 
-static bool send_message(os_socket socket, const void *data, size_t size, envelope *with) {
-    const struct msghdr message = describe_message(&(struct iovec){(void *)data, size}, with);
+static bool send_message(os_socket socket, const void *data, size_t size, message_info *info) {
+    const struct msghdr message = describe_message(&(struct iovec){(void *)data, size}, info);
     return sendmsg(socket, &message, 0) >= 0;
 }
 
-static long receive_message(os_socket socket, void *data, size_t size, envelope *with) {
-    struct msghdr message = describe_message(&(struct iovec){data, size}, with);
+static long receive_message(os_socket socket, void *data, size_t size, message_info *info) {
+    struct msghdr message = describe_message(&(struct iovec){data, size}, info);
     const long count = (long)recvmsg(socket, &message, 0);
-    with->control_size = message.msg_controllen;
+    info->control_size = message.msg_controllen;
     return count;
 }
 
@@ -193,7 +191,7 @@ enum { FOUR_OUT = offsetof(info_four, ipi_spec_dst) };
 
 /* ---- Addresses. Only these members are kept, so that equal addresses have equal bytes. ---- */
 
-enum { MOST_ADDRESSES = 32 };
+enum { MAX_ADDRESSES = 32 };
 
 typedef struct udp_address {
     uint16_t version; /* 4 or 6. */
@@ -203,7 +201,7 @@ typedef struct udp_address {
 } udp_address;
 
 typedef struct address_list {
-    udp_address items[MOST_ADDRESSES];
+    udp_address items[MAX_ADDRESSES];
     uint32_t count;
 } address_list;
 
@@ -268,16 +266,10 @@ static socklen_t to_os(const udp_address *parts, os_address *to) {
 }
 
 static bool read_port(const char *digits, uint16_t *port) {
-    uint32_t value = 0;
-    for (const char *at = digits; *at; at++) {
-        value = value * 10 + (uint32_t)(*at - '0');
-        if (*at < '0' || *at > '9' || value > UINT16_MAX) {
-            return false;
-        }
-    }
-
+    uint64_t value = 0;
+    const bool valid = ash__parse_digits(digits, strlen(digits), 10, &value) && value <= UINT16_MAX;
     *port = (uint16_t)value;
-    return *digits != '\0';
+    return valid;
 }
 
 /* Takes the host out of HOST, HOST:PORT, [HOST] or [HOST]:PORT. Two colons mean a bare IPv6. */
@@ -328,7 +320,7 @@ static ash_status look_up(const char *text, uint16_t port, address_list *list, a
     list->count = 0;
 
     if (getaddrinfo(name, service, &wanted, &found) == 0) {
-        for (const struct addrinfo *at = found; at && list->count < MOST_ADDRESSES;
+        for (const struct addrinfo *at = found; at && list->count < MAX_ADDRESSES;
              at = at->ai_next) {
             os_address native = {0};
             memcpy(&native, at->ai_addr, ASH_MIN(sizeof native, (size_t)at->ai_addrlen));
@@ -370,7 +362,7 @@ const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRE
 
 /* ---- Sockets ---- */
 
-enum { MOST_SKIPPED = 256, SOCKET_BUFFER = 1 << 20, MOST_WAIT_MS = 60000, PORT_TRIES = 16 };
+enum { MAX_SKIPPED = 256, SOCKET_BUFFER = 1 << 20, MAX_WAIT_MS = 60000, PORT_TRIES = 16 };
 enum { ROUTES = 2048, ROUTE_PROBES = 16 };
 
 typedef struct udp_socket {
@@ -390,7 +382,7 @@ typedef struct route {
  * one for each of its server's addresses, until one of those answers. */
 struct ash_udp {
     ash_allocator allocator;
-    udp_socket sockets[MOST_ADDRESSES];
+    udp_socket sockets[MAX_ADDRESSES];
     uint32_t count;
     uint32_t turn; /* So that one busy socket starves no other. */
 
@@ -407,7 +399,7 @@ static bool set_up(const ash_udp *udp, udp_socket *added) {
     const os_socket handle = added->handle;
     const bool is_six = added->local.version == 6;
 
-    /* Only a wish: room for a burst. */
+    /* Ask for room for a burst. The system may refuse. */
     (void)set_option(handle, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER);
     if (is_six && !set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, 1)) {
         return false;
@@ -579,61 +571,63 @@ static route *find_route(const ash_udp *udp, const udp_address *peer) {
     return stalest;
 }
 
-static void learn_route(ash_udp *udp, const udp_address *peer, envelope *with) {
-    os_control *control = (os_control *)(void *)with->control;
+/* Notes which of our addresses the peer sent to, from the datagram's control message. */
+static void learn_route(ash_udp *udp, const udp_address *peer, message_info *info) {
+    os_control *control = (os_control *)(void *)info->control;
     udp_address local = {.version = peer->version};
-    if (with->control_size < sizeof *control) {
+    if (info->control_size < sizeof *control) {
         return;
     }
 
     if (peer->version == 6) {
-        struct in6_pktinfo info;
-        memcpy(&info, CONTROL_DATA(control), sizeof info);
-        memcpy(local.host, &info.ipi6_addr, 16);
-        local.scope = IN6_IS_ADDR_LINKLOCAL(&info.ipi6_addr) ? (uint32_t)info.ipi6_ifindex : 0;
+        struct in6_pktinfo source;
+        memcpy(&source, CONTROL_DATA(control), sizeof source);
+        memcpy(local.host, &source.ipi6_addr, 16);
+        local.scope = IN6_IS_ADDR_LINKLOCAL(&source.ipi6_addr) ? (uint32_t)source.ipi6_ifindex : 0;
     } else {
         memcpy(local.host, CONTROL_DATA(control) + FOUR_IN, 4);
     }
     *find_route(udp, peer) = (route){*peer, local, ++udp->received};
 }
 
-static void name_source(const udp_address *local, envelope *with) {
-    os_control *control = (os_control *)(void *)with->control;
+/* Adds the control message that sets a datagram's source address. */
+static void name_source(const udp_address *local, message_info *info) {
+    os_control *control = (os_control *)(void *)info->control;
     size_t size = sizeof(info_four);
 
     if (local->version == 6) {
-        struct in6_pktinfo info = {.ipi6_ifindex = local->scope};
-        memcpy(&info.ipi6_addr, local->host, 16);
-        size = sizeof info;
+        struct in6_pktinfo source = {.ipi6_ifindex = local->scope};
+        memcpy(&source.ipi6_addr, local->host, 16);
+        size = sizeof source;
         *control = (os_control){.cmsg_level = IPPROTO_IPV6, .cmsg_type = IPV6_PKTINFO};
-        memcpy(CONTROL_DATA(control), &info, size);
+        memcpy(CONTROL_DATA(control), &source, size);
     } else {
         *control = (os_control){.cmsg_level = IPPROTO_IP, .cmsg_type = TELL_FOUR};
         memcpy(CONTROL_DATA(control) + FOUR_OUT, local->host, 4);
     }
 
     control->cmsg_len = (unsigned)CONTROL_LENGTH(size);
-    with->control_size = CONTROL_SPACE(size);
+    info->control_size = CONTROL_SPACE(size);
 }
 
 /* ---- The transport ---- */
 
 static void send_to(const ash_udp *udp, const udp_socket *from, const udp_address *peer,
                     const ash_datagram *datagram) {
-    envelope with = {0};
-    with.peer_size = to_os(peer, &with.peer);
+    message_info info = {0};
+    info.peer_size = to_os(peer, &info.peer);
 
     const route *known = udp->routes ? find_route(udp, peer) : NULL;
     if (known && is_same(&known->peer, peer)) {
-        name_source(&known->local, &with);
-        if (send_message(from->handle, datagram->data, datagram->size, &with)) {
+        name_source(&known->local, &info);
+        if (send_message(from->handle, datagram->data, datagram->size, &info)) {
             return;
         }
     }
 
     /* The peer may have called a broadcast address, which cannot be a source. */
-    with.control_size = 0;
-    (void)send_message(from->handle, datagram->data, datagram->size, &with);
+    info.control_size = 0;
+    (void)send_message(from->handle, datagram->data, datagram->size, &info);
 }
 
 static void udp_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
@@ -661,11 +655,11 @@ static void settle_on(ash_udp *udp, udp_socket *answered) {
 }
 
 static bool receive_on(ash_udp *udp, udp_socket *on, ash_datagram *datagram) {
-    for (int skipped = 0; skipped < MOST_SKIPPED; skipped++) {
+    for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
         /* One byte more than fits, to tell an oversized datagram from a full one. */
         char data[ASH_MAX_DATAGRAM + 1];
-        envelope with = {.peer_size = sizeof with.peer, .control_size = sizeof with.control};
-        const long size = receive_message(on->handle, data, sizeof data, &with);
+        message_info info = {.peer_size = sizeof info.peer, .control_size = sizeof info.control};
+        const long size = receive_message(on->handle, data, sizeof data, &info);
         if (size < 0 && !worth_retrying()) {
             break;
         }
@@ -673,9 +667,9 @@ static bool receive_on(ash_udp *udp, udp_socket *on, ash_datagram *datagram) {
             continue;
         }
 
-        udp_address peer = from_os(&with.peer);
+        udp_address peer = from_os(&info.peer);
         if (udp->routes) {
-            learn_route(udp, &peer, &with);
+            learn_route(udp, &peer, &info);
         } else if (is_same(&peer, &on->target)) {
             settle_on(udp, on);
             peer = udp->server;
@@ -721,12 +715,12 @@ ash_address ash_udp_server(const ash_udp *udp) {
 
 void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns) {
     const uint64_t milliseconds = timeout_ns / 1000000 + (timeout_ns % 1000000 != 0);
-    os_poll watched[MOST_ADDRESSES];
+    os_poll watched[MAX_ADDRESSES];
 
     for (uint32_t i = 0; i < udp->count; i++) {
         watched[i] = (os_poll){.fd = udp->sockets[i].handle, .events = POLLIN};
     }
-    wait_for(watched, udp->count, (int)ASH_MIN(milliseconds, MOST_WAIT_MS));
+    wait_for(watched, udp->count, (int)ASH_MIN(milliseconds, MAX_WAIT_MS));
 }
 
 #endif

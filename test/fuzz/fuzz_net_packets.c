@@ -9,12 +9,12 @@ enum { NONCE_AT = 7 };
 static void add_mac(const fuzz_match *self, size_t side, ash_datagram *datagram) {
     const ash__connection *receiver = connection_of(self, !side);
     ash_bytes covered = {0};
-    ash__key key = self->client->caller.nonce;
+    ash__key key = self->client->connector.nonce;
 
     if (datagram->data[0] == ASH__DATA && receiver) {
         const uint64_t low = datagram->data[1] | (uint64_t)datagram->data[2] << 8;
         ash__put_u64(&covered, ash__widen(receiver->received.newest, low));
-        key = receiver->desc.session.receiving;
+        key = receiver->desc.keys.receiving;
     } else if (side == FROM_CLIENT) {
         memcpy(&key, datagram->data + NONCE_AT, sizeof key);
     }

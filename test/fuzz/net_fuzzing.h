@@ -5,6 +5,7 @@
 #define TEST_FUZZ_NET_FUZZING_H
 
 #include "net/client/state.h"
+#include "net/common/manifest.h"
 #include "net/server/state.h"
 #include "net/sim/scores.h"
 #include "sim/rules/scoreboard.h"
@@ -147,12 +148,12 @@ static void open_match(fuzz_match *self, int frames) {
 static ash__connection *connection_of(const fuzz_match *self, size_t side) {
     if (side == 0) {
         ash__peer *peer = self->server->peers[0];
-        return peer ? &peer->end.connection : NULL;
+        return peer ? &peer->endpoint.connection : NULL;
     }
 
     ash_client *client = self->client;
-    const bool open = client->caller.challenged && client->info.stage < ASH_CLIENT_FINISHED;
-    return open ? &client->end.connection : NULL;
+    const bool open = client->connector.challenged && client->info.stage < ASH_CLIENT_FINISHED;
+    return open ? &client->endpoint.connection : NULL;
 }
 
 static void fuzz_pieces(const uint8_t *data, size_t size,

@@ -63,6 +63,7 @@ static bool tap_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
         if (self->holds && self->held_count < TAP_DATAGRAMS) {
             self->held[self->held_count++] = *datagram;
         } else if (!self->deaf) {
+            self->last_received = *datagram;
             return true;
         }
     }

@@ -84,6 +84,7 @@ typedef struct tap {
     ash_datagram first_sent[TAP_DATAGRAMS];
     uint32_t sent_count;
     ash_datagram last_sent;
+    ash_datagram last_received;
 } tap;
 
 typedef struct lan lan;

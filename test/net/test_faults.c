@@ -1,8 +1,6 @@
-/* test_faults.c: adapters' messages, and clients, servers and allocators that misbehave. To send
- * what the public calls never would, some of these reach an end's own connection. */
-#include "net/server/state.h"
-#include "net/common/endpoint.h"
-#include "test/net/lan.h"
+/* test_faults.c: adapters' messages, and clients, servers and allocators that misbehave. */
+#include "ecs/module.h"
+#include "test/net/wire.h"
 
 /* ---- Adapters ---- */
 
@@ -84,11 +82,6 @@ typedef struct bad_message {
 #define BAD(bytes, reason)                                                                         \
     { bytes, sizeof(bytes) - 1, reason }
 
-static void send_raw(ash_channel *channel, const bad_message *message) {
-    ash__connection *connection = &((ash__channel *)channel)->end->connection;
-    assert_ok(ash__connection_send(connection, ASH_RELIABLE, message->bytes, message->size, NULL));
-}
-
 static void a_bad_message_drops_its_client_and_the_others_play_on(void **state) {
     (void)state;
     const bad_message messages[] = {
@@ -107,11 +100,11 @@ static void a_bad_message_drops_its_client_and_the_others_play_on(void **state) 
         echo_log log = {0};
         lan *net = begin(&log, (ash_allocator){0});
         ash_spawn_with(net->world, ASH_DEFAULT(Vigour));
-        const guest *rogue = lan_add(net);
+        guest *rogue = lan_add(net);
         const guest *honest = lan_add(net);
         const uint64_t hash = ash_client_hash(honest->client);
 
-        send_raw(ash_client_channel(rogue->client, "echo"), &messages[i]);
+        wire_message(rogue, FROM_CLIENT, messages[i].bytes, messages[i].size);
         lan_run(net, 4);
 
         assert_contains(rogue->err.message, messages[i].reason);
@@ -138,9 +131,9 @@ static void a_bad_message_from_the_server_closes_the_client_with_its_cause(void 
     for (size_t i = 0; i < COUNT_OF(messages); i++) {
         echo_log log = {0};
         lan *net = begin(&log, (ash_allocator){0});
-        const guest *who = lan_add(net);
+        guest *who = lan_add(net);
 
-        send_raw(ash_server_channel(net->server, 0, "echo"), &messages[i]);
+        wire_message(who, FROM_SERVER, messages[i].bytes, messages[i].size);
         lan_run(net, 4);
 
         assert_contains(who->err.message, messages[i].reason);
@@ -183,17 +176,6 @@ static void thousands_of_updates_in_a_round_trip_drop_nobody(void **state) {
     assert_string_equal(net->left_reason, "");
     assert_int_equal(count_with(who->world, ASH_ID(Skin)), 1);
     lan_finish(net);
-    lan_destroy(net);
-}
-
-static void a_server_that_runs_out_of_update_numbers_says_so(void **state) {
-    (void)state;
-    lan *net = lan_create(&(lan_desc){.server.update_rate = 60});
-    ash_server_start(net->server);
-    net->server->mirror.look = UINT32_MAX - 1;
-
-    assert_ok(ash_server_step(net->server, NULL));
-    assert_int_equal(ash_server_step(net->server, NULL), ASH_LIMIT);
     lan_destroy(net);
 }
 
@@ -371,7 +353,6 @@ int main(void) {
         cmocka_unit_test(a_bad_message_drops_its_client_and_the_others_play_on),
         cmocka_unit_test(a_bad_message_from_the_server_closes_the_client_with_its_cause),
         cmocka_unit_test(thousands_of_updates_in_a_round_trip_drop_nobody),
-        cmocka_unit_test(a_server_that_runs_out_of_update_numbers_says_so),
         cmocka_unit_test(damaged_copies_of_a_clients_packets_disturb_nobody),
         cmocka_unit_test(
             a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped),

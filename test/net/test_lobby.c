@@ -1,6 +1,7 @@
 /* test_lobby.c: from a stranger's first datagram to the end of a match. */
-#include "net/common/handshake.h"
-#include "test/net/lan.h"
+#include "test/net/wire.h"
+
+#include <string.h>
 
 #include <fenv.h>
 
@@ -228,18 +229,18 @@ static void a_recorded_session_cannot_be_played_again(void **state) {
 static void another_wire_version_is_refused_by_number(void **state) {
     (void)state;
     lan *net = lan_create(NULL);
-    ash__caller caller = {.nonce = {{5, 6}}};
-    ash_datagram datagram;
-    ash__caller_write(&caller, &datagram);
+    guest *who = lan_connect(net, NULL);
+    who->tap.mute = true;
+    lan_run(net, 1);
 
-    datagram.data[5] = 1;
-    const uint64_t mac = ash__siphash(&caller.nonce, datagram.data, datagram.size - sizeof mac);
-    memcpy(datagram.data + datagram.size - sizeof mac, &mac, sizeof mac);
-    assert_int_equal(send_as_stranger(net, &datagram), 12);
+    ash_datagram request = who->tap.last_sent;
+    request.data[5] = 1;
+    wire_seal(&request, &request);
+    wire_inject(who, FROM_CLIENT, &request);
+    lan_run(net, 1);
 
-    ash_error err;
-    assert_int_equal(ash__caller_hear(&caller, &datagram, &err), ASH_IO);
-    assert_contains(err.message, "the server speaks wire protocol 2");
+    assert_int_equal(who->tap.last_received.size, 12);
+    assert_contains(who->err.message, "the server speaks wire protocol 2");
     lan_destroy(net);
 }
 
