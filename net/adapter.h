@@ -1,14 +1,14 @@
 /* adapter.h: what a server and its clients share, and how a module or a game adds to it.
  *
- * Components marked ASH_REPLICATED, and the rule book, need no adapter. One is for the rest: its
- * own messages, who may see what, who predicts what, and groups that travel as active bits.
+ * Components marked ASH_REPLICATED, and ASH_RULE resources, need no adapter. An adapter is for the
+ * rest: its own messages, relevance, who predicts what, and groups that are sent as active bits.
  *
- *     static ash_status hear_chat(ash_channel *channel, const void *data, size_t size,
+ *     static ash_status read_chat(ash_channel *channel, const void *data, size_t size,
  *                                 ash_error *err) { ... }
  *
  *     const ash_protocol protocol = {
  *         .inputs = {ASH_ID(Sticks)},
- *         .adapters = {{.name = "chat", .receive = hear_chat}}};
+ *         .adapters = {{.name = "chat", .receive = read_chat}}};
  *
  *     ash_channel_send(ash_client_channel(client, "chat"), ASH_RELIABLE, "hello", 5, &err);
  */
@@ -105,14 +105,14 @@ typedef struct ash_adapter {
     /* Called for each client before each update is written. */
     ash_status (*update)(ash_channel *channel, ash_error *err);
 
-    /* Asked of every replicated entity at each update. 0 hides it from this client; otherwise it
+    /* Called for every replicated entity at each update. 0 hides it from this client; otherwise it
      * is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
     float (*relevance)(const ash_channel *channel, ash_entity entity);
 
     /* An entity with any of these components stays on the server. */
     const ash_component *withheld[ASH_MAX_WITHHELD];
 
-    /* Returns the player who predicts the entity, or 0. Asked when the entity changes. */
+    /* Returns the player who predicts the entity, or 0. Called when the entity changes. */
     uint32_t (*predictor)(void *user, const ash_world *world, ash_entity entity);
 
     /* Returns false to drop an input. Its floats are finite, and its entities null or in view. */

@@ -2,8 +2,8 @@
  *
  *     ash_client *client = ash_client_create(
  *         &(ash_client_desc){.transport = transport, .server = address}, &err);
- *     ash_client_join(client, replica, &(ash_join_desc){.name = "Ada", .protocol = &protocol},
- * &err);
+ *     const ash_join_desc ada = {.name = "Ada", .protocol = &protocol};
+ *     ash_client_join(client, replica, &ada, &err);
  *
  *     while (ash_client_poll(client, now_ns(), &err) == ASH_OK &&
  *            ash_client_info_of(client)->stage != ASH_CLIENT_FINISHED) {
@@ -47,9 +47,9 @@ typedef struct ash_client_info {
     const ash_member *members; /* Everyone, in seat order. */
     uint32_t member_count;
 
-    uint64_t server_tick; /* Of the newest news from the server. */
+    uint64_t server_tick; /* Of the newest message from the server. */
     uint64_t server_hash; /* Once finished: the server's hash of this client's view. */
-    uint64_t corrections; /* Times that news changed what the client had guessed. */
+    uint64_t corrections; /* Times that an update changed what the client had predicted. */
     ash_traffic traffic;
 } ash_client_info;
 
@@ -111,7 +111,7 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
 #define ash_client_submit(client, T, ...)                                                          \
     ash_client_submit_id(client, ASH_ID(T), ASH__POINTER(T, __VA_ARGS__))
 
-/* Use in place of ash_step. Listeners hear the net change that updates have made since the last. */
+/* Use in place of ash_step. Listeners get the net change from the updates since the last step. */
 ash_status ash_client_step(ash_client *client, ash_error *err);
 
 /* Writes the value to draw now: interpolated a little in the past, or, for a predicted entity or

@@ -12,8 +12,8 @@
  *     }
  *     ash_server_destroy(server);
  *
- * An entity travels while it has an ASH_REPLICATED component and is not parked. Nothing that a
- * client sends makes a call fail: at worst that client is dropped.
+ * An entity is replicated while it has an ASH_REPLICATED component and is not parked. Nothing that
+ * a client sends makes a call fail: at worst that client is dropped.
  */
 #ifndef ASH_NET_SERVER_H
 #define ASH_NET_SERVER_H
@@ -40,7 +40,7 @@ typedef struct ash_seat_info {
     ash_traffic traffic;
     uint64_t inputs_late;    /* They came after their tick. */
     uint64_t inputs_refused; /* Too far ahead, not finite, or not allowed by an adapter. */
-    bool caught_up;          /* It has once been sent all of the world that it joined. */
+    bool caught_up;          /* Its initial sync, of the world that it joined, has been sent. */
     bool up_to_date;         /* It has acknowledged everything up to the last update. */
     bool finished;           /* It has acknowledged the end of the match. */
 } ash_seat_info;
@@ -63,12 +63,11 @@ typedef struct ash_server_desc {
 
     uint32_t update_rate; /* Updates in a second of game time. 0 means 20. */
     uint32_t budget;      /* Bytes of updates to a client in such a second. 0 means 16,000. */
-    uint32_t
-        join_budget; /* The same with the world that it joins, and at the end. 0 means 256,000. */
-    uint32_t speed;  /* Game time runs this many times as fast as `now_ns`. 0 means 1. */
-    uint64_t timeout_ns; /* For silence, and for want of acknowledgements. 0 means 10 s. */
+    uint32_t join_budget; /* The same during its initial sync, and at the end. 0 means 256,000. */
+    uint32_t speed;       /* Game time runs this many times as fast as `now_ns`. 0 means 1. */
+    uint64_t timeout_ns;  /* For silence, and for missing acknowledgements. 0 means 10 s. */
 
-    /* Told when a client has been given its seat, and just before it loses it or is refused. The
+    /* Called when a client has been given its seat, and just before it loses it or is refused. The
      * reason is safe to print. They may read the server, kick, start and finish. */
     void (*on_join)(void *user, const ash_seat_info *seat);
     void (*on_leave)(void *user, const ash_seat_info *seat, const char *reason);
@@ -87,7 +86,7 @@ void ash_server_destroy(ash_server *server);
 /* Receives, handles time-outs and sends what is waiting. Call it at least once a tick. */
 ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err);
 
-/* True while the time at the last poll pays for another tick. Time beyond the world's
+/* True while another tick is due, as of the last poll. Time beyond the world's
  * max_catch_up is dropped. */
 bool ash_server_due(const ash_server *server);
 

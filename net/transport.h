@@ -1,9 +1,10 @@
 /* transport.h: how datagrams travel. UDP and an in-memory link are supplied; fill in an
  * ash_transport to use Steam or an encrypted library instead.
  *
- *     ash_link *link = ash_link_create(&(ash_link_desc){.loss = 0.1f, .delay_ns = 100000000},
- * &err); ash_transport for_server, for_client; ash_address server_address; ash_link_open(link,
- * &for_server, &server_address, &err); ash_link_open(link, &for_client, NULL, &err);
+ *     const ash_link_desc faults = {.loss = 0.1f, .delay_ns = 100000000};
+ *     ash_link *link = ash_link_create(&faults, &err);
+ *     ash_link_open(link, &server_desc.transport, &client_desc.server, &err);
+ *     ash_link_open(link, &client_desc.transport, NULL, &err);
  *
  * Nothing here reads a clock. `now_ns` is the caller's: any start, never going back.
  */
@@ -73,7 +74,7 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
                          ash_error *err);
 
-/* ---- UDP, in udp_os.c ------------------------------------------------------------------------ */
+/* ---- UDP, in transport/udp_os.c -------------------------------------------------------------- */
 
 typedef struct ash_udp ash_udp;
 
@@ -90,16 +91,15 @@ const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRE
 
 /* Set one of `listen`, `toward` and `host`. With none, it listens on 127.0.0.1:0. */
 typedef struct ash_udp_desc {
-    /* For a server. Port 0 means any that is free. 0.0.0.0 is every IPv4 address of the machine,
-     * and
-     * :: every address of both kinds; each client is answered from the one that it called. */
+    /* For a server. Port 0 means any that is free. "0.0.0.0" is every IPv4 address of the machine,
+     * and "::" every address of both kinds. Each client is answered from the one that it used. */
     const ash_address *listen;
 
     const ash_address *toward; /* For a client of the server at that address. */
     ash_allocator allocator;
 
-    /* For a client of the server that this text names, as in ash_udp_address_read. It calls each of
-     * the name's addresses, up to 32, and keeps to the first that answers. */
+    /* For a client of the server that this text names, as in ash_udp_address_read. It tries each of
+     * the name's addresses, up to 32, and uses the first that answers. */
     const char *host;
     uint16_t port; /* Where `host` has none. */
 } ash_udp_desc;

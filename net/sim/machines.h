@@ -4,7 +4,7 @@
  *     const ash_protocol protocol = {.adapters = {ash_machines_adapter()}};
  *
  * A client gives each machine that it sees blocks from its own pool, and takes them back when the
- * machine goes. Its listeners hear of lost blocks in its next tick, and it makes its own debris.
+ * machine goes. Its listeners learn of lost blocks in its next tick, and it makes its own debris.
  * The health of single blocks stays on the server. A client whose kinds of block have other
  * components than the server's is closed, with the kind's name.
  */

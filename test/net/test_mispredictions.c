@@ -1,4 +1,4 @@
-/* test_guesses.c: whatever a client gets wrong, and by whatever call, is put right. */
+/* test_mispredictions.c: whatever a client gets wrong, and by whatever call, is put right. */
 #include "test/net/lan.h"
 
 /* The server drops a false one, so all that it causes is mispredicted. */
@@ -343,25 +343,25 @@ static void expect_all_undone(ash_link_desc link, void (*install)(ash_world *), 
     lan_destroy(game.net);
 }
 
-/* ---- Wrong guesses ---- */
+/* ---- Mispredictions ---- */
 
-static void every_wrong_guess_is_undone_and_counted(void **state) {
+static void every_misprediction_is_undone_and_counted(void **state) {
     (void)state;
     expect_all_undone(slow_link, install_queued, 1);
     expect_all_undone((ash_link_desc)BAD_LINK, install_queued, 1);
 }
 
-static void an_immediate_systems_guesses_are_undone_too(void **state) {
+static void an_immediate_systems_predictions_are_undone_too(void **state) {
     (void)state;
     expect_all_undone(slow_link, install_immediate, 1);
 }
 
-static void guesses_are_undone_though_no_entity_is_predicted(void **state) {
+static void predictions_are_undone_though_no_entity_is_predicted(void **state) {
     (void)state;
     expect_all_undone(slow_link, install_immediate, 0);
 }
 
-static void a_parallel_systems_guesses_are_undone_too(void **state) {
+static void a_parallel_systems_predictions_are_undone_too(void **state) {
     (void)state;
     const stage game = begin(slow_link, install_in_pieces, 1);
     const deed deeds[] = {ADD_TAG, REMOVE_COLUMN, DEACTIVATE, DESPAWN, CLEAR, SPAWN, ADOPT};
@@ -371,7 +371,7 @@ static void a_parallel_systems_guesses_are_undone_too(void **state) {
     lan_destroy(game.net);
 }
 
-static void a_removal_is_undone_though_the_listeners_never_heard_of_the_component(void **state) {
+static void a_removal_is_undone_though_the_listeners_never_saw_the_component(void **state) {
     (void)state;
     const stage game = begin(slow_link, install_queued, 1);
     const ash_entity crate = cast_of(game.net->world)->crate;
@@ -392,7 +392,7 @@ static void a_removal_is_undone_though_the_listeners_never_heard_of_the_componen
     lan_destroy(game.net);
 }
 
-static void any_mix_of_true_and_false_guesses_ends_on_the_servers_state(void **state) {
+static void any_mix_of_true_and_false_predictions_ends_on_the_servers_state(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 20; seed++) {
         ash_link_desc link = BAD_LINK;
@@ -408,7 +408,7 @@ static void any_mix_of_true_and_false_guesses_ends_on_the_servers_state(void **s
             lan_run(game.net, 1 + ash_rng_below(&rng, 12));
         }
 
-        /* Half of the matches end with guesses still standing. */
+        /* Half of the matches end with predictions still standing. */
         if (seed % 4 < 2) {
             lan_run(game.net, 150);
             assert_true(agree(&game));
@@ -420,20 +420,20 @@ static void any_mix_of_true_and_false_guesses_ends_on_the_servers_state(void **s
     }
 }
 
-/* ---- Right guesses ---- */
+/* ---- Right predictions ---- */
 
-static void a_right_guess_stands_from_its_first_tick_with_no_correction(void **state) {
+static void a_right_prediction_stands_from_its_first_tick_with_no_correction(void **state) {
     (void)state;
     for (uint32_t i = 0; i < 2 * (DEACTIVATE + 1); i++) {
         const stage game = begin(slow_link, install_queued, 1);
         cast_of(game.who->world)->on_crate = cast_of(game.net->world)->on_crate = i % 2;
 
         try(&game, i / 2, true);
-        const uint64_t guessed = ash_client_hash(game.who->client);
+        const uint64_t predicted = ash_client_hash(game.who->client);
         assert_false(agree(&game));
         for (int frame = 0; frame < 60; frame++) {
             lan_run(game.net, 1);
-            assert_int_equal(ash_client_hash(game.who->client), guessed);
+            assert_int_equal(ash_client_hash(game.who->client), predicted);
         }
 
         assert_true(agree(&game));
@@ -721,13 +721,13 @@ static void a_system_that_is_added_late_is_checked_too(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_wrong_guess_is_undone_and_counted),
-        cmocka_unit_test(an_immediate_systems_guesses_are_undone_too),
-        cmocka_unit_test(guesses_are_undone_though_no_entity_is_predicted),
-        cmocka_unit_test(a_parallel_systems_guesses_are_undone_too),
-        cmocka_unit_test(a_removal_is_undone_though_the_listeners_never_heard_of_the_component),
-        cmocka_unit_test(any_mix_of_true_and_false_guesses_ends_on_the_servers_state),
-        cmocka_unit_test(a_right_guess_stands_from_its_first_tick_with_no_correction),
+        cmocka_unit_test(every_misprediction_is_undone_and_counted),
+        cmocka_unit_test(an_immediate_systems_predictions_are_undone_too),
+        cmocka_unit_test(predictions_are_undone_though_no_entity_is_predicted),
+        cmocka_unit_test(a_parallel_systems_predictions_are_undone_too),
+        cmocka_unit_test(a_removal_is_undone_though_the_listeners_never_saw_the_component),
+        cmocka_unit_test(any_mix_of_true_and_false_predictions_ends_on_the_servers_state),
+        cmocka_unit_test(a_right_prediction_stands_from_its_first_tick_with_no_correction),
         cmocka_unit_test(a_predicted_despawn_hides_the_entity_until_the_server_agrees),
         cmocka_unit_test(a_predicted_spawn_appears_once_and_is_heard_of_once),
         cmocka_unit_test(a_predicted_listener_doubles_nothing_that_travels),
