@@ -187,6 +187,15 @@ static void a_recording_that_is_being_written_is_left_to_its_writer(void **state
     assert_holds_and_release("busy", before);
 }
 
+static void a_machine_is_refused_by_a_scene_that_has_no_model_to_replace(void **state) {
+    (void)state;
+    assert_ok(ash_file_replace("bare.json", "{\"entities\": []}", 16, NULL));
+
+    assert_refused("run bare.json --ticks 1 --machine level/tank.vox", 1,
+                   "bare.json has no model for level/tank.vox to replace");
+    assert_int_equal(ashlar("run level/scene.json --ticks 1 --machine level/tank.vox").status, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_output_overwrites_a_file_that_a_scene_reaches),
@@ -196,6 +205,7 @@ int main(void) {
         cmocka_unit_test(only_text_shares_a_stream_with_the_summary_and_it_erases_nothing),
         cmocka_unit_test(an_unfinished_recording_is_kept_aside_and_a_finished_one_replaced),
         cmocka_unit_test(a_recording_that_is_being_written_is_left_to_its_writer),
+        cmocka_unit_test(a_machine_is_refused_by_a_scene_that_has_no_model_to_replace),
     };
     return cmocka_run_group_tests(tests, write_level, NULL);
 }

@@ -53,7 +53,9 @@ ash_files siege_files(void) {
 /* ---- Another machine in place of the scene's ---- */
 
 static ash_asset load_stand_in(const ash_asset_file *file) {
-    return ((const siege_setup *)ash_module_get(file->world, &siege_module))->stand_in;
+    siege_setup *setup = ash_module_get(file->world, &siege_module);
+    setup->stood_in = true;
+    return setup->stand_in;
 }
 
 /* Chosen by extension, so an asset that names its kind, "blueprint", keeps its own model. */
@@ -118,7 +120,16 @@ static ash_status start(ash_world *world, const game_options *options, ash_error
         ASH_TRY(swap_machine(world, &disk, options->machine, &rules, err));
     }
     ASH_TRY(ash_set(world, ASH_WORLD, ash_mission_rules, rules));
-    return load_scene(world, &disk, options->scene, err);
+    ASH_TRY(load_scene(world, &disk, options->scene, err));
+
+    const siege_setup *setup = ash_module_get(world, &siege_module);
+    if (options->machine && !setup->stood_in) {
+        return ash_fail(err, ASH_INVALID,
+                        "%.120s has no model for %.120s to replace: --machine replaces each .vox "
+                        "asset that does not name its kind",
+                        options->scene ? options->scene : OWN_SCENE, options->machine);
+    }
+    return ASH_OK;
 }
 
 /* The text lasts as long as the result does, which is to the end of the world. */

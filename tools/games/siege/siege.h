@@ -27,6 +27,7 @@ typedef struct siege_setup {
     ash_query targets; /* With ash_health, ash_transform and ash_team. */
     ash_query objectives;
     ash_asset stand_in; /* For each .vox file of the scene, while that loads. */
+    bool stood_in;      /* The scene had such a file. */
 } siege_setup;
 
 /* The missions, and the strikes of siege_strikes.c. */
