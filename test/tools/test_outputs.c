@@ -196,6 +196,15 @@ static void a_machine_is_refused_by_a_scene_that_has_no_model_to_replace(void **
     assert_int_equal(ashlar("run level/scene.json --ticks 1 --machine level/tank.vox").status, 0);
 }
 
+static void a_recording_that_was_just_kept_aside_is_not_overwritten(void **state) {
+    (void)state;
+    assert_ok(ash_file_replace("cut", "ASHLARRC", 8, NULL));
+    const ash_bytes before = read_bytes("cut");
+
+    assert_refused("run arena --ticks 1 --record cut --dump cut.0.unfinished", 2, "named twice");
+    assert_holds_and_release("cut.0.unfinished", before);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_output_overwrites_a_file_that_a_scene_reaches),
@@ -206,6 +215,7 @@ int main(void) {
         cmocka_unit_test(an_unfinished_recording_is_kept_aside_and_a_finished_one_replaced),
         cmocka_unit_test(a_recording_that_is_being_written_is_left_to_its_writer),
         cmocka_unit_test(a_machine_is_refused_by_a_scene_that_has_no_model_to_replace),
+        cmocka_unit_test(a_recording_that_was_just_kept_aside_is_not_overwritten),
     };
     return cmocka_run_group_tests(tests, write_level, NULL);
 }

@@ -108,7 +108,7 @@ static bool is_finished(const char *path) {
 
 /* An unfinished recording is the evidence of a crash, and a supervisor that restarts the command
  * would otherwise empty it at once. */
-static ash_status keep_unfinished(const char *path, ash_error *err) {
+static ash_status keep_unfinished(const char *path, outputs *written, ash_error *err) {
     if (sniff_magic_of(path) != SNIFF_RECORDING || is_finished(path)) {
         return ASH_OK;
     }
@@ -126,12 +126,13 @@ static ash_status keep_unfinished(const char *path, ash_error *err) {
     }
 
     cli_note("ashlar: an unfinished recording was in the way, and is kept as %s", moved);
-    return ASH_OK;
+    outputs_spare(written, moved);
+    return outputs_check(written, err);
 }
 
-ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
-                           ash_error *err) {
-    ASH_TRY(keep_unfinished(path, err));
+ash_status recording_start(ash_world *world, const char *path, const char *label, outputs *written,
+                           ash_file **file, ash_error *err) {
+    ASH_TRY(keep_unfinished(path, written, err));
 
     *file = ash_file_open(&(ash_file_desc){.path = path, .truncate = true, .exclusive = true}, err);
     if (!*file) {

@@ -4,6 +4,7 @@
 #define TOOLS_PLAYBACK_H
 
 #include "sim/base/file.h"
+#include "tools/commands/outputs.h"
 #include "tools/games/game.h"
 
 typedef struct playback {
@@ -32,10 +33,11 @@ void playback_close(playback *file);
 ash_status playback_save(const game *chosen, ash_world *world, const char *path, ash_error *err);
 ash_status playback_dump(ash_world *world, const char *path, ash_error *err);
 
-/* Empties the file and records into it, once an unfinished recording there has been moved aside.
- * If `*file` is set, stop it even after a failure. */
-ash_status recording_start(ash_world *world, const char *path, const char *label, ash_file **file,
-                           ash_error *err);
+/* Empties the file and records into it, once an unfinished recording there has been moved aside,
+ * to a name that none of `written` may then have. If `*file` is set, stop it even after a failure.
+ */
+ash_status recording_start(ash_world *world, const char *path, const char *label, outputs *written,
+                           ash_file **file, ash_error *err);
 
 /* Closes the recording and its file. Accepts a null file. With `started` false, as after a set-up
  * that failed, only the file's own errors count. */

@@ -158,8 +158,8 @@ static ash_status set_up(run *self) {
         ASH_TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
     if (flags->record) {
-        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
-                                &self->err));
+        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->outputs,
+                                &self->recording, &self->err));
     }
     return flags->load ? ASH_OK
                        : game_join_bots(self->game, self->world, flags->match.players, &self->err);

@@ -207,8 +207,8 @@ static ash_status set_up(serve *self) {
         ASH_TRY(open_viewer(self));
     }
     if (flags->record) {
-        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->recording,
-                                &self->err));
+        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->outputs,
+                                &self->recording, &self->err));
     }
 
     char text[ASH_ADDRESS_TEXT_SIZE];
