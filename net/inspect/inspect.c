@@ -269,6 +269,27 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
     return ASH_OK;
 }
 
+/* A view that changes state makes a game depend on who is watching. That cannot be undone here, but
+ * it is named. The hash is incremental, so this costs little for a view that only reads. */
+static ash_status run_view(ash_inspector *inspector, const ash__named_view *view,
+                           const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    if (view->desc.subject == ASH_VIEW_ACTION) {
+        return view->desc.write(request, out, err);
+    }
+
+    const uint64_t before = ash_hash(request->world);
+    const ash_status status = view->desc.write(request, out, err);
+    if (ash_hash(request->world) == before) {
+        return status;
+    }
+
+    ash_error_set(err, ASH_INVALID,
+                  "the view \"%s\" changed the world's state: only an ASH_VIEW_ACTION may",
+                  view->name);
+    inspector->timeline.trouble = *err;
+    return ASH_INVALID;
+}
+
 void ash__view_write(ash_inspector *inspector, const ash__named_view *view,
                      ash_view_request request, ash_bytes *out) {
     request.world = inspector->timeline.shown;
@@ -281,7 +302,7 @@ void ash__view_write(ash_inspector *inspector, const ash__named_view *view,
 
     const size_t start = out->size;
     ash_error err = {0};
-    const ash_status status = is_gone ? ASH_OK : view->desc.write(&request, out, &err);
+    const ash_status status = is_gone ? ASH_OK : run_view(inspector, view, &request, out, &err);
 
     ash__json json = ash__page_json(out);
     if (status != ASH_OK) {

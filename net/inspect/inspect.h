@@ -74,8 +74,9 @@ const char *ash_inspector_url(const ash_inspector *inspector);
  * plays by itself, and gives 0. Accepts NULL, and gives 1. */
 uint32_t ash_inspector_poll(ash_inspector *inspector);
 
-/* Returns what the page shows in its banner: why the history or a seek failed, or ASH_DESYNC for a
- * recording that this build plays differently. Its status is ASH_OK when there is nothing. */
+/* Returns what the page shows in its banner: why the history or a seek failed, a view that changed
+ * state, or ASH_DESYNC for a recording that this build plays differently. Otherwise it is ASH_OK.
+ */
 const ash_error *ash_inspector_trouble(const ash_inspector *inspector);
 
 /* Pauses as the page's button does: a breakpoint, or the end of a match. */
@@ -97,7 +98,7 @@ typedef enum ash_view_subject {
 } ash_view_subject;
 
 typedef struct ash_view_request {
-    ash_world *world; /* The one on show, which may be the past. Change no state in it. */
+    ash_world *world; /* The one on show, which may be the past. */
     void *user;
     ash_entity entity;
     ash_asset asset;
@@ -111,7 +112,8 @@ typedef struct ash_view_desc {
     const char *name; /* Copied. Up to ASH_MAX_NAME of a-z, 0-9 and _. */
     ash_view_subject subject;
 
-    /* Appends one JSON value, or nothing for null. The page shows a failure's message. */
+    /* Appends one JSON value, or nothing for null. The page shows a failure's message. A view
+     * that changes state and is not an action fails, and is named in the banner. */
     ash_status (*write)(const ash_view_request *request, ash_bytes *json, ash_error *err);
     void *user;
 } ash_view_desc;

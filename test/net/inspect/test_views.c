@@ -274,6 +274,27 @@ static void looking_changes_no_state(void **state) {
     ash_world_destroy(unwatched);
 }
 
+static ash_status spawn_one(const ash_view_request *request, ash_bytes *json, ash_error *err) {
+    (void)err;
+    browser_append(json, ash_spawn_with(request->world, ASH_DEFAULT(Position)).bits ? "1" : "0");
+    return ASH_OK;
+}
+
+static void only_an_action_may_change_state(void **state) {
+    browser page = open_paused(*state);
+    const ash_view_desc action = {"spawn", ASH_VIEW_ACTION, spawn_one, NULL};
+    const ash_view_desc view = {"meddle", ASH_VIEW_WORLD, spawn_one, NULL};
+    assert_ok(ash_inspector_view_add(page.inspector, &action, NULL));
+    assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
+
+    assert_string_equal(browser_post(&page, "spawn", ""), "{\"spawn\":1}");
+    assert_ok(ash_inspector_trouble(page.inspector)->status);
+
+    assert_contains(browser_get(&page, "meddle"), "changed the world's state");
+    assert_contains(ash_inspector_trouble(page.inspector)->message, "\"meddle\"");
+    browser_close(&page);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(every_type_of_field_is_shown_exactly),
@@ -286,6 +307,7 @@ int main(void) {
         world_test(an_edit_that_does_not_fit_says_why_and_changes_nothing),
         world_test(a_host_adds_and_replaces_views),
         world_test(looking_changes_no_state),
+        world_test(only_an_action_may_change_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
