@@ -9,7 +9,7 @@
 enum { ASH__EAST, ASH__NORTH, ASH__WEST, ASH__SOUTH, ASH__STRAIGHTS, ASH__DIRECTIONS = 8 };
 enum { ASH__NO_DIRECTION = ASH__DIRECTIONS };
 
-static inline ash_cell ash__step(ash_cell cell, uint32_t direction, int32_t steps) {
+static inline ash_cell ash__cell_step(ash_cell cell, uint32_t direction, int32_t steps) {
     static const ash_cell offsets[ASH__DIRECTIONS] = {{1, 0}, {0, 1},  {-1, 0},  {0, -1},
                                                       {1, 1}, {-1, 1}, {-1, -1}, {1, -1}};
 

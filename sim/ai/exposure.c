@@ -1,7 +1,6 @@
-/* exposure.c: answers whether a position is in sight of an enemy team. */
+/* exposure.c: answers whether a position is in sight of an enemy team. It runs after "fog.update",
+ * so an answer agrees with what ash_fog_exposed says between ticks. */
 #include "sim/ai/exposure.h"
-
-#include "sim/base/install_private.h"
 
 ASH_COMPONENT(ash_exposure, 0, ASH_FIELD_AS(ash_exposure, position, ASH_F32),
               ASH_FIELD(ash_exposure, team), ASH_FIELD(ash_exposure, in_sight));
@@ -10,8 +9,7 @@ typedef struct exposure {
     ash_query viewers;
 } exposure;
 
-static const ash_extension exposure_extension = {.name = "exposure", .size = sizeof(exposure)};
-
+/* With no terrain there is no fog to read, so every viewer is tested by distance. */
 static bool near_an_enemy(ash_world *world, const exposure *self, const ash_exposure *question) {
     for (ash_iter it = ash_iterate(world, self->viewers); ash_next(&it);) {
         const ash_transform *transform = ash_read(&it, ash_transform);
@@ -42,33 +40,22 @@ static void answer(ash_iter *it) {
     }
 }
 
+const ash_module ash_exposure_module = {
+    .name = "exposure",
+    .needs = ASH_NEEDS(&ash_fog_module, &ash_requests_module),
+    .size = sizeof(exposure),
+    .components = ASH_COMPONENTS(ash_exposure),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(exposure, viewers,
+                  .terms = {ASH_READ(ash_sight), ASH_READ(ash_team), ASH_READ(ash_transform)})),
+    .systems = ASH_SYSTEMS({.name = "exposure.answer",
+                            .run = answer,
+                            .query.terms = {ASH_WRITE(ash_exposure), ASH_READ(ash_pending)},
+                            .phase = ASH_CLEANUP,
+                            .after = {"fog.update"}}),
+};
+
 ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc, ash_error *err) {
     (void)desc;
-    exposure *self = ash_extension_add(world, &exposure_extension);
-    if (!self) {
-        return ash_no_memory(err);
-    }
-
-    ASH_TRY(ash_fog_install(world, NULL, err));
-    ASH_TRY(ash_requests_install(world, NULL, err));
-    ASH_TRY(ash_register(world, ASH_ID(ash_exposure), err));
-
-    const ash_query_desc viewers = {
-        .terms = {ASH_READ(ash_sight), ASH_READ(ash_team), ASH_READ(ash_transform)}};
-    ASH_TRY(ash__query_ensure(world, &viewers, &self->viewers, err));
-
-    const ash_system_desc system = {.name = "exposure.answer",
-                                    .run = answer,
-                                    .user = self,
-                                    .query.terms = {ASH_WRITE(ash_exposure), ASH_READ(ash_pending)},
-                                    .phase = ASH_CLEANUP,
-                                    .after = {"fog.update"}};
-    return ash__system_ensure(world, &system, err);
+    return ash_install(world, &ash_exposure_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_exposure_install(world, NULL, err);
-}
-
-const ash_module ash_exposure_module = {.name = "exposure", .setup = set_up_by_hand};

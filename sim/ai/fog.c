@@ -1,12 +1,12 @@
-/* fog.c: keeps each team's fog in tiles of 64 by 64 cells, made when first seen and written only
- * when they change, so that a hash or a checkpoint reads little.
+/* fog.c: keeps each team's fog in tiles of 64 by 64 cells. A tile is made when it is first seen and
+ * written only when it changes, so that a hash or a checkpoint reads little.
  *
- * What a viewer sees is remembered, as rows of bits, until it changes cell. Each tick ORs those
- * rows together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
-#include "sim/ai/fog_private.h"
+ * What a viewer sees is cached, as rows of bits, until it changes cell. Each tick ORs those rows
+ * together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
+#include "sim/ai/fog.h"
 
+#include "sim/ai/terrain_private.h"
 #include "sim/base/fault.h"
-#include "sim/base/install_private.h"
 
 ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
 
@@ -37,10 +37,164 @@ typedef struct ash__fog_row {
 ASH_COMPONENT(ash__fog_row, ASH_BUFFER, ASH_FIELD(ash__fog_row, visible),
               ASH_FIELD(ash__fog_row, seen));
 
+/* ---- Shadow casting ----
+ *
+ * A viewer starts with its whole disc, and loses the shadow of each run of higher ground. The disc
+ * is cut into four quadrants. In each, a cell is `depth` ahead and `side` across. It is hidden when
+ * the line to it passes, at some lesser or equal depth, within half a cell of a higher cell's
+ * middle, or between two higher cells that touch at a corner. All of it is in integers. */
+
+/* All that a viewer's sight depends on, apart from the heights. */
+typedef struct viewpoint {
+    ash_cell cell;
+    int32_t radius;
+    uint32_t elevation;
+} viewpoint;
+
+typedef struct quadrant {
+    const ash__ground *ground;
+    const uint8_t *heights;
+    const viewpoint *view;
+    uint64_t eye;
+    ash_cell ahead;
+    ash_cell across;
+    uint64_t *rows;
+} quadrant;
+
+/* Returns the bits from `first` to `last`, both within 0 to 62. */
+static uint64_t bit_range(int32_t first, int32_t last) {
+    return (UINT64_C(2) << last) - (UINT64_C(1) << first);
+}
+
+/* Sets the cells within the radius, clipped to the grid. */
+static void draw_disc(const ash__ground *ground, const viewpoint *view, uint64_t *rows) {
+    const int32_t radius = view->radius;
+    const int32_t room_right = (int32_t)ground->terrain.width - 1 - view->cell.x;
+    const int32_t room_above = (int32_t)ground->terrain.height - 1 - view->cell.y;
+
+    int32_t half = radius;
+    for (int32_t dy = 0; dy <= radius; dy++) {
+        while (half * half + dy * dy > radius * radius) {
+            half--;
+        }
+
+        const uint64_t row =
+            bit_range(radius - ASH_MIN(half, view->cell.x), radius + ASH_MIN(half, room_right));
+        rows[radius + dy] = dy <= room_above ? row : 0;
+        rows[radius - dy] = dy <= view->cell.y ? row : 0;
+    }
+}
+
+static ash_cell offset_of(const quadrant *part, int32_t depth, int32_t side) {
+    return (ash_cell){part->ahead.x * depth + part->across.x * side,
+                      part->ahead.y * depth + part->across.y * side};
+}
+
+/* Returns how many cells of the grid lie beyond the viewer's, in a straight direction. */
+static int32_t room_towards(const quadrant *part, int32_t dx, int32_t dy) {
+    const int32_t at = dx != 0 ? part->view->cell.x : part->view->cell.y;
+    const uint32_t size = dx != 0 ? part->ground->terrain.width : part->ground->terrain.height;
+
+    return dx + dy > 0 ? (int32_t)size - 1 - at : at;
+}
+
+/* C rounds a negative quotient up, which would widen a shadow on one side only. */
+static int32_t divide_down(int32_t dividend, int32_t divisor) {
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+/* Hides the cells from side `low` to `high` at one depth. */
+static void hide(const quadrant *part, int32_t depth, int32_t low, int32_t high) {
+    const int32_t radius = part->view->radius;
+    const ash_cell from = offset_of(part, depth, low);
+    const ash_cell to = offset_of(part, depth, high);
+    const uint64_t columns =
+        bit_range(radius + ASH_MIN(from.x, to.x), radius + ASH_MAX(from.x, to.x));
+
+    for (int32_t y = ASH_MIN(from.y, to.y); y <= ASH_MAX(from.y, to.y); y++) {
+        part->rows[radius + y] &= ~columns;
+    }
+}
+
+/* One edge of a shadow, as the sides that it moves outwards for each step of depth. */
+typedef struct slope {
+    int32_t sides;
+    int32_t steps;
+} slope;
+
+/* The edge beyond the cell at `side`. It is `joined` when a higher cell one step nearer touches
+ * that one by a corner, and then it reaches out to that cell's shadow. */
+static slope edge_beyond(int32_t depth, int32_t side, bool joined) {
+    return (slope){2 * side + 1, ASH_MAX(2 * (depth - joined), 1)};
+}
+
+/* Hides a run at this depth, and everything behind it. */
+static void cast_shadow(const quadrant *part, int32_t depth, slope before, slope after) {
+    for (int32_t behind = depth; behind <= part->view->radius; behind++) {
+        const int32_t low = -divide_down(before.sides * behind, before.steps);
+        const int32_t high = divide_down(after.sides * behind, after.steps);
+
+        hide(part, behind, ASH_MAX(low, -behind), ASH_MIN(high, behind));
+    }
+}
+
+/* Scans each row of the quadrant, nearest first, for runs of cells that are higher than the eye. */
+static void shade_quadrant(const quadrant *part) {
+    const int32_t width = (int32_t)part->ground->terrain.width;
+    const int32_t stride = part->across.y * width + part->across.x;
+    const int32_t deepest =
+        ASH_MIN(part->view->radius, room_towards(part, part->ahead.x, part->ahead.y));
+    const int32_t room_before = room_towards(part, -part->across.x, -part->across.y);
+    const int32_t room_after = room_towards(part, part->across.x, part->across.y);
+    const uint8_t *line = part->heights + ash__ground_index(part->ground, part->view->cell);
+
+    for (int32_t depth = 1; depth <= deepest; depth++) {
+        const int32_t end = ASH_MIN(depth, room_after);
+        const uint8_t *nearer = line;
+        line += part->ahead.y * width + part->ahead.x;
+
+        for (int32_t side = -ASH_MIN(depth, room_before); side <= end; side++) {
+            const int32_t first = side;
+            while (side <= end && line[side * stride] > part->eye) {
+                side++;
+            }
+            if (side == first) {
+                continue;
+            }
+
+            const bool joined_before =
+                first <= 0 && first > -room_before && nearer[(first - 1) * stride] > part->eye;
+            const bool joined_after =
+                side > 0 && side <= room_after && nearer[side * stride] > part->eye;
+            cast_shadow(part, depth, edge_beyond(depth, -first, joined_before),
+                        edge_beyond(depth, side - 1, joined_after));
+        }
+    }
+}
+
+/* Writes 2 * radius + 1 rows, in which bit radius + dx of row radius + dy is set if the cell at
+ * that offset is in sight. The viewpoint is in the grid, and `heights` may be NULL. Inlined, its
+ * loops would compete for registers with the loop over viewers. */
+static ASH__OUT_OF_LINE void cast_sight(const ash__ground *ground, const uint8_t *heights,
+                                        const viewpoint *view, uint64_t *rows) {
+    draw_disc(ground, view, rows);
+    if (!heights) {
+        return;
+    }
+
+    const uint64_t eye = (uint64_t)heights[ash__ground_index(ground, view->cell)] + view->elevation;
+    for (uint32_t direction = 0; direction < ASH__STRAIGHTS; direction++) {
+        const ash_cell ahead = ash__cell_step((ash_cell){0, 0}, direction, 1);
+        shade_quadrant(&(quadrant){ground, heights, view, eye, ahead, {-ahead.y, ahead.x}, rows});
+    }
+}
+
+/* ---- The cache of what each viewer sees ---- */
+
 typedef struct viewer {
     uint32_t entity_index;
     uint32_t last_pass;
-    ash__view view;
+    viewpoint view;
 } viewer;
 
 /* What is visible of one tile in this tick. */
@@ -50,7 +204,6 @@ typedef struct canvas {
 } canvas;
 
 typedef struct fog {
-    ash_allocator allocator;
     ash_query all_viewers;
 
     /* The cache, and the terrain that it was made on. Each `_of` list is a sparse set: its number
@@ -58,36 +211,18 @@ typedef struct fog {
     ash__fog_map map;
     ASH_LIST(viewer) viewers;
     ASH_LIST(uint32_t) viewer_of;
-    ASH_LIST(uint64_t) sight; /* `sight_rows` for each viewer: what the farthest sighted needs. */
+    ASH_LIST(uint64_t) sight; /* `sight_rows` for each viewer: enough for the longest radius. */
     uint32_t sight_rows;
     uint32_t pass;
 
     /* Scratch, for one tick. */
+    const ash_allocator *allocator;
     ash__ground ground;
     const uint8_t *heights;
     uint32_t tile_count; /* Past the last tile of the highest team that has a viewer. */
     ASH_LIST(canvas) canvases;
     ASH_LIST(uint32_t) canvas_of;
 } fog;
-
-static void forget(ash_world *world, void *self) {
-    (void)world;
-    ((fog *)self)->viewers.count = 0;
-}
-
-static void destroy(ash_world *world, void *extension) {
-    (void)world;
-    fog *self = extension;
-
-    ash_list_release(&self->allocator, &self->viewers);
-    ash_list_release(&self->allocator, &self->viewer_of);
-    ash_list_release(&self->allocator, &self->sight);
-    ash_list_release(&self->allocator, &self->canvases);
-    ash_list_release(&self->allocator, &self->canvas_of);
-}
-
-static const ash_extension fog_extension = {
-    .name = "fog", .size = sizeof(fog), .destroy = destroy, .forget = forget};
 
 static bool map_matches(const ash__fog_map *map, const ash_terrain *terrain) {
     return map && map->width == terrain->width && map->height == terrain->height &&
@@ -103,11 +238,9 @@ static uint32_t tile_at(const ash_terrain *terrain, uint32_t team, uint32_t x, u
            x / TILE_SIDE;
 }
 
-/* ---- Viewers ---- */
-
 static bool reserve_viewers(fog *self, size_t count) {
-    return ash_list_reserve(&self->allocator, &self->viewers, count) &&
-           ash_list_reserve(&self->allocator, &self->sight, count * self->sight_rows);
+    return ash_list_reserve(self->allocator, &self->viewers, count) &&
+           ash_list_reserve(self->allocator, &self->sight, count * self->sight_rows);
 }
 
 static uint64_t *sight_of(const fog *self, uint32_t number) {
@@ -115,9 +248,9 @@ static uint64_t *sight_of(const fog *self, uint32_t number) {
 }
 
 /* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. */
-static const uint64_t *look(fog *self, ash_entity entity, const ash__view *view) {
+static const uint64_t *cached_sight(fog *self, ash_entity entity, const viewpoint *view) {
     const uint32_t index = (uint32_t)entity.bits;
-    if (!ash_list_reserve(&self->allocator, &self->viewer_of, (size_t)index + 1)) {
+    if (!ash_list_reserve(self->allocator, &self->viewer_of, (size_t)index + 1)) {
         return NULL;
     }
 
@@ -132,15 +265,18 @@ static const uint64_t *look(fog *self, ash_entity entity, const ash__view *view)
     }
 
     viewer *found = &self->viewers.items[*number];
+
+    /* The key is the viewpoint, not the entity, so an index that is reused needs no care. */
     if (!known || memcmp(&found->view, view, sizeof *view) != 0) {
         *found = (viewer){.entity_index = index, .view = *view};
-        ash__cast_sight(&self->ground, self->heights, view, sight_of(self, *number));
+        cast_sight(&self->ground, self->heights, view, sight_of(self, *number));
     }
     found->last_pass = self->pass;
     return sight_of(self, *number);
 }
 
-/* Viewers come and go, so the cache is in no order, and an army's outgrows the processor's. */
+/* Viewers come and go, so their rows are in no order, and those of an army do not fit in the
+ * processor's cache. */
 static ASH__HOT void prefetch_viewer(const fog *self, ash_entity entity) {
     const uint32_t index = (uint32_t)entity.bits;
     const uint32_t number =
@@ -157,6 +293,7 @@ static ASH__HOT void prefetch_viewer(const fog *self, ash_entity entity) {
     ASH__PREFETCH(rows + self->sight_rows - 1);
 }
 
+/* Moves the last viewer into the place of each that this pass did not meet. */
 static void drop_absent_viewers(fog *self) {
     viewer *viewers = self->viewers.items;
 
@@ -169,6 +306,8 @@ static void drop_absent_viewers(fog *self) {
         }
     }
 }
+
+/* ---- Painting this tick's sight ---- */
 
 static canvas *find_canvas(const fog *self, uint32_t tile) {
     const uint32_t number = tile < self->tile_count ? self->canvas_of.items[tile] : UINT32_MAX;
@@ -183,8 +322,8 @@ static canvas *add_canvas(fog *self, uint32_t tile) {
     if (found) {
         return found;
     }
-    if (!ash_list_reserve(&self->allocator, &self->canvas_of, (size_t)tile + 1) ||
-        !ash_list_push(&self->allocator, &self->canvases, (canvas){.tile = tile})) {
+    if (!ash_list_reserve(self->allocator, &self->canvas_of, (size_t)tile + 1) ||
+        !ash_list_push(self->allocator, &self->canvases, (canvas){.tile = tile})) {
         return NULL;
     }
 
@@ -193,8 +332,9 @@ static canvas *add_canvas(fog *self, uint32_t tile) {
     return &self->canvases.items[self->canvases.count - 1];
 }
 
-/* ORs a viewer's rows into the tile whose first cell is `corner`, which they overlap. */
-static void paint(canvas *onto, ash_cell corner, const ash__view *view, const uint64_t *rows) {
+/* ORs a viewer's rows into the tile whose first cell is `corner`, which they overlap. A row is at
+ * most 63 bits, which is where the limit on the radius comes from, so two shifts align it. */
+static void paint(canvas *onto, ash_cell corner, const viewpoint *view, const uint64_t *rows) {
     const int32_t radius = view->radius;
     const int32_t left = view->cell.x - radius - corner.x;
     const int32_t bottom = view->cell.y - radius - corner.y;
@@ -207,7 +347,8 @@ static void paint(canvas *onto, ash_cell corner, const ash__view *view, const ui
     }
 }
 
-static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
+/* A disc is narrower than a tile, so it touches at most four. */
+static ash_status paint_tiles(fog *self, uint32_t team, const viewpoint *view,
                               const uint64_t *rows) {
     const ash_terrain *terrain = &self->ground.terrain;
     const uint32_t left = (uint32_t)ASH_MAX(view->cell.x - view->radius, 0);
@@ -227,6 +368,7 @@ static ash_status paint_tiles(fog *self, uint32_t team, const ash__view *view,
     return ASH_OK;
 }
 
+/* Only once, or it would be reported on every tick. */
 static void report_blind(ash_world *world, ash_entity entity, uint32_t team) {
     if (!ash_has(world, entity, ash_faulted)) {
         ash_error cause;
@@ -248,7 +390,7 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
         }
 
         const float cells = sight[row].radius / terrain->cell_size;
-        const ash__view view = {ash_terrain_cell(terrain, transform[row].position),
+        const viewpoint view = {ash_terrain_cell(terrain, transform[row].position),
                                 (int32_t)ash_clamp(cells, 0, ASH_MAX_SIGHT_CELLS),
                                 sight[row].elevation};
         if (team[row].id > ASH_MAX_FOG_TEAM) {
@@ -259,12 +401,13 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
             continue;
         }
 
+        /* A longer radius changes the stride of the cache, which then starts again. */
         if (2 * (uint32_t)view.radius + 1 > self->sight_rows) {
             self->sight_rows = 2 * (uint32_t)view.radius + 1;
             self->viewers.count = 0;
         }
 
-        const uint64_t *rows = look(self, it->entities[row], &view);
+        const uint64_t *rows = cached_sight(self, it->entities[row], &view);
         ASH_TRY(rows ? paint_tiles(self, team[row].id, &view, rows) : ASH_NO_MEMORY);
     }
     return ASH_OK;
@@ -276,6 +419,7 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
         self->map = (ash__fog_map){terrain->width, terrain->height, terrain->heights};
         self->viewers.count = 0;
     }
+    self->allocator = ash_world_allocator(world);
     self->heights = ash__ground_heights(world, &self->ground);
     self->canvases.count = 0;
     self->tile_count = 0;
@@ -297,6 +441,7 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
 
 /* ---- Tiles ---- */
 
+/* Returns NULL for a tile that was never made, or that a save holds with another size. */
 static const ash__fog_row *rows_of(const ash_world *world, ash_entity tile) {
     uint32_t count = 0;
     const ash__fog_row *rows = ash_buffer_get(world, tile, ash__fog_row, &count);
@@ -327,6 +472,7 @@ static ash_status store_tile(ash_world *world, uint32_t number, ash__fog_tile ti
             (ash__fog_tile){tile.rows, lit};
     }
 
+    /* An edit marks the tile as changed, so it is compared first. */
     if (!old || !shows(old, now)) {
         ash__fog_row *rows = ash_buffer_edit(world, tile.rows, ash__fog_row, NULL);
         for (size_t y = 0; y < TILE_SIDE; y++) {
@@ -336,6 +482,8 @@ static ash_status store_tile(ash_world *world, uint32_t number, ash__fog_tile ti
     return ASH_OK;
 }
 
+/* Tiles are stored in order of number and not of painting, since each new one takes an entity. One
+ * that was lit and has no canvas now must go dark. */
 static ash_status store_tiles(ash_world *world, const fog *self) {
     static const canvas dark = {0};
     uint32_t count = 0;
@@ -388,31 +536,45 @@ static ash_status run_tick(ash_world *world, fog *self) {
     return store_tiles(world, self);
 }
 
+/* It is immediate, because a new tile is spawned and written in the same tick. */
 static void update(ash_iter *it) {
     ash_require(it->world, run_tick(it->world, it->user));
 }
 
+static void forget(ash_world *world, void *self) {
+    (void)world;
+    ((fog *)self)->viewers.count = 0;
+}
+
+static void destroy(ash_world *world, void *memory) {
+    fog *self = memory;
+    const ash_allocator *allocator = ash_world_allocator(world);
+
+    ash_list_release(allocator, &self->viewers);
+    ash_list_release(allocator, &self->viewer_of);
+    ash_list_release(allocator, &self->sight);
+    ash_list_release(allocator, &self->canvases);
+    ash_list_release(allocator, &self->canvas_of);
+}
+
+const ash_module ash_fog_module = {
+    .name = "fog",
+    .needs = ASH_NEEDS(&ash_terrain_module, &ash_faults_module),
+    .size = sizeof(fog),
+    .components = ASH_COMPONENTS(ash_transform, ash_team, ash_sight, ash__fog_map, ash__fog_tile,
+                                 ash__fog_row),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(fog, all_viewers,
+                  .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)})),
+    .systems =
+        ASH_SYSTEMS({.name = "fog.update", .run = update, .phase = ASH_CLEANUP, .immediate = true}),
+    .destroy = destroy,
+    .forget = forget,
+};
+
 ash_status ash_fog_install(ash_world *world, const ash_fog_desc *desc, ash_error *err) {
     (void)desc;
-    fog *self = ash_extension_add(world, &fog_extension);
-    if (!self) {
-        return ash_no_memory(err);
-    }
-    self->allocator = ash_world_settings(world)->allocator;
-
-    ASH_TRY(ash_terrain_install(world, NULL, err));
-    ASH_TRY(ash_faults_install(world, NULL, err));
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_transform), ASH_ID(ash_team),
-                              ASH_ID(ash_sight), ASH_ID(ash__fog_map), ASH_ID(ash__fog_tile),
-                              ASH_ID(ash__fog_row)));
-
-    const ash_query_desc viewers = {
-        .terms = {ASH_READ(ash_transform), ASH_READ(ash_team), ASH_READ(ash_sight)}};
-    ASH_TRY(ash__query_ensure(world, &viewers, &self->all_viewers, err));
-
-    const ash_system_desc system = {
-        .name = "fog.update", .run = update, .user = self, .phase = ASH_CLEANUP, .immediate = true};
-    return ash__system_ensure(world, &system, err);
+    return ash_install(world, &ash_fog_module, NULL, err);
 }
 
 /* ---- Reading the fog ---- */
@@ -427,11 +589,12 @@ typedef struct reader {
 /* Returns false when the world has no fog. */
 static bool open_reader(const ash_world *world, reader *from) {
     *from = (reader){.world = world};
-    if (!ash__ground_of(world, &from->ground) || !ash_extension_get(world, &fog_extension) ||
+    if (!ash__ground_of(world, &from->ground) || !ash_module_get(world, &ash_fog_module) ||
         ash_world_settings(world)->replica) {
         return false;
     }
 
+    /* Tiles of a terrain that was replaced since the last tick count as never seen. */
     if (map_matches(ash_resource(world, ash__fog_map), &from->ground.terrain)) {
         from->tiles = ash_buffer_get(world, ASH_WORLD, ash__fog_tile, &from->tile_count);
     }
@@ -503,6 +666,7 @@ bool ash_fog_hidden(const ash_world *world, uint32_t team, ash_entity entity) {
     return transform && open_reader(world, &from) && !sees(&from, team, transform->position);
 }
 
+/* A team that has never seen anything has no tiles, so only those up to the last tile are tried. */
 bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
     reader from;
     if (!open_reader(world, &from)) {
@@ -517,10 +681,3 @@ bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
     }
     return false;
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_fog_install(world, NULL, err);
-}
-
-const ash_module ash_fog_module = {.name = "fog", .setup = set_up_by_hand};

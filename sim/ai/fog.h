@@ -41,7 +41,7 @@ ASH_DECLARE(ash_sight);
 
 typedef enum ash_fog_state {
     ASH_FOG_UNSEEN = 0,
-    ASH_FOG_SEEN = 1, /* Before, and not now. */
+    ASH_FOG_SEEN = 1, /* It was visible before, and is not now. */
     ASH_FOG_VISIBLE = 2
 } ash_fog_state;
 

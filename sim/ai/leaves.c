@@ -1,23 +1,49 @@
-/* leaves.c: installs the ready leaves, and holds those that sense and fire. */
-#include "sim/ai/leaves_private.h"
+/* leaves.c: ready-made leaves for behaviour trees, which find enemies, move and fire. The module's
+ * memory is scratch that "leaves.reset" clears before the trees tick, so a rollback misses
+ * nothing. */
+#include "sim/ai/leaves.h"
 
 #include "sim/ai/fog.h"
-#include "sim/base/install_private.h"
+#include "sim/ai/movement.h"
+#include "sim/ai/spatial.h"
+#include "sim/ai/tree/value.h"
 #include "sim/machines/machines.h"
+
+ASH_COMPONENT(ash_patrol_point, ASH_BUFFER, ASH_FIELD_AS(ash_patrol_point, position, ASH_F32));
 
 /* No range or speed is taken as more than this, so that its square is still a float. */
 #define FARTHEST 1e18
 
-bool ash__leaf_living(const ash_world *world, ash_entity entity) {
+typedef struct turn {
+    ash_entity agent;
+    ash_quat rotation;
+} turn;
+
+/* Every leaf is given this as its `user`. */
+typedef struct leaves {
+    ash_query targets;
+    ash_spatial *grid;
+    bool grid_is_built; /* It holds this tick's targets. */
+
+    ash_entity steered; /* The last agent to be steered, and the node that did it. */
+    const ash_tree_node *steerer;
+
+    /* "leaves.turn" applies these after all the trees, so that every shot of a tick meets the
+     * machines as they stood, and all can share one broad phase. */
+    ASH_LIST(turn) turns;
+} leaves;
+
+static bool is_living(const ash_world *world, ash_entity entity) {
     const ash_health *health = ash_get(world, entity, ash_health);
     return ash_active(world, entity) && (!health || health->current > 0);
 }
 
-ash_entity ash__leaf_target(const ash_tree_call *call, uint32_t port, ash_vec3 *position) {
+/* Returns the entity in the port, and its position unless that is NULL; or null if it is lost. */
+static ash_entity read_target(const ash_tree_call *call, uint32_t port, ash_vec3 *position) {
     const ash_tree_value *target = ash_tree_input(call, port);
     const ash_world *world = call->world;
     const ash_transform *transform = target ? ash_get(world, target->entity, ash_transform) : NULL;
-    if (!transform || !ash__leaf_living(world, target->entity) ||
+    if (!transform || !is_living(world, target->entity) ||
         ash_fog_hidden(world, ash_team_of(world, call->entity), target->entity)) {
         return ASH_NO_ENTITY;
     }
@@ -28,7 +54,8 @@ ash_entity ash__leaf_target(const ash_tree_call *call, uint32_t port, ash_vec3 *
     return target->entity;
 }
 
-float ash__leaf_amount(const ash_tree_call *call, uint32_t port, float otherwise) {
+/* Returns the number in the port, as a float that is not negative, or else `otherwise`. */
+static float read_amount(const ash_tree_call *call, uint32_t port, float otherwise) {
     const ash_tree_value *value = ash_tree_input(call, port);
     if (!value) {
         return otherwise;
@@ -44,14 +71,15 @@ static float cell_size(ash_vec3 low, ash_vec3 high, uint32_t count) {
     return ash_clamp(2 * span / sqrtf((float)count + 1), 1, (float)FARTHEST);
 }
 
-/* Fills the grid with all that lives and is on a team, where it stood at this tick's first look. */
-static ash_status survey(ash_world *world, ash__leaves *leaves) {
+/* Fills the grid with all that lives and is on a team. The first agent that searches in a tick does
+ * this, so a tick in which none does pays nothing. */
+static ash_status build_grid(ash_world *world, leaves *self) {
     ash_vec3 low = {FLT_MAX, FLT_MAX, 0};
     ash_vec3 high = {-FLT_MAX, -FLT_MAX, 0};
     uint32_t count = 0;
-    ash_spatial_clear(leaves->grid);
+    ash_spatial_clear(self->grid);
 
-    for (ash_iter it = ash_iterate(world, leaves->targets); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->targets); ash_next(&it);) {
         const ash_transform *transforms = ash_read(&it, ash_transform);
         const ash_health *healths = ash_read(&it, ash_health);
         const ash_team *teams = ash_read(&it, ash_team);
@@ -63,15 +91,15 @@ static ash_status survey(ash_world *world, ash__leaves *leaves) {
             }
 
             const ash_spatial_point point = {at.x, at.y, 0, it.entities[row], teams[row].id};
-            ASH_TRY(ash_spatial_add(leaves->grid, &point));
+            ASH_TRY(ash_spatial_add(self->grid, &point));
             low = ash_vec3_make(ASH_MIN(low.x, at.x), ASH_MIN(low.y, at.y), 0);
             high = ash_vec3_make(ASH_MAX(high.x, at.x), ASH_MAX(high.y, at.y), 0);
             count++;
         }
     }
 
-    leaves->surveyed = true;
-    return ash_spatial_build(leaves->grid, cell_size(low, high, count));
+    self->grid_is_built = true;
+    return ash_spatial_build(self->grid, cell_size(low, high, count));
 }
 
 typedef struct seeker {
@@ -79,6 +107,7 @@ typedef struct seeker {
     uint32_t team;
 } seeker;
 
+/* The grid holds every team, so that all agents can share it. */
 static bool is_enemy(void *user, const ash_spatial_point *point) {
     const seeker *from = user;
     return ash_teams_hostile(from->team, (uint32_t)point->value) &&
@@ -88,20 +117,20 @@ static bool is_enemy(void *user, const ash_spatial_point *point) {
 enum { FIND_TARGET, FIND_RANGE };
 
 static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
-    ash__leaves *leaves = call->user;
+    leaves *self = call->user;
     const ash_transform *transform = ash_get(call->world, call->entity, ash_transform);
     if (!transform ||
-        (!leaves->surveyed && !ash_require(call->world, survey(call->world, leaves)))) {
+        (!self->grid_is_built && !ash_require(call->world, build_grid(call->world, self)))) {
         return ASH_TREE_FAILURE;
     }
 
     seeker from = {call->world, ash_team_of(call->world, call->entity)};
     const ash_spatial_area area = {.x = transform->position.x,
                                    .y = transform->position.y,
-                                   .radius = ash__leaf_amount(call, FIND_RANGE, (float)FARTHEST),
+                                   .radius = read_amount(call, FIND_RANGE, (float)FARTHEST),
                                    .accept = is_enemy,
                                    .user = &from};
-    const ash_spatial_point *nearest = ash_spatial_nearest(leaves->grid, &area);
+    const ash_spatial_point *nearest = ash_spatial_nearest(self->grid, &area);
 
     const ash_entity found = nearest ? nearest->entity : ASH_NO_ENTITY;
     ash_tree_output(call, FIND_TARGET, &(ash_tree_value){.type = ASH_TREE_ENTITY, .entity = found});
@@ -111,7 +140,7 @@ static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
 /* ---- FireAt and HealthBelow ---- */
 
 static ash_tree_result fire_at(const ash_tree_call *call) {
-    const ash_entity target = ash__leaf_target(call, 0, NULL);
+    const ash_entity target = read_target(call, 0, NULL);
     if (target.bits == 0 || !ash_has(call->world, call->entity, ash_machine)) {
         return ASH_TREE_FAILURE;
     }
@@ -134,7 +163,239 @@ static ash_tree_result health_below(const ash_tree_call *call) {
                : ASH_TREE_FAILURE;
 }
 
-static const ash_tree_type sensing_leaves[] = {
+/* ---- MoveTo, Follow and KeepAway ---- */
+
+#define DEFAULT_SPEED 4.0F
+
+/* Every one of these leaves has its distance and its speed first. */
+enum { DISTANCE, SPEED, TARGET, GOAL, ROUTE = TARGET, LOOPS };
+
+static ash_vec3 over_ground(ash_vec3 from, ash_vec3 to) {
+    return ash_vec3_make(to.x - from.x, to.y - from.y, 0);
+}
+
+/* Gives the agent's position, or returns false if it cannot move. */
+static bool locate(const ash_tree_call *call, ash_vec3 *position) {
+    const ash_world *world = call->world;
+    const ash_transform *transform = ash_get(world, call->entity, ash_transform);
+    *position = transform ? transform->position : ash_vec3_make(0, 0, 0);
+
+    return transform && is_living(world, call->entity) &&
+           (ash_has(world, call->entity, ash_velocity) || ash_has(world, call->entity, ash_mover));
+}
+
+/* A reactive node ticks its new branch before it halts the old one, so an agent that another node
+ * has just steered is left going. */
+static void halt(const ash_tree_call *call) {
+    const leaves *self = call->user;
+    if (self->steered.bits == call->entity.bits && self->steerer != ash_tree_called_node(call)) {
+        return;
+    }
+
+    const ash_mover *mover = ash_get(call->world, call->entity, ash_mover);
+    if (mover && mover->state == ASH_MOVE_WALKING) {
+        ash_move(call->world, call->entity, NULL);
+    }
+
+    ash_velocity *velocity = mover ? NULL : ash_edit(call->world, call->entity, ash_velocity);
+    if (velocity) {
+        velocity->linear.x = 0;
+        velocity->linear.y = 0;
+    }
+}
+
+static ash_tree_result stop(const ash_tree_call *call, ash_tree_result result) {
+    halt(call);
+    return result;
+}
+
+/* The order is given again on every tick, which ash_move allows, so the goal may be moving. */
+static ash_tree_result walk(const ash_tree_call *call, const ash_mover *mover, ash_vec3 goal,
+                            float within) {
+    /* A goal on a blocked cell is shifted, so the mover may arrive while still short of it. */
+    const bool same_order = !call->starting && mover->goal.x == goal.x && mover->goal.y == goal.y;
+    if (same_order && mover->state == ASH_MOVE_ARRIVED) {
+        return ASH_TREE_SUCCESS;
+    }
+    if (same_order && mover->state == ASH_MOVE_UNREACHABLE) {
+        return ASH_TREE_FAILURE;
+    }
+
+    const ash_move_desc order = {.goal = goal, .range = within};
+    return ash_move(call->world, call->entity, &order) == ASH_OK
+               ? ASH_TREE_RUNNING
+               : ash_tree_fail(call, "an agent with ash_mover needs ash_movement_install");
+}
+
+/* Steers an agent that has no ash_mover straight at its goal, by setting its velocity. */
+static void drive(const ash_tree_call *call, ash_vec3 offset) {
+    ash_world *world = call->world;
+    const ash_drive *engine = ash_get(world, call->entity, ash_drive);
+    const float wanted = read_amount(call, SPEED, engine ? engine->top_speed : DEFAULT_SPEED);
+
+    /* It slows so as not to overshoot before it next thinks. */
+    const ash_tree_desc *settings = ash_module_get(world, &ash_tree_module);
+    const float seconds = ash_tick_seconds(world) * (float)settings->every;
+    const float speed = ASH_MIN(wanted, ash_vec3_length(offset) / seconds);
+    const ash_vec3 way = ash_vec3_normalize(offset);
+
+    ash_velocity *velocity = ash_edit(world, call->entity, ash_velocity);
+    velocity->linear.x = way.x * speed;
+    velocity->linear.y = way.y * speed;
+
+    leaves *self = call->user;
+    const turn facing = {call->entity, ash_quat_yaw(ash_atan2(way.y, way.x))};
+    if (!ash_list_push(ash_world_allocator(world), &self->turns, facing)) {
+        ash_require(world, ASH_NO_MEMORY);
+    }
+}
+
+/* Heads from one point for another: succeeds once near enough, and fails if there is no way. */
+static ash_tree_result approach(const ash_tree_call *call, ash_vec3 from, ash_vec3 goal,
+                                float within) {
+    /* Rounding may never land it on the goal exactly. */
+    const float slack = 1e-3F + (fabsf(goal.x) + fabsf(goal.y)) * 4 * FLT_EPSILON;
+    const ash_vec3 offset = over_ground(from, goal);
+    const float distance = ash_vec3_length(offset);
+    if (!isfinite(distance)) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+    if (distance <= ASH_MAX(within, slack)) {
+        return stop(call, ASH_TREE_SUCCESS);
+    }
+
+    leaves *self = call->user;
+    self->steered = call->entity;
+    self->steerer = ash_tree_called_node(call);
+
+    const ash_mover *mover = ash_get(call->world, call->entity, ash_mover);
+    if (mover) {
+        return walk(call, mover, goal, within);
+    }
+    drive(call, offset);
+    return ASH_TREE_RUNNING;
+}
+
+static ash_vec3 point_of(const ash_tree_value *value) {
+    return ash_vec3_make(value->point[0], value->point[1], value->point[2]);
+}
+
+static ash_tree_result move_to(const ash_tree_call *call) {
+    ash_vec3 from;
+    const ash_tree_value *point = ash_tree_input(call, GOAL);
+    ash_vec3 goal = point ? point_of(point) : ash_vec3_make(0, 0, 0);
+    if (!locate(call, &from) || (!point && read_target(call, TARGET, &goal).bits == 0)) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+    return approach(call, from, goal, read_amount(call, DISTANCE, 0));
+}
+
+/* Being near enough is not the end: it waits there, and sets off again when the leader does. */
+static ash_tree_result follow(const ash_tree_call *call) {
+    ash_vec3 from;
+    ash_vec3 leader;
+    if (!locate(call, &from) || read_target(call, TARGET, &leader).bits == 0) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+
+    const ash_tree_result result = approach(call, from, leader, read_amount(call, DISTANCE, 0));
+    return result == ASH_TREE_FAILURE ? result : ASH_TREE_RUNNING;
+}
+
+static ash_tree_result keep_away(const ash_tree_call *call) {
+    ash_vec3 from;
+    ash_vec3 threat;
+    if (!locate(call, &from) || read_target(call, TARGET, &threat).bits == 0) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+
+    const float distance = read_amount(call, DISTANCE, 0);
+    const ash_vec3 offset = over_ground(threat, from);
+    const float gap = ash_vec3_length(offset);
+    if (gap >= distance) {
+        return stop(call, ASH_TREE_SUCCESS);
+    }
+
+    /* It aims a little beyond the edge, so that it crosses it. */
+    const ash_vec3 way = gap > 0 ? ash_vec3_normalize(offset) : ash_vec3_make(1, 0, 0);
+    const ash_vec3 goal = ash_vec3_add(threat, ash_vec3_scale(way, distance + 1));
+    return approach(call, from, goal, 0) == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_FAILURE;
+}
+
+/* ---- Patrol. Its memory is the index of the point that it is heading for. ---- */
+
+/* Gives a point of the route, or returns false past the last. */
+static bool route_point(const ash_tree_call *call, uint64_t index, ash_vec3 *point) {
+    const ash_tree_value *route = ash_tree_input(call, ROUTE);
+    if (!route || route->text[0] == '\0') {
+        uint32_t count = 0;
+        const ash_patrol_point *points =
+            ash_buffer_get(call->world, call->entity, ash_patrol_point, &count);
+        *point = index < count ? points[index].position : ash_vec3_make(0, 0, 0);
+        return index < count;
+    }
+
+    const char *at = route->text;
+    for (; index > 0 && *at != '\0'; index--) {
+        at += strcspn(at, ";");
+        at += strspn(at, "; \t\n");
+    }
+    if (*at == '\0') {
+        return false;
+    }
+
+    ash__tree_text item = "";
+    const size_t length = strcspn(at, ";");
+    memcpy(item, at, length < sizeof item ? length : 0);
+    ash_tree_value value = {.type = ASH_TREE_TEXT, .text = item};
+    if (!ash__tree_convert(&value, ASH_TREE_POINT, &value, NULL)) {
+        ash_tree_fail(call, "a route is written \"x,y,z; x,y,z\"");
+        return false;
+    }
+
+    *point = point_of(&value);
+    return true;
+}
+
+static ash_tree_result patrol(const ash_tree_call *call) {
+    uint64_t *index = ash_tree_memory(call);
+    const ash_tree_value *loops = ash_tree_input(call, LOOPS);
+    const float within = read_amount(call, DISTANCE, 0);
+    ash_vec3 from;
+    ash_vec3 goal;
+    if (!locate(call, &from) || !route_point(call, 0, &goal)) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+
+    /* Twice, so that it turns a corner without a pause. */
+    for (uint32_t leg = 0; leg < 2; leg++) {
+        if (!route_point(call, *index, &goal)) {
+            if (loops && loops->number == 0) {
+                return stop(call, ASH_TREE_SUCCESS);
+            }
+            *index = 0;
+            route_point(call, 0, &goal);
+        }
+
+        const ash_tree_result result = approach(call, from, goal, within);
+        if (result != ASH_TREE_SUCCESS) {
+            return result;
+        }
+        ++*index;
+    }
+    return ASH_TREE_RUNNING;
+}
+
+/* ---- The module ---- */
+
+/* clang-format off */
+#define SPEED_PORT \
+    {"speed", ASH_TREE_NUMBER, .optional = true, \
+     .doc = "Units a second. By default the top speed of its drive, or 4. A mover keeps its own."}
+#define WITHIN_PORT {"within", ASH_TREE_NUMBER, .initial = "1", .doc = "How near counts as there."}
+/* clang-format on */
+
+static const ash_tree_type types[] = {
     {.name = "FindNearestEnemy",
      .tick = find_nearest_enemy,
      .kind = ASH_TREE_CONDITION,
@@ -152,86 +413,98 @@ static const ash_tree_type sensing_leaves[] = {
      .kind = ASH_TREE_CONDITION,
      .doc = "Succeeds if the agent has less than a share of its full health.",
      .ports = {{"fraction", ASH_TREE_NUMBER, .initial = "0.5", .doc = "From 0 to 1."}}},
-    {0},
+    {.name = "MoveTo",
+     .tick = move_to,
+     .halt = halt,
+     .doc = "Goes to a point or an entity. Fails if the target is lost or there is no way.",
+     .ports = {WITHIN_PORT,
+               SPEED_PORT,
+               {"target", ASH_TREE_ENTITY, .optional = true, .doc = "Used if there is no goal."},
+               {"goal", ASH_TREE_POINT, .optional = true, .doc = "The point, as x,y,z."}}},
+    {.name = "Follow",
+     .tick = follow,
+     .halt = halt,
+     .doc = "Stays near a target. Runs until that is lost, and then fails.",
+     .ports = {{"distance", ASH_TREE_NUMBER, .initial = "5", .doc = "It waits once this near."},
+               SPEED_PORT,
+               {"target", ASH_TREE_ENTITY, .doc = "What to follow."}}},
+    {.name = "KeepAway",
+     .tick = keep_away,
+     .halt = halt,
+     .doc = "Runs from a target, and succeeds once far enough. Fails if the target is lost.",
+     .ports = {{"distance", ASH_TREE_NUMBER, .initial = "10", .doc = "How far is enough."},
+               SPEED_PORT,
+               {"target", ASH_TREE_ENTITY, .doc = "What to avoid."}}},
+    {.name = "Patrol",
+     .tick = patrol,
+     .halt = halt,
+     .memory_words = 1,
+     .doc = "Visits the points of a route in order, and after a halt goes on where it left off.",
+     .ports = {WITHIN_PORT,
+               SPEED_PORT,
+               {"route", ASH_TREE_TEXT, .optional = true,
+                .doc = "Points, as x,y,z; x,y,z. By default, the agent's ash_patrol_point buffer."},
+               {"loop", ASH_TREE_BOOL, .initial = "true",
+                .doc = "If false, it succeeds at the last point, and from then on."}}},
 };
 
-/* ---- Installing ---- */
-
 static void reset_tick(ash_iter *it) {
-    ash__leaves *leaves = it->user;
-    leaves->surveyed = false;
-    leaves->steered = ASH_NO_ENTITY;
-    leaves->turns.count = 0;
+    leaves *self = it->user;
+    self->grid_is_built = false;
+    self->steered = ASH_NO_ENTITY;
+    self->turns.count = 0;
 }
 
 static void make_turns(ash_iter *it) {
-    const ash__leaves *leaves = it->user;
+    const leaves *self = it->user;
 
-    for (uint32_t i = 0; i < leaves->turns.count; i++) {
-        ash_transform *transform = ash_edit(it->world, leaves->turns.items[i].agent, ash_transform);
+    for (uint32_t i = 0; i < self->turns.count; i++) {
+        ash_transform *transform = ash_edit(it->world, self->turns.items[i].agent, ash_transform);
         if (transform) {
-            transform->rotation = leaves->turns.items[i].rotation;
+            transform->rotation = self->turns.items[i].rotation;
         }
     }
 }
 
-static void destroy_leaves(ash_world *world, void *self) {
-    ash__leaves *leaves = self;
+static void destroy(ash_world *world, void *memory) {
+    leaves *self = memory;
 
-    ash_spatial_destroy(leaves->grid);
-    ash_list_release(ash_world_allocator(world), &leaves->turns);
+    ash_spatial_destroy(self->grid);
+    ash_list_release(ash_world_allocator(world), &self->turns);
 }
 
-static const ash_extension leaves_extension = {"leaves", sizeof(ash__leaves),
-                                               .destroy = destroy_leaves};
+static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
+    leaves *self = memory;
 
-static ash_status add_types(ash_world *world, ash__leaves *leaves, const ash_tree_type *types,
-                            ash_error *err) {
-    for (; types->name; types++) {
-        ash_tree_type type = *types;
-        type.user = leaves;
+    for (size_t i = 0; i < ASH_COUNT_OF(types); i++) {
+        ash_tree_type type = types[i];
+        type.user = self;
         ASH_TRY(ash_tree_type_add(world, &type, err));
     }
-    return ASH_OK;
+
+    self->grid = ash_spatial_create(&(ash_spatial_desc){*ash_world_allocator(world)}, err);
+    return self->grid ? ASH_OK : ASH_NO_MEMORY;
 }
+
+const ash_module ash_leaves_module = {
+    .name = "leaves",
+    .needs =
+        ASH_NEEDS(&ash_tree_module, &ash_motion_module, &ash_players_module, &ash_health_module),
+    .size = sizeof(leaves),
+    .components = ASH_COMPONENTS(ash_patrol_point),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(leaves, targets,
+                  .terms = {ASH_READ(ash_transform), ASH_READ(ash_health), ASH_READ(ash_team)})),
+    .setup = set_up,
+    .systems = ASH_SYSTEMS({.name = "leaves.reset", .run = reset_tick, .before = {"tree.tick"}},
+                           {.name = "leaves.turn",
+                            .run = make_turns,
+                            .before = {"motion.integrate"},
+                            .after = {"tree.tick"}}),
+    .destroy = destroy,
+};
 
 ash_status ash_leaves_install(ash_world *world, const ash_leaves_desc *desc, ash_error *err) {
     (void)desc;
-    ASH_TRY(ash_tree_install(world, NULL, err));
-    ASH_TRY(ash_motion_install(world, NULL, err));
-    ASH_TRY(ash_players_install(world, NULL, err));
-    ASH_TRY(ash_health_install(world, NULL, err));
-    ASH_TRY(ash_register(world, ASH_ID(ash_patrol_point), err));
-
-    ash__leaves *leaves = ash_extension_add(world, &leaves_extension);
-    if (leaves && !leaves->grid) {
-        const ash_spatial_desc grid = {ash_world_settings(world)->allocator};
-        leaves->grid = ash_spatial_create(&grid, NULL);
-    }
-    if (!leaves || !leaves->grid) {
-        return ash_no_memory(err);
-    }
-
-    const ash_query_desc targets = {
-        .terms = {ASH_READ(ash_transform), ASH_READ(ash_health), ASH_READ(ash_team)}};
-    const ash_system_desc reset = {
-        .name = "leaves.reset", .run = reset_tick, .user = leaves, .before = {"tree.tick"}};
-    const ash_system_desc turn = {.name = "leaves.turn",
-                                  .run = make_turns,
-                                  .user = leaves,
-                                  .before = {"motion.integrate"},
-                                  .after = {"tree.tick"}};
-    ASH_TRY(ash__query_ensure(world, &targets, &leaves->targets, err));
-    ASH_TRY(ash__system_ensure(world, &reset, err));
-    ASH_TRY(ash__system_ensure(world, &turn, err));
-
-    ASH_TRY(add_types(world, leaves, sensing_leaves, err));
-    return add_types(world, leaves, ash__moving_leaves, err);
+    return ash_install(world, &ash_leaves_module, NULL, err);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_leaves_install(world, NULL, err);
-}
-
-const ash_module ash_leaves_module = {.name = "leaves", .setup = set_up_by_hand};

@@ -47,7 +47,7 @@ typedef struct ash_mover {
 ASH_DECLARE(ash_mover);
 
 typedef struct ash_movement_desc {
-    uint32_t piece_rows; /* Walks in parallel, as in ash_system_desc. 0 means not. */
+    uint32_t piece_rows; /* Walks in parallel, as in ash_system_desc. 0 means on one thread. */
 } ash_movement_desc;
 
 /* Installs paths too. `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with
@@ -66,8 +66,8 @@ typedef struct ash_move_desc {
      * covers the goal. */
     float range;
 
-    /* Give the units of one order the same number. Each then also arrives when it touches one that
-     * has, so the crowd settles and never circles. 0 means alone. */
+    /* Give the units of one order the same number. A unit then also arrives when it touches one
+     * that has arrived, so the crowd settles and never circles. 0 means that it moves alone. */
     uint32_t order;
 } ash_move_desc;
 

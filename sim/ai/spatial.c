@@ -56,7 +56,8 @@ ash_status ash_spatial_add(ash_spatial *grid, const ash_spatial_point *point) {
     return ASH_OK;
 }
 
-/* Returns the unwrapped column or row of a coordinate. */
+/* Returns the unwrapped column or row of a coordinate. The clamp keeps the cast defined, and the
+ * floor is done by hand because floorf is a call on baseline x86-64. */
 static int32_t line_of(const ash_spatial *grid, float coordinate) {
     const float scaled = ash_clamp(coordinate * grid->cells_a_unit, -1e9F, 1e9F);
     const int32_t whole = (int32_t)scaled;
@@ -122,6 +123,7 @@ typedef struct sweep {
     uint32_t end;
 } sweep;
 
+/* An area wider than the table is cut to it, so that no point is met twice. */
 static ASH__HOT sweep sweep_of(const ash_spatial *grid, const ash_spatial_area *area) {
     if (grid->side == 0 || !(area->radius >= 0)) {
         return (sweep){0};
@@ -206,6 +208,8 @@ static const ash_spatial_point *nearest_in(const ash_spatial *grid, const ash_sp
             }
 
             const float distance = distance_squared(area, point);
+
+            /* Ties go by entity, so that the answer does not depend on the size of the cells. */
             const bool wins_tie = !nearest || point->entity.bits < nearest->entity.bits;
             if ((distance < reach || (distance == reach && wins_tie)) && accepted(area, point)) {
                 nearest = point;

@@ -1,11 +1,13 @@
-/* task_queue.c: runs each unit's current task, and polls every target that it holds. Nothing
- * subscribes to anything, so there is nothing to restore after a rollback or a load. */
+/* task_queue.c: runs each unit's current task, and polls every target that it holds. There are no
+ * subscriptions, so there is nothing to restore after a rollback or a load. A task names its kind
+ * by text, so a save does not depend on the order in which kinds were added. */
 #include "sim/ai/task_queue.h"
 
+#include "ecs/support.h"
 #include "sim/ai/fog.h"
+#include "sim/ai/movement.h"
 #include "sim/base/fault.h"
 #include "sim/base/health.h"
-#include "sim/base/install_private.h"
 
 #define TASK_COMPONENT(T, flags)                                                                   \
     ASH_COMPONENT(T, flags, ASH_FIELD(T, kind), ASH_FIELD(T, target),                              \
@@ -30,23 +32,13 @@ typedef struct hook_call {
 } hook_call;
 
 typedef struct task_queue {
-    ash_allocator allocator;
     ASH_LIST(known_kind) kinds;
     hook_call calling;
 } task_queue;
 
-static void destroy(ash_world *world, void *extension) {
-    (void)world;
-    task_queue *self = extension;
-
-    ash_list_release(&self->allocator, &self->kinds);
-}
-
-static const ash_extension task_queue_extension = {
-    .name = "task queue", .size = sizeof(task_queue), .destroy = destroy};
-
 /* ---- Kinds ---- */
 
+/* Every unit calls this on every tick, and for a few short names a scan beats a registry. */
 static const known_kind *find_kind(const task_queue *self, const char *name) {
     for (uint32_t i = 0; i < self->kinds.count; i++) {
         const known_kind *kind = &self->kinds.items[i];
@@ -111,7 +103,7 @@ ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_er
     }
     ASH_TRY(ash_task_queue_install(world, NULL, err));
 
-    task_queue *self = ash_extension_get(world, &task_queue_extension);
+    task_queue *self = ash_module_get(world, &ash_task_queue_module);
     if (self->calling.unit.bits != 0) {
         return ash_fail(err, ASH_INVALID, "a kind of task cannot be added from a task's hook");
     }
@@ -121,7 +113,8 @@ ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_er
 
     known_kind added = {.hooks = *kind};
     memcpy(added.name, kind->name, strlen(kind->name));
-    return ash_list_push(&self->allocator, &self->kinds, added) ? ASH_OK : ash_no_memory(err);
+    return ash_list_push(ash_world_allocator(world), &self->kinds, added) ? ASH_OK
+                                                                          : ash_no_memory(err);
 }
 
 /* ---- One unit's tick ---- */
@@ -157,6 +150,7 @@ static bool find_new_target(const worker *self, ash_task *task) {
         return false;
     }
 
+    /* The caller holds an index into the queue, so the hook may not add to it. */
     self->module->calling.queue_is_held = true;
     const bool found = kind->hooks.retarget(self->world, self->unit, task, kind->hooks.user);
     self->module->calling.queue_is_held = false;
@@ -168,6 +162,7 @@ static bool find_new_target(const worker *self, ash_task *task) {
     return true;
 }
 
+/* A task that never ran has nothing to stop. */
 static void end_task(ash_world *world, const task_queue *module, ash_entity unit,
                      const ash_task *task) {
     const known_kind *kind = task->ticks > 0 ? find_kind(module, task->kind) : NULL;
@@ -187,6 +182,7 @@ static uint32_t review_queue(const worker *self) {
     uint32_t count = 0;
     const ash_task *queue = ash_buffer_get(self->world, self->unit, ash_queued_task, &count);
 
+    /* From the back, so that dropping a task does not move those still to come. */
     for (uint32_t i = count; i-- > 0;) {
         if (i < count && target_is_lost(self, queue[i].target)) {
             ash_task task = queue[i];
@@ -232,6 +228,8 @@ static void give_up(const worker *self) {
     end_current(self);
 }
 
+/* The next task starts as soon as one is done, so that between ticks a unit with work left never
+ * looks idle. It first runs in the next tick. */
 static void work(const worker *self) {
     if (review_queue(self) > 0 && self->current->is_idle) {
         end_current(self);
@@ -292,25 +290,26 @@ static void run_tasks(ash_iter *it) {
     module->calling = (hook_call){0};
 }
 
+static void destroy(ash_world *world, void *self) {
+    ash_list_release(ash_world_allocator(world), &((task_queue *)self)->kinds);
+}
+
+const ash_module ash_task_queue_module = {
+    .name = "task_queue",
+    .needs = ASH_NEEDS(&ash_faults_module),
+    .size = sizeof(task_queue),
+    .components = ASH_COMPONENTS(ash_task, ash_queued_task, ash_idle_task, ash_team, ash_health),
+    .systems = ASH_SYSTEMS({.name = "tasks.run",
+                            .run = run_tasks,
+                            .query.terms = {ASH_WRITE(ash_task), ASH_OPTIONAL(ash_team)},
+                            .before = {"?paths.find"}}),
+    .destroy = destroy,
+};
+
 ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *desc,
                                   ash_error *err) {
     (void)desc;
-    task_queue *self = ash_extension_add(world, &task_queue_extension);
-    if (!self) {
-        return ash_no_memory(err);
-    }
-    self->allocator = ash_world_settings(world)->allocator;
-
-    ASH_TRY(ash_faults_install(world, NULL, err));
-    ASH_TRY(ash__register_all(world, err, ASH_ID(ash_task), ASH_ID(ash_queued_task),
-                              ASH_ID(ash_idle_task), ASH_ID(ash_team), ASH_ID(ash_health)));
-
-    const ash_system_desc system = {.name = "tasks.run",
-                                    .run = run_tasks,
-                                    .user = self,
-                                    .query.terms = {ASH_WRITE(ash_task), ASH_OPTIONAL(ash_team)},
-                                    .before = {"?paths.find"}};
-    return ash__system_ensure(world, &system, err);
+    return ash_install(world, &ash_task_queue_module, NULL, err);
 }
 
 /* ---- Orders ---- */
@@ -340,7 +339,7 @@ static ash_status prepare(ash_world *world, task_queue *self, ash_entity unit, c
 }
 
 ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *task) {
-    task_queue *self = ash_extension_get(world, &task_queue_extension);
+    task_queue *self = ash_module_get(world, &ash_task_queue_module);
     ASH_TRY(check_unit(world, self, unit));
     if (self->calling.unit.bits == unit.bits) {
         return ASH_INVALID;
@@ -351,6 +350,7 @@ ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *tas
         ASH_TRY(prepare(world, self, unit, task, &next));
     }
 
+    /* The hook gets a copy, since what it does between ticks may move the column. */
     const ash_task *current = ash_get(world, unit, ash_task);
     if (current) {
         const ash_task old = *current;
@@ -368,7 +368,7 @@ ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *tas
 
 static ash_status enqueue(ash_world *world, ash_entity unit, const ash_task *tasks, uint32_t count,
                           uint32_t at) {
-    task_queue *self = ash_extension_get(world, &task_queue_extension);
+    task_queue *self = ash_module_get(world, &ash_task_queue_module);
     ASH_TRY(check_unit(world, self, unit));
     if (self->calling.unit.bits == unit.bits && self->calling.queue_is_held) {
         return ASH_INVALID;
@@ -380,6 +380,7 @@ static ash_status enqueue(ash_world *world, ash_entity unit, const ash_task *tas
         return ASH_LIMIT;
     }
 
+    /* Every task is checked before any is queued, so a refusal changes nothing. */
     ash_task prepared[ASH_MAX_QUEUED_TASKS];
     for (uint32_t i = 0; i < count; i++) {
         ASH_TRY(prepare(world, self, unit, &tasks[i], &prepared[i]));
@@ -398,9 +399,49 @@ ash_status ash_task_prepend(ash_world *world, ash_entity unit, const ash_task *t
     return enqueue(world, unit, tasks, count, 0);
 }
 
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_task_queue_install(world, NULL, err);
+/* ---- The ready-made kind "move" ---- */
+
+static ash_task_result run_move(ash_world *world, ash_entity unit, ash_task *task, void *user) {
+    (void)user;
+    if (task->ticks == 0) {
+        const ash_move_desc move = {.goal = task->destination, .order = task->order};
+        return ash_move(world, unit, &move) == ASH_OK
+                   ? ASH_TASK_RUNNING
+                   : ash_task_fail(world, unit, task,
+                                   "it needs ash_mover, ash_movement_install and a finite place");
+    }
+
+    const ash_mover *mover = ash_get(world, unit, ash_mover);
+    return mover && mover->state == ASH_MOVE_WALKING ? ASH_TASK_RUNNING : ASH_TASK_DONE;
 }
 
-const ash_module ash_task_queue_module = {.name = "task_queue", .setup = set_up_by_hand};
+/* One that has arrived stays so, for the rest of its order to stop against. */
+static void stop_move(ash_world *world, ash_entity unit, const ash_task *task, void *user) {
+    (void)task;
+    (void)user;
+    const ash_mover *mover = ash_get(world, unit, ash_mover);
+    if (mover && mover->state == ASH_MOVE_WALKING) {
+        ash_move(world, unit, NULL);
+    }
+}
+
+/* The place is what matters, so the walk outlives whatever the order pointed at. */
+static bool retarget_move(ash_world *world, ash_entity unit, ash_task *task, void *user) {
+    (void)world;
+    (void)unit;
+    (void)user;
+    task->target = ASH_NO_ENTITY;
+    return true;
+}
+
+static bool suits_move(ash_world *world, ash_entity unit, const ash_task *task, void *user) {
+    (void)task;
+    (void)user;
+    return ash_has(world, unit, ash_mover);
+}
+
+const ash_task_kind ash_move_task = {.name = "move",
+                                     .run = run_move,
+                                     .stop = stop_move,
+                                     .retarget = retarget_move,
+                                     .suits = suits_move};

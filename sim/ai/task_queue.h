@@ -59,7 +59,7 @@ typedef enum ash_task_result {
 typedef struct ash_task_kind {
     const char *name; /* Copied. */
 
-    /* Does one tick's work, and is the done test. It may queue tasks for its unit. */
+    /* Does one tick's work, and says whether the task is done. It may queue tasks for its unit. */
     ash_task_result (*run)(ash_world *world, ash_entity unit, ash_task *task, void *user);
 
     /* A task that has run is ending: it is done or replaced, or has lost its target. */

@@ -1,5 +1,5 @@
-/* terrain.c: stores the ground. Blocked cells change in play, so they are a buffer of bits; heights
- * do not, so they are an asset, which no hash or checkpoint reads again. */
+/* terrain.c: stores the terrain grid. Blocked cells change in play, so they are a buffer of bits.
+ * Heights do not, so they are an asset, which no hash or checkpoint has to read again. */
 #include "sim/ai/terrain_private.h"
 
 ASH_COMPONENT(ash_cell, 0, {.name = "", .type = ASH_I32, .size = sizeof(ash_cell)});
@@ -14,6 +14,7 @@ typedef struct ash__blocked_cells {
 ASH_COMPONENT(ash__blocked_cells, ASH_RESOURCE | ASH_BUFFER | ASH_REPLICATED,
               ASH_FIELD(ash__blocked_cells, bits));
 
+/* It points into the bytes of its asset, which the world keeps for as long as the decoded form. */
 typedef struct height_map {
     const uint8_t *levels;
     size_t count;
@@ -37,12 +38,18 @@ static void destroy_heights(const ash_allocator *allocator, void *map) {
 
 static const ash_asset_kind height_map_kind = {"height_map", decode_heights, destroy_heights};
 
+const ash_module ash_terrain_module = {
+    .name = "terrain",
+    .components = ASH_COMPONENTS(ash_terrain, ash__blocked_cells),
+    .asset_kinds = ASH_ASSET_KINDS(&height_map_kind),
+};
+
 ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, ash_error *err) {
     (void)desc;
-    ASH_TRY(ash_register(world, ASH_ID(ash_terrain), err));
-    ASH_TRY(ash_register(world, ASH_ID(ash__blocked_cells), err));
-    return ash_asset_kind_add(world, &height_map_kind, err);
+    return ash_install(world, &ash_terrain_module, NULL, err);
 }
+
+/* ---- Setting the terrain ---- */
 
 static ash_status check_map(const ash_terrain_map *map, ash_error *err) {
     ASH_TRY(ash__check_grid_size(map->width, map->height, err));
@@ -60,6 +67,7 @@ static ash_status remove_terrain(ash_world *world) {
     return ash_remove(world, ASH_WORLD, ash__blocked_cells);
 }
 
+/* The splice is the last step that can fail, so a failure leaves the old terrain whole. */
 static ash_status store(ash_world *world, const ash_terrain *terrain,
                         const ash__blocked_cells *words, uint32_t word_count) {
     const bool had_terrain = ash_has(world, ASH_WORLD, ash_terrain);
@@ -129,6 +137,8 @@ ash_status ash_terrain_set(ash_world *world, const ash_terrain_map *map, ash_err
     return store_map(world, map, heights) == ASH_OK ? ASH_OK : ash_no_memory(err);
 }
 
+/* ---- Cells ---- */
+
 bool ash__ground_of(const ash_world *world, ash__ground *ground) {
     const ash_terrain *terrain = ash_resource(world, ash_terrain);
     *ground = (ash__ground){.terrain.cell_size = 1};
@@ -170,6 +180,8 @@ ash_status ash_terrain_set_open(ash_world *world, ash_cell cell, bool open) {
     }
 
     words[index / 64].bits ^= UINT64_C(1) << index % 64;
+
+    /* Paths compare these counts with their own, and so need no list of who crosses the cell. */
     terrain->freeings += open;
     terrain->blockings += !open;
     return ASH_OK;
@@ -191,7 +203,8 @@ uint8_t ash_terrain_height(const ash_world *world, ash_cell cell) {
     return heights ? heights[ash__ground_index(&ground, cell)] : 0;
 }
 
-/* Follows the line from cell to cell. Through an exact corner it needs both cells beside it. */
+/* Follows the line from cell to cell. Through an exact corner it needs both cells beside it. Each
+ * step moves towards the last cell, so rounding cannot make the walk miss its end. */
 bool ash__ground_walkable(const ash__ground *ground, ash_vec3 from, ash_vec3 to) {
     const ash_terrain *terrain = &ground->terrain;
     const ash_cell end = ash_terrain_cell(terrain, to);
@@ -231,10 +244,3 @@ bool ash_terrain_walkable(const ash_world *world, ash_vec3 from, ash_vec3 to) {
 
     return !ash__ground_of(world, &ground) || ash__ground_walkable(&ground, from, to);
 }
-
-static ash_status set_up_by_hand(ash_world *world, void *self, ash_error *err) {
-    (void)self;
-    return ash_terrain_install(world, NULL, err);
-}
-
-const ash_module ash_terrain_module = {.name = "terrain", .setup = set_up_by_hand};

@@ -46,7 +46,7 @@ enum {
 };
 
 typedef struct ash_tree_desc {
-    uint32_t every; /* Agents think on one tick in this many. 0 means every tick. */
+    uint32_t every; /* Trees are ticked on one tick in this many. 0 means every tick. */
 } ash_tree_desc;
 
 /* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL.
@@ -110,7 +110,7 @@ typedef struct ash_tree_port {
     const char *doc;
 } ash_tree_port;
 
-/* What a node's function is told. Good until it returns. */
+/* The context of a call to a node's function. Good until it returns. */
 typedef struct ash_tree_call {
     ash_world *world;
     ash_entity entity;
@@ -242,7 +242,7 @@ void ash_tree_summary_destroy(ash_tree_summary *summary);
 /* ---- Agents ---------------------------------------------------------------------------------- */
 
 /* Makes its entity run a tree. Changing `tree`, or removing the component, halts what is running
- * and drops the blackboard. A null tree does nothing. A despawn halts nothing. */
+ * and drops the blackboard. A null tree does nothing. A despawn calls no `halt` function. */
 typedef struct ash_tree_agent {
     ash_asset tree;
 } ash_tree_agent;

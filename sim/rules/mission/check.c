@@ -1,6 +1,6 @@
 /* check.c: finds the mistakes in a loaded mission that would otherwise show only in play. It
  * changes no state. */
-#include "sim/ai/tree_private.h"
+#include "sim/ai/tree/agents.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"

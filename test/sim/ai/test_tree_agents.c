@@ -249,7 +249,7 @@ static void settings_start_the_blackboard_and_a_wrong_key_is_named(void **state)
 
     ash_spawn_with(*state, ASH_VALUE(ash_tree_agent, agent),
                    ASH_ARRAY(ash_tree_setting, settings, 4));
-    assert_tick_faults(*state, "no entry \"mod\"; did you mean \"mood\"?");
+    assert_tick_faults(*state, "unknown entry \"mod\"; did you mean \"mood\"?");
 }
 
 static void host_sets_entries_before_the_first_tick_and_after(void **state) {

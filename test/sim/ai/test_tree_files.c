@@ -1,15 +1,13 @@
 /* test_tree_files.c: loading: includes, errors, limits, summaries, outlines and the asset. */
 #include "test/sim/ai/tree_fixtures.h"
 
-#include "ecs/support.h"
-
 #include <stdio.h>
 
 /* `user` is a list of paths and texts, ended by NULL. */
 static ash_status read_listed(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     for (const char *const *file = user; *file; file += 2) {
         if (strcmp(file[0], path) == 0) {
-            ash__put(bytes, file[1], strlen(file[1]));
+            ash_bytes_sink(bytes).put(bytes, file[1], strlen(file[1]));
             return ASH_OK;
         }
     }
@@ -156,15 +154,15 @@ static void malformed_trees_are_refused(void **state) {
 /* Each of `levels` trees uses the next `uses` times. */
 static ash_error error_of_chain(ash_world *world, uint32_t levels, uint32_t uses) {
     ash_bytes xml = {0};
-    ash__put_format(&xml, "<root main_tree_to_execute='T0'>");
+    append(&xml, "<root main_tree_to_execute='T0'>");
     for (unsigned level = 0; level < levels; level++) {
-        ash__put_format(&xml, "<BehaviorTree ID='T%u'><Sequence>", level);
+        append(&xml, "<BehaviorTree ID='T%u'><Sequence>", level);
         for (uint32_t use = 0; use < uses; use++) {
-            ash__put_format(&xml, "<SubTree ID='T%u'/>", level + 1);
+            append(&xml, "<SubTree ID='T%u'/>", level + 1);
         }
-        ash__put_format(&xml, "</Sequence></BehaviorTree>");
+        append(&xml, "</Sequence></BehaviorTree>");
     }
-    ash__put_format(&xml, TREE("T%u", "<AlwaysSuccess/>") "</root>%c", (unsigned)levels, 0);
+    append(&xml, TREE("T%u", "<AlwaysSuccess/>") "</root>", (unsigned)levels);
 
     ash_error err = {0};
     const ash_tree_file file = tree_file((const char *)xml.data);
@@ -258,12 +256,12 @@ static void a_node_has_32_ports_and_a_check_counts_them_over_all_its_uses(void *
         {.type = "Sequence"}, {1, "Script", {{"code", "two := 2"}}}, {.depth = 1, .type = "Wide"}};
     ash_bytes xml = {0};
 
-    ash__put_format(&xml, "<root><BehaviorTree><Sequence>");
+    append(&xml, "<root><BehaviorTree><Sequence>");
     for (unsigned i = 0; i < 32; i++) {
         (void)snprintf(names[i], sizeof names[i], "p%u", i);
         wide.ports[i] = (ash_tree_port){.name = names[i], .type = ASH_TREE_NUMBER};
         lines[2].attributes[i] = (ash_tree_attribute){names[i], i % 2 ? "{two}" : "1"};
-        ash__put_format(&xml, "<Wide p0='1' q%u='1' ui:x='1' name='n'/>", i % 31);
+        append(&xml, "<Wide p0='1' q%u='1' ui:x='1' name='n'/>", i % 31);
     }
 
     assert_ok(ash_tree_type_add(*state, &wide, NULL));
@@ -273,11 +271,11 @@ static void a_node_has_32_ports_and_a_check_counts_them_over_all_its_uses(void *
     assert_true(sum == 48);
 
     const size_t open_size = xml.size;
-    ash__put_format(&xml, "</Sequence></BehaviorTree></root>%c", 0);
+    append(&xml, "</Sequence></BehaviorTree></root>");
     assert_ok(error_of_check((const char *)xml.data).status);
 
     xml.size = open_size;
-    ash__put_format(&xml, "<Wide more='1'/></Sequence></BehaviorTree></root>%c", 0);
+    append(&xml, "<Wide more='1'/></Sequence></BehaviorTree></root>");
     assert_contains(error_of_check((const char *)xml.data).message, "more than 32 ports");
     ash_bytes_release(&xml);
 }

@@ -1,7 +1,6 @@
 /* test_tree_nodes.c: each built-in node, by the trace that it leaves. */
 #include "test/sim/ai/tree_fixtures.h"
 
-#include "ecs/support.h"
 #include "tools/commands/tree.h"
 
 /* clang-format off */
@@ -319,21 +318,21 @@ static void write_random_node(ash_rng *rng, ash_bytes *xml, uint32_t depth) {
         "Parallel", "AsyncSequence"};
 
     if (depth == 0 || ash_rng_below(rng, 8) == 0) {
-        ash__put_format(xml, "<Scripted name='%u' results='", (unsigned)xml->size);
+        append(xml, "<Scripted name='%u' results='", (unsigned)xml->size);
         for (uint32_t i = 0; i < 12; i++) {
-            ash__put_u8(xml, (uint8_t) "RSF"[ash_rng_below(rng, 3)]);
+            append(xml, "%c", "RSF"[ash_rng_below(rng, 3)]);
         }
-        ash__put_format(xml, "'/>");
+        append(xml, "'/>");
         return;
     }
 
     const uint32_t type =
         ash_rng_below(rng, 2) ? ash_rng_below(rng, 10) : 4 + ash_rng_below(rng, 4);
-    ash__put_format(xml, "<%s%s>", types[type], ash_rng_below(rng, 10) ? "" : " _onHalted='1'");
+    append(xml, "<%s%s>", types[type], ash_rng_below(rng, 10) ? "" : " _onHalted='1'");
     for (uint32_t left = type < 4 ? 1 : 1 + ash_rng_below(rng, 3); left > 0; left--) {
         write_random_node(rng, xml, depth - 1);
     }
-    ash__put_format(xml, "</%s>", types[type]);
+    append(xml, "</%s>", types[type]);
 }
 
 /* Records the events of each tick, its result, and which nodes it leaves running. */
@@ -348,14 +347,13 @@ static ash_bytes record(const char *xml, bool may_skip) {
 
     for (uint32_t tick = 0; tick < 20; tick++) {
         run_ticks(world, 1);
-        ash__put_format(&events, " -> %d ", (int)ash_tree_result_of(world, agent));
+        append(&events, " -> %d ", (int)ash_tree_result_of(world, agent));
         for (uint32_t i = 0; ash_tree_node_at(world, tree, i); i++) {
-            ash__put_u8(&events,
-                        ash_tree_state_at(world, agent, i) == ASH_TREE_RUNNING ? 'R' : '.');
+            append(&events, "%c",
+                   ash_tree_state_at(world, agent, i) == ASH_TREE_RUNNING ? 'R' : '.');
         }
     }
 
-    ash__put_u8(&events, 0);
     ash_world_destroy(world);
     return events;
 }
@@ -366,9 +364,9 @@ static void flattened_trees_do_what_they_would_node_by_node(void **state) {
     ash_rng rng = {7};
     for (uint32_t round = 0; round < 300; round++) {
         ash_bytes xml = {0};
-        ash__put_format(&xml, "<root BTCPP_format='4'><BehaviorTree>");
+        append(&xml, "<root BTCPP_format='4'><BehaviorTree>");
         write_random_node(&rng, &xml, 5);
-        ash__put_format(&xml, "</BehaviorTree></root>%c", 0);
+        append(&xml, "</BehaviorTree></root>");
 
         ash_bytes flat = record((const char *)xml.data, false);
         ash_bytes plain = record((const char *)xml.data, true);

@@ -3,7 +3,21 @@
 
 #include "tools/commands/tree.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
+
+void append(ash_bytes *text, const char *format, ...) {
+    char piece[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(piece, sizeof piece, format, arguments);
+    va_end(arguments);
+
+    assert_in_range(length, 0, sizeof piece - 1);
+    assert_true(ash_bytes_sink(text).put(text, piece, (size_t)length + 1));
+    text->size--;
+}
 
 ash_tree_file tree_file(const char *xml) {
     return (ash_tree_file){.source = {.data = xml, .size = strlen(xml), .name = "test.xml"}};

@@ -23,6 +23,9 @@
 #define COUNTING(start, nodes)                                                                     \
     IN("ReactiveSequence", IN("RunOnce", SCRIPT("n:=0;" start)) SCRIPT("n+=1") nodes)
 
+/* Appends as printf would, and leaves a NUL after the text, which `size` does not count. */
+void append(ash_bytes *text, const char *format, ...);
+
 /* The XML as the file "test.xml". */
 ash_tree_file tree_file(const char *xml);
 
