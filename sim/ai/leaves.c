@@ -6,6 +6,7 @@
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
 #include "sim/ai/spatial.h"
+#include "sim/ai/tree/ast.h"
 #include "sim/ai/tree/value.h"
 #include "sim/machines/machines.h"
 
@@ -280,9 +281,30 @@ static ash_vec3 point_of(const ash_tree_value *value) {
     return ash_vec3_make(value->point[0], value->point[1], value->point[2]);
 }
 
+/* Groot writes "" for a port that was left blank. */
+static bool has_port(const ash_tree_node *node, const char *name) {
+    const char *value = ash__tree_attribute(node, name);
+    return value && value[0] != '\0';
+}
+
+static const char *check_move_to(const ash_tree_node *node) {
+    return has_port(node, "goal") || has_port(node, "target")
+               ? NULL
+               : "it needs the port \"goal\" or \"target\"";
+}
+
 static ash_tree_result move_to(const ash_tree_call *call) {
-    ash_vec3 from;
+    const ash_tree_node *node = ash_tree_called_node(call);
     const ash_tree_value *point = ash_tree_input(call, GOAL);
+    if (!point && !ash_tree_input(call, TARGET) && has_port(node, "goal") &&
+        !has_port(node, "target")) {
+        ash_error cause;
+        ash_error_set(&cause, ASH_BAD_DATA, "its goal, %s, is not set",
+                      ash__tree_attribute(node, "goal"));
+        return ash_tree_fail(call, cause.message);
+    }
+
+    ash_vec3 from;
     ash_vec3 goal = point ? point_of(point) : ash_vec3_make(0, 0, 0);
     if (!locate(call, &from) || (!point && read_target(call, TARGET, &goal).bits == 0)) {
         return stop(call, ASH_TREE_FAILURE);
@@ -324,6 +346,39 @@ static ash_tree_result keep_away(const ash_tree_call *call) {
 
 /* ---- Patrol. Its memory is the index of the point that it is heading for. ---- */
 
+static const char bad_route[] = "a route is written \"x,y,z; x,y,z\"";
+
+static const char *skip_point(const char *route) {
+    route += strcspn(route, ";");
+    return route + strspn(route, "; \t\n");
+}
+
+/* Reads the first point of a route. */
+static bool parse_point(const char *route, ash_vec3 *point) {
+    ash__tree_text item = "";
+    const size_t length = strcspn(route, ";");
+    memcpy(item, route, length < sizeof item ? length : 0);
+
+    ash_tree_value value = {.type = ASH_TREE_TEXT, .text = item};
+    const bool parsed = ash__tree_convert(&value, ASH_TREE_POINT, &value, NULL);
+    *point = point_of(&value);
+    return parsed;
+}
+
+/* A route that comes from an entry, as "{key}" or "=", is checked as it is walked instead. */
+static const char *check_patrol(const ash_tree_node *node) {
+    const char *route = ash__tree_attribute(node, "route");
+    if (!route || strchr(route, '{') || strcmp(route, "=") == 0) {
+        return NULL;
+    }
+
+    ash_vec3 point;
+    while (*route != '\0' && parse_point(route, &point)) {
+        route = skip_point(route);
+    }
+    return *route == '\0' ? NULL : bad_route;
+}
+
 /* Gives a point of the route, or returns false past the last. */
 static bool route_point(const ash_tree_call *call, uint64_t index, ash_vec3 *point) {
     const ash_tree_value *route = ash_tree_input(call, ROUTE);
@@ -337,24 +392,14 @@ static bool route_point(const ash_tree_call *call, uint64_t index, ash_vec3 *poi
 
     const char *at = route->text;
     for (; index > 0 && *at != '\0'; index--) {
-        at += strcspn(at, ";");
-        at += strspn(at, "; \t\n");
-    }
-    if (*at == '\0') {
-        return false;
+        at = skip_point(at);
     }
 
-    ash__tree_text item = "";
-    const size_t length = strcspn(at, ";");
-    memcpy(item, at, length < sizeof item ? length : 0);
-    ash_tree_value value = {.type = ASH_TREE_TEXT, .text = item};
-    if (!ash__tree_convert(&value, ASH_TREE_POINT, &value, NULL)) {
-        ash_tree_fail(call, "a route is written \"x,y,z; x,y,z\"");
+    if (*at != '\0' && !parse_point(at, point)) {
+        ash_tree_fail(call, bad_route);
         return false;
     }
-
-    *point = point_of(&value);
-    return true;
+    return *at != '\0';
 }
 
 static ash_tree_result patrol(const ash_tree_call *call) {
@@ -415,6 +460,7 @@ static const ash_tree_type types[] = {
      .ports = {{"fraction", ASH_TREE_NUMBER, .initial = "0.5", .doc = "From 0 to 1."}}},
     {.name = "MoveTo",
      .tick = move_to,
+     .check = check_move_to,
      .halt = halt,
      .doc = "Goes to a point or an entity. Fails if the target is lost or there is no way.",
      .ports = {WITHIN_PORT,
@@ -437,6 +483,7 @@ static const ash_tree_type types[] = {
                {"target", ASH_TREE_ENTITY, .doc = "What to avoid."}}},
     {.name = "Patrol",
      .tick = patrol,
+     .check = check_patrol,
      .halt = halt,
      .memory_words = 1,
      .doc = "Visits the points of a route in order, and after a halt goes on where it left off.",

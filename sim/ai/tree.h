@@ -122,6 +122,8 @@ typedef struct ash_tree_call {
 
 enum { ASH_MAX_TREE_PORTS = 32, ASH_MAX_TREE_TERMS = 4, ASH_MAX_TREE_WORDS = 16 };
 
+struct ash_tree_node;
+
 /* A type of node. Its functions run inside a system, so structural changes are queued. */
 typedef struct ash_tree_type {
     const char *name;
@@ -141,6 +143,10 @@ typedef struct ash_tree_type {
     /* It may return ASH_TREE_SKIPPED other than by passing on a child's. Its parents then tick
      * more slowly. */
     bool may_skip;
+
+    /* Optional. Called for each use in a tree that is being loaded, to check what the types of the
+     * ports cannot. Returns what is wrong, which refuses the tree, or NULL. */
+    const char *(*check)(const struct ash_tree_node *node);
 } ash_tree_type;
 
 /* Copies the type; its strings must outlive the world. Installs the module if need be. The name

@@ -281,6 +281,13 @@ static ash_status compile_one(ash__tree_compiler *compiler, ash__tree_node *node
      * between. */
     node->leaf = !node->conditions && node->child_count == 0 ? node->host : NULL;
     ASH_TRY(is_subtree ? ash__tree_scope_add(compiler, node, scope) : read_ports(compiler, node));
+
+    /* Only a load has a report. A tree that is in a save already is not judged again. */
+    const bool checks = compiler->report && node->host && node->host->type.check;
+    const char *fault = checks ? node->host->type.check(node->source) : NULL;
+    if (fault) {
+        return ash_fail(compiler->err, ASH_BAD_DATA, "%s: %s", type, fault);
+    }
     return node->impl->prepare ? node->impl->prepare(compiler, node) : ASH_OK;
 }
 

@@ -175,10 +175,36 @@ static void patrol_can_end_at_the_last_of_the_agents_own_points(void **state) {
     assert_near(*state, agent, 2, 3, 0.11F);
 }
 
-static void malformed_route_is_a_fault(void **state) {
-    spawn_soldier(*state, V4("<Patrol route='1;2;3'/>"));
+static void malformed_route_in_an_entry_is_a_fault(void **state) {
+    spawn_soldier(*state, V4(IN("Sequence", SCRIPT("r:='1;2;3'") "<Patrol route='{r}'/>")));
 
     assert_tick_faults(*state, "Patrol: a route is written");
+}
+
+static ash_error error_of_load(ash_world *world, const char *xml) {
+    ash_error err = {0};
+    const ash_tree_file file = tree_file(xml);
+    assert_ok(ash_leaves_install(world, NULL, NULL));
+
+    assert_int_equal(ash_tree_load(world, &file, &err).bits, 0);
+    return err;
+}
+
+static void leaf_that_could_never_work_is_refused_at_load(void **state) {
+    assert_contains(error_of_load(*state, V4("\n<Patrol route='5,0,0; 9,O,0'/>")).message,
+                    "test.xml:2:1: Patrol: a route is written");
+    assert_contains(error_of_load(*state, V4("<MoveTo goal=''/>")).message,
+                    "MoveTo: it needs the port \"goal\" or \"target\"");
+}
+
+static void goal_that_is_not_set_is_a_fault_unless_there_is_a_target_port(void **state) {
+    const ash_entity agent = spawn_soldier(*state, V4("<MoveTo goal='{g}' target='{t}'/>"));
+    assert_int_equal(finish(*state, agent), ASH_TREE_FAILURE);
+    assert_false(ash_has(*state, agent, ash_faulted));
+
+    spawn_soldier(*state, V4("<MoveTo goal='{gaol}'/>"));
+
+    assert_tick_faults(*state, "MoveTo: its goal, {gaol}, is not set");
 }
 
 static void health_below_compares_with_a_share_of_the_maximum(void **state) {
@@ -268,7 +294,9 @@ int main(void) {
         world_test(keep_away_runs_until_it_is_far_enough),
         world_test(patrol_goes_round_and_resumes_after_a_halt),
         world_test(patrol_can_end_at_the_last_of_the_agents_own_points),
-        world_test(malformed_route_is_a_fault),
+        world_test(malformed_route_in_an_entry_is_a_fault),
+        world_test(leaf_that_could_never_work_is_refused_at_load),
+        world_test(goal_that_is_not_set_is_a_fault_unless_there_is_a_target_port),
         world_test(health_below_compares_with_a_share_of_the_maximum),
         world_test(machine_closes_in_and_fires_until_its_enemy_is_dead),
         world_test(leaves_pass_the_sync_test),
