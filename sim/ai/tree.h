@@ -149,7 +149,7 @@ typedef struct ash_tree_type {
     const char *(*check)(const struct ash_tree_node *node);
 } ash_tree_type;
 
-/* Copies the type; its strings must outlive the world. Installs the module if need be. The name
+/* Copies the type and its strings. Installs the module if need be. The name
  * must be new, unless the functions are the same too. Between ticks only. */
 ash_status ash_tree_type_add(ash_world *world, const ash_tree_type *type, ash_error *err);
 

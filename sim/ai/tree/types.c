@@ -74,6 +74,24 @@ static ash_status merge_term(ash_query_desc *agents, const ash_tree_type *type, 
                     type->name, ASH_MAX_TERMS - 2);
 }
 
+/* Replaces a string, which may be NULL, with a copy. Returns false when out of memory. */
+static bool own(ash__tree_arena *arena, const char **text) {
+    const char *given = *text;
+    *text = ash__copy_text(&arena->allocator, given);
+    return *text || !given;
+}
+
+static bool copy_type(ash__tree_arena *arena, const ash_tree_type *type, ash_tree_type *copy) {
+    *copy = *type;
+    bool copied = own(arena, &copy->name) && own(arena, &copy->doc);
+
+    for (uint32_t i = 0; i < ASH_MAX_TREE_PORTS && copied; i++) {
+        ash_tree_port *port = &copy->ports[i];
+        copied = own(arena, &port->name) && own(arena, &port->initial) && own(arena, &port->doc);
+    }
+    return copied;
+}
+
 static ash_status add_host(ash_world *world, ash__trees *trees, const ash_tree_type *type,
                            ash_error *err) {
     ash_query_desc agents = trees->agents;
@@ -82,10 +100,9 @@ static ash_status add_host(ash_world *world, ash__trees *trees, const ash_tree_t
     }
 
     ash__tree_host *host = ash__tree_obtain(trees->arena, 1, sizeof *host);
-    if (!host) {
+    if (!host || !copy_type(trees->arena, type, &host->type)) {
         return ash_no_memory(err);
     }
-    host->type = *type;
     host->site = trees->hosts.count % ASH__TREE_SITES;
 
     const ash_query query = ash_query_create(world, &agents, err);

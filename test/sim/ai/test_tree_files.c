@@ -370,6 +370,28 @@ static void every_allocation_may_fail(void **state) {
     fail_each_allocation(load_run_and_summarise, NULL);
 }
 
+static ash_tree_result expect_seven(const ash_tree_call *call) {
+    return ash_tree_input(call, 0)->number == 7 ? ASH_TREE_SUCCESS : ASH_TREE_FAILURE;
+}
+
+static void type_keeps_no_pointer_to_its_strings(void **state) {
+    char texts[][8] = {"Count", "amount", "7", "Counts."};
+    const ash_tree_type type = {
+        .name = texts[0],
+        .tick = expect_seven,
+        .doc = texts[3],
+        .ports = {{texts[1], ASH_TREE_INTEGER, .initial = texts[2], .doc = texts[3]}}};
+    assert_ok(ash_tree_type_add(*state, &type, NULL));
+
+    memset(texts, 0, sizeof texts);
+    const ash_entity agent = spawn_agent(*state, V4(IN("Sequence", "<Count/><Count amount='7'/>")));
+    run_ticks(*state, 1);
+
+    assert_int_equal(ash_tree_result_of(*state, agent), ASH_TREE_SUCCESS);
+    assert_string_equal(ash_tree_type_at(*state, 0)->doc, "Counts.");
+    assert_string_equal(ash_tree_type_at(*state, 0)->ports[0].doc, "Counts.");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(includes_are_relative_to_their_file_and_may_repeat),
@@ -391,6 +413,7 @@ int main(void) {
         world_test(a_node_has_32_ports_and_a_check_counts_them_over_all_its_uses),
         world_test(any_name_that_a_file_can_use_can_be_supplied),
         cmocka_unit_test(an_editors_attributes_need_no_port_and_conditions_need_no_version),
+        world_test(type_keeps_no_pointer_to_its_strings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
