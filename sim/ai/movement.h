@@ -73,8 +73,8 @@ typedef struct ash_move_desc {
 
 /* Sets a mover walking, at once, or stops it if `desc` is NULL. A goal that shifts by less than
  * the mover's width keeps its path, so a chase may call this every tick. ASH_NOT_FOUND without
- * ash_mover, and ASH_INVALID for a goal that is not finite or a world without this module. Not in a
- * parallel piece. */
+ * ash_mover and ash_transform, and ASH_INVALID for a goal that is not finite or a world without
+ * this module. Not in a parallel piece. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
 #ifdef __cplusplus

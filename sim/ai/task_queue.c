@@ -408,7 +408,8 @@ static ash_task_result run_move(ash_world *world, ash_entity unit, ash_task *tas
         return ash_move(world, unit, &move) == ASH_OK
                    ? ASH_TASK_RUNNING
                    : ash_task_fail(world, unit, task,
-                                   "it needs ash_mover, ash_movement_install and a finite place");
+                                   "it needs ash_mover, ash_transform, ash_movement_install and a "
+                                   "finite place");
     }
 
     const ash_mover *mover = ash_get(world, unit, ash_mover);

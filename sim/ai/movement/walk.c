@@ -521,7 +521,8 @@ ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *de
         return ASH_INVALID;
     }
 
-    ash_mover *mover = ash_edit(world, entity, ash_mover);
+    const ash_transform *transform = ash_get(world, entity, ash_transform);
+    ash_mover *mover = transform ? ash_edit(world, entity, ash_mover) : NULL;
     if (!mover) {
         return ash_alive(world, entity) ? ASH_NOT_FOUND : ASH_STALE;
     }
@@ -529,8 +530,7 @@ ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *de
     /* A chase keeps its aim and its path, and anything else starts afresh. */
     const bool nudged = desc && mover->state == ASH_MOVE_WALKING && desc->order == mover->order &&
                         ash__within(desc->goal, mover->goal, 2 * mover->radius);
-    const ash_transform *transform = ash_get(world, entity, ash_transform);
-    if (!nudged && transform) {
+    if (!nudged) {
         ash_path *path = ash_edit(world, entity, ash_path);
         if (path) {
             path->state = ASH_PATH_NONE;

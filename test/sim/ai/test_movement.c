@@ -442,12 +442,15 @@ static void a_goal_far_off_any_side_of_the_grid_means_that_edge(void **state) {
     assert_true(distance_to(world, units[1], 15.5F, 9.5F) <= 0.4F);
 }
 
-static void a_move_needs_a_mover_and_a_finite_goal(void **state) {
+static void a_move_needs_a_mover_a_transform_and_a_finite_goal(void **state) {
     ash_world *world = *state;
     set_up_ground(world, 8, 8);
 
     assert_int_equal(ash_move(world, ASH_NO_ENTITY, NULL), ASH_STALE);
     assert_int_equal(ash_move(world, ash_spawn(world, NULL), NULL), ASH_NOT_FOUND);
+    assert_int_equal(ash_move(world, ash_spawn_with(world, ASH_DEFAULT(ash_mover)),
+                              &(ash_move_desc){.goal.x = 1}),
+                     ASH_NOT_FOUND);
     assert_int_equal(ash_move(world, spawn_at(world, 1, 1), &(ash_move_desc){.goal.x = NAN}),
                      ASH_INVALID);
 }
@@ -504,7 +507,7 @@ int main(void) {
         world_test(a_mover_ends_in_range_or_at_the_nearest_place_that_it_can_reach),
         world_test(a_mover_keeps_to_its_own_bank_though_there_is_a_bridge),
         world_test(a_goal_far_off_any_side_of_the_grid_means_that_edge),
-        world_test(a_move_needs_a_mover_and_a_finite_goal),
+        world_test(a_move_needs_a_mover_a_transform_and_a_finite_goal),
         world_test(a_march_passes_the_sync_test),
         cmocka_unit_test(a_march_survives_each_failed_allocation),
     };
