@@ -90,6 +90,13 @@ static uint64_t blocks_destroyed(const yard *site) {
     return ash_resource(site->world, ash_machine_totals)->blocks_destroyed;
 }
 
+/* Removes a machine, and leaves the pool nothing of it. */
+static void scrap(yard *site, ash_entity machine) {
+    REQUIRE_OK(ash_group_destroy(site->world, ash_machine_group(site->world, machine)));
+    REQUIRE_OK(ash_despawn(site->world, machine));
+    REQUIRE_OK(ash_step(site->world, NULL));
+}
+
 /* ---- Destroying a machine ---- */
 
 typedef struct swap {
@@ -162,7 +169,9 @@ static bench_result time_destruction(swap *job) {
         REQUIRE(blocks_destroyed(&site) == (round + 1) * BLOCKS);
         REQUIRE(site.heard == 3 * blocks_destroyed(&site));
         if (job) {
+            /* A machine whose blocks have left their rows would fail a later tick. */
             empty_destroyed_group(site.world, job);
+            scrap(&site, site.machines[round]);
         } else {
             REQUIRE(ash_debris_get(site.world, NULL, 0) > 0);
         }
@@ -206,9 +215,7 @@ static bench_result spawn_cold(const bench_options *options) {
         REQUIRE(ash_count(site.world, site.living) == (MACHINES + 1) * BLOCKS);
         REQUIRE(ash_resource(site.world, ash_machine_totals)->reused == 0);
 
-        REQUIRE_OK(ash_group_destroy(site.world, ash_machine_group(site.world, machine)));
-        REQUIRE_OK(ash_despawn(site.world, machine));
-        REQUIRE_OK(ash_step(site.world, NULL));
+        scrap(&site, machine);
         REQUIRE_OK(ash_compact(site.world));
     }
 
