@@ -1,14 +1,6 @@
-/* asset.c: immutable assets, held by a hash of their kind, options and bytes. */
+/* asset.c: immutable assets. An asset's id is a hash of its kind, options and bytes, so it is the
+ * same in every world, and the state needs to hold nothing but the id. */
 #include "store.h"
-
-static const ash_asset_kind *kind_named(const ash__store *store, const char *name) {
-    for (uint32_t i = 0; i < store->asset_kinds.count; i++) {
-        if (strcmp(store->asset_kinds.items[i]->name, name) == 0) {
-            return store->asset_kinds.items[i];
-        }
-    }
-    return NULL;
-}
 
 ash_status ash_asset_kind_add(ash_world *world, const ash_asset_kind *kind, ash_error *err) {
     ash__store *store = world->store;
@@ -21,25 +13,15 @@ ash_status ash_asset_kind_add(ash_world *world, const ash_asset_kind *kind, ash_
         return ash_fail(err, ASH_INVALID, "a parallel piece cannot load an asset");
     }
 
-    const bool known = kind_named(store, kind->name) ||
-                       ash_list_push(ash__allocator(store), &store->asset_kinds, kind);
-    return known ? ASH_OK : ash_no_memory(err);
+    return ash_asset_kind_find(world, kind->name, NULL)
+               ? ASH_OK
+               : ash_registry_add(ash__allocator(store), &store->assets.kinds, kind->name, kind,
+                                  "asset kind", err);
 }
 
 const ash_asset_kind *ash_asset_kind_find(const ash_world *world, const char *name,
                                           ash_error *err) {
-    const ash__store *store = world->store;
-    const ash_asset_kind *kind = kind_named(store, name);
-
-    if (!kind && err) {
-        ash__nearest nearest = {.wanted = name};
-        for (uint32_t i = 0; i < store->asset_kinds.count; i++) {
-            ash__nearest_offer(&nearest, store->asset_kinds.items[i]->name);
-        }
-        ash_error_set(err, ASH_NOT_FOUND, "unknown asset kind \"%.80s\"%s", name,
-                      ash__nearest_hint(&nearest));
-    }
-    return kind;
+    return ash_registry_find(&world->store->assets.kinds, name, "asset kind", err);
 }
 
 static void destroy_asset(const ash_allocator *allocator, ash__asset *asset) {
@@ -59,6 +41,7 @@ static const void *copy_bytes(const ash_allocator *allocator, const void *data, 
     return copy && size > 0 ? memcpy(copy, data, size) : copy;
 }
 
+/* Decodes from the world's own copy of the bytes, so that what is decoded may point into them. */
 static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_asset id,
                             ash_error *err) {
     const ash_allocator *allocator = ash__allocator(store);
@@ -69,7 +52,7 @@ static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_a
 
     ash_asset_desc *source = &asset->source;
     *source = *desc;
-    source->kind = kind_named(store, desc->kind->name);
+    source->kind = ash_asset_kind_find(&store->main, desc->kind->name, NULL);
     source->data = copy_bytes(allocator, desc->data, desc->size);
     source->options = copy_bytes(allocator, desc->options, desc->options_size);
     source->name = ash__copy_text(allocator, desc->name ? desc->name : desc->kind->name);
@@ -79,7 +62,7 @@ static ash_status add_asset(ash__store *store, const ash_asset_desc *desc, ash_a
     if (source->data && source->options && source->name) {
         asset->decoded = desc->kind->decode(allocator, source, &cause);
     }
-    if (asset->decoded && ash__map_put(allocator, &store->assets, id.bits, asset)) {
+    if (asset->decoded && ash__map_put(allocator, &store->assets.by_id, id.bits, asset)) {
         return ASH_OK;
     }
 
@@ -120,22 +103,33 @@ ash_asset ash_asset_load(ash_world *world, const ash_asset_desc *desc, ash_error
 }
 
 const void *ash_asset_get(const ash_world *world, ash_asset asset, const ash_asset_kind *kind) {
-    const ash__asset *held = ash__map_get(&world->store->assets, asset.bits);
+    const ash__asset *held = ash__map_get(&world->store->assets.by_id, asset.bits);
     const bool fits =
         held && (held->source.kind == kind || strcmp(held->source.kind->name, kind->name) == 0);
     return fits ? held->decoded : NULL;
 }
 
 const ash_asset_desc *ash_asset_source(const ash_world *world, ash_asset asset) {
-    const ash__asset *held = ash__map_get(&world->store->assets, asset.bits);
+    const ash__asset *held = ash__map_get(&world->store->assets.by_id, asset.bits);
     return held ? &held->source : NULL;
+}
+
+ash_status ash_asset_missing(const ash_world *world, ash_asset asset, const ash_asset_kind *kind,
+                             ash_error *err) {
+    const ash_asset_desc *source = ash_asset_source(world, asset);
+    if (source && source->kind != kind) {
+        return ash_fail(err, ASH_NOT_FOUND, "%s is a %s, not a %s",
+                        source->name ? source->name : "the asset", source->kind->name, kind->name);
+    }
+    return ash_fail(err, ASH_NOT_FOUND, "this world has no %s of the id %016llx", kind->name,
+                    (unsigned long long)asset.bits);
 }
 
 /* ---- Finding those that are still named ---- */
 
 void ash__unmark_assets(ash__store *store) {
-    for (uint32_t i = 0; i < store->assets.capacity; i++) {
-        ash__asset *asset = store->assets.slots[i].value;
+    for (uint32_t i = 0; i < store->assets.by_id.capacity; i++) {
+        ash__asset *asset = store->assets.by_id.slots[i].value;
         if (asset) {
             asset->marked = false;
         }
@@ -152,7 +146,7 @@ static void mark_asset(void *user, size_t offset) {
     ash_asset id;
     memcpy(&id, search->values + offset, sizeof id);
 
-    ash__asset *asset = ash__map_get(&search->store->assets, id.bits);
+    ash__asset *asset = ash__map_get(&search->store->assets.by_id, id.bits);
     if (asset) {
         asset->marked = true;
     }
@@ -171,9 +165,10 @@ static void mark_assets_in_values(void *store, const ash__type *type, void *valu
 }
 
 void ash__mark_named_assets(ash__store *store) {
-    for (uint32_t i = 0; i < store->types.count; i++) {
-        if (store->types.items[i]->has_assets) {
-            ash__visit_values(store->types.items[i], mark_assets_in_values, store);
+    ash__unmark_assets(store);
+    for (uint32_t i = 0; i < store->types.all.count; i++) {
+        if (store->types.all.items[i]->has_assets) {
+            ash__visit_values(store->types.all.items[i], mark_assets_in_values, store);
         }
     }
 }
@@ -183,10 +178,10 @@ void ash__free_unmarked_assets(ash__store *store) {
     for (bool removed = true; removed;) {
         removed = false;
 
-        for (uint32_t i = 0; i < store->assets.capacity; i++) {
-            ash__asset *asset = store->assets.slots[i].value;
+        for (uint32_t i = 0; i < store->assets.by_id.capacity; i++) {
+            ash__asset *asset = store->assets.by_id.slots[i].value;
             if (asset && !asset->marked) {
-                ash__map_remove(&store->assets, asset->id.bits);
+                ash__map_remove(&store->assets.by_id, asset->id.bits);
                 destroy_asset(ash__allocator(store), asset);
                 removed = true;
             }
@@ -200,29 +195,27 @@ static int compare_assets(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+/* Sorted, since the map's order depends on what else the world has loaded. */
 bool ash__list_marked_assets(ash__store *store) {
-    store->marked_assets.count = 0;
+    store->assets.marked.count = 0;
 
-    for (uint32_t i = 0; i < store->assets.capacity; i++) {
-        ash__asset *asset = store->assets.slots[i].value;
+    for (uint32_t i = 0; i < store->assets.by_id.capacity; i++) {
+        ash__asset *asset = store->assets.by_id.slots[i].value;
         if (asset && asset->marked &&
-            !ash_list_push(ash__allocator(store), &store->marked_assets, asset)) {
+            !ash_list_push(ash__allocator(store), &store->assets.marked, asset)) {
             return false;
         }
     }
 
-    ash_sort(store->marked_assets.items, store->marked_assets.count, sizeof(ash__asset *),
+    ash_sort(store->assets.marked.items, store->assets.marked.count, sizeof(ash__asset *),
              compare_assets);
     return true;
 }
 
-ash_status ash_asset_missing(const ash_world *world, ash_asset asset, const ash_asset_kind *kind,
-                             ash_error *err) {
-    const ash_asset_desc *source = ash_asset_source(world, asset);
-    if (source && source->kind != kind) {
-        return ash_fail(err, ASH_NOT_FOUND, "%s is a %s, not a %s",
-                        source->name ? source->name : "the asset", source->kind->name, kind->name);
-    }
-    return ash_fail(err, ASH_NOT_FOUND, "this world has no %s of the id %016llx", kind->name,
-                    (unsigned long long)asset.bits);
+void ash__assets_release(ash__store *store) {
+    ash__unmark_assets(store);
+    ash__free_unmarked_assets(store);
+    ash__map_release(ash__allocator(store), &store->assets.by_id);
+    ash_list_release(ash__allocator(store), &store->assets.marked);
+    ash_registry_release(ash__allocator(store), &store->assets.kinds);
 }

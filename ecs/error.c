@@ -1,7 +1,11 @@
-/* error.c: error messages that are safe to print. */
-#include "support.h"
+/* error.c: error messages, programmers' mistakes and failed ticks. Every message is safe to print:
+ * it holds no control character and no broken UTF-8, whatever it quotes. */
+#include "error.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+/* ---- Messages ---- */
 
 const char *ash_status_text(ash_status status) {
     switch (status) {
@@ -85,4 +89,66 @@ void ash_error_set(ash_error *err, ash_status status, const char *format, ...) {
     va_start(arguments, format);
     ash__error_set_list(err, status, format, arguments);
     va_end(arguments);
+}
+
+/* ---- Refusing a call in a world ---- */
+
+void ash__report_mistake(const ash__store *store, const char *format, ...) {
+    ash_error err;
+    va_list arguments;
+    va_start(arguments, format);
+    ash__error_set_list(&err, ASH_INVALID, format, arguments);
+    va_end(arguments);
+
+    if (store->ticker.running) {
+        ash_error_set(&err, ASH_INVALID, "%s: %s", store->ticker.running, err.message);
+    }
+    if (store->settings.on_mistake) {
+        store->settings.on_mistake(store->settings.user, err.message);
+        return;
+    }
+
+    fprintf(stderr, "ashlar: %s\n", err.message);
+    abort();
+}
+
+void ash_fail_tick(ash_world *world, const ash_error *cause) {
+    const ash__store *store = world->store;
+    const ash_status status = cause && cause->status != ASH_OK ? cause->status : ASH_INVALID;
+    const char *message = cause ? cause->message : "it failed";
+
+    if (world->failure.status != ASH_OK) {
+        return;
+    }
+    if (store->ticker.running) {
+        ash_error_set(&world->failure, status, "tick %llu, %s: %s",
+                      (unsigned long long)store->globals.tick, store->ticker.running, message);
+    } else {
+        ash_error_set(&world->failure, status, "%s", message);
+    }
+}
+
+bool ash_require(ash_world *world, ash_status status) {
+    if (status != ASH_OK) {
+        ash_error cause;
+        ash_error_set(&cause, status, "%s", ash_status_text(status));
+        ash_fail_tick(world, &cause);
+    }
+    return status == ASH_OK;
+}
+
+ash_status ash__out_of_memory(ash_world *world) {
+    if (world->store->ticker.ticking) {
+        ash_require(world, ASH_NO_MEMORY);
+    }
+    return ASH_NO_MEMORY;
+}
+
+ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err) {
+    const ash__store *store = world->store;
+    if (store->ticker.ticking || store->ticker.announcing || world->deferrals) {
+        return ash_fail(err, ASH_INVALID, "%s works only between ticks, with nothing deferred",
+                        call);
+    }
+    return ASH_OK;
 }

@@ -1,10 +1,118 @@
-/* event.c: events that leave the simulation. One that has been raised stays in a log until its
- * tick is final. When a tick runs again, what it emits is matched against the log: a match is not
- * raised again, and what is left unmatched is cancelled.
+/* event.c: the event bus, and the events that leave the simulation on it. However often a tick is
+ * run, each of its events is raised once, and then either confirmed or cancelled. */
+#include "error.h"
+#include "lookup.h"
+
+/* ---- The bus. It knows no world. ---- */
+
+struct ash_bus {
+    ash_allocator allocator;
+    ASH_LIST(ash_subscription) subscriptions; /* One that left during a publish has no type. */
+    uint32_t publishing;
+    bool has_gaps;
+};
+
+ash_bus *ash_bus_create(const ash_bus_desc *desc, ash_error *err) {
+    const ash_allocator allocator = desc ? desc->allocator : (ash_allocator){NULL, NULL, NULL};
+    ash_bus *bus = ash_obtain(&allocator, 1, sizeof *bus);
+    if (!bus) {
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+
+    bus->allocator = allocator;
+    return bus;
+}
+
+void ash_bus_destroy(ash_bus *bus) {
+    if (bus) {
+        const ash_allocator allocator = bus->allocator;
+        ash_list_release(&allocator, &bus->subscriptions);
+        ash_release(&allocator, bus, 1, sizeof *bus);
+    }
+}
+
+/* By name, since each shared library may have its own description of an event. */
+static bool same_type(const ash_component *first, const ash_component *second) {
+    return first && second && (first == second || strcmp(first->name, second->name) == 0);
+}
+
+static ash_subscription *find_subscription(const ash_bus *bus, const ash_subscription *wanted) {
+    for (uint32_t i = 0; i < bus->subscriptions.count; i++) {
+        ash_subscription *held = &bus->subscriptions.items[i];
+        if (held->handle == wanted->handle && held->signal == wanted->signal &&
+            held->user == wanted->user && same_type(held->type, wanted->type)) {
+            return held;
+        }
+    }
+    return NULL;
+}
+
+/* Keeps the order of those that stay, and waits until no publish is walking the list. */
+static void close_gaps(ash_bus *bus) {
+    if (bus->publishing > 0 || !bus->has_gaps) {
+        return;
+    }
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < bus->subscriptions.count; i++) {
+        if (bus->subscriptions.items[i].type) {
+            bus->subscriptions.items[kept++] = bus->subscriptions.items[i];
+        }
+    }
+    bus->subscriptions.count = kept;
+    bus->has_gaps = false;
+}
+
+ash_status ash_subscribe(ash_bus *bus, const ash_subscription *subscription) {
+    if (!subscription->type || !subscription->handle == !subscription->signal) {
+        return ASH_INVALID;
+    }
+
+    const bool held = find_subscription(bus, subscription) ||
+                      ash_list_push(&bus->allocator, &bus->subscriptions, *subscription);
+    return held ? ASH_OK : ASH_NO_MEMORY;
+}
+
+void ash_unsubscribe(ash_bus *bus, const ash_subscription *subscription) {
+    ash_subscription *held = find_subscription(bus, subscription);
+    if (held) {
+        held->type = NULL;
+        bus->has_gaps = true;
+        close_gaps(bus);
+    }
+}
+
+void ash_publish_event(ash_bus *bus, const ash_event *event) {
+    bus->publishing++;
+
+    /* By index and by copy, since a handler may make the list grow. */
+    for (uint32_t i = 0, count = bus->subscriptions.count; i < count; i++) {
+        const ash_subscription subscription = bus->subscriptions.items[i];
+        if (!same_type(subscription.type, event->type) ||
+            (event->fate != ASH_RAISED && !subscription.all_fates)) {
+            continue;
+        }
+
+        if (subscription.handle) {
+            subscription.handle(subscription.user, event);
+        } else {
+            subscription.signal(subscription.user);
+        }
+    }
+
+    bus->publishing--;
+    close_gaps(bus);
+}
+
+/* ---- Emitting ----
+ *
+ * An event that has been raised stays in a log until its tick is final. When a tick runs again,
+ * what it emits is matched against the log: a match is not raised again, and what is left unmatched
+ * is cancelled.
  *
  * The log only grows at its end, and its raised events are linked in the order of their ticks. So
  * a tick costs what it emits and settles, however many events wait for an old checkpoint to go. */
-#include "store.h"
 
 /* Entry 0 of the log is no event: the list starts and ends there, and so do the buckets. */
 enum { NO_EVENT = 0, FIRST_EVENT = 1 };
@@ -62,7 +170,7 @@ ash_bus *ash_world_bus(const ash_world *world) {
 
 ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *value) {
     ash__store *store = world->store;
-    if (!store->ticking) {
+    if (!store->ticker.ticking) {
         return ash__mistake(store, "%s is emitted outside a tick: use ash_publish", type->name);
     }
     if (type->align > ASH__CACHE_LINE) {
@@ -125,6 +233,7 @@ static void seek_tick(ash__events *events, uint64_t tick) {
     }
 }
 
+/* Closes the gaps in the log and in its values, and keeps the links and `place` right. */
 static void drop_settled(ash__events *events) {
     logged_event *log = events->log.items;
     uint32_t kept = FIRST_EVENT;
@@ -152,11 +261,12 @@ static void announce(ash__store *store, const logged_event *logged, ash_fate fat
     const ash_event event = {logged->type, store->events->values.data + logged->offset, fate,
                              logged->tick, logged->id};
 
-    store->announcing = true;
+    store->ticker.announcing = true;
     ash_publish_event(store->events->bus, &event);
-    store->announcing = false;
+    store->ticker.announcing = false;
 }
 
+/* Links the event after `place`, which is the last of its tick so far. */
 static void raise_event(ash__store *store, uint32_t index) {
     ash__events *events = store->events;
     logged_event *log = events->log.items;
@@ -182,6 +292,7 @@ static void settle_event(ash__store *store, uint32_t index, ash_fate fate) {
     events->unsettled_count--;
 }
 
+/* Confirms the events before a tick, oldest first. */
 static void settle_events(ash__store *store, uint64_t final_before, bool cancel_the_rest) {
     ash__events *events = store->events;
     const logged_event *log = events->log.items;
@@ -199,7 +310,10 @@ static void settle_events(ash__store *store, uint64_t final_before, bool cancel_
 }
 
 void ash__confirm_events(ash__store *store) {
-    settle_events(store, ash__earliest_tick(store), false);
+    const ash__history *history = &store->history;
+    const ash__globals *earliest =
+        history->count ? &ash__checkpoint_at(history, 0)->globals : &store->globals;
+    settle_events(store, earliest->tick, false);
 }
 
 void ash__end_timeline(ash__store *store, uint64_t tick) {
@@ -236,6 +350,8 @@ static void match_repeats(ash__events *events, uint32_t before) {
     }
 }
 
+/* Cancels before it raises, so a subscriber can take back a wrong effect before it plays the right
+ * one. */
 static ASH__OUT_OF_LINE void announce_tick(ash__store *store, uint64_t tick) {
     ash__events *events = store->events;
     logged_event *log = events->log.items;

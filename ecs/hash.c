@@ -1,7 +1,150 @@
-/* hash.c: the state hash. It is a sum over sheets, of sums over pages, so a changed page is taken
- * out and put back, and the order of sheets cannot matter. A sheet is known by names and indices
- * that are state, never by an id or an address, and an empty one adds nothing. */
-#include "store.h"
+/* hash.c: the state hash, and the canonical bytes that it and saves are made from.
+ *
+ * The hash is a sum over storages, of sums over pages, so a changed page is taken out and put back,
+ * and the order of storages cannot matter. A storage is known by names and indices that are state,
+ * never by an id or an address, and an empty one adds nothing. Recordings hold these hashes, so
+ * every constant and every cut into chunks here is part of their format. */
+#include "error.h"
+#include "index.h"
+
+/* ---- Values ---- */
+
+enum { PACK_CHUNK_BYTES = 4096 };
+
+/* CPUs disagree on the sign and payload of a NaN, so state knows only one. */
+static void unify_float_nans(unsigned char *floats, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, floats + i * sizeof bits, sizeof bits);
+        if ((bits & 0x7fffffffU) > 0x7f800000U) {
+            bits = 0x7fc00000U;
+            memcpy(floats + i * sizeof bits, &bits, sizeof bits);
+        }
+    }
+}
+
+/* The same for doubles. */
+static void unify_double_nans(unsigned char *doubles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, doubles + i * sizeof bits, sizeof bits);
+        if ((bits & UINT64_C(0x7fffffffffffffff)) > UINT64_C(0x7ff0000000000000)) {
+            bits = UINT64_C(0x7ff8000000000000);
+            memcpy(doubles + i * sizeof bits, &bits, sizeof bits);
+        }
+    }
+}
+
+/* Copies one field, or a chunk of one, and makes the copy canonical. */
+static ASH__HOT void pack_bytes(ash_field_type type, const unsigned char *from, uint32_t size,
+                                unsigned char *packed) {
+    ash__copy_cell(packed, from, size);
+
+    if (type == ASH_F32) {
+        unify_float_nans(packed, size / sizeof(float));
+    } else if (type == ASH_F64) {
+        unify_double_nans(packed, size / sizeof(double));
+    } else if (type == ASH_TEXT) {
+        unsigned char *end = memchr(packed, 0, size);
+        if (end) {
+            memset(end, 0, size - (size_t)(end - packed));
+        }
+    }
+}
+
+static void pack_value(const ash_component *component, const void *value, unsigned char *packed) {
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+        pack_bytes(field->type, (const unsigned char *)value + field->offset, field->size, packed);
+        packed += field->size;
+    }
+}
+
+/* For a value too large for one chunk. */
+static uint64_t hash_by_field(uint64_t hash, const ash_component *component,
+                              const unsigned char *value) {
+    unsigned char chunk[PACK_CHUNK_BYTES];
+
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+        const unsigned char *bytes = value + field->offset;
+        const unsigned char *nul = field->type == ASH_TEXT ? memchr(bytes, 0, field->size) : NULL;
+        const uint32_t size = nul ? (uint32_t)(nul - bytes) + 1 : field->size;
+
+        for (uint32_t done = 0; done < size; done += PACK_CHUNK_BYTES) {
+            const uint32_t length = ASH_MIN(size - done, PACK_CHUNK_BYTES);
+            pack_bytes(field->type, bytes + done, length, chunk);
+            hash = ash__hash_bytes(hash, chunk, length);
+        }
+    }
+    return hash;
+}
+
+/* Tests two floats at a time: adding to the magnitude carries into the sign only for a NaN. */
+static bool holds_nan(const unsigned char *floats, size_t size) {
+    uint64_t carries = 0;
+    uint64_t pair = 0;
+
+    for (size_t at = 0; at + sizeof pair <= size; at += sizeof pair) {
+        memcpy(&pair, floats + at, sizeof pair);
+        carries |= (pair & UINT64_C(0x7fffffff7fffffff)) + UINT64_C(0x007fffff007fffff);
+    }
+
+    uint32_t last;
+    memcpy(&last, floats + size - sizeof last, sizeof last);
+    carries |= (last & 0x7fffffffU) + 0x007fffffU;
+    return carries & UINT64_C(0x8000000080000000);
+}
+
+static bool is_packed_already(const ash__type *type, const void *values, size_t count) {
+    return type->packed || (type->only_floats && !holds_nan(values, count * type->size));
+}
+
+void ash__pack_values(const ash__type *type, const void *values, size_t count,
+                      unsigned char *packed) {
+    if (count > 0 && is_packed_already(type, values, count)) {
+        memcpy(packed, values, count * type->size);
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        pack_value(type->flat, (const unsigned char *)values + i * type->size,
+                   packed + i * type->packed_size);
+    }
+}
+
+uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *values, size_t count) {
+    const unsigned char *next = values;
+    uint64_t hash = seed;
+
+    if (type->packed_size > PACK_CHUNK_BYTES) {
+        for (size_t i = 0; i < count; i++) {
+            hash = hash_by_field(hash, type->flat, next + i * type->size);
+        }
+        return hash;
+    }
+
+    /* The chunks are cut by packed size, so the result does not depend on padding. */
+    const size_t per_chunk = PACK_CHUNK_BYTES / ASH_MAX(type->packed_size, 1);
+    while (count > 0) {
+        const size_t taken = ASH_MIN(count, per_chunk);
+        const size_t size = taken * type->packed_size;
+
+        if (is_packed_already(type, next, taken)) {
+            hash = ash__hash_bytes(hash, next, size);
+        } else {
+            unsigned char chunk[PACK_CHUNK_BYTES];
+            ash__pack_values(type, next, taken, chunk);
+            hash = ash__hash_bytes(hash, chunk, size);
+        }
+
+        next += taken * type->size;
+        count -= taken;
+    }
+    return hash;
+}
+
+/* ---- The state ---- */
 
 static uint64_t hash_records(uint64_t seed, const uint64_t *records, uint32_t count) {
     uint64_t states[ASH__PAGE_ROWS];
@@ -11,7 +154,8 @@ static uint64_t hash_records(uint64_t seed, const uint64_t *records, uint32_t co
     return ash__hash_bytes(seed, states, count * sizeof *states);
 }
 
-static uint64_t hash_buffers(uint64_t seed, const ash__type *type, const ash__span *spans,
+/* By length and content. Where a buffer lies in its heap is not state. */
+static uint64_t hash_buffers(uint64_t seed, const ash__type *type, const ash__buffer_span *spans,
                              uint32_t count) {
     uint64_t hash = seed;
     for (uint32_t i = 0; i < count; i++) {
@@ -21,14 +165,15 @@ static uint64_t hash_buffers(uint64_t seed, const ash__type *type, const ash__sp
     return hash;
 }
 
-static uint64_t hash_page(const ash__sheet *sheet, uint32_t number, uint32_t page) {
+/* The seed holds the page's place, so that two pages that swap their rows change the sum. */
+static uint64_t hash_page(const ash__storage *storage, uint32_t number, uint32_t page) {
     const uint32_t first = page * ASH__PAGE_ROWS;
-    if (first >= sheet->count) {
+    if (first >= storage->count) {
         return 0;
     }
 
-    const ash__column *column = &sheet->columns[number];
-    const uint32_t count = ASH_MIN(sheet->count - first, ASH__PAGE_ROWS);
+    const ash__column *column = &storage->columns[number];
+    const uint32_t count = ASH_MIN(storage->count - first, ASH__PAGE_ROWS);
     const void *rows = column->data + ash__column_bytes(column, first);
     const uint64_t seed = ash__mix((uint64_t)number << 32 | page);
 
@@ -46,17 +191,18 @@ static uint64_t hash_page(const ash__sheet *sheet, uint32_t number, uint32_t pag
     return ash__hash_bytes(seed, rows, ash__column_bytes(column, count));
 }
 
-static uint64_t hash_sheet(ash__sheet *sheet, uint64_t since) {
-    const uint32_t limit = ASH_MAX(sheet->count, sheet->hashed_count);
+/* Goes as far as the rows that were there last time, to take out the pages that have emptied. */
+static uint64_t hash_storage(ash__storage *storage, uint64_t since) {
+    const uint32_t limit = ASH_MAX(storage->count, storage->hashed_count);
     uint64_t sum = 0;
 
-    for (uint32_t number = 0; number < sheet->column_count; number++) {
-        ash__column *column = &sheet->columns[number];
+    for (uint32_t number = 0; number < storage->column_count; number++) {
+        ash__column *column = &storage->columns[number];
 
-        for (ash__run run = {0, 0}; ash__next_changed(sheet, column, since, limit, &run);) {
+        for (ash__row_range run = {0, 0}; ash__next_changed(storage, column, since, limit, &run);) {
             for (uint32_t page = run.first / ASH__PAGE_ROWS; page < ash__pages_for(run.end);
                  page++) {
-                const uint64_t hash = hash_page(sheet, number, page);
+                const uint64_t hash = hash_page(storage, number, page);
                 column->hash += hash - column->page_hashes[page];
                 column->page_hashes[page] = hash;
             }
@@ -64,34 +210,36 @@ static uint64_t hash_sheet(ash__sheet *sheet, uint64_t since) {
         sum += column->hash;
     }
 
-    sheet->hashed_count = sheet->count;
-    return sheet->count ? ash__mix(ash__mix(sheet->key + sheet->count) + sum) : 0;
+    storage->hashed_count = storage->count;
+    return storage->count ? ash__mix(ash__mix(storage->key + storage->count) + sum) : 0;
 }
 
+/* Closing the version makes the next write stamp its page again, and so be seen by the next hash.
+ */
 uint64_t ash__hash_state(ash__store *store) {
-    const uint64_t since = store->hashed_at;
+    const uint64_t since = store->hasher.hashed_at;
 
-    for (ash__sheet *sheet = store->book.newest; sheet && sheet->newest_stamp > since;
-         sheet = sheet->older) {
-        if (sheet->key != 0) {
-            const uint64_t hash = hash_sheet(sheet, since);
-            store->hash += hash - sheet->hash;
-            sheet->hash = hash;
+    for (ash__storage *storage = store->dirty.newest; storage && storage->newest_stamp > since;
+         storage = storage->older) {
+        if (storage->key != 0) {
+            const uint64_t hash = hash_storage(storage, since);
+            store->hasher.sum += hash - storage->hash;
+            storage->hash = hash;
         }
     }
 
-    store->hashed_at = ash__close_version(&store->book);
-    return ash__hash_bytes(store->hash, &store->globals, sizeof store->globals);
+    store->hasher.hashed_at = ash__close_version(&store->dirty);
+    return ash__hash_bytes(store->hasher.sum, &store->globals, sizeof store->globals);
 }
 
 const ash__type *ash__find_stale_hash(const ash__store *store) {
-    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
-        for (uint32_t number = 0; sheet->key != 0 && number < sheet->column_count; number++) {
-            const ash__column *column = &sheet->columns[number];
+    for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        for (uint32_t number = 0; storage->key != 0 && number < storage->column_count; number++) {
+            const ash__column *column = &storage->columns[number];
 
-            for (uint32_t page = 0; column->type && page < ash__pages_for(sheet->count); page++) {
-                if (!ash__page_changed(sheet, column, page, store->hashed_at) &&
-                    hash_page(sheet, number, page) != column->page_hashes[page]) {
+            for (uint32_t page = 0; column->type && page < ash__pages_for(storage->count); page++) {
+                if (!ash__page_changed(storage, column, page, store->hasher.hashed_at) &&
+                    hash_page(storage, number, page) != column->page_hashes[page]) {
                     return column->type;
                 }
             }

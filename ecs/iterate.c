@@ -1,8 +1,11 @@
-/* iterate.c: walking a query in batches.
+/* iterate.c: walking a query in batches, and handing out their columns.
  *
  * A whole table is one batch. A query that filters row by row takes a table a page at a time,
  * listing rows in the iterator's own scratch, so loops nest and need no memory. */
-#include "store.h"
+#include "iterate.h"
+
+#include "error.h"
+#include "lookup.h"
 
 enum {
     WALK_DONE = 0,
@@ -27,10 +30,10 @@ typedef enum verdict { HIDDEN, UNCHANGED, CHANGED } verdict;
 /* Whether the entity's row of the set was written, for a term that asks, or else just added. */
 static bool member_changed(const ash__term *term, uint32_t row, uint64_t since) {
     const ash__set *set = &term->type->set;
-    const uint32_t number = term->flags & ASH_TERM_CHANGED ? set->sheet.column_count - 1 : 0;
+    const uint32_t number = term->flags & ASH_TERM_CHANGED ? set->storage.column_count - 1 : 0;
 
     return (term->flags & (ASH_TERM_OPTIONAL | ASH_TERM_CHANGED)) != ASH_TERM_OPTIONAL &&
-           ash__page_changed(&set->sheet, &set->columns[number], row / ASH__PAGE_ROWS, since);
+           ash__page_changed(&set->storage, &set->columns[number], row / ASH__PAGE_ROWS, since);
 }
 
 /* Applies the sparse terms that are shared, or those that are not. `changed` is whether anything
@@ -54,39 +57,42 @@ static ASH__HOT verdict judge(const struct ash__cursor *cursor, ash_entity entit
 
 /* Rises with every change to the set's members. */
 static uint32_t turnover(const ash__set *set) {
-    return set->sheet.count + 2 * set->erasures;
+    return set->storage.count + 2 * set->erasures;
 }
 
 /* ---- Starting ---- */
 
 /* Counts what may have changed any row's answer and left no stamp on it. An entity that leaves a
  * set leaves no trace there. A restore undoes what was done about changes that were reported. */
-static uint32_t count_upsets(const ash__store *store, const ash__query *query) {
+static uint32_t count_invalidations(const ash__store *store, const ash__query *query) {
     const uint64_t optional_change = ASH_TERM_OPTIONAL | ASH_TERM_CHANGED;
-    uint32_t upsets = store->restores;
+    uint32_t invalidations = store->tables.restores;
 
     for (const ash__term *term = query->terms; term->component; term++) {
         if ((term->flags & ASH_TERM_NONE) || (term->flags & optional_change) == optional_change) {
-            upsets += term->type->set.erasures;
+            invalidations += term->type->set.erasures;
         }
     }
-    return upsets;
+    return invalidations;
 }
 
+/* Only a walk of the whole query, from the main handle, `notes` that it has seen the changes. */
 static void start_changes(ash_iter *it, bool notes) {
     struct ash__cursor *cursor = &it->cursor;
     ash__query *query = cursor->query;
-    const uint32_t upsets = count_upsets(it->world->store, query);
-    cursor->since = upsets == query->upsets ? query->seen : 0;
+    const uint32_t invalidations = count_invalidations(it->world->store, query);
+    cursor->since = invalidations == query->invalidations ? query->seen : 0;
 
     if (notes) {
         query->seen = cursor->since;
-        query->upsets = upsets;
+        query->invalidations = invalidations;
         cursor->walk |= NOTES_CHANGES;
-        cursor->until = ash__close_version(&it->world->store->book);
+        cursor->until = ash__close_version(&it->world->store->dirty);
     }
 }
 
+/* Picks what leads the walk, and ends it at once if the group is gone or a resource's term fails.
+ */
 static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *group) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__query *query = cursor->query;
@@ -126,12 +132,14 @@ static ASH__HOT bool is_filtered(const ash__query *query) {
     return query->filters_sparse || query->filters_changed || query->has_shared;
 }
 
+/* Sets only the cursor's head. Its scratch is a kilobyte, and clearing that would cost more than a
+ * small loop. */
 static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
                                 const ash_group *group) {
     ash__store *store = world->store;
     struct ash__cursor *cursor = &it->cursor;
-    if (store->unsettled) {
-        ash__settle(store);
+    if (store->tables.stale) {
+        ash__refresh_queries(store);
     }
 
     it->world = world;
@@ -139,7 +147,7 @@ static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *quer
     cursor->query = query;
     cursor->table = NULL;
     cursor->values = NULL;
-    cursor->moves = store->moves;
+    cursor->moves = store->tables.moves;
     cursor->position = 0;
     cursor->next_row = 0;
     cursor->end_row = 0;
@@ -155,25 +163,25 @@ void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query) {
 }
 
 void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
-                           ash__stretch stretch) {
+                           ash__slice slice) {
     it->world = world;
     it->user = whole->user;
     memcpy(&it->cursor, &whole->cursor, offsetof(struct ash__cursor, scratch));
     it->cursor.walk = WALK_PIECE;
-    it->cursor.table = stretch.table;
-    it->cursor.next_row = stretch.rows.first;
-    it->cursor.end_row = stretch.rows.end;
+    it->cursor.table = slice.table;
+    it->cursor.next_row = slice.rows.first;
+    it->cursor.end_row = slice.rows.end;
 }
 
-bool ash__walks_a_piece(const ash_iter *it) {
+static bool walks_a_piece(const ash_iter *it) {
     return it->cursor.walk == WALK_PIECE;
 }
 
 static void start_by_handle(ash_iter *it, ash_world *world, ash_query handle,
                             const ash_group *group) {
     const ash__store *store = world->store;
-    const bool known = handle.bits > 0 && handle.bits <= store->queries.count;
-    ash__query *query = known ? store->queries.items[handle.bits - 1] : NULL;
+    const bool known = handle.bits > 0 && handle.bits <= store->queries.by_handle.count;
+    ash__query *query = known ? store->queries.by_handle.items[handle.bits - 1] : NULL;
 
     memset(it, 0, offsetof(ash_iter, cursor.scratch));
     it->world = world;
@@ -205,8 +213,8 @@ static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
 static bool column_changed(const struct ash__cursor *cursor, const ash__table *table,
                            uint32_t number, uint32_t page) {
     const ash__column *column = &table->columns[number];
-    return page == ASH__ABSENT ? ash__column_changed(&table->sheet, column, cursor->since)
-                               : ash__page_changed(&table->sheet, column, page, cursor->since);
+    return page == ASH__ABSENT ? ash__column_changed(&table->storage, column, cursor->since)
+                               : ash__page_changed(&table->storage, column, page, cursor->since);
 }
 
 /* Whether a table term changed in a page, or in any page if that is ASH__ABSENT. A row that comes
@@ -245,7 +253,8 @@ static ASH__HOT ash__table *next_table(ash_iter *it) {
             return query->tables.items[cursor->position++];
         }
     } else if ((cursor->walk & WALK_KIND) == WALK_GROUP) {
-        const ash__table_list *tables = &it->world->store->group_caches.items[cursor->group].tables;
+        const ash__table_list *tables =
+            &it->world->store->groups.caches.items[cursor->group].tables;
         while (cursor->position < tables->count) {
             ash__table *table = tables->items[cursor->position++];
             if (ash__query_lists(query, table)) {
@@ -274,20 +283,20 @@ static bool lend_active_rows(const ash_world *world, ash__table *table) {
     }
 
     if (!table->active_rows_valid) {
-        if (table->active_rows_lent_in == store->lending ||
-            !ash_list_reserve(ash__allocator(store), &table->active_rows, table->sheet.count)) {
+        if (table->active_rows_lent_in == store->tables.loop_epoch ||
+            !ash_list_reserve(ash__allocator(store), &table->active_rows, table->storage.count)) {
             return false;
         }
-        table->active_rows.count = ash__list_rows(table, (ash__run){0, table->sheet.count}, false,
-                                                  table->active_rows.items);
+        table->active_rows.count = ash__list_rows(table, (ash__row_range){0, table->storage.count},
+                                                  false, table->active_rows.items);
         table->active_rows_valid = true;
     }
-    table->active_rows_lent_in = store->lending;
+    table->active_rows_lent_in = store->tables.loop_epoch;
     return true;
 }
 
 /* Lists the rows of one page that pass, and shows them if there are any. */
-static bool show_filtered_page(ash_iter *it, ash__table *table, ash__run rows, bool changed) {
+static bool show_filtered_page(ash_iter *it, ash__table *table, ash__row_range rows, bool changed) {
     struct ash__cursor *cursor = &it->cursor;
     const uint32_t listed =
         ash__list_rows(table, rows, cursor->query->include_inactive, cursor->scratch);
@@ -313,8 +322,8 @@ static bool next_in_table(ash_iter *it) {
             !query->filters_sparse && (query->include_inactive || table->inactive_count == 0);
         const uint32_t page = cursor->next_row / ASH__PAGE_ROWS;
         const uint32_t page_end = ASH_MIN((page + 1) * ASH__PAGE_ROWS, cursor->end_row);
-        const ash__run rows = {cursor->next_row,
-                               all_pass && !wants_changes(cursor) ? cursor->end_row : page_end};
+        const ash__row_range rows = {
+            cursor->next_row, all_pass && !wants_changes(cursor) ? cursor->end_row : page_end};
         cursor->next_row = rows.end;
 
         const bool changed = !wants_changes(cursor) || table_changed(cursor, table, page);
@@ -335,7 +344,7 @@ static bool enter_table(ash_iter *it, ash__table *table) {
     const ash__query *query = cursor->query;
     const bool hides_inactive = !query->include_inactive && table->inactive_count > 0;
 
-    if (hides_inactive && table->inactive_count == table->sheet.count) {
+    if (hides_inactive && table->inactive_count == table->storage.count) {
         return false;
     }
     if (!query->filters_sparse && wants_changes(cursor)) {
@@ -350,16 +359,18 @@ static bool enter_table(ash_iter *it, ash__table *table) {
 
     cursor->table = table;
     cursor->next_row = 0;
-    cursor->end_row = table->sheet.count;
+    cursor->end_row = table->storage.count;
     return next_in_table(it);
 }
 
 /* ---- Member by member ---- */
 
+/* A member that is activated or woken leaves no stamp on its set, so after that all count as
+ * changed. */
 static bool hides_and_revealed(const ash__store *store, const struct ash__cursor *cursor) {
     const bool hides =
         !cursor->query->include_inactive || cursor->query->least_listing == ASH__AWAKE;
-    return hides && store->revealed_at > cursor->since;
+    return hides && store->tables.revealed_at > cursor->since;
 }
 
 /* Returns the term of the set that leads the walk if nothing else can report a change, so that
@@ -367,7 +378,7 @@ static bool hides_and_revealed(const ash__store *store, const struct ash__cursor
 static const ash__term *only_changing_term(const ash__store *store,
                                            const struct ash__cursor *cursor) {
     const ash__query *query = cursor->query;
-    const bool rows_moved = store->moves != query->seen_moves;
+    const bool rows_moved = store->tables.moves != query->seen_moves;
     const ash__term *driving = NULL;
 
     for (const ash__term *term = query->terms; term->component; term++) {
@@ -404,13 +415,13 @@ static bool next_in_set(ash_iter *it) {
 
     ash__table *batch_table = NULL;
     uint32_t count = 0;
-    while (cursor->position < set->sheet.count && count < ASH_COUNT_OF(cursor->scratch)) {
+    while (cursor->position < set->storage.count && count < ASH_COUNT_OF(cursor->scratch)) {
         if (changing && !member_changed(changing, cursor->position, cursor->since)) {
             cursor->position = (cursor->position / ASH__PAGE_ROWS + 1) * ASH__PAGE_ROWS;
             continue;
         }
 
-        const ash_entity entity = ash__entities(&set->sheet)[cursor->position];
+        const ash_entity entity = ash__entities(&set->storage)[cursor->position];
         const uint64_t record = ash__record_of(store, entity);
         ash__table *table = ash__table_of(store, record);
         const uint32_t row = ash__record_row(record);
@@ -447,12 +458,12 @@ static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
 static ASH__RARE bool follow_parking(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     ash__store *store = it->world->store;
-    if ((store->moves - cursor->moves) % ASH__PARKING_MOVE != 0) {
+    if ((store->tables.moves - cursor->moves) % ASH__PARKING_MOVE != 0) {
         return false;
     }
 
-    ash__settle(store);
-    cursor->moves = store->moves;
+    ash__refresh_queries(store);
+    cursor->moves = store->tables.moves;
     if ((cursor->walk & WALK_KIND) == WALK_LIST && cursor->table) {
         const ash__table_list *tables = &cursor->query->tables;
         const uint32_t rank = ash__table_list_rank(tables, cursor->table);
@@ -461,10 +472,11 @@ static ASH__RARE bool follow_parking(ash_iter *it) {
     return true;
 }
 
+/* Every case but the next whole table of a plain query. */
 static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     if (cursor->walk == WALK_DONE ||
-        (cursor->moves != it->world->store->moves && !follow_parking(it))) {
+        (cursor->moves != it->world->store->tables.moves && !follow_parking(it))) {
         return refuse_to_go_on(it);
     }
 
@@ -503,7 +515,7 @@ static ASH__HOT bool next_batch(ash_iter *it) {
     /* The usual case: the next table on the list, whole. */
     if (!ASH__UNLIKELY(cursor->walk != (WALK_LIST | UNFILTERED) ||
                        cursor->next_row != cursor->end_row ||
-                       cursor->moves != it->world->store->moves)) {
+                       cursor->moves != it->world->store->tables.moves)) {
         const ash__table_list *tables = &cursor->query->tables;
         if (cursor->position >= tables->count) {
             return false;
@@ -514,7 +526,7 @@ static ASH__HOT bool next_batch(ash_iter *it) {
             if (++cursor->position < tables->count) {
                 prefetch_columns(cursor->query, tables->items[cursor->position]);
             }
-            ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
+            ash__show_batch(it, table, 0, (ash_rows){NULL, table->storage.count});
             return true;
         }
     }
@@ -536,7 +548,7 @@ void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
                          void (*run)(ash_iter *it)) {
     /* A small tick is mostly this: one whole table, for which there is no walk to set up. */
     if (query->tables.count != 1 || query->tables.items[0]->inactive_count || is_filtered(query) ||
-        world->store->unsettled) {
+        world->store->tables.stale) {
         run_batches(it, world, query, run);
         return;
     }
@@ -546,10 +558,11 @@ void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
     it->cursor.query = query;
     it->cursor.values = NULL;
     it->cursor.walk = WALK_DONE;
-    ash__show_batch(it, table, 0, (ash_rows){NULL, table->sheet.count});
+    ash__show_batch(it, table, 0, (ash_rows){NULL, table->storage.count});
     run(it);
 }
 
+/* Only a sparse term makes it look at rows. Otherwise the tables' counts are enough. */
 uint32_t ash_count(ash_world *world, ash_query query) {
     ash_iter it;
     start_by_handle(&it, world, query, NULL);
@@ -568,7 +581,149 @@ uint32_t ash_count(ash_world *world, ash_query query) {
     }
 
     for (const ash__table *table; (table = next_table(&it));) {
-        count += table->sheet.count - (counted->include_inactive ? 0 : table->inactive_count);
+        count += table->storage.count - (counted->include_inactive ? 0 : table->inactive_count);
     }
     return count;
+}
+
+/* ---- Columns. Handing one out to write stamps the batch's rows. ---- */
+
+enum { MOST_ROWS_STAMPED_SINGLY = 256 };
+
+static ASH__HOT const ash__term *term_by_address(const ash__query *query,
+                                                 const ash_component *component) {
+    for (uint32_t i = 0; query && i < query->term_count; i++) {
+        if (query->terms[i].component == component) {
+            return &query->terms[i];
+        }
+    }
+    return NULL;
+}
+
+/* For a second description of the same component. Reports a mistake if there is no such term. */
+static ASH__RARE const ash__term *term_by_name(const ash_iter *it, const ash_component *component) {
+    const ash__query *query = it->cursor.query;
+    for (uint32_t i = 0; query && i < query->term_count; i++) {
+        if (strcmp(query->terms[i].component->name, component->name) == 0) {
+            return &query->terms[i];
+        }
+    }
+
+    ash__report_mistake(it->world->store, "%s is not a term of this query", component->name);
+    return NULL;
+}
+
+/* Returns NULL for an optional term that the batch lacks, and after a mistake. */
+static ASH__HOT ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
+    ash__table *table = it->cursor.table;
+    const uint32_t number = table ? ash__column_number(table, term->type) : ASH__LACKS;
+    if (number > ASH__HAS_TAG && !term->type->buffer) {
+        return &table->columns[number];
+    }
+
+    if (term->component->flags & ASH__RESOURCE_FLAGS) {
+        ash__report_mistake(it->world->store,
+                            "%s is a resource, so it has no column: reach it through ASH_WORLD",
+                            term->component->name);
+    } else if (term->type->sparse || term->type->buffer || term->type->size == 0) {
+        ash__report_mistake(
+            it->world->store,
+            "%s is sparse, a buffer or a tag, so it has no column: reach it through "
+            "it->entities[row]",
+            term->component->name);
+    }
+    return NULL;
+}
+
+static ASH__OUT_OF_LINE const void *read_by_term(const ash_iter *it,
+                                                 const ash_component *component) {
+    const ash__term *term = term_by_address(it->cursor.query, component);
+    if (!term && !(term = term_by_name(it, component))) {
+        return NULL;
+    }
+    if (it->cursor.values) {
+        return it->cursor.values;
+    }
+
+    const ash__column *column = column_of_term(it, term);
+    return column ? ash__cell(column, it->cursor.first_row) : NULL;
+}
+
+/* The short cut: returns NULL unless the column is where it is likely to be, and the query has a
+ * term for it with these flags. */
+static ASH__HOT ash__column *likely_column_of_term(const ash_iter *it,
+                                                   const ash_component *component, uint64_t flags) {
+    if (ASH__UNLIKELY(!it->cursor.table)) {
+        return NULL;
+    }
+
+    ash__column *column = ash__likely_column(it->cursor.table, component);
+    const ash__term *term = it->cursor.query->terms;
+    while (term->component != component && term->component) {
+        term++;
+    }
+    return column->component == component && term->component && (term->flags & flags) == flags
+               ? column
+               : NULL;
+}
+
+const void *ash_read_id(const ash_iter *it, const ash_component *component) {
+    const ash__column *column = likely_column_of_term(it, component, 0);
+    return ASH__UNLIKELY(!column) ? read_by_term(it, component)
+                                  : ash__cell(column, it->cursor.first_row);
+}
+
+/* A long list of rows is stamped as one range, which may say too much but costs less. */
+static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column) {
+    ash__storage *storage = &it->cursor.table->storage;
+
+    if (!it->rows.list && it->rows.count == storage->count) {
+        ash__stamp_whole(storage, column);
+    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY) {
+        for (uint32_t i = 0; i < it->rows.count; i++) {
+            ash__stamp(storage, column, it->cursor.first_row + it->rows.list[i]);
+        }
+    } else {
+        const ash__row_range run = ash__batch_run(it);
+        ash__stamp_rows(storage, column, run.first, ASH_MIN(run.end, storage->count));
+    }
+}
+
+static ASH__OUT_OF_LINE void *write_by_term(const ash_iter *it, const ash_component *component) {
+    const ash__term *term = term_by_address(it->cursor.query, component);
+    if (!term && !(term = term_by_name(it, component))) {
+        return NULL;
+    }
+    if (!(term->flags & ASH_TERM_WRITE)) {
+        ash__report_mistake(it->world->store, "%s is written, but its term is not ASH_WRITE",
+                            component->name);
+        return NULL;
+    }
+
+    ash__column *column = column_of_term(it, term);
+    if (!column || ash__require_author(it->world, component->name) != ASH_OK) {
+        return NULL;
+    }
+
+    if (it->world->store->guesses.guessing && it->rows.count > 0) {
+        ash__check_guess(it->world, it->entities[it->rows.list ? it->rows.list[0] : 0], component);
+    }
+
+    /* A piece's own rows were stamped before the threads began. */
+    if (!it->world->is_piece) {
+        stamp_batch(it, column);
+    } else if (!walks_a_piece(it)) {
+        ash__report_mistake(it->world->store, "a parallel piece may write %s only in its own rows",
+                            component->name);
+        return NULL;
+    }
+    return ash__cell(column, it->cursor.first_row);
+}
+
+/* A column that was stamped whole in this version has passed every check already. */
+void *ash_write_id(const ash_iter *it, const ash_component *component) {
+    const ash__column *column = likely_column_of_term(it, component, ASH_TERM_WRITE);
+    const bool stamped = column && column->whole_stamp == it->world->store->dirty.now;
+    return ASH__UNLIKELY(!stamped) ? write_by_term(it, component)
+                                   : ash__cell(column, it->cursor.first_row);
 }

@@ -1,14 +1,20 @@
-/* load.c: reading a save. It is read and checked in a twin of the world, so that the world itself
- * is touched only by a state that is known to be whole. */
-#include "format.h"
+/* load.c: reading a save. It is read and checked in a staging world, so that the world itself is
+ * touched only by a state that is known to be whole. The checksum stops only accidents, so whatever
+ * the other files take for granted about the state is checked here. */
+#include "load.h"
+
+#include "despawn.h"
+#include "error.h"
+#include "lookup.h"
 
 enum { SAVE_HEAD_SIZE = ASH__MAGIC_SIZE + 4 + 8, CHECKSUM_SIZE = 8 };
 
 typedef struct loader {
     ash__file *file;
-    ash__store *twin;
+    ash__store *staging;
     ash__layout_list layouts;
     ASH_LIST(const ash__layout *) columns; /* Of the table being read. */
+    ash__type_list types;                  /* Those of them that are in tables now. */
     ash__entity_list entities;             /* Of the table or set being read. */
     ash_bytes values;
     bool past_members;
@@ -60,21 +66,22 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
 
 /* ---- The entity index and the groups ---- */
 
+/* Checks that the free list ends, and that it holds only free slots. */
 static ash_status read_index(loader *load) {
-    ash__store *twin = load->twin;
+    ash__store *staging = load->staging;
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, sizeof(uint64_t), "entity slots", &count));
     if (count == 0 || count > ASH_MAX_ENTITIES + 1) {
         return ash__bad_file(load->file, "%u entity slots are impossible", (unsigned)count);
     }
-    if (!ash__sheet_reserve(&twin->index, count)) {
+    if (!ash__storage_reserve(&staging->index.storage, count)) {
         return ash_no_memory(load->file->err);
     }
 
-    uint64_t *records = ash__records(twin);
+    uint64_t *records = ash__records(staging);
     memcpy(records, ash__take(&load->file->reader, count * sizeof *records),
            count * sizeof *records);
-    ash__sheet_resize(&twin->index, count);
+    ash__storage_resize(&staging->index.storage, count);
 
     uint32_t living = 0;
     for (uint32_t i = 1; i < count; i++) {
@@ -87,7 +94,7 @@ static ash_status read_index(loader *load) {
     }
 
     uint32_t steps = 0;
-    for (uint32_t i = twin->globals.free_entity; i != 0; i = ash__record_row(records[i])) {
+    for (uint32_t i = staging->globals.free_entity; i != 0; i = ash__record_row(records[i])) {
         if (i >= count || ++steps >= count || ash__record_table(records[i]) != ASH__DEAD_TABLE ||
             !ash__record_generation(records[i])) {
             return ash__bad_file(load->file, "the list of free entities is broken at slot %u",
@@ -95,31 +102,31 @@ static ash_status read_index(loader *load) {
         }
     }
 
-    ash__place(twin, ASH_WORLD, ASH__WORLD_TABLE, 0);
-    return living == twin->globals.entity_count
+    ash__place(staging, ASH_WORLD, ASH__WORLD_TABLE, 0);
+    return living == staging->globals.entity_count
                ? ASH_OK
                : ash__bad_file(load->file, "the count of entities does not match their slots");
 }
 
 static bool is_sound_group(const ash__group_row *row, uint32_t index) {
-    const bool flags = (row->alive | row->parked | row->told_parked | row->reset_untold) <= 1;
+    const bool flags = (row->alive | row->parked | row->notified_parked | row->reset_pending) <= 1;
     return flags && (index == 0 ? row->alive && !row->parked && !row->generation : row->generation);
 }
 
 static ash_status read_groups(loader *load) {
-    ash__store *twin = load->twin;
+    ash__store *staging = load->staging;
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, sizeof(ash__group_row), "groups", &count));
     if (count == 0) {
         return ash__bad_file(load->file, "the default group is missing");
     }
-    if (!ash__reserve_groups(twin, count)) {
+    if (!ash__reserve_groups(staging, count)) {
         return ash_no_memory(load->file->err);
     }
 
-    ash__group_row *rows = ash__group_rows(twin);
+    ash__group_row *rows = ash__group_rows(staging);
     memcpy(rows, ash__take(&load->file->reader, count * sizeof *rows), count * sizeof *rows);
-    ash__sheet_resize(&twin->groups, count);
+    ash__storage_resize(&staging->groups.storage, count);
 
     for (uint32_t i = 0; i < count; i++) {
         if (!is_sound_group(&rows[i], i)) {
@@ -128,7 +135,7 @@ static ash_status read_groups(loader *load) {
     }
 
     uint32_t steps = 0;
-    for (uint32_t i = twin->globals.free_group; i != 0; i = rows[i].next_free) {
+    for (uint32_t i = staging->globals.free_group; i != 0; i = rows[i].next_free) {
         if (i >= count || ++steps >= count || rows[i].alive || rows[i].generation == UINT32_MAX) {
             return ash__bad_file(load->file, "the list of free groups is broken at %u",
                                  (unsigned)i);
@@ -171,7 +178,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
 
         const ash_entity entity = load->entities.items[i];
         const bool is_resource = type->component->flags & ASH__RESOURCE_FLAGS;
-        if (!ash_alive(&load->twin->main, entity) ||
+        if (!ash_alive(&load->staging->main, entity) ||
             is_resource != (entity.bits == ASH_WORLD.bits)) {
             return ash__bad_file(load->file, "%s is on an entity that cannot hold it",
                                  type->component->name);
@@ -182,7 +189,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
         if (values) {
             ash__unpack_values(layout, packed, count, values);
         }
-        if (!values || ash__put_component(load->twin, entity, type, values, count) != ASH_OK) {
+        if (!values || ash__put_component(load->staging, entity, type, values, count) != ASH_OK) {
             return ash_no_memory(load->file->err);
         }
     }
@@ -199,66 +206,73 @@ static ash_status read_into_column(loader *load, const ash__layout *layout,
 
 /* ---- Tables ---- */
 
+static bool has_column(const loader *load, const ash__type *type) {
+    for (uint32_t i = 0; i < load->columns.count; i++) {
+        if (load->columns.items[i]->type == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Two saved tables become one if the components that told them apart are gone. */
 static ash_status find_table(loader *load, ash__table **table) {
-    ash__store *twin = load->twin;
+    ash__store *staging = load->staging;
     const uint32_t group = ash__take_u32(&load->file->reader);
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, sizeof(uint32_t), "components", &count));
-    if (group >= twin->groups.count || !ash__group_rows(twin)[group].alive) {
+    if (group >= staging->groups.storage.count || !ash__group_rows(staging)[group].alive) {
         return ash__bad_file(load->file, "a table is in group %u, which is gone", (unsigned)group);
     }
 
-    ash__type_list *types = &twin->scratch_types;
+    ash__type_list *types = &load->types;
     types->count = load->columns.count = 0;
-    twin->plans++;
 
     for (uint32_t i = 0; i < count; i++) {
         const ash__layout *layout;
         ASH_TRY(take_layout_number(load, &layout));
 
         ash__type *type = layout->type;
-        if (type && type->planned_in == twin->plans) {
+        if (type && has_column(load, type)) {
             return ash__bad_file(load->file, "a table has %s twice", type->component->name);
         }
-        if (!ash_list_push(ash__allocator(twin), &load->columns, layout) ||
-            (type && !type->sparse && !ash_list_push(ash__allocator(twin), types, type))) {
+        if (!ash_list_push(ash__allocator(staging), &load->columns, layout) ||
+            (type && !type->sparse && !ash_list_push(ash__allocator(staging), types, type))) {
             return ash_no_memory(load->file->err);
-        }
-        if (type) {
-            type->planned_in = twin->plans;
         }
     }
 
-    const ash_status status =
-        ash__table_for(twin, ash__archetype_for(twin, types->items, types->count), group, table);
+    const ash_status status = ash__table_for(
+        staging, ash__archetype_for(staging, types->items, types->count), group, table);
     return status == ASH_OK ? ASH_OK
                             : ash_fail(load->file->err, status, "%s", ash_status_text(status));
 }
 
+/* Every living entity starts out unplaced, so one that is in two rows is caught at the second. */
 static ash_status read_rows(loader *load, ash__table *table) {
-    ash__store *twin = load->twin;
-    const uint32_t first = table->sheet.count;
+    ash__store *staging = load->staging;
+    const uint32_t first = table->storage.count;
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, sizeof(uint32_t), "rows", &count));
-    if (!ash_list_reserve(ash__allocator(twin), &load->entities, count) ||
-        !ash__sheet_reserve(&table->sheet, (size_t)first + count + 1)) {
+    if (!ash_list_reserve(ash__allocator(staging), &load->entities, count) ||
+        !ash__storage_reserve(&table->storage, (size_t)first + count + 1)) {
         return ash_no_memory(load->file->err);
     }
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t index = ash__take_u32(&load->file->reader);
-        const uint64_t record = index < twin->index.count ? ash__records(twin)[index] : 0;
+        const uint64_t record =
+            index < staging->index.storage.count ? ash__records(staging)[index] : 0;
         if (ash__record_table(record) != ASH__UNPLACED_TABLE) {
             return ash__bad_file(load->file, "entity %u is dead, or in two rows", (unsigned)index);
         }
 
         const ash_entity entity = {ash__handle(ash__record_generation(record), index)};
         ash__table_entities(table)[first + i] = load->entities.items[i] = entity;
-        ash__place(twin, entity, table->id, first + i);
+        ash__place(staging, entity, table->id, first + i);
     }
 
-    for (uint32_t number = ASH__INACTIVE_COLUMN; number <= ASH__TOLD_COLUMN; number++) {
+    for (uint32_t number = ASH__INACTIVE_COLUMN; number <= ASH__NOTIFIED_COLUMN; number++) {
         for (uint32_t base = 0; base < count; base += 64) {
             for (uint64_t word = ash__take_u64(&load->file->reader); word; word &= word - 1) {
                 const uint32_t row = first + base + ash__lowest_bit(word);
@@ -270,14 +284,14 @@ static ash_status read_rows(loader *load, ash__table *table) {
     }
 
     load->entities.count = count;
-    ash__rows_added(twin, table, count);
+    ash__rows_added(staging, table, count);
     return ASH_OK;
 }
 
 static ash_status read_table(loader *load) {
     ash__table *table = NULL;
     ASH_TRY(find_table(load, &table));
-    const uint32_t first = table->sheet.count;
+    const uint32_t first = table->storage.count;
     ASH_TRY(read_rows(load, table));
 
     for (uint32_t i = 0; i < load->columns.count; i++) {
@@ -301,14 +315,14 @@ static ash_status read_table(loader *load) {
 
 /* Counts the bits that were read, and checks that no entity was left out. */
 static ash_status finish_tables(loader *load) {
-    ash__store *twin = load->twin;
+    ash__store *staging = load->staging;
     uint32_t rows = 0;
 
-    for (uint32_t id = ASH__FIRST_TABLE; id < twin->tables.count; id++) {
-        ash__bits_replaced(twin, twin->tables.items[id]);
-        rows += twin->tables.items[id]->sheet.count;
+    for (uint32_t id = ASH__FIRST_TABLE; id < staging->tables.by_id.count; id++) {
+        ash__bits_replaced(staging, staging->tables.by_id.items[id]);
+        rows += staging->tables.by_id.items[id]->storage.count;
     }
-    return rows == twin->globals.entity_count
+    return rows == staging->globals.entity_count
                ? ASH_OK
                : ash__bad_file(load->file, "an entity is in no table");
 }
@@ -316,11 +330,11 @@ static ash_status finish_tables(loader *load) {
 /* ---- Sets ---- */
 
 static ash_status read_added(loader *load, ash__type *type) {
-    ash__set *added = &type->journal->added;
+    ash__set *added = &type->log->added;
 
     for (uint32_t i = 0; i < load->entities.count; i++) {
         const ash_entity entity = load->entities.items[i];
-        if (!ash__locate(load->twin, entity, type).sheet ||
+        if (!ash__locate(load->staging, entity, type).storage ||
             ash__set_find(added, entity) != ASH__ABSENT) {
             return ash__bad_file(load->file, "%s is noted as added where it is not",
                                  type->component->name);
@@ -334,35 +348,35 @@ static ash_status read_added(loader *load, ash__type *type) {
 }
 
 static ash_status read_removed(loader *load, const ash__layout *layout) {
-    ash__sheet *removed = &layout->type->journal->removed;
+    ash__storage *removed = &layout->type->log->removed;
     const ash__column *values = &removed->columns[ASH__VALUE_COLUMN];
     const uint32_t count = load->entities.count;
-    if (!ash__sheet_reserve(removed, (size_t)count + 1)) {
+    if (!ash__storage_reserve(removed, (size_t)count + 1)) {
         return ash_no_memory(load->file->err);
     }
 
-    ash__sheet_resize(removed, count);
+    ash__storage_resize(removed, count);
     memcpy(ash__entities(removed), load->entities.items, count * sizeof(ash_entity));
     memset(values->data, 0, ash__column_bytes(values, count));
     return layout->is_buffer ? ASH_OK : read_into_column(load, layout, values, 0);
 }
 
 static ash_status read_set(loader *load) {
-    ash__store *twin = load->twin;
+    ash__store *staging = load->staging;
     const ash__layout *layout;
     ASH_TRY(take_layout_number(load, &layout));
     const uint8_t role = ash__take_u8(&load->file->reader);
 
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, sizeof(ash_entity), "members", &count));
-    if (!ash_list_reserve(ash__allocator(twin), &load->entities, (size_t)count + 1)) {
+    if (!ash_list_reserve(ash__allocator(staging), &load->entities, (size_t)count + 1)) {
         return ash_no_memory(load->file->err);
     }
     load->entities.count = count;
     memcpy(load->entities.items, ash__take(&load->file->reader, count * sizeof(ash_entity)),
            count * sizeof(ash_entity));
 
-    /* Members come first, so journals are opened only once nothing more will be added. */
+    /* Members come first, so change logs are opened only once nothing more will be added. */
     if (role == ASH__MEMBERS && !load->past_members) {
         return read_by_entity(load, layout, layout->type);
     }
@@ -375,7 +389,7 @@ static ash_status read_set(loader *load) {
         return role == ASH__ADDED || layout->is_buffer ? ASH_OK
                                                        : read_by_entity(load, layout, NULL);
     }
-    if (!ash__journal_open(twin, layout->type, true)) {
+    if (!ash__log_open(staging, layout->type, true)) {
         return ash_no_memory(load->file->err);
     }
     return role == ASH__ADDED ? read_added(load, layout->type) : read_removed(load, layout);
@@ -384,9 +398,10 @@ static ash_status read_set(loader *load) {
 /* ---- The whole ---- */
 
 static ash_status read_layout(loader *load) {
-    return ash__take_layout(load->file, load->twin, &load->layouts);
+    return ash__take_layout(load->file, load->staging, &load->layouts);
 }
 
+/* A layout, a table and a set each take at least 9 bytes. */
 static ash_status read_each(loader *load, const char *what, ash_status (*read)(loader *load)) {
     uint32_t count;
     ASH_TRY(ash__take_count(load->file, 9, what, &count));
@@ -403,7 +418,7 @@ static ash_status read_state(loader *load, ash_world *asset_holder) {
     if (!globals) {
         return ash__bad_file(load->file, "the save holds no state");
     }
-    memcpy(&load->twin->globals, globals, sizeof(ash__globals));
+    memcpy(&load->staging->globals, globals, sizeof(ash__globals));
 
     ASH_TRY(read_index(load));
     ASH_TRY(read_groups(load));
@@ -411,7 +426,7 @@ static ash_status read_state(loader *load, ash_world *asset_holder) {
     ASH_TRY(read_each(load, "tables", read_table));
     ASH_TRY(finish_tables(load));
     ASH_TRY(read_each(load, "sets", read_set));
-    if (!ash__families_are_sound(load->twin)) {
+    if (!ash__families_are_sound(load->staging)) {
         return ash__bad_file(load->file, "the links between parents and children are broken");
     }
 
@@ -424,27 +439,162 @@ static ash_status read_state(loader *load, ash_world *asset_holder) {
                                       : ash__bad_file(load->file, "there is more than a save");
 }
 
-ash_status ash__read_twin(ash__file *file, const ash__store *store, ash_world *asset_holder,
-                          ash_world **twin) {
+ash_status ash__read_staged(ash__file *file, const ash__store *store, ash_world *asset_holder,
+                            ash_world **staging) {
     const ash_allocator *allocator = ash__allocator(store);
-    *twin = ash_world_create(&(ash_world_desc){.allocator = *allocator}, file->err);
-    if (!*twin) {
+    *staging = ash_world_create(&(ash_world_desc){.allocator = *allocator}, file->err);
+    if (!*staging) {
         return ASH_NO_MEMORY;
     }
 
     /* In order, so that a type has the same id in both. */
-    for (uint32_t i = 0; i < store->types.count; i++) {
-        ASH_TRY(ash_register(*twin, store->types.items[i]->component, file->err));
+    for (uint32_t i = 0; i < store->types.all.count; i++) {
+        ASH_TRY(ash_register(*staging, store->types.all.items[i]->component, file->err));
     }
 
-    loader load = {.file = file, .twin = (*twin)->store, .values.allocator = *allocator};
+    loader load = {.file = file, .staging = (*staging)->store, .values.allocator = *allocator};
     const ash_status status = read_state(&load, asset_holder);
 
     ash__layouts_release(allocator, &load.layouts);
     ash_list_release(allocator, &load.columns);
+    ash_list_release(allocator, &load.types);
     ash_list_release(allocator, &load.entities);
     ash_bytes_release(&load.values);
     return status;
+}
+
+/* ---- Adopting the staging world's state ----
+ *
+ * The same walk over pairs of storages runs twice: to make room, which may fail, and then to copy,
+ * which cannot. */
+
+typedef bool storage_step(ash__storage *to, const ash__storage *from);
+
+static bool reserve_like(ash__storage *to, const ash__storage *from) {
+    if (to->owner == ASH__SET_OWNER &&
+        !ash__set_reserve((ash__set *)(void *)to, 0, ash__entities(from), from->count)) {
+        return false;
+    }
+    return ash__storage_reserve(to, from->count);
+}
+
+static bool copy_storage(ash__storage *to, const ash__storage *from) {
+    for (uint32_t i = 0; from->count > 0 && i < to->column_count; i++) {
+        memcpy(to->columns[i].data, from->columns[i].data,
+               ash__column_bytes(&to->columns[i], from->count));
+    }
+    ash__storage_resize(to, from->count);
+    return true;
+}
+
+static bool pair_type(ash__type *type, ash__type *staging, storage_step *step) {
+    for (ash__set_role role = ASH__MEMBERS; role < ASH__SET_ROLES; role++) {
+        ash__storage *to = ash__storage_in_role(type, role);
+        const ash__storage *from = ash__storage_in_role(staging, role);
+        if (to && from && !step(to, from)) {
+            return false;
+        }
+    }
+
+    return !type->heap || (step(&type->heap->elements, &staging->heap->elements) &&
+                           step(&type->heap->free_blocks, &staging->heap->free_blocks));
+}
+
+/* Finds or makes the world's table for one of the staging world's. */
+static ash_status table_like(ash__store *store, const ash__table *staging, ash__table **table) {
+    /* The second walk finds every table here, and so needs no memory. */
+    *table = ash__map_get(&store->tables.by_key, staging->storage.key);
+    if (*table) {
+        return ASH_OK;
+    }
+
+    const uint32_t count = staging->archetype->type_count;
+    ash__type **types = ash_obtain(ash__allocator(store), count, sizeof *types);
+    for (uint32_t i = 0; types && i < count; i++) {
+        types[i] = store->types.all.items[staging->archetype->types[i]->id];
+    }
+
+    ash__archetype *archetype = types ? ash__archetype_for(store, types, count) : NULL;
+    ash_release(ash__allocator(store), types, count, sizeof *types);
+    return ash__table_for(store, archetype, staging->group, table);
+}
+
+static ash_status pair_storages(ash__store *store, const ash__store *staging, storage_step *step) {
+    bool done = step(&store->index.storage, &staging->index.storage) &&
+                step(&store->groups.storage, &staging->groups.storage);
+
+    for (uint32_t i = 0; done && i < staging->types.all.count; i++) {
+        done = pair_type(store->types.all.items[i], staging->types.all.items[i], step);
+    }
+    for (uint32_t id = ASH__FIRST_TABLE; done && id < staging->tables.by_id.count; id++) {
+        ash__table *table;
+        ASH_TRY(table_like(store, staging->tables.by_id.items[id], &table));
+        done = step(&table->storage, &staging->tables.by_id.items[id]->storage);
+    }
+    return done ? ASH_OK : ASH_NO_MEMORY;
+}
+
+/* Bits past the last row must be zero, so those are cleared as the rows go. */
+static void empty_every_storage(ash__store *store) {
+    for (ash__storage *storage = store->dirty.newest, *older; storage; storage = older) {
+        older = storage->older;
+        if (storage->local || storage->count == 0) {
+            continue;
+        }
+
+        for (uint32_t i = 0; i < storage->column_count; i++) {
+            if (storage->columns[i].content == ASH__BITS) {
+                memset(storage->columns[i].data, 0,
+                       ash__column_bytes(&storage->columns[i], storage->count));
+            }
+        }
+        ash__storage_resize(storage, 0);
+    }
+}
+
+/* The staging world's tables have other ids. */
+static void place_every_entity(ash__store *store) {
+    for (uint32_t id = ASH__FIRST_TABLE; id < store->tables.by_id.count; id++) {
+        const ash__table *table = store->tables.by_id.items[id];
+
+        for (uint32_t row = 0; table && row < table->storage.count; row++) {
+            ash__place(store, ash__table_entities(table)[row], id, row);
+        }
+    }
+}
+
+/* Gives `store` the state of the staging world, or changes nothing. */
+static ash_status adopt_state(ash__store *store, const ash__store *staging) {
+    if (staging->globals.entity_count > store->settings.max_entities) {
+        return ASH_LIMIT;
+    }
+
+    if (!ash__reserve_groups(store, staging->groups.storage.count) ||
+        !ash__reserve_relinking(store)) {
+        return ASH_NO_MEMORY;
+    }
+    ASH_TRY(pair_storages(store, staging, reserve_like));
+    if (!ash__correct_before_load(store)) {
+        return ASH_NO_MEMORY;
+    }
+
+    const uint64_t old_tick = store->globals.tick;
+    store->history.count = 0;
+
+    const uint64_t since = ash__close_version(&store->dirty);
+    empty_every_storage(store);
+    (void)pair_storages(store, staging, copy_storage);
+    place_every_entity(store);
+    store->globals = staging->globals;
+
+    ash__rebuild_caches(store, since);
+    ash__relink(store, 0);
+    ash__finish_growing(&store->dirty);
+    ash_go_cold(&store->main);
+
+    /* Last, since a handler may change the world, and so use up the room that was made. */
+    ash__end_timeline(store, old_tick);
+    return ASH_OK;
 }
 
 ash_status ash__load_file(ash_world *world, ash__file *file) {
@@ -456,10 +606,10 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
                                  (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate));
     }
 
-    ash_world *twin = NULL;
-    ash_status status = ash__read_twin(file, store, world, &twin);
+    ash_world *staging = NULL;
+    ash_status status = ash__read_staged(file, store, world, &staging);
     if (status == ASH_OK) {
-        status = ash__adopt_state(store, twin->store);
+        status = adopt_state(store, staging->store);
         if (status != ASH_OK) {
             ash_error_set(file->err, status, "%s",
                           status == ASH_LIMIT ? "the save holds more than this world may"
@@ -467,7 +617,7 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
         }
     }
 
-    ash_world_destroy(twin);
+    ash_world_destroy(staging);
     return status;
 }
 

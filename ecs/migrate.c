@@ -1,6 +1,8 @@
 /* migrate.c: reading the parts that saves and recordings share, and turning values as they were
- * saved into values as they are now. */
-#include "format.h"
+ * saved into values as they are now. Nothing that was saved is lost unless `on_skip` is told. */
+#include "migrate.h"
+
+#include "store.h"
 
 static const char *file_name(const ash__file *file) {
     return file->desc->name ? file->desc->name : "data";
@@ -90,21 +92,17 @@ static bool is_integer(ash_field_type type) {
     return type >= ASH_BOOL && type <= ASH_U64;
 }
 
-static bool is_signed(ash_field_type type) {
-    return type == ASH_I8 || type == ASH_I16 || type == ASH_I32 || type == ASH_I64;
-}
-
 /* Whether every value of one type is also a value of the other. */
-static bool widens(ash_field_type from, ash_field_type to) {
-    const bool is_wider = ash_field_type_size(to) > ash_field_type_size(from);
-    if (to == ASH_F32 || to == ASH_F64) {
-        return is_wider && (is_integer(from) || from == ASH_F32);
+static bool widens(const ash_field *from, const ash_field *to) {
+    const bool is_wider = ash_field_type_size(to->type) > ash_field_type_size(from->type);
+    if (ash_field_is_real(to)) {
+        return is_wider && (is_integer(from->type) || from->type == ASH_F32);
     }
-    return is_integer(from) && is_integer(to) && (is_wider || from == ASH_BOOL) &&
-           (is_signed(to) || !is_signed(from));
+    return is_integer(from->type) && is_integer(to->type) && (is_wider || from->type == ASH_BOOL) &&
+           (ash_field_is_signed(to) || !ash_field_is_signed(from));
 }
 
-static ash_status take_field(ash__file *file, ash__saved_field *field, char *name) {
+static ash_status take_field(ash__file *file, ash_field *field, char *name) {
     ASH_TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
     field->type = (ash_field_type)ash__take_u8(&file->reader);
     field->size = ash__take_u32(&file->reader);
@@ -120,7 +118,7 @@ static ash_status take_field(ash__file *file, ash__saved_field *field, char *nam
 /* Whether the layout that starts here has a field of that name. */
 static bool has_saved_field(ash__file start, uint32_t count, const char *wanted) {
     start.err = NULL;
-    ash__saved_field field;
+    ash_field field;
     char name[ASH_MAX_NAME + 1];
 
     for (uint32_t i = 0; i < count && take_field(&start, &field, name) == ASH_OK; i++) {
@@ -179,21 +177,23 @@ static ash_status match_field(const ash__file *file, const ash__layout *layout, 
     }
 
     /* Compilers choose an enum's sign, and a save may hold their choice. */
-    if (target->is_enum && target->type == ASH_I32 && field->type == ASH_U32) {
-        field->type = ASH_I32;
+    if (target->is_enum && target->type == ASH_I32 && field->saved.type == ASH_U32) {
+        field->saved.type = ASH_I32;
     }
-    if (field->type != target->type && !widens(field->type, target->type)) {
+    if (field->saved.type != target->type && !widens(&field->saved, target)) {
         return ash__bad_file(file, "%s.%s has changed to a type that cannot hold every saved value",
                              flat->name, target->name);
     }
 
-    const bool is_shorter = field->size / ash_field_type_size(field->type) >
+    const bool is_shorter = field->saved.size / ash_field_type_size(field->saved.type) >
                             target->size / ash_field_type_size(target->type);
     return is_shorter
                ? ash__report_loss(file, "the end of %s.%s, which is shorter now", flat->name, name)
                : ASH_OK;
 }
 
+/* Also finds whether the saved bytes are today's bytes, so that values can be copied whole. A bool
+ * never is, since it must be checked. */
 static ash_status take_fields(ash__file *file, ash__layout *layout) {
     const ash__type *type = layout->type;
     const bool by_old_names = type && predates_renames(file, layout);
@@ -202,16 +202,16 @@ static ash_status take_fields(ash__file *file, ash__layout *layout) {
     for (uint32_t i = 0; i < layout->field_count; i++) {
         ash__saved_field *field = &layout->fields[i];
         char name[ASH_MAX_NAME + 1];
-        ASH_TRY(take_field(file, field, name));
+        ASH_TRY(take_field(file, &field->saved, name));
         if (type) {
             ASH_TRY(match_field(file, layout, i, name, by_old_names));
         }
 
         const ash_field *target = field->target;
-        layout->is_identical &= target && target->type == field->type &&
-                                target->size == field->size &&
-                                target->offset == layout->packed_size && field->type != ASH_BOOL;
-        layout->packed_size += field->size;
+        layout->is_identical &=
+            target && target->type == field->saved.type && target->size == field->saved.size &&
+            target->offset == layout->packed_size && field->saved.type != ASH_BOOL;
+        layout->packed_size += field->saved.size;
         if (layout->packed_size > ASH_MAX_COMPONENT_SIZE) {
             return ash__bad_file(file, "a component is larger than %d bytes",
                                  ASH_MAX_COMPONENT_SIZE);
@@ -238,7 +238,7 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
                         file_name(file), name);
     }
 
-    if (!layout.type || layout.type->set.sheet.local) {
+    if (!layout.type || layout.type->set.storage.local) {
         ASH_TRY(ash__report_loss(file, "%s, a component that is %s", name,
                                  layout.type ? "local now" : "gone"));
         layout.type = NULL;
@@ -268,49 +268,38 @@ void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layo
 
 /* ---- Values ---- */
 
-static void widen(ash_field_type from, const unsigned char *saved, ash_field_type to,
-                  unsigned char *value) {
-    float single = 0;
-    const uint64_t bits = from == ASH_F32 ? 0 : ash__load_integer(from, saved);
-    if (from == ASH_F32) {
-        memcpy(&single, saved, sizeof single);
-    }
+static void widen_field(const ash_field *from, const void *saved, const ash_field *to,
+                        void *value) {
+    const uint32_t length = ASH_MIN(ash_field_length(from), ash_field_length(to));
 
-    const double real = from == ASH_F32 ? (double)single : (double)(int64_t)bits;
-    if (to == ASH_F64) {
-        memcpy(value, &real, sizeof real);
-    } else if (to == ASH_F32) {
-        single = (float)real;
-        memcpy(value, &single, sizeof single);
-    } else {
-        memcpy(value, &bits, ash_field_type_size(to));
+    for (uint32_t i = 0; i < length; i++) {
+        if (ash_field_is_real(to)) {
+            (void)ash_field_set_number(to, value, i, ash_field_number(from, saved, i));
+        } else {
+            ash_field_set_bits(to, value, i, ash_field_bits(from, saved, i));
+        }
     }
 }
 
-static void unpack_field(const ash__saved_field *field, const unsigned char *saved,
+/* `value` is the whole struct, and already holds the defaults. */
+static void unpack_field(const ash_field *from, const unsigned char *saved, const ash_field *to,
                          unsigned char *value) {
-    const ash_field *target = field->target;
-
-    if (field->type != target->type) {
-        const uint32_t from_unit = ash_field_type_size(field->type);
-        const uint32_t to_unit = ash_field_type_size(target->type);
-        for (uint32_t i = 0; i < field->size / from_unit && i < target->size / to_unit; i++) {
-            widen(field->type, saved + i * from_unit, target->type, value + i * to_unit);
-        }
+    if (from->type != to->type) {
+        widen_field(from, saved, to, value);
         return;
     }
 
-    memcpy(value, saved, ASH_MIN(field->size, target->size));
-    if (field->type == ASH_TEXT && field->size != target->size) {
-        uint32_t end = ASH_MIN(field->size, target->size - 1);
+    unsigned char *bytes = memcpy(value + to->offset, saved, ASH_MIN(from->size, to->size));
+    if (from->type == ASH_TEXT && from->size != to->size) {
+        uint32_t end = ASH_MIN(from->size, to->size - 1);
 
         /* A cut falls between characters. */
-        while (end > 0 && end < field->size && (saved[end] & 0xc0) == 0x80) {
+        while (end > 0 && end < from->size && (saved[end] & 0xc0) == 0x80) {
             end--;
         }
-        value[end] = '\0';
+        bytes[end] = '\0';
     }
-    ash__sanitize_field(target, value);
+    ash__sanitize_field(to, bytes);
 }
 
 void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, size_t count,
@@ -331,9 +320,9 @@ void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, 
         for (uint32_t i = 0; i < layout->field_count; i++) {
             const ash__saved_field *field = &layout->fields[i];
             if (field->target) {
-                unpack_field(field, packed, value + field->target->offset);
+                unpack_field(&field->saved, packed, field->target, value);
             }
-            packed += field->size;
+            packed += field->saved.size;
         }
     }
 }

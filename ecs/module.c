@@ -1,7 +1,7 @@
 /* module.c: installs modules, and keeps the memory of modules and extensions beside the world.
  * An install is a fixed series of steps, and the world counts those taken. So a second install
  * does nothing, and one that ran out of memory goes on from where it stopped. */
-#include "store.h"
+#include "error.h"
 
 /* ---- Memory beside the world ---- */
 

@@ -1,14 +1,52 @@
 /* query.c: queries, and the ordered list of tables that each keeps.
  *
- * A new archetype meets only the queries anchored to one of its components, and a new query only
- * the archetypes of its rarest component, so matching is not queries times archetypes. */
-#include "store.h"
+ * Tables are visited by group and then by component names, never in the order that they were made,
+ * which differs between a peer that rolled back and one that did not. */
+#include "error.h"
+#include "lookup.h"
 
 enum {
     KNOWN_TERM_FLAGS = ASH_TERM_WRITE | ASH_TERM_OPTIONAL | ASH_TERM_NONE | ASH_TERM_CHANGED,
     SORTING_COST = 16,   /* Of one table, in tables picked. */
     MOST_INSERTIONS = 64 /* Beyond this, sorting a whole list beats inserting into it. */
 };
+
+/* ---- The order of visits ---- */
+
+int ash__compare_tables(const void *first, const void *second) {
+    const ash__table *a = *(ash__table *const *)first;
+    const ash__table *b = *(ash__table *const *)second;
+    if (a->group != b->group) {
+        return a->group < b->group ? -1 : 1;
+    }
+
+    const uint32_t a_count = a->archetype->type_count;
+    const uint32_t b_count = b->archetype->type_count;
+    for (uint32_t i = 0; a != b && i < a_count && i < b_count; i++) {
+        const int order = ash__compare_types(&a->archetype->types[i], &b->archetype->types[i]);
+        if (order != 0) {
+            return order;
+        }
+    }
+    return (a_count > b_count) - (a_count < b_count);
+}
+
+uint32_t ash__table_list_rank(const ash__table_list *list, ash__table *table) {
+    return (uint32_t)ash_lower_bound(&table, list->items, list->count, sizeof *list->items,
+                                     ash__compare_tables);
+}
+
+void ash__table_list_insert(ash__table_list *list, ash__table *table) {
+    const uint32_t rank = ash__table_list_rank(list, table);
+    memmove(&list->items[rank + 1], &list->items[rank], (list->count - rank) * sizeof *list->items);
+    list->items[rank] = table;
+    list->count++;
+}
+
+/* ---- Matching ----
+ *
+ * A new archetype meets only the queries anchored to one of its components, and a new query only
+ * the archetypes of its rarest component, so matching is not queries times archetypes. */
 
 static bool is_required(const ash__term *term) {
     return !(term->flags & (ASH_TERM_OPTIONAL | ASH_TERM_NONE));
@@ -45,27 +83,29 @@ bool ash__match_archetype(ash__store *store, ash__archetype *archetype) {
             return false;
         }
     }
-    return match_queries(store, archetype, store->unanchored_queries.items,
-                         store->unanchored_queries.count);
+    return match_queries(store, archetype, store->queries.unanchored.items,
+                         store->queries.unanchored.count);
 }
 
 /* ---- Keeping the lists ---- */
 
 static ash__listing listing_of(const ash__store *store, const ash__table *table) {
-    if (table->sheet.count == 0) {
+    if (table->storage.count == 0) {
         return ASH__EMPTY;
     }
     return ash__group_rows(store)[table->group].parked ? ASH__PARKED : ASH__AWAKE;
 }
 
-static void relist_table(ash__store *store, ash__table *table, ash__query **unsettled) {
+/* A table that joins a query's list is appended, and one that leaves stays, until the list is put
+ * right in one pass. The room was reserved when the table was made. */
+static void relist_table(ash__store *store, ash__table *table, ash__query **stale) {
     const ash__listing was = table->listing;
     table->listing = listing_of(store, table);
     if (was == table->listing) {
         return;
     }
     if (was == ASH__PARKED) {
-        table->woken_at = store->book.now;
+        table->woken_at = store->dirty.now;
     }
 
     for (uint32_t i = 0; i < table->archetype->queries.count; i++) {
@@ -75,11 +115,11 @@ static void relist_table(ash__store *store, ash__table *table, ash__query **unse
             continue;
         }
 
-        if (!query->unsettled) {
-            query->unsettled = true;
-            query->settled_count = query->tables.count;
-            query->next_unsettled = *unsettled;
-            *unsettled = query;
+        if (!query->stale) {
+            query->stale = true;
+            query->fresh_count = query->tables.count;
+            query->next_stale = *stale;
+            *stale = query;
         }
         if (listed) {
             query->tables.items[query->tables.count++] = table;
@@ -90,14 +130,14 @@ static void relist_table(ash__store *store, ash__table *table, ash__query **unse
 /* The groups hold every table in order already, so a long list is quicker picked than sorted. */
 static void put_in_order(const ash__store *store, ash__query *query) {
     ash__table_list *list = &query->tables;
-    if ((uint64_t)list->count * SORTING_COST < store->tables.count) {
+    if ((uint64_t)list->count * SORTING_COST < store->tables.by_id.count) {
         ash_sort(list->items, list->count, sizeof *list->items, ash__compare_tables);
         return;
     }
 
     list->count = 0;
-    for (uint32_t group = 0; group < store->group_caches.capacity; group++) {
-        const ash__table_list *tables = &store->group_caches.items[group].tables;
+    for (uint32_t group = 0; group < store->groups.caches.capacity; group++) {
+        const ash__table_list *tables = &store->groups.caches.items[group].tables;
 
         for (uint32_t i = 0; i < tables->count; i++) {
             if (ash__query_lists(query, tables->items[i])) {
@@ -108,9 +148,9 @@ static void put_in_order(const ash__store *store, ash__query *query) {
 }
 
 /* Drops the tables that left, and puts those that were appended in their places. */
-static void settle_query(const ash__store *store, ash__query *query) {
+static void refresh_query(const ash__store *store, ash__query *query) {
     ash__table_list *list = &query->tables;
-    const uint32_t added = list->count - query->settled_count;
+    const uint32_t added = list->count - query->fresh_count;
     uint32_t kept = 0;
 
     for (uint32_t i = 0; i < list->count; i++) {
@@ -127,23 +167,24 @@ static void settle_query(const ash__store *store, ash__query *query) {
             ash__table_list_insert(list, list->items[list->count]);
         }
     }
-    query->unsettled = false;
+    query->stale = false;
 }
 
-void ash__settle(ash__store *store) {
-    ash__query *unsettled = NULL;
+void ash__refresh_queries(ash__store *store) {
+    ash__query *stale = NULL;
 
-    for (; store->unsettled; store->unsettled = store->unsettled->next_unsettled) {
-        store->unsettled->unsettled = false;
-        relist_table(store, store->unsettled, &unsettled);
+    for (; store->tables.stale; store->tables.stale = store->tables.stale->next_stale) {
+        store->tables.stale->stale = false;
+        relist_table(store, store->tables.stale, &stale);
     }
-    for (; unsettled; unsettled = unsettled->next_unsettled) {
-        settle_query(store, unsettled);
+    for (; stale; stale = stale->next_stale) {
+        refresh_query(store, stale);
     }
 }
 
 /* ---- Making and freeing ---- */
 
+/* Also picks the anchor: the required table component that the fewest archetypes have. */
 static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
     ASH_TRY(ash_register(&store->main, term.component, err));
     ash__type *type = ash__type_of(store, term.component);
@@ -196,6 +237,8 @@ static bool is_of_the_world(const ash_query_desc *desc) {
     return requires_resource && !desc->group.bits;
 }
 
+/* The first required sparse term drives the walk, so the order of its set is the order of visits.
+ */
 static void study_sparse_terms(ash__query *query, bool of_the_world) {
     for (ash__term *term = query->terms; term->component; term++) {
         term->shared = is_resource(term->component) && !of_the_world;
@@ -219,8 +262,8 @@ static ash__archetype *next_candidate(const ash__store *store, const ash__query 
         return more ? query->anchor->archetypes.items[(*position)++] : NULL;
     }
 
-    while (*position < store->archetypes.capacity) {
-        ash__archetype *archetype = store->archetypes.slots[(*position)++].value;
+    while (*position < store->tables.archetypes.capacity) {
+        ash__archetype *archetype = store->tables.archetypes.slots[(*position)++].value;
         if (archetype) {
             return archetype;
         }
@@ -244,6 +287,7 @@ static bool adopt_archetype(const ash_allocator *allocator, ash__query *query,
     return true;
 }
 
+/* Candidates may come in a hash map's order, which the sort at the end hides. */
 static bool cache_query(ash__store *store, ash__query *query) {
     const ash_allocator *allocator = ash__allocator(store);
     query->cached = true;
@@ -257,7 +301,7 @@ static bool cache_query(ash__store *store, ash__query *query) {
 
     put_in_order(store, query);
     return query->anchor ? ash_list_push(allocator, &query->anchor->queries, query)
-                         : ash_list_push(allocator, &store->unanchored_queries, query);
+                         : ash_list_push(allocator, &store->queries.unanchored, query);
 }
 
 ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
@@ -292,6 +336,7 @@ ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
     return ASH_OK;
 }
 
+/* From the back, since the newest query is the likeliest to go. */
 static void forget_query(ash__query **queries, uint32_t *count, const ash__query *query) {
     for (uint32_t i = *count; i-- > 0;) {
         if (queries[i] == query) {
@@ -315,7 +360,7 @@ void ash__query_free(ash__store *store, ash__query *query) {
     if (query->anchor) {
         forget_query(query->anchor->queries.items, &query->anchor->queries.count, query);
     } else {
-        forget_query(store->unanchored_queries.items, &store->unanchored_queries.count, query);
+        forget_query(store->queries.unanchored.items, &store->queries.unanchored.count, query);
     }
     ash_list_release(ash__allocator(store), &query->tables);
     ash_release(ash__allocator(store), query, 1, sizeof *query);
@@ -327,20 +372,28 @@ ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_err
 
     if (world->is_piece) {
         ash_error_set(err, ASH_INVALID, "a parallel piece cannot create a query");
-    } else if (!ash_list_reserve(ash__allocator(store), &store->queries,
-                                 store->queries.count + 1)) {
+    } else if (!ash_list_reserve(ash__allocator(store), &store->queries.by_handle,
+                                 store->queries.by_handle.count + 1)) {
         (void)ash_no_memory(err);
     } else if (ash__query_make(store, desc, NULL, true, &query, err) == ASH_OK) {
-        store->queries.items[store->queries.count++] = query;
+        store->queries.by_handle.items[store->queries.by_handle.count++] = query;
     }
-    return (ash_query){query ? store->queries.count : 0};
+    return (ash_query){query ? store->queries.by_handle.count : 0};
 }
 
 void ash_query_destroy(ash_world *world, ash_query query) {
     ash__store *store = world->store;
-    if (query.bits > 0 && query.bits <= store->queries.count &&
+    if (query.bits > 0 && query.bits <= store->queries.by_handle.count &&
         ash__require_main(world, "ash_query_destroy") == ASH_OK) {
-        ash__query_free(store, store->queries.items[query.bits - 1]);
-        store->queries.items[query.bits - 1] = NULL;
+        ash__query_free(store, store->queries.by_handle.items[query.bits - 1]);
+        store->queries.by_handle.items[query.bits - 1] = NULL;
     }
+}
+
+void ash__queries_release(ash__store *store) {
+    for (uint32_t i = store->queries.by_handle.count; i-- > 0;) {
+        ash__query_free(store, store->queries.by_handle.items[i]);
+    }
+    ash_list_release(ash__allocator(store), &store->queries.by_handle);
+    ash_list_release(ash__allocator(store), &store->queries.unanchored);
 }

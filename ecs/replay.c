@@ -1,5 +1,7 @@
-/* replay.c: reading and playing recordings. */
-#include "format.h"
+/* replay.c: reading and playing recordings. The whole file is checked and indexed first. After
+ * that, ticks[i] is the record of tick info.tick + i, and the first frame is of tick info.tick. */
+#include "error.h"
+#include "load.h"
 
 #include <stdio.h>
 
@@ -104,6 +106,7 @@ static ash_status index_frame(ash_replay *replay, recorded record, bool is_first
                : ash_no_memory(err);
 }
 
+/* With no world, it only counts the ticks. */
 static ash_status index_record(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
     ash__file file = open_record(replay, record, err);
     if (record.kind == ASH__KEY_FRAME || record.kind == ASH__DIRECT_FRAME) {
@@ -189,22 +192,19 @@ ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, as
 
 /* ---- Playing ---- */
 
-/* The last frame at or before a tick of the timeline. */
-static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
-    uint32_t low = 0;
-    uint32_t high = replay->frames.count;
-
-    while (high - low > 1) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (replay->frames.items[middle].tick <= tick) {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    return &replay->frames.items[low];
+static int compare_with_frame(const void *tick, const void *frame) {
+    return *(const uint64_t *)tick >= ((const key_frame *)frame)->tick ? 1 : -1;
 }
 
+/* The last frame at or before a tick of the timeline. */
+static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
+    const key_frame *frames = replay->frames.items;
+    return frames + ash_lower_bound(&tick, frames + 1, replay->frames.count - 1, sizeof *frames,
+                                    compare_with_frame);
+}
+
+/* The assets that inputs name are in no save, and a compaction may have freed them, so they are
+ * loaded again. */
 static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_error *err) {
     ASH_TRY(ash__require_rest(replay->world, "playing a recording", err));
 
@@ -323,7 +323,7 @@ static ash_status submit_inputs(ash_replay *replay, ash__file *file) {
     uint32_t count;
     ASH_TRY(ash__take_count(file, 2 * sizeof(uint32_t), "inputs", &count));
 
-    ash__drop_inputs(replay->world->store);
+    ash__drop_inputs(&replay->world->store->inputs);
     for (uint32_t i = 0; i < count; i++) {
         ASH_TRY(submit_input(replay, file));
     }
@@ -379,6 +379,8 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     return agrees ? ASH_OK : refuse_hash(replay, tick, hash, expected, err);
 }
 
+/* Plays on from where the world is if that is on the way and untouched, and otherwise from a key
+ * frame. */
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
     ash_world *world = replay->world;
     if (!in_timeline(replay, tick)) {
@@ -390,7 +392,7 @@ ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
 
     const key_frame *frame = frame_for(replay, tick);
     const uint64_t now = ash_tick(world);
-    const bool on_the_way = now >= frame->tick && now <= tick && !world->store->broken &&
+    const bool on_the_way = now >= frame->tick && now <= tick && !world->store->ticker.broken &&
                             ash_hash(world) == replay->played_hash;
     if (!on_the_way) {
         ASH_TRY(load_frame(replay, frame, err));

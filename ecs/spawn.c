@@ -1,22 +1,26 @@
 /* spawn.c: new entities, straight into their final table. A spawn is planned, then everything that
  * it needs is reserved, and only then does the world change. */
-#include "store.h"
+#include "error.h"
+#include "lookup.h"
+
+/* ---- Planning ---- */
 
 /* Returns the component's place in the plan, where a later value overwrites an earlier one. */
-static ASH__HOT ash__part *plan_part(ash__store *store, ash__type *type, uint64_t *key) {
-    if (type->planned_in != store->plans) {
-        type->planned_in = store->plans;
-        type->plan_index = store->plan.count++;
+static ASH__HOT ash__spawn_part *plan_part(ash__store *store, ash__type *type, uint64_t *key) {
+    if (type->planned_in != store->spawner.plans) {
+        type->planned_in = store->spawner.plans;
+        type->plan_index = store->spawner.plan.count++;
         *key += type->sparse ? 0 : type->name_hash;
     }
-    return &store->plan.items[type->plan_index];
+    return &store->spawner.plan.items[type->plan_index];
 }
 
+/* A part's count is 0 for one value that every entity gets, and otherwise that of an array. */
 static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value, uint32_t count,
                                       bool constant_arrays, uint64_t *key) {
     ash__type *type;
     ASH_TRY(ash__type_for(store, value->component, &type));
-    ash__part part = {type, value->data, value->data ? value->count : 0, false};
+    ash__spawn_part part = {type, value->data, value->data ? value->count : 0, false};
 
     if (type->guarded) {
         return ASH_INVALID;
@@ -26,7 +30,7 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
             return ASH_LIMIT;
         }
     } else if (!part.data) {
-        part = (ash__part){type, type->initial, 0, true};
+        part = (ash__spawn_part){type, type->initial, 0, true};
     } else if (part.count > 0) {
         if (part.count != count) {
             return ASH_INVALID;
@@ -38,23 +42,25 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
     return ASH_OK;
 }
 
+/* The descriptor's values come first, so that the desc's own overwrite them. */
 static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                                       uint64_t *key) {
-    if (desc->descriptor.bits > store->descriptors.count ||
+    if (desc->descriptor.bits > store->spawner.descriptors.count ||
         !ash__group_row_of(store, desc->group)) {
         return ASH_STALE;
     }
 
     const ash__descriptor *base =
-        desc->descriptor.bits ? store->descriptors.items[desc->descriptor.bits - 1] : NULL;
+        desc->descriptor.bits ? store->spawner.descriptors.items[desc->descriptor.bits - 1].item
+                              : NULL;
     const uint32_t base_count = base ? base->info.values.count : 0;
-    if (!ash_list_reserve(ash__allocator(store), &store->plan,
+    if (!ash_list_reserve(ash__allocator(store), &store->spawner.plan,
                           (size_t)base_count + desc->values.count + 1)) {
         return ASH_NO_MEMORY;
     }
 
-    store->plans++;
-    store->plan.count = 0;
+    store->spawner.plans++;
+    store->spawner.plan.count = 0;
     *key = 0;
 
     for (uint32_t i = 0; i < base_count; i++) {
@@ -73,11 +79,11 @@ ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32
 
 static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group,
                                                ash__table **table) {
-    ash__type_list *types = &store->scratch_types;
+    ash__type_list *types = &store->spawner.types;
     types->count = 0;
 
-    for (uint32_t i = 0; i < store->plan.count; i++) {
-        ash__type *type = store->plan.items[i].type;
+    for (uint32_t i = 0; i < store->spawner.plan.count; i++) {
+        ash__type *type = store->spawner.plan.items[i].type;
         if (!type->sparse && !ash_list_push(ash__allocator(store), types, type)) {
             return ASH_NO_MEMORY;
         }
@@ -86,77 +92,37 @@ static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group
                           table);
 }
 
-static ASH__HOT bool has_room_for(const ash__store *store, uint32_t count) {
-    return (uint64_t)store->globals.entity_count + count <= store->settings.max_entities;
+/* ---- Spawning ---- */
+
+static bool plan_travels(const ash__store *store) {
+    for (uint32_t i = 0; i < store->spawner.plan.count; i++) {
+        if (ash__travels(store->spawner.plan.items[i].type->component)) {
+            return true;
+        }
+    }
+    return false;
 }
 
-/* Writes the handles that the next `count` entities will get. It changes nothing. */
-static ASH__HOT ash_status foresee_handles(ash__store *store, uint32_t count,
-                                           ash_entity *entities) {
-    const uint64_t *records = ash__records(store);
-    uint32_t reused = 0;
+/* In a replica with an upstream: notes the entities of the planned spawn if they are guesses. */
+static void note_spawn(ash__store *store, const ash_entity *entities, uint32_t count) {
+    /* A listener is never run again, so what it makes for this end alone can stay. */
+    const bool is_guess = store->guesses.guessing || (store->ticker.ticking && plan_travels(store));
 
-    for (uint32_t index = store->globals.free_entity; index != 0 && reused < count; reused++) {
-        entities[reused].bits = ash__handle(ash__record_generation(records[index]), index);
-        index = ash__record_row(records[index]);
-    }
-
-    const uint32_t first_new = store->index.count;
-    if (count - reused > ASH_MAX_ENTITIES + 1 - first_new) {
-        return ASH_LIMIT;
-    }
-    for (uint32_t i = reused; i < count; i++) {
-        entities[i].bits = ash__handle(1, first_new + i - reused);
-    }
-    return ash__sheet_reserve(&store->index, first_new + count - reused) ? ASH_OK : ASH_NO_MEMORY;
-}
-
-/* Takes the foreseen handles out of the free list, and off the end of the index. */
-static ASH__HOT void claim_handles(ash__store *store, const ash_entity *entities, uint32_t count) {
-    const uint32_t last = ash__index_of(entities[count - 1]);
-    if (last < store->index.count) {
-        store->globals.free_entity = ash__record_row(ash__records(store)[last]);
-    } else {
-        store->globals.free_entity = 0;
-        store->index.count = last + 1;
-    }
-    store->globals.entity_count += count;
-}
-
-static ASH__HOT void place_all(ash__store *store, const ash_entity *entities, uint32_t count,
-                               uint32_t table, uint32_t first_row) {
-    uint64_t *records = ash__records(store);
-    uint32_t stamped_page = UINT32_MAX;
-
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t index = ash__index_of(entities[i]);
-        records[index] = ash__record((uint32_t)(entities[i].bits >> 32), table, first_row + i);
-
-        if (index / ASH__PAGE_ROWS != stamped_page) {
-            stamped_page = index / ASH__PAGE_ROWS;
-            ash__stamp(&store->index, &store->index_column, index);
+    for (uint32_t i = 0; is_guess && i < count; i++) {
+        if (!ash_list_push(ash__allocator(store), &store->guesses.entities, entities[i])) {
+            (void)ash__out_of_memory(&store->main);
         }
     }
 }
 
-ash_status ash__reserve_entities(ash__store *store, uint32_t count, ash_entity *entities) {
-    if (!has_room_for(store, count)) {
-        return ASH_LIMIT;
-    }
-
-    ASH_TRY(foresee_handles(store, count, entities));
-    claim_handles(store, entities, count);
-    place_all(store, entities, count, ASH__UNPLACED_TABLE, 0);
-    return ASH_OK;
-}
-
-void ash__write_part(const ash__part *part, ash__column *column, uint32_t origin, ash__run rows) {
+void ash__write_part(const ash__spawn_part *part, ash__column *column, uint32_t origin,
+                     ash__row_range rows) {
     void *cells = ash__cell(column, rows.first);
     const uint32_t count = rows.end - rows.first;
 
     if (part->type->buffer) {
         for (uint32_t i = 0; i < count; i++) {
-            ((ash__span *)cells)[i] = ash__span_make(part->type, part->data, part->count);
+            ((ash__buffer_span *)cells)[i] = ash__span_make(part->type, part->data, part->count);
         }
     } else if (part->count > 0) {
         const size_t skipped = (size_t)(rows.first - origin) * column->size;
@@ -166,35 +132,38 @@ void ash__write_part(const ash__part *part, ash__column *column, uint32_t origin
     }
 }
 
+/* Whether writing the cell is all that a spawn must do for the type. */
 static ASH__HOT bool is_plain_column(const ash__type *type) {
-    return !(type->sparse | type->buffer) && !type->journal && type->size > 0;
+    return !(type->sparse | type->buffer) && !type->log && type->size > 0;
 }
 
-static void write_any_part(const ash__part *part, ash__table *table, ash__run rows) {
+/* Adds the rows' entities to the type's set and change log, if it has them, and writes the values.
+ */
+static void write_any_part(const ash__spawn_part *part, ash__table *table, ash__row_range rows) {
     ash__type *type = part->type;
     const ash_entity *entities = ash__table_entities(table);
-    const uint32_t first_member = type->set.sheet.count;
+    const uint32_t first_member = type->set.storage.count;
 
     for (uint32_t row = rows.first; type->sparse && row < rows.end; row++) {
         ash__set_insert(&type->set, entities[row]);
     }
-    for (uint32_t row = rows.first; type->journal && row < rows.end; row++) {
-        ash__set_insert(&type->journal->added, entities[row]);
+    for (uint32_t row = rows.first; type->log && row < rows.end; row++) {
+        ash__set_insert(&type->log->added, entities[row]);
     }
 
     if (type->size > 0 && type->sparse) {
         ash__write_part(part, &type->set.columns[ASH__VALUE_COLUMN], first_member,
-                        (ash__run){first_member, type->set.sheet.count});
+                        (ash__row_range){first_member, type->set.storage.count});
     } else if (type->size > 0) {
         ash__write_part(part, &table->columns[table->column_of[type->id]], rows.first, rows);
     }
 }
 
 void ash__remember_sources(ash__store *store, ash__table *table) {
-    const uint64_t version = ash__close_version(&store->book);
+    const uint64_t version = ash__close_version(&store->dirty);
 
-    for (uint32_t i = 0; i < store->plan.count; i++) {
-        const ash__part *part = &store->plan.items[i];
+    for (uint32_t i = 0; i < store->spawner.plan.count; i++) {
+        const ash__spawn_part *part = &store->spawner.plan.items[i];
         if (!part->type->sparse && part->type->size > 0) {
             ash__column *column = &table->columns[table->column_of[part->type->id]];
             column->source = part->lasting ? part->data : NULL;
@@ -203,9 +172,10 @@ void ash__remember_sources(ash__store *store, ash__table *table) {
     }
 }
 
+/* Keeps the columns of a spawn that gave nothing but plain values, for ash_spawn's short path. */
 static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__table *table) {
-    ash__last_spawn *last = &store->last_spawn;
-    const uint32_t count = store->plan.count;
+    ash__last_spawn *last = &store->spawner.last;
+    const uint32_t count = store->spawner.plan.count;
     last->table = NULL;
     if (desc->descriptor.bits || count != desc->values.count ||
         count > ASH_COUNT_OF(last->columns)) {
@@ -213,7 +183,7 @@ static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__t
     }
 
     for (uint32_t i = 0; i < count; i++) {
-        const ash__type *type = store->plan.items[i].type;
+        const ash__type *type = store->spawner.plan.items[i].type;
         if (!is_plain_column(type)) {
             return;
         }
@@ -228,23 +198,23 @@ static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__t
 /* `reserved` holds the handles, or is NULL for new ones, which then go to `out` if it is given. */
 static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                                       const ash_entity *reserved, ash_entity *out) {
-    if (!reserved && !has_room_for(store, count)) {
+    if (!reserved && !ash__has_room_for(store, count)) {
         return ASH_LIMIT;
     }
 
     uint64_t key;
     ASH_TRY(plan_spawn(store, desc, count, &key));
-    const ash__part *const parts = store->plan.items;
-    const ash__part *const parts_end = parts + store->plan.count;
+    const ash__spawn_part *const parts = store->spawner.plan.items;
+    const ash__spawn_part *const parts_end = parts + store->spawner.plan.count;
 
     const uint32_t group = (uint32_t)desc->group.bits;
-    ash__table *table = ash__map_get(&store->tables_by_key, ash__table_key(key, group));
+    ash__table *table = ash__map_get(&store->tables.by_key, ash__table_key(key, group));
     if (!table) {
         ASH_TRY(make_planned_table(store, group, &table));
     }
 
-    const ash__run rows = {table->sheet.count, table->sheet.count + count};
-    if (!ash__sheet_reserve(&table->sheet, rows.end)) {
+    const ash__row_range rows = {table->storage.count, table->storage.count + count};
+    if (!ash__storage_reserve(&table->storage, rows.end)) {
         return ASH_NO_MEMORY;
     }
 
@@ -253,24 +223,24 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     if (reserved) {
         memcpy(entities, reserved, count * sizeof *entities);
     } else {
-        ASH_TRY(foresee_handles(store, count, entities));
+        ASH_TRY(ash__foresee_handles(store, count, entities));
     }
 
-    for (const ash__part *part = parts; part != parts_end; part++) {
+    for (const ash__spawn_part *part = parts; part != parts_end; part++) {
         if (!is_plain_column(part->type) && !ash__reserve_part(part, count, entities, count)) {
             return ASH_NO_MEMORY;
         }
     }
 
     if (!reserved) {
-        claim_handles(store, entities, count);
+        ash__claim_handles(store, entities, count);
     }
-    place_all(store, entities, count, table->id, rows.first);
+    ash__place_all(store, entities, count, table->id, rows.first);
     if (out) {
         memcpy(out, entities, count * sizeof *entities);
     }
 
-    for (const ash__part *part = parts; part != parts_end; part++) {
+    for (const ash__spawn_part *part = parts; part != parts_end; part++) {
         if (count == 1 && is_plain_column(part->type)) {
             const ash__column *column = &table->columns[table->column_of[part->type->id]];
             ash__copy_cell(ash__cell(column, rows.first), part->data, column->size);
@@ -280,15 +250,15 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     }
 
     ash__rows_added(store, table, count);
-    if (ASH__UNLIKELY(store->upstream.original)) {
-        ash__note_spawn(store, entities, count);
+    if (ASH__UNLIKELY(store->guesses.upstream.original)) {
+        note_spawn(store, entities, count);
     } else {
         remember_spawn(store, desc, table);
     }
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
     }
-    ash__finish_growing(&store->book);
+    ash__finish_growing(&store->dirty);
     return ASH_OK;
 }
 
@@ -310,7 +280,7 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
 /* A spawn like the last needs no plan. This writes its values past the table's end, and says
  * whether they were for the same columns. */
 static ASH__HOT bool fills_next_row(const ash__last_spawn *last, const ash_value *values) {
-    const uint32_t row = last->table->sheet.count;
+    const uint32_t row = last->table->storage.count;
 
     for (size_t i = 0, count = last->value_count; i < count; i++) {
         const ash__column *column = last->columns[i];
@@ -337,42 +307,184 @@ static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_
     return status == ASH_OK ? entity : ASH_NO_ENTITY;
 }
 
-/* The index has room. */
-static ASH__HOT ash_entity claim_one_handle(ash__store *store) {
-    const uint32_t index = store->globals.free_entity;
-    store->globals.entity_count++;
-    if (index == 0) {
-        return (ash_entity){ash__handle(1, store->index.count++)};
-    }
-
-    const uint64_t record = ash__records(store)[index];
-    store->globals.free_entity = ash__record_row(record);
-    return (ash_entity){ash__handle(ash__record_generation(record), index)};
-}
-
 /* Whether the spawn is direct, may be like the last, and there is room for it. */
 static ASH__HOT bool may_repeat(const ash_world *world, const ash_spawn_desc *desc) {
     const ash__store *store = world->store;
-    const ash__last_spawn *last = &store->last_spawn;
+    const ash__last_spawn *last = &store->spawner.last;
 
     return last->table && desc && !(desc->descriptor.bits | desc->count | world->deferrals) &&
            desc->values.count == last->value_count && desc->group.bits == last->group.bits &&
-           last->table->sheet.count < last->table->sheet.live.rows &&
-           store->index.count < ASH_MIN(store->index.live.rows, store->settings.max_entities);
+           last->table->storage.count < last->table->storage.live.rows &&
+           store->index.storage.count <
+               ASH_MIN(store->index.storage.live.rows, store->settings.max_entities);
 }
 
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     ash__store *store = world->store;
-    ash__table *table = store->last_spawn.table;
+    ash__table *table = store->spawner.last.table;
     if (ASH__UNLIKELY(!may_repeat(world, desc) ||
-                      !fills_next_row(&store->last_spawn, desc->values.items))) {
+                      !fills_next_row(&store->spawner.last, desc->values.items))) {
         return spawn_in_general(world, desc);
     }
 
-    const uint32_t row = table->sheet.count;
-    const ash_entity entity = claim_one_handle(store);
+    const uint32_t row = table->storage.count;
+    const ash_entity entity = ash__claim_one_handle(store);
     ash__table_entities(table)[row] = entity;
     ash__place(store, entity, table->id, row);
     ash__row_added(store, table);
     return entity;
+}
+
+/* ---- Descriptors ----
+ *
+ * A descriptor is a plan that is kept under a name, with its bases merged in and its own copy of
+ * each value. */
+
+ash_descriptor ash_descriptor_find(const ash_world *world, const char *name, ash_error *err) {
+    const ash__descriptor *found =
+        ash_registry_find(&world->store->spawner.descriptors, name, "descriptor", err);
+    return found ? found->handle : (ash_descriptor){0};
+}
+
+const ash_descriptor_desc *ash_descriptor_info(const ash_world *world, ash_descriptor descriptor) {
+    const ash_registry *descriptors = &world->store->spawner.descriptors;
+    const bool exists = descriptor.bits > 0 && descriptor.bits <= descriptors->count;
+    const ash__descriptor *found = exists ? descriptors->items[descriptor.bits - 1].item : NULL;
+    return found ? &found->info : NULL;
+}
+
+static void destroy_descriptor(const ash_allocator *allocator, ash__descriptor *descriptor) {
+    const uint32_t count = descriptor->info.values.count;
+    ash__release_text(allocator, descriptor->info.name);
+    ash_release(allocator, descriptor->info.values.items, count, sizeof(ash_value));
+    ash_release(allocator, descriptor->parts, count, sizeof *descriptor->parts);
+    ash_bytes_release(&descriptor->storage);
+    ash_release(allocator, descriptor, 1, sizeof *descriptor);
+}
+
+void ash__spawner_release(ash__store *store) {
+    for (uint32_t i = 0; i < store->spawner.descriptors.count; i++) {
+        destroy_descriptor(ash__allocator(store), store->spawner.descriptors.items[i].item);
+    }
+    ash_registry_release(ash__allocator(store), &store->spawner.descriptors);
+    ash_list_release(ash__allocator(store), &store->spawner.plan);
+    ash_list_release(ash__allocator(store), &store->spawner.types);
+}
+
+/* Adds values to the plan, where they replace those of the same components. */
+static ash_status plan_more(ash_world *world, const char *name, ash_values values, ash_error *err) {
+    ash__store *store = world->store;
+    if (!ash_list_reserve(ash__allocator(store), &store->spawner.plan,
+                          (size_t)store->spawner.plan.count + values.count)) {
+        return ash_no_memory(err);
+    }
+
+    for (uint32_t i = 0; i < values.count; i++) {
+        ASH_TRY(ash_register(world, values.items[i].component, err));
+
+        uint64_t key = 0;
+        const ash_status status = plan_value(store, &values.items[i], 1, false, &key);
+        if (status == ASH_INVALID) {
+            return ash_fail(
+                err, status,
+                "descriptor %s holds a resource, ash_family, or an array that is no buffer", name);
+        }
+        if (status != ASH_OK) {
+            return ash_fail(err, status, "%s", ash_status_text(status));
+        }
+    }
+    return ASH_OK;
+}
+
+/* Plans the bases' values and then the desc's own, so that the last wins. */
+static ash_status plan_descriptor(ash_world *world, const ash_descriptor_desc *desc,
+                                  ash_error *err) {
+    world->store->spawner.plans++;
+    world->store->spawner.plan.count = 0;
+
+    for (uint32_t i = 0; i < ASH_MAX_BASES; i++) {
+        const ash_descriptor_desc *base = ash_descriptor_info(world, desc->extends[i]);
+        if (base) {
+            ASH_TRY(plan_more(world, desc->name, base->values, err));
+        } else if (desc->extends[i].bits) {
+            return ash_fail(err, ASH_STALE, "descriptor %s extends one that does not exist",
+                            desc->name);
+        }
+    }
+    return plan_more(world, desc->name, desc->values, err);
+}
+
+static size_t part_size(const ash__spawn_part *part) {
+    return (size_t)part->type->size * (part->type->buffer ? part->count : 1);
+}
+
+/* Each value starts on a cache line, which is aligned enough for any that is read in place. */
+static size_t stored_size(const ash__spawn_part *part) {
+    return (part_size(part) + ASH__CACHE_LINE - 1) / ASH__CACHE_LINE * ASH__CACHE_LINE;
+}
+
+static bool copy_plan(const ash__store *store, ash__descriptor *descriptor) {
+    const ash_allocator *allocator = ash__allocator(store);
+    const uint32_t count = store->spawner.plan.count;
+    ash_value *values = ash_obtain(allocator, count, sizeof *values);
+
+    descriptor->info.values = (ash_values){values, count};
+    descriptor->parts = ash_obtain(allocator, count, sizeof *descriptor->parts);
+    descriptor->storage.allocator = *allocator;
+
+    size_t size = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        size += stored_size(&store->spawner.plan.items[i]);
+    }
+    unsigned char *next = ash__put_space(&descriptor->storage, size);
+    if (!values || !descriptor->parts || !next) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash__spawn_part *part = &store->spawner.plan.items[i];
+        const void *data = part_size(part) ? memcpy(next, part->data, part_size(part)) : NULL;
+        const uint32_t length = part->type->buffer ? part->count : 0;
+
+        descriptor->parts[i] = (ash__spawn_part){part->type, data, length, true};
+        values[i] = (ash_value){part->type->component, data, length};
+        next += stored_size(part);
+    }
+    return true;
+}
+
+static ash_status add_descriptor(ash_world *world, const ash_descriptor_desc *desc,
+                                 ash_error *err) {
+    ash__store *store = world->store;
+    const ash_allocator *allocator = ash__allocator(store);
+
+    if (world->is_piece || !desc->name || !desc->name[0]) {
+        return ash_fail(err, ASH_INVALID, "a descriptor needs a name, and no piece may add one");
+    }
+    if (ash_descriptor_find(world, desc->name, NULL).bits) {
+        return ash_fail(err, ASH_INVALID, "there is already a descriptor named %s", desc->name);
+    }
+    ASH_TRY(plan_descriptor(world, desc, err));
+
+    ash__descriptor *descriptor = ash_obtain(allocator, 1, sizeof *descriptor);
+    if (!descriptor) {
+        return ash_no_memory(err);
+    }
+
+    memcpy(descriptor->info.extends, desc->extends, sizeof desc->extends);
+    descriptor->info.name = ash__copy_text(allocator, desc->name);
+    descriptor->handle.bits = store->spawner.descriptors.count + 1;
+    if (!descriptor->info.name || !copy_plan(store, descriptor) ||
+        ash_registry_add(allocator, &store->spawner.descriptors, descriptor->info.name, descriptor,
+                         "descriptor", NULL) != ASH_OK) {
+        destroy_descriptor(allocator, descriptor);
+        return ash_no_memory(err);
+    }
+    return ASH_OK;
+}
+
+ash_descriptor ash_descriptor_add(ash_world *world, const ash_descriptor_desc *desc,
+                                  ash_error *err) {
+    const bool added = add_descriptor(world, desc, err) == ASH_OK;
+    return (ash_descriptor){added ? world->store->spawner.descriptors.count : 0};
 }

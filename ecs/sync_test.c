@@ -1,13 +1,109 @@
 /* sync_test.c: proving, a tick at a time, that rollback changes nothing.
  *
- * The tick is rehearsed and its result saved; it is undone, wrong ticks are rehearsed and undone;
+ * The tick gets a dry run and its result is saved; it is undone; wrong ticks are run and undone;
  * then it runs for real, cold. Hashes taken around each system name the first that behaved
  * differently, and the save names the field. */
-#include "audit.h"
-#include "format.h"
-#include "history.h"
+#include "diff.h"
+#include "error.h"
+#include "load.h"
 
 #include <stdio.h>
+
+/* ---- Descriptions that do not match their structs ----
+ *
+ * A gap is a run of a value's bytes that is in no field. Where the compiler cannot prove that the
+ * gaps are padding, the tick is run four times with them filled: with one byte, another twice, and
+ * the first again. A member shows because the result follows the fill. Padding keeps its fill, or
+ * takes rubbish from the stack, which does not repeat in that order. */
+
+enum { GAP_RUNS = 4 };
+
+/* Zero is what a load leaves. 0x40 is far from it as an integer and as a float. */
+static const unsigned char fills[GAP_RUNS] = {0, 0x40, 0x40, 0};
+
+static bool has_unproven_gaps(const ash__type *type) {
+    return !type->flat->mark_members && type->packed_size < type->size;
+}
+
+/* Either fills each gap or copies it out. */
+typedef struct gap_job {
+    unsigned char fill;
+    ash_bytes *copies;
+} gap_job;
+
+static void do_gaps(void *user, const ash__type *type, void *values, size_t count) {
+    const gap_job *job = user;
+
+    for (size_t row = 0; has_unproven_gaps(type) && row < count; row++) {
+        for (uint32_t i = 0; i <= type->flat->field_count; i++) {
+            const ash__row_range gap = ash__gap_before(type->flat, i);
+            unsigned char *bytes = (unsigned char *)values + row * type->size + gap.first;
+
+            if (job->copies) {
+                ash__put(job->copies, bytes, gap.end - gap.first);
+            } else {
+                memset(bytes, job->fill, gap.end - gap.first);
+            }
+        }
+    }
+}
+
+/* Stamps nothing, so the caller goes cold afterwards. */
+static void fill_gaps(const ash__type *type, uint32_t run) {
+    ash__visit_values(type, do_gaps, &(gap_job){.fill = fills[run]});
+}
+
+static void collect_gaps(const ash__type *type, ash_bytes *gaps) {
+    ash__visit_values(type, do_gaps, &(gap_job){.copies = gaps});
+}
+
+static bool follows_fill(uint64_t first, uint64_t second, uint64_t third, uint64_t fourth) {
+    return first == fourth && second == third && first != second;
+}
+
+static bool is_fill(unsigned char byte) {
+    return byte == fills[0] || byte == fills[1];
+}
+
+/* Judges the hash that each run reached, and the gaps that were collected after them. */
+static bool gaps_are_used(const uint64_t hashes[GAP_RUNS], const ash_bytes *gaps) {
+    if (hashes[0] != hashes[1] || hashes[1] != hashes[2] || hashes[2] != hashes[3]) {
+        return follows_fill(hashes[0], hashes[1], hashes[2], hashes[3]);
+    }
+
+    /* The states are equal, so each run collected as many bytes. */
+    const size_t size = gaps->size / GAP_RUNS;
+    for (size_t i = 0; i < size; i++) {
+        const unsigned char *byte = gaps->data + i;
+        if (!is_fill(byte[0]) && !is_fill(byte[size]) &&
+            follows_fill(byte[0], byte[size], byte[2 * size], byte[3 * size])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_integer(void *found, const ash__type *type, void *values, size_t count) {
+    for (uint32_t i = 0; i < type->flat->field_count; i++) {
+        const ash_field *field = &type->flat->fields[i];
+
+        for (size_t row = 0; field->type == ASH_F32 && row < count; row++) {
+            for (uint32_t index = 0; index < ash_field_length(field); index++) {
+                *(bool *)found |=
+                    ash_field_bits(field, (char *)values + row * type->size, index) > 0xffc00000U;
+            }
+        }
+    }
+}
+
+/* Finds a NaN that no arithmetic gives, with the bits of a small negative integer. */
+static bool holds_integer_as_float(const ash__type *type) {
+    bool found = false;
+    ash__visit_values(type, find_integer, &found);
+    return found;
+}
+
+/* ---- What the test keeps beside the world ---- */
 
 enum { DEFAULT_WRONG_TICKS = 2 };
 
@@ -53,19 +149,20 @@ static const ash_extension sync_test_extension = {
 
 /* ---- Writes that bypassed the stamps ---- */
 
+/* Finds the buffer that holds an element of the heap, and makes `element` its index there. */
 static ash_entity owner_of_element(const ash__store *store, const ash__type *type,
                                    uint32_t *element) {
-    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
-        for (uint32_t i = 0; i < sheet->column_count; i++) {
-            const ash__column *column = &sheet->columns[i];
+    for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        for (uint32_t i = 0; i < storage->column_count; i++) {
+            const ash__column *column = &storage->columns[i];
 
             for (uint32_t row = 0;
-                 column->type == type && column->content == ASH__SPANS && row < sheet->count;
+                 column->type == type && column->content == ASH__SPANS && row < storage->count;
                  row++) {
-                const ash__span *span = ash__cell(column, row);
+                const ash__buffer_span *span = ash__cell(column, row);
                 if (*element - span->offset < span->count) {
                     *element -= span->offset;
-                    return ash__entities(sheet)[row];
+                    return ash__entities(storage)[row];
                 }
             }
         }
@@ -73,8 +170,8 @@ static ash_entity owner_of_element(const ash__store *store, const ash__type *typ
     return ASH_NO_ENTITY;
 }
 
-static bool find_unstamped_in_page(const ash__store *store, const ash__sheet *sheet,
-                                   const ash__column *column, ash__run rows,
+static bool find_unstamped_in_page(const ash__store *store, const ash__storage *storage,
+                                   const ash__column *column, ash__row_range rows,
                                    ash_difference *found) {
     const size_t start = ash__column_bytes(column, rows.first);
     if (memcmp(column->data + start, column->shadow + start, ash__run_bytes(column, rows)) == 0) {
@@ -90,7 +187,7 @@ static bool find_unstamped_in_page(const ash__store *store, const ash__sheet *sh
         const bool in_heap = column->type->buffer;
         uint32_t element = in_heap ? row : ASH__ABSENT;
         const ash_entity entity =
-            in_heap ? owner_of_element(store, column->type, &element) : ash__entities(sheet)[row];
+            in_heap ? owner_of_element(store, column->type, &element) : ash__entities(storage)[row];
         if (ash__diff_values(column->type->flat, column->shadow + offset, column->data + offset,
                              element, found)) {
             found->entity = entity;
@@ -102,19 +199,18 @@ static bool find_unstamped_in_page(const ash__store *store, const ash__sheet *sh
 
 /* A page that has not been stamped since the last checkpoint must still equal its shadow. */
 static bool find_unstamped_write(const ash__store *store, ash_difference *found) {
-    for (const ash__sheet *sheet = store->book.newest; store->history && sheet;
-         sheet = sheet->older) {
-        const uint32_t count = sheet->local ? 0 : ASH_MIN(sheet->count, sheet->shadow_count);
+    for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        const uint32_t count = storage->local ? 0 : ASH_MIN(storage->count, storage->shadow_count);
 
-        for (uint32_t i = 0; i < sheet->column_count; i++) {
-            const ash__column *column = &sheet->columns[i];
+        for (uint32_t i = 0; i < storage->column_count; i++) {
+            const ash__column *column = &storage->columns[i];
 
             for (uint32_t page = 0; column->content == ASH__VALUES && page < ash__pages_for(count);
                  page++) {
-                const ash__run rows = {page * ASH__PAGE_ROWS,
-                                       ASH_MIN((page + 1) * ASH__PAGE_ROWS, count)};
-                if (!ash__page_changed(sheet, column, page, store->history->shadowed_at) &&
-                    find_unstamped_in_page(store, sheet, column, rows, found)) {
+                const ash__row_range rows = {page * ASH__PAGE_ROWS,
+                                             ASH_MIN((page + 1) * ASH__PAGE_ROWS, count)};
+                if (!ash__page_changed(storage, column, page, store->history.shadowed_at) &&
+                    find_unstamped_in_page(store, storage, column, rows, found)) {
                     return true;
                 }
             }
@@ -139,10 +235,11 @@ static bool find_write_behind_the_hash(const ash__store *store, ash_difference *
 static bool changed_state(sync_test *test, bool after, step *done) {
     const uint64_t before = test->hash_before;
     test->hash_before = ash__hash_state(test->world->store);
-    *done = (step){test->world->store->running, test->hash_before};
+    *done = (step){test->world->store->ticker.running, test->hash_before};
     return after && done->hash != before;
 }
 
+/* The probe of the first run. */
 static void note_step(void *user, bool after) {
     sync_test *test = user;
     if (after && !test->found.component[0] && test->turn++ % test->turns_a_search == 0) {
@@ -152,10 +249,12 @@ static void note_step(void *user, bool after) {
     step done;
     if (changed_state(test, after, &done) &&
         !ash_list_push(ash__allocator(test->world->store), &test->steps, done)) {
-        ash_fail_tick(test->world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
+        ash_require(test->world, ASH_NO_MEMORY);
     }
 }
 
+/* The probe of the last run, which looks for the first system that does not repeat the first run.
+ */
 static void check_step(void *user, bool after) {
     sync_test *test = user;
     step done;
@@ -178,6 +277,7 @@ static void check_step(void *user, bool after) {
     test->steps_repeated++;
 }
 
+/* The probe of the run that looks for the system behind an unstamped write. */
 static void check_stamps(void *user, bool after) {
     sync_test *test = user;
     ash__store *store = test->world->store;
@@ -186,20 +286,21 @@ static void check_stamps(void *user, bool after) {
         ash__hash_state(store);
     } else if (!test->culprit && (find_unstamped_write(store, &test->found) ||
                                   find_write_behind_the_hash(store, &test->found))) {
-        test->culprit = store->running;
+        test->culprit = store->ticker.running;
     }
 }
 
 /* ---- Running ---- */
 
+/* A tick uses its inputs up, and a restore drops them, so each run submits them again. */
 static bool keep_inputs(sync_test *test) {
     const ash__store *store = test->world->store;
     test->inputs.count = 0;
     test->input_values.size = 0;
     test->input_values.failed = false;
 
-    for (uint32_t i = 0; i < store->inputs.count; i++) {
-        const ash_input *input = &store->inputs.items[i];
+    for (uint32_t i = 0; i < store->inputs.all.count; i++) {
+        const ash_input *input = &store->inputs.all.items[i];
         ash__put(&test->input_values, input->value, input->type->size);
         if (!ash_list_push(ash__allocator(store), &test->inputs, *input)) {
             return false;
@@ -221,16 +322,16 @@ static ash_status submit_true_inputs(const sync_test *test, ash_error *err) {
     return ASH_OK;
 }
 
-static ash_status run_tick(sync_test *test, bool rehearses, void (*probe)(void *user, bool after),
+static ash_status run_tick(sync_test *test, bool is_dry_run, void (*probe)(void *user, bool after),
                            ash_error *err) {
     ash__store *store = test->world->store;
-    store->rehearsing = rehearses;
-    store->probe = probe;
-    store->probe_user = test;
+    store->ticker.dry_run = is_dry_run;
+    store->ticker.probe = probe;
+    store->ticker.probe_user = test;
 
     const ash_status status = ash_step(test->world, err);
-    store->rehearsing = false;
-    store->probe = NULL;
+    store->ticker.dry_run = false;
+    store->ticker.probe = NULL;
     return status;
 }
 
@@ -269,18 +370,18 @@ static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *des
     return status == ASH_NO_MEMORY ? ash_no_memory(err) : ASH_OK;
 }
 
-/* Says whether the tick uses the gaps of the types from `first` to `end`. See audit.h. */
+/* Says whether the tick uses the gaps of the types from `first` to `end`. */
 static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool *are_used,
                              ash_error *err) {
     ash__store *store = test->world->store;
-    uint64_t hashes[ASH__GAP_RUNS];
+    uint64_t hashes[GAP_RUNS];
     test->gaps.size = 0;
     test->gaps.failed = false;
 
-    for (uint32_t run = 0; run < ASH__GAP_RUNS; run++) {
+    for (uint32_t run = 0; run < GAP_RUNS; run++) {
         ASH_TRY(ash_restore(test->world, test->tick, NULL, err));
         for (uint32_t i = first; i < end; i++) {
-            ash__fill_gaps(store->types.items[i], run);
+            fill_gaps(store->types.all.items[i], run);
         }
 
         ash_go_cold(test->world);
@@ -289,14 +390,14 @@ static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool
         hashes[run] = ash_hash(test->world);
 
         for (uint32_t i = first; i < end; i++) {
-            ash__collect_gaps(store->types.items[i], &test->gaps);
+            collect_gaps(store->types.all.items[i], &test->gaps);
         }
         if (status == ASH_NO_MEMORY || test->gaps.failed) {
             return ash_no_memory(err);
         }
     }
 
-    *are_used = ash__gaps_are_used(hashes, &test->gaps);
+    *are_used = gaps_are_used(hashes, &test->gaps);
     return ASH_OK;
 }
 
@@ -312,10 +413,10 @@ static ash_status check_descriptions(sync_test *test, ash_error *err) {
     const ash__store *store = test->world->store;
     bool is_suspect = false;
 
-    for (uint32_t i = 0; i < store->types.count; i++) {
-        is_suspect |= ash__has_unproven_gaps(store->types.items[i]);
-        if (ash__holds_integer_as_float(store->types.items[i])) {
-            return report_description(test, store->types.items[i],
+    for (uint32_t i = 0; i < store->types.all.count; i++) {
+        is_suspect |= has_unproven_gaps(store->types.all.items[i]);
+        if (holds_integer_as_float(store->types.all.items[i])) {
+            return report_description(test, store->types.all.items[i],
                                       "seems to hold a negative integer in an ASH_F32 field, which "
                                       "a save turns into NaN; use ASH_FIELD_STRUCT",
                                       err);
@@ -324,19 +425,20 @@ static ash_status check_descriptions(sync_test *test, ash_error *err) {
 
     /* All are probed at once, and one by one only to name the culprit. */
     if (is_suspect) {
-        ASH_TRY(probe_gaps(test, 0, store->types.count, &is_suspect, err));
+        ASH_TRY(probe_gaps(test, 0, store->types.all.count, &is_suspect, err));
     }
-    for (uint32_t i = 0; is_suspect && i < store->types.count; i++) {
+    for (uint32_t i = 0; is_suspect && i < store->types.all.count; i++) {
         bool are_used = false;
         ASH_TRY(probe_gaps(test, i, i + 1, &are_used, err));
         if (are_used) {
-            return report_description(test, store->types.items[i],
+            return report_description(test, store->types.all.items[i],
                                       "has a member that is in no field; list every member", err);
         }
     }
     return ASH_OK;
 }
 
+/* Reads the first run's save into a world of its own, to compare field by field. */
 static ash_status report_second_run(sync_test *test, ash_error *err) {
     const ash_load_desc source = {.data = test->first_result.data, .size = test->first_result.size};
     ash__file file = {{source.data, source.size, 0, false}, &source, err};
@@ -344,7 +446,7 @@ static ash_status report_second_run(sync_test *test, ash_error *err) {
     ASH_TRY(ash__open_save(&file, &info));
 
     ash_world *first = NULL;
-    ash_status status = ash__read_twin(&file, test->world->store, NULL, &first);
+    ash_status status = ash__read_staged(&file, test->world->store, NULL, &first);
     if (status == ASH_OK) {
         status = ash_diff(first, test->world, &test->found, err);
     }

@@ -1,5 +1,7 @@
-/* system.c: adding systems, and putting them in order. */
-#include "store.h"
+/* system.c: adding systems, putting them in order, and running one in parallel pieces. The schedule
+ * is worked out afresh at each addition, and always holds every system exactly once. */
+#include "error.h"
+#include "iterate.h"
 
 ASH_TAG(ash_predicted, ASH_LOCAL);
 
@@ -16,16 +18,24 @@ static void destroy_system(ash__store *store, ash__system *system) {
 }
 
 void ash__systems_release(ash__store *store) {
-    for (uint32_t i = store->systems.count; i-- > 0;) {
-        destroy_system(store, store->systems.items[i]);
+    for (uint32_t i = store->systems.all.count; i-- > 0;) {
+        destroy_system(store, store->systems.all.items[i]);
     }
-    ash_list_release(ash__allocator(store), &store->systems);
-    ash_list_release(ash__allocator(store), &store->schedule);
+    for (uint32_t i = 0; i < store->systems.pieces.count; i++) {
+        ash__queue_release(store->systems.pieces.items[i]);
+        ash_release(ash__allocator(store), store->systems.pieces.items[i], 1, sizeof(ash_world));
+    }
+
+    ash_list_release(ash__allocator(store), &store->systems.pieces);
+    ash_list_release(ash__allocator(store), &store->systems.slices);
+    ash_list_release(ash__allocator(store), &store->systems.all);
+    ash_list_release(ash__allocator(store), &store->systems.schedule);
 }
 
 const ash_system_desc *ash_system_at(const ash_world *world, uint32_t index) {
     const ash__store *store = world->store;
-    return index < store->schedule.count ? &store->schedule.items[index]->desc : NULL;
+    return index < store->systems.schedule.count ? &store->systems.schedule.items[index]->desc
+                                                 : NULL;
 }
 
 /* ---- Ordering ---- */
@@ -85,8 +95,8 @@ static ash_status place_system(ash__store *store, ash__system *system, const pla
     }
 
     const placing chain = {system, waiting};
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        ash__system *other = store->systems.items[i];
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        ash__system *other = store->systems.all.items[i];
         if (other->placed || !(system->constrained || other->constrained) ||
             !must_precede(other, system)) {
             continue;
@@ -101,20 +111,22 @@ static ash_status place_system(ash__store *store, ash__system *system, const pla
     }
 
     system->placed = true;
-    store->schedule.items[store->schedule.count++] = system;
+    store->systems.schedule.items[store->systems.schedule.count++] = system;
     return ASH_OK;
 }
 
+/* A depth-first topological sort, phase by phase, which keeps the order of adding wherever it can.
+ */
 static ash_status schedule_systems(ash__store *store, ash_error *err) {
-    store->schedule.count = 0;
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        store->systems.items[i]->placed = false;
+    store->systems.schedule.count = 0;
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        store->systems.all.items[i]->placed = false;
     }
 
     for (int phase = ASH_SYNC_IN; phase <= ASH_SYNC_OUT; phase++) {
-        for (uint32_t i = 0; i < store->systems.count; i++) {
-            if ((int)store->systems.items[i]->desc.phase == phase) {
-                ASH_TRY(place_system(store, store->systems.items[i], NULL, err));
+        for (uint32_t i = 0; i < store->systems.all.count; i++) {
+            if ((int)store->systems.all.items[i]->desc.phase == phase) {
+                ASH_TRY(place_system(store, store->systems.all.items[i], NULL, err));
             }
         }
     }
@@ -126,16 +138,16 @@ static ash_status check_name(const ash__store *store, const ash__system *system,
     if (!name || is_optional(name)) {
         return ASH_OK;
     }
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        if (strcmp(store->systems.items[i]->desc.name, name) == 0) {
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        if (strcmp(store->systems.all.items[i]->desc.name, name) == 0) {
             return ASH_OK;
         }
     }
 
     ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        if (store->systems.items[i] != system) {
-            ash__nearest_offer(&nearest, store->systems.items[i]->desc.name);
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        if (store->systems.all.items[i] != system) {
+            ash__nearest_offer(&nearest, store->systems.all.items[i]->desc.name);
         }
     }
     return ash_fail(err, ASH_NOT_FOUND,
@@ -145,15 +157,15 @@ static ash_status check_name(const ash__store *store, const ash__system *system,
 }
 
 ash_status ash__check_constraints(ash__store *store, ash_error *err) {
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        const ash__system *system = store->systems.items[i];
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        const ash__system *system = store->systems.all.items[i];
 
         for (uint32_t k = 0; k < ASH_MAX_CONSTRAINTS; k++) {
             ASH_TRY(check_name(store, system, "before", system->desc.before[k], err));
             ASH_TRY(check_name(store, system, "after", system->desc.after[k], err));
         }
     }
-    store->names_unchecked = false;
+    store->systems.names_unchecked = false;
     return ASH_OK;
 }
 
@@ -200,14 +212,15 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
         fault = "is for presentation, so it may write only local components";
     }
 
-    for (uint32_t i = 0; i < store->systems.count; i++) {
-        if (strcmp(store->systems.items[i]->desc.name, desc->name) == 0) {
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        if (strcmp(store->systems.all.items[i]->desc.name, desc->name) == 0) {
             fault = "is already in the world";
         }
     }
     return fault ? ash_fail(err, ASH_INVALID, "system %s %s", desc->name, fault) : ASH_OK;
 }
 
+/* Replaces the text with a copy, or with NULL when out of memory. */
 static bool own_text(const ash_allocator *allocator, const char **text) {
     const char *original = *text;
     *text = ash__copy_text(allocator, original);
@@ -225,8 +238,9 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
         copied &= own_text(allocator, &system->desc.before[i]);
         copied &= own_text(allocator, &system->desc.after[i]);
     }
-    if (!copied || !ash_list_reserve(allocator, &store->systems, store->systems.count + 1) ||
-        !ash_list_reserve(allocator, &store->schedule, store->systems.count + 1)) {
+    if (!copied ||
+        !ash_list_reserve(allocator, &store->systems.all, store->systems.all.count + 1) ||
+        !ash_list_reserve(allocator, &store->systems.schedule, store->systems.all.count + 1)) {
         return ash_no_memory(err);
     }
 
@@ -250,11 +264,11 @@ ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_err
 
     ash_status status = fill_system(store, system, desc, err);
     if (status == ASH_OK) {
-        store->systems.items[store->systems.count++] = system;
-        store->names_unchecked |= system->constrained;
+        store->systems.all.items[store->systems.all.count++] = system;
+        store->systems.names_unchecked |= system->constrained;
         status = schedule_systems(store, err);
         if (status != ASH_OK) {
-            store->systems.count--;
+            store->systems.all.count--;
             (void)schedule_systems(store, NULL);
         }
     }
@@ -263,4 +277,165 @@ ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_err
         destroy_system(store, system);
     }
     return status;
+}
+
+/* ---- Parallel pieces ----
+ *
+ * The cut depends on the state alone, each piece queues its own commands, and the queues are
+ * applied in order. So the number of threads changes nothing. */
+
+typedef struct piece_job {
+    const ash__system *system;
+    ash_iter whole;
+} piece_job;
+
+/* Runs on any thread. It writes only to its own handle and its own rows. */
+static void run_piece(void *context, uint32_t index) {
+    const piece_job *job = context;
+    const ash__store *store = job->whole.world->store;
+    ash_world *piece = store->systems.pieces.items[index];
+    piece->deferrals = store->main.deferrals;
+
+    for (; piece->slices.first < piece->slices.end; piece->slices.first++) {
+        ash_iter it;
+        piece->walked = store->systems.slices.items[piece->slices.first];
+        ash__iter_start_piece(&it, piece, &job->whole, piece->walked);
+        while (ash_next(&it)) {
+            job->system->desc.run(&it);
+        }
+    }
+    ash__resolve_overwrites(piece);
+}
+
+/* Stamps are shared between pieces, so all are set before any thread starts. */
+static void stamp_written_terms(const ash__query *query, ash__table *table) {
+    for (uint32_t i = 0; i < query->term_count; i++) {
+        const uint32_t number = ash__column_number(table, query->terms[i].type);
+        if ((query->terms[i].flags & ASH_TERM_WRITE) && number > ASH__HAS_TAG) {
+            ash__stamp_whole(&table->storage, &table->columns[number]);
+        }
+    }
+}
+
+/* Handles are kept from tick to tick, with the memory of their queues. */
+static bool open_piece(ash__store *store, uint32_t index) {
+    const ash_allocator *allocator = ash__allocator(store);
+
+    if (index == store->systems.pieces.count) {
+        ash_world *piece = ash_obtain(allocator, 1, sizeof *piece);
+        if (!piece || !ash_list_push(allocator, &store->systems.pieces, piece)) {
+            ash_release(allocator, piece, 1, sizeof *piece);
+            return false;
+        }
+        *piece =
+            (ash_world){.store = store, .is_piece = true, .queue.commands.allocator = *allocator};
+    }
+
+    store->systems.pieces.items[index]->slices =
+        (ash__row_range){store->systems.slices.count, store->systems.slices.count};
+    return true;
+}
+
+/* Fills each piece with up to `piece_rows` rows, from as many tables as that takes. */
+static bool cut_into_pieces(ash__store *store, piece_job *job, uint32_t *count) {
+    uint32_t room = 0;
+    store->systems.slices.count = 0;
+
+    for (ash__table *table; (table = ash__next_table(&job->whole));) {
+        stamp_written_terms(job->system->query, table);
+
+        for (ash__row_range rows = {0, 0}; rows.end < table->storage.count;) {
+            if (room == 0 && !open_piece(store, (*count)++)) {
+                return false;
+            }
+            room = room ? room : job->system->desc.piece_rows;
+
+            rows = (ash__row_range){rows.end,
+                                    rows.end + ASH_MIN(room, table->storage.count - rows.end)};
+            room -= rows.end - rows.first;
+            if (!ash_list_push(ash__allocator(store), &store->systems.slices,
+                               (ash__slice){table, rows})) {
+                return false;
+            }
+            store->systems.pieces.items[*count - 1]->slices.end++;
+        }
+    }
+    return true;
+}
+
+typedef struct handle_search {
+    const unsigned char *values;
+    bool found;
+} handle_search;
+
+static void look_at_handle(void *user, size_t offset) {
+    handle_search *search = user;
+    ash_entity entity;
+    memcpy(&entity, search->values + offset, sizeof entity);
+    search->found |= (entity.bits & ASH__PROVISIONAL) != 0;
+}
+
+/* Only the queue makes a piece's handles real, so one that was written to a column names nothing.
+ */
+static void refuse_provisional_handles(const ash__store *store, const ash__query *query,
+                                       ash__slice slice) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const uint32_t number = ash__column_number(slice.table, term->type);
+        if (!(term->flags & ASH_TERM_WRITE) || number <= ASH__HAS_TAG || term->type->buffer) {
+            continue;
+        }
+
+        handle_search search = {ash__cell(&slice.table->columns[number], slice.rows.first), false};
+        ash__visit_handles(term->component, ASH_ENTITY, slice.rows.end - slice.rows.first, 0,
+                           look_at_handle, &search);
+        if (search.found) {
+            ash__report_mistake(store,
+                                "a parallel piece wrote the handle of its spawn to %s: "
+                                "store it with ash_set",
+                                term->component->name);
+        }
+    }
+}
+
+void ash__run_in_pieces(ash__store *store, const ash__system *system) {
+    piece_job job;
+    job.system = system;
+    job.whole.user = system->desc.user;
+    ash__iter_start(&job.whole, &store->main, system->query);
+
+    uint32_t count = 0;
+    if (!cut_into_pieces(store, &job, &count)) {
+        ash_require(&store->main, ASH_NO_MEMORY);
+        return;
+    }
+
+    /* With their stamps behind them, the pieces' calls of ash_write are all checked. */
+    ash__close_version(&store->dirty);
+
+    const ash_workers *workers = &store->settings.workers;
+    if (workers->run && count > 1) {
+        workers->run(workers->user, run_piece, &job, count);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            run_piece(&job, i);
+        }
+    }
+
+    for (uint32_t i = 0, first = 0; i < count;
+         first = store->systems.pieces.items[i++]->slices.end) {
+        const ash_world *piece = store->systems.pieces.items[i];
+        for (uint32_t k = first; piece->queue.provisional_count > 0 && k < piece->slices.end; k++) {
+            refuse_provisional_handles(store, system->query, store->systems.slices.items[k]);
+        }
+    }
+
+    store->main.deferrals = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ash_world *piece = store->systems.pieces.items[i];
+        if (piece->failure.status != ASH_OK && store->main.failure.status == ASH_OK) {
+            store->main.failure = piece->failure;
+        }
+        piece->failure.status = ASH_OK;
+        ash__apply_queue(piece);
+    }
 }

@@ -1,102 +1,19 @@
-/* world.c: making and ending a world, and what is attached to it. */
-#include "store.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+/* world.c: making and ending a world, and the chores that touch all its parts. None of those
+ * changes any state. */
+#include "error.h"
+#include "lookup.h"
 
 enum { DEFAULT_TICK_RATE = 60, DEFAULT_CATCH_UP = 8, DEFAULT_CHECKPOINTS = 8 };
 enum { MOST_CHECKPOINTS = 65536 };
 
-void ash__report_mistake(const ash__store *store, const char *format, ...) {
-    ash_error err;
-    va_list arguments;
-    va_start(arguments, format);
-    ash__error_set_list(&err, ASH_INVALID, format, arguments);
-    va_end(arguments);
-
-    if (store->running) {
-        ash_error_set(&err, ASH_INVALID, "%s: %s", store->running, err.message);
-    }
-    if (store->settings.on_mistake) {
-        store->settings.on_mistake(store->settings.user, err.message);
-        return;
-    }
-
-    fprintf(stderr, "ashlar: %s\n", err.message);
-    abort();
-}
-
-ash_status ash__out_of_memory(ash_world *world) {
-    if (world->store->ticking) {
-        ash_fail_tick(world, &(ash_error){ASH_NO_MEMORY, "out of memory"});
-    }
-    return ASH_NO_MEMORY;
-}
-
-ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err) {
-    const ash__store *store = world->store;
-    if (store->ticking || store->announcing || world->deferrals) {
-        return ash_fail(err, ASH_INVALID, "%s works only between ticks, with nothing deferred",
-                        call);
-    }
-    return ASH_OK;
-}
-
-#define FIXED_TABLE_SIZE (sizeof(ash__table) + ASH__FIRST_COMPONENT_COLUMN * sizeof(ash__column))
-
-static bool add_fixed_tables(ash__store *store) {
-    const ash_allocator *allocator = ash__allocator(store);
-    if (!ash_list_reserve(allocator, &store->tables, ASH__FIRST_TABLE)) {
-        return false;
-    }
-
-    store->tables.count = store->first_free_table = ASH__FIRST_TABLE;
-    for (uint32_t id = 0; id < ASH__FIRST_TABLE; id++) {
-        store->tables.items[id] = ash_obtain(allocator, 1, FIXED_TABLE_SIZE);
-        if (!store->tables.items[id]) {
-            return false;
-        }
-    }
-
-    /* ASH_WORLD has a row so that a batch can show it. The row never changes. */
-    ash__table *table = store->tables.items[ASH__WORLD_TABLE];
-    table->columns[ASH__ENTITY_COLUMN] = ash__plain_column(sizeof(ash_entity));
-    table->columns[ASH__INACTIVE_COLUMN] = ash__plain_column(0);
-    table->archetype = &store->world_archetype;
-    table->listing = ASH__AWAKE;
-    ash__sheet_init(&table->sheet, &store->book, table->columns, 2);
-    table->sheet.local = true;
-    if (!ash__sheet_reserve(&table->sheet, 1)) {
-        return false;
-    }
-
-    ash__table_entities(table)[table->sheet.count++] = ASH_WORLD;
-    return true;
-}
-
 static bool build_store(ash__store *store) {
-    store->index_column = ash__plain_column(sizeof(uint64_t));
-    store->index_column.content = ASH__RECORDS;
-    ash__sheet_init(&store->index, &store->book, &store->index_column, 1);
-    store->index.key = ash__hash_text(0, "entities");
-
-    store->group_column = ash__plain_column(sizeof(ash__group_row));
-    ash__sheet_init(&store->groups, &store->book, &store->group_column, 1);
-    store->groups.key = ash__hash_text(0, "groups");
-
-    if (!add_fixed_tables(store) || !ash__sheet_reserve(&store->index, 1) ||
-        !ash__reserve_groups(store, 1) || !ash__events_create(store) ||
+    if (!ash__tables_init(store) || !ash__groups_init(store) || !ash__events_create(store) ||
         ash_register(&store->main, ASH_ID(ash_family), NULL) != ASH_OK ||
         ash_register(&store->main, ASH_ID(ash_patch), NULL) != ASH_OK) {
         return false;
     }
 
-    ash__sheet_resize(&store->index, 1);
-    ash__place(store, ASH_WORLD, ASH__WORLD_TABLE, 0);
-    ash__sheet_resize(&store->groups, 1);
-    ash__group_rows(store)[0] = (ash__group_row){.alive = true};
-
-    store->family = ash__type_of(store, ASH_ID(ash_family));
+    store->types.family = ash__type_of(store, ASH_ID(ash_family));
     return true;
 }
 
@@ -124,12 +41,12 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
     }
 
     store->settings = settings;
-    store->book = (ash__book){.now = 1, .allocator = ash__allocator(store)};
+    store->dirty = (ash__dirty_list){.now = 1, .allocator = ash__allocator(store)};
     store->globals.seed = settings.seed;
-    store->lending = 1;
-    store->input_values.allocator = settings.allocator;
-    store->picture.values.allocator = settings.allocator;
-    store->main = (ash_world){.store = store, .commands.allocator = settings.allocator};
+    store->tables.loop_epoch = 1;
+    store->inputs.values.allocator = settings.allocator;
+    store->presentation.values.allocator = settings.allocator;
+    store->main = (ash_world){.store = store, .queue.commands.allocator = settings.allocator};
 
     if (!build_store(store)) {
         ash_world_destroy(&store->main);
@@ -139,55 +56,8 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
     return &store->main;
 }
 
-static void release_tables(ash__store *store) {
-    const ash_allocator *allocator = ash__allocator(store);
-
-    /* From the back of each group's list, which is the cheap end to leave by. */
-    for (uint32_t group = 0; group < store->group_caches.capacity; group++) {
-        ash__table_list *tables = &store->group_caches.items[group].tables;
-        while (tables->count > 0) {
-            ash__table_destroy(store, tables->items[tables->count - 1]);
-        }
-        ash_list_release(allocator, tables);
-    }
-
-    for (uint32_t id = 0; id < ASH_MIN(store->tables.count, ASH__FIRST_TABLE); id++) {
-        if (store->tables.items[id]) {
-            ash__sheet_release(&store->tables.items[id]->sheet);
-            ash_release(allocator, store->tables.items[id], 1, FIXED_TABLE_SIZE);
-        }
-    }
-    ash_list_release(allocator, &store->tables);
-    ash__map_release(allocator, &store->tables_by_key);
-}
-
-static void release_lists(ash__store *store) {
-    const ash_allocator *allocator = ash__allocator(store);
-    ash_list_release(allocator, &store->group_caches);
-    ash_list_release(allocator, &store->noticed_groups);
-    ash_list_release(allocator, &store->queries);
-    ash_list_release(allocator, &store->unanchored_queries);
-    ash_list_release(allocator, &store->extensions);
-    ash_list_release(allocator, &store->asset_kinds);
-    ash_list_release(allocator, &store->inputs);
-    ash_list_release(allocator, &store->plan);
-    ash_list_release(allocator, &store->scratch_types);
-    ash_list_release(allocator, &store->provisional);
-    ash_list_release(allocator, &store->guessed_entities);
-    ash_list_release(allocator, &store->guessed_groups);
-    ash_list_release(allocator, &store->scratch_values);
-    ash_list_release(allocator, &store->scratch_spawns);
-    ash_list_release(allocator, &store->scratch_rows);
-    ash_list_release(allocator, &store->stretches);
-    ash_list_release(allocator, &store->marked_assets);
-    ash__map_release(allocator, &store->assets);
-    ash_bytes_release(&store->input_values);
-    ash_list_release(allocator, &store->scratch_entities);
-    ash_list_release(allocator, &store->picture.debts);
-    ash_bytes_release(&store->picture.values);
-    ash__queue_release(&store->main);
-}
-
+/* Host code runs first, while the world can still be read. Then each part goes before those that it
+ * points into. */
 void ash_world_destroy(ash_world *world) {
     if (!world) {
         return;
@@ -195,9 +65,7 @@ void ash_world_destroy(ash_world *world) {
 
     ash__store *store = world->store;
     const ash_allocator allocator = store->settings.allocator;
-    if (store->recorder) {
-        store->recorder->destroy(store);
-    }
+    ash__saver_release(store);
     ash__release_all_links(store);
 
     while (store->extensions.count > 0) {
@@ -209,26 +77,25 @@ void ash_world_destroy(ash_world *world) {
         ash_release(&allocator, last.memory, 1, last.extension.size);
     }
 
-    ash__history_destroy(store);
+    ash__history_release(store);
     ash__events_destroy(store);
-    ash__unmark_assets(store);
-    ash__free_unmarked_assets(store);
-    release_tables(store);
-
-    for (uint32_t i = store->queries.count; i-- > 0;) {
-        ash__query_free(store, store->queries.items[i]);
-    }
+    ash__assets_release(store);
     ash__systems_release(store);
     ash__listeners_release(store);
-    ash__descriptors_release(store);
-    ash__pieces_release(store);
-    ash__archetypes_release(store);
+    ash__queries_release(store);
+    ash__spawner_release(store);
+    ash__applier_release(store);
+    ash__tables_release(store);
+    ash__groups_release(store);
     ash__types_release(store);
 
-    ash__sheet_release(&store->index);
-    ash__sheet_release(&store->groups);
-    ash__free_outgrown(&store->book);
-    release_lists(store);
+    ash__queue_release(&store->main);
+    ash__free_outgrown(&store->dirty);
+    ash_list_release(&allocator, &store->extensions);
+    ash_list_release(&allocator, &store->inputs.all);
+    ash_bytes_release(&store->inputs.values);
+    ash_list_release(&allocator, &store->presentation.corrections);
+    ash_bytes_release(&store->presentation.values);
     ash_release(&allocator, store, 1, sizeof *store);
 }
 
@@ -247,32 +114,34 @@ const ash_allocator *ash_world_allocator(const ash_world *world) {
 ash_stats ash_world_stats(const ash_world *world) {
     const ash__store *store = world->store;
     ash_stats stats = {.entities = store->globals.entity_count,
-                       .tables = store->tables_by_key.count,
-                       .assets = store->assets.count,
-                       .bytes = ash__history_bytes(store)};
+                       .tables = store->tables.by_key.count,
+                       .assets = store->assets.by_id.count};
 
-    for (uint32_t index = 1; index < store->groups.count; index++) {
+    for (uint32_t i = 0; i < store->history.capacity; i++) {
+        stats.bytes += store->history.ring[i].undone_rows.capacity;
+    }
+    for (uint32_t index = 1; index < store->groups.storage.count; index++) {
         stats.groups += ash__group_rows(store)[index].alive;
     }
-    for (const ash__sheet *sheet = store->book.newest; sheet; sheet = sheet->older) {
-        stats.bytes += sheet->live.size + sheet->shadow.size;
+    for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        stats.bytes += storage->live.size + storage->shadow.size;
     }
     return stats;
 }
 
 void ash_go_cold(ash_world *world) {
     ash__store *store = world->store;
-    if (store->ticking) {
+    if (store->ticker.ticking) {
         ash__report_mistake(store, "ash_go_cold works only between ticks");
         return;
     }
 
-    /* Stamping moves a sheet to the front, behind the walk. */
-    for (ash__sheet *sheet = store->book.newest, *older; sheet; sheet = older) {
-        older = sheet->older;
-        ash__stamp_whole(sheet, sheet->columns);
-        if (sheet->owner == ASH__TABLE_OWNER) {
-            ((ash__table *)(void *)sheet)->active_rows_valid = false;
+    /* Stamping moves a storage to the front, behind the walk. */
+    for (ash__storage *storage = store->dirty.newest, *older; storage; storage = older) {
+        older = storage->older;
+        ash__stamp_whole(storage, storage->columns);
+        if (storage->owner == ASH__TABLE_OWNER) {
+            ((ash__table *)(void *)storage)->active_rows_valid = false;
         }
     }
 
@@ -282,4 +151,110 @@ void ash_go_cold(ash_world *world) {
             attached->extension.forget(world, attached->memory);
         }
     }
+}
+
+/* ---- Compacting: freeing the tables and assets that neither the world nor a checkpoint needs ----
+ */
+
+/* A heap's free blocks are searched too, which can only keep an asset a little longer. */
+static void mark_assets_in_rows(ash__store *store, const ash__column *column, const void *rows,
+                                uint32_t count) {
+    if (column->content == ASH__VALUES) {
+        ash__mark_assets_in(store, column->type, rows, count);
+    }
+}
+
+/* Marks the assets, and the storages, that a shadow or an undo log refers to. */
+static void mark_what_checkpoints_need(ash__store *store) {
+    const ash__history *history = &store->history;
+    const uint32_t count = history->count;
+
+    for (ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        storage->marked = count > 0 && storage->shadow_count > 0;
+        for (uint32_t i = 0; storage->marked && i < storage->column_count; i++) {
+            mark_assets_in_rows(store, &storage->columns[i], storage->columns[i].shadow,
+                                storage->shadow_count);
+        }
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash__checkpoint *checkpoint = ash__checkpoint_at(history, i);
+
+        for (uint32_t u = 0; u < checkpoint->undos.count; u++) {
+            const ash__undo *undo = &checkpoint->undos.items[u];
+            undo->storage->marked = true;
+            if (undo->column) {
+                mark_assets_in_rows(store, undo->column,
+                                    checkpoint->undone_rows.data + undo->offset,
+                                    undo->rows.end - undo->rows.first);
+            }
+        }
+    }
+}
+
+/* Descriptors, waiting inputs and local components may name assets too. */
+static void mark_assets_outside_the_state(ash__store *store) {
+    for (uint32_t i = 0; i < store->spawner.descriptors.count; i++) {
+        const ash__descriptor *descriptor = store->spawner.descriptors.items[i].item;
+
+        for (uint32_t p = 0; p < descriptor->info.values.count; p++) {
+            const ash__spawn_part *part = &descriptor->parts[p];
+            ash__mark_assets_in(store, part->type, part->data,
+                                part->type->buffer ? part->count : 1);
+        }
+    }
+
+    for (uint32_t i = 0; i < store->inputs.all.count; i++) {
+        const ash_input *input = &store->inputs.all.items[i];
+        ash__mark_assets_in(store, ash__type_of(store, input->type), input->value, 1);
+    }
+
+    for (uint32_t i = 0; i < store->types.all.count; i++) {
+        const ash__type *type = store->types.all.items[i];
+        if (type->set.storage.local) {
+            ash__mark_assets_in(store, type, type->set.columns[ASH__VALUE_COLUMN].data,
+                                type->set.storage.count);
+        }
+    }
+}
+
+/* Each table's neighbour is reset as well, since that may be one that goes. */
+static void free_empty_tables(ash__store *store) {
+    ash__refresh_queries(store);
+
+    /* An empty table has no bits to tell of. */
+    for (ash__table **link = &store->tables.pending; *link;) {
+        if ((*link)->storage.count == 0) {
+            (*link)->pending = (ash__row_range){0, 0};
+            *link = (*link)->next_pending;
+        } else {
+            link = &(*link)->next_pending;
+        }
+    }
+
+    for (uint32_t group = 0; group < store->groups.caches.capacity; group++) {
+        const ash__table_list *tables = &store->groups.caches.items[group].tables;
+
+        for (uint32_t i = tables->count; i-- > 0;) {
+            tables->items[i]->neighbour = tables->items[i];
+            if (tables->items[i]->storage.count == 0 && !tables->items[i]->storage.marked) {
+                ash__table_destroy(store, tables->items[i]);
+            }
+        }
+    }
+    store->tables.moves++;
+}
+
+ash_status ash_compact(ash_world *world) {
+    ash__store *store = world->store;
+    ASH_TRY(ash__require_rest(world, "ash_compact", NULL));
+
+    ash__mark_named_assets(store);
+    mark_assets_outside_the_state(store);
+    mark_what_checkpoints_need(store);
+
+    ash__free_unmarked_assets(store);
+    free_empty_tables(store);
+    ash__finish_growing(&store->dirty);
+    return ASH_OK;
 }

@@ -1,0 +1,82 @@
+/* checkpoint.h: the ring of checkpoints.
+ *
+ * Every storage has a shadow: its rows at the newest checkpoint. Taking a checkpoint brings the
+ * changed pages of the shadows up to date, and keeps what they held as the undo log of the
+ * checkpoint before. A restore plays undo logs into the shadows, then copies changed pages back. */
+#ifndef ASH_CHECKPOINT_H
+#define ASH_CHECKPOINT_H
+
+#include "storage.h"
+
+/* The state that is in no storage. It is small enough to be copied and hashed whole. It has no
+ * padding. */
+typedef struct ash__globals {
+    uint64_t tick;
+    uint64_t seed;
+    uint32_t free_entity;
+    uint32_t entity_count;
+    uint32_t free_group;
+    uint32_t frozen;
+} ash__globals;
+
+/* Rows that a shadow held. With no column, it is the shadow's count instead, in `rows.end`. */
+typedef struct ash__undo {
+    ash__storage *storage;
+    ash__column *column;
+    ash__row_range rows;
+    size_t offset;
+} ash__undo;
+
+typedef struct ash__checkpoint {
+    uint64_t number;
+    ash__globals globals;
+    uint64_t presented_ticks;
+
+    /* Played backwards, these turn the next checkpoint's shadows into this one's. */
+    ASH_LIST(ash__undo) undos;
+    ash_bytes undone_rows;
+
+    /* For each extension in turn: a u64 size, then what it wrote, each padded to 16 bytes. */
+    ash_bytes host_state;
+} ash__checkpoint;
+
+typedef struct ash__history {
+    ash__checkpoint *ring; /* NULL until the first checkpoint. */
+    uint32_t capacity;
+    uint32_t first;
+    uint32_t count;
+    uint64_t last_number;
+    uint64_t shadowed_at; /* The shadows equal the live rows but for pages stamped after this. */
+
+    ash_bytes host_state; /* Being gathered for the next checkpoint. */
+    ash__entity_list removed;
+    ash__entity_list revived;
+} ash__history;
+
+/* From 0, the oldest. */
+static inline ash__checkpoint *ash__checkpoint_at(const ash__history *history, uint32_t index) {
+    const uint32_t at = history->first + index;
+    return &history->ring[at < history->capacity ? at : at - history->capacity];
+}
+
+/* Checkpoints are numbered from 1. With none, the newest is 0 and the oldest is the maximum. */
+static inline uint64_t ash__newest_checkpoint(const ash__history *history) {
+    return history->count ? ash__checkpoint_at(history, history->count - 1)->number : 0;
+}
+
+static inline uint64_t ash__oldest_checkpoint(const ash__history *history) {
+    return history->count ? ash__checkpoint_at(history, 0)->number : UINT64_MAX;
+}
+
+void ash__history_release(ash__store *store);
+
+/* Works out again what follows from the rows of storages that were rewritten after `since`. */
+void ash__rebuild_caches(ash__store *store, uint64_t since);
+
+/* After the entities have been replaced: unlinks the host objects of those that are gone, and
+ * links again those that checkpoint `number` brought back. After a load, that is 0, and
+ * every entity counts as gone. Reserve first. */
+bool ash__reserve_relinking(ash__store *store);
+void ash__relink(ash__store *store, uint64_t number);
+
+#endif

@@ -1,0 +1,18 @@
+/* load.h: reading a save, for those that hold one inside something else. */
+#ifndef ASH_LOAD_H
+#define ASH_LOAD_H
+
+#include "migrate.h"
+
+/* Checks the save that is all that remains of the reader, and reads as far as its state. */
+ash_status ash__open_save(ash__file *file, ash_save_info *info);
+
+/* Reads an opened save into a new world with the components of `store`, which the caller destroys
+ * even after a failure. Its assets go to `asset_holder`, unless that is NULL. */
+ash_status ash__read_staged(ash__file *file, const ash__store *store, ash_world *asset_holder,
+                            ash_world **staging);
+
+/* Opens, reads and adopts. */
+ash_status ash__load_file(ash_world *world, ash__file *file);
+
+#endif

@@ -1,0 +1,420 @@
+/* queue.c: queueing the changes that wait for a system to return. A command holds copies of all
+ * that it needs, and one that is refused leaves nothing in the queue. */
+#include "error.h"
+#include "lookup.h"
+
+/* ---- Overwrites: keeping a queued change from undoing a later one that acts at once ----
+ *
+ * An edit after a queued ash_set is given that set's value to work on: the queued value and the
+ * world's change places, and change back before the queue is applied. So listeners and host objects
+ * see the set as it was queued, with the edit in it. Where no call comes between, as with a write
+ * through a pointer that was taken earlier, a fingerprint shows the clash, and it is a mistake. */
+
+/* What a key is about, above the ids of components. */
+enum { ANY_OF_AN_ENTITY = 1 << 16, ANY_OF_A_GROUP };
+
+/* Never zero. The index alone is enough, since no slot is reused while commands wait. */
+static uint64_t key_of(uint32_t topic, uint64_t handle) {
+    return ((uint64_t)topic + 1) << 32 | (uint32_t)handle;
+}
+
+static ash__command *command_of(const ash_world *world, const ash__overwrite *overwrite) {
+    return (ash__command *)(void *)(world->queue.commands.data + overwrite->command);
+}
+
+/* Has a column only if the entity has a value of the type that this handle may look at. */
+static ASH__HOT ash__location find_value(const ash_world *world, ash_entity entity,
+                                         ash__type *type) {
+    const ash__location none = {NULL, NULL, 0};
+    const ash__location location = type ? ash__locate(world->store, entity, type) : none;
+    return location.storage ? location : none;
+}
+
+/* Other threads may be writing all but the rows that a piece is walking. */
+static bool may_read(const ash_world *world, ash__location location) {
+    if (!world->is_piece) {
+        return true;
+    }
+
+    const ash__slice *own = &world->walked;
+    return location.storage == &own->table->storage && location.row >= own->rows.first &&
+           location.row < own->rows.end;
+}
+
+/* Stands for the value as it is now, to show later whether anything wrote to it. */
+static ASH__HOT uint64_t fingerprint(ash__location location) {
+    const ash__type *type = location.column->type;
+    const void *cell = ash__cell(location.column, location.row);
+
+    if (type->buffer) {
+        const ash__buffer_span *span = cell;
+        return ash__hash_values(span->count, type, ash__span_elements(type, span), span->count);
+    }
+
+    /* Padding may change with no write to the value. A local component has no fields to go by. */
+    if (!type->packed && !type->only_floats && !location.storage->local) {
+        return ash__hash_values(0, type, cell, 1);
+    }
+    if (type->size > sizeof(uint64_t)) {
+        return ash__hash_bytes(0, cell, type->size);
+    }
+
+    uint64_t bytes = 0;
+    ash__copy_cell(&bytes, cell, type->size);
+    return bytes;
+}
+
+/* Returns the number of the last overwrite with this key, from 1, or 0. Few queues meet an edit,
+ * so the index is made only when it is needed. */
+static uint32_t last_with_key(ash_world *world, uint64_t key) {
+    for (; world->queue.indexed_count < world->queue.overwrites.count;
+         world->queue.indexed_count++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds pointers. */
+        void *number = (void *)((uintptr_t)world->queue.indexed_count + 1);
+
+        if (!ash__map_put(ash__allocator(world->store), &world->queue.last_overwrites,
+                          world->queue.overwrites.items[world->queue.indexed_count].key, number)) {
+            ash_require(world, ASH_NO_MEMORY);
+            return 0;
+        }
+    }
+    return (uint32_t)(uintptr_t)ash__map_get(&world->queue.last_overwrites, key);
+}
+
+/* Returns the last that touches the entity's value, or NULL. */
+static ash__overwrite *last_overwrite(ash_world *world, ash_entity entity, const ash__type *type) {
+    uint32_t last = last_with_key(world, key_of(type->id, entity.bits));
+
+    const uint32_t clear = last_with_key(world, key_of(ANY_OF_AN_ENTITY, entity.bits));
+    last = ASH_MAX(last, clear);
+
+    if (world->queue.reset_queued && !type->guarded && !type->set.storage.local) {
+        const uint32_t reset =
+            last_with_key(world, key_of(ANY_OF_A_GROUP, ash_group_of(world, entity).bits));
+        last = ASH_MAX(last, reset);
+    }
+    return last ? &world->queue.overwrites.items[last - 1] : NULL;
+}
+
+/* Returns the type if the entity has the component, and a queued command will remove it. */
+static const ash__type *doomed_type(ash_world *world, ash_entity entity,
+                                    const ash_component *component) {
+    ash__type *type = ash__type_of(world->store, component);
+    if (!find_value(world, entity, type).column) {
+        return NULL;
+    }
+
+    const ash__overwrite *last = last_overwrite(world, entity, type);
+    const ash__verb verb = last ? command_of(world, last)->verb : ASH__SET;
+    return verb == ASH__REMOVE || verb == ASH__CLEAR ? type : NULL;
+}
+
+/* Returns 0 for a set or a removal that touches no value. */
+static uint64_t study_change(ash_world *world, const ash__command *command, uint64_t *print) {
+    ash__type *type = ash__type_of(world->store, command->component);
+    const ash__location location = find_value(world, command->entity, type);
+    if (!type || !location.column || !may_read(world, location)) {
+        return 0;
+    }
+
+    if (command->verb == ASH__SET) {
+        if (!command->number && !doomed_type(world, command->entity, command->component)) {
+            return 0;
+        }
+        *print = fingerprint(location);
+    }
+    return key_of(type->id, command->entity.bits);
+}
+
+/* Looks at the command just put at that offset, and returns false when out of memory. */
+static bool note_overwrite(ash_world *world, size_t command) {
+    ash__overwrite overwrite = {.command = command};
+    const ash__command *queued = command_of(world, &overwrite);
+
+    if (queued->verb == ASH__SET || queued->verb == ASH__REMOVE) {
+        overwrite.key =
+            queued->component->size ? study_change(world, queued, &overwrite.fingerprint) : 0;
+    } else if (queued->verb == ASH__CLEAR) {
+        overwrite.key = key_of(ANY_OF_AN_ENTITY, queued->entity.bits);
+    } else if (queued->verb == ASH__RESET_GROUP) {
+        world->queue.reset_queued = true;
+        overwrite.key = queued->number ? key_of(ANY_OF_A_GROUP, queued->group.bits) : 0;
+    }
+    return overwrite.key == 0 ||
+           ash_list_push(ash__allocator(world->store), &world->queue.overwrites, overwrite);
+}
+
+/* Swaps the value in a queued set with the one in the world. */
+static void change_places(ash__command *set, ash__location location) {
+    unsigned char *queued = (unsigned char *)set + ash__padded(sizeof *set);
+    ash__swap(queued, ash__cell(location.column, location.row), location.column->size);
+    ash__stamp(location.storage, location.column, location.row);
+}
+
+/* Drops the set, so that the later write stays. */
+static ash_status refuse_clash(const ash_world *world, ash__command *set) {
+    const ash_entity entity = set->entity;
+    set->entity = ASH_NO_ENTITY;
+
+    return ash__mistake(world->store,
+                        "%s of entity %lu:%lu was written after an ash_set that is queued and "
+                        "would undo the write: use ash_edit in place of that ash_set",
+                        set->component->name, (unsigned long)ash__index_of(entity),
+                        (unsigned long)(entity.bits >> 32));
+}
+
+ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type) {
+    const char *name = type->component->name;
+    if (!type->set.storage.local) {
+        ASH_TRY(ash__require_author(world, name));
+    }
+
+    ash__overwrite *last = last_overwrite(world, entity, type);
+    ash__command *command = last ? command_of(world, last) : NULL;
+    if (command && command->verb == ASH__RESET_GROUP) {
+        return ash__mistake(
+            world->store,
+            "%s is edited after a queued ash_group_reset that would undo it: use ash_set", name);
+    }
+    if (!command || command->verb != ASH__SET || !command->entity.bits || last->lent) {
+        return ASH_OK;
+    }
+    if (type->buffer) {
+        return ash__mistake(world->store,
+                            "%s is edited after a queued change that would replace the buffer: "
+                            "replace its elements with ash_buffer_splice",
+                            name);
+    }
+
+    const ash__location location = find_value(world, entity, type);
+    if (location.column && fingerprint(location) != last->fingerprint) {
+        return refuse_clash(world, command);
+    }
+    if (location.column) {
+        change_places(command, location);
+        last->lent = true;
+    }
+    return ASH_OK;
+}
+
+void ash__resolve_overwrites(ash_world *world) {
+    /* Backwards, since a value may have been lent in place of one that was lent before. */
+    for (uint32_t i = world->queue.overwrites.count; i-- > 0;) {
+        const ash__overwrite *overwrite = &world->queue.overwrites.items[i];
+        ash__command *set = command_of(world, overwrite);
+        ash__type *type = set->verb == ASH__SET ? ash__type_of(world->store, set->component) : NULL;
+        const ash__location location = find_value(world, set->entity, type);
+
+        if (location.column && overwrite->lent) {
+            change_places(set, location);
+        } else if (location.column && fingerprint(location) != overwrite->fingerprint &&
+                   last_overwrite(world, set->entity, type) == overwrite) {
+            (void)refuse_clash(world, set);
+        }
+    }
+
+    for (; world->queue.indexed_count > 0; world->queue.indexed_count--) {
+        ash__map_remove(&world->queue.last_overwrites,
+                        world->queue.overwrites.items[world->queue.indexed_count - 1].key);
+    }
+    world->queue.overwrites.count = 0;
+    world->queue.reset_queued = false;
+}
+
+/* ---- Commands ---- */
+
+static void *put_padded(ash_bytes *queue, const void *data, size_t size) {
+    unsigned char *space = ash__put_space(queue, ash__padded(size));
+    return space && data ? memcpy(space, data, size) : space;
+}
+
+/* Ends a command that began at `start`. One that did not fit is taken back, and fails the tick. */
+static ash_status finish_command(ash_world *world, size_t start, ash_status status) {
+    if (world->queue.commands.failed || (status == ASH_OK && !note_overwrite(world, start))) {
+        status = ASH_NO_MEMORY;
+    }
+    if (status != ASH_OK) {
+        world->queue.commands.size = start;
+        world->queue.commands.failed = false;
+    }
+    if (status == ASH_NO_MEMORY) {
+        ash_require(world, ASH_NO_MEMORY);
+    }
+    return status;
+}
+
+/* Whether a command may be about this entity: one that lives, or that this piece has spawned. */
+static bool may_name(const ash_world *world, ash_entity entity) {
+    return entity.bits & ASH__PROVISIONAL
+               ? (entity.bits & ~ASH__PROVISIONAL) < world->queue.provisional_count
+               : ash_alive(world, entity);
+}
+
+/* Returns the state that a command changes, or NULL if it changes none. */
+static const char *state_changed_by(const ash__command *command) {
+    switch (command->verb) {
+    case ASH__SET:
+    case ASH__REMOVE:
+        return command->component && !(command->component->flags & ASH_LOCAL)
+                   ? command->component->name
+                   : NULL;
+    case ASH__SPAWN:
+    case ASH__DESPAWN:
+        return "which entities there are";
+    case ASH__CLEAR:
+        return "all of an entity's";
+    case ASH__SET_ACTIVE:
+        return "an active bit";
+    case ASH__SET_PARENT:
+        return "a parent";
+    case ASH__SET_GROUP:
+    case ASH__SET_PARKED:
+    case ASH__DESTROY_GROUP:
+    case ASH__RESET_GROUP:
+        return "a group";
+    case ASH__EMIT:
+        break;
+    }
+    return NULL;
+}
+
+static ash_status check_role(const ash_world *world, const ash__command *command) {
+    const char *state = world->deferrals & ASH__PRESENTING ? state_changed_by(command) : NULL;
+    return state ? ash__require_author(world, state) : ASH_OK;
+}
+
+/* Refuses now what is sure to be refused later. */
+static ash_status check_command(const ash_world *world, const ash__command *command) {
+    const ash__verb verb = command->verb;
+    ASH_TRY(check_role(world, command));
+    if (verb == ASH__EMIT || verb == ASH__SET_PARKED || verb == ASH__DESTROY_GROUP) {
+        return ASH_OK;
+    }
+    if (!may_name(world, command->entity) ||
+        (command->parent.bits && !may_name(world, command->parent))) {
+        return ASH_STALE;
+    }
+
+    if (verb == ASH__SET || verb == ASH__REMOVE) {
+        return command->component
+                   ? ash__check_change(world->store, command->entity, command->component)
+                   : ash__mistake(world->store, "the component is NULL");
+    }
+    return command->entity.bits == ASH_WORLD.bits ? ASH_INVALID : ASH_OK;
+}
+
+ash_status ash__queue(ash_world *world, ash__command command, const void *value) {
+    ASH_TRY(check_command(world, &command));
+
+    /* Adding what is about to be removed is setting its default, which an edit may then change. */
+    if (command.verb == ASH__SET && !value && world->queue.overwrites.count > 0) {
+        const ash__type *type = doomed_type(world, command.entity, command.component);
+        value = type && !type->buffer ? type->initial : NULL;
+    }
+
+    const size_t start = world->queue.commands.size;
+    command.number = value ? 1 : command.number;
+    put_padded(&world->queue.commands, &command, sizeof command);
+    if (value) {
+        put_padded(&world->queue.commands, value, command.component->size);
+    }
+    return finish_command(world, start, ASH_OK);
+}
+
+/* Copies the desc and its values. The pointers in the copies are stale, and only say whether there
+ * is data. */
+static ash_status put_desc(ash_world *world, const ash_spawn_desc *desc, uint32_t count) {
+    if (!ash__group_row_of(world->store, desc->group) ||
+        desc->descriptor.bits > world->store->spawner.descriptors.count) {
+        return ASH_STALE;
+    }
+
+    ash_spawn_desc counted = *desc;
+    counted.count = count;
+    counted.constant_arrays = false; /* The queue's copies are not. */
+    put_padded(&world->queue.commands, &counted, sizeof counted);
+
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        const ash_value *value = &desc->values.items[i];
+        if (!value->component) {
+            return ash__mistake(world->store, "the component is NULL");
+        }
+        ASH_TRY(ash__check_change(world->store, ASH_NO_ENTITY, value->component));
+        if (value->data && value->count && value->count != count &&
+            !(value->component->flags & ASH_BUFFER)) {
+            return ASH_INVALID;
+        }
+
+        put_padded(&world->queue.commands, value, sizeof *value);
+        put_padded(&world->queue.commands, value->data, ash__queued_size(value));
+    }
+    return ASH_OK;
+}
+
+/* Pieces run in any order, so they cannot take real handles. Theirs are made real in the order of
+ * the pieces. */
+static ash_status put_handles(ash_world *world, uint32_t count, ash_entity *out) {
+    if (count > world->store->settings.max_entities) {
+        return ASH_LIMIT;
+    }
+
+    ash_entity *handles = put_padded(&world->queue.commands, NULL, count * sizeof *handles);
+    if (!handles) {
+        return ASH_NO_MEMORY;
+    }
+
+    if (world->is_piece) {
+        for (uint32_t i = 0; i < count; i++) {
+            handles[i].bits = ASH__PROVISIONAL | world->queue.provisional_count++;
+        }
+    } else {
+        ASH_TRY(ash__reserve_entities(world->store, count, handles));
+    }
+
+    if (out) {
+        memcpy(out, handles, count * sizeof *handles);
+    }
+    return ASH_OK;
+}
+
+ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
+                            ash_entity *entities) {
+    const size_t start = world->queue.commands.size;
+    const ash__command command = {.verb = ASH__SPAWN};
+    ASH_TRY(check_role(world, &command));
+    put_padded(&world->queue.commands, &command, sizeof command);
+
+    const ash_status status = put_desc(world, desc, count);
+    return finish_command(world, start,
+                          status == ASH_OK ? put_handles(world, count, entities) : status);
+}
+
+ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
+                            uint32_t spawn_count) {
+    const size_t start = world->queue.commands.size;
+    const ash__command command = {.verb = ASH__RESET_GROUP, .group = group, .number = spawn_count};
+    ASH_TRY(check_role(world, &command));
+    put_padded(&world->queue.commands, &command, sizeof command);
+
+    ash_status status = ash__group_row_of(world->store, group) ? ASH_OK : ASH_STALE;
+    for (uint32_t i = 0; status == ASH_OK && i < spawn_count; i++) {
+        ash_spawn_desc desc = spawns[i];
+        desc.group = group;
+        status = put_desc(world, &desc, desc.count);
+    }
+    return finish_command(world, start, status);
+}
+
+void ash__queue_release(ash_world *world) {
+    ash_bytes_release(&world->queue.commands);
+    ash_list_release(ash__allocator(world->store), &world->queue.overwrites);
+    ash__map_release(ash__allocator(world->store), &world->queue.last_overwrites);
+}
+
+bool ash_deferred(const ash_world *world) {
+    return (world->deferrals & ~(uint32_t)ASH__PRESENTING) != 0;
+}
+
+void ash_defer(ash_world *world) {
+    world->deferrals++;
+}

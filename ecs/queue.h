@@ -1,0 +1,89 @@
+/* queue.h: the changes that wait for a system to return. queue.c writes them; apply.c reads them.
+ *
+ *     command   then, by its verb:
+ *       set, emit   the value, if `number` is 1
+ *       spawn       a desc, and `count` handles
+ *       reset       `number` descs
+ *     desc      ash_spawn_desc, then for each value: ash_value, and its data if it has any
+ *
+ * Everything is padded to 8 bytes. */
+#ifndef ASH_QUEUE_H
+#define ASH_QUEUE_H
+
+#include "component.h"
+
+/* Marks a handle that a parallel piece made up. The rest is its number within that piece. */
+#define ASH__PROVISIONAL (UINT64_C(1) << 63)
+
+typedef enum ash__verb {
+    ASH__SPAWN,
+    ASH__DESPAWN,
+    ASH__SET,
+    ASH__REMOVE,
+    ASH__CLEAR,
+    ASH__SET_ACTIVE,
+    ASH__SET_PARENT,
+    ASH__SET_GROUP,
+    ASH__SET_PARKED,
+    ASH__DESTROY_GROUP,
+    ASH__RESET_GROUP,
+    ASH__EMIT
+} ash__verb;
+
+typedef struct ash__command {
+    ash__verb verb;
+    uint32_t number; /* A flag, or the count of what follows it in the queue. */
+    ash_entity entity;
+    ash_entity parent;
+    ash_group group;
+    const ash_component *component;
+} ash__command;
+
+/* A queued command that will replace or remove a value that is in the world. */
+typedef struct ash__overwrite {
+    uint64_t key;
+    size_t command;       /* Its offset in the queue. */
+    uint64_t fingerprint; /* Of that value, when a set was queued. */
+    bool lent;            /* The set's value has changed places with it, for an edit. */
+} ash__overwrite;
+
+/* Each handle of the world has its own, so that parallel pieces share nothing. */
+typedef struct ash__command_queue {
+    bool reset_queued;
+    uint32_t provisional_count;
+    ash_bytes commands;
+
+    ASH_LIST(ash__overwrite) overwrites;
+    ash__map last_overwrites; /* By key, of the first `indexed_count`: its number, from 1. */
+    uint32_t indexed_count;
+} ash__command_queue;
+
+/* The room that anything takes in the queue. */
+static inline size_t ash__padded(size_t size) {
+    return (size + 7) / 8 * 8;
+}
+
+/* The bytes of data that follow a value of a desc. */
+static inline size_t ash__queued_size(const ash_value *value) {
+    const bool is_buffer = value->component->flags & ASH_BUFFER;
+    const size_t count = is_buffer ? value->count : ASH_MAX(value->count, 1);
+    return value->data ? count * value->component->size : 0;
+}
+
+/* `value` is NULL, or one of the command's component. */
+ash_status ash__queue(ash_world *world, ash__command command, const void *value);
+ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
+                            ash_entity *entities);
+ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
+                            uint32_t spawn_count);
+
+void ash__queue_release(ash_world *world);
+
+/* Comes before a value that the entity has is changed at once, while commands are queued or
+ * presentation is running. */
+ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type);
+
+/* Comes before the queue is applied. */
+void ash__resolve_overwrites(ash_world *world);
+
+#endif
