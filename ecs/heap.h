@@ -1,9 +1,9 @@
-/* heap_private.h: a binary heap in the caller's array. No item comes before its parent, so items[0]
+/* heap.h: a binary heap in the caller's array. No item comes before its parent, so items[0]
  * is the next to leave. It is all inline, so a constant `size` and `before` cost nothing. */
-#ifndef ASH_HEAP_PRIVATE_H
-#define ASH_HEAP_PRIVATE_H
+#ifndef ASH_HEAP_H
+#define ASH_HEAP_H
 
-#include "ecs/support.h"
+#include "support.h"
 
 /* A view of the array, made afresh for each call. Where `before` leaves no ties, the order in which
  * items leave does not depend on the order in which they came. */
