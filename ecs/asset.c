@@ -212,7 +212,7 @@ bool ash__list_marked_assets(ash__store *store) {
     return true;
 }
 
-void ash__assets_release(ash__store *store) {
+void ash__asset_store_release(ash__store *store) {
     ash__unmark_assets(store);
     ash__free_unmarked_assets(store);
     ash__map_release(ash__allocator(store), &store->assets.by_id);

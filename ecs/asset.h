@@ -11,13 +11,13 @@ typedef struct ash__asset {
     bool marked;
 } ash__asset;
 
-typedef struct ash__assets {
+typedef struct ash__asset_store {
     ash_registry kinds;
     ash__map by_id;
     ASH_LIST(ash__asset *) marked; /* As last listed. */
-} ash__assets;
+} ash__asset_store;
 
-void ash__assets_release(ash__store *store);
+void ash__asset_store_release(ash__store *store);
 
 /* Mark and sweep: unmark, mark what is wanted, then free the rest or list the marked. */
 void ash__unmark_assets(ash__store *store);

@@ -28,7 +28,7 @@ static bool create_history(ash__store *store) {
     }
 
     store->history =
-        (ash__history){.ring = ring, .capacity = capacity, .host_state.allocator = *allocator};
+        (ash__checkpoints){.ring = ring, .capacity = capacity, .host_state.allocator = *allocator};
     for (uint32_t i = 0; i < capacity; i++) {
         ring[i].undone_rows.allocator = *allocator;
         ring[i].host_state.allocator = *allocator;
@@ -36,9 +36,9 @@ static bool create_history(ash__store *store) {
     return true;
 }
 
-void ash__history_release(ash__store *store) {
+void ash__checkpoints_release(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
 
     for (uint32_t i = 0; i < history->capacity; i++) {
         ash_list_release(allocator, &history->ring[i].undos);
@@ -147,7 +147,7 @@ static void update_shadows(ash__store *store) {
     store->history.shadowed_at = ash__close_version(&store->dirty);
 }
 
-static void drop_oldest(ash__history *history) {
+static void drop_oldest(ash__checkpoints *history) {
     history->first = history->first + 1 < history->capacity ? history->first + 1 : 0;
     history->count--;
 }
@@ -165,7 +165,7 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     }
     ASH_TRY(gather_host_state(world, err));
 
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
     const bool replaces =
         history->count > 0 &&
         ash__checkpoint_at(history, history->count - 1)->globals.tick == store->globals.tick;
@@ -203,7 +203,7 @@ void ash_confirm(ash_world *world, uint64_t tick) {
         return;
     }
 
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
     while (history->count > 0 && ash__checkpoint_at(history, 0)->globals.tick < tick) {
         drop_oldest(history);
     }
@@ -214,7 +214,7 @@ void ash_confirm(ash_world *world, uint64_t tick) {
 
 /* Stamps what the undo logs from `target` on will rewrite, so that the stamps show all that the
  * restore changes before it changes anything. */
-static void stamp_undone_rows(const ash__history *history, uint32_t target) {
+static void stamp_undone_rows(const ash__checkpoints *history, uint32_t target) {
     for (uint32_t i = target; i < history->count; i++) {
         const ash__checkpoint *checkpoint = ash__checkpoint_at(history, i);
 
@@ -273,7 +273,7 @@ static void copy_back(ash__storage *storage, uint64_t since) {
 
 /* Every record that can differ lies in a changed page. */
 static bool reserve_report(ash__store *store) {
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
     const ash__storage *index = &store->index.storage;
     size_t most = 0;
 
@@ -287,7 +287,7 @@ static bool reserve_report(ash__store *store) {
 }
 
 static void fill_report(ash__store *store, ash_restore_report *report) {
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
     const ash__storage *index = &store->index.storage;
     const uint64_t *shadow = (const uint64_t *)(const void *)index->columns->shadow;
     *report = (ash_restore_report){history->removed.items, 0, history->revived.items, 0};
@@ -442,7 +442,7 @@ static void restore_host_state(ash_world *world, const ash__checkpoint *checkpoi
 ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *report,
                        ash_error *err) {
     ash__store *store = world->store;
-    ash__history *history = &store->history;
+    ash__checkpoints *history = &store->history;
     ASH_TRY(ash__require_rest(world, "ash_restore", err));
 
     uint32_t count = history->count;

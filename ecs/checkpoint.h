@@ -40,7 +40,7 @@ typedef struct ash__checkpoint {
     ash_bytes host_state;
 } ash__checkpoint;
 
-typedef struct ash__history {
+typedef struct ash__checkpoints {
     ash__checkpoint *ring; /* NULL until the first checkpoint. */
     uint32_t capacity;
     uint32_t first;
@@ -51,24 +51,24 @@ typedef struct ash__history {
     ash_bytes host_state; /* Being gathered for the next checkpoint. */
     ash__entity_list removed;
     ash__entity_list revived;
-} ash__history;
+} ash__checkpoints;
 
 /* From 0, the oldest. */
-static inline ash__checkpoint *ash__checkpoint_at(const ash__history *history, uint32_t index) {
+static inline ash__checkpoint *ash__checkpoint_at(const ash__checkpoints *history, uint32_t index) {
     const uint32_t at = history->first + index;
     return &history->ring[at < history->capacity ? at : at - history->capacity];
 }
 
 /* Checkpoints are numbered from 1. With none, the newest is 0 and the oldest is the maximum. */
-static inline uint64_t ash__newest_checkpoint(const ash__history *history) {
+static inline uint64_t ash__newest_checkpoint(const ash__checkpoints *history) {
     return history->count ? ash__checkpoint_at(history, history->count - 1)->number : 0;
 }
 
-static inline uint64_t ash__oldest_checkpoint(const ash__history *history) {
+static inline uint64_t ash__oldest_checkpoint(const ash__checkpoints *history) {
     return history->count ? ash__checkpoint_at(history, 0)->number : UINT64_MAX;
 }
 
-void ash__history_release(ash__store *store);
+void ash__checkpoints_release(ash__store *store);
 
 /* Works out again what follows from the rows of storages that were rewritten after `since`. */
 void ash__rebuild_caches(ash__store *store, uint64_t since);

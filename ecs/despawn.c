@@ -272,7 +272,7 @@ ash_status ash_despawn(ash_world *world, ash_entity entity) {
 static ash_status clear_as_guess(ash__store *store, ash_entity entity) {
     for (uint32_t i = 0; i < store->types.all.count; i++) {
         const ash_component *component = store->types.all.items[i]->component;
-        if (ash__travels(component) && ash_has_id(&store->main, entity, component)) {
+        if (ash__is_sent(component) && ash_has_id(&store->main, entity, component)) {
             ASH_TRY(ash_remove_id(&store->main, entity, component));
         }
     }

@@ -299,6 +299,10 @@ typedef struct ash_workers {
     void (*run)(void *user, void (*task)(void *context, uint32_t index), void *context,
                 uint32_t count);
     void *user;
+
+    /* Optional. A world calls it with true when it is created, and with false when it is destroyed,
+     * so that a pool can outlast every world that uses it. */
+    void (*hold)(void *user, bool held);
 } ash_workers;
 
 /* Called before and after each system and listener, for the host to read its own clock. */
@@ -775,8 +779,9 @@ ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash
  * happened in the game then, so one that plays a sound or an effect can return. */
 bool ash_restoring(const ash_world *world);
 
-/* Sets the timing hook, or clears it with NULL. */
-void ash_set_timing(ash_world *world, const ash_timing *timing);
+/* Sets the timing hook, or clears it with NULL. Returns the hook that it replaces, which is all
+ * zero if there was none, so that a tool can call that too and put it back. */
+ash_timing ash_set_timing(ash_world *world, const ash_timing *timing);
 
 /* ---- Ticks ----------------------------------------------------------------------------------- */
 

@@ -113,7 +113,7 @@ bool ash__is_upstreams(const ash__store *store, ash_entity entity) {
 
 /* Whether a guess may change the component there. */
 static bool may_guess(const ash__store *store, ash_entity entity, const ash_component *component) {
-    return ash__travels(component) || (component->flags & (ASH_TRANSIENT | ASH_LOCAL)) ||
+    return ash__is_sent(component) || (component->flags & (ASH_TRANSIENT | ASH_LOCAL)) ||
            !ash__is_upstreams(store, entity);
 }
 

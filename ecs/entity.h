@@ -15,7 +15,7 @@ typedef struct ash__guesses {
 } ash__guesses;
 
 /* Whether a server sends the component to its clients. */
-static inline bool ash__travels(const ash_component *component) {
+static inline bool ash__is_sent(const ash_component *component) {
     return (component->flags & (ASH_REPLICATED | ASH_RULE)) != 0;
 }
 

@@ -310,7 +310,7 @@ static void settle_events(ash__store *store, uint64_t final_before, bool cancel_
 }
 
 void ash__confirm_events(ash__store *store) {
-    const ash__history *history = &store->history;
+    const ash__checkpoints *history = &store->history;
     const ash__globals *earliest =
         history->count ? &ash__checkpoint_at(history, 0)->globals : &store->globals;
     settle_events(store, earliest->tick, false);

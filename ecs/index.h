@@ -14,7 +14,7 @@ enum { ASH__ROW_BITS = 26, ASH__TABLE_BITS = 20, ASH__LAST_GENERATION = (1 << 18
 /* Tables with no columns and no rows, so that a record always leads to some table. */
 enum { ASH__DEAD_TABLE = 0, ASH__UNPLACED_TABLE = 1, ASH__WORLD_TABLE = 2, ASH__FIRST_TABLE = 3 };
 
-static inline uint64_t ash__entity_record(uint32_t generation, uint32_t table, uint32_t row) {
+static inline uint64_t ash__make_record(uint32_t generation, uint32_t table, uint32_t row) {
     return ((uint64_t)generation << ASH__TABLE_BITS | table) << ASH__ROW_BITS | row;
 }
 
@@ -34,7 +34,7 @@ static inline uint32_t ash__record_row(uint64_t record) {
 static inline uint64_t ash__record_state(uint64_t record) {
     return ash__record_table(record) == ASH__DEAD_TABLE
                ? record
-               : ash__entity_record(ash__record_generation(record), ASH__UNPLACED_TABLE, 0);
+               : ash__make_record(ash__record_generation(record), ASH__UNPLACED_TABLE, 0);
 }
 
 static inline uint64_t ash__handle(uint32_t generation, uint32_t index) {
@@ -76,7 +76,7 @@ static ASH__HOT ash__table *ash__table_of(const ash__store *store, uint64_t reco
 static ASH__HOT void ash__place(ash__store *store, ash_entity entity, uint32_t table,
                                 uint32_t row) {
     ash__records(store)[ash__index_of(entity)] =
-        ash__entity_record((uint32_t)(entity.bits >> 32), table, row);
+        ash__make_record((uint32_t)(entity.bits >> 32), table, row);
     ash__stamp_at(&store->index.storage, &store->index.column, ash__index_of(entity),
                   store->dirty.now);
 }
@@ -144,8 +144,7 @@ static ASH__HOT void ash__place_all(ash__store *store, const ash_entity *entitie
 
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t index = ash__index_of(entities[i]);
-        records[index] =
-            ash__entity_record((uint32_t)(entities[i].bits >> 32), table, first_row + i);
+        records[index] = ash__make_record((uint32_t)(entities[i].bits >> 32), table, first_row + i);
 
         if (index / ASH__PAGE_ROWS != stamped_page) {
             stamped_page = index / ASH__PAGE_ROWS;
@@ -163,7 +162,7 @@ static inline void ash__free_handle(ash__store *store, ash_entity entity) {
         ash__records(store)[index] = 0;
     } else {
         ash__records(store)[index] =
-            ash__entity_record(generation + 1, ASH__DEAD_TABLE, store->globals.free_entity);
+            ash__make_record(generation + 1, ASH__DEAD_TABLE, store->globals.free_entity);
         store->globals.free_entity = index;
     }
 

@@ -163,7 +163,7 @@ void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query) {
 }
 
 void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
-                           ash__slice slice) {
+                           ash__table_slice slice) {
     it->world = world;
     it->user = whole->user;
     memcpy(&it->cursor, &whole->cursor, offsetof(struct ash__cursor, scratch));

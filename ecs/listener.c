@@ -160,7 +160,7 @@ static void notify_slices(ash__store *store, const ash__listener *listener, uint
     ash_iter it;
     begin_listener(store, listener, &it);
     for (uint32_t i = first; i < end; i++) {
-        const ash__slice *slice = &store->listeners.slices.items[i];
+        const ash__table_slice *slice = &store->listeners.slices.items[i];
         const ash_rows rows = {store->listeners.rows.items + slice->rows.first,
                                slice->rows.end - slice->rows.first};
 
@@ -173,8 +173,8 @@ static void notify_slices(ash__store *store, const ash__listener *listener, uint
 }
 
 static int compare_slices(const void *first, const void *second) {
-    const ash__slice *a = first;
-    const ash__slice *b = second;
+    const ash__table_slice *a = first;
+    const ash__table_slice *b = second;
     if (a->table != b->table) {
         return ash__compare_tables(&a->table, &b->table);
     }
@@ -200,10 +200,10 @@ static uint32_t list_entities(ash__store *store, const ash_entity *entities, uin
         return 0;
     }
 
-    ash__slice *slices = store->listeners.slices.items;
+    ash__table_slice *slices = store->listeners.slices.items;
     for (uint32_t i = 0; i < total; i++) {
         const uint64_t record = ash__record_of(store, entities[i]);
-        slices[i] = (ash__slice){ash__table_of(store, record), {ash__record_row(record), 0}};
+        slices[i] = (ash__table_slice){ash__table_of(store, record), {ash__record_row(record), 0}};
     }
     ash_sort(slices, total, sizeof *slices, compare_slices);
 
@@ -211,7 +211,7 @@ static uint32_t list_entities(ash__store *store, const ash_entity *entities, uin
     for (uint32_t i = 0; i < total; i++) {
         store->listeners.rows.items[i] = slices[i].rows.first;
         if (count == 0 || slices[count - 1].table != slices[i].table) {
-            slices[count++] = (ash__slice){slices[i].table, {i, i}};
+            slices[count++] = (ash__table_slice){slices[i].table, {i, i}};
         }
         slices[count - 1].rows.end++;
     }
@@ -376,10 +376,10 @@ static void notify_activity(ash__store *store) {
         return;
     }
 
-    ash__slice *slices = store->listeners.slices.items;
+    ash__table_slice *slices = store->listeners.slices.items;
     for (uint32_t i = 0; store->tables.pending;
          store->tables.pending = store->tables.pending->next_pending) {
-        slices[i++] = (ash__slice){store->tables.pending, {0, 0}};
+        slices[i++] = (ash__table_slice){store->tables.pending, {0, 0}};
     }
     ash_sort(slices, count, sizeof *slices, compare_slices);
 
@@ -389,7 +389,7 @@ static void notify_activity(ash__store *store) {
     for (uint32_t i = 0; i < count; i++) {
         ash__table *table = slices[i].table;
         slices[i].rows = list_flipped(store, table, true);
-        slices[count + i] = (ash__slice){table, list_flipped(store, table, false)};
+        slices[count + i] = (ash__table_slice){table, list_flipped(store, table, false)};
         table->pending = (ash__row_range){0, 0};
     }
 

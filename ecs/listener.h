@@ -9,14 +9,14 @@ typedef struct ash__listener {
     ash__query *query;
 } ash__listener;
 
-typedef struct ash__listeners {
+typedef struct ash__notifier {
     ASH_LIST(ash__listener) all; /* As added, which is the order that they are called in. */
 
     /* Scratch: the batches of one call. Each slice is a table, and its part of `rows`. */
     ash__slice_list slices;
     ASH_LIST(uint32_t) rows;
     ash__entity_list entities;
-} ash__listeners;
+} ash__notifier;
 
 void ash__listeners_release(ash__store *store);
 

@@ -13,9 +13,9 @@ typedef struct loader {
     ash__file *file;
     ash__store *staging;
     ash__layout_list layouts;
-    ASH_LIST(const ash__layout *) columns; /* Of the table being read. */
-    ash__type_list types;                  /* Those of them that are in tables now. */
-    ash__entity_list entities;             /* Of the table or set being read. */
+    ASH_LIST(const ash__saved_layout *) columns; /* Of the table being read. */
+    ash__type_list types;                        /* Those of them that are in tables now. */
+    ash__entity_list entities;                   /* Of the table or set being read. */
     ash_bytes values;
     bool past_members;
 } loader;
@@ -146,7 +146,7 @@ static ash_status read_groups(loader *load) {
 
 /* ---- Values ---- */
 
-static ash_status take_layout_number(loader *load, const ash__layout **layout) {
+static ash_status take_layout_number(loader *load, const ash__saved_layout **layout) {
     const uint32_t number = ash__take_u32(&load->file->reader);
     if (load->file->reader.failed || number >= load->layouts.count) {
         return ash__bad_file(load->file, "there is no component %u", (unsigned)number);
@@ -156,7 +156,7 @@ static ash_status take_layout_number(loader *load, const ash__layout **layout) {
     return ASH_OK;
 }
 
-static ash_status take_packed(loader *load, const ash__layout *layout, uint32_t count,
+static ash_status take_packed(loader *load, const ash__saved_layout *layout, uint32_t count,
                               const unsigned char **packed) {
     const uint64_t size = (uint64_t)count * layout->packed_size;
     *packed = ash__take(&load->file->reader, (size_t)ASH_MIN(size, SIZE_MAX));
@@ -167,7 +167,7 @@ static ash_status take_packed(loader *load, const ash__layout *layout, uint32_t 
 
 /* Reads a value for each of load->entities and gives it to them, wherever it is stored now. With
  * no `type` it only steps over them. */
-static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__type *type) {
+static ash_status read_by_entity(loader *load, const ash__saved_layout *layout, ash__type *type) {
     for (uint32_t i = 0; i < load->entities.count; i++) {
         const uint32_t count = layout->is_buffer ? ash__take_u32(&load->file->reader) : 1;
         const unsigned char *packed;
@@ -196,7 +196,7 @@ static ash_status read_by_entity(loader *load, const ash__layout *layout, ash__t
     return ASH_OK;
 }
 
-static ash_status read_into_column(loader *load, const ash__layout *layout,
+static ash_status read_into_column(loader *load, const ash__saved_layout *layout,
                                    const ash__column *column, uint32_t first_row) {
     const unsigned char *packed;
     ASH_TRY(take_packed(load, layout, load->entities.count, &packed));
@@ -229,7 +229,7 @@ static ash_status find_table(loader *load, ash__table **table) {
     types->count = load->columns.count = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        const ash__layout *layout;
+        const ash__saved_layout *layout;
         ASH_TRY(take_layout_number(load, &layout));
 
         ash__type *type = layout->type;
@@ -295,7 +295,7 @@ static ash_status read_table(loader *load) {
     ASH_TRY(read_rows(load, table));
 
     for (uint32_t i = 0; i < load->columns.count; i++) {
-        const ash__layout *layout = load->columns.items[i];
+        const ash__saved_layout *layout = load->columns.items[i];
         ash__type *type = layout->type;
         const uint32_t number = type ? ash__column_number(table, type) : ASH__LACKS;
         const ash__column *column = &table->columns[number];
@@ -347,7 +347,7 @@ static ash_status read_added(loader *load, ash__type *type) {
     return ASH_OK;
 }
 
-static ash_status read_removed(loader *load, const ash__layout *layout) {
+static ash_status read_removed(loader *load, const ash__saved_layout *layout) {
     ash__storage *removed = &layout->type->log->removed;
     const ash__column *values = &removed->columns[ASH__VALUE_COLUMN];
     const uint32_t count = load->entities.count;
@@ -363,7 +363,7 @@ static ash_status read_removed(loader *load, const ash__layout *layout) {
 
 static ash_status read_set(loader *load) {
     ash__store *staging = load->staging;
-    const ash__layout *layout;
+    const ash__saved_layout *layout;
     ASH_TRY(take_layout_number(load, &layout));
     const uint8_t role = ash__take_u8(&load->file->reader);
 

@@ -130,7 +130,7 @@ static bool has_saved_field(ash__file start, uint32_t count, const char *wanted)
 }
 
 /* Old names apply unless the save already has a new one, which shows that it came after. */
-static bool predates_renames(const ash__file *start, const ash__layout *layout) {
+static bool predates_renames(const ash__file *start, const ash__saved_layout *layout) {
     const ash_component *flat = layout->type->flat;
 
     for (uint32_t i = 0; i < flat->field_count; i++) {
@@ -154,7 +154,7 @@ static const ash_field *field_for(const ash_component *flat, const char *saved_n
     return ash_field_find(flat, saved_name, NULL);
 }
 
-static bool is_taken(const ash__layout *layout, uint32_t count, const ash_field *target) {
+static bool is_taken(const ash__saved_layout *layout, uint32_t count, const ash_field *target) {
     for (uint32_t i = 0; target->was && i < count; i++) {
         if (layout->fields[i].target == target) {
             return true;
@@ -163,8 +163,8 @@ static bool is_taken(const ash__layout *layout, uint32_t count, const ash_field 
     return false;
 }
 
-static ash_status match_field(const ash__file *file, const ash__layout *layout, uint32_t index,
-                              const char *name, bool by_old_names) {
+static ash_status match_field(const ash__file *file, const ash__saved_layout *layout,
+                              uint32_t index, const char *name, bool by_old_names) {
     const ash_component *flat = layout->type->flat;
     ash__saved_field *field = &layout->fields[index];
     const ash_field *target = field->target = field_for(flat, name, by_old_names);
@@ -194,7 +194,7 @@ static ash_status match_field(const ash__file *file, const ash__layout *layout, 
 
 /* Also finds whether the saved bytes are today's bytes, so that values can be copied whole. A bool
  * never is, since it must be checked. */
-static ash_status take_fields(ash__file *file, ash__layout *layout) {
+static ash_status take_fields(ash__file *file, ash__saved_layout *layout) {
     const ash__type *type = layout->type;
     const bool by_old_names = type && predates_renames(file, layout);
     layout->is_identical = type && type->packed_size == type->size;
@@ -226,7 +226,7 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
     char name[ASH_MAX_NAME + 1];
     ASH_TRY(ash__take_text(file, name, sizeof name));
 
-    ash__layout layout = {.type = ash__type_named(store, name)};
+    ash__saved_layout layout = {.type = ash__type_named(store, name)};
     layout.is_buffer = ash__take_u8(&file->reader);
     ASH_TRY(ash__take_count(file, 9, "fields", &layout.field_count));
 
@@ -260,7 +260,7 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
 
 void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts) {
     for (uint32_t i = 0; i < layouts->count; i++) {
-        const ash__layout *layout = &layouts->items[i];
+        const ash__saved_layout *layout = &layouts->items[i];
         ash_release(allocator, layout->fields, layout->field_count, sizeof *layout->fields);
     }
     ash_list_release(allocator, layouts);
@@ -302,7 +302,7 @@ static void unpack_field(const ash_field *from, const unsigned char *saved, cons
     ash__sanitize_field(to, bytes);
 }
 
-void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, size_t count,
+void ash__unpack_values(const ash__saved_layout *layout, const unsigned char *packed, size_t count,
                         void *values) {
     const ash__type *type = layout->type;
     if (count == 0 || type->size == 0) {

@@ -30,21 +30,21 @@ typedef struct ash__saved_field {
 } ash__saved_field;
 
 /* A saved component, and how its values become today's. */
-typedef struct ash__layout {
+typedef struct ash__saved_layout {
     ash__type *type; /* NULL if it is skipped. */
     bool is_buffer;
     bool is_identical; /* Its packed bytes are its bytes in memory. */
     size_t packed_size;
     ash__saved_field *fields;
     uint32_t field_count;
-} ash__layout;
+} ash__saved_layout;
 
-typedef ASH_LIST(ash__layout) ash__layout_list;
+typedef ASH_LIST(ash__saved_layout) ash__layout_list;
 
 /* Appends to the list, matching against the components of `store`. */
 ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts);
 void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts);
-void ash__unpack_values(const ash__layout *layout, const unsigned char *packed, size_t count,
+void ash__unpack_values(const ash__saved_layout *layout, const unsigned char *packed, size_t count,
                         void *values);
 
 #endif

@@ -176,6 +176,8 @@ static ash_status take_steps(installer *install, ash_error *err) {
     if (module->setup) {
         STEP(install, module->setup(world, install->self, err));
     }
+    find(world, module)->is_set_up = true;
+
     for (size_t i = 0; module->systems && (module->systems[i].name || module->systems[i].run);
          i++) {
         STEP(install, add_system(install, module->systems[i], err));
@@ -204,8 +206,14 @@ static ash_status run_install(installer *install, const void *settings, ash_erro
     const ash_module *module = install->module;
     ASH_TRY(check_module(module, settings, err));
 
-    install->self = memory_of(world, module);
-    if (install->self) {
+    const ash__attached *begun = find(world, module);
+    if (begun) {
+        install->self = begun->memory;
+
+        /* Settings that the module's setup refused can be put right. */
+        if (settings && !begun->is_set_up && !begun->installing) {
+            take_settings(module->settings, settings, install->self);
+        }
         ASH_TRY(check_settings(module, settings, install->self, err));
         return resume(install, err);
     }

@@ -84,7 +84,8 @@ typedef struct ash_module {
 
 /* Installs the module and those that it needs. `settings` may be NULL. Installing it again does
  * nothing, but is ASH_INVALID if `settings` differ from those in force. After a failure the steps
- * already taken stay, and another call takes the rest. Between ticks only. */
+ * already taken stay, and another call takes the rest, with new settings if the module's setup has
+ * yet to succeed. Between ticks only. */
 ash_status ash_install(ash_world *world, const ash_module *module, const void *settings,
                        ash_error *err);
 

@@ -36,7 +36,7 @@ static bool may_read(const ash_world *world, ash__location location) {
         return true;
     }
 
-    const ash__slice *own = &world->walked;
+    const ash__table_slice *own = &world->walked;
     return location.storage == &own->table->storage && location.row >= own->rows.first &&
            location.row < own->rows.end;
 }

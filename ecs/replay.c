@@ -298,7 +298,7 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash) {
 static ash_status submit_input(ash_replay *replay, ash__file *file) {
     const uint32_t number = ash__take_u32(&file->reader);
     const uint32_t player = ash__take_u32(&file->reader);
-    const ash__layout *layout =
+    const ash__saved_layout *layout =
         number < replay->layouts.count ? &replay->layouts.items[number] : NULL;
     const unsigned char *packed = layout ? ash__take(&file->reader, layout->packed_size) : NULL;
     if (!packed) {

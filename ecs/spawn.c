@@ -96,7 +96,7 @@ static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group
 
 static bool plan_travels(const ash__store *store) {
     for (uint32_t i = 0; i < store->spawner.plan.count; i++) {
-        if (ash__travels(store->spawner.plan.items[i].type->component)) {
+        if (ash__is_sent(store->spawner.plan.items[i].type->component)) {
             return true;
         }
     }

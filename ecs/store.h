@@ -24,6 +24,7 @@ typedef struct ash__attached {
     void *memory;
     uint32_t steps; /* Of a module's install, those taken. */
     bool installing;
+    bool is_set_up; /* Its setup has accepted the settings, which can no longer change. */
 } ash__attached;
 
 /* In a world's `deferrals`, above the count of ash_defer calls. One test of that word takes a call
@@ -39,9 +40,9 @@ struct ash_world {
     uint32_t deferrals; /* Calls go to the queue while this is not 0. */
     bool is_piece;
     ash__command_queue queue;
-    ash__row_range slices; /* A piece's share of the system's slices. */
-    ash__slice walked;     /* The one of them that it is walking. */
-    ash_error failure;     /* The first of this tick. */
+    ash__row_range slices;   /* A piece's share of the system's slices. */
+    ash__table_slice walked; /* The one of them that it is walking. */
+    ash_error failure;       /* The first of this tick. */
 };
 
 struct ash__store {
@@ -52,7 +53,7 @@ struct ash__store {
     ash__tables tables;
     ash__groups groups;
     ash__types types;
-    ash__assets assets;
+    ash__asset_store assets;
 
     /* What changes it. */
     ash__queries queries;
@@ -60,13 +61,13 @@ struct ash__store {
     ash__guesses guesses;
     ash__applier applier;
     ash__systems systems;
-    ash__listeners listeners;
+    ash__notifier listeners;
     ash__inputs inputs;
     ash__ticker ticker;
 
     /* What follows it. */
     ash__hasher hasher;
-    ash__history history;
+    ash__checkpoints history;
     ash__saver saver;
     ash__events *events;
     ash__presentation presentation;

@@ -354,7 +354,7 @@ static bool cut_into_pieces(ash__store *store, piece_job *job, uint32_t *count) 
                                     rows.end + ASH_MIN(room, table->storage.count - rows.end)};
             room -= rows.end - rows.first;
             if (!ash_list_push(ash__allocator(store), &store->systems.slices,
-                               (ash__slice){table, rows})) {
+                               (ash__table_slice){table, rows})) {
                 return false;
             }
             store->systems.pieces.items[*count - 1]->slices.end++;
@@ -378,7 +378,7 @@ static void look_at_handle(void *user, size_t offset) {
 /* Only the queue makes a piece's handles real, so one that was written to a column names nothing.
  */
 static void refuse_provisional_handles(const ash__store *store, const ash__query *query,
-                                       ash__slice slice) {
+                                       ash__table_slice slice) {
     for (const ash__term *term = query->terms; term->component; term++) {
         const uint32_t number = ash__column_number(slice.table, term->type);
         if (!(term->flags & ASH_TERM_WRITE) || number <= ASH__HAS_TAG || term->type->buffer) {

@@ -74,12 +74,12 @@ struct ash__table {
 };
 
 /* Some rows of one table, or of a list of its rows. */
-typedef struct ash__slice {
+typedef struct ash__table_slice {
     ash__table *table;
     ash__row_range rows;
-} ash__slice;
+} ash__table_slice;
 
-typedef ASH_LIST(ash__slice) ash__slice_list;
+typedef ASH_LIST(ash__table_slice) ash__slice_list;
 
 /* The entity index: a record for each entity slot. index.h has the layout. */
 typedef struct ash__index {

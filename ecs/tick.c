@@ -143,8 +143,10 @@ uint64_t ash_tick(const ash_world *world) {
     return world->store->globals.tick;
 }
 
-void ash_set_timing(ash_world *world, const ash_timing *timing) {
+ash_timing ash_set_timing(ash_world *world, const ash_timing *timing) {
+    const ash_timing replaced = world->store->ticker.timing;
     world->store->ticker.timing = timing ? *timing : (ash_timing){NULL, NULL, NULL};
+    return replaced;
 }
 
 static void take_role(ash__store *store, ash_role role) {

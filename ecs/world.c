@@ -17,6 +17,12 @@ static bool build_store(ash__store *store) {
     return true;
 }
 
+static void hold_workers(const ash_workers *workers, bool held) {
+    if (workers->hold) {
+        workers->hold(workers->user, held);
+    }
+}
+
 static uint32_t setting_or(uint32_t setting, uint32_t fallback) {
     return setting ? setting : fallback;
 }
@@ -48,6 +54,7 @@ ash_world *ash_world_create(const ash_world_desc *desc, ash_error *err) {
     store->presentation.values.allocator = settings.allocator;
     store->main = (ash_world){.store = store, .queue.commands.allocator = settings.allocator};
 
+    hold_workers(&settings.workers, true);
     if (!build_store(store)) {
         ash_world_destroy(&store->main);
         (void)ash_no_memory(err);
@@ -77,9 +84,9 @@ void ash_world_destroy(ash_world *world) {
         ash_release(&allocator, last.memory, 1, last.extension.size);
     }
 
-    ash__history_release(store);
+    ash__checkpoints_release(store);
     ash__events_destroy(store);
-    ash__assets_release(store);
+    ash__asset_store_release(store);
     ash__systems_release(store);
     ash__listeners_release(store);
     ash__queries_release(store);
@@ -96,6 +103,8 @@ void ash_world_destroy(ash_world *world) {
     ash_bytes_release(&store->inputs.values);
     ash_list_release(&allocator, &store->presentation.corrections);
     ash_bytes_release(&store->presentation.values);
+
+    hold_workers(&store->settings.workers, false);
     ash_release(&allocator, store, 1, sizeof *store);
 }
 
@@ -166,7 +175,7 @@ static void mark_assets_in_rows(ash__store *store, const ash__column *column, co
 
 /* Marks the assets, and the storages, that a shadow or an undo log refers to. */
 static void mark_what_checkpoints_need(ash__store *store) {
-    const ash__history *history = &store->history;
+    const ash__checkpoints *history = &store->history;
     const uint32_t count = history->count;
 
     for (ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {

@@ -67,10 +67,10 @@ static uint64_t play(ash_workers workers) {
 
 static void the_order_of_pieces_changes_neither_state_nor_events(void **state) {
     (void)state;
-    const uint64_t alone = play((ash_workers){NULL, NULL});
+    const uint64_t alone = play((ash_workers){.run = NULL});
 
     for (uint64_t seed = 1; seed <= 3; seed++) {
-        assert_int_equal(play((ash_workers){run_shuffled, &(ash_rng){seed}}), alone);
+        assert_int_equal(play((ash_workers){.run = run_shuffled, .user = &(ash_rng){seed}}), alone);
     }
 }
 
@@ -105,7 +105,8 @@ static void fail_with_first_hp(ash_iter *it) {
 static void the_first_piece_to_fail_by_order_gives_the_error(void **state) {
     (void)state;
     ash_rng rng = {2};
-    ash_world *world = fixture_world(&(ash_world_desc){.workers = {run_shuffled, &rng}});
+    ash_world *world =
+        fixture_world(&(ash_world_desc){.workers = {.run = run_shuffled, .user = &rng}});
     ash_error err;
     spawn_numbered(world, ASH_DEFAULT_GROUP, 9, NULL);
     add_system(world, .name = "fail", .run = fail_with_first_hp, .piece_rows = 1,
@@ -150,8 +151,24 @@ static void a_piece_is_told_of_a_provisional_handle_in_a_column_and_of_a_stray_w
     }
 }
 
+static void count_holders(void *holders, bool held) {
+    *(int *)holders += held ? 1 : -1;
+}
+
+static void a_world_holds_its_workers_for_as_long_as_it_lives(void **state) {
+    (void)state;
+    int holders = 0;
+    const ash_world_desc desc = {.workers = {.user = &holders, .hold = count_holders}};
+
+    ash_world *world = ash_world_create(&desc, NULL);
+    assert_int_equal(holders, 1);
+    ash_world_destroy(world);
+    assert_int_equal(holders, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_world_holds_its_workers_for_as_long_as_it_lives),
         cmocka_unit_test(the_order_of_pieces_changes_neither_state_nor_events),
         world_test(a_provisional_handle_becomes_real_in_queued_values),
         cmocka_unit_test(the_first_piece_to_fail_by_order_gives_the_error),

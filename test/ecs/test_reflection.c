@@ -269,6 +269,18 @@ static void the_sync_test_finds_an_integer_that_is_described_as_a_float(void **s
     assert_contains(err.message, "Axle seems to hold a negative integer");
 }
 
+typedef struct Debt {
+    int32_t owed;
+} Debt;
+
+ASH_COMPONENT(Debt, 0, ASH_FIELD_AS(Debt, owed, ASH_F32));
+
+static void registering_refuses_a_plain_integer_that_is_described_as_a_float(void **state) {
+    ash_error err;
+    assert_int_equal(ash_register(*state, ASH_ID(Debt), &err), ASH_INVALID);
+    assert_string_equal(err.message, "Debt.owed is an integer, but is described as a float");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_written_with_its_nesting_and_the_names_of_its_enums),
@@ -283,6 +295,7 @@ int main(void) {
         cmocka_unit_test(the_sync_test_finds_an_unlisted_member_that_a_tick_changes_or_reads),
         cmocka_unit_test(the_sync_test_lets_padding_hold_rubbish),
         world_test(the_sync_test_finds_an_integer_that_is_described_as_a_float),
+        world_test(registering_refuses_a_plain_integer_that_is_described_as_a_float),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,7 +41,7 @@ static void systems_run_by_phase_then_as_added_then_as_constrained(void **state)
     spawn_health(world, 1);
 
     run_ticks(world, 1);
-    ash_set_timing(world, NULL);
+    assert_ptr_equal(ash_set_timing(world, NULL).user, &log);
     run_ticks(world, 1);
     assert_string_equal(log.text, "in.create.a.b.c.d.clean.hear.out.");
 }
