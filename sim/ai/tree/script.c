@@ -523,7 +523,8 @@ static bool compare(const evaluation *at, uint16_t sign, const ash_tree_value *l
     double b = 0;
 
     if (left->type == ASH_TREE_TEXT && right->type == ASH_TREE_TEXT) {
-        a = strcmp(left->text, right->text);
+        const int order = strcmp(left->text, right->text);
+        a = order;
     } else if (left->type == ASH_TREE_ENTITY && right->type == ASH_TREE_ENTITY && equality) {
         a = left->entity.bits != right->entity.bits;
     } else if (!number_of(left, &a) || !number_of(right, &b)) {
