@@ -3,7 +3,7 @@
  * count of work are the same on every platform. */
 #include "sim/ai/pathfinder/search.h"
 
-#include "sim/base/heap_private.h"
+#include "ecs/heap.h"
 
 #include <stdlib.h>
 
