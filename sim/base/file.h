@@ -48,7 +48,10 @@ typedef struct ash_file_desc {
     bool truncate;    /* Start empty, and not after what the file holds. */
     bool sync;        /* Each put reaches the disk before it returns, and survives a power cut. */
     ash_allocator allocator;
-    bool exclusive; /* ASH_IO if it is open so already, in any process. WASI has no such lock. */
+
+    /* Be the file's only ash_file, in any process: whichever opens second is ASH_IO. WASI has no
+     * such lock. */
+    bool exclusive;
 } ash_file_desc;
 
 /* Returns NULL on failure. What is behind a descriptor such as /dev/stdout is never emptied. */

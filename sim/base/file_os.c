@@ -651,10 +651,16 @@ struct ash_file {
     char absolute[PATH_SPACE]; /* Still names the file once the process has changed its folder. */
 };
 
-/* The lock comes first, so that a file in use is not emptied. */
+/* The lock comes first, so that a file in use is not emptied. Other writers share one, and do
+ * without where the file system has none. */
 static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_error *err) {
-    if (desc->exclusive && lock_file(to->descriptor, true) != 0) {
-        return errno == EAGAIN ? in_use(err, desc->path) : refuse(err, desc->path, "lock", errno);
+    if (lock_file(to->descriptor, desc->exclusive) != 0) {
+        if (errno == EAGAIN) {
+            return in_use(err, desc->path);
+        }
+        if (desc->exclusive) {
+            return refuse(err, desc->path, "lock", errno);
+        }
     }
     if ((desc->truncate && cut_file(to->descriptor, 0) != 0) ||
         !seek(to->descriptor, 0, SEEK_END)) {

@@ -230,6 +230,7 @@ static void an_exclusive_file_has_one_writer_under_any_name(void **state) {
 
     assert_null(ash_file_open(&again, &err));
     assert_contains(err.message, "alias: in use");
+    assert_null(ash_file_open(&(ash_file_desc){.path = "held", .truncate = true}, NULL));
     assert_int_equal(ash_file_check_writable("alias", NULL), ASH_IO);
     assert_int_equal(ash_file_replace("held", "lost", 4, &err), ASH_IO);
     assert_contains(err.message, "held: in use");
