@@ -14,6 +14,12 @@ ASH_COMPONENT(ash_player_join, 0, ASH_FIELD(ash_player_join, name),
               ASH_FIELD(ash_player_join, frame), ASH_FIELD(ash_player_join, banner));
 ASH_COMPONENT(ash_player_leave, 0, ASH_FIELD(ash_player_leave, reason));
 
+/* A buffer resource, in ascending order. A world gets it with its first disconnection. */
+typedef struct ash__leaver {
+    uint32_t player;
+} ash__leaver;
+ASH_COMPONENT(ash__leaver, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash__leaver, player));
+
 typedef struct players {
     ash_query staying;
 } players;
@@ -52,6 +58,24 @@ uint32_t ash_player_next(ash_world *world, uint32_t player) {
     return id;
 }
 
+static int compare_leaver(const void *player, const void *leaver) {
+    return *(const uint32_t *)player > ((const ash__leaver *)leaver)->player;
+}
+
+/* Gives the place where the player is among the leavers, or belongs. */
+static bool find_leaver(const ash_world *world, uint32_t player, uint32_t *at) {
+    uint32_t count = 0;
+    const ash__leaver *leavers = ash_buffer_get(world, ASH_WORLD, ash__leaver, &count);
+
+    *at = (uint32_t)ash_lower_bound(&player, leavers, count, sizeof *leavers, compare_leaver);
+    return *at < count && leavers[*at].player == player;
+}
+
+bool ash_player_has_left(const ash_world *world, uint32_t player) {
+    uint32_t at;
+    return find_leaver(world, player, &at);
+}
+
 uint32_t ash_owner_of(const ash_world *world, ash_entity entity) {
     const ash_owner *owner = ash_get(world, entity, ash_owner);
     return owner ? owner->player : 0;
@@ -80,9 +104,18 @@ static ash_status join(ash_world *world, uint32_t id, const ash_player_join *wis
     return ash_spawn_many(world, &player, NULL);
 }
 
-static ash_status leave(ash_world *world, uint32_t id) {
+static ash_status leave(ash_world *world, uint32_t id, const ash_player_leave *input) {
     const ash_entity player = ash_player_find(world, id);
-    return player.bits ? ash_add(world, player, ash_player_leaving) : ASH_OK;
+    if (!player.bits) {
+        return ASH_OK;
+    }
+
+    uint32_t at;
+    if (input->reason == ASH_PLAYER_DISCONNECTED && !find_leaver(world, id, &at)) {
+        ASH_TRY(ash_add(world, ASH_WORLD, ash__leaver));
+        ASH_TRY(ash_buffer_splice(world, ASH_WORLD, ash__leaver, at, 0, &(ash__leaver){id}, 1));
+    }
+    return ash_add(world, player, ash_player_leaving);
 }
 
 /* Immediate, so that each input sees those before it: a player may leave and return in one tick. */
@@ -94,7 +127,7 @@ static void admit(ash_iter *it) {
         if (strcmp(input->type->name, ASH_ID(ash_player_join)->name) == 0) {
             ash_require(world, join(world, input->player, input->value));
         } else if (strcmp(input->type->name, ASH_ID(ash_player_leave)->name) == 0) {
-            ash_require(world, leave(world, input->player));
+            ash_require(world, leave(world, input->player, input->value));
         }
     }
 }
@@ -111,7 +144,7 @@ const ash_module ash_players_module = {
     .needs = ASH_NEEDS(&ash_name_module),
     .size = sizeof(players),
     .components = ASH_COMPONENTS(ash_player, ash_player_joined, ash_player_leaving, ash_owner,
-                                 ash_team, ash_player_join, ash_player_leave),
+                                 ash_team, ash_player_join, ash_player_leave, ash__leaver),
     .queries = ASH_QUERIES(
         ASH_QUERY(players, staying, .terms = {ASH_READ(ash_player), ASH_NONE(ash_player_leaving)})),
     .systems =

@@ -63,6 +63,10 @@ typedef struct ash_player_leave {
 } ash_player_leave;
 ASH_DECLARE(ash_player_leave);
 
+/* The reason with which a server submits a leave. The world remembers such players, so that a
+ * server can keep their numbers from strangers even after a load. */
+#define ASH_PLAYER_DISCONNECTED UINT32_MAX
+
 /* There are no settings yet: pass NULL. */
 typedef struct ash_players_desc ash_players_desc;
 
@@ -75,6 +79,9 @@ ash_entity ash_player_find(ash_world *world, uint32_t player);
 
 /* Returns the least id above `player` in the match, or 0 when there is none. Start from 0. */
 uint32_t ash_player_next(ash_world *world, uint32_t player);
+
+/* True once the player has left as ASH_PLAYER_DISCONNECTED, even if they have joined again. */
+bool ash_player_has_left(const ash_world *world, uint32_t player);
 
 /* Return 0 for an entity that is gone or lacks the component. */
 uint32_t ash_owner_of(const ash_world *world, ash_entity entity);

@@ -122,8 +122,26 @@ static void an_unknown_name_gets_the_nearest(void **state) {
     assert_contains(err.message, "did you mean \"north gate\"");
 }
 
+static void the_world_remembers_only_those_who_were_disconnected(void **state) {
+    static const uint32_t order[] = {7, 2, 5, 2};
+    ash_world *world = *state;
+    assert_ok(ash_players_install(world, NULL, NULL));
+
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        const uint32_t reason = order[i] == 5 ? 0 : ASH_PLAYER_DISCONNECTED;
+        assert_ok(ash_submit(world, order[i], ash_player_join, {.team = 1}));
+        assert_ok(ash_submit(world, order[i], ash_player_leave, {reason}));
+        run_sync_ticks(world, 1);
+    }
+
+    for (uint32_t player = 0; player < 9; player++) {
+        assert_int_equal(ash_player_has_left(world, player), player == 2 || player == 7);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        world_test(the_world_remembers_only_those_who_were_disconnected),
         world_test(a_join_makes_one_player_who_is_new_for_one_tick),
         world_test(a_leaver_takes_their_children_and_leaves_what_they_owned),
         world_test(a_player_may_leave_and_return_in_one_tick),
