@@ -2,6 +2,8 @@
  * other way round, so no kit can be taken twice. */
 #include "sim/rules/pickups.h"
 
+#include "sim/base/fault.h"
+
 static const ash_health_kit default_kit = {.share = 0.25F, .radius = 0.5F};
 static const ash_kit_spawner default_spawner = {.interval_ticks = 300,
                                                 .limit = 1,
@@ -22,8 +24,17 @@ ASH_COMPONENT(ash_collector, 0, ASH_FIELD(ash_collector, radius), ASH_FIELD(ash_
 ASH_COMPONENT(ash_kit_taken, 0, ASH_FIELD(ash_kit_taken, collector),
               ASH_FIELD_AS(ash_kit_taken, position, ASH_F32), ASH_FIELD(ash_kit_taken, amount));
 
+/* The systems' queries pass over an entity that lacks a component, so these pairs are checked. */
+static const ash_component *const requirements[][2] = {
+    {ASH_ID(ash_health_kit), ASH_ID(ash_transform)},
+    {ASH_ID(ash_kit_spawner), ASH_ID(ash_transform)},
+    {ASH_ID(ash_collector), ASH_ID(ash_transform)},
+    {ASH_ID(ash_collector), ASH_ID(ash_health)},
+};
+
 typedef struct pickups {
     ash_query collectors;
+    ash_query incomplete[ASH_COUNT_OF(requirements)];
 } pickups;
 
 /* ---- Spawning and drifting ---- */
@@ -142,14 +153,48 @@ static void collect(ash_iter *it) {
     }
 }
 
+/* ---- The module ---- */
+
+/* Each is reported once, since the fault takes it out of the queries. */
+static void report_incomplete(ash_iter *tick) {
+    const pickups *self = tick->user;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(requirements); i++) {
+        for (ash_iter it = ash_iterate(tick->world, self->incomplete[i]); ash_next(&it);) {
+            ash_error error;
+            ash_error_set(&error, ASH_INVALID, "%s does nothing without %s",
+                          requirements[i][0]->name, requirements[i][1]->name);
+            ASH_EACH(&it, row) {
+                ash_fault_report(tick->world, it.entities[row], "pickups", &error);
+            }
+        }
+    }
+}
+
+static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
+    pickups *self = memory;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(requirements); i++) {
+        const ash_query_desc desc = {.terms = {{requirements[i][0], 0},
+                                               {requirements[i][1], ASH_TERM_NONE},
+                                               ASH_NONE(ash_faulted)}};
+        self->incomplete[i] = ash_query_create(world, &desc, err);
+        if (!self->incomplete[i].bits) {
+            return err->status;
+        }
+    }
+    return ASH_OK;
+}
+
 const ash_module ash_pickups_module = {
     .name = "pickups",
-    .needs = ASH_NEEDS(&ash_motion_module, &ash_health_module),
+    .needs = ASH_NEEDS(&ash_motion_module, &ash_health_module, &ash_faults_module),
     .size = sizeof(pickups),
     .components = ASH_COMPONENTS(ash_health_kit, ash_kit_spawner, ash_collector, ash_kit_taken),
     .queries = ASH_QUERIES(ASH_QUERY(
         pickups, collectors,
         .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)})),
+    .setup = set_up,
     .systems = ASH_SYSTEMS({.name = "pickups.spawn",
                             .run = spawn,
                             .query.terms = {ASH_WRITE(ash_kit_spawner), ASH_READ(ash_transform)},
@@ -161,7 +206,8 @@ const ash_module ash_pickups_module = {
                            {.name = "pickups.collect",
                             .run = collect,
                             .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)},
-                            .after = {"motion.integrate"}}),
+                            .after = {"motion.integrate"}},
+                           {.name = "pickups.check", .run = report_incomplete}),
 };
 
 ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err) {

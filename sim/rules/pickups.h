@@ -6,7 +6,8 @@
  *                    ASH_VALUE(ash_collector, {.radius = 1}));
  *
  * "pickups.spawn" runs in ASH_CREATE. In ASH_UPDATE, "pickups.turn" runs before motion and
- * "pickups.collect" after it.
+ * "pickups.collect" after it. "pickups.check" reports a kit, spawner or collector that lacks a
+ * component that it needs, as a fault of sim/base/fault.h.
  */
 #ifndef ASH_PICKUPS_H
 #define ASH_PICKUPS_H
@@ -62,7 +63,7 @@ ASH_DECLARE(ash_kit_taken);
 /* There are no settings yet: pass NULL. */
 typedef struct ash_pickups_desc ash_pickups_desc;
 
-/* Installs motion and health too. Installing again changes nothing. */
+/* Installs motion, health and faults too. Installing again changes nothing. */
 ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err);
 extern const ash_module ash_pickups_module;
 

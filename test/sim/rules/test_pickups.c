@@ -1,6 +1,6 @@
 /* test_pickups.c: health kits. */
 #include "sim/rules/pickups.h"
-#include "test/support/test.h"
+#include "test/sim/base/faults.h"
 
 static ash_world *installed(void **state) {
     assert_ok(ash_pickups_install(*state, NULL, NULL));
@@ -101,12 +101,26 @@ static void a_spawner_keeps_to_its_interval_limit_and_disc(void **state) {
     assert_int_equal(ash_count(world, kits), 2);
 }
 
+static void one_that_lacks_a_component_is_a_fault_once(void **state) {
+    ash_world *world = installed(state);
+
+    ash_spawn_with(world, ASH_DEFAULT(ash_kit_spawner));
+    assert_tick_faults(world, "ash_kit_spawner does nothing without ash_transform");
+    ash_spawn_with(world, ASH_DEFAULT(ash_health_kit));
+    assert_tick_faults(world, "ash_health_kit does nothing without ash_transform");
+    ash_spawn_with(world, ASH_DEFAULT(ash_collector), ASH_DEFAULT(ash_health));
+    assert_tick_faults(world, "ash_collector does nothing without ash_transform");
+    ash_spawn_with(world, ASH_DEFAULT(ash_collector), ASH_DEFAULT(ash_transform));
+    assert_tick_faults(world, "ash_collector does nothing without ash_health");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_kit_touched_by_two_heals_the_nearer_once),
         world_test(the_unhurt_the_dead_and_the_distant_leave_a_kit),
         world_test(a_kit_drifts_and_turns_round_on_its_timer),
         world_test(a_spawner_keeps_to_its_interval_limit_and_disc),
+        world_test(one_that_lacks_a_component_is_a_fault_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
