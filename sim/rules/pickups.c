@@ -106,8 +106,26 @@ static void turn(ash_iter *it) {
 
 /* ---- Collecting ---- */
 
+/* Returns how near a collector came to a kit, given where it ended and how far it moved, both
+ * relative to the kit. A step longer than `reach` could jump the kit, so all of it counts. A
+ * shorter one can miss only by a graze, and only its end counts, as recordings expect. */
+static float closest_approach(ash_vec3 end, ash_vec3 step, float reach) {
+    const float length_squared = ash_vec3_dot(step, step);
+    if (length_squared > reach * reach) {
+        const float back = ash_clamp(ash_vec3_dot(end, step) / length_squared, 0, 1);
+        end = ash_vec3_sub(end, ash_vec3_scale(step, back));
+    }
+    return ash_vec3_length(end);
+}
+
+static ash_vec3 step_of(const ash_iter *it, size_t row) {
+    const ash_velocity *velocity = ash_read(it, ash_velocity);
+    return velocity ? ash_vec3_scale(velocity[row].linear, ash_tick_seconds(it->world))
+                    : ash_vec3_make(0, 0, 0);
+}
+
 static ash_entity nearest_collector(ash_world *world, ash_query collectors, ash_vec3 position,
-                                    float radius) {
+                                    ash_vec3 step, float radius) {
     ash_entity nearest = ASH_NO_ENTITY;
     float least = FLT_MAX;
 
@@ -117,10 +135,14 @@ static ash_entity nearest_collector(ash_world *world, ash_query collectors, ash_
         const ash_health *health = ash_read(&it, ash_health);
 
         ASH_EACH(&it, row) {
-            const bool hurt = health[row].current > 0 && health[row].current < health[row].maximum;
-            const float distance = ash_vec3_distance(transform[row].position, position);
+            if (health[row].current <= 0 || health[row].current >= health[row].maximum) {
+                continue;
+            }
 
-            if (hurt && distance <= radius + collector[row].radius && distance < least) {
+            const float reach = radius + collector[row].radius;
+            const float distance = closest_approach(ash_vec3_sub(transform[row].position, position),
+                                                    ash_vec3_sub(step_of(&it, row), step), reach);
+            if (distance <= reach && distance < least) {
                 least = distance;
                 nearest = it.entities[row];
             }
@@ -138,7 +160,7 @@ static void collect(ash_iter *it) {
     ASH_EACH(it, row) {
         const ash_vec3 position = transform[row].position;
         const ash_entity taker =
-            nearest_collector(world, self->collectors, position, kit[row].radius);
+            nearest_collector(world, self->collectors, position, step_of(it, row), kit[row].radius);
         if (!taker.bits) {
             continue;
         }
@@ -191,9 +213,9 @@ const ash_module ash_pickups_module = {
     .needs = ASH_NEEDS(&ash_motion_module, &ash_health_module, &ash_faults_module),
     .size = sizeof(pickups),
     .components = ASH_COMPONENTS(ash_health_kit, ash_kit_spawner, ash_collector, ash_kit_taken),
-    .queries = ASH_QUERIES(ASH_QUERY(
-        pickups, collectors,
-        .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform), ASH_READ(ash_health)})),
+    .queries = ASH_QUERIES(ASH_QUERY(pickups, collectors,
+                                     .terms = {ASH_READ(ash_collector), ASH_READ(ash_transform),
+                                               ASH_READ(ash_health), ASH_OPTIONAL(ash_velocity)})),
     .setup = set_up,
     .systems = ASH_SYSTEMS({.name = "pickups.spawn",
                             .run = spawn,
@@ -205,7 +227,8 @@ const ash_module ash_pickups_module = {
                             .before = {"motion.integrate"}},
                            {.name = "pickups.collect",
                             .run = collect,
-                            .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform)},
+                            .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform),
+                                            ASH_OPTIONAL(ash_velocity)},
                             .after = {"motion.integrate"}},
                            {.name = "pickups.check", .run = report_incomplete}),
 };

@@ -114,6 +114,24 @@ static void one_that_lacks_a_component_is_a_fault_once(void **state) {
     assert_tick_faults(world, "ash_collector does nothing without ash_health");
 }
 
+static void a_fast_collector_takes_the_kits_that_it_passes_through(void **state) {
+    ash_world *world = installed(state);
+    const ash_entity racer = spawn_collector(world, -5, 10);
+    assert_ok(ash_set(world, racer, ash_velocity, {.linear.x = 10 / ash_tick_seconds(world)}));
+
+    const ash_vec3 places[] = {{0, 1.4F, 0}, {0, 1.6F, 0}, {-7, 0, 0}, {7, 0, 0}};
+    ash_entity kits[COUNT_OF(places)];
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        kits[i] = spawn_kit(world);
+        ash_edit(world, kits[i], ash_transform)->position = places[i];
+    }
+    run_sync_ticks(world, 1);
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        assert_int_equal(ash_alive(world, kits[i]), i > 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_kit_touched_by_two_heals_the_nearer_once),
@@ -121,6 +139,7 @@ int main(void) {
         world_test(a_kit_drifts_and_turns_round_on_its_timer),
         world_test(a_spawner_keeps_to_its_interval_limit_and_disc),
         world_test(one_that_lacks_a_component_is_a_fault_once),
+        world_test(a_fast_collector_takes_the_kits_that_it_passes_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
