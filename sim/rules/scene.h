@@ -142,6 +142,9 @@ typedef struct ash_asset_loader {
      * An instance is an entity whose `instance` component names the asset. */
     ash_asset_weight (*weigh)(ash_world *world, ash_asset asset);
     const ash_component *instance;
+
+    /* An instance whose asset is null is an error, unless it has a baker that could supply one. */
+    bool asset_required;
 } ash_asset_loader;
 
 /* Installs scenes if need be. Adding it twice is harmless, and another loader of the same kind is

@@ -139,9 +139,9 @@ static ash_asset_weight weigh_graph(ash_world *world, ash_asset asset) {
 }
 
 static const ash_asset_loader loaders[] = {
-    {"blueprint", ".vox", load_blueprint, weigh_blueprint, ASH_ID(ash_machine)},
-    {"tree", ".xml", load_tree, weigh_tree, ASH_ID(ash_tree_agent)},
-    {"graph", ".json", load_graph, weigh_graph, ASH_ID(ash_script)},
+    {"blueprint", ".vox", load_blueprint, weigh_blueprint, ASH_ID(ash_machine), true},
+    {"tree", ".xml", load_tree, weigh_tree, ASH_ID(ash_tree_agent), false},
+    {"graph", ".json", load_graph, weigh_graph, ASH_ID(ash_script), false},
 };
 
 static ash_status add_loaders(ash_world *world, void *self, ash_error *err) {

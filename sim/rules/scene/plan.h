@@ -86,6 +86,7 @@ typedef struct ash__scene_plan {
     ash_registry asset_names;
     ash_registry object_ids; /* Of the map that is being imported. */
     uint32_t hints_given;
+    uint32_t missing_assets; /* The faults of instances with a null asset. */
 
     /* The draft is the values from `draft` on. It alone owns the data from `draft_data` on. */
     ASH_LIST(ash__scene_value) values;

@@ -329,6 +329,32 @@ static bool is_sent_by_server(const ash__scene_plan *plan, ash__scene_span value
     return false;
 }
 
+static bool has_baker(const ash__scene_plan *plan, ash__scene_span values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (plan->values.items[values.first + i].baker) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An asset that failed to load is null too, so this is silent after any other kind of fault. */
+static void require_asset(ash__scene_plan *plan, const ash__scene_entry *entry,
+                          const ash_component *instance) {
+    const void *value = ash__scene_value_get(plan, entry->values, instance);
+
+    for (uint32_t i = 0; value && i < instance->field_count; i++) {
+        const ash_field *field = &instance->fields[i];
+        if (field->type == ASH_ASSET && ash_field_bits(field, value, 0) == 0 &&
+            plan->report.count == plan->missing_assets && !has_baker(plan, entry->values)) {
+            ash_report_at(&plan->report, entry->json->place,
+                          "%s.%s must name an asset that this side loads", instance->name,
+                          field->name);
+            plan->missing_assets++;
+        }
+    }
+}
+
 void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
     ash_name *name = entry->name ? ash__scene_draft_edit(plan, ASH_ID(ash_name)) : NULL;
     if (name) {
@@ -345,7 +371,16 @@ void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry) {
         is_sent_by_server(plan, entry->values)) {
         entry->wanted = false;
     }
-    if (entry->wanted) {
-        ash__scene_charge_entity(plan, entry->values);
+    if (!entry->wanted) {
+        return;
     }
+
+    const ash_registry *loaders = &ash__scene_setup_of(plan->world)->loaders;
+    for (uint32_t i = 0; i < loaders->count; i++) {
+        const ash_asset_loader *loader = loaders->items[i].item;
+        if (loader->asset_required && loader->instance && !(loader->instance->flags & ASH_BUFFER)) {
+            require_asset(plan, entry, loader->instance);
+        }
+    }
+    ash__scene_charge_entity(plan, entry->values);
 }

@@ -81,12 +81,25 @@ static void the_faults_of_every_asset_come_in_one_pass(void **state) {
     assert_int_equal(self->error_count, 7);
 }
 
+static void a_machine_with_no_blueprint_is_refused_at_its_place(void **state) {
+    stage *self = *state;
+    const ash_entity scene =
+        stage_try(self, "{'entities': [{'components': {'ash_machine': {}}},\n"
+                        "{'components': {'ash_machine': {'blueprint': null}, 'ash_script': {}}}]}");
+
+    assert_int_equal(scene.bits, 0);
+    assert_contains(self->errors, "levels/a.json:1:15: ash_machine.blueprint must name an asset");
+    assert_contains(self->errors, "levels/a.json:2:1: ash_machine.blueprint must name an asset");
+    assert_int_equal(self->error_count, 2);
+}
+
 #define workshop_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down_stage)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         workshop_test(a_scene_makes_a_machine_that_runs_a_tree_and_a_graph),
         workshop_test(the_faults_of_every_asset_come_in_one_pass),
+        workshop_test(a_machine_with_no_blueprint_is_refused_at_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
