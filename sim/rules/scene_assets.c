@@ -89,21 +89,31 @@ static uint64_t buffer_bytes(uint64_t used) {
     return 2 * used;
 }
 
+/* An entry of a blackboard takes a slot, and a string too unless it is given a number. */
+static uint64_t entry_bytes(const char *value) {
+    enum { SLOT = 48 };
+    const char first = value[strspn(value, " -")];
+    return SLOT + (first >= '0' && first <= '9' ? 0 : ASH_MAX_TREE_TEXT + 1);
+}
+
 /* Errs on the high side: any attribute may name an entry, as may each ":=" of a script. */
 static ash_asset_weight weigh_tree(ash_world *world, ash_asset asset) {
-    enum { COMPILED_NODE = 320, COMPILED_ENTRY = 320, AGENT_NODE = 8, AGENT_ENTRY = 48 };
+    enum { COMPILED_NODE = 320, COMPILED_ENTRY = 320, AGENT_NODE = 8 };
     uint32_t nodes = 0;
     uint64_t entries = 0;
+    uint64_t blackboard = 0;
 
     for (const ash_tree_node *node; (node = ash_tree_node_at(world, asset, nodes)); nodes++) {
-        for (uint32_t i = 0; i < node->attribute_count; i++, entries++) {
-            for (const char *at = node->attributes[i].value; (at = strstr(at, ":=")); at++) {
-                entries++;
+        for (uint32_t i = 0; i < node->attribute_count; i++) {
+            for (const char *at = node->attributes[i].value; at; entries++) {
+                blackboard += entry_bytes(at);
+                at = strstr(at, ":=");
+                at = at ? at + 2 : NULL;
             }
         }
     }
     return (ash_asset_weight){(uint64_t)nodes * COMPILED_NODE + entries * COMPILED_ENTRY,
-                              buffer_bytes((uint64_t)nodes * AGENT_NODE + entries * AGENT_ENTRY)};
+                              buffer_bytes((uint64_t)nodes * AGENT_NODE + blackboard)};
 }
 
 static void report_graph_fault(void *user, const ash_graph_fault *fault) {

@@ -181,6 +181,11 @@ static void the_memory_of_agents_and_of_scripts_counts(void **state) {
     assert_true(instances_fit("a.xml", tree, "'ash_tree_agent': {'tree': 'a'}", 150));
     assert_false(instances_fit("a.xml", tree, "'ash_tree_agent': {'tree': 'a'}", 300));
 
+    tree = numbered("<root BTCPP_format='4'><BehaviorTree ID='A'><Script code='a := 0",
+                    "; v# := &apos;x&apos;", "'/></BehaviorTree></root>");
+    assert_true(instances_fit("a.xml", tree, "'ash_tree_agent': {'tree': 'a'}", 40));
+    assert_false(instances_fit("a.xml", tree, "'ash_tree_agent': {'tree': 'a'}", 150));
+
     const char *graph = numbered("{'units': [], 'variables': {", "'v#': {'type': 'number'},", "}}");
     assert_true(instances_fit("a.json", graph, "'ash_script': 'a'", 50));
     assert_false(instances_fit("a.json", graph, "'ash_script': 'a'", 120));
