@@ -178,9 +178,6 @@ static ash_status extend(ash_journal *journal, const ash_bytes *bytes, ash_error
     if (bytes->failed) {
         return ash_no_memory(err);
     }
-    if (journal->is_torn) {
-        ASH_TRY(ash__file_cut(journal->file, journal->file_bytes, err));
-    }
 
     journal->is_torn = true;
     ASH_TRY(ash__file_write_at(journal->file, journal->file_bytes, bytes->data, bytes->size, err));
@@ -230,12 +227,29 @@ static ash_status compact(ash_journal *journal, ash_error *err) {
     return status;
 }
 
+/* Leaves a file that holds its header and whole records, and nothing else. */
+static ash_status repair(ash_journal *journal, ash_error *err) {
+    if (journal->has_spare) {
+        return compact(journal, err);
+    }
+
+    if (journal->file_bytes == 0) {
+        ASH_TRY(ash__file_write_at(journal->file, 0, file_header, sizeof file_header, err));
+        journal->file_bytes = sizeof file_header;
+    }
+    if (journal->is_torn) {
+        ASH_TRY(ash__file_cut(journal->file, journal->file_bytes, err));
+        journal->is_torn = false;
+    }
+    return ASH_OK;
+}
+
 static ash_status append(ash_journal *journal, uint64_t account, const void *data, size_t size,
                          ash_error *err) {
-    if (!journal->is_torn && !journal->has_spare) {
-        ASH_TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
-    }
-    if (journal->has_spare || journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
+    /* After the repair the file's size is known, so a change from outside always shows. */
+    ASH_TRY(repair(journal, err));
+    ASH_TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
+    if (journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
         ASH_TRY(compact(journal, err));
     }
 
@@ -296,23 +310,6 @@ static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_
     journal->has_spare = spare.data != NULL;
     journal->file_bytes = journal->has_spare ? file->size : end;
     journal->is_torn = journal->file_bytes < file->size;
-    return ASH_OK;
-}
-
-/* Leaves a file that holds its header and whole records, and nothing else. */
-static ash_status repair(ash_journal *journal, ash_error *err) {
-    if (journal->has_spare) {
-        return compact(journal, err);
-    }
-
-    if (journal->file_bytes == 0) {
-        ASH_TRY(ash__file_write_at(journal->file, 0, file_header, sizeof file_header, err));
-        journal->file_bytes = sizeof file_header;
-    }
-    if (journal->is_torn) {
-        ASH_TRY(ash__file_cut(journal->file, journal->file_bytes, err));
-        journal->is_torn = false;
-    }
     return ASH_OK;
 }
 

@@ -414,6 +414,24 @@ static void any_allocation_may_fail_and_no_order_is_lost(void **state) {
     ash_bytes_release(&good);
 }
 
+static void a_file_removed_after_a_failed_write_acknowledges_nothing_more(void **state) {
+    ash_bytes file = journal_after(0);
+    const opened self = open_forge();
+    (void)state;
+
+    signal(SIGXFSZ, SIG_IGN);
+    limit_file_size(file.size + 5);
+    const ash_status status = buy_wheel(self.forge, 1);
+    limit_file_size(RLIM_INFINITY);
+    assert_int_equal(status, ASH_IO);
+
+    assert_int_equal(remove(PATH), 0);
+    assert_int_equal(buy_wheel(self.forge, 1), ASH_IO);
+
+    close_forge(self);
+    ash_bytes_release(&file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_acknowledged_order_survives_a_kill_at_any_byte_of_the_next),
@@ -426,6 +444,7 @@ int main(void) {
         cmocka_unit_test(a_file_changed_from_outside_acknowledges_nothing_more),
         cmocka_unit_test(every_account_survives_a_crash_at_any_byte_of_compacting),
         cmocka_unit_test(any_allocation_may_fail_and_no_order_is_lost),
+        cmocka_unit_test(a_file_removed_after_a_failed_write_acknowledges_nothing_more),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
 }
