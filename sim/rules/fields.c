@@ -126,6 +126,7 @@ bool ash_json_field(ash_report *report, const ash_json *value, const ash_field *
     return all_read;
 }
 
+/* JSON allows a key twice, but one of the two values would be lost in silence. */
 static bool is_repeated(ash_report *report, const ash_json *object, const ash_json *item) {
     for (const ash_json *earlier = item; earlier > object->items;) {
         earlier--;
@@ -143,6 +144,8 @@ bool ash_json_component(ash_report *report, const ash_json *value, const ash_com
     if (!value) {
         return false;
     }
+
+    /* The short forms: a lone field's value in place of an object, and true for a tag. */
     if (component->field_count == 1 &&
         (value->type != ASH_JSON_OBJECT || !component->fields->name[0])) {
         return ash_json_field(report, value, component->fields, names, data);

@@ -39,7 +39,7 @@ typedef struct ash_amount {
     uint64_t count;
 } ash_amount;
 
-/* Each list of amounts ends at the first with no item. */
+/* Each list of amounts ends at the first entry whose item is empty. */
 typedef struct ash_recipe {
     char name[ASH_MAX_FORGE_NAME + 1];
     ash_station station;
@@ -95,8 +95,7 @@ typedef struct ash_ledger {
     void *user;
 } ash_ledger;
 
-/* The default ledger: a file of appended records, synced one by one. It needs journal.c and
- * sim/base/file_os.c. It locks the file. */
+/* The default ledger: a file of appended records, synced one by one. It locks the file. */
 typedef struct ash_journal ash_journal;
 
 typedef struct ash_journal_desc {
@@ -169,7 +168,7 @@ typedef struct ash_forge_client_desc {
 
 /* What the client knows. Only the calls below change it. */
 typedef struct ash_forge_view {
-    const ash_recipes *recipes; /* These two are NULL while dirty, as they are at first. */
+    const ash_recipes *recipes; /* These two are NULL until fetched, and again once marked dirty. */
     const ash_inventory *inventory;
     ash_order baskets[2]; /* By station. An accepted order empties its basket. */
     bool ordering;        /* An order is on its way, and its basket cannot change. */

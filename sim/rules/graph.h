@@ -55,12 +55,12 @@ typedef struct ash_graph_file {
     ash_source source; /* Its allocator is not used. */
     ash_files files;   /* Reaches the nested graphs that are files of their own. */
 
-    /* Optional. Told of every fault, up to 100; `err` gets the first. */
+    /* Optional. It is called for each fault, up to 100, and `err` gets the first. */
     void (*on_fault)(void *user, const ash_graph_fault *fault);
     void *user;
 
-    /* The entities that it names must exist already. If not set, they are looked for only when a
-     * script starts. */
+    /* If set, an entity that the graph names and the world lacks is a fault now. Otherwise names
+     * are looked up only when a script starts. */
     bool find_names;
 } ash_graph_file;
 
@@ -98,7 +98,7 @@ ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
                           ash_graph_value *value, ash_error *err);
 
 /* Makes an entity that has a transform into an area for on_area_entered and on_area_left: all that
- * lies within `radius` of the box. It notices the entities that have a transform and a team. */
+ * lies within `radius` of the box. It detects the entities that have a transform and a team. */
 typedef struct ash_area {
     ash_vec3 half_size;
     float radius;
@@ -114,8 +114,8 @@ typedef struct ash_signal {
 } ash_signal;
 ASH_DECLARE(ash_signal);
 
-/* From a system or a unit. Every script hears it once, the next time that "graph.run" starts.
- * ASH_INVALID in a world without this module. */
+/* Call it from a system or a unit. Every script receives it once, the next time that "graph.run"
+ * starts. ASH_INVALID in a world without this module. */
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
 
 /* What a unit of a running graph has done lately, for an editor. It is not state: ash_go_cold and

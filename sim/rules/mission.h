@@ -31,8 +31,8 @@ extern const ash_module ash_mission_module;
 /* Once the scene has loaded, reports what would otherwise go wrong only in play: an asset of the
  * wrong kind in a wave, agent or script, a setting that its tree lacks, a wave that is itself a
  * fighter, an unknown kind of objective, key frames out of order and sizes out of range. Unless the
- * report has faults already, it also tells of a missing model, position or route. Changes no state.
- */
+ * report has faults already, it also reports a missing model, position or route. It changes no
+ * state. */
 void ash_mission_check(ash_world *world, ash_report *report);
 
 /* The tag of the block kind "payload", for what an escorted machine carries. */
@@ -52,7 +52,8 @@ enum {
 
 /* Makes its entity a source of machines, which become its children. Each gets a copy of the
  * entity's other components, such as ash_weapon, ash_drive and ash_tree_setting, but not of its
- * name, transform, area or script. The fields here are what the wave itself must not have. */
+ * name, transform, area or script. The team, tree, script and health are fields here, because as
+ * components they would make the wave itself a fighter. */
 typedef struct ash_wave {
     ash_asset blueprint;
     ash_asset tree;   /* Optional. */

@@ -60,6 +60,7 @@ static uint32_t saturating_add(uint32_t value, int64_t change) {
     return sum < 0 ? 0 : sum > UINT32_MAX ? UINT32_MAX : (uint32_t)sum;
 }
 
+/* An entity with no health falls only when it is despawned. */
 static bool has_fallen(const ash_world *world, ash_entity entity) {
     const ash_health *health = ash_get(world, entity, ash_health);
     return health ? health->current <= 0 : !ash_alive(world, entity);
@@ -164,11 +165,14 @@ static void judge_extermination(ash_world *world, ash_entity entity, ash_objecti
 
 /* ---- Escort ---- */
 
+/* Measured over the ground, so a route needs no heights. */
 static bool has_reached(ash_vec3 position, const ash_escort_point *point) {
     position.z = point->position.z;
     return ash_vec3_distance(position, point->position) <= (point->radius > 0 ? point->radius : 1);
 }
 
+/* `count` is the index of the next point. The goal is read afresh, since a script may extend the
+ * route. */
 static void judge_escort(ash_world *world, ash_entity entity, ash_objective *objective) {
     const ash_entity target = ash_objective_target(entity, objective);
     if (has_fallen(world, target)) {
@@ -336,6 +340,7 @@ ash_status ash_match_end(ash_world *world, uint32_t winner, const char *outcome)
 
 /* ---- Judging ---- */
 
+/* The pose is a function of `elapsed` alone, so playing needs no state of its own. */
 static void play_key_frames(ash_world *world, ash_entity entity, const ash_objective *objective) {
     uint32_t count;
     const ash_key_frame *frames = ash_buffer_get(world, entity, ash_key_frame, &count);
@@ -396,6 +401,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
     play_key_frames(world, entity, objective);
     known->kind->judge(world, entity, objective);
 
+    /* The kind is judged first, so a win on the last tick counts. */
     if (objective->state == ASH_OBJECTIVE_ACTIVE && objective->time_limit > 0 &&
         objective->elapsed >= objective->time_limit) {
         objective->state = ASH_OBJECTIVE_FAILED;
@@ -404,6 +410,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
 }
 
 static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err) {
+    /* An earlier objective's kind may have despawned this one. */
     const ash_objective *before = ash_get(world, entity, ash_objective);
     if (!before) {
         return ASH_OK;

@@ -47,17 +47,18 @@ typedef enum ash_scene_side {
 } ash_scene_side;
 
 typedef struct ash_scene_file {
-    ash_source
-        source; /* Its name is the path that assets are relative to. Its allocator is not used. */
+    /* Its name is the path that assets are relative to. Its allocator is not used. */
+    ash_source source;
     ash_files files;
     ash_scene_side side;
 
-    /* Optional. Told of every error in the scene and its assets; `err` gets the first. */
+    /* Optional. It is called for each error in the scene or its assets. `err` gets the first. */
     void (*on_error)(void *user, const ash_error *error);
     void *user;
 
-    /* For a checker, to look further: a faulty scene's entities are spawned all the same, with the
-     * values that could be read and nothing else. It gets the scene, and `err` the first fault. */
+    /* For a tool that goes on to check other things. A scene with errors still has its entities
+     * spawned, with the values that could be read, but no parents, resources, terrain or bakers.
+     * The call returns that scene, and `err` gets the first error. */
     bool keep_faulty;
 
     /* The memory that the scene may take, with its assets and the machines, agents and scripts made
@@ -67,14 +68,14 @@ typedef struct ash_scene_file {
 
 /* Returns the entity that stands for the scene, or null on failure. The whole file is checked
  * before any state changes. A later failure, of a baker or of memory, takes back all that was made,
- * and leaves only the entity slots that it used one generation older. Not while calls are queued.
- */
+ * and leaves only the entity slots that it used one generation older. It is refused while calls are
+ * queued. */
 ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_error *err);
 
 /* Undoes the bakers in reverse order, despawns the scene's entities that are left, with their
  * descendants, and gives resources and terrain back what they held. A frozen rule stays, and so
  * does a resource that a later scene has set, until that one is unloaded. It needs only the world's
- * state, so it works after a restore or a load. Not while calls are queued. */
+ * state, so it works after a restore or a load. It is refused while calls are queued. */
 ash_status ash_scene_unload(ash_world *world, ash_entity scene, ash_error *err);
 
 /* On a scene's own entity, by which a query finds it again. Read these three; do not write them. */
@@ -96,7 +97,7 @@ typedef struct ash_scene_asset {
 } ash_scene_asset;
 ASH_DECLARE(ash_scene_asset);
 
-/* The tags of entries that are for one side alone. Such an entity is not for the wire. */
+/* The tags of entries that are for one side alone. A server never sends such an entity. */
 ASH_DECLARE(ash_server_only);
 ASH_DECLARE(ash_client_only);
 
@@ -108,8 +109,8 @@ typedef struct ash_spawn_point {
 } ash_spawn_point;
 ASH_DECLARE(ash_spawn_point);
 
-/* Returns spawn point number `turn`, counting round and round those of the team, or those of team 0
- * if it has none. Null when there are neither. */
+/* Returns the team's spawn point number `turn`, modulo how many it has. A team with none uses those
+ * of team 0, and if there are none of those it returns null. */
 ash_entity ash_spawn_point_find(ash_world *world, uint32_t team, uint32_t turn);
 
 /* ---- Asset loaders --------------------------------------------------------------------------- */

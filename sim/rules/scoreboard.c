@@ -50,6 +50,7 @@ uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category
     return scores && category < ASH_MAX_CATEGORIES ? scores->values[category] : 0;
 }
 
+/* The value is wide, so that a sum is clamped and never wraps. */
 static ash_status write_score(ash_world *world, ash_entity row, uint32_t category, int64_t value) {
     const ash_score_category *kind = ash_score_category_at(world, category);
     if (!kind) {
@@ -136,6 +137,7 @@ static void lock(ash_iter *it) {
     }
 }
 
+/* Worked out from the rows on each tick, so the board keeps no state beside them. */
 typedef struct census {
     uint64_t next_order;
     uint32_t leavers;
@@ -161,6 +163,7 @@ static census take_census(ash_world *world, const scoreboard *board) {
     return result;
 }
 
+/* A player who joined and left within one tick gets a row that is locked already. */
 static void make_row(ash_world *world, ash_entity entity, uint64_t order) {
     const ash_player *player = ash_get(world, entity, ash_player);
     ash_score_row row = {
@@ -197,6 +200,7 @@ static void enrol(ash_iter *tick) {
 
 /* ---- The module ---- */
 
+/* Checks the categories, fills in their default width, and counts them. */
 static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count, ash_error *err) {
     for (*count = 0; *count < ASH_MAX_CATEGORIES && settings->categories[*count].name[0];
          ++*count) {

@@ -88,6 +88,7 @@ ash_status ash__account_grant(ash__account *account, const char *item, uint64_t 
     return ASH_OK;
 }
 
+/* The queue is in order of `due`, so the finished crafts are at its front. */
 void ash__account_deliver(ash__account *account, uint64_t now) {
     uint32_t done = 0;
 
@@ -114,6 +115,7 @@ static ash_status pay(ash__account *account, const ash_recipe *recipe, uint32_t 
         const ash_amount *cost = &recipe->costs[i];
         ash_amount *entry = held(account, cost->item);
 
+        /* Divided, since the product might overflow. */
         if (!entry || entry->count / times < cost->count) {
             return ash_fail(err, ASH_INVALID,
                             "too little \"%s\" for %" PRIu32 " of \"%s\": each costs %" PRIu64
@@ -144,6 +146,7 @@ static ash_status enqueue(ash__account *account, ash_craft *craft, uint32_t seco
     return ASH_OK;
 }
 
+/* Room is made for the returns now, even if they come later, so that a delivery cannot fail. */
 static ash_status receive(ash__account *account, const ash_recipe *recipe, uint32_t times,
                           uint64_t now, ash_error *err) {
     ash_craft craft = {.line.count = times};

@@ -152,6 +152,7 @@ ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item,
 
 /* ---- Orders ---- */
 
+/* The hash is stored with the account, so it is a format. */
 static ash_status hash_order(const ash_order *order, uint64_t *hash, ash_error *err) {
     *hash = (uint64_t)order->station;
 
@@ -205,6 +206,8 @@ static ash_status read_request(const void *data, size_t size, uint8_t *parts, as
     return ash__forge_finish(&body, what, err);
 }
 
+/* These are answers about the order, for the client. Any other status is the host's problem, and
+ * the client is told nothing. */
 static bool is_verdict(ash_status status) {
     return status == ASH_OK || status == ASH_STALE || status == ASH_NOT_FOUND ||
            status == ASH_INVALID || status == ASH_LIMIT;
@@ -247,6 +250,7 @@ ash_status ash_forge_answer(ash_forge *forge, uint64_t account, uint64_t now, co
         parts |= ASH__FORGE_INVENTORY;
     }
     if (parts & ASH__FORGE_INVENTORY) {
+        /* Loaded again, since a refused order leaves the copy half changed. */
         ASH_TRY(load(forge, account, now, err));
     }
 

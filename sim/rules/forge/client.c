@@ -148,6 +148,7 @@ static ash_status read_reply(ash_forge_client *client, const void *data, size_t 
     return ash__forge_finish(&body, what, err);
 }
 
+/* An order that was sent twice is answered twice, and only the first answer counts. */
 static void apply_verdict(ash_forge_client *client, const reply *got) {
     ash_order *basket = &client->view.baskets[client->ordering_at];
     if (!client->view.ordering || got->order_id != basket->id) {
@@ -188,6 +189,7 @@ ash_status ash_forge_client_receive(ash_forge_client *client, const void *data, 
         apply_verdict(client, &got);
     }
 
+    /* An order stays asked for until apply_verdict has matched its id. */
     client->asked &= (uint8_t)(~got.parts | ASH__FORGE_ORDER);
     client->outdated &= (uint8_t)~got.parts;
     return ASH_OK;
@@ -284,6 +286,7 @@ ash_status ash_forge_client_check(ash_forge_client *client, ash_station station,
         return ash_fail(err, ASH_INVALID, "the cache is dirty: refresh it first");
     }
 
+    /* The order is tried on a copy, since applying it changes the account even when it fails. */
     ASH_TRY(copy_account(&client->copy, &client->account, err));
     return ash__account_apply(&client->copy, &client->recipes, &view->baskets[station], 0, err);
 }

@@ -116,6 +116,7 @@ struct ash_journal {
     ash__map records;
 };
 
+/* An empty record stands for no account, and compacting leaves it out. */
 static size_t bytes_on_file(size_t size) {
     return size ? HEAD_SIZE + size + TAIL_SIZE : 0;
 }
@@ -174,6 +175,8 @@ static ash_status replace_record(ash_journal *journal, uint64_t account, const v
 
 /* ---- The file ---- */
 
+/* `is_torn` is set before the write, so a write that fails partway is cut off by the next repair.
+ */
 static ash_status extend(ash_journal *journal, const ash_bytes *bytes, ash_error *err) {
     if (bytes->failed) {
         return ash_no_memory(err);
@@ -249,6 +252,9 @@ static ash_status append(ash_journal *journal, uint64_t account, const void *dat
     /* After the repair the file's size is known, so a change from outside always shows. */
     ASH_TRY(repair(journal, err));
     ASH_TRY(ash__file_check_size(journal->file, journal->file_bytes, err));
+
+    /* Waiting until the file has doubled keeps the cost of compacting constant for each byte
+     * stored. */
     if (journal->file_bytes > 2 * journal->live_bytes + SLACK_BYTES) {
         ASH_TRY(compact(journal, err));
     }
@@ -269,6 +275,7 @@ static ash_status read_records(ash_journal *journal, ash__reader reader, size_t 
     *end = 0;
     ASH_TRY(check_header(reader.data, reader.size, name, err));
 
+    /* After a power cut, a file may have its new length and zeros for the data. */
     while (reader.size > sizeof file_header && reader.data[reader.size - 1] == 0) {
         reader.size--;
     }

@@ -181,6 +181,8 @@ ash_status ash__take_account(ash__reader *reader, ash__account *account, ash_err
     ash_amount *items = account->items.items;
     account->items.count = count;
     take_amounts(reader, items, count);
+
+    /* The search for an item relies on this order. */
     for (uint32_t i = 1; i < count; i++) {
         reader->failed |= strcmp(items[i - 1].item, items[i].item) >= 0;
     }

@@ -30,6 +30,7 @@ static ash_status read_and_bundle(void *user, const char *path, ash_bytes *bytes
     return self->bundle.failed ? ash_no_memory(err) : ASH_OK;
 }
 
+/* The path is not needed: the compiler asks for the files in the order that it did at load. */
 static ash_status read_from_bundle(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     ash__reader *reader = user;
     const uint32_t size = ash__take_u32(reader);
@@ -74,6 +75,7 @@ static void destroy_graph(const ash_allocator *allocator, void *decoded) {
     ash_release(allocator, text, 1, sizeof *text);
 }
 
+/* Checks only that the text is JSON. Whether it is a graph depends on a world's units. */
 static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
                           ash_error *err) {
     graph_text *text = ash_obtain(allocator, 1, sizeof *text);

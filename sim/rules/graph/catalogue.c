@@ -17,6 +17,7 @@ uint32_t ash__port_count(const ash_port *ports) {
     return count;
 }
 
+/* A unit that lists no exits has one, "then", unless flow cannot leave it. */
 uint32_t ash__exit_count(const ash_unit *unit) {
     if (unit->kind == ASH_UNIT_VALUE || unit == &ash__return_unit || unit == &ash__stop_unit) {
         return 0;

@@ -18,6 +18,7 @@ typedef struct vertex {
     uint32_t chain; /* The longest run of value units that ends here. */
 } vertex;
 
+/* A node has an edge for each input, and a last one for the graph that it calls. */
 static uint32_t edge_count(const ash__graph_program *program, uint32_t from) {
     if (from >= program->nodes.count) {
         return program->scopes.items[from - program->nodes.count].node_count;
@@ -112,6 +113,7 @@ static void check_cycles(ash__compiler *compiler) {
         return;
     }
 
+    /* Every node is in a scope, so starting from the scopes reaches all of them. */
     for (uint32_t scope = program->nodes.count; scope < count; scope++) {
         if (vertices[scope].progress == UNSEEN) {
             search(compiler, vertices, scope);
@@ -122,6 +124,7 @@ static void check_cycles(ash__compiler *compiler) {
 
 /* ---- Named entities ---- */
 
+/* Reports now, for a checker, what would otherwise be a fault when a script starts. */
 static void find_named_entities(ash__compiler *compiler) {
     const ash__graph_program *program = compiler->program;
 

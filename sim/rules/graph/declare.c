@@ -31,6 +31,8 @@ static bool one_edit_apart(const char *typed, const char *known) {
 
 /* An editor may keep any key of its own, so only repeats and near misses are faults. */
 static void check_keys(ash__compiler *compiler, const ash_json *object, const char *const *keys) {
+    /* One bit for each known key. A near miss counts only if the key that it resembles is absent.
+     */
     uint32_t present = 0;
 
     for (uint32_t i = 0; i < object->count; i++) {
@@ -264,6 +266,7 @@ static const ash_json *parse(ash__compiler *compiler, ash_source source) {
     return root;
 }
 
+/* Only the files around this one count. Two graphs side by side may name the same file. */
 static bool is_being_read(const ash__compiler *compiler, const char *path) {
     const ash__graph_scope *scopes = compiler->program->scopes.items;
 
@@ -275,6 +278,8 @@ static bool is_being_read(const ash__compiler *compiler, const char *path) {
     return false;
 }
 
+/* An asset stores the nested files in the order that they are read here, with no paths, so that
+ * order is a format. */
 static const ash_json *read_file(ash__compiler *compiler, const ash_json *name,
                                  char path[ASH_MAX_SOURCE_PATH + 1]) {
     ash_bytes bytes = {.allocator = *compiler->allocator};
@@ -348,6 +353,7 @@ static void declare_nested_graph(ash__compiler *compiler, const ash_json *json, 
     const bool is_file = json->type == ASH_JSON_STRING;
     const ash_json *body = is_file ? read_file(compiler, json, path) : json;
 
+    /* A file that cannot be read still gets its scope, so that calls to it are not reported too. */
     if (open_scope(compiler, parent, json->key, is_file && body ? path : compiler->report.file)) {
         declare_graph(compiler, body, depth);
     }

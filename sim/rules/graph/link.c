@@ -18,6 +18,7 @@ static ash__port_list list_of(const ash_port *ports) {
     return list;
 }
 
+/* The ports of "return", "call" and "enter" are those that a nested graph declares. */
 static ash__port_list inputs_of(const ash__compiler *compiler, const ash__graph_node *node) {
     if (node->unit == &ash__return_unit) {
         return compiler->scope_texts.items[node->scope].outputs;
@@ -93,6 +94,8 @@ static const ash_json *input_text(ash__compiler *compiler, uint32_t node,
 
 /* ---- Settings ---- */
 
+/* A local component differs between peers, and a private one has invariants that a script could
+ * break. */
 static ash_status choose_component(ash_world *world, ash__graph_node *node, const char *name,
                                    ash_error *err) {
     const ash_component *component = ash_component_find(world, name, err);
@@ -130,6 +133,8 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
                                ash_error *err) {
     const ash_component *flat = ash_component_flat(world, node->component);
     char *bracket = strrchr(name, '[');
+
+    /* A bracket may also belong to the flat name of a nested struct's field. */
     if (bracket && (strchr(bracket, '.') || ash_field_find(flat, name, NULL))) {
         bracket = NULL;
     }
@@ -169,6 +174,7 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
         return;
     }
 
+    /* choose_field cuts the text that it is given. */
     ash_graph_value scratch = *value;
     ash_error error;
     bool found = true;
@@ -205,6 +211,7 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
 
 /* ---- Laying out a node ---- */
 
+/* Slots are numbered in the order that they are added, and saves hold those numbers. */
 static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_list *list,
                       const ash_graph_value *values) {
     ash__graph_program *program = compiler->program;
@@ -230,6 +237,8 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
     }
 }
 
+/* Services are found now, so that a missing one is an error when the graph loads and not in play.
+ */
 static void inject_services(ash__compiler *compiler, ash__graph_node *node) {
     for (uint32_t i = 0; i < ASH_MAX_UNIT_SERVICES && node->unit->services[i]; i++) {
         ash_error error;
@@ -240,6 +249,8 @@ static void inject_services(ash__compiler *compiler, ash__graph_node *node) {
     }
 }
 
+/* Events are polled in the order of the file. "enter" is never polled: it marks where a call comes
+ * in. */
 static void note_event(ash__compiler *compiler, uint32_t index) {
     ash__graph_program *program = compiler->program;
     const ash__graph_node *node = &program->nodes.items[index];
@@ -330,6 +341,7 @@ static void link_input(ash__compiler *compiler, ash__graph_slot *input, const as
     ash__graph_slot *output = &compiler->program->slots.items[input->source];
     output->read = true;
 
+    /* An output is still "any" only after a fault, which has been reported already. */
     if (input->type == ASH_PORT_ANY) {
         input->type = output->type;
     } else if (output->type != input->type && output->type != ASH_PORT_ANY) {
@@ -359,6 +371,7 @@ static uint32_t variable_for_entity(ash__compiler *compiler, uint32_t node,
     return ash__index_of(&compiler->entities, name->text);
 }
 
+/* An object is a link, and anything else is a literal. */
 static void fill_input(ash__compiler *compiler, uint32_t slot, const ash_json *json) {
     static const ash_port_type types_of_literals[] = {
         [ASH_JSON_NULL] = ASH_PORT_ENTITY,   [ASH_JSON_BOOL] = ASH_PORT_BOOL,
@@ -410,6 +423,8 @@ static void link_inputs(ash__compiler *compiler, uint32_t index) {
         if (is_setting(slots[i].type)) {
             continue;
         }
+
+        /* With no variable or field to go by, "any" takes the type of the first input. */
         if (slots[i].type == ASH_PORT_ANY && !is_setting(slots[0].type)) {
             slots[i].type = slots[0].type;
         }
@@ -441,6 +456,7 @@ static uint32_t find_action(ash__compiler *compiler, const ash_json *id) {
     return index;
 }
 
+/* "next" is an object by exit, or else one id, which stands for the first exit. */
 static void link_exits(ash__compiler *compiler, uint32_t index) {
     ash__graph_node *node = ash__compiler_at_node(compiler, index);
     const ash_json *next = ash_json_get(compiler->node_texts.items[index], "next");

@@ -28,6 +28,8 @@ void ash__compiler_on_error(void *user, const ash_error *reported) {
 
     ash_error error = *reported;
     name_the_unit(compiler, &error);
+
+    /* Running out of memory replaces the first fault, since it must not pass for a bad graph. */
     if (compiler->fault_count++ == 0 || error.status == ASH_NO_MEMORY) {
         compiler->first_fault = error;
     }
@@ -66,6 +68,7 @@ ash__graph_node *ash__compiler_at_node(ash__compiler *compiler, uint32_t node) {
     return found;
 }
 
+/* Variables and nested graphs are seen from the graphs inside theirs, but units are not. */
 static uint32_t outer_scope(const ash__compiler *compiler, ash__symbol_kind kind, uint32_t scope) {
     return kind == ASH__SYMBOL_NODE ? ASH__NO_INDEX : compiler->program->scopes.items[scope].parent;
 }

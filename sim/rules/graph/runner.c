@@ -81,6 +81,7 @@ static ash_status copy_outputs(ash__runner *runner, ash__cell_list *list) {
     return ASH_OK;
 }
 
+/* `on_stack` saves a search of the stack before every action. */
 static ash_status push_frame(ash__runner *runner, ash__script_cell cell) {
     ASH_TRY(push_cell(runner, &runner->stack, cell));
     runner->program->nodes.items[cell.index].on_stack |= cell.kind == ASH__CELL_FRAME;
@@ -108,6 +109,8 @@ const ash__graph_node *ash__runner_unwind(ash__runner *runner, const ash_unit *u
     return NULL;
 }
 
+/* The flags `on_stack` and `held` are in the program, which all the scripts of a graph share. So
+ * they are cleared after every coroutine, even one that failed. */
 static void clear_coroutine(ash__runner *runner) {
     (void)ash__runner_unwind(runner, NULL);
 
@@ -116,6 +119,8 @@ static void clear_coroutine(ash__runner *runner) {
     }
 }
 
+/* The new coroutine is written to the end of the queue as cells, just as a waiting one is read from
+ * it, so one loop runs both. */
 ash_status ash__runner_fork(ash__runner *runner, uint32_t node) {
     if (node == ASH__NO_INDEX) {
         return ASH_OK;
@@ -132,6 +137,7 @@ ash_status ash__runner_fork(ash__runner *runner, uint32_t node) {
                      (ash__script_cell){.kind = ASH__CELL_START, .index = node});
 }
 
+/* The event's outputs are held only long enough to be copied into the new coroutine. */
 void ash_unit_fire(ash_unit_call *call) {
     ash__runner *runner = ash__runner_of(call);
     ash__graph_node *node = runner->node;
@@ -176,6 +182,8 @@ static ash_status read_link(ash__runner *runner, const ash__graph_node *reader, 
     return ASH_OK;
 }
 
+/* An input that is neither linked nor a named entity is a literal, which the compiler left in its
+ * slot. */
 static ash_status read_inputs(ash__runner *runner, const ash__graph_node *node) {
     ash_graph_value *values = runner->program->values.items;
 
@@ -192,6 +200,8 @@ static ash_status read_inputs(ash__runner *runner, const ash__graph_node *node) 
     return ASH_OK;
 }
 
+/* A game's unit is checked as a graph is: what it gets wrong is a fault of the script, and never an
+ * index out of bounds. */
 static ash_status check_result(ash__runner *runner, const ash__graph_node *node,
                                ash_unit_result result) {
     if (result == ASH_UNIT_FAILED || runner->error.status != ASH_OK) {
@@ -211,6 +221,8 @@ static ash_status check_result(ash__runner *runner, const ash__graph_node *node,
     return runner->error.status == ASH_OK ? ASH_OK : blame(runner, node);
 }
 
+/* Its inputs are read before `call` is filled, since reading them runs value units through the same
+ * `call`. */
 static ash_status run_unit(ash__runner *runner, ash__graph_node *node, ash_graph_value *memory,
                            bool resumed, ash_unit_result *result) {
     ASH_TRY(read_inputs(runner, node));
@@ -286,6 +298,7 @@ static ash_status run_coroutine(ash__runner *runner, ash__script_cell at) {
             ASH_TRY(push_frame(runner, at));
         }
 
+        /* Where the flow ends, the nearest loop or call takes it up again. */
         const uint32_t next = runner->jumps ? runner->jump : node->next[runner->call.exit];
         if (next != ASH__NO_INDEX) {
             at = (ash__script_cell){.kind = ASH__CELL_START, .index = next};
@@ -335,6 +348,8 @@ static ash_status run_queue(ash__runner *runner) {
 
 enum { STOPPED = 1 };
 
+/* An entity's name is looked up here, once, and the variable keeps the handle. Renaming the entity
+ * later changes nothing. */
 static ash_status start_variable(ash__runner *runner, uint32_t index) {
     const ash__graph_variable *variable = &runner->program->variables.items[index];
     ash__script_cell cell = {ASH__CELL_VARIABLE, index, variable->initial};
@@ -364,6 +379,8 @@ static ash_status load_cells(ash__runner *runner) {
         ash_buffer_get(runner->call.world, runner->call.script, ash__script_cell, &count);
 
     runner->queue.count = 0;
+
+    /* A script starts afresh when it is new, has another graph, or has had its fault cleared. */
     runner->starting =
         count == 0 || cells[0].value.asset.bits != program->asset.bits || cells[0].index == STOPPED;
 
@@ -396,6 +413,8 @@ static ash_status store_cells(ash__runner *runner) {
 
     uint32_t count;
     const void *cells = ash_buffer_get(world, script, ash__script_cell, &count);
+
+    /* The script may have despawned its own entity. */
     if (!ash_has(world, script, ash_script) ||
         (count == kept->count && memcmp(cells, kept->items, count * sizeof *kept->items) == 0)) {
         return ASH_OK;
@@ -452,6 +471,8 @@ ash_status ash__script_run(ash__runner *runner, ash_world *world, ash_entity scr
                            ash_asset graph, ash__graph_program *program) {
     runner->call = (ash_unit_call){
         .world = world, .script = script, .rng = &runner->rng, .error = &runner->error};
+
+    /* Each script has its own stream, so its draws do not depend on which others ran first. */
     runner->rng = ash_rng_open(world, "graph", script);
     runner->steps = 0;
     runner->coroutines = 0;

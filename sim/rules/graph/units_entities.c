@@ -81,6 +81,7 @@ static ash_unit_result for_each(ash_unit_call *call) {
         }
     }
 
+    /* An earlier round of the body may have changed an entity, so each is tested again. */
     while (stack->count > 0 && stack->items[stack->count - 1].kind == ASH__CELL_ITEM) {
         const ash_entity entity = stack->items[--stack->count].value.entity;
         if (ash_has_id(call->world, entity, call->component) && matches(call, entity)) {
@@ -123,6 +124,8 @@ static ash_unit_result spawn(ash_unit_call *call) {
         call->descriptor, {&(ash_value)ASH_VALUE(ash_team, team), !!team.id}, .count = 1};
 
     const ash_status status = ash_spawn_many(call->world, &desc, &call->out[0].entity);
+
+    /* The position is added, so a descriptor may hold a height above the ground. */
     ash_transform *transform = ash_edit(call->world, call->out[0].entity, ash_transform);
     if (transform) {
         transform->position = ash_vec3_add(transform->position, call->in[1].vector);
@@ -152,6 +155,8 @@ static ash_unit_result raise_request(ash_unit_call *call) {
     }
 
     call->out[0].entity = ash_request_raise_id(call->world, call->script, call->component, NULL);
+
+    /* A script that has despawned itself gets no request, which is no error. */
     const bool lacks_memory = !call->out[0].entity.bits && ash_alive(call->world, call->script);
     return ash__unit_status(call, lacks_memory ? ASH_NO_MEMORY : ASH_OK);
 }

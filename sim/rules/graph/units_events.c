@@ -15,6 +15,7 @@ static ash_unit_result on_start(ash_unit_call *call) {
     return ASH_UNIT_DONE;
 }
 
+/* It goes by the world's tick and not the script's age, so it needs no state. */
 static ash_unit_result on_update(ash_unit_call *call) {
     if (ash_tick(call->world) % ASH_MAX(ash__unit_u32(call->in[0].number), 1U) == 0) {
         ash_unit_fire(call);

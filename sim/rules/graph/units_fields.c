@@ -71,6 +71,7 @@ static void write_field(const ash__graph_node *node, char *element, const ash_gr
 
 /* ---- Fields ---- */
 
+/* A resource is always on ASH_WORLD, whatever the entity input says. */
 static ash_entity holder_of(const ash_unit_call *call, ash_entity entity) {
     return call->component->flags & (ASH_RESOURCE | ASH_RULE) ? ASH_WORLD : entity;
 }
@@ -102,6 +103,8 @@ static ash_unit_result refuse(ash_unit_call *call, const char *reason) {
     return ASH_UNIT_FAILED;
 }
 
+/* The store keeps the links of ash_family consistent, so a script may read them but not write them.
+ */
 static ash_unit_result set_field(ash_unit_call *call) {
     if (call->component == ASH_ID(ash_family) || call->component->flags & ASH_RULE) {
         return refuse(call, "is read-only");

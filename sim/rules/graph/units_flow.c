@@ -12,6 +12,7 @@ static ash_unit_result branch(ash_unit_call *call) {
     return ASH_UNIT_DONE;
 }
 
+/* `memory` counts the exits that it has taken. One with no link comes straight back here. */
 static ash_unit_result sequence(ash_unit_call *call) {
     const uint32_t last = ash__runner_of(call)->node->exit_count - 1;
 
@@ -29,6 +30,7 @@ static ash_unit_result loop_while(ash_unit_call *call) {
     return call->in[0].truth ? ASH_UNIT_AGAIN : ASH_UNIT_DONE;
 }
 
+/* `memory` counts the rounds that have begun. */
 static ash_unit_result repeat(ash_unit_call *call) {
     call->out[0].number = call->memory->number++;
 
@@ -54,6 +56,8 @@ static bool has_waited(ash_unit_call *call, double ticks) {
     if (!call->resumed) {
         call->memory->number = now + ticks;
     }
+
+    /* Written so that a deadline of NaN has passed. */
     return !(now < call->memory->number);
 }
 
@@ -100,6 +104,8 @@ static ash_unit_result leave_through(ash_unit_call *call, const ash__graph_node 
     return ash__unit_status(call, ash__runner_hold_outputs(runner, node));
 }
 
+/* Its frame marks where "return" unwinds to. If the flow just ends, it is resumed, and goes on with
+ * outputs of zero. */
 static ash_unit_result call_graph(ash_unit_call *call) {
     const ash__runner *runner = ash__runner_of(call);
     const ash__graph_program *program = runner->program;

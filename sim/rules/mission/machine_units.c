@@ -80,6 +80,7 @@ static ash_unit_result repair(ash_unit_call *call) {
         return ASH_UNIT_DONE;
     }
 
+    /* The share is rounded up, so that any share above 0 brings back a block. */
     uint32_t repaired = 0;
     const uint32_t count = ash__unit_u32(-floor(-call->in[1].number * blueprint->block_count));
     const ash_status status = ash_machine_repair(call->world, call->in[0].entity, count, &repaired);
@@ -101,6 +102,8 @@ static ash_unit_result cast_ray(ash_unit_call *call) {
 
 /* ---- Sight ---- */
 
+/* The request's caller is the script, so it is cancelled if the script is despawned while it waits.
+ */
 static ash_unit_result in_enemy_sight(ash_unit_call *call) {
     ash_entity *request = &call->memory->entity;
 

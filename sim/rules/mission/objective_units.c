@@ -94,6 +94,8 @@ static ash_status replace_key_frames(ash_world *world, ash_entity entity,
     return ash_buffer_splice(world, entity, ash_key_frame, 0, UINT32_MAX, frames, count);
 }
 
+/* A move is two key frames, from the present pose to the new one. The objectives' system then plays
+ * it, and the script need not wait. */
 static ash_unit_result move_objective(ash_unit_call *call) {
     const ash_entity entity = call->in[0].entity;
     const ash_objective *objective = edit_objective(call);

@@ -51,6 +51,7 @@ ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count,
 }
 
 uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity *oldest) {
+    /* Children are listed from the newest, so the last survivor met is the oldest. */
     const ash_family *family = ash_get(world, wave, ash_family);
     ash_entity child = family ? family->first_child : ASH_NO_ENTITY;
     uint32_t count = 0;
@@ -90,6 +91,7 @@ static void place_in_formation(const ash_world *world, ash_entity entity, uint32
 
 /* ---- Components ---- */
 
+/* Not what makes the entity a wave or places it, and nothing that the kit keeps for itself. */
 static bool is_inherited(const ash_component *component) {
     static const ash_component *const not_copied[] = {
         ASH_ID(ash_wave),        ASH_ID(ash_name),   ASH_ID(ash_transform),
@@ -138,6 +140,7 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
         ends[++*count] = copies->size;
     }
 
+    /* The pointers are taken last, since the copies move as they grow. */
     for (uint32_t i = 0; i < *count && !copies->failed; i++) {
         values[i].data = ends[i + 1] > ends[i] ? copies->data + ends[i] : NULL;
     }
@@ -153,6 +156,8 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     ASH_TRY(copy_components(world, entity, values, &used, err));
 
     const ash_wave wave = *ash_get(world, entity, ash_wave);
+
+    /* A machine's health is counted in blocks, and is at least 1. */
     const int32_t points = 1 + ash__unit_i32(wave.toughness * (double)(blueprint->block_count - 1));
     const ash_health health = {.current = points, .maximum = points};
     const ash_tree_agent agent = {wave.tree};

@@ -41,6 +41,8 @@ static ash_status undo_bakers(ash_world *world, ash_entity scene) {
     }
 }
 
+/* In the reverse order of a load, so a baker's undo still finds the entities and resources that it
+ * saw. */
 static ash_status unload(ash_world *world, ash_entity scene) {
     ASH_TRY(undo_bakers(world, scene));
     ASH_TRY(ash__scene_restore_resources(world, scene));
@@ -60,6 +62,7 @@ static ash_status unload(ash_world *world, ash_entity scene) {
     return ash_alive(world, scene) ? ash_despawn(world, scene) : ASH_OK;
 }
 
+/* A load reads back what it has just spawned, which a queued call would not yet have made. */
 static ash_status check_can_load(const ash_world *world, ash_error *err) {
     if (!ash__scene_setup_of(world)) {
         return ash_fail(err, ASH_INVALID, "scenes are not installed: call ash_scene_install first");
@@ -153,6 +156,8 @@ static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, va
     return ash_spawn_many(plan->world, &desc, &entry->entity);
 }
 
+/* The buffer of members has its full length first, so an entity that has been spawned is always
+ * recorded, and an unload finds it. */
 static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
     uint32_t wanted = 0;
     for (uint32_t i = 0; i < plan->entries.count; i++) {
@@ -215,6 +220,7 @@ static void set_resources(ash__scene_plan *plan, ash_entity scene) {
     }
 }
 
+/* The tag comes first, so that a terrain is never set without a record of whose it is. */
 static void set_terrain(ash__scene_plan *plan, ash_entity scene) {
     const ash_json *maps = ash_json_get(plan->root, "maps");
     ash_error error;
@@ -243,6 +249,7 @@ static void run_baker(ash__scene_plan *plan, ash_entity scene, ash_entity entity
         return;
     }
 
+    /* A baker that cannot be recorded is undone at once, since no unload would do it. */
     ash__scene_baked note = {.entity = entity, .memo = bake.memo};
     memcpy(note.baker, baker->name, strlen(baker->name));
     if (baker->undo && !succeeded(plan, ash_buffer_push(plan->world, scene, ash__scene_baked, note),
@@ -265,6 +272,7 @@ static void run_bakers(ash__scene_plan *plan, ash_entity scene) {
     }
 }
 
+/* The scene's entity keeps its assets alive, and starts with every buffer that an unload reads. */
 static ash_entity spawn_scene(ash__scene_plan *plan) {
     const ash_spawn_desc desc = {
         .values = ASH_VALUES(ASH_VALUE(ash_scene, plan->scene), ASH_DEFAULT(ash_scene_member),

@@ -73,6 +73,8 @@ static bool align_grid(const ash__map_import *from, const char *walls, const cha
 
         const ash_tiled_point off = fraction_off(tiled, layer, ground->shift);
         const double distance_squared = off.x * off.x + off.y * off.y;
+
+        /* Only an offset that nearest_cell had to clamp, or NaN, leaves more than a fraction. */
         if (!(distance_squared <= 1)) {
             ash_report_at(&from->plan->report, from->map->json->place,
                           "%s: the layer \"%.63s\" is too far away", from->map->path, layer->name);
@@ -228,6 +230,7 @@ void ash__scene_import_terrain(const ash__map_import *from) {
     const char *walls = layer_name(from, "navigation");
     const char *hills = layer_name(from, "heights");
 
+    /* It starts inside out, so that the first cell sets both bounds. */
     grid ground = {.low = {INT32_MAX, INT32_MAX}, .high = {INT32_MIN, INT32_MIN}};
     if ((!walls && !hills) || !align_grid(from, walls, hills, &ground)) {
         return;
@@ -248,6 +251,7 @@ void ash__scene_import_terrain(const ash__map_import *from) {
         return;
     }
 
+    /* One block holds which cells are open, and then their heights. */
     const size_t cells = (size_t)(width * height);
     uint8_t *open = ash_obtain(plan->allocator, cells, 2);
     if (!open) {

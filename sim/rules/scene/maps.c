@@ -63,6 +63,7 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
     return tiled;
 }
 
+/* A map is read on every side, since the scene's entities may refer to its objects by name. */
 void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
     static const char *const keys[] = {"file",       "classes", "properties",
                                        "navigation", "heights", "cell_size",
@@ -137,6 +138,7 @@ static ash_json retyped(const ash_tiled_property *property, const ash_field *fie
     return value;
 }
 
+/* A field of a nested struct is found by its flat name, such as "wheels[2].radius". */
 static void set_field(ash__scene_plan *plan, const ash_component *component, const char *name,
                       const ash_tiled_property *property) {
     ash_error unknown;
@@ -209,6 +211,8 @@ static const char *find_end_of_component(const ash__scene_plan *plan, const char
     return dot;
 }
 
+/* A name is "Component.field", or else a field that exactly one of the class's components has, or
+ * else a whole component. */
 static void set_property(ash__scene_plan *plan, const char *name,
                          const ash_tiled_property *property) {
     const char *dot = find_end_of_component(plan, name);
@@ -300,6 +304,7 @@ static void set_properties(const ash__map_import *from, const renamings *names,
     ash__scene_plan *plan = from->plan;
     ash_registry latest = {0};
 
+    /* From the last, since a registry keeps the first index that it is given for a name. */
     for (uint32_t i = object->property_count; i-- > 0;) {
         (void)ash__scene_name_add(plan, &latest, object->properties[i].name, i);
     }
@@ -327,6 +332,7 @@ static void import_object(const ash__map_import *from, const renamings *names,
     const char *class_name =
         class_of(object)[0] ? renamed(&names->classes, class_of(object)) : NULL;
 
+    /* `renamed` returns the same pointer for a name that "classes" does not list. */
     const char *missing = object->missing_file;
     if (missing && renamed(&names->classes, missing) == missing) {
         ash_report_at(&plan->report, object->json->place,
@@ -380,6 +386,7 @@ static void import_objects(const ash__map_import *from, const renamings *names) 
         }
     }
 
+    /* The faults of objects have their places in the map's file. */
     const char *scene_file = plan->report.file;
     plan->report.file = map->path;
     for (uint32_t i = 0; i < map->tiled->object_count && !plan->exhausted; i++) {

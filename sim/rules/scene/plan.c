@@ -57,6 +57,8 @@ void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes) {
 
 /* ---- The meter ---- */
 
+/* The parsers allocate through this too, so a file that expands hugely is stopped while it is read.
+ */
 static void *obtain(void *user, size_t size, size_t align) {
     ash__scene_plan *plan = user;
     const ash_allocator *allocator = ash_world_allocator(plan->world);
@@ -100,6 +102,7 @@ static const ash_asset_weight *weigh(ash__scene_plan *plan, ash_asset asset) {
     return weight;
 }
 
+/* An asset is charged once, however many names the scene gives it. */
 void ash__scene_charge_asset(ash__scene_plan *plan, ash_asset asset) {
     const ash_asset_desc *source = ash_asset_source(plan->world, asset);
     const ash_asset_weight *weight =
@@ -123,6 +126,7 @@ static bool makes_instances(const ash__scene_plan *plan, const ash_component *co
     return false;
 }
 
+/* A machine or an agent is small in the plan, and grows to its asset's size in its first tick. */
 static void charge_instances(ash__scene_plan *plan, const ash_component *component, size_t offset) {
     for (uint32_t i = 0; i < component->field_count; i++) {
         const ash_field *field = &component->fields[i];
@@ -234,6 +238,8 @@ bool ash__scene_find_entry(ash__scene_plan *plan, const ash_json *name, uint32_t
            find_index(plan, &plan->entity_names, "entity", name, index);
 }
 
+/* Assets are loaded by now, so a name gives a real handle. Entities do not exist yet, so a name
+ * gives a link, which load.c replaces. */
 static bool find_handle(void *user, ash_report *report, ash_field_type type, const ash_json *name,
                         uint64_t *bits) {
     ash__scene_plan *plan = user;

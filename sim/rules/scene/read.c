@@ -83,6 +83,8 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
         const uint32_t faults = report->count;
         const ash_source source = {bytes.data, bytes.size, path,
                                    ash_world_settings(plan->world)->allocator};
+
+        /* At least 1, since a loader may take 0 to mean its own default. */
         const uint64_t max_bytes = ASH_MAX(ash__scene_bytes_left(plan), 1);
         asset = loader->load(
             &(ash_asset_file){plan->world, source, plan->file->files, options, report, max_bytes});
@@ -123,6 +125,7 @@ static void read_asset(ash__scene_plan *plan, const ash_json *json) {
 
 /* ---- Declaring ---- */
 
+/* A scene may not hide one of the game's descriptors, or a name would mean two things. */
 static void declare_descriptor(ash__scene_plan *plan, const ash_json *json) {
     const ash__scene_descriptor added = {.json = json};
     if (ash_descriptor_find(plan->world, json->key, NULL).bits) {
@@ -159,6 +162,7 @@ static uint32_t declare_entries(ash__scene_plan *plan, const ash_json *list) {
 
 /* ---- Entries ---- */
 
+/* Only spawn points are sure to have been read by now, so no other entity will do. */
 static void copy_spawn_point(ash__scene_plan *plan, const ash_json *name, ash_transform *to) {
     uint32_t index;
     if (!ash__scene_find_entry(plan, name, &index)) {
@@ -242,6 +246,7 @@ static void read_entity(ash__scene_plan *plan, ash__scene_entry *entry) {
     ash__scene_entry_finish(plan, entry);
 }
 
+/* The limit on depth also ends the walk from an entity that hangs below a cycle. */
 static void check_parents(ash__scene_plan *plan, const ash__scene_entry *entry) {
     const ash__scene_entry *above = entry;
     for (int depth = 0; above->parent != 0; depth++) {
@@ -262,6 +267,7 @@ static void check_parents(ash__scene_plan *plan, const ash__scene_entry *entry) 
 
 /* ---- The file ---- */
 
+/* The resources are one draft, like the components of an entity. */
 static void read_resources(ash__scene_plan *plan) {
     ash__scene_draft_begin(plan, (ash__scene_span){0, 0});
     ash__scene_draft_components(plan, section(plan, "resources", ASH_JSON_OBJECT), true);

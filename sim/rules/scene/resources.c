@@ -77,6 +77,7 @@ static ash_status keep_assets(ash_world *world, ash_entity scene, const ash_comp
     return ASH_OK;
 }
 
+/* `component` is flat, so that the fields of nested structs are packed too. */
 static ash_status remember_resource(ash_world *world, ash_entity scene,
                                     const ash_component *component, ash_bytes *packed) {
     ash__scene_resource note = {.existed = ash_has_id(world, ASH_WORLD, component)};
@@ -141,6 +142,7 @@ static uint32_t find_note(const ash_world *world, ash_entity scene, const char *
     uint32_t count;
     const ash__scene_resource *notes = ash_buffer_get(world, scene, ash__scene_resource, &count);
 
+    /* With no match, `count` wraps round to UINT32_MAX. */
     while (count-- > 0 && strncmp(notes[count].component, component, ASH_MAX_NAME) != 0) {
     }
     return count;
@@ -166,6 +168,8 @@ static ash_entity next_to_set(ash_world *world, ash_entity scene, const char *co
     return next;
 }
 
+/* Row order cannot say which scene came later, so the rank is stored. A scene that shares no
+ * resource gets none. */
 static ash_status rank_above_others(ash_world *world, ash_entity scene, const char *component) {
     for (ash_entity other;
          (other = next_to_set(world, scene, component, rank_of(world, scene))).bits;) {
@@ -197,6 +201,8 @@ static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resou
     const uint32_t first = note.first;
     uint32_t size;
     (void)ash_buffer_get(world, scene, ash__scene_byte, &size);
+
+    /* A note may come from a save, so its range is checked. */
     if ((uint64_t)first + note.size > size) {
         return ASH_OK;
     }

@@ -134,6 +134,8 @@ static ash_entity spawn_point_at(ash_world *world, ash_query points, uint32_t te
     return ASH_NO_ENTITY;
 }
 
+/* Counts the team's points, and then takes one. Query order is state, so every peer takes the same.
+ */
 ash_entity ash_spawn_point_find(ash_world *world, uint32_t team, uint32_t turn) {
     const ash__scene_setup *setup = ash__scene_setup_of(world);
     if (!setup) {

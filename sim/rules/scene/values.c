@@ -13,6 +13,7 @@ ash__scene_span ash__scene_draft(const ash__scene_plan *plan) {
     return (ash__scene_span){plan->draft, plan->values.count - plan->draft};
 }
 
+/* A baker's value is keyed by the baker too, since two bakers may share a type of settings. */
 static ash__scene_value *find_value(const ash__scene_plan *plan, ash__scene_span values,
                                     const ash_component *component, const ash_baker *baker) {
     for (uint32_t i = 0; i < values.count; i++) {
@@ -45,6 +46,7 @@ static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value
     return &plan->values.items[plan->values.count - 1];
 }
 
+/* Keeps the order of the rest, which is the order that bakers run in. */
 static void remove_value(ash__scene_plan *plan, const ash_component *component,
                          const ash_baker *baker) {
     ash__scene_value *value = find_value(plan, ash__scene_draft(plan), component, baker);
@@ -272,6 +274,7 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
         }
     }
 
+    /* A later base replaces an earlier one's component whole. */
     ash__scene_draft_begin(plan, bases[0]);
     for (uint32_t i = 1; i < ASH_MAX_BASES; i++) {
         inherit(plan, bases[i]);
@@ -282,6 +285,8 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
     return ash__scene_draft(plan);
 }
 
+/* A descriptor is built on first use. One that is met again while it is being built extends itself.
+ */
 static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
                               uint32_t depth, ash__scene_span *values) {
     uint32_t index = ash__index_of(&plan->descriptor_names, name);
@@ -319,6 +324,7 @@ bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_p
 
 /* ---- Entries ---- */
 
+/* A replica that spawned such an entity itself would have it twice. */
 static bool is_sent_by_server(const ash__scene_plan *plan, ash__scene_span values) {
     for (uint32_t i = 0; i < values.count; i++) {
         const ash__scene_value *value = &plan->values.items[values.first + i];

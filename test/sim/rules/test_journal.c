@@ -1,7 +1,6 @@
 /* test_journal.c: the file ledger, through kills, damage and a full disk. */
 #define _XOPEN_SOURCE 700
 
-#include "ecs/support.h"
 #include "sim/base/file.h"
 #include "test/sim/rules/forge_fixture.h"
 #include "test/support/test.h"
@@ -345,16 +344,21 @@ static void assert_compacting_recovers(void) {
     ash_journal_close(journal);
 }
 
-/* The spare, as journal.c draws it, around the file that compacting gives. */
+/* Adds the spare that compacting would. It is taken from a child that is killed one byte short of
+ * it, and that last byte is the spare's mark. */
 static void put_spare(ash_bytes *file, const ash_bytes *compacted) {
+    enum { HEAD = 16, OFFSET = 8, CHECKSUM = 8 };
     const size_t start = file->size;
-    ash__put_u64(file, 0);
-    ash__put_u32(file, (uint32_t)(compacted->size + sizeof(uint64_t)));
-    ash__put_u32(file, (uint32_t)ash__hash_bytes(0, file->data + start, file->size - start));
-    ash__put(file, compacted->data, compacted->size);
-    ash__put_u64(file, start);
-    ash__put_u64(file, ash__hash_bytes(0, file->data + start, file->size - start));
-    ash__put_u8(file, 0xa5);
+    const uint64_t offset = start;
+
+    write_journal(file->data, start);
+    die_at(start + HEAD + compacted->size + OFFSET + CHECKSUM, any_grant);
+    ash_bytes_release(file);
+    *file = read_journal();
+    assert_true(ash_bytes_sink(file).put(file, "\xa5", 1));
+
+    assert_memory_equal(file->data + start + HEAD, compacted->data, compacted->size);
+    assert_memory_equal(file->data + start + HEAD + compacted->size, &offset, OFFSET);
 }
 
 static void every_account_survives_a_crash_at_any_byte_of_compacting(void **state) {
