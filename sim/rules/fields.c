@@ -76,10 +76,12 @@ static bool read_element(ash_report *report, const ash_json *value, const ash_fi
     double number;
     uint64_t bits = 0;
 
-    switch (field->type) {
-    case ASH_NESTED:
+    if (field->nested) {
         return ash_json_component(report, value, field->nested, names,
                                   start + (size_t)index * field->nested->size);
+    }
+
+    switch (field->type) {
     case ASH_TEXT:
         return ash_json_text(report, value, start, field->size);
     case ASH_BOOL:
