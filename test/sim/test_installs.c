@@ -60,22 +60,14 @@ static void work_that_no_system_would_do_is_refused(void **state) {
     assert_int_equal(ash_hash(world), before);
 }
 
-static ash_error tick_with_a_misplaced_asset(ash_world *world, ash_value value) {
-    ash_error err;
-    ash_spawn_with(world, value);
-    assert_int_equal(ash_step(world, &err), ASH_NOT_FOUND);
-    return err;
-}
-
 static void a_tree_given_as_a_blueprint_is_named(void **state) {
     const ash_tree_line line = {.type = "AlwaysSuccess"};
     assert_ok(ash_mission_install(*state, NULL, NULL));
     const ash_asset tree = ash_tree_build(*state, &(ash_tree_outline){&line, 1, "idle.xml"}, NULL);
 
-    const ash_error err = tick_with_a_misplaced_asset(
-        *state, (ash_value)ASH_VALUE(ash_machine, {.blueprint = tree, .block_size = 1}));
+    ash_spawn_with(*state, ASH_VALUE(ash_machine, {.blueprint = tree, .block_size = 1}));
 
-    assert_contains(err.message, "idle.xml is a tree, not a blueprint");
+    assert_tick_faults(*state, "idle.xml is a tree, not a blueprint");
 }
 
 static void a_graph_given_as_a_tree_is_named(void **state) {
