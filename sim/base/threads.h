@@ -31,7 +31,8 @@ typedef struct ash_threads_desc {
  * or, like WASI, has none. A count of 1 works everywhere. `desc` may be NULL. */
 ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err);
 
-/* Ends the threads. No run may be in progress. Accepts NULL. */
+/* Ends the threads. A world that still has the pool goes on with its caller's thread alone, and the
+ * memory goes with the last such world. No run may be in progress. Accepts NULL. */
 void ash_threads_destroy(ash_threads *threads);
 
 /* Returns the hook for ash_world_desc; for NULL, the hook of no threads. Worlds may share a pool:

@@ -159,6 +159,7 @@ struct ash_threads {
     thread workers[ASH_MAX_THREADS];
     uint32_t worker_count;
     monitor monitor;
+    _Atomic uint32_t holders; /* Its creator, and each world that has its hook. */
 
     /* The run in progress. A thread reads these only while it holds an unfinished task, so the
      * next run cannot be writing them. */
@@ -258,6 +259,17 @@ static void run(void *user, void (*task)(void *context, uint32_t index), void *c
     pool->busy = false;
 }
 
+static void hold(void *user, bool held) {
+    ash_threads *pool = user;
+
+    if (held) {
+        atomic_fetch_add(&pool->holders, 1);
+    } else if (atomic_fetch_sub(&pool->holders, 1) == 1) {
+        const ash_allocator allocator = pool->allocator;
+        ash_release(&allocator, pool, 1, sizeof *pool);
+    }
+}
+
 ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err) {
     ash_threads_desc settings = desc ? *desc : (ash_threads_desc){0};
     if (settings.count == 0) {
@@ -278,6 +290,7 @@ ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err) {
     }
 
     pool->allocator = settings.allocator;
+    pool->holders = 1;
     for (; pool->worker_count + 1 < settings.count; pool->worker_count++) {
         if (!thread_start(&pool->workers[pool->worker_count], pool)) {
             ash_error_set(err, ASH_IO, "this system gives only %u of the %u threads asked for",
@@ -300,11 +313,12 @@ void ash_threads_destroy(ash_threads *threads) {
         thread_join(threads->workers[i]);
     }
 
-    const ash_allocator allocator = threads->allocator;
+    /* A world that outlives the threads finds no workers, and so never touches the monitor. */
+    threads->worker_count = 0;
     monitor_close(&threads->monitor);
-    ash_release(&allocator, threads, 1, sizeof *threads);
+    hold(threads, false);
 }
 
 ash_workers ash_threads_workers(ash_threads *threads) {
-    return threads ? (ash_workers){.run = run, .user = threads} : (ash_workers){0};
+    return threads ? (ash_workers){.run = run, .user = threads, .hold = hold} : (ash_workers){0};
 }

@@ -121,6 +121,42 @@ static void a_caller_pinned_to_one_processor_gets_no_workers_by_default(void **s
 }
 #endif
 
+typedef struct Count {
+    uint32_t ticks;
+} Count;
+ASH_COMPONENT(Count, 0, ASH_FIELD(Count, ticks));
+
+static void count_ticks(ash_iter *it) {
+    Count *count = ash_write(it, Count);
+    ASH_EACH(it, row) {
+        count[row].ticks++;
+    }
+}
+
+static void a_world_may_outlive_its_pool(void **state) {
+    const ash_system_desc system = {
+        .name = "count", .run = count_ticks, .query.terms = {ASH_WRITE(Count)}, .piece_rows = 4};
+    test_heap heap = {0};
+    ash_threads *threads = ash_threads_create(&(ash_threads_desc){3, test_allocator(&heap)}, NULL);
+    ash_world *world =
+        ash_world_create(&(ash_world_desc){.workers = ash_threads_workers(threads)}, NULL);
+    ash_entity last = ASH_NO_ENTITY;
+    (void)state;
+    assert_ok(ash_system_add(world, &system, NULL));
+    for (uint32_t i = 0; i < 1000; i++) {
+        last = ash_spawn_with(world, ASH_DEFAULT(Count));
+    }
+    run_ticks(world, 1);
+
+    ash_threads_destroy(threads);
+    assert_int_not_equal(heap.live_bytes, 0);
+    run_sync_ticks(world, 2);
+
+    assert_int_equal(ash_get(world, last, Count)->ticks, 3);
+    ash_world_destroy(world);
+    assert_int_equal(heap.live_bytes, 0);
+}
+
 static void too_many_threads_are_refused(void **state) {
     ash_error err;
     (void)state;
@@ -151,6 +187,7 @@ int main(void) {
 #ifdef __linux__
         cmocka_unit_test(a_caller_pinned_to_one_processor_gets_no_workers_by_default),
 #endif
+        cmocka_unit_test(a_world_may_outlive_its_pool),
         cmocka_unit_test(too_many_threads_are_refused),
         cmocka_unit_test(any_allocation_may_fail),
     };
