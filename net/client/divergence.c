@@ -121,6 +121,10 @@ static bool has_diverged(ash_client *client, const ash__ghost *ghost) {
         !ash__group_bits_match(schema, &ghost->record.rows, ghost->local);
     divergence->predicts_active_bits |= diverged;
 
+    /* The tag is local, but the server decides who has it. */
+    diverged |=
+        ash_has(schema->world, ghost->local, ash_predicted) != (ghost->record.predictor != 0);
+
     for (uint32_t type_id = 0; type_id < schema->types.count; type_id++) {
         if (ash__divergence_in_type(client, ghost, type_id)) {
             diverged = schema->types.items[type_id].is_predicted = true;
@@ -194,6 +198,7 @@ ash_status ash__divergence_init(ash_client *client, ash_error *err) {
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_DEACTIVATE, NULL, on_changes, err));
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_ACTIVATE, NULL, on_changes, err));
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_RESET, NULL, on_changes, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_ADD, ASH_ID(ash_predicted), on_changes, err));
 
     for (uint32_t i = 0; i < schema->types.count; i++) {
         const ash_component *component = schema->types.items[i].component;

@@ -660,7 +660,7 @@ static void meddle(ash_iter *it) {
     }
 }
 
-static void a_guess_that_the_server_could_not_put_right_is_refused(void **state) {
+static void a_prediction_that_the_server_could_not_put_right_is_refused(void **state) {
     (void)state;
     for (int way = 0; way <= 5; way++) {
         const stage game = begin(slow_link, install_queued, 1);
@@ -719,6 +719,23 @@ static void a_system_that_is_added_late_is_checked_too(void **state) {
     lan_destroy(game.net);
 }
 
+static void the_server_decides_which_entities_are_tagged_as_predicted(void **state) {
+    (void)state;
+    const stage game = begin(slow_link, install_queued, 1);
+    ash_world *world = game.who->world;
+    const ash_entity hero = lan_copy(game.who, game.hero);
+    const ash_entity crate = cast_of(world)->crate;
+
+    assert_ok(ash_remove(world, hero, ash_predicted));
+    lan_run(game.net, 60);
+    assert_true(ash_has(world, hero, ash_predicted));
+
+    assert_ok(ash_add(world, crate, ash_predicted));
+    lan_run(game.net, 60);
+    assert_false(ash_has(world, crate, ash_predicted));
+    lan_destroy(game.net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_misprediction_is_undone_and_counted),
@@ -738,9 +755,10 @@ int main(void) {
         cmocka_unit_test(a_correction_leaves_the_clients_own_things_alone),
         cmocka_unit_test(an_input_that_bypasses_the_client_is_refused),
         cmocka_unit_test(a_replica_may_be_restored_but_not_to_before_an_update),
-        cmocka_unit_test(a_guess_that_the_server_could_not_put_right_is_refused),
+        cmocka_unit_test(a_prediction_that_the_server_could_not_put_right_is_refused),
         cmocka_unit_test(a_predicted_system_with_a_term_that_does_not_travel_is_refused),
         cmocka_unit_test(a_system_that_is_added_late_is_checked_too),
+        cmocka_unit_test(the_server_decides_which_entities_are_tagged_as_predicted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
