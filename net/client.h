@@ -82,7 +82,9 @@ typedef struct ash_join_desc {
     const ash_protocol *protocol; /* Copied. */
     bool start_unready;           /* Stay in the lobby until ash_client_set_ready. */
     ash_interpolated interpolated[ASH_MAX_INTERPOLATED];
-    uint32_t interpolation_ticks; /* How far behind they are shown. 0 means two updates. */
+
+    /* How far behind they are shown. 0 means two updates, or more if they arrive less often. */
+    uint32_t interpolation_ticks;
 } ash_join_desc;
 
 /* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a

@@ -90,9 +90,6 @@ static ash_status receive_start(ash_client *client, ash_bit_reader *reader, ash_
         return ash__prediction_renumber(client, tick, world_tick, err);
     }
 
-    if (client->interpolation_ticks == 0) {
-        client->interpolation_ticks = 2 * client->update_ticks;
-    }
     ash__clock_start(client, tick);
     ash__clock_renumber(client, tick, world_tick);
     client->prediction.confirmed_tick = tick;

@@ -15,6 +15,14 @@
 #define MAX_MARGIN_NS (200 * ASH__MILLISECOND)
 #define MARGIN_LIFE_NS (10 * ASH__SECOND)
 
+/* A longer gap between two samples is an entity at rest, and not one that waits for the budget. */
+#define MAX_INTERVAL_SECONDS 2.0
+#define INTERVAL_STEP (1.0 / 128)
+
+/* While the delay changes, the picture runs slower or faster than real time by this share. */
+#define DELAY_GROWTH 0.25
+#define DELAY_DECAY 0.1
+
 static double ticks_in(const ash_client *client, uint64_t nanoseconds) {
     return (double)nanoseconds * client->clock.ticks_per_ns;
 }
@@ -57,8 +65,11 @@ static void anchor(ash_client *client, double tick) {
 }
 
 void ash__clock_start(ash_client *client, uint64_t tick) {
+    ash__clock *clock = &client->clock;
     anchor(client, (double)tick);
-    client->clock.render_tick = (double)tick - client->interpolation_ticks;
+    clock->delay = client->interpolation_ticks ? client->interpolation_ticks
+                                               : ASH_MAX(clock->delay, 2.0 * client->update_ticks);
+    clock->render_tick = (double)tick - clock->delay;
     note_newest(client, tick);
 }
 
@@ -82,10 +93,46 @@ void ash__clock_receive(ash_client *client, uint64_t tick) {
     clock->jitter += (fabs(error) - clock->jitter) / 8;
 }
 
+/* ---- The interpolation delay ---- */
+
+/* Each sample moves the estimate a small step toward itself, which tracks the median. A mean would
+ * let a few entities that seldom change delay all the others. */
+void ash__clock_receive_interval(ash_client *client, double ticks) {
+    ash__clock *clock = &client->clock;
+    if (ticks <= MAX_INTERVAL_SECONDS * client->info.tick_rate) {
+        const double interval = ASH_MAX(clock->interval, (double)client->update_ticks);
+        clock->interval = interval * (ticks > interval ? 1 + INTERVAL_STEP : 1 - INTERVAL_STEP);
+    }
+}
+
+/* When the budget binds, an entity is in only every so many updates, and the delay must cover that
+ * gap or the entity freezes between samples. */
+static void adapt_delay(ash_client *client, double elapsed) {
+    ash__clock *clock = &client->clock;
+    const double update = ASH_MAX(client->update_ticks, 1);
+
+    /* Each update that passes counts as one short interval, so a quiet world has the least delay.
+     */
+    clock->interval *= 1 - INTERVAL_STEP * ASH_MIN(elapsed / update, 1.0);
+
+    /* The delay shrinks only when it is well over, so that it does not hunt up and down. */
+    const double wanted = ASH_MAX(2 * update, 1.5 * clock->interval);
+    const double tolerated = ASH_MAX(2 * update, 2 * clock->interval - update);
+    if (clock->delay < wanted) {
+        clock->delay = ASH_MIN(clock->delay + DELAY_GROWTH * elapsed, wanted);
+    } else if (clock->delay > tolerated) {
+        clock->delay = ASH_MAX(clock->delay - DELAY_DECAY * elapsed, ASH_MAX(tolerated, wanted));
+    }
+}
+
 /* The render tick never goes back, even when the estimate does. */
 void ash__clock_advance(ash_client *client) {
-    const double wanted = arriving_tick(client) - client->interpolation_ticks;
-    client->clock.render_tick = ASH_MAX(client->clock.render_tick, wanted);
+    ash__clock *clock = &client->clock;
+    if (client->interpolation_ticks == 0) {
+        adapt_delay(client, ticks_in(client, client->now_ns - clock->advanced_ns));
+    }
+    clock->advanced_ns = client->now_ns;
+    clock->render_tick = ASH_MAX(clock->render_tick, arriving_tick(client) - clock->delay);
 }
 
 /* ---- The lead ---- */

@@ -14,6 +14,10 @@ typedef struct ash__clock {
     double jitter;      /* In ticks. */
     uint64_t newest_tick;
 
+    double delay;    /* Ticks by which the render tick trails the arriving tick. */
+    double interval; /* The median of the ticks between two samples of one component. */
+    uint64_t advanced_ns;
+
     /* From this tick on, the world's ticks count from that one. */
     uint64_t start_tick;
     uint64_t start_world_tick;
@@ -36,6 +40,9 @@ uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick);
 
 /* Returns the tick that the client's world runs next. */
 uint64_t ash__clock_now(const ash_client *client);
+
+/* Takes the ticks between an interpolated component's new sample and the one before. */
+void ash__clock_receive_interval(ash_client *client, double ticks);
 
 /* Moves the render tick on to now. */
 void ash__clock_advance(ash_client *client);

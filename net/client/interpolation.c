@@ -115,6 +115,7 @@ ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__re
     /* If the last value is being drawn already, the move starts from now, and not from long ago. */
     if (kept->count > 0) {
         double *last = &kept->ticks[place_of(kept, kept->count - 1)];
+        ash__clock_receive_interval(client, (double)tick - *last);
         *last = ASH_MAX(*last, ASH_MIN(client->clock.render_tick, (double)tick));
     }
     add_sample(kept, type, (double)tick, value);

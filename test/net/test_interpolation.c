@@ -148,11 +148,70 @@ static void steady_motion_is_drawn_steadily_at_any_delay(void **state) {
     }
 }
 
+typedef struct drawing {
+    uint32_t frozen;
+    float longest_step;
+    float lag; /* In the last frame. */
+} drawing;
+
+/* Moves the first cart by 1 every frame, and `count - 1` others every `every` frames. */
+static drawing watch_carts(const guest *who, const ash_entity *carts, uint32_t count,
+                           uint32_t every, uint32_t frames) {
+    ash_world *world = who->lan->world;
+    drawing seen = {0};
+    Place last = {0, 0};
+
+    for (uint32_t frame = 0; frame < frames; frame++) {
+        for (uint32_t i = 0; i < count; i++) {
+            if (i == 0 || (frame + i) % every == 0) {
+                ash_edit(world, carts[i], Place)->x++;
+            }
+        }
+        lan_run(who->lan, 1);
+
+        Place shown;
+        assert_true(ash_client_sample(who->client, lan_copy(who, carts[0]), ASH_ID(Place), &shown));
+        seen.frozen += shown.x == last.x;
+        seen.longest_step = frame ? fmaxf(seen.longest_step, shown.x - last.x) : 0;
+        seen.lag = ash_get(world, carts[0], Place)->x - shown.x;
+        last = shown;
+    }
+    return seen;
+}
+
+static void the_default_delay_follows_how_often_entities_arrive(void **state) {
+    (void)state;
+    static ash_entity carts[1400];
+    const uint32_t counts[] = {200, 300, 400, 1400};
+
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        lan *net = lan_create(&(lan_desc){.link.delay_ns = 50 * MILLISECOND});
+        for (uint32_t k = 0; k < counts[i]; k++) {
+            carts[k] = ash_spawn_with(net->world, ASH_DEFAULT(Place));
+        }
+        guest *who = lan_connect(net, NULL);
+        lan_join(who, &(ash_join_desc){.interpolated = {{ASH_ID(Place), NULL}}});
+        lan_run(net, 120);
+
+        /* A few entities that seldom change delay nothing. */
+        assert_true(watch_carts(who, carts, 10, 60, 600).lag < 11);
+
+        watch_carts(who, carts, counts[i], 1, 400);
+        const drawing crowded = watch_carts(who, carts, counts[i], 1, 300);
+        assert_int_equal(crowded.frozen, 0);
+        assert_true(crowded.longest_step < 1.2F);
+
+        assert_true(watch_carts(who, carts, 1, 1, 1200).lag < 11);
+        lan_destroy(net);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rotations_turn_the_short_way_and_other_floats_go_straight),
         cmocka_unit_test(a_transform_turns_from_an_unset_rotation_and_a_nested_one_turns_too),
         cmocka_unit_test(steady_motion_is_drawn_steadily_at_any_delay),
+        cmocka_unit_test(the_default_delay_follows_how_often_entities_arrive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
