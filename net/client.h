@@ -64,7 +64,8 @@ typedef struct ash_client_desc {
 /* Starts to connect at the first poll. Returns NULL on failure. */
 ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err);
 
-/* Tells the server that the client has left. The world stays as it is. Accepts NULL. */
+/* Tells the server that the client has left. The world stays as it is. Accepts NULL. From a hook or
+ * a system, this is reported as a mistake, and a poll or a step is ASH_INVALID. */
 void ash_client_destroy(ash_client *client);
 
 enum { ASH_MAX_INTERPOLATED = 8 };

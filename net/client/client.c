@@ -38,6 +38,20 @@ static ash_status close_on_failure(ash_client *client, ash_status status, ash_er
     return status;
 }
 
+/* Hooks and systems run inside the work, and must not free or re-enter what is in use. */
+static ash_status run_guarded(ash_client *client, ash_status (*work)(ash_client *, ash_error *),
+                              ash_error *err) {
+    if (client->busy) {
+        return ash_fail(err, ASH_INVALID,
+                        "the client was polled or stepped from a hook or a system");
+    }
+
+    client->busy = true;
+    const ash_status status = work(client, &client->failure);
+    client->busy = false;
+    return close_on_failure(client, status, err);
+}
+
 /* ---- Messages ---- */
 
 static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, ash_error *err) {
@@ -318,7 +332,7 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
     if (is_in(client, ASH_CLIENT_CLOSED)) {
         return close_on_failure(client, client->failure.status, err);
     }
-    return close_on_failure(client, run_poll(client, &client->failure), err);
+    return run_guarded(client, run_poll, err);
 }
 
 /* ---- Ticks ---- */
@@ -342,7 +356,7 @@ ash_status ash_client_step(ash_client *client, ash_error *err) {
     if (!is_in(client, ASH_CLIENT_PLAYING)) {
         return ash_fail(err, ASH_INVALID, "the client is not playing");
     }
-    return close_on_failure(client, step(client, &client->failure), err);
+    return run_guarded(client, step, err);
 }
 
 /* ---- Joining ---- */
@@ -476,6 +490,12 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
 
 void ash_client_destroy(ash_client *client) {
     if (!client) {
+        return;
+    }
+
+    if (client->busy && client->joined) {
+        ash__net_mistake(client->schema.world,
+                         "ash_client_destroy was called from a hook or a system");
         return;
     }
 

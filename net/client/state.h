@@ -14,6 +14,7 @@ struct ash_client {
     ash_member members[ASH_MAX_CLIENTS];
     uint32_t update_ticks;
 
+    bool busy; /* In a poll or a step, and so perhaps in a hook or a system. */
     bool polled;
     uint64_t now_ns;
     uint64_t began_ns;

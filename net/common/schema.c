@@ -70,7 +70,8 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
 static bool does_anything(const ash_adapter *adapter) {
     return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
-           adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing;
+           adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
+           adapter->reloaded;
 }
 
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {

@@ -162,12 +162,50 @@ static void destroying_the_world_before_its_server_is_a_mistake(void **state) {
     ash_link_destroy(link);
 }
 
+static ash_status misuse_client(ash_channel *channel, const void *data, size_t size,
+                                ash_error *err) {
+    ash_client *client = *(ash_client **)channel->user;
+    (void)data;
+    (void)size;
+    (void)err;
+
+    assert_int_equal(ash_client_poll(client, 0, NULL), ASH_INVALID);
+    assert_int_equal(ash_client_step(client, NULL), ASH_INVALID);
+    ash_client_destroy(client);
+    return ASH_OK;
+}
+
+static void a_clients_hook_may_not_poll_step_or_destroy_it(void **state) {
+    (void)state;
+    host self = {0};
+    ash_client *client = NULL;
+    lan *net =
+        lan_create(&(lan_desc){.protocol.adapters = {{"chat", &client, .receive = misuse_client}}});
+
+    guest *who = lan_connect(net, NULL);
+    client = who->client;
+    ash_world_destroy(who->world);
+    who->world = lan_world(
+        net, &(ash_world_desc){.replica = true, .on_mistake = note_mistake, .user = &self});
+    lan_join(who, NULL);
+    lan_run(net, 20);
+
+    assert_ok(
+        ash_channel_send(ash_server_channel(net->server, 0, "chat"), ASH_RELIABLE, "!", 1, NULL));
+    lan_run(net, 4);
+
+    assert_contains(self.mistake, "ash_client_destroy was called from a hook");
+    lan_finish(net);
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hook_may_kick_the_client_that_it_hears_but_not_poll_or_step),
         cmocka_unit_test(a_system_may_kick_and_so_may_the_hook_that_follows),
         cmocka_unit_test(destroying_the_server_from_a_system_is_a_mistake),
         cmocka_unit_test(destroying_the_world_before_its_server_is_a_mistake),
+        cmocka_unit_test(a_clients_hook_may_not_poll_step_or_destroy_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,12 @@ static void a_client_whose_world_is_destroyed_is_closed(void **state) {
     lan_destroy(net);
 }
 
+static ash_status do_nothing(ash_channel *channel, ash_error *err) {
+    (void)channel;
+    (void)err;
+    return ASH_OK;
+}
+
 static void a_protocol_with_a_part_that_would_be_ignored_is_refused(void **state) {
     (void)state;
     const struct {
@@ -118,6 +124,7 @@ static void a_protocol_with_a_part_that_would_be_ignored_is_refused(void **state
         const char *message;
     } faults[] = {
         {{.adapters = {{.withheld = {ASH_ID(Musing)}}}}, "adapters[0] has no name"},
+        {{.adapters = {{.reloaded = do_nothing}}}, "adapters[0] has no name"},
         {{.adapters[1].name = "late"}, "\"late\": it follows an empty entry"},
         {{.inputs[1] = ASH_ID(Musing)}, "input \"Musing\" follows an empty entry"},
         {{.adapters = {{"veil", .withheld[2] = ASH_ID(Musing)}}}, "component \"Musing\" follows"},
