@@ -177,7 +177,8 @@ static void collect(ash_iter *it) {
 
 /* ---- The module ---- */
 
-/* Each is reported once, since the fault takes it out of the queries. */
+/* Each is reported once, since the fault takes it out of the queries. It runs only now and
+ * then, because in a sound game it finds nothing. */
 static void report_incomplete(ash_iter *tick) {
     const pickups *self = tick->user;
 
@@ -230,7 +231,7 @@ const ash_module ash_pickups_module = {
                             .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform),
                                             ASH_OPTIONAL(ash_velocity)},
                             .after = {"motion.integrate"}},
-                           {.name = "pickups.check", .run = report_incomplete}),
+                           {.name = "pickups.check", .run = report_incomplete, .every = 16}),
 };
 
 ash_status ash_pickups_install(ash_world *world, const ash_pickups_desc *desc, ash_error *err) {

@@ -101,17 +101,22 @@ static void a_spawner_keeps_to_its_interval_limit_and_disc(void **state) {
     assert_int_equal(ash_count(world, kits), 2);
 }
 
+static void assert_next_check_faults(ash_world *world, const char *message) {
+    run_ticks(world, (16 - ash_tick(world) % 16) % 16);
+    assert_tick_faults(world, message);
+}
+
 static void one_that_lacks_a_component_is_a_fault_once(void **state) {
     ash_world *world = installed(state);
 
     ash_spawn_with(world, ASH_DEFAULT(ash_kit_spawner));
-    assert_tick_faults(world, "ash_kit_spawner does nothing without ash_transform");
+    assert_next_check_faults(world, "ash_kit_spawner does nothing without ash_transform");
     ash_spawn_with(world, ASH_DEFAULT(ash_health_kit));
-    assert_tick_faults(world, "ash_health_kit does nothing without ash_transform");
+    assert_next_check_faults(world, "ash_health_kit does nothing without ash_transform");
     ash_spawn_with(world, ASH_DEFAULT(ash_collector), ASH_DEFAULT(ash_health));
-    assert_tick_faults(world, "ash_collector does nothing without ash_transform");
+    assert_next_check_faults(world, "ash_collector does nothing without ash_transform");
     ash_spawn_with(world, ASH_DEFAULT(ash_collector), ASH_DEFAULT(ash_transform));
-    assert_tick_faults(world, "ash_collector does nothing without ash_health");
+    assert_next_check_faults(world, "ash_collector does nothing without ash_health");
 }
 
 static void a_fast_collector_takes_the_kits_that_it_passes_through(void **state) {
