@@ -170,17 +170,30 @@ static ash_entity owner_of_element(const ash__store *store, const ash__type *typ
     return ASH_NO_ENTITY;
 }
 
+/* Whether some rows hold other state than their shadows. Padding, and what follows the NUL of a
+ * text, may never have been written, so such values are compared by their canonical bytes. */
+static bool differ_from_shadows(const ash__column *column, ash__row_range rows) {
+    const ash__type *type = column->type;
+    const size_t start = ash__column_bytes(column, rows.first);
+    const size_t count = rows.end - rows.first;
+
+    if (type->packed || type->only_floats) {
+        return memcmp(column->data + start, column->shadow + start, count * type->size) != 0;
+    }
+    return ash__hash_values(0, type, column->data + start, count) !=
+           ash__hash_values(0, type, column->shadow + start, count);
+}
+
 static bool find_unstamped_in_page(const ash__store *store, const ash__storage *storage,
                                    const ash__column *column, ash__row_range rows,
                                    ash_difference *found) {
-    const size_t start = ash__column_bytes(column, rows.first);
-    if (memcmp(column->data + start, column->shadow + start, ash__run_bytes(column, rows)) == 0) {
+    if (!differ_from_shadows(column, rows)) {
         return false;
     }
 
     for (uint32_t row = rows.first; row < rows.end; row++) {
         const size_t offset = ash__column_bytes(column, row);
-        if (memcmp(column->data + offset, column->shadow + offset, column->size) == 0) {
+        if (!differ_from_shadows(column, (ash__row_range){row, row + 1})) {
             continue;
         }
 
