@@ -486,6 +486,7 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     store->globals = checkpoint->globals;
     ash__rebuild_caches(store, since);
     ash__relink(store, checkpoint->number);
+    ash__drop_revived_beliefs(store);
     history->shadowed_at = ash__close_version(&store->dirty);
 
     restore_host_state(world, checkpoint);

@@ -5,6 +5,7 @@
 #include "lookup.h"
 
 void ash__begin_removals(ash__store *store) {
+    store->presentation.promised = 0;
     for (uint32_t i = 0; i < store->types.logged.count; i++) {
         store->types.logged.items[i]->log->promised = 0;
     }
@@ -188,9 +189,21 @@ static bool promise_components(const ash__store *store, ash_entity entity) {
     return true;
 }
 
+/* Whether there are presentation listeners, and they last heard that the entity was inactive. */
+static ASH__HOT bool is_shown_inactive(const ash__store *store, ash_entity entity) {
+    if (!store->presentation.heard) {
+        return false;
+    }
+
+    const uint64_t record = ash__record_of(store, entity);
+    return ash__bit(ash__bits_of(ash__table_of(store, record), ASH__NOTIFIED_COLUMN),
+                    ash__record_row(record));
+}
+
 bool ash__promise_despawn(ash__store *store, ash_entity root) {
     for (ash_entity entity = root; entity.bits; entity = next_descendant(store, root, entity)) {
-        if (!promise_components(store, entity)) {
+        if (!promise_components(store, entity) ||
+            (is_shown_inactive(store, entity) && !ash__promise_lost_belief(store))) {
             return false;
         }
     }
@@ -218,6 +231,10 @@ static void drop_sparse_components(ash__store *store, ash_entity entity, bool de
 static void despawn_childless(ash__store *store, ash_entity entity) {
     const uint64_t record = ash__record_of(store, entity);
     ash__table *table = ash__table_of(store, record);
+
+    if (is_shown_inactive(store, entity)) {
+        ash__note_lost_belief(store, ASH__INACTIVITY, entity.bits);
+    }
 
     drop_sparse_components(store, entity, true);
     if (table->archetype->has_buffers || store->types.logs_table_types) {

@@ -118,6 +118,14 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
         }
     }
 
+    ash__group_row *row = &ash__group_rows(store)[index];
+    if (row->notified_parked) {
+        if (!ash__promise_lost_belief(store)) {
+            return ASH_NO_MEMORY;
+        }
+        ash__note_lost_belief(store, ASH__PARKING, group.bits);
+    }
+
     /* From the back, so that no row moves and the slots come back in ascending order. */
     for (uint32_t i = tables->count; i-- > 0;) {
         const ash__storage *storage = &tables->items[i]->storage;
@@ -128,7 +136,6 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
 
     ash__forget_last_spawn(store);
 
-    ash__group_row *row = &ash__group_rows(store)[index];
     *row = (ash__group_row){.generation = row->generation};
     if (row->generation != UINT32_MAX) {
         row->next_free = store->globals.free_group;

@@ -494,6 +494,11 @@ void ash__notify_listeners(ash__store *store) {
         links_may_be_due = world->queue.commands.size > 0;
         apply_commands(store);
     }
+
+    if (store->presentation.lost.count > 0 && !store->ticker.dry_run &&
+        world->failure.status == ASH_OK) {
+        store->presentation.lost.count = 0;
+    }
 }
 
 /* ---- After a restore or a load ---- */

@@ -273,6 +273,33 @@ static bool follows_changes(const ash__presentation *presentation) {
     return presentation->heard && !presentation->replaced;
 }
 
+bool ash__promise_lost_belief(ash__store *store) {
+    ash__presentation *presentation = &store->presentation;
+    const size_t wanted = (size_t)presentation->lost.count + ++presentation->promised;
+    return !presentation->heard ||
+           ash_list_reserve(ash__allocator(store), &presentation->lost, wanted);
+}
+
+void ash__note_lost_belief(ash__store *store, uint32_t topic, uint64_t subject) {
+    ash__presentation *presentation = &store->presentation;
+    if (follows_changes(presentation) && !store->ticker.dry_run) {
+        presentation->lost.items[presentation->lost.count++] =
+            (ash__correction){.subject = subject, .topic = topic};
+    }
+}
+
+void ash__drop_revived_beliefs(ash__store *store) {
+    ash__correction *lost = store->presentation.lost.items;
+
+    for (uint32_t i = store->presentation.lost.count; i-- > 0;) {
+        if (lost[i].topic == ASH__PARKING
+                ? ash__group_row_of(store, (ash_group){lost[i].subject}) != NULL
+                : ash_alive(&store->main, (ash_entity){lost[i].subject})) {
+            lost[i] = lost[--store->presentation.lost.count];
+        }
+    }
+}
+
 /* The same walk as the restore's, but only counting, so that the restore itself cannot fail. */
 bool ash__reserve_corrections(ash__store *store, uint64_t since) {
     ash__presentation *presentation = &store->presentation;
@@ -288,14 +315,21 @@ bool ash__reserve_corrections(ash__store *store, uint64_t since) {
     presentation->values.size = size;
     presentation->values.failed = false;
     return has_room && ash_list_reserve(ash__allocator(store), &presentation->corrections,
-                                        presentation->corrections.count + count.most_corrections);
+                                        presentation->corrections.count + presentation->lost.count +
+                                            count.most_corrections);
 }
 
 void ash__correct_for_restore(ash__store *store, uint64_t since) {
     ash__presentation *presentation = &store->presentation;
 
     if (follows_changes(presentation)) {
-        note_all(&(scan){.store = store, .since = since, .weight = -1, .to_shadows = true});
+        scan walk = {.store = store, .since = since, .weight = -1, .to_shadows = true};
+        note_all(&walk);
+        while (presentation->lost.count > 0) {
+            const ash__correction *lost = &presentation->lost.items[--presentation->lost.count];
+            add_note(&walk, lost->topic, lost->subject, -1);
+        }
+
         cancel_corrections(presentation, 0, INT32_MAX);
         presentation->due = true;
     }
@@ -311,6 +345,7 @@ bool ash__correct_before_load(ash__store *store) {
     }
 
     cancel_corrections(presentation, 0, -1);
+    presentation->lost.count = 0;
     presentation->due = presentation->replaced = true;
     return true;
 }

@@ -102,6 +102,7 @@ void ash_world_destroy(ash_world *world) {
     ash_list_release(&allocator, &store->inputs.all);
     ash_bytes_release(&store->inputs.values);
     ash_list_release(&allocator, &store->presentation.corrections);
+    ash_list_release(&allocator, &store->presentation.lost);
     ash_bytes_release(&store->presentation.values);
 
     hold_workers(&store->settings.workers, false);

@@ -483,8 +483,45 @@ static void a_lack_of_memory_leaves_no_hole_in_the_picture(void **state) {
     fail_each_allocation(roll_back_a_spawn, NULL);
 }
 
+static void count_call(ash_iter *it) {
+    ++*(int *)it->user;
+}
+
+/* Returns how often presentation is told to show the entity, or its group, after the restore. */
+static int shown_again(ash_change on, bool hidden_at_the_checkpoint) {
+    ash_world *world = fixture_world(&(ash_world_desc){.seed = 0});
+    int calls = 0;
+    add_listener(world, .name = "show", .run = count_call, .user = &calls, .on = on,
+                 .role = ASH_PRESENTATION);
+
+    const ash_group group = ash_group_create(world);
+    const ash_entity entity = ash_spawn(world, &(ash_spawn_desc){.group = group});
+    assert_ok(ash_checkpoint(world, NULL));
+    assert_ok(ash_set_active(world, entity, false));
+    assert_ok(ash_set_parked(world, group, true));
+    run_ticks(world, 1);
+    assert_ok(ash_checkpoint(world, NULL));
+    run_ticks(world, 1);
+
+    assert_ok(ash_group_destroy(world, group));
+    assert_ok(ash_restore(world, hidden_at_the_checkpoint, NULL, NULL));
+    run_ticks(world, 1);
+
+    ash_world_destroy(world);
+    return calls;
+}
+
+static void what_was_hidden_and_then_destroyed_unheard_is_shown_again(void **state) {
+    (void)state;
+    assert_int_equal(shown_again(ASH_ON_ACTIVATE, false), 1);
+    assert_int_equal(shown_again(ASH_ON_WAKE, false), 1);
+    assert_int_equal(shown_again(ASH_ON_ACTIVATE, true), 0);
+    assert_int_equal(shown_again(ASH_ON_WAKE, true), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(what_was_hidden_and_then_destroyed_unheard_is_shown_again),
         cmocka_unit_test(every_change_of_state_is_refused_to_systems_and_listeners),
         cmocka_unit_test(a_parallel_piece_is_held_to_its_role_too),
         world_test(local_components_are_presentations_to_change),
