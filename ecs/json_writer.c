@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size) {
+/* Escapes '<', which could close a script element, and the controls that a terminal obeys. Broken
+ * UTF-8 becomes the replacement character. */
+static void put_json_text(ash_bytes *bytes, const char *text, size_t size) {
     ash__put_u8(bytes, '"');
 
     for (size_t at = 0; at < size;) {
@@ -30,7 +32,8 @@ void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size) {
     ash__put_u8(bytes, '"');
 }
 
-void ash__put_json_number(ash_bytes *bytes, double value, bool single) {
+/* Tries more and more digits, until the text reads back as the same number. */
+static void put_json_number(ash_bytes *bytes, double value, bool single) {
     if (!(fabs(value) <= DBL_MAX)) { /* MinGW's isfinite warns of a double. */
         ash__put_format(bytes, "\"%s\"", value > 0 ? "inf" : value < 0 ? "-inf" : "nan");
         return;
@@ -64,7 +67,7 @@ void ash__json_key(ash__json *json, const char *key) {
     json->breaks_line = false;
 
     if (key) {
-        ash__put_json_text(json->out, key, strlen(key));
+        put_json_text(json->out, key, strlen(key));
         ash__put(json->out, ": ", 1 + (size_t)json->spaced);
     }
 }
@@ -89,7 +92,7 @@ static void put_word(ash__json *json, const char *key, const char *word) {
 
 void ash__json_chars(ash__json *json, const char *key, const char *text, size_t size) {
     ash__json_key(json, key);
-    ash__put_json_text(json->out, text, size);
+    put_json_text(json->out, text, size);
 }
 
 void ash__json_string(ash__json *json, const char *key, const char *text) {
@@ -121,7 +124,7 @@ void ash__json_uint(ash__json *json, const char *key, uint64_t value) {
 
 void ash__json_real(ash__json *json, const char *key, double value, bool single) {
     ash__json_key(json, key);
-    ash__put_json_number(json->out, value, single);
+    put_json_number(json->out, value, single);
 }
 
 void ash__json_hex(ash__json *json, const char *key, uint64_t bits) {

@@ -150,15 +150,8 @@ void ash__put_u64(ash_bytes *bytes, uint64_t value);
 /* Gives all the bytes to the sink, and empties them. */
 ash_status ash__drain(ash_bytes *bytes, ash_sink sink, ash_error *err);
 
-/* Appends formatted text, with no NUL. Floats go through ash__put_json_number instead. */
+/* Appends formatted text, with no NUL. Floats go through json_writer.h instead. */
 void ash__put_format(ash_bytes *bytes, const char *format, ...) ASH__PRINTF(2, 3);
-
-/* A quoted JSON string that is also safe inside an HTML script element and on a terminal. */
-void ash__put_json_text(ash_bytes *bytes, const char *text, size_t size);
-
-/* The fewest digits that read back as the same float (if `single`) or double, in any locale.
- * Infinities and NaN, which JSON lacks, are the strings "inf", "-inf" and "nan". */
-void ash__put_json_number(ash_bytes *bytes, double value, bool single);
 
 /* Returns the length of the UTF-8 character at `text`, or 0 if it is malformed. */
 size_t ash__utf8_length(const char *text, size_t left);
