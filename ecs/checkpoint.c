@@ -1,6 +1,6 @@
 /* checkpoint.c: taking checkpoints and going back to them. Both do all that can fail before they
- * change anything, and both cost what was stamped since the shadows were last brought up to date.
- */
+ * change anything, and both cost what was stamped since the shadows were last brought up to
+ * date. */
 #include "despawn.h"
 #include "error.h"
 #include "lookup.h"
@@ -152,8 +152,8 @@ static void drop_oldest(ash__checkpoints *history) {
     history->count--;
 }
 
-/* A second checkpoint of one tick replaces the first, so the old shadows go to the one before that.
- */
+/* A second checkpoint of one tick replaces the first, so the old shadows go to the one before
+ * that. */
 ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, "ash_checkpoint", err));
@@ -454,8 +454,8 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
                         (unsigned long long)tick);
     }
 
-    /* What listeners were told changes only in a tick, and a dry run tells presentation nothing.
-     */
+    /* What listeners were told changes only in a tick, and a dry run tells presentation
+     * nothing. */
     const ash__checkpoint *checkpoint = ash__checkpoint_at(history, count - 1);
     const bool was_shown = checkpoint->presented_ticks != store->presentation.ticks;
     const uint64_t since = history->shadowed_at;

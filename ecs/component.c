@@ -134,8 +134,8 @@ static ash__change_log *create_log(ash__store *store, ash__type *type) {
  * server without one agree. */
 bool ash__log_open(ash__store *store, ash__type *type, bool is_state) {
     if (!type->log) {
-        ash__type_list *journaled = &store->types.logged;
-        if (!ash_list_reserve(ash__allocator(store), journaled, journaled->count + 1)) {
+        ash__type_list *logged = &store->types.logged;
+        if (!ash_list_reserve(ash__allocator(store), logged, logged->count + 1)) {
             return false;
         }
 
@@ -143,7 +143,7 @@ bool ash__log_open(ash__store *store, ash__type *type, bool is_state) {
         if (!type->log) {
             return false;
         }
-        journaled->items[journaled->count++] = type;
+        logged->items[logged->count++] = type;
         store->types.simple[ash__likely_slot(type->component)] = NULL;
         ash__forget_last_spawn(store);
         store->types.logs_table_types |= !type->sparse;

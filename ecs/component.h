@@ -106,8 +106,8 @@ int ash__compare_types(const void *first, const void *second);
  * ash_family. */
 ash_status ash__check_change(const ash__store *store, ash_entity entity, const ash_component *what);
 
-/* Calls `visit` with each run of the type's values that is state, in an order that a restore keeps.
- */
+/* Calls `visit` with each run of the type's values that is state, in an order that a restore
+ * keeps. */
 typedef void ash__value_visitor(void *user, const ash__type *type, void *values, size_t count);
 void ash__visit_values(const ash__type *type, ash__value_visitor *visit, void *user);
 

@@ -82,8 +82,8 @@ static ash_entity next_descendant(const ash__store *store, ash_entity root, ash_
     return family && current.bits != root.bits ? family->next_sibling : ASH_NO_ENTITY;
 }
 
-/* An entity with no children is nobody's ancestor, which saves the climb when a leaf is attached.
- */
+/* An entity with no children is nobody's ancestor, which saves the climb when a leaf is
+ * attached. */
 static bool descends_from(const ash__store *store, ash_entity entity, ash_entity ancestor) {
     const ash_family *family = ash__family_of(store, ancestor);
     const bool has_children = family && family->first_child.bits;
@@ -212,8 +212,8 @@ bool ash__promise_despawn(ash__store *store, ash_entity root) {
     return !store->types.family->log || ash__log_promise(store->types.family->log, 1);
 }
 
-/* A despawned entity's host objects must wait for as long as the newest checkpoint could revive it.
- */
+/* A despawned entity's host objects must wait for as long as the newest checkpoint could revive
+ * it. */
 static void drop_sparse_components(ash__store *store, ash_entity entity, bool despawns) {
     for (uint32_t i = 0; i < store->types.sparse.count; i++) {
         ash__type *type = store->types.sparse.items[i];

@@ -35,8 +35,8 @@ static ASH__OUT_OF_LINE const void *get_by_type(const ash_world *world, ash_enti
     return ash__cell(location.column, location.row);
 }
 
-/* The short path needs no type: the table remembers where the description's column is likely to be.
- */
+/* The short path needs no type: the table remembers where the description's column is likely to
+ * be. */
 const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_component *component) {
     const uint64_t record = ash__record_of(world->store, entity);
     const ash__column *column = ash__likely_column(ash__table_of(world->store, record), component);
@@ -191,8 +191,8 @@ static ASH__HOT bool promise_removals(const ash__type *type, uint32_t count) {
     return ash__log_promise(type->log, count);
 }
 
-/* Keys are sums of name hashes, so this is the key of the table with the type added or taken away.
- */
+/* Keys are sums of name hashes, so this is the key of the table with the type added or taken
+ * away. */
 static ASH__HOT uint64_t neighbour_key(const ash__table *from, const ash__type *type, bool adds) {
     return adds ? from->storage.key + type->name_hash : from->storage.key - type->name_hash;
 }
@@ -311,8 +311,8 @@ static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record
                : type;
 }
 
-/* An immediate presentation system changes local components directly. The queue refuses the rest.
- */
+/* An immediate presentation system changes local components directly. The queue refuses the
+ * rest. */
 static bool goes_to_the_queue(const ash_world *world, const ash_component *component) {
     return world->deferrals &&
            !(world->deferrals == ASH__PRESENTING && component && (component->flags & ASH_LOCAL));

@@ -374,8 +374,8 @@ static size_t block_size(size_t field_count) {
     return sizeof(ash_component) + field_count * (sizeof(ash_field) + sizeof(path));
 }
 
-/* Each element of an array of structs gets fields of its own. An array of numbers stays one field.
- */
+/* Each element of an array of structs gets fields of its own. An array of numbers stays one
+ * field. */
 static uint32_t count_fields(const ash_component *component) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < component->field_count; i++) {

@@ -214,8 +214,8 @@ static uint64_t hash_storage(ash__storage *storage, uint64_t since) {
     return storage->count ? ash__mix(ash__mix(storage->key + storage->count) + sum) : 0;
 }
 
-/* Closing the version makes the next write stamp its page again, and so be seen by the next hash.
- */
+/* Closing the version makes the next write stamp its page again, and so be seen by the next
+ * hash. */
 uint64_t ash__hash_state(ash__store *store) {
     const uint64_t since = store->hasher.hashed_at;
 

@@ -91,8 +91,8 @@ static void start_changes(ash_iter *it, bool notes) {
     }
 }
 
-/* Picks what leads the walk, and ends it at once if the group is gone or a resource's term fails.
- */
+/* Picks what leads the walk, and ends it at once if the group is gone or a resource's term
+ * fails. */
 static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *group) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__query *query = cursor->query;

@@ -239,8 +239,8 @@ static void put_spare_removal(ash__storage *removed, uint32_t number, ash_entity
     }
 }
 
-/* Tells the removals but for those of a correction that is left: presentation never heard of these.
- */
+/* Tells the removals but for those of a correction that is left: presentation never heard of
+ * these. */
 static void notify_presented_removals(ash__store *store, const ash__listener *listener) {
     const ash__presentation *presentation = &store->presentation;
     const ash__type *type = listener->query->terms[0].type;
@@ -383,8 +383,8 @@ static void notify_activity(ash__store *store) {
     }
     ash_sort(slices, count, sizeof *slices, compare_slices);
 
-    /* Everything is listed before anyone is told, so what a listener flips is for the next round.
-     */
+    /* Everything is listed before anyone is told, so what a listener flips is for the next
+     * round. */
     store->listeners.rows.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         ash__table *table = slices[i].table;
@@ -409,8 +409,8 @@ static void swap_rows(ash__storage *storage, uint32_t first, uint32_t second) {
     }
 }
 
-/* Gathers the removed values that are due into one run of rows, hands that out, and closes the gap.
- */
+/* Gathers the removed values that are due into one run of rows, hands that out, and closes the
+ * gap. */
 static void release_links_of(ash__store *store, const ash__type *type, uint64_t oldest) {
     ash__change_log *log = type->log;
     ash__storage *removed = &log->removed;
@@ -503,8 +503,8 @@ void ash__notify_listeners(ash__store *store) {
 
 /* ---- After a restore or a load ---- */
 
-/* Steps through the corrections of one topic that came, or those that went. NULL starts and ends.
- */
+/* Steps through the corrections of one topic that came, or those that went. NULL starts and
+ * ends. */
 static const ash__correction *next_correction(const ash__presentation *presentation, uint32_t topic,
                                               bool came, const ash__correction *last) {
     const ash__correction *corrections = presentation->corrections.items;

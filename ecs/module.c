@@ -21,7 +21,7 @@ static void *memory_of(const ash_world *world, const void *key) {
 }
 
 static void *attach(ash_world *world, const void *key, const ash_extension *extension) {
-    const ash_allocator *allocator = ash_world_allocator(world);
+    const ash_allocator *allocator = ash__allocator(world->store);
     const ash__attached attached = {
         .key = key, .extension = *extension, .memory = ash_obtain(allocator, 1, extension->size)};
 

@@ -25,14 +25,14 @@ typedef struct ash__presentation {
     bool correcting;
 
     /* A despawn takes along the bit which says that listeners believe the entity to be inactive,
-     * and so does the end of a parked group. Until they hear of that, a restore needs the belief.
-     */
+     * and so does the end of a parked group. Until they hear of that, a restore needs the
+     * belief. */
     ASH_LIST(ash__correction) lost;
     uint32_t promised; /* Room reserved there for the removals that are being prepared. */
 } ash__presentation;
 
-/* For a subject that is going while listeners believe it to be inactive or parked. Promise first.
- */
+/* For a subject that is going while listeners believe it to be inactive or parked. Promise
+ * first. */
 bool ash__promise_lost_belief(ash__store *store);
 void ash__note_lost_belief(ash__store *store, uint32_t topic, uint64_t subject);
 

@@ -237,8 +237,8 @@ static bool is_of_the_world(const ash_query_desc *desc) {
     return requires_resource && !desc->group.bits;
 }
 
-/* The first required sparse term drives the walk, so the order of its set is the order of visits.
- */
+/* The first required sparse term drives the walk, so the order of its set is the order of
+ * visits. */
 static void study_sparse_terms(ash__query *query, bool of_the_world) {
     for (ash__term *term = query->terms; term->component; term++) {
         term->shared = is_resource(term->component) && !of_the_world;

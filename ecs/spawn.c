@@ -137,8 +137,8 @@ static ASH__HOT bool is_plain_column(const ash__type *type) {
     return !(type->sparse | type->buffer) && !type->log && type->size > 0;
 }
 
-/* Adds the rows' entities to the type's set and change log, if it has them, and writes the values.
- */
+/* Adds the rows' entities to the type's set and change log, if it has them, and writes the
+ * values. */
 static void write_any_part(const ash__spawn_part *part, ash__table *table, ash__row_range rows) {
     ash__type *type = part->type;
     const ash_entity *entities = ash__table_entities(table);

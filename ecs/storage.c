@@ -45,8 +45,8 @@ void ash__stamp_page(ash__storage *storage, ash__column *column, uint32_t page) 
     stamp_column(storage, column);
 }
 
-/* One store stands for every page, so a system that writes a whole table stamps in constant time.
- */
+/* One store stands for every page, so a system that writes a whole table stamps in constant
+ * time. */
 void ash__stamp_whole(ash__storage *storage, ash__column *column) {
     column->whole_stamp = storage->dirty->now;
     stamp_column(storage, column);
@@ -163,8 +163,8 @@ void ash__storage_release(ash__storage *storage) {
     }
 }
 
-/* Keeps the block on a list that is threaded through the blocks, so retiring one needs no memory.
- */
+/* Keeps the block on a list that is threaded through the blocks, so retiring one needs no
+ * memory. */
 static void outgrow_block(const ash__storage *storage, const ash__block *block) {
     if (block->memory) {
         ash__outgrown *note = (ash__outgrown *)(void *)((char *)block->memory + block->size) - 1;

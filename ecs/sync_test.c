@@ -266,8 +266,8 @@ static void note_step(void *user, bool after) {
     }
 }
 
-/* The probe of the last run, which looks for the first system that does not repeat the first run.
- */
+/* The probe of the last run, which looks for the first system that does not repeat the first
+ * run. */
 static void check_step(void *user, bool after) {
     sync_test *test = user;
     step done;

@@ -115,8 +115,8 @@ static ash_status place_system(ash__store *store, ash__system *system, const pla
     return ASH_OK;
 }
 
-/* A depth-first topological sort, phase by phase, which keeps the order of adding wherever it can.
- */
+/* A depth-first topological sort, phase by phase, which keeps the order of adding wherever it
+ * can. */
 static ash_status schedule_systems(ash__store *store, ash_error *err) {
     store->systems.schedule.count = 0;
     for (uint32_t i = 0; i < store->systems.all.count; i++) {
@@ -375,8 +375,8 @@ static void look_at_handle(void *user, size_t offset) {
     search->found |= (entity.bits & ASH__PROVISIONAL) != 0;
 }
 
-/* Only the queue makes a piece's handles real, so one that was written to a column names nothing.
- */
+/* Only the queue makes a piece's handles real, so one that was written to a column names
+ * nothing. */
 static void refuse_provisional_handles(const ash__store *store, const ash__query *query,
                                        ash__table_slice slice) {
     for (const ash__term *term = query->terms; term->component; term++) {

@@ -133,8 +133,8 @@ static bool reserve_table_lists(ash__store *store, ash__archetype *archetype, ui
            ash_list_reserve(allocator, of_group, of_group->count + 1);
 }
 
-/* Two components may share a likely slot. The later takes it, and the other is found by its type.
- */
+/* Two components may share a likely slot. The later takes it, and the other is found by its
+ * type. */
 static void init_table(ash__store *store, ash__table *table, ash__archetype *archetype,
                        uint32_t group) {
     table->columns[ASH__ENTITY_COLUMN] = ash__plain_column(sizeof(ash_entity));
