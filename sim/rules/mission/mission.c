@@ -17,10 +17,10 @@ typedef struct mission {
 /* ---- Leaves ---- */
 
 /* Returns the first active objective of the kind that is about `subject`, if that is not null. */
-static ash_entity find_active(ash_world *world, const char *kind, ash_entity subject) {
-    const mission *self = ash_module_get(world, &ash_mission_module);
+static ash_entity find_active(const ash_tree_call *call, const char *kind, ash_entity subject) {
+    const mission *self = call->user;
 
-    for (ash_iter it = ash_iterate(world, self->objectives); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(call->world, self->objectives); ash_next(&it);) {
         const ash_objective *objectives = ash_read(&it, ash_objective);
 
         ASH_EACH(&it, row) {
@@ -39,7 +39,7 @@ static ash_entity find_active(ash_world *world, const char *kind, ash_entity sub
 
 static ash_tree_result find_objective(const ash_tree_call *call) {
     const ash_tree_value *kind = ash_tree_input(call, 0);
-    const ash_entity entity = find_active(call->world, kind ? kind->text : "", ASH_NO_ENTITY);
+    const ash_entity entity = find_active(call, kind ? kind->text : "", ASH_NO_ENTITY);
     if (!entity.bits) {
         return ASH_TREE_FAILURE;
     }
@@ -51,7 +51,7 @@ static ash_tree_result find_objective(const ash_tree_call *call) {
 }
 
 static ash_tree_result next_route_point(const ash_tree_call *call) {
-    const ash_entity entity = find_active(call->world, "escort", call->entity);
+    const ash_entity entity = find_active(call, "escort", call->entity);
     const ash_objective *escort = ash_get(call->world, entity, ash_objective);
 
     uint32_t count;
@@ -84,12 +84,13 @@ static const ash_tree_type leaves[] = {
 static ash_status set_up(ash_world *world, void *self, ash_error *err) {
     const ash_block_kind_desc payload = {"payload", ASH_ID(ash_payload), .health = 400,
                                          .developer_only = true};
-    (void)self;
 
     ASH_TRY(ash__units_add(world, ash__objective_units, err));
     ASH_TRY(ash__units_add(world, ash__machine_units, err));
     for (size_t i = 0; i < ASH_COUNT_OF(leaves); i++) {
-        ASH_TRY(ash_tree_type_add(world, &leaves[i], err));
+        ash_tree_type leaf = leaves[i];
+        leaf.user = self;
+        ASH_TRY(ash_tree_type_add(world, &leaf, err));
     }
     return ash_block_kind_add(world, &payload, err);
 }
