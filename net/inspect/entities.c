@@ -195,6 +195,7 @@ ash_status ash__view_entity(const ash_view_request *request, ash_bytes *out, ash
 /* ---- The search. Every word must be part of the entity's name or of a component's, or be its
  * index, its handle, or "group:" and its group's handle. ---- */
 
+/* A word, with all that can be worked out from it before any entity is looked at. */
 typedef struct word {
     ash__slice text;
     uint64_t handle;
@@ -268,6 +269,7 @@ static bool may_match_rows(const search *state, const word *wanted, const ash_wo
     return may;
 }
 
+/* The entities share a table. Matches past the limit are counted, and not written. */
 static void search_rows(search *state, const ash_world *world, const ash_entity *entities,
                         uint32_t count) {
     /* What the table settles is not asked of each row. */
@@ -329,6 +331,7 @@ ash_status ash__view_search(const ash_view_request *request, ash_bytes *out, ash
     const ash_query_desc every_table = {.include_inactive = true, .include_parked = true};
     ash__json_open(&state.json, NULL, '{');
     ash__json_open(&state.json, "found", '[');
+    /* No query matches the entity that holds the resources. */
     search_rows(&state, request->world, &ASH_WORLD, 1);
     ASH_TRY(ash__each_batch(request->world, &every_table, search_batch, &state, err));
     ash__json_close(&state.json, ']');

@@ -46,6 +46,8 @@ static size_t count_commas(const ash_bytes *text) {
     return count;
 }
 
+/* Both texts have the same number of commas. A comma inside a string cuts it too, which is
+ * harmless, since the page joins the pieces before it parses them. */
 static void put_changes(ash__json *json, const ash_bytes *old_text, const ash_bytes *new_text) {
     ash__slice before = {(const char *)old_text->data, old_text->size};
     ash__slice after = {(const char *)new_text->data, new_text->size};
@@ -107,6 +109,7 @@ static track *add_track(exporter *state, uint64_t key, const ash__named_view *vi
 static void sample_view(exporter *state, const ash__named_view *view, uint64_t subject) {
     const uint64_t key = ash__hash_text(subject, view->name) | 1;
     track *line = ash__map_get(&state->by_key, key);
+    /* An asset never changes, so its first sample is its only one. */
     if (line && view->desc.subject == ASH_VIEW_ASSET) {
         return;
     }
@@ -135,6 +138,7 @@ static void sample(exporter *state, ash_view_subject kind, uint64_t subject) {
     }
 }
 
+/* An asset is exported only if a component names it, which is also how the page finds one. */
 static void sample_assets(exporter *state, const ash_world *world, ash_entity entity,
                           const ash_component *component) {
     for (uint32_t f = 0; f < component->field_count; f++) {
@@ -260,6 +264,8 @@ static void put_data(ash__json *json, const exporter *state) {
     ash__json_close(json, '}');
 }
 
+/* The policy allows no network at all, so opening an export can tell nobody anything. The JSON
+ * writer escapes '<', so no text in the world can end the script element. */
 static void put_page(ash_bytes *html, const exporter *state, const ash_page_file *boot) {
     ash__put_format(html, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
@@ -328,6 +334,7 @@ ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc 
     }
 
     release(&state);
+    /* Back to the tick that was on show. */
     (void)ash__timeline_seek(&inspector->timeline, shown_tick, &inspector->timeline.trouble);
     return status;
 }

@@ -93,6 +93,8 @@ static int measure_head(const unsigned char *data, size_t size, size_t *head_siz
     return size < ASH_MAX_INSPECTOR_HEAD ? ASH__HTTP_INCOMPLETE : ASH__HTTP_HEAD_TOO_LARGE;
 }
 
+/* Takes "GET /FILE", "GET /api/..." and "POST /api/...". A path is never decoded or resolved: it is
+ * only compared with the names of the files and views. */
 static int read_request_line(ash__slice line, ash__http_request *request) {
     const ash__slice method = ash__slice_cut(&line, ' ');
     ash__slice target = ash__slice_cut(&line, ' ');
@@ -163,6 +165,8 @@ static bool holds_token(const ash__http_guard *guard, ash__slice authorization) 
     return difference == 0;
 }
 
+/* The page's own files need no token: they hold no secret, and a browser cannot add a header when
+ * it opens an address. */
 static int check_guards(const ash__http_guard *guard, headers found, bool is_api) {
     if (!names_this_server(guard, found.host)) {
         return ASH__HTTP_FORBIDDEN;
@@ -276,6 +280,7 @@ typedef struct reason {
     const char *advice;
 } reason;
 
+/* An unknown status gets the first entry. */
 static const reason *reason_for(int status) {
     static const reason reasons[] = {
         {ASH__HTTP_BAD_REQUEST, "Bad Request", "This is not well-formed HTTP/1.1.\n"},
@@ -296,6 +301,8 @@ static const reason *reason_for(int status) {
     return &reasons[at];
 }
 
+/* Nothing may be cached, since the next run on this port may be another build. The policy keeps the
+ * page from loading anything else, and from being framed by another site. */
 void ash__http_respond(ash_bytes *out, int status, const char *type, const void *body,
                        size_t size) {
     ash__put_format(out,

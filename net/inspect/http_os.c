@@ -14,6 +14,7 @@ bool ash__http_random(void *data, size_t size) {
 #if defined(_WIN32)
 
 #define SHUT_WR SD_SEND
+/* On Windows, SO_REUSEADDR would let another process take the port over. */
 #define BIND_OPTION SO_EXCLUSIVEADDRUSE
 
 static bool would_wait(void) {
@@ -47,6 +48,7 @@ uint64_t ash__http_now_ns(void) {
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 
+/* So that a host that restarts can have its fixed port again at once. */
 #define BIND_OPTION SO_REUSEADDR
 
 static bool would_wait(void) {
@@ -61,10 +63,13 @@ static const char *last_failure(void) {
 
 #if !defined(__wasi__)
 
+/* A browser that goes away must not raise SIGPIPE in the host. Where send has no flag for that, the
+ * socket has SO_NOSIGPIPE. */
 #ifndef MSG_NOSIGNAL
 #define MSG_NOSIGNAL 0
 #endif
 
+/* Winsock counts bytes in an int. */
 enum { LARGEST_SEND = 1 << 22 };
 
 static void switch_on(os_socket native, int level, int option) {
@@ -121,6 +126,8 @@ ash__socket ash__socket_accept(ash__socket listener) {
         return accepted;
     }
 
+    /* The page waits for each answer before it asks again, so a delayed packet is a dropped frame.
+     */
     switch_on(native, IPPROTO_TCP, TCP_NODELAY);
 #ifdef SO_NOSIGPIPE
     switch_on(native, SOL_SOCKET, SO_NOSIGPIPE);

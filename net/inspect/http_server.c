@@ -107,10 +107,12 @@ static bool answer(const ash__http_server *server, ash__http_connection *connect
         connection->is_trusted |= request.is_api;
         connection->is_closing = request.closes;
 
+        /* The next request may have arrived behind this one. */
         connection->in.size -= request.size;
         memmove(connection->in.data, connection->in.data + request.size, connection->in.size);
     }
 
+    /* After a refusal the place of the next request is unknown, so the connection ends. */
     if (status != ASH__HTTP_OK && status != ASH__HTTP_INCOMPLETE) {
         ash__http_refuse(&connection->out, status);
         connection->is_closing = true;

@@ -168,6 +168,7 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
     inspector->settings = settings;
     inspector->answer.allocator = allocator;
     inspector->server.allocator = allocator;
+    /* The history is two segments, so each may take half of it. */
     inspector->timeline = (ash__timeline){
         .older.bytes.allocator = allocator,
         .newer.bytes.allocator = allocator,
@@ -330,6 +331,7 @@ static const char *media_type(const char *name) {
     return "application/octet-stream";
 }
 
+/* Files come from the table in memory alone, so no path can reach the disk. */
 static int answer_file(const ash_page_file *page, ash__slice path, ash_bytes *out) {
     for (const ash_page_file *file = page; file && file->name; file++) {
         if (path.size > 0 ? ash__slice_is(path, file->name) : !strcmp(file->name, "index.html")) {

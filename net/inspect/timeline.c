@@ -4,6 +4,7 @@
  * history stays bounded then too. */
 #include "net/inspect/timeline_private.h"
 
+/* A seek replays at most one interval between key frames. */
 enum { KEY_FRAME_TICKS = 300, SHORTEST_SEGMENT_TICKS = 250 };
 
 static ash_status start_segment(ash__timeline *timeline, ash_error *err) {
@@ -65,6 +66,7 @@ void ash__timeline_stop(ash__timeline *timeline) {
     ash_bytes_release(&timeline->newer.bytes);
 }
 
+/* With no history, the only tick there is to show is the present one. */
 uint64_t ash__timeline_first(const ash__timeline *timeline) {
     if (!timeline->live) {
         return timeline->first_tick;
@@ -82,6 +84,8 @@ uint64_t ash__timeline_last(const ash__timeline *timeline) {
     return timeline->live ? ash_tick(timeline->live) : timeline->last_tick;
 }
 
+/* Makes `replay` play that segment. A replay points into the segment's bytes, which move as they
+ * grow, so it is kept only while their size is the same. */
 static ash_status replay_segment(ash__timeline *timeline, const ash__history_segment *segment,
                                  ash_error *err) {
     if (timeline->replayed == segment && timeline->replayed_size == segment->bytes.size) {

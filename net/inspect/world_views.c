@@ -77,6 +77,7 @@ static uint32_t table_components(const ash_world *world, ash_entity entity,
 static archetype *archetype_of(census *state, const ash_world *world, ash_entity entity) {
     const ash_component *components[ASH__MAX_SHOWN_COMPONENTS];
     const uint32_t count = table_components(world, entity, components);
+    /* A map's key is never zero. The addresses are stable, and nothing here is state. */
     const uint64_t key = ash__hash_bytes(0, components, count * sizeof *components) | 1;
 
     archetype *found = ash__map_get(&state->by_components, key);

@@ -218,6 +218,7 @@ static uint64_t count_values(const ash_json *value) {
     return count;
 }
 
+/* Strict JSON is tried first, to tell whether other programs can read the file too. */
 static bool check_json(check *self) {
     ash_json *strict = ash_json_read(&self->source, ASH_JSON_STRICT, NULL);
     ash_json *root = strict ? strict : ash_json_read(&self->source, ASH_JSON_TYPED, &self->err);
@@ -303,6 +304,7 @@ static void check_loaded_scene(check *self, ash_world *world, ash_entity scene) 
     say_bool(self, "terrain", ash_resource(world, ash_terrain) != NULL);
 }
 
+/* With keep_faulty the load goes on past an error, so that one run reports all of them. */
 static bool check_scene(check *self) {
     const ash_scene_file file = {.source = self->source,
                                  .files = siege_files(),

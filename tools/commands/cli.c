@@ -37,6 +37,7 @@ int cli_usage(const char *command, const char *format, ...) {
 
 /* ---- Options ---- */
 
+/* A lone dash is an argument. */
 static bool is_flag(const char *word) {
     return word[0] == '-' && word[1] != '\0';
 }
@@ -187,6 +188,7 @@ static ash_status read_options(int argc, char **argv, const cli_option *options,
 bool cli_parse(int argc, char **argv, const char *about, const cli_option *options, int *status) {
     *status = CLI_DONE;
 
+    /* The help wins over any mistake elsewhere on the line. */
     for (int at = 1; at < argc && strcmp(argv[at], "--") != 0; at++) {
         if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0) {
             print_help(argv[0], about, options);

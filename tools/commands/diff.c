@@ -106,6 +106,7 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
         return ash_diff(files[0].world, files[1].world, found, err);
     }
 
+    /* By differences, so that the loop ends even if `last` is the largest tick there can be. */
     for (uint64_t tick = first; tick - first <= last - first; tick++) {
         if (hash_at(&files[0], tick) != hash_at(&files[1], tick)) {
             return explain(files, tick, last, found, err);

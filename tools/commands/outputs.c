@@ -26,6 +26,7 @@ void outputs_spare(outputs *self, const char *input) {
     }
 }
 
+/* Spares each "source" and "image" anywhere in a Tiled map. */
 static void spare_named(outputs *self, const char *map, const ash_json *value) {
     const ash_json *const names[] = {ash_json_get(value, "source"), ash_json_get(value, "image")};
 
@@ -50,6 +51,8 @@ static bool has_outputs(const outputs *self) {
     return found;
 }
 
+/* A clash does not fail the read: it is kept for outputs_check, so that it is reported as wrong
+ * usage and not as an error inside a scene. */
 static ash_status read_and_spare(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     outputs_spare(user, path);
     ASH_TRY(ash_file_reader(NULL, path, bytes, err));
@@ -101,6 +104,8 @@ ash_status outputs_check(outputs *self, ash_error *err) {
     }
 
     for (size_t i = 0; i < ASH_COUNT_OF(self->list); i++) {
+        /* These are written when the command ends, which is too late to find that they cannot be.
+         */
         if (self->list[i].path && !self->list[i].is_appended) {
             ASH_TRY(ash_file_check_writable(self->list[i].path, err));
         }

@@ -47,6 +47,7 @@ static ash_status load(puzzle *self, ash_error *err) {
     return ASH_OK;
 }
 
+/* All are checked before any is solved, so that a wrong map prints no lengths. */
 static ash_status check_sizes(const puzzle *self, ash_error *err) {
     for (uint32_t i = 0; i < self->scenario->problem_count; i++) {
         const ash_grid_problem *problem = &self->scenario->problems[i];

@@ -102,6 +102,7 @@ static ash_status create_world(run *self, uint32_t tick_rate) {
     return self->world ? ASH_OK : self->err.status;
 }
 
+/* The world is made here and not earlier, because the save decides its game and its tick rate. */
 static ash_status continue_from(run *self, const playback *file) {
     const ash_load_desc *save = &file->source;
     const game *saved = file->game;
@@ -197,6 +198,7 @@ static bool gives_up(const run *self) {
     return faulted;
 }
 
+/* The bots play before the clock starts, so the times are those of the simulation alone. */
 static ash_status play_tick(run *self) {
     const uint64_t tick = ash_tick(self->world);
     ASH_TRY(game_play_bots(self->game, self->world, &self->err));

@@ -108,6 +108,8 @@ static void note_join(void *user, const ash_seat_info *seat) {
     cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
 }
 
+/* Every client passes through here, those that stay to the end too. Its hash can be had only now.
+ */
 static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     serve *self = user;
     if (!seat->finished) {
@@ -267,6 +269,7 @@ static ash_status finish_clients(serve *self) {
 
 /* ---- The summary ---- */
 
+/* By player, so that the summary does not depend on the order in which clients went. */
 static int compare_clients(const void *first, const void *second) {
     const ash_seat_info *a = &((const past_client *)first)->seat;
     const ash_seat_info *b = &((const past_client *)second)->seat;

@@ -20,6 +20,7 @@ static bool has_extension(const ash_source *source, const char *extension) {
     return dot && !dot[at] && !extension[at];
 }
 
+/* XML that cannot be read counts as a tree, whose reader then says what is wrong with it. */
 static sniff_kind sniff_xml(const ash_source *source) {
     ash_xml *root = ash_xml_read(source, NULL);
     const bool is_map = root && strcmp(root->name, "map") == 0;
@@ -53,6 +54,7 @@ static bool is_scene(const ash_json *root) {
     return sections > 0 && sections + !!ash_json_get(root, "name") == root->count;
 }
 
+/* Ashlar's own formats have no key that names them, so each is known by the keys that it needs. */
 static sniff_kind kind_of_object(const ash_json *root) {
     const ash_json *type = ash_json_get(root, "type");
     const bool says_map = type && strcmp(type->text, "map") == 0;
@@ -121,6 +123,7 @@ sniff_kind sniff_magic_of(const char *path) {
     return sniff_magic(&(ash_source){.data = start, .size = size});
 }
 
+/* Returns the limit for ash_file_read, where 0 means its default. */
 static size_t size_limit(const char *path) {
     static const char *const texts[] = {".json", ".xml", ".map", ".scen", ".tmj", ".tmx"};
 

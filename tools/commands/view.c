@@ -108,6 +108,8 @@ static bool play_tick(viewer *self) {
     return true;
 }
 
+/* The inspector is polled once in each tick's time, paused or not, and says how many ticks to run.
+ */
 static void serve(viewer *self, const view_flags *flags) {
     const uint64_t period = UINT64_C(1000000000) / ash_world_settings(self->match.past)->tick_rate;
 

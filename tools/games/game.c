@@ -112,6 +112,7 @@ ash_status game_start(const game *chosen, ash_world *world, const game_options *
 
 /* ---- Players ---- */
 
+/* A player joins by an input, and never by a direct change, so that a recording holds it. */
 ash_status game_join(const game *chosen, ash_world *world, uint32_t player, const char *name,
                      uint32_t team) {
     const uint32_t dealt = chosen->teams ? (player - 1) % chosen->teams + 1 : player;

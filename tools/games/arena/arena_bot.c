@@ -52,6 +52,7 @@ static void push_stick(int8_t stick[2], ash_vec3 direction) {
     stick[1] = (int8_t)(tilt.y * ARENA_FULL_TILT);
 }
 
+/* Each player turns about at its own interval, so that bots do not all turn together. */
 static ash_vec3 circle(const ash_world *world, uint32_t player, ash_vec3 to_enemy) {
     const ash_vec3 inward = ash_vec3_normalize(to_enemy);
     const float closing = ash_clamp((ash_vec3_length(to_enemy) - FIGHTING_RANGE) / 3, -1, 2);
@@ -67,6 +68,8 @@ static ash_vec3 aim(const ash_world *world, ash_entity self, ash_entity enemy, a
     const ash_vec3 lead =
         velocity ? ash_vec3_add(to_enemy, ash_vec3_scale(velocity->linear, flight)) : to_enemy;
 
+    /* A stream depends only on the seed, the tick and the entity, so drawing from it changes no
+     * state. */
     ash_rng rng = ash_rng_open(world, "arena.bot", self);
     return ash_quat_rotate(ash_quat_yaw(ash_rng_float(&rng, -AIM_ERROR, AIM_ERROR)), lead);
 }

@@ -71,6 +71,7 @@ static void answer_spawns(ash_iter *it) {
     }
 }
 
+/* The attacker is a player's entity, so a kill still counts if the shooter has died since. */
 static void bury(ash_iter *it) {
     const ash_owner *owner = ash_read(it, ash_owner);
     const ash_health *health = ash_read(it, ash_health);
@@ -203,6 +204,7 @@ static void strike(ash_iter *it) {
 
 /* ---- Scoring ---- */
 
+/* The pickups module counts kits on the collector, which dies. The scoreboard outlives it. */
 static void count_kits(ash_iter *it) {
     const ash_owner *owner = ash_read(it, ash_owner);
     ash_collector *collector = ash_write(it, ash_collector);

@@ -62,6 +62,7 @@ static ash_asset load_stand_in(const ash_asset_file *file) {
 static const ash_asset_loader stand_in_loader = {
     .kind = "stand-in", .extension = ".vox", .load = load_stand_in};
 
+/* The model is loaded once, and a loader then gives it out for each of the scene's .vox files. */
 static ash_status swap_machine(ash_world *world, const ash_files *disk, const char *path,
                                ash_mission_rules *rules, ash_error *err) {
     siege_setup *setup = ash_module_get(world, &siege_module);

@@ -253,6 +253,8 @@ const char *siege_model_name(siege_model model) {
     return designs[model].name;
 }
 
+/* The chunks are MAIN, which holds SIZE, XYZI and RGBA. Each starts with its id, the size of its
+ * content and the size of its children. The bytes decide the asset's id, and so every hash. */
 bool siege_model_write(siege_model model, ash_sink sink) {
     canvas drawing = {0};
     for (const shape *part = designs[model].shapes; part->form != END; part++) {

@@ -34,6 +34,7 @@ static void command_squad(ash_world *world, uint32_t team, const skirmish_order 
     }
 }
 
+/* An order may come from the network, so nothing in it is trusted. */
 static void take_orders(ash_iter *it) {
     ASH_EACH_INPUT(it->world, skirmish_order, input) {
         const skirmish_order *order = input->value;
@@ -47,6 +48,8 @@ static void take_orders(ash_iter *it) {
 
 /* ---- Weapons ---- */
 
+/* Each team is a layer of the index, so that a search can pass over friends without looking at
+ * them. */
 static uint64_t layer_of(uint32_t team) {
     return UINT64_C(1) << team % 64;
 }
