@@ -48,7 +48,7 @@ typedef struct ash_inspector_desc {
     bool offline;              /* Opens no socket: for ash_inspector_export. */
     bool start_paused;
     bool watch_only; /* The page cannot pause, seek, edit or act, as a real server needs. */
-    bool no_timing;  /* Leaves ash_set_timing to the host, and so has no chart of systems. */
+    bool no_timing;  /* No chart of systems, and so no reading of the clock around each. */
 
     /* A second world with the same systems. With it the inspector records the first in memory, and
      * shows earlier ticks here while the first stands still. */

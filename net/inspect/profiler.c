@@ -26,6 +26,11 @@ static void begin(void *user, const char *name) {
     const struct ash__probe *probe = user;
     ash__profiler *profiler = probe->profiler;
 
+    /* The host's hook goes outside ours, so that its cost is not in the chart. */
+    if (probe->host.begin) {
+        probe->host.begin(probe->host.user, name);
+    }
+
     const uint64_t ticks_done = ash_tick(probe->world) + 1;
     if (ticks_done != profiler->ticks_done) {
         profiler->ticks[ticks_done % ASH__TIMED_TICKS] = (struct ash__timed_tick){ticks_done, {0}};
@@ -39,11 +44,27 @@ static void begin(void *user, const char *name) {
 static void end(void *user, const char *name) {
     const struct ash__probe *probe = user;
     ash__profiler *profiler = probe->profiler;
-    (void)name;
 
     uint32_t *ns = &profiler->ticks[profiler->ticks_done % ASH__TIMED_TICKS].ns[profiler->current];
     const uint64_t sum = *ns + (ash__http_now_ns() - profiler->began_ns);
     *ns = (uint32_t)ASH_MIN(sum, UINT32_MAX);
+
+    if (probe->host.end) {
+        probe->host.end(probe->host.user, name);
+    }
+}
+
+static void hook(struct ash__probe *probe) {
+    const ash_timing old = ash_set_timing(probe->world, &(ash_timing){begin, end, probe});
+
+    /* Another inspector's probe is replaced and not called, since it may be destroyed first. */
+    probe->host = old.begin == begin ? ((const struct ash__probe *)old.user)->host : old;
+}
+
+/* A hook that was set after this one stays. */
+static void unhook(const struct ash__probe *probe) {
+    const ash_timing current = ash_set_timing(probe->world, NULL);
+    ash_set_timing(probe->world, current.user == probe ? &probe->host : &current);
 }
 
 void ash__profiler_start(ash__profiler *profiler, const ash__timeline *timeline) {
@@ -54,16 +75,15 @@ void ash__profiler_start(ash__profiler *profiler, const ash__timeline *timeline)
         struct ash__probe *probe = &profiler->probes[i];
         *probe = (struct ash__probe){.profiler = profiler, .world = worlds[i]};
         if (probe->world) {
-            ash_set_timing(probe->world, &(ash_timing){begin, end, probe});
+            hook(probe);
         }
     }
 }
 
 void ash__profiler_stop(ash__profiler *profiler) {
     for (size_t i = 0; i < ASH_COUNT_OF(profiler->probes); i++) {
-        const struct ash__probe *probe = &profiler->probes[i];
-        if (probe->world) {
-            ash_set_timing(probe->world, NULL);
+        if (profiler->probes[i].world) {
+            unhook(&profiler->probes[i]);
         }
     }
 }

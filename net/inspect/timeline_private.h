@@ -64,6 +64,7 @@ typedef struct ash__profiler {
     struct ash__probe {
         struct ash__profiler *profiler;
         ash_world *world;
+        ash_timing host; /* The hook that the world had, which is still called. */
     } probes[2];
 
     char names[ASH__TIMED_SYSTEMS][ASH_MAX_NAME + 1];

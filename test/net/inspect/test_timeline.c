@@ -347,6 +347,37 @@ static void every_allocation_may_fail(void **state) {
     fail_each_allocation(watch_and_export, NULL);
 }
 
+static void count_call(void *calls, const char *name) {
+    (void)name;
+    ++*(int *)calls;
+}
+
+static void the_hosts_timing_hook_outlives_any_inspector(void **state) {
+    (void)state;
+    ash_world *world = counting_world((ash_allocator){0});
+    const ash_inspector_desc offline = {.offline = true};
+    int early = 0;
+    int late = 0;
+
+    ash_set_timing(world, &(ash_timing){count_call, count_call, &early});
+    ash_inspector *first = ash_inspector_create(world, &offline, NULL);
+    ash_inspector *second = ash_inspector_create(world, &offline, NULL);
+    run_ticks(world, 1);
+    ash_inspector_destroy(first);
+    run_ticks(world, 1);
+    ash_inspector_destroy(second);
+    run_ticks(world, 1);
+    assert_int_equal(early, 6);
+
+    ash_inspector *third = ash_inspector_create(world, &offline, NULL);
+    ash_set_timing(world, &(ash_timing){count_call, count_call, &late});
+    ash_inspector_destroy(third);
+    run_ticks(world, 1);
+    assert_int_equal(early, 6);
+    assert_int_equal(late, 2);
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(poll_grants_the_ticks_that_pause_step_and_speed_allow),
@@ -363,6 +394,7 @@ int main(void) {
         cmocka_unit_test(an_idle_poll_allocates_nothing),
         cmocka_unit_test(an_export_holds_even_frames_as_changes_and_titles_as_text),
         cmocka_unit_test(every_allocation_may_fail),
+        cmocka_unit_test(the_hosts_timing_hook_outlives_any_inspector),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
