@@ -22,7 +22,7 @@ static ash_status read_integer(const char *text, const ash_field *slot, void *va
     }
 
     const bool is_signed = ash_field_is_signed(slot);
-    const uint64_t highest = UINT64_MAX >> (64 - 8 * slot->size + is_signed);
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * ash_field_type_size(slot->type) + is_signed);
     return ash_fail(err, ASH_INVALID, "\"%s\" is not a whole number from %s%" PRIu64 " to %" PRIu64,
                     text, is_signed ? "-" : "", is_signed ? highest + 1 : 0, highest);
 }

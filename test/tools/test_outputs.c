@@ -182,6 +182,8 @@ static void a_recording_that_is_being_written_is_left_to_its_writer(void **state
 
     assert_refused("serve arena --port 0 --record busy", 1, "busy: in use");
     assert_refused("run arena --trace busy", 1, "busy: in use");
+    assert_refused("run arena --ticks 1 --save busy", 1, "busy: in use");
+    assert_refused("run arena --ticks 1 --dump busy", 1, "busy: in use");
 
     assert_ok(ash_file_close(file, NULL));
     assert_holds_and_release("busy", before);
