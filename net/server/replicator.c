@@ -9,6 +9,8 @@
  * `place` counting from 0, and no entity is in two of them. */
 #include "net/server/replicator.h"
 
+#include "ecs/heap.h"
+
 /* How much of the budget may be saved up, or overdrawn by one large record, in updates. */
 enum { MAX_SAVED = 2, MAX_OVERDRAWN = 20 };
 
@@ -235,39 +237,6 @@ static bool find_due(ash__replicator *replicator) {
     return predicted;
 }
 
-/* ---- The heap of what is due ---- */
-
-/* Ties go by slot, so that the same run always sends the same bytes. */
-static bool outranks(const ash__replicator *replicator, uint32_t first, uint32_t second) {
-    const float ours = replicator->ghosts.items[first].priority;
-    const float theirs = replicator->ghosts.items[second].priority;
-    return ours != theirs ? ours > theirs : first < second;
-}
-
-static void sift_down(const ash__replicator *replicator, ash__indices *heap, uint32_t at) {
-    uint32_t *slots = heap->items;
-    const uint32_t sinking = slots[at];
-
-    for (uint32_t child = at * 2 + 1; child < heap->count; child = at * 2 + 1) {
-        if (child + 1 < heap->count && outranks(replicator, slots[child + 1], slots[child])) {
-            child++;
-        }
-        if (!outranks(replicator, slots[child], sinking)) {
-            break;
-        }
-        slots[at] = slots[child];
-        at = child;
-    }
-    slots[at] = sinking;
-}
-
-static uint32_t pop_most_urgent(const ash__replicator *replicator, ash__indices *heap) {
-    const uint32_t slot = heap->items[0];
-    heap->items[0] = heap->items[--heap->count];
-    sift_down(replicator, heap, 0);
-    return slot;
-}
-
 /* ---- Acknowledgements ---- */
 
 /* Moves each slot that the message carried up to the message's snapshot. */
@@ -479,16 +448,31 @@ static ash_status send_predicted(burst *sending, uint32_t max_charged, ash_error
     return ASH_OK;
 }
 
-/* Sends from the heap while there is more credit than `floor`. */
-static ash_status send_heap(burst *sending, ash__indices *heap, int64_t floor, ash_error *err) {
+/* Ties go by slot, so that the same run always sends the same bytes. */
+static bool outranks(const void *user, const void *one, const void *other) {
+    const ash__ghost_status *ghosts = user;
+    const uint32_t first = *(const uint32_t *)one;
+    const uint32_t second = *(const uint32_t *)other;
+    return ghosts[first].priority != ghosts[second].priority
+               ? ghosts[first].priority > ghosts[second].priority
+               : first < second;
+}
+
+/* Sends the most urgent slots while there is more credit than `floor`. A heap is cheaper than a
+ * sort, because the budget mostly runs out long before the slots do. */
+static ash_status send_heap(burst *sending, ash__indices *slots, int64_t floor, ash_error *err) {
     ash__replicator *replicator = sending->replicator;
-    for (uint32_t at = heap->count / 2; at > 0; at--) {
-        sift_down(replicator, heap, at - 1);
+    const ash__heap heap = {slots->items, &slots->count, sizeof(uint32_t), outranks,
+                            replicator->ghosts.items};
+    for (uint32_t at = slots->count / 2; at > 0; at--) {
+        ash__heap_sift_down(heap, at - 1, &(uint32_t){slots->items[at - 1]});
     }
 
-    while (heap->count > 0 && replicator->credit > floor &&
+    while (slots->count > 0 && replicator->credit > floor &&
            sending->messages < ASH__UPDATE_MESSAGES) {
-        ASH_TRY(send_slot(sending, pop_most_urgent(replicator, heap), true, err));
+        const uint32_t slot = slots->items[0];
+        ash__heap_pop(heap);
+        ASH_TRY(send_slot(sending, slot, true, err));
     }
     return ASH_OK;
 }

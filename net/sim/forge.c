@@ -1,7 +1,7 @@
 /* forge.c: joins a forge and its clients over a channel. The messages are the forge's own. */
 #include "net/sim/forge.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 
 static bool send_on(void *channel, const void *data, size_t size) {
     return channel && ash_channel_send(channel, ASH_RELIABLE, data, size, NULL) == ASH_OK;

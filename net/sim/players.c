@@ -2,7 +2,6 @@
 #include "net/sim/players.h"
 
 #include "sim/ai/fog.h"
-#include "sim/base/install_private.h"
 #include "sim/base/players.h"
 
 /* The clients that have gone, whom a load may bring back as players. It outlives the load, and so
@@ -86,7 +85,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
     if (!channel->on_server) {
         return ASH_OK;
     }
-    if (!ash__system_find(channel->world, "players.admit")) {
+    if (!ash_module_get(channel->world, &ash_players_module)) {
         return ash_fail(err, ASH_INVALID, "the server has no players: call ash_players_install");
     }
 

@@ -1,7 +1,7 @@
 /* scene.c: sends a scene's assets ahead of the entities that name them. */
 #include "net/sim/scene.h"
 
-#include "ecs/support.h"
+#include "ecs/module.h"
 #include "sim/rules/scene.h"
 
 static ash_status offer_assets(ash_channel *channel, ash_entity scene, ash_error *err) {

@@ -1,6 +1,6 @@
 /* link.c: a simulated network. Each end keeps the datagrams on their way to it in a heap, by the
  * time that they arrive and then by the order in which they were sent. */
-#include "ecs/support.h"
+#include "ecs/heap.h"
 #include "net/transport.h"
 
 enum { MAX_HELD_BACK_NS = 100000000, MAX_PULLED = 1024 };
@@ -40,25 +40,27 @@ static bool happens(ash_link *link, float share) {
 
 /* ---- The heap ---- */
 
-static bool is_earlier(const delayed *first, const delayed *second) {
+static bool is_earlier(const void *user, const void *one, const void *other) {
+    const delayed *first = one;
+    const delayed *second = other;
+    (void)user;
+
     if (first->arrives_ns != second->arrives_ns) {
         return first->arrives_ns < second->arrives_ns;
     }
     return first->order < second->order;
 }
 
+static ash__heap heap_of(delay_queue *queue) {
+    return (ash__heap){queue->items, &queue->count, sizeof(delayed), is_earlier, NULL};
+}
+
 /* A full queue and a lack of memory both lose the datagram, as a router would. */
 static void enqueue(ash_link *link, delay_queue *queue, const delayed *added) {
-    if (queue->count == link->desc.capacity ||
-        !ash_list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
-        return;
+    if (queue->count < link->desc.capacity &&
+        ash_list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
+        ash__heap_push(heap_of(queue), added);
     }
-
-    uint32_t at = queue->count++;
-    for (; at > 0 && is_earlier(added, &queue->items[(at - 1) / 2]); at = (at - 1) / 2) {
-        queue->items[at] = queue->items[(at - 1) / 2];
-    }
-    queue->items[at] = *added;
 }
 
 static bool dequeue(delay_queue *queue, uint64_t now_ns, ash_datagram *datagram) {
@@ -66,21 +68,7 @@ static bool dequeue(delay_queue *queue, uint64_t now_ns, ash_datagram *datagram)
         return false;
     }
     *datagram = queue->items[0].datagram;
-
-    const delayed last = queue->items[--queue->count];
-    uint32_t at = 0;
-    for (uint32_t child = 1; child < queue->count; child = at * 2 + 1) {
-        if (child + 1 < queue->count &&
-            is_earlier(&queue->items[child + 1], &queue->items[child])) {
-            child++;
-        }
-        if (!is_earlier(&queue->items[child], &last)) {
-            break;
-        }
-        queue->items[at] = queue->items[child];
-        at = child;
-    }
-    queue->items[at] = last;
+    ash__heap_pop(heap_of(queue));
     return true;
 }
 
