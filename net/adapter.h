@@ -72,6 +72,13 @@ ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *e
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity);
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id);
 
+/* What a world knows of a player's number. */
+typedef enum ash_player_status {
+    ASH_PLAYER_UNKNOWN = 0,
+    ASH_PLAYER_PRESENT = 1, /* Only a seat's first client may have it, to resume a saved game. */
+    ASH_PLAYER_GONE = 2     /* Its client has left, so no other is given it. */
+} ash_player_status;
+
 /* Only the name is required. Hooks run between ticks. One that fails ends that client's
  * connection, with its message as the reason. Their `err` is never NULL. */
 typedef struct ash_adapter {
@@ -133,6 +140,9 @@ typedef struct ash_adapter {
     /* The host has loaded a save or restored a checkpoint, in which this client may not have
      * entered. Called before the next tick: submit again what the world lacks. */
     ash_status (*reloaded)(ash_channel *channel, ash_error *err);
+
+    /* Called before a new client is given the number, which a loaded world may have used. */
+    ash_player_status (*player_status)(void *user, ash_world *world, uint32_t player);
 } ash_adapter;
 
 /* Give the same one to the server and to each client. A gap in a list is refused. */

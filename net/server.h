@@ -58,7 +58,8 @@ typedef struct ash_server_desc {
     /* Players that the host keeps. A seat's first client is this + its seat + 1. Once a client has
      * played and left, the next in its seat gets a new number, above those of every seat, every
      * earlier client and every player for whom the host has submitted an input. So does one
-     * whose number was used by an earlier server of the world, with no load or restore since. */
+     * whose number was used by an earlier server of the world, with no load or restore since, or is
+     * ruled out by an adapter's `player_status`. */
     uint32_t host_players;
 
     uint32_t update_rate; /* Updates in a second of game time. 0 means 20. */

@@ -71,7 +71,7 @@ static bool does_anything(const ash_adapter *adapter) {
     return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
            adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
-           adapter->reloaded;
+           adapter->reloaded || adapter->player_status;
 }
 
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {

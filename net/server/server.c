@@ -54,6 +54,23 @@ static void note_host_players(ash_server *server) {
     }
 }
 
+/* The server knows its own leavers, but only the adapters know those in a loaded world. */
+static bool is_number_free(const ash_server *server, uint32_t player) {
+    const ash__schema *schema = &server->snapshot.schema;
+    const bool may_resume = player <= server->desc.host_players + server->desc.seats;
+
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        const ash_player_status status =
+            adapter->player_status ? adapter->player_status(adapter->user, server->world, player)
+                                   : ASH_PLAYER_UNKNOWN;
+        if (status == ASH_PLAYER_GONE || (status == ASH_PLAYER_PRESENT && !may_resume)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Returns whether a newcomer can have the seat. What a leaver had in the world stays under the
  * leaver's number, so the seat gets a number that nobody has had. */
 static bool prepare_seat(ash_server *server, uint32_t seat) {
@@ -61,11 +78,14 @@ static bool prepare_seat(ash_server *server, uint32_t seat) {
         return false;
     }
 
-    if (server->players[seat] == 0 && server->last_player < UINT32_MAX) {
+    while (server->players[seat] == 0 || !is_number_free(server, server->players[seat])) {
+        if (server->last_player == UINT32_MAX) {
+            return false;
+        }
         note_host_players(server);
         server->players[seat] = ++server->last_player;
     }
-    return server->players[seat] != 0;
+    return true;
 }
 
 /* Ends the client's connection, tells the hooks, and frees its seat. */

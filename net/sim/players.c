@@ -94,7 +94,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
         return ash_no_memory(err);
     }
 
-    /* A server that is made after a load gives the numbers out again. */
+    /* A server that is made after a load may give out a number that left after the save. */
     for (uint32_t i = gone->count; i > 0; i--) {
         if (gone->items[i - 1].player == channel->member->player) {
             gone->items[i - 1] = gone->items[--gone->count];
@@ -115,7 +115,7 @@ static void leave(ash_channel *channel) {
     if (noted.entity.bits) {
         (void)ash_list_push(ash_world_allocator(world), gone, noted);
     }
-    (void)ash_submit(world, player, ash_player_leave, {0});
+    (void)ash_submit(world, player, ash_player_leave, {ASH_PLAYER_DISCONNECTED});
 }
 
 /* Makes the players of the loaded world match the clients. A second leave is dropped. */
@@ -126,11 +126,26 @@ static ash_status reloaded(ash_channel *channel, ash_error *err) {
     for (uint32_t i = 0; i < gone->count; i++) {
         const struct leaver *noted = &gone->items[i];
         if (ash_player_find(world, noted->player).bits == noted->entity.bits) {
-            ASH_TRY(check_submitted(ash_submit(world, noted->player, ash_player_leave, {0}), err));
+            ASH_TRY(check_submitted(
+                ash_submit(world, noted->player, ash_player_leave, {ASH_PLAYER_DISCONNECTED}),
+                err));
         }
     }
     return ash_player_find(world, channel->member->player).bits ? ASH_OK
                                                                 : submit_join(channel, err);
+}
+
+static ash_player_status player_status(void *user, ash_world *world, uint32_t player) {
+    (void)user;
+
+    /* Without the module, `enter` refuses the client by name. */
+    if (!ash_module_get(world, &ash_players_module)) {
+        return ASH_PLAYER_UNKNOWN;
+    }
+    if (ash_player_has_left(world, player)) {
+        return ASH_PLAYER_GONE;
+    }
+    return ash_player_find(world, player).bits ? ASH_PLAYER_PRESENT : ASH_PLAYER_UNKNOWN;
 }
 
 static uint32_t predictor(void *predicted, const ash_world *world, ash_entity entity) {
@@ -145,5 +160,6 @@ ash_adapter ash_players_adapter(const ash_component *predicted) {
         .leave = leave,
         .predictor = predicted ? predictor : NULL,
         .reloaded = reloaded,
+        .player_status = player_status,
     };
 }

@@ -193,6 +193,28 @@ static void a_restore_in_an_empty_match_brings_back_no_leaver(void **state) {
     lan_destroy(net);
 }
 
+static void a_loaded_world_keeps_the_numbers_of_its_leavers_from_strangers(void **state) {
+    (void)state;
+    lan *net = begin((ash_server_desc){.seats = 2});
+    guest *leaver = lan_add(net);
+    assert_int_equal(lan_add(net)->info->self.player, 2);
+    leave(leaver);
+    assert_int_equal(lan_add(net)->info->self.player, 3);
+
+    ash_bytes saved = {0};
+    assert_ok(ash_save(net->world, &(ash_save_desc){.sink = ash_bytes_sink(&saved)}, NULL));
+    lan_destroy(net);
+
+    /* Player 1 has left and player 3 is no seat's first, but player 2 can be resumed. */
+    net = begin((ash_server_desc){.seats = 2});
+    assert_ok(ash_load(net->world, &(ash_load_desc){.data = saved.data, .size = saved.size}, NULL));
+    assert_int_equal(lan_add(net)->info->self.player, 4);
+    assert_int_equal(lan_add(net)->info->self.player, 2);
+
+    ash_bytes_release(&saved);
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stranger_in_a_leavers_seat_has_nothing_of_the_leavers),
@@ -204,6 +226,7 @@ int main(void) {
         cmocka_unit_test(a_player_with_a_high_number_gets_an_unused_team_that_fog_serves),
         cmocka_unit_test(after_a_load_the_players_are_the_clients_who_are_there),
         cmocka_unit_test(a_restore_in_an_empty_match_brings_back_no_leaver),
+        cmocka_unit_test(a_loaded_world_keeps_the_numbers_of_its_leavers_from_strangers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
