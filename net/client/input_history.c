@@ -35,7 +35,7 @@ void ash__input_history_release(ash_client *client) {
 /* ---- Keeping ---- */
 
 ash_status ash_client_submit_id(ash_client *client, const ash_component *type, const void *value) {
-    ash__input_history *input_history = &client->input_history;
+    ash__input_history *history = &client->input_history;
     if (client->info.stage != ASH_CLIENT_PLAYING) {
         return ASH_INVALID;
     }
@@ -43,7 +43,7 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
     const uint64_t tick = ash__clock_now(client);
     const uint32_t listed = ash__schema_find_input(&client->schema, type);
     if (listed == UINT32_MAX) {
-        input_history->unlisted = type;
+        history->unlisted = type;
         return ASH_INVALID;
     }
     if (input_for(client, tick) || (!value && type->size > 0)) {
@@ -51,15 +51,13 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
     }
 
     const uint64_t place = tick % ASH__INPUT_TICKS;
-    input_history->inputs[place] =
-        (ash__sent_input){.tick = tick,
-                          .number = ++input_history->newest,
-                          .type = client->schema.protocol.inputs[listed]};
+    history->inputs[place] = (ash__sent_input){
+        .tick = tick, .number = ++history->newest, .type = client->schema.protocol.inputs[listed]};
     if (type->size > 0) {
         memcpy(value_at(client, place), value, type->size);
     }
-    input_history->end_tick = tick + 1;
-    input_history->report_due = true;
+    history->end_tick = tick + 1;
+    history->report_due = true;
     return ASH_OK;
 }
 
@@ -79,21 +77,20 @@ ash_status ash__input_history_submit(ash_client *client, uint64_t tick, ash_erro
 }
 
 void ash__input_history_clear(ash_client *client) {
-    ash__input_history *input_history = &client->input_history;
-    memset(input_history->inputs, 0, sizeof input_history->inputs);
-    input_history->first_tick = input_history->end_tick = 0;
+    ash__input_history *history = &client->input_history;
+    memset(history->inputs, 0, sizeof history->inputs);
+    history->first_tick = history->end_tick = 0;
 }
 
 /* Moves `first_tick` on to the oldest input that the server may lack. */
 static void drop_acknowledged(ash_client *client) {
-    ash__input_history *input_history = &client->input_history;
-    const uint64_t end = input_history->end_tick;
+    ash__input_history *history = &client->input_history;
+    const uint64_t end = history->end_tick;
 
-    for (input_history->first_tick =
-             ASH_MAX(input_history->first_tick, end - ASH_MIN(end, ASH__INPUT_TICKS));
-         input_history->first_tick < end; input_history->first_tick++) {
-        const ash__sent_input *kept = input_for(client, input_history->first_tick);
-        if (kept && kept->number > input_history->received) {
+    for (history->first_tick = ASH_MAX(history->first_tick, end - ASH_MIN(end, ASH__INPUT_TICKS));
+         history->first_tick < end; history->first_tick++) {
+        const ash__sent_input *kept = input_for(client, history->first_tick);
+        if (kept && kept->number > history->received) {
             return;
         }
     }
@@ -110,9 +107,9 @@ typedef struct plan {
 } plan;
 
 static plan make_plan(ash_client *client) {
-    const ash__input_history *input_history = &client->input_history;
+    const ash__input_history *history = &client->input_history;
     size_t bytes = 0;
-    for (uint64_t tick = input_history->first_tick; tick < input_history->end_tick; tick++) {
+    for (uint64_t tick = history->first_tick; tick < history->end_tick; tick++) {
         const ash__sent_input *kept = input_for(client, tick);
         bytes += kept ? kept->type->size + 1 : 0;
     }
@@ -228,19 +225,19 @@ static ash_status send_reports(ash_client *client, ash_error *err) {
 
 /* Unacknowledged inputs are repeated after a tick and a half, even if no new one has been made. */
 ash_status ash__send_report(ash_client *client, ash_error *err) {
-    ash__input_history *input_history = &client->input_history;
+    ash__input_history *history = &client->input_history;
     drop_acknowledged(client);
 
     const double waited =
-        (double)(client->now_ns - input_history->reported_ns) * client->clock.ticks_per_ns;
-    const bool repeats = input_history->first_tick < input_history->end_tick && waited >= 1.5;
-    if (!repeats && !input_history->report_due && !client->prediction.moved &&
+        (double)(client->now_ns - history->reported_ns) * client->clock.ticks_per_ns;
+    const bool repeats = history->first_tick < history->end_tick && waited >= 1.5;
+    if (!repeats && !history->report_due && !client->prediction.moved &&
         !client->replica.acks_due) {
         return ASH_OK;
     }
 
     ASH_TRY(send_reports(client, err));
-    input_history->reported_ns = client->now_ns;
-    input_history->report_due = client->prediction.moved = client->replica.acks_due = false;
+    history->reported_ns = client->now_ns;
+    history->report_due = client->prediction.moved = client->replica.acks_due = false;
     return ASH_OK;
 }

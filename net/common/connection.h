@@ -100,37 +100,37 @@ typedef struct ash__connection {
     ash__receive_stream receive_stream;
 } ash__connection;
 
-/* `connection` is all zero. */
-void ash__connection_init(ash__connection *connection, const ash__connection_desc *desc,
+/* `self` is all zero. */
+void ash__connection_init(ash__connection *self, const ash__connection_desc *desc,
                           const ash_allocator *allocator, uint64_t now_ns);
-void ash__connection_release(ash__connection *connection);
+void ash__connection_release(ash__connection *self);
 
 /* A message has at least one byte. It leaves by the next flush. */
-ash_status ash__connection_send(ash__connection *connection, ash_delivery delivery,
-                                const void *data, size_t size, ash_error *err);
+ash_status ash__connection_send(ash__connection *self, ash_delivery delivery, const void *data,
+                                size_t size, ash_error *err);
 
 /* Delivers a packet's messages. One that is not authentic, new and well formed is only counted.
  * Failure ends the connection: the other end closed it, or a message was refused. */
-ash_status ash__connection_receive(ash__connection *connection, const ash_datagram *datagram,
+ash_status ash__connection_receive(ash__connection *self, const ash_datagram *datagram,
                                    ash_error *err);
 
 /* Sends the queued messages, and any ack or keep-alive that is due. Fails on a time-out. */
-ash_status ash__connection_flush(ash__connection *connection, ash_error *err);
+ash_status ash__connection_flush(ash__connection *self, ash_error *err);
 
 /* Tells the other end why, unless it was the one to close. */
-void ash__connection_close(ash__connection *connection, const char *reason);
+void ash__connection_close(ash__connection *self, const char *reason);
 
 /* Returns the retransmission time-out: how long to wait for an ack before sending again. */
-uint64_t ash__connection_rto(const ash__connection *connection);
+uint64_t ash__connection_rto(const ash__connection *self);
 
 /* True while an ack for something sent at that time may still be expected. */
-static inline bool ash__connection_awaits(const ash__connection *connection, uint64_t sent_ns) {
-    return connection->now_ns - sent_ns < 2 * ash__connection_rto(connection);
+static inline bool ash__connection_awaits(const ash__connection *self, uint64_t sent_ns) {
+    return self->now_ns - sent_ns < 2 * ash__connection_rto(self);
 }
 
 /* True when every reliable message has been acknowledged. */
-static inline bool ash__connection_drained(const ash__connection *connection) {
-    return connection->send_stream.delivered == ash__send_stream_end(&connection->send_stream);
+static inline bool ash__connection_drained(const ash__connection *self) {
+    return self->send_stream.delivered == ash__send_stream_end(&self->send_stream);
 }
 
 #endif

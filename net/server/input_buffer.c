@@ -40,16 +40,15 @@ void ash__input_buffer_release(ash__peer *peer) {
 
 /* ---- Receiving ---- */
 
-static ash__buffered_input *waiting_at(ash__input_buffer *input_buffer, uint64_t number) {
-    return &input_buffer->inputs[number % ASH__INPUT_TICKS];
+static ash__buffered_input *waiting_at(ash__input_buffer *buffer, uint64_t number) {
+    return &buffer->inputs[number % ASH__INPUT_TICKS];
 }
 
 /* Stops waiting for the inputs up to `number`, and moves past those that have come since. */
-static void pass(ash__input_buffer *input_buffer, uint64_t number) {
-    input_buffer->received = ASH_MAX(input_buffer->received, number);
-    while (waiting_at(input_buffer, input_buffer->received + 1)->number ==
-           input_buffer->received + 1) {
-        input_buffer->received++;
+static void pass(ash__input_buffer *buffer, uint64_t number) {
+    buffer->received = ASH_MAX(buffer->received, number);
+    while (waiting_at(buffer, buffer->received + 1)->number == buffer->received + 1) {
+        buffer->received++;
     }
 }
 
@@ -69,17 +68,17 @@ static bool is_finite(const ash_component *type, const void *value) {
 /* Buffers the input that has just been decoded. One that is not finite still takes its place in
  * the ring, so that it is acknowledged and not sent again. */
 static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t listed) {
-    ash__input_buffer *input_buffer = &peer->input_buffer;
-    ash__buffered_input *input = waiting_at(input_buffer, number);
+    ash__input_buffer *buffer = &peer->input_buffer;
+    ash__buffered_input *input = waiting_at(buffer, number);
     const ash_component *type = schema_of(peer)->protocol.inputs[listed];
     const unsigned char *quantised = value_at(peer, INCOMING);
     const uint64_t now = peer->server->tick;
 
-    input_buffer->clock_due = true;
-    if (number <= input_buffer->received || input->number == number) {
+    buffer->clock_due = true;
+    if (number <= buffer->received || input->number == number) {
         return;
     }
-    if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > input_buffer->done)) {
+    if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > buffer->done)) {
         peer->seat.inputs_refused++;
         return;
     }
@@ -92,9 +91,9 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     memcpy(value_at(peer, number % ASH__INPUT_TICKS), quantised, type->size);
 
     const uint64_t forgotten = number - ASH_MIN(number, ASH__INPUT_TICKS);
-    input_buffer->newest = ASH_MAX(input_buffer->newest, number);
-    input_buffer->done = ASH_MAX(input_buffer->done, forgotten);
-    pass(input_buffer, forgotten);
+    buffer->newest = ASH_MAX(buffer->newest, number);
+    buffer->done = ASH_MAX(buffer->done, forgotten);
+    pass(buffer, forgotten);
 }
 
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
@@ -131,39 +130,39 @@ void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
 /* ---- Submitting ---- */
 
 /* Returns the input of that number if it has come, and may still run. */
-static ash__buffered_input *if_waiting(ash__input_buffer *input_buffer, uint64_t number) {
-    ash__buffered_input *input = waiting_at(input_buffer, number);
-    input->waits &= input->number >= input_buffer->in_time[input->listed];
+static ash__buffered_input *if_waiting(ash__input_buffer *buffer, uint64_t number) {
+    ash__buffered_input *input = waiting_at(buffer, number);
+    input->waits &= input->number >= buffer->in_time[input->listed];
     return input->number == number && input->waits ? input : NULL;
 }
 
 /* Returns the tick's own input, if any, which supersedes earlier ones of its type. An earlier
  * number with a tick that is no earlier was made before the client's clock jumped back, so it is
  * dropped. */
-static ash__buffered_input *find_own(ash__input_buffer *input_buffer, uint64_t tick) {
+static ash__buffered_input *find_own(ash__input_buffer *buffer, uint64_t tick) {
     ash__buffered_input *own = NULL;
 
-    for (uint64_t number = input_buffer->newest; number > input_buffer->done; number--) {
-        ash__buffered_input *input = if_waiting(input_buffer, number);
+    for (uint64_t number = buffer->newest; number > buffer->done; number--) {
+        ash__buffered_input *input = if_waiting(buffer, number);
         if (input && own) {
             input->waits = input->tick < tick;
         } else if (input && input->tick == tick) {
             own = input;
-            input_buffer->in_time[own->listed] = number;
+            buffer->in_time[own->listed] = number;
         }
     }
     return own;
 }
 
 /* Returns the oldest late input, if any. They run in order, so none passes one that is missing. */
-static ash__buffered_input *find_late(ash__input_buffer *input_buffer, uint64_t tick) {
-    const uint64_t last = ASH_MIN(input_buffer->received, input_buffer->newest);
-    while (input_buffer->done < last && !if_waiting(input_buffer, input_buffer->done + 1)) {
-        input_buffer->done++;
+static ash__buffered_input *find_late(ash__input_buffer *buffer, uint64_t tick) {
+    const uint64_t last = ASH_MIN(buffer->received, buffer->newest);
+    while (buffer->done < last && !if_waiting(buffer, buffer->done + 1)) {
+        buffer->done++;
     }
 
-    for (uint64_t number = input_buffer->done + 1; number <= last; number++) {
-        ash__buffered_input *input = if_waiting(input_buffer, number);
+    for (uint64_t number = buffer->done + 1; number <= last; number++) {
+        ash__buffered_input *input = if_waiting(buffer, number);
         if (input && input->tick < tick) {
             return input;
         }
@@ -173,9 +172,9 @@ static ash__buffered_input *find_late(ash__input_buffer *input_buffer, uint64_t 
 
 /* A late input runs when the tick has none of its own or it has waited long enough, so that a
  * one-off command is not lost. */
-static ash__buffered_input *choose(ash__input_buffer *input_buffer, uint64_t tick) {
-    ash__buffered_input *own = find_own(input_buffer, tick);
-    ash__buffered_input *late = find_late(input_buffer, tick);
+static ash__buffered_input *choose(ash__input_buffer *buffer, uint64_t tick) {
+    ash__buffered_input *own = find_own(buffer, tick);
+    ash__buffered_input *late = find_late(buffer, tick);
     return late && (!own || late->received_tick + MAX_TICKS_WAITED <= tick) ? late : own;
 }
 

@@ -16,47 +16,47 @@ enum { MAX_SAVED = 2, MAX_OVERDRAWN = 20 };
 
 #define MAX_WEIGHT 1024.0F
 
-void ash__replicator_init(ash__replicator *replicator, ash__snapshot *snapshot,
-                          ash__endpoint *endpoint, uint32_t player) {
+void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
+                          uint32_t player) {
     const ash__schema *schema = &snapshot->schema;
-    replicator->snapshot = snapshot;
-    replicator->endpoint = endpoint;
-    replicator->player = player;
-    replicator->assets = (ash__asset_sender){.schema = schema, .endpoint = endpoint};
-    replicator->message.allocator = *schema->allocator;
-    replicator->scratch.allocator = *schema->allocator;
+    self->snapshot = snapshot;
+    self->endpoint = endpoint;
+    self->player = player;
+    self->assets = (ash__asset_sender){.schema = schema, .endpoint = endpoint};
+    self->message.allocator = *schema->allocator;
+    self->scratch.allocator = *schema->allocator;
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        replicator->filtered |= schema->protocol.adapters[i].relevance != NULL;
+        self->filtered |= schema->protocol.adapters[i].relevance != NULL;
     }
 }
 
-void ash__replicator_release(ash__replicator *replicator) {
-    const ash_allocator *allocator = replicator->snapshot->schema.allocator;
-    ash__assets_release(&replicator->assets);
-    ash_list_release(allocator, &replicator->ghosts);
-    ash_list_release(allocator, &replicator->pending);
-    ash_list_release(allocator, &replicator->due);
-    ash_list_release(allocator, &replicator->backlog);
-    ash_bytes_release(&replicator->message);
-    ash_bytes_release(&replicator->scratch);
+void ash__replicator_release(ash__replicator *self) {
+    const ash_allocator *allocator = self->snapshot->schema.allocator;
+    ash__assets_release(&self->assets);
+    ash_list_release(allocator, &self->ghosts);
+    ash_list_release(allocator, &self->pending);
+    ash_list_release(allocator, &self->due);
+    ash_list_release(allocator, &self->backlog);
+    ash_bytes_release(&self->message);
+    ash_bytes_release(&self->scratch);
 }
 
-static const ash__entity_record *record_at(const ash__replicator *replicator, uint32_t slot) {
-    return &replicator->snapshot->slots.items[slot].record;
+static const ash__entity_record *record_at(const ash__replicator *self, uint32_t slot) {
+    return &self->snapshot->slots.items[slot].record;
 }
 
 /* ---- What the client needs ---- */
 
 /* Returns the product of the adapters' weights, or 0 if any hides the entity. */
-static float relevance_of(const ash__replicator *replicator, ash_entity entity) {
+static float relevance_of(const ash__replicator *self, ash_entity entity) {
     float weight = 1;
-    if (!replicator->filtered || entity.bits == ASH_WORLD.bits) {
+    if (!self->filtered || entity.bits == ASH_WORLD.bits) {
         return weight;
     }
 
-    for (uint32_t i = 0; i < replicator->endpoint->entered; i++) {
-        const ash__channel *channel = &replicator->endpoint->channels[i];
+    for (uint32_t i = 0; i < self->endpoint->entered; i++) {
+        const ash__channel *channel = &self->endpoint->channels[i];
         const float factor =
             channel->adapter->relevance ? channel->adapter->relevance(&channel->base, entity) : 1;
         if (!(factor > 0)) {
@@ -69,65 +69,63 @@ static float relevance_of(const ash__replicator *replicator, ash_entity entity) 
     return weight;
 }
 
-uint64_t ash__replicator_visible(const void *replicator, uint64_t bits) {
-    const ash__replicator *self = replicator;
+uint64_t ash__replicator_visible(const void *user, uint64_t bits) {
+    const ash__replicator *self = user;
     const ash_entity entity = {bits};
     return ash__snapshot_replicates(self->snapshot, entity) && relevance_of(self, entity) > 0 ? bits
                                                                                               : 0;
 }
 
 /* Returns the snapshot that the client must acknowledge to be up to date with the slot. */
-static uint32_t needed_snapshot(const ash__replicator *replicator, uint32_t slot) {
-    const ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+static uint32_t needed_snapshot(const ash__replicator *self, uint32_t slot) {
+    const ash__ghost_status *ghost = &self->ghosts.items[slot];
     if (!ghost->visible) {
         return ghost->known ? ghost->entered : 0;
     }
-    return ASH_MAX(ASH_MAX(record_at(replicator, slot)->version, ghost->entered),
+    return ASH_MAX(ASH_MAX(record_at(self, slot)->version, ghost->entered),
                    ASH_MAX(ghost->forced, ghost->relinked));
 }
 
-static bool is_stale(const ash__replicator *replicator, uint32_t slot) {
-    return needed_snapshot(replicator, slot) > replicator->ghosts.items[slot].acknowledged;
+static bool is_stale(const ash__replicator *self, uint32_t slot) {
+    return needed_snapshot(self, slot) > self->ghosts.items[slot].acknowledged;
 }
 
-static bool is_predicted(const ash__replicator *replicator, uint32_t slot) {
-    return record_at(replicator, slot)->predictor == replicator->player &&
-           replicator->ghosts.items[slot].visible;
+static bool is_predicted(const ash__replicator *self, uint32_t slot) {
+    return record_at(self, slot)->predictor == self->player && self->ghosts.items[slot].visible;
 }
 
 /* follow_snapshot has reserved room for every slot. */
-static void list_if_stale(ash__replicator *replicator, uint32_t slot) {
-    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
-    if (!ghost->is_pending && is_stale(replicator, slot)) {
+static void list_if_stale(ash__replicator *self, uint32_t slot) {
+    ash__ghost_status *ghost = &self->ghosts.items[slot];
+    if (!ghost->is_pending && is_stale(self, slot)) {
         ghost->is_pending = true;
-        replicator->pending.items[replicator->pending.count++] = slot;
+        self->pending.items[self->pending.count++] = slot;
     }
 }
 
 /* Returns whether the slot has come into view. */
-static bool update_visibility(ash__replicator *replicator, uint32_t slot) {
-    const ash__entity_record *record = record_at(replicator, slot);
-    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
-    const float weight = record->live ? relevance_of(replicator, record->entity) : 0;
+static bool update_visibility(ash__replicator *self, uint32_t slot) {
+    const ash__entity_record *record = record_at(self, slot);
+    ash__ghost_status *ghost = &self->ghosts.items[slot];
+    const float weight = record->live ? relevance_of(self, record->entity) : 0;
     const bool visible = weight > 0;
 
     if (visible != ghost->visible || (visible && record->born > ghost->entered)) {
         ghost->visible = visible;
-        ghost->entered = replicator->snapshot->number;
+        ghost->entered = self->snapshot->number;
     }
     /* A despawn is cheap, and sending it first lets the client reuse what the entity held. */
     ghost->weight = visible ? weight : MAX_WEIGHT;
-    list_if_stale(replicator, slot);
-    return visible && ghost->entered == replicator->snapshot->number;
+    list_if_stale(self, slot);
+    return visible && ghost->entered == self->snapshot->number;
 }
 
 /* For an ash__entity_map: returns an entity's own bits if this snapshot shows it to the client. */
 static uint64_t if_visible(const void *user, uint64_t bits) {
-    const ash__replicator *replicator = user;
-    const uint32_t slot = ash__snapshot_slot_of(replicator->snapshot, (ash_entity){bits});
-    const bool visible = slot < replicator->ghosts.count &&
-                         replicator->ghosts.items[slot].visible &&
-                         record_at(replicator, slot)->entity.bits == bits;
+    const ash__replicator *self = user;
+    const uint32_t slot = ash__snapshot_slot_of(self->snapshot, (ash_entity){bits});
+    const bool visible = slot < self->ghosts.count && self->ghosts.items[slot].visible &&
+                         record_at(self, slot)->entity.bits == bits;
     return visible ? bits : 0;
 }
 
@@ -139,166 +137,163 @@ typedef struct referrer {
 /* Marks the referrer for resending if the entity that it names has just come into view. */
 static ash_status check_reference(void *user, uint64_t bits, ash_error *err) {
     const referrer *from = user;
-    ash__replicator *replicator = from->replicator;
-    const uint32_t target = ash__snapshot_slot_of(replicator->snapshot, (ash_entity){bits});
+    ash__replicator *self = from->replicator;
+    const uint32_t target = ash__snapshot_slot_of(self->snapshot, (ash_entity){bits});
     (void)err;
 
-    if (if_visible(replicator, bits) &&
-        replicator->ghosts.items[target].entered == replicator->snapshot->number) {
-        replicator->ghosts.items[from->slot].relinked = replicator->snapshot->number;
-        list_if_stale(replicator, from->slot);
+    if (if_visible(self, bits) && self->ghosts.items[target].entered == self->snapshot->number) {
+        self->ghosts.items[from->slot].relinked = self->snapshot->number;
+        list_if_stale(self, from->slot);
     }
     return ASH_OK;
 }
 
 /* A reference to a hidden entity is sent as null, so it is sent again once that entity is
  * visible. */
-static void resend_references(ash__replicator *replicator) {
-    for (uint32_t slot = 0; slot < replicator->ghosts.count; slot++) {
-        if (replicator->ghosts.items[slot].visible) {
+static void resend_references(ash__replicator *self) {
+    for (uint32_t slot = 0; slot < self->ghosts.count; slot++) {
+        if (self->ghosts.items[slot].visible) {
             const ash__handle_visitor visitor = {ASH_ENTITY, check_reference,
-                                                 &(referrer){replicator, slot}};
-            (void)ash__record_visit(&replicator->snapshot->schema, record_at(replicator, slot), 0,
-                                    &visitor, NULL);
+                                                 &(referrer){self, slot}};
+            (void)ash__record_visit(&self->snapshot->schema, record_at(self, slot), 0, &visitor,
+                                    NULL);
         }
     }
 }
 
 /* Relevance can change while an entity does not, so with a relevance hook every slot is checked. */
-static ash_status follow_snapshot(ash__replicator *replicator, ash_error *err) {
-    const ash__snapshot *snapshot = replicator->snapshot;
+static ash_status follow_snapshot(ash__replicator *self, ash_error *err) {
+    const ash__snapshot *snapshot = self->snapshot;
     const ash_allocator *allocator = snapshot->schema.allocator;
     const uint32_t count = snapshot->slots.count;
-    const bool everything = replicator->filtered || replicator->ghosts.count == 0;
+    const bool everything = self->filtered || self->ghosts.count == 0;
 
-    if (!ash_list_reserve(allocator, &replicator->ghosts, count) ||
-        !ash_list_reserve(allocator, &replicator->pending, count) ||
-        !ash_list_reserve(allocator, &replicator->due, count) ||
-        (!replicator->has_world && !ash_list_reserve(allocator, &replicator->backlog, count))) {
+    if (!ash_list_reserve(allocator, &self->ghosts, count) ||
+        !ash_list_reserve(allocator, &self->pending, count) ||
+        !ash_list_reserve(allocator, &self->due, count) ||
+        (!self->has_world && !ash_list_reserve(allocator, &self->backlog, count))) {
         return ash_no_memory(err);
     }
-    replicator->ghosts.count = count;
+    self->ghosts.count = count;
 
     bool any_entered = false;
     for (uint32_t i = 0; i < (everything ? count : snapshot->changed.count); i++) {
-        any_entered |= update_visibility(replicator, everything ? i : snapshot->changed.items[i]);
+        any_entered |= update_visibility(self, everything ? i : snapshot->changed.items[i]);
     }
-    if (replicator->filtered && any_entered) {
-        resend_references(replicator);
+    if (self->filtered && any_entered) {
+        resend_references(self);
     }
     return ASH_OK;
 }
 
 /* What has appeared or changed since the join is no part of the initial sync, which in a busy
  * world would otherwise never end. */
-static bool is_in_backlog(const ash__replicator *replicator, const ash__ghost_status *ghost) {
-    return !replicator->has_world && ghost->visible &&
-           ghost->entered <= replicator->join_snapshot && ghost->acknowledged < ghost->entered;
+static bool is_in_backlog(const ash__replicator *self, const ash__ghost_status *ghost) {
+    return !self->has_world && ghost->visible && ghost->entered <= self->join_snapshot &&
+           ghost->acknowledged < ghost->entered;
 }
 
 /* Drops what has been acknowledged from `pending`, and lists in `due` and `backlog` what should go
  * now. Returns whether any predicted entity should. */
-static bool find_due(ash__replicator *replicator) {
-    const uint64_t rto_ns = ash__connection_rto(&replicator->endpoint->connection);
+static bool find_due(ash__replicator *self) {
+    const uint64_t rto_ns = ash__connection_rto(&self->endpoint->connection);
     bool predicted = false;
     bool any_in_backlog = false;
     uint32_t kept = 0;
-    replicator->due.count = replicator->backlog.count = 0;
+    self->due.count = self->backlog.count = 0;
 
-    for (uint32_t i = 0; i < replicator->pending.count; i++) {
-        const uint32_t slot = replicator->pending.items[i];
-        ash__ghost_status *ghost = &replicator->ghosts.items[slot];
-        ghost->is_pending = is_stale(replicator, slot);
+    for (uint32_t i = 0; i < self->pending.count; i++) {
+        const uint32_t slot = self->pending.items[i];
+        ash__ghost_status *ghost = &self->ghosts.items[slot];
+        ghost->is_pending = is_stale(self, slot);
         if (!ghost->is_pending) {
             continue;
         }
 
-        replicator->pending.items[kept++] = slot;
-        const bool in_backlog = is_in_backlog(replicator, ghost);
-        const bool overdue = replicator->endpoint->connection.now_ns - ghost->sent_ns >= rto_ns;
+        self->pending.items[kept++] = slot;
+        const bool in_backlog = is_in_backlog(self, ghost);
+        const bool overdue = self->endpoint->connection.now_ns - ghost->sent_ns >= rto_ns;
         any_in_backlog |= in_backlog;
 
-        if (needed_snapshot(replicator, slot) <= ghost->sent && !overdue) {
+        if (needed_snapshot(self, slot) <= ghost->sent && !overdue) {
             continue;
         }
-        if (is_predicted(replicator, slot)) {
+        if (is_predicted(self, slot)) {
             predicted = true;
         } else {
             const bool on_its_way = ghost->sent >= ghost->entered && !overdue;
-            ash__indices *heap =
-                in_backlog && !on_its_way ? &replicator->backlog : &replicator->due;
+            ash__indices *heap = in_backlog && !on_its_way ? &self->backlog : &self->due;
             ghost->priority += ghost->weight;
             heap->items[heap->count++] = slot;
         }
     }
 
-    replicator->pending.count = kept;
-    replicator->has_world = !any_in_backlog;
+    self->pending.count = kept;
+    self->has_world = !any_in_backlog;
     return predicted;
 }
 
 /* ---- Acknowledgements ---- */
 
 /* Moves each slot that the message carried up to the message's snapshot. */
-static void acknowledge(ash__replicator *replicator, uint64_t number) {
-    ash__sent_update *sent = &replicator->in_flight[number % ASH__MAX_IN_FLIGHT];
+static void acknowledge(ash__replicator *self, uint64_t number) {
+    ash__sent_update *sent = &self->in_flight[number % ASH__MAX_IN_FLIGHT];
     if (sent->number != number) {
         return;
     }
     sent->number = 0;
-    replicator->endpoint->waiting_ns = 0;
+    self->endpoint->waiting_ns = 0;
 
     /* If its list has been overwritten, those entities are simply sent again. */
-    if (replicator->sent_slot_count - sent->first > ASH__MAX_SENT_SLOTS) {
+    if (self->sent_slot_count - sent->first > ASH__MAX_SENT_SLOTS) {
         return;
     }
     for (uint32_t i = 0; i < sent->count; i++) {
         ash__ghost_status *ghost =
-            &replicator->ghosts
-                 .items[replicator->sent_slots[(sent->first + i) % ASH__MAX_SENT_SLOTS]];
+            &self->ghosts.items[self->sent_slots[(sent->first + i) % ASH__MAX_SENT_SLOTS]];
         ghost->acknowledged = ASH_MAX(ghost->acknowledged, sent->snapshot);
         ghost->known &= ghost->visible || ghost->acknowledged < ghost->entered;
     }
 }
 
-void ash__replicator_receive_acks(ash__replicator *replicator, ash_bit_reader *reader) {
-    const uint64_t newest = ash__widen(replicator->messages, ash_take_bits(reader, 16));
+void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader) {
+    const uint64_t newest = ash__widen(self->messages, ash_take_bits(reader, 16));
     const uint64_t seen = ~ash_take_number(reader, 0);
 
     for (uint32_t age = 0; !reader->failed && age < 64 && age < newest; age++) {
         if (seen >> age & 1) {
-            acknowledge(replicator, newest - age);
+            acknowledge(self, newest - age);
         }
     }
 }
 
 /* A reliable update counts as acknowledged once the stream has delivered it. */
-static bool is_behind_barrier(ash__replicator *replicator) {
-    if (replicator->barrier_number != 0 &&
-        replicator->endpoint->connection.send_stream.delivered >= replicator->barrier_at) {
-        acknowledge(replicator, replicator->barrier_number);
-        replicator->barrier_number = 0;
+static bool is_behind_barrier(ash__replicator *self) {
+    if (self->barrier_number != 0 &&
+        self->endpoint->connection.send_stream.delivered >= self->barrier_at) {
+        acknowledge(self, self->barrier_number);
+        self->barrier_number = 0;
     }
-    return replicator->barrier_number != 0;
+    return self->barrier_number != 0;
 }
 
 /* True if one more snapshot could overwrite a record whose ack may still be on its way. */
-static bool is_window_full(const ash__replicator *replicator) {
-    const ash__connection *connection = &replicator->endpoint->connection;
+static bool is_window_full(const ash__replicator *self) {
+    const ash__connection *connection = &self->endpoint->connection;
     const ash__sent_update *last =
-        &replicator->in_flight[(replicator->messages + ASH__UPDATE_MESSAGES) % ASH__MAX_IN_FLIGHT];
+        &self->in_flight[(self->messages + ASH__UPDATE_MESSAGES) % ASH__MAX_IN_FLIGHT];
     return last->number != 0 && ash__connection_awaits(connection, last->sent_ns);
 }
 
-ash_status ash__replicator_check(ash__replicator *replicator, ash_error *err) {
-    const ash__connection *connection = &replicator->endpoint->connection;
+ash_status ash__replicator_check(ash__replicator *self, ash_error *err) {
+    const ash__connection *connection = &self->endpoint->connection;
 
     /* Behind a barrier, the connection itself watches for progress. */
-    if (is_behind_barrier(replicator)) {
-        replicator->endpoint->waiting_ns = 0;
+    if (is_behind_barrier(self)) {
+        self->endpoint->waiting_ns = 0;
     }
-    if (replicator->endpoint->waiting_ns != 0 &&
-        connection->now_ns + 1 - replicator->endpoint->waiting_ns > connection->desc.timeout_ns) {
+    if (self->endpoint->waiting_ns != 0 &&
+        connection->now_ns + 1 - self->endpoint->waiting_ns > connection->desc.timeout_ns) {
         return ash_fail(err, ASH_IO, "timed out: updates went unacknowledged");
     }
     return ASH_OK;
@@ -315,28 +310,28 @@ typedef struct burst {
 } burst;
 
 static void begin_message(burst *sending) {
-    ash__replicator *replicator = sending->replicator;
-    const uint64_t number = ++replicator->messages;
-    replicator->in_flight[number % ASH__MAX_IN_FLIGHT] =
+    ash__replicator *self = sending->replicator;
+    const uint64_t number = ++self->messages;
+    self->in_flight[number % ASH__MAX_IN_FLIGHT] =
         (ash__sent_update){.number = number,
-                           .sent_ns = replicator->endpoint->connection.now_ns,
-                           .snapshot = replicator->snapshot->number,
-                           .first = replicator->sent_slot_count};
+                           .sent_ns = self->endpoint->connection.now_ns,
+                           .snapshot = self->snapshot->number,
+                           .first = self->sent_slot_count};
 
-    ash_bit_writer writer = {.bytes = &replicator->message};
+    ash_bit_writer writer = {.bytes = &self->message};
     ash_put_bits(&writer, ASH__UPDATE, 8);
     ash_put_bits(&writer, number, 16);
     ash_put_number(&writer, sending->messages++, 0);
     ash_put_number(&writer, sending->tick, ASH__TICK_ORDER);
-    replicator->credit -= (int64_t)replicator->message.size;
+    self->credit -= (int64_t)self->message.size;
 }
 
 /* A message that is too long to fragment goes reliably, and becomes the barrier. */
 static ash_status end_message(burst *sending, ash_error *err) {
-    ash__replicator *replicator = sending->replicator;
-    ash__connection *connection = &replicator->endpoint->connection;
-    const size_t size = replicator->message.size;
-    if (replicator->message.failed) {
+    ash__replicator *self = sending->replicator;
+    ash__connection *connection = &self->endpoint->connection;
+    const size_t size = self->message.size;
+    if (self->message.failed) {
         return ash_no_memory(err);
     }
     if (size == 0) {
@@ -347,26 +342,26 @@ static ash_status end_message(burst *sending, ash_error *err) {
     }
 
     const bool reliable = sending->reliable || size > ASH__MAX_FRAGMENTED;
-    replicator->message.size = 0;
+    self->message.size = 0;
     ASH_TRY(ash__connection_send(connection, reliable ? ASH_RELIABLE : ASH_UNRELIABLE,
-                                 replicator->message.data, size, err));
+                                 self->message.data, size, err));
 
     if (reliable) {
-        replicator->barrier_at = ash__send_stream_end(&connection->send_stream);
-        replicator->barrier_number = replicator->messages;
+        self->barrier_at = ash__send_stream_end(&connection->send_stream);
+        self->barrier_number = self->messages;
     }
-    ash__endpoint_await(replicator->endpoint);
+    ash__endpoint_await(self->endpoint);
     return ASH_OK;
 }
 
-static void put_record(ash__replicator *replicator, uint32_t slot, uint32_t since) {
-    const ash__entity_record *record = record_at(replicator, slot);
-    const bool predicted = is_predicted(replicator, slot);
-    ash_bit_writer writer = {.bytes = &replicator->scratch};
-    replicator->scratch.size = 0;
+static void put_record(ash__replicator *self, uint32_t slot, uint32_t since) {
+    const ash__entity_record *record = record_at(self, slot);
+    const bool predicted = is_predicted(self, slot);
+    ash_bit_writer writer = {.bytes = &self->scratch};
+    self->scratch.size = 0;
 
     ash_put_number(&writer, (uint32_t)record->entity.bits, ASH__INDEX_ORDER);
-    if (!replicator->ghosts.items[slot].visible) {
+    if (!self->ghosts.items[slot].visible) {
         ash_put_bits(&writer, ASH__GONE, 2);
         return;
     }
@@ -380,46 +375,46 @@ static void put_record(ash__replicator *replicator, uint32_t slot, uint32_t sinc
     const ash__delta delta = {
         .since = since,
         .exact = predicted,
-        .references = replicator->ghosts.items[slot].relinked > since,
-        .entities = {replicator->filtered ? if_visible : NULL, replicator},
+        .references = self->ghosts.items[slot].relinked > since,
+        .entities = {self->filtered ? if_visible : NULL, self},
     };
-    ash__record_put(&writer, &replicator->snapshot->schema, record, &delta);
+    ash__record_put(&writer, &self->snapshot->schema, record, &delta);
 }
 
 /* Adds the slot's record to the message, unless it must wait for an asset. The record is a delta
  * from what the client has acknowledged, or whole if that was of another entity. */
 static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_error *err) {
-    ash__replicator *replicator = sending->replicator;
-    ash__ghost_status *ghost = &replicator->ghosts.items[slot];
+    ash__replicator *self = sending->replicator;
+    ash__ghost_status *ghost = &self->ghosts.items[slot];
     const uint32_t since = ghost->acknowledged >= ghost->entered ? ghost->acknowledged : 0;
 
     /* A despawn waits for no asset. */
     if (ghost->visible) {
-        ASH_TRY(ash__assets_prepare(&replicator->assets, record_at(replicator, slot), since, err));
+        ASH_TRY(ash__assets_prepare(&self->assets, record_at(self, slot), since, err));
     }
-    if (ghost->visible && replicator->assets.is_blocked) {
-        sending->held_back |= is_in_backlog(replicator, ghost);
+    if (ghost->visible && self->assets.is_blocked) {
+        sending->held_back |= is_in_backlog(self, ghost);
         return ASH_OK;
     }
 
-    put_record(replicator, slot, since);
-    if (replicator->scratch.failed) {
+    put_record(self, slot, since);
+    if (self->scratch.failed) {
         return ash_no_memory(err);
     }
-    if (may_split && replicator->message.size + replicator->scratch.size > ASH__MAX_UNFRAGMENTED) {
+    if (may_split && self->message.size + self->scratch.size > ASH__MAX_UNFRAGMENTED) {
         ASH_TRY(end_message(sending, err));
     }
-    if (replicator->message.size == 0) {
+    if (self->message.size == 0) {
         begin_message(sending);
     }
-    ash__put(&replicator->message, replicator->scratch.data, replicator->scratch.size);
+    ash__put(&self->message, self->scratch.data, self->scratch.size);
 
-    replicator->in_flight[replicator->messages % ASH__MAX_IN_FLIGHT].count++;
-    replicator->sent_slots[replicator->sent_slot_count++ % ASH__MAX_SENT_SLOTS] = slot;
-    replicator->credit -= (int64_t)replicator->scratch.size;
+    self->in_flight[self->messages % ASH__MAX_IN_FLIGHT].count++;
+    self->sent_slots[self->sent_slot_count++ % ASH__MAX_SENT_SLOTS] = slot;
+    self->credit -= (int64_t)self->scratch.size;
     ghost->known = true;
-    ghost->sent = replicator->snapshot->number;
-    ghost->sent_ns = replicator->endpoint->connection.now_ns;
+    ghost->sent = self->snapshot->number;
+    ghost->sent_ns = self->endpoint->connection.now_ns;
     ghost->priority = 0;
     return ASH_OK;
 }
@@ -428,23 +423,23 @@ static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_e
  * first, and ignore the budget. They are charged at most `max_charged`, or they could starve the
  * rest. */
 static ash_status send_predicted(burst *sending, uint32_t max_charged, ash_error *err) {
-    ash__replicator *replicator = sending->replicator;
-    const ash__snapshot *snapshot = replicator->snapshot;
-    const int64_t min_credit = replicator->credit - max_charged;
+    ash__replicator *self = sending->replicator;
+    const ash__snapshot *snapshot = self->snapshot;
+    const int64_t min_credit = self->credit - max_charged;
 
     for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
         const uint32_t slot = snapshot->predicted.items[i];
-        if (is_predicted(replicator, slot)) {
-            if (replicator->wants_predicted) {
-                replicator->ghosts.items[slot].forced = snapshot->number;
-                list_if_stale(replicator, slot);
+        if (is_predicted(self, slot)) {
+            if (self->wants_predicted) {
+                self->ghosts.items[slot].forced = snapshot->number;
+                list_if_stale(self, slot);
             }
             ASH_TRY(send_slot(sending, slot, false, err));
         }
     }
 
-    replicator->credit = ASH_MAX(replicator->credit, min_credit);
-    replicator->wants_predicted = false;
+    self->credit = ASH_MAX(self->credit, min_credit);
+    self->wants_predicted = false;
     return ASH_OK;
 }
 
@@ -461,15 +456,14 @@ static bool outranks(const void *user, const void *one, const void *other) {
 /* Sends the most urgent slots while there is more credit than `floor`. A heap is cheaper than a
  * sort, because the budget mostly runs out long before the slots do. */
 static ash_status send_heap(burst *sending, ash__indices *slots, int64_t floor, ash_error *err) {
-    ash__replicator *replicator = sending->replicator;
+    ash__replicator *self = sending->replicator;
     const ash__heap heap = {slots->items, &slots->count, sizeof(uint32_t), outranks,
-                            replicator->ghosts.items};
+                            self->ghosts.items};
     for (uint32_t at = slots->count / 2; at > 0; at--) {
         ash__heap_sift_down(heap, at - 1, &(uint32_t){slots->items[at - 1]});
     }
 
-    while (slots->count > 0 && replicator->credit > floor &&
-           sending->messages < ASH__UPDATE_MESSAGES) {
+    while (slots->count > 0 && self->credit > floor && sending->messages < ASH__UPDATE_MESSAGES) {
         const uint32_t slot = slots->items[0];
         ash__heap_pop(heap);
         ASH_TRY(send_slot(sending, slot, true, err));
@@ -480,45 +474,45 @@ static ash_status send_heap(burst *sending, ash__indices *slots, int64_t floor, 
 /* The backlog leaves `share` of the credit for everything else, which may have no more than that.
  */
 static ash_status send_while_joining(burst *sending, int64_t share, ash_error *err) {
-    ash__replicator *replicator = sending->replicator;
-    ASH_TRY(send_heap(sending, &replicator->backlog, replicator->due.count > 0 ? share : 0, err));
-    return send_heap(sending, &replicator->due, ASH_MAX(replicator->credit - share, 0), err);
+    ash__replicator *self = sending->replicator;
+    ASH_TRY(send_heap(sending, &self->backlog, self->due.count > 0 ? share : 0, err));
+    return send_heap(sending, &self->due, ASH_MAX(self->credit - share, 0), err);
 }
 
 /* ASH_WORLD goes alone and reliably, so that the rules are sent once, and before any entity. */
-static ash_status send_resources(ash__replicator *replicator, uint64_t tick, ash_error *err) {
-    burst sending = {.replicator = replicator, .tick = tick, .reliable = true};
+static ash_status send_resources(ash__replicator *self, uint64_t tick, ash_error *err) {
+    burst sending = {.replicator = self, .tick = tick, .reliable = true};
     ASH_TRY(send_slot(&sending, 0, false, err));
     return end_message(&sending, err);
 }
 
-ash_status ash__replicator_update(ash__replicator *replicator, uint64_t tick, uint32_t allowance,
+ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t allowance,
                                   uint32_t join_allowance, ash_error *err) {
-    ASH_TRY(follow_snapshot(replicator, err));
+    ASH_TRY(follow_snapshot(self, err));
 
-    const bool joining = !replicator->has_world;
+    const bool joining = !self->has_world;
     const int64_t income = joining ? join_allowance : allowance;
-    replicator->credit = ASH_MAX(replicator->credit, -MAX_OVERDRAWN * income) + income;
-    replicator->credit = ASH_MIN(replicator->credit, MAX_SAVED * income);
-    if (is_behind_barrier(replicator) || is_window_full(replicator)) {
+    self->credit = ASH_MAX(self->credit, -MAX_OVERDRAWN * income) + income;
+    self->credit = ASH_MIN(self->credit, MAX_SAVED * income);
+    if (is_behind_barrier(self) || is_window_full(self)) {
         return ASH_OK;
     }
-    if (replicator->ghosts.items[0].acknowledged == 0) {
-        return send_resources(replicator, tick, err);
+    if (self->ghosts.items[0].acknowledged == 0) {
+        return send_resources(self, tick, err);
     }
-    if (replicator->join_snapshot == 0) {
-        replicator->join_snapshot = replicator->snapshot->number;
-        replicator->assets.has_sent_entities = true;
+    if (self->join_snapshot == 0) {
+        self->join_snapshot = self->snapshot->number;
+        self->assets.has_sent_entities = true;
     }
 
-    burst sending = {.replicator = replicator, .tick = tick};
-    if (find_due(replicator) || replicator->wants_predicted) {
+    burst sending = {.replicator = self, .tick = tick};
+    if (find_due(self) || self->wants_predicted) {
         ASH_TRY(send_predicted(&sending, (uint32_t)(income / 2), err));
     }
     ASH_TRY(joining ? send_while_joining(&sending, ASH_MIN(allowance, income / 2), err)
-                    : send_heap(&sending, &replicator->due, 0, err));
+                    : send_heap(&sending, &self->due, 0, err));
 
-    replicator->caught_up |= replicator->backlog.count == 0 && !sending.held_back &&
-                             ash__assets_have_arrived(&replicator->assets);
+    self->caught_up |=
+        self->backlog.count == 0 && !sending.held_back && ash__assets_have_arrived(&self->assets);
     return end_message(&sending, err);
 }

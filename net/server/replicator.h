@@ -62,23 +62,23 @@ typedef struct ash__replicator {
     ash_bytes scratch;
 } ash__replicator;
 
-/* `replicator` is all zero. */
-void ash__replicator_init(ash__replicator *replicator, ash__snapshot *snapshot,
-                          ash__endpoint *endpoint, uint32_t player);
-void ash__replicator_release(ash__replicator *replicator);
+/* `self` is all zero. */
+void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
+                          uint32_t player);
+void ash__replicator_release(ash__replicator *self);
 
 /* After each snapshot: adds `allowance` bytes to the credit, and sends what that pays for. During
  * the initial sync it adds `join_allowance` instead, and the extra is for the backlog alone. */
-ash_status ash__replicator_update(ash__replicator *replicator, uint64_t tick, uint32_t allowance,
+ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t allowance,
                                   uint32_t join_allowance, ash_error *err);
 
 /* Reads the acknowledgements in a report. */
-void ash__replicator_receive_acks(ash__replicator *replicator, ash_bit_reader *reader);
+void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader);
 
 /* Fails if the client has acknowledged nothing for too long. */
-ash_status ash__replicator_check(ash__replicator *replicator, ash_error *err);
+ash_status ash__replicator_check(ash__replicator *self, ash_error *err);
 
 /* For an ash__entity_map: returns an entity's own bits if the client may see it, or 0. */
-uint64_t ash__replicator_visible(const void *replicator, uint64_t bits);
+uint64_t ash__replicator_visible(const void *self, uint64_t bits);
 
 #endif

@@ -2,11 +2,10 @@
 #include "net/sim/fog.h"
 
 #include "sim/ai/fog.h"
-#include "sim/base/install_private.h"
 
 /* With no fog in the world, every enemy would be sent. */
 static ash_status require_fog(ash_channel *channel, ash_error *err) {
-    if (channel->on_server && !ash__system_find(channel->world, "fog.update")) {
+    if (channel->on_server && !ash_module_get(channel->world, &ash_fog_module)) {
         return ash_fail(err, ASH_INVALID, "the server has no fog: call ash_fog_install");
     }
     return ASH_OK;
