@@ -3,6 +3,8 @@
 
 enum { MAX_ORDER = 63 };
 
+/* Fills the spare bits of the last byte, and then appends whole bytes. It relies on a
+ * little-endian machine, as support.h does. */
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count) {
     ash_bytes *bytes = writer->bytes;
     bytes->failed |= count > 64;
@@ -60,6 +62,7 @@ void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order) {
     ash_put_bits(writer, value, beyond > 0 ? length - 1 : order);
 }
 
+/* The length is bounded as it is read, so a long run of zeros cannot shift past 64 bits. */
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order) {
     uint32_t length = order;
     reader->failed |= order > MAX_ORDER;

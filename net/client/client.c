@@ -94,6 +94,8 @@ static ash_status receive_roster(ash_client *client, ash_bit_reader *reader, ash
     return ash__check_message(reader, err);
 }
 
+/* The order matters: the entity maps exist before the adapters enter, and the adapters have
+ * entered before the last client's entities go through their `vanishing`. */
 static ash_status receive_start(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const uint64_t tick = ash__take_tick(reader);
     const uint64_t world_tick = ash__take_tick(reader);
@@ -245,6 +247,8 @@ static ash_status retry_handshake(ash_client *client, ash_error *err) {
 
 /* ---- A poll ---- */
 
+/* The greeting is the only sign that the response was accepted, so handshake datagrams are read
+ * until it comes. */
 static ash_status receive(ash_client *client, ash_error *err) {
     const ash_transport *transport = &client->desc.transport;
     ash_datagram datagram;
@@ -341,6 +345,8 @@ bool ash_client_due(const ash_client *client) {
     return is_in(client, ASH_CLIENT_PLAYING) && ash__clock_now(client) < ash__clock_target(client);
 }
 
+/* While the client catches up on several ticks, one report after the last carries all their
+ * inputs. */
 static ash_status step(ash_client *client, ash_error *err) {
     ASH_TRY(ash__prediction_step(client, err));
     if (ash_client_due(client)) {

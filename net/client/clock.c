@@ -34,6 +34,7 @@ uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick) {
     return clock->start_world_tick + (ASH_MAX(tick, clock->start_tick) - clock->start_tick);
 }
 
+/* The world's own tick is the truth, so the client stays right whatever has stepped the world. */
 uint64_t ash__clock_now(const ash_client *client) {
     const ash__clock *clock = &client->clock;
     const uint64_t sum = ash_tick(client->schema.world) + clock->start_tick;

@@ -133,6 +133,7 @@ static bool has_diverged(ash_client *client, const ash__ghost *ghost) {
     return diverged;
 }
 
+/* Stamps cover whole pages, so each ghost on one is compared before it is marked. */
 static void mark_written_dirty(ash_client *client, uint32_t type_id) {
     const ash_query written = client->schema.types.items[type_id].written;
 

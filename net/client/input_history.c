@@ -34,6 +34,7 @@ void ash__input_history_release(ash_client *client) {
 
 /* ---- Keeping ---- */
 
+/* Callers often ignore the status here, so an unlisted type is also kept to fail the next step. */
 ash_status ash_client_submit_id(ash_client *client, const ash_component *type, const void *value) {
     ash__input_history *history = &client->input_history;
     if (client->info.stage != ASH_CLIENT_PLAYING) {
@@ -142,6 +143,7 @@ static bool should_send(const ash_client *client, plan *rules, const ash__sent_i
 
 /* ---- Writing reports ---- */
 
+/* Every report repeats the acks, so losing one costs nothing. */
 static ash_bit_writer begin_report(ash_client *client) {
     const ash__window *applied = &client->replica.applied;
     ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__REPORT);
@@ -161,7 +163,7 @@ static ash_status end_report(ash_client *client, ash_bit_writer *writer, ash_err
     return ash__endpoint_send(&client->endpoint, ASH_UNRELIABLE, err);
 }
 
-/* `last` is the input before it in the report, or NULL. */
+/* Floats go exact, so that the server runs the very input with which the client predicted. */
 static void put_input(ash_client *client, ash_bit_writer *writer, const ash__sent_input *kept,
                       const ash__sent_input *last) {
     ash__put_flag(writer, true);

@@ -66,6 +66,7 @@ static bool is_full(const history *kept, double render_tick) {
     return kept->count >= kept->capacity && tick_at(kept, oldest_sample(kept) + 1) > render_tick;
 }
 
+/* The ring grows to suit the delay, and then stays as it is. */
 static ash_status grow(const ash__schema *schema, ash__record_part *part, ash_error *err) {
     const ash_component *type = schema->types.items[part->type_id].component;
     const history *old = part->history;

@@ -140,6 +140,8 @@ static uint64_t fingerprint(const ash_client *client) {
     return hash;
 }
 
+/* Runs at most once a poll, before any update overwrites the world. After that, the server's
+ * writes could not be told from the client's own. */
 ash_status ash__prediction_review(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
     if (prediction->is_reviewed) {
@@ -223,6 +225,8 @@ static ash_status review_if_due(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
+/* A jump changes the tick, so the fingerprints before and after it cannot be compared, and it
+ * does not count as a correction. */
 ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
     const ash_world *world = client->schema.world;
@@ -256,6 +260,7 @@ ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
+/* The wire's tick goes on as before, so the inputs in the history keep their ticks. */
 ash_status ash__prediction_renumber(ash_client *client, uint64_t tick, uint64_t world_tick,
                                     ash_error *err) {
     const uint64_t now = ash__clock_now(client);

@@ -31,6 +31,7 @@ static ash__ghost *find_ghost(const ash__replica *replica, uint32_t index) {
     return ash__map_get(&replica->by_index, (uint64_t)index + 1);
 }
 
+/* The whole handle must match, so a reference to an earlier entity of the index gives null. */
 static uint64_t from_wire(const void *replica, uint64_t id) {
     const ash__ghost *ghost = find_ghost(replica, (uint32_t)id);
     return ghost && ghost->record.live && ghost->record.entity.bits == id ? ghost->local.bits : 0;
@@ -88,6 +89,8 @@ static ash_status make_room(ash_world *world, ash_entity entity, const ash__repl
     return count > 0 && !*values ? ASH_FROZEN : ASH_OK;
 }
 
+/* An addition or a removal marks the ghost dirty, because listeners will report only the net
+ * change. */
 static ash_status write_part(ash_client *client, ash__ghost *ghost, const ash__record_part *part,
                              ash_error *err) {
     ash_world *world = client->schema.world;
@@ -165,6 +168,7 @@ static bool is_lost(const ash_client *client, const ash__ghost *ghost) {
     return !ash_alive(client->schema.world, ghost->local);
 }
 
+/* A reference to an entity that had not arrived was written as null, so it is written again. */
 ash_status ash__replica_relink(ash_client *client, ash_error *err) {
     ash__replica *replica = &client->replica;
 
@@ -313,6 +317,7 @@ ash_status ash__replica_restore(ash_client *client, ash__ghost *ghost, ash_error
 
 /* ---- Reading an update ---- */
 
+/* Another generation at the same index means that the old entity has gone. */
 static ash_status take_whole_header(ash_client *client, ash_bit_reader *reader, ash__ghost *ghost,
                                     uint32_t index, ash_error *err) {
     ash__entity_record *record = &ghost->record;
@@ -570,6 +575,8 @@ ash_status ash__replica_sweep(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
+/* The entities stay in the world. Their handles pass to the binding, for the next client to
+ * remove. */
 void ash__replica_release(ash_client *client) {
     const ash__schema *schema = &client->schema;
     ash__replica *replica = &client->replica;

@@ -60,11 +60,14 @@ void ash__connection_release(ash__connection *self) {
     ash_bytes_release(&self->receive_stream.bytes);
 }
 
+/* The mean round trip plus four deviations, as in TCP. The least slack covers a peer that acks
+ * only when it polls. */
 uint64_t ash__connection_rto(const ash__connection *self) {
     const uint64_t measured = self->traffic.round_trip_ns;
     return (measured ? measured : INITIAL_RTT_NS) + ASH_MAX(4 * self->deviation_ns, MIN_SLACK_NS);
 }
 
+/* Covers the full sequence number, which the packet itself does not carry. */
 static uint64_t packet_mac(const ash__key *key, uint64_t sequence, const uint8_t *data,
                            size_t size) {
     unsigned char covered[sizeof sequence + ASH_MAX_DATAGRAM];
@@ -143,6 +146,8 @@ static void add_fragments(ash__connection *self, const unsigned char *data, size
     }
 }
 
+/* An unreliable message is framed at once, and may send the packet before it. A reliable one
+ * waits in the stream for the next flush. */
 ash_status ash__connection_send(ash__connection *self, ash_delivery delivery, const void *data,
                                 size_t size, ash_error *err) {
     if (delivery == ASH_RELIABLE) {
@@ -193,6 +198,8 @@ static void add_segments(ash__connection *self) {
     }
 }
 
+/* A peer that keeps talking but acknowledges nothing times out too, or it could hold our queue
+ * for ever. Keep-alives go often enough that several fit in a short time-out. */
 ash_status ash__connection_flush(ash__connection *self, ash_error *err) {
     const uint64_t now_ns = self->now_ns;
     const uint64_t timeout_ns = self->desc.timeout_ns;
@@ -309,6 +316,8 @@ static void time_round_trip(ash__connection *self, uint64_t sent_ns, uint8_t del
     *mean = (7 * *mean + sample) / 8;
 }
 
+/* Each ack is repeated in up to 32 packets, so a record is cleared the first time. Only the
+ * newest packet's ack times the round trip, because the delay in the header is of that one. */
 static void receive_acks(ash__connection *self, const header *head) {
     const uint64_t delivered = self->send_stream.delivered;
 
@@ -367,6 +376,7 @@ static ash_status receive_fragment(ash__connection *self, const frame *read, ash
     return self->desc.deliver(self->desc.user, assembly->data, assembly->size, ASH_UNRELIABLE, err);
 }
 
+/* Only a segment makes an ack due. Unreliable traffic is acknowledged by whatever goes next. */
 static ash_status receive_frame(ash__connection *self, const frame *read, ash_error *err) {
     const ash__connection_desc *desc = &self->desc;
 
@@ -387,6 +397,7 @@ static ash_status receive_frame(ash__connection *self, const frame *read, ash_er
     }
 }
 
+/* In a burst, acks go out in mid-poll, before the oldest packets slide out of the 32 ack bits. */
 ash_status ash__connection_receive(ash__connection *self, const ash_datagram *datagram,
                                    ash_error *err) {
     header head;

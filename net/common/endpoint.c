@@ -75,6 +75,7 @@ ash_status ash__channel_call(ash__channel *channel, ash_status (*hook)(ash_chann
     return hook ? ash__check_hook(channel->adapter, hook(&channel->base, err), err) : ASH_OK;
 }
 
+/* An adapter counts as entered before its hook runs, so that its `leave` follows a failure too. */
 ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash_member *member, bool on_server,
                                ash_error *err) {
     endpoint->open = true;

@@ -23,6 +23,8 @@ static uint64_t low_bits(uint32_t count) {
 
 /* ---- Memory ---- */
 
+/* Each word of bits has a version of its own and one for each of its 64 rows. The first lets a
+ * search for changes skip the whole word. */
 static size_t block_size(uint32_t capacity) {
     return (size_t)capacity * (sizeof(uint64_t) + 65 * sizeof(uint32_t));
 }
@@ -117,6 +119,8 @@ static void capture_table(ash__group_bits *rows, uint32_t base, const ash_iter *
     }
 }
 
+/* Rows are numbered across the group's tables, in table order, which is the same at both ends.
+ * Another group or another count renumbers them, so the bits start afresh. */
 ash_status ash__group_bits_capture(const ash__schema *schema, ash__group_bits *rows,
                                    ash_entity entity, uint32_t version, ash_error *err) {
     const members found = members_of(schema, entity);
@@ -245,6 +249,7 @@ static bool load_word(run_walk *walk) {
     return true;
 }
 
+/* Finds the next run of set bits, which may span words. */
 static bool next_run(run_walk *walk) {
     while (walk->bits == 0) {
         if (!load_word(walk)) {

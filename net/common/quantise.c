@@ -156,6 +156,7 @@ static uint64_t unzigzag(uint64_t word) {
     return word & 1 ? ~(word >> 1) : word >> 1;
 }
 
+/* Small values are common in wide fields, so the length goes first, in four bits. */
 static void put_nibbles(ash_bit_writer *writer, uint64_t word) {
     const uint32_t nibbles = ASH_MAX((ash__bit_length(word) + 3) / 4, 1);
     ash_put_bits(writer, nibbles - 1, 4);
@@ -181,6 +182,7 @@ static void put_float(ash_bit_writer *writer, const ash_field *field, bool exact
     }
 }
 
+/* Refuses a multiple that no sender would write, so that a decoded value is always quantised. */
 static uint64_t take_float(ash_bit_reader *reader, const ash_field *field, bool exact) {
     if (!ash__take_flag(reader)) {
         return 0;

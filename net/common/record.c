@@ -18,6 +18,7 @@ static size_t values_size(const ash_component *type, uint32_t capacity) {
     return ((size_t)capacity * type->size + 3) / 4 * 4;
 }
 
+/* A part's block is its values, padded to four bytes, and then a version for each field of each. */
 static size_t block_size(const ash_component *type, uint32_t capacity) {
     return values_size(type, capacity) + (size_t)capacity * type->field_count * sizeof(uint32_t);
 }
@@ -150,6 +151,8 @@ static bool capture_element(const ash__schema *schema, const ash__record_part *p
     return changed;
 }
 
+/* A removal has a version too, so that the delta tells it to every client that had the
+ * component. */
 ash_status ash__part_capture(const ash__schema *schema, ash__entity_record *record,
                              uint32_t type_id, uint32_t version, ash_error *err) {
     const ash__replicated_type *info = &schema->types.items[type_id];
@@ -321,6 +324,7 @@ static void take_element(ash_bit_reader *reader, const ash_component *type,
     }
 }
 
+/* The count comes from the other end, so it is bounded before any memory is spent on it. */
 static ash_status take_part(ash_bit_reader *reader, const ash__schema *schema,
                             ash__record_part *part, bool exact, ash_error *err) {
     const ash__replicated_type *info = &schema->types.items[part->type_id];
@@ -345,6 +349,8 @@ static ash_status take_part(ash_bit_reader *reader, const ash__schema *schema,
     return ASH_OK;
 }
 
+/* A malformed record sets reader->failed, for the caller to report. Only a limit or a lack of
+ * memory is returned here. */
 ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema,
                             ash__entity_record *record, uint32_t version, ash_error *err) {
     record->inactive = ash__take_flag(reader);

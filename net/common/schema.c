@@ -102,11 +102,6 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
     return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
 }
 
-static ash_status withhold(ash__schema *schema, const ash_component *component, ash_error *err) {
-    return ash_list_push(schema->allocator, &schema->withheld, component) ? ASH_OK
-                                                                          : ash_no_memory(err);
-}
-
 /* An adapter's name is copied, because the caller's may not outlive the call. */
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
@@ -118,7 +113,9 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
         ASH_TRY(check_adapter(schema, i, err));
         for (uint32_t k = 0; k < ASH_MAX_WITHHELD && adapter->withheld[k]; k++) {
             ASH_TRY(ash_register(schema->world, adapter->withheld[k], err));
-            ASH_TRY(withhold(schema, adapter->withheld[k], err));
+            if (!ash_list_push(schema->allocator, &schema->withheld, adapter->withheld[k])) {
+                return ash_no_memory(err);
+            }
         }
         if (adapter->group) {
             ASH_TRY(make_query(schema->world, (ash_term){adapter->group_rows, 0},
@@ -156,6 +153,8 @@ static ash_status add_type(ash__schema *schema, const ash_component *component, 
     return make_query(schema->world, (ash_term){component, ASH_TERM_CHANGED}, &info->written, err);
 }
 
+/* The components are those that the world has now. ash__schema_check_late catches any that come
+ * later. */
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
                             ash_error *err) {
     schema->world = world;
@@ -174,8 +173,9 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
         if (ash__is_replicated(component)) {
             ASH_TRY(add_type(schema, ash_component_flat(world, component), err));
         }
-        if (component->flags & ASH_WITHHELD) {
-            ASH_TRY(withhold(schema, component, err));
+        if (component->flags & ASH_WITHHELD &&
+            !ash_list_push(schema->allocator, &schema->withheld, component)) {
+            return ash_no_memory(err);
         }
     }
     ash_sort(schema->types.items, schema->types.count, sizeof(ash__replicated_type), compare_types);
@@ -186,19 +186,13 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
     return !schema->scratch || schema->manifest.failed ? ash_no_memory(err) : ASH_OK;
 }
 
-static void drop_query(ash_world *world, ash_query query) {
-    if (query.bits) {
-        ash_query_destroy(world, query);
-    }
-}
-
 void ash__schema_release(ash__schema *schema) {
     for (uint32_t i = 0; i < schema->types.count; i++) {
-        drop_query(schema->world, schema->types.items[i].holders);
-        drop_query(schema->world, schema->types.items[i].written);
+        ash_query_destroy(schema->world, schema->types.items[i].holders);
+        ash_query_destroy(schema->world, schema->types.items[i].written);
     }
-    for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
-        drop_query(schema->world, schema->group_rows[i]);
+    for (uint32_t i = 0; schema->world && i < ASH_MAX_ADAPTERS; i++) {
+        ash_query_destroy(schema->world, schema->group_rows[i]);
     }
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
@@ -283,6 +277,7 @@ const unsigned char *ash__replicated_values(const ash__schema *schema,
     return value;
 }
 
+/* The first adapter to name a group wins. */
 ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_query *rows) {
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         const ash_adapter *adapter = &schema->protocol.adapters[i];
@@ -315,6 +310,7 @@ uint64_t ash__component_hash(const ash__schema *schema, const ash__replicated_ty
     return ash__mix(hash + count);
 }
 
+/* The last word of a table is shifted, so that the bits past its last row do not count. */
 uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64_t hash) {
     hash = ash__mix(hash + ash_active(schema->world, entity));
 

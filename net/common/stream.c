@@ -31,6 +31,8 @@ ash_status ash__send_stream_add(ash__send_stream *stream, const void *data, size
     return ASH_OK;
 }
 
+/* Resends come before new segments. A segment is cut only when it is sent, so small messages
+ * share one. */
 const ash__segment *ash__send_stream_next(ash__send_stream *stream, uint64_t now_ns,
                                           uint64_t rto_ns, uint64_t *number) {
     for (; *number < stream->next; ++*number) {
@@ -92,6 +94,8 @@ ash_status ash__receive_stream_add(ash__receive_stream *stream, uint64_t number,
     return stream->bytes.failed ? ash_no_memory(err) : ASH_OK;
 }
 
+/* The length is checked as soon as its four bytes are here, so a false one never makes the
+ * buffer grow. */
 ash_status ash__receive_stream_drain(ash__receive_stream *stream, size_t limit,
                                      ash__deliver *deliver, void *user, ash_error *err) {
     ash__reader reader = {.data = stream->bytes.data, .size = stream->bytes.size};

@@ -96,6 +96,7 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     pass(buffer, forgotten);
 }
 
+/* A repeat leaves the last input's value in place, so it must be of the same type. */
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
     const ash__schema *schema = schema_of(peer);
     const ash_component *last = NULL;
@@ -198,6 +199,8 @@ static void end_texts(const ash_component *type, unsigned char *value) {
     }
 }
 
+/* Entities are translated now and not on arrival, so an input names only what the client may see
+ * on the tick that it runs. */
 ash_status ash__input_buffer_submit(ash__peer *peer) {
     ash_world *world = peer->server->world;
     ash__buffered_input *chosen = choose(&peer->input_buffer, peer->server->tick);

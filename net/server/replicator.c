@@ -193,8 +193,9 @@ static bool is_in_backlog(const ash__replicator *self, const ash__ghost_status *
            ghost->acknowledged < ghost->entered;
 }
 
-/* Drops what has been acknowledged from `pending`, and lists in `due` and `backlog` what should go
- * now. Returns whether any predicted entity should. */
+/* Drops what has been acknowledged from `pending`, and lists in `due` and `backlog` what should
+ * go now. A slot whose newest state is in flight waits for its ack or its time-out. Returns
+ * whether any predicted entity should go. */
 static bool find_due(ash__replicator *self) {
     const uint64_t rto_ns = ash__connection_rto(&self->endpoint->connection);
     bool predicted = false;
@@ -256,6 +257,8 @@ static void acknowledge(ash__replicator *self, uint64_t number) {
     }
 }
 
+/* Updates have acks of their own, apart from the packets'. A packet may arrive and its update
+ * still be dropped as out of date, and then its entities must go again. */
 void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader) {
     const uint64_t newest = ash__widen(self->messages, ash_take_bits(reader, 16));
     const uint64_t seen = ~ash_take_number(reader, 0);
@@ -354,6 +357,7 @@ static ash_status end_message(burst *sending, ash_error *err) {
     return ASH_OK;
 }
 
+/* Writes to `scratch`, because the record's size decides whether it starts a new message. */
 static void put_record(ash__replicator *self, uint32_t slot, uint32_t since) {
     const ash__entity_record *record = record_at(self, slot);
     const bool predicted = is_predicted(self, slot);
@@ -486,6 +490,8 @@ static ash_status send_resources(ash__replicator *self, uint64_t tick, ash_error
     return end_message(&sending, err);
 }
 
+/* The credit may go below zero, since a record is never split. Both the debt and the savings are
+ * bounded, so that neither a large record nor a quiet spell has a lasting effect. */
 ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t allowance,
                                   uint32_t join_allowance, ash_error *err) {
     ASH_TRY(follow_snapshot(self, err));

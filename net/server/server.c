@@ -350,6 +350,8 @@ static ash_status update_peer(ash__peer *peer, ash_error *err) {
     return flush_peer(peer, err);
 }
 
+/* One snapshot serves every client. Its list of changes is cleared only after they have all seen
+ * it. */
 static ash_status update(ash_server *server, ash_error *err) {
     server->updated_ns = server->now_ns;
     ASH_TRY(ash__snapshot_take(&server->snapshot, err));
@@ -441,6 +443,8 @@ static void advance_clock(ash_server *server, uint64_t now_ns) {
     }
 }
 
+/* Datagrams are read before anything is sent, so that replies carry the newest acks. The number
+ * read is bounded, so that a flood cannot hold up the tick for ever. */
 static ash_status run_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
     const ash_transport *transport = &server->desc.transport;
     advance_clock(server, now_ns);
@@ -476,6 +480,8 @@ bool ash_server_due(const ash_server *server) {
     return server->stage == ASH_SERVER_PLAYING && server->accumulator >= ASH__SECOND;
 }
 
+/* Inputs are submitted in seat order, so the tick does not depend on the order in which they
+ * arrived. */
 static ash_status step(ash_server *server, ash_error *err) {
     if (server->stage != ASH_SERVER_PLAYING) {
         return ash_fail(err, ASH_INVALID, "the match is not being played");

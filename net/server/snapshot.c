@@ -29,6 +29,8 @@ static ash_status add_slot(ash__snapshot *snapshot, ash_entity entity, ash_error
     return ASH_OK;
 }
 
+/* Called after every capture, even a failed one, so that a partial change still reaches the
+ * clients. */
 static void list_if_changed(ash__snapshot *snapshot, uint32_t index) {
     ash__snapshot_slot *slot = &snapshot->slots.items[index];
     if (slot->record.version == snapshot->number && !slot->is_changed) {
@@ -197,7 +199,7 @@ static ash_status capture_written(ash__snapshot *snapshot, uint32_t type_id, ash
     return ASH_OK;
 }
 
-/* A null group means the whole world. */
+/* Captures the replicated entities of a group. A null group means the whole world. */
 static ash_status capture_members(ash__snapshot *snapshot, ash_group group, ash_error *err) {
     const ash__schema *schema = &snapshot->schema;
 
@@ -227,7 +229,8 @@ static ash_status capture_everything(ash__snapshot *snapshot, ash_error *err) {
     return capture_members(snapshot, ASH_DEFAULT_GROUP, err);
 }
 
-/* An entity that has changed may have a new predictor or a new group. */
+/* An entity that has changed may have a new predictor or a new group. Only those are asked,
+ * which keeps the adapters' hooks away from entities at rest. */
 static ash_status review_changed(ash__snapshot *snapshot, ash_error *err) {
     for (uint32_t i = 0; i < snapshot->changed.count; i++) {
         const uint32_t index = snapshot->changed.items[i];
@@ -295,6 +298,8 @@ static ash_status capture_groups(ash__snapshot *snapshot, ash_error *err) {
     return ASH_OK;
 }
 
+/* The dirty entities go first, so that a dead entity gives up its slot before its index is seen
+ * again. Groups go last, because a changed entity may have come to stand for one. */
 static ash_status capture_changes(ash__snapshot *snapshot, ash_error *err) {
     ASH_TRY(ash__schema_check_late(&snapshot->schema, err));
     if (snapshot->all_dirty) {
@@ -325,6 +330,7 @@ ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
     return status;
 }
 
+/* Slots leave `predicted` only here, so the list is stable while the replicators read it. */
 void ash__snapshot_clear_changes(ash__snapshot *snapshot) {
     for (uint32_t i = 0; i < snapshot->changed.count; i++) {
         snapshot->slots.items[snapshot->changed.items[i]].is_changed = false;
@@ -420,6 +426,8 @@ static void on_entities(ash_iter *it) {
     }
 }
 
+/* Most of these are members of a group, which have no slot. For them it is the group that is
+ * dirty. */
 static void on_active_bits(ash_iter *it) {
     ash__snapshot *snapshot = snapshot_of(it);
     if (!snapshot) {
@@ -441,6 +449,7 @@ static void on_group(ash_iter *it) {
     }
 }
 
+/* Binds the snapshot to its world. Listeners cover what write stamps do not show. */
 static ash_status attach(ash__snapshot *snapshot, ash_error *err) {
     const ash__schema *schema = &snapshot->schema;
     watch *watching = ash_extension_add(schema->world, &watch_extension);

@@ -137,6 +137,7 @@ static void wrapped_send(void *user, uint64_t now_ns, const ash_datagram *datagr
     release_outbound(end, now_ns);
 }
 
+/* The link has no thread, so delayed datagrams leave whenever the transport is next called. */
 static bool wrapped_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
     link_end *end = user;
     release_outbound(end, now_ns);

@@ -298,6 +298,7 @@ static bool split_address(const char *text, char *host, size_t capacity, uint16_
     return *rest == '\0' || (*rest == ':' && read_port(rest + 1, port));
 }
 
+/* Resolves the text to its addresses, in the order that the system prefers. */
 static ash_status look_up(const char *text, uint16_t port, address_list *list, ash_error *err) {
     char host[256];
     if (!split_address(text, host, sizeof host, &port)) {
@@ -445,6 +446,8 @@ static void close_sockets_past(ash_udp *udp, uint32_t kept) {
     }
 }
 
+/* A wildcard socket would answer from whichever address the route picks, so it keeps a table of
+ * the address that each peer used. */
 static ash_status open_server(ash_udp *udp, udp_address local, ash_error *err) {
     const udp_address none = {0};
     if (is_wildcard(&local)) {
@@ -630,6 +633,7 @@ static void send_to(const ash_udp *udp, const udp_socket *from, const udp_addres
     (void)send_message(from->handle, datagram->data, datagram->size, &info);
 }
 
+/* Until one of the server's addresses has answered, a client sends to all of them. */
 static void udp_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
     const ash_udp *udp = user;
     const udp_address peer = unpack(&datagram->address);
@@ -654,6 +658,8 @@ static void settle_on(ash_udp *udp, udp_socket *answered) {
     close_sockets_past(udp, 1);
 }
 
+/* Skips oversized datagrams and stale errors, but only so many, so that a flood cannot hold the
+ * caller. */
 static bool receive_on(ash_udp *udp, udp_socket *on, ash_datagram *datagram) {
     for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
         /* One byte more than fits, to tell an oversized datagram from a full one. */
