@@ -1,0 +1,363 @@
+/* grid.c: builds a grid of bricks, and finds its cells by place. The bricks are sorted by z, y and
+ * x, which is the only index there is: memory follows the blocks, and not the volume they span. */
+#include "sim/machines/bricks_private.h"
+
+/* ---- Building ---- */
+
+static uint32_t coordinate(ash_vox_block cell, uint32_t axis) {
+    return axis == 0 ? cell.x : axis == 1 ? cell.y : cell.z;
+}
+
+static uint32_t bit_of(uint32_t x, uint32_t y, uint32_t z) {
+    return x % 4 + y % 4 * 4 + z % 4 * 16;
+}
+
+/* Rises with a brick's z, y and x. Each has spare bits, so a step along one never carries. */
+enum { KEY_BITS = 20 };
+
+static uint64_t key_at(uint64_t x, uint64_t y, uint64_t z) {
+    return z / 4 << 2 * KEY_BITS | y / 4 << KEY_BITS | x / 4;
+}
+
+static uint64_t key_of_cell(ash_vox_block cell) {
+    return key_at(cell.x, cell.y, cell.z);
+}
+
+static uint64_t key_of_brick(const ash__brick *brick) {
+    return key_at(brick->corner[0], brick->corner[1], brick->corner[2]);
+}
+
+/* A radix sort, with one pass for each axis. */
+bool ash__order_cells(const ash_allocator *allocator, const ash_vox_block *cells, uint32_t count,
+                      uint32_t shift, uint32_t *order) {
+    uint32_t highest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        highest |= (uint32_t)(cells[i].x | cells[i].y | cells[i].z);
+    }
+
+    const uint32_t span = (highest >> shift) + 2;
+    uint32_t *spare = ash_obtain(allocator, (size_t)count + 3 * (size_t)span, sizeof *spare);
+    if (!spare) {
+        return false;
+    }
+
+    uint32_t *const starts[3] = {spare + count, spare + count + span, spare + count + span + span};
+    for (uint32_t i = 0; i < count; i++) {
+        spare[i] = i;
+        starts[0][(cells[i].x >> shift) + 1]++;
+        starts[1][(cells[i].y >> shift) + 1]++;
+        starts[2][(cells[i].z >> shift) + 1]++;
+    }
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const uint32_t *from = axis == 1 ? order : spare;
+        uint32_t *to = axis == 1 ? spare : order;
+
+        for (uint32_t i = 1; i < span; i++) {
+            starts[axis][i] += starts[axis][i - 1];
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            to[starts[axis][coordinate(cells[from[i]], axis) >> shift]++] = from[i];
+        }
+    }
+
+    ash_release(allocator, spare, (size_t)count + 3 * (size_t)span, sizeof *spare);
+    return true;
+}
+
+/* The bricks one step further along an axis are in order too, so one merge finds them all. */
+static void link_along(ash__grid *grid, uint32_t axis) {
+    ash__brick *bricks = grid->bricks;
+    const uint32_t face = 2 * axis;
+    uint32_t ahead = 0;
+
+    for (uint32_t i = 0; i < grid->brick_count; i++) {
+        const uint64_t wanted = key_of_brick(&bricks[i]) + (UINT64_C(1) << axis * KEY_BITS);
+        while (ahead < grid->brick_count - 1 && key_of_brick(&bricks[ahead]) < wanted) {
+            ahead++;
+        }
+
+        if (key_of_brick(&bricks[ahead]) == wanted) {
+            bricks[i].across[face] = ahead;
+            bricks[ahead].across[face + 1] = i;
+        }
+    }
+}
+
+/* Finds the neighbours and the bounds of bricks that have their corners. */
+static void link_bricks(ash__grid *grid) {
+    grid->bounds = ash__no_bounds;
+
+    for (uint32_t i = 0; i < grid->brick_count; i++) {
+        const float x = grid->bricks[i].corner[0];
+        const float y = grid->bricks[i].corner[1];
+        const float z = grid->bricks[i].corner[2];
+
+        ash__bounds_include(&grid->bounds, &(ash__bounds){{x, y, z}, {x + 4, y + 4, z + 4}});
+        memset(grid->bricks[i].across, 0xff, sizeof grid->bricks[i].across);
+    }
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        link_along(grid, axis);
+    }
+}
+
+/* Takes the blocks of one brick from `first` on, orders them by bit, and returns where they end. */
+static uint32_t fill_brick(ash__grid *grid, const ash_vox_block *cells, uint32_t first,
+                           ash__brick *brick) {
+    const ash_vox_block start = cells[grid->blocks[first]];
+    uint32_t by_bit[ASH__BRICK_CELLS];
+    uint64_t filled = 0;
+
+    for (uint32_t i = first; i < grid->block_count; i++) {
+        const ash_vox_block cell = cells[grid->blocks[i]];
+        if (key_of_cell(cell) != key_of_cell(start)) {
+            break;
+        }
+        by_bit[bit_of(cell.x, cell.y, cell.z)] = grid->blocks[i];
+        filled |= UINT64_C(1) << bit_of(cell.x, cell.y, cell.z);
+    }
+
+    *brick = (ash__brick){.cells = filled, .first = first};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        brick->corner[axis] = (uint16_t)(coordinate(start, axis) / 4 * 4);
+    }
+
+    for (; filled; filled &= filled - 1) {
+        grid->blocks[first++] = by_bit[ash__lowest_bit(filled)];
+    }
+    return first;
+}
+
+bool ash__grid_build(const ash_allocator *allocator, const ash_vox_block *cells, uint32_t count,
+                     ash__grid *grid) {
+    *grid = (ash__grid){.brick_count = 1, .block_count = count};
+    grid->blocks = ash_obtain(allocator, count, sizeof *grid->blocks);
+    if (!grid->blocks || !ash__order_cells(allocator, cells, count, 2, grid->blocks)) {
+        return false;
+    }
+
+    for (uint32_t i = 1; i < count; i++) {
+        grid->brick_count +=
+            key_of_cell(cells[grid->blocks[i]]) != key_of_cell(cells[grid->blocks[i - 1]]);
+    }
+    grid->bricks = ash_obtain(allocator, grid->brick_count, sizeof *grid->bricks);
+    if (!grid->bricks) {
+        return false;
+    }
+
+    for (uint32_t i = 0, first = 0; i < grid->brick_count; i++) {
+        first = fill_brick(grid, cells, first, &grid->bricks[i]);
+    }
+    link_bricks(grid);
+    return true;
+}
+
+static int compare_patches(const void *first, const void *second) {
+    const ash__patch *a = first;
+    const ash__patch *b = second;
+    return (a->brick > b->brick) - (a->brick < b->brick);
+}
+
+/* Sorts patches, and merges those of one brick. Returns how many are left. */
+static uint32_t merge_patches(ash__patch *patches, uint32_t count) {
+    uint32_t kept = 0;
+
+    ash_sort(patches, count, sizeof *patches, compare_patches);
+    for (uint32_t i = 0; i < count; i++) {
+        if (kept > 0 && patches[kept - 1].brick == patches[i].brick) {
+            patches[kept - 1].cells |= patches[i].cells;
+        } else {
+            patches[kept++] = patches[i];
+        }
+    }
+    return kept;
+}
+
+/* The grid has its counts, and there is a patch for each brick. */
+static bool copy_bricks(const ash_allocator *allocator, const ash__grid *whole,
+                        const ash__patch *patches, ash__grid *grid) {
+    grid->bricks = ash_obtain(allocator, grid->brick_count, sizeof *grid->bricks);
+    grid->blocks = ash_obtain(allocator, grid->block_count, sizeof *grid->blocks);
+    if (!grid->bricks || !grid->blocks) {
+        return false;
+    }
+
+    for (uint32_t i = 0, first = 0; i < grid->brick_count; i++) {
+        uint32_t room[ASH__BRICK_CELLS];
+        const ash__block_list list =
+            ash__blocks_in(whole, patches[i].brick, patches[i].cells, room);
+
+        grid->bricks[i] = whole->bricks[patches[i].brick];
+        grid->bricks[i].cells = patches[i].cells;
+        grid->bricks[i].first = first;
+        memcpy(grid->blocks + first, list.blocks, list.count * sizeof *list.blocks);
+        first += list.count;
+    }
+    link_bricks(grid);
+    return true;
+}
+
+bool ash__grid_extract(const ash_allocator *allocator, const ash__grid *whole,
+                       const ash__patch *patches, uint32_t first, ash__grid *grid) {
+    ASH_LIST(ash__patch) own = {0};
+    bool made = true;
+
+    *grid = (ash__grid){0};
+    for (uint32_t i = first; made && i != ASH__NOWHERE; i = patches[i].next) {
+        made = ash_list_push(allocator, &own, patches[i]);
+        grid->block_count += ash__count_bits(patches[i].cells);
+    }
+
+    if (made) {
+        grid->brick_count = merge_patches(own.items, own.count);
+        made = copy_bricks(allocator, whole, own.items, grid);
+    }
+    ash_list_release(allocator, &own);
+    return made;
+}
+
+void ash__grid_release(const ash_allocator *allocator, ash__grid *grid) {
+    ash_release(allocator, grid->bricks, grid->brick_count, sizeof *grid->bricks);
+    ash_release(allocator, grid->blocks, grid->block_count, sizeof *grid->blocks);
+    *grid = (ash__grid){0};
+}
+
+/* ---- Places ---- */
+
+/* `cell` is one bit. */
+static uint32_t place_in(const ash__grid *grid, uint32_t brick, uint64_t cell) {
+    return brick != ASH__NOWHERE && (grid->bricks[brick].cells & cell)
+               ? ASH__BRICK_CELLS * brick + ash__lowest_bit(cell)
+               : ASH__NOWHERE;
+}
+
+static int compare_key(const void *key, const void *brick) {
+    const uint64_t a = *(const uint64_t *)key;
+    const uint64_t b = key_of_brick(brick);
+    return (a > b) - (a < b);
+}
+
+uint32_t ash__grid_find(const ash__grid *grid, uint32_t x, uint32_t y, uint32_t z) {
+    const uint64_t key = key_at(x, y, z);
+    const size_t brick =
+        ash_lower_bound(&key, grid->bricks, grid->brick_count, sizeof *grid->bricks, compare_key);
+
+    if ((x | y | z) > UINT16_MAX || brick == grid->brick_count ||
+        key_of_brick(&grid->bricks[brick]) != key) {
+        return ASH__NOWHERE;
+    }
+    return place_in(grid, (uint32_t)brick, UINT64_C(1) << bit_of(x, y, z));
+}
+
+uint32_t ash__grid_neighbour(const ash__grid *grid, uint32_t place, uint32_t face) {
+    const uint32_t brick = place / ASH__BRICK_CELLS;
+    const uint64_t cell = UINT64_C(1) << place % ASH__BRICK_CELLS;
+
+    return cell & ash__face_cells[face]
+               ? place_in(grid, grid->bricks[brick].across[face], ash__step_across(cell, face))
+               : place_in(grid, brick, ash__step_within(cell, face));
+}
+
+ash__block_list ash__blocks_in(const ash__grid *grid, uint32_t brick, uint64_t cells,
+                               uint32_t room[ASH__BRICK_CELLS]) {
+    const uint32_t *blocks = grid->blocks + grid->bricks[brick].first;
+    uint64_t all = grid->bricks[brick].cells;
+    uint32_t count = 0;
+    if (cells == all) {
+        return (ash__block_list){blocks, ash__count_bits(all)};
+    }
+
+    if (all == UINT64_MAX) {
+        for (; cells; cells &= cells - 1) {
+            room[count++] = blocks[ash__lowest_bit(cells)];
+        }
+        return (ash__block_list){room, count};
+    }
+
+    /* No branch: which cells are wanted is too irregular to predict. */
+    for (; cells & all; all &= all - 1) {
+        room[count] = *blocks++;
+        count += (cells & all & (0 - all)) != 0;
+    }
+    return (ash__block_list){room, count};
+}
+
+/* ---- Visiting ---- */
+
+/* A box, and the bricks that reach into it. Each axis above `axis` is cut as finely as it will be,
+ * so the bricks are in order along `axis`. */
+typedef struct region {
+    ash__bounds box;
+    const ash__brick *first;
+    const ash__brick *end;
+    uint32_t axis;
+} region;
+
+/* Shrinks the box to its bricks, and moves on to the next axis that can be cut, if there is one. */
+static bool find_axis_to_cut(const ash__grid_visitor *visitor, region *part) {
+    for (;; part->axis--) {
+        const uint32_t axis = part->axis;
+        const float low = part->first->corner[axis];
+        const float high = (float)(part->end[-1].corner[axis] + ASH__BRICK_SIDE);
+        const float finest = visitor->by_rows && axis > 0 ? 1 : ASH__BRICK_SIDE;
+
+        part->box.low[axis] = ASH_MAX(part->box.low[axis], low);
+        part->box.high[axis] = ASH_MIN(part->box.high[axis], high);
+        if (part->box.high[axis] - part->box.low[axis] > finest) {
+            return true;
+        }
+        if (axis == 0) {
+            return false;
+        }
+    }
+}
+
+/* Cuts between bricks where there are several layers of them, and otherwise through them all. */
+static void cut_in_two(const region *whole, region halves[2]) {
+    const uint32_t axis = whole->axis;
+    const uint32_t low = (uint32_t)whole->box.low[axis];
+    const uint32_t width = (uint32_t)whole->box.high[axis] - low;
+    const uint32_t middle = low + (width > ASH__BRICK_SIDE ? width / 8 * 4 : width / 2);
+
+    halves[0] = halves[1] = *whole;
+    halves[0].box.high[axis] = halves[1].box.low[axis] = (float)middle;
+    if (width <= ASH__BRICK_SIDE) {
+        return;
+    }
+
+    const ash__brick *last_below = whole->first;
+    for (size_t left = (size_t)(whole->end - whole->first); left > 1; left -= left / 2) {
+        last_below += last_below[left / 2].corner[axis] < middle ? left / 2 : 0;
+    }
+    halves[0].end = halves[1].first = last_below + 1;
+}
+
+static void visit_region(const ash__grid *grid, const ash__grid_visitor *visitor, region *part) {
+    const bool can_be_cut = find_axis_to_cut(visitor, part);
+    if (!visitor->enters(visitor->user, &part->box)) {
+        return;
+    }
+
+    if (can_be_cut) {
+        const bool reversed = visitor->reversed[part->axis];
+        region halves[2];
+
+        cut_in_two(part, halves);
+        visit_region(grid, visitor, &halves[reversed]);
+        visit_region(grid, visitor, &halves[!reversed]);
+        return;
+    }
+
+    const uint32_t row = bit_of(0, (uint32_t)part->box.low[1], (uint32_t)part->box.low[2]);
+    const uint64_t cells =
+        part->first->cells & (visitor->by_rows ? UINT64_C(15) << row : UINT64_MAX);
+    if (cells) {
+        visitor->visit(visitor->user, (uint32_t)(part->first - grid->bricks), cells, &part->box);
+    }
+}
+
+void ash__grid_visit(const ash__grid *grid, const ash__grid_visitor *visitor) {
+    region whole = {grid->bounds, grid->bricks, grid->bricks + grid->brick_count, 2};
+    visit_region(grid, visitor, &whole);
+}
