@@ -47,7 +47,7 @@ uint64_t ash__take_entity(ash_bit_reader *reader);
 
 /* Text with no NUL. Taking returns the length. */
 void ash__put_chars(ash_bit_writer *writer, const void *text, size_t length);
-size_t ash__take_chars(ash_bit_reader *reader, void *text, size_t most);
+size_t ash__take_chars(ash_bit_reader *reader, void *text, size_t limit);
 
 /* Takes everything from the next whole byte on. */
 const unsigned char *ash__take_rest(ash_bit_reader *reader, size_t *size);

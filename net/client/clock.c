@@ -116,13 +116,14 @@ static void adapt_delay(ash_client *client, double elapsed) {
      */
     clock->interval *= 1 - INTERVAL_STEP * ASH_MIN(elapsed / update, 1.0);
 
-    /* The delay shrinks only when it is well over, so that it does not hunt up and down. */
-    const double wanted = ASH_MAX(2 * update, 1.5 * clock->interval);
-    const double tolerated = ASH_MAX(2 * update, 2 * clock->interval - update);
+    /* Two intervals cover one lost update. The delay shrinks only when it is well over that, so
+     * that it does not hunt up and down. */
+    const double wanted = 2 * ASH_MAX(update, clock->interval);
+    const double tolerated = 1.5 * wanted - update;
     if (clock->delay < wanted) {
         clock->delay = ASH_MIN(clock->delay + DELAY_GROWTH * elapsed, wanted);
     } else if (clock->delay > tolerated) {
-        clock->delay = ASH_MAX(clock->delay - DELAY_DECAY * elapsed, ASH_MAX(tolerated, wanted));
+        clock->delay = ASH_MAX(clock->delay - DELAY_DECAY * elapsed, tolerated);
     }
 }
 

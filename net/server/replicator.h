@@ -79,6 +79,6 @@ void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader)
 ash_status ash__replicator_check(ash__replicator *self, ash_error *err);
 
 /* For an ash__entity_map: returns an entity's own bits if the client may see it, or 0. */
-uint64_t ash__replicator_visible(const void *self, uint64_t bits);
+uint64_t ash__replicator_visible(const void *user, uint64_t bits);
 
 #endif

@@ -196,7 +196,7 @@ static void the_default_delay_follows_how_often_entities_arrive(void **state) {
         /* A few entities that seldom change delay nothing. */
         assert_true(watch_carts(who, carts, 10, 60, 600).lag < 11);
 
-        watch_carts(who, carts, counts[i], 1, 400);
+        watch_carts(who, carts, counts[i], 1, 600);
         const drawing crowded = watch_carts(who, carts, counts[i], 1, 300);
         assert_int_equal(crowded.frozen, 0);
         assert_true(crowded.longest_step < 1.2F);
