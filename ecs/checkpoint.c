@@ -62,8 +62,8 @@ static ash_status gather_host_state(ash_world *world, ash_error *err) {
     bytes->size = 0;
     bytes->failed = false;
 
-    for (uint32_t i = 0; i < store->extensions.count; i++) {
-        const ash__attached *attached = &store->extensions.items[i];
+    for (uint32_t i = 0; i < store->extensions.all.count; i++) {
+        const ash__attached *attached = &store->extensions.all.items[i];
         const ash_extension *extension = &attached->extension;
         const size_t start = bytes->size;
 
@@ -426,13 +426,13 @@ static void restore_host_state(ash_world *world, const ash__checkpoint *checkpoi
     const ash__store *store = world->store;
     ash__reader reader = {checkpoint->host_state.data, checkpoint->host_state.size, 0, false};
 
-    for (uint32_t i = 0; i < store->extensions.count; i++) {
+    for (uint32_t i = 0; i < store->extensions.all.count; i++) {
         const size_t size = (size_t)ash__take_u64(&reader);
         ash__take(&reader, HOST_STATE_ALIGN - sizeof(uint64_t));
         const void *data = ash__take(&reader, size);
         ash__take(&reader, (HOST_STATE_ALIGN - size % HOST_STATE_ALIGN) % HOST_STATE_ALIGN);
 
-        const ash__attached *attached = &store->extensions.items[i];
+        const ash__attached *attached = &store->extensions.all.items[i];
         if (attached->extension.restore) {
             attached->extension.restore(world, attached->memory, size ? data : NULL, size);
         }

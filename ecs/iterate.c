@@ -106,7 +106,7 @@ static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *
         cursor->walk = WALK_GROUP;
     } else {
         cursor->walk =
-            WALK_LIST | (query->filters_sparse | query->filters_changed ? 0 : UNFILTERED);
+            WALK_LIST | (query->filters_sparse || query->filters_changed ? 0 : UNFILTERED);
     }
     if (query->filters_changed) {
         start_changes(it, !group && !it->world->is_piece);

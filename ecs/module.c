@@ -7,17 +7,16 @@
 
 static ash__attached *find(const ash_world *world, const void *key) {
     const ash__store *store = world->store;
-    for (uint32_t i = 0; i < store->extensions.count; i++) {
-        if (store->extensions.items[i].key == key) {
-            return &store->extensions.items[i];
+    for (uint32_t i = 0; i < store->extensions.all.count; i++) {
+        if (store->extensions.all.items[i].key == key) {
+            return &store->extensions.all.items[i];
         }
     }
     return NULL;
 }
 
 static void *memory_of(const ash_world *world, const void *key) {
-    const ash__attached *attached = find(world, key);
-    return attached ? attached->memory : NULL;
+    return ash__map_get(&world->store->extensions.memory_by_key, (uintptr_t)key);
 }
 
 static void *attach(ash_world *world, const void *key, const ash_extension *extension) {
@@ -25,10 +24,15 @@ static void *attach(ash_world *world, const void *key, const ash_extension *exte
     const ash__attached attached = {
         .key = key, .extension = *extension, .memory = ash_obtain(allocator, 1, extension->size)};
 
-    if (attached.memory && !ash_list_push(allocator, &world->store->extensions, attached)) {
+    ash__extensions *extensions = &world->store->extensions;
+    if (!attached.memory ||
+        !ash_list_reserve(allocator, &extensions->all, extensions->all.count + 1) ||
+        !ash__map_put(allocator, &extensions->memory_by_key, (uintptr_t)key, attached.memory)) {
         ash_release(allocator, attached.memory, 1, extension->size);
         return NULL;
     }
+
+    extensions->all.items[extensions->all.count++] = attached;
     return attached.memory;
 }
 

@@ -27,6 +27,12 @@ typedef struct ash__attached {
     bool is_set_up; /* Its setup has accepted the settings, which can no longer change. */
 } ash__attached;
 
+/* module.c's part. It is here because module.h is public. */
+typedef struct ash__extensions {
+    ASH_LIST(ash__attached) all; /* As attached. */
+    ash__map memory_by_key;
+} ash__extensions;
+
 /* In a world's `deferrals`, above the count of ash_defer calls. One test of that word takes a call
  * off its short path, for either reason. */
 enum {
@@ -71,7 +77,7 @@ struct ash__store {
     ash__saver saver;
     ash__events *events;
     ash__presentation presentation;
-    ASH_LIST(ash__attached) extensions; /* Of module.c, as attached. */
+    ash__extensions extensions;
 
     ash_world_desc settings;
     ash_world main;

@@ -75,12 +75,13 @@ void ash_world_destroy(ash_world *world) {
     ash__saver_release(store);
     ash__release_all_links(store);
 
-    while (store->extensions.count > 0) {
-        const ash__attached last = store->extensions.items[store->extensions.count - 1];
+    while (store->extensions.all.count > 0) {
+        const ash__attached last = store->extensions.all.items[store->extensions.all.count - 1];
         if (last.extension.destroy) {
             last.extension.destroy(world, last.memory);
         }
-        store->extensions.count--;
+        store->extensions.all.count--;
+        ash__map_remove(&store->extensions.memory_by_key, (uintptr_t)last.key);
         ash_release(&allocator, last.memory, 1, last.extension.size);
     }
 
@@ -98,7 +99,8 @@ void ash_world_destroy(ash_world *world) {
 
     ash__queue_release(&store->main);
     ash__free_outgrown(&store->dirty);
-    ash_list_release(&allocator, &store->extensions);
+    ash_list_release(&allocator, &store->extensions.all);
+    ash__map_release(&allocator, &store->extensions.memory_by_key);
     ash_list_release(&allocator, &store->inputs.all);
     ash_bytes_release(&store->inputs.values);
     ash_list_release(&allocator, &store->presentation.corrections);
@@ -155,8 +157,8 @@ void ash_go_cold(ash_world *world) {
         }
     }
 
-    for (uint32_t i = 0; i < store->extensions.count; i++) {
-        const ash__attached *attached = &store->extensions.items[i];
+    for (uint32_t i = 0; i < store->extensions.all.count; i++) {
+        const ash__attached *attached = &store->extensions.all.items[i];
         if (attached->extension.forget) {
             attached->extension.forget(world, attached->memory);
         }

@@ -1,4 +1,5 @@
-/* macros.cpp: the typed macros of ecs.h, from C++17. With KEEP_A_TEMPORARY it must not compile. */
+/* macros.cpp: the typed macros of ecs.h, from C++17. With KEEP_A_TEMPORARY or LIST_TWO_TEXTS it
+ * must not compile. */
 #include "ecs/ecs.h"
 
 struct Position {
@@ -11,6 +12,13 @@ struct Speed {
 };
 ASH_COMPONENT(Speed, 0, ASH_FIELD(Speed, down));
 ASH_TAG(Falling, 0);
+
+#ifdef LIST_TWO_TEXTS
+struct Crew {
+    char names[2][8];
+};
+ASH_COMPONENT(Crew, 0, ASH_FIELD(Crew, names));
+#endif
 
 static void fall(ash_iter *it) {
     Position *position = ash_write(it, Position);

@@ -30,6 +30,7 @@ cpp="c++ -std=c++17 -I. -Wall -Wextra -Wpedantic -Werror test/checks/macros.cpp"
 $cpp "$BUILD/libashlar.a" -o "$scratch/macros"
 "$scratch/macros" || fail "the macros, from C++"
 ! $cpp -fsyntax-only -DKEEP_A_TEMPORARY 2>/dev/null || fail "C++ can keep a value that dangles"
+! $cpp -fsyntax-only -DLIST_TWO_TEXTS 2>/dev/null || fail "C++ takes two texts for one"
 echo "ok  C++"
 
 for manual in $manuals; do
