@@ -192,6 +192,7 @@ void ash__apply_queue(ash_world *world) {
     store->applier.provisional.count = 0;
 }
 
+/* Only the outermost flush applies the queue, and none does inside a system that queues. */
 ash_status ash_flush(ash_world *world, ash_error *err) {
     if (world->deferrals % ASH__SCHEDULED == 0) {
         return ash_fail(err, ASH_INVALID, "ash_flush has no ash_defer to match");

@@ -76,6 +76,7 @@ static bool same_bytes(const void *first, size_t first_size, const void *second,
     return first_size == size && (size == 0 || memcmp(first, second, size) == 0);
 }
 
+/* The hash is not proof against an attacker, so bytes that share an id are compared. */
 ash_asset ash_asset_load(ash_world *world, const ash_asset_desc *desc, ash_error *err) {
     const ash_asset none = {0};
     if (ash_asset_kind_add(world, desc->kind, err) != ASH_OK) {

@@ -76,6 +76,7 @@ void ash__put_u64(ash_bytes *bytes, uint64_t value) {
     ash__put(bytes, &value, sizeof value);
 }
 
+/* A sink of bytes can fail only for lack of memory, and says so. */
 ash_status ash__drain(ash_bytes *bytes, ash_sink sink, ash_error *err) {
     const size_t size = bytes->size;
     bytes->size = 0;
@@ -164,6 +165,8 @@ static inline uint64_t absorb(uint64_t lane, const unsigned char *data) {
     return lane ^ lane >> 29;
 }
 
+/* Files hold its results, so it can never change. The size is in the seed, so trailing zeros
+ * count. */
 uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
     const unsigned char *next = data;
     uint64_t hash = ash__mix(seed + UINT64_C(0x9e3779b97f4a7c15) * ((uint64_t)size + 1));

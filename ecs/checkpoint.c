@@ -319,6 +319,8 @@ static void rebuild_table(ash__store *store, ash__table *table, uint64_t since) 
     }
 }
 
+/* For restores and loads alike: it makes the caches follow the rows, and ends any loop's claim on
+ * them. */
 void ash__rebuild_caches(ash__store *store, uint64_t since) {
     for (ash__storage *storage = store->dirty.newest; storage && storage->newest_stamp > since;
          storage = storage->older) {
@@ -439,6 +441,8 @@ static void restore_host_state(ash_world *world, const ash__checkpoint *checkpoi
     }
 }
 
+/* Presentation is compared between the two steps: once the shadows hold the target, and before the
+ * live rows are overwritten. */
 ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *report,
                        ash_error *err) {
     ash__store *store = world->store;

@@ -86,6 +86,7 @@ ash__buffer_span ash__span_make(ash__type *type, const void *elements, uint32_t 
     return span;
 }
 
+/* The link to the next free block is written over the block's first elements. */
 void ash__span_release(ash__type *type, const ash__buffer_span *span) {
     ash__buffer_heap *heap = type->heap;
     if (span->capacity > 0) {
@@ -332,6 +333,7 @@ static ash_status add_type(ash__store *store, const ash_component *component, as
     return ASH_OK;
 }
 
+/* A second description of a known name and layout becomes another address of the same type. */
 ash_status ash_register(ash_world *world, const ash_component *component, ash_error *err) {
     ash__store *store = world->store;
     if (ash__map_get(&store->types.by_address, (uintptr_t)component)) {
@@ -411,6 +413,7 @@ static void visit_storage(const ash__storage *storage, const ash__type *type,
     }
 }
 
+/* Removed values that listeners have yet to hear of are state too, so they are visited. */
 void ash__visit_values(const ash__type *type, ash__value_visitor *visit, void *user) {
     for (uint32_t i = 0; i < type->archetypes.count; i++) {
         const ash__table_list *tables = &type->archetypes.items[i]->tables;

@@ -56,6 +56,7 @@ static void leave_parent(ash__store *store, ash_entity child) {
     }
 }
 
+/* Each pointer is asked for afresh, since adding the component to one entity may move another's. */
 static void join_parent(ash__store *store, ash_entity child, ash_entity parent) {
     const ash_entity sibling = edit_family(store, parent)->first_child;
     edit_family(store, parent)->first_child = child;
@@ -95,6 +96,7 @@ static bool descends_from(const ash__store *store, ash_entity entity, ash_entity
     return entity.bits == ancestor.bits;
 }
 
+/* At most two entities gain the component and two lose it, and room for both is made first. */
 ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent) {
     if (world->deferrals) {
         const ash__command command = {.verb = ASH__SET_PARENT, .entity = child, .parent = parent};
@@ -150,6 +152,7 @@ static uint32_t count_sound_children(const ash__store *store, ash_entity parent,
     return count;
 }
 
+/* The links are checked before they are walked, since a walk over a cycle would not end. */
 bool ash__families_are_sound(const ash__store *store) {
     const ash__storage *members = &store->types.family->set.storage;
     const ash_family *families = (const void *)members->columns[ASH__VALUE_COLUMN].data;

@@ -418,6 +418,8 @@ ash_status ash__fail_with_difference(const ash_difference *difference, const cha
                     difference->field, difference->first, difference->second);
 }
 
+/* Equal hashes end it at once. The search runs only to describe a difference that the hashes have
+ * shown. */
 ash_status ash_diff(ash_world *first, ash_world *second, ash_difference *difference,
                     ash_error *err) {
     ASH_TRY(ash__require_rest(first, "ash_diff", err));

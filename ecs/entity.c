@@ -142,6 +142,7 @@ static ASH__HOT ash_status begin_edit(ash_world *world, ash_entity entity, ash__
                : ASH_OK;
 }
 
+/* The checks come before the stamp, so a refused edit leaves no mark. */
 void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component) {
     const ash__store *store = world->store;
     const ash__location location = find_component(store, entity, component);
@@ -261,6 +262,7 @@ static ash_status overwrite(ash_entity entity, ash__type *type, ash__location lo
     return ASH_OK;
 }
 
+/* With NULL data, a component that is there keeps its value, and a new one gets its default. */
 ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *type,
                               const void *data, uint32_t count) {
     const ash__location location = ash__locate(store, entity, type);
@@ -341,6 +343,8 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     return status;
 }
 
+/* The short paths are a move to the table that the last row from here went to, and an insertion
+ * into a set with room. */
 ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
                       const void *value) {
     const uint64_t record = ash__record_of(world->store, entity);
@@ -549,6 +553,7 @@ static bool span_holds(const ash__type *type, const ash__buffer_span *span, cons
            (size_t)span->count * type->size;
 }
 
+/* Stamps only the elements that change, so a push onto a long buffer costs one page. */
 ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_component *component,
                                 uint32_t at, uint32_t removed, const void *elements,
                                 uint32_t added) {

@@ -57,6 +57,7 @@ size_t ash__utf8_length(const char *text, size_t left) {
     return overlong || surrogate || code > 0x10ffff ? 0 : length;
 }
 
+/* U+0080 to U+009F are controls too, and some terminals obey them. */
 static void make_printable(char *text) {
     for (size_t left = strlen(text); left > 0;) {
         const unsigned char lead = (unsigned char)text[0];
@@ -112,6 +113,7 @@ void ash__report_mistake(const ash__store *store, const char *format, ...) {
     abort();
 }
 
+/* The first failure stays, since later ones usually follow from it. */
 void ash_fail_tick(ash_world *world, const ash_error *cause) {
     const ash__store *store = world->store;
     const ash_status status = cause && cause->status != ASH_OK ? cause->status : ASH_INVALID;
@@ -144,6 +146,8 @@ ash_status ash__out_of_memory(ash_world *world) {
     return ASH_NO_MEMORY;
 }
 
+/* A subscriber that is hearing of a tick is not between ticks either: the event log is being
+ * walked. */
 ash_status ash__require_rest(const ash_world *world, const char *call, ash_error *err) {
     const ash__store *store = world->store;
     if (store->ticker.ticking || store->ticker.announcing || world->deferrals) {

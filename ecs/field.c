@@ -93,6 +93,7 @@ uint32_t ash_field_length(const ash_field *field) {
     return field->type == ASH_TEXT ? 1 : field->size / unit;
 }
 
+/* Flipping the sign bit and subtracting it extends the sign, with no shift of a negative number. */
 uint64_t ash_field_bits(const ash_field *field, const void *value, uint32_t index) {
     const size_t size = ash_field_type_size(field->type);
     uint64_t bits = 0;
@@ -278,6 +279,8 @@ static const char *fault_of(const ash_component *component, uint32_t index) {
     return ash_field_find(component, field->name, NULL) != field ? "is listed twice" : NULL;
 }
 
+/* Only the single field of a nested struct may have no name, so that the struct can stand for
+ * it. */
 static ash_status check_field(const ash_component *component, uint32_t index, bool is_nested,
                               ash_error *err) {
     const ash_field *field = &component->fields[index];

@@ -44,6 +44,7 @@ void ash__group_changed(ash__store *store, uint32_t index) {
     ash__stamp(&store->groups.storage, &store->groups.column, index);
 }
 
+/* Acts at once, even in a system, so that the system can spawn into it. */
 ash_group ash_group_create(ash_world *world) {
     ash__store *store = world->store;
     if (ash__require_main(world, "ash_group_create") != ASH_OK ||
@@ -99,6 +100,8 @@ static ash_status require_own_group(const ash__store *store, ash_group group) {
     return group.bits ? ASH_OK : ASH_INVALID;
 }
 
+/* The group's tables stay, empty, for the next group in its slot. A slot whose generation would
+ * wrap is retired. */
 ash_status ash_group_destroy(ash_world *world, ash_group group) {
     ash__store *store = world->store;
     ASH_TRY(require_own_group(store, group));

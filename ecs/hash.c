@@ -113,6 +113,8 @@ void ash__pack_values(const ash__type *type, const void *values, size_t count,
     }
 }
 
+/* Large values are hashed field by field and small ones in chunks, so the stack that it needs is
+ * bounded. */
 uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *values, size_t count) {
     const unsigned char *next = values;
     uint64_t hash = seed;
@@ -146,6 +148,7 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
 
 /* ---- The state ---- */
 
+/* A living entity's table id is not state, so it is masked out first. */
 static uint64_t hash_records(uint64_t seed, const uint64_t *records, uint32_t count) {
     uint64_t states[ASH__PAGE_ROWS];
     for (uint32_t i = 0; i < count; i++) {

@@ -244,6 +244,8 @@ static bool entity_passes(const struct ash__cursor *cursor, ash_entity entity, b
 
 /* ---- Table by table ---- */
 
+/* A changed-only query moves its mark only here, at the end, so a loop that stops early misses
+ * nothing. */
 static ASH__HOT ash__table *next_table(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__query *query = cursor->query;
@@ -442,6 +444,7 @@ static bool next_in_set(ash_iter *it) {
     return batch_table || next_table(it);
 }
 
+/* Calling ash_next after the end is harmless. Anything else that comes here is a mistake. */
 static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
     const ash__query *query = it->cursor.query;
     if (it->cursor.walk != WALK_DONE) {

@@ -476,6 +476,8 @@ static bool anything_pending(const ash__store *store, bool links_may_be_due) {
     return store->tables.pending || store->groups.noticed.count > 0;
 }
 
+/* Each round hears what the commands of the round before did. What the last round leaves waits for
+ * the next tick. */
 void ash__notify_listeners(ash__store *store) {
     ash_world *world = &store->main;
     bool links_may_be_due = true;
@@ -600,6 +602,7 @@ static void notify_owed(ash__store *store, ash_change change) {
     apply_commands(store);
 }
 
+/* Keeps the corrections that were overtaken, so that their removals are not delivered either. */
 void ash__notify_corrections(ash__store *store) {
     /* What is added has its host objects before it is hidden, and nothing shows it again after. */
     static const ash_change order[] = {ASH_ON_REMOVE,    ASH_ON_ADD,  ASH_ON_RESET,

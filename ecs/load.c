@@ -288,6 +288,8 @@ static ash_status read_rows(loader *load, ash__table *table) {
     return ASH_OK;
 }
 
+/* A component may have moved between table and sparse storage since the save, so only a plain
+ * column is read in bulk. */
 static ash_status read_table(loader *load) {
     ash__table *table = NULL;
     ASH_TRY(find_table(load, &table));
@@ -597,6 +599,8 @@ static ash_status adopt_state(ash__store *store, const ash__store *staging) {
     return ASH_OK;
 }
 
+/* Assets go straight to the world. They are not state, so one that a failed load leaves behind
+ * changes nothing. */
 ash_status ash__load_file(ash_world *world, ash__file *file) {
     ash__store *store = world->store;
     ash_save_info info;

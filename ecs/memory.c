@@ -73,6 +73,8 @@ void ash__release_text(const ash_allocator *allocator, const char *text) {
     }
 }
 
+/* The hook has no realloc, so this always copies. It clears the new items, which some lists use up
+ * to their capacity. */
 bool ash_grow(const ash_allocator *allocator, void *items, uint32_t *capacity, size_t wanted,
               size_t size) {
     if (wanted > UINT32_MAX / 2) {
@@ -97,6 +99,7 @@ bool ash_grow(const ash_allocator *allocator, void *items, uint32_t *capacity, s
     return true;
 }
 
+/* Linear probing. At most half the slots are in use, so the search ends. */
 static struct ash__map_slot *slot_for(const ash__map *map, uint64_t key) {
     uint32_t at = ash__map_home(map, key);
     while (map->slots[at].key != key && map->slots[at].key != 0) {
@@ -187,6 +190,8 @@ static void sift_down(unsigned char *heap, size_t root, size_t count, size_t siz
     }
 }
 
+/* A heapsort, which needs no memory and no recursion. Most lists here are in order already, so that
+ * is tried first. */
 void ash_sort(void *items, size_t count, size_t size,
               int (*compare)(const void *first, const void *second)) {
     unsigned char *heap = items;

@@ -37,6 +37,7 @@ ash_status ash__report_loss(const ash__file *file, const char *format, ...) {
     return ASH_OK;
 }
 
+/* Checking it against what remains bounds every allocation by the size of the file. */
 ash_status ash__take_count(ash__file *file, size_t least_size, const char *what, uint32_t *count) {
     *count = ash__take_u32(&file->reader);
     if (file->reader.failed || *count > (file->reader.size - file->reader.at) / least_size) {

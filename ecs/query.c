@@ -170,6 +170,7 @@ static void refresh_query(const ash__store *store, ash__query *query) {
     query->stale = false;
 }
 
+/* Tables first and then queries, so that a query which gains many tables is put in order once. */
 void ash__refresh_queries(ash__store *store) {
     ash__query *stale = NULL;
 
@@ -271,6 +272,7 @@ static ash__archetype *next_candidate(const ash__store *store, const ash__query 
     return NULL;
 }
 
+/* Reserves for every table that could ever be listed, so that a refresh needs no memory. */
 static bool adopt_archetype(const ash_allocator *allocator, ash__query *query,
                             ash__archetype *archetype) {
     query->match_count += archetype->tables.count;

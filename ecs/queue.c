@@ -163,6 +163,8 @@ static ash_status refuse_clash(const ash_world *world, ash__command *set) {
                         (unsigned long)(entity.bits >> 32));
 }
 
+/* Lends the entity the value of the last queued set, unless the value was written since that was
+ * queued. */
 ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type) {
     const char *name = type->component->name;
     if (!type->set.storage.local) {
@@ -377,6 +379,7 @@ static ash_status put_handles(ash_world *world, uint32_t count, ash_entity *out)
     return ASH_OK;
 }
 
+/* The handles come last, so that no handle is taken for a spawn that is refused. */
 ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
                             ash_entity *entities) {
     const size_t start = world->queue.commands.size;

@@ -136,6 +136,8 @@ static bool is_recording(const ash_load_desc *desc) {
            memcmp(desc->data, ASH__RECORDING_MAGIC, ASH__MAGIC_SIZE) == 0;
 }
 
+/* A file that ends inside a record is cut, and plays up to there. One whose checks fail is damaged,
+ * and is refused. */
 static ash_status index_recording(ash_replay *replay, ash_error *err) {
     ash__file file = {{replay->source.data, replay->source.size, 0, false}, &replay->source, err};
     if (!is_recording(&replay->source)) {
@@ -345,6 +347,8 @@ static ash_status never_the_end(ash_status status, ash_error *err) {
                                    : status;
 }
 
+/* A hash that differs because the host changed the world is reported, but is not remembered as
+ * where the replay parted. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     ash_world *world = replay->world;
     const uint64_t tick = ash_tick(world);

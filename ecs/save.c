@@ -70,6 +70,8 @@ static void fill_in(ash_bytes *out, size_t offset, uint64_t value, size_t size) 
     }
 }
 
+/* Records are written without their tables' ids. A reader places each entity as it reads the
+ * tables. */
 static void put_index(ash_bytes *out, const ash__store *store) {
     ash__put_u32(out, store->index.storage.count);
     unsigned char *space =
@@ -295,6 +297,7 @@ static void end_record(ash_bytes *out, size_t content) {
     ash__put_u64(out, ash__hash_bytes(0, out->data + content, (size_t)size));
 }
 
+/* A frame is a whole save, so playing can start at any of them. */
 static void put_frame(ash__recorder *recorder, ash__store *store, uint8_t kind) {
     const size_t content = begin_record(&recorder->out, kind);
 

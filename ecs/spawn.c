@@ -319,6 +319,8 @@ static ASH__HOT bool may_repeat(const ash_world *world, const ash_spawn_desc *de
                ASH_MIN(store->index.storage.live.rows, store->settings.max_entities);
 }
 
+/* The short path, for a spawn like the last. If the values turn out not to match, they lie past the
+ * table's end and harm nothing. */
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     ash__store *store = world->store;
     ash__table *table = store->spawner.last.table;

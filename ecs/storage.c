@@ -30,6 +30,7 @@ static void link_dirty(ash__storage *storage) {
     dirty->newest = storage;
 }
 
+/* A storage moves to the front once a version, so the list stays in order at constant cost. */
 static void stamp_column(ash__storage *storage, ash__column *column) {
     column->newest_stamp = storage->dirty->now;
     if (storage->newest_stamp != storage->dirty->now) {
@@ -52,6 +53,7 @@ void ash__stamp_whole(ash__storage *storage, ash__column *column) {
     stamp_column(storage, column);
 }
 
+/* The range may be empty, so callers need not test. */
 void ash__stamp_rows(ash__storage *storage, ash__column *column, uint32_t first, uint32_t end) {
     if (first >= end) {
         return;
@@ -88,6 +90,7 @@ static uint32_t next_stamped(const ash__column *column, const ash__column *rows,
     return pages;
 }
 
+/* A run is as long as it can be, so that its reader makes one copy of it. */
 bool ash__next_changed(const ash__storage *storage, const ash__column *column, uint64_t since,
                        uint32_t limit, ash__row_range *run) {
     if (run->end >= limit || !ash__column_changed(storage, column, since)) {
@@ -191,6 +194,7 @@ static uint64_t column_room(const ash__column *column, uint32_t rows, size_t ali
     return (bytes + align - 1) / align * align + spare;
 }
 
+/* Sizes are summed in 64 bits, so that they cannot wrap on a 32-bit machine. */
 static bool obtain_block(const ash__storage *storage, uint32_t rows, uint64_t extra,
                          ash__block *block) {
     const size_t align = block_align(storage);
@@ -233,6 +237,7 @@ static uint32_t regions_for(uint32_t pages) {
     return (pages + ASH__REGION_PAGES - 1) / ASH__REGION_PAGES;
 }
 
+/* The stamps and hashes move with the rows, so growing is not a change. */
 bool ash__storage_grow(ash__storage *storage, size_t rows) {
     if (rows > MOST_ROWS) {
         return false;
@@ -353,6 +358,7 @@ static ASH__RARE bool add_slot_page(ash__set *set, uint32_t page) {
     return set->slots.items[page] != NULL;
 }
 
+/* Slot pages are never freed, so a restore finds one for every member that it brings back. */
 bool ash__set_reserve(ash__set *set, size_t extra, const ash_entity *entities, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (!ash__set_slot(set, entities[i]) &&

@@ -366,6 +366,8 @@ static ash_status report_unstamped_write(sync_test *test, ash_error *err) {
     return report(test, "a write bypassed the stamps", err);
 }
 
+/* By default the true inputs are withheld for one tick and then come late, as a delayed packet
+ * would. */
 static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *desc, ash_error *err) {
     const uint32_t count = desc->wrong_ticks ? desc->wrong_ticks : DEFAULT_WRONG_TICKS;
     ash_status status = ASH_OK;
@@ -471,6 +473,7 @@ static ash_status report_second_run(sync_test *test, ash_error *err) {
     return status == ASH_NO_MEMORY ? status : report(test, "a second run differs", err);
 }
 
+/* Only the last run is real. Whatever it finds, the world is left valid. */
 static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash_error *err) {
     ash_world *world = test->world;
     if (find_unstamped_write(world->store, &test->found)) {

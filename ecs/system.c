@@ -252,6 +252,7 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
                            &system->query, err);
 }
 
+/* A system that makes a cycle is taken out again, and the schedule is rebuilt without it. */
 ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, "ash_system_add", err));
@@ -397,6 +398,7 @@ static void refuse_provisional_handles(const ash__store *store, const ash__query
     }
 }
 
+/* The first piece to fail, in the order of the pieces, gives the tick its error. */
 void ash__run_in_pieces(ash__store *store, const ash__system *system) {
     piece_job job;
     job.system = system;

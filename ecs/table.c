@@ -163,6 +163,7 @@ static void init_table(ash__store *store, ash__table *table, ash__archetype *arc
     table->group = group;
 }
 
+/* Takes the lowest free id. Everything is reserved before any list is changed. */
 ash_status ash__table_for(ash__store *store, ash__archetype *archetype, uint32_t group,
                           ash__table **table) {
     if (!archetype) {
@@ -415,6 +416,7 @@ static ASH__RARE void move_bits(ash__store *store, ash__table *from, uint32_t fr
     }
 }
 
+/* The first goes through ash__row_added, which sees to a table that was empty. */
 void ash__rows_added(ash__store *store, ash__table *table, uint32_t count) {
     if (count > 0) {
         ash__row_added(store, table);

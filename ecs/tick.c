@@ -330,6 +330,7 @@ ash_status ash_advance(ash_world *world, uint64_t elapsed_ns, float *fraction, a
     return ash_advance_with(world, elapsed_ns, NULL, fraction, err);
 }
 
+/* The elapsed time is clamped before it is multiplied, so that a long pause cannot overflow. */
 ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_advance_desc *desc,
                             float *fraction, ash_error *err) {
     ash__store *store = world->store;

@@ -141,6 +141,7 @@ ash_stats ash_world_stats(const ash_world *world) {
     return stats;
 }
 
+/* A stamp on column 0 counts for every column, so one for each storage marks everything changed. */
 void ash_go_cold(ash_world *world) {
     ash__store *store = world->store;
     if (store->ticker.ticking) {
