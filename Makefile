@@ -1,4 +1,4 @@
-# Builds the library, the command and the benchmark into $(BUILD). Honours CC, CFLAGS and BUILD.
+# Builds the libraries, the command and the benchmark into $(BUILD). Honours CC, CFLAGS and BUILD.
 # Each folder's own targets are in its *.mk files.
 
 BUILD ?= build
@@ -7,7 +7,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wformat=2 -Wundef -Wwrite-strings
 
 # Last, so that no CFLAGS can undo what determinism needs.
-ALL_CFLAGS = -std=c11 $(WARNINGS) -I. $(CPPFLAGS) $(CFLAGS) -ffp-contract=off
+ALL_CFLAGS = -std=c11 $(WARNINGS) $(PIC) -I. $(CPPFLAGS) $(CFLAGS) -ffp-contract=off
 
 TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
 ifneq ($(findstring mingw,$(TARGET)),)
@@ -15,8 +15,14 @@ EXE := .exe
 SYSTEM_LIBS := -lws2_32 -lbcrypt
 else ifneq ($(findstring wasi,$(TARGET)),)
 SYSTEM_LIBS := -lm -Wl,-z,stack-size=1048576
+else ifneq ($(findstring apple,$(TARGET))$(findstring macos,$(TARGET)),)
+SYSTEM_LIBS := -lm -pthread
 else
 SYSTEM_LIBS := -lm -pthread
+SHARED_LIBRARY := $(BUILD)/libashlar.so
+
+# So that the archive links into a plug-in. The second flag keeps the inlining that the first forbids.
+PIC := -fPIC -fno-semantic-interposition
 endif
 
 sources_in = $(sort $(shell find $(1) -name '*.c' $(2) 2>/dev/null))
@@ -41,7 +47,7 @@ EXAMPLES := $(patsubst %.c,$(BUILD)/%$(EXE),$(EXAMPLE_SOURCES))
 .PHONY: all run examples clean
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(ASHLAR) $(BENCH)
+all: $(LIBRARY) $(SHARED_LIBRARY) $(ASHLAR) $(BENCH)
 
 run: $(ASHLAR)
 	@$(ASHLAR) run siege

@@ -9,7 +9,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(T
 CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
 
 .PHONY: test-allocations
-.PHONY: test-sanitize test-threads test-games test-addresses test-platforms test-drop test-package \
+.PHONY: test-sanitize test-threads test-games test-addresses test-platforms test-cross test-amalgam test-package \
 	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
 
 test-sanitize:
@@ -30,23 +30,26 @@ test-addresses: $(ASHLAR)
 test-platforms: $(ASHLAR)
 	@$(CHECK)/platforms.sh
 
-# The tests of ecs/, against its two-file drop.
-DROP_TESTS := $(patsubst $(BUILD)/test/ecs/%,$(BUILD)/drop/%,$(filter $(BUILD)/test/ecs/%,$(TESTS)))
+test-cross: $(ASHLAR)
+	@$(CHECK)/cross.sh
 
-$(BUILD)/drop/ecs.o: $(DROP)/ecs/ecs.c
+# The tests of ecs/, against the one C file that `make dist` writes.
+AMALGAM_TESTS := $(patsubst $(BUILD)/test/ecs/%,$(BUILD)/amalgam/%,$(filter $(BUILD)/test/ecs/%,$(TESTS)))
+
+$(BUILD)/amalgam/ecs.o: $(AMALGAM)/ecs/ecs.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c11 $(WARNINGS) $(CFLAGS) -c $< -o $@
 
-$(DROP_TESTS): $(BUILD)/drop/%: $(BUILD)/obj/test/ecs/%.o $(BUILD)/drop/ecs.o $(TEST_HELPERS)
+$(AMALGAM_TESTS): $(BUILD)/amalgam/%: $(BUILD)/obj/test/ecs/%.o $(BUILD)/amalgam/ecs.o $(TEST_HELPERS)
 	@$(LINK) $$(sed -n 2p $(CMOCKA))
 
-test-drop: $(DROP_TESTS)
-	@sh test/run.sh $(BUILD) $(DROP_TESTS)
+test-amalgam: $(AMALGAM_TESTS)
+	@sh test/run.sh $(BUILD) $(AMALGAM_TESTS)
 
-test-package: dist
+test-package: dist $(SHARED_LIBRARY)
 	@TARBALL='$(TARBALL)' $(CHECK)/package.sh
 
-check-structure: $(LIBRARY)
+check-structure: $(ASHLAR)
 	@$(CHECK)/structure.sh
 
 check-manuals: $(LIBRARY)

@@ -1,6 +1,6 @@
 #!/bin/sh
-# A copy of ecs/ compiles cleanly with no flags. The tarball and a fresh clone each install, and
-# what they install works once they are gone: the command, pkg-config and CMake.
+# Each way into a game works: a copy of ecs/, a drop of modules, the shared library, FetchContent,
+# and an install from the tarball or from a fresh clone, once those are gone.
 . test/checks/common.sh
 scratch=$(scratch_folder package)
 
@@ -10,6 +10,45 @@ for compiler in gcc clang tcc x86_64-w64-mingw32-gcc; do
         fail "a copy of ecs/ under $compiler"
 done
 echo "ok  a copy of ecs/"
+
+build BUILD="$BUILD" drop MODULES="machines tree inspect" >/dev/null
+cp -r "$BUILD/drop" "$scratch/drop"
+[ ! -e "$scratch/drop/sim/rules" ] && [ ! -e "$scratch/drop/net/server.h" ] || fail "the drop has too much"
+cc $(find "$scratch/drop" -name '*.c') -I"$scratch/drop" -ffp-contract=off sim/machines/examples/crane.c \
+    -lm -pthread -o "$scratch/crane"
+"$scratch/crane" >/dev/null
+! $MAKE -s BUILD="$BUILD" drop MODULES=machine 2>"$scratch/log" && grep -q 'No module is named' "$scratch/log" ||
+    fail "a misspelt module is not refused"
+echo "ok  a drop"
+
+python3 ecs/examples/hello.py "$BUILD/libashlar.so" >/dev/null
+! nm -D --defined-only "$BUILD/libashlar.so" | grep -v ' ash_[^_]' || fail "private symbols are exported"
+cc -I. -ffp-contract=off sim/machines/examples/crane.c -L"$BUILD" -lashlar -lm -o "$scratch/crane"
+LD_LIBRARY_PATH=$BUILD "$scratch/crane" >/dev/null
+echo "ok  the shared library, from C and from Python"
+
+# Usage: check_cmake LINES CMAKE-ARGUMENT...   The game has a net/transport.h of its own.
+check_cmake() {
+    game=$scratch/game lines=$1
+    shift
+    rm -rf "$game"
+    mkdir -p "$game/net"
+    cp ecs/examples/hello.c "$game"
+    echo '#error "this is the header of the game"' >"$game/net/transport.h"
+    printf '%s\n' '#include <ashlar/net/server.h>' '#include <ashlar/sim/base/health.h>' \
+        'int start(ash_world *world) { return ash_health_install(world, 0, 0); }' >"$game/plugin.c"
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.18)' 'project(hello C)' "$lines" \
+        'link_libraries(ashlar::ashlar)' 'include_directories(.)' 'add_executable(hello hello.c)' \
+        'add_library(plugin MODULE plugin.c)' >"$game/CMakeLists.txt"
+
+    cmake -S "$game" -B "$game/build" -Wno-dev "$@" >/dev/null
+    cmake --build "$game/build" -j "$JOBS" >/dev/null
+    "$game/build/hello" >/dev/null
+}
+
+check_cmake "include(FetchContent)
+$(sed -n '/^FetchContent_/p' tools/docs/embedding.md)" -DASHLAR_TARBALL="$(realpath "$TARBALL")"
+echo "ok  FetchContent"
 
 # Usage: check_install SOURCE PREFIX MAKE-ARGUMENT...
 check_install() {
@@ -26,22 +65,12 @@ check_install() {
         -o "$scratch/hello"
     "$scratch/hello" >/dev/null
 
-    cat >"$scratch/CMakeLists.txt" <<'CMAKE'
-cmake_minimum_required(VERSION 3.13)
-project(hello C)
-find_package(ashlar 1.0 REQUIRED)
-add_executable(hello hello.c)
-target_link_libraries(hello ashlar::ashlar)
-CMAKE
-    rm -rf "$scratch/cmake"
-    cmake -S "$scratch" -B "$scratch/cmake" -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
-    cmake --build "$scratch/cmake" >/dev/null
-    "$scratch/cmake/hello" >/dev/null
+    check_cmake "find_package(ashlar 1.0 REQUIRED)" -DCMAKE_PREFIX_PATH="$prefix"
 
     for header in $PUBLIC_HEADERS; do
         for compiler in "cc -x c -std=c11" "c++ -x c++ -std=c++17"; do
-            echo "#include \"$header\"" | (cd / && $compiler -Wall -Wextra -Wpedantic -Werror \
-                -I"$prefix/include/ashlar" -fsyntax-only -) || fail "$header alone, under $compiler"
+            echo "#include <ashlar/$header>" | (cd / && $compiler -Wall -Wextra -Wpedantic -Werror \
+                -I"$prefix/include" -fsyntax-only -) || fail "$header alone, under $compiler"
         done
     done
 }

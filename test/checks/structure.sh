@@ -1,6 +1,6 @@
 #!/bin/sh
-# The top level, the layers, the symbols and the public API are as promised, and each module links
-# from just the files that its manual lists.
+# The top level, the layers, the symbols and the public API are as promised, and the drop of each
+# module is whole.
 . test/checks/common.sh
 scratch=$(scratch_folder structure)
 
@@ -17,17 +17,44 @@ strays() {
     git ls-files | cut -d/ -f1 | sort -u | grep -vxE '\..*|Makefile|README.md|ecs|sim|net|tools|test|bench'
 }
 
-# Usage: includes_beyond FOLDER ALLOWED-PATTERN [FIND-ARGUMENT...]
-includes_beyond() {
-    folder=$1 pattern=$2
-    shift 2
-    find "$folder" "$@" -name '*.[ch]' -not -path '*/examples/*' -exec grep -H '^#include "' {} + |
-        grep -vE "#include \"($pattern)"
+# Prints "FILE INCLUDED" for each include in the folders, with both paths from the top.
+includes() {
+    find "$@" -name '*.[ch]' -not -path '*/node_modules/*' -exec grep -H '^#include "' {} + | awk -F'"' '{
+        file = substr($1, 1, index($1, ":") - 1)
+        path = file
+        sub(/[^\/]*$/, $2, path)
+        while (sub(/[^\/.]+\/\.\.\//, "", path)) {}
+        print file, $2 ~ /^(ecs|sim|net|tools|test|bench)\// ? $2 : path
+    }'
 }
 
+# Usage: includes_beyond FOLDER ALLOWED-PATTERN
+includes_beyond() {
+    includes "$1" | grep -vE " ($2)"
+}
+
+net_includes_beyond() {
+    includes net | grep -vE '^net/sim/|/examples/' | grep -E ' (sim|tools|net/sim)/'
+}
+
+# Samples and tests are customers: of the library's headers, they include only the public ones.
 private_includes() {
-    find tools/games ecs/examples sim net -name '*.[ch]' \( -path 'tools/*' -o -path '*/examples/*' \) \
-        -exec grep -HE '^#include "(ecs/support|(sim|net)/.*_private)\.h"' {} +
+    includes tools/games test $(find ecs sim net -name examples) | grep -v '^test/fuzz/' |
+        awk -v public=" $PUBLIC_HEADERS " '$2 ~ /^(ecs|sim|net)\// && !index(public, " " $2 " ")'
+}
+
+crowded_folders() {
+    git ls-files | sed 's|/[^/]*$||' | grep -vx ecs | sort | uniq -c | awk '$1 > 42'
+}
+
+# tsort names the files of a loop on standard error.
+call_loops() {
+    nm -gPA $(find ecs sim net tools -name '*.c' -not -path '*/examples/*' |
+        sed "s|^|$BUILD/obj/|; s|c$|o|") | awk '
+        $3 == "U" { used[$1 " " $2]; next }
+        { home[$2] = $1 }
+        END { for (use in used) if (split(use, part, " ") && part[2] in home) print part[1], home[part[2]] }' |
+        { tsort >/dev/null; } 2>&1
 }
 
 foreign_symbols() {
@@ -42,17 +69,18 @@ mutable_globals() {
 
 none "outside the top level" strays
 
-allowed='ecs/ecs\.h|ecs/support\.h'
-none "ecs/ includes from outside" includes_beyond ecs '[a-z_]+\.h'
-none "net/ includes more than ecs/" includes_beyond net "$allowed|net/" -not -path 'net/sim/*'
-none "net/ includes its adapters" grep -l '#include "net/sim/' net/*.[ch] net/inspect/*.[ch]
+allowed='ecs/(ecs|module|support|json_writer)\.h'
+none "ecs/ includes from outside" includes_beyond ecs ecs/
+none "net/ includes more than ecs/" net_includes_beyond
 for layer in base formats machines ai rules; do
     allowed="$allowed|sim/$layer/"
     none "sim/$layer includes from a later layer" includes_beyond "sim/$layer" "$allowed"
 done
-none "net/sim includes from a later layer" includes_beyond net/sim "$allowed|net/"
+none "net/ includes from a later layer" includes_beyond net "$allowed|net/"
 none "tools/ includes from a later layer" includes_beyond tools "$allowed|net/|tools/"
-none "a sample reaches past the public headers" private_includes
+none "a sample or a test reaches past the public headers" private_includes
+none "source files call each other in a loop" call_loops
+none "a folder holds too many files" crowded_folders
 echo "ok  layers"
 
 none "symbols without the prefix" foreign_symbols
@@ -65,14 +93,13 @@ none "public declarations have changed or gone: give the upgrade step, and run \
 none "new public declarations: run \`make api\`" env LC_ALL=C comm -13 test/checks/api.txt "$scratch/api.txt"
 echo "ok  $(wc -l <test/checks/api.txt) public declarations"
 
+# The drop is worked out from the objects, so linking those is as good as compiling it again.
 echo 'int main(void) { return 0; }' >"$scratch/main.c"
-find sim net -name '*.md' -exec grep -H '^Files:' {} + >"$scratch/modules"
-while IFS=: read -r manual _ files; do
-    objects=
-    for source in ecs/*.c $(echo "$files" | grep -o '`[^`]*\.c`' | tr -d '`'); do
-        objects="$objects $BUILD/obj/${source%.c}.o"
-    done
-    cc "$scratch/main.c" $(echo "$objects" | tr ' ' '\n' | sort -u) -lm -pthread -o "$scratch/module" ||
-        fail "$manual lists too few files:$files"
-done <"$scratch/modules"
-echo "ok  $(wc -l <"$scratch/modules") modules link alone"
+cc -c "$scratch/main.c" -o "$scratch/main.o"
+for header in $PUBLIC_HEADERS; do
+    build BUILD="$BUILD" drop MODULES="$header" >/dev/null
+    objects=$(cd "$BUILD/drop" && find . -name '*.c' -not -path ./net/inspect/page.c | sed "s|^.|$BUILD/obj|; s|c$|o|")
+    cc "$scratch/main.o" $objects "$BUILD/obj/$BUILD/viewer_page.o" -lm -pthread -o "$scratch/module" ||
+        fail "the drop of $header does not link"
+done
+echo "ok  each module's drop links"

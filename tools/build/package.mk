@@ -1,4 +1,4 @@
-# Installing, and the release files.
+# The ways into a game: the shared library, a drop of sources, an install, and the release files.
 
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^.define ASH_VERSION "\(.*\)"/\1/p' ecs/ecs.h)
@@ -6,17 +6,39 @@ PUBLIC_HEADERS := ecs/ecs.h ecs/module.h $(filter-out %_private.h,$(sort $(wildc
 	net/sim/*.h) net/inspect/inspect.h))
 
 DIST := $(BUILD)/dist
-DROP := $(DIST)/ashlar-ecs-$(VERSION)
+AMALGAM := $(DIST)/ashlar-ecs-$(VERSION)
 TARBALL := $(DIST)/ashlar-$(VERSION).tar.gz
 ROOT = $(DESTDIR)$(PREFIX)
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g' -e 's|@LIBS@|$(SYSTEM_LIBS)|g'
 
-.PHONY: install dist
+# A release may add members to a struct, so the soname has the minor version too.
+SONAME := libashlar.so.$(basename $(VERSION))
 
-install: $(LIBRARY) $(ASHLAR)
+.PHONY: install dist drop
+
+$(BUILD)/exports.map: tools/build/exports.sh $(LIBRARY)
+	@$(CC) -E -P -I. $(PUBLIC_HEADERS:%=-include %) -x c /dev/null | sh $^ >$@
+
+$(BUILD)/$(SONAME): $(LIBRARY) $(BUILD)/exports.map
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive \
+		-Wl,-soname,$(SONAME),--version-script,$(BUILD)/exports.map,-Bsymbolic-functions \
+		$(LDLIBS) $(SYSTEM_LIBS) -o $@
+
+$(BUILD)/libashlar.so: $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+drop: $(LIBRARY)
+	@sh tools/build/drop.sh $(BUILD)/drop '$(MODULES)' '$(PUBLIC_HEADERS)' \
+		$(foreach source,$(LIBRARY_SOURCES) $(PAGE_SOURCE),$(call objects_of,$(source))=$(source))
+
+install: $(LIBRARY) $(SHARED_LIBRARY) $(ASHLAR)
 	@mkdir -p '$(ROOT)/bin' '$(ROOT)/lib/pkgconfig' '$(ROOT)/lib/cmake/ashlar'
 	@install -m 755 $(ASHLAR) '$(ROOT)/bin'
 	@install -m 644 $(LIBRARY) '$(ROOT)/lib'
+ifdef SHARED_LIBRARY
+	@install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib'
+	@ln -sf $(SONAME) '$(ROOT)/lib/libashlar.so'
+endif
 	@for header in $(PUBLIC_HEADERS); do \
 		mkdir -p '$(ROOT)/include/ashlar/'$$(dirname $$header) && \
 		install -m 644 $$header '$(ROOT)/include/ashlar/'$$header || exit 1; \
@@ -27,16 +49,16 @@ install: $(LIBRARY) $(ASHLAR)
 	done
 	@echo 'Installed in $(ROOT)'
 
-$(DROP)/ecs/ecs.c: tools/build/amalgamate.sh $(wildcard ecs/*.[ch])
+$(AMALGAM)/ecs/ecs.c: tools/build/amalgamate.sh $(wildcard ecs/*.[ch])
 	@mkdir -p $(@D)
 	@cp ecs/ecs.h ecs/module.h $(@D)
 	@sh tools/build/amalgamate.sh >$@
 
-dist: $(DROP)/ecs/ecs.c
+dist: $(AMALGAM)/ecs/ecs.c
 	@rm -rf $(DIST)/ashlar-$(VERSION)
 	@mkdir -p $(DIST)/ashlar-$(VERSION)
 	@tar -c --exclude=node_modules Makefile README.md ecs sim net tools test bench \
 		.ci .clang-format .clang-tidy .gitignore | tar -x -C $(DIST)/ashlar-$(VERSION)
 	@tar -czf $(TARBALL) -C $(DIST) ashlar-$(VERSION)
 	@rm -rf $(DIST)/ashlar-$(VERSION)
-	@printf '%s\n' $(TARBALL) $(DROP)/ecs/ecs.h $(DROP)/ecs/ecs.c
+	@printf '%s\n' $(TARBALL) $(AMALGAM)/ecs/ecs.h $(AMALGAM)/ecs/ecs.c

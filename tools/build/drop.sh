@@ -1,0 +1,110 @@
+#!/bin/sh
+# Usage: drop.sh FOLDER "MODULE..." "PUBLIC-HEADER..." OBJECT=SOURCE...
+# Copies to FOLDER all of ecs/, and the files that the modules need. A source needs the headers that
+# it includes and the sources that define what it uses. A public header needs the sources of all
+# that it declares, so that whatever a drop shows also links.
+set -eu
+
+folder=$1 modules=$2 headers=$3
+shift 3
+
+rm -rf "$folder"
+for pair in "$@"; do
+    echo "source ${pair#*=}"
+    ${NM:-nm} -gP "${pair%%=*}"
+done | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" -v ecs="$(echo ecs/*.[ch])" '
+    function folder_of(path) {
+        sub(/[^\/]*$/, "", path)
+        return path
+    }
+
+    function exists(path,    line, found) {
+        found = (getline line <path) >= 0
+        close(path)
+        return found
+    }
+
+    # An include is relative to its own file, or else to the top.
+    function resolve(file, name,    path) {
+        path = folder_of(file) name
+        while (sub(/[^\/.]+\/\.\.\//, "", path)) {}
+        return exists(path) ? path : name
+    }
+
+    function need(file) {
+        if (!(file in needed)) queue[needed[file] = ++queued] = file
+    }
+
+    function need_definitions(text,    count, word, i) {
+        count = split(text, word, /[^A-Za-z0-9_]+/)
+        for (i = 1; i <= count; i++) {
+            if (word[i] ~ /^ASH_(DECLARE|STRUCT)$/) word[i + 1] = word[i + 1] "_component"
+            if (word[i] in home) need(home[word[i]])
+        }
+    }
+
+    # Includes become relative, so that the drop compiles with no include path.
+    function copy(file,    target, up, line, part, text) {
+        target = (file in placed) ? placed[file] : file
+        up = folder_of(target)
+        gsub(/[^\/]+/, "..", up)
+        system("mkdir -p \"" folder "/" folder_of(target) "\"")
+
+        while ((getline line <file) > 0) {
+            if (line ~ /^#include "/ && split(line, part, "\"")) {
+                need(resolve(file, part[2]))
+                if (resolve(file, part[2]) == part[2]) line = "#include \"" up part[2] "\"" part[3]
+            }
+            print line >(folder "/" target)
+            if (file in public) text = text " " line
+        }
+        close(file)
+        close(folder "/" target)
+
+        gsub(/\/\*([^*]|\*+[^*\/])*\*+\//, "", text)
+        need_definitions(text uses[file])
+    }
+
+    # A name is the end of a path. Where two headers end alike, the one in sim/ is meant.
+    function header_named(name,    i, path) {
+        sub(/\.h$/, "", name)
+        for (i = 1; i <= header_count; i++) {
+            path = "/" header[i]
+            if (substr(path, length(path) - length(name) - 2) != "/" name ".h") continue
+            if (header[i] !~ /^net\/sim\// || !exists_in_sim(name)) return header[i]
+        }
+    }
+
+    function exists_in_sim(name) {
+        return name !~ /\// && headers ~ ("(^| )sim/[a-z]+/" name "\\.h")
+    }
+
+    $1 == "source" {
+        source = $2
+        if (source !~ /^(ecs|sim|net)\//) placed[source] = "net/inspect/page.c"
+        next
+    }
+    { sub(/^_/, "", $1) }
+    $2 == "U" { uses[source] = uses[source] " " $1; next }
+    $1 ~ /^ash_/ { home[$1] = source }
+
+    END {
+        header_count = split(headers, header, " ")
+        for (i = 1; i <= header_count; i++) public[header[i]]
+
+        count = split(modules, module, /[ ,]+/)
+        for (i = 1; i <= count; i++) {
+            if (module[i] == "") continue
+            if (!header_named(module[i])) {
+                print "No module is named \"" module[i] "\". A module is one of these headers, or the end of its path:" | "cat >&2"
+                print headers | "cat >&2"
+                exit 1
+            }
+            need(header_named(module[i]))
+        }
+
+        count = split(ecs, module, " ")
+        for (i = 1; i <= count; i++) need(module[i])
+        for (done = 1; done <= queued; done++) copy(queue[done])
+        print "Wrote " queued " files to " folder ". Compile every .c file there with -ffp-contract=off."
+    }'
