@@ -211,4 +211,7 @@ void ash__search_seed_around(ash__search *search, uint32_t brick, uint64_t lost)
  * Returns a place in an unfinished piece, or ASH__NOWHERE if there is none. */
 uint32_t ash__search_run(ash__search *search, uint32_t left_open);
 
+/* True if the place is in one of the whole pieces. */
+bool ash__search_has_finished(const ash__search *search, uint32_t place);
+
 #endif

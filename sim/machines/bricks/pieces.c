@@ -280,3 +280,14 @@ uint32_t ash__search_run(ash__search *search, uint32_t left_open) {
     }
     return ASH__NOWHERE;
 }
+
+bool ash__search_has_finished(const ash__search *search, uint32_t place) {
+    for (uint32_t patch = search->latest_patches[place / ASH__BRICK_CELLS]; patch != ASH__NOWHERE;
+         patch = search->claims[patch].sibling) {
+        if (search->patches[patch].cells >> place % ASH__BRICK_CELLS & 1) {
+            const uint32_t flood = root_of(search->floods, search->claims[patch].flood);
+            return search->floods[flood].waiting.head == ASH__NOWHERE;
+        }
+    }
+    return false;
+}

@@ -6,12 +6,12 @@
  * stores: the indices that the editor shows are turned into these once, when the model is loaded.
  */
 #include "sim/formats/vox_private.h"
-#include "sim/machines/machines/layout.h"
-#include "sim/machines/machines/state.h"
+#include "sim/machines/machines/hull.h"
+#include "sim/machines/machines/model.h"
 
 enum {
     COLOURS = 256,
-    PEAK_BYTES_PER_BLOCK = 192, /* While loading a model in which no two blocks form a run. */
+    PEAK_BYTES_PER_BLOCK = 192, /* While loading a model in which no two blocks share a brick. */
     BYTES_PER_TABLE = 1024,
     BYTES_PER_ROW = 40 /* What the store takes for a block with no further components. */
 };
@@ -115,38 +115,40 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
 /* ---- From a model to a layout ---- */
 
 /* Core blocks outrank all others, and then the deeper outranks the shallower. */
-static uint32_t rank_as_anchor(const ash__structure *model, const kind_table *kinds,
-                               uint32_t cell) {
-    return model->depths[cell] + (model->cells[cell].part == kinds->core ? ASH_MAX_BLOCKS : 0);
+static uint32_t rank_as_anchor(const ash__model *model, const kind_table *kinds, uint32_t cell) {
+    const bool is_core = kinds->of_colour[model->cells[cell].colour] == kinds->core;
+    return model->depths[cell] + (is_core ? ASH_MAX_BLOCKS : 0);
 }
 
-/* Leaves each cell's kind in its `part`, and the anchors as places in the model. */
-static void choose_kinds_and_anchors(ash__structure *model, const kind_table *kinds,
-                                     uint32_t *anchors) {
+/* Leaves the anchors as cells of the model. */
+static void choose_anchors(const ash__model *model, const kind_table *kinds, uint32_t *anchors) {
     memset(anchors, 0xff, model->island_count * sizeof *anchors);
 
     for (uint32_t i = 0; i < model->count; i++) {
         uint32_t *anchor = &anchors[model->islands[i]];
 
-        model->cells[i].part = kinds->of_colour[model->cells[i].colour];
         if (*anchor == UINT32_MAX ||
             rank_as_anchor(model, kinds, i) > rank_as_anchor(model, kinds, *anchor)) {
             *anchor = i;
         }
     }
-
-    /* Every machine has a core, whatever the mapping says. */
-    model->cells[anchors[0]].part = kinds->core;
 }
 
-/* Makes a part of each kind in use, and writes the block index of each place in the model. */
-static void number_blocks(const ash__structure *model, const kind_table *kinds, ash__layout *layout,
+/* Every machine has a core, whatever the mapping says. */
+static uint8_t kind_of(const ash__model *model, const kind_table *kinds, uint32_t core,
+                       uint32_t cell) {
+    return cell == core ? kinds->core : kinds->of_colour[model->cells[cell].colour];
+}
+
+/* Makes a part of each kind in use, and writes the block index of each cell of the model. */
+static void number_blocks(const ash__model *model, const kind_table *kinds, ash__layout *layout,
                           uint32_t *order) {
+    const uint32_t core = layout->anchors[0];
     uint32_t counts[ASH_MAX_BLOCK_KINDS] = {0};
     uint8_t part_of[ASH_MAX_BLOCK_KINDS] = {0};
 
     for (uint32_t i = 0; i < model->count; i++) {
-        counts[model->cells[i].part]++;
+        counts[kind_of(model, kinds, core, i)]++;
     }
 
     for (uint32_t kind = 0, first = 0; kind < kinds->count; first += counts[kind++]) {
@@ -157,62 +159,91 @@ static void number_blocks(const ash__structure *model, const kind_table *kinds, 
     }
 
     for (uint32_t i = 0; i < model->count; i++) {
-        ash_block_cell cell = model->cells[i];
+        const ash_vox_block cell = model->cells[i];
+        const uint8_t part = part_of[kind_of(model, kinds, core, i)];
+        const uint32_t block = layout->parts[part].first + layout->parts[part].count++;
 
-        cell.part = part_of[cell.part];
-        order[i] = layout->parts[cell.part].first + layout->parts[cell.part].count++;
-        layout->cells[order[i]] = cell;
+        order[i] = block;
+        layout->cells[block] = (ash_block_cell){cell.x, cell.y, cell.z, (uint8_t)cell.colour, part};
+        layout->numbers[block].index = block;
+        layout->islands[block] = model->islands[i];
     }
 }
 
-static void renumber(const ash__structure *model, const uint32_t *order, ash__layout *layout) {
-    for (uint32_t i = 0; i < model->count; i++) {
-        layout->numbers[i].index = i;
-        for (uint32_t face = 0; face < ASH__FACES; face++) {
-            layout->neighbours[order[i]].across[face] = order[model->neighbours[i].across[face]];
+/* Turns the grid's blocks and the anchors from cells of the model into block indices. */
+static void renumber(const uint32_t *order, ash__layout *layout) {
+    uint32_t *block = layout->grid.blocks;
+
+    for (uint32_t brick = 0; brick < layout->grid.brick_count; brick++) {
+        uint64_t with_core = 0;
+
+        for (uint64_t left = layout->grid.bricks[brick].cells; left; left &= left - 1, block++) {
+            *block = order[*block];
+            layout->places[*block] = ASH__BRICK_CELLS * brick + ash__lowest_bit(left);
+            with_core |= layout->islands[*block] == 0 ? left & (0 - left) : 0;
         }
+        layout->core_island_mask[brick] = with_core;
+        layout->core_island_size += ash__count_bits(with_core);
     }
 
-    for (uint32_t island = 0; island < model->island_count; island++) {
+    for (uint32_t island = 0; island < layout->blueprint.island_count; island++) {
         layout->anchors[island] = order[layout->anchors[island]];
+
+        const uint32_t place = layout->places[layout->anchors[island]];
+        layout->anchor_mask[place / ASH__BRICK_CELLS] |= UINT64_C(1) << place % ASH__BRICK_CELLS;
     }
 }
 
-static bool obtain_arrays(const ash_allocator *allocator, const ash__structure *model,
+/* The layout's own arrays are one allocation, which `anchor_mask` starts. */
+static size_t size_of_arrays(const ash__layout *layout) {
+    const size_t per_block = sizeof *layout->cells + sizeof *layout->numbers +
+                             sizeof *layout->places + sizeof *layout->islands;
+
+    return 2 * sizeof(uint64_t) * layout->grid.brick_count + per_block * layout->grid.block_count +
+           sizeof *layout->anchors * layout->blueprint.island_count;
+}
+
+static bool obtain_arrays(const ash_allocator *allocator, const ash__model *model,
                           ash__layout *layout) {
-    layout->cells = ash_obtain(allocator, model->count, sizeof *layout->cells);
-    layout->numbers = ash_obtain(allocator, model->count, sizeof *layout->numbers);
-    layout->neighbours = ash_obtain(allocator, model->count, sizeof *layout->neighbours);
-    layout->anchors = ash_obtain(allocator, model->island_count, sizeof *layout->anchors);
+    layout->blueprint.block_count = model->count;
+    layout->blueprint.island_count = model->island_count;
+    layout->anchor_mask = ash_obtain(allocator, 1, size_of_arrays(layout));
+    if (!layout->anchor_mask) {
+        return false;
+    }
+
+    layout->core_island_mask = layout->anchor_mask + layout->grid.brick_count;
+    layout->cells = (void *)(layout->core_island_mask + layout->grid.brick_count);
+    layout->numbers = (void *)(layout->cells + model->count);
+    layout->places = (void *)(layout->numbers + model->count);
+    layout->islands = layout->places + model->count;
+    layout->anchors = layout->islands + model->count;
 
     layout->blueprint.cells = layout->cells;
-    layout->blueprint.block_count = model->count;
     layout->blueprint.parts = layout->parts;
     layout->blueprint.anchors = layout->anchors;
-    layout->blueprint.island_count = model->island_count;
-    return layout->cells && layout->numbers && layout->neighbours && layout->anchors;
+    return true;
 }
 
 static bool fill_layout(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
                         ash__layout *layout) {
-    ash__structure model;
-    bool filled =
-        ash__structure_build(allocator, vox, &model) && obtain_arrays(allocator, &model, layout);
+    ash__model model;
+    const bool filled = ash__model_build(allocator, vox, &model, &layout->grid) &&
+                        obtain_arrays(allocator, &model, layout);
 
     if (filled) {
-        choose_kinds_and_anchors(&model, kinds, layout->anchors);
+        choose_anchors(&model, kinds, layout->anchors);
 
         uint32_t *order = model.depths; /* The depths are no longer needed. */
         number_blocks(&model, kinds, layout, order);
-        renumber(&model, order, layout);
-        filled = ash__runs_build(allocator, &model, order, layout);
+        renumber(order, layout);
     }
 
     const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
     layout->reach = ash_vec3_length(corner) + 1;
     memcpy(layout->blueprint.size, vox->size, sizeof vox->size);
     memcpy(layout->blueprint.palette, vox->palette, sizeof vox->palette);
-    ash__structure_release(allocator, &model);
+    ash__model_release(allocator, &model);
     return filled;
 }
 
@@ -224,13 +255,8 @@ static void destroy(const ash_allocator *allocator, void *decoded) {
         return;
     }
 
-    const uint32_t count = layout->blueprint.block_count;
-    ash__runs_release(allocator, layout);
-    ash_release(allocator, layout->cells, count, sizeof *layout->cells);
-    ash_release(allocator, layout->numbers, count, sizeof *layout->numbers);
-    ash_release(allocator, layout->neighbours, count, sizeof *layout->neighbours);
-    ash_release(allocator, layout->anchors, layout->blueprint.island_count,
-                sizeof *layout->anchors);
+    ash_release(allocator, layout->anchor_mask, 1, size_of_arrays(layout));
+    ash__grid_release(allocator, &layout->grid);
     ash_release(allocator, layout, 1, sizeof *layout);
 }
 
@@ -281,21 +307,16 @@ uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint) {
         return 0;
     }
 
-    const uint64_t per_block = sizeof *layout->cells + sizeof *layout->numbers +
-                               sizeof *layout->neighbours + sizeof *layout->run_of;
-    const uint64_t per_run = sizeof *layout->runs + sizeof *layout->link_starts;
-
-    return sizeof *layout + per_block * layout->blueprint.block_count +
-           per_run * layout->run_count + (uint64_t)sizeof *layout->links * layout->link_count +
-           (uint64_t)sizeof(ash__bounds) * layout->tree.nodes.capacity +
-           (uint64_t)sizeof *layout->anchors * layout->blueprint.island_count +
-           ash__scratch_size(layout->blueprint.block_count, layout->max_strips);
+    const ash__grid *grid = &layout->grid;
+    return (uint64_t)sizeof *layout + size_of_arrays(layout) +
+           sizeof *grid->bricks * grid->brick_count + sizeof *grid->blocks * grid->block_count +
+           ash__scratch_bytes(grid);
 }
 
 uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
     const ash__machines *self = ash__machines_require(world, NULL);
     const ash__layout *layout = self ? ash__layout_get(world, blueprint) : NULL;
-    uint64_t bytes = 0;
+    uint64_t bytes = layout ? sizeof(uint64_t) * ash__live_words(layout) : 0;
 
     for (uint32_t i = 0; layout && i < layout->blueprint.part_count; i++) {
         const ash__block_kind *kind = ash__kind_find(self, layout->parts[i].kind, NULL);

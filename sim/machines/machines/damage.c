@@ -1,11 +1,11 @@
-/* damage.c: blasts, wrecks and repairs. A blast is one request however many blocks it takes: it
- * works on rows, and destroying a block only clears its active bit. A machine's health falls and
+/* damage.c: blasts, wrecks and repairs. A blast is one request however many blocks it takes, and
+ * destroying a block only clears its active bit. A machine's health falls and
  * rises by the blocks that it loses and regains. */
 #include "sim/machines/machines/damage.h"
 
 #include "sim/base/fault.h"
 #include "sim/machines/machines/broad_phase.h"
-#include "sim/machines/machines/connectivity.h"
+#include "sim/machines/machines/volley.h"
 
 /* ---- Wrecks ---- */
 
@@ -15,56 +15,19 @@ static uint32_t remnant_of(uint32_t blocks) {
     return ASH_MAX(blocks / 10, blocks > 1);
 }
 
-/* This and the next stop counting once past `most`, so that a sound machine costs little. */
-static bool has_at_most(const ash__hull *hull, uint32_t most) {
-    uint32_t living = 0;
-
-    for (uint32_t part = 0; part < hull->layout->blueprint.part_count; part++) {
-        const uint64_t *inactive = hull->inactive[part];
-        uint32_t left = hull->layout->parts[part].count;
-
-        for (; left >= 64 && living <= most; left -= 64, inactive++) {
-            living += *inactive ? ash__count_bits(~*inactive) : 64;
-        }
-        if (living > most) {
-            return false;
-        }
-        living += ash__count_living(inactive, left);
-    }
-    return living <= most;
-}
-
-static bool has_at_most_with_core(const ash__hull *hull, uint32_t most) {
-    uint32_t living = 0;
-
-    for (uint32_t i = 0; i < hull->layout->run_count && living <= most; i++) {
-        if (hull->layout->runs[i].island == 0) {
-            living += ash__count_bits(ash__living_in_run(hull, &hull->layout->runs[i]));
-        }
-    }
-    return living <= most;
-}
-
 /* True for a machine with so little health that it runs out before only a remnant is left. */
 static bool is_frail(const ash_health *health, uint32_t blocks) {
     return health && health->maximum <= (int32_t)(blocks - remnant_of(blocks));
 }
 
 /* Says whether the blocks that it has lost wreck the machine, whatever health it has left. */
-static bool is_beyond_use(const ash__hull *hull, ash_entity machine) {
-    const ash__layout *layout = hull->layout;
+static bool is_beyond_use(const ash_world *world, ash_entity machine, const ash__layout *layout,
+                          ash__tally left) {
     const uint32_t blocks = layout->blueprint.block_count;
-    if (!ash__hull_alive(hull, layout->anchors[0])) {
-        return true;
-    }
-    if (is_frail(ash_get(hull->world, machine, ash_health), blocks)) {
-        return false;
-    }
+    const bool is_remnant =
+        left.blocks <= remnant_of(blocks) || left.with_core <= remnant_of(layout->core_island_size);
 
-    /* Runs are slower to count than tables, so the tables first rule out what they can. */
-    const uint32_t with_core = remnant_of(layout->core_island_size);
-    return has_at_most(hull, with_core + blocks - layout->core_island_size) &&
-           (has_at_most_with_core(hull, with_core) || has_at_most(hull, remnant_of(blocks)));
+    return !left.core || (is_remnant && !is_frail(ash_get(world, machine, ash_health), blocks));
 }
 
 static void wreck(ash_world *world, ash_entity machine) {
@@ -115,7 +78,8 @@ static void wreck_remnants(ash_iter *it) {
 
         if (blueprint && !machine[row].wrecked && is_frail(&health[row], blueprint->block_count) &&
             ash__hull_open(it->world, it->entities[row], &hull) == ASH_OK &&
-            has_at_most(&hull, remnant_of(blueprint->block_count))) {
+            ash_require(it->world, ash__hull_follow(&hull)) &&
+            hull.live->tally.blocks <= remnant_of(blueprint->block_count)) {
             finish_off(it->world, it->entities[row], health[row].attacker);
         }
     }
@@ -151,126 +115,97 @@ ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     return ash_buffer_push(world, ASH_WORLD, ash_blast, *blast);
 }
 
+/* A blast that has reached a machine or a solid. */
+typedef struct impact {
+    ash_entity target;
+    ash_entity source;
+    const ash__layout *layout; /* NULL for a solid. */
+    ash__strike strike;
+    bool applied;
+    bool disturbed;
+} impact;
+
+enum { MAX_IMPACTS = 128 };
+
+/* Impacts wait here, so that those on one machine can share a search. However they are divided
+ * into batches, the result is the same. */
 typedef struct blast_work {
     ash_world *world;
     ash_blast blast;
     ash_status status;
 
-    ash__hull hull;
-    ash__marking touched;
-    ash__selection selection;
+    impact impacts[MAX_IMPACTS];
+    uint32_t count;
 } blast_work;
 
-static void mark_span(void *user, uint32_t part, uint32_t first, uint32_t count) {
-    blast_work *work = user;
-    ash__mark(&work->touched, first, ash__living_span(&work->hull, part, first, count));
-}
+/* Applies an impact on a machine, together with the later ones on the same. */
+static ash_status apply_volley(blast_work *work, uint32_t first) {
+    const ash_entity machine = work->impacts[first].target;
+    ash__strike *strikes[MAX_IMPACTS];
+    uint32_t count = 0;
+    ash__hull hull;
+    const bool disturbed = ash__hull_open(work->world, machine, &hull) != ASH_OK;
 
-static void select_touched(blast_work *work, const ash__shape *shape) {
-    const ash__hull *hull = &work->hull;
+    for (uint32_t i = first; i < work->count; i++) {
+        impact *hit = &work->impacts[i];
 
-    work->touched = ash__marking_start(hull);
-    if (ash__shape_contains(shape, ash__layout_bounds(hull->layout))) {
-        ash__mark_living(hull, &work->touched);
-    } else {
-        ash__shape_visit(shape, hull->layout, mark_span, work);
+        if (hit->target.bits == machine.bits) {
+            hit->applied = true;
+            hit->disturbed = disturbed;
+            strikes[count++] = &hit->strike;
+        }
     }
-
-    ash__select_marked(hull, &work->touched, &work->selection);
+    return disturbed ? ASH_OK : ash__volley_apply(&hull, strikes, count);
 }
 
-/* Returns how many of the rows are left with no health, and keeps only those in the list. */
-static uint32_t wear_down(ash_block_health *health, uint16_t damage, uint32_t *rows,
-                          uint32_t count) {
-    uint32_t destroyed = 0;
-
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t row = rows[i];
-        const uint16_t points = health[row].points;
-
-        health[row].points = points > damage ? (uint16_t)(points - damage) : 0;
-
-        /* No branch: which blocks survive is too irregular to predict. */
-        rows[destroyed] = row;
-        destroyed += points <= damage;
+static ash_status report_impact(ash_world *world, const impact *hit) {
+    if (!hit->layout) {
+        return ash_damage(world, hit->target, hit->strike.damage, hit->source);
     }
-    return destroyed;
-}
-
-/* Narrows the selection to the blocks that the damage destroys. */
-static void damage_selection(blast_work *work) {
-    const ash__hull *hull = &work->hull;
-    ash__selection *selection = &work->selection;
-    uint32_t part = 0;
-
-    for (ash_iter it = ash__hull_iterate(hull); ash__next_selected(hull, selection, &it, &part);) {
-        selection->counts[part] =
-            wear_down(ash_write(&it, ash_block_health), work->blast.damage,
-                      selection->rows + hull->layout->parts[part].first, selection->counts[part]);
+    if (hit->disturbed) {
+        ash__wreck_disturbed(world, hit->target);
     }
-}
-
-static ash_status report_loss(const blast_work *work, ash_entity machine, uint32_t lost) {
-    const bool is_finished = is_beyond_use(&work->hull, machine);
-
-    ash_edit(work->world, ASH_WORLD, ash_machine_totals)->blocks_destroyed += lost;
-    if (is_finished) {
-        wreck(work->world, machine);
-    }
-    return ash_damage(work->world, machine, is_finished ? INT32_MAX : (int32_t)lost,
-                      work->blast.source);
-}
-
-/* With its only anchor gone nothing of a machine is left, so its tables go whole. */
-static ash_status collapse(const blast_work *work, ash_entity machine) {
-    uint32_t lost = 0;
-
-    for (ash_iter it = ash__hull_iterate(&work->hull); ash_next(&it);) {
-        lost += ash__count_living(it.inactive, it.rows.count);
-        ASH_TRY(ash_set_rows_active(&it, false));
-    }
-    return report_loss(work, machine, lost);
-}
-
-static ash_status blast_machine(blast_work *work, ash_entity machine, const ash__shape *shape) {
-    ash__hull *hull = &work->hull;
-    if (ash__hull_open(work->world, machine, hull) != ASH_OK) {
-        ash__wreck_disturbed(work->world, machine);
+    if (hit->strike.lost == 0) {
         return ASH_OK;
     }
-    ASH_TRY(ash__scratch_fit(hull->self, hull->layout));
 
-    select_touched(work, shape);
-    damage_selection(work);
-
-    const uint32_t destroyed = ash__selection_size(hull, &work->selection);
-    if (destroyed == 0) {
-        return ASH_OK;
+    ash_edit(world, ASH_WORLD, ash_machine_totals)->blocks_destroyed += hit->strike.lost;
+    if (is_beyond_use(world, hit->target, hit->layout, hit->strike.left)) {
+        wreck(world, hit->target);
+        return ash_damage(world, hit->target, INT32_MAX, hit->source);
     }
-    if (hull->layout->blueprint.island_count == 1 &&
-        ash__selects_core(hull->layout, &work->selection)) {
-        return collapse(work, machine);
-    }
-
-    /* The search reads the active bits, so the destroyed blocks go first. */
-    ASH_TRY(ash__selection_set_active(hull, &work->selection, false));
-    ash__select_cut_off(hull, &work->selection);
-    ASH_TRY(ash__selection_set_active(hull, &work->selection, false));
-
-    return report_loss(work, machine, destroyed + ash__selection_size(hull, &work->selection));
+    return ash_damage(world, hit->target, (int32_t)hit->strike.lost, hit->source);
 }
 
-static void blast_target(void *user, const ash__target *target) {
+/* Damage is reported in the order of the impacts, whichever machines they are on. */
+static void apply_impacts(blast_work *work) {
+    for (uint32_t i = 0; i < work->count && work->status == ASH_OK; i++) {
+        const impact *hit = &work->impacts[i];
+
+        if (hit->layout && !hit->applied) {
+            work->status = apply_volley(work, i);
+        }
+        if (work->status == ASH_OK) {
+            work->status = report_impact(work->world, hit);
+        }
+    }
+    work->count = 0;
+}
+
+static void note_impact(void *user, const ash__target *target) {
     blast_work *work = user;
     const ash_sphere sphere = {work->blast.centre, work->blast.radius};
     const ash__shape shape = ash__shape_of_sphere(target, &sphere);
-    if (work->status != ASH_OK || !ash__shape_touches(&shape, &target->bounds)) {
+    if (!ash__shape_touches(&shape, &target->bounds)) {
         return;
     }
 
-    work->status = target->layout ? blast_machine(work, target->entity, &shape)
-                                  : ash_damage(work->world, target->entity, work->blast.damage,
-                                               work->blast.source);
+    work->impacts[work->count++] =
+        (impact){target->entity, work->blast.source, target->layout,
+                 .strike = {.shape = shape, .damage = work->blast.damage}};
+    if (work->count == MAX_IMPACTS) {
+        apply_impacts(work);
+    }
 }
 
 static void apply_blasts(ash_iter *it) {
@@ -280,25 +215,89 @@ static void apply_blasts(ash_iter *it) {
         return;
     }
 
-    blast_work work = {.world = it->world};
+    blast_work *work = it->user;
+    work->world = it->world;
+    work->status = ASH_OK;
 
     ash__broad_phase_freeze(it->world, true);
     for (uint32_t i = 0; i < count; i++) {
         const ash_hit_filter filter = {.only = blasts[i].only,
                                        .ignored_team = blasts[i].spared_team};
-        work.blast = blasts[i];
+        work->blast = blasts[i];
         ash__targets_visit(it->world, ash__bounds_around(blasts[i].centre, blasts[i].radius),
-                           &filter, blast_target, &work);
+                           &filter, note_impact, work);
     }
+    apply_impacts(work);
     ash__broad_phase_freeze(it->world, false);
 
-    if (ash_require(it->world, work.status)) {
+    if (ash_require(it->world, work->status)) {
         ash_require(it->world,
                     ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0));
     }
 }
 
-/* ---- Repairs ---- */
+/* ---- Repairs: breadth first from the living blocks, or from a lost anchor ---- */
+
+/* The blocks to bring back, in the order found. Those listed are marked. */
+typedef struct growth {
+    const ash__hull *hull;
+    ash__marking marking;
+    uint32_t *blocks;
+    uint32_t count;
+    uint32_t wanted;
+} growth;
+
+static void grow_into(growth *patch, uint32_t place) {
+    if (patch->count == patch->wanted || place == ASH__NOWHERE ||
+        ash__bit(patch->hull->live->mask, place)) {
+        return;
+    }
+
+    const uint32_t block = ash__block_at(&patch->hull->layout->grid, place);
+    if (!ash__bit(patch->marking.marks, block)) {
+        ash__mark(&patch->marking, block);
+        patch->blocks[patch->count++] = block;
+    }
+}
+
+static void find_footholds(growth *patch, uint32_t part_index) {
+    const ash__hull *hull = patch->hull;
+    const ash_part part = hull->layout->parts[part_index];
+
+    for (uint32_t word = 0; 64 * word < part.count && patch->count < patch->wanted; word++) {
+        for (uint64_t dead = hull->inactive[part_index][word]; dead; dead &= dead - 1) {
+            const uint32_t row = 64 * word + ash__lowest_bit(dead);
+            if (row >= part.count) {
+                break;
+            }
+
+            const uint32_t place = hull->layout->places[part.first + row];
+            if (ash__footholds(hull, place / ASH__BRICK_CELLS) >> place % ASH__BRICK_CELLS & 1) {
+                grow_into(patch, place);
+            }
+        }
+    }
+}
+
+/* Selects up to `wanted` destroyed blocks that can come back, nearest to the living ones first. */
+static void select_regrowth(const ash__hull *hull, uint32_t wanted, ash__selection *selection) {
+    const ash__layout *layout = hull->layout;
+    growth patch = {hull, ash__marking_start(hull), hull->self->scratch.rows, 0, wanted};
+
+    for (uint32_t part = 0; part < layout->blueprint.part_count; part++) {
+        find_footholds(&patch, part);
+    }
+
+    for (uint32_t at = 0; at < patch.count && patch.count < wanted; at++) {
+        const uint32_t place = layout->places[patch.blocks[at]];
+
+        for (uint32_t face = 0; face < ASH__FACES; face++) {
+            grow_into(&patch, ash__grid_neighbour(&layout->grid, place, face));
+        }
+    }
+
+    ash__select_marked(hull, &patch.marking, selection);
+}
 
 static ash_status revive(const ash__hull *hull, const ash__selection *selection) {
     uint32_t part = 0;
@@ -324,14 +323,14 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
         *repaired = 0;
     }
     ASH_TRY(ash__hull_open(world, machine, &hull));
-    ASH_TRY(ash__scratch_fit(hull.self, hull.layout));
+    ASH_TRY(ash__hull_follow(&hull));
     ASH_TRY(ash__kinds_check(hull.self, &hull.layout->blueprint, true, NULL));
     if (ash_get(world, machine, ash_machine)->wrecked) {
         return ASH_INVALID;
     }
 
     ash__selection selection;
-    ash__select_regrowth(&hull, count, &selection);
+    select_regrowth(&hull, count, &selection);
 
     const uint32_t found = ash__selection_size(&hull, &selection);
     if (found == 0) {
@@ -349,6 +348,7 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
 
 const ash_module ash__damage_module = {
     .name = "machines.damage",
+    .size = sizeof(blast_work),
     .systems = ASH_SYSTEMS(
         {.name = "machines.wreck",
          .run = wreck_the_dead,

@@ -2,32 +2,84 @@
  * group, and block `part.first + r` is its row r for as long as the group lasts. */
 #include "sim/machines/machines/hull.h"
 
-/* ---- Scratch memory ---- */
+/* ---- Memory ---- */
 
 static size_t words_for(uint32_t bits) {
     return ((size_t)bits + 63) / 64;
 }
 
-ash_status ash__scratch_fit(ash__machines *self, const ash__layout *layout) {
+static size_t wound_capacity(const ash__grid *grid) {
+    return (size_t)grid->brick_count + ash__spare_wounds(grid);
+}
+
+static size_t size_of_arrays(const ash__grid *grid) {
+    return sizeof(uint64_t) * (words_for(grid->block_count) + 2 * (size_t)grid->brick_count) +
+           sizeof(ash__wound) * wound_capacity(grid) +
+           sizeof(uint32_t) * (2 * (size_t)grid->block_count + grid->brick_count);
+}
+
+size_t ash__scratch_bytes(const ash__grid *grid) {
+    return size_of_arrays(grid) + ash__search_bytes(grid->brick_count, grid->block_count);
+}
+
+static bool fit_scratch(ash__machines *self, const ash__grid *grid) {
     ash__hull_scratch *scratch = &self->scratch;
-    const uint32_t blocks = ASH_MAX(layout->blueprint.block_count, scratch->block_capacity);
-    const uint32_t strips = ASH_MAX(layout->max_strips, scratch->strip_capacity);
-    if (blocks == scratch->block_capacity && strips == scratch->strip_capacity) {
-        return ASH_OK;
+    const uint32_t blocks = ASH_MAX(grid->block_count, scratch->block_capacity);
+    const uint32_t bricks = ASH_MAX(grid->brick_count, scratch->brick_capacity);
+    if (blocks == scratch->block_capacity && bricks == scratch->brick_capacity) {
+        return true;
     }
 
-    const size_t size = ash__scratch_size(blocks, strips);
-    uint64_t *memory = ash_obtain(&self->allocator, 1, size);
+    const ash__grid largest = {.brick_count = bricks, .block_count = blocks};
+    const size_t size = size_of_arrays(&largest);
+    uint64_t *memory = ash__search_fit(&self->allocator, &scratch->search, grid)
+                           ? ash_obtain(&self->allocator, 1, size)
+                           : NULL;
     if (!memory) {
-        return ASH_NO_MEMORY;
+        return false;
     }
     ash_release(&self->allocator, scratch->marks, 1, scratch->size);
 
-    *scratch = (ash__hull_scratch){blocks, strips, size, .marks = memory};
-    scratch->searches = memory + words_for(blocks);
-    scratch->rows = (void *)((char *)scratch->searches + (size_t)ASH__SEARCH_BYTES * strips);
-    scratch->queue = scratch->rows + blocks;
-    return ASH_OK;
+    *scratch = (ash__hull_scratch){blocks, bricks, size, scratch->search, .marks = memory};
+    scratch->lost = memory + words_for(blocks);
+    scratch->loose = scratch->lost + bricks;
+    scratch->wounds = (void *)(scratch->loose + bricks);
+    scratch->rows = (void *)(scratch->wounds + wound_capacity(&largest));
+    scratch->wear = scratch->rows + blocks;
+    scratch->lost_bricks = scratch->wear + blocks;
+    return true;
+}
+
+/* The mask, and then each part's inactive bits from a new word on. */
+size_t ash__live_words(const ash__layout *layout) {
+    return layout->grid.brick_count + words_for(layout->grid.block_count) +
+           layout->blueprint.part_count;
+}
+
+void ash__hull_release(ash__machines *self, ash_group group) {
+    if ((uint32_t)group.bits < self->live.capacity) {
+        ash__live *live = &self->live.items[(uint32_t)group.bits];
+
+        ash_release(&self->allocator, live->mask, live->words, sizeof *live->mask);
+        *live = (ash__live){0};
+    }
+}
+
+ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash_group group) {
+    const uint32_t index = (uint32_t)group.bits;
+    if (!fit_scratch(self, &layout->grid) ||
+        !ash_list_reserve(&self->allocator, &self->live, (size_t)index + 1)) {
+        return ASH_NO_MEMORY;
+    }
+
+    ash__live *live = &self->live.items[index];
+    const size_t words = ash__live_words(layout);
+    if (live->words < words) {
+        ash__hull_release(self, group);
+        live->mask = ash_obtain(&self->allocator, words, sizeof *live->mask);
+        live->words = live->mask ? words : 0;
+    }
+    return live->mask ? ASH_OK : ASH_NO_MEMORY;
 }
 
 /* ---- Tables ---- */
@@ -64,6 +116,8 @@ ash_status ash__hull_open(ash_world *world, ash_entity machine, ash__hull *hull)
     *hull = (ash__hull){.world = world,
                         .self = ash__machines_require(world, NULL),
                         .layout = ash__layout_get(world, state->blueprint),
+                        .machine = machine,
+                        .blueprint = state->blueprint,
                         .group = ash_machine_group(world, machine)};
     if (!hull->self || !hull->layout || !hull->group.bits) {
         return ASH_INVALID;
@@ -86,18 +140,89 @@ ash_status ash__hull_open(ash_world *world, ash_entity machine, ash__hull *hull)
     return ASH_OK;
 }
 
-/* ---- Selections ---- */
+/* ---- The live mask ---- */
 
-void ash__mark_living(const ash__hull *hull, ash__marking *marking) {
-    for (uint32_t i = 0; i < hull->layout->blueprint.part_count; i++) {
-        const ash_part part = hull->layout->parts[i];
+/* The part's inactive bits, as they were when the mask last agreed with them. */
+static uint64_t *bits_seen(const ash__hull *hull, uint32_t part) {
+    const ash__layout *layout = hull->layout;
+    return hull->live->mask + layout->grid.brick_count + layout->parts[part].first / 64 + part;
+}
 
-        for (uint32_t word = 0; word < words_for(part.count); word++) {
-            ash__mark(marking, part.first + 64 * word,
-                      ash__living_rows(hull->inactive[i], part.count, word));
+static void make_whole(const ash__hull *hull) {
+    const ash__layout *layout = hull->layout;
+    ash__live *live = hull->live;
+
+    memset(live->mask, 0, ash__live_words(layout) * sizeof *live->mask);
+    for (uint32_t i = 0; i < layout->grid.brick_count; i++) {
+        live->mask[i] = layout->grid.bricks[i].cells;
+    }
+
+    live->machine = hull->machine;
+    live->blueprint = hull->blueprint;
+    live->tally = (ash__tally){layout->grid.block_count, layout->core_island_size, true};
+}
+
+void ash__live_switch(const ash__hull *hull, uint32_t brick, uint64_t cells, bool alive) {
+    const ash__layout *layout = hull->layout;
+    ash__live *live = hull->live;
+    const uint64_t changed = cells & (alive ? ~live->mask[brick] : live->mask[brick]);
+    const uint32_t blocks = ash__count_bits(changed);
+    const uint32_t with_core = ash__count_bits(changed & layout->core_island_mask[brick]);
+
+    live->mask[brick] ^= changed;
+    live->tally.blocks += alive ? blocks : 0 - blocks;
+    live->tally.with_core += alive ? with_core : 0 - with_core;
+    live->tally.core = ash__bit(live->mask, layout->places[layout->anchors[0]]);
+}
+
+static void follow_part(const ash__hull *hull, uint32_t part) {
+    const ash_part rows = hull->layout->parts[part];
+    const uint64_t *inactive = hull->inactive[part];
+    uint64_t *seen = bits_seen(hull, part);
+    if (memcmp(seen, inactive, words_for(rows.count) * sizeof *seen) == 0) {
+        return;
+    }
+
+    for (uint32_t word = 0; word < words_for(rows.count); word++) {
+        for (uint64_t changed = seen[word] ^ inactive[word]; changed; changed &= changed - 1) {
+            const uint32_t row = 64 * word + ash__lowest_bit(changed);
+            if (row >= rows.count) {
+                break;
+            }
+
+            const uint32_t place = hull->layout->places[rows.first + row];
+            ash__live_switch(hull, place / ASH__BRICK_CELLS,
+                             UINT64_C(1) << place % ASH__BRICK_CELLS, !ash__bit(inactive, row));
         }
+        seen[word] = inactive[word];
     }
 }
+
+ash_status ash__hull_follow(ash__hull *hull) {
+    ASH_TRY(ash__hull_reserve(hull->self, hull->layout, hull->group));
+    hull->live = &hull->self->live.items[(uint32_t)hull->group.bits];
+
+    /* A reused group is nearer to whole than to what its last machine left of it. */
+    if (hull->live->machine.bits != hull->machine.bits ||
+        hull->live->blueprint.bits != hull->blueprint.bits) {
+        make_whole(hull);
+    }
+
+    for (uint32_t part = 0; part < hull->layout->blueprint.part_count; part++) {
+        follow_part(hull, part);
+    }
+    return ASH_OK;
+}
+
+void ash__live_written(const ash__hull *hull, bool succeeded) {
+    for (uint32_t part = 0; part < hull->layout->blueprint.part_count; part++) {
+        memcpy(bits_seen(hull, part), hull->inactive[part],
+               words_for(hull->layout->parts[part].count) * sizeof(uint64_t));
+    }
+    hull->live->machine = succeeded ? hull->machine : ASH_NO_ENTITY;
+}
+
+/* ---- Selections ---- */
 
 void ash__select_marked(const ash__hull *hull, const ash__marking *marking,
                         ash__selection *selection) {
@@ -134,16 +259,12 @@ uint32_t ash__selection_size(const ash__hull *hull, const ash__selection *select
     return size;
 }
 
-bool ash__selects_core(const ash__layout *layout, const ash__selection *selection) {
-    const uint32_t part = layout->cells[layout->anchors[0]].part;
-    const uint32_t first = layout->parts[part].first;
-
-    for (uint32_t i = 0; i < selection->counts[part]; i++) {
-        if (first + selection->rows[first + i] == layout->anchors[0]) {
-            return true;
-        }
+/* A whole table needs no list of its rows. */
+void ash__select_all(const ash__hull *hull, ash__selection *selection) {
+    *selection = (ash__selection){.rows = NULL};
+    for (uint32_t part = 0; part < hull->layout->blueprint.part_count; part++) {
+        selection->counts[part] = hull->layout->parts[part].count;
     }
-    return false;
 }
 
 bool ash__next_selected(const ash__hull *hull, const ash__selection *selection, ash_iter *it,
@@ -193,6 +314,22 @@ ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t inde
     return ASH_NO_ENTITY;
 }
 
+/* Sets the bit of each living block, in words that are all zero. */
+static void write_living(const ash__hull *hull, uint64_t *words) {
+    for (uint32_t i = 0; i < hull->layout->blueprint.part_count; i++) {
+        const ash_part part = hull->layout->parts[i];
+        uint64_t *own = words + part.first / 64;
+
+        for (uint32_t word = 0; word < words_for(part.count); word++) {
+            const uint64_t living = ash__living_rows(hull->inactive[i], part.count, word);
+            const uint64_t spilled = living >> 1 >> (63 - part.first % 64);
+
+            own[word] |= living << part.first % 64;
+            own[word + (spilled != 0)] |= spilled;
+        }
+    }
+}
+
 static ash_status open_for_words(ash_world *world, ash_entity machine, uint32_t word_count,
                                  ash__hull *hull) {
     ASH_TRY(ash__hull_open(world, machine, hull));
@@ -205,7 +342,7 @@ ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t 
 
     ASH_TRY(open_for_words(world, machine, word_count, &hull));
     memset(words, 0, word_count * sizeof *words);
-    ash__mark_living(&hull, &(ash__marking){.marks = words});
+    write_living(&hull, words);
     return ASH_OK;
 }
 
@@ -215,13 +352,14 @@ static ash_status switch_to(const ash__hull *hull, const uint64_t *words, bool a
     ash__marking wrong = ash__marking_start(hull);
     ash__selection selection;
 
-    ash__mark_living(hull, &wrong);
+    write_living(hull, wrong.marks);
     for (uint32_t word = 0; word < words_for(block_count); word++) {
         const uint64_t now = wrong.marks[word];
         wrong.marks[word] = alive ? words[word] & ~now : now & ~words[word];
     }
 
     /* The caller's bits past the last block mean nothing. */
+    wrong.lowest = 0;
     wrong.highest = (block_count - 1) / 64;
     wrong.marks[wrong.highest] &= UINT64_MAX >> (63 - (block_count - 1) % 64);
     ash__select_marked(hull, &wrong, &selection);
@@ -233,7 +371,7 @@ ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uin
     ash__hull hull;
 
     ASH_TRY(open_for_words(world, machine, word_count, &hull));
-    ASH_TRY(ash__scratch_fit(hull.self, hull.layout));
+    ASH_TRY(ash__hull_reserve(hull.self, hull.layout, hull.group));
     ASH_TRY(switch_to(&hull, words, false));
     return switch_to(&hull, words, true);
 }

@@ -10,8 +10,11 @@ typedef struct ash__hull {
     ash_world *world;
     ash__machines *self;
     const ash__layout *layout;
+    ash_entity machine;
+    ash_asset blueprint;
     ash_group group;
     const uint64_t *inactive[ASH_MAX_BLOCK_KINDS]; /* By part. */
+    ash__live *live;                               /* NULL until ash__hull_follow. */
 } ash__hull;
 
 /* Some of a hull's blocks: for each part, ascending rows, kept from rows[part.first] on. */
@@ -34,25 +37,42 @@ static inline uint64_t ash__living_rows(const uint64_t *inactive, uint32_t count
     return ~inactive[word] & (left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
 }
 
-/* The same for 1 to 64 blocks of one part, from block `first` on. */
-static inline uint64_t ash__living_span(const ash__hull *hull, uint32_t part, uint32_t first,
-                                        uint32_t count) {
-    const uint32_t row = first - hull->layout->parts[part].first;
-    const uint64_t low = hull->inactive[part][row / 64];
-    const uint64_t high = hull->inactive[part][(row + count - 1) / 64];
-    const uint64_t dead = low >> row % 64 | high << 1 << (63 - row % 64);
-
-    return ~dead & UINT64_MAX >> (64 - count);
-}
-
-static inline uint64_t ash__living_in_run(const ash__hull *hull, const ash__block_run *run) {
-    return ash__living_span(hull, run->start.part, run->first, run->length);
-}
-
 uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 
-/* Makes the scratch memory large enough to mark and select the layout's blocks. */
-ash_status ash__scratch_fit(ash__machines *self, const ash__layout *layout);
+/* ---- Memory ---- */
+
+/* A volley may start another blast while it has no more wounds than this. */
+static inline uint32_t ash__spare_wounds(const ash__grid *grid) {
+    return ASH_MIN(grid->block_count, 2048);
+}
+
+size_t ash__scratch_bytes(const ash__grid *grid);
+size_t ash__live_words(const ash__layout *layout);
+
+/* Makes room for all that a machine with this group will need, so that no hit allocates. */
+ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash_group group);
+
+/* Frees the live mask of a group that is gone. */
+void ash__hull_release(ash__machines *self, ash_group group);
+
+/* ---- The live mask ---- */
+
+/* Sets `hull->live`, up to date with the active bits, at a cost of one comparison for 64 blocks and
+ * a step for each that has changed. It writes the cache, so it is not for a parallel piece. */
+ash_status ash__hull_follow(ash__hull *hull);
+
+/* Returns the cells of a brick where a block would hold: the anchors, and those by a living one. */
+static inline uint64_t ash__footholds(const ash__hull *hull, uint32_t brick) {
+    const ash__structure machine = {&hull->layout->grid, hull->live->mask, NULL};
+    return hull->layout->anchor_mask[brick] | ash__supported(&machine, brick);
+}
+
+/* Changes the mask ahead of the active bits. The caller then changes it back, or writes the bits
+ * and says whether that succeeded. */
+void ash__live_switch(const ash__hull *hull, uint32_t brick, uint64_t cells, bool alive);
+void ash__live_written(const ash__hull *hull, bool succeeded);
+
+/* ---- Selections ---- */
 
 /* Blocks gathered in any order, as the scratch memory's marks from word `lowest` to `highest`. */
 typedef struct ash__marking {
@@ -65,25 +85,18 @@ static inline ash__marking ash__marking_start(const ash__hull *hull) {
     return (ash__marking){hull->self->scratch.marks, UINT32_MAX, 0};
 }
 
-/* Marks block `first + b` for each bit b. */
-static inline void ash__mark(ash__marking *marking, uint32_t first, uint64_t bits) {
-    const uint32_t word = first / 64;
-    const uint64_t spilled = bits >> 1 >> (63 - first % 64);
-
-    marking->marks[word] |= bits << first % 64;
-    marking->marks[word + (spilled != 0)] |= spilled;
-    marking->lowest = ASH_MIN(marking->lowest, word);
-    marking->highest = ASH_MAX(marking->highest, word + (spilled != 0));
+static inline void ash__mark(ash__marking *marking, uint32_t block) {
+    marking->marks[block / 64] |= UINT64_C(1) << block % 64;
+    marking->lowest = ASH_MIN(marking->lowest, block / 64);
+    marking->highest = ASH_MAX(marking->highest, block / 64);
 }
-
-void ash__mark_living(const ash__hull *hull, ash__marking *marking);
 
 /* Selects the marked blocks, and clears the marks. There is room for one selection at a time. */
 void ash__select_marked(const ash__hull *hull, const ash__marking *marking,
                         ash__selection *selection);
 
+void ash__select_all(const ash__hull *hull, ash__selection *selection);
 uint32_t ash__selection_size(const ash__hull *hull, const ash__selection *selection);
-bool ash__selects_core(const ash__layout *layout, const ash__selection *selection);
 
 /* A batch for each part, with all its rows. */
 ash_iter ash__hull_iterate(const ash__hull *hull);

@@ -80,8 +80,7 @@ static ash_status build_group(ash_world *world, ash__machines *self, const ash__
     spawn_list list;
     list_spawns(self, layout, *group, &list);
 
-    /* Fitting the scratch memory now keeps allocation out of the tick of the first hit. */
-    ash_status status = ash__scratch_fit(self, layout);
+    ash_status status = ash__hull_reserve(self, layout, *group);
     status = status == ASH_OK ? make_room_for_loan(world, *group) : status;
     for (uint32_t i = 0; status == ASH_OK && i < layout->blueprint.part_count; i++) {
         status = ash_spawn_many(world, &list.spawns[i], NULL);
@@ -119,6 +118,7 @@ static ash_status evict(ash_world *world, uint32_t at) {
     if (ash_group_state_of(world, group) != ASH_GROUP_GONE) {
         ASH_TRY(ash_group_destroy(world, group));
     }
+    ash__hull_release(ash__machines_require(world, NULL), group);
     edit_totals(world)->evicted++;
     return splice_spares(world, at, 1, NULL);
 }

@@ -1,4 +1,5 @@
-/* queries.c: ray casts and overlaps against living blocks and solids. They change nothing. */
+/* queries.c: ray casts and overlaps against living blocks and solids. They change nothing, not
+ * even a cache, so they read the active bits and not the live masks. */
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/hull.h"
 
@@ -82,27 +83,25 @@ static bool ray_enters(void *user, const ash__bounds *bounds) {
     return cross(user, bounds, &stretch);
 }
 
-static void cast_at_run(void *user, const ash__block_run *run) {
+static void cast_at_row(void *user, uint32_t brick, uint64_t cells, const ash__bounds *bounds) {
     cast *search = user;
-    const ash__bounds line = ash__run_bounds(run);
-    crossing stretch;
-    if (!cross(search, &line, &stretch)) {
-        return;
-    }
+    const ash__grid *grid = &search->target->layout->grid;
+    const uint32_t first = ash__lowest_bit(cells) / ASH__BRICK_SIDE * ASH__BRICK_SIDE;
 
-    /* A block more at each end allows for rounding. */
-    const float one_end = search->from[0] + search->along[0] * stretch.enter - line.low[0];
-    const float other_end = search->from[0] + search->along[0] * stretch.leave - line.low[0];
-    const float top = (float)(run->length - 1);
-    const uint32_t first = (uint32_t)ash_clamp(ASH_MIN(one_end, other_end) - 1, 0, top);
-    const uint32_t last = (uint32_t)ash_clamp(ASH_MAX(one_end, other_end) + 1, 0, top);
+    for (uint32_t step = 0; step < ASH__BRICK_SIDE; step++) {
+        const uint32_t x = search->along[0] < 0 ? ASH__BRICK_SIDE - 1 - step : step;
+        if (!(cells >> (first + x) & 1)) {
+            continue;
+        }
 
-    for (uint32_t step = 0; first + step <= last; step++) {
-        const uint32_t offset = search->along[0] < 0 ? last - step : first + step;
-        const ash__bounds cell = ash__cell_bounds(run, offset);
+        const uint32_t block = ash__block_at(grid, ASH__BRICK_CELLS * brick + first + x);
+        ash__bounds cell = *bounds;
+        crossing stretch;
 
-        if (ash__hull_alive(&search->hull, run->first + offset) && cross(search, &cell, &stretch)) {
-            keep_hit(search, run->first + offset, &stretch);
+        cell.low[0] += (float)x;
+        cell.high[0] = cell.low[0] + 1;
+        if (ash__hull_alive(&search->hull, block) && cross(search, &cell, &stretch)) {
+            keep_hit(search, block, &stretch);
             return;
         }
     }
@@ -125,9 +124,10 @@ static void cast_at_target(void *user, const ash__target *target) {
     if (!target->layout) {
         keep_hit(search, ASH_NO_BLOCK, &stretch);
     } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
-        /* Runs are sorted by z first, so this order tends to find the nearest hit early. */
-        const ash__run_visitor visitor = {ray_enters, cast_at_run, search, along.z < 0};
-        ash__runs_visit(target->layout, &visitor);
+        /* The near side comes first, and its hit rules out most of the rest. */
+        const ash__grid_visitor visitor = {ray_enters, cast_at_row, search, .by_rows = true,
+                                           .reversed = {along.x < 0, along.y < 0, along.z < 0}};
+        ash__grid_visit(&target->layout->grid, &visitor);
     }
 }
 
@@ -172,11 +172,12 @@ static void note_hit(overlap *search, uint32_t block) {
     search->count++;
 }
 
-static void note_span(void *user, uint32_t part, uint32_t first, uint32_t count) {
+static void note_cells(void *user, uint32_t brick, uint64_t cells) {
     overlap *search = user;
 
-    (void)part;
-    for (uint32_t block = first; block < first + count; block++) {
+    for (; cells; cells &= cells - 1) {
+        const uint32_t block = ash__block_at(&search->target->layout->grid,
+                                             ASH__BRICK_CELLS * brick + ash__lowest_bit(cells));
         if (ash__hull_alive(&search->hull, block)) {
             note_hit(search, block);
         }
@@ -195,7 +196,7 @@ static void overlap_target(void *user, const ash__target *target) {
     if (!target->layout) {
         note_hit(search, ASH_NO_BLOCK);
     } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
-        ash__shape_visit(&shape, target->layout, note_span, search);
+        ash__shape_visit(&shape, target->layout, true, note_cells, search);
     }
 }
 

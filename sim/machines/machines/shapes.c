@@ -12,12 +12,13 @@ bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__tar
         return false;
     }
 
-    const ash__bounds *bounds = ash__layout_bounds(layout);
+    const uint32_t *size = layout->blueprint.size;
+    const ash__bounds bounds = {{0, 0, 0}, {(float)size[0], (float)size[1], (float)size[2]}};
     *target = (ash__target){.entity = machine,
                             .layout = layout,
-                            .bounds = *bounds,
+                            .bounds = bounds,
                             .transform = *transform,
-                            .origin = {bounds->high[0] / 2, bounds->high[1] / 2, 0},
+                            .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
                             .scale = ash__block_size(state)};
     return true;
 }
@@ -124,83 +125,144 @@ bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds) {
 
 typedef struct sweep {
     const ash__shape *shape;
-    ash__span_visitor *visit;
+    const ash__layout *layout;
+    ash__shape wider; /* A sphere's cells come from its chords, which round in their own way. */
+    ash__cell_visitor *visit;
     void *user;
 } sweep;
 
+/* It asks for the far corners, and a cell needs only its near one, so rounding does not matter. */
+static bool contains(const ash__shape *shape, const ash__bounds *bounds) {
+    float far[3];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        far[axis] = ASH_MAX(shape->centre[axis] - bounds->low[axis],
+                            bounds->high[axis] - shape->centre[axis]);
+    }
+    if (!shape->is_box) {
+        return sqrtf(far[0] * far[0] + far[1] * far[1] + far[2] * far[2]) < shape->radius;
+    }
+
+    bool inside = true;
+    for (uint32_t i = 0; i < 3; i++) {
+        const ash_vec3 axis = shape->axes[i];
+        const float reach =
+            fabsf(axis.x) * far[0] + fabsf(axis.y) * far[1] + fabsf(axis.z) * far[2];
+        inside &= reach < shape->half_size[i];
+    }
+    return inside;
+}
+
 static bool enters(void *user, const ash__bounds *bounds) {
     const sweep *walk = user;
-    return ash__shape_touches(walk->shape, bounds);
+
+    return walk->shape->is_box ? contains(walk->shape, bounds) || box_touches(walk->shape, bounds)
+                               : sphere_touches(&walk->wider, bounds);
 }
 
-/* The sphere cuts a chord from the run's line, which gives both ends with no test of a block. */
-static void sweep_sphere(void *user, const ash__block_run *run) {
-    const sweep *walk = user;
-    const ash__shape *sphere = walk->shape;
-    const ash__bounds line = ash__run_bounds(run);
-    const float left = sphere->radius * sphere->radius -
-                       gap_squared(sphere->centre[1], line.low[1], line.high[1]) -
-                       gap_squared(sphere->centre[2], line.low[2], line.high[2]);
-    if (!(left >= 0)) {
-        return;
-    }
+static uint64_t cells_in_box(const sweep *walk, uint32_t brick, uint64_t cells) {
+    uint64_t touched = 0;
 
+    for (; cells; cells &= cells - 1) {
+        const uint32_t bit = ash__lowest_bit(cells);
+        const ash__bounds cell =
+            ash__cell_bounds(&walk->layout->grid, ASH__BRICK_CELLS * brick + bit);
+
+        touched |= (uint64_t)box_touches(walk->shape, &cell) << bit;
+    }
+    return touched;
+}
+
+static bool continues_row(const ash__layout *layout, uint32_t block) {
+    const ash_block_cell last = layout->cells[block - 1];
+    const ash_block_cell cell = layout->cells[block];
+
+    return cell.x == last.x + 1 && cell.y == last.y && cell.z == last.z && cell.part == last.part;
+}
+
+/* Says whether a chord that starts a rounding error past a block touches it. The distance is taken
+ * from the far end of the block's row: its unbroken line of one kind, cut every 64 blocks. That is
+ * arbitrary, but a blast on a face is often this close, and recordings depend on the answer. */
+static ASH__RARE bool reaches_back(const ash__layout *layout, uint32_t place, float start) {
+    const uint32_t block = ash__block_at(&layout->grid, place);
+    uint32_t first = block;
+    uint32_t end = block + 1;
+
+    while (first > 0 && continues_row(layout, first)) {
+        first--;
+    }
+    while (end < layout->grid.block_count && (end - first) % 64 && continues_row(layout, end)) {
+        end++;
+    }
+    return (float)(layout->cells[block].x + end - block) - start >= (float)(end - block - 1);
+}
+
+/* The sphere cuts a chord from a row's line, which gives both ends with no test of a cell. `place`
+ * starts the row, and `left` is the square of half the chord. Returns four bits. */
+static ASH__HOT uint64_t cells_on_chord(const sweep *walk, uint32_t place, float left, float x,
+                                        uint64_t cells) {
     const float reach = sqrtf(left);
-    const float length = (float)run->length;
-    const float from = sphere->centre[0] - reach - line.low[0];
-    const float to = sphere->centre[0] + reach - line.low[0];
-    if (!(from <= length && to >= 0)) {
-        return;
+    const float start = walk->shape->centre[0] - reach;
+    const float from = start - x;
+    const float to = walk->shape->centre[0] + reach - x;
+    if (!(from < 5 && to >= 0)) {
+        return 0;
     }
 
-    /* Each end is counted from the far end of the run, so that both round outwards. */
-    const uint32_t first = run->length - 1 - (uint32_t)ASH_MIN(length - from, length - 1);
-    const uint32_t last = (uint32_t)ASH_MIN(to, length - 1);
-    if (first <= last) {
-        walk->visit(walk->user, run->start.part, run->first + first, last - first + 1);
+    uint32_t first = (uint32_t)ASH_MAX(from, 0);
+    const uint32_t last = (uint32_t)ASH_MIN(to, 3);
+    const float past = from - (float)first;
+    if (past < 1e-5F && first > 0 && (cells >> (first - 1) & 1)) {
+        first -= past == 0 || reaches_back(walk->layout, place + first - 1, start);
     }
+    return cells & (15U << first) & (15U >> (3 - last));
 }
 
-static bool touches_block(const ash__shape *box, const ash__block_run *run, uint32_t offset) {
-    const ash__bounds cell = ash__cell_bounds(run, offset);
-    return box_touches(box, &cell);
+static uint64_t cells_in_sphere(const sweep *walk, uint32_t brick, uint64_t cells,
+                                const ash__bounds *bounds) {
+    const ash__shape *sphere = walk->shape;
+    const uint16_t *corner = walk->layout->grid.bricks[brick].corner;
+    float across[ASH__BRICK_SIDE];
+    float up[ASH__BRICK_SIDE];
+
+    for (uint32_t i = 0; i < ASH__BRICK_SIDE; i++) {
+        const float y = (float)(corner[1] + i);
+        const float z = (float)(corner[2] + i);
+
+        across[i] = sphere->radius * sphere->radius - gap_squared(sphere->centre[1], y, y + 1);
+        up[i] = gap_squared(sphere->centre[2], z, z + 1);
+    }
+
+    uint64_t touched = 0;
+    for (uint32_t bit = 0; bit < ASH__BRICK_CELLS; bit += ASH__BRICK_SIDE) {
+        const float left = across[bit / 4 % 4] - up[bit / 16];
+        const uint64_t row = cells >> bit & 15;
+
+        if (row && left >= 0) {
+            touched |=
+                cells_on_chord(walk, ASH__BRICK_CELLS * brick + bit, left, bounds->low[0], row)
+                << bit;
+        }
+    }
+    return touched;
 }
 
-/* A box is convex, so it touches every block between the first and the last that it touches. */
-static void sweep_box(void *user, const ash__block_run *run) {
+static void sweep_cells(void *user, uint32_t brick, uint64_t cells, const ash__bounds *bounds) {
     const sweep *walk = user;
-    const ash__bounds line = ash__run_bounds(run);
-    uint32_t first = 0;
-    uint32_t end = box_touches(walk->shape, &line) ? run->length : 0;
 
-    while (first < end && !touches_block(walk->shape, run, first)) {
-        first++;
+    if (!contains(walk->shape, bounds)) {
+        cells = walk->shape->is_box ? cells_in_box(walk, brick, cells)
+                                    : cells_in_sphere(walk, brick, cells, bounds);
     }
-    while (first < end && !touches_block(walk->shape, run, end - 1)) {
-        end--;
-    }
-
-    if (first < end) {
-        walk->visit(walk->user, run->start.part, run->first + first, end - first);
+    if (cells) {
+        walk->visit(walk->user, brick, cells);
     }
 }
 
-/* It leaves a margin of one cell, so that rounding cannot make it disagree with sweep_sphere. */
-bool ash__shape_contains(const ash__shape *shape, const ash__bounds *bounds) {
-    float sum = 0;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const float far = ASH_MAX(shape->centre[axis] - bounds->low[axis],
-                                  bounds->high[axis] - shape->centre[axis]);
-        sum += far * far;
-    }
-    return !shape->is_box && sqrtf(sum) + 1 < shape->radius;
-}
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, bool by_rows,
+                      ash__cell_visitor *visit, void *user) {
+    sweep walk = {shape, layout, *shape, visit, user};
+    const ash__grid_visitor visitor = {enters, sweep_cells, &walk, .by_rows = by_rows};
 
-void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__span_visitor *visit,
-                      void *user) {
-    sweep walk = {shape, visit, user};
-    const ash__run_visitor visitor = {enters, shape->is_box ? sweep_box : sweep_sphere, &walk,
-                                      false};
-
-    ash__runs_visit(layout, &visitor);
+    walk.wider.radius = shape->radius * 1.001F + 0.01F;
+    ash__grid_visit(&layout->grid, &visitor);
 }

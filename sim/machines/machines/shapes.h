@@ -45,13 +45,11 @@ ash__shape ash__shape_of_sphere(const ash__target *target, const ash_sphere *sph
 ash__shape ash__shape_of_box(const ash__target *target, const ash_box *box);
 bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds);
 
-/* True only for a sphere that is sure to touch every cell within the bounds. */
-bool ash__shape_contains(const ash__shape *shape, const ash__bounds *bounds);
+typedef void ash__cell_visitor(void *user, uint32_t brick, uint64_t cells);
 
-typedef void ash__span_visitor(void *user, uint32_t part, uint32_t first, uint32_t count);
-
-/* Visits the blocks that the shape touches, living or not, ascending within each part. */
-void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__span_visitor *visit,
-                      void *user);
+/* Visits the cells that the shape touches, living or not. It takes a brick at a time, or else goes
+ * `by_rows`, which is slower but gives the cells in order of z, y and x. */
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, bool by_rows,
+                      ash__cell_visitor *visit, void *user);
 
 #endif

@@ -111,8 +111,16 @@ static ash_status setup(ash_world *world, void *memory, ash_error *err) {
 }
 
 static void destroy(ash_world *world, void *memory) {
-    const ash__machines *self = memory;
-    ash_release(ash_world_allocator(world), self->scratch.marks, 1, self->scratch.size);
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash__machines *self = memory;
+
+    for (uint32_t i = 0; i < self->live.capacity; i++) {
+        const ash__live *live = &self->live.items[i];
+        ash_release(allocator, live->mask, live->words, sizeof *live->mask);
+    }
+    ash_list_release(allocator, &self->live);
+    ash__search_release(allocator, &self->scratch.search);
+    ash_release(allocator, self->scratch.marks, 1, self->scratch.size);
 }
 
 const ash_module ash__machines_state_module = {

@@ -2,6 +2,7 @@
 #ifndef ASH_MACHINES_STATE_H
 #define ASH_MACHINES_STATE_H
 
+#include "sim/machines/bricks_private.h"
 #include "sim/machines/machines.h"
 
 /* On a machine that has its blocks. A replica has groups of its own, so this is not sent. */
@@ -40,25 +41,48 @@ typedef struct ash__block_kind {
     bool developer_only;
 } ash__block_kind;
 
+/* How many of a machine's blocks are alive. */
+typedef struct ash__tally {
+    uint32_t blocks;
+    uint32_t with_core; /* In the core's island. */
+    bool core;
+} ash__tally;
+
+/* A machine's living blocks, as a mask of its grid. It is a cache: whatever has happened to the
+ * active bits, ash__hull_follow brings it up to date from the copy of them that it keeps. */
+typedef struct ash__live {
+    ash_entity machine;
+    ash_asset blueprint;
+    ash__tally tally;
+    uint64_t *mask; /* It starts an allocation of `words`, and the copy follows it. */
+    size_t words;
+} ash__live;
+
+/* What one blast did to the living cells of one brick. */
+typedef struct ash__wound {
+    uint64_t touched;
+    uint64_t destroyed;
+    uint32_t brick;
+} ash__wound;
+
 /* Working memory for the largest blueprint so far, in one allocation that `marks` starts. Whoever
- * sets a mark clears it again, so that no call pays for the size of a machine. */
+ * sets a mark, a mask or wear clears it again, so that no call pays for the size of a machine. */
 typedef struct ash__hull_scratch {
     uint32_t block_capacity;
-    uint32_t strip_capacity;
+    uint32_t brick_capacity;
     size_t size;
+    ash__search search;
 
     uint64_t *marks; /* A bit for each block. */
-    void *searches;  /* ASH__SEARCH_BYTES for each strip, which connectivity.c lays out. */
-    uint32_t *rows;  /* For a selection. */
-    uint32_t *queue; /* Of blocks. */
+    uint32_t *rows;  /* For a selection, or a queue of blocks. */
+
+    /* For a volley. */
+    ash__wound *wounds;
+    uint32_t *wear; /* By block: the damage that it has taken. */
+    uint64_t *lost;
+    uint32_t *lost_bricks; /* Those that have any. */
+    uint64_t *loose;       /* The lost cells that are not destroyed, only cut off. */
 } ash__hull_scratch;
-
-enum { ASH__SEARCH_BYTES = 64 };
-
-static inline size_t ash__scratch_size(size_t blocks, size_t strips) {
-    return (blocks + 63) / 64 * sizeof(uint64_t) + ASH__SEARCH_BYTES * strips +
-           2 * sizeof(uint32_t) * blocks;
-}
 
 typedef struct ash__machines {
     ash_machines_desc settings;
@@ -67,6 +91,7 @@ typedef struct ash__machines {
 
     ash_query blocks; /* Whole tables, with the destroyed rows. */
     ash__hull_scratch scratch;
+    ASH_LIST(ash__live) live; /* By group index, up to its capacity. */
 
     ash__block_kind kinds[ASH_MAX_BLOCK_KINDS];
     char kind_names[ASH_MAX_BLOCK_KINDS][ASH_MAX_NAME + 1];

@@ -230,6 +230,139 @@ static void the_blocks_left_are_those_of_a_flood_fill_from_the_living_anchors(vo
     assert_true(fallen > 5000);
 }
 
+/* A machine whose blasts are applied one at a time, each followed by a flood fill. */
+typedef struct plain_machine {
+    ash_entity entity;
+    bool alive[RIG_MOST_BLOCKS];
+    uint16_t points[RIG_MOST_BLOCKS];
+} plain_machine;
+
+static void copy_machine(ash_world *world, plain_machine *copy) {
+    rig_alive(world, copy->entity, copy->alive);
+    for (uint32_t i = 0; i < rig_blueprint_of(world, copy->entity)->block_count; i++) {
+        copy->points[i] =
+            ash_get(world, ash_machine_block(world, copy->entity, i), ash_block_health)->points;
+    }
+}
+
+/* Returns how many blocks the blast costs. */
+static int32_t blast_plainly(ash_world *world, plain_machine *model, const ash_blast *blast) {
+    static ash_hit hits[RIG_MOST_BLOCKS];
+    const ash_blueprint *blueprint = rig_blueprint_of(world, model->entity);
+    const uint32_t count = ash_overlap_sphere(world, &(ash_sphere){blast->centre, blast->radius},
+                                              NULL, hits, RIG_MOST_BLOCKS);
+    const uint32_t before = keep_what_the_anchors_reach(blueprint, model->alive);
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t *points = &model->points[hits[i].block];
+
+        if (model->alive[hits[i].block]) {
+            *points = *points > blast->damage ? (uint16_t)(*points - blast->damage) : 0;
+            model->alive[hits[i].block] = *points > 0;
+        }
+    }
+    return (int32_t)(before - keep_what_the_anchors_reach(blueprint, model->alive));
+}
+
+static void note_losses(ash_iter *it) {
+    const ash_health_request *request = ash_read(it, ash_health_request);
+    int32_t *losses = it->user;
+
+    ASH_EACH(it, row) {
+        if (request[row].change < 0) {
+            losses[(uint32_t)request[row].source.bits] = -request[row].change;
+        }
+    }
+}
+
+enum { MOST_BLASTS = 150 };
+
+/* Each blast has a source of its own, whose number is its place among the losses. */
+static void check_volley(ash_world *world, ash_rng *rng, plain_machine *model, int32_t *losses) {
+    static plain_machine found;
+    const ash_blueprint *blueprint = rig_blueprint_of(world, model->entity);
+    const uint32_t count = ash_rng_below(rng, 8) ? 1 + ash_rng_below(rng, 12) : MOST_BLASTS;
+    int32_t expected[MOST_BLASTS];
+
+    copy_machine(world, model);
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_block_cell cell = blueprint->cells[ash_rng_below(rng, blueprint->block_count)];
+        ash_blast blast = {.centre = {cell.x, cell.y, cell.z}, .source = {i + 1}};
+
+        blast.radius = ash_rng_float(rng, 0, 2);
+        blast.damage = (uint16_t)ash_rng_below(rng, 220);
+        expected[i] = blast_plainly(world, model, &blast);
+        assert_ok(ash_blast_raise(world, &blast));
+    }
+
+    memset(losses, 0, (MOST_BLASTS + 1) * sizeof *losses);
+    run_ticks(world, 2);
+    found.entity = model->entity;
+    copy_machine(world, &found);
+    assert_memory_equal(found.alive, model->alive, blueprint->block_count);
+    assert_memory_equal(found.points, model->points, blueprint->block_count * sizeof *found.points);
+
+    /* From the blast that wrecks a machine on, each that costs it a block takes all its health. */
+    for (uint32_t i = 0; i < count; i++) {
+        const bool wrecks = losses[i + 1] == INT32_MAX && expected[i] > 0 &&
+                            ash_get(world, model->entity, ash_machine)->wrecked;
+        assert_true(wrecks || losses[i + 1] == expected[i]);
+    }
+}
+
+static void a_ticks_blasts_hurt_and_earn_as_they_would_one_at_a_time(void **state) {
+    static const uint32_t fullness[] = {33, 40, 55, 100};
+    static plain_machine model;
+    int32_t losses[MOST_BLASTS + 1];
+    ash_world *world = *state;
+    ash_rng rng = {2};
+
+    assert_ok(ash_system_add(world,
+                             &(ash_system_desc){.name = "losses",
+                                                .run = note_losses,
+                                                .query.terms = {ASH_READ(ash_health_request)},
+                                                .user = losses,
+                                                .phase = ASH_CREATE,
+                                                .before = {"health.apply"}},
+                             NULL));
+
+    for (uint32_t trial = 0; trial < 40; trial++) {
+        const rig_model cells = rig_random(&rng, 6 + (int)trial % 7, fullness[trial % 4]);
+        const ash_asset blueprint = rig_load(world, &cells);
+
+        /* The live mask must follow a restore, a repair, and the reuse of its group. */
+        for (uint32_t life = 0; life < 2; life++) {
+            model.entity = rig_place(world, blueprint);
+            check_volley(world, &rng, &model, losses);
+
+            const uint64_t tick = ash_tick(world);
+            assert_ok(ash_checkpoint(world, NULL));
+            check_volley(world, &rng, &model, losses);
+            assert_ok(ash_restore(world, tick, NULL, NULL));
+            check_volley(world, &rng, &model, losses);
+
+            ash_machine_repair(world, model.entity, ash_rng_below(&rng, 200), NULL);
+            check_volley(world, &rng, &model, losses);
+            assert_ok(ash_pool_return(world, model.entity));
+        }
+    }
+}
+
+static void blasts_destroy_blocks_that_the_game_has_left_hanging_from_nothing(void **state) {
+    ash_world *world = *state;
+    const ash_entity machine = place_car(world);
+    assert_ok(ash_set_active(world, block_at(world, machine, 4, 2, 4), false));
+
+    rig_snipe(world, 8, 2, 5);
+    rig_snipe(world, 0, 0, 0);
+    run_sync_ticks(world, 2);
+
+    assert_int_equal(ash_get(world, block_at(world, machine, 8, 2, 5), ash_block_health)->points,
+                     0);
+    assert_int_equal(rig_alive(world, machine, NULL), CAR_BLOCKS - 3);
+    assert_int_equal(ash_get(world, machine, ash_health)->current, CAR_BLOCKS - 2);
+}
+
 static void the_large_side_falls_when_the_anchor_is_on_the_small_one(void **state) {
     rig_model model = {0};
     rig_fill(&model, 0, 0, 0, 3, 1, 1, ARMOUR);
@@ -481,6 +614,8 @@ int main(void) {
         machine_test(a_blast_that_is_not_finite_is_refused),
         machine_test(a_block_taken_from_its_row_wrecks_its_machine_with_one_fault),
         machine_test(the_blocks_left_are_those_of_a_flood_fill_from_the_living_anchors),
+        machine_test(a_ticks_blasts_hurt_and_earn_as_they_would_one_at_a_time),
+        machine_test(blasts_destroy_blocks_that_the_game_has_left_hanging_from_nothing),
         machine_test(the_large_side_falls_when_the_anchor_is_on_the_small_one),
         machine_test(repair_grows_outwards_from_the_living_and_restores_health),
         machine_test(repair_regrows_a_lost_island_from_its_anchor),

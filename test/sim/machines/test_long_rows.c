@@ -1,5 +1,7 @@
-/* test_long_rows.c: fall-off in a machine whose rows are longer than the 64 blocks of a word. */
+/* test_long_rows.c: blasts on a machine whose rows are longer than the 64 blocks of a word. */
 #include "test/sim/machines/rig.h"
+
+#include <math.h>
 
 enum { LENGTH = 150, WIDTH = 3, BLOCKS = LENGTH * WIDTH };
 
@@ -85,9 +87,25 @@ static void what_stays_on_a_long_plank_equals_a_flood_fill(void **state) {
     }
 }
 
+/* Release 1.0 gives these answers, and its recordings depend on them. */
+static void a_sphere_a_rounding_error_past_a_block_touches_it_far_from_the_rows_end(void **state) {
+    static const struct {
+        float face;
+        uint32_t touched;
+    } cases[] = {{2, 2}, {63, 1}, {66, 1}};
+    ash_world *world = *state;
+
+    rig_place(world, load_plank(world));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const ash_sphere sphere = {{nextafterf(cases[i].face + 0.25F, 99), 0.5F, 0.5F}, 0.25F};
+        assert_int_equal(ash_overlap_sphere(world, &sphere, NULL, NULL, 0), cases[i].touched);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         machine_test(what_stays_on_a_long_plank_equals_a_flood_fill),
+        machine_test(a_sphere_a_rounding_error_past_a_block_touches_it_far_from_the_rows_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,332 @@
+/* volley.c: applies the blasts on one machine, with one search for all that they cut off. Between
+ * calls, every living block is joined to the anchor of its island, so each piece that a wound
+ * leaves has a block beside the wound.
+ *
+ * The result must be that of one blast after another: each gets the credit for what it cuts off,
+ * and does not hurt what has fallen before it. So the volley first takes its damage as if nothing
+ * fell, and searches once. Then it rewinds: it gives back what each blast destroyed, from the last
+ * to the first, and the blocks that this joins to the machine again are those that the blast cost.
+ * All of that happens in the live mask and the scratch memory. The world is written last. */
+#include "sim/machines/machines/volley.h"
+
+typedef struct volley {
+    const ash__hull *hull;
+    const ash__layout *layout;
+    ash__live *live;
+    ash__hull_scratch *scratch;
+    const ash_block_health *health[ASH_MAX_BLOCK_KINDS]; /* By part. */
+
+    ash__tally before;
+    uint16_t damage; /* Of the strike in hand. */
+    ash__marking worn;
+    uint32_t wound_count;
+    uint32_t lost_brick_count;
+} volley;
+
+/* Takes living cells out of the live mask. */
+static void lose(volley *work, uint32_t brick, uint64_t cells) {
+    if (cells == 0) {
+        return;
+    }
+
+    if (work->scratch->lost[brick] == 0) {
+        work->scratch->lost_bricks[work->lost_brick_count++] = brick;
+    }
+    work->scratch->lost[brick] |= cells;
+    ash__live_switch(work->hull, brick, cells, false);
+}
+
+/* ---- Damage ---- */
+
+static void wound_brick(void *user, uint32_t brick, uint64_t cells) {
+    volley *work = user;
+    const ash__layout *layout = work->layout;
+    ash__wound wound = {.touched = cells & work->live->mask[brick], .brick = brick};
+    if (wound.touched == 0) {
+        return;
+    }
+
+    uint32_t room[ASH__BRICK_CELLS];
+    const uint32_t *block = ash__blocks_in(&layout->grid, brick, wound.touched, room).blocks;
+    uint32_t *const wear = work->scratch->wear;
+    const uint32_t damage = work->damage;
+    ash__marking worn = work->worn;
+
+    /* A brick is mostly of one part, so that is looked up only when it changes. */
+    ash_part part = {0};
+    const ash_block_health *health = NULL;
+
+    for (uint64_t left = wound.touched; left; left &= left - 1) {
+        const uint32_t index = *block++;
+        if (index - part.first >= part.count) {
+            part = layout->parts[layout->cells[index].part];
+            health = work->health[layout->cells[index].part];
+        }
+
+        wear[index] += damage;
+        if (wear[index] >= health[index - part.first].points) {
+            wound.destroyed |= left & (0 - left);
+        }
+        ash__mark(&worn, index);
+    }
+
+    work->worn = worn;
+    work->scratch->wounds[work->wound_count++] = wound;
+    lose(work, brick, wound.destroyed);
+}
+
+/* Takes the damage of as many strikes as there is room for, and returns how many that is. */
+static uint32_t take_damage(volley *work, ash__strike *const *strikes, uint32_t count) {
+    uint32_t taken = 0;
+
+    for (; taken < count && work->wound_count <= ash__spare_wounds(&work->layout->grid); taken++) {
+        strikes[taken]->first_wound = work->wound_count;
+        work->damage = strikes[taken]->damage;
+        ash__shape_visit(&strikes[taken]->shape, work->layout, false, wound_brick, work);
+    }
+    return taken;
+}
+
+/* ---- Fall-off ---- */
+
+static void cut_off(volley *work, uint32_t brick, uint64_t cells) {
+    work->scratch->loose[brick] |= cells;
+    lose(work, brick, cells);
+}
+
+static bool has_an_anchor(const volley *work, uint32_t piece) {
+    const ash__patch *patches = work->scratch->search.patches;
+
+    for (uint32_t i = piece; i != ASH__NOWHERE; i = patches[i].next) {
+        if (patches[i].cells & work->layout->anchor_mask[patches[i].brick]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The last piece of an island has its anchor, if that is alive and no other piece has it. */
+static bool must_have_its_anchor(const volley *work, uint32_t place) {
+    const ash__layout *layout = work->layout;
+    const uint32_t island = layout->islands[ash__block_at(&layout->grid, place)];
+    const uint32_t anchor = layout->places[layout->anchors[island]];
+
+    return ash__bit(work->live->mask, anchor) &&
+           !ash__search_has_finished(&work->scratch->search, anchor);
+}
+
+static void cut_off_pieces(volley *work) {
+    ash__search *search = &work->scratch->search;
+
+    ash__search_begin(search, &(ash__structure){&work->layout->grid, work->live->mask, NULL});
+    for (uint32_t i = 0; i < work->wound_count; i++) {
+        const ash__wound *wound = &work->scratch->wounds[i];
+        ash__search_seed_around(search, wound->brick, wound->destroyed);
+    }
+
+    const uint32_t last = ash__search_run(search, 1);
+    if (last != ASH__NOWHERE && !must_have_its_anchor(work, last)) {
+        ash__search_run(search, 0);
+    }
+
+    for (uint32_t piece = 0; piece < search->piece_count; piece++) {
+        if (has_an_anchor(work, search->pieces[piece])) {
+            continue;
+        }
+        for (uint32_t i = search->pieces[piece]; i != ASH__NOWHERE; i = search->patches[i].next) {
+            cut_off(work, search->patches[i].brick, search->patches[i].cells);
+        }
+    }
+}
+
+static void fall_off(volley *work) {
+    const ash__layout *layout = work->layout;
+
+    /* The core takes its whole island with it, with no search. */
+    if (work->before.core && !work->live->tally.core) {
+        for (uint32_t brick = 0; brick < layout->grid.brick_count; brick++) {
+            cut_off(work, brick, work->live->mask[brick] & layout->core_island_mask[brick]);
+        }
+    }
+
+    if (work->live->tally.blocks > 0) {
+        cut_off_pieces(work);
+    }
+}
+
+/* ---- Rewinding ---- */
+
+/* Gives back what some wounds destroyed, and with it the loose blocks that it joins on again. */
+static void rejoin(volley *work, const ash__wound *first, const ash__wound *end) {
+    ash__search *search = &work->scratch->search;
+    uint64_t *loose = work->scratch->loose;
+
+    for (const ash__wound *wound = first; wound < end; wound++) {
+        loose[wound->brick] |= wound->destroyed;
+    }
+
+    ash__search_begin(search, &(ash__structure){&work->layout->grid, loose, NULL});
+    for (const ash__wound *wound = first; wound < end; wound++) {
+        ash__search_seed(search, wound->brick,
+                         wound->destroyed & ash__footholds(work->hull, wound->brick));
+    }
+    ash__search_run(search, 0);
+
+    for (uint32_t piece = 0; piece < search->piece_count; piece++) {
+        for (uint32_t i = search->pieces[piece]; i != ASH__NOWHERE; i = search->patches[i].next) {
+            loose[search->patches[i].brick] &= ~search->patches[i].cells;
+            ash__live_switch(work->hull, search->patches[i].brick, search->patches[i].cells, true);
+        }
+    }
+}
+
+/* Takes up to `damage` off the wear of some cells. */
+static void spare(const volley *work, uint32_t brick, uint64_t cells, uint32_t damage) {
+    uint32_t room[ASH__BRICK_CELLS];
+    const ash__block_list list = ash__blocks_in(&work->layout->grid, brick, cells, room);
+    uint32_t *wear = work->scratch->wear;
+
+    for (uint32_t i = 0; i < list.count; i++) {
+        wear[list.blocks[i]] -= ASH_MIN(wear[list.blocks[i]], damage);
+    }
+}
+
+/* Finds what each strike did. Returns false if some lost blocks hung from no anchor even before the
+ * first, as they may when the game has deactivated blocks itself. */
+static bool give_credit(volley *work, ash__strike *const *strikes, uint32_t count) {
+    const ash__wound *end = work->scratch->wounds + work->wound_count;
+    const ash__tally *tally = &work->live->tally;
+
+    if (count == 1) {
+        strikes[0]->left = *tally;
+        strikes[0]->lost = work->before.blocks - tally->blocks;
+        return true;
+    }
+
+    while (count-- > 0) {
+        ash__strike *strike = strikes[count];
+        const ash__wound *first = work->scratch->wounds + strike->first_wound;
+
+        strike->left = *tally;
+        rejoin(work, first, end);
+        strike->lost = tally->blocks - strike->left.blocks;
+
+        /* What is loose even now had fallen before the strike. */
+        while (end > first) {
+            end--;
+            spare(work, end->brick, end->touched & ~work->live->mask[end->brick], strike->damage);
+        }
+    }
+    return tally->blocks == work->before.blocks;
+}
+
+/* ---- The outcome ---- */
+
+/* Leaves the lost blocks alive or dead in the live mask, and clears the scratch memory of them. */
+static void settle_mask(const volley *work, bool alive) {
+    for (uint32_t i = 0; i < work->lost_brick_count; i++) {
+        const uint32_t brick = work->scratch->lost_bricks[i];
+
+        ash__live_switch(work->hull, brick, work->scratch->lost[brick], alive);
+        work->scratch->lost[brick] = work->scratch->loose[brick] = 0;
+    }
+}
+
+static void write_health(const volley *work) {
+    const ash__hull *hull = work->hull;
+    ash__selection worn;
+    uint32_t part = 0;
+
+    ash__select_marked(hull, &work->worn, &worn);
+    for (ash_iter it = ash__hull_iterate(hull); ash__next_selected(hull, &worn, &it, &part);) {
+        ash_block_health *health = ash_write(&it, ash_block_health);
+        const uint32_t *rows = worn.rows + work->layout->parts[part].first;
+        uint32_t *wear = work->scratch->wear + work->layout->parts[part].first;
+
+        for (uint32_t i = 0; i < worn.counts[part]; i++) {
+            const uint32_t row = rows[i];
+            const uint32_t points = health[row].points;
+
+            health[row].points = (uint16_t)(points - ASH_MIN(points, wear[row]));
+            wear[row] = 0;
+        }
+    }
+}
+
+static void select_lost(const volley *work, ash__selection *selection) {
+    ash__marking marking = ash__marking_start(work->hull);
+
+    for (uint32_t i = 0; i < work->lost_brick_count; i++) {
+        const uint32_t brick = work->scratch->lost_bricks[i];
+        uint32_t room[ASH__BRICK_CELLS];
+        const ash__block_list list =
+            ash__blocks_in(&work->layout->grid, brick, work->scratch->lost[brick], room);
+
+        for (uint32_t k = 0; k < list.count; k++) {
+            ash__mark(&marking, list.blocks[k]);
+        }
+    }
+    ash__select_marked(work->hull, &marking, selection);
+}
+
+static ash_status commit(const volley *work, ash__tally left) {
+    ash__selection lost;
+
+    write_health(work);
+    if (left.blocks == 0) {
+        ash__select_all(work->hull, &lost);
+    } else {
+        select_lost(work, &lost);
+    }
+
+    const ash_status status = ash__selection_set_active(work->hull, &lost, false);
+    settle_mask(work, false);
+    ash__live_written(work->hull, status == ASH_OK);
+    return status;
+}
+
+static void abandon(const volley *work) {
+    ash__selection unused;
+
+    for (uint32_t i = 0; i < work->wound_count; i++) {
+        spare(work, work->scratch->wounds[i].brick, work->scratch->wounds[i].touched, UINT32_MAX);
+    }
+    ash__select_marked(work->hull, &work->worn, &unused);
+    settle_mask(work, true);
+}
+
+static void begin(const ash__hull *hull, volley *work) {
+    *work = (volley){.hull = hull,
+                     .layout = hull->layout,
+                     .live = hull->live,
+                     .scratch = &hull->self->scratch,
+                     .before = hull->live->tally,
+                     .worn = ash__marking_start(hull)};
+
+    for (ash_iter it = ash__hull_iterate(hull); ash_next(&it);) {
+        const uint32_t part = hull->layout->cells[ash_read(&it, ash_block)[0].index].part;
+        work->health[part] = ash_read(&it, ash_block_health);
+    }
+}
+
+ash_status ash__volley_apply(ash__hull *hull, ash__strike *const *strikes, uint32_t count) {
+    ASH_TRY(ash__hull_follow(hull));
+
+    for (uint32_t most = count; count > 0;) {
+        volley work;
+        begin(hull, &work);
+
+        const uint32_t taken = take_damage(&work, strikes, ASH_MIN(count, most));
+        fall_off(&work);
+        if (!give_credit(&work, strikes, taken)) {
+            abandon(&work);
+            most = 1;
+            continue;
+        }
+
+        ASH_TRY(commit(&work, strikes[taken - 1]->left));
+        strikes += taken;
+        count -= taken;
+    }
+    return ASH_OK;
+}
