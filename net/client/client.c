@@ -227,8 +227,7 @@ static ash_status receive_handshake(ash_client *client, const ash_datagram *data
         .deliver = receive_message,
         .user = client,
     };
-    ash__connection_init(&client->endpoint.connection, &desc, &client->desc.allocator,
-                         client->now_ns);
+    ash__endpoint_init(&client->endpoint, &desc, &client->desc.allocator, client->now_ns);
     send_handshake(client);
     return ASH_OK;
 }
@@ -367,12 +366,13 @@ ash_status ash_client_step(ash_client *client, ash_error *err) {
 
 /* ---- Joining ---- */
 
-/* Releases everything that depends on the world. It may be called twice. */
+/* Lets go of the world. It may be called twice, or after a join that failed halfway. */
 static void release_world(ash_client *client) {
-    ash__endpoint_release(&client->endpoint);
     ash__replica_release(client);
-    ash__prediction_release(client);
+    ash__divergence_release(client);
     ash__schema_release(&client->schema);
+
+    client->prediction.systems_seen = 0;
     client->endpoint.schema = NULL;
     client->joined = false;
 }
@@ -383,6 +383,7 @@ static void on_world_destroyed(ash_client *client) {
         (void)close_on_failure(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"),
                                NULL);
     }
+    ash__endpoint_release(&client->endpoint);
     release_world(client);
 }
 
@@ -416,7 +417,9 @@ static ash_status prepare(ash_client *client, ash_world *world, const ash_join_d
                           ash_error *err) {
     ASH_TRY(ash__schema_init(&client->schema, world, desc->protocol, err));
     ASH_TRY(choose_interpolated(client, desc, err));
-    return ash__prediction_init(client, err);
+    ASH_TRY(ash__divergence_init(client, err));
+    ASH_TRY(ash__prediction_check_systems(client, err));
+    return ash__input_history_init(client, err);
 }
 
 ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_desc *desc,
@@ -437,8 +440,7 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
 
     const ash_status status = prepare(client, world, &settings, err);
     if (status != ASH_OK) {
-        ash__prediction_release(client);
-        ash__schema_release(&client->schema);
+        release_world(client);
         return status;
     }
 
@@ -490,7 +492,6 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
     client->desc = settings;
     client->connector = connector;
     client->info.members = client->members;
-    client->endpoint.message.allocator = settings.allocator;
     return client;
 }
 
@@ -506,6 +507,7 @@ void ash_client_destroy(ash_client *client) {
     }
 
     disconnect(client, ASH_CLIENT_CLOSED, "left");
+    ash__endpoint_release(&client->endpoint);
     release_world(client);
 
     const ash_allocator allocator = client->desc.allocator;

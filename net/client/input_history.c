@@ -26,12 +26,6 @@ ash_status ash__input_history_init(ash_client *client, ash_error *err) {
     return client->input_history.values ? ASH_OK : ash_no_memory(err);
 }
 
-void ash__input_history_release(ash_client *client) {
-    const ash__schema *schema = &client->schema;
-    ash_release(schema->allocator, client->input_history.values, VALUES, schema->input_size);
-    client->input_history.values = NULL;
-}
-
 /* ---- Keeping ---- */
 
 /* Callers often ignore the status here, so an unlisted type is also kept to fail the next step. */

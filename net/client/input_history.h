@@ -26,7 +26,6 @@ typedef struct ash__input_history {
 } ash__input_history;
 
 ash_status ash__input_history_init(ash_client *client, ash_error *err);
-void ash__input_history_release(ash_client *client);
 
 /* Gives the world the input that is kept for the tick, if there is one. */
 ash_status ash__input_history_submit(ash_client *client, uint64_t tick, ash_error *err);

@@ -53,14 +53,6 @@ void ash__samples_clear(ash__record_part *part) {
     }
 }
 
-void ash__samples_release(const ash__schema *schema, ash__record_part *part) {
-    if (part->history) {
-        const ash_component *type = schema->types.items[part->type_id].component;
-        ash__release_aligned(schema->allocator, part->history,
-                             history_size(type, part->history->capacity), HISTORY_ALIGN);
-    }
-}
-
 /* Whether one more sample would overwrite one that is still needed. */
 static bool is_full(const history *kept, double render_tick) {
     return kept->count >= kept->capacity && tick_at(kept, oldest_sample(kept) + 1) > render_tick;
@@ -79,11 +71,14 @@ static ash_status grow(const ash__schema *schema, ash__record_part *part, ash_er
 
     grown->count = 0;
     grown->capacity = capacity;
-    for (uint64_t sample = old ? oldest_sample(old) : 0; old && sample < old->count; sample++) {
-        add_sample(grown, type, tick_at(old, sample), value_at(old, type, sample));
+    if (old) {
+        for (uint64_t sample = oldest_sample(old); sample < old->count; sample++) {
+            add_sample(grown, type, tick_at(old, sample), value_at(old, type, sample));
+        }
+        ash__release_aligned(schema->allocator, part->history, history_size(type, old->capacity),
+                             HISTORY_ALIGN);
     }
 
-    ash__samples_release(schema, part);
     part->history = grown;
     return ASH_OK;
 }

@@ -8,6 +8,5 @@
 ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__record_part *part,
                             uint64_t tick, ash_error *err);
 void ash__samples_clear(ash__record_part *part);
-void ash__samples_release(const ash__schema *schema, ash__record_part *part);
 
 #endif

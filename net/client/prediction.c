@@ -52,7 +52,7 @@ static ash_status check_system(ash_client *client, const ash_system_desc *system
 }
 
 /* A new system may come anywhere in the running order, so all are gone through again. */
-static ash_status check_new_systems(ash_client *client, ash_error *err) {
+ash_status ash__prediction_check_systems(ash_client *client, ash_error *err) {
     const ash_world *world = client->schema.world;
     if (!ash_system_at(world, client->prediction.systems_seen)) {
         return ASH_OK;
@@ -66,18 +66,6 @@ static ash_status check_new_systems(ash_client *client, ash_error *err) {
     }
     client->prediction.systems_seen = count;
     return ASH_OK;
-}
-
-ash_status ash__prediction_init(ash_client *client, ash_error *err) {
-    ASH_TRY(ash__divergence_init(client, err));
-    ASH_TRY(check_new_systems(client, err));
-    return ash__input_history_init(client, err);
-}
-
-void ash__prediction_release(ash_client *client) {
-    ash__input_history_release(client);
-    ash__divergence_release(client);
-    client->prediction.systems_seen = 0;
 }
 
 /* ---- Running ticks ---- */
@@ -99,7 +87,7 @@ static ash_status check_world(ash_client *client, ash_error *err) {
                             input->type->name);
         }
     }
-    return check_new_systems(client, err);
+    return ash__prediction_check_systems(client, err);
 }
 
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
@@ -278,7 +266,7 @@ static ash_status roll_back_all(ash_client *client, ash_error *err) {
     const ash__map *ghosts = &client->replica.by_index;
 
     for (uint32_t i = 0; client->replica.messages > 0 && i < ghosts->capacity; i++) {
-        ash__ghost *ghost = ghosts->slots[i].key ? ghosts->slots[i].value : NULL;
+        ash__ghost *ghost = ghosts->slots[i].value;
         if (ghost && ghost->record.live) {
             ghost->record.predictor = 0;
             ASH_TRY(ash__replica_restore(client, ghost, err));

@@ -5,8 +5,7 @@
 #include "net/client.h"
 
 typedef struct ash__prediction {
-    bool moved; /* The prediction has moved since the last report, which asks the server to confirm.
-                 */
+    bool moved; /* Since the last report. The next one asks the server to confirm it. */
 
     uint32_t systems_seen;
     uint64_t fingerprint_before; /* Of the predicted state, at the last review. */
@@ -17,8 +16,8 @@ typedef struct ash__prediction {
     uint64_t confirmed_tick;
 } ash__prediction;
 
-ash_status ash__prediction_init(ash_client *client, ash_error *err);
-void ash__prediction_release(ash_client *client);
+/* Refuses a predicted system that could not run here as it does on the server. */
+ash_status ash__prediction_check_systems(ash_client *client, ash_error *err);
 
 /* Sets the clock of a world that has run before. */
 ash_status ash__prediction_begin(ash_client *client, ash_error *err);

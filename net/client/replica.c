@@ -46,20 +46,12 @@ static ash_entity original_of(void *replica, ash_entity local) {
     return (ash_entity){to_wire(replica, local.bits)};
 }
 
-/* Returns the ghost of the index, adding it if need be, or NULL when out of memory. */
+/* Returns a new ghost for the index, or NULL when out of memory. */
 static ash__ghost *add_ghost(ash_client *client, uint32_t index) {
     const ash_allocator *allocator = client->schema.allocator;
-    ash__ghost *ghost = find_ghost(&client->replica, index);
-    if (ghost) {
-        return ghost;
-    }
-
-    ghost = ash_obtain(allocator, 1, sizeof *ghost);
-    if (ghost && !ash__map_put(allocator, &client->replica.by_index, (uint64_t)index + 1, ghost)) {
-        ash_release(allocator, ghost, 1, sizeof *ghost);
-        return NULL;
-    }
-    return ghost;
+    ash__ghost *ghost = ash_obtain(allocator, 1, sizeof *ghost);
+    const uint64_t key = (uint64_t)index + 1;
+    return ghost && ash__map_put(allocator, &client->replica.by_index, key, ghost) ? ghost : NULL;
 }
 
 /* ---- Writing to the world ---- */
@@ -280,7 +272,8 @@ static ash_status spawn_ghost(ash_client *client, ash__ghost *ghost, ash_error *
     const ash_spawn_desc desc = {.values = {replica->values.items, replica->values.count},
                                  .count = 1};
     ASH_TRY(check_store(ash_spawn_many(schema->world, &desc, &ghost->local), "spawn", err));
-    if (!ash__map_put(schema->allocator, &replica->by_local, ghost->local.bits, ghost)) {
+    if (!ash__map_put(ash_world_allocator(schema->world), &replica->by_local, ghost->local.bits,
+                      ghost)) {
         return ash_no_memory(err);
     }
 
@@ -378,7 +371,7 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
         return ghost ? despawn_ghost(client, ghost, err) : ASH_OK;
     }
 
-    ghost = add_ghost(client, index);
+    ghost = ghost ? ghost : add_ghost(client, index);
     if (!ghost || !ash_list_push(client->schema.allocator, &replica->touched, ghost)) {
         return ash_no_memory(err);
     }
@@ -548,7 +541,7 @@ ash_status ash__replica_begin(ash_client *client, ash_error *err) {
 
     ash__ghost *ghost = add_ghost(client, (uint32_t)ASH_WORLD.bits);
     if (!ghost ||
-        !ash__map_put(client->schema.allocator, &replica->by_local, ASH_WORLD.bits, ghost)) {
+        !ash__map_put(ash_world_allocator(world), &replica->by_local, ASH_WORLD.bits, ghost)) {
         return ash_no_memory(err);
     }
 
@@ -571,41 +564,25 @@ ash_status ash__replica_sweep(ash_client *client, ash_error *err) {
         }
     }
 
-    ash__map_release(client->schema.allocator, orphans);
+    ash__map_release(ash_world_allocator(client->schema.world), orphans);
     return ASH_OK;
 }
 
 /* The entities stay in the world. Their handles pass to the binding, for the next client to
  * remove. */
 void ash__replica_release(ash_client *client) {
-    const ash__schema *schema = &client->schema;
-    ash__replica *replica = &client->replica;
+    ash_world *world = client->schema.world;
+    ash__map *handles = &client->replica.by_local;
 
-    /* A client that did not get as far as its sweep has no entities of its own to leave. */
-    if (replica->by_local.count > 0) {
-        (void)ash_set_upstream(schema->world, NULL, NULL);
+    if (handles->capacity > 0) {
+        (void)ash_set_upstream(world, NULL, NULL);
+
+        /* A client that did not get as far as its sweep has no entities of its own to leave. */
         if (client->divergence.binding->orphans.count == 0) {
-            client->divergence.binding->orphans = replica->by_local;
-            replica->by_local = (ash__map){0};
+            client->divergence.binding->orphans = *handles;
+        } else {
+            ash__map_release(ash_world_allocator(world), handles);
         }
     }
-
-    for (uint32_t i = 0; i < replica->by_index.capacity; i++) {
-        ash__ghost *ghost =
-            replica->by_index.slots[i].key ? replica->by_index.slots[i].value : NULL;
-        if (ghost) {
-            for (uint32_t k = 0; k < ghost->record.parts.count; k++) {
-                ash__samples_release(schema, &ghost->record.parts.items[k]);
-            }
-            ash__record_release(schema, &ghost->record);
-            ash_release(schema->allocator, ghost, 1, sizeof *ghost);
-        }
-    }
-
-    ash__map_release(schema->allocator, &replica->by_index);
-    ash__map_release(schema->allocator, &replica->by_local);
-    ash__map_release(schema->allocator, &replica->by_group);
-    ash_list_release(schema->allocator, &replica->touched);
-    ash_list_release(schema->allocator, &replica->referrers);
-    ash_list_release(schema->allocator, &replica->values);
+    client->replica = (ash__replica){0};
 }

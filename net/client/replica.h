@@ -21,7 +21,7 @@ typedef struct ash__ghost {
 
 typedef struct ash__replica {
     ash__map by_index;                /* Ghosts, by the server's index plus 1. */
-    ash__map by_local;                /* By local handle. */
+    ash__map by_local;                /* By local handle. It outlives the schema's arena. */
     ash__map by_group;                /* By the index of the group that each last stood for. */
     ASH_LIST(ash__ghost *) touched;   /* Those in the message being applied. */
     ASH_LIST(ash__ghost *) referrers; /* Those that have held a reference to an entity. */

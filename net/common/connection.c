@@ -55,11 +55,6 @@ void ash__connection_init(ash__connection *self, const ash__connection_desc *des
     self->receive_stream.bytes.allocator = *allocator;
 }
 
-void ash__connection_release(ash__connection *self) {
-    ash_bytes_release(&self->send_stream.bytes);
-    ash_bytes_release(&self->receive_stream.bytes);
-}
-
 /* The mean round trip plus four deviations, as in TCP. The least slack covers a peer that acks
  * only when it polls. */
 uint64_t ash__connection_rto(const ash__connection *self) {

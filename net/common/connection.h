@@ -100,10 +100,9 @@ typedef struct ash__connection {
     ash__receive_stream receive_stream;
 } ash__connection;
 
-/* `self` is all zero. */
+/* `self` is all zero. The allocator is an arena's, because a connection releases nothing. */
 void ash__connection_init(ash__connection *self, const ash__connection_desc *desc,
                           const ash_allocator *allocator, uint64_t now_ns);
-void ash__connection_release(ash__connection *self);
 
 /* A message has at least one byte. It leaves by the next flush. */
 ash_status ash__connection_send(ash__connection *self, ash_delivery delivery, const void *data,

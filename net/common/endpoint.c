@@ -5,6 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void ash__endpoint_init(ash__endpoint *endpoint, const ash__connection_desc *desc,
+                        const ash_allocator *allocator, uint64_t now_ns) {
+    endpoint->message.allocator = *ash__arena_init(&endpoint->arena, allocator);
+    ash__connection_init(&endpoint->connection, desc, &endpoint->arena.allocator, now_ns);
+}
+
 ash_bit_writer ash__endpoint_begin(ash__endpoint *endpoint, uint32_t kind) {
     endpoint->message.size = 0;
     endpoint->message.failed = false;
@@ -111,8 +117,7 @@ void ash__endpoint_release(ash__endpoint *endpoint) {
         ash_release(endpoint->schema->allocator, channel->state, adapter->state_size, 1);
     }
 
-    ash_bytes_release(&endpoint->message);
-    ash__connection_release(&endpoint->connection);
+    ash__arena_release(&endpoint->arena);
 }
 
 ash_status ash__endpoint_receive_adapter(ash__endpoint *endpoint, const unsigned char *data,

@@ -46,10 +46,12 @@ typedef struct ash__channel {
 } ash__channel;
 
 typedef struct ash__endpoint {
+    ash__arena arena; /* Owns whatever lasts as long as the connection. */
     ash__connection connection;
     ash_bytes message; /* The one being written. */
-    uint64_t
-        waiting_ns; /* On a server: since when an update or an offer has had no reply, plus 1. */
+
+    /* On a server: since when an update or an offer has had no reply, plus 1. */
+    uint64_t waiting_ns;
 
     /* The rest is set as the client enters the match. */
     const ash__schema *schema;
@@ -59,6 +61,10 @@ typedef struct ash__endpoint {
     bool open;        /* Their channels may send. */
     ash__channel channels[ASH_MAX_ADAPTERS];
 } ash__endpoint;
+
+/* `endpoint` is all zero, and does not move. */
+void ash__endpoint_init(ash__endpoint *endpoint, const ash__connection_desc *desc,
+                        const ash_allocator *allocator, uint64_t now_ns);
 
 /* Write one message at a time: begin it, put its contents, and send it. */
 ash_bit_writer ash__endpoint_begin(ash__endpoint *endpoint, uint32_t kind);

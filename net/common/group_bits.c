@@ -37,11 +37,6 @@ static uint32_t *row_versions(const ash__group_bits *rows) {
     return word_versions(rows) + rows->capacity;
 }
 
-void ash__group_bits_release(const ash_allocator *allocator, ash__group_bits *rows) {
-    ash_release(allocator, rows->inactive, block_size(rows->capacity), 1);
-    *rows = (ash__group_bits){0};
-}
-
 /* Resets to `count` active rows. Old versions may stay, as they are all before the next `born`. */
 static ash_status restart(const ash_allocator *allocator, ash__group_bits *rows, uint32_t count,
                           ash_error *err) {

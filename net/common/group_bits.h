@@ -30,6 +30,5 @@ ash_status ash__group_bits_apply(const ash__schema *schema, const ash__group_bit
 void ash__group_bits_put(ash_bit_writer *writer, const ash__group_bits *rows, uint32_t since);
 ash_status ash__group_bits_take(ash_bit_reader *reader, const ash_allocator *allocator,
                                 ash__group_bits *rows, ash_error *err);
-void ash__group_bits_release(const ash_allocator *allocator, ash__group_bits *rows);
 
 #endif

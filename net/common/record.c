@@ -113,16 +113,6 @@ void ash__record_empty(ash__entity_record *record) {
     record->rows.count = 0;
 }
 
-void ash__record_release(const ash__schema *schema, ash__entity_record *record) {
-    for (uint32_t i = 0; i < record->parts.count; i++) {
-        const ash__record_part *part = &record->parts.items[i];
-        ash_release(schema->allocator, part->values,
-                    block_size(type_of(schema, part), part->capacity), 1);
-    }
-    ash_list_release(schema->allocator, &record->parts);
-    ash__group_bits_release(schema->allocator, &record->rows);
-}
-
 /* ---- Capturing ---- */
 
 /* Returns whether any field changed. A float that moves by less than its quantum may not have. */

@@ -44,7 +44,6 @@ ash__record_part *ash__record_find(const ash__entity_record *record, uint32_t ty
 
 /* Makes every part absent and drops the rows, but keeps their memory for the next entity. */
 void ash__record_empty(ash__entity_record *record);
-void ash__record_release(const ash__schema *schema, ash__entity_record *record);
 
 /* Brings one part up to date with the world. The fields that changed take `version`. */
 ash_status ash__part_capture(const ash__schema *schema, ash__entity_record *record,

@@ -94,8 +94,7 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
     }
 
     for (uint32_t earlier = 0; earlier < index; earlier++) {
-        const char *taken = schema->protocol.adapters[earlier].name;
-        if (taken && strcmp(taken, adapter->name) == 0) {
+        if (strcmp(schema->protocol.adapters[earlier].name, adapter->name) == 0) {
             return ash_fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
         }
     }
@@ -158,7 +157,7 @@ static ash_status add_type(ash__schema *schema, const ash_component *component, 
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
                             ash_error *err) {
     schema->world = world;
-    schema->allocator = ash_world_allocator(world);
+    schema->allocator = ash__arena_init(&schema->arena, ash_world_allocator(world));
     schema->manifest.allocator = *schema->allocator;
     if (protocol) {
         schema->protocol = *protocol;
@@ -194,14 +193,7 @@ void ash__schema_release(ash__schema *schema) {
     for (uint32_t i = 0; schema->world && i < ASH_MAX_ADAPTERS; i++) {
         ash_query_destroy(schema->world, schema->group_rows[i]);
     }
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        ash__release_text(schema->allocator, schema->protocol.adapters[i].name);
-    }
-
-    ash_list_release(schema->allocator, &schema->types);
-    ash_list_release(schema->allocator, &schema->withheld);
-    ash_release(schema->allocator, schema->scratch, 2, schema->scratch_size);
-    ash_bytes_release(&schema->manifest);
+    ash__arena_release(&schema->arena);
     *schema = (ash__schema){0};
 }
 
@@ -229,7 +221,8 @@ ash_status ash__listen_once(ash__listeners *added, const ash__schema *schema, as
             return ASH_OK;
         }
     }
-    if (!ash_list_reserve(schema->allocator, &added->list, added->list.count + 1)) {
+    if (!ash_list_reserve(ash_world_allocator(schema->world), &added->list,
+                          added->list.count + 1)) {
         return ash_no_memory(err);
     }
 

@@ -4,6 +4,7 @@
 #define ASH_NET_COMMON_SCHEMA_H
 
 #include "net/adapter.h"
+#include "net/common/arena.h"
 #include "net/common/quantise.h"
 
 static inline bool ash__is_replicated(const ash_component *component) {
@@ -27,7 +28,12 @@ typedef struct ash__replicated_type {
 
 typedef struct ash__schema {
     ash_world *world;
-    const ash_allocator *allocator;
+
+    /* Owns whatever lasts as long as the schema: the records, and a snapshot's or a replica's
+     * lists. What the world keeps for the next server or client must not come from it. */
+    ash__arena arena;
+    const ash_allocator *allocator; /* The arena's. */
+
     ash_protocol protocol; /* Its inputs are flat descriptions, as the types' components are. */
     const ash_component *listed[ASH_MAX_INPUT_TYPES]; /* The inputs as the game knows them. */
     uint32_t adapter_count;
@@ -43,7 +49,8 @@ typedef struct ash__schema {
     ash_bytes manifest;
 } ash__schema;
 
-/* `schema` is all zero. Release it even if this fails. `protocol` may be NULL. */
+/* `schema` is all zero, and does not move.
+ * Release it even if this fails. `protocol` may be NULL. */
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
                             ash_error *err);
 void ash__schema_release(ash__schema *schema);

@@ -23,7 +23,7 @@ typedef struct track {
 
 typedef struct exporter {
     ash_inspector *inspector;
-    const ash_allocator *allocator;
+    const ash_allocator *allocator; /* An arena's, which lasts for the export. */
     ASH_LIST(track *) tracks;
     ash__map by_key;
     ash_bytes text; /* The JSON of the view that was sampled last. */
@@ -95,7 +95,6 @@ static track *add_track(exporter *state, uint64_t key, const ash__named_view *vi
                         uint64_t subject) {
     track *line = ash_obtain(state->allocator, 1, sizeof *line);
     if (!line || !ash_list_push(state->allocator, &state->tracks, line)) {
-        ash_release(state->allocator, line, 1, sizeof *line);
         return NULL;
     }
 
@@ -286,26 +285,12 @@ static ash_status write_page(const exporter *state, const ash_page_file *boot, a
     ash_bytes html = {.allocator = *state->allocator};
     put_page(&html, state, boot);
 
-    ash_status status = html.failed ? ash_no_memory(err) : ASH_OK;
-    if (status == ASH_OK && !sink.put(sink.user, html.data, html.size)) {
-        status = ash_fail(err, ASH_IO, "cannot write the page");
+    if (html.failed) {
+        return ash_no_memory(err);
     }
-
-    ash_bytes_release(&html);
-    return status;
-}
-
-static void release(exporter *state) {
-    for (uint32_t i = 0; i < state->tracks.count; i++) {
-        ash_bytes_release(&state->tracks.items[i]->text);
-        ash_bytes_release(&state->tracks.items[i]->items);
-        ash_release(state->allocator, state->tracks.items[i], 1, sizeof(track));
-    }
-
-    ash_list_release(state->allocator, &state->tracks);
-    ash__map_release(state->allocator, &state->by_key);
-    ash_bytes_release(&state->text);
-    ash_bytes_release(&state->ticks);
+    return sink.put(sink.user, html.data, html.size)
+               ? ASH_OK
+               : ash_fail(err, ASH_IO, "cannot write the page");
 }
 
 ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc *desc,
@@ -322,10 +307,10 @@ ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc 
         return ash_fail(err, ASH_LIMIT, "an export holds at most %d frames", MAX_FRAMES);
     }
 
+    ash__arena arena;
     exporter state = {.inspector = inspector,
-                      .allocator = &inspector->allocator,
-                      .text.allocator = inspector->allocator,
-                      .ticks.allocator = inspector->allocator};
+                      .allocator = ash__arena_init(&arena, &inspector->allocator)};
+    state.text.allocator = state.ticks.allocator = arena.allocator;
     const uint64_t shown_tick = ash_tick(inspector->timeline.shown);
 
     ash_status status = sample_frames(&state, desc->frames ? desc->frames : DEFAULT_FRAMES, err);
@@ -333,7 +318,7 @@ ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc 
         status = write_page(&state, boot, desc->sink, err);
     }
 
-    release(&state);
+    ash__arena_release(&arena);
     /* Back to the tick that was on show. */
     (void)ash__timeline_seek(&inspector->timeline, shown_tick, &inspector->timeline.trouble);
     return status;

@@ -87,7 +87,6 @@ static archetype *archetype_of(census *state, const ash_world *world, ash_entity
 
     found = ash_obtain(state->allocator, 1, sizeof *found);
     if (!found || !ash_list_push(state->allocator, &state->archetypes, found)) {
-        ash_release(state->allocator, found, 1, sizeof *found);
         return NULL;
     }
 
@@ -143,7 +142,8 @@ ash_status ash__view_tables(const ash_view_request *request, ash_bytes *out, ash
     const ash_stats stats = ash_world_stats(request->world);
 
     const ash_query_desc every_table = {.include_inactive = true, .include_parked = true};
-    census state = {.allocator = &inspector->allocator};
+    ash__arena arena;
+    census state = {.allocator = ash__arena_init(&arena, &inspector->allocator)};
     const ash_status status =
         ash__each_batch(request->world, &every_table, count_table, &state, err);
 
@@ -159,13 +159,11 @@ ash_status ash__view_tables(const ash_view_request *request, ash_bytes *out, ash
     ash__json_open(&json, "archetypes", '[');
     for (uint32_t i = 0; i < state.archetypes.count; i++) {
         write_archetype(&json, request->world, state.archetypes.items[i]);
-        ash_release(state.allocator, state.archetypes.items[i], 1, sizeof(archetype));
     }
     ash__json_close(&json, ']');
     ash__json_close(&json, '}');
 
-    ash_list_release(state.allocator, &state.archetypes);
-    ash__map_release(state.allocator, &state.by_components);
+    ash__arena_release(&arena);
     return state.failed ? ash_no_memory(err) : status;
 }
 

@@ -9,10 +9,9 @@ typedef struct asset_transfer {
 } asset_transfer;
 
 static ash_status offer(ash__asset_sender *sender, ash_asset asset, ash_error *err) {
-    const ash_allocator *allocator = sender->schema->allocator;
+    const ash_allocator *allocator = &sender->endpoint->arena.allocator;
     asset_transfer *transfer = ash_obtain(allocator, 1, sizeof *transfer);
     if (!transfer || !ash__map_put(allocator, &sender->transfers, asset.bits, transfer)) {
-        ash_release(allocator, transfer, 1, sizeof *transfer);
         return ash_no_memory(err);
     }
 
@@ -25,8 +24,7 @@ static ash_status offer(ash__asset_sender *sender, ash_asset asset, ash_error *e
 }
 
 ash_status ash__assets_offer(ash__asset_sender *sender, ash_asset asset, ash_error *err) {
-    const asset_transfer *transfer =
-        asset.bits ? ash__map_get(&sender->transfers, asset.bits) : NULL;
+    const asset_transfer *transfer = ash__map_get(&sender->transfers, asset.bits);
     if (transfer) {
         sender->is_blocked |=
             !transfer->answered ||
@@ -79,7 +77,7 @@ ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader 
     const bool wanted = ash__take_flag(reader);
     ASH_TRY(ash__check_message(reader, err));
 
-    asset_transfer *transfer = asset.bits ? ash__map_get(&sender->transfers, asset.bits) : NULL;
+    asset_transfer *transfer = ash__map_get(&sender->transfers, asset.bits);
     if (!transfer || transfer->answered) {
         return ash_fail(err, ASH_BAD_DATA, "an answer came for an asset that was not on offer");
     }
@@ -90,7 +88,7 @@ ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader 
     if (wanted && !source) {
         /* It has been compacted away. Should it come back, it is offered again. */
         ash__map_remove(&sender->transfers, asset.bits);
-        ash_release(sender->schema->allocator, transfer, 1, sizeof *transfer);
+        ash_release(&sender->endpoint->arena.allocator, transfer, 1, sizeof *transfer);
         return ASH_OK;
     }
 
@@ -106,14 +104,4 @@ ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader 
 bool ash__assets_have_arrived(const ash__asset_sender *sender) {
     return sender->unanswered == 0 &&
            sender->endpoint->connection.send_stream.delivered >= sender->arrive_at;
-}
-
-void ash__assets_release(ash__asset_sender *sender) {
-    const ash_allocator *allocator = sender->schema->allocator;
-    for (uint32_t i = 0; i < sender->transfers.capacity; i++) {
-        if (sender->transfers.slots[i].key != 0) {
-            ash_release(allocator, sender->transfers.slots[i].value, 1, sizeof(asset_transfer));
-        }
-    }
-    ash__map_release(allocator, &sender->transfers);
 }

@@ -28,6 +28,5 @@ ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader 
 
 /* True once the client has the assets of the initial sync. */
 bool ash__assets_have_arrived(const ash__asset_sender *sender);
-void ash__assets_release(ash__asset_sender *sender);
 
 #endif

@@ -28,14 +28,9 @@ static unsigned char *value_at(const ash__peer *peer, uint64_t place) {
 }
 
 ash_status ash__input_buffer_init(ash__peer *peer, ash_error *err) {
-    const ash__schema *schema = schema_of(peer);
-    peer->input_buffer.values = ash_obtain(schema->allocator, VALUES, schema->input_size);
+    peer->input_buffer.values =
+        ash_obtain(&peer->endpoint.arena.allocator, VALUES, schema_of(peer)->input_size);
     return peer->input_buffer.values ? ASH_OK : ash_no_memory(err);
-}
-
-void ash__input_buffer_release(ash__peer *peer) {
-    const ash__schema *schema = schema_of(peer);
-    ash_release(schema->allocator, peer->input_buffer.values, VALUES, schema->input_size);
 }
 
 /* ---- Receiving ---- */

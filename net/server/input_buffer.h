@@ -26,7 +26,6 @@ typedef struct ash__input_buffer {
 } ash__input_buffer;
 
 ash_status ash__input_buffer_init(ash__peer *peer, ash_error *err);
-void ash__input_buffer_release(ash__peer *peer);
 
 /* Reads the inputs in a report. */
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader);

@@ -23,23 +23,12 @@ void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__e
     self->endpoint = endpoint;
     self->player = player;
     self->assets = (ash__asset_sender){.schema = schema, .endpoint = endpoint};
-    self->message.allocator = *schema->allocator;
-    self->scratch.allocator = *schema->allocator;
+    self->message.allocator = endpoint->arena.allocator;
+    self->scratch.allocator = endpoint->arena.allocator;
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         self->filtered |= schema->protocol.adapters[i].relevance != NULL;
     }
-}
-
-void ash__replicator_release(ash__replicator *self) {
-    const ash_allocator *allocator = self->snapshot->schema.allocator;
-    ash__assets_release(&self->assets);
-    ash_list_release(allocator, &self->ghosts);
-    ash_list_release(allocator, &self->pending);
-    ash_list_release(allocator, &self->due);
-    ash_list_release(allocator, &self->backlog);
-    ash_bytes_release(&self->message);
-    ash_bytes_release(&self->scratch);
 }
 
 static const ash__entity_record *record_at(const ash__replicator *self, uint32_t slot) {
@@ -164,7 +153,7 @@ static void resend_references(ash__replicator *self) {
 /* Relevance can change while an entity does not, so with a relevance hook every slot is checked. */
 static ash_status follow_snapshot(ash__replicator *self, ash_error *err) {
     const ash__snapshot *snapshot = self->snapshot;
-    const ash_allocator *allocator = snapshot->schema.allocator;
+    const ash_allocator *allocator = &self->endpoint->arena.allocator;
     const uint32_t count = snapshot->slots.count;
     const bool everything = self->filtered || self->ghosts.count == 0;
 

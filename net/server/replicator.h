@@ -17,8 +17,7 @@ typedef struct ash__ghost_status {
     uint32_t acknowledged;
     uint64_t sent_ns;
     float weight;
-    float
-        priority; /* The priority accumulator: the weight, summed over the updates it has waited. */
+    float priority; /* The weight, summed over the updates that it has waited. */
     bool visible;
     bool known; /* The client may have a ghost here, so it must be told when the entity goes. */
     bool is_pending;
@@ -62,10 +61,9 @@ typedef struct ash__replicator {
     ash_bytes scratch;
 } ash__replicator;
 
-/* `self` is all zero. */
+/* `self` is all zero. Its memory comes from the endpoint's arena, and goes with it. */
 void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
                           uint32_t player);
-void ash__replicator_release(ash__replicator *self);
 
 /* After each snapshot: adds `allowance` bytes to the credit, and sends what that pays for. During
  * the initial sync it adds `join_allowance` instead, and the extra is for the backlog alone. */

@@ -104,8 +104,6 @@ static void drop(ash__peer *peer, const char *reason) {
     }
 
     ash__endpoint_release(&peer->endpoint);
-    ash__replicator_release(&peer->replicator);
-    ash__input_buffer_release(peer);
     server->peers[peer->seat.member.seat] = NULL;
     if (is_playing(peer)) {
         server->players[peer->seat.member.seat] = 0;
@@ -115,7 +113,7 @@ static void drop(ash__peer *peer, const char *reason) {
     if (peer->seated) {
         ash__lobby_changed(server);
     }
-    ash_release(&server->allocator, peer, 1, sizeof *peer);
+    ash_release(ash_world_allocator(server->world), peer, 1, sizeof *peer);
 }
 
 /* Does some work for each client, and drops those for whom it fails. */
@@ -197,7 +195,7 @@ static ash_status receive_message(void *user, const unsigned char *data, size_t 
 /* With no memory, the client is not answered, and gives up in time. */
 static void admit(ash_server *server, uint32_t seat, const ash_address *address,
                   const ash__session_keys *keys) {
-    ash__peer *peer = ash_obtain(&server->allocator, 1, sizeof *peer);
+    ash__peer *peer = ash_obtain(ash_world_allocator(server->world), 1, sizeof *peer);
     if (!peer) {
         return;
     }
@@ -207,9 +205,6 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
     peer->admitted_ns = server->now_ns;
     peer->seat.member.seat = seat;
     peer->seat.member.player = server->players[seat];
-    peer->endpoint.message.allocator = server->allocator;
-    ash__replicator_init(&peer->replicator, &server->snapshot, &peer->endpoint,
-                         peer->seat.member.player);
 
     const ash__connection_desc desc = {
         .transport = server->desc.transport,
@@ -221,7 +216,9 @@ static void admit(ash_server *server, uint32_t seat, const ash_address *address,
         .deliver = receive_message,
         .user = peer,
     };
-    ash__connection_init(&peer->endpoint.connection, &desc, &server->allocator, server->now_ns);
+    ash__endpoint_init(&peer->endpoint, &desc, ash_world_allocator(server->world), server->now_ns);
+    ash__replicator_init(&peer->replicator, &server->snapshot, &peer->endpoint,
+                         peer->seat.member.player);
 
     ash_error cause;
     if (ash__lobby_greet(peer, &cause) != ASH_OK) {
@@ -552,8 +549,7 @@ static ash_status apply_defaults(ash_server *server, ash_error *err) {
 }
 
 ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash_error *err) {
-    const ash_allocator *allocator = ash_world_allocator(world);
-    ash_server *server = ash_obtain(allocator, 1, sizeof *server);
+    ash_server *server = ash_obtain(ash_world_allocator(world), 1, sizeof *server);
     if (!server) {
         (void)ash_no_memory(err);
         return NULL;
@@ -561,7 +557,6 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
 
     server->world = world;
     server->tick = server->world_tick = ash_tick(world);
-    server->allocator = *allocator;
     server->desc = desc ? *desc : (ash_server_desc){0};
     if (apply_defaults(server, err) != ASH_OK ||
         ash__acceptor_init(&server->acceptor, &server->desc.transport, server->desc.password,
@@ -593,8 +588,7 @@ void ash_server_destroy(ash_server *server) {
     }
     ash__snapshot_release(&server->snapshot);
 
-    const ash_allocator allocator = server->allocator;
-    ash_release(&allocator, server, 1, sizeof *server);
+    ash_release(ash_world_allocator(server->world), server, 1, sizeof *server);
 }
 
 void ash_server_start(ash_server *server) {

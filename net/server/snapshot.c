@@ -504,23 +504,11 @@ ash_status ash__snapshot_init(ash__snapshot *snapshot, ash_world *world,
 }
 
 void ash__snapshot_release(ash__snapshot *snapshot) {
-    const ash_allocator *allocator = snapshot->schema.allocator;
     if (snapshot->attached) {
         watch *watching = ash_extension_get(snapshot->schema.world, &watch_extension);
         watching->snapshot = NULL;
         watching->last_leaver = snapshot->last_leaver;
     }
 
-    for (uint32_t i = 0; i < snapshot->slots.count; i++) {
-        ash__record_release(&snapshot->schema, &snapshot->slots.items[i].record);
-    }
-
-    ash_list_release(allocator, &snapshot->slots);
-    ash_list_release(allocator, &snapshot->slot_of_entity);
-    ash_list_release(allocator, &snapshot->slot_of_group);
-    ash_list_release(allocator, &snapshot->changed);
-    ash_list_release(allocator, &snapshot->predicted);
-    ash_list_release(allocator, &snapshot->dirty);
-    ash_list_release(allocator, &snapshot->groups);
     ash__schema_release(&snapshot->schema);
 }

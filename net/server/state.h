@@ -23,7 +23,6 @@ struct ash_server {
     ash_server_desc desc;
     char label[ASH__MAX_LABEL + 1];
     ash_world *world;
-    ash_allocator allocator;
     uint32_t update_ticks;
     ash_server_stage stage;
 

@@ -1,6 +1,7 @@
 /* link.c: a simulated network. Each end keeps the datagrams on their way to it in a heap, by the
  * time that they arrive and then by the order in which they were sent. */
 #include "ecs/heap.h"
+#include "net/common/arena.h"
 #include "net/transport.h"
 
 enum { MAX_HELD_BACK_NS = 100000000, MAX_PULLED = 1024 };
@@ -23,6 +24,7 @@ typedef struct link_end {
 
 struct ash_link {
     ash_link_desc desc;
+    ash__arena arena; /* Owns the ends and their queues. */
     uint64_t random;
     uint64_t sent;
     ASH_LIST(link_end *) ends;
@@ -58,7 +60,7 @@ static ash__heap heap_of(delay_queue *queue) {
 /* A full queue and a lack of memory both lose the datagram, as a router would. */
 static void enqueue(ash_link *link, delay_queue *queue, const delayed *added) {
     if (queue->count < link->desc.capacity &&
-        ash_list_reserve(&link->desc.allocator, queue, queue->count + 1)) {
+        ash_list_reserve(&link->arena.allocator, queue, queue->count + 1)) {
         ash__heap_push(heap_of(queue), added);
     }
 }
@@ -175,6 +177,7 @@ ash_link *ash_link_create(const ash_link_desc *desc, ash_error *err) {
         return NULL;
     }
     link->desc = settings;
+    (void)ash__arena_init(&link->arena, &settings.allocator);
     link->random = ash__mix(settings.seed);
     return link;
 }
@@ -185,21 +188,14 @@ void ash_link_destroy(ash_link *link) {
     }
 
     const ash_allocator allocator = link->desc.allocator;
-    for (uint32_t i = 0; i < link->ends.count; i++) {
-        link_end *end = link->ends.items[i];
-        ash_list_release(&allocator, &end->inbound);
-        ash_list_release(&allocator, &end->outbound);
-        ash_release(&allocator, end, 1, sizeof *end);
-    }
-    ash_list_release(&allocator, &link->ends);
+    ash__arena_release(&link->arena);
     ash_release(&allocator, link, 1, sizeof *link);
 }
 
 static link_end *add_end(ash_link *link) {
-    const ash_allocator *allocator = &link->desc.allocator;
+    const ash_allocator *allocator = &link->arena.allocator;
     link_end *end = ash_obtain(allocator, 1, sizeof *end);
     if (!end || !ash_list_push(allocator, &link->ends, end)) {
-        ash_release(allocator, end, 1, sizeof *end);
         return NULL;
     }
 
