@@ -1,4 +1,6 @@
-/* http_os.c: loopback TCP, a clock and random bytes, for POSIX and Windows. WASI cannot listen. */
+/* http_os.c: moves requests and responses through a fixed set of loopback connections, for POSIX
+ * and Windows. No call waits. A connection reads nothing while its response is unsent, so it holds
+ * one request and one response at most. */
 
 /* First, since it chooses what the system's headers declare. */
 #include "net/sockets_private.h"
@@ -6,10 +8,6 @@
 #include "net/inspect/http_private.h"
 
 #include <time.h>
-
-bool ash__http_random(void *data, size_t size) {
-    return system_random(data, size);
-}
 
 #if defined(_WIN32)
 
@@ -92,104 +90,227 @@ static bool listen_on_loopback(os_socket native, uint16_t *port) {
     return stop_blocking(native);
 }
 
-ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
+enum { READ_SIZE = 16384, READS_PER_POLL = 16 };
+
+static const uint64_t quiet_limit_ns = UINT64_C(30000000000);
+
+ash_status ash__http_server_open(ash__http_server *server, uint16_t port, ash_error *err) {
+    unsigned char secret[ASH__TOKEN_LENGTH / 2];
+    if (!system_random(secret, sizeof secret)) {
+        return ash_fail(err, ASH_IO, "the system gave no random bytes for the inspector's token");
+    }
+    for (size_t i = 0; i < sizeof secret; i++) {
+        (void)snprintf(server->guard.token + 2 * i, 3, "%02x", (unsigned)secret[i]);
+    }
+
     if (!start_sockets()) {
         return ash_fail(err, ASH_IO, "cannot start the system's sockets");
     }
+    server->is_open = true;
 
-    const os_socket native = socket(AF_INET, SOCK_STREAM, 0);
-    *listener = (ash__socket){(uintptr_t)native, native != NO_SOCKET};
-    if (listener->is_open && listen_on_loopback(native, port)) {
-        return ASH_OK;
+    const os_socket listener = socket(AF_INET, SOCK_STREAM, 0);
+    server->listener = (uintptr_t)listener;
+    server->guard.port = port;
+    if (listener == NO_SOCKET || !listen_on_loopback(listener, &server->guard.port)) {
+        return ash_fail(err, ASH_IO, "cannot listen on 127.0.0.1:%u: %s", (unsigned)port,
+                        last_failure());
     }
-
-    ash_error_set(err, ASH_IO, "cannot listen on 127.0.0.1:%u: %s", (unsigned)*port,
-                  last_failure());
-    ash__socket_close(listener);
-    stop_sockets();
-    return ASH_IO;
+    return ASH_OK;
 }
 
-void ash__socket_stop_listening(ash__socket *listener) {
-    if (listener->is_open) {
-        ash__socket_close(listener);
+static void drop(ash__http_connection *connection) {
+    if (connection->is_open) {
+        close_socket((os_socket)connection->socket);
+    }
+    connection->is_open = false;
+    ash_bytes_release(&connection->in);
+    ash_bytes_release(&connection->out);
+}
+
+void ash__http_server_close(ash__http_server *server) {
+    for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
+        drop(&server->connections[i]);
+    }
+
+    /* Closing NO_SOCKET, after a failure to open, only returns an error. */
+    if (server->is_open) {
+        close_socket((os_socket)server->listener);
         stop_sockets();
     }
 }
 
-ash__socket ash__socket_accept(ash__socket listener) {
-    const os_socket native = accept((os_socket)listener.handle, NULL, NULL);
-    ash__socket accepted = {(uintptr_t)native, native != NO_SOCKET};
-
-    if (!accepted.is_open || !stop_blocking(native)) {
-        ash__socket_close(&accepted);
-        return accepted;
+/* Idle strangers go first, so that they can neither lock the page out nor interrupt it. */
+static bool is_worth_less(const ash__http_connection *first, const ash__http_connection *second) {
+    if (first->is_open != second->is_open) {
+        return !first->is_open;
     }
+    if (first->is_trusted != second->is_trusted) {
+        return !first->is_trusted;
+    }
+    return first->last_active_ns < second->last_active_ns;
+}
 
-    /* The page waits for each answer before it asks again, so a delayed packet is a dropped frame.
-     */
-    switch_on(native, IPPROTO_TCP, TCP_NODELAY);
+/* Takes at most half of the slots in one poll, so that a new connection is read before a flood of
+ * others can replace it. */
+static void accept_waiting(ash__http_server *server, uint64_t now) {
+    for (size_t accepted = 0; accepted < ASH_MAX_INSPECTOR_CONNECTIONS / 2; accepted++) {
+        const os_socket socket = accept((os_socket)server->listener, NULL, NULL);
+        if (socket == NO_SOCKET) {
+            return;
+        }
+        if (!stop_blocking(socket)) {
+            close_socket(socket);
+            return;
+        }
+
+        /* The page waits for each answer, so a delayed packet is a dropped frame. */
+        switch_on(socket, IPPROTO_TCP, TCP_NODELAY);
 #ifdef SO_NOSIGPIPE
-    switch_on(native, SOL_SOCKET, SO_NOSIGPIPE);
+        switch_on(socket, SOL_SOCKET, SO_NOSIGPIPE);
 #endif
-    return accepted;
-}
 
-void ash__socket_close(ash__socket *socket) {
-    if (socket->is_open) {
-        close_socket((os_socket)socket->handle);
+        ash__http_connection *slot = &server->connections[0];
+        for (size_t i = 1; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
+            if (is_worth_less(&server->connections[i], slot)) {
+                slot = &server->connections[i];
+            }
+        }
+
+        drop(slot);
+        *slot = (ash__http_connection){.socket = (uintptr_t)socket,
+                                       .is_open = true,
+                                       .in.allocator = server->allocator,
+                                       .out.allocator = server->allocator,
+                                       .last_active_ns = now};
     }
-    *socket = (ash__socket){0};
 }
 
-void ash__socket_end_sending(ash__socket socket) {
-    (void)shutdown((os_socket)socket.handle, SHUT_WR);
+/* Appends what has come to `in`, or discards it if that is NULL. False if the connection is over.
+ */
+static bool read_chunk(const ash__http_connection *connection, ash_bytes *in) {
+    char chunk[READ_SIZE];
+    const ptrdiff_t moved = recv((os_socket)connection->socket, chunk, (os_length)sizeof chunk, 0);
+
+    if (moved > 0 && in) {
+        ash__put(in, chunk, (size_t)moved);
+    }
+    return moved > 0 || (moved < 0 && would_wait());
 }
 
-bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved) {
-    const ptrdiff_t result = recv((os_socket)socket.handle, data, (os_length)capacity, 0);
-    *moved = result > 0 ? (size_t)result : 0;
-    return result > 0 || (result < 0 && would_wait());
+/* Reads until there is a request or a refusal, or no more has come. */
+static bool receive(const ash__http_server *server, ash__http_connection *connection,
+                    ash__http_request *request, int *status) {
+    ash_bytes *in = &connection->in;
+    *status = ash__http_read(&server->guard, in->data, in->size, request);
+
+    for (int reads = 0; *status == ASH__HTTP_INCOMPLETE && reads < READS_PER_POLL; reads++) {
+        const size_t held = in->size;
+        if (!read_chunk(connection, in)) {
+            return false;
+        }
+        if (in->size == held) {
+            break;
+        }
+        *status = ash__http_read(&server->guard, in->data, in->size, request);
+    }
+    return !in->failed;
 }
 
-bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
-    const ptrdiff_t result =
-        send((os_socket)socket.handle, data, (os_length)ASH_MIN(size, LARGEST_SEND), MSG_NOSIGNAL);
-    *moved = result > 0 ? (size_t)result : 0;
-    return result >= 0 || would_wait();
+static bool answer(const ash__http_server *server, ash__http_connection *connection,
+                   ash__http_handler *handle, void *user) {
+    ash__http_request request;
+    int status = ASH__HTTP_INCOMPLETE;
+    if (!receive(server, connection, &request, &status)) {
+        return false;
+    }
+
+    if (status == ASH__HTTP_OK) {
+        status = handle(user, &request, &connection->out);
+        connection->is_trusted |= request.is_api;
+        connection->is_closing = request.closes;
+
+        /* The next request may have arrived behind this one. */
+        connection->in.size -= request.size;
+        memmove(connection->in.data, connection->in.data + request.size, connection->in.size);
+    }
+
+    /* After a refusal the place of the next request is unknown, so the connection ends. */
+    if (status != ASH__HTTP_OK && status != ASH__HTTP_INCOMPLETE) {
+        ash__http_refuse(&connection->out, status);
+        connection->is_closing = true;
+        connection->is_trusted = false;
+    }
+    return !connection->out.failed;
 }
 
-#else /* No socket is ever open. */
+static bool send_pending(ash__http_connection *connection, uint64_t now) {
+    ash_bytes *out = &connection->out;
+    const os_socket socket = (os_socket)connection->socket;
+    const size_t size = ASH_MIN(out->size - connection->sent, LARGEST_SEND);
+    const ptrdiff_t moved =
+        send(socket, (const char *)out->data + connection->sent, (os_length)size, MSG_NOSIGNAL);
+    if (moved <= 0) {
+        return moved == 0 || would_wait();
+    }
 
-ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err) {
-    (void)listener;
-    return ash_fail(err, ASH_IO, "cannot listen on port %u: WASI has no sockets", (unsigned)*port);
+    /* Only our sending counts as activity: a request that trickles in earns no more time. */
+    connection->last_active_ns = now;
+    connection->sent += (size_t)moved;
+    if (connection->sent == out->size) {
+        connection->sent = 0;
+        out->size = 0;
+        if (connection->is_closing) {
+            (void)shutdown(socket, SHUT_WR);
+        }
+    }
+    return true;
 }
 
-void ash__socket_stop_listening(ash__socket *listener) {
-    (void)listener;
+/* Returns false when the connection should be dropped, as do the steps above. */
+static bool serve(const ash__http_server *server, ash__http_connection *connection,
+                  ash__http_handler *handle, void *user, uint64_t now) {
+    /* A closing connection is still read: closing it with bytes unread would reset it, and could
+     * lose the last response. */
+    if (connection->out.size == 0 &&
+        !(connection->is_closing ? read_chunk(connection, NULL)
+                                 : answer(server, connection, handle, user))) {
+        return false;
+    }
+    if (connection->out.size > 0 && !send_pending(connection, now)) {
+        return false;
+    }
+    return now - connection->last_active_ns < quiet_limit_ns;
 }
 
-ash__socket ash__socket_accept(ash__socket listener) {
-    return listener;
+void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, void *user) {
+    if (!server->is_open) {
+        return;
+    }
+
+    const uint64_t now = ash__http_now_ns();
+    accept_waiting(server, now);
+
+    for (size_t i = 0; i < ASH_MAX_INSPECTOR_CONNECTIONS; i++) {
+        ash__http_connection *connection = &server->connections[i];
+        if (connection->is_open && !serve(server, connection, handle, user, now)) {
+            drop(connection);
+        }
+    }
 }
 
-void ash__socket_close(ash__socket *socket) {
-    (void)socket;
+#else /* WASI cannot listen. */
+
+ash_status ash__http_server_open(ash__http_server *server, uint16_t port, ash_error *err) {
+    (void)server;
+    return ash_fail(err, ASH_IO, "cannot listen on port %u: WASI has no sockets", (unsigned)port);
 }
 
-void ash__socket_end_sending(ash__socket socket) {
-    (void)socket;
+void ash__http_server_close(ash__http_server *server) {
+    (void)server;
 }
 
-bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved) {
-    return ash__socket_send(socket, data, capacity, moved);
-}
-
-bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved) {
-    (void)socket, (void)data, (void)size;
-    *moved = 0;
-    return false;
+void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, void *user) {
+    (void)server, (void)handle, (void)user;
 }
 
 #endif

@@ -64,16 +64,11 @@ ash_status ash__http_number(ash__slice query, const char *name, uint64_t *number
 void ash__http_respond(ash_bytes *out, int status, const char *type, const void *body, size_t size);
 void ash__http_refuse(ash_bytes *out, int status);
 
-/* ---- Connections (http_server.c) ---- */
-
-/* All zero is closed. */
-typedef struct ash__socket {
-    uintptr_t handle;
-    bool is_open;
-} ash__socket;
+/* ---- Connections (http_os.c) ---- */
 
 typedef struct ash__http_connection {
-    ash__socket socket;
+    uintptr_t socket;
+    bool is_open;
     ash_bytes in;
     ash_bytes out;
     size_t sent;
@@ -86,34 +81,21 @@ typedef struct ash__http_connection {
 typedef int ash__http_handler(void *user, const ash__http_request *request, ash_bytes *out);
 
 typedef struct ash__http_server {
-    ash__socket listener;
+    uintptr_t listener;
+    bool is_open;
     ash__http_guard guard;
     ash_allocator allocator;
     ash__http_connection connections[ASH_MAX_INSPECTOR_CONNECTIONS];
 } ash__http_server;
 
+/* Listens on 127.0.0.1, and draws the token. Close the server even if this fails. */
 ash_status ash__http_server_open(ash__http_server *server, uint16_t port, ash_error *err);
 void ash__http_server_close(ash__http_server *server);
 
 /* Handles at most one request of each connection. */
 void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, void *user);
 
-/* ---- The operating system (http_os.c). No call waits. ---- */
-
-/* Listens on 127.0.0.1, and writes back the port. */
-ash_status ash__socket_listen(ash__socket *listener, uint16_t *port, ash_error *err);
-void ash__socket_stop_listening(ash__socket *listener);
-
-/* Gives a closed socket when nobody is waiting. */
-ash__socket ash__socket_accept(ash__socket listener);
-void ash__socket_close(ash__socket *socket);
-void ash__socket_end_sending(ash__socket socket);
-
-/* Write how many bytes moved, which may be none. False when the connection is over. */
-bool ash__socket_receive(ash__socket socket, void *data, size_t capacity, size_t *moved);
-bool ash__socket_send(ash__socket socket, const void *data, size_t size, size_t *moved);
-
-bool ash__http_random(void *data, size_t size);
+/* A monotonic clock. */
 uint64_t ash__http_now_ns(void);
 
 #endif
