@@ -6,10 +6,6 @@ enum { MAX_DATAGRAMS_PER_POLL = 4096 };
 
 #define HANDSHAKE_RETRY_NS (100 * ASH__MILLISECOND)
 
-static bool is_in(const ash_client *client, ash_client_stage stage) {
-    return client->info.stage == stage;
-}
-
 static void count_traffic(ash_client *client) {
     client->info.traffic = client->endpoint.connection.traffic;
     client->info.traffic.bytes_sent += client->handshake.bytes_sent;
@@ -102,7 +98,7 @@ static ash_status receive_start(ash_client *client, ash_bit_reader *reader, ash_
     ASH_TRY(ash__check_message(reader, err));
 
     /* The host has loaded a save or restored a checkpoint. */
-    if (is_in(client, ASH_CLIENT_PLAYING)) {
+    if (client->info.stage == ASH_CLIENT_PLAYING) {
         return ash__prediction_renumber(client, tick, world_tick, err);
     }
 
@@ -176,20 +172,20 @@ static ash_status receive_message(void *user, const unsigned char *data, size_t 
 
     /* An unreliable message may overtake the start of the match, or arrive after its end. */
     if (client->received_end ||
-        (delivery == ASH_UNRELIABLE && !is_in(client, ASH_CLIENT_PLAYING))) {
+        (delivery == ASH_UNRELIABLE && client->info.stage != ASH_CLIENT_PLAYING)) {
         return ASH_OK;
     }
 
-    if (data[0] == ASH__GREETING && is_in(client, ASH_CLIENT_CONNECTING)) {
+    if (data[0] == ASH__GREETING && client->info.stage == ASH_CLIENT_CONNECTING) {
         return receive_greeting(client, &reader, err);
     }
     if (data[0] == ASH__ROSTER && client->said_hello) {
         return receive_roster(client, &reader, err);
     }
-    if (data[0] == ASH__START && is_in(client, ASH_CLIENT_LOBBY)) {
+    if (data[0] == ASH__START && client->info.stage == ASH_CLIENT_LOBBY) {
         return receive_start(client, &reader, err);
     }
-    if (is_in(client, ASH_CLIENT_PLAYING)) {
+    if (client->info.stage == ASH_CLIENT_PLAYING) {
         return receive_in_match(client, &reader, err);
     }
     return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected", (unsigned)data[0]);
@@ -262,7 +258,7 @@ static ash_status receive(ash_client *client, ash_error *err) {
 
         if (datagram.data[0] == ASH__DATA && client->connector.challenged) {
             ASH_TRY(ash__connection_receive(&client->endpoint.connection, &datagram, err));
-        } else if (is_in(client, ASH_CLIENT_CONNECTING)) {
+        } else if (client->info.stage == ASH_CLIENT_CONNECTING) {
             ASH_TRY(receive_handshake(client, &datagram, err));
         }
     }
@@ -310,10 +306,10 @@ static ash_status play(ash_client *client, ash_error *err) {
 static ash_status run_poll(ash_client *client, ash_error *err) {
     ASH_TRY(receive(client, err));
 
-    if (is_in(client, ASH_CLIENT_CONNECTING)) {
+    if (client->info.stage == ASH_CLIENT_CONNECTING) {
         return retry_handshake(client, err);
     }
-    if (is_in(client, ASH_CLIENT_PLAYING)) {
+    if (client->info.stage == ASH_CLIENT_PLAYING) {
         return play(client, err);
     }
     ASH_TRY(send_lobby_messages(client, err));
@@ -328,11 +324,11 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
     client->now_ns = ASH_MAX(now_ns, client->now_ns);
     client->endpoint.connection.now_ns = client->now_ns;
 
-    if (is_in(client, ASH_CLIENT_FINISHED)) {
+    if (client->info.stage == ASH_CLIENT_FINISHED) {
         ash__clock_advance(client);
         return ASH_OK;
     }
-    if (is_in(client, ASH_CLIENT_CLOSED)) {
+    if (client->info.stage == ASH_CLIENT_CLOSED) {
         return close_on_failure(client, client->failure.status, err);
     }
     return run_guarded(client, run_poll, err);
@@ -341,7 +337,8 @@ ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) 
 /* ---- Ticks ---- */
 
 bool ash_client_due(const ash_client *client) {
-    return is_in(client, ASH_CLIENT_PLAYING) && ash__clock_now(client) < ash__clock_target(client);
+    return client->info.stage == ASH_CLIENT_PLAYING &&
+           ash__clock_now(client) < ash__clock_target(client);
 }
 
 /* While the client catches up on several ticks, one report after the last carries all their
@@ -358,7 +355,7 @@ static ash_status step(ash_client *client, ash_error *err) {
 }
 
 ash_status ash_client_step(ash_client *client, ash_error *err) {
-    if (!is_in(client, ASH_CLIENT_PLAYING)) {
+    if (client->info.stage != ASH_CLIENT_PLAYING) {
         return ash_fail(err, ASH_INVALID, "the client is not playing");
     }
     return run_guarded(client, step, err);
@@ -379,7 +376,7 @@ static void release_world(ash_client *client) {
 
 static void on_world_destroyed(ash_client *client) {
     ash_error *failure = &client->failure;
-    if (!is_in(client, ASH_CLIENT_CLOSED)) {
+    if (client->info.stage != ASH_CLIENT_CLOSED) {
         (void)close_on_failure(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"),
                                NULL);
     }
@@ -519,8 +516,9 @@ const ash_client_info *ash_client_info_of(const ash_client *client) {
 }
 
 ash_channel *ash_client_channel(ash_client *client, const char *adapter) {
-    return is_in(client, ASH_CLIENT_CLOSED) ? NULL
-                                            : ash__endpoint_channel(&client->endpoint, adapter);
+    return client->info.stage == ASH_CLIENT_CLOSED
+               ? NULL
+               : ash__endpoint_channel(&client->endpoint, adapter);
 }
 
 uint64_t ash_client_hash(ash_client *client) {

@@ -386,15 +386,6 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
 
 /* ---- Applying it ---- */
 
-static ash_status list_as_referrer(ash_client *client, ash__ghost *ghost, ash_error *err) {
-    if (!ghost->is_referrer &&
-        !ash_list_push(client->schema.allocator, &client->replica.referrers, ghost)) {
-        return ash_no_memory(err);
-    }
-    ghost->is_referrer = true;
-    return ASH_OK;
-}
-
 static ash_status apply_ghost(ash_client *client, ash__ghost *ghost, uint64_t tick,
                               ash_error *err) {
     const ash__schema *schema = &client->schema;
@@ -409,8 +400,12 @@ static ash_status apply_ghost(ash_client *client, ash__ghost *ghost, uint64_t ti
 
     for (uint32_t i = 0; i < record->parts.count; i++) {
         ash__record_part *part = &record->parts.items[i];
-        if (part->present && schema->types.items[part->type_id].has_entities) {
-            ASH_TRY(list_as_referrer(client, ghost, err));
+        if (!ghost->is_referrer && part->present &&
+            schema->types.items[part->type_id].has_entities) {
+            if (!ash_list_push(schema->allocator, &client->replica.referrers, ghost)) {
+                return ash_no_memory(err);
+            }
+            ghost->is_referrer = true;
         }
         if (part->version == message && record->predictor == 0) {
             ASH_TRY(afresh ? ASH_OK : write_part(client, ghost, part, err));

@@ -168,10 +168,8 @@ static ash_status apply_table(const ash__group_bits *rows, uint32_t base, const 
 
     for (uint32_t row = 0; row < table->rows.count; row += 64) {
         const uint64_t inactive = table->inactive[row / 64];
-        uint64_t left = differences(rows, base, table, row) & (active ? inactive : ~inactive);
-        for (; left; left &= left - 1) {
-            list[batch.rows.count++] = row + ash__lowest_bit(left);
-        }
+        const uint64_t left = differences(rows, base, table, row) & (active ? inactive : ~inactive);
+        batch.rows.count += ash__list_bits(left, row, list + batch.rows.count);
 
         if (batch.rows.count > BATCH - 64) {
             ASH_TRY(ash_set_rows_active(&batch, active));

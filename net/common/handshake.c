@@ -103,9 +103,17 @@ static ash__key password_key(const char *password) {
     return key;
 }
 
-static ash__key session_key(const ash__key *password, key_use use, const ash__key *nonce,
-                            const ash__key *cookie) {
-    return derive(password, use, nonce, cookie, sizeof *cookie);
+/* Shows that the client knows the password. It is good for this nonce and cookie alone. */
+static uint64_t make_proof(const ash__key *password, const ash__key *nonce,
+                           const ash__key *cookie) {
+    return derive(password, FOR_PROOF, nonce, cookie, sizeof *cookie).words[0];
+}
+
+/* Returns the keys as the client uses them. The server's are the same two, swapped. */
+static ash__session_keys client_keys(const ash__key *password, const ash__key *nonce,
+                                     const ash__key *cookie) {
+    return (ash__session_keys){derive(password, FOR_CLIENT, nonce, cookie, sizeof *cookie),
+                               derive(password, FOR_SERVER, nonce, cookie, sizeof *cookie)};
 }
 
 /* Checks that the transport has all its functions, and fills `key` from its entropy. */
@@ -198,8 +206,7 @@ ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
     if (!cookie_is_valid(acceptor, now_ns, &datagram->address, &request)) {
         return ASH__IGNORE;
     }
-    if (request.proof !=
-        session_key(&acceptor->password, FOR_PROOF, &request.nonce, &request.cookie).words[0]) {
+    if (request.proof != make_proof(&acceptor->password, &request.nonce, &request.cookie)) {
         return refuse(&request, ASH__WRONG_PASSWORD, reply);
     }
     if (refusal != ASH__NOT_REFUSED) {
@@ -207,8 +214,9 @@ ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
     }
 
     spend_cookie(acceptor, &request);
-    keys->sending = session_key(&acceptor->password, FOR_SERVER, &request.nonce, &request.cookie);
-    keys->receiving = session_key(&acceptor->password, FOR_CLIENT, &request.nonce, &request.cookie);
+    const ash__session_keys theirs =
+        client_keys(&acceptor->password, &request.nonce, &request.cookie);
+    *keys = (ash__session_keys){.sending = theirs.receiving, .receiving = theirs.sending};
     return ASH__ADMIT;
 }
 
@@ -221,11 +229,9 @@ ash_status ash__connector_init(ash__connector *connector, const ash_transport *t
 }
 
 void ash__connector_write(const ash__connector *connector, ash_datagram *datagram) {
-    uint64_t proof = 0;
-    if (connector->challenged) {
-        proof = session_key(&connector->password, FOR_PROOF, &connector->nonce, &connector->cookie)
-                    .words[0];
-    }
+    const uint64_t proof = connector->challenged ? make_proof(&connector->password,
+                                                              &connector->nonce, &connector->cookie)
+                                                 : 0;
 
     begin(datagram, connector->challenged ? ASH__RESPONSE : ASH__REQUEST);
     ash__append_number(datagram, MAGIC, sizeof(uint32_t));
@@ -274,10 +280,5 @@ ash_status ash__connector_receive(ash__connector *connector, const ash_datagram 
 }
 
 ash__session_keys ash__connector_keys(const ash__connector *connector) {
-    return (ash__session_keys){
-        .sending =
-            session_key(&connector->password, FOR_CLIENT, &connector->nonce, &connector->cookie),
-        .receiving =
-            session_key(&connector->password, FOR_SERVER, &connector->nonce, &connector->cookie),
-    };
+    return client_keys(&connector->password, &connector->nonce, &connector->cookie);
 }

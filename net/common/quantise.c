@@ -199,55 +199,40 @@ static uint64_t take_float(ash_bit_reader *reader, const ash_field *field, bool 
     return word_of_steps(field, (int64_t)unzigzag(coded));
 }
 
-static void put_word(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word) {
-    const uint32_t size = ash_field_type_size(field->type);
+/* Integers of these types are sent in as many nibbles as they need. */
+static bool is_wide_integer(ash_field_type type) {
+    return type == ASH_I32 || type == ASH_U32 || type == ASH_I64 || type == ASH_U64;
+}
 
-    switch (field->type) {
-    case ASH_BOOL:
-        ash_put_bits(writer, word, 1);
-        break;
-    case ASH_I32:
-    case ASH_I64:
-        put_nibbles(writer, zigzag(word, size));
-        break;
-    case ASH_U32:
-    case ASH_U64:
-        put_nibbles(writer, word);
-        break;
-    case ASH_F32:
-    case ASH_F64:
+/* Returns the width of a type that is sent as it is. A group means nothing at the other end. */
+static uint32_t raw_bits(ash_field_type type, uint32_t size) {
+    return type == ASH_GROUP ? 0 : type == ASH_BOOL ? 1 : size * 8;
+}
+
+static void put_word(ash_bit_writer *writer, const ash_field *field, bool exact, uint64_t word,
+                     uint32_t size) {
+    if (ash_field_is_real(field)) {
         put_float(writer, field, exact, word);
-        break;
-    case ASH_ENTITY:
+    } else if (is_wide_integer(field->type)) {
+        put_nibbles(writer, ash_field_is_signed(field) ? zigzag(word, size) : word);
+    } else if (field->type == ASH_ENTITY) {
         ash__put_entity(writer, word);
-        break;
-    case ASH_GROUP:
-        break;
-    default:
-        ash_put_bits(writer, word, size * 8);
+    } else {
+        ash_put_bits(writer, word, raw_bits(field->type, size));
     }
 }
 
-static uint64_t take_word(ash_bit_reader *reader, const ash_field *field, bool exact) {
-    switch (field->type) {
-    case ASH_BOOL:
-        return ash_take_bits(reader, 1);
-    case ASH_I32:
-    case ASH_I64:
-        return unzigzag(take_nibbles(reader));
-    case ASH_U32:
-    case ASH_U64:
-        return take_nibbles(reader);
-    case ASH_F32:
-    case ASH_F64:
+static uint64_t take_word(ash_bit_reader *reader, const ash_field *field, bool exact,
+                          uint32_t size) {
+    if (ash_field_is_real(field)) {
         return take_float(reader, field, exact);
-    case ASH_ENTITY:
-        return ash__take_entity(reader);
-    case ASH_GROUP:
-        return 0;
-    default:
-        return ash_take_bits(reader, ash_field_type_size(field->type) * 8);
     }
+    if (is_wide_integer(field->type)) {
+        const uint64_t word = take_nibbles(reader);
+        return ash_field_is_signed(field) ? unzigzag(word) : word;
+    }
+    return field->type == ASH_ENTITY ? ash__take_entity(reader)
+                                     : ash_take_bits(reader, raw_bits(field->type, size));
 }
 
 void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
@@ -260,7 +245,7 @@ void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
 
     const uint32_t size = ash_field_type_size(field->type);
     for (uint32_t at = 0; at < field->size; at += size) {
-        put_word(writer, field, exact, load(from + at, size));
+        put_word(writer, field, exact, load(from + at, size), size);
     }
 }
 
@@ -275,6 +260,6 @@ void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
 
     const uint32_t size = ash_field_type_size(field->type);
     for (uint32_t at = 0; at < field->size; at += size) {
-        store(to + at, take_word(reader, field, exact), size);
+        store(to + at, take_word(reader, field, exact, size), size);
     }
 }

@@ -7,14 +7,10 @@
 
 #include <stdio.h>
 
-typedef struct headers {
-    ash__slice host;
-    ash__slice origin;
-    ash__slice authorization;
-    ash__slice content_length;
-    ash__slice transfer_encoding;
-    ash__slice connection;
-} headers;
+/* The headers that matter. Any other is checked for its form, and then ignored. */
+enum { HOST, ORIGIN, AUTHORIZATION, CONTENT_LENGTH, TRANSFER_ENCODING, CONNECTION, HEADERS };
+static const char *const header_names[HEADERS] = {
+    "host", "origin", "authorization", "content-length", "transfer-encoding", "connection"};
 
 bool ash__slice_is(ash__slice slice, const char *text) {
     return slice.data && slice.size == strlen(text) && memcmp(slice.data, text, slice.size) == 0;
@@ -113,16 +109,7 @@ static int read_request_line(ash__slice line, ash__http_request *request) {
     return is_allowed ? ASH__HTTP_OK : ASH__HTTP_BAD_METHOD;
 }
 
-static int read_header(ash__slice line, headers *found) {
-    const struct {
-        const char *name;
-        ash__slice *value;
-    } known[] = {{"host", &found->host},
-                 {"origin", &found->origin},
-                 {"authorization", &found->authorization},
-                 {"content-length", &found->content_length},
-                 {"transfer-encoding", &found->transfer_encoding},
-                 {"connection", &found->connection}};
+static int read_header(ash__slice line, ash__slice found[HEADERS]) {
 
     const size_t whole = line.size;
     const ash__slice name = ash__slice_cut(&line, ':');
@@ -130,13 +117,13 @@ static int read_header(ash__slice line, headers *found) {
         return ASH__HTTP_BAD_REQUEST;
     }
 
-    for (size_t i = 0; i < ASH_COUNT_OF(known); i++) {
-        if (is_ignoring_case(name, known[i].name)) {
+    for (size_t i = 0; i < HEADERS; i++) {
+        if (is_ignoring_case(name, header_names[i])) {
             /* With two values, a guard would have to pick one. */
-            if (known[i].value->data) {
+            if (found[i].data) {
                 return ASH__HTTP_BAD_REQUEST;
             }
-            *known[i].value = trimmed(line);
+            found[i] = trimmed(line);
         }
     }
     return ASH__HTTP_OK;
@@ -167,18 +154,18 @@ static bool holds_token(const ash__http_guard *guard, ash__slice authorization) 
 
 /* The page's own files need no token: they hold no secret, and a browser cannot add a header when
  * it opens an address. */
-static int check_guards(const ash__http_guard *guard, headers found, bool is_api) {
-    if (!names_this_server(guard, found.host)) {
+static int check_guards(const ash__http_guard *guard, ash__slice found[HEADERS], bool is_api) {
+    if (!names_this_server(guard, found[HOST])) {
         return ASH__HTTP_FORBIDDEN;
     }
-    if (found.origin.data &&
-        !(drop_prefix(&found.origin, "http://") && names_this_server(guard, found.origin))) {
+    if (found[ORIGIN].data &&
+        !(drop_prefix(&found[ORIGIN], "http://") && names_this_server(guard, found[ORIGIN]))) {
         return ASH__HTTP_FORBIDDEN;
     }
-    if (is_api && !holds_token(guard, found.authorization)) {
+    if (is_api && !holds_token(guard, found[AUTHORIZATION])) {
         return ASH__HTTP_UNAUTHORIZED;
     }
-    return found.transfer_encoding.data ? ASH__HTTP_NOT_IMPLEMENTED : ASH__HTTP_OK;
+    return found[TRANSFER_ENCODING].data ? ASH__HTTP_NOT_IMPLEMENTED : ASH__HTTP_OK;
 }
 
 static int read_length(ash__slice text, size_t limit, size_t *length) {
@@ -204,10 +191,10 @@ int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
     }
 
     ash__slice head = {data, head_size - strlen("\r\n")};
-    headers found = {0};
+    ash__slice found[HEADERS] = {{0}};
     status = read_request_line(trimmed(ash__slice_cut(&head, '\n')), request);
     while (status == ASH__HTTP_OK && head.size > 0) {
-        status = read_header(ash__slice_cut(&head, '\n'), &found);
+        status = read_header(ash__slice_cut(&head, '\n'), found);
     }
 
     if (status == ASH__HTTP_OK) {
@@ -217,13 +204,13 @@ int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
     /* Only a post has a body, so a stranger can make us hold no more than a head. */
     if (status == ASH__HTTP_OK) {
         const size_t limit = request->is_post ? ASH_MAX_INSPECTOR_BODY : 0;
-        status = read_length(found.content_length, limit, &request->body.size);
+        status = read_length(found[CONTENT_LENGTH], limit, &request->body.size);
     }
     if (status != ASH__HTTP_OK) {
         return status;
     }
 
-    request->closes |= is_ignoring_case(found.connection, "close");
+    request->closes |= is_ignoring_case(found[CONNECTION], "close");
     request->body.data = (const char *)data + head_size;
     request->size = head_size + request->body.size;
     return request->size <= size ? ASH__HTTP_OK : ASH__HTTP_INCOMPLETE;

@@ -352,7 +352,7 @@ void ash__snapshot_clear_changes(ash__snapshot *snapshot) {
 
 /* What the world keeps from one server to the next. Listeners stay for as long as their world, so
  * they reach the snapshot through this, and a later server uses the same ones. */
-typedef struct watch {
+typedef struct ash__watch {
     ash__listeners listeners; /* First, because it is their `user`. */
     ash__snapshot *snapshot;
     uint32_t last_leaver; /* While there is no snapshot to hold it. */
@@ -462,7 +462,7 @@ static ash_status attach(ash__snapshot *snapshot, ash_error *err) {
     ash__listeners *added = &watching->listeners;
     added->name = watch_extension.name;
     watching->snapshot = snapshot;
-    snapshot->attached = true;
+    snapshot->watch = watching;
     snapshot->last_leaver = watching->last_leaver;
 
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_DEACTIVATE, NULL, on_active_bits, err));
@@ -504,10 +504,9 @@ ash_status ash__snapshot_init(ash__snapshot *snapshot, ash_world *world,
 }
 
 void ash__snapshot_release(ash__snapshot *snapshot) {
-    if (snapshot->attached) {
-        watch *watching = ash_extension_get(snapshot->schema.world, &watch_extension);
-        watching->snapshot = NULL;
-        watching->last_leaver = snapshot->last_leaver;
+    if (snapshot->watch) {
+        snapshot->watch->snapshot = NULL;
+        snapshot->watch->last_leaver = snapshot->last_leaver;
     }
 
     ash__schema_release(&snapshot->schema);

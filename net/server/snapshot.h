@@ -33,7 +33,7 @@ typedef struct ash__snapshot {
     ASH_LIST(ash__dirty_group) groups;
     bool all_dirty;
     bool reloaded; /* There was a load or a restore, and the adapters have not been told. */
-    bool attached;
+    struct ash__watch *watch; /* NULL until it is attached to its world. */
 
     /* The highest player number whose client has left this world. It passes from one server of the
      * world to the next, unless a load or a restore comes between them. */

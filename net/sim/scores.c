@@ -23,25 +23,17 @@ typedef struct score_state {
     ash_bytes message;
 } score_state;
 
-/* For the hash too, which has no state of its own. */
-typedef struct score_rows {
-    ash_query query;
-} score_rows;
-
-static const ash_extension rows_extension = {.name = "net.scores", .size = sizeof(score_rows)};
+/* The query is kept by the world and not by a channel, because the hash may have no channel. */
+static const ash_extension rows_extension = {.name = "net.scores", .size = sizeof(ash_query)};
 
 /* Returns null when out of memory, which it cannot be once any client has entered. */
 static ash_query rows_query(ash_world *world) {
-    score_rows *rows = ash_extension_add(world, &rows_extension);
-    if (rows && !rows->query.bits) {
-        rows->query =
+    ash_query *rows = ash_extension_add(world, &rows_extension);
+    if (rows && !rows->bits) {
+        *rows =
             ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_score_row)}}, NULL);
     }
-    return rows ? rows->query : (ash_query){0};
-}
-
-static const ash_allocator *allocator_of(const ash_channel *channel) {
-    return ash_world_allocator(channel->world);
+    return rows ? *rows : (ash_query){0};
 }
 
 static uint32_t digest_of(const ash_world *world) {
@@ -51,19 +43,6 @@ static uint32_t digest_of(const ash_world *world) {
         digest = ash__hash_text(digest + category->bits, category->name);
     }
     return (uint32_t)digest;
-}
-
-/* Has two bits a category: its size in bytes. */
-static uint32_t layout_of(const ash_world *world) {
-    uint32_t layout = 0;
-    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
-        layout |= ash_score_category_at(world, i)->bits / 8 << 2 * i;
-    }
-    return layout;
-}
-
-static uint32_t bits_of(uint32_t layout, uint32_t category) {
-    return category < ASH_MAX_CATEGORIES ? (layout >> 2 * category & 3) * 8 : 0;
 }
 
 static ash_scores scores_of(const ash_world *world, ash_entity row) {
@@ -82,14 +61,14 @@ static sent_row *find_sent(const score_state *state, uint64_t id) {
 
 static ash_status enter(ash_channel *channel, ash_error *err) {
     score_state *state = channel->state;
-    state->message.allocator = *allocator_of(channel);
+    state->message.allocator = *ash_world_allocator(channel->world);
 
     return rows_query(channel->world).bits ? ASH_OK : ash_no_memory(err);
 }
 
 static void leave(ash_channel *channel) {
     score_state *state = channel->state;
-    ash_list_release(allocator_of(channel), &state->sent);
+    ash_list_release(ash_world_allocator(channel->world), &state->sent);
     ash_bytes_release(&state->message);
 }
 
@@ -121,18 +100,19 @@ static sent_row *make_place(ash_channel *channel) {
         }
     }
 
-    const bool added = ash_list_push(allocator_of(channel), &state->sent, (sent_row){0});
+    const bool added =
+        ash_list_push(ash_world_allocator(channel->world), &state->sent, (sent_row){0});
     return added ? &state->sent.items[state->sent.count - 1] : NULL;
 }
 
-static void put_values(ash_bit_writer *writer, uint32_t layout, const ash_scores *old,
+static void put_values(ash_bit_writer *writer, const ash_world *world, const ash_scores *old,
                        const ash_scores *now) {
-    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
         ash__put_flag(writer, now->values[i] != old->values[i]);
     }
-    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
         if (now->values[i] != old->values[i]) {
-            ash_put_bits(writer, now->values[i], bits_of(layout, i));
+            ash_put_bits(writer, now->values[i], ash_score_category_at(world, i)->bits);
         }
     }
 }
@@ -160,7 +140,7 @@ static bool put_row(ash_channel *channel, ash_bit_writer *writer, ash_entity row
         *sent = (sent_row){.id = id};
         ash__put_entity(writer, id);
     }
-    put_values(writer, layout_of(channel->world), &sent->scores, &scores);
+    put_values(writer, channel->world, &sent->scores, &scores);
     sent->scores = scores;
     return true;
 }
@@ -209,14 +189,15 @@ static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *er
                                                                          : ash_no_memory(err);
 }
 
-static void take_values(ash_bit_reader *reader, uint32_t layout, ash_scores *scores) {
+static void take_values(ash_bit_reader *reader, const ash_world *world, ash_scores *scores) {
     uint32_t changed = 0;
-    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
         changed |= (uint32_t)ash__take_flag(reader) << i;
     }
-    for (uint32_t i = 0; bits_of(layout, i) > 0; i++) {
+    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
         if (changed >> i & 1) {
-            scores->values[i] = (uint16_t)ash_take_bits(reader, bits_of(layout, i));
+            scores->values[i] =
+                (uint16_t)ash_take_bits(reader, ash_score_category_at(world, i)->bits);
         }
     }
 }
@@ -225,7 +206,7 @@ static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_err
     score_state *state = channel->state;
     const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->sent.count + 1);
     if (place == state->sent.count &&
-        !ash_list_push(allocator_of(channel), &state->sent, (sent_row){0})) {
+        !ash_list_push(ash_world_allocator(channel->world), &state->sent, (sent_row){0})) {
         return ash_no_memory(err);
     }
 
@@ -233,7 +214,7 @@ static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_err
     if (ash__take_flag(reader)) {
         *sent = (sent_row){.id = ash__take_entity(reader)};
     }
-    take_values(reader, layout_of(channel->world), &sent->scores);
+    take_values(reader, channel->world, &sent->scores);
     return reader->failed ? ASH_OK : applied(channel, ash_channel_entity(channel, sent->id), err);
 }
 
