@@ -131,14 +131,13 @@ static ASH__HOT uint64_t ash__facing(const ash__grid *grid, const uint64_t *mask
 
 typedef struct ash__grid_visitor {
     bool (*enters)(void *user, const ash__bounds *bounds);
-    void (*visit)(void *user, uint32_t brick, uint64_t cells, const ash__bounds *bounds);
+    void (*visit)(void *user, uint32_t brick, const ash__bounds *bounds);
     void *user;
-    bool by_rows;     /* Visits rows of four cells along x, and not whole bricks. */
     bool reversed[3]; /* Takes the high end of that axis first. */
 } ash__grid_visitor;
 
-/* Halves the grid's bounds for as long as the visitor enters them, and visits the bricks or rows
- * that it comes to, in order of z, y and x. */
+/* Halves the grid's bounds for as long as the visitor enters them, and visits the bricks that it
+ * comes to, in order of z, y and x. */
 void ash__grid_visit(const ash__grid *grid, const ash__grid_visitor *visitor);
 
 /* ---- Connections ---- */

@@ -285,79 +285,41 @@ ash__block_list ash__blocks_in(const ash__grid *grid, uint32_t brick, uint64_t c
 
 /* ---- Visiting ---- */
 
-/* A box, and the bricks that reach into it. Each axis above `axis` is cut as finely as it will be,
- * so the bricks are in order along `axis`. */
-typedef struct region {
-    ash__bounds box;
-    const ash__brick *first;
-    const ash__brick *end;
-    uint32_t axis;
-} region;
-
-/* Shrinks the box to its bricks, and moves on to the next axis that can be cut, if there is one. */
-static bool find_axis_to_cut(const ash__grid_visitor *visitor, region *part) {
-    for (;; part->axis--) {
-        const uint32_t axis = part->axis;
-        const float low = part->first->corner[axis];
-        const float high = (float)(part->end[-1].corner[axis] + ASH__BRICK_SIDE);
-        const float finest = visitor->by_rows && axis > 0 ? 1 : ASH__BRICK_SIDE;
-
-        part->box.low[axis] = ASH_MAX(part->box.low[axis], low);
-        part->box.high[axis] = ASH_MIN(part->box.high[axis], high);
-        if (part->box.high[axis] - part->box.low[axis] > finest) {
-            return true;
-        }
-        if (axis == 0) {
-            return false;
+/* Bricks that follow each other, from `first` to `last`, and a box that holds them. Along each axis
+ * above `axis` they are one layer, so they are in order along `axis`. */
+static void visit_bricks(const ash__grid *grid, const ash__grid_visitor *visitor,
+                         const ash__brick *first, const ash__brick *last, uint32_t axis,
+                         ash__bounds box) {
+    for (;; axis--) {
+        box.low[axis] = first->corner[axis];
+        box.high[axis] = (float)(last->corner[axis] + ASH__BRICK_SIDE);
+        if (axis == 0 || first->corner[axis] != last->corner[axis]) {
+            break;
         }
     }
-}
 
-/* Cuts between bricks where there are several layers of them, and otherwise through them all. */
-static void cut_in_two(const region *whole, region halves[2]) {
-    const uint32_t axis = whole->axis;
-    const uint32_t low = (uint32_t)whole->box.low[axis];
-    const uint32_t width = (uint32_t)whole->box.high[axis] - low;
-    const uint32_t middle = low + (width > ASH__BRICK_SIDE ? width / 8 * 4 : width / 2);
-
-    halves[0] = halves[1] = *whole;
-    halves[0].box.high[axis] = halves[1].box.low[axis] = (float)middle;
-    if (width <= ASH__BRICK_SIDE) {
+    if (!visitor->enters(visitor->user, &box)) {
+        return;
+    }
+    if (first == last) {
+        visitor->visit(visitor->user, (uint32_t)(first - grid->bricks), &box);
         return;
     }
 
-    const ash__brick *last_below = whole->first;
-    for (size_t left = (size_t)(whole->end - whole->first); left > 1; left -= left / 2) {
-        last_below += last_below[left / 2].corner[axis] < middle ? left / 2 : 0;
-    }
-    halves[0].end = halves[1].first = last_below + 1;
-}
-
-static void visit_region(const ash__grid *grid, const ash__grid_visitor *visitor, region *part) {
-    const bool can_be_cut = find_axis_to_cut(visitor, part);
-    if (!visitor->enters(visitor->user, &part->box)) {
-        return;
+    /* A binary search for the last brick of the lower half. */
+    const uint32_t middle = ((uint32_t)first->corner[axis] + last->corner[axis]) / 2;
+    const ash__brick *below = first;
+    for (size_t left = (size_t)(last - first); left > 1; left -= left / 2) {
+        below += below[left / 2].corner[axis] <= middle ? left / 2 : 0;
     }
 
-    if (can_be_cut) {
-        const bool reversed = visitor->reversed[part->axis];
-        region halves[2];
-
-        cut_in_two(part, halves);
-        visit_region(grid, visitor, &halves[reversed]);
-        visit_region(grid, visitor, &halves[!reversed]);
-        return;
-    }
-
-    const uint32_t row = bit_of(0, (uint32_t)part->box.low[1], (uint32_t)part->box.low[2]);
-    const uint64_t cells =
-        part->first->cells & (visitor->by_rows ? UINT64_C(15) << row : UINT64_MAX);
-    if (cells) {
-        visitor->visit(visitor->user, (uint32_t)(part->first - grid->bricks), cells, &part->box);
-    }
+    const ash__brick *const halves[2][2] = {{first, below}, {below + 1, last}};
+    const bool reversed = visitor->reversed[axis];
+    visit_bricks(grid, visitor, halves[reversed][0], halves[reversed][1], axis, box);
+    visit_bricks(grid, visitor, halves[!reversed][0], halves[!reversed][1], axis, box);
 }
 
 void ash__grid_visit(const ash__grid *grid, const ash__grid_visitor *visitor) {
-    region whole = {grid->bounds, grid->bricks, grid->bricks + grid->brick_count, 2};
-    visit_region(grid, visitor, &whole);
+    visit_bricks(grid, visitor, grid->bricks, &grid->bricks[grid->brick_count - 1], 2,
+                 grid->bounds);
 }

@@ -11,7 +11,7 @@
 
 enum {
     COLOURS = 256,
-    PEAK_BYTES_PER_BLOCK = 192, /* While loading a model in which no two blocks share a brick. */
+    PEAK_BYTES_PER_BLOCK = 192, /* More than loading takes, even if no two blocks share a brick. */
     BYTES_PER_TABLE = 1024,
     BYTES_PER_ROW = 40 /* What the store takes for a block with no further components. */
 };

@@ -83,28 +83,39 @@ static bool ray_enters(void *user, const ash__bounds *bounds) {
     return cross(user, bounds, &stretch);
 }
 
-static void cast_at_row(void *user, uint32_t brick, uint64_t cells, const ash__bounds *bounds) {
-    cast *search = user;
+/* Takes cells of one brick a layer at a time, then a row, and then one by one, nearest first. */
+static void cast_at_cells(cast *search, uint32_t brick, uint64_t cells, uint32_t axis,
+                          ash__bounds bounds) {
     const ash__grid *grid = &search->target->layout->grid;
-    const uint32_t first = ash__lowest_bit(cells) / ASH__BRICK_SIDE * ASH__BRICK_SIDE;
+    const uint64_t lowest_layer = ash__face_cells[2 * axis + 1];
+    const float low = bounds.low[axis];
 
     for (uint32_t step = 0; step < ASH__BRICK_SIDE; step++) {
-        const uint32_t x = search->along[0] < 0 ? ASH__BRICK_SIDE - 1 - step : step;
-        if (!(cells >> (first + x) & 1)) {
+        const uint32_t layer = search->along[axis] < 0 ? ASH__BRICK_SIDE - 1 - step : step;
+        const uint64_t own = cells & lowest_layer << (layer << 2 * axis);
+        crossing stretch;
+
+        bounds.low[axis] = low + (float)layer;
+        bounds.high[axis] = bounds.low[axis] + 1;
+        if (!own || !cross(search, &bounds, &stretch)) {
+            continue;
+        }
+        if (axis > 0) {
+            cast_at_cells(search, brick, own, axis - 1, bounds);
             continue;
         }
 
-        const uint32_t block = ash__block_at(grid, ASH__BRICK_CELLS * brick + first + x);
-        ash__bounds cell = *bounds;
-        crossing stretch;
-
-        cell.low[0] += (float)x;
-        cell.high[0] = cell.low[0] + 1;
-        if (ash__hull_alive(&search->hull, block) && cross(search, &cell, &stretch)) {
+        const uint32_t block = ash__block_at(grid, ASH__BRICK_CELLS * brick + ash__lowest_bit(own));
+        if (ash__hull_alive(&search->hull, block)) {
             keep_hit(search, block, &stretch);
             return;
         }
     }
+}
+
+static void cast_at_brick(void *user, uint32_t brick, const ash__bounds *bounds) {
+    cast *search = user;
+    cast_at_cells(search, brick, search->target->layout->grid.bricks[brick].cells, 2, *bounds);
 }
 
 static void cast_at_target(void *user, const ash__target *target) {
@@ -125,7 +136,7 @@ static void cast_at_target(void *user, const ash__target *target) {
         keep_hit(search, ASH_NO_BLOCK, &stretch);
     } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
         /* The near side comes first, and its hit rules out most of the rest. */
-        const ash__grid_visitor visitor = {ray_enters, cast_at_row, search, .by_rows = true,
+        const ash__grid_visitor visitor = {ray_enters, cast_at_brick, search,
                                            .reversed = {along.x < 0, along.y < 0, along.z < 0}};
         ash__grid_visit(&target->layout->grid, &visitor);
     }
@@ -147,6 +158,8 @@ bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *fi
 
 /* ---- Overlaps ---- */
 
+enum { MAX_WAITING = 256 };
+
 typedef struct overlap {
     ash_world *world;
     const ash_sphere *sphere; /* One of these two. */
@@ -157,6 +170,10 @@ typedef struct overlap {
 
     const ash__target *target;
     ash__hull hull;
+
+    /* The touched cells of one layer of bricks wait, so that hits come in order of z, y and x. */
+    ash__patch waiting[MAX_WAITING];
+    uint32_t waiting_count;
 } overlap;
 
 static void note_hit(overlap *search, uint32_t block) {
@@ -172,16 +189,53 @@ static void note_hit(overlap *search, uint32_t block) {
     search->count++;
 }
 
+/* Notes the row of cells from `bit` on, in each of some waiting bricks. */
+static void note_row(overlap *search, uint32_t first, uint32_t end, uint32_t bit) {
+    for (uint32_t i = first; i < end; i++) {
+        const ash__patch *patch = &search->waiting[i];
+
+        for (uint64_t cells = patch->cells & UINT64_C(15) << bit; cells; cells &= cells - 1) {
+            const uint32_t place = ASH__BRICK_CELLS * patch->brick + ash__lowest_bit(cells);
+            const uint32_t block = ash__block_at(&search->target->layout->grid, place);
+
+            if (ash__hull_alive(&search->hull, block)) {
+                note_hit(search, block);
+            }
+        }
+    }
+}
+
+static const uint16_t *corner_of(const overlap *search, uint32_t brick) {
+    return search->target->layout->grid.bricks[brick].corner;
+}
+
+static void note_waiting(overlap *search) {
+    const ash__patch *waiting = search->waiting;
+
+    for (uint32_t z = 0; z < ASH__BRICK_SIDE; z++) {
+        for (uint32_t first = 0, end = 0; first < search->waiting_count; first = end) {
+            const uint16_t low = corner_of(search, waiting[first].brick)[1];
+            while (end < search->waiting_count && corner_of(search, waiting[end].brick)[1] == low) {
+                end++;
+            }
+
+            for (uint32_t y = 0; y < ASH__BRICK_SIDE; y++) {
+                note_row(search, first, end, 16 * z + 4 * y);
+            }
+        }
+    }
+    search->waiting_count = 0;
+}
+
 static void note_cells(void *user, uint32_t brick, uint64_t cells) {
     overlap *search = user;
 
-    for (; cells; cells &= cells - 1) {
-        const uint32_t block = ash__block_at(&search->target->layout->grid,
-                                             ASH__BRICK_CELLS * brick + ash__lowest_bit(cells));
-        if (ash__hull_alive(&search->hull, block)) {
-            note_hit(search, block);
-        }
+    if (search->waiting_count == MAX_WAITING ||
+        (search->waiting_count > 0 &&
+         corner_of(search, search->waiting[0].brick)[2] != corner_of(search, brick)[2])) {
+        note_waiting(search);
     }
+    search->waiting[search->waiting_count++] = (ash__patch){cells, brick, ASH__NOWHERE};
 }
 
 static void overlap_target(void *user, const ash__target *target) {
@@ -196,7 +250,8 @@ static void overlap_target(void *user, const ash__target *target) {
     if (!target->layout) {
         note_hit(search, ASH_NO_BLOCK);
     } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
-        ash__shape_visit(&shape, target->layout, true, note_cells, search);
+        ash__shape_visit(&shape, target->layout, note_cells, search);
+        note_waiting(search);
     }
 }
 

@@ -131,45 +131,48 @@ typedef struct sweep {
     void *user;
 } sweep;
 
-/* It asks for the far corners, and a cell needs only its near one, so rounding does not matter. */
-static bool contains(const ash__shape *shape, const ash__bounds *bounds) {
-    float far[3];
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        far[axis] = ASH_MAX(shape->centre[axis] - bounds->low[axis],
-                            bounds->high[axis] - shape->centre[axis]);
-    }
-    if (!shape->is_box) {
-        return sqrtf(far[0] * far[0] + far[1] * far[1] + far[2] * far[2]) < shape->radius;
-    }
-
-    bool inside = true;
-    for (uint32_t i = 0; i < 3; i++) {
-        const ash_vec3 axis = shape->axes[i];
-        const float reach =
-            fabsf(axis.x) * far[0] + fabsf(axis.y) * far[1] + fabsf(axis.z) * far[2];
-        inside &= reach < shape->half_size[i];
-    }
-    return inside;
-}
-
 static bool enters(void *user, const ash__bounds *bounds) {
     const sweep *walk = user;
-
-    return walk->shape->is_box ? contains(walk->shape, bounds) || box_touches(walk->shape, bounds)
-                               : sphere_touches(&walk->wider, bounds);
+    return ash__shape_touches(&walk->wider, bounds);
 }
 
-static uint64_t cells_in_box(const sweep *walk, uint32_t brick, uint64_t cells) {
+/* Only a cell whose centre is just outside the box needs the whole test. */
+static bool box_touches_cell(const ash__shape *box, const ash__bounds *cell) {
+    const float half_diagonal = 0.9F; /* Rounded up. */
+    const ash_vec3 offset = {cell->low[0] + 0.5F - box->centre[0],
+                             cell->low[1] + 0.5F - box->centre[1],
+                             cell->low[2] + 0.5F - box->centre[2]};
+    float outside = -INFINITY;
+
+    for (uint32_t i = 0; i < 3; i++) {
+        const float gap = fabsf(ash_vec3_dot(offset, box->axes[i])) - box->half_size[i];
+        outside = ASH_MAX(outside, gap);
+    }
+    return outside < 0 || (outside < half_diagonal && box_touches(box, cell));
+}
+
+static uint64_t cells_in_box(const sweep *walk, uint32_t brick) {
+    const ash__grid *grid = &walk->layout->grid;
     uint64_t touched = 0;
 
-    for (; cells; cells &= cells - 1) {
+    for (uint64_t cells = grid->bricks[brick].cells; cells; cells &= cells - 1) {
         const uint32_t bit = ash__lowest_bit(cells);
-        const ash__bounds cell =
-            ash__cell_bounds(&walk->layout->grid, ASH__BRICK_CELLS * brick + bit);
+        const ash__bounds cell = ash__cell_bounds(grid, ASH__BRICK_CELLS * brick + bit);
 
-        touched |= (uint64_t)box_touches(walk->shape, &cell) << bit;
+        touched |= (uint64_t)box_touches_cell(walk->shape, &cell) << bit;
     }
     return touched;
+}
+
+/* It asks for the far corner, and a cell needs only its near one, so rounding does not matter. */
+static bool sphere_contains(const ash__shape *sphere, const ash__bounds *bounds) {
+    float sum = 0;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float far = ASH_MAX(sphere->centre[axis] - bounds->low[axis],
+                                  bounds->high[axis] - sphere->centre[axis]);
+        sum += far * far;
+    }
+    return sum < sphere->radius * sphere->radius;
 }
 
 static bool continues_row(const ash__layout *layout, uint32_t block) {
@@ -217,16 +220,19 @@ static ASH__HOT uint64_t cells_on_chord(const sweep *walk, uint32_t place, float
     return cells & (15U << first) & (15U >> (3 - last));
 }
 
-static uint64_t cells_in_sphere(const sweep *walk, uint32_t brick, uint64_t cells,
-                                const ash__bounds *bounds) {
+static uint64_t cells_in_sphere(const sweep *walk, uint32_t brick, const ash__bounds *bounds) {
     const ash__shape *sphere = walk->shape;
-    const uint16_t *corner = walk->layout->grid.bricks[brick].corner;
+    const uint64_t cells = walk->layout->grid.bricks[brick].cells;
+    if (sphere_contains(sphere, bounds)) {
+        return cells;
+    }
+
     float across[ASH__BRICK_SIDE];
     float up[ASH__BRICK_SIDE];
 
     for (uint32_t i = 0; i < ASH__BRICK_SIDE; i++) {
-        const float y = (float)(corner[1] + i);
-        const float z = (float)(corner[2] + i);
+        const float y = bounds->low[1] + (float)i;
+        const float z = bounds->low[2] + (float)i;
 
         across[i] = sphere->radius * sphere->radius - gap_squared(sphere->centre[1], y, y + 1);
         up[i] = gap_squared(sphere->centre[2], z, z + 1);
@@ -246,22 +252,20 @@ static uint64_t cells_in_sphere(const sweep *walk, uint32_t brick, uint64_t cell
     return touched;
 }
 
-static void sweep_cells(void *user, uint32_t brick, uint64_t cells, const ash__bounds *bounds) {
+static void sweep_brick(void *user, uint32_t brick, const ash__bounds *bounds) {
     const sweep *walk = user;
+    const uint64_t cells =
+        walk->shape->is_box ? cells_in_box(walk, brick) : cells_in_sphere(walk, brick, bounds);
 
-    if (!contains(walk->shape, bounds)) {
-        cells = walk->shape->is_box ? cells_in_box(walk, brick, cells)
-                                    : cells_in_sphere(walk, brick, cells, bounds);
-    }
     if (cells) {
         walk->visit(walk->user, brick, cells);
     }
 }
 
-void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, bool by_rows,
-                      ash__cell_visitor *visit, void *user) {
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__cell_visitor *visit,
+                      void *user) {
     sweep walk = {shape, layout, *shape, visit, user};
-    const ash__grid_visitor visitor = {enters, sweep_cells, &walk, .by_rows = by_rows};
+    const ash__grid_visitor visitor = {enters, sweep_brick, .user = &walk};
 
     walk.wider.radius = shape->radius * 1.001F + 0.01F;
     ash__grid_visit(&layout->grid, &visitor);

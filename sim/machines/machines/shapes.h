@@ -47,9 +47,8 @@ bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds);
 
 typedef void ash__cell_visitor(void *user, uint32_t brick, uint64_t cells);
 
-/* Visits the cells that the shape touches, living or not. It takes a brick at a time, or else goes
- * `by_rows`, which is slower but gives the cells in order of z, y and x. */
-void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, bool by_rows,
-                      ash__cell_visitor *visit, void *user);
+/* Visits the cells that the shape touches, living or not, a brick at a time and in their order. */
+void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__cell_visitor *visit,
+                      void *user);
 
 #endif

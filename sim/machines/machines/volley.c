@@ -82,7 +82,7 @@ static uint32_t take_damage(volley *work, ash__strike *const *strikes, uint32_t 
     for (; taken < count && work->wound_count <= ash__spare_wounds(&work->layout->grid); taken++) {
         strikes[taken]->first_wound = work->wound_count;
         work->damage = strikes[taken]->damage;
-        ash__shape_visit(&strikes[taken]->shape, work->layout, false, wound_brick, work);
+        ash__shape_visit(&strikes[taken]->shape, work->layout, wound_brick, work);
     }
     return taken;
 }

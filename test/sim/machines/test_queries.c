@@ -254,10 +254,28 @@ static void shapes_that_make_no_sense_touch_nothing(void **state) {
     assert_int_equal(ash_overlap_sphere(world, &(ash_sphere){inside, 9}, NULL, NULL, 0), 0);
 }
 
+static void an_overlap_lists_blocks_in_order_of_z_y_and_x(void **state) {
+    enum { SIDE = 9, BLOCKS = SIDE * SIDE * SIDE };
+    static ash_hit hits[BLOCKS];
+    rig_model cube = {0};
+
+    rig_fill(&cube, 0, 0, 0, SIDE, SIDE, SIDE, ARMOUR);
+    const ash_blueprint *plan =
+        rig_blueprint_of(*state, rig_place(*state, rig_load(*state, &cube)));
+
+    assert_int_equal(ash_overlap_sphere(*state, &(ash_sphere){.radius = 20}, NULL, hits, BLOCKS),
+                     BLOCKS);
+    for (uint32_t i = 0; i < BLOCKS; i++) {
+        const ash_block_cell cell = plan->cells[hits[i].block];
+        assert_int_equal(cell.x + SIDE * (cell.y + SIDE * cell.z), i);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         machine_test(a_sphere_finds_the_living_blocks_that_it_touches),
         machine_test(a_turned_box_finds_the_living_blocks_that_it_touches),
+        machine_test(an_overlap_lists_blocks_in_order_of_z_y_and_x),
         machine_test(a_ray_stops_at_the_first_living_block),
         machine_test(a_ray_along_an_axis_goes_through_a_hole),
         machine_test(solids_are_found_where_they_now_are_and_filters_choose),
