@@ -3,7 +3,7 @@
  *
  * What a viewer sees is cached, as rows of bits, until it changes cell. Each tick ORs those rows
  * together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
-#include "sim/ai/fog.h"
+#include "sim/ai/fog_private.h"
 
 #include "sim/ai/terrain_private.h"
 #include "sim/base/fault.h"
@@ -666,18 +666,31 @@ bool ash_fog_hidden(const ash_world *world, uint32_t team, ash_entity entity) {
     return transform && open_reader(world, &from) && !sees(&from, team, transform->position);
 }
 
+bool ash__fog_present(const ash_world *world) {
+    reader from;
+    return open_reader(world, &from);
+}
+
 /* A team that has never seen anything has no tiles, so only those up to the last tile are tried. */
-bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
+uint64_t ash__fog_watchers(const ash_world *world, uint32_t team, ash_vec3 position) {
     reader from;
     if (!open_reader(world, &from)) {
-        return team != 0;
+        return team != 0 ? UINT64_MAX : 0;
     }
 
-    for (uint32_t other = 1; tile_at(&from.ground.terrain, other, 0, 0) < from.tile_count;
-         other++) {
-        if (ash_teams_hostile(team, other) && sees(&from, other, position)) {
-            return true;
+    const ash_terrain *terrain = &from.ground.terrain;
+    const ash_cell cell = ash_terrain_cell(terrain, position);
+    uint64_t watchers = 0;
+
+    for (uint32_t other = 1; tile_at(terrain, other, 0, 0) < from.tile_count; other++) {
+        if (ash_teams_hostile(team, other) &&
+            state_in(row_at(&from, other, cell), cell.x) == ASH_FOG_VISIBLE) {
+            watchers |= ash__fog_bit(other);
         }
     }
-    return false;
+    return watchers;
+}
+
+bool ash_fog_exposed(const ash_world *world, uint32_t team, ash_vec3 position) {
+    return ash__fog_watchers(world, team, position) != 0;
 }

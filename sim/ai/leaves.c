@@ -3,7 +3,7 @@
  * nothing. */
 #include "sim/ai/leaves.h"
 
-#include "sim/ai/fog.h"
+#include "sim/ai/fog_private.h"
 #include "sim/ai/movement.h"
 #include "sim/ai/spatial.h"
 #include "sim/ai/tree/ast.h"
@@ -20,11 +20,25 @@ typedef struct turn {
     ash_quat rotation;
 } turn;
 
+/* All that the answer of FindNearestEnemy depends on, within a tick. */
+typedef struct enemy_search {
+    float x, y;
+    float range;
+    uint32_t team;
+} enemy_search;
+
 /* Every leaf is given this as its `user`. */
 typedef struct leaves {
+    bool foggy;
+    float thinking_seconds; /* From one tick of the trees to the next. */
+
     ash_query targets;
-    ash_spatial *grid;
+    ash_spatial *grid;  /* Its layers say whose each target is, or in fog who sees it. */
     bool grid_is_built; /* It holds this tick's targets. */
+
+    /* A tree that shoots and drives at once often asks the same thing twice. */
+    enemy_search last_search;
+    ash_entity last_found;
 
     ash_entity steered; /* The last agent to be steered, and the node that did it. */
     const ash_tree_node *steerer;
@@ -43,9 +57,10 @@ static bool is_living(const ash_world *world, ash_entity entity) {
 static ash_entity read_target(const ash_tree_call *call, uint32_t port, ash_vec3 *position) {
     const ash_tree_value *target = ash_tree_input(call, port);
     const ash_world *world = call->world;
+    const leaves *self = call->user;
     const ash_transform *transform = target ? ash_get(world, target->entity, ash_transform) : NULL;
     if (!transform || !is_living(world, target->entity) ||
-        ash_fog_hidden(world, ash_team_of(world, call->entity), target->entity)) {
+        (self->foggy && ash_fog_hidden(world, ash_team_of(world, call->entity), target->entity))) {
         return ASH_NO_ENTITY;
     }
 
@@ -66,18 +81,15 @@ static float read_amount(const ash_tree_call *call, uint32_t port, float otherwi
 
 /* ---- FindNearestEnemy ---- */
 
-/* Sizes cells to hold a few targets each, however far apart they stand. */
-static float cell_size(ash_vec3 low, ash_vec3 high, uint32_t count) {
-    const float span = ASH_MAX(high.x - low.x, high.y - low.y);
-    return ash_clamp(2 * span / sqrtf((float)count + 1), 1, (float)FARTHEST);
+/* A team's number beside its complement. Any other team has a bit that this one lacks, so one mask
+ * picks out exactly the enemies, however many teams there are. */
+static uint64_t team_layers(uint32_t team) {
+    return (uint64_t)~team << 32 | team;
 }
 
 /* Fills the grid with all that lives and is on a team. The first agent that searches in a tick does
  * this, so a tick in which none does pays nothing. */
 static ash_status build_grid(ash_world *world, leaves *self) {
-    ash_vec3 low = {FLT_MAX, FLT_MAX, 0};
-    ash_vec3 high = {-FLT_MAX, -FLT_MAX, 0};
-    uint32_t count = 0;
     ash_spatial_clear(self->grid);
 
     for (ash_iter it = ash_iterate(world, self->targets); ash_next(&it);) {
@@ -87,20 +99,21 @@ static ash_status build_grid(ash_world *world, leaves *self) {
 
         ASH_EACH(&it, row) {
             const ash_vec3 at = transforms[row].position;
-            if (healths[row].current <= 0 || teams[row].id == 0 || !isfinite(at.x + at.y)) {
+            const uint32_t team = teams[row].id;
+            if (healths[row].current <= 0 || team == 0 || !isfinite(at.x + at.y)) {
                 continue;
             }
 
-            const ash_spatial_point point = {at.x, at.y, 0, it.entities[row], teams[row].id};
-            ASH_TRY(ash_spatial_add(self->grid, &point));
-            low = ash_vec3_make(ASH_MIN(low.x, at.x), ASH_MIN(low.y, at.y), 0);
-            high = ash_vec3_make(ASH_MAX(high.x, at.x), ASH_MAX(high.y, at.y), 0);
-            count++;
+            const uint64_t layers =
+                self->foggy ? ash__fog_watchers(world, team, at) : team_layers(team);
+            const ash_spatial_point point = {at.x, at.y, layers, it.entities[row], team};
+            ASH_TRY(layers ? ash_spatial_add(self->grid, &point) : ASH_OK);
         }
     }
 
+    /* Only the nearest is asked for, so the size of the cells does not matter. */
     self->grid_is_built = true;
-    return ash_spatial_build(self->grid, cell_size(low, high, count));
+    return ash_spatial_build(self->grid, 1);
 }
 
 typedef struct seeker {
@@ -108,11 +121,30 @@ typedef struct seeker {
     uint32_t team;
 } seeker;
 
-/* The grid holds every team, so that all agents can share it. */
-static bool is_enemy(void *user, const ash_spatial_point *point) {
+/* In fog, teams may share a layer. */
+static bool is_seen_enemy(void *user, const ash_spatial_point *point) {
     const seeker *from = user;
     return ash_teams_hostile(from->team, (uint32_t)point->value) &&
            !ash_fog_hidden(from->world, from->team, point->entity);
+}
+
+static ash_entity search_grid(const ash_world *world, const leaves *self, enemy_search search) {
+    seeker from = {world, search.team};
+    const ash_spatial_area area = {.x = search.x,
+                                   .y = search.y,
+                                   .radius = search.range,
+                                   .layers = self->foggy ? ash__fog_bit(from.team)
+                                                         : ~team_layers(from.team),
+                                   .accept = self->foggy ? is_seen_enemy : NULL,
+                                   .user = &from};
+
+    const ash_spatial_point *nearest = from.team ? ash_spatial_nearest(self->grid, &area) : NULL;
+    return nearest ? nearest->entity : ASH_NO_ENTITY;
+}
+
+static bool same_search(enemy_search first, enemy_search second) {
+    return first.x == second.x && first.y == second.y && first.range == second.range &&
+           first.team == second.team;
 }
 
 enum { FIND_TARGET, FIND_RANGE };
@@ -125,17 +157,17 @@ static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
         return ASH_TREE_FAILURE;
     }
 
-    seeker from = {call->world, ash_team_of(call->world, call->entity)};
-    const ash_spatial_area area = {.x = transform->position.x,
-                                   .y = transform->position.y,
-                                   .radius = read_amount(call, FIND_RANGE, (float)FARTHEST),
-                                   .accept = is_enemy,
-                                   .user = &from};
-    const ash_spatial_point *nearest = ash_spatial_nearest(self->grid, &area);
+    const enemy_search search = {transform->position.x, transform->position.y,
+                                 read_amount(call, FIND_RANGE, (float)FARTHEST),
+                                 ash_team_of(call->world, call->entity)};
+    if (!same_search(search, self->last_search)) {
+        self->last_search = search;
+        self->last_found = search_grid(call->world, self, search);
+    }
 
-    const ash_entity found = nearest ? nearest->entity : ASH_NO_ENTITY;
+    const ash_entity found = self->last_found;
     ash_tree_output(call, FIND_TARGET, &(ash_tree_value){.type = ASH_TREE_ENTITY, .entity = found});
-    return nearest ? ASH_TREE_SUCCESS : ASH_TREE_FAILURE;
+    return found.bits ? ASH_TREE_SUCCESS : ASH_TREE_FAILURE;
 }
 
 /* ---- FireAt and HealthBelow ---- */
@@ -231,20 +263,18 @@ static ash_tree_result walk(const ash_tree_call *call, const ash_mover *mover, a
 /* Steers an agent that has no ash_mover straight at its goal, by setting its velocity. */
 static void drive(const ash_tree_call *call, ash_vec3 offset) {
     ash_world *world = call->world;
+    leaves *self = call->user;
     const ash_drive *engine = ash_get(world, call->entity, ash_drive);
     const float wanted = read_amount(call, SPEED, engine ? engine->top_speed : DEFAULT_SPEED);
 
     /* It slows so as not to overshoot before it next thinks. */
-    const ash_tree_desc *settings = ash_module_get(world, &ash_tree_module);
-    const float seconds = ash_tick_seconds(world) * (float)settings->every;
-    const float speed = ASH_MIN(wanted, ash_vec3_length(offset) / seconds);
+    const float speed = ASH_MIN(wanted, ash_vec3_length(offset) / self->thinking_seconds);
     const ash_vec3 way = ash_vec3_normalize(offset);
 
     ash_velocity *velocity = ash_edit(world, call->entity, ash_velocity);
     velocity->linear.x = way.x * speed;
     velocity->linear.y = way.y * speed;
 
-    leaves *self = call->user;
     const turn facing = {call->entity, ash_quat_yaw(ash_atan2(way.y, way.x))};
     if (!ash_list_push(ash_world_allocator(world), &self->turns, facing)) {
         ash_require(world, ASH_NO_MEMORY);
@@ -497,7 +527,13 @@ static const ash_tree_type types[] = {
 
 static void reset_tick(ash_iter *it) {
     leaves *self = it->user;
+    const ash_tree_desc *settings = ash_module_get(it->world, &ash_tree_module);
+
+    self->foggy = ash__fog_present(it->world);
+    self->thinking_seconds = ash_tick_seconds(it->world) * (float)settings->every;
     self->grid_is_built = false;
+    self->last_search = (enemy_search){0}; /* Team 0 has no enemies. */
+    self->last_found = ASH_NO_ENTITY;
     self->steered = ASH_NO_ENTITY;
     self->turns.count = 0;
 }
@@ -529,7 +565,8 @@ static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
         ASH_TRY(ash_tree_type_add(world, &type, err));
     }
 
-    self->grid = ash_spatial_create(&(ash_spatial_desc){*ash_world_allocator(world)}, err);
+    self->grid =
+        ash_spatial_create(&(ash_spatial_desc){.allocator = *ash_world_allocator(world)}, err);
     return self->grid ? ASH_OK : ASH_NO_MEMORY;
 }
 

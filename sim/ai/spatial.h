@@ -6,10 +6,9 @@
  *     const ash_spatial_point *nearest = ash_spatial_nearest(
  *         grid, &(ash_spatial_area){.x = 0, .y = 0, .radius = 10});
  *
- * The plane has no bounds, and building takes time in proportion to the points. Results and their
- * order depend only on the points and the order in which they were added. So a grid that is filled
- * from a query, in the tick that reads it, holds no state. A built grid may be read by many
- * threads.
+ * The plane has no bounds. Results and their order depend only on the points and the order in which
+ * they were added. So a grid that is filled from a query, in the tick that reads it, holds no
+ * state. A built grid may be read by many threads.
  */
 #ifndef ASH_SPATIAL_H
 #define ASH_SPATIAL_H
@@ -26,6 +25,10 @@ typedef struct ash_spatial ash_spatial;
 
 typedef struct ash_spatial_desc {
     ash_allocator allocator;
+
+    /* Builds faster, by leaving out the tree that lets ash_spatial_nearest look far. The answers
+     * are the same, but it then reads every cell of its area. */
+    bool short_range;
 } ash_spatial_desc;
 
 /* Returns NULL on failure. `desc` may be NULL. */
@@ -65,7 +68,8 @@ typedef struct ash_spatial_area {
 uint32_t ash_spatial_within(const ash_spatial *grid, const ash_spatial_area *area,
                             const ash_spatial_point **points, uint32_t capacity);
 
-/* Returns the point in the area nearest its centre, the lowest entity among equals, or NULL. */
+/* Returns the point in the area nearest its centre, the lowest entity among equals, or NULL. It
+ * skips whole groups of points on other layers, but must ask `accept` about each nearer point. */
 const ash_spatial_point *ash_spatial_nearest(const ash_spatial *grid, const ash_spatial_area *area);
 
 #ifdef __cplusplus

@@ -559,7 +559,8 @@ static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
     movement *self = memory;
     ASH_TRY(ash_floats_check(err));
 
-    self->broad_phase = ash_spatial_create(&(ash_spatial_desc){*ash_world_allocator(world)}, err);
+    const ash_spatial_desc desc = {.allocator = *ash_world_allocator(world), .short_range = true};
+    self->broad_phase = ash_spatial_create(&desc, err);
     return self->broad_phase ? ASH_OK : ASH_NO_MEMORY;
 }
 

@@ -86,6 +86,54 @@ static void enemy_in_the_fog_is_not_found(void **state) {
     assert_int_equal(ash_tree_result_of(*state, agent), ASH_TREE_SUCCESS);
 }
 
+static ash_entity nearest_by_looking(const ash_world *world, const ash_entity *all, uint32_t count,
+                                     ash_entity agent) {
+    const uint32_t team = ash_team_of(world, agent);
+    const ash_vec3 from = ash_get(world, agent, ash_transform)->position;
+    ash_entity nearest = ASH_NO_ENTITY;
+    float least = INFINITY;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_vec3 way = ash_vec3_sub(ash_get(world, all[i], ash_transform)->position, from);
+        if (ash_vec3_dot(way, way) < least && ash_teams_hostile(team, ash_team_of(world, all[i])) &&
+            !ash_fog_hidden(world, team, all[i])) {
+            nearest = all[i];
+            least = ash_vec3_dot(way, way);
+        }
+    }
+    return nearest;
+}
+
+static void nearest_enemy_matches_a_look_at_everyone_with_and_without_fog(void **state) {
+    static const uint32_t teams[] = {1, 65, 2, 0, 129, 64, 255, UINT32_MAX, 1U << 31};
+    ash_entity all[120];
+    ash_rng rng = {7};
+    assert_ok(ash_fog_install(*state, NULL, NULL));
+    for (uint32_t i = 0; i < COUNT_OF(all); i++) {
+        all[i] = spawn_soldier(*state, V4(FIND));
+        assert_ok(ash_set(*state, all[i], ash_sight, {.radius = 4}));
+    }
+
+    for (uint32_t round = 0; round < 16; round++) {
+        if (round == 9) {
+            assert_ok(ash_terrain_set(*state, &(ash_terrain_map){.width = 70, .height = 20}, NULL));
+        }
+        for (uint32_t i = 0; i < COUNT_OF(all); i++) {
+            const uint32_t side = ash_rng_below(&rng, 1 + round % 9);
+            const float x = (float)(ash_rng_below(&rng, 20) + round % 2 * side * 15);
+            const float y = (float)ash_rng_below(&rng, 20);
+            assert_ok(ash_set(*state, all[i], ash_team, {teams[side]}));
+            assert_ok(ash_set(*state, all[i], ash_transform, {.position = {x, y, 0}}));
+        }
+
+        run_ticks(*state, 2);
+        for (uint32_t i = 0; i < COUNT_OF(all); i++) {
+            assert_same(entry_of(*state, all[i], "enemy").entity,
+                        nearest_by_looking(*state, all, COUNT_OF(all), all[i]));
+        }
+    }
+}
+
 static void move_to_arrives_facing_its_way_and_stops(void **state) {
     const ash_entity agent =
         spawn_soldier(*state, V4("<MoveTo goal='0,7,0' within='0' speed='9'/>"));
@@ -287,6 +335,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(nearest_enemy_is_hostile_alive_and_in_range),
         world_test(enemy_in_the_fog_is_not_found),
+        world_test(nearest_enemy_matches_a_look_at_everyone_with_and_without_fog),
         world_test(move_to_arrives_facing_its_way_and_stops),
         world_test(halt_stops_the_agent_unless_another_leaf_has_taken_over),
         world_test(mover_walks_round_a_wall_and_fails_where_there_is_no_way),

@@ -257,7 +257,8 @@ static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
     skirmish *self = memory;
     ASH_TRY(skirmish_add_tasks(world, err));
 
-    self->targets = ash_spatial_create(&(ash_spatial_desc){*ash_world_allocator(world)}, err);
+    const ash_spatial_desc desc = {.allocator = *ash_world_allocator(world), .short_range = true};
+    self->targets = ash_spatial_create(&desc, err);
     return self->targets ? ASH_OK : ASH_NO_MEMORY;
 }
 
