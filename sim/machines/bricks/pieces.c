@@ -28,13 +28,29 @@ static ASH__HOT uint64_t joined_within(uint64_t cells, const ash__cuts *cuts) {
            ash__step_within(cells & ~cut[4], 4) | ash__step_within(cells & ~cut[5], 5);
 }
 
+/* Returns the living cells that are joined to the next one up an axis, within the brick. */
+static ASH__HOT uint64_t links_along(uint64_t live, const ash__cuts *cuts, uint32_t axis) {
+    const uint32_t face = 2 * axis;
+    return live & ash__step_within(live, face + 1) & ~cuts->faces[face];
+}
+
+/* A fill starts from a low cell, so it goes all the way up the axis, but only one step down. */
+static ASH__HOT uint64_t spread(uint64_t cells, uint64_t links, uint32_t stride) {
+    cells |= cells >> stride & links;
+    cells |= (cells & links) << stride;
+    return cells | (cells & links & links >> stride) << 2 * stride;
+}
+
 /* Returns the living cells that are joined to the lowest of `seeds` without leaving the brick. */
 static uint64_t fill(uint64_t seeds, uint64_t live, const ash__cuts *cuts) {
+    const uint64_t along_x = links_along(live, cuts, 0);
+    const uint64_t along_y = links_along(live, cuts, 1);
+    const uint64_t along_z = links_along(live, cuts, 2);
     uint64_t cells = seeds & (0 - seeds);
 
     for (uint64_t before = 0; cells != before && cells != live;) {
         before = cells;
-        cells |= joined_within(cells, cuts) & live;
+        cells = spread(spread(spread(cells, along_x, 1), along_y, 4), along_z, 16);
     }
     return cells;
 }

@@ -166,13 +166,16 @@ void ash__live_switch(const ash__hull *hull, uint32_t brick, uint64_t cells, boo
     const ash__layout *layout = hull->layout;
     ash__live *live = hull->live;
     const uint64_t changed = cells & (alive ? ~live->mask[brick] : live->mask[brick]);
+    const uint64_t elsewhere = changed & ~layout->core_island_mask[brick];
     const uint32_t blocks = ash__count_bits(changed);
-    const uint32_t with_core = ash__count_bits(changed & layout->core_island_mask[brick]);
+    const uint32_t with_core = elsewhere ? blocks - ash__count_bits(elsewhere) : blocks;
 
     live->mask[brick] ^= changed;
     live->tally.blocks += alive ? blocks : 0 - blocks;
     live->tally.with_core += alive ? with_core : 0 - with_core;
-    live->tally.core = ash__bit(live->mask, layout->places[layout->anchors[0]]);
+    if (changed & layout->anchor_mask[brick] & ~elsewhere) {
+        live->tally.core = alive;
+    }
 }
 
 static void follow_part(const ash__hull *hull, uint32_t part) {

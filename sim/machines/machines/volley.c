@@ -38,39 +38,54 @@ static void lose(volley *work, uint32_t brick, uint64_t cells) {
 
 /* ---- Damage ---- */
 
+/* Wears the listed blocks for as long as they are of one part, and returns how many that is. It
+ * takes them out of `cells`, and the survivors out of `destroyed`. */
+static uint32_t wear_part(volley *work, const uint32_t *blocks, uint64_t *cells,
+                          uint64_t *destroyed) {
+    const uint32_t number = work->layout->cells[blocks[0]].part;
+    const ash_part part = work->layout->parts[number];
+    const ash_block_health *const health = work->health[number];
+    const uint32_t damage = work->damage;
+    uint32_t *const wear = work->scratch->wear;
+    uint64_t *const marks = work->worn.marks;
+
+    const uint32_t *block = blocks;
+    uint64_t left = *cells;
+    uint64_t spared = 0;
+
+    for (; left && *block - part.first < part.count; left &= left - 1, block++) {
+        const uint32_t index = *block;
+
+        marks[index / 64] |= UINT64_C(1) << index % 64;
+        wear[index] += damage;
+        if (wear[index] < health[index - part.first].points) {
+            spared |= left & (0 - left);
+        }
+    }
+
+    /* A part's blocks ascend within a brick, so these two set the range of the marks. */
+    ash__mark(&work->worn, blocks[0]);
+    ash__mark(&work->worn, block[-1]);
+    *destroyed &= ~spared;
+    *cells = left;
+    return (uint32_t)(block - blocks);
+}
+
 static void wound_brick(void *user, uint32_t brick, uint64_t cells) {
     volley *work = user;
-    const ash__layout *layout = work->layout;
-    ash__wound wound = {.touched = cells & work->live->mask[brick], .brick = brick};
-    if (wound.touched == 0) {
+    const uint64_t touched = cells & work->live->mask[brick];
+    if (touched == 0) {
         return;
     }
 
     uint32_t room[ASH__BRICK_CELLS];
-    const uint32_t *block = ash__blocks_in(&layout->grid, brick, wound.touched, room).blocks;
-    uint32_t *const wear = work->scratch->wear;
-    const uint32_t damage = work->damage;
-    ash__marking worn = work->worn;
+    const uint32_t *blocks = ash__blocks_in(&work->layout->grid, brick, touched, room).blocks;
+    ash__wound wound = {touched, touched, brick};
 
-    /* A brick is mostly of one part, so that is looked up only when it changes. */
-    ash_part part = {0};
-    const ash_block_health *health = NULL;
-
-    for (uint64_t left = wound.touched; left; left &= left - 1) {
-        const uint32_t index = *block++;
-        if (index - part.first >= part.count) {
-            part = layout->parts[layout->cells[index].part];
-            health = work->health[layout->cells[index].part];
-        }
-
-        wear[index] += damage;
-        if (wear[index] >= health[index - part.first].points) {
-            wound.destroyed |= left & (0 - left);
-        }
-        ash__mark(&worn, index);
+    for (uint64_t left = touched; left;) {
+        blocks += wear_part(work, blocks, &left, &wound.destroyed);
     }
 
-    work->worn = worn;
     work->scratch->wounds[work->wound_count++] = wound;
     lose(work, brick, wound.destroyed);
 }
@@ -243,7 +258,7 @@ static void write_health(const volley *work) {
         const uint32_t *rows = worn.rows + work->layout->parts[part].first;
         uint32_t *wear = work->scratch->wear + work->layout->parts[part].first;
 
-        for (uint32_t i = 0; i < worn.counts[part]; i++) {
+        for (uint32_t i = 0, count = worn.counts[part]; i < count; i++) {
             const uint32_t row = rows[i];
             const uint32_t points = health[row].points;
 
