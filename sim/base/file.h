@@ -64,6 +64,27 @@ ash_sink ash_file_sink(ash_file *file);
 /* Frees the file, and returns the first error that it met. Accepts NULL. */
 ash_status ash_file_close(ash_file *file, ash_error *err);
 
+/* ---- Names. A terminal or a null device keeps nothing, and is the same as no file. ---- */
+
+/* Would writing to `first` reach the file `second`? If `first` is missing, it is there for a
+ * moment. */
+bool ash_file_same(const char *first, const char *second);
+
+/* Does the path lead to the file that the descriptor has open, such as 1 for standard output? */
+bool ash_file_is_open_as(const char *path, int descriptor);
+
+/* False for a missing file, a device, a pipe, and a name for a descriptor such as /dev/stdout. */
+bool ash_file_is_stored(const char *path);
+
+/* Reads the start of a stored file, and returns how many bytes it got: none of any other. */
+size_t ash_file_peek(const char *path, void *start, size_t size);
+
+enum { ASH_FILE_PATH_SPACE = ASH_MAX_FILE_PATH + 32 }; /* With room for a suffix. */
+
+/* Renames the file to the first free name of the form NAME.0.SUFFIX, and gives that path. */
+ash_status ash_file_move_aside(const char *path, const char *suffix,
+                               char moved[ASH_FILE_PATH_SPACE], ash_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,7 +1,7 @@
 /* outputs.c: finds the output that would overwrite a file that the command has another use for. */
 #include "tools/commands/outputs.h"
 
-#include "sim/base/file_private.h"
+#include "sim/base/file.h"
 #include "sim/formats/json.h"
 #include "tools/commands/cli.h"
 #include "tools/commands/sniff.h"
@@ -18,7 +18,7 @@ void outputs_spare(outputs *self, const char *input) {
         const output *each = &self->list[i];
         const bool may_replace = each->replaces && strcmp(each->replaces, input) == 0;
 
-        if (each->path && !may_replace && ash__file_same(each->path, input)) {
+        if (each->path && !may_replace && ash_file_same(each->path, input)) {
             ash_error_set(unreported(self), ASH_INVALID,
                           "%.150s is named twice: %s would overwrite the input %.150s", each->path,
                           each->flag, input);
@@ -76,9 +76,9 @@ ash_files outputs_files(outputs *self) {
 /* Text may share a pipe or a terminal with the summary. In a stored file, one would overwrite the
  * other. */
 static bool meets_the_summary(const output *each) {
-    const bool is_shared = ash__file_is_open_as(each->path, STANDARD_OUTPUT) ||
-                           ash__file_is_open_as(each->path, STANDARD_ERROR);
-    return is_shared && (!each->is_text || ash__file_is_stored(each->path));
+    const bool is_shared = ash_file_is_open_as(each->path, STANDARD_OUTPUT) ||
+                           ash_file_is_open_as(each->path, STANDARD_ERROR);
+    return is_shared && (!each->is_text || ash_file_is_stored(each->path));
 }
 
 ash_status outputs_check(outputs *self, ash_error *err) {
@@ -91,7 +91,7 @@ ash_status outputs_check(outputs *self, ash_error *err) {
         }
 
         for (const output *other = self->list; each->path && other < each; other++) {
-            if (other->path && ash__file_same(each->path, other->path)) {
+            if (other->path && ash_file_same(each->path, other->path)) {
                 ash_error_set(unreported(self), ASH_INVALID,
                               "%.150s is named twice: %s would overwrite %s %.150s", each->path,
                               each->flag, other->flag, other->path);

@@ -2,7 +2,7 @@
  * write here destroys a match that cannot be had again: see keep_unfinished. */
 #include "tools/commands/playback.h"
 
-#include "sim/base/file_private.h"
+#include "sim/base/file.h"
 #include "tools/commands/cli.h"
 #include "tools/commands/sniff.h"
 
@@ -120,8 +120,8 @@ static ash_status keep_unfinished(const char *path, outputs *written, ash_error 
     }
     ASH_TRY(ash_file_close(file, err));
 
-    char moved[ASH__PATH_SPACE];
-    if (ash__file_move_aside(path, "unfinished", moved, err) != ASH_OK) {
+    char moved[ASH_FILE_PATH_SPACE];
+    if (ash_file_move_aside(path, "unfinished", moved, err) != ASH_OK) {
         return ash_fail(err, err->status, "%s; it holds an unfinished recording", err->message);
     }
 

@@ -2,7 +2,7 @@
 #include "tools/commands/sniff.h"
 
 #include "ecs/support.h"
-#include "sim/base/file_private.h"
+#include "sim/base/file.h"
 #include "sim/formats/json.h"
 #include "sim/formats/text.h"
 #include "sim/formats/xml.h"
@@ -119,7 +119,7 @@ static sniff_kind sniff_magic(const ash_source *source) {
 
 sniff_kind sniff_magic_of(const char *path) {
     char start[8];
-    const size_t size = ash__file_peek(path, start, sizeof start);
+    const size_t size = ash_file_peek(path, start, sizeof start);
     return sniff_magic(&(ash_source){.data = start, .size = size});
 }
 

@@ -330,10 +330,33 @@ static void a_path_is_checked_without_changing_what_is_there(void **state) {
     ash_bytes_release(&bytes);
 }
 
+static void a_file_is_known_under_any_name_and_moves_aside(void **state) {
+    char moved[ASH_FILE_PATH_SPACE];
+    char start[2];
+    (void)state;
+
+    assert_ok(ash_file_replace("kept", "abc", 3, NULL));
+    assert_true(ash_file_same("kept", "./kept"));
+    assert_false(ash_file_same("absent", "kept"));
+    assert_false(ash_file_is_stored("absent"));
+    assert_int_equal(ash_file_peek("kept", start, sizeof start), 2);
+    assert_memory_equal(start, "ab", 2);
+
+    const int descriptor = open("kept", O_RDONLY);
+    assert_true(ash_file_is_open_as("./kept", descriptor));
+    close(descriptor);
+
+    assert_ok(ash_file_move_aside("kept", "old", moved, NULL));
+    assert_string_equal(moved, "kept.0.old");
+    assert_file_holds(moved, "abc");
+    assert_false(ash_file_is_stored("kept"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_is_checked_without_changing_what_is_there),
         cmocka_unit_test(what_is_written_reads_back),
+        cmocka_unit_test(a_file_is_known_under_any_name_and_moves_aside),
         cmocka_unit_test(a_failed_read_names_the_path_and_keeps_the_bytes),
         cmocka_unit_test(a_pipe_is_written_through_and_read_up_to_the_limit),
         cmocka_unit_test(a_path_over_the_limit_is_refused),
