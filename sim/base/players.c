@@ -15,10 +15,8 @@ ASH_COMPONENT(ash_player_join, 0, ASH_FIELD(ash_player_join, name),
 ASH_COMPONENT(ash_player_leave, 0, ASH_FIELD(ash_player_leave, reason));
 
 /* A buffer resource, in ascending order. A world gets it with its first disconnection. */
-typedef struct ash__leaver {
-    uint32_t player;
-} ash__leaver;
-ASH_COMPONENT(ash__leaver, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash__leaver, player));
+ASH_STRUCT(ash__leaver, (uint32_t, player));
+ASH_DEFINE(ash__leaver, ASH_RESOURCE | ASH_BUFFER);
 
 typedef struct players {
     ash_query staying;

@@ -2,23 +2,16 @@
 #ifndef ASH_FORMATS_PRIVATE_H
 #define ASH_FORMATS_PRIVATE_H
 
-#include "ecs/support.h"
+#include "sim/formats/arena_private.h"
 #include "sim/formats/source.h"
 
 /* ---- source.c ---- */
 
-/* A zeroed block that remembers its size and allocator, so that a result is destroyed with no
- * other argument. The release accepts NULL. */
-void *ash__result_obtain(const ash_allocator *allocator, uint64_t size, ash_error *err);
-void ash__result_release(void *result);
+/* Puts "file:line:column: " in front of the message. Line 0 leaves out the place. */
+void ash__error_at(ash_error *err, const char *file, ash_place place);
 
-const char *ash__source_name(const ash_source *source);
-
-/* Like ash_fail, behind "file:line:column: ". */
 #define ash__fail_at(err, status, file, place, ...)                                                \
-    (ash__describe_at(err, status, file, place, __VA_ARGS__), (ash_status)(status))
-void ash__describe_at(ash_error *err, ash_status status, const char *file, ash_place place,
-                      const char *format, ...) ASH__PRINTF(5, 6);
+    (ash_error_set(err, status, __VA_ARGS__), ash__error_at(err, file, place), (ash_status)(status))
 
 /* ---- text/text.c ---- */
 

@@ -126,7 +126,7 @@ static ash_grid_map *read_map(ash__scanner *in, const ash_allocator *allocator) 
     const size_t cells = (size_t)header.width * header.height;
     ash_grid_map *map =
         read_rows(in, &header, NULL) == ASH_OK
-            ? ash__result_obtain(allocator, sizeof *map + 2 * (uint64_t)cells + 1, in->err)
+            ? ash__arena_create(allocator, sizeof *map + 2 * (uint64_t)cells + 1, in->err)
             : NULL;
     if (!map) {
         return NULL;
@@ -154,7 +154,7 @@ ash_grid_map *ash_grid_map_read(const ash_source *source, ash_error *err) {
 }
 
 void ash_grid_map_destroy(ash_grid_map *map) {
-    ash__result_release(map);
+    ash__arena_destroy(map);
 }
 
 /* ---- Scenarios ---- */
@@ -240,7 +240,7 @@ static ash_grid_scenario *read_scenario(ash__scanner *in, const ash_allocator *a
     struct {
         ash_grid_scenario scenario;
         ash_grid_problem problems[];
-    } *block = ash__result_obtain(
+    } *block = ash__arena_create(
         allocator, sizeof *block + (uint64_t)count * sizeof(ash_grid_problem), in->err);
     if (!block) {
         return NULL;
@@ -262,5 +262,5 @@ ash_grid_scenario *ash_grid_scenario_read(const ash_source *source, ash_error *e
 }
 
 void ash_grid_scenario_destroy(ash_grid_scenario *scenario) {
-    ash__result_release(scenario);
+    ash__arena_destroy(scenario);
 }

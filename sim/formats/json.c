@@ -327,7 +327,7 @@ static ash_status parse_document(parser *json, ash_json *root) {
 
 static ash_json *build_tree(parser *json) {
     const uint64_t size = (uint64_t)json->values * sizeof(ash_json) + json->text_size;
-    ash_json *root = ash__result_obtain(json->allocator, size, json->in.err);
+    ash_json *root = ash__arena_create(json->allocator, size, json->in.err);
     if (!root) {
         return NULL;
     }
@@ -354,7 +354,7 @@ ash_json *ash_json_read(const ash_source *source, ash_json_dialect dialect, ash_
 }
 
 void ash_json_destroy(ash_json *root) {
-    ash__result_release(root);
+    ash__arena_destroy(root);
 }
 
 const ash_json *ash_json_get(const ash_json *object, const char *key) {

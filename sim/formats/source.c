@@ -1,37 +1,5 @@
-/* source.c: paths, other files, error reports, and the memory that readers return. */
+/* source.c: paths, other files, and error reports. */
 #include "sim/formats/formats_private.h"
-
-/* ---- Results ---- */
-
-/* Lies in front of the result, and is aligned so that the result is too. */
-typedef struct result_header {
-    _Alignas(16) ash_allocator allocator;
-    size_t size;
-} result_header;
-
-void *ash__result_obtain(const ash_allocator *allocator, uint64_t size, ash_error *err) {
-    const size_t whole = sizeof(result_header) + (size_t)size;
-    result_header *header = size <= SIZE_MAX / 2 ? ash_obtain(allocator, 1, whole) : NULL;
-    if (!header) {
-        (void)ash_no_memory(err);
-        return NULL;
-    }
-
-    *header = (result_header){*allocator, whole};
-    return header + 1;
-}
-
-void ash__result_release(void *result) {
-    if (result) {
-        const result_header *header = (result_header *)result - 1;
-        const ash_allocator allocator = header->allocator;
-        ash_release(&allocator, header, 1, header->size);
-    }
-}
-
-const char *ash__source_name(const ash_source *source) {
-    return source->name ? source->name : "input";
-}
 
 /* ---- Other files ---- */
 
@@ -149,7 +117,11 @@ ash_status ash_files_resolve(const char *from, const char *path,
 
 /* ---- Errors ---- */
 
-static void put_place_in_front(ash_error *err, const char *file, ash_place place) {
+void ash__error_at(ash_error *err, const char *file, ash_place place) {
+    if (!err) {
+        return;
+    }
+
     /* A long path loses its start, so that the cause still fits in the message. */
     enum { LONGEST_FILE = 140 };
     const char *cut = "";
@@ -164,17 +136,6 @@ static void put_place_in_front(ash_error *err, const char *file, ash_place place
     } else {
         ash_error_set(err, err->status, "%s%s:%lu:%lu: %s", cut, file, (unsigned long)place.line,
                       (unsigned long)place.column, err->message);
-    }
-}
-
-void ash__describe_at(ash_error *err, ash_status status, const char *file, ash_place place,
-                      const char *format, ...) {
-    if (err) {
-        va_list arguments;
-        va_start(arguments, format);
-        ash__error_set_list(err, status, format, arguments);
-        va_end(arguments);
-        put_place_in_front(err, file, place);
     }
 }
 
@@ -197,7 +158,7 @@ void ash_report_at(ash_report *report, ash_place place, const char *format, ...)
     ash__error_set_list(&error, ASH_BAD_DATA, format, arguments);
     va_end(arguments);
 
-    put_place_in_front(&error, report->file, place);
+    ash__error_at(&error, report->file, place);
     record(report, &error);
 }
 
@@ -207,7 +168,7 @@ void ash_report_error(ash_report *report, ash_place place, const ash_error *erro
         placed.status = ASH_BAD_DATA;
     }
     if (place.line != 0) {
-        put_place_in_front(&placed, report->file, place);
+        ash__error_at(&placed, report->file, place);
     }
     record(report, &placed);
 }

@@ -359,7 +359,7 @@ static ash_status parse_document(parser *xml, ash_xml *root) {
 static ash_xml *build_tree(parser *xml) {
     const uint64_t size = (uint64_t)xml->elements * sizeof(ash_xml) +
                           (uint64_t)xml->attributes * sizeof(ash_xml_attribute) + xml->text_size;
-    ash_xml *root = ash__result_obtain(xml->allocator, size, xml->in.err);
+    ash_xml *root = ash__arena_create(xml->allocator, size, xml->in.err);
     if (!root) {
         return NULL;
     }
@@ -387,7 +387,7 @@ ash_xml *ash_xml_read(const ash_source *source, ash_error *err) {
 }
 
 void ash_xml_destroy(ash_xml *root) {
-    ash__result_release(root);
+    ash__arena_destroy(root);
 }
 
 const char *ash_xml_get(const ash_xml *element, const char *name) {

@@ -31,10 +31,8 @@ ASH_COMPONENT(ash_escort_point, ASH_BUFFER | ASH_REPLICATED,
 
 /* A buffer of an extermination that has no fixed goal: the enemies that have yet to die. Having the
  * buffer, even empty, is what marks it as such. */
-typedef struct ash__quarry {
-    ash_entity entity;
-} ash__quarry;
-ASH_COMPONENT(ash__quarry, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__quarry, entity));
+ASH_STRUCT(ash__quarry, (ash_entity, entity));
+ASH_DEFINE(ash__quarry, ASH_BUFFER | ASH_SPARSE);
 
 typedef struct known_kind {
     const char *name;

@@ -226,26 +226,29 @@ static uint64_t nearest_bits(const decimal *number, const float_format *format) 
 
 /* Clinger's fast path: when the digits and the power of ten are both exact in the format, one
  * operation rounds once. */
-static bool split_exactly(const decimal *number, const float_format *format, double *digits,
-                          double *power) {
+static bool compute_exactly(const decimal *number, const float_format *format, double *result) {
     const int64_t steps = number->exponent < 0 ? -number->exponent : number->exponent;
     if (FLT_EVAL_METHOD != 0 || number->count > format->exact_digits ||
         steps > format->exact_power) {
         return false;
     }
 
-    *digits = 0;
+    double digits = 0;
     for (uint32_t i = 0; i < number->count; i++) {
-        *digits = *digits * 10 + number->digits[i];
+        digits = digits * 10 + number->digits[i];
     }
-    *power = 1;
+    double power = 1;
     for (int64_t i = 0; i < steps; i++) {
-        *power *= 10;
+        power *= 10;
     }
+
+    *result = number->exponent < 0 ? digits / power : digits * power;
     return true;
 }
 
-size_t ash_text_double(const char *text, size_t size, double *value) {
+/* A float's result is rounded again by the caller. That changes nothing: the slow path gives a
+ * float already, and one operation on two floats has the same result by way of a double. */
+static size_t read_real(const char *text, size_t size, const float_format *format, double *value) {
     decimal number;
     const size_t used = scan_decimal(text, size, &number);
     if (used == 0) {
@@ -253,43 +256,32 @@ size_t ash_text_double(const char *text, size_t size, double *value) {
     }
 
     double result;
-    double power;
-    if (split_exactly(&number, &double_format, &result, &power)) {
-        result = number.exponent < 0 ? result / power : result * power;
-    } else {
-        const uint64_t bits = nearest_bits(&number, &double_format);
-        if (bits >= double_format.infinity) {
+    if (!compute_exactly(&number, format, &result)) {
+        const union {
+            uint64_t bits;
+            double wide;
+            float narrow;
+        } nearest = {nearest_bits(&number, format)};
+        if (nearest.bits >= format->infinity) {
             return 0;
         }
-        memcpy(&result, &bits, sizeof result);
+        result = format == &single_format ? nearest.narrow : nearest.wide; /* Little-endian. */
     }
 
     *value = number.negative ? -result : result;
     return used;
 }
 
+size_t ash_text_double(const char *text, size_t size, double *value) {
+    return read_real(text, size, &double_format, value);
+}
+
 size_t ash_text_float(const char *text, size_t size, float *value) {
-    decimal number;
-    const size_t used = scan_decimal(text, size, &number);
-    if (used == 0) {
-        return 0;
+    double wide;
+    const size_t used = read_real(text, size, &single_format, &wide);
+    if (used > 0) {
+        *value = (float)wide;
     }
-
-    float result;
-    double digits;
-    double power;
-    if (split_exactly(&number, &single_format, &digits, &power)) {
-        result = number.exponent < 0 ? (float)digits / (float)power : (float)digits * (float)power;
-    } else {
-        const uint64_t bits = nearest_bits(&number, &single_format);
-        if (bits >= single_format.infinity) {
-            return 0;
-        }
-        const uint32_t narrow = (uint32_t)bits;
-        memcpy(&result, &narrow, sizeof result);
-    }
-
-    *value = number.negative ? -result : result;
     return used;
 }
 

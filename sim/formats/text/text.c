@@ -250,11 +250,10 @@ static ash_place advance_place(ash_place place, const char *from, const char *to
 }
 
 ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *err) {
-    const char *file = ash__source_name(source);
     *text = (ash_bytes){.allocator = source->allocator};
     if (source->size > ASH_MAX_TEXT_SIZE) {
-        return ash_fail(err, ASH_LIMIT, "%s: a text file holds at most %d MiB", file,
-                        ASH_MAX_TEXT_SIZE >> 20);
+        return ash__fail_at(err, ASH_LIMIT, source->name, ((ash_place){0, 0}),
+                            "a text file holds at most %d MiB", ASH_MAX_TEXT_SIZE >> 20);
     }
 
     /* One byte of Windows-1252 can become three. */
@@ -273,7 +272,7 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
     if (encoded.size > 0) {
         const ash_place place = advance_place((ash_place){1, 1}, out, out + text->size);
         ash_bytes_release(text);
-        return refuse_rest(&encoded, file, place, err);
+        return refuse_rest(&encoded, source->name, place, err);
     }
     return ASH_OK;
 }
@@ -281,7 +280,7 @@ ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *e
 /* ---- Scanning ---- */
 
 ash_status ash__scanner_open(ash__scanner *scanner, const ash_source *source, ash_error *err) {
-    *scanner = (ash__scanner){.file = ash__source_name(source), .err = err};
+    *scanner = (ash__scanner){.file = source->name, .err = err};
     ASH_TRY(ash_text_read(source, &scanner->text, err));
 
     ash__scanner_rewind(scanner);

@@ -298,15 +298,15 @@ static void read_map(reader *in) {
 }
 
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err) {
-    reader *in = ash__result_obtain(&source->allocator, sizeof *in, err);
+    reader *in = ash__arena_create(&source->allocator, sizeof *in, err);
     if (!in) {
         return NULL;
     }
 
-    in->allocator = source->allocator;
+    in->allocator = *ash__arena_allocator(in);
     in->files = files;
     in->report.file = source->name;
-    if (ash__tiled_parse(in, source, &in->root)) {
+    if (ash__tiled_parse(in, *source, &in->root)) {
         read_map(in);
     }
 
@@ -318,25 +318,5 @@ ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_
 }
 
 void ash_tiled_destroy(ash_tiled *map) {
-    reader *in = (reader *)map;
-    if (!in) {
-        return;
-    }
-
-    for (uint32_t i = 0; i < in->blocks.count; i++) {
-        ash__result_release(in->blocks.items[i]);
-    }
-
-    ash_list_release(&in->allocator, &in->blocks);
-    ash_list_release(&in->allocator, &in->layers);
-    ash_list_release(&in->allocator, &in->chunks);
-    ash_list_release(&in->allocator, &in->objects);
-    ash_list_release(&in->allocator, &in->properties);
-    ash_list_release(&in->allocator, &in->first_gids);
-    ash_list_release(&in->allocator, &in->layer_styles);
-    ash_list_release(&in->allocator, &in->tilesets);
-    ash_list_release(&in->allocator, &in->tiles);
-    ash_list_release(&in->allocator, &in->inherited);
-    ash__map_release(&in->allocator, &in->parts_by_path);
-    ash__result_release(in);
+    ash__arena_destroy(map);
 }

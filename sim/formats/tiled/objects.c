@@ -113,15 +113,16 @@ static bool is_xml(const ash_source *source) {
     return at < source->size && bytes[at] == '<';
 }
 
-bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json) {
+bool ash__tiled_parse(reader *in, ash_source source, ash_json *json) {
     ash_error error;
-    ash_xml *xml = is_xml(source) ? ash_xml_read(source, &error) : NULL;
-    ash_json *tree = is_xml(source) ? NULL : ash_json_read(source, ASH_JSON_TYPED, &error);
+    source.allocator = in->allocator;
+    const ash_xml *xml = is_xml(&source) ? ash_xml_read(&source, &error) : NULL;
+    const ash_json *tree = is_xml(&source) ? NULL : ash_json_read(&source, ASH_JSON_TYPED, &error);
 
-    if (!xml && !tree) {
-        ash_report_error(&in->report, (ash_place){0, 0}, &error);
-    } else if (keep_block(in, xml ? (void *)xml : tree)) {
+    if (xml || tree) {
         *json = xml ? ash__tiled_from_xml(in, xml) : *tree;
+    } else {
+        ash_report_error(&in->report, (ash_place){0, 0}, &error);
     }
     return is_ok(in) && ash_json_expect(&in->report, json, ASH_JSON_OBJECT);
 }
@@ -152,7 +153,7 @@ static void open_part(reader *in, map_part *part, ash_place place, part_reader *
 
         in->part_bytes += bytes.size;
         in->report.file = part->path;
-        if (ash__tiled_parse(in, &source, &json)) {
+        if (ash__tiled_parse(in, source, &json)) {
             read(in, part, &json);
         }
         in->report.file = outer_file;

@@ -70,8 +70,8 @@ typedef struct tileset_use {
 
 /* Until link_lists, a layer's chunks and an object's properties are known by their counts alone. */
 typedef struct reader {
-    ash_tiled map; /* First, so that the map's address is the reader's. */
-    ash_allocator allocator;
+    ash_tiled map;           /* First, so that the map's address is the reader's. */
+    ash_allocator allocator; /* The reader is an arena, and this is its allocator. */
     const ash_files *files;
     ash_json root;
     ash_report report;
@@ -90,9 +90,6 @@ typedef struct reader {
     ASH_LIST(tile_details) tiles;
     property_list inherited; /* Those of tiles and templates. */
 
-    /* All else that the map points into: trees of JSON and XML, tiles, parts and paths. Each is a
-     * block from ash__result_obtain. */
-    ASH_LIST(void *) blocks;
 } reader;
 
 /* What a layer takes from the groups around it. */
@@ -104,27 +101,19 @@ typedef struct layer_context {
 /* Reports running out of memory, unless `obtained`. */
 static inline bool has_memory(reader *in, bool obtained) {
     if (!obtained) {
-        ash_error error;
-        (void)ash_no_memory(&error);
-        ash_report_error(&in->report, (ash_place){0, 0}, &error);
+        ash_report_error(&in->report, (ash_place){0, 0},
+                         &(ash_error){ASH_NO_MEMORY, "out of memory"});
     }
     return obtained;
 }
 
 #define PUSH(in, list, item) ((void)has_memory(in, ash_list_push(&(in)->allocator, list, item)))
 
-/* Gives the block to the map, which releases it in the end. Returns it, or NULL when out of memory.
- */
-static inline void *keep_block(reader *in, void *block) {
-    if (!has_memory(in, block && ash_list_push(&in->allocator, &in->blocks, block))) {
-        ash__result_release(block);
-        return NULL;
-    }
-    return block;
-}
-
+/* Returns zeroed memory that lasts as long as the map, or NULL. */
 static inline void *new_block(reader *in, uint64_t size) {
-    return keep_block(in, ash__result_obtain(&in->allocator, size, NULL));
+    void *block =
+        size <= SIZE_MAX / 2 ? ash_obtain(&in->allocator, 1, ASH_MAX((size_t)size, 1)) : NULL;
+    return has_memory(in, block != NULL) ? block : NULL;
 }
 
 static inline void report_limit(reader *in, ash_place place, int limit, const char *what) {
@@ -175,7 +164,7 @@ span ash__tiled_read_properties(reader *in, const ash_json *owner, const char *f
                                 property_list *list);
 
 /* Gives the tree of a file in either format, which the reader keeps; or false after a fault. */
-bool ash__tiled_parse(reader *in, const ash_source *source, ash_json *json);
+bool ash__tiled_parse(reader *in, ash_source source, ash_json *json);
 
 void ash__tiled_read_tilesets(reader *in);
 void ash__tiled_read_layer_styles(reader *in);

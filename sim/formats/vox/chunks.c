@@ -29,16 +29,12 @@ typedef struct attributes {
     ash__vox_transform transform;
 } attributes;
 
-void ash__vox_describe(const ash__vox_file *file, ash_status status, size_t offset,
-                       const char *format, ...) {
-    ash_error cause;
-    va_list arguments;
-    va_start(arguments, format);
-    ash__error_set_list(&cause, status, format, arguments);
-    va_end(arguments);
-
-    ash__describe_at(file->err, status, ash__source_name(file->source), (ash_place){0, 0},
-                     "offset %" PRIu64 ": %s", (uint64_t)offset, cause.message);
+void ash__vox_error_at(const ash__vox_file *file, size_t offset) {
+    ash_error *err = file->err;
+    if (err) {
+        (void)ash__fail_at(err, err->status, file->source->name, ((ash_place){0, 0}),
+                           "offset %" PRIu64 ": %s", (uint64_t)offset, err->message);
+    }
 }
 
 /* Takes `count` items if they are all there, with no overflow where size_t is narrow. */

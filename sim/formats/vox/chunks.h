@@ -58,9 +58,10 @@ typedef struct ash__vox_file {
 /* Needs `source` and `err`. The caller releases the lists, also on failure. */
 ash_status ash__vox_read_chunks(ash__vox_file *file);
 
+/* Like ash_fail, behind the file's name and the offset, since a binary file has no lines. */
 #define ash__vox_fail(file, status, offset, ...)                                                   \
-    (ash__vox_describe(file, status, offset, __VA_ARGS__), (ash_status)(status))
-void ash__vox_describe(const ash__vox_file *file, ash_status status, size_t offset,
-                       const char *format, ...) ASH__PRINTF(4, 5);
+    (ash_error_set((file)->err, status, __VA_ARGS__), ash__vox_error_at(file, offset),             \
+     (ash_status)(status))
+void ash__vox_error_at(const ash__vox_file *file, size_t offset);
 
 #endif

@@ -304,7 +304,7 @@ static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     ASH_TRY(measure(file, &scene, &measured));
     ASH_TRY(set_bounds(&scene, &measured));
 
-    ash_vox *vox = ash__result_obtain(
+    ash_vox *vox = ash__arena_create(
         allocator, sizeof *vox + (uint64_t)scene.count * sizeof(ash_vox_block), file->err);
     if (!vox) {
         return ASH_NO_MEMORY;
@@ -352,5 +352,5 @@ ash_status ash__vox_measure(const ash_source *source, ash_vox *vox, ash_error *e
 }
 
 void ash_vox_destroy(ash_vox *vox) {
-    ash__result_release(vox);
+    ash__arena_destroy(vox);
 }

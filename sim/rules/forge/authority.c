@@ -8,11 +8,13 @@
  */
 #include "sim/rules/forge/wire.h"
 
+#include "sim/formats/arena_private.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
+/* An arena, which owns all that its members point to. */
 struct ash_forge {
-    ash_allocator allocator;
     ash_ledger ledger;
     ash_bytes recipe_file;
     ash_recipes recipes;
@@ -30,20 +32,20 @@ ash_forge *ash_forge_create(const ash_forge_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    const ash_allocator allocator = desc->recipes.allocator;
-    ash_forge *forge = ash_obtain(&allocator, 1, sizeof *forge);
+    ash_forge *forge = ash__arena_create(&desc->recipes.allocator, sizeof *forge, err);
     if (!forge) {
-        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
-    forge->allocator = allocator;
+    ash_source file = desc->recipes;
+    file.allocator = *ash__arena_allocator(forge);
     forge->ledger = desc->ledger;
-    forge->recipe_file.allocator = allocator;
-    forge->account.allocator = allocator;
-    forge->bytes.allocator = allocator;
+    forge->recipe_file.allocator = file.allocator;
+    forge->account.allocator = file.allocator;
+    forge->bytes.allocator = file.allocator;
 
-    ash_status status = ash__recipes_read(&desc->recipes, &forge->recipes, &forge->items, err);
+    /* The text is kept too: a client gets the file itself, and reads it with the same code. */
+    ash_status status = ash__recipes_read(&file, &forge->recipes, &forge->items, err);
     if (status == ASH_OK) {
         ash__put(&forge->recipe_file, desc->recipes.data, desc->recipes.size);
         status = forge->recipe_file.failed ? ash_no_memory(err) : ASH_OK;
@@ -56,17 +58,7 @@ ash_forge *ash_forge_create(const ash_forge_desc *desc, ash_error *err) {
 }
 
 void ash_forge_destroy(ash_forge *forge) {
-    if (!forge) {
-        return;
-    }
-
-    const ash_allocator allocator = forge->allocator;
-    ash__recipes_release(&allocator, &forge->recipes);
-    ash_list_release(&allocator, &forge->items);
-    ash_list_release(&allocator, &forge->account.items);
-    ash_bytes_release(&forge->recipe_file);
-    ash_bytes_release(&forge->bytes);
-    ash_release(&allocator, forge, 1, sizeof *forge);
+    ash__arena_destroy(forge);
 }
 
 const ash_recipes *ash_forge_recipes(const ash_forge *forge) {

@@ -3,6 +3,9 @@
  * the layout of the messages. */
 #include "sim/rules/forge/wire.h"
 
+#include "sim/formats/arena_private.h"
+
+/* An arena, which owns all that its members point to. */
 struct ash_forge_client {
     ash_allocator allocator;
     ash_sink send;
@@ -28,32 +31,22 @@ ash_forge_client *ash_forge_client_create(const ash_forge_client_desc *desc, ash
         return NULL;
     }
 
-    ash_forge_client *client = ash_obtain(&desc->allocator, 1, sizeof *client);
+    ash_forge_client *client = ash__arena_create(&desc->allocator, sizeof *client, err);
     if (!client) {
-        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
-    client->allocator = desc->allocator;
+    client->allocator = *ash__arena_allocator(client);
     client->send = desc->send;
-    client->account.allocator = desc->allocator;
-    client->copy.allocator = desc->allocator;
-    client->bytes.allocator = desc->allocator;
+    client->account.allocator = client->allocator;
+    client->copy.allocator = client->allocator;
+    client->bytes.allocator = client->allocator;
     client->view.baskets[ASH_ATOMISER].station = ASH_ATOMISER;
     return client;
 }
 
 void ash_forge_client_destroy(ash_forge_client *client) {
-    if (!client) {
-        return;
-    }
-
-    const ash_allocator allocator = client->allocator;
-    ash__recipes_release(&allocator, &client->recipes);
-    ash_list_release(&allocator, &client->account.items);
-    ash_list_release(&allocator, &client->copy.items);
-    ash_bytes_release(&client->bytes);
-    ash_release(&allocator, client, 1, sizeof *client);
+    ash__arena_destroy(client);
 }
 
 const ash_forge_view *ash_forge_client_view(const ash_forge_client *client) {

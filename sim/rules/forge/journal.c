@@ -17,8 +17,8 @@
  * That file is then written over the start, and the rest is cut off. While a whole spare is there,
  * nothing before it is read.
  */
-#include "ecs/support.h"
 #include "sim/base/file_private.h"
+#include "sim/formats/arena_private.h"
 #include "sim/rules/forge.h"
 
 enum {
@@ -102,6 +102,7 @@ typedef struct record {
     size_t size;
 } record;
 
+/* An arena, which owns the records. */
 struct ash_journal {
     ash_allocator allocator;
     char *path;
@@ -347,15 +348,14 @@ ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    ash_journal *journal = ash_obtain(&desc->allocator, 1, sizeof *journal);
+    ash_journal *journal = ash__arena_create(&desc->allocator, sizeof *journal, err);
     if (!journal) {
-        ash_error_set(err, ASH_NO_MEMORY, "out of memory");
         return NULL;
     }
 
-    journal->allocator = desc->allocator;
+    journal->allocator = *ash__arena_allocator(journal);
     journal->last = &journal->zero;
-    journal->path = ash__copy_text(&desc->allocator, desc->path);
+    journal->path = ash__copy_text(&journal->allocator, desc->path);
 
     if ((journal->path ? open_file(journal, err) : ash_no_memory(err)) != ASH_OK) {
         ash_journal_close(journal);
@@ -365,22 +365,10 @@ ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
 }
 
 void ash_journal_close(ash_journal *journal) {
-    if (!journal) {
-        return;
+    if (journal) {
+        ash_file_close(journal->file, NULL);
+        ash__arena_destroy(journal);
     }
-
-    const ash_allocator allocator = journal->allocator;
-    ash_release(&allocator, journal->zero.data, journal->zero.size, 1);
-    for (record *each = journal->zero.next, *next; each; each = next) {
-        next = each->next;
-        ash_release(&allocator, each->data, each->size, 1);
-        ash_release(&allocator, each, 1, sizeof *each);
-    }
-
-    ash_file_close(journal->file, NULL);
-    ash__map_release(&allocator, &journal->records);
-    ash__release_text(&allocator, journal->path);
-    ash_release(&allocator, journal, 1, sizeof *journal);
 }
 
 /* ---- The ledger ---- */

@@ -8,8 +8,7 @@
 ASH_COMPONENT(ash_area, ASH_REPLICATED, ASH_FIELD_AS(ash_area, half_size, ASH_F32),
               ASH_FIELD(ash_area, radius));
 
-ASH_COMPONENT(ash__area_occupant, ASH_BUFFER | ASH_SPARSE, ASH_FIELD(ash__area_occupant, entity),
-              ASH_FIELD(ash__area_occupant, presence), ASH_FIELD(ash__area_occupant, team));
+ASH_DEFINE(ash__area_occupant, ASH_BUFFER | ASH_SPARSE);
 
 static float overhang(float offset, float half_size) {
     const float beyond = fabsf(offset) - half_size;

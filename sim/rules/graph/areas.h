@@ -7,12 +7,7 @@
 typedef enum ash__presence { ASH__INSIDE = 0, ASH__ENTERED = 1, ASH__LEFT = 2 } ash__presence;
 
 /* A buffer of an area, in order of handle. */
-typedef struct ash__area_occupant {
-    ash_entity entity;
-    uint32_t presence;
-    uint32_t team;
-} ash__area_occupant;
-ASH_DECLARE(ash__area_occupant);
+ASH_STRUCT(ash__area_occupant, (ash_entity, entity), (uint32_t, presence), (uint32_t, team));
 
 typedef struct ash__areas {
     ash_query visitors; /* Reads ash_transform and ash_team. */

@@ -48,7 +48,6 @@ static ash_status read_from_bundle(void *user, const char *path, ash_bytes *byte
 typedef struct graph_text {
     ash_source top;
     ash__reader bundle;
-    ash_bytes plain; /* What `top` points to. */
 } graph_text;
 
 /* ash_graph_load stores UTF-8. But a save of release 1.0 holds whatever its host gave straight to
@@ -69,29 +68,28 @@ static ash_status read_stored_text(const ash_source *source, ash_bytes *text, as
     return text->failed ? ash_no_memory(err) : ASH_OK;
 }
 
-static void destroy_graph(const ash_allocator *allocator, void *decoded) {
-    graph_text *text = decoded;
-    ash_bytes_release(&text->plain);
-    ash_release(allocator, text, 1, sizeof *text);
+void ash__graph_release(const ash_allocator *allocator, void *arena) {
+    (void)allocator;
+    ash__arena_destroy(arena);
 }
 
 /* Checks only that the text is JSON. Whether it is a graph depends on a world's units. */
 static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *source,
                           ash_error *err) {
-    graph_text *text = ash_obtain(allocator, 1, sizeof *text);
+    graph_text *text = ash__arena_create(allocator, sizeof *text, err);
     if (!text) {
-        (void)ash_no_memory(err);
         return NULL;
     }
 
-    ash_source top = {source->data, source->size, source->name, *allocator};
-    const ash_status status = read_stored_text(&top, &text->plain, err);
-    top.data = text->plain.data;
-    top.size = text->plain.size;
+    ash_bytes plain;
+    ash_source top = {source->data, source->size, source->name, *ash__arena_allocator(text)};
+    const ash_status status = read_stored_text(&top, &plain, err);
+    top.data = plain.data;
+    top.size = plain.size;
 
     ash_json *root = status == ASH_OK ? ash_json_read(&top, ASH_JSON_TYPED, err) : NULL;
     if (!root) {
-        destroy_graph(allocator, text);
+        ash__arena_destroy(text);
         return NULL;
     }
     ash_json_destroy(root);
@@ -101,14 +99,14 @@ static void *decode_graph(const ash_allocator *allocator, const ash_asset_desc *
     return text;
 }
 
-const ash_asset_kind ash_graph_kind = {"graph", decode_graph, destroy_graph};
+const ash_asset_kind ash_graph_kind = {"graph", decode_graph, ash__graph_release};
 
 ash_status ash__graph_check(ash_world *world, const ash_registry *units, const ash_graph_file *file,
                             ash_error *err) {
     ash__graph_program *program;
     ASH_TRY(ash__graph_compile(world, units, file, &program, err));
 
-    ash__graph_program_destroy(ash_world_allocator(world), program);
+    ash__arena_destroy(program);
     return ASH_OK;
 }
 

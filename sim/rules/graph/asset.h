@@ -14,4 +14,7 @@ ash_asset ash__graph_load(ash_world *world, const ash_registry *units, const ash
 ash__graph_program *ash__graph_compile_asset(ash_world *world, const ash_registry *units,
                                              ash_asset graph, ash_error *err);
 
+/* Destroys a decoded asset or a program, each of which is an arena. */
+void ash__graph_release(const ash_allocator *allocator, void *arena);
+
 #endif

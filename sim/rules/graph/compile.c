@@ -107,9 +107,8 @@ static void check_cycles(ash__compiler *compiler) {
         return;
     }
 
-    vertex *vertices = ash_obtain(compiler->allocator, count, sizeof *vertices);
-    if (!vertices) {
-        (void)ash__compiler_has_memory(compiler, false);
+    vertex *vertices = ash_obtain(compiler->scratch, count, sizeof *vertices);
+    if (!ash__compiler_has_memory(compiler, vertices != NULL)) {
         return;
     }
 
@@ -119,7 +118,6 @@ static void check_cycles(ash__compiler *compiler) {
             search(compiler, vertices, scope);
         }
     }
-    ash_release(compiler->allocator, vertices, count, sizeof *vertices);
 }
 
 /* ---- Named entities ---- */
@@ -165,68 +163,45 @@ static void check_named_entities(ash__compiler *compiler) {
 
 /* ---- The passes ---- */
 
-static void release_compiler(ash__compiler *compiler) {
-    const ash_allocator *allocator = compiler->allocator;
-
-    for (uint32_t i = 0; i < compiler->scope_texts.count; i++) {
-        for (int kind = 0; kind < ASH__SYMBOL_KINDS; kind++) {
-            ash_registry_release(allocator, &compiler->scope_texts.items[i].symbols[kind]);
-        }
-    }
-    for (uint32_t i = 0; i < compiler->roots.count; i++) {
-        ash_json_destroy(compiler->roots.items[i]);
+static ash_status run_passes(ash__compiler *compiler, ash_error *err) {
+    ash__graph_declare(compiler);
+    ash__graph_link(compiler);
+    check_cycles(compiler);
+    if (compiler->file->find_names) {
+        find_named_entities(compiler);
+        check_named_entities(compiler);
     }
 
-    ash_registry_release(allocator, &compiler->entities);
-    ash_list_release(allocator, &compiler->roots);
-    ash_list_release(allocator, &compiler->scope_texts);
-    ash_list_release(allocator, &compiler->node_texts);
+    const ash_error *first = &compiler->first_fault;
+    return compiler->fault_count > 0 ? ash_fail(err, first->status, "%s", first->message) : ASH_OK;
 }
 
 ash_status ash__graph_compile(ash_world *world, const ash_registry *units,
                               const ash_graph_file *file, ash__graph_program **program,
                               ash_error *err) {
-    const ash_allocator *allocator = ash_world_allocator(world);
-    *program = ash_obtain(allocator, 1, sizeof **program);
-    if (!*program) {
-        return ash_no_memory(err);
+    ash__compiler *compiler = ash__arena_create(ash_world_allocator(world), sizeof *compiler, err);
+    *program = ash__arena_create(ash_world_allocator(world), sizeof **program, err);
+
+    ash_status status = ASH_NO_MEMORY;
+    if (compiler && *program) {
+        *compiler = (ash__compiler){world,
+                                    ash__arena_allocator(compiler),
+                                    ash__arena_allocator(*program),
+                                    units,
+                                    file,
+                                    *program,
+                                    .unit_id = "",
+                                    .port = ""};
+        compiler->report = (ash_report){.file = file->source.name ? file->source.name : "graph",
+                                        .on_error = ash__compiler_on_error,
+                                        .user = compiler};
+        status = run_passes(compiler, err);
     }
 
-    ash__compiler compiler = {world, allocator, units, file, *program, .unit_id = "", .port = ""};
-    compiler.report = (ash_report){.file = file->source.name ? file->source.name : "graph",
-                                   .on_error = ash__compiler_on_error,
-                                   .user = &compiler};
-
-    ash__graph_declare(&compiler);
-    ash__graph_link(&compiler);
-    check_cycles(&compiler);
-    if (file->find_names) {
-        find_named_entities(&compiler);
-        check_named_entities(&compiler);
-    }
-    release_compiler(&compiler);
-
-    if (compiler.fault_count > 0) {
-        ash__graph_program_destroy(allocator, *program);
+    ash__arena_destroy(compiler);
+    if (status != ASH_OK) {
+        ash__arena_destroy(*program);
         *program = NULL;
-        return ash_fail(err, compiler.first_fault.status, "%s", compiler.first_fault.message);
     }
-    return ASH_OK;
-}
-
-void ash__graph_program_destroy(const ash_allocator *allocator, void *compiled) {
-    ash__graph_program *program = compiled;
-
-    for (uint32_t i = 0; i < program->scopes.count; i++) {
-        ash__release_text(allocator, program->scopes.items[i].path);
-        ash__release_text(allocator, program->scopes.items[i].file);
-    }
-
-    ash_list_release(allocator, &program->scopes);
-    ash_list_release(allocator, &program->nodes);
-    ash_list_release(allocator, &program->slots);
-    ash_list_release(allocator, &program->values);
-    ash_list_release(allocator, &program->variables);
-    ash_list_release(allocator, &program->events);
-    ash_release(allocator, program, 1, sizeof *program);
+    return status;
 }

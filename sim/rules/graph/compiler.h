@@ -3,6 +3,7 @@
 #ifndef ASH_GRAPH_COMPILER_H
 #define ASH_GRAPH_COMPILER_H
 
+#include "sim/formats/arena_private.h"
 #include "sim/formats/json.h"
 #include "sim/rules/graph/program.h"
 
@@ -28,14 +29,16 @@ typedef struct ash__scope_text {
     ash_registry symbols[ASH__SYMBOL_KINDS]; /* Their names are in the JSON. */
 } ash__scope_text;
 
+/* The compiler and its program are each an arena, so no pass releases anything. */
 typedef struct ash__compiler {
     ash_world *world;
-    const ash_allocator *allocator;
+    const ash_allocator *scratch; /* For what ends with the compiler. */
+    const ash_allocator *lasting; /* For what the program keeps. */
     const ash_registry *units;
     const ash_graph_file *file;
     ash__graph_program *program;
 
-    ASH_LIST(ash_json *) roots;
+    uint32_t files_read;
     ASH_LIST(ash__scope_text) scope_texts; /* By scope. */
     ASH_LIST(const ash_json *) node_texts; /* By node. */
     ash_registry entities; /* From each entity that a literal names to its variable. */
@@ -61,6 +64,13 @@ bool ash__compiler_stopped(const ash__compiler *compiler);
 /* Returns `obtained`, and reports running out of memory if it is false. */
 bool ash__compiler_has_memory(ash__compiler *compiler, bool obtained);
 
+/* These add an item to one of the compiler's lists or of the program's, or report no memory. */
+#define ash__compiler_note(compiler, list, item)                                                   \
+    ash__compiler_has_memory(compiler, ash_list_push((compiler)->scratch, &(compiler)->list, item))
+#define ash__compiler_emit(compiler, list, item)                                                   \
+    ash__compiler_has_memory(compiler,                                                             \
+                             ash_list_push((compiler)->lasting, &(compiler)->program->list, item))
+
 /* Say where the faults that follow are. */
 void ash__compiler_at_scope(ash__compiler *compiler, uint32_t scope);
 ash__graph_node *ash__compiler_at_node(ash__compiler *compiler, uint32_t node);
@@ -80,10 +90,9 @@ void ash__graph_link(ash__compiler *compiler);
 
 /* ---- compile.c ---- */
 
-/* Runs the passes. The program is NULL on failure. */
+/* Runs the passes. The program is an arena, and is NULL on failure. */
 ash_status ash__graph_compile(ash_world *world, const ash_registry *units,
                               const ash_graph_file *file, ash__graph_program **program,
                               ash_error *err);
-void ash__graph_program_destroy(const ash_allocator *allocator, void *compiled);
 
 #endif

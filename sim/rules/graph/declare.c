@@ -79,7 +79,7 @@ static bool check_name(ash__compiler *compiler, const char *name, uint32_t lengt
 static bool declare_name(ash__compiler *compiler, ash__symbol_kind kind, const char *name,
                          uint32_t index, ash_place place) {
     ash_registry *names = &compiler->scope_texts.items[compiler->scope].symbols[kind];
-    const ash_status status = ash__index_add(compiler->allocator, names, name, index);
+    const ash_status status = ash__index_add(compiler->scratch, names, name, index);
 
     if (status == ASH_INVALID) {
         ash_report_at(&compiler->report, place, "the name \"%s\" is used twice", name);
@@ -160,8 +160,7 @@ static void declare_variable(ash__compiler *compiler, const ash_json *json) {
     memcpy(variable.name, json->key, json->key_length);
     variable.type = read_declaration(compiler, json, &variable.initial);
 
-    (void)ash__compiler_has_memory(
-        compiler, ash_list_push(compiler->allocator, &program->variables, variable));
+    (void)ash__compiler_emit(compiler, variables, variable);
 }
 
 static void declare_ports(ash__compiler *compiler, const ash_json *object, ash__port_list *list) {
@@ -224,10 +223,9 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
     };
     memcpy(node.id, id->text, id->length);
 
-    if (declare_name(compiler, ASH__SYMBOL_NODE, id->text, program->nodes.count, id->place)) {
-        (void)ash__compiler_has_memory(
-            compiler, ash_list_push(compiler->allocator, &compiler->node_texts, json) &&
-                          ash_list_push(compiler->allocator, &program->nodes, node));
+    if (declare_name(compiler, ASH__SYMBOL_NODE, id->text, program->nodes.count, id->place) &&
+        ash__compiler_note(compiler, node_texts, json)) {
+        (void)ash__compiler_emit(compiler, nodes, node);
     }
 }
 
@@ -250,19 +248,16 @@ static void declare_nodes(ash__compiler *compiler, const ash_json *units) {
 
 /* ---- Graphs and their files ---- */
 
-/* The compiler keeps each root to the end, since its symbols and ports point into them. */
+/* The tree lasts as long as the compiler, since its symbols and ports point into it. */
 static const ash_json *parse(ash__compiler *compiler, ash_source source) {
     ash_error error;
-    source.allocator = *compiler->allocator;
+    source.allocator = *compiler->scratch;
 
     ash_json *root = ash_json_read(&source, ASH_JSON_TYPED, &error);
     if (!root) {
         ash_report_error(&compiler->report, (ash_place){0}, &error);
-    } else if (!ash__compiler_has_memory(
-                   compiler, ash_list_push(compiler->allocator, &compiler->roots, root))) {
-        ash_json_destroy(root);
-        return NULL;
     }
+    compiler->files_read += root != NULL;
     return root;
 }
 
@@ -282,14 +277,14 @@ static bool is_being_read(const ash__compiler *compiler, const char *path) {
  * order is a format. */
 static const ash_json *read_file(ash__compiler *compiler, const ash_json *name,
                                  char path[ASH_MAX_SOURCE_PATH + 1]) {
-    ash_bytes bytes = {.allocator = *compiler->allocator};
+    ash_bytes bytes = {.allocator = *compiler->scratch};
     ash_error error;
 
     ash_status status = ash_files_resolve(compiler->report.file, name->text, path, &error);
     if (status == ASH_OK && is_being_read(compiler, path)) {
         status = ash_fail(&error, ASH_BAD_DATA, "\"%s\" is nested in itself", path);
     }
-    if (status == ASH_OK && compiler->roots.count >= ASH_MAX_GRAPH_FILES) {
+    if (status == ASH_OK && compiler->files_read >= ASH_MAX_GRAPH_FILES) {
         status = ash_fail(&error, ASH_LIMIT, "more than %d files", ASH_MAX_GRAPH_FILES);
     }
     if (status == ASH_OK) {
@@ -309,23 +304,20 @@ static const ash_json *read_file(ash__compiler *compiler, const ash_json *name,
 /* Adds a scope inside `parent`, and makes it the place of the faults that follow. */
 static bool open_scope(ash__compiler *compiler, uint32_t parent, const char *name,
                        const char *file) {
-    const ash_allocator *allocator = compiler->allocator;
     ash__graph_program *program = compiler->program;
     const char *outer = parent == ASH__NO_INDEX ? "" : program->scopes.items[parent].path;
 
     char path[(ASH_MAX_GRAPH_DEPTH + 1) * (ASH_MAX_NAME + 1)];
     (void)snprintf(path, sizeof path, "%s%s%s", outer, outer[0] ? "/" : "", name);
-    const ash__graph_scope scope = {.path = ash__copy_text(allocator, path),
-                                    .file = ash__copy_text(allocator, file),
+    const ash__graph_scope scope = {.path = ash__copy_text(compiler->lasting, path),
+                                    .file = ash__copy_text(compiler->lasting, file),
                                     .parent = parent,
                                     .entry = ASH__NO_INDEX};
 
-    if (!scope.path || !scope.file ||
-        !ash_list_push(allocator, &compiler->scope_texts, (ash__scope_text){0}) ||
-        !ash_list_push(allocator, &program->scopes, scope)) {
-        ash__release_text(allocator, scope.path);
-        ash__release_text(allocator, scope.file);
-        return ash__compiler_has_memory(compiler, false);
+    if (!ash__compiler_has_memory(compiler, scope.path && scope.file) ||
+        !ash__compiler_note(compiler, scope_texts, (ash__scope_text){0}) ||
+        !ash__compiler_emit(compiler, scopes, scope)) {
+        return false;
     }
 
     ash__compiler_at_scope(compiler, program->scopes.count - 1);

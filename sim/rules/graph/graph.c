@@ -9,7 +9,6 @@
 #include "sim/rules/graph/areas.h"
 #include "sim/rules/graph/asset.h"
 #include "sim/rules/graph/catalogue.h"
-#include "sim/rules/graph/compiler.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/graph/units.h"
 
@@ -224,7 +223,7 @@ static void run(ash_iter *it) {
 
 static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
     graphs *self = memory;
-    self->programs.destroy = ash__graph_program_destroy;
+    self->programs.destroy = ash__graph_release;
     self->runner.allocator = ash_world_allocator(world);
     self->runner.step_budget = self->settings.step_budget;
 

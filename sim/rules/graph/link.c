@@ -64,10 +64,9 @@ static uint32_t find_port(ash__compiler *compiler, const ash__port_list *list, c
     return port ? (uint32_t)(port - list->ports) : ASH__NO_INDEX;
 }
 
-/* Returns what the file gives for an input, or else its default, or reports that it is missing.
- * A default that had to be parsed is left in `*parsed`, for the caller to destroy. */
+/* Returns what the file gives for an input, or else its default, or reports that it is missing. */
 static const ash_json *input_text(ash__compiler *compiler, uint32_t node,
-                                  const ash__port_list *inputs, uint32_t port, ash_json **parsed) {
+                                  const ash__port_list *inputs, uint32_t port) {
     const ash_json *unit = compiler->node_texts.items[node];
     const ash_port *input = &inputs->ports[port];
     const ash_json *given = ash_json_get(ash_json_get(unit, "in"), input->name);
@@ -84,12 +83,12 @@ static const ash_json *input_text(ash__compiler *compiler, uint32_t node,
 
     ash_error error;
     const ash_source source = {input->initial, strlen(input->initial), "its default",
-                               *compiler->allocator};
-    *parsed = ash_json_read(&source, ASH_JSON_TYPED, &error);
-    if (!*parsed) {
+                               *compiler->scratch};
+    const ash_json *parsed = ash_json_read(&source, ASH_JSON_TYPED, &error);
+    if (!parsed) {
         ash_report_error(&compiler->report, unit->place, &error);
     }
-    return *parsed;
+    return parsed;
 }
 
 /* ---- Settings ---- */
@@ -110,21 +109,17 @@ static ash_status choose_component(ash_world *world, ash__graph_node *node, cons
     return ASH_OK;
 }
 
+/* The field has been narrowed to one value, or else to three floats. */
 static ash_port_type type_of_field(const ash_field *field) {
-    switch (field->type) {
-    case ASH_BOOL:
-        return ASH_PORT_BOOL;
-    case ASH_TEXT:
-        return ASH_PORT_TEXT;
-    case ASH_ENTITY:
-        return ASH_PORT_ENTITY;
-    case ASH_ASSET:
-        return ASH_PORT_ASSET;
-    case ASH_GROUP:
-        return ASH_PORT_GROUP;
-    default:
-        return field->size == sizeof(ash_vec3) ? ASH_PORT_VECTOR : ASH_PORT_NUMBER;
+    static const ash_port_type types[] = {[ASH_BOOL] = ASH_PORT_BOOL,
+                                          [ASH_TEXT] = ASH_PORT_TEXT,
+                                          [ASH_ENTITY] = ASH_PORT_ENTITY,
+                                          [ASH_ASSET] = ASH_PORT_ASSET,
+                                          [ASH_GROUP] = ASH_PORT_GROUP};
+    if (field->type == ASH_F32 && field->size == sizeof(ash_vec3)) {
+        return ASH_PORT_VECTOR;
     }
+    return (size_t)field->type < ASH_COUNT_OF(types) ? types[field->type] : ASH_PORT_NUMBER;
 }
 
 /* Takes "field" or "field[element]", where a field may be "wheels[2].radius". Three floats with no
@@ -231,9 +226,8 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
         }
 
         const ash_graph_value value = values ? values[i] : (ash_graph_value){0};
-        (void)ash__compiler_has_memory(
-            compiler, ash_list_push(compiler->allocator, &program->slots, slot) &&
-                          ash_list_push(compiler->allocator, &program->values, value));
+        (void)(ash__compiler_emit(compiler, slots, slot) &&
+               ash__compiler_emit(compiler, values, value));
     }
 }
 
@@ -257,8 +251,7 @@ static void note_event(ash__compiler *compiler, uint32_t index) {
     ash__graph_scope *scope = &program->scopes.items[node->scope];
 
     if (node->unit != &ash__enter_unit) {
-        (void)ash__compiler_has_memory(compiler,
-                                       ash_list_push(compiler->allocator, &program->events, index));
+        (void)ash__compiler_emit(compiler, events, index);
     } else if (scope->entry != ASH__NO_INDEX) {
         ash_report_at(&compiler->report, node->place, "this graph is already entered at \"%s\"",
                       program->nodes.items[scope->entry].id);
@@ -283,10 +276,8 @@ static void lay_out_node(ash__compiler *compiler, uint32_t index) {
     const ash__port_list own = list_of(node->unit->inputs);
     for (uint32_t i = 0; i < own.count; i++) {
         if (is_setting(own.ports[i].type)) {
-            ash_json *parsed = NULL;
-            const ash_json *json = input_text(compiler, index, &own, i, &parsed);
+            const ash_json *json = input_text(compiler, index, &own, i);
             read_setting(compiler, node, &own.ports[i], json, &settings[i]);
-            ash_json_destroy(parsed);
         }
     }
 
@@ -362,12 +353,11 @@ static uint32_t variable_for_entity(ash__compiler *compiler, uint32_t node,
                                           .node = node,
                                           .initial = *name};
 
-    const ash_status status = ash__index_add(compiler->allocator, &compiler->entities, name->text,
+    const ash_status status = ash__index_add(compiler->scratch, &compiler->entities, name->text,
                                              program->variables.count);
-    (void)ash__compiler_has_memory(
-        compiler, status == ASH_INVALID ||
-                      (status == ASH_OK &&
-                       ash_list_push(compiler->allocator, &program->variables, variable)));
+    if (ash__compiler_has_memory(compiler, status != ASH_NO_MEMORY) && status == ASH_OK) {
+        (void)ash__compiler_emit(compiler, variables, variable);
+    }
     return ash__index_of(&compiler->entities, name->text);
 }
 
@@ -429,12 +419,10 @@ static void link_inputs(ash__compiler *compiler, uint32_t index) {
             slots[i].type = slots[0].type;
         }
 
-        ash_json *parsed = NULL;
-        const ash_json *json = input_text(compiler, index, &inputs, i, &parsed);
+        const ash_json *json = input_text(compiler, index, &inputs, i);
         if (json) {
             fill_input(compiler, node->first_input + i, json);
         }
-        ash_json_destroy(parsed);
     }
 }
 
@@ -504,7 +492,7 @@ void ash__graph_link(ash__compiler *compiler) {
 
     /* So that a unit's ports have an address even when no unit has any. */
     (void)ash__compiler_has_memory(compiler,
-                                   ash_list_reserve(compiler->allocator, &program->values, 1));
+                                   ash_list_reserve(compiler->lasting, &program->values, 1));
 
     /* Every node has its ports before any is linked, since a link may point forwards. */
     for (uint32_t i = 0; i < count && !ash__compiler_stopped(compiler); i++) {

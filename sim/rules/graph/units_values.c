@@ -26,36 +26,21 @@ static ash_unit_result give_number(ash_unit_call *call, double number) {
     return ASH_UNIT_DONE;
 }
 
-static ash_unit_result add(ash_unit_call *call) {
-    return give_number(call, call->in[0].number + call->in[1].number);
-}
+/* Defines the function of a unit that gives a formula of its two inputs, a and b. */
+#define ARITHMETIC(name, formula)                                                                  \
+    static ash_unit_result name(ash_unit_call *call) {                                             \
+        const double a = call->in[0].number;                                                       \
+        const double b = call->in[1].number;                                                       \
+        return give_number(call, formula);                                                         \
+    }
 
-static ash_unit_result subtract(ash_unit_call *call) {
-    return give_number(call, call->in[0].number - call->in[1].number);
-}
-
-static ash_unit_result multiply(ash_unit_call *call) {
-    return give_number(call, call->in[0].number * call->in[1].number);
-}
-
-static ash_unit_result divide(ash_unit_call *call) {
-    const double divisor = call->in[1].number;
-    return give_number(call, divisor == 0 ? 0 : call->in[0].number / divisor);
-}
-
-static ash_unit_result modulo(ash_unit_call *call) {
-    const double a = call->in[0].number;
-    const double b = call->in[1].number;
-    return give_number(call, b == 0 ? 0 : a - b * floor(a / b));
-}
-
-static ash_unit_result minimum(ash_unit_call *call) {
-    return give_number(call, ASH_MIN(call->in[0].number, call->in[1].number));
-}
-
-static ash_unit_result maximum(ash_unit_call *call) {
-    return give_number(call, ASH_MAX(call->in[0].number, call->in[1].number));
-}
+ARITHMETIC(add, a + b)
+ARITHMETIC(subtract, a - b)
+ARITHMETIC(multiply, (a * b))
+ARITHMETIC(divide, b == 0 ? 0 : a / b)
+ARITHMETIC(modulo, b == 0 ? 0 : a - b * floor(a / b))
+ARITHMETIC(minimum, ASH_MIN(a, b))
+ARITHMETIC(maximum, ASH_MAX(a, b))
 
 static const char *const functions[] = {"abs", "floor", "round", "sqrt", "sin", "cos", NULL};
 

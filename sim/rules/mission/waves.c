@@ -204,12 +204,9 @@ ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uin
 
 /* ---- The baker. It needs no undo, since the machines go with their parent. ---- */
 
-typedef struct ash__wave_opening {
-    uint32_t count;   /* Machines in play when the scene has loaded. */
-    uint32_t reserve; /* Machines of the blueprint then parked in the pool. */
-} ash__wave_opening;
-ASH_COMPONENT(ash__wave_opening, 0, ASH_FIELD(ash__wave_opening, count),
-              ASH_FIELD(ash__wave_opening, reserve));
+/* The machines in play when the scene has loaded, and those then parked in the pool. */
+ASH_STRUCT(ash__wave_opening, (uint32_t, count), (uint32_t, reserve));
+ASH_DEFINE(ash__wave_opening, 0);
 
 static ash_status bake_wave(ash_bake *bake, ash_error *err) {
     const ash__wave_opening *opening = bake->settings;

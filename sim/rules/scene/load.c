@@ -137,7 +137,7 @@ static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__sce
 }
 
 static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
-    if (!ash_list_reserve(plan->allocator, list, entry->values.count)) {
+    if (!ash_list_reserve(&plan->allocator, list, entry->values.count)) {
         return ASH_NO_MEMORY;
     }
 
@@ -167,17 +167,14 @@ static ash_status spawn_entries(ash__scene_plan *plan, ash_entity scene) {
 
     ash_scene_member *member = ash_buffer_edit(plan->world, scene, ash_scene_member, NULL);
     value_list list = {NULL, 0, 0};
-    ash_status status = ASH_OK;
-    for (uint32_t i = 0; i < plan->entries.count && status == ASH_OK; i++) {
+    for (uint32_t i = 0; i < plan->entries.count; i++) {
         ash__scene_entry *entry = &plan->entries.items[i];
         if (entry->wanted) {
-            status = spawn_entry(plan, entry, &list);
-            (member++)->entity = status == ASH_OK ? entry->entity : ASH_NO_ENTITY;
+            ASH_TRY(spawn_entry(plan, entry, &list));
+            (member++)->entity = entry->entity;
         }
     }
-
-    ash_list_release(plan->allocator, &list);
-    return status;
+    return ASH_OK;
 }
 
 static ash_status link_entries(const ash__scene_plan *plan) {
@@ -327,24 +324,19 @@ static ash_entity apply(ash__scene_plan *plan) {
 }
 
 ash_entity ash_scene_load(ash_world *world, const ash_scene_file *file, ash_error *err) {
-    if (check_can_load(world, err) != ASH_OK) {
+    ash__scene_plan *plan =
+        check_can_load(world, err) == ASH_OK ? ash__scene_plan_create(world, file, err) : NULL;
+    if (!plan) {
         return ASH_NO_ENTITY;
     }
 
-    ash__scene_plan plan = {.world = world,
-                            .file = file,
-                            .report = {.file = file->source.name ? file->source.name : "scene",
-                                       .on_error = file->on_error,
-                                       .user = file->user}};
-    const ash_allocator meter = ash__scene_meter(&plan);
-    plan.allocator = &meter;
-    ash__scene_read(&plan);
-
-    ash_entity scene = plan.report.count == 0 ? apply(&plan) : ASH_NO_ENTITY;
+    ash__scene_read(plan);
+    ash_entity scene = plan->report.count == 0 ? apply(plan) : ASH_NO_ENTITY;
     if (!scene.bits && file->keep_faulty) {
-        scene = apply_faulty(&plan);
+        scene = apply_faulty(plan);
     }
-    (void)ash_report_status(&plan.report, err);
-    ash__scene_plan_release(&plan);
+
+    (void)ash_report_status(&plan->report, err);
+    ash__arena_destroy(plan);
     return scene;
 }

@@ -33,7 +33,7 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
                                     .name = object->name[0] ? object->name : NULL,
                                     .audience = audience,
                                     .is_classless = !class_of(object)[0]};
-    if (!ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->entries, entry))) {
+    if (!ash__scene_push(plan, entries, entry)) {
         return;
     }
 
@@ -48,11 +48,11 @@ static void declare_object(ash__scene_plan *plan, const ash_tiled_object *object
 
 static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
                                 char path[ASH_MAX_SOURCE_PATH + 1]) {
-    ash_bytes bytes = {.allocator = *plan->allocator};
+    ash_bytes bytes = {.allocator = plan->allocator};
     ash_tiled *tiled = NULL;
 
     if (!plan->exhausted && ash__scene_fetch(plan, file, path, &bytes)) {
-        const ash_source source = {bytes.data, bytes.size, path, *plan->allocator};
+        const ash_source source = {bytes.data, bytes.size, path, plan->allocator};
         ash_error error;
         tiled = ash_tiled_read(&source, &plan->file->files, &error);
         if (!tiled) {
@@ -75,15 +75,9 @@ void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
     char path[ASH_MAX_SOURCE_PATH + 1];
     ash__scene_map map = {json, read_map_file(plan, file, path), NULL, plan->entries.count,
                           audience};
-    if (!map.tiled) {
-        return;
-    }
-
-    map.path = ash__copy_text(plan->allocator, path);
-    if (!ash__scene_has_memory(plan,
-                               map.path && ash_list_push(plan->allocator, &plan->maps, map))) {
-        ash__release_text(plan->allocator, map.path);
-        ash_tiled_destroy(map.tiled);
+    map.path = map.tiled ? ash__copy_text(&plan->allocator, path) : NULL;
+    if (!map.tiled || !ash__scene_has_memory(plan, map.path != NULL) ||
+        !ash__scene_push(plan, maps, map)) {
         return;
     }
 
@@ -233,7 +227,7 @@ static void set_property(ash__scene_plan *plan, const char *name,
     } else if (ash_component_find(plan->world, name, NULL)) {
         const ash_component *whole = ash__scene_component(plan, name, property->place, false);
         if (whole) {
-            ash__scene_draft_component(plan, whole, property->value);
+            ash__scene_draft_value(plan, whole, NULL, property->value);
         }
     } else {
         ash_report_at(&plan->report, property->place,
@@ -323,7 +317,7 @@ static void set_properties(const ash__map_import *from, const renamings *names,
     }
 
     plan->report.file = from->map->path;
-    ash_registry_release(plan->allocator, &latest);
+    ash_registry_release(&plan->allocator, &latest);
 }
 
 static void import_object(const ash__map_import *from, const renamings *names,
@@ -394,7 +388,7 @@ static void import_objects(const ash__map_import *from, const renamings *names) 
                       &plan->entries.items[map->first_entry + i]);
     }
     plan->report.file = scene_file;
-    ash_registry_release(plan->allocator, &plan->object_ids);
+    ash_registry_release(&plan->allocator, &plan->object_ids);
 }
 
 /* ---- The map ---- */
@@ -434,7 +428,4 @@ void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map) {
             ash__scene_import_terrain(&from);
         }
     }
-
-    ash_registry_release(plan->allocator, &names.classes.keys);
-    ash_registry_release(plan->allocator, &names.properties.keys);
 }

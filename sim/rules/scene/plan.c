@@ -61,7 +61,7 @@ void ash__scene_charge(ash__scene_plan *plan, uint64_t bytes) {
  */
 static void *obtain(void *user, size_t size, size_t align) {
     ash__scene_plan *plan = user;
-    const ash_allocator *allocator = ash_world_allocator(plan->world);
+    const ash_allocator *allocator = ash__arena_allocator(plan);
     void *block = can_afford(plan, size) ? ash__obtain_aligned(allocator, size, align) : NULL;
 
     plan->charged += block ? size : 0;
@@ -72,11 +72,23 @@ static void release(void *user, void *block, size_t size, size_t align) {
     ash__scene_plan *plan = user;
 
     plan->charged -= size;
-    ash__release_aligned(ash_world_allocator(plan->world), block, size, align);
+    ash__release_aligned(ash__arena_allocator(plan), block, size, align);
 }
 
-ash_allocator ash__scene_meter(ash__scene_plan *plan) {
-    return (ash_allocator){obtain, release, plan};
+ash__scene_plan *ash__scene_plan_create(ash_world *world, const ash_scene_file *file,
+                                        ash_error *err) {
+    ash__scene_plan *plan = ash__arena_create(ash_world_allocator(world), sizeof *plan, err);
+    if (plan) {
+        *plan =
+            (ash__scene_plan){world,
+                              {obtain, release, plan},
+                              file,
+                              .report = {.file = file->source.name ? file->source.name : "scene",
+                                         .on_error = file->on_error,
+                                         .user = file->user}};
+        plan->data.allocator = plan->allocator;
+    }
+    return plan;
 }
 
 /* ---- Assets and their instances ---- */
@@ -84,10 +96,9 @@ ash_allocator ash__scene_meter(ash__scene_plan *plan) {
 /* Every loader is asked, since the game or another loader may have loaded an asset of its kind. */
 static const ash_asset_weight *weigh(ash__scene_plan *plan, ash_asset asset) {
     const ash__scene_setup *setup = ash__scene_setup_of(plan->world);
-    ash_asset_weight *weight = ash_obtain(plan->allocator, 1, sizeof *weight);
+    ash_asset_weight *weight = ash_obtain(&plan->allocator, 1, sizeof *weight);
     if (!ash__scene_has_memory(
-            plan, weight && ash__map_put(plan->allocator, &plan->weights, asset.bits, weight))) {
-        ash_release(plan->allocator, weight, 1, sizeof *weight);
+            plan, weight && ash__map_put(&plan->allocator, &plan->weights, asset.bits, weight))) {
         return NULL;
     }
 
@@ -162,35 +173,11 @@ void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values) {
     }
 }
 
-void ash__scene_plan_release(ash__scene_plan *plan) {
-    for (uint32_t i = 0; i < plan->maps.count; i++) {
-        ash_tiled_destroy(plan->maps.items[i].tiled);
-        ash__release_text(plan->allocator, plan->maps.items[i].path);
-    }
-    for (uint32_t i = 0; i < plan->weights.capacity; i++) {
-        ash_release(plan->allocator, plan->weights.slots[i].value, 1, sizeof(ash_asset_weight));
-    }
-    ash_release(plan->allocator, plan->terrain.open,
-                (size_t)plan->terrain.width * plan->terrain.height, 2);
-
-    ash__map_release(plan->allocator, &plan->weights);
-    ash_registry_release(plan->allocator, &plan->entity_names);
-    ash_registry_release(plan->allocator, &plan->descriptor_names);
-    ash_registry_release(plan->allocator, &plan->asset_names);
-    ash_list_release(plan->allocator, &plan->entries);
-    ash_list_release(plan->allocator, &plan->descriptors);
-    ash_list_release(plan->allocator, &plan->assets);
-    ash_list_release(plan->allocator, &plan->maps);
-    ash_list_release(plan->allocator, &plan->values);
-    ash_bytes_release(&plan->data);
-    ash_json_destroy(plan->root);
-}
-
 /* ---- Names ---- */
 
 uint32_t ash__scene_name_add(ash__scene_plan *plan, ash_registry *names, const char *name,
                              uint32_t index) {
-    const ash_status status = ash__index_add(plan->allocator, names, name, index);
+    const ash_status status = ash__index_add(&plan->allocator, names, name, index);
     (void)ash__scene_has_memory(plan, status != ASH_NO_MEMORY);
     return status == ASH_OK ? index : ash__index_of(names, name);
 }

@@ -5,6 +5,7 @@
 
 #include "sim/ai/terrain.h"
 #include "sim/base/motion.h"
+#include "sim/formats/arena_private.h"
 #include "sim/formats/tiled.h"
 #include "sim/rules/fields.h"
 #include "sim/rules/names_private.h"
@@ -64,7 +65,7 @@ typedef struct ash__scene_map {
 
 typedef struct ash__scene_plan {
     ash_world *world;
-    const ash_allocator *allocator; /* The world's, behind a meter that charges for each block. */
+    ash_allocator allocator; /* The arena's, behind a meter that charges for each block. */
     const ash_scene_file *file;
     ash_report report;
     uint64_t charged; /* Bytes that the plan holds, and that the world will. */
@@ -78,13 +79,14 @@ typedef struct ash__scene_plan {
     ASH_LIST(ash_scene_asset) assets;
     ASH_LIST(ash__scene_map) maps;
     ash__scene_span resources;
-    ash_terrain_map terrain; /* Its two arrays are one block, which the plan owns. */
+    ash_terrain_map terrain;
 
     /* From names to indices in those lists. */
     ash_registry entity_names;
     ash_registry descriptor_names;
     ash_registry asset_names;
     ash_registry object_ids; /* Of the map that is being imported. */
+    uint32_t depth;          /* Of the descriptors that are being built, one inside another. */
     uint32_t hints_given;
     uint32_t missing_assets; /* The faults of instances with a null asset. */
 
@@ -95,12 +97,12 @@ typedef struct ash__scene_plan {
     size_t draft_data;
 } ash__scene_plan;
 
-void ash__scene_plan_release(ash__scene_plan *plan);
+/* Returns an empty plan, which is an arena, or NULL when out of memory. */
+ash__scene_plan *ash__scene_plan_create(ash_world *world, const ash_scene_file *file,
+                                        ash_error *err);
 
 /* ---- Memory ---- */
 
-/* Returns the allocator for a plan that has its world and file. */
-ash_allocator ash__scene_meter(ash__scene_plan *plan);
 uint64_t ash__scene_bytes_left(const ash__scene_plan *plan);
 
 /* These count against the limit, and report going past it. */
@@ -110,6 +112,10 @@ void ash__scene_charge_entity(ash__scene_plan *plan, ash__scene_span values);
 
 /* Reports running out of memory, unless `obtained`. */
 bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained);
+
+/* Adds an item to one of the plan's lists, and says whether it could. */
+#define ash__scene_push(plan, list, item)                                                          \
+    ash__scene_has_memory(plan, ash_list_push(&(plan)->allocator, &(plan)->list, item))
 
 /* Reports the error of a call that used the plan's allocator, unless the limit caused it. */
 void ash__scene_report(ash__scene_plan *plan, ash_place place, const ash_error *error);

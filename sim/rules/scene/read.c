@@ -78,7 +78,7 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
 
     ash_asset asset = {0};
     char path[ASH_MAX_SOURCE_PATH + 1];
-    ash_bytes bytes = {.allocator = *plan->allocator};
+    ash_bytes bytes = {.allocator = plan->allocator};
     if (loader && ash__scene_fetch(plan, file, path, &bytes)) {
         const uint32_t faults = report->count;
         const ash_source source = {bytes.data, bytes.size, path,
@@ -117,7 +117,7 @@ static void read_asset(ash__scene_plan *plan, const ash_json *json) {
     }
 
     const uint32_t index = plan->assets.count;
-    if (ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->assets, added)) &&
+    if (ash__scene_push(plan, assets, added) &&
         declare_name(plan, &plan->asset_names, "an asset", json->key, json->key_place, index)) {
         memcpy(plan->assets.items[index].name, json->key, strlen(json->key));
     }
@@ -131,8 +131,7 @@ static void declare_descriptor(ash__scene_plan *plan, const ash_json *json) {
     if (ash_descriptor_find(plan->world, json->key, NULL).bits) {
         ash_report_at(&plan->report, json->key_place,
                       "the game already has a descriptor named \"%.63s\"", json->key);
-    } else if (ash__scene_has_memory(plan,
-                                     ash_list_push(plan->allocator, &plan->descriptors, added))) {
+    } else if (ash__scene_push(plan, descriptors, added)) {
         (void)declare_name(plan, &plan->descriptor_names, "a descriptor", json->key,
                            json->key_place, plan->descriptors.count - 1);
     }
@@ -142,7 +141,7 @@ static void declare_descriptor(ash__scene_plan *plan, const ash_json *json) {
 static uint32_t declare_entries(ash__scene_plan *plan, const ash_json *list) {
     const uint32_t first = plan->entries.count;
     (void)ash__scene_has_memory(
-        plan, ash_list_reserve(plan->allocator, &plan->entries, first + (list ? list->count : 0)));
+        plan, ash_list_reserve(&plan->allocator, &plan->entries, first + (list ? list->count : 0)));
 
     for (uint32_t i = 0; has_item(plan, list, i); i++) {
         ash__scene_entry entry = {.json = &list->items[i]};
@@ -240,9 +239,7 @@ static void read_entity(ash__scene_plan *plan, ash__scene_entry *entry) {
 
     ash__scene_draft_begin(plan, inherited);
     read_placement(plan, json);
-    ash__scene_draft_components(
-        plan, ash_json_optional(report, json, "components", ASH_JSON_OBJECT), false);
-    ash__scene_draft_bakers(plan, ash_json_optional(report, json, "bake", ASH_JSON_OBJECT));
+    ash__scene_draft_body(plan, json);
     ash__scene_entry_finish(plan, entry);
 }
 
@@ -325,8 +322,7 @@ void ash__scene_read(ash__scene_plan *plan) {
     static const char *const keys[] = {"name",         "assets", "descriptors", "resources",
                                        "spawn_points", "maps",   "entities",    NULL};
     ash_source source = plan->file->source;
-    source.allocator = *plan->allocator;
-    plan->data.allocator = *plan->allocator;
+    source.allocator = plan->allocator;
 
     ash_error error;
     plan->root = ash_json_read(&source, ASH_JSON_TYPED, &error);

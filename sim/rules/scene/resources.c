@@ -226,7 +226,7 @@ ash_status ash__scene_set_resource(const ash__scene_plan *plan, ash_entity scene
     ash_world *world = plan->world;
     ASH_TRY(rank_above_others(world, scene, value->component->name));
 
-    ash_bytes packed = {.allocator = *plan->allocator};
+    ash_bytes packed = {.allocator = plan->allocator};
     const ash_status status =
         remember_resource(world, scene, ash_component_flat(world, value->component), &packed);
     ash_bytes_release(&packed);

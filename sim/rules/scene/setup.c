@@ -16,13 +16,10 @@ ASH_COMPONENT(ash_spawn_point, 0, ASH_FIELD(ash_spawn_point, team));
 ASH_TAG(ash_server_only, ASH_WITHHELD);
 ASH_TAG(ash_client_only, ASH_WITHHELD);
 
-ASH_COMPONENT(ash__scene_baked, ASH_BUFFER, ASH_FIELD(ash__scene_baked, baker),
-              ASH_FIELD(ash__scene_baked, entity), ASH_FIELD(ash__scene_baked, memo));
-ASH_COMPONENT(ash__scene_resource, ASH_BUFFER, ASH_FIELD(ash__scene_resource, component),
-              ASH_FIELD(ash__scene_resource, first), ASH_FIELD(ash__scene_resource, size),
-              ASH_FIELD(ash__scene_resource, count), ASH_FIELD(ash__scene_resource, existed));
-ASH_COMPONENT(ash__scene_byte, ASH_BUFFER, ASH_FIELD(ash__scene_byte, value));
-ASH_COMPONENT(ash__scene_rank, ASH_SPARSE, ASH_FIELD(ash__scene_rank, rank));
+ASH_DEFINE(ash__scene_baked, ASH_BUFFER);
+ASH_DEFINE(ash__scene_resource, ASH_BUFFER);
+ASH_DEFINE(ash__scene_byte, ASH_BUFFER);
+ASH_DEFINE(ash__scene_rank, ASH_SPARSE);
 ASH_TAG(ash__scene_terrain, ASH_SPARSE);
 
 /* A game's own descriptor of that name stands. */

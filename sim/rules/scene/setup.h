@@ -7,35 +7,19 @@
 /* ---- On the scene's own entity. Saves hold these. ---- */
 
 /* A buffer: each baker that ran and has an undo. */
-typedef struct ash__scene_baked {
-    char baker[ASH_MAX_NAME + 1];
-    ash_entity entity;
-    uint64_t memo;
-} ash__scene_baked;
-ASH_DECLARE(ash__scene_baked);
+ASH_STRUCT(ash__scene_baked, (char, baker, ASH_MAX_NAME + 1), (ash_entity, entity),
+           (uint64_t, memo));
 
 /* A buffer: each resource that the scene set. What it held before is `size` bytes from `first` in
  * the buffer of bytes, field after field for each of `count` elements. */
-typedef struct ash__scene_resource {
-    char component[ASH_MAX_NAME + 1];
-    uint32_t first;
-    uint32_t size;
-    uint32_t count;
-    bool existed;
-} ash__scene_resource;
-ASH_DECLARE(ash__scene_resource);
+ASH_STRUCT(ash__scene_resource, (char, component, ASH_MAX_NAME + 1), (uint32_t, first),
+           (uint32_t, size), (uint32_t, count), (bool, existed));
 
-typedef struct ash__scene_byte {
-    uint8_t value;
-} ash__scene_byte;
-ASH_DECLARE(ash__scene_byte);
+ASH_STRUCT(ash__scene_byte, (uint8_t, value));
 
 /* On a scene that set a resource which loaded scenes had set: one more than the highest rank among
  * those. A scene without it has rank 0. */
-typedef struct ash__scene_rank {
-    uint32_t rank;
-} ash__scene_rank;
-ASH_DECLARE(ash__scene_rank);
+ASH_STRUCT(ash__scene_rank, (uint32_t, rank));
 
 /* A tag: the world's terrain is this scene's. */
 ASH_DECLARE(ash__scene_terrain);

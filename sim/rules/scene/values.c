@@ -39,8 +39,7 @@ static ash__scene_value *put_value(ash__scene_plan *plan, ash__scene_value value
         return old;
     }
 
-    if (plan->exhausted ||
-        !ash__scene_has_memory(plan, ash_list_push(plan->allocator, &plan->values, value))) {
+    if (plan->exhausted || !ash__scene_push(plan, values, value)) {
         return NULL;
     }
     return &plan->values.items[plan->values.count - 1];
@@ -153,8 +152,8 @@ const ash_component *ash__scene_component(ash__scene_plan *plan, const char *nam
 }
 
 /* A buffer is replaced whole. Anything else keeps the fields that are not given. */
-static void read_value(ash__scene_plan *plan, const ash_component *component,
-                       const ash_baker *baker, const ash_json *json) {
+void ash__scene_draft_value(ash__scene_plan *plan, const ash_component *component,
+                            const ash_baker *baker, const ash_json *json) {
     const bool is_buffer = component && component->flags & ASH_BUFFER;
     if (is_buffer && !ash_json_expect(&plan->report, json, ASH_JSON_ARRAY)) {
         return;
@@ -174,11 +173,6 @@ static void read_value(ash__scene_plan *plan, const ash_component *component,
     }
 }
 
-void ash__scene_draft_component(ash__scene_plan *plan, const ash_component *component,
-                                const ash_json *json) {
-    read_value(plan, component, NULL, json);
-}
-
 /* One item of an object of components or bakers. Null takes away what was inherited. */
 static void read_item(ash__scene_plan *plan, const ash_component *component, const ash_baker *baker,
                       const ash_json *object, const ash_json *item) {
@@ -191,7 +185,7 @@ static void read_item(ash__scene_plan *plan, const ash_component *component, con
     } else if (item->type == ASH_JSON_NULL) {
         remove_value(plan, component, baker);
     } else {
-        read_value(plan, component, baker, item);
+        ash__scene_draft_value(plan, component, baker, item);
     }
 }
 
@@ -206,7 +200,12 @@ void ash__scene_draft_components(ash__scene_plan *plan, const ash_json *object, 
     }
 }
 
-void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object) {
+void ash__scene_draft_body(ash__scene_plan *plan, const ash_json *json) {
+    ash_report *report = &plan->report;
+    ash__scene_draft_components(
+        plan, ash_json_optional(report, json, "components", ASH_JSON_OBJECT), false);
+
+    const ash_json *object = ash_json_optional(report, json, "bake", ASH_JSON_OBJECT);
     for (uint32_t i = 0; object && i < object->count && !plan->exhausted; i++) {
         const ash_json *item = &object->items[i];
         void *services[ASH_MAX_BAKER_SERVICES];
@@ -222,9 +221,6 @@ void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object) {
 }
 
 /* ---- Descriptors ---- */
-
-static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
-                              uint32_t depth, ash__scene_span *values);
 
 /* Copies one of the world's descriptors into the plan, and returns its index or ASH__NO_INDEX. */
 static uint32_t import_descriptor(ash__scene_plan *plan, const char *name, ash_place place) {
@@ -244,15 +240,13 @@ static uint32_t import_descriptor(ash__scene_plan *plan, const char *name, ash_p
     }
 
     const ash__scene_descriptor imported = {NULL, ash__scene_draft(plan), true, true};
-    if (!ash__scene_has_memory(plan,
-                               ash_list_push(plan->allocator, &plan->descriptors, imported))) {
+    if (!ash__scene_push(plan, descriptors, imported)) {
         return ASH__NO_INDEX;
     }
     return ash__scene_name_add(plan, &plan->descriptor_names, name, plan->descriptors.count - 1);
 }
 
-static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *json,
-                                        uint32_t depth) {
+static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *json) {
     ash_report *report = &plan->report;
     (void)ash_json_check_keys(report, json,
                               (const char *const[]){"extends", "components", "bake", NULL});
@@ -270,7 +264,7 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
     for (uint32_t i = 0; i < ASH_MIN(base_count, ASH_MAX_BASES); i++) {
         const ash_json *base = is_list ? &extends->items[i] : extends;
         if (ash_json_expect(report, base, ASH_JSON_STRING)) {
-            (void)descriptor_values(plan, base->text, base->place, depth + 1, &bases[i]);
+            (void)ash__scene_descriptor_values(plan, base->text, base->place, &bases[i]);
         }
     }
 
@@ -279,16 +273,14 @@ static ash__scene_span build_descriptor(ash__scene_plan *plan, const ash_json *j
     for (uint32_t i = 1; i < ASH_MAX_BASES; i++) {
         inherit(plan, bases[i]);
     }
-    ash__scene_draft_components(
-        plan, ash_json_optional(report, json, "components", ASH_JSON_OBJECT), false);
-    ash__scene_draft_bakers(plan, ash_json_optional(report, json, "bake", ASH_JSON_OBJECT));
+    ash__scene_draft_body(plan, json);
     return ash__scene_draft(plan);
 }
 
 /* A descriptor is built on first use. One that is met again while it is being built extends itself.
  */
-static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
-                              uint32_t depth, ash__scene_span *values) {
+bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
+                                  ash__scene_span *values) {
     uint32_t index = ash__index_of(&plan->descriptor_names, name);
     index = index == ASH__NO_INDEX ? import_descriptor(plan, name, place) : index;
     if (index == ASH__NO_INDEX) {
@@ -301,7 +293,7 @@ static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place
         ash_report_at(&plan->report, place, "descriptor \"%.63s\" extends itself", name);
         return false;
     }
-    if (!descriptor.is_built && depth == ASH_MAX_SCENE_DEPTH) {
+    if (!descriptor.is_built && plan->depth == ASH_MAX_SCENE_DEPTH) {
         ash_report_at(&plan->report, place, "descriptors extend each other more than %d deep",
                       ASH_MAX_SCENE_DEPTH);
         return false;
@@ -309,17 +301,14 @@ static bool descriptor_values(ash__scene_plan *plan, const char *name, ash_place
 
     if (!descriptor.is_built) {
         plan->descriptors.items[index].is_started = true;
-        descriptor.values = build_descriptor(plan, descriptor.json, depth);
+        plan->depth++;
+        descriptor.values = build_descriptor(plan, descriptor.json);
+        plan->depth--;
         descriptor.is_built = true;
         plan->descriptors.items[index] = descriptor;
     }
     *values = descriptor.values;
     return true;
-}
-
-bool ash__scene_descriptor_values(ash__scene_plan *plan, const char *name, ash_place place,
-                                  ash__scene_span *values) {
-    return descriptor_values(plan, name, place, 0, values);
 }
 
 /* ---- Entries ---- */

@@ -20,11 +20,12 @@ ash__scene_span ash__scene_draft(const ash__scene_plan *plan);
  * good until the next call. */
 void *ash__scene_draft_edit(ash__scene_plan *plan, const ash_component *component);
 
-/* These read one component, an object of them, or an object of bakers. */
-void ash__scene_draft_component(ash__scene_plan *plan, const ash_component *component,
-                                const ash_json *json);
+/* These read one component or one baker's settings; an object of components; and the "components"
+ * and "bake" of an entity or a descriptor. */
+void ash__scene_draft_value(ash__scene_plan *plan, const ash_component *component,
+                            const ash_baker *baker, const ash_json *json);
 void ash__scene_draft_components(ash__scene_plan *plan, const ash_json *object, bool as_resources);
-void ash__scene_draft_bakers(ash__scene_plan *plan, const ash_json *object);
+void ash__scene_draft_body(ash__scene_plan *plan, const ash_json *json);
 
 /* Returns the data of a component among the values, or NULL. */
 const void *ash__scene_value_get(const ash__scene_plan *plan, ash__scene_span values,
