@@ -12,6 +12,7 @@ ASH_TAG(ash_dead, ASH_TRANSIENT);
 ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
               ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
 
+/* A replica gets health from its server, so there a request is dropped. */
 static ash_status raise_request(ash_world *world, ash_health_request request) {
     if (!ash_module_get(world, &ash_health_module)) {
         return ASH_INVALID;
@@ -38,6 +39,7 @@ ash_status ash_heal(ash_world *world, ash_entity target, int32_t amount, ash_ent
                       : raise_request(world, (ash_health_request){target, source, amount});
 }
 
+/* The dead are not healed and do not die twice. A parked entity is out of play. */
 static bool can_be_hurt(const ash_world *world, ash_entity target) {
     const ash_health *health = ash_get(world, target, ash_health);
 

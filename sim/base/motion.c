@@ -14,6 +14,7 @@ float ash_tick_seconds(const ash_world *world) {
     return 1.0F / (float)ash_world_settings(world)->tick_rate;
 }
 
+/* Normalised on every tick, or rounding would slowly scale the rotation. */
 static ash_quat spin(ash_quat rotation, ash_vec3 angular, float seconds) {
     const ash_quat turn = ash_quat_axis_angle(angular, ash_vec3_length(angular) * seconds);
     return ash_quat_normalize(ash_quat_mul(turn, rotation));

@@ -29,6 +29,8 @@ static bool is_control(const unsigned char *character) {
            (character[0] == 0xc2 && character[1] < 0xa0);
 }
 
+/* Names reach terminals and logs, so what is not printable becomes '?'. A long one is cut between
+ * characters. */
 ash_name ash_name_make(const char *text) {
     ash_name name = {{0}};
     size_t used = 0;

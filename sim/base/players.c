@@ -50,6 +50,7 @@ ash_entity ash_player_find(ash_world *world, uint32_t player) {
     return id == player ? found : ASH_NO_ENTITY;
 }
 
+/* By id and not by row, so the order does not change as players gain components. */
 uint32_t ash_player_next(ash_world *world, uint32_t player) {
     uint32_t id;
     first_from(world, (uint64_t)player + 1, &id);

@@ -214,6 +214,7 @@ static void wake(ash_threads *pool, uint32_t sleepers) {
     }
 }
 
+/* A task is claimed by lowering the count, and the value that it had says which task that is. */
 static void do_tasks(ash_threads *pool) {
     uint32_t left = pool->unclaimed;
 
@@ -259,6 +260,8 @@ static void run(void *user, void (*task)(void *context, uint32_t index), void *c
     pool->busy = false;
 }
 
+/* The pool's memory lasts until the last world lets go, so worlds and threads can be destroyed in
+ * any order. */
 static void hold(void *user, bool held) {
     ash_threads *pool = user;
 

@@ -33,6 +33,7 @@ static size_t word_length(ash__scanner *in) {
     return strcspn(in->at, " \t\n");
 }
 
+/* A side that is too long is a limit of ours. Any other number out of range is a bad file. */
 static ash_status read_whole(ash__scanner *in, const char *what, uint32_t min, uint32_t max,
                              uint32_t *result) {
     const size_t length = word_length(in);
@@ -56,6 +57,7 @@ static ash_status read_whole(ash__scanner *in, const char *what, uint32_t min, u
 
 /* ---- Maps ---- */
 
+/* The height and the width may come in either order. */
 static ash_status read_header(ash__scanner *in, ash_grid_map *map) {
     ash__scanner_skip_spaces(in);
     if (!ash__scanner_accept(in, "type")) {
@@ -231,6 +233,7 @@ static ash_status read_problems(ash__scanner *in, ash_grid_problem *problems, ui
     return ASH_OK;
 }
 
+/* Read twice, as a map is: once to count, and once into a block of the right size. */
 static ash_grid_scenario *read_scenario(ash__scanner *in, const ash_allocator *allocator) {
     uint32_t count;
     if (read_problems(in, NULL, &count) != ASH_OK) {

@@ -34,6 +34,7 @@ static ash_place place_here(parser *json) {
     return json->text ? ash__scanner_place(&json->in, json->in.at) : (ash_place){0, 0};
 }
 
+/* The first pass only adds up the size, and the second copies. */
 static void keep(parser *json, const char *bytes, size_t size) {
     if (json->text) {
         memcpy(json->text + json->text_size, bytes, size);
@@ -67,6 +68,7 @@ static ash_status skip_comment(parser *json) {
     return ash__scanner_fail(in, ASH_BAD_DATA, in->at, "this comment is never closed");
 }
 
+/* A lone slash is left for the caller, whose message says what it expected there. */
 static ash_status skip_blanks(parser *json) {
     for (ash__scanner *in = &json->in;;) {
         ash__scanner_skip_spaces(in);
@@ -115,6 +117,8 @@ static ash_status parse_escape(parser *json) {
     return ASH_OK;
 }
 
+/* Copies a run of plain bytes at a time. The text is valid UTF-8 already, so only quotes,
+ * backslashes and control characters need a look. */
 static ash_status parse_string(parser *json, const char **text, uint32_t *length) {
     ash__scanner *in = &json->in;
     const char *quote = in->at++;
@@ -185,6 +189,7 @@ static ash_status parse_number(parser *json, ash_json *value) {
     return ASH_OK;
 }
 
+/* The text points to these constants, so a word takes no room in the block. */
 static ash_status parse_word(parser *json, ash_json *value) {
     static const char words[][6] = {"null", "true", "false"};
 
@@ -236,6 +241,8 @@ static ash_status parse_separator(parser *json, char closer) {
     return ASH_OK;
 }
 
+/* `items` is NULL in the first pass. A file that ends early is blamed on the opening bracket, since
+ * the end of the file says nothing about where the mistake is. */
 static ash_status parse_items(parser *json, ash_json *value, ash_json *items, uint32_t depth) {
     ash__scanner *in = &json->in;
     const char *opener = in->at++;
@@ -263,6 +270,7 @@ static ash_status parse_items(parser *json, ash_json *value, ash_json *items, ui
     return ASH_OK;
 }
 
+/* The limit on depth bounds the C stack, here and in whatever walks the tree. */
 static ash_status parse_container(parser *json, ash_json *value, uint32_t depth) {
     if (depth == ASH_MAX_JSON_DEPTH) {
         return ash__scanner_fail(&json->in, ASH_LIMIT, json->in.at,
@@ -357,6 +365,8 @@ void ash_json_destroy(ash_json *root) {
     ash__arena_destroy(root);
 }
 
+/* From the end, so that the last of two equal keys counts, as in JavaScript. Lengths are compared
+ * because a key may hold a NUL. */
 const ash_json *ash_json_get(const ash_json *object, const char *key) {
     if (!object || object->type != ASH_JSON_OBJECT) {
         return NULL;
@@ -390,6 +400,8 @@ static bool mismatch(ash_report *report, const ash_json *value, const char *want
     return false;
 }
 
+/* A NULL value fails in silence: it is an optional key that is absent, or one whose fault has been
+ * reported. A string with a NUL is refused here, so that callers can treat it as a C string. */
 bool ash_json_expect(ash_report *report, const ash_json *value, ash_json_type type) {
     static const char names[][16] = {"null",     "true or false", "a number",
                                      "a string", "an array",      "an object"};
@@ -415,6 +427,7 @@ static uint32_t index_in(const char *const *names, const char *name, uint32_t le
     return index;
 }
 
+/* An empty name may stand for a default, and is no use as a hint. */
 static void report_unknown(ash_report *report, ash_place place, const char *what, const char *name,
                            const char *const *names) {
     ash__nearest nearest = {.wanted = name};
@@ -492,6 +505,7 @@ static bool is_whole(const ash_json *value, bool *negative, uint64_t *magnitude)
            ash__text_whole(value->text, value->length, negative, magnitude);
 }
 
+/* Read from the digits and not by way of a double, which holds only 53 bits. */
 bool ash_json_int64(ash_report *report, const ash_json *value, int64_t min, int64_t max,
                     int64_t *result) {
     if (!value) {
@@ -554,6 +568,7 @@ bool ash_json_double(ash_report *report, const ash_json *value, double *result) 
             mismatch(report, value, "a number that fits a 64-bit float"));
 }
 
+/* The rest of the array is zeroed, so that no earlier text stays behind the NUL. */
 bool ash_json_text(ash_report *report, const ash_json *value, char *result, size_t capacity) {
     if (!ash_json_expect(report, value, ASH_JSON_STRING)) {
         return false;

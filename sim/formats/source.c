@@ -31,6 +31,7 @@ typedef struct path_builder {
     bool too_long;
 } path_builder;
 
+/* Both kinds on every system, so that a file written on Windows names the same files elsewhere. */
 static bool is_slash(char letter) {
     return letter == '/' || letter == '\\';
 }
@@ -92,6 +93,7 @@ static const char *add_folders(path_builder *path, const char *text) {
     }
 }
 
+/* A `path` with a root of its own starts the builder afresh, and so ignores `from`. */
 ash_status ash_files_resolve(const char *from, const char *path,
                              char resolved[ASH_MAX_SOURCE_PATH + 1], ash_error *err) {
     path_builder built = {.length = 0};
@@ -139,6 +141,7 @@ void ash__error_at(ash_error *err, const char *file, ash_place place) {
     }
 }
 
+/* Running out of memory replaces the first fault, since it must not pass for a bad file. */
 static void record(ash_report *report, const ash_error *error) {
     const bool is_first = report->count == 0;
     if (is_first || (error->status == ASH_NO_MEMORY && report->first.status != ASH_NO_MEMORY)) {
@@ -162,6 +165,7 @@ void ash_report_at(ash_report *report, ash_place place, const char *format, ...)
     record(report, &error);
 }
 
+/* Line 0 means that the message has its own place, as one from another file does. */
 void ash_report_error(ash_report *report, ash_place place, const ash_error *error) {
     ash_error placed = *error;
     if (placed.status == ASH_OK) {

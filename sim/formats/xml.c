@@ -29,6 +29,7 @@ typedef struct parser {
 
 static ash_status parse_element(parser *xml, ash_xml *element, uint32_t depth);
 
+/* Places cost a walk over the text, so the first pass does without. */
 static ash_place place_of(parser *xml, const char *at) {
     return xml->text ? ash__scanner_place(&xml->in, at) : (ash_place){0, 0};
 }
@@ -53,6 +54,7 @@ static ash_status check_node_limit(parser *xml) {
 
 /* ---- Names and text ---- */
 
+/* Looser than the standard: any character outside ASCII counts as a letter. */
 static bool starts_name(char letter) {
     const int lower = letter | 0x20;
     return (lower >= 'a' && lower <= 'z') || letter == '_' || letter == ':' ||
@@ -123,6 +125,7 @@ static const char *keep(parser *xml, span raw, bool has_entities) {
     return kept;
 }
 
+/* An element keeps only its first run of text that is not blank, trimmed. */
 static void offer_text(parser *xml, ash_xml *element, span run, bool has_entities) {
     while (run.length > 0 && ash__is_space(run.start[0])) {
         run = (span){run.start + 1, run.length - 1};
@@ -138,6 +141,7 @@ static void offer_text(parser *xml, ash_xml *element, span run, bool has_entitie
 
 /* ---- What is skipped ---- */
 
+/* The fault is placed at `opener`, since the end of the file says nothing about the mistake. */
 static ash_status skip_past(ash__scanner *in, const char *opener, const char *closer,
                             const char *what) {
     while (!ash__scanner_accept(in, closer)) {
@@ -292,6 +296,7 @@ static ash_status parse_content(parser *xml, ash_xml *element, span name, ash_xm
     }
 }
 
+/* An element's attributes are all read before its children's, so they lie together. */
 static ash_status parse_start_tag(parser *xml, ash_xml *element, span *name) {
     ash__scanner *in = &xml->in;
     *element = (ash_xml){.text = "", .place = place_of(xml, in->at)};
@@ -309,6 +314,8 @@ static ash_status parse_start_tag(parser *xml, ash_xml *element, span *name) {
     return ASH_OK;
 }
 
+/* The second pass reserves all the children now, so that they lie together before any of theirs.
+ * The limit on depth bounds the C stack. */
 static ash_status parse_element(parser *xml, ash_xml *element, uint32_t depth) {
     ash__scanner *in = &xml->in;
     ASH_TRY(check_node_limit(xml));

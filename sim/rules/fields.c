@@ -9,6 +9,7 @@
 
 enum { LONGEST_VECTOR = 4 };
 
+/* JSON has no infinity, so the strings "inf" and "-inf" stand for it, as they do in a dump. */
 static bool read_real(ash_report *report, const ash_json *value, const ash_field *field,
                       double *number) {
     const bool negative = value->text[0] == '-';
@@ -38,6 +39,7 @@ static bool read_integer(ash_report *report, const ash_json *value, const ash_fi
     return ash_json_int64(report, value, -most - 1, most, (int64_t *)bits);
 }
 
+/* Only the caller knows what a name stands for, and no file can name a group. */
 static bool read_handle(ash_report *report, const ash_json *value, const ash_field *field,
                         const ash_handle_names *names, uint64_t *bits) {
     if (value->type == ASH_JSON_NULL) {

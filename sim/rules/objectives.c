@@ -81,6 +81,7 @@ static void judge_attack(ash_world *world, ash_entity entity, ash_objective *obj
     }
 }
 
+/* The fall is looked at first, so a target that dies on the last tick was not defended. */
 static void judge_defence(ash_world *world, ash_entity entity, ash_objective *objective) {
     objective->progress = share(objective->elapsed, objective->time_limit);
 
@@ -326,6 +327,8 @@ ash_status ash_objective_adjust(ash_world *world, ash_entity objective, int32_t 
     return ASH_OK;
 }
 
+/* The first result stands, so two scripts that end a match in one tick cannot overwrite each other.
+ */
 ash_status ash_match_end(ash_world *world, uint32_t winner, const char *outcome) {
     if (ash_resource(world, ash_match_result)) {
         return ASH_OK;
@@ -407,6 +410,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
     return ASH_OK;
 }
 
+/* A kind that cannot be judged fails its objective and reports a fault, and the match goes on. */
 static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err) {
     /* An earlier objective's kind may have despawned this one. */
     const ash_objective *before = ash_get(world, entity, ash_objective);

@@ -39,6 +39,7 @@ typedef struct pickups {
 
 /* ---- Spawning and drifting ---- */
 
+/* A spawner's kits are its children, so there is no count to keep in step when one is taken. */
 static uint32_t count_kits(const ash_world *world, ash_entity spawner) {
     const ash_family *family = ash_get(world, spawner, ash_family);
     uint32_t count = 0;
@@ -92,6 +93,7 @@ static void spawn(ash_iter *it) {
     }
 }
 
+/* Turning goes by the kit's age, so it needs no state that changes. */
 static void turn(ash_iter *it) {
     const ash_health_kit *kit = ash_read(it, ash_health_kit);
 
@@ -124,6 +126,7 @@ static ash_vec3 step_of(const ash_iter *it, size_t row) {
                     : ash_vec3_make(0, 0, 0);
 }
 
+/* The dead and the unhurt take no kit. Of two equally near, the first in query order wins. */
 static ash_entity nearest_collector(ash_world *world, ash_query collectors, ash_vec3 position,
                                     ash_vec3 step, float radius) {
     ash_entity nearest = ASH_NO_ENTITY;

@@ -78,6 +78,7 @@ ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, u
 
 /* ---- Listing. Insertion sorts: they are stable, need no memory, and a board is short. ---- */
 
+/* With too little room it keeps the earliest rows, and still counts them all. */
 uint32_t ash_scoreboard_rows(ash_world *world, ash_entity *rows, uint32_t capacity) {
     const scoreboard *board = scoreboard_of(world);
     if (!board) {

@@ -65,6 +65,7 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
     return file;
 }
 
+/* After a failed put the file may end in part of it, so nothing more is added behind that. */
 static bool append(void *user, const void *data, size_t size) {
     ash_file *file = user;
     if (file->failure == 0) {

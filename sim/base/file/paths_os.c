@@ -113,6 +113,7 @@ size_t ash_file_peek(const char *path, void *start, size_t size) {
     return got > 0 ? (size_t)got : 0;
 }
 
+/* An empty file reserves the new name first, since a rename would replace whatever had it. */
 ash_status ash_file_move_aside(const char *path, const char *suffix,
                                char moved[ASH_FILE_PATH_SPACE], ash_error *err) {
     char target[PATH_SPACE];

@@ -72,6 +72,8 @@ static void add_digit(decimal *number, uint8_t digit) {
     }
 }
 
+/* Trailing zeros move into the exponent. So "1500" takes the fast path as 15e2, and a number is
+ * whole exactly when its exponent is not negative. */
 static size_t scan_decimal(const char *text, size_t size, decimal *number) {
     const size_t start = scan_sign(text, size, &number->negative);
     number->count = 0;
@@ -105,6 +107,7 @@ typedef struct big {
     uint32_t words[BIG_WORDS];
 } big;
 
+/* There is no bound to check: nearest_bits has refused every number that BIG_WORDS cannot hold. */
 static void multiply_add(big *number, uint32_t factor, uint32_t addend) {
     uint64_t carry = addend;
     for (uint32_t i = 0; i < number->count; i++) {
@@ -337,6 +340,7 @@ size_t ash_text_uint64(const char *text, size_t size, uint64_t *value) {
     return used;
 }
 
+/* The loop ends at the first overflow, so a huge exponent costs no more than twenty steps. */
 bool ash__text_whole(const char *text, size_t size, bool *negative, uint64_t *magnitude) {
     decimal number;
     if (size == 0 || scan_decimal(text, size, &number) != size) {

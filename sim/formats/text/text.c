@@ -72,6 +72,8 @@ static encoding encoding_named(const char *name) {
     return ASCII;
 }
 
+/* It is read before the encoding is known, which works because every encoding that can be declared
+ * here agrees with ASCII. */
 static void read_declaration(encoded_text *text) {
     char head[256] = "";
     memcpy(head, text->data, ASH_MIN(text->size, sizeof head - 1));
@@ -158,6 +160,7 @@ static uint32_t take_byte(encoded_text *text) {
     return code;
 }
 
+/* UTF-8 needs only checking, and is then copied in one piece. */
 static size_t copy_utf8(encoded_text *text, char *out) {
     const char *letters = (const char *)text->data;
     size_t size = 0;
@@ -249,6 +252,7 @@ static ash_place advance_place(ash_place place, const char *from, const char *to
     return place;
 }
 
+/* The room is for the worst case, so the decoders check no bound on their output. */
 ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *err) {
     *text = (ash_bytes){.allocator = source->allocator};
     if (source->size > ASH_MAX_TEXT_SIZE) {
@@ -297,6 +301,8 @@ void ash__scanner_close(ash__scanner *scanner) {
     ash_bytes_release(&scanner->text);
 }
 
+/* No parser counts lines as it goes. Places are asked for in rising order, so counting on from the
+ * last one walks the text once in all. */
 ash_place ash__scanner_place(ash__scanner *scanner, const char *at) {
     if (at < scanner->known) {
         scanner->known = (const char *)scanner->text.data;
@@ -308,6 +314,7 @@ ash_place ash__scanner_place(ash__scanner *scanner, const char *at) {
     return scanner->place;
 }
 
+/* The text's NUL differs from every letter, so this never reads past the end. */
 bool ash__scanner_accept(ash__scanner *scanner, const char *word) {
     const char *at = scanner->at;
     for (; *word; word++, at++) {

@@ -51,6 +51,7 @@ static const char *attribute_or(const ash_xml *element, const char *name, const 
 
 static ash_json convert_properties(reader *in, const char *key, const ash_xml *list, bool as_types);
 
+/* The text of a property that has several lines is the element's content, and not an attribute. */
 static ash_json convert_property(reader *in, const ash_xml *property) {
     static const char *const numeric[] = {"int", "float", "object", NULL};
     const char *name = attribute_or(property, "name", "");
@@ -198,6 +199,7 @@ static ash_json *convert_child(reader *in, const ash_xml *parent, const ash_xml 
     return out;
 }
 
+/* The room is for the most keys that the element can give, so that no step checks a bound. */
 ash_json ash__tiled_from_xml(reader *in, const ash_xml *element) {
     ash_json object = make_value(ASH_JSON_OBJECT, NULL, "", element->place);
     ash_json *out = make_room(

@@ -9,6 +9,8 @@ static bool is_isometric(const ash_tiled *map) {
            map->tile_height > 0;
 }
 
+/* On an isometric map the x axis runs down to the right, and the y axis down to the left. Both are
+ * measured in tile heights. */
 ash_tiled_point ash_tiled_unproject(const ash_tiled *map, ash_tiled_point screen) {
     if (!is_isometric(map)) {
         return screen;
@@ -60,6 +62,8 @@ static void include_written_points(reader *in, const ash_json *points, box *boun
     }
 }
 
+/* The middle of their bounding box, and not their mean, which extra points along an edge would
+ * move. */
 static ash_tiled_point middle_of_points(reader *in, const ash_json *points) {
     box bounds = {{DBL_MAX, DBL_MAX}, {-DBL_MAX, -DBL_MAX}};
 
@@ -150,6 +154,8 @@ ash_tiled_tileset ash__tiled_style_in_layer(const ash_tiled *map, const tile_sty
                : style->natural;
 }
 
+/* The object's position is a point of the picture that the alignment names, as a column and a row
+ * of three. The middle is measured from there. */
 void ash__tiled_place_tile(const ash_tiled *map, const tile_style *style, const tile_details *tile,
                            ash_tiled_object *object) {
     enum { BOTTOM_LEFT = 7, BOTTOM = 8 };

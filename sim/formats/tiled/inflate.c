@@ -25,6 +25,8 @@ typedef struct code {
     uint16_t symbols[MAX_SYMBOLS];
 } code;
 
+/* DEFLATE packs from the lowest bit. Past the end it gives zeros, and the reader notes the failure.
+ */
 static uint32_t take_bits(stream *from, uint32_t count) {
     while (from->bit_count < count) {
         from->bits |= (uint32_t)ash__take_u8(&from->in) << from->bit_count;
@@ -77,6 +79,7 @@ static uint32_t take_symbol(stream *from, const code *by) {
     return MAX_SYMBOLS;
 }
 
+/* The lengths are those of RFC 1951, section 3.2.6. */
 static void build_fixed_codes(code *literals, code *distances) {
     uint8_t lengths[MAX_SYMBOLS];
     memset(lengths, 8, sizeof lengths);
@@ -108,6 +111,8 @@ static bool take_lengths(stream *from, const code *by, uint8_t *lengths, uint32_
     return true;
 }
 
+/* A block's two codes are sent as their lengths, which a third code packs. That code's own lengths
+ * come in `order`, so that those most often zero can be left off the end. */
 static bool take_codes(stream *from, code *literals, code *distances) {
     static const uint8_t order[19] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                       11, 4,  12, 3, 13, 2, 14, 1, 15};
@@ -166,6 +171,8 @@ static const char *copy_match(stream *from, uint32_t symbol, const code *distanc
     return NULL;
 }
 
+/* The zeros that follow a stream that is cut short may decode as symbols, so each round checks for
+ * that. */
 static const char *unpack_symbols(stream *from, const code *literals, const code *distances) {
     for (const char *cause = NULL;;) {
         const uint32_t symbol = take_symbol(from, literals);
@@ -189,6 +196,7 @@ static const char *unpack_symbols(stream *from, const code *literals, const code
     }
 }
 
+/* A stored block starts at a whole byte, so the bits in hand are dropped. */
 static const char *unpack_stored(stream *from) {
     (void)take_bits(from, from->bit_count);
     const uint16_t length = ash__take_u16(&from->in);
@@ -235,6 +243,7 @@ static const char *unpack_blocks(stream *from) {
 
 /* ---- Wrappers ---- */
 
+/* The sums cannot overflow within SAFE_RUN bytes, so the division is made once a run. */
 static uint32_t adler32(const unsigned char *data, size_t size) {
     enum { MODULUS = 65521, SAFE_RUN = 4096 };
     uint32_t low = 1;
@@ -251,6 +260,7 @@ static uint32_t adler32(const unsigned char *data, size_t size) {
     return high << 16 | low;
 }
 
+/* The table is made on each call, so that there is no global for threads to race on. */
 static uint32_t crc32(const unsigned char *data, size_t size) {
     uint32_t table[256];
     for (uint32_t byte = 0; byte < 256; byte++) {
@@ -292,6 +302,7 @@ static bool skip_zlib_header(ash__reader *in) {
     return (method & 15) == 8 && (method << 8 | flags) % 31 == 0 && !(flags & NEEDS_DICTIONARY);
 }
 
+/* The sum is little-endian in gzip, and big-endian in zlib. */
 static bool has_right_sum(stream *from, bool is_gzip) {
     if (is_gzip) {
         const uint32_t sum = ash__take_u32(&from->in);
@@ -306,6 +317,7 @@ static bool has_right_sum(stream *from, bool is_gzip) {
     return sum == adler32(from->out, from->size);
 }
 
+/* A stream that ends early also looks damaged, so that cause goes before any other. */
 const char *ash__inflate(const unsigned char *packed, size_t packed_size, unsigned char *out,
                          size_t size) {
     stream from = {.in = {packed, packed_size, 0, false}, .size = size};

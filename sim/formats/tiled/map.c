@@ -39,6 +39,7 @@ static int base64_digit(char letter) {
     return letter == '+' ? 62 : letter == '/' ? 63 : -1;
 }
 
+/* Padding and white space are skipped wherever they stand, since XML indents the text. */
 static bool decode_base64(reader *in, const ash_json *data, ash_bytes *bytes) {
     unsigned char *out = ash__put_space(bytes, data->length);
     if (!has_memory(in, out != NULL)) {
@@ -143,6 +144,7 @@ static void read_base64_tiles(reader *in, ash_tiled_chunk chunk, const ash_json 
     ash_bytes_release(&bytes);
 }
 
+/* The limit is on the cells of all layers together, so many small chunks cannot get round it. */
 static void read_chunk(reader *in, const ash_json *from, encoding how) {
     ash_tiled_chunk chunk = {.tiles = NULL};
     chunk.x = coordinate_of(in, from, "x");
@@ -172,6 +174,7 @@ static void read_chunk(reader *in, const ash_json *from, encoding how) {
     }
 }
 
+/* The two compressions are one case, since ash__inflate tells them apart by their headers. */
 static encoding encoding_of(reader *in, const ash_json *layer) {
     static const char *const methods[] = {"", "zlib", "gzip", NULL};
     const char *compression = text_of(in, layer, "compression");
@@ -212,6 +215,7 @@ static void read_tile_layer(reader *in, const ash_json *from, layer_context arou
 
 static void read_layers(reader *in, const ash_json *layers, layer_context around);
 
+/* Groups are flattened: each layer takes the offset and the visibility of those around it. */
 static void read_layer(reader *in, const ash_json *from, layer_context around) {
     enum { TILES, OBJECTS, GROUP, IMAGE };
     static const char *const types[] = {"tilelayer", "objectgroup", "group", "imagelayer", NULL};
@@ -272,6 +276,8 @@ static void link_lists(reader *in) {
     in->map.tileset_count = in->first_gids.count;
 }
 
+/* The map's own properties are read first, and link_lists counts on that. Tilesets come before the
+ * layers, whose objects look up their tiles. Only tile layers need every tileset opened. */
 static void read_map(reader *in) {
     const ash_json *root = &in->root;
     ash_tiled *map = &in->map;
@@ -317,6 +323,7 @@ ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_
     return &in->map;
 }
 
+/* The map is the first member of its reader, which is the arena. */
 void ash_tiled_destroy(ash_tiled *map) {
     ash__arena_destroy(map);
 }

@@ -33,6 +33,8 @@ static ash_tiled_property keyed_property(const ash_json *item, const ash_json *t
     return (ash_tiled_property){item->key, has_type ? type->text : "", item, item->key_place, NULL};
 }
 
+/* Inherited properties are copied to each heir, so a small file could otherwise ask for their
+ * product. */
 static void add_property(reader *in, property_list *list, ash_tiled_property property,
                          ash_place place) {
     if (in->properties.count + in->inherited.count < ASH_MAX_TILED_PROPERTIES) {
@@ -221,6 +223,8 @@ static uint32_t first_gid_of(reader *in, const ash_json *tileset) {
     return first_gid;
 }
 
+/* A tileset in a file of its own is only named here. A map that needs nothing from it loads without
+ * it. */
 static void read_tileset(reader *in, const ash_json *json) {
     const ash_json *source = ash_json_get(json, "source");
     map_part *part = source ? part_named(in, source) : new_block(in, sizeof *part);
@@ -238,6 +242,7 @@ static void read_tileset(reader *in, const ash_json *json) {
     PUSH(in, &in->tilesets, use);
 }
 
+/* Sorted by first gid, so that a binary search finds the tileset of a tile. */
 void ash__tiled_read_tilesets(reader *in) {
     const ash_json *tilesets =
         ash_json_optional(&in->report, &in->root, "tilesets", ASH_JSON_ARRAY);
@@ -273,6 +278,7 @@ static const tile_details *find_tile(const reader *in, const map_part *tileset, 
     return count > 0 && tiles[count - 1].id.number == id ? &tiles[count - 1] : NULL;
 }
 
+/* A tileset that is missing has no tiles and the default style, so the object is still placed. */
 static void inherit_from_tile(reader *in, map_part *tileset, uint32_t id,
                               ash_tiled_object *object) {
     open_part(in, tileset, object->json->place, read_tiles);

@@ -53,6 +53,7 @@ static bool text_is(ash__reader text, const char *word) {
     return text.size == strlen(word) && memcmp(text.data, word, text.size) == 0;
 }
 
+/* The values stay within 32 bits, so that their sums down the scene graph fit in 64. */
 static bool parse_integers(ash__reader text, int64_t *values, int count) {
     const char *at = (const char *)text.data;
     const char *end = at + text.size;
@@ -149,6 +150,7 @@ static ash_status read_frames(const ash__vox_file *file, chunk *from, bool of_mo
     return ASH_OK;
 }
 
+/* Children stay ids, and are looked up in the walk, since a node may name one that comes later. */
 static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *list) {
     ash__reader *in = &from->content;
     ash__vox_node node = {
@@ -252,6 +254,8 @@ static void find_bounds(ash__vox_model *model) {
     memcpy(model->high, high, sizeof high);
 }
 
+/* The voxels stay in the file's bytes. Their bounds are checked here, once, so that placing them
+ * checks nothing. */
 static ash_status read_voxels(ash__vox_file *file, chunk *from) {
     if (!awaits_voxels(file)) {
         return ash__vox_fail(file, ASH_BAD_DATA, from->offset, "XYZI has no SIZE before it");
@@ -277,6 +281,7 @@ static ash_status read_voxels(ash__vox_file *file, chunk *from) {
 
 /* ---- Chunks ---- */
 
+/* `in` may be a part of the file, so the offset for messages is measured from the file's start. */
 static ash_status take_chunk(const ash__vox_file *file, ash__reader *in, chunk *taken) {
     const size_t offset = (size_t)(in->data - (const unsigned char *)file->source->data) + in->at;
     const unsigned char *id = ash__take(in, 4);

@@ -17,6 +17,7 @@ typedef struct walk {
 
 /* ---- Placing one model ---- */
 
+/* A rotation only swaps and flips axes, so the product is exact in integers. */
 static ash__vox_transform combine(const ash__vox_transform *parent,
                                   const ash__vox_transform *child) {
     ash__vox_transform both;
@@ -39,6 +40,7 @@ static ash__vox_transform about_pivot(ash__vox_transform transform, const ash__v
     return transform;
 }
 
+/* Two corners are enough, since the transform keeps a box a box. */
 static void widen_bounds(walk *scene, const ash__vox_model *model, const ash__vox_transform *to) {
     for (int i = 0; i < 3; i++) {
         const int64_t first = to->shift[i] + to->sign[i] * model->low[to->axis[i]];
@@ -48,6 +50,7 @@ static void widen_bounds(walk *scene, const ash__vox_model *model, const ash__vo
     }
 }
 
+/* Measured from the scene's lowest corner, and set_bounds has checked that this fits 16 bits. */
 static void write_blocks(const walk *scene, const ash__vox_model *model, ash__vox_transform to) {
     ash_vox_block *block = scene->blocks + scene->count;
     const int32_t x = (int32_t)(to.shift[0] - scene->low[0]);
@@ -154,6 +157,7 @@ static ash_status walk_node(walk *scene, uint32_t id, const ash__vox_transform *
     return ASH_OK;
 }
 
+/* A file from before scene graphs shows its first model, with no pivot. */
 static ash_status walk_scene(walk *scene) {
     enum { MAIN_OFFSET = 8 };
     scene->visits = 0;
@@ -297,6 +301,7 @@ static ash_status measure(ash__vox_file *file, walk *scene, ash_vox *vox) {
     return ASH_OK;
 }
 
+/* `result` is set as soon as there is one, for the caller to destroy after a failure. */
 static ash_status flatten(ash__vox_file *file, ash_vox **result) {
     const ash_allocator *allocator = &file->source->allocator;
     walk scene;

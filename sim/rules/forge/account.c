@@ -38,6 +38,7 @@ static uint64_t saturating_add(uint64_t a, uint64_t b) {
 
 /* ---- Receiving ---- */
 
+/* What the queue will add to the item's count, which therefore has to fit as well. */
 static uint64_t being_crafted(const ash__account *account, const char *item) {
     uint64_t total = 0;
 
@@ -109,6 +110,7 @@ void ash__account_deliver(ash__account *account, uint64_t now) {
 
 /* ---- Orders ---- */
 
+/* An entry that reaches 0 stays, since a craft in the queue may be counting on it. */
 static ash_status pay(ash__account *account, const ash_recipe *recipe, uint32_t times,
                       ash_error *err) {
     for (uint32_t i = 0; i < ash__amount_count(recipe->costs); i++) {

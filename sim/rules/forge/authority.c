@@ -73,6 +73,7 @@ static ash_status ledger_failed(ash_status status, const ash_error *cause, ash_e
                     cause->message[0] ? cause->message : "the ledger failed");
 }
 
+/* A ledger that gives no bytes has never seen the account, which is then empty. */
 static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_error *err) {
     ash_bytes *bytes = &forge->bytes;
     bytes->size = 0;
@@ -126,6 +127,7 @@ const ash_inventory *ash_forge_inventory(ash_forge *forge, uint64_t account, uin
     return &forge->inventory;
 }
 
+/* It loads at time 0, so that a grant needs no clock. */
 ash_status ash_forge_grant(ash_forge *forge, uint64_t account, const char *item, uint64_t count,
                            ash_error *err) {
     if (!item || !*item || strlen(item) > ASH_MAX_FORGE_NAME) {
@@ -159,6 +161,7 @@ static ash_status hash_order(const ash_order *order, uint64_t *hash, ash_error *
     return ASH_OK;
 }
 
+/* The id is stored in the same record as the goods, so no crash can keep one without the other. */
 ash_status ash_forge_order(ash_forge *forge, uint64_t account, uint64_t now, const ash_order *order,
                            ash_error *err) {
     ash__account *state = &forge->account;

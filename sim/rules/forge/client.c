@@ -55,6 +55,8 @@ const ash_forge_view *ash_forge_client_view(const ash_forge_client *client) {
 
 /* ---- Asking ---- */
 
+/* A reply that is already on its way may be older than the change, so its part is marked as
+ * outdated. After a lost link no reply will come, so everything can be asked for again. */
 void ash_forge_client_mark_dirty(ash_forge_client *client, uint64_t what) {
     if (what & ASH_DIRTY_RECIPES) {
         client->view.recipes = NULL;
@@ -91,6 +93,7 @@ static ash_status send_request(ash_forge_client *client, uint8_t parts, ash_erro
     return ASH_OK;
 }
 
+/* A part that has been asked for is not asked for again, so this can be called every frame. */
 ash_status ash_forge_client_refresh(ash_forge_client *client, ash_error *err) {
     const ash_forge_view *view = &client->view;
     const int wanted = (view->recipes ? 0 : ASH__FORGE_RECIPES) |
@@ -200,6 +203,8 @@ static uint32_t line_for(const ash_order *basket, const char *recipe) {
     return at;
 }
 
+/* The basket may have to be sent again under the same id, so it cannot change until it is answered.
+ */
 static ash_status check_unlocked(const ash_forge_client *client, ash_station station,
                                  ash_error *err) {
     if (client->view.ordering && client->ordering_at == station) {
@@ -284,6 +289,7 @@ ash_status ash_forge_client_check(ash_forge_client *client, ash_station station,
     return ash__account_apply(&client->copy, &client->recipes, &view->baskets[station], 0, err);
 }
 
+/* The id comes from the forge's own last one, so a client keeps nothing between runs. */
 ash_status ash_forge_client_order(ash_forge_client *client, ash_station station, ash_error *err) {
     ASH_TRY(ash_forge_client_check(client, station, err));
 

@@ -38,6 +38,7 @@ static const unsigned char file_header[8] = {'A', 'S', 'H', 'J', VERSION};
 
 /* ---- Records ---- */
 
+/* The checksums are taken of bytes already written, which are not there after a failure. */
 static void put_record(ash_bytes *bytes, uint64_t account, const void *data, size_t size,
                        uint8_t mark) {
     const size_t start = bytes->size;
@@ -62,6 +63,8 @@ static ash_status damaged(const char *name, size_t offset, ash_error *err) {
                     name, (unsigned long)offset);
 }
 
+/* Only as many bytes as there are: a crash while the file was being made leaves part of a header.
+ */
 static ash_status check_header(const unsigned char *data, size_t size, const char *name,
                                ash_error *err) {
     if (size > 0 && memcmp(data, file_header, ASH_MIN(size, MAGIC_SIZE)) != 0) {
@@ -308,6 +311,8 @@ static ash_status read_records(ash_journal *journal, ash__reader reader, size_t 
     return ASH_OK;
 }
 
+/* A whole spare means that compacting was cut short, and that the file's start may be half written.
+ */
 static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_error *err) {
     const ash__reader spare = find_spare(file->data, file->size);
     const ash__reader records =
@@ -381,6 +386,7 @@ static ash_status load(void *user, uint64_t account, ash_sink bytes, ash_error *
     return ASH_OK;
 }
 
+/* The limits are checked on the way in, so that a journal never grows too large to open. */
 static ash_status store(void *user, uint64_t account, const void *data, size_t size,
                         ash_error *err) {
     ash_journal *journal = user;

@@ -193,6 +193,7 @@ static void read_root(ash_report *report, const ash_allocator *allocator, const 
     ash_list_release(allocator, &names);
 }
 
+/* Clients read the file that their forge sends with this too, so its size is limited. */
 ash_status ash__recipes_read(const ash_source *source, ash_recipes *recipes, entries *items,
                              ash_error *err) {
     ash_report report = {.file = source->name ? source->name : "input"};

@@ -28,6 +28,7 @@ ash_status ash__forge_seal(ash_bytes *bytes, ash_error *err) {
     return bytes->failed ? ash_no_memory(err) : ASH_OK;
 }
 
+/* The version is checked before the checksum, which a later version may compute otherwise. */
 ash_status ash__forge_open(const void *data, size_t size, const char *magic, const char *what,
                            ash__reader *body, ash_error *err) {
     if (size < MAGIC_SIZE + 1 + CHECKSUM_SIZE || memcmp(data, magic, MAGIC_SIZE) != 0) {
@@ -49,6 +50,7 @@ ash_status ash__forge_open(const void *data, size_t size, const char *magic, con
     return ASH_OK;
 }
 
+/* The takers go on after a fault and give zeros, so this one check covers them all. */
 ash_status ash__forge_finish(const ash__reader *body, const char *what, ash_error *err) {
     if (body->failed || body->at != body->size) {
         return ash_fail(err, ASH_BAD_DATA, "%s: malformed near offset %lu", what,
@@ -65,6 +67,7 @@ static void put_name(ash_bytes *bytes, const char *name) {
     ash__put(bytes, name, length);
 }
 
+/* Gives 0 after any fault, so that no loop runs on a count that was refused. */
 static uint32_t take_count(ash__reader *reader, uint32_t most) {
     const uint32_t count = ash__take_u8(reader);
     reader->failed |= count > most;

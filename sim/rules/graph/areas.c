@@ -81,6 +81,7 @@ static void merge(ash__areas *areas, const ash__area_occupant *before, uint32_t 
     }
 }
 
+/* An empty area that stays empty is not written to. */
 bool ash__area_update(ash_world *world, ash__areas *areas, ash_entity area) {
     if (ash_add(world, area, ash__area_occupant) != ASH_OK || !list_inside(world, areas, area)) {
         return false;

@@ -229,6 +229,8 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
     }
 }
 
+/* A scope's nodes are all added before those of its nested graphs, so they are one run of indices.
+ */
 static void declare_nodes(ash__compiler *compiler, const ash_json *units) {
     ash__graph_program *program = compiler->program;
     const uint32_t first = program->nodes.count;
@@ -326,6 +328,8 @@ static bool open_scope(ash__compiler *compiler, uint32_t parent, const char *nam
 
 static void declare_graph(ash__compiler *compiler, const ash_json *json, uint32_t depth);
 
+/* The name is declared before the body is read. A graph that calls itself then resolves, and the
+ * search for cycles gives the right message. */
 static void declare_nested_graph(ash__compiler *compiler, const ash_json *json, uint32_t depth) {
     const uint32_t parent = compiler->scope;
     const uint32_t index = compiler->program->scopes.count;

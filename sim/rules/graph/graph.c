@@ -104,6 +104,8 @@ bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t inde
     return true;
 }
 
+/* The cells say which graph they belong to, since the entity's ash_script may have changed since it
+ * last ran. */
 ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
                           ash_graph_value *value, ash_error *err) {
     uint32_t count;
@@ -199,6 +201,8 @@ static ash_status run_script(ash_world *world, graphs *self, ash_entity entity) 
     return ash__script_run(&self->runner, world, entity, graph, program);
 }
 
+/* Signals and areas are settled before any script runs, so every script sees the same ones, and a
+ * signal that a script raises is heard in the next tick. */
 static ash_status run_tick(ash_world *world, graphs *self) {
     self->runner.error.status = ASH_OK;
     self->runner.signals.count = 0;
@@ -221,6 +225,7 @@ static void run(ash_iter *it) {
 
 /* ---- The module ---- */
 
+/* This order is the order of the catalogue that editors show. */
 static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
     graphs *self = memory;
     self->programs.destroy = ash__graph_release;

@@ -323,6 +323,8 @@ static uint32_t find_output(ash__compiler *compiler, const ash_json *link) {
     return port == ASH__NO_INDEX ? port : ash__graph_first_output(node) + port;
 }
 
+/* An input of type "any" takes the type of its link. An output learns that it is read, since only
+ * those are kept across a wait. */
 static void link_input(ash__compiler *compiler, ash__graph_slot *input, const ash_json *link) {
     input->source = find_output(compiler, link);
     if (input->source == ASH__NO_INDEX) {
@@ -428,6 +430,7 @@ static void link_inputs(ash__compiler *compiler, uint32_t index) {
 
 /* ---- Flow links ---- */
 
+/* Null is no fault: the flow ends there. */
 static uint32_t find_action(ash__compiler *compiler, const ash_json *id) {
     if (!id || id->type == ASH_JSON_NULL ||
         !ash_json_expect(&compiler->report, id, ASH_JSON_STRING)) {

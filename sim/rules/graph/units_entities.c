@@ -133,6 +133,7 @@ static ash_unit_result spawn(ash_unit_call *call) {
     return ash__unit_status(call, status);
 }
 
+/* A script may be given ASH_WORLD, which cannot be despawned, so that does nothing. */
 static ash_unit_result despawn(ash_unit_call *call) {
     if (call->in[0].entity.bits == ASH_WORLD.bits) {
         return ASH_UNIT_DONE;

@@ -69,6 +69,7 @@ static ash_unit_result wait_ticks(ash_unit_call *call) {
     return has_waited(call, call->in[0].number) ? ASH_UNIT_DONE : ASH_UNIT_WAIT;
 }
 
+/* The condition is looked at first, so one that comes true on the last tick is not a timeout. */
 static ash_unit_result wait_until(ash_unit_call *call) {
     if (call->in[0].truth) {
         return ASH_UNIT_DONE;

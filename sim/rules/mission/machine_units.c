@@ -72,6 +72,7 @@ static ash_unit_result blast(ash_unit_call *call) {
     return ash__unit_status(call, status);
 }
 
+/* Only running out of memory fails the unit. A wreck, which cannot be repaired, gives 0 blocks. */
 static ash_unit_result repair(ash_unit_call *call) {
     const ash_machine *machine = ash_get(call->world, call->in[0].entity, ash_machine);
     const ash_blueprint *blueprint =

@@ -184,6 +184,8 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     return machine->bits ? ASH_OK : err->status;
 }
 
+/* A machine that cannot become the wave's child would never be counted, so it goes back to the
+ * pool. */
 ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uint32_t count,
                           ash_error *err) {
     ash_error error = {ASH_INVALID, "a wave's place must be below its count, in a mission's world"};

@@ -136,6 +136,7 @@ static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__sce
     }
 }
 
+/* All the components go in one spawn, so the entity never moves between tables. */
 static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
     if (!ash_list_reserve(&plan->allocator, list, entry->values.count)) {
         return ASH_NO_MEMORY;
@@ -206,6 +207,7 @@ static bool succeeded(ash__scene_plan *plan, ash_status status, const ash_json *
     return status == ASH_OK;
 }
 
+/* A replica gets the replicated resources from its server, and so leaves them alone. */
 static void set_resources(ash__scene_plan *plan, ash_entity scene) {
     link_values(plan, ASH_NO_ENTITY, plan->resources);
 
@@ -300,6 +302,7 @@ static ash_entity apply_faulty(ash__scene_plan *plan) {
     return scene;
 }
 
+/* Bakers come last, so that they find the whole scene. Any fault unloads all that was done. */
 static ash_entity apply(ash__scene_plan *plan) {
     const ash_entity scene = spawn_scene(plan);
     if (!scene.bits) {

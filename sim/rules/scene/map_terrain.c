@@ -162,6 +162,8 @@ static uint32_t level_of(const ash_tiled *tiled, uint32_t gid, int64_t cell[2]) 
     return gid - tiled->first_gids[low - 1] + 1;
 }
 
+/* An empty tile leaves its cell alone, so a later layer of the same name covers only what it draws.
+ */
 static uint32_t paint_chunk(const ash_tiled *tiled, const ash_tiled_layer *layer,
                             const ash_tiled_chunk *chunk, grid *ground) {
     const int64_t width = ground->high[0] - ground->low[0];
@@ -205,6 +207,7 @@ static uint32_t paint_levels(const ash_tiled *tiled, const char *name, grid *gro
     return highest;
 }
 
+/* Checked before the cells get memory, since two far-off chunks can span a huge grid. */
 static bool can_make_terrain(const ash__map_import *from, int64_t width, int64_t height) {
     ash__scene_plan *plan = from->plan;
     const ash_place place = from->map->json->place;

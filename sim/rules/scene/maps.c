@@ -368,6 +368,7 @@ static void build_descriptors(const ash__map_import *from, const renamings *name
     }
 }
 
+/* Ids are unique only within a map, so their table lasts for this one. */
 static void import_objects(const ash__map_import *from, const renamings *names) {
     ash__scene_plan *plan = from->plan;
     const ash__scene_map *map = from->map;

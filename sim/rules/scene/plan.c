@@ -36,6 +36,7 @@ bool ash__scene_has_memory(ash__scene_plan *plan, bool obtained) {
     return obtained;
 }
 
+/* `charged` never passes the limit, so the subtraction cannot wrap. */
 static bool can_afford(ash__scene_plan *plan, uint64_t bytes) {
     if (bytes <= ash__scene_bytes_left(plan)) {
         return true;

@@ -221,6 +221,7 @@ static ash_status hand_over(ash_world *world, ash_entity scene, ash__scene_resou
 
 /* ---- Setting and restoring ---- */
 
+/* The old value is noted before the new one is set, so a failure at any step can be undone. */
 ash_status ash__scene_set_resource(const ash__scene_plan *plan, ash_entity scene,
                                    const ash__scene_value *value) {
     ash_world *world = plan->world;
@@ -235,6 +236,7 @@ ash_status ash__scene_set_resource(const ash__scene_plan *plan, ash_entity scene
     return put_resource(world, value->component, plan->data.data + value->offset, value->count);
 }
 
+/* The buffer is fetched afresh for each note, since restoring one changes the world. */
 ash_status ash__scene_restore_resources(ash_world *world, ash_entity scene) {
     uint32_t count;
     (void)ash_buffer_get(world, scene, ash__scene_resource, &count);
