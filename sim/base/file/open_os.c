@@ -36,7 +36,9 @@ static ash_status prepare(const ash_file_desc *desc, const destination *to, ash_
 }
 
 ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err) {
-    if (ash__file_check_path(desc ? desc->path : NULL, err) != ASH_OK) {
+    static const ash_file_desc none = {0};
+    desc = desc ? desc : &none;
+    if (ash__file_check_path(desc->path, err) != ASH_OK) {
         return NULL;
     }
 

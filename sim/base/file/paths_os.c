@@ -116,6 +116,8 @@ size_t ash_file_peek(const char *path, void *start, size_t size) {
 /* An empty file reserves the new name first, since a rename would replace whatever had it. */
 ash_status ash_file_move_aside(const char *path, const char *suffix,
                                char moved[ASH_FILE_PATH_SPACE], ash_error *err) {
+    ASH_TRY(ash__file_check_path(path, err));
+
     char target[PATH_SPACE];
     ash__os_follow_links(path, target);
 

@@ -108,7 +108,8 @@ static void check_cycles(ash__compiler *compiler) {
     }
 
     vertex *vertices = ash_obtain(compiler->scratch, count, sizeof *vertices);
-    if (!ash__compiler_has_memory(compiler, vertices != NULL)) {
+    if (!vertices) {
+        (void)ash__compiler_has_memory(compiler, false);
         return;
     }
 

@@ -257,7 +257,8 @@ void ash__scene_import_terrain(const ash__map_import *from) {
     /* One block holds which cells are open, and then their heights. */
     const size_t cells = (size_t)(width * height);
     uint8_t *open = ash_obtain(&plan->allocator, cells, 2);
-    if (!ash__scene_has_memory(plan, open != NULL)) {
+    if (!open) {
+        (void)ash__scene_has_memory(plan, false);
         return;
     }
 
