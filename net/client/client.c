@@ -108,8 +108,8 @@ static ash_status receive_start(ash_client *client, ash_bit_reader *reader, ash_
     client->info.stage = ASH_CLIENT_PLAYING;
 
     ASH_TRY(ash__replica_begin(client, err));
-    client->endpoint.schema = &client->schema;
-    ASH_TRY(ash__endpoint_enter(&client->endpoint, &client->info.self, false, err));
+    ASH_TRY(
+        ash__endpoint_enter(&client->endpoint, &client->schema, &client->info.self, false, err));
     ASH_TRY(ash__replica_sweep(client, err));
     return ash__prediction_begin(client, err);
 }
@@ -185,10 +185,11 @@ static ash_status receive_message(void *user, const unsigned char *data, size_t 
     if (data[0] == ASH__START && client->info.stage == ASH_CLIENT_LOBBY) {
         return receive_start(client, &reader, err);
     }
-    if (client->info.stage == ASH_CLIENT_PLAYING) {
-        return receive_in_match(client, &reader, err);
-    }
-    return ash_fail(err, ASH_BAD_DATA, "a message of kind %u was not expected", (unsigned)data[0]);
+
+    /* Before the match no adapter has entered, so the endpoint refuses whatever else comes. */
+    return client->info.stage == ASH_CLIENT_PLAYING
+               ? receive_in_match(client, &reader, err)
+               : ash__endpoint_receive_adapter(&client->endpoint, data, size, err);
 }
 
 /* ---- The handshake ---- */
@@ -415,8 +416,7 @@ static ash_status prepare(ash_client *client, ash_world *world, const ash_join_d
     ASH_TRY(ash__schema_init(&client->schema, world, desc->protocol, err));
     ASH_TRY(choose_interpolated(client, desc, err));
     ASH_TRY(ash__divergence_init(client, err));
-    ASH_TRY(ash__prediction_check_systems(client, err));
-    return ash__input_history_init(client, err);
+    return ash__prediction_check_systems(client, err);
 }
 
 ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_desc *desc,

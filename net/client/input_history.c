@@ -4,26 +4,15 @@
 #include "net/client/state.h"
 
 enum {
-    VALUES = ASH__INPUT_TICKS + 2,
     FEW_BYTES = 512,    /* Up to this much of unacknowledged input goes in every report. */
     MIN_COPIES = 4,     /* Past that, an input goes in this many reports while it is in time, */
     MAX_COPIES = 8,     /* and in up to this many on a route where inputs have been late. */
     RESENT_BYTES = 4096 /* Of overdue inputs in one report. */
 };
 
-static unsigned char *value_at(const ash_client *client, uint64_t place) {
-    return client->input_history.values + (size_t)place * client->schema.input_size;
-}
-
 static ash__sent_input *input_for(ash_client *client, uint64_t tick) {
     ash__sent_input *kept = &client->input_history.inputs[tick % ASH__INPUT_TICKS];
     return kept->type && kept->tick == tick ? kept : NULL;
-}
-
-ash_status ash__input_history_init(ash_client *client, ash_error *err) {
-    const ash__schema *schema = &client->schema;
-    client->input_history.values = ash_obtain(schema->allocator, VALUES, schema->input_size);
-    return client->input_history.values ? ASH_OK : ash_no_memory(err);
 }
 
 /* ---- Keeping ---- */
@@ -49,7 +38,7 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
     history->inputs[place] = (ash__sent_input){
         .tick = tick, .number = ++history->newest, .type = client->schema.protocol.inputs[listed]};
     if (type->size > 0) {
-        memcpy(value_at(client, place), value, type->size);
+        memcpy(ash__endpoint_input(&client->endpoint, place), value, type->size);
     }
     history->end_tick = tick + 1;
     history->report_due = true;
@@ -64,8 +53,9 @@ ash_status ash__input_history_submit(ash_client *client, uint64_t tick, ash_erro
     }
 
     const ash__sent_input *kept = input_for(client, tick);
-    if (kept && ash_submit_id(client->schema.world, client->info.self.player, kept->type,
-                              value_at(client, tick % ASH__INPUT_TICKS)) != ASH_OK) {
+    if (kept &&
+        ash_submit_id(client->schema.world, client->info.self.player, kept->type,
+                      ash__endpoint_input(&client->endpoint, tick % ASH__INPUT_TICKS)) != ASH_OK) {
         return ash_no_memory(err);
     }
     return ASH_OK;
@@ -170,10 +160,10 @@ static void put_input(ash_client *client, ash_bit_writer *writer, const ash__sen
     }
 
     const ash_component *type = kept->type;
-    unsigned char *quantised = value_at(client, ASH__INPUT_TICKS);
-    unsigned char *last_quantised = value_at(client, ASH__INPUT_TICKS + 1);
+    unsigned char *quantised = ash__endpoint_input(&client->endpoint, ASH__INPUT_TICKS);
+    unsigned char *last_quantised = ash__endpoint_input(&client->endpoint, ASH__INPUT_TICKS + 1);
     memset(quantised, 0, type->size);
-    ash__quantise(type, value_at(client, kept->tick % ASH__INPUT_TICKS), true,
+    ash__quantise(type, ash__endpoint_input(&client->endpoint, kept->tick % ASH__INPUT_TICKS), true,
                   client->endpoint.to_wire, quantised);
 
     ash_put_bits(writer, ash__schema_find_input(&client->schema, type), 4);

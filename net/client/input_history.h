@@ -14,8 +14,7 @@ typedef struct ash__sent_input {
 } ash__sent_input;
 
 typedef struct ash__input_history {
-    ash__sent_input inputs[ASH__INPUT_TICKS]; /* A ring, by tick. */
-    unsigned char *values;                    /* One for each of those, then two to work in. */
+    ash__sent_input inputs[ASH__INPUT_TICKS]; /* By tick, as are their values. */
     uint64_t newest;                          /* The last number given out. */
     uint64_t received;                        /* The server needs no input up to this number. */
     uint64_t first_tick; /* The unacknowledged inputs are in [first_tick, end_tick). */
@@ -24,8 +23,6 @@ typedef struct ash__input_history {
     const ash_component *unlisted; /* An input type that was submitted in error. */
     bool report_due;
 } ash__input_history;
-
-ash_status ash__input_history_init(ash_client *client, ash_error *err);
 
 /* Gives the world the input that is kept for the tick, if there is one. */
 ash_status ash__input_history_submit(ash_client *client, uint64_t tick, ash_error *err);

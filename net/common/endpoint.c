@@ -82,22 +82,24 @@ ash_status ash__channel_call(ash__channel *channel, ash_status (*hook)(ash_chann
 }
 
 /* An adapter counts as entered before its hook runs, so that its `leave` follows a failure too. */
-ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash_member *member, bool on_server,
-                               ash_error *err) {
+ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash__schema *schema,
+                               const ash_member *member, bool on_server, ash_error *err) {
+    const ash_allocator *allocator = &endpoint->arena.allocator;
+    endpoint->schema = schema;
     endpoint->open = true;
+    endpoint->inputs = ash_obtain(allocator, ASH__INPUT_TICKS + 2, schema->input_size);
+    if (!endpoint->inputs) {
+        return ash_no_memory(err);
+    }
 
-    while (endpoint->entered < endpoint->schema->adapter_count) {
-        const ash_adapter *adapter = &endpoint->schema->protocol.adapters[endpoint->entered];
-        void *state = NULL;
-        if (adapter->state_size > 0) {
-            state = ash_obtain(endpoint->schema->allocator, adapter->state_size, 1);
-            if (!state) {
-                return ash_no_memory(err);
-            }
+    while (endpoint->entered < schema->adapter_count) {
+        const ash_adapter *adapter = &schema->protocol.adapters[endpoint->entered];
+        void *state = adapter->state_size ? ash_obtain(allocator, adapter->state_size, 1) : NULL;
+        if (adapter->state_size && !state) {
+            return ash_no_memory(err);
         }
 
-        const ash_channel base = {
-            endpoint->schema->world, member, adapter->user, state, on_server, false};
+        const ash_channel base = {schema->world, member, adapter->user, state, on_server, false};
         ash__channel *channel = &endpoint->channels[endpoint->entered++];
         *channel = (ash__channel){base, adapter, endpoint, endpoint->to_wire, endpoint->from_wire};
         ASH_TRY(ash__channel_call(channel, adapter->enter, err));
@@ -109,12 +111,10 @@ void ash__endpoint_release(ash__endpoint *endpoint) {
     endpoint->open = false;
 
     for (; endpoint->entered > 0; endpoint->entered--) {
-        const ash_adapter *adapter = endpoint->channels[endpoint->entered - 1].adapter;
-        ash_channel *channel = &endpoint->channels[endpoint->entered - 1].base;
-        if (adapter->leave) {
-            adapter->leave(channel);
+        ash__channel *channel = &endpoint->channels[endpoint->entered - 1];
+        if (channel->adapter->leave) {
+            channel->adapter->leave(&channel->base);
         }
-        ash_release(endpoint->schema->allocator, channel->state, adapter->state_size, 1);
     }
 
     ash__arena_release(&endpoint->arena);

@@ -57,8 +57,9 @@ typedef struct ash__endpoint {
     const ash__schema *schema;
     ash__entity_map to_wire;
     ash__entity_map from_wire;
-    uint32_t entered; /* How many adapters have. */
-    bool open;        /* Their channels may send. */
+    unsigned char *inputs; /* The values of ASH__INPUT_TICKS inputs, and then two to work in. */
+    uint32_t entered;      /* How many adapters have. */
+    bool open;             /* Their channels may send. */
     ash__channel channels[ASH_MAX_ADAPTERS];
 } ash__endpoint;
 
@@ -77,9 +78,13 @@ static inline void ash__endpoint_await(ash__endpoint *endpoint) {
     }
 }
 
-/* Opens each adapter's channel. The caller has set `schema` and the entity maps. */
-ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash_member *member, bool on_server,
-                               ash_error *err);
+/* Makes room for inputs, and opens each adapter's channel. The caller has set the entity maps. */
+ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash__schema *schema,
+                               const ash_member *member, bool on_server, ash_error *err);
+
+static inline unsigned char *ash__endpoint_input(const ash__endpoint *endpoint, uint64_t place) {
+    return endpoint->inputs + (size_t)place * endpoint->schema->input_size;
+}
 
 /* Calls each adapter's `leave`, and releases everything. */
 void ash__endpoint_release(ash__endpoint *endpoint);

@@ -265,7 +265,10 @@ static void put_data(ash__json *json, const exporter *state) {
 
 /* The policy allows no network at all, so opening an export can tell nobody anything. The JSON
  * writer escapes '<', so no text in the world can end the script element. */
-static void put_page(ash_bytes *html, const exporter *state, const ash_page_file *boot) {
+static ash_status write_page(const exporter *state, const ash_page_file *boot, ash_sink sink,
+                             ash_error *err) {
+    ash_bytes *html = &(ash_bytes){.allocator = *state->allocator};
+
     ash__put_format(html, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
                           "'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; "
@@ -278,17 +281,11 @@ static void put_page(ash_bytes *html, const exporter *state, const ash_page_file
     ash__put_format(html, "</script>\n<script type=\"module\">\n");
     ash__put(html, boot->data, boot->size);
     ash__put_format(html, "</script>\n</body>\n</html>\n");
-}
 
-static ash_status write_page(const exporter *state, const ash_page_file *boot, ash_sink sink,
-                             ash_error *err) {
-    ash_bytes html = {.allocator = *state->allocator};
-    put_page(&html, state, boot);
-
-    if (html.failed) {
+    if (html->failed) {
         return ash_no_memory(err);
     }
-    return sink.put(sink.user, html.data, html.size)
+    return sink.put(sink.user, html->data, html->size)
                ? ASH_OK
                : ash_fail(err, ASH_IO, "cannot write the page");
 }

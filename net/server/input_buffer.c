@@ -10,28 +10,11 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    VALUES = ASH__INPUT_TICKS + 2,
-    INCOMING = ASH__INPUT_TICKS,
-    SUBMITTED = ASH__INPUT_TICKS + 1
-};
+/* The endpoint's two spare values. */
+enum { INCOMING = ASH__INPUT_TICKS, SUBMITTED = ASH__INPUT_TICKS + 1 };
 
 /* How long a late input waits for a free tick, or for a newer one of its type to supersede it. */
 enum { MAX_TICKS_WAITED = 8 };
-
-static const ash__schema *schema_of(const ash__peer *peer) {
-    return &peer->server->snapshot.schema;
-}
-
-static unsigned char *value_at(const ash__peer *peer, uint64_t place) {
-    return peer->input_buffer.values + (size_t)place * schema_of(peer)->input_size;
-}
-
-ash_status ash__input_buffer_init(ash__peer *peer, ash_error *err) {
-    peer->input_buffer.values =
-        ash_obtain(&peer->endpoint.arena.allocator, VALUES, schema_of(peer)->input_size);
-    return peer->input_buffer.values ? ASH_OK : ash_no_memory(err);
-}
 
 /* ---- Receiving ---- */
 
@@ -65,8 +48,8 @@ static bool is_finite(const ash_component *type, const void *value) {
 static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t listed) {
     ash__input_buffer *buffer = &peer->input_buffer;
     ash__buffered_input *input = waiting_at(buffer, number);
-    const ash_component *type = schema_of(peer)->protocol.inputs[listed];
-    const unsigned char *quantised = value_at(peer, INCOMING);
+    const ash_component *type = peer->endpoint.schema->protocol.inputs[listed];
+    const unsigned char *quantised = ash__endpoint_input(&peer->endpoint, INCOMING);
     const uint64_t now = peer->server->tick;
 
     buffer->clock_due = true;
@@ -83,7 +66,7 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     peer->seat.inputs_late += accepted && tick < now;
 
     *input = (ash__buffered_input){number, tick, now, listed, accepted};
-    memcpy(value_at(peer, number % ASH__INPUT_TICKS), quantised, type->size);
+    memcpy(ash__endpoint_input(&peer->endpoint, number % ASH__INPUT_TICKS), quantised, type->size);
 
     const uint64_t forgotten = number - ASH_MIN(number, ASH__INPUT_TICKS);
     buffer->newest = ASH_MAX(buffer->newest, number);
@@ -93,7 +76,7 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
 
 /* A repeat leaves the last input's value in place, so it must be of the same type. */
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
-    const ash__schema *schema = schema_of(peer);
+    const ash__schema *schema = peer->endpoint.schema;
     const ash_component *last = NULL;
     uint64_t number = 0;
     uint64_t tick = 0;
@@ -114,7 +97,8 @@ void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
         }
 
         for (uint32_t i = 0; !repeats && i < type->field_count; i++) {
-            ash__field_take(reader, &type->fields[i], true, value_at(peer, INCOMING));
+            ash__field_take(reader, &type->fields[i], true,
+                            ash__endpoint_input(&peer->endpoint, INCOMING));
         }
         if (!reader->failed) {
             keep(peer, number, tick, listed);
@@ -197,25 +181,25 @@ static void end_texts(const ash_component *type, unsigned char *value) {
 /* Entities are translated now and not on arrival, so an input names only what the client may see
  * on the tick that it runs. */
 ash_status ash__input_buffer_submit(ash__peer *peer) {
-    ash_world *world = peer->server->world;
     ash__buffered_input *chosen = choose(&peer->input_buffer, peer->server->tick);
     if (!chosen) {
         return ASH_OK;
     }
 
     const uint64_t place = chosen->number % ASH__INPUT_TICKS;
-    const ash_component *type = schema_of(peer)->protocol.inputs[chosen->listed];
-    unsigned char *value = value_at(peer, SUBMITTED);
+    const ash__schema *schema = peer->endpoint.schema;
+    const ash_component *type = schema->protocol.inputs[chosen->listed];
+    unsigned char *value = ash__endpoint_input(&peer->endpoint, SUBMITTED);
     chosen->waits = false;
     memset(value, 0, type->size);
-    ash__dequantise(type, value_at(peer, place), peer->endpoint.from_wire, value);
+    ash__dequantise(type, ash__endpoint_input(&peer->endpoint, place), peer->endpoint.from_wire,
+                    value);
     end_texts(type, value);
 
-    const ash_input input = {schema_of(peer)->listed[chosen->listed], value,
-                             peer->seat.member.player};
+    const ash_input input = {schema->listed[chosen->listed], value, peer->seat.member.player};
     if (!is_allowed(peer, &input)) {
         peer->seat.inputs_refused++;
         return ASH_OK;
     }
-    return ash_submit_id(world, input.player, input.type, value);
+    return ash_submit_id(schema->world, input.player, input.type, value);
 }

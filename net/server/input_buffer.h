@@ -16,16 +16,13 @@ typedef struct ash__buffered_input {
 
 /* A client numbers its inputs from 1. */
 typedef struct ash__input_buffer {
-    ash__buffered_input inputs[ASH__INPUT_TICKS]; /* A ring, by number. */
-    unsigned char *values;                        /* One for each of those, then two to work in. */
+    ash__buffered_input inputs[ASH__INPUT_TICKS]; /* By number, as are their values. */
     uint64_t done;                                /* No input up to this number is waiting. */
     uint64_t received;                            /* No input up to this number is still to come. */
     uint64_t newest;
     uint64_t in_time[ASH_MAX_INPUT_TYPES]; /* The last of each type to arrive before its tick. */
     bool clock_due; /* Inputs have come since the last clock message acknowledged them. */
 } ash__input_buffer;
-
-ash_status ash__input_buffer_init(ash__peer *peer, ash_error *err);
 
 /* Reads the inputs in a report. */
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader);

@@ -129,16 +129,15 @@ ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
 /* The roster goes before the start, so that the client knows its own player when it enters. */
 static ash_status enter_match(ash__peer *peer, ash_error *err) {
     ash_server *server = peer->server;
-    ASH_TRY(ash__input_buffer_init(peer, err));
     peer->seat.member.playing = true;
     ash__lobby_changed(server);
     ASH_TRY(send_roster(peer, err));
     ASH_TRY(ash__lobby_send_start(peer, err));
 
-    peer->endpoint.schema = &server->snapshot.schema;
     peer->endpoint.to_wire = peer->endpoint.from_wire =
         (ash__entity_map){ash__replicator_visible, &peer->replicator};
-    return ash__endpoint_enter(&peer->endpoint, &peer->seat.member, true, err);
+    return ash__endpoint_enter(&peer->endpoint, &server->snapshot.schema, &peer->seat.member, true,
+                               err);
 }
 
 ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
