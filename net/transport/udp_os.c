@@ -503,23 +503,21 @@ static ash_status open_client(ash_udp *udp, const address_list *list, ash_error 
 static ash_status open_sockets(ash_udp *udp, const ash_udp_desc *desc, ash_error *err) {
     address_list list = {.count = 1};
 
-    /* One that is all zero would otherwise listen everywhere. */
-    const ash_address *given = desc->listen ? desc->listen : desc->toward;
-    if (given && unpack(given).version != 4 && unpack(given).version != 6) {
-        return ash_fail(err, ASH_INVALID, "the address did not come from ash_udp_address_read");
+    if ((desc->listen != NULL) + (desc->toward != NULL) + (desc->host != NULL) > 1) {
+        return ash_fail(err, ASH_INVALID, "set only one of `listen`, `toward` and `host`");
+    }
+    if (desc->host) {
+        ASH_TRY(look_up(desc->host, desc->port, &list, err));
+        return open_client(udp, &list, err);
     }
 
-    if (desc->host) {
-        if (given) {
-            return ash_fail(err, ASH_INVALID, "`host` goes with neither `listen` nor `toward`");
-        }
-        ASH_TRY(look_up(desc->host, desc->port, &list, err));
-    } else if (desc->toward && !desc->listen) {
-        list.items[0] = unpack(desc->toward);
-    } else {
-        return open_server(udp, desc->listen ? unpack(desc->listen) : loopback(4, 0), err);
+    /* An address that is all zero would otherwise listen everywhere. */
+    const ash_address *given = desc->listen ? desc->listen : desc->toward;
+    list.items[0] = given ? unpack(given) : loopback(4, 0);
+    if (list.items[0].version != 4 && list.items[0].version != 6) {
+        return ash_fail(err, ASH_INVALID, "the address did not come from ash_udp_address_read");
     }
-    return open_client(udp, &list, err);
+    return desc->toward ? open_client(udp, &list, err) : open_server(udp, list.items[0], err);
 }
 
 ash_udp *ash_udp_create(const ash_udp_desc *desc, ash_error *err) {

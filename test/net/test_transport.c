@@ -312,8 +312,10 @@ static void a_client_may_name_its_server_in_any_form(void **state) {
     }
 
     ash_error err;
+    assert_null(ash_udp_create(&(ash_udp_desc){.listen = &address, .toward = &address}, &err));
+    assert_contains(err.message, "only one of `listen`, `toward`");
     assert_null(ash_udp_create(&(ash_udp_desc){.host = "localhost", .toward = &address}, &err));
-    assert_contains(err.message, "`host` goes with neither");
+    assert_contains(err.message, "only one of");
     assert_null(ash_udp_create(&(ash_udp_desc){.host = "localhost"}, &err));
     assert_contains(err.message, "port 0");
     ash_udp_destroy(server);
