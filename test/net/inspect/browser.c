@@ -41,6 +41,7 @@ void browser_close(browser *self) {
     (void)close(self->socket);
     ash_inspector_destroy(self->inspector);
     ash_bytes_release(&self->response);
+    ash_json_destroy(self->answer);
 }
 
 uint32_t browser_poll(browser *self, uint32_t times) {
@@ -161,7 +162,9 @@ const char *browser_post(browser *self, const char *path, const char *body) {
     ash_bytes_release(&request);
 
     const char *blank = strstr(browser_receive(self, self->socket), "\r\n\r\n");
-    return blank ? blank + 4 : "";
+    const char *text = blank ? blank + 4 : "";
+    browser_parse(self, text, strlen(text));
+    return text;
 }
 
 const char *browser_get(browser *self, const char *path) {
@@ -171,4 +174,88 @@ const char *browser_get(browser *self, const char *path) {
 const char *browser_id(ash_entity entity, char text[32]) {
     (void)snprintf(text, 32, "%u:%u", (unsigned)entity.bits, (unsigned)(entity.bits >> 32));
     return text;
+}
+
+/* ---- Answers ---- */
+
+/* A refusal is plain text, and leaves no answer. */
+void browser_parse(browser *self, const char *text, size_t size) {
+    ash_json_destroy(self->answer);
+    self->answer = NULL;
+    if (text[0] == '{') {
+        self->answer =
+            ash_json_read(&(ash_source){.data = text, .size = size}, ASH_JSON_STRICT, NULL);
+        assert_non_null(self->answer);
+    }
+}
+
+static const ash_json *take_step(const ash_json *value, char *step) {
+    if (value->type != ASH_JSON_ARRAY) {
+        return ash_json_get(value, step);
+    }
+
+    char *equals = strchr(step, '=');
+    if (!equals) {
+        const size_t index = strtoul(step, NULL, 10);
+        return index < value->count ? &value->items[index] : NULL;
+    }
+
+    *equals = '\0';
+    for (uint32_t i = 0; i < value->count; i++) {
+        const ash_json *member = ash_json_get(&value->items[i], step);
+        if (member && strcmp(member->text, equals + 1) == 0) {
+            return &value->items[i];
+        }
+    }
+    return NULL;
+}
+
+const ash_json *browser_at(const browser *self, const char *path) {
+    char steps[256];
+    (void)snprintf(steps, sizeof steps, "%s", path);
+
+    const ash_json *value = self->answer;
+    for (char *step = strtok(steps, "."); step && value; step = strtok(NULL, ".")) {
+        value = take_step(value, step);
+    }
+    return value;
+}
+
+const char *browser_value(const browser *self, const char *path) {
+    const ash_json *value = browser_at(self, path);
+    if (!value) {
+        fail_msg("the answer has no %s", path);
+    }
+    return value ? value->text : "";
+}
+
+static bool matches(const ash_json *found, const ash_json *expected) {
+    if (!found || found->type != expected->type || strcmp(found->text, expected->text) != 0) {
+        return false;
+    }
+
+    bool all = expected->type == ASH_JSON_OBJECT || found->count == expected->count;
+    for (uint32_t i = 0; all && i < expected->count; i++) {
+        const ash_json *item = &expected->items[i];
+        all = matches(item->key ? ash_json_get(found, item->key) : &found->items[i], item);
+    }
+    return all;
+}
+
+void check_answer(const browser *self, const char *path, const char *expected, const char *file,
+                  int line) {
+    char text[512];
+    (void)snprintf(text, sizeof text, "%s", expected);
+    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\'')) {
+        *quote = '"';
+    }
+
+    ash_json *wanted =
+        ash_json_read(&(ash_source){.data = text, .size = strlen(text)}, ASH_JSON_STRICT, NULL);
+    const bool same = wanted && matches(browser_at(self, path), wanted);
+    ash_json_destroy(wanted);
+    if (!same) {
+        fail_msg("%s:%d: %s is not %s in %s", file, line, path, text,
+                 self->response.data ? (const char *)self->response.data : "the answer");
+    }
 }

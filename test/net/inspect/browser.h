@@ -3,6 +3,7 @@
 #define TEST_BROWSER_H
 
 #include "net/inspect/inspect.h"
+#include "sim/formats/json.h"
 #include "test/support/test.h"
 
 typedef struct browser {
@@ -12,6 +13,7 @@ typedef struct browser {
     char token[33];
     int socket;
     ash_bytes response;
+    ash_json *answer; /* The last body from /api/, parsed. */
 } browser;
 
 /* Takes over the inspector, and connects to it. */
@@ -33,9 +35,25 @@ const char *browser_receive(browser *self, int socket);
  * status of the response. */
 int browser_status(browser *self, const char *request);
 
-/* Ask for /api/PATH as the page does, and return the response's body. */
+/* Ask for /api/PATH as the page does, parse the answer, and return its text. */
 const char *browser_get(browser *self, const char *path);
 const char *browser_post(browser *self, const char *path, const char *body);
+
+/* Returns the value at a path in the last answer, or NULL. The path's steps are parted by dots, and
+ * each is a key, an index, or KEY=TEXT for the first item of a list that has that member. */
+const ash_json *browser_at(const browser *self, const char *path);
+
+/* Parses `text` as the answer, for JSON that did not come from /api/. */
+void browser_parse(browser *self, const char *text, size_t size);
+
+/* Asserts the value at a path. `expected` is JSON with ' for ". Its objects need list only the
+ * members that matter, in any order. */
+#define assert_answer(self, path, expected) check_answer(self, path, expected, __FILE__, __LINE__)
+void check_answer(const browser *self, const char *path, const char *expected, const char *file,
+                  int line);
+
+/* Returns the text of the string or number at a path, which must be there. */
+const char *browser_value(const browser *self, const char *path);
 
 /* Appends text, with no NUL. */
 void browser_append(ash_bytes *bytes, const char *text);

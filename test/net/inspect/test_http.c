@@ -104,7 +104,8 @@ static void each_request_gets_the_status_that_the_guards_give_it(void **state) {
         }
     }
 
-    assert_contains(browser_get(&page, "time"), "\"paused\":false");
+    browser_get(&page, "time");
+    assert_answer(&page, "time.paused", "false");
     browser_close(&page);
 }
 
@@ -161,7 +162,8 @@ static void a_body_may_fill_its_limit(void **state) {
 
     char *body = calloc(ASH_MAX_INSPECTOR_BODY + 1, 1);
     memset(body, 'x', ASH_MAX_INSPECTOR_BODY);
-    assert_string_equal(browser_post(&page, "size", body), "{\"size\":1048576}");
+    browser_post(&page, "size", body);
+    assert_answer(&page, "size", "1048576");
 
     free(body);
     browser_close(&page);
@@ -204,7 +206,8 @@ static void a_browser_that_stops_reading_costs_no_tick_and_one_response(void **s
     }
 
     assert_int_equal(browser_poll(&page, 200), 200);
-    assert_contains(browser_get(&page, "time"), "\"tick\":0");
+    browser_get(&page, "time");
+    assert_answer(&page, "time.tick", "0");
     assert_int_equal(answered, 1);
 
     /* Nor does its going, with the response half sent, raise a signal. */
@@ -215,7 +218,8 @@ static void a_browser_that_stops_reading_costs_no_tick_and_one_response(void **s
 
 static void idle_connections_displace_each_other_and_never_the_page(void **state) {
     browser page = open_page(*state);
-    assert_contains(browser_get(&page, "time"), "\"tick\"");
+    browser_get(&page, "time");
+    assert_non_null(browser_at(&page, "time.tick"));
 
     int idle[2 * ASH_MAX_INSPECTOR_CONNECTIONS];
     for (size_t i = 0; i < COUNT_OF(idle); i++) {
@@ -224,7 +228,8 @@ static void idle_connections_displace_each_other_and_never_the_page(void **state
     }
 
     assert_string_equal(browser_receive(&page, idle[0]), "");
-    assert_contains(browser_get(&page, "time"), "\"tick\"");
+    browser_get(&page, "time");
+    assert_non_null(browser_at(&page, "time.tick"));
     assert_int_equal(browser_status(&page, "GET / HTTP/1.1\r\n" HOST "\r\n"), 200);
 
     for (size_t i = 0; i < COUNT_OF(idle); i++) {
@@ -242,7 +247,8 @@ static void a_page_that_only_watches_can_post_nothing(void **state) {
     ash_inspector_pause(page.inspector);
 
     assert_int_equal(browser_poll(&page, 3), 3);
-    assert_contains(browser_get(&page, "about"), "\"watchOnly\":true");
+    browser_get(&page, "about");
+    assert_answer(&page, "about.watchOnly", "true");
     browser_close(&page);
 }
 

@@ -3,6 +3,7 @@
 #include "test/net/inspect/browser.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct Counter {
     uint32_t value;
@@ -51,19 +52,18 @@ static void close_all(fixture *f) {
 }
 
 static void assert_shows(browser *page, uint32_t tick, uint32_t value) {
-    const char *json = browser_get(page, "time,entity?id=0:1");
-    char expected[64];
+    browser_get(page, "time,entity?id=0:1");
+    assert_int_equal(strtoul(browser_value(page, "time.tick"), NULL, 10), tick);
 
-    (void)snprintf(expected, sizeof expected, "\"tick\":%u,", (unsigned)tick);
-    assert_contains(json, expected);
-    (void)snprintf(expected, sizeof expected, "\"elements\":[[[%u]]]", (unsigned)value);
-    assert_contains(json, expected);
+    const char *counter = browser_value(page, "entity.values.name=Counter.elements.0.0.0");
+    assert_int_equal(strtoul(counter, NULL, 10), value);
 }
 
 static void seek(browser *page, uint32_t tick) {
     char path[64];
     (void)snprintf(path, sizeof path, "control?tick=%u", (unsigned)tick);
-    assert_null(strstr(browser_post(page, path, ""), "error"));
+    browser_post(page, path, "");
+    assert_non_null(browser_at(page, "control.tick"));
 }
 
 static void poll_grants_the_ticks_that_pause_step_and_speed_allow(void **state) {
@@ -75,7 +75,8 @@ static void poll_grants_the_ticks_that_pause_step_and_speed_allow(void **state) 
     assert_int_equal(browser_poll(&page, 40), 10);
     browser_post(&page, "control?speed=400", "");
     assert_int_equal(browser_poll(&page, 10), 40);
-    assert_contains(browser_post(&page, "control?speed=0", ""), "speed is from 1");
+    browser_post(&page, "control?speed=0", "");
+    assert_contains(browser_value(&page, "control.error"), "speed is from 1");
 
     ash_inspector_pause(page.inspector);
     const uint64_t paused_at = ash_tick(*state);
@@ -125,7 +126,8 @@ static void a_host_that_steps_without_leave_keeps_a_bounded_history(void **state
         run_ticks(f.live, 1);
     }
 
-    assert_contains(browser_get(&f.page, "time"), "\"first\":500,");
+    browser_get(&f.page, "time");
+    assert_answer(&f.page, "time.first", "500");
     close_all(&f);
 }
 
@@ -146,8 +148,8 @@ static void playing_from_the_past_catches_up_and_goes_live(void **state) {
     fixture f = open_with_history(0);
     browser_post(&f.page, "control?step=50", "");
     seek(&f.page, 20);
-    assert_contains(browser_post(&f.page, "edit?id=0:1&component=Counter&field=value", "1"),
-                    "latest tick");
+    browser_post(&f.page, "edit?id=0:1&component=Counter&field=value", "1");
+    assert_contains(browser_value(&f.page, "edit.error"), "latest tick");
 
     browser_post(&f.page, "control?paused=0", "");
     assert_int_equal(browser_poll(&f.page, 20), 0);
@@ -205,7 +207,8 @@ static void a_recording_plays_by_itself_and_pauses_at_its_end(void **state) {
     ash_inspector_desc desc = {.recording = {.data = bytes.data, .size = bytes.size}};
     browser page = browser_open(ash_inspector_create(world, &desc, NULL), NULL);
     assert_int_equal(browser_poll(&page, 50), 0);
-    assert_contains(browser_get(&page, "time"), "\"paused\":true,\"live\":false");
+    browser_get(&page, "time");
+    assert_answer(&page, "time", "{'paused': true, 'live': false}");
     assert_shows(&page, 40, 40);
 
     seek(&page, 9);
@@ -231,8 +234,9 @@ static void a_switch_keeps_the_page_and_lets_the_old_worlds_go(void **state) {
     f.page.live = *state;
     run_ticks(f.live, 1);
 
-    assert_contains(browser_get(&f.page, "time,systems"), "\"run\":1,\"tick\":0,");
-    assert_contains((char *)f.page.response.data, "{\"names\":[],\"ticks\":[]}");
+    browser_get(&f.page, "time,systems");
+    assert_answer(&f.page, "time", "{'run': 1, 'tick': 0}");
+    assert_answer(&f.page, "systems", "{'names': [], 'ticks': []}");
     close_all(&f);
 }
 
@@ -241,9 +245,11 @@ static void timings_cover_the_last_ticks_of_each_system(void **state) {
     fixture f = open_with_history(0);
     browser_post(&f.page, "control?step=200", "");
 
-    const char *json = browser_get(&f.page, "systems");
-    assert_contains(json, "{\"names\":[\"count\"],\"ticks\":[{\"tick\":80,\"ns\":[");
-    assert_contains(json, "{\"tick\":199,");
+    browser_get(&f.page, "systems");
+    assert_answer(&f.page, "systems.names", "['count']");
+    assert_answer(&f.page, "systems.ticks.0.tick", "80");
+    assert_answer(&f.page, "systems.ticks.119.tick", "199");
+    assert_non_null(browser_at(&f.page, "systems.ticks.0.ns.0"));
     close_all(&f);
 }
 
@@ -288,9 +294,23 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
 
     const char *text = (const char *)html.data;
     assert_string_equal(ash_inspector_url(inspector), "");
-    assert_contains(text, "\"ticks\":[0,30,60,90]");
-    assert_contains(text, "2,\"null\"]");
-    assert_contains(text, "\"\\\"elements\\\":[[[60]]]}]}\"]");
+
+    const char *data = strchr(strstr(text, "id=\"exported\""), '>') + 1;
+    browser page = {0};
+    browser_parse(&page, data, (size_t)(strstr(data, "</script>") - data));
+    assert_answer(&page, "ticks", "[0, 30, 60, 90]");
+    /* A track is frame numbers, each followed by the whole text or by the pieces that changed. */
+    char id[32];
+    char path[64];
+    (void)snprintf(path, sizeof path, "tracks.entity/%s", browser_id(brief, id));
+    const ash_json *gone = browser_at(&page, path);
+    assert_int_equal(gone->count, 4);
+    assert_string_equal(gone->items[2].text, "2");
+    assert_string_equal(gone->items[3].text, "null");
+    assert_answer(&page, "tracks.entity/0:1.4", "2");
+    assert_contains(browser_value(&page, "tracks.entity/0:1.5.1"), "[[[60]]]");
+    ash_json_destroy(page.answer);
+
     assert_int_equal(occurrences(text, "</script>"), 2);
     assert_int_equal(occurrences(text, "<!--"), 0);
     assert_int_equal(ash_inspector_poll(inspector), 1);
@@ -314,7 +334,8 @@ static ash_status use_inspector(ash_inspector *inspector, ash_world *live, ash_e
     /* Out of memory, an answer is whole or the connection ends. */
     browser page = browser_open(inspector, NULL);
     const char *json = browser_get(&page, "tables,search");
-    assert_true(!*json || strstr(json, "\"total\":") || strstr(json, "out of memory"));
+    assert_true(!*json || browser_at(&page, "search.total") ||
+                strstr(browser_value(&page, "search.error"), "out of memory"));
     page.inspector = NULL;
     browser_close(&page);
 

@@ -58,14 +58,16 @@ static void every_type_of_field_is_shown_exactly(void **state) {
     const ash_entity entity = ash_spawn_with(*state, ASH_VALUE(Kinds, kinds), ASH_DEFAULT(Burning));
     browser page = open_paused(*state);
 
-    const char *json = ask(&page, "entity,components?", entity, NULL);
-    assert_contains(json, "[[[true],[-128],[1,65535],[\"-9223372036854775808\"],"
-                          "[\"18446744073709551615\"],[0.1],[\"nan\"],[\"0:1\"],[null]]]");
-    assert_contains(json, "\"components\":[\"Burning\",\"Kinds\"]");
-    assert_contains(json, "{\"name\":\"other\",\"type\":\"entity\"}");
+    ask(&page, "entity,components?", entity, NULL);
+    assert_answer(&page, "entity.values.name=Kinds.elements",
+                  "[[[true], [-128], [1, 65535], ['-9223372036854775808'], "
+                  "['18446744073709551615'], [0.1], ['nan'], ['0:1'], [null]]]");
+    assert_answer(&page, "entity.components", "['Burning', 'Kinds']");
+    assert_answer(&page, "components.name=Kinds.fields.name=other.type", "'entity'");
 
     assert_ok(ash_despawn(*state, entity));
-    assert_string_equal(ask(&page, "entity?", entity, NULL), "{\"entity\":null}");
+    ask(&page, "entity?", entity, NULL);
+    assert_answer(&page, "entity", "null");
     browser_close(&page);
 }
 
@@ -76,7 +78,9 @@ static void names_stay_text_even_when_unterminated(void **state) {
     browser page = open_paused(*state);
 
     const char *json = browser_get(&page, "search");
-    assert_contains(json, "\\u003c/script>\\\"\\u001b\\ufffdxxx");
+    const char *shown = browser_value(&page, "search.found.1.name");
+    assert_contains(shown, "</script>\"\x1b\xef\xbf\xbdxxx");
+    assert_int_equal(strlen(shown), sizeof name.text + 2); /* U+FFFD takes three bytes. */
     assert_null(strchr(json, '<'));
     browser_close(&page);
 }
@@ -88,11 +92,22 @@ static void a_long_buffer_is_shown_a_page_at_a_time(void **state) {
     }
     browser page = open_paused(*state);
 
-    assert_contains(ask(&page, "entity?", entity, NULL), "[[62]],[[63]]]}");
-    assert_contains(ask(&page, "entity?from=64", entity, NULL),
-                    "\"count\":66,\"from\":64,\"elements\":[[[64]],[[65]]]");
-    assert_contains(ask(&page, "entity?from=x", entity, NULL), "from is not a whole number");
+    ask(&page, "entity?", entity, NULL);
+    assert_answer(&page, "entity.values.0.elements.63", "[[63]]");
+    assert_null(browser_at(&page, "entity.values.0.elements.64"));
+
+    ask(&page, "entity?from=64", entity, NULL);
+    assert_answer(&page, "entity.values.0",
+                  "{'count': 66, 'from': 64, 'elements': [[[64]], [[65]]]}");
+
+    ask(&page, "entity?from=x", entity, NULL);
+    assert_contains(browser_value(&page, "entity.error"), "from is not a whole number");
     browser_close(&page);
+}
+
+static void assert_finds(browser *page, const char *path, const char *total) {
+    browser_get(page, path);
+    assert_answer(page, "search.total", total);
 }
 
 static void search_needs_every_word_in_a_name_component_or_handle(void **state) {
@@ -108,22 +123,25 @@ static void search_needs_every_word_in_a_name_component_or_handle(void **state) 
     assert_ok(ash_set_parked(world, group, true));
     browser page = open_paused(world);
 
-    assert_contains(browser_get(&page, "search"), "\"total\":503");
-    assert_contains(browser_get(&page, "search?q=GATE"), "\"total\":2");
-    assert_contains(browser_get(&page, "search?q=gate+burn"), "\"total\":1");
-    assert_contains(browser_get(&page, "search?q=%20posi%20north"), "\"total\":1");
-    assert_contains(browser_get(&page, "search?q=posi&limit=0"), "{\"found\":[],\"total\":501}");
-    assert_contains(browser_get(&page, "search?q=a+b+c+d+e"), "at most 4 words");
+    assert_finds(&page, "search", "503");
+    assert_finds(&page, "search?q=GATE", "2");
+    assert_finds(&page, "search?q=gate+burn", "1");
+    assert_finds(&page, "search?q=%20posi%20north", "1");
+    assert_finds(&page, "search?q=posi&limit=0", "501");
+    assert_answer(&page, "search.found", "[]");
+    browser_get(&page, "search?q=a+b+c+d+e");
+    assert_contains(browser_value(&page, "search.error"), "at most 4 words");
 
     char id[32];
     char path[64];
     (void)snprintf(path, sizeof path, "search?q=%s", browser_id(gate, id));
-    assert_contains(browser_get(&page, path), "\"North Gate\"");
+    browser_get(&page, path);
+    assert_answer(&page, "search.found", "[{'name': 'North Gate'}]");
     (void)snprintf(path, sizeof path, "search?q=%u", (unsigned)gate.bits);
-    assert_contains(browser_get(&page, path), "\"total\":1");
+    assert_finds(&page, path, "1");
     (void)snprintf(path, sizeof path, "search?q=group:%s",
                    browser_id((ash_entity){group.bits}, id));
-    assert_contains(browser_get(&page, path), "\"total\":500");
+    assert_finds(&page, path, "500");
     browser_close(&page);
 }
 
@@ -140,9 +158,10 @@ static void tables_of_the_same_components_are_added_up(void **state) {
     assert_ok(ash_set_parked(*state, group, true));
     browser page = open_paused(*state);
 
-    assert_contains(browser_get(&page, "tables"),
-                    "[{\"components\":[\"Position\"],\"tables\":2,\"rows\":70,\"active\":67,"
-                    "\"parked\":1,\"bytes\":1120}]");
+    browser_get(&page, "tables");
+    assert_answer(&page, "tables.archetypes",
+                  "[{'components': ['Position'], 'tables': 2, 'rows': 70, 'active': 67, "
+                  "'parked': 1, 'bytes': 1120}]");
     browser_close(&page);
 }
 
@@ -151,9 +170,8 @@ static void a_world_with_positions_gets_a_scene_for_free(void **state) {
     ash_spawn_with(*state, ASH_VALUE(Position, {INFINITY, 1200}));
     browser page = open_paused(*state);
 
-    const char *json = browser_get(&page, "scene");
-    assert_contains(json, "\"at\":[-1.25,0.05,0]");
-    assert_contains(json, "\"at\":[0,1200,0]");
+    browser_get(&page, "scene");
+    assert_answer(&page, "scene.bodies", "[{'at': [-1.25, 0.05, 0]}, {'at': [0, 1200, 0]}]");
     browser_close(&page);
 }
 
@@ -174,7 +192,8 @@ static void an_edit_waits_for_the_next_tick(void **state) {
     ask(&page, "edit?component=Kinds&field=wide", entity, ".1");
     ask(&page, "edit?component=Kinds&field=other", entity, "0:1");
     ask(&page, "edit?component=Step&field=to&element=1", entity, "-7");
-    assert_contains(ask(&page, "edit?component=Name&field=text", entity, long_name), long_name);
+    ask(&page, "edit?component=Name&field=text", entity, long_name);
+    assert_string_equal(browser_value(&page, "edit.value"), long_name);
     assert_int_equal(ash_hash(world), hash);
 
     browser_post(&page, "control?step=1", "");
@@ -202,8 +221,8 @@ static void an_edit_that_does_not_fit_says_why_and_changes_nothing(void **state)
         {"Kinds&field=on", "yes", "neither true nor false"},
         {"Kinds&field=other", "12", "not a handle"},
         {"Kinds&field=asset", "1", "cannot be edited"},
-        {"Kinds&field=singel", "1", "did you mean \\\"single\\\""},
-        {"Knids&field=on", "true", "did you mean \\\"Kinds\\\""},
+        {"Kinds&field=singel", "1", "did you mean \"single\""},
+        {"Knids&field=on", "true", "did you mean \"Kinds\""},
         {"%zz", "1", "malformed"},
         {"Name&field=text", "\xff", "not UTF-8"},
         {"Name&field=text",
@@ -222,14 +241,17 @@ static void an_edit_that_does_not_fit_says_why_and_changes_nothing(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char path[96];
         (void)snprintf(path, sizeof path, "edit?component=%s", cases[i][0]);
-        assert_contains(ask(&page, path, entity, cases[i][1]), cases[i][2]);
+        ask(&page, path, entity, cases[i][1]);
+        assert_contains(browser_value(&page, "edit.error"), cases[i][2]);
     }
 
     browser_post(&page, "control?paused=0", "");
-    assert_contains(ask(&page, "edit?component=Kinds&field=on", entity, "true"), "pause");
+    ask(&page, "edit?component=Kinds&field=on", entity, "true");
+    assert_contains(browser_value(&page, "edit.error"), "pause");
     browser_poll(&page, 1);
-    assert_contains(ask(&page, "entity?", entity, NULL),
-                    "[[[false],[0],[0,0],[\"0\"],[\"0\"],[0],[0],[null],[null]]]");
+    ask(&page, "entity?", entity, NULL);
+    assert_answer(&page, "entity.values.name=Kinds.elements",
+                  "[[[false], [0], [0, 0], ['0'], ['0'], [0], [0], [null], [null]]]");
     browser_close(&page);
 }
 
@@ -246,9 +268,10 @@ static void a_host_adds_and_replaces_views(void **state) {
     ash_view_desc view = {"scene", ASH_VIEW_WORLD, echo, greeting};
     assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
 
-    assert_string_equal(browser_get(&page, "scene?q=%41+b"), "{\"scene\":\"hello A b\"}");
-    assert_contains(browser_get(&page, "scene,time?q=!"),
-                    "{\"scene\":{\"error\":\"\\u003crefused>\"},\"time\":{");
+    browser_get(&page, "scene?q=%41+b");
+    assert_answer(&page, "scene", "'hello A b'");
+    assert_null(strchr(browser_get(&page, "scene,time?q=!"), '<'));
+    assert_answer(&page, "", "{'scene': {'error': '<refused>'}, 'time': {'tick': 0}}");
 
     view.name = "Not a name";
     assert_int_equal(ash_inspector_view_add(page.inspector, &view, NULL), ASH_INVALID);
@@ -287,10 +310,12 @@ static void only_an_action_may_change_state(void **state) {
     assert_ok(ash_inspector_view_add(page.inspector, &action, NULL));
     assert_ok(ash_inspector_view_add(page.inspector, &view, NULL));
 
-    assert_string_equal(browser_post(&page, "spawn", ""), "{\"spawn\":1}");
+    browser_post(&page, "spawn", "");
+    assert_answer(&page, "spawn", "1");
     assert_ok(ash_inspector_trouble(page.inspector)->status);
 
-    assert_contains(browser_get(&page, "meddle"), "changed the world's state");
+    browser_get(&page, "meddle");
+    assert_contains(browser_value(&page, "meddle.error"), "changed the world's state");
     assert_contains(ash_inspector_trouble(page.inspector)->message, "\"meddle\"");
     browser_close(&page);
 }

@@ -21,19 +21,18 @@ static browser open_sim(ash_world *world) {
     return page;
 }
 
-static const char *get_asset(browser *page, const char *view, ash_asset asset) {
+static void get_asset(browser *page, const char *view, ash_asset asset) {
     char path[96];
     (void)snprintf(path, sizeof path, "%s?asset=%016" PRIx64, view, asset.bits);
-    return browser_get(page, path);
+    browser_get(page, path);
 }
 
 static void only_installed_modules_get_views(void **state) {
     browser page = open_sim(*state);
-    const char *json = browser_get(&page, "about");
-
-    assert_contains(json, "\"pool\"");
-    assert_null(strstr(json, "\"scripts\""));
-    assert_null(strstr(json, "\"fog\""));
+    browser_get(&page, "about");
+    assert_non_null(browser_at(&page, "about.views.pool"));
+    assert_null(browser_at(&page, "about.views.scripts"));
+    assert_null(browser_at(&page, "about.views.fog"));
     browser_close(&page);
 }
 
@@ -46,10 +45,13 @@ static void a_blueprint_is_rows_of_cells_and_an_export_holds_it_once(void **stat
     browser page = open_sim(*state);
 
     /* The core is of a later kind than armour, so its cell comes last. */
-    assert_contains(get_asset(&page, "blueprint", blueprint), "\"size\":[5,2,1]");
-    assert_contains((char *)page.response.data, "\"rows\":\"1 0 0 1 4 0 1 0 1 5 0 0 0 1 1\"");
-    assert_contains(browser_get(&page, "pool"), "{\"blocks\":10,\"machines\":2,\"wrecks\":0");
-    assert_string_equal(get_asset(&page, "blueprint", (ash_asset){1}), "{\"blueprint\":null}");
+    get_asset(&page, "blueprint", blueprint);
+    assert_answer(&page, "blueprint",
+                  "{'size': [5, 2, 1], 'rows': '1 0 0 1 4 0 1 0 1 5 0 0 0 1 1'}");
+    browser_get(&page, "pool");
+    assert_answer(&page, "pool.blueprints", "[{'blocks': 10, 'machines': 2, 'wrecks': 0}]");
+    get_asset(&page, "blueprint", (ash_asset){1});
+    assert_answer(&page, "blueprint", "null");
 
     ash_bytes html = {0};
     const ash_export_desc desc = {.sink = ash_bytes_sink(&html)};
@@ -68,7 +70,8 @@ static void the_runs_of_a_machine_are_its_living_blocks(void **state) {
     rig_fill(&model, 0, 0, 0, 8, 8, 5, ARMOUR);
     const ash_entity machine = rig_place(*state, rig_load(*state, &model));
     browser page = open_sim(*state);
-    assert_contains(browser_get(&page, "scene"), "\"alive\":\"\"");
+    browser_get(&page, "scene");
+    assert_answer(&page, "scene.bodies", "[{'alive': ''}]");
 
     ash_rng rng = ash_rng_open(*state, "runs", ASH_NO_ENTITY);
     for (int round = 0; round < 60; round++) {
@@ -79,10 +82,11 @@ static void the_runs_of_a_machine_are_its_living_blocks(void **state) {
         }
         assert_ok(ash_machine_set_alive(*state, machine, words, COUNT_OF(words)));
 
-        char *runs = strstr(browser_get(&page, "scene"), "\"alive\":\"") + 9;
+        browser_get(&page, "scene");
+        char *runs = (char *)browser_value(&page, "scene.bodies.0.alive");
         size_t block = 0;
         for (bool alive = true; block < BLOCKS; alive = !alive) {
-            const size_t end = *runs == '"' ? BLOCKS : block + strtoul(runs, &runs, 10);
+            const size_t end = *runs == '\0' ? BLOCKS : block + strtoul(runs, &runs, 10);
             for (; block < end; block++) {
                 assert_int_equal(words[block / 64] >> block % 64 & 1, alive);
             }
@@ -101,15 +105,17 @@ static void a_hit_shows_its_shot_and_its_debris(void **state) {
                                    .values = ASH_VALUES(ASH_DEFAULT(ash_weapon))};
     const ash_entity gunner = ash_pool_take(world, &desc, NULL);
     browser page = open_sim(world);
-    assert_contains(browser_get(&page, "scene"), "\"debris\":\"\"");
+    browser_get(&page, "scene");
+    assert_answer(&page, "scene.debris", "''");
 
     assert_int_equal(ash_machine_fire(world, gunner, target), ASH_FIRED);
     run_ticks(world, 2);
 
-    const char *json = browser_get(&page, "scene");
-    assert_contains(json, "\"shot\":\"3");
-    assert_contains(json, "\"health\":0");
-    assert_null(strstr(json, "\"debris\":\"\""));
+    browser_get(&page, "scene");
+    assert_int_equal(browser_value(&page, "scene.bodies.team=2.shot")[0], '3');
+    const double health = strtod(browser_value(&page, "scene.bodies.team=0.health"), NULL);
+    assert_true(health > 0 && health < 1);
+    assert_string_not_equal(browser_value(&page, "scene.debris"), "");
     browser_close(&page);
 }
 
@@ -130,11 +136,11 @@ static void units_have_paths_over_terrain_and_hide_in_fog(void **state) {
     run_ticks(world, 2);
     browser page = open_sim(world);
 
-    const char *json = browser_get(&page, "scene,terrain,fog");
-    assert_contains(json, "\"path\":\"9 1\"");
-    assert_contains(json, "\"team\":2,\"hidden\":253,\"shape\":\"tower\"");
-    assert_contains(json, "\"cell\":2,\"origin\":[0,0,0],\"cells\":\"1 6 7 1 0 1\"");
-    assert_contains(json, "\"fog\":{\"1\":\"2 2 0 6\",\"2\":\"0 8\"");
+    browser_get(&page, "scene,terrain,fog");
+    assert_answer(&page, "scene.bodies.team=1.path", "'9 1'");
+    assert_answer(&page, "scene.bodies.team=2", "{'hidden': 253, 'shape': 'tower'}");
+    assert_answer(&page, "terrain", "{'cell': 2, 'origin': [0, 0, 0], 'cells': '1 6 7 1 0 1'}");
+    assert_answer(&page, "fog", "{'1': '2 2 0 6', '2': '0 8'}");
     browser_close(&page);
 }
 
@@ -146,10 +152,11 @@ static void other_entities_are_drawn_by_what_they_do(void **state) {
     ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_velocity));
     browser page = open_sim(world);
 
-    const char *json = browser_get(&page, "scene");
-    assert_contains(json, "\"name\":\"wall\",\"team\":0,\"shape\":\"box\",\"size\":[1,2,3]");
-    assert_contains(json, "\"shape\":\"gem\",\"size\":[0.5,0.5,0.5]");
-    assert_contains(json, "\"shape\":\"marker\"");
+    browser_get(&page, "scene");
+    assert_answer(&page, "scene.bodies.name=wall",
+                  "{'team': 0, 'shape': 'box', 'size': [1, 2, 3]}");
+    assert_answer(&page, "scene.bodies.shape=gem.size", "[0.5, 0.5, 0.5]");
+    assert_non_null(browser_at(&page, "scene.bodies.shape=marker"));
     browser_close(&page);
 }
 
@@ -175,10 +182,10 @@ static void scores_mark_leavers_and_objectives_count_down(void **state) {
     run_ticks(world, 10);
     browser page = open_sim(world);
 
-    const char *json = browser_get(&page, "scoreboard,objectives");
-    assert_contains(json, "\"name\":\"\\u003cb>\",\"left\":true");
-    assert_contains(json, "\"team\":2,\"scores\":[7]");
-    assert_contains(json, "\"left\":40,\"progress\":0.2,\"route\":\"1 2 3 1\"");
+    assert_null(strchr(browser_get(&page, "scoreboard,objectives"), '<'));
+    assert_answer(&page, "scoreboard.rows",
+                  "[{'name': '<b>', 'left': true, 'team': 2, 'scores': [7]}]");
+    assert_answer(&page, "objectives", "[{'left': 40, 'progress': 0.2, 'route': '1 2 3 1'}]");
     browser_close(&page);
 }
 
@@ -195,18 +202,19 @@ static void an_agent_shows_its_running_branch_and_blackboard(void **state) {
     run_ticks(world, 2);
     browser page = open_sim(world);
 
-    assert_contains(
-        get_asset(&page, "tree", tree),
-        "{\"depth\":1,\"type\":\"Sleep\",\"name\":\"Sleep\",\"ports\":{\"msec\":\"9000\"}}");
+    get_asset(&page, "tree", tree);
+    assert_answer(&page, "tree.type=Sleep",
+                  "{'depth': 1, 'name': 'Sleep', 'ports': {'msec': '9000'}}");
 
     char id[32];
     char path[64];
     (void)snprintf(path, sizeof path, "agent?id=%s", browser_id(agent, id));
-    const char *json = browser_get(&page, path);
-    assert_contains(json, "\"states\":\"r.r\"");
-    assert_contains(json, "\"key\":\"mood\",\"type\":\"text\",\"value\":\"calm\"");
-    assert_contains(json, "\"value\":3}");
-    assert_string_equal(browser_get(&page, "agent?id=0:1"), "{\"agent\":null}");
+    browser_get(&page, path);
+    assert_answer(&page, "agent.states", "'r.r'");
+    assert_answer(&page, "agent.entries.key=mood", "{'type': 'text', 'value': 'calm'}");
+    assert_answer(&page, "agent.entries.key=age.value", "3");
+    browser_get(&page, "agent?id=0:1");
+    assert_answer(&page, "agent", "null");
     browser_close(&page);
 }
 
@@ -222,10 +230,16 @@ static void a_script_shows_its_text_and_what_ran(void **state) {
     run_ticks(world, 3);
     browser page = open_sim(world);
 
-    assert_contains(browser_get(&page, "scripts"),
-                    "{\"runs\":3,\"tick\":2,\"graph\":\"\",\"unit\":\"go\"}");
-    assert_contains(get_asset(&page, "graph", graph), "{\"text\":\"{\\\"units");
-    assert_contains(browser_get(&page, "palette"), "\"on_update\"");
+    browser_get(&page, "scripts");
+    assert_answer(&page, "scripts.0.activity.unit=go", "{'runs': 3, 'tick': 2, 'graph': ''}");
+
+    /* The byte order mark and the carriage return are left out. */
+    get_asset(&page, "graph", graph);
+    assert_string_equal(browser_value(&page, "graph.text"),
+                        "{\"units\": [{\"id\": \"go\", \"unit\": \"on_update\"}]}\n");
+
+    browser_get(&page, "palette");
+    assert_non_null(browser_at(&page, "palette.units.name=on_update"));
     browser_close(&page);
 }
 
