@@ -12,6 +12,7 @@ static void count_traffic(ash_client *client) {
     client->info.traffic.bytes_received += client->handshake.bytes_received;
 }
 
+/* Only a client that was challenged has keys with which to say goodbye. */
 static void disconnect(ash_client *client, ash_client_stage stage, const char *reason) {
     if (client->connector.challenged && client->info.stage < ASH_CLIENT_FINISHED) {
         ash__connection_close(&client->endpoint.connection, reason);
@@ -67,6 +68,8 @@ static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, a
     return ASH_OK;
 }
 
+/* A roster is always whole, so it replaces the last. A member is stored only once it has been read
+ * and checked. */
 static ash_status receive_roster(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     ash_client_info *info = &client->info;
     const uint64_t own_seat = ash_take_bits(reader, 8);
@@ -137,6 +140,8 @@ static ash_status receive_clock(ash_client *client, ash_bit_reader *reader, ash_
     return ASH_OK;
 }
 
+/* The end is only noted here. The world is settled after the poll's messages, outside the
+ * connection that is delivering this one. */
 static ash_status receive_end(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     client->info.server_tick = ash__take_tick(reader);
     client->info.server_hash = ash_take_bits(reader, 64);
@@ -229,6 +234,7 @@ static ash_status receive_handshake(ash_client *client, const ash_datagram *data
     return ASH_OK;
 }
 
+/* The server keeps nothing about a stranger, so all retrying falls to the client. */
 static ash_status retry_handshake(ash_client *client, ash_error *err) {
     if (client->now_ns - client->began_ns > client->desc.timeout_ns) {
         return ash_fail(err, ASH_IO, "timed out: the server did not answer in %lu ms",
@@ -266,6 +272,8 @@ static ash_status receive(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
+/* The host may join or choose before the greeting has come, so its wishes are kept and sent from
+ * here. Only the latest choice goes. */
 static ash_status send_lobby_messages(ash_client *client, ash_error *err) {
     if (client->joined && !client->said_hello) {
         ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__HELLO);
@@ -317,6 +325,8 @@ static ash_status run_poll(ash_client *client, ash_error *err) {
     return ash__connection_flush(&client->endpoint.connection, err);
 }
 
+/* Time never goes back, whatever the host's clock does. A finished client still advances its render
+ * tick, so that the last samples play out. */
 ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err) {
     if (!client->polled) {
         client->polled = true;
@@ -375,6 +385,8 @@ static void release_world(ash_client *client) {
     client->joined = false;
 }
 
+/* The host may destroy the world first. The client lets go while the world is still whole, and is
+ * left closed, so that destroying it later is safe. */
 static void on_world_destroyed(ash_client *client) {
     ash_error *failure = &client->failure;
     if (client->info.stage != ASH_CLIENT_CLOSED) {

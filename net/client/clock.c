@@ -29,6 +29,8 @@ static double ticks_in(const ash_client *client, uint64_t nanoseconds) {
 
 /* ---- The world's ticks ---- */
 
+/* A message from before the last renumbering may still arrive, and is given the first tick after
+ * it. */
 uint64_t ash__clock_world_tick(const ash_client *client, uint64_t tick) {
     const ash__clock *clock = &client->clock;
     return clock->start_world_tick + (ASH_MAX(tick, clock->start_tick) - clock->start_tick);
@@ -65,6 +67,7 @@ static void anchor(ash_client *client, double tick) {
     client->clock.anchor_tick = tick;
 }
 
+/* A restart keeps the delay that was learnt, since a stall does not change the budget. */
 void ash__clock_start(ash_client *client, uint64_t tick) {
     ash__clock *clock = &client->clock;
     anchor(client, (double)tick);
@@ -171,6 +174,7 @@ uint64_t ash__clock_target(const ash_client *client) {
     return tick_ahead(client, round_trip(client) + 2 * clock->jitter + SPARE_TICKS + clock->margin);
 }
 
+/* This is the target with none of its slack. */
 uint64_t ash__clock_deadline(const ash_client *client) {
     return tick_ahead(client, round_trip(client));
 }

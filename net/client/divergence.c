@@ -15,6 +15,7 @@ static void destroy_binding(ash_world *world, void *self) {
     ash_list_release(ash_world_allocator(world), &binding->listeners.list);
 }
 
+/* A checkpoint keeps the count of updates, so that a restore can tell whether it has undone one. */
 static bool on_checkpoint(ash_world *world, void *self, ash_sink sink) {
     const ash__binding *binding = self;
     (void)world;
@@ -43,6 +44,7 @@ static const ash_extension binding_extension = {
 
 /* ---- The dirty list ---- */
 
+/* The list runs through the ghosts themselves, so marking one allocates nothing and cannot fail. */
 void ash__divergence_mark_dirty(ash_client *client, ash__ghost *ghost) {
     if (!ghost) {
         return;
@@ -56,6 +58,7 @@ void ash__divergence_mark_dirty(ash_client *client, ash__ghost *ghost) {
     }
 }
 
+/* The members of a group have no ghosts, so a change to one marks the ghost that stands for it. */
 static void on_changes(ash_iter *it) {
     ash_client *client = ((const ash__binding *)it->user)->client;
     if (!client) {

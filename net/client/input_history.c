@@ -10,6 +10,7 @@ enum {
     RESENT_BYTES = 4096 /* Of overdue inputs in one report. */
 };
 
+/* A place in the ring may still hold an input from an earlier turn, so its tick is checked. */
 static ash__sent_input *input_for(ash_client *client, uint64_t tick) {
     ash__sent_input *kept = &client->input_history.inputs[tick % ASH__INPUT_TICKS];
     return kept->type && kept->tick == tick ? kept : NULL;
@@ -91,6 +92,8 @@ typedef struct plan {
     size_t resent_bytes;
 } plan;
 
+/* Small inputs are all repeated in every report, which rides out any loss at once. For large ones
+ * that would cost a round trip's worth of them each time, so their copies are rationed. */
 static plan make_plan(ash_client *client) {
     const ash__input_history *history = &client->input_history;
     size_t bytes = 0;

@@ -16,6 +16,7 @@ typedef struct ash__samples {
     double ticks[];
 } history;
 
+/* The values are aligned for any component, because a game's own `blend` reads them in place. */
 static size_t values_offset(size_t capacity) {
     const size_t used = sizeof(history) + capacity * sizeof(double);
     return (used + HISTORY_ALIGN - 1) / HISTORY_ALIGN * HISTORY_ALIGN;
@@ -195,6 +196,8 @@ static void turn(const floats *run, uint32_t first, double fraction) {
     }
 }
 
+/* Equal samples are left alone, so that a value at rest is shown exactly, and is never
+ * normalised. */
 static void blend_floats(const floats *run, double fraction) {
     const uint32_t count = ash_field_length(&run->field);
     const size_t offset = run->field.offset;
@@ -278,6 +281,8 @@ static void sample(const history *kept, const ash__replicated_type *info, double
     }
 }
 
+/* A predicted entity is ahead of the server and not behind it, so it is shown as the world has
+ * it. */
 bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_component *component,
                        void *value) {
     const bool has_value =

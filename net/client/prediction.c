@@ -22,6 +22,8 @@ static bool is_predictable(const ash_world *world, const ash_term *term) {
            is_setting;
 }
 
+/* A predicted system that sees other entities here than on the server would be corrected for ever,
+ * and nothing would say why. With no predictor there is nothing to mispredict. */
 static ash_status check_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (system->query.group.bits && has_predictor(schema)) {
@@ -90,6 +92,8 @@ static ash_status check_world(ash_client *client, ash_error *err) {
     return ash__prediction_check_systems(client, err);
 }
 
+/* Live ticks take their input from the history, as replayed ones do, so that the two cannot
+ * differ. */
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
     ASH_TRY(check_world(client, err));
     ASH_TRY(ash__input_history_submit(client, ash__clock_now(client), err));
@@ -150,6 +154,7 @@ ash_status ash__prediction_review(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
+/* A despawned entity comes back under a new handle, so references are linked again afterwards. */
 static ash_status roll_back(ash_client *client, ash_error *err) {
     for (ash__ghost *ghost = client->divergence.dirty; ghost; ghost = ghost->next_dirty) {
         if (ash__needs_rollback(ghost)) {

@@ -56,7 +56,8 @@ static ash__ghost *add_ghost(ash_client *client, uint32_t index) {
 
 /* ---- Writing to the world ---- */
 
-/* Gives the entity the component with `count` elements, and points `values` at them. */
+/* Gives the entity the component with `count` elements, and points `values` at them. A buffer is
+ * resized at its end, and the caller then overwrites every element. */
 static ash_status make_room(ash_world *world, ash_entity entity, const ash__replicated_type *info,
                             uint32_t count, unsigned char **values) {
     const ash_component *type = info->component;
@@ -118,6 +119,7 @@ static ash_status write_active(ash_client *client, ash__ghost *ghost, ash_error 
     return check_store(ash_set_active(world, ghost->local, active), "active bit", err);
 }
 
+/* The group is noted, so that a listener's report of one of its members finds this ghost. */
 static ash_status write_rows(ash_client *client, ash__ghost *ghost, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (ghost->record.rows.count == 0) {
@@ -295,6 +297,8 @@ static bool lacks_a_part(const ash_client *client, const ash__ghost *ghost) {
     return false;
 }
 
+/* Adapters are told of an entity that came back or regained a component, because they may have to
+ * build its group again before the active bits can be written. */
 ash_status ash__replica_restore(ash_client *client, ash__ghost *ghost, ash_error *err) {
     const bool gains = is_lost(client, ghost) || lacks_a_part(client, ghost);
     if (is_lost(client, ghost)) {
@@ -386,6 +390,7 @@ static ash_status take_record(ash_client *client, ash_bit_reader *reader, ash_er
 
 /* ---- Applying it ---- */
 
+/* A part's version is the count of messages, so it tells which parts this message brought. */
 static ash_status apply_ghost(ash_client *client, ash__ghost *ghost, uint64_t tick,
                               ash_error *err) {
     const ash__schema *schema = &client->schema;
@@ -449,6 +454,8 @@ static ash_status apply_touched(ash_client *client, uint64_t tick, ash_error *er
     return ASH_OK;
 }
 
+/* The messages of one snapshot share no entity, so they apply in any order. That is why the test is
+ * of the snapshot's first number, and not of the message's own. */
 bool ash__replica_take_header(const ash__replica *replica, ash_bit_reader *reader,
                               ash__update_header *header) {
     const uint64_t number = ash__widen(replica->applied.newest, ash_take_bits(reader, 16));
@@ -459,6 +466,7 @@ bool ash__replica_take_header(const ash__replica *replica, ash_bit_reader *reade
            ash__window_is_new(&replica->applied, number);
 }
 
+/* The update is marked as applied last, so that only one that reached the world is acknowledged. */
 ash_status ash__replica_apply(ash_client *client, const ash__update_header *header,
                               ash_bit_reader *reader, ash_error *err) {
     ash__replica *replica = &client->replica;
@@ -482,6 +490,8 @@ ash_status ash__replica_apply(ash_client *client, const ash__update_header *head
 
 /* ---- Assets ---- */
 
+/* The asset is kept from now on, even if no entity names it yet, because the server offers it only
+ * once. */
 ash_status ash__replica_receive_offer(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     const ash_asset asset = {ash_take_bits(reader, 64)};
     ASH_TRY(ash__check_message(reader, err));
@@ -497,6 +507,7 @@ ash_status ash__replica_receive_offer(ash_client *client, ash_bit_reader *reader
     return ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err);
 }
 
+/* An asset's id is a hash of its contents, so loading it also checks it. */
 ash_status ash__replica_receive_asset(ash_client *client, ash_bit_reader *reader, ash_error *err) {
     ash_world *world = client->schema.world;
     const uint64_t id = ash_take_bits(reader, 64);

@@ -112,7 +112,8 @@ static void send_packet(ash__connection *self) {
     packet->size = HEADER_SIZE;
 }
 
-/* Starts a frame that has `size` more bytes, in a new packet if need be. */
+/* Starts a frame that has `size` more bytes, in a new packet if need be. Frames never span packets,
+ * so each packet can be checked and used by itself. */
 static ash_datagram *begin_frame(ash__connection *self, frame_kind kind, size_t size) {
     if (self->packet.size + 1 + size + ASH__MAC_SIZE > ASH_MAX_DATAGRAM) {
         send_packet(self);
@@ -153,6 +154,8 @@ ash_status ash__connection_send(ash__connection *self, ash_delivery delivery, co
                             (unsigned long)self->desc.max_queued);
         }
         if (waiting == 0) {
+            /* An idle stream made no progress through no fault of the peer, so its time-out starts
+             * now. */
             self->progress_ns = self->now_ns;
         }
         ASH_TRY(ash__send_stream_add(&self->send_stream, data, size, err));
@@ -227,7 +230,8 @@ void ash__connection_close(ash__connection *self, const char *reason) {
 
 /* ---- Checking a packet ---- */
 
-/* Returns false for a frame that is malformed or outside the receive window. */
+/* Returns false for a frame that is malformed or outside the receive window. Only a close may be
+ * empty, so whoever is handed a message can read its first byte. */
 static bool read_frame(const ash__connection *self, ash__reader *reader, frame *read) {
     *read = (frame){.kind = ash__take_u8(reader)};
 
@@ -258,7 +262,9 @@ static bool read_frame(const ash__connection *self, ash__reader *reader, frame *
     return !reader->failed && (read->size > 0 || read->kind == CLOSE);
 }
 
-/* Authenticates and parses the packet, changing nothing. Leaves `frames` at the first frame. */
+/* Authenticates and parses the packet, changing nothing. Leaves `frames` at the first frame. The
+ * frames are parsed here and again when they are used, so that a packet that goes bad halfway has
+ * had no effect. */
 static bool check_packet(const ash__connection *self, const ash_datagram *datagram, header *head,
                          ash__reader *frames) {
     if (datagram->size < HEADER_SIZE + ASH__MAC_SIZE || datagram->size > ASH_MAX_DATAGRAM ||
@@ -337,7 +343,9 @@ static void receive_acks(ash__connection *self, const header *head) {
     }
 }
 
-/* Returns the fragment's reassembly buffer, or starts one in a free buffer or else the oldest. */
+/* Returns the fragment's reassembly buffer, or starts one in a free buffer or else the oldest. The
+ * size must match as well as the id, or a fragment could be copied past what the first one
+ * promised. Reusing the oldest buffer is how a message that lost a fragment is forgotten. */
 static struct ash__assembly *find_assembly(ash__connection *self, const frame *read) {
     struct ash__assembly *spare = &self->assemblies[0];
 

@@ -11,6 +11,7 @@ void ash__endpoint_init(ash__endpoint *endpoint, const ash__connection_desc *des
     ash__connection_init(&endpoint->connection, desc, &endpoint->arena.allocator, now_ns);
 }
 
+/* One buffer serves every message, so sending allocates nothing once it has grown. */
 ash_bit_writer ash__endpoint_begin(ash__endpoint *endpoint, uint32_t kind) {
     endpoint->message.size = 0;
     endpoint->message.failed = false;
@@ -42,6 +43,7 @@ ash_status ash__check_hook(const ash_adapter *adapter, ash_status status, ash_er
     return status;
 }
 
+/* Ticks from the other end are bounded, because the client's clock holds them in doubles. */
 uint64_t ash__take_tick(ash_bit_reader *reader) {
     const uint64_t tick = ash_take_number(reader, ASH__TICK_ORDER);
     reader->failed |= tick > ASH__MAX_TICK;
@@ -107,6 +109,8 @@ ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash__schema *schem
     return ASH_OK;
 }
 
+/* The channels close first, so that a `leave` hook cannot send, and the memory goes last, so that
+ * it can still read its state. */
 void ash__endpoint_release(ash__endpoint *endpoint) {
     endpoint->open = false;
 
@@ -120,6 +124,8 @@ void ash__endpoint_release(ash__endpoint *endpoint) {
     ash__arena_release(&endpoint->arena);
 }
 
+/* A kind below the adapters' wraps round to a huge index, so this also refuses any built-in message
+ * that came at the wrong stage. */
 ash_status ash__endpoint_receive_adapter(ash__endpoint *endpoint, const unsigned char *data,
                                          size_t size, ash_error *err) {
     const uint32_t index = (uint32_t)data[0] - ASH__ADAPTER_MESSAGE;
@@ -142,6 +148,8 @@ ash_channel *ash__endpoint_channel(ash__endpoint *endpoint, const char *adapter)
     return NULL;
 }
 
+/* Adapters are mixed in by their order in the protocol, which the manifest makes the same at both
+ * ends. */
 uint64_t ash__replicated_hash(const ash__schema *schema, ash__entity_map ids,
                               const ash__channel *channels, uint32_t channel_count) {
     const ash_member nobody = {0};

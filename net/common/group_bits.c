@@ -101,6 +101,7 @@ static members members_of(const ash__schema *schema, ash_entity entity) {
     return found;
 }
 
+/* Only rows that flipped are visited, so a group at rest costs one comparison for 64 rows. */
 static void capture_table(ash__group_bits *rows, uint32_t base, const ash_iter *table,
                           uint32_t version) {
     for (uint32_t row = 0; row < table->rows.count; row += 64) {
@@ -179,6 +180,8 @@ static ash_status apply_table(const ash__group_bits *rows, uint32_t base, const 
     return batch.rows.count > 0 ? ash_set_rows_active(&batch, active) : ASH_OK;
 }
 
+/* Rows are matched by their number alone, so a group of another size means that the two ends built
+ * different things. That is refused, since any guess would switch off the wrong rows. */
 ash_status ash__group_bits_apply(const ash__schema *schema, const ash__group_bits *rows,
                                  ash_entity entity, ash_error *err) {
     if (rows->count == 0) {
@@ -217,6 +220,8 @@ typedef struct run_walk {
     uint32_t length;
 } run_walk;
 
+/* Returns the rows of one word that are in the set. A row past the last has no newer version, so it
+ * never counts as having become active. */
 static uint64_t word_of_set(const run_walk *walk, uint32_t word) {
     const ash__group_bits *rows = walk->rows;
     const uint64_t bits = walk->active ? ~rows->inactive[word] : rows->inactive[word];
@@ -271,6 +276,7 @@ typedef struct run_plan {
     uint64_t bits;
 } run_plan;
 
+/* Returns what ash_put_number spends on a value of that bit length. */
 static uint32_t number_bits(uint32_t length, uint32_t order) {
     return length <= order ? order + 1 : 2 * length - order;
 }

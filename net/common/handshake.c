@@ -56,6 +56,8 @@ static ash__key take_key(ash__reader *reader) {
     return key;
 }
 
+/* A request is as long as a response, with zeros for what the client does not know yet. That
+ * padding is what keeps the challenge shorter than the datagram that asked for it. */
 static bool read_request(const ash_datagram *datagram, client_request *request) {
     ash__reader reader = {.data = datagram->data, .size = datagram->size};
     request->kind = ash__take_u8(&reader);
@@ -93,6 +95,7 @@ static ash__key derive(const ash__key *secret, key_use use, const ash__key *nonc
     return key;
 }
 
+/* A server with no password uses the empty one, so that both kinds take the same path. */
 static ash__key password_key(const char *password) {
     const char *text = password ? password : "";
 
@@ -145,6 +148,8 @@ static ash__key make_cookie(const ash__acceptor *acceptor, const ash_address *ad
     return derive(&acceptor->secret, FOR_COOKIE, nonce, context, sizeof context);
 }
 
+/* The list of spent cookies is searched last, so that only an address that has proved itself can
+ * make the server do that work. */
 static bool cookie_is_valid(const ash__acceptor *acceptor, uint64_t now_ns,
                             const ash_address *address, const client_request *request) {
     const ash__key expected = make_cookie(acceptor, address, &request->nonce, request->issued_ns);
@@ -261,6 +266,8 @@ static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
     }
 }
 
+/* Each copy of the request earns its own challenge. Only the first is taken, because the session
+ * keys follow from its cookie. */
 ash_status ash__connector_receive(ash__connector *connector, const ash_datagram *datagram,
                                   ash_error *err) {
     ash__reader reader = {.data = datagram->data, .size = datagram->size};

@@ -69,6 +69,7 @@ static void put_type(ash_bytes *manifest, const char *role, const ash_component 
     }
 }
 
+/* Only predicted systems run at both ends, so the others may differ freely. */
 static void put_systems(ash_bytes *manifest, const ash_world *world) {
     const ash_system_desc *system;
     for (uint32_t i = 0; (system = ash_system_at(world, i)); i++) {
@@ -118,6 +119,7 @@ static const char *take_text(ash__reader *reader) {
     return end ? (const char *)ash__take(reader, (size_t)(end - start) + 1) : NULL;
 }
 
+/* The client's bytes may stop anywhere, so an entry that is cut short counts as the end. */
 static entry take_entry(ash__reader *reader) {
     const char *subject = take_text(reader);
     const char *detail = take_text(reader);

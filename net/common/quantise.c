@@ -46,7 +46,8 @@ static bool is_nan(double value) {
     return !(fabs(value) >= 0);
 }
 
-/* Finds the nearest multiple of the quantum. Returns false if it is out of range, or NaN. */
+/* Finds the nearest multiple of the quantum. Returns false if it is out of range, or NaN. It rounds
+ * with floor, which unlike rint does not depend on the rounding mode. */
 static bool count_steps(const ash_field *field, uint64_t word, int64_t *steps) {
     const double nearest = floor(float_of(field, word) / (double)field->quantum + 0.5);
     if (!(fabs(nearest) <= MAX_STEPS)) {
@@ -90,6 +91,7 @@ static size_t text_length(const unsigned char *text, uint32_t size) {
     return end ? (size_t)(end - text) : size;
 }
 
+/* A null handle is null at both ends, so the map is not asked about it. */
 static void translate_field(const ash_field *field, const unsigned char *from,
                             ash__entity_map entities, unsigned char *to) {
     for (uint32_t at = 0; at < field->size; at += sizeof(ash_entity)) {
@@ -249,6 +251,8 @@ void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
     }
 }
 
+/* Text is zeroed past its length, so that a shorter one leaves nothing of the last, and equal
+ * values still have equal bytes. */
 void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
                      unsigned char *quantised) {
     unsigned char *to = quantised + field->offset;

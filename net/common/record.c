@@ -34,6 +34,8 @@ static unsigned char *value_of(const ash_component *type, const ash__record_part
     return part->values + (size_t)element * type->size;
 }
 
+/* The versions start where the capacity ends, so they move, and are copied apart from the
+ * values. */
 static bool grow_part(const ash__schema *schema, ash__record_part *part, uint32_t wanted) {
     const ash_component *type = type_of(schema, part);
     ash__record_part grown = *part;
@@ -75,6 +77,7 @@ static ash_status resize_part(const ash__schema *schema, ash__record_part *part,
     return ASH_OK;
 }
 
+/* An entity has few parts, so a scan is enough. */
 ash__record_part *ash__record_find(const ash__entity_record *record, uint32_t type_id) {
     for (uint32_t i = 0; i < record->parts.count; i++) {
         if (record->parts.items[i].type_id == type_id) {
@@ -100,6 +103,7 @@ static ash__record_part *add_part(const ash__schema *schema, ash__entity_record 
     return &record->parts.items[at];
 }
 
+/* The part keeps its place and memory: its version is what tells clients of the removal. */
 static void remove_part(ash__record_part *part) {
     part->present = false;
     part->count = 0;
@@ -257,6 +261,8 @@ static void put_element(ash_bit_writer *writer, const ash__schema *schema,
     }
 }
 
+/* A buffer sends its length and then only the elements that changed, so one edit to a long buffer
+ * costs one element. */
 static void put_part(ash_bit_writer *writer, const ash__schema *schema,
                      const ash__record_part *part, const ash__delta *delta) {
     if (!schema->types.items[part->type_id].is_buffer) {
@@ -277,6 +283,8 @@ static void put_part(ash_bit_writer *writer, const ash__schema *schema,
     ash__put_flag(writer, false);
 }
 
+/* Parts are sorted by type id, so each is named by a gap, which is mostly zero and takes one
+ * bit. */
 void ash__record_put(ash_bit_writer *writer, const ash__schema *schema,
                      const ash__entity_record *record, const ash__delta *delta) {
     ash__put_flag(writer, record->inactive);
@@ -305,6 +313,7 @@ void ash__record_put(ash_bit_writer *writer, const ash__schema *schema,
 
 /* ---- Reading ---- */
 
+/* A field that did not come keeps the value that it had. */
 static void take_element(ash_bit_reader *reader, const ash_component *type,
                          const ash__record_part *part, uint32_t element, bool exact) {
     for (uint32_t i = 0; i < type->field_count; i++) {

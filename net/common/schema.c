@@ -44,6 +44,8 @@ static ash_status check_list(const ash_component *const *list, uint32_t capacity
     return ASH_OK;
 }
 
+/* The wire needs an input's flat description, and the world needs the one that the game submits
+ * with, so both are kept. */
 static ash_status add_inputs(ash__schema *schema, ash_error *err) {
     ASH_TRY(check_list(schema->protocol.inputs, ASH_MAX_INPUT_TYPES, "input", err));
     schema->input_size = INPUT_ALIGN;
@@ -67,6 +69,7 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
     return ASH_OK;
 }
 
+/* Tells an unused entry of the list from an adapter whose author forgot its name. */
 static bool does_anything(const ash_adapter *adapter) {
     return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
@@ -181,10 +184,13 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
 
     schema->scratch = ash_obtain(schema->allocator, 2, schema->scratch_size);
     ash__manifest_write(schema);
+
+    /* The caller's text need not outlive this call, and the manifest has its copy. */
     schema->protocol.version = NULL;
     return !schema->scratch || schema->manifest.failed ? ash_no_memory(err) : ASH_OK;
 }
 
+/* Queries belong to the world, so they are the one thing that the arena does not release. */
 void ash__schema_release(ash__schema *schema) {
     for (uint32_t i = 0; i < schema->types.count; i++) {
         ash_query_destroy(schema->world, schema->types.items[i].holders);
@@ -239,6 +245,8 @@ ash_status ash__listen_once(ash__listeners *added, const ash__schema *schema, as
     return ASH_OK;
 }
 
+/* Types are compared by name, because the schema holds flat descriptions, whose addresses may
+ * differ from the game's. */
 uint32_t ash__schema_find_type(const ash__schema *schema, const ash_component *component) {
     for (uint32_t i = 0; i < schema->types.count; i++) {
         if (strcmp(schema->types.items[i].component->name, component->name) == 0) {
@@ -289,6 +297,8 @@ ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_qu
 
 /* ---- The hash. It reads the world and not the records, so that it shows a missed change. ---- */
 
+/* Values are hashed in quantised form, because that is all that a client has of them. The scratch
+ * is zeroed so that padding does not count. */
 uint64_t ash__component_hash(const ash__schema *schema, const ash__replicated_type *info,
                              ash_entity entity, bool exact, ash__entity_map ids, uint64_t hash) {
     const ash_component *type = info->component;

@@ -17,6 +17,8 @@ static void drop_front(ash_bytes *bytes, size_t size) {
     }
 }
 
+/* The length and the bytes are reserved together, so a lack of memory leaves no half message, and
+ * the stream stays usable. */
 ash_status ash__send_stream_add(ash__send_stream *stream, const void *data, size_t size,
                                 ash_error *err) {
     const uint32_t length = (uint32_t)size;
@@ -55,6 +57,8 @@ const ash__segment *ash__send_stream_next(ash__send_stream *stream, uint64_t now
     return segment;
 }
 
+/* Acks come in any order, but `delivered` passes only an unbroken run of them. A segment that was
+ * resent may be acknowledged twice, by which time its place in the ring may hold a newer one. */
 void ash__send_stream_acknowledge(ash__send_stream *stream, uint64_t number) {
     if (number < stream->oldest) {
         return;

@@ -48,6 +48,7 @@ static ash_status read_float(const char *text, const ash_field *slot, void *valu
     return ASH_OK;
 }
 
+/* The rest of the field is zeroed, so that nothing of the old text stays in the state. */
 static ash_status read_text(const char *text, void *data, size_t size, ash_error *err) {
     const size_t length = strlen(text);
     if (length >= size) {
@@ -68,6 +69,7 @@ static ash_status read_text(const char *text, void *data, size_t size, ash_error
     return ASH_OK;
 }
 
+/* A field with named constants takes a name or a number. */
 static ash_status read_value(const char *text, const ash_field *slot, void *value, ash_error *err) {
     uint64_t bits = 0;
 

@@ -69,7 +69,9 @@ static void put_changes(ash__json *json, const ash_bytes *old_text, const ash_by
     ash__json_close(json, ']');
 }
 
-/* Takes the exporter's text as the track's value in this frame. */
+/* Takes the exporter's text as the track's value in this frame. Most views do not change from one
+ * frame to the next, and then nothing is written. Changes line up only between texts with as many
+ * pieces, so any other is written whole. */
 static void extend(exporter *state, track *line) {
     const ash_bytes *text = &state->text;
     line->frame = state->frame;
@@ -209,6 +211,7 @@ static ash_status sample_frame(exporter *state, ash_error *err) {
     return state->failed ? ash_no_memory(err) : ASH_OK;
 }
 
+/* Frames are spread evenly over the history, first and last tick included. */
 static ash_status sample_frames(exporter *state, uint32_t frames, ash_error *err) {
     ash__timeline *timeline = &state->inspector->timeline;
     const uint64_t first = ash__timeline_first(timeline);

@@ -72,7 +72,8 @@ static ash__slice trimmed(ash__slice slice) {
 
 /* ---- Reading ---- */
 
-/* Finds the empty line that ends the head, and refuses bytes that no head may hold. */
+/* Finds the empty line that ends the head, and refuses bytes that no head may hold. A bare CR or LF
+ * is refused, so that there is only one way to cut the head into lines. */
 static int measure_head(const unsigned char *data, size_t size, size_t *head_size) {
     for (size_t at = 0; at < ASH_MIN(size, ASH_MAX_INSPECTOR_HEAD); at++) {
         const bool follows_return = at > 0 && data[at - 1] == '\r';
@@ -129,6 +130,7 @@ static int read_header(ash__slice line, ash__slice found[HEADERS]) {
     return ASH__HTTP_OK;
 }
 
+/* A browser leaves port 80 out. */
 static bool names_this_server(const ash__http_guard *guard, ash__slice host) {
     char port[8];
     (void)snprintf(port, sizeof port, "%u", (unsigned)guard->port);
@@ -180,6 +182,8 @@ static int read_length(ash__slice text, size_t limit, size_t *length) {
     return number > limit ? ASH__HTTP_BODY_TOO_LARGE : ASH__HTTP_OK;
 }
 
+/* It keeps nothing between calls, and reads an incomplete request again from its start. The head is
+ * bounded, so that is cheap. */
 int ash__http_read(const ash__http_guard *guard, const void *data, size_t size,
                    ash__http_request *request) {
     *request = (ash__http_request){0};

@@ -186,6 +186,7 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
     return inspector;
 }
 
+/* The worlds hold pointers to the profiler and the history, so those are stopped first. */
 void ash_inspector_destroy(ash_inspector *inspector) {
     if (!inspector) {
         return;
@@ -248,6 +249,8 @@ static ash__named_view *find_view(const ash_inspector *inspector, ash__slice nam
     return NULL;
 }
 
+/* Names are restricted because they stand unescaped in a path, between commas, and in the names of
+ * an export's tracks. */
 ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc *desc,
                                   ash_error *err) {
     const char *name = desc->name ? desc->name : "";
@@ -291,6 +294,8 @@ static ash_status run_view(ash_inspector *inspector, const ash__named_view *view
     return ASH_INVALID;
 }
 
+/* A view that fails may have written half a value, so its output is dropped. One failure then
+ * spoils none of the other views in the same answer. */
 void ash__view_write(ash_inspector *inspector, const ash__named_view *view,
                      ash_view_request request, ash_bytes *out) {
     request.world = inspector->timeline.shown;

@@ -41,6 +41,8 @@ static void begin(void *user, const char *name) {
     profiler->began_ns = ash__http_now_ns();
 }
 
+/* A listener may run several times in a tick, so times are added up. The sum saturates, since a
+ * stop in a debugger would overflow it. */
 static void end(void *user, const char *name) {
     const struct ash__probe *probe = user;
     ash__profiler *profiler = probe->profiler;

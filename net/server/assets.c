@@ -8,6 +8,8 @@ typedef struct asset_transfer {
     uint64_t arrives_at; /* The position in the reliable stream just after its bytes. */
 } asset_transfer;
 
+/* Only the id is offered, because a client often has the asset already and the bytes may be
+ * large. */
 static ash_status offer(ash__asset_sender *sender, ash_asset asset, ash_error *err) {
     const ash_allocator *allocator = &sender->endpoint->arena.allocator;
     asset_transfer *transfer = ash_obtain(allocator, 1, sizeof *transfer);
@@ -23,6 +25,8 @@ static ash_status offer(ash__asset_sender *sender, ash_asset asset, ash_error *e
     return ash__endpoint_send(sender->endpoint, ASH_RELIABLE, err);
 }
 
+/* An asset blocks its entities until its bytes are acknowledged, not merely sent, because updates
+ * are unreliable and would overtake the stream. */
 ash_status ash__assets_offer(ash__asset_sender *sender, ash_asset asset, ash_error *err) {
     const asset_transfer *transfer = ash__map_get(&sender->transfers, asset.bits);
     if (transfer) {
@@ -71,6 +75,7 @@ static ash_status send_asset(ash__asset_sender *sender, ash_asset asset,
     return status;
 }
 
+/* Each offer takes one answer, so a client cannot make the server send an asset over and over. */
 ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader *reader,
                                       ash_error *err) {
     const ash_asset asset = {ash_take_bits(reader, 64)};

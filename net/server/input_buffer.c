@@ -56,6 +56,9 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     if (number <= buffer->received || input->number == number) {
         return;
     }
+
+    /* An input that is too far ahead, or whose place is still in use, is not acknowledged. So the
+     * client sends it again, and the ring never grows. */
     if (tick >= now + ASH__INPUT_TICKS || (input->waits && input->number > buffer->done)) {
         peer->seat.inputs_refused++;
         return;
@@ -109,7 +112,8 @@ void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
 
 /* ---- Submitting ---- */
 
-/* Returns the input of that number if it has come, and may still run. */
+/* Returns the input of that number if it has come, and may still run. It is dropped here if a newer
+ * input of its type has come in time. */
 static ash__buffered_input *if_waiting(ash__input_buffer *buffer, uint64_t number) {
     ash__buffered_input *input = waiting_at(buffer, number);
     input->waits &= input->number >= buffer->in_time[input->listed];

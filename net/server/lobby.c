@@ -8,6 +8,7 @@ static const ash_member *member_in(const ash_server *server, uint32_t seat) {
     return peer && peer->seated ? &peer->seat.member : NULL;
 }
 
+/* Rosters are marked and not sent here, so that many changes between two polls cost one message. */
 void ash__lobby_changed(ash_server *server) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         if (member_in(server, seat)) {
@@ -42,6 +43,8 @@ static uint32_t smallest_team(const ash_server *server) {
     return smallest;
 }
 
+/* The greeting comes before the hello, so that a client can build its world with the server's seed
+ * and tick rate, and only then describe it. */
 ash_status ash__lobby_greet(ash__peer *peer, ash_error *err) {
     const ash_server *server = peer->server;
     const ash_world_desc *settings = ash_world_settings(server->world);
@@ -56,6 +59,8 @@ ash_status ash__lobby_greet(ash__peer *peer, ash_error *err) {
     return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
+/* The name is stored before the manifest is compared, so that `on_leave` can say who was
+ * refused. */
 ash_status ash__lobby_receive_hello(ash__peer *peer, ash_bit_reader *reader, ash_error *err) {
     ash_server *server = peer->server;
     char name[ASH_MAX_MEMBER_NAME + 1] = "";

@@ -92,7 +92,8 @@ static void list_if_stale(ash__replicator *self, uint32_t slot) {
     }
 }
 
-/* Returns whether the slot has come into view. */
+/* Returns whether the slot has come into view. `entered` also moves when the slot has a new entity
+ * or predictor, since what the client acknowledged before is then no base for a delta. */
 static bool update_visibility(ash__replicator *self, uint32_t slot) {
     const ash__entity_record *record = record_at(self, slot);
     ash__ghost_status *ghost = &self->ghosts.items[slot];
@@ -157,6 +158,7 @@ static ash_status follow_snapshot(ash__replicator *self, ash_error *err) {
     const uint32_t count = snapshot->slots.count;
     const bool everything = self->filtered || self->ghosts.count == 0;
 
+    /* A slot is in each list at most once, so with this much room nothing later has to allocate. */
     if (!ash_list_reserve(allocator, &self->ghosts, count) ||
         !ash_list_reserve(allocator, &self->pending, count) ||
         !ash_list_reserve(allocator, &self->due, count) ||
@@ -277,6 +279,8 @@ static bool is_window_full(const ash__replicator *self) {
     return last->number != 0 && ash__connection_awaits(connection, last->sent_ns);
 }
 
+/* The connection's own time-out does not cover this: a client could keep acknowledging packets and
+ * never an update. */
 ash_status ash__replicator_check(ash__replicator *self, ash_error *err) {
     const ash__connection *connection = &self->endpoint->connection;
 
@@ -301,6 +305,8 @@ typedef struct burst {
     bool held_back; /* An entity of the initial sync waits for an asset. */
 } burst;
 
+/* The record of the message is made now and filled as slots are added. Its ack then needs no more
+ * than its number. */
 static void begin_message(burst *sending) {
     ash__replicator *self = sending->replicator;
     const uint64_t number = ++self->messages;
@@ -492,6 +498,8 @@ ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t
     if (is_behind_barrier(self) || is_window_full(self)) {
         return ASH_OK;
     }
+
+    /* No entity goes until the client has the resources, which its systems and hooks may read. */
     if (self->ghosts.items[0].acknowledged == 0) {
         return send_resources(self, tick, err);
     }

@@ -256,6 +256,8 @@ static void receive_handshake(ash_server *server, const ash_datagram *datagram) 
     }
 }
 
+/* A connection is known by its address. Anyone can forge that, so a datagram that fails its MAC is
+ * only counted, and never ends the connection. */
 static void receive_datagram(ash_server *server, const ash_datagram *datagram) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         ash__peer *peer = server->peers[seat];
@@ -276,6 +278,7 @@ static void receive_datagram(ash_server *server, const ash_datagram *datagram) {
 
 /* ---- Sending ---- */
 
+/* What the host can read of a seat is refreshed here, after the bytes have been counted. */
 static ash_status flush_peer(ash__peer *peer, ash_error *err) {
     ash__connection *connection = &peer->endpoint.connection;
     ASH_TRY(ash__connection_flush(connection, err));
@@ -316,7 +319,8 @@ static ash_status send_end(ash__peer *peer, ash_error *err) {
     return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
-/* Returns one update's share of a budget. */
+/* Returns one update's share of a budget. It is at least a byte, so that the smallest budget still
+ * makes progress. */
 static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
     const uint64_t bytes =
         budget * server->update_ticks / ash_world_settings(server->world)->tick_rate;
@@ -498,6 +502,8 @@ static ash_status step(ash_server *server, ash_error *err) {
     ASH_TRY(ash_step(server->world, err));
     server->tick++;
     server->world_tick++;
+
+    /* A host may step when no tick is due, which must not leave the clock in debt. */
     server->accumulator -= ASH_MIN(server->accumulator, ASH__SECOND);
     return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
 }
@@ -570,6 +576,8 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
     return server;
 }
 
+/* It stays busy from here on, so that the leavers' hooks cannot call back into it. The loop does
+ * not trust `seats`, which is still unchecked if creating the server failed. */
 void ash_server_destroy(ash_server *server) {
     if (!server) {
         return;
@@ -607,6 +615,8 @@ void ash_server_finish(ash_server *server) {
     }
 }
 
+/* The kick is only noted, and end_call carries it out. Inside a hook or a system, that is the end
+ * of the call under way, when the peer is no longer in use. */
 void ash_server_kick(ash_server *server, uint32_t seat, const char *reason) {
     ash__peer *peer = peer_in(server, seat);
     if (peer) {

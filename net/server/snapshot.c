@@ -72,6 +72,7 @@ bool ash__snapshot_replicates(const ash__snapshot *snapshot, ash_entity entity) 
     return false;
 }
 
+/* The first adapter to name a player wins. */
 static uint32_t find_predictor(const ash__schema *schema, ash_entity entity) {
     uint32_t player = 0;
     for (uint32_t i = 0; player == 0 && i < schema->adapter_count; i++) {
@@ -83,6 +84,8 @@ static uint32_t find_predictor(const ash__schema *schema, ash_entity entity) {
     return player;
 }
 
+/* The group's slot is noted, so that a listener's report of a group finds its entity with no
+ * search. */
 static ash_status capture_rows(ash__snapshot *snapshot, uint32_t index, ash_error *err) {
     ash__entity_record *record = &snapshot->slots.items[index].record;
     const ash_status status = ash__group_bits_capture(&snapshot->schema, &record->rows,
@@ -107,7 +110,8 @@ static ash_status capture_part(ash__snapshot *snapshot, uint32_t index, uint32_t
     return status;
 }
 
-/* Starts the slot afresh, so that every client is sent all of it. */
+/* Starts the slot afresh, so that every client is sent all of it. A new predictor needs this too,
+ * because it decides whether floats are kept exact. */
 static ash_status reset_slot(ash__snapshot *snapshot, uint32_t index, ash_entity entity,
                              uint32_t predictor, ash_error *err) {
     ash__snapshot_slot *slot = &snapshot->slots.items[index];
@@ -271,6 +275,8 @@ static bool has_rows(const ash__schema *schema, ash_group group) {
     return false;
 }
 
+/* A group's members mostly have no slots. What travels is their active bits, in the record of the
+ * entity that stands for the group. */
 static ash_status capture_groups(ash__snapshot *snapshot, ash_error *err) {
     bool unclaimed = false;
 
@@ -316,6 +322,8 @@ static ash_status capture_changes(ash__snapshot *snapshot, ash_error *err) {
     return capture_groups(snapshot, err);
 }
 
+/* Versions are compared by size, so the number must not wrap. A failure may have used up stamps and
+ * notifications, which is why the next snapshot trusts neither. */
 ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
     if (snapshot->number == UINT32_MAX) {
         return ash_fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");

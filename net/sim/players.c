@@ -63,6 +63,7 @@ static ash_status check_submitted(ash_status status, ash_error *err) {
                             : ash_fail(err, status, "cannot join: %s", ash_status_text(status));
 }
 
+/* With no teams in the match, each player is a team of their own. */
 static ash_status submit_join(const ash_channel *channel, ash_error *err) {
     const ash_member *member = channel->member;
     ash_player_join join = {.team = member->team ? member->team : member->player};
@@ -103,6 +104,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
     return submit_join(channel, err);
 }
 
+/* Nobody leaves at the end of a match, when no tick is to come that would take the input. */
 static void leave(ash_channel *channel) {
     ash_world *world = channel->world;
     leavers *gone = ash_extension_get(world, &leavers_extension);

@@ -36,6 +36,7 @@ static ash_query rows_query(ash_world *world) {
     return rows ? *rows : (ash_query){0};
 }
 
+/* Categories are not in the manifest, so the first message carries this check of them. */
 static uint32_t digest_of(const ash_world *world) {
     uint64_t digest = 0;
     const ash_score_category *category;
@@ -72,6 +73,7 @@ static void leave(ash_channel *channel) {
     ash_bytes_release(&state->message);
 }
 
+/* Rows are summed, because the two ends hold them in different orders. */
 static uint64_t hash(const ash_channel *channel) {
     const ash_query rows = rows_query(channel->world);
     if (!rows.bits) {
@@ -145,6 +147,8 @@ static bool put_row(ash_channel *channel, ash_bit_writer *writer, ash_entity row
     return true;
 }
 
+/* Scores go at most once a second, since nothing is predicted from them. The last update of a match
+ * goes at once, so that the final hashes agree. */
 static ash_status update(ash_channel *channel, ash_error *err) {
     ash_world *world = channel->world;
     score_state *state = channel->state;
@@ -178,6 +182,8 @@ static ash_status update(ash_channel *channel, ash_error *err) {
 
 /* ---- The client ---- */
 
+/* The scores may have come before the entity, so they are set from the table whenever a row is
+ * applied. */
 static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *err) {
     if (!ash_has(channel->world, entity, ash_score_row)) {
         return ASH_OK;
@@ -202,6 +208,7 @@ static void take_values(ash_bit_reader *reader, const ash_world *world, ash_scor
     }
 }
 
+/* A place may be one past the last and no further, so the table grows only by what was sent. */
 static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_error *err) {
     score_state *state = channel->state;
     const uint32_t place = ash__take_below(reader, 2, (uint64_t)state->sent.count + 1);

@@ -42,6 +42,8 @@ static bool happens(ash_link *link, float share) {
 
 /* ---- The heap ---- */
 
+/* A heap is not stable, so ties go by the order of sending. Otherwise a link with no faults would
+ * still reorder. */
 static bool is_earlier(const void *user, const void *one, const void *other) {
     const delayed *first = one;
     const delayed *second = other;
@@ -116,6 +118,7 @@ static bool memory_receive(void *user, uint64_t now_ns, ash_datagram *datagram) 
     return dequeue(&end->inbound, now_ns, datagram);
 }
 
+/* Keys and nonces come from the link's seed too, so that a whole session repeats byte for byte. */
 static bool memory_entropy(void *user, void *data, size_t size) {
     const link_end *end = user;
     for (size_t at = 0; at < size; at++) {
@@ -158,6 +161,7 @@ static bool wrapped_entropy(void *user, void *data, size_t size) {
 
 /* ---- The link ---- */
 
+/* NaN fails both comparisons, and so is refused. */
 static bool is_share(float value) {
     return value >= 0 && value <= 1;
 }

@@ -48,6 +48,8 @@ ash_address ash_udp_server(const ash_udp *udp) {
     return ash_udp_address(udp);
 }
 
+/* The wait is rounded up, because less than a millisecond would become none, and the caller would
+ * spin. */
 void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns) {
     (void)udp;
     (void)timeout_ns;
@@ -396,6 +398,7 @@ static bool set_option(os_socket socket, int level, int name, int value) {
     return setsockopt(socket, level, name, (const char *)&value, sizeof value) == 0;
 }
 
+/* The address is read back after binding, because port 0 becomes a real one only then. */
 static bool set_up(const ash_udp *udp, udp_socket *added) {
     const os_socket handle = added->handle;
     const bool is_six = added->local.version == 6;
@@ -557,7 +560,8 @@ void ash_udp_destroy(ash_udp *udp) {
 
 /* ---- Answering from the address that was called ---- */
 
-/* Returns the peer's route or, failing that, the one that it would replace. */
+/* Returns the peer's route or, failing that, the one that it would replace. The table has a fixed
+ * size and a bounded search, so that forged senders can neither grow it nor slow it down. */
 static route *find_route(const ash_udp *udp, const udp_address *peer) {
     const uint64_t hash = ash__hash_bytes(0, peer, sizeof *peer);
     route *stalest = &udp->routes[hash % ROUTES];
