@@ -388,10 +388,9 @@ static void release_world(ash_client *client) {
 /* The host may destroy the world first. The client lets go while the world is still whole, and is
  * left closed, so that destroying it later is safe. */
 static void on_world_destroyed(ash_client *client) {
-    ash_error *failure = &client->failure;
     if (client->info.stage != ASH_CLIENT_CLOSED) {
-        (void)close_on_failure(client, ash_fail(failure, ASH_INVALID, "the replica was destroyed"),
-                               NULL);
+        ash_error_set(&client->failure, ASH_INVALID, "the replica was destroyed");
+        disconnect(client, ASH_CLIENT_CLOSED, client->failure.message);
     }
     ash__endpoint_release(&client->endpoint);
     release_world(client);

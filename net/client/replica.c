@@ -496,10 +496,9 @@ ash_status ash__replica_receive_offer(ash_client *client, ash_bit_reader *reader
     const ash_asset asset = {ash_take_bits(reader, 64)};
     ASH_TRY(ash__check_message(reader, err));
 
-    const ash_kept_asset kept = {asset};
-    ASH_TRY(check_store(
-        ash_buffer_splice_id(client->schema.world, ASH_WORLD, &kept_asset, UINT32_MAX, 0, &kept, 1),
-        "asset", err));
+    ASH_TRY(check_store(ash_buffer_splice_id(client->schema.world, ASH_WORLD, &kept_asset,
+                                             UINT32_MAX, 0, &(ash_kept_asset){asset}, 1),
+                        "asset", err));
 
     ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__ANSWER);
     ash_put_bits(&writer, asset.bits, 64);

@@ -37,7 +37,7 @@ ash_status ash__assets_offer(ash__asset_sender *sender, ash_asset asset, ash_err
     }
 
     /* An id that names no asset is sent as it is, with nothing to wait for. */
-    if (!asset.bits || !ash_asset_source(sender->schema->world, asset)) {
+    if (!asset.bits || !ash_asset_source(sender->endpoint->schema->world, asset)) {
         return ASH_OK;
     }
     sender->is_blocked = true;
@@ -52,7 +52,7 @@ ash_status ash__assets_prepare(ash__asset_sender *sender, const ash__entity_reco
                                uint32_t since, ash_error *err) {
     const ash__handle_visitor visitor = {ASH_ASSET, offer_handle, sender};
     sender->is_blocked = false;
-    return ash__record_visit(sender->schema, record, since, &visitor, err);
+    return ash__record_visit(sender->endpoint->schema, record, since, &visitor, err);
 }
 
 static ash_status send_asset(ash__asset_sender *sender, ash_asset asset,
@@ -89,7 +89,7 @@ ash_status ash__assets_receive_answer(ash__asset_sender *sender, ash_bit_reader 
     sender->unanswered -= transfer->early;
     sender->endpoint->waiting_ns = 0;
 
-    const ash_asset_desc *source = ash_asset_source(sender->schema->world, asset);
+    const ash_asset_desc *source = ash_asset_source(sender->endpoint->schema->world, asset);
     if (wanted && !source) {
         /* It has been compacted away. Should it come back, it is offered again. */
         ash__map_remove(&sender->transfers, asset.bits);

@@ -6,7 +6,6 @@
 #include "net/common/record.h"
 
 typedef struct ash__asset_sender {
-    const ash__schema *schema;
     ash__endpoint *endpoint;
     ash__map transfers; /* By asset. */
     bool is_blocked;    /* The client lacks an asset of the record that was last prepared. */

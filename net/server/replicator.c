@@ -22,7 +22,7 @@ void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__e
     self->snapshot = snapshot;
     self->endpoint = endpoint;
     self->player = player;
-    self->assets = (ash__asset_sender){.schema = schema, .endpoint = endpoint};
+    self->assets.endpoint = endpoint;
     self->message.allocator = endpoint->arena.allocator;
     self->scratch.allocator = endpoint->arena.allocator;
 
