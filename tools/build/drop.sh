@@ -1,18 +1,16 @@
 #!/bin/sh
-# Usage: drop.sh FOLDER "MODULE..." "PUBLIC-HEADER..." OBJECT=SOURCE...
+# Usage: drop.sh FOLDER "MODULE..." "PUBLIC-HEADER..." OBJECT-FOLDER OBJECT...
 # Copies to FOLDER all of ecs/, and the files that the modules need. A source needs the headers that
 # it includes and the sources that define what it uses. A public header needs the sources of all
 # that it declares, so that whatever a drop shows also links.
 set -eu
 
-folder=$1 modules=$2 headers=$3
-shift 3
+folder=$1 modules=$2 headers=$3 objects=$4
+shift 4
 
 rm -rf "$folder"
-for pair in "$@"; do
-    echo "source ${pair#*=}"
-    ${NM:-nm} -gP "${pair%%=*}"
-done | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" -v ecs="$(echo ecs/*.[ch])" '
+${NM:-nm} -gPA "$@" | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" \
+    -v objects="$objects/" -v ecs="$(echo ecs/*.[ch])" '
     function folder_of(path) {
         sub(/[^\/]*$/, "", path)
         return path
@@ -44,11 +42,11 @@ done | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" -v ec
     }
 
     # Includes become relative, so that the drop compiles with no include path.
-    function copy(file,    target, up, line, part, text) {
+    function copy(file,    target, up, line, part, in_comment) {
         target = (file in placed) ? placed[file] : file
         up = folder_of(target)
         gsub(/[^\/]+/, "..", up)
-        system("mkdir -p \"" folder "/" folder_of(target) "\"")
+        if (!made[folder_of(target)]++) system("mkdir -p \"" folder "/" folder_of(target) "\"")
 
         while ((getline line <file) > 0) {
             if (line ~ /^#include "/ && split(line, part, "\"")) {
@@ -56,13 +54,17 @@ done | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" -v ec
                 if (resolve(file, part[2]) == part[2]) line = "#include \"" up part[2] "\"" part[3]
             }
             print line >(folder "/" target)
-            if (file in public) text = text " " line
+
+            if (file in public) {
+                if (in_comment) line = "/*" line
+                gsub(/\/\*([^*]|\*[^\/])*\*\//, "", line)
+                in_comment = sub(/\/\*.*/, "", line)
+                need_definitions(line)
+            }
         }
         close(file)
         close(folder "/" target)
-
-        gsub(/\/\*([^*]|\*+[^*\/])*\*+\//, "", text)
-        need_definitions(text uses[file])
+        need_definitions(uses[file])
     }
 
     # A name is the end of a path. Where two headers end alike, the one in sim/ is meant.
@@ -79,14 +81,14 @@ done | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" -v ec
         return name !~ /\// && headers ~ ("(^| )sim/[a-z]+/" name "\\.h")
     }
 
-    $1 == "source" {
-        source = $2
-        if (source !~ /^(ecs|sim|net)\//) placed[source] = "net/inspect/page.c"
-        next
+    {
+        source = substr($1, length(objects) + 1)
+        sub(/o:$/, "c", source)
+        sub(/^_/, "", $2)
     }
-    { sub(/^_/, "", $1) }
-    $2 == "U" { uses[source] = uses[source] " " $1; next }
-    $1 ~ /^ash_/ { home[$1] = source }
+    source !~ /^(ecs|sim|net)\// { placed[source] = "net/inspect/page.c" }
+    $3 == "U" { uses[source] = uses[source] " " $2; next }
+    $2 ~ /^ash_/ { home[$2] = source }
 
     END {
         header_count = split(headers, header, " ")

@@ -28,8 +28,8 @@ $(BUILD)/libashlar.so: $(BUILD)/$(SONAME)
 	@ln -sf $(SONAME) $@
 
 drop: $(LIBRARY)
-	@sh tools/build/drop.sh $(BUILD)/drop '$(MODULES)' '$(PUBLIC_HEADERS)' \
-		$(foreach source,$(LIBRARY_SOURCES) $(PAGE_SOURCE),$(call objects_of,$(source))=$(source))
+	@sh tools/build/drop.sh $(BUILD)/drop '$(MODULES)' '$(PUBLIC_HEADERS)' $(BUILD)/obj \
+		$(call objects_of,$(LIBRARY_SOURCES) $(PAGE_SOURCE))
 
 install: $(LIBRARY) $(SHARED_LIBRARY) $(ASHLAR)
 	@mkdir -p '$(ROOT)/bin' '$(ROOT)/lib/pkgconfig' '$(ROOT)/lib/cmake/ashlar'
