@@ -6,14 +6,13 @@
  * stores: the indices that the editor shows are turned into these once, when the model is loaded.
  */
 #include "sim/formats/vox_private.h"
-#include "sim/machines/machines/hull.h"
+#include "sim/machines/machines/layout.h"
 #include "sim/machines/machines/model.h"
+#include "sim/machines/machines/state.h"
 
 enum {
     COLOURS = 256,
-    PEAK_BYTES_PER_BLOCK = 192, /* More than loading takes, even if no two blocks share a brick. */
-    BYTES_PER_TABLE = 1024,
-    BYTES_PER_ROW = 40 /* What the store takes for a block with no further components. */
+    PEAK_BYTES_PER_BLOCK = 192 /* More than loading takes, even if no two blocks share a brick. */
 };
 
 _Static_assert((long)ASH_MAX_VOX_BLOCKS <= (long)ASH_MAX_BLOCKS, "the reader enforces our limit");
@@ -207,7 +206,8 @@ static bool obtain_arrays(const ash_allocator *allocator, const ash__model *mode
                           ash__layout *layout) {
     layout->blueprint.block_count = model->count;
     layout->blueprint.island_count = model->island_count;
-    layout->anchor_mask = ash_obtain(allocator, 1, size_of_arrays(layout));
+    layout->array_bytes = size_of_arrays(layout);
+    layout->anchor_mask = ash_obtain(allocator, 1, layout->array_bytes);
     if (!layout->anchor_mask) {
         return false;
     }
@@ -255,7 +255,7 @@ static void destroy(const ash_allocator *allocator, void *decoded) {
         return;
     }
 
-    ash_release(allocator, layout->anchor_mask, 1, size_of_arrays(layout));
+    ash_release(allocator, layout->anchor_mask, 1, layout->array_bytes);
     ash__grid_release(allocator, &layout->grid);
     ash_release(allocator, layout, 1, sizeof *layout);
 }
@@ -299,38 +299,6 @@ const ash_asset_kind ash_blueprint_kind = {"blueprint", decode, destroy};
 const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset blueprint) {
     const ash__layout *layout = ash__layout_get(world, blueprint);
     return layout ? &layout->blueprint : NULL;
-}
-
-uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint) {
-    const ash__layout *layout = ash__layout_get(world, blueprint);
-    if (!layout) {
-        return 0;
-    }
-
-    const ash__grid *grid = &layout->grid;
-    return (uint64_t)sizeof *layout + size_of_arrays(layout) +
-           sizeof *grid->bricks * grid->brick_count + sizeof *grid->blocks * grid->block_count +
-           ash__scratch_bytes(grid);
-}
-
-uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
-    const ash__machines *self = ash__machines_require(world, NULL);
-    const ash__layout *layout = self ? ash__layout_get(world, blueprint) : NULL;
-    uint64_t bytes = layout ? sizeof(uint64_t) * ash__live_words(layout) : 0;
-
-    for (uint32_t i = 0; layout && i < layout->blueprint.part_count; i++) {
-        const ash__block_kind *kind = ash__kind_find(self, layout->parts[i].kind, NULL);
-        const ash_descriptor_desc *info =
-            kind ? ash_descriptor_info(world, kind->descriptor) : NULL;
-        uint64_t per_block = BYTES_PER_ROW;
-
-        for (uint32_t k = 0; info && k < info->values.count; k++) {
-            const ash_value *value = &info->values.items[k];
-            per_block += (uint64_t)value->component->size * ASH_MAX(value->count, 1);
-        }
-        bytes += BYTES_PER_TABLE + per_block * layout->parts[i].count;
-    }
-    return bytes;
 }
 
 /* Finds the editor's palette order, and applies `max_bytes` before any block gets memory. */

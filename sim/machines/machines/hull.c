@@ -2,6 +2,11 @@
  * group, and block `part.first + r` is its row r for as long as the group lasts. */
 #include "sim/machines/machines/hull.h"
 
+enum {
+    BYTES_PER_TABLE = 1024,
+    BYTES_PER_ROW = 40 /* What the store takes for a block with no further components. */
+};
+
 /* ---- Memory ---- */
 
 static size_t words_for(uint32_t bits) {
@@ -16,10 +21,6 @@ static size_t size_of_arrays(const ash__grid *grid) {
     return sizeof(uint64_t) * (words_for(grid->block_count) + 2 * (size_t)grid->brick_count) +
            sizeof(ash__wound) * wound_capacity(grid) +
            sizeof(uint32_t) * (2 * (size_t)grid->block_count + grid->brick_count);
-}
-
-size_t ash__scratch_bytes(const ash__grid *grid) {
-    return size_of_arrays(grid) + ash__search_bytes(grid->brick_count, grid->block_count);
 }
 
 static bool fit_scratch(ash__machines *self, const ash__grid *grid) {
@@ -51,7 +52,7 @@ static bool fit_scratch(ash__machines *self, const ash__grid *grid) {
 }
 
 /* The mask, and then each part's inactive bits from a new word on. */
-size_t ash__live_words(const ash__layout *layout) {
+static size_t live_words(const ash__layout *layout) {
     return layout->grid.brick_count + words_for(layout->grid.block_count) +
            layout->blueprint.part_count;
 }
@@ -73,13 +74,45 @@ ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash
     }
 
     ash__live *live = &self->live.items[index];
-    const size_t words = ash__live_words(layout);
+    const size_t words = live_words(layout);
     if (live->words < words) {
         ash__hull_release(self, group);
         live->mask = ash_obtain(&self->allocator, words, sizeof *live->mask);
         live->words = live->mask ? words : 0;
     }
     return live->mask ? ASH_OK : ASH_NO_MEMORY;
+}
+
+uint64_t ash_blueprint_bytes(const ash_world *world, ash_asset blueprint) {
+    const ash__layout *layout = ash__layout_get(world, blueprint);
+    if (!layout) {
+        return 0;
+    }
+
+    const ash__grid *grid = &layout->grid;
+    return (uint64_t)sizeof *layout + layout->array_bytes +
+           sizeof *grid->bricks * grid->brick_count + sizeof *grid->blocks * grid->block_count +
+           size_of_arrays(grid) + ash__search_bytes(grid->brick_count, grid->block_count);
+}
+
+uint64_t ash_machine_bytes(const ash_world *world, ash_asset blueprint) {
+    const ash__machines *self = ash__machines_require(world, NULL);
+    const ash__layout *layout = self ? ash__layout_get(world, blueprint) : NULL;
+    uint64_t bytes = layout ? sizeof(uint64_t) * live_words(layout) : 0;
+
+    for (uint32_t i = 0; layout && i < layout->blueprint.part_count; i++) {
+        const ash__block_kind *kind = ash__kind_find(self, layout->parts[i].kind, NULL);
+        const ash_descriptor_desc *info =
+            kind ? ash_descriptor_info(world, kind->descriptor) : NULL;
+        uint64_t per_block = BYTES_PER_ROW;
+
+        for (uint32_t k = 0; info && k < info->values.count; k++) {
+            const ash_value *value = &info->values.items[k];
+            per_block += (uint64_t)value->component->size * ASH_MAX(value->count, 1);
+        }
+        bytes += BYTES_PER_TABLE + per_block * layout->parts[i].count;
+    }
+    return bytes;
 }
 
 /* ---- Tables ---- */
@@ -152,7 +185,7 @@ static void make_whole(const ash__hull *hull) {
     const ash__layout *layout = hull->layout;
     ash__live *live = hull->live;
 
-    memset(live->mask, 0, ash__live_words(layout) * sizeof *live->mask);
+    memset(live->mask, 0, live_words(layout) * sizeof *live->mask);
     for (uint32_t i = 0; i < layout->grid.brick_count; i++) {
         live->mask[i] = layout->grid.bricks[i].cells;
     }

@@ -46,9 +46,6 @@ static inline uint32_t ash__spare_wounds(const ash__grid *grid) {
     return ASH_MIN(grid->block_count, 2048);
 }
 
-size_t ash__scratch_bytes(const ash__grid *grid);
-size_t ash__live_words(const ash__layout *layout);
-
 /* Makes room for all that a machine with this group will need, so that no hit allocates. */
 ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash_group group);
 

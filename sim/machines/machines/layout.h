@@ -22,6 +22,8 @@ typedef struct ash__layout {
     ash__grid grid;
     uint64_t *anchor_mask;
     uint64_t *core_island_mask;
+
+    size_t array_bytes; /* All but the grid's are one allocation. */
 } ash__layout;
 
 /* Returns NULL if the world holds no such blueprint. */
