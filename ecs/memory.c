@@ -1,5 +1,5 @@
 /* memory.c: every allocation, and the lists, maps and sorting that are built on plain memory. */
-#include "support.h"
+#include "arena.h"
 
 #include <stdlib.h>
 
@@ -210,5 +210,96 @@ void ash_sort(void *items, size_t count, size_t size,
     for (size_t end = count - 1; end > 0; end--) {
         ash__swap(heap, heap + end * size, size);
         sift_down(heap, 0, end, size, compare);
+    }
+}
+
+/* ---- Arenas. Each block comes from the parent by itself, behind a header that links it to the
+ * arena, so memory limits and sanitizers still see every one. ---- */
+
+/* A power of two, so that the larger of it and an alignment is a multiple of both. */
+enum { ARENA_HEADER = 32 };
+
+typedef struct ash__arena_block {
+    struct ash__arena_block *next;
+    struct ash__arena_block **link; /* What points to this block. */
+    size_t size;                    /* These two are what the parent was asked for. */
+    size_t align;
+} arena_block;
+
+static void *arena_obtain(void *user, size_t size, size_t align) {
+    ash__arena *arena = user;
+    const size_t offset = ASH_MAX(align, ARENA_HEADER);
+    const arena_block wanted = {arena->first, &arena->first, offset + size,
+                                ASH_MAX(align, _Alignof(arena_block))};
+
+    arena_block *added =
+        wanted.size > size ? ash__obtain_aligned(&arena->parent, wanted.size, wanted.align) : NULL;
+    if (!added) {
+        return NULL;
+    }
+
+    *added = wanted;
+    if (added->next) {
+        added->next->link = &added->next;
+    }
+    arena->first = added;
+    return (unsigned char *)added + offset;
+}
+
+static void arena_release(void *user, void *block, size_t size, size_t align) {
+    const ash__arena *arena = user;
+    arena_block *gone = (void *)((unsigned char *)block - ASH_MAX(align, ARENA_HEADER));
+    (void)size;
+
+    *gone->link = gone->next;
+    if (gone->next) {
+        gone->next->link = gone->link;
+    }
+    ash__release_aligned(&arena->parent, gone, gone->size, gone->align);
+}
+
+const ash_allocator *ash__arena_init(ash__arena *arena, const ash_allocator *parent) {
+    *arena = (ash__arena){.allocator = {arena_obtain, arena_release, arena}, .parent = *parent};
+    return &arena->allocator;
+}
+
+void ash__arena_release(ash__arena *arena) {
+    while (arena->first) {
+        arena_block *gone = arena->first;
+        arena->first = gone->next;
+        ash__release_aligned(&arena->parent, gone, gone->size, gone->align);
+    }
+}
+
+/* What lies in front of an object that is an arena. */
+typedef struct arena_owner {
+    _Alignas(STANDARD_ALIGN) ash__arena arena;
+    size_t size;
+} arena_owner;
+
+void *ash__arena_create(const ash_allocator *parent, uint64_t size, ash_error *err) {
+    const size_t whole = sizeof(arena_owner) + (size_t)size;
+    arena_owner *owner = size <= SIZE_MAX / 2 ? ash_obtain(parent, 1, whole) : NULL;
+    if (!owner) {
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+
+    owner->size = whole;
+    (void)ash__arena_init(&owner->arena, parent);
+    return owner + 1;
+}
+
+const ash_allocator *ash__arena_allocator(void *object) {
+    return &((arena_owner *)object - 1)->arena.allocator;
+}
+
+void ash__arena_destroy(void *object) {
+    if (object) {
+        arena_owner *owner = (arena_owner *)object - 1;
+        const ash_allocator parent = owner->arena.parent;
+
+        ash__arena_release(&owner->arena);
+        ash_release(&parent, owner, 1, owner->size);
     }
 }

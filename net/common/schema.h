@@ -3,8 +3,8 @@
 #ifndef ASH_NET_COMMON_SCHEMA_H
 #define ASH_NET_COMMON_SCHEMA_H
 
+#include "ecs/arena.h"
 #include "net/adapter.h"
-#include "net/common/arena.h"
 #include "net/common/quantise.h"
 
 static inline bool ash__is_replicated(const ash_component *component) {

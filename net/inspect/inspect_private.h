@@ -3,7 +3,7 @@
 #ifndef ASH_INSPECT_PRIVATE_H
 #define ASH_INSPECT_PRIVATE_H
 
-#include "net/common/arena.h"
+#include "ecs/arena.h"
 #include "net/inspect/http_private.h"
 #include "net/inspect/timeline_private.h"
 #include "net/inspect/view_private.h"

@@ -1,7 +1,7 @@
 /* link.c: a simulated network. Each end keeps the datagrams on their way to it in a heap, by the
  * time that they arrive and then by the order in which they were sent. */
+#include "ecs/arena.h"
 #include "ecs/heap.h"
-#include "net/common/arena.h"
 #include "net/transport.h"
 
 enum { MAX_HELD_BACK_NS = 100000000, MAX_PULLED = 1024 };

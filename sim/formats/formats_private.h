@@ -2,7 +2,7 @@
 #ifndef ASH_FORMATS_PRIVATE_H
 #define ASH_FORMATS_PRIVATE_H
 
-#include "sim/formats/arena_private.h"
+#include "ecs/arena.h"
 #include "sim/formats/source.h"
 
 /* ---- source.c ---- */

@@ -69,7 +69,7 @@ mutable_globals() {
 
 none "outside the top level" strays
 
-allowed='ecs/(ecs|module|support|heap|json_writer)\.h'
+allowed='ecs/(ecs|module|support|arena|heap|json_writer)\.h'
 none "ecs/ includes from outside" includes_beyond ecs ecs/
 none "net/ includes more than ecs/" net_includes_beyond
 for layer in base formats machines physics ai rules; do

@@ -8,7 +8,7 @@
  */
 #include "sim/rules/forge/wire.h"
 
-#include "sim/formats/arena_private.h"
+#include "ecs/arena.h"
 
 #include <inttypes.h>
 #include <stdio.h>

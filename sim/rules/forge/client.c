@@ -3,7 +3,7 @@
  * the layout of the messages. */
 #include "sim/rules/forge/wire.h"
 
-#include "sim/formats/arena_private.h"
+#include "ecs/arena.h"
 
 /* An arena, which owns all that its members point to. */
 struct ash_forge_client {

@@ -17,8 +17,8 @@
  * That file is then written over the start, and the rest is cut off. While a whole spare is there,
  * nothing before it is read.
  */
+#include "ecs/arena.h"
 #include "sim/base/file_private.h"
-#include "sim/formats/arena_private.h"
 #include "sim/rules/forge.h"
 
 enum {

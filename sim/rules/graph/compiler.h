@@ -3,7 +3,7 @@
 #ifndef ASH_GRAPH_COMPILER_H
 #define ASH_GRAPH_COMPILER_H
 
-#include "sim/formats/arena_private.h"
+#include "ecs/arena.h"
 #include "sim/formats/json.h"
 #include "sim/rules/graph/program.h"
 

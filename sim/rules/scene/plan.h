@@ -3,9 +3,9 @@
 #ifndef ASH_SCENE_PLAN_H
 #define ASH_SCENE_PLAN_H
 
+#include "ecs/arena.h"
 #include "sim/ai/terrain.h"
 #include "sim/base/motion.h"
-#include "sim/formats/arena_private.h"
 #include "sim/formats/tiled.h"
 #include "sim/rules/fields.h"
 #include "sim/rules/names_private.h"
