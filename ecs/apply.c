@@ -10,7 +10,8 @@ static void *take_padded(unsigned char **next, size_t size) {
 
 typedef struct queue_reader {
     ash__store *store;
-    unsigned char *next;
+    unsigned char *next; /* Within the command that is being applied. */
+    const unsigned char *end;
     bool from_piece;
     unsigned char *values; /* Those whose handles are being made real. */
 } queue_reader;
@@ -100,7 +101,7 @@ static ash_status apply_reset(queue_reader *replay, const ash__command *command)
     store->applier.values.count = 0;
     store->applier.spawns.count = 0;
 
-    for (uint32_t i = 0; i < command->number; i++) {
+    while (replay->next < replay->end) {
         ash_spawn_desc desc;
         kept &= take_desc(replay, &desc);
         kept &= ash_list_push(ash__allocator(store), &store->applier.spawns, desc);
@@ -109,54 +110,63 @@ static ash_status apply_reset(queue_reader *replay, const ash__command *command)
         return ASH_NO_MEMORY;
     }
 
-    for (uint32_t i = 0, first = 0; i < command->number; i++) {
+    const uint32_t count = store->applier.spawns.count;
+    for (uint32_t i = 0, first = 0; i < count; i++) {
         ash_values *values = &store->applier.spawns.items[i].values;
         values->items = values->count ? &store->applier.values.items[first] : NULL;
         first += values->count;
     }
-    return ash__reset_group(store, command->group, store->applier.spawns.items, command->number);
+    return ash__reset_group(store, command->group, store->applier.spawns.items, count);
 }
 
-static ash_status apply_command(queue_reader *replay, const ash__command *command) {
+/* Returns the value that follows a set or an emit, if one does. */
+static const void *take_value(queue_reader *replay, const ash__command *command) {
+    if (!command->flag) {
+        return NULL;
+    }
+    return replay->from_piece ? take_data(replay, command->component, command->component->size)
+                              : replay->next;
+}
+
+static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__command *command) {
     ash_world *world = &replay->store->main;
     const ash_entity entity = real_handle(replay->store, command->entity);
-    const ash_component *component = command->component;
-    const void *value =
-        component && command->number ? take_data(replay, component, component->size) : NULL;
 
-    switch (command->verb) {
+    switch ((ash__verb)command->verb) {
+    case ASH__SPAWN_ONE:
+        return ash__spawn_queued(replay->store, command->shape, entity, replay->next);
     case ASH__SPAWN:
         return apply_spawn(replay);
     case ASH__DESPAWN:
         return ash_despawn(world, entity);
     case ASH__SET:
-        return ash_set_id(world, entity, component, value);
+        return ash_set_id(world, entity, command->component, take_value(replay, command));
     case ASH__REMOVE:
-        return ash_remove_id(world, entity, component);
+        return ash_remove_id(world, entity, command->component);
     case ASH__CLEAR:
         return ash_clear(world, entity);
     case ASH__SET_ACTIVE:
-        return ash_set_active(world, entity, command->number);
+        return ash_set_active(world, entity, command->flag);
     case ASH__SET_PARENT:
         return ash_set_parent(world, entity, real_handle(replay->store, command->parent));
     case ASH__SET_GROUP:
         return ash_set_group(world, entity, command->group);
     case ASH__SET_PARKED:
-        return ash_set_parked(world, command->group, command->number);
+        return ash_set_parked(world, command->group, command->flag);
     case ASH__DESTROY_GROUP:
         return ash_group_destroy(world, command->group);
     case ASH__RESET_GROUP:
         return apply_reset(replay, command);
     case ASH__EMIT:
-        return ash_emit_id(world, component, value);
+        return ash_emit_id(world, command->component, take_value(replay, command));
     }
     return ASH_INVALID;
 }
 
-static void note_outcome(ash__store *store, ash__verb verb, ash_status status) {
+static ASH__RARE void note_failure(ash__store *store, ash__verb verb, ash_status status) {
     /* Called directly, these would have changed nothing either, and their caller cannot know. */
     const bool is_cycle = verb == ASH__SET_PARENT && status == ASH_INVALID;
-    if (status == ASH_OK || status == ASH_STALE || is_cycle) {
+    if (status == ASH_STALE || is_cycle) {
         return;
     }
 
@@ -172,18 +182,24 @@ void ash__apply_queue(ash_world *world) {
     }
 
     ash__store *store = world->store;
-    queue_reader replay = {store, world->queue.commands.data, world->is_piece, NULL};
-    const unsigned char *end = replay.next + world->queue.commands.size;
+    queue_reader replay = {.store = store, .from_piece = world->is_piece};
+    unsigned char *next = world->queue.commands.data;
+    const unsigned char *end = next + world->queue.commands.size;
     ash__resolve_overwrites(world);
 
     /* Any change to a rule was queued before ash_freeze, or it would have been refused. */
     const uint32_t frozen = store->globals.frozen;
     store->globals.frozen = false;
 
-    while (replay.next < end) {
-        ash__command command;
-        memcpy(&command, take_padded(&replay.next, sizeof command), sizeof command);
-        note_outcome(store, command.verb, apply_command(&replay, &command));
+    while (next < end) {
+        const ash__command *command = (const ash__command *)(void *)next;
+        replay.next = next + sizeof *command;
+        replay.end = next += (size_t)command->words * 8;
+
+        const ash_status status = apply_command(&replay, command);
+        if (ASH__UNLIKELY(status != ASH_OK)) {
+            note_failure(store, command->verb, status);
+        }
     }
 
     store->globals.frozen = frozen;

@@ -344,7 +344,7 @@ void ash__rebuild_caches(ash__store *store, uint64_t since) {
         store->tables.revealed_at = store->dirty.now;
     }
 
-    ash__forget_last_spawn(store);
+    ash__unbind_shapes(store);
     store->tables.moves++;
     store->tables.restores++;
     store->tables.loop_epoch++;

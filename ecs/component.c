@@ -145,8 +145,7 @@ bool ash__log_open(ash__store *store, ash__type *type, bool is_state) {
             return false;
         }
         logged->items[logged->count++] = type;
-        store->types.simple[ash__likely_slot(type->component)] = NULL;
-        ash__forget_last_spawn(store);
+        ash__unbind_shapes(store);
         store->types.logs_table_types |= !type->sparse;
     }
 
@@ -257,6 +256,7 @@ static ash_status describe_type(ash__store *store, ash__type *type, ash_error *e
     type->sparse = component->flags & ASH__SPARSE_FLAGS;
     type->buffer = component->flags & ASH_BUFFER;
     type->guarded = (component->flags & ASH__RESOURCE_FLAGS) || component == ASH_ID(ash_family);
+    type->simple = !type->buffer && !type->guarded && !(component->flags & ASH_LOCAL);
     type->name_hash = ash__hash_text(0, component->name) << 2 | 2; /* Even, and never zero. */
     study_fields(type);
 
@@ -321,9 +321,6 @@ static ash_status add_type(ash__store *store, const ash_component *component, as
     }
 
     store->types.all.items[store->types.all.count++] = type;
-    if (!type->buffer && !type->guarded && !type->log) {
-        store->types.simple[ash__likely_slot(component)] = type;
-    }
     if (type->sparse && !(component->flags & ASH__RESOURCE_FLAGS)) {
         store->types.sparse.items[store->types.sparse.count++] = type;
     }

@@ -47,6 +47,7 @@ struct ash__type {
     bool sparse;
     bool buffer;
     bool guarded;     /* A resource or ash_family, which not every call may change. */
+    bool simple;      /* Not that, a buffer or local: to overwrite it is to copy a value. */
     bool packed;      /* Its bytes are its state: no padding, text or floats. */
     bool only_floats; /* Nothing but ASH_F32, with no padding. */
     bool has_assets;
@@ -86,10 +87,6 @@ typedef struct ash__types {
     ash__type_list logged; /* Those that have a change log. */
     bool logs_table_types;
     ash__type *family;
-
-    /* By ash__likely_slot: components with no guard, heap or log, whose coming and going touches
-     * their own column or set and nothing else. Any may be missing. */
-    ash__type *simple[ASH__LIKELY_COLUMNS];
 } ash__types;
 
 /* ash_register for a call that has no `err`: a faulty description is reported as a mistake. */

@@ -217,7 +217,7 @@ bool ash__promise_despawn(ash__store *store, ash_entity root) {
 
 /* A despawned entity's host objects must wait for as long as the newest checkpoint could revive
  * it. */
-static void drop_sparse_components(ash__store *store, ash_entity entity, bool despawns) {
+static ASH__HOT void drop_sparse_components(ash__store *store, ash_entity entity, bool despawns) {
     for (uint32_t i = 0; i < store->types.sparse.count; i++) {
         ash__type *type = store->types.sparse.items[i];
         if (type->set.storage.count == 0 || (type == store->types.family && !despawns)) {
@@ -231,8 +231,13 @@ static void drop_sparse_components(ash__store *store, ash_entity entity, bool de
     }
 }
 
-static void despawn_childless(ash__store *store, ash_entity entity) {
-    const uint64_t record = ash__record_of(store, entity);
+static ASH__HOT void drop_table_values(const ash__store *store, ash__table *table, uint32_t row) {
+    if (table->archetype->has_buffers || store->types.logs_table_types) {
+        ash__retire_table_values(table, row);
+    }
+}
+
+static ASH__HOT void despawn_childless(ash__store *store, ash_entity entity, uint64_t record) {
     ash__table *table = ash__table_of(store, record);
 
     if (is_shown_inactive(store, entity)) {
@@ -240,9 +245,7 @@ static void despawn_childless(ash__store *store, ash_entity entity) {
     }
 
     drop_sparse_components(store, entity, true);
-    if (table->archetype->has_buffers || store->types.logs_table_types) {
-        ash__retire_table_values(table, ash__record_row(record));
-    }
+    drop_table_values(store, table, ash__record_row(record));
     ash__row_remove(store, table, ash__record_row(record));
     ash__free_handle(store, entity);
 }
@@ -260,7 +263,7 @@ void ash__despawn_promised(ash__store *store, ash_entity root) {
         if (parent.bits) {
             leave_parent(store, entity);
         }
-        despawn_childless(store, entity);
+        despawn_childless(store, entity, ash__record_of(store, entity));
 
         if (entity.bits == root.bits) {
             return;
@@ -269,23 +272,36 @@ void ash__despawn_promised(ash__store *store, ash_entity root) {
     }
 }
 
-ash_status ash_despawn(ash_world *world, ash_entity entity) {
-    if (world->deferrals) {
-        return ash__queue(world, (ash__command){.verb = ASH__DESPAWN, .entity = entity}, NULL);
-    }
+/* Whether any removal may have to be told, for which it needs room. */
+static ASH__HOT bool is_listened_to(const ash__store *store) {
+    return store->types.logged.count > 0 || store->presentation.heard;
+}
 
+static ASH__OUT_OF_LINE ash_status despawn_now(ash_world *world, ash_entity entity) {
     ash__store *store = world->store;
-    ASH_TRY(ash__require_placed(ash__record_of(store, entity)));
+    const uint64_t record = ash__record_of(store, entity);
+    ASH_TRY(ash__require_placed(record));
     if (ASH__UNLIKELY(store->guesses.guessing) && ash__is_upstreams(store, entity)) {
         return ash_set_active(world, entity, false);
     }
 
-    ash__begin_removals(store);
-    if (!ash__promise_despawn(store, entity)) {
-        return ASH_NO_MEMORY;
+    if (is_listened_to(store)) {
+        ash__begin_removals(store);
+        if (!ash__promise_despawn(store, entity)) {
+            return ASH_NO_MEMORY;
+        }
     }
-    ash__despawn_promised(store, entity);
+
+    if (ash__family_of(store, entity)) {
+        ash__despawn_promised(store, entity);
+    } else {
+        despawn_childless(store, entity, record);
+    }
     return ASH_OK;
+}
+
+ash_status ash_despawn(ash_world *world, ash_entity entity) {
+    return world->deferrals ? ash__queue_despawn(world, entity) : despawn_now(world, entity);
 }
 
 /* A guess removes only what the server can give back. */
@@ -313,8 +329,10 @@ ash_status ash_clear(ash_world *world, ash_entity entity) {
     }
 
     ash__table *from = ash__table_of(store, record);
-    ash__table *bare;
-    ASH_TRY(ash__table_for(store, ash__archetype_for(store, NULL, 0), from->group, &bare));
+    ash__table *bare = ash__ready_table(store, ash__table_key(0, from->group));
+    if (!bare) {
+        ASH_TRY(ash__table_for(store, ash__archetype_for(store, NULL, 0), from->group, &bare));
+    }
 
     ash__begin_removals(store);
     if (!ash__storage_reserve(&bare->storage, bare->storage.count + 1) ||
@@ -324,7 +342,7 @@ ash_status ash_clear(ash_world *world, ash_entity entity) {
 
     drop_sparse_components(store, entity, false);
     if (from != bare) {
-        ash__retire_table_values(from, ash__record_row(record));
+        drop_table_values(store, from, ash__record_row(record));
         ash__row_move(store, from, ash__record_row(record), bare);
     }
     return ASH_OK;

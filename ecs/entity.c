@@ -97,7 +97,7 @@ ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_
     if (upstream) {
         store->settings.seed = store->globals.seed = upstream->seed;
     }
-    ash__forget_last_spawn(store);
+    ash__unbind_shapes(store);
     return ASH_OK;
 }
 
@@ -198,22 +198,15 @@ static ASH__HOT uint64_t neighbour_key(const ash__table *from, const ash__type *
     return adds ? from->storage.key + type->name_hash : from->storage.key - type->name_hash;
 }
 
-/* Makes from->neighbour the table that has one component more or less, with room for a row. */
-static ash_status reach_neighbour(ash__store *store, ash__table *from, ash__type *type, bool adds) {
-    ash__table *to = ash__map_get(&store->tables.by_key, neighbour_key(from, type, adds));
-    if (!to) {
+/* Finds or makes the table that has one component more or less, with room for a row. */
+static ash_status reach_neighbour(ash__store *store, const ash__table *from, ash__type *type,
+                                  bool adds, ash__table **to) {
+    *to = ash__map_get(&store->tables.by_key, neighbour_key(from, type, adds));
+    if (!*to) {
         ash__archetype *archetype = ash__archetype_toggled(store, from->archetype, type);
-        ASH_TRY(ash__table_for(store, archetype, from->group, &to));
+        ASH_TRY(ash__table_for(store, archetype, from->group, to));
     }
-
-    from->neighbour = to;
-    return ash__storage_reserve(&to->storage, to->storage.count + 1) ? ASH_OK : ASH_NO_MEMORY;
-}
-
-/* Whether it is that already, which also shows that the entity lacks or has the component. */
-static ASH__HOT bool neighbour_is_ready(const ash__table *from, const ash__type *type, bool adds) {
-    const ash__storage *last = &from->neighbour->storage;
-    return last->key == neighbour_key(from, type, adds) && last->count < last->live.rows;
+    return ash__storage_reserve(&(*to)->storage, (*to)->storage.count + 1) ? ASH_OK : ASH_NO_MEMORY;
 }
 
 static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint32_t row,
@@ -225,12 +218,11 @@ static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint
     }
 }
 
-static ASH__HOT void add_column(ash__store *store, ash__table *from, uint64_t record,
-                                ash__type *type, const void *data, uint32_t count) {
+static ASH__HOT void add_column(ash__store *store, uint64_t record, ash__table *to, ash__type *type,
+                                const void *data, uint32_t count) {
     /* The value first: it may lie in the row that is about to be filled over. */
-    ash__table *to = from->neighbour;
     write_cell(type, &to->columns[to->column_of[type->id]], to->storage.count, data, count);
-    ash__row_move(store, from, ash__record_row(record), to);
+    ash__row_move(store, ash__table_of(store, record), ash__record_row(record), to);
 }
 
 /* A buffer's new block is written before the old is released, since `data` may lie in it. */
@@ -279,9 +271,9 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
         write_cell(type, &type->set.columns[ASH__VALUE_COLUMN], row, data, count);
     } else {
         const uint64_t record = ash__record_of(store, entity);
-        ash__table *from = ash__table_of(store, record);
-        ASH_TRY(reach_neighbour(store, from, type, true));
-        add_column(store, from, record, type, data, count);
+        ash__table *to;
+        ASH_TRY(reach_neighbour(store, ash__table_of(store, record), type, true, &to));
+        add_column(store, record, to, type, data, count);
     }
 
     if (type->log) {
@@ -302,12 +294,11 @@ static ash_status begin_change(ash__store *store, ash_entity entity, const ash_c
     return table < ASH__WORLD_TABLE ? ASH_STALE : ash__check_change(store, entity, component);
 }
 
-/* Returns the type if the call is direct, the entity ordinary and the component simple. */
-static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record,
+/* Returns the type if the entity is ordinary, the component simple, and the change no guess. */
+static ASH__HOT ash__type *simple_change(const ash__store *store, uint64_t record,
                                          const ash_component *component) {
-    ash__type *type = world->store->types.simple[ash__likely_slot(component)];
-    return ASH__UNLIKELY(!type || type->component != component || world->deferrals ||
-                         world->store->guesses.guessing ||
+    ash__type *type = ash__type_at(store, component);
+    return ASH__UNLIKELY(!type || !type->simple || store->guesses.guessing ||
                          ash__record_table(record) < ASH__FIRST_TABLE)
                ? NULL
                : type;
@@ -315,7 +306,7 @@ static ASH__HOT ash__type *simple_change(const ash_world *world, uint64_t record
 
 /* An immediate presentation system changes local components directly. The queue refuses the
  * rest. */
-static bool goes_to_the_queue(const ash_world *world, const ash_component *component) {
+static ASH__HOT bool goes_to_the_queue(const ash_world *world, const ash_component *component) {
     return world->deferrals &&
            !(world->deferrals == ASH__PRESENTING && component && (component->flags & ASH_LOCAL));
 }
@@ -323,11 +314,6 @@ static bool goes_to_the_queue(const ash_world *world, const ash_component *compo
 static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity entity,
                                                   const ash_component *component,
                                                   const void *value) {
-    if (goes_to_the_queue(world, component)) {
-        const ash__command command = {.verb = ASH__SET, .entity = entity, .component = component};
-        return ash__queue(world, command, value);
-    }
-
     ash__store *store = world->store;
     ash__type *type;
     ASH_TRY(begin_change(store, entity, component, &type));
@@ -343,26 +329,55 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     return status;
 }
 
-/* The short paths are a move to the table that the last row from here went to, and an insertion
- * into a set with room. */
-ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
-                      const void *value) {
-    const uint64_t record = ash__record_of(world->store, entity);
-    ash__type *type = simple_change(world, record, component);
-    ash__table *table = ash__table_of(world->store, record);
-
-    if (type && !type->sparse && neighbour_is_ready(table, type, true)) {
-        add_column(world->store, table, record, type, value, 0);
-        return ASH_OK;
+static ASH__OUT_OF_LINE ash_status add_to_table(ash_world *world, ash_entity entity,
+                                                ash__type *type, const void *value,
+                                                uint64_t record) {
+    ash__store *store = world->store;
+    ash__table *to =
+        ash__ready_table(store, neighbour_key(ash__table_of(store, record), type, true));
+    if (ASH__UNLIKELY(!to || type->log)) {
+        return set_in_general(world, entity, type->component, value);
     }
-    if (!type || !type->sparse || !ash__set_can_take(&type->set, entity)) {
-        return set_in_general(world, entity, component, value);
+
+    add_column(store, record, to, type, value, 0);
+    return ASH_OK;
+}
+
+static ASH__OUT_OF_LINE ash_status add_to_set(ash_world *world, ash_entity entity, ash__type *type,
+                                              const void *value) {
+    if (ASH__UNLIKELY(!ash__set_has_room(&type->set, entity) || type->log)) {
+        return set_in_general(world, entity, type->component, value);
     }
 
     const uint32_t row = ash__set_insert(&type->set, entity);
     if (type->size > 0) {
         ash__copy_cell(ash__cell(&type->set.columns[ASH__VALUE_COLUMN], row),
                        value ? value : type->initial, type->size);
+    }
+    return ASH_OK;
+}
+
+ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
+                      const void *value) {
+    if (goes_to_the_queue(world, component)) {
+        return ash__queue_set(world, entity, component, value);
+    }
+
+    const uint64_t record = ash__record_of(world->store, entity);
+    ash__type *type = simple_change(world->store, record, component);
+    if (!type) {
+        return set_in_general(world, entity, component, value);
+    }
+
+    const ash__location old = ash__locate(world->store, entity, type);
+    if (!old.storage) {
+        return type->sparse ? add_to_set(world, entity, type, value)
+                            : add_to_table(world, entity, type, value, record);
+    }
+
+    if (value && old.column && value != ash__cell(old.column, old.row)) {
+        ash__copy_cell(ash__cell(old.column, old.row), value, type->size);
+        ash__stamp(old.storage, old.column, old.row);
     }
     return ASH_OK;
 }
@@ -418,8 +433,8 @@ static ash_status remove_from_table(ash__store *store, ash_entity entity, uint64
         return ASH_OK;
     }
 
-    ASH_TRY(reach_neighbour(store, from, type, false));
-    ash__table *to = from->neighbour;
+    ash__table *to;
+    ASH_TRY(reach_neighbour(store, from, type, false, &to));
     retire_value(type, entity, &from->columns[number], ash__record_row(record), 0);
     ash__row_move(store, from, ash__record_row(record), to);
     ash__finish_growing(&store->dirty);
@@ -428,12 +443,6 @@ static ash_status remove_from_table(ash__store *store, ash_entity entity, uint64
 
 static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entity entity,
                                                      const ash_component *component) {
-    if (goes_to_the_queue(world, component)) {
-        const ash__command command = {
-            .verb = ASH__REMOVE, .entity = entity, .component = component};
-        return ash__queue(world, command, NULL);
-    }
-
     ash__store *store = world->store;
     ash__type *type;
     ASH_TRY(begin_change(store, entity, component, &type));
@@ -456,22 +465,36 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
 }
 
 ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
-    const uint64_t record = ash__record_of(world->store, entity);
-    ash__type *type = simple_change(world, record, component);
-    ash__table *table = ash__table_of(world->store, record);
-
-    if (type && !type->sparse && neighbour_is_ready(table, type, false)) {
-        ash__row_move(world->store, table, ash__record_row(record), table->neighbour);
-        return ASH_OK;
+    if (goes_to_the_queue(world, component)) {
+        return ash__queue_remove(world, entity, component);
     }
-    if (!type || !type->sparse) {
+
+    ash__store *store = world->store;
+    const uint64_t record = ash__record_of(store, entity);
+    ash__type *type = simple_change(store, record, component);
+    if (!type || ASH__UNLIKELY(type->log)) {
         return remove_in_general(world, entity, component);
     }
 
-    const uint32_t row = ash__set_find(&type->set, entity);
-    if (row != ASH__ABSENT) {
-        ash__set_erase(&type->set, row);
+    if (type->sparse) {
+        const uint32_t row = ash__set_find(&type->set, entity);
+        if (row != ASH__ABSENT) {
+            ash__set_erase(&type->set, row);
+        }
+        return ASH_OK;
     }
+
+    ash__table *from = ash__table_of(store, record);
+    if (ash__column_number(from, type) == ASH__LACKS) {
+        return ASH_OK;
+    }
+
+    ash__table *to = ash__ready_table(store, neighbour_key(from, type, false));
+    if (!to) {
+        return remove_in_general(world, entity, component);
+    }
+
+    ash__row_move(store, from, ash__record_row(record), to);
     return ASH_OK;
 }
 
@@ -653,7 +676,7 @@ static ASH__RARE ash_status set_active_later(ash_world *world, ash_entity entity
         return ash__require_placed(record);
     }
 
-    const ash__command command = {.verb = ASH__SET_ACTIVE, .entity = entity, .number = active};
+    const ash__command command = {.verb = ASH__SET_ACTIVE, .flag = active, .entity = entity};
     ASH_TRY(ash__queue(world, command, NULL));
     if (!world->is_piece && ash__record_table(record) >= ASH__FIRST_TABLE) {
         write_bit(world->store, record, active);

@@ -179,7 +179,8 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
                             type->name);
     }
     if (world->is_piece) {
-        return ash__queue(world, (ash__command){.verb = ASH__EMIT, .component = type}, value);
+        const ash__command command = {.verb = ASH__EMIT, .flag = value != NULL, .component = type};
+        return ash__queue(world, command, value);
     }
 
     ash__type *known;

@@ -137,7 +137,7 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
         }
     }
 
-    ash__forget_last_spawn(store);
+    ash__unbind_shapes(store);
 
     *row = (ash__group_row){.generation = row->generation};
     if (row->generation != UINT32_MAX) {
@@ -189,7 +189,7 @@ ash_status ash_set_parked(ash_world *world, ash_group group, bool parked) {
     ash__store *store = world->store;
     ASH_TRY(require_own_group(store, group));
     if (world->deferrals) {
-        const ash__command command = {.verb = ASH__SET_PARKED, .group = group, .number = parked};
+        const ash__command command = {.verb = ASH__SET_PARKED, .flag = parked, .group = group};
         return ash__queue(world, command, NULL);
     }
 

@@ -124,7 +124,20 @@ static ASH__HOT void ash__claim_handles(ash__store *store, const ash_entity *ent
     store->globals.entity_count += count;
 }
 
-/* The index has room. */
+/* Whether one more handle can be given out with no growth and past no limit. */
+static ASH__HOT bool ash__has_handle_ready(const ash__store *store) {
+    const ash__storage *index = &store->index.storage;
+    return ash__has_room_for(store, 1) &&
+           ((ash__storage_has_room(index) && index->count <= ASH_MAX_ENTITIES) ||
+            store->globals.free_entity);
+}
+
+/* The index that it will have. */
+static ASH__HOT uint32_t ash__next_index(const ash__store *store) {
+    return store->globals.free_entity ? store->globals.free_entity : store->index.storage.count;
+}
+
+/* One is ready. */
 static ASH__HOT ash_entity ash__claim_one_handle(ash__store *store) {
     const uint32_t index = store->globals.free_entity;
     store->globals.entity_count++;

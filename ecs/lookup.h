@@ -5,6 +5,11 @@
 
 #include "index.h"
 
+/* Returns NULL for a description that the world has not met. */
+static ASH__HOT ash__type *ash__type_at(const ash__store *store, const ash_component *component) {
+    return ash__map_get(&store->types.by_address, (uintptr_t)component);
+}
+
 /* Returns NULL for a component that the world has not met. */
 static ASH__HOT ash__type *ash__type_of(const ash__store *store, const ash_component *component) {
     ash__type *type = ash__map_get(&store->types.by_address, (uintptr_t)component);
@@ -61,6 +66,12 @@ static ASH__HOT ash__location ash__locate(const ash__store *store, ash_entity en
                            ash__record_row(record)};
 }
 
+/* Returns the table of that key if there is one, with room for a row. */
+static ASH__HOT ash__table *ash__ready_table(const ash__store *store, uint64_t key) {
+    ash__table *table = ash__map_get(&store->tables.by_key, key);
+    return ASH__UNLIKELY(!table || !ash__storage_has_room(&table->storage)) ? NULL : table;
+}
+
 /* Counts in one row that the caller reserved and wrote. */
 static ASH__HOT void ash__row_added(ash__store *store, ash__table *table) {
     const uint32_t row = table->storage.count++;
@@ -74,8 +85,8 @@ static ASH__HOT void ash__row_added(ash__store *store, ash__table *table) {
 }
 
 /* For whoever frees a table or a group, or changes what a spawn must do beside writing columns. */
-static inline void ash__forget_last_spawn(ash__store *store) {
-    store->spawner.last.table = NULL;
+static inline void ash__unbind_shapes(ash__store *store) {
+    store->spawner.bindings++;
 }
 
 /* Makes `it` the batch of these rows, counted from `first_row`. */

@@ -96,58 +96,16 @@ static ash__overwrite *last_overwrite(ash_world *world, ash_entity entity, const
     return last ? &world->queue.overwrites.items[last - 1] : NULL;
 }
 
-/* Returns the type if the entity has the component, and a queued command will remove it. */
-static const ash__type *doomed_type(ash_world *world, ash_entity entity,
-                                    const ash_component *component) {
-    ash__type *type = ash__type_of(world->store, component);
-    if (!find_value(world, entity, type).column) {
-        return NULL;
-    }
-
+/* Whether a queued command will remove the value that the entity has. */
+static bool is_doomed(ash_world *world, ash_entity entity, const ash__type *type) {
     const ash__overwrite *last = last_overwrite(world, entity, type);
     const ash__verb verb = last ? command_of(world, last)->verb : ASH__SET;
-    return verb == ASH__REMOVE || verb == ASH__CLEAR ? type : NULL;
-}
-
-/* Returns 0 for a set or a removal that touches no value. */
-static uint64_t study_change(ash_world *world, const ash__command *command, uint64_t *print) {
-    ash__type *type = ash__type_of(world->store, command->component);
-    const ash__location location = find_value(world, command->entity, type);
-    if (!type || !location.column || !may_read(world, location)) {
-        return 0;
-    }
-
-    if (command->verb == ASH__SET) {
-        if (!command->number && !doomed_type(world, command->entity, command->component)) {
-            return 0;
-        }
-        *print = fingerprint(location);
-    }
-    return key_of(type->id, command->entity.bits);
-}
-
-/* Looks at the command just put at that offset, and returns false when out of memory. */
-static bool note_overwrite(ash_world *world, size_t command) {
-    ash__overwrite overwrite = {.command = command};
-    const ash__command *queued = command_of(world, &overwrite);
-
-    if (queued->verb == ASH__SET || queued->verb == ASH__REMOVE) {
-        overwrite.key =
-            queued->component->size ? study_change(world, queued, &overwrite.fingerprint) : 0;
-    } else if (queued->verb == ASH__CLEAR) {
-        overwrite.key = key_of(ANY_OF_AN_ENTITY, queued->entity.bits);
-    } else if (queued->verb == ASH__RESET_GROUP) {
-        world->queue.reset_queued = true;
-        overwrite.key = queued->number ? key_of(ANY_OF_A_GROUP, queued->group.bits) : 0;
-    }
-    return overwrite.key == 0 ||
-           ash_list_push(ash__allocator(world->store), &world->queue.overwrites, overwrite);
+    return verb == ASH__REMOVE || verb == ASH__CLEAR;
 }
 
 /* Swaps the value in a queued set with the one in the world. */
 static void change_places(ash__command *set, ash__location location) {
-    unsigned char *queued = (unsigned char *)set + ash__padded(sizeof *set);
-    ash__swap(queued, ash__cell(location.column, location.row), location.column->size);
+    ash__swap((unsigned char *)(set + 1), ash__cell(location.column, location.row), location.column->size);
     ash__stamp(location.storage, location.column, location.row);
 }
 
@@ -204,9 +162,12 @@ void ash__resolve_overwrites(ash_world *world) {
     for (uint32_t i = world->queue.overwrites.count; i-- > 0;) {
         const ash__overwrite *overwrite = &world->queue.overwrites.items[i];
         ash__command *set = command_of(world, overwrite);
-        ash__type *type = set->verb == ASH__SET ? ash__type_of(world->store, set->component) : NULL;
-        const ash__location location = find_value(world, set->entity, type);
+        if (set->verb != ASH__SET) {
+            continue;
+        }
 
+        ash__type *type = ash__type_of(world->store, set->component);
+        const ash__location location = find_value(world, set->entity, type);
         if (location.column && overwrite->lent) {
             change_places(set, location);
         } else if (location.column && fingerprint(location) != overwrite->fingerprint &&
@@ -230,19 +191,58 @@ static void *put_padded(ash_bytes *queue, const void *data, size_t size) {
     return space && data ? memcpy(space, data, size) : space;
 }
 
-/* Ends a command that began at `start`. One that did not fit is taken back, and fails the tick. */
+/* Ends a command that was put piece by piece from `start`. One that did not fit is taken back, and
+ * fails the tick. */
 static ash_status finish_command(ash_world *world, size_t start, ash_status status) {
-    if (world->queue.commands.failed || (status == ASH_OK && !note_overwrite(world, start))) {
+    ash_bytes *commands = &world->queue.commands;
+    const uint64_t words = (commands->size - start) / 8;
+    if (commands->failed || words > UINT32_MAX) {
         status = ASH_NO_MEMORY;
     }
-    if (status != ASH_OK) {
-        world->queue.commands.size = start;
-        world->queue.commands.failed = false;
+
+    if (status == ASH_OK) {
+        ((ash__command *)(void *)(commands->data + start))->words = (uint32_t)words;
+        return ASH_OK;
     }
+
+    commands->size = start;
+    commands->failed = false;
     if (status == ASH_NO_MEMORY) {
         ash_require(world, ASH_NO_MEMORY);
     }
     return status;
+}
+
+static ASH__RARE ash_status grow_and_put(ash_world *world, ash__command command,
+                                         const void *value) {
+    const size_t start = world->queue.commands.size;
+    put_padded(&world->queue.commands, &command, sizeof command);
+    if (value) {
+        put_padded(&world->queue.commands, value, command.component->size);
+    }
+    return finish_command(world, start, ASH_OK);
+}
+
+static ASH__HOT ash_status put_command(ash_world *world, ash__command command, const void *value) {
+    const uint32_t size = value ? command.component->size : 0;
+    ash__command *appended = ash__append_command(&world->queue, command, size);
+    if (!appended) {
+        return grow_and_put(world, command, value);
+    }
+
+    if (value) {
+        ash__copy_cell(appended + 1, value, size);
+    }
+    return ASH_OK;
+}
+
+/* Notes that the command at `start`, which is the last, will replace or remove values. */
+static ASH__HOT ash_status note_overwrite(ash_world *world, size_t start, uint64_t key,
+                                          uint64_t print) {
+    const ash__overwrite overwrite = {key, start, print, false};
+    return ash_list_push(ash__allocator(world->store), &world->queue.overwrites, overwrite)
+               ? ASH_OK
+               : finish_command(world, start, ASH_NO_MEMORY);
 }
 
 /* Whether a command may be about this entity: one that lives, or that this piece has spawned. */
@@ -254,12 +254,13 @@ static bool may_name(const ash_world *world, ash_entity entity) {
 
 /* Returns the state that a command changes, or NULL if it changes none. */
 static const char *state_changed_by(const ash__command *command) {
-    switch (command->verb) {
+    switch ((ash__verb)command->verb) {
     case ASH__SET:
     case ASH__REMOVE:
         return command->component && !(command->component->flags & ASH_LOCAL)
                    ? command->component->name
                    : NULL;
+    case ASH__SPAWN_ONE:
     case ASH__SPAWN:
     case ASH__DESPAWN:
         return "which entities there are";
@@ -293,7 +294,7 @@ static ash_status check_command(const ash_world *world, const ash__command *comm
         return ASH_OK;
     }
     if (!may_name(world, command->entity) ||
-        (command->parent.bits && !may_name(world, command->parent))) {
+        (verb == ASH__SET_PARENT && command->parent.bits && !may_name(world, command->parent))) {
         return ASH_STALE;
     }
 
@@ -306,21 +307,80 @@ static ash_status check_command(const ash_world *world, const ash__command *comm
 }
 
 ash_status ash__queue(ash_world *world, ash__command command, const void *value) {
+    const size_t start = world->queue.commands.size;
     ASH_TRY(check_command(world, &command));
+    ASH_TRY(put_command(world, command, value));
+
+    return command.verb == ASH__CLEAR
+               ? note_overwrite(world, start, key_of(ANY_OF_AN_ENTITY, command.entity.bits), 0)
+               : ASH_OK;
+}
+
+/* Whether the caller and the entity are sure to pass check_command. */
+static ASH__HOT bool is_routine(const ash_world *world, ash_entity entity) {
+    const uint32_t table = ash__record_table(ash__record_of(world->store, entity));
+    return !ASH__UNLIKELY(table == ASH__DEAD_TABLE || table == ASH__WORLD_TABLE ||
+                          (world->deferrals & ASH__PRESENTING));
+}
+
+ash_status ash__queue_despawn(ash_world *world, ash_entity entity) {
+    const ash__command command = {.verb = ASH__DESPAWN, .entity = entity};
+    return is_routine(world, entity) ? put_command(world, command, NULL)
+                                     : ash__queue(world, command, NULL);
+}
+
+/* Checks a set or a removal, and finds the value that it would replace, if any. */
+static ASH__HOT ash_status study_change(ash_world *world, ash__verb verb, ash_entity entity,
+                                        const ash_component *component, ash__location *old) {
+    ash__type *type = ash__type_at(world->store, component);
+
+    if (ASH__UNLIKELY(!type || type->guarded || !is_routine(world, entity))) {
+        const ash__command command = {
+            .verb = (uint8_t)verb, .entity = entity, .component = component};
+        ASH_TRY(check_command(world, &command));
+        type = ash__type_of(world->store, component);
+    }
+
+    *old = find_value(world, entity, component->size ? type : NULL);
+    return ASH_OK;
+}
+
+static ASH__HOT ash_status put_set(ash_world *world, ash_entity entity,
+                                   const ash_component *component, const void *value) {
+    const ash__command command = {
+        .verb = ASH__SET, .flag = value != NULL, .entity = entity, .component = component};
+    return put_command(world, command, value);
+}
+
+ash_status ash__queue_set(ash_world *world, ash_entity entity, const ash_component *component,
+                          const void *value) {
+    ash__location old;
+    ASH_TRY(study_change(world, ASH__SET, entity, component, &old));
+    if (!old.column || (!value && !is_doomed(world, entity, old.column->type))) {
+        return put_set(world, entity, component, value);
+    }
 
     /* Adding what is about to be removed is setting its default, which an edit may then change. */
-    if (command.verb == ASH__SET && !value && world->queue.overwrites.count > 0) {
-        const ash__type *type = doomed_type(world, command.entity, command.component);
-        value = type && !type->buffer ? type->initial : NULL;
-    }
+    const ash__type *type = old.column->type;
+    const size_t start = world->queue.commands.size;
+    ASH_TRY(put_set(world, entity, component, value || type->buffer ? value : type->initial));
+
+    return may_read(world, old)
+               ? note_overwrite(world, start, key_of(type->id, entity.bits), fingerprint(old))
+               : ASH_OK;
+}
+
+ash_status ash__queue_remove(ash_world *world, ash_entity entity, const ash_component *component) {
+    ash__location old;
+    ASH_TRY(study_change(world, ASH__REMOVE, entity, component, &old));
 
     const size_t start = world->queue.commands.size;
-    command.number = value ? 1 : command.number;
-    put_padded(&world->queue.commands, &command, sizeof command);
-    if (value) {
-        put_padded(&world->queue.commands, value, command.component->size);
-    }
-    return finish_command(world, start, ASH_OK);
+    const ash__command command = {.verb = ASH__REMOVE, .entity = entity, .component = component};
+    ASH_TRY(put_command(world, command, NULL));
+
+    return old.column && may_read(world, old)
+               ? note_overwrite(world, start, key_of(old.column->type->id, entity.bits), 0)
+               : ASH_OK;
 }
 
 /* Copies the desc and its values. The pointers in the copies are stale, and only say whether there
@@ -395,7 +455,7 @@ ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32
 ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
                             uint32_t spawn_count) {
     const size_t start = world->queue.commands.size;
-    const ash__command command = {.verb = ASH__RESET_GROUP, .group = group, .number = spawn_count};
+    const ash__command command = {.verb = ASH__RESET_GROUP, .group = group};
     ASH_TRY(check_role(world, &command));
     put_padded(&world->queue.commands, &command, sizeof command);
 
@@ -405,7 +465,11 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
         desc.group = group;
         status = put_desc(world, &desc, desc.count);
     }
-    return finish_command(world, start, status);
+    ASH_TRY(finish_command(world, start, status));
+
+    world->queue.reset_queued = true;
+    return spawn_count ? note_overwrite(world, start, key_of(ANY_OF_A_GROUP, group.bits), 0)
+                       : ASH_OK;
 }
 
 void ash__queue_release(ash_world *world) {

@@ -1,9 +1,10 @@
 /* queue.h: the changes that wait for a system to return. queue.c writes them; apply.c reads them.
  *
  *     command   then, by its verb:
- *       set, emit   the value, if `number` is 1
+ *       set, emit   the value, if `flag` is set
+ *       spawn one   the values that its shape is given, packed
  *       spawn       a desc, and `count` handles
- *       reset       `number` descs
+ *       reset       the descs
  *     desc      ash_spawn_desc, then for each value: ash_value, and its data if it has any
  *
  * Everything is padded to 8 bytes. */
@@ -16,6 +17,7 @@
 #define ASH__PROVISIONAL (UINT64_C(1) << 63)
 
 typedef enum ash__verb {
+    ASH__SPAWN_ONE,
     ASH__SPAWN,
     ASH__DESPAWN,
     ASH__SET,
@@ -31,12 +33,16 @@ typedef enum ash__verb {
 } ash__verb;
 
 typedef struct ash__command {
-    ash__verb verb;
-    uint32_t number; /* A flag, or the count of what follows it in the queue. */
+    uint8_t verb;
+    bool flag;
+    uint32_t words; /* Of 8 bytes, from here to the next command. */
     ash_entity entity;
-    ash_entity parent;
-    ash_group group;
-    const ash_component *component;
+    union {
+        ash_entity parent;
+        ash_group group;
+        const ash_component *component;
+        struct ash__shape *shape;
+    };
 } ash__command;
 
 /* A queued command that will replace or remove a value that is in the world. */
@@ -70,8 +76,29 @@ static inline size_t ash__queued_size(const ash_value *value) {
     return value->data ? count * value->component->size : 0;
 }
 
-/* `value` is NULL, or one of the command's component. */
+/* Appends a command, with room for `size` bytes after it. Returns NULL if the queue must grow. */
+static ASH__HOT ash__command *ash__append_command(ash__command_queue *queue, ash__command command,
+                                          size_t size) {
+    const size_t total = ash__padded(sizeof command + size);
+    if (ASH__UNLIKELY(total > queue->commands.capacity - queue->commands.size)) {
+        return NULL;
+    }
+
+    ash__command *appended = (ash__command *)(void *)(queue->commands.data + queue->commands.size);
+    queue->commands.size += total;
+    command.words = (uint32_t)(total / 8);
+    *appended = command;
+    return appended;
+}
+
+/* For any command but a set, a removal, a spawn or a reset. `value` is NULL, or one of the
+ * command's component. */
 ash_status ash__queue(ash_world *world, ash__command command, const void *value);
+
+ash_status ash__queue_set(ash_world *world, ash_entity entity, const ash_component *component,
+                          const void *value);
+ash_status ash__queue_remove(ash_world *world, ash_entity entity, const ash_component *component);
+ash_status ash__queue_despawn(ash_world *world, ash_entity entity);
 ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32_t count,
                             ash_entity *entities);
 ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,

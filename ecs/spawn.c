@@ -42,6 +42,11 @@ static ASH__HOT ash_status plan_value(ash__store *store, const ash_value *value,
     return ASH_OK;
 }
 
+static const ash__descriptor *base_of(const ash__store *store, const ash_spawn_desc *desc) {
+    const uint32_t number = desc->descriptor.bits;
+    return number ? store->spawner.descriptors.items[number - 1].item : NULL;
+}
+
 /* The descriptor's values come first, so that the desc's own overwrite them. */
 static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                                       uint64_t *key) {
@@ -50,9 +55,7 @@ static ASH__HOT ash_status plan_spawn(ash__store *store, const ash_spawn_desc *d
         return ASH_STALE;
     }
 
-    const ash__descriptor *base =
-        desc->descriptor.bits ? store->spawner.descriptors.items[desc->descriptor.bits - 1].item
-                              : NULL;
+    const ash__descriptor *base = base_of(store, desc);
     const uint32_t base_count = base ? base->info.values.count : 0;
     if (!ash_list_reserve(ash__allocator(store), &store->spawner.plan,
                           (size_t)base_count + desc->values.count + 1)) {
@@ -172,31 +175,8 @@ void ash__remember_sources(ash__store *store, ash__table *table) {
     }
 }
 
-/* Keeps the columns of a spawn that gave nothing but plain values, for ash_spawn's short path. */
-static void remember_spawn(ash__store *store, const ash_spawn_desc *desc, ash__table *table) {
-    ash__last_spawn *last = &store->spawner.last;
-    const uint32_t count = store->spawner.plan.count;
-    last->table = NULL;
-    if (desc->descriptor.bits || count != desc->values.count ||
-        count > ASH_COUNT_OF(last->columns)) {
-        return;
-    }
-
-    for (uint32_t i = 0; i < count; i++) {
-        const ash__type *type = store->spawner.plan.items[i].type;
-        if (!is_plain_column(type)) {
-            return;
-        }
-        last->columns[i] = &table->columns[table->column_of[type->id]];
-    }
-
-    last->table = table;
-    last->group = desc->group;
-    last->value_count = count;
-}
-
 /* `reserved` holds the handles, or is NULL for new ones, which then go to `out` if it is given. */
-static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
+static ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                                       const ash_entity *reserved, ash_entity *out) {
     if (!reserved && !ash__has_room_for(store, count)) {
         return ASH_LIMIT;
@@ -252,8 +232,6 @@ static ASH__HOT ash_status spawn_rows(ash__store *store, const ash_spawn_desc *d
     ash__rows_added(store, table, count);
     if (ASH__UNLIKELY(store->guesses.upstream.original)) {
         note_spawn(store, entities, count);
-    } else {
-        remember_spawn(store, desc, table);
     }
     if (count > 1 && rows.first == 0) {
         ash__remember_sources(store, table);
@@ -277,64 +255,316 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
                                            : spawn_counted(world->store, desc, NULL, entities);
 }
 
-/* A spawn like the last needs no plan. This writes its values past the table's end, and says
- * whether they were for the same columns. */
-static ASH__HOT bool fills_next_row(const ash__last_spawn *last, const ash_value *values) {
-    const uint32_t row = last->table->storage.count;
+/* ---- Shapes ----
+ *
+ * A shape is what single spawns with the same descriptor, group slot and list of components have in
+ * common. The first of them is planned, and binds the shape to the table that it went to. The rest
+ * only copy their values, for as long as there is room. A queued one holds its shape and its
+ * values, and nothing else. */
 
-    for (size_t i = 0, count = last->value_count; i < count; i++) {
-        const ash__column *column = last->columns[i];
-        if (ASH__UNLIKELY(column->component != values[i].component || !values[i].data ||
-                          values[i].count)) {
+typedef struct shape_part {
+    uint32_t size;
+    const ash__column *column; /* Any, for a tag. */
+    const ash__storage *storage;
+    const void *fallback; /* The default, or the descriptor's value. */
+    ash__type *type;
+} shape_part;
+
+struct ash__shape {
+    ash__table *table;
+    uint64_t bound_in; /* The spawner's `bindings`, plus one. */
+    ash_group group;   /* As bound. Its index never changes. */
+    bool joins_sets;   /* Some part is sparse, or has a change log. */
+
+    bool is_regular; /* With no buffer, resource or repeat, which only a plan can handle. */
+    ash_descriptor descriptor;
+    uint32_t given_count; /* The parts that a spawn has values for. The descriptor's follow. */
+    uint32_t given_size;
+    uint32_t part_count;
+    uint32_t part_capacity;
+    shape_part parts[];
+};
+
+/* Returns 0 for a spawn that has an array. Like an archetype's, the key is taken for identity. */
+static ASH__HOT uint64_t shape_key(const ash_spawn_desc *desc) {
+    const uint64_t factor = UINT64_C(0xd1342543de82ef95);
+    uint64_t key = ((uint64_t)desc->descriptor.bits << 32 | (uint32_t)desc->group.bits) + factor;
+    uint32_t counts = desc->count / 2;
+
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        key = key * factor + (uintptr_t)desc->values.items[i].component;
+        counts |= desc->values.items[i].count;
+    }
+    return counts ? 0 : key;
+}
+
+static size_t shape_size(size_t part_capacity) {
+    return sizeof(ash__shape) + part_capacity * sizeof(shape_part);
+}
+
+/* Returns false if the shape has the component already. */
+static bool add_shape_part(ash__shape *shape, ash__type *type, const void *fallback) {
+    for (uint32_t i = 0; i < shape->part_count; i++) {
+        if (shape->parts[i].type == type) {
             return false;
         }
-        ash__copy_cell(ash__cell(column, row), values[i].data, column->size);
+    }
+
+    shape->is_regular &= !type->buffer && !type->guarded;
+    shape->parts[shape->part_count++] =
+        (shape_part){.size = type->size, .fallback = fallback, .type = type};
+    return true;
+}
+
+/* For a spawn that was accepted. Without memory it returns NULL, and the next is planned too. */
+static ASH__RARE ash__shape *make_shape(ash__store *store, const ash_spawn_desc *desc,
+                                        uint64_t key) {
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        if (ash_register(&store->main, desc->values.items[i].component, NULL) != ASH_OK) {
+            return NULL;
+        }
+    }
+
+    const ash__descriptor *base = base_of(store, desc);
+    const uint32_t base_count = base ? base->info.values.count : 0;
+    const uint32_t capacity = base_count + desc->values.count;
+    ash__shape *shape = ash_obtain(ash__allocator(store), 1, shape_size(capacity));
+    if (!shape || !ash__map_put(ash__allocator(store), &store->spawner.shapes, key, shape)) {
+        ash_release(ash__allocator(store), shape, 1, shape_size(capacity));
+        return NULL;
+    }
+
+    shape->group = desc->group;
+    shape->is_regular = true;
+    shape->descriptor = desc->descriptor;
+    shape->given_count = desc->values.count;
+    shape->part_capacity = capacity;
+
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        ash__type *type = ash__type_at(store, desc->values.items[i].component);
+        const bool is_new = add_shape_part(shape, type, type->initial);
+        shape->is_regular &= is_new;
+        shape->given_size += type->size;
+    }
+    for (uint32_t i = 0; i < base_count; i++) {
+        const ash__spawn_part *part = &base->parts[i];
+        (void)add_shape_part(shape, part->type, part->data ? part->data : part->type->initial);
+    }
+    return shape;
+}
+
+void ash__free_shapes(ash__store *store) {
+    ash__map *shapes = &store->spawner.shapes;
+
+    for (uint32_t i = 0; i < shapes->capacity; i++) {
+        const ash__shape *shape = shapes->slots[i].value;
+        if (shape) {
+            ash_release(ash__allocator(store), shape, 1, shape_size(shape->part_capacity));
+        }
+    }
+    ash__map_release(ash__allocator(store), shapes);
+}
+
+/* Binds the shape to where a plan has just put the entity. In a replica with an upstream any spawn
+ * may be a guess, which only a plan notes. */
+static void bind_shape(ash__store *store, ash__shape *shape, ash_entity entity) {
+    if (!shape->is_regular || store->guesses.upstream.original) {
+        return;
+    }
+
+    shape->table = ash__table_of(store, ash__record_of(store, entity));
+    shape->bound_in = store->spawner.bindings + 1;
+    shape->group = ash__group_at(store, shape->table->group);
+
+    for (shape_part *part = shape->parts; part != shape->parts + shape->part_count; part++) {
+        const ash__location location = ash__locate(store, entity, part->type);
+        part->storage = location.storage;
+        part->column = location.column ? location.column : location.storage->columns;
+        shape->joins_sets |= part->type->sparse || part->type->log;
+    }
+}
+
+static bool sets_have_room(const ash__shape *shape, uint32_t index) {
+    const ash_entity entity = {index};
+
+    for (uint32_t i = 0; i < shape->part_count; i++) {
+        const ash__type *type = shape->parts[i].type;
+        if ((type->sparse && !ash__set_has_room(&type->set, entity)) ||
+            (type->log && !ash__set_has_room(&type->log->added, entity))) {
+            return false;
+        }
     }
     return true;
 }
 
-static ASH__OUT_OF_LINE ash_entity spawn_in_general(ash_world *world, const ash_spawn_desc *desc) {
-    static const ash_spawn_desc bare = {.count = 0};
-    desc = desc ? desc : &bare;
+static ASH__OUT_OF_LINE void join_sets(const ash__shape *shape, ash_entity entity) {
+    for (uint32_t i = 0; i < shape->part_count; i++) {
+        ash__type *type = shape->parts[i].type;
+        if (type->sparse) {
+            ash__set_insert(&type->set, entity);
+        }
+        if (type->log) {
+            ash__set_insert(&type->log->added, entity);
+        }
+    }
+}
+
+/* Whether the shape is bound, and has room everywhere for the entity of that index. */
+static ASH__HOT bool shape_is_ready(const ash__store *store, const ash__shape *shape,
+                                    uint32_t index) {
+    return shape->bound_in > store->spawner.bindings &&
+           ash__storage_has_room(&shape->table->storage) &&
+           (!ASH__UNLIKELY(shape->joins_sets) || sets_have_room(shape, index));
+}
+
+static ASH__HOT const void *given_value(const shape_part *part, const ash_value *value) {
+    return ASH__UNLIKELY(!value->data) ? part->fallback : value->data;
+}
+
+/* Into the row past the end. */
+static ASH__HOT void write_shape_part(const shape_part *part, const void *value) {
+    ash__copy_cell(part->column->data + (size_t)part->storage->count * part->size, value,
+                   part->size);
+}
+
+/* All of a spawn but writing the values that it was given. */
+static ASH__HOT void finish_shaped(ash__store *store, const ash__shape *shape, ash_entity entity) {
+    for (uint32_t i = shape->given_count; i < shape->part_count; i++) {
+        write_shape_part(&shape->parts[i], shape->parts[i].fallback);
+    }
+    if (ASH__UNLIKELY(shape->joins_sets)) {
+        join_sets(shape, entity);
+    }
+
+    ash__table *table = shape->table;
+    ash__table_entities(table)[table->storage.count] = entity;
+    ash__place(store, entity, table->id, table->storage.count);
+    ash__row_added(store, table);
+}
+
+/* Makes a desc again of what was queued, for a shape that is not ready. */
+static ASH__OUT_OF_LINE ash_status plan_queued(ash__store *store, ash__shape *shape,
+                                               ash_entity entity, const unsigned char *values) {
+    if (!ash_list_reserve(ash__allocator(store), &store->spawner.values, shape->given_count)) {
+        return ASH_NO_MEMORY;
+    }
+    for (uint32_t i = 0; i < shape->given_count; values += shape->parts[i++].size) {
+        store->spawner.values.items[i] = (ash_value){shape->parts[i].type->component, values, 0};
+    }
+
+    /* No group is made while commands are applied, so the slot has had no other. */
+    const ash_spawn_desc desc = {.descriptor = shape->descriptor,
+                                 .values = {store->spawner.values.items, shape->given_count},
+                                 .group = ash__group_at(store, (uint32_t)shape->group.bits)};
+    ASH_TRY(spawn_rows(store, &desc, 1, &entity, NULL));
+
+    bind_shape(store, shape, entity);
+    return ASH_OK;
+}
+
+ash_status ash__spawn_queued(ash__store *store, ash__shape *shape, ash_entity entity,
+                             const unsigned char *values) {
+    if (ASH__UNLIKELY(!shape_is_ready(store, shape, ash__index_of(entity)))) {
+        const ash_status status = plan_queued(store, shape, entity, values);
+        if (status != ASH_OK) {
+            ash__free_handle(store, entity);
+        }
+        return status;
+    }
+
+    const shape_part *const end = shape->parts + shape->given_count;
+    for (const shape_part *part = shape->parts; part != end; part++) {
+        const uint32_t size = part->size;
+        write_shape_part(part, values);
+        values += size;
+    }
+    finish_shaped(store, shape, entity);
+    return ASH_OK;
+}
+
+/* For a spawn whose shape is new, not ready or no use. It gets the shape ready for the next. */
+static ASH__OUT_OF_LINE ash_entity spawn_by_plan(ash_world *world, const ash_spawn_desc *desc,
+                                                 ash__shape *shape) {
+    ash__store *store = world->store;
     if (desc->count > 1) {
-        ash__report_mistake(world->store, "ash_spawn makes one entity: use ash_spawn_many");
+        ash__report_mistake(store, "ash_spawn makes one entity: use ash_spawn_many");
         return ASH_NO_ENTITY;
     }
 
     ash_entity entity = ASH_NO_ENTITY;
     const ash_status status = world->deferrals ? ash__queue_spawn(world, desc, 1, &entity)
-                                               : spawn_rows(world->store, desc, 1, NULL, &entity);
-    return status == ASH_OK ? entity : ASH_NO_ENTITY;
-}
-
-/* Whether the spawn is direct, may be like the last, and there is room for it. */
-static ASH__HOT bool may_repeat(const ash_world *world, const ash_spawn_desc *desc) {
-    const ash__store *store = world->store;
-    const ash__last_spawn *last = &store->spawner.last;
-
-    return last->table && desc && !(desc->descriptor.bits | desc->count | world->deferrals) &&
-           desc->values.count == last->value_count && desc->group.bits == last->group.bits &&
-           last->table->storage.count < last->table->storage.live.rows &&
-           store->index.storage.count <
-               ASH_MIN(store->index.storage.live.rows, store->settings.max_entities);
-}
-
-/* The short path, for a spawn like the last. If the values turn out not to match, they lie past the
- * table's end and harm nothing. */
-ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
-    ash__store *store = world->store;
-    ash__table *table = store->spawner.last.table;
-    if (ASH__UNLIKELY(!may_repeat(world, desc) ||
-                      !fills_next_row(&store->spawner.last, desc->values.items))) {
-        return spawn_in_general(world, desc);
+                                               : spawn_rows(store, desc, 1, NULL, &entity);
+    if (status != ASH_OK) {
+        return ASH_NO_ENTITY;
     }
 
-    const uint32_t row = table->storage.count;
-    const ash_entity entity = ash__claim_one_handle(store);
-    ash__table_entities(table)[row] = entity;
-    ash__place(store, entity, table->id, row);
-    ash__row_added(store, table);
+    if (!shape && !world->is_piece && shape_key(desc)) {
+        shape = make_shape(store, desc, shape_key(desc));
+    }
+    if (shape && !world->deferrals) {
+        bind_shape(store, shape, entity);
+    }
     return entity;
+}
+
+/* A piece's handles are provisional, and presentation is refused, so both go the general way. */
+static ASH__OUT_OF_LINE ash_entity queue_shaped(ash_world *world, const ash_spawn_desc *desc,
+                                                ash__shape *shape) {
+    ash__store *store = world->store;
+    if (ASH__UNLIKELY(!shape->is_regular || world->is_piece ||
+                      (world->deferrals & ASH__PRESENTING) ||
+                      (desc->group.bits && !ash__group_row_of(store, desc->group)))) {
+        return spawn_by_plan(world, desc, shape);
+    }
+
+    const ash__command command = {.verb = ASH__SPAWN_ONE, .shape = shape};
+    ash__command *queued = ash__append_command(&world->queue, command, shape->given_size);
+    if (!queued) {
+        return spawn_by_plan(world, desc, shape);
+    }
+
+    const ash_entity entity = queued->entity = ash__claim_one_handle(store);
+    ash__place(store, entity, ASH__UNPLACED_TABLE, 0);
+
+    unsigned char *next = (unsigned char *)(queued + 1);
+    const ash_value *value = desc->values.items;
+    const shape_part *const end = shape->parts + shape->given_count;
+    for (const shape_part *part = shape->parts; part != end; part++) {
+        const uint32_t size = part->size;
+        ash__copy_cell(next, given_value(part, value++), size);
+        next += size;
+    }
+    return entity;
+}
+
+static ASH__OUT_OF_LINE ash_entity spawn_shaped(ash_world *world, const ash_spawn_desc *desc,
+                                                ash__shape *shape) {
+    ash__store *store = world->store;
+    if (ASH__UNLIKELY(shape->group.bits != desc->group.bits ||
+                      !shape_is_ready(store, shape, ash__next_index(store)))) {
+        return spawn_by_plan(world, desc, shape);
+    }
+
+    const ash_value *value = desc->values.items;
+    const shape_part *const end = shape->parts + shape->given_count;
+    for (const shape_part *part = shape->parts; part != end; part++) {
+        write_shape_part(part, given_value(part, value++));
+    }
+
+    const ash_entity entity = ash__claim_one_handle(store);
+    finish_shaped(store, shape, entity);
+    return entity;
+}
+
+ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
+    static const ash_spawn_desc bare = {.count = 0};
+    desc = desc ? desc : &bare;
+
+    ash__shape *shape = ash__map_get(&world->store->spawner.shapes, shape_key(desc));
+    if (ASH__UNLIKELY(!shape || !ash__has_handle_ready(world->store))) {
+        return spawn_by_plan(world, desc, shape);
+    }
+    return world->deferrals ? queue_shaped(world, desc, shape) : spawn_shaped(world, desc, shape);
 }
 
 /* ---- Descriptors ----
@@ -371,6 +601,8 @@ void ash__spawner_release(ash__store *store) {
     ash_registry_release(ash__allocator(store), &store->spawner.descriptors);
     ash_list_release(ash__allocator(store), &store->spawner.plan);
     ash_list_release(ash__allocator(store), &store->spawner.types);
+    ash_list_release(ash__allocator(store), &store->spawner.values);
+    ash__free_shapes(store);
 }
 
 /* Adds values to the plan, where they replace those of the same components. */

@@ -1,4 +1,4 @@
-/* spawn.h: planning a spawn, and the descriptors that a plan can start from. */
+/* spawn.h: planning a spawn, the descriptors that a plan can start from, and shapes. */
 #ifndef ASH_SPAWN_H
 #define ASH_SPAWN_H
 
@@ -11,19 +11,16 @@ typedef struct ash__descriptor {
     ash_bytes storage;
 } ash__descriptor;
 
-/* The last spawn, if it only gave values for plain columns: the next is likely to be the same. */
-typedef struct ash__last_spawn {
-    ash__table *table; /* NULL when there is none, or it may no longer hold. */
-    ash_group group;
-    uint32_t value_count;
-    const ash__column *columns[16];
-} ash__last_spawn;
+typedef struct ash__shape ash__shape;
 
 typedef struct ash__spawner {
-    ash__last_spawn last;
+    ash__map shapes;
+    uint64_t bindings; /* Rises when what a shape is bound to may no longer hold. */
+
     ASH_LIST(ash__spawn_part) plan; /* The components of the spawn that was planned last. */
     uint64_t plans;                 /* Its number. */
     ash__type_list types;           /* Scratch. */
+    ASH_LIST(ash_value) values;     /* The same. */
     ash_registry descriptors;       /* In the order of their handles. */
 } ash__spawner;
 
@@ -45,6 +42,13 @@ void ash__remember_sources(ash__store *store, ash__table *table);
 /* Spawns with handles from ash__reserve_entities. */
 ash_status ash__spawn_reserved(ash__store *store, const ash_spawn_desc *desc,
                                const ash_entity *entities);
+
+/* Applies an ASH__SPAWN_ONE. If that fails, it frees the handle. */
+ash_status ash__spawn_queued(ash__store *store, ash__shape *shape, ash_entity entity,
+                             const unsigned char *values);
+
+/* No command may be waiting. */
+void ash__free_shapes(ash__store *store);
 void ash__spawner_release(ash__store *store);
 
 #endif

@@ -107,6 +107,10 @@ void ash__storage_release(ash__storage *storage);
 bool ash__storage_grow(ash__storage *storage, size_t rows);
 bool ash__storage_reserve_shadow(ash__storage *storage);
 
+static inline bool ash__storage_has_room(const ash__storage *storage) {
+    return storage->count < storage->live.rows;
+}
+
 static inline bool ash__storage_reserve(ash__storage *storage, size_t rows) {
     return !ASH__UNLIKELY(rows > storage->live.rows) || ash__storage_grow(storage, rows);
 }
@@ -245,10 +249,9 @@ static ASH__HOT uint32_t ash__set_find(const ash__set *set, ash_entity entity) {
     return found ? *slot : ASH__ABSENT;
 }
 
-/* Whether the entity is no member, and there is room for it already. */
-static ASH__HOT bool ash__set_can_take(const ash__set *set, ash_entity entity) {
-    return ash__set_slot(set, entity) && set->storage.count < set->storage.live.rows &&
-           ash__set_find(set, entity) == ASH__ABSENT;
+/* Whether there is room already for an entity that is no member. */
+static ASH__HOT bool ash__set_has_room(const ash__set *set, ash_entity entity) {
+    return ash__set_slot(set, entity) && ash__storage_has_room(&set->storage);
 }
 
 /* `values` is NULL for a set of tags. */

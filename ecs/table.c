@@ -159,7 +159,6 @@ static void init_table(ash__store *store, ash__table *table, ash__archetype *arc
     table->column_of = archetype->column_of;
     table->id_limit = archetype->id_limit;
     table->archetype = archetype;
-    table->neighbour = table;
     table->group = group;
 }
 
@@ -224,7 +223,7 @@ void ash__table_destroy(ash__store *store, ash__table *table) {
     store->tables.by_id.items[table->id] = NULL;
     store->tables.first_free = ASH_MIN(store->tables.first_free, table->id);
     store->hasher.sum -= table->storage.hash; /* It may have been emptied since the last hash. */
-    ash__forget_last_spawn(store);
+    ash__unbind_shapes(store);
 
     ash_list_release(ash__allocator(store), &table->active_rows);
     ash__storage_release(&table->storage);

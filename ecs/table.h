@@ -47,8 +47,6 @@ struct ash__table {
     const uint16_t *column_of;
     uint32_t id_limit;
 
-    ash__table *neighbour; /* Where a row last went from here, or this table. */
-
     uint32_t id;
     uint32_t group; /* Its index. */
     uint32_t inactive_count;

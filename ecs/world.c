@@ -231,7 +231,6 @@ static void mark_assets_outside_the_state(ash__store *store) {
     }
 }
 
-/* Each table's neighbour is reset as well, since that may be one that goes. */
 static void free_empty_tables(ash__store *store) {
     ash__refresh_queries(store);
 
@@ -249,7 +248,6 @@ static void free_empty_tables(ash__store *store) {
         const ash__table_list *tables = &store->groups.caches.items[group].tables;
 
         for (uint32_t i = tables->count; i-- > 0;) {
-            tables->items[i]->neighbour = tables->items[i];
             if (tables->items[i]->storage.count == 0 && !tables->items[i]->storage.marked) {
                 ash__table_destroy(store, tables->items[i]);
             }
@@ -268,6 +266,7 @@ ash_status ash_compact(ash_world *world) {
 
     ash__free_unmarked_assets(store);
     free_empty_tables(store);
+    ash__free_shapes(store);
     ash__finish_growing(&store->dirty);
     return ASH_OK;
 }
