@@ -41,7 +41,8 @@ ASHLAR := $(BUILD)/ashlar$(EXE)
 BENCH := $(BUILD)/bench$(EXE)
 BENCH_SOURCES := $(call sources_in,bench,-not -path 'bench/peers/*')
 
-EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*')
+# The example of hot reload is a host and a library, which test/checks/package.sh builds.
+EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*' -not -path '*/reload/*')
 EXAMPLES := $(patsubst %.c,$(BUILD)/%$(EXE),$(EXAMPLE_SOURCES))
 
 .PHONY: all run examples clean

@@ -131,12 +131,15 @@ static bench_result spawn_in_system(const bench_options *options) {
     return finish(&small, timer_median(&clock) / SMALL_COUNT, 0);
 }
 
-static bench_result grow_worst(const bench_options *options) {
-    (void)options;
+static bench_result time_growth(uint32_t reserved) {
     small_world small = empty_world(ROWS_A_TICK, NULL);
+    const ash_spawn_desc room = {
+        .values = ASH_VALUES(ASH_DEFAULT(Position), ASH_DEFAULT(Velocity), ASH_DEFAULT(Health)),
+        .count = reserved};
+    REQUIRE_OK(ash_reserve(small.world, &room, NULL));
     add_spawner(&small);
-    double longest = 0;
 
+    double longest = 0;
     for (uint32_t tick = 0; tick < GROWN_ROWS / ROWS_A_TICK; tick++) {
         const double start = cpu_nanoseconds();
         REQUIRE_OK(ash_step(small.world, NULL));
@@ -145,6 +148,16 @@ static bench_result grow_worst(const bench_options *options) {
 
     REQUIRE(ash_world_stats(small.world).entities == GROWN_ROWS);
     return finish(&small, longest / 1e6, 0);
+}
+
+static bench_result grow_worst(const bench_options *options) {
+    (void)options;
+    return time_growth(0);
+}
+
+static bench_result grow_reserved(const bench_options *options) {
+    (void)options;
+    return time_growth(GROWN_ROWS);
 }
 
 static bench_result spawn_bulk(const bench_options *options) {
@@ -389,6 +402,7 @@ const workload small_workloads[] = {
     {.name = "spawn", .unit = "ns/entity", .run = spawn},
     {.name = "spawn_in_system", .unit = "ns/entity", .run = spawn_in_system, .against = "spawn"},
     {.name = "grow_worst", .unit = "ms", .run = grow_worst},
+    {.name = "grow_reserved", .unit = "ms", .run = grow_reserved, .against = "grow_worst"},
     {.name = "spawn_bulk", .unit = "ns/entity", .run = spawn_bulk},
     {.name = "despawn", .unit = "ns/entity", .run = despawn},
     {.name = "iterate", .unit = "ns/entity", .run = iterate},

@@ -2,6 +2,7 @@
  * through the public call that queued it, so the two cannot disagree. queue.h has the layout. */
 #include "error.h"
 #include "index.h"
+#include "switch.h"
 
 static void *take_padded(unsigned char **next, size_t size) {
     *next += ash__padded(size);
@@ -157,6 +158,8 @@ static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__comman
         return ash_group_destroy(world, command->group);
     case ASH__RESET_GROUP:
         return apply_reset(replay, command);
+    case ASH__SET_ENABLED:
+        return ash__switch(world, (const ash__disabled *)replay->next, command->flag);
     case ASH__EMIT:
         return ash_emit_id(world, command->component, take_value(replay, command));
     }

@@ -87,6 +87,7 @@ typedef struct ash__types {
     ash__type_list logged; /* Those that have a change log. */
     bool logs_table_types;
     ash__type *family;
+    ash__type *disabled;
 } ash__types;
 
 /* ash_register for a call that has no `err`: a faulty description is reported as a mistake. */

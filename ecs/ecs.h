@@ -438,6 +438,11 @@ ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc);
 /* Makes `desc->count` entities in consecutive rows. `entities` may be NULL. Queued. */
 ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_entity *entities);
 
+/* Makes room for `desc->count` more entities like this, so that no tick has to move rows to hold
+ * them: in their table, sparse sets and the entity index, and in checkpoints once one has been
+ * taken. It changes no state. ash_compact frees a table that is still empty. Between ticks only. */
+ash_status ash_reserve(ash_world *world, const ash_spawn_desc *desc, ash_error *err);
+
 /* Removes the entity and all its descendants. Queued. */
 ash_status ash_despawn(ash_world *world, ash_entity entity);
 
@@ -731,6 +736,10 @@ typedef struct ash_system_desc {
  * error that names it. Between ticks only. */
 ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_error *err);
 
+/* Gives the system of that name this desc instead, as if it had been added with it. That changes no
+ * state. ASH_NOT_FOUND has the nearest name. Between ticks only. */
+ash_status ash_system_replace(ash_world *world, const ash_system_desc *desc, ash_error *err);
+
 /* Lists the systems in running order: returns NULL past the last. */
 const ash_system_desc *ash_system_at(const ash_world *world, uint32_t index);
 
@@ -774,6 +783,19 @@ typedef struct ash_listener_desc {
  * apply when the round ends. Presentation listeners also hear what a restore or a load changed, as
  * the next tick starts. Between ticks only. */
 ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err);
+
+/* As ash_system_replace. The listener must keep its role, its `on`, and the component whose coming
+ * or going it listens for. */
+ash_status ash_listener_replace(ash_world *world, const ash_listener_desc *desc, ash_error *err);
+
+/* Switches the system and the listeners of that name off or on. That is state, but no server sends
+ * it. A listener never hears what happened while it was off, and one for ASH_ON_RELEASE always
+ * runs. ASH_NOT_FOUND has the nearest name, and one over ASH_MAX_NAME bytes is ASH_LIMIT. Queued.
+ */
+ash_status ash_set_enabled(ash_world *world, const char *name, bool enabled, ash_error *err);
+
+/* False only for a name that is switched off. */
+bool ash_enabled(const ash_world *world, const char *name);
 
 /* True in a presentation listener that is hearing what a restore or a load changed. Nothing
  * happened in the game then, so one that plays a sound or an effect can return. */

@@ -36,10 +36,9 @@ static ash_status check_listener(const ash_listener_desc *desc, const ash__query
     return fault ? ash_fail(err, ASH_INVALID, "listener %s %s", desc->name, fault) : ASH_OK;
 }
 
-ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err) {
-    ash__store *store = world->store;
-    const ash_allocator *allocator = ash__allocator(store);
-    ASH_TRY(ash__require_rest(world, "ash_listener_add", err));
+/* Checks the desc, and makes the query that describes its terms. */
+static ash_status make_query(ash__store *store, const ash_listener_desc *desc, ash__query **query,
+                             ash_error *err) {
     if (!desc->name || !desc->run || desc->on < ASH_ON_REMOVE || desc->on > ASH_ON_ACTIVATE) {
         return ash_fail(err, ASH_INVALID,
                         "a listener needs a name, a function and what it is `on`");
@@ -47,24 +46,30 @@ ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash
 
     ash_query_desc terms = {.include_inactive = true, .include_parked = true};
     memcpy(terms.terms, desc->terms, sizeof terms.terms);
+    ASH_TRY(ash__query_make(store, &terms, NULL, false, query, err));
 
+    const ash_status status = check_listener(desc, *query, err);
+    if (status != ASH_OK) {
+        ash__query_free(store, *query);
+    }
+    return status;
+}
+
+ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err) {
+    ash__store *store = world->store;
+    const ash_allocator *allocator = ash__allocator(store);
     ash__listener listener = {*desc, NULL};
-    ASH_TRY(ash__query_make(store, &terms, NULL, false, &listener.query, err));
-    ash_status status = check_listener(desc, listener.query, err);
+    ASH_TRY(ash__require_rest(world, "ash_listener_add", err));
+    ASH_TRY(make_query(store, desc, &listener.query, err));
 
     listener.desc.name = ash__copy_text(allocator, desc->name);
-    if (status == ASH_OK &&
-        (!listener.desc.name ||
-         !ash_list_reserve(allocator, &store->listeners.all, store->listeners.all.count + 1) ||
-         (desc->on <= ASH_ON_ADD &&
-          !ash__log_open(store, listener.query->terms[0].type, desc->role != ASH_PRESENTATION)))) {
-        status = ash_no_memory(err);
-    }
-
-    if (status != ASH_OK) {
+    if (!listener.desc.name ||
+        !ash_list_reserve(allocator, &store->listeners.all, store->listeners.all.count + 1) ||
+        (desc->on <= ASH_ON_ADD &&
+         !ash__log_open(store, listener.query->terms[0].type, desc->role != ASH_PRESENTATION))) {
         ash__release_text(allocator, listener.desc.name);
         ash__query_free(store, listener.query);
-        return status;
+        return ash_no_memory(err);
     }
 
     if (desc->role == ASH_PRESENTATION) {
@@ -75,6 +80,57 @@ ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash
         }
     }
     store->listeners.all.items[store->listeners.all.count++] = listener;
+    return ASH_OK;
+}
+
+/* These decide what the world logs and hashes, so a replacement must keep them. */
+static bool hear_alike(const ash__listener *first, const ash__listener *second) {
+    return first->desc.on == second->desc.on && first->desc.role == second->desc.role &&
+           (first->desc.on > ASH_ON_ADD ||
+            first->query->terms[0].type == second->query->terms[0].type);
+}
+
+/* Listeners may share a name, so it finds the first that also hears the same. */
+static ash_status find_replaced(const ash__store *store, const ash__listener *fresh,
+                                ash__listener **replaced, ash_error *err) {
+    const char *name = fresh->desc.name;
+    ash__nearest nearest = {.wanted = name};
+    bool is_known = false;
+
+    for (uint32_t i = 0; i < store->listeners.all.count; i++) {
+        *replaced = &store->listeners.all.items[i];
+        const bool is_named = strcmp((*replaced)->desc.name, name) == 0;
+        if (is_named && hear_alike(*replaced, fresh)) {
+            return ASH_OK;
+        }
+        is_known |= is_named;
+        ash__nearest_offer(&nearest, (*replaced)->desc.name);
+    }
+
+    return is_known ? ash_fail(err, ASH_INVALID,
+                               "listener %s must keep its role, its `on` and the component that it "
+                               "listens for",
+                               name)
+                    : ash_fail(err, ASH_NOT_FOUND, "unknown listener \"%.80s\"%s", name,
+                               ash__nearest_hint(&nearest));
+}
+
+ash_status ash_listener_replace(ash_world *world, const ash_listener_desc *desc, ash_error *err) {
+    ash__store *store = world->store;
+    ash__listener fresh = {*desc, NULL};
+    ASH_TRY(ash__require_rest(world, "ash_listener_replace", err));
+    ASH_TRY(make_query(store, desc, &fresh.query, err));
+
+    ash__listener *replaced = NULL;
+    const ash_status status = find_replaced(store, &fresh, &replaced, err);
+    if (status != ASH_OK) {
+        ash__query_free(store, fresh.query);
+        return status;
+    }
+
+    ash__query_free(store, replaced->query);
+    fresh.desc.name = replaced->desc.name;
+    *replaced = fresh;
     return ASH_OK;
 }
 
@@ -101,7 +157,8 @@ static const ash__listener *next_listener(const ash__store *store, ash_change ch
         const ash_role role = listener->desc.role;
         if (listener->desc.on == change &&
             (!store->presentation.correcting || role == ASH_PRESENTATION) &&
-            (change == ASH_ON_RELEASE || ash__role_runs(store, role))) {
+            (change == ASH_ON_RELEASE ||
+             (ash__role_runs(store, role) && ash__is_switched_on(store, listener->desc.name)))) {
             return listener;
         }
     }

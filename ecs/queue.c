@@ -105,7 +105,8 @@ static bool is_doomed(ash_world *world, ash_entity entity, const ash__type *type
 
 /* Swaps the value in a queued set with the one in the world. */
 static void change_places(ash__command *set, ash__location location) {
-    ash__swap((unsigned char *)(set + 1), ash__cell(location.column, location.row), location.column->size);
+    ash__swap((unsigned char *)(set + 1), ash__cell(location.column, location.row),
+              location.column->size);
     ash__stamp(location.storage, location.column, location.row);
 }
 
@@ -275,6 +276,8 @@ static const char *state_changed_by(const ash__command *command) {
     case ASH__DESTROY_GROUP:
     case ASH__RESET_GROUP:
         return "a group";
+    case ASH__SET_ENABLED:
+        return "which systems run";
     case ASH__EMIT:
         break;
     }
@@ -290,7 +293,8 @@ static ash_status check_role(const ash_world *world, const ash__command *command
 static ash_status check_command(const ash_world *world, const ash__command *command) {
     const ash__verb verb = command->verb;
     ASH_TRY(check_role(world, command));
-    if (verb == ASH__EMIT || verb == ASH__SET_PARKED || verb == ASH__DESTROY_GROUP) {
+    if (verb == ASH__EMIT || verb == ASH__SET_ENABLED || verb == ASH__SET_PARKED ||
+        verb == ASH__DESTROY_GROUP) {
         return ASH_OK;
     }
     if (!may_name(world, command->entity) ||

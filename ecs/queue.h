@@ -2,6 +2,7 @@
  *
  *     command   then, by its verb:
  *       set, emit   the value, if `flag` is set
+ *       set enabled an ash__disabled
  *       spawn one   the values that its shape is given, packed
  *       spawn       a desc, and `count` handles
  *       reset       the descs
@@ -29,6 +30,7 @@ typedef enum ash__verb {
     ASH__SET_PARKED,
     ASH__DESTROY_GROUP,
     ASH__RESET_GROUP,
+    ASH__SET_ENABLED,
     ASH__EMIT
 } ash__verb;
 
@@ -78,7 +80,7 @@ static inline size_t ash__queued_size(const ash_value *value) {
 
 /* Appends a command, with room for `size` bytes after it. Returns NULL if the queue must grow. */
 static ASH__HOT ash__command *ash__append_command(ash__command_queue *queue, ash__command command,
-                                          size_t size) {
+                                                  size_t size) {
     const size_t total = ash__padded(sizeof command + size);
     if (ASH__UNLIKELY(total > queue->commands.capacity - queue->commands.size)) {
         return NULL;

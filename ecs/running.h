@@ -13,6 +13,11 @@ static inline bool ash__role_runs(const ash__store *store, ash_role role) {
     return role != ASH_PRESENTATION || !store->ticker.dry_run;
 }
 
+static inline bool ash__is_switched_on(const ash__store *store, const char *name) {
+    return !ASH__UNLIKELY(store->types.disabled->set.storage.count) ||
+           ash_enabled(&store->main, name);
+}
+
 /* ash_write skips its checks for a column stamped in this version, so presentation starts
  * another. */
 static inline void ash__begin_presenting(ash__store *store) {

@@ -80,8 +80,14 @@ ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32
     return plan_spawn(store, desc, count, key);
 }
 
-static ASH__RARE ash_status make_planned_table(ash__store *store, uint32_t group,
-                                               ash__table **table) {
+/* Finds or makes the table for the plan, whose archetype has that key. */
+static ash_status planned_table(ash__store *store, uint64_t key, uint32_t group,
+                                ash__table **table) {
+    *table = ash__map_get(&store->tables.by_key, ash__table_key(key, group));
+    if (*table) {
+        return ASH_OK;
+    }
+
     ash__type_list *types = &store->spawner.types;
     types->count = 0;
 
@@ -177,7 +183,7 @@ void ash__remember_sources(ash__store *store, ash__table *table) {
 
 /* `reserved` holds the handles, or is NULL for new ones, which then go to `out` if it is given. */
 static ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
-                                      const ash_entity *reserved, ash_entity *out) {
+                             const ash_entity *reserved, ash_entity *out) {
     if (!reserved && !ash__has_room_for(store, count)) {
         return ASH_LIMIT;
     }
@@ -187,11 +193,8 @@ static ash_status spawn_rows(ash__store *store, const ash_spawn_desc *desc, uint
     const ash__spawn_part *const parts = store->spawner.plan.items;
     const ash__spawn_part *const parts_end = parts + store->spawner.plan.count;
 
-    const uint32_t group = (uint32_t)desc->group.bits;
-    ash__table *table = ash__map_get(&store->tables.by_key, ash__table_key(key, group));
-    if (!table) {
-        ASH_TRY(make_planned_table(store, group, &table));
-    }
+    ash__table *table;
+    ASH_TRY(planned_table(store, key, (uint32_t)desc->group.bits, &table));
 
     const ash__row_range rows = {table->storage.count, table->storage.count + count};
     if (!ash__storage_reserve(&table->storage, rows.end)) {
@@ -253,6 +256,65 @@ ash_status ash__spawn_reserved(ash__store *store, const ash_spawn_desc *desc,
 ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_entity *entities) {
     return world->deferrals && desc->count ? ash__queue_spawn(world, desc, desc->count, entities)
                                            : spawn_counted(world->store, desc, NULL, entities);
+}
+
+/* ---- Reserving ---- */
+
+static bool prepare_rows(const ash__store *store, ash__storage *storage, uint64_t extra) {
+    const bool is_shadowed = store->history.ring && !storage->local;
+    return ash__storage_prepare(storage, storage->count + extra, is_shadowed);
+}
+
+/* The new members may get any index that the entity index has room for. */
+static bool prepare_set(const ash__store *store, ash__set *set, uint32_t extra) {
+    for (uint32_t index = 0; index < store->index.storage.live.rows; index += ASH__SET_PAGE) {
+        if (!ash__set_reserve(set, 0, &(ash_entity){index}, 1)) {
+            return false;
+        }
+    }
+    return prepare_rows(store, &set->storage, extra);
+}
+
+static bool prepare_part(const ash__store *store, const ash__spawn_part *part, uint32_t count) {
+    ash__type *type = part->type;
+    return (!type->sparse || prepare_set(store, &type->set, count)) &&
+           (!type->log || prepare_set(store, &type->log->added, count)) &&
+           (!type->buffer || prepare_rows(store, &type->heap->elements,
+                                          (uint64_t)count * ash__span_capacity(part->count)));
+}
+
+static ash_status reserve_spawn(ash__store *store, const ash_spawn_desc *desc) {
+    if (!ash__has_room_for(store, desc->count)) {
+        return ASH_LIMIT;
+    }
+
+    uint64_t key;
+    ash__table *table;
+    ASH_TRY(ash__plan_spawn(store, desc, desc->count, &key));
+    ASH_TRY(planned_table(store, key, (uint32_t)desc->group.bits, &table));
+
+    const uint32_t free_slots = store->index.storage.count - 1 - store->globals.entity_count;
+    const uint32_t new_slots = desc->count - ASH_MIN(desc->count, free_slots);
+    bool reserved = prepare_rows(store, &store->index.storage, new_slots) &&
+                    prepare_rows(store, &table->storage, desc->count);
+
+    for (uint32_t i = 0; reserved && i < store->spawner.plan.count; i++) {
+        reserved = prepare_part(store, &store->spawner.plan.items[i], desc->count);
+    }
+    return reserved ? ASH_OK : ASH_NO_MEMORY;
+}
+
+ash_status ash_reserve(ash_world *world, const ash_spawn_desc *desc, ash_error *err) {
+    ash__store *store = world->store;
+    ASH_TRY(ash__require_rest(world, "ash_reserve", err));
+
+    const ash_status status = reserve_spawn(store, desc);
+    store->tables.moves++;
+    ash__finish_growing(&store->dirty);
+
+    return status == ASH_OK ? ASH_OK
+                            : ash_fail(err, status, "reserving room for %lu entities: %s",
+                                       (unsigned long)desc->count, ash_status_text(status));
 }
 
 /* ---- Shapes ----

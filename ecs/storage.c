@@ -275,8 +275,8 @@ bool ash__storage_grow(ash__storage *storage, size_t rows) {
 }
 
 /* A shadow has no stamps, and gets the live block's capacity so that the two grow together. */
-bool ash__storage_reserve_shadow(ash__storage *storage) {
-    if (storage->count <= storage->shadow.rows) {
+static bool reserve_shadow(ash__storage *storage, uint32_t rows) {
+    if (rows <= storage->shadow.rows) {
         return true;
     }
 
@@ -295,6 +295,32 @@ bool ash__storage_reserve_shadow(ash__storage *storage) {
 
     release_block(storage, &storage->shadow);
     storage->shadow = block;
+    return true;
+}
+
+bool ash__storage_reserve_shadow(ash__storage *storage) {
+    return reserve_shadow(storage, storage->count);
+}
+
+static void touch_rows(const ash__column *column, unsigned char *data, uint32_t first,
+                       uint32_t end) {
+    if (first < end) {
+        memset(data + ash__column_bytes(column, first), 0,
+               ash__run_bytes(column, (ash__row_range){first, end}));
+    }
+}
+
+bool ash__storage_prepare(ash__storage *storage, uint64_t rows, bool with_shadow) {
+    if (rows > MOST_ROWS || !ash__storage_reserve(storage, (size_t)rows) ||
+        (with_shadow && !reserve_shadow(storage, (uint32_t)rows))) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < storage->column_count; i++) {
+        const ash__column *column = &storage->columns[i];
+        touch_rows(column, column->data, storage->count, (uint32_t)rows);
+        touch_rows(column, column->shadow, storage->shadow_count, with_shadow ? (uint32_t)rows : 0);
+    }
     return true;
 }
 

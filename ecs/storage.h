@@ -107,6 +107,10 @@ void ash__storage_release(ash__storage *storage);
 bool ash__storage_grow(ash__storage *storage, size_t rows);
 bool ash__storage_reserve_shadow(ash__storage *storage);
 
+/* Makes room for `rows`, in the shadow too if asked, and writes to it, so that its pages are mapped
+ * now. */
+bool ash__storage_prepare(ash__storage *storage, uint64_t rows, bool with_shadow);
+
 static inline bool ash__storage_has_room(const ash__storage *storage) {
     return storage->count < storage->live.rows;
 }

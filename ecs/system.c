@@ -133,27 +133,37 @@ static ash_status schedule_systems(ash__store *store, ash_error *err) {
     return ASH_OK;
 }
 
-static ash_status check_name(const ash__store *store, const ash__system *system, const char *side,
-                             const char *name, ash_error *err) {
-    if (!name || is_optional(name)) {
-        return ASH_OK;
-    }
+static ash__system *find_system(const ash__store *store, const char *name) {
     for (uint32_t i = 0; i < store->systems.all.count; i++) {
         if (strcmp(store->systems.all.items[i]->desc.name, name) == 0) {
-            return ASH_OK;
+            return store->systems.all.items[i];
         }
+    }
+    return NULL;
+}
+
+/* Of all systems but `except`, which may be NULL. */
+static const char *nearest_system(const ash__store *store, const ash__system *except,
+                                  ash__nearest *nearest) {
+    for (uint32_t i = 0; i < store->systems.all.count; i++) {
+        if (store->systems.all.items[i] != except) {
+            ash__nearest_offer(nearest, store->systems.all.items[i]->desc.name);
+        }
+    }
+    return ash__nearest_hint(nearest);
+}
+
+static ash_status check_name(const ash__store *store, const ash__system *system, const char *side,
+                             const char *name, ash_error *err) {
+    if (!name || is_optional(name) || find_system(store, name)) {
+        return ASH_OK;
     }
 
     ash__nearest nearest = {.wanted = name};
-    for (uint32_t i = 0; i < store->systems.all.count; i++) {
-        if (store->systems.all.items[i] != system) {
-            ash__nearest_offer(&nearest, store->systems.all.items[i]->desc.name);
-        }
-    }
     return ash_fail(err, ASH_NOT_FOUND,
                     "system %s runs %s \"%s\", which is not in the world (if it is optional, "
                     "write \"?%s\")%s",
-                    system->desc.name, side, name, name, ash__nearest_hint(&nearest));
+                    system->desc.name, side, name, name, nearest_system(store, system, &nearest));
 }
 
 ash_status ash__check_constraints(ash__store *store, ash_error *err) {
@@ -169,7 +179,7 @@ ash_status ash__check_constraints(ash__store *store, ash_error *err) {
     return ASH_OK;
 }
 
-/* ---- Adding ---- */
+/* ---- Adding and replacing ---- */
 
 static bool has_terms(const ash_query_desc *query) {
     for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
@@ -190,8 +200,7 @@ static bool writes_state(const ash_query_desc *query) {
     return false;
 }
 
-static ash_status check_system(const ash__store *store, const ash_system_desc *desc,
-                               ash_error *err) {
+static ash_status check_system(const ash_system_desc *desc, ash_error *err) {
     if (!desc->name || !desc->name[0] || !desc->run) {
         return ash_fail(err, ASH_INVALID, "a system needs a name and a function to run");
     }
@@ -210,12 +219,6 @@ static ash_status check_system(const ash__store *store, const ash_system_desc *d
         fault = "has no terms to cut into pieces";
     } else if (desc->role == ASH_PRESENTATION && writes_state(&desc->query)) {
         fault = "is for presentation, so it may write only local components";
-    }
-
-    for (uint32_t i = 0; i < store->systems.all.count; i++) {
-        if (strcmp(store->systems.all.items[i]->desc.name, desc->name) == 0) {
-            fault = "is already in the world";
-        }
     }
     return fault ? ash_fail(err, ASH_INVALID, "system %s %s", desc->name, fault) : ASH_OK;
 }
@@ -256,7 +259,10 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
 ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, "ash_system_add", err));
-    ASH_TRY(check_system(store, desc, err));
+    ASH_TRY(check_system(desc, err));
+    if (find_system(store, desc->name)) {
+        return ash_fail(err, ASH_INVALID, "system %s is already in the world", desc->name);
+    }
 
     ash__system *system = ash_obtain(ash__allocator(store), 1, sizeof *system);
     if (!system) {
@@ -277,6 +283,48 @@ ash_status ash_system_add(ash_world *world, const ash_system_desc *desc, ash_err
     if (status != ASH_OK) {
         destroy_system(store, system);
     }
+    return status;
+}
+
+/* Each keeps its address and its name's, which hosts may hold. */
+static void swap_systems(ash__system *first, ash__system *second) {
+    const ash__system held = *first;
+    *first = *second;
+    *second = held;
+
+    second->desc.name = first->desc.name;
+    first->desc.name = held.desc.name;
+}
+
+ash_status ash_system_replace(ash_world *world, const ash_system_desc *desc, ash_error *err) {
+    ash__store *store = world->store;
+    ASH_TRY(ash__require_rest(world, "ash_system_replace", err));
+    ASH_TRY(check_system(desc, err));
+
+    ash__system *system = find_system(store, desc->name);
+    if (!system) {
+        ash__nearest nearest = {.wanted = desc->name};
+        return ash_fail(err, ASH_NOT_FOUND, "unknown system \"%.80s\"%s", desc->name,
+                        nearest_system(store, NULL, &nearest));
+    }
+
+    ash__system *spare = ash_obtain(ash__allocator(store), 1, sizeof *spare);
+    if (!spare) {
+        return ash_no_memory(err);
+    }
+
+    ash_status status = fill_system(store, spare, desc, err);
+    if (status == ASH_OK) {
+        swap_systems(system, spare);
+        store->systems.names_unchecked |= system->constrained;
+        status = schedule_systems(store, err);
+        if (status != ASH_OK) {
+            swap_systems(system, spare);
+            (void)schedule_systems(store, NULL);
+        }
+    }
+
+    destroy_system(store, spare);
     return status;
 }
 

@@ -203,7 +203,8 @@ static uint32_t run_systems(ash__store *store, uint32_t next, ash_phase last, bo
         }
 
         const bool due = desc->every <= 1 || store->globals.tick % desc->every == desc->offset;
-        if (due && (predicting ? desc->role == ASH_PREDICTED : ash__role_runs(store, desc->role))) {
+        if (due && (predicting ? desc->role == ASH_PREDICTED : ash__role_runs(store, desc->role)) &&
+            ash__is_switched_on(store, desc->name)) {
             run_system(store, system, &it);
         }
     }

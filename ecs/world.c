@@ -2,6 +2,7 @@
  * changes any state. */
 #include "error.h"
 #include "lookup.h"
+#include "switch.h"
 
 enum { DEFAULT_TICK_RATE = 60, DEFAULT_CATCH_UP = 8, DEFAULT_CHECKPOINTS = 8 };
 enum { MOST_CHECKPOINTS = 65536 };
@@ -9,11 +10,13 @@ enum { MOST_CHECKPOINTS = 65536 };
 static bool build_store(ash__store *store) {
     if (!ash__tables_init(store) || !ash__groups_init(store) || !ash__events_create(store) ||
         ash_register(&store->main, ASH_ID(ash_family), NULL) != ASH_OK ||
-        ash_register(&store->main, ASH_ID(ash_patch), NULL) != ASH_OK) {
+        ash_register(&store->main, ASH_ID(ash_patch), NULL) != ASH_OK ||
+        ash_register(&store->main, ASH_ID(ash__disabled), NULL) != ASH_OK) {
         return false;
     }
 
     store->types.family = ash__type_of(store, ASH_ID(ash_family));
+    store->types.disabled = ash__type_of(store, ASH_ID(ash__disabled));
     return true;
 }
 

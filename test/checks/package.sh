@@ -27,6 +27,26 @@ cc -I. -ffp-contract=off sim/machines/examples/crane.c -L"$BUILD" -lashlar -lm -
 LD_LIBRARY_PATH=$BUILD "$scratch/crane" >/dev/null
 echo "ok  the shared library, from C and from Python"
 
+# Usage: build_game NAME SED-SCRIPT   Prints the path of the library.
+build_game() {
+    sed "$2" ecs/examples/reload/game.c >"$scratch/$1.c"
+    cc -Wall -Wextra -Werror -I. -Iecs/examples/reload -shared -fPIC "$scratch/$1.c" -o "$scratch/$1.so"
+    echo "$scratch/$1.so"
+}
+
+cc -Wall -Wextra -Werror -I. ecs/examples/reload/host.c -L"$BUILD" -lashlar -ldl -o "$scratch/host"
+{
+    build_game first ''
+    build_game new_rule 's/+= 1/+= 10/'
+    build_game new_field 's/+= 1/+= 100/; s/(int32_t, coins)/(int32_t, gems), &/'
+    build_game lost_field 's/coins/gold/g'
+} >"$scratch/builds"
+LD_LIBRARY_PATH=$BUILD "$scratch/host" <"$scratch/builds" >"$scratch/log"
+[ "$(cut -d : -f 1 "$scratch/log" | tr '\n' ,)" = \
+    "new world,1 coins,same world,11 coins,new world,111 coins,refused,211 coins," ] ||
+    fail "hot reload: $(cat "$scratch/log")"
+echo "ok  hot reload"
+
 # Usage: check_cmake LINES CMAKE-ARGUMENT...   The game has a net/transport.h of its own.
 check_cmake() {
     game=$scratch/game lines=$1

@@ -36,7 +36,15 @@ static void listen_for_removals(ash_world *world) {
         const ash_listener_desc desc = {
             .name = "ear", .run = ignore, .on = ASH_ON_REMOVE, .terms = {{heard[i], 0}}};
         SURVIVE(ash_listener_add(world, &desc, NULL));
+        SURVIVE(ash_listener_replace(world, &desc, NULL));
     }
+
+    const ash_system_desc idle = {.name = "idle", .run = ignore, .query.terms = {ASH_READ(Label)}};
+    SURVIVE(ash_system_add(world, &idle, NULL));
+    SURVIVE(ash_system_replace(world, &idle, NULL));
+    SURVIVE(ash_set_enabled(world, "idle", false, NULL));
+    SURVIVE(ash_set_enabled(world, "ear", false, NULL));
+    SURVIVE(ash_set_enabled(world, "ear", true, NULL));
 }
 
 static void change_directly(ash_world *world) {
@@ -60,6 +68,7 @@ static void change_directly(ash_world *world) {
     SURVIVE(ash_buffer_splice(world, all[1], Waypoint, 1, 1, path, 40));
     SURVIVE(ash_set(world, all[1], Sprite, {&objects[0]}));
     SURVIVE(ash_set(world, all[1], Sprite, {&objects[1]}));
+    SURVIVE(ash_reserve(world, &spawn, NULL));
     SURVIVE(ash_group_reset(world, spawn.group, &spawn, 1));
     SURVIVE(ash_add(world, all[2], Label));
     SURVIVE(ash_remove(world, all[3], Health));
