@@ -81,7 +81,8 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
 
 enum { ASH_MAX_BLOCKS = 16000000 }; /* In one blueprint: all that a .vox file may place. */
 
-/* Makes the blocks of one palette index, as the editor shows it, of the named kind. */
+/* Makes the blocks of one palette index, as the editor shows it, of the named kind. It does not
+ * apply to those that the file itself gives a kind. */
 typedef struct ash_block_mapping {
     uint8_t colour;
     const char *kind;
@@ -128,6 +129,7 @@ typedef struct ash_blueprint {
     uint32_t island_count;
     uint32_t size[3];        /* Cells along each axis. */
     uint8_t palette[256][4]; /* Red, green, blue, alpha. */
+    int32_t origin[3];       /* Where an editor or a builder shows cell (0, 0, 0). */
 } ash_blueprint;
 
 extern const ash_asset_kind ash_blueprint_kind;

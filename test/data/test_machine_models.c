@@ -1,5 +1,6 @@
 /* test_machine_models.c: every real .vox file makes a blueprint that agrees with the recorded
- * facts, a machine that shots wreck, and a siege that reaches an outcome. */
+ * facts and reads back the same when written, a machine that shots wreck, and a siege that reaches
+ * an outcome. */
 #include "sim/base/file.h"
 #include "test/sim/machines/rig.h"
 #include "tools/games/game.h"
@@ -35,6 +36,15 @@ static void check_blueprint(ash_world *world, const char *path, unsigned blocks,
     assert_non_null(blueprint);
     assert_int_equal(blueprint->block_count, blocks);
     assert_int_equal(blueprint->island_count, islands);
+}
+
+/* With no mapping, and with the colour of its first block mapped to guns. */
+static void check_writing(ash_world *world, const char *path) {
+    const ash_asset plain = load_model(world, path, NULL);
+    const ash_block_mapping guns = {ash_blueprint_get(world, plain)->cells[0].colour, "gun"};
+
+    rig_round_trip(world, plain);
+    rig_round_trip(world, load_model(world, path, &guns));
 }
 
 /* Shoots at the core from above until little is left, which must make a wreck in that tick. */
@@ -111,6 +121,7 @@ static void every_real_model_agrees_with_the_facts_and_plays_a_siege(void **stat
         print_message("%s\n", name);
         path_of(name, path);
         check_blueprint(world, path, blocks, islands);
+        check_writing(world, path);
         check_shooting(path);
         check_siege(siege, world, path);
         ash_world_destroy(world);

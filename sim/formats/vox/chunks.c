@@ -22,8 +22,9 @@ typedef struct chunk {
     ash__reader children;
 } chunk;
 
-/* The keys of a DICT that decide where cells go. */
+/* The keys of a DICT that decide where cells go, and what they are. */
 typedef struct attributes {
+    ash__reader name;
     bool hidden;
     int64_t frame;
     ash__vox_transform transform;
@@ -96,7 +97,9 @@ static bool parse_rotation(ash__reader text, ash__vox_transform *transform) {
 
 /* Returns what the value should have been, or NULL. */
 static const char *apply_pair(ash__reader key, ash__reader value, attributes *found) {
-    if (text_is(key, "_hidden")) {
+    if (text_is(key, "_name")) {
+        found->name = value;
+    } else if (text_is(key, "_hidden")) {
         found->hidden = text_is(value, "1");
     } else if (text_is(key, "_f") && !parse_integers(value, &found->frame, 1)) {
         return "a frame number";
@@ -150,6 +153,31 @@ static ash_status read_frames(const ash__vox_file *file, chunk *from, bool of_mo
     return ASH_OK;
 }
 
+/* Numbers the kinds in the order in which they are first named. */
+static ash_status read_kind(ash__vox_file *file, ash__reader name, ash__vox_node *node) {
+    const size_t prefix = strlen(ASH__VOX_KIND_PREFIX);
+    if (name.size < prefix || memcmp(name.data, ASH__VOX_KIND_PREFIX, prefix) != 0) {
+        return ASH_OK;
+    }
+
+    const ash__reader kind = {name.data + prefix, name.size - prefix, 0, false};
+    if (kind.size == 0 || kind.size > ASH_MAX_NAME || memchr(kind.data, 0, kind.size)) {
+        return ash__vox_fail(file, ASH_BAD_DATA, node->offset,
+                             "nTRN: \"%s\" must be followed by a name of 1 to %d bytes",
+                             ASH__VOX_KIND_PREFIX, ASH_MAX_NAME);
+    }
+
+    for (node->kind = 1; node->kind <= ASH_MAX_VOX_KINDS; node->kind++) {
+        char *known = file->kinds[node->kind];
+        if (!known[0] || text_is(kind, known)) {
+            memcpy(known, kind.data, kind.size);
+            return ASH_OK;
+        }
+    }
+    return ash__vox_fail(file, ASH_LIMIT, node->offset, "the objects name more than %d kinds",
+                         ASH_MAX_VOX_KINDS);
+}
+
 /* Children stay ids, and are looked up in the walk, since a node may name one that comes later. */
 static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *list) {
     ash__reader *in = &from->content;
@@ -168,6 +196,7 @@ static ash_status read_node(ash__vox_file *file, chunk *from, ash__vox_nodes *li
         (void)ash__take_u32(in);
         node.layer = ash__take_u32(in);
         ASH_TRY(read_frames(file, from, false, &node));
+        ASH_TRY(read_kind(file, found.name, &node));
     } else if (strcmp(from->id, "nGRP") == 0) {
         node.child_count = ash__take_u32(in);
         node.children = take_items(in, node.child_count, 4).data;

@@ -5,6 +5,10 @@
 #include "sim/formats/formats_private.h"
 #include "sim/formats/vox.h"
 
+/* How the name of an object starts if it gives a kind. The editor keeps names, whereas it would
+ * drop a chunk of our own when it saved the file. */
+#define ASH__VOX_KIND_PREFIX "ashlar.kind:"
+
 typedef struct ash__vox_model {
     const unsigned char *voxels; /* In the file: x, y, z and colour for each. */
     uint32_t count;
@@ -31,6 +35,7 @@ typedef struct ash__vox_node {
     const unsigned char *children; /* In the file: an id for each. */
     size_t offset;
     ash__vox_transform transform;
+    uint8_t kind;
     bool has_model;
     bool hidden;
     bool being_walked;
@@ -53,6 +58,7 @@ typedef struct ash__vox_file {
     const unsigned char *palette; /* In the file, or NULL. Likewise the next. */
     const unsigned char *palette_order;
     bool has_graph;
+    char kinds[ASH_MAX_VOX_KINDS + 1][ASH_MAX_NAME + 1]; /* As in ash_vox. */
 } ash__vox_file;
 
 /* Needs `source` and `err`. The caller releases the lists, also on failure. */

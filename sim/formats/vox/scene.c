@@ -13,6 +13,7 @@ typedef struct walk {
     int64_t low[3];
     int64_t high[3];
     ash_vox_block *blocks; /* Null in the first walk. */
+    uint8_t kind;          /* Of the innermost node that names one. */
 } walk;
 
 /* ---- Placing one model ---- */
@@ -56,6 +57,7 @@ static void write_blocks(const walk *scene, const ash__vox_model *model, ash__vo
     const int32_t x = (int32_t)(to.shift[0] - scene->low[0]);
     const int32_t y = (int32_t)(to.shift[1] - scene->low[1]);
     const int32_t z = (int32_t)(to.shift[2] - scene->low[2]);
+    const uint8_t kind = scene->kind;
 
     const unsigned char *end = model->voxels + (size_t)model->count * 4;
     for (const unsigned char *voxel = model->voxels; voxel < end; voxel += 4, block++) {
@@ -63,6 +65,7 @@ static void write_blocks(const walk *scene, const ash__vox_model *model, ash__vo
         block->y = (uint16_t)(y + to.sign[1] * voxel[to.axis[1]]);
         block->z = (uint16_t)(z + to.sign[2] * voxel[to.axis[2]]);
         block->colour = voxel[3];
+        block->kind = kind;
     }
 }
 
@@ -147,10 +150,12 @@ static ash_status walk_node(walk *scene, uint32_t id, const ash__vox_transform *
         return place_model(scene, model, about_pivot(transform, model), node->offset);
     }
 
+    const uint8_t kind = node->kind ? node->kind : scene->kind;
     node->being_walked = true;
     for (uint32_t i = 0; i < node->child_count; i++) {
         uint32_t child;
         memcpy(&child, node->children + (size_t)i * sizeof child, sizeof child);
+        scene->kind = kind;
         ASH_TRY(walk_node(scene, child, &transform, node->offset, depth + 1));
     }
     node->being_walked = false;
@@ -162,6 +167,7 @@ static ash_status walk_scene(walk *scene) {
     enum { MAIN_OFFSET = 8 };
     scene->visits = 0;
     scene->count = 0;
+    scene->kind = 0;
 
     if (scene->file->has_graph) {
         return walk_node(scene, 0, &ASH__VOX_IDENTITY, MAIN_OFFSET, 0);
@@ -277,6 +283,8 @@ static void describe_file(const ash__vox_file *file, ash_vox *vox) {
     for (uint32_t i = 0; i < file->models.count; i++) {
         vox->voxel_count += file->models.items[i].count;
     }
+
+    memcpy(vox->kinds, file->kinds, sizeof vox->kinds);
 
     /* In both chunks, the first entry is for index 1. */
     for (uint32_t i = 1; i < 256; i++) {

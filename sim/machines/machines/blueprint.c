@@ -17,11 +17,12 @@ enum {
 
 _Static_assert((long)ASH_MAX_VOX_BLOCKS <= (long)ASH_MAX_BLOCKS, "the reader enforces our limit");
 
-/* The kinds that a mapping names, in name order, and the one that each colour has. */
+/* The kinds that a mapping or its model names, in name order, and which of them a cell has. */
 typedef struct kind_table {
     const char *names[ASH_MAX_BLOCK_KINDS];
     uint32_t count;
     uint8_t of_colour[COLOURS];
+    uint8_t of_object[ASH_MAX_VOX_KINDS + 1]; /* By ash_vox_block.kind. */
     uint8_t core;
 } kind_table;
 
@@ -56,7 +57,8 @@ static bool insert_name(kind_table *kinds, const char *name) {
 }
 
 /* A mapping may come from a save or a server, so nothing about it is trusted. */
-static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, ash_error *err) {
+static ash_status read_mapping(const ash_asset_desc *source, const ash_vox *vox, kind_table *kinds,
+                               ash_error *err) {
     const char *options = source->options;
     const char *names[COLOURS] = {0};
     int previous = -1;
@@ -75,6 +77,16 @@ static ash_status read_mapping(const ash_asset_desc *source, kind_table *kinds, 
         names[colour] = name;
         previous = colour;
         at = (size_t)(end - options) + 1;
+    }
+
+    for (uint32_t i = 1; i <= ASH_MAX_VOX_KINDS && vox->kinds[i][0]; i++) {
+        if (!insert_name(kinds, vox->kinds[i])) {
+            return ash_fail(err, ASH_LIMIT, "%s: a blueprint has at most %d kinds of block",
+                            name_for_messages(source->name), ASH_MAX_BLOCK_KINDS);
+        }
+    }
+    for (uint32_t i = 1; i <= ASH_MAX_VOX_KINDS; i++) {
+        kinds->of_object[i] = (uint8_t)place_of(kinds, vox->kinds[i]);
     }
 
     const uint32_t armour = place_of(kinds, "armour");
@@ -113,9 +125,13 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
 
 /* ---- From a model to a layout ---- */
 
+static uint8_t kind_given(const kind_table *kinds, ash_vox_block cell) {
+    return cell.kind ? kinds->of_object[cell.kind] : kinds->of_colour[cell.colour];
+}
+
 /* Core blocks outrank all others, and then the deeper outranks the shallower. */
 static uint32_t rank_as_anchor(const ash__model *model, const kind_table *kinds, uint32_t cell) {
-    const bool is_core = kinds->of_colour[model->cells[cell].colour] == kinds->core;
+    const bool is_core = kind_given(kinds, model->cells[cell]) == kinds->core;
     return model->depths[cell] + (is_core ? ASH_MAX_BLOCKS : 0);
 }
 
@@ -136,7 +152,7 @@ static void choose_anchors(const ash__model *model, const kind_table *kinds, uin
 /* Every machine has a core, whatever the mapping says. */
 static uint8_t kind_of(const ash__model *model, const kind_table *kinds, uint32_t core,
                        uint32_t cell) {
-    return cell == core ? kinds->core : kinds->of_colour[model->cells[cell].colour];
+    return cell == core ? kinds->core : kind_given(kinds, model->cells[cell]);
 }
 
 /* Makes a part of each kind in use, and writes the block index of each cell of the model. */
@@ -151,11 +167,13 @@ static void number_blocks(const ash__model *model, const kind_table *kinds, ash_
     }
 
     for (uint32_t kind = 0, first = 0; kind < kinds->count; first += counts[kind++]) {
+        memcpy(layout->kind_names[kind], kinds->names[kind], strlen(kinds->names[kind]));
         if (counts[kind] > 0) {
             part_of[kind] = (uint8_t)layout->blueprint.part_count++;
-            layout->parts[part_of[kind]] = (ash_part){.kind = kinds->names[kind], .first = first};
+            layout->parts[part_of[kind]] = (ash_part){layout->kind_names[kind], .first = first};
         }
     }
+    layout->core_given_as = layout->kind_names[kind_given(kinds, model->cells[core])];
 
     for (uint32_t i = 0; i < model->count; i++) {
         const ash_vox_block cell = model->cells[i];
@@ -163,7 +181,7 @@ static void number_blocks(const ash__model *model, const kind_table *kinds, ash_
         const uint32_t block = layout->parts[part].first + layout->parts[part].count++;
 
         order[i] = block;
-        layout->cells[block] = (ash_block_cell){cell.x, cell.y, cell.z, (uint8_t)cell.colour, part};
+        layout->cells[block] = (ash_block_cell){cell.x, cell.y, cell.z, cell.colour, part};
         layout->numbers[block].index = block;
         layout->islands[block] = model->islands[i];
     }
@@ -242,6 +260,7 @@ static bool fill_layout(const ash_allocator *allocator, const ash_vox *vox, cons
     const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
     layout->reach = ash_vec3_length(corner) + 1;
     memcpy(layout->blueprint.size, vox->size, sizeof vox->size);
+    memcpy(layout->blueprint.origin, vox->origin, sizeof vox->origin);
     memcpy(layout->blueprint.palette, vox->palette, sizeof vox->palette);
     ash__model_release(allocator, &model);
     return filled;
@@ -278,18 +297,19 @@ static ash__layout *make_layout(const ash_allocator *allocator, const ash_vox *v
 
 /* Knows no world, so kinds are only names here. They are checked when the asset is used. */
 static void *decode(const ash_allocator *allocator, const ash_asset_desc *source, ash_error *err) {
-    kind_table kinds;
-    if (read_mapping(source, &kinds, err) != ASH_OK) {
-        return NULL;
-    }
-
     ash_source file = {source->data, source->size, name_for_messages(source->name), {0}};
     if (allocator) {
         file.allocator = *allocator;
     }
 
+    kind_table kinds;
     ash_vox *vox = ash__vox_read_stored(&file, err);
-    ash__layout *layout = vox ? make_layout(allocator, vox, &kinds, file.name, err) : NULL;
+    if (!vox || read_mapping(source, vox, &kinds, err) != ASH_OK) {
+        ash_vox_destroy(vox);
+        return NULL;
+    }
+
+    ash__layout *layout = make_layout(allocator, vox, &kinds, file.name, err);
     ash_vox_destroy(vox);
     return layout;
 }

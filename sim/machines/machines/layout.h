@@ -9,6 +9,8 @@
 typedef struct ash__layout {
     ash_blueprint blueprint;
     ash_part parts[ASH_MAX_BLOCK_KINDS];
+    char kind_names[ASH_MAX_BLOCK_KINDS][ASH_MAX_NAME + 1];
+    const char *core_given_as; /* The kind that the core has in the model. */
     uint32_t *anchors;
     uint32_t core_island_size;
     float reach; /* In cells, from a machine's position to past its furthest corner. */

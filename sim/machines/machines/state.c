@@ -165,9 +165,12 @@ ash_status ash__kinds_check(const ash__machines *self, const ash_blueprint *blue
 
         if (kind->developer_only && !by_developer) {
             const ash_block_cell cell = blueprint->cells[part->first];
-            return ash_fail(err, ASH_BAD_DATA,
-                            "the block at (%u, %u, %u) is a \"%s\", which is for developers only",
-                            (unsigned)cell.x, (unsigned)cell.y, (unsigned)cell.z, kind->name);
+            const int32_t *origin = blueprint->origin;
+            return ash_fail(
+                err, ASH_BAD_DATA,
+                "the block at (%ld, %ld, %ld) is a \"%s\", which is for developers only",
+                (long)origin[0] + cell.x, (long)origin[1] + cell.y, (long)origin[2] + cell.z,
+                kind->name);
         }
     }
     return ASH_OK;

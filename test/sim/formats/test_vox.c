@@ -1,4 +1,4 @@
-/* test_vox.c: the .vox reader. */
+/* test_vox.c: the .vox reader and writer. */
 #include "sim/formats/vox.h"
 #include "test/sim/formats/samples.h"
 #include "test/support/test.h"
@@ -373,6 +373,151 @@ static void teardowns_compressed_models_are_refused_by_name(void **state) {
     assert_contains(refusal(*state).message, "offset 44: TDCZ, Teardown's compressed model");
 }
 
+/* ---- Kinds ---- */
+
+static void a_block_has_the_kind_of_the_innermost_object_that_names_one(void **state) {
+    static const char *const names[] = {"_name=ashlar.kind:gun", "_name=turret", ""};
+    vox_transform(*state, 0, "_name=ashlar.kind:seat", 1, -1, "");
+    vox_group(*state, 1, (const uint32_t[]){3, 4, 5}, 3);
+    vox_shape(*state, 2, first_model, "");
+    for (uint32_t i = 0; i < 3; i++) {
+        char frame[32];
+        assert_true(snprintf(frame, sizeof frame, "_t=%u 0 0", 10 * i) > 0);
+        vox_transform(*state, 3 + i, names[i], 2, 0, frame);
+    }
+
+    ash_vox *vox = read_vox(*state);
+    assert_int_equal(vox->block_count, 12);
+    for (uint32_t i = 0; i < 12; i++) {
+        assert_string_equal(vox->kinds[vox->blocks[i].kind], i < 4 ? "gun" : "seat");
+    }
+    ash_vox_destroy(vox);
+}
+
+static void a_kind_with_no_name_is_refused(void **state) {
+    vox_transform(*state, 0, "_name=ashlar.kind:", 1, -1, "");
+
+    assert_contains(refusal(*state).message, "a name of 1 to 63 bytes");
+}
+
+static void more_kinds_than_the_limit_are_refused(void **state) {
+    vox_shape(*state, ASH_MAX_VOX_KINDS, first_model, "");
+    for (uint32_t i = 0; i < ASH_MAX_VOX_KINDS; i++) {
+        char name[32];
+        assert_true(snprintf(name, sizeof name, "_name=ashlar.kind:k%u", i) > 0);
+        vox_transform(*state, i, name, i + 1, 0, "");
+    }
+    ash_vox_destroy(read_vox(*state));
+
+    vox_transform(*state, 99, "_name=ashlar.kind:k", 0, 0, "");
+    assert_contains(refusal(*state).message, "more than 64 kinds");
+}
+
+/* ---- Writing ---- */
+
+static ash_vox *written_and_read(const ash_vox *vox) {
+    ash_bytes file = {0};
+    assert_ok(ash_vox_write(vox, &file, NULL));
+
+    ash_vox *copy = ash_vox_read(&(ash_source){.data = file.data, .size = file.size}, NULL);
+    assert_non_null(copy);
+    ash_bytes_release(&file);
+    return copy;
+}
+
+/* The expected chunks follow MagicaVoxel's description of its format, field by field. */
+static void a_written_file_has_the_chunks_that_the_editor_describes(void **state) {
+    const ash_vox_block blocks[] = {{2, 0, 1, 9, 1}, {0, 0, 0, 7, 1}};
+    const ash_vox vox = {
+        .blocks = blocks, .block_count = 2, .origin = {-5, 0, 3}, .kinds = {"", "gun"}};
+    vox_writer *expected = *state;
+
+    vox_begin(expected, 150);
+    vox_model(expected, (const uint32_t[]){3, 1, 2}, (const uint8_t[]){0, 0, 0, 7, 2, 0, 1, 9}, 2);
+    vox_transform(expected, 0, "", 1, -1, "");
+    vox_group(expected, 1, (const uint32_t[]){2}, 1);
+    vox_transform(expected, 2, "_name=ashlar.kind:gun", 3, 0, "_t=-4 0 4");
+    vox_shape(expected, 3, first_model, "");
+    vox_layer(expected, 0, "");
+
+    ash_bytes file = {0};
+    assert_ok(ash_vox_write(&vox, &file, NULL));
+    assert_int_equal(file.size, expected->size);
+    assert_memory_equal(file.data, expected->data, file.size);
+    ash_bytes_release(&file);
+}
+
+static void a_long_row_is_cut_into_models_and_reads_back_in_place(void **state) {
+    enum { LENGTH = 600 };
+    ash_vox_block blocks[LENGTH];
+    ash_vox vox = {.blocks = blocks, .block_count = LENGTH, .origin = {4, -301, 7}};
+
+    (void)state;
+    for (uint32_t i = 0; i < LENGTH; i++) {
+        blocks[i] = (ash_vox_block){.y = (uint16_t)i, .colour = (uint8_t)(1 + i % 255)};
+        vox.palette[1 + i % 255][i % 4] = (uint8_t)i;
+        vox.shown_colours[1 + i % 255] = (uint8_t)(255 - i % 255);
+    }
+
+    ash_vox *copy = written_and_read(&vox);
+    assert_int_equal(copy->model_count, 3);
+    assert_int_equal(copy->block_count, LENGTH);
+    assert_memory_equal(copy->blocks, blocks, sizeof blocks);
+    assert_memory_equal(copy->origin, vox.origin, sizeof vox.origin);
+    assert_memory_equal(copy->palette, vox.palette, sizeof vox.palette);
+    assert_memory_equal(copy->shown_colours, vox.shown_colours, sizeof vox.shown_colours);
+    ash_vox_destroy(copy);
+}
+
+static void a_scene_with_no_blocks_can_be_written(void **state) {
+    ash_vox *copy = written_and_read(&(ash_vox){0});
+
+    (void)state;
+    assert_int_equal(copy->block_count, 0);
+    ash_vox_destroy(copy);
+}
+
+static void expect_unwritable(const ash_vox *vox, ash_status status, const char *message) {
+    ash_bytes file = {0};
+    ash_error err;
+
+    assert_int_equal(ash_vox_write(vox, &file, &err), status);
+    assert_contains(err.message, message);
+    assert_int_equal(file.size, 0);
+    ash_bytes_release(&file);
+}
+
+static void what_could_not_be_read_back_is_not_written(void **state) {
+    ash_vox_block blocks[2] = {{0}, {.x = 65535}};
+    ash_vox vox = {.blocks = blocks, .block_count = 2};
+
+    (void)state;
+    expect_unwritable(&vox, ASH_LIMIT, "from x = 0 to 65535");
+    blocks[1] = (ash_vox_block){.z = 1, .kind = ASH_MAX_VOX_KINDS + 1};
+    expect_unwritable(&vox, ASH_INVALID, "(0, 0, 1) has a kind past the last");
+    blocks[1].kind = 1;
+    memset(vox.kinds[1], 'k', sizeof vox.kinds[1]);
+    expect_unwritable(&vox, ASH_INVALID, "whose name does not end");
+    vox.origin[2] = INT32_MAX;
+    expect_unwritable(&vox, ASH_LIMIT, "to 2147483648");
+    vox.block_count = ASH_MAX_VOX_BLOCKS + 1;
+    expect_unwritable(&vox, ASH_LIMIT, "16000001 blocks");
+}
+
+static void blocks_in_more_models_than_a_graph_can_place_are_not_written(void **state) {
+    enum { COUNT = ASH_MAX_VOX_NODES / 2 };
+    ash_vox_block *blocks = test_calloc(COUNT, sizeof *blocks);
+
+    (void)state;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        blocks[i] = (ash_vox_block){(uint16_t)(i << 8), (uint16_t)(i & 0xff00),
+                                    (uint16_t)(i >> 16 << 8), .colour = 1};
+    }
+    expect_unwritable(&(ash_vox){.blocks = blocks, .block_count = COUNT}, ASH_LIMIT,
+                      "more than 524287 models");
+    test_free(blocks);
+}
+
 #define vox_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -397,6 +542,14 @@ int main(void) {
         vox_test(running_out_of_memory_is_an_error_and_leaks_nothing),
         vox_test(a_rearranged_palette_is_reported_and_renumbers_no_cell),
         vox_test(teardowns_compressed_models_are_refused_by_name),
+        vox_test(a_block_has_the_kind_of_the_innermost_object_that_names_one),
+        vox_test(a_kind_with_no_name_is_refused),
+        vox_test(more_kinds_than_the_limit_are_refused),
+        vox_test(a_written_file_has_the_chunks_that_the_editor_describes),
+        vox_test(a_long_row_is_cut_into_models_and_reads_back_in_place),
+        vox_test(a_scene_with_no_blocks_can_be_written),
+        vox_test(what_could_not_be_read_back_is_not_written),
+        vox_test(blocks_in_more_models_than_a_graph_can_place_are_not_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

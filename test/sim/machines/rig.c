@@ -1,6 +1,8 @@
 /* rig.c: small models for the tests of machines, and ways to place, hit and examine them. */
 #include "test/sim/machines/rig.h"
 
+#include "sim/machines/builder.h"
+
 void rig_fill(rig_model *model, int x, int y, int z, int length, int width, int height,
               int colour) {
     for (int i = 0; i < length * width * height; i++) {
@@ -95,6 +97,33 @@ ash_asset rig_load(ash_world *world, const rig_model *model) {
         fail_msg("%s", err.message);
     }
     return blueprint;
+}
+
+void rig_assert_alike(const ash_blueprint *first, const ash_blueprint *second) {
+    assert_non_null(first);
+    assert_non_null(second);
+    assert_int_equal(first->block_count, second->block_count);
+    assert_int_equal(first->island_count, second->island_count);
+    assert_int_equal(first->part_count, second->part_count);
+
+    assert_memory_equal(first->cells, second->cells, first->block_count * sizeof *first->cells);
+    assert_memory_equal(first->anchors, second->anchors, first->island_count * sizeof(uint32_t));
+    assert_memory_equal(first->origin, second->origin, sizeof first->origin);
+    assert_memory_equal(first->palette, second->palette, sizeof first->palette);
+    for (uint32_t part = 0; part < first->part_count; part++) {
+        assert_string_equal(first->parts[part].kind, second->parts[part].kind);
+    }
+}
+
+ash_asset rig_round_trip(ash_world *world, ash_asset blueprint) {
+    ash_bytes bytes = {0};
+    assert_ok(ash_blueprint_write(world, blueprint, &bytes, NULL));
+
+    const ash_blueprint_file file = {.source = {.data = bytes.data, .size = bytes.size}};
+    const ash_asset copy = ash_blueprint_load(world, &file, NULL);
+    rig_assert_alike(ash_blueprint_get(world, copy), ash_blueprint_get(world, blueprint));
+    ash_bytes_release(&bytes);
+    return copy;
 }
 
 ash_entity rig_place(ash_world *world, ash_asset blueprint) {

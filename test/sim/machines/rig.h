@@ -35,6 +35,12 @@ ash_bytes rig_vox(const rig_model *model);
 ash_asset rig_try_load(ash_world *world, const rig_model *model, ash_error *err);
 ash_asset rig_load(ash_world *world, const rig_model *model);
 
+/* Fails the test unless the two have the same blocks, kinds, anchors, place and palette. */
+void rig_assert_alike(const ash_blueprint *first, const ash_blueprint *second);
+
+/* Writes a blueprint as a .vox file, and returns what that loads as, which must be alike. */
+ash_asset rig_round_trip(ash_world *world, ash_asset blueprint);
+
 /* Takes a machine, and places it so that its cells are the world's. */
 ash_entity rig_place(ash_world *world, ash_asset blueprint);
 
