@@ -1,5 +1,6 @@
 /* terrain.c: stores the terrain grid. Blocked cells change in play, so they are a buffer of bits.
- * Heights do not, so they are an asset, which no hash or checkpoint has to read again. */
+ * Heights do not, so they are an asset, which no hash or checkpoint has to read again. The scale
+ * is a resource of its own, so that a terrain without one hashes as its stored form always has. */
 #include "sim/ai/terrain_private.h"
 
 ASH_COMPONENT(ash_cell, 0, {.name = "", .type = ASH_I32, .size = sizeof(ash_cell)});
@@ -7,6 +8,9 @@ ASH_COMPONENT(ash_terrain, ASH_RESOURCE | ASH_REPLICATED, ASH_FIELD(ash_terrain,
               ASH_FIELD(ash_terrain, height), ASH_FIELD(ash_terrain, cell_size),
               ASH_FIELD_AS(ash_terrain, origin, ASH_F32), ASH_FIELD(ash_terrain, heights),
               ASH_FIELD(ash_terrain, blockings), ASH_FIELD(ash_terrain, freeings));
+ASH_COMPONENT(ash_terrain_scale, ASH_RESOURCE | ASH_REPLICATED,
+              ASH_FIELD(ash_terrain_scale, level_height),
+              ASH_FIELD(ash_terrain_scale, wall_height));
 
 typedef struct ash__blocked_cells {
     uint64_t bits;
@@ -38,10 +42,71 @@ static void destroy_heights(const ash_allocator *allocator, void *map) {
 
 static const ash_asset_kind height_map_kind = {"height_map", decode_heights, destroy_heights};
 
+/* ---- Terrain as the world's ground ---- */
+
+enum { BLOCKED, LEVELS };                  /* A ground's `data`. */
+enum { FLOOR, LEVEL_HEIGHT, WALL_HEIGHT }; /* Its `numbers`. */
+
+static ash_terrain_scale scale_of(const ash_world *world) {
+    const ash_terrain_scale *scale = ash_resource(world, ash_terrain_scale);
+    return scale ? *scale : (ash_terrain_scale){0};
+}
+
+/* A save or an inspector may have put anything in the scale. */
+static float height_or(float height, float otherwise) {
+    return ash_clamp(height > 0 ? height : otherwise, 0, ASH_MAX_TERRAIN_HEIGHT);
+}
+
+static ash_ground_cell ground_cell(const ash_ground *ground, int32_t column, int32_t row) {
+    const size_t index = (size_t)row * (size_t)ground->columns + (size_t)column;
+    const uint8_t *levels = ground->data[LEVELS];
+    const float level = levels ? (float)levels[index] : 0;
+    const float *numbers = ground->numbers;
+
+    return (ash_ground_cell){numbers[FLOOR] + level * numbers[LEVEL_HEIGHT],
+                             ash__bit(ground->data[BLOCKED], index) ? numbers[WALL_HEIGHT] : 0};
+}
+
+static bool provide_ground(const ash_world *world, ash_ground *ground) {
+    ash__ground grid;
+    const ash_terrain *terrain = &grid.terrain;
+    if (!ash__ground_of(world, &grid) ||
+        !isfinite(terrain->origin.x + terrain->origin.y + terrain->origin.z + terrain->cell_size)) {
+        return false;
+    }
+
+    const ash_terrain_scale scale = scale_of(world);
+    *ground = (ash_ground){
+        .x = terrain->origin.x,
+        .y = terrain->origin.y,
+        .cell_size = terrain->cell_size,
+        .columns = (int32_t)terrain->width,
+        .rows = (int32_t)terrain->height,
+        .cell = ground_cell,
+        .data = {[BLOCKED] = grid.blocked, [LEVELS] = ash__ground_heights(world, &grid)},
+        .numbers = {[FLOOR] = terrain->origin.z,
+                    [LEVEL_HEIGHT] = height_or(scale.level_height, terrain->cell_size / 2),
+                    [WALL_HEIGHT] = height_or(scale.wall_height, terrain->cell_size * 4)}};
+
+    /* The terrain's counts stand for its blocked cells, and its asset for its heights. */
+    _Static_assert(sizeof *terrain == 40, "padding would be hashed");
+    ground->revision =
+        ash__hash_bytes(ash__hash_bytes(0, terrain, sizeof *terrain), &scale, sizeof scale);
+    return true;
+}
+
+/* ---- The module ---- */
+
+static ash_status set_up(ash_world *world, void *self, ash_error *err) {
+    (void)self;
+    return ash_ground_provide(world, provide_ground, err);
+}
+
 const ash_module ash_terrain_module = {
     .name = "terrain",
-    .components = ASH_COMPONENTS(ash_terrain, ash__blocked_cells),
+    .components = ASH_COMPONENTS(ash_terrain, ash__blocked_cells, ash_terrain_scale),
     .asset_kinds = ASH_ASSET_KINDS(&height_map_kind),
+    .setup = set_up,
 };
 
 ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, ash_error *err) {
@@ -51,6 +116,14 @@ ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, a
 
 /* ---- Setting the terrain ---- */
 
+static ash_status check_height(float height, const char *name, ash_error *err) {
+    if (!(height >= 0 && height <= ASH_MAX_TERRAIN_HEIGHT)) {
+        return ash_fail(err, ASH_INVALID, "the terrain's %s must be from 0 to %d", name,
+                        ASH_MAX_TERRAIN_HEIGHT);
+    }
+    return ASH_OK;
+}
+
 static ash_status check_map(const ash_terrain_map *map, ash_error *err) {
     ASH_TRY(ash__check_grid_size(map->width, map->height, err));
     if (!(map->cell_size >= 0) || !isfinite(map->cell_size)) {
@@ -59,26 +132,33 @@ static ash_status check_map(const ash_terrain_map *map, ash_error *err) {
     if (!isfinite(map->origin.x) || !isfinite(map->origin.y) || !isfinite(map->origin.z)) {
         return ash_fail(err, ASH_INVALID, "the terrain's origin must be finite");
     }
-    return ASH_OK;
+    ASH_TRY(check_height(map->level_height, "level_height", err));
+    return check_height(map->wall_height, "wall_height", err);
+}
+
+static ash_status store_scale(ash_world *world, ash_terrain_scale scale) {
+    return scale.level_height != 0 || scale.wall_height != 0
+               ? ash_set(world, ASH_WORLD, ash_terrain_scale, scale)
+               : ash_remove(world, ASH_WORLD, ash_terrain_scale);
 }
 
 static ash_status remove_terrain(ash_world *world) {
     ASH_TRY(ash_remove(world, ASH_WORLD, ash_terrain));
+    ASH_TRY(ash_remove(world, ASH_WORLD, ash_terrain_scale));
     return ash_remove(world, ASH_WORLD, ash__blocked_cells);
 }
 
 /* The splice is the last step that can fail, so a failure leaves the old terrain whole. */
-static ash_status store(ash_world *world, const ash_terrain *terrain,
+static ash_status store(ash_world *world, const ash_terrain *terrain, ash_terrain_scale scale,
                         const ash__blocked_cells *words, uint32_t word_count) {
     const bool had_terrain = ash_has(world, ASH_WORLD, ash_terrain);
+    const ash_terrain_scale old_scale = scale_of(world);
 
-    if (ash_add(world, ASH_WORLD, ash_terrain) != ASH_OK ||
+    if (store_scale(world, scale) != ASH_OK || ash_add(world, ASH_WORLD, ash_terrain) != ASH_OK ||
         ash_add(world, ASH_WORLD, ash__blocked_cells) != ASH_OK ||
         ash_buffer_splice(world, ASH_WORLD, ash__blocked_cells, 0, UINT32_MAX, words, word_count) !=
             ASH_OK) {
-        if (!had_terrain) {
-            (void)remove_terrain(world);
-        }
+        (void)(had_terrain ? store_scale(world, old_scale) : remove_terrain(world));
         return ASH_NO_MEMORY;
     }
 
@@ -108,7 +188,8 @@ static ash_status store_map(ash_world *world, const ash_terrain_map *map, ash_as
                                  .blockings = count,
                                  .freeings = count};
 
-    const ash_status status = store(world, &terrain, words, word_count);
+    const ash_terrain_scale scale = {map->level_height, map->wall_height};
+    const ash_status status = store(world, &terrain, scale, words, word_count);
     ash_release(allocator, words, word_count, sizeof *words);
     return status;
 }

@@ -5,14 +5,15 @@
  *     ash_terrain_set_open(world, (ash_cell){10, 12}, false);
  *     bool clear = ash_terrain_walkable(world, here, there);
  *
- * The grid lies in the x-y plane, and every call ignores the z of a position. Paths and movement
- * heed which cells are open; fog of war heeds the heights.
+ * The grid lies in the x-y plane, and every call here ignores the z of a position. Paths and
+ * movement heed which cells are open; fog of war heeds the heights. Terrain also provides the
+ * ground of ground.h, on which the heights are hills and the blocked cells are walls.
  */
 #ifndef ASH_TERRAIN_H
 #define ASH_TERRAIN_H
 
 #include "../../ecs/module.h"
-#include "../base/maths.h"
+#include "../base/ground.h"
 #include "cell.h"
 
 #ifdef __cplusplus
@@ -32,6 +33,16 @@ typedef struct ash_terrain {
 } ash_terrain;
 ASH_DECLARE(ash_terrain);
 
+/* The resource of a terrain whose map gave either of these, and as it gave them. Replicated. */
+typedef struct ash_terrain_scale {
+    float level_height;
+    float wall_height;
+} ash_terrain_scale;
+ASH_DECLARE(ash_terrain_scale);
+
+/* For a level or a wall, in world units. */
+enum { ASH_MAX_TERRAIN_HEIGHT = 1000000 };
+
 /* There are no settings yet: pass NULL. */
 typedef struct ash_terrain_desc ash_terrain_desc;
 
@@ -44,9 +55,11 @@ typedef struct ash_terrain_map {
     uint32_t width;
     uint32_t height;
     const uint8_t *open;    /* 0 where blocked. NULL means all open. */
-    const uint8_t *heights; /* Levels: only their order matters. NULL means flat. */
+    const uint8_t *heights; /* In levels. NULL means flat. */
     float cell_size;        /* In world units. 0 means 1. */
-    ash_vec3 origin;        /* The corner of cell (0, 0) with the least x and y. */
+    ash_vec3 origin;        /* The corner of cell (0, 0) with the least x and y, at level 0. */
+    float level_height;     /* In world units. 0 means half of `cell_size`. */
+    float wall_height;      /* Of a blocked cell, above its level. 0 means 4 times `cell_size`. */
 } ash_terrain_map;
 
 /* Replaces the world's terrain, or removes it if `map` is NULL. Between ticks only. */

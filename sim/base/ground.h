@@ -38,7 +38,8 @@ typedef struct ash_ground {
 
     /* Called only for cells of the grid, from any thread. It gives finite numbers. */
     ash_ground_cell (*cell)(const struct ash_ground *ground, int32_t column, int32_t row);
-    const void *data[3]; /* For `cell` to use. */
+    const void *data[3]; /* These two are for `cell` to use. */
+    float numbers[3];
 
     /* Depends on the world's state alone, and changes with the shape, which wakes bodies. */
     uint64_t revision;

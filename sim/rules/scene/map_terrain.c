@@ -227,11 +227,42 @@ static bool can_make_terrain(const ash__map_import *from, int64_t width, int64_t
     return true;
 }
 
+static void read_height(ash_report *report, const ash_json *json, const char *name, float *height) {
+    if (ash_json_float(report, json, height) &&
+        !(*height > 0 && *height <= ASH_MAX_TERRAIN_HEIGHT)) {
+        ash_report_at(report, json->place, "\"%s\" must be more than 0, and at most %d", name,
+                      ASH_MAX_TERRAIN_HEIGHT);
+    }
+}
+
+/* Returns the scene's key, or else the map's own property, or else 0. The property has its
+ * component's name in front, so that it cannot be one that a game uses for something else. */
+static float scale_height(const ash__map_import *from, const char *property) {
+    ash_report *report = &from->plan->report;
+    const ash_tiled *tiled = from->map->tiled;
+    const char *scene_file = report->file;
+    const char *key = strchr(property, '.') + 1;
+    float height = 0;
+
+    report->file = from->map->path;
+    for (uint32_t i = 0; i < tiled->property_count; i++) {
+        if (strcmp(tiled->properties[i].name, property) == 0) {
+            read_height(report, tiled->properties[i].value, property, &height);
+        }
+    }
+    report->file = scene_file;
+
+    read_height(report, ash_json_get(from->map->json, key), key, &height);
+    return height;
+}
+
 void ash__scene_import_terrain(const ash__map_import *from) {
     ash__scene_plan *plan = from->plan;
     const ash_tiled *tiled = from->map->tiled;
     const char *walls = layer_name(from, "navigation");
     const char *hills = layer_name(from, "heights");
+    const float level_height = scale_height(from, "ash_terrain_scale.level_height");
+    const float wall_height = scale_height(from, "ash_terrain_scale.wall_height");
 
     /* It starts inside out, so that the first cell sets both bounds. */
     grid ground = {.low = {INT32_MAX, INT32_MAX}, .high = {INT32_MIN, INT32_MIN}};
@@ -278,5 +309,7 @@ void ash__scene_import_terrain(const ash__map_import *from) {
                                       open,
                                       hills ? open + cells : NULL,
                                       from->cell_size,
-                                      ash_vec3_add(from->origin, corner)};
+                                      ash_vec3_add(from->origin, corner),
+                                      level_height,
+                                      wall_height};
 }

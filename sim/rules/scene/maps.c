@@ -65,9 +65,9 @@ static ash_tiled *read_map_file(ash__scene_plan *plan, const ash_json *file,
 
 /* A map is read on every side, since the scene's entities may refer to its objects by name. */
 void ash__scene_map_declare(ash__scene_plan *plan, const ash_json *json) {
-    static const char *const keys[] = {"file",       "classes", "properties",
-                                       "navigation", "heights", "cell_size",
-                                       "origin",     "for",     NULL};
+    static const char *const keys[] = {
+        "file",         "classes",     "properties", "navigation", "heights", "cell_size",
+        "level_height", "wall_height", "origin",     "for",        NULL};
     (void)ash_json_check_keys(&plan->report, json, keys);
     const ash_json *file = ash_json_required(&plan->report, json, "file", ASH_JSON_STRING);
     const ash__scene_audience audience = ash__scene_audience_of(plan, json);

@@ -140,6 +140,8 @@ const ash_component *ash__scene_component(ash__scene_plan *plan, const char *nam
     if (strcmp(name, "ash_family") == 0 || strcmp(name, "ash_terrain") == 0 ||
         strncmp(name, "ash_scene", 9) == 0 || strncmp(name, "ash__", 5) == 0) {
         fault = "is kept by the kit, and a scene cannot set it";
+    } else if (strcmp(name, "ash_terrain_scale") == 0) {
+        fault = "comes with its terrain: give \"level_height\" and \"wall_height\" under \"maps\"";
     } else if (is_resource != as_resource) {
         fault = is_resource ? "is a resource: put it under \"resources\""
                             : "is no resource: put it on an entity";

@@ -13,7 +13,7 @@ static ash_ground_cell rough_cell(const ash_ground *ground, int32_t column, int3
 
 static bool provide_rough(const ash_world *world, ash_ground *ground) {
     (void)world;
-    *ground = (ash_ground){-6, -4, 2, 7, 5, rough_cell, {0}, 1};
+    *ground = (ash_ground){-6, -4, 2, 7, 5, rough_cell, .revision = 1};
     return true;
 }
 

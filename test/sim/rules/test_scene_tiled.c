@@ -48,6 +48,15 @@ static const sample_file files[] = {
      "<template><tileset firstgid='1' source='people.tsx'/><object name='x' gid='3' visible='0'>"
      "<properties><property name='health' type='int' value='6'/></properties></object></template>",
      0},
+    {"levels/scaled.tmx",
+     "<map width='1' height='1' tilewidth='8' tileheight='8'><properties>"
+     "<property name='ash_terrain_scale.level_height' type='float' value='0.25'/>"
+     "<property name='ash_terrain_scale.wall_height' type='int' value='9'/></properties>"
+     "<layer name='walls' width='1' height='1'><data encoding='csv'>1</data></layer></map>",
+     0},
+    {"levels/sunk.tmj",
+     MAP "'properties': [{'name': 'ash_terrain_scale.wall_height', 'value': -1}], 'layers': []}",
+     0},
     {"levels/hex.tmj", MAP "'orientation': 'hexagonal', 'layers': []}", 0},
     {0},
 };
@@ -203,10 +212,25 @@ static void tile_layers_become_walls_and_heights_until_the_unload(void **state) 
         assert_int_equal(ash_terrain_height(self->world, cell), "\0\1\3\0\0\0"[i]);
     }
 
+    assert_null(ash_resource(self->world, ash_terrain_scale));
+
     stage_try(self, "{'maps': [{'file': 'endless.tmj', 'navigation': 'walls'}]}");
     assert_contains(self->errors, "a world has one terrain");
     assert_ok(ash_scene_unload(self->world, scene, NULL));
     assert_null(ash_resource(self->world, ash_terrain));
+}
+
+static void a_map_gives_its_terrain_a_scale_which_the_scene_may_replace(void **state) {
+    stage *self = *state;
+    self->files = files;
+    const ash_entity scene = stage_load(
+        self, "{'maps': [{'file': 'scaled.tmx', 'navigation': 'walls', 'wall_height': 2.5}]}");
+
+    const ash_terrain_scale *scale = ash_resource(self->world, ash_terrain_scale);
+    assert_true(scale->level_height == 0.25F && scale->wall_height == 2.5F);
+
+    assert_ok(ash_scene_unload(self->world, scene, NULL));
+    assert_null(ash_resource(self->world, ash_terrain_scale));
 }
 
 static void an_infinite_maps_terrain_covers_its_chunks(void **state) {
@@ -226,6 +250,9 @@ static void a_map_that_cannot_be_used_says_why(void **state) {
         {"{'maps': [{'file': 'ground.tmj', 'navigation': 'wals'}]}", "did you mean \"walls\"?"},
         {"{'maps': [{'file': 'ground.tmj', 'heights': 'peaks'}]}", "the first 255 tiles"},
         {"{'maps': [{'file': 'ground.tmj', 'cell_size': 0}]}", "more than 0"},
+        {"{'maps': [{'file': 'ground.tmj', 'level_height': 0}]}", "\"level_height\" must be more"},
+        {"{'maps': [{'file': 'sunk.tmj'}]}", "sunk.tmj:1:"},
+        {"{'resources': {'ash_terrain_scale': {}}}", "under \"maps\""},
         {"{'maps': [{'file': 'vast.tmj', 'navigation': 'walls'}]}", "span 100000 by 2 cells"},
         {"{'maps': [{'file': 'hex.tmj'}]}", "orthogonal and isometric"},
         {"{'maps': [{}]}", "needs the key \"file\""},
@@ -513,6 +540,7 @@ int main(void) {
         stage_test(a_fault_in_a_tileset_or_a_template_is_placed_there),
         stage_test(faults_in_a_map_are_placed_in_the_map),
         stage_test(tile_layers_become_walls_and_heights_until_the_unload),
+        stage_test(a_map_gives_its_terrain_a_scale_which_the_scene_may_replace),
         stage_test(an_infinite_maps_terrain_covers_its_chunks),
         stage_test(a_map_that_cannot_be_used_says_why),
         stage_test(running_out_of_memory_imports_nothing_and_leaks_nothing),
