@@ -242,13 +242,14 @@ typedef struct ash_hit_filter {
     ash_entity only;
     ash_entity ignored;
     uint32_t ignored_team;
+    bool ground; /* The world's ground too, with its hills and walls, whatever the rest says. */
 } ash_hit_filter;
 
 #define ASH_NO_BLOCK UINT32_MAX
 
 typedef struct ash_hit {
-    ash_entity entity; /* The machine or solid. */
-    uint32_t block;    /* Its index, or ASH_NO_BLOCK on a solid. */
+    ash_entity entity; /* The machine or solid, or null for the ground. */
+    uint32_t block;    /* Its index, or ASH_NO_BLOCK on a solid or the ground. */
     ash_vec3 point;    /* Where a ray enters; in an overlap, the centre of the block or solid. */
     ash_vec3 normal;   /* Of the face entered. Zero in an overlap, or if the ray starts inside. */
     float fraction;    /* Of the way along a ray. */
@@ -270,10 +271,11 @@ typedef struct ash_box {
     ash_quat rotation; /* All zero means none. */
 } ash_box;
 
-/* Finds the first living block or solid on the ray. `hit` may be NULL. */
+/* Finds the first living block, solid or ground on the ray. `hit` may be NULL. */
 bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter, ash_hit *hit);
 
-/* Return how many living blocks and solids touch the shape, and write the first `capacity`. */
+/* Return how many living blocks and solids touch the shape, and write the first `capacity`. The
+ * ground counts once and comes last, with the point of its surface at the shape's x and y. */
 uint32_t ash_overlap_sphere(ash_world *world, const ash_sphere *sphere,
                             const ash_hit_filter *filter, ash_hit *hits, uint32_t capacity);
 uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_filter *filter,

@@ -1,6 +1,7 @@
-/* queries.c: ray casts and overlaps against living blocks and solids. They change nothing, not
- * even a cache, so they read the active bits and not the live masks. */
+/* queries.c: ray casts and overlaps against living blocks, solids and the ground. They change
+ * nothing, not even a cache, so they read the active bits and not the live masks. */
 #include "sim/machines/machines/broad_phase.h"
+#include "sim/machines/machines/ground_overlap.h"
 #include "sim/machines/machines/hull.h"
 
 /* ---- Rays ---- */
@@ -142,6 +143,17 @@ static void cast_at_target(void *user, const ash__target *target) {
     }
 }
 
+static void cast_at_ground(cast *search) {
+    const ash_ground ground = ash_ground_get(search->world);
+    ash_ground_hit hit;
+
+    if (ash_ground_cast(&ground, search->ray->from, search->ray->to, &hit)) {
+        search->found = true;
+        search->nearest =
+            (ash_hit){ASH_NO_ENTITY, ASH_NO_BLOCK, hit.point, hit.normal, hit.fraction};
+    }
+}
+
 bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter,
                   ash_hit *hit) {
     ash__bounds region = ash__bounds_around(ray->from, 0);
@@ -149,6 +161,10 @@ bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *fi
     ash__bounds_include(&region, &end);
 
     cast search = {.world = world, .ray = ray};
+    if (filter && filter->ground) {
+        cast_at_ground(&search);
+    }
+
     ash__targets_visit(world, region, filter, cast_at_target, &search);
     if (search.found && hit) {
         *hit = search.nearest;
@@ -176,9 +192,7 @@ typedef struct overlap {
     uint32_t waiting_count;
 } overlap;
 
-static void note_hit(overlap *search, uint32_t block) {
-    const ash__target *target = search->target;
-
+static void note_hit(overlap *search, const ash__target *target, uint32_t block) {
     if (search->count < search->capacity) {
         search->hits[search->count] = (ash_hit){
             .entity = target->entity,
@@ -199,7 +213,7 @@ static void note_row(overlap *search, uint32_t first, uint32_t end, uint32_t bit
             const uint32_t block = ash__block_at(&search->target->layout->grid, place);
 
             if (ash__hull_alive(&search->hull, block)) {
-                note_hit(search, block);
+                note_hit(search, search->target, block);
             }
         }
     }
@@ -238,30 +252,53 @@ static void note_cells(void *user, uint32_t brick, uint64_t cells) {
     search->waiting[search->waiting_count++] = (ash__patch){cells, brick, ASH__NOWHERE};
 }
 
+static ash__shape shape_for(const overlap *search, const ash__target *target) {
+    return search->sphere ? ash__shape_of_sphere(target, search->sphere)
+                          : ash__shape_of_box(target, search->box);
+}
+
 static void overlap_target(void *user, const ash__target *target) {
     overlap *search = user;
-    const ash__shape shape = search->sphere ? ash__shape_of_sphere(target, search->sphere)
-                                            : ash__shape_of_box(target, search->box);
+    const ash__shape shape = shape_for(search, target);
     if (!ash__shape_touches(&shape, &target->bounds)) {
         return;
     }
 
     search->target = target;
     if (!target->layout) {
-        note_hit(search, ASH_NO_BLOCK);
+        note_hit(search, target, ASH_NO_BLOCK);
     } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
         ash__shape_visit(&shape, target->layout, note_cells, search);
         note_waiting(search);
     }
 }
 
+static void overlap_ground(overlap *search) {
+    const ash_ground ground = ash_ground_get(search->world);
+    ash__target target = {.transform.rotation.w = 1, .scale = 1};
+    const ash__shape shape = shape_for(search, &target);
+
+    if (ash__shape_touches_ground(&shape, &ground)) {
+        ash_vec3 *point = &target.transform.position;
+        *point = ash_vec3_make(shape.centre[0], shape.centre[1], 0);
+        point->z = ash_ground_height(&ground, *point, NULL);
+        note_hit(search, &target, ASH_NO_BLOCK);
+    }
+}
+
+static uint32_t run_overlap(overlap *search, ash__bounds region, const ash_hit_filter *filter) {
+    ash__targets_visit(search->world, region, filter, overlap_target, search);
+    if (filter && filter->ground) {
+        overlap_ground(search);
+    }
+    return search->count;
+}
+
 uint32_t ash_overlap_sphere(ash_world *world, const ash_sphere *sphere,
                             const ash_hit_filter *filter, ash_hit *hits, uint32_t capacity) {
     overlap search = {.world = world, .sphere = sphere, .hits = hits, .capacity = capacity};
 
-    ash__targets_visit(world, ash__bounds_around(sphere->centre, sphere->radius), filter,
-                       overlap_target, &search);
-    return search.count;
+    return run_overlap(&search, ash__bounds_around(sphere->centre, sphere->radius), filter);
 }
 
 uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_filter *filter,
@@ -269,6 +306,5 @@ uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_fil
     const ash__bounds region = ash__bounds_around(box->centre, ash_vec3_length(box->half_size));
     overlap search = {.world = world, .box = box, .hits = hits, .capacity = capacity};
 
-    ash__targets_visit(world, region, filter, overlap_target, &search);
-    return search.count;
+    return run_overlap(&search, region, filter);
 }

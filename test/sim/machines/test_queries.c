@@ -1,4 +1,5 @@
 /* test_queries.c: rays and overlaps, against tests of every block in turn. */
+#include "sim/ai/terrain.h"
 #include "test/sim/machines/rig.h"
 
 /* What lies within this of a surface may go either way. */
@@ -235,11 +236,99 @@ static void solids_are_found_where_they_now_are_and_filters_choose(void **state)
                      CAR_BLOCKS + 1);
 }
 
+static const ash_hit_filter with_ground = {.ground = true};
+
+static void a_wall_stops_only_a_ray_that_asks_for_the_ground(void **state) {
+    ash_world *world = *state;
+    const uint8_t open[] = {1, 0, 1};
+    const ash_entity gate = ash_spawn_with(world, ASH_VALUE(ash_solid, {{1, 1, 3}}),
+                                           ASH_VALUE(ash_transform, {.position = {25, 5, 0}}));
+    assert_ok(ash_terrain_set(world, &(ash_terrain_map){3, 1, open, .cell_size = 10}, NULL));
+    const ash_ray ray = {{0, 5, 1}, {30, 5, 1}};
+    ash_hit hits[2];
+
+    assert_true(ash_cast_ray(world, &ray, NULL, hits));
+    assert_same(hits[0].entity, gate);
+    assert_true(ash_cast_ray(world, &(ash_ray){ray.to, ray.from}, &with_ground, hits));
+    assert_same(hits[0].entity, gate);
+
+    assert_true(ash_cast_ray(world, &ray, &with_ground, hits));
+    assert_same(hits[0].entity, ASH_NO_ENTITY);
+    assert_near(hits[0].point, ash_vec3_make(10, 5, 1));
+    assert_near(hits[0].normal, ash_vec3_make(-1, 0, 0));
+
+    const ash_sphere sphere = {{23, 5, 1}, 2};
+    assert_int_equal(ash_overlap_sphere(world, &sphere, NULL, hits, 2), 1);
+    assert_int_equal(ash_overlap_sphere(world, &sphere, &with_ground, hits, 2), 2);
+    assert_same(hits[1].entity, ASH_NO_ENTITY);
+    assert_near(hits[1].point, ash_vec3_make(23, 5, 0));
+}
+
+enum { FAN = 12 };
+
+/* Casts from the centre to points all over the faces of a box, or of the sphere inside it. */
+static bool rays_reach_ground(const ash_ground *ground, const ash_box *box, bool round,
+                              float size) {
+    for (uint32_t i = 0; i < 6 * (FAN + 1) * (FAN + 1); i++) {
+        const uint32_t column = i / 6 % (FAN + 1);
+        const uint32_t row = i / 6 / (FAN + 1);
+        const float on_face[3] = {i % 2 ? 1.0F : -1.0F, (float)column * 2 / FAN - 1,
+                                  (float)row * 2 / FAN - 1};
+
+        ash_vec3 way = {on_face[i % 3], on_face[(i + 1) % 3], on_face[(i + 2) % 3]};
+        way = ash_vec3_scale(round ? ash_vec3_normalize(way) : way, size);
+        way = ash_vec3_make(way.x * box->half_size.x, way.y * box->half_size.y,
+                            way.z * box->half_size.z);
+
+        const ash_vec3 end = ash_vec3_add(box->centre, ash_quat_rotate(box->rotation, way));
+        if (ash_ground_cast(ground, box->centre, end, NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void a_shape_touches_the_ground_when_rays_within_it_do(void **state) {
+    ash_world *world = *state;
+    ash_rng rng = {5};
+    uint8_t open[25];
+    uint8_t heights[25];
+    for (uint32_t i = 0; i < 25; i++) {
+        open[i] = i % 7 != 3;
+        heights[i] = (uint8_t)ash_rng_below(&rng, 4);
+    }
+    const ash_terrain_map map = {5, 5, open, heights, 2, {-5, -5, -5}, 1, 4};
+    assert_ok(ash_terrain_set(world, &map, NULL));
+    const ash_ground ground = ash_ground_get(world);
+    uint32_t touching = 0;
+
+    for (uint32_t i = 0; i < 600; i++) {
+        const bool round = i % 2;
+        ash_box box = {.centre = random_vector(&rng, -9, 9)};
+        box.centre.z = box.centre.z / 3 - 1;
+        box.half_size = round ? ash_vec3_make(1.5F, 1.5F, 1.5F) : random_vector(&rng, 0.3F, 2);
+        box.rotation = random_rotation(&rng);
+
+        const bool touches = round ? ash_overlap_sphere(world, &(ash_sphere){box.centre, 1.5F},
+                                                        &with_ground, NULL, 0)
+                                   : ash_overlap_box(world, &box, &with_ground, NULL, 0);
+        assert_int_equal(touches,
+                         rays_reach_ground(&ground, &box, round, touches ? 1.15F : 0.999F));
+        touching += touches;
+    }
+    assert_in_range(touching, 150, 450);
+}
+
 static void shapes_that_make_no_sense_touch_nothing(void **state) {
     ash_world *world = *state;
     const rig_model car = rig_car();
     const ash_entity machine = rig_place(world, rig_load(world, &car));
     const ash_vec3 inside = {2, 2, 2};
+
+    const ash_box inverted = {.half_size = {1, -1, 1}};
+    assert_int_equal(ash_overlap_box(world, &inverted, &with_ground, NULL, 0), 0);
+    assert_int_equal(
+        ash_overlap_sphere(world, &(ash_sphere){{NAN, 0, -1}, 1}, &with_ground, NULL, 0), 0);
 
     assert_false(ash_cast_ray(world, &(ash_ray){inside, {NAN, 0, 0}}, NULL, NULL));
     assert_false(ash_cast_ray(world, &(ash_ray){{INFINITY, 2, 2}, inside}, NULL, NULL));
@@ -279,6 +368,8 @@ int main(void) {
         machine_test(a_ray_stops_at_the_first_living_block),
         machine_test(a_ray_along_an_axis_goes_through_a_hole),
         machine_test(solids_are_found_where_they_now_are_and_filters_choose),
+        machine_test(a_wall_stops_only_a_ray_that_asks_for_the_ground),
+        machine_test(a_shape_touches_the_ground_when_rays_within_it_do),
         machine_test(shapes_that_make_no_sense_touch_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
