@@ -61,3 +61,26 @@ export function writeScene(folder) {
   writeFileSync(join(folder, 'scene.json'), JSON.stringify(SCENE));
   return join(folder, 'scene.json');
 }
+
+/**
+ * The same machine alone on a map of 9 by 9 cells, inside a ring of tiles that are hills or walls.
+ * @param {string} folder
+ * @param {object} keys Of the scene's map, which say what the layer "ring" is.
+ */
+export function writeRingedScene(folder, keys) {
+  const data = Array.from({ length: 81 }, (_, at) => {
+    return Number(Math.max(Math.abs((at % 9) - 4), Math.abs(Math.floor(at / 9) - 4)) === 2);
+  });
+  const layer = { type: 'tilelayer', name: 'ring', width: 9, height: 9, data };
+  const map = { width: 9, height: 9, tilewidth: 8, tileheight: 8, layers: [layer] };
+  const scene = {
+    assets: { cube: 'cube.vox' },
+    entities: [{ position: [27, 27, 0], components: { ash_machine: { blueprint: 'cube' } } }],
+    maps: [{ file: 'ring.tmj', cell_size: 6, ...keys }],
+  };
+
+  writeFileSync(join(folder, 'cube.vox'), redCube());
+  writeFileSync(join(folder, 'ring.tmj'), JSON.stringify(map));
+  writeFileSync(join(folder, 'ring.json'), JSON.stringify(scene));
+  return join(folder, 'ring.json');
+}

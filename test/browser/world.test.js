@@ -18,7 +18,7 @@ import {
   until,
   visit,
 } from './harness.js';
-import { HOSTILE, writeScene } from './scene.js';
+import { HOSTILE, writeRingedScene, writeScene } from './scene.js';
 
 /** @import { Page } from 'playwright-core' */
 
@@ -109,6 +109,30 @@ test('a recorded siege loses blocks, and has them again when scrubbed back', asy
     await until(async () => (await lost.innerText()) === '0');
   });
 });
+
+for (const [name, layer, height] of [
+  ['wall', 'navigation', 'wall_height'],
+  ['hill', 'heights', 'level_height'],
+]) {
+  test(`a ${name} hides as much of a machine as its height says`, async (t) => {
+    /** @type {number[]} */
+    const seen = [];
+
+    for (const units of [1, 14]) {
+      const scene = writeRingedScene(scratch(t), { [layer]: 'ring', [height]: units });
+      const { address } = await serve(t, ASHLAR, 'view', scene, '--ticks', '1');
+
+      await visit(address, async (page) => {
+        await reach(page, 1);
+        await page.getByLabel('Fog of war').waitFor();
+        await page.getByLabel('The world').hover();
+        await until(async () => (await redness(page)) > 0);
+        seen.push(await redness(page));
+      });
+    }
+    assert.ok(seen[1] < seen[0] * 0.7, `${seen}`);
+  });
+}
 
 test("a team's fog darkens the map", async (t) => {
   const { address } = await serve(t, ASHLAR, 'view', 'skirmish', '--ticks', '5');

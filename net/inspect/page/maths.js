@@ -76,7 +76,7 @@ export function numbersOf(text) {
  */
 export function expandRuns(text, length) {
   const runs = numbersOf(text);
-  const values = new Uint16Array(length);
+  const values = new Float64Array(length);
 
   for (let i = 0, at = 0; i < runs.length; at += runs[i + 1], i += 2) {
     values.fill(runs[i], at, at + runs[i + 1]);

@@ -1,5 +1,5 @@
-// Shapes made of blocks, and the meshes of their exposed faces. Machines, terrain and the markers
-// for other entities are all such shapes.
+// Shapes made of blocks, and the meshes of their exposed faces. Machines and the markers for other
+// entities are such shapes.
 
 import { numbersOf } from './maths.js';
 

@@ -80,7 +80,7 @@ flat out vec4 paint;
 
 void main() {
   at = centre + turned(position * halfSize);
-  facing = turned(normal.xyz);
+  facing = turned(normalize(normal.xyz));
   openness = colour.a;
   paint = vec4(colour.rgb * mix(vec3(1.0), tint.rgb, normal.w) * min(1.0 + tint.a, 1.0), tint.a);
   gl_Position = camera * vec4(at, 1.0);

@@ -149,9 +149,8 @@ export class Stage {
       : (body.size ?? [least, least, least]);
 
     // A box is placed by its middle, and everything else by its foot.
-    const lift = this.ground?.liftAt(body.at[0], body.at[1]) ?? 0;
     const rise = rotate(turn, [0, 0, body.shape === 'box' ? 0 : half[2]]);
-    return { body, form, turn, half, centre: add(add(body.at, rise), [0, 0, lift]) };
+    return { body, form, turn, half, centre: add(this.placeFor(body, body.at), rise) };
   }
 
   /**
@@ -169,9 +168,21 @@ export class Stage {
     }
   }
 
-  /** @type {(x: number, y: number, z: number) => Vector} */
+  /** @type {(x: number, y: number, z: number) => Vector} Keeps a point from lying under a hill. */
   onGround(x, y, z) {
-    return [x, y, z + (this.ground?.liftAt(x, y) ?? 0)];
+    return [x, y, Math.max(z, this.ground?.heightAt(x, y) ?? z)];
+  }
+
+  /**
+   * A game that ignores z leaves its entities at the z of the terrain's origin, so those and their
+   * shots are lifted onto the hills. Anything else is drawn where it is.
+   * @param {Body} body
+   * @param {Vector} point
+   */
+  placeFor(body, [x, y, z]) {
+    const { ground } = this;
+    const level = body.at[2];
+    return [x, y, level === ground?.terrain.origin[2] ? z - level + ground.heightAt(x, y) : z];
   }
 
   /** @type {(picture: Picture, at: Vector, radius: number, width: number, colour: number[]) => void} */
@@ -208,15 +219,16 @@ export class Stage {
     }
 
     const path = paths || chosen ? numbersOf(body.path) : [];
+    const level = this.ground?.lowest ?? body.at[2];
     const points = [this.onGround(body.at[0], body.at[1], body.at[2])];
     for (let at = 0; at < path.length; at += 2) {
-      points.push(this.onGround(path[at], path[at + 1], body.at[2]));
+      points.push(this.onGround(path[at], path[at + 1], level));
     }
     this.line(picture, points, pixel * (chosen ? 3 : 1.5), faint(colour, chosen ? 1 : 0.5));
 
     const shot = numbersOf(body.shot);
     if (shot.length > 0) {
-      const [from, to] = [0, 3].map((at) => this.onGround(shot[at], shot[at + 1], shot[at + 2]));
+      const [from, to] = [0, 3].map((at) => this.placeFor(body, shot.slice(at, at + 3)));
       this.line(picture, [from, to], pixel * 1.5, tint(TRACER, 1));
       place(
         picture.marks,
@@ -288,13 +300,14 @@ export class Stage {
     const picture = {
       solids: new Map(),
       marks: new Map(),
-      level: terrain?.origin[2] ?? bodies.reduce((low, body) => Math.min(low, body.at[2]), 0),
+      level: ground?.lowest ?? bodies.reduce((low, body) => Math.min(low, body.at[2]), 0),
       field: ground?.field ?? EVERYWHERE,
       fog: ground && sight ? ground.fog(sight) : null,
     };
 
     if (ground) {
-      place(picture.solids, ground.mesh, ground.centre, NO_TURN, ground.half, tint('#ffffff'));
+      const corner = [ground.field[0], ground.field[1], 0];
+      place(picture.solids, ground.mesh, corner, NO_TURN, [1, 1, 1], tint('#ffffff'));
     }
     this.actors.forEach((actor) => this.drawActor(picture, actor, options));
     this.drawObjectives(picture, options.pixel);

@@ -58,7 +58,14 @@
  *
  * @typedef {{bodies: Body[], debris?: string}} Scene
  * @typedef {{name: string, size: number[], palette: string, rows: string}} Blueprint
- * @typedef {{width: number, height: number, cell: number, origin: number[], cells: string}} Terrain
+ *
+ * @typedef {object} Terrain
+ * @property {number} width In cells.
+ * @property {number} height
+ * @property {number} cell The length of a cell's side.
+ * @property {number[]} origin
+ * @property {string} heights Runs of the z at the middle of each cell.
+ * @property {string} walls Runs of how far above that its wall stands, or 0.
  *
  * @typedef {object} Objective
  * @property {string} id

@@ -262,7 +262,7 @@ ash_status ash__view_blueprint(const ash_view_request *request, ash_bytes *out, 
 /* ---- Terrain and fog: runs of cells, each a value and a length ---- */
 
 typedef struct run {
-    uint32_t value;
+    float value;
     uint32_t length;
 } run;
 
@@ -274,7 +274,7 @@ static void end_run(ash__json *json, run *current) {
     current->length = 0;
 }
 
-static void extend_run(ash__json *json, run *current, uint32_t value) {
+static void extend_run(ash__json *json, run *current, float value) {
     if (value != current->value) {
         end_run(json, current);
     }
@@ -288,32 +288,40 @@ static const ash_terrain *drawn_terrain(const ash_world *world) {
                                                                                     : NULL;
 }
 
-/* A cell is twice its height, plus 1 if it is open. */
+static void write_cells(ash__json *json, const ash_ground *ground, bool walls) {
+    run current = {0};
+    ash__json_open(json, walls ? "walls" : "heights", '"');
+
+    for (int32_t row = 0; row < ground->rows; row++) {
+        for (int32_t column = 0; column < ground->columns; column++) {
+            const ash_ground_cell cell = ash_ground_cell_at(ground, column, row);
+            extend_run(json, &current, walls ? cell.wall : cell.height);
+        }
+    }
+
+    end_run(json, &current);
+    ash__json_close(json, '"');
+}
+
+/* It reads the world's ground and not the terrain's levels, so the page draws what rays meet. */
 ash_status ash__view_terrain(const ash_view_request *request, ash_bytes *out, ash_error *err) {
-    const ash_world *world = request->world;
-    const ash_terrain *terrain = drawn_terrain(world);
+    const ash_terrain *terrain = ash_resource(request->world, ash_terrain);
+    const ash_ground ground = ash_ground_get(request->world);
+    const int64_t cells = (int64_t)ground.columns * ground.rows;
     (void)err;
-    if (!terrain) {
+    if (cells > MAX_DRAWN_CELLS || (cells == 1 && !terrain)) {
         return ASH_OK;
     }
 
     ash__json json = ash__page_json(out);
     ash__json_open(&json, NULL, '{');
-    ash__json_uint(&json, "width", terrain->width);
-    ash__json_uint(&json, "height", terrain->height);
-    ash__json_real(&json, "cell", terrain->cell_size, true);
-    write_vector(&json, "origin", terrain->origin);
-
-    run current = {0};
-    ash__json_open(&json, "cells", '"');
-    for (uint32_t i = 0; i < terrain->width * terrain->height; i++) {
-        const ash_cell cell = {(int32_t)(i % terrain->width), (int32_t)(i / terrain->width)};
-        extend_run(&json, &current,
-                   2U * ash_terrain_height(world, cell) + ash_terrain_is_open(world, cell));
-    }
-
-    end_run(&json, &current);
-    ash__json_close(&json, '"');
+    ash__json_uint(&json, "width", (uint32_t)ground.columns);
+    ash__json_uint(&json, "height", (uint32_t)ground.rows);
+    ash__json_real(&json, "cell", ground.cell_size, true);
+    write_vector(&json, "origin",
+                 ash_vec3_make(ground.x, ground.y, terrain ? terrain->origin.z : 0));
+    write_cells(&json, &ground, false);
+    write_cells(&json, &ground, true);
     ash__json_close(&json, '}');
     return ASH_OK;
 }

@@ -125,7 +125,8 @@ static void units_have_paths_over_terrain_and_hide_in_fog(void **state) {
     ash_world *world = *state;
     assert_ok(ash_movement_install(world, NULL, NULL));
     assert_ok(ash_fog_install(world, NULL, NULL));
-    assert_ok(ash_terrain_set(world, &(ash_terrain_map){8, 1, open, heights, 2, {0, 0, 0}}, NULL));
+    assert_ok(ash_terrain_set(world, &(ash_terrain_map){8, 1, open, heights, 2, {0, 0, 0}, 0.5F, 3},
+                              NULL));
 
     const ash_entity scout = ash_spawn_with(
         world, ASH_VALUE(ash_transform, {.position = {1, 1, 0}}), ASH_DEFAULT(ash_mover),
@@ -139,7 +140,8 @@ static void units_have_paths_over_terrain_and_hide_in_fog(void **state) {
     browser_get(&page, "scene,terrain,fog");
     assert_answer(&page, "scene.bodies.team=1.path", "'9 1'");
     assert_answer(&page, "scene.bodies.team=2", "{'hidden': 253, 'shape': 'tower'}");
-    assert_answer(&page, "terrain", "{'cell': 2, 'origin': [0, 0, 0], 'cells': '1 6 7 1 0 1'}");
+    assert_answer(&page, "terrain", "{'cell': 2, 'origin': [0, 0, 0]}");
+    assert_answer(&page, "terrain", "{'heights': '0 6 1.5 1 0 1', 'walls': '0 7 3 1'}");
     assert_answer(&page, "fog", "{'1': '2 2 0 6', '2': '0 8'}");
     browser_close(&page);
 }
