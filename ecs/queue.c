@@ -60,7 +60,7 @@ static ASH__HOT uint64_t fingerprint(ash__location location) {
     }
 
     uint64_t bytes = 0;
-    ash__copy_cell(&bytes, cell, type->size);
+    memcpy(&bytes, cell, type->size);
     return bytes;
 }
 

@@ -27,7 +27,7 @@ ASH_STRUCT(arena_match,
     (bool, over),
     (uint32_t, winner)); /* A player, or 0 for a draw. */
 
-enum { ARENA_FULL_TILT = 127 };
+#define ARENA_FULL_TILT 127.0F
 
 /* A player's input for one tick. With none, their fighter stands still. */
 ASH_STRUCT(arena_sticks,
