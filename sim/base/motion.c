@@ -9,6 +9,7 @@ ASH_COMPONENT_WITH(ash_transform, ASH_REPLICATED, &at_origin,
 ASH_COMPONENT(ash_velocity, ASH_REPLICATED,
               ASH_FIELD_WITH(ash_velocity, linear, ASH_F32, NULL, 1.0F / 256),
               ASH_FIELD_WITH(ash_velocity, angular, ASH_F32, NULL, 1.0F / 256));
+ASH_TAG(ash_simulated, ASH_REPLICATED);
 
 float ash_tick_seconds(const ash_world *world) {
     return 1.0F / (float)ash_world_settings(world)->tick_rate;
@@ -52,12 +53,13 @@ const ash_module ash_motion_module = {
     .name = "motion",
     .size = sizeof(ash_motion_desc),
     .settings = ASH_ID(ash_motion_desc),
-    .components = ASH_COMPONENTS(ash_transform, ash_velocity),
+    .components = ASH_COMPONENTS(ash_transform, ash_velocity, ash_simulated),
     .setup = check_floats,
-    .systems = ASH_SYSTEMS({.name = "motion.integrate",
-                            .run = integrate,
-                            .query.terms = {ASH_WRITE(ash_transform), ASH_READ(ash_velocity)},
-                            .role = ASH_PREDICTED}),
+    .systems = ASH_SYSTEMS(
+        {.name = "motion.integrate",
+         .run = integrate,
+         .query.terms = {ASH_WRITE(ash_transform), ASH_READ(ash_velocity), ASH_NONE(ash_simulated)},
+         .role = ASH_PREDICTED}),
     .adjust = set_piece_rows,
 };
 

@@ -33,6 +33,10 @@ typedef struct ash_velocity {
 } ash_velocity;
 ASH_DECLARE(ash_velocity);
 
+/* The tag of an entity whose velocity is another system's to apply, as a rigid body's is.
+ * "motion.integrate" leaves it where it is. Replicated. */
+ASH_DECLARE(ash_simulated);
+
 typedef struct ash_motion_desc {
     uint32_t piece_rows; /* Integrates in parallel, as in ash_system_desc. 0 means not. */
 } ash_motion_desc;

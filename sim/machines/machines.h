@@ -71,6 +71,7 @@ typedef struct ash_block_kind_desc {
     uint16_t health;           /* 0 means 100, or 400 for the core. */
     ash_descriptor descriptor; /* More components for its blocks. With ash_gun, they are guns. */
     bool developer_only;       /* Refused in a player's blueprint and a player's machine. */
+    uint8_t mass; /* In a rigid body, as a multiple of the lightest there can be. 0 means 1. */
 } ash_block_kind_desc;
 
 /* Adds a kind, or redefines a built-in one, whose `tag` may be NULL. Kinds are set-up: every peer
@@ -88,6 +89,14 @@ typedef struct ash_block_mapping {
     const char *kind;
 } ash_block_mapping;
 
+/* The way that a model faces in its file. Each is a quarter turn on from the last. */
+typedef enum ash_forward {
+    ASH_FORWARD_X = 0,
+    ASH_FORWARD_Y = 1,
+    ASH_FORWARD_MINUS_X = 2,
+    ASH_FORWARD_MINUS_Y = 3
+} ash_forward;
+
 typedef struct ash_blueprint_file {
     ash_source source;                 /* A .vox file. Copied. Its allocator is not used. */
     const ash_block_mapping *mappings; /* Other colours are armour. The later of two wins. */
@@ -97,6 +106,8 @@ typedef struct ash_blueprint_file {
     /* A small file can place millions of blocks. One that might take more than this to load is
      * ASH_LIMIT, before that memory is spent. 0 means that only ASH_MAX_BLOCKS applies. */
     uint64_t max_bytes;
+
+    ash_forward forward; /* The model is turned so that this is the machine's +x. */
 } ash_blueprint_file;
 
 /* Returns the factory id: the same for the same bytes and mapping, in every world, and decoded
@@ -291,11 +302,15 @@ typedef struct ash_blast {
     uint32_t spared_team; /* 0 spares nobody. */
     ash_entity only;      /* Hurts this machine or solid alone, if not null. */
     ash_entity source;    /* Who gets the credit. */
+
+    /* Newton seconds for each dynamic body that it touches, away from its centre. That is given at
+     * once, and is held to 30 metres a second. */
+    float push;
 } ash_blast;
 
 /* Asks for a blast. "machines.blast" applies them in order in the cleanup phase, and drops what
- * they cut off. ASH_INVALID for a negative radius or a number that is not finite. In a replica it
- * does nothing. */
+ * they cut off. ASH_INVALID for a negative radius or push, or a number that is not finite. In a
+ * replica it does nothing. */
 ash_status ash_blast_raise(ash_world *world, const ash_blast *blast);
 
 /* Brings back up to `count` destroyed blocks at full health, nearest to the living ones first, and

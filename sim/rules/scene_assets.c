@@ -41,15 +41,32 @@ static uint32_t read_mappings(const ash_asset_file *file, ash_block_mapping mapp
     return count;
 }
 
+static ash_forward read_forward(const ash_asset_file *file) {
+    static const char *const axes[] = {"+x", "+y", "-x", "-y"};
+    const ash_json *name =
+        ash_json_optional(file->report, file->options, "forward", ASH_JSON_STRING);
+
+    for (size_t i = 0; name && i < ASH_COUNT_OF(axes); i++) {
+        if (strcmp(name->text, axes[i]) == 0) {
+            return (ash_forward)i;
+        }
+    }
+    if (name) {
+        ash_report_at(file->report, name->place, "forward is \"+x\", \"+y\", \"-x\" or \"-y\"");
+    }
+    return ASH_FORWARD_X;
+}
+
 static ash_asset load_blueprint(const ash_asset_file *file) {
     ash_block_mapping mappings[COLOURS];
     ash_blueprint_file desc = {
         .source = file->source, .mappings = mappings, .max_bytes = file->max_bytes};
 
     (void)ash_json_check_keys(file->report, file->options,
-                              (const char *const[]){"blocks", "developer", NULL});
+                              (const char *const[]){"blocks", "developer", "forward", NULL});
     (void)ash_json_bool(file->report, ash_json_get(file->options, "developer"), &desc.by_developer);
     desc.mapping_count = read_mappings(file, mappings);
+    desc.forward = read_forward(file);
 
     /* A fault that is not in the bytes is in the options. */
     ash_error error;

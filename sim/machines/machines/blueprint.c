@@ -2,6 +2,8 @@
  *
  * The mapping is the asset's options: for each colour that is not armour, in ascending order,
  *     colour (1 byte) | kind name (1 to ASH_MAX_NAME bytes) | 0
+ * and then, unless the model faces +x,
+ *     0 | ash_forward (1 byte)
  * so that one mapping has one spelling, and so one factory id. Its colours are those that the file
  * stores: the indices that the editor shows are turned into these once, when the model is loaded.
  */
@@ -24,6 +26,7 @@ typedef struct kind_table {
     uint8_t of_colour[COLOURS];
     uint8_t of_object[ASH_MAX_VOX_KINDS + 1]; /* By ash_vox_block.kind. */
     uint8_t core;
+    uint8_t quarter_turns; /* By which the model faces away from +x. */
 } kind_table;
 
 static const char *name_for_messages(const char *name) {
@@ -69,6 +72,11 @@ static ash_status read_mapping(const ash_asset_desc *source, const ash_vox *vox,
         const char *name = options + at + 1;
         const char *end = memchr(name, 0, source->options_size - at - 1);
 
+        if (colour == 0 && at + 2 == source->options_size && *name >= ASH_FORWARD_Y &&
+            *name <= ASH_FORWARD_MINUS_Y) {
+            kinds->quarter_turns = (uint8_t)*name;
+            break;
+        }
         if (colour <= previous || !end || end == name || end - name > ASH_MAX_NAME ||
             !insert_name(kinds, name)) {
             return ash_fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
@@ -101,6 +109,10 @@ static ash_status read_mapping(const ash_asset_desc *source, const ash_vox *vox,
 static ash_status write_mapping(const ash__machines *self, const ash_blueprint_file *file,
                                 const ash_vox *vox, ash_bytes *options, ash_error *err) {
     const char *names[COLOURS] = {0};
+    if ((uint32_t)file->forward > ASH_FORWARD_MINUS_Y) {
+        return ash_fail(err, ASH_INVALID, "%s: %d is no ash_forward",
+                        name_for_messages(file->source.name), (int)file->forward);
+    }
 
     for (uint32_t i = 0; i < file->mapping_count; i++) {
         const ash_block_mapping mapping = file->mappings[i];
@@ -119,6 +131,9 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
             ash__put_u8(options, (uint8_t)colour);
             ash__put(options, names[colour], strlen(names[colour]) + 1);
         }
+    }
+    if (file->forward != ASH_FORWARD_X) {
+        ash__put(options, (const uint8_t[]){0, (uint8_t)file->forward}, 2);
     }
     return options->failed ? ash_no_memory(err) : ASH_OK;
 }
@@ -295,6 +310,21 @@ static ash__layout *make_layout(const ash_allocator *allocator, const ash_vox *v
     return layout;
 }
 
+/* Turns the model so that its +y becomes +x. Its blocks are the reader's, and so ours. */
+static void turn_right(ash_vox *vox) {
+    ash_vox_block *blocks = (ash_vox_block *)vox->blocks;
+    const uint32_t length = vox->size[0];
+
+    for (uint32_t i = 0; i < vox->block_count; i++) {
+        const uint16_t x = blocks[i].x;
+
+        blocks[i].x = blocks[i].y;
+        blocks[i].y = (uint16_t)(length - 1 - x);
+    }
+    vox->size[0] = vox->size[1];
+    vox->size[1] = length;
+}
+
 /* Knows no world, so kinds are only names here. They are checked when the asset is used. */
 static void *decode(const ash_allocator *allocator, const ash_asset_desc *source, ash_error *err) {
     ash_source file = {source->data, source->size, name_for_messages(source->name), {0}};
@@ -307,6 +337,10 @@ static void *decode(const ash_allocator *allocator, const ash_asset_desc *source
     if (!vox || read_mapping(source, vox, &kinds, err) != ASH_OK) {
         ash_vox_destroy(vox);
         return NULL;
+    }
+
+    for (uint32_t turn = 0; turn < kinds.quarter_turns; turn++) {
+        turn_right(vox);
     }
 
     ash__layout *layout = make_layout(allocator, vox, &kinds, file.name, err);

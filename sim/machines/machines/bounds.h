@@ -26,6 +26,44 @@ static inline void ash__bounds_include(ash__bounds *bounds, const ash__bounds *o
     }
 }
 
+/* False where either has a NaN. */
+static ASH__HOT bool ash__bounds_meet(const ash__bounds *a, const ash__bounds *b) {
+    bool meet = true;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        meet &= a->low[axis] <= b->high[axis];
+        meet &= b->low[axis] <= a->high[axis];
+    }
+    return meet;
+}
+
+/* Returns the place of a box on a Z-order curve through `all`, which keeps near things together. */
+static inline uint32_t ash__morton_code(const ash__bounds *box, const ash__bounds *all) {
+    const float top = 1023;
+    const float side = ASH_MAX(all->high[0] - all->low[0],
+                               ASH_MAX(all->high[1] - all->low[1], all->high[2] - all->low[2]));
+    uint32_t place = 0;
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float share = side > 0 ? (box->low[axis] - all->low[axis]) / side : 0;
+        uint32_t bits = (uint32_t)ash_clamp(share * top, 0, top);
+
+        /* Spreads the bits out to every third place. */
+        bits = (bits | bits << 16) & 0x030000ffU;
+        bits = (bits | bits << 8) & 0x0300f00fU;
+        bits = (bits | bits << 4) & 0x030c30c3U;
+        bits = (bits | bits << 2) & 0x09249249U;
+        place |= bits << axis;
+    }
+    return place;
+}
+
+/* For ash_sort, on uint64_t. */
+static inline int ash__compare_keys(const void *first, const void *second) {
+    const uint64_t a = *(const uint64_t *)first;
+    const uint64_t b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
 enum { ASH__LEAF_ITEMS = 4 };
 
 /* A complete binary tree in an array: node 1 is the root, node n has the children 2n and 2n + 1,

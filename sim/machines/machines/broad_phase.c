@@ -9,7 +9,7 @@
 
 #include "sim/machines/machines/state.h"
 
-enum { MIN_TARGETS = 48, QUERIES_BEFORE_TREE = 8, MORTON_BITS = 10 };
+enum { MIN_TARGETS = 48, QUERIES_BEFORE_TREE = 8 };
 
 /* A machine or a solid, and a box in the world that holds it however it is turned. */
 typedef struct proxy {
@@ -34,16 +34,6 @@ typedef struct broad_phase {
     ash__bvh tree;
 } broad_phase;
 
-/* False where either has a NaN. */
-static ASH__HOT bool bounds_meet(const ash__bounds *a, const ash__bounds *b) {
-    bool meet = true;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        meet &= a->low[axis] <= b->high[axis];
-        meet &= b->low[axis] <= a->high[axis];
-    }
-    return meet;
-}
-
 /* ---- Testing each ---- */
 
 typedef void proxy_visitor(void *user, const proxy *entry);
@@ -66,7 +56,7 @@ static void test_each(ash_world *world, const broad_phase *self, const ash__boun
 
             const float reach = layout ? layout->reach * ash__block_size(&machine[row]) : NAN;
             const ash__bounds bounds = ash__bounds_around(transform[row].position, reach);
-            if (bounds_meet(&bounds, region)) {
+            if (ash__bounds_meet(&bounds, region)) {
                 visit(user, &(proxy){it.entities[row], bounds, false});
             }
         }
@@ -79,7 +69,7 @@ static void test_each(ash_world *world, const broad_phase *self, const ash__boun
         ASH_EACH(&it, row) {
             const float reach = ash_vec3_length(solid[row].half_size) + 1;
             const ash__bounds bounds = ash__bounds_around(transform[row].position, reach);
-            if (bounds_meet(&bounds, region)) {
+            if (ash__bounds_meet(&bounds, region)) {
                 visit(user, &(proxy){it.entities[row], bounds, true});
             }
         }
@@ -97,33 +87,6 @@ static void keep_proxy(void *user, const proxy *entry) {
     self->proxies.items[self->proxies.count++] = *entry;
 }
 
-/* Returns the place of a box on a Z-order curve through `all`, which keeps near things together. */
-static uint32_t morton_code(const ash__bounds *box, const ash__bounds *all) {
-    const float top = (1 << MORTON_BITS) - 1;
-    const float side = ASH_MAX(all->high[0] - all->low[0],
-                               ASH_MAX(all->high[1] - all->low[1], all->high[2] - all->low[2]));
-    uint32_t place = 0;
-
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const float share = side > 0 ? (box->low[axis] - all->low[axis]) / side : 0;
-        uint32_t bits = (uint32_t)ash_clamp(share * top, 0, top);
-
-        /* Spreads the bits out to every third place. */
-        bits = (bits | bits << 16) & 0x030000ffU;
-        bits = (bits | bits << 8) & 0x0300f00fU;
-        bits = (bits | bits << 4) & 0x030c30c3U;
-        bits = (bits | bits << 2) & 0x09249249U;
-        place |= bits << axis;
-    }
-    return place;
-}
-
-static int compare_keys(const void *first, const void *second) {
-    const uint64_t a = *(const uint64_t *)first;
-    const uint64_t b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 static void fill_tree(broad_phase *self) {
     const proxy *proxies = self->proxies.items;
     const uint32_t count = self->proxies.count;
@@ -134,9 +97,9 @@ static void fill_tree(broad_phase *self) {
         ash__bounds_include(&all, &proxies[i].bounds);
     }
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = (uint64_t)morton_code(&proxies[i].bounds, &all) << 32 | i;
+        order[i] = (uint64_t)ash__morton_code(&proxies[i].bounds, &all) << 32 | i;
     }
-    ash_sort(order, count, sizeof *order, compare_keys);
+    ash_sort(order, count, sizeof *order, ash__compare_keys);
 
     for (uint32_t i = 0; i < count; i++) {
         ash__bvh_add(&self->tree, i, proxies[(uint32_t)order[i]].bounds);
@@ -164,7 +127,7 @@ static bool build_tree(ash_world *world, broad_phase *self) {
 }
 
 static void search_tree(broad_phase *self, const ash__bounds *region, uint32_t node) {
-    if (!bounds_meet(&self->tree.nodes.items[node], region)) {
+    if (!ash__bounds_meet(&self->tree.nodes.items[node], region)) {
         return;
     }
     if (node < self->tree.leaf_count) {
@@ -177,7 +140,7 @@ static void search_tree(broad_phase *self, const ash__bounds *region, uint32_t n
     for (uint32_t i = first; i < first + ASH__LEAF_ITEMS && i < self->proxies.count; i++) {
         const uint32_t number = (uint32_t)self->order.items[i];
 
-        if (bounds_meet(&self->proxies.items[number].bounds, region)) {
+        if (ash__bounds_meet(&self->proxies.items[number].bounds, region)) {
             self->found.items[self->found.count++] = number;
         }
     }
@@ -294,7 +257,7 @@ void ash__targets_visit(ash_world *world, ash__bounds region, const ash_hit_filt
     search_tree(self, &region, 1);
 
     /* Back into the order of the proxies, which is the order of test_each. */
-    ash_sort(self->found.items, self->found.count, sizeof(uint64_t), compare_keys);
+    ash_sort(self->found.items, self->found.count, sizeof(uint64_t), ash__compare_keys);
 
     for (uint32_t i = 0; i < self->found.count; i++) {
         const proxy *entry = &self->proxies.items[self->found.items[i]];

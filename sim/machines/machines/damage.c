@@ -101,8 +101,10 @@ static void on_core_lost(ash_iter *it) {
 
 ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     const ash_vec3 centre = blast->centre;
-    if (!ash__machines_require(world, NULL) || !(blast->radius >= 0) || !isfinite(blast->radius) ||
-        !isfinite(centre.x) || !isfinite(centre.y) || !isfinite(centre.z)) {
+    const ash__machines *self = ash__machines_require(world, NULL);
+    if (!self || !(blast->radius >= 0 && blast->push >= 0) || !isfinite(blast->radius) ||
+        !isfinite(blast->push) || !isfinite(centre.x) || !isfinite(centre.y) ||
+        !isfinite(centre.z)) {
         return ASH_INVALID;
     }
 
@@ -112,7 +114,10 @@ ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     }
 
     ASH_TRY(ash__resources_ensure(world, NULL));
-    return ash_buffer_push(world, ASH_WORLD, ash_blast, *blast);
+    ASH_TRY(ash_buffer_push(
+        world, ASH_WORLD, ash__raised_blast,
+        {centre, blast->radius, blast->damage, blast->spared_team, blast->only, blast->source}));
+    return blast->push > 0 && self->push ? self->push(world, blast) : ASH_OK;
 }
 
 /* A blast that has reached a machine or a solid. */
@@ -131,7 +136,7 @@ enum { MAX_IMPACTS = 128 };
  * into batches, the result is the same. */
 typedef struct blast_work {
     ash_world *world;
-    ash_blast blast;
+    ash__raised_blast blast;
     ash_status status;
 
     impact impacts[MAX_IMPACTS];
@@ -210,7 +215,8 @@ static void note_impact(void *user, const ash__target *target) {
 
 static void apply_blasts(ash_iter *it) {
     uint32_t count = 0;
-    const ash_blast *blasts = ash_buffer_get(it->world, ASH_WORLD, ash_blast, &count);
+    const ash__raised_blast *blasts =
+        ash_buffer_get(it->world, ASH_WORLD, ash__raised_blast, &count);
     if (count == 0) {
         return;
     }
@@ -232,7 +238,7 @@ static void apply_blasts(ash_iter *it) {
 
     if (ash_require(it->world, work->status)) {
         ash_require(it->world,
-                    ash_buffer_splice(it->world, ASH_WORLD, ash_blast, 0, count, NULL, 0));
+                    ash_buffer_splice(it->world, ASH_WORLD, ash__raised_blast, 0, count, NULL, 0));
     }
 }
 

@@ -38,15 +38,24 @@ ASH_COMPONENT(ash_pool_loan, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash_pool_loan,
               ASH_FIELD(ash_pool_loan, blueprint), ASH_FIELD(ash_pool_loan, machine));
 ASH_COMPONENT(ash_pool_spare, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD(ash_pool_spare, group),
               ASH_FIELD(ash_pool_spare, blueprint), ASH_FIELD(ash_pool_spare, has_served));
-ASH_COMPONENT(ash_blast, ASH_RESOURCE | ASH_BUFFER, ASH_FIELD_AS(ash_blast, centre, ASH_F32),
-              ASH_FIELD(ash_blast, radius), ASH_FIELD(ash_blast, damage),
-              ASH_FIELD(ash_blast, spared_team), ASH_FIELD(ash_blast, only),
-              ASH_FIELD(ash_blast, source));
+
+static const ash_field blast_fields[] = {ASH_FIELD_AS(ash__raised_blast, centre, ASH_F32),
+                                         ASH_FIELD(ash__raised_blast, radius),
+                                         ASH_FIELD(ash__raised_blast, damage),
+                                         ASH_FIELD(ash__raised_blast, spared_team),
+                                         ASH_FIELD(ash__raised_blast, only),
+                                         ASH_FIELD(ash__raised_blast, source)};
+const ash_component ash__raised_blast_component = {.name = "ash_blast",
+                                                   .size = sizeof(ash__raised_blast),
+                                                   .align = _Alignof(ash__raised_blast),
+                                                   .flags = ASH_RESOURCE | ASH_BUFFER,
+                                                   .fields = blast_fields,
+                                                   .field_count = ASH_COUNT_OF(blast_fields)};
 
 ash_status ash__resources_ensure(ash_world *world, ash_error *err) {
     static const ash_component *const resources[] = {ASH_ID(ash_machine_totals),
                                                      ASH_ID(ash_pool_loan), ASH_ID(ash_pool_spare),
-                                                     ASH_ID(ash_blast)};
+                                                     ASH_ID(ash__raised_blast)};
 
     for (size_t i = 0; i < ASH_COUNT_OF(resources); i++) {
         if (ash_has_id(world, ASH_WORLD, resources[i])) {
@@ -89,7 +98,7 @@ static const ash__block_kind built_in[] = {
     {.name = "armour", .tag = ASH_ID(ash_armour), .health = {PLAIN_HEALTH}},
     {.name = "core", .tag = ASH_ID(ash_core), .health = {CORE_HEALTH}},
     {.name = "gun", .tag = ASH_ID(ash_gun), .health = {PLAIN_HEALTH}},
-    {.name = "wheel", .tag = ASH_ID(ash_wheel), .health = {PLAIN_HEALTH}},
+    {.name = "wheel", .tag = ASH_ID(ash_wheel), .health = {PLAIN_HEALTH}, .is_wheel = true},
     {.name = "seat", .tag = ASH_ID(ash_seat), .health = {PLAIN_HEALTH}},
 };
 
@@ -130,7 +139,7 @@ const ash_module ash__machines_state_module = {
     .components =
         ASH_COMPONENTS(ash_block, ash_block_health, ash_armour, ash_core, ash_gun, ash_wheel,
                        ash_seat, ash_machine, ash_weapon, ash_shot, ash_drive, ash_solid, ash_hull,
-                       ash_blast, ash_machine_totals, ash_pool_loan, ash_pool_spare),
+                       ash__raised_blast, ash_machine_totals, ash_pool_loan, ash_pool_spare),
     .queries = ASH_QUERIES(ASH_QUERY(ash__machines, blocks,
                                      .terms = {ASH_READ(ash_block), ASH_WRITE(ash_block_health)},
                                      .include_inactive = true)),
@@ -255,7 +264,9 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
     kind.health.points = desc->health ? desc->health : kind.health.points;
     kind.descriptor = desc->descriptor;
     kind.developer_only = desc->developer_only;
+    kind.mass = desc->mass;
     ASH_TRY(check_tag(world, self, &kind, err));
+    kind.is_wheel = gives_tag(world, &kind, ASH_ID(ash_wheel));
     ASH_TRY(ash_register(world, kind.tag, err));
 
     kind.name = memcpy(self->kind_names[index], desc->name, strlen(desc->name) + 1);

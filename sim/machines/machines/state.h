@@ -27,8 +27,17 @@ typedef struct ash_pool_spare {
 } ash_pool_spare;
 ASH_DECLARE(ash_pool_spare);
 
-/* A buffer resource: the blasts raised and not yet applied. */
-ASH_DECLARE(ash_blast);
+/* A buffer resource, stored under the name "ash_blast": the blasts whose damage is still to come.
+ */
+typedef struct ash__raised_blast {
+    ash_vec3 centre;
+    float radius;
+    uint16_t damage;
+    uint32_t spared_team;
+    ash_entity only;
+    ash_entity source;
+} ash__raised_blast;
+ASH_DECLARE(ash__raised_blast);
 
 /* Describes the settings. */
 ASH_DECLARE(ash_machines_desc);
@@ -39,6 +48,8 @@ typedef struct ash__block_kind {
     ash_descriptor descriptor;
     ash_block_health health;
     bool developer_only;
+    bool is_wheel;
+    uint8_t mass; /* 0 means 1. */
 } ash__block_kind;
 
 /* How many of a machine's blocks are alive. */
@@ -88,6 +99,9 @@ typedef struct ash__machines {
     ash_machines_desc settings;
     ash_allocator allocator;
     bool installed; /* Every part is, so the others' memory is there too. */
+
+    /* Set by physics, to give a blast's push. */
+    ash_status (*push)(ash_world *world, const ash_blast *blast);
 
     ash_query blocks; /* Whole tables, with the destroyed rows. */
     ash__hull_scratch scratch;

@@ -1,0 +1,398 @@
+/* collider.c: builds a collider from its source, and keeps it in step with the live mask.
+ * Following a change gives the same bits as building afresh. */
+#include "sim/physics/physics/collider.h"
+
+/* Kilograms in a cubic metre of a solid, or of a block whose kind has a mass of 1. */
+#define DENSITY 64.0
+
+/* clang-format off */
+#define ROW(y, z) {{0, y, z, 0}}, {{1, y, z, 0}}, {{2, y, z, 0}}, {{3, y, z, 0}}
+#define LAYER(z) ROW(0, z), ROW(1, z), ROW(2, z), ROW(3, z)
+const v4 ash__cell_offsets[ASH__BRICK_CELLS] = {LAYER(0), LAYER(1), LAYER(2), LAYER(3)};
+/* clang-format on */
+
+static uint32_t part_at(const ash__collider *collider, uint32_t place) {
+    return collider->source.layout->cells[ash__block_at(collider->source.grid, place)].part;
+}
+
+uint32_t ash__collider_block(const ash__collider *collider, uint32_t place) {
+    return collider && collider->source.grid ? ash__block_at(collider->source.grid, place)
+                                             : ASH_NO_BLOCK;
+}
+
+/* ---- Mass ---- */
+
+/* Adds cells of one mass, a row of four at a time. A mass that has wrapped round subtracts. */
+static void add_moments(ash__moments *total, v4 corner, uint64_t cells, uint64_t mass) {
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    static const uint8_t offsets[16] = {0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 4, 4, 5, 5, 6, 6};
+    static const uint8_t squares[16] = {0, 0, 1, 1, 4, 4, 5, 5, 9, 9, 10, 10, 13, 13, 14, 14};
+    const uint64_t start[3] = {(uint32_t)corner.at[0], (uint32_t)corner.at[1],
+                               (uint32_t)corner.at[2]};
+    ash__moments sums = *total;
+
+    while (cells) {
+        const uint32_t row = ash__lowest_bit(cells) / 4;
+        const uint64_t bits = cells >> 4 * row & 15;
+        cells ^= bits << 4 * row;
+
+        const uint64_t y = start[1] + row % 4;
+        const uint64_t z = start[2] + row / 4;
+        const uint64_t weight = mass * counts[bits];
+        const uint64_t along = weight * start[0] + mass * offsets[bits];
+
+        sums.mass += weight;
+        sums.first[0] += along;
+        sums.first[1] += weight * y;
+        sums.first[2] += weight * z;
+        sums.squares[0] += (along + mass * offsets[bits]) * start[0] + mass * squares[bits];
+        sums.squares[1] += weight * y * y;
+        sums.squares[2] += weight * z * z;
+        sums.products[0] += weight * y * z;
+        sums.products[1] += along * z;
+        sums.products[2] += along * y;
+    }
+    *total = sums;
+}
+
+static void weigh_cells(ash__collider *collider, uint32_t brick, uint64_t cells, bool gained) {
+    const ash__traits *traits = &collider->traits;
+
+    while (cells) {
+        const uint32_t cell = ash__lowest_bit(cells);
+        const uint64_t some = traits->uniform ? cells : UINT64_C(1) << cell;
+        const uint64_t mass =
+            traits
+                ->masses[traits->uniform ? 0 : part_at(collider, ASH__BRICK_CELLS * brick + cell)];
+
+        add_moments(&collider->moments, collider->bricks[brick].corner, some,
+                    gained ? mass : 0 - mass);
+        cells ^= some;
+    }
+}
+
+static void set_inertia(ash__collider *collider, double tensor[3][3]) {
+    double cofactors[3][3];
+
+    for (uint32_t i = 0; i < 9; i++) {
+        const double *next = tensor[(i / 3 + 1) % 3];
+        const double *last = tensor[(i / 3 + 2) % 3];
+
+        cofactors[i / 3][i % 3] =
+            next[(i + 1) % 3] * last[(i + 2) % 3] - next[(i + 2) % 3] * last[(i + 1) % 3];
+    }
+
+    const double determinant = tensor[0][0] * cofactors[0][0] + tensor[0][1] * cofactors[0][1] +
+                               tensor[0][2] * cofactors[0][2];
+    for (uint32_t i = 0; i < 9; i++) {
+        collider->inertia.axes[i / 3].at[i % 3] = (float)tensor[i / 3][i % 3];
+        collider->inverse_inertia.axes[i / 3].at[i % 3] =
+            (float)(cofactors[i / 3][i % 3] / determinant);
+    }
+}
+
+static void derive_mass(ash__collider *collider) {
+    const ash__moments *sums = &collider->moments;
+    const double count = sums->mass ? (double)sums->mass : 1;
+    double pitch[3];
+    double mean[3];
+    double spread[3];
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        pitch[axis] = (double)collider->pitch.at[axis];
+        mean[axis] = (double)sums->first[axis] / count;
+        spread[axis] = ((double)sums->squares[axis] / count - mean[axis] * mean[axis] + 1.0 / 12) *
+                       pitch[axis] * pitch[axis];
+        collider->centre.at[axis] = (float)((mean[axis] + 0.5) * pitch[axis]);
+    }
+
+    double tensor[3][3];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const uint32_t u = (axis + 1) % 3;
+        const uint32_t v = (axis + 2) % 3;
+
+        tensor[axis][axis] = spread[u] + spread[v];
+        tensor[u][v] = tensor[v][u] =
+            (mean[u] * mean[v] - (double)sums->products[axis] / count) * pitch[u] * pitch[v];
+    }
+    set_inertia(collider, tensor);
+
+    collider->mass = (float)((double)sums->mass * DENSITY * pitch[0] * pitch[1] * pitch[2]);
+    collider->digest = ash__hash_bytes(ash__hash_bytes(0, sums, sizeof *sums),
+                                       &collider->source.cell_size, sizeof(ash_vec3));
+}
+
+/* ---- Features ---- */
+
+static void classify(ash__collider *collider, uint32_t number) {
+    const ash__source *source = &collider->source;
+    ash__features *brick = &collider->brick_memory.items[number];
+
+    brick->solid = source->live[number];
+    for (uint32_t face = 0; face < ASH__FACES; face++) {
+        brick->open[face] = brick->solid & ~ash__facing(source->grid, source->live, number, face);
+    }
+
+    const uint64_t x = brick->open[0] | brick->open[1];
+    const uint64_t y = brick->open[2] | brick->open[3];
+    const uint64_t z = brick->open[4] | brick->open[5];
+    brick->edges = (x & y) | (y & z) | (z & x);
+    brick->corners = x & y & z;
+}
+
+/* Returns whether any cell has changed. */
+static bool follow_mask(ash__collider *collider) {
+    const ash__source *source = &collider->source;
+    uint64_t *seen = collider->word_memory.items;
+    if (memcmp(seen, source->live, collider->brick_count * sizeof *seen) == 0) {
+        return false;
+    }
+
+    for (uint32_t i = 0; i < collider->brick_count; i++) {
+        const uint64_t changed = seen[i] ^ source->live[i];
+        if (!changed) {
+            continue;
+        }
+
+        weigh_cells(collider, i, changed & seen[i], false);
+        weigh_cells(collider, i, changed & ~seen[i], true);
+        seen[i] ^= changed;
+        classify(collider, i);
+
+        for (uint32_t face = 0; collider->is_built && face < ASH__FACES; face++) {
+            const uint32_t next = source->grid->bricks[i].across[face];
+
+            if (next != ASH__NOWHERE && changed & ash__face_cells[face]) {
+                classify(collider, next);
+            }
+        }
+    }
+    return true;
+}
+
+/* ---- Building ---- */
+
+void ash__bound_cells(v4 corner, uint64_t cells, v4 *low, v4 *high) {
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t first = 0;
+        uint32_t end = ASH__BRICK_SIDE;
+
+        while (!(cells & ~ash__cells_from[axis][first + 1])) {
+            first++;
+        }
+        while (!(cells & ash__cells_from[axis][end - 1])) {
+            end--;
+        }
+        low->at[axis] = ASH_MIN(low->at[axis], corner.at[axis] + (float)first);
+        high->at[axis] = ASH_MAX(high->at[axis], corner.at[axis] + (float)end);
+    }
+}
+
+static v4 lowest_cell(const ash__grid *grid) {
+    return v4_make(grid->bounds.low[0], grid->bounds.low[1], grid->bounds.low[2]);
+}
+
+static void lay_bricks(ash__collider *collider) {
+    const ash__grid *grid = collider->source.grid;
+    const uint32_t *sides = collider->sides;
+    uint32_t *index = collider->index_memory.items;
+
+    for (uint32_t i = 0; i < sides[0] * sides[1] * sides[2]; i++) {
+        index[i] = grid->brick_count;
+    }
+    collider->brick_memory.items[grid->brick_count] = (ash__features){.solid = 0};
+    collider->low = v4_all(FLT_MAX);
+    collider->high = v4_all(0);
+
+    for (uint32_t i = 0; i < grid->brick_count; i++) {
+        const uint16_t *at = grid->bricks[i].corner;
+        const v4 corner = v4_sub(v4_make(at[0], at[1], at[2]), lowest_cell(grid));
+        const uint32_t row = (uint32_t)corner.at[1] / 4 + sides[1] * ((uint32_t)corner.at[2] / 4);
+
+        index[(uint32_t)corner.at[0] / 4 + sides[0] * row] = i;
+        collider->brick_memory.items[i] = (ash__features){.corner = corner};
+        ash__bound_cells(corner, grid->bricks[i].cells, &collider->low, &collider->high);
+    }
+    collider->low.at[3] = 0;
+}
+
+/* A machine with no wheel blocks drives on the lowest quarter of its height. */
+static void find_treads(ash__collider *collider) {
+    const ash__grid *grid = collider->source.grid;
+    const float top = collider->low.at[2] + (collider->high.at[2] - collider->low.at[2] + 3) / 4;
+
+    for (uint32_t i = 0; i < grid->brick_count; i++) {
+        ash__features *brick = &collider->brick_memory.items[i];
+
+        if (!collider->traits.wheels) {
+            brick->treads = ~ash__cells_from[2][(int)ash_clamp(top - brick->corner.at[2], 0, 4)];
+            continue;
+        }
+
+        const uint32_t *block = &grid->blocks[grid->bricks[i].first];
+        for (uint64_t left = grid->bricks[i].cells; left; left &= left - 1, block++) {
+            const uint32_t part = collider->source.layout->cells[*block].part;
+            brick->treads |= (collider->traits.wheels >> part & 1) << ash__lowest_bit(left);
+        }
+    }
+}
+
+/* Sets each bit that is `step` cells from a set one, along any axes. The margins keep the rows
+ * apart. */
+static void dilate(uint64_t *map, size_t words, const uint32_t strides[3], uint32_t step) {
+    uint64_t before = 0;
+    for (size_t i = 0; i + 1 < words; i++) {
+        const uint64_t word = map[i];
+
+        map[i] |= word << step | word >> step | before >> (64 - step) | map[i + 1] << (64 - step);
+        before = word;
+    }
+
+    for (uint32_t axis = 1; axis < 3; axis++) {
+        const size_t gap = (size_t)step * strides[axis] / 64;
+
+        for (size_t i = 0; i + gap < words; i++) {
+            map[i] |= map[i + gap];
+        }
+        for (size_t i = words - 1; i >= gap; i--) {
+            map[i] |= map[i - gap];
+        }
+    }
+}
+
+static void map_clearance(ash__collider *collider, size_t words) {
+    ash__clearance *clearance = &collider->clearance;
+    const uint32_t *strides = clearance->strides;
+    uint64_t *near = collider->word_memory.items + collider->brick_count;
+    uint64_t *far = near + words;
+
+    for (uint32_t i = 0; i < collider->brick_count; i++) {
+        const v4 at = v4_add(collider->bricks[i].corner, ash__clearance_margin);
+        const uint32_t first =
+            (uint32_t)at.at[0] + (uint32_t)at.at[1] * strides[1] + (uint32_t)at.at[2] * strides[2];
+        uint64_t cells = collider->source.grid->bricks[i].cells;
+
+        for (uint32_t row = 0; cells; row++, cells >>= 4) {
+            near[(first + row % 4 * strides[1] + row / 4 * strides[2]) / 64] |= (cells & 15)
+                                                                                << first % 64;
+        }
+    }
+
+    dilate(near, words, strides, 1);
+    memcpy(far, near, words * sizeof *far);
+    dilate(far, words, strides, 3);
+    clearance->near = near;
+    clearance->far = far;
+}
+
+/* Sizes the index and the clearance maps, and returns the words in one map. */
+static size_t measure(ash__collider *collider) {
+    const ash__bounds *bounds = &collider->source.grid->bounds;
+    ash__clearance *clearance = &collider->clearance;
+    uint32_t cells[3];
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float side = bounds->high[axis] - bounds->low[axis];
+
+        collider->sides[axis] = (uint32_t)side / ASH__BRICK_SIDE;
+        cells[axis] = (uint32_t)(side + 2 * ash__clearance_margin.at[axis]);
+        clearance->last.at[axis] = (float)(cells[axis] - 1);
+    }
+
+    clearance->strides[0] = 1;
+    clearance->strides[1] = (cells[0] + 63) / 64 * 64;
+    clearance->strides[2] = clearance->strides[1] * cells[1];
+    return (size_t)clearance->strides[2] / 64 * cells[2];
+}
+
+/* Leaves it with no living cell, for follow_mask to add them. */
+static bool build_grid(const ash_world *world, ash__collider *collider) {
+    const ash_allocator *allocator = ash_world_allocator(world);
+    const uint32_t count = collider->source.grid->brick_count;
+    const size_t words = measure(collider);
+    const uint32_t *sides = collider->sides;
+
+    if (!ash_list_reserve(allocator, &collider->brick_memory, (size_t)count + 1) ||
+        !ash_list_reserve(allocator, &collider->index_memory, sides[0] * sides[1] * sides[2]) ||
+        !ash_list_reserve(allocator, &collider->word_memory, count + 2 * words)) {
+        return false;
+    }
+    memset(collider->word_memory.items, 0, (count + 2 * words) * sizeof(uint64_t));
+
+    collider->bricks = collider->brick_memory.items;
+    collider->brick_count = count;
+    collider->index = collider->index_memory.items;
+    collider->traits = ash__traits_of(world, collider->source.layout);
+    collider->moments = (ash__moments){0};
+
+    lay_bricks(collider);
+    find_treads(collider);
+    map_clearance(collider, words);
+    return true;
+}
+
+static void set_pitch(ash__collider *collider, v4 pitch) {
+    collider->pitch = pitch;
+    collider->per_metre = v4_make(1 / pitch.at[0], 1 / pitch.at[1], 1 / pitch.at[2]);
+}
+
+void ash__collider_box(ash__collider *collider, v4 size, const ash__features bricks[2]) {
+    static const uint32_t only_brick = 0;
+    const float side = v4_least(size);
+
+    set_pitch(collider, size);
+    collider->low = v4_all(0);
+    collider->high = v4_make(1, 1, 1);
+
+    /* Small probes keep a box's corners sharp, but take more samples along their way. */
+    collider->radius = ash_clamp(side / 8, ASH_MIN(side / 2, 0.02F), 0.25F);
+
+    collider->bricks = bricks;
+    collider->brick_count = 1;
+    collider->index = &only_brick;
+    collider->sides[0] = collider->sides[1] = collider->sides[2] = 1;
+    collider->clearance.near = NULL;
+}
+
+static bool same_vector(ash_vec3 a, ash_vec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+bool ash__collider_follow(const ash_world *world, ash__collider *collider,
+                          const ash__source *source) {
+    static const ash__features open_box[2] = {
+        {.solid = 1, .edges = 1, .corners = 1, .open = {1, 1, 1, 1, 1, 1}}};
+    const ash__source old = collider->source;
+
+    collider->is_built = collider->is_built && old.identity == source->identity &&
+                         same_vector(old.cell_size, source->cell_size);
+    collider->source = *source;
+
+    if (!collider->is_built && source->grid) {
+        if (!build_grid(world, collider)) {
+            return false;
+        }
+        set_pitch(collider, v4_of(source->cell_size));
+        collider->radius = source->cell_size.x / 2;
+        collider->origin =
+            v4_mul(v4_sub(v4_of(source->origin), lowest_cell(source->grid)), collider->pitch);
+    } else if (!collider->is_built) {
+        ash__collider_box(collider, v4_of(source->cell_size), open_box);
+        collider->origin = v4_mul(v4_of(source->origin), collider->pitch);
+        collider->traits = (ash__traits){.uniform = true};
+        collider->moments = (ash__moments){.mass = 1};
+    }
+
+    if ((source->grid && follow_mask(collider)) || !collider->is_built) {
+        derive_mass(collider);
+        collider->knows_wheels = false;
+    }
+    collider->is_built = true;
+    return true;
+}
+
+void ash__collider_release(const ash_allocator *allocator, ash__collider *collider) {
+    ash_list_release(allocator, &collider->brick_memory);
+    ash_list_release(allocator, &collider->index_memory);
+    ash_list_release(allocator, &collider->word_memory);
+}

@@ -1,0 +1,111 @@
+/* state.c: the components, whose names and fields are a stored format, and the cache of colliders.
+ */
+#include "sim/physics/physics/state.h"
+
+/* ---- Components ---- */
+
+static const ash_gravity earth = {{0, 0, -9.81F}};
+static const ash_mass one_kilogram = {1};
+static const ash_material plain_material = {.friction = 0.5F};
+static const ash_impact_rule plain_rule = {.safe_speed = 4, .damage = 25, .radius = 0.75F};
+
+ASH_DEFINE_WITH(ash_gravity, ASH_RESOURCE | ASH_REPLICATED, &earth);
+ASH_DEFINE(ash_body, ASH_REPLICATED);
+ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
+ASH_DEFINE_WITH(ash_material, ASH_REPLICATED, &plain_material);
+ASH_DEFINE(ash_force, ASH_REPLICATED);
+ASH_DEFINE(ash_controls, ASH_REPLICATED);
+ASH_DEFINE(ash_handling, ASH_REPLICATED);
+ASH_DEFINE_WITH(ash_impact_rule, ASH_RESOURCE, &plain_rule);
+ASH_DEFINE(ash_body_state, 0);
+ASH_DEFINE(ash_contact, ASH_BUFFER);
+ASH_DEFINE(ash_impulse, ASH_BUFFER);
+
+/* ---- Colliders ---- */
+
+static ash__cached *claim(const ash_allocator *allocator, ash__physics *self, ash_entity entity) {
+    if (self->used_count == self->cache.count) {
+        ash__cached *fresh = ash_obtain(allocator, 1, sizeof *fresh);
+
+        if (!fresh || !ash_list_push(allocator, &self->cache, fresh)) {
+            ash_release(allocator, fresh, 1, sizeof *fresh);
+            return NULL;
+        }
+    }
+
+    ash__cached *entry = self->cache.items[self->used_count];
+    if (!ash__map_put(allocator, &self->by_entity, entity.bits, entry)) {
+        return NULL;
+    }
+    entry->entity = entity;
+    self->used_count++;
+    return entry;
+}
+
+ash_status ash__collider_of(ash_world *world, ash__physics *self, ash_entity entity,
+                            ash__collider **collider, ash_error *err) {
+    ash__source source;
+    ASH_TRY(ash__source_of(world, entity, &source, err));
+
+    ash__cached *entry = ash__map_get(&self->by_entity, entity.bits);
+    entry = entry ? entry : claim(ash_world_allocator(world), self, entity);
+    if (!entry || !ash__collider_follow(world, &entry->collider, &source)) {
+        return ash_no_memory(err);
+    }
+
+    entry->step = self->step_count;
+    *collider = &entry->collider;
+    return ASH_OK;
+}
+
+void ash__colliders_sweep(ash__physics *self) {
+    ash__cached **entries = self->cache.items;
+
+    for (uint32_t i = self->used_count; i-- > 0;) {
+        ash__cached *entry = entries[i];
+
+        if (entry->step != self->step_count) {
+            ash__map_remove(&self->by_entity, entry->entity.bits);
+            entries[i] = entries[--self->used_count];
+            entries[self->used_count] = entry;
+        }
+    }
+    self->step_count++;
+}
+
+void ash__physics_forget(ash_world *world, void *memory) {
+    ash__physics *self = memory;
+
+    (void)world;
+    for (uint32_t i = 0; i < self->cache.count; i++) {
+        self->cache.items[i]->collider.is_built = false;
+    }
+    self->order.count = 0;
+}
+
+void ash__physics_destroy(ash_world *world, void *memory) {
+    const ash_allocator *allocator = ash_world_allocator(world);
+    ash__physics *self = memory;
+
+    for (uint32_t i = 0; i < self->cache.count; i++) {
+        ash__collider_release(allocator, &self->cache.items[i]->collider);
+        ash_release(allocator, self->cache.items[i], 1, sizeof(ash__cached));
+    }
+    for (uint32_t i = 0; i < ASH__TASKS; i++) {
+        ash_list_release(allocator, &self->tasks[i].found);
+        ash_list_release(allocator, &self->tasks[i].renewed);
+    }
+
+    ash__map_release(allocator, &self->by_entity);
+    ash_list_release(allocator, &self->cache);
+    ash_list_release(allocator, &self->bodies);
+    ash_list_release(allocator, &self->encounters);
+    ash_list_release(allocator, &self->pairs);
+    ash_list_release(allocator, &self->islands);
+    ash_list_release(allocator, &self->order);
+    ash_list_release(allocator, &self->found);
+    ash_list_release(allocator, &self->tree.nodes);
+    ash_list_release(allocator, &self->impulses);
+    ash_list_release(allocator, &self->contacts);
+    ash_list_release(allocator, &self->hits);
+}
