@@ -357,12 +357,8 @@ static ASH__OUT_OF_LINE ash_status add_to_set(ash_world *world, ash_entity entit
     return ASH_OK;
 }
 
-ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
-                      const void *value) {
-    if (goes_to_the_queue(world, component)) {
-        return ash__queue_set(world, entity, component, value);
-    }
-
+static ASH__OUT_OF_LINE ash_status set_now(ash_world *world, ash_entity entity,
+                                           const ash_component *component, const void *value) {
     const uint64_t record = ash__record_of(world->store, entity);
     ash__type *type = simple_change(world->store, record, component);
     if (!type) {
@@ -380,6 +376,12 @@ ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *
         ash__stamp(old.storage, old.column, old.row);
     }
     return ASH_OK;
+}
+
+ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
+                      const void *value) {
+    return goes_to_the_queue(world, component) ? ash__queue_set(world, entity, component, value)
+                                               : set_now(world, entity, component, value);
 }
 
 /* What every removal does before the value is lost. */
@@ -464,11 +466,8 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
     return ASH_OK;
 }
 
-ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
-    if (goes_to_the_queue(world, component)) {
-        return ash__queue_remove(world, entity, component);
-    }
-
+static ASH__OUT_OF_LINE ash_status remove_now(ash_world *world, ash_entity entity,
+                                              const ash_component *component) {
     ash__store *store = world->store;
     const uint64_t record = ash__record_of(store, entity);
     ash__type *type = simple_change(store, record, component);
@@ -496,6 +495,11 @@ ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_componen
 
     ash__row_move(store, from, ash__record_row(record), to);
     return ASH_OK;
+}
+
+ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
+    return goes_to_the_queue(world, component) ? ash__queue_remove(world, entity, component)
+                                               : remove_now(world, entity, component);
 }
 
 /* ---- Buffers ---- */

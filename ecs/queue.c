@@ -41,6 +41,20 @@ static bool may_read(const ash_world *world, ash__location location) {
            location.row < own->rows.end;
 }
 
+enum { MOST_BYTES_FOLDED = 64 };
+
+/* Quicker than the hash for a small value. Any change to one word changes the result. */
+static ASH__HOT uint64_t fold_words(const unsigned char *bytes, uint32_t size) {
+    uint64_t folded = 0;
+
+    for (uint32_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        folded = folded * UINT64_C(0xd1342543de82ef95) + word;
+    }
+    return folded;
+}
+
 /* Stands for the value as it is now, to show later whether anything wrote to it. */
 static ASH__HOT uint64_t fingerprint(ash__location location) {
     const ash__type *type = location.column->type;
@@ -55,13 +69,9 @@ static ASH__HOT uint64_t fingerprint(ash__location location) {
     if (!type->packed && !type->only_floats && !location.storage->local) {
         return ash__hash_values(0, type, cell, 1);
     }
-    if (type->size > sizeof(uint64_t)) {
-        return ash__hash_bytes(0, cell, type->size);
-    }
-
-    uint64_t bytes = 0;
-    memcpy(&bytes, cell, type->size);
-    return bytes;
+    return type->size <= MOST_BYTES_FOLDED && type->size % sizeof(uint32_t) == 0
+               ? fold_words(cell, type->size)
+               : ash__hash_bytes(0, cell, type->size);
 }
 
 /* Returns the number of the last overwrite with this key, from 1, or 0. Few queues meet an edit,
@@ -214,8 +224,7 @@ static ash_status finish_command(ash_world *world, size_t start, ash_status stat
     return status;
 }
 
-static ASH__RARE ash_status grow_and_put(ash_world *world, ash__command command,
-                                         const void *value) {
+static ash_status put_command(ash_world *world, ash__command command, const void *value) {
     const size_t start = world->queue.commands.size;
     put_padded(&world->queue.commands, &command, sizeof command);
     if (value) {
@@ -224,15 +233,26 @@ static ASH__RARE ash_status grow_and_put(ash_world *world, ash__command command,
     return finish_command(world, start, ASH_OK);
 }
 
-static ASH__HOT ash_status put_command(ash_world *world, ash__command command, const void *value) {
-    const uint32_t size = value ? command.component->size : 0;
-    ash__command *appended = ash__append_command(&world->queue, command, size);
-    if (!appended) {
-        return grow_and_put(world, command, value);
+static ASH__RARE ash_status grow_and_put(ash_world *world, ash__verb verb, ash_entity entity,
+                                         const ash_component *component, const void *value) {
+    const ash__command command = {
+        .verb = (uint8_t)verb, .flag = value != NULL, .entity = entity, .component = component};
+    return put_command(world, command, value);
+}
+
+/* The quick form, for the commonest commands: a set, a removal or a despawn. */
+static ASH__HOT ash_status put_change(ash_world *world, ash__verb verb, ash_entity entity,
+                                      const ash_component *component, const void *value) {
+    const uint32_t size = value ? component->size : 0;
+    ash__command *command = ash__append_command(&world->queue, verb, entity, size);
+    if (!command) {
+        return grow_and_put(world, verb, entity, component, value);
     }
 
+    command->flag = value != NULL;
+    command->component = component;
     if (value) {
-        ash__copy_cell(appended + 1, value, size);
+        ash__copy_cell(command + 1, value, size);
     }
     return ASH_OK;
 }
@@ -328,63 +348,70 @@ static ASH__HOT bool is_routine(const ash_world *world, ash_entity entity) {
 }
 
 ash_status ash__queue_despawn(ash_world *world, ash_entity entity) {
-    const ash__command command = {.verb = ASH__DESPAWN, .entity = entity};
-    return is_routine(world, entity) ? put_command(world, command, NULL)
-                                     : ash__queue(world, command, NULL);
+    return is_routine(world, entity)
+               ? put_change(world, ASH__DESPAWN, entity, NULL, NULL)
+               : ash__queue(world, (ash__command){.verb = ASH__DESPAWN, .entity = entity}, NULL);
 }
 
-/* Checks a set or a removal, and finds the value that it would replace, if any. */
-static ASH__HOT ash_status study_change(ash_world *world, ash__verb verb, ash_entity entity,
-                                        const ash_component *component, ash__location *old) {
-    ash__type *type = ash__type_at(world->store, component);
-
-    if (ASH__UNLIKELY(!type || type->guarded || !is_routine(world, entity))) {
-        const ash__command command = {
-            .verb = (uint8_t)verb, .entity = entity, .component = component};
-        ASH_TRY(check_command(world, &command));
-        type = ash__type_of(world->store, component);
+/* For a set or a removal of a value that the entity has. */
+static ASH__OUT_OF_LINE ash_status put_overwrite(ash_world *world, ash__verb verb,
+                                                 ash_entity entity, ash__type *type,
+                                                 const void *value) {
+    /* Adding what is about to be removed is setting its default, which an edit may then change. */
+    if (verb == ASH__SET && !value) {
+        if (!is_doomed(world, entity, type)) {
+            return put_change(world, verb, entity, type->component, NULL);
+        }
+        value = type->buffer ? NULL : type->initial;
     }
 
-    *old = find_value(world, entity, component->size ? type : NULL);
-    return ASH_OK;
+    const size_t start = world->queue.commands.size;
+    ASH_TRY(put_change(world, verb, entity, type->component, value));
+
+    const ash__location old = ash__locate(world->store, entity, type);
+    return may_read(world, old) ? note_overwrite(world, start, key_of(type->id, entity.bits),
+                                                 verb == ASH__SET ? fingerprint(old) : 0)
+                                : ASH_OK;
 }
 
-static ASH__HOT ash_status put_set(ash_world *world, ash_entity entity,
-                                   const ash_component *component, const void *value) {
-    const ash__command command = {
-        .verb = ASH__SET, .flag = value != NULL, .entity = entity, .component = component};
-    return put_command(world, command, value);
+/* It registers the component, so that the next change is routine. If that fails, so will the
+ * command, which reports it. */
+static ASH__OUT_OF_LINE ash_status check_and_put(ash_world *world, ash__verb verb,
+                                                 ash_entity entity, const ash_component *component,
+                                                 const void *value) {
+    const ash__command command = {.verb = (uint8_t)verb, .entity = entity, .component = component};
+    ASH_TRY(check_command(world, &command));
+    if (!world->is_piece) {
+        (void)ash_register(world, component, NULL);
+    }
+
+    ash__type *type = ash__type_of(world->store, component);
+    const bool overwrites =
+        find_value(world, entity, type).column &&
+        (type->component == component || ash__same_layout(type->component, component));
+    return overwrites ? put_overwrite(world, verb, entity, type, value)
+                      : put_change(world, verb, entity, component, value);
+}
+
+static ASH__HOT ash_status queue_change(ash_world *world, ash__verb verb, ash_entity entity,
+                                        const ash_component *component, const void *value) {
+    ash__type *type = ash__type_at(world->store, component);
+    if (ASH__UNLIKELY(!type || type->guarded || !is_routine(world, entity))) {
+        return check_and_put(world, verb, entity, component, value);
+    }
+
+    return type->size > 0 && find_value(world, entity, type).column
+               ? put_overwrite(world, verb, entity, type, value)
+               : put_change(world, verb, entity, component, value);
 }
 
 ash_status ash__queue_set(ash_world *world, ash_entity entity, const ash_component *component,
                           const void *value) {
-    ash__location old;
-    ASH_TRY(study_change(world, ASH__SET, entity, component, &old));
-    if (!old.column || (!value && !is_doomed(world, entity, old.column->type))) {
-        return put_set(world, entity, component, value);
-    }
-
-    /* Adding what is about to be removed is setting its default, which an edit may then change. */
-    const ash__type *type = old.column->type;
-    const size_t start = world->queue.commands.size;
-    ASH_TRY(put_set(world, entity, component, value || type->buffer ? value : type->initial));
-
-    return may_read(world, old)
-               ? note_overwrite(world, start, key_of(type->id, entity.bits), fingerprint(old))
-               : ASH_OK;
+    return queue_change(world, ASH__SET, entity, component, value);
 }
 
 ash_status ash__queue_remove(ash_world *world, ash_entity entity, const ash_component *component) {
-    ash__location old;
-    ASH_TRY(study_change(world, ASH__REMOVE, entity, component, &old));
-
-    const size_t start = world->queue.commands.size;
-    const ash__command command = {.verb = ASH__REMOVE, .entity = entity, .component = component};
-    ASH_TRY(put_command(world, command, NULL));
-
-    return old.column && may_read(world, old)
-               ? note_overwrite(world, start, key_of(old.column->type->id, entity.bits), 0)
-               : ASH_OK;
+    return queue_change(world, ASH__REMOVE, entity, component, NULL);
 }
 
 /* Copies the desc and its values. The pointers in the copies are stale, and only say whether there

@@ -78,19 +78,22 @@ static inline size_t ash__queued_size(const ash_value *value) {
     return value->data ? count * value->component->size : 0;
 }
 
-/* Appends a command, with room for `size` bytes after it. Returns NULL if the queue must grow. */
-static ASH__HOT ash__command *ash__append_command(ash__command_queue *queue, ash__command command,
-                                                  size_t size) {
-    const size_t total = ash__padded(sizeof command + size);
+/* Appends a command for the caller to finish, with room for `size` bytes after it. Returns NULL if
+ * the queue must grow. It takes no whole command, since to copy a struct that was just written
+ * field by field stalls the processor. */
+static ASH__HOT ash__command *ash__append_command(ash__command_queue *queue, ash__verb verb,
+                                                  ash_entity entity, size_t size) {
+    const size_t total = ash__padded(sizeof(ash__command) + size);
     if (ASH__UNLIKELY(total > queue->commands.capacity - queue->commands.size)) {
         return NULL;
     }
 
-    ash__command *appended = (ash__command *)(void *)(queue->commands.data + queue->commands.size);
+    ash__command *command = (ash__command *)(void *)(queue->commands.data + queue->commands.size);
     queue->commands.size += total;
-    command.words = (uint32_t)(total / 8);
-    *appended = command;
-    return appended;
+    command->verb = (uint8_t)verb;
+    command->words = (uint32_t)(total / 8);
+    command->entity = entity;
+    return command;
 }
 
 /* For any command but a set, a removal, a spawn or a reset. `value` is NULL, or one of the

@@ -579,13 +579,14 @@ static ASH__OUT_OF_LINE ash_entity queue_shaped(ash_world *world, const ash_spaw
         return spawn_by_plan(world, desc, shape);
     }
 
-    const ash__command command = {.verb = ASH__SPAWN_ONE, .shape = shape};
-    ash__command *queued = ash__append_command(&world->queue, command, shape->given_size);
+    ash__command *queued =
+        ash__append_command(&world->queue, ASH__SPAWN_ONE, ASH_NO_ENTITY, shape->given_size);
     if (!queued) {
         return spawn_by_plan(world, desc, shape);
     }
 
     const ash_entity entity = queued->entity = ash__claim_one_handle(store);
+    queued->shape = shape;
     ash__place(store, entity, ASH__UNPLACED_TABLE, 0);
 
     unsigned char *next = (unsigned char *)(queued + 1);
