@@ -321,6 +321,7 @@ static ash_status add_type(ash__store *store, const ash_component *component, as
     }
 
     store->types.all.items[store->types.all.count++] = type;
+    store->types.cache[ash__type_cache_slot(component)] = type;
     if (type->sparse && !(component->flags & ASH__RESOURCE_FLAGS)) {
         store->types.sparse.items[store->types.sparse.count++] = type;
     }

@@ -76,6 +76,12 @@ static ASH__HOT size_t ash__likely_slot(const ash_component *component) {
     return (uintptr_t)component / 16 % ASH__LIKELY_COLUMNS;
 }
 
+enum { ASH__TYPE_CACHE_BITS = 10 };
+
+static ASH__HOT uint32_t ash__type_cache_slot(const ash_component *component) {
+    return (uint32_t)(uintptr_t)component * UINT32_C(0x9e3779b1) >> (32 - ASH__TYPE_CACHE_BITS);
+}
+
 /* The world's components. */
 typedef struct ash__types {
     ash__map by_address; /* One type may have several descriptions, as from two shared libraries. */
@@ -88,6 +94,9 @@ typedef struct ash__types {
     bool logs_table_types;
     ash__type *family;
     ash__type *disabled;
+
+    /* In front of `by_address`: the type registered last of those that share a slot. */
+    ash__type *cache[1 << ASH__TYPE_CACHE_BITS];
 } ash__types;
 
 /* ash_register for a call that has no `err`: a faulty description is reported as a mistake. */

@@ -209,6 +209,19 @@ static ash_status reach_neighbour(ash__store *store, const ash__table *from, ash
     return ash__storage_reserve(&(*to)->storage, (*to)->storage.count + 1) ? ASH_OK : ASH_NO_MEMORY;
 }
 
+/* Returns that table if it exists and has room. Rows tend to go where the last one went. */
+static ASH__HOT ash__table *ready_neighbour(const ash__store *store, ash__table *from,
+                                            const ash__type *type, bool adds) {
+    const uint64_t key = neighbour_key(from, type, adds);
+    ash__table *to = store->tables.by_id.items[from->neighbour];
+
+    if (ASH__UNLIKELY(!to || to->storage.key != key || !ash__storage_has_room(&to->storage))) {
+        to = ash__ready_table(store, key);
+        from->neighbour = to ? to->id : ASH__DEAD_TABLE;
+    }
+    return to;
+}
+
 static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint32_t row,
                                 const void *data, uint32_t count) {
     if (type->buffer) {
@@ -218,11 +231,11 @@ static ASH__HOT void write_cell(ash__type *type, const ash__column *column, uint
     }
 }
 
-static ASH__HOT void add_column(ash__store *store, uint64_t record, ash__table *to, ash__type *type,
-                                const void *data, uint32_t count) {
+static ASH__HOT void add_column(ash__store *store, ash__table *from, uint32_t row, ash__table *to,
+                                ash__type *type, const void *data, uint32_t count) {
     /* The value first: it may lie in the row that is about to be filled over. */
     write_cell(type, &to->columns[to->column_of[type->id]], to->storage.count, data, count);
-    ash__row_move(store, ash__table_of(store, record), ash__record_row(record), to);
+    ash__row_move(store, from, row, to);
 }
 
 /* A buffer's new block is written before the old is released, since `data` may lie in it. */
@@ -271,9 +284,10 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
         write_cell(type, &type->set.columns[ASH__VALUE_COLUMN], row, data, count);
     } else {
         const uint64_t record = ash__record_of(store, entity);
+        ash__table *from = ash__table_of(store, record);
         ash__table *to;
-        ASH_TRY(reach_neighbour(store, ash__table_of(store, record), type, true, &to));
-        add_column(store, record, to, type, data, count);
+        ASH_TRY(reach_neighbour(store, from, type, true, &to));
+        add_column(store, from, ash__record_row(record), to, type, data, count);
     }
 
     if (type->log) {
@@ -329,59 +343,68 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
     return status;
 }
 
-static ASH__OUT_OF_LINE ash_status add_to_table(ash_world *world, ash_entity entity,
+static ASH__HOT ash_status overwrite_cell(ash__storage *storage, ash__column *column, uint32_t row,
+                                          const void *value) {
+    if (value && column->content == ASH__VALUES && value != ash__cell(column, row)) {
+        ash__stamp(storage, column, row);
+        ash__copy_cell(ash__cell(column, row), value, column->size);
+    }
+    return ASH_OK;
+}
+
+static ASH__OUT_OF_LINE ash_status set_in_table(ash_world *world, ash_entity entity,
                                                 ash__type *type, const void *value,
                                                 uint64_t record) {
     ash__store *store = world->store;
-    ash__table *to =
-        ash__ready_table(store, neighbour_key(ash__table_of(store, record), type, true));
+    ash__table *from = ash__table_of(store, record);
+    const uint32_t number = ash__column_number(from, type);
+    if (number != ASH__LACKS) {
+        return overwrite_cell(&from->storage, &from->columns[number], ash__record_row(record),
+                              value);
+    }
+
+    ash__table *to = ready_neighbour(store, from, type, true);
     if (ASH__UNLIKELY(!to || type->log)) {
         return set_in_general(world, entity, type->component, value);
     }
 
-    add_column(store, record, to, type, value, 0);
+    add_column(store, from, ash__record_row(record), to, type, value, 0);
     return ASH_OK;
 }
 
-static ASH__OUT_OF_LINE ash_status add_to_set(ash_world *world, ash_entity entity, ash__type *type,
+static ASH__OUT_OF_LINE ash_status set_in_set(ash_world *world, ash_entity entity, ash__type *type,
                                               const void *value) {
-    if (ASH__UNLIKELY(!ash__set_has_room(&type->set, entity) || type->log)) {
+    ash__set *set = &type->set;
+    ash__column *values = &set->columns[ASH__VALUE_COLUMN];
+    uint32_t row = ash__set_find(set, entity);
+
+    if (row != ASH__ABSENT) {
+        return overwrite_cell(&set->storage, values, row, value);
+    }
+    if (ASH__UNLIKELY(!ash__set_has_room(set, entity) || type->log)) {
         return set_in_general(world, entity, type->component, value);
     }
 
-    const uint32_t row = ash__set_insert(&type->set, entity);
+    row = ash__set_insert(set, entity);
     if (type->size > 0) {
-        ash__copy_cell(ash__cell(&type->set.columns[ASH__VALUE_COLUMN], row),
-                       value ? value : type->initial, type->size);
-    }
-    return ASH_OK;
-}
-
-static ASH__OUT_OF_LINE ash_status set_now(ash_world *world, ash_entity entity,
-                                           const ash_component *component, const void *value) {
-    const uint64_t record = ash__record_of(world->store, entity);
-    ash__type *type = simple_change(world->store, record, component);
-    if (!type) {
-        return set_in_general(world, entity, component, value);
-    }
-
-    const ash__location old = ash__locate(world->store, entity, type);
-    if (!old.storage) {
-        return type->sparse ? add_to_set(world, entity, type, value)
-                            : add_to_table(world, entity, type, value, record);
-    }
-
-    if (value && old.column && value != ash__cell(old.column, old.row)) {
-        ash__copy_cell(ash__cell(old.column, old.row), value, type->size);
-        ash__stamp(old.storage, old.column, old.row);
+        ash__copy_cell(ash__cell(values, row), value ? value : type->initial, type->size);
     }
     return ASH_OK;
 }
 
 ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
                       const void *value) {
-    return goes_to_the_queue(world, component) ? ash__queue_set(world, entity, component, value)
-                                               : set_now(world, entity, component, value);
+    if (goes_to_the_queue(world, component)) {
+        return ash__queue_set(world, entity, component, value);
+    }
+
+    const uint64_t record = ash__record_of(world->store, entity);
+    ash__type *type = simple_change(world->store, record, component);
+    if (!type) {
+        return set_in_general(world, entity, component, value);
+    }
+    return type->sparse ? set_in_set(world, entity, type, value)
+                        : set_in_table(world, entity, type, value, record);
 }
 
 /* What every removal does before the value is lost. */
@@ -466,31 +489,25 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
     return ASH_OK;
 }
 
-static ASH__OUT_OF_LINE ash_status remove_now(ash_world *world, ash_entity entity,
-                                              const ash_component *component) {
+static ASH__OUT_OF_LINE ash_status take_from_set(ash__set *set, ash_entity entity) {
+    const uint32_t row = ash__set_find(set, entity);
+    if (row != ASH__ABSENT) {
+        ash__set_erase(set, row);
+    }
+    return ASH_OK;
+}
+
+static ASH__OUT_OF_LINE ash_status take_from_table(ash_world *world, ash_entity entity,
+                                                   const ash__type *type, uint64_t record) {
     ash__store *store = world->store;
-    const uint64_t record = ash__record_of(store, entity);
-    ash__type *type = simple_change(store, record, component);
-    if (!type || ASH__UNLIKELY(type->log)) {
-        return remove_in_general(world, entity, component);
-    }
-
-    if (type->sparse) {
-        const uint32_t row = ash__set_find(&type->set, entity);
-        if (row != ASH__ABSENT) {
-            ash__set_erase(&type->set, row);
-        }
-        return ASH_OK;
-    }
-
     ash__table *from = ash__table_of(store, record);
     if (ash__column_number(from, type) == ASH__LACKS) {
         return ASH_OK;
     }
 
-    ash__table *to = ash__ready_table(store, neighbour_key(from, type, false));
-    if (!to) {
-        return remove_in_general(world, entity, component);
+    ash__table *to = ready_neighbour(store, from, type, false);
+    if (ASH__UNLIKELY(!to)) {
+        return remove_in_general(world, entity, type->component);
     }
 
     ash__row_move(store, from, ash__record_row(record), to);
@@ -498,8 +515,17 @@ static ASH__OUT_OF_LINE ash_status remove_now(ash_world *world, ash_entity entit
 }
 
 ash_status ash_remove_id(ash_world *world, ash_entity entity, const ash_component *component) {
-    return goes_to_the_queue(world, component) ? ash__queue_remove(world, entity, component)
-                                               : remove_now(world, entity, component);
+    if (goes_to_the_queue(world, component)) {
+        return ash__queue_remove(world, entity, component);
+    }
+
+    const uint64_t record = ash__record_of(world->store, entity);
+    ash__type *type = simple_change(world->store, record, component);
+    if (!type || ASH__UNLIKELY(type->log)) {
+        return remove_in_general(world, entity, component);
+    }
+    return type->sparse ? take_from_set(&type->set, entity)
+                        : take_from_table(world, entity, type, record);
 }
 
 /* ---- Buffers ---- */

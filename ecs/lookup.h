@@ -7,19 +7,22 @@
 
 /* Returns NULL for a description that the world has not met. */
 static ASH__HOT ash__type *ash__type_at(const ash__store *store, const ash_component *component) {
-    return ash__map_get(&store->types.by_address, (uintptr_t)component);
+    ash__type *type = store->types.cache[ash__type_cache_slot(component)];
+    return ASH__UNLIKELY(!type || type->component != component)
+               ? ash__map_get(&store->types.by_address, (uintptr_t)component)
+               : type;
 }
 
 /* Returns NULL for a component that the world has not met. */
 static ASH__HOT ash__type *ash__type_of(const ash__store *store, const ash_component *component) {
-    ash__type *type = ash__map_get(&store->types.by_address, (uintptr_t)component);
+    ash__type *type = ash__type_at(store, component);
     return type || !component ? type : ash__type_named(store, component->name);
 }
 
 /* The same, but registers it. */
 static ASH__HOT ash_status ash__type_for(ash__store *store, const ash_component *component,
                                          ash__type **type) {
-    while (ASH__UNLIKELY(!(*type = ash__map_get(&store->types.by_address, (uintptr_t)component)))) {
+    while (ASH__UNLIKELY(!(*type = ash__type_at(store, component)))) {
         ASH_TRY(ash__register_in_use(store, component));
     }
     return ASH_OK;

@@ -7,10 +7,10 @@
 
 /* Whether a system or listener of this role runs in this tick. */
 static inline bool ash__role_runs(const ash__store *store, ash_role role) {
-    if (role == ASH_AUTHORITY) {
-        return !store->settings.replica;
+    if (ASH__UNLIKELY(role != ASH_AUTHORITY)) {
+        return role != ASH_PRESENTATION || !store->ticker.dry_run;
     }
-    return role != ASH_PRESENTATION || !store->ticker.dry_run;
+    return !store->settings.replica;
 }
 
 static inline bool ash__is_switched_on(const ash__store *store, const char *name) {
@@ -29,19 +29,19 @@ static inline void ash__begin_presenting(ash__store *store) {
 static inline void ash__begin_running(ash__store *store, const char *name) {
     store->ticker.running = name;
     store->tables.loop_epoch++;
-    if (store->ticker.probe) {
+    if (ASH__UNLIKELY(store->ticker.probe)) {
         store->ticker.probe(store->ticker.probe_user, false);
     }
-    if (store->ticker.timing.begin && !store->ticker.dry_run) {
+    if (ASH__UNLIKELY(store->ticker.timing.begin) && !store->ticker.dry_run) {
         store->ticker.timing.begin(store->ticker.timing.user, name);
     }
 }
 
 static inline void ash__end_running(ash__store *store) {
-    if (store->ticker.timing.end && !store->ticker.dry_run) {
+    if (ASH__UNLIKELY(store->ticker.timing.end) && !store->ticker.dry_run) {
         store->ticker.timing.end(store->ticker.timing.user, store->ticker.running);
     }
-    if (store->ticker.probe) {
+    if (ASH__UNLIKELY(store->ticker.probe)) {
         store->ticker.probe(store->ticker.probe_user, true);
     }
     store->ticker.running = NULL;

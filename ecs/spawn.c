@@ -333,6 +333,7 @@ typedef struct shape_part {
 } shape_part;
 
 struct ash__shape {
+    uint64_t key;
     ash__table *table;
     uint64_t bound_in; /* The spawner's `bindings`, plus one. */
     ash_group group;   /* As bound. Its index never changes. */
@@ -396,6 +397,7 @@ static ASH__RARE ash__shape *make_shape(ash__store *store, const ash_spawn_desc 
         return NULL;
     }
 
+    shape->key = key;
     shape->group = desc->group;
     shape->is_regular = true;
     shape->descriptor = desc->descriptor;
@@ -425,6 +427,7 @@ void ash__free_shapes(ash__store *store) {
         }
     }
     ash__map_release(ash__allocator(store), shapes);
+    store->spawner.last = NULL;
 }
 
 /* Binds the shape to where a plan has just put the entity. In a replica with an upstream any spawn
@@ -619,11 +622,25 @@ static ASH__OUT_OF_LINE ash_entity spawn_shaped(ash_world *world, const ash_spaw
     return entity;
 }
 
+/* Pieces share the store, so they leave `last` alone. */
+static ASH__HOT ash__shape *find_shape(const ash_world *world, uint64_t key) {
+    ash__spawner *spawner = &world->store->spawner;
+    ash__shape *shape = spawner->last;
+
+    if (ASH__UNLIKELY(!shape || shape->key != key)) {
+        shape = ash__map_get(&spawner->shapes, key);
+        if (!world->is_piece) {
+            spawner->last = shape;
+        }
+    }
+    return shape;
+}
+
 ash_entity ash_spawn(ash_world *world, const ash_spawn_desc *desc) {
     static const ash_spawn_desc bare = {.count = 0};
     desc = desc ? desc : &bare;
 
-    ash__shape *shape = ash__map_get(&world->store->spawner.shapes, shape_key(desc));
+    ash__shape *shape = find_shape(world, shape_key(desc));
     if (ASH__UNLIKELY(!shape || !ash__has_handle_ready(world->store))) {
         return spawn_by_plan(world, desc, shape);
     }

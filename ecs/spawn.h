@@ -15,6 +15,7 @@ typedef struct ash__shape ash__shape;
 
 typedef struct ash__spawner {
     ash__map shapes;
+    ash__shape *last;  /* The one that was used last, which is tried first. */
     uint64_t bindings; /* Rises when what a shape is bound to may no longer hold. */
 
     ASH_LIST(ash__spawn_part) plan; /* The components of the spawn that was planned last. */

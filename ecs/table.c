@@ -466,6 +466,8 @@ static ASH__HOT void shift_cell(void *target, void *cell, const void *last, uint
         shift_bytes(target, cell, last, 12);
     } else if (size == 4) {
         shift_bytes(target, cell, last, 4);
+    } else if (size == 8) {
+        shift_bytes(target, cell, last, 8);
     } else if (size == 16) {
         shift_bytes(target, cell, last, 16);
     } else {

@@ -48,7 +48,8 @@ struct ash__table {
     uint32_t id_limit;
 
     uint32_t id;
-    uint32_t group; /* Its index. */
+    uint32_t neighbour; /* The id of the table that a row last went to. It is only a hint. */
+    uint32_t group;     /* Its index. */
     uint32_t inactive_count;
     ash__archetype *archetype;
 

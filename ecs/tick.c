@@ -169,7 +169,7 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     }
 
     /* A query that follows a sparse set has no rows to cut. */
-    if (desc->piece_rows && !system->query->driver) {
+    if (ASH__UNLIKELY(desc->piece_rows) && !system->query->driver) {
         ash__run_in_pieces(store, system);
     } else if (system->query) {
         it->user = desc->user;
@@ -185,14 +185,15 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     if (world->queue.commands.size > 0) {
         ash__apply_queue(world);
     }
-    if (store->guesses.guessing) {
+    if (ASH__UNLIKELY(store->guesses.guessing)) {
         ash__withdraw_guesses(store);
     }
     ash__end_running(store);
 }
 
 /* Runs the schedule from `next` to the end of a phase, and returns where it stopped. */
-static uint32_t run_systems(ash__store *store, uint32_t next, ash_phase last, bool predicting) {
+static ASH__HOT uint32_t run_systems(ash__store *store, uint32_t next, ash_phase last,
+                                     bool predicting) {
     ash_iter it;
 
     for (; next < store->systems.schedule.count && store->main.failure.status == ASH_OK; next++) {
@@ -202,7 +203,8 @@ static uint32_t run_systems(ash__store *store, uint32_t next, ash_phase last, bo
             break;
         }
 
-        const bool due = desc->every <= 1 || store->globals.tick % desc->every == desc->offset;
+        const bool due =
+            !ASH__UNLIKELY(desc->every > 1) || store->globals.tick % desc->every == desc->offset;
         if (due && (predicting ? desc->role == ASH_PREDICTED : ash__role_runs(store, desc->role)) &&
             ash__is_switched_on(store, desc->name)) {
             run_system(store, system, &it);
@@ -237,7 +239,7 @@ static void clear_predicted_transients(ash__store *store) {
     }
 }
 
-static ash_status begin_tick(ash_world *world, const char *call, ash_error *err) {
+static ASH__HOT ash_status begin_tick(ash_world *world, const char *call, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, call, err));
     if (store->ticker.broken) {
@@ -254,7 +256,7 @@ static ash_status begin_tick(ash_world *world, const char *call, ash_error *err)
     return ASH_OK;
 }
 
-static ash_status end_tick(ash__store *store, ash_error *err) {
+static ASH__HOT ash_status end_tick(ash__store *store, ash_error *err) {
     const ash_status status = store->main.failure.status;
     store->ticker.ticking = false;
     store->tables.loop_epoch++;
