@@ -75,8 +75,64 @@ ash_group ash_group_create(ash_world *world) {
     return group;
 }
 
+/* It walks whichever of the two is shorter. */
+static bool share_an_entity(const ash__store *store, const ash__set *set, const ash__table *table) {
+    const bool by_set = set->storage.count < table->storage.count;
+    const ash__storage *walked = by_set ? &set->storage : &table->storage;
+
+    for (uint32_t row = 0; row < walked->count; row++) {
+        const ash_entity entity = ash__entities(walked)[row];
+        if (by_set ? ash__record_table(ash__record_of(store, entity)) == table->id
+                   : ash__set_find(set, entity) != ASH__ABSENT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether its entities are nothing but rows: none has a sparse component, a relative or a buffer,
+ * and no listener hears of their components going. Such a table is emptied in one step. */
+static bool holds_only_rows(const ash__store *store, const ash__table *table) {
+    const ash__archetype *archetype = table->archetype;
+    bool only_rows = !archetype->has_buffers;
+
+    for (uint32_t i = 0; only_rows && i < archetype->type_count; i++) {
+        only_rows = !archetype->types[i]->log;
+    }
+    for (uint32_t i = 0; only_rows && i < store->types.sparse.count; i++) {
+        only_rows = !share_an_entity(store, &store->types.sparse.items[i]->set, table);
+    }
+    return only_rows;
+}
+
+static bool promise_rows(ash__store *store, const ash__table *table) {
+    const uint64_t *shown_inactive = ash__bits_of(table, ASH__NOTIFIED_COLUMN);
+
+    for (uint32_t row = 0; store->presentation.heard && row < table->storage.count; row++) {
+        if (ash__bit(shown_inactive, row) && !ash__promise_lost_belief(store)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void despawn_rows(ash__store *store, ash__table *table) {
+    const uint64_t *shown_inactive = ash__bits_of(table, ASH__NOTIFIED_COLUMN);
+
+    for (uint32_t row = table->storage.count; store->presentation.heard && row-- > 0;) {
+        if (ash__bit(shown_inactive, row)) {
+            ash__note_lost_belief(store, ASH__INACTIVITY, ash__table_entities(table)[row].bits);
+        }
+    }
+    ash__table_empty(store, table);
+}
+
 /* Reserves for despawning the table's entities and their descendants, wherever those are. */
 static bool promise_members(ash__store *store, const ash__table *table) {
+    if (holds_only_rows(store, table)) {
+        return promise_rows(store, table);
+    }
+
     for (uint32_t row = 0; row < table->storage.count; row++) {
         const ash_entity entity = ash__table_entities(table)[row];
         const ash_family *family = ash__family_of(store, entity);
@@ -131,6 +187,10 @@ ash_status ash_group_destroy(ash_world *world, ash_group group) {
 
     /* From the back, so that no row moves and the slots come back in ascending order. */
     for (uint32_t i = tables->count; i-- > 0;) {
+        if (holds_only_rows(store, tables->items[i])) {
+            despawn_rows(store, tables->items[i]);
+        }
+
         const ash__storage *storage = &tables->items[i]->storage;
         while (storage->count > 0) {
             ash__despawn_promised(store, ash__entities(storage)[storage->count - 1]);

@@ -493,6 +493,26 @@ void ash__row_remove(ash__store *store, ash__table *table, uint32_t row) {
     store->tables.moves++;
 }
 
+void ash__table_empty(ash__store *store, ash__table *table) {
+    const uint32_t count = table->storage.count;
+    if (count == 0) {
+        return;
+    }
+
+    for (uint32_t row = count; row-- > 0;) {
+        ash__free_handle(store, ash__table_entities(table)[row]);
+    }
+    for (uint32_t i = ASH__INACTIVE_COLUMN; i <= ASH__NOTIFIED_COLUMN; i++) {
+        memset(table->columns[i].data, 0, ash__column_bytes(&table->columns[i], count));
+    }
+
+    ash__storage_resize(&table->storage, 0);
+    table->inactive_count = 0;
+    table->active_rows_valid = false;
+    store->tables.moves++;
+    ash__mark_stale(store, table);
+}
+
 /* One pass over the columns both copies the row out and fills its gap. */
 void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to) {
     const uint32_t last = from->storage.count - 1;

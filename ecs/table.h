@@ -170,6 +170,9 @@ void ash__rows_added(ash__store *store, ash__table *table, uint32_t count);
 /* Fills the gap with the last row. */
 void ash__row_remove(ash__store *store, ash__table *table, uint32_t row);
 
+/* Removes every row, and frees the handles, last first. */
+void ash__table_empty(ash__store *store, ash__table *table);
+
 /* Moves a row to the end of `to`, which has room, with the columns that both have. */
 void ash__row_move(ash__store *store, ash__table *from, uint32_t row, ash__table *to);
 

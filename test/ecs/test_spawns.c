@@ -1,4 +1,5 @@
-/* test_spawns.c: single spawns of every shape against ash_spawn_many, and reserving room. */
+/* test_spawns.c: single spawns of every shape against ash_spawn_many, reserving room, and emptying
+ * a whole table. */
 #include "test/ecs/fixture.h"
 
 /* ---- Shapes ---- */
@@ -174,12 +175,59 @@ static void reserving_refuses_what_could_not_be_spawned(void **state) {
     ash_world_destroy(world);
 }
 
+/* ---- Destroying a group ---- */
+
+/* A group of 300 entities, a third of them inactive, in a world that has been hashed. */
+static ash_world *world_with_a_crowd(ash_group *group, ash_entity crowd[300]) {
+    ash_world *world = fixture_world(NULL);
+    *group = ash_group_create(world);
+    spawn_numbered(world, *group, 300, crowd);
+
+    for (uint32_t i = 0; i < 300; i += 3) {
+        assert_ok(ash_set_active(world, crowd[i], false));
+    }
+    assert_ok(ash_step(world, NULL));
+    (void)ash_hash(world);
+    return world;
+}
+
+static void destroying_a_group_equals_despawning_its_members_last_first(void **state) {
+    (void)state;
+
+    for (uint32_t marked = 0; marked < 2; marked++) {
+        ash_group group;
+        ash_entity crowd[300];
+        ash_world *worlds[] = {world_with_a_crowd(&group, crowd),
+                               world_with_a_crowd(&group, crowd)};
+
+        for (size_t i = COUNT_OF(crowd); i-- > 0;) {
+            assert_ok(ash_despawn(worlds[0], crowd[i]));
+        }
+        if (marked) {
+            assert_ok(ash_set_id(worlds[1], crowd[7], ASH_ID(Marked), NULL));
+        }
+
+        /* The next group takes the slot, and so the table and its active bits. */
+        for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+            assert_ok(ash_group_destroy(worlds[i], group));
+            assert_int_equal(visit_terms(worlds[i], ASH_READ(Health)).count, 0);
+
+            spawn_numbered(worlds[i], ash_group_create(worlds[i]), 100, NULL);
+            assert_int_equal(visit_terms(worlds[i], ASH_READ(Health)).count, 100);
+        }
+        assert_int_equal(ash_hash(worlds[1]), cold_hash(worlds[0]));
+        ash_world_destroy(worlds[0]);
+        ash_world_destroy(worlds[1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_single_spawn_of_any_shape_equals_a_bulk_spawn_of_one),
         world_test(a_queued_spawn_is_dropped_with_its_group),
         cmocka_unit_test(reserved_room_is_not_state_and_fills_with_no_allocation),
         cmocka_unit_test(reserving_refuses_what_could_not_be_spawned),
+        cmocka_unit_test(destroying_a_group_equals_despawning_its_members_last_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
