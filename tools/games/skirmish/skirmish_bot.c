@@ -2,7 +2,10 @@
  * It reads only what a client is sent, and points only at what its team sees. */
 #include "tools/games/skirmish/skirmish.h"
 
-enum { REVIEW_TICKS = 60, REVIEW_STRIDE = 7, IDLE_SHARE = 3, NEAR = 16, WING_GAP = 6 };
+enum { REVIEW_TICKS = 60, REVIEW_STRIDE = 7, IDLE_SHARE = 3 };
+
+static const float NEAR = 16;
+static const float WING_GAP = 6;
 
 typedef struct squad_report {
     uint32_t members;
@@ -56,7 +59,7 @@ static ash_status lead_miners(ash_world *world, const game_controls *controls, u
                               ash_vec3 from) {
     const ash_entity field = skirmish_nearest(world, SKIRMISH_FIELD, 0, 0, from);
     const ash_transform *place = ash_get(world, field, ash_transform);
-    if (!place || ash_vec3_distance(from, place->position) > SKIRMISH_SECTOR_HEIGHT) {
+    if (!place || ash_vec3_distance(from, place->position) > (float)SKIRMISH_SECTOR_HEIGHT) {
         return ASH_OK;
     }
     return game_send(controls, skirmish_order, {squad, field, place->position, false});
@@ -71,9 +74,10 @@ static ash_status lead_soldiers(ash_world *world, const game_controls *controls,
 
     /* Take the middle of the sector first, so that the enemy cannot simply march past. */
     const uint32_t sector = squad / SKIRMISH_SQUADS;
-    const float wing = (float)(squad % SKIRMISH_SQUADS) - SKIRMISH_SQUADS / 2.0F;
-    const ash_vec3 middle = {SKIRMISH_SECTOR_WIDTH / 2.0F,
-                             ((float)sector + 0.5F) * SKIRMISH_SECTOR_HEIGHT + wing * WING_GAP, 0};
+    const float wing = (float)(squad % SKIRMISH_SQUADS) - (float)SKIRMISH_SQUADS / 2;
+    const ash_vec3 middle = {
+        (float)SKIRMISH_SECTOR_WIDTH / 2,
+        ((float)sector + 0.5F) * (float)SKIRMISH_SECTOR_HEIGHT + wing * WING_GAP, 0};
     if ((team == 1 ? middle.x - from.x : from.x - middle.x) > NEAR) {
         return game_send(controls, skirmish_order, {squad, ASH_NO_ENTITY, middle, false});
     }
