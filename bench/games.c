@@ -190,11 +190,12 @@ static void burn_in_sets(ash_iter *it) {
     Health *health = ash_write(it, Health);
     const uint64_t tick = ash_tick(it->world);
 
-    ASH_EACH(it, row) {
-        const SparseBurning *burning = ash_get(it->world, it->entities[row], SparseBurning);
+    const SparseBurning *burning[ASH_BATCH_ROWS];
+    ash_read_sparse(it, SparseBurning, burning);
 
-        health[row].hp -= burning->damage;
-        if (burning->until == tick) {
+    ASH_EACH(it, row) {
+        health[row].hp -= burning[row]->damage;
+        if (burning[row]->until == tick) {
             ash_remove(it->world, it->entities[row], SparseBurning);
         }
     }
@@ -345,14 +346,7 @@ ASH_STRUCT(Global, (float, x), (float, y), (float, z), (float, scale));
 ASH_DEFINE(Local, 0);
 ASH_DEFINE(Global, 0);
 
-/* A tag and a system for each level bring parents before their children. */
 ASH_TAG(Root, 0);
-ASH_TAG(Level1, 0);
-ASH_TAG(Level2, 0);
-ASH_TAG(Level3, 0);
-
-static const ash_component *const level_tags[LEVELS] = {ASH_ID(Root), ASH_ID(Level1),
-                                                        ASH_ID(Level2), ASH_ID(Level3)};
 
 static Local local_of(uint32_t i) {
     return (Local){(float)(i % 7), (float)(i % 5), (float)(i % 3), (float)(i % 2 + 1)};
@@ -377,9 +371,11 @@ static void follow_parents(ash_iter *it) {
     const Local *local = ash_read(it, Local);
     Global *global = ash_write(it, Global);
 
+    const Global *parent[ASH_BATCH_ROWS];
+    ash_read_parents(it, Global, parent);
+
     ASH_EACH(it, row) {
-        const ash_entity parent = ash_get(it->world, it->entities[row], ash_family)->parent;
-        global[row] = composed(*ash_get(it->world, parent, Global), local[row]);
+        global[row] = composed(*parent[row], local[row]);
     }
 }
 
@@ -390,13 +386,12 @@ typedef struct forest {
 } forest;
 
 static void grow(forest *trees, ash_entity parent, uint32_t level) {
-    const ash_entity node = ash_spawn_with(trees->world, ASH_VALUE(Local, local_of(trees->count)),
-                                           ASH_DEFAULT(Global), {level_tags[level], NULL, 0});
+    const ash_entity node =
+        ash_spawn_with(trees->world, ASH_VALUE(Local, local_of(trees->count)), ASH_DEFAULT(Global));
 
     trees->nodes[trees->count++] = node;
-    if (level > 0) {
-        REQUIRE_OK(ash_set_parent(trees->world, node, parent));
-    }
+    REQUIRE_OK(level > 0 ? ash_set_parent(trees->world, node, parent)
+                         : ash_add(trees->world, node, Root));
     for (uint32_t i = 0; level + 1 < LEVELS && i < FAN; i++) {
         grow(trees, node, level + 1);
     }
@@ -413,19 +408,18 @@ static uint64_t check_node(const forest *trees, uint32_t i) {
 
 static bench_result hierarchy(const bench_options *options) {
     (void)options;
-    const ash_system_desc roots = {
-        .name = "roots",
-        .run = move_roots,
-        .query.terms = {ASH_WRITE(Local), ASH_WRITE(Global), ASH_READ(Root)}};
-    forest trees = {open_world(NULL, &roots, 1), bench_allocate(NODES, sizeof(ash_entity)), 0};
+    const ash_system_desc systems[] = {
+        {.name = "roots",
+         .run = move_roots,
+         .query.terms = {ASH_WRITE(Local), ASH_WRITE(Global), ASH_READ(Root)}},
+        {.name = "children",
+         .run = follow_parents,
+         .query = {.terms = {ASH_READ(Local), ASH_WRITE(Global), ASH_NONE(Root)},
+                   .order = ASH_PARENTS_FIRST}},
+    };
 
-    for (uint32_t level = 1; level < LEVELS; level++) {
-        const ash_system_desc system = {
-            .name = level_tags[level]->name,
-            .run = follow_parents,
-            .query.terms = {ASH_READ(Local), ASH_WRITE(Global), {level_tags[level], 0}}};
-        REQUIRE_OK(ash_system_add(trees.world, &system, NULL));
-    }
+    forest trees = {open_world(NULL, systems, LENGTH(systems)),
+                    bench_allocate(NODES, sizeof(ash_entity)), 0};
     for (uint32_t i = 0; i < ROOTS; i++) {
         grow(&trees, ASH_NO_ENTITY, 0);
     }

@@ -218,14 +218,16 @@ static bench_result despawn(const bench_options *options) {
     return (bench_result){timer_median(&clock) / SMALL_COUNT, checksum};
 }
 
+static Position moved(Position p, Velocity v) {
+    return (Position){p.x + v.x, p.y + v.y, p.z + v.z};
+}
+
 void move_pass(ash_iter *it) {
     Position *position = ash_write(it, Position);
     const Velocity *velocity = ash_read(it, Velocity);
 
     ASH_EACH(it, row) {
-        const Position p = position[row];
-        const Velocity v = velocity[row];
-        position[row] = (Position){p.x + v.x, p.y + v.y, p.z + v.z};
+        position[row] = moved(position[row], velocity[row]);
     }
 }
 

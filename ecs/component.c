@@ -238,6 +238,7 @@ static void destroy_type(ash__store *store, ash__type *type) {
     destroy_log(type, allocator);
     destroy_heap(type, allocator);
     ash__set_release(&type->set);
+    ash_list_release(allocator, &type->columns);
     ash_list_release(allocator, &type->archetypes);
     ash_list_release(allocator, &type->queries);
     ash__flat_release(allocator, type->component, type->flat);
@@ -255,6 +256,8 @@ static ash_status describe_type(ash__store *store, ash__type *type, ash_error *e
     type->size = component->size;
     type->sparse = component->flags & ASH__SPARSE_FLAGS;
     type->buffer = component->flags & ASH_BUFFER;
+    type->in_column = type->size > 0 && !type->buffer && !type->sparse;
+    type->in_set = type->size > 0 && !type->buffer && type->sparse;
     type->guarded = (component->flags & ASH__RESOURCE_FLAGS) || component == ASH_ID(ash_family);
     type->simple = !type->buffer && !type->guarded && !(component->flags & ASH_LOCAL);
     type->name_hash = ash__hash_text(0, component->name) << 2 | 2; /* Even, and never zero. */

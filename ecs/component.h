@@ -42,8 +42,13 @@ typedef struct ash__change_log {
 
 /* A registered component. It lasts as long as its world. */
 struct ash__type {
+    /* By table id, up to the capacity: its column there, the entities' for a tag, or NULL. */
+    ASH_LIST(ash__column *) columns;
+
     uint32_t id;
     uint32_t size;
+    bool in_column; /* Its values can be handed out, from a table's column. */
+    bool in_set;    /* The same, from its sparse set. */
     bool sparse;
     bool buffer;
     bool guarded;     /* A resource or ash_family, which not every call may change. */
@@ -69,11 +74,9 @@ struct ash__type {
     ASH_LIST(ash__query *) queries;        /* Those that new archetypes find through it. */
 };
 
-enum { ASH__LIKELY_COLUMNS = 128 };
-
-/* A direct-mapped cache by the description's address. Whoever uses it checks what it finds. */
-static ASH__HOT size_t ash__likely_slot(const ash_component *component) {
-    return (uintptr_t)component / 16 % ASH__LIKELY_COLUMNS;
+/* Returns NULL if the table lacks the component, as every table does a sparse one. */
+static ASH__HOT ash__column *ash__column_in(const ash__type *type, uint32_t table_id) {
+    return table_id < type->columns.capacity ? type->columns.items[table_id] : NULL;
 }
 
 enum { ASH__TYPE_CACHE_BITS = 10 };

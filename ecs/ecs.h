@@ -597,15 +597,31 @@ typedef struct ash_term {
 #define ASH_CHANGED(T) {ASH_ID(T), ASH_TERM_CHANGED}
 /* clang-format on */
 
-/* Tables are visited by group, then by component names. A query that requires a sparse component
- * follows the first such set instead, so its cost is that of the set. A resource's term beside
- * others is asked of ASH_WORLD, and its answer holds for every row. */
+/* Each follows from the state alone, so it is the same on every peer. */
+typedef enum ash_query_order {
+    /* That of the set of the first sparse component that the query requires, at a cost that
+     * follows the set's size. With no such term, it is table order. */
+    ASH_SET_ORDER = 0,
+
+    /* By group, then by component names, then by row. A sparse term is tested for every row. */
+    ASH_TABLE_ORDER = 1,
+
+    /* By the number of ancestors, matched or not, and then in table order. So a parent is in an
+     * earlier batch than its children. A parallel piece cannot loop over such a query. */
+    ASH_PARENTS_FIRST = 2
+} ash_query_order;
+
+/* A resource's term beside others is asked of ASH_WORLD, and its answer holds for every row. */
 typedef struct ash_query_desc {
     ash_term terms[ASH_MAX_TERMS];
     ash_group group; /* Null means every group. */
     bool include_inactive;
     bool include_parked;
+    ash_query_order order;
 } ash_query_desc;
+
+/* A query that has a term for sparse values, or visits parents first, has every row below this. */
+enum { ASH_BATCH_ROWS = 256 };
 
 /* The rows of a batch: those in `list`, ascending, or 0 to count - 1 when `list` is NULL. */
 typedef struct ash_rows {
@@ -632,10 +648,10 @@ typedef struct ash_iter {
         struct ash__query *query;
         struct ash__table *table;
         const void *values;
-        uint64_t since, until, moves;
-        uint32_t walk, group, position, set_count, first_row, next_row, end_row;
-        uint32_t scratch[256];
+        uint64_t since, until, moves, turnover;
+        uint32_t walk, group, position, first_link, first_row, next_row, end_row;
     } cursor;
+    uint32_t scratch[ASH_BATCH_ROWS]; /* Not yours. */
 } ash_iter;
 
 /* Runs the statement that follows once for each row of the batch; `break` and `continue` work as in
@@ -650,7 +666,8 @@ typedef struct ash_iter {
                  row != row##_end; row++)
 /* clang-format on */
 
-/* Returns null on failure. A query lives until it or its world is destroyed. */
+/* Returns null on failure. A query lives until it or its world is destroyed, and a world holds
+ * at most a million. */
 ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_error *err);
 void ash_query_destroy(ash_world *world, ash_query query);
 
@@ -663,17 +680,43 @@ ash_iter ash_iterate(ash_world *world, ash_query query);
 ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group);
 bool ash_next(ash_iter *it);
 
+/* ASH_NO_MEMORY for a loop that is empty because its rows could not be sorted parents first, which
+ * also fails a tick that is running. Every other loop is ASH_OK. */
+ash_status ash_iter_status(const ash_iter *it);
+
 /* Counts the entities that the query matches, changed or not. */
 uint32_t ash_count(ash_world *world, ash_query query);
 
-/* Returns a term's column, to index by row. Sparse components and buffers have no column: reach
- * them through it->entities[row]. */
+/* Returns a term's column, to index by row. Sparse components and buffers have no column: use
+ * ash_read_sparse, or reach them through it->entities[row]. */
 const void *ash_read_id(const ash_iter *it, const ash_component *component);
 #define ash_read(it, T) ((const T *)ash_read_id(it, ASH_ID(T)))
 
 /* The same for a term with ASH_TERM_WRITE. Stamps the batch's rows as written. */
 void *ash_write_id(const ash_iter *it, const ash_component *component);
 #define ash_write(it, T) ((T *)ash_write_id(it, ASH_ID(T)))
+
+/* For each row of a query's batch, points values[row] at the entity's value of a sparse term, or
+ * sets it to NULL if the term is optional and missing. Not for listeners.
+ *
+ *     const Burning *burning[ASH_BATCH_ROWS];
+ *     ash_read_sparse(it, Burning, burning);
+ *     ASH_EACH(it, row) { health[row].hp -= burning[row]->damage; }
+ */
+void ash_read_sparse_id(const ash_iter *it, const ash_component *component, void *values);
+#define ash_read_sparse(it, T, values)                                                             \
+    ash_read_sparse_id(it, ASH_ID(T), ASH__BY_ROW(const T, values))
+
+/* The same for a term with ASH_TERM_WRITE, and stamps the values. Not in a parallel piece. */
+void ash_write_sparse_id(const ash_iter *it, const ash_component *component, void *values);
+#define ash_write_sparse(it, T, values) ash_write_sparse_id(it, ASH_ID(T), ASH__BY_ROW(T, values))
+
+/* With ASH_PARENTS_FIRST: points values[row] at the component of the entity's parent, or sets it to
+ * NULL if there is no parent or that lacks it. Neither the parent nor the component has to be one
+ * that the query matches. */
+void ash_read_parents_id(const ash_iter *it, const ash_component *component, void *values);
+#define ash_read_parents(it, T, values)                                                            \
+    ash_read_parents_id(it, ASH_ID(T), ASH__BY_ROW(const T, values))
 
 /* ash_set_active for every row of the batch. */
 ash_status ash_set_rows_active(const ash_iter *it, bool active);
@@ -728,7 +771,7 @@ typedef struct ash_system_desc {
     /* Runs over pieces of at most this many rows, on the host's threads; 0 means not in parallel.
      * A piece writes its own rows, reads what no piece writes, and queues all else through
      * it->world. There a spawn's handle is provisional, good only in that piece's queued calls:
-     * writing it to a column is a mistake. */
+     * writing it to a column is a mistake. A query that is not in table order is not cut. */
     uint32_t piece_rows;
 } ash_system_desc;
 
@@ -1136,6 +1179,7 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
     ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), flags, fields, ASH__LENGTH(fields), initial,        \
                 ASH__MARKER_OF(T))
 #define ASH__LENGTH(array) (sizeof(array) / sizeof *(array))
+#define ASH__BY_ROW(T, array) (*(1 ? &(array) : (T *(*)[ASH_BATCH_ROWS])0))
 #define ASH__PLACE(T, member, type) #member, type, offsetof(T, member), sizeof(((T *)0)->member)
 
 /* Hashes and saves make every NaN alike, which would destroy a negative integer. */

@@ -11,8 +11,21 @@ static ASH__HOT ash__location find_component(const ash__store *store, ash_entity
     return type ? ash__locate(store, entity, type) : (ash__location){NULL, NULL, 0};
 }
 
-bool ash_has_id(const ash_world *world, ash_entity entity, const ash_component *component) {
+static ASH__OUT_OF_LINE bool has_by_name(const ash_world *world, ash_entity entity,
+                                         const ash_component *component) {
     return find_component(world->store, entity, component).storage != NULL;
+}
+
+bool ash_has_id(const ash_world *world, ash_entity entity, const ash_component *component) {
+    const ash__store *store = world->store;
+    const ash__type *type = ash__type_at(store, component);
+    if (ASH__UNLIKELY(!type)) {
+        return has_by_name(world, entity, component);
+    }
+
+    return type->sparse
+               ? ash__set_find(&type->set, entity) != ASH__ABSENT
+               : ash__column_in(type, ash__record_table(ash__record_of(store, entity))) != NULL;
 }
 
 static ASH__RARE void *refuse_access(const ash__store *store, const ash_component *component) {
@@ -23,8 +36,9 @@ static ASH__RARE void *refuse_access(const ash__store *store, const ash_componen
     return NULL;
 }
 
-static ASH__OUT_OF_LINE const void *get_by_type(const ash_world *world, ash_entity entity,
-                                                const ash_component *component) {
+/* For a description that the world has not met, a tag or a buffer. */
+static ASH__OUT_OF_LINE const void *get_in_general(const ash_world *world, ash_entity entity,
+                                                   const ash_component *component) {
     const ash__location location = find_component(world->store, entity, component);
     if (!location.storage) {
         return NULL;
@@ -35,15 +49,22 @@ static ASH__OUT_OF_LINE const void *get_by_type(const ash_world *world, ash_enti
     return ash__cell(location.column, location.row);
 }
 
-/* The short path needs no type: the table remembers where the description's column is likely to
- * be. */
+/* The type is found while the record is on its way from memory, and few steps wait for that, so a
+ * loop of these overlaps its cache misses. */
 const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_component *component) {
-    const uint64_t record = ash__record_of(world->store, entity);
-    const ash__column *column = ash__likely_column(ash__table_of(world->store, record), component);
+    const ash__store *store = world->store;
+    const ash__type *type = ash__type_at(store, component);
 
-    return ASH__UNLIKELY(column->component != component)
-               ? get_by_type(world, entity, component)
-               : ash__cell(column, ash__record_row(record));
+    if (!ASH__UNLIKELY(!type || !type->in_column)) {
+        const uint64_t record = ash__record_of(store, entity);
+        const ash__column *column = ash__column_in(type, ash__record_table(record));
+        return ASH__UNLIKELY(!column) ? NULL : ash__cell(column, ash__record_row(record));
+    }
+    if (type && type->in_set) {
+        const uint32_t row = ash__set_find(&type->set, entity);
+        return row == ASH__ABSENT ? NULL : ash__cell(&type->set.columns[ASH__VALUE_COLUMN], row);
+    }
+    return get_in_general(world, entity, component);
 }
 
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */
@@ -143,7 +164,8 @@ static ASH__HOT ash_status begin_edit(ash_world *world, ash_entity entity, ash__
 }
 
 /* The checks come before the stamp, so a refused edit leaves no mark. */
-void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component) {
+static ASH__OUT_OF_LINE void *edit_in_general(ash_world *world, ash_entity entity,
+                                              const ash_component *component) {
     const ash__store *store = world->store;
     const ash__location location = find_component(store, entity, component);
     if (!location.storage || ash__require_main(world, "ash_edit") != ASH_OK) {
@@ -161,6 +183,23 @@ void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *comp
 
     ash__stamp(location.storage, location.column, location.row);
     return ash__cell(location.column, location.row);
+}
+
+/* The short path is a value that no rule guards, on a page that is stamped already. */
+void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component) {
+    const ash__store *store = world->store;
+    ash__type *type = ash__type_at(store, component);
+    if (ASH__UNLIKELY(!type || !(type->in_column || (type->in_set && !type->guarded)) ||
+                      !ash__writes_freely(world) || world->queue.overwrites.count)) {
+        return edit_in_general(world, entity, component);
+    }
+
+    const ash__location location = ash__locate(store, entity, type);
+    const bool stamped =
+        location.storage && location.column &&
+        location.column->page_stamps[location.row / ASH__PAGE_ROWS] == store->dirty.now;
+    return ASH__UNLIKELY(!stamped) ? edit_in_general(world, entity, component)
+                                   : ash__cell(location.column, location.row);
 }
 
 void ash_freeze(ash_world *world) {
@@ -673,7 +712,6 @@ static ASH__HOT void note_written_rows(ash__store *store, ash__table *table, ash
     if (run.first < table->pending.first || run.end > table->pending.end) {
         ash__mark_pending(store, table, run.first, run.end);
     }
-    table->active_rows_valid = false;
     if (active) {
         store->tables.revealed_at = store->dirty.now;
     }

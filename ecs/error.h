@@ -32,4 +32,10 @@ static inline ash_status ash__require_author(const ash_world *world, const char 
                : ASH_OK;
 }
 
+/* Whether a write in place needs no check: it is not a piece's, a guess or presentation's. */
+static ASH__HOT bool ash__writes_freely(const ash_world *world) {
+    return !world->is_piece && !world->store->guesses.guessing &&
+           !(world->deferrals & ASH__PRESENTING);
+}
+
 #endif

@@ -425,7 +425,6 @@ static void activate_silently(ash__table *table) {
         ash__stamp_whole(&table->storage, column);
     }
     table->inactive_count = 0;
-    table->active_rows_valid = false;
 }
 
 ash_status ash__reset_group(ash__store *store, ash_group group, const ash_spawn_desc *spawns,

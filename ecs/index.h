@@ -30,6 +30,11 @@ static inline uint32_t ash__record_row(uint64_t record) {
     return (uint32_t)record & ((1U << ASH__ROW_BITS) - 1);
 }
 
+/* The table and the row as one number, which rises with the row. */
+static inline uint64_t ash__record_place(uint64_t record) {
+    return record & ((UINT64_C(1) << (ASH__TABLE_BITS + ASH__ROW_BITS)) - 1);
+}
+
 /* A record without what is not state: where a living entity is, which its table says already. */
 static inline uint64_t ash__record_state(uint64_t record) {
     return ash__record_table(record) == ASH__DEAD_TABLE

@@ -1,27 +1,35 @@
 /* iterate.c: walking a query in batches, and handing out their columns.
  *
- * A whole table is one batch. A query that filters row by row takes a table a page at a time,
- * listing rows in the iterator's own scratch, so loops nest and need no memory. */
+ * A whole table is one batch. Any other batch lies within one page, and lists its rows in the
+ * iterator's own scratch, so loops nest and need no memory. Each order picks some rows of a page,
+ * and the same steps then drop those that the query does not match. */
 #include "iterate.h"
 
 #include "error.h"
 #include "lookup.h"
 
+_Static_assert((int)ASH_BATCH_ROWS == (int)ASH__PAGE_ROWS, "a batch's scratch holds one page");
+
 enum {
     WALK_DONE = 0,
-    WALK_LIST = 1,  /* The query's cached tables. */
-    WALK_GROUP = 2, /* One group's tables. */
-    WALK_SET = 3,   /* The members of the query's sparse set. */
-    WALK_PIECE = 4, /* Only the rows already in the cursor. */
+    WALK_LIST = 1,   /* The query's cached tables. */
+    WALK_GROUP = 2,  /* One group's tables. */
+    WALK_SET = 3,    /* The members of the query's sparse set. */
+    WALK_LEVELS = 4, /* The levels of the query's hierarchy. */
+    WALK_PIECE = 5,  /* Only the rows already in the cursor. */
     WALK_KIND = 7,
 
     IN_ONE_GROUP = 8,
-    NOTES_CHANGES = 16,   /* At its end, the query has seen everything up to `until`. */
-    IGNORES_CHANGES = 32, /* It only counts. */
-    UNFILTERED = 64,      /* Only the active bit can hide a row. */
+    WANTS_CHANGES = 16,
+    NOTES_CHANGES = 32, /* At its end, the query has seen everything up to `until`. */
+    UNFILTERED = 64,    /* Only the active bit can hide a row. */
+    OUT_OF_MEMORY = 128
 };
 
-enum { PREFETCHED_LINES = 8 };
+/* What a walk is for. Counting needs neither the changes nor the order of a hierarchy. */
+typedef enum purpose { TO_VISIT, TO_COUNT } purpose;
+
+enum { PREFETCHED_LINES = 8, FEWEST_ROWS_PREFETCHED = 32 };
 
 /* ---- Sparse terms ---- */
 
@@ -55,9 +63,10 @@ static ASH__HOT verdict judge(const struct ash__cursor *cursor, ash_entity entit
     return changed ? CHANGED : UNCHANGED;
 }
 
-/* Rises with every change to the set's members. */
-static uint32_t turnover(const ash__set *set) {
-    return set->storage.count + 2 * set->erasures;
+/* Differs after every change to the set or the links that the query's order comes from. */
+static uint64_t turnover(const ash__store *store, const ash__query *query) {
+    return query->driver ? query->driver->set.storage.count + 2 * query->driver->set.erasures
+                         : store->types.family->set.storage.newest_stamp;
 }
 
 /* ---- Starting ---- */
@@ -77,45 +86,57 @@ static uint32_t count_invalidations(const ash__store *store, const ash__query *q
 }
 
 /* Only a walk of the whole query, from the main handle, `notes` that it has seen the changes. */
-static void start_changes(ash_iter *it, bool notes) {
-    struct ash__cursor *cursor = &it->cursor;
+static void start_changes(ash__store *store, struct ash__cursor *cursor, bool notes) {
     ash__query *query = cursor->query;
-    const uint32_t invalidations = count_invalidations(it->world->store, query);
+    const uint32_t invalidations = count_invalidations(store, query);
     cursor->since = invalidations == query->invalidations ? query->seen : 0;
+    cursor->walk |= WANTS_CHANGES;
 
     if (notes) {
         query->seen = cursor->since;
         query->invalidations = invalidations;
         cursor->walk |= NOTES_CHANGES;
-        cursor->until = ash__close_version(&it->world->store->dirty);
+        cursor->until = ash__close_version(&store->dirty);
     }
+}
+
+/* Returns the walk, which is over at once if there can be no order. */
+static uint32_t start_levels(ash_world *world, ash__query *query) {
+    if (ash__require_main(world, "sorting a query parents first") != ASH_OK) {
+        return WALK_DONE;
+    }
+    if (!ash__hierarchy_update(world->store, &query->hierarchy, &query->tables)) {
+        (void)ash__out_of_memory(world);
+        return WALK_DONE | OUT_OF_MEMORY;
+    }
+    return WALK_LEVELS;
 }
 
 /* Picks what leads the walk, and ends it at once if the group is gone or a resource's term
  * fails. */
-static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *group) {
-    struct ash__cursor *cursor = &it->cursor;
-    const ash__query *query = cursor->query;
+static ASH__OUT_OF_LINE void start_filtered_walk(struct ash__cursor *cursor, ash_world *world,
+                                                 const ash_group *group, purpose aim) {
+    ash__store *store = world->store;
+    ash__query *query = cursor->query;
     const ash_group *limit = query->group.bits ? &query->group : group;
-    cursor->since = 0;
 
     if (query->driver) {
         cursor->walk = WALK_SET;
-        cursor->set_count = turnover(&query->driver->set);
-    } else if (limit) {
-        cursor->walk = WALK_GROUP;
+    } else if (query->order == ASH_PARENTS_FIRST && aim == TO_VISIT) {
+        cursor->walk = start_levels(world, query);
     } else {
-        cursor->walk =
-            WALK_LIST | (query->filters_sparse || query->filters_changed ? 0 : UNFILTERED);
+        cursor->walk = limit ? WALK_GROUP : WALK_LIST;
     }
-    if (query->filters_changed) {
-        start_changes(it, !group && !it->world->is_piece);
+
+    cursor->turnover = turnover(store, query);
+    cursor->since = 0;
+    if (query->filters_changed && aim == TO_VISIT) {
+        start_changes(store, cursor, !group && !world->is_piece);
     }
 
     bool possible = true;
     if (limit) {
-        possible =
-            ash__group_row_of(it->world->store, *limit) && (!group || group->bits == limit->bits);
+        possible = ash__group_row_of(store, *limit) && (!group || group->bits == limit->bits);
         cursor->walk |= IN_ONE_GROUP;
         cursor->group = (uint32_t)limit->bits;
     }
@@ -128,22 +149,13 @@ static ASH__OUT_OF_LINE void start_filtered_walk(ash_iter *it, const ash_group *
     }
 }
 
-static ASH__HOT bool is_filtered(const ash__query *query) {
-    return query->filters_sparse || query->filters_changed || query->has_shared;
-}
-
-/* Sets only the cursor's head. Its scratch is a kilobyte, and clearing that would cost more than a
- * small loop. */
-static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *query,
-                                const ash_group *group) {
+static ASH__HOT void start_walk(struct ash__cursor *cursor, ash_world *world, ash__query *query,
+                                const ash_group *group, purpose aim) {
     ash__store *store = world->store;
-    struct ash__cursor *cursor = &it->cursor;
     if (store->tables.stale) {
         ash__refresh_queries(store);
     }
 
-    it->world = world;
-    it->rows = (ash_rows){NULL, 0};
     cursor->query = query;
     cursor->table = NULL;
     cursor->values = NULL;
@@ -151,68 +163,82 @@ static ASH__HOT void start_walk(ash_iter *it, ash_world *world, ash__query *quer
     cursor->position = 0;
     cursor->next_row = 0;
     cursor->end_row = 0;
-    if (query->cached && !is_filtered(query) && !group) {
+    if (query->plain && !group) {
         cursor->walk = WALK_LIST | UNFILTERED;
     } else {
-        start_filtered_walk(it, group);
+        start_filtered_walk(cursor, world, group, aim);
     }
 }
 
 void ash__iter_start(ash_iter *it, ash_world *world, ash__query *query) {
-    start_walk(it, world, query, NULL);
+    it->world = world;
+    it->rows = (ash_rows){NULL, 0};
+    start_walk(&it->cursor, world, query, NULL, TO_VISIT);
 }
 
 void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole,
                            ash__table_slice slice) {
     it->world = world;
     it->user = whole->user;
-    memcpy(&it->cursor, &whole->cursor, offsetof(struct ash__cursor, scratch));
-    it->cursor.walk = WALK_PIECE;
+    it->cursor = whole->cursor;
+    it->cursor.walk = WALK_PIECE | (whole->cursor.walk & WANTS_CHANGES);
     it->cursor.table = slice.table;
     it->cursor.next_row = slice.rows.first;
     it->cursor.end_row = slice.rows.end;
 }
 
 static bool walks_a_piece(const ash_iter *it) {
-    return it->cursor.walk == WALK_PIECE;
+    return (it->cursor.walk & WALK_KIND) == WALK_PIECE;
 }
 
-static void start_by_handle(ash_iter *it, ash_world *world, ash_query handle,
-                            const ash_group *group) {
-    const ash__store *store = world->store;
-    const bool known = handle.bits > 0 && handle.bits <= store->queries.by_handle.count;
-    ash__query *query = known ? store->queries.by_handle.items[handle.bits - 1] : NULL;
-
-    memset(it, 0, offsetof(ash_iter, cursor.scratch));
-    it->world = world;
+static ASH__HOT void start_by_handle(struct ash__cursor *cursor, ash_world *world, ash_query handle,
+                                     const ash_group *group, purpose aim) {
+    ash__query *query = ash__query_of(&world->store->queries, handle);
     if (query) {
-        start_walk(it, world, query, group);
+        start_walk(cursor, world, query, group, aim);
     } else {
-        ash__report_mistake(store, "the query is null or was destroyed");
+        *cursor = (struct ash__cursor){.walk = WALK_DONE};
+        ash__report_mistake(world->store, "the query is null or was destroyed");
     }
 }
 
-ash_iter ash_iterate(ash_world *world, ash_query query) {
+/* Nothing takes the iterator's address, so it is built where the caller wants it. To clear or copy
+ * its scratch would cost more than a small loop. */
+static ASH__HOT ash_iter iterate(ash_world *world, ash_query query, const ash_group *group) {
+    struct ash__cursor cursor;
+    start_by_handle(&cursor, world, query, group, TO_VISIT);
+
     ash_iter it;
-    start_by_handle(&it, world, query, NULL);
+    it.world = world;
+    it.user = NULL;
+    it.entities = NULL;
+    it.group = ASH_DEFAULT_GROUP;
+    it.rows = (ash_rows){NULL, 0};
+    it.inactive = NULL;
+    it.cursor = cursor;
     return it;
 }
 
+ash_iter ash_iterate(ash_world *world, ash_query query) {
+    return iterate(world, query, NULL);
+}
+
 ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group) {
-    ash_iter it;
-    start_by_handle(&it, world, query, &group);
-    return it;
+    return iterate(world, query, &group);
+}
+
+ash_status ash_iter_status(const ash_iter *it) {
+    return it->cursor.walk & OUT_OF_MEMORY ? ASH_NO_MEMORY : ASH_OK;
 }
 
 /* ---- Which rows count ---- */
 
 static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
-    return cursor->query->filters_changed && !(cursor->walk & IGNORES_CHANGES);
+    return (cursor->walk & WANTS_CHANGES) != 0;
 }
 
 static bool column_changed(const struct ash__cursor *cursor, const ash__table *table,
-                           uint32_t number, uint32_t page) {
-    const ash__column *column = &table->columns[number];
+                           const ash__column *column, uint32_t page) {
     return page == ASH__ABSENT ? ash__column_changed(&table->storage, column, cursor->since)
                                : ash__page_changed(&table->storage, column, page, cursor->since);
 }
@@ -223,53 +249,145 @@ static bool table_changed(const struct ash__cursor *cursor, const ash__table *ta
                           uint32_t page) {
     const ash__query *query = cursor->query;
     const uint32_t shown = query->include_inactive ? ASH__ENTITY_COLUMN : ASH__INACTIVE_COLUMN;
-    if ((query->least_listing == ASH__AWAKE && table->woken_at > cursor->since) ||
-        column_changed(cursor, table, shown, page)) {
+    if ((query->least_shown == ASH__AWAKE && table->woken_at > cursor->since) ||
+        column_changed(cursor, table, &table->columns[shown], page)) {
         return true;
     }
 
     for (const ash__term *term = query->terms; term->component; term++) {
-        const uint32_t number =
-            term->flags & ASH_TERM_CHANGED ? ash__column_number(table, term->type) : ASH__LACKS;
-        if (number != ASH__LACKS && column_changed(cursor, table, number, page)) {
+        const ash__column *column =
+            term->flags & ASH_TERM_CHANGED ? ash__column_in(term->type, table->id) : NULL;
+        if (column && column_changed(cursor, table, column, page)) {
             return true;
         }
     }
     return false;
 }
 
-static bool entity_passes(const struct ash__cursor *cursor, ash_entity entity, bool changed) {
-    return judge(cursor, entity, false, changed) == CHANGED;
+/* The steps that narrow a list of rows each return how many are left. They do not branch on a
+ * row's answer, which the processor could not predict. */
+static uint32_t keep_active(const uint64_t *inactive, uint32_t *rows, uint32_t count) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = rows[kept] = rows[i];
+        kept += !ash__bit(inactive, row);
+    }
+    return kept;
 }
 
-/* ---- Table by table ---- */
-
-/* A changed-only query moves its mark only here, at the end, so a loop that stops early misses
- * nothing. */
-static ASH__HOT ash__table *next_table(ash_iter *it) {
-    struct ash__cursor *cursor = &it->cursor;
-    const ash__query *query = cursor->query;
-
-    if ((cursor->walk & WALK_KIND) == WALK_LIST) {
-        if (cursor->position < query->tables.count) {
-            return query->tables.items[cursor->position++];
-        }
-    } else if ((cursor->walk & WALK_KIND) == WALK_GROUP) {
-        const ash__table_list *tables =
-            &it->world->store->groups.caches.items[cursor->group].tables;
-        while (cursor->position < tables->count) {
-            ash__table *table = tables->items[cursor->position++];
-            if (ash__query_lists(query, table)) {
-                return table;
-            }
-        }
+/* Keeps the members of the set if they are `wanted`, and otherwise the rest. */
+static ASH__HOT uint32_t keep_members(const ash__set *set, bool wanted, const ash_entity *entities,
+                                      uint32_t *restrict rows, uint32_t count) {
+    const ash_entity *members = ash__set_members(set);
+    const uint32_t size = set->storage.count;
+    if (size == 0) {
+        return wanted ? 0 : count;
     }
 
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t row = rows[kept] = rows[i];
+        const uint32_t *slot = ash__set_slot(set, entities[row]);
+        const uint32_t member = slot ? *slot : 0;
+
+        kept += (members[member < size ? member : 0].bits == entities[row].bits) == wanted;
+    }
+    return (uint32_t)kept;
+}
+
+static ASH__OUT_OF_LINE uint32_t keep_matching(const ash__query *query, const ash_entity *entities,
+                                               uint32_t *restrict rows, uint32_t count) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        if (!term->type->sparse || term->shared || term->type == query->driver ||
+            (term->flags & ASH_TERM_OPTIONAL)) {
+            continue;
+        }
+
+        count = term->flags & ASH_TERM_NONE
+                    ? keep_members(&term->type->set, false, entities, rows, count)
+                    : keep_members(&term->type->set, true, entities, rows, count);
+    }
+    return count;
+}
+
+/* For a page whose table terms did not change. */
+static uint32_t keep_changed(const struct ash__cursor *cursor, const ash_entity *entities,
+                             uint32_t *rows, uint32_t count) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t row = rows[kept] = rows[i];
+        kept += judge(cursor, entities[row], false, false) == CHANGED;
+    }
+    return kept;
+}
+
+/* Shows those of the page's rows in the scratch that pass the sparse terms, if any does. */
+static ASH__HOT bool show_page(ash_iter *it, ash__table *table, uint32_t page, uint32_t count,
+                               bool changed) {
+    const ash_entity *entities = ash__table_entities(table) + (size_t)page * ASH__PAGE_ROWS;
+    if (!changed) {
+        count = keep_changed(&it->cursor, entities, it->scratch, count);
+    } else if (it->cursor.query->filters_sparse) {
+        count = keep_matching(it->cursor.query, entities, it->scratch, count);
+    }
+    if (count == 0) {
+        return false;
+    }
+
+    const bool has_gaps = it->scratch[count - 1] != count - 1;
+    ash__show_batch(it, table, page * ASH__PAGE_ROWS,
+                    (ash_rows){has_gaps ? it->scratch : NULL, count});
+    return true;
+}
+
+/* The same for rows that a set or a hierarchy led to, whose table and bits are yet to be tested. */
+static ASH__HOT bool show_found(ash_iter *it, ash__table *table, uint32_t page, uint32_t count,
+                                bool all_changed) {
+    const struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+    if (table->listing < query->least_shown ||
+        ((cursor->walk & IN_ONE_GROUP) && table->group != cursor->group) ||
+        (table != cursor->table && !ash__query_matches(query, table->archetype))) {
+        return false;
+    }
+
+    if (table->inactive_count > 0 && !query->include_inactive) {
+        const uint64_t *inactive = ash__bits_of(table, ASH__INACTIVE_COLUMN);
+        count = keep_active(inactive + (size_t)page * (ASH__PAGE_ROWS / 64), it->scratch, count);
+    }
+    return show_page(it, table, page, count, all_changed || table_changed(cursor, table, page));
+}
+
+/* A changed-only query moves its mark only here, so a loop that stops early misses nothing. */
+static void end_walk(struct ash__cursor *cursor) {
     if (cursor->walk & NOTES_CHANGES) {
         cursor->query->seen = cursor->until;
         cursor->query->seen_moves = cursor->moves;
     }
     cursor->walk = WALK_DONE;
+}
+
+/* ---- Table by table ---- */
+
+static ASH__HOT ash__table *next_table(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__query *query = cursor->query;
+    const uint32_t kind = cursor->walk & WALK_KIND;
+    const ash__table_list *tables =
+        kind == WALK_GROUP ? &it->world->store->groups.caches.items[cursor->group].tables
+                           : &query->tables;
+
+    while ((kind == WALK_LIST || kind == WALK_GROUP) && cursor->position < tables->count) {
+        ash__table *table = tables->items[cursor->position++];
+        if (table->listing >= query->least_shown &&
+            (kind == WALK_LIST || ash__query_matches(query, table->archetype))) {
+            return table;
+        }
+    }
+
+    end_walk(cursor);
     return NULL;
 }
 
@@ -277,40 +395,70 @@ ash__table *ash__next_table(ash_iter *it) {
     return next_table(it);
 }
 
-/* Lends out the table's cached list of active rows, if it is fresh or can safely be made so. */
-static bool lend_active_rows(const ash_world *world, ash__table *table) {
-    const ash__store *store = world->store;
-    if (world->is_piece) {
-        return table->active_rows_valid;
+static int compare_rows(const void *first, const void *second) {
+    const uint32_t a = *(const uint32_t *)first;
+    const uint32_t b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static size_t listed_before(const ash__table *table, uint32_t row) {
+    return ash_lower_bound(&row, table->active_rows.items, table->active_rows.count, sizeof row,
+                           compare_rows);
+}
+
+/* Lists again the rows from the first page that changed to the last, and shifts those after. */
+static void relist_active_rows(ash__store *store, ash__table *table) {
+    const ash__storage *storage = &table->storage;
+    ash__row_range span = {storage->count, storage->count};
+    for (ash__row_range run = {0, 0};
+         ash__next_changed(storage, &table->columns[ASH__INACTIVE_COLUMN],
+                           table->active_rows_listed_at, storage->count, &run);) {
+        span = (ash__row_range){ASH_MIN(span.first, run.first), run.end};
     }
 
-    if (!table->active_rows_valid) {
+    uint32_t *rows = table->active_rows.items;
+    const size_t head = listed_before(table, span.first);
+    const size_t tail = listed_before(table, span.end);
+    const size_t tail_length = listed_before(table, storage->count) - tail;
+
+    table->active_rows.count = storage->count - table->inactive_count;
+    memmove(rows + table->active_rows.count - tail_length, rows + tail, tail_length * sizeof *rows);
+    ash__list_rows(table, span, false, rows + head);
+    table->active_rows_listed_at = ash__close_version(&store->dirty);
+}
+
+/* Lends out the table's cached list of active rows, if it is fresh or can safely be made so. */
+static bool lend_active_rows(const ash_world *world, ash__table *table) {
+    ash__store *store = world->store;
+    const bool fresh = !ash__column_changed(&table->storage, &table->columns[ASH__INACTIVE_COLUMN],
+                                            table->active_rows_listed_at);
+    if (world->is_piece) {
+        return fresh;
+    }
+
+    if (!fresh) {
         if (table->active_rows_lent_in == store->tables.loop_epoch ||
             !ash_list_reserve(ash__allocator(store), &table->active_rows, table->storage.count)) {
             return false;
         }
-        table->active_rows.count = ash__list_rows(table, (ash__row_range){0, table->storage.count},
-                                                  false, table->active_rows.items);
-        table->active_rows_valid = true;
+        relist_active_rows(store, table);
     }
     table->active_rows_lent_in = store->tables.loop_epoch;
     return true;
 }
 
-/* Lists the rows of one page that pass, and shows them if there are any. */
-static bool show_filtered_page(ash_iter *it, ash__table *table, ash__row_range rows, bool changed) {
-    struct ash__cursor *cursor = &it->cursor;
-    const uint32_t listed =
-        ash__list_rows(table, rows, cursor->query->include_inactive, cursor->scratch);
+/* Lists some rows of one page, counted from the page's first. */
+static uint32_t list_page(const ash__table *table, ash__row_range rows, bool inactive_too,
+                          uint32_t *list) {
+    const uint64_t *inactive = ash__bits_of(table, ASH__INACTIVE_COLUMN);
+    uint32_t count = 0;
 
-    uint32_t count = cursor->query->filters_sparse ? 0 : listed;
-    for (uint32_t i = count; i < listed; i++) {
-        const uint32_t row = cursor->scratch[count] = cursor->scratch[i];
-        count += entity_passes(cursor, ash__table_entities(table)[row], changed);
+    for (uint32_t word = rows.first / 64; word * 64 < rows.end; word++) {
+        const uint64_t wanted = inactive_too ? UINT64_MAX : ~inactive[word];
+        count += ash__list_bits(wanted & ash__run_mask(rows, word), word * 64 % ASH__PAGE_ROWS,
+                                list + count);
     }
-
-    ash__show_batch(it, table, 0, (ash_rows){cursor->scratch, count});
-    return count > 0;
+    return count;
 }
 
 /* Shows the next batch from the rows that are left in the cursor. */
@@ -322,10 +470,10 @@ static bool next_in_table(ash_iter *it) {
     while (cursor->next_row < cursor->end_row) {
         const bool all_pass =
             !query->filters_sparse && (query->include_inactive || table->inactive_count == 0);
+        const bool all_at_once = all_pass && !query->by_page && !wants_changes(cursor);
         const uint32_t page = cursor->next_row / ASH__PAGE_ROWS;
         const uint32_t page_end = ASH_MIN((page + 1) * ASH__PAGE_ROWS, cursor->end_row);
-        const ash__row_range rows = {
-            cursor->next_row, all_pass && !wants_changes(cursor) ? cursor->end_row : page_end};
+        const ash__row_range rows = {cursor->next_row, all_at_once ? cursor->end_row : page_end};
         cursor->next_row = rows.end;
 
         const bool changed = !wants_changes(cursor) || table_changed(cursor, table, page);
@@ -333,7 +481,9 @@ static bool next_in_table(ash_iter *it) {
             ash__show_batch(it, table, rows.first, (ash_rows){NULL, rows.end - rows.first});
             return true;
         }
-        if ((changed || query->filters_sparse) && show_filtered_page(it, table, rows, changed)) {
+        if ((changed || query->filters_sparse) &&
+            show_page(it, table, page, list_page(table, rows, query->include_inactive, it->scratch),
+                      changed)) {
             return true;
         }
     }
@@ -353,7 +503,8 @@ static bool enter_table(ash_iter *it, ash__table *table) {
         if (!table_changed(cursor, table, ASH__ABSENT)) {
             return false;
         }
-    } else if (!query->filters_sparse && hides_inactive && lend_active_rows(it->world, table)) {
+    } else if (!query->filters_sparse && !query->by_page && hides_inactive &&
+               lend_active_rows(it->world, table)) {
         ash__show_batch(it, table, 0,
                         (ash_rows){table->active_rows.items, table->active_rows.count});
         return true;
@@ -365,13 +516,46 @@ static bool enter_table(ash_iter *it, ash__table *table) {
     return next_in_table(it);
 }
 
+static ASH__OUT_OF_LINE bool next_in_tables(ash_iter *it) {
+    if (next_in_table(it)) {
+        return true;
+    }
+
+    for (ash__table *table; (table = next_table(it));) {
+        if (enter_table(it, table)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Level by level ---- */
+
+static ASH__OUT_OF_LINE bool next_in_levels(ash_iter *it) {
+    struct ash__cursor *cursor = &it->cursor;
+    const ash__hierarchy *hierarchy = &cursor->query->hierarchy;
+
+    while (cursor->position < hierarchy->levels.count) {
+        const ash__level *level = &hierarchy->levels.items[cursor->position++];
+        const uint32_t count = level->rows.end - level->rows.first;
+
+        memcpy(it->scratch, hierarchy->rows.items + level->rows.first, count * sizeof *it->scratch);
+        cursor->first_link = level->origin;
+        if (show_found(it, level->table, level->page, count, !wants_changes(cursor))) {
+            return true;
+        }
+    }
+
+    end_walk(cursor);
+    return false;
+}
+
 /* ---- Member by member ---- */
 
 /* A member that is activated or woken leaves no stamp on its set, so after that all count as
  * changed. */
 static bool hides_and_revealed(const ash__store *store, const struct ash__cursor *cursor) {
-    const bool hides =
-        !cursor->query->include_inactive || cursor->query->least_listing == ASH__AWAKE;
+    const bool hides = !cursor->query->include_inactive || cursor->query->least_shown == ASH__AWAKE;
     return hides && store->tables.revealed_at > cursor->since;
 }
 
@@ -395,64 +579,64 @@ static const ash__term *only_changing_term(const ash__store *store,
     return rows_moved && (cursor->walk & IN_ONE_GROUP) ? NULL : driving;
 }
 
-static bool member_passes(const struct ash__cursor *cursor, ash_entity entity,
-                          const ash__table *table, uint32_t row, bool all_changed) {
-    const ash__query *query = cursor->query;
-    const bool in_group = !(cursor->walk & IN_ONE_GROUP) || table->group == cursor->group;
-    const bool shown = query->include_inactive || table->inactive_count == 0 ||
-                       !ash__bit(ash__bits_of(table, ASH__INACTIVE_COLUMN), row);
+/* Lists the members from `first` on that lie in one page of one table, in ascending rows. */
+static ASH__HOT uint32_t list_members(const ash__store *store, const ash__set *set, uint32_t first,
+                                      uint32_t *restrict rows) {
+    const uint64_t *records = ash__records(store);
+    const ash_entity *members = ash__set_members(set) + first;
+    const uint32_t left = set->storage.count - first;
 
-    return in_group && shown && ash__query_lists(query, table) &&
-           entity_passes(cursor, entity,
-                         all_changed || table_changed(cursor, table, row / ASH__PAGE_ROWS));
+    uint64_t place = ash__record_place(records[ash__index_of(members[0])]);
+    const uint64_t page_end = place | (ASH__PAGE_ROWS - 1);
+
+    for (uint32_t count = 0;;) {
+        rows[count++] = (uint32_t)(place % ASH__PAGE_ROWS);
+        const uint64_t next =
+            count < left ? ash__record_place(records[ash__index_of(members[count])]) : 0;
+
+        if (next <= place || next > page_end) {
+            return count;
+        }
+        place = next;
+    }
 }
 
-/* A batch is a run of members that lie in one table, in ascending rows. */
-static bool next_in_set(ash_iter *it) {
+static ASH__OUT_OF_LINE bool next_in_set(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__store *store = it->world->store;
     const ash__set *set = &cursor->query->driver->set;
     const bool all_changed = !wants_changes(cursor) || hides_and_revealed(store, cursor);
     const ash__term *changing = all_changed ? NULL : only_changing_term(store, cursor);
 
-    ash__table *batch_table = NULL;
-    uint32_t count = 0;
-    while (cursor->position < set->storage.count && count < ASH_COUNT_OF(cursor->scratch)) {
+    while (cursor->position < set->storage.count) {
         if (changing && !member_changed(changing, cursor->position, cursor->since)) {
             cursor->position = (cursor->position / ASH__PAGE_ROWS + 1) * ASH__PAGE_ROWS;
             continue;
         }
 
-        const ash_entity entity = ash__entities(&set->storage)[cursor->position];
-        const uint64_t record = ash__record_of(store, entity);
-        ash__table *table = ash__table_of(store, record);
-        const uint32_t row = ash__record_row(record);
+        const uint32_t first = cursor->first_link = cursor->position;
+        const uint64_t record = ash__records(store)[ash__index_of(ash__set_members(set)[first])];
+        const uint32_t count = list_members(store, set, first, it->scratch);
 
-        if (member_passes(cursor, entity, table, row, all_changed)) {
-            if (count > 0 && (table != batch_table || row < cursor->scratch[count - 1])) {
-                break;
-            }
-            batch_table = table;
-            cursor->scratch[count++] = row;
+        cursor->position += count;
+        if (show_found(it, ash__table_of(store, record), ash__record_row(record) / ASH__PAGE_ROWS,
+                       count, all_changed)) {
+            return true;
         }
-        cursor->position++;
     }
 
-    if (batch_table) {
-        ash__show_batch(it, batch_table, 0, (ash_rows){cursor->scratch, count});
-    }
-    return batch_table || next_table(it);
+    end_walk(cursor);
+    return false;
 }
 
-/* Calling ash_next after the end is harmless. Anything else that comes here is a mistake. */
+/* ---- Stepping ---- */
+
 static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
     const ash__query *query = it->cursor.query;
-    if (it->cursor.walk != WALK_DONE) {
-        ash__report_mistake(it->world->store,
-                            "rows moved during a loop over %s: put the loop between ash_defer and "
-                            "ash_flush",
-                            query->term_count ? query->terms[0].component->name : "everything");
-    }
+    ash__report_mistake(it->world->store,
+                        "rows moved during a loop over %s: put the loop between ash_defer and "
+                        "ash_flush",
+                        query->term_count ? query->terms[0].component->name : "everything");
     it->cursor.walk = WALK_DONE;
     return false;
 }
@@ -475,39 +659,40 @@ static ASH__RARE bool follow_parking(ash_iter *it) {
     return true;
 }
 
-/* Every case but the next whole table of a plain query. */
+/* Every case but the next whole table of a plain query. A call after the end is harmless. */
 static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
-    struct ash__cursor *cursor = &it->cursor;
-    if (cursor->walk == WALK_DONE ||
-        (cursor->moves != it->world->store->tables.moves && !follow_parking(it))) {
+    const struct ash__cursor *cursor = &it->cursor;
+    const ash__store *store = it->world->store;
+    const uint32_t kind = cursor->walk & WALK_KIND;
+    if (kind == WALK_DONE) {
+        return false;
+    }
+    if (cursor->moves != store->tables.moves && !follow_parking(it)) {
         return refuse_to_go_on(it);
     }
 
-    const ash__type *driver = cursor->query->driver;
-    if (driver && (cursor->walk & WALK_KIND) == WALK_SET) {
-        const bool intact = cursor->set_count == turnover(&driver->set);
-        return intact ? next_in_set(it) : refuse_to_go_on(it);
+    if (kind != WALK_SET && kind != WALK_LEVELS) {
+        return next_in_tables(it);
     }
-    if (next_in_table(it)) {
-        return true;
+    if (cursor->turnover != turnover(store, cursor->query)) {
+        return refuse_to_go_on(it);
     }
-
-    for (ash__table *table; (table = next_table(it));) {
-        if (enter_table(it, table)) {
-            return true;
-        }
-    }
-    return false;
+    return kind == WALK_SET ? next_in_set(it) : next_in_levels(it);
 }
 
-/* A processor sees a stream only after a few misses, which is much of a small table's time. */
-static ASH__HOT void prefetch_columns(const ash__query *query, ash__table *table) {
-    for (const ash__term *term = query->terms; term->component; term++) {
-        const unsigned char *data = ash__likely_column(table, term->component)->data;
+/* A processor sees a stream only after a few misses, which is much of a small table's time. A tiny
+ * one is not worth it. */
+static ASH__HOT void prefetch_columns(const ash__query *query, const ash__table *table) {
+    if (table->storage.count < FEWEST_ROWS_PREFETCHED) {
+        return;
+    }
 
-        for (size_t line = 0; line < PREFETCHED_LINES; line++) {
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const ash__column *column = ash__column_in(term->type, table->id);
+
+        for (size_t line = 0; column && line < PREFETCHED_LINES; line++) {
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the block's end. */
-            ASH__PREFETCH((uintptr_t)data + line * ASH__CACHE_LINE);
+            ASH__PREFETCH((uintptr_t)column->data + line * ASH__CACHE_LINE);
         }
     }
 }
@@ -542,7 +727,7 @@ bool ash_next(ash_iter *it) {
 
 static ASH__OUT_OF_LINE void run_batches(ash_iter *it, ash_world *world, ash__query *query,
                                          void (*run)(ash_iter *it)) {
-    for (start_walk(it, world, query, NULL); next_batch(it);) {
+    for (ash__iter_start(it, world, query); next_batch(it);) {
         run(it);
     }
 }
@@ -550,7 +735,7 @@ static ASH__OUT_OF_LINE void run_batches(ash_iter *it, ash_world *world, ash__qu
 void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
                          void (*run)(ash_iter *it)) {
     /* A small tick is mostly this: one whole table, for which there is no walk to set up. */
-    if (query->tables.count != 1 || query->tables.items[0]->inactive_count || is_filtered(query) ||
+    if (query->tables.count != 1 || query->tables.items[0]->inactive_count || !query->plain ||
         world->store->tables.stale) {
         run_batches(it, world, query, run);
         return;
@@ -565,18 +750,19 @@ void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
     run(it);
 }
 
+static uint32_t count_rows(const ash__query *query, const ash__table *table) {
+    return table->storage.count - (query->include_inactive ? 0 : table->inactive_count);
+}
+
 /* Only a sparse term makes it look at rows. Otherwise the tables' counts are enough. */
-uint32_t ash_count(ash_world *world, ash_query query) {
+static ASH__OUT_OF_LINE uint32_t count_by_walking(ash_world *world, ash_query query) {
     ash_iter it;
-    start_by_handle(&it, world, query, NULL);
-    if (it.cursor.walk == WALK_DONE) {
-        return 0;
-    }
-    it.cursor.walk = (it.cursor.walk & ~(uint32_t)NOTES_CHANGES) | IGNORES_CHANGES;
+    it.world = world;
+    start_by_handle(&it.cursor, world, query, NULL, TO_COUNT);
 
     const ash__query *counted = it.cursor.query;
     uint32_t count = 0;
-    if (counted->driver || counted->filters_sparse) {
+    if (!counted || counted->driver || counted->filters_sparse) {
         while (ash_next(&it)) {
             count += it.rows.count;
         }
@@ -584,7 +770,20 @@ uint32_t ash_count(ash_world *world, ash_query query) {
     }
 
     for (const ash__table *table; (table = next_table(&it));) {
-        count += table->storage.count - (counted->include_inactive ? 0 : table->inactive_count);
+        count += count_rows(counted, table);
+    }
+    return count;
+}
+
+uint32_t ash_count(ash_world *world, ash_query query) {
+    const ash__query *counted = ash__query_of(&world->store->queries, query);
+    if (ASH__UNLIKELY(!counted || !counted->plain || world->store->tables.stale)) {
+        return count_by_walking(world, query);
+    }
+
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < counted->tables.count; i++) {
+        count += count_rows(counted, counted->tables.items[i]);
     }
     return count;
 }
@@ -593,86 +792,87 @@ uint32_t ash_count(ash_world *world, ash_query query) {
 
 enum { MOST_ROWS_STAMPED_SINGLY = 256 };
 
+/* Returns the query's last, empty term if it has none for that description. */
 static ASH__HOT const ash__term *term_by_address(const ash__query *query,
                                                  const ash_component *component) {
-    for (uint32_t i = 0; query && i < query->term_count; i++) {
-        if (query->terms[i].component == component) {
-            return &query->terms[i];
-        }
+    const ash__term *term = query->terms;
+    while (term->component != component && term->component) {
+        term++;
     }
-    return NULL;
+    return term;
 }
 
-/* For a second description of the same component. Reports a mistake if there is no such term. */
-static ASH__RARE const ash__term *term_by_name(const ash_iter *it, const ash_component *component) {
+/* Finds a second description of the component too. Reports a mistake if there is no such term, or
+ * if it lacks the `access`, which is 0 or ASH_TERM_WRITE. */
+static const ash__term *find_term(const ash_iter *it, const ash_component *component,
+                                  uint64_t access) {
+    const ash__store *store = it->world->store;
     const ash__query *query = it->cursor.query;
+    const ash__type *type = ash__type_of(store, component);
+
     for (uint32_t i = 0; query && i < query->term_count; i++) {
-        if (strcmp(query->terms[i].component->name, component->name) == 0) {
+        if (query->terms[i].type != type) {
+            continue;
+        }
+        if ((query->terms[i].flags & access) == access) {
             return &query->terms[i];
         }
+
+        ash__report_mistake(store, "%s is written, but its term is not ASH_WRITE", component->name);
+        return NULL;
     }
 
-    ash__report_mistake(it->world->store, "%s is not a term of this query", component->name);
+    ash__report_mistake(store, "%s is not a term of this query", component->name);
     return NULL;
 }
 
 /* Returns NULL for an optional term that the batch lacks, and after a mistake. */
-static ASH__HOT ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
-    ash__table *table = it->cursor.table;
-    const uint32_t number = table ? ash__column_number(table, term->type) : ASH__LACKS;
-    if (number > ASH__HAS_TAG && !term->type->buffer) {
-        return &table->columns[number];
+static ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
+    if (term->type->in_column) {
+        return it->cursor.table ? ash__column_in(term->type, it->cursor.table->id) : NULL;
     }
 
     if (term->component->flags & ASH__RESOURCE_FLAGS) {
         ash__report_mistake(it->world->store,
                             "%s is a resource, so it has no column: reach it through ASH_WORLD",
                             term->component->name);
-    } else if (term->type->sparse || term->type->buffer || term->type->size == 0) {
-        ash__report_mistake(
-            it->world->store,
-            "%s is sparse, a buffer or a tag, so it has no column: reach it through "
-            "it->entities[row]",
-            term->component->name);
+    } else {
+        ash__report_mistake(it->world->store,
+                            "%s is sparse, a buffer or a tag, so it has no column: use "
+                            "ash_read_sparse, or reach it through it->entities[row]",
+                            term->component->name);
     }
     return NULL;
 }
 
-static ASH__OUT_OF_LINE const void *read_by_term(const ash_iter *it,
-                                                 const ash_component *component) {
-    const ash__term *term = term_by_address(it->cursor.query, component);
-    if (!term && !(term = term_by_name(it, component))) {
+/* The short path: returns NULL unless the batch has the column, by a term with this access. */
+static ASH__HOT ash__column *plain_column(const ash_iter *it, const ash_component *component,
+                                          uint64_t access) {
+    if (ASH__UNLIKELY(!it->cursor.table)) {
         return NULL;
     }
-    if (it->cursor.values) {
-        return it->cursor.values;
+
+    const ash__term *term = term_by_address(it->cursor.query, component);
+    return ASH__UNLIKELY(!term->component || !term->type->in_column ||
+                         (term->flags & access) != access)
+               ? NULL
+               : ash__column_in(term->type, it->cursor.table->id);
+}
+
+static ASH__OUT_OF_LINE const void *read_in_general(const ash_iter *it,
+                                                    const ash_component *component) {
+    const ash__term *term = find_term(it, component, 0);
+    if (!term || it->cursor.values) {
+        return term ? it->cursor.values : NULL;
     }
 
     const ash__column *column = column_of_term(it, term);
     return column ? ash__cell(column, it->cursor.first_row) : NULL;
 }
 
-/* The short cut: returns NULL unless the column is where it is likely to be, and the query has a
- * term for it with these flags. */
-static ASH__HOT ash__column *likely_column_of_term(const ash_iter *it,
-                                                   const ash_component *component, uint64_t flags) {
-    if (ASH__UNLIKELY(!it->cursor.table)) {
-        return NULL;
-    }
-
-    ash__column *column = ash__likely_column(it->cursor.table, component);
-    const ash__term *term = it->cursor.query->terms;
-    while (term->component != component && term->component) {
-        term++;
-    }
-    return column->component == component && term->component && (term->flags & flags) == flags
-               ? column
-               : NULL;
-}
-
 const void *ash_read_id(const ash_iter *it, const ash_component *component) {
-    const ash__column *column = likely_column_of_term(it, component, 0);
-    return ASH__UNLIKELY(!column) ? read_by_term(it, component)
+    const ash__column *column = plain_column(it, component, 0);
+    return ASH__UNLIKELY(!column) ? read_in_general(it, component)
                                   : ash__cell(column, it->cursor.first_row);
 }
 
@@ -682,7 +882,8 @@ static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column
 
     if (!it->rows.list && it->rows.count == storage->count) {
         ash__stamp_whole(storage, column);
-    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY) {
+    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY &&
+               (it->rows.count == 0 || it->rows.list[it->rows.count - 1] >= ASH__PAGE_ROWS)) {
         for (uint32_t i = 0; i < it->rows.count; i++) {
             ash__stamp(storage, column, it->cursor.first_row + it->rows.list[i]);
         }
@@ -692,18 +893,9 @@ static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column
     }
 }
 
-static ASH__OUT_OF_LINE void *write_by_term(const ash_iter *it, const ash_component *component) {
-    const ash__term *term = term_by_address(it->cursor.query, component);
-    if (!term && !(term = term_by_name(it, component))) {
-        return NULL;
-    }
-    if (!(term->flags & ASH_TERM_WRITE)) {
-        ash__report_mistake(it->world->store, "%s is written, but its term is not ASH_WRITE",
-                            component->name);
-        return NULL;
-    }
-
-    ash__column *column = column_of_term(it, term);
+static ASH__OUT_OF_LINE void *write_in_general(const ash_iter *it, const ash_component *component) {
+    const ash__term *term = find_term(it, component, ASH_TERM_WRITE);
+    ash__column *column = term ? column_of_term(it, term) : NULL;
     if (!column || ash__require_author(it->world, component->name) != ASH_OK) {
         return NULL;
     }
@@ -723,10 +915,155 @@ static ASH__OUT_OF_LINE void *write_by_term(const ash_iter *it, const ash_compon
     return ash__cell(column, it->cursor.first_row);
 }
 
+/* Whether the batch needs no check, and lies within a page that is stamped already. */
+static ASH__HOT bool page_is_stamped(const ash_iter *it, const ash__column *column) {
+    if (it->rows.count == 0 || !ash__writes_freely(it->world)) {
+        return false;
+    }
+
+    const uint32_t page = it->cursor.first_row / ASH__PAGE_ROWS;
+    return (ash__batch_run(it).end - 1) / ASH__PAGE_ROWS == page &&
+           column->page_stamps[page] == it->world->store->dirty.now;
+}
+
 /* A column that was stamped whole in this version has passed every check already. */
 void *ash_write_id(const ash_iter *it, const ash_component *component) {
-    const ash__column *column = likely_column_of_term(it, component, ASH_TERM_WRITE);
-    const bool stamped = column && column->whole_stamp == it->world->store->dirty.now;
-    return ASH__UNLIKELY(!stamped) ? write_by_term(it, component)
-                                   : ash__cell(column, it->cursor.first_row);
+    const ash__column *column = plain_column(it, component, ASH_TERM_WRITE);
+    if (ASH__UNLIKELY(!column) ||
+        (ASH__UNLIKELY(column->whole_stamp != it->world->store->dirty.now) &&
+         !page_is_stamped(it, column))) {
+        return write_in_general(it, component);
+    }
+    return ash__cell(column, it->cursor.first_row);
+}
+
+/* ---- Values that lie outside the batch's table: a pointer for each row ---- */
+
+static ASH__HOT uint32_t row_at(ash_rows rows, uint32_t i) {
+    return rows.list ? rows.list[i] : i;
+}
+
+/* The caller's array is of pointers to its own type. */
+static ASH__HOT void point(void *values, uint32_t row, const void *value) {
+    memcpy((char *)values + row * sizeof value, &value, sizeof value);
+}
+
+static void point_nowhere(void *values) {
+    for (uint32_t row = 0; row < ASH_BATCH_ROWS; row++) {
+        point(values, row, NULL);
+    }
+}
+
+/* Whether the batch is one of a query's pages. The caller may have narrowed its rows. */
+static ASH__HOT bool is_a_page(const ash_iter *it) {
+    return (it->cursor.walk & WALK_KIND) != WALK_DONE && it->cursor.query->by_page &&
+           (it->rows.count == 0 || row_at(it->rows, it->rows.count - 1) < ASH_BATCH_ROWS);
+}
+
+/* Returns NULL after a mistake. */
+static ASH__HOT ash__type *sparse_type(const ash_iter *it, const ash_component *component,
+                                       uint64_t access) {
+    const ash__term *term = find_term(it, component, access);
+    if (!term) {
+        return NULL;
+    }
+
+    const char *fault = NULL;
+    if (!term->type->in_set || term->shared || (term->flags & ASH_TERM_NONE)) {
+        fault = "is not a term for the sparse values of the batch's entities";
+    } else if (!is_a_page(it)) {
+        fault = "is handed out only for a batch of a query: use ash_get or ash_edit";
+    }
+
+    if (fault) {
+        ash__report_mistake(it->world->store, "%s %s", component->name, fault);
+    }
+    return fault ? NULL : term->type;
+}
+
+/* A batch that has every member that the walk led to has their values side by side. */
+static ASH__HOT void point_at_members(const ash_iter *it, ash__type *type, bool stamps,
+                                      void *values) {
+    const struct ash__cursor *cursor = &it->cursor;
+    const ash_rows rows = it->rows;
+    const uint32_t first = cursor->first_link;
+    ash__set *set = &type->set;
+    ash__column *column = &set->columns[ASH__VALUE_COLUMN];
+
+    const bool side_by_side = type == cursor->query->driver &&
+                              rows.count == cursor->position - first &&
+                              cursor->turnover == turnover(it->world->store, cursor->query);
+
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const uint32_t row = row_at(rows, i);
+        const uint32_t member = side_by_side ? first + i : ash__set_find(set, it->entities[row]);
+
+        point(values, row, member == ASH__ABSENT ? NULL : ash__cell(column, member));
+        if (stamps && member != ASH__ABSENT) {
+            ash__stamp(&set->storage, column, member);
+        }
+    }
+}
+
+void ash_read_sparse_id(const ash_iter *it, const ash_component *component, void *values) {
+    ash__type *type = sparse_type(it, component, 0);
+    if (type) {
+        point_at_members(it, type, false, values);
+    } else {
+        point_nowhere(values);
+    }
+}
+
+/* What a rule guards, or this handle may not simply write, gets all the checks of ash_edit. */
+void ash_write_sparse_id(const ash_iter *it, const ash_component *component, void *values) {
+    ash__type *type = sparse_type(it, component, ASH_TERM_WRITE);
+
+    if (!type || ash__require_main(it->world, "ash_write_sparse") != ASH_OK) {
+        point_nowhere(values);
+    } else if (!type->guarded && ash__writes_freely(it->world)) {
+        point_at_members(it, type, true, values);
+    } else {
+        ASH_EACH(it, row) {
+            point(values, (uint32_t)row, ash_edit_id(it->world, it->entities[row], component));
+        }
+    }
+}
+
+static ASH__HOT void point_at_parents(const ash__store *store, const ash__type *type, ash_rows rows,
+                                      const uint32_t *parents, void *restrict values) {
+    const uint64_t *records = ash__records(store);
+
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const uint32_t row = row_at(rows, i);
+        const uint64_t record = records[parents[row]];
+        const ash__column *column = ash__column_in(type, ash__record_table(record));
+
+        point(values, row,
+              ASH__UNLIKELY(!column) ? NULL : ash__cell(column, ash__record_row(record)));
+    }
+}
+
+/* Index 0 stands for no parent. It is ASH_WORLD's, whose table has no columns. */
+void ash_read_parents_id(const ash_iter *it, const ash_component *component, void *values) {
+    const ash__store *store = it->world->store;
+    if ((it->cursor.walk & WALK_KIND) != WALK_LEVELS || !it->cursor.table || !is_a_page(it)) {
+        ash__report_mistake(store, "the parents' %s needs a batch in the order ASH_PARENTS_FIRST",
+                            component->name);
+        point_nowhere(values);
+        return;
+    }
+
+    const uint32_t *parents = it->cursor.query->hierarchy.parents.items + it->cursor.first_link;
+    const ash__type *type = ash__type_of(store, component);
+    if (type && type->in_column) {
+        point_at_parents(store, type, it->rows, parents, values);
+        return;
+    }
+
+    ASH_EACH(it, row) {
+        const ash_entity parent =
+            ash__living_handle(ash__records(store)[parents[row]], parents[row]);
+        point(values, (uint32_t)row,
+              parents[row] ? ash_get_id(it->world, parent, component) : NULL);
+    }
 }

@@ -167,7 +167,7 @@ static const ash__listener *next_listener(const ash__store *store, ash_change ch
 
 /* Its changes are queued until the round ends. */
 static void begin_listener(ash__store *store, const ash__listener *listener, ash_iter *it) {
-    memset(it, 0, offsetof(ash_iter, cursor.scratch));
+    memset(it, 0, offsetof(ash_iter, scratch));
     it->world = &store->main;
     it->user = listener->desc.user;
     it->cursor.query = listener->query;

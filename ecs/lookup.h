@@ -62,11 +62,9 @@ static ASH__HOT ash__location ash__locate(const ash__store *store, ash_entity en
     }
 
     const uint64_t record = ash__record_of(store, entity);
-    ash__table *table = ash__table_of(store, record);
-    const uint32_t number = ash__column_number(table, type);
-    return (ash__location){number == ASH__LACKS ? NULL : &table->storage,
-                           number > ASH__HAS_TAG ? &table->columns[number] : NULL,
-                           ash__record_row(record)};
+    ash__column *column = ash__column_in(type, ash__record_table(record));
+    return (ash__location){column ? &ash__table_of(store, record)->storage : NULL,
+                           type->size ? column : NULL, ash__record_row(record)};
 }
 
 /* Returns the table of that key if there is one, with room for a row. */
@@ -78,7 +76,6 @@ static ASH__HOT ash__table *ash__ready_table(const ash__store *store, uint64_t k
 /* Counts in one row that the caller reserved and wrote. */
 static ASH__HOT void ash__row_added(ash__store *store, ash__table *table) {
     const uint32_t row = table->storage.count++;
-    table->active_rows_valid = false;
     store->tables.moves++;
 
     ash__stamp_at(&table->storage, table->columns, row, store->dirty.now);

@@ -99,7 +99,7 @@ bool ash_grow(const ash_allocator *allocator, void *items, uint32_t *capacity, s
     return true;
 }
 
-/* Linear probing. At most half the slots are in use, so the search ends. */
+/* Linear probing. At most a quarter of the slots are in use, so most keys are at home. */
 static struct ash__map_slot *slot_for(const ash__map *map, uint64_t key) {
     uint32_t at = ash__map_home(map, key);
     while (map->slots[at].key != key && map->slots[at].key != 0) {
@@ -126,7 +126,7 @@ static bool grow_map(const ash_allocator *allocator, ash__map *map) {
 }
 
 bool ash__map_put(const ash_allocator *allocator, ash__map *map, uint64_t key, void *value) {
-    if (map->count >= map->capacity / 2 && !grow_map(allocator, map)) {
+    if (map->count >= map->capacity / 4 && !grow_map(allocator, map)) {
         return false;
     }
 

@@ -130,6 +130,9 @@ static void relist_table(ash__store *store, ash__table *table, ash__query **stal
 /* The groups hold every table in order already, so a long list is quicker picked than sorted. */
 static void put_in_order(const ash__store *store, ash__query *query) {
     ash__table_list *list = &query->tables;
+    if (list->count < 2) {
+        return;
+    }
     if ((uint64_t)list->count * SORTING_COST < store->tables.by_id.count) {
         ash_sort(list->items, list->count, sizeof *list->items, ash__compare_tables);
         return;
@@ -187,8 +190,10 @@ void ash__refresh_queries(ash__store *store) {
 
 /* Also picks the anchor: the required table component that the fewest archetypes have. */
 static ash_status add_term(ash__store *store, ash__query *query, ash_term term, ash_error *err) {
-    ASH_TRY(ash_register(&store->main, term.component, err));
-    ash__type *type = ash__type_of(store, term.component);
+    ash__type *type;
+    while (!(type = ash__type_at(store, term.component))) {
+        ASH_TRY(ash_register(&store->main, term.component, err));
+    }
 
     if ((term.flags & ~(uint64_t)KNOWN_TERM_FLAGS) ||
         ((term.flags & ASH_TERM_NONE) && term.flags != ASH_TERM_NONE)) {
@@ -198,17 +203,17 @@ static ash_status add_term(ash__store *store, ash__query *query, ash_term term, 
 
     /* ASH_WRITE(T), ASH_CHANGED(T) is one term. */
     ash__term *slot = query->terms;
-    while (slot < query->terms + query->term_count && slot->type != type) {
+    while (slot->component && slot->type != type) {
         slot++;
     }
 
-    const bool is_new = slot == query->terms + query->term_count;
-    if (!is_new && (slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
+    if (!slot->component) {
+        query->terms[++query->term_count] = (ash__term){NULL, NULL, 0, false};
+    } else if ((slot->flags ^ term.flags) & (ASH_TERM_NONE | ASH_TERM_OPTIONAL)) {
         return ash_fail(err, ASH_INVALID, "two terms for %s contradict each other",
                         term.component->name);
     }
 
-    query->term_count += is_new;
     *slot = (ash__term){term.component, type, slot->flags | term.flags, false};
     query->filters_changed |= (term.flags & ASH_TERM_CHANGED) != 0;
 
@@ -238,21 +243,44 @@ static bool is_of_the_world(const ash_query_desc *desc) {
     return requires_resource && !desc->group.bits;
 }
 
-/* The first required sparse term drives the walk, so the order of its set is the order of
- * visits. */
-static void study_sparse_terms(ash__query *query, bool of_the_world) {
+/* In set order the first required sparse term drives the walk. ASH_WORLD is in no query's list of
+ * tables, so it is always reached through a set. */
+static void study_sparse_terms(ash__query *query, const ash_query_desc *desc) {
     for (ash__term *term = query->terms; term->component; term++) {
-        term->shared = is_resource(term->component) && !of_the_world;
-        query->has_shared |= term->shared;
-        if (term->shared || !term->type->sparse) {
+        if (!term->type->sparse) {
             continue;
         }
 
-        query->filters_sparse |= (term->flags & (ASH_TERM_NONE | ASH_TERM_CHANGED)) != 0;
-        if (is_required(term) && !query->driver) {
+        const bool of_the_world = is_of_the_world(desc);
+        term->shared = is_resource(term->component) && !of_the_world;
+        query->has_shared |= term->shared;
+        if (term->shared) {
+            continue;
+        }
+
+        if (is_required(term) && !query->driver && (desc->order == ASH_SET_ORDER || of_the_world)) {
             query->driver = term->type;
         }
+        query->filters_sparse |= (term->flags & (ASH_TERM_NONE | ASH_TERM_CHANGED)) ||
+                                 (is_required(term) && term->type != query->driver);
+        query->by_page |= term->type->in_set && !(term->flags & ASH_TERM_NONE);
     }
+}
+
+/* Works out how the query is walked, once it has its terms. */
+static void choose_walk(ash__query *query, const ash_query_desc *desc) {
+    study_sparse_terms(query, desc);
+
+    const bool sorts = desc->order == ASH_PARENTS_FIRST && !query->driver;
+    query->order = query->driver ? ASH_SET_ORDER : sorts ? ASH_PARENTS_FIRST : ASH_TABLE_ORDER;
+    query->by_page |= sorts;
+
+    query->group = desc->group;
+    query->include_inactive = desc->include_inactive;
+    query->least_shown = desc->include_parked ? ASH__PARKED : ASH__AWAKE;
+    query->least_listing = sorts ? ASH__PARKED : query->least_shown;
+    query->plain = !query->driver && !query->group.bits && !query->by_page &&
+                   !query->filters_sparse && !query->filters_changed && !query->has_shared;
 }
 
 /* Steps through the archetypes that may match, and returns NULL after the last. */
@@ -306,6 +334,29 @@ static bool cache_query(ash__store *store, ash__query *query) {
                          : ash_list_push(allocator, &store->queries.unanchored, query);
 }
 
+/* The query is blank, but may have room for tables. On failure it is left for unlink_query. */
+static ash_status describe_query(ash__store *store, ash__query *query, const ash_query_desc *desc,
+                                 const ash_component *extra, bool cache, ash_error *err) {
+    if ((unsigned)desc->order > ASH_PARENTS_FIRST) {
+        return ash_fail(err, ASH_INVALID, "a query has no order numbered %d", (int)desc->order);
+    }
+
+    if (extra) {
+        ASH_TRY(add_term(store, query, (ash_term){extra, 0}, err));
+    }
+    for (const ash_term *term = desc->terms; term < desc->terms + ASH_MAX_TERMS; term++) {
+        if (term->component) {
+            ASH_TRY(add_term(store, query, *term, err));
+        }
+    }
+    choose_walk(query, desc);
+
+    /* The others find their tables through a sparse set or a group. */
+    const bool needs_list = query->order == ASH_PARENTS_FIRST ||
+                            (query->order == ASH_TABLE_ORDER && !query->group.bits);
+    return cache && needs_list && !cache_query(store, query) ? ash_no_memory(err) : ASH_OK;
+}
+
 ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
                            const ash_component *extra, bool cache, ash__query **made,
                            ash_error *err) {
@@ -314,22 +365,7 @@ ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,
         return ash_no_memory(err);
     }
 
-    query->group = desc->group;
-    query->include_inactive = desc->include_inactive;
-    query->least_listing = desc->include_parked ? ASH__PARKED : ASH__AWAKE;
-
-    ash_status status = extra ? add_term(store, query, (ash_term){extra, 0}, err) : ASH_OK;
-    for (uint32_t i = 0; status == ASH_OK && i < ASH_MAX_TERMS; i++) {
-        status = desc->terms[i].component ? add_term(store, query, desc->terms[i], err) : ASH_OK;
-    }
-    study_sparse_terms(query, is_of_the_world(desc));
-
-    /* The others find their tables through a sparse set or a group. */
-    const bool needs_list = cache && !query->driver && !query->group.bits;
-    if (status == ASH_OK && needs_list && !cache_query(store, query)) {
-        status = ash_no_memory(err);
-    }
-
+    const ash_status status = describe_query(store, query, desc, extra, cache, err);
     if (status != ASH_OK) {
         ash__query_free(store, query);
         return status;
@@ -348,11 +384,8 @@ static void forget_query(ash__query **queries, uint32_t *count, const ash__query
     }
 }
 
-void ash__query_free(ash__store *store, ash__query *query) {
-    if (!query) {
-        return;
-    }
-
+/* Takes the query off every list. It is left blank, but for its handle and room for tables. */
+static void unlink_query(ash__store *store, ash__query *query) {
     uint32_t position = 0;
     for (ash__archetype *archetype;
          query->cached && (archetype = next_candidate(store, query, &position));) {
@@ -364,38 +397,88 @@ void ash__query_free(ash__store *store, ash__query *query) {
     } else {
         forget_query(store->queries.unanchored.items, &store->queries.unanchored.count, query);
     }
-    ash_list_release(ash__allocator(store), &query->tables);
-    ash_release(ash__allocator(store), query, 1, sizeof *query);
+    if (query->order == ASH_PARENTS_FIRST) {
+        ash__hierarchy_release(ash__allocator(store), &query->hierarchy);
+    }
+
+    query->tables.count = 0;
+    memset(&query->term_count, 0, offsetof(ash__query, terms) - offsetof(ash__query, term_count));
+    query->terms[0] = (ash__term){NULL, NULL, 0, false};
+}
+
+void ash__query_free(ash__store *store, ash__query *query) {
+    if (query) {
+        unlink_query(store, query);
+        ash_list_release(ash__allocator(store), &query->tables);
+        ash_release(ash__allocator(store), query, 1, sizeof *query);
+    }
+}
+
+/* ---- Handles. A destroyed query serves the next, so using one once needs no memory. ---- */
+
+static ash_status add_spare(ash__store *store, ash_error *err) {
+    ash__queries *queries = &store->queries;
+    if (queries->slots.count == ASH__QUERY_SLOTS - 1) {
+        return ash_fail(err, ASH_LIMIT, "a world holds at most %d queries", ASH__QUERY_SLOTS - 1);
+    }
+
+    ash__query *query = ash_obtain(ash__allocator(store), 1, sizeof *query);
+    if (!query || !ash_list_push(ash__allocator(store), &queries->slots, query)) {
+        ash_release(ash__allocator(store), query, 1, sizeof *query);
+        return ash_no_memory(err);
+    }
+
+    query->handle = queries->slots.count;
+    queries->spare = query;
+    return ASH_OK;
+}
+
+static void make_spare(ash__store *store, ash__query *query) {
+    unlink_query(store, query);
+    query->next_stale = store->queries.spare;
+    store->queries.spare = query;
 }
 
 ash_query ash_query_create(ash_world *world, const ash_query_desc *desc, ash_error *err) {
     ash__store *store = world->store;
-    ash__query *query = NULL;
-
     if (world->is_piece) {
         ash_error_set(err, ASH_INVALID, "a parallel piece cannot create a query");
-    } else if (!ash_list_reserve(ash__allocator(store), &store->queries.by_handle,
-                                 store->queries.by_handle.count + 1)) {
-        (void)ash_no_memory(err);
-    } else if (ash__query_make(store, desc, NULL, true, &query, err) == ASH_OK) {
-        store->queries.by_handle.items[store->queries.by_handle.count++] = query;
+        return (ash_query){0};
     }
-    return (ash_query){query ? store->queries.by_handle.count : 0};
+    if (!store->queries.spare && add_spare(store, err) != ASH_OK) {
+        return (ash_query){0};
+    }
+
+    ash__query *query = store->queries.spare;
+    store->queries.spare = query->next_stale;
+    if (describe_query(store, query, desc, NULL, true, err) != ASH_OK) {
+        make_spare(store, query);
+        return (ash_query){0};
+    }
+    return (ash_query){query->handle};
 }
 
+/* A slot whose generation would wrap is retired, so that an old handle never names a new query. */
 void ash_query_destroy(ash_world *world, ash_query query) {
     ash__store *store = world->store;
-    if (query.bits > 0 && query.bits <= store->queries.by_handle.count &&
-        ash__require_main(world, "ash_query_destroy") == ASH_OK) {
-        ash__query_free(store, store->queries.by_handle.items[query.bits - 1]);
-        store->queries.by_handle.items[query.bits - 1] = NULL;
+    ash__query *destroyed = ash__query_of(&store->queries, query);
+    if (!destroyed || ash__require_main(world, "ash_query_destroy") != ASH_OK) {
+        return;
+    }
+
+    destroyed->handle += ASH__QUERY_SLOTS;
+    if (destroyed->handle > query.bits) {
+        make_spare(store, destroyed);
+    } else {
+        store->queries.slots.items[destroyed->handle - 1] = NULL;
+        ash__query_free(store, destroyed);
     }
 }
 
 void ash__queries_release(ash__store *store) {
-    for (uint32_t i = store->queries.by_handle.count; i-- > 0;) {
-        ash__query_free(store, store->queries.by_handle.items[i]);
+    for (uint32_t i = store->queries.slots.count; i-- > 0;) {
+        ash__query_free(store, store->queries.slots.items[i]);
     }
-    ash_list_release(ash__allocator(store), &store->queries.by_handle);
+    ash_list_release(ash__allocator(store), &store->queries.slots);
     ash_list_release(ash__allocator(store), &store->queries.unanchored);
 }

@@ -2,7 +2,7 @@
 #ifndef ASH_QUERY_H
 #define ASH_QUERY_H
 
-#include "table.h"
+#include "hierarchy.h"
 
 typedef struct ash__term {
     const ash_component *component; /* As the caller named it. */
@@ -13,14 +13,20 @@ typedef struct ash__term {
 
 struct ash__query {
     ash__table_list tables; /* In order, once refreshed. There is room for every match. */
+    uint32_t handle;        /* 0 for a system's or a listener's. */
+
     uint32_t term_count;
+    bool plain;          /* It shows the active rows of its tables, and that is all. */
     bool filters_sparse; /* A sparse term decides row by row. */
     bool filters_changed;
     bool has_shared;
+    bool by_page; /* No batch is more than a page, so that an array can hold a pointer a row. */
     bool include_inactive;
     bool cached;
-    ash__listing least_listing;
-    ash__type *driver; /* The first sparse component that it requires. */
+    ash__listing least_shown;
+    ash__listing least_listing; /* Lower for a hierarchy, which is to outlast parking. */
+    ash_query_order order;      /* ASH_SET_ORDER only if it has a driver. */
+    ash__type *driver;          /* The sparse component whose set it follows. */
     ash_group group;
 
     uint64_t seen;          /* The version at which it last ran to its end. */
@@ -31,16 +37,28 @@ struct ash__query {
     uint32_t match_count;
     uint32_t fresh_count;
     bool stale;
-    ash__query *next_stale;
+    ash__query *next_stale; /* Or the next spare one. */
 
     ash__term terms[ASH_MAX_TERMS + 2]; /* One more for ash_predicted, and an empty one. */
+    ash__hierarchy hierarchy;
 };
+
+/* A handle is a generation, above the number of its slot from 1. */
+enum { ASH__QUERY_SLOTS = 1 << 20 };
 
 /* The world's queries. Systems and listeners own theirs. */
 typedef struct ash__queries {
-    ASH_LIST(ash__query *) by_handle;  /* With NULL where one was destroyed. */
+    ASH_LIST(ash__query *) slots;      /* With NULL where one has run out of generations. */
     ASH_LIST(ash__query *) unanchored; /* Cached ones that require no table component. */
+    ash__query *spare; /* Destroyed, and kept with its memory and its slot's next handle. */
 } ash__queries;
+
+/* Returns NULL for a handle that is null or was destroyed. */
+static ASH__HOT ash__query *ash__query_of(const ash__queries *queries, ash_query handle) {
+    const uint32_t slot = handle.bits % ASH__QUERY_SLOTS - 1;
+    ash__query *query = slot < queries->slots.count ? queries->slots.items[slot] : NULL;
+    return query && query->handle == handle.bits ? query : NULL;
+}
 
 /* `extra` is NULL or one more required term. A listener's query only describes: no `cache`. */
 ash_status ash__query_make(ash__store *store, const ash_query_desc *desc,

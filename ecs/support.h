@@ -62,8 +62,11 @@ typedef struct ash__map {
     uint32_t capacity;
 } ash__map;
 
+/* A product alone would crowd keys that are evenly spaced, as the addresses of descriptions are.
+ * key * (2 * key + 1) is one to one, and spaces them unevenly. */
 static inline uint32_t ash__map_home(const ash__map *map, uint64_t key) {
-    return (uint32_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+    const uint64_t spread = key * UINT64_C(0x9e3779b97f4a7c15) * (2 * key + 1);
+    return (uint32_t)(spread >> 32) & (map->capacity - 1);
 }
 
 static inline void *ash__map_get(const ash__map *map, uint64_t key) {

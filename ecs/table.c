@@ -118,7 +118,8 @@ static size_t table_size(const ash__archetype *archetype) {
 }
 
 /* Every list that the table may join gets room now, so that filling or waking it cannot fail. */
-static bool reserve_table_lists(ash__store *store, ash__archetype *archetype, uint32_t group) {
+static bool reserve_table_lists(ash__store *store, ash__archetype *archetype, uint32_t group,
+                                uint32_t id) {
     const ash_allocator *allocator = ash__allocator(store);
     ash__table_list *of_group = &store->groups.caches.items[group].tables;
 
@@ -128,13 +129,16 @@ static bool reserve_table_lists(ash__store *store, ash__archetype *archetype, ui
             return false;
         }
     }
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        if (!ash_list_reserve(allocator, &archetype->types[i]->columns, id + 1)) {
+            return false;
+        }
+    }
     return ash_list_reserve(allocator, &store->tables.by_id, store->tables.by_id.count + 1) &&
            ash_list_reserve(allocator, &archetype->tables, archetype->tables.count + 1) &&
            ash_list_reserve(allocator, of_group, of_group->count + 1);
 }
 
-/* Two components may share a likely slot. The later takes it, and the other is found by its
- * type. */
 static void init_table(ash__store *store, ash__table *table, ash__archetype *archetype,
                        uint32_t group) {
     table->columns[ASH__ENTITY_COLUMN] = ash__plain_column(sizeof(ash_entity));
@@ -143,14 +147,12 @@ static void init_table(ash__store *store, ash__table *table, ash__archetype *arc
 
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         ash__type *type = archetype->types[i];
+        ash__column *column = &table->columns[ASH__ENTITY_COLUMN];
         if (type->size > 0) {
-            const uint16_t number = archetype->column_of[type->id];
-            table->columns[number] = ash__column_of_type(type);
-            if (number <= UINT16_MAX / sizeof(ash__column)) {
-                table->likely_columns[ash__likely_slot(type->component)] =
-                    (uint16_t)(number * sizeof(ash__column));
-            }
+            column = &table->columns[archetype->column_of[type->id]];
+            *column = ash__column_of_type(type);
         }
+        type->columns.items[table->id] = column;
     }
 
     ash__storage_init(&table->storage, &store->dirty, table->columns, archetype->column_count);
@@ -185,14 +187,14 @@ ash_status ash__table_for(ash__store *store, ash__archetype *archetype, uint32_t
 
     const ash_allocator *allocator = ash__allocator(store);
     ash__table *made = ash_obtain(allocator, 1, table_size(archetype));
-    if (!made || !reserve_table_lists(store, archetype, group) ||
+    if (!made || !reserve_table_lists(store, archetype, group, id) ||
         !ash__map_put(allocator, &store->tables.by_key, key, made)) {
         ash_release(allocator, made, 1, table_size(archetype));
         return ASH_NO_MEMORY;
     }
 
-    init_table(store, made, archetype, group);
     made->id = id;
+    init_table(store, made, archetype, group);
     store->tables.by_id.items[id] = made;
     store->tables.by_id.count = ASH_MAX(store->tables.by_id.count, id + 1);
     store->tables.first_free = id + 1;
@@ -212,6 +214,9 @@ void ash__table_destroy(ash__store *store, ash__table *table) {
     ash__archetype *archetype = table->archetype;
     for (uint32_t i = 0; i < archetype->queries.count; i++) {
         archetype->queries.items[i]->match_count--;
+    }
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        archetype->types[i]->columns.items[table->id] = NULL;
     }
 
     ash__table *last = archetype->tables.items[--archetype->tables.count];
@@ -365,7 +370,6 @@ void ash__bits_replaced(ash__store *store, ash__table *table) {
     if (differences) {
         ash__mark_pending(store, table, 0, table->storage.count);
     }
-    table->active_rows_valid = false;
     store->tables.revealed_at = store->dirty.now;
 }
 
@@ -427,7 +431,6 @@ void ash__rows_added(ash__store *store, ash__table *table, uint32_t count) {
 static ASH__HOT void close_gap(ash__store *store, ash__table *table, uint32_t row) {
     const uint64_t now = store->dirty.now;
     const uint32_t last = --table->storage.count;
-    table->active_rows_valid = false;
     ash__stamp_at(&table->storage, table->columns, last, now);
 
     if (row != last) {
@@ -508,7 +511,6 @@ void ash__table_empty(ash__store *store, ash__table *table) {
 
     ash__storage_resize(&table->storage, 0);
     table->inactive_count = 0;
-    table->active_rows_valid = false;
     store->tables.moves++;
     ash__mark_stale(store, table);
 }

@@ -39,10 +39,6 @@ typedef enum ash__listing { ASH__EMPTY, ASH__PARKED, ASH__AWAKE } ash__listing;
 struct ash__table {
     ash__storage storage;
 
-    /* From a hash of a component's address to the offset of its likely column: the short cut that
-     * saves finding its type first. */
-    uint16_t likely_columns[ASH__LIKELY_COLUMNS];
-
     /* Copied from the archetype, to save a step. */
     const uint16_t *column_of;
     uint32_t id_limit;
@@ -58,8 +54,8 @@ struct ash__table {
     ash__table *next_pending;
 
     /* A cache of the active rows. It is not rebuilt while a loop may hold it. */
-    bool active_rows_valid;
     ASH_LIST(uint32_t) active_rows;
+    uint64_t active_rows_listed_at;
     uint64_t active_rows_lent_in;
 
     /* Queries learn lazily that a table was filled, emptied, parked or woken. */
@@ -109,11 +105,6 @@ typedef struct ash__tables {
 
 static inline uint32_t ash__column_number(const ash__table *table, const ash__type *type) {
     return type->id < table->id_limit ? table->column_of[type->id] : ASH__LACKS;
-}
-
-/* The component's column if `component` of the result says so. Otherwise go by its type. */
-static ASH__HOT ash__column *ash__likely_column(ash__table *table, const ash_component *component) {
-    return (void *)((char *)table->columns + table->likely_columns[ash__likely_slot(component)]);
 }
 
 static inline ash_entity *ash__table_entities(const ash__table *table) {

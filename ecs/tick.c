@@ -168,14 +168,14 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
         take_role(store, desc->role);
     }
 
-    /* A query that follows a sparse set has no rows to cut. */
-    if (ASH__UNLIKELY(desc->piece_rows) && !system->query->driver) {
+    /* Only in table order are there runs of rows to cut. */
+    if (ASH__UNLIKELY(desc->piece_rows) && system->query->order == ASH_TABLE_ORDER) {
         ash__run_in_pieces(store, system);
     } else if (system->query) {
         it->user = desc->user;
         ash__for_each_batch(it, world, system->query, desc->run);
     } else {
-        memset(it, 0, offsetof(ash_iter, cursor.scratch));
+        memset(it, 0, offsetof(ash_iter, scratch));
         it->world = world;
         it->user = desc->user;
         desc->run(it);

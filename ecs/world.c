@@ -156,9 +156,6 @@ void ash_go_cold(ash_world *world) {
     for (ash__storage *storage = store->dirty.newest, *older; storage; storage = older) {
         older = storage->older;
         ash__stamp_whole(storage, storage->columns);
-        if (storage->owner == ASH__TABLE_OWNER) {
-            ((ash__table *)(void *)storage)->active_rows_valid = false;
-        }
     }
 
     for (uint32_t i = 0; i < store->extensions.all.count; i++) {

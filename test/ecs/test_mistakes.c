@@ -60,6 +60,13 @@ static void misuse_a_batch(ash_iter *it) {
     assert_mistake(!ash_write(it, Health), "sloppy: Health is written, but its term is not");
     assert_mistake(!ash_read(it, Position), "sloppy: Position is not a term");
     assert_mistake(!ash_read(it, Target), "sloppy: Target is sparse");
+
+    const Health *health[ASH_BATCH_ROWS];
+    Target *target[ASH_BATCH_ROWS];
+    assert_mistake((ash_read_sparse(it, Health, health), !health[0]), "Health is not a term for");
+    assert_mistake((ash_write_sparse(it, Target, target), !target[0]), "Target is written, but");
+    assert_mistake((ash_read_parents(it, Health, health), !health[0]), "ASH_PARENTS_FIRST");
+
     assert_mistake(ash_submit(it->world, 0, Health, {1}) == ASH_INVALID, "during a tick");
     assert_mistake((ash_go_cold(it->world), true), "ash_go_cold works only between ticks");
     assert_mistake((ash_confirm(it->world, 0), true), "ash_confirm works only between ticks");

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SLOTS = 700, GROUPS = 4, MOST_WAYPOINTS = 20, RING = 4, NOBODY = -1 };
+enum { SLOTS = 700, GROUPS = 4, MOST_WAYPOINTS = 20, RING = 4, QUERIES = 12, NOBODY = -1 };
 enum { HEALTH, POSITION, ENEMY, TARGET, MARKED, WAYPOINT, KINDS };
 
 static const ash_component *const kinds[KINDS] = {ASH_ID(Health), ASH_ID(Position),
@@ -35,7 +35,7 @@ typedef struct trial {
     ash_world *world;
     ash_rng rng;
     model now;
-    ash_query queries[6];
+    ash_query queries[QUERIES];
 
     model kept[RING];
     uint64_t kept_hashes[RING];
@@ -43,13 +43,19 @@ typedef struct trial {
     uint32_t kept_count;
 } trial;
 
-static const ash_query_desc query_descs[6] = {
+static const ash_query_desc query_descs[QUERIES] = {
     {.terms = {ASH_READ(Health)}},
     {.terms = {ASH_READ(Health), ASH_NONE(Enemy), ASH_OPTIONAL(Position)}},
     {.terms = {ASH_READ(Position), ASH_READ(Marked)}},
     {.terms = {ASH_READ(Enemy), ASH_NONE(Target)}, .include_parked = true},
     {.terms = {ASH_READ(Target), ASH_NONE(Marked)}, .include_inactive = true},
     {.include_inactive = true, .include_parked = true},
+    {.terms = {ASH_READ(Health), ASH_OPTIONAL(Target)}},
+    {.terms = {ASH_READ(Marked), ASH_READ(Target)}},
+    {.terms = {ASH_READ(Target), ASH_NONE(Marked)}, .order = ASH_TABLE_ORDER},
+    {.terms = {ASH_READ(Health)}, .order = ASH_PARENTS_FIRST},
+    {.terms = {ASH_READ(Target), ASH_NONE(Enemy)}, .order = ASH_PARENTS_FIRST},
+    {.include_inactive = true, .include_parked = true, .order = ASH_PARENTS_FIRST},
 };
 
 static uint32_t below(trial *test, uint32_t bound) {
@@ -253,6 +259,65 @@ static bool should_match(const model *now, const model_entity *entity, const ash
     return matches;
 }
 
+static ash_entity parent_of(const ash_world *world, ash_entity entity) {
+    const ash_family *family = ash_get(world, entity, ash_family);
+    return family ? family->parent : ASH_NO_ENTITY;
+}
+
+static uint32_t depth_of(const ash_world *world, ash_entity entity) {
+    return entity.bits ? 1 + depth_of(world, parent_of(world, entity)) : 0;
+}
+
+/* The order is that of the same query by tables, sorted by depth. */
+static void check_parents_first(ash_world *world, const visits *seen, ash_query_desc desc) {
+    desc.order = ASH_TABLE_ORDER;
+    const visits by_table = visit_once(world, &desc);
+
+    for (uint32_t depth = 1, next = 0; next < by_table.count; depth++) {
+        for (uint32_t i = 0; i < by_table.count; i++) {
+            if (depth_of(world, by_table.entities[i]) == depth) {
+                assert_same(seen->entities[next++], by_table.entities[i]);
+            }
+        }
+    }
+}
+
+static void check_parents(const ash_iter *it) {
+    const Health *health[ASH_BATCH_ROWS];
+    const Target *target[ASH_BATCH_ROWS];
+    ash_read_parents(it, Health, health);
+    ash_read_parents(it, Target, target);
+
+    ASH_EACH(it, row) {
+        const ash_entity parent = parent_of(it->world, it->entities[row]);
+        assert_ptr_equal(health[row], ash_get(it->world, parent, Health));
+        assert_ptr_equal(target[row], ash_get(it->world, parent, Target));
+    }
+}
+
+static void check_sparse_values(const ash_iter *it) {
+    const Target *target[ASH_BATCH_ROWS];
+    ash_read_sparse(it, Target, target);
+
+    ASH_EACH(it, row) {
+        assert_ptr_equal(target[row], ash_get(it->world, it->entities[row], Target));
+    }
+}
+
+static void check_batch(const ash_iter *it, const ash_query_desc *desc) {
+    for (const ash_term *term = desc->terms; term->component; term++) {
+        if (term->component == ASH_ID(Target) && term->flags != ASH_TERM_NONE) {
+            check_sparse_values(it);
+        }
+    }
+    if (desc->order == ASH_PARENTS_FIRST) {
+        check_parents(it);
+    }
+    for (uint32_t i = 1; it->rows.list && i < it->rows.count; i++) {
+        assert_true(it->rows.list[i - 1] < it->rows.list[i]);
+    }
+}
+
 static void check_query(trial *test, uint32_t number) {
     const visits seen = visit(test->world, test->queries[number]);
     uint8_t times[4 * SLOTS] = {0};
@@ -270,6 +335,13 @@ static void check_query(trial *test, uint32_t number) {
     }
     assert_int_equal(seen.count, expected);
     assert_int_equal(ash_count(test->world, test->queries[number]), expected);
+
+    for (ash_iter it = ash_iterate(test->world, test->queries[number]); ash_next(&it);) {
+        check_batch(&it, &query_descs[number]);
+    }
+    if (query_descs[number].order == ASH_PARENTS_FIRST) {
+        check_parents_first(test->world, &seen, query_descs[number]);
+    }
 }
 
 static void check_everything(trial *test) {

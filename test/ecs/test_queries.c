@@ -396,6 +396,184 @@ static void swapping_members_of_the_set_that_a_loop_follows_is_a_mistake(void **
     ash_world_destroy(world);
 }
 
+static void a_required_sparse_term_goes_in_set_order_unless_table_order_is_chosen(void **state) {
+    ash_world *world = *state;
+    ash_entity all[ROWS];
+    spawn_numbered(world, ASH_DEFAULT_GROUP, ROWS, all);
+    const uint32_t marked[] = {700, 3, 4, 300, 2};
+    for (size_t i = 0; i < COUNT_OF(marked); i++) {
+        assert_ok(ash_add(world, all[marked[i]], Marked));
+    }
+
+    ash_query_desc desc = {.terms = {ASH_READ(Health), ASH_READ(Marked)}};
+    assert_visited(visit_once(world, &desc), all[700], all[3], all[4], all[300], all[2]);
+
+    desc.order = ASH_TABLE_ORDER;
+    assert_visited(visit_once(world, &desc), all[2], all[3], all[4], all[300], all[700]);
+
+    desc.order = (ash_query_order)3;
+    assert_int_equal(ash_query_create(world, &desc, NULL).bits, 0);
+}
+
+static void aim_at_self(ash_iter *it) {
+    Health *health = ash_write(it, Health);
+    Target *target[ASH_BATCH_ROWS];
+    ash_write_sparse(it, Target, target);
+
+    ASH_EACH(it, row) {
+        target[row]->entity = it->entities[row];
+        health[row].hp++;
+    }
+}
+
+static void sparse_values_are_written_through_a_batch_and_stamped(void **state) {
+    ash_world *world = *state;
+    ash_entity all[ROWS];
+    spawn_numbered(world, ASH_DEFAULT_GROUP, ROWS, all);
+    for (uint32_t i = 0; i < ROWS; i += 2) {
+        assert_ok(ash_add(world, all[i * 7 % ROWS], Target));
+    }
+    assert_ok(ash_set_active(world, all[14], false));
+    add_system(world, .name = "aim", .run = aim_at_self,
+               .query.terms = {ASH_WRITE(Health), ASH_WRITE(Target)});
+
+    run_sync_ticks(world, 1);
+
+    for (int i = 0; i < ROWS; i += 2) {
+        assert_same(ash_get(world, all[i], Target)->entity, i == 14 ? ASH_NO_ENTITY : all[i]);
+        assert_int_equal(hp_of(world, all[i]), i + (i != 14));
+    }
+}
+
+static void the_active_rows_follow_changes_in_any_page(void **state) {
+    ash_world *world = *state;
+    ash_entity all[ROWS];
+    spawn_numbered(world, ASH_DEFAULT_GROUP, ROWS, all);
+    const ash_query query = query_of(world, ASH_READ(Health));
+    const ash_query_desc uncached = {.terms = {ASH_READ(Health), ASH_NONE(Marked)}};
+    ash_rng rng = {1};
+
+    for (uint32_t turn = 0; turn < 400; turn++) {
+        const ash_entity entity = all[ash_rng_below(&rng, ROWS)];
+        (void)(turn % 3 ? ash_set_active(world, entity, !ash_active(world, entity))
+                        : ash_despawn(world, entity));
+        run_ticks(world, 1);
+
+        const visits seen = visit(world, query);
+        const visits expected = visit_once(world, &uncached);
+        assert_int_equal(seen.count, expected.count);
+        assert_memory_equal(seen.entities, expected.entities, seen.count * sizeof entity);
+    }
+}
+
+static void the_handle_of_a_destroyed_query_never_names_a_later_one(void **state) {
+    (void)state;
+    test_heap heap = {0};
+    ash_world *world = fixture_world(&(ash_world_desc){.allocator = test_allocator(&heap)});
+    spawn_health(world, 1);
+    const ash_query first = query_of(world, ASH_READ(Health));
+    ash_query_destroy(world, first);
+    const size_t calls = heap.calls;
+
+    for (uint32_t i = 0; i < 10000; i++) {
+        const ash_query query = query_of(world, ASH_READ(Health));
+        ash_query_destroy(world, first);
+        assert_int_equal(ash_count(world, query), 1);
+        ash_query_destroy(world, query);
+    }
+
+    assert_true(heap.calls - calls < 10);
+    ash_world_destroy(world);
+}
+
+/* ---- Parents first ---- */
+
+static const ash_query_desc downwards = {.terms = {ASH_WRITE(Health)}, .order = ASH_PARENTS_FIRST};
+
+static void count_ancestors(ash_iter *it) {
+    Health *health = ash_write(it, Health);
+    const Health *parent[ASH_BATCH_ROWS];
+    ash_read_parents(it, Health, parent);
+
+    ASH_EACH(it, row) {
+        health[row].hp = parent[row] ? parent[row]->hp + 1 : 0;
+    }
+}
+
+static void a_deep_chain_is_walked_from_its_root_in_one_tick(void **state) {
+    enum { LINKS = 100000 };
+    ash_world *world = *state;
+    add_system(world, .name = "count", .run = count_ancestors, .query = downwards, .piece_rows = 9);
+
+    const ash_entity leaf = spawn_health(world, -1);
+    ash_entity top = leaf;
+    for (uint32_t i = 0; i < LINKS; i++) {
+        const ash_entity parent = spawn_health(world, -1);
+        assert_ok(ash_set_parent(world, top, parent));
+        top = parent;
+    }
+
+    run_ticks(world, 1);
+    assert_int_equal(hp_of(world, leaf), LINKS);
+}
+
+static void a_loop_over_parents_first_keeps_to_its_group_and_follows_parking(void **state) {
+    ash_world *world = *state;
+    const ash_group group = ash_group_create(world);
+    ash_entity children[2];
+    spawn_numbered(world, group, 2, children);
+    const ash_entity root = spawn_health(world, 1);
+    assert_ok(ash_set_parent(world, children[0], children[1]));
+    assert_ok(ash_set_parent(world, children[1], root));
+
+    ash_query_desc in_group = downwards;
+    in_group.group = group;
+    const ash_query limited = ash_query_create(world, &in_group, NULL);
+    assert_visited(visit(world, limited), children[1], children[0]);
+    assert_int_equal(ash_count(world, limited), 2);
+
+    const ash_query query = ash_query_create(world, &downwards, NULL);
+    ash_iter it = ash_iterate(world, query);
+    assert_true(ash_next(&it));
+    assert_ok(ash_set_parked(world, group, true));
+    assert_visited(visit(world, query), root);
+    assert_false(ash_next(&it));
+}
+
+static void changing_a_parent_under_a_loop_over_parents_first_is_a_mistake(void **state) {
+    (void)state;
+    ash_error mistake;
+    ash_world *world = forgiving_world(&mistake);
+    const ash_entity child = spawn_health(world, 1);
+    const ash_entity parent = spawn_health(world, 2);
+
+    ash_iter it = ash_iterate(world, ash_query_create(world, &downwards, NULL));
+    assert_true(ash_next(&it));
+    assert_ok(ash_set_parent(world, child, parent));
+
+    assert_false(ash_next(&it));
+    assert_contains(mistake.message, "between ash_defer and ash_flush");
+    ash_world_destroy(world);
+}
+
+static void a_loop_that_cannot_be_sorted_says_so_and_can_be_tried_again(void **state) {
+    (void)state;
+    test_heap heap = {0};
+    ash_world *world = fixture_world(&(ash_world_desc){.allocator = test_allocator(&heap)});
+    const ash_entity child = spawn_health(world, 1);
+    const ash_entity parent = spawn_health(world, 2);
+    assert_ok(ash_set_parent(world, child, parent));
+    const ash_query query = ash_query_create(world, &downwards, NULL);
+
+    heap.fail_at = heap.calls + 2;
+    ash_iter it = ash_iterate(world, query);
+    assert_false(ash_next(&it));
+    assert_int_equal(ash_iter_status(&it), ASH_NO_MEMORY);
+
+    assert_visited(visit(world, query), parent, child);
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(terms_require_exclude_or_offer_a_component),
@@ -415,6 +593,14 @@ int main(void) {
         world_test(a_change_is_reported_again_when_a_restore_undoes_the_answer_to_it),
         world_test(a_loop_follows_the_groups_that_it_parks_and_wakes),
         cmocka_unit_test(swapping_members_of_the_set_that_a_loop_follows_is_a_mistake),
+        world_test(a_required_sparse_term_goes_in_set_order_unless_table_order_is_chosen),
+        world_test(sparse_values_are_written_through_a_batch_and_stamped),
+        world_test(the_active_rows_follow_changes_in_any_page),
+        cmocka_unit_test(the_handle_of_a_destroyed_query_never_names_a_later_one),
+        world_test(a_deep_chain_is_walked_from_its_root_in_one_tick),
+        world_test(a_loop_over_parents_first_keeps_to_its_group_and_follows_parking),
+        cmocka_unit_test(changing_a_parent_under_a_loop_over_parents_first_is_a_mistake),
+        cmocka_unit_test(a_loop_that_cannot_be_sorted_says_so_and_can_be_tried_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

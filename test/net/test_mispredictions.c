@@ -640,7 +640,7 @@ static void a_replica_may_be_restored_but_not_to_before_an_update(void **state) 
 /* ---- What does not travel ---- */
 
 static void meddle(ash_iter *it) {
-    const ash_entity hero = it->entities[it->rows.list[0]];
+    const ash_entity hero = it->entities[it->rows.list ? it->rows.list[0] : 0];
     const int way = *(const int *)it->user;
     assert_ok(ash_add(it->world, hero, Flash));
     assert_ok(ash_add(it->world, hero, Drawn));
