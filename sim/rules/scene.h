@@ -23,8 +23,8 @@ extern "C" {
 /* Has no settings yet: pass NULL. */
 typedef struct ash_scene_desc ash_scene_desc;
 
-/* Installs names, motion and terrain too, and adds the descriptor "spawn_point". A world that will
- * load a save of a scene needs it, with the same bakers and services. */
+/* Installs names, motion, attachments and terrain too, and adds the descriptor "spawn_point". A
+ * world that will load a save of a scene needs it, with the same bakers and services. */
 ash_status ash_scene_install(ash_world *world, const ash_scene_desc *desc, ash_error *err);
 extern const ash_module ash_scene_module;
 

@@ -3,7 +3,7 @@
 #include "sim/rules/scene/setup.h"
 
 #include "sim/ai/terrain.h"
-#include "sim/base/motion.h"
+#include "sim/base/attachments.h"
 #include "sim/base/name.h"
 #include "sim/rules/names_private.h"
 #include "sim/rules/services.h"
@@ -41,7 +41,7 @@ static void destroy(ash_world *world, void *self) {
 
 const ash_module ash_scene_module = {
     .name = "scene",
-    .needs = ASH_NEEDS(&ash_name_module, &ash_motion_module, &ash_terrain_module),
+    .needs = ASH_NEEDS(&ash_name_module, &ash_attachments_module, &ash_terrain_module),
     .size = sizeof(ash__scene_setup),
     .components =
         ASH_COMPONENTS(ash_scene, ash_scene_member, ash_scene_asset, ash_spawn_point,

@@ -1,4 +1,5 @@
 /* test_scene.c: loading and unloading scenes. */
+#include "sim/base/motion.h"
 #include "sim/rules/services.h"
 #include "test/sim/rules/scene_fixture.h"
 
@@ -63,6 +64,18 @@ static void names_resolve_forwards_and_in_buffers_resources_and_parents(void **s
     assert_same(ash_get(self->world, ann, Guard)->post, bob);
     assert_same(ash_resource(self->world, Laws)->judge, ann);
     assert_same(ash_get(self->world, bob, ash_family)->parent, ann);
+}
+
+static void an_attached_entity_follows_its_parent(void **state) {
+    stage *self = *state;
+    stage_load(self, "{'entities': ["
+                     " {'name': 'turret', 'parent': 'hull',"
+                     "  'components': {'ash_attachment': {'position': [0, 0, 2]}}},"
+                     " {'name': 'hull', 'position': [5, 0, 1]}]}");
+    run_ticks(self->world, 1);
+
+    const ash_transform *turret = ash_get(self->world, stage_find(self, "turret"), ash_transform);
+    assert_true(turret->position.x == 5 && turret->position.z == 3);
 }
 
 static void assets_are_relative_to_the_scene_and_live_as_long(void **state) {
@@ -456,6 +469,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         stage_test(an_entry_overrides_its_descriptors_field_by_field),
         stage_test(names_resolve_forwards_and_in_buffers_resources_and_parents),
+        stage_test(an_attached_entity_follows_its_parent),
         stage_test(assets_are_relative_to_the_scene_and_live_as_long),
         stage_test(an_entity_at_a_spawn_point_takes_its_transform),
         stage_test(spawn_points_go_round_the_teams_own_or_else_the_common_ones),
