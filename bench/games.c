@@ -231,11 +231,13 @@ static bench_result status(const bench_options *options) {
     effects kind = *(const effects *)options->variant;
     const ash_system_desc systems[] = {
         {.name = "afflict", .run = afflict, .user = &kind, .query.terms = {ASH_READ(Unit)}},
-        {.name = "burn", .run = kind.burn, .query.terms = {ASH_WRITE(Health), {kind.burning, 0}}},
+        {.name = "burn",
+         .run = kind.burn,
+         .query = {.terms = {ASH_WRITE(Health), {kind.burning, 0}}, .order = ASH_TABLE_ORDER}},
         {.name = "recover",
          .run = recover,
          .user = &kind,
-         .query.terms = {ASH_READ(Unit), {kind.stunned, 0}}},
+         .query = {.terms = {ASH_READ(Unit), {kind.stunned, 0}}, .order = ASH_TABLE_ORDER}},
         {.name = "move",
          .run = move_pass,
          .query.terms = {ASH_WRITE(Position), ASH_READ(Velocity), {kind.stunned, ASH_TERM_NONE}}},

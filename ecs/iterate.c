@@ -29,7 +29,7 @@ enum {
 /* What a walk is for. Counting needs neither the changes nor the order of a hierarchy. */
 typedef enum purpose { TO_VISIT, TO_COUNT } purpose;
 
-enum { PREFETCHED_LINES = 8, FEWEST_ROWS_PREFETCHED = 32 };
+enum { PREFETCHED_BYTES = 8 * ASH__CACHE_LINE, MEMBERS_AHEAD = 8 };
 
 /* ---- Sparse terms ---- */
 
@@ -202,12 +202,8 @@ static ASH__HOT void start_by_handle(struct ash__cursor *cursor, ash_world *worl
     }
 }
 
-/* Nothing takes the iterator's address, so it is built where the caller wants it. To clear or copy
- * its scratch would cost more than a small loop. */
+/* To clear the scratch would cost more than a small loop. */
 static ASH__HOT ash_iter iterate(ash_world *world, ash_query query, const ash_group *group) {
-    struct ash__cursor cursor;
-    start_by_handle(&cursor, world, query, group, TO_VISIT);
-
     ash_iter it;
     it.world = world;
     it.user = NULL;
@@ -215,7 +211,7 @@ static ASH__HOT ash_iter iterate(ash_world *world, ash_query query, const ash_gr
     it.group = ASH_DEFAULT_GROUP;
     it.rows = (ash_rows){NULL, 0};
     it.inactive = NULL;
-    it.cursor = cursor;
+    start_by_handle(&it.cursor, world, query, group, TO_VISIT);
     return it;
 }
 
@@ -291,7 +287,7 @@ static ASH__HOT uint32_t keep_members(const ash__set *set, bool wanted, const as
         const uint32_t *slot = ash__set_slot(set, entities[row]);
         const uint32_t member = slot ? *slot : 0;
 
-        kept += (members[member < size ? member : 0].bits == entities[row].bits) == wanted;
+        kept += (members[ASH_MIN(member, size - 1)].bits == entities[row].bits) == wanted;
     }
     return (uint32_t)kept;
 }
@@ -601,6 +597,28 @@ static ASH__HOT uint32_t list_members(const ash__store *store, const ash__set *s
     }
 }
 
+/* Members that came and went lead all over the tables, so their records, and then their values, are
+ * asked for some batches ahead. */
+static ASH__HOT void prefetch_members(const ash__store *store, const ash__query *query,
+                                      uint32_t position) {
+    const ash__set *set = &query->driver->set;
+    if (position + 2 * MEMBERS_AHEAD >= set->storage.count) {
+        return;
+    }
+
+    const ash_entity *ahead = ash__set_members(set) + position + MEMBERS_AHEAD;
+    const uint64_t record = ash__records(store)[ash__index_of(*ahead)];
+    ASH__PREFETCH(&ash__records(store)[ash__index_of(ahead[MEMBERS_AHEAD])]);
+    ASH__PREFETCH(ash__table_entities(ash__table_of(store, record)) + ash__record_row(record));
+
+    for (const ash__term *term = query->terms; term->component; term++) {
+        const ash__column *column = ash__column_in(term->type, ash__record_table(record));
+        if (column) {
+            ASH__PREFETCH(ash__cell(column, ash__record_row(record)));
+        }
+    }
+}
+
 static ASH__OUT_OF_LINE bool next_in_set(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__store *store = it->world->store;
@@ -619,6 +637,7 @@ static ASH__OUT_OF_LINE bool next_in_set(ash_iter *it) {
         const uint32_t count = list_members(store, set, first, it->scratch);
 
         cursor->position += count;
+        prefetch_members(store, cursor->query, cursor->position);
         if (show_found(it, ash__table_of(store, record), ash__record_row(record) / ASH__PAGE_ROWS,
                        count, all_changed)) {
             return true;
@@ -680,19 +699,29 @@ static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     return kind == WALK_SET ? next_in_set(it) : next_in_levels(it);
 }
 
-/* A processor sees a stream only after a few misses, which is much of a small table's time. A tiny
- * one is not worth it. */
-static ASH__HOT void prefetch_columns(const ash__query *query, const ash__table *table) {
-    if (table->storage.count < FEWEST_ROWS_PREFETCHED) {
+/* A processor sees a stream only after a few misses, which is much of a small table's time. Each
+ * step of the way to a column's values is asked for one table before the next step needs it. */
+static ASH__HOT void prefetch_tables(const ash__query *query, uint32_t position) {
+    ash__table *const *next = query->tables.items + position;
+    const uint32_t left = query->tables.count - position;
+    if (left == 0) {
         return;
     }
 
-    for (const ash__term *term = query->terms; term->component; term++) {
-        const ash__column *column = ash__column_in(term->type, table->id);
+    if (left > 2) {
+        ASH__PREFETCH(&next[2]->storage.count);
+        ASH__PREFETCH(&next[2]->id);
+        ASH__PREFETCH(&next[2]->columns[ASH__ENTITY_COLUMN]);
+        ASH__PREFETCH(&next[2]->columns[ASH__INACTIVE_COLUMN]);
+    }
 
-        for (size_t line = 0; column && line < PREFETCHED_LINES; line++) {
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the block's end. */
-            ASH__PREFETCH((uintptr_t)column->data + line * ASH__CACHE_LINE);
+    for (const ash__term *term = query->terms; term->component; term++) {
+        ASH__PREFETCH(ash__column_in(term->type, next[left > 1]->id));
+
+        const ash__column *column = ash__column_in(term->type, next[0]->id);
+        const size_t bytes = column ? (size_t)column->size * next[0]->storage.count : 0;
+        for (size_t at = 0; at < bytes && at < PREFETCHED_BYTES; at += ASH__CACHE_LINE) {
+            ASH__PREFETCH(column->data + at);
         }
     }
 }
@@ -711,9 +740,7 @@ static ASH__HOT bool next_batch(ash_iter *it) {
 
         ash__table *table = tables->items[cursor->position];
         if (table->inactive_count == 0) {
-            if (++cursor->position < tables->count) {
-                prefetch_columns(cursor->query, tables->items[cursor->position]);
-            }
+            prefetch_tables(cursor->query, ++cursor->position);
             ash__show_batch(it, table, 0, (ash_rows){NULL, table->storage.count});
             return true;
         }
