@@ -42,10 +42,10 @@ typedef struct ash_tiled_point {
 
 typedef struct ash_tiled_property {
     const char *name;
-    const char *type; /* Such as "int", "file" or "object". Empty where the file gives none. */
-    const ash_json *value;
-    ash_place place;  /* Of the name. */
-    const char *file; /* That place is in this tileset or template, or if NULL in the map. */
+    const char *type;      /* Such as "int", "file" or "object". Empty where the file gives none. */
+    const ash_json *value; /* A class is an object of its members, and a list an array of values. */
+    ash_place place;       /* Of the name. */
+    const char *file;      /* That place is in this tileset or template, or if NULL in the map. */
 } ash_tiled_property;
 
 /* A rectangle of tiles, row by row. A finite layer is one chunk. */
@@ -71,6 +71,17 @@ typedef struct ash_tiled_tileset {
     ash_tiled_point tile_size;
 } ash_tiled_tileset;
 
+typedef enum ash_tiled_shape {
+    ASH_TILED_RECTANGLE = 0,
+    ASH_TILED_ELLIPSE = 1,
+    ASH_TILED_CAPSULE = 2,
+    ASH_TILED_POINT = 3,
+    ASH_TILED_TEXT = 4,
+    ASH_TILED_POLYGON = 5,
+    ASH_TILED_POLYLINE = 6,
+    ASH_TILED_TILE = 7
+} ash_tiled_shape;
+
 typedef struct ash_tiled_object {
     const char *name;       /* These three are never NULL. */
     const char *class_name; /* Its "class" or "type", or else its template's, or its tile's. */
@@ -94,12 +105,18 @@ typedef struct ash_tiled_object {
 
     /* Its template or tileset, as written, if that was not found. Otherwise NULL. */
     const char *missing_file;
-    const ash_json *json; /* The object as written: its place, its shape and the rest. */
+    const ash_json *json; /* The object as written: its place, its text and the rest. */
 
     /* From (x, y) to the middle of what Tiled draws, in screen pixels and before the rotation. That
      * of a polygon or polyline is the middle of the box round its points. */
     ash_tiled_point middle;
     bool is_unsized; /* `middle` needs the size of an image, which its tileset does not give. */
+
+    /* The points are a polygon's or a polyline's: in map pixels from (x, y), before the rotation.
+     */
+    ash_tiled_shape shape;
+    const ash_tiled_point *points;
+    uint32_t point_count;
 } ash_tiled_object;
 
 typedef struct ash_tiled {
@@ -125,7 +142,8 @@ typedef struct ash_tiled {
  * through `files`, which may be NULL. One that is not found is no failure: see `missing_file`. */
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err);
 
-/* Turns a distance in screen pixels into map pixels. */
+/* Turn a distance in map pixels into screen pixels, and back. */
+ash_tiled_point ash_tiled_project(const ash_tiled *map, ash_tiled_point point);
 ash_tiled_point ash_tiled_unproject(const ash_tiled *map, ash_tiled_point screen);
 
 /* Accepts NULL. */

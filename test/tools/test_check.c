@@ -105,6 +105,7 @@ static void a_bad_file_exits_with_one_and_prints_only_its_fault(void **state) {
         {"a.scen", "", "expected 'version 1'"},
         {"a.xml", "<root>", "a.xml:1:1: "},
         {"a.xml", "<map/>", "needs the key \"width\""},
+        {"a.tsx", "<tileset/>", "this is a tileset: give a map that uses it"},
         {"a.txt", "hello", "not a kind of file"},
         {"a.txt", "", "the file is empty"},
     };

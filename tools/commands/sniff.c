@@ -148,11 +148,9 @@ sniff_kind sniff(const ash_source *source) {
     static const struct {
         const char *extension;
         sniff_kind kind;
-    } settled[] = {{".vox", SNIFF_VOX},
-                   {".map", SNIFF_MAP},
-                   {".scen", SNIFF_SCENARIO},
-                   {".tmj", SNIFF_TILED},
-                   {".tmx", SNIFF_TILED}};
+    } settled[] = {{".vox", SNIFF_VOX},   {".map", SNIFF_MAP},   {".scen", SNIFF_SCENARIO},
+                   {".tmj", SNIFF_TILED}, {".tmx", SNIFF_TILED}, {".tsx", SNIFF_TILED},
+                   {".tx", SNIFF_TILED}};
 
     const sniff_kind magic = sniff_magic(source);
     if (magic != SNIFF_UNKNOWN) {

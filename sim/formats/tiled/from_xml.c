@@ -32,9 +32,13 @@ static ash_json make_number(const char *key, const char *text, ash_place place) 
     return make_value(is_number ? ASH_JSON_NUMBER : ASH_JSON_STRING, key, text, place);
 }
 
+/* Likewise. */
 static ash_json make_bool(const char *key, const char *text, ash_place place) {
-    const bool is_true = strcmp(text, "true") == 0 || strcmp(text, "1") == 0;
-    return make_value(ASH_JSON_BOOL, key, is_true ? "true" : "false", place);
+    const bool is_true = is_one_of(text, (const char *const[]){"true", "1", NULL});
+
+    return is_true || is_one_of(text, (const char *const[]){"false", "0", "", NULL})
+               ? make_value(ASH_JSON_BOOL, key, is_true ? "true" : "false", place)
+               : make_value(ASH_JSON_STRING, key, text, place);
 }
 
 /* Gives an empty array or object room for its items, and returns it. NULL when out of memory. */
@@ -52,15 +56,23 @@ static const char *attribute_or(const ash_xml *element, const char *name, const 
 static ash_json convert_properties(reader *in, const char *key, const ash_xml *list, bool as_types);
 
 /* The text of a property that has several lines is the element's content, and not an attribute. */
-static ash_json convert_property(reader *in, const ash_xml *property) {
+static ash_json convert_property(reader *in, const char *name, const ash_xml *property) {
     static const char *const numeric[] = {"int", "float", "object", NULL};
-    const char *name = attribute_or(property, "name", "");
     const char *type = attribute_or(property, "type", "string");
     const char *text = attribute_or(property, "value", property->text);
 
     if (strcmp(type, "class") == 0) {
         return convert_properties(in, name, property->child_count ? property->children : property,
                                   false);
+    }
+    if (strcmp(type, "list") == 0) {
+        ash_json list = make_value(ASH_JSON_ARRAY, name, "", property->place);
+        ash_json *items = make_room(in, &list, property->child_count);
+
+        for (uint32_t i = 0; items && i < property->child_count; i++) {
+            items[list.count++] = convert_property(in, NULL, &property->children[i]);
+        }
+        return list;
     }
     if (strcmp(type, "bool") == 0) {
         return make_bool(name, text, property->place);
@@ -77,10 +89,11 @@ static ash_json convert_properties(reader *in, const char *key, const ash_xml *l
 
     for (uint32_t i = 0; items && i < list->child_count; i++) {
         const ash_xml *property = &list->children[i];
+        const char *name = attribute_or(property, "name", "");
         items[object.count++] =
-            as_types ? make_value(ASH_JSON_STRING, attribute_or(property, "name", ""),
-                                  attribute_or(property, "type", "string"), property->place)
-                     : convert_property(in, property);
+            as_types ? make_value(ASH_JSON_STRING, name, attribute_or(property, "type", "string"),
+                                  property->place)
+                     : convert_property(in, name, property);
     }
     return object;
 }
@@ -144,7 +157,7 @@ static ash_json *convert_own(reader *in, const ash_xml *element, ash_json *out) 
     static const char *const layers[] = {"layer", "objectgroup", "imagelayer", "group", NULL};
     const char *name = element->name;
 
-    if (is_one_of(name, layers)) {
+    if (is_one_of(name, layers) || is_named(element, "tileset") || is_named(element, "template")) {
         *out++ = make_value(ASH_JSON_STRING, "type",
                             is_named(element, "layer") ? "tilelayer" : name, element->place);
     }

@@ -2,8 +2,6 @@
 #include "sim/formats/text.h"
 #include "sim/formats/tiled/reader.h"
 
-#include <float.h>
-
 static bool is_isometric(const ash_tiled *map) {
     return strcmp(map->orientation, "isometric") == 0 && map->tile_width > 0 &&
            map->tile_height > 0;
@@ -20,7 +18,7 @@ ash_tiled_point ash_tiled_unproject(const ash_tiled *map, ash_tiled_point screen
     return (ash_tiled_point){screen.y + across, screen.y - across};
 }
 
-static ash_tiled_point project(const ash_tiled *map, ash_tiled_point point) {
+ash_tiled_point ash_tiled_project(const ash_tiled *map, ash_tiled_point point) {
     if (!is_isometric(map)) {
         return point;
     }
@@ -30,23 +28,13 @@ static ash_tiled_point project(const ash_tiled *map, ash_tiled_point point) {
 
 /* ---- Shapes ---- */
 
-typedef struct box {
-    ash_tiled_point low;
-    ash_tiled_point high;
-} box;
-
-static void include_point(box *bounds, ash_tiled_point point) {
-    bounds->low.x = ASH_MIN(bounds->low.x, point.x);
-    bounds->low.y = ASH_MIN(bounds->low.y, point.y);
-    bounds->high.x = ASH_MAX(bounds->high.x, point.x);
-    bounds->high.y = ASH_MAX(bounds->high.y, point.y);
-}
+typedef ASH_LIST(ash_tiled_point) point_list;
 
 /* XML has them as one text: "x,y x,y". */
-static void include_written_points(reader *in, const ash_json *points, box *bounds) {
+static void read_written_points(reader *in, const ash_json *points, point_list *list) {
     const char *end = points->text + points->length;
 
-    for (const char *at = points->text; (at += strspn(at, " \t\n")) < end;) {
+    for (const char *at = points->text; (at += strspn(at, " \t\n")) < end && is_ok(in);) {
         ash_tiled_point point;
         const size_t x_size = ash_text_double(at, (size_t)(end - at), &point.x);
         const char *y = at + x_size + 1;
@@ -57,26 +45,38 @@ static void include_written_points(reader *in, const ash_json *points, box *boun
             ash_report_at(&in->report, points->place, "expected points as \"x,y x,y\"");
             return;
         }
-        include_point(bounds, point);
+        PUSH(in, list, point);
         at = y + y_size;
     }
 }
 
-/* The middle of their bounding box, and not their mean, which extra points along an edge would
- * move. */
-static ash_tiled_point middle_of_points(reader *in, const ash_json *points) {
-    box bounds = {{DBL_MAX, DBL_MAX}, {-DBL_MAX, -DBL_MAX}};
+static point_list read_points(reader *in, const ash_json *points) {
+    point_list list = {0};
 
     if (points->type == ASH_JSON_STRING) {
-        include_written_points(in, points, &bounds);
+        read_written_points(in, points, &list);
     } else if (ash_json_expect(&in->report, points, ASH_JSON_ARRAY)) {
         for (uint32_t i = 0; i < points->count && is_ok(in); i++) {
             (void)ash_json_expect(&in->report, &points->items[i], ASH_JSON_OBJECT);
-            include_point(&bounds, point_of(in, &points->items[i], "x", "y"));
+            const ash_tiled_point point = point_of(in, &points->items[i], "x", "y");
+            PUSH(in, &list, point);
         }
     }
-    return (ash_tiled_point){(bounds.low.x + bounds.high.x) / 2,
-                             (bounds.low.y + bounds.high.y) / 2};
+    return list;
+}
+
+/* The middle of their bounding box, and not their mean, which extra points along an edge would
+ * move. */
+static ash_tiled_point middle_of(point_list points) {
+    ash_tiled_point low = points.count > 0 ? points.items[0] : (ash_tiled_point){0, 0};
+    ash_tiled_point high = low;
+
+    for (uint32_t i = 1; i < points.count; i++) {
+        const ash_tiled_point point = points.items[i];
+        low = (ash_tiled_point){ASH_MIN(low.x, point.x), ASH_MIN(low.y, point.y)};
+        high = (ash_tiled_point){ASH_MAX(high.x, point.x), ASH_MAX(high.y, point.y)};
+    }
+    return (ash_tiled_point){(low.x + high.x) / 2, (low.y + high.y) / 2};
 }
 
 /* Some exporters write every key, with false or null for the shapes that an object is not. */
@@ -87,27 +87,34 @@ static const ash_json *shape_key(const ash_json *object, const char *key) {
     return is_off ? NULL : item;
 }
 
-void ash__tiled_read_outline(reader *in, const ash_json *object, outline *shape) {
-    const ash_json *polygon = shape_key(object, "polygon");
-    const ash_json *points = polygon ? polygon : shape_key(object, "polyline");
+void ash__tiled_read_shape(reader *in, const ash_json *from, ash_tiled_object *object) {
+    static const char *const keys[] = {
+        [ASH_TILED_ELLIPSE] = "ellipse", [ASH_TILED_CAPSULE] = "capsule",
+        [ASH_TILED_POINT] = "point",     [ASH_TILED_TEXT] = "text",
+        [ASH_TILED_POLYGON] = "polygon", [ASH_TILED_POLYLINE] = "polyline"};
 
-    if (shape_key(object, "text")) {
-        shape->kind = TEXT;
-    } else if (shape_key(object, "point")) {
-        *shape = (outline){POINTS, {0, 0}};
-    } else if (shape_key(object, "ellipse") || shape_key(object, "capsule")) {
-        shape->kind = BOX;
-    } else if (points) {
-        *shape = (outline){POINTS, middle_of_points(in, points)};
+    for (uint32_t shape = ASH_TILED_ELLIPSE; shape <= ASH_TILED_POLYLINE; shape++) {
+        const ash_json *given = shape_key(from, keys[shape]);
+        if (given) {
+            const point_list points =
+                shape >= ASH_TILED_POLYGON ? read_points(in, given) : (point_list){0};
+            object->shape = (ash_tiled_shape)shape;
+            object->points = points.items;
+            object->point_count = points.count;
+            object->middle = middle_of(points);
+            return;
+        }
     }
 }
 
 /* Text stands upright on the screen, and every other shape lies on the ground. */
-void ash__tiled_place_shape(const ash_tiled *map, outline shape, ash_tiled_object *object) {
+void ash__tiled_place_shape(const ash_tiled *map, ash_tiled_object *object) {
     const ash_tiled_point half = {object->width / 2, object->height / 2};
+    const bool fills_box = object->shape <= ASH_TILED_CAPSULE;
 
-    object->middle =
-        shape.kind == TEXT ? half : project(map, shape.kind == BOX ? half : shape.middle);
+    object->middle = object->shape == ASH_TILED_TEXT
+                         ? half
+                         : ash_tiled_project(map, fills_box ? half : object->middle);
 }
 
 /* ---- Tiles ---- */
@@ -163,6 +170,8 @@ void ash__tiled_place_tile(const ash_tiled *map, const tile_style *style, const 
     const ash_tiled_point natural = has_image ? tile->size : style->natural.tile_size;
     const bool has_offset = style->natural.offset.x != 0 || style->natural.offset.y != 0;
 
+    object->shape = ASH_TILED_TILE;
+    object->point_count = 0;
     object->width = object->width != 0 ? object->width : natural.x;
     object->height = object->height != 0 ? object->height : natural.y;
     const ash_tiled_point size = {object->width, object->height};

@@ -2,13 +2,14 @@
 #include "sim/formats/text.h"
 #include "sim/formats/tiled/inflate.h"
 #include "sim/formats/tiled/reader.h"
+#include "sim/formats/tiled/zstd.h"
 
 #include <inttypes.h>
 
-enum { LARGEST_COORDINATE = 1 << 30, BEST_DEFLATE_RATIO = 1032 };
+enum { LARGEST_COORDINATE = 1 << 30, BEST_DEFLATE_RATIO = 1032, BEST_ZSTD_RATIO = 1 << 15 };
 
 /* What a layer's data is when it is a text. */
-typedef enum encoding { CSV, BASE64, PACKED } encoding;
+typedef enum encoding { BASE64, ZLIB, GZIP, ZSTD, CSV } encoding;
 
 static uint32_t size_of(reader *in, const ash_json *object, const char *key) {
     uint32_t value = 0;
@@ -121,18 +122,22 @@ static void read_csv_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *da
     }
 }
 
+/* ash__inflate tells zlib from gzip by their headers. */
 static void read_base64_tiles(reader *in, ash_tiled_chunk chunk, const ash_json *data,
-                              bool is_packed) {
+                              encoding how) {
+    const bool is_packed = how != BASE64;
     const size_t size = cells_in(&chunk) * sizeof(uint32_t);
     ash_bytes bytes = {.allocator = in->allocator};
 
     if (decode_base64(in, data, &bytes)) {
-        /* DEFLATE can only expand so far, so a few bytes cannot claim a huge layer. */
-        const bool can_fill =
-            is_packed ? size / BEST_DEFLATE_RATIO <= bytes.size : size == bytes.size;
+        /* Packed data can only expand so far, so a few bytes cannot claim a huge layer. */
+        const size_t ratio = how == ZSTD ? BEST_ZSTD_RATIO : BEST_DEFLATE_RATIO;
+        const bool can_fill = is_packed ? size / ratio <= bytes.size : size == bytes.size;
         void *tiles = add_chunk(in, chunk, data, can_fill);
         const char *cause =
-            tiles && is_packed ? ash__inflate(bytes.data, bytes.size, tiles, size) : NULL;
+            tiles && is_packed
+                ? (how == ZSTD ? ash__unzstd : ash__inflate)(bytes.data, bytes.size, tiles, size)
+                : NULL;
 
         if (cause) {
             ash_report_at(&in->report, data->place, "%s, for %" PRIu32 " by %" PRIu32 " tiles",
@@ -163,7 +168,7 @@ static void read_chunk(reader *in, const ash_json *from, encoding how) {
         if (how == CSV) {
             read_csv_tiles(in, chunk, data);
         } else {
-            read_base64_tiles(in, chunk, data, how == PACKED);
+            read_base64_tiles(in, chunk, data, how);
         }
         return;
     }
@@ -174,21 +179,15 @@ static void read_chunk(reader *in, const ash_json *from, encoding how) {
     }
 }
 
-/* The two compressions are one case, since ash__inflate tells them apart by their headers. */
 static encoding encoding_of(reader *in, const ash_json *layer) {
-    static const char *const methods[] = {"", "zlib", "gzip", NULL};
-    const char *compression = text_of(in, layer, "compression");
-    const ash_json *item = ash_json_get(layer, "compression");
-    uint32_t method = 0;
+    static const char *const methods[] = {
+        [BASE64] = "", [ZLIB] = "zlib", [GZIP] = "gzip", [ZSTD] = "zstd", NULL};
+    uint32_t method = strcmp(text_of(in, layer, "encoding"), "csv") == 0 ? CSV : BASE64;
 
-    if (strcmp(compression, "zstd") == 0) {
-        ash_report_at(&in->report, item->place,
-                      "zstd compression is not supported: in Tiled, open Map > Map Properties, set "
-                      "Tile Layer Format to CSV or Base64 (zlib compressed), and save again");
-    } else if (compression[0]) {
-        (void)ash_json_choice(&in->report, item, methods, &method);
+    if (text_of(in, layer, "compression")[0]) {
+        (void)ash_json_choice(&in->report, ash_json_get(layer, "compression"), methods, &method);
     }
-    return method != 0 ? PACKED : strcmp(text_of(in, layer, "encoding"), "csv") == 0 ? CSV : BASE64;
+    return (encoding)method;
 }
 
 static void read_tile_layer(reader *in, const ash_json *from, layer_context around) {
@@ -281,6 +280,13 @@ static void link_lists(reader *in) {
 static void read_map(reader *in) {
     const ash_json *root = &in->root;
     ash_tiled *map = &in->map;
+
+    const ash_json *type = ash_json_get(root, "type");
+    if (type && (strcmp(type->text, "tileset") == 0 || strcmp(type->text, "template") == 0)) {
+        ash_report_at(&in->report, root->place, "this is a %s: give a map that uses it",
+                      type->text);
+        return;
+    }
 
     const ash_json *layers = ash_json_required(&in->report, root, "layers", ASH_JSON_ARRAY);
     map->width = size_of(in, root, "width");

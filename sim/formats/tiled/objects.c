@@ -10,17 +10,44 @@ static const char *class_of(reader *in, const ash_json *object) {
 
 /* ---- Properties ---- */
 
+/* JSON has each item of a list as an object with its type and its value, in a class too. This gives
+ * a copy with only the values. */
+static void without_types(reader *in, const ash_json *value, ash_json *copy) {
+    ash_json *items =
+        value->count > 0 ? new_block(in, (uint64_t)value->count * sizeof *items) : NULL;
+    *copy = *value;
+    copy->items = items;
+
+    for (uint32_t i = 0; items && i < value->count; i++) {
+        const ash_json *item = &value->items[i];
+        const bool is_wrapped =
+            !item->key && ash_json_get(item, "type") && ash_json_get(item, "value");
+
+        without_types(in, is_wrapped ? ash_json_get(item, "value") : item, &items[i]);
+        items[i].key = item->key;
+        items[i].key_length = item->key_length;
+    }
+}
+
 static ash_tiled_property listed_property(reader *in, const ash_json *item) {
     ash_tiled_property property = {.value = ash_json_get(item, "value")};
     (void)ash_json_expect(&in->report, item, ASH_JSON_OBJECT);
 
     const ash_json *name = ash_json_required(&in->report, item, "name", ASH_JSON_STRING);
-    if (name && property.value) {
-        property.name = name->text;
-        property.place = name->place;
-        property.type = text_of(in, item, "type");
-    } else {
+    if (!name || !property.value) {
         ash_report_at(&in->report, item->place, "this property has no value");
+        return property;
+    }
+    property.name = name->text;
+    property.place = name->place;
+    property.type = text_of(in, item, "type");
+
+    const bool may_hold_lists =
+        strcmp(property.type, "list") == 0 || strcmp(property.type, "class") == 0;
+    ash_json *plain = may_hold_lists ? new_block(in, sizeof *plain) : NULL;
+    if (plain) {
+        without_types(in, property.value, plain);
+        property.value = plain;
     }
     return property;
 }
@@ -307,6 +334,7 @@ static void read_details(reader *in, const ash_json *from, bool has_template,
     object->name = name[0] ? name : object->name;
     object->visible = is_visible(in, from, object->visible);
     (void)ash_json_double(&in->report, ash_json_get(from, "rotation"), &object->rotation);
+    ash__tiled_read_shape(in, from, object);
 
     if (!has_template || (size.x > 0 && size.y > 0)) {
         object->width = size.x;
@@ -323,7 +351,6 @@ static void read_template(reader *in, map_part *part, const ash_json *json) {
     part->is_template = true;
     part->object = plain_object;
     read_details(in, object, false, &part->object);
-    ash__tiled_read_outline(in, object, &part->shape);
     part->properties = ash__tiled_read_properties(in, object, part->path, &in->inherited);
 
     /* A template numbers the tiles for itself. */
@@ -371,9 +398,7 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
 
     ash_tiled_object object;
     const map_part *pattern = start_object(in, from, &object);
-    outline shape = pattern ? pattern->shape : (outline){BOX, {0, 0}};
     read_details(in, from, pattern != NULL, &object);
-    ash__tiled_read_outline(in, from, &shape);
     (void)ash_json_uint32(&in->report, ash_json_get(from, "id"), 0, UINT32_MAX, &object.id);
     object.json = from;
     object.layer_name = layer;
@@ -397,7 +422,7 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
     } else if (object.tile & ASH_TILED_GID) {
         ash__tiled_place_tile(&in->map, &(tile_style){.alignment = 0}, NULL, &object);
     } else {
-        ash__tiled_place_shape(&in->map, shape, &object);
+        ash__tiled_place_shape(&in->map, &object);
     }
     if (pattern) {
         inherit_properties(in, pattern->properties, from->place);

@@ -36,11 +36,6 @@ typedef struct tile_style {
     bool keeps_aspect;
 } tile_style;
 
-typedef struct outline {
-    enum { BOX, TEXT, POINTS } kind;
-    ash_tiled_point middle; /* Of its points, in map pixels. */
-} outline;
-
 /* A tileset or a template. One in a file of its own is read when it is first needed. */
 typedef struct map_part {
     char *path;          /* NULL for a tileset that the map embeds. */
@@ -53,7 +48,6 @@ typedef struct map_part {
 
     /* A template's. */
     ash_tiled_object object;
-    outline shape;
     span properties;
     struct map_part *tileset;
     uint32_t tile_id;
@@ -89,7 +83,6 @@ typedef struct reader {
     size_t part_bytes;
     ASH_LIST(tile_details) tiles;
     property_list inherited; /* Those of tiles and templates. */
-
 } reader;
 
 /* What a layer takes from the groups around it. */
@@ -176,11 +169,12 @@ void ash__tiled_read_object(reader *in, const ash_json *from, const char *layer,
 tile_style ash__tiled_read_style(reader *in, const ash_json *tileset);
 ash_tiled_tileset ash__tiled_style_in_layer(const ash_tiled *map, const tile_style *style);
 
-/* Leaves `shape` as it is unless the object names one. */
-void ash__tiled_read_outline(reader *in, const ash_json *object, outline *shape);
+/* Leaves the shape as it is unless `from` names one. Until the object is placed, its `middle` is
+ * that of its points, in map pixels, so that a template's are gone through only once. */
+void ash__tiled_read_shape(reader *in, const ash_json *from, ash_tiled_object *object);
 
 /* Fill in the object's `middle`. `tile` may be NULL. */
-void ash__tiled_place_shape(const ash_tiled *map, outline shape, ash_tiled_object *object);
+void ash__tiled_place_shape(const ash_tiled *map, ash_tiled_object *object);
 void ash__tiled_place_tile(const ash_tiled *map, const tile_style *style, const tile_details *tile,
                            ash_tiled_object *object);
 
