@@ -9,6 +9,12 @@
  * is a JSON array: a vector of up to four floats gives them all, and any other may stop early. An
  * enum with names takes one of them or a number, and a nested struct is an object.
  *
+ * Three more forms are those that Tiled writes:
+ * - An array of two to four may be an object with any of x, y, z and w. The rest stay as they are.
+ * - "#RRGGBB" or "#AARRGGBB" fills three or four bytes with red, green, blue and alpha, as many
+ *   floats with the same from 0 to 1, or a uint32_t with 0xAARRGGBB.
+ * - An integer whose names each stand for one bit takes any of them, with commas between.
+ *
  * Like the checks in json.h, both calls report every fault with its place and return false.
  */
 #ifndef ASH_FIELDS_H

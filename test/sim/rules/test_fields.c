@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+typedef enum Sense { SEES = 1, HEARS = 2, SMELLS = 8 } Sense;
+ASH_ENUM(Sense, SEES, HEARS, SMELLS);
+
 typedef struct Sample {
     bool on;
     int8_t small;
@@ -17,11 +20,16 @@ typedef struct Sample {
     char label[6];
     ash_entity target;
     ash_group group;
+    uint8_t paint[4];
+    uint32_t packed;
+    uint32_t senses;
+    Sense best;
 } Sample;
 ASH_COMPONENT(Sample, 0, ASH_FIELD(Sample, on), ASH_FIELD(Sample, small), ASH_FIELD(Sample, list),
               ASH_FIELD(Sample, large), ASH_FIELD(Sample, huge), ASH_FIELD(Sample, vector),
               ASH_FIELD(Sample, wide), ASH_FIELD(Sample, label), ASH_FIELD(Sample, target),
-              ASH_FIELD(Sample, group));
+              ASH_FIELD(Sample, group), ASH_FIELD(Sample, paint), ASH_FIELD(Sample, packed),
+              ASH_FIELD_ENUM(Sample, senses, Sense), ASH_FIELD_ENUM(Sample, best, Sense));
 
 static ash_report fill(const char *text, Sample *sample) {
     const ash_source source = text_source(text);
@@ -54,6 +62,25 @@ static void every_type_is_filled_exactly_and_the_rest_is_kept(void **state) {
     assert_int_equal(sample.target.bits, 0);
 }
 
+static void axes_colours_and_flags_fill_fields(void **state) {
+    Sample sample = {.vector = {7, 8, 9}};
+    (void)state;
+
+    assert_int_equal(fill("{\"vector\": {\"y\": 2, \"x\": 1}, \"paint\": \"#80ff0A01\","
+                          " \"packed\": \"#123456\", \"senses\": \"SEES,SMELLS\"}",
+                          &sample)
+                         .count,
+                     0);
+    assert_memory_equal(sample.vector, ((const float[]){1, 2, 9}), sizeof sample.vector);
+    assert_memory_equal(sample.paint, ((const uint8_t[]){255, 10, 1, 128}), sizeof sample.paint);
+    assert_int_equal(sample.packed, 0xff123456);
+    assert_int_equal(sample.senses, SEES | SMELLS);
+
+    assert_int_equal(fill("{\"vector\": \"#00ff0033\", \"senses\": \"\"}", &sample).count, 0);
+    assert_memory_equal(sample.vector, ((const float[]){1, 0, 0.2F}), sizeof sample.vector);
+    assert_int_equal(sample.senses, 0);
+}
+
 static void a_value_that_does_not_fit_is_refused_with_its_place(void **state) {
     static const char *const cases[][2] = {
         {"{\"small\": 128}", "in:1:11: \"small\": expected a whole number from -128 to 127"},
@@ -67,6 +94,12 @@ static void a_value_that_does_not_fit_is_refused_with_its_place(void **state) {
         {"{\"group\": 3}", "\"group\" can only be null"},
         {"{\"on\": true,\n \"on\": false}", "in:2:2: \"on\" is already given on line 1"},
         {"{\"labl\": \"a\"}", "did you mean \"label\"?"},
+        {"{\"vector\": {\"w\": 1}}", "in:1:13: \"vector\" has x, y, z, and no \"w\""},
+        {"{\"vector\": {\"x\": 1, \"x\": 2}}", "\"x\" is already given"},
+        {"{\"paint\": \"#12345g\"}", "expected a colour as #RRGGBB or #AARRGGBB"},
+        {"{\"huge\": \"#123456\"}", "expected a"},
+        {"{\"senses\": \"SEES,HERS\"}", "did you mean \"HEARS\"?"},
+        {"{\"best\": \"SEES,HEARS\"}", "Sense has no constant"},
         {"7", "expected an object"},
     };
     (void)state;
@@ -101,6 +134,7 @@ static void a_service_is_found_by_its_one_name(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_is_filled_exactly_and_the_rest_is_kept),
+        cmocka_unit_test(axes_colours_and_flags_fill_fields),
         cmocka_unit_test(a_value_that_does_not_fit_is_refused_with_its_place),
         cmocka_unit_test(a_service_is_found_by_its_one_name),
     };
