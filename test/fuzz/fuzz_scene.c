@@ -1,5 +1,7 @@
 /* fuzz_scene.c: any bytes as a scene and, after a NUL, the one file that it can name. What fails or
  * is unloaded must leave no entity behind. */
+#include "sim/ai/leaves.h"
+#include "sim/rules/graph.h"
 #include "sim/rules/scene.h"
 
 #include <stdlib.h>
@@ -49,6 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ash_world *world = ash_world_create(NULL, NULL);
     (void)ash_baker_add(world, &baker, NULL);
     (void)ash_register(world, ASH_ID(Stop), NULL);
+    (void)ash_register(world, ASH_ID(ash_area), NULL);
+    (void)ash_register(world, ASH_ID(ash_patrol_point), NULL);
     (void)ash_set(world, ASH_WORLD, Law, {7});
 
     const ash_scene_file file = {.source = {.data = data, .size = scene_size},

@@ -5,8 +5,6 @@
 #include "sim/rules/scene/read.h"
 #include "sim/rules/scene/values.h"
 
-#include <float.h>
-
 /* An object of new names, each a string or null, with a table of its keys. */
 typedef struct renaming {
     const ash_json *object;
@@ -132,6 +130,12 @@ static ash_json retyped(const ash_tiled_property *property, const ash_field *fie
     return value;
 }
 
+/* A colour that is not set is an empty string. */
+static bool is_given(const ash_tiled_property *property, const ash_field *field) {
+    return property->value && (property->value->length > 0 || field->type == ASH_TEXT ||
+                               strcmp(property->type, "color") != 0);
+}
+
 /* A field of a nested struct is found by its flat name, such as "wheels[2].radius". */
 static void set_field(ash__scene_plan *plan, const ash_component *component, const char *name,
                       const ash_tiled_property *property) {
@@ -144,15 +148,16 @@ static void set_field(ash__scene_plan *plan, const ash_component *component, con
         return;
     }
     if (component->flags & ASH_BUFFER) {
-        ash_report_at(&plan->report, property->place, "%s is a buffer, which a property cannot set",
+        ash_report_at(&plan->report, property->place,
+                      "%s is a buffer: set it with a list named \"%s\"", component->name,
                       component->name);
         return;
     }
 
-    const ash_json value = retyped(property, field);
-    const ash_handle_names names = ash__scene_handle_names(plan);
     void *data = ash__scene_draft_edit(plan, component);
-    if (data) {
+    if (data && is_given(property, field)) {
+        const ash_json value = retyped(property, field);
+        const ash_handle_names names = ash__scene_handle_names(plan);
         (void)ash_json_field(&plan->report, &value, field, &names, data);
     }
 }
@@ -238,63 +243,11 @@ static void set_property(ash__scene_plan *plan, const char *name,
 
 /* ---- Objects ---- */
 
-static bool fits_float(double value) {
-    return value >= -FLT_MAX && value <= FLT_MAX;
-}
-
-/* Turns a distance on the screen as Tiled turns an object, and gives it in map pixels. */
-static ash_tiled_point turned(const ash_tiled *tiled, ash_quat turn, ash_tiled_point screen) {
-    const ash_vec3 along = ash_quat_rotate(turn, ash_vec3_make(1, 0, 0));
-
-    return ash_tiled_unproject(tiled, (ash_tiled_point){screen.x * along.x - screen.y * along.y,
-                                                        screen.x * along.y + screen.y * along.x});
-}
-
-/* Where tiles are not drawn square, an angle on the screen is another on the ground. */
-static ash_quat turn_on_ground(const ash_tiled *tiled, ash_quat turn) {
-    if (turn.z == 0 || (!ash__is_isometric(tiled) && tiled->tile_width == tiled->tile_height)) {
-        return turn;
-    }
-
-    const ash_tiled_point x_axis = {tiled->tile_width,
-                                    ash__is_isometric(tiled) ? tiled->tile_height : 0};
-    const ash_tiled_point ahead = ash__in_tiles(tiled, turned(tiled, turn, x_axis));
-    return ash_quat_yaw(ash_atan2((float)ahead.y, (float)ahead.x));
-}
-
-/* An entity stands at the middle of its object. A tile on an isometric map is a picture of
- * something upright, so there it stands at the middle of the bottom edge. */
-static void place_object(const ash__map_import *from, const ash_tiled_object *object) {
-    const ash_tiled *tiled = from->map->tiled;
-    const double degrees = fits_float(object->rotation) ? object->rotation : 0;
-    const ash_quat turn = ash_quat_yaw((float)degrees * (ASH_PI / 180));
-
-    const bool is_upright = ash__is_isometric(tiled) && (object->tile & ASH_TILED_GID) != 0;
-    const double down = object->middle.y + (is_upright ? object->height / 2 : 0);
-    const ash_tiled_point reach = turned(tiled, turn, (ash_tiled_point){object->middle.x, down});
-    const ash_tiled_point at =
-        ash__in_tiles(tiled, (ash_tiled_point){object->x + reach.x, object->y + reach.y});
-    const double x = from->origin.x + at.x * from->cell_size;
-    const double y = from->origin.y + at.y * from->cell_size;
-
-    ash_transform *transform = ash__scene_draft_edit(from->plan, ASH_ID(ash_transform));
-    if (object->is_unsized) {
-        ash_report_at(&from->plan->report, object->json->place,
-                      "this object's place depends on the size of its tile's image, which the "
-                      "tileset does not give: save the tileset again in Tiled");
-    } else if (!fits_float(x) || !fits_float(y)) {
-        ash_report_at(&from->plan->report, object->json->place, "this object is too far away");
-    } else if (transform) {
-        const float z = from->origin.z + transform->position.z;
-        *transform = (ash_transform){{(float)x, (float)y, z}, turn_on_ground(tiled, turn)};
-    }
-}
-
-/* A property replaces an inherited one of its name whole, though it be a class with other members.
- * The one replaced still adds its component, since the properties between them may name a field. */
+/* A property replaces an inherited one of its name whole, though it be a class or a longer list.
+ * The one replaced has no value, but still adds its component, since those between may name a
+ * field. */
 static void set_properties(const ash__map_import *from, const renamings *names,
                            const ash_tiled_object *object) {
-    static const ash_json no_members = {.type = ASH_JSON_OBJECT, .text = ""};
     ash__scene_plan *plan = from->plan;
     ash_registry latest = {0};
 
@@ -305,8 +258,8 @@ static void set_properties(const ash__map_import *from, const renamings *names,
 
     for (uint32_t i = 0; i < object->property_count && !plan->exhausted; i++) {
         ash_tiled_property property = object->properties[i];
-        if (property.value->type == ASH_JSON_OBJECT && ash__index_of(&latest, property.name) != i) {
-            property.value = &no_members;
+        if (ash__index_of(&latest, property.name) != i) {
+            property.value = NULL;
         }
 
         const char *name = renamed(&names->properties, property.name);
@@ -348,8 +301,9 @@ static void import_object(const ash__map_import *from, const renamings *names,
     }
 
     ash__scene_draft_begin(plan, inherited);
-    place_object(from, object);
+    ash__scene_place_object(from, object);
     set_properties(from, names, object);
+    ash__scene_shape_object(from, object);
 
     entry->wanted = true;
     ash__scene_entry_finish(plan, entry);

@@ -24,6 +24,14 @@ ash_tiled_point ash__in_tiles(const ash_tiled *tiled, ash_tiled_point pixels);
 /* Gives the plan its terrain, if the map names layers for that. */
 void ash__scene_import_terrain(const ash__map_import *from);
 
+/* ---- map_shapes.c ---- */
+
+/* Gives the draft the object's position and heading. */
+void ash__scene_place_object(const ash__map_import *from, const ash_tiled_object *object);
+
+/* Gives the object's shape to the draft's area, if that has no size, and to its empty routes. */
+void ash__scene_shape_object(const ash__map_import *from, const ash_tiled_object *object);
+
 /* ---- maps.c ---- */
 
 /* Reads one item of "maps", and adds the entries of its objects, so that their names are known. */

@@ -124,6 +124,12 @@ void *ash__scene_draft_edit(ash__scene_plan *plan, const ash_component *componen
     return value ? plan->data.data + value->offset : NULL;
 }
 
+void *ash__scene_draft_buffer(ash__scene_plan *plan, const ash_component *component,
+                              uint32_t count) {
+    const ash__scene_value *value = put_new_value(plan, component, NULL, NULL, count);
+    return value ? plan->data.data + value->offset : NULL;
+}
+
 /* ---- Reading values ---- */
 
 const ash_component *ash__scene_component(ash__scene_plan *plan, const char *name, ash_place place,

@@ -20,6 +20,10 @@ ash__scene_span ash__scene_draft(const ash__scene_plan *plan);
  * good until the next call. */
 void *ash__scene_draft_edit(ash__scene_plan *plan, const ash_component *component);
 
+/* The same for a buffer, which is replaced by one of `count` defaults. */
+void *ash__scene_draft_buffer(ash__scene_plan *plan, const ash_component *component,
+                              uint32_t count);
+
 /* These read one component or one baker's settings; an object of components; and the "components"
  * and "bake" of an entity or a descriptor. */
 void ash__scene_draft_value(ash__scene_plan *plan, const ash_component *component,
