@@ -557,7 +557,7 @@ const workload machine_workloads[] = {
     {"cut_worst", "us/tick", worst_shape, .against = "frame_destroy",
      .variant = &(const attack){.aim = aim_cut}},
     {"volley_worst", "us/tick", worst_shape, .variant = &(const attack){.aim = aim_volley}},
-    {.name = "record_worst", .unit = "ms", .run = record_worst, .on_request = true},
+    {.name = "record_worst", .unit = "ms", .run = record_worst},
     EACH_AXIS("cut_bar", aim_cut, BAR),
     EACH_AXIS("cut_truss", aim_cut, TRUSS),
     EACH_AXIS("cut_plates", aim_cut, PLATES),

@@ -165,10 +165,21 @@ static inline uint64_t absorb(uint64_t lane, const unsigned char *data) {
     return lane ^ lane >> 29;
 }
 
+enum { NAN_LANES = 4 };
+
+/* Adding to a float's magnitude carries into its sign only for a NaN. */
+static ASH__HOT void note_nans(uint32_t *carries, const unsigned char *floats, size_t count) {
+    for (size_t i = 0; carries && i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, floats + i * sizeof bits, sizeof bits);
+        carries[i % NAN_LANES] |= (bits & 0x7fffffffU) + 0x007fffffU;
+    }
+}
+
 /* Files hold its results, so it can never change. The size is in the seed, so trailing zeros
- * count. */
-uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
-    const unsigned char *next = data;
+ * count. With `carries`, it looks for NaNs while it waits for its multiplications. */
+static ASH__HOT uint64_t hash_run(uint64_t seed, const unsigned char *next, size_t size,
+                                  uint32_t *carries) {
     uint64_t hash = ash__mix(seed + UINT64_C(0x9e3779b97f4a7c15) * ((uint64_t)size + 1));
 
     /* Independent lanes hide the latency of the multiplication. */
@@ -181,11 +192,16 @@ uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
             lanes[3] = absorb(lanes[3], next + 24);
             lanes[4] = absorb(lanes[4], next + 32);
             lanes[5] = absorb(lanes[5], next + 40);
+
+            note_nans(carries, next, NAN_LANES);
+            note_nans(carries, next + 16, NAN_LANES);
+            note_nans(carries, next + 32, NAN_LANES);
         }
         hash = ash__mix(ash__mix(ash__mix(hash + lanes[0]) + lanes[1]) + lanes[2]);
         hash = ash__mix(ash__mix(ash__mix(hash + lanes[3]) + lanes[4]) + lanes[5]);
     }
 
+    note_nans(carries, next, size / sizeof(float));
     for (; size >= 8; size -= 8, next += 8) {
         hash = absorb(hash, next);
     }
@@ -195,6 +211,18 @@ uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
         hash = absorb(hash, last);
     }
     return ash__mix(hash);
+}
+
+uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size) {
+    return hash_run(seed, data, size, NULL);
+}
+
+uint64_t ash__hash_floats(uint64_t seed, const void *data, size_t size, bool *holds_nan) {
+    uint32_t carries[NAN_LANES] = {0};
+    const uint64_t hash = hash_run(seed, data, size, carries);
+
+    *holds_nan = (carries[0] | carries[1] | carries[2] | carries[3]) >> 31;
+    return hash;
 }
 
 uint64_t ash__hash_text(uint64_t seed, const char *text) {

@@ -1,11 +1,11 @@
-/* checkpoint.c: taking checkpoints and going back to them. Both do all that can fail before they
- * change anything, and both cost what was stamped since the shadows were last brought up to
- * date. */
+/* checkpoint.c: taking checkpoints and going back to them. Either happens whole or not at all, and
+ * costs what was stamped since the shadows were last brought up to date.
+ * Only the checkpoints in the ring have undo logs, and the newest one's is empty. */
 #include "despawn.h"
 #include "error.h"
 #include "lookup.h"
 
-enum { HOST_STATE_ALIGN = 16 };
+enum { HOST_STATE_ALIGN = 16, SMALLEST_KEPT_SHADOW = 2048 };
 
 /* Steps through the storages that may differ from their shadows; NULL starts and ends. */
 static ASH__HOT ash__storage *next_unshadowed(const ash__store *store,
@@ -15,6 +15,63 @@ static ASH__HOT ash__storage *next_unshadowed(const ash__store *store,
         next = next->older;
     }
     return next && next->newest_stamp > store->history.shadowed_at ? next : NULL;
+}
+
+/* ---- Undo logs ---- */
+
+/* Takes a log back to its first `count` entries. It goes backwards, since a replaced checkpoint may
+ * have logged the same rows twice. */
+static void play_undo_log(ash__checkpoints *history, ash__checkpoint *checkpoint, uint32_t count) {
+    while (checkpoint->undos.count > count) {
+        const ash__undo *undo = &checkpoint->undos.items[--checkpoint->undos.count];
+        ash__column *column = undo->column;
+
+        if (!column) {
+            undo->storage->shadow_count = undo->rows.end;
+        } else if (undo->shadow.rows) {
+            ash__retire_shadow(&history->spares, column->shadow);
+            column->shadow = undo->shadow;
+        } else {
+            memcpy(column->shadow.rows + ash__column_bytes(column, undo->rows.first),
+                   ash__undone_rows(checkpoint, undo), ash__run_bytes(column, undo->rows));
+            checkpoint->undone_rows.size = undo->offset;
+        }
+    }
+}
+
+static void drop_oldest(ash__checkpoints *history) {
+    ash__checkpoint *oldest = ash__checkpoint_at(history, 0);
+    while (oldest->undos.count > 0) {
+        ash__retire_shadow(&history->spares, oldest->undos.items[--oldest->undos.count].shadow);
+    }
+    oldest->undone_rows.size = 0;
+
+    history->first = history->first + 1 < history->capacity ? history->first + 1 : 0;
+    history->count--;
+}
+
+void ash__drop_checkpoints(ash__checkpoints *history) {
+    while (history->count > 0) {
+        drop_oldest(history);
+    }
+}
+
+size_t ash__checkpoint_bytes(const ash__store *store) {
+    const ash__checkpoints *history = &store->history;
+    size_t bytes = ash__spare_bytes(&history->spares);
+
+    for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
+        for (uint32_t i = 0; i < storage->column_count; i++) {
+            bytes += storage->columns[i].shadow.size;
+        }
+    }
+    for (uint32_t i = 0; i < history->capacity; i++) {
+        bytes += history->ring[i].undone_rows.capacity;
+        for (uint32_t u = 0; u < history->ring[i].undos.count; u++) {
+            bytes += history->ring[i].undos.items[u].shadow.size;
+        }
+    }
+    return bytes;
 }
 
 /* ---- Taking one ---- */
@@ -27,8 +84,10 @@ static bool create_history(ash__store *store) {
         return false;
     }
 
-    store->history =
-        (ash__checkpoints){.ring = ring, .capacity = capacity, .host_state.allocator = *allocator};
+    store->history = (ash__checkpoints){.ring = ring,
+                                        .capacity = capacity,
+                                        .spares.allocator = allocator,
+                                        .host_state.allocator = *allocator};
     for (uint32_t i = 0; i < capacity; i++) {
         ring[i].undone_rows.allocator = *allocator;
         ring[i].host_state.allocator = *allocator;
@@ -39,6 +98,9 @@ static bool create_history(ash__store *store) {
 void ash__checkpoints_release(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
     ash__checkpoints *history = &store->history;
+
+    ash__drop_checkpoints(history);
+    ash__free_spares(&history->spares);
 
     for (uint32_t i = 0; i < history->capacity; i++) {
         ash_list_release(allocator, &history->ring[i].undos);
@@ -84,72 +146,116 @@ static ash_status gather_host_state(ash_world *world, ash_error *err) {
     return bytes->failed ? ash_no_memory(err) : ASH_OK;
 }
 
-/* Appends to the keeper's undo log the rows of the shadow that are about to be overwritten. */
-static bool log_old_rows(const ash__store *store, ash__storage *storage, ash__checkpoint *keeper) {
-    const ash_allocator *allocator = ash__allocator(store);
-    const uint64_t since = store->history.shadowed_at;
+/* Whether one copy of the column is no more than two of its changed rows, and its shadow not too
+ * roomy to be kept in their place. */
+static bool has_mostly_changed(const ash__storage *storage, const ash__column *column,
+                               uint64_t since) {
     const uint32_t count = storage->shadow_count;
+    uint32_t changed = 0;
 
-    bool logged =
-        count == storage->count ||
-        ash_list_push(allocator, &keeper->undos, (ash__undo){storage, NULL, {0, count}, 0});
-
-    for (uint32_t i = 0; logged && i < storage->column_count; i++) {
-        ash__column *column = &storage->columns[i];
-
-        for (ash__row_range run = {0, 0};
-             logged && ash__next_changed(storage, column, since, count, &run);) {
-            const ash__undo undo = {storage, column, run, keeper->undone_rows.size};
-            ash__put(&keeper->undone_rows, column->shadow + ash__column_bytes(column, run.first),
-                     ash__run_bytes(column, run));
-            logged = ash_list_push(allocator, &keeper->undos, undo);
-        }
+    for (ash__row_range run = {0, 0}; ash__next_changed(storage, column, since, count, &run);) {
+        changed += run.end - run.first;
     }
-    return logged && !keeper->undone_rows.failed;
+    return changed >= storage->count / 2 &&
+           ash__column_bytes(column, changed) >= column->shadow.size / 4;
 }
 
-/* Does all that can fail. `keeper` is the checkpoint that will need the old shadows, if any. */
-static bool prepare_shadows(ash__store *store, ash__checkpoint *keeper) {
-    const uint32_t undo_count = keeper ? keeper->undos.count : 0;
-    const size_t undo_size = keeper ? keeper->undone_rows.size : 0;
-
-    for (ash__storage *storage = NULL; (storage = next_unshadowed(store, storage));) {
-        if (ash__storage_reserve_shadow(storage) &&
-            (!keeper || log_old_rows(store, storage, keeper))) {
-            continue;
-        }
-
-        if (keeper) {
-            keeper->undos.count = undo_count;
-            keeper->undone_rows.size = undo_size;
-            keeper->undone_rows.failed = false;
-        }
+static bool replace_shadow(ash__store *store, ash__storage *storage, ash__column *column,
+                           ash__checkpoint *keeper) {
+    const ash__shadow fresh = ash__obtain_shadow(&store->history.spares, column->shadow.size);
+    const ash__undo undo = {storage, column, {0, storage->shadow_count}, 0, column->shadow};
+    if (!fresh.rows || !ash_list_push(ash__allocator(store), &keeper->undos, undo)) {
+        ash__retire_shadow(&store->history.spares, fresh);
         return false;
+    }
+
+    memcpy(fresh.rows, column->data, ash__column_bytes(column, storage->count));
+    column->shadow = fresh;
+    return true;
+}
+
+static bool log_old_rows(const ash__store *store, ash__undo undo, ash__checkpoint *keeper) {
+    const ash__column *column = undo.column;
+    ash_bytes *log = &keeper->undone_rows;
+
+    undo.offset = log->size;
+    ash__put(log, column->shadow.rows + ash__column_bytes(column, undo.rows.first),
+             ash__run_bytes(column, undo.rows));
+    if (!log->failed && ash_list_push(ash__allocator(store), &keeper->undos, undo)) {
+        return true;
+    }
+
+    log->size = undo.offset;
+    log->failed = false;
+    return false;
+}
+
+/* `keeper` is the checkpoint that will need the old rows. With none, this cannot fail. */
+static bool update_shadow(ash__store *store, ash__storage *storage, ash__column *column,
+                          ash__checkpoint *keeper) {
+    const uint64_t since = store->history.shadowed_at;
+    if (keeper && column->shadow.size >= SMALLEST_KEPT_SHADOW &&
+        has_mostly_changed(storage, column, since)) {
+        return replace_shadow(store, storage, column, keeper);
+    }
+
+    const uint32_t limit = ASH_MAX(storage->count, storage->shadow_count);
+    for (ash__row_range run = {0, 0}; ash__next_changed(storage, column, since, limit, &run);) {
+        const ash__row_range old = {run.first, ASH_MIN(run.end, storage->shadow_count)};
+        const ash__row_range live = {run.first, ASH_MIN(run.end, storage->count)};
+        const size_t offset = ash__column_bytes(column, run.first);
+
+        if (keeper && old.first < old.end &&
+            !log_old_rows(store, (ash__undo){.storage = storage, .column = column, .rows = old},
+                          keeper)) {
+            return false;
+        }
+        if (live.first < live.end) {
+            memcpy(column->shadow.rows + offset, column->data + offset,
+                   ash__run_bytes(column, live));
+        }
     }
     return true;
 }
 
-static void update_shadows(ash__store *store) {
-    const uint64_t since = store->history.shadowed_at;
-
-    for (ash__storage *storage = NULL; (storage = next_unshadowed(store, storage));) {
-        for (uint32_t i = 0; i < storage->column_count; i++) {
-            const ash__column *column = &storage->columns[i];
-
-            for (ash__row_range run = {0, 0};
-                 ash__next_changed(storage, column, since, storage->count, &run);) {
-                const size_t offset = ash__column_bytes(column, run.first);
-                memcpy(column->shadow + offset, column->data + offset, ash__run_bytes(column, run));
-            }
+static bool update_shadows(ash__store *store, ash__storage *storage, ash__checkpoint *keeper) {
+    for (uint32_t i = 0; i < storage->column_count; i++) {
+        ash__column *column = &storage->columns[i];
+        if (ash__column_changed(storage, column, store->history.shadowed_at) &&
+            !update_shadow(store, storage, column, keeper)) {
+            return false;
         }
-        storage->shadow_count = storage->count;
     }
-    store->history.shadowed_at = ash__close_version(&store->dirty);
+
+    const ash__undo undo = {.storage = storage, .rows.end = storage->shadow_count};
+    if (keeper && storage->count != storage->shadow_count &&
+        !ash_list_push(ash__allocator(store), &keeper->undos, undo)) {
+        return false;
+    }
+
+    storage->shadow_count = storage->count;
+    return true;
 }
 
-static void drop_oldest(ash__checkpoints *history) {
-    history->first = history->first + 1 < history->capacity ? history->first + 1 : 0;
-    history->count--;
+/* Should the undo log run out of memory, what it has by then puts the shadows back. */
+static bool shadow_the_state(ash__store *store, ash__checkpoint *keeper) {
+    for (ash__storage *storage = NULL; (storage = next_unshadowed(store, storage));) {
+        if (storage->count > storage->shadow_count &&
+            !ash__reserve_shadows(storage, storage->count, &store->history.spares)) {
+            return false;
+        }
+    }
+
+    const uint32_t undo_count = keeper ? keeper->undos.count : 0;
+    for (ash__storage *storage = NULL; (storage = next_unshadowed(store, storage));) {
+        if (!update_shadows(store, storage, keeper) && keeper) {
+            play_undo_log(&store->history, keeper, undo_count);
+            return false;
+        }
+    }
+
+    store->history.shadowed_at = ash__close_version(&store->dirty);
+    return true;
 }
 
 /* A second checkpoint of one tick replaces the first, so the old shadows go to the one before
@@ -170,10 +276,9 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
         history->count > 0 &&
         ash__checkpoint_at(history, history->count - 1)->globals.tick == store->globals.tick;
     const uint32_t kept = history->capacity > 1 ? history->count - replaces : 0;
-    if (!prepare_shadows(store, kept ? ash__checkpoint_at(history, kept - 1) : NULL)) {
+    if (!shadow_the_state(store, kept ? ash__checkpoint_at(history, kept - 1) : NULL)) {
         return ash_no_memory(err);
     }
-    update_shadows(store);
 
     history->count -= replaces;
     if (history->count == history->capacity) {
@@ -188,8 +293,6 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     checkpoint->number = ++history->last_number;
     checkpoint->globals = store->globals;
     checkpoint->presented_ticks = store->presentation.ticks;
-    checkpoint->undos.count = 0;
-    checkpoint->undone_rows.size = 0;
 
     ash__confirm_events(store);
     return ASH_OK;
@@ -230,24 +333,6 @@ static void stamp_undone_rows(const ash__checkpoints *history, uint32_t target) 
     }
 }
 
-/* Backwards, since a replaced checkpoint may have logged the same rows twice. */
-static void play_undo_log(ash__checkpoint *checkpoint) {
-    for (uint32_t i = checkpoint->undos.count; i-- > 0;) {
-        const ash__undo *undo = &checkpoint->undos.items[i];
-        const ash__column *column = undo->column;
-
-        if (column) {
-            memcpy(column->shadow + ash__column_bytes(column, undo->rows.first),
-                   checkpoint->undone_rows.data + undo->offset, ash__run_bytes(column, undo->rows));
-        } else {
-            undo->storage->shadow_count = undo->rows.end;
-        }
-    }
-
-    checkpoint->undos.count = 0;
-    checkpoint->undone_rows.size = 0;
-}
-
 /* Stamps what it writes, so the hash and change queries see a restore as any other write. */
 static void copy_back(ash__storage *storage, uint64_t since) {
     const uint32_t count = storage->shadow_count;
@@ -257,7 +342,8 @@ static void copy_back(ash__storage *storage, uint64_t since) {
 
         for (ash__row_range run = {0, 0}; ash__next_changed(storage, column, since, count, &run);) {
             const size_t offset = ash__column_bytes(column, run.first);
-            memcpy(column->data + offset, column->shadow + offset, ash__run_bytes(column, run));
+            memcpy(column->data + offset, column->shadow.rows + offset,
+                   ash__run_bytes(column, run));
             ash__stamp_rows(storage, column, run.first, run.end);
         }
 
@@ -289,7 +375,7 @@ static bool reserve_report(ash__store *store) {
 static void fill_report(ash__store *store, ash_restore_report *report) {
     ash__checkpoints *history = &store->history;
     const ash__storage *index = &store->index.storage;
-    const uint64_t *shadow = (const uint64_t *)(const void *)index->columns->shadow;
+    const uint64_t *shadow = (const uint64_t *)(const void *)index->columns->shadow.rows;
     *report = (ash_restore_report){history->removed.items, 0, history->revived.items, 0};
 
     for (ash__row_range run = {0, 0};
@@ -471,7 +557,7 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
     }
 
     for (; history->count > count; history->count--) {
-        play_undo_log(ash__checkpoint_at(history, history->count - 2));
+        play_undo_log(history, ash__checkpoint_at(history, history->count - 2), 0);
     }
     if (report) {
         fill_report(store, report);

@@ -2,7 +2,10 @@
  *
  * Every storage has a shadow: its rows at the newest checkpoint. Taking a checkpoint brings the
  * changed pages of the shadows up to date, and keeps what they held as the undo log of the
- * checkpoint before. A restore plays undo logs into the shadows, then copies changed pages back. */
+ * checkpoint before. A restore plays undo logs into the shadows, then copies changed pages back.
+ *
+ * A column that has mostly changed gets a new shadow, and the old one joins the undo log as it is.
+ * So a checkpoint copies no more than the column, and a restore only hands the old shadow back. */
 #ifndef ASH_CHECKPOINT_H
 #define ASH_CHECKPOINT_H
 
@@ -24,7 +27,8 @@ typedef struct ash__undo {
     ash__storage *storage;
     ash__column *column;
     ash__row_range rows;
-    size_t offset;
+    size_t offset;      /* Of the rows in `undone_rows`, */
+    ash__shadow shadow; /* unless they are in this. */
 } ash__undo;
 
 typedef struct ash__checkpoint {
@@ -40,6 +44,11 @@ typedef struct ash__checkpoint {
     ash_bytes host_state;
 } ash__checkpoint;
 
+static inline const unsigned char *ash__undone_rows(const ash__checkpoint *checkpoint,
+                                                    const ash__undo *undo) {
+    return undo->shadow.rows ? undo->shadow.rows : checkpoint->undone_rows.data + undo->offset;
+}
+
 typedef struct ash__checkpoints {
     ash__checkpoint *ring; /* NULL until the first checkpoint. */
     uint32_t capacity;
@@ -47,6 +56,7 @@ typedef struct ash__checkpoints {
     uint32_t count;
     uint64_t last_number;
     uint64_t shadowed_at; /* The shadows equal the live rows but for pages stamped after this. */
+    ash__spares spares;
 
     ash_bytes host_state; /* Being gathered for the next checkpoint. */
     ash__entity_list removed;
@@ -68,7 +78,11 @@ static inline uint64_t ash__oldest_checkpoint(const ash__checkpoints *history) {
     return history->count ? ash__checkpoint_at(history, 0)->number : UINT64_MAX;
 }
 
+void ash__drop_checkpoints(ash__checkpoints *history);
 void ash__checkpoints_release(ash__store *store);
+
+/* The memory of all shadows and undo logs. */
+size_t ash__checkpoint_bytes(const ash__store *store);
 
 /* Works out again what follows from the rows of storages that were rewritten after `since`. */
 void ash__rebuild_caches(ash__store *store, uint64_t since);

@@ -81,6 +81,14 @@ typedef struct ash_sink {
     void *user;
 } ash_sink;
 
+/* Where input that is not in memory comes from. `read` gives all the bytes, which lie within
+ * `size`, or returns false. */
+typedef struct ash_byte_source {
+    bool (*read)(void *user, uint64_t offset, void *data, size_t size);
+    void *user;
+    uint64_t size;
+} ash_byte_source;
+
 /* A growing block of bytes. All zero is empty; set `size` to 0 to reuse the memory. */
 typedef struct ash_bytes {
     unsigned char *data;
@@ -1119,11 +1127,15 @@ typedef struct ash_load_desc {
     const char *name; /* For messages only. */
 
     /* Allows a load to lose something, and is told of each loss: a component or a field that the
-     * world lacks, the end of an array or text that is shorter, or another tick rate. Without it
-     * they are refused: an unregistered component or input as ASH_NOT_FOUND, the rest as
-     * ASH_BAD_DATA. */
+     * world lacks, the end of an array or text that is shorter, another tick rate, or what follows
+     * the damage in a recording. Without it they are refused: an unregistered component or input as
+     * ASH_NOT_FOUND, the rest as ASH_BAD_DATA. */
     void (*on_skip)(void *user, const char *message);
     void *user;
+
+    /* In place of `data` and `size`. A recording is then read a part at a time, as it is needed. A
+     * read that fails is ASH_IO. */
+    ash_byte_source source;
 } ash_load_desc;
 
 /* Replaces all state, the seed and tick included, and drops the checkpoints. The world must have
@@ -1139,13 +1151,14 @@ typedef struct ash_save_info {
     uint32_t tick_rate;
     uint32_t direct_changes; /* Times that the host changed the world between recorded ticks. */
     char label[ASH_MAX_LABEL + 1];
+    bool is_damaged; /* It is cut where a check failed, which only `on_skip` allows. */
 } ash_save_info;
 
 /* Checks a save or a recording and says what it is. Needs no world. */
 ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err);
 
 /* Writes the state now and then, as each tick ends, its inputs and hash. A direct change or a
- * restore between ticks is counted, and recorded as a key frame. */
+ * restore between ticks is counted, and recorded as the pages that have changed. */
 ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_error *err);
 
 /* Closes the recording, and returns the first error that it met. `info` may be NULL. */
@@ -1153,8 +1166,8 @@ ash_status ash_record_stop(ash_world *world, ash_save_info *info, ash_error *err
 
 typedef struct ash_replay ash_replay;
 
-/* Loads a recording's start into a world with the same systems. The bytes and the world must
- * outlive the replay. Returns NULL on failure. */
+/* Loads a recording's start into a world with the same systems. The bytes or the source, and the
+ * world, must outlive the replay. Returns NULL on failure. */
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err);
 void ash_replay_destroy(ash_replay *replay);
 

@@ -1,6 +1,8 @@
-/* format.h: what the writers and readers of saves and recordings share. save.c draws the layouts,
- * from these parts:
+/* format.h: what the writers and readers of saves and recordings share. save.c, record.c and
+ * frames.c draw the layouts, from these parts, and codec.c the compression:
  *
+ *     globals  u64 tick, u64 seed, u32 first free entity, u32 entities, u32 first free group,
+ *              u32 frozen
  *     text     u32 length, bytes
  *     asset    text kind, text name, u64 size, options, u64 size, bytes
  *     layout   text name, u8 is a buffer, u32 fields; for each: text name, u8 type, u32 size
@@ -12,7 +14,7 @@
 
 #define ASH__SAVE_MAGIC "ASHLARSV"
 #define ASH__RECORDING_MAGIC "ASHLARRC"
-enum { ASH__MAGIC_SIZE = 8, ASH__SAVE_VERSION = 1, ASH__RECORDING_VERSION = 2 };
+enum { ASH__MAGIC_SIZE = 8, ASH__SAVE_VERSION = 2, ASH__RECORDING_VERSION = 2 };
 
 /* The sparse storages of one component. */
 typedef enum ash__set_role { ASH__MEMBERS, ASH__ADDED, ASH__REMOVED, ASH__SET_ROLES } ash__set_role;
@@ -28,7 +30,8 @@ static inline ash__storage *ash__storage_in_role(ash__type *type, ash__set_role 
 
 /* A record of a recording: kind, size, a check of those two, then the content and its checksum. */
 enum {
-    ASH__RELEASE = 'R',
+    ASH__HEADER = 'H',
+    ASH__PAGES = 'P',
     ASH__KEY_FRAME = 'K',
     ASH__DIRECT_FRAME = 'D',
     ASH__LAYOUT = 'L',
@@ -37,5 +40,8 @@ enum {
     ASH__END = 'E',
     ASH__RECORD_HEAD_SIZE = 13
 };
+
+/* What one record of pages may expand to. */
+enum { ASH__MOST_PAGE_BYTES = 1 << 16 };
 
 #endif

@@ -80,30 +80,11 @@ static uint64_t hash_by_field(uint64_t hash, const ash_component *component,
     return hash;
 }
 
-/* Tests two floats at a time: adding to the magnitude carries into the sign only for a NaN. */
-static bool holds_nan(const unsigned char *floats, size_t size) {
-    uint64_t carries = 0;
-    uint64_t pair = 0;
-
-    for (size_t at = 0; at + sizeof pair <= size; at += sizeof pair) {
-        memcpy(&pair, floats + at, sizeof pair);
-        carries |= (pair & UINT64_C(0x7fffffff7fffffff)) + UINT64_C(0x007fffff007fffff);
-    }
-
-    uint32_t last;
-    memcpy(&last, floats + size - sizeof last, sizeof last);
-    carries |= (last & 0x7fffffffU) + 0x007fffffU;
-    return carries & UINT64_C(0x8000000080000000);
-}
-
-static bool is_packed_already(const ash__type *type, const void *values, size_t count) {
-    return type->packed || (type->only_floats && !holds_nan(values, count * type->size));
-}
-
 void ash__pack_values(const ash__type *type, const void *values, size_t count,
                       unsigned char *packed) {
-    if (count > 0 && is_packed_already(type, values, count)) {
+    if (count > 0 && (type->packed || type->only_floats)) {
         memcpy(packed, values, count * type->size);
+        unify_float_nans(packed, type->packed ? 0 : count * type->size / sizeof(float));
         return;
     }
 
@@ -111,6 +92,26 @@ void ash__pack_values(const ash__type *type, const void *values, size_t count,
         pack_value(type->flat, (const unsigned char *)values + i * type->size,
                    packed + i * type->packed_size);
     }
+}
+
+/* Values that are canonical as they lie are not copied. Floats are, but for the rare NaN. */
+static uint64_t hash_chunk(uint64_t seed, const ash__type *type, const void *values, size_t count) {
+    const size_t size = count * type->packed_size;
+    if (type->packed) {
+        return ash__hash_bytes(seed, values, size);
+    }
+
+    if (type->only_floats) {
+        bool holds_nan;
+        const uint64_t hash = ash__hash_floats(seed, values, size, &holds_nan);
+        if (!holds_nan) {
+            return hash;
+        }
+    }
+
+    unsigned char chunk[PACK_CHUNK_BYTES];
+    ash__pack_values(type, values, count, chunk);
+    return ash__hash_bytes(seed, chunk, size);
 }
 
 /* Large values are hashed field by field and small ones in chunks, so the stack that it needs is
@@ -130,16 +131,7 @@ uint64_t ash__hash_values(uint64_t seed, const ash__type *type, const void *valu
     const size_t per_chunk = PACK_CHUNK_BYTES / ASH_MAX(type->packed_size, 1);
     while (count > 0) {
         const size_t taken = ASH_MIN(count, per_chunk);
-        const size_t size = taken * type->packed_size;
-
-        if (is_packed_already(type, next, taken)) {
-            hash = ash__hash_bytes(hash, next, size);
-        } else {
-            unsigned char chunk[PACK_CHUNK_BYTES];
-            ash__pack_values(type, next, taken, chunk);
-            hash = ash__hash_bytes(hash, chunk, size);
-        }
-
+        hash = hash_chunk(hash, type, next, taken);
         next += taken * type->size;
         count -= taken;
     }

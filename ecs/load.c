@@ -20,7 +20,7 @@ typedef struct loader {
     bool past_members;
 } loader;
 
-ash_status ash__open_save(ash__file *file, ash_save_info *info) {
+ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compressed) {
     ash__reader *reader = &file->reader;
     const size_t start = reader->at;
     const size_t size = reader->size - start;
@@ -36,7 +36,7 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
 
     const uint32_t version = ash__take_u32(reader);
     const uint64_t stated = ash__take_u64(reader);
-    if (!reader->failed && version != ASH__SAVE_VERSION) {
+    if (!reader->failed && (version == 0 || version > ASH__SAVE_VERSION)) {
         return ash__bad_file(file, "the save is version %u, and this build reads up to %d",
                              (unsigned)version, ASH__SAVE_VERSION);
     }
@@ -59,9 +59,15 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info) {
     ASH_TRY(ash__take_text(file, info->label, sizeof info->label));
     info->tick_rate = ash__take_u32(reader);
 
-    ash__reader ahead = *reader;
-    info->tick = info->end_tick = ash__take_u64(&ahead);
-    return ahead.failed ? ash__bad_file(file, "the save holds no state") : ASH_OK;
+    ash__file ahead = *file;
+    info->tick = info->end_tick = ash__take_u64(&ahead.reader);
+    if (!ash__take(&ahead.reader, sizeof(ash__globals) - sizeof info->tick)) {
+        return ash__bad_file(file, "the save holds no state");
+    }
+
+    uint64_t expanded;
+    *is_compressed = version > 1;
+    return *is_compressed ? ash__measure_rest(&ahead, &expanded) : ASH_OK;
 }
 
 /* ---- The entity index and the groups ---- */
@@ -581,7 +587,7 @@ static ash_status adopt_state(ash__store *store, const ash__store *staging) {
     }
 
     const uint64_t old_tick = store->globals.tick;
-    store->history.count = 0;
+    ash__drop_checkpoints(&store->history);
 
     const uint64_t since = ash__close_version(&store->dirty);
     empty_every_storage(store);
@@ -601,13 +607,11 @@ static ash_status adopt_state(ash__store *store, const ash__store *staging) {
 
 /* Assets go straight to the world. They are not state, so one that a failed load leaves behind
  * changes nothing. */
-ash_status ash__load_file(ash_world *world, ash__file *file) {
+ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate) {
     ash__store *store = world->store;
-    ash_save_info info;
-    ASH_TRY(ash__open_save(file, &info));
-    if (info.tick_rate != store->settings.tick_rate) {
+    if (tick_rate != store->settings.tick_rate) {
         ASH_TRY(ash__report_loss(file, "its rate of %u ticks a second, where this world runs at %u",
-                                 (unsigned)info.tick_rate, (unsigned)store->settings.tick_rate));
+                                 (unsigned)tick_rate, (unsigned)store->settings.tick_rate));
     }
 
     ash_world *staging = NULL;
@@ -625,9 +629,47 @@ ash_status ash__load_file(ash_world *world, ash__file *file) {
     return status;
 }
 
+/* A save of more entities than the world may hold is refused before it is expanded. */
+static ash_status expand_state(const ash__store *store, ash__file *file, ash_bytes *state) {
+    ash__globals globals;
+    memcpy(&globals, ash__take(&file->reader, sizeof globals), sizeof globals);
+    if (globals.entity_count > store->settings.max_entities) {
+        return ash_fail(file->err, ASH_LIMIT, "the save holds more than this world may");
+    }
+
+    ash__put(state, &globals, sizeof globals);
+    return ash__expand_rest(file, state);
+}
+
+ash_status ash__load_file(ash_world *world, ash__file *file) {
+    ash_save_info info;
+    bool is_compressed;
+    ASH_TRY(ash__open_save(file, &info, &is_compressed));
+    if (!is_compressed) {
+        return ash__load_state(world, file, info.tick_rate);
+    }
+
+    ash_bytes state = {.allocator = *ash__allocator(world->store)};
+    ash_status status = expand_state(world->store, file, &state);
+    if (status == ASH_OK) {
+        ash__file expanded = ash__open_expanded(file, &state);
+        status = ash__load_state(world, &expanded, info.tick_rate);
+    }
+
+    ash_bytes_release(&state);
+    return status;
+}
+
 ash_status ash_load(ash_world *world, const ash_load_desc *desc, ash_error *err) {
     ASH_TRY(ash__require_rest(world, "ash_load", err));
 
-    ash__file file = {{desc->data, desc->size, 0, false}, desc, err};
-    return ash__load_file(world, &file);
+    ash__window window = {.desc = desc, .bytes.allocator = *ash__allocator(world->store)};
+    ash__file file;
+    ash_status status = ash__open_range(&window, 0, UINT64_MAX, &file, err);
+    if (status == ASH_OK) {
+        status = ash__load_file(world, &file);
+    }
+
+    ash_bytes_release(&window.bytes);
+    return status;
 }

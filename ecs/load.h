@@ -5,14 +5,17 @@
 #include "migrate.h"
 
 /* Checks the save that is all that remains of the reader, and reads as far as its state. */
-ash_status ash__open_save(ash__file *file, ash_save_info *info);
+ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compressed);
 
-/* Reads an opened save into a new world with the components of `store`, which the caller destroys
- * even after a failure. Its assets go to `asset_holder`, unless that is NULL. */
+/* Reads an uncompressed state into a new world with the components of `store`, which the caller
+ * destroys even after a failure. Its assets go to `asset_holder`, unless that is NULL. */
 ash_status ash__read_staged(ash__file *file, const ash__store *store, ash_world *asset_holder,
                             ash_world **staging);
 
-/* Opens, reads and adopts. */
+/* Reads an uncompressed state, and adopts it. */
+ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate);
+
+/* Opens a save, expands it and loads its state. */
 ash_status ash__load_file(ash_world *world, ash__file *file);
 
 #endif

@@ -2,7 +2,10 @@
  * saved into values as they are now. Nothing that was saved is lost unless `on_skip` is told. */
 #include "migrate.h"
 
+#include "codec.h"
 #include "store.h"
+
+enum { READ_AHEAD_BYTES = 1 << 16 };
 
 static const char *file_name(const ash__file *file) {
     return file->desc->name ? file->desc->name : "data";
@@ -15,8 +18,74 @@ void ash__describe_file(const ash__file *file, const char *format, ...) {
     ash__error_set_list(&cause, ASH_BAD_DATA, format, arguments);
     va_end(arguments);
 
-    ash_error_set(file->err, ASH_BAD_DATA, "%s: offset %llu: %s", file_name(file),
-                  (unsigned long long)file->reader.at, cause.message);
+    const unsigned long long at = file->reader.at;
+    if (file->is_expanded) {
+        ash_error_set(file->err, ASH_BAD_DATA, "%s: offset %llu, byte %llu once expanded: %s",
+                      file_name(file), (unsigned long long)file->origin, at, cause.message);
+    } else {
+        ash_error_set(file->err, ASH_BAD_DATA, "%s: offset %llu: %s", file_name(file),
+                      file->origin + at, cause.message);
+    }
+}
+
+/* Reads on past a small range, since the next is likely to follow it. */
+static ash_status move_window(ash__window *window, uint64_t size, const ash__file *file) {
+    const ash_byte_source *source = &window->desc->source;
+    const uint64_t wanted = ASH_MIN(ASH_MAX(size, READ_AHEAD_BYTES), source->size - file->origin);
+
+    window->origin = file->origin;
+    unsigned char *space =
+        ash__put_space(ash__emptied(&window->bytes), (size_t)ASH_MIN(wanted, SIZE_MAX));
+    if (!space) {
+        return ash_no_memory(file->err);
+    }
+    if (!source->read(source->user, file->origin, space, (size_t)wanted)) {
+        window->bytes.size = 0;
+        return ash_fail(file->err, ASH_IO, "%s: offset %llu: the input could not be read",
+                        file_name(file), (unsigned long long)file->origin);
+    }
+    return ASH_OK;
+}
+
+ash_status ash__open_range(ash__window *window, uint64_t offset, uint64_t size, ash__file *file,
+                           ash_error *err) {
+    const ash_load_desc *desc = window->desc;
+    const unsigned char *data = desc->data;
+    *file = (ash__file){.desc = desc, .err = err, .origin = offset};
+
+    size = offset < ash__file_size(desc) ? ASH_MIN(size, ash__file_size(desc) - offset) : 0;
+    if (size > 0 && desc->source.read) {
+        if (offset < window->origin || offset + size > window->origin + window->bytes.size) {
+            ASH_TRY(move_window(window, size, file));
+        }
+        data = window->bytes.data;
+        offset -= window->origin;
+    }
+
+    if (size > 0 && data) {
+        file->reader = (ash__reader){data + offset, (size_t)size, 0, false};
+    }
+    return ASH_OK;
+}
+
+ash_status ash__measure_rest(const ash__file *file, uint64_t *size) {
+    ash__file ahead = *file;
+    return ash__measure_code(&ahead.reader, size)
+               ? ASH_OK
+               : ash__bad_file(&ahead, "its compressed data is malformed");
+}
+
+ash_status ash__expand_rest(const ash__file *file, ash_bytes *out) {
+    uint64_t size;
+    ASH_TRY(ash__measure_rest(file, &size));
+
+    unsigned char *space = ash__put_space(out, (size_t)ASH_MIN(size, SIZE_MAX));
+    if (!space) {
+        return ash_no_memory(file->err);
+    }
+
+    ash__expand(file->reader.data + file->reader.at, file->reader.size - file->reader.at, space);
+    return ASH_OK;
 }
 
 ash_status ash__report_loss(const ash__file *file, const char *format, ...) {

@@ -4,11 +4,29 @@
 
 #include "format.h"
 
+/* Some bytes of a file, or what they expand to. */
 typedef struct ash__file {
-    ash__reader reader; /* Its offsets count from the start of the file. */
+    ash__reader reader;
     const ash_load_desc *desc;
     ash_error *err;
+    uint64_t origin; /* Their offset in the file. */
+    bool is_expanded;
 } ash__file;
+
+/* A file, wherever it is kept. One that is not in memory is read a part at a time. */
+typedef struct ash__window {
+    const ash_load_desc *desc;
+    ash_bytes bytes;
+    uint64_t origin;
+} ash__window;
+
+static inline uint64_t ash__file_size(const ash_load_desc *desc) {
+    return desc->source.read ? desc->source.size : desc->size;
+}
+
+/* Opens `size` bytes, or as many as the file has there. They are good until the next call. */
+ash_status ash__open_range(ash__window *window, uint64_t offset, uint64_t size, ash__file *file,
+                           ash_error *err);
 
 /* Fails with the file's name and the reader's offset in front of the cause. */
 #define ash__bad_file(file, ...) (ash__describe_file(file, __VA_ARGS__), (ash_status)ASH_BAD_DATA)
@@ -20,6 +38,28 @@ ash_status ash__report_loss(const ash__file *file, const char *format, ...) ASH_
 /* Reads a count of things that each take at least `least_size` of the bytes that remain. */
 ash_status ash__take_count(ash__file *file, size_t least_size, const char *what, uint32_t *count);
 ash_status ash__take_text(ash__file *file, char *text, size_t capacity);
+
+/* For scratch bytes, whose last use may have run out of memory. */
+static inline ash_bytes *ash__emptied(ash_bytes *bytes) {
+    bytes->size = 0;
+    bytes->failed = false;
+    return bytes;
+}
+
+/* Checks the compressed rest of the file, and gives the size that it expands to. */
+ash_status ash__measure_rest(const ash__file *file, uint64_t *size);
+
+/* Appends what it expands to. */
+ash_status ash__expand_rest(const ash__file *file, ash_bytes *out);
+
+/* Opens bytes that came of expanding the rest of `file`. */
+static inline ash__file ash__open_expanded(const ash__file *file, const ash_bytes *bytes) {
+    return (ash__file){{bytes->data, bytes->size, 0, false},
+                       file->desc,
+                       file->err,
+                       file->origin + file->reader.at,
+                       true};
+}
 
 /* Loads the asset into `world`, or with NULL only steps over it. */
 ash_status ash__take_asset(ash__file *file, ash_world *world);

@@ -34,7 +34,7 @@ static ash_entity live_entity(const ash__storage *storage, uint32_t row) {
 }
 
 static ash_entity shadow_entity(const scan *walk, const ash__storage *storage, uint32_t row) {
-    const ash_entity *entities = (const void *)storage->columns->shadow;
+    const ash_entity *entities = (const void *)storage->columns->shadow.rows;
     return row < shadow_rows(walk, storage) ? entities[row] : ASH_NO_ENTITY;
 }
 
@@ -104,7 +104,7 @@ static void note_members(scan *walk, ash__type *type, const ash__storage *storag
 static void note_inactive_rows(scan *walk, const ash__storage *storage) {
     const ash__column *notified = &storage->columns[ASH__NOTIFIED_COLUMN];
     const uint64_t *live_words = (const void *)notified->data;
-    const uint64_t *shadow_words = (const void *)notified->shadow;
+    const uint64_t *shadow_words = (const void *)notified->shadow.rows;
 
     for (ash__row_range run = {0, 0}; next_rows(walk, storage, ASH__NOTIFIED_COLUMN, 0, &run);) {
         for (uint32_t first = run.first; first < run.end; first += 64) {
@@ -145,7 +145,7 @@ static uint64_t notified_parked(const ash__group_row *rows, uint32_t count, uint
 static void note_groups(scan *walk) {
     const ash__storage *groups = &walk->store->groups.storage;
     const ash__group_row *live = ash__group_rows(walk->store);
-    const ash__group_row *shadow = (const void *)groups->columns->shadow;
+    const ash__group_row *shadow = (const void *)groups->columns->shadow.rows;
 
     for (ash__row_range run = {0, 0}; next_rows(walk, groups, 0, 0, &run);) {
         for (uint32_t index = run.first; index < run.end; index++) {

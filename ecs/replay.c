@@ -1,36 +1,60 @@
-/* replay.c: reading and playing recordings. The whole file is checked and indexed first. After
- * that, ticks[i] is the record of tick info.tick + i, and the first frame is of tick info.tick. */
+/* replay.c: reading and playing recordings. The whole file is checked and indexed first, and a
+ * record is read again when it is needed. ticks[i] is the record of tick info.tick + i, and the
+ * first frame is of tick info.tick. */
 #include "error.h"
+#include "frames.h"
 #include "load.h"
 
 #include <stdio.h>
 
-typedef struct recorded {
+enum { FILE_HEAD_SIZE = ASH__MAGIC_SIZE + 4, CHECKSUM_SIZE = 8 };
+
+typedef struct record {
     uint8_t kind;
-    size_t start; /* Of the content. */
-    size_t end;
-} recorded;
+    uint64_t offset;
+    uint64_t end;
+    ash__file content; /* Good until the next is opened. */
+} record;
 
 typedef struct key_frame {
-    recorded record;
+    uint64_t offset;
     uint64_t tick;
     uint64_t hash;
 } key_frame;
 
-typedef ASH_LIST(recorded) recorded_list;
+typedef struct recorded_tick {
+    uint64_t offset;
+    uint64_t hash; /* After it. */
+} recorded_tick;
+
+typedef struct page_record {
+    uint64_t offset;
+    uint64_t end; /* In the page stream. */
+} page_record;
 
 struct ash_replay {
     ash_world *world; /* NULL when the file is only being inspected. */
+    ash_allocator allocator;
     ash_load_desc source;
+    ash__window window;
     ash_save_info info;
+    uint32_t version;
     char release[32]; /* The one that wrote it. */
+    bool has_state;
+    uint64_t stream_size;
 
     /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
     ASH_LIST(key_frame) frames;
-    recorded_list ticks;
-    recorded_list assets;
+    ASH_LIST(recorded_tick) ticks;
+    ASH_LIST(page_record) pages;
+    ASH_LIST(uint64_t) assets;
     ash__layout_list layouts;
-    ash_bytes value;
+
+    /* Some records of pages, expanded. Frames that are near each other share most of them. */
+    ash_bytes stream;
+    uint32_t first_expanded;
+    uint32_t end_expanded;
+    ash_bytes scratch;
 
     void (*on_skip)(void *user, const char *message);
     void *user;
@@ -40,159 +64,284 @@ struct ash_replay {
     ash_error parting;    /* Where that world left the recorded path, if it is off it. */
 };
 
-static ash__file open_record(const ash_replay *replay, recorded record, ash_error *err) {
-    return (ash__file){
-        {replay->source.data, record.end, record.start, false}, &replay->source, err};
-}
+/* ---- Records ---- */
 
 /* Gives ASH_NOT_FOUND where the file ends before the record does. */
-static ash_status take_record(ash__file *file, recorded *record) {
+static ash_status open_record(ash_replay *replay, uint64_t offset, record *next, ash_error *err) {
+    ash__file *file = &next->content;
     ash__reader *reader = &file->reader;
-    const size_t head_at = reader->at;
+    ASH_TRY(ash__open_range(&replay->window, offset, ASH__RECORD_HEAD_SIZE, file, err));
 
-    record->kind = ash__take_u8(reader);
+    next->kind = ash__take_u8(reader);
     const uint64_t size = ash__take_u64(reader);
     const uint32_t check = ash__take_u32(reader);
     if (reader->failed) {
         return ASH_NOT_FOUND;
     }
-    if (check != (uint32_t)ash__hash_bytes(0, reader->data + head_at, 1 + sizeof size)) {
-        reader->at = head_at;
+    if (check != (uint32_t)ash__hash_bytes(0, reader->data, 1 + sizeof size)) {
+        reader->at = 0;
         return ash__bad_file(file, "the recording is damaged: a record's head is malformed");
     }
 
-    record->start = reader->at;
-    const unsigned char *content = ash__take(reader, (size_t)ASH_MIN(size, SIZE_MAX));
-    record->end = reader->at;
-    const uint64_t checksum = ash__take_u64(reader);
-    if (reader->failed) {
+    const uint64_t left = ash__file_size(&replay->source) - offset - ASH__RECORD_HEAD_SIZE;
+    if (left < CHECKSUM_SIZE || size > left - CHECKSUM_SIZE) {
         return ASH_NOT_FOUND;
     }
-    if (checksum != ash__hash_bytes(0, content, (size_t)size)) {
-        reader->at = head_at;
+
+    next->offset = offset;
+    next->end = offset + ASH__RECORD_HEAD_SIZE + size + CHECKSUM_SIZE;
+    ASH_TRY(ash__open_range(&replay->window, offset, next->end - offset, file, err));
+
+    uint64_t checksum;
+    reader->size -= CHECKSUM_SIZE;
+    memcpy(&checksum, reader->data + reader->size, sizeof checksum);
+    if (checksum != ash__hash_bytes(0, reader->data + ASH__RECORD_HEAD_SIZE, (size_t)size)) {
         return ash__bad_file(file, "the recording is damaged: a record's checksum does not match");
+    }
+
+    reader->at = ASH__RECORD_HEAD_SIZE;
+    return ASH_OK;
+}
+
+/* The file may have been written over since it was indexed. */
+static ash_status open_again(ash_replay *replay, uint64_t offset, ash__file *file, ash_error *err) {
+    record again;
+    const ash_status status = open_record(replay, offset, &again, err);
+
+    *file = again.content;
+    return status == ASH_NOT_FOUND ? ash__bad_file(file, "the recording has changed") : status;
+}
+
+/* Reads what follows a frame's hash. */
+static ash_status take_frame(const ash_replay *replay, ash__file *file, ash__globals *globals,
+                             ash__stream_span *span) {
+    const unsigned char *saved = ash__take(&file->reader, sizeof *globals);
+    span->start = ash__take_u64(&file->reader);
+    span->end = ash__take_u64(&file->reader);
+    if (file->reader.failed || span->start >= span->end || span->end > replay->stream_size) {
+        return ash__bad_file(file, "a frame is malformed");
+    }
+
+    memcpy(globals, saved, sizeof *globals);
+    return ASH_OK;
+}
+
+/* ---- Indexing. With no world, it only checks and counts. ---- */
+
+#define NOTE(replay, list, err, ...)                                                               \
+    (!(replay)->world || ash_list_push(&(replay)->allocator, &(replay)->list, __VA_ARGS__)         \
+         ? ASH_OK                                                                                  \
+         : ash_no_memory(err))
+
+static ash_status index_header(ash_replay *replay, ash__file *file) {
+    ASH_TRY(ash__take_text(file, replay->release, sizeof replay->release));
+    ASH_TRY(ash__take_text(file, replay->info.label, sizeof replay->info.label));
+    replay->info.tick_rate = ash__take_u32(&file->reader);
+    return file->reader.failed ? ash__bad_file(file, "the header is malformed") : ASH_OK;
+}
+
+static ash_status index_pages(ash_replay *replay, const record *pages) {
+    uint64_t size;
+    ASH_TRY(ash__measure_rest(&pages->content, &size));
+    if (size > ASH__MOST_PAGE_BYTES) {
+        return ash__bad_file(&pages->content, "a record of pages expands to more than %d bytes",
+                             ASH__MOST_PAGE_BYTES);
+    }
+
+    replay->stream_size += size;
+    return NOTE(replay, pages, pages->content.err,
+                (page_record){pages->offset, replay->stream_size});
+}
+
+/* In version 1, the first frame's save does the work of a header. */
+static ash_status take_frame_tick(ash_replay *replay, ash__file *file, uint64_t *tick) {
+    if (replay->version > 1) {
+        ash__globals globals;
+        ASH_TRY(take_frame(replay, file, &globals, &(ash__stream_span){0, 0}));
+        *tick = globals.tick;
+        return ASH_OK;
+    }
+
+    ash_save_info saved;
+    ASH_TRY(ash__open_save(file, &saved, &(bool){false}));
+    if (!replay->has_state) {
+        replay->info = saved;
+    }
+    *tick = saved.tick;
+    return ASH_OK;
+}
+
+/* A direct frame cuts the timeline at its tick, and a key frame, which may come late, does not. A
+ * frame from outside the timeline, as after a load, starts a new one. */
+static ash_status index_frame(ash_replay *replay, record *frame) {
+    const uint64_t hash = ash__take_u64(&frame->content.reader);
+    uint64_t tick;
+    ASH_TRY(take_frame_tick(replay, &frame->content, &tick));
+
+    ash_save_info *info = &replay->info;
+    if (!replay->has_state || tick < info->tick || tick > info->end_tick) {
+        info->tick = info->end_tick = tick;
+        replay->frames.count = 0;
+    } else if (frame->kind == ASH__DIRECT_FRAME) {
+        info->end_tick = tick;
+    }
+
+    replay->has_state = true;
+    info->direct_changes += frame->kind == ASH__DIRECT_FRAME;
+    replay->ticks.count = (uint32_t)(info->end_tick - info->tick);
+    while (replay->frames.count > 0 &&
+           replay->frames.items[replay->frames.count - 1].tick >= tick) {
+        replay->frames.count--;
+    }
+    return NOTE(replay, frames, frame->content.err, (key_frame){frame->offset, tick, hash});
+}
+
+static ash_status index_tick(ash_replay *replay, record *tick) {
+    if (replay->info.end_tick == UINT64_MAX) {
+        return ash__bad_file(&tick->content, "a tick follows the last that there can be");
+    }
+
+    replay->info.end_tick++;
+    const uint64_t hash = ash__take_u64(&tick->content.reader);
+    return NOTE(replay, ticks, tick->content.err, (recorded_tick){tick->offset, hash});
+}
+
+static bool belongs_here(const ash_replay *replay, const record *next) {
+    const bool wants_header = replay->version > 1 && next->offset == FILE_HEAD_SIZE;
+
+    switch (next->kind) {
+    case ASH__HEADER:
+        return wants_header;
+    case ASH__PAGES:
+        return !wants_header && replay->version > 1;
+    case ASH__KEY_FRAME:
+    case ASH__DIRECT_FRAME:
+    case ASH__ASSET:
+        return !wants_header;
+    case ASH__LAYOUT:
+    case ASH__TICK:
+    case ASH__END:
+        return replay->has_state;
+    default:
+        return false;
+    }
+}
+
+static ash_status index_record(ash_replay *replay, record *next) {
+    ash__file *file = &next->content;
+    if (!belongs_here(replay, next)) {
+        return ash__bad_file(file, "a record of kind %u does not belong here",
+                             (unsigned)next->kind);
+    }
+
+    switch (next->kind) {
+    case ASH__HEADER:
+        return index_header(replay, file);
+    case ASH__PAGES:
+        return index_pages(replay, next);
+    case ASH__KEY_FRAME:
+    case ASH__DIRECT_FRAME:
+        return index_frame(replay, next);
+    case ASH__ASSET:
+        return NOTE(replay, assets, file->err, next->offset);
+    case ASH__LAYOUT:
+        return replay->world ? ash__take_layout(file, replay->world->store, &replay->layouts)
+                             : ASH_OK;
+    case ASH__TICK:
+        return index_tick(replay, next);
+    default:
+        file->reader.at = file->reader.size + CHECKSUM_SIZE;
+        return next->end == ash__file_size(&replay->source)
+                   ? ASH_OK
+                   : ash__bad_file(file, "there is more after the recording's end");
+    }
+}
+
+/* A file that ends inside a record is cut, and plays up to there. So does one whose checks fail, if
+ * the caller allows losses. */
+static ash_status end_early(ash_replay *replay, ash_status status, const ash_error *cause,
+                            const ash__file *place) {
+    const bool is_damaged = status == ASH_BAD_DATA && replay->has_state && replay->source.on_skip;
+    if (status != ASH_NOT_FOUND && !is_damaged) {
+        return ash_fail(place->err, status, "%s", cause->message);
+    }
+    if (!replay->has_state) {
+        return ash__bad_file(place, "the recording is cut short before its first state");
+    }
+
+    replay->info.is_cut = true;
+    replay->info.is_damaged = is_damaged;
+    if (is_damaged && replay->world) {
+        ash_error loss;
+        ash_error_set(&loss, ASH_OK, "%s; skipped what follows tick %llu", cause->message,
+                      (unsigned long long)replay->info.end_tick);
+        replay->source.on_skip(replay->source.user, loss.message);
     }
     return ASH_OK;
 }
 
-static ash_status index_frame(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
-    ash__file file = open_record(replay, record, err);
-    const uint64_t hash = ash__take_u64(&file.reader);
-    ash_save_info saved;
-    ASH_TRY(ash__open_save(&file, &saved));
+static ash_status index_records(ash_replay *replay, ash_error *err) {
+    for (record next = {.end = FILE_HEAD_SIZE}; next.kind != ASH__END;) {
+        ash_error cause;
+        const ash_status status = open_record(replay, next.end, &next, &cause);
 
-    /* A frame from outside the timeline, as after a load, starts a new one. */
-    ash_save_info *info = &replay->info;
-    if (is_first) {
-        *info = saved;
-    } else if (saved.tick < info->tick || saved.tick > info->end_tick) {
-        info->tick = saved.tick;
-        replay->frames.count = 0;
+        next.content.err = err;
+        if (status != ASH_OK) {
+            return end_early(replay, status, &cause, &next.content);
+        }
+        ASH_TRY(index_record(replay, &next));
     }
-    info->end_tick = saved.tick;
-    info->direct_changes += record.kind == ASH__DIRECT_FRAME;
-    if (!replay->world) {
-        return ASH_OK;
-    }
-
-    replay->ticks.count = (uint32_t)(saved.tick - info->tick);
-    while (replay->frames.count > 0 &&
-           replay->frames.items[replay->frames.count - 1].tick >= saved.tick) {
-        replay->frames.count--;
-    }
-    return ash_list_push(ash__allocator(replay->world->store), &replay->frames,
-                         (key_frame){record, saved.tick, hash})
-               ? ASH_OK
-               : ash_no_memory(err);
+    return ASH_OK;
 }
 
-/* With no world, it only counts the ticks. */
-static ash_status index_record(ash_replay *replay, recorded record, bool is_first, ash_error *err) {
-    ash__file file = open_record(replay, record, err);
-    if (record.kind == ASH__KEY_FRAME || record.kind == ASH__DIRECT_FRAME) {
-        return index_frame(replay, record, is_first, err);
-    }
-    if (is_first || (record.kind != ASH__TICK && record.kind != ASH__LAYOUT &&
-                     record.kind != ASH__ASSET && record.kind != ASH__END)) {
-        return ash__bad_file(&file, "a record of kind %u does not belong here",
-                             (unsigned)record.kind);
-    }
-
-    replay->info.end_tick += record.kind == ASH__TICK;
-    if (!replay->world || record.kind == ASH__END) {
-        return ASH_OK;
-    }
-    if (record.kind == ASH__LAYOUT) {
-        return ash__take_layout(&file, replay->world->store, &replay->layouts);
-    }
-
-    recorded_list *list = record.kind == ASH__TICK ? &replay->ticks : &replay->assets;
-    return ash_list_push(ash__allocator(replay->world->store), list, record) ? ASH_OK
-                                                                             : ash_no_memory(err);
+static bool take_magic(ash__file *file) {
+    const unsigned char *magic = ash__take(&file->reader, ASH__MAGIC_SIZE);
+    return magic && memcmp(magic, ASH__RECORDING_MAGIC, ASH__MAGIC_SIZE) == 0;
 }
 
-static bool is_recording(const ash_load_desc *desc) {
-    return desc->size >= ASH__MAGIC_SIZE &&
-           memcmp(desc->data, ASH__RECORDING_MAGIC, ASH__MAGIC_SIZE) == 0;
-}
-
-/* A file that ends inside a record is cut, and plays up to there. One whose checks fail is damaged,
- * and is refused. */
 static ash_status index_recording(ash_replay *replay, ash_error *err) {
-    ash__file file = {{replay->source.data, replay->source.size, 0, false}, &replay->source, err};
-    if (!is_recording(&replay->source)) {
+    ash__file file;
+    ASH_TRY(ash__open_range(&replay->window, 0, FILE_HEAD_SIZE, &file, err));
+    if (!take_magic(&file)) {
+        file.reader.at = 0;
         return ash__bad_file(&file, "this is not an Ashlar recording");
     }
 
-    ash__take(&file.reader, ASH__MAGIC_SIZE);
-    const uint32_t version = ash__take_u32(&file.reader);
-    if (!file.reader.failed && (version == 0 || version > ASH__RECORDING_VERSION)) {
+    replay->version = ash__take_u32(&file.reader);
+    if (!file.reader.failed && (replay->version == 0 || replay->version > ASH__RECORDING_VERSION)) {
         return ash__bad_file(&file, "the recording is version %u, and this build reads up to %d",
-                             (unsigned)version, ASH__RECORDING_VERSION);
+                             (unsigned)replay->version, ASH__RECORDING_VERSION);
     }
 
-    recorded record = {0, 0, 0};
     (void)snprintf(replay->release, sizeof replay->release, "1.0.0");
-
-    for (bool is_first = true; record.kind != ASH__END;) {
-        const ash_status status = take_record(&file, &record);
-        if (status == ASH_NOT_FOUND) {
-            replay->info.is_recording = replay->info.is_cut = true;
-            return is_first
-                       ? ash__bad_file(&file, "the recording is cut short before its first state")
-                       : ASH_OK;
-        }
-        ASH_TRY(status);
-
-        if (is_first && record.kind == ASH__RELEASE) {
-            const size_t length = ASH_MIN(record.end - record.start, sizeof replay->release);
-            (void)snprintf(replay->release, sizeof replay->release, "%.*s", (int)length,
-                           (const char *)file.reader.data + record.start);
-        } else {
-            ASH_TRY(index_record(replay, record, is_first, err));
-            is_first = false;
-        }
-    }
-
+    ASH_TRY(index_records(replay, err));
     replay->info.is_recording = true;
-    return file.reader.at == file.reader.size
-               ? ASH_OK
-               : ash__bad_file(&file, "there is more after the recording's end");
-}
-
-ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err) {
-    if (!is_recording(desc)) {
-        ash__file file = {{desc->data, desc->size, 0, false}, desc, err};
-        return ash__open_save(&file, info);
-    }
-
-    ash_replay replay = {.source = *desc};
-    ASH_TRY(index_recording(&replay, err));
-    *info = replay.info;
     return ASH_OK;
 }
 
-/* ---- Playing ---- */
+static ash_status inspect(ash_replay *replay, ash_error *err) {
+    ash__file file;
+    ASH_TRY(ash__open_range(&replay->window, 0, ASH__MAGIC_SIZE, &file, err));
+    if (take_magic(&file)) {
+        return index_recording(replay, err);
+    }
+
+    ASH_TRY(ash__open_range(&replay->window, 0, UINT64_MAX, &file, err));
+    return ash__open_save(&file, &replay->info, &(bool){false});
+}
+
+ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err) {
+    ash_replay replay = {.source = *desc, .window.desc = desc};
+    const ash_status status = inspect(&replay, err);
+    if (status == ASH_OK) {
+        *info = replay.info;
+    }
+
+    ash_bytes_release(&replay.window.bytes);
+    return status;
+}
+
+/* ---- Loading frames ---- */
 
 static int compare_with_frame(const void *tick, const void *frame) {
     return *(const uint64_t *)tick >= ((const key_frame *)frame)->tick ? 1 : -1;
@@ -205,24 +354,96 @@ static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
                                     compare_with_frame);
 }
 
-/* The assets that inputs name are in no save, and a compaction may have freed them, so they are
- * loaded again. */
+static int compare_with_pages(const void *place, const void *pages) {
+    return *(const uint64_t *)place >= ((const page_record *)pages)->end ? 1 : -1;
+}
+
+/* Where a record of pages starts in the stream. */
+static uint64_t place_of(const ash_replay *replay, uint32_t index) {
+    return index > 0 ? replay->pages.items[index - 1].end : 0;
+}
+
+static ash_status expand_span(ash_replay *replay, ash__stream_span span, ash_error *err) {
+    const uint32_t first =
+        (uint32_t)ash_lower_bound(&span.start, replay->pages.items, replay->pages.count,
+                                  sizeof(page_record), compare_with_pages);
+    if (first != replay->first_expanded) {
+        replay->first_expanded = replay->end_expanded = first;
+    }
+
+    /* Room for all of it at once, with what was expanded before still in place. */
+    const uint64_t origin = place_of(replay, first);
+    const size_t kept = (size_t)(place_of(replay, replay->end_expanded) - origin);
+    ash__emptied(&replay->stream)->size = kept;
+    if (span.end - origin > kept &&
+        !ash__put_space(
+            &replay->stream,
+            (size_t)ASH_MIN(span.end - origin - kept + ASH__MOST_PAGE_BYTES, SIZE_MAX))) {
+        return ash_no_memory(err);
+    }
+    replay->stream.size = kept;
+
+    for (; place_of(replay, replay->end_expanded) < span.end; replay->end_expanded++) {
+        const page_record *next = &replay->pages.items[replay->end_expanded];
+        ash__file file;
+        ASH_TRY(open_again(replay, next->offset, &file, err));
+        ASH_TRY(ash__expand_rest(&file, &replay->stream));
+        if (origin + replay->stream.size != next->end) {
+            return ash__bad_file(&file, "the recording has changed");
+        }
+    }
+    return ASH_OK;
+}
+
+static ash_status load_from_pages(ash_replay *replay, ash__file *frame) {
+    ash__globals globals;
+    ash__stream_span span;
+    ASH_TRY(take_frame(replay, frame, &globals, &span));
+    ASH_TRY(expand_span(replay, span, frame->err));
+
+    const uint64_t origin = place_of(replay, replay->first_expanded);
+    ash__file pages = ash__open_expanded(frame, &replay->stream);
+    pages.reader.at = (size_t)(span.start - origin);
+    pages.reader.size = (size_t)(span.end - origin);
+
+    ash__put(ash__emptied(&replay->scratch), &globals, sizeof globals);
+    ASH_TRY(ash__assemble_state(&pages, &replay->scratch));
+
+    ash__file state = ash__open_expanded(frame, &replay->scratch);
+    return ash__load_state(replay->world, &state, replay->info.tick_rate);
+}
+
+static ash_status load_asset(ash_replay *replay, uint64_t offset, ash_error *err) {
+    ash__file file;
+    ASH_TRY(open_again(replay, offset, &file, err));
+
+    if (replay->version > 1) {
+        ASH_TRY(ash__expand_rest(&file, ash__emptied(&replay->scratch)));
+        file = ash__open_expanded(&file, &replay->scratch);
+    }
+    return ash__take_asset(&file, replay->world);
+}
+
+/* A compaction may have freed the assets, so they are loaded again. */
 static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_error *err) {
     ASH_TRY(ash__require_rest(replay->world, "playing a recording", err));
 
     for (uint32_t i = 0; i < replay->assets.count; i++) {
-        ash__file asset = open_record(replay, replay->assets.items[i], err);
-        ASH_TRY(ash__take_asset(&asset, replay->world));
+        ASH_TRY(load_asset(replay, replay->assets.items[i], err));
     }
 
-    ash__file file = open_record(replay, frame->record, err);
+    ash__file file;
+    ASH_TRY(open_again(replay, frame->offset, &file, err));
     ash__take_u64(&file.reader);
-    ASH_TRY(ash__load_file(replay->world, &file));
+    ASH_TRY(replay->version > 1 ? load_from_pages(replay, &file)
+                                : ash__load_file(replay->world, &file));
 
     replay->parting.status = ASH_OK;
     replay->played_hash = ash_hash(replay->world);
     return ASH_OK;
 }
+
+/* ---- Playing ---- */
 
 /* Most frames report what the one before did. */
 static void skip_once(void *user, const char *message) {
@@ -230,7 +451,7 @@ static void skip_once(void *user, const char *message) {
     const uint64_t key = ash__hash_text(0, message) | 1;
 
     if (!ash__map_get(&replay->skips, key)) {
-        (void)ash__map_put(&replay->value.allocator, &replay->skips, key, replay);
+        (void)ash__map_put(&replay->allocator, &replay->skips, key, replay);
         replay->on_skip(replay->user, message);
     }
 }
@@ -250,7 +471,9 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
     replay->source.user = replay;
     replay->on_skip = desc->on_skip;
     replay->user = desc->user;
-    replay->value.allocator = *allocator;
+    replay->window.desc = &replay->source;
+    replay->allocator = replay->window.bytes.allocator = *allocator;
+    replay->stream.allocator = replay->scratch.allocator = *allocator;
 
     ash_status status = replay->source.name ? index_recording(replay, err) : ash_no_memory(err);
     if (status == ASH_OK) {
@@ -265,13 +488,16 @@ ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_e
 
 void ash_replay_destroy(ash_replay *replay) {
     if (replay) {
-        const ash_allocator allocator = replay->value.allocator;
+        const ash_allocator allocator = replay->allocator;
         ash_list_release(&allocator, &replay->frames);
         ash_list_release(&allocator, &replay->ticks);
+        ash_list_release(&allocator, &replay->pages);
         ash_list_release(&allocator, &replay->assets);
         ash__layouts_release(&allocator, &replay->layouts);
         ash__map_release(&allocator, &replay->skips);
-        ash_bytes_release(&replay->value);
+        ash_bytes_release(&replay->window.bytes);
+        ash_bytes_release(&replay->stream);
+        ash_bytes_release(&replay->scratch);
         ash__release_text(&allocator, replay->source.name);
         ash_release(&allocator, replay, 1, sizeof *replay);
     }
@@ -287,13 +513,8 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash) {
     }
 
     const key_frame *frame = frame_for(replay, tick);
-    if (frame->tick == tick) {
-        *hash = frame->hash;
-    } else {
-        ash__file file =
-            open_record(replay, replay->ticks.items[tick - replay->info.tick - 1], NULL);
-        *hash = ash__take_u64(&file.reader);
-    }
+    *hash =
+        frame->tick == tick ? frame->hash : replay->ticks.items[tick - replay->info.tick - 1].hash;
     return true;
 }
 
@@ -310,9 +531,7 @@ static ash_status submit_input(ash_replay *replay, ash__file *file) {
         return ash__bad_file(file, "an input is of a type that this world has not registered");
     }
 
-    replay->value.size = 0;
-    replay->value.failed = false;
-    unsigned char *value = ash__put_space(&replay->value, layout->type->size);
+    unsigned char *value = ash__put_space(ash__emptied(&replay->scratch), layout->type->size);
     if (value) {
         ash__unpack_values(layout, packed, 1, value);
     }
@@ -358,7 +577,8 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
                         replay->source.name, (unsigned long long)tick);
     }
 
-    ash__file file = open_record(replay, replay->ticks.items[tick - replay->info.tick], err);
+    ash__file file;
+    ASH_TRY(open_again(replay, replay->ticks.items[tick - replay->info.tick].offset, &file, err));
     const uint64_t expected = ash__take_u64(&file.reader);
     const bool was_meddled_with = ash_hash(world) != replay->played_hash;
     ASH_TRY(submit_inputs(replay, &file));

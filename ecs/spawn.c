@@ -260,13 +260,14 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
 
 /* ---- Reserving ---- */
 
-static bool prepare_rows(const ash__store *store, ash__storage *storage, uint64_t extra) {
+static bool prepare_rows(ash__store *store, ash__storage *storage, uint64_t extra) {
     const bool is_shadowed = store->history.ring && !storage->local;
-    return ash__storage_prepare(storage, storage->count + extra, is_shadowed);
+    return ash__storage_prepare(storage, storage->count + extra,
+                                is_shadowed ? &store->history.spares : NULL);
 }
 
 /* The new members may get any index that the entity index has room for. */
-static bool prepare_set(const ash__store *store, ash__set *set, uint32_t extra) {
+static bool prepare_set(ash__store *store, ash__set *set, uint32_t extra) {
     for (uint32_t index = 0; index < store->index.storage.live.rows; index += ASH__SET_PAGE) {
         if (!ash__set_reserve(set, 0, &(ash_entity){index}, 1)) {
             return false;

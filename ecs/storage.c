@@ -152,18 +152,20 @@ static size_t block_align(const ash__storage *storage) {
     return align;
 }
 
-static void release_block(const ash__storage *storage, const ash__block *block) {
-    ash__release_aligned(storage->dirty->allocator, block->memory, block->size,
-                         block_align(storage));
-}
-
 void ash__storage_release(ash__storage *storage) {
-    if (storage->dirty) {
-        unlink_dirty(storage);
-        release_block(storage, &storage->live);
-        release_block(storage, &storage->shadow);
-        storage->dirty = NULL;
+    if (!storage->dirty) {
+        return;
     }
+
+    const ash_allocator *allocator = storage->dirty->allocator;
+    for (uint32_t i = 0; i < storage->column_count; i++) {
+        const ash__shadow *shadow = &storage->columns[i].shadow;
+        ash__release_aligned(allocator, shadow->rows, shadow->size, ASH__CACHE_LINE);
+    }
+
+    ash__release_aligned(allocator, storage->live.memory, storage->live.size, block_align(storage));
+    unlink_dirty(storage);
+    storage->dirty = NULL;
 }
 
 /* Keeps the block on a list that is threaded through the blocks, so retiring one needs no
@@ -274,33 +276,81 @@ bool ash__storage_grow(ash__storage *storage, size_t rows) {
     return true;
 }
 
-/* A shadow has no stamps, and gets the live block's capacity so that the two grow together. */
-static bool reserve_shadow(ash__storage *storage, uint32_t rows) {
-    if (rows <= storage->shadow.rows) {
-        return true;
+/* ---- Shadows ---- */
+
+static unsigned char *next_spare(const unsigned char *spare) {
+    unsigned char *next;
+    memcpy(&next, spare, sizeof next);
+    return next;
+}
+
+ash__shadow ash__obtain_shadow(ash__spares *spares, size_t least_size) {
+    size_t size = ASH__CACHE_LINE;
+    while (size < least_size) {
+        size *= 2;
     }
 
-    ash__block block;
-    if (!obtain_block(storage, storage->live.rows, 0, &block)) {
-        return false;
+    unsigned char **first = &spares->by_power[ash__lowest_bit(size)];
+    unsigned char *rows = *first;
+    if (rows) {
+        *first = next_spare(rows);
+    } else {
+        rows = ash__obtain_aligned(spares->allocator, size, ASH__CACHE_LINE);
     }
+    return (ash__shadow){rows, size};
+}
 
-    const size_t align = block_align(storage);
-    unsigned char *room = block.memory;
+void ash__retire_shadow(ash__spares *spares, ash__shadow shadow) {
+    if (shadow.rows) {
+        unsigned char **first = &spares->by_power[ash__lowest_bit(shadow.size)];
+        memcpy(shadow.rows, first, sizeof *first);
+        *first = shadow.rows;
+    }
+}
+
+size_t ash__spare_bytes(const ash__spares *spares) {
+    size_t bytes = 0;
+
+    for (uint32_t power = 0; power < ASH__SHADOW_SIZES; power++) {
+        for (const unsigned char *rows = spares->by_power[power]; rows; rows = next_spare(rows)) {
+            bytes += (size_t)1 << power;
+        }
+    }
+    return bytes;
+}
+
+void ash__free_spares(ash__spares *spares) {
+    for (uint32_t power = 0; power < ASH__SHADOW_SIZES; power++) {
+        while (spares->by_power[power]) {
+            const ash__shadow spare = ash__obtain_shadow(spares, (size_t)1 << power);
+            ash__release_aligned(spares->allocator, spare.rows, spare.size, ASH__CACHE_LINE);
+        }
+    }
+}
+
+bool ash__reserve_shadows(const ash__storage *storage, uint32_t rows, ash__spares *spares) {
     for (uint32_t i = 0; i < storage->column_count; i++) {
         ash__column *column = &storage->columns[i];
-        room = move_rows(column, &column->shadow, storage->shadow_count, room,
-                         (size_t)column_room(column, block.rows, align));
-    }
+        if (ash__column_bytes(column, rows) <= column->shadow.size) {
+            continue;
+        }
 
-    release_block(storage, &storage->shadow);
-    storage->shadow = block;
+        const ash__shadow larger = ash__obtain_shadow(spares, ash__column_bytes(column, rows));
+        if (!larger.rows) {
+            return false;
+        }
+        if (storage->shadow_count > 0) {
+            memcpy(larger.rows, column->shadow.rows,
+                   ash__column_bytes(column, storage->shadow_count));
+        }
+
+        ash__retire_shadow(spares, column->shadow);
+        column->shadow = larger;
+    }
     return true;
 }
 
-bool ash__storage_reserve_shadow(ash__storage *storage) {
-    return reserve_shadow(storage, storage->count);
-}
+/* ---- Rows ---- */
 
 static void touch_rows(const ash__column *column, unsigned char *data, uint32_t first,
                        uint32_t end) {
@@ -310,16 +360,16 @@ static void touch_rows(const ash__column *column, unsigned char *data, uint32_t 
     }
 }
 
-bool ash__storage_prepare(ash__storage *storage, uint64_t rows, bool with_shadow) {
+bool ash__storage_prepare(ash__storage *storage, uint64_t rows, ash__spares *spares) {
     if (rows > MOST_ROWS || !ash__storage_reserve(storage, (size_t)rows) ||
-        (with_shadow && !reserve_shadow(storage, (uint32_t)rows))) {
+        (spares && !ash__reserve_shadows(storage, (uint32_t)rows, spares))) {
         return false;
     }
 
     for (uint32_t i = 0; i < storage->column_count; i++) {
         const ash__column *column = &storage->columns[i];
         touch_rows(column, column->data, storage->count, (uint32_t)rows);
-        touch_rows(column, column->shadow, storage->shadow_count, with_shadow ? (uint32_t)rows : 0);
+        touch_rows(column, column->shadow.rows, storage->shadow_count, spares ? (uint32_t)rows : 0);
     }
     return true;
 }

@@ -40,6 +40,20 @@ typedef enum ash__content {
     ASH__SPANS    /* Where each row's buffer of `type` lies. */
 } ash__content;
 
+/* A column's rows at a checkpoint. The size is 0 or a power of two. */
+typedef struct ash__shadow {
+    unsigned char *rows;
+    size_t size;
+} ash__shadow;
+
+enum { ASH__SHADOW_SIZES = 8 * sizeof(size_t) };
+
+/* Shadows that wait to be used again, by their size. The first bytes of each lead to the next. */
+typedef struct ash__spares {
+    const ash_allocator *allocator;
+    unsigned char *by_power[ASH__SHADOW_SIZES];
+} ash__spares;
+
 typedef struct ash__column {
     unsigned char *data;
     uint32_t size; /* Of one row; 0 for bits. */
@@ -56,7 +70,7 @@ typedef struct ash__column {
     uint64_t *page_hashes;
     uint64_t hash; /* Their sum. */
 
-    unsigned char *shadow; /* The rows at the last checkpoint. */
+    ash__shadow shadow; /* Of the last checkpoint. */
 
     /* Pages not stamped since `filled_at` still hold what `source` gave them. */
     const void *source;
@@ -91,7 +105,6 @@ struct ash__storage {
     bool marked;
     ash__owner owner;
     uint32_t shadow_count;
-    ash__block shadow;
 };
 
 /* ---- Rows ---- */
@@ -105,11 +118,10 @@ void ash__storage_init(ash__storage *storage, ash__dirty_list *dirty, ash__colum
 void ash__storage_release(ash__storage *storage);
 
 bool ash__storage_grow(ash__storage *storage, size_t rows);
-bool ash__storage_reserve_shadow(ash__storage *storage);
 
-/* Makes room for `rows`, in the shadow too if asked, and writes to it, so that its pages are mapped
- * now. */
-bool ash__storage_prepare(ash__storage *storage, uint64_t rows, bool with_shadow);
+/* Makes room for `rows`, with `spares` in the shadows too, and writes to it, so that its pages are
+ * mapped now. */
+bool ash__storage_prepare(ash__storage *storage, uint64_t rows, ash__spares *spares);
 
 static inline bool ash__storage_has_room(const ash__storage *storage) {
     return storage->count < storage->live.rows;
@@ -173,6 +185,17 @@ static ASH__HOT void ash__copy_cell(void *to, const void *from, uint32_t size) {
 
 /* Writes `count` copies of one value. */
 void ash__fill(void *to, const void *value, uint32_t size, uint32_t count);
+
+/* ---- Shadows ---- */
+
+/* Its rows are NULL when out of memory. Retiring accepts such a one. */
+ash__shadow ash__obtain_shadow(ash__spares *spares, size_t least_size);
+void ash__retire_shadow(ash__spares *spares, ash__shadow shadow);
+
+size_t ash__spare_bytes(const ash__spares *spares);
+void ash__free_spares(ash__spares *spares);
+
+bool ash__reserve_shadows(const ash__storage *storage, uint32_t rows, ash__spares *spares);
 
 /* ---- Stamps ---- */
 

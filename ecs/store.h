@@ -12,7 +12,7 @@
 #include "listener.h"
 #include "presentation.h"
 #include "queue.h"
-#include "save.h"
+#include "record.h"
 #include "spawn.h"
 #include "system.h"
 #include "tick.h"
@@ -74,7 +74,7 @@ struct ash__store {
     /* What follows it. */
     ash__hasher hasher;
     ash__checkpoints history;
-    ash__saver saver;
+    ash__recorder *recorder; /* NULL unless the world is being recorded. */
     ash__events *events;
     ash__presentation presentation;
     ash__extensions extensions;

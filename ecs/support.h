@@ -140,6 +140,9 @@ static inline uint64_t ash__mix(uint64_t word) {
 uint64_t ash__hash_bytes(uint64_t seed, const void *data, size_t size);
 uint64_t ash__hash_text(uint64_t seed, const char *text);
 
+/* The same hash of some floats, for which it also notes whether one is a NaN. */
+uint64_t ash__hash_floats(uint64_t seed, const void *data, size_t size, bool *holds_nan);
+
 /* ---- Writing bytes, little-endian. Check `failed` once, at the end. ---- */
 
 /* Appends `size` bytes for the caller to fill, or returns NULL. */

@@ -6,6 +6,7 @@
 #include "diff.h"
 #include "error.h"
 #include "load.h"
+#include "save.h"
 
 #include <stdio.h>
 
@@ -132,7 +133,8 @@ typedef struct sync_test {
     uint64_t turns_a_search;
     const char *culprit;
     ash_bytes first_result;
-    ash_bytes gaps; /* What the runs on filled gaps left in them, one run after another. */
+    ash__type_list layouts; /* Scratch for writing that. */
+    ash_bytes gaps;         /* What the runs on filled gaps left in them, one run after another. */
 } sync_test;
 
 static void destroy_sync_test(ash_world *world, void *self) {
@@ -140,6 +142,7 @@ static void destroy_sync_test(ash_world *world, void *self) {
     ash_list_release(ash__allocator(world->store), &test->inputs);
     ash_list_release(ash__allocator(world->store), &test->steps);
     ash_bytes_release(&test->input_values);
+    ash_list_release(&test->first_result.allocator, &test->layouts);
     ash_bytes_release(&test->first_result);
     ash_bytes_release(&test->gaps);
 }
@@ -178,10 +181,10 @@ static bool differ_from_shadows(const ash__column *column, ash__row_range rows) 
     const size_t count = rows.end - rows.first;
 
     if (type->packed || type->only_floats) {
-        return memcmp(column->data + start, column->shadow + start, count * type->size) != 0;
+        return memcmp(column->data + start, column->shadow.rows + start, count * type->size) != 0;
     }
     return ash__hash_values(0, type, column->data + start, count) !=
-           ash__hash_values(0, type, column->shadow + start, count);
+           ash__hash_values(0, type, column->shadow.rows + start, count);
 }
 
 static bool find_unstamped_in_page(const ash__store *store, const ash__storage *storage,
@@ -201,8 +204,8 @@ static bool find_unstamped_in_page(const ash__store *store, const ash__storage *
         uint32_t element = in_heap ? row : ASH__ABSENT;
         const ash_entity entity =
             in_heap ? owner_of_element(store, column->type, &element) : ash__entities(storage)[row];
-        if (ash__diff_values(column->type->flat, column->shadow + offset, column->data + offset,
-                             element, found)) {
+        if (ash__diff_values(column->type->flat, column->shadow.rows + offset,
+                             column->data + offset, element, found)) {
             found->entity = entity;
             return true;
         }
@@ -455,10 +458,10 @@ static ash_status check_descriptions(sync_test *test, ash_error *err) {
 
 /* Reads the first run's save into a world of its own, to compare field by field. */
 static ash_status report_second_run(sync_test *test, ash_error *err) {
-    const ash_load_desc source = {.data = test->first_result.data, .size = test->first_result.size};
-    ash__file file = {{source.data, source.size, 0, false}, &source, err};
-    ash_save_info info;
-    ASH_TRY(ash__open_save(&file, &info));
+    const ash_load_desc source = {.name = NULL};
+    ash__file file = {.reader = {test->first_result.data, test->first_result.size, 0, false},
+                      .desc = &source,
+                      .err = err};
 
     ash_world *first = NULL;
     ash_status status = ash__read_staged(&file, test->world->store, NULL, &first);
@@ -491,7 +494,7 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
     }
 
     const uint64_t first_hash = ash_hash(world);
-    ash__put_save(&test->first_result, world->store, NULL);
+    ash__put_state(&test->first_result, world->store, &test->layouts);
     if (test->first_result.failed) {
         return ash_no_memory(err);
     }

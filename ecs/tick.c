@@ -280,7 +280,7 @@ ash_status ash_step(ash_world *world, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(begin_tick(world, "ash_step", err));
 
-    const bool is_recorded = store->saver.recorder && !store->ticker.dry_run;
+    const bool is_recorded = store->recorder && !store->ticker.dry_run;
     if (is_recorded) {
         ash__record_before_tick(store);
     }

@@ -75,7 +75,7 @@ void ash_world_destroy(ash_world *world) {
 
     ash__store *store = world->store;
     const ash_allocator allocator = store->settings.allocator;
-    ash__saver_release(store);
+    ash__recorder_release(store);
     ash__release_all_links(store);
 
     while (store->extensions.all.count > 0) {
@@ -130,16 +130,14 @@ ash_stats ash_world_stats(const ash_world *world) {
     const ash__store *store = world->store;
     ash_stats stats = {.entities = store->globals.entity_count,
                        .tables = store->tables.by_key.count,
-                       .assets = store->assets.by_id.count};
+                       .assets = store->assets.by_id.count,
+                       .bytes = ash__checkpoint_bytes(store)};
 
-    for (uint32_t i = 0; i < store->history.capacity; i++) {
-        stats.bytes += store->history.ring[i].undone_rows.capacity;
-    }
     for (uint32_t index = 1; index < store->groups.storage.count; index++) {
         stats.groups += ash__group_rows(store)[index].alive;
     }
     for (const ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
-        stats.bytes += storage->live.size + storage->shadow.size;
+        stats.bytes += storage->live.size;
     }
     return stats;
 }
@@ -166,8 +164,7 @@ void ash_go_cold(ash_world *world) {
     }
 }
 
-/* ---- Compacting: freeing the tables and assets that neither the world nor a checkpoint needs ----
- */
+/* ---- Compacting: freeing what neither the world nor a checkpoint needs ---- */
 
 /* A heap's free blocks are searched too, which can only keep an asset a little longer. */
 static void mark_assets_in_rows(ash__store *store, const ash__column *column, const void *rows,
@@ -185,7 +182,7 @@ static void mark_what_checkpoints_need(ash__store *store) {
     for (ash__storage *storage = store->dirty.newest; storage; storage = storage->older) {
         storage->marked = count > 0 && storage->shadow_count > 0;
         for (uint32_t i = 0; storage->marked && i < storage->column_count; i++) {
-            mark_assets_in_rows(store, &storage->columns[i], storage->columns[i].shadow,
+            mark_assets_in_rows(store, &storage->columns[i], storage->columns[i].shadow.rows,
                                 storage->shadow_count);
         }
     }
@@ -197,8 +194,7 @@ static void mark_what_checkpoints_need(ash__store *store) {
             const ash__undo *undo = &checkpoint->undos.items[u];
             undo->storage->marked = true;
             if (undo->column) {
-                mark_assets_in_rows(store, undo->column,
-                                    checkpoint->undone_rows.data + undo->offset,
+                mark_assets_in_rows(store, undo->column, ash__undone_rows(checkpoint, undo),
                                     undo->rows.end - undo->rows.first);
             }
         }
@@ -265,6 +261,8 @@ ash_status ash_compact(ash_world *world) {
     mark_what_checkpoints_need(store);
 
     ash__free_unmarked_assets(store);
+    ash__free_spares(&store->history.spares);
+    ash__record_compaction(store);
     free_empty_tables(store);
     ash__free_shapes(store);
     ash__finish_growing(&store->dirty);

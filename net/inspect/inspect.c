@@ -141,7 +141,7 @@ static ash_status set_up(ash_inspector *inspector, ash_world *world, const ash_i
                        "http://127.0.0.1:%u/#token=%s", (unsigned)guard->port, guard->token);
     }
 
-    if (desc->recording.data) {
+    if (desc->recording.data || desc->recording.source.read) {
         return ash__timeline_play(&inspector->timeline, world, &desc->recording, err);
     }
     return ash__timeline_start(&inspector->timeline, world, desc->past, err);

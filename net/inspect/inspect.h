@@ -55,7 +55,8 @@ typedef struct ash_inspector_desc {
     ash_world *past;
     size_t history_bytes; /* About how much of that recording to keep. 0 means 256 MB. */
 
-    /* A recording to play in the world, in place of a live game. Its bytes are not copied. */
+    /* A recording to play in the world, in place of a live game. Its bytes are not copied, so
+     * they or its source must outlive the inspector. */
     ash_load_desc recording;
 } ash_inspector_desc;
 

@@ -99,8 +99,8 @@ static ash_status replay_segment(ash__timeline *timeline, const ash__history_seg
     }
 
     ash_error cause;
-    const ash_load_desc desc = {segment->bytes.data, segment->bytes.size, "the history", NULL,
-                                NULL};
+    const ash_load_desc desc = {
+        .data = segment->bytes.data, .size = segment->bytes.size, .name = "the history"};
     timeline->replay = ash_replay_create(timeline->past, &desc, &cause);
     if (!timeline->replay) {
         return ash_fail(err, cause.status, "%s", cause.message);

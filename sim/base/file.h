@@ -40,7 +40,8 @@ ash_status ash_file_replace(const char *path, const void *data, size_t size, ash
  * whose result goes there. */
 ash_status ash_file_check_writable(const char *path, ash_error *err);
 
-/* A file that is written as things happen, such as a recording or a journal. */
+/* A file that is written as things happen, such as a recording or a journal, or that is read a part
+ * at a time. */
 typedef struct ash_file ash_file;
 
 typedef struct ash_file_desc {
@@ -60,6 +61,10 @@ ash_file *ash_file_open(const ash_file_desc *desc, ash_error *err);
 /* Returns a sink that appends, good until the file is closed. It has no buffer, so what was put
  * survives a kill of the process. Once a put has failed, all later ones do. */
 ash_sink ash_file_sink(ash_file *file);
+
+/* Opens a file to be read through `source`, which is good until the file is closed. Returns NULL on
+ * failure, as for a pipe, which only ash_file_read can read. */
+ash_file *ash_file_open_source(const char *path, ash_byte_source *source, ash_error *err);
 
 /* Frees the file, and returns the first error that it met. Accepts NULL. */
 ash_status ash_file_close(ash_file *file, ash_error *err);

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Every sample game gives one hash on every platform, and each platform's save is, byte for byte,
-# the save that all of them then load and play to that same end. On Debian this needs:
+# the save that all of them then load and play to that same end. Their recordings are equal too.
+# On Debian this needs:
 #     clang lld qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross wasi-libc
 #     libclang-rt-14-dev-wasm32 nodejs gcc-mingw-w64-x86-64-win32 wine wine64
 . test/checks/common.sh
@@ -21,6 +22,10 @@ check_platform() {
         save=$BUILD/checks/platforms/$game-$name.save
         hash_of $runner "$program" run "$game" --ticks $save_tick --save "$save" >/dev/null
         cmp "$save" "$scratch/$game.save" || fail "$game: the save from $name is different"
+
+        recording=$BUILD/checks/platforms/$game-$name.recording
+        hash_of $runner "$program" run "$game" --record "$recording" >/dev/null
+        cmp "$recording" "$scratch/$game.recording" || fail "$game: the recording from $name is different"
 
         [ "$(hash_of $runner "$program" run --load "$BUILD/checks/platforms/$game.save")" = "$(cat "$scratch/$game.hash")" ] ||
             fail "$game ends with another hash on $name"
@@ -49,7 +54,7 @@ check_told "uses fused multiply-add" qemu-aarch64 aarch64-linux-gnu-gcc -O2 -sta
     -ffp-contract=fast
 
 for game in $GAMES; do
-    hash_of "$BUILD/ashlar" run "$game" >"$scratch/$game.hash"
+    hash_of "$BUILD/ashlar" run "$game" --record "$scratch/$game.recording" >"$scratch/$game.hash"
     hash_of "$BUILD/ashlar" run "$game" --ticks $save_tick --save "$scratch/$game.save" >/dev/null
     echo "$game $(cat "$scratch/$game.hash")"
 done

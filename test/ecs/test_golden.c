@@ -22,16 +22,36 @@ static ash_load_desc read_golden(golden *file, const char *path) {
     return (ash_load_desc){.data = file->data, .size = file->size, .name = path};
 }
 
-static void a_version_1_save_loads_and_continues(void **state) {
-    ash_world *world = *state;
+static void load_and_continue(ash_world *world, const char *path) {
     golden file;
-    const ash_load_desc desc = read_golden(&file, "test/ecs/golden/save-1.bin");
+    const ash_load_desc desc = read_golden(&file, path);
     assert_ok(harbour_install(world));
 
     assert_ok(ash_load(world, &desc, NULL));
     assert_int_equal(ash_hash(world), HASH_AT_TICK_14);
     assert_ok(harbour_play(world, 6));
     assert_int_equal(ash_hash(world), HASH_AT_TICK_20);
+}
+
+static void a_version_1_save_loads_and_continues(void **state) {
+    load_and_continue(*state, "test/ecs/golden/save-1.bin");
+}
+
+static void a_version_2_save_loads_and_continues(void **state) {
+    load_and_continue(*state, "test/ecs/golden/save-2.bin");
+}
+
+static void a_version_1_save_is_saved_again_as_version_2_byte_for_byte(void **state) {
+    golden file;
+    const ash_load_desc old = read_golden(&file, "test/ecs/golden/save-1.bin");
+    assert_ok(harbour_install(*state));
+    assert_ok(ash_load(*state, &old, NULL));
+    ash_bytes save = save_of(*state);
+
+    read_golden(&file, "test/ecs/golden/save-2.bin");
+    assert_int_equal(save.size, file.size);
+    assert_memory_equal(save.data, file.data, file.size);
+    ash_bytes_release(&save);
 }
 
 static void play_from_start_to_end(ash_world *world, const char *path) {
@@ -62,6 +82,8 @@ static void a_version_2_recording_plays_from_start_to_end(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_version_1_save_loads_and_continues),
+        world_test(a_version_2_save_loads_and_continues),
+        world_test(a_version_1_save_is_saved_again_as_version_2_byte_for_byte),
         world_test(a_version_1_recording_plays_from_start_to_end),
         world_test(a_version_2_recording_plays_from_start_to_end),
     };

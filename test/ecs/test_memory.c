@@ -174,6 +174,49 @@ static void recording_and_replaying_report_a_refused_allocation(void **state) {
     fail_each_allocation(attempt_recording, NULL);
 }
 
+/* Writes all rows, then a few, while the table grows and shrinks. */
+static void churn(ash_world *world, ash_entity *all, uint32_t tick) {
+    for (uint32_t i = 0; i < (tick % 3 ? 1500 : 3); i++) {
+        ash_edit(world, all[i], Health)->hp += (int32_t)tick;
+    }
+    for (uint32_t i = 1500; tick % 2 && i < 3000; i++) {
+        if (tick % 4 == 1) {
+            all[i] = spawn_health(world, 1);
+        } else {
+            assert_ok(ash_despawn(world, all[i]));
+        }
+    }
+}
+
+/* Only checkpoints are refused memory. */
+static void a_refused_checkpoint_of_large_columns_spoils_no_other(void **state) {
+    (void)state;
+    static ash_entity all[3000];
+
+    for (size_t refused = 1; refused <= 6; refused++) {
+        test_heap heap = {.calls = 0};
+        ash_world *world = fixture_world(&(ash_world_desc){.allocator = test_allocator(&heap)});
+        uint64_t hashes[8];
+        spawn_numbered(world, ASH_DEFAULT_GROUP, 1500, all);
+
+        for (uint32_t tick = 0; tick < COUNT_OF(hashes); tick++) {
+            churn(world, all, tick);
+            hashes[tick] = ash_hash(world);
+            heap.fail_at = heap.calls + refused;
+            SURVIVE(ash_checkpoint(world, NULL));
+            heap.fail_at = 0;
+            run_ticks(world, 1);
+        }
+
+        for (uint32_t tick = COUNT_OF(hashes); tick-- > 0;) {
+            assert_ok(ash_restore(world, tick, NULL, NULL));
+            assert_int_equal(ash_hash(world), hashes[tick]);
+        }
+        ash_world_destroy(world);
+        assert_int_equal(heap.live_bytes, 0);
+    }
+}
+
 static void a_steady_tick_allocates_nothing_even_with_rollback(void **state) {
     (void)state;
     test_heap heap = {.calls = 0};
@@ -201,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refused_allocation_never_changes_where_the_world_ends),
         cmocka_unit_test(recording_and_replaying_report_a_refused_allocation),
+        cmocka_unit_test(a_refused_checkpoint_of_large_columns_spoils_no_other),
         cmocka_unit_test(a_steady_tick_allocates_nothing_even_with_rollback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

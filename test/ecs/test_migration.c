@@ -49,7 +49,11 @@ static const void *migrate(migration *result, uint64_t flags, const ash_componen
     assert_ok(ash_set_active(old, result->entity, false));
 
     ash_bytes save = save_of(old);
-    const ash_load_desc file = {save.data, save.size, "old.save", note_skip, result};
+    const ash_load_desc file = {.data = save.data,
+                                .size = save.size,
+                                .name = "old.save",
+                                .on_skip = note_skip,
+                                .user = result};
     result->status = ash_load(result->world, &file, &result->err);
     ash_bytes_release(&save);
     ash_world_destroy(old);
@@ -244,7 +248,11 @@ static void text_is_cut_between_characters(void **state) {
     (void)state;
     assert_ok(ash_register(result.world, &now, NULL));
 
-    const ash_load_desc file = {save.data, save.size, "old.save", note_skip, &result};
+    const ash_load_desc file = {.data = save.data,
+                                .size = save.size,
+                                .name = "old.save",
+                                .on_skip = note_skip,
+                                .user = &result};
     assert_ok(ash_load(result.world, &file, NULL));
 
     assert_string_equal(((const Wider *)ash_get_id(result.world, entity, &now))->name, "a");

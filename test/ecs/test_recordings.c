@@ -2,6 +2,8 @@
 #include "test/ecs/fixture.h"
 #include "test/ecs/harbour.h"
 
+#include <stdio.h>
+
 enum { MOST_TICKS = 64 };
 
 typedef struct studio {
@@ -144,6 +146,34 @@ static void a_recording_damaged_anywhere_is_refused(void **state) {
     finish(&take, NULL);
 }
 
+static void keep_skip(void *user, const char *message) {
+    ash_error *loss = user;
+    (void)snprintf(loss->message, sizeof loss->message, "%s", message);
+}
+
+static void a_damaged_recording_plays_up_to_the_damage_if_losses_are_allowed(void **state) {
+    (void)state;
+    studio take;
+    start(&take, 0);
+    play(&take, 14);
+    const size_t sound = take.bytes.size;
+    play(&take, 9);
+    take.bytes.data[sound + 3] ^= 1;
+
+    ash_error loss = {ASH_OK, ""};
+    ash_load_desc file = file_of(&take.bytes);
+    file.on_skip = keep_skip;
+    file.user = &loss;
+    assert_ok(ash_save_info_read(&file, &take.info, NULL));
+    assert_true(take.info.is_cut && take.info.is_damaged);
+
+    ash_replay *replay = ash_replay_create(take.viewer, &file, NULL);
+    assert_contains(loss.message, "test.save: offset ");
+    assert_contains(loss.message, "skipped what follows tick 14");
+    assert_plays_to(&take, replay, 14);
+    finish(&take, replay);
+}
+
 static void a_direct_change_is_counted_and_replayed(void **state) {
     (void)state;
     studio take;
@@ -254,7 +284,8 @@ static void a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_
     ash_replay_destroy(replay);
 
     int skips = 0;
-    const ash_load_desc file = {take.bytes.data, take.bytes.size, NULL, count_skip, &skips};
+    const ash_load_desc file = {
+        .data = take.bytes.data, .size = take.bytes.size, .on_skip = count_skip, .user = &skips};
     replay = ash_replay_create(take.viewer, &file, NULL);
     assert_ok(ash_replay_seek(replay, 3, NULL));
     assert_ok(ash_replay_seek(replay, 13, NULL));
@@ -301,6 +332,7 @@ int main(void) {
         cmocka_unit_test(seeking_reaches_any_tick_in_either_direction),
         cmocka_unit_test(a_recording_cut_anywhere_plays_to_its_last_whole_tick),
         cmocka_unit_test(a_recording_damaged_anywhere_is_refused),
+        cmocka_unit_test(a_damaged_recording_plays_up_to_the_damage_if_losses_are_allowed),
         cmocka_unit_test(a_direct_change_is_counted_and_replayed),
         cmocka_unit_test(a_rollback_leaves_only_the_corrected_ticks),
         cmocka_unit_test(loading_an_earlier_state_starts_the_recording_afresh),

@@ -1,5 +1,5 @@
 /* test_saves.c: saves that continue, and saves that are refused. */
-#include "ecs/support.h"
+#include "sim/base/file.h"
 #include "test/ecs/fixture.h"
 #include "test/ecs/harbour.h"
 
@@ -84,16 +84,46 @@ static void a_save_cut_or_damaged_anywhere_is_refused_and_changes_nothing(void *
     ash_world_destroy(world);
 }
 
-static void damage_behind_a_good_checksum_is_refused_or_gives_a_sound_world(void **state) {
-    (void)state;
-    ash_world *world = unsettled_world();
-    ash_bytes save = save_of(world);
+static uint64_t mix(uint64_t word) {
+    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+    return word ^ word >> 31;
+}
+
+static uint64_t absorb(uint64_t lane, const unsigned char *data, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, data, size < sizeof word ? size : sizeof word);
+    lane = (lane ^ word) * UINT64_C(0x9fb21c651e98df25);
+    return lane ^ lane >> 29;
+}
+
+/* The checksum of the file formats, as another program would work it out, for 48 bytes or more. */
+static uint64_t checksum_of(const unsigned char *data, size_t size) {
+    const uint64_t seed = mix(UINT64_C(0x9e3779b97f4a7c15) * (size + 1));
+    const size_t in_lanes = size / 48 * 48;
+    uint64_t hash = seed;
+
+    for (size_t number = 0; number < 6; number++) {
+        uint64_t lane = seed + number;
+        for (size_t at = 8 * number; at < in_lanes; at += 48) {
+            lane = absorb(lane, data + at, 8);
+        }
+        hash = mix(hash + lane);
+    }
+    for (size_t at = in_lanes; at < size; at += 8) {
+        hash = absorb(hash, data + at, size - at);
+    }
+    return mix(hash);
+}
+
+static void damage_each_byte_and_mend_the_checksum(ash_world *world, ash_bytes save) {
     const size_t end = save.size - sizeof(uint64_t);
+    assert_memory_equal(save.data + end, &(uint64_t){checksum_of(save.data, end)}, 8);
 
     for (size_t at = 0; at < end; at++) {
         const unsigned char flip = at % 3 ? 0x01 : 0x04;
         save.data[at] ^= flip;
-        const uint64_t checksum = ash__hash_bytes(0, save.data, end);
+        const uint64_t checksum = checksum_of(save.data, end);
         memcpy(save.data + end, &checksum, sizeof checksum);
 
         const uint64_t before = ash_hash(world);
@@ -107,6 +137,17 @@ static void damage_behind_a_good_checksum_is_refused_or_gives_a_sound_world(void
         save.data[at] ^= flip;
     }
     ash_bytes_release(&save);
+}
+
+/* Version 1 is not compressed, so there each flip reaches one value of the state. */
+static void damage_behind_a_good_checksum_is_refused_or_gives_a_sound_world(void **state) {
+    (void)state;
+    ash_world *world = unsettled_world();
+    ash_bytes old = {.data = NULL};
+    assert_ok(ash_file_read("test/ecs/golden/save-1.bin", 0, &old, NULL));
+
+    damage_each_byte_and_mend_the_checksum(world, save_of(world));
+    damage_each_byte_and_mend_the_checksum(world, old);
     ash_world_destroy(world);
 }
 

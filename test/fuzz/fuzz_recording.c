@@ -1,31 +1,67 @@
 /* fuzz_recording.c: a recording is refused, or plays and seeks without harm. */
+#include "ecs/codec.h"
 #include "test/fuzz/ecs_fuzzing.h"
 
 enum { MOST_STEPS = 32 };
 
-/* Repairs the checks of each record that fits, and of the save in each frame. */
-static void seal_recording(unsigned char *data, size_t size) {
-    const size_t frame = ASH__RECORD_HEAD_SIZE + sizeof(uint64_t);
+static void put_record(ash_bytes *out, uint8_t kind, const unsigned char *content, size_t size) {
+    const size_t head = out->size;
+    ash__put_u8(out, kind);
+    ash__put_u64(out, size);
+    ash__put_u32(out, (uint32_t)ash__hash_bytes(0, out->data + head, out->size - head));
+    ash__put(out, content, size);
+    ash__put_u64(out, ash__hash_bytes(0, content, size));
+}
 
-    for (size_t at = ASH__MAGIC_SIZE + sizeof(uint32_t); at + frame <= size;) {
-        unsigned char *head = data + at;
-        unsigned char *content = head + ASH__RECORD_HEAD_SIZE;
-        uint64_t length;
-        memcpy(&length, head + 1, sizeof length);
-
-        const uint32_t check = (uint32_t)ash__hash_bytes(0, head, 1 + sizeof length);
-        memcpy(content - sizeof check, &check, sizeof check);
-        if (length > size - at - frame) {
-            return;
-        }
-
-        if ((*head == ASH__KEY_FRAME || *head == ASH__DIRECT_FRAME) && length > sizeof(uint64_t)) {
-            seal_save(content + sizeof(uint64_t), (size_t)length - sizeof(uint64_t));
-        }
-        const uint64_t checksum = ash__hash_bytes(0, content, (size_t)length);
-        memcpy(content + length, &checksum, sizeof checksum);
-        at += frame + (size_t)length;
+/* One changed byte of code changes all that follows it. So that the fuzzer reaches the pages and
+ * assets themselves, the kinds 'p' and 'a' stand for 'P' and 'A' that are yet to be compressed. */
+static void seal_record(ash_bytes *out, uint8_t kind, unsigned char *content, size_t size,
+                        bool holds_saves) {
+    if (kind == 'p' || kind == 'a') {
+        ash_bytes code = {.data = NULL};
+        ash__compress(&code, content, size);
+        put_record(out, kind == 'p' ? ASH__PAGES : ASH__ASSET, code.data, code.size);
+        ash_bytes_release(&code);
+        return;
     }
+
+    if (holds_saves && (kind == ASH__KEY_FRAME || kind == ASH__DIRECT_FRAME) &&
+        size > sizeof(uint64_t)) {
+        seal_save(content + sizeof(uint64_t), size - sizeof(uint64_t));
+    }
+    put_record(out, kind, content, size);
+}
+
+/* Repairs the checks of each record that fits, and in version 1 of the save in each frame. */
+static ash_bytes sealed_recording(const uint8_t *data, size_t size) {
+    const size_t overhead = ASH__RECORD_HEAD_SIZE + sizeof(uint64_t);
+    size_t at = ASH_MIN(size, ASH__MAGIC_SIZE + sizeof(uint32_t));
+    unsigned char *copy = copy_of(data, size);
+    ash_bytes out = {.data = NULL};
+    ash__put(&out, copy, at);
+
+    while (size - at >= overhead) {
+        uint64_t length;
+        memcpy(&length, copy + at + 1, sizeof length);
+        if (length > size - at - overhead) {
+            break;
+        }
+
+        seal_record(&out, copy[at], copy + at + ASH__RECORD_HEAD_SIZE, (size_t)length,
+                    copy[ASH__MAGIC_SIZE] == 1);
+        at += overhead + (size_t)length;
+    }
+
+    ash__put(&out, copy + at, size - at);
+    free(copy);
+    return out;
+}
+
+static bool read_part(void *user, uint64_t offset, void *data, size_t size) {
+    const ash_bytes *recording = user;
+    require(offset + size <= recording->size);
+    memcpy(data, recording->data + offset, size);
+    return true;
 }
 
 static void play(ash_world *world, ash_replay *replay, const ash_save_info *info) {
@@ -43,12 +79,13 @@ static void play(ash_world *world, ash_replay *replay, const ash_save_info *info
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    unsigned char *recording = copy_of(data, size);
-    seal_recording(recording, size);
+    ash_bytes recording = sealed_recording(data, size);
 
-    const ash_load_desc file = {.data = recording, .size = size, .on_skip = ignore_skip};
+    /* It is inspected where it lies, and played a part at a time. */
+    ash_load_desc file = {.data = recording.data, .size = recording.size, .on_skip = ignore_skip};
     ash_save_info info;
     const ash_status inspected = ash_save_info_read(&file, &info, NULL);
+    file.source = (ash_byte_source){read_part, &recording, recording.size};
 
     ash_world *world = installed_world();
     ash_replay *replay = ash_replay_create(world, &file, NULL);
@@ -59,6 +96,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     ash_replay_destroy(replay);
     ash_world_destroy(world);
-    free(recording);
+    ash_bytes_release(&recording);
     return 0;
 }

@@ -132,9 +132,11 @@ static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_appl
     assert_true(ash_replay_hash(replay, 300, &recorded));
     assert_int_equal(recorded, UINT64_C(0x47b49110cb64a3f0));
 
+    ash_error err;
     for (uint64_t tick = 0; tick < 300; tick++) {
-        assert_int_equal(ash_replay_step(replay, NULL), tick < 36 ? ASH_OK : ASH_DESYNC);
+        assert_int_equal(ash_replay_step(replay, &err), tick < 36 ? ASH_OK : ASH_DESYNC);
     }
+    assert_contains(err.message, "release 1.0.0 wrote it, and this is " ASH_VERSION);
     assert_int_equal(ash_replay_step(replay, NULL), ASH_NOT_FOUND);
 
     ash_replay_destroy(replay);

@@ -21,6 +21,7 @@
 
 /* The facts go both ways at once, and one of the two is printed. */
 typedef struct check {
+    sniffed input;
     ash_source source;
     ash__json json;
     ash_bytes words;
@@ -363,10 +364,8 @@ static bool check_recipes(check *self) {
 }
 
 static bool check_save(check *self) {
-    const ash_load_desc file = {
-        .data = self->source.data, .size = self->source.size, .name = self->source.name};
     ash_save_info info;
-    if (ash_save_info_read(&file, &info, &self->err) != ASH_OK) {
+    if (ash_save_info_read(&self->input.match, &info, &self->err) != ASH_OK) {
         return false;
     }
 
@@ -419,7 +418,7 @@ static const file_kind kinds[] = {
 };
 
 static int check_file(check *self, bool as_json) {
-    const file_kind *kind = &kinds[sniff(&self->source)];
+    const file_kind *kind = &kinds[self->input.kind];
     ash__json_string(&self->json, "kind", kind->name);
 
     if (!kind->check(self)) {
@@ -462,9 +461,9 @@ int check_command(int argc, char **argv) {
     }
 
     check self = {.json = cli_json_begin(&(ash_bytes){0})};
-    ash_bytes bytes = {0};
-    if (sniff_read(path, &bytes, &self.err) == ASH_OK) {
-        self.source = (ash_source){.data = bytes.data, .size = bytes.size, .name = path};
+    if (sniff_open(&self.input, path, &self.err) == ASH_OK) {
+        self.source = (ash_source){
+            .data = self.input.bytes.data, .size = self.input.bytes.size, .name = path};
         status = check_file(&self, as_json);
     } else {
         status = cli_fail(&self.err);
@@ -473,6 +472,6 @@ int check_command(int argc, char **argv) {
     ash_bytes_release(self.json.out);
     ash__map_release(&self.words.allocator, &self.printed);
     ash_bytes_release(&self.words);
-    ash_bytes_release(&bytes);
+    sniff_close(&self.input);
     return status;
 }

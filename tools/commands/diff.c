@@ -113,6 +113,10 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
         }
     }
 
+    /* They may differ in what could not be read. */
+    ASH_TRY(playback_require_whole(&files[0], err));
+    ASH_TRY(playback_require_whole(&files[1], err));
+
     if (a->is_recording && b->is_recording && a->end_tick != b->end_tick) {
         found->tick = last + 1;
         return differ_in(found, "(last tick)", a->end_tick, b->end_tick);

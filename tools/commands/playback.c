@@ -4,7 +4,6 @@
 
 #include "sim/base/file.h"
 #include "tools/commands/cli.h"
-#include "tools/commands/sniff.h"
 
 #include <inttypes.h>
 
@@ -15,9 +14,17 @@ static void note_skip(void *user, const char *message) {
     cli_note("ashlar: %s", message);
 }
 
-ash_load_desc playback_source(const ash_bytes *bytes, const char *path) {
-    return (ash_load_desc){
-        .data = bytes->data, .size = bytes->size, .name = path, .on_skip = note_skip};
+ash_load_desc playback_source(const sniffed *input) {
+    ash_load_desc source = input->match;
+    source.on_skip = note_skip;
+    return source;
+}
+
+ash_status playback_require_whole(const playback *file, ash_error *err) {
+    return file->info.is_damaged
+               ? ash_fail(err, ASH_BAD_DATA, "%s: only the ticks up to %" PRIu64 " could be read",
+                          file->source.name, file->info.end_tick)
+               : ASH_OK;
 }
 
 void playback_note_desync(const ash_error *desync) {
@@ -28,9 +35,9 @@ void playback_note_desync(const ash_error *desync) {
 
 ash_status playback_read(playback *file, const char *path, ash_error *err) {
     *file = (playback){.game = NULL};
-    ASH_TRY(sniff_read(path, &file->bytes, err));
+    ASH_TRY(sniff_open(&file->input, path, err));
 
-    file->source = playback_source(&file->bytes, path);
+    file->source = playback_source(&file->input);
     file->game = game_of_file(&file->source, &file->info, err);
     return file->game ? ASH_OK : err->status;
 }
@@ -47,7 +54,7 @@ ash_status playback_open(playback *file, const char *path, ash_error *err) {
         return ash_load(file->world, &file->source, err);
     }
 
-    if (file->info.is_cut) {
+    if (file->info.is_cut && !file->info.is_damaged) {
         cli_note("ashlar: %s was cut short, and plays up to tick %" PRIu64, path,
                  file->info.end_tick);
     }
@@ -64,7 +71,7 @@ ash_status playback_open(playback *file, const char *path, ash_error *err) {
 void playback_close(playback *file) {
     ash_replay_destroy(file->replay);
     ash_world_destroy(file->world);
-    ash_bytes_release(&file->bytes);
+    sniff_close(&file->input);
 }
 
 /* ---- Saves and dumps ---- */
@@ -94,15 +101,13 @@ ash_status playback_dump(ash_world *world, const char *path, ash_error *err) {
 
 /* A power cut can leave a tail that reads as damage, so whatever cannot be read counts too. */
 static bool is_finished(const char *path) {
-    ash_bytes bytes = {0};
+    sniffed input;
     ash_save_info info;
-    const bool finished =
-        sniff_read(path, &bytes, NULL) == ASH_OK &&
-        ash_save_info_read(&(ash_load_desc){.data = bytes.data, .size = bytes.size}, &info, NULL) ==
-            ASH_OK &&
-        !info.is_cut;
+    ash_error err;
+    const bool finished = sniff_open(&input, path, &err) == ASH_OK &&
+                          ash_save_info_read(&input.match, &info, NULL) == ASH_OK && !info.is_cut;
 
-    ash_bytes_release(&bytes);
+    sniff_close(&input);
     return finished;
 }
 

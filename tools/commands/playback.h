@@ -5,10 +5,11 @@
 
 #include "sim/base/file.h"
 #include "tools/commands/outputs.h"
+#include "tools/commands/sniff.h"
 #include "tools/games/game.h"
 
 typedef struct playback {
-    ash_bytes bytes;
+    sniffed input;
     ash_load_desc source;
     ash_save_info info;
     const game *game;
@@ -16,8 +17,11 @@ typedef struct playback {
     ash_replay *replay; /* NULL for a save. */
 } playback;
 
-/* What a load of these bytes skips is said on standard error. */
-ash_load_desc playback_source(const ash_bytes *bytes, const char *path);
+/* What a load of this file skips is said on standard error. */
+ash_load_desc playback_source(const sniffed *input);
+
+/* Fails for a recording that opened only up to its damage. */
+ash_status playback_require_whole(const playback *file, ash_error *err);
 
 /* Says on standard error that this release does not play a recording as it was recorded. */
 void playback_note_desync(const ash_error *desync);

@@ -47,12 +47,13 @@ static ash_status play(playback *file, const replay_flags *flags, verdict *found
         ASH_TRY(allow_desync(ash_replay_step(file->replay, err), err, found));
         found->verified += found->desync.status == ASH_OK;
     }
-    if (found->desync.status == ASH_OK) {
-        return ASH_OK;
-    }
 
-    /* Verifying has failed. Who asked for a place in the match still gets it, by the key frames. */
-    if (!flags->seeks && !flags->dump) {
+    /* If verifying has failed, who asked for a place in the match still gets it. */
+    const bool wants_place = flags->seeks || flags->dump;
+    if (found->desync.status == ASH_OK) {
+        return wants_place ? ASH_OK : playback_require_whole(file, err);
+    }
+    if (!wants_place) {
         return ash_fail(err, ASH_DESYNC, "%s", found->desync.message);
     }
     playback_note_desync(&found->desync);
@@ -66,7 +67,8 @@ static bool is_as_recorded(const playback *file) {
 }
 
 static int report(const playback *file, const verdict *found, bool as_json) {
-    const int status = found->desync.status == ASH_OK ? CLI_DONE : CLI_FAILED;
+    const int status =
+        found->desync.status == ASH_OK && !file->info.is_damaged ? CLI_DONE : CLI_FAILED;
 
     if (as_json) {
         ash__json json = cli_json_begin(&(ash_bytes){0});
@@ -79,7 +81,7 @@ static int report(const playback *file, const verdict *found, bool as_json) {
     summary_print(file->game, file->world);
     summary_line("verified", "%" PRIu64 " ticks%s", found->verified,
                  file->info.is_cut ? ", of a recording that was cut short" : "");
-    if (status != CLI_DONE) {
+    if (found->desync.status != ASH_OK) {
         summary_line("this world", "%s",
                      is_as_recorded(file) ? "as recorded" : "not as recorded: the rules differ");
     }

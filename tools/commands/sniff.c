@@ -127,8 +127,7 @@ sniff_kind sniff_magic_of(const char *path) {
 static size_t size_limit(const char *path) {
     static const char *const texts[] = {".json", ".xml", ".map", ".scen", ".tmj", ".tmx"};
 
-    const sniff_kind kind = sniff_magic_of(path);
-    if (kind == SNIFF_SAVE || kind == SNIFF_RECORDING) {
+    if (sniff_magic_of(path) == SNIFF_SAVE) {
         return SIZE_MAX;
     }
 
@@ -140,8 +139,25 @@ static size_t size_limit(const char *path) {
     return 0;
 }
 
-ash_status sniff_read(const char *path, ash_bytes *bytes, ash_error *err) {
-    return ash_file_read(path, size_limit(path), bytes, err);
+ash_status sniff_open(sniffed *input, const char *path, ash_error *err) {
+    *input = (sniffed){.match.name = path};
+    if (sniff_magic_of(path) == SNIFF_RECORDING) {
+        input->kind = SNIFF_RECORDING;
+        input->file = ash_file_open_source(path, &input->match.source, err);
+        return input->file ? ASH_OK : err->status;
+    }
+
+    ASH_TRY(ash_file_read(path, size_limit(path), &input->bytes, err));
+    input->match.data = input->bytes.data;
+    input->match.size = input->bytes.size;
+    input->kind =
+        sniff(&(ash_source){.data = input->bytes.data, .size = input->bytes.size, .name = path});
+    return ASH_OK;
+}
+
+void sniff_close(sniffed *input) {
+    (void)ash_file_close(input->file, NULL);
+    ash_bytes_release(&input->bytes);
 }
 
 sniff_kind sniff(const ash_source *source) {

@@ -33,21 +33,20 @@ static ash_status choose_machine(viewer *self, const char *path, ash_error *err)
 
 /* A game's name wins over a file of that name. Any other word is a file if there is one, so that a
  * recording needs no extension. */
-static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, ash_error *err) {
+static ash_status choose(viewer *self, const char *subject, sniffed *input, ash_error *err) {
     const ash_status read =
-        game_find(subject, NULL) ? ASH_NOT_FOUND : sniff_read(subject, bytes, err);
+        game_find(subject, NULL) ? ASH_NOT_FOUND : sniff_open(input, subject, err);
     if (read != ASH_OK && strpbrk(subject, "./\\")) {
         return read;
     }
 
-    const ash_source source = {.data = bytes->data, .size = bytes->size, .name = subject};
-    const sniff_kind kind = sniff(&source);
+    const sniff_kind kind = input->kind;
     if (read != ASH_OK) {
         self->game = game_find(subject, err);
     } else if (kind == SNIFF_VOX) {
         return choose_machine(self, subject, err);
     } else if (kind == SNIFF_SAVE || kind == SNIFF_RECORDING || kind == SNIFF_UNKNOWN) {
-        self->file = playback_source(bytes, subject);
+        self->file = playback_source(input);
         self->game = game_of_file(&self->file, &self->info, err);
     } else {
         self->game = match_choose(subject, &self->options, err);
@@ -56,7 +55,7 @@ static ash_status choose(viewer *self, const char *subject, ash_bytes *bytes, as
 }
 
 static void note_unused_flags(const viewer *self, const view_flags *flags) {
-    if (self->file.data && flags->sets_up) {
+    if (self->file.name && flags->sets_up) {
         cli_note("ashlar: the file has its own seed, machines, players and scale, so the flags "
                  "that set up a new match are ignored");
     }
@@ -198,8 +197,8 @@ int view_command(int argc, char **argv) {
     self.options.files = outputs_files(&written);
 
     ash_error err = {0};
-    ash_bytes bytes = {0};
-    ash_status status = choose(&self, flags.subject, &bytes, &err);
+    sniffed input = {.file = NULL};
+    ash_status status = choose(&self, flags.subject, &input, &err);
     if (status == ASH_OK) {
         status = set_up(&self, &flags, &err);
     }
@@ -215,6 +214,6 @@ int view_command(int argc, char **argv) {
 
     ash_inspector_destroy(self.inspector);
     view_discard(&self.match);
-    ash_bytes_release(&bytes);
+    sniff_close(&input);
     return status == ASH_OK ? CLI_DONE : outputs_fail(&written, "view", &err);
 }

@@ -43,7 +43,7 @@ ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
 
     /* The past only repeats the faults of the live world. */
     ASH_TRY(ash_faults_install(match->past, &(ash_faults_desc){.on_fault = ignore_fault}, err));
-    if (self->file.data) {
+    if (self->file.name) {
         return ash_load(match->live, &self->file, err);
     }
     return game_start(self->game, match->live, &self->options, err);
@@ -57,7 +57,7 @@ void view_discard(view_match *match) {
 
 /* A save has its players already. */
 ash_status view_join_bots(const viewer *self, ash_error *err) {
-    return self->file.data
+    return self->file.name
                ? ASH_OK
                : game_join_bots(self->game, self->match.live, self->options.players, err);
 }

@@ -17,7 +17,7 @@ typedef struct viewer {
     const game *game;
     game_options options;
     uint64_t seed;
-    ash_load_desc file; /* A save or a recording, or no data. */
+    ash_load_desc file; /* A save or a recording, or all zero. */
     ash_save_info info;
 
     view_match match;

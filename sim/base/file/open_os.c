@@ -1,5 +1,5 @@
-/* open_os.c: files that stay open, to be appended to or edited in place. Nothing is buffered, so
- * what a call has written survives a kill of the process. */
+/* open_os.c: files that stay open, to be appended to, read in parts or edited in place. Nothing is
+ * buffered, so what a call has written survives a kill of the process. */
 #include "sim/base/file/system.h"
 
 /* ---- Appending ---- */
@@ -91,6 +91,51 @@ ash_status ash_file_close(ash_file *file, ash_error *err) {
     const ash_allocator allocator = file->allocator;
     ash_release(&allocator, file, 1, sizeof *file);
     return status;
+}
+
+/* ---- Reading in parts ---- */
+
+static bool read_at(void *user, uint64_t offset, void *data, size_t size) {
+    const ash_file *file = user;
+    if (!ash__os_seek(file->descriptor, offset, SEEK_SET)) {
+        return false;
+    }
+
+    for (size_t done = 0; done < size;) {
+        const ptrdiff_t got = read(file->descriptor, (char *)data + done,
+                                   (unsigned)ASH_MIN(size - done, LARGEST_TRANSFER));
+        if (got == 0 || (got < 0 && errno != EINTR)) {
+            return false;
+        }
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+ash_file *ash_file_open_source(const char *path, ash_byte_source *source, ash_error *err) {
+    if (ash__file_check_path(path, err) != ASH_OK) {
+        return NULL;
+    }
+
+    const int descriptor = ash__os_open_path(path, O_RDONLY, 0);
+    if (descriptor < 0) {
+        ash__file_refuse(err, path, "open", errno);
+        return NULL;
+    }
+
+    const int64_t size = ash__os_regular_size(descriptor);
+    ash_file *file = size < 0 ? NULL : ash_obtain(NULL, 1, sizeof *file);
+    if (!file) {
+        ash_error_set(err, size < 0 ? ASH_IO : ASH_NO_MEMORY, "%.250s: %s", path,
+                      size < 0 ? "only a regular file can be read in parts" : "out of memory");
+        close(descriptor);
+        return NULL;
+    }
+
+    file->descriptor = descriptor;
+    snprintf(file->path, sizeof file->path, "%.250s", path);
+    *source = (ash_byte_source){read_at, file, (uint64_t)size};
+    return file;
 }
 
 /* ---- Editing in place ---- */

@@ -58,7 +58,7 @@ void ash__os_remove_path(const char *path);
 int ash__os_rename_over(const char *from, const char *to);
 int ash__os_sync_file(int descriptor);
 int ash__os_cut_file(int descriptor, size_t size);
-bool ash__os_seek(int descriptor, size_t offset, int from);
+bool ash__os_seek(int descriptor, uint64_t offset, int from);
 int64_t ash__os_regular_size(int descriptor);
 void ash__os_sync_folder_of(const char *path);
 identity ash__os_identify_open(int descriptor);

@@ -53,7 +53,7 @@ int ash__os_cut_file(int descriptor, size_t size) {
     return errno == 0 ? 0 : -1;
 }
 
-bool ash__os_seek(int descriptor, size_t offset, int from) {
+bool ash__os_seek(int descriptor, uint64_t offset, int from) {
     return _lseeki64(descriptor, (int64_t)offset, from) >= 0;
 }
 
@@ -172,7 +172,7 @@ int ash__os_cut_file(int descriptor, size_t size) {
 }
 
 /* In brackets, since WASI's lseek is a macro that is not ISO C. */
-bool ash__os_seek(int descriptor, size_t offset, int from) {
+bool ash__os_seek(int descriptor, uint64_t offset, int from) {
     return (lseek)(descriptor, (off_t)offset, from) >= 0;
 }
 

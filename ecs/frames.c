@@ -1,0 +1,583 @@
+/* frames.c: the page stream. It holds the parts of a save, cut at the pages of the storages, and a
+ * part is written again only when it has changed. Stamps say where to look, and page hashes whether
+ * the stream has that content already. The stream is a row of entries:
+ *
+ *     u64 key, u64 size, u32 section, u32 column, u32 first page, u32 pages; then bytes
+ *
+ *     section 0       `pages` pages of `size` bytes each, for one column of the part with that key
+ *     any other       the head of a part, of `size` bytes. `column` and `pages` count the part's
+ *                     columns and the pages of each. With no bytes, the part is gone.
+ *
+ * A part is its head and then each column's pages, and a save has its parts by section.
+ *
+ * So that a reader need not go back to the start, a sweep goes round all parts and writes again
+ * what was not written during its lap. It gets a byte for each byte of change. A frame's span
+ * starts where the last whole lap did, and so is at most about four times the size of the state. */
+#include "frames.h"
+
+#include "save.h"
+#include "store.h"
+
+typedef enum section { PAGES, INDEX, GROUPS, LAYOUTS, TABLES, SETS, LOGS, SECTIONS } section;
+
+/* It has no padding. */
+typedef struct entry {
+    uint64_t key;
+    uint64_t size;
+    uint32_t section;
+    uint32_t column;
+    uint32_t first_page;
+    uint32_t pages;
+} entry;
+
+/* No whole page of a column is smaller than one of bits. */
+enum { SMALLEST_PAGE = ASH__PAGE_ROWS / 8 };
+
+/* ---- What the stream has of each storage ---- */
+
+typedef struct page_note {
+    uint64_t fingerprint; /* 0 for a page that it lacks. */
+    uint32_t lap;
+    uint32_t frame; /* The one that it was written ahead of, if any. */
+} page_note;
+
+struct ash__track {
+    const ash__storage *storage;
+    section section;
+    const ash__type *type; /* These two are a set's. */
+    ash__set_role role;
+    uint32_t columns; /* Those that are saved. */
+
+    uint32_t rows; /* As its last head says. */
+    uint32_t lap;
+    ASH_LIST(page_note) notes; /* By page, then by column. */
+};
+
+static page_note *note_of(const ash__track *track, uint32_t column, uint32_t page) {
+    return &track->notes.items[(size_t)page * track->columns + column];
+}
+
+static ash__row_range rows_of(const ash__storage *storage, uint32_t page) {
+    const uint32_t first = page * ASH__PAGE_ROWS;
+    return (ash__row_range){first, first + ASH_MIN(storage->count - first, ASH__PAGE_ROWS)};
+}
+
+/* A page of bits hashes alike with any number of rows, but is not saved alike. */
+static uint64_t fingerprint(const ash__storage *storage, uint32_t column, uint32_t page) {
+    const uint64_t hash = storage->columns[column].page_hashes[page];
+    return (hash + 2 * (uint64_t)rows_of(storage, page).end) | 1;
+}
+
+static ash__track identify(const ash__store *store, const ash__storage *storage) {
+    ash__track track = {.storage = storage, .columns = ash__saved_columns(storage)};
+    track.section = storage == &store->index.storage    ? INDEX
+                    : storage == &store->groups.storage ? GROUPS
+                                                        : TABLES;
+
+    for (uint32_t i = 0; storage->owner != ASH__TABLE_OWNER && i < store->types.all.count; i++) {
+        for (ash__set_role role = ASH__MEMBERS; role < ASH__SET_ROLES; role++) {
+            if (ash__storage_in_role(store->types.all.items[i], role) == storage) {
+                track.section = role == ASH__MEMBERS ? SETS : LOGS;
+                track.type = store->types.all.items[i];
+                track.role = role;
+            }
+        }
+    }
+    return track;
+}
+
+/* Returns NULL for a storage of which there is nothing to say. */
+static ash__track *track_for(ash__page_writer *writer, const ash__storage *storage) {
+    ash__track *track = ash__map_get(&writer->tracks_by_storage, (uintptr_t)storage);
+    if (track || storage->key == 0 || storage->count == 0) {
+        return track;
+    }
+
+    const ash_allocator *allocator = &writer->stream.allocator;
+    track = ash_obtain(allocator, 1, sizeof *track);
+    if (!track || !ash_list_reserve(allocator, &writer->tracks, writer->tracks.count + 1) ||
+        !ash__map_put(allocator, &writer->tracks_by_storage, (uintptr_t)storage, track)) {
+        ash_release(allocator, track, 1, sizeof *track);
+        writer->stream.failed = true;
+        return NULL;
+    }
+
+    *track = identify(writer->store, storage);
+    return writer->tracks.items[writer->tracks.count++] = track;
+}
+
+static void destroy_track(ash__page_writer *writer, ash__track *track) {
+    ash__map_remove(&writer->tracks_by_storage, (uintptr_t)track->storage);
+    ash_list_release(&writer->stream.allocator, &track->notes);
+    ash_release(&writer->stream.allocator, track, 1, sizeof *track);
+}
+
+void ash__page_writer_init(ash__page_writer *writer, ash__store *store) {
+    *writer = (ash__page_writer){
+        .store = store, .stream.allocator = *ash__allocator(store), .last_entry = SIZE_MAX};
+}
+
+void ash__page_writer_release(ash__page_writer *writer) {
+    for (uint32_t i = 0; i < writer->tracks.count; i++) {
+        destroy_track(writer, writer->tracks.items[i]);
+    }
+
+    ash_list_release(&writer->stream.allocator, &writer->tracks);
+    ash_list_release(&writer->stream.allocator, &writer->layouts);
+    ash__map_release(&writer->stream.allocator, &writer->tracks_by_storage);
+    ash_bytes_release(&writer->stream);
+}
+
+/* ---- Entries ---- */
+
+static uint64_t stream_end(const ash__page_writer *writer) {
+    return writer->origin + writer->stream.size;
+}
+
+void ash__stream_taken(ash__page_writer *writer) {
+    writer->origin = stream_end(writer);
+    writer->stream.size = 0;
+    writer->last_entry = SIZE_MAX;
+}
+
+static void begin_entry(ash__page_writer *writer) {
+    writer->last_entry = writer->stream.size;
+    ash__put_space(&writer->stream, sizeof(entry));
+}
+
+static void end_entry(ash__page_writer *writer, entry head) {
+    if (!writer->stream.failed) {
+        head.size = writer->stream.size - writer->last_entry - sizeof head;
+        memcpy(writer->stream.data + writer->last_entry, &head, sizeof head);
+    }
+}
+
+/* Counts a page into the last entry if it is the next of that, and of the same size. */
+static bool extend_entry(ash__page_writer *writer, entry page) {
+    entry last;
+    if (writer->last_entry == SIZE_MAX || writer->stream.failed) {
+        return false;
+    }
+
+    memcpy(&last, writer->stream.data + writer->last_entry, sizeof last);
+    if (last.section != PAGES || last.key != page.key || last.column != page.column ||
+        last.first_page + last.pages != page.first_page || last.size < SMALLEST_PAGE) {
+        return false;
+    }
+
+    last.pages++;
+    memcpy(writer->stream.data + writer->last_entry, &last, sizeof last);
+    return true;
+}
+
+/* A layout's key is its number, which is its place in the order of first use. */
+static void put_layout(ash__page_writer *writer, uint32_t number) {
+    begin_entry(writer);
+    ash__put_layout(&writer->stream, writer->layouts.items[number]->flat);
+    end_entry(writer, (entry){.key = number, .section = LAYOUTS});
+}
+
+static void require_layout(ash__page_writer *writer, const ash__type *type) {
+    if (ash__place_in(&writer->layouts, type) < writer->layouts.count) {
+        return;
+    }
+
+    if (ash_list_push(&writer->stream.allocator, &writer->layouts,
+                      writer->store->types.all.items[type->id])) {
+        put_layout(writer, writer->layouts.count - 1);
+    } else {
+        writer->stream.failed = true;
+    }
+}
+
+static void put_head(ash__page_writer *writer, const ash__track *track) {
+    const ash__storage *storage = track->storage;
+    const ash__table *table = track->section == TABLES ? (const void *)storage : NULL;
+
+    for (uint32_t i = 0; table && i < table->archetype->type_count; i++) {
+        require_layout(writer, table->archetype->types[i]);
+    }
+    if (track->type) {
+        require_layout(writer, track->type);
+    }
+
+    begin_entry(writer);
+    if (storage->count > 0) {
+        if (table) {
+            ash__put_table_head(&writer->stream, &writer->layouts, table);
+        } else if (track->type) {
+            ash__put_set_head(&writer->stream, &writer->layouts, track->type, track->role);
+        }
+        ash__put_u32(&writer->stream, storage->count);
+    }
+    end_entry(writer, (entry){storage->key, 0, track->section, track->columns, 0,
+                              ash__pages_for(storage->count)});
+}
+
+/* Comes before any page of the storage, and returns false if none may follow. The sweep passes over
+ * pages that have emptied, so the stream counts as lacking them. */
+static bool update_head(ash__page_writer *writer, ash__track *track, bool sweeping) {
+    const uint32_t rows = track->storage->count;
+    const uint32_t pages = ash__pages_for(rows);
+    if (!ash_list_reserve(&writer->stream.allocator, &track->notes,
+                          (size_t)pages * track->columns)) {
+        writer->stream.failed = true;
+        return false;
+    }
+
+    for (uint32_t page = pages; page < ash__pages_for(track->rows); page++) {
+        memset(note_of(track, 0, page), 0, track->columns * sizeof(page_note));
+    }
+    if (rows != track->rows || (sweeping && rows > 0 && track->lap != writer->lap)) {
+        put_head(writer, track);
+        track->rows = rows;
+        track->lap = writer->lap;
+    }
+    return true;
+}
+
+void ash__mark_written_assets(ash__page_writer *writer, const ash__type *type, const void *values,
+                              size_t count) {
+    if (type->has_assets && !writer->has_marked_assets) {
+        ash__unmark_assets(writer->store);
+        writer->has_marked_assets = true;
+    }
+    ash__mark_assets_in(writer->store, type, values, count);
+}
+
+static void mark_assets_in_rows(ash__page_writer *writer, const ash__column *column,
+                                ash__row_range rows) {
+    if (column->content == ASH__VALUES) {
+        ash__mark_written_assets(writer, column->type, ash__cell(column, rows.first),
+                                 rows.end - rows.first);
+    }
+
+    for (uint32_t row = rows.first; column->content == ASH__SPANS && row < rows.end; row++) {
+        const ash__buffer_span *span = ash__cell(column, row);
+        ash__mark_written_assets(writer, column->type, ash__span_elements(column->type, span),
+                                 span->count);
+    }
+}
+
+static void put_page(ash__page_writer *writer, ash__track *track, uint32_t number, uint32_t page) {
+    const ash__storage *storage = track->storage;
+    const ash__column *column = &storage->columns[number];
+    const ash__row_range rows = rows_of(storage, page);
+    const entry head = {storage->key, 0, PAGES, number, page, 1};
+
+    const bool is_regular =
+        column->content != ASH__SPANS && rows.end - rows.first == ASH__PAGE_ROWS;
+    if (is_regular && extend_entry(writer, head)) {
+        ash__put_rows(&writer->stream, storage, number, rows);
+    } else {
+        begin_entry(writer);
+        ash__put_rows(&writer->stream, storage, number, rows);
+        end_entry(writer, head);
+    }
+
+    mark_assets_in_rows(writer, column, rows);
+    note_of(track, number, page)->fingerprint = fingerprint(storage, number, page);
+    note_of(track, number, page)->lap = writer->lap;
+}
+
+/* ---- The sweep ---- */
+
+/* Returns true once the stream has all of the storage from this lap. Pages that are added behind it
+ * are changes, which the next frame writes. */
+static bool sweep_track(ash__page_writer *writer, ash__track *track, uint64_t stop) {
+    if (!update_head(writer, track, true)) {
+        return false;
+    }
+
+    const uint32_t pages = ash__pages_for(track->rows);
+    for (; writer->next_column < track->columns; writer->next_column++, writer->next_page = 0) {
+        for (; writer->next_page < pages; writer->next_page++) {
+            if (stream_end(writer) >= stop) {
+                return false;
+            }
+            if (note_of(track, writer->next_column, writer->next_page)->lap != writer->lap) {
+                put_page(writer, track, writer->next_column, writer->next_page);
+            }
+        }
+    }
+
+    writer->next_column = 0;
+    return true;
+}
+
+/* A lap starts with nothing owed, so that the next frame writes the busy pages for it. */
+static void start_lap(ash__page_writer *writer) {
+    writer->lap++;
+    writer->last_lap_start = writer->lap_start;
+    writer->lap_start = stream_end(writer);
+    writer->last_entry = SIZE_MAX;
+    writer->next_track = 0;
+    writer->owed = 0;
+
+    for (uint32_t number = 0; number < writer->layouts.count; number++) {
+        put_layout(writer, number);
+    }
+}
+
+static void sweep(ash__page_writer *writer, uint64_t share) {
+    const uint64_t start = stream_end(writer);
+    const uint64_t stop = start + ASH_MIN(writer->owed, share);
+    if (stop == start) {
+        return;
+    }
+
+    while (writer->next_track < writer->tracks.count &&
+           sweep_track(writer, writer->tracks.items[writer->next_track], stop)) {
+        writer->next_track++;
+    }
+
+    writer->owed -= ASH_MIN(writer->owed, stream_end(writer) - start);
+    if (writer->next_track == writer->tracks.count) {
+        start_lap(writer);
+    }
+}
+
+void ash__sweep_pages(ash__page_writer *writer) {
+    enum { PAYING_TICKS = 64 };
+    sweep(writer, ASH_MAX(writer->owed / PAYING_TICKS, ASH__TICK_SHARE));
+}
+
+/* The sweep starts its lap over, and passes quickly what it has done. */
+void ash__drop_empty_tracks(ash__page_writer *writer) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < writer->tracks.count; i++) {
+        ash__track *track = writer->tracks.items[i];
+        if (track->storage->count > 0) {
+            writer->tracks.items[kept++] = track;
+        } else {
+            (void)update_head(writer, track, false);
+            destroy_track(writer, track);
+        }
+    }
+
+    writer->tracks.count = kept;
+    writer->next_track = writer->next_column = writer->next_page = 0;
+}
+
+/* ---- Changes ---- */
+
+typedef struct search {
+    bool is_ahead; /* Of a frame, so it need not find everything. */
+    uint64_t at_rest_since;
+    uint64_t stop; /* The place in the stream from which it only counts. */
+    uint64_t left; /* About the bytes that it did not write. */
+} search;
+
+/* By the packed size, since padding differs between platforms and the stream must not. */
+static uint64_t usual_page_size(const ash__column *column) {
+    const uint32_t row_size = column->type ? column->type->packed_size : column->size;
+    return ASH_MAX((uint64_t)row_size * ASH__PAGE_ROWS, SMALLEST_PAGE);
+}
+
+/* A page that is busy would be written ahead in vain, so none is more than once for a frame. */
+static void put_changed_page(ash__page_writer *writer, search *walk, ash__track *track,
+                             uint32_t number, uint32_t page) {
+    const ash__storage *storage = track->storage;
+    const ash__column *column = &storage->columns[number];
+    page_note *note = note_of(track, number, page);
+
+    if (note->fingerprint == fingerprint(storage, number, page) ||
+        (walk->is_ahead && (note->frame == writer->frames ||
+                            ash__page_changed(storage, column, page, walk->at_rest_since)))) {
+        return;
+    }
+
+    if (stream_end(writer) < walk->stop) {
+        put_page(writer, track, number, page);
+        note->frame = writer->frames;
+    } else {
+        walk->left += usual_page_size(column);
+    }
+}
+
+static void put_changed_pages(ash__page_writer *writer, search *walk, ash__track *track) {
+    const ash__storage *storage = track->storage;
+
+    for (uint32_t number = 0; number < track->columns; number++) {
+        for (ash__row_range run = {0, 0}; ash__next_changed(
+                 storage, &storage->columns[number], writer->framed_at, storage->count, &run);) {
+            for (uint32_t page = run.first / ASH__PAGE_ROWS; page < ash__pages_for(run.end);
+                 page++) {
+                put_changed_page(writer, walk, track, number, page);
+            }
+        }
+    }
+}
+
+/* Ahead of a frame, a storage of one page is not worth its head. */
+static void put_changes(ash__page_writer *writer, search *walk) {
+    const uint64_t start = stream_end(writer);
+
+    for (const ash__storage *storage = writer->store->dirty.newest;
+         storage && storage->newest_stamp > writer->framed_at; storage = storage->older) {
+        const bool can_wait = walk->is_ahead && storage->count <= ASH__PAGE_ROWS;
+        ash__track *track = can_wait ? NULL : track_for(writer, storage);
+
+        if (track && update_head(writer, track, false)) {
+            put_changed_pages(writer, walk, track);
+        }
+    }
+
+    /* A sweep that is behind keeps pace here, since it may never get a tick of its own. */
+    const uint64_t written = stream_end(writer) - start;
+    const uint32_t lap = writer->lap;
+    sweep(writer, written);
+    writer->owed += writer->lap == lap ? written : 0;
+}
+
+/* Every row was stamped as it came, so the first frame finds them all, and leaves none to sweep. */
+ash__stream_span ash__put_frame(ash__page_writer *writer) {
+    put_changes(writer, &(search){.stop = UINT64_MAX});
+
+    writer->owed = writer->frames++ > 0 ? writer->owed : 0;
+    writer->framed_at = ash__close_version(&writer->store->dirty);
+    writer->backlog = 0;
+    writer->last_entry = SIZE_MAX;
+    return (ash__stream_span){writer->last_lap_start, stream_end(writer)};
+}
+
+/* A frame can take a small backlog itself, so that is only counted, and seldom. */
+void ash__write_ahead(ash__page_writer *writer, uint64_t at_rest_since) {
+    enum { COUNTING_TICKS = 16, CLEARING_TICKS = 256, SMALL_BACKLOG = 4 * ASH__TICK_SHARE };
+
+    const bool is_behind = writer->backlog > SMALL_BACKLOG;
+    if (is_behind || writer->store->globals.tick % COUNTING_TICKS == 0) {
+        const uint64_t share = ASH_MAX(writer->backlog / CLEARING_TICKS, ASH__TICK_SHARE);
+        search walk = {true, at_rest_since, is_behind ? stream_end(writer) + share : 0, 0};
+
+        put_changes(writer, &walk);
+        writer->backlog = walk.left;
+    }
+}
+
+/* ---- Reading ---- */
+
+typedef struct assembler {
+    ash__file *span;
+    const ash_allocator *allocator;
+    ash__map latest;                       /* The entry of each head and page. */
+    ASH_LIST(const unsigned char *) parts; /* Their heads. */
+} assembler;
+
+static entry entry_at(const unsigned char *place) {
+    entry head;
+    memcpy(&head, place, sizeof head);
+    return head;
+}
+
+static uint64_t name_of(uint64_t key, uint32_t in_section, uint32_t column, uint32_t page) {
+    return ash__mix(ash__mix(ash__mix(key) + in_section) + ((uint64_t)column << 32 | page)) | 1;
+}
+
+/* A page must have bytes to share an entry, so the map stays in proportion to the span. */
+static ash_status take_entry(assembler *self) {
+    ash__reader *reader = &self->span->reader;
+    const unsigned char *place = ash__take(reader, sizeof(entry));
+    const entry head = place ? entry_at(place) : (entry){.section = SECTIONS};
+    const uint32_t count = head.section == PAGES ? head.pages : 1;
+
+    if (head.section >= SECTIONS || count == 0 || (count > 1 && head.size < SMALLEST_PAGE) ||
+        head.size > (reader->size - reader->at) / count) {
+        return ash__bad_file(self->span, "a frame has a malformed entry");
+    }
+    ash__take(reader, (size_t)head.size * count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t name = head.section == PAGES
+                                  ? name_of(head.key, PAGES, head.column, head.first_page + i)
+                                  : name_of(head.key, head.section, 0, 0);
+        if (!ash__map_put(self->allocator, &self->latest, name, (void *)(uintptr_t)place)) {
+            return ash_no_memory(self->span->err);
+        }
+    }
+    return ASH_OK;
+}
+
+static int compare_parts(const void *first, const void *second) {
+    const entry a = entry_at(*(const unsigned char *const *)first);
+    const entry b = entry_at(*(const unsigned char *const *)second);
+    return a.section != b.section ? (a.section > b.section) - (a.section < b.section)
+                                  : (a.key > b.key) - (a.key < b.key);
+}
+
+static ash_status list_parts(assembler *self) {
+    for (uint32_t i = 0; i < self->latest.capacity; i++) {
+        const unsigned char *place = self->latest.slots[i].value;
+        if (place && entry_at(place).section != PAGES && entry_at(place).size > 0 &&
+            !ash_list_push(self->allocator, &self->parts, place)) {
+            return ash_no_memory(self->span->err);
+        }
+    }
+
+    ash_sort(self->parts.items, self->parts.count, sizeof *self->parts.items, compare_parts);
+    return ASH_OK;
+}
+
+/* Each page is taken out of the map, so no state is larger than its span. */
+static ash_status put_part(assembler *self, const unsigned char *place, ash_bytes *state) {
+    const entry head = entry_at(place);
+    ash__put(state, place + sizeof head, (size_t)head.size);
+
+    for (uint32_t column = 0; head.pages > 0 && column < head.column; column++) {
+        for (uint32_t page = 0; page < head.pages; page++) {
+            const uint64_t name = name_of(head.key, PAGES, column, page);
+            const unsigned char *found = ash__map_get(&self->latest, name);
+            const entry run = found ? entry_at(found) : head;
+            if (run.section != PAGES || page - run.first_page >= run.pages) {
+                return ash__bad_file(self->span, "a frame lacks one of its pages");
+            }
+
+            const size_t size = (size_t)run.size;
+            ash__put(state, found + sizeof run + (page - run.first_page) * size, size);
+            ash__map_remove(&self->latest, name);
+        }
+    }
+    return ASH_OK;
+}
+
+/* A save counts its layouts, its tables, and its sets and logs together. */
+static ash_status put_parts(assembler *self, ash_bytes *state) {
+    static const section ends[] = {LAYOUTS, TABLES, SETS, SECTIONS};
+    uint32_t next = 0;
+
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
+        uint32_t end = next;
+        while (end < self->parts.count && entry_at(self->parts.items[end]).section < ends[i]) {
+            end++;
+        }
+
+        if (i > 0) {
+            ash__put_u32(state, end - next);
+        }
+        for (; next < end; next++) {
+            ASH_TRY(put_part(self, self->parts.items[next], state));
+        }
+    }
+
+    ash__put_u32(state, 0); /* Assets have records of their own. */
+    return state->failed ? ash_no_memory(self->span->err) : ASH_OK;
+}
+
+static ash_status assemble(assembler *self, ash_bytes *state) {
+    while (self->span->reader.at < self->span->reader.size) {
+        ASH_TRY(take_entry(self));
+    }
+
+    ASH_TRY(list_parts(self));
+    return put_parts(self, state);
+}
+
+ash_status ash__assemble_state(ash__file *span, ash_bytes *state) {
+    assembler self = {.span = span, .allocator = &state->allocator};
+    const ash_status status = assemble(&self, state);
+
+    ash__map_release(self.allocator, &self.latest);
+    ash_list_release(self.allocator, &self.parts);
+    return status;
+}
