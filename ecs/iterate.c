@@ -1059,14 +1059,17 @@ void ash_write_sparse_id(const ash_iter *it, const ash_component *component, voi
 static ASH__HOT void point_at_parents(const ash__store *store, const ash__type *type, ash_rows rows,
                                       const uint32_t *parents, void *restrict values) {
     const uint64_t *records = ash__records(store);
+    const void *value = NULL;
 
-    for (uint32_t i = 0; i < rows.count; i++) {
+    /* Siblings are often neighbours, and then share one lookup. */
+    for (uint32_t i = 0, parent = 0; i < rows.count; i++) {
         const uint32_t row = row_at(rows, i);
-        const uint64_t record = records[parents[row]];
-        const ash__column *column = ash__column_in(type, ash__record_table(record));
-
-        point(values, row,
-              ASH__UNLIKELY(!column) ? NULL : ash__cell(column, ash__record_row(record)));
+        if (parents[row] != parent) {
+            parent = parents[row];
+            const ash__column *column = ash__column_in(type, ash__record_table(records[parent]));
+            value = column ? ash__cell(column, ash__record_row(records[parent])) : NULL;
+        }
+        point(values, row, value);
     }
 }
 
