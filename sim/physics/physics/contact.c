@@ -5,6 +5,8 @@
 #include "sim/physics/physics/terrain.h"
 #include "sim/physics/physics/wheels.h"
 
+#define MAX_TURN 0.15F /* In radians, for which lever arms may be taken as fixed. */
+
 _Static_assert((int)ASH__MAX_POINTS < (int)ASH__MAX_IMPULSES, "each point, and an overlap");
 
 /* One pair at one moment. */
@@ -200,18 +202,17 @@ static bool collide(const ash__stage *stage, ash__pair *pair, ash__constraints *
     return true;
 }
 
-/* The surface has no far side to get caught on, so no speed is too great for it. */
+/* Says whether points that were chosen for a whole tick would not last it. */
 static bool is_violent(const ash__stage *stage, const ash__pair *pair) {
-    const ash__collider *own = stage->bodies[pair->bodies[0]].collider;
-    const ash__collider *other = stage->bodies[pair->bodies[1]].collider;
+    const ash__rigid *first = &stage->bodies[pair->bodies[0]];
+    const ash__rigid *second = &stage->bodies[pair->bodies[1]];
     const ash__constraint *constraints = ash__constraints_of(pair);
-    if (!other && !pair->with_walls) {
-        return false;
-    }
+    const float radius = second->collider ? second->collider->radius : INFINITY;
+    const float block = 2 * ASH_MIN(first->collider->radius, radius);
+    const float spin = v4_length(v4_sub(first->velocity.angular, second->velocity.angular));
 
-    const float block = 2 * (other ? ASH_MIN(own->radius, other->radius) : own->radius);
     for (uint32_t i = 0; i < pair->count; i++) {
-        if (constraints[i].closing * stage->tick > block) {
+        if (constraints[i].closing * stage->tick > block || spin * stage->tick > MAX_TURN) {
             return true;
         }
     }
@@ -257,7 +258,7 @@ uint32_t ash__contact_impulses(const ash__stage *stage, const ash__pair *pair,
         const v4 friction = v4_along(v4_scale(point->rows[1].axis, point->impulses[1]),
                                      point->rows[2].axis, point->impulses[2]);
 
-        if (point->impulses[0] > 0) {
+        if (point->impulses[0] > 0 && !ash__is_impact(point)) {
             impulses[count++] =
                 (ash_impulse){other, point->key, point->impulses[0], v4_vec3(friction)};
         }

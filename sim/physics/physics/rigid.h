@@ -123,6 +123,11 @@ typedef struct ash__constraint {
     v4 position;
 } ash__constraint;
 
+/* Only an impact bounces. Its impulse is no guess at the next, and would throw the body back. */
+static ASH__HOT bool ash__is_impact(const ash__constraint *point) {
+    return point->closing > 1;
+}
+
 typedef ASH_LIST(ash__constraint) ash__constraints;
 
 /* Positions in a pair are measured from its first body's position as the tick starts, and normals
@@ -138,7 +143,7 @@ typedef struct ash__pair {
     uint32_t start;
     uint32_t count;
     ash__overlap overlap;
-    bool is_violent; /* A point closes by more than a block in a tick. */
+    bool is_violent; /* It closes by more than a block in a tick, or turns as fast. */
 
     /* What its constraints have done. */
     v4 push;

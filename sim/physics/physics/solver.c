@@ -8,7 +8,6 @@
 #include "sim/physics/physics/contact.h"
 
 #define MAX_PUSH_SPEED 3.0F
-#define LEAST_BOUNCE_SPEED 1.0F
 
 /* A pair's velocities, held in registers while its points are solved. */
 typedef struct couple {
@@ -86,11 +85,13 @@ static ASH__HOT void rub(couple *both, ash__constraint *point) {
 /* ---- One pair ---- */
 
 static void warm_start(const ash__stage *stage, const ash__pair *pair) {
-    const ash__constraint *point = ash__constraints_of(pair);
+    ash__constraint *point = ash__constraints_of(pair);
     couple both = load(stage, pair);
 
     for (uint32_t i = 0; i < pair->count; i++, point++) {
-        if (point->impulses[0] > 0) {
+        if (ash__is_impact(point)) {
+            memset(point->impulses, 0, sizeof point->impulses);
+        } else if (point->impulses[0] > 0) {
             apply(&both, &point->rows[0], point->impulses[0]);
             apply(&both, &point->rows[1], point->impulses[1]);
             apply(&both, &point->rows[2], point->impulses[2]);
@@ -120,7 +121,8 @@ static void solve(const ash__stage *stage, const ash__pair *pair, float elapsed)
     store(stage, pair, &both);
 }
 
-/* A spring's push is real, so it stays. */
+/* A spring's push is real, so it stays. A point that has yet to touch is left for the substep in
+ * which it does, so that a hit is not split between two ticks. */
 static void relax(const ash__stage *stage, const ash__pair *pair, float elapsed) {
     const ash__motion moved[2] = {stage->bodies[pair->bodies[0]].moved,
                                   ash__moved(&stage->bodies[pair->bodies[1]], elapsed)};
@@ -131,11 +133,10 @@ static void relax(const ash__stage *stage, const ash__pair *pair, float elapsed)
     for (ash__constraint *point = points; point < points + pair->count; point++) {
         const float gap = point->separation + ash__row_measure(&point->rows[0], moved);
 
-        point->total += point->impulses[0] / 2;
-        if (!point->is_spring) {
+        if (!point->is_spring && (point->impulses[0] > 0 || gap <= 0)) {
             push(&both, point, -ASH_MAX(gap, 0) * per_second, 0);
         }
-        point->total += point->impulses[0] / 2;
+        point->total += point->impulses[0];
     }
     for (ash__constraint *point = points; point < points + pair->count; point++) {
         rub(&both, point);
@@ -152,7 +153,7 @@ static void bounce(const ash__stage *stage, const ash__pair *pair) {
 
     for (uint32_t pass = 0; share > 0 && pass < 8; pass++) {
         for (ash__constraint *point = points; point < points + pair->count; point++) {
-            if (point->closing > LEAST_BOUNCE_SPEED && point->total > 0) {
+            if (ash__is_impact(point) && point->total > 0) {
                 const float warm = point->impulses[0];
 
                 point->impulses[0] = point->total;

@@ -69,6 +69,22 @@ static void solve_islands(void *context, uint32_t number) {
     }
 }
 
+/* Pairs wander from task to task, so each gets the room that the fullest has needed. */
+static ash_status level_tasks(ash__physics *self) {
+    uint32_t room = 0;
+    for (uint32_t i = 0; i < ASH__TASKS; i++) {
+        room = ASH_MAX(room, self->tasks[i].found.count);
+    }
+
+    for (uint32_t i = 0; i < ASH__TASKS; i++) {
+        if (!ash_list_reserve(self->stage.allocator, &self->tasks[i].found, room) ||
+            !ash_list_reserve(self->stage.allocator, &self->tasks[i].renewed, room)) {
+            return ASH_NO_MEMORY;
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status run_tasks(const ash_world *world, ash__physics *self,
                             void (*task)(void *context, uint32_t number), uint32_t items) {
     const ash_workers *workers = &ash_world_settings(world)->workers;
@@ -104,6 +120,7 @@ static ash_status take_step(ash_world *world, ash__physics *self) {
     ASH_TRY(ash__islands_find(world, self));
     ASH_TRY(run_tasks(world, self, find_contacts, self->pairs.count));
     ASH_TRY(run_tasks(world, self, solve_islands, self->islands.count));
+    ASH_TRY(level_tasks(self));
     ASH_TRY(ash__bodies_store(world, self));
     return ash__impacts_raise(world, self);
 }

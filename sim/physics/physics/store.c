@@ -37,7 +37,10 @@ static float find_pinch(const ash__stage *stage, uint32_t number) {
     const float opposed = (gross - v4_length(net)) / 2 / stage->tick;
     const float ratio = heaviest / body->mass;
     const float needed = ASH_MIN(opposed / (PINCH_ACCELERATION * body->mass), ratio);
-    const float pinch = ASH_MAX(ratio > PINCH_RATIO ? needed : 0, 0.9F * body->state.pinch);
+
+    /* It fades slowly, but not in a body that has squirted free and would hit with it. */
+    const float left = ash__top_speed(body) < 1 ? 0.9F * body->state.pinch : 0;
+    const float pinch = ASH_MAX(ratio > PINCH_RATIO ? needed : 0, left);
     return pinch > 1 ? pinch : 0;
 }
 
@@ -95,6 +98,22 @@ static ash_vec3 centre_of(const ash__rigid *body) {
     return v4_vec3(v4_sub(body->collider->centre, body->collider->origin));
 }
 
+/* Returns the spin that has the same angular momentum once the body has turned. Its energy is kept
+ * too, or the error of each step would add to it. */
+static v4 precess(const ash__rigid *body, ash_quat rotation) {
+    const ash__frame back = ash__frame_transpose(&body->axes);
+    const ash__frame axes = ash__frame_of(rotation);
+    const ash__frame inverse = ash__inverse_inertia(body->collider, &axes, 1);
+    const v4 own_spin = ash__frame_apply(&back, body->velocity.angular);
+    const v4 momentum =
+        ash__frame_apply(&body->axes, ash__frame_apply(&body->collider->inertia, own_spin));
+
+    const v4 spin = ash__frame_apply(&inverse, momentum);
+    const float before = v4_dot(body->velocity.angular, momentum);
+    const float after = v4_dot(spin, momentum);
+    return before > 0 && after > 0 ? v4_scale(spin, sqrtf(before / after)) : body->velocity.angular;
+}
+
 static void store_motion(ash_world *world, const ash__stage *stage, uint32_t number) {
     ash__rigid *body = &stage->bodies[number];
     const ash_quat rotation = ash__turned(body->pose.rotation, body->moved.angular);
@@ -109,6 +128,7 @@ static void store_motion(ash_world *world, const ash__stage *stage, uint32_t num
     /* Being pushed out moves a body, but leaves it no velocity. */
     const float distance =
         v4_length(body->moved.linear) + v4_length(body->moved.angular) * body->radius;
+    body->velocity.angular = precess(body, rotation);
     ash__limit_velocity(body);
     const bool is_still =
         ash__top_speed(body) < ASH__SLEEP_SPEED && distance < ASH__SLEEP_SPEED * stage->tick;
