@@ -34,6 +34,7 @@ typedef struct timer {
 } timer;
 
 double cpu_nanoseconds(void);
+double wall_nanoseconds(void);
 void timer_start(timer *clock, uint32_t round);
 void timer_stop(timer *clock, uint32_t round);
 

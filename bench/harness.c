@@ -10,10 +10,18 @@
 #include <malloc.h>
 #endif
 
-double cpu_nanoseconds(void) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+double cpu_nanoseconds(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+double wall_nanoseconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 void timer_start(timer *clock, uint32_t round) {

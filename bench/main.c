@@ -9,6 +9,7 @@
 
 extern const workload machine_workloads[];
 extern const workload destruction_workloads[];
+extern const workload brawl_workloads[];
 extern const workload small_workloads[];
 extern const workload game_workloads[];
 extern const workload operation_workloads[];
@@ -30,6 +31,7 @@ static const struct section {
 } sections[] = {
     {"Machines, through sim/", machine_workloads},
     {"Machines, on the ECS alone", destruction_workloads},
+    {"Rigid bodies", brawl_workloads},
     {"Small entities", small_workloads},
     {"Games", game_workloads},
     {"Small operations", operation_workloads},

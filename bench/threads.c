@@ -1,19 +1,10 @@
 /* threads.c: a heavy system on one thread and on two, and a small one with a pool attached. These
  * alone are timed by the wall clock. */
-#define _POSIX_C_SOURCE 200809L
 #include "sim/base/threads.h"
 #include "bench/small.h"
 #include "sim/base/maths.h"
 
-#include <time.h>
-
 enum { PIECE_ROWS = 1024, TURNS = 3 };
-
-static double wall_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static void swirl(ash_iter *it) {
     Position *position = ash_write(it, Position);
