@@ -48,7 +48,7 @@ static const struct section {
     {"Replication", replication_workloads},
 };
 
-enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 4 };
+enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 8 };
 
 /* Another driver, and the ratios to it since the last summary. */
 typedef struct peer {
@@ -73,7 +73,7 @@ static const char usage[] =
     "Runs the named workloads, or all but the slowest. A name may end in *, as in 'op_*'.\n\n"
     "  --tsv           print name, workload, value, unit and checksum, separated by tabs\n"
     "  --maps DIR      find paths on the Moving AI maps in DIR, and not on generated ones\n"
-    "  --peer PROGRAM  compare times and checksums with another driver; give up to four\n"
+    "  --peer PROGRAM  compare times and checksums with another driver; give up to eight\n"
     "  --list          name the workloads\n";
 
 static bool matches(const char *name, const char *pattern) {
