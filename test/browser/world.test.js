@@ -110,15 +110,15 @@ test('a recorded siege loses blocks, and has them again when scrubbed back', asy
   });
 });
 
-for (const [name, layer, height] of [
-  ['wall', 'navigation', 'wall_height'],
-  ['hill', 'heights', 'level_height'],
-]) {
+for (const [name, layer, height, tall] of /** @type {const} */ ([
+  ['wall', 'navigation', 'wall_height', 10],
+  ['hill', 'heights', 'level_height', 14],
+])) {
   test(`a ${name} hides as much of a machine as its height says`, async (t) => {
     /** @type {number[]} */
     const seen = [];
 
-    for (const units of [1, 14]) {
+    for (const units of [1, tall]) {
       const scene = writeRingedScene(scratch(t), { [layer]: 'ring', [height]: units });
       const { address } = await serve(t, ASHLAR, 'view', scene, '--ticks', '1');
 
