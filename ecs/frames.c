@@ -492,7 +492,7 @@ static ash_status take_entry(assembler *self) {
         const uint64_t name = head.section == PAGES
                                   ? name_of(head.key, PAGES, head.column, head.first_page + i)
                                   : name_of(head.key, head.section, 0, 0);
-        if (!ash__map_put(self->allocator, &self->latest, name, (void *)(uintptr_t)place)) {
+        if (!ash__map_put(self->allocator, &self->latest, name, (void *)place)) {
             return ash_no_memory(self->span->err);
         }
     }

@@ -276,7 +276,7 @@ static bool prepare_set(ash__store *store, ash__set *set, uint32_t extra) {
     return prepare_rows(store, &set->storage, extra);
 }
 
-static bool prepare_part(const ash__store *store, const ash__spawn_part *part, uint32_t count) {
+static bool prepare_part(ash__store *store, const ash__spawn_part *part, uint32_t count) {
     ash__type *type = part->type;
     return (!type->sparse || prepare_set(store, &type->set, count)) &&
            (!type->log || prepare_set(store, &type->log->added, count)) &&
