@@ -2,16 +2,14 @@
  *
  * A grid says where blocks can be, and never changes. A mask says which of its cells are in some
  * set, such as the living ones: it is an array of one word for each brick, in which bit
- * x + 4y + 16z is that cell. A piece that breaks off can become a grid of its own, so that it costs
- * what its own blocks do. In grid space, cell (x, y, z) reaches to (x + 1, y + 1, z + 1).
+ * x + 4y + 16z is that cell. Spans say the same of a piece that has broken off, at a cost that
+ * follows its own blocks. In grid space, cell (x, y, z) reaches to (x + 1, y + 1, z + 1).
  *
  *     live[brick] &= ~lost;
  *     ash__search_begin(&search, &(ash__structure){&grid, live, NULL});
  *     ash__search_seed_around(&search, brick, lost);
  *     ash__search_run(&search, 1);
- *     for (uint32_t i = 0; i < search.piece_count; i++) {
- *         ash__grid_extract(allocator, &grid, search.patches, search.pieces[i], &fragments[i]);
- *     }
+ *     bool is_split = search.piece_count > 0;
  */
 #ifndef ASH_BRICKS_PRIVATE_H
 #define ASH_BRICKS_PRIVATE_H
@@ -31,6 +29,11 @@ enum { ASH__FACES = 6, ASH__BRICK_SIDE = 4, ASH__BRICK_CELLS = 64 };
 static const uint64_t ash__face_cells[ASH__FACES] = {0x8888888888888888, 0x1111111111111111,
                                                      0xf000f000f000f000, 0x000f000f000f000f,
                                                      0xffff000000000000, 0x000000000000ffff};
+
+/* Returns the cells with one coordinate along an axis. */
+static inline uint64_t ash__layer_cells(uint32_t axis, uint32_t layer) {
+    return ash__face_cells[2 * axis + 1] << (layer << 2 * axis);
+}
 
 /* Moves cells one step towards a face, and returns those that stay in the brick. */
 static ASH__HOT uint64_t ash__step_within(uint64_t cells, uint32_t face) {
@@ -82,16 +85,10 @@ typedef struct ash__patch {
     uint32_t next; /* Or ASH__NOWHERE. */
 } ash__patch;
 
-/* Makes a grid of the chain that starts at patches[first]. Its blocks keep their coordinates and
- * their indices, but its bricks are its own. Release it even after a failure. */
-bool ash__grid_extract(const ash_allocator *allocator, const ash__grid *whole,
-                       const ash__patch *patches, uint32_t first, ash__grid *grid);
-
 void ash__grid_release(const ash_allocator *allocator, ash__grid *grid);
 
-/* A place names a cell of a grid as 64 * brick + bit, so ash__bit(mask, place) tests it. These two
- * return ASH__NOWHERE where there is no block. The first is a binary search. */
-uint32_t ash__grid_find(const ash__grid *grid, uint32_t x, uint32_t y, uint32_t z);
+/* A place names a cell of a grid as 64 * brick + bit, so ash__bit(mask, place) tests it. Returns
+ * ASH__NOWHERE where there is no block. */
 uint32_t ash__grid_neighbour(const ash__grid *grid, uint32_t place, uint32_t face);
 
 static inline uint32_t ash__block_at(const ash__grid *grid, uint32_t place) {
@@ -140,6 +137,48 @@ typedef struct ash__grid_visitor {
  * comes to, in order of z, y and x. */
 void ash__grid_visit(const ash__grid *grid, const ash__grid_visitor *visitor);
 
+/* ---- Spans ---- */
+
+/* The cells of some bricks that follow each other, less the same `missing` ones in each. */
+typedef struct ash__span {
+    uint32_t first;
+    uint32_t count;
+    uint64_t missing;
+} ash__span;
+
+/* Some of a grid's cells, as spans in the order of their bricks. Any numbers are safe to read. */
+typedef struct ash__spans {
+    const ash__grid *grid;
+    const ash__span *items;
+    uint32_t count;
+    uint32_t next_brick; /* For ash__spans_next. */
+} ash__spans;
+
+/* A binary search. */
+uint64_t ash__spans_cells(const ash__spans *spans, uint32_t brick);
+
+static inline bool ash__spans_have(const ash__spans *spans, uint32_t place) {
+    return ash__spans_cells(spans, place / ASH__BRICK_CELLS) >> place % ASH__BRICK_CELLS & 1;
+}
+
+/* Takes the first brick that has cells off the spans. Returns false if there is none. */
+bool ash__spans_next(ash__spans *spans, ash__patch *patch);
+
+/* Some spans as a grid of their own, whose blocks keep their coordinates and their indices. All
+ * zero is an excerpt with no memory yet. */
+typedef struct ash__excerpt {
+    ash__grid grid;
+    ASH_LIST(uint64_t) cells; /* The mask of all of them. */
+    uint64_t identity;        /* Its owner's to use. */
+
+    ASH_LIST(ash__brick) bricks;
+    ASH_LIST(uint32_t) blocks;
+} ash__excerpt;
+
+/* Returns false when out of memory. */
+bool ash__excerpt_fill(const ash_allocator *allocator, ash__excerpt *excerpt, ash__spans spans);
+void ash__excerpt_release(const ash_allocator *allocator, ash__excerpt *excerpt);
+
 /* ---- Connections ---- */
 
 /* For each face, the cells of one brick that are not joined to their neighbour there: because the
@@ -148,7 +187,12 @@ typedef struct ash__cuts {
     uint64_t faces[ASH__FACES];
 } ash__cuts;
 
-/* Cuts one connection, from both sides. `cuts` is by brick. */
+/* `cuts` is by brick, and may be NULL. */
+static inline bool ash__is_cut(const ash__cuts *cuts, uint32_t place, uint32_t face) {
+    return cuts && cuts[place / ASH__BRICK_CELLS].faces[face] >> place % ASH__BRICK_CELLS & 1;
+}
+
+/* Cuts one connection, from both sides. */
 void ash__sever(const ash__grid *grid, ash__cuts *cuts, uint32_t place, uint32_t face);
 
 /* Some of a grid's blocks, and how they hang together. */

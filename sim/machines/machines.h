@@ -65,6 +65,18 @@ ASH_DECLARE(ash_seat);
 
 enum { ASH_MAX_BLOCK_KINDS = 64 };
 
+/* A block's faces, in its machine's own frame. `face ^ 1` is the opposite one. */
+typedef enum ash_face {
+    ASH_PLUS_X = 0,
+    ASH_MINUS_X = 1,
+    ASH_PLUS_Y = 2,
+    ASH_MINUS_Y = 3,
+    ASH_PLUS_Z = 4,
+    ASH_MINUS_Z = 5
+} ash_face;
+
+enum { ASH_FACES = 6, ASH_ALL_FACES = (1 << ASH_FACES) - 1 };
+
 typedef struct ash_block_kind_desc {
     const char *name;          /* Copied. At most ASH_MAX_NAME bytes. */
     const ash_component *tag;  /* An ASH_TAG with no flags, of this kind alone. */
@@ -72,6 +84,10 @@ typedef struct ash_block_kind_desc {
     ash_descriptor descriptor; /* More components for its blocks. With ash_gun, they are guns. */
     bool developer_only;       /* Refused in a player's blueprint and a player's machine. */
     uint8_t mass; /* In a rigid body, as a multiple of the lightest there can be. 0 means 1. */
+
+    /* The faces on which its blocks hold to others, as in 1 << ASH_MINUS_Z. 0 means all. It is
+     * ASH_INVALID to change them once a blueprint has been loaded. */
+    uint8_t joins;
 } ash_block_kind_desc;
 
 /* Adds a kind, or redefines a built-in one, whose `tag` may be NULL. Kinds are set-up: every peer
@@ -97,6 +113,12 @@ typedef enum ash_forward {
     ASH_FORWARD_MINUS_Y = 3
 } ash_forward;
 
+/* The faces on which a kind joins in one blueprint, in place of the kind's own. */
+typedef struct ash_block_joins {
+    const char *kind;
+    uint8_t faces;
+} ash_block_joins;
+
 typedef struct ash_blueprint_file {
     ash_source source;                 /* A .vox file. Copied. Its allocator is not used. */
     const ash_block_mapping *mappings; /* Other colours are armour. The later of two wins. */
@@ -108,10 +130,13 @@ typedef struct ash_blueprint_file {
     uint64_t max_bytes;
 
     ash_forward forward; /* The model is turned so that this is the machine's +x. */
+
+    const ash_block_joins *joins; /* The faces are those of the turned model. */
+    uint32_t join_count;
 } ash_blueprint_file;
 
-/* Returns the factory id: the same for the same bytes and mapping, in every world, and decoded
- * once in each. Null on failure, which a model with no blocks is. */
+/* Returns the factory id: the same for the same bytes, mapping and joining faces, in every world,
+ * and decoded once in each. Null on failure, which a model with no blocks is. */
 ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, ash_error *err);
 
 typedef struct ash_block_cell {
@@ -231,7 +256,7 @@ ash_entity ash_group_machine(const ash_world *world, ash_group group);
 ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t index);
 
 /* Writes a bit for each block, set where it is alive: bit index % 64 of word index / 64.
- * `word_count` is (block_count + 63) / 64, or the call is ASH_INVALID. */
+ * `word_count` is (block_count + 63) / 64, or the call is ASH_INVALID. It takes a fragment too. */
 ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t *words,
                                  uint32_t word_count);
 
@@ -248,7 +273,7 @@ typedef struct ash_solid {
 } ash_solid;
 ASH_DECLARE(ash_solid);
 
-/* What a query looks at. NULL or all zero means every machine and solid. */
+/* What a query looks at. NULL or all zero means every machine, fragment and solid. */
 typedef struct ash_hit_filter {
     ash_entity only;
     ash_entity ignored;
@@ -259,7 +284,7 @@ typedef struct ash_hit_filter {
 #define ASH_NO_BLOCK UINT32_MAX
 
 typedef struct ash_hit {
-    ash_entity entity; /* The machine or solid, or null for the ground. */
+    ash_entity entity; /* The machine, fragment or solid, or null for the ground. */
     uint32_t block;    /* Its index, or ASH_NO_BLOCK on a solid or the ground. */
     ash_vec3 point;    /* Where a ray enters; in an overlap, the centre of the block or solid. */
     ash_vec3 normal;   /* Of the face entered. Zero in an overlap, or if the ray starts inside. */
@@ -300,7 +325,7 @@ typedef struct ash_blast {
     float radius;
     uint16_t damage;
     uint32_t spared_team; /* 0 spares nobody. */
-    ash_entity only;      /* Hurts this machine or solid alone, if not null. */
+    ash_entity only;      /* Hurts this entity alone, if not null. */
     ash_entity source;    /* Who gets the credit. */
 
     /* Newton seconds for each dynamic body that it touches, away from its centre. That is given at
@@ -355,6 +380,52 @@ typedef struct ash_drive {
     float top_speed; /* World units a second. */
 } ash_drive;
 ASH_DECLARE(ash_drive);
+
+/* ---- Connections, of a machine or a fragment ------------------------------------------------- */
+
+/* Both are by ash_face. */
+typedef struct ash_neighbours {
+    uint32_t blocks[ASH_FACES]; /* The living block there, or ASH_NO_BLOCK. */
+    bool joined[ASH_FACES];     /* Both kinds join on that face, and it has not been severed. */
+} ash_neighbours;
+
+/* ASH_NOT_FOUND unless the entity has that block, alive. */
+ash_status ash_block_neighbours(ash_world *world, ash_entity entity, uint32_t block,
+                                ash_neighbours *neighbours);
+
+/* Asks to break the connection on one face of a block, which hurts neither block. "machines.sever"
+ * does so in the cleanup phase, and drops what that cuts off, to the credit of `source`, which may
+ * be null. ASH_NOT_FOUND if the blueprint has no block on either side. In a replica it does
+ * nothing. */
+ash_status ash_block_sever(ash_world *world, ash_entity entity, uint32_t block, ash_face face,
+                           ash_entity source);
+
+/* A buffer of the connections that have been severed, each from one of its ends. One may stay
+ * listed after a block of it is lost, until the next repair. Remove one to mend it. Replicated. */
+ASH_STRUCT(ash_severed, (uint32_t, block), (uint8_t, face));
+
+/* ---- Fragments ------------------------------------------------------------------------------- */
+
+/* A piece that was cut off a rigid body, and is now a body of its own. Its blocks keep their
+ * indices in the blueprint, but they are not entities. Its position is the middle of the bounds
+ * that it started with, so the centre of a cell lies at block_size * (x - (low[0] + high[0]) / 2.0,
+ * ...) in its own frame. Only `end_tick` is yours to write. Replicated. */
+/* clang-format off */
+ASH_STRUCT(ash_fragment,
+    (ash_asset, blueprint),
+    (float, block_size),
+    (ash_entity, machine),   /* That it was part of, which may be gone. */
+    (uint32_t, block_count), /* Now. */
+    (uint16_t, low, 3),      /* The least and the greatest coordinates that its cells had. */
+    (uint16_t, high, 3),
+    (uint64_t, end_tick));   /* It is despawned in this tick, as are the pieces that come off it. */
+
+/* An optional resource, in which 0 means the default. */
+ASH_STRUCT(ash_fragment_rule,
+    (uint32_t, capacity),      /* 128. Past it, those with the least time left go first. */
+    (uint32_t, ticks),         /* 600: how long a fragment lasts. */
+    (uint32_t, least_blocks)); /* 8. A smaller piece is debris, as is a rod one block thick. */
+/* clang-format on */
 
 /* ---- Debris ---------------------------------------------------------------------------------- */
 

@@ -59,8 +59,9 @@ ASH_ENUM(ash_body_type, ASH_DYNAMIC, ASH_KINEMATIC, ASH_STATIC);
  * A machine or solid without it is still in the way of dynamic bodies. Replicated. */
 ASH_STRUCT(ash_body, (ash_body_type, type), (bool, never_sleeps));
 
-/* A body's whole mass, from 0.001 to 1e9, in place of what its blocks or its volume give. Without
- * it, solids and the lightest blocks have 64 kg a cubic metre. Replicated. */
+/* The mass of a solid or of a whole blueprint, from 0.001 to 1e9, in place of what its volume or
+ * its blocks give. A damaged machine or a fragment has its blocks' share of it. Without it, solids
+ * and the lightest blocks have 64 kg a cubic metre. Replicated. */
 ASH_STRUCT(ash_mass, (float, kilograms));
 
 /* The surface of a body or an obstacle. Friction is from 0 to 10, and 0.5 by default; bounce is

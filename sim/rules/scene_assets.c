@@ -57,16 +57,56 @@ static ash_forward read_forward(const ash_asset_file *file) {
     return ASH_FORWARD_X;
 }
 
+static uint8_t read_face(const ash_asset_file *file, const ash_json *name) {
+    static const char *const faces[ASH_FACES] = {"+x", "-x", "+y", "-y", "+z", "-z"};
+
+    for (uint32_t face = 0; name->type == ASH_JSON_STRING && face < ASH_FACES; face++) {
+        if (strcmp(name->text, faces[face]) == 0) {
+            return (uint8_t)(1U << face);
+        }
+    }
+    ash_report_at(file->report, name->place,
+                  "a face is \"+x\", \"-x\", \"+y\", \"-y\", \"+z\" or \"-z\"");
+    return 0;
+}
+
+/* "joins" lists, for each kind of block, its faces. */
+static uint32_t read_joins(const ash_asset_file *file, ash_block_joins joins[ASH_MAX_BLOCK_KINDS]) {
+    const ash_json *all = ash_json_optional(file->report, file->options, "joins", ASH_JSON_OBJECT);
+    if (all && all->count > ASH_MAX_BLOCK_KINDS) {
+        ash_report_at(file->report, all->place, "a world has at most %d kinds of block",
+                      ASH_MAX_BLOCK_KINDS);
+        return 0;
+    }
+
+    for (uint32_t i = 0; all && i < all->count; i++) {
+        const ash_json *kind = &all->items[i];
+        const bool is_list = kind->type == ASH_JSON_ARRAY;
+
+        joins[i] = (ash_block_joins){kind->key, 0};
+        for (uint32_t k = 0; k < (is_list ? kind->count : 1); k++) {
+            joins[i].faces |= read_face(file, is_list ? &kind->items[k] : kind);
+        }
+        if (is_list && kind->count == 0) {
+            ash_report_at(file->report, kind->place, "a kind joins on at least one face");
+        }
+    }
+    return all ? all->count : 0;
+}
+
 static ash_asset load_blueprint(const ash_asset_file *file) {
     ash_block_mapping mappings[COLOURS];
+    ash_block_joins joins[ASH_MAX_BLOCK_KINDS];
     ash_blueprint_file desc = {
-        .source = file->source, .mappings = mappings, .max_bytes = file->max_bytes};
+        .source = file->source, .mappings = mappings, .max_bytes = file->max_bytes, .joins = joins};
 
-    (void)ash_json_check_keys(file->report, file->options,
-                              (const char *const[]){"blocks", "developer", "forward", NULL});
+    (void)ash_json_check_keys(
+        file->report, file->options,
+        (const char *const[]){"blocks", "developer", "forward", "joins", NULL});
     (void)ash_json_bool(file->report, ash_json_get(file->options, "developer"), &desc.by_developer);
     desc.mapping_count = read_mappings(file, mappings);
     desc.forward = read_forward(file);
+    desc.join_count = read_joins(file, joins);
 
     /* A fault that is not in the bytes is in the options. */
     ash_error error;

@@ -153,70 +153,6 @@ bool ash__grid_build(const ash_allocator *allocator, const ash_vox_block *cells,
     return true;
 }
 
-static int compare_patches(const void *first, const void *second) {
-    const ash__patch *a = first;
-    const ash__patch *b = second;
-    return (a->brick > b->brick) - (a->brick < b->brick);
-}
-
-/* Sorts patches, and merges those of one brick. Returns how many are left. */
-static uint32_t merge_patches(ash__patch *patches, uint32_t count) {
-    uint32_t kept = 0;
-
-    ash_sort(patches, count, sizeof *patches, compare_patches);
-    for (uint32_t i = 0; i < count; i++) {
-        if (kept > 0 && patches[kept - 1].brick == patches[i].brick) {
-            patches[kept - 1].cells |= patches[i].cells;
-        } else {
-            patches[kept++] = patches[i];
-        }
-    }
-    return kept;
-}
-
-/* The grid has its counts, and there is a patch for each brick. */
-static bool copy_bricks(const ash_allocator *allocator, const ash__grid *whole,
-                        const ash__patch *patches, ash__grid *grid) {
-    grid->bricks = ash_obtain(allocator, grid->brick_count, sizeof *grid->bricks);
-    grid->blocks = ash_obtain(allocator, grid->block_count, sizeof *grid->blocks);
-    if (!grid->bricks || !grid->blocks) {
-        return false;
-    }
-
-    for (uint32_t i = 0, first = 0; i < grid->brick_count; i++) {
-        uint32_t room[ASH__BRICK_CELLS];
-        const ash__block_list list =
-            ash__blocks_in(whole, patches[i].brick, patches[i].cells, room);
-
-        grid->bricks[i] = whole->bricks[patches[i].brick];
-        grid->bricks[i].cells = patches[i].cells;
-        grid->bricks[i].first = first;
-        memcpy(grid->blocks + first, list.blocks, list.count * sizeof *list.blocks);
-        first += list.count;
-    }
-    link_bricks(grid);
-    return true;
-}
-
-bool ash__grid_extract(const ash_allocator *allocator, const ash__grid *whole,
-                       const ash__patch *patches, uint32_t first, ash__grid *grid) {
-    ASH_LIST(ash__patch) own = {0};
-    bool made = true;
-
-    *grid = (ash__grid){0};
-    for (uint32_t i = first; made && i != ASH__NOWHERE; i = patches[i].next) {
-        made = ash_list_push(allocator, &own, patches[i]);
-        grid->block_count += ash__count_bits(patches[i].cells);
-    }
-
-    if (made) {
-        grid->brick_count = merge_patches(own.items, own.count);
-        made = copy_bricks(allocator, whole, own.items, grid);
-    }
-    ash_list_release(allocator, &own);
-    return made;
-}
-
 void ash__grid_release(const ash_allocator *allocator, ash__grid *grid) {
     ash_release(allocator, grid->bricks, grid->brick_count, sizeof *grid->bricks);
     ash_release(allocator, grid->blocks, grid->block_count, sizeof *grid->blocks);
@@ -230,24 +166,6 @@ static uint32_t place_in(const ash__grid *grid, uint32_t brick, uint64_t cell) {
     return brick != ASH__NOWHERE && (grid->bricks[brick].cells & cell)
                ? ASH__BRICK_CELLS * brick + ash__lowest_bit(cell)
                : ASH__NOWHERE;
-}
-
-static int compare_key(const void *key, const void *brick) {
-    const uint64_t a = *(const uint64_t *)key;
-    const uint64_t b = key_of_brick(brick);
-    return (a > b) - (a < b);
-}
-
-uint32_t ash__grid_find(const ash__grid *grid, uint32_t x, uint32_t y, uint32_t z) {
-    const uint64_t key = key_at(x, y, z);
-    const size_t brick =
-        ash_lower_bound(&key, grid->bricks, grid->brick_count, sizeof *grid->bricks, compare_key);
-
-    if ((x | y | z) > UINT16_MAX || brick == grid->brick_count ||
-        key_of_brick(&grid->bricks[brick]) != key) {
-        return ASH__NOWHERE;
-    }
-    return place_in(grid, (uint32_t)brick, UINT64_C(1) << bit_of(x, y, z));
 }
 
 uint32_t ash__grid_neighbour(const ash__grid *grid, uint32_t place, uint32_t face) {
@@ -281,6 +199,75 @@ ash__block_list ash__blocks_in(const ash__grid *grid, uint32_t brick, uint64_t c
         count += (cells & all & (0 - all)) != 0;
     }
     return (ash__block_list){room, count};
+}
+
+/* ---- Spans ---- */
+
+static int compare_span(const void *brick, const void *span) {
+    const ash__span *own = span;
+    return *(const uint32_t *)brick >= (uint64_t)own->first + own->count;
+}
+
+uint64_t ash__spans_cells(const ash__spans *spans, uint32_t brick) {
+    const size_t at =
+        ash_lower_bound(&brick, spans->items, spans->count, sizeof *spans->items, compare_span);
+
+    return at < spans->count && spans->items[at].first <= brick
+               ? spans->grid->bricks[brick].cells & ~spans->items[at].missing
+               : 0;
+}
+
+bool ash__spans_next(ash__spans *spans, ash__patch *patch) {
+    while (spans->count > 0) {
+        const ash__span span = spans->items[0];
+        const uint32_t brick = ASH_MAX(spans->next_brick, span.first);
+        if (brick - span.first >= span.count || brick >= spans->grid->brick_count) {
+            spans->items++;
+            spans->count--;
+            continue;
+        }
+
+        spans->next_brick = brick + 1;
+        *patch =
+            (ash__patch){spans->grid->bricks[brick].cells & ~span.missing, brick, ASH__NOWHERE};
+        if (patch->cells) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ash__excerpt_fill(const ash_allocator *allocator, ash__excerpt *excerpt, ash__spans spans) {
+    excerpt->bricks.count = excerpt->cells.count = excerpt->blocks.count = 0;
+
+    for (ash__patch patch; ash__spans_next(&spans, &patch);) {
+        uint32_t room[ASH__BRICK_CELLS];
+        const ash__block_list list = ash__blocks_in(spans.grid, patch.brick, patch.cells, room);
+        ash__brick brick = spans.grid->bricks[patch.brick];
+
+        brick.cells = patch.cells;
+        brick.first = excerpt->blocks.count;
+        if (!ash_list_push(allocator, &excerpt->bricks, brick) ||
+            !ash_list_push(allocator, &excerpt->cells, patch.cells) ||
+            !ash_list_reserve(allocator, &excerpt->blocks, brick.first + list.count)) {
+            return false;
+        }
+
+        memcpy(excerpt->blocks.items + brick.first, list.blocks, list.count * sizeof *list.blocks);
+        excerpt->blocks.count += list.count;
+    }
+
+    excerpt->grid = (ash__grid){excerpt->bricks.items, excerpt->bricks.count, excerpt->blocks.items,
+                                excerpt->blocks.count, ash__no_bounds};
+    link_bricks(&excerpt->grid);
+    return true;
+}
+
+void ash__excerpt_release(const ash_allocator *allocator, ash__excerpt *excerpt) {
+    ash_list_release(allocator, &excerpt->bricks);
+    ash_list_release(allocator, &excerpt->cells);
+    ash_list_release(allocator, &excerpt->blocks);
+    *excerpt = (ash__excerpt){0};
 }
 
 /* ---- Visiting ---- */

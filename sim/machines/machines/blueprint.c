@@ -2,8 +2,10 @@
  *
  * The mapping is the asset's options: for each colour that is not armour, in ascending order,
  *     colour (1 byte) | kind name (1 to ASH_MAX_NAME bytes) | 0
- * and then, unless the model faces +x,
- *     0 | ash_forward (1 byte)
+ * then, unless the model faces +x and nothing follows,
+ *     0 | 0 | ash_forward (1 byte)
+ * and last, unless all of them are 0, for each kind that the mapping or the model names, by name,
+ *     a bit for each face on which it does not join (1 byte)
  * so that one mapping has one spelling, and so one factory id. Its colours are those that the file
  * stores: the indices that the editor shows are turned into these once, when the model is loaded.
  */
@@ -27,6 +29,8 @@ typedef struct kind_table {
     uint8_t of_object[ASH_MAX_VOX_KINDS + 1]; /* By ash_vox_block.kind. */
     uint8_t core;
     uint8_t quarter_turns; /* By which the model faces away from +x. */
+    ash__closed_faces closed;
+    bool has_closed_faces;
 } kind_table;
 
 static const char *name_for_messages(const char *name) {
@@ -59,28 +63,53 @@ static bool insert_name(kind_table *kinds, const char *name) {
     return true;
 }
 
+static ash_status malformed(const ash_asset_desc *source, size_t at, ash_error *err) {
+    return ash_fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
+                    name_for_messages(source->name), (unsigned long)at);
+}
+
+/* Reads what follows the colours, into a table that has all else. Returns false if it is wrong. */
+static bool read_ending(const uint8_t *bytes, size_t size, kind_table *kinds) {
+    if (size < 3 || bytes[0] != 0 || bytes[2] > ASH_FORWARD_MINUS_Y) {
+        return false;
+    }
+
+    const uint8_t *closed = bytes + 3;
+    uint32_t any = 0;
+    for (size_t i = 0; i < size - 3; i++) {
+        any |= closed[i];
+    }
+
+    kinds->quarter_turns = bytes[2];
+    kinds->has_closed_faces = size == 3 + kinds->count && any > 0 && any <= ASH_ALL_FACES;
+    for (uint32_t i = 0; kinds->has_closed_faces && i < COLOURS; i++) {
+        kinds->closed.of_colour[i] = closed[kinds->of_colour[i]];
+    }
+    for (uint32_t i = 1; kinds->has_closed_faces && i <= ASH_MAX_VOX_KINDS; i++) {
+        kinds->closed.of_object[i] = closed[kinds->of_object[i]];
+    }
+    return kinds->has_closed_faces || (size == 3 && kinds->quarter_turns > 0);
+}
+
 /* A mapping may come from a save or a server, so nothing about it is trusted. */
 static ash_status read_mapping(const ash_asset_desc *source, const ash_vox *vox, kind_table *kinds,
                                ash_error *err) {
     const char *options = source->options;
     const char *names[COLOURS] = {0};
     int previous = -1;
+    size_t at = 0;
 
     *kinds = (kind_table){.names = {"armour", "core"}, .count = 2};
-    for (size_t at = 0; at < source->options_size;) {
+    while (at < source->options_size) {
         const uint8_t colour = (uint8_t)options[at];
         const char *name = options + at + 1;
         const char *end = memchr(name, 0, source->options_size - at - 1);
 
-        if (colour == 0 && at + 2 == source->options_size && *name >= ASH_FORWARD_Y &&
-            *name <= ASH_FORWARD_MINUS_Y) {
-            kinds->quarter_turns = (uint8_t)*name;
+        if (end == name) {
             break;
         }
-        if (colour <= previous || !end || end == name || end - name > ASH_MAX_NAME ||
-            !insert_name(kinds, name)) {
-            return ash_fail(err, ASH_BAD_DATA, "%s: the mapping is malformed at offset %lu",
-                            name_for_messages(source->name), (unsigned long)at);
+        if (colour <= previous || !end || end - name > ASH_MAX_NAME || !insert_name(kinds, name)) {
+            return malformed(source, at, err);
         }
         names[colour] = name;
         previous = colour;
@@ -103,7 +132,59 @@ static ash_status read_mapping(const ash_asset_desc *source, const ash_vox *vox,
             (uint8_t)(names[colour] ? place_of(kinds, names[colour]) : armour);
     }
     kinds->core = (uint8_t)place_of(kinds, "core");
-    return ASH_OK;
+
+    return at == source->options_size ||
+                   read_ending((const uint8_t *)options + at, source->options_size - at, kinds)
+               ? ASH_OK
+               : malformed(source, at, err);
+}
+
+/* Gives the faces on which each of the table's kinds does not join, and says whether there are any.
+ */
+static bool list_closed_faces(const ash__machines *self, const ash_blueprint_file *file,
+                              const kind_table *kinds, uint8_t *closed) {
+    bool any = false;
+
+    for (uint32_t i = 0; i < kinds->count; i++) {
+        const ash__block_kind *kind = ash__kind_find(self, kinds->names[i], NULL);
+        uint32_t faces = kind ? kind->joins : 0;
+
+        for (uint32_t k = 0; k < file->join_count; k++) {
+            faces =
+                strcmp(file->joins[k].kind, kinds->names[i]) == 0 ? file->joins[k].faces : faces;
+        }
+        closed[i] = (uint8_t)(faces ? faces ^ ASH_ALL_FACES : 0);
+        any = any || closed[i];
+    }
+    return any;
+}
+
+/* The options hold the colours. */
+static ash_status write_ending(const ash__machines *self, const ash_blueprint_file *file,
+                               const ash_vox *vox, ash_bytes *options, ash_error *err) {
+    for (uint32_t i = 0; i < file->join_count; i++) {
+        const ash_block_joins joins = file->joins[i];
+        ash_error cause;
+
+        if (!ash__kind_find(self, joins.kind ? joins.kind : "", &cause) ||
+            ash__faces_check(joins.kind, joins.faces, &cause) != ASH_OK) {
+            return ash_fail(err, cause.status, "%s: joins: %s",
+                            name_for_messages(file->source.name), cause.message);
+        }
+    }
+
+    const ash_asset_desc so_far = {
+        .options = options->data, .options_size = options->size, .name = file->source.name};
+    kind_table kinds;
+    uint8_t closed[ASH_MAX_BLOCK_KINDS];
+    ASH_TRY(read_mapping(&so_far, vox, &kinds, err));
+
+    const bool any = list_closed_faces(self, file, &kinds, closed);
+    if (any || file->forward != ASH_FORWARD_X) {
+        ash__put(options, (const uint8_t[]){0, 0, (uint8_t)file->forward}, 3);
+        ash__put(options, closed, any ? kinds.count : 0);
+    }
+    return options->failed ? ash_no_memory(err) : ASH_OK;
 }
 
 static ash_status write_mapping(const ash__machines *self, const ash_blueprint_file *file,
@@ -132,10 +213,7 @@ static ash_status write_mapping(const ash__machines *self, const ash_blueprint_f
             ash__put(options, names[colour], strlen(names[colour]) + 1);
         }
     }
-    if (file->forward != ASH_FORWARD_X) {
-        ash__put(options, (const uint8_t[]){0, (uint8_t)file->forward}, 2);
-    }
-    return options->failed ? ash_no_memory(err) : ASH_OK;
+    return options->failed ? ash_no_memory(err) : write_ending(self, file, vox, options, err);
 }
 
 /* ---- From a model to a layout ---- */
@@ -226,12 +304,23 @@ static void renumber(const uint32_t *order, ash__layout *layout) {
     }
 }
 
+static void cut_closed_faces(const ash__model *model, const uint32_t *order, ash__layout *layout) {
+    for (uint32_t i = 0; layout->cuts && i < model->count; i++) {
+        for (uint32_t face = 0; face < ASH__FACES; face++) {
+            if (ash__is_closed(model->closed, model->cells[i], face)) {
+                ash__sever(&layout->grid, layout->cuts, layout->places[order[i]], face);
+            }
+        }
+    }
+}
+
 /* The layout's own arrays are one allocation, which `anchor_mask` starts. */
-static size_t size_of_arrays(const ash__layout *layout) {
+static size_t size_of_arrays(const ash__layout *layout, bool has_cuts) {
+    const size_t per_brick = 2 * sizeof(uint64_t) + (has_cuts ? sizeof *layout->cuts : 0);
     const size_t per_block = sizeof *layout->cells + sizeof *layout->numbers +
                              sizeof *layout->places + sizeof *layout->islands;
 
-    return 2 * sizeof(uint64_t) * layout->grid.brick_count + per_block * layout->grid.block_count +
+    return per_brick * layout->grid.brick_count + per_block * layout->grid.block_count +
            sizeof *layout->anchors * layout->blueprint.island_count;
 }
 
@@ -239,14 +328,16 @@ static bool obtain_arrays(const ash_allocator *allocator, const ash__model *mode
                           ash__layout *layout) {
     layout->blueprint.block_count = model->count;
     layout->blueprint.island_count = model->island_count;
-    layout->array_bytes = size_of_arrays(layout);
+    layout->array_bytes = size_of_arrays(layout, model->closed);
     layout->anchor_mask = ash_obtain(allocator, 1, layout->array_bytes);
     if (!layout->anchor_mask) {
         return false;
     }
 
     layout->core_island_mask = layout->anchor_mask + layout->grid.brick_count;
-    layout->cells = (void *)(layout->core_island_mask + layout->grid.brick_count);
+    ash__cuts *cuts = (void *)(layout->core_island_mask + layout->grid.brick_count);
+    layout->cuts = model->closed ? cuts : NULL;
+    layout->cells = (void *)(model->closed ? cuts + layout->grid.brick_count : cuts);
     layout->numbers = (void *)(layout->cells + model->count);
     layout->places = (void *)(layout->numbers + model->count);
     layout->islands = layout->places + model->count;
@@ -261,7 +352,8 @@ static bool obtain_arrays(const ash_allocator *allocator, const ash__model *mode
 static bool fill_layout(const ash_allocator *allocator, const ash_vox *vox, const kind_table *kinds,
                         ash__layout *layout) {
     ash__model model;
-    const bool filled = ash__model_build(allocator, vox, &model, &layout->grid) &&
+    const ash__closed_faces *closed = kinds->has_closed_faces ? &kinds->closed : NULL;
+    const bool filled = ash__model_build(allocator, vox, closed, &model, &layout->grid) &&
                         obtain_arrays(allocator, &model, layout);
 
     if (filled) {
@@ -270,6 +362,7 @@ static bool fill_layout(const ash_allocator *allocator, const ash_vox *vox, cons
         uint32_t *order = model.depths; /* The depths are no longer needed. */
         number_blocks(&model, kinds, layout, order);
         renumber(order, layout);
+        cut_closed_faces(&model, order, layout);
     }
 
     const ash_vec3 corner = {(float)vox->size[0] / 2, (float)vox->size[1] / 2, (float)vox->size[2]};
@@ -374,7 +467,7 @@ static ash_status measure(const ash__machines *self, const ash_blueprint_file *f
 }
 
 ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, ash_error *err) {
-    const ash__machines *self = ash__machines_require(world, err);
+    ash__machines *self = ash__machines_require(world, err);
     ash_vox vox;
     if (!self || measure(self, file, &vox, err) != ASH_OK) {
         return (ash_asset){0};
@@ -397,5 +490,7 @@ ash_asset ash_blueprint_load(ash_world *world, const ash_blueprint_file *file, a
                       cause.message);
         return (ash_asset){0};
     }
+
+    self->has_loaded |= layout != NULL;
     return asset;
 }

@@ -1,4 +1,4 @@
-/* broad_phase.c: finds the machines and solids near a region, through a BVH when there are many,
+/* broad_phase.c: finds the targets near a region, through a BVH when there are many,
  * and otherwise by testing each. Both ways give the same targets in the same order, so the tree is
  * a cache and not state.
  *
@@ -11,18 +11,18 @@
 
 enum { MIN_TARGETS = 48, QUERIES_BEFORE_TREE = 8 };
 
-/* A machine or a solid, and a box in the world that holds it however it is turned. */
+typedef enum target_kind { MACHINE, FRAGMENT, SOLID, TARGET_KINDS } target_kind;
+
+/* A target, and a box in the world that holds it however it is turned. */
 typedef struct proxy {
     ash_entity entity;
     ash__bounds bounds;
-    bool is_solid;
+    target_kind kind;
 } proxy;
 
 typedef struct broad_phase {
-    ash_query machines;
-    ash_query solids;
-    ash_query changed_machines;
-    ash_query changed_solids;
+    ash_query targets[TARGET_KINDS];
+    ash_query changed[TARGET_KINDS];
 
     const ash_world *watched; /* NULL once a target may have moved. */
     bool frozen;
@@ -38,13 +38,18 @@ typedef struct broad_phase {
 
 typedef void proxy_visitor(void *user, const proxy *entry);
 
+static float reach_of(const ash_fragment *fragment) {
+    const ash_vec3 corner = {fragment->low[0], fragment->low[1], fragment->low[2]};
+    return (ash_vec3_distance(corner, ash__fragment_origin(fragment)) + 1) * fragment->block_size;
+}
+
 /* Visits those that may reach into the region, in the order that every query promises. */
 static void test_each(ash_world *world, const broad_phase *self, const ash__bounds *region,
                       proxy_visitor *visit, void *user) {
     ash_asset blueprint = {0};
     const ash__layout *layout = NULL;
 
-    for (ash_iter it = ash_iterate(world, self->machines); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->targets[MACHINE]); ash_next(&it);) {
         const ash_machine *machine = ash_read(&it, ash_machine);
         const ash_transform *transform = ash_read(&it, ash_transform);
 
@@ -57,12 +62,25 @@ static void test_each(ash_world *world, const broad_phase *self, const ash__boun
             const float reach = layout ? layout->reach * ash__block_size(&machine[row]) : NAN;
             const ash__bounds bounds = ash__bounds_around(transform[row].position, reach);
             if (ash__bounds_meet(&bounds, region)) {
-                visit(user, &(proxy){it.entities[row], bounds, false});
+                visit(user, &(proxy){it.entities[row], bounds, MACHINE});
             }
         }
     }
 
-    for (ash_iter it = ash_iterate(world, self->solids); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->targets[FRAGMENT]); ash_next(&it);) {
+        const ash_fragment *fragment = ash_read(&it, ash_fragment);
+        const ash_transform *transform = ash_read(&it, ash_transform);
+
+        ASH_EACH(&it, row) {
+            const ash__bounds bounds =
+                ash__bounds_around(transform[row].position, reach_of(&fragment[row]));
+            if (ash__bounds_meet(&bounds, region)) {
+                visit(user, &(proxy){it.entities[row], bounds, FRAGMENT});
+            }
+        }
+    }
+
+    for (ash_iter it = ash_iterate(world, self->targets[SOLID]); ash_next(&it);) {
         const ash_solid *solid = ash_read(&it, ash_solid);
         const ash_transform *transform = ash_read(&it, ash_transform);
 
@@ -70,7 +88,7 @@ static void test_each(ash_world *world, const broad_phase *self, const ash__boun
             const float reach = ash_vec3_length(solid[row].half_size) + 1;
             const ash__bounds bounds = ash__bounds_around(transform[row].position, reach);
             if (ash__bounds_meet(&bounds, region)) {
-                visit(user, &(proxy){it.entities[row], bounds, true});
+                visit(user, &(proxy){it.entities[row], bounds, SOLID});
             }
         }
     }
@@ -79,7 +97,8 @@ static void test_each(ash_world *world, const broad_phase *self, const ash__boun
 /* ---- The tree ---- */
 
 static uint32_t count_targets(ash_world *world, const broad_phase *self) {
-    return ash_count(world, self->machines) + ash_count(world, self->solids);
+    return ash_count(world, self->targets[MACHINE]) + ash_count(world, self->targets[FRAGMENT]) +
+           ash_count(world, self->targets[SOLID]);
 }
 
 static void keep_proxy(void *user, const proxy *entry) {
@@ -148,19 +167,17 @@ static void search_tree(broad_phase *self, const ash__bounds *region, uint32_t n
 
 /* ---- The watch ---- */
 
-/* Goes to the end, because only a whole loop makes the query forget the changes. */
-static bool has_changes(ash_world *world, ash_query query) {
+/* Says whether a target has been written, or has come into play, since the last call. Each loop
+ * goes to its end, because only a whole one makes the query forget the changes. */
+static bool targets_changed(ash_world *world, const broad_phase *self) {
     bool changed = false;
-    for (ash_iter it = ash_iterate(world, query); ash_next(&it);) {
-        changed = true;
+
+    for (uint32_t kind = 0; kind < TARGET_KINDS; kind++) {
+        for (ash_iter it = ash_iterate(world, self->changed[kind]); ash_next(&it);) {
+            changed = true;
+        }
     }
     return changed;
-}
-
-/* Says whether a target has been written, or has come into play, since the last call. */
-static bool targets_changed(ash_world *world, const broad_phase *self) {
-    const bool machines_changed = has_changes(world, self->changed_machines);
-    return has_changes(world, self->changed_solids) || machines_changed;
 }
 
 static void watch(ash_world *world, broad_phase *self) {
@@ -225,9 +242,10 @@ static void offer(void *user, const proxy *entry) {
         return;
     }
 
+    static bool (*const openers[TARGET_KINDS])(const ash_world *, ash_entity, ash__target *) = {
+        ash__target_of_machine, ash__target_of_fragment, ash__target_of_solid};
     ash__target target;
-    if (entry->is_solid ? ash__target_of_solid(search->world, entity, &target)
-                        : ash__target_of_machine(search->world, entity, &target)) {
+    if (openers[entry->kind](search->world, entity, &target)) {
         search->visit(search->user, &target);
     }
 }
@@ -236,7 +254,8 @@ static void offer(void *user, const proxy *entry) {
 static bool is_in_play(const ash_world *world, const proxy *entry) {
     const ash_entity entity = entry->entity;
 
-    return ash_active(world, entity) && (entry->is_solid || ash_has(world, entity, ash_hull)) &&
+    return ash_active(world, entity) &&
+           (entry->kind != MACHINE || ash_has(world, entity, ash_hull)) &&
            ash_group_state_of(world, ash_group_of(world, entity)) != ASH_GROUP_PARKED;
 }
 
@@ -292,20 +311,21 @@ static void destroy(ash_world *world, void *memory) {
     ash_list_release(allocator, &self->tree.nodes);
 }
 
+/* An entity that could be two kinds of target is the first. */
+#define MACHINE_TERMS(USE) .terms = {USE(ash_machine), USE(ash_transform), ASH_READ(ash_hull)}
+#define FRAGMENT_TERMS(USE) .terms = {USE(ash_fragment), USE(ash_transform), ASH_NONE(ash_machine)}
+#define SOLID_TERMS(USE)                                                                           \
+    .terms = {USE(ash_solid), USE(ash_transform), ASH_NONE(ash_machine), ASH_NONE(ash_fragment)}
+
 const ash_module ash__broad_phase_module = {
     .name = "machines.broad_phase",
     .size = sizeof(broad_phase),
-    .queries = ASH_QUERIES(
-        ASH_QUERY(broad_phase, machines,
-                  .terms = {ASH_READ(ash_machine), ASH_READ(ash_transform), ASH_READ(ash_hull)}),
-        ASH_QUERY(broad_phase, solids,
-                  .terms = {ASH_READ(ash_solid), ASH_READ(ash_transform), ASH_NONE(ash_machine)}),
-        ASH_QUERY(
-            broad_phase, changed_machines,
-            .terms = {ASH_CHANGED(ash_machine), ASH_CHANGED(ash_transform), ASH_READ(ash_hull)}),
-        ASH_QUERY(
-            broad_phase, changed_solids,
-            .terms = {ASH_CHANGED(ash_solid), ASH_CHANGED(ash_transform), ASH_NONE(ash_machine)})),
+    .queries = ASH_QUERIES(ASH_QUERY(broad_phase, targets[MACHINE], MACHINE_TERMS(ASH_READ)),
+                           ASH_QUERY(broad_phase, targets[FRAGMENT], FRAGMENT_TERMS(ASH_READ)),
+                           ASH_QUERY(broad_phase, targets[SOLID], SOLID_TERMS(ASH_READ)),
+                           ASH_QUERY(broad_phase, changed[MACHINE], MACHINE_TERMS(ASH_CHANGED)),
+                           ASH_QUERY(broad_phase, changed[FRAGMENT], FRAGMENT_TERMS(ASH_CHANGED)),
+                           ASH_QUERY(broad_phase, changed[SOLID], SOLID_TERMS(ASH_CHANGED))),
     .systems = ASH_SYSTEMS({.name = "machines.survey",
                             .run = survey,
                             .role = ASH_PRESENTATION,

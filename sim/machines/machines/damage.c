@@ -1,10 +1,12 @@
-/* damage.c: blasts, wrecks and repairs. A blast is one request however many blocks it takes, and
- * destroying a block only clears its active bit. A machine's health falls and
- * rises by the blocks that it loses and regains. */
+/* damage.c: blasts, cuts, wrecks and repairs. A blast is one request however many blocks it takes,
+ * and destroying a block only clears its active bit. A machine's health falls and rises by the
+ * blocks that it loses and regains. */
 #include "sim/machines/machines/damage.h"
 
 #include "sim/base/fault.h"
 #include "sim/machines/machines/broad_phase.h"
+#include "sim/machines/machines/connections.h"
+#include "sim/machines/machines/fragments.h"
 #include "sim/machines/machines/volley.h"
 
 /* ---- Wrecks ---- */
@@ -120,12 +122,13 @@ ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     return blast->push > 0 && self->push ? self->push(world, blast) : ASH_OK;
 }
 
-/* A blast that has reached a machine or a solid. */
+/* A blast that has reached a machine, a fragment or a solid. */
 typedef struct impact {
     ash_entity target;
     ash_entity source;
     const ash__layout *layout; /* NULL for a solid. */
     ash__strike strike;
+    bool on_fragment;
     bool applied;
     bool disturbed;
 } impact;
@@ -143,13 +146,14 @@ typedef struct blast_work {
     uint32_t count;
 } blast_work;
 
-/* Applies an impact on a machine, together with the later ones on the same. */
+/* Applies an impact on a machine or a fragment, together with the later ones on the same. */
 static ash_status apply_volley(blast_work *work, uint32_t first) {
     const ash_entity machine = work->impacts[first].target;
     ash__strike *strikes[MAX_IMPACTS];
     uint32_t count = 0;
     ash__hull hull;
-    const bool disturbed = ash__hull_open(work->world, machine, &hull) != ASH_OK;
+    const bool on_fragment = work->impacts[first].on_fragment;
+    const bool disturbed = !on_fragment && ash__hull_open(work->world, machine, &hull) != ASH_OK;
 
     for (uint32_t i = first; i < work->count; i++) {
         impact *hit = &work->impacts[i];
@@ -159,6 +163,10 @@ static ash_status apply_volley(blast_work *work, uint32_t first) {
             hit->disturbed = disturbed;
             strikes[count++] = &hit->strike;
         }
+    }
+
+    if (on_fragment) {
+        return ash__fragment_break(work->world, machine, strikes, count);
     }
     return disturbed ? ASH_OK : ash__volley_apply(&hull, strikes, count);
 }
@@ -207,7 +215,8 @@ static void note_impact(void *user, const ash__target *target) {
 
     work->impacts[work->count++] =
         (impact){target->entity, work->blast.source, target->layout,
-                 .strike = {.shape = shape, .damage = work->blast.damage}};
+                 .strike = {.shape = shape, .damage = work->blast.damage},
+                 .on_fragment = target->is_fragment};
     if (work->count == MAX_IMPACTS) {
         apply_impacts(work);
     }
@@ -240,6 +249,49 @@ static void apply_blasts(ash_iter *it) {
         ash_require(it->world,
                     ash_buffer_splice(it->world, ASH_WORLD, ash__raised_blast, 0, count, NULL, 0));
     }
+}
+
+/* ---- Severing ---- */
+
+/* Takes requests that have one target and one source. */
+static ash_status sever(ash_world *world, const ash_sever_request *requests, uint32_t count) {
+    impact hit = {requests[0].target, requests[0].source, .layout = NULL};
+    ash__living living;
+    if (ash__living_open(world, hit.target, &living) != ASH_OK ||
+        !ash_has(world, hit.target, ash_severed)) {
+        return ASH_OK;
+    }
+
+    uint32_t first = 0;
+    ash_buffer_get(world, hit.target, ash_severed, &first);
+    ASH_TRY(ash__connections_cut(world, hit.target, &living, requests, count));
+    if (living.is_fragment) {
+        return ash__fragment_break(world, hit.target, NULL, 0);
+    }
+
+    hit.layout = living.layout;
+    ASH_TRY(ash__volley_sever(&living.hull, first, &hit.strike));
+    return report_impact(world, &hit);
+}
+
+/* Their table is emptied every tick, so its rows are in the order raised. */
+static void apply_severs(ash_iter *it) {
+    const ash_sever_request *request = ash_read(it, ash_sever_request);
+    uint32_t first = 0;
+    uint32_t count = 0;
+
+    ASH_EACH(it, row) {
+        if (count > 0 &&
+            (row != first + count || request[row].target.bits != request[first].target.bits ||
+             request[row].source.bits != request[first].source.bits)) {
+            ash_require(it->world, sever(it->world, &request[first], count));
+            count = 0;
+        }
+
+        first = count++ == 0 ? (uint32_t)row : first;
+        ash_despawn(it->world, it->entities[row]);
+    }
+    ash_require(it->world, sever(it->world, &request[first], count));
 }
 
 /* ---- Repairs: breadth first from the living blocks, or from a lost anchor ---- */
@@ -298,7 +350,9 @@ static void select_regrowth(const ash__hull *hull, uint32_t wanted, ash__selecti
         const uint32_t place = layout->places[patch.blocks[at]];
 
         for (uint32_t face = 0; face < ASH__FACES; face++) {
-            grow_into(&patch, ash__grid_neighbour(&layout->grid, place, face));
+            if (!ash__is_cut(layout->cuts, place, face)) {
+                grow_into(&patch, ash__grid_neighbour(&layout->grid, place, face));
+            }
         }
     }
 
@@ -345,6 +399,7 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
 
     /* The request comes first, since it may fail and then nothing should have changed. */
     ASH_TRY(ash_heal(world, machine, (int32_t)found, ASH_NO_ENTITY));
+    ASH_TRY(ash__severed_prune(&hull));
     ASH_TRY(revive(&hull, &selection));
     if (repaired) {
         *repaired = found;
@@ -366,6 +421,10 @@ const ash_module ash__damage_module = {
          .query.terms = {ASH_READ(ash_damaged), ASH_READ(ash_machine), ASH_READ(ash_health)},
          .phase = ASH_CREATE,
          .after = {"machines.wreck"}},
+        {.name = "machines.sever",
+         .run = apply_severs,
+         .query.terms = {ASH_READ(ash_sever_request)},
+         .phase = ASH_CLEANUP},
         {.name = "machines.blast", .run = apply_blasts, .phase = ASH_CLEANUP}),
     .listeners = ASH_LISTENERS({.name = "machines.core_lost",
                                 .run = on_core_lost,

@@ -1,10 +1,15 @@
 /* debris.c: cosmetic pieces, kept beside the world in a ring. A piece is stored as it was thrown,
  * and its flight is worked out when it is read, so debris costs a tick nothing. */
-#include "sim/machines/machines/shapes.h"
+#include "sim/machines/machines/debris.h"
+
+#include "sim/base/ground.h"
 #include "sim/machines/machines/state.h"
 
 /* One table's loss throws a piece for each of its first few blocks, and then for a sample. */
 enum { EVERY_BLOCK_UP_TO = 24, THEN_ONE_IN = 96, MAX_PIECES = 192 };
+
+/* A fragment throws one for so many of a brick's lost cells. */
+enum { CELLS_A_PIECE = 8 };
 
 /* In blocks a second, and blocks a second squared. */
 #define SCATTER 12.0F
@@ -23,6 +28,8 @@ typedef struct debris_ring {
     uint32_t capacity;
     uint32_t oldest;
     uint32_t count;
+
+    ash_query fragments;
 } debris_ring;
 
 static debris_piece *piece_at(const debris_ring *ring, uint32_t place) {
@@ -44,8 +51,10 @@ static float jitter(uint64_t bits, uint32_t which) {
     return (float)(uint32_t)(bits >> 16 * which & 0xffff) / 32768 - 1;
 }
 
-static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tick,
+static void throw_piece(const ash_world *world, const ash__target *machine, uint32_t block,
                         debris_piece *piece) {
+    const uint64_t tick = ash_tick(world);
+
     /* A hash and not a random stream, so that every peer throws the same pieces with no state. */
     const uint64_t bits = ash__mix(tick << 32 ^ machine->entity.bits << 22 ^ block);
     const ash_vec3 position = ash__block_centre(machine, block);
@@ -61,8 +70,48 @@ static void throw_piece(const ash__target *machine, uint32_t block, uint64_t tic
     memcpy(piece->thrown.colour,
            machine->layout->blueprint.palette[machine->layout->cells[block].colour],
            sizeof piece->thrown.colour);
-    piece->floor = ASH_MIN(machine->transform.position.z + machine->scale / 2, position.z);
     piece->tick = tick;
+
+    /* A rigid body may be in the air, or upside down. */
+    float floor = machine->transform.position.z;
+    if (ash_has(world, machine->entity, ash_simulated)) {
+        const ash_ground ground = ash_ground_get(world);
+        floor = ash_ground_height(&ground, position, NULL);
+    }
+    piece->floor = ASH_MIN(floor + machine->scale / 2, position.z);
+}
+
+void ash__debris_throw(ash_world *world, const ash__target *target, uint32_t brick,
+                       uint64_t cells) {
+    debris_ring *ring = ash_module_get(world, &ash__debris_module);
+    uint32_t room[ASH__BRICK_CELLS];
+    const ash__block_list list = ash__blocks_in(&target->layout->grid, brick, cells, room);
+
+    for (uint32_t i = 0; i < list.count; i += CELLS_A_PIECE) {
+        throw_piece(world, target, list.blocks[i], new_piece(ring));
+    }
+}
+
+/* Takes the blocks that live on in the machine's fragments out of a list. Returns what is left. */
+static uint32_t leave_out_fragments(ash_world *world, const debris_ring *ring,
+                                    const ash__target *machine, uint32_t *blocks, uint32_t count) {
+    for (ash_iter it = ash_iterate(world, ring->fragments); ash_next(&it);) {
+        const ash_fragment *fragment = ash_read(&it, ash_fragment);
+
+        ASH_EACH(&it, row) {
+            if (fragment[row].machine.bits != machine->entity.bits) {
+                continue;
+            }
+
+            const ash__spans spans = ash__spans_of(world, it.entities[row], &machine->layout->grid);
+            for (uint32_t i = count; i-- > 0;) {
+                if (ash__spans_have(&spans, machine->layout->places[blocks[i]])) {
+                    blocks[i] = blocks[--count];
+                }
+            }
+        }
+    }
+    return count;
 }
 
 static void throw_debris(ash_iter *it) {
@@ -72,19 +121,25 @@ static void throw_debris(ash_iter *it) {
         return;
     }
 
-    const uint64_t tick = ash_tick(it->world);
     const uint32_t first = ash_read(it, ash_block)[0].index; /* Blocks keep their rows. */
     const uint32_t lost = it->rows.count;
     const uint32_t sample = ASH_MIN(EVERY_BLOCK_UP_TO + lost / THEN_ONE_IN, MAX_PIECES);
     const uint32_t count = ASH_MIN(lost, sample);
 
+    uint32_t blocks[MAX_PIECES];
+    uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t place = i * lost / count;
         const uint32_t block = first + (it->rows.list ? it->rows.list[place] : place);
 
         if (block < machine.layout->blueprint.block_count) {
-            throw_piece(&machine, block, tick, new_piece(it->user));
+            blocks[found++] = block;
         }
+    }
+
+    found = leave_out_fragments(it->world, it->user, &machine, blocks, found);
+    for (uint32_t i = 0; i < found; i++) {
+        throw_piece(it->world, &machine, blocks[i], new_piece(it->user));
     }
 }
 
@@ -165,6 +220,7 @@ static void restore(ash_world *world, void *memory, const void *data, size_t siz
 const ash_module ash__debris_module = {
     .name = "machines.debris",
     .size = sizeof(debris_ring),
+    .queries = ASH_QUERIES(ASH_QUERY(debris_ring, fragments, .terms = {ASH_READ(ash_fragment)})),
     .setup = setup,
     .listeners = ASH_LISTENERS({.name = "machines.debris",
                                 .run = throw_debris,

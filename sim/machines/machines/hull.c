@@ -23,7 +23,7 @@ static size_t size_of_arrays(const ash__grid *grid) {
            sizeof(uint32_t) * (2 * (size_t)grid->block_count + grid->brick_count);
 }
 
-static bool fit_scratch(ash__machines *self, const ash__grid *grid) {
+bool ash__scratch_fit(ash__machines *self, const ash__grid *grid) {
     ash__hull_scratch *scratch = &self->scratch;
     const uint32_t blocks = ASH_MAX(grid->block_count, scratch->block_capacity);
     const uint32_t bricks = ASH_MAX(grid->brick_count, scratch->brick_capacity);
@@ -68,7 +68,7 @@ void ash__hull_release(ash__machines *self, ash_group group) {
 
 ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash_group group) {
     const uint32_t index = (uint32_t)group.bits;
-    if (!fit_scratch(self, &layout->grid) ||
+    if (!ash__scratch_fit(self, &layout->grid) ||
         !ash_list_reserve(&self->allocator, &self->live, (size_t)index + 1)) {
         return ASH_NO_MEMORY;
     }
@@ -155,6 +155,7 @@ ash_status ash__hull_open(ash_world *world, ash_entity machine, ash__hull *hull)
     if (!hull->self || !hull->layout || !hull->group.bits) {
         return ASH_INVALID;
     }
+    hull->cuts = hull->layout->cuts;
 
     /* The game can move or despawn a block, so every table is checked before its rows are used. */
     for (ash_iter it = ash__hull_iterate(hull); ash_next(&it);) {
@@ -350,8 +351,7 @@ ash_entity ash_machine_block(ash_world *world, ash_entity machine, uint32_t inde
     return ASH_NO_ENTITY;
 }
 
-/* Sets the bit of each living block, in words that are all zero. */
-static void write_living(const ash__hull *hull, uint64_t *words) {
+void ash__hull_write_living(const ash__hull *hull, uint64_t *words) {
     for (uint32_t i = 0; i < hull->layout->blueprint.part_count; i++) {
         const ash_part part = hull->layout->parts[i];
         uint64_t *own = words + part.first / 64;
@@ -366,29 +366,13 @@ static void write_living(const ash__hull *hull, uint64_t *words) {
     }
 }
 
-static ash_status open_for_words(ash_world *world, ash_entity machine, uint32_t word_count,
-                                 ash__hull *hull) {
-    ASH_TRY(ash__hull_open(world, machine, hull));
-    return word_count == words_for(hull->layout->blueprint.block_count) ? ASH_OK : ASH_INVALID;
-}
-
-ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t *words,
-                                 uint32_t word_count) {
-    ash__hull hull;
-
-    ASH_TRY(open_for_words(world, machine, word_count, &hull));
-    memset(words, 0, word_count * sizeof *words);
-    write_living(&hull, words);
-    return ASH_OK;
-}
-
 /* Switches the blocks that `words` wants `alive` and that are not so yet. */
 static ash_status switch_to(const ash__hull *hull, const uint64_t *words, bool alive) {
     const uint32_t block_count = hull->layout->blueprint.block_count;
     ash__marking wrong = ash__marking_start(hull);
     ash__selection selection;
 
-    write_living(hull, wrong.marks);
+    ash__hull_write_living(hull, wrong.marks);
     for (uint32_t word = 0; word < words_for(block_count); word++) {
         const uint64_t now = wrong.marks[word];
         wrong.marks[word] = alive ? words[word] & ~now : now & ~words[word];
@@ -406,7 +390,11 @@ ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uin
                                  uint32_t word_count) {
     ash__hull hull;
 
-    ASH_TRY(open_for_words(world, machine, word_count, &hull));
+    ASH_TRY(ash__hull_open(world, machine, &hull));
+    if (word_count != words_for(hull.layout->blueprint.block_count)) {
+        return ASH_INVALID;
+    }
+
     ASH_TRY(ash__hull_reserve(hull.self, hull.layout, hull.group));
     ASH_TRY(switch_to(&hull, words, false));
     return switch_to(&hull, words, true);

@@ -15,6 +15,7 @@ typedef struct ash__hull {
     ash_group group;
     const uint64_t *inactive[ASH_MAX_BLOCK_KINDS]; /* By part. */
     ash__live *live;                               /* NULL until ash__hull_follow. */
+    const ash__cuts *cuts; /* The layout's, until a volley adds those severed. */
 } ash__hull;
 
 /* Some of a hull's blocks: for each part, ascending rows, kept from rows[part.first] on. */
@@ -39,12 +40,18 @@ static inline uint64_t ash__living_rows(const uint64_t *inactive, uint32_t count
 
 uint32_t ash__count_living(const uint64_t *inactive, uint32_t count);
 
+/* Sets the bit of each living block, in words that are all zero. */
+void ash__hull_write_living(const ash__hull *hull, uint64_t *words);
+
 /* ---- Memory ---- */
 
 /* A volley may start another blast while it has no more wounds than this. */
 static inline uint32_t ash__spare_wounds(const ash__grid *grid) {
     return ASH_MIN(grid->block_count, 2048);
 }
+
+/* Returns false when out of memory. */
+bool ash__scratch_fit(ash__machines *self, const ash__grid *grid);
 
 /* Makes room for all that a machine with this group will need, so that no hit allocates. */
 ash_status ash__hull_reserve(ash__machines *self, const ash__layout *layout, ash_group group);
@@ -60,7 +67,7 @@ ash_status ash__hull_follow(ash__hull *hull);
 
 /* Returns the cells of a brick where a block would hold: the anchors, and those by a living one. */
 static inline uint64_t ash__footholds(const ash__hull *hull, uint32_t brick) {
-    const ash__structure machine = {&hull->layout->grid, hull->live->mask, NULL};
+    const ash__structure machine = {&hull->layout->grid, hull->live->mask, hull->cuts};
     return hull->layout->anchor_mask[brick] | ash__supported(&machine, brick);
 }
 
@@ -86,6 +93,16 @@ static inline void ash__mark(ash__marking *marking, uint32_t block) {
     marking->marks[block / 64] |= UINT64_C(1) << block % 64;
     marking->lowest = ASH_MIN(marking->lowest, block / 64);
     marking->highest = ASH_MAX(marking->highest, block / 64);
+}
+
+static inline void ash__mark_cells(ash__marking *marking, const ash__grid *grid, uint32_t brick,
+                                   uint64_t cells) {
+    uint32_t room[ASH__BRICK_CELLS];
+    const ash__block_list list = ash__blocks_in(grid, brick, cells, room);
+
+    for (uint32_t i = 0; i < list.count; i++) {
+        ash__mark(marking, list.blocks[i]);
+    }
 }
 
 /* Selects the marked blocks, and clears the marks. There is room for one selection at a time. */

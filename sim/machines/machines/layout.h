@@ -22,6 +22,7 @@ typedef struct ash__layout {
     uint32_t *islands;
 
     ash__grid grid;
+    ash__cuts *cuts; /* The faces on which kinds do not join, as in ash__structure. */
     uint64_t *anchor_mask;
     uint64_t *core_island_mask;
 

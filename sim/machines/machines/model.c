@@ -43,7 +43,10 @@ static void join_along(ash__model *model, uint32_t axis) {
             ahead++;
         }
 
-        if (key_of(model->cells[ahead]) == wanted) {
+        if (key_of(model->cells[ahead]) == wanted &&
+            !(model->closed &&
+              (ash__is_closed(model->closed, model->cells[i], 2 * axis) ||
+               ash__is_closed(model->closed, model->cells[ahead], 2 * axis + 1)))) {
             join(model, i, ahead);
         }
     }
@@ -146,9 +149,9 @@ static bool find_depths(const ash_allocator *allocator, const ash__grid *grid, u
 
 /* ---- Models ---- */
 
-bool ash__model_build(const ash_allocator *allocator, const ash_vox *vox, ash__model *model,
-                      ash__grid *grid) {
-    *model = (ash__model){.count = vox->block_count};
+bool ash__model_build(const ash_allocator *allocator, const ash_vox *vox,
+                      const ash__closed_faces *closed, ash__model *model, ash__grid *grid) {
+    *model = (ash__model){.count = vox->block_count, .closed = closed};
     *grid = (ash__grid){0};
     model->depths = ash_obtain(allocator, model->count, sizeof *model->depths);
     if (!model->depths || !connect_cells(allocator, vox, model)) {

@@ -1,8 +1,8 @@
 /* queries.c: ray casts and overlaps against living blocks, solids and the ground. They change
  * nothing, not even a cache, so they read the active bits and not the live masks. */
+#include "sim/machines/machines/blocks.h"
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/ground_overlap.h"
-#include "sim/machines/machines/hull.h"
 
 /* ---- Rays ---- */
 
@@ -23,7 +23,7 @@ typedef struct cast {
 
     /* The target in hand, and the ray in its grid space, where fractions are the same. */
     const ash__target *target;
-    ash__hull hull;
+    ash__living living;
     float from[3];
     float along[3];
 } cast;
@@ -107,7 +107,7 @@ static void cast_at_cells(cast *search, uint32_t brick, uint64_t cells, uint32_t
         }
 
         const uint32_t block = ash__block_at(grid, ASH__BRICK_CELLS * brick + ash__lowest_bit(own));
-        if (ash__hull_alive(&search->hull, block)) {
+        if (ash__still_stands(&search->living, block)) {
             keep_hit(search, block, &stretch);
             return;
         }
@@ -116,7 +116,7 @@ static void cast_at_cells(cast *search, uint32_t brick, uint64_t cells, uint32_t
 
 static void cast_at_brick(void *user, uint32_t brick, const ash__bounds *bounds) {
     cast *search = user;
-    cast_at_cells(search, brick, search->target->layout->grid.bricks[brick].cells, 2, *bounds);
+    cast_at_cells(search, brick, ash__own_cells(&search->living, brick), 2, *bounds);
 }
 
 static void cast_at_target(void *user, const ash__target *target) {
@@ -135,7 +135,7 @@ static void cast_at_target(void *user, const ash__target *target) {
 
     if (!target->layout) {
         keep_hit(search, ASH_NO_BLOCK, &stretch);
-    } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
+    } else if (ash__living_open(search->world, target->entity, &search->living) == ASH_OK) {
         /* The near side comes first, and its hit rules out most of the rest. */
         const ash__grid_visitor visitor = {ray_enters, cast_at_brick, search,
                                            .reversed = {along.x < 0, along.y < 0, along.z < 0}};
@@ -185,7 +185,7 @@ typedef struct overlap {
     uint32_t count;
 
     const ash__target *target;
-    ash__hull hull;
+    ash__living living;
 
     /* The touched cells of one layer of bricks wait, so that hits come in order of z, y and x. */
     ash__patch waiting[MAX_WAITING];
@@ -212,7 +212,7 @@ static void note_row(overlap *search, uint32_t first, uint32_t end, uint32_t bit
             const uint32_t place = ASH__BRICK_CELLS * patch->brick + ash__lowest_bit(cells);
             const uint32_t block = ash__block_at(&search->target->layout->grid, place);
 
-            if (ash__hull_alive(&search->hull, block)) {
+            if (ash__still_stands(&search->living, block)) {
                 note_hit(search, search->target, block);
             }
         }
@@ -249,7 +249,8 @@ static void note_cells(void *user, uint32_t brick, uint64_t cells) {
          corner_of(search, search->waiting[0].brick)[2] != corner_of(search, brick)[2])) {
         note_waiting(search);
     }
-    search->waiting[search->waiting_count++] = (ash__patch){cells, brick, ASH__NOWHERE};
+    search->waiting[search->waiting_count++] =
+        (ash__patch){cells & ash__own_cells(&search->living, brick), brick, ASH__NOWHERE};
 }
 
 static ash__shape shape_for(const overlap *search, const ash__target *target) {
@@ -267,8 +268,8 @@ static void overlap_target(void *user, const ash__target *target) {
     search->target = target;
     if (!target->layout) {
         note_hit(search, target, ASH_NO_BLOCK);
-    } else if (ash__hull_open(search->world, target->entity, &search->hull) == ASH_OK) {
-        ash__shape_visit(&shape, target->layout, note_cells, search);
+    } else if (ash__living_open(search->world, target->entity, &search->living) == ASH_OK) {
+        ash__shape_visit(&shape, target, note_cells, search);
         note_waiting(search);
     }
 }

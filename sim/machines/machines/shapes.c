@@ -18,8 +18,29 @@ bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__tar
                             .layout = layout,
                             .bounds = bounds,
                             .transform = *transform,
-                            .origin = {bounds.high[0] / 2, bounds.high[1] / 2, 0},
+                            .origin = ash__machine_origin(layout),
                             .scale = ash__block_size(state)};
+    return true;
+}
+
+bool ash__target_of_fragment(const ash_world *world, ash_entity entity, ash__target *target) {
+    const ash_fragment *fragment = ash_get(world, entity, ash_fragment);
+    const ash_transform *transform = ash_get(world, entity, ash_transform);
+    const ash__layout *layout = fragment ? ash__layout_get(world, fragment->blueprint) : NULL;
+    if (!layout || !transform) {
+        return false;
+    }
+
+    *target = (ash__target){.entity = entity,
+                            .layout = layout,
+                            .transform = *transform,
+                            .origin = ash__fragment_origin(fragment),
+                            .scale = fragment->block_size,
+                            .is_fragment = true};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        target->bounds.low[axis] = fragment->low[axis];
+        target->bounds.high[axis] = (float)(fragment->high[axis] + 1);
+    }
     return true;
 }
 
@@ -126,6 +147,7 @@ bool ash__shape_touches(const ash__shape *shape, const ash__bounds *bounds) {
 typedef struct sweep {
     const ash__shape *shape;
     const ash__layout *layout;
+    const ash__bounds *own; /* A fragment's. NULL for a machine. */
     ash__shape wider; /* A sphere's cells come from its chords, which round in their own way. */
     ash__cell_visitor *visit;
     void *user;
@@ -133,7 +155,8 @@ typedef struct sweep {
 
 static bool enters(void *user, const ash__bounds *bounds) {
     const sweep *walk = user;
-    return ash__shape_touches(&walk->wider, bounds);
+    return (!walk->own || ash__bounds_meet(walk->own, bounds)) &&
+           ash__shape_touches(&walk->wider, bounds);
 }
 
 /* Only a cell whose centre is just outside the box needs the whole test. */
@@ -262,11 +285,12 @@ static void sweep_brick(void *user, uint32_t brick, const ash__bounds *bounds) {
     }
 }
 
-void ash__shape_visit(const ash__shape *shape, const ash__layout *layout, ash__cell_visitor *visit,
+void ash__shape_visit(const ash__shape *shape, const ash__target *target, ash__cell_visitor *visit,
                       void *user) {
-    sweep walk = {shape, layout, *shape, visit, user};
+    sweep walk = {shape,  target->layout, target->is_fragment ? &target->bounds : NULL,
+                  *shape, visit,          user};
     const ash__grid_visitor visitor = {enters, sweep_brick, .user = &walk};
 
     walk.wider.radius = shape->radius * 1.001F + 0.01F;
-    ash__grid_visit(&layout->grid, &visitor);
+    ash__grid_visit(&target->layout->grid, &visitor);
 }

@@ -30,6 +30,16 @@ ASH_COMPONENT(ash_drive, ASH_REPLICATED, ASH_FIELD(ash_drive, top_speed));
 ASH_COMPONENT(ash_solid, ASH_REPLICATED, ASH_FIELD_AS(ash_solid, half_size, ASH_F32));
 ASH_COMPONENT(ash_hull, 0, ASH_FIELD(ash_hull, group));
 
+ASH_DEFINE(ash_severed, ASH_SPARSE | ASH_BUFFER | ASH_REPLICATED);
+ASH_DEFINE(ash_sever_request, 0);
+
+static const ash_fragment_rule plain_rule = {.capacity = 128, .ticks = 600, .least_blocks = 8};
+ASH_DEFINE_WITH(ash_fragment_rule, ASH_RESOURCE, &plain_rule);
+ASH_DEFINE(ash_fragment, ASH_REPLICATED);
+ASH_DEFINE(ash_fragment_wear, ASH_BUFFER);
+ASH_COMPONENT(ash_fragment_span, ASH_BUFFER | ASH_REPLICATED, ASH_FIELD(ash_fragment_span, first),
+              ASH_FIELD(ash_fragment_span, count), ASH_FIELD(ash_fragment_span, missing));
+
 ASH_COMPONENT(ash_machine_totals, ASH_RESOURCE, ASH_FIELD(ash_machine_totals, built),
               ASH_FIELD(ash_machine_totals, reused), ASH_FIELD(ash_machine_totals, evicted),
               ASH_FIELD(ash_machine_totals, blocks_destroyed),
@@ -128,6 +138,7 @@ static void destroy(ash_world *world, void *memory) {
         ash_release(allocator, live->mask, live->words, sizeof *live->mask);
     }
     ash_list_release(allocator, &self->live);
+    ash_list_release(allocator, &self->cuts);
     ash__search_release(allocator, &self->scratch.search);
     ash_release(allocator, self->scratch.marks, 1, self->scratch.size);
 }
@@ -136,10 +147,11 @@ const ash_module ash__machines_state_module = {
     .name = "machines.state",
     .size = sizeof(ash__machines),
     .settings = ASH_ID(ash_machines_desc),
-    .components =
-        ASH_COMPONENTS(ash_block, ash_block_health, ash_armour, ash_core, ash_gun, ash_wheel,
-                       ash_seat, ash_machine, ash_weapon, ash_shot, ash_drive, ash_solid, ash_hull,
-                       ash__raised_blast, ash_machine_totals, ash_pool_loan, ash_pool_spare),
+    .components = ASH_COMPONENTS(
+        ash_block, ash_block_health, ash_armour, ash_core, ash_gun, ash_wheel, ash_seat,
+        ash_machine, ash_weapon, ash_shot, ash_drive, ash_solid, ash_hull, ash__raised_blast,
+        ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed, ash_sever_request,
+        ash_fragment_rule, ash_fragment, ash_fragment_span, ash_fragment_wear),
     .queries = ASH_QUERIES(ASH_QUERY(ash__machines, blocks,
                                      .terms = {ASH_READ(ash_block), ASH_WRITE(ash_block_health)},
                                      .include_inactive = true)),
@@ -161,6 +173,13 @@ ash__machines *ash__machines_require(const ash_world *world, ash_error *err) {
 const ash__block_kind *ash__kind_find(const ash__machines *self, const char *name, ash_error *err) {
     return ash_find_named(self->kinds, self->kind_count, sizeof *self->kinds, name, "kind of block",
                           err);
+}
+
+ash_status ash__faces_check(const char *kind, uint32_t faces, ash_error *err) {
+    return faces <= ASH_ALL_FACES
+               ? ASH_OK
+               : ash_fail(err, ASH_INVALID, "block kind \"%s\" joins on a face that is no ash_face",
+                          kind);
 }
 
 ash_status ash__kinds_check(const ash__machines *self, const ash_blueprint *blueprint,
@@ -235,7 +254,7 @@ static ash_status check_desc(const ash_world *world, const ash_block_kind_desc *
         return ash_fail(err, ASH_INVALID,
                         "block kind \"%s\" comes too late: a machine has been built", desc->name);
     }
-    return ASH_OK;
+    return ash__faces_check(desc->name, desc->joins, err);
 }
 
 ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc, ash_error *err) {
@@ -252,6 +271,12 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
                         ASH_MAX_BLOCK_KINDS);
     }
 
+    if (known && self->has_loaded && known->joins != desc->joins) {
+        return ash_fail(err, ASH_INVALID,
+                        "block kind \"%s\" changes its faces too late: a blueprint has been loaded",
+                        desc->name);
+    }
+
     ash__block_kind kind = {.name = desc->name, .tag = desc->tag, .health = {PLAIN_HEALTH}};
     if (index < ASH_COUNT_OF(built_in)) {
         kind = built_in[index];
@@ -265,6 +290,7 @@ ash_status ash_block_kind_add(ash_world *world, const ash_block_kind_desc *desc,
     kind.descriptor = desc->descriptor;
     kind.developer_only = desc->developer_only;
     kind.mass = desc->mass;
+    kind.joins = desc->joins;
     ASH_TRY(check_tag(world, self, &kind, err));
     kind.is_wheel = gives_tag(world, &kind, ASH_ID(ash_wheel));
     ASH_TRY(ash_register(world, kind.tag, err));

@@ -39,6 +39,31 @@ typedef struct ash__raised_blast {
 } ash__raised_blast;
 ASH_DECLARE(ash__raised_blast);
 
+/* The component of a request's own entity, which is despawned once applied. */
+ASH_STRUCT(ash_sever_request, (ash_entity, target), (ash_entity, source), (uint32_t, block),
+           (uint8_t, face));
+
+/* A fragment's buffers: its blocks, which are sent, and the health that some of them lack. */
+typedef ash__span ash_fragment_span;
+ASH_DECLARE(ash_fragment_span);
+ASH_STRUCT(ash_fragment_wear, (uint32_t, block), (uint16_t, damage));
+
+static inline ash__spans ash__spans_of(const ash_world *world, ash_entity fragment,
+                                       const ash__grid *grid) {
+    ash__spans spans = {.grid = grid};
+
+    spans.items = ash_buffer_get(world, fragment, ash_fragment_span, &spans.count);
+    return spans;
+}
+
+/* Returns NULL for a machine, whatever else that has. */
+static inline const ash_fragment *ash__fragment_of(const ash_world *world, ash_entity entity) {
+    const ash_fragment *fragment = ash_get(world, entity, ash_fragment);
+    return fragment && !ash_has(world, entity, ash_machine) ? fragment : NULL;
+}
+
+enum { ASH__MAX_FRAGMENT_VALUES = 16 };
+
 /* Describes the settings. */
 ASH_DECLARE(ash_machines_desc);
 
@@ -49,7 +74,8 @@ typedef struct ash__block_kind {
     ash_block_health health;
     bool developer_only;
     bool is_wheel;
-    uint8_t mass; /* 0 means 1. */
+    uint8_t mass;  /* 0 means 1. */
+    uint8_t joins; /* 0 means all. */
 } ash__block_kind;
 
 /* How many of a machine's blocks are alive. */
@@ -87,7 +113,7 @@ typedef struct ash__hull_scratch {
     uint64_t *marks; /* A bit for each block. */
     uint32_t *rows;  /* For a selection, or a queue of blocks. */
 
-    /* For a volley. */
+    /* For a volley. A fragment that is hit borrows them. */
     ash__wound *wounds;
     uint32_t *wear; /* By block: the damage that it has taken. */
     uint64_t *lost;
@@ -103,13 +129,22 @@ typedef struct ash__machines {
     /* Set by physics, to give a blast's push. */
     ash_status (*push)(ash_world *world, const ash_blast *blast);
 
+    /* Set by physics: the component of the entities that shed fragments, and what spawns one.
+     * That adds its own to the values, which have room for ASH__MAX_FRAGMENT_VALUES. `offset` is
+     * the fragment's position in its parent's frame. ASH_LIMIT if the world is full. */
+    const ash_component *body;
+    ash_status (*launch)(ash_world *world, ash_entity parent, ash_vec3 offset, ash_value *values,
+                         uint32_t count);
+
     ash_query blocks; /* Whole tables, with the destroyed rows. */
     ash__hull_scratch scratch;
     ASH_LIST(ash__live) live; /* By group index, up to its capacity. */
+    ASH_LIST(ash__cuts) cuts; /* Of the entity in hand, if it has severed connections. */
 
     ash__block_kind kinds[ASH_MAX_BLOCK_KINDS];
     char kind_names[ASH_MAX_BLOCK_KINDS][ASH_MAX_NAME + 1];
     uint32_t kind_count;
+    bool has_loaded; /* A blueprint, which keeps the faces that its kinds had then. */
 } ash__machines;
 
 /* The parts that install.c puts together. Each keeps its systems and its caches to itself. */
@@ -118,6 +153,7 @@ extern const ash_module ash__pool_module;
 extern const ash_module ash__broad_phase_module;
 extern const ash_module ash__abilities_module;
 extern const ash_module ash__damage_module;
+extern const ash_module ash__fragments_module;
 extern const ash_module ash__debris_module;
 
 /* Returns NULL, with an error, unless the module is installed. */
@@ -128,6 +164,8 @@ ash__machines *ash__machines_require(const ash_world *world, ash_error *err);
 ash_status ash__resources_ensure(ash_world *world, ash_error *err);
 
 const ash__block_kind *ash__kind_find(const ash__machines *self, const char *name, ash_error *err);
+
+ash_status ash__faces_check(const char *kind, uint32_t faces, ash_error *err);
 
 /* Checks that the world has each kind in the blueprint, and that its author may use it. */
 ash_status ash__kinds_check(const ash__machines *self, const ash_blueprint *blueprint,

@@ -6,8 +6,13 @@
  * and does not hurt what has fallen before it. So the volley first takes its damage as if nothing
  * fell, and searches once. Then it rewinds: it gives back what each blast destroyed, from the last
  * to the first, and the blocks that this joins to the machine again are those that the blast cost.
- * All of that happens in the live mask and the scratch memory. The world is written last. */
+ * All of that happens in the live mask and the scratch memory. The world is written last.
+ *
+ * A body's pieces become fragments before the rewind, so those do take all of the tick's damage. */
 #include "sim/machines/machines/volley.h"
+
+#include "sim/machines/machines/connections.h"
+#include "sim/machines/machines/fragments.h"
 
 typedef struct volley {
     const ash__hull *hull;
@@ -15,6 +20,10 @@ typedef struct volley {
     ash__live *live;
     ash__hull_scratch *scratch;
     const ash_block_health *health[ASH_MAX_BLOCK_KINDS]; /* By part. */
+
+    bool sheds; /* It is a body, and so this parent. */
+    ash__parent parent;
+    ash_status status; /* Of shedding. */
 
     ash__tally before;
     uint16_t damage; /* Of the strike in hand. */
@@ -92,12 +101,13 @@ static void wound_brick(void *user, uint32_t brick, uint64_t cells) {
 
 /* Takes the damage of as many strikes as there is room for, and returns how many that is. */
 static uint32_t take_damage(volley *work, ash__strike *const *strikes, uint32_t count) {
+    const ash__target target = {.layout = work->layout};
     uint32_t taken = 0;
 
     for (; taken < count && work->wound_count <= ash__spare_wounds(&work->layout->grid); taken++) {
         strikes[taken]->first_wound = work->wound_count;
         work->damage = strikes[taken]->damage;
-        ash__shape_visit(&strikes[taken]->shape, work->layout, wound_brick, work);
+        ash__shape_visit(&strikes[taken]->shape, &target, wound_brick, work);
     }
     return taken;
 }
@@ -130,15 +140,14 @@ static bool must_have_its_anchor(const volley *work, uint32_t place) {
            !ash__search_has_finished(&work->scratch->search, anchor);
 }
 
-static void cut_off_pieces(volley *work) {
-    ash__search *search = &work->scratch->search;
+static ash__search *begin_search(const volley *work, const uint64_t *mask) {
+    ash__search_begin(&work->scratch->search,
+                      &(ash__structure){&work->layout->grid, mask, work->hull->cuts});
+    return &work->scratch->search;
+}
 
-    ash__search_begin(search, &(ash__structure){&work->layout->grid, work->live->mask, NULL});
-    for (uint32_t i = 0; i < work->wound_count; i++) {
-        const ash__wound *wound = &work->scratch->wounds[i];
-        ash__search_seed_around(search, wound->brick, wound->destroyed);
-    }
-
+/* Runs a search of the live mask that has its seeds. */
+static void cut_off_pieces(volley *work, ash__search *search) {
     const uint32_t last = ash__search_run(search, 1);
     if (last != ASH__NOWHERE && !must_have_its_anchor(work, last)) {
         ash__search_run(search, 0);
@@ -148,24 +157,46 @@ static void cut_off_pieces(volley *work) {
         if (has_an_anchor(work, search->pieces[piece])) {
             continue;
         }
+
+        if (work->sheds && work->status == ASH_OK) {
+            work->status = ash__shed(&work->parent, search->pieces[piece]);
+        }
         for (uint32_t i = search->pieces[piece]; i != ASH__NOWHERE; i = search->patches[i].next) {
             cut_off(work, search->patches[i].brick, search->patches[i].cells);
         }
     }
 }
 
-static void fall_off(volley *work) {
+static void search_wounds(volley *work) {
+    ash__search *search = begin_search(work, work->live->mask);
+
+    for (uint32_t i = 0; i < work->wound_count; i++) {
+        const ash__wound *wound = &work->scratch->wounds[i];
+        ash__search_seed_around(search, wound->brick, wound->destroyed);
+    }
+    cut_off_pieces(work, search);
+}
+
+/* A lost core takes its whole island with it, which needs no search. */
+static void follow_the_core(volley *work) {
     const ash__layout *layout = work->layout;
 
-    /* The core takes its whole island with it, with no search. */
     if (work->before.core && !work->live->tally.core) {
         for (uint32_t brick = 0; brick < layout->grid.brick_count; brick++) {
             cut_off(work, brick, work->live->mask[brick] & layout->core_island_mask[brick]);
         }
     }
+}
 
-    if (work->live->tally.blocks > 0) {
-        cut_off_pieces(work);
+/* A body is searched even then, since each piece of it may be a fragment. */
+static void fall_off(volley *work) {
+    if (work->sheds) {
+        search_wounds(work);
+    }
+
+    follow_the_core(work);
+    if (!work->sheds && work->live->tally.blocks > 0) {
+        search_wounds(work);
     }
 }
 
@@ -173,14 +204,13 @@ static void fall_off(volley *work) {
 
 /* Gives back what some wounds destroyed, and with it the loose blocks that it joins on again. */
 static void rejoin(volley *work, const ash__wound *first, const ash__wound *end) {
-    ash__search *search = &work->scratch->search;
     uint64_t *loose = work->scratch->loose;
 
     for (const ash__wound *wound = first; wound < end; wound++) {
         loose[wound->brick] |= wound->destroyed;
     }
 
-    ash__search_begin(search, &(ash__structure){&work->layout->grid, loose, NULL});
+    ash__search *search = begin_search(work, loose);
     for (const ash__wound *wound = first; wound < end; wound++) {
         ash__search_seed(search, wound->brick,
                          wound->destroyed & ash__footholds(work->hull, wound->brick));
@@ -232,7 +262,10 @@ static bool give_credit(volley *work, ash__strike *const *strikes, uint32_t coun
             spare(work, end->brick, end->touched & ~work->live->mask[end->brick], strike->damage);
         }
     }
-    return tally->blocks == work->before.blocks;
+
+    /* Fragments cannot be taken back, so in a body such blocks are the first strike's. */
+    strikes[0]->lost += work->before.blocks - tally->blocks;
+    return work->sheds || tally->blocks == work->before.blocks;
 }
 
 /* ---- The outcome ---- */
@@ -273,13 +306,7 @@ static void select_lost(const volley *work, ash__selection *selection) {
 
     for (uint32_t i = 0; i < work->lost_brick_count; i++) {
         const uint32_t brick = work->scratch->lost_bricks[i];
-        uint32_t room[ASH__BRICK_CELLS];
-        const ash__block_list list =
-            ash__blocks_in(&work->layout->grid, brick, work->scratch->lost[brick], room);
-
-        for (uint32_t k = 0; k < list.count; k++) {
-            ash__mark(&marking, list.blocks[k]);
-        }
+        ash__mark_cells(&marking, &work->layout->grid, brick, work->scratch->lost[brick]);
     }
     ash__select_marked(work->hull, &marking, selection);
 }
@@ -297,7 +324,7 @@ static ash_status commit(const volley *work, ash__tally left) {
     const ash_status status = ash__selection_set_active(work->hull, &lost, false);
     settle_mask(work, false);
     ash__live_written(work->hull, status == ASH_OK);
-    return status;
+    return status == ASH_OK ? work->status : status;
 }
 
 static void abandon(const volley *work) {
@@ -322,10 +349,18 @@ static void begin(const ash__hull *hull, volley *work) {
         const uint32_t part = hull->layout->cells[ash_read(&it, ash_block)[0].index].part;
         work->health[part] = ash_read(&it, ash_block_health);
     }
+
+    work->sheds = ash__parent_of_machine(hull->world, hull->machine, &work->parent);
+    work->parent.health = work->health;
+}
+
+static ash_status prepare(ash__hull *hull) {
+    ASH_TRY(ash__hull_follow(hull));
+    return ash__cuts_of(hull->world, hull->machine, hull->layout, &hull->cuts);
 }
 
 ash_status ash__volley_apply(ash__hull *hull, ash__strike *const *strikes, uint32_t count) {
-    ASH_TRY(ash__hull_follow(hull));
+    ASH_TRY(prepare(hull));
 
     for (uint32_t most = count; count > 0;) {
         volley work;
@@ -344,4 +379,27 @@ ash_status ash__volley_apply(ash__hull *hull, ash__strike *const *strikes, uint3
         count -= taken;
     }
     return ASH_OK;
+}
+
+ash_status ash__volley_sever(ash__hull *hull, uint32_t first, ash__strike *outcome) {
+    volley work;
+    ASH_TRY(prepare(hull));
+    begin(hull, &work);
+
+    uint32_t count = 0;
+    const ash_severed *severed = ash_buffer_get(hull->world, hull->machine, ash_severed, &count);
+    ash__search *search = begin_search(&work, work.live->mask);
+
+    for (uint32_t i = first, ends[2]; i < count; i++) {
+        for (uint32_t end = 0; end < 2 && ash__connection_ends(work.layout, severed[i], ends);
+             end++) {
+            ash__search_seed(search, ends[end] / ASH__BRICK_CELLS,
+                             UINT64_C(1) << ends[end] % ASH__BRICK_CELLS);
+        }
+    }
+
+    cut_off_pieces(&work, search);
+    give_credit(&work, &outcome, 1);
+    ASH_TRY(commit(&work, outcome->left));
+    return ash__severed_prune(hull);
 }

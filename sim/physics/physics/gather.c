@@ -71,7 +71,8 @@ ash_status ash__mass_of(const ash__collider *collider, const ash_mass *given, fl
                         (double)given->kilograms);
     }
 
-    *mass = given && collider->mass > 0 ? given->kilograms : collider->mass;
+    const double share = (double)collider->moments.mass / (double)collider->traits.whole;
+    *mass = given ? (float)((double)given->kilograms * share) : collider->mass;
     return ASH_OK;
 }
 

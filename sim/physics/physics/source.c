@@ -1,7 +1,7 @@
 /* source.c: finds an entity's blocks or its box, and refuses sizes that floats cannot follow. */
 #include "sim/physics/physics/source.h"
 
-#include "sim/machines/machines/hull.h"
+#include "sim/machines/machines/blocks.h"
 #include "sim/physics/physics.h"
 
 #define LEAST_SIDE 0.01F
@@ -32,33 +32,33 @@ static ash_status check_size(const ash__source *source, const char *name, ash_er
                           MAX_BOUNDED_CELLS);
 }
 
-static ash_status source_of_machine(ash_world *world, ash_entity entity, const ash_machine *machine,
-                                    ash__source *source, ash_error *err) {
-    ash__hull hull;
-    if (ash__hull_open(world, entity, &hull) != ASH_OK) {
-        return ash_fail(err, ASH_NOT_FOUND, "the machine does not have its blocks");
-    }
-    if (ash__hull_follow(&hull) != ASH_OK) {
-        return ash_no_memory(err);
+static ash_status source_of_blocks(ash_world *world, ash_entity entity, const char *name,
+                                   ash__excerpt *memory, ash__source *source, ash_error *err) {
+    ash__blocks blocks;
+    const ash_status status =
+        ash__blocks_of(world, entity, ash_world_allocator(world), memory, &blocks);
+    if (status != ASH_OK) {
+        return status == ASH_NO_MEMORY
+                   ? ash_no_memory(err)
+                   : ash_fail(err, ASH_NOT_FOUND, "it does not have its blocks");
     }
 
-    const float side = machine->block_size == 0 ? 1 : machine->block_size;
-    const uint32_t *size = hull.layout->blueprint.size;
-
-    *source = (ash__source){.grid = &hull.layout->grid,
-                            .live = hull.live->mask,
-                            .layout = hull.layout,
-                            .identity = machine->blueprint.bits,
-                            .cell_size = {side, side, side},
-                            .origin = {(float)size[0] / 2, (float)size[1] / 2, 0}};
-    return check_size(source, "ash_machine.block_size", err);
+    *source = (ash__source){.grid = blocks.grid,
+                            .live = blocks.live,
+                            .layout = blocks.layout,
+                            .identity = blocks.identity,
+                            .cell_size = {blocks.block_size, blocks.block_size, blocks.block_size},
+                            .origin = blocks.origin};
+    return check_size(source, name, err);
 }
 
-ash_status ash__source_of(ash_world *world, ash_entity entity, ash__source *source,
-                          ash_error *err) {
-    const ash_machine *machine = ash_get(world, entity, ash_machine);
-    if (machine) {
-        return source_of_machine(world, entity, machine, source, err);
+ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *memory,
+                          ash__source *source, ash_error *err) {
+    if (ash_has(world, entity, ash_machine)) {
+        return source_of_blocks(world, entity, "ash_machine.block_size", memory, source, err);
+    }
+    if (ash_has(world, entity, ash_fragment)) {
+        return source_of_blocks(world, entity, "ash_fragment.block_size", memory, source, err);
     }
 
     const ash_solid *solid = ash_get(world, entity, ash_solid);
@@ -80,6 +80,7 @@ ash__traits ash__traits_of(const ash_world *world, const ash__layout *layout) {
         const ash__block_kind *kind = ash__kind_find(machines, layout->parts[part].kind, NULL);
 
         traits.masses[part] = kind && kind->mass ? kind->mass : 1;
+        traits.whole += (uint64_t)traits.masses[part] * layout->parts[part].count;
         traits.wheels |= (uint64_t)(kind && kind->is_wheel) << part;
         traits.uniform = traits.uniform && traits.masses[part] == traits.masses[0];
     }

@@ -1,4 +1,4 @@
-/* source.h: what an entity is made of. It is the only part that tells machines from solids. */
+/* source.h: what an entity is made of. It is the only part that tells blocks from solids. */
 #ifndef ASH_PHYSICS_SOURCE_H
 #define ASH_PHYSICS_SOURCE_H
 
@@ -15,12 +15,15 @@ typedef struct ash__source {
 } ash__source;
 
 /* ASH_NOT_FOUND for a machine whose blocks are not all there, which is for machines to report.
- * ASH_INVALID or ASH_LIMIT for a shape that the solver cannot use. */
-ash_status ash__source_of(ash_world *world, ash_entity entity, ash__source *source, ash_error *err);
+ * ASH_INVALID or ASH_LIMIT for a shape that the solver cannot use. A fragment's grid is kept in
+ * `memory`. */
+ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *memory,
+                          ash__source *source, ash_error *err);
 
 /* What the kinds of a blueprint's parts mean for a body. */
 typedef struct ash__traits {
     uint8_t masses[ASH_MAX_BLOCK_KINDS];
+    uint64_t whole;  /* The sum of those, over all the blocks of the blueprint. */
     uint64_t wheels; /* A bit for each part. */
     bool uniform;    /* All the masses are equal. */
 } ash__traits;

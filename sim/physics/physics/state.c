@@ -44,12 +44,15 @@ static ash__cached *claim(const ash_allocator *allocator, ash__physics *self, as
 
 ash_status ash__collider_of(ash_world *world, ash__physics *self, ash_entity entity,
                             ash__collider **collider, ash_error *err) {
-    ash__source source;
-    ASH_TRY(ash__source_of(world, entity, &source, err));
-
     ash__cached *entry = ash__map_get(&self->by_entity, entity.bits);
     entry = entry ? entry : claim(ash_world_allocator(world), self, entity);
-    if (!entry || !ash__collider_follow(world, &entry->collider, &source)) {
+    if (!entry) {
+        return ash_no_memory(err);
+    }
+
+    ash__source source;
+    ASH_TRY(ash__source_of(world, entity, &entry->excerpt, &source, err));
+    if (!ash__collider_follow(world, &entry->collider, &source)) {
         return ash_no_memory(err);
     }
 
@@ -89,6 +92,7 @@ void ash__physics_destroy(ash_world *world, void *memory) {
 
     for (uint32_t i = 0; i < self->cache.count; i++) {
         ash__collider_release(allocator, &self->cache.items[i]->collider);
+        ash__excerpt_release(allocator, &self->cache.items[i]->excerpt);
         ash_release(allocator, self->cache.items[i], 1, sizeof(ash__cached));
     }
     for (uint32_t i = 0; i < ASH__TASKS; i++) {

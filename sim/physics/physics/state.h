@@ -7,6 +7,7 @@
 /* An entity's collider. One that a step does not ask for is kept for the next newcomer. */
 typedef struct ash__cached {
     ash__collider collider;
+    ash__excerpt excerpt; /* A fragment's grid. */
     ash_entity entity;
     uint64_t step; /* The last that asked for it. */
 } ash__cached;

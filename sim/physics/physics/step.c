@@ -5,6 +5,7 @@
 #include "sim/physics/physics/contact.h"
 #include "sim/physics/physics/impacts.h"
 #include "sim/physics/physics/islands.h"
+#include "sim/physics/physics/launch.h"
 
 enum { SUBSTEPS_A_SECOND = 240 };
 
@@ -137,8 +138,12 @@ static void step(ash_iter *it) {
 /* ---- The module ---- */
 
 static ash_status setup(ash_world *world, void *self, ash_error *err) {
+    ash__machines *machines = ash__machines_require(world, err);
+
     (void)self;
-    ash__machines_require(world, err)->push = ash__blast_push;
+    machines->push = ash__blast_push;
+    machines->body = ASH_ID(ash_body);
+    machines->launch = ash__launch;
     return ASH_OK;
 }
 
