@@ -104,6 +104,35 @@ static void a_damaged_file_is_refused_with_its_name(void **state) {
     ash_bytes_release(&bytes);
 }
 
+static void what_comes_before_the_damage_can_still_be_reached(void **state) {
+    (void)state;
+    const uint64_t hash = hash_of("run arena --ticks 20 --json");
+    (void)hash_of("run arena --ticks 300 --record r --json");
+    ash_bytes bytes = read_bytes("r");
+    bytes.data[bytes.size - 100] ^= 0x10;
+    assert_ok(ash_file_replace("damaged", bytes.data, bytes.size, NULL));
+
+    const result done = ashlar("replay damaged --from 20 --ticks 20 --json");
+    assert_int_equal(done.status, 1);
+    assert_contains(done.err, "skipped what follows tick 29");
+    assert_int_equal(hash_in_output(), hash);
+    assert_refused("diff r damaged", 1, "damaged: only the ticks up to 29");
+    ash_bytes_release(&bytes);
+}
+
+/* The recording's bound is 60 MB for 40 minutes, in proportion. */
+static void the_files_of_a_siege_are_small(void **state) {
+    (void)state;
+    (void)hash_of("run siege --ticks 1440 --record r --save s --json");
+    ash_bytes save = read_bytes("s");
+    ash_bytes recording = read_bytes("r");
+
+    assert_in_range(save.size, 1, 600000);
+    assert_in_range(recording.size, 1, 600000);
+    ash_bytes_release(&save);
+    ash_bytes_release(&recording);
+}
+
 static void mend_at_tick_70(ash_iter *it) {
     if (ash_tick(it->world) == 70) {
         ash_write(it, ash_health)[0].current++;
@@ -141,6 +170,8 @@ int main(void) {
         cmocka_unit_test(a_tick_that_the_recording_lacks_is_refused),
         cmocka_unit_test(a_killed_run_plays_to_its_last_whole_tick_and_says_so),
         cmocka_unit_test(a_damaged_file_is_refused_with_its_name),
+        cmocka_unit_test(what_comes_before_the_damage_can_still_be_reached),
+        cmocka_unit_test(the_files_of_a_siege_are_small),
         cmocka_unit_test(a_recording_from_a_build_that_plays_otherwise_fails_at_that_tick),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
