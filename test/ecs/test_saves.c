@@ -1,7 +1,8 @@
 /* test_saves.c: saves that continue, and saves that are refused. */
-#include "sim/base/file.h"
 #include "test/ecs/fixture.h"
 #include "test/ecs/harbour.h"
+
+#include <stdio.h>
 
 /* A world with changes that its listeners have yet to hear. */
 static ash_world *unsettled_world(void) {
@@ -136,18 +137,22 @@ static void damage_each_byte_and_mend_the_checksum(ash_world *world, ash_bytes s
         }
         save.data[at] ^= flip;
     }
-    ash_bytes_release(&save);
 }
 
 /* Version 1 is not compressed, so there each flip reaches one value of the state. */
 static void damage_behind_a_good_checksum_is_refused_or_gives_a_sound_world(void **state) {
     (void)state;
     ash_world *world = unsettled_world();
-    ash_bytes old = {.data = NULL};
-    assert_ok(ash_file_read("test/ecs/golden/save-1.bin", 0, &old, NULL));
+    ash_bytes save = save_of(world);
+    unsigned char old[2048];
+    FILE *file = fopen("test/ecs/golden/save-1.bin", "rb");
+    assert_non_null(file);
+    const size_t old_size = fread(old, 1, sizeof old, file);
+    assert_int_equal(fclose(file), 0);
 
-    damage_each_byte_and_mend_the_checksum(world, save_of(world));
-    damage_each_byte_and_mend_the_checksum(world, old);
+    damage_each_byte_and_mend_the_checksum(world, save);
+    damage_each_byte_and_mend_the_checksum(world, (ash_bytes){.data = old, .size = old_size});
+    ash_bytes_release(&save);
     ash_world_destroy(world);
 }
 
