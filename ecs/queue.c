@@ -368,10 +368,11 @@ static ASH__OUT_OF_LINE ash_status put_overwrite(ash_world *world, ash__verb ver
     const size_t start = world->queue.commands.size;
     ASH_TRY(put_change(world, verb, entity, type->component, value));
 
-    const ash__location old = ash__locate(world->store, entity, type);
-    return may_read(world, old) ? note_overwrite(world, start, key_of(type->id, entity.bits),
-                                                 verb == ASH__SET ? fingerprint(old) : 0)
-                                : ASH_OK;
+    const ash__location old = find_value(world, entity, type);
+    return old.column && may_read(world, old)
+               ? note_overwrite(world, start, key_of(type->id, entity.bits),
+                                verb == ASH__SET ? fingerprint(old) : 0)
+               : ASH_OK;
 }
 
 /* It registers the component, so that the next change is routine. If that fails, so will the

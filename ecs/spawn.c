@@ -444,8 +444,8 @@ static void bind_shape(ash__store *store, ash__shape *shape, ash_entity entity) 
 
     for (shape_part *part = shape->parts; part != shape->parts + shape->part_count; part++) {
         const ash__location location = ash__locate(store, entity, part->type);
-        part->storage = location.storage;
-        part->column = location.column ? location.column : location.storage->columns;
+        part->storage = part->type->sparse ? &part->type->set.storage : &shape->table->storage;
+        part->column = location.column ? location.column : part->storage->columns;
         shape->joins_sets |= part->type->sparse || part->type->log;
     }
 }
@@ -594,11 +594,10 @@ static ASH__OUT_OF_LINE ash_entity queue_shaped(ash_world *world, const ash_spaw
     ash__place(store, entity, ASH__UNPLACED_TABLE, 0);
 
     unsigned char *next = (unsigned char *)(queued + 1);
-    const ash_value *value = desc->values.items;
-    const shape_part *const end = shape->parts + shape->given_count;
-    for (const shape_part *part = shape->parts; part != end; part++) {
-        const uint32_t size = part->size;
-        ash__copy_cell(next, given_value(part, value++), size);
+    const ash_values values = desc->values;
+    for (size_t i = 0; i < values.count; i++) {
+        const uint32_t size = shape->parts[i].size;
+        ash__copy_cell(next, given_value(&shape->parts[i], &values.items[i]), size);
         next += size;
     }
     return entity;
@@ -612,10 +611,9 @@ static ASH__OUT_OF_LINE ash_entity spawn_shaped(ash_world *world, const ash_spaw
         return spawn_by_plan(world, desc, shape);
     }
 
-    const ash_value *value = desc->values.items;
-    const shape_part *const end = shape->parts + shape->given_count;
-    for (const shape_part *part = shape->parts; part != end; part++) {
-        write_shape_part(part, given_value(part, value++));
+    const ash_values values = desc->values;
+    for (size_t i = 0; i < values.count; i++) {
+        write_shape_part(&shape->parts[i], given_value(&shape->parts[i], &values.items[i]));
     }
 
     const ash_entity entity = ash__claim_one_handle(store);

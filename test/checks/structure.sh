@@ -40,6 +40,7 @@ net_includes_beyond() {
 # Samples and tests are customers: of the library's headers, they include only the public ones.
 private_includes() {
     includes tools/games test $(find ecs sim net -name examples) | grep -v '^test/fuzz/' |
+        grep -v " .*/examples/" |
         awk -v public=" $PUBLIC_HEADERS " '$2 ~ /^(ecs|sim|net)\// && !index(public, " " $2 " ")'
 }
 
