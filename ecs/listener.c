@@ -39,9 +39,12 @@ static ash_status check_listener(const ash_listener_desc *desc, const ash__query
 /* Checks the desc, and makes the query that describes its terms. */
 static ash_status make_query(ash__store *store, const ash_listener_desc *desc, ash__query **query,
                              ash_error *err) {
-    if (!desc->name || !desc->run || desc->on < ASH_ON_REMOVE || desc->on > ASH_ON_ACTIVATE) {
-        return ash_fail(err, ASH_INVALID,
-                        "a listener needs a name, a function and what it is `on`");
+    if (!desc->name) {
+        return ash_fail(err, ASH_INVALID, "a listener needs a name");
+    }
+    if (!desc->run || desc->on < ASH_ON_REMOVE || desc->on > ASH_ON_ACTIVATE) {
+        return ash_fail(err, ASH_INVALID, "the listener %s needs a function and what it is `on`",
+                        desc->name);
     }
 
     ash_query_desc terms = {.include_inactive = true, .include_parked = true};

@@ -107,9 +107,31 @@ static ash_status check_module(const ash_module *module, const void *settings, a
                         module->name, module->settings->name);
     }
     for (uint32_t i = 0; i < module->settings->field_count; i++) {
-        if (module->settings->fields[i].nested) {
+        const ash_field *field = &module->settings->fields[i];
+        const void *initial = module->settings->initial;
+
+        if (field->nested) {
             return ash_fail(err, ASH_INVALID, "%s: the setting %s is a struct, not a plain value",
-                            module->name, module->settings->fields[i].name);
+                            module->name, field->name);
+        }
+        if (field->type == ASH_BOOL && initial && ash_field_bits(field, initial, 0)) {
+            return ash_fail(err, ASH_INVALID,
+                            "%s: the setting %s could never be false, since zero means its "
+                            "default: name its opposite",
+                            module->name, field->name);
+        }
+    }
+    return ASH_OK;
+}
+
+/* Two descriptors of one name are usually two copies of one module, whose systems would clash. */
+static ash_status check_name_is_free(const ash_world *world, const char *name, ash_error *err) {
+    const ash__extensions *extensions = &world->store->extensions;
+
+    for (uint32_t i = 0; i < extensions->all.count; i++) {
+        const char *taken = extensions->all.items[i].extension.name;
+        if (taken && strcmp(taken, name) == 0) {
+            return ash_fail(err, ASH_INVALID, "the world has another module named %s", name);
         }
     }
     return ASH_OK;
@@ -145,9 +167,27 @@ static ash_status add_query(const installer *install, const ash_module_query *qu
                         module->name);
     }
 
+    if (module->settings && query->offset < module->settings->size) {
+        return ash_fail(err, ASH_INVALID, "%s: its settings must be the first member of its memory",
+                        module->name);
+    }
+
     const ash_query handle = ash_query_create(install->world, query->desc, err);
     memcpy((char *)install->self + query->offset, &handle, sizeof handle);
     return handle.bits ? ASH_OK : err->status;
+}
+
+static ash_status set_up(const installer *install, ash_error *err) {
+    const ash_module *module = install->module;
+    ash_error cause = {ASH_OK, ""};
+    const ash_status status = module->setup(install->world, install->self, &cause);
+
+    if (status == ASH_OK) {
+        return ASH_OK;
+    }
+    return cause.message[0] ? ash_fail(err, status, "%s", cause.message)
+                            : ash_fail(err, status, "%s: its setup failed: %s", module->name,
+                                       ash_status_text(status));
 }
 
 static ash_status add_system(const installer *install, ash_system_desc system, ash_error *err) {
@@ -178,7 +218,7 @@ static ash_status take_steps(installer *install, ash_error *err) {
         STEP(install, add_query(install, &module->queries[i], err));
     }
     if (module->setup) {
-        STEP(install, module->setup(world, install->self, err));
+        STEP(install, set_up(install, err));
     }
     find(world, module)->is_set_up = true;
 
@@ -223,6 +263,7 @@ static ash_status run_install(installer *install, const void *settings, ash_erro
     }
 
     ASH_TRY(ash__require_rest(world, "ash_install", err));
+    ASH_TRY(check_name_is_free(world, module->name, err));
     for (const installer *outer = install->needed_by; outer; outer = outer->needed_by) {
         if (outer->module == module) {
             return ash_fail(err, ASH_INVALID, "%s needs itself, by way of %s", module->name,

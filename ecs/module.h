@@ -32,8 +32,9 @@ typedef struct ash_module_query {
     const ash_query_desc *desc;
 } ash_module_query;
 
-/* The constant description of a module. Only the name is required. Installing takes the members in
- * this order, and each list ends with an entry that is all zero, which the macros below add. */
+/* The constant description of a module. Only the name is required, and no two in a world share one.
+ * Installing takes the members in this order, and each list ends with an entry that is all zero,
+ * which the macros below add. */
 typedef struct ash_module {
     const char *name;
     const struct ash_module *const *needs; /* Installed first, with their default settings. */
@@ -43,7 +44,8 @@ typedef struct ash_module {
     size_t size;
 
     /* Describes the struct of settings, which is then the first member of that memory. A field
-     * that the caller leaves at zero takes its value from the description's `initial`. */
+     * that the caller leaves at zero takes its value from the description's `initial`, so a bool
+     * must be false there. */
     const ash_component *settings;
 
     const ash_component *const *components;
@@ -67,8 +69,10 @@ typedef struct ash_module {
     void (*restore)(ash_world *world, void *self, const void *data, size_t size);
 } ash_module;
 
-/* The lists of a module at file scope in C. In C++, name an array that ends with {}. */
+/* The lists of a module at file scope in C. In C++ they would be temporaries, so there they do not
+ * exist: name an array that ends with {}. */
 /* clang-format off */
+#ifndef __cplusplus
 #define ASH_NEEDS(...) ((const ash_module *const[]){__VA_ARGS__, NULL})
 #define ASH_COMPONENTS(...) ((const ash_component *const[]){ASH__MAP(ASH__ID, ~, __VA_ARGS__) NULL})
 #define ASH_ASSET_KINDS(...) ((const ash_asset_kind *const[]){__VA_ARGS__, NULL})
@@ -80,6 +84,7 @@ typedef struct ash_module {
 #define ASH_QUERY(T, member, ...)                                                                  \
     {_Generic(((T *)0)->member, ash_query: offsetof(T, member)), &(const ash_query_desc){__VA_ARGS__}}
 #define ASH__ID(unused, T) ASH_ID(T),
+#endif
 /* clang-format on */
 
 /* Installs the module and those that it needs. `settings` may be NULL. Installing it again does

@@ -201,8 +201,11 @@ static bool writes_state(const ash_query_desc *query) {
 }
 
 static ash_status check_system(const ash_system_desc *desc, ash_error *err) {
-    if (!desc->name || !desc->name[0] || !desc->run) {
-        return ash_fail(err, ASH_INVALID, "a system needs a name and a function to run");
+    if (!desc->name || !desc->name[0]) {
+        return ash_fail(err, ASH_INVALID, "a system needs a name");
+    }
+    if (!desc->run) {
+        return ash_fail(err, ASH_INVALID, "the system %s needs a function to run", desc->name);
     }
 
     const char *fault = NULL;

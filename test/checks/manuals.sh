@@ -1,15 +1,15 @@
 #!/bin/sh
-# Every C example in a manual compiles, and runs if it has a main. Every link leads to a file.
+# Every C or C++ example in a manual compiles, and runs if it has a main. Every link leads to a file.
 . test/checks/common.sh
 scratch=$(scratch_folder manuals)
 manuals=$(git ls-files '*.md')
 
 awk -v scratch="$scratch" '
     /^```/ && file { close(file); file = ""; next }
-    /^```c$/ {
+    /^```c(pp)?$/ {
         name = FILENAME
         gsub(/[\/.]/, "_", name)
-        file = scratch "/" name "_" FNR ".c"
+        file = scratch "/" name "_" FNR "." substr($0, 4)
         print "#line " FNR + 1 " \"" FILENAME "\"" >file
         next
     }
@@ -24,7 +24,8 @@ for example in "$scratch"/*.c; do
         cc $flags -fsyntax-only "$example"
     fi
 done
-echo "ok  $(ls "$scratch"/*.c | wc -l) examples"
+c++ -std=c++17 -I. -Wall -Wextra -Wpedantic -Werror -fsyntax-only "$scratch"/*.cpp
+echo "ok  $(ls "$scratch"/*.c "$scratch"/*.cpp | wc -l) examples"
 
 cpp="c++ -std=c++17 -I. -Wall -Wextra -Wpedantic -Werror test/checks/macros.cpp"
 $cpp "$BUILD/libashlar.a" -o "$scratch/macros"

@@ -19,10 +19,12 @@ cc $(find "$scratch/drop" -name '*.c') -I"$scratch/drop" -ffp-contract=off sim/m
 "$scratch/crane" >/dev/null
 ! $MAKE -s BUILD="$BUILD" drop MODULES=machine 2>"$scratch/log" && grep -q 'No module is named' "$scratch/log" ||
     fail "a misspelt module is not refused"
+[ -e "$BUILD/drop/sim/ai/tree.h" ] || fail "a refused drop deleted the last one"
 echo "ok  a drop"
 
 python3 ecs/examples/hello.py "$BUILD/libashlar.so" >/dev/null
 ! nm -D --defined-only "$BUILD/libashlar.so" | grep -v ' ash_[^_]' || fail "private symbols are exported"
+nm -D --defined-only "$BUILD/libashlar.so" | grep -q ' ash_quat_rotate$' || fail "inline functions are not exported"
 cc -I. -ffp-contract=off sim/machines/examples/crane.c -L"$BUILD" -lashlar -lm -o "$scratch/crane"
 LD_LIBRARY_PATH=$BUILD "$scratch/crane" >/dev/null
 echo "ok  the shared library, from C and from Python"

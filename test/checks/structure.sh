@@ -48,14 +48,24 @@ crowded_folders() {
     git ls-files | sed 's|/[^/]*$||' | grep -vx ecs | sort | uniq -c | awk '$1 > 42'
 }
 
-# tsort names the files of a loop on standard error.
-call_loops() {
-    nm -gPA $(find ecs sim net tools -name '*.c' -not -path '*/examples/*' |
-        sed "s|^|$BUILD/obj/|; s|c$|o|") | awk '
+# Prints "CALLER CALLED" for each pair of sources in the folders.
+calls() {
+    nm -gPA $(find "$@" -name '*.c' -not -path '*/examples/*' | sed "s|^|$BUILD/obj/|; s|c$|o|") | awk '
+        { sub(/.*\/obj\//, "", $1); sub(/o:$/, "c", $1) }
         $3 == "U" { used[$1 " " $2]; next }
         { home[$2] = $1 }
-        END { for (use in used) if (split(use, part, " ") && part[2] in home) print part[1], home[part[2]] }' |
-        { tsort >/dev/null; } 2>&1
+        END { for (use in used) if (split(use, part, " ") && part[2] in home) print part[1], home[part[2]] }'
+}
+
+# tsort names the files of a loop on standard error.
+call_loops() {
+    calls ecs sim net tools | { tsort >/dev/null; } 2>&1
+}
+
+calls_against_the_map() {
+    calls ecs | sort -u | awk '
+        NR == FNR { if (/^\|/ && split($0, part, "`") > 2) row["ecs/" part[2]] = NR; next }
+        !row[$2] || row[$1] <= row[$2]' ecs/architecture.md -
 }
 
 foreign_symbols() {
@@ -81,6 +91,7 @@ none "net/ includes from a later layer" includes_beyond net "$allowed|net/"
 none "tools/ includes from a later layer" includes_beyond tools "$allowed|net/|tools/"
 none "a sample or a test reaches past the public headers" private_includes
 none "source files call each other in a loop" call_loops
+none "a call goes against the table in ecs/architecture.md" calls_against_the_map
 none "a folder holds too many files" crowded_folders
 echo "ok  layers"
 

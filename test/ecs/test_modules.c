@@ -21,13 +21,16 @@ typedef struct Engine {
 static void burn(ash_iter *it) {
     const Engine *self = it->user;
     Fuel *fuel = ash_write(it, Fuel);
-    ASH_EACH(it, row) { fuel[row].litres -= self->settings.thirst; }
+    ASH_EACH(it, row) {
+        fuel[row].litres -= self->settings.thirst;
+    }
 }
 
 static void note_filled(ash_iter *it) {
     Engine *self = it->user;
     ASH_EACH(it, row) {
-        assert_true(ash_list_push(ash_world_allocator(it->world), &self->filled, it->entities[row]));
+        assert_true(
+            ash_list_push(ash_world_allocator(it->world), &self->filled, it->entities[row]));
     }
 }
 
@@ -137,6 +140,47 @@ static void a_faulty_descriptor_is_refused_by_name(void **state) {
     assert_contains(err.message, "cramped: its size leaves no room");
     assert_int_equal(ash_install(*state, &car_module, &engine_defaults, &err), ASH_INVALID);
     assert_contains(err.message, "car takes no settings");
+}
+
+ASH_STRUCT(LampDesc, (bool, lit));
+ASH_DEFINE_WITH(LampDesc, 0, &(const LampDesc){.lit = true});
+
+static ash_status fail_mutely(ash_world *world, void *self, ash_error *err) {
+    (void)world, (void)self, (void)err;
+    return ASH_LIMIT;
+}
+
+static void a_descriptor_that_would_mislead_is_refused_by_name(void **state) {
+    typedef struct Muddle {
+        ash_query tanks;
+        EngineDesc settings;
+    } Muddle;
+
+    const struct {
+        ash_module module;
+        const char *message;
+    } cases[] = {
+        {{.name = "muddle",
+          .size = sizeof(Muddle),
+          .settings = ASH_ID(EngineDesc),
+          .queries = ASH_QUERIES(ASH_QUERY(Muddle, tanks, .terms = {ASH_READ(Fuel)}))},
+         "muddle: its settings must be the first member"},
+        {{.name = "lamp", .size = sizeof(LampDesc), .settings = ASH_ID(LampDesc)},
+         "lamp: the setting lit could never be false"},
+        {{.name = "mute", .setup = fail_mutely}, "mute: its setup failed: limit reached"},
+        {{.name = "mute"}, "another module named mute"},
+        {{.name = "idle", .systems = ASH_SYSTEMS({.name = "idle.wait"})},
+         "the system idle.wait needs a function"},
+    };
+    ash_world *world = ash_world_create(NULL, NULL);
+    (void)state;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(cases); i++) {
+        ash_error err;
+        assert_int_not_equal(ash_install(world, &cases[i].module, NULL, &err), ASH_OK);
+        assert_contains(err.message, cases[i].message);
+    }
+    ash_world_destroy(world);
 }
 
 static ash_status install_twice(ash_allocator allocator, void *user) {
@@ -257,6 +301,7 @@ int main(void) {
         world_test(later_settings_must_mean_the_same),
         world_test(settings_that_were_refused_can_be_put_right),
         world_test(a_faulty_descriptor_is_refused_by_name),
+        cmocka_unit_test(a_descriptor_that_would_mislead_is_refused_by_name),
         cmocka_unit_test(an_install_that_ran_out_of_memory_goes_on_from_there),
         cmocka_unit_test(a_table_names_the_nearest_entry),
         cmocka_unit_test(a_registry_keeps_its_order_and_finds_every_name),

@@ -65,7 +65,7 @@ static void a_faulty_system_is_refused_with_its_cause(void **state) {
         ash_system_desc desc;
         const char *cause;
     } cases[] = {
-        {{.name = "b"}, "needs a name and a function"},
+        {{.name = "b"}, "the system b needs a function"},
         {{.name = "a", .run = idle}, "already in the world"},
         {{.name = "b", .run = idle, .phase = (ash_phase)3}, "no such phase"},
         {{.name = "b", .run = idle, .every = 2, .offset = 2}, "would never run"},

@@ -8,7 +8,6 @@ set -eu
 folder=$1 modules=$2 headers=$3 objects=$4
 shift 4
 
-rm -rf "$folder"
 ${NM:-nm} -gPA "$@" | awk -v folder="$folder" -v modules="$modules" -v headers="$headers" \
     -v objects="$objects/" -v ecs="$(echo ecs/*.[ch])" '
     function folder_of(path) {
@@ -77,6 +76,13 @@ ${NM:-nm} -gPA "$@" | awk -v folder="$folder" -v modules="$modules" -v headers="
         }
     }
 
+    function refuse(cause,    names) {
+        names = headers
+        gsub(/\.h/, "", names)
+        print cause " Set MODULES to some of these, or to the ends of their paths:\n" names | "fold -s >&2"
+        exit 1
+    }
+
     function exists_in_sim(name) {
         return name !~ /\// && headers ~ ("(^| )sim/[a-z]+/" name "\\.h")
     }
@@ -94,17 +100,15 @@ ${NM:-nm} -gPA "$@" | awk -v folder="$folder" -v modules="$modules" -v headers="
         header_count = split(headers, header, " ")
         for (i = 1; i <= header_count; i++) public[header[i]]
 
-        count = split(modules, module, /[ ,]+/)
+        gsub(/,/, " ", modules)
+        count = split(modules, module, " ")
+        if (count == 0) refuse("No module is given.")
         for (i = 1; i <= count; i++) {
-            if (module[i] == "") continue
-            if (!header_named(module[i])) {
-                print "No module is named \"" module[i] "\". A module is one of these headers, or the end of its path:" | "cat >&2"
-                print headers | "cat >&2"
-                exit 1
-            }
+            if (!header_named(module[i])) refuse("No module is named \"" module[i] "\".")
             need(header_named(module[i]))
         }
 
+        system("rm -rf \"" folder "\"")
         count = split(ecs, module, " ")
         for (i = 1; i <= count; i++) need(module[i])
         for (done = 1; done <= queued; done++) copy(queue[done])

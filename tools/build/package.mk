@@ -16,13 +16,21 @@ SONAME := libashlar.so.$(basename $(VERSION))
 
 .PHONY: install dist drop
 
-$(BUILD)/exports.map: tools/build/exports.sh $(LIBRARY)
-	@$(CC) -E -P -I. $(PUBLIC_HEADERS:%=-include %) -x c /dev/null | sh $^ >$@
+$(BUILD)/headers.i: $(PUBLIC_HEADERS)
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 -E -P $(^:%=-include %) -x c /dev/null >$@
 
-$(BUILD)/$(SONAME): $(LIBRARY) $(BUILD)/exports.map
+# The headers' inline functions as symbols, for languages that cannot read a header.
+$(BUILD)/inline.o: $(BUILD)/headers.i
+	@sed 's/^static inline/extern inline/' $< | $(CC) $(ALL_CFLAGS) -w -x c -c - -o $@
+
+$(BUILD)/exports.map: tools/build/exports.sh $(BUILD)/headers.i $(LIBRARY) $(BUILD)/inline.o
+	@sh $^ >$@
+
+$(BUILD)/$(SONAME): $(LIBRARY) $(BUILD)/inline.o $(BUILD)/exports.map
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive \
 		-Wl,-soname,$(SONAME),--version-script,$(BUILD)/exports.map,-Bsymbolic-functions \
-		$(LDLIBS) $(SYSTEM_LIBS) -o $@
+		$(BUILD)/inline.o $(LDLIBS) $(SYSTEM_LIBS) -o $@
 
 $(BUILD)/libashlar.so: $(BUILD)/$(SONAME)
 	@ln -sf $(SONAME) $@
