@@ -3,6 +3,9 @@ set -eu
 
 GAMES="siege skirmish arena"
 
+# Rigid bodies that drive, ram and tumble among hills and walls.
+BODIES="run test/checks/bodies/scene.json --ticks 400"
+
 fail() {
     echo "FAILED: $*" >&2
     exit 1

@@ -30,6 +30,8 @@ check_platform() {
         [ "$(hash_of $runner "$program" run --load "$BUILD/checks/platforms/$game.save")" = "$(cat "$scratch/$game.hash")" ] ||
             fail "$game ends with another hash on $name"
     done
+    [ "$(hash_of $runner "$program" $BODIES)" = "$(hash_of "$BUILD/ashlar" $BODIES)" ] ||
+        fail "the bodies end with another hash on $name"
     echo "ok  $name"
 }
 

@@ -22,6 +22,9 @@ for game in $GAMES; do
     echo "ok  $game $expected"
 done
 
+[ "$(hash_of $unrandomised "$BUILD/tsan/ashlar" $BODIES --threads 7)" = "$(hash_of "$BUILD/ashlar" $BODIES)" ] ||
+    fail "the bodies under ThreadSanitizer"
+
 $unrandomised $MAKE -s --no-print-directory -j"$JOBS" BUILD="$BUILD/tsan" \
     CFLAGS='-O1 -g -fsanitize=thread' test ONLY=test/sim/base/test_threads 2>&1 | tail -n 20 |
     grep ' 0 failed' || fail "the thread pool's tests under ThreadSanitizer"

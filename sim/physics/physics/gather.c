@@ -1,5 +1,6 @@
 /* gather.c: reads the world's bodies and obstacles. Every number is checked here, so that one bad
  * body is a fault of its own and never reaches the others. */
+#include "sim/base/attachments.h"
 #include "sim/base/fault.h"
 #include "sim/physics/physics/bodies.h"
 #include "sim/physics/physics/probe.h"
@@ -16,6 +17,7 @@ typedef struct reading {
     const ash_transform *transform;
     const ash_velocity *velocity;
     const ash_material *material;
+    bool is_attached;
 
     /* An obstacle has none of these. */
     const ash_body *body;
@@ -140,7 +142,7 @@ static void retrace(ash__rigid *body, const ash_transform *before, float seconds
 /* An obstacle has no state, so its velocity says where it was. */
 static void set_immovable_motion(const reading *in, ash__rigid *body, float seconds) {
     if (in->body) {
-        if (in->body->type == ASH_KINEMATIC && in->state->mass > 0 &&
+        if (in->body->type != ASH_STATIC && in->state->mass > 0 &&
             !same_pose(&in->state->pose, in->transform)) {
             retrace(body, &in->state->pose, seconds);
         }
@@ -210,6 +212,16 @@ static void set_bounds(ash__rigid *body, float seconds) {
         (ash__bounds){{low.at[0], low.at[1], low.at[2]}, {high.at[0], high.at[1], high.at[2]}};
 }
 
+static ash_entity carrier_of(const ash_world *world, ash_entity entity) {
+    const ash_family *family = ash_get(world, entity, ash_family);
+
+    while (family && family->parent.bits && ash_has(world, entity, ash_attachment)) {
+        entity = family->parent;
+        family = ash_get(world, entity, ash_family);
+    }
+    return entity;
+}
+
 static ash_status read_body(ash_world *world, ash__physics *self, const reading *in,
                             ash__rigid *body, ash_error *err) {
     ASH_TRY(check(in, err));
@@ -218,7 +230,9 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
 
     const ash__collider *collider = body->collider;
     body->entity = in->entity;
-    body->is_dynamic = in->is_simulated && in->body->type == ASH_DYNAMIC && body->mass > 0;
+    body->carrier = in->is_attached ? carrier_of(world, in->entity) : in->entity;
+    body->is_dynamic = in->is_simulated && in->body->type == ASH_DYNAMIC && body->mass > 0 &&
+                       body->carrier.bits == in->entity.bits;
     body->has_state = in->state != NULL;
     body->state = in->state ? *in->state : body->state;
     body->has_material = in->material != NULL;
@@ -265,10 +279,14 @@ static ash_status add_body(ash_world *world, ash__physics *self, const reading *
 #define ROW_OF(column, row) ((column) ? &(column)[row] : NULL)
 
 static ash_status add_batch(ash__physics *self, const ash_iter *it, bool are_bodies) {
-    reading all = {.transform = ash_read(it, ash_transform),
+    /* The batch is of one table, so its first entity speaks for all. */
+    const ash_entity first = it->entities[it->rows.list ? it->rows.list[0] : 0];
+    reading all = {.is_attached = ash_has(it->world, first, ash_attachment),
+                   .transform = ash_read(it, ash_transform),
                    .velocity = ash_read(it, ash_velocity),
                    .material = ash_read(it, ash_material)};
     if (are_bodies) {
+        all.is_simulated = ash_has(it->world, first, ash_simulated);
         all.body = ash_read(it, ash_body);
         all.state = ash_read(it, ash_body_state);
         all.mass = ash_read(it, ash_mass);
@@ -283,17 +301,11 @@ static ash_status add_batch(ash__physics *self, const ash_iter *it, bool are_bod
     }
 
     ASH_EACH(it, row) {
-        const reading one = {it->entities[row],
-                             &all.transform[row],
-                             ROW_OF(all.velocity, row),
-                             ROW_OF(all.material, row),
-                             ROW_OF(all.body, row),
-                             ROW_OF(all.state, row),
-                             ROW_OF(all.mass, row),
-                             ROW_OF(all.force, row),
-                             ROW_OF(all.controls, row),
-                             ROW_OF(all.handling, row),
-                             all.body && ash_has(it->world, it->entities[row], ash_simulated)};
+        const reading one = {
+            it->entities[row],         &all.transform[row],       ROW_OF(all.velocity, row),
+            ROW_OF(all.material, row), all.is_attached,           ROW_OF(all.body, row),
+            ROW_OF(all.state, row),    ROW_OF(all.mass, row),     ROW_OF(all.force, row),
+            ROW_OF(all.controls, row), ROW_OF(all.handling, row), all.is_simulated};
         ASH_TRY(add_body(it->world, self, &one));
     }
     return ASH_OK;

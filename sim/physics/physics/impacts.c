@@ -10,7 +10,7 @@
 
 static ash_status weigh(ash_world *world, ash_entity entity, ash__collider **collider, float *mass,
                         ash_error *err) {
-    ash__physics *self = ash_module_get(world, &ash_physics_module);
+    ash__physics *self = ash__physics_of(world);
     if (!self) {
         return ash_fail(err, ASH_INVALID, "this world has no physics: call ash_physics_install");
     }
@@ -105,7 +105,7 @@ static ash_status push_away(ash_world *world, const ash_blast *blast, const ash_
 }
 
 ash_status ash__blast_push(ash_world *world, const ash_blast *blast) {
-    ash__physics *self = ash_module_get(world, &ash_physics_module);
+    ash__physics *self = ash__physics_of(world);
     const ash_sphere sphere = {blast->centre, blast->radius};
     const ash_hit_filter filter = {.only = blast->only, .ignored_team = blast->spared_team};
 

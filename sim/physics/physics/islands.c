@@ -80,8 +80,10 @@ static bool list_encounters_of(ash__physics *self, uint32_t number) {
         const ash__encounter both = {{number, (uint32_t)self->found.items[i]}};
         const ash__rigid *other = &self->bodies.items[both.bodies[1]];
 
-        if (other->mass > 0 && (!other->is_dynamic || other->entity.bits > body->entity.bits) &&
-            !ash_list_push(self->stage.allocator, &self->encounters, both)) {
+        const bool counts = other->is_dynamic
+                                ? other->entity.bits > body->entity.bits
+                                : other->mass > 0 && other->carrier.bits != body->entity.bits;
+        if (counts && !ash_list_push(self->stage.allocator, &self->encounters, both)) {
             return false;
         }
     }

@@ -38,6 +38,7 @@ enum { ASH__GROUND = 0 };
 
 typedef struct ash__rigid {
     ash_entity entity;
+    ash_entity carrier; /* What its attachments lead to, which it is not in the way of. */
     ash__collider *collider;
     bool is_dynamic;
 

@@ -76,7 +76,9 @@ void ash__colliders_sweep(ash__physics *self) {
     self->step_count++;
 }
 
-void ash__physics_forget(ash_world *world, void *memory) {
+/* ---- The module ---- */
+
+static void forget(ash_world *world, void *memory) {
     ash__physics *self = memory;
 
     (void)world;
@@ -86,7 +88,7 @@ void ash__physics_forget(ash_world *world, void *memory) {
     self->order.count = 0;
 }
 
-void ash__physics_destroy(ash_world *world, void *memory) {
+static void destroy(ash_world *world, void *memory) {
     const ash_allocator *allocator = ash_world_allocator(world);
     ash__physics *self = memory;
 
@@ -113,3 +115,28 @@ void ash__physics_destroy(ash_world *world, void *memory) {
     ash_list_release(allocator, &self->contacts);
     ash_list_release(allocator, &self->hits);
 }
+
+#define OBSTACLE_TERMS                                                                             \
+    ASH_READ(ash_transform), ASH_OPTIONAL(ash_velocity), ASH_OPTIONAL(ash_material),               \
+        ASH_NONE(ash_body)
+
+const ash_module ash__physics_state_module = {
+    .name = "physics.state",
+    .needs = ASH_NEEDS(&ash_machines_module),
+    .size = sizeof(ash__physics),
+    .components =
+        ASH_COMPONENTS(ash_gravity, ash_body, ash_mass, ash_material, ash_force, ash_controls,
+                       ash_handling, ash_impact_rule, ash_body_state, ash_contact, ash_impulse),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(ash__physics, bodies_query,
+                  .terms = {ASH_READ(ash_body), ASH_READ(ash_body_state), ASH_READ(ash_transform),
+                            ASH_READ(ash_velocity), ASH_OPTIONAL(ash_material),
+                            ASH_OPTIONAL(ash_mass), ASH_OPTIONAL(ash_force),
+                            ASH_OPTIONAL(ash_controls), ASH_OPTIONAL(ash_handling)}),
+        ASH_QUERY(ash__physics, obstacle_queries[0],
+                  .terms = {ASH_READ(ash_machine), OBSTACLE_TERMS}),
+        ASH_QUERY(ash__physics, obstacle_queries[1],
+                  .terms = {ASH_READ(ash_solid), ASH_NONE(ash_machine), OBSTACLE_TERMS})),
+    .destroy = destroy,
+    .forget = forget,
+};

@@ -61,7 +61,11 @@ ash_status ash__collider_of(ash_world *world, ash__physics *self, ash_entity ent
 /* Ends a step: sets aside the colliders that it did not ask for. */
 void ash__colliders_sweep(ash__physics *self);
 
-void ash__physics_forget(ash_world *world, void *memory);
-void ash__physics_destroy(ash_world *world, void *memory);
+extern const ash_module ash__physics_state_module;
+
+/* Returns NULL in a world without physics. */
+static inline ash__physics *ash__physics_of(const ash_world *world) {
+    return ash_module_get(world, &ash__physics_state_module);
+}
 
 #endif

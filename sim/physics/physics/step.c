@@ -127,7 +127,7 @@ static ash_status take_step(ash_world *world, ash__physics *self) {
 }
 
 static void step(ash_iter *it) {
-    ash__physics *self = it->user;
+    ash__physics *self = ash__physics_of(it->world);
 
     if (ash_count(it->world, self->bodies_query) > 0) {
         ash_require(it->world, take_step(it->world, self));
@@ -147,27 +147,9 @@ static ash_status setup(ash_world *world, void *self, ash_error *err) {
     return ASH_OK;
 }
 
-#define OBSTACLE_TERMS                                                                             \
-    ASH_READ(ash_transform), ASH_OPTIONAL(ash_velocity), ASH_OPTIONAL(ash_material),               \
-        ASH_NONE(ash_body)
-
 const ash_module ash_physics_module = {
     .name = "physics",
-    .needs = ASH_NEEDS(&ash_machines_module),
-    .size = sizeof(ash__physics),
-    .components =
-        ASH_COMPONENTS(ash_gravity, ash_body, ash_mass, ash_material, ash_force, ash_controls,
-                       ash_handling, ash_impact_rule, ash_body_state, ash_contact, ash_impulse),
-    .queries = ASH_QUERIES(
-        ASH_QUERY(ash__physics, bodies_query,
-                  .terms = {ASH_READ(ash_body), ASH_READ(ash_body_state), ASH_READ(ash_transform),
-                            ASH_READ(ash_velocity), ASH_OPTIONAL(ash_material),
-                            ASH_OPTIONAL(ash_mass), ASH_OPTIONAL(ash_force),
-                            ASH_OPTIONAL(ash_controls), ASH_OPTIONAL(ash_handling)}),
-        ASH_QUERY(ash__physics, obstacle_queries[0],
-                  .terms = {ASH_READ(ash_machine), OBSTACLE_TERMS}),
-        ASH_QUERY(ash__physics, obstacle_queries[1],
-                  .terms = {ASH_READ(ash_solid), ASH_NONE(ash_machine), OBSTACLE_TERMS})),
+    .needs = ASH_NEEDS(&ash__physics_state_module),
     .setup = setup,
     .systems = ASH_SYSTEMS({.name = "physics.admit",
                             .run = admit,
@@ -182,8 +164,6 @@ const ash_module ash_physics_module = {
                             .run = step,
                             .before = {"machines.resurvey"},
                             .after = {"motion.integrate"}}),
-    .destroy = ash__physics_destroy,
-    .forget = ash__physics_forget,
 };
 
 ash_status ash_physics_install(ash_world *world, const ash_physics_desc *desc, ash_error *err) {

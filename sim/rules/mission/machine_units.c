@@ -54,6 +54,15 @@ static ash_unit_result wave_info(ash_unit_call *call) {
 
 /* ---- Machines ---- */
 
+static ash_unit_result raise_blast(ash_unit_call *call, const ash_blast *request) {
+    const ash_status status = ash_blast_raise(call->world, request);
+    if (status == ASH_INVALID) {
+        ash_error_set(call->error, status,
+                      "its centre and radius must be finite, and not negative");
+    }
+    return ash__unit_status(call, status);
+}
+
 static ash_unit_result blast(ash_unit_call *call) {
     const ash_blast request = {
         .centre = call->in[0].vector,
@@ -63,13 +72,13 @@ static ash_unit_result blast(ash_unit_call *call) {
         .only = call->in[4].entity,
         .source = call->script,
     };
+    return raise_blast(call, &request);
+}
 
-    const ash_status status = ash_blast_raise(call->world, &request);
-    if (status == ASH_INVALID) {
-        ash_error_set(call->error, status,
-                      "its centre and radius must be finite, and not negative");
-    }
-    return ash__unit_status(call, status);
+static ash_unit_result shockwave(ash_unit_call *call) {
+    return raise_blast(call,
+                       &(ash_blast){call->in[0].vector, (float)call->in[1].number,
+                                    .push = ash_clamp((float)call->in[2].number, 0, FLT_MAX)});
 }
 
 /* Only running out of memory fails the unit. A wreck, which cannot be repaired, gives 0 blocks. */
@@ -148,6 +157,12 @@ const ash_unit ash__machine_units[] = {
                 {"damage", ASH_PORT_NUMBER, "To each, up to 65535.", .initial = "100"},
                 {"spared_team", ASH_PORT_NUMBER, "0 spares nobody.", .initial = "0"},
                 {"only", ASH_PORT_ENTITY, "If not null, it hurts no other.", .initial = "null"}}},
+
+    {"shockwave", "machines", "Pushes the dynamic bodies in a sphere away from its centre.",
+     .run = shockwave,
+     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "Where."},
+                {"radius", ASH_PORT_NUMBER, .doc = "How far it reaches."},
+                {"push", ASH_PORT_NUMBER, .doc = "Newton seconds for each."}}},
 
     {"repair", "machines", "Brings a machine's blocks back. It does nothing for a wreck.",
      .run = repair,

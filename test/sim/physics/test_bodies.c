@@ -1,4 +1,5 @@
 /* test_bodies.c: mass, forces, sleep, the three types of body, and what is refused. */
+#include "sim/base/attachments.h"
 #include "test/sim/base/faults.h"
 #include "test/sim/physics/yard.h"
 
@@ -288,6 +289,23 @@ static void static_bodies_and_plain_machines_stand_in_the_way(void **state) {
     assert_near(position_of(world, second).z, 4, 5e-3F);
 }
 
+static void what_is_attached_to_a_body_rides_on_it_and_does_not_push_it(void **state) {
+    ash_world *world = *state;
+    const ash_entity hull = yard_crate(world, half_metre, (ash_vec3){0, 0, 2});
+    const ash_entity turret = yard_crate(world, half_metre, (ash_vec3){0, 0, 2});
+    const ash_entity barrel = ash_spawn_with(world, ASH_VALUE(ash_solid, {half_metre}),
+                                             ASH_VALUE(ash_attachment, {.position.x = 0.3F}));
+    assert_ok(ash_attachments_install(world, NULL, NULL));
+    assert_ok(ash_set(world, turret, ash_attachment, {.position.z = 0.4F}));
+    assert_ok(ash_set_parent(world, turret, hull));
+    assert_ok(ash_set_parent(world, barrel, turret));
+
+    run_sync_ticks(world, 2 * SECOND);
+
+    assert_below(ash_vec3_distance(position_of(world, barrel), (ash_vec3){0.3F, 0, 0.9F}), 0.01F);
+    assert_true(is_asleep(world, hull));
+}
+
 static void an_entity_that_loses_its_body_moves_as_any_other(void **state) {
     ash_world *world = *state;
     const ash_entity crate = yard_crate(world, half_metre, (ash_vec3){0, 0, 0.5F});
@@ -414,6 +432,7 @@ int main(void) {
         cmocka_unit_test(whatever_could_move_a_sleeper_wakes_it),
         physics_test(a_kinematic_platform_carries_and_lifts_what_stands_on_it),
         physics_test(static_bodies_and_plain_machines_stand_in_the_way),
+        physics_test(what_is_attached_to_a_body_rides_on_it_and_does_not_push_it),
         physics_test(an_entity_that_loses_its_body_moves_as_any_other),
         physics_test(a_world_with_no_body_hashes_as_one_without_physics),
         cmocka_unit_test(numbers_that_the_solver_cannot_use_are_refused_by_name),

@@ -176,6 +176,29 @@ static void blocks_that_a_ray_finds_can_be_shot_off_and_repaired(void **state) {
     assert_trail(*state, script, "11 1 12");
 }
 
+static void a_scenes_bodies_fall_and_a_script_reads_their_contacts_and_blasts_them(void **state) {
+    ash_world *world = *state;
+    const ash_entity script = load_mission(world,
+        "{'name':'lift','components':{'ash_solid':{'half_size':[9,9,1]},'ash_transform':{},"
+        "'ash_body':{'type':'ASH_KINEMATIC'},'ash_objective':{'kind':'defend','state':1},"
+        "'ash_health':{'current':1,'maximum':1},"
+        "'ash_key_frame':[{'tick':0},{'tick':600,'position':[0,0,10]}]}},"
+        "{'name':'cart','position':[0,0,2],'components':{'ash_body':{},"
+        "'ash_machine':{'blueprint':'bar'}}},",
+        GRAPH(START("a") UNIT("a", "wait_ticks", "'ticks':60", "'n'")
+            VALUE("up", "get_field", "'component':'ash_contact','field':'normal[2]','entity':'cart'")
+            NOTE("n", FROM("up"), "'b'")
+            VALUE("b", "shockwave", "'centre':[0,-3,2.5],'radius':5,'push':512")));
+    const ash_entity cart = ash_name_find(world, "cart", NULL);
+
+    run_sync_ticks(world, 58);
+    assert_float_equal(ash_get(world, cart, ash_transform)->position.z, 1.95F, 0.03F);
+
+    run_sync_ticks(world, 5);
+    assert_trail(world, script, "1");
+    assert_float_equal(ash_get(world, cart, ash_velocity)->linear.y, 1.8F, 0.2F);
+}
+
 static void a_script_asks_whether_a_position_is_in_the_enemys_sight(void **state) {
     const ash_entity script = load_mission(*state,
         "{'position':[0,0,0],'components':{'ash_team':2,'ash_sight':{'radius':5}}},",
@@ -325,6 +348,7 @@ int main(void) {
         world_test(a_wave_arrives_at_intervals_and_is_topped_up_from_the_pool),
         world_test(the_baker_opens_a_scaled_wave_and_unloading_takes_it_away),
         world_test(blocks_that_a_ray_finds_can_be_shot_off_and_repaired),
+        world_test(a_scenes_bodies_fall_and_a_script_reads_their_contacts_and_blasts_them),
         world_test(a_script_asks_whether_a_position_is_in_the_enemys_sight),
         world_test(an_escorted_machine_drives_its_route_by_its_tree),
         world_test(an_escort_is_lost_when_the_machine_is_wrecked),
