@@ -8,6 +8,7 @@
 #include <string.h>
 
 extern const workload machine_workloads[];
+extern const workload mesh_workloads[];
 extern const workload destruction_workloads[];
 extern const workload brawl_workloads[];
 extern const workload small_workloads[];
@@ -30,6 +31,7 @@ static const struct section {
     const workload *workloads;
 } sections[] = {
     {"Machines, through sim/", machine_workloads},
+    {"Meshes", mesh_workloads},
     {"Machines, on the ECS alone", destruction_workloads},
     {"Rigid bodies", brawl_workloads},
     {"Small entities", small_workloads},

@@ -264,6 +264,13 @@ ash_status ash_machine_get_alive(ash_world *world, ash_entity machine, uint64_t 
 ash_status ash_machine_set_alive(ash_world *world, ash_entity machine, const uint64_t *words,
                                  uint32_t word_count);
 
+/* As ash_body_mass and a mesh give it. The lightest blocks have 64 kilograms a cubic metre. */
+typedef struct ash_mass_properties {
+    float mass;
+    ash_vec3 centre;     /* In the entity's own frame. */
+    ash_vec3 inertia[3]; /* The rows of the tensor about the centre, along those axes. */
+} ash_mass_properties;
+
 /* ---- Rays and overlaps ----------------------------------------------------------------------- */
 
 /* Makes an entity that has a transform and is no machine into a box that rays and overlaps find,

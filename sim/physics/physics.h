@@ -84,12 +84,6 @@ ASH_STRUCT(ash_body_state,
     (uint64_t, surroundings));
 /* clang-format on */
 
-typedef struct ash_mass_properties {
-    float mass;
-    ash_vec3 centre;     /* In the entity's own frame. */
-    ash_vec3 inertia[3]; /* The rows of the tensor about the centre, along those axes. */
-} ash_mass_properties;
-
 /* Gives the mass of any machine or solid as it is now, which is zero with no blocks left.
  * ASH_NOT_FOUND for a machine that has yet to get its blocks. */
 ash_status ash_body_mass(ash_world *world, ash_entity entity, ash_mass_properties *properties,

@@ -2,6 +2,7 @@
  * facts and reads back the same when written, a machine that shots wreck, and a siege that reaches
  * an outcome. */
 #include "sim/base/file.h"
+#include "test/sim/machines/picture.h"
 #include "test/sim/machines/rig.h"
 #include "tools/games/game.h"
 
@@ -47,7 +48,8 @@ static void check_writing(ash_world *world, const char *path) {
     rig_round_trip(world, load_model(world, path, &guns));
 }
 
-/* Shoots at the core from above until little is left, which must make a wreck in that tick. */
+/* Shoots at the core from above until little is left, which must make a wreck in that tick. Its
+ * mesh must be right before and after. */
 static void check_shooting(const char *path) {
     ash_world *world = rig_world(NULL, NULL);
     const ash_entity machine = rig_place(world, load_model(world, path, NULL));
@@ -56,6 +58,8 @@ static void check_shooting(const char *path) {
     const ash_vec3 aim = {core.x + 0.5F, core.y + 0.5F, core.z + 0.5F};
     const ash_ray ray = {{aim.x, aim.y, 1000}, aim};
     const ash_sphere beside_core = {aim, 0.6F};
+    picture *view = picture_create(NULL);
+    picture_follow(view, world, machine);
 
     for (ash_hit hit; ash_overlap_sphere(world, &beside_core, NULL, NULL, 0) > 1;) {
         assert_true(ash_cast_ray(world, &ray, NULL, &hit));
@@ -64,6 +68,8 @@ static void check_shooting(const char *path) {
     }
 
     assert_true(ash_get(world, machine, ash_machine)->wrecked);
+    assert_true(picture_follow(view, world, machine) > 0);
+    picture_destroy(view);
     ash_world_destroy(world);
 }
 

@@ -416,6 +416,10 @@ static void turn_right(ash_vox *vox) {
     }
     vox->size[0] = vox->size[1];
     vox->size[1] = length;
+
+    const int32_t last_x = vox->origin[0] + (int32_t)(length - 1);
+    vox->origin[0] = vox->origin[1];
+    vox->origin[1] = -1 - last_x;
 }
 
 /* Knows no world, so kinds are only names here. They are checked when the asset is used. */

@@ -2,73 +2,26 @@
  * Following a change gives the same bits as building afresh. */
 #include "sim/physics/physics/collider.h"
 
-/* Kilograms in a cubic metre of a solid, or of a block whose kind has a mass of 1. */
-#define DENSITY 64.0
-
 /* clang-format off */
 #define ROW(y, z) {{0, y, z, 0}}, {{1, y, z, 0}}, {{2, y, z, 0}}, {{3, y, z, 0}}
 #define LAYER(z) ROW(0, z), ROW(1, z), ROW(2, z), ROW(3, z)
 const v4 ash__cell_offsets[ASH__BRICK_CELLS] = {LAYER(0), LAYER(1), LAYER(2), LAYER(3)};
 /* clang-format on */
 
-static uint32_t part_at(const ash__collider *collider, uint32_t place) {
-    return collider->source.layout->cells[ash__block_at(collider->source.grid, place)].part;
-}
-
 uint32_t ash__collider_block(const ash__collider *collider, uint32_t place) {
     return collider && collider->source.grid ? ash__block_at(collider->source.grid, place)
                                              : ASH_NO_BLOCK;
 }
 
-/* ---- Mass ---- */
-
-/* Adds cells of one mass, a row of four at a time. A mass that has wrapped round subtracts. */
-static void add_moments(ash__moments *total, v4 corner, uint64_t cells, uint64_t mass) {
-    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    static const uint8_t offsets[16] = {0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 4, 4, 5, 5, 6, 6};
-    static const uint8_t squares[16] = {0, 0, 1, 1, 4, 4, 5, 5, 9, 9, 10, 10, 13, 13, 14, 14};
-    const uint64_t start[3] = {(uint32_t)corner.at[0], (uint32_t)corner.at[1],
-                               (uint32_t)corner.at[2]};
-    ash__moments sums = *total;
-
-    while (cells) {
-        const uint32_t row = ash__lowest_bit(cells) / 4;
-        const uint64_t bits = cells >> 4 * row & 15;
-        cells ^= bits << 4 * row;
-
-        const uint64_t y = start[1] + row % 4;
-        const uint64_t z = start[2] + row / 4;
-        const uint64_t weight = mass * counts[bits];
-        const uint64_t along = weight * start[0] + mass * offsets[bits];
-
-        sums.mass += weight;
-        sums.first[0] += along;
-        sums.first[1] += weight * y;
-        sums.first[2] += weight * z;
-        sums.squares[0] += (along + mass * offsets[bits]) * start[0] + mass * squares[bits];
-        sums.squares[1] += weight * y * y;
-        sums.squares[2] += weight * z * z;
-        sums.products[0] += weight * y * z;
-        sums.products[1] += along * z;
-        sums.products[2] += along * y;
-    }
-    *total = sums;
+static v4 lowest_cell(const ash__grid *grid) {
+    return v4_make(grid->bounds.low[0], grid->bounds.low[1], grid->bounds.low[2]);
 }
 
+/* ---- Mass ---- */
+
 static void weigh_cells(ash__collider *collider, uint32_t brick, uint64_t cells, bool gained) {
-    const ash__traits *traits = &collider->traits;
-
-    while (cells) {
-        const uint32_t cell = ash__lowest_bit(cells);
-        const uint64_t some = traits->uniform ? cells : UINT64_C(1) << cell;
-        const uint64_t mass =
-            traits
-                ->masses[traits->uniform ? 0 : part_at(collider, ASH__BRICK_CELLS * brick + cell)];
-
-        add_moments(&collider->moments, collider->bricks[brick].corner, some,
-                    gained ? mass : 0 - mass);
-        cells ^= some;
-    }
+    ash__moments_change(&collider->moments, &collider->traits.masses, collider->source.layout,
+                        collider->source.grid, brick, cells, gained);
 }
 
 static void set_inertia(ash__collider *collider, double tensor[3][3]) {
@@ -93,31 +46,16 @@ static void set_inertia(ash__collider *collider, double tensor[3][3]) {
 
 static void derive_mass(ash__collider *collider) {
     const ash__moments *sums = &collider->moments;
-    const double count = sums->mass ? (double)sums->mass : 1;
-    double pitch[3];
-    double mean[3];
-    double spread[3];
+    const ash__grid *grid = collider->source.grid;
+    ash__mass mass = ash__mass_from(sums, collider->source.cell_size,
+                                    v4_vec3(grid ? lowest_cell(grid) : v4_all(0)));
 
     for (uint32_t axis = 0; axis < 3; axis++) {
-        pitch[axis] = (double)collider->pitch.at[axis];
-        mean[axis] = (double)sums->first[axis] / count;
-        spread[axis] = ((double)sums->squares[axis] / count - mean[axis] * mean[axis] + 1.0 / 12) *
-                       pitch[axis] * pitch[axis];
-        collider->centre.at[axis] = (float)((mean[axis] + 0.5) * pitch[axis]);
+        collider->centre.at[axis] = (float)mass.centre[axis];
     }
+    set_inertia(collider, mass.inertia);
 
-    double tensor[3][3];
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const uint32_t u = (axis + 1) % 3;
-        const uint32_t v = (axis + 2) % 3;
-
-        tensor[axis][axis] = spread[u] + spread[v];
-        tensor[u][v] = tensor[v][u] =
-            (mean[u] * mean[v] - (double)sums->products[axis] / count) * pitch[u] * pitch[v];
-    }
-    set_inertia(collider, tensor);
-
-    collider->mass = (float)((double)sums->mass * DENSITY * pitch[0] * pitch[1] * pitch[2]);
+    collider->mass = (float)mass.kilograms;
     collider->digest = ash__hash_bytes(ash__hash_bytes(0, sums, sizeof *sums),
                                        &collider->source.cell_size, sizeof(ash_vec3));
 }
@@ -186,10 +124,6 @@ void ash__bound_cells(v4 corner, uint64_t cells, v4 *low, v4 *high) {
         low->at[axis] = ASH_MIN(low->at[axis], corner.at[axis] + (float)first);
         high->at[axis] = ASH_MAX(high->at[axis], corner.at[axis] + (float)end);
     }
-}
-
-static v4 lowest_cell(const ash__grid *grid) {
-    return v4_make(grid->bounds.low[0], grid->bounds.low[1], grid->bounds.low[2]);
 }
 
 static void lay_bricks(ash__collider *collider) {
@@ -379,7 +313,7 @@ bool ash__collider_follow(const ash_world *world, ash__collider *collider,
     } else if (!collider->is_built) {
         ash__collider_box(collider, v4_of(source->cell_size), open_box);
         collider->origin = v4_mul(v4_of(source->origin), collider->pitch);
-        collider->traits = (ash__traits){.whole = 1, .uniform = true};
+        collider->traits = (ash__traits){.whole = 1};
         collider->moments = (ash__moments){.mass = 1};
     }
 

@@ -30,15 +30,6 @@ typedef struct ash__clearance {
 
 static const v4 ash__clearance_margin = {{8, 5, 5, 0}};
 
-/* Sums over the living blocks of their mass, times 1, each coordinate and each product of two.
- * They are integers, so that losing a block undoes it exactly. */
-typedef struct ash__moments {
-    uint64_t mass;
-    uint64_t first[3];
-    uint64_t squares[3];
-    uint64_t products[3]; /* Of the other two axes. */
-} ash__moments;
-
 enum { ASH__WHEEL_STATIONS = 4, ASH__MAX_WHEELS = 2 * ASH__WHEEL_STATIONS };
 
 typedef struct ash__collider {

@@ -74,15 +74,13 @@ ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *mem
 
 ash__traits ash__traits_of(const ash_world *world, const ash__layout *layout) {
     const ash__machines *machines = ash__machines_require(world, NULL);
-    ash__traits traits = {.uniform = true};
+    ash__traits traits = {.masses = ash__masses_of(world, layout)};
 
     for (uint32_t part = 0; part < layout->blueprint.part_count; part++) {
         const ash__block_kind *kind = ash__kind_find(machines, layout->parts[part].kind, NULL);
 
-        traits.masses[part] = kind && kind->mass ? kind->mass : 1;
-        traits.whole += (uint64_t)traits.masses[part] * layout->parts[part].count;
+        traits.whole += (uint64_t)traits.masses.of_part[part] * layout->parts[part].count;
         traits.wheels |= (uint64_t)(kind && kind->is_wheel) << part;
-        traits.uniform = traits.uniform && traits.masses[part] == traits.masses[0];
     }
     return traits;
 }

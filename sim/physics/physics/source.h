@@ -2,7 +2,7 @@
 #ifndef ASH_PHYSICS_SOURCE_H
 #define ASH_PHYSICS_SOURCE_H
 
-#include "sim/machines/machines/layout.h"
+#include "sim/machines/machines/mass.h"
 
 /* Good until the next change that moves rows, or the next loss of a block. */
 typedef struct ash__source {
@@ -22,10 +22,9 @@ ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *mem
 
 /* What the kinds of a blueprint's parts mean for a body. */
 typedef struct ash__traits {
-    uint8_t masses[ASH_MAX_BLOCK_KINDS];
+    ash__masses masses;
     uint64_t whole;  /* The sum of those, over all the blocks of the blueprint. */
     uint64_t wheels; /* A bit for each part. */
-    bool uniform;    /* All the masses are equal. */
 } ash__traits;
 
 ash__traits ash__traits_of(const ash_world *world, const ash__layout *layout);

@@ -2,6 +2,7 @@
 #include "net/client.h"
 #include "net/server.h"
 #include "net/sim/machines.h"
+#include "test/sim/machines/picture.h"
 #include "test/sim/machines/rig.h"
 
 #define TICK_NS (UINT64_C(1000000000) / 60)
@@ -140,6 +141,30 @@ static void a_client_hears_lost_blocks_in_a_batch_and_makes_its_own_debris(void 
     close_match(&game);
 }
 
+static void a_mesh_follows_a_replica_through_hits_and_repairs(void **state) {
+    rig_model slab = {0};
+    match game;
+
+    (void)state;
+    open_match(&game, NULL);
+    rig_fill(&slab, 0, 0, 0, 24, 6, 6, ARMOUR);
+    const ash_entity machine = rig_place(game.world, rig_load(game.world, &slab));
+    const peer *viewer = join(&game);
+    picture *view = picture_create(NULL);
+    assert_int_equal(picture_follow(view, viewer->world, only_machine(viewer)), 2);
+
+    rig_snipe(game.world, 23, 0, 0);
+    run(&game, 20);
+    assert_int_equal(picture_follow(view, viewer->world, only_machine(viewer)), 1);
+
+    assert_ok(ash_machine_repair(game.world, machine, 1, NULL));
+    run(&game, 20);
+    assert_int_equal(picture_follow(view, viewer->world, only_machine(viewer)), 1);
+
+    picture_destroy(view);
+    close_match(&game);
+}
+
 static void a_pooled_machine_is_reused_on_the_client_and_its_blueprint_comes_once(void **state) {
     rig_model block = {0};
     match game;
@@ -259,6 +284,7 @@ static void a_hit_and_a_wipe_of_ten_thousand_blocks_cost_a_few_bytes(void **stat
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_hears_lost_blocks_in_a_batch_and_makes_its_own_debris),
+        cmocka_unit_test(a_mesh_follows_a_replica_through_hits_and_repairs),
         cmocka_unit_test(a_pooled_machine_is_reused_on_the_client_and_its_blueprint_comes_once),
         cmocka_unit_test(a_replica_that_joins_again_gives_its_blocks_back_to_the_pool),
         cmocka_unit_test(blocks_agree_over_a_bad_link_and_for_a_late_joiner),

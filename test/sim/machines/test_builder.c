@@ -141,6 +141,22 @@ static void a_mapped_model_is_written_with_its_kinds_which_outrank_a_later_mappi
     ash_bytes_release(&bytes);
 }
 
+static void a_model_that_faces_another_way_is_written_as_it_was_turned(void **state) {
+    ash_bytes bytes = {0};
+    const ash_asset made =
+        make(*state, DESIGN({INT32_MIN, 5, 0, 1, "core"}, {INT32_MIN, 6, 0, 1, "gun"}));
+    assert_ok(ash_blueprint_write(*state, made, &bytes, NULL));
+
+    const ash_blueprint_file file = {.source = {.data = bytes.data, .size = bytes.size},
+                                     .forward = ASH_FORWARD_Y};
+    const ash_asset turned = rig_round_trip(*state, ash_blueprint_load(*state, &file, NULL));
+    const ash_design_cell gun = ash_blueprint_cell(*state, turned, 1);
+
+    assert_string_equal(gun.kind, "gun");
+    assert_true(gun.x == 6 && gun.y == INT32_MAX);
+    ash_bytes_release(&bytes);
+}
+
 static void a_made_machine_opens_from_a_save(void **state) {
     const ash_asset made = make(*state, DESIGN({0, 0, 0, 9, "core"}, {1, 0, 0, 9, "gun"}));
     const ash_entity machine = rig_place(*state, made);
@@ -205,6 +221,24 @@ static void a_developers_kind_is_refused_in_a_players_design_and_in_its_file(voi
 
     ash_world_destroy(other);
     ash_bytes_release(&bytes);
+}
+
+static void a_builders_world_does_not_grow_with_its_edits(void **state) {
+    test_heap heap = {0};
+    ash_world *world = rig_world(&(ash_world_desc){.allocator = test_allocator(&heap)},
+                                 &(ash_machines_desc){.pool_capacity = 1});
+    size_t early = 0;
+
+    (void)state;
+    for (uint8_t edit = 1; edit <= 200; edit++) {
+        const ash_entity machine =
+            rig_place(world, make(world, DESIGN({0}, {1, 0, 0, edit, NULL})));
+        assert_ok(ash_pool_return(world, machine));
+        assert_ok(ash_compact(world));
+        early = edit == 20 ? heap.live_bytes : early;
+    }
+    assert_in_range(heap.live_bytes, 1, early);
+    ash_world_destroy(world);
 }
 
 static ash_status make_and_write(ash_allocator allocator, void *user) {
@@ -320,11 +354,13 @@ int main(void) {
         machine_test(random_designs_keep_every_cell_and_read_back_the_same),
         machine_test(the_id_does_not_depend_on_the_order_of_cells_or_of_kinds),
         machine_test(a_mapped_model_is_written_with_its_kinds_which_outrank_a_later_mapping),
+        machine_test(a_model_that_faces_another_way_is_written_as_it_was_turned),
         machine_test(a_made_machine_opens_from_a_save),
         machine_test(a_cell_that_is_all_zero_is_armour_of_the_first_colour),
         machine_test(a_design_may_lie_at_the_ends_of_the_integers),
         machine_test(a_bad_design_is_refused_with_the_cell_and_the_cause),
         machine_test(a_developers_kind_is_refused_in_a_players_design_and_in_its_file),
+        cmocka_unit_test(a_builders_world_does_not_grow_with_its_edits),
         cmocka_unit_test(running_out_of_memory_is_an_error_and_leaks_nothing),
         machine_test(the_loose_blocks_are_those_outside_the_largest_island),
         machine_test(the_message_names_every_flaw),
