@@ -1175,6 +1175,9 @@ void ash_replay_destroy(ash_replay *replay);
  * key frame puts the world right. ASH_NOT_FOUND at the end, and only there. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err);
 
+/* True during a tick that a replay runs. It may decide what is emitted, and never any state. */
+bool ash_replaying(const ash_world *world);
+
 /* Brings the world to `tick`, forwards or backwards, from the nearest key frame. ASH_DESYNC when
  * it has arrived with a world that is not the recorded one. */
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err);

@@ -45,7 +45,12 @@ static size_t edit_distance(const char *first, const char *second) {
     return costs[rows % 3][columns];
 }
 
+/* A private name is of no use to whoever made the mistake. */
 void ash__nearest_offer(ash__nearest *nearest, const char *name) {
+    if (strncmp(name, "ash__", 5) == 0) {
+        return;
+    }
+
     const size_t distance = edit_distance(nearest->wanted, name);
     if (!nearest->best || distance < nearest->distance) {
         nearest->best = name;

@@ -566,6 +566,10 @@ static ash_status never_the_end(ash_status status, ash_error *err) {
                                    : status;
 }
 
+bool ash_replaying(const ash_world *world) {
+    return world->store->ticker.replaying;
+}
+
 /* A hash that differs because the host changed the world is reported, but is not remembered as
  * where the replay parted. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
@@ -582,7 +586,11 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     const uint64_t expected = ash__take_u64(&file.reader);
     const bool was_meddled_with = ash_hash(world) != replay->played_hash;
     ASH_TRY(submit_inputs(replay, &file));
-    ASH_TRY(never_the_end(ash_step(world, err), err));
+
+    world->store->ticker.replaying = true;
+    const ash_status stepped = ash_step(world, err);
+    world->store->ticker.replaying = false;
+    ASH_TRY(never_the_end(stepped, err));
 
     /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
     const key_frame *frame = frame_for(replay, tick + 1);

@@ -9,6 +9,7 @@ typedef struct ash__ticker {
     bool ticking;
     bool announcing;       /* The world's bus is calling its subscribers. */
     bool dry_run;          /* The sync test will undo this tick, so nothing outside hears of it. */
+    bool replaying;        /* The tick is one of a recording. */
     bool broken;           /* A tick failed halfway. */
     uint64_t unspent_time; /* In nanoseconds times the tick rate. */
     ash_timing timing;
