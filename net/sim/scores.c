@@ -1,11 +1,13 @@
 /* scores.c: the score message. Both ends keep the same table of the rows that have been sent,
  * and a row is named by its place there, so its values may arrive before its entity does.
  *
- *   message   [digest:32 in the first] { 1 row } 0
+ *   message   [digest:32 { 1 narrow:1 } 0 in the first] { 1 row } 0
  *   row       place:N2 new:1 [index:N8 generation:N1 if new] changed:1 for each category,
  *             then each changed value in 8 or 16 bits
  *
- * A new row's values start at zero. The digest is of the categories' names and sizes, in order. */
+ * A new row's values start at zero. The digest is of the names and sizes of the categories that
+ * were installed, in order. Those of the rule book may reach a client after the first message, so
+ * that gives the width of every category. */
 #include "net/sim/scores.h"
 
 #include "net/bits_private.h"
@@ -19,6 +21,8 @@ typedef struct sent_row {
 typedef struct score_state {
     ASH_LIST(sent_row) sent;
     bool begun; /* The first message has gone, or come. */
+    uint32_t category_count;
+    uint8_t bits[ASH_MAX_CATEGORIES];
     uint64_t sent_tick;
     ash_bytes message;
 } score_state;
@@ -38,9 +42,13 @@ static ash_query rows_query(ash_world *world) {
 
 /* Categories are not in the manifest, so the first message carries this check of them. */
 static uint32_t digest_of(const ash_world *world) {
-    uint64_t digest = 0;
+    const ash_score_category *first_added =
+        ash_buffer_get(world, ASH_WORLD, ash_score_category, NULL);
     const ash_score_category *category;
-    for (uint32_t i = 0; (category = ash_score_category_at(world, i)); i++) {
+    uint64_t digest = 0;
+
+    for (uint32_t i = 0; (category = ash_score_category_at(world, i)) && category != first_added;
+         i++) {
         digest = ash__hash_text(digest + category->bits, category->name);
     }
     return (uint32_t)digest;
@@ -107,14 +115,27 @@ static sent_row *make_place(ash_channel *channel) {
     return added ? &state->sent.items[state->sent.count - 1] : NULL;
 }
 
-static void put_values(ash_bit_writer *writer, const ash_world *world, const ash_scores *old,
+static void put_categories(ash_bit_writer *writer, const ash_world *world, score_state *state) {
+    const ash_score_category *category;
+    ash_put_bits(writer, digest_of(world), 32);
+
+    for (state->category_count = 0;
+         (category = ash_score_category_at(world, state->category_count));
+         state->category_count++) {
+        ash__put_flag(writer, true);
+        state->bits[state->category_count] = ash__put_flag(writer, category->bits == 8) ? 8 : 16;
+    }
+    ash__put_flag(writer, false);
+}
+
+static void put_values(ash_bit_writer *writer, const score_state *state, const ash_scores *old,
                        const ash_scores *now) {
-    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+    for (uint32_t i = 0; i < state->category_count; i++) {
         ash__put_flag(writer, now->values[i] != old->values[i]);
     }
-    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+    for (uint32_t i = 0; i < state->category_count; i++) {
         if (now->values[i] != old->values[i]) {
-            ash_put_bits(writer, now->values[i], ash_score_category_at(world, i)->bits);
+            ash_put_bits(writer, now->values[i], state->bits[i]);
         }
     }
 }
@@ -142,7 +163,7 @@ static bool put_row(ash_channel *channel, ash_bit_writer *writer, ash_entity row
         *sent = (sent_row){.id = id};
         ash__put_entity(writer, id);
     }
-    put_values(writer, channel->world, &sent->scores, &scores);
+    put_values(writer, state, &sent->scores, &scores);
     sent->scores = scores;
     return true;
 }
@@ -159,7 +180,9 @@ static ash_status update(ash_channel *channel, ash_error *err) {
 
     ash_bit_writer writer = {.bytes = &state->message};
     state->message.size = 0;
-    ash_put_bits(&writer, digest_of(world), state->begun ? 0 : 32);
+    if (!state->begun) {
+        put_categories(&writer, world, state);
+    }
 
     bool changed = false;
     for (ash_iter it = ash_iterate(world, rows_query(world)); ash_next(&it);) {
@@ -195,15 +218,14 @@ static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *er
                                                                          : ash_no_memory(err);
 }
 
-static void take_values(ash_bit_reader *reader, const ash_world *world, ash_scores *scores) {
+static void take_values(ash_bit_reader *reader, const score_state *state, ash_scores *scores) {
     uint32_t changed = 0;
-    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+    for (uint32_t i = 0; i < state->category_count; i++) {
         changed |= (uint32_t)ash__take_flag(reader) << i;
     }
-    for (uint32_t i = 0; ash_score_category_at(world, i); i++) {
+    for (uint32_t i = 0; i < state->category_count; i++) {
         if (changed >> i & 1) {
-            scores->values[i] =
-                (uint16_t)ash_take_bits(reader, ash_score_category_at(world, i)->bits);
+            scores->values[i] = (uint16_t)ash_take_bits(reader, state->bits[i]);
         }
     }
 }
@@ -221,7 +243,7 @@ static ash_status take_row(ash_channel *channel, ash_bit_reader *reader, ash_err
     if (ash__take_flag(reader)) {
         *sent = (sent_row){.id = ash__take_entity(reader)};
     }
-    take_values(reader, channel->world, &sent->scores);
+    take_values(reader, state, &sent->scores);
     return reader->failed ? ASH_OK : applied(channel, ash_channel_entity(channel, sent->id), err);
 }
 
@@ -234,6 +256,9 @@ static ash_status receive(ash_channel *channel, const void *data, size_t size, a
     if (!state->begun && ash_take_bits(&reader, 32) != digest_of(channel->world)) {
         return ash_fail(err, ASH_BAD_DATA,
                         "the server's score categories differ from the client's");
+    }
+    while (!state->begun && ash__take_flag(&reader) && state->category_count < ASH_MAX_CATEGORIES) {
+        state->bits[state->category_count++] = ash__take_flag(&reader) ? 8 : 16;
     }
     state->begun = true;
 

@@ -1,6 +1,8 @@
 /* scoreboard.c: rows of scores. A player in the match has exactly one row that is not locked. */
 #include "sim/rules/scoreboard.h"
 
+#include "ecs/support.h"
+
 enum { DEFAULT_KEPT_LEAVERS = 64 };
 
 ASH_COMPONENT(ash_score_row, ASH_REPLICATED, ASH_FIELD(ash_score_row, order),
@@ -10,9 +12,15 @@ ASH_COMPONENT(ash_score_row, ASH_REPLICATED, ASH_FIELD(ash_score_row, order),
               ASH_FIELD(ash_score_row, left));
 ASH_COMPONENT(ash_scores, 0, ASH_FIELD(ash_scores, values));
 
+static const ash_score_category wide = {.bits = 16};
+
+ASH_COMPONENT_WITH(ash_score_category, ASH_RULE | ASH_BUFFER | ASH_REPLICATED, &wide,
+                   ASH_FIELD(ash_score_category, name), ASH_FIELD(ash_score_category, bits));
+
 typedef struct scoreboard {
     ash_scoreboard_desc settings;
-    uint32_t category_count;
+    uint32_t category_count; /* Of the settings. */
+    bool asked_for;          /* By the game, and not just as a module's need. */
     ash_query rows;
     ash_query arrivals;
 } scoreboard;
@@ -25,7 +33,34 @@ static scoreboard *scoreboard_of(const ash_world *world) {
 
 const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t category) {
     const scoreboard *board = scoreboard_of(world);
-    return board && category < board->category_count ? &board->settings.categories[category] : NULL;
+    if (!board || category >= ASH_MAX_CATEGORIES) {
+        return NULL;
+    }
+    if (category < board->category_count) {
+        return &board->settings.categories[category];
+    }
+
+    uint32_t count;
+    const ash_score_category *added = ash_buffer_get(world, ASH_WORLD, ash_score_category, &count);
+    category -= board->category_count;
+    return category < count ? &added[category] : NULL;
+}
+
+ash_status ash_score_category_find(const ash_world *world, const char *name, uint32_t *category,
+                                   ash_error *err) {
+    ash__nearest nearest = {.wanted = name};
+    const ash_score_category *known;
+
+    for (uint32_t i = 0; (known = ash_score_category_at(world, i)); i++) {
+        if (strcmp(known->name, name) == 0) {
+            *category = i;
+            return ASH_OK;
+        }
+        ash__nearest_offer(&nearest, known->name);
+    }
+    return ash_fail(err, ASH_NOT_FOUND, "unknown score category \"%.63s\"%s", name,
+                    nearest.best ? ash__nearest_hint(&nearest)
+                                 : "; a scene lists them in the resource ash_score_category");
 }
 
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player) {
@@ -185,6 +220,10 @@ static void make_row(ash_world *world, ash_entity entity, uint64_t order) {
 static void enrol(ash_iter *tick) {
     ash_world *world = tick->world;
     const scoreboard *board = tick->user;
+    if (!board->asked_for && !ash_score_category_at(world, 0)) {
+        return;
+    }
+
     census rows = take_census(world, board);
 
     for (ash_iter it = ash_iterate(world, board->arrivals); ash_next(&it);) {
@@ -234,6 +273,28 @@ static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count
     return ASH_OK;
 }
 
+ash_status ash_score_categories_check(const ash_world *world, ash_error *err) {
+    const scoreboard *board = scoreboard_of(world);
+    uint32_t count = 0;
+    if (board) {
+        (void)ash_buffer_get(world, ASH_WORLD, ash_score_category, &count);
+        count += board->category_count;
+    }
+    if (count > ASH_MAX_CATEGORIES) {
+        return ash_fail(err, ASH_LIMIT, "there are at most %d score categories",
+                        ASH_MAX_CATEGORIES);
+    }
+
+    ash_scoreboard_desc all = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        all.categories[i] = *ash_score_category_at(world, i);
+        if (!all.categories[i].name[0]) {
+            return ash_fail(err, ASH_INVALID, "score category %u has no name", (unsigned)i);
+        }
+    }
+    return read_categories(&all, &count, err);
+}
+
 static bool has_settings(const scoreboard *board, const ash_scoreboard_desc *settings,
                          uint32_t category_count) {
     bool same = board->category_count == category_count &&
@@ -252,7 +313,7 @@ const ash_module ash_scoreboard_module = {
     .name = "scoreboard",
     .needs = ASH_NEEDS(&ash_players_module),
     .size = sizeof(scoreboard),
-    .components = ASH_COMPONENTS(ash_score_row, ash_scores),
+    .components = ASH_COMPONENTS(ash_score_row, ash_scores, ash_score_category),
     .queries = ASH_QUERIES(ASH_QUERY(scoreboard, rows, .terms = {ASH_READ(ash_score_row)}),
                            ASH_QUERY(scoreboard, arrivals,
                                      .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player),
@@ -277,6 +338,7 @@ ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *d
     ASH_TRY(ash_install(world, &ash_scoreboard_module, NULL, err));
 
     scoreboard *board = scoreboard_of(world);
+    board->asked_for = true;
     if (desc && board->category_count == 0) {
         board->settings = settings;
         board->category_count = category_count;

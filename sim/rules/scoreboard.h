@@ -43,10 +43,12 @@ typedef struct ash_scores {
 } ash_scores;
 ASH_DECLARE(ash_scores);
 
+/* Also a buffer in the rule book, by which a scene adds categories after those of the install. */
 typedef struct ash_score_category {
     char name[ASH_MAX_CATEGORY_NAME + 1];
     uint32_t bits; /* 8 or 16. 0 means 16. */
 } ash_score_category;
+ASH_DECLARE(ash_score_category);
 
 typedef struct ash_scoreboard_desc {
     ash_score_category categories[ASH_MAX_CATEGORIES]; /* From 0, with no gaps. */
@@ -54,14 +56,21 @@ typedef struct ash_scoreboard_desc {
 } ash_scoreboard_desc;
 
 /* Installs players too. `desc` may be NULL. The first install with categories sets the settings,
- * and a later one with a different `desc` is ASH_INVALID. */
+ * and a later one with a different `desc` is ASH_INVALID. Where the scoreboard is there only as
+ * another module's need, it makes no rows unless the rule book has categories. */
 ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
                                   ash_error *err);
 extern const ash_module ash_scoreboard_module;
 
-/* Lists the categories, with `bits` filled in: returns NULL past the last, and in a world with no
- * scoreboard. */
+/* Lists the categories: returns NULL past the last, and in a world with no scoreboard. */
 const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t category);
+
+/* Gives the number of the category, or ASH_NOT_FOUND with the nearest name. */
+ash_status ash_score_category_find(const ash_world *world, const char *name, uint32_t *category,
+                                   ash_error *err);
+
+/* Says what is wrong with the categories, once those of the rule book have been added. */
+ash_status ash_score_categories_check(const ash_world *world, ash_error *err);
 
 /* Returns the row of a player who is in the match, or null. */
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
