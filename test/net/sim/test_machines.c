@@ -1,9 +1,10 @@
-/* test_machines.c: machines between a server and its clients, over a link in memory. */
+/* test_machines.c: machines and fragments between a server and its clients, over a link in
+ * memory. */
 #include "net/client.h"
 #include "net/server.h"
 #include "net/sim/machines.h"
 #include "test/sim/machines/picture.h"
-#include "test/sim/machines/rig.h"
+#include "test/sim/physics/pieces.h"
 
 #define TICK_NS (UINT64_C(1000000000) / 60)
 
@@ -67,6 +68,7 @@ static peer *join(match *game) {
     ash_client_desc desc = {.server = game->address};
 
     self->world = rig_world(&(ash_world_desc){.replica = true}, NULL);
+    assert_ok(ash_physics_install(self->world, NULL, NULL));
     self->machines =
         ash_query_create(self->world, &(ash_query_desc){.terms = {ASH_READ(ash_machine)}}, NULL);
     assert_ok(ash_listener_add(self->world, &guns, NULL));
@@ -84,6 +86,7 @@ static void open_match(match *game, const ash_link_desc *faults) {
                     .world = rig_world(NULL, &(ash_machines_desc){.linger_ticks = 20})};
 
     ash_server_desc desc = {.protocol = &game->protocol};
+    assert_ok(ash_physics_install(game->world, NULL, NULL));
     assert_ok(ash_link_open(game->link, &desc.transport, &game->address, NULL));
     game->server = ash_server_create(game->world, &desc, NULL);
     assert_non_null(game->server);
@@ -281,6 +284,126 @@ static void a_hit_and_a_wipe_of_ten_thousand_blocks_cost_a_few_bytes(void **stat
     close_match(&game);
 }
 
+/* ---- Bodies and fragments ---- */
+
+/* The bar's fragments differ in size, which tells which is which. */
+static void assert_same_fragments(match *game, const peer *self) {
+    static bool expected[RIG_MOST_BLOCKS];
+    static bool found[RIG_MOST_BLOCKS];
+    const piece_list real = list_fragments(game->world);
+    const piece_list copies = list_fragments(self->world);
+    uint32_t matched = 0;
+
+    for (uint32_t i = 0; i < real.count * copies.count; i++) {
+        const ash_entity piece = real.items[i % real.count];
+        const ash_entity copy = copies.items[i / real.count];
+        if (piece_blocks(game->world, piece, expected) != piece_blocks(self->world, copy, found)) {
+            continue;
+        }
+
+        const ash_vec3 at = position_of(game->world, piece);
+        ash_hit hit;
+        assert_memory_equal(found, expected, piece_blueprint(game->world, piece)->block_count);
+        assert_below(ash_vec3_distance(position_of(self->world, copy), at), 0.01F);
+        assert_true(mass_of(self->world, copy).mass == mass_of(game->world, piece).mass);
+        assert_true(ash_cast_ray(self->world, &(ash_ray){{at.x, at.y, 9}, at}, NULL, &hit));
+        assert_same(hit.entity, copy);
+        matched++;
+    }
+    assert_int_equal(copies.count, real.count);
+    assert_int_equal(matched, real.count);
+}
+
+static bool is_joined(ash_world *world, ash_entity piece, uint32_t block, ash_face face) {
+    ash_neighbours neighbours;
+
+    assert_ok(ash_block_neighbours(world, piece, block, &neighbours));
+    return neighbours.joined[face];
+}
+
+static void fragments_and_severed_connections_arrive_under_loss_and_for_late_joiners(void **state) {
+    match game;
+
+    (void)state;
+    open_match(&game,
+               &(ash_link_desc){.seed = 5, .loss = 0.2F, .reordering = 0.1F, .delay_ns = 50000000});
+    assert_ok(ash_set(game.world, ASH_WORLD, ash_fragment_rule, {.ticks = 900}));
+    const ash_asset plan = load_bar(game.world, 24, 4);
+    const ash_entity bar = yard_machine(game.world, plan, (ash_vec3){0, 0, 1});
+    const uint32_t near = rig_block_at(ash_blueprint_get(game.world, plan), 2, 1, 1);
+    const uint32_t far = rig_block_at(ash_blueprint_get(game.world, plan), 20, 1, 1);
+    join(&game);
+
+    assert_ok(ash_block_sever(game.world, bar, near, ASH_PLUS_Y, ASH_NO_ENTITY));
+    assert_ok(ash_block_sever(game.world, bar, far, ASH_PLUS_Z, ASH_NO_ENTITY));
+    blast_across(game.world, bar, 6);
+    run(&game, 10);
+    saw_across(game.world, only_fragment(game.world), 12);
+    run(&game, 120);
+    join(&game);
+    run(&game, 120);
+
+    assert_int_equal(list_fragments(game.world).count, 2);
+    for (uint32_t p = 0; p < game.peer_count; p++) {
+        const peer *self = &game.peers[p];
+        const ash_ray ray = {{2.1F, 0.1F, 9}, {2.1F, 0.1F, 0}};
+        ash_hit hit;
+
+        assert_same_blocks(&game, bar, self);
+        assert_same_fragments(&game, self);
+        assert_true(ash_has(self->world, only_machine(self), ash_body));
+        assert_false(is_joined(self->world, only_machine(self), near, ASH_PLUS_Y));
+        assert_true(ash_cast_ray(self->world, &ray, NULL, &hit));
+        assert_false(is_joined(self->world, hit.entity, far, ASH_PLUS_Z));
+        assert_true(is_joined(self->world, hit.entity, far, ASH_PLUS_Y));
+    }
+
+    run(&game, 700);
+    assert_int_equal(list_fragments(game.peers[1].world).count, 0);
+    close_match(&game);
+}
+
+/* Returns what a late joiner is sent of a world with a bar's blueprint and perhaps its fragment. */
+static uint64_t bytes_to_join(int length, bool with_fragment) {
+    match game;
+
+    open_match(&game, NULL);
+    const ash_entity bar =
+        yard_machine(game.world, load_bar(game.world, length, 10), (ash_vec3){0});
+    const ash_vec3 cut = yard_cell(game.world, bar, 3, 5, 5);
+
+    /* The bar will be a wreck, and something else has to name the blueprint. */
+    yard_machine(game.world, load_bar(game.world, length, 10), (ash_vec3){0, 50, 0});
+
+    /* The wound is as ragged as blasts leave one. */
+    for (uint32_t i = 0; i < 4; i++) {
+        const ash_vec3 offset = {0, i & 1 ? 0.5F : -0.75F, i & 2 ? 0.5F : -0.75F};
+        const ash_blast blast = {ash_vec3_add(cut, offset), 0.75F, .damage = 100};
+        assert_ok(ash_blast_raise(game.world, &blast));
+    }
+    run_ticks(game.world, 90);
+
+    assert_true(piece_blocks(game.world, only_fragment(game.world), NULL) >
+                100 * (uint32_t)(length - 7));
+    if (!with_fragment) {
+        assert_ok(ash_despawn(game.world, only_fragment(game.world)));
+    }
+
+    join(&game);
+    const uint64_t bytes = ash_server_traffic(game.server).payload_sent;
+    close_match(&game);
+    return bytes;
+}
+
+static void a_fragment_costs_its_wound_and_not_its_blocks(void **state) {
+    const uint64_t small = bytes_to_join(12, true) - bytes_to_join(12, false);
+    const uint64_t large = bytes_to_join(24, true) - bytes_to_join(24, false);
+
+    (void)state;
+    assert_in_range(small, 1, 250);
+    assert_in_range(large, 1, small + 8);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_hears_lost_blocks_in_a_batch_and_makes_its_own_debris),
@@ -289,6 +412,8 @@ int main(void) {
         cmocka_unit_test(a_replica_that_joins_again_gives_its_blocks_back_to_the_pool),
         cmocka_unit_test(blocks_agree_over_a_bad_link_and_for_a_late_joiner),
         cmocka_unit_test(a_hit_and_a_wipe_of_ten_thousand_blocks_cost_a_few_bytes),
+        cmocka_unit_test(fragments_and_severed_connections_arrive_under_loss_and_for_late_joiners),
+        cmocka_unit_test(a_fragment_costs_its_wound_and_not_its_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -65,6 +65,27 @@ static void a_scene_makes_a_machine_that_runs_a_tree_and_a_graph(void **state) {
     assert_int_equal(ash_resource(self->world, ash_machine_totals)->parked, 1);
 }
 
+static void a_scene_says_on_which_faces_a_kind_joins(void **state) {
+    stage *self = *state;
+    stage_load(
+        self,
+        "{'assets': {'plain': 'cart.vox', 'flat': {'file': 'cart.vox',"
+        "            'options': {'joins': {'armour': ['+y', '-y'], 'core': '+z'}}}},"
+        " 'entities': [{'name': 'a', 'components': {'ash_machine': {'blueprint': 'plain'}}},"
+        "              {'name': 'b', 'components': {'ash_machine': {'blueprint': 'flat'}}}]}");
+
+    const ash_machine *plain = ash_get(self->world, stage_find(self, "a"), ash_machine);
+    const ash_machine *flat = ash_get(self->world, stage_find(self, "b"), ash_machine);
+    assert_int_equal(ash_blueprint_get(self->world, plain->blueprint)->island_count, 1);
+    assert_true(ash_blueprint_get(self->world, flat->blueprint)->island_count > 1);
+
+    stage_try(self, "{'assets': {'a': {'file': 'cart.vox', 'options': {'joins':\n"
+                    "{'gun': ['up'], 'seat': [], 'weel': '+x'}}}}}");
+    assert_contains(self->errors, "levels/a.json:2:10: a face is \"+x\"");
+    assert_contains(self->errors, "a kind joins on at least one face");
+    assert_contains(self->errors, "unknown kind of block \"weel\"");
+}
+
 static void the_faults_of_every_asset_come_in_one_pass(void **state) {
     stage *self = *state;
     stage_try(self,
@@ -98,6 +119,7 @@ static void a_machine_with_no_blueprint_is_refused_at_its_place(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         workshop_test(a_scene_makes_a_machine_that_runs_a_tree_and_a_graph),
+        workshop_test(a_scene_says_on_which_faces_a_kind_joins),
         workshop_test(the_faults_of_every_asset_come_in_one_pass),
         workshop_test(a_machine_with_no_blueprint_is_refused_at_its_place),
     };
