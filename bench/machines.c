@@ -1,7 +1,7 @@
 /* machines.c: Ashlar against itself, through sim/machines: destruction, pooling and hits. */
-#include "sim/machines/machines.h"
 #include "bench/bench.h"
 #include "bench/solid_vox.h"
+#include "sim/physics/physics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -443,7 +443,33 @@ static void fire(yard *site, ash_entity machine, const ash_blueprint *plan, cons
 typedef struct attack {
     salvo (*aim)(const shape *form, const ash_blueprint *plan, uint32_t round);
     shape form;
+    bool on_bodies;
+    bool with_next_tick; /* In which the solver first meets the two halves. */
 } attack;
+
+/* Makes the machine the world's one body, afloat, and lets the solver get to know it. */
+static void give_weight(yard *site, ash_entity machine) {
+    REQUIRE_OK(ash_set(site->world, ASH_WORLD, ash_gravity, {{0, 0, 0}}));
+    REQUIRE_OK(ash_set(site->world, machine, ash_body, {.never_sleeps = true}));
+    ash_edit(site->world, machine, ash_transform)->position.z = 50;
+    REQUIRE_OK(ash_step(site->world, NULL));
+}
+
+/* Checks that what fell is one fragment, and then leaves the world with no body. */
+static void clear_halves(yard *site, ash_entity machine) {
+    const ash_query fragments =
+        ash_query_create(site->world, &(ash_query_desc){.terms = {ASH_READ(ash_fragment)}}, NULL);
+    ash_iter it = ash_iterate(site->world, fragments);
+
+    REQUIRE(ash_count(site->world, fragments) == 1 && ash_next(&it));
+    REQUIRE(ash_read(&it, ash_fragment)->block_count > 4500);
+
+    const ash_entity fragment = it.entities[0];
+    REQUIRE(!ash_next(&it));
+    ash_query_destroy(site->world, fragments);
+    REQUIRE_OK(ash_despawn(site->world, fragment));
+    REQUIRE_OK(ash_remove(site->world, machine, ash_body));
+}
 
 /* Each round has a whole machine of its own. */
 static bench_result time_attack(const attack *job) {
@@ -452,6 +478,8 @@ static bench_result time_attack(const attack *job) {
     timer clock = {0};
 
     fill_yard(&site);
+    REQUIRE(!job->on_bodies || ash_physics_install(site.world, NULL, NULL) == ASH_OK);
+
     const ash_asset blueprint = load_shape(&site, &job->form);
     const ash_blueprint *plan = ash_blueprint_get(site.world, blueprint);
     REQUIRE(plan && plan->island_count == 1 && (plan->block_count + 50) / 100 == BLOCKS / 100);
@@ -464,16 +492,25 @@ static bench_result time_attack(const attack *job) {
     for (uint32_t round = 0; round < ROUNDS; round++) {
         const salvo shots = job->aim(&job->form, plan, round);
         const uint64_t before = blocks_destroyed(&site);
+        if (job->on_bodies) {
+            give_weight(&site, targets[round]);
+        }
 
         timer_start(&clock, round);
         fire(&site, targets[round], plan, &shots);
         REQUIRE_OK(ash_step(site.world, NULL));
+        if (job->with_next_tick) {
+            REQUIRE_OK(ash_step(site.world, NULL));
+        }
         timer_stop(&clock, round);
 
         const uint64_t lost = blocks_destroyed(&site) - before;
         REQUIRE(lost >= shots.least_lost && lost <= shots.most_lost);
         REQUIRE(site.heard == 3 * blocks_destroyed(&site));
         REQUIRE(!ash_get(site.world, targets[round], ash_machine)->wrecked);
+        if (job->on_bodies) {
+            clear_halves(&site, targets[round]);
+        }
     }
     return close_yard(&site, &clock);
 }
@@ -540,7 +577,7 @@ static bench_result record_worst(const bench_options *options) {
 
 /* clang-format off */
 #define ALONG(name, aim, pattern, axis)                                                            \
-    {name, "us/tick", one_shape, .on_request = true, .variant = &(const attack){aim, {pattern, axis}}}
+    {name, "us/tick", one_shape, .on_request = true, .variant = &(const attack){aim, .form = {pattern, axis}}}
 #define EACH_AXIS(name, aim, pattern)                                                              \
     ALONG(name "_x", aim, pattern, 0), ALONG(name "_y", aim, pattern, 1), ALONG(name "_z", aim, pattern, 2)
 /* clang-format on */
@@ -556,6 +593,10 @@ const workload machine_workloads[] = {
     {.name = "hit_100k", .unit = "us/tick", .run = hit_100k, .against = "hit_10k"},
     {"cut_worst", "us/tick", worst_shape, .against = "frame_destroy",
      .variant = &(const attack){.aim = aim_cut}},
+    {"split_body", "us/tick", worst_shape, .against = "cut_worst",
+     .variant = &(const attack){.aim = aim_cut, .on_bodies = true}},
+    {"split_settled", "us/2 ticks", worst_shape, .on_request = true,
+     .variant = &(const attack){.aim = aim_cut, .on_bodies = true, .with_next_tick = true}},
     {"volley_worst", "us/tick", worst_shape, .variant = &(const attack){.aim = aim_volley}},
     {.name = "record_worst", .unit = "ms", .run = record_worst},
     EACH_AXIS("cut_bar", aim_cut, BAR),
