@@ -84,3 +84,26 @@ export function writeRingedScene(folder, keys) {
   writeFileSync(join(folder, 'ring.json'), JSON.stringify(scene));
   return join(folder, 'ring.json');
 }
+
+/**
+ * The same machine as a body, whose core a blast takes in the first tick. The rest is a fragment.
+ * @param {string} folder
+ */
+export function writeBrokenScene(folder) {
+  const units = [
+    { id: 'start', unit: 'on_start', next: 'boom' },
+    { id: 'boom', unit: 'blast', in: { centre: [0, 0, 4], radius: 1.2, damage: 1000 } },
+  ];
+  const scene = {
+    assets: { cube: 'cube.vox', script: 'boom.json' },
+    entities: [
+      { components: { ash_script: { graph: 'script' } } },
+      { position: [0, 0, 0], components: { ash_machine: { blueprint: 'cube' }, ash_body: {} } },
+    ],
+  };
+
+  writeFileSync(join(folder, 'cube.vox'), redCube());
+  writeFileSync(join(folder, 'boom.json'), JSON.stringify({ units }));
+  writeFileSync(join(folder, 'broken.json'), JSON.stringify(scene));
+  return join(folder, 'broken.json');
+}

@@ -18,7 +18,7 @@ import {
   until,
   visit,
 } from './harness.js';
-import { HOSTILE, writeRingedScene, writeScene } from './scene.js';
+import { HOSTILE, writeBrokenScene, writeRingedScene, writeScene } from './scene.js';
 
 /** @import { Page } from 'playwright-core' */
 
@@ -62,6 +62,17 @@ test('a machine is drawn in its colours, and a click shows its fields and its tr
 
     await press(page, 'Restart');
     await reach(page, 0);
+  });
+});
+
+test('a fragment is drawn in its colours, and a click shows its fields', async (t) => {
+  const { address } = await serve(t, ASHLAR, 'view', writeBrokenScene(scratch(t)), '--ticks', '90');
+
+  await visit(address, async (page) => {
+    await reach(page, 90);
+    await until(async () => (await redness(page)) > 0.05);
+    await page.getByLabel('The world').click();
+    await holds(page.getByLabel('ash_fragment.block_count[0]'), '480');
   });
 });
 

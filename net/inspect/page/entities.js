@@ -14,6 +14,7 @@ const MOST_RESULTS = 4096;
 /** @type {[string, IconName][]} The component that says best what an entity is comes first. */
 const KINDS = [
   ['ash_machine', 'cube'],
+  ['ash_fragment', 'cube'],
   ['ash_objective', 'flag'],
   ['ash_player', 'person'],
   ['ash_script', 'graph'],

@@ -126,6 +126,25 @@ export class Model {
   }
 
   /**
+   * Gives a model of just the living blocks between two cells.
+   * @param {Uint8Array} living
+   * @param {Vector} low
+   * @param {Vector} high
+   */
+  crop(living, low, high) {
+    const size = low.map((least, axis) => Math.max(Math.min(high[axis] + 1, this.size[axis]) - least, 1));
+    const cells = [];
+
+    for (let at = 0; at < this.cells.length; at += 4) {
+      const cell = living[at / 4 + 1] && low.map((least, axis) => this.cells[at + axis] - least);
+      if (cell && cell.every((along, axis) => along >= 0 && along < size[axis])) {
+        cells.push(...cell, this.cells[at + 3]);
+      }
+    }
+    return new Model(size, cells, this.palette);
+  }
+
+  /**
    * Gives four vertices for each exposed face, in a cube from -1 to 1.
    * @param {Uint8Array} living
    */

@@ -40,6 +40,13 @@ function formOf(model, alive = '') {
   return { model, alive, living, mesh: model.mesh(living) };
 }
 
+/** @type {(whole: Model, body: Body) => Form} A fragment has a model of its own size. */
+function remainsOf(whole, { alive = '', low, high }) {
+  return low && high
+    ? { ...formOf(whole.crop(whole.living(alive), low, high)), alive }
+    : formOf(whole, alive);
+}
+
 /** @type {(rgb: number, glow: number) => number[]} */
 function tintOf(rgb, glow) {
   return [(rgb >> 16) / 255, ((rgb >> 8) & 255) / 255, (rgb & 255) / 255, glow];
@@ -78,7 +85,7 @@ export class Stage {
   /** @type {Map<string, Form | null>} By blueprint. Machines that have lost nothing share these. */
   intact = new Map();
 
-  /** @type {Map<string, Form & {made: number}>} By machine. */
+  /** @type {Map<string, Form & {whole: Model, made: number}>} By machine or fragment. */
   damaged = new Map();
 
   /** @type {Ground | null} */
@@ -120,7 +127,7 @@ export class Stage {
     for (const body of hurt.sort((first, second) => madeAt(first) - madeAt(second))) {
       const model = this.blueprint(body.model ?? '')?.model;
       const known = this.damaged.get(body.id);
-      if (!model || (known?.model === model && known.alive === body.alive)) {
+      if (!model || (known?.whole === model && known.alive === body.alive)) {
         continue;
       }
 
@@ -129,7 +136,7 @@ export class Stage {
         this.session.redraw();
         return;
       }
-      this.damaged.set(body.id, { ...formOf(model, body.alive), made: performance.now() });
+      this.damaged.set(body.id, { ...remainsOf(model, body), whole: model, made: performance.now() });
     }
   }
 
@@ -140,7 +147,8 @@ export class Stage {
    */
   actor(body, pixel) {
     const turn = turnOf(body);
-    const machine = body.model && (this.damaged.get(body.id) ?? this.blueprint(body.model));
+    const intact = body.model && !body.low && this.blueprint(body.model);
+    const machine = this.damaged.get(body.id) ?? intact;
     const form = machine || (this.shapes.get(body.shape ?? '') ?? this.cube);
 
     const least = body.size ? 0 : Math.max(0.35, pixel * 2.5);
@@ -148,8 +156,8 @@ export class Stage {
       ? scale(machine.model.size, (body.block ?? 1) / 2)
       : (body.size ?? [least, least, least]);
 
-    // A box is placed by its middle, and everything else by its foot.
-    const rise = rotate(turn, [0, 0, body.shape === 'box' ? 0 : half[2]]);
+    // A box or a fragment is placed by its middle, and everything else by its foot.
+    const rise = rotate(turn, [0, 0, body.shape === 'box' || body.low ? 0 : half[2]]);
     return { body, form, turn, half, centre: add(this.placeFor(body, body.at), rise) };
   }
 

@@ -1,5 +1,5 @@
-/* scene.c: what the page draws. A blueprint is sent once; after that a machine costs its place
- * and the runs of its active bits. */
+/* scene.c: what the page draws. A blueprint is sent once; after that a machine or a fragment
+ * costs its place and the runs of its living blocks. */
 #include "net/sim/views/writers.h"
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
@@ -44,13 +44,12 @@ static void write_runs(ash__json *json, const uint64_t *alive, uint32_t count) {
     }
 }
 
-static void write_machine(ash_world *world, ash_entity entity, const ash_blueprint *blueprint,
-                          ash__json *json) {
-    const ash_machine *machine = ash_get(world, entity, ash_machine);
+static void write_blocks(ash_world *world, ash_entity entity, ash_asset model, float block_size,
+                         ash__json *json) {
+    const ash_blueprint *blueprint = ash_blueprint_get(world, model);
 
-    ash__json_hex(json, "model", machine->blueprint.bits);
-    ash__json_id(json, "group", ash_machine_group(world, entity).bits);
-    ash__json_real(json, "block", machine->block_size > 0 ? machine->block_size : 1, true);
+    ash__json_hex(json, "model", model.bits);
+    ash__json_real(json, "block", block_size > 0 ? block_size : 1, true);
 
     const uint32_t word_count = (blueprint->block_count + 63) / 64;
     uint64_t *alive = ash_obtain(ash_world_allocator(world), word_count, sizeof *alive);
@@ -62,6 +61,22 @@ static void write_machine(ash_world *world, ash_entity entity, const ash_bluepri
     }
     ash__json_close(json, '"');
     ash_release(ash_world_allocator(world), alive, word_count, sizeof *alive);
+}
+
+static void write_fragment(ash_world *world, ash_entity entity, const ash_fragment *fragment,
+                           ash__json *json) {
+    const uint16_t *low = fragment->low;
+    const uint16_t *high = fragment->high;
+
+    write_blocks(world, entity, fragment->blueprint, fragment->block_size, json);
+    write_vector(json, "low", ash_vec3_make(low[0], low[1], low[2]));
+    write_vector(json, "high", ash_vec3_make(high[0], high[1], high[2]));
+}
+
+static void write_machine(ash_world *world, ash_entity entity, const ash_machine *machine,
+                          ash__json *json) {
+    write_blocks(world, entity, machine->blueprint, machine->block_size, json);
+    ash__json_id(json, "group", ash_machine_group(world, entity).bits);
 
     const ash_shot *shot = ash_get(world, entity, ash_shot);
     ash__json_open(json, "shot", '"');
@@ -158,9 +173,11 @@ static void write_body(ash__json *json, ash_world *world, ash_entity entity) {
     write_status(world, entity, json);
 
     const ash_machine *machine = ash_get(world, entity, ash_machine);
-    const ash_blueprint *blueprint = machine ? ash_blueprint_get(world, machine->blueprint) : NULL;
-    if (blueprint) {
-        write_machine(world, entity, blueprint, json);
+    const ash_fragment *fragment = ash_get(world, entity, ash_fragment);
+    if (machine && ash_blueprint_get(world, machine->blueprint)) {
+        write_machine(world, entity, machine, json);
+    } else if (fragment && ash_blueprint_get(world, fragment->blueprint)) {
+        write_fragment(world, entity, fragment, json);
     } else {
         write_looks(world, entity, json);
     }
