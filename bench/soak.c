@@ -2,7 +2,7 @@
  * asks of the allocator once it is warm. The bot is outside the timer. Also the size of a save from
  * the middle of an ordinary match. */
 #include "bench/bench.h"
-#include "tools/games/siege/siege.h"
+#include "tools/games/game.h"
 
 #include <stdlib.h>
 
@@ -41,7 +41,7 @@ typedef struct soak {
 } soak;
 
 static double timed_tick(ash_world *world) {
-    REQUIRE_OK(game_play_bots(&siege_game, world, NULL));
+    REQUIRE_OK(game_play_bots(game_find("siege", NULL), world, NULL));
 
     const double start = cpu_nanoseconds();
     REQUIRE_OK(ash_step(world, NULL));
@@ -51,10 +51,10 @@ static double timed_tick(ash_world *world) {
 static soak play(void) {
     ledger used = {0};
     const ash_world_desc desc = {.seed = 1, .allocator = {obtain, release, &used}};
-    ash_world *world = game_create_world(&siege_game, &desc, NULL);
+    ash_world *world = game_create_world(game_find("siege", NULL), &desc, NULL);
     REQUIRE(world);
-    REQUIRE_OK(game_start(&siege_game, world, &(game_options){.endless = true}, NULL));
-    REQUIRE_OK(game_join_bots(&siege_game, world, 0, NULL));
+    REQUIRE_OK(game_start(game_find("siege", NULL), world, &(game_options){.endless = true}, NULL));
+    REQUIRE_OK(game_join_bots(game_find("siege", NULL), world, 0, NULL));
 
     for (uint32_t tick = 0; tick < WARM_UP_TICKS; tick++) {
         (void)timed_tick(world);
@@ -68,7 +68,7 @@ static soak play(void) {
     const ledger last = used;
 
     /* The battle must have gone on all that while. */
-    REQUIRE(game_figures_of(&siege_game, world).machines_reused > TICKS / 200);
+    REQUIRE(game_figures_of(game_find("siege", NULL), world).machines_reused > TICKS / 200);
 
     sort_doubles(ticks, COUNTED_TICKS);
     const soak result = {.median = ticks[COUNTED_TICKS / 2],
@@ -112,16 +112,18 @@ static bench_result growth(const bench_options *options) {
 
 static bench_result save_bytes(const bench_options *options) {
     (void)options;
-    ash_world *world = game_create_world(&siege_game, &(ash_world_desc){.seed = 1}, NULL);
-    ash_world *loaded = game_create_world(&siege_game, NULL, NULL);
+    ash_world *world =
+        game_create_world(game_find("siege", NULL), &(ash_world_desc){.seed = 1}, NULL);
+    ash_world *loaded = game_create_world(game_find("siege", NULL), NULL, NULL);
     REQUIRE(world && loaded);
-    REQUIRE_OK(game_start(&siege_game, world, NULL, NULL));
-    REQUIRE_OK(game_join_bots(&siege_game, world, 0, NULL));
+    REQUIRE_OK(game_start(game_find("siege", NULL), world, NULL, NULL));
+    REQUIRE_OK(game_join_bots(game_find("siege", NULL), world, 0, NULL));
 
     while (ash_tick(world) < MID_MATCH_TICK) {
         (void)timed_tick(world);
     }
-    REQUIRE(!siege_game.outcome(world) && game_figures_of(&siege_game, world).blocks_destroyed > 0);
+    REQUIRE(!game_find("siege", NULL)->outcome(world) &&
+            game_figures_of(game_find("siege", NULL), world).blocks_destroyed > 0);
 
     ash_bytes file = {0};
     REQUIRE_OK(ash_save(world, &(ash_save_desc){.sink = ash_bytes_sink(&file)}, NULL));

@@ -4,7 +4,7 @@
 #include "sim/base/file.h"
 #include "test/support/test.h"
 #include "test/tools/command.h"
-#include "tools/games/siege/siege_models.h"
+#include "tools/games/scenes/models.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -62,7 +62,7 @@ static int write_level(void **state) {
     }
 
     ash_bytes model = {0};
-    (void)siege_model_write(0, ash_bytes_sink(&model));
+    (void)model_write(0, ash_bytes_sink(&model));
     assert_ok(ash_file_replace("level/tank.vox", model.data, model.size, NULL));
     ash_bytes_release(&model);
     return 0;

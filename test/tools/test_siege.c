@@ -1,5 +1,6 @@
 /* test_siege.c: the siege, and scenes like it, through the interface that the commands use. */
 #include "sim/base/file.h"
+#include "sim/machines/machines.h"
 #include "sim/rules/objectives.h"
 #include "test/support/test.h"
 #include "tools/games/siege/siege.h"
@@ -8,14 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const game *siege;
+
 static ash_world *start_in(const ash_world_desc *desc, game_options options) {
     ash_error err;
-    ash_world *world = game_create_world(&siege_game, desc, &err);
-    if (!world || game_start(&siege_game, world, &options, &err) != ASH_OK) {
+    ash_world *world = game_create_world(siege, desc, &err);
+    if (!world || game_start(siege, world, &options, &err) != ASH_OK) {
         fail_msg("%s", err.message);
     }
 
-    assert_ok(game_join_bots(&siege_game, world, 0, NULL));
+    assert_ok(game_join_bots(siege, world, 0, NULL));
     return world;
 }
 
@@ -24,8 +27,8 @@ static ash_world *start(uint64_t seed, game_options options) {
 }
 
 static void play(ash_world *world, uint64_t last_tick, void (*step)(ash_world *, uint32_t)) {
-    while (ash_tick(world) < last_tick && !siege_game.outcome(world)) {
-        assert_ok(game_play_bots(&siege_game, world, NULL));
+    while (ash_tick(world) < last_tick && !siege->outcome(world)) {
+        assert_ok(game_play_bots(siege, world, NULL));
         step(world, 1);
     }
 }
@@ -39,8 +42,8 @@ static void the_mission_is_won_through_all_four_objectives(void **state) {
 
     play(world, 4000, run_ticks);
 
-    const game_figures figures = game_figures_of(&siege_game, world);
-    assert_string_equal(siege_game.outcome(world), "victory");
+    const game_figures figures = game_figures_of(siege, world);
+    assert_string_equal(siege->outcome(world), "victory");
     assert_string_equal(figures.own[0].name, "objectives_won");
     assert_int_equal(figures.own[0].value, 4);
     assert_true(figures.blocks_destroyed > 100000);
@@ -58,7 +61,7 @@ static void the_mission_is_lost_with_the_reactor(void **state) {
                          ASH_NO_ENTITY));
     play(world, 10, run_sync_ticks);
 
-    assert_string_equal(siege_game.outcome(world), "defeat");
+    assert_string_equal(siege->outcome(world), "defeat");
     ash_world_destroy(world);
 }
 
@@ -72,8 +75,8 @@ static void the_scene_file_is_the_built_in_mission_and_the_seed_decides_it(void 
         play(worlds[i], 200, run_ticks);
     }
     assert_int_equal(ash_hash(worlds[0]), ash_hash(worlds[1]));
-    assert_int_not_equal(game_figures_of(&siege_game, worlds[0]).blocks_destroyed,
-                         game_figures_of(&siege_game, worlds[2]).blocks_destroyed);
+    assert_int_not_equal(game_figures_of(siege, worlds[0]).blocks_destroyed,
+                         game_figures_of(siege, worlds[2]).blocks_destroyed);
 
     for (size_t i = 0; i < COUNT_OF(worlds); i++) {
         ash_world_destroy(worlds[i]);
@@ -83,7 +86,7 @@ static void the_scene_file_is_the_built_in_mission_and_the_seed_decides_it(void 
 static void a_save_in_the_thick_of_it_resumes_to_the_same_hash(void **state) {
     (void)state;
     ash_world *world = start(1, (game_options){0});
-    ash_world *resumed = game_create_world(&siege_game, NULL, NULL);
+    ash_world *resumed = game_create_world(siege, NULL, NULL);
     ash_bytes save = {0};
 
     play(world, 300, run_ticks);
@@ -108,11 +111,11 @@ static void an_endless_match_reuses_its_memory_wave_after_wave(void **state) {
     play(world, 3000, run_ticks);
 
     const size_t calls = heap.calls;
-    const game_figures before = game_figures_of(&siege_game, world);
+    const game_figures before = game_figures_of(siege, world);
     play(world, 4000, run_ticks);
 
-    assert_null(siege_game.outcome(world));
-    assert_true(game_figures_of(&siege_game, world).machines_reused > before.machines_reused);
+    assert_null(siege->outcome(world));
+    assert_true(game_figures_of(siege, world).machines_reused > before.machines_reused);
 
     /* A list may still grow when a tick is busier than any before. */
     assert_in_range(heap.calls - calls, 0, 2);
@@ -163,7 +166,7 @@ static void the_manuals_first_mission_plays_from_its_files(void **state) {
     play(world, 1000, run_ticks);
 
     const ash_health *depot = ash_get(world, ash_name_find(world, "depot", NULL), ash_health);
-    assert_string_equal(siege_game.outcome(world), "victory");
+    assert_string_equal(siege->outcome(world), "victory");
     assert_true(depot->current < depot->maximum);
     ash_world_destroy(world);
 }
@@ -189,10 +192,10 @@ static void a_file_that_is_not_there_is_named(void **state) {
         {.machine = "no.vox"}, {.machine = "/builtin/no.vox"}, {.scene = "no.json"}};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        ash_world *world = game_create_world(&siege_game, NULL, NULL);
+        ash_world *world = game_create_world(siege, NULL, NULL);
         ash_error err;
 
-        assert_int_equal(game_start(&siege_game, world, &cases[i], &err), ASH_NOT_FOUND);
+        assert_int_equal(game_start(siege, world, &cases[i], &err), ASH_NOT_FOUND);
         assert_contains(err.message, cases[i].scene ? cases[i].scene : cases[i].machine);
         ash_world_destroy(world);
     }
@@ -210,5 +213,7 @@ int main(void) {
         cmocka_unit_test(another_machine_replaces_the_fighters_and_not_the_objectives),
         cmocka_unit_test(a_file_that_is_not_there_is_named),
     };
+    siege = game_find("siege", NULL);
+    siege = game_find("siege", NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

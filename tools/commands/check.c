@@ -14,7 +14,7 @@
 #include "tools/commands/cli.h"
 #include "tools/commands/sniff.h"
 #include "tools/games/game.h"
-#include "tools/games/siege/siege.h"
+#include "tools/games/scenes/scenes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,6 +23,7 @@
 typedef struct check {
     sniffed input;
     ash_source source;
+    ash_files files; /* Reaches those that it names. */
     ash__json json;
     ash_bytes words;
     uint32_t printed_errors;
@@ -117,7 +118,7 @@ static bool check_vox(check *self) {
 }
 
 static bool check_tree(check *self) {
-    const ash_tree_file file = {.source = self->source, .files = siege_files()};
+    const ash_tree_file file = {.source = self->source, .files = self->files};
     ash_tree_summary *summary = ash_tree_summary_read(&file, &self->err);
     if (!summary) {
         return false;
@@ -189,7 +190,7 @@ static void say_missing_files(check *self, const ash_tiled *map) {
 }
 
 static bool check_tiled(check *self) {
-    const ash_files files = siege_files();
+    const ash_files files = self->files;
     ash_tiled *map = ash_tiled_read(&self->source, &files, &self->err);
     if (!map) {
         return false;
@@ -240,7 +241,7 @@ static void print_graph_fault(void *user, const ash_graph_fault *fault) {
 /* With `find_names`, the entities that the graph names must be in the world. */
 static bool is_sound_graph(check *self, ash_world *world, ash_source source, bool find_names) {
     const ash_graph_file file = {.source = source,
-                                 .files = siege_files(),
+                                 .files = self->files,
                                  .on_fault = print_graph_fault,
                                  .user = self,
                                  .find_names = find_names};
@@ -268,7 +269,7 @@ static const char *path_of_graph(const ash_json *asset) {
 /* A scene loads its graphs before its entities exist, so their names wait for this second look. It
  * goes by the scene's text, since a graph with another fault has not become an asset. */
 static void check_names_in_graphs(check *self, ash_world *world) {
-    const ash_files files = siege_files();
+    const ash_files files = self->files;
     ash_json *root = ash_json_read(&self->source, ASH_JSON_TYPED, NULL);
     const ash_json *assets = root ? ash_json_get(root, "assets") : NULL;
 
@@ -308,7 +309,7 @@ static void check_loaded_scene(check *self, ash_world *world, ash_entity scene) 
 /* With keep_faulty the load goes on past an error, so that one run reports all of them. */
 static bool check_scene(check *self) {
     const ash_scene_file file = {.source = self->source,
-                                 .files = siege_files(),
+                                 .files = self->files,
                                  .on_error = print_error,
                                  .user = self,
                                  .keep_faulty = true};
@@ -441,11 +442,30 @@ static int check_file(check *self, bool as_json) {
     return CLI_DONE;
 }
 
+/* The name of a sample mission stands for its built-in scene. */
+static ash_status open_input(check *self, const char *path) {
+    const game *sample = game_find(path, NULL);
+    const char *built_in = sample ? sample->scene : NULL;
+    self->files = built_in ? sample_files() : scene_files();
+
+    if (built_in) {
+        self->input.kind = SNIFF_SCENE;
+        ASH_TRY(ash_files_read(&self->files, built_in, &self->input.bytes, &self->err));
+    } else {
+        ASH_TRY(sniff_open(&self->input, path, &self->err));
+    }
+
+    self->source = (ash_source){.data = self->input.bytes.data,
+                                .size = self->input.bytes.size,
+                                .name = built_in ? built_in : path};
+    return ASH_OK;
+}
+
 int check_command(int argc, char **argv) {
     const char *path = NULL;
     bool as_json = false;
     const cli_option options[] = {
-        {"FILE", .text = &path, .help = "the file to read"},
+        {"FILE", .text = &path, .help = "the file to read, or the name of a sample mission"},
         {"--json", .flag = &as_json, .help = "print one JSON object"},
         {0},
     };
@@ -461,13 +481,7 @@ int check_command(int argc, char **argv) {
     }
 
     check self = {.json = cli_json_begin(&(ash_bytes){0})};
-    if (sniff_open(&self.input, path, &self.err) == ASH_OK) {
-        self.source = (ash_source){
-            .data = self.input.bytes.data, .size = self.input.bytes.size, .name = path};
-        status = check_file(&self, as_json);
-    } else {
-        status = cli_fail(&self.err);
-    }
+    status = open_input(&self, path) == ASH_OK ? check_file(&self, as_json) : cli_fail(&self.err);
 
     ash_bytes_release(self.json.out);
     ash__map_release(&self.words.allocator, &self.printed);

@@ -84,10 +84,12 @@ static ash_status compare(playback files[2], ash_difference *found, ash_error *e
     const uint64_t first = ASH_MAX(a->tick, b->tick);
     const uint64_t last = ASH_MIN(a->end_tick, b->end_tick);
 
-    if (files[0].game != files[1].game) {
+    if (files[0].game->install != files[1].game->install) {
         *found = (ash_difference){.tick = first, .component = "(game)"};
-        (void)snprintf(found->first, sizeof found->first, "%s", files[0].game->name);
-        (void)snprintf(found->second, sizeof found->second, "%s", files[1].game->name);
+        (void)snprintf(found->first, sizeof found->first, "%s",
+                       game_title_in(files[0].info.label).text);
+        (void)snprintf(found->second, sizeof found->second, "%s",
+                       game_title_in(files[1].info.label).text);
         return ASH_DESYNC;
     }
 

@@ -131,7 +131,7 @@ static ash_status take_seat(join *self) {
     if (self->flags.team > info->teams) {
         return ash_fail(&self->err, ASH_INVALID,
                         "there is no team %" PRIu32 ": %s has %" PRIu32 " to pick from",
-                        self->flags.team, info->label, info->teams);
+                        self->flags.team, game_title_in(info->label).text, info->teams);
     }
 
     if (self->flags.speed != 0 && self->flags.speed != info->speed) {
@@ -142,7 +142,7 @@ static ash_status take_seat(join *self) {
 
     const ash_world_desc settings = {
         .seed = info->seed, .tick_rate = info->tick_rate, .replica = true};
-    self->game = game_find(info->label, &self->err);
+    self->game = game_of_label(info->label, &self->err);
     self->world = self->game ? game_create_world(self->game, &settings, &self->err) : NULL;
     if (!self->world) {
         return self->err.status;
@@ -189,10 +189,11 @@ static ash_status play(join *self) {
         ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
-            cli_note("ashlar: in the lobby of %s", info->label);
+            cli_note("ashlar: in the lobby of %s", game_title_in(info->label).text);
         }
         if (info->stage != before && info->stage == ASH_CLIENT_PLAYING) {
-            cli_note("ashlar: playing %s as player %" PRIu32, info->label, info->self.player);
+            cli_note("ashlar: playing %s as player %" PRIu32, game_title_in(info->label).text,
+                     info->self.player);
         }
         if (info->stage == ASH_CLIENT_GREETED && !self->world) {
             ASH_TRY(take_seat(self));
@@ -230,7 +231,7 @@ static int report(join *self) {
 
     if (self->flags.json) {
         ash__json json = cli_json_begin(&(ash_bytes){0});
-        ash__json_string(&json, "game", self->game->name);
+        ash__json_string(&json, "game", game_title_in(info->label).text);
         ash__json_string(&json, "name", info->self.name);
         ash__json_uint(&json, "player", info->self.player);
         ash__json_uint(&json, "team", info->self.team);
@@ -243,7 +244,8 @@ static int report(join *self) {
         return cli_json_print(&json) == CLI_DONE ? verdict : CLI_FAILED;
     }
 
-    summary_line("game", "%s, as player %" PRIu32, self->game->name, info->self.player);
+    summary_line("game", "%s, as player %" PRIu32, game_title_in(info->label).text,
+                 info->self.player);
     summary_line("ticks", "%" PRIu64 "%s", info->server_tick,
                  finished ? "" : ", and left before the end");
     summary_line("replicated hash", "%016" PRIx64 "%s", hash,

@@ -88,7 +88,8 @@ static ash_status write_out(ash_status status, ash_bytes *bytes, const char *pat
 
 ash_status playback_save(const game *chosen, ash_world *world, const char *path, ash_error *err) {
     ash_bytes bytes = {0};
-    const ash_save_desc desc = {.sink = ash_bytes_sink(&bytes), .label = chosen->name};
+    const game_label label = game_label_of(chosen, world);
+    const ash_save_desc desc = {.sink = ash_bytes_sink(&bytes), .label = label.text};
     return write_out(ash_save(world, &desc, err), &bytes, path, err);
 }
 

@@ -112,9 +112,9 @@ static ash_status continue_from(run *self, const playback *file) {
                         "%s: this is a recording, not a save: play it with `ashlar replay`",
                         save->name);
     }
-    if (self->game && self->game != saved) {
+    if (self->game && self->game != saved && !(self->flags.match.scene && saved->title)) {
         return ash_fail(&self->err, ASH_INVALID, "%s: this is a save of %s, not of %s", save->name,
-                        saved->name, self->game->name);
+                        game_title_in(file->info.label).text, self->game->name);
     }
     if (file->info.tick > self->flags.last_tick) {
         return ash_fail(&self->err, ASH_INVALID,
@@ -159,7 +159,8 @@ static ash_status set_up(run *self) {
         ASH_TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
     if (flags->record) {
-        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->outputs,
+        ASH_TRY(recording_start(self->world, flags->record,
+                                game_label_of(self->game, self->world).text, &self->outputs,
                                 &self->recording, &self->err));
     }
     return flags->load ? ASH_OK
@@ -218,8 +219,8 @@ static ash_status play_tick(run *self) {
 
 static int print_progress(const run *self) {
     const uint64_t last = self->flags.last_tick;
-    const int width =
-        fprintf(stderr, "\r%s: tick %" PRIu64, self->game->name, ash_tick(self->world));
+    const int width = fprintf(stderr, "\r%s: tick %" PRIu64,
+                              game_title(self->game, self->world).text, ash_tick(self->world));
 
     return last == UINT64_MAX ? width : width + fprintf(stderr, " of %" PRIu64, last);
 }

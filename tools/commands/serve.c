@@ -161,10 +161,11 @@ static ash_status open_server(serve *self) {
     }
 
     const ash_protocol protocol = network_protocol(self->game, self->world);
+    const game_label label = game_label_of(self->game, self->world);
     const ash_server_desc desc = {
         .transport = ash_udp_transport(self->udp),
         .protocol = &protocol,
-        .label = self->game->name,
+        .label = label.text,
         .password = password,
         .seats = flags->seats,
         .start_with = flags->players,
@@ -180,7 +181,8 @@ static ash_status open_server(serve *self) {
 }
 
 static ash_status open_viewer(serve *self) {
-    const ash_inspector_desc desc = {.title = self->game->name, .watch_only = true};
+    const ash_name title = game_title(self->game, self->world);
+    const ash_inspector_desc desc = {.title = title.text, .watch_only = true};
     self->inspector = view_open(self->world, desc, &self->err);
     if (!self->inspector) {
         return self->err.status;
@@ -209,15 +211,16 @@ static ash_status set_up(serve *self) {
         ASH_TRY(open_viewer(self));
     }
     if (flags->record) {
-        ASH_TRY(recording_start(self->world, flags->record, self->game->name, &self->outputs,
+        ASH_TRY(recording_start(self->world, flags->record,
+                                game_label_of(self->game, self->world).text, &self->outputs,
                                 &self->recording, &self->err));
     }
 
     char text[ASH_ADDRESS_TEXT_SIZE];
     const ash_address address = ash_udp_address(self->udp);
-    cli_note("ashlar: serving %s on %s, waiting for %" PRIu32 " %s", self->game->name,
-             ash_udp_address_text(&address, text), flags->players,
-             flags->players == 1 ? "player" : "players");
+    cli_note("ashlar: serving %s on %s, waiting for %" PRIu32 " %s",
+             game_title(self->game, self->world).text, ash_udp_address_text(&address, text),
+             flags->players, flags->players == 1 ? "player" : "players");
     return join_bots(self);
 }
 

@@ -67,7 +67,7 @@ void summary_print(const game *chosen, ash_world *world) {
     const game_figures figures = game_figures_of(chosen, world);
     const double seconds = (double)ash_tick(world) / ash_world_settings(world)->tick_rate;
 
-    printf("%s: %s after %" PRIu64 " ticks (%.1f s of play)\n", chosen->name,
+    printf("%s: %s after %" PRIu64 " ticks (%.1f s of play)\n", game_title(chosen, world).text,
            outcome_of(chosen, world), ash_tick(world), seconds);
 
     if (figures.machines_built > 0) {
@@ -157,7 +157,7 @@ static void add_faults(ash__json *json, const faults *list) {
 void summary_json(ash__json *json, const game *chosen, ash_world *world) {
     const game_figures figures = game_figures_of(chosen, world);
 
-    ash__json_string(json, "game", chosen->name);
+    ash__json_string(json, "game", game_title(chosen, world).text);
     ash__json_uint(json, "ticks", ash_tick(world));
     ash__json_hex(json, "hash", ash_hash(world));
     ash__json_string(json, "outcome", outcome_of(chosen, world));

@@ -26,7 +26,7 @@ static ash_status choose_machine(viewer *self, const char *path, ash_error *err)
         return ash_fail(err, ASH_INVALID, "%s is a machine, and so is --machine: give one", path);
     }
 
-    self->game = game_for_scenes();
+    self->game = game_find("siege", err);
     self->options.machine = path;
     return ASH_OK;
 }
@@ -70,7 +70,9 @@ static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) 
 
     const bool is_live = self->match.live != NULL;
     const char *slash = strrchr(flags->subject, '/');
-    const ash_inspector_desc desc = {.title = slash ? slash + 1 : flags->subject,
+    const char *subject = slash ? slash + 1 : flags->subject;
+    const ash_name title = game_title(self->game, is_live ? self->match.live : self->match.past);
+    const ash_inspector_desc desc = {.title = self->options.scene ? title.text : subject,
                                      .port = (uint16_t)flags->port,
                                      .offline = flags->html != NULL,
                                      .start_paused = flags->paused,

@@ -4,15 +4,18 @@
 #include "sim/base/file.h"
 #include "sim/base/players.h"
 #include "tools/games/faults.h"
+#include "tools/games/scenes/scenes.h"
 
 #include <stdio.h>
 
+#define SCENE_LABEL "scene:"
+
+enum { MAX_GAMES = 16 };
+
 extern const game arena_game;
-extern const game siege_game;
 extern const game skirmish_game;
 
 static const game *const games[] = {
-    &siege_game,
     &arena_game,
     &skirmish_game,
 };
@@ -20,22 +23,61 @@ static const game *const games[] = {
 /* ---- Finding a game ---- */
 
 const game *game_at(uint32_t index) {
+    for (const game *mission = sample_missions; mission->name; mission++) {
+        if (index-- == 0) {
+            return mission;
+        }
+    }
     return index < ASH_COUNT_OF(games) ? games[index] : NULL;
 }
 
 const game *game_find(const char *name, ash_error *err) {
-    const char *names[ASH_COUNT_OF(games)];
-    for (size_t i = 0; i < ASH_COUNT_OF(games); i++) {
-        names[i] = games[i]->name;
+    const char *names[MAX_GAMES];
+    uint32_t count = 0;
+    for (; count < MAX_GAMES && game_at(count); count++) {
+        names[count] = game_at(count)->name;
     }
 
     const char *const *found =
-        ash_find_named(names, ASH_COUNT_OF(names), sizeof *names, name, "sample game", err);
-    return found ? games[found - names] : NULL;
+        ash_find_named(names, count, sizeof *names, name, "sample game", err);
+    return found ? game_at((uint32_t)(found - names)) : NULL;
 }
 
 const game *game_for_scenes(void) {
-    return &siege_game;
+    return &scene_game;
+}
+
+/* ---- Titles and labels ---- */
+
+/* Copied within its bounds, because a save may hold any bytes. */
+ash_name game_title(const game *chosen, ash_world *world) {
+    const char *own = chosen->title ? chosen->title(world) : NULL;
+    char text[ASH_MAX_NAME + 1];
+
+    (void)snprintf(text, sizeof text, "%.*s", ASH_MAX_NAME, own && own[0] ? own : chosen->name);
+    return ash_name_make(text);
+}
+
+game_label game_label_of(const game *chosen, ash_world *world) {
+    const ash_name title = game_title(chosen, world);
+    const game *sample = game_find(title.text, NULL);
+    game_label label;
+
+    (void)snprintf(label.text, sizeof label.text, "%s%s",
+                   sample && sample->install == chosen->install ? "" : SCENE_LABEL, title.text);
+    return label;
+}
+
+static bool is_of_scene(const char *label) {
+    return strncmp(label, SCENE_LABEL, strlen(SCENE_LABEL)) == 0;
+}
+
+ash_name game_title_in(const char *label) {
+    return ash_name_make(is_of_scene(label) ? label + strlen(SCENE_LABEL) : label);
+}
+
+const game *game_of_label(const char *label, ash_error *err) {
+    return is_of_scene(label) ? &scene_game : game_find(label, err);
 }
 
 const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_error *err) {
@@ -45,7 +87,7 @@ const game *game_of_file(const ash_load_desc *file, ash_save_info *info, ash_err
         return NULL;
     }
 
-    const game *found = game_find(info->label, NULL);
+    const game *found = game_of_label(info->label, NULL);
     if (!found) {
         ash_error_set(err, ASH_NOT_FOUND,
                       "%s: its label is \"%.80s\", which is not a sample game: only the program "
@@ -98,8 +140,13 @@ ash_status game_start(const game *chosen, ash_world *world, const game_options *
     filled.players = filled.players ? filled.players : ASH_MAX(chosen->players, 1);
     filled.scale = filled.scale ? filled.scale : 1;
     filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
+    filled.is_sample = !filled.scene;
+    filled.scene = filled.scene ? filled.scene : chosen->scene;
 
-    if (filled.machine && chosen != game_for_scenes()) {
+    if (chosen->title && !filled.scene) {
+        return ash_fail(err, ASH_INVALID, "there is no scene to play");
+    }
+    if (filled.machine && !chosen->title) {
         return ash_fail(err, ASH_INVALID, "%s has no machines for %s to replace", chosen->name,
                         filled.machine);
     }

@@ -10,7 +10,9 @@
  *         ash_step(world, &err);
  *     }
  *
- * To add a game, define `const game NAME_game` in tools/games/NAME/ and list it in game.c.
+ * To add a game, define `const game NAME_game` in tools/games/NAME/ and list it in game.c. A
+ * mission needs no C: see scenes/scenes.h.
+ *
  * A game keeps nothing outside its world, so a loaded, replayed or replicated world is as good as
  * the one that started the match.
  */
@@ -18,10 +20,11 @@
 #define TOOLS_GAME_H
 
 #include "ecs/module.h"
+#include "sim/base/name.h"
 #include "sim/formats/source.h"
 
 /* How a match starts. The seed is the world's. Nothing here need outlive game_start. Only
- * game_for_scenes takes a scene or a machine. */
+ * a game that plays scenes takes a scene or a machine. */
 typedef struct game_options {
     const char *scene;   /* A scene file to play in place of the game's own, or NULL. */
     const char *machine; /* A .vox file in place of the game's own machines, or NULL. */
@@ -29,6 +32,7 @@ typedef struct game_options {
     uint32_t scale;      /* Multiplies how much is in play. A game's `start` never sees 0. */
     bool endless;        /* Keep going, and reach no outcome. */
     ash_files files;     /* Reads those files, and all that they name. All zero means the disk. */
+    bool is_sample;      /* For a game's `start`: the scene is its own, and built in. */
 } game_options;
 
 /* Where a bot's inputs go: into the world, or to a server. */
@@ -56,7 +60,8 @@ typedef struct game_figures {
 } game_figures;
 
 typedef struct game {
-    const char *name;    /* Also the label of its saves and recordings. */
+    const char *name;
+    const char *scene;   /* The built-in file that a sample mission plays. */
     const char *summary; /* One line, for --help. */
     uint32_t tick_rate;  /* 0 means the world's default. */
     uint32_t players;    /* Bots in a match, unless told otherwise. */
@@ -80,6 +85,9 @@ typedef struct game {
     /* Fills in what applies; the rest is zero. A scoreboard is found without it. Optional. */
     void (*figures)(ash_world *world, game_figures *figures);
 
+    /* Only for a game that plays scenes: returns the name in the scene's file, or NULL. */
+    const char *(*title)(ash_world *world);
+
     /* The input types that a player may send. */
     const ash_component *inputs[GAME_MAX_INPUTS];
 
@@ -91,8 +99,21 @@ typedef struct game {
 /* Lists the sample games: returns NULL past the last. */
 const game *game_at(uint32_t index);
 
-/* Returns the game of that name or label, or NULL with the nearest name in `err`. */
+/* Returns the sample game of that name, or NULL with the nearest name in `err`. */
 const game *game_find(const char *name, ash_error *err);
+
+/* A label says which game made a save, a recording or a server: it is the name of a sample game,
+ * or "scene:" and the name of a scene. */
+typedef struct game_label {
+    char text[sizeof "scene:" + ASH_MAX_NAME];
+} game_label;
+
+game_label game_label_of(const game *chosen, ash_world *world);
+const game *game_of_label(const char *label, ash_error *err);
+
+/* Returns what a match goes by: the name of its scene, or else of its game. */
+ash_name game_title(const game *chosen, ash_world *world);
+ash_name game_title_in(const char *label);
 
 /* Returns the game that plays scene files and takes other machines. */
 const game *game_for_scenes(void);

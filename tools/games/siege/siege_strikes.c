@@ -1,6 +1,7 @@
 /* siege_strikes.c: what a player can do, which is to call down strikes, and the bot that does. */
 #include "tools/games/siege/siege.h"
 
+#include "sim/machines/machines.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/objectives.h"
 
@@ -10,6 +11,11 @@ ASH_DEFINE(siege_strike_rules, ASH_RULE | ASH_REPLICATED);
 
 #define SKY 1000.0F
 #define BOT_SCATTER 2.0F
+
+typedef struct siege_setup {
+    ash_query targets;
+    ash_query objectives;
+} siege_setup;
 
 static bool is_ready(const ash_world *world, ash_entity player) {
     const siege_recharge *recharge = ash_get(world, player, siege_recharge);

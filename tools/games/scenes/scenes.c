@@ -1,31 +1,47 @@
-/* siege.c: loads the mission's files, and tells the commands about the game. */
-#include "tools/games/siege/siege.h"
+/* scenes.c: loads a scene's files, and tells the commands about its match. */
+#include "tools/games/scenes/scenes.h"
 
 #include "sim/base/file.h"
+#include "sim/machines/machines.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
 #include "tools/games/embedded.h"
-#include "tools/games/siege/siege_models.h"
+#include "tools/games/scenes/models.h"
+#include "tools/games/siege/siege.h"
 
-#define OWN_SCENE "tools/games/siege/siege.json"
 #define BUILTIN "/builtin/"
 
 /* Waves of a larger model than this are thinned in proportion. */
 #define FULL_WAVE_BLOCKS 150000.0F
 
+typedef struct scenes {
+    ash_query loaded;
+    ash_query objectives;
+    ash_asset stand_in; /* For each .vox file of the scene, while that loads. */
+    bool stood_in;      /* The scene had such a file. */
+} scenes;
+
+static const ash_module scenes_module = {
+    .name = "scenes",
+    .needs = ASH_NEEDS(&siege_module),
+    .size = sizeof(scenes),
+    .queries = ASH_QUERIES(ASH_QUERY(scenes, loaded, .terms = {ASH_READ(ash_scene)}),
+                           ASH_QUERY(scenes, objectives, .terms = {ASH_READ(ash_objective)})),
+};
+
 /* ---- Files ---- */
 
 static ash_status read_model(const char *path, ash_bytes *bytes, ash_error *err) {
-    for (siege_model model = 0; model < SIEGE_MODEL_COUNT; model++) {
-        if (strcmp(path + strlen(BUILTIN), siege_model_name(model)) == 0) {
-            return siege_model_write(model, ash_bytes_sink(bytes)) ? ASH_OK : ash_no_memory(err);
+    for (model_id model = 0; model < MODEL_COUNT; model++) {
+        if (strcmp(path + strlen(BUILTIN), model_name(model)) == 0) {
+            return model_write(model, ash_bytes_sink(bytes)) ? ASH_OK : ash_no_memory(err);
         }
     }
 
     ash_error_set(err, ASH_NOT_FOUND, "%.200s is not built in: the models are %s", path,
-                  siege_model_name(0));
-    for (siege_model model = 1; err && model < SIEGE_MODEL_COUNT; model++) {
-        ash_error_set(err, ASH_NOT_FOUND, "%s, %s", err->message, siege_model_name(model));
+                  model_name(0));
+    for (model_id model = 1; err && model < MODEL_COUNT; model++) {
+        ash_error_set(err, ASH_NOT_FOUND, "%s, %s", err->message, model_name(model));
     }
     return ASH_NOT_FOUND;
 }
@@ -46,14 +62,18 @@ static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, 
     return is_model(path) ? read_model(path, bytes, err) : embedded_read(user, path, bytes, err);
 }
 
-ash_files siege_files(void) {
+ash_files scene_files(void) {
     return (ash_files){read_from_disk, NULL};
+}
+
+ash_files sample_files(void) {
+    return (ash_files){read_embedded, NULL};
 }
 
 /* ---- Another machine in place of the scene's ---- */
 
 static ash_asset load_stand_in(const ash_asset_file *file) {
-    siege_setup *setup = ash_module_get(file->world, &siege_module);
+    scenes *setup = ash_module_get(file->world, &scenes_module);
     setup->stood_in = true;
     return setup->stand_in;
 }
@@ -65,7 +85,7 @@ static const ash_asset_loader stand_in_loader = {
 /* The model is loaded once, and a loader then gives it out for each of the scene's .vox files. */
 static ash_status swap_machine(ash_world *world, const ash_files *disk, const char *path,
                                ash_mission_rules *rules, ash_error *err) {
-    siege_setup *setup = ash_module_get(world, &siege_module);
+    scenes *setup = ash_module_get(world, &scenes_module);
     ash_bytes file = {.allocator = ash_world_settings(world)->allocator};
 
     if (ash_files_read(disk, path, &file, err) == ASH_OK) {
@@ -88,15 +108,15 @@ static ash_status swap_machine(ash_world *world, const ash_files *disk, const ch
 /* ---- The game ---- */
 
 static ash_status install(ash_world *world, ash_error *err) {
-    /* First, since siege_module would install it with its default settings. */
+    /* First, since the missions would install it with its default settings. */
     ASH_TRY(ash_machines_install(world, &(ash_machines_desc){.linger_ticks = 30}, err));
-    return ash_install(world, &siege_module, NULL, err);
+    return ash_install(world, &scenes_module, NULL, err);
 }
 
-static ash_status load_scene(ash_world *world, const ash_files *disk, const char *chosen,
+static ash_status load_scene(ash_world *world, const ash_files *disk, const game_options *options,
                              ash_error *err) {
-    const char *path = chosen ? chosen : OWN_SCENE;
-    ash_scene_file scene = {.files = chosen ? *disk : (ash_files){read_embedded, NULL}};
+    const char *path = options->scene;
+    ash_scene_file scene = {.files = options->is_sample ? sample_files() : *disk};
     ash_bytes text = {.allocator = ash_world_settings(world)->allocator};
 
     ash_status status = ash_files_read(&scene.files, path, &text, err);
@@ -121,14 +141,14 @@ static ash_status start(ash_world *world, const game_options *options, ash_error
         ASH_TRY(swap_machine(world, &disk, options->machine, &rules, err));
     }
     ASH_TRY(ash_set(world, ASH_WORLD, ash_mission_rules, rules));
-    ASH_TRY(load_scene(world, &disk, options->scene, err));
+    ASH_TRY(load_scene(world, &disk, options, err));
 
-    const siege_setup *setup = ash_module_get(world, &siege_module);
+    const scenes *setup = ash_module_get(world, &scenes_module);
     if (options->machine && !setup->stood_in) {
         return ash_fail(err, ASH_INVALID,
                         "%.120s has no model for %.120s to replace: --machine replaces each .vox "
                         "asset that does not name its kind",
-                        options->scene ? options->scene : OWN_SCENE, options->machine);
+                        options->scene, options->machine);
     }
     return ASH_OK;
 }
@@ -148,7 +168,7 @@ static void figures(ash_world *world, game_figures *result) {
         result->machines_reused = totals->reused;
     }
 
-    const siege_setup *setup = ash_module_get(world, &siege_module);
+    const scenes *setup = ash_module_get(world, &scenes_module);
     result->own[0].name = "objectives_won";
     result->own[1].name = "objectives_lost";
 
@@ -161,15 +181,31 @@ static void figures(ash_world *world, game_figures *result) {
     }
 }
 
-const game siege_game = {
-    .name = "siege",
-    .summary = "a mission of four objectives, against waves of block-built machines",
-    .players = 1,
-    .teams = 1,
-    .install = install,
-    .start = start,
-    .bot = siege_bot,
-    .outcome = outcome,
-    .figures = figures,
-    .inputs = {ASH_ID(siege_strike)},
+static const char *title(ash_world *world) {
+    const scenes *setup = ash_module_get(world, &scenes_module);
+    const char *name = NULL;
+
+    for (ash_iter it = ash_iterate(world, setup->loaded); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            name = name ? name : ash_read(&it, ash_scene)[row].name;
+        }
+    }
+    return name;
+}
+
+#define PLAYS_SCENES                                                                               \
+    .players = 1, .teams = 1, .install = install, .start = start, .bot = siege_bot,                \
+    .outcome = outcome, .figures = figures, .title = title, .inputs = {ASH_ID(siege_strike)}
+
+#define MISSION(folder, line)                                                                      \
+    {                                                                                              \
+        .name = folder, .summary = line, .scene = EMBEDDED_FOLDER folder "/" folder ".json",       \
+        PLAYS_SCENES                                                                               \
+    }
+
+const game scene_game = {.name = "scene", PLAYS_SCENES};
+
+const game sample_missions[] = {
+    MISSION("siege", "a mission of four objectives, against waves of block-built machines"),
+    {.name = NULL},
 };

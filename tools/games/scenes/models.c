@@ -1,11 +1,11 @@
-/* siege_models.c: draws each machine as a list of simple shapes, and writes that as a .vox file. */
-#include "tools/games/siege/siege_models.h"
+/* models.c: draws each machine as a list of simple shapes, and writes that as a .vox file. */
+#include "tools/games/scenes/models.h"
 
 #include <string.h>
 
 enum { LENGTH = 56, WIDTH = 28, HEIGHT = 24 };
 
-/* Palette indices, which siege.json maps to kinds of block. The first four make a livery. */
+/* Palette indices, which a scene maps to kinds of block. The first four make a livery. */
 enum {
     EMPTY,
     HULL,
@@ -140,7 +140,7 @@ static const struct design {
     const char *name;
     const shape *shapes;
     uint32_t livery[4];
-} designs[SIEGE_MODEL_COUNT] = {
+} designs[MODEL_COUNT] = {
     {"guardian.vox", guardian, {0x3b74c4, 0x274c85, 0x6fa3e6, 0xf2f5fa}},
     {"raider.vox", raider, {0xc23f35, 0x7d2723, 0xe2705c, 0xf6c445}},
     {"launcher.vox", launcher, {0xe08a2e, 0x8f5420, 0xf3c37c, 0x33353b}},
@@ -249,13 +249,13 @@ static bool put_palette(ash_sink sink, const uint32_t livery[4]) {
     return put_chunk(sink, "RGBA", PALETTE_SIZE, 0) && sink.put(sink.user, palette, PALETTE_SIZE);
 }
 
-const char *siege_model_name(siege_model model) {
+const char *model_name(model_id model) {
     return designs[model].name;
 }
 
 /* The chunks are MAIN, which holds SIZE, XYZI and RGBA. Each starts with its id, the size of its
  * content and the size of its children. The bytes decide the asset's id, and so every hash. */
-bool siege_model_write(siege_model model, ash_sink sink) {
+bool model_write(model_id model, ash_sink sink) {
     canvas drawing = {0};
     for (const shape *part = designs[model].shapes; part->form != END; part++) {
         draw(part, &drawing);

@@ -1,17 +1,17 @@
-/* test_siege_models.c: the machines that the siege draws for itself. */
+/* test_models.c: the built-in machines. */
 #include "sim/machines/machines.h"
 #include "test/support/test.h"
-#include "tools/games/siege/siege_models.h"
+#include "tools/games/scenes/models.h"
 
-static const ash_blueprint *load(ash_world *world, siege_model model) {
+static const ash_blueprint *load(ash_world *world, model_id model) {
     static const ash_block_mapping mappings[] = {{5, "wheel"}, {6, "wheel"}, {7, "gun"},
                                                  {8, "gun"},   {9, "seat"},  {12, "core"}};
     ash_bytes file = {0};
     assert_ok(ash_machines_install(world, NULL, NULL));
-    assert_true(siege_model_write(model, ash_bytes_sink(&file)));
+    assert_true(model_write(model, ash_bytes_sink(&file)));
 
     const ash_blueprint_file desc = {
-        .source = {.data = file.data, .size = file.size, .name = siege_model_name(model)},
+        .source = {.data = file.data, .size = file.size, .name = model_name(model)},
         .mappings = mappings,
         .mapping_count = COUNT_OF(mappings)};
     const ash_blueprint *blueprint =
@@ -25,7 +25,7 @@ static const ash_blueprint *load(ash_world *world, siege_model model) {
 static void each_fighter_has_about_ten_thousand_blocks_of_every_kind(void **state) {
     static const char *const kinds[] = {"armour", "core", "gun", "seat", "wheel"};
 
-    for (siege_model model = SIEGE_GUARDIAN; model <= SIEGE_LAUNCHER; model++) {
+    for (model_id model = MODEL_GUARDIAN; model <= MODEL_LAUNCHER; model++) {
         const ash_blueprint *blueprint = load(*state, model);
 
         assert_in_range(blueprint->block_count, 9500, 10500);
@@ -37,7 +37,7 @@ static void each_fighter_has_about_ten_thousand_blocks_of_every_kind(void **stat
 }
 
 static void each_model_is_one_piece(void **state) {
-    for (siege_model model = SIEGE_GUARDIAN; model < SIEGE_MODEL_COUNT; model++) {
+    for (model_id model = MODEL_GUARDIAN; model < MODEL_COUNT; model++) {
         assert_int_equal(load(*state, model)->island_count, 1);
     }
 }
