@@ -41,6 +41,9 @@ typedef struct ash_member {
     bool ready;
     bool playing; /* It is in the match, and its team is fixed. */
     char name[ASH_MAX_MEMBER_NAME + 1];
+    uint32_t avatar; /* These three are the game's own numbers for its artwork. */
+    uint32_t frame;
+    uint32_t banner;
 } ash_member;
 
 typedef enum ash_delivery {

@@ -28,7 +28,7 @@ typedef struct ash_client ash_client;
 
 typedef enum ash_client_stage {
     ASH_CLIENT_CONNECTING = 0,
-    ASH_CLIENT_GREETED = 1, /* The label, seed and tick rate are known. */
+    ASH_CLIENT_GREETED = 1, /* The label, briefing, seed and tick rate are known. */
     ASH_CLIENT_LOBBY = 2,
     ASH_CLIENT_PLAYING = 3,
     ASH_CLIENT_FINISHED = 4, /* The match is over, and the world holds its last state. */
@@ -51,6 +51,9 @@ typedef struct ash_client_info {
     uint64_t server_hash; /* Once finished: the server's hash of this client's view. */
     uint64_t corrections; /* Times that an update changed what the client had predicted. */
     ash_traffic traffic;
+
+    const void *briefing; /* As in ash_server_desc. Check every byte. */
+    size_t briefing_size;
 } ash_client_info;
 
 typedef struct ash_client_desc {
@@ -86,6 +89,10 @@ typedef struct ash_join_desc {
 
     /* How far behind they are shown. 0 means two updates, or more if they arrive less often. */
     uint32_t interpolation_ticks;
+
+    uint32_t avatar; /* These three go to the lobby's ash_member, and on to the player. */
+    uint32_t frame;
+    uint32_t banner;
 } ash_join_desc;
 
 /* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a

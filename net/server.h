@@ -45,6 +45,8 @@ typedef struct ash_seat_info {
     bool finished;           /* It has acknowledged the end of the match. */
 } ash_seat_info;
 
+enum { ASH_MAX_BRIEFING = ASH_MAX_SERVER_MESSAGE / 2 };
+
 typedef struct ash_server_desc {
     ash_transport transport;
     const ash_protocol *protocol; /* Copied. NULL means no inputs and no adapters. */
@@ -73,6 +75,11 @@ typedef struct ash_server_desc {
     void (*on_join)(void *user, const ash_seat_info *seat);
     void (*on_leave)(void *user, const ash_seat_info *seat, const char *reason);
     void *user;
+
+    /* Goes to each client with the greeting, for it to set its replica up from: a save of what is
+     * not replicated, say. Copied. Up to ASH_MAX_BRIEFING bytes. */
+    const void *briefing;
+    size_t briefing_size;
 } ash_server_desc;
 
 /* The world has no other server, and has registered every replicated component. Destroying it

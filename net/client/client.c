@@ -60,8 +60,18 @@ static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, a
     info->speed = ash__take_below(reader, 4, ASH__MAX_SPEED + 1);
     info->teams = ash__take_below(reader, 4, ASH_MAX_CLIENTS + 1);
 
+    size_t size;
+    const unsigned char *briefing = ash__take_rest(reader, &size);
     reader->failed |= !ash__is_printable(info->label);
     ASH_TRY(ash__check_message(reader, err));
+
+    client->briefing.allocator = client->desc.allocator;
+    ash__put(&client->briefing, briefing, size);
+    if (client->briefing.failed) {
+        return ash_no_memory(err);
+    }
+    info->briefing = client->briefing.data;
+    info->briefing_size = size;
 
     client->clock.ticks_per_ns = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
     info->stage = ASH_CLIENT_GREETED;
@@ -81,6 +91,7 @@ static ash_status receive_roster(ash_client *client, ash_bit_reader *reader, ash
         member.ready = ash__take_flag(reader);
         member.playing = ash__take_flag(reader);
         ash_take_text(reader, member.name, sizeof member.name);
+        ash__take_looks(reader, &member);
 
         reader->failed |= info->member_count == ASH_MAX_CLIENTS || !ash__is_printable(member.name);
         if (!reader->failed) {
@@ -277,7 +288,8 @@ static ash_status receive(ash_client *client, ash_error *err) {
 static ash_status send_lobby_messages(ash_client *client, ash_error *err) {
     if (client->joined && !client->said_hello) {
         ash_bit_writer writer = ash__endpoint_begin(&client->endpoint, ASH__HELLO);
-        ash_put_text(&writer, client->name);
+        ash_put_text(&writer, client->wanted.name);
+        ash__put_looks(&writer, &client->wanted);
         ash__put(writer.bytes, client->schema.manifest.data, client->schema.manifest.size);
         ASH_TRY(ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err));
         client->said_hello = true;
@@ -452,7 +464,9 @@ ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_
         return status;
     }
 
-    memcpy(client->name, name, strlen(name));
+    client->wanted =
+        (ash_member){.avatar = settings.avatar, .frame = settings.frame, .banner = settings.banner};
+    memcpy(client->wanted.name, name, strlen(name));
     client->joined = true;
     client->divergence.binding->on_world_destroyed = on_world_destroyed;
     client->wanted_ready = !settings.start_unready;
@@ -517,6 +531,7 @@ void ash_client_destroy(ash_client *client) {
     disconnect(client, ASH_CLIENT_CLOSED, "left");
     ash__endpoint_release(&client->endpoint);
     release_world(client);
+    ash_bytes_release(&client->briefing);
 
     const ash_allocator allocator = client->desc.allocator;
     ash_release(&allocator, client, 1, sizeof *client);

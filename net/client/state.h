@@ -12,6 +12,7 @@ struct ash_client {
     ash_client_info info;
     ash_error failure;
     ash_member members[ASH_MAX_CLIENTS];
+    ash_bytes briefing;
     uint32_t update_ticks;
 
     bool busy; /* In a poll or a step, and so perhaps in a hook or a system. */
@@ -27,8 +28,8 @@ struct ash_client {
     bool said_hello;
     bool choice_due;
     bool received_end;
-    bool caught_up; /* A step since the last poll left no tick due, and so sent a report. */
-    char name[ASH_MAX_MEMBER_NAME + 1];
+    bool caught_up;    /* A step since the last poll left no tick due, and so sent a report. */
+    ash_member wanted; /* Its name and looks. */
     uint32_t wanted_team;
     bool wanted_ready;
     uint32_t interpolation_ticks;

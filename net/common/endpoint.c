@@ -205,3 +205,15 @@ ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id) {
     const ash__channel *self = (const ash__channel *)channel;
     return (ash_entity){self && id ? self->from_wire.translate(self->from_wire.user, id) : 0};
 }
+
+void ash__put_looks(ash_bit_writer *writer, const ash_member *member) {
+    ash_put_number(writer, member->avatar, 4);
+    ash_put_number(writer, member->frame, 4);
+    ash_put_number(writer, member->banner, 4);
+}
+
+void ash__take_looks(ash_bit_reader *reader, ash_member *member) {
+    member->avatar = ash__take_below(reader, 4, UINT64_C(1) << 32);
+    member->frame = ash__take_below(reader, 4, UINT64_C(1) << 32);
+    member->banner = ash__take_below(reader, 4, UINT64_C(1) << 32);
+}

@@ -124,4 +124,8 @@ uint64_t ash__take_tick(ash_bit_reader *reader);
 /* True for UTF-8 with no control characters. */
 bool ash__is_printable(const char *text);
 
+/* A member's avatar, frame and banner, as the hello and the roster have them. */
+void ash__put_looks(ash_bit_writer *writer, const ash_member *member);
+void ash__take_looks(ash_bit_reader *reader, ash_member *member);
+
 #endif

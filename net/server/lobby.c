@@ -56,6 +56,7 @@ ash_status ash__lobby_greet(ash__peer *peer, ash_error *err) {
     ash_put_number(&writer, server->update_ticks, 4);
     ash_put_number(&writer, server->desc.speed, 4);
     ash_put_number(&writer, server->desc.teams, 4);
+    ash__put(writer.bytes, server->briefing.data, server->briefing.size);
     return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
@@ -65,6 +66,7 @@ ash_status ash__lobby_receive_hello(ash__peer *peer, ash_bit_reader *reader, ash
     ash_server *server = peer->server;
     char name[ASH_MAX_MEMBER_NAME + 1] = "";
     ash_take_text(reader, name, sizeof name);
+    ash__take_looks(reader, &peer->seat.member);
 
     size_t size;
     const unsigned char *manifest = ash__take_rest(reader, &size);
@@ -116,6 +118,7 @@ static ash_status send_roster(ash__peer *peer, ash_error *err) {
             ash__put_flag(&writer, member->ready);
             ash__put_flag(&writer, member->playing);
             ash_put_text(&writer, member->name);
+            ash__put_looks(&writer, member);
         }
     }
     ash__put_flag(&writer, false);

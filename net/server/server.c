@@ -539,6 +539,15 @@ static ash_status apply_defaults(ash_server *server, ash_error *err) {
     }
     memcpy(server->label, label, strlen(label));
 
+    if (desc->briefing_size > ASH_MAX_BRIEFING) {
+        return ash_fail(err, ASH_LIMIT, "a briefing is up to %d bytes", ASH_MAX_BRIEFING);
+    }
+    server->briefing.allocator = settings->allocator;
+    ash__put(&server->briefing, desc->briefing, desc->briefing_size);
+    if (server->briefing.failed) {
+        return ash_no_memory(err);
+    }
+
     if (desc->seats > ASH_MAX_CLIENTS || desc->teams > ASH_MAX_CLIENTS ||
         desc->host_players > UINT32_MAX - ASH_MAX_CLIENTS || desc->speed > ASH__MAX_SPEED ||
         settings->tick_rate > ASH__MAX_TICK_RATE) {
@@ -595,6 +604,7 @@ void ash_server_destroy(ash_server *server) {
         }
     }
     ash__snapshot_release(&server->snapshot);
+    ash_bytes_release(&server->briefing);
 
     ash_release(ash_world_allocator(server->world), server, 1, sizeof *server);
 }

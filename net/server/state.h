@@ -22,6 +22,7 @@ struct ash__peer {
 struct ash_server {
     ash_server_desc desc;
     char label[ASH__MAX_LABEL + 1];
+    ash_bytes briefing;
     ash_world *world;
     uint32_t update_ticks;
     ash_server_stage stage;

@@ -66,7 +66,10 @@ static ash_status check_submitted(ash_status status, ash_error *err) {
 /* With no teams in the match, each player is a team of their own. */
 static ash_status submit_join(const ash_channel *channel, ash_error *err) {
     const ash_member *member = channel->member;
-    ash_player_join join = {.team = member->team ? member->team : member->player};
+    ash_player_join join = {.team = member->team ? member->team : member->player,
+                            .avatar = member->avatar,
+                            .frame = member->frame,
+                            .banner = member->banner};
     memcpy(join.name, member->name, sizeof member->name);
 
     if (!member->team && join.team > ASH_MAX_FOG_TEAM &&

@@ -12,6 +12,12 @@ ASH_COMPONENT(ash_score_row, ASH_REPLICATED, ASH_FIELD(ash_score_row, order),
               ASH_FIELD(ash_score_row, left));
 ASH_COMPONENT(ash_scores, 0, ASH_FIELD(ash_scores, values));
 
+ASH_DEFINE(ash_scorer, 0);
+
+/* On the row of an ash_scorer: the entity that it lasts as long as. */
+ASH_STRUCT(ash__score_holder, (ash_entity, entity));
+ASH_DEFINE(ash__score_holder, 0);
+
 static const ash_score_category wide = {.bits = 16};
 
 ASH_COMPONENT_WITH(ash_score_category, ASH_RULE | ASH_BUFFER | ASH_REPLICATED, &wide,
@@ -23,6 +29,7 @@ typedef struct scoreboard {
     bool asked_for;          /* By the game, and not just as a module's need. */
     ash_query rows;
     ash_query arrivals;
+    ash_query scorers;
 } scoreboard;
 
 static scoreboard *scoreboard_of(const ash_world *world) {
@@ -65,7 +72,7 @@ ash_status ash_score_category_find(const ash_world *world, const char *name, uin
 
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player) {
     const scoreboard *board = scoreboard_of(world);
-    if (!board) {
+    if (!board || player == 0) {
         return ASH_NO_ENTITY;
     }
 
@@ -80,6 +87,14 @@ ash_entity ash_scoreboard_find(ash_world *world, uint32_t player) {
     return ASH_NO_ENTITY;
 }
 
+ash_entity ash_score_row_of(ash_world *world, ash_entity entity) {
+    const ash_player *player = ash_get(world, entity, ash_player);
+    const ash_scorer *scorer = ash_get(world, entity, ash_scorer);
+    const uint32_t owner = player ? player->id : ash_owner_of(world, entity);
+
+    return scorer && owner == 0 ? scorer->row : ash_scoreboard_find(world, owner);
+}
+
 uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category) {
     const ash_scores *scores = ash_get(world, row, ash_scores);
     return scores && category < ASH_MAX_CATEGORIES ? scores->values[category] : 0;
@@ -92,7 +107,8 @@ static ash_status write_score(ash_world *world, ash_entity row, uint32_t categor
         return ASH_INVALID;
     }
 
-    ash_scores *scores = ash_edit(world, row, ash_scores);
+    const ash_score_row *owner = ash_get(world, row, ash_score_row);
+    ash_scores *scores = owner && !owner->left ? ash_edit(world, row, ash_scores) : NULL;
     if (!scores) {
         return ASH_NOT_FOUND;
     }
@@ -102,9 +118,12 @@ static ash_status write_score(ash_world *world, ash_entity row, uint32_t categor
     return ASH_OK;
 }
 
-ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount) {
-    const ash_entity row = ash_scoreboard_find(world, player);
+ash_status ash_score_row_add(ash_world *world, ash_entity row, uint32_t category, int32_t amount) {
     return write_score(world, row, category, (int64_t)ash_score_get(world, row, category) + amount);
+}
+
+ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount) {
+    return ash_score_row_add(world, ash_scoreboard_find(world, player), category, amount);
 }
 
 ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value) {
@@ -173,6 +192,17 @@ static void lock(ash_iter *it) {
     }
 }
 
+static void lock_scorers(ash_iter *it) {
+    const ash__score_holder *holder = ash_read(it, ash__score_holder);
+    const ash_score_row *owner = ash_read(it, ash_score_row);
+
+    ASH_EACH(it, row) {
+        if (!owner[row].left && !ash_alive(it->world, holder[row].entity)) {
+            ash_edit(it->world, it->entities[row], ash_score_row)->left = true;
+        }
+    }
+}
+
 /* Worked out from the rows on each tick, so the board keeps no state beside them. */
 typedef struct census {
     uint64_t next_order;
@@ -216,6 +246,24 @@ static void make_row(ash_world *world, ash_entity entity, uint64_t order) {
     ash_spawn_with(world, ASH_VALUE(ash_score_row, row), ASH_DEFAULT(ash_scores));
 }
 
+static void enrol_scorer(ash_world *world, ash_entity entity, census *rows) {
+    const ash_family *family = ash_get(world, entity, ash_family);
+    const bool shares = family && ash_has(world, family->parent, ash_scorer);
+    const ash_entity holder = shares ? family->parent : entity;
+
+    if (!ash_get(world, holder, ash_scorer)->row.bits) {
+        const ash_name *name = ash_get(world, holder, ash_name);
+        ash_score_row row = {.order = rows->next_order++, .team = ash_team_of(world, entity)};
+        memcpy(row.name, (name ? *name : ash_name_make("Machine")).text, sizeof row.name);
+
+        const ash_entity made =
+            ash_spawn_with(world, ASH_VALUE(ash_score_row, row), ASH_DEFAULT(ash_scores),
+                           ASH_VALUE(ash__score_holder, {holder}));
+        ash_edit(world, holder, ash_scorer)->row = made;
+    }
+    ash_edit(world, entity, ash_scorer)->row = ash_get(world, holder, ash_scorer)->row;
+}
+
 /* One locked row goes each tick while there are too many, so a busy server's board is bounded. */
 static void enrol(ash_iter *tick) {
     ash_world *world = tick->world;
@@ -229,6 +277,15 @@ static void enrol(ash_iter *tick) {
     for (ash_iter it = ash_iterate(world, board->arrivals); ash_next(&it);) {
         ASH_EACH(&it, row) {
             make_row(world, it.entities[row], rows.next_order++);
+        }
+    }
+
+    for (ash_iter it = ash_iterate(world, board->scorers); ash_next(&it);) {
+        const ash_scorer *scorer = ash_read(&it, ash_scorer);
+        ASH_EACH(&it, row) {
+            if (!scorer[row].row.bits && ash_owner_of(world, it.entities[row]) == 0) {
+                enrol_scorer(world, it.entities[row], &rows);
+            }
         }
     }
 
@@ -313,16 +370,22 @@ const ash_module ash_scoreboard_module = {
     .name = "scoreboard",
     .needs = ASH_NEEDS(&ash_players_module),
     .size = sizeof(scoreboard),
-    .components = ASH_COMPONENTS(ash_score_row, ash_scores, ash_score_category),
-    .queries = ASH_QUERIES(ASH_QUERY(scoreboard, rows, .terms = {ASH_READ(ash_score_row)}),
-                           ASH_QUERY(scoreboard, arrivals,
-                                     .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player),
-                                               ASH_READ(ash_name)})),
+    .components = ASH_COMPONENTS(ash_score_row, ash_scores, ash_score_category, ash_scorer,
+                                 ash__score_holder),
+    .queries = ASH_QUERIES(
+        ASH_QUERY(scoreboard, rows, .terms = {ASH_READ(ash_score_row)}),
+        ASH_QUERY(scoreboard, arrivals,
+                  .terms = {ASH_READ(ash_player_joined), ASH_READ(ash_player), ASH_READ(ash_name)}),
+        ASH_QUERY(scoreboard, scorers, .terms = {ASH_READ(ash_scorer), ASH_READ(ash_team)})),
     .systems = ASH_SYSTEMS({.name = "scoreboard.lock",
                             .run = lock,
                             .query.terms = {ASH_READ(ash_player_leaving), ASH_READ(ash_player)},
                             .phase = ASH_CREATE,
                             .after = {"players.admit"}},
+                           {.name = "scoreboard.lock_scorers",
+                            .run = lock_scorers,
+                            .query.terms = {ASH_READ(ash__score_holder), ASH_READ(ash_score_row)},
+                            .phase = ASH_CREATE},
                            {.name = "scoreboard.enrol",
                             .run = enrol,
                             .phase = ASH_CREATE,

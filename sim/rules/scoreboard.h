@@ -26,8 +26,8 @@ enum { ASH_MAX_CATEGORIES = 16, ASH_MAX_CATEGORY_NAME = 31 };
 
 /* Whose row an entity is, as they were on joining. Replicated. */
 typedef struct ash_score_row {
-    uint64_t order; /* Rises with each row made. */
-    uint32_t player;
+    uint64_t order;  /* Rises with each row made. */
+    uint32_t player; /* 0 in the row of an ash_scorer. */
     uint32_t team;
     uint32_t avatar;
     uint32_t frame;
@@ -36,6 +36,11 @@ typedef struct ash_score_row {
     bool left; /* The player has gone, and the scores are locked. */
 } ash_score_row;
 ASH_DECLARE(ash_score_row);
+
+/* Gives an entity that has a team, and is no player's, a row under its own name until it is gone.
+ * Those whose parent has this too share one row, under the parent's name, as a wave's machines do.
+ * `row` is written for you. */
+ASH_STRUCT(ash_scorer, (ash_entity, row));
 
 /* The row's values, by category. Not replicated: the score message carries them. */
 typedef struct ash_scores {
@@ -79,6 +84,13 @@ ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
  * the player has no row or it is locked, and ASH_INVALID for no such category. */
 ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount);
 ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value);
+
+/* Returns the row that an entity scores in, or null: that of a player, for their own entity and
+ * all that they own, or that of an ash_scorer. */
+ash_entity ash_score_row_of(ash_world *world, ash_entity entity);
+
+/* As ash_score_add, for any row. */
+ash_status ash_score_row_add(ash_world *world, ash_entity row, uint32_t category, int32_t amount);
 
 /* Returns 0 for no such row or category. */
 uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category);

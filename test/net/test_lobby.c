@@ -52,18 +52,33 @@ static void the_match_starts_when_enough_clients_are_ready(void **state) {
 
 static void a_client_learns_the_game_before_it_needs_a_world(void **state) {
     (void)state;
-    lan *net = lan_create(&(lan_desc){.server = {.label = "chess", .teams = 2}});
+    lan *net = lan_create(&(lan_desc){
+        .server = {.label = "chess", .teams = 2, .briefing = "e2-e4", .briefing_size = 6}});
     guest *who = lan_connect(net, NULL);
     lan_run(net, 60);
 
     assert_int_equal(who->info->stage, ASH_CLIENT_GREETED);
     assert_string_equal(who->info->label, "chess");
+    assert_int_equal(who->info->briefing_size, 6);
+    assert_string_equal(who->info->briefing, "e2-e4");
     assert_int_equal(who->info->tick_rate, 60);
     assert_null(ash_server_seat(net->server, 0));
 
     lan_join(who, NULL);
     lan_run(net, 12);
     assert_int_equal(who->info->stage, ASH_CLIENT_PLAYING);
+    lan_destroy(net);
+}
+
+static void the_lobby_shows_each_members_looks(void **state) {
+    (void)state;
+    lan *net = lan_create(NULL);
+    const guest *watcher = lan_add(net);
+    lan_join(lan_connect(net, NULL), &(ash_join_desc){.avatar = 7, .banner = UINT32_MAX});
+    lan_run(net, 12);
+
+    const ash_member *seen = &watcher->info->members[1];
+    assert_true(seen->avatar == 7 && seen->frame == 0 && seen->banner == UINT32_MAX);
     lan_destroy(net);
 }
 
@@ -393,6 +408,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_match_starts_when_enough_clients_are_ready),
         cmocka_unit_test(a_client_learns_the_game_before_it_needs_a_world),
+        cmocka_unit_test(the_lobby_shows_each_members_looks),
         cmocka_unit_test(a_full_server_refuses_until_somebody_leaves),
         cmocka_unit_test(only_the_right_password_gets_a_seat),
         cmocka_unit_test(each_way_of_parting_gives_its_reason),

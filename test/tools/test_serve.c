@@ -185,6 +185,51 @@ static void skirmish_ends_on_the_hash_of_each_clients_own_view(void **state) {
     assert_false(play_match("skirmish"));
 }
 
+static bool file_has(const char *path, const char *text) {
+    ash_bytes file = {0};
+    assert_ok(ash_file_read(path, 0, &file, NULL));
+    const ash_sink sink = ash_bytes_sink(&file);
+    assert_true(sink.put(sink.user, "", 1));
+
+    const bool found = strstr((const char *)file.data, text) != NULL;
+    ash_bytes_release(&file);
+    return found;
+}
+
+static void a_client_with_no_files_gets_its_side_of_a_scene_through_the_fog(void **state) {
+    (void)state;
+    write_file("yard.tmx", "<map orientation='orthogonal' width='3' height='1' tilewidth='8' "
+                           "tileheight='8'><layer name='walls' width='3' height='1'>"
+                           "<data encoding='csv'>0,0,0</data></layer></map>");
+    write_file(
+        "yard.json",
+        "{\"name\": \"dock yard\", \"assets\": {\"model\": \"/builtin/reactor.vox\"},"
+        "\"maps\": [{\"file\": \"yard.tmx\", \"cell_size\": 50, \"navigation\": \"walls\"}],"
+        "\"resources\": {\"ash_score_category\": [{\"name\": \"kills\"}]}, \"entities\": ["
+        "{\"name\": \"statue\", \"for\": \"client\", \"position\": [75, 25, 0],"
+        " \"components\": {\"ash_machine\": {\"blueprint\": \"model\"}}},"
+        "{\"name\": \"trap\", \"for\": \"server\"},"
+        "{\"name\": \"lookout\", \"position\": [9, 9, 0],"
+        " \"components\": {\"ash_team\": 1, \"ash_sight\": {\"radius\": 50}}},"
+        "{\"name\": \"intruder\", \"position\": [20, 9, 0], \"components\": {\"ash_team\": 2}},"
+        "{\"name\": \"lurker\", \"position\": [140, 9, 0], \"components\": {\"ash_team\": 2}}]}");
+
+    process *server = serve("yard.json --ticks 60 --speed 10 --record yard.replay --json");
+    assert_int_equal(remove("yard.json") + remove("yard.tmx"), 0);
+    const process *client = finish(join("--avatar 3 --frame 4 --banner 5 --dump seen"), 0);
+
+    assert_contains(client->out, "dock yard, as player 1");
+    assert_contains(client->out, "the same as the server's");
+    assert_true(file_has("seen", "statue") && file_has("seen", "intruder"));
+    assert_true(file_has("seen", "ash_terrain"));
+    assert_false(file_has("seen", "trap") || file_has("seen", "lurker"));
+
+    assert_contains(finish(server, 0)->out, "\"avatar\": 3, \"frame\": 4, \"banner\": 5");
+    assert_contains(finish(launch("replay", "yard.replay --dump kept"), 0)->out, "dock yard: ");
+    assert_true(file_has("kept", "trap") && file_has("kept", "lurker"));
+    assert_false(file_has("kept", "statue"));
+}
+
 static void arena_plays_to_its_outcome_and_prints_the_scores_at_both_ends(void **state) {
     (void)state;
     process *server = serve("arena --speed 200");
@@ -276,6 +321,8 @@ int main(void) {
         cmocka_unit_test_teardown(siege_ends_on_one_hash_with_a_bad_link_and_a_late_joiner,
                                   end_processes),
         cmocka_unit_test_teardown(skirmish_ends_on_the_hash_of_each_clients_own_view,
+                                  end_processes),
+        cmocka_unit_test_teardown(a_client_with_no_files_gets_its_side_of_a_scene_through_the_fog,
                                   end_processes),
         cmocka_unit_test_teardown(arena_plays_to_its_outcome_and_prints_the_scores_at_both_ends,
                                   end_processes),

@@ -3,6 +3,7 @@
  */
 #include "net/client.h"
 #include "tools/commands/match.h"
+#include "tools/commands/playback.h"
 #include "tools/commands/summary.h"
 #include "tools/games/network.h"
 
@@ -15,6 +16,10 @@ typedef struct join_flags {
     uint32_t port;
     const char *name;
     uint32_t team;
+    uint32_t avatar;
+    uint32_t frame;
+    uint32_t banner;
+    const char *dump;
     const char *password_file;
     uint32_t timeout_ms;
     uint64_t last_tick;
@@ -49,6 +54,9 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
         {"--name", "NAME", "the player's name (default Guest)", .text = &flags->name},
         {"--team", "N", "the team to ask for, from 1 (default: the smallest)", .u32 = &flags->team,
          .least = 1, .most = ASH_MAX_CLIENTS},
+        {"--avatar", "N", "the number of the player's avatar", .u32 = &flags->avatar},
+        {"--frame", "N", "of its frame", .u32 = &flags->frame},
+        {"--banner", "N", "and of their banner", .u32 = &flags->banner},
         {"--password-file", "FILE", "the password is on its first line",
          .text = &flags->password_file},
         {"--timeout", "MS", "give up after this long without an answer (default 10000)",
@@ -69,6 +77,7 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
         {"--reorder", "FRACTION", "hold this share back, so that later ones pass them",
          .real = &flags->reordering, .most = 1},
         {"--seed", "N", "the seed of those faults", .u64 = &flags->seed},
+        {"--dump", "FILE", "write the client's world as JSON at the end", .text = &flags->dump},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
         {0},
     };
@@ -148,8 +157,18 @@ static ash_status take_seat(join *self) {
         return self->err.status;
     }
 
+    if (info->briefing_size > 0) {
+        const ash_load_desc briefing = {
+            .data = info->briefing, .size = info->briefing_size, .name = "the server's briefing"};
+        ASH_TRY(ash_load(self->world, &briefing, &self->err));
+    }
+
     const ash_protocol protocol = network_protocol(self->game, self->world);
-    const ash_join_desc desc = {.name = self->flags.name, .protocol = &protocol};
+    const ash_join_desc desc = {.name = self->flags.name,
+                                .protocol = &protocol,
+                                .avatar = self->flags.avatar,
+                                .frame = self->flags.frame,
+                                .banner = self->flags.banner};
     ASH_TRY(ash_client_join(self->client, self->world, &desc, &self->err));
     return ash_client_set_team(self->client, self->flags.team, &self->err);
 }
@@ -264,11 +283,19 @@ int join_command(int argc, char **argv) {
         return status;
     }
 
+    outputs written = {.list = {{"--dump", self.flags.dump, .is_text = true}}};
+    outputs_spare(&written, self.flags.password_file);
+    if (outputs_check(&written, &self.err) != ASH_OK) {
+        return outputs_fail(&written, "join", &self.err);
+    }
+
     cli_catch_interrupts();
     if (open_client(&self) != ASH_OK) {
         status = cli_fail(&self.err);
     } else if (play(&self) != ASH_OK) {
         ash_error_set(&self.err, self.err.status, "%s: %s", self.flags.address, self.err.message);
+        status = cli_fail(&self.err);
+    } else if (self.flags.dump && playback_dump(self.world, self.flags.dump, &self.err) != ASH_OK) {
         status = cli_fail(&self.err);
     } else {
         status = report(&self);

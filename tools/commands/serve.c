@@ -43,6 +43,7 @@ typedef struct serve {
     outputs outputs;
     const game *game;
     ash_world *world;
+    ash_bytes briefing;
     ash_udp *udp;
     ash_server *server;
     ash_file *recording;
@@ -175,6 +176,8 @@ static ash_status open_server(serve *self) {
         .on_join = note_join,
         .on_leave = note_leave,
         .user = self,
+        .briefing = self->briefing.data,
+        .briefing_size = self->briefing.size,
     };
     self->server = ash_server_create(self->world, &desc, &self->err);
     return self->server ? ASH_OK : self->err.status;
@@ -198,6 +201,7 @@ static ash_status set_up(serve *self) {
     self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true}}};
     outputs_spare(&self->outputs, flags->password_file);
     flags->match.files = outputs_files(&self->outputs);
+    flags->match.briefing = &self->briefing;
 
     self->world = game_create_world(self->game, &(ash_world_desc){.seed = flags->seed}, &self->err);
     if (!self->world) {
@@ -381,6 +385,7 @@ int serve_command(int argc, char **argv) {
     ash_server_destroy(self.server);
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);
+    ash_bytes_release(&self.briefing);
     ash_list_release(NULL, &self.clients);
     return status;
 }

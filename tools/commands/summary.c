@@ -128,6 +128,9 @@ static void add_row(ash__json *json, const ash_world *world, ash_entity row) {
     ash__json_uint(json, "player", owner->player);
     ash__json_string(json, "name", name.text);
     ash__json_uint(json, "team", owner->team);
+    ash__json_uint(json, "avatar", owner->avatar);
+    ash__json_uint(json, "frame", owner->frame);
+    ash__json_uint(json, "banner", owner->banner);
     ash__json_boolean(json, "left", owner->left);
 
     ash__json_open(json, "scores", '{');

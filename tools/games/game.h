@@ -33,6 +33,10 @@ typedef struct game_options {
     bool endless;        /* Keep going, and reach no outcome. */
     ash_files files;     /* Reads those files, and all that they name. All zero means the disk. */
     bool is_sample;      /* For a game's `start`: the scene is its own, and built in. */
+
+    /* For a match that is served, or NULL. It gets a save of what a client needs and replication
+     * does not bring, if the game has any such thing. */
+    ash_bytes *briefing;
 } game_options;
 
 /* Where a bot's inputs go: into the world, or to a server. */

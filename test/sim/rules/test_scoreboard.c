@@ -36,6 +36,35 @@ static void joining_makes_a_row_with_the_players_looks(void **state) {
     assert_null(ash_score_category_at(world, 2));
 }
 
+static void machines_share_their_parents_row_which_is_locked_when_it_goes(void **state) {
+    ash_world *world = with_players(state, 1);
+    const ash_entity wave =
+        ash_spawn_with(world, ASH_VALUE(ash_name, {"raiders"}), ASH_DEFAULT(ash_scorer));
+    ash_entity machines[4];
+    for (size_t i = 0; i < COUNT_OF(machines); i++) {
+        machines[i] = ash_spawn_with(world, ASH_VALUE(ash_team, {2}), ASH_DEFAULT(ash_scorer));
+    }
+    assert_ok(ash_set_parent(world, machines[0], wave));
+    assert_ok(ash_set_parent(world, machines[1], wave));
+    assert_ok(ash_set(world, machines[3], ash_owner, {1}));
+    run_sync_ticks(world, 2);
+
+    const ash_entity row = ash_score_row_of(world, machines[0]);
+    assert_int_equal(ash_scoreboard_rows(world, NULL, 0), 3);
+    assert_same(ash_score_row_of(world, machines[1]), row);
+    assert_same(ash_score_row_of(world, machines[3]), ash_scoreboard_find(world, 1));
+    assert_string_equal(ash_get(world, row, ash_score_row)->name, "raiders");
+    assert_int_equal(ash_get(world, row, ash_score_row)->team, 2);
+    assert_ok(ash_score_row_add(world, row, KILLS, 3));
+    assert_int_equal(ash_score_add(world, 0, KILLS, 1), ASH_NOT_FOUND);
+
+    assert_ok(ash_despawn(world, wave));
+    run_sync_ticks(world, 1);
+    assert_int_equal(ash_score_row_add(world, row, KILLS, 1), ASH_NOT_FOUND);
+    assert_int_equal(ash_score_get(world, row, KILLS), 3);
+    assert_ok(ash_score_row_add(world, ash_score_row_of(world, machines[2]), KILLS, 1));
+}
+
 static void scores_saturate_at_both_ends(void **state) {
     ash_world *world = with_players(state, 1);
     const ash_entity row = ash_scoreboard_find(world, 1);
@@ -147,6 +176,7 @@ static void faulty_categories_are_refused_and_install_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(joining_makes_a_row_with_the_players_looks),
+        world_test(machines_share_their_parents_row_which_is_locked_when_it_goes),
         world_test(scores_saturate_at_both_ends),
         world_test(a_leavers_row_is_locked_and_a_returner_gets_another),
         world_test(someone_who_passes_through_in_one_tick_leaves_a_locked_row),

@@ -113,16 +113,49 @@ static ash_status install(ash_world *world, ash_error *err) {
     return ash_install(world, &scenes_module, NULL, err);
 }
 
+static ash_status save_replica(ash_world *replica, ash_scene_file file, ash_bytes *briefing,
+                               ash_error *err) {
+    file.side = ASH_SCENE_REPLICA;
+    ASH_TRY(install(replica, err));
+    const ash_entity scene = ash_scene_load(replica, &file, err);
+    if (!scene.bits) {
+        return err->status;
+    }
+
+    /* Only the assets that its own entries name go with it: the scripts are the server's secret. */
+    ASH_TRY(ash_remove(replica, scene, ash_scene_asset));
+    return ash_save(replica, &(ash_save_desc){.sink = ash_bytes_sink(briefing)}, err);
+}
+
+/* Saves the world that a client would have if it loaded the scene itself. */
+static ash_status brief(const ash_world *server, const ash_scene_file *file, ash_bytes *briefing,
+                        ash_error *err) {
+    const ash_world_desc *served = ash_world_settings(server);
+    const ash_world_desc desc = {.seed = served->seed,
+                                 .tick_rate = served->tick_rate,
+                                 .allocator = served->allocator,
+                                 .replica = true};
+    ash_world *replica = ash_world_create(&desc, err);
+    const ash_status status = replica ? save_replica(replica, *file, briefing, err) : err->status;
+
+    ash_world_destroy(replica);
+    return status;
+}
+
 static ash_status load_scene(ash_world *world, const ash_files *disk, const game_options *options,
                              ash_error *err) {
     const char *path = options->scene;
-    ash_scene_file scene = {.files = options->is_sample ? sample_files() : *disk};
+    ash_scene_file scene = {.files = options->is_sample ? sample_files() : *disk,
+                            .side = options->briefing ? ASH_SCENE_SERVER : ASH_SCENE_ALL};
     ash_bytes text = {.allocator = ash_world_settings(world)->allocator};
 
     ash_status status = ash_files_read(&scene.files, path, &text, err);
     if (status == ASH_OK) {
         scene.source = (ash_source){.data = text.data, .size = text.size, .name = path};
         status = ash_scene_load(world, &scene, err).bits ? ASH_OK : err->status;
+    }
+    if (status == ASH_OK && options->briefing) {
+        status = brief(world, &scene, options->briefing, err);
     }
     ash_bytes_release(&text);
     ASH_TRY(status);
@@ -195,7 +228,8 @@ static const char *title(ash_world *world) {
 
 #define PLAYS_SCENES                                                                               \
     .players = 1, .teams = 1, .install = install, .start = start, .bot = siege_bot,                \
-    .outcome = outcome, .figures = figures, .title = title, .inputs = {ASH_ID(siege_strike)}
+    .outcome = outcome, .figures = figures, .title = title, .fog = true,                           \
+    .inputs = {ASH_ID(siege_strike)}
 
 #define MISSION(folder, line)                                                                      \
     {                                                                                              \
