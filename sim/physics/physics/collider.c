@@ -81,7 +81,7 @@ static void classify(ash__collider *collider, uint32_t number) {
 /* Returns whether any cell has changed. */
 static bool follow_mask(ash__collider *collider) {
     const ash__source *source = &collider->source;
-    uint64_t *seen = collider->word_memory.items;
+    uint64_t *seen = collider->seen.items;
     if (memcmp(seen, source->live, collider->brick_count * sizeof *seen) == 0) {
         return false;
     }
@@ -128,22 +128,14 @@ void ash__bound_cells(v4 corner, uint64_t cells, v4 *low, v4 *high) {
 
 static void lay_bricks(ash__collider *collider) {
     const ash__grid *grid = collider->source.grid;
-    const uint32_t *sides = collider->sides;
-    uint32_t *index = collider->index_memory.items;
 
-    for (uint32_t i = 0; i < sides[0] * sides[1] * sides[2]; i++) {
-        index[i] = grid->brick_count;
-    }
     collider->brick_memory.items[grid->brick_count] = (ash__features){.solid = 0};
     collider->low = v4_all(FLT_MAX);
     collider->high = v4_all(0);
 
     for (uint32_t i = 0; i < grid->brick_count; i++) {
-        const uint16_t *at = grid->bricks[i].corner;
-        const v4 corner = v4_sub(v4_make(at[0], at[1], at[2]), lowest_cell(grid));
-        const uint32_t row = (uint32_t)corner.at[1] / 4 + sides[1] * ((uint32_t)corner.at[2] / 4);
+        const v4 corner = ash__brick_corner(grid, i);
 
-        index[(uint32_t)corner.at[0] / 4 + sides[0] * row] = i;
         collider->brick_memory.items[i] = (ash__features){.corner = corner};
         ash__bound_cells(corner, grid->bricks[i].cells, &collider->low, &collider->high);
     }
@@ -171,97 +163,27 @@ static void find_treads(ash__collider *collider) {
     }
 }
 
-/* Sets each bit that is `step` cells from a set one, along any axes. The margins keep the rows
- * apart. */
-static void dilate(uint64_t *map, size_t words, const uint32_t strides[3], uint32_t step) {
-    uint64_t before = 0;
-    for (size_t i = 0; i + 1 < words; i++) {
-        const uint64_t word = map[i];
-
-        map[i] |= word << step | word >> step | before >> (64 - step) | map[i + 1] << (64 - step);
-        before = word;
-    }
-
-    for (uint32_t axis = 1; axis < 3; axis++) {
-        const size_t gap = (size_t)step * strides[axis] / 64;
-
-        for (size_t i = 0; i + gap < words; i++) {
-            map[i] |= map[i + gap];
-        }
-        for (size_t i = words - 1; i >= gap; i--) {
-            map[i] |= map[i - gap];
-        }
-    }
-}
-
-static void map_clearance(ash__collider *collider, size_t words) {
-    ash__clearance *clearance = &collider->clearance;
-    const uint32_t *strides = clearance->strides;
-    uint64_t *near = collider->word_memory.items + collider->brick_count;
-    uint64_t *far = near + words;
-
-    for (uint32_t i = 0; i < collider->brick_count; i++) {
-        const v4 at = v4_add(collider->bricks[i].corner, ash__clearance_margin);
-        const uint32_t first =
-            (uint32_t)at.at[0] + (uint32_t)at.at[1] * strides[1] + (uint32_t)at.at[2] * strides[2];
-        uint64_t cells = collider->source.grid->bricks[i].cells;
-
-        for (uint32_t row = 0; cells; row++, cells >>= 4) {
-            near[(first + row % 4 * strides[1] + row / 4 * strides[2]) / 64] |= (cells & 15)
-                                                                                << first % 64;
-        }
-    }
-
-    dilate(near, words, strides, 1);
-    memcpy(far, near, words * sizeof *far);
-    dilate(far, words, strides, 3);
-    clearance->near = near;
-    clearance->far = far;
-}
-
-/* Sizes the index and the clearance maps, and returns the words in one map. */
-static size_t measure(ash__collider *collider) {
-    const ash__bounds *bounds = &collider->source.grid->bounds;
-    ash__clearance *clearance = &collider->clearance;
-    uint32_t cells[3];
-
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const float side = bounds->high[axis] - bounds->low[axis];
-
-        collider->sides[axis] = (uint32_t)side / ASH__BRICK_SIDE;
-        cells[axis] = (uint32_t)(side + 2 * ash__clearance_margin.at[axis]);
-        clearance->last.at[axis] = (float)(cells[axis] - 1);
-    }
-
-    clearance->strides[0] = 1;
-    clearance->strides[1] = (cells[0] + 63) / 64 * 64;
-    clearance->strides[2] = clearance->strides[1] * cells[1];
-    return (size_t)clearance->strides[2] / 64 * cells[2];
-}
-
 /* Leaves it with no living cell, for follow_mask to add them. */
-static bool build_grid(const ash_world *world, ash__collider *collider) {
+static bool build_grid(const ash_world *world, ash__outlines *outlines, ash__collider *collider) {
     const ash_allocator *allocator = ash_world_allocator(world);
     const uint32_t count = collider->source.grid->brick_count;
-    const size_t words = measure(collider);
-    const uint32_t *sides = collider->sides;
 
-    if (!ash_list_reserve(allocator, &collider->brick_memory, (size_t)count + 1) ||
-        !ash_list_reserve(allocator, &collider->index_memory, sides[0] * sides[1] * sides[2]) ||
-        !ash_list_reserve(allocator, &collider->word_memory, count + 2 * words)) {
+    if (!ash__outline_take(allocator, outlines, &collider->source, &collider->outline) ||
+        !ash_list_reserve(allocator, &collider->brick_memory, (size_t)count + 1) ||
+        !ash_list_reserve(allocator, &collider->seen, count)) {
         return false;
     }
-    memset(collider->word_memory.items, 0, (count + 2 * words) * sizeof(uint64_t));
+    memset(collider->seen.items, 0, count * sizeof(uint64_t));
 
     collider->bricks = collider->brick_memory.items;
     collider->brick_count = count;
-    collider->index = collider->index_memory.items;
+    collider->index = collider->outline->index;
+    collider->clearance = collider->outline->clearance;
     collider->traits = ash__traits_of(world, collider->source.layout);
     collider->moments = (ash__moments){0};
 
     lay_bricks(collider);
     find_treads(collider);
-    map_clearance(collider, words);
     return true;
 }
 
@@ -283,8 +205,7 @@ void ash__collider_box(ash__collider *collider, v4 size, const ash__features bri
 
     collider->bricks = bricks;
     collider->brick_count = 1;
-    collider->index = &only_brick;
-    collider->sides[0] = collider->sides[1] = collider->sides[2] = 1;
+    collider->index = (ash__brick_index){&only_brick, {1, 1, 1}};
     collider->clearance.near = NULL;
 }
 
@@ -292,7 +213,7 @@ static bool same_vector(ash_vec3 a, ash_vec3 b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
-bool ash__collider_follow(const ash_world *world, ash__collider *collider,
+bool ash__collider_follow(const ash_world *world, ash__outlines *outlines, ash__collider *collider,
                           const ash__source *source) {
     static const ash__features open_box[2] = {
         {.solid = 1, .edges = 1, .corners = 1, .open = {1, 1, 1, 1, 1, 1}}};
@@ -303,13 +224,13 @@ bool ash__collider_follow(const ash_world *world, ash__collider *collider,
     collider->source = *source;
 
     if (!collider->is_built && source->grid) {
-        if (!build_grid(world, collider)) {
+        if (!build_grid(world, outlines, collider)) {
             return false;
         }
         set_pitch(collider, v4_of(source->cell_size));
         collider->radius = source->cell_size.x / 2;
         collider->origin =
-            v4_mul(v4_sub(v4_of(source->origin), lowest_cell(source->grid)), collider->pitch);
+            v4_mul(v4_sub(v4_of(source->origin), ash__lowest_cell(source->grid)), collider->pitch);
     } else if (!collider->is_built) {
         ash__collider_box(collider, v4_of(source->cell_size), open_box);
         collider->origin = v4_mul(v4_of(source->origin), collider->pitch);
@@ -327,6 +248,5 @@ bool ash__collider_follow(const ash_world *world, ash__collider *collider,
 
 void ash__collider_release(const ash_allocator *allocator, ash__collider *collider) {
     ash_list_release(allocator, &collider->brick_memory);
-    ash_list_release(allocator, &collider->index_memory);
-    ash_list_release(allocator, &collider->word_memory);
+    ash_list_release(allocator, &collider->seen);
 }

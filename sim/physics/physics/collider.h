@@ -6,8 +6,7 @@
 #ifndef ASH_PHYSICS_COLLIDER_H
 #define ASH_PHYSICS_COLLIDER_H
 
-#include "sim/physics/physics/lanes.h"
-#include "sim/physics/physics/source.h"
+#include "sim/physics/physics/outline.h"
 
 /* Masks of one brick's living cells. */
 typedef struct ash__features {
@@ -18,17 +17,6 @@ typedef struct ash__features {
     uint64_t open[ASH__FACES];
     uint64_t treads; /* The cells that it drives on, living or not. */
 } ash__features;
-
-/* A bit for each cell in and around the grid, in rows along x. Both maps are of the whole grid,
- * so losses and repairs leave them as they are. */
-typedef struct ash__clearance {
-    const uint64_t *near; /* Within one cell of a block. NULL for a box. */
-    const uint64_t *far;  /* Within four. */
-    v4 last;              /* The greatest coordinates. */
-    uint32_t strides[3];
-} ash__clearance;
-
-static const v4 ash__clearance_margin = {{8, 5, 5, 0}};
 
 enum { ASH__WHEEL_STATIONS = 4, ASH__MAX_WHEELS = 2 * ASH__WHEEL_STATIONS };
 
@@ -42,8 +30,7 @@ typedef struct ash__collider {
 
     const ash__features *bricks; /* In the grid's order, and then an empty one. */
     uint32_t brick_count;
-    const uint32_t *index; /* The brick at each place in the bounds, with x fastest. */
-    uint32_t sides[3];     /* Of the index. */
+    ash__brick_index index;
     ash__clearance clearance;
 
     float mass; /* 0 with no blocks left. */
@@ -63,13 +50,13 @@ typedef struct ash__collider {
     bool knows_wheels;
 
     ASH_LIST(ash__features) brick_memory;
-    ASH_LIST(uint32_t) index_memory;
-    ASH_LIST(uint64_t) word_memory; /* The live mask as last seen, and the two clearance maps. */
+    ASH_LIST(uint64_t) seen; /* The live mask, as it last was. */
+    ash__outline *outline;   /* Holds the index and the clearance. */
 } ash__collider;
 
 /* Brings the collider up to date, at a cost that follows what has changed. All zero is a collider
  * of nothing, and clearing `is_built` makes it start afresh. False when out of memory. */
-bool ash__collider_follow(const ash_world *world, ash__collider *collider,
+bool ash__collider_follow(const ash_world *world, ash__outlines *outlines, ash__collider *collider,
                           const ash__source *source);
 void ash__collider_release(const ash_allocator *allocator, ash__collider *collider);
 

@@ -323,11 +323,6 @@ static ASH__HOT bool find_range(const ash__collider *collider, v4 middle, v4 ext
            range->first.at[2] <= range->last.at[2];
 }
 
-static ASH__HOT uint32_t brick_at(const ash__collider *collider, int32_t x, int32_t y, int32_t z) {
-    const uint32_t row = (uint32_t)y / 4 + collider->sides[1] * ((uint32_t)z / 4);
-    return collider->index[(uint32_t)x / 4 + collider->sides[0] * row];
-}
-
 /* Returns the place of the living cell that the probe's centre is in, or ASH__NOWHERE. */
 static ASH__HOT uint32_t find_home(const ash__collider *target, const cell_range *range) {
     const int32_t *home = range->home.at;
@@ -338,14 +333,14 @@ static ASH__HOT uint32_t find_home(const ash__collider *target, const cell_range
         }
     }
 
-    const uint32_t brick = brick_at(target, home[0], home[1], home[2]);
+    const uint32_t brick = ash__brick_at(&target->index, home[0], home[1], home[2]);
     const uint32_t cell = (uint32_t)((home[0] & 3) + 4 * (home[1] & 3) + 16 * (home[2] & 3));
     return target->bricks[brick].solid >> cell & 1 ? ASH__BRICK_CELLS * brick + cell : ASH__NOWHERE;
 }
 
 static ASH__HOT void touch_brick(probing *scan, const probe *tip, const cell_range *range,
                                  const int32_t corner[3], uint64_t cells, float reach) {
-    const uint32_t number = brick_at(scan->target, corner[0], corner[1], corner[2]);
+    const uint32_t number = ash__brick_at(&scan->target->index, corner[0], corner[1], corner[2]);
     const ash__features *brick = &scan->target->bricks[number];
 
     if (tip->is_sphere && cells & brick->solid) {
@@ -573,7 +568,7 @@ static void probe_region(probing *scan, const region *where, bool with_edges) {
             const uint64_t rows = layers & cells_in(&range, 1, y);
 
             for (int32_t x = range.first.at[0] & ~3; x <= range.last.at[0]; x += 4) {
-                probe_brick(scan, &plan, brick_at(scan->own, x, y, z),
+                probe_brick(scan, &plan, ash__brick_at(&scan->own->index, x, y, z),
                             rows & cells_in(&range, 0, x));
             }
         }

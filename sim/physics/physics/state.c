@@ -52,7 +52,7 @@ ash_status ash__collider_of(ash_world *world, ash__physics *self, ash_entity ent
 
     ash__source source;
     ASH_TRY(ash__source_of(world, entity, &entry->excerpt, &source, err));
-    if (!ash__collider_follow(world, &entry->collider, &source)) {
+    if (!ash__collider_follow(world, &self->outlines, &entry->collider, &source)) {
         return ash_no_memory(err);
     }
 
@@ -85,6 +85,9 @@ static void forget(ash_world *world, void *memory) {
     for (uint32_t i = 0; i < self->cache.count; i++) {
         self->cache.items[i]->collider.is_built = false;
     }
+    for (uint32_t i = 0; i < self->outlines.count; i++) {
+        self->outlines.items[i]->is_built = false;
+    }
     self->order.count = 0;
 }
 
@@ -102,6 +105,7 @@ static void destroy(ash_world *world, void *memory) {
         ash_list_release(allocator, &self->tasks[i].renewed);
     }
 
+    ash__outlines_release(allocator, &self->outlines);
     ash__map_release(allocator, &self->by_entity);
     ash_list_release(allocator, &self->cache);
     ash_list_release(allocator, &self->bodies);

@@ -34,6 +34,7 @@ typedef struct ash__physics {
     ASH_LIST(ash__cached *) cache; /* Those in use come first. */
     uint32_t used_count;
     ash__map by_entity;
+    ash__outlines outlines;
     uint64_t step_count;
 
     /* The step in hand. */

@@ -160,51 +160,89 @@ static void touch_edges(const site *here, const ash__frame *half, v4 middle, uin
     }
 }
 
-static void touch_cells(const site *here) {
+/* One of the body's cells, as it is turned. */
+typedef struct cube {
+    ash__frame half; /* From its middle to those of its faces. */
+    v4 vertices[8];
+    float radius; /* As far as the surface is concerned. */
+} cube;
+
+static void touch_brick(const site *here, const cube *cell, uint32_t number) {
     const ash__placement *body = here->body;
     const ash__collider *collider = body->collider;
-    const float cell_radius = v4_length(collider->pitch) / 2;
-    ash__frame half;
-    v4 vertices[8];
-
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        half.axes[axis] = v4_scale(body->axes.axes[axis], collider->pitch.at[axis] / 2);
-    }
-    for (uint32_t vertex = 0; vertex < 8; vertex++) {
-        vertices[vertex] = ash__frame_apply(&half, ash__outward(ash__vertex_faces(vertex)));
-    }
-
-    /* On level ground only height counts, and that is known exactly. */
-    const float radius = here->slope > 0 ? cell_radius : ash__frame_extent(&half, v4_all(1)).at[2];
+    const ash__features *brick = &collider->bricks[number];
+    const v4 centre = v4_mul(v4_add(brick->corner, v4_all(2)), collider->pitch);
     const float lowest = here->top + here->travel + ASH__MARGIN;
 
-    for (uint32_t number = 0; number < collider->brick_count; number++) {
-        const ash__features *brick = &collider->bricks[number];
-        uint64_t cells = here->slope > 0 ? brick->edges : brick->corners;
-        if (!cells ||
-            stays_clear(
-                here, ash__placed(body, v4_mul(v4_add(brick->corner, v4_all(2)), collider->pitch)),
-                4 * radius)) {
+    uint64_t cells = here->slope > 0 ? brick->edges : brick->corners;
+    if (!cells || stays_clear(here, ash__placed(body, centre), 4 * cell->radius)) {
+        return;
+    }
+
+    for (; cells; cells &= cells - 1) {
+        const uint32_t place = ASH__BRICK_CELLS * number + ash__lowest_bit(cells);
+        const v4 middle = ash__placed(body, ash__cell_middle(collider, place));
+        if (stays_clear(here, middle, cell->radius)) {
             continue;
         }
 
-        for (; cells; cells &= cells - 1) {
-            const uint32_t place = ASH__BRICK_CELLS * number + ash__lowest_bit(cells);
-            const v4 middle = ash__placed(body, ash__cell_middle(collider, place));
-            if (stays_clear(here, middle, radius)) {
-                continue;
-            }
+        const uint32_t faces = ash__open_faces(brick, ash__lowest_bit(cells));
+        for (uint32_t left = ash__open_vertices(faces); left; left &= left - 1) {
+            const v4 point = v4_add(middle, cell->vertices[ash__lowest_bit(left)]);
 
-            const uint32_t faces = ash__open_faces(brick, ash__lowest_bit(cells));
-            for (uint32_t left = ash__open_vertices(faces); left; left &= left - 1) {
-                const v4 point = v4_add(middle, vertices[ash__lowest_bit(left)]);
-
-                if (point.at[2] < lowest) {
-                    touch_point(here, point, place, ash__lowest_bit(left));
-                }
+            if (point.at[2] < lowest) {
+                touch_point(here, point, place, ash__lowest_bit(left));
             }
-            if (here->slope > 0) {
-                touch_edges(here, &half, middle, place, faces);
+        }
+        if (here->slope > 0) {
+            touch_edges(here, &cell->half, middle, place, faces);
+        }
+    }
+}
+
+/* Gives the bounds, in cells, of the part of the body that is low enough to touch. */
+static void find_underside(const site *here, int32_t first[3], int32_t last[3]) {
+    const ash__collider *collider = here->body->collider;
+    const v4 rise = v4_mul(ash__frame_transpose(&here->body->axes).axes[2], collider->pitch);
+    const v4 lowest = v4_min(v4_mul(rise, collider->low), v4_mul(rise, collider->high));
+    const float room =
+        here->top + here->travel + 2 * ASH__MARGIN - here->body->corner.at[2] - v4_sum(lowest);
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float low = collider->low.at[axis];
+        const float high = collider->high.at[axis];
+        const float reach = rise.at[axis] == 0 ? INFINITY : room / fabsf(rise.at[axis]);
+
+        first[axis] = (int32_t)(rise.at[axis] < 0 ? ash_clamp(high - reach, low, high - 1) : low);
+        last[axis] =
+            (int32_t)(rise.at[axis] < 0 ? high - 1 : ash_clamp(low + reach, low, high - 1));
+    }
+}
+
+static void touch_cells(const site *here) {
+    const ash__collider *collider = here->body->collider;
+    cube cell;
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        cell.half.axes[axis] = v4_scale(here->body->axes.axes[axis], collider->pitch.at[axis] / 2);
+    }
+    for (uint32_t vertex = 0; vertex < 8; vertex++) {
+        cell.vertices[vertex] =
+            ash__frame_apply(&cell.half, ash__outward(ash__vertex_faces(vertex)));
+    }
+
+    /* On level ground only height counts, and that is known exactly. */
+    cell.radius = here->slope > 0 ? v4_length(collider->pitch) / 2
+                                  : ash__frame_extent(&cell.half, v4_all(1)).at[2];
+
+    int32_t first[3];
+    int32_t last[3];
+    find_underside(here, first, last);
+
+    for (int32_t z = first[2] & ~3; z <= last[2]; z += 4) {
+        for (int32_t y = first[1] & ~3; y <= last[1]; y += 4) {
+            for (int32_t x = first[0] & ~3; x <= last[0]; x += 4) {
+                touch_brick(here, &cell, ash__brick_at(&collider->index, x, y, z));
             }
         }
     }
