@@ -8,8 +8,10 @@
 
 #define MAX_SPEED_GIVEN 1e6F
 #define MAX_FORCE 1e15F
-#define TELEPORT_SPEED                                                                             \
-    100.0F /* A kinematic body that seems faster was put there, and pushes nothing. */
+#define MAX_CENTRE 1e9F
+
+/* A kinematic body that seems faster was put there, and pushes nothing. */
+#define TELEPORT_SPEED 100.0F
 
 /* One entity's components. Those that it lacks are NULL. */
 typedef struct reading {
@@ -59,6 +61,9 @@ static ash_status check(const reading *in, ash_error *err) {
     }
     if (!IS_WITHIN(in->handling, 0, 1000)) {
         return ash_fail(err, ASH_INVALID, "ash_handling needs numbers from 0 to 1000");
+    }
+    if (in->state && !IS_WITHIN(&in->state->centre, -MAX_CENTRE, MAX_CENTRE)) {
+        return ash_fail(err, ASH_INVALID, "ash_body_state has been written, and is only to read");
     }
     if (in->body && (uint32_t)in->body->type > ASH_STATIC) {
         return ash_fail(err, ASH_INVALID, "ash_body has the unknown type %d", (int)in->body->type);
@@ -347,6 +352,20 @@ ash_status ash__bodies_gather(ash_world *world, ash__physics *self) {
     return ASH_OK;
 }
 
+/* They are only guesses, so any that a script or a save has spoilt are dropped with no fault. */
+static ash__impulses impulses_of(const ash_world *world, ash_entity entity) {
+    ash__impulses all;
+    all.items = ash_buffer_get(world, entity, ash_impulse, &all.count);
+
+    for (uint32_t i = 0; i < all.count; i++) {
+        if (!IS_WITHIN(&all.items[i].normal, 0, MAX_FORCE) ||
+            !IS_WITHIN(&all.items[i].friction, -MAX_FORCE, MAX_FORCE)) {
+            all.count = 0;
+        }
+    }
+    return all;
+}
+
 /* A pinched body has more inertia, but no more weight. */
 void ash__body_awaken(const ash_world *world, const ash__stage *stage, ash__rigid *body) {
     const ash_force *force = ash_get(world, body->entity, ash_force);
@@ -354,7 +373,7 @@ void ash__body_awaken(const ash_world *world, const ash__stage *stage, ash__rigi
     body->is_awake = true;
     body->inverse_mass = 1 / (body->mass * ash_clamp(body->state.pinch, 1, 1e12F));
     body->inverse_inertia = ash__inverse_inertia(body->collider, &body->axes, body->inverse_mass);
-    body->impulses.items = ash_buffer_get(world, body->entity, ash_impulse, &body->impulses.count);
+    body->impulses = impulses_of(world, body->entity);
 
     body->acceleration.linear =
         v4_scale(stage->gravity, 1 / ash_clamp(body->state.pinch, 1, 1e12F));

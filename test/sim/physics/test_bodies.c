@@ -372,6 +372,7 @@ static void numbers_that_the_solver_cannot_use_are_refused_by_name(void **state)
     CHECK_REFUSED(ash_material, "ash_material needs", false, .friction = -1);
     CHECK_REFUSED(ash_material, "ash_material needs", false, .bounce = 2);
     CHECK_REFUSED(ash_handling, "ash_handling needs", false, .grip = NAN);
+    CHECK_REFUSED(ash_body_state, "ash_body_state has been", false, .mass = 1, .centre.x = NAN);
     CHECK_REFUSED(ash_velocity, "ash_velocity has a number", true, .angular = {0, INFINITY, 0});
     CHECK_REFUSED(ash_force, "ash_force has a number", true, .linear = {1e30F, 0, 0});
     CHECK_REFUSED(ash_controls, "ash_controls has a number", true, .steer = NAN);

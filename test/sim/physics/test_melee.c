@@ -1,6 +1,7 @@
 /* test_melee.c: many random bodies in a rough, walled yard: what must never happen to them, and
  * that rollback, saves and threads change nothing. */
 #include "sim/base/threads.h"
+#include "test/sim/base/faults.h"
 #include "test/sim/physics/yard.h"
 
 #include <stdlib.h>
@@ -83,6 +84,44 @@ static void no_body_goes_through_the_ground_or_gains_energy_from_nowhere(void **
                 assert_near(centre_of(world, bodies[i]).x, 0, 8.5F);
                 assert_near(centre_of(world, bodies[i]).y, 0, 8.5F);
             }
+        }
+        ash_world_destroy(world);
+    }
+}
+
+static void extreme_sizes_masses_and_speeds_stay_finite(void **state) {
+    static const float sizes[] = {0.01F, 0.1F, 1, 30};
+    static const float masses[] = {1e-3F, 1, 1e4F, 1e9F};
+    static const float speeds[] = {0, 3, 300, 1e6F};
+    (void)state;
+
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        ash_world *world = yard_world(NULL);
+        const rig_model car = rig_car();
+        ash_rng rng = {seed};
+        ash_entity bodies[3];
+        heard_faults heard = {0};
+        hear_faults(world, &heard);
+        yard_set_land(world, YARD_ROUGH, (float)(seed % 2));
+
+        for (uint32_t i = 0; i < COUNT_OF(bodies); i++) {
+            const float size = sizes[ash_rng_below(&rng, 4)];
+            const ash_vec3 position = random_vector(&rng, 0.5F);
+
+            bodies[i] = i ? yard_machine(world, rig_load(world, &car), position)
+                          : yard_crate(world, (ash_vec3){size, 1, size}, position);
+            if (i) {
+                ash_edit(world, bodies[i], ash_machine)->block_size = size;
+            }
+            assert_ok(ash_set(world, bodies[i], ash_mass, {masses[ash_rng_below(&rng, 4)]}));
+            yard_throw(world, bodies[i], random_vector(&rng, speeds[ash_rng_below(&rng, 4)]));
+        }
+        run_ticks(world, SECOND / 2);
+
+        assert_int_equal(heard.count, 0);
+        for (uint32_t i = 0; i < COUNT_OF(bodies); i++) {
+            assert_below(speed_of(world, bodies[i]), ASH_MAX_BODY_SPEED + 1);
+            assert_below(ash_vec3_length(position_of(world, bodies[i])), 500);
         }
         ash_world_destroy(world);
     }
@@ -194,6 +233,7 @@ static void a_step_that_runs_out_of_memory_says_so_and_leaks_nothing(void **stat
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_body_goes_through_the_ground_or_gains_energy_from_nowhere),
+        cmocka_unit_test(extreme_sizes_masses_and_speeds_stay_finite),
         cmocka_unit_test(a_melee_has_a_known_hash_on_any_number_of_threads),
         cmocka_unit_test(a_melee_passes_the_sync_test),
         physics_test(a_melee_goes_on_alike_from_a_save_or_a_checkpoint),
