@@ -131,6 +131,9 @@ typedef struct ash__grid_visitor {
     void (*visit)(void *user, uint32_t brick, const ash__bounds *bounds);
     void *user;
     bool reversed[3]; /* Takes the high end of that axis first. */
+
+    /* Optional, and `enters` may change it: of the box just entered, only this is wanted. */
+    const ash__bounds *wanted;
 } ash__grid_visitor;
 
 /* Halves the grid's bounds for as long as the visitor enters them, and visits the bricks that it

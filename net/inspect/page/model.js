@@ -132,7 +132,9 @@ export class Model {
    * @param {Vector} high
    */
   crop(living, low, high) {
-    const size = low.map((least, axis) => Math.max(Math.min(high[axis] + 1, this.size[axis]) - least, 1));
+    const size = low.map((least, axis) =>
+      Math.max(Math.min(high[axis] + 1, this.size[axis]) - least, 1),
+    );
     const cells = [];
 
     for (let at = 0; at < this.cells.length; at += 4) {

@@ -136,7 +136,11 @@ export class Stage {
         this.session.redraw();
         return;
       }
-      this.damaged.set(body.id, { ...remainsOf(model, body), whole: model, made: performance.now() });
+      this.damaged.set(body.id, {
+        ...remainsOf(model, body),
+        whole: model,
+        made: performance.now(),
+      });
     }
   }
 
@@ -216,7 +220,7 @@ export class Stage {
     const glow = body.health === 0 ? -0.55 : body.shape === 'gem' ? 0.25 : 0;
     place(picture.solids, form.mesh, centre, turn, half, tint(colour, glow));
 
-    if (chosen || (body.model && body.health !== 0)) {
+    if (chosen || (body.model && !body.low && body.health !== 0)) {
       this.encircle(
         picture,
         actor,

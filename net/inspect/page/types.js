@@ -55,8 +55,8 @@
  * @property {number} [block] The length of a block's edge.
  * @property {string} [alive] How many blocks are alive, then destroyed, then alive, and so on.
  * @property {string} [group] Of its blocks.
- * @property {Vector} [low] The first cell of a fragment's bounds, whose middle is its place.
- * @property {Vector} [high] The last.
+ * @property {number[]} [low] The first cell of a fragment's bounds, whose middle is its place.
+ * @property {number[]} [high] The last.
  *
  * @typedef {{bodies: Body[], debris?: string}} Scene
  * @typedef {{name: string, size: number[], palette: string, rows: string}} Blueprint

@@ -272,6 +272,35 @@ void ash__excerpt_release(const ash_allocator *allocator, ash__excerpt *excerpt)
 
 /* ---- Visiting ---- */
 
+enum { FEW_BRICKS = 16 };
+
+/* Returns the last brick that starts at `limit` or below, where `first` does and `last` does not.
+ * Each probe of a large grid misses the cache, so it first tries where an even spread would put it.
+ */
+static const ash__brick *last_up_to(const ash__brick *first, const ash__brick *last, uint32_t axis,
+                                    float limit) {
+    const uint32_t whole = (uint32_t)limit;
+
+    if (last - first > FEW_BRICKS) {
+        const uint64_t layers = (uint32_t)(last->corner[axis] - first->corner[axis]) / 4 + 1;
+        const uint64_t below = (whole - first->corner[axis]) / 4 + 1;
+        const ash__brick *guess = first + (uint64_t)(last - first) * below / layers;
+
+        if (guess->corner[axis] > whole) {
+            last = guess;
+        } else if (guess[1].corner[axis] > whole) {
+            return guess;
+        } else {
+            first = guess + 1;
+        }
+    }
+
+    for (size_t left = (size_t)(last - first); left > 1; left -= left / 2) {
+        first += first[left / 2].corner[axis] <= whole ? left / 2 : 0;
+    }
+    return first;
+}
+
 /* Bricks that follow each other, from `first` to `last`, and a box that holds them. Along each axis
  * above `axis` they are one layer, so they are in order along `axis`. */
 static void visit_bricks(const ash__grid *grid, const ash__grid_visitor *visitor,
@@ -293,13 +322,25 @@ static void visit_bricks(const ash__grid *grid, const ash__grid_visitor *visitor
         return;
     }
 
-    /* A binary search for the last brick of the lower half. */
-    const uint32_t middle = ((uint32_t)first->corner[axis] + last->corner[axis]) / 2;
-    const ash__brick *below = first;
-    for (size_t left = (size_t)(last - first); left > 1; left -= left / 2) {
-        below += below[left / 2].corner[axis] <= middle ? left / 2 : 0;
+    /* Cutting straight to what is wanted saves a test and a search for each halving. */
+    const float start = first->corner[axis];
+    const float end = last->corner[axis];
+    const float low = visitor->wanted ? visitor->wanted->low[axis] - (ASH__BRICK_SIDE + 0.5F) : -1;
+    const float high = visitor->wanted ? visitor->wanted->high[axis] : end;
+    if (end <= low || start > high) {
+        return;
+    }
+    if (start <= low || end > high) {
+        const ash__brick *from = start <= low ? last_up_to(first, last, axis, low) + 1 : first;
+
+        if (!((float)from->corner[axis] > high)) {
+            visit_bricks(grid, visitor, from,
+                         end > high ? last_up_to(from, last, axis, high) : last, axis, box);
+        }
+        return;
     }
 
+    const ash__brick *below = last_up_to(first, last, axis, (start + end) / 2);
     const ash__brick *const halves[2][2] = {{first, below}, {below + 1, last}};
     const bool reversed = visitor->reversed[axis];
     visit_bricks(grid, visitor, halves[reversed][0], halves[reversed][1], axis, box);

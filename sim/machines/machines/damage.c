@@ -136,7 +136,7 @@ typedef struct impact {
 enum { MAX_IMPACTS = 128 };
 
 /* Impacts wait here, so that those on one machine can share a search. However they are divided
- * into batches, the result is the same. */
+ * into batches, a machine fares the same. A new fragment is hit only by the rest of its batch. */
 typedef struct blast_work {
     ash_world *world;
     ash__raised_blast blast;

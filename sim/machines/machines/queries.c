@@ -26,6 +26,7 @@ typedef struct cast {
     ash__living living;
     float from[3];
     float along[3];
+    ash__bounds passed; /* Holds the part of it that is in the box last entered. */
 } cast;
 
 /* The slab test. Returns false when the ray misses the box, or reaches it no sooner than the
@@ -80,20 +81,34 @@ static void keep_hit(cast *search, uint32_t block, const crossing *stretch) {
 }
 
 static bool ray_enters(void *user, const ash__bounds *bounds) {
+    cast *search = user;
     crossing stretch;
-    return cross(user, bounds, &stretch);
+    if (!cross(search, bounds, &stretch)) {
+        return false;
+    }
+
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const float from = search->from[axis];
+        const float along = search->along[axis];
+        const float rounding = 0.01F + 1e-6F * (fabsf(from) + fabsf(along));
+        const float enter = from + along * stretch.enter;
+        const float leave = from + along * stretch.leave;
+
+        search->passed.low[axis] = ASH_MIN(enter, leave) - rounding;
+        search->passed.high[axis] = ASH_MAX(enter, leave) + rounding;
+    }
+    return true;
 }
 
 /* Takes cells of one brick a layer at a time, then a row, and then one by one, nearest first. */
 static void cast_at_cells(cast *search, uint32_t brick, uint64_t cells, uint32_t axis,
                           ash__bounds bounds) {
     const ash__grid *grid = &search->target->layout->grid;
-    const uint64_t lowest_layer = ash__face_cells[2 * axis + 1];
     const float low = bounds.low[axis];
 
     for (uint32_t step = 0; step < ASH__BRICK_SIDE; step++) {
         const uint32_t layer = search->along[axis] < 0 ? ASH__BRICK_SIDE - 1 - step : step;
-        const uint64_t own = cells & lowest_layer << (layer << 2 * axis);
+        const uint64_t own = cells & ash__layer_cells(axis, layer);
         crossing stretch;
 
         bounds.low[axis] = low + (float)layer;
@@ -138,7 +153,8 @@ static void cast_at_target(void *user, const ash__target *target) {
     } else if (ash__living_open(search->world, target->entity, &search->living) == ASH_OK) {
         /* The near side comes first, and its hit rules out most of the rest. */
         const ash__grid_visitor visitor = {ray_enters, cast_at_brick, search,
-                                           .reversed = {along.x < 0, along.y < 0, along.z < 0}};
+                                           .reversed = {along.x < 0, along.y < 0, along.z < 0},
+                                           .wanted = &search->passed};
         ash__grid_visit(&target->layout->grid, &visitor);
     }
 }

@@ -289,8 +289,11 @@ void ash__shape_visit(const ash__shape *shape, const ash__target *target, ash__c
                       void *user) {
     sweep walk = {shape,  target->layout, target->is_fragment ? &target->bounds : NULL,
                   *shape, visit,          user};
-    const ash__grid_visitor visitor = {enters, sweep_brick, .user = &walk};
-
     walk.wider.radius = shape->radius * 1.001F + 0.01F;
+
+    const ash_vec3 centre = {shape->centre[0], shape->centre[1], shape->centre[2]};
+    const ash__bounds around = ash__bounds_around(centre, walk.wider.radius);
+    const ash__grid_visitor visitor = {enters, sweep_brick, &walk,
+                                       .wanted = shape->is_box ? NULL : &around};
     ash__grid_visit(&target->layout->grid, &visitor);
 }

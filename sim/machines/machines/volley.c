@@ -8,7 +8,7 @@
  * to the first, and the blocks that this joins to the machine again are those that the blast cost.
  * All of that happens in the live mask and the scratch memory. The world is written last.
  *
- * A body's pieces become fragments before the rewind, so those do take all of the tick's damage. */
+ * A body's pieces become fragments before the rewind, so those take the whole volley's damage. */
 #include "sim/machines/machines/volley.h"
 
 #include "sim/machines/machines/connections.h"

@@ -121,15 +121,17 @@ static void the_pool_gets_the_whole_machine_back_while_a_fragment_lives_on(void 
 }
 
 static void in_a_full_world_a_piece_is_debris(void **state) {
-    ash_world *world = yard_world(&(ash_world_desc){.max_entities = LENGTH * SLICE + 3});
-    const ash_entity bar = float_bar(world);
-    const ash_vec3 middle = yard_cell(world, bar, 20, 1, 1);
+    ash_world *world = yard_world(&(ash_world_desc){.max_entities = 300});
+    const ash_entity piece = break_bar(world, float_bar(world));
 
     (void)state;
-    assert_ok(ash_remove(world, bar, ash_health));
-    assert_ok(ash_blast_raise(world, &(ash_blast){middle, 0.3F, UINT16_MAX, .only = bar}));
-    run_ticks(world, 2);
-    assert_int_equal(list_fragments(world).count, 1);
+    run_ticks(world, 1);
+    while (ash_spawn(world, NULL).bits) {
+    }
+    blast_across(world, piece, 12);
+    run_ticks(world, 1);
+
+    assert_int_equal(piece_blocks(world, only_fragment(world), NULL), 11 * SLICE);
     ash_world_destroy(world);
 }
 
