@@ -575,6 +575,79 @@ static bench_result record_worst(const bench_options *options) {
     return (bench_result){.value = ticks[RECORDED_TICKS - 2] / 1e6};
 }
 
+enum { BUSY_ROWS = 200000, BUSY_TICKS = 600 };
+
+static ash_world *busy_world(void) {
+    ash_world *world = ash_world_create(NULL, NULL);
+    const ash_system_desc pass = {.name = "pass", .run = block_pass, .query = block_pass_query};
+    REQUIRE(world);
+    REQUIRE_OK(ash_system_add(world, &pass, NULL));
+    return world;
+}
+
+/* Returns the nanoseconds of a tick, on average, so that the key frame's share counts. */
+static double record_busy_world(ash_bytes *file) {
+    ash_world *world = busy_world();
+    ash_entity *all = bench_allocate(BUSY_ROWS, sizeof *all);
+    const ash_component *speed = block_pass_query.terms[0].component;
+    const ash_value values[] = {{.component = speed},
+                                {.component = block_pass_query.terms[1].component}};
+
+    const ash_spawn_desc crowd = {.values = {values, 2}, .count = BUSY_ROWS};
+    REQUIRE_OK(ash_spawn_many(world, &crowd, all));
+    for (uint32_t i = 0; i < 2 * BUSY_ROWS; i++) {
+        *(uint32_t *)ash_edit_id(world, all[i / 2], values[i % 2].component) = (uint32_t)mix(i);
+    }
+    REQUIRE_OK(ash_record_start(world, &(ash_save_desc){.sink = ash_bytes_sink(file)}, NULL));
+    REQUIRE_OK(ash_step(world, NULL));
+
+    const double start = cpu_nanoseconds();
+    for (uint32_t tick = 0; tick < BUSY_TICKS; tick++) {
+        ++*(uint32_t *)ash_edit_id(world, all[mix(tick) % BUSY_ROWS], speed);
+        REQUIRE_OK(ash_step(world, NULL));
+    }
+
+    ash_save_info info;
+    REQUIRE_OK(ash_record_stop(world, &info, NULL));
+    const double time = cpu_nanoseconds() - start;
+    REQUIRE(info.direct_changes == BUSY_TICKS);
+
+    ash_world_destroy(world);
+    free(all);
+    return time / BUSY_TICKS;
+}
+
+static bench_result record_busy(const bench_options *options) {
+    ash_bytes file = {.data = NULL};
+    const double time = record_busy_world(&file);
+
+    (void)options;
+    ash_bytes_release(&file);
+    return (bench_result){.value = time / 1e3};
+}
+
+static bench_result replay_busy(const bench_options *options) {
+    ash_bytes file = {.data = NULL};
+    (void)options;
+    (void)record_busy_world(&file);
+
+    ash_world *world = busy_world();
+    const ash_load_desc recording = {.data = file.data, .size = file.size};
+    ash_replay *replay = ash_replay_create(world, &recording, NULL);
+    REQUIRE(replay);
+
+    const double start = cpu_nanoseconds();
+    for (uint32_t tick = 0; tick < BUSY_TICKS; tick++) {
+        REQUIRE_OK(ash_replay_step(replay, NULL));
+    }
+    const double time = cpu_nanoseconds() - start;
+
+    ash_replay_destroy(replay);
+    ash_world_destroy(world);
+    ash_bytes_release(&file);
+    return (bench_result){.value = time / BUSY_TICKS / 1e3};
+}
+
 /* clang-format off */
 #define ALONG(name, aim, pattern, axis)                                                            \
     {name, "us/tick", one_shape, .on_request = true, .variant = &(const attack){aim, .form = {pattern, axis}}}
@@ -599,6 +672,8 @@ const workload machine_workloads[] = {
      .variant = &(const attack){.aim = aim_cut, .on_bodies = true, .with_next_tick = true}},
     {"volley_worst", "us/tick", worst_shape, .variant = &(const attack){.aim = aim_volley}},
     {.name = "record_worst", .unit = "ms", .run = record_worst},
+    {.name = "record_busy", .unit = "us/tick", .run = record_busy},
+    {.name = "replay_busy", .unit = "us/tick", .run = replay_busy, .against = "record_busy"},
     EACH_AXIS("cut_bar", aim_cut, BAR),
     EACH_AXIS("cut_truss", aim_cut, TRUSS),
     EACH_AXIS("cut_plates", aim_cut, PLATES),

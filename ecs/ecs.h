@@ -369,7 +369,8 @@ typedef struct ash_extension {
     /* The world is going. Extensions go in reverse order, while it can still be read. */
     void (*destroy)(ash_world *world, void *self);
 
-    /* Drop every cache: a save was loaded, or ash_go_cold was called. */
+    /* Drop every cache: a save was loaded, or ash_go_cold was called. One that has `restore` is
+     * also told when a replay applies a change that was made between ticks. */
     void (*forget)(ash_world *world, void *self);
 
     /* Write the host's own state into a checkpoint, and take it back after a restore. `restore`

@@ -34,12 +34,28 @@ enum {
     ASH__PAGES = 'P',
     ASH__KEY_FRAME = 'K',
     ASH__DIRECT_FRAME = 'D',
+    ASH__PATCH = 'C',
     ASH__LAYOUT = 'L',
     ASH__ASSET = 'A',
     ASH__TICK = 'T',
     ASH__END = 'E',
     ASH__RECORD_HEAD_SIZE = 13
 };
+
+/* The parts of a state, in the order of a save. */
+typedef enum ash__part_kind {
+    ASH__NO_PART,
+    ASH__INDEX_PART,
+    ASH__GROUPS_PART,
+    ASH__LAYOUT_PART,
+    ASH__TABLE_PART,
+    ASH__SET_PART,
+    ASH__LOG_PART,
+    ASH__PART_KINDS
+} ash__part_kind;
+
+/* It ends each column of a patch. */
+#define ASH__NO_MORE_PAGES UINT32_MAX
 
 /* What one record of pages may expand to. */
 enum { ASH__MOST_PAGE_BYTES = 1 << 16 };

@@ -2,29 +2,33 @@
  * part is written again only when it has changed. Stamps say where to look, and page hashes whether
  * the stream has that content already. The stream is a row of entries:
  *
- *     u64 key, u64 size, u32 section, u32 column, u32 first page, u32 pages; then bytes
+ *     u64 key, u64 size, u32 kind, u32 column, u32 first page, u32 pages; then bytes
  *
- *     section 0       `pages` pages of `size` bytes each, for one column of the part with that key
+ *     kind 0          `pages` pages of `size` bytes each, for one column of the part with that key
  *     any other       the head of a part, of `size` bytes. `column` and `pages` count the part's
  *                     columns and the pages of each. With no bytes, the part is gone.
  *
- * A part is its head and then each column's pages, and a save has its parts by section.
+ * A part is its head and then each column's pages, and a save has its parts by kind.
  *
  * So that a reader need not go back to the start, a sweep goes round all parts and writes again
  * what was not written during its lap. It gets a byte for each byte of change. A frame's span
- * starts where the last whole lap did, and so is at most about four times the size of the state. */
+ * starts where the last whole lap did, and so is at most about four times the size of the state.
+ *
+ * A patch has the same parts and pages, but only those that differ from how the last tick ended. It
+ * cannot wait behind a key frame, so it is not in the stream, and it numbers its own layouts:
+ *
+ *     globals; then for each part: u8 kind, its head, and for each of its columns:
+ *         u32 page and its bytes, for each in rising order; u32 0xffffffff */
 #include "frames.h"
 
 #include "save.h"
 #include "store.h"
 
-typedef enum section { PAGES, INDEX, GROUPS, LAYOUTS, TABLES, SETS, LOGS, SECTIONS } section;
-
 /* It has no padding. */
 typedef struct entry {
     uint64_t key;
     uint64_t size;
-    uint32_t section;
+    uint32_t kind;
     uint32_t column;
     uint32_t first_page;
     uint32_t pages;
@@ -37,18 +41,20 @@ enum { SMALLEST_PAGE = ASH__PAGE_ROWS / 8 };
 
 typedef struct page_note {
     uint64_t fingerprint; /* 0 for a page that it lacks. */
+    uint64_t at_tick_end; /* Its fingerprint in the world then. */
     uint32_t lap;
     uint32_t frame; /* The one that it was written ahead of, if any. */
 } page_note;
 
 struct ash__track {
     const ash__storage *storage;
-    section section;
+    ash__part_kind kind;
     const ash__type *type; /* These two are a set's. */
     ash__set_role role;
     uint32_t columns; /* Those that are saved. */
 
     uint32_t rows; /* As its last head says. */
+    uint32_t rows_at_tick_end;
     uint32_t lap;
     ASH_LIST(page_note) notes; /* By page, then by column. */
 };
@@ -70,14 +76,14 @@ static uint64_t fingerprint(const ash__storage *storage, uint32_t column, uint32
 
 static ash__track identify(const ash__store *store, const ash__storage *storage) {
     ash__track track = {.storage = storage, .columns = ash__saved_columns(storage)};
-    track.section = storage == &store->index.storage    ? INDEX
-                    : storage == &store->groups.storage ? GROUPS
-                                                        : TABLES;
+    track.kind = storage == &store->index.storage    ? ASH__INDEX_PART
+                    : storage == &store->groups.storage ? ASH__GROUPS_PART
+                                                        : ASH__TABLE_PART;
 
     for (uint32_t i = 0; storage->owner != ASH__TABLE_OWNER && i < store->types.all.count; i++) {
         for (ash__set_role role = ASH__MEMBERS; role < ASH__SET_ROLES; role++) {
             if (ash__storage_in_role(store->types.all.items[i], role) == storage) {
-                track.section = role == ASH__MEMBERS ? SETS : LOGS;
+                track.kind = role == ASH__MEMBERS ? ASH__SET_PART : ASH__LOG_PART;
                 track.type = store->types.all.items[i];
                 track.role = role;
             }
@@ -86,8 +92,7 @@ static ash__track identify(const ash__store *store, const ash__storage *storage)
     return track;
 }
 
-/* Returns NULL for a storage of which there is nothing to say. */
-static ash__track *track_for(ash__page_writer *writer, const ash__storage *storage) {
+static ash__track *find_track(ash__page_writer *writer, const ash__storage *storage) {
     ash__track *track = ash__map_get(&writer->tracks_by_storage, (uintptr_t)storage);
     if (track || storage->key == 0 || storage->count == 0) {
         return track;
@@ -104,6 +109,37 @@ static ash__track *track_for(ash__page_writer *writer, const ash__storage *stora
 
     *track = identify(writer->store, storage);
     return writer->tracks.items[writer->tracks.count++] = track;
+}
+
+static bool reserve_notes(ash__page_writer *writer, ash__track *track) {
+    const size_t count = (size_t)ash__pages_for(track->storage->count) * track->columns;
+    writer->stream.failed |= !ash_list_reserve(&writer->stream.allocator, &track->notes, count);
+    return !writer->stream.failed;
+}
+
+/* Returns NULL for a storage of which there is nothing to say. */
+static ash__track *track_for(ash__page_writer *writer, const ash__storage *storage) {
+    ash__track *track = find_track(writer, storage);
+    return track && reserve_notes(writer, track) ? track : NULL;
+}
+
+/* A walk over the pages of one column that were stamped after a version. */
+typedef struct page_walk {
+    uint32_t column;
+    uint64_t since;
+    ash__row_range run;
+    uint32_t page;
+} page_walk;
+
+static bool next_page(const ash__storage *storage, page_walk *walk) {
+    if (++walk->page < ash__pages_for(walk->run.end)) {
+        return true;
+    }
+
+    const bool found = ash__next_changed(storage, &storage->columns[walk->column], walk->since,
+                                         storage->count, &walk->run);
+    walk->page = walk->run.first / ASH__PAGE_ROWS;
+    return found;
 }
 
 static void destroy_track(ash__page_writer *writer, ash__track *track) {
@@ -124,6 +160,7 @@ void ash__page_writer_release(ash__page_writer *writer) {
 
     ash_list_release(&writer->stream.allocator, &writer->tracks);
     ash_list_release(&writer->stream.allocator, &writer->layouts);
+    ash_list_release(&writer->stream.allocator, &writer->patch_layouts);
     ash__map_release(&writer->stream.allocator, &writer->tracks_by_storage);
     ash_bytes_release(&writer->stream);
 }
@@ -160,7 +197,7 @@ static bool extend_entry(ash__page_writer *writer, entry page) {
     }
 
     memcpy(&last, writer->stream.data + writer->last_entry, sizeof last);
-    if (last.section != PAGES || last.key != page.key || last.column != page.column ||
+    if (last.kind != ASH__NO_PART || last.key != page.key || last.column != page.column ||
         last.first_page + last.pages != page.first_page || last.size < SMALLEST_PAGE) {
         return false;
     }
@@ -174,43 +211,50 @@ static bool extend_entry(ash__page_writer *writer, entry page) {
 static void put_layout(ash__page_writer *writer, uint32_t number) {
     begin_entry(writer);
     ash__put_layout(&writer->stream, writer->layouts.items[number]->flat);
-    end_entry(writer, (entry){.key = number, .section = LAYOUTS});
+    end_entry(writer, (entry){.key = number, .kind = ASH__LAYOUT_PART});
 }
 
-static void require_layout(ash__page_writer *writer, const ash__type *type) {
-    if (ash__place_in(&writer->layouts, type) < writer->layouts.count) {
-        return;
-    }
-
-    if (ash_list_push(&writer->stream.allocator, &writer->layouts,
-                      writer->store->types.all.items[type->id])) {
-        put_layout(writer, writer->layouts.count - 1);
-    } else {
-        writer->stream.failed = true;
-    }
+static void list_layout(ash__page_writer *writer, ash__type_list *layouts, const ash__type *type) {
+    writer->stream.failed |=
+        ash__place_in(layouts, type) == layouts->count &&
+        !ash_list_push(&writer->stream.allocator, layouts, writer->store->types.all.items[type->id]);
 }
 
-static void put_head(ash__page_writer *writer, const ash__track *track) {
-    const ash__storage *storage = track->storage;
-    const ash__table *table = track->section == TABLES ? (const void *)storage : NULL;
+/* Adds those that a head will name, and returns the number of the first that is new. */
+static uint32_t list_layouts(ash__page_writer *writer, ash__type_list *layouts,
+                             const ash__track *track) {
+    const ash__table *table = track->kind == ASH__TABLE_PART ? (const void *)track->storage : NULL;
+    const uint32_t known = layouts->count;
 
     for (uint32_t i = 0; table && i < table->archetype->type_count; i++) {
-        require_layout(writer, table->archetype->types[i]);
+        list_layout(writer, layouts, table->archetype->types[i]);
     }
     if (track->type) {
-        require_layout(writer, track->type);
+        list_layout(writer, layouts, track->type);
+    }
+    return known;
+}
+
+static void put_head(ash_bytes *out, const ash__type_list *layouts, const ash__track *track) {
+    if (track->kind == ASH__TABLE_PART) {
+        ash__put_table_head(out, layouts, (const void *)track->storage);
+    } else if (track->type) {
+        ash__put_set_head(out, layouts, track->type, track->role);
+    }
+    ash__put_u32(out, track->storage->count);
+}
+
+static void put_head_entry(ash__page_writer *writer, const ash__track *track) {
+    const ash__storage *storage = track->storage;
+    for (uint32_t i = list_layouts(writer, &writer->layouts, track); i < writer->layouts.count; i++) {
+        put_layout(writer, i);
     }
 
     begin_entry(writer);
     if (storage->count > 0) {
-        if (table) {
-            ash__put_table_head(&writer->stream, &writer->layouts, table);
-        } else if (track->type) {
-            ash__put_set_head(&writer->stream, &writer->layouts, track->type, track->role);
-        }
-        ash__put_u32(&writer->stream, storage->count);
+        put_head(&writer->stream, &writer->layouts, track);
     }
-    end_entry(writer, (entry){storage->key, 0, track->section, track->columns, 0,
+    end_entry(writer, (entry){storage->key, 0, track->kind, track->columns, 0,
                               ash__pages_for(storage->count)});
 }
 
@@ -219,9 +263,7 @@ static void put_head(ash__page_writer *writer, const ash__track *track) {
 static bool update_head(ash__page_writer *writer, ash__track *track, bool sweeping) {
     const uint32_t rows = track->storage->count;
     const uint32_t pages = ash__pages_for(rows);
-    if (!ash_list_reserve(&writer->stream.allocator, &track->notes,
-                          (size_t)pages * track->columns)) {
-        writer->stream.failed = true;
+    if (!reserve_notes(writer, track)) {
         return false;
     }
 
@@ -229,7 +271,7 @@ static bool update_head(ash__page_writer *writer, ash__track *track, bool sweepi
         memset(note_of(track, 0, page), 0, track->columns * sizeof(page_note));
     }
     if (rows != track->rows || (sweeping && rows > 0 && track->lap != writer->lap)) {
-        put_head(writer, track);
+        put_head_entry(writer, track);
         track->rows = rows;
         track->lap = writer->lap;
     }
@@ -263,7 +305,7 @@ static void put_page(ash__page_writer *writer, ash__track *track, uint32_t numbe
     const ash__storage *storage = track->storage;
     const ash__column *column = &storage->columns[number];
     const ash__row_range rows = rows_of(storage, page);
-    const entry head = {storage->key, 0, PAGES, number, page, 1};
+    const entry head = {storage->key, 0, ASH__NO_PART, number, page, 1};
 
     const bool is_regular =
         column->content != ASH__SPANS && rows.end - rows.first == ASH__PAGE_ROWS;
@@ -351,6 +393,7 @@ void ash__drop_empty_tracks(ash__page_writer *writer) {
         if (track->storage->count > 0) {
             writer->tracks.items[kept++] = track;
         } else {
+            writer->can_patch &= track->rows_at_tick_end == 0;
             (void)update_head(writer, track, false);
             destroy_track(writer, track);
         }
@@ -397,15 +440,10 @@ static void put_changed_page(ash__page_writer *writer, search *walk, ash__track 
 }
 
 static void put_changed_pages(ash__page_writer *writer, search *walk, ash__track *track) {
-    const ash__storage *storage = track->storage;
-
     for (uint32_t number = 0; number < track->columns; number++) {
-        for (ash__row_range run = {0, 0}; ash__next_changed(
-                 storage, &storage->columns[number], writer->framed_at, storage->count, &run);) {
-            for (uint32_t page = run.first / ASH__PAGE_ROWS; page < ash__pages_for(run.end);
-                 page++) {
-                put_changed_page(writer, walk, track, number, page);
-            }
+        for (page_walk at = {.column = number, .since = writer->framed_at};
+             next_page(track->storage, &at);) {
+            put_changed_page(writer, walk, track, number, at.page);
         }
     }
 }
@@ -456,6 +494,97 @@ void ash__write_ahead(ash__page_writer *writer, uint64_t at_rest_since) {
     }
 }
 
+/* ---- Patches ---- */
+
+static void note_pages(const ash__page_writer *writer, ash__track *track) {
+    track->rows_at_tick_end = track->storage->count;
+
+    for (uint32_t number = 0; number < track->columns; number++) {
+        for (page_walk at = {.column = number, .since = writer->tick_ended_at};
+             next_page(track->storage, &at);) {
+            note_of(track, number, at.page)->at_tick_end =
+                fingerprint(track->storage, number, at.page);
+        }
+    }
+}
+
+void ash__note_tick_end(ash__page_writer *writer) {
+    for (const ash__storage *storage = writer->store->dirty.newest;
+         storage && storage->newest_stamp > writer->tick_ended_at; storage = storage->older) {
+        ash__track *track = track_for(writer, storage);
+        if (track) {
+            note_pages(writer, track);
+        }
+    }
+
+    writer->tick_ended_at = writer->store->hasher.hashed_at;
+    writer->can_patch = true;
+}
+
+/* Returns whether any page differed. */
+static bool patch_column(ash__page_writer *writer, ash_bytes *out, const ash__track *track,
+                         uint32_t number) {
+    const ash__storage *storage = track->storage;
+    bool differs = false;
+
+    for (page_walk at = {.column = number, .since = writer->tick_ended_at};
+         next_page(storage, &at);) {
+        if (at.page >= ash__pages_for(track->rows_at_tick_end) ||
+            note_of(track, number, at.page)->at_tick_end != fingerprint(storage, number, at.page)) {
+            ash__put_u32(out, at.page);
+            ash__put_rows(out, storage, number, rows_of(storage, at.page));
+            mark_assets_in_rows(writer, &storage->columns[number], rows_of(storage, at.page));
+            differs = true;
+        }
+    }
+
+    ash__put_u32(out, ASH__NO_MORE_PAGES);
+    return differs;
+}
+
+/* A part that was stamped but is as it was is taken back. */
+static void patch_storage(ash__page_writer *writer, ash_bytes *out, const ash__storage *storage) {
+    const ash__track *track = track_for(writer, storage);
+    if (!track) {
+        return;
+    }
+
+    ash__type_list *layouts = &writer->patch_layouts;
+    const size_t start = out->size;
+    const uint32_t known = list_layouts(writer, layouts, track);
+    for (uint32_t i = known; i < layouts->count; i++) {
+        ash__put_u8(out, ASH__LAYOUT_PART);
+        ash__put_layout(out, layouts->items[i]->flat);
+    }
+
+    ash__put_u8(out, (uint8_t)track->kind);
+    put_head(out, layouts, track);
+
+    bool differs = storage->count != track->rows_at_tick_end;
+    for (uint32_t number = 0; number < track->columns; number++) {
+        differs |= patch_column(writer, out, track, number);
+    }
+    if (!differs) {
+        out->size = start;
+        layouts->count = known;
+    }
+}
+
+/* The groups come first, since a table may be in a new one. */
+void ash__put_patch(ash__page_writer *writer, ash_bytes *out) {
+    const ash__store *store = writer->store;
+    writer->patch_layouts.count = 0;
+    ash__put(out, &store->globals, sizeof store->globals);
+    patch_storage(writer, out, &store->groups.storage);
+
+    for (const ash__storage *storage = store->dirty.newest;
+         storage && storage->newest_stamp > writer->tick_ended_at; storage = storage->older) {
+        if (storage != &store->groups.storage) {
+            patch_storage(writer, out, storage);
+        }
+    }
+}
+
 /* ---- Reading ---- */
 
 typedef struct assembler {
@@ -471,27 +600,27 @@ static entry entry_at(const unsigned char *place) {
     return head;
 }
 
-static uint64_t name_of(uint64_t key, uint32_t in_section, uint32_t column, uint32_t page) {
-    return ash__mix(ash__mix(ash__mix(key) + in_section) + ((uint64_t)column << 32 | page)) | 1;
+static uint64_t name_of(uint64_t key, uint32_t kind, uint32_t column, uint32_t page) {
+    return ash__mix(ash__mix(ash__mix(key) + kind) + ((uint64_t)column << 32 | page)) | 1;
 }
 
 /* A page must have bytes to share an entry, so the map stays in proportion to the span. */
 static ash_status take_entry(assembler *self) {
     ash__reader *reader = &self->span->reader;
     const unsigned char *place = ash__take(reader, sizeof(entry));
-    const entry head = place ? entry_at(place) : (entry){.section = SECTIONS};
-    const uint32_t count = head.section == PAGES ? head.pages : 1;
+    const entry head = place ? entry_at(place) : (entry){.kind = ASH__PART_KINDS};
+    const uint32_t count = head.kind == ASH__NO_PART ? head.pages : 1;
 
-    if (head.section >= SECTIONS || count == 0 || (count > 1 && head.size < SMALLEST_PAGE) ||
+    if (head.kind >= ASH__PART_KINDS || count == 0 || (count > 1 && head.size < SMALLEST_PAGE) ||
         head.size > (reader->size - reader->at) / count) {
         return ash__bad_file(self->span, "a frame has a malformed entry");
     }
     ash__take(reader, (size_t)head.size * count);
 
     for (uint32_t i = 0; i < count; i++) {
-        const uint64_t name = head.section == PAGES
-                                  ? name_of(head.key, PAGES, head.column, head.first_page + i)
-                                  : name_of(head.key, head.section, 0, 0);
+        const uint64_t name = head.kind == ASH__NO_PART
+                                  ? name_of(head.key, ASH__NO_PART, head.column, head.first_page + i)
+                                  : name_of(head.key, head.kind, 0, 0);
         if (!ash__map_put(self->allocator, &self->latest, name, (void *)place)) {
             return ash_no_memory(self->span->err);
         }
@@ -502,14 +631,14 @@ static ash_status take_entry(assembler *self) {
 static int compare_parts(const void *first, const void *second) {
     const entry a = entry_at(*(const unsigned char *const *)first);
     const entry b = entry_at(*(const unsigned char *const *)second);
-    return a.section != b.section ? (a.section > b.section) - (a.section < b.section)
+    return a.kind != b.kind ? (a.kind > b.kind) - (a.kind < b.kind)
                                   : (a.key > b.key) - (a.key < b.key);
 }
 
 static ash_status list_parts(assembler *self) {
     for (uint32_t i = 0; i < self->latest.capacity; i++) {
         const unsigned char *place = self->latest.slots[i].value;
-        if (place && entry_at(place).section != PAGES && entry_at(place).size > 0 &&
+        if (place && entry_at(place).kind != ASH__NO_PART && entry_at(place).size > 0 &&
             !ash_list_push(self->allocator, &self->parts, place)) {
             return ash_no_memory(self->span->err);
         }
@@ -526,10 +655,10 @@ static ash_status put_part(assembler *self, const unsigned char *place, ash_byte
 
     for (uint32_t column = 0; head.pages > 0 && column < head.column; column++) {
         for (uint32_t page = 0; page < head.pages; page++) {
-            const uint64_t name = name_of(head.key, PAGES, column, page);
+            const uint64_t name = name_of(head.key, ASH__NO_PART, column, page);
             const unsigned char *found = ash__map_get(&self->latest, name);
             const entry run = found ? entry_at(found) : head;
-            if (run.section != PAGES || page - run.first_page >= run.pages) {
+            if (run.kind != ASH__NO_PART || page - run.first_page >= run.pages) {
                 return ash__bad_file(self->span, "a frame lacks one of its pages");
             }
 
@@ -543,12 +672,12 @@ static ash_status put_part(assembler *self, const unsigned char *place, ash_byte
 
 /* A save counts its layouts, its tables, and its sets and logs together. */
 static ash_status put_parts(assembler *self, ash_bytes *state) {
-    static const section ends[] = {LAYOUTS, TABLES, SETS, SECTIONS};
+    static const ash__part_kind ends[] = {ASH__LAYOUT_PART, ASH__TABLE_PART, ASH__SET_PART, ASH__PART_KINDS};
     uint32_t next = 0;
 
     for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
         uint32_t end = next;
-        while (end < self->parts.count && entry_at(self->parts.items[end]).section < ends[i]) {
+        while (end < self->parts.count && entry_at(self->parts.items[end]).kind < ends[i]) {
             end++;
         }
 

@@ -1,5 +1,6 @@
 /* frames.h: the page stream, in which a recording keeps its frames. A frame is a span of the
- * stream. The last entry that the span has for each page makes up the state. */
+ * stream. The last entry that the span has for each page makes up the state. A patch is the
+ * pages that the host changed between two ticks. */
 #ifndef ASH_FRAMES_H
 #define ASH_FRAMES_H
 
@@ -39,6 +40,10 @@ typedef struct ash__page_writer {
     uint32_t next_column;
     uint32_t next_page;
 
+    uint64_t tick_ended_at; /* The version. */
+    bool can_patch;         /* What has changed since then can be told from the notes. */
+    ash__type_list patch_layouts;
+
     bool has_marked_assets; /* Until the caller clears it, marks add up. */
 } ash__page_writer;
 
@@ -56,6 +61,12 @@ void ash__write_ahead(ash__page_writer *writer, uint64_t at_rest_since);
 
 /* Writes a tick's share of old pages again, so that no frame's span is long. */
 void ash__sweep_pages(ash__page_writer *writer);
+
+/* Remembers what each page holds, for the next patch. */
+void ash__note_tick_end(ash__page_writer *writer);
+
+/* Appends what has changed since then, uncompressed. It needs `can_patch`. */
+void ash__put_patch(ash__page_writer *writer, ash_bytes *out);
 
 /* Empties `stream`, once the caller has stored it. */
 void ash__stream_taken(ash__page_writer *writer);

@@ -72,6 +72,11 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compres
 
 /* ---- The entity index and the groups ---- */
 
+bool ash__is_saved_record(uint64_t record) {
+    return record == ash__record_state(record) &&
+           (ash__record_table(record) == ASH__DEAD_TABLE || ash__record_generation(record));
+}
+
 /* Checks that the free list ends, and that it holds only free slots. */
 static ash_status read_index(loader *load) {
     ash__store *staging = load->staging;
@@ -91,12 +96,10 @@ static ash_status read_index(loader *load) {
 
     uint32_t living = 0;
     for (uint32_t i = 1; i < count; i++) {
-        const bool lives = ash__record_table(records[i]) != ASH__DEAD_TABLE;
-        if (records[i] != ash__record_state(records[i]) ||
-            (lives && !ash__record_generation(records[i]))) {
+        if (!ash__is_saved_record(records[i])) {
             return ash__bad_file(load->file, "entity slot %u is malformed", (unsigned)i);
         }
-        living += lives;
+        living += ash__record_table(records[i]) != ASH__DEAD_TABLE;
     }
 
     uint32_t steps = 0;
@@ -119,6 +122,26 @@ static bool is_sound_group(const ash__group_row *row, uint32_t index) {
     return flags && (index == 0 ? row->alive && !row->parked && !row->generation : row->generation);
 }
 
+ash_status ash__check_groups(const ash__file *file, const ash__store *store) {
+    const ash__group_row *rows = ash__group_rows(store);
+    const uint32_t count = store->groups.storage.count;
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_sound_group(&rows[i], i)) {
+            return ash__bad_file(file, "group %u is malformed", (unsigned)i);
+        }
+    }
+
+    uint32_t steps = 0;
+    for (uint32_t i = store->globals.free_group; i != 0; i = rows[i].next_free) {
+        if (i >= count || ++steps >= count || rows[i].alive || rows[i].generation == UINT32_MAX) {
+            return ash__bad_file(file, "the list of free groups is broken at %u",
+                                 (unsigned)i);
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status read_groups(loader *load) {
     ash__store *staging = load->staging;
     uint32_t count;
@@ -133,43 +156,10 @@ static ash_status read_groups(loader *load) {
     ash__group_row *rows = ash__group_rows(staging);
     memcpy(rows, ash__take(&load->file->reader, count * sizeof *rows), count * sizeof *rows);
     ash__storage_resize(&staging->groups.storage, count);
-
-    for (uint32_t i = 0; i < count; i++) {
-        if (!is_sound_group(&rows[i], i)) {
-            return ash__bad_file(load->file, "group %u is malformed", (unsigned)i);
-        }
-    }
-
-    uint32_t steps = 0;
-    for (uint32_t i = staging->globals.free_group; i != 0; i = rows[i].next_free) {
-        if (i >= count || ++steps >= count || rows[i].alive || rows[i].generation == UINT32_MAX) {
-            return ash__bad_file(load->file, "the list of free groups is broken at %u",
-                                 (unsigned)i);
-        }
-    }
-    return ASH_OK;
+    return ash__check_groups(load->file, staging);
 }
 
 /* ---- Values ---- */
-
-static ash_status take_layout_number(loader *load, const ash__saved_layout **layout) {
-    const uint32_t number = ash__take_u32(&load->file->reader);
-    if (load->file->reader.failed || number >= load->layouts.count) {
-        return ash__bad_file(load->file, "there is no component %u", (unsigned)number);
-    }
-
-    *layout = &load->layouts.items[number];
-    return ASH_OK;
-}
-
-static ash_status take_packed(loader *load, const ash__saved_layout *layout, uint32_t count,
-                              const unsigned char **packed) {
-    const uint64_t size = (uint64_t)count * layout->packed_size;
-    *packed = ash__take(&load->file->reader, (size_t)ASH_MIN(size, SIZE_MAX));
-    return *packed && count <= ASH_MAX_BUFFER_LENGTH
-               ? ASH_OK
-               : ash__bad_file(load->file, "%u values run past the end", (unsigned)count);
-}
 
 /* Reads a value for each of load->entities and gives it to them, wherever it is stored now. With
  * no `type` it only steps over them. */
@@ -177,7 +167,7 @@ static ash_status read_by_entity(loader *load, const ash__saved_layout *layout, 
     for (uint32_t i = 0; i < load->entities.count; i++) {
         const uint32_t count = layout->is_buffer ? ash__take_u32(&load->file->reader) : 1;
         const unsigned char *packed;
-        ASH_TRY(take_packed(load, layout, count, &packed));
+        ASH_TRY(ash__take_packed(load->file, layout, count, &packed));
         if (!type) {
             continue;
         }
@@ -205,7 +195,7 @@ static ash_status read_by_entity(loader *load, const ash__saved_layout *layout, 
 static ash_status read_into_column(loader *load, const ash__saved_layout *layout,
                                    const ash__column *column, uint32_t first_row) {
     const unsigned char *packed;
-    ASH_TRY(take_packed(load, layout, load->entities.count, &packed));
+    ASH_TRY(ash__take_packed(load->file, layout, load->entities.count, &packed));
     ash__unpack_values(layout, packed, load->entities.count, ash__cell(column, first_row));
     return ASH_OK;
 }
@@ -236,7 +226,7 @@ static ash_status find_table(loader *load, ash__table **table) {
 
     for (uint32_t i = 0; i < count; i++) {
         const ash__saved_layout *layout;
-        ASH_TRY(take_layout_number(load, &layout));
+        ASH_TRY(ash__take_layout_number(load->file, &load->layouts, &layout));
 
         ash__type *type = layout->type;
         if (type && has_column(load, type)) {
@@ -372,7 +362,7 @@ static ash_status read_removed(loader *load, const ash__saved_layout *layout) {
 static ash_status read_set(loader *load) {
     ash__store *staging = load->staging;
     const ash__saved_layout *layout;
-    ASH_TRY(take_layout_number(load, &layout));
+    ASH_TRY(ash__take_layout_number(load->file, &load->layouts, &layout));
     const uint8_t role = ash__take_u8(&load->file->reader);
 
     uint32_t count;

@@ -18,4 +18,8 @@ ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate
 /* Opens a save, expands it and loads its state. */
 ash_status ash__load_file(ash_world *world, ash__file *file);
 
+/* Two of its checks, which a patch needs too. */
+bool ash__is_saved_record(uint64_t record);
+ash_status ash__check_groups(const ash__file *file, const ash__store *store);
+
 #endif

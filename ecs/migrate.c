@@ -336,7 +336,27 @@ void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layo
     ash_list_release(allocator, layouts);
 }
 
+ash_status ash__take_layout_number(ash__file *file, const ash__layout_list *layouts,
+                                   const ash__saved_layout **layout) {
+    const uint32_t number = ash__take_u32(&file->reader);
+    if (file->reader.failed || number >= layouts->count) {
+        return ash__bad_file(file, "there is no component %u", (unsigned)number);
+    }
+
+    *layout = &layouts->items[number];
+    return ASH_OK;
+}
+
 /* ---- Values ---- */
+
+ash_status ash__take_packed(ash__file *file, const ash__saved_layout *layout, uint32_t count,
+                            const unsigned char **packed) {
+    const uint64_t size = (uint64_t)count * layout->packed_size;
+    *packed = ash__take(&file->reader, (size_t)ASH_MIN(size, SIZE_MAX));
+    return *packed && count <= ASH_MAX_BUFFER_LENGTH
+               ? ASH_OK
+               : ash__bad_file(file, "%u values run past the end", (unsigned)count);
+}
 
 static void widen_field(const ash_field *from, const void *saved, const ash_field *to,
                         void *value) {

@@ -84,6 +84,11 @@ typedef ASH_LIST(ash__saved_layout) ash__layout_list;
 /* Appends to the list, matching against the components of `store`. */
 ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts);
 void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts);
+
+ash_status ash__take_layout_number(ash__file *file, const ash__layout_list *layouts,
+                                   const ash__saved_layout **layout);
+ash_status ash__take_packed(ash__file *file, const ash__saved_layout *layout, uint32_t count,
+                            const unsigned char **packed);
 void ash__unpack_values(const ash__saved_layout *layout, const unsigned char *packed, size_t count,
                         void *values);
 

@@ -335,6 +335,18 @@ void ash__correct_for_restore(ash__store *store, uint64_t since) {
     }
 }
 
+void ash__correct_for_patch(ash__store *store, uint64_t since, int32_t weight) {
+    ash__presentation *presentation = &store->presentation;
+
+    if (follows_changes(presentation)) {
+        note_all(&(scan){.store = store, .since = since, .weight = weight});
+        if (weight > 0) {
+            cancel_corrections(presentation, 0, INT32_MAX);
+        }
+        presentation->due = true;
+    }
+}
+
 bool ash__correct_before_load(ash__store *store) {
     ash__presentation *presentation = &store->presentation;
     if (!follows_changes(presentation)) {

@@ -43,6 +43,9 @@ void ash__drop_revived_beliefs(ash__store *store);
 bool ash__reserve_corrections(ash__store *store, uint64_t since);
 void ash__correct_for_restore(ash__store *store, uint64_t since);
 
+/* For a patch of those pages, with the same reserve: a weight of -1 before it, and 1 after. */
+void ash__correct_for_patch(ash__store *store, uint64_t since, int32_t weight);
+
 /* These go round a load, and change nothing if they fail. The second waits for the next tick. */
 bool ash__correct_before_load(ash__store *store);
 bool ash__correct_after_load(ash__store *store);

@@ -7,7 +7,8 @@
  *     'H' header        text release, text label, u32 tick rate. It comes first.
  *     'P' pages         the next 64 KiB at most of the page stream, compressed
  *     'K' key frame     u64 hash, globals, u64 start and u64 end of its span of the stream
- *     'D' direct frame  the same, after the host changed, restored or loaded the world
+ *     'D' direct frame  the same, after a restore or a load, or where there can be no patch
+ *     'C' patch         u64 hash after it; what the host changed after the last tick, compressed
  *     'A' asset         one that a page or an input names, compressed
  *     'L' layout        of an input type; they are numbered from 0
  *     'T' tick          u64 hash after it, u32 inputs; u32 layout, u32 player and value each
@@ -16,8 +17,8 @@
  * A frame follows its pages, and the first comes before any tick. Later ticks play without a key
  * frame, so a large one is sent over several of them, and comes late. A direct frame cannot wait.
  *
- * Version 1 has no header and no pages. A frame is a u64 hash and a whole save, and an asset is not
- * compressed. */
+ * Version 1 has no header, pages or patches. A frame is a u64 hash and a whole save, and an asset
+ * is not compressed. */
 #include "codec.h"
 #include "error.h"
 #include "frames.h"
@@ -25,6 +26,9 @@
 #include "save.h"
 
 enum { DEFAULT_KEY_FRAME_TICKS = 600 };
+
+/* A seek applies every patch since its key frame, so this much of them brings the next forward. */
+enum { MOST_PATCH_BYTES = 1 << 25 };
 
 typedef struct frame {
     uint8_t kind; /* 0 for none. */
@@ -41,6 +45,7 @@ struct ash__recorder {
 
     uint64_t last_hash;
     uint64_t tick_began_at; /* The version. */
+    uint32_t restores;      /* Of the world, as the last tick ended. */
     ash__type_list input_types;
 
     uint32_t key_frame_ticks;
@@ -49,8 +54,11 @@ struct ash__recorder {
     size_t pages_sent; /* Bytes of pages.stream. */
     frame waiting;     /* For the rest of them. */
 
+    ash_bytes patch;
+    uint64_t patch_bytes; /* Since the last frame. */
+
     ash__map written_assets;
-    uint32_t assets_held; /* By the world, at the last frame. */
+    uint32_t assets_held; /* By the world, at the last frame or patch. */
 };
 
 /* ---- Records ---- */
@@ -113,7 +121,16 @@ static void put_marked_assets(ash__recorder *recorder, ash__store *store) {
     }
 }
 
-/* ---- Frames ---- */
+/* A page may have been written before the world had an asset that it names. */
+static void mark_late_assets(ash__recorder *recorder, ash__store *store) {
+    if (recorder->assets_held != store->assets.by_id.count) {
+        recorder->assets_held = store->assets.by_id.count;
+        ash__mark_named_assets(store);
+        recorder->pages.has_marked_assets = true;
+    }
+}
+
+/* ---- Frames and patches ---- */
 
 static void put_waiting_frame(ash__recorder *recorder) {
     const frame *waiting = &recorder->waiting;
@@ -163,28 +180,46 @@ static void take_frame(ash__recorder *recorder, ash__store *store, uint8_t kind,
     }
     recorder->key_frame_tick = recorder->info.end_tick = tick;
     recorder->last_hash = hash;
+    recorder->patch_bytes = 0;
 
-    /* A page may have been written before the world had an asset that it names. */
-    if (recorder->assets_held != store->assets.by_id.count) {
-        recorder->assets_held = store->assets.by_id.count;
-        ash__mark_named_assets(store);
-        recorder->pages.has_marked_assets = true;
-    }
-
+    mark_late_assets(recorder, store);
     recorder->waiting = (frame){kind, hash, store->globals, ash__put_frame(&recorder->pages)};
+}
+
+/* Its assets come first, so that a file that is cut after it has them. */
+static void put_patch(ash__recorder *recorder, ash__store *store, uint64_t hash) {
+    mark_late_assets(recorder, store);
+    ash__put_patch(&recorder->pages, &recorder->patch);
+    put_marked_assets(recorder, store);
+
+    const size_t content = begin_record(&recorder->out, ASH__PATCH);
+    ash__put_u64(&recorder->out, hash);
+    ash__compress(&recorder->out, recorder->patch.data, recorder->patch.size);
+    end_record(&recorder->out, content);
+
+    recorder->out.failed |= recorder->patch.failed;
+    recorder->patch_bytes += recorder->patch.size;
+    recorder->last_hash = hash;
 }
 
 /* Returns how many bytes of pages this tick must send. A hash that is not the last tick's shows
  * that the host changed the world in between. */
 static size_t keep_frames(ash__recorder *recorder, ash__store *store) {
     const uint64_t hash = ash__hash_state(store);
+    recorder->patch.size = 0;
+
     if (hash != recorder->last_hash) {
         recorder->info.direct_changes++;
-        take_frame(recorder, store, ASH__DIRECT_FRAME, hash);
-        return SIZE_MAX;
+        if (!recorder->pages.can_patch || recorder->restores != store->tables.restores ||
+            recorder->info.end_tick != store->globals.tick) {
+            take_frame(recorder, store, ASH__DIRECT_FRAME, hash);
+            return SIZE_MAX;
+        }
+        put_patch(recorder, store, hash);
     }
 
-    if (store->globals.tick - recorder->key_frame_tick >= recorder->key_frame_ticks) {
+    if (store->globals.tick - recorder->key_frame_tick >= recorder->key_frame_ticks ||
+        (recorder->patch_bytes > MOST_PATCH_BYTES && !recorder->waiting.kind)) {
         take_frame(recorder, store, ASH__KEY_FRAME, hash);
     } else if (unsent_pages(recorder) == 0) {
         ash__write_ahead(&recorder->pages, recorder->tick_began_at);
@@ -196,7 +231,8 @@ static size_t keep_frames(ash__recorder *recorder, ash__store *store) {
 
     const uint64_t ticks_left =
         recorder->key_frame_ticks - (store->globals.tick - recorder->key_frame_tick);
-    return (size_t)ASH_MAX(unsent_pages(recorder) / ticks_left, ASH__TICK_SHARE);
+    return (size_t)ASH_MAX(unsent_pages(recorder) / ticks_left, ASH__TICK_SHARE) +
+           recorder->patch.size;
 }
 
 /* ---- Ticks ---- */
@@ -228,6 +264,7 @@ void ash__record_before_tick(ash__store *store) {
     put_marked_assets(recorder, store);
     put_pages(recorder, share);
     recorder->tick_began_at = store->hasher.hashed_at;
+    recorder->pages.can_patch = false; /* Until this tick ends well. */
 }
 
 void ash__record_after_tick(ash__store *store) {
@@ -240,6 +277,9 @@ void ash__record_after_tick(ash__store *store) {
     const size_t content = begin_record(out, ASH__TICK);
     recorder->last_hash = ash__hash_state(store);
     recorder->info.end_tick = store->globals.tick;
+    recorder->restores = store->tables.restores;
+    ash__note_tick_end(&recorder->pages);
+
     ash__put_u64(out, recorder->last_hash);
     ash__put_u32(out, store->inputs.all.count);
 
@@ -267,6 +307,7 @@ void ash__recorder_release(ash__store *store) {
     ash__recorder *recorder = store->recorder;
     if (recorder) {
         ash_bytes_release(&recorder->out);
+        ash_bytes_release(&recorder->patch);
         ash__page_writer_release(&recorder->pages);
         ash_list_release(ash__allocator(store), &recorder->input_types);
         ash__map_release(ash__allocator(store), &recorder->written_assets);
@@ -322,7 +363,7 @@ ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_err
     recorder->sink = desc->sink;
     recorder->key_frame_ticks =
         desc->key_frame_ticks ? desc->key_frame_ticks : DEFAULT_KEY_FRAME_TICKS;
-    recorder->out.allocator = store->settings.allocator;
+    recorder->out.allocator = recorder->patch.allocator = store->settings.allocator;
     recorder->info.is_recording = true;
     recorder->info.tick_rate = store->settings.tick_rate;
     if (desc->label) {

@@ -4,6 +4,7 @@
 #include "error.h"
 #include "frames.h"
 #include "load.h"
+#include "patch.h"
 
 #include <stdio.h>
 
@@ -16,11 +17,14 @@ typedef struct record {
     ash__file content; /* Good until the next is opened. */
 } record;
 
-typedef struct key_frame {
+/* A frame or a patch, and the world that it gives. */
+typedef struct waypoint {
     uint64_t offset;
     uint64_t tick;
     uint64_t hash;
-} key_frame;
+} waypoint;
+
+typedef ASH_LIST(waypoint) waypoint_list;
 
 typedef struct recorded_tick {
     uint64_t offset;
@@ -41,13 +45,16 @@ struct ash_replay {
     uint32_t version;
     char release[32]; /* The one that wrote it. */
     bool has_state;
+    bool may_patch; /* No direct frame or patch has come since the last tick. */
     uint64_t stream_size;
 
     /* The timeline as it was last played: a frame from before a rollback cuts off what follows. */
-    ASH_LIST(key_frame) frames;
+    waypoint_list frames;
+    waypoint_list patches;
     ASH_LIST(recorded_tick) ticks;
     ASH_LIST(page_record) pages;
     ASH_LIST(uint64_t) assets;
+    uint32_t assets_held; /* By the world, once it had them all. */
     ash__layout_list layouts;
 
     /* Some records of pages, expanded. Frames that are near each other share most of them. */
@@ -171,6 +178,12 @@ static ash_status take_frame_tick(ash_replay *replay, ash__file *file, uint64_t 
     return ASH_OK;
 }
 
+static void cut_from(waypoint_list *list, uint64_t tick) {
+    while (list->count > 0 && list->items[list->count - 1].tick >= tick) {
+        list->count--;
+    }
+}
+
 /* A direct frame cuts the timeline at its tick, and a key frame, which may come late, does not. A
  * frame from outside the timeline, as after a load, starts a new one. */
 static ash_status index_frame(ash_replay *replay, record *frame) {
@@ -181,19 +194,33 @@ static ash_status index_frame(ash_replay *replay, record *frame) {
     ash_save_info *info = &replay->info;
     if (!replay->has_state || tick < info->tick || tick > info->end_tick) {
         info->tick = info->end_tick = tick;
-        replay->frames.count = 0;
+        replay->frames.count = replay->patches.count = 0;
+        replay->may_patch = false;
     } else if (frame->kind == ASH__DIRECT_FRAME) {
         info->end_tick = tick;
+        cut_from(&replay->patches, tick);
+        replay->may_patch = false;
     }
 
     replay->has_state = true;
     info->direct_changes += frame->kind == ASH__DIRECT_FRAME;
     replay->ticks.count = (uint32_t)(info->end_tick - info->tick);
-    while (replay->frames.count > 0 &&
-           replay->frames.items[replay->frames.count - 1].tick >= tick) {
-        replay->frames.count--;
+    cut_from(&replay->frames, tick);
+    return NOTE(replay, frames, frame->content.err, (waypoint){frame->offset, tick, hash});
+}
+
+static ash_status index_patch(ash_replay *replay, record *patch) {
+    const uint64_t hash = ash__take_u64(&patch->content.reader);
+    uint64_t size;
+    if (patch->content.reader.failed) {
+        return ash__bad_file(&patch->content, "a patch is cut short");
     }
-    return NOTE(replay, frames, frame->content.err, (key_frame){frame->offset, tick, hash});
+    ASH_TRY(ash__measure_rest(&patch->content, &size));
+
+    replay->may_patch = false;
+    replay->info.direct_changes++;
+    return NOTE(replay, patches, patch->content.err,
+                (waypoint){patch->offset, replay->info.end_tick, hash});
 }
 
 static ash_status index_tick(ash_replay *replay, record *tick) {
@@ -202,6 +229,7 @@ static ash_status index_tick(ash_replay *replay, record *tick) {
     }
 
     replay->info.end_tick++;
+    replay->may_patch = replay->version > 1;
     const uint64_t hash = ash__take_u64(&tick->content.reader);
     return NOTE(replay, ticks, tick->content.err, (recorded_tick){tick->offset, hash});
 }
@@ -218,6 +246,8 @@ static bool belongs_here(const ash_replay *replay, const record *next) {
     case ASH__DIRECT_FRAME:
     case ASH__ASSET:
         return !wants_header;
+    case ASH__PATCH:
+        return replay->may_patch;
     case ASH__LAYOUT:
     case ASH__TICK:
     case ASH__END:
@@ -242,6 +272,8 @@ static ash_status index_record(ash_replay *replay, record *next) {
     case ASH__KEY_FRAME:
     case ASH__DIRECT_FRAME:
         return index_frame(replay, next);
+    case ASH__PATCH:
+        return index_patch(replay, next);
     case ASH__ASSET:
         return NOTE(replay, assets, file->err, next->offset);
     case ASH__LAYOUT:
@@ -341,17 +373,22 @@ ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, as
     return status;
 }
 
-/* ---- Loading frames ---- */
+/* ---- Loading frames and patches ---- */
 
-static int compare_with_frame(const void *tick, const void *frame) {
-    return *(const uint64_t *)tick >= ((const key_frame *)frame)->tick ? 1 : -1;
+static int compare_with_waypoint(const void *tick, const void *item) {
+    return *(const uint64_t *)tick >= ((const waypoint *)item)->tick ? 1 : -1;
 }
 
-/* The last frame at or before a tick of the timeline. */
-static const key_frame *frame_for(const ash_replay *replay, uint64_t tick) {
-    const key_frame *frames = replay->frames.items;
-    return frames + ash_lower_bound(&tick, frames + 1, replay->frames.count - 1, sizeof *frames,
-                                    compare_with_frame);
+/* How many are at or before a tick. Every tick of the timeline has a frame that is. */
+static size_t count_until(const waypoint_list *list, uint64_t tick) {
+    return ash_lower_bound(&tick, list->items, list->count, sizeof *list->items,
+                           compare_with_waypoint);
+}
+
+/* Returns NULL if that tick has none. */
+static const waypoint *waypoint_at(const waypoint_list *list, uint64_t tick) {
+    const size_t count = count_until(list, tick);
+    return count > 0 && list->items[count - 1].tick == tick ? &list->items[count - 1] : NULL;
 }
 
 static int compare_with_pages(const void *place, const void *pages) {
@@ -424,13 +461,33 @@ static ash_status load_asset(ash_replay *replay, uint64_t offset, ash_error *err
     return ash__take_asset(&file, replay->world);
 }
 
-/* A compaction may have freed the assets, so they are loaded again. */
-static ash_status load_frame(ash_replay *replay, const key_frame *frame, ash_error *err) {
-    ASH_TRY(ash__require_rest(replay->world, "playing a recording", err));
-
+/* A compaction may have freed them, so they are loaded again. */
+static ash_status load_assets(ash_replay *replay, ash_error *err) {
     for (uint32_t i = 0; i < replay->assets.count; i++) {
         ASH_TRY(load_asset(replay, replay->assets.items[i], err));
     }
+
+    replay->assets_held = replay->world->store->assets.by_id.count;
+    return ASH_OK;
+}
+
+static ash_status apply_patch(ash_replay *replay, const waypoint *patch, ash_error *err) {
+    if (replay->world->store->assets.by_id.count != replay->assets_held) {
+        ASH_TRY(load_assets(replay, err));
+    }
+
+    ash__file file;
+    ASH_TRY(open_again(replay, patch->offset, &file, err));
+    ash__take_u64(&file.reader);
+    ASH_TRY(ash__expand_rest(&file, ash__emptied(&replay->scratch)));
+
+    file = ash__open_expanded(&file, &replay->scratch);
+    return ash__apply_patch(replay->world->store, &file);
+}
+
+static ash_status load_frame(ash_replay *replay, const waypoint *frame, ash_error *err) {
+    ASH_TRY(ash__require_rest(replay->world, "playing a recording", err));
+    ASH_TRY(load_assets(replay, err));
 
     ash__file file;
     ASH_TRY(open_again(replay, frame->offset, &file, err));
@@ -490,6 +547,7 @@ void ash_replay_destroy(ash_replay *replay) {
     if (replay) {
         const ash_allocator allocator = replay->allocator;
         ash_list_release(&allocator, &replay->frames);
+        ash_list_release(&allocator, &replay->patches);
         ash_list_release(&allocator, &replay->ticks);
         ash_list_release(&allocator, &replay->pages);
         ash_list_release(&allocator, &replay->assets);
@@ -512,9 +570,9 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash) {
         return false;
     }
 
-    const key_frame *frame = frame_for(replay, tick);
-    *hash =
-        frame->tick == tick ? frame->hash : replay->ticks.items[tick - replay->info.tick - 1].hash;
+    const waypoint *known = waypoint_at(&replay->frames, tick);
+    known = known ? known : waypoint_at(&replay->patches, tick);
+    *hash = known ? known->hash : replay->ticks.items[tick - replay->info.tick - 1].hash;
     return true;
 }
 
@@ -570,6 +628,27 @@ bool ash_replaying(const ash_world *world) {
     return world->store->ticker.replaying;
 }
 
+/* Applies what the host changed after the tick that has just run. A world that has left the
+ * recorded path takes the patch too, if it fits. */
+static ash_status follow_host(ash_replay *replay, ash_error *err) {
+    ash_world *world = replay->world;
+    const waypoint *patch = waypoint_at(&replay->patches, ash_tick(world));
+    if (!patch || ash_hash(world) == patch->hash) {
+        return ASH_OK;
+    }
+
+    ash_error cause;
+    const ash_status status = apply_patch(replay, patch, &cause);
+    if (status != ASH_OK) {
+        return ash_fail(err, status, "%s%s", cause.message,
+                        status == ASH_DESYNC ? "; the patch does not fit this world" : "");
+    }
+
+    const uint64_t hash = ash_hash(world);
+    return hash == patch->hash ? ASH_OK
+                               : refuse_hash(replay, patch->tick - 1, hash, patch->hash, err);
+}
+
 /* A hash that differs because the host changed the world is reported, but is not remembered as
  * where the replay parted. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
@@ -592,23 +671,33 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     world->store->ticker.replaying = false;
     ASH_TRY(never_the_end(stepped, err));
 
-    /* What the host changed after this tick is in a frame. It is compared before it is loaded. */
-    const key_frame *frame = frame_for(replay, tick + 1);
-    const bool at_frame = frame->tick == tick + 1;
+    /* The replay's own host may have made the change that a patch or a frame holds. */
+    uint64_t recorded = expected;
+    (void)ash_replay_hash(replay, tick + 1, &recorded);
     const uint64_t hash = ash_hash(world);
-    const bool agrees = hash == expected || (at_frame && hash == frame->hash);
-    if (agrees || !was_meddled_with) {
-        replay->played_hash = hash;
+
+    ash_error cause;
+    ash_status status = never_the_end(follow_host(replay, &cause), &cause);
+    if (status != ASH_OK && status != ASH_DESYNC) {
+        return ash_fail(err, status, "%s", cause.message);
+    }
+    if (hash != expected && hash != recorded) {
+        status = refuse_hash(replay, tick, hash, expected, &cause);
     }
 
-    if (at_frame && hash != frame->hash) {
+    const waypoint *frame = waypoint_at(&replay->frames, tick + 1);
+    if (frame && ash_hash(world) != frame->hash) {
         ASH_TRY(never_the_end(load_frame(replay, frame, err), err));
-    } else if (agrees) {
+    } else if (ash_hash(world) == recorded) {
+        replay->played_hash = recorded;
         replay->parting.status = ASH_OK;
-    } else if (!was_meddled_with && replay->parting.status == ASH_OK) {
-        (void)refuse_hash(replay, tick, hash, expected, &replay->parting);
+    } else if (!was_meddled_with) {
+        replay->played_hash = ash_hash(world);
+        if (replay->parting.status == ASH_OK && status != ASH_OK) {
+            replay->parting = cause;
+        }
     }
-    return agrees ? ASH_OK : refuse_hash(replay, tick, hash, expected, err);
+    return status == ASH_OK ? ASH_OK : ash_fail(err, status, "%s", cause.message);
 }
 
 /* Plays on from where the world is if that is on the way and untouched, and otherwise from a key
@@ -622,7 +711,7 @@ ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
                         (unsigned long long)replay->info.end_tick);
     }
 
-    const key_frame *frame = frame_for(replay, tick);
+    const waypoint *frame = &replay->frames.items[count_until(&replay->frames, tick) - 1];
     const uint64_t now = ash_tick(world);
     const bool on_the_way = now >= frame->tick && now <= tick && !world->store->ticker.broken &&
                             ash_hash(world) == replay->played_hash;

@@ -166,13 +166,13 @@ static void a_seek_finds_the_world_as_it_was_whatever_happened(void **state) {
 static void a_direct_change_writes_about_the_pages_that_it_touched(void **state) {
     (void)state;
     match game;
-    start(&game, KEY_FRAME_TICKS, crowd);
+    start(&game, TICKS, crowd);
 
-    for (uint32_t tick = 0; tick < TICKS; tick++) {
+    for (uint32_t tick = 0; tick < 100; tick++) {
         assert_ok(ash_set(game.world, crowd[tick * 97], Position, {1, 2}));
         assert_in_range(step(&game), 1, 6000);
     }
-    verify_and_finish(&game, 97);
+    verify_and_finish(&game, 33);
 }
 
 static void a_world_at_rest_costs_only_its_ticks(void **state) {

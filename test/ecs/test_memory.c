@@ -140,11 +140,19 @@ static void a_refused_allocation_never_changes_where_the_world_ends(void **state
     fail_each_allocation(attempt_everything, &hash);
 }
 
+static ash_status change_between_ticks(ash_world *world) {
+    const ash_spawn_desc barge = {.values = ASH_VALUES(ASH_DEFAULT(Hull), ASH_DEFAULT(Tow))};
+    const ash_entity entity = ash_spawn(world, &barge);
+    return entity.bits ? ash_buffer_push(world, entity, Crate, {7}) : ASH_NO_MEMORY;
+}
+
 static ash_status record_and_replay(ash_world *world, ash_bytes *bytes) {
     ash_error err = {ASH_OK, ""};
     ash_status status =
         ash_record_start(world, &(ash_save_desc){ash_bytes_sink(bytes), NULL, 4}, NULL);
-    if (status != ASH_OK || (status = harbour_play(world, 5)) != ASH_OK ||
+    if (status != ASH_OK || (status = harbour_play(world, 2)) != ASH_OK ||
+        (status = change_between_ticks(world)) != ASH_OK ||
+        (status = harbour_play(world, 3)) != ASH_OK ||
         (status = ash_record_stop(world, NULL, NULL)) != ASH_OK) {
         return status;
     }

@@ -452,6 +452,51 @@ static void a_seek_tells_what_is_there_at_its_tick(void **state) {
     ash_bytes_release(&file);
 }
 
+static ash_world *stirred_world(uint64_t seed) {
+    ash_world *world = fixture_world(&(ash_world_desc){.seed = seed});
+    add_system(world, .name = "stir", .run = stir, .immediate = true);
+    if (seed % 2) {
+        add_listener(world, .name = "state", .run = ignore, .on = ASH_ON_REMOVE,
+                     .terms = {ASH_READ(Health)});
+    }
+    return world;
+}
+
+/* A patch is told as the next tick starts, so the picture is compared after ticks without one. */
+static void the_picture_of_a_replay_follows_what_the_host_changed(void **state) {
+    (void)state;
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        ash_world *world = stirred_world(seed);
+        ash_bytes file = {0};
+        ash_rng rng = {seed};
+        fill_groups(world, seed % 4 ? 12 : 300);
+
+        assert_ok(ash_record_start(world, &(ash_save_desc){.sink = ash_bytes_sink(&file)}, NULL));
+        for (int32_t tick = 0; tick < 90; tick++) {
+            for (int change = 0; tick % 3 && change < 3; change++) {
+                change_something(world, &rng);
+            }
+            assert_ok(ash_submit(world, 0, Health, {tick}));
+            run_ticks(world, 1);
+        }
+        ash_world_destroy(world);
+
+        picture seen = {.restoring_calls = 0};
+        const ash_load_desc recording = file_of(&file);
+        world = stirred_world(seed);
+        assert_ok(watch(world, &seen));
+        ash_replay *replay = ash_replay_create(world, &recording, NULL);
+        for (uint64_t tick = 3; tick <= 90; tick += 3) {
+            assert_ok(ash_replay_seek(replay, tick, NULL));
+            assert_pictured(world, &seen);
+        }
+
+        ash_replay_destroy(replay);
+        ash_world_destroy(world);
+        ash_bytes_release(&file);
+    }
+}
+
 static ash_status roll_back_a_spawn(ash_allocator allocator, void *user) {
     (void)user;
     ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, NULL);
@@ -530,6 +575,7 @@ int main(void) {
         world_test(what_a_restore_removes_is_told_with_its_last_value_to_presentation_alone),
         world_test(the_sync_test_shows_presentation_none_of_its_restores),
         world_test(a_seek_tells_what_is_there_at_its_tick),
+        cmocka_unit_test(the_picture_of_a_replay_follows_what_the_host_changed),
         cmocka_unit_test(a_lack_of_memory_leaves_no_hole_in_the_picture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

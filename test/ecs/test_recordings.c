@@ -268,7 +268,7 @@ static void count_skip(void *user, const char *message) {
     ++*(int *)user;
 }
 
-static void a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_end(void **state) {
+static void a_component_that_only_a_later_patch_has_is_told_once_and_is_not_the_end(void **state) {
     (void)state;
     studio take;
     start(&take, 0);
@@ -287,8 +287,8 @@ static void a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_
     const ash_load_desc file = {
         .data = take.bytes.data, .size = take.bytes.size, .on_skip = count_skip, .user = &skips};
     replay = ash_replay_create(take.viewer, &file, NULL);
-    assert_ok(ash_replay_seek(replay, 3, NULL));
-    assert_ok(ash_replay_seek(replay, 13, NULL));
+    assert_int_equal(ash_replay_seek(replay, 3, NULL), ASH_DESYNC);
+    assert_ok(ash_replay_seek(replay, 10, NULL));
     assert_int_equal(skips, 1);
     finish(&take, replay);
 }
@@ -338,7 +338,7 @@ int main(void) {
         cmocka_unit_test(loading_an_earlier_state_starts_the_recording_afresh),
         cmocka_unit_test(the_sync_test_is_not_recorded),
         cmocka_unit_test(a_replay_on_other_rules_names_the_first_tick_that_differs),
-        cmocka_unit_test(a_component_that_only_a_later_frame_has_is_told_once_and_is_not_the_end),
+        cmocka_unit_test(a_component_that_only_a_later_patch_has_is_told_once_and_is_not_the_end),
         cmocka_unit_test(an_input_of_an_unknown_type_stops_the_replay),
         world_test(a_sink_that_fails_stops_the_recording_and_not_the_game),
     };

@@ -13,14 +13,17 @@ static void put_record(ash_bytes *out, uint8_t kind, const unsigned char *conten
     ash__put_u64(out, ash__hash_bytes(0, content, size));
 }
 
-/* One changed byte of code changes all that follows it. So that the fuzzer reaches the pages and
- * assets themselves, the kinds 'p' and 'a' stand for 'P' and 'A' that are yet to be compressed. */
+/* One changed byte of code changes all that follows it. So that the fuzzer reaches the pages,
+ * assets and patches themselves, the kinds 'p', 'a' and 'c' stand for 'P', 'A' and 'C' that are yet
+ * to be compressed. A patch's hash never is. */
 static void seal_record(ash_bytes *out, uint8_t kind, unsigned char *content, size_t size,
                         bool holds_saves) {
-    if (kind == 'p' || kind == 'a') {
+    if (kind == 'p' || kind == 'a' || kind == 'c') {
+        const size_t plain = kind == 'c' ? ASH_MIN(size, sizeof(uint64_t)) : 0;
         ash_bytes code = {.data = NULL};
-        ash__compress(&code, content, size);
-        put_record(out, kind == 'p' ? ASH__PAGES : ASH__ASSET, code.data, code.size);
+        ash__put(&code, content, plain);
+        ash__compress(&code, content + plain, size - plain);
+        put_record(out, (uint8_t)(kind - 'a' + 'A'), code.data, code.size);
         ash_bytes_release(&code);
         return;
     }
@@ -71,6 +74,17 @@ static void play(ash_world *world, ash_replay *replay, const ash_save_info *info
         (void)ash_replay_hash(replay, ash_tick(world), &hash);
         (void)ash_replay_step(replay, NULL);
     }
+
+    /* Whatever a patch left must pass the checks of a load. */
+    ash_bytes save = {.data = NULL};
+    if (ash_save(world, &(ash_save_desc){.sink = ash_bytes_sink(&save)}, NULL) == ASH_OK) {
+        ash_world *second = installed_world();
+        const ash_load_desc saved = {.data = save.data, .size = save.size, .on_skip = ignore_skip};
+        require(ash_load(second, &saved, NULL) == ASH_OK);
+        require(ash_diff(world, second, NULL, NULL) == ASH_OK);
+        ash_world_destroy(second);
+    }
+    ash_bytes_release(&save);
 
     (void)ash_replay_seek(replay, info->tick, NULL);
     if (ash_replay_seek(replay, info->end_tick, NULL) == ASH_OK) {
