@@ -24,19 +24,6 @@
 #include "save.h"
 #include "store.h"
 
-/* It has no padding. */
-typedef struct entry {
-    uint64_t key;
-    uint64_t size;
-    uint32_t kind;
-    uint32_t column;
-    uint32_t first_page;
-    uint32_t pages;
-} entry;
-
-/* No whole page of a column is smaller than one of bits. */
-enum { SMALLEST_PAGE = ASH__PAGE_ROWS / 8 };
-
 /* ---- What the stream has of each storage ---- */
 
 typedef struct page_note {
@@ -77,8 +64,8 @@ static uint64_t fingerprint(const ash__storage *storage, uint32_t column, uint32
 static ash__track identify(const ash__store *store, const ash__storage *storage) {
     ash__track track = {.storage = storage, .columns = ash__saved_columns(storage)};
     track.kind = storage == &store->index.storage    ? ASH__INDEX_PART
-                    : storage == &store->groups.storage ? ASH__GROUPS_PART
-                                                        : ASH__TABLE_PART;
+                 : storage == &store->groups.storage ? ASH__GROUPS_PART
+                                                     : ASH__TABLE_PART;
 
     for (uint32_t i = 0; storage->owner != ASH__TABLE_OWNER && i < store->types.all.count; i++) {
         for (ash__set_role role = ASH__MEMBERS; role < ASH__SET_ROLES; role++) {
@@ -179,10 +166,10 @@ void ash__stream_taken(ash__page_writer *writer) {
 
 static void begin_entry(ash__page_writer *writer) {
     writer->last_entry = writer->stream.size;
-    ash__put_space(&writer->stream, sizeof(entry));
+    ash__put_space(&writer->stream, sizeof(ash__entry));
 }
 
-static void end_entry(ash__page_writer *writer, entry head) {
+static void end_entry(ash__page_writer *writer, ash__entry head) {
     if (!writer->stream.failed) {
         head.size = writer->stream.size - writer->last_entry - sizeof head;
         memcpy(writer->stream.data + writer->last_entry, &head, sizeof head);
@@ -190,15 +177,15 @@ static void end_entry(ash__page_writer *writer, entry head) {
 }
 
 /* Counts a page into the last entry if it is the next of that, and of the same size. */
-static bool extend_entry(ash__page_writer *writer, entry page) {
-    entry last;
+static bool extend_entry(ash__page_writer *writer, ash__entry page) {
+    ash__entry last;
     if (writer->last_entry == SIZE_MAX || writer->stream.failed) {
         return false;
     }
 
     memcpy(&last, writer->stream.data + writer->last_entry, sizeof last);
     if (last.kind != ASH__NO_PART || last.key != page.key || last.column != page.column ||
-        last.first_page + last.pages != page.first_page || last.size < SMALLEST_PAGE) {
+        last.first_page + last.pages != page.first_page || last.size < ASH__SMALLEST_PAGE) {
         return false;
     }
 
@@ -211,13 +198,13 @@ static bool extend_entry(ash__page_writer *writer, entry page) {
 static void put_layout(ash__page_writer *writer, uint32_t number) {
     begin_entry(writer);
     ash__put_layout(&writer->stream, writer->layouts.items[number]->flat);
-    end_entry(writer, (entry){.key = number, .kind = ASH__LAYOUT_PART});
+    end_entry(writer, (ash__entry){.key = number, .kind = ASH__LAYOUT_PART});
 }
 
 static void list_layout(ash__page_writer *writer, ash__type_list *layouts, const ash__type *type) {
-    writer->stream.failed |=
-        ash__place_in(layouts, type) == layouts->count &&
-        !ash_list_push(&writer->stream.allocator, layouts, writer->store->types.all.items[type->id]);
+    writer->stream.failed |= ash__place_in(layouts, type) == layouts->count &&
+                             !ash_list_push(&writer->stream.allocator, layouts,
+                                            writer->store->types.all.items[type->id]);
 }
 
 /* Adds those that a head will name, and returns the number of the first that is new. */
@@ -246,7 +233,8 @@ static void put_head(ash_bytes *out, const ash__type_list *layouts, const ash__t
 
 static void put_head_entry(ash__page_writer *writer, const ash__track *track) {
     const ash__storage *storage = track->storage;
-    for (uint32_t i = list_layouts(writer, &writer->layouts, track); i < writer->layouts.count; i++) {
+    for (uint32_t i = list_layouts(writer, &writer->layouts, track); i < writer->layouts.count;
+         i++) {
         put_layout(writer, i);
     }
 
@@ -254,8 +242,8 @@ static void put_head_entry(ash__page_writer *writer, const ash__track *track) {
     if (storage->count > 0) {
         put_head(&writer->stream, &writer->layouts, track);
     }
-    end_entry(writer, (entry){storage->key, 0, track->kind, track->columns, 0,
-                              ash__pages_for(storage->count)});
+    end_entry(writer, (ash__entry){storage->key, 0, track->kind, track->columns, 0,
+                                   ash__pages_for(storage->count)});
 }
 
 /* Comes before any page of the storage, and returns false if none may follow. The sweep passes over
@@ -305,7 +293,7 @@ static void put_page(ash__page_writer *writer, ash__track *track, uint32_t numbe
     const ash__storage *storage = track->storage;
     const ash__column *column = &storage->columns[number];
     const ash__row_range rows = rows_of(storage, page);
-    const entry head = {storage->key, 0, ASH__NO_PART, number, page, 1};
+    const ash__entry head = {storage->key, 0, ASH__NO_PART, number, page, 1};
 
     const bool is_regular =
         column->content != ASH__SPANS && rows.end - rows.first == ASH__PAGE_ROWS;
@@ -415,7 +403,7 @@ typedef struct search {
 /* By the packed size, since padding differs between platforms and the stream must not. */
 static uint64_t usual_page_size(const ash__column *column) {
     const uint32_t row_size = column->type ? column->type->packed_size : column->size;
-    return ASH_MAX((uint64_t)row_size * ASH__PAGE_ROWS, SMALLEST_PAGE);
+    return ASH_MAX((uint64_t)row_size * ASH__PAGE_ROWS, ASH__SMALLEST_PAGE);
 }
 
 /* A page that is busy would be written ahead in vain, so none is more than once for a frame. */
@@ -583,130 +571,4 @@ void ash__put_patch(ash__page_writer *writer, ash_bytes *out) {
             patch_storage(writer, out, storage);
         }
     }
-}
-
-/* ---- Reading ---- */
-
-typedef struct assembler {
-    ash__file *span;
-    const ash_allocator *allocator;
-    ash__map latest;                       /* The entry of each head and page. */
-    ASH_LIST(const unsigned char *) parts; /* Their heads. */
-} assembler;
-
-static entry entry_at(const unsigned char *place) {
-    entry head;
-    memcpy(&head, place, sizeof head);
-    return head;
-}
-
-static uint64_t name_of(uint64_t key, uint32_t kind, uint32_t column, uint32_t page) {
-    return ash__mix(ash__mix(ash__mix(key) + kind) + ((uint64_t)column << 32 | page)) | 1;
-}
-
-/* A page must have bytes to share an entry, so the map stays in proportion to the span. */
-static ash_status take_entry(assembler *self) {
-    ash__reader *reader = &self->span->reader;
-    const unsigned char *place = ash__take(reader, sizeof(entry));
-    const entry head = place ? entry_at(place) : (entry){.kind = ASH__PART_KINDS};
-    const uint32_t count = head.kind == ASH__NO_PART ? head.pages : 1;
-
-    if (head.kind >= ASH__PART_KINDS || count == 0 || (count > 1 && head.size < SMALLEST_PAGE) ||
-        head.size > (reader->size - reader->at) / count) {
-        return ash__bad_file(self->span, "a frame has a malformed entry");
-    }
-    ash__take(reader, (size_t)head.size * count);
-
-    for (uint32_t i = 0; i < count; i++) {
-        const uint64_t name = head.kind == ASH__NO_PART
-                                  ? name_of(head.key, ASH__NO_PART, head.column, head.first_page + i)
-                                  : name_of(head.key, head.kind, 0, 0);
-        if (!ash__map_put(self->allocator, &self->latest, name, (void *)place)) {
-            return ash_no_memory(self->span->err);
-        }
-    }
-    return ASH_OK;
-}
-
-static int compare_parts(const void *first, const void *second) {
-    const entry a = entry_at(*(const unsigned char *const *)first);
-    const entry b = entry_at(*(const unsigned char *const *)second);
-    return a.kind != b.kind ? (a.kind > b.kind) - (a.kind < b.kind)
-                                  : (a.key > b.key) - (a.key < b.key);
-}
-
-static ash_status list_parts(assembler *self) {
-    for (uint32_t i = 0; i < self->latest.capacity; i++) {
-        const unsigned char *place = self->latest.slots[i].value;
-        if (place && entry_at(place).kind != ASH__NO_PART && entry_at(place).size > 0 &&
-            !ash_list_push(self->allocator, &self->parts, place)) {
-            return ash_no_memory(self->span->err);
-        }
-    }
-
-    ash_sort(self->parts.items, self->parts.count, sizeof *self->parts.items, compare_parts);
-    return ASH_OK;
-}
-
-/* Each page is taken out of the map, so no state is larger than its span. */
-static ash_status put_part(assembler *self, const unsigned char *place, ash_bytes *state) {
-    const entry head = entry_at(place);
-    ash__put(state, place + sizeof head, (size_t)head.size);
-
-    for (uint32_t column = 0; head.pages > 0 && column < head.column; column++) {
-        for (uint32_t page = 0; page < head.pages; page++) {
-            const uint64_t name = name_of(head.key, ASH__NO_PART, column, page);
-            const unsigned char *found = ash__map_get(&self->latest, name);
-            const entry run = found ? entry_at(found) : head;
-            if (run.kind != ASH__NO_PART || page - run.first_page >= run.pages) {
-                return ash__bad_file(self->span, "a frame lacks one of its pages");
-            }
-
-            const size_t size = (size_t)run.size;
-            ash__put(state, found + sizeof run + (page - run.first_page) * size, size);
-            ash__map_remove(&self->latest, name);
-        }
-    }
-    return ASH_OK;
-}
-
-/* A save counts its layouts, its tables, and its sets and logs together. */
-static ash_status put_parts(assembler *self, ash_bytes *state) {
-    static const ash__part_kind ends[] = {ASH__LAYOUT_PART, ASH__TABLE_PART, ASH__SET_PART, ASH__PART_KINDS};
-    uint32_t next = 0;
-
-    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
-        uint32_t end = next;
-        while (end < self->parts.count && entry_at(self->parts.items[end]).kind < ends[i]) {
-            end++;
-        }
-
-        if (i > 0) {
-            ash__put_u32(state, end - next);
-        }
-        for (; next < end; next++) {
-            ASH_TRY(put_part(self, self->parts.items[next], state));
-        }
-    }
-
-    ash__put_u32(state, 0); /* Assets have records of their own. */
-    return state->failed ? ash_no_memory(self->span->err) : ASH_OK;
-}
-
-static ash_status assemble(assembler *self, ash_bytes *state) {
-    while (self->span->reader.at < self->span->reader.size) {
-        ASH_TRY(take_entry(self));
-    }
-
-    ASH_TRY(list_parts(self));
-    return put_parts(self, state);
-}
-
-ash_status ash__assemble_state(ash__file *span, ash_bytes *state) {
-    assembler self = {.span = span, .allocator = &state->allocator};
-    const ash_status status = assemble(&self, state);
-
-    ash__map_release(self.allocator, &self.latest);
-    ash_list_release(self.allocator, &self.parts);
-    return status;
 }

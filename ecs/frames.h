@@ -4,10 +4,23 @@
 #ifndef ASH_FRAMES_H
 #define ASH_FRAMES_H
 
-#include "migrate.h"
+#include "format.h"
 
 /* About the bytes that one tick should spend on work that can wait. */
 enum { ASH__TICK_SHARE = 1 << 16 };
+
+/* The head of an entry in the stream. It has no padding. */
+typedef struct ash__entry {
+    uint64_t key;
+    uint64_t size;
+    uint32_t kind;
+    uint32_t column;
+    uint32_t first_page;
+    uint32_t pages;
+} ash__entry;
+
+/* No whole page of a column is smaller than one of bits. */
+enum { ASH__SMALLEST_PAGE = ASH__PAGE_ROWS / 8 };
 
 /* Places in the stream, counted from its start. */
 typedef struct ash__stream_span {
@@ -47,7 +60,7 @@ typedef struct ash__page_writer {
     bool has_marked_assets; /* Until the caller clears it, marks add up. */
 } ash__page_writer;
 
-/* ---- Writing. Each call needs page hashes that are up to date. ---- */
+/* Each call needs page hashes that are up to date. */
 
 void ash__page_writer_init(ash__page_writer *writer, ash__store *store);
 void ash__page_writer_release(ash__page_writer *writer);
@@ -77,10 +90,5 @@ void ash__drop_empty_tracks(ash__page_writer *writer);
 /* Marks the assets that values name, as is done for each page that is written. */
 void ash__mark_written_assets(ash__page_writer *writer, const ash__type *type, const void *values,
                               size_t count);
-
-/* ---- Reading ---- */
-
-/* Appends a save's state, from its entity slots on, given a frame's span as the reader's rest. */
-ash_status ash__assemble_state(ash__file *span, ash_bytes *state);
 
 #endif

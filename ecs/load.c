@@ -135,8 +135,7 @@ ash_status ash__check_groups(const ash__file *file, const ash__store *store) {
     uint32_t steps = 0;
     for (uint32_t i = store->globals.free_group; i != 0; i = rows[i].next_free) {
         if (i >= count || ++steps >= count || rows[i].alive || rows[i].generation == UINT32_MAX) {
-            return ash__bad_file(file, "the list of free groups is broken at %u",
-                                 (unsigned)i);
+            return ash__bad_file(file, "the list of free groups is broken at %u", (unsigned)i);
         }
     }
     return ASH_OK;

@@ -164,9 +164,9 @@ static ash_status begin_part(patcher *self, part added) {
         return misfit(self, "a table or set is patched twice");
     }
 
-    const bool is_added =
-        ash_list_push(allocator, &self->parts, added) &&
-        (!added.storage || ash__map_put(allocator, &self->storages, (uintptr_t)added.storage, self));
+    const bool is_added = ash_list_push(allocator, &self->parts, added) &&
+                          (!added.storage || ash__map_put(allocator, &self->storages,
+                                                          (uintptr_t)added.storage, self));
     return is_added ? ASH_OK : ash_no_memory(self->file->err);
 }
 
@@ -218,8 +218,9 @@ static ash_status add_table_type(patcher *self, const ash__saved_layout *layout)
         return misfit(self, "a table has %s twice, or that is sparse now", type->component->name);
     }
 
-    const bool is_added = (!type || ash_list_push(allocator, &self->types, type)) &&
-                          (!layout->packed_size || ash_list_push(allocator, &self->columns, layout));
+    const bool is_added =
+        (!type || ash_list_push(allocator, &self->types, type)) &&
+        (!layout->packed_size || ash_list_push(allocator, &self->columns, layout));
     return is_added ? ASH_OK : ash_no_memory(self->file->err);
 }
 
@@ -457,7 +458,8 @@ static bool has_sound_free_list(const patcher *self) {
     }
 
     steps = 0;
-    for (uint32_t i = self->store->globals.free_entity; i != rest; i = ash__record_row(records[i])) {
+    for (uint32_t i = self->store->globals.free_entity; i != rest;
+         i = ash__record_row(records[i])) {
         if (!old_record(self, i) || ++steps > self->old_records.count ||
             ash__record_table(records[i]) != ASH__DEAD_TABLE ||
             !ash__record_generation(records[i])) {

@@ -1,6 +1,7 @@
 /* replay.c: reading and playing recordings. The whole file is checked and indexed first, and a
  * record is read again when it is needed. ticks[i] is the record of tick info.tick + i, and the
  * first frame is of tick info.tick. */
+#include "assemble.h"
 #include "error.h"
 #include "frames.h"
 #include "load.h"

@@ -144,7 +144,7 @@ static void a_faulty_listener_is_refused_with_its_cause(void **state) {
         ash_listener_desc desc;
         const char *cause;
     } cases[] = {
-        {{.name = "a"}, "the listener a needs a function"},
+        {{.run = note_visits}, "the listener faulty needs a function and what it is `on`"},
         {{.on = ASH_ON_ADD}, "as its first term"},
         {{.on = ASH_ON_PARK, .terms = {ASH_READ(Health)}}, "takes no terms"},
         {{.on = ASH_ON_DEACTIVATE, .terms = {ASH_READ(Marked)}}, "cannot filter by a sparse"},

@@ -141,7 +141,7 @@ static void a_refused_allocation_never_changes_where_the_world_ends(void **state
 }
 
 static ash_status change_between_ticks(ash_world *world) {
-    const ash_spawn_desc barge = {.values = ASH_VALUES(ASH_DEFAULT(Hull), ASH_DEFAULT(Tow))};
+    const ash_spawn_desc barge = {.values = ASH_VALUES(ASH_DEFAULT(Hull), ASH_DEFAULT(Crate))};
     const ash_entity entity = ash_spawn(world, &barge);
     return entity.bits ? ash_buffer_push(world, entity, Crate, {7}) : ASH_NO_MEMORY;
 }

@@ -106,8 +106,9 @@ static ash_group some_group(ash_world *world, ash_rng *rng) {
     return group;
 }
 
+/* The first few are the dock's, which must keep their shape for its reset. */
 static ash_entity some_entity(ash_world *world, ash_rng *rng) {
-    ash_entity entity = {UINT64_C(1) << 32 | (1 + ash_rng_below(rng, CROWD + 100))};
+    ash_entity entity = {UINT64_C(1) << 32 | (10 + ash_rng_below(rng, CROWD + 100))};
 
     while (!ash_alive(world, entity) && entity.bits >> 32 < 20) {
         entity.bits += UINT64_C(1) << 32;
@@ -145,7 +146,7 @@ static void toggle(ash_world *world, ash_entity entity, uint32_t noise) {
     const ash_component *component = all[noise % COUNT_OF(all)];
 
     if (ash_remove_id(world, entity, component) != ASH_OK || noise / 8 % 2) {
-        ash_add_id(world, entity, component);
+        ash_set_id(world, entity, component, NULL);
     }
 }
 
