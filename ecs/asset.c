@@ -184,6 +184,7 @@ void ash__free_unmarked_assets(ash__store *store) {
             if (asset && !asset->marked) {
                 ash__map_remove(&store->assets.by_id, asset->id.bits);
                 destroy_asset(ash__allocator(store), asset);
+                store->assets.freed++;
                 removed = true;
             }
         }

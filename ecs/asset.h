@@ -14,6 +14,7 @@ typedef struct ash__asset {
 typedef struct ash__asset_store {
     ash_registry kinds;
     ash__map by_id;
+    uint64_t freed;                /* How many compactions have taken. */
     ASH_LIST(ash__asset *) marked; /* As last listed. */
 } ash__asset_store;
 

@@ -449,7 +449,8 @@ ash_status ash_spawn_many(ash_world *world, const ash_spawn_desc *desc, ash_enti
 
 /* Makes room for `desc->count` more entities like this, so that no tick has to move rows to hold
  * them: in their table, sparse sets and the entity index, and in checkpoints once one has been
- * taken. It changes no state. ash_compact frees a table that is still empty. Between ticks only. */
+ * taken. It changes no state. ash_compact frees a table that is still empty. Between ticks, and
+ * outside loops. */
 ash_status ash_reserve(ash_world *world, const ash_spawn_desc *desc, ash_error *err);
 
 /* Removes the entity and all its descendants. Queued. */
@@ -508,7 +509,7 @@ typedef struct ash_family {
 } ash_family;
 ASH_DECLARE(ash_family);
 
-/* A null parent detaches the child. A cycle is ASH_INVALID. Queued. */
+/* A null parent detaches the child. A cycle is ASH_INVALID, or if queued is dropped. Queued. */
 ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent);
 
 /* ---- Buffers and resources ------------------------------------------------------------------- */
@@ -841,7 +842,7 @@ ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash
 ash_status ash_listener_replace(ash_world *world, const ash_listener_desc *desc, ash_error *err);
 
 /* Switches the system and the listeners of that name off or on. That is state, but no server sends
- * it. A listener never hears what happened while it was off, and one for ASH_ON_RELEASE always
+ * it. A listener misses the news that is told while it is off, but one for ASH_ON_RELEASE always
  * runs. ASH_NOT_FOUND has the nearest name, and one over ASH_MAX_NAME bytes is ASH_LIMIT. Queued.
  */
 ash_status ash_set_enabled(ash_world *world, const char *name, bool enabled, ash_error *err);
@@ -1172,8 +1173,9 @@ typedef struct ash_replay ash_replay;
 ash_replay *ash_replay_create(ash_world *world, const ash_load_desc *desc, ash_error *err);
 void ash_replay_destroy(ash_replay *replay);
 
-/* Runs the next recorded tick. ASH_DESYNC when its hash differs, after which it can go on: the next
- * key frame puts the world right. ASH_NOT_FOUND at the end, and only there. */
+/* Runs the next recorded tick, and then makes the direct changes that followed it. ASH_DESYNC when
+ * its hash differs, after which it can go on: the next key frame puts the world right.
+ * ASH_NOT_FOUND at the end, and only there. */
 ash_status ash_replay_step(ash_replay *replay, ash_error *err);
 
 /* True during a tick that a replay runs. It may decide what is emitted, and never any state. */

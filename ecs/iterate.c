@@ -996,7 +996,9 @@ static ASH__HOT ash__type *sparse_type(const ash_iter *it, const ash_component *
     }
 
     const char *fault = NULL;
-    if (!term->type->in_set || term->shared || (term->flags & ASH_TERM_NONE)) {
+    if (term->type->in_column) {
+        fault = "is not sparse: use ash_read or ash_write";
+    } else if (!term->type->in_set || term->shared || (term->flags & ASH_TERM_NONE)) {
         fault = "is not a term for the sparse values of the batch's entities";
     } else if (!is_a_page(it)) {
         fault = "is handed out only for a batch of a query: use ash_get or ash_edit";

@@ -202,20 +202,30 @@ static void put_patch(ash__recorder *recorder, ash__store *store, uint64_t hash)
     recorder->last_hash = hash;
 }
 
-/* Returns how many bytes of pages this tick must send. A hash that is not the last tick's shows
- * that the host changed the world in between. */
+/* A hash that is not the last tick's shows that the host has changed the world since. Returns true
+ * if that took a direct frame. */
+static bool note_direct_change(ash__recorder *recorder, ash__store *store, uint64_t hash) {
+    recorder->patch.size = 0;
+    if (hash == recorder->last_hash) {
+        return false;
+    }
+
+    recorder->info.direct_changes++;
+    if (recorder->pages.can_patch && recorder->restores == store->tables.restores &&
+        recorder->info.end_tick == store->globals.tick) {
+        put_patch(recorder, store, hash);
+        return false;
+    }
+
+    take_frame(recorder, store, ASH__DIRECT_FRAME, hash);
+    return true;
+}
+
+/* Returns how many bytes of pages this tick must send. */
 static size_t keep_frames(ash__recorder *recorder, ash__store *store) {
     const uint64_t hash = ash__hash_state(store);
-    recorder->patch.size = 0;
-
-    if (hash != recorder->last_hash) {
-        recorder->info.direct_changes++;
-        if (!recorder->pages.can_patch || recorder->restores != store->tables.restores ||
-            recorder->info.end_tick != store->globals.tick) {
-            take_frame(recorder, store, ASH__DIRECT_FRAME, hash);
-            return SIZE_MAX;
-        }
-        put_patch(recorder, store, hash);
+    if (note_direct_change(recorder, store, hash)) {
+        return SIZE_MAX;
     }
 
     if (store->globals.tick - recorder->key_frame_tick >= recorder->key_frame_ticks ||
@@ -385,6 +395,10 @@ ash_status ash_record_stop(ash_world *world, ash_save_info *info, ash_error *err
 
     ash__recorder *recorder = store->recorder;
     if (recorder->failure.status == ASH_OK) {
+        if (!store->ticker.broken) {
+            (void)note_direct_change(recorder, store, ash__hash_state(store));
+            put_marked_assets(recorder, store);
+        }
         put_pages(recorder, SIZE_MAX);
         end_record(&recorder->out, begin_record(&recorder->out, ASH__END));
         send_records(recorder);

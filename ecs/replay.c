@@ -55,7 +55,7 @@ struct ash_replay {
     ASH_LIST(recorded_tick) ticks;
     ASH_LIST(page_record) pages;
     ASH_LIST(uint64_t) assets;
-    uint32_t assets_held; /* By the world, once it had them all. */
+    uint64_t assets_freed; /* By the world, when it last had them all. */
     ash__layout_list layouts;
 
     /* Some records of pages, expanded. Frames that are near each other share most of them. */
@@ -462,21 +462,16 @@ static ash_status load_asset(ash_replay *replay, uint64_t offset, ash_error *err
     return ash__take_asset(&file, replay->world);
 }
 
-/* A compaction may have freed them, so they are loaded again. */
 static ash_status load_assets(ash_replay *replay, ash_error *err) {
     for (uint32_t i = 0; i < replay->assets.count; i++) {
         ASH_TRY(load_asset(replay, replay->assets.items[i], err));
     }
 
-    replay->assets_held = replay->world->store->assets.by_id.count;
+    replay->assets_freed = replay->world->store->assets.freed;
     return ASH_OK;
 }
 
 static ash_status apply_patch(ash_replay *replay, const waypoint *patch, ash_error *err) {
-    if (replay->world->store->assets.by_id.count != replay->assets_held) {
-        ASH_TRY(load_assets(replay, err));
-    }
-
     ash__file file;
     ASH_TRY(open_again(replay, patch->offset, &file, err));
     ash__take_u64(&file.reader);
@@ -659,6 +654,11 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     if (!in_timeline(replay, tick) || tick == replay->info.end_tick) {
         return ash_fail(err, ASH_NOT_FOUND, "%s: the recording does not hold tick %llu",
                         replay->source.name, (unsigned long long)tick);
+    }
+
+    /* A compaction frees the assets that only later inputs and patches name. */
+    if (world->store->assets.freed != replay->assets_freed) {
+        ASH_TRY(load_assets(replay, err));
     }
 
     ash__file file;

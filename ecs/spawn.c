@@ -308,14 +308,19 @@ static ash_status reserve_spawn(ash__store *store, const ash_spawn_desc *desc) {
 ash_status ash_reserve(ash_world *world, const ash_spawn_desc *desc, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, "ash_reserve", err));
+    if (!desc) {
+        return ash_fail(err, ASH_INVALID, "ash_reserve needs a desc, whose count says how many");
+    }
 
     const ash_status status = reserve_spawn(store, desc);
     store->tables.moves++;
     ash__finish_growing(&store->dirty);
 
+    const char *cause =
+        status == ASH_STALE ? "its group or its descriptor is gone" : ash_status_text(status);
     return status == ASH_OK ? ASH_OK
                             : ash_fail(err, status, "reserving room for %lu entities: %s",
-                                       (unsigned long)desc->count, ash_status_text(status));
+                                       (unsigned long)desc->count, cause);
 }
 
 /* ---- Shapes ----

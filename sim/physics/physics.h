@@ -75,7 +75,7 @@ ASH_STRUCT(ash_force, (ash_vec3, linear), (ash_vec3, torque));
 /* What the module keeps for each body, as of its last step. Only read it. */
 /* clang-format off */
 ASH_STRUCT(ash_body_state,
-    (float, mass),         /* 0 until its first step. */
+    (float, mass),         /* 0, or next to it, until its first step. */
     (ash_vec3, centre),    /* Of mass, in its own frame. */
     (bool, asleep),        /* Anything that could move it wakes it. */
     (float, rest),         /* Seconds for which it has been still, up to half of one. */
@@ -112,7 +112,7 @@ ASH_STRUCT(ash_contact,
 
 /* A resource that turns hard contacts into blasts, one on each of the two. A body's shock is the
  * closing speed, times the other's share of their mass if both are dynamic. Teammates are spared.
- */
+ * 0 means the default. */
 /* clang-format off */
 ASH_STRUCT(ash_impact_rule,
     (float, safe_speed), /* A shock up to this does nothing. 4 by default. */
@@ -131,7 +131,8 @@ ASH_STRUCT(ash_controls,
     (float, brake));   /* 0 to 1. It takes away as much of the throttle. */
 /* clang-format on */
 
-/* How a machine rides and drives. It is optional, and 0 means the default. Replicated. */
+/* How a machine rides and drives. It is optional. Each number is at most 1000, and 0 means the
+ * default. Replicated. */
 /* clang-format off */
 ASH_STRUCT(ash_handling,
     (float, acceleration), /* 5, in corners too. It coasts down at half that, and brakes at 1.5 times. */

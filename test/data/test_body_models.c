@@ -113,12 +113,31 @@ static void real_vehicles_climb_a_hill_turn_and_brake_with_no_wheels_mapped(void
     }
 }
 
+static void real_vehicles_stay_upright_in_their_sharpest_turn(void **state) {
+    (void)state;
+
+    for (size_t i = 0; i < 3 * COUNT_OF(vehicles); i++) {
+        ash_world *world = yard_world(NULL);
+        const ash_entity car = place(world, vehicles[i / 3], (ash_vec3){0});
+        ash_edit(world, car, ash_machine)->block_size = 0.05F * (float)(1U << i % 3);
+        assert_ok(ash_set(world, car, ash_controls, {.throttle = 1}));
+
+        for (uint32_t tick = 0; tick < 8 * SECOND; tick++) {
+            ash_edit(world, car, ash_controls)->steer = tick < 3 * SECOND ? 0 : 1;
+            run_ticks(world, 1);
+            assert_above(uprightness_of(world, car), 0.95F);
+        }
+        ash_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_models_rest_without_sinking_or_jitter_and_then_sleep),
         cmocka_unit_test(real_models_that_ram_at_35_each_do_not_tunnel),
         cmocka_unit_test(real_models_that_spawn_overlapped_part),
         cmocka_unit_test(real_vehicles_climb_a_hill_turn_and_brake_with_no_wheels_mapped),
+        cmocka_unit_test(real_vehicles_stay_upright_in_their_sharpest_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

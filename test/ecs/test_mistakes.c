@@ -63,7 +63,7 @@ static void misuse_a_batch(ash_iter *it) {
 
     const Health *health[ASH_BATCH_ROWS];
     Target *target[ASH_BATCH_ROWS];
-    assert_mistake((ash_read_sparse(it, Health, health), !health[0]), "Health is not a term for");
+    assert_mistake((ash_read_sparse(it, Health, health), !health[0]), "Health is not sparse");
     assert_mistake((ash_write_sparse(it, Target, target), !target[0]), "Target is written, but");
     assert_mistake((ash_read_parents(it, Health, health), !health[0]), "ASH_PARENTS_FIRST");
 

@@ -219,6 +219,10 @@ static void play_with_changes(match *game, ash_rng *rng, bool with_upheavals) {
         }
         step(game);
     }
+
+    /* What comes after the last tick counts too. */
+    ash_edit(game->world, ASH_WORLD, Score)->points++;
+    game->hashes[TICKS] = ash_hash(game->world);
     open_replay(game);
 }
 

@@ -168,6 +168,8 @@ static void reserving_refuses_what_could_not_be_spawned(void **state) {
     assert_int_equal(ash_reserve(world, &(ash_spawn_desc){.count = 11}, &err), ASH_LIMIT);
     assert_string_equal(err.message, "reserving room for 11 entities: limit reached");
     assert_int_equal(ash_reserve(world, &(ash_spawn_desc){.group = {9}}, &err), ASH_STALE);
+    assert_contains(err.message, "its group or its descriptor is gone");
+    assert_int_equal(ash_reserve(world, NULL, &err), ASH_INVALID);
 
     ash_defer(world);
     assert_int_equal(ash_reserve(world, &(ash_spawn_desc){.count = 1}, &err), ASH_INVALID);

@@ -7,6 +7,10 @@
 
 #define MAX_TURN 0.15F /* In radians, for which lever arms may be taken as fixed. */
 
+/* How far from the road to the centre of mass a spring's grip acts, as the links of a suspension
+ * have it. At 0 a van rolls over in a corner. */
+#define ROLL_CENTRE 0.75F
+
 _Static_assert((int)ASH__MAX_POINTS < (int)ASH__MAX_IMPULSES, "each point, and an overlap");
 
 /* One pair at one moment. */
@@ -88,11 +92,22 @@ static void fit_tyre(const meeting *pair, const ash__point *point, v4 sliding,
     }
 }
 
+static v4 point_of_action(const meeting *pair, const ash__point *point) {
+    if (point->kind < ASH__FIRST_SPRING) {
+        return point->position;
+    }
+
+    const v4 to_centre =
+        v4_sub(pair->places[point->kind - ASH__FIRST_SPRING].centre, point->position);
+    return v4_along(point->position, point->normal, ROLL_CENTRE * v4_dot(to_centre, point->normal));
+}
+
 static void constrain(const meeting *pair, const ash__point *point, ash__impulses previous,
                       ash__constraint *made) {
     const float leverage = point->kind == ASH__PARTING ? 0 : 1;
-    const v4 arms[2] = {v4_scale(v4_sub(point->position, pair->places[0].centre), leverage),
-                        v4_scale(v4_sub(point->position, pair->places[1].centre), leverage)};
+    const v4 acts_at = point_of_action(pair, point);
+    const v4 arms[2] = {v4_scale(v4_sub(acts_at, pair->places[0].centre), leverage),
+                        v4_scale(v4_sub(acts_at, pair->places[1].centre), leverage)};
     const v4 sliding = v4_sub(ash__motion_at(&pair->bodies[0]->velocity, arms[0]),
                               ash__motion_at(&pair->bodies[1]->velocity, arms[1]));
 

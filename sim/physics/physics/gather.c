@@ -55,13 +55,6 @@ static ash_status check(const reading *in, ash_error *err) {
         return ash_fail(err, ASH_LIMIT, "it has left the world, which reaches %d along each axis",
                         ASH_WORLD_REACH);
     }
-    if (in->material && !(IS_WITHIN(in->material, 0, 10) && in->material->bounce <= 1)) {
-        return ash_fail(err, ASH_INVALID,
-                        "ash_material needs a friction from 0 to 10, and a bounce from 0 to 1");
-    }
-    if (!IS_WITHIN(in->handling, 0, 1000)) {
-        return ash_fail(err, ASH_INVALID, "ash_handling needs numbers from 0 to 1000");
-    }
     if (in->state && !IS_WITHIN(&in->state->centre, -MAX_CENTRE, MAX_CENTRE)) {
         return ash_fail(err, ASH_INVALID, "ash_body_state has been written, and is only to read");
     }
@@ -83,22 +76,46 @@ ash_status ash__mass_of(const ash__collider *collider, const ash_mass *given, fl
     return ASH_OK;
 }
 
-/* What changes from tick to tick is only cleared, so that one bad input does not end a body. */
-static void clear_if_wild(ash_world *world, const reading *in, const ash_component *component,
-                          const void *value, float most) {
-    if (is_within(value, component->size, -most, most)) {
+/* A field out of its range is a fault, and gets its default, so that one bad number ends no body.
+ */
+static void mend_field(ash_world *world, ash_entity entity, const ash_component *component,
+                       const ash_field *field, float low, float high) {
+    const char *value = ash_get_id(world, entity, component);
+    if (!value || is_within(value + field->offset, field->size, low, high)) {
         return;
     }
 
     ash_error cause;
-    ash_error_set(&cause, ASH_INVALID, "%s has a number that is not finite or is too large",
-                  component->name);
-    ash_fault_report(world, in->entity, "body", &cause);
-    memset(ash_edit_id(world, in->entity, component), 0, component->size);
+    ash_error_set(&cause, ASH_INVALID, "%s.%s must be from %g to %g", component->name, field->name,
+                  (double)low, (double)high);
+    ash_fault_report(world, entity, "physics", &cause);
+
+    char *place = (char *)ash_edit_id(world, entity, component) + field->offset;
+    memset(place, 0, field->size);
+    if (component->initial) {
+        memcpy(place, (const char *)component->initial + field->offset, field->size);
+    }
+}
+
+static void mend(ash_world *world, ash_entity entity, const ash_component *component,
+                 const void *value, float low, float high) {
+    for (uint32_t i = 0;
+         i < component->field_count && !is_within(value, component->size, low, high); i++) {
+        mend_field(world, entity, component, &component->fields[i], low, high);
+    }
+}
+
+#define MEND(world, entity, T, value, low, high) mend(world, entity, ASH_ID(T), value, low, high)
+
+static void mend_material(ash_world *world, const reading *in) {
+    if (in->material && !IS_WITHIN(&in->material->bounce, 0, 1)) {
+        mend_field(world, in->entity, ASH_ID(ash_material), &ASH_ID(ash_material)->fields[1], 0, 1);
+    }
+    MEND(world, in->entity, ash_material, in->material, 0, 10);
 }
 
 static void refuse(ash_world *world, const reading *in, const ash_error *cause) {
-    ash_fault_report(world, in->entity, "body", cause);
+    ash_fault_report(world, in->entity, "physics", cause);
     ash_remove(world, in->entity, ash_body);
     *ash_edit(world, in->entity, ash_velocity) = (ash_velocity){0};
 }
@@ -174,9 +191,14 @@ static uint64_t digest_with(uint64_t digest, const void *floats, size_t size) {
 
 static void set_dynamic_motion(ash_world *world, const ash__stage *stage, const reading *in,
                                ash__rigid *body) {
-    clear_if_wild(world, in, ASH_ID(ash_velocity), in->velocity, MAX_SPEED_GIVEN);
-    clear_if_wild(world, in, ASH_ID(ash_force), in->force, MAX_FORCE);
-    clear_if_wild(world, in, ASH_ID(ash_controls), in->controls, FLT_MAX);
+    const ash_entity entity = in->entity;
+    MEND(world, entity, ash_velocity, in->velocity, -MAX_SPEED_GIVEN, MAX_SPEED_GIVEN);
+    MEND(world, entity, ash_force, in->force, -MAX_FORCE, MAX_FORCE);
+    MEND(world, entity, ash_controls, in->controls, -FLT_MAX, FLT_MAX);
+    MEND(world, entity, ash_handling, in->handling, 0, 1000);
+    if (in->controls) {
+        MEND(world, entity, ash_drive, ash_get(world, entity, ash_drive), 0, FLT_MAX);
+    }
 
     /* When blocks go, the centre moves to a point that has a velocity of its own. */
     const v4 old_arm = ash__frame_apply(&body->axes, v4_of(in->state->centre));
@@ -233,6 +255,8 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
     ASH_TRY(ash__collider_of(world, self, in->entity, &body->collider, err));
     ASH_TRY(ash__mass_of(body->collider, in->mass, &body->mass, err));
 
+    mend_material(world, in);
+
     const ash__collider *collider = body->collider;
     body->entity = in->entity;
     body->carrier = in->is_attached ? carrier_of(world, in->entity) : in->entity;
@@ -260,13 +284,13 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
     return ASH_OK;
 }
 
-/* An obstacle that could not be a body is in nobody's way, and is no fault. */
+/* An obstacle that could not be a body is in nobody's way, and has one fault. */
 static ash_status add_body(ash_world *world, ash__physics *self, const reading *in) {
     ash__rigid *body = &self->bodies.items[self->bodies.count];
     ash_error cause;
 
     memset(body, 0, sizeof *body);
-    const ash_status status = read_body(world, self, in, body, in->body ? &cause : NULL);
+    const ash_status status = read_body(world, self, in, body, &cause);
     if (status == ASH_NO_MEMORY) {
         return status;
     }
@@ -275,6 +299,8 @@ static ash_status add_body(ash_world *world, ash__physics *self, const reading *
         self->bodies.count++;
     } else if (in->body && status != ASH_NOT_FOUND) {
         refuse(world, in, &cause);
+    } else if (status != ASH_NOT_FOUND && !ash_has(world, in->entity, ash_faulted)) {
+        ash_fault_report(world, in->entity, "physics", &cause);
     }
     return ASH_OK;
 }
@@ -320,19 +346,14 @@ static v4 gravity_of(ash_world *world) {
     const ash_gravity *plain = ASH_ID(ash_gravity)->initial;
     const ash_gravity *gravity = ash_resource(world, ash_gravity);
 
-    if (!IS_WITHIN(gravity, -1000, 1000)) {
-        static const ash_error cause = {ASH_INVALID,
-                                        "ash_gravity needs numbers from -1000 to 1000"};
-
-        ash_fault_report(world, ASH_WORLD, "body", &cause);
-        *ash_edit(world, ASH_WORLD, ash_gravity) = *plain;
-    }
+    MEND(world, ASH_WORLD, ash_gravity, gravity, -1000, 1000);
     return v4_of((gravity ? gravity : plain)->acceleration);
 }
 
 ash_status ash__bodies_gather(ash_world *world, ash__physics *self) {
     const ash_material *plain = ASH_ID(ash_material)->initial;
 
+    MEND(world, ASH_WORLD, ash_impact_rule, ash_resource(world, ash_impact_rule), 0, FLT_MAX);
     self->stage.gravity = gravity_of(world);
     self->bodies.count = 0;
     if (!ash_list_push(self->stage.allocator, &self->bodies, (ash__rigid){.material = *plain})) {

@@ -369,13 +369,33 @@ static void numbers_that_the_solver_cannot_use_are_refused_by_name(void **state)
     CHECK_REFUSED(ash_mass, "ash_mass needs from 0.001", false, INFINITY);
     CHECK_REFUSED(ash_solid, "ash_solid.half_size", false, {1, 1e-4F, 1});
     CHECK_REFUSED(ash_solid, "ash_solid.half_size", false, {1, NAN, 1});
-    CHECK_REFUSED(ash_material, "ash_material needs", false, .friction = -1);
-    CHECK_REFUSED(ash_material, "ash_material needs", false, .bounce = 2);
-    CHECK_REFUSED(ash_handling, "ash_handling needs", false, .grip = NAN);
+    CHECK_REFUSED(ash_material, "ash_material.friction must be from 0 to 10", true, .friction = -1);
+    CHECK_REFUSED(ash_material, "ash_material.bounce must be from 0 to 1", true, .bounce = 2);
+    CHECK_REFUSED(ash_handling, "ash_handling.grip", true, .grip = NAN);
     CHECK_REFUSED(ash_body_state, "ash_body_state has been", false, .mass = 1, .centre.x = NAN);
-    CHECK_REFUSED(ash_velocity, "ash_velocity has a number", true, .angular = {0, INFINITY, 0});
-    CHECK_REFUSED(ash_force, "ash_force has a number", true, .linear = {1e30F, 0, 0});
-    CHECK_REFUSED(ash_controls, "ash_controls has a number", true, .steer = NAN);
+    CHECK_REFUSED(ash_velocity, "ash_velocity.angular", true, .angular = {0, INFINITY, 0});
+    CHECK_REFUSED(ash_force, "ash_force.linear", true, .linear = {1e30F, 0, 0});
+    CHECK_REFUSED(ash_controls, "ash_controls.steer", true, .steer = NAN);
+}
+
+static void a_bad_obstacle_or_rule_is_one_fault_and_a_bad_surface_still_bears(void **state) {
+    ash_world *world = *state;
+    const ash_entity crate = yard_crate(world, half_metre, (ash_vec3){0, 0, 6});
+    ash_spawn_with(world, ASH_VALUE(ash_solid, {{9, 9, 0.5F}}), ASH_VALUE(ash_material, {20, 0}),
+                   ASH_VALUE(ash_transform, {.position = {0, 0, 5}}));
+    assert_tick_faults(world, "ash_material.friction");
+
+    ash_spawn_with(world, ASH_VALUE(ash_solid, {{9, 9, 1e-3F}}), ASH_DEFAULT(ash_transform));
+    assert_tick_faults(world, "ash_solid.half_size");
+
+    assert_ok(ash_set(world, ASH_WORLD, ash_impact_rule, {.radius = NAN}));
+    assert_tick_faults(world, "ash_impact_rule.radius");
+
+    heard_faults heard = {0};
+    hear_faults(world, &heard);
+    run_sync_ticks(world, SECOND);
+    assert_int_equal(heard.count, 0);
+    assert_near(position_of(world, crate).z, 6, 0.01F);
 }
 
 static void a_body_needs_a_shape_of_a_size_that_floats_can_follow(void **state) {
@@ -437,6 +457,7 @@ int main(void) {
         physics_test(an_entity_that_loses_its_body_moves_as_any_other),
         physics_test(a_world_with_no_body_hashes_as_one_without_physics),
         cmocka_unit_test(numbers_that_the_solver_cannot_use_are_refused_by_name),
+        physics_test(a_bad_obstacle_or_rule_is_one_fault_and_a_bad_surface_still_bears),
         physics_test(a_body_needs_a_shape_of_a_size_that_floats_can_follow),
         physics_test(a_body_that_flies_out_of_the_world_is_reported_once_and_stops),
         physics_test(calls_refuse_what_they_cannot_do),
