@@ -97,7 +97,8 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
     }
 
     for (uint32_t earlier = 0; earlier < index; earlier++) {
-        if (strcmp(schema->protocol.adapters[earlier].name, adapter->name) == 0) {
+        const char *name = schema->protocol.adapters[earlier].name;
+        if (name && strcmp(name, adapter->name) == 0) {
             return ash_fail(err, ASH_INVALID, "two adapters are named \"%s\"", adapter->name);
         }
     }

@@ -276,6 +276,15 @@ static int report(join *self) {
     return verdict;
 }
 
+static ash_status take_part(join *self) {
+    ASH_TRY(open_client(self));
+    if (play(self) != ASH_OK) {
+        return ash_fail(&self->err, self->err.status, "%s: %s", self->flags.address,
+                        self->err.message);
+    }
+    return self->flags.dump ? playback_dump(self->world, self->flags.dump, &self->err) : ASH_OK;
+}
+
 int join_command(int argc, char **argv) {
     join self = {.flags = {.port = MATCH_PORT, .name = "Guest", .last_tick = UINT64_MAX}};
     int status;
@@ -290,16 +299,7 @@ int join_command(int argc, char **argv) {
     }
 
     cli_catch_interrupts();
-    if (open_client(&self) != ASH_OK) {
-        status = cli_fail(&self.err);
-    } else if (play(&self) != ASH_OK) {
-        ash_error_set(&self.err, self.err.status, "%s: %s", self.flags.address, self.err.message);
-        status = cli_fail(&self.err);
-    } else if (self.flags.dump && playback_dump(self.world, self.flags.dump, &self.err) != ASH_OK) {
-        status = cli_fail(&self.err);
-    } else {
-        status = report(&self);
-    }
+    status = take_part(&self) == ASH_OK ? report(&self) : cli_fail(&self.err);
 
     ash_client_destroy(self.client);
     if (self.client) {

@@ -166,7 +166,11 @@ static ash_status write_ending(const ash__machines *self, const ash_blueprint_fi
         const ash_block_joins joins = file->joins[i];
         ash_error cause;
 
-        if (!ash__kind_find(self, joins.kind ? joins.kind : "", &cause) ||
+        if (!joins.kind) {
+            return ash_fail(err, ASH_INVALID, "%s: joins[%lu] names no kind",
+                            name_for_messages(file->source.name), (unsigned long)i);
+        }
+        if (!ash__kind_find(self, joins.kind, &cause) ||
             ash__faces_check(joins.kind, joins.faces, &cause) != ASH_OK) {
             return ash_fail(err, cause.status, "%s: joins: %s",
                             name_for_messages(file->source.name), cause.message);

@@ -66,7 +66,7 @@ static ash_status check(const reading *in, ash_error *err) {
 
 ash_status ash__mass_of(const ash__collider *collider, const ash_mass *given, float *mass,
                         ash_error *err) {
-    if (!IS_WITHIN(given, 1e-3F, 1e9F)) {
+    if (given && !IS_WITHIN(given, 1e-3F, 1e9F)) {
         return ash_fail(err, ASH_INVALID, "ash_mass needs from 0.001 to 1e9 kilograms, and has %g",
                         (double)given->kilograms);
     }
@@ -260,8 +260,8 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
     const ash__collider *collider = body->collider;
     body->entity = in->entity;
     body->carrier = in->is_attached ? carrier_of(world, in->entity) : in->entity;
-    body->is_dynamic = in->is_simulated && in->body->type == ASH_DYNAMIC && body->mass > 0 &&
-                       body->carrier.bits == in->entity.bits;
+    body->is_dynamic = in->body && in->is_simulated && in->body->type == ASH_DYNAMIC &&
+                       body->mass > 0 && body->carrier.bits == in->entity.bits;
     body->has_state = in->state != NULL;
     body->state = in->state ? *in->state : body->state;
     body->has_material = in->material != NULL;
