@@ -14,7 +14,12 @@
 
 #define ASH__SAVE_MAGIC "ASHLARSV"
 #define ASH__RECORDING_MAGIC "ASHLARRC"
-enum { ASH__MAGIC_SIZE = 8, ASH__SAVE_VERSION = 2, ASH__RECORDING_VERSION = 2 };
+enum {
+    ASH__MAGIC_SIZE = 8,
+    ASH__CHECKSUM_SIZE = 8,
+    ASH__SAVE_VERSION = 2,
+    ASH__RECORDING_VERSION = 2
+};
 
 /* The sparse storages of one component. */
 typedef enum ash__set_role { ASH__MEMBERS, ASH__ADDED, ASH__REMOVED, ASH__SET_ROLES } ash__set_role;

@@ -56,7 +56,7 @@ static ash__row_range rows_of(const ash__storage *storage, uint32_t page) {
 }
 
 /* A page of bits hashes alike with any number of rows, but is not saved alike. */
-static uint64_t fingerprint(const ash__storage *storage, uint32_t column, uint32_t page) {
+static uint64_t page_fingerprint(const ash__storage *storage, uint32_t column, uint32_t page) {
     const uint64_t hash = storage->columns[column].page_hashes[page];
     return (hash + 2 * (uint64_t)rows_of(storage, page).end) | 1;
 }
@@ -275,7 +275,7 @@ void ash__mark_written_assets(ash__page_writer *writer, const ash__type *type, c
     ash__mark_assets_in(writer->store, type, values, count);
 }
 
-static void mark_assets_in_rows(ash__page_writer *writer, const ash__column *column,
+static void mark_assets_in_page(ash__page_writer *writer, const ash__column *column,
                                 ash__row_range rows) {
     if (column->content == ASH__VALUES) {
         ash__mark_written_assets(writer, column->type, ash__cell(column, rows.first),
@@ -305,8 +305,8 @@ static void put_page(ash__page_writer *writer, ash__track *track, uint32_t numbe
         end_entry(writer, head);
     }
 
-    mark_assets_in_rows(writer, column, rows);
-    note_of(track, number, page)->fingerprint = fingerprint(storage, number, page);
+    mark_assets_in_page(writer, column, rows);
+    note_of(track, number, page)->fingerprint = page_fingerprint(storage, number, page);
     note_of(track, number, page)->lap = writer->lap;
 }
 
@@ -393,12 +393,12 @@ void ash__drop_empty_tracks(ash__page_writer *writer) {
 
 /* ---- Changes ---- */
 
-typedef struct search {
+typedef struct change_search {
     bool is_ahead; /* Of a frame, so it need not find everything. */
     uint64_t at_rest_since;
     uint64_t stop; /* The place in the stream from which it only counts. */
     uint64_t left; /* About the bytes that it did not write. */
-} search;
+} change_search;
 
 /* By the packed size, since padding differs between platforms and the stream must not. */
 static uint64_t usual_page_size(const ash__column *column) {
@@ -407,13 +407,13 @@ static uint64_t usual_page_size(const ash__column *column) {
 }
 
 /* A page that is busy would be written ahead in vain, so none is more than once for a frame. */
-static void put_changed_page(ash__page_writer *writer, search *walk, ash__track *track,
+static void put_changed_page(ash__page_writer *writer, change_search *walk, ash__track *track,
                              uint32_t number, uint32_t page) {
     const ash__storage *storage = track->storage;
     const ash__column *column = &storage->columns[number];
     page_note *note = note_of(track, number, page);
 
-    if (note->fingerprint == fingerprint(storage, number, page) ||
+    if (note->fingerprint == page_fingerprint(storage, number, page) ||
         (walk->is_ahead && (note->frame == writer->frames ||
                             ash__page_changed(storage, column, page, walk->at_rest_since)))) {
         return;
@@ -427,7 +427,7 @@ static void put_changed_page(ash__page_writer *writer, search *walk, ash__track 
     }
 }
 
-static void put_changed_pages(ash__page_writer *writer, search *walk, ash__track *track) {
+static void put_changed_pages(ash__page_writer *writer, change_search *walk, ash__track *track) {
     for (uint32_t number = 0; number < track->columns; number++) {
         for (page_walk at = {.column = number, .since = writer->framed_at};
              next_page(track->storage, &at);) {
@@ -437,7 +437,7 @@ static void put_changed_pages(ash__page_writer *writer, search *walk, ash__track
 }
 
 /* Ahead of a frame, a storage of one page is not worth its head. */
-static void put_changes(ash__page_writer *writer, search *walk) {
+static void put_changes(ash__page_writer *writer, change_search *walk) {
     const uint64_t start = stream_end(writer);
 
     for (const ash__storage *storage = writer->store->dirty.newest;
@@ -459,7 +459,7 @@ static void put_changes(ash__page_writer *writer, search *walk) {
 
 /* Every row was stamped as it came, so the first frame finds them all, and leaves none to sweep. */
 ash__stream_span ash__put_frame(ash__page_writer *writer) {
-    put_changes(writer, &(search){.stop = UINT64_MAX});
+    put_changes(writer, &(change_search){.stop = UINT64_MAX});
 
     writer->owed = writer->frames++ > 0 ? writer->owed : 0;
     writer->framed_at = ash__close_version(&writer->store->dirty);
@@ -475,7 +475,7 @@ void ash__write_ahead(ash__page_writer *writer, uint64_t at_rest_since) {
     const bool is_behind = writer->backlog > SMALL_BACKLOG;
     if (is_behind || writer->store->globals.tick % COUNTING_TICKS == 0) {
         const uint64_t share = ASH_MAX(writer->backlog / CLEARING_TICKS, ASH__TICK_SHARE);
-        search walk = {true, at_rest_since, is_behind ? stream_end(writer) + share : 0, 0};
+        change_search walk = {true, at_rest_since, is_behind ? stream_end(writer) + share : 0, 0};
 
         put_changes(writer, &walk);
         writer->backlog = walk.left;
@@ -491,7 +491,7 @@ static void note_pages(const ash__page_writer *writer, ash__track *track) {
         for (page_walk at = {.column = number, .since = writer->tick_ended_at};
              next_page(track->storage, &at);) {
             note_of(track, number, at.page)->at_tick_end =
-                fingerprint(track->storage, number, at.page);
+                page_fingerprint(track->storage, number, at.page);
         }
     }
 }
@@ -518,10 +518,11 @@ static bool patch_column(ash__page_writer *writer, ash_bytes *out, const ash__tr
     for (page_walk at = {.column = number, .since = writer->tick_ended_at};
          next_page(storage, &at);) {
         if (at.page >= ash__pages_for(track->rows_at_tick_end) ||
-            note_of(track, number, at.page)->at_tick_end != fingerprint(storage, number, at.page)) {
+            note_of(track, number, at.page)->at_tick_end !=
+                page_fingerprint(storage, number, at.page)) {
             ash__put_u32(out, at.page);
             ash__put_rows(out, storage, number, rows_of(storage, at.page));
-            mark_assets_in_rows(writer, &storage->columns[number], rows_of(storage, at.page));
+            mark_assets_in_page(writer, &storage->columns[number], rows_of(storage, at.page));
             differs = true;
         }
     }

@@ -7,7 +7,7 @@
 #include "error.h"
 #include "lookup.h"
 
-enum { SAVE_HEAD_SIZE = ASH__MAGIC_SIZE + 4 + 8, CHECKSUM_SIZE = 8 };
+enum { SAVE_HEAD_SIZE = ASH__MAGIC_SIZE + 4 + 8 };
 
 typedef struct loader {
     ash__file *file;
@@ -40,7 +40,7 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compres
         return ash__bad_file(file, "the save is version %u, and this build reads up to %d",
                              (unsigned)version, ASH__SAVE_VERSION);
     }
-    if (reader->failed || stated != size || size < SAVE_HEAD_SIZE + CHECKSUM_SIZE) {
+    if (reader->failed || stated != size || size < SAVE_HEAD_SIZE + ASH__CHECKSUM_SIZE) {
         return ash__bad_file(file, "the save is %s: it has %llu bytes, and should have %llu",
                              size > stated && !reader->failed ? "damaged" : "cut short",
                              (unsigned long long)size,
@@ -48,9 +48,9 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compres
     }
 
     uint64_t checksum;
-    reader->size -= CHECKSUM_SIZE;
+    reader->size -= ASH__CHECKSUM_SIZE;
     memcpy(&checksum, reader->data + reader->size, sizeof checksum);
-    if (checksum != ash__hash_bytes(0, reader->data + start, size - CHECKSUM_SIZE)) {
+    if (checksum != ash__hash_bytes(0, reader->data + start, size - ASH__CHECKSUM_SIZE)) {
         reader->at = reader->size;
         return ash__bad_file(file, "the save is damaged: its checksum does not match");
     }

@@ -10,19 +10,19 @@
 #include "save.h"
 
 /* A storage that the patch changes. */
-typedef struct part {
+typedef struct patched_part {
     ash__storage *storage; /* NULL for one that this world does not keep. */
     ash__type *type;       /* Of a sparse component's members. */
     uint32_t count;        /* Of the rows that are aside. */
-} part;
+} patched_part;
 
 /* One page of one column. Rows aside that are past the count start out as zero. */
-typedef struct page {
+typedef struct patched_page {
     uint32_t part;
     uint32_t column;
     ash__row_range rows;
     size_t offset; /* In `aside`. */
-} page;
+} patched_page;
 
 typedef struct patcher {
     ash__file *file;
@@ -34,8 +34,8 @@ typedef struct patcher {
 
     /* What is aside: the new state at first, and the old one after the exchange. */
     ash__globals globals;
-    ASH_LIST(part) parts;
-    ASH_LIST(page) pages;
+    ASH_LIST(patched_part) parts;
+    ASH_LIST(patched_page) pages;
     ash_bytes aside;
     ash__map storages; /* Those that have a part. */
 
@@ -48,16 +48,16 @@ typedef struct patcher {
 
 #define misfit(self, ...) (ash__describe_file((self)->file, __VA_ARGS__), (ash_status)ASH_DESYNC)
 
-static ash__storage *storage_of(const patcher *self, const page *at) {
+static ash__storage *storage_of(const patcher *self, const patched_page *at) {
     return self->parts.items[at->part].storage;
 }
 
-static ash__row_range rows_below(const page *at, uint32_t count) {
+static ash__row_range rows_below(const patched_page *at, uint32_t count) {
     return (ash__row_range){at->rows.first, ASH_MAX(at->rows.first, ASH_MIN(at->rows.end, count))};
 }
 
 /* The page's rows in the world, if it holds the entities of a storage with that owner. */
-static ash__row_range entity_rows(const patcher *self, const page *at, ash__owner owner) {
+static ash__row_range entity_rows(const patcher *self, const patched_page *at, ash__owner owner) {
     const ash__storage *storage = storage_of(self, at);
     return rows_below(at, storage->owner == owner && at->column == 0 ? storage->count : 0);
 }
@@ -65,11 +65,11 @@ static ash__row_range entity_rows(const patcher *self, const page *at, ash__owne
 /* ---- Reading ---- */
 
 /* Returns room for a page of the last part, or NULL. */
-static unsigned char *add_page(patcher *self, uint32_t number, uint32_t first_row) {
-    const part *last = &self->parts.items[self->parts.count - 1];
+static unsigned char *set_page_aside(patcher *self, uint32_t number, uint32_t first_row) {
+    const patched_part *last = &self->parts.items[self->parts.count - 1];
     const uint32_t end =
         ASH_MIN(first_row + ASH__PAGE_ROWS, ASH_MAX(last->count, last->storage->count));
-    const page added = {self->parts.count - 1, number, {first_row, end}, self->aside.size};
+    const patched_page added = {self->parts.count - 1, number, {first_row, end}, self->aside.size};
 
     const size_t size = ash__run_bytes(&last->storage->columns[number], added.rows);
     unsigned char *room = ash__put_space(&self->aside, (size + 7) / 8 * 8);
@@ -131,7 +131,7 @@ static ash_status read_plain(patcher *self, size_t row_size, uint32_t rows, unsi
  * the storage lacks is stepped over. */
 static ash_status read_column(patcher *self, uint32_t number, const ash__saved_layout *layout,
                               size_t row_size) {
-    const part *last = &self->parts.items[self->parts.count - 1];
+    const patched_part *last = &self->parts.items[self->parts.count - 1];
     const bool is_kept = last->storage && number < last->storage->column_count;
 
     for (uint32_t least = 0;;) {
@@ -146,7 +146,7 @@ static ash_status read_column(patcher *self, uint32_t number, const ash__saved_l
 
         const uint32_t first = index * ASH__PAGE_ROWS;
         const uint32_t rows = ASH_MIN(last->count - first, ASH__PAGE_ROWS);
-        unsigned char *room = is_kept ? add_page(self, number, first) : NULL;
+        unsigned char *room = is_kept ? set_page_aside(self, number, first) : NULL;
         if (is_kept && !room) {
             return ash_no_memory(self->file->err);
         }
@@ -155,7 +155,7 @@ static ash_status read_column(patcher *self, uint32_t number, const ash__saved_l
     }
 }
 
-static ash_status begin_part(patcher *self, part added) {
+static ash_status begin_part(patcher *self, patched_part added) {
     const ash_allocator *allocator = ash__allocator(self->store);
     if (added.count > ASH_MAX_ENTITIES + 1) {
         return ash__bad_file(self->file, "%u rows are impossible", (unsigned)added.count);
@@ -196,7 +196,7 @@ static ash_status end_part(patcher *self) {
     for (uint32_t number = 0; number < storage->column_count; number++) {
         for (uint32_t next = number < saved ? ash__pages_for(count) : first;
              has_room && next < ash__pages_for(ASH_MAX(count, storage->count)); next++) {
-            has_room = add_page(self, number, next * ASH__PAGE_ROWS) != NULL;
+            has_room = set_page_aside(self, number, next * ASH__PAGE_ROWS) != NULL;
         }
     }
     return has_room ? ASH_OK : ash_no_memory(self->file->err);
@@ -205,7 +205,7 @@ static ash_status end_part(patcher *self) {
 /* The index and the groups shrink only in a restore or a load, which is never a patch. */
 static ash_status read_slots(patcher *self, ash__storage *storage) {
     const uint32_t count = ash__take_u32(&self->file->reader);
-    ASH_TRY(begin_part(self, (part){storage, NULL, count}));
+    ASH_TRY(begin_part(self, (patched_part){storage, NULL, count}));
     ASH_TRY(read_column(self, 0, NULL, storage->columns->size));
     return count >= storage->count ? end_part(self)
                                    : misfit(self, "it has fewer entity or group slots");
@@ -224,7 +224,7 @@ static ash_status add_table_type(patcher *self, const ash__saved_layout *layout)
     return is_added ? ASH_OK : ash_no_memory(self->file->err);
 }
 
-static ash_status find_table(patcher *self, ash__table **table) {
+static ash_status find_patched_table(patcher *self, ash__table **table) {
     ash__store *store = self->store;
     const uint32_t group = ash__take_u32(&self->file->reader);
     uint32_t count;
@@ -246,10 +246,11 @@ static ash_status find_table(patcher *self, ash__table **table) {
                             : ash_fail(self->file->err, status, "%s", ash_status_text(status));
 }
 
-static ash_status read_table(patcher *self) {
+static ash_status read_table_part(patcher *self) {
     ash__table *table = NULL;
-    ASH_TRY(find_table(self, &table));
-    ASH_TRY(begin_part(self, (part){&table->storage, NULL, ash__take_u32(&self->file->reader)}));
+    ASH_TRY(find_patched_table(self, &table));
+    ASH_TRY(begin_part(self,
+                       (patched_part){&table->storage, NULL, ash__take_u32(&self->file->reader)}));
 
     for (uint32_t number = 0; number < ASH__FIRST_COMPONENT_COLUMN; number++) {
         ASH_TRY(read_column(self, number, NULL, number == ASH__ENTITY_COLUMN ? SLOTS : BITS));
@@ -264,7 +265,7 @@ static ash_status read_table(patcher *self) {
 }
 
 /* As in a load, a change log is dropped if nothing in this world listens to it. */
-static ash_status read_set(patcher *self) {
+static ash_status read_set_part(patcher *self) {
     const ash__saved_layout *layout;
     ASH_TRY(ash__take_layout_number(self->file, &self->layouts, &layout));
     const uint8_t role = ash__take_u8(&self->file->reader);
@@ -279,7 +280,7 @@ static ash_status read_set(patcher *self) {
     }
 
     ash__storage *storage = type ? ash__storage_in_role(type, (ash__set_role)role) : NULL;
-    ASH_TRY(begin_part(self, (part){storage, role == ASH__MEMBERS ? type : NULL, count}));
+    ASH_TRY(begin_part(self, (patched_part){storage, role == ASH__MEMBERS ? type : NULL, count}));
     ASH_TRY(read_column(self, 0, NULL, sizeof(ash_entity)));
 
     if (layout->packed_size > 0 &&
@@ -298,10 +299,10 @@ static ash_status read_part(patcher *self) {
     case ASH__LAYOUT_PART:
         return ash__take_layout(self->file, self->store, &self->layouts);
     case ASH__TABLE_PART:
-        return read_table(self);
+        return read_table_part(self);
     case ASH__SET_PART:
     case ASH__LOG_PART:
-        return read_set(self);
+        return read_set_part(self);
     default:
         return ash__bad_file(self->file, "a patch has a part of an unknown kind");
     }
@@ -314,7 +315,7 @@ static ash_status empty_if_not_state(patcher *self, ash__storage *log) {
         return ASH_OK;
     }
 
-    ASH_TRY(begin_part(self, (part){log, NULL, 0}));
+    ASH_TRY(begin_part(self, (patched_part){log, NULL, 0}));
     return end_part(self);
 }
 
@@ -358,14 +359,14 @@ static void exchange(patcher *self) {
     swap_bytes(&self->globals, &self->store->globals, sizeof self->globals);
 
     for (uint32_t i = 0; i < self->pages.count; i++) {
-        const page *at = &self->pages.items[i];
+        const patched_page *at = &self->pages.items[i];
         const ash__column *column = &storage_of(self, at)->columns[at->column];
         swap_bytes(column->data + ash__column_bytes(column, at->rows.first),
                    self->aside.data + at->offset, ash__run_bytes(column, at->rows));
     }
 
     for (uint32_t i = 0; i < self->parts.count; i++) {
-        part *next = &self->parts.items[i];
+        patched_part *next = &self->parts.items[i];
         if (next->storage) {
             swap_bytes(&next->count, &next->storage->count, sizeof next->count);
         }
@@ -429,7 +430,7 @@ static ash_status check_slot(patcher *self, uint32_t slot, uint64_t *old, bool i
     return is_noted ? ASH_OK : ash_no_memory(self->file->err);
 }
 
-static ash_status check_slots(patcher *self, const page *at) {
+static ash_status check_slots(patcher *self, const patched_page *at) {
     const bool is_index = storage_of(self, at) == &self->store->index.storage;
     uint64_t *old = (void *)(self->aside.data + at->offset);
 
@@ -469,7 +470,7 @@ static bool has_sound_free_list(const patcher *self) {
     return true;
 }
 
-static ash_status check_rows(patcher *self, const page *at) {
+static ash_status check_rows(patcher *self, const patched_page *at) {
     ash__store *store = self->store;
     const ash__table *table = (const void *)storage_of(self, at);
     const ash__row_range rows = entity_rows(self, at, ASH__TABLE_OWNER);
@@ -506,7 +507,7 @@ static ash_status check_despawned(patcher *self, ash__type *type) {
     return ASH_OK;
 }
 
-static ash_status check_members(patcher *self, const page *at) {
+static ash_status check_members(patcher *self, const patched_page *at) {
     const ash__type *type = self->parts.items[at->part].type;
     const bool is_resource = type && (type->component->flags & ASH__RESOURCE_FLAGS);
     const ash__row_range rows = entity_rows(self, at, ASH__SET_OWNER);
@@ -573,7 +574,8 @@ static ash_status check_groups(patcher *self) {
     return strands ? misfit(self, "a table is in a group that is gone") : ASH_OK;
 }
 
-static ash_status check_pages(patcher *self, ash_status (*check)(patcher *self, const page *at)) {
+static ash_status check_pages(patcher *self,
+                              ash_status (*check)(patcher *self, const patched_page *at)) {
     for (uint32_t i = 0; i < self->pages.count; i++) {
         ASH_TRY(check(self, &self->pages.items[i]));
     }
@@ -640,7 +642,7 @@ static ash_status put_in_place(patcher *self) {
     const uint64_t since = ash__close_version(&store->dirty);
 
     for (uint32_t i = 0; i < self->pages.count; i++) {
-        const page *at = &self->pages.items[i];
+        const patched_page *at = &self->pages.items[i];
         ash__storage *storage = storage_of(self, at);
         ash__stamp(storage, &storage->columns[at->column], at->rows.first);
     }
@@ -668,7 +670,7 @@ static ash_status put_in_place(patcher *self) {
 }
 
 /* Whether they are the old ones or the new, the buffers that are aside have no row. */
-static void release_buffers(const patcher *self, const page *at) {
+static void release_buffers(const patcher *self, const patched_page *at) {
     const ash__column *column = &storage_of(self, at)->columns[at->column];
     const ash__row_range rows = rows_below(at, self->parts.items[at->part].count);
     const ash__buffer_span *spans = (const void *)(self->aside.data + at->offset);

@@ -30,12 +30,12 @@ enum { DEFAULT_KEY_FRAME_TICKS = 600 };
 /* A seek applies every patch since its key frame, so this much of them brings the next forward. */
 enum { MOST_PATCH_BYTES = 1 << 25 };
 
-typedef struct frame {
+typedef struct frame_record {
     uint8_t kind; /* 0 for none. */
     uint64_t hash;
     ash__globals globals;
     ash__stream_span span;
-} frame;
+} frame_record;
 
 struct ash__recorder {
     ash_sink sink;
@@ -51,8 +51,8 @@ struct ash__recorder {
     uint32_t key_frame_ticks;
     uint64_t key_frame_tick;
     ash__page_writer pages;
-    size_t pages_sent; /* Bytes of pages.stream. */
-    frame waiting;     /* For the rest of them. */
+    size_t pages_sent;    /* Bytes of pages.stream. */
+    frame_record waiting; /* For the rest of them. */
 
     ash_bytes patch;
     uint64_t patch_bytes; /* Since the last frame. */
@@ -133,7 +133,7 @@ static void mark_late_assets(ash__recorder *recorder, ash__store *store) {
 /* ---- Frames and patches ---- */
 
 static void put_waiting_frame(ash__recorder *recorder) {
-    const frame *waiting = &recorder->waiting;
+    const frame_record *waiting = &recorder->waiting;
     const size_t content = begin_record(&recorder->out, waiting->kind);
 
     ash__put_u64(&recorder->out, waiting->hash);
@@ -183,7 +183,8 @@ static void take_frame(ash__recorder *recorder, ash__store *store, uint8_t kind,
     recorder->patch_bytes = 0;
 
     mark_late_assets(recorder, store);
-    recorder->waiting = (frame){kind, hash, store->globals, ash__put_frame(&recorder->pages)};
+    recorder->waiting =
+        (frame_record){kind, hash, store->globals, ash__put_frame(&recorder->pages)};
 }
 
 /* Its assets come first, so that a file that is cut after it has them. */

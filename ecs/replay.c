@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { FILE_HEAD_SIZE = ASH__MAGIC_SIZE + 4, CHECKSUM_SIZE = 8 };
+enum { FILE_HEAD_SIZE = ASH__MAGIC_SIZE + 4 };
 
 typedef struct record {
     uint8_t kind;
@@ -92,16 +92,16 @@ static ash_status open_record(ash_replay *replay, uint64_t offset, record *next,
     }
 
     const uint64_t left = ash__file_size(&replay->source) - offset - ASH__RECORD_HEAD_SIZE;
-    if (left < CHECKSUM_SIZE || size > left - CHECKSUM_SIZE) {
+    if (left < ASH__CHECKSUM_SIZE || size > left - ASH__CHECKSUM_SIZE) {
         return ASH_NOT_FOUND;
     }
 
     next->offset = offset;
-    next->end = offset + ASH__RECORD_HEAD_SIZE + size + CHECKSUM_SIZE;
+    next->end = offset + ASH__RECORD_HEAD_SIZE + size + ASH__CHECKSUM_SIZE;
     ASH_TRY(ash__open_range(&replay->window, offset, next->end - offset, file, err));
 
     uint64_t checksum;
-    reader->size -= CHECKSUM_SIZE;
+    reader->size -= ASH__CHECKSUM_SIZE;
     memcpy(&checksum, reader->data + reader->size, sizeof checksum);
     if (checksum != ash__hash_bytes(0, reader->data + ASH__RECORD_HEAD_SIZE, (size_t)size)) {
         return ash__bad_file(file, "the recording is damaged: a record's checksum does not match");
@@ -121,7 +121,7 @@ static ash_status open_again(ash_replay *replay, uint64_t offset, ash__file *fil
 }
 
 /* Reads what follows a frame's hash. */
-static ash_status take_frame(const ash_replay *replay, ash__file *file, ash__globals *globals,
+static ash_status read_frame(const ash_replay *replay, ash__file *file, ash__globals *globals,
                              ash__stream_span *span) {
     const unsigned char *saved = ash__take(&file->reader, sizeof *globals);
     span->start = ash__take_u64(&file->reader);
@@ -165,7 +165,7 @@ static ash_status index_pages(ash_replay *replay, const record *pages) {
 static ash_status take_frame_tick(ash_replay *replay, ash__file *file, uint64_t *tick) {
     if (replay->version > 1) {
         ash__globals globals;
-        ASH_TRY(take_frame(replay, file, &globals, &(ash__stream_span){0, 0}));
+        ASH_TRY(read_frame(replay, file, &globals, &(ash__stream_span){0, 0}));
         *tick = globals.tick;
         return ASH_OK;
     }
@@ -283,7 +283,7 @@ static ash_status index_record(ash_replay *replay, record *next) {
     case ASH__TICK:
         return index_tick(replay, next);
     default:
-        file->reader.at = file->reader.size + CHECKSUM_SIZE;
+        file->reader.at = file->reader.size + ASH__CHECKSUM_SIZE;
         return next->end == ash__file_size(&replay->source)
                    ? ASH_OK
                    : ash__bad_file(file, "there is more after the recording's end");
@@ -436,7 +436,7 @@ static ash_status expand_span(ash_replay *replay, ash__stream_span span, ash_err
 static ash_status load_from_pages(ash_replay *replay, ash__file *frame) {
     ash__globals globals;
     ash__stream_span span;
-    ASH_TRY(take_frame(replay, frame, &globals, &span));
+    ASH_TRY(read_frame(replay, frame, &globals, &span));
     ASH_TRY(expand_span(replay, span, frame->err));
 
     const uint64_t origin = place_of(replay, replay->first_expanded);
@@ -471,7 +471,7 @@ static ash_status load_assets(ash_replay *replay, ash_error *err) {
     return ASH_OK;
 }
 
-static ash_status apply_patch(ash_replay *replay, const waypoint *patch, ash_error *err) {
+static ash_status play_patch(ash_replay *replay, const waypoint *patch, ash_error *err) {
     ash__file file;
     ASH_TRY(open_again(replay, patch->offset, &file, err));
     ash__take_u64(&file.reader);
@@ -634,7 +634,7 @@ static ash_status follow_host(ash_replay *replay, ash_error *err) {
     }
 
     ash_error cause;
-    const ash_status status = apply_patch(replay, patch, &cause);
+    const ash_status status = play_patch(replay, patch, &cause);
     if (status != ASH_OK) {
         return ash_fail(err, status, "%s%s", cause.message,
                         status == ASH_DESYNC ? "; the patch does not fit this world" : "");

@@ -50,7 +50,7 @@ ash_status ash__switch(ash_world *world, const ash__disabled *entry, bool enable
                       : ash_buffer_splice(world, ASH_WORLD, ash__disabled, at, 0, entry, 1);
 }
 
-static ash_status fail_unknown(const ash__store *store, const char *name, ash_error *err) {
+static ash_status fail_unknown_switch(const ash__store *store, const char *name, ash_error *err) {
     ash__nearest nearest = {.wanted = name};
     for (uint32_t i = 0; i < store->systems.all.count; i++) {
         ash__nearest_offer(&nearest, store->systems.all.items[i]->desc.name);
@@ -85,7 +85,7 @@ static ash_status check_switch(const ash_world *world, const char *name, ash_err
         return ash_fail(err, ASH_LIMIT, "\"%.80s\" has no switch: its name is over %d bytes", name,
                         ASH_MAX_NAME);
     }
-    return known ? ASH_OK : fail_unknown(store, name, err);
+    return known ? ASH_OK : fail_unknown_switch(store, name, err);
 }
 
 ash_status ash_set_enabled(ash_world *world, const char *name, bool enabled, ash_error *err) {
