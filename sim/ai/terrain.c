@@ -117,7 +117,7 @@ ash_status ash_terrain_install(ash_world *world, const ash_terrain_desc *desc, a
 /* ---- Setting the terrain ---- */
 
 static ash_status check_height(float height, const char *name, ash_error *err) {
-    if (!(height >= 0 && height <= ASH_MAX_TERRAIN_HEIGHT)) {
+    if (!(height >= 0 && height <= (float)ASH_MAX_TERRAIN_HEIGHT)) {
         return ash_fail(err, ASH_INVALID, "the terrain's %s must be from 0 to %d", name,
                         ASH_MAX_TERRAIN_HEIGHT);
     }

@@ -325,7 +325,8 @@ static void visit_bricks(const ash__grid *grid, const ash__grid_visitor *visitor
     /* Cutting straight to what is wanted saves a test and a search for each halving. */
     const float start = first->corner[axis];
     const float end = last->corner[axis];
-    const float low = visitor->wanted ? visitor->wanted->low[axis] - (ASH__BRICK_SIDE + 0.5F) : -1;
+    const float low =
+        visitor->wanted ? visitor->wanted->low[axis] - ((float)ASH__BRICK_SIDE + 0.5F) : -1;
     const float high = visitor->wanted ? visitor->wanted->high[axis] : end;
     if (end <= low || start > high) {
         return;

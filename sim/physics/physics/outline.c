@@ -28,7 +28,7 @@ static void index_bricks(ash__outline *outline, const ash__grid *grid, uint32_t 
         bricks[i] = grid->brick_count;
     }
     for (uint32_t i = 0; i < grid->brick_count; i++) {
-        const v4 at = v4_scale(ash__brick_corner(grid, i), 1.0F / ASH__BRICK_SIDE);
+        const v4 at = v4_scale(ash__brick_corner(grid, i), 1.0F / (float)ASH__BRICK_SIDE);
 
         bricks[(uint32_t)at.at[0] +
                sides[0] * ((uint32_t)at.at[1] + sides[1] * (uint32_t)at.at[2])] = i;

@@ -194,8 +194,8 @@ static inline v4 ash__limit_length(v4 vector, float most) {
 
 /* Holds a motion to that many times the greatest velocity. */
 static inline void ash__limit_motion(ash__motion *motion, float factor) {
-    motion->linear = ash__limit_length(motion->linear, factor * ASH_MAX_BODY_SPEED);
-    motion->angular = ash__limit_length(motion->angular, factor * ASH_MAX_BODY_SPIN);
+    motion->linear = ash__limit_length(motion->linear, factor * (float)ASH_MAX_BODY_SPEED);
+    motion->angular = ash__limit_length(motion->angular, factor * (float)ASH_MAX_BODY_SPIN);
 }
 
 static inline void ash__limit_velocity(ash__rigid *body) {

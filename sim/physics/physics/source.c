@@ -17,7 +17,7 @@ static ash_status check_size(const ash__source *source, const char *name, ash_er
         const ash__bounds *bounds = source->grid ? &source->grid->bounds : NULL;
         const float cells = bounds ? bounds->high[axis] - bounds->low[axis] : 1;
 
-        if (!(cell[axis] >= LEAST_SIDE && cell[axis] * cells <= ASH_WORLD_REACH)) {
+        if (!(cell[axis] >= LEAST_SIDE && cell[axis] * cells <= (float)ASH_WORLD_REACH)) {
             return ash_fail(err, ASH_INVALID,
                             "%s is out of range: a block or a solid is at least 0.01 across, and a "
                             "whole body at most %d",
@@ -26,7 +26,7 @@ static ash_status check_size(const ash__source *source, const char *name, ash_er
         volume *= (double)cells;
     }
 
-    return volume <= MAX_BOUNDED_CELLS
+    return volume <= (double)MAX_BOUNDED_CELLS
                ? ASH_OK
                : ash_fail(err, ASH_LIMIT, "the bounds of its blueprint hold more than %d cells",
                           MAX_BOUNDED_CELLS);

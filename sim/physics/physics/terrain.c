@@ -393,7 +393,7 @@ void ash__touch_walls(ash__manifold *manifold, const ash_ground *ground, v4 orig
     ash__collider collider;
     ash__placement places[2] = {*body};
     if (manifold->inside_count > 0) {
-        low.at[2] -= ASH_WORLD_REACH;
+        low.at[2] -= (float)ASH_WORLD_REACH;
         places[1] = place_box(&collider, NULL, low, high);
     }
     ash__manifold_part(manifold, places, overlap, seconds);

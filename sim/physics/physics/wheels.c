@@ -40,7 +40,7 @@ static void find_wheels(ash__collider *collider) {
         for (uint64_t left = brick->treads & brick->open[5]; left; left &= left - 1) {
             const uint32_t place = ASH__BRICK_CELLS * number + ash__lowest_bit(left);
             const v4 at = v4_add(v4_sub(ash__cell_of(collider, place), low), v4_all(0.5F));
-            const uint32_t station = (uint32_t)(at.at[0] * ASH__WHEEL_STATIONS / size.at[0]);
+            const uint32_t station = (uint32_t)(at.at[0] * (float)ASH__WHEEL_STATIONS / size.at[0]);
             const uint32_t side = 2 * at.at[1] > size.at[1];
 
             const float x = at.at[0] - size.at[0] * (float)station / (ASH__WHEEL_STATIONS - 1);

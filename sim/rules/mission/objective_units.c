@@ -26,7 +26,7 @@ static void fire_if_changed(ash_unit_call *call, ash_entity entity) {
     }
 
     const uint32_t state = ash_get(call->world, entity, ash_objective)->judged;
-    if (call->in[1].number == ANY_STATE || call->in[1].number == state) {
+    if (call->in[1].number == (double)ANY_STATE || call->in[1].number == state) {
         call->out[0].entity = entity;
         call->out[1].number = state;
         ash_unit_fire(call);

@@ -118,7 +118,7 @@ static void draw_area(const ash__map_import *from, const ash_tiled_object *objec
         *radius = object->shape == ASH_TILED_RECTANGLE ? 0 : ASH_MIN(x, y);
         half_size[0] = x - *radius;
         half_size[1] = y - *radius;
-        half_size[2] = half_size[2] != 0 ? half_size[2] : ANY_HEIGHT;
+        half_size[2] = half_size[2] != 0 ? half_size[2] : (float)ANY_HEIGHT;
     }
 }
 

@@ -229,7 +229,7 @@ static bool can_make_terrain(const ash__map_import *from, int64_t width, int64_t
 
 static void read_height(ash_report *report, const ash_json *json, const char *name, float *height) {
     if (ash_json_float(report, json, height) &&
-        !(*height > 0 && *height <= ASH_MAX_TERRAIN_HEIGHT)) {
+        !(*height > 0 && *height <= (float)ASH_MAX_TERRAIN_HEIGHT)) {
         ash_report_at(report, json->place, "\"%s\" must be more than 0, and at most %d", name,
                       ASH_MAX_TERRAIN_HEIGHT);
     }
