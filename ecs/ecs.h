@@ -1216,7 +1216,6 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 /* Telling members from padding. gcc has a builtin. clang lets a list of initialisers be too long,
  * so one list of 1,024 ones fills any small struct. */
 #if defined(__clang__) && __clang_major__ >= 11 && !defined(__cplusplus)
-#define ASH__TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 #define ASH__MARKER(T)                                                                             \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")          \
     _Pragma("clang diagnostic ignored \"-Wint-conversion\"")                                       \
@@ -1239,8 +1238,16 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 #endif
 
 /* F(T, item) for each of up to 300 items. A macro cannot call itself, so each step leaves the next
- * for a later scan, and the item ()() ends the list. */
-#define ASH__MAP(F, T, ...) ASH__SCAN_3(ASH__STEP(F, T, __VA_ARGS__, ()(), ~))
+ * for a later scan, and the item ()() ends the list. Scans take time, so a short list gets few. */
+#define ASH__MAP(F, T, ...)                                                                        \
+    ASH__SCANS_FOR(ASH__ARGUMENT_17(__VA_ARGS__, ASH__TIMES_4(ASH__TIMES_4(()())), ~))             \
+    (ASH__STEP(F, T, __VA_ARGS__, ()(), ~))
+#define ASH__SCANS_FOR(item) ASH__ARGUMENT_2(ASH__SHORT_1 item, ASH__SCAN_3, ~)
+#define ASH__SHORT_1(...) ASH__SHORT_2
+#define ASH__SHORT_2() ~, ASH__SCAN_SHORT
+#define ASH__ARGUMENT_17(...) ASH__ARGUMENT_17_OF(__VA_ARGS__)
+#define ASH__ARGUMENT_17_OF(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, last, ...) last
+#define ASH__TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 #define ASH__STEP(F, T, item, next, ...)                                                           \
     F(T, item) ASH__ARGUMENT_2(ASH__ENDS_1 next, ASH__AGAIN, ~) ASH__NOTHING() ()(F, T, next, __VA_ARGS__)
 #define ASH__ENDS_1(...) ASH__ENDS_2
@@ -1250,6 +1257,7 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 #define ASH__NOTHING(...)
 #define ASH__ARGUMENT_2(...) ASH__ARGUMENT_2_OF(__VA_ARGS__)
 #define ASH__ARGUMENT_2_OF(first, second, ...) second
+#define ASH__SCAN_SHORT(...) ASH__SCAN_1(ASH__SCAN_1(__VA_ARGS__))
 #define ASH__SCAN_3(...) ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(ASH__SCAN_2(__VA_ARGS__)))))
 #define ASH__SCAN_2(...) ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(                \
     ASH__SCAN_1(ASH__SCAN_1(ASH__SCAN_1(__VA_ARGS__))))))))

@@ -216,7 +216,7 @@ static void a_table_names_the_nearest_entry(void **state) {
 }
 
 static ash_status fill_registry(ash_allocator allocator, void *user) {
-    static char names[100][12];
+    static char names[100][20];
     ash_registry registry = {0};
     ash_status status = ASH_OK;
     (void)user;

@@ -166,7 +166,7 @@ uint32_t rig_alive(ash_world *world, ash_entity machine, bool *alive) {
 
     assert_ok(ash_machine_get_alive(world, machine, words, (blocks + 63) / 64));
     for (uint32_t i = 0; i < blocks; i++) {
-        count += words[i / 64] >> i % 64 & 1;
+        count += (uint32_t)(words[i / 64] >> i % 64 & 1);
         if (alive) {
             alive[i] = words[i / 64] >> i % 64 & 1;
         }

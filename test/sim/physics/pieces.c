@@ -36,7 +36,7 @@ uint32_t piece_blocks(ash_world *world, ash_entity piece, bool *alive) {
 
     assert_ok(ash_machine_get_alive(world, piece, words, (blocks + 63) / 64));
     for (uint32_t i = 0; i < blocks; i++) {
-        count += words[i / 64] >> i % 64 & 1;
+        count += (uint32_t)(words[i / 64] >> i % 64 & 1);
         if (alive) {
             alive[i] = words[i / 64] >> i % 64 & 1;
         }
