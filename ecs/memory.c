@@ -160,7 +160,10 @@ void ash__map_release(const ash_allocator *allocator, ash__map *map) {
     *map = (ash__map){NULL, 0, 0};
 }
 
-void ash__swap(unsigned char *first, unsigned char *second, size_t size) {
+void ash__swap(void *one, void *other, size_t size) {
+    unsigned char *first = one;
+    unsigned char *second = other;
+
     for (; size >= sizeof(uint32_t); size -= sizeof(uint32_t)) {
         uint32_t held;
         memcpy(&held, first, sizeof held);

@@ -344,31 +344,20 @@ static ash_status read_patch(patcher *self) {
 
 /* ---- Exchanging ---- */
 
-static void swap_bytes(void *first, void *second, size_t size) {
-    unsigned char held[512];
-
-    for (size_t done = 0; done < size; done += sizeof held) {
-        const size_t length = ASH_MIN(size - done, sizeof held);
-        memcpy(held, (char *)first + done, length);
-        memcpy((char *)first + done, (char *)second + done, length);
-        memcpy((char *)second + done, held, length);
-    }
-}
-
 static void exchange(patcher *self) {
-    swap_bytes(&self->globals, &self->store->globals, sizeof self->globals);
+    ash__swap(&self->globals, &self->store->globals, sizeof self->globals);
 
     for (uint32_t i = 0; i < self->pages.count; i++) {
         const patched_page *at = &self->pages.items[i];
         const ash__column *column = &storage_of(self, at)->columns[at->column];
-        swap_bytes(column->data + ash__column_bytes(column, at->rows.first),
-                   self->aside.data + at->offset, ash__run_bytes(column, at->rows));
+        ash__swap(column->data + ash__column_bytes(column, at->rows.first),
+                  self->aside.data + at->offset, ash__run_bytes(column, at->rows));
     }
 
     for (uint32_t i = 0; i < self->parts.count; i++) {
         patched_part *next = &self->parts.items[i];
         if (next->storage) {
-            swap_bytes(&next->count, &next->storage->count, sizeof next->count);
+            ash__swap(&next->count, &next->storage->count, sizeof next->count);
         }
     }
 }

@@ -85,7 +85,7 @@ bool ash__map_put(const ash_allocator *allocator, ash__map *map, uint64_t key, v
 void ash__map_remove(ash__map *map, uint64_t key);
 void ash__map_release(const ash_allocator *allocator, ash__map *map);
 
-void ash__swap(unsigned char *first, unsigned char *second, size_t size);
+void ash__swap(void *one, void *other, size_t size);
 
 /* ---- Bits and hashes ---- */
 

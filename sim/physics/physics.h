@@ -54,9 +54,9 @@ typedef enum ash_body_type {
 } ash_body_type;
 ASH_ENUM(ash_body_type, ASH_DYNAMIC, ASH_KINEMATIC, ASH_STATIC);
 
-/* Makes a machine or an ash_solid a rigid body, from the start of the next tick. One with numbers
- * that the solver cannot use, or that leaves the world, has a fault and loses this component.
- * A machine or solid without it is still in the way of dynamic bodies. Replicated. */
+/* Makes a machine or an ash_solid a rigid body, from the start of the next tick. One whose place,
+ * size or mass the solver cannot use, or that leaves the world, has a fault and loses this
+ * component. A machine or solid without it is still in the way of dynamic bodies. Replicated. */
 ASH_STRUCT(ash_body, (ash_body_type, type), (bool, never_sleeps));
 
 /* The mass of a solid or of a whole blueprint, from 0.001 to 1e9, in place of what its volume or

@@ -49,8 +49,7 @@ static void a_version_1_save_is_saved_again_as_version_2_byte_for_byte(void **st
     ash_bytes save = save_of(*state);
 
     read_golden(&file, "test/ecs/golden/save-2.bin");
-    assert_int_equal(save.size, file.size);
-    assert_memory_equal(save.data, file.data, file.size);
+    assert_same_bytes(save, file);
     ash_bytes_release(&save);
 }
 

@@ -78,8 +78,7 @@ static void registration_order_empty_tables_and_local_components_leave_no_trace(
     assert_int_equal(ash_hash(first), ash_hash(second));
 
     ash_bytes saves[] = {save_of(first), save_of(second)};
-    assert_int_equal(saves[0].size, saves[1].size);
-    assert_memory_equal(saves[0].data, saves[1].data, saves[0].size);
+    assert_same_bytes(saves[0], saves[1]);
 
     ash_bytes_release(&saves[0]);
     ash_bytes_release(&saves[1]);

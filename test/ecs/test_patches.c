@@ -250,8 +250,7 @@ static void assert_as_recorded(const match *game) {
 static void assert_same_saves(ash_world *first, ash_world *second) {
     ash_bytes a = save_of(first);
     ash_bytes b = save_of(second);
-    assert_int_equal(a.size, b.size);
-    assert_memory_equal(a.data, b.data, a.size);
+    assert_same_bytes(a, b);
     ash_bytes_release(&a);
     ash_bytes_release(&b);
 }

@@ -18,6 +18,13 @@
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 void check_contains(const char *text, const char *part, const char *file, int line);
 
+/* For two ash_bytes. */
+#define assert_same_bytes(first, second)                                                           \
+    do {                                                                                           \
+        assert_int_equal((first).size, (second).size);                                             \
+        assert_memory_equal((first).data, (second).data, (first).size);                            \
+    } while (0)
+
 /* A test that finds a new default world in *state. */
 #define world_test(test) cmocka_unit_test_setup_teardown(test, set_up_world, tear_down_world)
 int set_up_world(void **state);

@@ -105,8 +105,7 @@ static void each_embedded_file_equals_the_one_in_the_checkout(void **state) {
         assert_ok(ash_file_read(path, 0, &stored, NULL));
         assert_ok(embedded_read(NULL, path, &embedded, NULL));
 
-        assert_int_equal(embedded.size, stored.size);
-        assert_memory_equal(embedded.data, stored.data, stored.size);
+        assert_same_bytes(embedded, stored);
         assert_int_equal(file->data[file->size], 0);
         ash_bytes_release(&stored);
         ash_bytes_release(&embedded);

@@ -190,8 +190,7 @@ static void a_decimal_comma_changes_neither_what_is_read_nor_what_is_written(voi
     assert_non_null(setlocale(LC_NUMERIC, "C"));
 
     assert_int_equal(play("clean", &plain), hash);
-    assert_int_equal(local.size, plain.size);
-    assert_memory_equal(local.data, plain.data, plain.size);
+    assert_same_bytes(local, plain);
     ash_bytes_release(&plain);
     ash_bytes_release(&local);
 }

@@ -41,8 +41,7 @@ static ash_bytes read_bytes(const char *path) {
 
 static void assert_holds_and_release(const char *path, ash_bytes expected) {
     ash_bytes found = read_bytes(path);
-    assert_int_equal(found.size, expected.size);
-    assert_memory_equal(found.data, expected.data, found.size);
+    assert_same_bytes(found, expected);
     ash_bytes_release(&found);
     ash_bytes_release(&expected);
 }

@@ -48,8 +48,7 @@ static void a_part_of_a_match_ends_on_the_world_that_a_run_had_there(void **stat
 
     ash_bytes ran = read_bytes("ran");
     ash_bytes replayed = read_bytes("replayed");
-    assert_int_equal(ran.size, replayed.size);
-    assert_memory_equal(ran.data, replayed.data, ran.size);
+    assert_same_bytes(ran, replayed);
     ash_bytes_release(&ran);
     ash_bytes_release(&replayed);
 }

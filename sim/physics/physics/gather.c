@@ -76,32 +76,30 @@ ash_status ash__mass_of(const ash__collider *collider, const ash_mass *given, fl
     return ASH_OK;
 }
 
-/* A field out of its range is a fault, and gets its default, so that one bad number ends no body.
- */
+/* A field out of range is a fault, and gets its default, so that one bad number ends no body. */
 static void mend_field(ash_world *world, ash_entity entity, const ash_component *component,
                        const ash_field *field, float low, float high) {
-    const char *value = ash_get_id(world, entity, component);
-    if (!value || is_within(value + field->offset, field->size, low, high)) {
-        return;
-    }
-
     ash_error cause;
     ash_error_set(&cause, ASH_INVALID, "%s.%s must be from %g to %g", component->name, field->name,
                   (double)low, (double)high);
     ash_fault_report(world, entity, "physics", &cause);
 
     char *place = (char *)ash_edit_id(world, entity, component) + field->offset;
-    memset(place, 0, field->size);
     if (component->initial) {
         memcpy(place, (const char *)component->initial + field->offset, field->size);
+    } else {
+        memset(place, 0, field->size);
     }
 }
 
 static void mend(ash_world *world, ash_entity entity, const ash_component *component,
                  const void *value, float low, float high) {
-    for (uint32_t i = 0;
-         i < component->field_count && !is_within(value, component->size, low, high); i++) {
-        mend_field(world, entity, component, &component->fields[i], low, high);
+    for (uint32_t i = 0; value && i < component->field_count; i++) {
+        const ash_field *field = &component->fields[i];
+
+        if (!is_within((const char *)value + field->offset, field->size, low, high)) {
+            mend_field(world, entity, component, field, low, high);
+        }
     }
 }
 

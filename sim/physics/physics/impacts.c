@@ -162,9 +162,9 @@ ash_status ash__impacts_raise(ash_world *world, const ash__physics *self) {
     }
 
     const ash_impact_rule *plain = ASH_ID(ash_impact_rule)->initial;
-    const ash_impact_rule rule = {found->safe_speed > 0 ? found->safe_speed : plain->safe_speed,
-                                  found->damage > 0 ? found->damage : plain->damage,
-                                  found->radius > 0 ? found->radius : plain->radius};
+    const ash_impact_rule rule = {ash__or_default(found->safe_speed, plain->safe_speed),
+                                  ash__or_default(found->damage, plain->damage),
+                                  ash__or_default(found->radius, plain->radius)};
     for (uint32_t i = 0; i < 2 * self->pairs.count; i++) {
         if (self->pairs.items[i / 2].impulse > 0) {
             ASH_TRY(hurt(world, &rule, &self->stage, &self->pairs.items[i / 2], i % 2));

@@ -187,6 +187,11 @@ static inline ash_quat ash__turned(ash_quat rotation, v4 turn) {
     return ash_quat_normalize(ash_quat_mul(change, rotation));
 }
 
+/* For the settings in which 0 means the default. */
+static inline float ash__or_default(float value, float plain) {
+    return value > 0 ? value : plain;
+}
+
 static inline v4 ash__limit_length(v4 vector, float most) {
     const float square = v4_dot(vector, vector);
     return square > most * most ? v4_scale(vector, most / sqrtf(square)) : vector;

@@ -81,20 +81,16 @@ static float count_bearing(const ash__collider *collider, float sag) {
 
 /* ---- The chassis ---- */
 
-static float or_default(float value, float plain) {
-    return value > 0 ? value : plain;
-}
-
 /* A spring that is given by its frequency holds the same height, whatever mass is lost. */
 static void set_springs(ash__rigid *body, const ash_handling *handling, float gravity) {
     const float length = 2 * v4_most(ash__collider_half_size(body->collider));
-    const float rate = 2 * ASH_PI * ASH_MAX(or_default(handling->frequency, 1.5F), 0.25F);
+    const float rate = 2 * ASH_PI * ASH_MAX(ash__or_default(handling->frequency, 1.5F), 0.25F);
     const float sag = gravity / (rate * rate);
     const float load = body->mass / count_bearing(body->collider, sag);
 
-    body->chassis.reach = or_default(handling->clearance, ASH_MAX(length / 40, 0.06F)) + sag;
+    body->chassis.reach = ash__or_default(handling->clearance, ASH_MAX(length / 40, 0.06F)) + sag;
     body->chassis.stiffness = load * rate * rate;
-    body->chassis.damping = 2 * or_default(handling->damping, 0.5F) * load * rate;
+    body->chassis.damping = 2 * ash__or_default(handling->damping, 0.5F) * load * rate;
 }
 
 static void set_drive(const ash_world *world, ash__rigid *body, const ash_controls *controls,
@@ -106,8 +102,8 @@ static void set_drive(const ash_world *world, ash__rigid *body, const ash_contro
 
     const float top_speed =
         drive ? ash_clamp(drive->top_speed, 0, ASH_MAX_BODY_SPEED) : PLAIN_TOP_SPEED;
-    const float acceleration = or_default(handling->acceleration, 5);
-    const float turn_rate = or_default(handling->turn_rate, 1.5F);
+    const float acceleration = ash__or_default(handling->acceleration, 5);
+    const float turn_rate = ash__or_default(handling->turn_rate, 1.5F);
     const float brake = ash_clamp(asked.brake, 0, 1);
     const float speed = fabsf(v4_dot(body->velocity.linear, body->axes.axes[0]));
     const float sharpest = speed * turn_rate > acceleration ? acceleration / speed : turn_rate;
@@ -117,7 +113,7 @@ static void set_drive(const ash_world *world, ash__rigid *body, const ash_contro
     chassis->acceleration = acceleration * ash_lerp(asked.throttle == 0 ? 0.5F : 1, 1.5F, brake);
     chassis->yaw_rate = ash_clamp(ash_clamp(asked.steer, -1, 1) * turn_rate, -sharpest, sharpest);
     chassis->yaw_acceleration = 4 * turn_rate;
-    chassis->grip = or_default(handling->grip, 1.2F);
+    chassis->grip = ash__or_default(handling->grip, 1.2F);
 }
 
 void ash__chassis_set(const ash_world *world, ash__rigid *body, const ash_controls *controls,

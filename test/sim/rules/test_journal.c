@@ -167,8 +167,7 @@ static void a_flipped_bit_anywhere_is_refused_and_the_file_left_alone(void **sta
         assert_contains(err.message, at < 4 ? PATH ": not a journal" : "offset");
 
         ash_bytes left = read_journal();
-        assert_int_equal(left.size, good.size);
-        assert_memory_equal(left.data, good.data, good.size);
+        assert_same_bytes(left, good);
         ash_bytes_release(&left);
         good.data[at] ^= 0x10;
     }
