@@ -281,6 +281,23 @@ static void registering_refuses_a_plain_integer_that_is_described_as_a_float(voi
     assert_string_equal(err.message, "Debt.owed is an integer, but is described as a float");
 }
 
+/* The preprocessor takes a list of up to 16 by a quicker way than a longer one. */
+ASH_STRUCT(Sixteen, (bool, a), (bool, b), (bool, c), (bool, d), (bool, e), (bool, f), (bool, g),
+           (bool, h), (bool, i), (bool, j), (bool, k), (bool, l), (bool, m), (bool, n), (bool, o),
+           (bool, p));
+ASH_STRUCT(Seventeen, (bool, a), (bool, b), (bool, c), (bool, d), (bool, e), (bool, f), (bool, g),
+           (bool, h), (bool, i), (bool, j), (bool, k), (bool, l), (bool, m), (bool, n), (bool, o),
+           (bool, p), (bool, q));
+ASH_DEFINE(Sixteen, 0);
+ASH_DEFINE(Seventeen, 0);
+
+static void short_and_long_structs_keep_every_member(void **state) {
+    (void)state;
+
+    assert_int_equal(ASH_ID(Sixteen)->field_count, 16);
+    assert_int_equal(ASH_ID(Seventeen)->field_count, 17);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_written_with_its_nesting_and_the_names_of_its_enums),
@@ -296,6 +313,7 @@ int main(void) {
         cmocka_unit_test(the_sync_test_lets_padding_hold_rubbish),
         world_test(the_sync_test_finds_an_integer_that_is_described_as_a_float),
         world_test(registering_refuses_a_plain_integer_that_is_described_as_a_float),
+        cmocka_unit_test(short_and_long_structs_keep_every_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

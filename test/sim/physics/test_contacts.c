@@ -358,14 +358,14 @@ static void the_ground_bears_a_resting_bodys_weight(void **state) {
 }
 
 /* Returns the blocks that a cube loses when it hits another. */
-static uint32_t crash(float speed, bool with_rule, uint32_t team) {
+static uint32_t crash(float speed, const ash_impact_rule *rule, uint32_t team) {
     ash_world *world = yard_world(NULL);
     const ash_asset cube = yard_cuboid(world, 12, 12, 12);
     const ash_entity ram = yard_machine(world, cube, (ash_vec3){-1.6F, 0, 0});
     const ash_entity post = fixed(world, yard_machine(world, cube, (ash_vec3){1.6F, 0, 0}));
     assert_ok(ash_set(world, ram, ash_team, {1}));
     assert_ok(ash_set(world, post, ash_team, {team}));
-    assert_ok(with_rule ? ash_add(world, ASH_WORLD, ash_impact_rule) : ASH_OK);
+    assert_ok(rule ? ash_set_id(world, ASH_WORLD, ASH_ID(ash_impact_rule), rule) : ASH_OK);
     yard_throw(world, ram, (ash_vec3){speed, 0, 0});
 
     run_ticks(world, SECOND);
@@ -377,12 +377,14 @@ static uint32_t crash(float speed, bool with_rule, uint32_t team) {
 }
 
 static void the_impact_rule_turns_only_hard_contacts_of_enemies_into_damage(void **state) {
+    const ash_impact_rule *plain = ASH_ID(ash_impact_rule)->initial;
     (void)state;
 
-    assert_between(crash(12, true, 2), 10, 300);
-    assert_int_equal(crash(3, true, 2), 0);
-    assert_int_equal(crash(12, true, 1), 0);
-    assert_int_equal(crash(12, false, 2), 0);
+    assert_between(crash(12, plain, 2), 10, 300);
+    assert_int_equal(crash(3, plain, 2), 0);
+    assert_int_equal(crash(12, plain, 1), 0);
+    assert_int_equal(crash(12, NULL, 2), 0);
+    assert_int_equal(crash(12, &(ash_impact_rule){0}, 2), crash(12, plain, 2));
 }
 
 int main(void) {
