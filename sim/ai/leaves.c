@@ -4,11 +4,12 @@
 #include "sim/ai/leaves.h"
 
 #include "sim/ai/fog_private.h"
-#include "sim/ai/movement.h"
+#include "sim/ai/leaves_private.h"
+#include "sim/ai/movement/pilot.h"
 #include "sim/ai/spatial.h"
 #include "sim/ai/tree/ast.h"
 #include "sim/ai/tree/value.h"
-#include "sim/machines/machines.h"
+#include "sim/machines/machines/footprint.h"
 
 ASH_COMPONENT(ash_patrol_point, ASH_BUFFER, ASH_FIELD_AS(ash_patrol_point, position, ASH_F32));
 
@@ -42,6 +43,7 @@ typedef struct leaves {
 
     ash_entity steered; /* The last agent to be steered, and the node that did it. */
     const ash_tree_node *steerer;
+    ash__nearness *nearness;
 
     /* "leaves.turn" applies these after all the trees, so that every shot of a tick meets the
      * machines as they stood, and all can share one broad phase. */
@@ -217,6 +219,14 @@ static bool locate(const ash_tree_call *call, ash_vec3 *position) {
            (ash_has(world, call->entity, ash_velocity) || ash_has(world, call->entity, ash_mover));
 }
 
+/* On a bare plane, a machine that nothing else moves has nothing to go round. */
+static bool takes_orders(ash_world *world, ash_entity agent) {
+    return ash_has(world, agent, ash_mover) ||
+           (ash_has(world, agent, ash_machine) &&
+            (ash_has(world, agent, ash_controls) || ash_has(world, agent, ash_simulated) ||
+             ash__has_scenery(world)));
+}
+
 /* A reactive node ticks its new branch before it halts the old one, so an agent that another node
  * has just steered is left going. */
 static void halt(const ash_tree_call *call) {
@@ -230,7 +240,9 @@ static void halt(const ash_tree_call *call) {
         ash_move(call->world, call->entity, NULL);
     }
 
-    ash_velocity *velocity = mover ? NULL : ash_edit(call->world, call->entity, ash_velocity);
+    ash_velocity *velocity = takes_orders(call->world, call->entity)
+                                 ? NULL
+                                 : ash_edit(call->world, call->entity, ash_velocity);
     if (velocity) {
         velocity->linear.x = 0;
         velocity->linear.y = 0;
@@ -243,10 +255,12 @@ static ash_tree_result stop(const ash_tree_call *call, ash_tree_result result) {
 }
 
 /* The order is given again on every tick, which ash_move allows, so the goal may be moving. */
-static ash_tree_result walk(const ash_tree_call *call, const ash_mover *mover, ash_vec3 goal,
-                            float within) {
+static ash_tree_result walk(const ash_tree_call *call, ash_vec3 goal, float within) {
+    const ash_mover *mover = ash_get(call->world, call->entity, ash_mover);
+
     /* A goal on a blocked cell is shifted, so the mover may arrive while still short of it. */
-    const bool same_order = !call->starting && mover->goal.x == goal.x && mover->goal.y == goal.y;
+    const bool same_order =
+        mover && !call->starting && mover->goal.x == goal.x && mover->goal.y == goal.y;
     if (same_order && mover->state == ASH_MOVE_ARRIVED) {
         return ASH_TREE_SUCCESS;
     }
@@ -254,13 +268,17 @@ static ash_tree_result walk(const ash_tree_call *call, const ash_mover *mover, a
         return ASH_TREE_FAILURE;
     }
 
-    const ash_move_desc order = {.goal = goal, .range = within};
-    return ash_move(call->world, call->entity, &order) == ASH_OK
+    const ash_move_desc order = {goal, within, .speed = read_amount(call, SPEED, 0)};
+    const ash_status status = ash_move(call->world, call->entity, &order);
+    if (status == ASH_NO_MEMORY) {
+        ash_require(call->world, status);
+    }
+    return status == ASH_OK || status == ASH_NO_MEMORY
                ? ASH_TREE_RUNNING
                : ash_tree_fail(call, "an agent with ash_mover needs ash_movement_install");
 }
 
-/* Steers an agent that has no ash_mover straight at its goal, by setting its velocity. */
+/* Steers an agent that takes no orders straight at its goal, by setting its velocity. */
 static void drive(const ash_tree_call *call, ash_vec3 offset) {
     ash_world *world = call->world;
     leaves *self = call->user;
@@ -299,9 +317,8 @@ static ash_tree_result approach(const ash_tree_call *call, ash_vec3 from, ash_ve
     self->steered = call->entity;
     self->steerer = ash_tree_called_node(call);
 
-    const ash_mover *mover = ash_get(call->world, call->entity, ash_mover);
-    if (mover) {
-        return walk(call, mover, goal, within);
+    if (takes_orders(call->world, call->entity)) {
+        return walk(call, goal, within);
     }
     drive(call, offset);
     return ASH_TREE_RUNNING;
@@ -339,7 +356,15 @@ static ash_tree_result move_to(const ash_tree_call *call) {
     if (!locate(call, &from) || (!point && read_target(call, TARGET, &goal).bits == 0)) {
         return stop(call, ASH_TREE_FAILURE);
     }
-    return approach(call, from, goal, read_amount(call, DISTANCE, 0));
+
+    const leaves *self = call->user;
+    const float nearness =
+        self->nearness ? self->nearness(call->world, call->entity, goal) : INFINITY;
+    return approach(call, from, goal, ASH_MIN(read_amount(call, DISTANCE, 0), nearness));
+}
+
+void ash__leaves_set_nearness(ash_world *world, ash__nearness *nearness) {
+    ((leaves *)ash_module_get(world, &ash_leaves_module))->nearness = nearness;
 }
 
 /* Being near enough is not the end: it waits there, and sets off again when the leader does. */
@@ -466,7 +491,7 @@ static ash_tree_result patrol(const ash_tree_call *call) {
 /* clang-format off */
 #define SPEED_PORT \
     {"speed", ASH_TREE_NUMBER, .optional = true, \
-     .doc = "Units a second. By default the top speed of its drive, or 4. A mover keeps its own."}
+     .doc = "Units a second. By default the top speed of its drive, or 4. A walker keeps its own."}
 #define WITHIN_PORT {"within", ASH_TREE_NUMBER, .initial = "1", .doc = "How near counts as there."}
 /* clang-format on */
 
@@ -572,8 +597,8 @@ static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
 
 const ash_module ash_leaves_module = {
     .name = "leaves",
-    .needs =
-        ASH_NEEDS(&ash_tree_module, &ash_motion_module, &ash_players_module, &ash_health_module),
+    .needs = ASH_NEEDS(&ash_tree_module, &ash_motion_module, &ash_players_module,
+                       &ash_health_module, &ash__pilot_module),
     .size = sizeof(leaves),
     .components = ASH_COMPONENTS(ash_patrol_point),
     .queries = ASH_QUERIES(

@@ -1,4 +1,4 @@
-/* movement.h: units that walk to a goal round obstacles, keep apart, and settle as a crowd.
+/* movement.h: units that walk, and machines that drive, to a goal round obstacles and each other.
  *
  *     ash_movement_install(world, NULL, NULL);
  *     ash_entity unit = ash_spawn_with(world, ASH_DEFAULT(ash_transform),
@@ -11,6 +11,9 @@
  * In ASH_UPDATE, after "paths.find", "movement.survey" notes where everyone is and "movement.walk"
  * writes the x and y of each mover's ash_transform. A mover's centre never enters a blocked cell.
  * With no terrain the plane is open.
+ *
+ * A machine needs no ash_mover of its own, and is never walked. "movement.steer" works its
+ * ash_controls instead, after "tree.tick" and before "machines.drive".
  */
 #ifndef ASH_MOVEMENT_H
 #define ASH_MOVEMENT_H
@@ -30,7 +33,8 @@ typedef enum ash_move_state {
     ASH_MOVE_UNREACHABLE = 3
 } ash_move_state;
 
-/* The default has speed 4 and radius 0.4. A mover is given an ash_path if it lacks one. */
+/* The default has speed 4 and radius 0.4. A walker is given an ash_path if it lacks one. A machine
+ * goes at this speed only if it has no ash_drive, and its radius grows to hold its bounds. */
 typedef struct ash_mover {
     float speed;  /* Units a second. At 0 it pushes others away, and never moves. */
     float radius; /* Of the disc that others keep out of. */
@@ -63,18 +67,20 @@ typedef struct ash_move_desc {
     ash_vec3 goal;
 
     /* It arrives once this near, even where no way leads to the goal itself. 0 means once its disc
-     * covers the goal. */
+     * covers the goal, or for a machine, an eighth of its radius. */
     float range;
 
     /* Give the units of one order the same number. A unit then also arrives when it touches one
      * that has arrived, so the crowd settles and never circles. 0 means that it moves alone. */
     uint32_t order;
+
+    float speed; /* The most that a machine may do on the way. 0 means all that it has. */
 } ash_move_desc;
 
 /* Sets a mover walking, at once, or stops it if `desc` is NULL. A goal that shifts by less than
- * the mover's width keeps its path, so a chase may call this every tick. ASH_NOT_FOUND without
- * ash_mover and ash_transform, and ASH_INVALID for a goal that is not finite or a world without
- * this module. Not in a parallel piece. */
+ * the mover's width keeps its path, so a chase may call this every tick. ASH_NOT_FOUND unless it
+ * is a machine or has ash_mover and ash_transform, and ASH_INVALID for a goal that is not finite or
+ * a world without this module. Not in a parallel piece. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
 #ifdef __cplusplus

@@ -82,6 +82,7 @@ static bool provide_ground(const ash_world *world, ash_ground *ground) {
         .cell_size = terrain->cell_size,
         .columns = (int32_t)terrain->width,
         .rows = (int32_t)terrain->height,
+        .has_edges = true,
         .cell = ground_cell,
         .data = {[BLOCKED] = grid.blocked, [LEVELS] = ash__ground_heights(world, &grid)},
         .numbers = {[FLOOR] = terrain->origin.z,

@@ -43,6 +43,8 @@ typedef struct ash_ground {
 
     /* Depends on the world's state alone, and changes with the shape, which wakes bodies. */
     uint64_t revision;
+
+    bool has_edges; /* The grid is the whole map, and machines are kept on it. */
 } ash_ground;
 
 enum { ASH_MAX_GROUND_SIDE = 1 << 22, ASH_MAX_GROUND_PROVIDERS = 4 };

@@ -225,6 +225,12 @@ typedef struct ash_machine_desc {
  * system that queues, its blocks come in the same tick's cleanup, or else when the next starts. */
 ash_entity ash_pool_take(ash_world *world, const ash_machine_desc *desc, ash_error *err);
 
+/* Moves the position in `desc` to the nearest place where that machine fits: on the map, and clear
+ * of walls, solids and other machines. It is lifted onto a hill, and tilted with it, but one in the
+ * air stays there. In a system that queues, the place counts as taken for the rest of the tick.
+ * ASH_LIMIT if there is no room within 16 of its diagonals. */
+ash_status ash_machine_place(ash_world *world, ash_machine_desc *desc, ash_error *err);
+
 /* Despawns the machine and parks its group, with whatever else you put there. ASH_STALE the second
  * time. Queued. */
 ash_status ash_pool_return(ash_world *world, ash_entity machine);
@@ -381,12 +387,37 @@ typedef enum ash_fire_result {
  * where it lands. A target that is neither machine nor solid takes the damage itself. */
 ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target);
 
-/* "machines.drive" holds a machine's velocity to top_speed * mobility, ahead of "motion.integrate".
- * A system that steers names it in `before`. */
+/* ---- Driving --------------------------------------------------------------------------------- */
+
+/* A machine with no ash_controls is steered through its velocity, which "machines.drive" holds to
+ * top_speed * mobility, ahead of "motion.integrate". A system that steers names it in `before`. */
 typedef struct ash_drive {
     float top_speed; /* World units a second. */
 } ash_drive;
 ASH_DECLARE(ash_drive);
+
+/* Drives a machine. A dynamic body rolls on its wheel blocks or, if it was built with none, on its
+ * underside. Any other is moved by "machines.drive": it follows the hills, and its bounds stop at
+ * walls, the map's edges, solids and machines, and slide along them. Values beyond their range
+ * count as its end. A wreck only brakes. Replicated. */
+/* clang-format off */
+ASH_STRUCT(ash_controls,
+    (float, throttle), /* -1 to 1: the share of ash_drive's top speed, or of 10, times mobility. */
+    (float, steer),    /* -1 to 1: the share of its turn rate, to the left, moving or not. */
+    (float, brake));   /* 0 to 1. It takes away as much of the throttle. */
+/* clang-format on */
+
+/* How a machine rides and drives. It is optional. Each number is at most 1000, and 0 means the
+ * default. The last four are for bodies. Replicated. */
+/* clang-format off */
+ASH_STRUCT(ash_handling,
+    (float, acceleration), /* 5, in corners too. It coasts down at half that, and brakes at 1.5 times. */
+    (float, turn_rate),    /* 1.5 radians a second. */
+    (float, grip),         /* 1.2: the friction of its wheels. */
+    (float, frequency),    /* 1.5 Hz, of its springs. */
+    (float, damping),      /* 0.5 of what would stop all swinging. */
+    (float, clearance));   /* How high the springs hold it: a fortieth of its length, or 0.06. */
+/* clang-format on */
 
 /* ---- Connections, of a machine or a fragment ------------------------------------------------- */
 

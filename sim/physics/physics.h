@@ -120,29 +120,6 @@ ASH_STRUCT(ash_impact_rule,
     (float, radius));    /* 0.75 by default. */
 /* clang-format on */
 
-/* ---- Wheels ---------------------------------------------------------------------------------- */
-
-/* Drives a dynamic machine, on its wheel blocks or, if it was built with none, on its underside.
- * Values beyond their range count as its end. A wreck only brakes. Replicated. */
-/* clang-format off */
-ASH_STRUCT(ash_controls,
-    (float, throttle), /* -1 to 1: the share of ash_drive's top speed, or of 10, times mobility. */
-    (float, steer),    /* -1 to 1: the share of its turn rate, to the left, moving or not. */
-    (float, brake));   /* 0 to 1. It takes away as much of the throttle. */
-/* clang-format on */
-
-/* How a machine rides and drives. It is optional. Each number is at most 1000, and 0 means the
- * default. Replicated. */
-/* clang-format off */
-ASH_STRUCT(ash_handling,
-    (float, acceleration), /* 5, in corners too. It coasts down at half that, and brakes at 1.5 times. */
-    (float, turn_rate),    /* 1.5 radians a second. */
-    (float, grip),         /* 1.2: the friction of its wheels. */
-    (float, frequency),    /* 1.5 Hz, of its springs. */
-    (float, damping),      /* 0.5 of what would stop all swinging. */
-    (float, clearance));   /* How high the springs hold it: a fortieth of its length, or 0.06. */
-/* clang-format on */
-
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@
  * its objective, which is then written back, so it may change the world as it likes. */
 #include "sim/rules/objectives.h"
 
+#include "sim/ai/movement.h"
 #include "sim/base/fault.h"
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
@@ -164,10 +165,15 @@ static void judge_extermination(ash_world *world, ash_entity entity, ash_objecti
 
 /* ---- Escort ---- */
 
-/* Measured over the ground, so a route needs no heights. */
-static bool has_reached(ash_vec3 position, const ash_escort_point *point) {
+/* Measured over the ground, so a route needs no heights. Where there is no room on the point, a
+ * mover that was sent there has reached it by coming as near as it can. */
+static bool has_reached(ash_vec3 position, const ash_mover *mover, const ash_escort_point *point) {
+    const float radius = point->radius > 0 ? point->radius : 1;
     position.z = point->position.z;
-    return ash_vec3_distance(position, point->position) <= (point->radius > 0 ? point->radius : 1);
+
+    return ash_vec3_distance(position, point->position) <= radius ||
+           (mover && mover->state == ASH_MOVE_ARRIVED && mover->range <= radius &&
+            mover->goal.x == point->position.x && mover->goal.y == point->position.y);
 }
 
 /* `count` is the index of the next point. The goal is read afresh, since a script may extend the
@@ -183,7 +189,8 @@ static void judge_escort(ash_world *world, ash_entity entity, ash_objective *obj
     const ash_escort_point *route =
         ash_buffer_get(world, entity, ash_escort_point, &objective->goal);
     while (transform && objective->count < objective->goal &&
-           has_reached(transform->position, &route[objective->count])) {
+           has_reached(transform->position, ash_get(world, target, ash_mover),
+                       &route[objective->count])) {
         objective->count++;
     }
 

@@ -6,6 +6,13 @@
 
 #include "sim/ai/paths/follow.h"
 
+static const ash_mover default_mover = {.speed = 4, .radius = 0.4F};
+ASH_COMPONENT_WITH(ash_mover, 0, &default_mover, ASH_FIELD(ash_mover, speed),
+                   ASH_FIELD(ash_mover, radius), ASH_FIELD(ash_mover, state),
+                   ASH_FIELD(ash_mover, order), ASH_FIELD(ash_mover, range),
+                   ASH_FIELD_AS(ash_mover, goal, ASH_F32), ASH_FIELD_AS(ash_mover, aim, ASH_F32),
+                   ASH_FIELD(ash_mover, aimed), ASH_FIELD(ash_mover, rested));
+
 /* ---- Goals that cannot be walked onto ---- */
 
 /* A mover keeps this far inside a cell or a range, so that rounding cannot leave it outside. */

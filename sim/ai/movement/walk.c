@@ -6,14 +6,11 @@
  * movers that do not share a walker's order. */
 #include "sim/ai/movement/steer.h"
 
+#include "sim/ai/movement/pilot.h"
 #include "sim/ai/paths/queue.h"
+#include "sim/machines/machines.h"
 
-static const ash_mover default_mover = {.speed = 4, .radius = 0.4F};
-ASH_COMPONENT_WITH(ash_mover, 0, &default_mover, ASH_FIELD(ash_mover, speed),
-                   ASH_FIELD(ash_mover, radius), ASH_FIELD(ash_mover, state),
-                   ASH_FIELD(ash_mover, order), ASH_FIELD(ash_mover, range),
-                   ASH_FIELD_AS(ash_mover, goal, ASH_F32), ASH_FIELD_AS(ash_mover, aim, ASH_F32),
-                   ASH_FIELD(ash_mover, aimed), ASH_FIELD(ash_mover, rested));
+ASH_TAG(ash__unmoving, 0);
 
 /* On a walker that an obstacle has hindered, or others against a wall: where it was, and when. */
 typedef struct ash__stall {
@@ -514,11 +511,15 @@ static void equip(ash_iter *it) {
 /* ---- Orders ---- */
 
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc) {
-    if (!ash_module_get(world, &ash_movement_module)) {
+    const bool is_machine = ash_has(world, entity, ash_machine);
+    if (!ash_module_get(world, is_machine ? &ash__pilot_module : &ash_movement_module)) {
         return ASH_INVALID;
     }
     if (desc && !(isfinite(desc->goal.x) && isfinite(desc->goal.y))) {
         return ASH_INVALID;
+    }
+    if (is_machine) {
+        return ash__pilot_order(world, entity, desc);
     }
 
     const ash_transform *transform = ash_get(world, entity, ash_transform);
@@ -574,25 +575,28 @@ static void destroy(ash_world *world, void *self) {
     ash_spatial_destroy(((movement *)self)->broad_phase);
 }
 
+#define WALKER_TERMS ASH_NONE(ash_machine), ASH_NONE(ash__unmoving)
+
 const ash_module ash_movement_module = {
     .name = "movement",
-    .needs = ASH_NEEDS(&ash_paths_module),
+    .needs = ASH_NEEDS(&ash_paths_module, &ash__pilot_module),
     .size = sizeof(movement),
     .settings = ASH_ID(ash_movement_desc),
-    .components = ASH_COMPONENTS(ash_transform, ash_mover, ash__stall),
-    .queries = ASH_QUERIES(
-        ASH_QUERY(movement, movers, .terms = {ASH_READ(ash_transform), ASH_READ(ash_mover)})),
+    .components = ASH_COMPONENTS(ash_transform, ash_mover, ash__stall, ash__unmoving),
+    .queries = ASH_QUERIES(ASH_QUERY(
+        movement, movers,
+        .terms = {ASH_READ(ash_transform), ASH_READ(ash_mover), ASH_NONE(ash__unmoving)})),
     .setup = set_up,
-    .systems = ASH_SYSTEMS(
-        {.name = "movement.equip",
-         .run = equip,
-         .query.terms = {ASH_READ(ash_mover), ASH_NONE(ash_path)},
-         .after = {"paths.find"}},
-        {.name = "movement.survey", .run = survey, .after = {"movement.equip"}},
-        {.name = "movement.walk",
-         .run = walk,
-         .query.terms = {ASH_WRITE(ash_transform), ASH_WRITE(ash_mover), ASH_WRITE(ash_path)},
-         .after = {"movement.survey"}}),
+    .systems = ASH_SYSTEMS({.name = "movement.equip",
+                            .run = equip,
+                            .query.terms = {ASH_READ(ash_mover), ASH_NONE(ash_path), WALKER_TERMS},
+                            .after = {"paths.find"}},
+                           {.name = "movement.survey", .run = survey, .after = {"movement.equip"}},
+                           {.name = "movement.walk",
+                            .run = walk,
+                            .query.terms = {ASH_WRITE(ash_transform), ASH_WRITE(ash_mover),
+                                            ASH_WRITE(ash_path), WALKER_TERMS},
+                            .after = {"movement.survey"}}),
     .adjust = set_piece_rows,
     .destroy = destroy,
 };

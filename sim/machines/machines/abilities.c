@@ -48,28 +48,6 @@ static void count_wheels(ash_iter *it) {
     }
 }
 
-/* ---- Driving ---- */
-
-/* Writes by handle, so that a machine within its limit is not stamped as changed. */
-static void limit_speed(ash_iter *it) {
-    const ash_machine *machine = ash_read(it, ash_machine);
-    const ash_drive *drive = ash_read(it, ash_drive);
-    const ash_velocity *velocity = ash_read(it, ash_velocity);
-
-    ASH_EACH(it, row) {
-        const float limit = ash_clamp(drive[row].top_speed * machine[row].mobility, 0, FLT_MAX);
-        const float speed = ash_vec3_length(velocity[row].linear);
-
-        if (speed > limit) {
-            ash_edit(it->world, it->entities[row], ash_velocity)->linear =
-                ash_vec3_scale(velocity[row].linear, limit / speed);
-        }
-        if (machine[row].mobility == 0 && ash_vec3_length(velocity[row].angular) > 0) {
-            ash_edit(it->world, it->entities[row], ash_velocity)->angular = (ash_vec3){0, 0, 0};
-        }
-    }
-}
-
 /* ---- Firing ---- */
 
 /* Returns the batch's first living block from row `from` on, or ASH_NO_BLOCK. */
@@ -211,13 +189,6 @@ const ash_module ash__abilities_module = {
                   .include_inactive = true),
         ASH_QUERY(abilities, wheels, .terms = {ASH_READ(ash_block), ASH_READ(ash_wheel)},
                   .include_inactive = true)),
-    .systems = ASH_SYSTEMS({.name = "machines.drive",
-                            .run = limit_speed,
-                            .query.terms = {ASH_READ(ash_machine), ASH_READ(ash_drive),
-                                            ASH_READ(ash_velocity), ASH_NONE(ash_simulated)},
-                            .role = ASH_PREDICTED,
-                            .before = {"motion.integrate"},
-                            .after = {"?tree.tick"}}),
     .listeners = ASH_LISTENERS({.name = "machines.guns_lost",
                                 .run = count_guns,
                                 .on = ASH_ON_DEACTIVATE,

@@ -27,6 +27,8 @@ ASH_COMPONENT_WITH(ash_weapon, 0, &plain_weapon, ASH_FIELD(ash_weapon, range),
 ASH_COMPONENT(ash_shot, ASH_SPARSE | ASH_REPLICATED, ASH_FIELD(ash_shot, tick),
               ASH_FIELD_AS(ash_shot, from, ASH_F32), ASH_FIELD_AS(ash_shot, to, ASH_F32));
 ASH_COMPONENT(ash_drive, ASH_REPLICATED, ASH_FIELD(ash_drive, top_speed));
+ASH_DEFINE(ash_controls, ASH_REPLICATED);
+ASH_DEFINE(ash_handling, ASH_REPLICATED);
 ASH_COMPONENT(ash_solid, ASH_REPLICATED, ASH_FIELD_AS(ash_solid, half_size, ASH_F32));
 ASH_COMPONENT(ash_hull, 0, ASH_FIELD(ash_hull, group));
 
@@ -149,9 +151,9 @@ const ash_module ash__machines_state_module = {
     .settings = ASH_ID(ash_machines_desc),
     .components = ASH_COMPONENTS(
         ash_block, ash_block_health, ash_armour, ash_core, ash_gun, ash_wheel, ash_seat,
-        ash_machine, ash_weapon, ash_shot, ash_drive, ash_solid, ash_hull, ash__raised_blast,
-        ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed, ash_sever_request,
-        ash_fragment_rule, ash_fragment, ash_fragment_span, ash_fragment_wear),
+        ash_machine, ash_weapon, ash_shot, ash_drive, ash_controls, ash_handling, ash_solid,
+        ash_hull, ash__raised_blast, ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed,
+        ash_sever_request, ash_fragment_rule, ash_fragment, ash_fragment_span, ash_fragment_wear),
     .queries = ASH_QUERIES(ASH_QUERY(ash__machines, blocks,
                                      .terms = {ASH_READ(ash_block), ASH_WRITE(ash_block_health)},
                                      .include_inactive = true)),

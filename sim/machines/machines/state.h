@@ -152,6 +152,8 @@ extern const ash_module ash__machines_state_module;
 extern const ash_module ash__pool_module;
 extern const ash_module ash__broad_phase_module;
 extern const ash_module ash__abilities_module;
+extern const ash_module ash__driving_module;
+extern const ash_module ash__place_module;
 extern const ash_module ash__damage_module;
 extern const ash_module ash__fragments_module;
 extern const ash_module ash__debris_module;

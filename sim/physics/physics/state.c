@@ -14,8 +14,6 @@ ASH_DEFINE(ash_body, ASH_REPLICATED);
 ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
 ASH_DEFINE_WITH(ash_material, ASH_REPLICATED, &plain_material);
 ASH_DEFINE(ash_force, ASH_REPLICATED);
-ASH_DEFINE(ash_controls, ASH_REPLICATED);
-ASH_DEFINE(ash_handling, ASH_REPLICATED);
 ASH_DEFINE_WITH(ash_impact_rule, ASH_RESOURCE, &plain_rule);
 ASH_DEFINE(ash_body_state, 0);
 ASH_DEFINE(ash_contact, ASH_BUFFER);

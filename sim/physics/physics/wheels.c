@@ -5,7 +5,7 @@
  * Every wheel steers: it aims for the velocity that its point would have in the turn asked for. */
 #include "sim/physics/physics/wheels.h"
 
-#define PLAIN_TOP_SPEED 10.0F
+#include "sim/machines/machines/driving.h"
 
 /* ---- Stations ---- */
 
@@ -95,24 +95,15 @@ static void set_springs(ash__rigid *body, const ash_handling *handling, float gr
 
 static void set_drive(const ash_world *world, ash__rigid *body, const ash_controls *controls,
                       const ash_handling *handling) {
-    const ash_machine *machine = ash_get(world, body->entity, ash_machine);
-    const ash_drive *drive = ash_get(world, body->entity, ash_drive);
-    const float mobility = machine ? ash_clamp(machine->mobility, 0, 1) : 0;
-    const ash_controls asked = controls && mobility > 0 ? *controls : (ash_controls){.brake = 1};
-
-    const float top_speed =
-        drive ? ash_clamp(drive->top_speed, 0, ASH_MAX_BODY_SPEED) : PLAIN_TOP_SPEED;
-    const float acceleration = ash__or_default(handling->acceleration, 5);
-    const float turn_rate = ash__or_default(handling->turn_rate, 1.5F);
-    const float brake = ash_clamp(asked.brake, 0, 1);
-    const float speed = fabsf(v4_dot(body->velocity.linear, body->axes.axes[0]));
-    const float sharpest = speed * turn_rate > acceleration ? acceleration / speed : turn_rate;
+    const ash__engine engine = ash__engine_of(world, body->entity);
+    const ash__effort effort =
+        ash__effort_of(&engine, controls, v4_dot(body->velocity.linear, body->axes.axes[0]));
 
     ash__chassis *chassis = &body->chassis;
-    chassis->speed = ash_clamp(asked.throttle, -1, 1) * (1 - brake) * top_speed * mobility;
-    chassis->acceleration = acceleration * ash_lerp(asked.throttle == 0 ? 0.5F : 1, 1.5F, brake);
-    chassis->yaw_rate = ash_clamp(ash_clamp(asked.steer, -1, 1) * turn_rate, -sharpest, sharpest);
-    chassis->yaw_acceleration = 4 * turn_rate;
+    chassis->speed = effort.speed;
+    chassis->acceleration = effort.acceleration;
+    chassis->yaw_rate = effort.yaw_rate;
+    chassis->yaw_acceleration = 4 * engine.turn_rate;
     chassis->grip = ash__or_default(handling->grip, 1.2F);
 }
 

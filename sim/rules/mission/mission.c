@@ -2,6 +2,7 @@
  * its objectives. */
 #include "sim/ai/exposure.h"
 #include "sim/ai/leaves.h"
+#include "sim/ai/leaves_private.h"
 #include "sim/ai/movement.h"
 #include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
@@ -19,10 +20,10 @@ typedef struct mission {
 /* ---- Leaves ---- */
 
 /* Returns the first active objective of the kind that is about `subject`, if that is not null. */
-static ash_entity find_active(const ash_tree_call *call, const char *kind, ash_entity subject) {
-    const mission *self = call->user;
+static ash_entity find_active(ash_world *world, const char *kind, ash_entity subject) {
+    const mission *self = ash_module_get(world, &ash_mission_module);
 
-    for (ash_iter it = ash_iterate(call->world, self->objectives); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, self->objectives); ash_next(&it);) {
         const ash_objective *objectives = ash_read(&it, ash_objective);
 
         ASH_EACH(&it, row) {
@@ -41,7 +42,7 @@ static ash_entity find_active(const ash_tree_call *call, const char *kind, ash_e
 
 static ash_tree_result find_objective(const ash_tree_call *call) {
     const ash_tree_value *kind = ash_tree_input(call, 0);
-    const ash_entity entity = find_active(call, kind ? kind->text : "", ASH_NO_ENTITY);
+    const ash_entity entity = find_active(call->world, kind ? kind->text : "", ASH_NO_ENTITY);
     if (!entity.bits) {
         return ASH_TREE_FAILURE;
     }
@@ -52,17 +53,32 @@ static ash_tree_result find_objective(const ash_tree_call *call) {
     return ASH_TREE_SUCCESS;
 }
 
-static ash_tree_result next_route_point(const ash_tree_call *call) {
-    const ash_entity entity = find_active(call, "escort", call->entity);
-    const ash_objective *escort = ash_get(call->world, entity, ash_objective);
+/* Returns NULL unless the agent is escorted, and has a point still to reach. */
+static const ash_escort_point *next_point_of(ash_world *world, ash_entity agent) {
+    const ash_entity entity = find_active(world, "escort", agent);
+    const ash_objective *escort = ash_get(world, entity, ash_objective);
 
     uint32_t count;
-    const ash_escort_point *route = ash_buffer_get(call->world, entity, ash_escort_point, &count);
-    if (!escort || escort->count >= count) {
+    const ash_escort_point *route = ash_buffer_get(world, entity, ash_escort_point, &count);
+    return escort && escort->count < count ? &route[escort->count] : NULL;
+}
+
+/* So that an escorted agent does not stop short of a point that is smaller than its `within`. */
+static float nearness_to_route(ash_world *world, ash_entity agent, ash_vec3 goal) {
+    const ash_escort_point *next = next_point_of(world, agent);
+    if (!next || next->position.x != goal.x || next->position.y != goal.y) {
+        return INFINITY;
+    }
+    return next->radius > 0 ? next->radius : 1;
+}
+
+static ash_tree_result next_route_point(const ash_tree_call *call) {
+    const ash_escort_point *point = next_point_of(call->world, call->entity);
+    if (!point) {
         return ASH_TREE_FAILURE;
     }
 
-    const ash_vec3 next = route[escort->count].position;
+    const ash_vec3 next = point->position;
     ash_tree_output(call, 0, &(ash_tree_value){ASH_TREE_POINT, .point = {next.x, next.y, next.z}});
     return ASH_TREE_SUCCESS;
 }
@@ -87,6 +103,7 @@ static ash_status set_up(ash_world *world, void *self, ash_error *err) {
     const ash_block_kind_desc payload = {"payload", ASH_ID(ash_payload), .health = 400,
                                          .developer_only = true};
 
+    ash__leaves_set_nearness(world, nearness_to_route);
     ASH_TRY(ash__units_add(world, ash__objective_units, err));
     ASH_TRY(ash__units_add(world, ash__machine_units, err));
     for (size_t i = 0; i < ASH_COUNT_OF(leaves); i++) {

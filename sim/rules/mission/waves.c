@@ -2,9 +2,11 @@
  * of its own: its survivors are those of its children that are still machines with health. */
 #include "sim/rules/mission/waves.h"
 
+#include "sim/ai/movement/steer.h"
 #include "sim/ai/tree.h"
 #include "sim/base/fault.h"
-#include "sim/machines/machines.h"
+#include "sim/machines/machines/footprint.h"
+#include "sim/physics/physics/state.h"
 #include "sim/rules/graph/units.h"
 #include "sim/rules/scene.h"
 
@@ -94,9 +96,10 @@ static void place_in_formation(const ash_world *world, ash_entity entity, uint32
 /* Not what makes the entity a wave or places it, and nothing that the kit keeps for itself. */
 static bool is_inherited(const ash_component *component) {
     static const ash_component *const not_copied[] = {
-        ASH_ID(ash_wave),        ASH_ID(ash_name),   ASH_ID(ash_transform),
-        ASH_ID(ash_area),        ASH_ID(ash_script), ASH_ID(ash_spawn_point),
-        ASH_ID(ash_server_only), ASH_ID(ash_family), ASH_ID(ash_faulted)};
+        ASH_ID(ash_wave),    ASH_ID(ash_name),        ASH_ID(ash_transform),   ASH_ID(ash_area),
+        ASH_ID(ash_script),  ASH_ID(ash_spawn_point), ASH_ID(ash_server_only), ASH_ID(ash_family),
+        ASH_ID(ash_faulted), ASH_ID(ash_simulated),   ASH_ID(ash_body_state),  ASH_ID(ash_contact),
+        ASH_ID(ash_impulse)};
 
     for (size_t i = 0; i < ASH_COUNT_OF(not_copied); i++) {
         if (component == not_copied[i]) {
@@ -180,6 +183,12 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
                              .values = {values, used}};
     place_in_formation(world, entity, place, count, length, &desc);
 
+    /* On a bare plane, machines with no body pass through each other, so any place is free. */
+    if (ash__has_scenery(world) || ash_has(world, entity, ash_body) ||
+        ash_has(world, entity, ash_mover) || ash_has(world, entity, ash_controls)) {
+        ASH_TRY(ash_machine_place(world, &desc, err));
+    }
+
     *machine = ash_pool_take(world, &desc, err);
     return machine->bits ? ASH_OK : err->status;
 }
@@ -235,6 +244,13 @@ static ash_status add_baker(ash_world *world, void *self, ash_error *err) {
     return ash_baker_add(world, &baker, err);
 }
 
+/* A wave's mover is for its machines. The wave itself stays where it is. */
+static void pin(ash_iter *it) {
+    ASH_EACH(it, row) {
+        ash_add(it->world, it->entities[row], ash__unmoving);
+    }
+}
+
 static void destroy(ash_world *world, void *copies) {
     (void)world;
     ash_bytes_release(copies);
@@ -245,5 +261,10 @@ const ash_module ash__waves_module = {
     .size = sizeof(ash_bytes),
     .components = ASH_COMPONENTS(ash_wave, ash_mission_rules),
     .setup = add_baker,
+    .systems = ASH_SYSTEMS(
+        {.name = "waves.pin",
+         .run = pin,
+         .query.terms = {ASH_READ(ash_wave), ASH_READ(ash_mover), ASH_NONE(ash__unmoving)},
+         .phase = ASH_CREATE}),
     .destroy = destroy,
 };
