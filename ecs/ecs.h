@@ -1040,6 +1040,9 @@ void ash_publish_event(ash_bus *bus, const ash_event *event);
 /* Returns the world's own bus, on which emitted events arrive. */
 ash_bus *ash_world_bus(const ash_world *world);
 
+/* True in a system or a listener. */
+bool ash_ticking(const ash_world *world);
+
 /* From a system or listener: sends an event out of the simulation. It is raised on the world's bus
  * after the tick, once however often that tick is run, and later confirmed or cancelled. */
 ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *value);

@@ -47,7 +47,8 @@ ash_ground ash_ground_get(const ash_world *world) {
             return ground;
         }
     }
-    return (ash_ground){.cell_size = 1, .columns = 1, .rows = 1, .cell = level_cell};
+    return (ash_ground){
+        .cell_size = 1, .columns = 1, .rows = 1, .cell = level_cell, .is_bare = true};
 }
 
 /* ---- The surface ---- */

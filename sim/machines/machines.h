@@ -286,12 +286,14 @@ typedef struct ash_solid {
 } ash_solid;
 ASH_DECLARE(ash_solid);
 
-/* What a query looks at. NULL or all zero means every machine, fragment and solid. */
+/* What a query looks at. NULL or all zero means every machine, fragment and solid, and for a ray
+ * the hills and walls of a world that has terrain. */
 typedef struct ash_hit_filter {
     ash_entity only;
     ash_entity ignored;
     uint32_t ignored_team;
-    bool ground; /* The world's ground too, with its hills and walls, whatever the rest says. */
+    bool ground;         /* The ground whatever the rest says: in an overlap too, and z = 0 too. */
+    bool through_ground; /* A ray passes through terrain, as it does with `only`. */
 } ash_hit_filter;
 
 #define ASH_NO_BLOCK UINT32_MAX
@@ -330,7 +332,7 @@ uint32_t ash_overlap_sphere(ash_world *world, const ash_sphere *sphere,
 uint32_t ash_overlap_box(ash_world *world, const ash_box *box, const ash_hit_filter *filter,
                          ash_hit *hits, uint32_t capacity);
 
-/* ---- Blasts, guns, wheels and repair --------------------------------------------------------- */
+/* ---- Blasts, wheels and repair --------------------------------------------------------------- */
 
 /* Takes `damage` from every block and solid that ash_overlap_sphere would find. */
 typedef struct ash_blast {
@@ -356,9 +358,14 @@ ash_status ash_blast_raise(ash_world *world, const ash_blast *blast);
 ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t count,
                               uint32_t *repaired);
 
-/* What a machine's guns shoot. A machine that was built with no guns fires from its core. */
+/* ---- Weapons --------------------------------------------------------------------------------- */
+
+/* What a machine's guns shoot: hitscan, unless its ash_ballistics gives a speed. A shot leaves a
+ * living gun, picked at random, or the core of a machine that was built with none. It passes
+ * through its shooter and its team, and raises a blast that spares the team where it lands.
+ * Replicated. */
 typedef struct ash_weapon {
-    float range;           /* From position to position. 100 by default. */
+    float range;           /* To a target, from position to position. 100 by default. */
     float blast_radius;    /* 2 by default. */
     uint16_t damage;       /* 100 by default. */
     uint32_t reload_ticks; /* With all its guns; with half, twice as long. 30 by default. */
@@ -366,7 +373,46 @@ typedef struct ash_weapon {
 } ash_weapon;
 ASH_DECLARE(ash_weapon);
 
-/* A machine's latest shot, for a viewer to draw. It comes with the first. */
+/* How a weapon's shots fly. Without it, all of these are 0. Replicated. */
+/* clang-format off */
+ASH_STRUCT(ash_ballistics,
+    (float, speed),  /* Of a shell as it leaves, in units a second. 0 means hitscan. */
+    (float, drop),   /* How fast a shell gains speed down z: 9.81 for a thrown stone. */
+    (float, spread), /* The most that a shot strays from its aim, in radians, up to 1. */
+    (float, push),   /* Of its blast. */
+    (bool, lob));    /* A shell takes the high arc to its point, as from a mortar. */
+/* clang-format on */
+
+/* While the trigger is held, "machines.fire" shoots whenever the weapon is loaded. Hitscan goes
+ * through the point and on to its range, and a shell is lofted to pass through the point. A system
+ * that writes this in ASH_UPDATE names that one in `before`. Replicated. */
+ASH_STRUCT(ash_aim, (ash_vec3, point), (bool, trigger));
+
+typedef enum ash_fire_result {
+    ASH_FIRED = 0,
+    ASH_RELOADING = 1,
+    ASH_OUT_OF_RANGE = 2, /* Or too far for a shell to carry. */
+    ASH_NO_TARGET = 3,    /* It is gone, a wreck, or has no transform. */
+    ASH_UNARMED = 4,      /* No ash_weapon, no guns left, a wreck, or no machine at all. */
+    ASH_BLOCKED = 5       /* A wall or a hill is in the way. */
+} ash_fire_result;
+
+/* Aims at a living block of the target, picked at random from those that the ground does not hide,
+ * or at the position of a target that is no machine. A shell leads a target that moves. Returns
+ * what firing now would, and gives the point for ash_aim if that is ASH_FIRED or ASH_RELOADING. */
+ash_fire_result ash_machine_aim(ash_world *world, ash_entity machine, ash_entity target,
+                                ash_vec3 *point);
+
+/* Aims like that, and fires once, at once. A target that is neither machine nor solid takes the
+ * damage itself, if the shot comes within its blast's radius. */
+ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target);
+
+/* True if a shot could reach the target now, loaded or not, past the ground and everything else.
+ * Machines of the target's team are not in the way. */
+bool ash_machine_has_line_of_fire(ash_world *world, ash_entity machine, ash_entity target);
+
+/* A machine's latest shot, for a viewer to draw. It comes with the first. For a shell, both ends
+ * are the gun. */
 typedef struct ash_shot {
     uint64_t tick;
     ash_vec3 from;
@@ -374,18 +420,26 @@ typedef struct ash_shot {
 } ash_shot;
 ASH_DECLARE(ash_shot);
 
-typedef enum ash_fire_result {
-    ASH_FIRED = 0,
-    ASH_RELOADING = 1,
-    ASH_OUT_OF_RANGE = 2,
-    ASH_NO_TARGET = 3, /* It is gone, a wreck, or has no transform. */
-    ASH_UNARMED = 4    /* No ash_weapon, no guns left, a wreck, or no machine at all. */
-} ash_fire_result;
+/* A shell in flight, which also has a transform and a velocity. "machines.shells" flies it in the
+ * cleanup phase, and despawns it when it lands. Replicated. */
+/* clang-format off */
+ASH_STRUCT(ash_shell,
+    (ash_entity, shooter), /* It may be gone, and gets the credit still. */
+    (ash_entity, target),  /* Null for a shell from a trigger. */
+    (uint32_t, team),
+    (uint16_t, damage),
+    (float, blast_radius),
+    (float, push),
+    (float, drop),
+    (uint64_t, end_tick)); /* If it has hit nothing by the end of this tick, it goes unburst. */
 
-/* Shoots from a living gun at a living block of the target, both picked at random, or at the
- * position of a target that is no machine. The shot passes through its own team, and raises a blast
- * where it lands. A target that is neither machine nor solid takes the damage itself. */
-ash_fire_result ash_machine_fire(ash_world *world, ash_entity machine, ash_entity target);
+/* Events on the world's bus. A hit is a shot that lands on something, whatever its blast reaches.
+ * A kill is any entity's death, and its block is the last that the killer's shots hit just before.
+ * Either block may be ASH_NO_BLOCK. */
+ASH_STRUCT(ash_hit_event, (ash_entity, shooter), (ash_entity, target), (uint32_t, block),
+           (ash_vec3, point));
+ASH_STRUCT(ash_kill_event, (ash_entity, killer), (ash_entity, victim), (uint32_t, block));
+/* clang-format on */
 
 /* ---- Driving --------------------------------------------------------------------------------- */
 

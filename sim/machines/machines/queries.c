@@ -1,5 +1,7 @@
 /* queries.c: ray casts and overlaps against living blocks, solids and the ground. They change
  * nothing, not even a cache, so they read the active bits and not the live masks. */
+#include "sim/machines/machines/queries.h"
+
 #include "sim/machines/machines/blocks.h"
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/ground_overlap.h"
@@ -7,6 +9,9 @@
 /* ---- Rays ---- */
 
 enum { NO_AXIS = 3 };
+
+/* A sweep looks for targets that move up to this fast, which no body passes. */
+#define FASTEST_TARGET 300.0F
 
 /* The stretch of a ray that lies in a box, as fractions, and the axis of the face it enters. */
 typedef struct crossing {
@@ -18,12 +23,14 @@ typedef struct crossing {
 typedef struct cast {
     ash_world *world;
     const ash_ray *ray;
+    float seconds; /* That the ray took to fly. */
     bool found;
     ash_hit nearest;
 
     /* The target in hand, and the ray in its grid space, where fractions are the same. */
     const ash__target *target;
     ash__living living;
+    ash_vec3 start; /* In the world, carried along by the target's motion. */
     float from[3];
     float along[3];
     ash__bounds passed; /* Holds the part of it that is in the box last entered. */
@@ -73,7 +80,7 @@ static void keep_hit(cast *search, uint32_t block, const crossing *stretch) {
     search->nearest = (ash_hit){
         .entity = search->target->entity,
         .block = block,
-        .point = ash_vec3_lerp(search->ray->from, search->ray->to, stretch->enter),
+        .point = ash_vec3_lerp(search->start, search->ray->to, stretch->enter),
         .normal = ash_quat_rotate(search->target->transform.rotation,
                                   ash_vec3_make(normal[0], normal[1], normal[2])),
         .fraction = stretch->enter,
@@ -134,9 +141,27 @@ static void cast_at_brick(void *user, uint32_t brick, const ash__bounds *bounds)
     cast_at_cells(search, brick, ash__own_cells(&search->living, brick), 2, *bounds);
 }
 
+/* Returns where the ray started, as the target sees it now that it has moved. */
+static ash_vec3 carried_start(const cast *search, const ash__target *target) {
+    const ash_velocity *motion =
+        search->seconds > 0 ? ash_get(search->world, target->entity, ash_velocity) : NULL;
+    if (!motion) {
+        return search->ray->from;
+    }
+
+    const ash_vec3 position = target->transform.position;
+    const ash_vec3 before = ash_vec3_sub(position, ash_vec3_scale(motion->linear, search->seconds));
+    const ash_quat turn =
+        ash_quat_axis_angle(motion->angular, ash_vec3_length(motion->angular) * search->seconds);
+
+    return ash_vec3_add(position, ash_quat_rotate(turn, ash_vec3_sub(search->ray->from, before)));
+}
+
 static void cast_at_target(void *user, const ash__target *target) {
     cast *search = user;
-    const ash_vec3 from = ash__target_to_grid(target, search->ray->from);
+    search->start = carried_start(search, target);
+
+    const ash_vec3 from = ash__target_to_grid(target, search->start);
     const ash_vec3 along = ash_vec3_sub(ash__target_to_grid(target, search->ray->to), from);
 
     search->target = target;
@@ -159,33 +184,38 @@ static void cast_at_target(void *user, const ash__target *target) {
     }
 }
 
-static void cast_at_ground(cast *search) {
+static void cast_at_ground(cast *search, const ash_hit_filter *filter) {
     const ash_ground ground = ash_ground_get(search->world);
+    const bool by_default = !ground.is_bare && !filter->only.bits && !filter->through_ground;
     ash_ground_hit hit;
 
-    if (ash_ground_cast(&ground, search->ray->from, search->ray->to, &hit)) {
+    if ((filter->ground || by_default) &&
+        ash_ground_cast(&ground, search->ray->from, search->ray->to, &hit)) {
         search->found = true;
         search->nearest =
             (ash_hit){ASH_NO_ENTITY, ASH_NO_BLOCK, hit.point, hit.normal, hit.fraction};
     }
 }
 
-bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter,
-                  ash_hit *hit) {
-    ash__bounds region = ash__bounds_around(ray->from, 0);
+bool ash__sweep_ray(ash_world *world, const ash_ray *ray, float seconds,
+                    const ash_hit_filter *filter, ash_hit *hit) {
+    ash__bounds region = ash__bounds_around(ray->from, FASTEST_TARGET * seconds);
     const ash__bounds end = ash__bounds_around(ray->to, 0);
     ash__bounds_include(&region, &end);
 
-    cast search = {.world = world, .ray = ray};
-    if (filter && filter->ground) {
-        cast_at_ground(&search);
-    }
+    cast search = {.world = world, .ray = ray, .seconds = seconds};
+    cast_at_ground(&search, filter ? filter : &(ash_hit_filter){.ground = false});
 
     ash__targets_visit(world, region, filter, cast_at_target, &search);
     if (search.found && hit) {
         *hit = search.nearest;
     }
     return search.found;
+}
+
+bool ash_cast_ray(ash_world *world, const ash_ray *ray, const ash_hit_filter *filter,
+                  ash_hit *hit) {
+    return ash__sweep_ray(world, ray, 0, filter, hit);
 }
 
 /* ---- Overlaps ---- */

@@ -20,7 +20,7 @@ ASH_COMPONENT_WITH(ash_machine, ASH_REPLICATED, &whole_machine, ASH_FIELD(ash_ma
 
 static const ash_weapon plain_weapon = {
     .range = 100, .blast_radius = 2, .damage = 100, .reload_ticks = 30};
-ASH_COMPONENT_WITH(ash_weapon, 0, &plain_weapon, ASH_FIELD(ash_weapon, range),
+ASH_COMPONENT_WITH(ash_weapon, ASH_REPLICATED, &plain_weapon, ASH_FIELD(ash_weapon, range),
                    ASH_FIELD(ash_weapon, blast_radius), ASH_FIELD(ash_weapon, damage),
                    ASH_FIELD(ash_weapon, reload_ticks), ASH_FIELD(ash_weapon, ready_tick));
 
