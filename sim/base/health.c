@@ -1,7 +1,7 @@
 /* health.c: applies damage and healing. A request is an entity because a spawn is the one call
  * that works alike from a system, a parallel piece, a listener and the host. Their table is
  * emptied every tick, so its rows are in the order raised. */
-#include "sim/base/health.h"
+#include "sim/base/health_private.h"
 
 static const ash_health unhurt = {.current = 100, .maximum = 100};
 
@@ -11,6 +11,17 @@ ASH_TAG(ash_damaged, ASH_TRANSIENT);
 ASH_TAG(ash_dead, ASH_TRANSIENT);
 ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
               ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
+
+typedef struct loss {
+    ash_entity entity;
+    int32_t amount;
+} loss;
+
+typedef struct tally {
+    ash_query requests;
+    ASH_LIST(loss) losses; /* Of the running tick. They are sorted only if someone asks. */
+    bool is_sorted;
+} tally;
 
 /* A replica gets health from its server, so there a request is dropped. */
 static ash_status raise_request(ash_world *world, ash_health_request request) {
@@ -47,15 +58,19 @@ static bool can_be_hurt(const ash_world *world, ash_entity target) {
            ash_group_state_of(world, ash_group_of(world, target)) != ASH_GROUP_PARKED;
 }
 
-static void apply_one(ash_world *world, const ash_health_request *request) {
+static void apply_one(ash_world *world, tally *self, const ash_health_request *request) {
     ash_health *health = ash_edit(world, request->target, ash_health);
     const int64_t wanted = (int64_t)health->current + request->change;
 
     /* Health that the game set above the maximum is left alone: healing never hurts. */
     const int32_t ceiling = ASH_MAX(health->maximum, health->current);
+    const int32_t before = health->current;
     health->current = (int32_t)ASH_MAX(0, ASH_MIN(wanted, ceiling));
 
     if (request->change < 0) {
+        const loss lost = {request->target, before - health->current};
+        const bool noted = ash_list_push(ash_world_allocator(world), &self->losses, lost);
+        (void)ash_require(world, noted ? ASH_OK : ASH_NO_MEMORY);
         health->attacker = request->source;
         ash_add(world, request->target, ash_damaged);
     }
@@ -64,24 +79,59 @@ static void apply_one(ash_world *world, const ash_health_request *request) {
     }
 }
 
-static void apply(ash_iter *it) {
-    const ash_health_request *request = ash_read(it, ash_health_request);
+static void apply(ash_iter *tick) {
+    ash_world *world = tick->world;
+    tally *self = tick->user;
+    self->losses.count = 0;
+    self->is_sorted = false;
 
-    ASH_EACH(it, row) {
-        if (can_be_hurt(it->world, request[row].target)) {
-            apply_one(it->world, &request[row]);
+    for (ash_iter it = ash_iterate(world, self->requests); ash_next(&it);) {
+        const ash_health_request *request = ash_read(&it, ash_health_request);
+
+        ASH_EACH(&it, row) {
+            if (can_be_hurt(world, request[row].target)) {
+                apply_one(world, self, &request[row]);
+            }
+            ash_despawn(world, it.entities[row]);
         }
-        ash_despawn(it->world, it->entities[row]);
     }
+}
+
+static int compare_losses(const void *first, const void *second) {
+    const uint64_t a = ((const loss *)first)->entity.bits;
+    const uint64_t b = ((const loss *)second)->entity.bits;
+    return (a > b) - (a < b);
+}
+
+int64_t ash__damage_taken(ash_world *world, ash_entity entity) {
+    tally *self = ash_module_get(world, &ash_health_module);
+    loss *losses = self->losses.items;
+    const uint32_t count = self->losses.count;
+    if (!self->is_sorted) {
+        ash_sort(losses, count, sizeof *losses, compare_losses);
+        self->is_sorted = true;
+    }
+
+    int64_t total = 0;
+    size_t at = ash_lower_bound(&(loss){entity, 0}, losses, count, sizeof *losses, compare_losses);
+    for (; at < count && losses[at].entity.bits == entity.bits; at++) {
+        total += losses[at].amount;
+    }
+    return total;
+}
+
+static void destroy(ash_world *world, void *memory) {
+    tally *self = memory;
+    ash_list_release(ash_world_allocator(world), &self->losses);
 }
 
 const ash_module ash_health_module = {
     .name = "health",
+    .size = sizeof(tally),
     .components = ASH_COMPONENTS(ash_health, ash_damaged, ash_dead, ash_health_request),
-    .systems = ASH_SYSTEMS({.name = "health.apply",
-                            .run = apply,
-                            .query.terms = {ASH_READ(ash_health_request)},
-                            .phase = ASH_CREATE}),
+    .queries = ASH_QUERIES(ASH_QUERY(tally, requests, .terms = {ASH_READ(ash_health_request)})),
+    .systems = ASH_SYSTEMS({.name = "health.apply", .run = apply, .phase = ASH_CREATE}),
+    .destroy = destroy,
 };
 
 ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err) {

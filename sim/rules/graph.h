@@ -62,6 +62,10 @@ typedef struct ash_graph_file {
     /* If set, an entity that the graph names and the world lacks is a fault now. Otherwise names
      * are looked up only when a script starts. */
     bool find_names;
+
+    /* Optional. Says whether a descriptor that the game lacks will be a scene's when the graph
+     * runs. Without it, only those that the loaded scenes have kept will do. */
+    ash_status (*find_descriptor)(void *user, const char *name, ash_error *err);
 } ash_graph_file;
 
 /* Checks a graph against the world's units, components, descriptors and services. Keeps nothing
@@ -118,6 +122,12 @@ ASH_DECLARE(ash_signal);
  * starts. ASH_INVALID in a world without this module. */
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
 
+/* An event on the world's bus, from the unit "log". */
+typedef struct ash_log_line {
+    char text[192]; /* With no control characters. */
+} ash_log_line;
+ASH_DECLARE(ash_log_line);
+
 /* What a unit of a running graph has done lately, for an editor. It is not state: ash_go_cold and
  * ash_load clear it, and a tick that runs twice counts twice. */
 typedef struct ash_unit_activity {
@@ -150,7 +160,7 @@ typedef enum ash_port_type {
     ASH_PORT_CHOICE = 8,      /* One of `choices`, with its index as the number. */
     ASH_PORT_COMPONENT = 9,   /* Found in ash_unit_call.component. */
     ASH_PORT_FIELD = 10,      /* "field" or "field[2]", of the component that comes before. */
-    ASH_PORT_DESCRIPTOR = 11, /* Found in ash_unit_call.descriptor. */
+    ASH_PORT_DESCRIPTOR = 11, /* For ash_unit_spawn. */
     ASH_PORT_VARIABLE = 12,
     ASH_PORT_GRAPH = 13
 } ash_port_type;
@@ -162,6 +172,10 @@ typedef struct ash_port {
     const char *initial;        /* An input's default, as JSON. NULL means it must be given. */
     const char *const *choices; /* Ended by NULL. */
     const ash_component *needs; /* Optional: what `find_names` asks of an entity named here. */
+
+    /* For a port that is added to a unit whose scripts have been saved: a number above those of
+     * its older ports. Saves are then read as before. Such an input needs an `initial`. */
+    uint8_t revision;
 } ash_port;
 
 typedef enum ash_unit_kind {
@@ -191,7 +205,7 @@ typedef struct ash_unit_call {
     bool resumed; /* It runs again, after ASH_UNIT_AGAIN or ASH_UNIT_WAIT. */
 
     const ash_component *component;
-    ash_descriptor descriptor;
+    ash_descriptor descriptor; /* Null for a scene's own. */
     ash_rng *rng;
     ash_error *error; /* Filling it in fails the unit, whatever it returns. */
 } ash_unit_call;
@@ -218,6 +232,10 @@ const ash_unit *ash_unit_at(const ash_world *world, uint32_t index);
 
 /* Writes them all as a JSON array, laid out as graphs.md shows. */
 ash_status ash_units_json(const ash_world *world, ash_sink sink, ash_error *err);
+
+/* From an action: spawns the descriptor that the unit's setting names, the game's or a scene's.
+ * Returns null on failure, and has then filled in the error. */
+ash_entity ash_unit_spawn(ash_unit_call *call);
 
 /* From an event unit: starts a coroutine at `exit`, with the outputs as they are now. It runs
  * later in this tick. */

@@ -35,6 +35,11 @@ extern const ash_module ash_mission_module;
  * state. */
 void ash_mission_check(ash_world *world, ash_report *report);
 
+/* Once a scene has loaded and passed that check, reports what would stall its mission or mislead
+ * its designer, as missions.md lists. It takes the scene's own files to be all that drives the
+ * match, so it knows nothing of what a host's code adds. It changes no state. */
+void ash_mission_review(ash_world *world, ash_report *report);
+
 /* The tag of the block kind "payload", for what an escorted machine carries. */
 ASH_DECLARE(ash_payload);
 

@@ -35,6 +35,13 @@ ASH_COMPONENT(ash_escort_point, ASH_BUFFER | ASH_REPLICATED,
 ASH_STRUCT(ash__quarry, (ash_entity, entity));
 ASH_DEFINE(ash__quarry, ASH_BUFFER | ASH_SPARSE);
 
+/* On an objective whose target has had children with health, which are then what has to fall. */
+ASH_TAG(ash__of_children, ASH_SPARSE);
+
+/* On an extermination from its making until it first finds an enemy while it waits or starts. One
+ * that is active with it takes in the enemies that come. */
+ASH_TAG(ash__unopposed, ASH_SPARSE);
+
 typedef struct known_kind {
     const char *name;
     const ash_objective_kind *kind;
@@ -45,6 +52,7 @@ typedef struct objectives {
     ASH_LIST(known_kind) kinds;
     ash_descriptor base;
     ash_query all;
+    ash_query unopposed;
     ash_query fighters; /* Those with health and a team. */
     ash_query fallen;   /* Those with a team that died this tick. */
     ASH_LIST(ash_entity) found;
@@ -69,16 +77,72 @@ static float share(double part, double whole) {
     return whole > 0 ? (float)(part / whole) : 0;
 }
 
+/* ---- Targets ---- */
+
+/* The fighters that a target stands for: itself, or with no health of its own, its children. */
+typedef struct force {
+    ash_entity oldest; /* Of those that are alive. */
+    double health;
+    double maximum;
+} force;
+
+static void enlist(const ash_world *world, ash_entity entity, force *total) {
+    const ash_health *health = ash_get(world, entity, ash_health);
+    if (health) {
+        total->oldest = health->current > 0 ? entity : total->oldest;
+        total->health += health->current;
+        total->maximum += health->maximum;
+    }
+}
+
+/* Children are listed from the newest. */
+static force force_of(const ash_world *world, ash_entity target) {
+    const ash_family *family =
+        ash_has(world, target, ash_health) ? NULL : ash_get(world, target, ash_family);
+    force total = {0};
+    enlist(world, target, &total);
+
+    for (ash_entity child = family ? family->first_child : ASH_NO_ENTITY; child.bits;
+         child = ash_get(world, child, ash_family)->next_sibling) {
+        enlist(world, child, &total);
+    }
+    return total;
+}
+
+ash_entity ash_objective_subject(const ash_world *world, ash_entity entity,
+                                 const ash_objective *objective) {
+    const ash_entity target = ash_objective_target(entity, objective);
+    const ash_entity oldest = force_of(world, target).oldest;
+    return oldest.bits ? oldest : target;
+}
+
+/* A wave that has yet to spawn and one that has been wiped out look alike, but for the tag. */
+static bool target_has_fallen(ash_world *world, ash_entity entity, const ash_objective *objective) {
+    const ash_entity target = ash_objective_target(entity, objective);
+    if (ash_has(world, target, ash_health) || !ash_alive(world, target)) {
+        return has_fallen(world, target);
+    }
+
+    const force children = force_of(world, target);
+    if (children.maximum > 0) {
+        (void)ash_require(world, ash_add(world, entity, ash__of_children));
+    }
+    return !children.oldest.bits && ash_has(world, entity, ash__of_children);
+}
+
 /* ---- Attack and defend ---- */
 
+/* The wrecks of a wave leave it, which must not look like repairs. */
 static void judge_attack(ash_world *world, ash_entity entity, ash_objective *objective) {
-    const ash_entity target = ash_objective_target(entity, objective);
-    const ash_health *health = ash_get(world, target, ash_health);
+    const force target = force_of(world, ash_objective_target(entity, objective));
+    const float lost = share(target.maximum - target.health, target.maximum);
 
-    if (has_fallen(world, target)) {
+    if (target_has_fallen(world, entity, objective)) {
         objective->state = ASH_OBJECTIVE_SUCCEEDED;
-    } else if (health) {
-        objective->progress = share((double)health->maximum - health->current, health->maximum);
+    } else if (ash_has(world, entity, ash__of_children)) {
+        objective->progress = ASH_MAX(objective->progress, lost);
+    } else if (target.maximum > 0) {
+        objective->progress = lost;
     }
 }
 
@@ -86,7 +150,7 @@ static void judge_attack(ash_world *world, ash_entity entity, ash_objective *obj
 static void judge_defence(ash_world *world, ash_entity entity, ash_objective *objective) {
     objective->progress = share(objective->elapsed, objective->time_limit);
 
-    if (has_fallen(world, ash_objective_target(entity, objective))) {
+    if (target_has_fallen(world, entity, objective)) {
         objective->state = ASH_OBJECTIVE_FAILED;
     } else if (objective->time_limit > 0 && objective->elapsed >= objective->time_limit) {
         objective->state = ASH_OBJECTIVE_SUCCEEDED;
@@ -95,10 +159,23 @@ static void judge_defence(ash_world *world, ash_entity entity, ash_objective *ob
 
 /* ---- Extermination ---- */
 
+static bool has_enemy(ash_world *world, uint32_t own_team) {
+    bool found = false;
+
+    for (ash_iter it = ash_iterate(world, objectives_of(world)->fighters); ash_next(&it);) {
+        const ash_health *health = ash_read(&it, ash_health);
+        const ash_team *team = ash_read(&it, ash_team);
+        ASH_EACH(&it, row) {
+            found |= health[row].current > 0 && ash_teams_hostile(own_team, team[row].id);
+        }
+    }
+    return found;
+}
+
+/* Replaces the list, and adds to the goal all that it now holds. */
 static ash_status list_enemies(ash_world *world, ash_entity entity, ash_objective *objective) {
     ASH_TRY(ash_add(world, entity, ash__quarry));
     ASH_TRY(ash_buffer_splice(world, entity, ash__quarry, 0, UINT32_MAX, NULL, 0));
-    objective->goal = 0;
 
     for (ash_iter it = ash_iterate(world, objectives_of(world)->fighters); ash_next(&it);) {
         const ash_health *health = ash_read(&it, ash_health);
@@ -119,7 +196,15 @@ static void activate_extermination(ash_world *world, ash_entity entity, ash_obje
     const bool has_fixed_goal = objective->goal > 0 && !ash_has(world, entity, ash__quarry);
 
     if (!has_fixed_goal) {
+        objective->goal = 0;
         (void)ash_require(world, list_enemies(world, entity, objective));
+    }
+
+    /* One that was made without its descriptor lacks the tag. */
+    if (objective->goal > 0) {
+        (void)ash_require(world, ash_remove(world, entity, ash__unopposed));
+    } else if (ash_tick(world) == 0) {
+        (void)ash_require(world, ash_add(world, entity, ash__unopposed));
     }
 }
 
@@ -156,9 +241,17 @@ static void judge_extermination(ash_world *world, ash_entity entity, ash_objecti
                                 ? remove_the_fallen(world, entity)
                                 : count_enemy_deaths(world, objective->team);
 
+    const bool takes_arrivals = ash_has(world, entity, ash__unopposed);
+    if (takes_arrivals) {
+        uint32_t listed;
+        (void)ash_buffer_get(world, entity, ash__quarry, &listed);
+        objective->goal -= ASH_MIN(listed, objective->goal);
+        (void)ash_require(world, list_enemies(world, entity, objective));
+    }
+
     objective->count = saturating_add(objective->count, deaths);
     objective->progress = share(objective->count, objective->goal);
-    if (objective->count >= objective->goal) {
+    if (objective->count >= objective->goal && (objective->goal > 0 || !takes_arrivals)) {
         objective->state = ASH_OBJECTIVE_SUCCEEDED;
     }
 }
@@ -179,8 +272,8 @@ static bool has_reached(ash_vec3 position, const ash_mover *mover, const ash_esc
 /* `count` is the index of the next point. The goal is read afresh, since a script may extend the
  * route. */
 static void judge_escort(ash_world *world, ash_entity entity, ash_objective *objective) {
-    const ash_entity target = ash_objective_target(entity, objective);
-    if (has_fallen(world, target)) {
+    const ash_entity target = ash_objective_subject(world, entity, objective);
+    if (target_has_fallen(world, entity, objective)) {
         objective->state = ASH_OBJECTIVE_FAILED;
         return;
     }
@@ -200,12 +293,16 @@ static void judge_escort(ash_world *world, ash_entity entity, ash_objective *obj
     }
 }
 
+static const ash_value extermination_values[] = {ASH_DEFAULT(ash__unopposed)};
 static const ash_value escort_values[] = {ASH_DEFAULT(ash_escort_point)};
 
 static const ash_objective_kind built_in_kinds[] = {
     {.name = "attack", .judge = judge_attack},
     {.name = "defend", .judge = judge_defence},
-    {.name = "extermination", .activate = activate_extermination, .judge = judge_extermination},
+    {.name = "extermination",
+     .values = {extermination_values, 1},
+     .activate = activate_extermination,
+     .judge = judge_extermination},
     {.name = "escort", .values = {escort_values, 1}, .judge = judge_escort},
 };
 
@@ -373,7 +470,7 @@ static void play_key_frames(ash_world *world, ash_entity entity, const ash_objec
     }
 
     ash_transform *transform =
-        ash_edit(world, ash_objective_target(entity, objective), ash_transform);
+        ash_edit(world, ash_objective_subject(world, entity, objective), ash_transform);
     if (transform) {
         *transform = pose;
     }
@@ -401,6 +498,7 @@ static ash_status judge_active(ash_world *world, ash_entity entity, ash_objectiv
 
     if (objective->judged != ASH_OBJECTIVE_ACTIVE) {
         ASH_TRY(check_key_frames(world, entity, err));
+        (void)ash_require(world, ash_remove(world, entity, ash__of_children));
         if (known->kind->activate) {
             known->kind->activate(world, entity, objective);
         }
@@ -444,6 +542,28 @@ static ash_status judge_one(ash_world *world, ash_entity entity, ash_error *err)
     return ASH_OK;
 }
 
+/* A waiting extermination that has seen an enemy may later find the field rightly clear. */
+static ash_status note_opposition(ash_world *world, objectives *self) {
+    self->found.count = 0;
+
+    for (ash_iter it = ash_iterate(world, self->unopposed); ash_next(&it);) {
+        const ash_objective *objective = ash_read(&it, ash_objective);
+        ASH_EACH(&it, row) {
+            const bool is_opposed = objective[row].state == ASH_OBJECTIVE_WAITING &&
+                                    has_enemy(world, objective[row].team);
+            if (is_opposed &&
+                !ash_list_push(ash_world_allocator(world), &self->found, it.entities[row])) {
+                return ASH_NO_MEMORY;
+            }
+        }
+    }
+
+    for (uint32_t i = 0; i < self->found.count; i++) {
+        ASH_TRY(ash_remove(world, self->found.items[i], ash__unopposed));
+    }
+    return ASH_OK;
+}
+
 /* The objectives are listed first, since a kind may move rows. */
 static ash_status judge_all(ash_world *world, objectives *self, ash_error *err) {
     const ash_allocator *allocator = ash_world_allocator(world);
@@ -468,7 +588,8 @@ static ash_status judge_all(ash_world *world, objectives *self, ash_error *err) 
 
 static void judge(ash_iter *it) {
     ash_error error;
-    if (judge_all(it->world, it->user, &error) != ASH_OK) {
+    if (ash_require(it->world, note_opposition(it->world, it->user)) &&
+        judge_all(it->world, it->user, &error) != ASH_OK) {
         ash_fail_tick(it->world, &error);
     }
 }
@@ -502,10 +623,13 @@ const ash_module ash_objectives_module = {
     .needs =
         ASH_NEEDS(&ash_motion_module, &ash_players_module, &ash_health_module, &ash_faults_module),
     .size = sizeof(objectives),
-    .components = ASH_COMPONENTS(ash_objective, ash_objective_changed, ash_key_frame,
-                                 ash_escort_point, ash__quarry, ash_match_result),
+    .components =
+        ASH_COMPONENTS(ash_objective, ash_objective_changed, ash_key_frame, ash_escort_point,
+                       ash__quarry, ash__of_children, ash__unopposed, ash_match_result),
     .queries = ASH_QUERIES(
         ASH_QUERY(objectives, all, .terms = {ASH_READ(ash_objective)}),
+        ASH_QUERY(objectives, unopposed,
+                  .terms = {ASH_READ(ash_objective), ASH_READ(ash__unopposed)}),
         ASH_QUERY(objectives, fighters, .terms = {ASH_READ(ash_health), ASH_READ(ash_team)}),
         ASH_QUERY(objectives, fallen, .terms = {ASH_READ(ash_dead), ASH_READ(ash_team)})),
     .setup = set_up,

@@ -38,7 +38,7 @@ typedef enum ash_objective_state {
 typedef struct ash_objective {
     char kind[32];
     char title[64];
-    ash_entity target;   /* The structure or the escorted machine. Null means this entity. */
+    ash_entity target;   /* A structure, a machine or a wave. Null means this entity. */
     uint32_t time_limit; /* Ticks from activation. 0 means none. */
     uint32_t goal;       /* Of `count`, for the kinds that count. */
     uint32_t team;       /* Whose objective it is. */
@@ -56,6 +56,11 @@ ASH_DECLARE(ash_objective);
 static inline ash_entity ash_objective_target(ash_entity entity, const ash_objective *objective) {
     return objective->target.bits ? objective->target : entity;
 }
+
+/* Returns the entity that stands for the target now. A target with no health, such as a wave,
+ * stands for its children, and this is the oldest of them that is alive, if any is. */
+ash_entity ash_objective_subject(const ash_world *world, ash_entity entity,
+                                 const ash_objective *objective);
 
 /* Transient: "objectives.judge" found its state changed, or changed it. */
 ASH_DECLARE(ash_objective_changed);

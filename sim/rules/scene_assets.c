@@ -6,6 +6,7 @@
 #include "sim/machines/machines.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/graph/runner.h"
+#include "sim/rules/scene/read.h"
 
 enum { COLOURS = 256 };
 
@@ -173,8 +174,13 @@ static ash_asset_weight weigh_tree(ash_world *world, ash_asset asset) {
                               buffer_bytes((uint64_t)nodes * AGENT_NODE + blackboard)};
 }
 
+/* In these two, `user` points to the loader's `file`. */
 static void report_graph_fault(void *user, const ash_graph_fault *fault) {
-    ash_report_error(user, (ash_place){0, 0}, fault->error);
+    ash_report_error((*(const ash_asset_file **)user)->report, (ash_place){0, 0}, fault->error);
+}
+
+static ash_status keep_descriptor(void *user, const char *name, ash_error *err) {
+    return ash__scene_keep_descriptor(*(const ash_asset_file **)user, name, err);
 }
 
 static ash_asset load_graph(const ash_asset_file *file) {
@@ -183,7 +189,8 @@ static ash_asset load_graph(const ash_asset_file *file) {
     const ash_graph_file graph = {.source = file->source,
                                   .files = file->files,
                                   .on_fault = report_graph_fault,
-                                  .user = file->report};
+                                  .user = (void *)&file,
+                                  .find_descriptor = keep_descriptor};
 
     ash_error error;
     const ash_asset asset = ash_graph_load(file->world, &graph, &error);

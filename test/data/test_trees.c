@@ -48,7 +48,7 @@ static void check_trace(const char *name, size_t length) {
     const ash_tree_file file = open_tree(&tree, &xml);
     assert_ok(ash_file_read(trace.text, 0, &expected, NULL));
 
-    tree_trace(&file, 10, 0, ash_bytes_sink(&actual), &err);
+    tree_trace(&file, 10, 0, NULL, ash_bytes_sink(&actual), &err);
 
     if (strcmp(as_text(&actual), as_text(&expected)) != 0) {
         fail_msg("%s gave:\n%s%s", tree.text, (const char *)actual.data, err.message);

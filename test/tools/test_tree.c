@@ -53,6 +53,19 @@ static void control_characters_in_a_name_do_not_reach_the_terminal(void **state)
                         "1: \xc3\xa9\?\?=S -> S\nexit 0\n");
 }
 
+static void ashlars_own_leaves_succeed_or_return_the_results_given(void **state) {
+    (void)state;
+    const char *xml = V4(IN("ReactiveSequence", "<FindNearestEnemy name='look' target='{e}'/>"
+                                                "<MoveTo target='{e}'/>"));
+
+    assert_string_equal(dry_run(xml, "--ticks 1"), "1: look=S MoveTo=S -> S\nexit 0\n");
+    assert_string_equal(dry_run(xml, "--ticks 2 --results MoveTo=R,look=SF"),
+                        "1: look=S MoveTo=R -> R\n2: look=F halt(MoveTo) -> F\nexit 0\n");
+    assert_contains(dry_run(xml, "--results FireAt=S"), "named \"FireAt\"\nexit 1\n");
+    assert_contains(dry_run(xml, "--results MoveTo=x"), "the letters R, S and F\nexit 1\n");
+    assert_contains(dry_run(V4("<MoveTo gaol='1,2,3'/>"), ""), "did you mean \"goal\"?");
+}
+
 static void faults_give_the_line_and_a_status_of_one(void **state) {
     (void)state;
     assert_contains(dry_run(V4("\n<Scriptd/>"), ""),
@@ -67,6 +80,7 @@ int main(void) {
         cmocka_unit_test(each_tick_prints_its_events_and_the_result),
         cmocka_unit_test(flags_pick_an_included_tree_and_the_tick_rate),
         cmocka_unit_test(control_characters_in_a_name_do_not_reach_the_terminal),
+        cmocka_unit_test(ashlars_own_leaves_succeed_or_return_the_results_given),
         cmocka_unit_test(faults_give_the_line_and_a_status_of_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -238,13 +238,22 @@ static void print_graph_fault(void *user, const ash_graph_fault *fault) {
     print_error(user, fault->error);
 }
 
+/* A scene's load has already said which descriptors it lacks. With no scene, any name may be one of
+ * a scene's, but for a kind of objective. */
+static ash_status allow_descriptor(void *user, const char *name, ash_error *err) {
+    const check *self = user;
+    (void)err;
+    return self->input.kind == SNIFF_SCENE || !strchr(name, '.') ? ASH_OK : ASH_NOT_FOUND;
+}
+
 /* With `find_names`, the entities that the graph names must be in the world. */
 static bool is_sound_graph(check *self, ash_world *world, ash_source source, bool find_names) {
     const ash_graph_file file = {.source = source,
                                  .files = self->files,
                                  .on_fault = print_graph_fault,
                                  .user = self,
-                                 .find_names = find_names};
+                                 .find_names = find_names,
+                                 .find_descriptor = allow_descriptor};
     return ash_graph_check(world, &file, &self->err) == ASH_OK;
 }
 
@@ -292,6 +301,9 @@ static void check_loaded_scene(check *self, ash_world *world, ash_entity scene) 
     ash_report report = {self->source.name, print_error, self, .count = self->printed_errors};
     check_names_in_graphs(self, world);
     ash_mission_check(world, &report);
+    if (self->printed_errors == 0) {
+        ash_mission_review(world, &report);
+    }
 
     uint32_t count;
     const ash_scene_asset *assets = ash_buffer_get(world, scene, ash_scene_asset, &count);

@@ -22,7 +22,7 @@ typedef struct output {
 } output;
 
 typedef struct outputs {
-    output list[4];
+    output list[5];
     ash_error clash; /* The first that was found. */
 } outputs;
 

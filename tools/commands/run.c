@@ -1,6 +1,7 @@
 /* run.c: `ashlar run` plays a match headless, with a bot in every seat. Its flags for threads,
  * traces, recordings and the sync test change how a tick is run, and never its result. */
 #include "sim/base/threads.h"
+#include "tools/commands/ledger.h"
 #include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
 #include "tools/commands/playback.h"
@@ -21,6 +22,7 @@ typedef struct run_flags {
     uint64_t last_tick;
     uint32_t threads;
     const char *record;
+    const char *ledger;
     const char *save;
     const char *load;
     const char *dump;
@@ -36,6 +38,7 @@ typedef struct run {
     ash_threads *threads;
     ash_world *world;
     ash_file *recording;
+    ledger ledger;
     trace trace;
     uint64_t ticks_played;
     ASH_LIST(uint64_t) tick_ns;
@@ -56,6 +59,7 @@ static bool read_flags(int argc, char **argv, run_flags *flags, int *status) {
         {"--threads", "N", "threads for parallel systems (default 1); the hash is the same",
          .u32 = &flags->threads, .least = 1, .most = ASH_MAX_THREADS},
         {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        LEDGER_OPTION(&flags->ledger),
         {"--save", "FILE", "save the world when the run ends", .text = &flags->save},
         {"--load", "FILE", "continue from a save; GAME may then be left out", .text = &flags->load},
         {"--dump", "FILE", "write the world as JSON when the run ends", .text = &flags->dump},
@@ -74,6 +78,7 @@ static void list_outputs(run *self) {
     run_flags *flags = &self->flags;
     self->outputs =
         (outputs){.list = {{"--record", flags->record, .is_appended = true},
+                           {"--ledger", flags->ledger, .is_appended = true},
                            {"--save", flags->save, .replaces = flags->load},
                            {"--dump", flags->dump, .is_text = true},
                            {"--trace", flags->trace, .is_appended = true, .is_text = true}}};
@@ -155,6 +160,8 @@ static ash_status set_up(run *self) {
     }
 
     ASH_TRY(outputs_check(&self->outputs, &self->err));
+    ASH_TRY(ledger_open(&self->ledger, self->world, flags->ledger, &self->err));
+    ASH_TRY(summary_follow_log(self->world, flags->json, &self->err));
     if (flags->trace) {
         ASH_TRY(trace_start(&self->trace, self->world, flags->trace, &self->err));
     }
@@ -265,6 +272,7 @@ static bool finish_outputs(run *self, bool played) {
     ash_error err;
 
     bool written = succeeds(recording_stop(self->world, self->recording, played, &err), &err);
+    written &= succeeds(ledger_close(&self->ledger, self->world, &err), &err);
     written &= succeeds(trace_stop(&self->trace, self->world, &err), &err);
     if (played && flags->save) {
         written &= succeeds(playback_save(self->game, self->world, flags->save, &err), &err);

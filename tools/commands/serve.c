@@ -1,6 +1,7 @@
 /* serve.c: `ashlar serve` runs a match for clients that join it over UDP. One thread polls the
  * network and runs the ticks that are due, by turns. */
 #include "net/server.h"
+#include "tools/commands/ledger.h"
 #include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
 #include "tools/commands/playback.h"
@@ -28,6 +29,7 @@ typedef struct serve_flags {
     uint32_t timeout_ms;
     const char *password_file;
     const char *record;
+    const char *ledger;
     bool view;
     bool json;
 } serve_flags;
@@ -47,6 +49,7 @@ typedef struct serve {
     ash_udp *udp;
     ash_server *server;
     ash_file *recording;
+    ledger ledger;
     ash_inspector *inspector;
     ASH_LIST(past_client) clients;
     ash_error err;
@@ -78,6 +81,7 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
          .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
         MATCH_OPTIONS(&flags->match, &flags->seed, NULL),
         {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        LEDGER_OPTION(&flags->ledger),
         {"--view", .help = "print an address at which a browser can watch", .flag = &flags->view},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
         {0},
@@ -198,7 +202,8 @@ static ash_status open_viewer(serve *self) {
 /* The recording is opened last, since opening it empties the file. */
 static ash_status set_up(serve *self) {
     serve_flags *flags = &self->flags;
-    self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true}}};
+    self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true},
+                                       {"--ledger", flags->ledger, .is_appended = true}}};
     outputs_spare(&self->outputs, flags->password_file);
     flags->match.files = outputs_files(&self->outputs);
     flags->match.briefing = &self->briefing;
@@ -210,6 +215,8 @@ static ash_status set_up(serve *self) {
 
     ASH_TRY(game_start(self->game, self->world, &flags->match, &self->err));
     ASH_TRY(outputs_check(&self->outputs, &self->err));
+    ASH_TRY(ledger_open(&self->ledger, self->world, flags->ledger, &self->err));
+    ASH_TRY(summary_follow_log(self->world, flags->json, &self->err));
     ASH_TRY(open_server(self));
     if (flags->view) {
         ASH_TRY(open_viewer(self));
@@ -350,6 +357,11 @@ static int serve_match(serve *self) {
     ash_error recording_err;
     const ash_status recorded =
         recording_stop(self->world, self->recording, status == ASH_OK, &recording_err);
+    ash_error ledger_err;
+    const ash_status paid = ledger_close(&self->ledger, self->world, &ledger_err);
+    if (paid != ASH_OK) {
+        (void)cli_fail(&ledger_err);
+    }
     if (status == ASH_OK) {
         status = finish_clients(self);
     }
@@ -357,7 +369,8 @@ static int serve_match(serve *self) {
     if (status != ASH_OK) {
         return outputs_fail(&self->outputs, "serve", &self->err);
     }
-    return recorded == ASH_OK ? report(self) : cli_fail(&recording_err);
+    const int reported = recorded == ASH_OK ? report(self) : cli_fail(&recording_err);
+    return paid == ASH_OK ? reported : CLI_FAILED;
 }
 
 int serve_command(int argc, char **argv) {

@@ -17,4 +17,7 @@ void summary_print_scoreboard(ash_world *world);
 /* Adds all the same to a JSON result. */
 void summary_json(ash__json *json, const game *chosen, ash_world *world);
 
+/* Prints each line that a script logs from now on: to standard output, unless that is for JSON. */
+ash_status summary_follow_log(ash_world *world, bool as_json, ash_error *err);
+
 #endif

@@ -9,8 +9,9 @@
 ash_tree_type tree_scripted_type(ash_bytes *events);
 
 /* Runs one agent on the tree, in a world of its own, and writes a line for each tick:
- * "3: a=F halt(c) -> F". A `tick_rate` of 0 means the default. */
-ash_status tree_trace(const ash_tree_file *file, uint32_t ticks, uint32_t tick_rate, ash_sink sink,
-                      ash_error *err);
+ * "3: a=F halt(c) -> F". A `tick_rate` of 0 means the default. Ashlar's own leaves are scripted
+ * too, by `results`, which is NULL or as in "MoveTo=RRS,FireAt=F". */
+ash_status tree_trace(const ash_tree_file *file, uint32_t ticks, uint32_t tick_rate,
+                      const char *results, ash_sink sink, ash_error *err);
 
 #endif

@@ -133,11 +133,19 @@ ash_asset ash__graph_load(ash_world *world, const ash_registry *units, const ash
     return graph;
 }
 
+/* A program is a cache, so whether it compiles cannot depend on which scenes are loaded. */
+static ash_status trust_descriptor(void *user, const char *name, ash_error *err) {
+    (void)user, (void)name, (void)err;
+    return ASH_OK;
+}
+
 ash__graph_program *ash__graph_compile_asset(ash_world *world, const ash_registry *units,
                                              ash_asset graph, ash_error *err) {
     const graph_text *text = ash_asset_get(world, graph, &ash_graph_kind);
     ash__reader bundle = text->bundle;
-    ash_graph_file file = {.source = text->top, .files = {read_from_bundle, &bundle}};
+    ash_graph_file file = {.source = text->top,
+                           .files = {read_from_bundle, &bundle},
+                           .find_descriptor = trust_descriptor};
     file.source.name = ash_asset_source(world, graph)->name;
 
     ash__graph_program *program;

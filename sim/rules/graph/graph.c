@@ -11,6 +11,7 @@
 #include "sim/rules/graph/catalogue.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/graph/units.h"
+#include "sim/rules/prefab_private.h"
 
 static const ash_graph_desc defaults = {.step_budget = 100000};
 
@@ -263,7 +264,7 @@ static void destroy(ash_world *world, void *memory) {
 const ash_module ash_graph_module = {
     .name = "graph",
     .needs = ASH_NEEDS(&ash_motion_module, &ash_players_module, &ash_health_module,
-                       &ash_requests_module, &ash_faults_module),
+                       &ash_requests_module, &ash_faults_module, &ash__prefab_module),
     .size = sizeof(graphs),
     .settings = ASH_ID(ash_graph_desc),
     .components =

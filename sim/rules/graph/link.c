@@ -4,6 +4,7 @@
 #include "sim/rules/graph/catalogue.h"
 #include "sim/rules/graph/compiler.h"
 #include "sim/rules/graph/units.h"
+#include "sim/rules/prefab_private.h"
 #include "sim/rules/services.h"
 
 static bool is_setting(ash_port_type type) {
@@ -162,6 +163,21 @@ static ash_status choose_field(const ash_world *world, ash__graph_node *node, ch
     return ASH_OK;
 }
 
+/* A scene's own descriptor is looked up each time that it is spawned, since it is state. */
+static ash_status choose_descriptor(ash__compiler *compiler, ash__graph_node *node,
+                                    const char *name, ash_error *err) {
+    const ash_graph_file *file = compiler->file;
+    node->descriptor = ash_descriptor_find(compiler->world, name, err);
+
+    if (node->descriptor.bits) {
+        return ASH_OK;
+    }
+    if (file->find_descriptor) {
+        return file->find_descriptor(file->user, name, err);
+    }
+    return ash__prefab_find(compiler->world, name, (ash_asset){0}).bits ? ASH_OK : ASH_NOT_FOUND;
+}
+
 static void read_setting(ash__compiler *compiler, ash__graph_node *node, const ash_port *port,
                          const ash_json *json, ash_graph_value *value) {
     ash_report *report = &compiler->report;
@@ -188,8 +204,7 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
             !node->component || choose_field(compiler->world, node, scratch.text, &error) == ASH_OK;
         break;
     case ASH_PORT_DESCRIPTOR:
-        node->descriptor = ash_descriptor_find(compiler->world, value->text, &error);
-        found = node->descriptor.bits != 0;
+        found = choose_descriptor(compiler, node, value->text, &error) == ASH_OK;
         break;
     case ASH_PORT_VARIABLE:
         node->variable = ash__symbol_find(compiler, ASH__SYMBOL_VARIABLE, value->text, json->place);
@@ -199,14 +214,13 @@ static void read_setting(ash__compiler *compiler, ash__graph_node *node, const a
         break;
     }
 
-    if (!found) {
+    if (!found && ash__compiler_has_memory(compiler, error.status != ASH_NO_MEMORY)) {
         ash_report_at(report, json->place, "%s", error.message);
     }
 }
 
 /* ---- Laying out a node ---- */
 
-/* Slots are numbered in the order that they are added, and saves hold those numbers. */
 static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_list *list,
                       const ash_graph_value *values) {
     ash__graph_program *program = compiler->program;
@@ -217,7 +231,8 @@ static void add_slots(ash__compiler *compiler, uint32_t index, const ash__port_l
                                 .node = index,
                                 .source = ASH__NO_INDEX,
                                 .variable = ASH__NO_INDEX,
-                                .needs = list->ports[i].needs};
+                                .needs = list->ports[i].needs,
+                                .revision = list->ports[i].revision};
 
         if (slot.type == ASH_PORT_ANY && node->variable != ASH__NO_INDEX) {
             slot.type = program->variables.items[node->variable].type;
@@ -289,6 +304,21 @@ static void lay_out_node(ash__compiler *compiler, uint32_t index) {
     node->exit_count = ash__exit_count(node->unit);
     add_slots(compiler, index, &inputs, settings);
     add_slots(compiler, index, &outputs, NULL);
+}
+
+/* Saves hold these numbers, so the ports of a later revision come after all the older ones. */
+static void number_slots(ash__compiler *compiler) {
+    ash__graph_program *program = compiler->program;
+    uint32_t number = 0;
+
+    for (uint32_t revision = 0; number < program->slots.count; revision++) {
+        for (uint32_t i = 0; i < program->slots.count; i++) {
+            if (program->slots.items[i].revision == revision) {
+                program->slots.items[i].stored = number++;
+                (void)ash__compiler_emit(compiler, stored_slots, i);
+            }
+        }
+    }
 }
 
 /* ---- Data links ---- */
@@ -501,6 +531,7 @@ void ash__graph_link(ash__compiler *compiler) {
     for (uint32_t i = 0; i < count && !ash__compiler_stopped(compiler); i++) {
         lay_out_node(compiler, i);
     }
+    number_slots(compiler);
     for (uint32_t i = 0; i < count && !ash__compiler_stopped(compiler); i++) {
         link_node(compiler, i);
     }

@@ -15,7 +15,9 @@ typedef struct ash__graph_slot {
     uint32_t node;     /* Whose port it is. */
     uint32_t source;   /* The output that an input is linked to, or ASH__NO_INDEX. */
     uint32_t variable; /* Where an input that names an entity finds it, or ASH__NO_INDEX. */
+    uint32_t stored;   /* The number that a script's cells know it by. */
     const ash_component *needs;
+    uint8_t revision;
     bool read; /* An output that is linked. */
     bool held; /* An output that the running coroutine has written. */
 } ash__graph_slot;
@@ -78,6 +80,7 @@ typedef struct ash__graph_program {
     ASH_LIST(ash_graph_value) values;
     ASH_LIST(ash__graph_variable) variables;
     ASH_LIST(uint32_t) events;
+    ASH_LIST(uint32_t) stored_slots; /* From a slot's `stored` to its index. */
 } ash__graph_program;
 
 static inline uint32_t ash__graph_first_output(const ash__graph_node *node) {

@@ -28,6 +28,7 @@ void ash__runner_release(ash__runner *runner) {
     ash_list_release(runner->allocator, &runner->kept);
     ash_list_release(runner->allocator, &runner->stack);
     ash_list_release(runner->allocator, &runner->held);
+    ash_bytes_release(&runner->text);
 }
 
 /* Puts the node's place and name in front of the error, and returns its status. */
@@ -75,7 +76,8 @@ ash_status ash__runner_hold_outputs(ash__runner *runner, const ash__graph_node *
 static ash_status copy_outputs(ash__runner *runner, ash__cell_list *list) {
     for (uint32_t i = 0; i < runner->held.count; i++) {
         const uint32_t slot = runner->held.items[i];
-        const ash__script_cell cell = {ASH__CELL_OUTPUT, slot, runner->program->values.items[slot]};
+        const ash__script_cell cell = {ASH__CELL_OUTPUT, runner->program->slots.items[slot].stored,
+                                       runner->program->values.items[slot]};
         ASH_TRY(push_cell(runner, list, cell));
     }
     return ASH_OK;
@@ -311,7 +313,8 @@ static ash_status run_coroutine(ash__runner *runner, ash__script_cell at) {
 /* Cells may come from a save, so nothing about them is taken on trust. */
 static bool cell_fits(const ash__graph_program *program, const ash__script_cell *cell) {
     if (cell->kind == ASH__CELL_OUTPUT) {
-        return cell->index < program->slots.count && program->slots.items[cell->index].read;
+        return cell->index < program->slots.count &&
+               program->slots.items[program->stored_slots.items[cell->index]].read;
     }
     return cell->kind > ASH__CELL_OUTPUT && cell->kind <= ASH__CELL_START &&
            cell->index < program->nodes.count &&
@@ -332,8 +335,9 @@ static ash_status run_queue(ash__runner *runner) {
         }
 
         if (cell.kind == ASH__CELL_OUTPUT) {
-            runner->program->values.items[cell.index] = cell.value;
-            ASH_TRY(hold_output(runner, cell.index));
+            const uint32_t slot = runner->program->stored_slots.items[cell.index];
+            runner->program->values.items[slot] = cell.value;
+            ASH_TRY(hold_output(runner, slot));
         } else if (cell.kind == ASH__CELL_FRAME || cell.kind == ASH__CELL_ITEM) {
             ASH_TRY(push_frame(runner, cell));
         } else {

@@ -8,12 +8,12 @@
  * its outputs, its stack from the bottom up, and the unit that it waits in.
  *
  * Saves hold the cells, so these kinds and the numbering of variables, nodes and slots are a
- * format, which test_graph_layout.c pins. Slots are numbered through every port of every unit, so a
- * unit that has been released can never gain or lose a port. */
+ * format, which test_graph_layout.c pins. Slots are numbered through every port of every unit, a
+ * revision at a time, so a released unit gains ports only in a new revision, and loses none. */
 typedef enum ash__cell_kind {
     ASH__CELL_GRAPH = 0, /* `index` is 1 once a fault has stopped the script. */
     ASH__CELL_VARIABLE = 1,
-    ASH__CELL_OUTPUT = 2, /* `index` is a slot. From here on it is a node. */
+    ASH__CELL_OUTPUT = 2, /* `index` is a slot's `stored`. From here on it is a node. */
     ASH__CELL_FRAME = 3,  /* A unit to come back to, and its memory. */
     ASH__CELL_ITEM = 4,   /* An entity that the loop above has yet to visit. */
     ASH__CELL_WAIT = 5,
@@ -46,6 +46,7 @@ typedef struct ash__runner {
     uint32_t step_budget;
     ASH_LIST(ash__component_query) queries; /* Made on first use. */
     ASH_LIST(ash_signal) signals;           /* Those of this tick. */
+    ash_bytes text;                         /* For a unit to build a line in. */
 
     /* The script that is running. */
     ash__graph_program *program;

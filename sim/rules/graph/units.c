@@ -2,6 +2,8 @@
  * so nothing here takes its arguments on trust. */
 #include "sim/rules/graph/units.h"
 
+#include "sim/rules/prefab_private.h"
+
 ash_unit_result ash__unit_status(ash_unit_call *call, ash_status status) {
     if (status == ASH_OK || status == ASH_STALE) {
         return ASH_UNIT_DONE;
@@ -29,6 +31,29 @@ bool ash__unit_may_restructure(ash_unit_call *call) {
         return false;
     }
     return true;
+}
+
+static ash_status find_prefab(ash_unit_call *call, ash_values *values) {
+    const ash__runner *runner = ash__runner_of(call);
+    const char *name = "";
+    for (uint32_t i = 0; i < runner->node->input_count; i++) {
+        name = runner->node->unit->inputs[i].type == ASH_PORT_DESCRIPTOR ? call->in[i].text : name;
+    }
+
+    const ash_asset prefab = ash__prefab_find(call->world, name, runner->program->asset);
+    return prefab.bits ? ash__prefab_values(call->world, prefab, values, call->error)
+                       : ash_fail(call->error, ASH_NOT_FOUND,
+                                  "no loaded scene has the descriptor \"%s\"", name);
+}
+
+ash_entity ash_unit_spawn(ash_unit_call *call) {
+    ash_spawn_desc desc = {call->descriptor, .count = 1};
+    ash_entity entity = ASH_NO_ENTITY;
+
+    if (desc.descriptor.bits || find_prefab(call, &desc.values) == ASH_OK) {
+        (void)ash__unit_status(call, ash_spawn_many(call->world, &desc, &entity));
+    }
+    return entity;
 }
 
 /* Returns null when out of memory. A graph names few components, so a list is enough. */

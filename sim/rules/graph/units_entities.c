@@ -16,9 +16,21 @@ static bool is_living(const ash_world *world, ash_entity entity) {
     return health ? health->current > 0 : ash_alive(world, entity);
 }
 
+/* A spawn point, a wave or an objective is for a team, without being on it. */
+static uint32_t team_in_query(const ash_unit_call *call, ash_entity entity) {
+    if (ash_has(call->world, entity, ash_team) || call->component->flags & ASH_BUFFER) {
+        return ash_team_of(call->world, entity);
+    }
+
+    const ash_field *field = ash_field_find(call->component, "team", NULL);
+    const void *value =
+        field && field->type == ASH_U32 ? ash_get_id(call->world, entity, call->component) : NULL;
+    return value ? (uint32_t)ash_field_bits(field, value, 0) : 0;
+}
+
 /* A query's first three inputs are its component, its team and whether the dead count. */
 static bool matches(const ash_unit_call *call, ash_entity entity) {
-    return (call->in[1].number == 0 || call->in[1].number == ash_team_of(call->world, entity)) &&
+    return (call->in[1].number == 0 || call->in[1].number == team_in_query(call, entity)) &&
            (call->in[2].truth || is_living(call->world, entity));
 }
 
@@ -118,12 +130,22 @@ static ash_unit_result entity_info(ash_unit_call *call) {
     return ASH_UNIT_DONE;
 }
 
+/* A scene places its entities apart from their descriptors, so one of those is given a place. */
+static ash_status spawn_prefab(ash_unit_call *call, ash_team team) {
+    call->out[0].entity = ash_unit_spawn(call);
+    ASH_TRY(call->error->status);
+    ASH_TRY(ash_add(call->world, call->out[0].entity, ash_transform));
+    return team.id ? ash_set(call->world, call->out[0].entity, ash_team, team) : ASH_OK;
+}
+
 static ash_unit_result spawn(ash_unit_call *call) {
     const ash_team team = {ash__unit_u32(call->in[2].number)};
     const ash_spawn_desc desc = {
         call->descriptor, {&(ash_value)ASH_VALUE(ash_team, team), !!team.id}, .count = 1};
 
-    const ash_status status = ash_spawn_many(call->world, &desc, &call->out[0].entity);
+    const ash_status status = call->descriptor.bits
+                                  ? ash_spawn_many(call->world, &desc, &call->out[0].entity)
+                                  : spawn_prefab(call, team);
 
     /* The position is added, so a descriptor may hold a height above the ground. */
     ash_transform *transform = ash_edit(call->world, call->out[0].entity, ash_transform);
@@ -165,7 +187,7 @@ static ash_unit_result raise_request(ash_unit_call *call) {
 /* clang-format off */
 #define QUERY_INPUTS                                                                               \
     {"with", ASH_PORT_COMPONENT, .doc = "A component that they have."},                            \
-    {"team", ASH_PORT_NUMBER, "Only those of this team. 0 means any.", .initial = "0"},            \
+    {"team", ASH_PORT_NUMBER, "Only those of or for this team. 0 means any.", .initial = "0"},            \
     {"dead_too", ASH_PORT_BOOL, "Include those whose health is 0.", .initial = "false"}
 
 const ash_unit ash__entity_units[] = {
@@ -200,7 +222,7 @@ const ash_unit ash__entity_units[] = {
                  {"team", ASH_PORT_NUMBER, .doc = "From ash_team."},
                  {"health", ASH_PORT_NUMBER, .doc = "From ash_health."}}},
 
-    {"spawn", "entities", "Makes an entity from one of the game's descriptors.",
+    {"spawn", "entities", "Makes an entity from a descriptor of the game or the scene.",
      .run = spawn,
      .inputs = {{"descriptor", ASH_PORT_DESCRIPTOR, .doc = "Its name."},
                 {"position", ASH_PORT_VECTOR, "Added to its own, if it has one.",

@@ -2,8 +2,10 @@
  * changes no state. */
 #include "sim/ai/tree/agents.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/cutscene.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
+#include "sim/rules/scoreboard.h"
 
 #include <stdio.h>
 
@@ -117,6 +119,12 @@ static void check_objective(const subject *at) {
             "an escort needs a route: give it ash_escort_point");
 }
 
+static void check_cutscene(const subject *at) {
+    ash_error error;
+    require(at, ash_cutscene_check(at->world, at->entity, &error) == ASH_OK || !at->scene_is_sound,
+            error.message);
+}
+
 static void check_each(ash_world *world, subject at, const ash_component *component,
                        void (*check)(const subject *at)) {
     ash_error error;
@@ -144,4 +152,12 @@ void ash_mission_check(ash_world *world, ash_report *report) {
     check_each(world, at, ASH_ID(ash_script), check_script);
     check_each(world, at, ASH_ID(ash_tree_agent), check_agent);
     check_each(world, at, ASH_ID(ash_objective), check_objective);
+    check_each(world, at, ASH_ID(ash_camera_key), check_cutscene);
+
+    ash_error error;
+    if (ash_score_categories_check(world, &error) != ASH_OK) {
+        ash_error_set(&error, ASH_BAD_DATA, "%s: %s", report->file ? report->file : "mission",
+                      error.message);
+        ash_report_error(report, (ash_place){0}, &error);
+    }
 }

@@ -1,11 +1,25 @@
-/* machine_units.c: the script units for waves, machines and sight. */
+/* machine_units.c: the script units for waves, machines, their trees and sight. */
 #include "sim/ai/exposure.h"
+#include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/mission/units.h"
 
 /* ---- Waves ---- */
 
-enum { WAVE, COUNT, INTERVAL, TOP_UP };
+enum { WAVE, COUNT, INTERVAL, TOP_UP, AT, OFFSET };
+
+/* A place that has gone leaves the wave at its own. Only its heading counts, as it may be a machine
+ * on a slope. */
+static ash_transform origin_of(const ash_unit_call *call) {
+    const ash_transform *place = ash_get(call->world, call->in[AT].entity, ash_transform);
+    ash_transform origin = ash__wave_origin(call->world, call->in[WAVE].entity);
+
+    if (place) {
+        origin = (ash_transform){place->position, ash_quat_yaw(ash_quat_heading(place->rotation))};
+    }
+    origin.position = ash_vec3_add(origin.position, call->in[OFFSET].vector);
+    return origin;
+}
 
 /* In `memory`, vector.x is the next place, vector.y the formation's size, the number the tick at
  * which the next machine is due, and the entity the latest machine. Saves hold that layout. */
@@ -34,7 +48,8 @@ static ash_unit_result spawn_wave(ash_unit_call *call) {
             return ASH_UNIT_WAIT;
         }
 
-        memory->entity = ash_wave_spawn(call->world, wave, place, size, call->error);
+        const ash_transform origin = origin_of(call);
+        memory->entity = ash__wave_spawn_at(call->world, wave, &origin, place, size, call->error);
         if (!memory->entity.bits) {
             return ASH_UNIT_FAILED;
         }
@@ -110,6 +125,55 @@ static ash_unit_result cast_ray(ash_unit_call *call) {
     return ASH_UNIT_DONE;
 }
 
+/* ---- Blackboards ---- */
+
+static ash_status write_entry(ash_unit_call *call, ash_entity agent) {
+    const ash__runner *runner = ash__runner_of(call);
+    const ash_graph_value *given = &call->in[0];
+    const ash_vec3 point = given->vector;
+    ash_tree_value value = {.point = {point.x, point.y, point.z},
+                            .number = given->number,
+                            .entity = given->entity,
+                            .text = given->text};
+
+    switch (runner->program->slots.items[runner->node->first_input].type) {
+    case ASH_PORT_NUMBER:
+        value.type = ASH_TREE_NUMBER;
+        break;
+    case ASH_PORT_BOOL:
+        value.type = ASH_TREE_BOOL;
+        value.number = given->truth;
+        break;
+    case ASH_PORT_TEXT:
+        value.type = ASH_TREE_TEXT;
+        break;
+    case ASH_PORT_VECTOR:
+        value.type = ASH_TREE_POINT;
+        break;
+    case ASH_PORT_ENTITY:
+        value.type = ASH_TREE_ENTITY;
+        break;
+    default:
+        return ash_fail(call->error, ASH_INVALID, "a blackboard holds no asset or group");
+    }
+    return ash_tree_set(call->world, agent, call->in[2].text, &value, call->error);
+}
+
+/* A wreck has no tree, and any machine may be one by the time that flow arrives. */
+static ash_unit_result set_blackboard(ash_unit_call *call) {
+    ash_world *world = call->world;
+    const ash_entity agent = call->in[1].entity;
+    const ash_family *family =
+        ash_has(world, agent, ash_wave) ? ash_get(world, agent, ash_family) : NULL;
+    ash_status status = ash_has(world, agent, ash_tree_agent) ? write_entry(call, agent) : ASH_OK;
+
+    for (ash_entity child = family ? family->first_child : ASH_NO_ENTITY; child.bits && !status;
+         child = ash_get(world, child, ash_family)->next_sibling) {
+        status = ash_has(world, child, ash_tree_agent) ? write_entry(call, child) : ASH_OK;
+    }
+    return ash__unit_status(call, status);
+}
+
 /* ---- Sight ---- */
 
 /* The request's caller is the script, so it is cancelled if the script is despawned while it waits.
@@ -141,7 +205,11 @@ const ash_unit ash__machine_units[] = {
      .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)},
                 {"count", ASH_PORT_NUMBER, "Before the mission's scale.", .initial = "1"},
                 {"interval", ASH_PORT_NUMBER, "Ticks from one to the next.", .initial = "0"},
-                {"top_up", ASH_PORT_BOOL, "Its survivors count too.", .initial = "false"}},
+                {"top_up", ASH_PORT_BOOL, "Its survivors count too.", .initial = "false"},
+                {"at", ASH_PORT_ENTITY, "A spawn point or other place. Null means the wave's own.",
+                 .initial = "null", .needs = ASH_ID(ash_transform), .revision = 1},
+                {"offset", ASH_PORT_VECTOR, "Added to that position.", .initial = "[0, 0, 0]",
+                 .revision = 1}},
      .outputs = {{"machine", ASH_PORT_ENTITY, .doc = "The last, or with none a survivor."}}},
 
     {"wave_info", "machines", "Says what is left of a wave, wrecks aside.",
@@ -169,6 +237,12 @@ const ash_unit ash__machine_units[] = {
      .inputs = {{"machine", ASH_PORT_ENTITY, .doc = "Which."},
                 {"share", ASH_PORT_NUMBER, "Of all its blocks, from 0 to 1.", .initial = "1"}},
      .outputs = {{"blocks", ASH_PORT_NUMBER, .doc = "How many came back."}}},
+
+    {"set_blackboard", "machines", "Writes an entry of a behaviour tree's blackboard.",
+     .run = set_blackboard,
+     .inputs = {{"value", ASH_PORT_ANY, .doc = "A number, bool, text, vector or entity."},
+                {"agent", ASH_PORT_ENTITY, .doc = "An agent, or a wave for each machine it has now."},
+                {"key", ASH_PORT_TEXT, .doc = "One that the tree mentions."}}},
 
     {"cast_ray", "machines", "Finds the first machine or solid between two points.",
      .kind = ASH_UNIT_VALUE, .run = cast_ray,

@@ -1,13 +1,15 @@
 /* mission.c: the module that joins all that a mission needs, and the leaves by which a tree reads
- * its objectives. */
+ * its objectives and speaks to the scripts. */
 #include "sim/ai/exposure.h"
 #include "sim/ai/leaves.h"
 #include "sim/ai/leaves_private.h"
 #include "sim/ai/movement.h"
+#include "sim/base/name.h"
 #include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/mission/units.h"
+#include "sim/rules/rewards.h"
 #include "sim/rules/scene_assets.h"
 #include "sim/rules/scoreboard.h"
 
@@ -18,6 +20,12 @@ typedef struct mission {
 } mission;
 
 /* ---- Leaves ---- */
+
+/* As a machine is of its wave. */
+static bool is_part_of(const ash_world *world, ash_entity entity, ash_entity target) {
+    const ash_family *family = ash_get(world, entity, ash_family);
+    return family && family->parent.bits == target.bits && !ash_has(world, target, ash_health);
+}
 
 /* Returns the first active objective of the kind that is about `subject`, if that is not null. */
 static ash_entity find_active(ash_world *world, const char *kind, ash_entity subject) {
@@ -32,7 +40,8 @@ static ash_entity find_active(ash_world *world, const char *kind, ash_entity sub
 
             if (objective->state == ASH_OBJECTIVE_ACTIVE &&
                 strncmp(objective->kind, kind, sizeof objective->kind) == 0 &&
-                (!subject.bits || subject.bits == target.bits)) {
+                (!subject.bits || subject.bits == target.bits ||
+                 is_part_of(world, subject, target))) {
                 return it.entities[row];
             }
         }
@@ -48,7 +57,7 @@ static ash_tree_result find_objective(const ash_tree_call *call) {
     }
 
     const ash_entity target =
-        ash_objective_target(entity, ash_get(call->world, entity, ash_objective));
+        ash_objective_subject(call->world, entity, ash_get(call->world, entity, ash_objective));
     ash_tree_output(call, 1, &(ash_tree_value){.type = ASH_TREE_ENTITY, .entity = target});
     return ASH_TREE_SUCCESS;
 }
@@ -83,6 +92,31 @@ static ash_tree_result next_route_point(const ash_tree_call *call) {
     return ASH_TREE_SUCCESS;
 }
 
+static const char *check_signal(const ash_tree_node *node) {
+    for (uint32_t i = 0; i < node->attribute_count; i++) {
+        const ash_tree_attribute *given = &node->attributes[i];
+        if (strcmp(given->name, "signal") == 0 && strlen(given->value) > ASH_MAX_NAME) {
+            return "the name of a signal has at most 63 bytes";
+        }
+    }
+    return NULL;
+}
+
+static ash_tree_result raise_signal(const ash_tree_call *call) {
+    const ash_tree_value *name = ash_tree_input(call, 0);
+    const ash_tree_value *number = ash_tree_input(call, 1);
+    const ash_tree_value *entity = ash_tree_input(call, 2);
+    if (!name) {
+        return ash_tree_fail(call, "the entry for \"signal\" is not set");
+    }
+
+    ash_signal signal = {.entity = entity ? entity->entity : call->entity,
+                         .number = number ? number->number : 0};
+    memcpy(signal.name, ash_name_make(name->text).text, sizeof signal.name);
+    (void)ash_require(call->world, ash_signal_raise(call->world, &signal));
+    return ASH_TREE_SUCCESS;
+}
+
 static const ash_tree_type leaves[] = {
     {.name = "FindObjective",
      .tick = find_objective,
@@ -95,6 +129,14 @@ static const ash_tree_type leaves[] = {
      .kind = ASH_TREE_CONDITION,
      .doc = "Gives an escorted agent the next point of its route. Fails when it has none.",
      .ports = {{"point", ASH_TREE_POINT, ASH_TREE_OUTPUT, .doc = "For MoveTo's goal."}}},
+    {.name = "RaiseSignal",
+     .tick = raise_signal,
+     .check = check_signal,
+     .doc = "Raises a signal, which the scripts hear through on_signal. Succeeds.",
+     .ports = {{"signal", ASH_TREE_TEXT, .doc = "Its name."},
+               {"number", ASH_TREE_NUMBER, .initial = "0", .doc = "Goes with it."},
+               {"entity", ASH_TREE_ENTITY, .optional = true,
+                .doc = "Goes with it. By default, the agent."}}},
 };
 
 /* ---- The module ---- */
@@ -106,6 +148,7 @@ static ash_status set_up(ash_world *world, void *self, ash_error *err) {
     ash__leaves_set_nearness(world, nearness_to_route);
     ASH_TRY(ash__units_add(world, ash__objective_units, err));
     ASH_TRY(ash__units_add(world, ash__machine_units, err));
+    ASH_TRY(ash__units_add(world, ash__player_units, err));
     for (size_t i = 0; i < ASH_COUNT_OF(leaves); i++) {
         ash_tree_type leaf = leaves[i];
         leaf.user = self;
@@ -120,7 +163,7 @@ const ash_module ash_mission_module = {
     .needs = ASH_NEEDS(&ash_leaves_module, &ash_machines_module, &ash_movement_module,
                        &ash_exposure_module, &ash_objectives_module, &ash_graph_module,
                        &ash_scene_assets_module, &ash__waves_module, &ash_physics_module,
-                       &ash_scoreboard_module, &ash_cutscene_module),
+                       &ash_scoreboard_module, &ash_cutscene_module, &ash_rewards_module),
     .size = sizeof(mission),
     .queries = ASH_QUERIES(ASH_QUERY(mission, objectives, .terms = {ASH_READ(ash_objective)})),
     .setup = set_up,

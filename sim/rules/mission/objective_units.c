@@ -39,10 +39,9 @@ static ash_unit_result on_objective_changed(ash_unit_call *call) {
 }
 
 static ash_unit_result create_objective(ash_unit_call *call) {
-    const ash_spawn_desc desc = {call->descriptor, .count = 1};
-    const ash_status status = ash_spawn_many(call->world, &desc, &call->out[0].entity);
-    if (status != ASH_OK) {
-        return ash__unit_status(call, status);
+    call->out[0].entity = ash_unit_spawn(call);
+    if (!call->out[0].entity.bits) {
+        return ASH_UNIT_FAILED;
     }
 
     ash_objective *objective = ash_edit(call->world, call->out[0].entity, ash_objective);
@@ -100,7 +99,8 @@ static ash_unit_result move_objective(ash_unit_call *call) {
     const ash_entity entity = call->in[0].entity;
     const ash_objective *objective = edit_objective(call);
     ash_transform *pose =
-        objective ? ash_edit(call->world, ash_objective_target(entity, objective), ash_transform)
+        objective ? ash_edit(call->world, ash_objective_subject(call->world, entity, objective),
+                             ash_transform)
                   : NULL;
     if (!pose) {
         return ASH_UNIT_DONE;

@@ -8,5 +8,6 @@
 /* Each list ends with an entry that has no name. */
 extern const ash_unit ash__objective_units[];
 extern const ash_unit ash__machine_units[];
+extern const ash_unit ash__player_units[];
 
 #endif

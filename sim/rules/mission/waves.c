@@ -70,11 +70,15 @@ uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity
 
 /* ---- Formation ---- */
 
-static void place_in_formation(const ash_world *world, ash_entity entity, uint32_t place,
-                               uint32_t count, float length, ash_machine_desc *desc) {
+ash_transform ash__wave_origin(const ash_world *world, ash_entity wave) {
+    const ash_transform *found = ash_get(world, wave, ash_transform);
+    return found ? *found : (ash_transform){.rotation = ash_quat_identity()};
+}
+
+static void place_in_formation(const ash_world *world, ash_entity entity, ash_transform origin,
+                               uint32_t place, uint32_t count, float length,
+                               ash_machine_desc *desc) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
-    const ash_transform *found = ash_get(world, entity, ash_transform);
-    const ash_transform origin = found ? *found : (ash_transform){.rotation = ash_quat_identity()};
 
     const float from_middle = (float)place - (float)(count - 1) / 2;
     const float arc = (wave->arc != 0 ? wave->arc : 360) * ASH__DEGREE;
@@ -150,8 +154,8 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
     return copies->failed ? ash_no_memory(err) : ASH_OK;
 }
 
-static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uint32_t count,
-                        ash_entity *machine, ash_error *err) {
+static ash_status spawn(ash_world *world, ash_entity entity, const ash_transform *origin,
+                        uint32_t place, uint32_t count, ash_entity *machine, ash_error *err) {
     const ash_blueprint *blueprint;
     ash_value values[MAX_VALUES];
     uint32_t used = 0;
@@ -181,7 +185,7 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
     const float length = wave.size > 0 ? wave.size : longest;
     ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
                              .values = {values, used}};
-    place_in_formation(world, entity, place, count, length, &desc);
+    place_in_formation(world, entity, *origin, place, count, length, &desc);
 
     /* On a bare plane, machines with no body pass through each other, so any place is free. */
     if (ash__has_scenery(world) || ash_has(world, entity, ash_body) ||
@@ -195,13 +199,13 @@ static ash_status spawn(ash_world *world, ash_entity entity, uint32_t place, uin
 
 /* A machine that cannot become the wave's child would never be counted, so it goes back to the
  * pool. */
-ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uint32_t count,
-                          ash_error *err) {
+ash_entity ash__wave_spawn_at(ash_world *world, ash_entity wave, const ash_transform *origin,
+                              uint32_t place, uint32_t count, ash_error *err) {
     ash_error error = {ASH_INVALID, "a wave's place must be below its count, in a mission's world"};
     ash_entity machine = ASH_NO_ENTITY;
 
     if (place < count && ash_module_get(world, &ash__waves_module) &&
-        spawn(world, wave, place, count, &machine, &error) == ASH_OK) {
+        spawn(world, wave, origin, place, count, &machine, &error) == ASH_OK) {
         if (ash_set_parent(world, machine, wave) == ASH_OK) {
             return machine;
         }
@@ -211,6 +215,12 @@ ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uin
 
     ash_error_set(err, error.status, "%s", error.message);
     return ASH_NO_ENTITY;
+}
+
+ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uint32_t count,
+                          ash_error *err) {
+    const ash_transform origin = ash__wave_origin(world, wave);
+    return ash__wave_spawn_at(world, wave, &origin, place, count, err);
 }
 
 /* ---- The baker. It needs no undo, since the machines go with their parent. ---- */

@@ -2,6 +2,7 @@
 #ifndef ASH_MISSION_WAVES_H
 #define ASH_MISSION_WAVES_H
 
+#include "sim/base/motion.h"
 #include "sim/rules/mission.h"
 
 /* The part of a mission that spawns waves, with the baker "wave". */
@@ -12,6 +13,13 @@ extern const ash_module ash__waves_module;
 /* Gives `count` under the mission's scale, or an error if that is no wave or too many. */
 ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count, uint32_t *size,
                           ash_error *err);
+
+/* Returns the wave's own place. */
+ash_transform ash__wave_origin(const ash_world *world, ash_entity wave);
+
+/* As ash_wave_spawn, with the formation at `origin`. */
+ash_entity ash__wave_spawn_at(ash_world *world, ash_entity wave, const ash_transform *origin,
+                              uint32_t place, uint32_t count, ash_error *err);
 
 /* Counts the wave's machines that are no wrecks, and gives the oldest. */
 uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity *oldest);

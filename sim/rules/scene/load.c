@@ -1,5 +1,6 @@
 /* load.c: puts a plan into the world, and takes a scene out again. Each change is noted on
  * the scene's entity before it is made, so a load that fails halfway is undone by an unload. */
+#include "sim/rules/prefab_private.h"
 #include "sim/rules/scene/read.h"
 #include "sim/rules/scene/resources.h"
 
@@ -136,15 +137,14 @@ static void link_values(const ash__scene_plan *plan, ash_entity entity, ash__sce
     }
 }
 
-/* All the components go in one spawn, so the entity never moves between tables. */
-static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
-    if (!ash_list_reserve(&plan->allocator, list, entry->values.count)) {
+static ash_status list_values(ash__scene_plan *plan, ash__scene_span values, value_list *list) {
+    if (!ash_list_reserve(&plan->allocator, list, values.count)) {
         return ASH_NO_MEMORY;
     }
 
     list->count = 0;
-    for (uint32_t i = 0; i < entry->values.count; i++) {
-        const ash__scene_value *value = &plan->values.items[entry->values.first + i];
+    for (uint32_t i = 0; i < values.count; i++) {
+        const ash__scene_value *value = &plan->values.items[values.first + i];
         if (!value->baker) {
             const bool has_data = value->component->size > 0 && value->count > 0;
             list->items[list->count++] =
@@ -152,6 +152,12 @@ static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, va
                             value->component->flags & ASH_BUFFER ? value->count : 0};
         }
     }
+    return ASH_OK;
+}
+
+/* All the components go in one spawn, so the entity never moves between tables. */
+static ash_status spawn_entry(ash__scene_plan *plan, ash__scene_entry *entry, value_list *list) {
+    ASH_TRY(list_values(plan, entry->values, list));
 
     const ash_spawn_desc desc = {.values = {list->items, list->count}, .count = 1};
     return ash_spawn_many(plan->world, &desc, &entry->entity);
@@ -190,6 +196,22 @@ static ash_status link_entries(const ash__scene_plan *plan) {
             const ash_entity parent = plan->entries.items[entry->parent - 1].entity;
             ASH_TRY(ash_set_parent(plan->world, entry->entity, parent));
         }
+    }
+    return ASH_OK;
+}
+
+/* They are linked in the plan, which the entities that share their data no longer need. */
+static ash_status keep_prefabs(ash__scene_plan *plan, ash_entity scene) {
+    value_list list = {NULL, 0, 0};
+
+    for (uint32_t i = 0; i < plan->prefabs.count; i++) {
+        const ash__scene_prefab *prefab = &plan->prefabs.items[i];
+        const ash__scene_descriptor *descriptor = &plan->descriptors.items[prefab->descriptor];
+
+        link_values(plan, ASH_NO_ENTITY, descriptor->values);
+        ASH_TRY(list_values(plan, descriptor->values, &list));
+        ASH_TRY(ash__prefab_add(plan->world, scene, descriptor->json->key, prefab->user,
+                                (ash_values){list.items, list.count}, NULL));
     }
     return ASH_OK;
 }
@@ -311,7 +333,8 @@ static ash_entity apply(ash__scene_plan *plan) {
 
     /* Entries may name each other in any order, so all are spawned before any is linked. */
     if (succeeded(plan, spawn_entries(plan, scene), plan->root) &&
-        succeeded(plan, link_entries(plan), plan->root)) {
+        succeeded(plan, link_entries(plan), plan->root) &&
+        succeeded(plan, keep_prefabs(plan, scene), plan->root)) {
         set_resources(plan, scene);
         set_terrain(plan, scene);
     }

@@ -183,8 +183,8 @@ uint32_t ash__scene_name_add(ash__scene_plan *plan, ash_registry *names, const c
     return status == ASH_OK ? index : ash__index_of(names, name);
 }
 
-void ash__scene_report_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
-                               const char *name, ash_place place) {
+ash_status ash__scene_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
+                              const char *name, ash_error *err) {
     ash__nearest nearest = {.wanted = name};
     const bool gets_hint = plan->hints_given++ < MOST_HINTS;
     if (gets_hint) {
@@ -200,8 +200,15 @@ void ash__scene_report_unknown(ash__scene_plan *plan, const ash_registry *names,
         ash__nearest_offer(&nearest, info->name ? info->name : "");
     }
 
-    ash_report_at(&plan->report, place, "unknown %s \"%.63s\"%s", what, name,
-                  ash__nearest_hint(&nearest));
+    return ash_fail(err, ASH_NOT_FOUND, "unknown %s \"%.63s\"%s", what, name,
+                    ash__nearest_hint(&nearest));
+}
+
+void ash__scene_report_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
+                               const char *name, ash_place place) {
+    ash_error error;
+    (void)ash__scene_unknown(plan, names, what, name, &error);
+    ash_report_at(&plan->report, place, "%s", error.message);
 }
 
 static bool find_index(ash__scene_plan *plan, const ash_registry *names, const char *what,

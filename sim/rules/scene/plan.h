@@ -55,6 +55,12 @@ typedef struct ash__scene_descriptor {
     bool is_built;
 } ash__scene_descriptor;
 
+/* One of the scene's descriptors that an asset can spawn, and which therefore outlasts the plan. */
+typedef struct ash__scene_prefab {
+    uint32_t descriptor;
+    ash_asset user;
+} ash__scene_prefab;
+
 typedef struct ash__scene_map {
     const ash_json *json;
     ash_tiled *tiled;
@@ -78,6 +84,7 @@ typedef struct ash__scene_plan {
     ASH_LIST(ash__scene_descriptor) descriptors;
     ASH_LIST(ash_scene_asset) assets;
     ASH_LIST(ash__scene_map) maps;
+    ASH_LIST(ash__scene_prefab) prefabs;
     ash__scene_span resources;
     ash_terrain_map terrain;
 
@@ -127,7 +134,9 @@ void ash__scene_report(ash__scene_plan *plan, ash_place place, const ash_error *
 uint32_t ash__scene_name_add(ash__scene_plan *plan, ash_registry *names, const char *name,
                              uint32_t index);
 
-/* Reports it with the nearest of the names. */
+/* These fail, and report, with the nearest of the names. */
+ash_status ash__scene_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
+                              const char *name, ash_error *err);
 void ash__scene_report_unknown(ash__scene_plan *plan, const ash_registry *names, const char *what,
                                const char *name, ash_place place);
 

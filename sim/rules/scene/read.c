@@ -70,6 +70,29 @@ static const ash_asset_loader *choose_loader(ash__scene_plan *plan, const ash_js
     return NULL;
 }
 
+/* `file` comes first, so that a loader's call can find the plan. */
+typedef struct loading {
+    ash_asset_file file;
+    ash__scene_plan *plan;
+} loading;
+
+ash_status ash__scene_keep_descriptor(const ash_asset_file *file, const char *name,
+                                      ash_error *err) {
+    ash__scene_plan *plan = ((const loading *)file)->plan;
+    const ash__scene_prefab added = {.descriptor = ash__index_of(&plan->descriptor_names, name)};
+    if (added.descriptor == ASH__NO_INDEX) {
+        return ash__scene_unknown(plan, &plan->descriptor_names, "descriptor", name, err);
+    }
+
+    /* Those of the asset that is loading are the last, and have no user yet. */
+    for (uint32_t i = plan->prefabs.count; i-- > 0 && !plan->prefabs.items[i].user.bits;) {
+        if (plan->prefabs.items[i].descriptor == added.descriptor) {
+            return ASH_OK;
+        }
+    }
+    return ash__scene_push(plan, prefabs, added) ? ASH_OK : ash_no_memory(err);
+}
+
 static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const ash_json *file) {
     ash_report *report = &plan->report;
     const ash_json *options = ash_json_optional(report, json, "options", ASH_JSON_OBJECT);
@@ -86,8 +109,13 @@ static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const a
 
         /* At least 1, since a loader may take 0 to mean its own default. */
         const uint64_t max_bytes = ASH_MAX(ash__scene_bytes_left(plan), 1);
-        asset = loader->load(
-            &(ash_asset_file){plan->world, source, plan->file->files, options, report, max_bytes});
+        const loading call = {{plan->world, source, plan->file->files, options, report, max_bytes},
+                              plan};
+        const uint32_t first_prefab = plan->prefabs.count;
+        asset = loader->load(&call.file);
+        for (uint32_t i = first_prefab; i < plan->prefabs.count; i++) {
+            plan->prefabs.items[i].user = asset;
+        }
 
         if (!asset.bits && report->count == faults) {
             ash_report_at(report, file->place, "%s does not load as a %s", path, loader->kind);
@@ -282,6 +310,24 @@ static void check_unused_descriptors(ash__scene_plan *plan, const ash_json *desc
     }
 }
 
+/* A replica runs no scripts, and so keeps none. */
+static void build_prefabs(ash__scene_plan *plan) {
+    plan->prefabs.count = plan->file->side == ASH_SCENE_REPLICA ? 0 : plan->prefabs.count;
+
+    for (uint32_t i = 0; i < plan->prefabs.count && !plan->exhausted; i++) {
+        const ash_json *json = plan->descriptors.items[plan->prefabs.items[i].descriptor].json;
+        ash__scene_span values = {0, 0};
+        (void)ash__scene_descriptor_values(plan, json->key, json->key_place, &values);
+        ash__scene_charge_entity(plan, values);
+
+        if (ash__scene_has_baker(plan, values)) {
+            ash_report_at(&plan->report, json->key_place,
+                          "a graph spawns \"%.63s\", but bakers run only as a scene loads",
+                          json->key);
+        }
+    }
+}
+
 static void read_sections(ash__scene_plan *plan) {
     const ash_json *assets = section(plan, "assets", ASH_JSON_OBJECT);
     const ash_json *descriptors = section(plan, "descriptors", ASH_JSON_OBJECT);
@@ -289,11 +335,11 @@ static void read_sections(ash__scene_plan *plan) {
     const ash_json *maps = section(plan, "maps", ASH_JSON_ARRAY);
     const ash_json *entities = section(plan, "entities", ASH_JSON_ARRAY);
 
-    for (uint32_t i = 0; has_item(plan, assets, i); i++) {
-        read_asset(plan, &assets->items[i]);
-    }
     for (uint32_t i = 0; has_item(plan, descriptors, i); i++) {
         declare_descriptor(plan, &descriptors->items[i]);
+    }
+    for (uint32_t i = 0; has_item(plan, assets, i); i++) {
+        read_asset(plan, &assets->items[i]);
     }
     const uint32_t first_point = declare_entries(plan, spawn_points);
     const uint32_t first_entity = declare_entries(plan, entities);
@@ -303,6 +349,7 @@ static void read_sections(ash__scene_plan *plan) {
 
     /* Spawn points, a map's included, are read before the entities that stand on them. */
     check_unused_descriptors(plan, descriptors);
+    build_prefabs(plan);
     read_resources(plan);
     for (uint32_t i = 0; has_item(plan, spawn_points, i); i++) {
         read_spawn_point(plan, &plan->entries.items[first_point + i]);

@@ -42,6 +42,10 @@ void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map);
 
 /* ---- read.c ---- */
 
+/* For a loader, with the very file that it was given: keeps the scene's descriptor of that name as
+ * a prefab for the asset, or fails with the nearest name. */
+ash_status ash__scene_keep_descriptor(const ash_asset_file *file, const char *name, ash_error *err);
+
 /* Fills a plan that has its world, allocator, file and report. */
 void ash__scene_read(ash__scene_plan *plan);
 

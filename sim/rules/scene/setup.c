@@ -6,6 +6,7 @@
 #include "sim/base/attachments.h"
 #include "sim/base/name.h"
 #include "sim/rules/names_private.h"
+#include "sim/rules/prefab_private.h"
 #include "sim/rules/services.h"
 
 ASH_COMPONENT(ash_scene, 0, ASH_FIELD(ash_scene, name));
@@ -41,7 +42,8 @@ static void destroy(ash_world *world, void *self) {
 
 const ash_module ash_scene_module = {
     .name = "scene",
-    .needs = ASH_NEEDS(&ash_name_module, &ash_attachments_module, &ash_terrain_module),
+    .needs = ASH_NEEDS(&ash_name_module, &ash_attachments_module, &ash_terrain_module,
+                       &ash__prefab_module),
     .size = sizeof(ash__scene_setup),
     .components =
         ASH_COMPONENTS(ash_scene, ash_scene_member, ash_scene_asset, ash_spawn_point,

@@ -332,7 +332,7 @@ static bool is_sent_by_server(const ash__scene_plan *plan, ash__scene_span value
     return false;
 }
 
-static bool has_baker(const ash__scene_plan *plan, ash__scene_span values) {
+bool ash__scene_has_baker(const ash__scene_plan *plan, ash__scene_span values) {
     for (uint32_t i = 0; i < values.count; i++) {
         if (plan->values.items[values.first + i].baker) {
             return true;
@@ -349,7 +349,8 @@ static void require_asset(ash__scene_plan *plan, const ash__scene_entry *entry,
     for (uint32_t i = 0; value && i < instance->field_count; i++) {
         const ash_field *field = &instance->fields[i];
         if (field->type == ASH_ASSET && ash_field_bits(field, value, 0) == 0 &&
-            plan->report.count == plan->missing_assets && !has_baker(plan, entry->values)) {
+            plan->report.count == plan->missing_assets &&
+            !ash__scene_has_baker(plan, entry->values)) {
             ash_report_at(&plan->report, entry->json->place,
                           "%s.%s must name an asset that this side loads", instance->name,
                           field->name);

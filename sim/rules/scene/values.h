@@ -38,4 +38,6 @@ const void *ash__scene_value_get(const ash__scene_plan *plan, ash__scene_span va
 /* Makes the draft the entry's values, with its name and its side's tag. */
 void ash__scene_entry_finish(ash__scene_plan *plan, ash__scene_entry *entry);
 
+bool ash__scene_has_baker(const ash__scene_plan *plan, ash__scene_span values);
+
 #endif

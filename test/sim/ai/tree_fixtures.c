@@ -48,7 +48,7 @@ static bool put_tick(void *user, const void *data, size_t size) {
 
 static ash_status trace(const char *xml, uint32_t ticks, ash_bytes *text, ash_error *err) {
     const ash_tree_file file = tree_file(xml);
-    const ash_status status = tree_trace(&file, ticks, 0, (ash_sink){put_tick, text}, err);
+    const ash_status status = tree_trace(&file, ticks, 0, NULL, (ash_sink){put_tick, text}, err);
     assert_true(ash_bytes_sink(text).put(text, "", 1));
     return status;
 }

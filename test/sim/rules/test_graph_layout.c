@@ -7,9 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Those of a later revision are numbered apart. */
 static unsigned count_ports(const ash_port *ports) {
     unsigned count = 0;
-    while (count < ASH_MAX_UNIT_PORTS && ports[count].name) {
+    while (count < ASH_MAX_UNIT_PORTS && ports[count].name && ports[count].revision == 0) {
         count++;
     }
     return count;

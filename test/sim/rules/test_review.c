@@ -1,0 +1,147 @@
+/* test_review.c: each slip that would stall or mislead a mission is one finding, and no more. */
+#include "test/sim/rules/mission_files.h"
+
+/* clang-format off */
+#define FOES BARS("foes", "'team':2")
+#define HUNT OBJECTIVE("goal", "extermination", "'team':1")
+#define BASE "{'name':'base','position':[0,0,0],'components':{'ash_team':1,'ash_health':{}}},"
+#define BEGIN(next) UNIT("begin", "set_objective", "'objective':'goal'", "'" next "'")
+#define SPAWN(next) UNIT("spawn", "spawn_wave", "'wave':'foes'", "'" next "'")
+#define AWAIT(next) UNIT("await", "wait_objective", "'objective':'goal'", next)
+#define WIN VALUE("win", "end_match", "'outcome':'won'")
+#define BOTH "{'succeeded':'win','failed':'win'}"
+#define PLAY GRAPH(START("begin") BEGIN("await") AWAIT(BOTH) WIN)
+#define FIGHT GRAPH(START("spawn") SPAWN("begin") BEGIN("await") AWAIT(BOTH) WIN)
+#define DO(unit, inputs) GRAPH(START("it") VALUE("it", unit, inputs))
+
+typedef struct slip {
+    const char *finding;
+    mission_files files;
+} slip;
+
+static const slip slips[] = {
+    {"entity \"goal\": this objective is never started",
+     {FOES HUNT, .graph = GRAPH(START("spawn") SPAWN("await") AWAIT(BOTH) WIN)}},
+    {"nothing follows from this objective",
+     {FOES HUNT, .graph = GRAPH(START("spawn") SPAWN("begin") BEGIN("win") WIN)}},
+    {"script.json:4:1: unit \"await\": nothing can end this wait",
+     {FOES HUNT, .graph = GRAPH(START("spawn") SPAWN("await") AWAIT("'begin'") BEGIN("win") WIN)}},
+    {"no way to an outcome",
+     {FOES HUNT, .graph = GRAPH(START("spawn") SPAWN("begin") BEGIN("await") AWAIT("null"))}},
+    {"entity \"foes\": this wave is never spawned", {FOES HUNT, .graph = PLAY}},
+    {"unit \"spawn\": it never runs",
+     {FOES HUNT, .graph = GRAPH(SPAWN("begin") BEGIN("await") AWAIT(BOTH) WIN)}},
+    {"nothing to exterminate", {BARS("foes", "'team':1") HUNT, .graph = FIGHT}},
+    {"team 0 is neutral", {FOES OBJECTIVE("goal", "extermination", ""), .graph = FIGHT}},
+    {"its tree looks for enemies, but no other team",
+     {BARS("foes", "'team':2,'tree':'tree'"), DO("spawn_wave", "'wave':'foes'"),
+      .tree = "<FindNearestEnemy/>"}},
+    {"stalls if this objective fails",
+     {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base','time_limit':9"),
+      .graph = GRAPH(START("begin") BEGIN("await") AWAIT("'win'") WIN)}},
+    {"this defence never succeeds",
+     {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base'"), .graph = PLAY}},
+    {"the defence can never fail",
+     {"{'name':'rock'}," OBJECTIVE("goal", "defend", "'target':'rock','time_limit':9"), .graph = PLAY}},
+    {"the attack can never succeed", {OBJECTIVE("goal", "attack", "'team':1"), .graph = PLAY}},
+    {"on its own team", {BASE OBJECTIVE("goal", "attack", "'team':1,'target':'base'"), .graph = PLAY}},
+    {"an enemy of its team",
+     {BASE OBJECTIVE("goal", "defend", "'team':2,'target':'base','time_limit':9"), .graph = PLAY}},
+    {"no tree to drive it",
+     {FOES "{'name':'goal','descriptor':'objective.escort','components':{"
+           "'ash_objective':{'team':2,'target':'foes'},'ash_escort_point':[{}]}},", .graph = FIGHT}},
+    {"always false", {.graph = GRAPH(START("w") UNIT("w", "wait_until", "'condition':false", "'win'") WIN)}},
+    {"always true", {.graph = GRAPH(START("w") UNIT("w", "while", "'condition':true", "{'done':'win'}") WIN)}},
+    {"no script or tree raises", {.graph = GRAPH(UNIT("s", "on_signal", "'name':'go'", "'win'") WIN)}},
+    {"no script hears", {.graph = DO("signal", "'name':'go'")}},
+    {"comes only after it",
+     {.graph = GRAPH(UNIT("s", "on_signal", "'name':'go'", "'r'") VALUE("r", "signal", "'name':'go'"))}},
+    {"unknown score category \"kils\"", {.graph = DO("add_score", "'category':'kils','team':1")}},
+    {"did you mean \"gem\"?", {.graph = DO("grant_reward", "'item':'gems','team':1")}},
+    {"nobody gets it", {.graph = DO("grant_reward", "'item':'gem'")}},
+    {"team 3 has no fighter", {BASE, .graph = GRAPH(UNIT("d", "on_died", "'team':3", "'win'") WIN)}},
+    {"a wave has no health",
+     {FOES, .graph = GRAPH(UNIT("d", "on_died", "'entity':'foes'", "'spawn'") SPAWN("win") WIN)}},
+    {"nothing can enter", {"{'position':[0,0,0],'components':{'ash_area':{}}},", .graph = GRAPH("")}},
+    {"never played", {"{'components':{'ash_camera_key':[{'tick':9}]}},", .graph = GRAPH("")}},
+};
+
+static const mission_files sound[] = {
+    {FOES HUNT, .graph = FIGHT},
+    {BASE, .graph = GRAPH("")},
+
+    /* A tree's signal starts the objective that another coroutine waits for. */
+    {BARS("foes", "'team':2,'tree':'tree'") HUNT,
+     GRAPH(START("spawn") SPAWN("await") AWAIT(BOTH) WIN UNIT("s", "on_signal", "'name':'go'", "'b'")
+           VALUE("b", "set_objective", "'objective':'goal'")),
+     .tree = "<RaiseSignal signal='go'/>"},
+
+    /* An objective for a bonus may fail in silence. */
+    {BASE OBJECTIVE("goal", "defend", "'team':1,'state':1,'target':'base','time_limit':9"),
+     .graph = GRAPH(START("f") UNIT("f", "fork", "", "{'then':'await','also':'win'}") WIN
+                    AWAIT("'pay'") VALUE("pay", "grant_reward", "'item':'gem','team':1"))},
+
+    /* What a linked input names cannot be known. */
+    {FOES, .graph = GRAPH(START("e") UNIT("e", "for_each", "'with':'ash_wave'", "'go'")
+                          VALUE("go", "spawn_wave", "'wave':" FROM("e")))},
+};
+/* clang-format on */
+
+static ash_report review(const mission_files *files) {
+    ash_world *world = ash_world_create(NULL, NULL);
+    ash_report report = {.file = "scene.json"};
+    load_files(world, files);
+
+    const uint64_t hash = ash_hash(world);
+    ash_mission_review(world, &report);
+    assert_int_equal(ash_hash(world), hash);
+    ash_world_destroy(world);
+    return report;
+}
+
+static void each_slip_is_reported_once(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(slips); i++) {
+        const ash_report report = review(&slips[i].files);
+        assert_contains(report.first.message, slips[i].finding);
+        if (report.count != 1) {
+            fail_msg("%u findings for \"%s\"", (unsigned)report.count, slips[i].finding);
+        }
+    }
+}
+
+static void a_sound_mission_has_no_findings(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(sound); i++) {
+        assert_string_equal(review(&sound[i]).first.message, "");
+    }
+}
+
+static void running_out_of_memory_is_reported_and_leaks_nothing(void **state) {
+    (void)state;
+    test_heap heap = {0};
+    ash_world *world =
+        ash_world_create(&(ash_world_desc){.allocator = test_allocator(&heap)}, NULL);
+    load_files(world, &sound[0]);
+
+    size_t refused = 0;
+    do {
+        ash_report report = {.file = "scene.json"};
+        heap.fail_at = heap.calls + ++refused;
+        heap.refused = false;
+        ash_mission_review(world, &report);
+        assert_int_equal(report.first.status, heap.refused ? ASH_NO_MEMORY : ASH_OK);
+    } while (heap.refused);
+
+    ash_world_destroy(world);
+    assert_int_equal(heap.live_bytes, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_slip_is_reported_once),
+        cmocka_unit_test(a_sound_mission_has_no_findings),
+        cmocka_unit_test(running_out_of_memory_is_reported_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
