@@ -8,7 +8,7 @@ C_FILES = $(sort $(shell find ecs sim net tools test bench -name '*.[ch]' -not -
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(TARGET_NAME)*.c'))
 CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
 
-.PHONY: test-allocations
+.PHONY: test-allocations test-missions
 .PHONY: test-sanitize test-threads test-games test-addresses test-platforms test-cross test-amalgam test-package \
 	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
 
@@ -20,6 +20,10 @@ test-threads: $(ASHLAR)
 
 test-allocations: $(BUILD)/test/tools/test_memory
 	@EVERY_ALLOCATION=1 sh test/run.sh $(BUILD) $<
+
+# The sample missions on 20 seeds, and 120 random ones.
+test-missions: $(BUILD)/test/tools/test_missions $(BUILD)/test/sim/rules/test_one_world
+	@printf '%s\n' $^ | SEEDS=20 xargs -P $(JOBS) -n 1 sh test/run.sh $(BUILD)
 
 test-games: $(ASHLAR)
 	@$(CHECK)/games.sh

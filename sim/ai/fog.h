@@ -28,8 +28,8 @@ extern "C" {
 #endif
 
 enum {
-    ASH_MAX_SIGHT_CELLS = 31, /* A longer radius is cut to this many cells. */
-    ASH_MAX_FOG_TEAM = 255    /* A viewer on a higher team has a fault, and sees nothing. */
+    ASH_MAX_SIGHT_CELLS = 2 * ASH_MAX_GRID_SIDE, /* Enough to see across any grid. */
+    ASH_MAX_FOG_TEAM = 255 /* A viewer on a higher team has a fault, and sees nothing. */
 };
 
 /* Makes an entity that has ash_transform and ash_team see for its team. */

@@ -3,6 +3,7 @@
  * nothing. */
 #include "sim/ai/leaves.h"
 
+#include "sim/ai/cover_private.h"
 #include "sim/ai/fog_private.h"
 #include "sim/ai/leaves_private.h"
 #include "sim/ai/movement/pilot.h"
@@ -172,7 +173,7 @@ static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
     return found.bits ? ASH_TREE_SUCCESS : ASH_TREE_FAILURE;
 }
 
-/* ---- FireAt and HealthBelow ---- */
+/* ---- FireAt, HasLineOfFire and HealthBelow ---- */
 
 static ash_tree_result fire_at(const ash_tree_call *call) {
     const ash_entity target = read_target(call, 0, NULL);
@@ -188,6 +189,13 @@ static ash_tree_result fire_at(const ash_tree_call *call) {
     default:
         return ASH_TREE_FAILURE;
     }
+}
+
+static ash_tree_result has_line_of_fire(const ash_tree_call *call) {
+    const ash_entity target = read_target(call, 0, NULL);
+    return target.bits && ash_machine_has_line_of_fire(call->world, call->entity, target)
+               ? ASH_TREE_SUCCESS
+               : ASH_TREE_FAILURE;
 }
 
 static ash_tree_result health_below(const ash_tree_call *call) {
@@ -399,6 +407,32 @@ static ash_tree_result keep_away(const ash_tree_call *call) {
     return approach(call, from, goal, 0) == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_FAILURE;
 }
 
+/* ---- TakeCover. Its memory is the x and y of the place that it has found. ---- */
+
+/* It does not lose its threat in the fog, since that is what hiding does. */
+static ash_tree_result take_cover(const ash_tree_call *call) {
+    const ash_tree_value *threat = ash_tree_input(call, TARGET);
+    ash_vec3 from;
+    ash__hider hider;
+    if (!threat || !locate(call, &from) || !is_living(call->world, threat->entity) ||
+        !ash__hider_of(call->world, call->entity, threat->entity, &hider)) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+    if (ash__is_cover(&hider, from)) {
+        return stop(call, ASH_TREE_SUCCESS);
+    }
+
+    ash_vec3 place = from;
+    memcpy(&place, ash_tree_memory(call), sizeof(uint64_t));
+    if ((call->starting || !ash__is_cover(&hider, place)) &&
+        !ash__find_cover(&hider, from, read_amount(call, DISTANCE, 0), &place)) {
+        return stop(call, ASH_TREE_FAILURE);
+    }
+
+    memcpy(ash_tree_memory(call), &place, sizeof(uint64_t));
+    return approach(call, from, place, 0) == ASH_TREE_RUNNING ? ASH_TREE_RUNNING : ASH_TREE_FAILURE;
+}
+
 /* ---- Patrol. Its memory is the index of the point that it is heading for. ---- */
 
 static const char bad_route[] = "a route is written \"x,y,z; x,y,z\"";
@@ -506,7 +540,12 @@ static const ash_tree_type types[] = {
     {.name = "FireAt",
      .tick = fire_at,
      .doc = "Runs while the machine reloads, and succeeds when it fires. Fails if the target is "
-            "lost or out of range, or there is no gun.",
+            "lost, out of range or behind the ground, or there is no gun.",
+     .ports = {{"target", ASH_TREE_ENTITY, .doc = "What to shoot."}}},
+    {.name = "HasLineOfFire",
+     .tick = has_line_of_fire,
+     .kind = ASH_TREE_CONDITION,
+     .doc = "Succeeds if a shot could reach the target now, past walls, hills and solids.",
      .ports = {{"target", ASH_TREE_ENTITY, .doc = "What to shoot."}}},
     {.name = "HealthBelow",
      .tick = health_below,
@@ -536,6 +575,15 @@ static const ash_tree_type types[] = {
      .ports = {{"distance", ASH_TREE_NUMBER, .initial = "10", .doc = "How far is enough."},
                SPEED_PORT,
                {"target", ASH_TREE_ENTITY, .doc = "What to avoid."}}},
+    {.name = "TakeCover",
+     .tick = take_cover,
+     .halt = halt,
+     .memory_words = 1,
+     .doc = "Goes to the nearest place that a wall, a hill or a solid hides from a target, and "
+            "succeeds once hidden. Fails if there is none, or the target is dead.",
+     .ports = {{"range", ASH_TREE_NUMBER, .initial = "50", .doc = "How far it may go."},
+               SPEED_PORT,
+               {"target", ASH_TREE_ENTITY, .doc = "What to hide from."}}},
     {.name = "Patrol",
      .tick = patrol,
      .check = check_patrol,

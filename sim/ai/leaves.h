@@ -9,12 +9,12 @@
  *       <FireAt target="{enemy}"/>
  *     </Sequence>
  *
- * The leaves are FindNearestEnemy, MoveTo, Follow, KeepAway, Patrol, FireAt and HealthBelow, and
- * trees.md has their ports. Distances are over the ground, between positions. A machine, or an
- * agent with an ash_mover, goes round obstacles as movement.h says. Any other agent is steered
- * straight, through its ash_velocity, and faces where it goes, once every tree has had its tick. So
- * is a machine with no body or controls, in a world with no terrain or solids. A leaf that moves
- * stops its agent when it ends or is halted.
+ * The leaves are FindNearestEnemy, MoveTo, Follow, KeepAway, TakeCover, Patrol, FireAt,
+ * HasLineOfFire and HealthBelow, and trees.md has their ports. Distances are over the ground,
+ * between positions. A machine, or an agent with an ash_mover, goes round obstacles as movement.h
+ * says. Any other agent is steered straight, through its ash_velocity, and faces where it goes,
+ * once every tree has had its tick. So is a machine with no body or controls, in a world with no
+ * terrain or solids. A leaf that moves stops its agent when it ends or is halted.
  *
  * A target is lost when it is gone, inactive, dead or hidden by fog. Machines, fog and movement
  * are used where the world has installed them.

@@ -83,6 +83,15 @@ typedef struct ash_move_desc {
  * a world without this module. Not in a parallel piece. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
+struct ash_controls;
+
+/* Gives the controls that would take a machine towards a goal in the next tick, and changes no
+ * state, so that a bot can drive through a player's input. It does not back out of a stall. They
+ * are those of a parked machine if it is there, or there is no way. ASH_INVALID for what is no
+ * machine, or a goal that is not finite. */
+ash_status ash_move_controls(ash_world *world, ash_entity machine, const ash_move_desc *desc,
+                             struct ash_controls *controls);
+
 #ifdef __cplusplus
 }
 #endif

@@ -45,7 +45,7 @@ typedef struct ash_ground {
     uint64_t revision;
 
     bool has_edges; /* The grid is the whole map, and machines are kept on it. */
-    bool is_bare; /* No module provides it: it is the plane z = 0. */
+    bool is_bare;   /* No module provides it: it is the plane z = 0. */
 } ash_ground;
 
 enum { ASH_MAX_GROUND_SIDE = 1 << 22, ASH_MAX_GROUND_PROVIDERS = 4 };

@@ -12,14 +12,9 @@ ASH_TAG(ash_dead, ASH_TRANSIENT);
 ASH_COMPONENT(ash_health_request, 0, ASH_FIELD(ash_health_request, target),
               ASH_FIELD(ash_health_request, source), ASH_FIELD(ash_health_request, change));
 
-typedef struct loss {
-    ash_entity entity;
-    int32_t amount;
-} loss;
-
 typedef struct tally {
     ash_query requests;
-    ASH_LIST(loss) losses; /* Of the running tick. They are sorted only if someone asks. */
+    ASH_LIST(ash__health_change) changes; /* Of the running tick. */
     bool is_sorted;
 } tally;
 
@@ -67,10 +62,13 @@ static void apply_one(ash_world *world, tally *self, const ash_health_request *r
     const int32_t before = health->current;
     health->current = (int32_t)ASH_MAX(0, ASH_MIN(wanted, ceiling));
 
+    const ash__health_change change = {request->target, request->source, health->current - before,
+                                       .is_fatal = health->current == 0};
+    if (!ash_list_push(ash_world_allocator(world), &self->changes, change)) {
+        ash_require(world, ASH_NO_MEMORY);
+    }
+
     if (request->change < 0) {
-        const loss lost = {request->target, before - health->current};
-        const bool noted = ash_list_push(ash_world_allocator(world), &self->losses, lost);
-        (void)ash_require(world, noted ? ASH_OK : ASH_NO_MEMORY);
         health->attacker = request->source;
         ash_add(world, request->target, ash_damaged);
     }
@@ -82,7 +80,7 @@ static void apply_one(ash_world *world, tally *self, const ash_health_request *r
 static void apply(ash_iter *tick) {
     ash_world *world = tick->world;
     tally *self = tick->user;
-    self->losses.count = 0;
+    self->changes.count = 0;
     self->is_sorted = false;
 
     for (ash_iter it = ash_iterate(world, self->requests); ash_next(&it);) {
@@ -97,32 +95,40 @@ static void apply(ash_iter *tick) {
     }
 }
 
-static int compare_losses(const void *first, const void *second) {
-    const uint64_t a = ((const loss *)first)->entity.bits;
-    const uint64_t b = ((const loss *)second)->entity.bits;
+static int compare_changes(const void *first, const void *second) {
+    const uint64_t a = ((const ash__health_change *)first)->entity.bits;
+    const uint64_t b = ((const ash__health_change *)second)->entity.bits;
     return (a > b) - (a < b);
+}
+
+const ash__health_change *ash__health_changes(ash_world *world, uint32_t *count) {
+    const tally *self = ash_module_get(world, &ash_health_module);
+
+    *count = self->changes.count;
+    return self->changes.items;
 }
 
 int64_t ash__damage_taken(ash_world *world, ash_entity entity) {
     tally *self = ash_module_get(world, &ash_health_module);
-    loss *losses = self->losses.items;
-    const uint32_t count = self->losses.count;
+    ash__health_change *changes = self->changes.items;
+    const uint32_t count = self->changes.count;
     if (!self->is_sorted) {
-        ash_sort(losses, count, sizeof *losses, compare_losses);
+        ash_sort(changes, count, sizeof *changes, compare_changes);
         self->is_sorted = true;
     }
 
+    const ash__health_change key = {.entity = entity};
+    size_t at = ash_lower_bound(&key, changes, count, sizeof key, compare_changes);
     int64_t total = 0;
-    size_t at = ash_lower_bound(&(loss){entity, 0}, losses, count, sizeof *losses, compare_losses);
-    for (; at < count && losses[at].entity.bits == entity.bits; at++) {
-        total += losses[at].amount;
+    for (; at < count && changes[at].entity.bits == entity.bits; at++) {
+        total -= ASH_MIN(changes[at].points, 0);
     }
     return total;
 }
 
 static void destroy(ash_world *world, void *memory) {
     tally *self = memory;
-    ash_list_release(ash_world_allocator(world), &self->losses);
+    ash_list_release(ash_world_allocator(world), &self->changes);
 }
 
 const ash_module ash_health_module = {

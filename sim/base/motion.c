@@ -1,5 +1,5 @@
 /* motion.c: moves each transform by its velocity, once a tick. */
-#include "sim/base/motion.h"
+#include "sim/base/motion_private.h"
 
 static const ash_transform at_origin = {.rotation.w = 1};
 
@@ -10,6 +10,7 @@ ASH_COMPONENT(ash_velocity, ASH_REPLICATED,
               ASH_FIELD_WITH(ash_velocity, linear, ASH_F32, NULL, 1.0F / 256),
               ASH_FIELD_WITH(ash_velocity, angular, ASH_F32, NULL, 1.0F / 256));
 ASH_TAG(ash_simulated, ASH_REPLICATED);
+ASH_TAG(ash__template, 0);
 
 float ash_tick_seconds(const ash_world *world) {
     return 1.0F / (float)ash_world_settings(world)->tick_rate;

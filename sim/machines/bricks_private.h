@@ -178,6 +178,12 @@ typedef struct ash__excerpt {
     ASH_LIST(uint32_t) blocks;
 } ash__excerpt;
 
+/* Memory that serves one fragment after another takes room for a piece of any size at once, or it
+ * would go on growing for an hour. This holds that to what a machine of the usual size needs. */
+static inline uint32_t ash__room_for(size_t whole) {
+    return (uint32_t)ASH_MIN(whole, 2048);
+}
+
 /* Returns false when out of memory. */
 bool ash__excerpt_fill(const ash_allocator *allocator, ash__excerpt *excerpt, ash__spans spans);
 void ash__excerpt_release(const ash_allocator *allocator, ash__excerpt *excerpt);

@@ -189,6 +189,7 @@ ash_status ash_vox_count_islands(const ash_allocator *allocator, const ash_vox *
  *
  * Its ash_health counts blocks: each one lost is a point of damage from the blast's source, and the
  * loss that wrecks it takes the rest, so it is tagged ash_damaged and ash_dead like anything else.
+ * Healing brings back a block for each point, as ash_machine_repair does.
  * With no core, no health, or only a remnant of its blocks, it is a wreck: README.md has the rules.
  * It also has a transform, velocity, owner and team.
  *
@@ -294,6 +295,9 @@ typedef struct ash_hit_filter {
     uint32_t ignored_team;
     bool ground;         /* The ground whatever the rest says: in an overlap too, and z = 0 too. */
     bool through_ground; /* A ray passes through terrain, as it does with `only`. */
+
+    const ash_entity *also_ignored; /* Such as a turret, beside its hull. */
+    uint32_t also_ignored_count;
 } ash_hit_filter;
 
 #define ASH_NO_BLOCK UINT32_MAX
@@ -446,7 +450,7 @@ ASH_STRUCT(ash_kill_event, (ash_entity, killer), (ash_entity, victim), (uint32_t
 /* A machine with no ash_controls is steered through its velocity, which "machines.drive" holds to
  * top_speed * mobility, ahead of "motion.integrate". A system that steers names it in `before`. */
 typedef struct ash_drive {
-    float top_speed; /* World units a second. */
+    float top_speed; /* World units a second. 10 by default. */
 } ash_drive;
 ASH_DECLARE(ash_drive);
 

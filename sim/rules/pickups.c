@@ -3,6 +3,8 @@
 #include "sim/rules/pickups.h"
 
 #include "sim/base/fault.h"
+#include "sim/base/ground.h"
+#include "sim/base/motion_private.h"
 
 static const ash_health_kit default_kit = {.share = 0.25F, .radius = 0.5F};
 static const ash_kit_spawner default_spawner = {.interval_ticks = 300,
@@ -56,13 +58,25 @@ static ash_vec3 random_horizontal(ash_rng *rng, float length) {
     return ash_vec3_make(ash_cos(angle) * length, ash_sin(angle) * length, 0);
 }
 
+static bool is_open(const ash_ground *ground, ash_vec3 position) {
+    const float column = floorf((position.x - ground->x) / ground->cell_size);
+    const float row = floorf((position.y - ground->y) / ground->cell_size);
+    if (!(column >= 0 && column < (float)ground->columns && row >= 0 &&
+          row < (float)ground->rows)) {
+        return !ground->has_edges;
+    }
+    return ash_ground_cell_at(ground, (int32_t)column, (int32_t)row).wall == 0;
+}
+
 static void spawn_kit(ash_world *world, ash_entity parent, const ash_kit_spawner *spawner,
                       ash_vec3 centre) {
     ash_rng rng = ash_rng_open(world, "pickups.spawn", parent);
 
     /* The root spreads kits evenly over the disc. */
     const float distance = spawner->spread * sqrtf(ash_rng_float(&rng, 0, 1));
-    const ash_vec3 position = ash_vec3_add(centre, random_horizontal(&rng, distance));
+    const ash_vec3 drawn = ash_vec3_add(centre, random_horizontal(&rng, distance));
+    const ash_ground ground = ash_ground_get(world);
+    const ash_vec3 position = is_open(&ground, drawn) ? drawn : centre;
     const ash_vec3 drift = random_horizontal(&rng, spawner->speed);
     const ash_health_kit kit = {spawner->share, spawner->radius, spawner->turn_ticks,
                                 ash_tick(world)};
@@ -106,6 +120,37 @@ static void turn(ash_iter *it) {
     }
 }
 
+static ash_vec3 step_of(const ash_iter *it, size_t row) {
+    const ash_velocity *velocity = ash_read(it, ash_velocity);
+    return velocity ? ash_vec3_scale(velocity[row].linear, ash_tick_seconds(it->world))
+                    : ash_vec3_make(0, 0, 0);
+}
+
+/* On terrain a kit turns back at a wall or an edge, and keeps its height over hills. */
+static void follow_ground(ash_iter *it) {
+    const ash_ground ground = ash_ground_get(it->world);
+    const ash_transform *transform = ash_read(it, ash_transform);
+    if (ground.is_bare) {
+        return;
+    }
+
+    ASH_EACH(it, row) {
+        const ash_vec3 here = transform[row].position;
+        ash_vec3 next = ash_vec3_add(here, step_of(it, row));
+        if (is_open(&ground, here) && !is_open(&ground, next)) {
+            ash_velocity *velocity = ash_edit(it->world, it->entities[row], ash_velocity);
+            velocity->linear = ash_vec3_scale(velocity->linear, -1);
+            next = ash_vec3_add(here, step_of(it, row));
+        }
+
+        const float floor = ash_ground_height(&ground, here, NULL);
+        const float z = ASH_MAX(here.z, floor) + (ash_ground_height(&ground, next, NULL) - floor);
+        if (z != here.z) {
+            ash_edit(it->world, it->entities[row], ash_transform)->position.z = z;
+        }
+    }
+}
+
 /* ---- Collecting ---- */
 
 /* Returns how near a collector came to a kit, given where it ended and how far it moved, both
@@ -118,12 +163,6 @@ static float closest_approach(ash_vec3 end, ash_vec3 step, float reach) {
         end = ash_vec3_sub(end, ash_vec3_scale(step, back));
     }
     return ash_vec3_length(end);
-}
-
-static ash_vec3 step_of(const ash_iter *it, size_t row) {
-    const ash_velocity *velocity = ash_read(it, ash_velocity);
-    return velocity ? ash_vec3_scale(velocity[row].linear, ash_tick_seconds(it->world))
-                    : ash_vec3_make(0, 0, 0);
 }
 
 /* The dead and the unhurt take no kit. Of two equally near, the first in query order wins. */
@@ -203,7 +242,8 @@ static ash_status set_up(ash_world *world, void *memory, ash_error *err) {
     for (size_t i = 0; i < ASH_COUNT_OF(requirements); i++) {
         const ash_query_desc desc = {.terms = {{requirements[i][0], 0},
                                                {requirements[i][1], ASH_TERM_NONE},
-                                               ASH_NONE(ash_faulted)}};
+                                               ASH_NONE(ash_faulted),
+                                               ASH_NONE(ash__template)}};
         self->incomplete[i] = ash_query_create(world, &desc, err);
         if (!self->incomplete[i].bits) {
             return err->status;
@@ -229,6 +269,12 @@ const ash_module ash_pickups_module = {
                             .run = turn,
                             .query.terms = {ASH_READ(ash_health_kit), ASH_WRITE(ash_velocity)},
                             .before = {"motion.integrate"}},
+                           {.name = "pickups.hover",
+                            .run = follow_ground,
+                            .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform),
+                                            ASH_OPTIONAL(ash_velocity)},
+                            .before = {"motion.integrate"},
+                            .after = {"pickups.turn"}},
                            {.name = "pickups.collect",
                             .run = collect,
                             .query.terms = {ASH_READ(ash_health_kit), ASH_READ(ash_transform),

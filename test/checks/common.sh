@@ -1,7 +1,7 @@
 # What the checks share. They run from the top of the checkout, through test/checks.mk.
 set -eu
 
-GAMES="siege skirmish arena"
+GAMES="canyon clash siege skirmish arena"
 
 # Rigid bodies that drive, ram and tumble among hills and walls.
 BODIES="run test/checks/bodies/scene.json --ticks 400"

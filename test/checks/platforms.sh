@@ -8,6 +8,7 @@
 scratch=$(scratch_folder platforms)
 folder=$BUILD/platforms
 save_tick=200
+limit="--ticks 2600" # The end of the short games. Under an emulator, the long ones take minutes.
 
 export WINEDEBUG=-all WINEPREFIX="$scratch/../wine" WINEDLLOVERRIDES='mscoree,mshtml='
 llvm_ar=$(command -v llvm-ar || clang -print-prog-name=llvm-ar)
@@ -24,10 +25,10 @@ check_platform() {
         cmp "$save" "$scratch/$game.save" || fail "$game: the save from $name is different"
 
         recording=$BUILD/checks/platforms/$game-$name.recording
-        hash_of $runner "$program" run "$game" --record "$recording" >/dev/null
+        hash_of $runner "$program" run "$game" $limit --record "$recording" >/dev/null
         cmp "$recording" "$scratch/$game.recording" || fail "$game: the recording from $name is different"
 
-        [ "$(hash_of $runner "$program" run --load "$BUILD/checks/platforms/$game.save")" = "$(cat "$scratch/$game.hash")" ] ||
+        [ "$(hash_of $runner "$program" run $limit --load "$BUILD/checks/platforms/$game.save")" = "$(cat "$scratch/$game.hash")" ] ||
             fail "$game ends with another hash on $name"
     done
     [ "$(hash_of $runner "$program" $BODIES)" = "$(hash_of "$BUILD/ashlar" $BODIES)" ] ||
@@ -56,7 +57,7 @@ check_told "uses fused multiply-add" qemu-aarch64 aarch64-linux-gnu-gcc -O2 -sta
     -ffp-contract=fast
 
 for game in $GAMES; do
-    hash_of "$BUILD/ashlar" run "$game" --record "$scratch/$game.recording" >"$scratch/$game.hash"
+    hash_of "$BUILD/ashlar" run "$game" $limit --record "$scratch/$game.recording" >"$scratch/$game.hash"
     hash_of "$BUILD/ashlar" run "$game" --ticks $save_tick --save "$scratch/$game.save" >/dev/null
     echo "$game $(cat "$scratch/$game.hash")"
 done

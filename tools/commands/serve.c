@@ -91,7 +91,12 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
                      status);
 }
 
-/* Fills in the defaults that depend on the game. Returns CLI_DONE or CLI_USAGE. */
+static uint32_t bots_wanted(const serve_flags *flags, game_roster roster) {
+    return flags->chose_bots ? flags->bots
+                             : roster.players - ASH_MIN(flags->players, roster.players);
+}
+
+/* Fills in the defaults that a game's `start` needs. Returns CLI_DONE or CLI_USAGE. */
 static int settle_flags(serve_flags *flags, const game *chosen) {
     flags->seats = flags->seats ? flags->seats : ASH_MAX(flags->players, LEAST_SEATS);
     if (flags->players > flags->seats) {
@@ -99,10 +104,7 @@ static int settle_flags(serve_flags *flags, const game *chosen) {
                          flags->players, flags->seats);
     }
 
-    if (!flags->chose_bots) {
-        flags->bots = chosen->players - ASH_MIN(flags->players, chosen->players);
-    }
-    flags->match.players = flags->players + flags->bots;
+    flags->match.players = flags->players + bots_wanted(flags, chosen->roster);
     return CLI_DONE;
 }
 
@@ -133,7 +135,9 @@ static void note_leave(void *user, const ash_seat_info *seat, const char *reason
 /* Bots are numbered after the seats, and fill the teams from the last, as clients do from the
  * first. */
 static ash_status join_bots(serve *self) {
-    const uint32_t teams = self->game->teams;
+    const game_roster roster = game_roster_of(self->game, self->world);
+    const uint32_t teams = roster.teams;
+    self->flags.bots = bots_wanted(&self->flags, roster);
 
     for (uint32_t i = 0; i < self->flags.bots; i++) {
         const uint32_t team = teams ? teams - i % teams : 0;
@@ -174,7 +178,7 @@ static ash_status open_server(serve *self) {
         .password = password,
         .seats = flags->seats,
         .start_with = flags->players,
-        .teams = self->game->teams,
+        .teams = game_roster_of(self->game, self->world).teams,
         .speed = flags->speed,
         .timeout_ns = flags->timeout_ms * CLI_MILLISECOND,
         .on_join = note_join,

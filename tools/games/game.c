@@ -137,7 +137,7 @@ ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash
 ash_status game_start(const game *chosen, ash_world *world, const game_options *options,
                       ash_error *err) {
     game_options filled = options ? *options : (game_options){0};
-    filled.players = filled.players ? filled.players : ASH_MAX(chosen->players, 1);
+    filled.players = filled.players ? filled.players : ASH_MAX(chosen->roster.players, 1);
     filled.scale = filled.scale ? filled.scale : 1;
     filled.files = filled.files.read ? filled.files : (ash_files){ash_file_reader, NULL};
     filled.is_sample = !filled.scene;
@@ -159,10 +159,19 @@ ash_status game_start(const game *chosen, ash_world *world, const game_options *
 
 /* ---- Players ---- */
 
+game_roster game_roster_of(const game *chosen, const ash_world *world) {
+    game_roster roster = chosen->roster;
+    if (chosen->cast) {
+        chosen->cast(world, &roster);
+    }
+    return roster;
+}
+
 /* A player joins by an input, and never by a direct change, so that a recording holds it. */
 ash_status game_join(const game *chosen, ash_world *world, uint32_t player, const char *name,
                      uint32_t team) {
-    const uint32_t dealt = chosen->teams ? (player - 1) % chosen->teams + 1 : player;
+    const uint32_t teams = game_roster_of(chosen, world).teams;
+    const uint32_t dealt = teams ? (player - 1) % teams + 1 : player;
     ash_player_join join = {.team = team ? team : dealt};
 
     if (name) {
@@ -178,7 +187,7 @@ ash_status game_leave(ash_world *world, uint32_t player) {
 }
 
 ash_status game_join_bots(const game *chosen, ash_world *world, uint32_t count, ash_error *err) {
-    for (uint32_t i = 0; i < (count ? count : chosen->players); i++) {
+    for (uint32_t i = 0; i < (count ? count : game_roster_of(chosen, world).players); i++) {
         ASH_TRY(pass_on(chosen, game_join(chosen, world, i + 1, NULL, 0), NULL, err));
     }
     return ASH_OK;

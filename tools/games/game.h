@@ -63,13 +63,17 @@ typedef struct game_figures {
     } own[GAME_MAX_FIGURES];
 } game_figures;
 
+typedef struct game_roster {
+    uint32_t players; /* Bots in a match, unless told otherwise. */
+    uint32_t teams;   /* Players are dealt to teams 1 to this. 0 means a team each. */
+} game_roster;
+
 typedef struct game {
     const char *name;
     const char *scene;   /* The built-in file that a sample mission plays. */
     const char *summary; /* One line, for --help. */
     uint32_t tick_rate;  /* 0 means the world's default. */
-    uint32_t players;    /* Bots in a match, unless told otherwise. */
-    uint32_t teams;      /* Players are dealt to teams 1 to this. 0 means a team each. */
+    game_roster roster;
 
     /* Registers components, inputs, asset kinds, descriptors and systems, and changes no state:
      * a load, a replay or a replica follows it with no `start`. Players are installed already. */
@@ -89,8 +93,10 @@ typedef struct game {
     /* Fills in what applies; the rest is zero. A scoreboard is found without it. Optional. */
     void (*figures)(ash_world *world, game_figures *figures);
 
-    /* Only for a game that plays scenes: returns the name in the scene's file, or NULL. */
+    /* Only for a game that plays scenes. They give the name in the scene's file, or NULL, and
+     * change the roster to the scene's. */
     const char *(*title)(ash_world *world);
+    void (*cast)(const ash_world *world, game_roster *roster);
 
     /* The input types that a player may send. */
     const ash_component *inputs[GAME_MAX_INPUTS];
@@ -132,6 +138,9 @@ ash_world *game_create_world(const game *chosen, const ash_world_desc *desc, ash
 /* Starts a match in a new world, and freezes the rule book. `options` may be NULL. */
 ash_status game_start(const game *chosen, ash_world *world, const game_options *options,
                       ash_error *err);
+
+/* Returns the roster of a match that has started. */
+game_roster game_roster_of(const game *chosen, const ash_world *world);
 
 /* Submit the input that brings a player, numbered from 1, in or out on the next tick. A null name
  * and team 0 mean a made-up name and the game's deal. */

@@ -8,10 +8,8 @@
 #include "net/sim/scene.h"
 #include "net/sim/scores.h"
 #include "sim/machines/machines.h"
-
-static bool has_component(const ash_world *world, const char *name) {
-    return ash_component_find(world, name, NULL) != NULL;
-}
+#include "sim/rules/scene.h"
+#include "sim/rules/scoreboard.h"
 
 ash_protocol network_protocol(const game *chosen, const ash_world *world) {
     ash_protocol protocol = {.version = ASH_VERSION};
@@ -19,13 +17,13 @@ ash_protocol network_protocol(const game *chosen, const ash_world *world) {
 
     ash_adapter *next = protocol.adapters;
     *next++ = ash_players_adapter(chosen->predicted);
-    if (has_component(world, "ash_score_row")) {
+    if (ash_module_get(world, &ash_scoreboard_module)) {
         *next++ = ash_scores_adapter();
     }
-    if (has_component(world, "ash_machine")) {
+    if (ash_module_get(world, &ash_machines_module)) {
         *next++ = ash_machines_adapter();
     }
-    if (has_component(world, "ash_server_only")) {
+    if (ash_module_get(world, &ash_scene_module)) {
         *next++ = ash_scene_adapter(&ash_blueprint_kind);
     }
     if (chosen->fog) {

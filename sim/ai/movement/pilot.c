@@ -19,7 +19,8 @@ ASH_STRUCT(ash__pilot,
     (ash_vec3, stall),    /* Where it last stalled, */
     (uint32_t, stalls),   /* and how many times running. */
     (ash_vec3, escape),   /* The way that it is backing out or giving way, */
-    (float, escaping));   /* and for how many more seconds. */
+    (float, escaping),    /* and for how many more seconds. */
+    (bool, has_course));  /* The aim is a step towards the present goal. */
 /* clang-format on */
 ASH_DEFINE(ash__pilot, 0);
 
@@ -27,7 +28,7 @@ enum { MAX_NEIGHBOURS = 24, MAX_STALLS = 3 };
 
 #define PLAN_SECONDS 0.25F
 #define FORESIGHT_SECONDS 2.0F
-#define STALL_SECONDS 2.5F /* Longer than it takes to turn round. */
+#define STALL_SECONDS 1.25F
 #define ESCAPE_SECONDS 1.25F
 #define ELBOW_ROOM 0.12F /* Kept from other machines, as a share of the radius. */
 #define BRAKING 0.8F     /* The share of its acceleration that it counts on for slowing down. */
@@ -45,7 +46,7 @@ typedef struct driver {
     ash_mover *mover;
     ash__pilot *pilot;
     ash__nearby self; /* Its entity, position and size. */
-    const ash_ground *ground;
+    ash_ground ground;
     ash__engine engine;
     float radius;
     float heading;
@@ -132,16 +133,16 @@ static bool leads_into_wall(const driver *self, float heading) {
     const ash_vec3 stride = ash_vec3_scale(direction_of(heading), self->radius);
     const float stopping = self->speed * self->speed / (2 * self->engine.acceleration);
     const uint32_t strides = (uint32_t)ash_clamp(stopping / self->radius + 1, 1, 6);
-    float height = ash_ground_height(self->ground, pose.position, NULL);
+    float height = ash_ground_height(&self->ground, pose.position, NULL);
     ash_vec3 push;
 
     for (uint32_t i = 0; i < strides; i++) {
         pose.position = ash_vec3_add(pose.position, stride);
         const ash__footprint box = ash__machine_footprint(&pose, self->self.half);
-        const float rise = ash_ground_height(self->ground, pose.position, NULL) - height;
+        const float rise = ash_ground_height(&self->ground, pose.position, NULL) - height;
 
         if (fabsf(rise) > ASH__GENTLE_SLOPE * self->radius ||
-            ash__ground_push(self->ground, &box, &push)) {
+            ash__ground_push(&self->ground, &box, &push)) {
             return true;
         }
         height += rise;
@@ -182,11 +183,39 @@ static float speed_for(const driver *self, float distance, float last) {
     return sqrtf(last * last + 2 * BRAKING * self->engine.acceleration * ASH_MAX(distance, 0));
 }
 
+/* Returns 1 or -1 if it must creep forwards or back before it has room to turn, and can; or 0. */
+static float way_to_room(const driver *self, float turn) {
+    const ash_transform turned = {self->self.position,
+                                  ash_quat_yaw(self->heading + ash_clamp(turn, -0.3F, 0.3F))};
+    const ash__footprint box = ash__machine_footprint(&turned, self->self.half);
+
+    for (uint32_t i = 0; i < self->neighbour_count; i++) {
+        const ash__obstacle *other = self->neighbours[i];
+        if (!ash__footprint_push(&box, &other->box, &(ash_vec3){0})) {
+            continue;
+        }
+
+        const bool is_ahead =
+            ash_vec3_dot(way_to(self, other->box.centre), direction_of(self->heading)) > 0;
+        const float heading = self->heading + (is_ahead ? ASH_PI : 0);
+        const bool is_free = time_to_crash(self, heading, self->radius, NULL) > 0.25F &&
+                             !leads_into_wall(self, heading);
+        return !is_free ? 0 : is_ahead ? -1.0F : 1.0F;
+    }
+    return 0;
+}
+
 /* Turns by `turn` at up to `speed`, which is negative in reverse. */
 static ash_controls controls_for(const driver *self, float turn, float speed) {
     const float sign = speed < 0 ? -1 : 1;
     const float pace = ASH_MAX(fabsf(self->speed), self->cruise / 2);
     const float room = pace * time_to_crash(self, self->heading, sign * pace, NULL);
+
+    const float creep = fabsf(turn) > 0.5F ? way_to_room(self, turn) : 0;
+    if (creep != 0) {
+        return (ash_controls){creep * ASH_MIN(self->cruise, self->radius) / self->engine.top_speed,
+                              0, 0};
+    }
 
     /* It turns on the spot until it faces roughly the right way. */
     float wanted = ASH_MIN(fabsf(speed), speed_for(self, room / 2, 0));
@@ -269,7 +298,11 @@ static bool watch_headway(const driver *self, float seconds) {
         pilot->waited = 0;
     }
 
-    pilot->waited += seconds;
+    /* Turning and gathering speed are headway of a kind, but not for ever. */
+    const float spin = ash_get(self->world, self->self.machine, ash_velocity)->angular.z;
+    const bool is_busy =
+        fabsf(spin) > self->engine.turn_rate / 5 || fabsf(self->speed) > self->cruise / 10;
+    pilot->waited += is_busy ? seconds / 4 : seconds;
     if (pilot->waited < STALL_SECONDS * ASH_MAX(1.5F / self->engine.turn_rate, 1)) {
         return true;
     }
@@ -300,7 +333,10 @@ static ash_status plan(const driver *self, ash__roadmaps *maps) {
         return ASH_OK;
     }
 
-    const ash__trip trip = {self->self, self->radius, mover->goal, mover->range};
+    const bool is_under_way =
+        self->pilot->has_course && distance_to(self, mover->aim) > self->radius;
+    const ash__trip trip = {self->self, self->radius, mover->goal, mover->range,
+                            is_under_way ? &mover->aim : NULL};
     ash__leg leg;
     ASH_TRY(ash__first_leg(self->world, maps, &trip, &leg));
 
@@ -308,6 +344,7 @@ static ash_status plan(const driver *self, ash__roadmaps *maps) {
     mover->aim = leg.end;
     mover->aimed = (uint16_t)((uint32_t)ash_clamp(ticks, 0, 1e4F) + self->self.machine.bits % 4);
     self->pilot->leg = leg.kind;
+    self->pilot->has_course = leg.kind == ASH__LEG_ONWARD;
     return ASH_OK;
 }
 
@@ -330,13 +367,15 @@ static ash_move_state advance(const driver *self, ash__roadmaps *maps) {
                : ASH_MOVE_UNREACHABLE;
 }
 
-static driver driver_of(ash_world *world, ash_entity entity, const ash__obstacles *obstacles) {
+static driver driver_of(ash_world *world, ash_entity entity, const ash__obstacles *obstacles,
+                        ash_mover *mover, ash__pilot *pilot) {
     const ash_machine *machine = ash_get(world, entity, ash_machine);
     const ash_transform *pose = ash_get(world, entity, ash_transform);
     const ash_vec3 half = ash__half_size(world, machine->blueprint, machine->block_size);
     driver self = {.world = world,
-                   .mover = ash_edit(world, entity, ash_mover),
-                   .pilot = ash_edit(world, entity, ash__pilot),
+                   .mover = mover,
+                   .pilot = pilot,
+                   .ground = ash_ground_get(world),
                    .self = {obstacles, entity, pose->position, half},
                    .engine = ash__engine_of(world, entity),
                    .heading = ash_quat_heading(pose->rotation)};
@@ -375,7 +414,6 @@ static ash_controls steer_one(driver *self, ash__roadmaps *maps) {
 static void steer(ash_iter *system) {
     pilots *self = system->user;
     ash_world *world = system->world;
-    const ash_ground ground = ash_ground_get(world);
     const ash__obstacles *obstacles = NULL;
 
     for (ash_iter it = ash_iterate(world, self->all); ash_next(&it);) {
@@ -393,11 +431,31 @@ static void steer(ash_iter *system) {
                 return;
             }
 
-            driver one = driver_of(world, it.entities[row], obstacles);
-            one.ground = &ground;
-            *ash_edit(world, it.entities[row], ash_controls) = steer_one(&one, &self->maps);
+            const ash_entity machine = it.entities[row];
+            driver one = driver_of(world, machine, obstacles, ash_edit(world, machine, ash_mover),
+                                   ash_edit(world, machine, ash__pilot));
+            *ash_edit(world, machine, ash_controls) = steer_one(&one, &self->maps);
         }
     }
+}
+
+ash_status ash_move_controls(ash_world *world, ash_entity machine, const ash_move_desc *desc,
+                             ash_controls *controls) {
+    pilots *self = ash_module_get(world, &ash__pilot_module);
+    const bool can_drive =
+        self && ash_has(world, machine, ash_machine) && ash_has(world, machine, ash_transform) &&
+        ash_has(world, machine, ash_velocity) && isfinite(ash_vec3_length(desc->goal));
+    const ash__obstacles *obstacles = can_drive ? ash__obstacles_gather(world) : NULL;
+    *controls = parked;
+    if (!obstacles) {
+        return can_drive ? ASH_NO_MEMORY : ASH_INVALID;
+    }
+
+    ash_mover mover = {.state = ASH_MOVE_WALKING, .range = desc->range, .goal = desc->goal};
+    driver one = driver_of(world, machine, obstacles, &mover, &(ash__pilot){.speed = desc->speed});
+    ASH_TRY(one.cruise > 0 ? plan(&one, &self->maps) : ASH_OK);
+    *controls = steer_one(&one, &self->maps);
+    return ASH_OK;
 }
 
 /* ---- Orders ---- */
@@ -467,6 +525,7 @@ ash_status ash__pilot_order(ash_world *world, ash_entity machine, const ash_move
     const bool was_direct = pilot.leg == ASH__LEG_LAST && ash__within(mover.aim, mover.goal, 0);
     if (!ash__within(desc->goal, mover.goal, mover.radius / 4) || mover.state == ASH_MOVE_IDLE) {
         mover.aimed = 0;
+        pilot.has_course = false;
     } else if (was_direct) {
         mover.aim = desc->goal;
     }

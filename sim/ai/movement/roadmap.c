@@ -370,6 +370,23 @@ static ash_status plan_on(const ash__roadmap *map, const ash__trip *trip, attemp
     return ASH_OK;
 }
 
+/* Two ways round a crowd take turns at being the shorter, as it shifts. A machine that turned back
+ * each time would get nowhere. */
+static void keep_course(const ash__roadmap *map, const ash__trip *trip, ash__leg *leg) {
+    const ash_vec3 position = trip->traveller.position;
+    ash_cell start = {0};
+    if (!trip->course || leg->kind == ASH__LEG_NONE ||
+        !find_open(map, position, map->radius, NULL, &start)) {
+        return;
+    }
+
+    const float agreement = ash_vec3_dot(ash_vec3_normalize(over_ground(position, *trip->course)),
+                                         ash_vec3_normalize(over_ground(position, leg->end)));
+    if (agreement < 0.5F && is_clear(map, place_of(map, start), *trip->course)) {
+        *leg = (ash__leg){*trip->course, ASH__LEG_ONWARD};
+    }
+}
+
 ash_status ash__first_leg(ash_world *world, ash__roadmaps *maps, const ash__trip *trip,
                           ash__leg *leg) {
     const ash_ground ground = ash_ground_get(world);
@@ -388,6 +405,7 @@ ash_status ash__first_leg(ash_world *world, ash__roadmaps *maps, const ash__trip
         status = draw_obstacles(&map, maps, trip, kind != ONLY_SCENERY)
                      ? plan_on(&map, trip, kind, shift, leg)
                      : ASH_NO_MEMORY;
+        keep_course(&map, trip, leg);
         while (maps->closed.count > 0) {
             ash_pathfinder_set_open(map.finder, maps->closed.items[--maps->closed.count], true);
         }

@@ -29,6 +29,7 @@ typedef struct ash__trip {
     float radius;
     ash_vec3 goal;
     float range;
+    const ash_vec3 *course; /* Where it is heading already, or NULL. */
 } ash__trip;
 
 typedef enum ash__leg_kind {

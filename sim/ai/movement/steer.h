@@ -7,9 +7,6 @@
 #include "sim/ai/spatial.h"
 #include "sim/ai/terrain_private.h"
 
-/* The tag of an entity whose ash_mover is only there to be copied, as a wave's is. */
-ASH_DECLARE(ash__unmoving);
-
 /* One mover's row, and what it may read while other rows are being written. */
 typedef struct ash__walker {
     ash_world *world;

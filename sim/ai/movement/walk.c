@@ -8,9 +8,8 @@
 
 #include "sim/ai/movement/pilot.h"
 #include "sim/ai/paths/queue.h"
+#include "sim/base/motion_private.h"
 #include "sim/machines/machines.h"
-
-ASH_TAG(ash__unmoving, 0);
 
 /* On a walker that an obstacle has hindered, or others against a wall: where it was, and when. */
 typedef struct ash__stall {
@@ -575,17 +574,17 @@ static void destroy(ash_world *world, void *self) {
     ash_spatial_destroy(((movement *)self)->broad_phase);
 }
 
-#define WALKER_TERMS ASH_NONE(ash_machine), ASH_NONE(ash__unmoving)
+#define WALKER_TERMS ASH_NONE(ash_machine), ASH_NONE(ash__template)
 
 const ash_module ash_movement_module = {
     .name = "movement",
     .needs = ASH_NEEDS(&ash_paths_module, &ash__pilot_module),
     .size = sizeof(movement),
     .settings = ASH_ID(ash_movement_desc),
-    .components = ASH_COMPONENTS(ash_transform, ash_mover, ash__stall, ash__unmoving),
+    .components = ASH_COMPONENTS(ash_transform, ash_mover, ash__stall, ash__template),
     .queries = ASH_QUERIES(ASH_QUERY(
         movement, movers,
-        .terms = {ASH_READ(ash_transform), ASH_READ(ash_mover), ASH_NONE(ash__unmoving)})),
+        .terms = {ASH_READ(ash_transform), ASH_READ(ash_mover), ASH_NONE(ash__template)})),
     .setup = set_up,
     .systems = ASH_SYSTEMS({.name = "movement.equip",
                             .run = equip,

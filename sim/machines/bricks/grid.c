@@ -240,6 +240,13 @@ bool ash__spans_next(ash__spans *spans, ash__patch *patch) {
 bool ash__excerpt_fill(const ash_allocator *allocator, ash__excerpt *excerpt, ash__spans spans) {
     excerpt->bricks.count = excerpt->cells.count = excerpt->blocks.count = 0;
 
+    const uint32_t bricks = ash__room_for(spans.grid->brick_count);
+    if (!ash_list_reserve(allocator, &excerpt->bricks, bricks) ||
+        !ash_list_reserve(allocator, &excerpt->cells, bricks) ||
+        !ash_list_reserve(allocator, &excerpt->blocks, ash__room_for(spans.grid->block_count))) {
+        return false;
+    }
+
     for (ash__patch patch; ash__spans_next(&spans, &patch);) {
         uint32_t room[ASH__BRICK_CELLS];
         const ash__block_list list = ash__blocks_in(spans.grid, patch.brick, patch.cells, room);

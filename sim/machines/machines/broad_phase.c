@@ -232,13 +232,21 @@ typedef struct region_query {
     void *user;
 } region_query;
 
+static bool is_ignored(const ash_world *world, const ash_hit_filter *filter, ash_entity entity) {
+    for (uint32_t i = 0; i < filter->also_ignored_count; i++) {
+        if (filter->also_ignored[i].bits == entity.bits) {
+            return true;
+        }
+    }
+    return (filter->only.bits && filter->only.bits != entity.bits) ||
+           filter->ignored.bits == entity.bits ||
+           (filter->ignored_team && filter->ignored_team == ash_team_of(world, entity));
+}
+
 static void offer(void *user, const proxy *entry) {
     const region_query *search = user;
-    const ash_hit_filter *filter = &search->filter;
     const ash_entity entity = entry->entity;
-    if ((filter->only.bits && filter->only.bits != entity.bits) ||
-        filter->ignored.bits == entity.bits ||
-        (filter->ignored_team && filter->ignored_team == ash_team_of(search->world, entity))) {
+    if (is_ignored(search->world, &search->filter, entity)) {
         return;
     }
 

@@ -1,6 +1,5 @@
-/* damage.c: blasts, cuts, wrecks and repairs. A blast is one request however many blocks it takes,
- * and destroying a block only clears its active bit. A machine's health falls and rises by the
- * blocks that it loses and regains. */
+/* damage.c: blasts, cuts and wrecks. A blast is one request however many blocks it takes, and
+ * destroying a block only clears its active bit. A machine's health falls by the blocks lost. */
 #include "sim/machines/machines/damage.h"
 
 #include "sim/base/fault.h"
@@ -69,7 +68,7 @@ static void wreck_the_dead(ash_iter *it) {
     }
 }
 
-/* Healing can keep even a frail machine alive until it is a remnant. */
+/* A game that writes its health can keep even a frail machine alive until it is a remnant. */
 static void wreck_remnants(ash_iter *it) {
     const ash_machine *machine = ash_read(it, ash_machine);
     const ash_health *health = ash_read(it, ash_health);
@@ -292,119 +291,6 @@ static void apply_severs(ash_iter *it) {
         ash_despawn(it->world, it->entities[row]);
     }
     ash_require(it->world, sever(it->world, &request[first], count));
-}
-
-/* ---- Repairs: breadth first from the living blocks, or from a lost anchor ---- */
-
-/* The blocks to bring back, in the order found. Those listed are marked. */
-typedef struct growth {
-    const ash__hull *hull;
-    ash__marking marking;
-    uint32_t *blocks;
-    uint32_t count;
-    uint32_t wanted;
-} growth;
-
-static void grow_into(growth *patch, uint32_t place) {
-    if (patch->count == patch->wanted || place == ASH__NOWHERE ||
-        ash__bit(patch->hull->live->mask, place)) {
-        return;
-    }
-
-    const uint32_t block = ash__block_at(&patch->hull->layout->grid, place);
-    if (!ash__bit(patch->marking.marks, block)) {
-        ash__mark(&patch->marking, block);
-        patch->blocks[patch->count++] = block;
-    }
-}
-
-static void find_footholds(growth *patch, uint32_t part_index) {
-    const ash__hull *hull = patch->hull;
-    const ash_part part = hull->layout->parts[part_index];
-
-    for (uint32_t word = 0; 64 * word < part.count && patch->count < patch->wanted; word++) {
-        for (uint64_t dead = hull->inactive[part_index][word]; dead; dead &= dead - 1) {
-            const uint32_t row = 64 * word + ash__lowest_bit(dead);
-            if (row >= part.count) {
-                break;
-            }
-
-            const uint32_t place = hull->layout->places[part.first + row];
-            if (ash__footholds(hull, place / ASH__BRICK_CELLS) >> place % ASH__BRICK_CELLS & 1) {
-                grow_into(patch, place);
-            }
-        }
-    }
-}
-
-/* Selects up to `wanted` destroyed blocks that can come back, nearest to the living ones first. */
-static void select_regrowth(const ash__hull *hull, uint32_t wanted, ash__selection *selection) {
-    const ash__layout *layout = hull->layout;
-    growth patch = {hull, ash__marking_start(hull), hull->self->scratch.rows, 0, wanted};
-
-    for (uint32_t part = 0; part < layout->blueprint.part_count; part++) {
-        find_footholds(&patch, part);
-    }
-
-    for (uint32_t at = 0; at < patch.count && patch.count < wanted; at++) {
-        const uint32_t place = layout->places[patch.blocks[at]];
-
-        for (uint32_t face = 0; face < ASH__FACES; face++) {
-            if (!ash__is_cut(layout->cuts, place, face)) {
-                grow_into(&patch, ash__grid_neighbour(&layout->grid, place, face));
-            }
-        }
-    }
-
-    ash__select_marked(hull, &patch.marking, selection);
-}
-
-static ash_status revive(const ash__hull *hull, const ash__selection *selection) {
-    uint32_t part = 0;
-
-    for (ash_iter it = ash__hull_iterate(hull); ash__next_selected(hull, selection, &it, &part);) {
-        const ash__block_kind *kind =
-            ash__kind_find(hull->self, hull->layout->parts[part].kind, NULL);
-        ash_block_health *health = ash_write(&it, ash_block_health);
-
-        ASH_EACH(&it, row) {
-            health[row] = kind->health;
-        }
-        ASH_TRY(ash_set_rows_active(&it, true));
-    }
-    return ASH_OK;
-}
-
-ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t count,
-                              uint32_t *repaired) {
-    ash__hull hull;
-
-    if (repaired) {
-        *repaired = 0;
-    }
-    ASH_TRY(ash__hull_open(world, machine, &hull));
-    ASH_TRY(ash__hull_follow(&hull));
-    ASH_TRY(ash__kinds_check(hull.self, &hull.layout->blueprint, true, NULL));
-    if (ash_get(world, machine, ash_machine)->wrecked) {
-        return ASH_INVALID;
-    }
-
-    ash__selection selection;
-    select_regrowth(&hull, count, &selection);
-
-    const uint32_t found = ash__selection_size(&hull, &selection);
-    if (found == 0) {
-        return ASH_OK;
-    }
-
-    /* The request comes first, since it may fail and then nothing should have changed. */
-    ASH_TRY(ash_heal(world, machine, (int32_t)found, ASH_NO_ENTITY));
-    ASH_TRY(ash__severed_prune(&hull));
-    ASH_TRY(revive(&hull, &selection));
-    if (repaired) {
-        *repaired = found;
-    }
-    return ASH_OK;
 }
 
 const ash_module ash__damage_module = {

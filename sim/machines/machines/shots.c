@@ -34,6 +34,13 @@ static void report_hit(ash_world *world, const ash_hit_event *event) {
     }
 }
 
+const ash_hit_event *ash__hits(const ash_world *world, uint32_t *count) {
+    const shots *self = ash_module_get(world, &ash__shots_module);
+
+    *count = self->hits.count;
+    return self->hits.items;
+}
+
 /* A shot bursts where it comes closest to a target with no shape, if its blast reaches that and no
  * more than the ground stops it first. */
 static bool meets_shapeless(const ash_world *world, const ash_shell *shot, const ash_ray *ray,

@@ -20,4 +20,7 @@ static inline bool ash__is_shapeless(const ash_world *world, ash_entity target) 
 bool ash__shot_judge(ash_world *world, const ash_shell *shot, ash_ray *ray, float seconds,
                      bool ground);
 
+/* Lists the hits of the running tick, so far. */
+const ash_hit_event *ash__hits(const ash_world *world, uint32_t *count);
+
 #endif

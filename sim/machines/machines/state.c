@@ -2,6 +2,8 @@
  * format, and the kinds of block. Each kind has a tag of its own, which gives it its own table. */
 #include "sim/machines/machines/state.h"
 
+#include "sim/machines/machines/driving.h"
+
 /* ---- Components ---- */
 
 ASH_COMPONENT(ash_block, 0, ASH_FIELD(ash_block, index));
@@ -26,7 +28,9 @@ ASH_COMPONENT_WITH(ash_weapon, ASH_REPLICATED, &plain_weapon, ASH_FIELD(ash_weap
 
 ASH_COMPONENT(ash_shot, ASH_SPARSE | ASH_REPLICATED, ASH_FIELD(ash_shot, tick),
               ASH_FIELD_AS(ash_shot, from, ASH_F32), ASH_FIELD_AS(ash_shot, to, ASH_F32));
-ASH_COMPONENT(ash_drive, ASH_REPLICATED, ASH_FIELD(ash_drive, top_speed));
+static const ash_drive plain_drive = {ASH__PLAIN_TOP_SPEED};
+
+ASH_COMPONENT_WITH(ash_drive, ASH_REPLICATED, &plain_drive, ASH_FIELD(ash_drive, top_speed));
 ASH_DEFINE(ash_controls, ASH_REPLICATED);
 ASH_DEFINE(ash_handling, ASH_REPLICATED);
 ASH_COMPONENT(ash_solid, ASH_REPLICATED, ASH_FIELD_AS(ash_solid, half_size, ASH_F32));

@@ -167,10 +167,11 @@ static void find_treads(ash__collider *collider) {
 static bool build_grid(const ash_world *world, ash__outlines *outlines, ash__collider *collider) {
     const ash_allocator *allocator = ash_world_allocator(world);
     const uint32_t count = collider->source.grid->brick_count;
+    const size_t room = ASH_MAX(count, ash__room_for(collider->source.layout->grid.brick_count));
 
     if (!ash__outline_take(allocator, outlines, &collider->source, &collider->outline) ||
-        !ash_list_reserve(allocator, &collider->brick_memory, (size_t)count + 1) ||
-        !ash_list_reserve(allocator, &collider->seen, count)) {
+        !ash_list_reserve(allocator, &collider->brick_memory, room + 1) ||
+        !ash_list_reserve(allocator, &collider->seen, room)) {
         return false;
     }
     memset(collider->seen.items, 0, count * sizeof(uint64_t));

@@ -11,6 +11,10 @@
  * have it. At 0 a van rolls over in a corner. */
 #define ROLL_CENTRE 0.75F
 
+/* The share of its friction that a hull has while its wheels drag it, so that a machine with those
+ * of one end shot off still limps. */
+#define SKID 0.2F
+
 _Static_assert((int)ASH__MAX_POINTS < (int)ASH__MAX_IMPULSES, "each point, and an overlap");
 
 /* One pair at one moment. */
@@ -77,6 +81,7 @@ static void fit_tyre(const meeting *pair, const ash__point *point, v4 sliding,
         const float sign = side ? -1 : 1;
         const v4 normal = v4_scale(point->normal, sign);
         if (!ash__is_tyre(&pair->places[side], point->places[side], normal)) {
+            made->friction *= ash__is_dragged(&pair->places[side], normal) ? SKID : 1;
             continue;
         }
 

@@ -85,13 +85,16 @@ static void map_clearance(ash__outline *outline, const ash__grid *grid, size_t w
 
 static bool build(const ash_allocator *allocator, ash__outline *outline,
                   const ash__source *source) {
-    const size_t words = measure(outline, &source->grid->bounds);
     const uint32_t *sides = outline->index.sides;
+    const size_t word_room = ash__room_for(measure(outline, &source->layout->grid.bounds));
+    const size_t place_room = ash__room_for((size_t)sides[0] * sides[1] * sides[2]);
+    const size_t words = measure(outline, &source->grid->bounds);
     const uint32_t places = sides[0] * sides[1] * sides[2];
 
     outline->identity = source->identity;
-    outline->is_built = ash_list_reserve(allocator, &outline->index_memory, places) &&
-                        ash_list_reserve(allocator, &outline->map_memory, 2 * words);
+    outline->is_built =
+        ash_list_reserve(allocator, &outline->index_memory, ASH_MAX(places, place_room)) &&
+        ash_list_reserve(allocator, &outline->map_memory, 2 * ASH_MAX(words, word_room));
     if (outline->is_built) {
         index_bricks(outline, source->grid, places);
         map_clearance(outline, source->grid, words);

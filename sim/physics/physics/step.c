@@ -1,5 +1,6 @@
 /* step.c: the module, and the course of one step. Threads find contacts pair by pair, and then
  * solve island by island. No task reads what another writes, so their number changes no result. */
+#include "sim/base/motion_private.h"
 #include "sim/machines/machines/state.h"
 #include "sim/physics/physics/bodies.h"
 #include "sim/physics/physics/contact.h"
@@ -153,7 +154,7 @@ const ash_module ash_physics_module = {
     .setup = setup,
     .systems = ASH_SYSTEMS({.name = "physics.admit",
                             .run = admit,
-                            .query.terms = {ASH_READ(ash_body)},
+                            .query.terms = {ASH_READ(ash_body), ASH_NONE(ash__template)},
                             .phase = ASH_CREATE,
                             .after = {"machines.build"}},
                            {.name = "physics.dismiss",

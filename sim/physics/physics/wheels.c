@@ -130,6 +130,11 @@ bool ash__is_tyre(const ash__placement *body, uint32_t place, v4 normal) {
            body->collider->bricks[place / ASH__BRICK_CELLS].treads >> place % ASH__BRICK_CELLS & 1;
 }
 
+bool ash__is_dragged(const ash__placement *body, v4 normal) {
+    return body->chassis->rolls && (body->chassis->speed != 0 || body->chassis->yaw_rate != 0) &&
+           v4_dot(normal, body->axes.axes[2]) > 0.5F;
+}
+
 static float approach(float value, float goal, float most) {
     return value + ash_clamp(goal - value, -most, most);
 }

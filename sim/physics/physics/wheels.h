@@ -17,4 +17,7 @@ bool ash__is_tyre(const ash__placement *body, uint32_t place, v4 normal);
 v4 ash__tyre_velocity(const ash__placement *body, v4 position, v4 normal, v4 sliding, v4 spin,
                       float seconds);
 
+/* True where an underside meets the road while the wheels are driving. */
+bool ash__is_dragged(const ash__placement *body, v4 normal);
+
 #endif

@@ -1,13 +1,18 @@
 /* check.c: finds the mistakes in a loaded mission that would otherwise show only in play. It
  * changes no state. */
+#include "sim/ai/fog.h"
 #include "sim/ai/tree/agents.h"
-#include "sim/machines/machines.h"
+#include "sim/machines/machines/footprint.h"
+#include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
+#include "sim/rules/drivers.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scoreboard.h"
 
 #include <stdio.h>
+
+enum { MOST_BOTS = 256 }; /* On a team with no limit on its seats. */
 
 /* The entity that is being checked. */
 typedef struct subject {
@@ -99,6 +104,45 @@ static void check_agent(const subject *at) {
     check_settings(at, tree);
 }
 
+static void check_route(const subject *at) {
+    uint32_t count;
+    const ash_escort_point *route = ash_buffer_get(at->world, at->entity, ash_escort_point, &count);
+    const ash_terrain *terrain = ash_resource(at->world, ash_terrain);
+
+    for (uint32_t i = 0; terrain && i < count; i++) {
+        const ash_vec3 point = route[i].position;
+        ash_error error;
+        ash_error_set(&error, ASH_BAD_DATA,
+                      "ash_escort_point[%u], at %g, %g, is in a wall or off the map", (unsigned)i,
+                      (double)point.x, (double)point.y);
+        require(at, ash_terrain_is_open(at->world, ash_terrain_cell(terrain, point)),
+                error.message);
+    }
+}
+
+/* A wave finds room for its machines, but one that is placed by hand stays where it is put. */
+static void check_machine(const subject *at) {
+    const ash_machine *machine = ash_get(at->world, at->entity, ash_machine);
+    const ash_transform *pose = ash_get(at->world, at->entity, ash_transform);
+    const ash_ground ground = ash_ground_get(at->world);
+    if (!pose || ground.is_bare) {
+        return;
+    }
+
+    const ash_vec3 half = ash__half_size(at->world, machine->blueprint, machine->block_size);
+    const ash__footprint box = ash__machine_footprint(pose, half);
+    require(at, !ash__ground_push(&ground, &box, &(ash_vec3){0}),
+            "this machine is in a wall or off the map");
+    require(at, pose->position.z + half.z >= ash_ground_height(&ground, pose->position, NULL),
+            "this machine is under a hill: raise its position");
+}
+
+static void check_mass(const subject *at) {
+    const float kilograms = ash_get(at->world, at->entity, ash_mass)->kilograms;
+    require(at, kilograms >= 0.001F && kilograms <= 1e9F,
+            "ash_mass is from 0.001 to 1e9 kilograms");
+}
+
 static void check_objective(const subject *at) {
     char name[ASH_MAX_NAME + 1];
     ash_error error;
@@ -144,6 +188,33 @@ static void check_each(ash_world *world, subject at, const ash_component *compon
     ash_query_destroy(world, query);
 }
 
+static ash_status check_player_teams(const ash_world *world, ash_error *err) {
+    uint32_t count;
+    const ash_player_team *teams = ash_buffer_get(world, ASH_WORLD, ash_player_team, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_player_team *team = &teams[i];
+        const char *fault = NULL;
+
+        for (uint32_t k = 0; k < ASH_MAX_TEAM_MACHINES; k++) {
+            const ash_wave *wave = ash_get(world, team->machines[k], ash_wave);
+            if (team->machines[k].bits && (!wave || wave->tree.bits)) {
+                fault = "each of its machines must be an entity with an ash_wave that has no tree";
+            }
+        }
+        if (team->bots > (team->seats ? team->seats : MOST_BOTS)) {
+            fault = "it has more bots than seats";
+        }
+        if (team->team > ASH_MAX_FOG_TEAM || ash_player_team_find(world, team->team) != team) {
+            fault = "its team must be from 1 to 255, and listed once";
+        }
+        if (fault) {
+            return ash_fail(err, ASH_BAD_DATA, "ash_player_team[%u]: %s", (unsigned)i, fault);
+        }
+    }
+    return ASH_OK;
+}
+
 void ash_mission_check(ash_world *world, ash_report *report) {
     const subject at = {world, report, .scene_is_sound = report->count == 0};
 
@@ -153,9 +224,13 @@ void ash_mission_check(ash_world *world, ash_report *report) {
     check_each(world, at, ASH_ID(ash_tree_agent), check_agent);
     check_each(world, at, ASH_ID(ash_objective), check_objective);
     check_each(world, at, ASH_ID(ash_camera_key), check_cutscene);
+    check_each(world, at, ASH_ID(ash_escort_point), check_route);
+    check_each(world, at, ASH_ID(ash_machine), check_machine);
+    check_each(world, at, ASH_ID(ash_mass), check_mass);
 
     ash_error error;
-    if (ash_score_categories_check(world, &error) != ASH_OK) {
+    if (ash_score_categories_check(world, &error) != ASH_OK ||
+        check_player_teams(world, &error) != ASH_OK) {
         ash_error_set(&error, ASH_BAD_DATA, "%s: %s", report->file ? report->file : "mission",
                       error.message);
         ash_report_error(report, (ash_place){0}, &error);

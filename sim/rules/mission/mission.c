@@ -7,8 +7,10 @@
 #include "sim/base/name.h"
 #include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
+#include "sim/rules/drivers.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/mission/units.h"
+#include "sim/rules/pickups.h"
 #include "sim/rules/rewards.h"
 #include "sim/rules/scene_assets.h"
 #include "sim/rules/scoreboard.h"
@@ -163,7 +165,8 @@ const ash_module ash_mission_module = {
     .needs = ASH_NEEDS(&ash_leaves_module, &ash_machines_module, &ash_movement_module,
                        &ash_exposure_module, &ash_objectives_module, &ash_graph_module,
                        &ash_scene_assets_module, &ash__waves_module, &ash_physics_module,
-                       &ash_scoreboard_module, &ash_cutscene_module, &ash_rewards_module),
+                       &ash_scoreboard_module, &ash_cutscene_module, &ash_rewards_module,
+                       &ash_pickups_module, &ash_drivers_module, &ash__outfit_module),
     .size = sizeof(mission),
     .queries = ASH_QUERIES(ASH_QUERY(mission, objectives, .terms = {ASH_READ(ash_objective)})),
     .setup = set_up,

@@ -23,10 +23,16 @@ static ash_unit_result add_score(ash_unit_call *call) {
         return ASH_UNIT_FAILED;
     }
 
+    const int32_t amount = ash__unit_i32(call->in[AMOUNT].number);
     for (uint32_t id = ash_player_next(world, 0); id; id = ash_player_next(world, id)) {
         if (is_recipient(call, id, ash_team_of(world, ash_player_find(world, id)))) {
-            (void)ash_score_add(world, id, category, ash__unit_i32(call->in[AMOUNT].number));
+            (void)ash_score_add(world, id, category, amount);
         }
+    }
+
+    const ash_scorer *scorer = ash_get(world, call->in[TO].entity, ash_scorer);
+    if (scorer && ash_owner_of(world, call->in[TO].entity) == 0) {
+        (void)ash_score_row_add(world, scorer->row, category, amount);
     }
     return ASH_UNIT_DONE;
 }

@@ -1,13 +1,16 @@
 /* review.c: finds what would stall a sound mission, or make it play other than as it reads. It
  * reports a cause once, and not what follows from it. It changes no state. */
 #include "ecs/arena.h"
+#include "sim/ai/fog.h"
 #include "sim/ai/tree.h"
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
 #include "sim/rules/cutscene.h"
+#include "sim/rules/drivers/parts.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/mission/survey.h"
+#include "sim/rules/pickups.h"
 #include "sim/rules/rewards.h"
 #include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
@@ -22,6 +25,7 @@ typedef struct review {
     ASH_LIST(ash_entity) members; /* Of every loaded scene. */
     ASH_LIST(uint32_t) teams;     /* Those that have fighters or waves. */
     bool has_objectives;
+    bool has_collectors;
 } review;
 
 /* ---- Findings ---- */
@@ -62,6 +66,18 @@ static bool can_fall(const review *self, ash_entity entity) {
     return ash_has(self->world, entity, ash_wave) || ash_has(self->world, entity, ash_health);
 }
 
+/* True for a wave that a team's players get their machines from. */
+static bool is_for_players(const review *self, ash_entity wave) {
+    uint32_t count;
+    const ash_player_team *teams = ash_buffer_get(self->world, ASH_WORLD, ash_player_team, &count);
+    bool found = false;
+
+    for (uint32_t i = 0; i < count && !found; i++) {
+        found = ash__team_offers(&teams[i], wave);
+    }
+    return found;
+}
+
 static bool has_team(const review *self, uint32_t team) {
     bool found = finds(self, ASH__RECRUITED, ASH_NO_ENTITY);
     for (uint32_t i = 0; i < self->teams.count && !found; i++) {
@@ -96,12 +112,27 @@ static bool tree_has(const review *self, ash_asset tree, const char *type) {
     return false;
 }
 
+/* A machine sees by itself. */
+static bool is_blind(const review *self, uint32_t team) {
+    bool sees = team == 0 || !ash_has(self->world, ASH_WORLD, ash_terrain) ||
+                ash_player_team_find(self->world, team) ||
+                finds(self, ASH__RECRUITED, ASH_NO_ENTITY);
+
+    for (uint32_t i = 0; i < self->members.count && !sees; i++) {
+        const ash_entity other = self->members.items[i];
+        sees = side_of(self, other) == team &&
+               (ash_has(self->world, other, ash_sight) || ash_has(self->world, other, ash_wave) ||
+                ash_has(self->world, other, ash_machine));
+    }
+    return !sees;
+}
+
 static void review_fighter(const review *self, ash_entity entity) {
     const ash_family *family = ash_get(self->world, entity, ash_family);
     const uint32_t team = side_of(self, entity);
 
     if (ash_has(self->world, entity, ash_wave) && !(family && family->first_child.bits) &&
-        !finds(self, ASH__SPAWNED, entity)) {
+        !finds(self, ASH__SPAWNED, entity) && !is_for_players(self, entity)) {
         fault_entity(self, entity,
                      "this wave is never spawned: use spawn_wave, or the baker \"wave\"");
     }
@@ -109,6 +140,12 @@ static void review_fighter(const review *self, ash_entity entity) {
         fault_entity(self, entity,
                      team == 0 ? "its tree looks for enemies, but team 0 is neutral and has none"
                                : "its tree looks for enemies, but no other team has a fighter");
+    }
+    if (tree_has(self, tree_of(self, entity), "FindNearestEnemy") && is_blind(self, team)) {
+        fault_entity(
+            self, entity,
+            "its tree looks for enemies, but terrain brings fog and its team sees nothing: "
+            "give it ash_sight");
     }
 }
 
@@ -189,6 +226,12 @@ static void review_entity(const review *self, ash_entity entity) {
     }
     if (area && area->radius == 0 && (area->half_size.x == 0 || area->half_size.y == 0)) {
         fault_entity(self, entity, "nothing can enter this area: give it a radius or a half_size");
+    }
+    if ((ash_has(self->world, entity, ash_kit_spawner) ||
+         ash_has(self->world, entity, ash_health_kit)) &&
+        !self->has_collectors && self->teams.count > 0 &&
+        !finds(self, ASH__RECRUITED, ASH_NO_ENTITY)) {
+        fault_entity(self, entity, "nobody can take its kits: give a fighter ash_collector");
     }
     if (ash_has(self->world, entity, ash_camera_key) && !finds(self, ASH__PLAYED, entity)) {
         fault_entity(self, entity, "this cutscene is never played: use play_cutscene");
@@ -399,6 +442,18 @@ static void gather_entity(review *self, ash_entity entity) {
     self->survey->out_of_memory |= !ash_list_push(allocator, &self->members, entity) ||
                                    (is_new_team && !ash_list_push(allocator, &self->teams, team));
     self->has_objectives |= ash_has(self->world, entity, ash_objective);
+    self->has_collectors |= ash_has(self->world, entity, ash_collector);
+}
+
+static void gather_players(review *self) {
+    uint32_t count;
+    const ash_player_team *teams = ash_buffer_get(self->world, ASH_WORLD, ash_player_team, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        self->survey->out_of_memory |=
+            !ash_list_push(ash__arena_allocator(self->survey), &self->teams, teams[i].team);
+        self->has_collectors = true;
+    }
 }
 
 /* Every graph and tree of a scene counts, since a script may give one to an entity in play. */
@@ -435,6 +490,7 @@ void ash_mission_review(ash_world *world, ash_report *report) {
 
     if (scenes.bits && self.survey) {
         self.survey->world = world;
+        gather_players(&self);
         for (ash_iter it = ash_iterate(world, scenes); ash_next(&it);) {
             ASH_EACH(&it, row) {
                 gather_scene(&self, it.entities[row]);

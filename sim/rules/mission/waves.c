@@ -2,12 +2,15 @@
  * of its own: its survivors are those of its children that are still machines with health. */
 #include "sim/rules/mission/waves.h"
 
-#include "sim/ai/movement/steer.h"
+#include "sim/ai/movement.h"
 #include "sim/ai/tree.h"
 #include "sim/base/fault.h"
+#include "sim/base/motion_private.h"
 #include "sim/machines/machines/footprint.h"
 #include "sim/physics/physics/state.h"
+#include "sim/rules/drivers.h"
 #include "sim/rules/graph/units.h"
+#include "sim/rules/pickups.h"
 #include "sim/rules/scene.h"
 
 ASH_COMPONENT(ash_mission_rules, ASH_RULE | ASH_REPLICATED, ASH_FIELD(ash_mission_rules, scale),
@@ -187,9 +190,10 @@ static ash_status spawn(ash_world *world, ash_entity entity, const ash_transform
                              .values = {values, used}};
     place_in_formation(world, entity, *origin, place, count, length, &desc);
 
-    /* On a bare plane, machines with no body pass through each other, so any place is free. */
+    /* On a bare plane, machines that nothing drives pass through each other: any place is free. */
     if (ash__has_scenery(world) || ash_has(world, entity, ash_body) ||
-        ash_has(world, entity, ash_mover) || ash_has(world, entity, ash_controls)) {
+        ash_has(world, entity, ash_mover) || ash_has(world, entity, ash_controls) ||
+        ash_has(world, ASH_WORLD, ash_player_team)) {
         ASH_TRY(ash_machine_place(world, &desc, err));
     }
 
@@ -254,10 +258,15 @@ static ash_status add_baker(ash_world *world, void *self, ash_error *err) {
     return ash_baker_add(world, &baker, err);
 }
 
-/* A wave's mover is for its machines. The wave itself stays where it is. */
+/* These are for a wave's machines. The wave itself stays where it is. */
 static void pin(ash_iter *it) {
     ASH_EACH(it, row) {
-        ash_add(it->world, it->entities[row], ash__unmoving);
+        const ash_entity wave = it->entities[row];
+
+        if (ash_has(it->world, wave, ash_mover) || ash_has(it->world, wave, ash_body) ||
+            ash_has(it->world, wave, ash_collector)) {
+            ash_add(it->world, wave, ash__template);
+        }
     }
 }
 
@@ -271,10 +280,10 @@ const ash_module ash__waves_module = {
     .size = sizeof(ash_bytes),
     .components = ASH_COMPONENTS(ash_wave, ash_mission_rules),
     .setup = add_baker,
-    .systems = ASH_SYSTEMS(
-        {.name = "waves.pin",
-         .run = pin,
-         .query.terms = {ASH_READ(ash_wave), ASH_READ(ash_mover), ASH_NONE(ash__unmoving)},
-         .phase = ASH_CREATE}),
+    .systems = ASH_SYSTEMS({.name = "waves.pin",
+                            .run = pin,
+                            .query.terms = {ASH_READ(ash_wave), ASH_NONE(ash__template)},
+                            .phase = ASH_CREATE,
+                            .before = {"physics.admit"}}),
     .destroy = destroy,
 };

@@ -8,6 +8,9 @@
 /* The part of a mission that spawns waves, with the baker "wave". */
 extern const ash_module ash__waves_module;
 
+/* The part that gives machines the sight and reach that their scene has left unsaid. */
+extern const ash_module ash__outfit_module;
+
 #define ASH__DEGREE (ASH_PI / 180)
 
 /* Gives `count` under the mission's scale, or an error if that is no wave or too many. */

@@ -85,7 +85,8 @@ void ash__scene_place_object(const ash__map_import *from, const ash_tiled_object
                       "this object's place depends on the size of its tile's image, which the "
                       "tileset does not give: save the tileset again in Tiled");
     } else if (locate(from, object, foot, at) && transform) {
-        const float z = from->origin.z + transform->position.z;
+        const float hill = ash__scene_hill_at(from, ash_vec3_make(at[0], at[1], 0));
+        const float z = from->origin.z + transform->position.z + hill;
         *transform = (ash_transform){{at[0], at[1], z}, turn_on_ground(tiled, turn_of(object))};
     }
 }

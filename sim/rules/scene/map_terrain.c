@@ -208,11 +208,12 @@ static uint32_t paint_levels(const ash_tiled *tiled, const char *name, grid *gro
 }
 
 /* Checked before the cells get memory, since two far-off chunks can span a huge grid. */
-static bool can_make_terrain(const ash__map_import *from, int64_t width, int64_t height) {
+static bool can_make_terrain(const ash__map_import *from, bool is_wanted, int64_t width,
+                             int64_t height) {
     ash__scene_plan *plan = from->plan;
     const ash_place place = from->map->json->place;
 
-    if (plan->terrain.open || ash_resource(plan->world, ash_terrain)) {
+    if (is_wanted && (plan->terrain.open || ash_resource(plan->world, ash_terrain))) {
         ash_report_at(&plan->report, place, "a world has one terrain, and there is one already");
         return false;
     }
@@ -256,7 +257,7 @@ static float scale_height(const ash__map_import *from, const char *property) {
     return height;
 }
 
-void ash__scene_import_terrain(const ash__map_import *from) {
+void ash__scene_import_terrain(ash__map_import *from, bool is_wanted) {
     ash__scene_plan *plan = from->plan;
     const ash_tiled *tiled = from->map->tiled;
     const char *walls = layer_name(from, "navigation");
@@ -281,7 +282,7 @@ void ash__scene_import_terrain(const ash__map_import *from) {
 
     const int64_t width = ground.high[0] - ground.low[0];
     const int64_t height = ground.high[1] - ground.low[1];
-    if (!can_make_terrain(from, width, height)) {
+    if (!can_make_terrain(from, is_wanted, width, height)) {
         return;
     }
 
@@ -304,7 +305,7 @@ void ash__scene_import_terrain(const ash__map_import *from) {
 
     const ash_vec3 corner = {(float)((double)ground.low[0] + ground.shift.x) * from->cell_size,
                              (float)((double)ground.low[1] + ground.shift.y) * from->cell_size, 0};
-    plan->terrain = (ash_terrain_map){(uint32_t)width,
+    from->terrain = (ash_terrain_map){(uint32_t)width,
                                       (uint32_t)height,
                                       open,
                                       hills ? open + cells : NULL,
@@ -312,4 +313,17 @@ void ash__scene_import_terrain(const ash__map_import *from) {
                                       ash_vec3_add(from->origin, corner),
                                       level_height,
                                       wall_height};
+    plan->terrain = is_wanted ? from->terrain : plan->terrain;
+}
+
+float ash__scene_hill_at(const ash__map_import *from, ash_vec3 position) {
+    const ash_terrain_map *map = &from->terrain;
+    const ash_cell cell = ash_terrain_cell(
+        &(ash_terrain){.cell_size = from->cell_size, .origin = map->origin}, position);
+    if (!map->heights || (uint32_t)cell.x >= map->width || (uint32_t)cell.y >= map->height) {
+        return 0;
+    }
+
+    const float level = map->level_height > 0 ? map->level_height : from->cell_size / 2;
+    return level * (float)map->heights[(size_t)cell.y * map->width + (size_t)cell.x];
 }

@@ -376,11 +376,9 @@ void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map) {
     names.properties = read_renaming(plan, map->json, "properties");
 
     if (read_scale(&from) && ash__scene_wants(plan, map->audience)) {
-        import_objects(&from, &names);
-
         /* A replica gets shared terrain from its server. */
-        if (plan->file->side != ASH_SCENE_REPLICA || map->audience == ASH__FOR_CLIENT) {
-            ash__scene_import_terrain(&from);
-        }
+        ash__scene_import_terrain(&from, plan->file->side != ASH_SCENE_REPLICA ||
+                                             map->audience == ASH__FOR_CLIENT);
+        import_objects(&from, &names);
     }
 }

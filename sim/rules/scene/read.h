@@ -10,6 +10,7 @@ typedef struct ash__map_import {
     const ash__scene_map *map;
     float cell_size;
     ash_vec3 origin;
+    ash_terrain_map terrain; /* All zero if the map makes none. */
 } ash__map_import;
 
 /* ---- map_terrain.c ---- */
@@ -21,8 +22,11 @@ static inline bool ash__is_isometric(const ash_tiled *tiled) {
 /* Turns map pixels into tiles. */
 ash_tiled_point ash__in_tiles(const ash_tiled *tiled, ash_tiled_point pixels);
 
-/* Gives the plan its terrain, if the map names layers for that. */
-void ash__scene_import_terrain(const ash__map_import *from);
+/* Reads the terrain, if the map names layers for that, and gives it to the plan if `is_wanted`. */
+void ash__scene_import_terrain(ash__map_import *from, bool is_wanted);
+
+/* Returns how far the hills rise there, above the map's origin. */
+float ash__scene_hill_at(const ash__map_import *from, ash_vec3 position);
 
 /* ---- map_shapes.c ---- */
 

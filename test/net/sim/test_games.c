@@ -35,7 +35,7 @@ static lan *begin(const char *name, ash_link_desc link) {
     ash_world *sample = game_create_world(played, NULL, NULL);
     const lan_desc desc = {
         .link = link,
-        .server.teams = played->teams,
+        .server.teams = played->roster.teams,
         .protocol = network_protocol(played, sample),
         .install = install,
     };

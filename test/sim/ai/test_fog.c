@@ -185,7 +185,7 @@ static void sight_never_reaches_a_cell_that_higher_ground_cuts_off(void **state)
 
 static void model_look(const ash_world *world, ash_entity viewer, uint8_t *states) {
     const ash_vec3 position = ash_get(world, viewer, ash_transform)->position;
-    const float radius = fminf(ash_get(world, viewer, ash_sight)->radius, ASH_MAX_SIGHT_CELLS);
+    const float radius = ash_get(world, viewer, ash_sight)->radius;
     const ash_cell from = {(int32_t)position.x, (int32_t)position.y};
 
     for (int32_t cell = 0; cell < CELLS; cell++) {
@@ -214,7 +214,7 @@ static void fog_matches_a_model_as_viewers_come_move_and_go(void **state) {
         for (uint32_t i = 0; i < 6; i++) {
             if (tick == 0 || ash_rng_below(&rng, 6) == 0) {
                 ash_despawn(world, viewers[i]);
-                viewers[i] = spawn_anywhere(world, &rng, 1 + i % 2, i == 0 ? 40 : 12);
+                viewers[i] = spawn_anywhere(world, &rng, 1 + i % 2, i < 2 ? 160 : 12);
             }
             ash_edit(world, viewers[i], ash_transform)->position.x *= 0.99F;
         }

@@ -395,7 +395,8 @@ static void a_mover_ends_in_range_or_at_the_nearest_place_that_it_can_reach(void
         grid_costs(&map, start, costs);
 
         const float x = ash_rng_float(&rng, 0, 70);
-        const ash_move_desc move = {{x, ash_rng_float(&rng, 0, 8), 0}, (float)(round % 3 * 5), 0};
+        const ash_move_desc move = {{x, ash_rng_float(&rng, 0, 8), 0},
+                                    .range = (float)(round % 3 * 5)};
         const ash_entity unit = spawn_at(world, (float)start.x + 0.5F, (float)start.y + 0.5F);
         assert_ok(ash_move(world, unit, &move));
         walk_until_stopped(world, &unit, 1);

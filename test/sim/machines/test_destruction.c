@@ -571,18 +571,17 @@ static void a_whole_core_island_can_be_the_remnant_of_many(void **state) {
     assert_true(is_wreck(world, machine));
 }
 
-static void no_health_or_healing_keeps_a_remnant_alive(void **state) {
+static void no_health_keeps_a_remnant_alive(void **state) {
     static const ash_health healths[] = {{1000, 1000, {0}}, {1000, 10, {0}}, {10, 10, {0}}};
     ash_world *world = *state;
 
     for (size_t i = 0; i < COUNT_OF(healths); i++) {
         const ash_entity machine = place_row(world, 20, 0);
-        *ash_edit(world, machine, ash_health) = healths[i];
 
         for (int x = 19; x > 1; x--) {
             assert_false(is_wreck(world, machine));
             rig_snipe(world, x, 0, 0);
-            assert_ok(ash_heal(world, machine, 5, ASH_NO_ENTITY));
+            *ash_edit(world, machine, ash_health) = healths[i];
             run_sync_ticks(world, 2);
         }
         assert_true(is_wreck(world, machine));
@@ -626,7 +625,7 @@ int main(void) {
         machine_test(shots_that_leave_the_core_alone_wreck_the_machine_for_their_source),
         machine_test(a_remnant_is_a_tenth_or_one_block_of_the_cores_island),
         machine_test(a_whole_core_island_can_be_the_remnant_of_many),
-        machine_test(no_health_or_healing_keeps_a_remnant_alive),
+        machine_test(no_health_keeps_a_remnant_alive),
         machine_test(a_core_that_the_game_deactivates_wrecks_its_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -238,7 +238,7 @@ static void solids_are_found_where_they_now_are_and_filters_choose(void **state)
 
 static const ash_hit_filter with_ground = {.ground = true};
 
-static void a_wall_stops_only_a_ray_that_asks_for_the_ground(void **state) {
+static void a_wall_stops_a_ray_unless_it_asks_to_pass(void **state) {
     ash_world *world = *state;
     const uint8_t open[] = {1, 0, 1};
     const ash_entity gate = ash_spawn_with(world, ASH_VALUE(ash_solid, {{1, 1, 3}}),
@@ -247,12 +247,12 @@ static void a_wall_stops_only_a_ray_that_asks_for_the_ground(void **state) {
     const ash_ray ray = {{0, 5, 1}, {30, 5, 1}};
     ash_hit hits[2];
 
-    assert_true(ash_cast_ray(world, &ray, NULL, hits));
+    assert_true(ash_cast_ray(world, &ray, &(ash_hit_filter){.through_ground = true}, hits));
     assert_same(hits[0].entity, gate);
     assert_true(ash_cast_ray(world, &(ash_ray){ray.to, ray.from}, &with_ground, hits));
     assert_same(hits[0].entity, gate);
 
-    assert_true(ash_cast_ray(world, &ray, &with_ground, hits));
+    assert_true(ash_cast_ray(world, &ray, NULL, hits));
     assert_same(hits[0].entity, ASH_NO_ENTITY);
     assert_near(hits[0].point, ash_vec3_make(10, 5, 1));
     assert_near(hits[0].normal, ash_vec3_make(-1, 0, 0));
@@ -368,7 +368,7 @@ int main(void) {
         machine_test(a_ray_stops_at_the_first_living_block),
         machine_test(a_ray_along_an_axis_goes_through_a_hole),
         machine_test(solids_are_found_where_they_now_are_and_filters_choose),
-        machine_test(a_wall_stops_only_a_ray_that_asks_for_the_ground),
+        machine_test(a_wall_stops_a_ray_unless_it_asks_to_pass),
         machine_test(a_shape_touches_the_ground_when_rays_within_it_do),
         machine_test(shapes_that_make_no_sense_touch_nothing),
     };

@@ -1,7 +1,9 @@
 /* mission_files.c: serves a mission's files from memory. */
 #include "test/sim/rules/mission_files.h"
 
+#include "sim/machines/builder.h"
 #include "sim/rules/scene.h"
+#include "test/sim/ai/tanks.h"
 
 #include <stdio.h>
 
@@ -11,6 +13,48 @@ static const char bar[] = "VOX \x96\0\0\0" "MAIN\0\0\0\0\x38\0\0\0"
     "XYZI\x14\0\0\0\0\0\0\0" "\4\0\0\0" "\0\0\0\1" "\1\0\0\1" "\2\0\0\1" "\3\0\0\1";
 /* clang-format on */
 
+static ash_status write_tank(ash_bytes *bytes, ash_error *err) {
+    ash_world *world = ash_world_create(NULL, NULL);
+    assert_ok(ash_machines_install(world, NULL, NULL));
+    const ash_status status = ash_blueprint_write(world, tank_blueprint(world), bytes, err);
+
+    ash_world_destroy(world);
+    return status;
+}
+
+static bool put_text(ash_sink sink, const char *text) {
+    return sink.put(sink.user, text, strlen(text));
+}
+
+static bool put_layer(ash_sink sink, const char *name, const char *map, size_t width) {
+    char text[100];
+    (void)snprintf(text, sizeof text, "<layer name='%s' width='%zu' height='%zu'><data>", name,
+                   width, strlen(map) / (width + 1));
+    bool written = put_text(sink, text);
+
+    for (; *map; map++) {
+        const int height = *map >= '0' && *map <= '9' ? *map - '0' : 0;
+        (void)snprintf(text, sizeof text, "<tile gid='%d'/>",
+                       name[0] == 'w' ? *map == '#' : height);
+        written = written && (*map == '\n' || put_text(sink, text));
+    }
+    return written && put_text(sink, "</data></layer>");
+}
+
+/* Its one object, "mark", is in the middle of cell (1, 1). */
+static bool put_map(ash_sink sink, const char *map) {
+    const size_t width = strcspn(map, "\n");
+    char head[300];
+    (void)snprintf(head, sizeof head,
+                   "<map width='%zu' height='%zu' tilewidth='2' tileheight='2'><tileset "
+                   "firstgid='1'/><objectgroup><object name='mark' type='spawn_point' x='3' "
+                   "y='3'/></objectgroup>",
+                   width, strlen(map) / (width + 1));
+
+    return put_text(sink, head) && put_layer(sink, "walls", map, width) &&
+           put_layer(sink, "hills", map, width) && put_text(sink, "</map>");
+}
+
 static ash_status read_file(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
     const mission_files *files = user;
     const ash_sink sink = ash_bytes_sink(bytes);
@@ -19,6 +63,12 @@ static ash_status read_file(void *user, const char *path, ash_bytes *bytes, ash_
     if (strcmp(path, "bar.vox") == 0) {
         return sink.put(sink.user, bar, sizeof bar - 1) ? ASH_OK : ash_no_memory(err);
     }
+    if (strcmp(path, "tank.vox") == 0) {
+        return write_tank(bytes, err);
+    }
+    if (strcmp(path, "map.tmx") == 0) {
+        return put_map(sink, files->map) ? ASH_OK : ash_no_memory(err);
+    }
     if (strcmp(path, "tree.xml") == 0) {
         (void)snprintf(text, sizeof text,
                        "<root BTCPP_format='4'><BehaviorTree ID='T'>%s</BehaviorTree></root>",
@@ -26,7 +76,8 @@ static ash_status read_file(void *user, const char *path, ash_bytes *bytes, ash_
     } else {
         const bool is_graph = strcmp(path, "script.json") == 0;
         swap_quotes(text, sizeof text,
-                    is_graph ? files->graph : "{'items':['scrap','gem'],'recipes':[]}");
+                    is_graph ? (files->graph ? files->graph : GRAPH(""))
+                             : "{'items':['scrap','gem'],'recipes':[]}");
     }
     return sink.put(sink.user, text, strlen(text)) ? ASH_OK : ash_no_memory(err);
 }
@@ -39,11 +90,15 @@ ash_status install_mission(ash_world *world, ash_error *err) {
 ash_status try_files(ash_world *world, const mission_files *files, ash_error *err) {
     char text[8192];
     char scene[8192];
-    (void)snprintf(text, sizeof text,
-                   "{%s'assets':{'bar':'bar.vox','tree':'tree.xml','script':'script.json',"
-                   "'recipes':{'file':'forge.json','kind':'recipes'}},"
-                   "'entities':[%s{'name':'script','components':{'ash_script':'script'}}]}",
-                   files->sections ? files->sections : "", files->entities ? files->entities : "");
+    (void)snprintf(
+        text, sizeof text,
+        "{%s%s'assets':{'bar':'bar.vox','tank':'tank.vox','tree':'tree.xml','script':'script.json',"
+        "'recipes':{'file':'forge.json','kind':'recipes'}},"
+        "'entities':[%s{'name':'script','components':{'ash_script':'script'}}]}",
+        files->map ? "'maps':[{'file':'map.tmx','cell_size':4,'level_height':1,"
+                     "'navigation':'walls','heights':'hills'}],"
+                   : "",
+        files->sections ? files->sections : "", files->entities ? files->entities : "");
 
     mission_files copy = *files;
     const ash_scene_file file = {

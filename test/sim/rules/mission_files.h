@@ -6,13 +6,17 @@
 #include "sim/rules/mission.h"
 #include "test/sim/rules/scripts.h"
 
-/* A scene has the assets "bar", a model of four blocks, "tree", "script" and "recipes", and after
- * `entities` one named "script" that runs the graph. */
+/* A scene has the assets "bar", a model of four blocks, "tank", "tree", "script" and "recipes", and
+ * after `entities` one named "script" that runs the graph. */
 typedef struct mission_files {
     const char *entities; /* Each followed by a comma. */
     const char *graph;
     const char *sections; /* More keys of the scene, each followed by a comma. */
     const char *tree;     /* Its root node. NULL means one that does nothing. */
+
+    /* Terrain of 4 metres a cell, in rows from y = 0 that each end in a newline. '#' is a wall, and
+     * a digit a height in metres. NULL means none. */
+    const char *map;
 } mission_files;
 
 #define BARS(name, fields)                                                                         \

@@ -50,6 +50,11 @@ static const slip slips[] = {
     {"no tree to drive it",
      {FOES "{'name':'goal','descriptor':'objective.escort','components':{"
            "'ash_objective':{'team':2,'target':'foes'},'ash_escort_point':[{}]}},", .graph = FIGHT}},
+    {"nobody can take its kits",
+     {BASE "{'position':[0,0,0],'components':{'ash_kit_spawner':{}}},", .graph = NULL}},
+    {"its team sees nothing",
+     {"{'components':{'ash_team':2,'ash_tree_agent':'tree'}}," BASE, .tree = "<FindNearestEnemy/>",
+      .map = "..\n..\n"}},
     {"always false", {.graph = GRAPH(START("w") UNIT("w", "wait_until", "'condition':false", "'win'") WIN)}},
     {"always true", {.graph = GRAPH(START("w") UNIT("w", "while", "'condition':true", "{'done':'win'}") WIN)}},
     {"no script or tree raises", {.graph = GRAPH(UNIT("s", "on_signal", "'name':'go'", "'win'") WIN)}},

@@ -68,7 +68,7 @@ static void figures(ash_world *world, game_figures *result) {
 const game arena_game = {
     .name = "arena",
     .summary = "a twin-stick shooter with health kits and a scoreboard",
-    .players = 4,
+    .roster.players = 4,
     .install = install,
     .start = start,
     .bot = arena_bot,

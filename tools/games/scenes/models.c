@@ -147,6 +147,9 @@ static const struct design {
     {"hauler.vox", hauler, {0x3aa6a0, 0x25625f, 0xd9e6e8, 0xf2f5fa}},
     {"reactor.vox", reactor, {0x3b74c4, 0x39455a, 0xb9cbe3, 0xf2f5fa}},
     {"citadel.vox", citadel, {0x8c2f39, 0x43232b, 0xc2554f, 0xf6c445}},
+    {"scout.vox", raider, {0x3b74c4, 0x274c85, 0x6fa3e6, 0xf2f5fa}},
+    {"ranger.vox", launcher, {0x3b74c4, 0x274c85, 0x6fa3e6, 0xf2f5fa}},
+    {"brute.vox", guardian, {0xc23f35, 0x7d2723, 0xe2705c, 0xf6c445}},
 };
 
 /* ---- Drawing ---- */

@@ -12,6 +12,9 @@ typedef enum model_id {
     MODEL_HAULER,   /* The tanker that is escorted. */
     MODEL_REACTOR,  /* The structure that is defended, */
     MODEL_CITADEL,  /* and the one that is attacked. */
+    MODEL_SCOUT,    /* The raider in blue, */
+    MODEL_RANGER,   /* the launcher in blue, */
+    MODEL_BRUTE,    /* and the guardian in red. */
     MODEL_COUNT
 } model_id;
 

@@ -3,6 +3,7 @@
 
 #include "sim/base/file.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/drivers.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
 #include "tools/games/embedded.h"
@@ -226,10 +227,31 @@ static const char *title(ash_world *world) {
     return name;
 }
 
+static void cast(const ash_world *world, game_roster *roster) {
+    uint32_t count;
+    const ash_player_team *teams = ash_buffer_get(world, ASH_WORLD, ash_player_team, &count);
+    *roster = count > 0 ? (game_roster){0} : *roster;
+
+    for (uint32_t i = 0; i < count; i++) {
+        roster->players += teams[i].bots;
+        roster->teams = ASH_MAX(roster->teams, teams[i].team);
+    }
+}
+
+/* A bot drives its machine, and with none it calls down strikes. */
+static ash_status bot(ash_world *world, const game_controls *controls) {
+    ash_driver_input input;
+    const ash_status status = ash_bot_think(world, controls->player, &input);
+    if (status == ASH_NOT_FOUND) {
+        return siege_bot(world, controls);
+    }
+    return status == ASH_OK ? game_send(controls, ash_driver_input, input) : status;
+}
+
 #define PLAYS_SCENES                                                                               \
-    .players = 1, .teams = 1, .install = install, .start = start, .bot = siege_bot,                \
+    .roster = {1, 1}, .cast = cast, .install = install, .start = start, .bot = bot,                \
     .outcome = outcome, .figures = figures, .title = title, .fog = true,                           \
-    .inputs = {ASH_ID(siege_strike)}
+    .inputs = {ASH_ID(siege_strike), ASH_ID(ash_driver_input)}
 
 #define MISSION(folder, line)                                                                      \
     {                                                                                              \
@@ -240,6 +262,8 @@ static const char *title(ash_world *world) {
 const game scene_game = {.name = "scene", PLAYS_SCENES};
 
 const game sample_missions[] = {
+    MISSION("canyon", "players and allies drive through four objectives, among walls and hills"),
+    MISSION("clash", "two teams of players' machines fight to a score, with respawns"),
     MISSION("siege", "a mission of four objectives, against waves of block-built machines"),
     {.name = NULL},
 };

@@ -3,9 +3,8 @@
  *
  * What a viewer sees is cached, as rows of bits, until it changes cell. Each tick ORs those rows
  * together afresh, so a viewer that has gone or been rolled back leaves nothing to undo. */
+#include "sim/ai/fog/sight.h"
 #include "sim/ai/fog_private.h"
-
-#include "sim/ai/terrain_private.h"
 #include "sim/base/fault.h"
 
 ASH_COMPONENT(ash_sight, 0, ASH_FIELD(ash_sight, radius), ASH_FIELD(ash_sight, elevation));
@@ -37,164 +36,13 @@ typedef struct ash__fog_row {
 ASH_COMPONENT(ash__fog_row, ASH_BUFFER, ASH_FIELD(ash__fog_row, visible),
               ASH_FIELD(ash__fog_row, seen));
 
-/* ---- Shadow casting ----
- *
- * A viewer starts with its whole disc, and loses the shadow of each run of higher ground. The disc
- * is cut into four quadrants. In each, a cell is `depth` ahead and `side` across. It is hidden when
- * the line to it passes, at some lesser or equal depth, within half a cell of a higher cell's
- * middle, or between two higher cells that touch at a corner. All of it is in integers. */
-
-/* All that a viewer's sight depends on, apart from the heights. */
-typedef struct viewpoint {
-    ash_cell cell;
-    int32_t radius;
-    uint32_t elevation;
-} viewpoint;
-
-typedef struct quadrant {
-    const ash__ground *ground;
-    const uint8_t *heights;
-    const viewpoint *view;
-    uint64_t eye;
-    ash_cell ahead;
-    ash_cell across;
-    uint64_t *rows;
-} quadrant;
-
-/* Returns the bits from `first` to `last`, both within 0 to 62. */
-static uint64_t bit_range(int32_t first, int32_t last) {
-    return (UINT64_C(2) << last) - (UINT64_C(1) << first);
-}
-
-/* Sets the cells within the radius, clipped to the grid. */
-static void draw_disc(const ash__ground *ground, const viewpoint *view, uint64_t *rows) {
-    const int32_t radius = view->radius;
-    const int32_t room_right = (int32_t)ground->terrain.width - 1 - view->cell.x;
-    const int32_t room_above = (int32_t)ground->terrain.height - 1 - view->cell.y;
-
-    int32_t half = radius;
-    for (int32_t dy = 0; dy <= radius; dy++) {
-        while (half * half + dy * dy > radius * radius) {
-            half--;
-        }
-
-        const uint64_t row =
-            bit_range(radius - ASH_MIN(half, view->cell.x), radius + ASH_MIN(half, room_right));
-        rows[radius + dy] = dy <= room_above ? row : 0;
-        rows[radius - dy] = dy <= view->cell.y ? row : 0;
-    }
-}
-
-static ash_cell offset_of(const quadrant *part, int32_t depth, int32_t side) {
-    return (ash_cell){part->ahead.x * depth + part->across.x * side,
-                      part->ahead.y * depth + part->across.y * side};
-}
-
-/* Returns how many cells of the grid lie beyond the viewer's, in a straight direction. */
-static int32_t room_towards(const quadrant *part, int32_t dx, int32_t dy) {
-    const int32_t at = dx != 0 ? part->view->cell.x : part->view->cell.y;
-    const uint32_t size = dx != 0 ? part->ground->terrain.width : part->ground->terrain.height;
-
-    return dx + dy > 0 ? (int32_t)size - 1 - at : at;
-}
-
-/* C rounds a negative quotient up, which would widen a shadow on one side only. */
-static int32_t divide_down(int32_t dividend, int32_t divisor) {
-    return dividend / divisor - (dividend % divisor < 0);
-}
-
-/* Hides the cells from side `low` to `high` at one depth. */
-static void hide(const quadrant *part, int32_t depth, int32_t low, int32_t high) {
-    const int32_t radius = part->view->radius;
-    const ash_cell from = offset_of(part, depth, low);
-    const ash_cell to = offset_of(part, depth, high);
-    const uint64_t columns =
-        bit_range(radius + ASH_MIN(from.x, to.x), radius + ASH_MAX(from.x, to.x));
-
-    for (int32_t y = ASH_MIN(from.y, to.y); y <= ASH_MAX(from.y, to.y); y++) {
-        part->rows[radius + y] &= ~columns;
-    }
-}
-
-/* One edge of a shadow, as the sides that it moves outwards for each step of depth. */
-typedef struct slope {
-    int32_t sides;
-    int32_t steps;
-} slope;
-
-/* The edge beyond the cell at `side`. It is `joined` when a higher cell one step nearer touches
- * that one by a corner, and then it reaches out to that cell's shadow. */
-static slope edge_beyond(int32_t depth, int32_t side, bool joined) {
-    return (slope){2 * side + 1, ASH_MAX(2 * (depth - joined), 1)};
-}
-
-/* Hides a run at this depth, and everything behind it. */
-static void cast_shadow(const quadrant *part, int32_t depth, slope before, slope after) {
-    for (int32_t behind = depth; behind <= part->view->radius; behind++) {
-        const int32_t low = -divide_down(before.sides * behind, before.steps);
-        const int32_t high = divide_down(after.sides * behind, after.steps);
-
-        hide(part, behind, ASH_MAX(low, -behind), ASH_MIN(high, behind));
-    }
-}
-
-/* Scans each row of the quadrant, nearest first, for runs of cells that are higher than the eye. */
-static void shade_quadrant(const quadrant *part) {
-    const int32_t width = (int32_t)part->ground->terrain.width;
-    const int32_t stride = part->across.y * width + part->across.x;
-    const int32_t deepest =
-        ASH_MIN(part->view->radius, room_towards(part, part->ahead.x, part->ahead.y));
-    const int32_t room_before = room_towards(part, -part->across.x, -part->across.y);
-    const int32_t room_after = room_towards(part, part->across.x, part->across.y);
-    const uint8_t *line = part->heights + ash__ground_index(part->ground, part->view->cell);
-
-    for (int32_t depth = 1; depth <= deepest; depth++) {
-        const int32_t end = ASH_MIN(depth, room_after);
-        const uint8_t *nearer = line;
-        line += part->ahead.y * width + part->ahead.x;
-
-        for (int32_t side = -ASH_MIN(depth, room_before); side <= end; side++) {
-            const int32_t first = side;
-            while (side <= end && line[side * stride] > part->eye) {
-                side++;
-            }
-            if (side == first) {
-                continue;
-            }
-
-            const bool joined_before =
-                first <= 0 && first > -room_before && nearer[(first - 1) * stride] > part->eye;
-            const bool joined_after =
-                side > 0 && side <= room_after && nearer[side * stride] > part->eye;
-            cast_shadow(part, depth, edge_beyond(depth, -first, joined_before),
-                        edge_beyond(depth, side - 1, joined_after));
-        }
-    }
-}
-
-/* Writes 2 * radius + 1 rows, in which bit radius + dx of row radius + dy is set if the cell at
- * that offset is in sight. The viewpoint is in the grid, and `heights` may be NULL. Inlined, its
- * loops would compete for registers with the loop over viewers. */
-static ASH__OUT_OF_LINE void cast_sight(const ash__ground *ground, const uint8_t *heights,
-                                        const viewpoint *view, uint64_t *rows) {
-    draw_disc(ground, view, rows);
-    if (!heights) {
-        return;
-    }
-
-    const uint64_t eye = (uint64_t)heights[ash__ground_index(ground, view->cell)] + view->elevation;
-    for (uint32_t direction = 0; direction < ASH__STRAIGHTS; direction++) {
-        const ash_cell ahead = ash__cell_step((ash_cell){0, 0}, direction, 1);
-        shade_quadrant(&(quadrant){ground, heights, view, eye, ahead, {-ahead.y, ahead.x}, rows});
-    }
-}
-
 /* ---- The cache of what each viewer sees ---- */
 
 typedef struct viewer {
     uint32_t entity_index;
     uint32_t last_pass;
-    viewpoint view;
+    ash__viewpoint view;
+    size_t first_word; /* Of its sight. */
 } viewer;
 
 /* What is visible of one tile in this tick. */
@@ -211,8 +59,8 @@ typedef struct fog {
     ash__fog_map map;
     ASH_LIST(viewer) viewers;
     ASH_LIST(uint32_t) viewer_of;
-    ASH_LIST(uint64_t) sight; /* `sight_rows` for each viewer: enough for the longest radius. */
-    uint32_t sight_rows;
+    ASH_LIST(uint64_t) sight; /* The viewers' windows, in their order. */
+    size_t sight_words;
     uint32_t pass;
 
     /* Scratch, for one tick. */
@@ -220,6 +68,7 @@ typedef struct fog {
     ash__ground ground;
     const uint8_t *heights;
     uint32_t tile_count; /* Past the last tile of the highest team that has a viewer. */
+    ASH_LIST(ash__shadow) shadows;
     ASH_LIST(canvas) canvases;
     ASH_LIST(uint32_t) canvas_of;
 } fog;
@@ -238,41 +87,50 @@ static uint32_t tile_at(const ash_terrain *terrain, uint32_t team, uint32_t x, u
            x / TILE_SIDE;
 }
 
-static bool reserve_viewers(fog *self, size_t count) {
-    return ash_list_reserve(self->allocator, &self->viewers, count) &&
-           ash_list_reserve(self->allocator, &self->sight, count * self->sight_rows);
+static void drop_all_viewers(fog *self) {
+    self->viewers.count = 0;
+    self->sight_words = 0;
 }
 
-static uint64_t *sight_of(const fog *self, uint32_t number) {
-    return self->sight.items + (size_t)number * self->sight_rows;
+/* Returns NULL when out of memory. */
+static viewer *add_viewer(fog *self, uint32_t index, int32_t radius) {
+    const size_t end = self->sight_words + ash__window_words(&self->ground.terrain, radius);
+    const viewer added = {index, .view = {{-1, -1}, radius, 0}, .first_word = self->sight_words};
+    if (!ash_list_reserve(self->allocator, &self->sight, end) ||
+        !ash_list_reserve(self->allocator, &self->shadows, ash__most_shadows(radius)) ||
+        !ash_list_push(self->allocator, &self->viewers, added)) {
+        return NULL;
+    }
+
+    self->sight_words = end;
+    self->viewer_of.items[index] = self->viewers.count - 1;
+    return &self->viewers.items[self->viewers.count - 1];
 }
 
-/* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. */
-static const uint64_t *cached_sight(fog *self, ash_entity entity, const viewpoint *view) {
+/* Returns the viewer's sight, cast again only if its view differs; or NULL when out of memory. The
+ * key is the viewpoint, not the entity, so an index that is reused needs no care. */
+static const uint64_t *cached_sight(fog *self, ash_entity entity, const ash__viewpoint *view) {
     const uint32_t index = (uint32_t)entity.bits;
     if (!ash_list_reserve(self->allocator, &self->viewer_of, (size_t)index + 1)) {
         return NULL;
     }
 
-    uint32_t *number = &self->viewer_of.items[index];
-    const bool known =
-        *number < self->viewers.count && self->viewers.items[*number].entity_index == index;
-    if (!known) {
-        if (!reserve_viewers(self, (size_t)self->viewers.count + 1)) {
-            return NULL;
-        }
-        *number = self->viewers.count++;
+    const uint32_t number = self->viewer_of.items[index];
+    viewer *found = number < self->viewers.count ? &self->viewers.items[number] : NULL;
+    if (!found || found->entity_index != index || found->view.radius != view->radius) {
+        found = add_viewer(self, index, view->radius);
+    }
+    if (!found) {
+        return NULL;
     }
 
-    viewer *found = &self->viewers.items[*number];
-
-    /* The key is the viewpoint, not the entity, so an index that is reused needs no care. */
-    if (!known || memcmp(&found->view, view, sizeof *view) != 0) {
-        *found = (viewer){.entity_index = index, .view = *view};
-        cast_sight(&self->ground, self->heights, view, sight_of(self, *number));
+    uint64_t *words = self->sight.items + found->first_word;
+    if (memcmp(&found->view, view, sizeof *view) != 0) {
+        found->view = *view;
+        ash__sight_cast(&self->ground, self->heights, view, self->shadows.items, words);
     }
     found->last_pass = self->pass;
-    return sight_of(self, *number);
+    return words;
 }
 
 /* Viewers come and go, so their rows are in no order, and those of an army do not fit in the
@@ -285,25 +143,32 @@ static ASH__HOT void prefetch_viewer(const fog *self, ash_entity entity) {
         return;
     }
 
-    const uint64_t *rows = sight_of(self, number);
-    ASH__PREFETCH(&self->viewers.items[number]);
-    for (uint32_t row = 0; row < self->sight_rows; row += ROWS_A_CACHE_LINE) {
-        ASH__PREFETCH(rows + row);
+    const viewer *next = &self->viewers.items[number];
+    const int32_t rows = 2 * ASH_MIN(next->view.radius, TILE_SIDE / 2) + ROWS_A_CACHE_LINE;
+    for (int32_t row = 0; row < rows; row += ROWS_A_CACHE_LINE) {
+        ASH__PREFETCH(self->sight.items +
+                      ASH_MIN(next->first_word + (size_t)row, self->sight_words));
     }
-    ASH__PREFETCH(rows + self->sight_rows - 1);
 }
 
-/* Moves the last viewer into the place of each that this pass did not meet. */
+/* Closes the gaps of those that this pass did not meet. */
 static void drop_absent_viewers(fog *self) {
-    viewer *viewers = self->viewers.items;
+    const uint32_t count = self->viewers.count;
+    drop_all_viewers(self);
 
-    for (uint32_t i = self->viewers.count; i-- > 0;) {
-        if (viewers[i].last_pass != self->pass && i != --self->viewers.count) {
-            viewers[i] = viewers[self->viewers.count];
-            memcpy(sight_of(self, i), sight_of(self, self->viewers.count),
-                   self->sight_rows * sizeof(uint64_t));
-            self->viewer_of.items[viewers[i].entity_index] = i;
+    for (uint32_t i = 0; i < count; i++) {
+        viewer kept = self->viewers.items[i];
+        const size_t words = ash__window_words(&self->ground.terrain, kept.view.radius);
+        if (kept.last_pass != self->pass) {
+            continue;
         }
+
+        memmove(self->sight.items + self->sight_words, self->sight.items + kept.first_word,
+                words * sizeof(uint64_t));
+        kept.first_word = self->sight_words;
+        self->sight_words += words;
+        self->viewer_of.items[kept.entity_index] = self->viewers.count;
+        self->viewers.items[self->viewers.count++] = kept;
     }
 }
 
@@ -332,13 +197,11 @@ static canvas *add_canvas(fog *self, uint32_t tile) {
     return &self->canvases.items[self->canvases.count - 1];
 }
 
-/* ORs a viewer's rows into the tile whose first cell is `corner`, which they overlap. A row is at
- * most 63 bits, which is where the limit on the radius comes from, so two shifts align it. */
-static void paint(canvas *onto, ash_cell corner, const viewpoint *view, const uint64_t *rows) {
-    const int32_t radius = view->radius;
-    const int32_t left = view->cell.x - radius - corner.x;
-    const int32_t bottom = view->cell.y - radius - corner.y;
-    const int32_t end = ASH_MIN(bottom + 2 * radius + 1, TILE_SIDE);
+/* ORs a strip's rows into the tile whose first cell is `corner`, which it overlaps. */
+static void paint(canvas *onto, ash_cell corner, ash__window strip, const uint64_t *rows) {
+    const int32_t left = strip.corner.x - corner.x;
+    const int32_t bottom = strip.corner.y - corner.y;
+    const int32_t end = ASH_MIN(bottom + strip.height, TILE_SIDE);
     const int32_t raised = ASH_MAX(left, 0);
     const int32_t lowered = raised - left;
 
@@ -347,23 +210,28 @@ static void paint(canvas *onto, ash_cell corner, const viewpoint *view, const ui
     }
 }
 
-/* A disc is narrower than a tile, so it touches at most four. */
-static ash_status paint_tiles(fog *self, uint32_t team, const viewpoint *view,
-                              const uint64_t *rows) {
-    const ash_terrain *terrain = &self->ground.terrain;
-    const uint32_t left = (uint32_t)ASH_MAX(view->cell.x - view->radius, 0);
-    const uint32_t bottom = (uint32_t)ASH_MAX(view->cell.y - view->radius, 0);
-    const uint32_t right = ASH_MIN((uint32_t)(view->cell.x + view->radius), terrain->width - 1);
-    const uint32_t top = ASH_MIN((uint32_t)(view->cell.y + view->radius), terrain->height - 1);
+static ash_status paint_strip(fog *self, uint32_t team, ash__window strip, const uint64_t *rows) {
+    const ash_cell first = {strip.corner.x & -TILE_SIDE, strip.corner.y & -TILE_SIDE};
 
-    for (uint32_t y = bottom - bottom % TILE_SIDE; y <= top; y += TILE_SIDE) {
-        for (uint32_t x = left - left % TILE_SIDE; x <= right; x += TILE_SIDE) {
-            canvas *onto = add_canvas(self, tile_at(terrain, team, x, y));
+    for (int32_t y = first.y; y < strip.corner.y + strip.height; y += TILE_SIDE) {
+        for (int32_t x = first.x; x < strip.corner.x + strip.width; x += TILE_SIDE) {
+            canvas *onto =
+                add_canvas(self, tile_at(&self->ground.terrain, team, (uint32_t)x, (uint32_t)y));
             if (!onto) {
                 return ASH_NO_MEMORY;
             }
-            paint(onto, (ash_cell){(int32_t)x, (int32_t)y}, view, rows);
+            paint(onto, (ash_cell){x, y}, strip, rows);
         }
+    }
+    return ASH_OK;
+}
+
+static ash_status paint_window(fog *self, uint32_t team, ash__window window,
+                               const uint64_t *words) {
+    for (int32_t x = 0; x < window.width; x += 64, words += window.height) {
+        const ash__window strip = {
+            {window.corner.x + x, window.corner.y}, ASH_MIN(window.width - x, 64), window.height};
+        ASH_TRY(paint_strip(self, team, strip, words));
     }
     return ASH_OK;
 }
@@ -383,6 +251,7 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
     const ash_transform *transform = ash_read(it, ash_transform);
     const ash_sight *sight = ash_read(it, ash_sight);
     const ash_team *team = ash_read(it, ash_team);
+    const float furthest = (float)(terrain->width + terrain->height);
 
     ASH_EACH(it, row) {
         if (row + LOOK_AHEAD < it->rows.count) {
@@ -390,9 +259,8 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
         }
 
         const float cells = sight[row].radius / terrain->cell_size;
-        const viewpoint view = {ash_terrain_cell(terrain, transform[row].position),
-                                (int32_t)ash_clamp(cells, 0, ASH_MAX_SIGHT_CELLS),
-                                sight[row].elevation};
+        const ash__viewpoint view = {ash_terrain_cell(terrain, transform[row].position),
+                                     (int32_t)ash_clamp(cells, 0, furthest), sight[row].elevation};
         if (team[row].id > ASH_MAX_FOG_TEAM) {
             report_blind(it->world, it->entities[row], team[row].id);
             continue;
@@ -401,14 +269,9 @@ static ash_status paint_batch(fog *self, const ash_iter *it) {
             continue;
         }
 
-        /* A longer radius changes the stride of the cache, which then starts again. */
-        if (2 * (uint32_t)view.radius + 1 > self->sight_rows) {
-            self->sight_rows = 2 * (uint32_t)view.radius + 1;
-            self->viewers.count = 0;
-        }
-
-        const uint64_t *rows = cached_sight(self, it->entities[row], &view);
-        ASH_TRY(rows ? paint_tiles(self, team[row].id, &view, rows) : ASH_NO_MEMORY);
+        const uint64_t *words = cached_sight(self, it->entities[row], &view);
+        ASH_TRY(words ? paint_window(self, team[row].id, ash__window_of(terrain, &view), words)
+                      : ASH_NO_MEMORY);
     }
     return ASH_OK;
 }
@@ -417,7 +280,7 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
     const ash_terrain *terrain = &self->ground.terrain;
     if (!map_matches(&self->map, terrain)) {
         self->map = (ash__fog_map){terrain->width, terrain->height, terrain->heights};
-        self->viewers.count = 0;
+        drop_all_viewers(self);
     }
     self->allocator = ash_world_allocator(world);
     self->heights = ash__ground_heights(world, &self->ground);
@@ -436,7 +299,12 @@ static ash_status paint_viewers(ash_world *world, fog *self) {
 
     /* Room for those who will come and go, so that the lists do not move in mid-battle. */
     const size_t room = present + present / 2 + 2 * SPARE_VIEWERS;
-    return reserve_viewers(self, room) ? ASH_OK : ASH_NO_MEMORY;
+    const size_t usual =
+        ASH_MIN(self->sight_words / ASH_MAX(self->viewers.count, 1), 2 * TILE_SIDE);
+    return ash_list_reserve(self->allocator, &self->viewers, room) &&
+                   ash_list_reserve(self->allocator, &self->sight, room * usual)
+               ? ASH_OK
+               : ASH_NO_MEMORY;
 }
 
 /* ---- Tiles ---- */
@@ -543,7 +411,7 @@ static void update(ash_iter *it) {
 
 static void forget(ash_world *world, void *self) {
     (void)world;
-    ((fog *)self)->viewers.count = 0;
+    drop_all_viewers(self);
 }
 
 static void destroy(ash_world *world, void *memory) {
@@ -553,6 +421,7 @@ static void destroy(ash_world *world, void *memory) {
     ash_list_release(allocator, &self->viewers);
     ash_list_release(allocator, &self->viewer_of);
     ash_list_release(allocator, &self->sight);
+    ash_list_release(allocator, &self->shadows);
     ash_list_release(allocator, &self->canvases);
     ash_list_release(allocator, &self->canvas_of);
 }

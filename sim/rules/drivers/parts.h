@@ -1,0 +1,27 @@
+/* parts.h: the parts of the drivers' module, and the state that they share. */
+#ifndef ASH_DRIVERS_PARTS_H
+#define ASH_DRIVERS_PARTS_H
+
+#include "sim/rules/drivers.h"
+
+/* Beside ash_driver: what no client needs. */
+/* clang-format off */
+ASH_STRUCT(ash__seat,
+    (uint64_t, heard_tick), /* Of the last input. */
+    (bool, committed));     /* To the machine in hand: a choice now waits for the next life. */
+/* clang-format on */
+
+extern const ash_module ash__seats_module;
+extern const ash_module ash__tally_module;
+extern const ash_module ash__bot_module;
+
+/* True for a machine that is still in the fight. */
+static inline bool ash__is_fit(const ash_world *world, ash_entity entity) {
+    const ash_machine *machine = ash_get(world, entity, ash_machine);
+    const ash_health *health = ash_get(world, entity, ash_health);
+    return machine && !machine->wrecked && health && health->current > 0;
+}
+
+bool ash__team_offers(const ash_player_team *team, ash_entity wave);
+
+#endif

@@ -1,0 +1,65 @@
+/* tally.c: keeps the scores of a fight, in whichever of its four categories a world has. Only what
+ * is done to an enemy counts, and any death. */
+#include "sim/base/health_private.h"
+#include "sim/machines/machines/shots.h"
+#include "sim/rules/drivers/parts.h"
+#include "sim/rules/scoreboard.h"
+
+static void add(ash_world *world, ash_entity scorer, const char *name, int32_t amount) {
+    uint32_t category;
+    if (ash_score_category_find(world, name, &category, NULL) == ASH_OK) {
+        (void)ash_score_row_add(world, ash_score_row_of(world, scorer), category, amount);
+    }
+}
+
+static void credit(ash_world *world, ash_entity source, ash_entity victim, const char *name,
+                   int32_t amount) {
+    if (ash_teams_hostile(ash_team_of(world, source), ash_team_of(world, victim))) {
+        add(world, source, name, amount);
+    }
+}
+
+static void tally_losses(ash_iter *it) {
+    uint32_t count = 0;
+    const ash__health_change *changes =
+        ash_score_category_at(it->world, 0) ? ash__health_changes(it->world, &count) : NULL;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash__health_change *change = &changes[i];
+
+        if (change->points < 0) {
+            credit(it->world, change->source, change->entity, "damage", -change->points);
+        }
+        if (change->is_fatal) {
+            credit(it->world, change->source, change->entity, "kills", 1);
+            add(it->world, change->entity, "deaths", 1);
+        }
+    }
+}
+
+/* In the tick of the hit, since that list is not kept in a save. */
+static void tally_hits(ash_iter *it) {
+    uint32_t count = 0;
+    const ash_hit_event *hits =
+        ash_score_category_at(it->world, 0) ? ash__hits(it->world, &count) : NULL;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const ash_health *health = ash_get(it->world, hits[i].target, ash_health);
+        if (health && health->current > 0) {
+            credit(it->world, hits[i].shooter, hits[i].target, "hits", 1);
+        }
+    }
+}
+
+const ash_module ash__tally_module = {
+    .name = "drivers.tally",
+    .needs = ASH_NEEDS(&ash_machines_module, &ash_scoreboard_module),
+    .systems = ASH_SYSTEMS({.name = "drivers.tally",
+                            .run = tally_losses,
+                            .phase = ASH_CREATE,
+                            .after = {"health.apply", "scoreboard.enrol"}},
+                           {.name = "drivers.tally_hits",
+                            .run = tally_hits,
+                            .phase = ASH_CLEANUP,
+                            .after = {"machines.shells"}}),
+};
