@@ -116,10 +116,11 @@ static const uint64_t *cached_sight(fog *self, ash_entity entity, const ash__vie
     }
 
     const uint32_t number = self->viewer_of.items[index];
-    viewer *found = number < self->viewers.count ? &self->viewers.items[number] : NULL;
-    if (!found || found->entity_index != index || found->view.radius != view->radius) {
-        found = add_viewer(self, index, view->radius);
-    }
+    viewer *all = self->viewers.items;
+    const bool is_kept = number < self->viewers.count && all[number].entity_index == index &&
+                         all[number].view.radius == view->radius;
+
+    viewer *found = is_kept ? &all[number] : add_viewer(self, index, view->radius);
     if (!found) {
         return NULL;
     }

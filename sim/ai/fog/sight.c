@@ -167,8 +167,8 @@ static void shade(quadrant *part, const uint8_t *line, int32_t width, uint64_t e
 void ash__sight_cast(const ash__ground *ground, const uint8_t *heights, const ash__viewpoint *view,
                      ash__shadow *shadows, uint64_t *words) {
     const ash__window window = ash__window_of(&ground->terrain, view);
-    const canvas onto = {
-        window, {view->cell.x - window.corner.x, view->cell.y - window.corner.y}, words};
+    canvas onto = {window, {view->cell.x - window.corner.x, view->cell.y - window.corner.y}, NULL};
+    onto.words = words;
 
     draw_disc(&onto, view->radius);
     for (uint32_t direction = 0; heights && direction < ASH__STRAIGHTS; direction++) {

@@ -9,7 +9,7 @@
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/mission.h"
-#include "sim/rules/mission/survey.h"
+#include "sim/rules/mission/fitness.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/rewards.h"
 #include "sim/rules/scene.h"
@@ -120,9 +120,11 @@ static bool is_blind(const review *self, uint32_t team) {
 
     for (uint32_t i = 0; i < self->members.count && !sees; i++) {
         const ash_entity other = self->members.items[i];
-        sees = side_of(self, other) == team &&
-               (ash_has(self->world, other, ash_sight) || ash_has(self->world, other, ash_wave) ||
-                ash_has(self->world, other, ash_machine));
+        const ash_sight *sight = ash_get(self->world, other, ash_sight);
+        sees =
+            side_of(self, other) == team && (sight ? sight->radius > 0
+                                                   : ash_has(self->world, other, ash_wave) ||
+                                                         ash_has(self->world, other, ash_machine));
     }
     return !sees;
 }
@@ -145,7 +147,7 @@ static void review_fighter(const review *self, ash_entity entity) {
         fault_entity(
             self, entity,
             "its tree looks for enemies, but terrain brings fog and its team sees nothing: "
-            "give it ash_sight");
+            "give it ash_sight with a radius");
     }
 }
 
@@ -220,6 +222,11 @@ static void review_entity(const review *self, ash_entity entity) {
     const ash_objective *objective = ash_get(self->world, entity, ash_objective);
     const ash_area *area = ash_get(self->world, entity, ash_area);
 
+    ash_error lack;
+    if (ash__fitness_check(self->survey, entity, tree_of(self, entity), &lack) != ASH_OK) {
+        fault_entity(self, entity, lack.message);
+    }
+
     review_fighter(self, entity);
     if (objective) {
         review_objective(self, entity, objective);
@@ -278,6 +285,7 @@ static ash_status check_literals(const review *self, const ash__site *site, ash_
     const ash_graph_value *category = ash__site_literal(site, "category");
     const ash_graph_value *item = ash__site_literal(site, "item");
     const ash_graph_value *team = ash__site_literal(site, "team");
+    const ash_graph_value *count = ash__site_literal(site, "count");
     const bool scores = ash__site_is(site, "add_score");
     const bool rewards = ash__site_is(site, "grant_reward");
 
@@ -293,6 +301,19 @@ static ash_status check_literals(const review *self, const ash__site *site, ash_
     }
     if ((scores || rewards) && is_zero(site, "to") && is_zero(site, "team")) {
         return ash_fail(err, ASH_BAD_DATA, "nobody gets it: give \"to\" or \"team\"");
+    }
+    if ((scores || rewards) &&
+        ash_has(self->world, (ash_entity){ash__site_subject(site, "to")}, ash_wave)) {
+        return ash_fail(err, ASH_BAD_DATA, "nobody gets it: a wave is no player, so name its team");
+    }
+    if (rewards && team && team->number >= 1 && team->number <= UINT32_MAX &&
+        ash_has(self->world, ASH_WORLD, ash_player_team) &&
+        !ash_player_team_find(self->world, (uint32_t)team->number)) {
+        return ash_fail(err, ASH_BAD_DATA, "nobody gets it: team %.0f takes no players",
+                        team->number);
+    }
+    if (rewards && count && count->number < 1) {
+        return ash_fail(err, ASH_BAD_DATA, "its count must be at least 1");
     }
 
     const bool watches = ash__site_is(site, "on_died") || ash__site_is(site, "on_damaged");

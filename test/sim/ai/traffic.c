@@ -76,8 +76,9 @@ static ash_status check_headway(traffic *self, const ash_world *world, ash_entit
         return report(world, machine, "is one more than can be watched", err);
     }
 
-    const bool is_content =
-        !mover || mover->state == ASH_MOVE_IDLE || mover->state == ASH_MOVE_ARRIVED;
+    /* One that has lost most of its wheels may only drag itself along. */
+    const bool is_content = !mover || ash_get(world, machine, ash_machine)->mobility < 0.5F ||
+                            mover->state == ASH_MOVE_IDLE || mover->state == ASH_MOVE_ARRIVED;
     if (is_content || ash_vec3_distance(at, trip->place) > mover->radius) {
         *trip = (struct traffic_trip){machine, at, 0};
         return ASH_OK;

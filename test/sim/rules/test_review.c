@@ -5,6 +5,7 @@
 #define FOES BARS("foes", "'team':2")
 #define HUNT OBJECTIVE("goal", "extermination", "'team':1")
 #define BASE "{'name':'base','position':[0,0,0],'components':{'ash_team':1,'ash_health':{}}},"
+#define AGENT(more) "{'position':[0,0,0],'components':{" more "'ash_tree_agent':'tree'}},"
 #define BEGIN(next) UNIT("begin", "set_objective", "'objective':'goal'", "'" next "'")
 #define SPAWN(next) UNIT("spawn", "spawn_wave", "'wave':'foes'", "'" next "'")
 #define AWAIT(next) UNIT("await", "wait_objective", "'objective':'goal'", next)
@@ -55,6 +56,20 @@ static const slip slips[] = {
     {"its team sees nothing",
      {"{'components':{'ash_team':2,'ash_tree_agent':'tree'}}," BASE, .tree = "<FindNearestEnemy/>",
       .map = "..\n..\n"}},
+    {"it has no ash_weapon", {AGENT(""), .tree = "<Sequence><FindObjective kind='attack' target='{e}'/><FireAt target='{e}'/></Sequence>"}},
+    {"it has no route", {AGENT(""), .tree = "<Patrol/>"}},
+    {"a fraction from 0 to 1", {AGENT(""), .tree = "<HealthBelow fraction='60'/>"}},
+    {"Follow reads {enemy}, which nothing sets", {AGENT(""), .tree = "<Follow target='{enemy}'/>"}},
+    {"its team sees nothing",
+     {"{'components':{'ash_team':2,'ash_sight':{},'ash_tree_agent':'tree'}}," BASE,
+      .tree = "<FindNearestEnemy/>", .map = "..\n..\n"}},
+    {"its shells carry 10", {"{'components':{'ash_weapon':{},'ash_ballistics':{'speed':10,'drop':10}}},", .graph = NULL}},
+    {"share is a share", {"{'position':[0,0,0],'components':{'ash_kit_spawner':{'share':25}}},", .graph = NULL}},
+    {"walls cut ash_escort_point[1] off",
+     {"{'components':{'ash_escort_point':[{'position':[1,1,0]},{'position':[9,1,0]}]}},", .map = ".#.\n.#.\n"}},
+    {"a wave is no player",
+     {FOES, .graph = GRAPH(START("spawn") SPAWN("pay") VALUE("pay", "grant_reward", "'item':'gem','to':'foes'"))}},
+    {"at least 1", {.graph = DO("grant_reward", "'item':'gem','team':1,'count':-5")}},
     {"always false", {.graph = GRAPH(START("w") UNIT("w", "wait_until", "'condition':false", "'win'") WIN)}},
     {"always true", {.graph = GRAPH(START("w") UNIT("w", "while", "'condition':true", "{'done':'win'}") WIN)}},
     {"no script or tree raises", {.graph = GRAPH(UNIT("s", "on_signal", "'name':'go'", "'win'") WIN)}},
@@ -85,6 +100,8 @@ static const mission_files sound[] = {
     {BASE OBJECTIVE("goal", "defend", "'team':1,'state':1,'target':'base','time_limit':9"),
      .graph = GRAPH(START("f") UNIT("f", "fork", "", "{'then':'await','also':'win'}") WIN
                     AWAIT("'pay'") VALUE("pay", "grant_reward", "'item':'gem','team':1"))},
+
+    {AGENT("'ash_tree_setting':[{'key':'enemy','entity':'base'}],") BASE, .tree = "<Follow target='{enemy}'/>"},
 
     /* What a linked input names cannot be known. */
     {FOES, .graph = GRAPH(START("e") UNIT("e", "for_each", "'with':'ash_wave'", "'go'")
