@@ -238,12 +238,16 @@ ash_status ash_flush(ash_world *world, ash_error *err) {
 /* Last first, so that the free lists end in the order that they began in. */
 void ash__withdraw_guesses(ash__store *store) {
     ash_world *world = &store->main;
+    const ash_upstream *upstream = &store->guesses.upstream;
+    const bool may_keep = store->guesses.guessing && upstream->keep;
     bool failed = false;
     store->guesses.guessing = false;
 
     while (store->guesses.entities.count > 0) {
         const ash_entity entity = store->guesses.entities.items[--store->guesses.entities.count];
-        failed |= ash_despawn(world, entity) == ASH_NO_MEMORY;
+        if (!(may_keep && upstream->keep(upstream->user, entity))) {
+            failed |= ash_despawn(world, entity) == ASH_NO_MEMORY;
+        }
     }
     while (store->guesses.groups.count > 0) {
         const ash_group group = store->guesses.groups.items[--store->guesses.groups.count];

@@ -182,7 +182,10 @@ enum {
     ASH_RESOURCE = 1 << 4,   /* Sparse, and held by ASH_WORLD alone. */
     ASH_RULE = 1 << 5,       /* A resource of the rule book: read-only after ash_freeze. */
     ASH_REPLICATED = 1 << 6, /* A server sends it to its clients. */
-    ASH_WITHHELD = 1 << 7    /* A server sends nothing of an entity that has it. */
+    ASH_WITHHELD = 1 << 7,   /* A server sends nothing of an entity that has it. */
+
+    /* With ASH_REPLICATED: it goes only to the client that predicts its entity. */
+    ASH_FOR_PREDICTOR = 1 << 8
 };
 
 enum {
@@ -374,7 +377,9 @@ typedef struct ash_extension {
     void (*forget)(ash_world *world, void *self);
 
     /* Write the host's own state into a checkpoint, and take it back after a restore. `restore`
-     * is called after every restore, with no bytes if `checkpoint` wrote none. */
+     * is called after every restore, with no bytes if `checkpoint` wrote none. No server or
+     * recording has that state, so a client that predicts refuses an extension with `checkpoint`,
+     * and so does a seek unless it has `forget`. */
     bool (*checkpoint)(ash_world *world, void *self, ash_sink sink);
     void (*restore)(ash_world *world, void *self, const void *data, size_t size);
 } ash_extension;
@@ -384,6 +389,9 @@ void *ash_extension_add(ash_world *world, const ash_extension *extension);
 
 /* Returns the extension's memory, or NULL if it was never added. */
 void *ash_extension_get(const ash_world *world, const ash_extension *extension);
+
+/* Lists the extensions, with one for each module: returns NULL past the last. */
+const ash_extension *ash_extension_at(const ash_world *world, uint32_t index);
 
 /* ---- Spawning -------------------------------------------------------------------------------- */
 
@@ -759,6 +767,25 @@ typedef enum ash_role {
 /* The local tag of the entities that a replica predicts. */
 ASH_DECLARE(ash_predicted);
 
+/* Makes a predicted system's spawn appear at once on that player's client, which predicts it for
+ * the rest of its life. The server's entity with the same key takes its place, under the same
+ * handle, and if there is none it goes. Give it ash_tick(), and a number that tells the player's
+ * spawns of one tick apart. Replicated. */
+typedef struct ash_spawn_key {
+    uint32_t player, number;
+    uint64_t tick;
+} ash_spawn_key;
+ASH_DECLARE(ash_spawn_key);
+
+/* An input: what the player's screen showed as they made their own input of this tick. That was
+ * `fraction` of the way between two states of the world, which were so many ticks ago. A server
+ * submits it, within its limit, if its world has registered it. */
+typedef struct ash_moment {
+    uint16_t earlier, later;
+    float fraction;
+} ash_moment;
+ASH_DECLARE(ash_moment);
+
 enum { ASH_MAX_CONSTRAINTS = 4 };
 
 typedef struct ash_system_desc {
@@ -926,17 +953,34 @@ typedef struct ash_upstream {
     ash_entity (*original)(void *user, ash_entity entity);
     void *user;
     uint64_t seed; /* Becomes the replica's. */
+
+    /* The rest are optional. These take over a predicted system's spawn or event, or give false. */
+    bool (*keep)(void *user, ash_entity spawned);
+    bool (*emit)(void *user, const ash_component *type, const void *value);
+
+    /* Writes a component as it is drawn, or gives false. In a tick, that is at the tick's moment.
+     */
+    bool (*drawn)(void *user, ash_entity entity, const ash_component *component, void *value);
+
+    /* Returns the tick as of which the replica has the server's entity. */
+    uint64_t (*heard)(void *user, ash_entity entity);
 } ash_upstream;
 
 /* Sets a replica's server, or clears it with NULL. Between ticks only. With one, random streams
  * are the server's, and a predicted system leaves nothing that the server cannot put right:
- * - What it spawns, and any group that it creates, goes when it returns. So does what a listener
- *   spawns with a replicated component.
+ * - What it spawns, unless `keep` takes that, and any group that it creates, goes when it returns.
+ *   So does what a listener spawns with a replicated component.
  * - Its changes to groups and parents are ignored.
  * - Of the server's entities, and of those in groups, a despawn only deactivates.
  * - There and on ASH_WORLD, adding a component that is not replicated, transient or local is
  *   ignored, and changing or removing one fails the tick. */
 ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_error *err);
+
+/* Returns what was set, which is all zero in any other world. */
+const ash_upstream *ash_upstream_of(const ash_world *world);
+
+/* Returns a handle that is the same at both ends: the server's, in a replica that has one. */
+ash_entity ash_original(const ash_world *world, ash_entity entity);
 
 /* Returns the tick that is running, or the next to run: the number of ticks done. */
 uint64_t ash_tick(const ash_world *world);

@@ -114,7 +114,7 @@ ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_
         return ash_fail(err, ASH_INVALID, "an upstream needs a replica, and its `original`");
     }
 
-    store->guesses.upstream = upstream ? *upstream : (ash_upstream){NULL, NULL, 0};
+    store->guesses.upstream = upstream ? *upstream : (ash_upstream){.original = NULL};
     if (upstream) {
         store->settings.seed = store->globals.seed = upstream->seed;
     }
@@ -122,9 +122,18 @@ ash_status ash_set_upstream(ash_world *world, const ash_upstream *upstream, ash_
     return ASH_OK;
 }
 
+const ash_upstream *ash_upstream_of(const ash_world *world) {
+    return &world->store->guesses.upstream;
+}
+
 ash_entity ash__original(const ash__store *store, ash_entity entity) {
     const ash_upstream *upstream = &store->guesses.upstream;
     return upstream->original ? upstream->original(upstream->user, entity) : ASH_NO_ENTITY;
+}
+
+ash_entity ash_original(const ash_world *world, ash_entity entity) {
+    const ash_entity original = ash__original(world->store, entity);
+    return original.bits ? original : entity;
 }
 
 /* The members of a group may stand for the server's row by row, as a machine's blocks do. */

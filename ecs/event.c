@@ -194,6 +194,11 @@ ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *
     }
     value = value ? value : known->initial;
 
+    const ash_upstream *upstream = &store->guesses.upstream;
+    if (store->guesses.guessing && upstream->emit && upstream->emit(upstream->user, type, value)) {
+        return ASH_OK;
+    }
+
     ash__events *events = store->events;
     const logged_event event = {.type = known->component,
                                 .tick = store->globals.tick,

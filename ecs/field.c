@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 enum {
-    KNOWN_FLAGS = ASH__SPARSE_FLAGS | ASH_BUFFER | ASH_REPLICATED | ASH_WITHHELD,
+    KNOWN_FLAGS =
+        ASH__SPARSE_FLAGS | ASH_BUFFER | ASH_REPLICATED | ASH_WITHHELD | ASH_FOR_PREDICTOR,
     LARGEST_ALIGN = 4096
 };
 
@@ -317,6 +318,9 @@ static ash_status check_description(const ash_component *component, bool is_nest
     } else if (component->flags & ASH_WITHHELD &&
                component->flags & (ASH__RESOURCE_FLAGS | ASH_LOCAL)) {
         fault = "ASH_WITHHELD is for entities' state, so not for a resource or a local component";
+    } else if (component->flags & ASH_FOR_PREDICTOR &&
+               (component->flags & (ASH__RESOURCE_FLAGS | ASH_REPLICATED)) != ASH_REPLICATED) {
+        fault = "ASH_FOR_PREDICTOR needs ASH_REPLICATED, and is not for a resource";
     } else if ((component->flags & ASH_BUFFER) && component->size == 0) {
         fault = "a tag cannot be a buffer";
     } else if ((component->flags & ASH_LOCAL) &&

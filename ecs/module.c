@@ -40,6 +40,11 @@ void *ash_extension_get(const ash_world *world, const ash_extension *extension) 
     return memory_of(world, extension);
 }
 
+const ash_extension *ash_extension_at(const ash_world *world, uint32_t index) {
+    const ash__extensions *extensions = &world->store->extensions;
+    return index < extensions->all.count ? &extensions->all.items[index].extension : NULL;
+}
+
 void *ash_extension_add(ash_world *world, const ash_extension *extension) {
     void *memory = memory_of(world, extension);
     if (memory || ash__require_main(world, "ash_extension_add") != ASH_OK) {

@@ -701,6 +701,21 @@ ash_status ash_replay_step(ash_replay *replay, ash_error *err) {
     return status == ASH_OK ? ASH_OK : ash_fail(err, status, "%s", cause.message);
 }
 
+/* A key frame has none of a host's own state, which would stay at the tick that the seek left. */
+static ash_status check_extensions(const ash_world *world, ash_error *err) {
+    const ash_extension *extension;
+
+    for (uint32_t i = 0; (extension = ash_extension_at(world, i)); i++) {
+        if (extension->checkpoint && !extension->forget) {
+            return ash_fail(err, ASH_INVALID,
+                            "cannot seek: \"%s\" keeps state beside the world, which no recording "
+                            "has: keep it in components, or rebuild it from them in `forget`",
+                            extension->name);
+        }
+    }
+    return ASH_OK;
+}
+
 /* Plays on from where the world is if that is on the way and untouched, and otherwise from a key
  * frame. */
 ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
@@ -717,6 +732,7 @@ ash_status ash_replay_seek(ash_replay *replay, uint64_t tick, ash_error *err) {
     const bool on_the_way = now >= frame->tick && now <= tick && !world->store->ticker.broken &&
                             ash_hash(world) == replay->played_hash;
     if (!on_the_way) {
+        ASH_TRY(check_extensions(world, err));
         ASH_TRY(load_frame(replay, frame, err));
     }
 

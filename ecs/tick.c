@@ -119,8 +119,7 @@ static void apply_patches(ash__store *store) {
 ash_rng ash_rng_open(const ash_world *world, const char *name, ash_entity entity) {
     const ash__globals *globals = &world->store->globals;
     const uint64_t stream = ash__hash_text(globals->seed, name ? name : "");
-    const ash_entity original = ash__original(world->store, entity);
-    const uint64_t key = original.bits ? original.bits : entity.bits;
+    const uint64_t key = ash_original(world, entity).bits;
     return (ash_rng){ash__mix(ash__mix(stream + globals->tick) + key)};
 }
 

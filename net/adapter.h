@@ -25,6 +25,8 @@ enum {
     ASH_MAX_CLIENTS = 256,
     ASH_MAX_ADAPTERS = 16,
     ASH_MAX_WITHHELD = 4,
+    ASH_MAX_EVENT_TYPES = 8,
+    ASH_SECRET_SIZE = 16,
     ASH_MAX_INPUT_TYPES = 16,
     ASH_MAX_INPUT_SIZE = 2048,
     ASH_MAX_MEMBER_NAME = 31,
@@ -44,6 +46,7 @@ typedef struct ash_member {
     uint32_t avatar; /* These three are the game's own numbers for its artwork. */
     uint32_t frame;
     uint32_t banner;
+    ash_asset upload; /* On the server: what an adapter made of the client's upload. */
 } ash_member;
 
 typedef enum ash_delivery {
@@ -59,6 +62,9 @@ typedef struct ash_channel {
     void *state;              /* The adapter's `state_size` bytes for this end, zero at first. */
     bool on_server;
     bool ending; /* No tick is to come: `update` must send what it has held back. */
+
+    /* In `leave` and then `enter`: the player stays, and only their connection is replaced. */
+    bool resuming;
 } ash_channel;
 
 /* Queues a copy for the other end's `receive`. ASH_LIMIT when it is too long, or the other end is
@@ -81,6 +87,20 @@ typedef enum ash_player_status {
     ASH_PLAYER_PRESENT = 1, /* Only a seat's first client may have it, to resume a saved game. */
     ASH_PLAYER_GONE = 2     /* Its client has left, so no other is given it. */
 } ash_player_status;
+
+/* A component that a client draws between two updates. */
+typedef struct ash_interpolated {
+    const ash_component *component; /* Replicated, and neither a tag nor a buffer. */
+
+    /* `value` holds the earlier sample: move it `fraction` of the way to `next`. NULL turns
+     * quaternions the short way, and moves other floats along a straight line. */
+    void (*blend)(void *value, const void *next, float fraction);
+
+    /* Optional. Says that a change is a teleport, which is not blended. With this and no `blend`,
+     * other corrections of a predicted entity are smoothed too. */
+    bool (*jumps)(const ash_world *world, ash_entity entity, const void *from, const void *to,
+                  float seconds);
+} ash_interpolated;
 
 /* Only the name is required. Hooks run between ticks. One that fails ends that client's
  * connection, with its message as the reason. Their `err` is never NULL. */
@@ -115,8 +135,8 @@ typedef struct ash_adapter {
     /* Called for each client before each update is written. */
     ash_status (*update)(ash_channel *channel, ash_error *err);
 
-    /* Called for every replicated entity at each update. 0 hides it from this client; otherwise it
-     * is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
+    /* Called at each update for every entity within reach. 0 hides it from this client; otherwise
+     * it is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
     float (*relevance)(const ash_channel *channel, ash_entity entity);
 
     /* An entity with any of these components stays on the server. */
@@ -146,6 +166,32 @@ typedef struct ash_adapter {
 
     /* Called before a new client is given the number, which a loaded world may have used. */
     ash_player_status (*player_status)(void *user, ash_world *world, uint32_t player);
+
+    /* ---- Events and drawing ---- */
+
+    /* Events of the server's bus that go to each client who can see an entity that they name, or
+     * to all if they name none. They are raised there at the moment that is drawn. One that the
+     * client has predicted is raised at once, and later only confirmed or cancelled. */
+    const ash_component *events[ASH_MAX_EVENT_TYPES];
+
+    /* Interpolated on each client, as if it were last in ash_join_desc's list. */
+    ash_interpolated interpolated;
+
+    /* ---- On the server, in one adapter each ---- */
+
+    /* Interest by distance. A client is sent the entities within `reach` of its focus, and keeps
+     * each until it is at most 1.6 times as far. It is always sent those that have no place, and
+     * those that it predicts. `locate` is called when an entity changes, and `focus` before each
+     * update. They give an x and a y, or false: for no place, and for no change of focus. */
+    float reach;
+    bool (*locate)(void *user, const ash_world *world, ash_entity entity, float place[2]);
+    bool (*focus)(ash_channel *channel, float place[2]);
+
+    /* Checks a client's upload in the lobby, and makes an asset of it for its member. At most one
+     * is taken between two ticks. Failure refuses the client. Check every byte. */
+    ash_asset (*upload)(void *user, ash_world *world, const void *data, size_t size,
+                        ash_error *err);
+    uint32_t max_upload; /* In bytes, up to ASH_MAX_SERVER_MESSAGE. Both ends give the same. */
 } ash_adapter;
 
 /* Give the same one to the server and to each client. A gap in a list is refused. */

@@ -54,6 +54,12 @@ typedef struct ash_client_info {
 
     const void *briefing; /* As in ash_server_desc. Check every byte. */
     size_t briefing_size;
+
+    double drawn_tick; /* The world's tick that interpolated entities are drawn at. */
+    double due_tick;   /* The one that predicted entities have reached by now, with its fraction. */
+
+    uint8_t secret[ASH_SECRET_SIZE]; /* Keep it, and a later client can take this one's seat. */
+    uint32_t resumes;                /* Times that it has connected again by itself. */
 } ash_client_info;
 
 typedef struct ash_client_desc {
@@ -62,9 +68,15 @@ typedef struct ash_client_desc {
     const char *password;
     uint64_t timeout_ns; /* 0 means 10 s. */
     ash_allocator allocator;
+
+    /* An earlier client's. If the server still has that one's seat, this is the same player.
+     * All zero means a new one. */
+    uint8_t secret[ASH_SECRET_SIZE];
 } ash_client_desc;
 
-/* Starts to connect at the first poll. Returns NULL on failure. */
+/* Starts to connect at the first poll. Returns NULL on failure. One that stops hearing the server
+ * in a match, as when its address changes, connects again by itself: it goes back to
+ * ASH_CLIENT_CONNECTING, and the world then arrives afresh, under new handles. */
 ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err);
 
 /* Tells the server that the client has left. The world stays as it is. Accepts NULL. From a hook or
@@ -72,14 +84,6 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err);
 void ash_client_destroy(ash_client *client);
 
 enum { ASH_MAX_INTERPOLATED = 8 };
-
-typedef struct ash_interpolated {
-    const ash_component *component; /* Replicated, and neither a tag nor a buffer. */
-
-    /* `value` holds the earlier sample: move it `fraction` of the way to `next`. NULL turns
-     * quaternions the short way, and moves other floats along a straight line. */
-    void (*blend)(void *value, const void *next, float fraction);
-} ash_interpolated;
 
 typedef struct ash_join_desc {
     const char *name;             /* Up to ASH_MAX_MEMBER_NAME bytes of printable UTF-8. */
@@ -93,6 +97,11 @@ typedef struct ash_join_desc {
     uint32_t avatar; /* These three go to the lobby's ash_member, and on to the player. */
     uint32_t frame;
     uint32_t banner;
+
+    /* A file for the server's `upload` hook, such as the player's own machine. Copied. If the
+     * server refuses it, the client is closed with the reason. */
+    const void *upload;
+    size_t upload_size;
 } ash_join_desc;
 
 /* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a
@@ -124,8 +133,9 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
 /* Use in place of ash_step. Listeners get the net change from the updates since the last step. */
 ash_status ash_client_step(ash_client *client, ash_error *err);
 
-/* Writes the value to draw now: interpolated a little in the past, or, for a predicted entity or
- * a component that is not interpolated, as the world has it. False if the entity lacks it. */
+/* Writes the value to draw now, or gives false if the entity lacks it. An interpolated component is
+ * a little in the past. On a predicted entity it is as the world has it, less what is left of any
+ * corrections. Any other component is as the world has it. */
 bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_component *component,
                        void *value);
 

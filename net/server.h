@@ -43,6 +43,13 @@ typedef struct ash_seat_info {
     bool caught_up;          /* Its initial sync, of the world that it joined, has been sent. */
     bool up_to_date;         /* It has acknowledged everything up to the last update. */
     bool finished;           /* It has acknowledged the end of the match. */
+
+    bool held;                /* Its connection is lost, and its seat waits for it. */
+    uint32_t resumes;         /* Times that it has come back. `traffic` starts again with each. */
+    uint32_t budget;          /* As it is now, which is less while its route is congested. */
+    float ticks_behind;       /* How far back its latest input was judged. */
+    uint64_t moments_cut;     /* Inputs that claimed a moment further back than was allowed. */
+    uint64_t packets_limited; /* Dropped unread, because it sent too much. */
 } ash_seat_info;
 
 enum { ASH_MAX_BRIEFING = ASH_MAX_SERVER_MESSAGE / 2 };
@@ -80,6 +87,14 @@ typedef struct ash_server_desc {
      * not replicated, say. Copied. Up to ASH_MAX_BRIEFING bytes. */
     const void *briefing;
     size_t briefing_size;
+
+    /* How long after it has timed out a client's seat, and so its player, are kept for it. */
+    uint64_t hold_ns;
+
+    /* The furthest back that an input's ash_moment may be. 0 means 600 ms. */
+    uint64_t max_rewind_ns;
+
+    uint32_t seats_a_host; /* The most for one machine, loopback aside. 0 means half of them. */
 } ash_server_desc;
 
 /* The world has no other server, and has registered every replicated component. Destroying it
@@ -99,8 +114,9 @@ ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err);
 bool ash_server_due(const ash_server *server);
 
 /* Use in place of ash_step. Submits the clients' inputs for this tick, after any of the host's,
- * steps the world, and sends an update if one is due. ASH_INVALID unless playing. Between steps
- * the host may load any save or restore a checkpoint: clients follow, and their inputs run on. */
+ * steps the world, and updates the clients whose turn it is. ASH_INVALID unless playing. Between
+ * steps the host may load any save or restore a checkpoint: clients follow, and their inputs run
+ * on. So to play another round, load a save of the opening. */
 ash_status ash_server_step(ash_server *server, ash_error *err);
 
 /* Starts the match without waiting for more clients. The rest join late. */

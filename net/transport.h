@@ -41,6 +41,10 @@ typedef struct ash_transport {
     /* Fills `data` with bytes that nobody can guess, for keys, or returns false. */
     bool (*entropy)(void *user, void *data, size_t size);
     void *user;
+
+    /* Optional. Returns a number that one machine's addresses share, for a server's limits on
+     * each. 0 means that no limit applies, as for loopback. */
+    uint64_t (*host)(void *user, const ash_address *address);
 } ash_transport;
 
 /* ---- A simulated network --------------------------------------------------------------------- */

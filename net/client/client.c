@@ -6,15 +6,23 @@ enum { MAX_DATAGRAMS_PER_POLL = 4096 };
 
 #define HANDSHAKE_RETRY_NS (100 * ASH__MILLISECOND)
 
+/* After this much silence it starts a second handshake. It takes to that if the server answers it
+ * and the connection stays silent for a while more, as a server that has only stalled would not. */
+#define PROBE_SILENCE_NS ASH__SECOND
+#define PROBE_WAIT_NS (400 * ASH__MILLISECOND)
+
 static void count_traffic(ash_client *client) {
     client->info.traffic = client->endpoint.connection.traffic;
     client->info.traffic.bytes_sent += client->handshake.bytes_sent;
     client->info.traffic.bytes_received += client->handshake.bytes_received;
 }
 
-/* Only a client that was challenged has keys with which to say goodbye. */
+/* Only a client that was challenged has keys with which to say goodbye. One whose connection is
+ * lost says none, so that its seat may be held. */
 static void disconnect(ash_client *client, ash_client_stage stage, const char *reason) {
-    if (client->connector.challenged && client->info.stage < ASH_CLIENT_FINISHED) {
+    const bool is_lost = client->info.stage == ASH_CLIENT_PLAYING &&
+                         ash__connection_is_lost(&client->endpoint.connection);
+    if (client->connector.challenged && client->info.stage < ASH_CLIENT_FINISHED && !is_lost) {
         ash__connection_close(&client->endpoint.connection, reason);
     }
     client->info.stage = stage;
@@ -66,6 +74,7 @@ static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, a
     ASH_TRY(ash__check_message(reader, err));
 
     client->briefing.allocator = client->desc.allocator;
+    client->briefing.size = 0;
     ash__put(&client->briefing, briefing, size);
     if (client->briefing.failed) {
         return ash_no_memory(err);
@@ -74,7 +83,7 @@ static ash_status receive_greeting(ash_client *client, ash_bit_reader *reader, a
     info->briefing_size = size;
 
     client->clock.ticks_per_ns = (double)info->tick_rate * info->speed / (double)ASH__SECOND;
-    info->stage = ASH_CLIENT_GREETED;
+    info->stage = info->resumes > 0 ? ASH_CLIENT_LOBBY : ASH_CLIENT_GREETED;
     return ASH_OK;
 }
 
@@ -174,6 +183,8 @@ static ash_status receive_in_match(ash_client *client, ash_bit_reader *reader, a
         return ash__replica_receive_offer(client, reader, err);
     case ASH__ASSET:
         return ash__replica_receive_asset(client, reader, err);
+    case ASH__EVENTS:
+        return ash__events_receive(client, reader, err);
     case ASH__END:
         return receive_end(client, reader, err);
     default:
@@ -210,26 +221,17 @@ static ash_status receive_message(void *user, const unsigned char *data, size_t 
 
 /* ---- The handshake ---- */
 
-static void send_handshake(ash_client *client) {
+static void send_handshake(ash_client *client, const ash__connector *connector) {
     ash_datagram datagram = {.address = client->desc.server};
-    ash__connector_write(&client->connector, &datagram);
+    ash__connector_write(connector, &datagram);
     client->desc.transport.send(client->desc.transport.user, client->now_ns, &datagram);
 
     client->handshake_sent_ns = client->now_ns;
     client->handshake.bytes_sent += datagram.size;
 }
 
-/* The connection opens at the first challenge. The response is repeated until the greeting
- * comes. */
-static ash_status receive_handshake(ash_client *client, const ash_datagram *datagram,
-                                    ash_error *err) {
-    const bool was_challenged = client->connector.challenged;
-    client->handshake.bytes_received += datagram->size;
-    ASH_TRY(ash__connector_receive(&client->connector, datagram, err));
-    if (was_challenged || !client->connector.challenged) {
-        return ASH_OK;
-    }
-
+/* The response is repeated until the greeting comes. */
+static void open_connection(ash_client *client) {
     const ash__connection_desc desc = {
         .transport = client->desc.transport,
         .address = client->desc.server,
@@ -241,7 +243,19 @@ static ash_status receive_handshake(ash_client *client, const ash_datagram *data
         .user = client,
     };
     ash__endpoint_init(&client->endpoint, &desc, &client->desc.allocator, client->now_ns);
-    send_handshake(client);
+    send_handshake(client, &client->connector);
+}
+
+/* The connection opens at the first challenge. */
+static ash_status receive_handshake(ash_client *client, const ash_datagram *datagram,
+                                    ash_error *err) {
+    const bool was_challenged = client->connector.challenged;
+    client->handshake.bytes_received += datagram->size;
+    ASH_TRY(ash__connector_receive(&client->connector, datagram, err));
+
+    if (!was_challenged && client->connector.challenged) {
+        open_connection(client);
+    }
     return ASH_OK;
 }
 
@@ -253,7 +267,62 @@ static ash_status retry_handshake(ash_client *client, ash_error *err) {
     }
     if (client->handshake.bytes_sent == 0 ||
         client->now_ns - client->handshake_sent_ns >= HANDSHAKE_RETRY_NS) {
-        send_handshake(client);
+        send_handshake(client, &client->connector);
+    }
+    return ASH_OK;
+}
+
+/* ---- Resuming ---- */
+
+/* Starts again from the probe's challenge. The world's entities go as the match begins anew. */
+static ash_status resume(ash_client *client, ash_error *err) {
+    ASH_TRY(ash__spawns_rewind(client, UINT64_MAX, err));
+    ash__events_publish(client, true);
+    count_traffic(client);
+    client->handshake = client->info.traffic;
+
+    client->endpoint.resuming = true;
+    ash__endpoint_release(&client->endpoint);
+    ash__replica_release(client);
+    memset(&client->endpoint, 0, sizeof client->endpoint);
+    memset(&client->input_history, 0, sizeof client->input_history);
+    client->divergence = (ash__divergence){.binding = client->divergence.binding};
+    client->prediction = (ash__prediction){0};
+    client->clock = (ash__clock){0};
+
+    client->info.stage = ASH_CLIENT_CONNECTING;
+    client->info.resumes++;
+    client->began_ns = client->now_ns;
+    client->said_hello = client->is_probing = false;
+    client->choice_due = client->wanted_ready = true;
+    client->upload.size = 0;
+
+    client->connector = client->probe;
+    client->connector.claim.insists = true;
+    open_connection(client);
+    client->endpoint.resuming = true;
+    return ASH_OK;
+}
+
+static ash_status watch_silence(ash_client *client, ash_error *err) {
+    if (ash__connection_silence(&client->endpoint.connection) < PROBE_SILENCE_NS) {
+        client->is_probing = false;
+        return ASH_OK;
+    }
+
+    if (!client->is_probing) {
+        client->probe = client->connector;
+        ASH_TRY(ash__connector_renew(&client->probe, &client->desc.transport, err));
+        client->is_probing = true;
+    }
+    if (client->probe.challenged) {
+        return client->now_ns - client->probe_answered_ns > PROBE_WAIT_NS ? resume(client, err)
+                                                                          : ASH_OK;
+    }
+
+    client->probe_answered_ns = client->now_ns;
+    if (client->now_ns - client->handshake_sent_ns >= HANDSHAKE_RETRY_NS) {
+        send_handshake(client, &client->probe);
     }
     return ASH_OK;
 }
@@ -278,9 +347,22 @@ static ash_status receive(ash_client *client, ash_error *err) {
             ASH_TRY(ash__connection_receive(&client->endpoint.connection, &datagram, err));
         } else if (client->info.stage == ASH_CLIENT_CONNECTING) {
             ASH_TRY(receive_handshake(client, &datagram, err));
+        } else if (client->is_probing) {
+            ASH_TRY(ash__connector_receive(&client->probe, &datagram, err));
         }
     }
     return ASH_OK;
+}
+
+static ash_status send_upload(ash_client *client, ash_error *err) {
+    if (client->upload.size == 0) {
+        return ASH_OK;
+    }
+
+    (void)ash__endpoint_begin(&client->endpoint, ASH__UPLOAD);
+    ash__put(&client->endpoint.message, client->upload.data, client->upload.size);
+    client->endpoint.connection.desc.max_queued += client->upload.size;
+    return ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err);
 }
 
 /* The host may join or choose before the greeting has come, so its wishes are kept and sent from
@@ -292,6 +374,7 @@ static ash_status send_lobby_messages(ash_client *client, ash_error *err) {
         ash__put_looks(&writer, &client->wanted);
         ash__put(writer.bytes, client->schema.manifest.data, client->schema.manifest.size);
         ASH_TRY(ash__endpoint_send(&client->endpoint, ASH_RELIABLE, err));
+        ASH_TRY(send_upload(client, err));
         client->said_hello = true;
     }
 
@@ -309,12 +392,14 @@ static ash_status play(ash_client *client, ash_error *err) {
     ASH_TRY(ash__replica_relink(client, err));
     if (client->received_end) {
         ASH_TRY(ash__prediction_end(client, err));
+        ash__events_publish(client, true);
         disconnect(client, ASH_CLIENT_FINISHED, "the match is over");
         return ASH_OK;
     }
 
     ash__clock_advance(client);
     ASH_TRY(ash__prediction_correct(client, err));
+    ash__events_publish(client, false);
 
     /* While the host keeps up, the report that follows its last due tick carries everything. */
     if (!client->caught_up || !ash_client_due(client)) {
@@ -326,6 +411,9 @@ static ash_status play(ash_client *client, ash_error *err) {
 
 static ash_status run_poll(ash_client *client, ash_error *err) {
     ASH_TRY(receive(client, err));
+    if (client->info.stage == ASH_CLIENT_PLAYING && !client->received_end) {
+        ASH_TRY(watch_silence(client, err));
+    }
 
     if (client->info.stage == ASH_CLIENT_CONNECTING) {
         return retry_handshake(client, err);
@@ -388,11 +476,17 @@ ash_status ash_client_step(ash_client *client, ash_error *err) {
 
 /* Lets go of the world. It may be called twice, or after a join that failed halfway. */
 static void release_world(ash_client *client) {
+    if (client->spawns.count > 0) {
+        (void)ash__spawns_rewind(client, UINT64_MAX, NULL);
+    }
     ash__replica_release(client);
     ash__divergence_release(client);
     ash__schema_release(&client->schema);
 
-    client->prediction.systems_seen = 0;
+    client->prediction.systems_seen = client->prediction.extensions_seen = 0;
+    client->spawns = (ash__early_spawns){0};
+    client->events = (ash__event_queue){0};
+    client->upload = (ash_bytes){0};
     client->endpoint.schema = NULL;
     client->joined = false;
 }
@@ -400,6 +494,7 @@ static void release_world(ash_client *client) {
 /* The host may destroy the world first. The client lets go while the world is still whole, and is
  * left closed, so that destroying it later is safe. */
 static void on_world_destroyed(ash_client *client) {
+    client->spawns.count = 0;
     if (client->info.stage != ASH_CLIENT_CLOSED) {
         ash_error_set(&client->failure, ASH_INVALID, "the replica was destroyed");
         disconnect(client, ASH_CLIENT_CLOSED, client->failure.message);
@@ -408,36 +503,66 @@ static void on_world_destroyed(ash_client *client) {
     release_world(client);
 }
 
-/* If a component is listed twice, the first entry counts. */
+/* If a component is listed twice, the first entry counts, but for a `jumps` that it lacks. */
+static ash_status interpolate(ash_client *client, const ash_interpolated *wanted, ash_error *err) {
+    const ash_component *component = wanted->component;
+    if (!component) {
+        return ASH_OK;
+    }
+
+    const uint32_t type_id = ash__schema_find_type(&client->schema, component);
+    if (type_id == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
+        return ash_fail(err, ASH_INVALID,
+                        "\"%s\" cannot be interpolated: it must be registered and replicated, "
+                        "and neither a tag nor a buffer",
+                        component->name);
+    }
+
+    ash_interpolated *drawn = &client->schema.types.items[type_id].drawn;
+    *drawn = drawn->component ? *drawn : *wanted;
+    drawn->jumps = drawn->jumps ? drawn->jumps : wanted->jumps;
+    return ASH_OK;
+}
+
 static ash_status choose_interpolated(ash_client *client, const ash_join_desc *desc,
                                       ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_INTERPOLATED; i++) {
-        const ash_component *component = desc->interpolated[i].component;
-        if (!component) {
-            continue;
-        }
+        ASH_TRY(interpolate(client, &desc->interpolated[i], err));
+    }
+    for (uint32_t i = 0; i < client->schema.adapter_count; i++) {
+        const ash_interpolated *wanted = &client->schema.protocol.adapters[i].interpolated;
 
-        const uint32_t type_id = ash__schema_find_type(&client->schema, component);
-        if (type_id == UINT32_MAX || component->size == 0 || component->flags & ASH_BUFFER) {
-            return ash_fail(err, ASH_INVALID,
-                            "\"%s\" cannot be interpolated: it must be registered and replicated, "
-                            "and neither a tag nor a buffer",
-                            component->name);
+        /* An adapter whose module is missing says so itself. */
+        if (wanted->component &&
+            ash_component_find(client->schema.world, wanted->component->name, NULL)) {
+            ASH_TRY(interpolate(client, wanted, err));
         }
-
-        ash__replicated_type *info = &client->schema.types.items[type_id];
-        info->blend = info->is_interpolated ? info->blend : desc->interpolated[i].blend;
-        info->is_interpolated = true;
     }
 
     client->interpolation_ticks = desc->interpolation_ticks;
     return ASH_OK;
 }
 
+static ash_status keep_upload(ash_client *client, const ash_join_desc *desc, ash_error *err) {
+    const ash_adapter *uploader = client->schema.uploader;
+    if (desc->upload_size > 0 && !uploader) {
+        return ash_fail(err, ASH_INVALID, "this game takes no upload");
+    }
+    if (uploader && desc->upload_size > uploader->max_upload) {
+        return ash_fail(err, ASH_LIMIT, "the upload has %lu bytes, and the limit is %lu",
+                        (unsigned long)desc->upload_size, (unsigned long)uploader->max_upload);
+    }
+
+    client->upload.allocator = *client->schema.allocator;
+    ash__put(&client->upload, desc->upload, desc->upload_size);
+    return client->upload.failed ? ash_no_memory(err) : ASH_OK;
+}
+
 static ash_status prepare(ash_client *client, ash_world *world, const ash_join_desc *desc,
                           ash_error *err) {
     ASH_TRY(ash__schema_init(&client->schema, world, desc->protocol, err));
     ASH_TRY(choose_interpolated(client, desc, err));
+    ASH_TRY(keep_upload(client, desc, err));
     ASH_TRY(ash__divergence_init(client, err));
     return ash__prediction_check_systems(client, err);
 }
@@ -508,6 +633,11 @@ ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err) {
         (void)ash_no_memory(err);
         return NULL;
     }
+
+    if (memcmp(settings.secret, client->info.secret, ASH_SECRET_SIZE) != 0) {
+        memcpy(&connector.claim.secret, settings.secret, ASH_SECRET_SIZE);
+    }
+    memcpy(client->info.secret, &connector.claim.secret, ASH_SECRET_SIZE);
 
     settings.password = NULL;
     settings.timeout_ns = settings.timeout_ns ? settings.timeout_ns : ASH__DEFAULT_TIMEOUT_NS;

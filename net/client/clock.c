@@ -97,6 +97,43 @@ void ash__clock_receive(ash_client *client, uint64_t tick) {
     clock->jitter += (fabs(error) - clock->jitter) / 8;
 }
 
+/* ---- The moment that is drawn ---- */
+
+static uint64_t update_at(const ash__clock *clock, uint64_t number) {
+    return clock->updates[number % ASH__KNOWN_UPDATES];
+}
+
+void ash__clock_receive_update(ash_client *client, uint64_t tick) {
+    ash__clock *clock = &client->clock;
+
+    ash__clock_receive(client, tick);
+    if (clock->update_count == 0 || tick > update_at(clock, clock->update_count - 1)) {
+        clock->updates[clock->update_count++ % ASH__KNOWN_UPDATES] = tick;
+    }
+}
+
+/* A long gap between updates is a world at rest, which looked the same at the end of it. */
+ash__wire_moment ash__clock_moment(const ash_client *client) {
+    const ash__clock *clock = &client->clock;
+    const double drawn = ASH_MAX(clock->render_tick, 0);
+    const uint64_t oldest = clock->update_count - ASH_MIN(clock->update_count, ASH__KNOWN_UPDATES);
+    uint64_t next = clock->update_count;
+    while (next > oldest && (double)update_at(clock, next - 1) > drawn) {
+        next--;
+    }
+
+    const uint64_t earliest = (uint64_t)ASH_MAX(drawn - 3.0 * client->update_ticks, 0);
+    const uint64_t from =
+        next > oldest ? ASH_MAX(update_at(clock, next - 1), earliest) : (uint64_t)drawn;
+    const uint64_t span =
+        next < clock->update_count ? ASH_MIN(update_at(clock, next) - from, UINT8_MAX) : 0;
+    const double share = span > 0 ? (drawn - (double)from) / (double)span : 0;
+    const uint32_t whole = 1 << ASH__FRACTION_BITS;
+
+    return (ash__wire_moment){from, (uint32_t)span,
+                              (uint32_t)ASH_MIN(share * whole + 0.5, whole - 1)};
+}
+
 /* ---- The interpolation delay ---- */
 
 /* Each sample moves the estimate a small step toward itself, which tracks the median. A mean would
@@ -119,25 +156,15 @@ static void adapt_delay(ash_client *client, double elapsed) {
      */
     clock->interval *= 1 - INTERVAL_STEP * ASH_MIN(elapsed / update, 1.0);
 
-    /* Two intervals cover one lost update. The delay shrinks only when it is well over that, so
-     * that it does not hunt up and down. */
-    const double wanted = 2 * ASH_MAX(update, clock->interval);
+    /* Two intervals cover one lost update, and the jitter one that is late as well. The delay
+     * shrinks only when it is well over that, so that it does not hunt up and down. */
+    const double wanted = 2 * ASH_MAX(update, clock->interval) + 2 * clock->jitter;
     const double tolerated = 1.5 * wanted - update;
     if (clock->delay < wanted) {
         clock->delay = ASH_MIN(clock->delay + DELAY_GROWTH * elapsed, wanted);
     } else if (clock->delay > tolerated) {
         clock->delay = ASH_MAX(clock->delay - DELAY_DECAY * elapsed, tolerated);
     }
-}
-
-/* The render tick never goes back, even when the estimate does. */
-void ash__clock_advance(ash_client *client) {
-    ash__clock *clock = &client->clock;
-    if (client->interpolation_ticks == 0) {
-        adapt_delay(client, ticks_in(client, client->now_ns - clock->advanced_ns));
-    }
-    clock->advanced_ns = client->now_ns;
-    clock->render_tick = ASH_MAX(clock->render_tick, arriving_tick(client) - clock->delay);
 }
 
 /* ---- The lead ---- */
@@ -169,12 +196,29 @@ static uint64_t tick_ahead(const ash_client *client, double lead) {
 }
 
 /* The lead is a whole round trip, because the arriving tick is already half of one old. */
+static double lead_of(const ash_client *client) {
+    return round_trip(client) + 2 * client->clock.jitter + SPARE_TICKS + client->clock.margin;
+}
+
 uint64_t ash__clock_target(const ash_client *client) {
-    const ash__clock *clock = &client->clock;
-    return tick_ahead(client, round_trip(client) + 2 * clock->jitter + SPARE_TICKS + clock->margin);
+    return tick_ahead(client, lead_of(client));
 }
 
 /* This is the target with none of its slack. */
 uint64_t ash__clock_deadline(const ash_client *client) {
     return tick_ahead(client, round_trip(client));
+}
+
+/* The render tick never goes back, even when the estimate does. */
+void ash__clock_advance(ash_client *client) {
+    ash__clock *clock = &client->clock;
+    if (client->interpolation_ticks == 0) {
+        adapt_delay(client, ticks_in(client, client->now_ns - clock->advanced_ns));
+    }
+    clock->advanced_ns = client->now_ns;
+    clock->render_tick = ASH_MAX(clock->render_tick, arriving_tick(client) - clock->delay);
+
+    const double to_world = (double)clock->start_world_tick - (double)clock->start_tick;
+    client->info.drawn_tick = clock->render_tick + to_world;
+    client->info.due_tick = arriving_tick(client) + ASH_MIN(lead_of(client), MAX_LEAD) + to_world;
 }

@@ -5,6 +5,9 @@
 #define ASH_NET_CLIENT_CLOCK_H
 
 #include "net/client.h"
+#include "net/common/endpoint.h"
+
+enum { ASH__KNOWN_UPDATES = 64 };
 
 typedef struct ash__clock {
     double ticks_per_ns;
@@ -18,6 +21,9 @@ typedef struct ash__clock {
     double interval; /* The median of the ticks between two samples of one component. */
     uint64_t advanced_ns;
 
+    uint64_t updates[ASH__KNOWN_UPDATES]; /* A ring of the ticks of those applied, which rise. */
+    uint64_t update_count;
+
     /* From this tick on, the world's ticks count from that one. */
     uint64_t start_tick;
     uint64_t start_world_tick;
@@ -30,6 +36,12 @@ typedef struct ash__clock {
 /* These take the server's tick from a message that has just arrived. */
 void ash__clock_start(ash_client *client, uint64_t tick);
 void ash__clock_receive(ash_client *client, uint64_t tick);
+
+/* The same, for an update that has been applied. */
+void ash__clock_receive_update(ash_client *client, uint64_t tick);
+
+/* Returns the two updates that the render tick lies between, and how far. */
+ash__wire_moment ash__clock_moment(const ash_client *client);
 
 /* Takes the server's count of this client's late inputs, as of that tick. */
 void ash__clock_receive_late(ash_client *client, uint64_t tick, uint64_t inputs_late);

@@ -41,9 +41,25 @@ ash_status ash_client_submit_id(ash_client *client, const ash_component *type, c
     if (type->size > 0) {
         memcpy(ash__endpoint_input(&client->endpoint, place), value, type->size);
     }
+    history->moments[place] = ash__clock_moment(client);
     history->end_tick = tick + 1;
     history->report_due = true;
     return ASH_OK;
+}
+
+/* The server keeps to the last input's lag for a second, so the client does too. */
+void ash__input_history_hold_moment(ash_client *client, uint64_t tick) {
+    ash__input_history *history = &client->input_history;
+    ash__wire_moment *moment = &history->moments[tick % ASH__INPUT_TICKS];
+    const uint64_t last = history->end_tick - 1;
+
+    if (history->end_tick == 0 || tick < last ||
+        tick - last > ASH_MIN(client->info.tick_rate, ASH__INPUT_TICKS - 1)) {
+        *moment = ash__clock_moment(client);
+    } else {
+        *moment = history->moments[last % ASH__INPUT_TICKS];
+        moment->from += tick - last;
+    }
 }
 
 ash_status ash__input_history_submit(ash_client *client, uint64_t tick, ash_error *err) {
@@ -169,22 +185,26 @@ static void put_input(ash_client *client, ash_bit_writer *writer, const ash__sen
     ash__quantise(type, ash__endpoint_input(&client->endpoint, kept->tick % ASH__INPUT_TICKS), true,
                   client->endpoint.to_wire, quantised);
 
-    ash_put_bits(writer, ash__schema_find_input(&client->schema, type), 4);
-    if (!ash__put_flag(writer, last && type == last->type &&
-                                   memcmp(quantised, last_quantised, type->size) == 0)) {
-        for (uint32_t i = 0; i < type->field_count; i++) {
-            ash__field_put(writer, &type->fields[i], true, quantised);
-        }
+    if (client->schema.has_moments) {
+        const ash__wire_moment moment =
+            client->input_history.moments[kept->tick % ASH__INPUT_TICKS];
+        ash_put_number(writer, kept->tick - ASH_MIN(kept->tick, moment.from), 5);
+        ash_put_number(writer, moment.span, 2);
+        ash_put_bits(writer, moment.fraction, ASH__FRACTION_BITS);
     }
+
+    ash_put_bits(writer, ash__schema_find_input(&client->schema, type), 4);
+    memset(last_quantised, 0, last && type == last->type ? 0 : type->size);
+    ash__change_put(writer, type, last_quantised, quantised);
     memcpy(last_quantised, quantised, type->size);
 }
 
 /* A report holds a run of inputs, and is kept to one datagram, since a lost fragment would lose it
- * all. Coding adds up to an eighth to a value. */
+ * all. Coding adds up to a quarter to a value. */
 static bool can_follow(const ash_bit_writer *writer, const ash__sent_input *kept,
                        const ash__sent_input *last) {
     return kept->number == last->number + 1 &&
-           writer->bytes->size + kept->type->size * 9 / 8 + 8 <= ASH__MAX_UNFRAGMENTED;
+           writer->bytes->size + kept->type->size * 5 / 4 + 16 <= ASH__MAX_UNFRAGMENTED;
 }
 
 static ash_status send_reports(ash_client *client, ash_error *err) {

@@ -87,11 +87,9 @@ static ash_status grow(const ash__schema *schema, ash__record_part *part, ash_er
 ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__record_part *part,
                             uint64_t tick, ash_error *err) {
     const ash__replicated_type *info = &client->schema.types.items[part->type_id];
-    const bool is_kept = info->is_interpolated && part->present;
-    if (!is_kept || ghost->record.born == client->replica.messages) {
-        ash__samples_clear(part);
-    }
+    const bool is_kept = info->drawn.component && part->present;
     if (!is_kept) {
+        ash__samples_clear(part);
         return ASH_OK;
     }
 
@@ -104,7 +102,11 @@ ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__re
         return ASH_OK;
     }
 
-    if (!kept || is_full(kept, client->clock.render_tick)) {
+    /* A replay draws again the moments of the ticks that have yet to be confirmed. */
+    const double replayed =
+        ASH_MAX((double)ash__clock_now(client) - (double)tick, 0) + 2.0 * client->update_ticks;
+    if (!kept ||
+        is_full(kept, client->clock.render_tick - (client->schema.has_moments ? replayed : 0))) {
         ASH_TRY(grow(&client->schema, part, err));
         kept = part->history;
     }
@@ -121,10 +123,12 @@ ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__re
 
 /* ---- The default blend ---- */
 
-/* Floats of one type that lie side by side, in both samples. */
+/* Floats of one type that lie side by side. `value` moves by a share of the way from `start` to
+ * `next`, and between two samples it is `start` itself. */
 typedef struct floats {
     ash_field field; /* The first, stretched to cover them all. */
     void *value;
+    const void *start;
     const void *next;
 } floats;
 
@@ -184,10 +188,12 @@ static bool are_rotations(const floats *run, uint32_t count) {
  * two is the short way round. */
 static void turn(const floats *run, uint32_t first, double fraction) {
     quaternion now = normalised(quaternion_at(run, run->value, first));
+    const quaternion from = normalised(quaternion_at(run, run->start, first));
     const quaternion to = normalised(quaternion_at(run, run->next, first));
     const double toward = dot(now, to) < 0 ? -fraction : fraction;
+    const double away = dot(now, from) < 0 ? -fraction : fraction;
     for (uint32_t i = 0; i < QUATERNION; i++) {
-        now.parts[i] = now.parts[i] * (1 - fraction) + to.parts[i] * toward;
+        now.parts[i] += to.parts[i] * toward - from.parts[i] * away;
     }
 
     now = normalised(now);
@@ -201,8 +207,8 @@ static void turn(const floats *run, uint32_t first, double fraction) {
 static void blend_floats(const floats *run, double fraction) {
     const uint32_t count = ash_field_length(&run->field);
     const size_t offset = run->field.offset;
-    if (memcmp((char *)run->value + offset, (const char *)run->next + offset, run->field.size) ==
-        0) {
+    if (memcmp((const char *)run->start + offset, (const char *)run->next + offset,
+               run->field.size) == 0) {
         return;
     }
     if (are_rotations(run, count)) {
@@ -215,7 +221,8 @@ static void blend_floats(const floats *run, double fraction) {
     /* There is no line to or from an infinity. */
     for (uint32_t i = 0; i < count; i++) {
         const double from = ash_field_number(&run->field, run->value, i);
-        const double step = ash_field_number(&run->field, run->next, i) - from;
+        const double step = ash_field_number(&run->field, run->next, i) -
+                            ash_field_number(&run->field, run->start, i);
         (void)ash_field_set_number(&run->field, run->value, i,
                                    fabs(step) <= DBL_MAX ? from + step * fraction : from);
     }
@@ -237,14 +244,14 @@ static bool starts_quaternion(const ash_component *type, uint32_t first) {
     return all;
 }
 
-static void blend(const ash_component *type, void *value, const unsigned char *next,
+static void blend(const ash_component *type, void *value, const void *start, const void *next,
                   float fraction) {
     for (uint32_t i = 0; i < type->field_count; i++) {
         if (!ash_field_is_real(&type->fields[i])) {
             continue;
         }
 
-        floats run = {type->fields[i], value, next};
+        floats run = {type->fields[i], value, start, next};
         if (starts_quaternion(type, i)) {
             run.field.size *= QUATERNION;
             i += QUATERNION - 1;
@@ -253,16 +260,97 @@ static void blend(const ash_component *type, void *value, const unsigned char *n
     }
 }
 
+/* ---- Smoothing ----
+ *
+ * A predicted entity's history holds two values: what was drawn just before the last replay, and
+ * what the world had just after it. Their difference is added to the picture, less as time goes. */
+
+#define HALF_LIFE_SECONDS 0.2
+#define CORRECTION_SECONDS                                                                         \
+    0.05F /* For `jumps`: a correction is judged as a move over this long.                         \
+           */
+
+enum { DRAWN, CORRECTED };
+
+static double seconds_of(const ash_client *client) {
+    return (double)client->now_ns / (double)ASH__SECOND * client->info.speed;
+}
+
+/* Halves with each half-life, along straight lines, since libm's exp2 is not for this library. */
+static float faded(double seconds) {
+    const double lives = seconds / HALF_LIFE_SECONDS;
+    return lives < 24 ? (float)((1 - (lives - floor(lives)) / 2) / (double)(1U << (uint32_t)lives))
+                      : 0;
+}
+
+static void smooth(const ash_client *client, const history *kept, const ash_component *type,
+                   void *value) {
+    if (kept && kept->count == 2) {
+        blend(type, value, value_at(kept, type, CORRECTED), value_at(kept, type, DRAWN),
+              faded(seconds_of(client) - kept->ticks[DRAWN]));
+    }
+}
+
+/* Returns the world's value of a part that is to be smoothed, or NULL. */
+static const void *if_smoothed(const ash_client *client, const ash__ghost *ghost,
+                               const ash__record_part *part) {
+    const ash__replicated_type *info = &client->schema.types.items[part->type_id];
+    const bool is_smoothed =
+        ghost->record.predictor != 0 && info->drawn.jumps && !info->drawn.blend;
+
+    return is_smoothed ? ash_get_id(client->schema.world, ghost->local, info->component) : NULL;
+}
+
+ash_status ash__smoothing_begin(ash_client *client, ash_error *err) {
+    const ash__schema *schema = &client->schema;
+
+    for (const ash__ghost *ghost = client->divergence.dirty; ghost; ghost = ghost->next_dirty) {
+        for (uint32_t i = 0; i < ghost->record.parts.count; i++) {
+            ash__record_part *part = &ghost->record.parts.items[i];
+            const ash_component *type = schema->types.items[part->type_id].component;
+            const void *value = if_smoothed(client, ghost, part);
+            if (!value) {
+                continue;
+            }
+
+            ASH_TRY(part->history ? ASH_OK : grow(schema, part, err));
+            unsigned char *drawn = memcpy(value_at(part->history, type, 2), value, type->size);
+            smooth(client, part->history, type, drawn);
+            part->history->count = 0;
+            add_sample(part->history, type, seconds_of(client), drawn);
+        }
+    }
+    return ASH_OK;
+}
+
+void ash__smoothing_end(ash_client *client) {
+    for (const ash__ghost *ghost = client->divergence.dirty; ghost; ghost = ghost->next_dirty) {
+        for (uint32_t i = 0; i < ghost->record.parts.count; i++) {
+            const ash__record_part *part = &ghost->record.parts.items[i];
+            const ash__replicated_type *info = &client->schema.types.items[part->type_id];
+            const void *value = if_smoothed(client, ghost, part);
+
+            if (value && part->history && part->history->count == 1 &&
+                !info->drawn.jumps(client->schema.world, ghost->local,
+                                   value_at(part->history, info->component, DRAWN), value,
+                                   CORRECTION_SECONDS)) {
+                add_sample(part->history, info->component, 0, value);
+            }
+        }
+    }
+}
+
 /* ---- Sampling ---- */
 
 /* Outside the range of the samples it gives the nearest one, and never extrapolates. */
-static void sample(const history *kept, const ash__replicated_type *info, double tick,
-                   unsigned char *value) {
+static void interpolate(const ash_client *client, ash_entity entity, const ash__record_part *part,
+                        double tick, unsigned char *value) {
+    const ash__replicated_type *info = &client->schema.types.items[part->type_id];
     const ash_component *type = info->component;
-    const uint64_t oldest = oldest_sample(kept);
+    const history *kept = part->history;
 
     uint64_t before = kept->count - 1;
-    while (before > oldest && tick_at(kept, before) > tick) {
+    while (before > oldest_sample(kept) && tick_at(kept, before) > tick) {
         before--;
     }
     memcpy(value, value_at(kept, type, before), type->size);
@@ -272,19 +360,22 @@ static void sample(const history *kept, const ash__replicated_type *info, double
         return;
     }
 
-    const float fraction = (float)((tick - from) / (tick_at(kept, before + 1) - from));
+    const double span = tick_at(kept, before + 1) - from;
     const unsigned char *next = value_at(kept, type, before + 1);
-    if (info->blend) {
-        info->blend(value, next, fraction);
+    if (info->drawn.jumps && info->drawn.jumps(client->schema.world, entity, value, next,
+                                               (float)(span / client->info.tick_rate))) {
+        return;
+    }
+
+    if (info->drawn.blend) {
+        info->drawn.blend(value, next, (float)((tick - from) / span));
     } else {
-        blend(type, value, next, fraction);
+        blend(type, value, value, next, (float)((tick - from) / span));
     }
 }
 
-/* A predicted entity is ahead of the server and not behind it, so it is shown as the world has
- * it. */
-bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_component *component,
-                       void *value) {
+static bool sample(const ash_client *client, ash_entity entity, const ash_component *component,
+                   double tick, void *value) {
     const bool has_value =
         client->joined && component->size > 0 && !(component->flags & ASH_BUFFER);
     const void *current = has_value ? ash_get_id(client->schema.world, entity, component) : NULL;
@@ -294,14 +385,31 @@ bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_co
 
     const uint32_t type_id = ash__schema_find_type(&client->schema, component);
     const ash__ghost *ghost = ash__map_get(&client->replica.by_local, entity.bits);
-    const ash__record_part *part =
-        ghost && ghost->record.predictor == 0 ? ash__record_find(&ghost->record, type_id) : NULL;
+    const ash__record_part *part = ghost ? ash__record_find(&ghost->record, type_id) : NULL;
+    memcpy(value, current, component->size);
 
-    if (part && part->history && part->history->count > 0) {
-        sample(part->history, &client->schema.types.items[type_id], client->clock.render_tick,
-               value);
-    } else {
-        memcpy(value, current, component->size);
+    /* A predicted entity is ahead of the server, and not behind it. */
+    if (part && ghost->record.predictor != 0) {
+        smooth(client, part->history, client->schema.types.items[type_id].component, value);
+    } else if (part && part->history && part->history->count > 0) {
+        interpolate(client, entity, part, tick, value);
     }
     return true;
+}
+
+bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_component *component,
+                       void *value) {
+    return sample(client, entity, component, client->clock.render_tick, value);
+}
+
+bool ash__sample_for_tick(void *user, ash_entity entity, const ash_component *component,
+                          void *value) {
+    const ash_client *client = user;
+    const ash__wire_moment moment =
+        client->input_history.moments[ash__clock_now(client) % ASH__INPUT_TICKS];
+    const double tick =
+        (double)moment.from + (double)moment.span * moment.fraction / (1 << ASH__FRACTION_BITS);
+
+    return sample(client, entity, component,
+                  ash_ticking(client->schema.world) ? tick : client->clock.render_tick, value);
 }

@@ -9,4 +9,12 @@ ash_status ash__samples_add(ash_client *client, const ash__ghost *ghost, ash__re
                             uint64_t tick, ash_error *err);
 void ash__samples_clear(ash__record_part *part);
 
+/* Round a replay. Whatever it does to a predicted entity then fades into the picture. */
+ash_status ash__smoothing_begin(ash_client *client, ash_error *err);
+void ash__smoothing_end(ash_client *client);
+
+/* The `drawn` of the replica's upstream. */
+bool ash__sample_for_tick(void *user, ash_entity entity, const ash_component *component,
+                          void *value);
+
 #endif

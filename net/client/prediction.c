@@ -1,5 +1,6 @@
 /* prediction.c: runs the client's inputs on the predicted entities. When an update confirms
  * them, it rolls them back to the confirmed state and replays the inputs since. */
+#include "net/client/interpolation.h"
 #include "net/client/state.h"
 
 /* ---- The predicted systems ---- */
@@ -53,10 +54,30 @@ static ash_status check_system(ash_client *client, const ash_system_desc *system
     return ASH_OK;
 }
 
+/* The server sends no such state, so no rollback could put it right. */
+static ash_status check_extensions(const ash_client *client, const ash_system_desc *system,
+                                   ash_error *err) {
+    const ash_extension *extension;
+
+    for (uint32_t i = 0; (extension = ash_extension_at(client->schema.world, i)); i++) {
+        if (extension->checkpoint &&
+            extension->name != client->divergence.binding->listeners.name &&
+            has_predictor(&client->schema)) {
+            return ash_fail(
+                err, ASH_INVALID,
+                "\"%s\" keeps state beside the world, which no server can correct, so "
+                "\"%s\" cannot be predicted with it: keep that state in replicated components",
+                extension->name, system->name);
+        }
+    }
+    return ASH_OK;
+}
+
 /* A new system may come anywhere in the running order, so all are gone through again. */
 ash_status ash__prediction_check_systems(ash_client *client, ash_error *err) {
     const ash_world *world = client->schema.world;
-    if (!ash_system_at(world, client->prediction.systems_seen)) {
+    if (!ash_system_at(world, client->prediction.systems_seen) &&
+        !ash_extension_at(world, client->prediction.extensions_seen)) {
         return ASH_OK;
     }
 
@@ -64,9 +85,13 @@ ash_status ash__prediction_check_systems(ash_client *client, ash_error *err) {
     for (const ash_system_desc *system; (system = ash_system_at(world, count)); count++) {
         if (system->role == ASH_PREDICTED) {
             ASH_TRY(check_system(client, system, err));
+            ASH_TRY(check_extensions(client, system, err));
         }
     }
     client->prediction.systems_seen = count;
+    while (ash_extension_at(world, client->prediction.extensions_seen)) {
+        client->prediction.extensions_seen++;
+    }
     return ASH_OK;
 }
 
@@ -96,10 +121,16 @@ static ash_status check_world(ash_client *client, ash_error *err) {
  * differ. */
 ash_status ash__prediction_step(ash_client *client, ash_error *err) {
     ASH_TRY(check_world(client, err));
+    ash__input_history_hold_moment(client, ash__clock_now(client));
     ASH_TRY(ash__input_history_submit(client, ash__clock_now(client), err));
-    ASH_TRY(ash_step(client->schema.world, err));
+
+    client->prediction.is_live = true;
+    const ash_status status = ash_step(client->schema.world, err);
+    client->prediction.is_live = false;
+    ASH_TRY(status);
 
     client->divergence.steps++;
+    ash__events_publish(client, false);
     return ASH_OK;
 }
 
@@ -181,17 +212,23 @@ static ash_status replay(ash_client *client, uint64_t to, ash_error *err) {
     const uint64_t from = ASH_MAX(confirmed_tick, to - ASH_MIN(to, ASH__INPUT_TICKS));
     const uint64_t world_tick = ash__clock_world_tick(client, to);
 
+    ASH_TRY(ash__smoothing_begin(client, err));
+
     /* Running a tick is the one way to set a replica's clock. What it writes is overwritten. */
     if (from >= to && world_tick > 0 && ash_tick(world) != world_tick) {
         ASH_TRY(ash_predict(world, world_tick - 1, err));
     }
     ASH_TRY(roll_back(client, err));
+    ASH_TRY(ash__spawns_rewind(client, ash__clock_world_tick(client, from), err));
+    ash__events_rewind(client, from);
 
     for (uint64_t tick = from; tick < to; tick++) {
         ASH_TRY(ash__input_history_submit(client, tick, err));
         ASH_TRY(ash_predict(world, ash__clock_world_tick(client, tick), err));
     }
-    return ASH_OK;
+
+    ash__smoothing_end(client);
+    return ash__spawns_settle(client, err);
 }
 
 ash_status ash__prediction_begin(ash_client *client, ash_error *err) {
@@ -210,7 +247,8 @@ static ash_status review_if_due(ash_client *client, ash_error *err) {
     }
 
     /* With no predicted entity the server sends no confirmation, so its silence stands for one. */
-    if (prediction->is_reviewed && client->divergence.found && !predicts_any(client)) {
+    if (prediction->is_reviewed && (client->divergence.found || client->spawns.count > 0) &&
+        !predicts_any(client)) {
         prediction->needs_replay = true;
         prediction->confirmed_tick =
             (uint64_t)ASH_MAX((double)client->clock.newest_tick, client->clock.render_tick);
@@ -277,6 +315,7 @@ static ash_status roll_back_all(ash_client *client, ash_error *err) {
             ASH_TRY(ash__replica_restore(client, ghost, err));
         }
     }
+    ASH_TRY(ash__spawns_rewind(client, UINT64_MAX, err));
     return ash__replica_relink(client, err);
 }
 

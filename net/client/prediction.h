@@ -7,7 +7,9 @@
 typedef struct ash__prediction {
     bool moved; /* Since the last report. The next one asks the server to confirm it. */
 
+    bool is_live; /* The running tick is new, and no replay. */
     uint32_t systems_seen;
+    uint32_t extensions_seen;
     uint64_t fingerprint_before; /* Of the predicted state, at the last review. */
     uint64_t reviewed_step;
     bool is_reviewed;  /* In this poll. */

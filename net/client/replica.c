@@ -42,8 +42,15 @@ static uint64_t to_wire(const void *replica, uint64_t local) {
     return ghost ? ghost->record.entity.bits : 0;
 }
 
-static ash_entity original_of(void *replica, ash_entity local) {
-    return (ash_entity){to_wire(replica, local.bits)};
+static ash_entity original_of(void *client, ash_entity local) {
+    return (ash_entity){to_wire(&((const ash_client *)client)->replica, local.bits)};
+}
+
+static uint64_t heard_of(void *user, ash_entity local) {
+    const ash_client *client = user;
+    const ash__ghost *ghost = ash__map_get(&client->replica.by_local, local.bits);
+
+    return ghost ? ash__clock_world_tick(client, ghost->heard) : ash_tick(client->schema.world) + 1;
 }
 
 /* Returns a new ghost for the index, or NULL when out of memory. */
@@ -119,6 +126,22 @@ static ash_status write_active(ash_client *client, ash__ghost *ghost, ash_error 
     return check_store(ash_set_active(world, ghost->local, active), "active bit", err);
 }
 
+/* A parent that the host has given stays, unless the server has one too. Two that have swapped
+ * places may arrive apart, and make a cycle until the second has. */
+static ash_status write_parent(ash_client *client, ash__ghost *ghost, ash_error *err) {
+    ash_world *world = client->schema.world;
+    const ash_entity parent = {from_wire(&client->replica, ghost->record.parent.bits)};
+    const ash_family *family = ash_get(world, ghost->local, ash_family);
+    if ((!parent.bits && !ghost->has_parent) || parent.bits == (family ? family->parent.bits : 0)) {
+        return ASH_OK;
+    }
+
+    ghost->has_parent = parent.bits != 0;
+    client->replica.needs_relink = true;
+    return ash_set_parent(world, ghost->local, parent) == ASH_NO_MEMORY ? ash_no_memory(err)
+                                                                        : ASH_OK;
+}
+
 /* The group is noted, so that a listener's report of one of its members finds this ghost. */
 static ash_status write_rows(ash_client *client, ash__ghost *ghost, ash_error *err) {
     const ash__schema *schema = &client->schema;
@@ -172,6 +195,8 @@ ash_status ash__replica_relink(ash_client *client, ash_error *err) {
         if (!record->live || is_lost(client, ghost)) {
             continue;
         }
+
+        ASH_TRY(write_parent(client, ghost, err));
 
         /* A predicted entity is ahead of its record, and is linked at its next rollback. */
         if (record->predictor != 0) {
@@ -261,6 +286,7 @@ static ash_status spawn_ghost(ash_client *client, ash__ghost *ghost, ash_error *
     if (ghost->record.live) {
         ash__map_remove(&replica->by_local, ghost->local.bits);
     }
+    ghost->has_parent = false;
 
     replica->values.count = 0;
     for (uint32_t i = 0; i < ghost->record.parts.count; i++) {
@@ -273,7 +299,10 @@ static ash_status spawn_ghost(ash_client *client, ash__ghost *ghost, ash_error *
 
     const ash_spawn_desc desc = {.values = {replica->values.items, replica->values.count},
                                  .count = 1};
-    ASH_TRY(check_store(ash_spawn_many(schema->world, &desc, &ghost->local), "spawn", err));
+    ghost->local = ash__spawns_claim(client, &ghost->record);
+    if (!ghost->local.bits) {
+        ASH_TRY(check_store(ash_spawn_many(schema->world, &desc, &ghost->local), "spawn", err));
+    }
     if (!ash__map_put(ash_world_allocator(schema->world), &replica->by_local, ghost->local.bits,
                       ghost)) {
         return ash_no_memory(err);
@@ -403,14 +432,15 @@ static ash_status apply_ghost(ash_client *client, ash__ghost *ghost, uint64_t ti
         ASH_TRY(write_whole(client, ghost, err));
     }
 
+    bool refers = record->parent.bits != 0;
+    ghost->heard = tick;
+    ASH_TRY(write_parent(client, ghost, err));
+
     for (uint32_t i = 0; i < record->parts.count; i++) {
         ash__record_part *part = &record->parts.items[i];
-        if (!ghost->is_referrer && part->present &&
-            schema->types.items[part->type_id].has_entities) {
-            if (!ash_list_push(schema->allocator, &client->replica.referrers, ghost)) {
-                return ash_no_memory(err);
-            }
-            ghost->is_referrer = true;
+        refers |= part->present && schema->types.items[part->type_id].has_entities;
+        if (afresh) {
+            ash__samples_clear(part);
         }
         if (part->version == message && record->predictor == 0) {
             ASH_TRY(afresh ? ASH_OK : write_part(client, ghost, part, err));
@@ -418,6 +448,12 @@ static ash_status apply_ghost(ash_client *client, ash__ghost *ghost, uint64_t ti
         }
     }
 
+    if (refers && !ghost->is_referrer) {
+        if (!ash_list_push(schema->allocator, &client->replica.referrers, ghost)) {
+            return ash_no_memory(err);
+        }
+        ghost->is_referrer = true;
+    }
     if (record->predictor == 0) {
         return write_active(client, ghost, err);
     }
@@ -479,7 +515,7 @@ ash_status ash__replica_apply(ash_client *client, const ash__update_header *head
     }
     ASH_TRY(ash__check_message(reader, err));
 
-    ash__clock_receive(client, header->tick);
+    ash__clock_receive_update(client, header->tick);
     ASH_TRY(apply_touched(client, header->tick, err));
 
     ash__window_mark(&replica->applied, header->number);
@@ -555,7 +591,9 @@ ash_status ash__replica_begin(ash_client *client, ash_error *err) {
     ghost->record = (ash__entity_record){.entity = ASH_WORLD, .live = true, .born = 1};
     ASH_TRY(check_store(make_room(world, ASH_WORLD, &kept_assets, 0, NULL), "asset", err));
 
-    const ash_upstream upstream = {original_of, replica, client->info.seed};
+    const ash_upstream upstream = {
+        original_of,          client,  client->info.seed, ash__spawns_keep, ash__events_foresee,
+        ash__sample_for_tick, heard_of};
     return ash_set_upstream(world, &upstream, err);
 }
 

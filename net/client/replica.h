@@ -12,6 +12,8 @@
 typedef struct ash__ghost {
     ash__entity_record record;
     ash_entity local;
+    uint64_t heard;    /* The tick of its last update. */
+    bool has_parent;   /* The one that it has is the server's. */
     bool is_referrer;  /* It is in the replica's `referrers`. */
     bool is_dirty;     /* It is in the divergence's `dirty` list, as a predicted ghost always is. */
     bool has_diverged; /* As of the last search. */

@@ -4,8 +4,10 @@
 
 #include "net/client/clock.h"
 #include "net/client/divergence.h"
+#include "net/client/events.h"
 #include "net/client/input_history.h"
 #include "net/client/prediction.h"
+#include "net/client/spawns.h"
 
 struct ash_client {
     ash_client_desc desc;
@@ -24,12 +26,18 @@ struct ash_client {
     ash__connector connector;
     ash__endpoint endpoint;
 
+    /* A second handshake, while the connection is silent. */
+    ash__connector probe;
+    bool is_probing;
+    uint64_t probe_answered_ns;
+
     bool joined;
     bool said_hello;
     bool choice_due;
     bool received_end;
     bool caught_up;    /* A step since the last poll left no tick due, and so sent a report. */
     ash_member wanted; /* Its name and looks. */
+    ash_bytes upload;
     uint32_t wanted_team;
     bool wanted_ready;
     uint32_t interpolation_ticks;
@@ -40,6 +48,8 @@ struct ash_client {
     ash__clock clock;
     ash__input_history input_history;
     ash__prediction prediction;
+    ash__early_spawns spawns;
+    ash__event_queue events;
 };
 
 #endif

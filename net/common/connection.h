@@ -127,6 +127,15 @@ static inline bool ash__connection_awaits(const ash__connection *self, uint64_t 
     return self->now_ns - sent_ns < 2 * ash__connection_rto(self);
 }
 
+static inline uint64_t ash__connection_silence(const ash__connection *self) {
+    return self->now_ns - self->received_ns;
+}
+
+/* True if it has been silent for long enough that a failure is the route's, and no refusal. */
+static inline bool ash__connection_is_lost(const ash__connection *self) {
+    return ash__connection_silence(self) > self->desc.timeout_ns / 2;
+}
+
 /* True when every reliable message has been acknowledged. */
 static inline bool ash__connection_drained(const ash__connection *self) {
     return self->send_stream.delivered == ash__send_stream_end(&self->send_stream);

@@ -94,6 +94,9 @@ ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash__schema *schem
         return ash_no_memory(err);
     }
 
+    const bool resuming = endpoint->resuming;
+    endpoint->resuming = false;
+
     while (endpoint->entered < schema->adapter_count) {
         const ash_adapter *adapter = &schema->protocol.adapters[endpoint->entered];
         void *state = adapter->state_size ? ash_obtain(allocator, adapter->state_size, 1) : NULL;
@@ -101,10 +104,12 @@ ash_status ash__endpoint_enter(ash__endpoint *endpoint, const ash__schema *schem
             return ash_no_memory(err);
         }
 
-        const ash_channel base = {schema->world, member, adapter->user, state, on_server, false};
+        const ash_channel base = {schema->world, member, adapter->user, state,
+                                  on_server,     false,  resuming};
         ash__channel *channel = &endpoint->channels[endpoint->entered++];
         *channel = (ash__channel){base, adapter, endpoint, endpoint->to_wire, endpoint->from_wire};
         ASH_TRY(ash__channel_call(channel, adapter->enter, err));
+        channel->base.resuming = false;
     }
     return ASH_OK;
 }
@@ -116,6 +121,7 @@ void ash__endpoint_release(ash__endpoint *endpoint) {
 
     for (; endpoint->entered > 0; endpoint->entered--) {
         ash__channel *channel = &endpoint->channels[endpoint->entered - 1];
+        channel->base.resuming = endpoint->resuming;
         if (channel->adapter->leave) {
             channel->adapter->leave(&channel->base);
         }
@@ -158,7 +164,11 @@ uint64_t ash__replicated_hash(const ash__schema *schema, ash__entity_map ids,
     for (uint32_t i = 0; i < schema->adapter_count; i++) {
         const ash_adapter *adapter = &schema->protocol.adapters[i];
         const ash__channel whole = {
-            {schema->world, &nobody, adapter->user, NULL, true, false}, adapter, NULL, ids, ids};
+            {schema->world, &nobody, adapter->user, NULL, true, false, false},
+            adapter,
+            NULL,
+            ids,
+            ids};
 
         if (adapter->hash) {
             hash =

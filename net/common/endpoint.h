@@ -16,11 +16,13 @@ typedef enum ash__message_kind {
     ASH__OFFER = 6,
     ASH__ASSET = 7,
     ASH__END = 8,
+    ASH__EVENTS = 9,
 
     ASH__HELLO = 16, /* From a client. */
     ASH__CHOICE = 17,
     ASH__REPORT = 18,
     ASH__ANSWER = 19,
+    ASH__UPLOAD = 20,
 
     ASH__ADAPTER_MESSAGE = 32 /* Either way. The adapter's number is added to it. */
 } ash__message_kind;
@@ -36,6 +38,15 @@ enum {
 /* Far past any match, and small enough to be exact in a double. */
 #define ASH__MAX_TICK (UINT64_C(1) << 48)
 #define ASH__DEFAULT_TIMEOUT_NS (10 * ASH__SECOND)
+
+/* An ash_moment, in the wire's ticks. */
+typedef struct ash__wire_moment {
+    uint64_t from;
+    uint32_t span;
+    uint32_t fraction; /* Of the span, in ASH__FRACTION_BITS. */
+} ash__wire_moment;
+
+enum { ASH__FRACTION_BITS = 10 };
 
 typedef struct ash__channel {
     ash_channel base; /* What the hooks see. It is first, so that their pointer converts back. */
@@ -60,6 +71,7 @@ typedef struct ash__endpoint {
     unsigned char *inputs; /* The values of ASH__INPUT_TICKS inputs, and then two to work in. */
     uint32_t entered;      /* How many adapters have. */
     bool open;             /* Their channels may send. */
+    bool resuming;         /* For the channels, as they enter and leave. */
     ash__channel channels[ASH_MAX_ADAPTERS];
 } ash__endpoint;
 

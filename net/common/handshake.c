@@ -16,7 +16,13 @@ enum { REQUEST_SIZE = 63, CHALLENGE_SIZE = 33, REFUSAL_SIZE = 12 };
 #define COOKIE_LIFE_NS (30 * ASH__SECOND)
 
 /* Separates the keys that are derived from one secret. */
-typedef enum key_use { FOR_COOKIE = 1, FOR_PROOF = 2, FOR_CLIENT = 3, FOR_SERVER = 4 } key_use;
+typedef enum key_use {
+    FOR_COOKIE = 1,
+    FOR_PROOF = 2,
+    FOR_CLIENT = 3,
+    FOR_SERVER = 4,
+    FOR_SECRET = 5
+} key_use;
 
 /* A request or a response. */
 typedef struct client_request {
@@ -26,6 +32,7 @@ typedef struct client_request {
     uint64_t issued_ns;
     ash__key cookie;
     uint64_t proof;
+    ash__claim claim; /* Of a response, and still masked. */
 } client_request;
 
 /* ---- Datagrams ---- */
@@ -68,16 +75,17 @@ static bool read_request(const ash_datagram *datagram, client_request *request) 
     request->cookie = take_key(&reader);
     request->proof = ash__take_u64(&reader);
 
+    if (request->kind == ASH__RESPONSE) {
+        request->claim.secret = take_key(&reader);
+        request->claim.insists = ash__take_u8(&reader) != 0;
+    }
+
+    const size_t size = REQUEST_SIZE + (request->kind == ASH__RESPONSE ? sizeof(ash__key) + 1 : 0);
     return (request->kind == ASH__REQUEST || request->kind == ASH__RESPONSE) && magic == MAGIC &&
-           is_sealed(datagram, REQUEST_SIZE, &request->nonce);
+           is_sealed(datagram, size, &request->nonce);
 }
 
 /* ---- Keys ---- */
-
-/* Compares in constant time. */
-static bool keys_match(const ash__key *first, const ash__key *second) {
-    return ((first->words[0] ^ second->words[0]) | (first->words[1] ^ second->words[1])) == 0;
-}
 
 /* Hashes `use:1 half:1 nonce:16 context` twice, once for each word of the key. */
 static ash__key derive(const ash__key *secret, key_use use, const ash__key *nonce,
@@ -110,6 +118,13 @@ static ash__key password_key(const char *password) {
 static uint64_t make_proof(const ash__key *password, const ash__key *nonce,
                            const ash__key *cookie) {
     return derive(password, FOR_PROOF, nonce, cookie, sizeof *cookie).words[0];
+}
+
+/* Hides a secret from those who lack the password, or gives it back. */
+static ash__key mask(const ash__key *password, const ash__key *nonce, const ash__key *cookie,
+                     ash__key secret) {
+    const ash__key pad = derive(password, FOR_SECRET, nonce, cookie, sizeof *cookie);
+    return (ash__key){{secret.words[0] ^ pad.words[0], secret.words[1] ^ pad.words[1]}};
 }
 
 /* Returns the keys as the client uses them. The server's are the same two, swapped. */
@@ -153,13 +168,14 @@ static ash__key make_cookie(const ash__acceptor *acceptor, const ash_address *ad
 static bool cookie_is_valid(const ash__acceptor *acceptor, uint64_t now_ns,
                             const ash_address *address, const client_request *request) {
     const ash__key expected = make_cookie(acceptor, address, &request->nonce, request->issued_ns);
-    if (!keys_match(&expected, &request->cookie) || now_ns - request->issued_ns > COOKIE_LIFE_NS ||
+    if (!ash__keys_match(&expected, &request->cookie) ||
+        now_ns - request->issued_ns > COOKIE_LIFE_NS ||
         request->issued_ns < acceptor->forgotten_before_ns) {
         return false;
     }
 
     for (uint64_t i = 0; i < ASH_MIN(acceptor->spent_count, ASH__SPENT_COOKIES); i++) {
-        if (keys_match(&acceptor->spent[i].cookie, &request->cookie)) {
+        if (ash__keys_match(&acceptor->spent[i].cookie, &request->cookie)) {
             return false;
         }
     }
@@ -187,9 +203,9 @@ static ash__verdict refuse(const client_request *request, ash__refusal cause, as
 /* The password and the seats are checked only after the cookie, so that a forged address learns
  * nothing about either. */
 ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
-                                   const ash_datagram *datagram, ash__refusal refusal,
+                                   const ash_datagram *datagram, ash__doorman doorman,
                                    ash_datagram *reply, ash__session_keys *keys) {
-    client_request request;
+    client_request request = {0};
     if (!read_request(datagram, &request)) {
         return ASH__IGNORE;
     }
@@ -211,7 +227,12 @@ ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
     if (!cookie_is_valid(acceptor, now_ns, &datagram->address, &request)) {
         return ASH__IGNORE;
     }
-    if (request.proof != make_proof(&acceptor->password, &request.nonce, &request.cookie)) {
+
+    request.claim.secret =
+        mask(&acceptor->password, &request.nonce, &request.cookie, request.claim.secret);
+    const ash__refusal refusal = doorman.judge(doorman.user, &request.claim);
+    if (refusal != ASH__TOO_OFTEN &&
+        request.proof != make_proof(&acceptor->password, &request.nonce, &request.cookie)) {
         return refuse(&request, ASH__WRONG_PASSWORD, reply);
     }
     if (refusal != ASH__NOT_REFUSED) {
@@ -230,6 +251,13 @@ ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
 ash_status ash__connector_init(ash__connector *connector, const ash_transport *transport,
                                const char *password, ash_error *err) {
     *connector = (ash__connector){.password = password_key(password)};
+    ASH_TRY(draw_key(transport, &connector->claim.secret, err));
+    return ash__connector_renew(connector, transport, err);
+}
+
+ash_status ash__connector_renew(ash__connector *connector, const ash_transport *transport,
+                                ash_error *err) {
+    *connector = (ash__connector){.password = connector->password, .claim = connector->claim};
     return draw_key(transport, &connector->nonce, err);
 }
 
@@ -245,6 +273,12 @@ void ash__connector_write(const ash__connector *connector, ash_datagram *datagra
     ash__append(datagram, &connector->issued_ns, sizeof connector->issued_ns);
     ash__append(datagram, &connector->cookie, sizeof connector->cookie);
     ash__append(datagram, &proof, sizeof proof);
+    if (connector->challenged) {
+        const ash__key secret = mask(&connector->password, &connector->nonce, &connector->cookie,
+                                     connector->claim.secret);
+        ash__append(datagram, &secret, sizeof secret);
+        ash__append_number(datagram, connector->claim.insists, 1);
+    }
     seal(datagram, &connector->nonce);
 }
 
@@ -261,6 +295,14 @@ static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
         return ash_fail(err, ASH_IO, "refused: wrong password");
     case ASH__FULL:
         return ash_fail(err, ASH_IO, "refused: the server is full");
+    case ASH__SEAT_GONE:
+        return ash_fail(err, ASH_IO,
+                        "the connection was lost, and the server no longer has its seat");
+    case ASH__TOO_OFTEN:
+        return ash_fail(err, ASH_IO,
+                        "refused: too many attempts from this host: wait, and try again");
+    case ASH__HOST_FULL:
+        return ash_fail(err, ASH_IO, "refused: this host has all the seats that one may");
     default:
         return ash_fail(err, ASH_IO, "refused: the match is over");
     }

@@ -7,7 +7,7 @@
 #include "net/common/siphash.h"
 #include "net/transport.h"
 
-enum { ASH__WIRE_VERSION = 2, ASH__MAC_SIZE = 8, ASH__SPENT_COOKIES = 512 };
+enum { ASH__WIRE_VERSION = 3, ASH__MAC_SIZE = 8, ASH__SPENT_COOKIES = 512 };
 
 #define ASH__MILLISECOND UINT64_C(1000000)
 #define ASH__SECOND UINT64_C(1000000000)
@@ -26,7 +26,10 @@ typedef enum ash__refusal {
     ASH__OTHER_VERSION = 1,
     ASH__WRONG_PASSWORD = 2,
     ASH__FULL = 3,
-    ASH__MATCH_OVER = 4
+    ASH__MATCH_OVER = 4,
+    ASH__SEAT_GONE = 5,
+    ASH__TOO_OFTEN = 6,
+    ASH__HOST_FULL = 7
 } ash__refusal;
 
 /* One key for each direction, so that a packet cannot be reflected back to its sender. */
@@ -34,6 +37,17 @@ typedef struct ash__session_keys {
     ash__key sending;
     ash__key receiving;
 } ash__session_keys;
+
+/* Which seat a client asks for. */
+typedef struct ash__claim {
+    ash__key secret;
+    bool insists; /* It would rather be refused than be a new player. */
+} ash__claim;
+
+/* Compares in constant time. */
+static inline bool ash__keys_match(const ash__key *first, const ash__key *second) {
+    return ((first->words[0] ^ second->words[0]) | (first->words[1] ^ second->words[1])) == 0;
+}
 
 /* The caller has made sure that the datagram has room. */
 static inline void ash__append(ash_datagram *datagram, const void *data, size_t size) {
@@ -66,10 +80,16 @@ typedef enum ash__verdict { ASH__IGNORE, ASH__REPLY, ASH__ADMIT } ash__verdict;
 ash_status ash__acceptor_init(ash__acceptor *acceptor, const ash_transport *transport,
                               const char *password, ash_error *err);
 
-/* Handles a datagram from an unknown address, and fills `reply` or `keys`. Unless `refusal` is
- * ASH__NOT_REFUSED, it is the answer to a client that would otherwise be admitted. */
+/* Asked once a client has proved its address. ASH__TOO_OFTEN comes before the check of its
+ * password, and any other refusal after. */
+typedef struct ash__doorman {
+    ash__refusal (*judge)(void *user, const ash__claim *claim);
+    void *user;
+} ash__doorman;
+
+/* Handles a request or a response, and fills `reply` or `keys`. */
 ash__verdict ash__acceptor_receive(ash__acceptor *acceptor, uint64_t now_ns,
-                                   const ash_datagram *datagram, ash__refusal refusal,
+                                   const ash_datagram *datagram, ash__doorman doorman,
                                    ash_datagram *reply, ash__session_keys *keys);
 
 /* ---- The client's side ---- */
@@ -80,10 +100,15 @@ typedef struct ash__connector {
     bool challenged;
     uint64_t issued_ns;
     ash__key cookie;
+    ash__claim claim;
 } ash__connector;
 
 ash_status ash__connector_init(ash__connector *connector, const ash_transport *transport,
                                const char *password, ash_error *err);
+
+/* Starts again with a new nonce, and the same password and claim. */
+ash_status ash__connector_renew(ash__connector *connector, const ash_transport *transport,
+                                ash_error *err);
 
 /* Writes the request or, once challenged, the response. It leaves the address alone. */
 void ash__connector_write(const ash__connector *connector, ash_datagram *datagram);

@@ -48,9 +48,10 @@ static const char *type_name(ash_field_type type) {
 /* Offsets and padding are left out, because values are sent field by field. */
 static void put_type(ash_bytes *manifest, const char *role, const ash_component *type) {
     put_text(manifest, "%s \"%s\"", role, type->name);
-    put_text(manifest, "%s%s%s", type->size == 0 ? "a tag" : "a value",
+    put_text(manifest, "%s%s%s%s", type->size == 0 ? "a tag" : "a value",
              type->flags & ASH_BUFFER ? " in a buffer" : "",
-             type->flags & (ASH_RESOURCE | ASH_RULE) ? " of the world" : "");
+             type->flags & (ASH_RESOURCE | ASH_RULE) ? " of the world" : "",
+             type->flags & ASH_FOR_PREDICTOR ? " for its predictor" : "");
 
     for (uint32_t i = 0; i < type->field_count; i++) {
         const ash_field *field = &type->fields[i];
@@ -96,6 +97,10 @@ void ash__manifest_write(ash__schema *schema) {
     for (uint32_t i = 0; i < schema->input_count; i++) {
         put_type(manifest, "input", protocol->inputs[i]);
     }
+    for (uint32_t i = 0; i < schema->events.count; i++) {
+        put_type(manifest, "event", schema->events.items[i].flat);
+    }
+    put_entry(manifest, "lag compensation", schema->has_moments ? "on" : "off");
     put_systems(manifest, schema->world);
 
     for (uint32_t i = 0; i < schema->adapter_count; i++) {

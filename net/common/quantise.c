@@ -267,3 +267,49 @@ void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
         store(to + at, take_word(reader, field, exact, size), size);
     }
 }
+
+/* ---- Differences. A float that has hardly moved shares its high bits with the one before. ---- */
+
+void ash__change_put(ash_bit_writer *writer, const ash_component *type, const unsigned char *before,
+                     const unsigned char *quantised) {
+    if (!ash__put_flag(writer, memcmp(before, quantised, type->size) != 0)) {
+        return;
+    }
+
+    for (const ash_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const unsigned char *old = before + field->offset;
+        const unsigned char *now = quantised + field->offset;
+        const uint32_t size = ash_field_type_size(field->type);
+        if (!ash__put_flag(writer, memcmp(old, now, field->size) != 0)) {
+            continue;
+        }
+
+        if (!ash_field_is_real(field)) {
+            ash__field_put(writer, field, true, quantised);
+        }
+        for (uint32_t at = 0; ash_field_is_real(field) && at < field->size; at += size) {
+            put_nibbles(writer, load(old + at, size) ^ load(now + at, size));
+        }
+    }
+}
+
+void ash__change_take(ash_bit_reader *reader, const ash_component *type, unsigned char *quantised) {
+    if (!ash__take_flag(reader)) {
+        return;
+    }
+
+    for (const ash_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        unsigned char *value = quantised + field->offset;
+        const uint32_t size = ash_field_type_size(field->type);
+        if (!ash__take_flag(reader)) {
+            continue;
+        }
+
+        if (!ash_field_is_real(field)) {
+            ash__field_take(reader, field, true, quantised);
+        }
+        for (uint32_t at = 0; ash_field_is_real(field) && at < field->size; at += size) {
+            store(value + at, load(value + at, size) ^ take_nibbles(reader), size);
+        }
+    }
+}

@@ -29,4 +29,10 @@ void ash__field_put(ash_bit_writer *writer, const ash_field *field, bool exact,
 void ash__field_take(ash_bit_reader *reader, const ash_field *field, bool exact,
                      unsigned char *quantised);
 
+/* These write a whole quantised value as its difference from the one before, with exact floats,
+ * and read it over that one. */
+void ash__change_put(ash_bit_writer *writer, const ash_component *type, const unsigned char *before,
+                     const unsigned char *quantised);
+void ash__change_take(ash_bit_reader *reader, const ash_component *type, unsigned char *quantised);
+
 #endif

@@ -1,9 +1,8 @@
 /* record.c: keeps an entity's components, finds which fields changed, and codes those.
  *
- *   record    inactive:1 { 1 type_gap:N0 present:1 [part] } 0  has_rows:1 [rows]
- *   part      element                                      for a value or a tag
- *             count:N3 { 1 element_gap:N0 element } 0      for a buffer
- *   element   for each field: changed:1 [value]
+ *   record    inactive:1 has_parent:1 [entity] { 1 type_gap:N0 present:1 [part] } 0  has_rows:1
+ * [rows] part      element                                      for a value or a tag count:N3 { 1
+ * element_gap:N0 element } 0      for a buffer element   for each field: changed:1 [value]
  *
  * Nk is a number of order k. A gap counts what was skipped since the one before. */
 #include "net/common/record.h"
@@ -113,6 +112,7 @@ void ash__record_empty(ash__entity_record *record) {
     for (uint32_t i = 0; i < record->parts.count; i++) {
         remove_part(&record->parts.items[i]);
     }
+    record->parent = ASH_NO_ENTITY;
     record->rows.group = ASH_DEFAULT_GROUP;
     record->rows.count = 0;
 }
@@ -199,6 +199,10 @@ static ash_status visit_value(const ash_component *type, const unsigned char *qu
 
 ash_status ash__record_visit(const ash__schema *schema, const ash__entity_record *record,
                              uint32_t since, const ash__handle_visitor *visitor, ash_error *err) {
+    if (visitor->field_type == ASH_ENTITY && record->parent.bits) {
+        ASH_TRY(visitor->visit(visitor->user, record->parent.bits, err));
+    }
+
     for (uint32_t i = 0; i < record->parts.count; i++) {
         const ash__record_part *part = &record->parts.items[i];
         const ash__replicated_type *info = &schema->types.items[part->type_id];
@@ -233,6 +237,9 @@ static bool element_is_needed(const ash_component *type, const ash__record_part 
 /* A whole record leaves out what is absent. A delta must report it, as a removal. */
 static bool part_is_needed(const ash__schema *schema, const ash__record_part *part,
                            const ash__delta *delta) {
+    if (schema->types.items[part->type_id].is_for_predictor && !delta->exact) {
+        return false;
+    }
     if (delta->since == 0) {
         return part->present;
     }
@@ -288,6 +295,13 @@ static void put_part(ash_bit_writer *writer, const ash__schema *schema,
 void ash__record_put(ash_bit_writer *writer, const ash__schema *schema,
                      const ash__entity_record *record, const ash__delta *delta) {
     ash__put_flag(writer, record->inactive);
+
+    const uint64_t parent = record->parent.bits;
+    const bool is_news = delta->since > 0 && record->parent_version > delta->since;
+    if (ash__put_flag(writer, is_news || (parent && (delta->since == 0 || delta->references)))) {
+        const ash__entity_map map = delta->entities;
+        ash__put_entity(writer, parent && map.translate ? map.translate(map.user, parent) : parent);
+    }
 
     uint32_t next = 0;
     for (uint32_t i = 0; i < record->parts.count; i++) {
@@ -354,6 +368,9 @@ ash_status ash__record_take(ash_bit_reader *reader, const ash__schema *schema,
                             ash__entity_record *record, uint32_t version, ash_error *err) {
     record->inactive = ash__take_flag(reader);
     record->version = version;
+    if (ash__take_flag(reader)) {
+        record->parent.bits = ash__take_entity(reader);
+    }
 
     for (uint32_t next = 0; ash__take_flag(reader); next++) {
         next += ash__take_below(reader, 0, schema->types.count - next);

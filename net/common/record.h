@@ -36,6 +36,8 @@ typedef struct ash__entity_record {
     uint32_t predictor; /* The player who predicts it, or 0. With one, floats are kept exact. */
     uint32_t born;      /* The version since which the handle and the predictor have held. */
     uint32_t version;
+    ash_entity parent;
+    uint32_t parent_version;
     ASH_LIST(ash__record_part) parts; /* Sorted by type id. */
     ash__group_bits rows;
 } ash__entity_record;
@@ -63,7 +65,7 @@ ash_status ash__record_visit(const ash__schema *schema, const ash__entity_record
 typedef struct ash__delta {
     uint32_t since;  /* Those that are newer than this snapshot. 0 means all. */
     bool references; /* Every entity field too. */
-    bool exact;
+    bool exact;      /* It is for the predictor. */
     ash__entity_map entities;
 } ash__delta;
 

@@ -44,6 +44,10 @@ static ash_status check_list(const ash_component *const *list, uint32_t capacity
     return ASH_OK;
 }
 
+static uint32_t rounded_size(const ash_component *type) {
+    return (type->size / INPUT_ALIGN + 1) * INPUT_ALIGN;
+}
+
 /* The wire needs an input's flat description, and the world needs the one that the game submits
  * with, so both are kept. */
 static ash_status add_inputs(ash__schema *schema, ash_error *err) {
@@ -62,8 +66,7 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
                             type->name, ASH_MAX_INPUT_SIZE, INPUT_ALIGN);
         }
 
-        const uint32_t rounded = (type->size + INPUT_ALIGN - 1) / INPUT_ALIGN * INPUT_ALIGN;
-        schema->input_size = ASH_MAX(schema->input_size, rounded);
+        schema->input_size = ASH_MAX(schema->input_size, rounded_size(type));
         schema->input_count++;
     }
     return ASH_OK;
@@ -74,7 +77,8 @@ static bool does_anything(const ash_adapter *adapter) {
     return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
            adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
-           adapter->reloaded || adapter->player_status;
+           adapter->reloaded || adapter->player_status || adapter->events[0] ||
+           adapter->interpolated.component || adapter->locate || adapter->upload;
 }
 
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {
@@ -91,6 +95,14 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
         fault = "group and group_rows go together";
     } else if (adapter->group_rows && adapter->group_rows->flags & NOT_IN_TABLES) {
         fault = "group_rows must be a table component";
+    } else if ((adapter->locate || adapter->focus || adapter->reach != 0) &&
+               !(adapter->locate && adapter->focus && adapter->reach > 0)) {
+        fault = "locate, focus and a reach above 0 go together";
+    } else if (!adapter->upload != !adapter->max_upload ||
+               adapter->max_upload > ASH_MAX_SERVER_MESSAGE) {
+        fault = "upload and a max_upload of up to 64 MiB go together";
+    } else if ((adapter->locate && schema->locator) || (adapter->upload && schema->uploader)) {
+        fault = "only one adapter may have locate, and only one upload";
     }
     if (fault) {
         return ash_fail(err, ASH_INVALID, "adapter \"%s\": %s", adapter->name, fault);
@@ -103,6 +115,26 @@ static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_e
         }
     }
     return check_list(adapter->withheld, ASH_MAX_WITHHELD, "withheld component", err);
+}
+
+static ash_status add_events(ash__schema *schema, const ash_adapter *adapter, ash_error *err) {
+    ASH_TRY(check_list(adapter->events, ASH_MAX_EVENT_TYPES, "event", err));
+
+    for (uint32_t i = 0; i < ASH_MAX_EVENT_TYPES && adapter->events[i]; i++) {
+        ASH_TRY(ash_register(schema->world, adapter->events[i], err));
+        const ash__event_type type = {adapter->events[i],
+                                      ash_component_flat(schema->world, adapter->events[i])};
+        if (type.flat->align > INPUT_ALIGN) {
+            return ash_fail(err, ASH_LIMIT,
+                            "event \"%s\" is aligned to more than the %d that can travel",
+                            type.flat->name, INPUT_ALIGN);
+        }
+        if (!ash_list_push(schema->allocator, &schema->events, type)) {
+            return ash_no_memory(err);
+        }
+        schema->event_size = ASH_MAX(schema->event_size, rounded_size(type.flat));
+    }
+    return ASH_OK;
 }
 
 /* An adapter's name is copied, because the caller's may not outlive the call. */
@@ -120,6 +152,9 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
                 return ash_no_memory(err);
             }
         }
+        ASH_TRY(add_events(schema, adapter, err));
+        schema->locator = adapter->locate ? adapter : schema->locator;
+        schema->uploader = adapter->upload ? adapter : schema->uploader;
         if (adapter->group) {
             ASH_TRY(make_query(schema->world, (ash_term){adapter->group_rows, 0},
                                &schema->group_rows[i], err));
@@ -149,6 +184,7 @@ static ash_status add_type(ash__schema *schema, const ash_component *component, 
     info->component = component;
     info->is_buffer = (component->flags & ASH_BUFFER) != 0;
     info->has_entities = has_field_of(component, ASH_ENTITY);
+    info->is_for_predictor = (component->flags & ASH_FOR_PREDICTOR) != 0;
     info->has_assets = has_field_of(component, ASH_ASSET);
     schema->scratch_size = ASH_MAX(schema->scratch_size, component->size);
 
@@ -169,7 +205,8 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
     ASH_TRY(add_inputs(schema, err));
     ASH_TRY(add_adapters(schema, err));
 
-    schema->scratch_size = schema->input_size;
+    schema->has_moments = ash_component_find(world, "ash_moment", NULL) != NULL;
+    schema->scratch_size = ASH_MAX(schema->input_size, schema->event_size);
     for (const ash_component *component;
          (component = ash_component_at(world, schema->components_seen));
          schema->components_seen++) {
@@ -266,6 +303,15 @@ uint32_t ash__schema_find_input(const ash__schema *schema, const ash_component *
     return UINT32_MAX;
 }
 
+uint32_t ash__schema_find_event(const ash__schema *schema, const ash_component *type) {
+    for (uint32_t i = 0; i < schema->events.count; i++) {
+        if (strcmp(schema->events.items[i].flat->name, type->name) == 0) {
+            return i;
+        }
+    }
+    return UINT32_MAX;
+}
+
 const unsigned char *ash__replicated_values(const ash__schema *schema,
                                             const ash__replicated_type *info, ash_entity entity,
                                             uint32_t *count) {
@@ -336,7 +382,8 @@ uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64
 /* An entity is visited once for each of its types, and its active bits must be hashed only once. */
 static bool is_first_type(const ash__schema *schema, ash_entity entity, uint32_t type_id) {
     for (uint32_t earlier = 0; earlier < type_id; earlier++) {
-        if (ash_has_id(schema->world, entity, schema->types.items[earlier].component)) {
+        const ash__replicated_type *info = &schema->types.items[earlier];
+        if (!info->is_for_predictor && ash_has_id(schema->world, entity, info->component)) {
             return false;
         }
     }
@@ -349,7 +396,8 @@ uint64_t ash__schema_hash(const ash__schema *schema, ash__entity_map ids) {
 
     for (uint32_t i = 0; i < schema->types.count; i++) {
         const ash__replicated_type *info = &schema->types.items[i];
-        for (ash_iter it = ash_iterate(schema->world, info->holders); ash_next(&it);) {
+        for (ash_iter it = ash_iterate(schema->world, info->holders);
+             !info->is_for_predictor && ash_next(&it);) {
             ASH_EACH(&it, row) {
                 const ash_entity entity = it.entities[row];
                 const uint64_t id = ids.translate(ids.user, entity.bits);

@@ -19,12 +19,18 @@ typedef struct ash__replicated_type {
     bool is_buffer;
     bool has_entities;
     bool has_assets;
+    bool is_for_predictor;
 
     /* On a client. */
-    bool is_predicted; /* A predicted system lists it as written, or it has diverged before. */
-    bool is_interpolated;
-    void (*blend)(void *value, const void *next, float fraction);
+    bool is_predicted;      /* A predicted system lists it as written, or it has diverged before. */
+    ash_interpolated drawn; /* All zero unless it is interpolated. */
 } ash__replicated_type;
+
+/* An event that travels. Its index in the schema is its number on the wire. */
+typedef struct ash__event_type {
+    const ash_component *listed; /* As the game knows it. */
+    const ash_component *flat;
+} ash__event_type;
 
 typedef struct ash__schema {
     ash_world *world;
@@ -40,6 +46,14 @@ typedef struct ash__schema {
     uint32_t input_count;
     uint32_t input_size; /* Of the largest, rounded up so that an array of them stays aligned. */
     ash_query group_rows[ASH_MAX_ADAPTERS];
+
+    ASH_LIST(ash__event_type) events;
+    uint32_t event_size; /* Of the largest, rounded up in the same way. */
+    bool has_moments;    /* Each input carries one. */
+
+    /* The adapters that have those hooks, or NULL. */
+    const ash_adapter *locator;
+    const ash_adapter *uploader;
 
     ASH_LIST(ash__replicated_type) types;
     ASH_LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
@@ -61,6 +75,7 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err);
 /* These return the number on the wire, or UINT32_MAX. */
 uint32_t ash__schema_find_type(const ash__schema *schema, const ash_component *component);
 uint32_t ash__schema_find_input(const ash__schema *schema, const ash_component *type);
+uint32_t ash__schema_find_event(const ash__schema *schema, const ash_component *type);
 
 /* Returns the entity's elements of that type: one, or a buffer's, or none for a tag. */
 const unsigned char *ash__replicated_values(const ash__schema *schema,

@@ -1,8 +1,9 @@
 /* input_buffer.c: takes a client's inputs from its reports, and submits each at most once.
  *
- *   inputs   { 1 when type:4 repeat:1 [each field, exactly, unless it repeats the last] } 0
+ *   inputs   { 1 when [moment] type:4 change } 0
  *   when     number:N14 oldest:1 tick:N14     for the first
  *            tick_gap:N0                      for the rest, whose numbers follow on
+ *   moment   ticks_behind:N5 span:N2 fraction:10
  *
  * They come in any order, and more than once. `oldest` says that no earlier one will. */
 #include "net/server/state.h"
@@ -15,6 +16,9 @@ enum { INCOMING = ASH__INPUT_TICKS, SUBMITTED = ASH__INPUT_TICKS + 1 };
 
 /* How long a late input waits for a free tick, or for a newer one of its type to supersede it. */
 enum { MAX_TICKS_WAITED = 8 };
+
+/* How much further back than its measured lag a client may claim to be looking. */
+#define REWIND_SLACK_NS (200 * ASH__MILLISECOND)
 
 /* ---- Receiving ---- */
 
@@ -45,7 +49,8 @@ static bool is_finite(const ash_component *type, const void *value) {
 
 /* Buffers the input that has just been decoded. One that is not finite still takes its place in
  * the ring, so that it is acknowledged and not sent again. */
-static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t listed) {
+static void keep(ash__peer *peer, uint64_t number, uint64_t tick, ash__wire_moment moment,
+                 uint32_t listed) {
     ash__input_buffer *buffer = &peer->input_buffer;
     ash__buffered_input *input = waiting_at(buffer, number);
     const ash_component *type = peer->endpoint.schema->protocol.inputs[listed];
@@ -68,7 +73,7 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     peer->seat.inputs_refused += !accepted;
     peer->seat.inputs_late += accepted && tick < now;
 
-    *input = (ash__buffered_input){number, tick, now, listed, accepted};
+    *input = (ash__buffered_input){number, tick, now, moment, listed, accepted};
     memcpy(ash__endpoint_input(&peer->endpoint, number % ASH__INPUT_TICKS), quantised, type->size);
 
     const uint64_t forgotten = number - ASH_MIN(number, ASH__INPUT_TICKS);
@@ -77,7 +82,16 @@ static void keep(ash__peer *peer, uint64_t number, uint64_t tick, uint32_t liste
     pass(buffer, forgotten);
 }
 
-/* A repeat leaves the last input's value in place, so it must be of the same type. */
+static ash__wire_moment take_moment(ash_bit_reader *reader, uint64_t tick) {
+    const uint64_t behind = ash_take_number(reader, 5);
+    ash__wire_moment moment = {tick - ASH_MIN(tick, behind), 0, 0};
+
+    moment.span = ash__take_below(reader, 2, UINT16_MAX);
+    moment.fraction = (uint32_t)ash_take_bits(reader, ASH__FRACTION_BITS);
+    return moment;
+}
+
+/* An input is a change to the one before if that is of its type, and otherwise to zero. */
 void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
     const ash__schema *schema = peer->endpoint.schema;
     const ash_component *last = NULL;
@@ -91,20 +105,20 @@ void ash__input_buffer_receive(ash__peer *peer, ash_bit_reader *reader) {
         }
         tick = last ? tick + 1 + ash__take_below(reader, 0, UINT32_MAX) : ash__take_tick(reader);
 
+        const ash__wire_moment moment =
+            schema->has_moments ? take_moment(reader, tick) : (ash__wire_moment){0};
         const uint32_t listed = (uint32_t)ash_take_bits(reader, 4);
         const ash_component *type = schema->protocol.inputs[listed];
-        const bool repeats = ash__take_flag(reader);
-        if (!type || (repeats && type != last)) {
+        if (!type) {
             reader->failed = true;
             return;
         }
 
-        for (uint32_t i = 0; !repeats && i < type->field_count; i++) {
-            ash__field_take(reader, &type->fields[i], true,
-                            ash__endpoint_input(&peer->endpoint, INCOMING));
-        }
+        unsigned char *value = ash__endpoint_input(&peer->endpoint, INCOMING);
+        memset(value, 0, type == last ? 0 : type->size);
+        ash__change_take(reader, type, value);
         if (!reader->failed) {
-            keep(peer, number, tick, listed);
+            keep(peer, number, tick, moment, listed);
         }
         last = type;
     }
@@ -182,6 +196,39 @@ static void end_texts(const ash_component *type, unsigned char *value) {
     }
 }
 
+/* A picture is older than its input by the client's lead, a round trip and its delay in drawing,
+ * which is two updates unless the budget has lengthened it. */
+static uint64_t furthest_rewind(const ash__peer *peer, const ash__buffered_input *input) {
+    const ash_server *server = peer->server;
+    const double ticks_per_ns =
+        (double)ash_world_settings(server->world)->tick_rate / (double)ASH__SECOND;
+    const uint64_t round_trip =
+        peer->endpoint.connection.traffic.round_trip_ns * server->desc.speed;
+    const double measured =
+        (double)(round_trip + REWIND_SLACK_NS) * ticks_per_ns +
+        (double)(server->tick - input->received_tick + 2 * (uint64_t)server->update_ticks);
+
+    return (uint64_t)ASH_MIN(ASH_MIN(measured, (double)server->desc.max_rewind_ns * ticks_per_ns),
+                             UINT16_MAX);
+}
+
+static ash_status submit_moment(ash__peer *peer, const ash__buffered_input *input) {
+    const uint64_t now = peer->server->tick;
+    const uint64_t behind = now - ASH_MIN(now, input->moment.from);
+    const uint64_t limit = furthest_rewind(peer, input);
+    ash_moment moment = {(uint16_t)limit, (uint16_t)limit, 0};
+
+    if (behind <= limit) {
+        moment =
+            (ash_moment){(uint16_t)behind, (uint16_t)(behind - ASH_MIN(behind, input->moment.span)),
+                         (float)input->moment.fraction / (1 << ASH__FRACTION_BITS)};
+    }
+    peer->seat.moments_cut += behind > limit;
+    peer->seat.ticks_behind =
+        (float)moment.earlier - moment.fraction * (float)(moment.earlier - moment.later);
+    return ash_submit(peer->server->world, peer->seat.member.player, ash_moment, moment);
+}
+
 /* Entities are translated now and not on arrival, so an input names only what the client may see
  * on the tick that it runs. */
 ash_status ash__input_buffer_submit(ash__peer *peer) {
@@ -205,5 +252,6 @@ ash_status ash__input_buffer_submit(ash__peer *peer) {
         peer->seat.inputs_refused++;
         return ASH_OK;
     }
+    ASH_TRY(schema->has_moments ? submit_moment(peer, chosen) : ASH_OK);
     return ash_submit_id(schema->world, input.player, input.type, value);
 }

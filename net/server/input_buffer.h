@@ -10,6 +10,7 @@ typedef struct ash__buffered_input {
     uint64_t number;
     uint64_t tick;
     uint64_t received_tick;
+    ash__wire_moment moment;
     uint32_t listed; /* The index of its type in the protocol. */
     bool waits;      /* It has been neither submitted nor dropped. */
 } ash__buffered_input;

@@ -4,24 +4,15 @@
 #include "net/common/manifest.h"
 
 static const ash_member *member_in(const ash_server *server, uint32_t seat) {
-    const ash__peer *peer = server->peers[seat];
+    const ash__peer *peer = ash__holder_of(server, seat);
     return peer && peer->seated ? &peer->seat.member : NULL;
-}
-
-/* Rosters are marked and not sent here, so that many changes between two polls cost one message. */
-void ash__lobby_changed(ash_server *server) {
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        if (member_in(server, seat)) {
-            server->peers[seat]->roster_due = true;
-        }
-    }
 }
 
 uint32_t ash__lobby_ready_count(const ash_server *server) {
     uint32_t count = 0;
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         const ash_member *member = member_in(server, seat);
-        count += member && member->ready;
+        count += member && member->ready && ash__holder_of(server, seat)->upload.size == 0;
     }
     return count;
 }
@@ -80,8 +71,8 @@ ash_status ash__lobby_receive_hello(ash__peer *peer, ash_bit_reader *reader, ash
 
     peer->seat.member.team = smallest_team(server);
     peer->seated = true;
-    ash__lobby_changed(server);
-    if (server->desc.on_join) {
+    ash__seats_changed(server);
+    if (server->desc.on_join && !server->held[peer->seat.member.seat]) {
         server->desc.on_join(server->desc.user, &peer->seat);
     }
     return ASH_OK;
@@ -98,9 +89,42 @@ ash_status ash__lobby_receive_choice(ash__peer *peer, ash_bit_reader *reader, as
         member->team =
             team >= 1 && team <= peer->server->desc.teams ? (uint32_t)team : member->team;
         member->ready = ready;
-        ash__lobby_changed(peer->server);
+        ash__seats_changed(peer->server);
     }
     return ASH_OK;
+}
+
+/* It is only kept here, for ash__lobby_serve to take when the server has the time. */
+ash_status ash__lobby_receive_upload(ash__peer *peer, const unsigned char *data, size_t size,
+                                     ash_error *err) {
+    const ash_adapter *adapter = peer->server->snapshot.schema.uploader;
+    if (!adapter || size == 0 || size > adapter->max_upload || peer->upload.size > 0 ||
+        peer->seat.member.upload.bits || peer->seat.member.playing) {
+        return ash_fail(err, ASH_BAD_DATA, "refused: the server does not take this upload");
+    }
+
+    /* A player who resumes has theirs already. */
+    peer->upload.allocator = peer->endpoint.arena.allocator;
+    ash__put(&peer->upload, data, peer->server->held[peer->seat.member.seat] ? 0 : size);
+    return peer->upload.failed ? ash_no_memory(err) : ASH_OK;
+}
+
+/* In a match it takes one for each tick. */
+static ash_status take_upload(ash__peer *peer, ash_error *err) {
+    ash_server *server = peer->server;
+    const ash_adapter *adapter = server->snapshot.schema.uploader;
+    if (server->stage == ASH_SERVER_PLAYING && server->tick < server->next_upload_tick) {
+        return ASH_OK;
+    }
+
+    ash_error cause = {0};
+    server->next_upload_tick = server->tick + 1;
+    peer->seat.member.upload =
+        adapter->upload(adapter->user, server->world, peer->upload.data, peer->upload.size, &cause);
+    ash_bytes_release(&peer->upload);
+    return peer->seat.member.upload.bits
+               ? ASH_OK
+               : ash_fail(err, ASH_BAD_DATA, "refused: %s", cause.message);
 }
 
 static ash_status send_roster(ash__peer *peer, ash_error *err) {
@@ -124,6 +148,7 @@ static ash_status send_roster(ash__peer *peer, ash_error *err) {
     ash__put_flag(&writer, false);
 
     peer->roster_due = false;
+    peer->server->rosters_left -= server->rosters_left > 0;
     return ash__endpoint_send(&peer->endpoint, ASH_RELIABLE, err);
 }
 
@@ -137,13 +162,15 @@ ash_status ash__lobby_send_start(ash__peer *peer, ash_error *err) {
 /* The roster goes before the start, so that the client knows its own player when it enters. */
 static ash_status enter_match(ash__peer *peer, ash_error *err) {
     ash_server *server = peer->server;
+    peer->endpoint.resuming = ash__seats_hand_over(peer);
     peer->seat.member.playing = true;
-    ash__lobby_changed(server);
+    peer->next_event = ash__event_log_end(&server->events);
+    ash__seats_changed(server);
     ASH_TRY(send_roster(peer, err));
     ASH_TRY(ash__lobby_send_start(peer, err));
 
     peer->endpoint.to_wire = peer->endpoint.from_wire =
-        (ash__entity_map){ash__replicator_visible, &peer->replicator};
+        (ash__entity_map){ash__ghosts_visible, &peer->replicator.ghosts};
     return ash__endpoint_enter(&peer->endpoint, &server->snapshot.schema, &peer->seat.member, true,
                                err);
 }
@@ -158,7 +185,14 @@ ash_status ash__lobby_serve(ash__peer *peer, ash_error *err) {
     if (!peer->seated && (server->now_ns - peer->admitted_ns) / 3 > server->desc.timeout_ns) {
         return ash_fail(err, ASH_IO, "timed out: it never asked for a seat");
     }
-    if (member->ready && !member->playing && server->stage == ASH_SERVER_PLAYING) {
+    if (peer->upload.size > 0) {
+        ASH_TRY(take_upload(peer, err));
+    }
+    if (server->rosters_left == 0) {
+        return ASH_OK;
+    }
+    if (member->ready && !member->playing && peer->upload.size == 0 &&
+        server->stage == ASH_SERVER_PLAYING) {
         return enter_match(peer, err);
     }
 

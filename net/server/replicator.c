@@ -14,167 +14,21 @@
 /* How much of the budget may be saved up, or overdrawn by one large record, in updates. */
 enum { MAX_SAVED = 2, MAX_OVERDRAWN = 20 };
 
-#define MAX_WEIGHT 1024.0F
-
 void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
-                          uint32_t player) {
-    const ash__schema *schema = &snapshot->schema;
+                          uint32_t player, uint32_t shift) {
     self->snapshot = snapshot;
     self->endpoint = endpoint;
-    self->player = player;
     self->assets.endpoint = endpoint;
     self->message.allocator = endpoint->arena.allocator;
     self->scratch.allocator = endpoint->arena.allocator;
-
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        self->filtered |= schema->protocol.adapters[i].relevance != NULL;
-    }
-}
-
-static const ash__entity_record *record_at(const ash__replicator *self, uint32_t slot) {
-    return &self->snapshot->slots.items[slot].record;
+    ash__ghosts_init(&self->ghosts, snapshot, endpoint, player, shift);
 }
 
 /* ---- What the client needs ---- */
 
-/* Returns the product of the adapters' weights, or 0 if any hides the entity. */
-static float relevance_of(const ash__replicator *self, ash_entity entity) {
-    float weight = 1;
-    if (!self->filtered || entity.bits == ASH_WORLD.bits) {
-        return weight;
-    }
-
-    for (uint32_t i = 0; i < self->endpoint->entered; i++) {
-        const ash__channel *channel = &self->endpoint->channels[i];
-        const float factor =
-            channel->adapter->relevance ? channel->adapter->relevance(&channel->base, entity) : 1;
-        if (!(factor > 0)) {
-            return 0;
-        }
-
-        /* The weight is bounded, so that every entity that waits gets its turn. */
-        weight = ASH_MIN(ASH_MAX(weight * factor, 1 / MAX_WEIGHT), MAX_WEIGHT);
-    }
-    return weight;
-}
-
-uint64_t ash__replicator_visible(const void *user, uint64_t bits) {
-    const ash__replicator *self = user;
-    const ash_entity entity = {bits};
-    return ash__snapshot_replicates(self->snapshot, entity) && relevance_of(self, entity) > 0 ? bits
-                                                                                              : 0;
-}
-
-/* Returns the snapshot that the client must acknowledge to be up to date with the slot. */
-static uint32_t needed_snapshot(const ash__replicator *self, uint32_t slot) {
-    const ash__ghost_status *ghost = &self->ghosts.items[slot];
-    if (!ghost->visible) {
-        return ghost->known ? ghost->entered : 0;
-    }
-    return ASH_MAX(ASH_MAX(record_at(self, slot)->version, ghost->entered),
-                   ASH_MAX(ghost->forced, ghost->relinked));
-}
-
-static bool is_stale(const ash__replicator *self, uint32_t slot) {
-    return needed_snapshot(self, slot) > self->ghosts.items[slot].acknowledged;
-}
-
-static bool is_predicted(const ash__replicator *self, uint32_t slot) {
-    return record_at(self, slot)->predictor == self->player && self->ghosts.items[slot].visible;
-}
-
-/* follow_snapshot has reserved room for every slot. */
-static void list_if_stale(ash__replicator *self, uint32_t slot) {
-    ash__ghost_status *ghost = &self->ghosts.items[slot];
-    if (!ghost->is_pending && is_stale(self, slot)) {
-        ghost->is_pending = true;
-        self->pending.items[self->pending.count++] = slot;
-    }
-}
-
-/* Returns whether the slot has come into view. `entered` also moves when the slot has a new entity
- * or predictor, since what the client acknowledged before is then no base for a delta. */
-static bool update_visibility(ash__replicator *self, uint32_t slot) {
-    const ash__entity_record *record = record_at(self, slot);
-    ash__ghost_status *ghost = &self->ghosts.items[slot];
-    const float weight = record->live ? relevance_of(self, record->entity) : 0;
-    const bool visible = weight > 0;
-
-    if (visible != ghost->visible || (visible && record->born > ghost->entered)) {
-        ghost->visible = visible;
-        ghost->entered = self->snapshot->number;
-    }
-    /* A despawn is cheap, and sending it first lets the client reuse what the entity held. */
-    ghost->weight = visible ? weight : MAX_WEIGHT;
-    list_if_stale(self, slot);
-    return visible && ghost->entered == self->snapshot->number;
-}
-
-/* For an ash__entity_map: returns an entity's own bits if this snapshot shows it to the client. */
-static uint64_t if_visible(const void *user, uint64_t bits) {
-    const ash__replicator *self = user;
-    const uint32_t slot = ash__snapshot_slot_of(self->snapshot, (ash_entity){bits});
-    const bool visible = slot < self->ghosts.count && self->ghosts.items[slot].visible &&
-                         record_at(self, slot)->entity.bits == bits;
-    return visible ? bits : 0;
-}
-
-typedef struct referrer {
-    ash__replicator *replicator;
-    uint32_t slot;
-} referrer;
-
-/* Marks the referrer for resending if the entity that it names has just come into view. */
-static ash_status check_reference(void *user, uint64_t bits, ash_error *err) {
-    const referrer *from = user;
-    ash__replicator *self = from->replicator;
-    const uint32_t target = ash__snapshot_slot_of(self->snapshot, (ash_entity){bits});
-    (void)err;
-
-    if (if_visible(self, bits) && self->ghosts.items[target].entered == self->snapshot->number) {
-        self->ghosts.items[from->slot].relinked = self->snapshot->number;
-        list_if_stale(self, from->slot);
-    }
-    return ASH_OK;
-}
-
-/* A reference to a hidden entity is sent as null, so it is sent again once that entity is
- * visible. */
-static void resend_references(ash__replicator *self) {
-    for (uint32_t slot = 0; slot < self->ghosts.count; slot++) {
-        if (self->ghosts.items[slot].visible) {
-            const ash__handle_visitor visitor = {ASH_ENTITY, check_reference,
-                                                 &(referrer){self, slot}};
-            (void)ash__record_visit(&self->snapshot->schema, record_at(self, slot), 0, &visitor,
-                                    NULL);
-        }
-    }
-}
-
-/* Relevance can change while an entity does not, so with a relevance hook every slot is checked. */
-static ash_status follow_snapshot(ash__replicator *self, ash_error *err) {
-    const ash__snapshot *snapshot = self->snapshot;
-    const ash_allocator *allocator = &self->endpoint->arena.allocator;
-    const uint32_t count = snapshot->slots.count;
-    const bool everything = self->filtered || self->ghosts.count == 0;
-
-    /* A slot is in each list at most once, so with this much room nothing later has to allocate. */
-    if (!ash_list_reserve(allocator, &self->ghosts, count) ||
-        !ash_list_reserve(allocator, &self->pending, count) ||
-        !ash_list_reserve(allocator, &self->due, count) ||
-        (!self->has_world && !ash_list_reserve(allocator, &self->backlog, count))) {
-        return ash_no_memory(err);
-    }
-    self->ghosts.count = count;
-
-    bool any_entered = false;
-    for (uint32_t i = 0; i < (everything ? count : snapshot->changed.count); i++) {
-        any_entered |= update_visibility(self, everything ? i : snapshot->changed.items[i]);
-    }
-    if (self->filtered && any_entered) {
-        resend_references(self);
-    }
-    return ASH_OK;
+static bool is_predicted(const ash__replicator *self, const ash__ghost_status *ghost) {
+    return ghost->visible &&
+           ash__ghost_record(&self->ghosts, ghost)->predictor == self->ghosts.player;
 }
 
 /* What has appeared or changed since the join is no part of the initial sync, which in a busy
@@ -194,33 +48,37 @@ static bool find_due(ash__replicator *self) {
     uint32_t kept = 0;
     self->due.count = self->backlog.count = 0;
 
-    for (uint32_t i = 0; i < self->pending.count; i++) {
-        const uint32_t slot = self->pending.items[i];
-        ash__ghost_status *ghost = &self->ghosts.items[slot];
-        ghost->is_pending = is_stale(self, slot);
-        if (!ghost->is_pending) {
+    ash__indices *pending = &self->ghosts.pending;
+
+    for (uint32_t i = 0; i < pending->count; i++) {
+        const uint32_t number = pending->items[i];
+        ash__ghost_status *ghost = &self->ghosts.all.items[number];
+        const uint32_t needed = ash__ghost_needs(&self->ghosts, ghost);
+        if (needed <= ghost->acknowledged) {
+            ghost->is_pending = false;
+            ash__ghost_review(&self->ghosts, ghost);
             continue;
         }
 
-        self->pending.items[kept++] = slot;
+        pending->items[kept++] = number;
         const bool in_backlog = is_in_backlog(self, ghost);
         const bool overdue = self->endpoint->connection.now_ns - ghost->sent_ns >= rto_ns;
         any_in_backlog |= in_backlog;
 
-        if (needed_snapshot(self, slot) <= ghost->sent && !overdue) {
+        if (needed <= ghost->sent && !overdue) {
             continue;
         }
-        if (is_predicted(self, slot)) {
+        if (is_predicted(self, ghost)) {
             predicted = true;
         } else {
             const bool on_its_way = ghost->sent >= ghost->entered && !overdue;
             ash__indices *heap = in_backlog && !on_its_way ? &self->backlog : &self->due;
             ghost->priority += ghost->weight;
-            heap->items[heap->count++] = slot;
+            heap->items[heap->count++] = number;
         }
     }
 
-    self->pending.count = kept;
+    pending->count = kept;
     self->has_world = !any_in_backlog;
     return predicted;
 }
@@ -237,12 +95,12 @@ static void acknowledge(ash__replicator *self, uint64_t number) {
     self->endpoint->waiting_ns = 0;
 
     /* If its list has been overwritten, those entities are simply sent again. */
-    if (self->sent_slot_count - sent->first > ASH__MAX_SENT_SLOTS) {
+    if (self->sent_ghost_count - sent->first > ASH__MAX_SENT_GHOSTS) {
         return;
     }
     for (uint32_t i = 0; i < sent->count; i++) {
         ash__ghost_status *ghost =
-            &self->ghosts.items[self->sent_slots[(sent->first + i) % ASH__MAX_SENT_SLOTS]];
+            &self->ghosts.all.items[self->sent_ghosts[(sent->first + i) % ASH__MAX_SENT_GHOSTS]];
         ghost->acknowledged = ASH_MAX(ghost->acknowledged, sent->snapshot);
         ghost->known &= ghost->visible || ghost->acknowledged < ghost->entered;
     }
@@ -259,6 +117,22 @@ void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader)
             acknowledge(self, newest - age);
         }
     }
+}
+
+/* An update is lost once its ack is well overdue. */
+static void judge_losses(ash__replicator *self) {
+    const ash__connection *connection = &self->endpoint->connection;
+    self->judged =
+        ASH_MAX(self->judged, self->messages - ASH_MIN(self->messages, ASH__MAX_IN_FLIGHT));
+
+    for (; self->judged < self->messages; self->judged++) {
+        const ash__sent_update *sent = &self->in_flight[(self->judged + 1) % ASH__MAX_IN_FLIGHT];
+        if (sent->number != 0 && ash__connection_awaits(connection, sent->sent_ns)) {
+            break;
+        }
+        ash__congestion_note(&self->congestion, sent->number != 0);
+    }
+    ash__congestion_decide(&self->congestion, connection);
 }
 
 /* A reliable update counts as acknowledged once the stream has delivered it. */
@@ -314,7 +188,7 @@ static void begin_message(burst *sending) {
         (ash__sent_update){.number = number,
                            .sent_ns = self->endpoint->connection.now_ns,
                            .snapshot = self->snapshot->number,
-                           .first = self->sent_slot_count};
+                           .first = self->sent_ghost_count};
 
     ash_bit_writer writer = {.bytes = &self->message};
     ash_put_bits(&writer, ASH__UPDATE, 8);
@@ -352,17 +226,34 @@ static ash_status end_message(burst *sending, ash_error *err) {
     return ASH_OK;
 }
 
-/* Writes to `scratch`, because the record's size decides whether it starts a new message. */
-static void put_record(ash__replicator *self, uint32_t slot, uint32_t since) {
-    const ash__entity_record *record = record_at(self, slot);
-    const bool predicted = is_predicted(self, slot);
+/* What writing one record found. */
+typedef struct references {
+    const ash__ghosts *ghosts;
+    bool *any;
+    bool *any_hidden;
+} references;
+
+static uint64_t translate_reference(const void *user, uint64_t bits) {
+    const references *found = user;
+    const uint64_t shown = ash__ghosts_shown(found->ghosts, bits);
+
+    *found->any = true;
+    *found->any_hidden |= shown == 0;
+    return shown;
+}
+
+/* Writes to `scratch`, because the record's size decides whether it starts a new message. Returns
+ * whether any other client would be sent the same. */
+static bool put_record(ash__replicator *self, ash__ghost_status *ghost, uint32_t since) {
+    const ash__entity_record *record = ash__ghost_record(&self->ghosts, ghost);
+    const bool predicted = is_predicted(self, ghost);
     ash_bit_writer writer = {.bytes = &self->scratch};
     self->scratch.size = 0;
 
     ash_put_number(&writer, (uint32_t)record->entity.bits, ASH__INDEX_ORDER);
-    if (!self->ghosts.items[slot].visible) {
+    if (!ghost->visible) {
         ash_put_bits(&writer, ASH__GONE, 2);
-        return;
+        return false;
     }
 
     ash_put_bits(&writer, since == 0 ? ASH__WHOLE : ASH__CHANGES, 2);
@@ -371,46 +262,84 @@ static void put_record(ash__replicator *self, uint32_t slot, uint32_t since) {
         ash__put_flag(&writer, predicted);
     }
 
+    bool refers = false;
+    const references found = {&self->ghosts, &refers, &ghost->has_blanks};
     const ash__delta delta = {
         .since = since,
         .exact = predicted,
-        .references = self->ghosts.items[slot].relinked > since,
-        .entities = {self->filtered ? if_visible : NULL, self},
+        .references = ghost->relinked > since,
+        .entities = {ash__ghosts_hide(&self->ghosts) ? translate_reference : NULL, &found},
     };
     ash__record_put(&writer, &self->snapshot->schema, record, &delta);
+    return !refers;
 }
 
-/* Adds the slot's record to the message, unless it must wait for an asset. The record is a delta
+/* Gives the ghost's record as bytes. Clients with the same lag have mostly acknowledged the same
+ * snapshot, so what was written for one is kept for the rest. */
+static const void *encode(ash__replicator *self, ash__ghost_status *ghost, uint32_t since,
+                          size_t *size) {
+    ash__snapshot *snapshot = self->snapshot;
+    ash__snapshot_slot *slot = &snapshot->slots.items[ghost->slot];
+    const bool is_common = ghost->visible && !is_predicted(self, ghost) && ghost->relinked <= since;
+    const uint32_t first = slot->encoded_in == snapshot->number ? slot->encoding : 0;
+
+    for (uint32_t at = is_common ? first : 0; at; at = snapshot->encodings.items[at - 1].next) {
+        const ash__encoding *kept = &snapshot->encodings.items[at - 1];
+        if (kept->since == since) {
+            *size = kept->size;
+            return snapshot->encoded.data + kept->start;
+        }
+    }
+
+    if (put_record(self, ghost, since) && is_common && !self->scratch.failed) {
+        const ash__encoding made = {since, first, snapshot->encoded.size, self->scratch.size};
+        ash__put(&snapshot->encoded, self->scratch.data, self->scratch.size);
+
+        if (!snapshot->encoded.failed &&
+            ash_list_push(snapshot->schema.allocator, &snapshot->encodings, made)) {
+            slot->encoded_in = snapshot->number;
+            slot->encoding = snapshot->encodings.count;
+        }
+    }
+
+    *size = self->scratch.size;
+    return self->scratch.failed ? NULL : self->scratch.data;
+}
+
+/* Adds the ghost's record to the message, unless it must wait for an asset. The record is a delta
  * from what the client has acknowledged, or whole if that was of another entity. */
-static ash_status send_slot(burst *sending, uint32_t slot, bool may_split, ash_error *err) {
+static ash_status send_ghost(burst *sending, ash__ghost_status *ghost, bool may_split,
+                             ash_error *err) {
     ash__replicator *self = sending->replicator;
-    ash__ghost_status *ghost = &self->ghosts.items[slot];
     const uint32_t since = ghost->acknowledged >= ghost->entered ? ghost->acknowledged : 0;
 
     /* A despawn waits for no asset. */
     if (ghost->visible) {
-        ASH_TRY(ash__assets_prepare(&self->assets, record_at(self, slot), since, err));
+        ASH_TRY(ash__assets_prepare(&self->assets, ash__ghost_record(&self->ghosts, ghost), since,
+                                    err));
     }
     if (ghost->visible && self->assets.is_blocked) {
         sending->held_back |= is_in_backlog(self, ghost);
         return ASH_OK;
     }
 
-    put_record(self, slot, since);
-    if (self->scratch.failed) {
+    size_t size;
+    const void *record = encode(self, ghost, since, &size);
+    if (!record) {
         return ash_no_memory(err);
     }
-    if (may_split && self->message.size + self->scratch.size > ASH__MAX_UNFRAGMENTED) {
+    if (may_split && self->message.size + size > ASH__MAX_UNFRAGMENTED) {
         ASH_TRY(end_message(sending, err));
     }
     if (self->message.size == 0) {
         begin_message(sending);
     }
-    ash__put(&self->message, self->scratch.data, self->scratch.size);
+    ash__put(&self->message, record, size);
 
     self->in_flight[self->messages % ASH__MAX_IN_FLIGHT].count++;
-    self->sent_slots[self->sent_slot_count++ % ASH__MAX_SENT_SLOTS] = slot;
-    self->credit -= (int64_t)self->scratch.size;
+    self->sent_ghosts[self->sent_ghost_count++ % ASH__MAX_SENT_GHOSTS] =
+        (uint32_t)(ghost - self->ghosts.all.items);
+    self->credit -= (int64_t)size;
     ghost->known = true;
     ghost->sent = self->snapshot->number;
     ghost->sent_ns = self->endpoint->connection.now_ns;
@@ -427,14 +356,18 @@ static ash_status send_predicted(burst *sending, uint32_t max_charged, ash_error
     const int64_t min_credit = self->credit - max_charged;
 
     for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
-        const uint32_t slot = snapshot->predicted.items[i];
-        if (is_predicted(self, slot)) {
-            if (self->wants_predicted) {
-                self->ghosts.items[slot].forced = snapshot->number;
-                list_if_stale(self, slot);
-            }
-            ASH_TRY(send_slot(sending, slot, false, err));
+        const ash__predicted_slot listed = snapshot->predicted.items[i];
+        ash__ghost_status *ghost =
+            listed.player == self->ghosts.player ? ash__ghost_of(&self->ghosts, listed.slot) : NULL;
+        if (!ghost || !ghost->visible) {
+            continue;
         }
+
+        if (self->wants_predicted) {
+            ghost->forced = snapshot->number;
+            ash__ghost_review(&self->ghosts, ghost);
+        }
+        ASH_TRY(send_ghost(sending, ghost, false, err));
     }
 
     self->credit = ASH_MAX(self->credit, min_credit);
@@ -442,7 +375,7 @@ static ash_status send_predicted(burst *sending, uint32_t max_charged, ash_error
     return ASH_OK;
 }
 
-/* Ties go by slot, so that the same run always sends the same bytes. */
+/* Ties go by number, so that the same run always sends the same bytes. */
 static bool outranks(const void *user, const void *one, const void *other) {
     const ash__ghost_status *ghosts = user;
     const uint32_t first = *(const uint32_t *)one;
@@ -457,15 +390,15 @@ static bool outranks(const void *user, const void *one, const void *other) {
 static ash_status send_heap(burst *sending, ash__indices *slots, int64_t floor, ash_error *err) {
     ash__replicator *self = sending->replicator;
     const ash__heap heap = {slots->items, &slots->count, sizeof(uint32_t), outranks,
-                            self->ghosts.items};
+                            self->ghosts.all.items};
     for (uint32_t at = slots->count / 2; at > 0; at--) {
         ash__heap_sift_down(heap, at - 1, &(uint32_t){slots->items[at - 1]});
     }
 
     while (slots->count > 0 && self->credit > floor && sending->messages < ASH__UPDATE_MESSAGES) {
-        const uint32_t slot = slots->items[0];
+        ash__ghost_status *ghost = &self->ghosts.all.items[slots->items[0]];
         ash__heap_pop(heap);
-        ASH_TRY(send_slot(sending, slot, true, err));
+        ASH_TRY(send_ghost(sending, ghost, true, err));
     }
     return ASH_OK;
 }
@@ -481,7 +414,7 @@ static ash_status send_while_joining(burst *sending, int64_t share, ash_error *e
 /* ASH_WORLD goes alone and reliably, so that the rules are sent once, and before any entity. */
 static ash_status send_resources(ash__replicator *self, uint64_t tick, ash_error *err) {
     burst sending = {.replicator = self, .tick = tick, .reliable = true};
-    ASH_TRY(send_slot(&sending, 0, false, err));
+    ASH_TRY(send_ghost(&sending, &self->ghosts.all.items[0], false, err));
     return end_message(&sending, err);
 }
 
@@ -489,7 +422,17 @@ static ash_status send_resources(ash__replicator *self, uint64_t tick, ash_error
  * bounded, so that neither a large record nor a quiet spell has a lasting effect. */
 ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t allowance,
                                   uint32_t join_allowance, ash_error *err) {
-    ASH_TRY(follow_snapshot(self, err));
+    const ash_allocator *allocator = &self->endpoint->arena.allocator;
+    ASH_TRY(ash__ghosts_follow(&self->ghosts, err));
+    if (!ash_list_reserve(allocator, &self->due, self->ghosts.all.capacity) ||
+        (!self->has_world &&
+         !ash_list_reserve(allocator, &self->backlog, self->ghosts.all.capacity))) {
+        return ash_no_memory(err);
+    }
+
+    judge_losses(self);
+    allowance = ash__congestion_allow(&self->congestion, allowance);
+    join_allowance = ash__congestion_allow(&self->congestion, join_allowance);
 
     const bool joining = !self->has_world;
     const int64_t income = joining ? join_allowance : allowance;
@@ -500,7 +443,7 @@ ash_status ash__replicator_update(ash__replicator *self, uint64_t tick, uint32_t
     }
 
     /* No entity goes until the client has the resources, which its systems and hooks may read. */
-    if (self->ghosts.items[0].acknowledged == 0) {
+    if (self->ghosts.all.items[0].acknowledged == 0) {
         return send_resources(self, tick, err);
     }
     if (self->join_snapshot == 0) {

@@ -1,45 +1,28 @@
-/* replicator.h: one client's replication state: which entities it can see, what it has acknowledged
- * of each, and the updates in flight. */
+/* replicator.h: sends one client its updates, and keeps track of those in flight. */
 #ifndef ASH_NET_SERVER_REPLICATOR_H
 #define ASH_NET_SERVER_REPLICATOR_H
 
 #include "net/server/assets.h"
-#include "net/server/snapshot.h"
+#include "net/server/congestion.h"
+#include "net/server/ghosts.h"
 
-enum { ASH__MAX_IN_FLIGHT = 1024, ASH__MAX_SENT_SLOTS = 1 << 15 };
-
-/* The state of the client's ghost, or copy, of one slot. The first five are snapshot numbers. */
-typedef struct ash__ghost_status {
-    uint32_t entered; /* When the entity last came into view, left it, or was replaced. */
-    uint32_t forced; /* When the client last asked for it, changed or not, to check a prediction. */
-    uint32_t relinked; /* When an entity that it refers to last came into view. */
-    uint32_t sent;
-    uint32_t acknowledged;
-    uint64_t sent_ns;
-    float weight;
-    float priority; /* The weight, summed over the updates that it has waited. */
-    bool visible;
-    bool known; /* The client may have a ghost here, so it must be told when the entity goes. */
-    bool is_pending;
-} ash__ghost_status;
+enum { ASH__MAX_IN_FLIGHT = 1024, ASH__MAX_SENT_GHOSTS = 1 << 15 };
 
 /* An update message in flight. */
 typedef struct ash__sent_update {
     uint64_t number; /* 0 once it has been acknowledged. */
     uint64_t sent_ns;
     uint32_t snapshot;
-    uint32_t count; /* Of the slots that it carried. */
-    uint64_t first; /* Where they start in the replicator's `sent_slots`. */
+    uint32_t count; /* Of the ghosts that it carried. */
+    uint64_t first; /* Where they start in the replicator's `sent_ghosts`. */
 } ash__sent_update;
 
 typedef struct ash__replicator {
     ash__snapshot *snapshot;
     ash__endpoint *endpoint;
-    uint32_t player;
-    bool filtered;                      /* Some adapter has a relevance hook. */
-    ASH_LIST(ash__ghost_status) ghosts; /* By slot. */
-    ash__indices pending;   /* The slots whose newest state the client has not acknowledged. */
-    ash__indices due;       /* A heap of those to send now, apart from the backlog. */
+    ash__ghosts ghosts;
+    ash__congestion congestion;
+    ash__indices due;       /* A heap of the ghosts to send now, apart from the backlog. */
     ash__indices backlog;   /* A heap of those that belong to the initial sync. */
     uint32_t join_snapshot; /* The snapshot that the initial sync covers, or 0 before it starts. */
     bool caught_up;         /* The initial sync has been sent. */
@@ -48,9 +31,10 @@ typedef struct ash__replicator {
     int64_t credit;         /* The token bucket of the budget, in bytes. */
 
     uint64_t messages;
+    uint64_t judged; /* Those up to this one are known to have arrived, or to be lost. */
     ash__sent_update in_flight[ASH__MAX_IN_FLIGHT];
-    uint64_t sent_slot_count;
-    uint32_t sent_slots[ASH__MAX_SENT_SLOTS]; /* A ring. */
+    uint64_t sent_ghost_count;
+    uint32_t sent_ghosts[ASH__MAX_SENT_GHOSTS]; /* A ring. */
 
     /* An update that went by the reliable stream holds back all later ones until it arrives. */
     uint64_t barrier_at;
@@ -63,7 +47,7 @@ typedef struct ash__replicator {
 
 /* `self` is all zero. Its memory comes from the endpoint's arena, and goes with it. */
 void ash__replicator_init(ash__replicator *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
-                          uint32_t player);
+                          uint32_t player, uint32_t shift);
 
 /* After each snapshot: adds `allowance` bytes to the credit, and sends what that pays for. During
  * the initial sync it adds `join_allowance` instead, and the extra is for the backlog alone. */
@@ -75,8 +59,5 @@ void ash__replicator_receive_acks(ash__replicator *self, ash_bit_reader *reader)
 
 /* Fails if the client has acknowledged nothing for too long. */
 ash_status ash__replicator_check(ash__replicator *self, ash_error *err);
-
-/* For an ash__entity_map: returns an entity's own bits if the client may see it, or 0. */
-uint64_t ash__replicator_visible(const void *user, uint64_t bits);
 
 #endif

@@ -1,119 +1,33 @@
-/* server.c: the server's clock and seats, and the order of its work. Whatever goes wrong with one
+/* server.c: the server's clock, and the order of its work. Whatever goes wrong with one
  * client ends that client's connection and nothing else. */
 #include "net/server/lobby.h"
 
-enum { MAX_DATAGRAMS_PER_POLL = 4096, ENDING_TIMEOUTS = 3 };
+enum {
+    MAX_DATAGRAMS_PER_POLL = 4096,
+    ENDING_TIMEOUTS = 3,
 
-/* A host's number above this is too far off for clients to reach, and would leave few after it. */
-#define MAX_HOST_PLAYER (UINT32_MAX / 2)
+    /* A crowd that arrives at once is served over several ticks. */
+    ROSTERS_PER_POLL = 16,
+    SYNCS_PER_STEP = 8,
 
-static bool is_playing(const ash__peer *peer) {
-    return peer && peer->seat.member.playing;
-}
+    /* A client may send this many packets and messages a second, and four more for each tick. */
+    MESSAGES_A_SECOND = 2000
+};
+
+#define MESSAGE_BURST_NS (2 * ASH__SECOND)
+#define DEFAULT_REWIND_NS (600 * ASH__MILLISECOND)
 
 static ash__peer *peer_in(const ash_server *server, uint32_t seat) {
-    return seat < server->desc.seats ? server->peers[seat] : NULL;
+    return seat < server->desc.seats ? ash__holder_of(server, seat) : NULL;
 }
 
 static bool any_peer(const ash_server *server, bool must_be_playing) {
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        if (must_be_playing ? is_playing(server->peers[seat]) : server->peers[seat] != NULL) {
+        if (must_be_playing ? ash__is_playing(server->peers[seat]) : server->peers[seat] != NULL) {
             return true;
         }
     }
     return false;
-}
-
-static void add_traffic(ash_traffic *sum, const ash_traffic *more) {
-    sum->bytes_sent += more->bytes_sent;
-    sum->bytes_received += more->bytes_received;
-    sum->payload_sent += more->payload_sent;
-    sum->packets_rejected += more->packets_rejected;
-}
-
-/* ---- Seats ---- */
-
-/* A number that an earlier server of this world may have used is not used again. */
-static void number_seats(ash_server *server) {
-    const uint32_t last_leaver = server->snapshot.last_leaver;
-
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        const uint32_t player = server->desc.host_players + seat + 1;
-        server->players[seat] = player > last_leaver ? player : 0;
-    }
-    server->last_player = ASH_MAX(server->desc.host_players + server->desc.seats, last_leaver);
-}
-
-/* A host may number its bots after the seats, so no client's number is taken from among theirs. */
-static void note_host_players(ash_server *server) {
-    for (const ash_input *input = ash_next_input(server->world, NULL, NULL); input;
-         input = ash_next_input(server->world, NULL, input)) {
-        if (input->player <= MAX_HOST_PLAYER) {
-            server->last_player = ASH_MAX(server->last_player, input->player);
-        }
-    }
-}
-
-/* The server knows its own leavers, but only the adapters know those in a loaded world. */
-static bool is_number_free(const ash_server *server, uint32_t player) {
-    const ash__schema *schema = &server->snapshot.schema;
-    const bool may_resume = player <= server->desc.host_players + server->desc.seats;
-
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        const ash_adapter *adapter = &schema->protocol.adapters[i];
-        const ash_player_status status =
-            adapter->player_status ? adapter->player_status(adapter->user, server->world, player)
-                                   : ASH_PLAYER_UNKNOWN;
-        if (status == ASH_PLAYER_GONE || (status == ASH_PLAYER_PRESENT && !may_resume)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Returns whether a newcomer can have the seat. What a leaver had in the world stays under the
- * leaver's number, so the seat gets a number that nobody has had. */
-static bool prepare_seat(ash_server *server, uint32_t seat) {
-    if (server->peers[seat]) {
-        return false;
-    }
-
-    while (server->players[seat] == 0 || !is_number_free(server, server->players[seat])) {
-        if (server->last_player == UINT32_MAX) {
-            return false;
-        }
-        note_host_players(server);
-        server->players[seat] = ++server->last_player;
-    }
-    return true;
-}
-
-/* Ends the client's connection, tells the hooks, and frees its seat. */
-static void drop(ash__peer *peer, const char *reason) {
-    ash_server *server = peer->server;
-    ash__connection *connection = &peer->endpoint.connection;
-
-    ash__connection_close(connection, reason);
-    peer->seat.traffic = connection->traffic;
-    add_traffic(&server->past, &connection->traffic);
-
-    /* A client that has received the end may close before its ack is sent. */
-    peer->seat.finished |= peer->sent_end && connection->closed_by_peer;
-    if (server->desc.on_leave) {
-        server->desc.on_leave(server->desc.user, &peer->seat, reason);
-    }
-
-    ash__endpoint_release(&peer->endpoint);
-    server->peers[peer->seat.member.seat] = NULL;
-    if (is_playing(peer)) {
-        server->players[peer->seat.member.seat] = 0;
-        server->snapshot.last_leaver =
-            ASH_MAX(server->snapshot.last_leaver, peer->seat.member.player);
-    }
-    if (peer->seated) {
-        ash__lobby_changed(server);
-    }
-    ash_release(ash_world_allocator(server->world), peer, 1, sizeof *peer);
 }
 
 /* Does some work for each client, and drops those for whom it fails. */
@@ -123,7 +37,7 @@ static void for_each_peer(ash_server *server,
         ash_error cause;
         cause.status = ASH_OK;
         if (server->peers[seat] && action(server->peers[seat], &cause) != ASH_OK) {
-            drop(server->peers[seat], cause.message);
+            ash__seats_fail(server->peers[seat], cause.message);
         }
     }
 }
@@ -132,10 +46,10 @@ static void for_each_peer(ash_server *server,
  * the scan restarts. */
 static void drop_kicked(ash_server *server) {
     for (uint32_t seat = 0; seat < server->desc.seats;) {
-        ash__peer *peer = server->peers[seat];
+        ash__peer *peer = ash__holder_of(server, seat);
         if (peer && peer->kick.status != ASH_OK) {
             const ash_error cause = peer->kick;
-            drop(peer, cause.message);
+            ash__seats_drop(peer, cause.message);
             seat = 0;
         } else {
             seat++;
@@ -170,12 +84,22 @@ static ash_status receive_report(ash__peer *peer, ash_bit_reader *reader, ash_er
     return ash__check_message(reader, err);
 }
 
+static void charge(ash__peer *peer) {
+    const ash_server *server = peer->server;
+    const uint64_t ticks =
+        (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
+
+    ash__bucket_take(&peer->messages, server->now_ns,
+                     ASH__SECOND / (MESSAGES_A_SECOND + 4 * ticks));
+}
+
 /* Each kind of message is accepted only at its stage. Any other drops the client. */
 static ash_status receive_message(void *user, const unsigned char *data, size_t size,
                                   ash_delivery delivery, ash_error *err) {
     ash__peer *peer = user;
     ash_bit_reader reader = {.data = data, .size = size, .at = 8};
     (void)delivery;
+    charge(peer);
 
     if (data[0] == ASH__HELLO && !peer->seated) {
         return ash__lobby_receive_hello(peer, &reader, err);
@@ -183,97 +107,49 @@ static ash_status receive_message(void *user, const unsigned char *data, size_t 
     if (data[0] == ASH__CHOICE && peer->seated) {
         return ash__lobby_receive_choice(peer, &reader, err);
     }
-    if (data[0] == ASH__REPORT && is_playing(peer)) {
+    if (data[0] == ASH__UPLOAD && peer->seated) {
+        return ash__lobby_receive_upload(peer, data + 1, size - 1, err);
+    }
+    if (data[0] == ASH__REPORT && ash__is_playing(peer)) {
         return receive_report(peer, &reader, err);
     }
-    if (data[0] == ASH__ANSWER && is_playing(peer)) {
+    if (data[0] == ASH__ANSWER && ash__is_playing(peer)) {
         return ash__assets_receive_answer(&peer->replicator.assets, &reader, err);
     }
     return ash__endpoint_receive_adapter(&peer->endpoint, data, size, err);
 }
 
-/* With no memory, the client is not answered, and gives up in time. */
-static void admit(ash_server *server, uint32_t seat, const ash_address *address,
-                  const ash__session_keys *keys) {
-    ash__peer *peer = ash_obtain(ash_world_allocator(server->world), 1, sizeof *peer);
-    if (!peer) {
-        return;
+/* Only an authentic packet is charged for, or a forger could use up another's allowance. One that
+ * is dropped goes unacknowledged, so whatever was reliable in it comes again. */
+static ash_status receive_packet(ash__peer *peer, const ash_datagram *datagram, ash_error *err) {
+    ash__connection *connection = &peer->endpoint.connection;
+    const uint64_t received = connection->traffic.bytes_received;
+    if (ash__bucket_is_empty(peer->messages, peer->server->now_ns, MESSAGE_BURST_NS)) {
+        peer->seat.packets_limited++;
+        return ASH_OK;
     }
 
-    server->peers[seat] = peer;
-    peer->server = server;
-    peer->admitted_ns = server->now_ns;
-    peer->seat.member.seat = seat;
-    peer->seat.member.player = server->players[seat];
-
-    const ash__connection_desc desc = {
-        .transport = server->desc.transport,
-        .address = *address,
-        .keys = *keys,
-        .timeout_ns = server->desc.timeout_ns,
-        .max_received = ASH_MAX_CLIENT_MESSAGE + 1,
-        .max_queued = 2 * (size_t)ASH_MAX_SERVER_MESSAGE,
-        .deliver = receive_message,
-        .user = peer,
-    };
-    ash__endpoint_init(&peer->endpoint, &desc, ash_world_allocator(server->world), server->now_ns);
-    ash__replicator_init(&peer->replicator, &server->snapshot, &peer->endpoint,
-                         peer->seat.member.player);
-
-    ash_error cause;
-    if (ash__lobby_greet(peer, &cause) != ASH_OK) {
-        drop(peer, cause.message);
+    ASH_TRY(ash__connection_receive(connection, datagram, err));
+    if (connection->traffic.bytes_received != received) {
+        charge(peer);
     }
-}
-
-/* Handles a datagram from an address that has no connection. */
-static void receive_handshake(ash_server *server, const ash_datagram *datagram) {
-    uint32_t seat = 0;
-    while (seat < server->desc.seats && !prepare_seat(server, seat)) {
-        seat++;
-    }
-
-    ash__refusal refusal = seat == server->desc.seats ? ASH__FULL : ASH__NOT_REFUSED;
-    if (server->stage >= ASH_SERVER_ENDING) {
-        refusal = ASH__MATCH_OVER;
-    }
-
-    ash_datagram reply;
-    ash__session_keys keys;
-    const ash__verdict verdict =
-        ash__acceptor_receive(&server->acceptor, server->now_ns, datagram, refusal, &reply, &keys);
-    if (verdict == ASH__IGNORE) {
-        server->past.packets_rejected++;
-        return;
-    }
-
-    server->past.bytes_received += datagram->size;
-    if (verdict == ASH__ADMIT) {
-        admit(server, seat, &datagram->address, &keys);
-    } else {
-        server->desc.transport.send(server->desc.transport.user, server->now_ns, &reply);
-        server->past.bytes_sent += reply.size;
-    }
+    return ASH_OK;
 }
 
 /* A connection is known by its address. Anyone can forge that, so a datagram that fails its MAC is
  * only counted, and never ends the connection. */
 static void receive_datagram(ash_server *server, const ash_datagram *datagram) {
-    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        ash__peer *peer = server->peers[seat];
-        if (!peer || memcmp(&peer->endpoint.connection.desc.address, &datagram->address,
-                            sizeof(ash_address)) != 0) {
-            continue;
-        }
+    const bool is_handshake = datagram->size > 0 && (datagram->data[0] == ASH__REQUEST ||
+                                                     datagram->data[0] == ASH__RESPONSE);
+    ash__peer *known = is_handshake ? NULL : ash__seats_find(server, &datagram->address);
+    ash__peer *peer = known ? known : ash__seats_receive(server, datagram, receive_message);
+    ash_error cause;
+    cause.status = ASH_OK;
 
-        ash_error cause;
-        cause.status = ASH_OK;
-        if (ash__connection_receive(&peer->endpoint.connection, datagram, &cause) != ASH_OK) {
-            drop(peer, cause.message);
-        }
-        return;
+    if (peer && (known ? receive_packet(peer, datagram, &cause) : ash__lobby_greet(peer, &cause)) !=
+                    ASH_OK) {
+        ash__seats_drop(peer, cause.message);
     }
-    receive_handshake(server, datagram);
 }
 
 /* ---- Sending ---- */
@@ -284,8 +160,11 @@ static ash_status flush_peer(ash__peer *peer, ash_error *err) {
     ASH_TRY(ash__connection_flush(connection, err));
 
     peer->seat.traffic = connection->traffic;
+    peer->seat.budget =
+        ash__congestion_allow(&peer->replicator.congestion, peer->server->desc.budget);
     peer->seat.caught_up = peer->replicator.caught_up;
-    peer->seat.up_to_date = peer->replicator.caught_up && peer->replicator.pending.count == 0 &&
+    peer->seat.up_to_date = peer->replicator.caught_up &&
+                            peer->replicator.ghosts.pending.count == 0 &&
                             ash__connection_drained(connection);
     return ash__replicator_check(&peer->replicator, err);
 }
@@ -330,35 +209,92 @@ static uint32_t allowance_of(const ash_server *server, uint64_t budget) {
 /* The end is sent only once the client has acknowledged the last state, so that its hash can
  * match. */
 static ash_status update_peer(ash__peer *peer, ash_error *err) {
-    const ash_server *server = peer->server;
+    ash_server *server = peer->server;
     const bool ending = server->stage != ASH_SERVER_PLAYING;
-    if (!is_playing(peer) || peer->sent_end) {
+    if (!ash__is_playing(peer) || peer->sent_end) {
         return ASH_OK;
     }
 
     const uint32_t join_allowance = allowance_of(server, server->desc.join_budget);
     const uint32_t allowance = ending ? join_allowance : allowance_of(server, server->desc.budget);
 
+    /* A newcomer waits its turn for the initial sync. It has been sent nothing that could go stale.
+     */
+    const bool is_syncing = !peer->replicator.caught_up && !ending;
+    if (is_syncing && server->syncs_left == 0 && peer->replicator.ghosts.followed == 0) {
+        return ASH_OK;
+    }
+    const bool has_turn = is_syncing && server->syncs_left > 0;
+    server->syncs_left -= has_turn;
+
     ASH_TRY(update_adapters(peer, err));
-    ASH_TRY(
-        ash__replicator_update(&peer->replicator, server->tick, allowance, join_allowance, err));
+    ASH_TRY(ash__replicator_update(&peer->replicator, server->tick, allowance,
+                                   has_turn || !is_syncing ? join_allowance : allowance, err));
+    ASH_TRY(ash__event_log_send(&server->events, &peer->replicator.ghosts, &peer->next_event, err));
     if (peer->input_buffer.clock_due) {
         ASH_TRY(send_clock(peer, err));
     }
-    if (ending && peer->replicator.pending.count == 0) {
+    if (ending && peer->replicator.ghosts.pending.count == 0) {
         ASH_TRY(send_end(peer, err));
     }
     return flush_peer(peer, err);
 }
 
-/* One snapshot serves every client. Its list of changes is cleared only after they have all seen
- * it. */
-static ash_status update(ash_server *server, ash_error *err) {
+static bool is_on_shift(const ash_server *server, uint32_t seat, uint32_t shifts) {
+    return ash__is_playing(server->peers[seat]) && shifts >> ash__shift_of(server, seat) & 1;
+}
+
+/* One snapshot serves every client of the shifts, which are given as bits. With none on them, it
+ * is taken only for the first shift, to keep the snapshot's lists short. */
+static ash_status update(ash_server *server, uint32_t shifts, ash_error *err) {
+    bool is_wanted = shifts & 1;
+    for (uint32_t seat = 0; seat < server->desc.seats && !is_wanted; seat++) {
+        is_wanted = is_on_shift(server, seat, shifts);
+    }
+    if (!is_wanted) {
+        return ASH_OK;
+    }
+
     server->updated_ns = server->now_ns;
+    server->syncs_left = SYNCS_PER_STEP;
     ASH_TRY(ash__snapshot_take(&server->snapshot, err));
-    for_each_peer(server, update_peer);
-    ash__snapshot_clear_changes(&server->snapshot);
+
+    for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+        ash_error cause;
+        cause.status = ASH_OK;
+        if (is_on_shift(server, seat, shifts) &&
+            update_peer(server->peers[seat], &cause) != ASH_OK) {
+            ash__seats_fail(server->peers[seat], cause.message);
+        }
+    }
+
+    for (uint32_t shift = 0; shift < server->snapshot.shift_count; shift++) {
+        if (shifts >> shift & 1) {
+            ash__snapshot_clear_news(&server->snapshot, shift);
+        }
+    }
+    ash__event_log_trim(&server->events,
+                        server->tick - ASH_MIN(server->tick, server->update_ticks));
     return ASH_OK;
+}
+
+/* The shifts are spread evenly over the ticks of one update. */
+static uint32_t shifts_due(const ash_server *server) {
+    const uint64_t count = server->snapshot.shift_count;
+    uint32_t shifts = 0;
+
+    for (uint32_t shift = 0; shift < count; shift++) {
+        shifts |=
+            (uint32_t)(server->tick % server->update_ticks == shift * server->update_ticks / count)
+            << shift;
+    }
+    return shifts;
+}
+
+static bool is_update_due(const ash_server *server) {
+    const uint64_t rate =
+        (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
+    return server->now_ns - server->updated_ns >= server->update_ticks * ASH__SECOND / rate;
 }
 
 /* ---- The end of a match ---- */
@@ -378,10 +314,8 @@ static ash_status close_if_finished(ash__peer *peer, ash_error *err) {
 
 /* With no ticks to count, updates go by the clock. */
 static ash_status continue_ending(ash_server *server, ash_error *err) {
-    const uint64_t rate =
-        (uint64_t)ash_world_settings(server->world)->tick_rate * server->desc.speed;
-    if (server->now_ns - server->updated_ns >= server->update_ticks * ASH__SECOND / rate) {
-        ASH_TRY(update(server, err));
+    if (is_update_due(server)) {
+        ASH_TRY(update(server, UINT32_MAX, err));
     }
     for_each_peer(server, close_if_finished);
 
@@ -394,7 +328,7 @@ static ash_status continue_ending(ash_server *server, ash_error *err) {
 /* ---- Time ---- */
 
 static ash_status renumber_peer(ash__peer *peer, ash_error *err) {
-    return is_playing(peer) && !peer->sent_end ? ash__lobby_send_start(peer, err) : ASH_OK;
+    return ash__is_playing(peer) && !peer->sent_end ? ash__lobby_send_start(peer, err) : ASH_OK;
 }
 
 static ash_status reload_peer(ash__peer *peer, ash_error *err) {
@@ -418,6 +352,13 @@ static void follow_world(ash_server *server) {
         (server->stage != ASH_SERVER_PLAYING || any_peer(server, true))) {
         server->snapshot.reloaded = false;
         for_each_peer(server, reload_peer);
+
+        for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
+            ash_error cause = {0};
+            if (server->held[seat] && reload_peer(server->held[seat], &cause) != ASH_OK) {
+                ash__seats_drop(server->held[seat], cause.message);
+            }
+        }
     }
 }
 
@@ -458,11 +399,18 @@ static ash_status run_poll(ash_server *server, uint64_t now_ns, ash_error *err) 
         receive_datagram(server, &datagram);
     }
     drop_kicked(server);
+    ash__seats_expire(server);
 
+    /* The first snapshot reads the whole world, which no tick should have to wait for. Whatever
+     * fails here fails the first step too. */
+    if (server->stage == ASH_SERVER_LOBBY && is_update_due(server) && any_peer(server, false)) {
+        (void)update(server, UINT32_MAX, &(ash_error){0});
+    }
     if (server->stage == ASH_SERVER_LOBBY &&
         ash__lobby_ready_count(server) >= server->desc.start_with) {
         ash_server_start(server);
     }
+    server->rosters_left = ROSTERS_PER_POLL;
     for_each_peer(server, ash__lobby_serve);
 
     if (server->stage == ASH_SERVER_ENDING) {
@@ -488,10 +436,10 @@ static ash_status step(ash_server *server, ash_error *err) {
         return ash_fail(err, ASH_INVALID, "the match is not being played");
     }
     follow_world(server);
-    note_host_players(server);
+    ash__seats_note_host_players(server);
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
-        const ash_status status = is_playing(server->peers[seat])
+        const ash_status status = ash__is_playing(server->peers[seat])
                                       ? ash__input_buffer_submit(server->peers[seat])
                                       : ASH_OK;
         if (status != ASH_OK) {
@@ -505,7 +453,7 @@ static ash_status step(ash_server *server, ash_error *err) {
 
     /* A host may step when no tick is due, which must not leave the clock in debt. */
     server->accumulator -= ASH_MIN(server->accumulator, ASH__SECOND);
-    return server->tick % server->update_ticks == 0 ? update(server, err) : ASH_OK;
+    return update(server, shifts_due(server), err);
 }
 
 ash_status ash_server_step(ash_server *server, ash_error *err) {
@@ -530,6 +478,8 @@ static ash_status apply_defaults(ash_server *server, ash_error *err) {
     desc->join_budget = or_default(desc->join_budget, ASH_MAX(desc->budget, 256000));
     desc->speed = or_default(desc->speed, 1);
     desc->timeout_ns = desc->timeout_ns ? desc->timeout_ns : ASH__DEFAULT_TIMEOUT_NS;
+    desc->max_rewind_ns = desc->max_rewind_ns ? desc->max_rewind_ns : DEFAULT_REWIND_NS;
+    desc->seats_a_host = or_default(desc->seats_a_host, ASH_MAX(desc->seats / 2, 1));
     server->update_ticks = (settings->tick_rate - 1) / desc->update_rate + 1;
 
     const char *label = desc->label ? desc->label : "";
@@ -576,12 +526,15 @@ ash_server *ash_server_create(ash_world *world, const ash_server_desc *desc, ash
     if (apply_defaults(server, err) != ASH_OK ||
         ash__acceptor_init(&server->acceptor, &server->desc.transport, server->desc.password,
                            err) != ASH_OK ||
-        ash__snapshot_init(&server->snapshot, world, server->desc.protocol, err) != ASH_OK) {
+        ash__snapshot_init(&server->snapshot, world, server->desc.protocol,
+                           ASH_MIN(server->update_ticks, ASH__MAX_SHIFTS), err) != ASH_OK ||
+        ash__event_log_open(&server->events, &server->snapshot.schema, &server->tick, err) !=
+            ASH_OK) {
         ash_server_destroy(server);
         return NULL;
     }
 
-    number_seats(server);
+    ash__seats_number(server);
     return server;
 }
 
@@ -599,10 +552,11 @@ void ash_server_destroy(ash_server *server) {
 
     server->busy = true;
     for (uint32_t seat = 0; seat < ASH_MAX_CLIENTS; seat++) {
-        if (server->peers[seat]) {
-            drop(server->peers[seat], "the server has shut down");
+        if (ash__holder_of(server, seat)) {
+            ash__seats_drop(ash__holder_of(server, seat), "the server has shut down");
         }
     }
+    ash__event_log_close(&server->events);
     ash__snapshot_release(&server->snapshot);
     ash_bytes_release(&server->briefing);
 
@@ -682,7 +636,7 @@ ash_traffic ash_server_traffic(const ash_server *server) {
     ash_traffic sum = server->past;
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
         if (server->peers[seat]) {
-            add_traffic(&sum, &server->peers[seat]->endpoint.connection.traffic);
+            ash__traffic_add(&sum, &server->peers[seat]->endpoint.connection.traffic);
         }
     }
     return sum;

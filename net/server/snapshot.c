@@ -72,9 +72,10 @@ bool ash__snapshot_replicates(const ash__snapshot *snapshot, ash_entity entity) 
     return false;
 }
 
-/* The first adapter to name a player wins. */
+/* A spawn's key comes first, and then the first adapter to name a player. */
 static uint32_t find_predictor(const ash__schema *schema, ash_entity entity) {
-    uint32_t player = 0;
+    const ash_spawn_key *key = ash_get(schema->world, entity, ash_spawn_key);
+    uint32_t player = key ? key->player : 0;
     for (uint32_t i = 0; player == 0 && i < schema->adapter_count; i++) {
         const ash_adapter *adapter = &schema->protocol.adapters[i];
         if (adapter->predictor && entity.bits != ASH_WORLD.bits) {
@@ -116,7 +117,8 @@ static ash_status reset_slot(ash__snapshot *snapshot, uint32_t index, ash_entity
                              uint32_t predictor, ash_error *err) {
     ash__snapshot_slot *slot = &snapshot->slots.items[index];
     if (predictor != 0 && !slot->is_predicted) {
-        if (!ash_list_push(snapshot->schema.allocator, &snapshot->predicted, index)) {
+        if (!ash_list_push(snapshot->schema.allocator, &snapshot->predicted,
+                           (ash__predicted_slot){index, predictor})) {
             return ash_no_memory(err);
         }
         slot->is_predicted = true;
@@ -142,6 +144,18 @@ static void clear_slot(ash__snapshot *snapshot, uint32_t index, ash_entity entit
         record->live = false;
         record->predictor = 0;
         record->version = snapshot->number;
+        list_if_changed(snapshot, index);
+    }
+}
+
+static void capture_parent(ash__snapshot *snapshot, uint32_t index) {
+    ash__entity_record *record = &snapshot->slots.items[index].record;
+    const ash_family *family = ash_get(snapshot->schema.world, record->entity, ash_family);
+    const ash_entity parent = family ? family->parent : ASH_NO_ENTITY;
+
+    if (record->parent.bits != parent.bits) {
+        record->parent = parent;
+        record->parent_version = record->version = snapshot->number;
         list_if_changed(snapshot, index);
     }
 }
@@ -176,6 +190,7 @@ static ash_status capture_entity(ash__snapshot *snapshot, ash_entity entity, ash
     for (uint32_t type_id = 0; type_id < schema->types.count; type_id++) {
         ASH_TRY(capture_part(snapshot, index, type_id, err));
     }
+    capture_parent(snapshot, index);
     return capture_rows(snapshot, index, err);
 }
 
@@ -201,6 +216,18 @@ static ash_status capture_written(ash__snapshot *snapshot, uint32_t type_id, ash
         }
     }
     return ASH_OK;
+}
+
+static void capture_families(ash__snapshot *snapshot) {
+    for (ash_iter it = ash_iterate(snapshot->schema.world, snapshot->families); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            const uint32_t index = ash__snapshot_slot_of(snapshot, it.entities[row]);
+            if (index != UINT32_MAX &&
+                is_of(&snapshot->slots.items[index].record, it.entities[row])) {
+                capture_parent(snapshot, index);
+            }
+        }
+    }
 }
 
 /* Captures the replicated entities of a group. A null group means the whole world. */
@@ -318,8 +345,79 @@ static ash_status capture_changes(ash__snapshot *snapshot, ash_error *err) {
     for (uint32_t type_id = 0; type_id < snapshot->schema.types.count; type_id++) {
         ASH_TRY(capture_written(snapshot, type_id, err));
     }
+    capture_families(snapshot);
     ASH_TRY(review_changed(snapshot, err));
     return capture_groups(snapshot, err);
+}
+
+/* ---- Telling the shifts ---- */
+
+/* A new entity or predictor counts as a move, since it may change who is sent the slot. */
+static bool locate(ash__snapshot *snapshot, uint32_t index) {
+    const ash__schema *schema = &snapshot->schema;
+    const ash_adapter *adapter = schema->locator;
+    const ash__entity_record *record = &snapshot->slots.items[index].record;
+    float place[2];
+
+    const bool has_place = index > 0 && record->live &&
+                           adapter->locate(adapter->user, schema->world, record->entity, place);
+    const ash__grid_cell cell =
+        has_place ? ash__grid_cell_at(place, adapter->reach) : ASH__EVERYWHERE;
+    if (!ash__grid_place(schema->allocator, &snapshot->grid, index, record->live ? &cell : NULL,
+                         snapshot->number)) {
+        return false;
+    }
+
+    ash__grid_entry *entry = &snapshot->grid.entries.items[index];
+    entry->moved = ASH_MAX(entry->moved, record->born);
+    return true;
+}
+
+static void review_predicted(ash__snapshot *snapshot) {
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
+        const uint32_t index = snapshot->predicted.items[i].slot;
+        ash__snapshot_slot *slot = &snapshot->slots.items[index];
+
+        slot->is_predicted = slot->record.predictor != 0;
+        if (slot->is_predicted) {
+            snapshot->predicted.items[kept++] =
+                (ash__predicted_slot){index, slot->record.predictor};
+        }
+    }
+    snapshot->predicted.count = kept;
+}
+
+/* After a failure the list stays, and is gone through again. */
+static ash_status spread_news(ash__snapshot *snapshot, ash_error *err) {
+    for (uint32_t shift = 0; shift < snapshot->shift_count; shift++) {
+        if (!ash_list_reserve(snapshot->schema.allocator, &snapshot->news[shift],
+                              snapshot->slots.capacity)) {
+            return ash_no_memory(err);
+        }
+    }
+    for (uint32_t i = 0; snapshot->schema.locator && i < snapshot->changed.count; i++) {
+        if (!locate(snapshot, snapshot->changed.items[i])) {
+            return ash_no_memory(err);
+        }
+    }
+
+    for (uint32_t i = 0; i < snapshot->changed.count; i++) {
+        ash__snapshot_slot *slot = &snapshot->slots.items[snapshot->changed.items[i]];
+
+        for (uint32_t shift = 0; shift < snapshot->shift_count; shift++) {
+            ash__indices *news = &snapshot->news[shift];
+            if (!(slot->unseen >> shift & 1)) {
+                news->items[news->count++] = snapshot->changed.items[i];
+            }
+        }
+        slot->unseen = UINT8_MAX;
+        slot->is_changed = false;
+    }
+    snapshot->changed.count = 0;
+    review_predicted(snapshot);
+    return ASH_OK;
 }
 
 /* Versions are compared by size, so the number must not wrap. A failure may have used up stamps and
@@ -330,7 +428,12 @@ ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
     }
 
     snapshot->number++;
-    const ash_status status = capture_changes(snapshot, err);
+    snapshot->encodings.count = 0;
+    snapshot->encoded.size = 0;
+    snapshot->encoded.failed = false;
+
+    ash_status status = capture_changes(snapshot, err);
+    status = status == ASH_OK ? spread_news(snapshot, err) : status;
 
     snapshot->dirty.count = 0;
     snapshot->groups.count = 0;
@@ -338,22 +441,12 @@ ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
     return status;
 }
 
-/* Slots leave `predicted` only here, so the list is stable while the replicators read it. */
-void ash__snapshot_clear_changes(ash__snapshot *snapshot) {
-    for (uint32_t i = 0; i < snapshot->changed.count; i++) {
-        snapshot->slots.items[snapshot->changed.items[i]].is_changed = false;
+void ash__snapshot_clear_news(ash__snapshot *snapshot, uint32_t shift) {
+    ash__indices *news = &snapshot->news[shift];
+    for (uint32_t i = 0; i < news->count; i++) {
+        snapshot->slots.items[news->items[i]].unseen &= (uint8_t) ~(1U << shift);
     }
-    snapshot->changed.count = 0;
-
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < snapshot->predicted.count; i++) {
-        ash__snapshot_slot *slot = &snapshot->slots.items[snapshot->predicted.items[i]];
-        slot->is_predicted = slot->record.predictor != 0;
-        if (slot->is_predicted) {
-            snapshot->predicted.items[kept++] = snapshot->predicted.items[i];
-        }
-    }
-    snapshot->predicted.count = kept;
+    news->count = 0;
 }
 
 /* ---- Change notifications ---- */
@@ -478,6 +571,7 @@ static ash_status attach(ash__snapshot *snapshot, ash_error *err) {
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_PARK, NULL, on_group, err));
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_WAKE, NULL, on_group, err));
     ASH_TRY(ash__listen_once(added, schema, ASH_ON_RESET, NULL, on_group, err));
+    ASH_TRY(ash__listen_once(added, schema, ASH_ON_REMOVE, ASH_ID(ash_family), on_entities, err));
 
     for (uint32_t i = 0; i < schema->types.count; i++) {
         const ash_component *component = schema->types.items[i].component;
@@ -499,9 +593,19 @@ static ash_status attach(ash__snapshot *snapshot, ash_error *err) {
 /* ---- Its life ---- */
 
 ash_status ash__snapshot_init(ash__snapshot *snapshot, ash_world *world,
-                              const ash_protocol *protocol, ash_error *err) {
+                              const ash_protocol *protocol, uint32_t shift_count, ash_error *err) {
     ash__schema *schema = &snapshot->schema;
     ASH_TRY(ash__schema_init(schema, world, protocol, err));
+    snapshot->shift_count = shift_count;
+    snapshot->encoded.allocator = *schema->allocator;
+
+    const ash_query_desc families = {.terms = {{ASH_ID(ash_family), ASH_TERM_CHANGED}},
+                                     .include_inactive = true};
+    ash_error cause;
+    snapshot->families = ash_query_create(world, &families, &cause);
+    if (!snapshot->families.bits) {
+        return ash_fail(err, cause.status, "%s", cause.message);
+    }
 
     /* A new changed-only query reports everything, which leaves only ASH_WORLD to ask for. */
     if (!ash_list_push(schema->allocator, &snapshot->dirty, ASH_WORLD)) {
@@ -517,5 +621,8 @@ void ash__snapshot_release(ash__snapshot *snapshot) {
         snapshot->watch->last_leaver = snapshot->last_leaver;
     }
 
+    if (snapshot->families.bits) {
+        ash_query_destroy(snapshot->schema.world, snapshot->families);
+    }
     ash__schema_release(&snapshot->schema);
 }

@@ -70,12 +70,21 @@ static ash_group group_of(void *user, ash_world *world, ash_entity entity) {
     return ash_machine_group(world, entity);
 }
 
+/* After a load on the server, the same handle may be another machine's, or no machine's. */
 static ash_status give_blocks(ash_channel *channel, ash_entity entity, ash_error *err) {
-    if (!ash_has(channel->world, entity, ash_machine) ||
-        ash_machine_group(channel->world, entity).bits) {
+    ash_world *world = channel->world;
+    const ash_machine *machine = ash_get(world, entity, ash_machine);
+    const ash_group group = ash_machine_group(world, entity);
+    const ash_pool_loan *loans = ash_buffer_get(world, ASH_WORLD, ash_pool_loan, NULL);
+    const uint64_t held = group.bits ? loans[(uint32_t)group.bits].blueprint.bits : 0;
+    if (held == (machine ? machine->blueprint.bits : 0)) {
         return ASH_OK;
     }
-    return ash_pool_settle(channel->world, err);
+
+    if (group.bits && ash_remove(world, entity, ash_hull) != ASH_OK) {
+        return ash_no_memory(err);
+    }
+    return ash_pool_settle(world, err);
 }
 
 static ash_status take_blocks_back(ash_channel *channel, ash_entity entity, ash_error *err) {
@@ -96,5 +105,7 @@ ash_adapter ash_machines_adapter(void) {
                          .group = group_of,
                          .group_rows = ASH_ID(ash_block),
                          .applied = give_blocks,
-                         .vanishing = take_blocks_back};
+                         .vanishing = take_blocks_back,
+                         .events = {ASH_ID(ash_hit_event), ASH_ID(ash_kill_event)},
+                         .interpolated = {ASH_ID(ash_transform), .jumps = ash_transform_jumps}};
 }

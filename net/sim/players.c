@@ -2,6 +2,7 @@
 #include "net/sim/players.h"
 
 #include "sim/ai/fog.h"
+#include "sim/base/attachments.h"
 #include "sim/base/players.h"
 
 /* The clients that have gone, whom a load may bring back as players. It outlives the load, and so
@@ -86,7 +87,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
                         "%s marks what players predict, so it needs ASH_REPLICATED",
                         predicted->name);
     }
-    if (!channel->on_server) {
+    if (!channel->on_server || channel->resuming) {
         return ASH_OK;
     }
     if (!ash_module_get(channel->world, &ash_players_module)) {
@@ -111,7 +112,7 @@ static ash_status enter(ash_channel *channel, ash_error *err) {
 static void leave(ash_channel *channel) {
     ash_world *world = channel->world;
     leavers *gone = ash_extension_get(world, &leavers_extension);
-    if (!channel->on_server || channel->ending || !gone) {
+    if (!channel->on_server || channel->ending || channel->resuming || !gone) {
         return;
     }
 
@@ -153,7 +154,13 @@ static ash_player_status player_status(void *user, ash_world *world, uint32_t pl
     return ash_player_find(world, player).bits ? ASH_PLAYER_PRESENT : ASH_PLAYER_UNKNOWN;
 }
 
+/* What is attached goes with what carries it, or it would be drawn a round trip behind. */
 static uint32_t predictor(void *predicted, const ash_world *world, ash_entity entity) {
+    const ash_family *family;
+    while (!ash_has_id(world, entity, predicted) && ash_has(world, entity, ash_attachment) &&
+           (family = ash_get(world, entity, ash_family)) && family->parent.bits) {
+        entity = family->parent;
+    }
     return ash_has_id(world, entity, predicted) ? ash_owner_of(world, entity) : 0;
 }
 

@@ -209,7 +209,10 @@ static ash_status update(ash_channel *channel, ash_error *err) {
  * applied. */
 static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *err) {
     if (!ash_has(channel->world, entity, ash_score_row)) {
-        return ASH_OK;
+        const bool was_row = ash_has(channel->world, entity, ash_scores);
+        return was_row && ash_remove(channel->world, entity, ash_scores) != ASH_OK
+                   ? ash_no_memory(err)
+                   : ASH_OK;
     }
 
     const sent_row *sent = find_sent(channel->state, ash_channel_entity_id(channel, entity));

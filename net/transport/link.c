@@ -215,11 +215,16 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
         return ash_no_memory(err);
     }
 
-    *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end};
+    *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end, NULL};
     if (address) {
         *address = end->address;
     }
     return ASH_OK;
+}
+
+static uint64_t wrapped_host(void *user, const ash_address *address) {
+    const ash_transport *inner = &((const link_end *)user)->inner;
+    return inner->host ? inner->host(inner->user, address) : 0;
 }
 
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
@@ -234,6 +239,6 @@ ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transpo
     }
 
     end->inner = *inner;
-    *transport = (ash_transport){wrapped_send, wrapped_receive, wrapped_entropy, end};
+    *transport = (ash_transport){wrapped_send, wrapped_receive, wrapped_entropy, end, wrapped_host};
     return ASH_OK;
 }

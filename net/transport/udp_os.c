@@ -709,8 +709,22 @@ static bool system_entropy(void *user, void *data, size_t size) {
     return system_random(data, size);
 }
 
+/* One subscriber has a whole /64 of IPv6. */
+static uint64_t udp_host(void *user, const ash_address *address) {
+    static const uint8_t loopback[16] = {[15] = 1};
+    const udp_address parts = unpack(address);
+    uint64_t prefix = 0;
+    (void)user;
+
+    memcpy(&prefix, parts.host, parts.version == 4 ? 4 : 8);
+    const bool is_loopback = parts.version == 4
+                                 ? parts.host[0] == 127
+                                 : memcmp(parts.host, loopback, sizeof loopback) == 0;
+    return is_loopback ? 0 : ~prefix;
+}
+
 ash_transport ash_udp_transport(ash_udp *udp) {
-    return (ash_transport){udp_send, udp_receive, system_entropy, udp};
+    return (ash_transport){udp_send, udp_receive, system_entropy, udp, udp_host};
 }
 
 ash_address ash_udp_address(const ash_udp *udp) {

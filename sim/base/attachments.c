@@ -4,7 +4,7 @@
 
 static const ash_attachment at_the_parent = {.rotation.w = 1};
 
-ASH_COMPONENT_WITH(ash_attachment, 0, &at_the_parent,
+ASH_COMPONENT_WITH(ash_attachment, ASH_REPLICATED, &at_the_parent,
                    ASH_FIELD_AS(ash_attachment, position, ASH_F32),
                    ASH_FIELD_AS(ash_attachment, rotation, ASH_F32));
 

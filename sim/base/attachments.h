@@ -20,7 +20,8 @@ extern "C" {
 #endif
 
 /* The entity's transform in its parent's space. In each tick its ash_transform is set from this,
- * and added if it is missing. With no parent, or one that has no transform, it stays put. */
+ * and added if it is missing. With no parent, or one that has no transform, it stays put.
+ * Replicated. */
 typedef struct ash_attachment {
     ash_vec3 position;
     ash_quat rotation;

@@ -12,6 +12,16 @@ ASH_COMPONENT(ash_velocity, ASH_REPLICATED,
 ASH_TAG(ash_simulated, ASH_REPLICATED);
 ASH_TAG(ash__template, 0);
 
+bool ash_transform_jumps(const ash_world *world, ash_entity entity, const void *from,
+                         const void *to, float seconds) {
+    const ash_velocity *velocity = ash_get(world, entity, ash_velocity);
+    const float speed = velocity ? 2 * ash_vec3_length(velocity->linear) : 0;
+    const float distance = ash_vec3_distance(((const ash_transform *)from)->position,
+                                             ((const ash_transform *)to)->position);
+
+    return distance > 4 + ASH_MAX(speed, 40) * seconds;
+}
+
 float ash_tick_seconds(const ash_world *world) {
     return 1.0F / (float)ash_world_settings(world)->tick_rate;
 }

@@ -49,6 +49,11 @@ extern const ash_module ash_motion_module;
 /* Returns the length of a tick. */
 float ash_tick_seconds(const ash_world *world);
 
+/* True if the entity went from one ash_transform to another too fast to have moved there: by more
+ * than 4 units beyond what 40 a second, or twice its velocity, would cover. */
+bool ash_transform_jumps(const ash_world *world, ash_entity entity, const void *from,
+                         const void *to, float seconds);
+
 /* Take a point from the transform's own space to the world's, and back. */
 static inline ash_vec3 ash_transform_to_world(const ash_transform *transform, ash_vec3 point) {
     return ash_vec3_add(transform->position, ash_quat_rotate(transform->rotation, point));

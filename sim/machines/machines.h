@@ -133,6 +133,8 @@ typedef struct ash_blueprint_file {
 
     const ash_block_joins *joins; /* The faces are those of the turned model. */
     uint32_t join_count;
+
+    uint32_t max_blocks; /* As `max_bytes`, in blocks. */
 } ash_blueprint_file;
 
 /* Returns the factory id: the same for the same bytes, mapping and joining faces, in every world,
@@ -298,6 +300,12 @@ typedef struct ash_hit_filter {
 
     const ash_entity *also_ignored; /* Such as a turret, beside its hull. */
     uint32_t also_ignored_count;
+
+    /* For a ray: a player, whose screen it is cast against. Machines, fragments, and solids with
+     * health or a velocity are then where that player sees them, with the blocks that they have
+     * now. On a server that goes by their latest ash_moment, up to a second ago, and on a client by
+     * what it draws. What the player owns, and all for a player with no client, is where it is. */
+    uint32_t seen_by;
 } ash_hit_filter;
 
 #define ASH_NO_BLOCK UINT32_MAX
@@ -308,6 +316,10 @@ typedef struct ash_hit {
     ash_vec3 point;    /* Where a ray enters; in an overlap, the centre of the block or solid. */
     ash_vec3 normal;   /* Of the face entered. Zero in an overlap, or if the ray starts inside. */
     float fraction;    /* Of the way along a ray. */
+
+    /* For a ray: where that point of the entity is now, which differs with `seen_by`. Blast here.
+     */
+    ash_vec3 point_now;
 } ash_hit;
 
 typedef struct ash_ray {
@@ -389,7 +401,8 @@ ASH_STRUCT(ash_ballistics,
 
 /* While the trigger is held, "machines.fire" shoots whenever the weapon is loaded. Hitscan goes
  * through the point and on to its range, and a shell is lofted to pass through the point. A system
- * that writes this in ASH_UPDATE names that one in `before`. Replicated. */
+ * that writes this in ASH_UPDATE names that one in `before`. It is ASH_PREDICTED, and its
+ * shots are judged as the machine's owner sees them. Replicated to its predictor. */
 ASH_STRUCT(ash_aim, (ash_vec3, point), (bool, trigger));
 
 typedef enum ash_fire_result {
@@ -403,7 +416,8 @@ typedef enum ash_fire_result {
 
 /* Aims at a living block of the target, picked at random from those that the ground does not hide,
  * or at the position of a target that is no machine. A shell leads a target that moves. Returns
- * what firing now would, and gives the point for ash_aim if that is ASH_FIRED or ASH_RELOADING. */
+ * what firing now would, as the machine's owner sees it, and gives the point for ash_aim if that is
+ * ASH_FIRED or ASH_RELOADING. */
 ash_fire_result ash_machine_aim(ash_world *world, ash_entity machine, ash_entity target,
                                 ash_vec3 *point);
 
@@ -424,26 +438,37 @@ typedef struct ash_shot {
 } ash_shot;
 ASH_DECLARE(ash_shot);
 
-/* A shell in flight, which also has a transform and a velocity. "machines.shells" flies it in the
- * cleanup phase, and despawns it when it lands. Replicated. */
+/* A shell. It has no transform, since its whole flight follows from how it left: so it travels
+ * once, and any peer can draw it at any moment. "machines.shells" judges it in the cleanup phase,
+ * and despawns it half a second after it has ended. Replicated. */
 /* clang-format off */
 ASH_STRUCT(ash_shell,
     (ash_entity, shooter), /* It may be gone, and gets the credit still. */
     (ash_entity, target),  /* Null for a shell from a trigger. */
+    (uint32_t, seen_by),   /* As in ash_hit_filter. */
     (uint32_t, team),
     (uint16_t, damage),
     (float, blast_radius),
     (float, push),
     (float, drop),
-    (uint64_t, end_tick)); /* If it has hit nothing by the end of this tick, it goes unburst. */
+    (ash_vec3, from),
+    (ash_vec3, velocity),
+    (uint64_t, tick),      /* In which it left. */
+    (float, seconds),      /* That it flies for. Landing cuts this short. */
+    (bool, landed));
 
-/* Events on the world's bus. A hit is a shot that lands on something, whatever its blast reaches.
- * A kill is any entity's death, and its block is the last that the killer's shots hit just before.
- * Either block may be ASH_NO_BLOCK. */
+/* Events on the world's bus, which the machines adapter sends to clients. A hit is a shot that
+ * lands on something, whatever its blast reaches, and its block may be ASH_NO_BLOCK. A kill is any
+ * entity's death, and names the owners of the two as well. */
 ASH_STRUCT(ash_hit_event, (ash_entity, shooter), (ash_entity, target), (uint32_t, block),
            (ash_vec3, point));
-ASH_STRUCT(ash_kill_event, (ash_entity, killer), (ash_entity, victim), (uint32_t, block));
+ASH_STRUCT(ash_kill_event, (ash_entity, killer), (ash_entity, victim), (uint32_t, killer_player),
+           (uint32_t, victim_player));
 /* clang-format on */
+
+/* Gives where a shell is at a tick, such as ash_tick() or the one that a client draws, and returns
+ * whether it is in the air then. */
+bool ash_shell_at(const ash_world *world, const ash_shell *shell, double tick, ash_vec3 *position);
 
 /* ---- Driving --------------------------------------------------------------------------------- */
 
@@ -457,7 +482,7 @@ ASH_DECLARE(ash_drive);
 /* Drives a machine. A dynamic body rolls on its wheel blocks or, if it was built with none, on its
  * underside. Any other is moved by "machines.drive": it follows the hills, and its bounds stop at
  * walls, the map's edges, solids and machines, and slide along them. Values beyond their range
- * count as its end. A wreck only brakes. Replicated. */
+ * count as its end. A wreck only brakes. Replicated to its predictor. */
 /* clang-format off */
 ASH_STRUCT(ash_controls,
     (float, throttle), /* -1 to 1: the share of ash_drive's top speed, or of 10, times mobility. */

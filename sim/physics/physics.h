@@ -15,6 +15,9 @@
  * ash_velocity, whose linear part is that of its centre of mass. Write either whenever you like.
  * "physics.step" runs in ASH_UPDATE, after "motion.integrate". A system that drives or pushes names
  * it in `before`, and one that reads contacts in `after`. No call here is for a parallel piece.
+ *
+ * It is ASH_PREDICTED. A client steps the bodies that it predicts, among the others as they would
+ * be had they kept their velocities since it last heard of them.
  */
 #ifndef ASH_PHYSICS_H
 #define ASH_PHYSICS_H

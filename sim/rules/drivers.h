@@ -8,8 +8,8 @@
  *     ash_entity machine = ash_get(world, ash_player_find(world, 1), ash_driver)->machine;
  *
  * ash_mission_install installs this, and drivers.md has a whole scene. "drivers.seat",
- * "drivers.spawn" and "drivers.tally" run in ASH_CREATE, and "drivers.obey" applies the inputs in
- * ASH_UPDATE, before machines drive and fire.
+ * "drivers.spawn" and "drivers.tally" run in ASH_CREATE, and "drivers.obey" and "drivers.work"
+ * apply the inputs in ASH_UPDATE, before machines drive and fire. The last is ASH_PREDICTED.
  */
 #ifndef ASH_DRIVERS_H
 #define ASH_DRIVERS_H
@@ -58,6 +58,10 @@ ASH_STRUCT(ash_driver_input,
     (bool, scuttle), /* Wrecks the machine, as a kill for whoever hurt it last. */
     (bool, skip));   /* Ends the cutscene. */
 /* clang-format on */
+
+/* An input that only the host submits, and then a component of the player's entity: a model of
+ * their own, which takes the place of their wave's from their next machine on. */
+ASH_STRUCT(ash_driver_model, (ash_asset, blueprint));
 
 /* A part of a mission. The score categories "kills", "deaths", "damage" and "hits" are kept for
  * every row, where there are such. */

@@ -59,7 +59,12 @@ static bool tap_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
         return true;
     }
 
-    while (self->inner.receive(self->inner.user, now_ns, datagram)) {
+    while (now_ns >= self->busy_until_ns &&
+           self->inner.receive(self->inner.user, now_ns, datagram)) {
+        if (self->bytes_a_second > 0) {
+            self->busy_until_ns =
+                now_ns + datagram->size * 1000 * MILLISECOND / self->bytes_a_second;
+        }
         if (self->holds && self->held_count < TAP_DATAGRAMS) {
             self->held[self->held_count++] = *datagram;
         } else if (!self->deaf) {
@@ -122,6 +127,7 @@ lan *lan_create(const lan_desc *desc) {
     ash_server_desc *server = &self->desc.server;
     self->link = ash_link_create(&self->desc.link, NULL);
     assert_ok(ash_link_open(self->link, &server->transport, &self->address, NULL));
+    server->transport.host = self->desc.host;
     server->protocol = &self->desc.protocol;
     server->on_leave = note_leave;
     server->user = self;
@@ -150,7 +156,7 @@ guest *lan_connect(lan *self, const ash_client_desc *desc) {
     assert_ok(ash_link_open(self->link, &who->tap.inner, NULL, NULL));
 
     ash_client_desc settings = desc ? *desc : (ash_client_desc){0};
-    settings.transport = (ash_transport){tap_send, tap_receive, tap_entropy, &who->tap};
+    settings.transport = (ash_transport){tap_send, tap_receive, tap_entropy, &who->tap, NULL};
     settings.server = self->address;
 
     who->lan = self;

@@ -70,7 +70,7 @@ extern const ash_asset_kind skin_kind;
 
 /* ---- The lan ---- */
 
-enum { LAN_CLIENTS = 6, TAP_DATAGRAMS = 64 };
+enum { LAN_CLIENTS = 16, TAP_DATAGRAMS = 64 };
 
 /* Sits between a client and the link. */
 typedef struct tap {
@@ -79,6 +79,8 @@ typedef struct tap {
     bool deaf;  /* Loses what comes for it. */
     bool holds; /* Keeps what comes for it in `held`, until `releases`. */
     bool releases;
+    uint32_t bytes_a_second; /* If not 0, what comes for it queues to pass at this rate. */
+    uint64_t busy_until_ns;
     ash_datagram held[TAP_DATAGRAMS];
     uint32_t held_count;
     ash_datagram first_sent[TAP_DATAGRAMS];
@@ -104,8 +106,9 @@ typedef struct lan_desc {
     ash_link_desc link;
     ash_server_desc server;
     ash_protocol protocol;
-    void (*install)(ash_world *world); /* Called for every world. */
-    ash_allocator allocator;           /* For the server's world. */
+    void (*install)(ash_world *world);                        /* Called for every world. */
+    ash_allocator allocator;                                  /* For the server's world. */
+    uint64_t (*host)(void *user, const ash_address *address); /* For the server's transport. */
 } lan_desc;
 
 struct lan {

@@ -255,7 +255,7 @@ static void another_wire_version_is_refused_by_number(void **state) {
     lan_run(net, 1);
 
     assert_int_equal(who->tap.last_received.size, 12);
-    assert_contains(who->err.message, "the server speaks wire protocol 2");
+    assert_contains(who->err.message, "the server speaks wire protocol 3");
     lan_destroy(net);
 }
 

@@ -147,7 +147,7 @@ static void an_update_has_the_bytes_that_the_manual_gives(void **state) {
 
     assert_int_equal(who->tap.held[0].size, 10 + 3 + 11 + 8);
     assert_memory_equal(who->tap.held[0].data + 10,
-                        "\x01\x0b\x00\x04\x03\x00\x7b\x00\x03\x10\xe9\x02\x14\x00", 14);
+                        "\x01\x0b\x00\x04\x03\x00\x7b\x00\x03\x20\xd2\x05\x28\x00", 14);
     lan_destroy(net);
 }
 

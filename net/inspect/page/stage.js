@@ -322,6 +322,10 @@ export class Stage {
       place(picture.solids, ground.mesh, corner, NO_TURN, [1, 1, 1], tint('#ffffff'));
     }
     this.actors.forEach((actor) => this.drawActor(picture, actor, options));
+    for (const streak of (scene?.shells ?? []).map(({ shot }) => numbersOf(shot))) {
+      const ends = streak.length > 0 ? [streak.slice(0, 3), streak.slice(3)] : [];
+      this.line(picture, ends, options.pixel * 3, tint(ACCENT, 1));
+    }
     this.drawObjectives(picture, options.pixel);
     this.drawDebris(picture);
     return picture;

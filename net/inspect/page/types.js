@@ -58,7 +58,7 @@
  * @property {number[]} [low] The first cell of a fragment's bounds, whose middle is its place.
  * @property {number[]} [high] The last.
  *
- * @typedef {{bodies: Body[], debris?: string}} Scene
+ * @typedef {{bodies: Body[], shells?: {shot?: string}[], debris?: string}} Scene
  * @typedef {{name: string, size: number[], palette: string, rows: string}} Blueprint
  *
  * @typedef {object} Terrain

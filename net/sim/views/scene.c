@@ -164,6 +164,20 @@ static void write_status(ash_world *world, ash_entity entity, ash__json *json) {
     }
 }
 
+static void write_shell(ash__json *json, ash_world *world, ash_entity entity) {
+    const ash_shell *shell = ash_get(world, entity, ash_shell);
+    ash_ray streak;
+
+    (void)ash_shell_at(world, shell, (double)ash_tick(world) - 2, &streak.from);
+    const bool flies = ash_shell_at(world, shell, (double)ash_tick(world), &streak.to);
+    ash__json_open(json, "shot", '"');
+    if (flies) {
+        ash__json_pack_point(json, streak.from);
+        ash__json_pack_point(json, streak.to);
+    }
+    ash__json_close(json, '"');
+}
+
 static void write_body(ash__json *json, ash_world *world, ash_entity entity) {
     const ash_transform place = *ash_get(world, entity, ash_transform);
     const ash_quat turn = place.rotation;
@@ -218,6 +232,7 @@ ash_status ash__view_scene(const ash_view_request *request, ash_bytes *out, ash_
     ash__json_open(&json, NULL, '{');
     ASH_TRY(
         ash__json_each(&json, "bodies", request->world, ASH_ID(ash_transform), write_body, err));
+    ASH_TRY(ash__json_each(&json, "shells", request->world, ASH_ID(ash_shell), write_shell, err));
 
     ash__json_open(&json, "debris", '"');
     write_debris(request->world, request->is_export ? MAX_EXPORTED_DEBRIS : MAX_DEBRIS, &json);

@@ -456,12 +456,17 @@ const ash_blueprint *ash_blueprint_get(const ash_world *world, ash_asset bluepri
     return layout ? &layout->blueprint : NULL;
 }
 
-/* Finds the editor's palette order, and applies `max_bytes` before any block gets memory. */
+/* Finds the editor's palette order, and applies the limits before any block gets memory. */
 static ash_status measure(const ash__machines *self, const ash_blueprint_file *file, ash_vox *vox,
                           ash_error *err) {
     const ash_source source = {file->source.data, file->source.size,
                                name_for_messages(file->source.name), self->allocator};
     ASH_TRY(ash__vox_measure(&source, vox, err));
+
+    if (file->max_blocks != 0 && vox->block_count > file->max_blocks) {
+        return ash_fail(err, ASH_LIMIT, "%s: it has %lu blocks, and the limit is %lu", source.name,
+                        (unsigned long)vox->block_count, (unsigned long)file->max_blocks);
+    }
 
     const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_PER_BLOCK * vox->block_count;
     if (file->max_bytes != 0 && peak > file->max_bytes) {

@@ -5,6 +5,7 @@
 #include "sim/machines/machines/blocks.h"
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/ground_overlap.h"
+#include "sim/machines/machines/history.h"
 
 /* ---- Rays ---- */
 
@@ -24,11 +25,13 @@ typedef struct cast {
     ash_world *world;
     const ash_ray *ray;
     float seconds; /* That the ray took to fly. */
+    ash__view view;
     bool found;
     ash_hit nearest;
 
     /* The target in hand, and the ray in its grid space, where fractions are the same. */
-    const ash__target *target;
+    const ash__target *target; /* As it is seen. */
+    ash_transform present;
     ash__living living;
     ash_vec3 start; /* In the world, carried along by the target's motion. */
     float from[3];
@@ -85,6 +88,13 @@ static void keep_hit(cast *search, uint32_t block, const crossing *stretch) {
                                   ash_vec3_make(normal[0], normal[1], normal[2])),
         .fraction = stretch->enter,
     };
+
+    ash_hit *hit = &search->nearest;
+    hit->point_now =
+        search->view.player == 0
+            ? hit->point
+            : ash_transform_to_world(
+                  &search->present, ash_transform_to_local(&search->target->transform, hit->point));
 }
 
 static bool ray_enters(void *user, const ash__bounds *bounds) {
@@ -157,8 +167,16 @@ static ash_vec3 carried_start(const cast *search, const ash__target *target) {
     return ash_vec3_add(position, ash_quat_rotate(turn, ash_vec3_sub(search->ray->from, before)));
 }
 
-static void cast_at_target(void *user, const ash__target *target) {
+static void cast_at_target(void *user, const ash__target *present) {
     cast *search = user;
+    ash__target seen = *present;
+    const ash__target *target = &seen;
+    if (ash__view_lacks(&search->view, seen.entity)) {
+        return;
+    }
+
+    ash__view_pose(&search->view, seen.entity, &seen.transform);
+    search->present = present->transform;
     search->start = carried_start(search, target);
 
     const ash_vec3 from = ash__target_to_grid(target, search->start);
@@ -193,17 +211,20 @@ static void cast_at_ground(cast *search, const ash_hit_filter *filter) {
         ash_ground_cast(&ground, search->ray->from, search->ray->to, &hit)) {
         search->found = true;
         search->nearest =
-            (ash_hit){ASH_NO_ENTITY, ASH_NO_BLOCK, hit.point, hit.normal, hit.fraction};
+            (ash_hit){ASH_NO_ENTITY, ASH_NO_BLOCK, hit.point, hit.normal, hit.fraction, hit.point};
     }
 }
 
 bool ash__sweep_ray(ash_world *world, const ash_ray *ray, float seconds,
                     const ash_hit_filter *filter, ash_hit *hit) {
-    ash__bounds region = ash__bounds_around(ray->from, FASTEST_TARGET * seconds);
-    const ash__bounds end = ash__bounds_around(ray->to, 0);
+    /* A client does not know how fast its picture was moving, so neither end allows for that. */
+    const ash__view view = ash__view_of(world, filter ? filter->seen_by : 0);
+    cast search = {.world = world, .ray = ray, .seconds = view.player ? 0 : seconds, .view = view};
+
+    ash__bounds region = ash__bounds_around(ray->from, FASTEST_TARGET * (view.seconds + seconds));
+    const ash__bounds end = ash__bounds_around(ray->to, FASTEST_TARGET * view.seconds);
     ash__bounds_include(&region, &end);
 
-    cast search = {.world = world, .ray = ray, .seconds = seconds};
     cast_at_ground(&search, filter ? filter : &(ash_hit_filter){.ground = false});
 
     ash__targets_visit(world, region, filter, cast_at_target, &search);

@@ -13,10 +13,11 @@ ASH_DEFINE(ash_kill_event, 0);
 /* Rounding can leave the point of a hit just outside what it hit. */
 #define LEAST_RADIUS (1.0F / 256)
 
-/* The hits whose damage "health.apply" has yet to see. They give a kill's event its block, and no
- * state depends on them. */
+/* Long enough for a client to draw the end of its flight. */
+#define LINGER_SECONDS 0.5F
+
 typedef struct shots {
-    ASH_LIST(ash_hit_event) hits;
+    ASH_LIST(ash_hit_event) hits; /* Of the running tick, on an authority. */
     ash_query dead;
 } shots;
 
@@ -25,7 +26,8 @@ typedef struct shots {
 static void report_hit(ash_world *world, const ash_hit_event *event) {
     shots *self = ash_module_get(world, &ash__shots_module);
 
-    if (!ash_list_push(ash_world_allocator(world), &self->hits, *event)) {
+    if (!ash_world_settings(world)->replica &&
+        !ash_list_push(ash_world_allocator(world), &self->hits, *event)) {
         ash_require(world, ASH_NO_MEMORY);
     } else if (ash_ticking(world)) {
         ash_emit(world, ash_hit_event, *event);
@@ -63,11 +65,18 @@ static bool meets_shapeless(const ash_world *world, const ash_shell *shot, const
         return false;
     }
 
-    *hit = (ash_hit){.entity = shot->target, .block = ASH_NO_BLOCK, .point = point};
+    *hit = (ash_hit){
+        .entity = shot->target, .block = ASH_NO_BLOCK, .point = point, .point_now = point};
     return true;
 }
 
 static ash_status burst(ash_world *world, const ash_shell *shot, const ash_hit *hit) {
+    /* A client cannot foresee a hit on a wreck, which the server may have cleared away by then. */
+    const ash_machine *machine = ash_get(world, hit->entity, ash_machine);
+    if (machine && machine->wrecked && ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
     if (hit->entity.bits) {
         report_hit(world, &(ash_hit_event){shot->shooter, hit->entity, hit->block, hit->point});
         ASH_TRY(ash__is_shapeless(world, hit->entity)
@@ -75,7 +84,7 @@ static ash_status burst(ash_world *world, const ash_shell *shot, const ash_hit *
                     : ASH_OK);
     }
 
-    const ash_blast blast = {.centre = hit->point,
+    const ash_blast blast = {.centre = hit->point_now,
                              .radius = ash_clamp(shot->blast_radius, LEAST_RADIUS, FLT_MAX),
                              .damage = shot->damage,
                              .spared_team = shot->team,
@@ -103,38 +112,48 @@ bool ash__shot_judge(ash_world *world, const ash_shell *shot, ash_ray *ray, floa
 
 /* ---- Shells ---- */
 
+static ash_vec3 place_after(const ash_shell *shell, float seconds) {
+    return ash__flight_at(&(ash__flight){shell->from, shell->velocity, shell->drop, 0}, seconds);
+}
+
+bool ash_shell_at(const ash_world *world, const ash_shell *shell, double tick, ash_vec3 *position) {
+    const float seconds = (float)(tick - (double)shell->tick) * ash_tick_seconds(world);
+
+    *position = place_after(shell, ash_clamp(seconds, 0, shell->seconds));
+    return seconds >= 0 && seconds < shell->seconds;
+}
+
+/* It writes by handle, so that a shell in flight is not stamped. */
+static void fly_one(ash_world *world, ash_entity entity, const ash_shell *shell) {
+    const float start = (float)(ash_tick(world) - shell->tick) * ash_tick_seconds(world);
+    const float end = ASH_MIN(start + ash_tick_seconds(world), shell->seconds);
+    if (start >= shell->seconds + LINGER_SECONDS && !ash_world_settings(world)->replica) {
+        ash_despawn(world, entity);
+    }
+    if (shell->landed || !(start < end)) {
+        return;
+    }
+
+    ash_ray ray = {place_after(shell, start), place_after(shell, end)};
+    const float length = ash_vec3_distance(ray.from, ray.to);
+
+    if (ash__shot_judge(world, shell, &ray, end - start, true)) {
+        ash_shell *spent = ash_edit(world, entity, ash_shell);
+        const float share = ash_clamp(ash_vec3_distance(ray.from, ray.to) / length, 0, 1);
+        spent->seconds = ash_lerp(start, end, share);
+        spent->landed = true;
+    }
+}
+
 static void fly(ash_iter *it) {
     const ash_shell *shell = ash_read(it, ash_shell);
-    ash_transform *transform = ash_write(it, ash_transform);
-    ash_velocity *velocity = ash_write(it, ash_velocity);
-    const float seconds = ash_tick_seconds(it->world);
 
     ASH_EACH(it, row) {
-        const ash__flight flight = {transform[row].position, velocity[row].linear, shell[row].drop,
-                                    seconds};
-        ash_ray ray = {flight.from, ash__flight_at(&flight, seconds)};
-        const bool landed = ash__shot_judge(it->world, &shell[row], &ray, seconds, true);
-
-        transform[row].position = ray.to;
-        velocity[row].linear.z -= flight.drop * seconds;
-        if (landed || ash_tick(it->world) >= shell[row].end_tick) {
-            ash_despawn(it->world, it->entities[row]);
-        }
+        fly_one(it->world, it->entities[row], &shell[row]);
     }
 }
 
 /* ---- Kills ---- */
-
-static uint32_t last_block_hit(const shots *self, ash_entity killer, ash_entity victim) {
-    for (uint32_t i = self->hits.count; i-- > 0;) {
-        const ash_hit_event *hit = &self->hits.items[i];
-
-        if (hit->target.bits == victim.bits && hit->shooter.bits == killer.bits) {
-            return hit->block;
-        }
-    }
-    return ASH_NO_BLOCK;
-}
 
 static void report_kills(ash_iter *system) {
     shots *self = system->user;
@@ -146,33 +165,15 @@ static void report_kills(ash_iter *system) {
             const ash_entity killer = health[row].attacker;
             const ash_entity victim = it.entities[row];
 
-            ash_emit(it.world, ash_kill_event,
-                     {killer, victim, last_block_hit(self, killer, victim)});
+            ash_emit(
+                it.world, ash_kill_event,
+                {killer, victim, ash_owner_of(it.world, killer), ash_owner_of(it.world, victim)});
         }
     }
     self->hits.count = 0;
 }
 
 /* ---- The part ---- */
-
-static bool checkpoint(ash_world *world, void *memory, ash_sink sink) {
-    const shots *self = memory;
-
-    (void)world;
-    return self->hits.count == 0 ||
-           sink.put(sink.user, self->hits.items, self->hits.count * sizeof(ash_hit_event));
-}
-
-/* The list never shrinks, so what it once held fits. */
-static void restore(ash_world *world, void *memory, const void *data, size_t size) {
-    shots *self = memory;
-
-    (void)world;
-    self->hits.count = (uint32_t)ASH_MIN(size / sizeof(ash_hit_event), self->hits.capacity);
-    if (self->hits.count > 0) {
-        memcpy(self->hits.items, data, self->hits.count * sizeof(ash_hit_event));
-    }
-}
 
 static void destroy(ash_world *world, void *memory) {
     shots *self = memory;
@@ -182,20 +183,18 @@ static void destroy(ash_world *world, void *memory) {
 const ash_module ash__shots_module = {
     .name = "machines.shots",
     .size = sizeof(shots),
-    .components = ASH_COMPONENTS(ash_shell, ash_hit_event, ash_kill_event),
+    .components = ASH_COMPONENTS(ash_shell, ash_spawn_key, ash_hit_event, ash_kill_event),
     .queries =
         ASH_QUERIES(ASH_QUERY(shots, dead, .terms = {ASH_READ(ash_dead), ASH_READ(ash_health)})),
-    .systems = ASH_SYSTEMS(
-        {.name = "machines.kills",
-         .run = report_kills,
-         .phase = ASH_CREATE,
-         .after = {"health.apply"}},
-        {.name = "machines.shells",
-         .run = fly,
-         .query.terms = {ASH_READ(ash_shell), ASH_WRITE(ash_transform), ASH_WRITE(ash_velocity)},
-         .phase = ASH_CLEANUP,
-         .before = {"machines.blast"}}),
+    .systems = ASH_SYSTEMS({.name = "machines.kills",
+                            .run = report_kills,
+                            .phase = ASH_CREATE,
+                            .after = {"health.apply"}},
+                           {.name = "machines.shells",
+                            .run = fly,
+                            .query.terms = {ASH_READ(ash_shell)},
+                            .phase = ASH_CLEANUP,
+                            .role = ASH_PREDICTED,
+                            .before = {"machines.blast"}}),
     .destroy = destroy,
-    .checkpoint = checkpoint,
-    .restore = restore,
 };

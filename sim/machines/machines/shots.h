@@ -6,7 +6,10 @@
 
 /* What a shot can hit. */
 static inline ash_hit_filter ash__shot_filter(const ash_shell *shot, bool ground) {
-    return (ash_hit_filter){.ignored = shot->shooter, .ignored_team = shot->team, .ground = ground};
+    return (ash_hit_filter){.ignored = shot->shooter,
+                            .ignored_team = shot->team,
+                            .ground = ground,
+                            .seen_by = shot->seen_by};
 }
 
 /* True for a target that rays do not find. */

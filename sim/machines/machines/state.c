@@ -31,7 +31,7 @@ ASH_COMPONENT(ash_shot, ASH_SPARSE | ASH_REPLICATED, ASH_FIELD(ash_shot, tick),
 static const ash_drive plain_drive = {ASH__PLAIN_TOP_SPEED};
 
 ASH_COMPONENT_WITH(ash_drive, ASH_REPLICATED, &plain_drive, ASH_FIELD(ash_drive, top_speed));
-ASH_DEFINE(ash_controls, ASH_REPLICATED);
+ASH_DEFINE(ash_controls, ASH_REPLICATED | ASH_FOR_PREDICTOR);
 ASH_DEFINE(ash_handling, ASH_REPLICATED);
 ASH_COMPONENT(ash_solid, ASH_REPLICATED, ASH_FIELD_AS(ash_solid, half_size, ASH_F32));
 ASH_COMPONENT(ash_hull, 0, ASH_FIELD(ash_hull, group));

@@ -160,6 +160,7 @@ extern const ash_module ash__debris_module;
 extern const ash_module ash__weapons_module;
 extern const ash_module ash__shots_module;
 extern const ash_module ash__repair_module;
+extern const ash_module ash__history_module;
 
 /* Returns NULL, with an error, unless the module is installed. */
 ash__machines *ash__machines_require(const ash_world *world, ash_error *err);

@@ -2,12 +2,13 @@
  * in where they aim: every shot leaves through `discharge`. */
 #include "sim/base/ground.h"
 #include "sim/machines/machines/ballistics.h"
+#include "sim/machines/machines/history.h"
 #include "sim/machines/machines/hull.h"
 #include "sim/machines/machines/shapes.h"
 #include "sim/machines/machines/shots.h"
 
 ASH_DEFINE(ash_ballistics, ASH_REPLICATED);
-ASH_DEFINE(ash_aim, ASH_REPLICATED);
+ASH_DEFINE(ash_aim, ASH_REPLICATED | ASH_FOR_PREDICTOR);
 
 enum {
     AIM_TRIES = 8,       /* Pairs of a gun and a block, to find one that cover leaves open. */
@@ -25,6 +26,7 @@ typedef struct firing {
     ash_weapon weapon;
     ash_ballistics ballistics;
     ash_shell shot;
+    ash__view view;
     ash_rng rng;
     ash_ray line; /* From the gun to the point aimed at. */
 } firing;
@@ -69,8 +71,8 @@ static uint32_t pick_block(const ash__hull *hull, ash_query query, uint32_t othe
 }
 
 /* Returns false when the machine has no such block. */
-static bool pick_point(ash_world *world, ash_entity machine, ash_query query, ash_rng *rng,
-                       ash_vec3 *point) {
+static bool pick_point(firing *self, ash_entity machine, ash_query query, ash_vec3 *point) {
+    ash_world *world = self->world;
     ash__target target;
     ash__hull hull;
     if (!ash__target_of_machine(world, machine, &target) ||
@@ -78,23 +80,34 @@ static bool pick_point(ash_world *world, ash_entity machine, ash_query query, as
         return false;
     }
 
-    const uint32_t block = pick_block(&hull, query, hull.layout->anchors[0], rng);
+    const uint32_t block = pick_block(&hull, query, hull.layout->anchors[0], &self->rng);
     if (block == ASH_NO_BLOCK) {
         return false;
     }
 
+    ash__view_pose(&self->view, machine, &target.transform);
     *point = ash__block_centre(&target, block);
     return true;
 }
 
 /* ---- Aiming ---- */
 
+/* A player's last shots count, though they were made in a machine that had died unknown to them. */
+static float firepower_of(const ash_world *world, ash_entity machine, const ash_machine *state) {
+    if (!state->wrecked) {
+        return state->firepower;
+    }
+
+    const ash__view view = ash__view_of(world, ash_owner_of(world, machine));
+    return ash__view_precedes(&view, state->wrecked_tick) ? 1 : 0;
+}
+
 /* Returns false for a machine that is unarmed. */
 static bool begin(ash_world *world, ash_entity machine, ash_entity target, firing *self) {
     const ash_machine *state = ash_get(world, machine, ash_machine);
     const ash_weapon *weapon = ash_get(world, machine, ash_weapon);
-    if (!state || !weapon || !(state->firepower > 0) || !ash_has(world, machine, ash_transform) ||
-        !ash__machines_require(world, NULL)) {
+    if (!state || !weapon || !(firepower_of(world, machine, state) > 0) ||
+        !ash_has(world, machine, ash_transform) || !ash__machines_require(world, NULL)) {
         return false;
     }
 
@@ -112,6 +125,11 @@ static bool begin(ash_world *world, ash_entity machine, ash_entity target, firin
     return true;
 }
 
+static void look_as_owner(firing *self) {
+    self->view = ash__view_of(self->world, ash_owner_of(self->world, self->shot.shooter));
+    self->shot.seen_by = self->view.player;
+}
+
 static void open_stream(firing *self) {
     self->rng = ash_rng_open(self->world, "machines.fire", self->shot.shooter);
 }
@@ -122,7 +140,7 @@ static bool is_reloading(const firing *self) {
 
 static bool pick_gun(firing *self) {
     const weapons *module = ash_module_get(self->world, &ash__weapons_module);
-    return pick_point(self->world, self->shot.shooter, module->guns, &self->rng, &self->line.from);
+    return pick_point(self, self->shot.shooter, module->guns, &self->line.from);
 }
 
 /* As `begin`, and says whether the target can be shot at, whatever stands between. */
@@ -194,8 +212,7 @@ static ash_fire_result take_aim(firing *self, bool clear_of_anything) {
         if (!pick_gun(self)) {
             return ASH_UNARMED;
         }
-        if (ash_has(world, target, ash_machine) &&
-            !pick_point(world, target, blocks, &self->rng, &line->to)) {
+        if (ash_has(world, target, ash_machine) && !pick_point(self, target, blocks, &line->to)) {
             return ASH_NO_TARGET;
         }
         if (velocity && self->ballistics.speed > 0) {
@@ -219,6 +236,7 @@ ash_fire_result ash_machine_aim(ash_world *world, ash_entity machine, ash_entity
     ash_fire_result result = engage(world, machine, target, &self);
 
     if (result == ASH_FIRED) {
+        look_as_owner(&self);
         open_stream(&self);
         result = take_aim(&self, false);
     }
@@ -231,7 +249,12 @@ ash_fire_result ash_machine_aim(ash_world *world, ash_entity machine, ash_entity
 /* It looks at the same blocks on every tick, so that the answer does not flicker. */
 bool ash_machine_has_line_of_fire(ash_world *world, ash_entity machine, ash_entity target) {
     firing self;
-    return engage(world, machine, target, &self) == ASH_FIRED && take_aim(&self, true) == ASH_FIRED;
+    if (engage(world, machine, target, &self) != ASH_FIRED) {
+        return false;
+    }
+
+    look_as_owner(&self);
+    return take_aim(&self, true) == ASH_FIRED;
 }
 
 /* ---- Firing ---- */
@@ -242,15 +265,18 @@ static ash_status launch_shell(firing *self, const ash__flight *flight) {
     const float speed = ash_vec3_length(ash_vec3_make(way.x, way.y, flight->drop > 0 ? 0 : way.z));
     const float seconds =
         ASH_MAX(self->weapon.range / speed, self->shot.target.bits ? flight->seconds : 0);
-    const float ticks =
-        ash_clamp(seconds, 0, (float)LONGEST_FLIGHT) / ash_tick_seconds(self->world);
-    self->shot.end_tick = ash_tick(self->world) + (uint64_t)ticks;
 
-    const ash_spawn_desc desc = {
-        .values = ASH_VALUES(ASH_VALUE(ash_shell, self->shot),
-                             ASH_VALUE(ash_transform, {flight->from, ash_quat_identity()}),
-                             ASH_VALUE(ash_velocity, {.linear = way}), ASH_DEFAULT(ash_simulated)),
-        .count = 1};
+    ash_shell shell = self->shot;
+    shell.from = flight->from;
+    shell.velocity = way;
+    shell.tick = ash_tick(self->world);
+    shell.seconds = ash_clamp(seconds + ash_tick_seconds(self->world), 0, (float)LONGEST_FLIGHT);
+
+    /* Only a client's shell needs the key. */
+    const ash_spawn_key key = {shell.seen_by,
+                               (uint32_t)ash_original(self->world, shell.shooter).bits, shell.tick};
+    const ash_value values[] = {ASH_VALUE(ash_shell, shell), ASH_VALUE(ash_spawn_key, key)};
+    const ash_spawn_desc desc = {.values = {values, shell.seen_by ? 2 : 1}, .count = 1};
     return ash_spawn_many(self->world, &desc, NULL);
 }
 
@@ -274,8 +300,8 @@ static ash_ray scan(const firing *self, const ash__flight *flight) {
 
 static void reload(ash_world *world, ash_entity machine) {
     ash_weapon *weapon = ash_edit(world, machine, ash_weapon);
-    const float ticks =
-        (float)weapon->reload_ticks / ash_get(world, machine, ash_machine)->firepower;
+    const float ticks = (float)weapon->reload_ticks /
+                        firepower_of(world, machine, ash_get(world, machine, ash_machine));
 
     weapon->ready_tick = ash_tick(world) + (uint64_t)ash_clamp(ticks + 0.5F, 1, 1e9F);
 }
@@ -337,6 +363,7 @@ static void pull_triggers(ash_iter *it) {
             continue;
         }
 
+        look_as_owner(&self);
         open_stream(&self);
         self.line.to = aim[row].point;
         if (pick_gun(&self) && isnormal(ash_vec3_distance(self.line.from, self.line.to))) {
@@ -355,6 +382,7 @@ const ash_module ash__weapons_module = {
     .systems = ASH_SYSTEMS({.name = "machines.fire",
                             .run = pull_triggers,
                             .query.terms = {ASH_READ(ash_aim)},
+                            .role = ASH_PREDICTED,
                             .before = {"motion.integrate"},
                             .after = {"?tree.tick", "machines.survey"}}),
 };

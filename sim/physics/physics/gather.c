@@ -13,6 +13,8 @@
 /* A kinematic body that seems faster was put there, and pushes nothing. */
 #define TELEPORT_SPEED 100.0F
 
+#define MAX_GUESS_SECONDS 0.5F
+
 /* One entity's components. Those that it lacks are NULL. */
 typedef struct reading {
     ash_entity entity;
@@ -247,6 +249,24 @@ static ash_entity carrier_of(const ash_world *world, ash_entity entity) {
     return entity;
 }
 
+/* A client is ahead of all that it does not predict, and has to guess where that is by now. */
+static ash_transform present_pose(const ash_world *world, const reading *in) {
+    const ash_upstream *upstream = ash_upstream_of(world);
+    ash_transform pose = *in->transform;
+    if (!upstream->heard || in->state || !in->velocity ||
+        !IS_WITHIN(in->velocity, -TELEPORT_SPEED, TELEPORT_SPEED)) {
+        return pose;
+    }
+
+    const float ticks =
+        (float)(int64_t)(ash_tick(world) + 1 - upstream->heard(upstream->user, in->entity));
+    const float seconds = ash_clamp(ticks * ash_tick_seconds(world), 0, MAX_GUESS_SECONDS);
+    pose.position = ash_vec3_add(pose.position, ash_vec3_scale(in->velocity->linear, seconds));
+    pose.rotation = ash__turned(ash_quat_normalize(pose.rotation),
+                                v4_scale(v4_of(in->velocity->angular), seconds));
+    return pose;
+}
+
 static ash_status read_body(ash_world *world, ash__physics *self, const reading *in,
                             ash__rigid *body, ash_error *err) {
     ASH_TRY(check(in, err));
@@ -267,10 +287,13 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
     body->radius =
         v4_length(v4_add(v4_abs(v4_sub(ash__collider_middle(collider), collider->centre)),
                          ash__collider_half_size(collider)));
-    set_pose(body, in->transform);
+
+    const ash_transform pose = present_pose(world, in);
+    set_pose(body, &pose);
 
     const float surface[] = {body->mass, body->material.friction};
-    body->digest = digest_with(collider->digest ^ in->entity.bits, surface, sizeof surface);
+    body->digest = digest_with(collider->digest ^ ash_original(world, in->entity).bits, surface,
+                               sizeof surface);
 
     if (body->is_dynamic) {
         set_dynamic_motion(world, &self->stage, in, body);
@@ -280,6 +303,23 @@ static ash_status read_body(ash_world *world, ash__physics *self, const reading 
     }
     set_bounds(body, self->stage.tick);
     return ASH_OK;
+}
+
+/* On a client, another's dynamic body is an obstacle, which nothing moves. For one that is light
+ * beside a predicted body, it is a better guess that it is not there. */
+static bool gives_way(const ash_world *world, const ash__physics *self, const ash__rigid *body) {
+    const ash_body *kind = body->has_state ? NULL : ash_get(world, body->entity, ash_body);
+    if (!kind || kind->type != ASH_DYNAMIC) {
+        return false;
+    }
+
+    const ash_mass *given = ash_get(world, body->entity, ash_mass);
+    const float mass = given ? given->kilograms : body->mass;
+    bool is_light = false;
+    for (uint32_t i = 0; i < self->bodies.count && !is_light; i++) {
+        is_light = self->bodies.items[i].is_dynamic && 4 * mass < self->bodies.items[i].mass;
+    }
+    return is_light;
 }
 
 /* An obstacle that could not be a body is in nobody's way, and has one fault. */
@@ -294,7 +334,7 @@ static ash_status add_body(ash_world *world, ash__physics *self, const reading *
     }
 
     if (status == ASH_OK) {
-        self->bodies.count++;
+        self->bodies.count += !gives_way(world, self, body);
     } else if (in->body && status != ASH_NOT_FOUND) {
         refuse(world, in, &cause);
     } else if (status != ASH_NOT_FOUND && !ash_has(world, in->entity, ash_faulted)) {

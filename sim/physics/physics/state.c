@@ -15,9 +15,9 @@ ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
 ASH_DEFINE_WITH(ash_material, ASH_REPLICATED, &plain_material);
 ASH_DEFINE(ash_force, ASH_REPLICATED);
 ASH_DEFINE_WITH(ash_impact_rule, ASH_RESOURCE, &plain_rule);
-ASH_DEFINE(ash_body_state, 0);
-ASH_DEFINE(ash_contact, ASH_BUFFER);
-ASH_DEFINE(ash_impulse, ASH_BUFFER);
+ASH_DEFINE(ash_body_state, ASH_REPLICATED | ASH_FOR_PREDICTOR);
+ASH_DEFINE(ash_contact, ASH_BUFFER | ASH_REPLICATED | ASH_FOR_PREDICTOR);
+ASH_DEFINE(ash_impulse, ASH_BUFFER | ASH_REPLICATED | ASH_FOR_PREDICTOR);
 
 /* ---- Colliders ---- */
 
@@ -120,7 +120,7 @@ static void destroy(ash_world *world, void *memory) {
 
 #define OBSTACLE_TERMS                                                                             \
     ASH_READ(ash_transform), ASH_OPTIONAL(ash_velocity), ASH_OPTIONAL(ash_material),               \
-        ASH_NONE(ash_body)
+        ASH_NONE(ash_body_state)
 
 const ash_module ash__physics_state_module = {
     .name = "physics.state",

@@ -163,6 +163,7 @@ const ash_module ash_physics_module = {
                             .phase = ASH_CREATE},
                            {.name = "physics.step",
                             .run = step,
+                            .role = ASH_PREDICTED,
                             .before = {"machines.resurvey"},
                             .after = {"motion.integrate"}}),
 };

@@ -58,7 +58,6 @@ static void obey(ash_world *world, ash_entity player, const ash_driver_input *in
     seat->heard_tick = ash_tick(world);
     seat->committed |= input->controls.throttle != 0 || input->aim.trigger;
 
-    work(world, machine, input->controls, input->aim);
     if (input->scuttle) {
         const ash_entity attacker = ash_get(world, machine, ash_health)->attacker;
         ash_require(world, ash_damage(world, machine, INT32_MAX, attacker));
@@ -71,6 +70,27 @@ static void obey_inputs(ash_iter *it) {
 
         if (ash_has(it->world, player, ash_driver) && ash_has(it->world, player, ash__seat)) {
             obey(it->world, player, input->value);
+        }
+    }
+}
+
+static void work_controls(ash_iter *it) {
+    ash_world *world = it->world;
+
+    ASH_EACH_INPUT(world, ash_driver_input, input) {
+        const ash_entity player = ash_player_find(world, input->player);
+        const ash_driver *driver = ash_get(world, player, ash_driver);
+        const ash__seat *seat = ash_get(world, player, ash__seat);
+        const ash_driver_input *wish = input->value;
+        if (!driver || ash_cutscene_holds_input(world)) {
+            continue;
+        }
+
+        /* A wreck fires until its player has seen it die. */
+        if (ash__is_fit(world, driver->machine)) {
+            work(world, driver->machine, wish->controls, wish->aim);
+        } else if (seat && ash_has(world, seat->wreck, ash_aim)) {
+            work(world, seat->wreck, (ash_controls){.brake = 1}, wish->aim);
         }
     }
 }
@@ -99,9 +119,13 @@ const ash_module ash_drivers_module = {
         ASH_NEEDS(&ash__seats_module, &ash__tally_module, &ash__bot_module, &ash_cutscene_module),
     .components = ASH_COMPONENTS(ash_driver_input),
     .systems = ASH_SYSTEMS({.name = "drivers.obey", .run = obey_inputs, .immediate = true},
+                           {.name = "drivers.work",
+                            .run = work_controls,
+                            .role = ASH_PREDICTED,
+                            .after = {"drivers.obey"}},
                            {.name = "drivers.stop",
                             .run = stop_the_unheard,
                             .query.terms = {ASH_READ(ash_driver), ASH_READ(ash__seat)},
                             .before = {"machines.drive", "machines.fire"},
-                            .after = {"drivers.obey"}}),
+                            .after = {"drivers.work"}}),
 };

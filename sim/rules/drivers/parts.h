@@ -8,6 +8,7 @@
 /* clang-format off */
 ASH_STRUCT(ash__seat,
     (uint64_t, heard_tick), /* Of the last input. */
+    (ash_entity, wreck),    /* Their last machine. */
     (bool, committed));     /* To the machine in hand: a choice now waits for the next life. */
 /* clang-format on */
 

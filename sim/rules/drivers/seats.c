@@ -8,13 +8,8 @@
 #include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
 
-static const ash_player_team plain_team = {.respawn_ticks = 180};
-
-ASH_COMPONENT_WITH(ash_player_team, ASH_RESOURCE | ASH_BUFFER | ASH_REPLICATED, &plain_team,
-                   ASH_FIELD(ash_player_team, team), ASH_FIELD(ash_player_team, seats),
-                   ASH_FIELD(ash_player_team, bots), ASH_FIELD(ash_player_team, respawn_ticks),
-                   ASH_FIELD(ash_player_team, machines));
 ASH_DEFINE(ash_driver, ASH_REPLICATED);
+ASH_DEFINE(ash_driver_model, 0);
 ASH_DEFINE(ash__seat, 0);
 
 typedef struct seats {
@@ -23,27 +18,6 @@ typedef struct seats {
 } seats;
 
 /* ---- Teams ---- */
-
-const ash_player_team *ash_player_team_find(const ash_world *world, uint32_t team) {
-    uint32_t count;
-    const ash_player_team *teams = ash_buffer_get(world, ASH_WORLD, ash_player_team, &count);
-
-    for (uint32_t i = 0; team != 0 && i < count; i++) {
-        if (teams[i].team == team) {
-            return &teams[i];
-        }
-    }
-    return NULL;
-}
-
-bool ash__team_offers(const ash_player_team *team, ash_entity wave) {
-    for (uint32_t i = 0; team && wave.bits && i < ASH_MAX_TEAM_MACHINES; i++) {
-        if (team->machines[i].bits == wave.bits) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* Returns the team's machine number `turn`, modulo how many it has, or null. */
 static ash_entity deal(const ash_player_team *team, uint32_t turn) {
@@ -117,6 +91,13 @@ static void seat_players(ash_iter *it) {
     ash_world *world = it->world;
     if (!ash_has(world, ASH_WORLD, ash_player_team)) {
         return;
+    }
+
+    ASH_EACH_INPUT(world, ash_driver_model, input) {
+        const ash_entity player = ash_player_find(world, input->player);
+        if (player.bits) {
+            ash_require(world, ash_set_id(world, player, ASH_ID(ash_driver_model), input->value));
+        }
     }
 
     for (uint32_t id = ash_player_next(world, 0); id; id = ash_player_next(world, id)) {
@@ -203,8 +184,10 @@ static ash_status board(ash_world *world, ash_entity player, ash_entity machine)
 
 static ash_status spawn(ash_world *world, const seats *self, ash_entity player, ash_entity wave,
                         ash_error *err) {
-    const ash_transform start = choose_start(world, self, player, wave);
-    const ash_entity machine = ash__wave_spawn_at(world, wave, &start, 0, 1, err);
+    const ash_driver_model *own = ash_get(world, player, ash_driver_model);
+    const ash__muster muster = {choose_start(world, self, player, wave), .count = 1,
+                                .blueprint = own ? own->blueprint : (ash_asset){0}};
+    const ash_entity machine = ash__wave_muster(world, wave, &muster, err);
     if (!machine.bits) {
         return err->status;
     }
@@ -216,6 +199,7 @@ static void keep_in_machine(ash_world *world, const seats *self, ash_entity play
     ash_driver driver = *ash_get(world, player, ash_driver);
 
     if (driver.machine.bits && !ash__is_fit(world, driver.machine)) {
+        ash_edit(world, player, ash__seat)->wreck = driver.machine;
         driver.machine = ASH_NO_ENTITY;
         driver.spawn_tick = ash_tick(world) + (team ? team->respawn_ticks : 0);
         *ash_edit(world, player, ash_driver) = driver;
@@ -268,7 +252,7 @@ const ash_module ash__seats_module = {
     .needs = ASH_NEEDS(&ash_machines_module, &ash_scene_module, &ash__waves_module, &ash_fog_module,
                        &ash_scoreboard_module, &ash_pickups_module),
     .size = sizeof(seats),
-    .components = ASH_COMPONENTS(ash_player_team, ash_driver, ash__seat),
+    .components = ASH_COMPONENTS(ash_player_team, ash_driver, ash_driver_model, ash__seat),
     .queries = ASH_QUERIES(
         ASH_QUERY(
             seats, seated,

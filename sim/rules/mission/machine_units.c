@@ -48,8 +48,8 @@ static ash_unit_result spawn_wave(ash_unit_call *call) {
             return ASH_UNIT_WAIT;
         }
 
-        const ash_transform origin = origin_of(call);
-        memory->entity = ash__wave_spawn_at(call->world, wave, &origin, place, size, call->error);
+        const ash__muster muster = {origin_of(call), place, size, {0}};
+        memory->entity = ash__wave_muster(call->world, wave, &muster, call->error);
         if (!memory->entity.bits) {
             return ASH_UNIT_FAILED;
         }

@@ -78,10 +78,12 @@ ash_transform ash__wave_origin(const ash_world *world, ash_entity wave) {
     return found ? *found : (ash_transform){.rotation = ash_quat_identity()};
 }
 
-static void place_in_formation(const ash_world *world, ash_entity entity, ash_transform origin,
-                               uint32_t place, uint32_t count, float length,
-                               ash_machine_desc *desc) {
+static void place_in_formation(const ash_world *world, ash_entity entity, const ash__muster *muster,
+                               float length, ash_machine_desc *desc) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
+    const ash_transform origin = muster->origin;
+    const uint32_t place = muster->place;
+    const uint32_t count = muster->count;
 
     const float from_middle = (float)place - (float)(count - 1) / 2;
     const float arc = (wave->arc != 0 ? wave->arc : 360) * ASH__DEGREE;
@@ -157,15 +159,19 @@ static ash_status copy_components(ash_world *world, ash_entity wave, ash_value *
     return copies->failed ? ash_no_memory(err) : ASH_OK;
 }
 
-static ash_status spawn(ash_world *world, ash_entity entity, const ash_transform *origin,
-                        uint32_t place, uint32_t count, ash_entity *machine, ash_error *err) {
+static ash_status spawn(ash_world *world, ash_entity entity, const ash__muster *muster,
+                        ash_entity *machine, ash_error *err) {
     const ash_blueprint *blueprint;
     ash_value values[MAX_VALUES];
     uint32_t used = 0;
     ASH_TRY(find_blueprint(world, entity, &blueprint, err));
     ASH_TRY(copy_components(world, entity, values, &used, err));
 
-    const ash_wave wave = *ash_get(world, entity, ash_wave);
+    ash_wave wave = *ash_get(world, entity, ash_wave);
+    if (ash_blueprint_get(world, muster->blueprint)) {
+        wave.blueprint = muster->blueprint;
+        blueprint = ash_blueprint_get(world, wave.blueprint);
+    }
 
     /* A machine's health is counted in blocks, and is at least 1. */
     const int32_t points = 1 + ash__unit_i32(wave.toughness * (double)(blueprint->block_count - 1));
@@ -188,7 +194,7 @@ static ash_status spawn(ash_world *world, ash_entity entity, const ash_transform
     const float length = wave.size > 0 ? wave.size : longest;
     ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
                              .values = {values, used}};
-    place_in_formation(world, entity, *origin, place, count, length, &desc);
+    place_in_formation(world, entity, muster, length, &desc);
 
     /* On a bare plane, machines that nothing drives pass through each other: any place is free. */
     if (ash__has_scenery(world) || ash_has(world, entity, ash_body) ||
@@ -203,13 +209,13 @@ static ash_status spawn(ash_world *world, ash_entity entity, const ash_transform
 
 /* A machine that cannot become the wave's child would never be counted, so it goes back to the
  * pool. */
-ash_entity ash__wave_spawn_at(ash_world *world, ash_entity wave, const ash_transform *origin,
-                              uint32_t place, uint32_t count, ash_error *err) {
+ash_entity ash__wave_muster(ash_world *world, ash_entity wave, const ash__muster *muster,
+                            ash_error *err) {
     ash_error error = {ASH_INVALID, "a wave's place must be below its count, in a mission's world"};
     ash_entity machine = ASH_NO_ENTITY;
 
-    if (place < count && ash_module_get(world, &ash__waves_module) &&
-        spawn(world, wave, origin, place, count, &machine, &error) == ASH_OK) {
+    if (muster->place < muster->count && ash_module_get(world, &ash__waves_module) &&
+        spawn(world, wave, muster, &machine, &error) == ASH_OK) {
         if (ash_set_parent(world, machine, wave) == ASH_OK) {
             return machine;
         }
@@ -223,8 +229,8 @@ ash_entity ash__wave_spawn_at(ash_world *world, ash_entity wave, const ash_trans
 
 ash_entity ash_wave_spawn(ash_world *world, ash_entity wave, uint32_t place, uint32_t count,
                           ash_error *err) {
-    const ash_transform origin = ash__wave_origin(world, wave);
-    return ash__wave_spawn_at(world, wave, &origin, place, count, err);
+    const ash__muster muster = {ash__wave_origin(world, wave), place, count, {0}};
+    return ash__wave_muster(world, wave, &muster, err);
 }
 
 /* ---- The baker. It needs no undo, since the machines go with their parent. ---- */

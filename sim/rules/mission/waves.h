@@ -20,9 +20,17 @@ ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count,
 /* Returns the wave's own place. */
 ash_transform ash__wave_origin(const ash_world *world, ash_entity wave);
 
-/* As ash_wave_spawn, with the formation at `origin`. */
-ash_entity ash__wave_spawn_at(ash_world *world, ash_entity wave, const ash_transform *origin,
-                              uint32_t place, uint32_t count, ash_error *err);
+/* One machine's place in a formation. */
+typedef struct ash__muster {
+    ash_transform origin;
+    uint32_t place;
+    uint32_t count;
+    ash_asset blueprint; /* In place of the wave's, if the world holds it. */
+} ash__muster;
+
+/* As ash_wave_spawn. */
+ash_entity ash__wave_muster(ash_world *world, ash_entity wave, const ash__muster *muster,
+                            ash_error *err);
 
 /* Counts the wave's machines that are no wrecks, and gives the oldest. */
 uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity *oldest);

@@ -203,7 +203,7 @@ static void a_shot_pushes_a_body_away(void **state) {
     assert_true(ash_get(self->world, self->target, ash_velocity)->linear.x > 1);
 }
 
-static void a_kill_names_its_killer_and_the_last_block_hit(void **state) {
+static void a_kill_names_its_killer_and_its_victim(void **state) {
     range *self = *state;
     ash_edit(self->world, self->target, ash_health)->current = 1;
     hold_trigger(self, ash_vec3_make(50, 20, 1));
@@ -212,7 +212,6 @@ static void a_kill_names_its_killer_and_the_last_block_hit(void **state) {
 
     assert_same(self->kill.killer, self->gunner);
     assert_same(self->kill.victim, self->target);
-    assert_int_equal(self->kill.block, self->hit.block);
 }
 
 static void a_filter_can_ignore_several_entities(void **state) {
@@ -270,7 +269,7 @@ int main(void) {
         range_test(a_shell_leads_a_target_that_moves),
         range_test(shots_stray_up_to_their_spread),
         range_test(a_shot_pushes_a_body_away),
-        range_test(a_kill_names_its_killer_and_the_last_block_hit),
+        range_test(a_kill_names_its_killer_and_its_victim),
         range_test(a_filter_can_ignore_several_entities),
         range_test(healing_brings_back_a_block_for_each_point),
     };
