@@ -42,7 +42,8 @@ BENCH := $(BUILD)/bench$(EXE)
 BENCH_SOURCES := $(call sources_in,bench,-not -path 'bench/peers/*')
 
 # The example of hot reload is a host and a library, which test/checks/package.sh builds.
-EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*' -not -path '*/reload/*')
+EXAMPLE_SOURCES := $(call sources_in,ecs sim net tools,-path '*/examples/*' -not -path '*/reload/*' \
+                     -not -path '*/hosted/*')
 EXAMPLES := $(patsubst %.c,$(BUILD)/%$(EXE),$(EXAMPLE_SOURCES))
 
 .PHONY: all run examples clean

@@ -25,6 +25,7 @@ extern const workload soak_workloads[];
 extern const workload battle_workloads[];
 extern const workload scene_workloads[];
 extern const workload replication_workloads[];
+extern const workload crowd_workloads[];
 
 static const struct section {
     const char *title;
@@ -48,6 +49,7 @@ static const struct section {
     {"Siege", soak_workloads},
     {"Loading", scene_workloads},
     {"Replication", replication_workloads},
+    {"A crowd of clients", crowd_workloads},
 };
 
 enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 8 };

@@ -8,6 +8,8 @@
 #include "sim/machines/machines.h"
 #include "tools/games/network.h"
 
+#include <math.h>
+
 enum {
     MACHINES = 20,
     BLOCKS = 10000,
@@ -28,7 +30,9 @@ typedef struct session {
     ash_server *server;
     ash_client *client;
     uint64_t now_ns;
-    double spent_ns; /* In the server, outside its systems and listeners. */
+    ash_bytes upload;
+    double longest_ns; /* Of the server's polls and steps in one frame. */
+    double spent_ns;   /* In the server, outside its systems and listeners. */
 } session;
 
 /* The last system of the tick, so that the clock runs only for what the server does after it. */
@@ -51,8 +55,10 @@ static void connect_worlds(session *self, const ash_protocol *protocol) {
     self->server = ash_server_create(self->world, &server, NULL);
     self->client = ash_client_create(&client, NULL);
     REQUIRE(self->server && self->client);
-    REQUIRE_OK(
-        ash_client_join(self->client, self->replica, &(ash_join_desc){.protocol = protocol}, NULL));
+
+    const ash_join_desc join = {
+        .protocol = protocol, .upload = self->upload.data, .upload_size = self->upload.size};
+    REQUIRE_OK(ash_client_join(self->client, self->replica, &join, NULL));
 }
 
 static ash_status send_input(void *client, uint32_t player, const ash_component *type,
@@ -65,13 +71,15 @@ static ash_status send_input(void *client, uint32_t player, const ash_component 
 static void run_frame(session *self, const game *played) {
     self->now_ns += UINT64_C(1000000000) / ash_world_settings(self->world)->tick_rate + 1;
 
-    self->spent_ns -= cpu_nanoseconds();
+    const double began = cpu_nanoseconds();
+    self->spent_ns -= began;
     REQUIRE_OK(ash_server_poll(self->server, self->now_ns, NULL));
     self->spent_ns += cpu_nanoseconds();
     while (ash_server_due(self->server)) {
         REQUIRE_OK(ash_server_step(self->server, NULL));
         self->spent_ns += cpu_nanoseconds();
     }
+    self->longest_ns = fmax(self->longest_ns, cpu_nanoseconds() - began);
 
     REQUIRE_OK(ash_client_poll(self->client, self->now_ns, NULL));
     while (ash_client_due(self->client)) {
@@ -267,20 +275,44 @@ static bench_result update_beside_resting(const bench_options *options) {
     return time_updates(0, RESTING);
 }
 
-/* ---- A whole siege ---- */
+/* ---- Missions ---- */
 
-/* Whole datagrams, in the match's busiest second once the client has joined. */
-static bench_result siege(const bench_options *options) {
-    (void)options;
-    const game *played = game_find("siege", NULL);
-    session self = {
+static session open_mission(const game *played) {
+    const session self = {
         .world = game_create_world(played, &(ash_world_desc){.seed = 1}, NULL),
         .replica = game_create_world(played, &(ash_world_desc){.seed = 1, .replica = true}, NULL),
     };
     REQUIRE(self.world && self.replica);
     REQUIRE_OK(game_start(played, self.world, NULL, NULL));
+    return self;
+}
 
-    const ash_protocol protocol = network_protocol(played, self.world);
+/* The longest tick of a match that a client joins with the largest model that is allowed. */
+static bench_result upload(const bench_options *options) {
+    (void)options;
+    const game *played = game_find("clash", NULL);
+    session self = open_mission(played);
+    const ash_protocol protocol = network_protocol(played, self.world, NULL);
+
+    self.upload = solid_vox((const uint32_t[]){50, 40, 20});
+    connect_worlds(&self, &protocol);
+    ash_bytes_release(&self.upload);
+
+    ash_server_start(self.server);
+    while (ash_tick(self.world) < 300) {
+        run_frame(&self, played);
+    }
+
+    REQUIRE(ash_world_stats(self.world).entities > 40000);
+    return conclude(&self, self.longest_ns / 1e6);
+}
+
+/* Whole datagrams, in the match's busiest second once the client has joined. */
+static bench_result siege(const bench_options *options) {
+    (void)options;
+    const game *played = game_find("siege", NULL);
+    session self = open_mission(played);
+    const ash_protocol protocol = network_protocol(played, self.world, NULL);
     connect_worlds(&self, &protocol);
 
     while (!ash_server_seat(self.server, 0) || !ash_server_seat(self.server, 0)->caught_up) {
@@ -307,6 +339,7 @@ const workload replication_workloads[] = {
     {.name = "net_any_pattern", .unit = "payload bytes", .run = noise},
     {.name = "net_idle", .unit = "bytes a second", .run = idle},
     {.name = "net_siege", .unit = "kB, worst second", .run = siege},
+    {.name = "net_upload", .unit = "ms, longest tick", .run = upload},
     {.name = "net_update", .unit = "us an update", .run = update_alone},
     {.name = "net_update_parked",
      .unit = "us an update",

@@ -8,7 +8,7 @@ C_FILES = $(sort $(shell find ecs sim net tools test bench -name '*.[ch]' -not -
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(TARGET_NAME)*.c'))
 CHECK = BUILD='$(BUILD)' MAKE='$(MAKE)' JOBS='$(JOBS)' PUBLIC_HEADERS='$(PUBLIC_HEADERS)' sh test/checks
 
-.PHONY: test-allocations test-missions
+.PHONY: test-allocations test-missions test-peers
 .PHONY: test-sanitize test-threads test-games test-addresses test-platforms test-cross test-amalgam test-package \
 	check-structure check-manuals api format lint-format lint-tidy coverage fuzz run-fuzzers
 
@@ -24,6 +24,10 @@ test-allocations: $(BUILD)/test/tools/test_memory
 # The sample missions on 20 seeds, and 120 random ones.
 test-missions: $(BUILD)/test/tools/test_missions $(BUILD)/test/sim/rules/test_one_world
 	@printf '%s\n' $^ | SEEDS=20 xargs -P $(JOBS) -n 1 sh test/run.sh $(BUILD)
+
+# Against other people's libraries, which only this needs.
+test-peers: $(BUILD)/obj/net/examples/hosted/ode_ball.o $(LIBRARY)
+	@$(CC) $(CFLAGS) $^ -lode -lm -o $(BUILD)/ode_ball && $(BUILD)/ode_ball
 
 test-games: $(ASHLAR)
 	@$(CHECK)/games.sh

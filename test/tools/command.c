@@ -25,7 +25,7 @@ int enter_scratch(void **state) {
         print_error("build the command first, and name it in ASHLAR\n");
         return -1;
     }
-    return setenv("ASHLAR", path, 1) || chdir(scratch);
+    return setenv("ASHLAR", path, 1) || setenv("ASHLAR_HOME", "home", 1) || chdir(scratch);
 }
 
 static pid_t launch(const char *arguments) {

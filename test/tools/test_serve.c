@@ -3,6 +3,7 @@
 
 #include "sim/base/file.h"
 #include "test/support/test.h"
+#include "tools/games/scenes/models.h"
 
 #include <arpa/inet.h>
 #include <limits.h>
@@ -40,7 +41,7 @@ static int enter_scratch(void **state) {
         print_error("build the command first, and name it in ASHLAR\n");
         return -1;
     }
-    return setenv("ASHLAR", path, 1) || chdir(scratch);
+    return setenv("ASHLAR", path, 1) || setenv("ASHLAR_HOME", "home", 1) || chdir(scratch);
 }
 
 /* A test that fails leaves its processes running. */
@@ -185,6 +186,44 @@ static void skirmish_ends_on_the_hash_of_each_clients_own_view(void **state) {
     assert_false(play_match("skirmish"));
 }
 
+static void a_client_that_is_killed_and_started_again_keeps_its_player_and_machine(void **state) {
+    (void)state;
+    ash_bytes model = {0};
+    assert_true(model_write(MODEL_HAULER, ash_bytes_sink(&model)));
+    assert_ok(ash_file_replace("own.vox", model.data, model.size, NULL));
+    ash_bytes_release(&model);
+
+    process *server = serve("clash --bots 1 --endless --json");
+    process *first = join("--name Ada --machine own.vox --latency 75 --loss 0.05");
+    await_note(first, "as player 1");
+    process *namesake = join("--name Ada --json");
+    await_note(namesake, "as player 2");
+
+    kill(first->id, SIGKILL);
+    assert_int_equal(waitpid(first->id, NULL, 0), first->id);
+    first->id = 0;
+    process *again = join("--name Ada --machine own.vox --latency 75 --loss 0.05 --json");
+    await_note(again, "as player 1");
+    assert_contains(finish(join("--machine /dev/null"), 1)->err, "the file is empty");
+
+    kill(server->id, SIGTERM);
+    assert_contains(finish(server, 0)->out, "\"resumes\": 1");
+    assert_contains(finish(again, 0)->out, "\"hits_confirmed\": ");
+    finish(namesake, 0);
+}
+
+static void a_server_plays_round_after_round_with_the_same_client(void **state) {
+    (void)state;
+    process *server =
+        serve("clash --bots 2 --rounds 3 --ticks 120 --speed 8 --record rounds.replay --json");
+
+    assert_contains(finish(join(""), 0)->out, "the same as the server's");
+    assert_contains(finish(server, 0)->out, "\"rounds\": 3");
+    assert_null(strstr(server->err, "has gone"));
+    finish(launch("replay", "rounds.replay"), 0);
+    finish(launch("replay", "rounds.replay.3"), 0);
+}
+
 static bool file_has(const char *path, const char *text) {
     ash_bytes file = {0};
     assert_ok(ash_file_read(path, 0, &file, NULL));
@@ -321,6 +360,10 @@ int main(void) {
         cmocka_unit_test_teardown(siege_ends_on_one_hash_with_a_bad_link_and_a_late_joiner,
                                   end_processes),
         cmocka_unit_test_teardown(skirmish_ends_on_the_hash_of_each_clients_own_view,
+                                  end_processes),
+        cmocka_unit_test_teardown(
+            a_client_that_is_killed_and_started_again_keeps_its_player_and_machine, end_processes),
+        cmocka_unit_test_teardown(a_server_plays_round_after_round_with_the_same_client,
                                   end_processes),
         cmocka_unit_test_teardown(a_client_with_no_files_gets_its_side_of_a_scene_through_the_fog,
                                   end_processes),

@@ -3,8 +3,10 @@
 
 #include "tools/commands/cli.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __wasi__
 
@@ -45,8 +47,15 @@ bool cli_interrupted(void) {
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
+#include <direct.h>
 #include <io.h>
 #include <shellapi.h>
+
+#define HOME "USERPROFILE"
+
+static int make_folder(const char *path) {
+    return _mkdir(path);
+}
 
 bool cli_on_terminal(void) {
     return _isatty(_fileno(stderr)) != 0;
@@ -95,8 +104,15 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
 
 #else
 
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#define HOME "HOME"
+
+static int make_folder(const char *path) {
+    return mkdir(path, S_IRWXU);
+}
 
 bool cli_on_terminal(void) {
     return isatty(STDERR_FILENO) != 0;
@@ -119,3 +135,18 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
 }
 
 #endif
+
+ash_status cli_own_folder(char *path, size_t capacity, ash_error *err) {
+    const char *chosen = getenv("ASHLAR_HOME");
+    const char *home = chosen ? chosen : getenv(HOME);
+    if (!home) {
+        return ash_fail(err, ASH_NOT_FOUND, "neither ASHLAR_HOME nor " HOME " is set");
+    }
+
+    if ((size_t)snprintf(path, capacity, "%s%s", home, chosen ? "" : "/.ashlar") >= capacity) {
+        return ash_fail(err, ASH_LIMIT, "%.100s...: the path is too long", home);
+    }
+    return make_folder(path) == 0 || errno == EEXIST
+               ? ASH_OK
+               : ash_fail(err, ASH_IO, "%.250s: %s", path, strerror(errno));
+}

@@ -5,6 +5,8 @@
 #include "tools/commands/match.h"
 #include "tools/commands/playback.h"
 #include "tools/commands/summary.h"
+#include "tools/commands/ticket.h"
+#include "tools/games/marksman.h"
 #include "tools/games/network.h"
 
 #include <inttypes.h>
@@ -19,6 +21,7 @@ typedef struct join_flags {
     uint32_t avatar;
     uint32_t frame;
     uint32_t banner;
+    const char *machine;
     const char *dump;
     const char *password_file;
     uint32_t timeout_ms;
@@ -42,6 +45,9 @@ typedef struct join {
     ash_transport transport;
     ash_client *client;
     ash_world *world;
+    ticket ticket;
+    ash_bytes model;
+    marksman hits;
     ash_error err;
 } join;
 
@@ -57,6 +63,8 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
         {"--avatar", "N", "the number of the player's avatar", .u32 = &flags->avatar},
         {"--frame", "N", "of its frame", .u32 = &flags->frame},
         {"--banner", "N", "and of their banner", .u32 = &flags->banner},
+        {"--machine", "FILE", "a .vox model to drive, in place of the mission's",
+         .text = &flags->machine},
         {"--password-file", "FILE", "the password is on its first line",
          .text = &flags->password_file},
         {"--timeout", "MS", "give up after this long without an answer (default 10000)",
@@ -126,11 +134,17 @@ static ash_status open_client(join *self) {
                             .timeout_ns = flags->timeout_ms * CLI_MILLISECOND};
 
     ASH_TRY(match_read_password(flags->password_file, password, &self->err));
+    if (flags->machine) {
+        ASH_TRY(ash_file_read(flags->machine, ASH_MAX_MODEL_FILE, &self->model, &self->err));
+        if (self->model.size == 0) {
+            return ash_fail(&self->err, ASH_BAD_DATA, "%.250s: the file is empty", flags->machine);
+        }
+    }
     ASH_TRY(open_transport(self));
 
     desc.server = ash_udp_server(self->udp);
     desc.transport = self->transport;
-    self->client = ash_client_create(&desc, &self->err);
+    self->client = ticket_create_client(&self->ticket, desc, flags->name, &self->err);
     return self->client ? ASH_OK : self->err.status;
 }
 
@@ -163,12 +177,15 @@ static ash_status take_seat(join *self) {
         ASH_TRY(ash_load(self->world, &briefing, &self->err));
     }
 
-    const ash_protocol protocol = network_protocol(self->game, self->world);
+    const ash_protocol protocol = network_protocol(self->game, self->world, NULL);
     const ash_join_desc desc = {.name = self->flags.name,
                                 .protocol = &protocol,
                                 .avatar = self->flags.avatar,
                                 .frame = self->flags.frame,
-                                .banner = self->flags.banner};
+                                .banner = self->flags.banner,
+                                .upload = self->model.data,
+                                .upload_size = self->model.size};
+    ASH_TRY(marksman_watch(&self->hits, self->world, self->client, &self->err));
     ASH_TRY(ash_client_join(self->client, self->world, &desc, &self->err));
     return ash_client_set_team(self->client, self->flags.team, &self->err);
 }
@@ -213,6 +230,9 @@ static ash_status play(join *self) {
         if (info->stage != before && info->stage == ASH_CLIENT_PLAYING) {
             cli_note("ashlar: playing %s as player %" PRIu32, game_title_in(info->label).text,
                      info->self.player);
+        }
+        if (info->stage != before && info->stage == ASH_CLIENT_CONNECTING) {
+            cli_note("ashlar: the connection was lost, and is being made again");
         }
         if (info->stage == ASH_CLIENT_GREETED && !self->world) {
             ASH_TRY(take_seat(self));
@@ -260,6 +280,9 @@ static int report(join *self) {
         ash__json_uint(&json, "bytes_sent", info->traffic.bytes_sent);
         ash__json_uint(&json, "bytes_received", info->traffic.bytes_received);
         ash__json_uint(&json, "corrections", info->corrections);
+        ash__json_uint(&json, "hits_seen", self->hits.seen);
+        ash__json_uint(&json, "hits_confirmed", self->hits.confirmed);
+        ash__json_uint(&json, "hits_on_the_block", self->hits.on_the_block);
         return cli_json_print(&json) == CLI_DONE ? verdict : CLI_FAILED;
     }
 
@@ -272,6 +295,10 @@ static int report(join *self) {
     summary_line("traffic", "%" PRIu64 " bytes sent, %" PRIu64 " received",
                  info->traffic.bytes_sent, info->traffic.bytes_received);
     summary_line("corrections", "%" PRIu64, info->corrections);
+    if (self->hits.seen > 0) {
+        summary_line("hits", "%" PRIu64 " seen, %" PRIu64 " confirmed", self->hits.seen,
+                     self->hits.confirmed);
+    }
     summary_print_scoreboard(self->world);
     return verdict;
 }
@@ -294,6 +321,7 @@ int join_command(int argc, char **argv) {
 
     outputs written = {.list = {{"--dump", self.flags.dump, .is_text = true}}};
     outputs_spare(&written, self.flags.password_file);
+    outputs_spare(&written, self.flags.machine);
     if (outputs_check(&written, &self.err) != ASH_OK) {
         return outputs_fail(&written, "join", &self.err);
     }
@@ -301,6 +329,7 @@ int join_command(int argc, char **argv) {
     cli_catch_interrupts();
     status = take_part(&self) == ASH_OK ? report(&self) : cli_fail(&self.err);
 
+    ticket_close(&self.ticket, self.client);
     ash_client_destroy(self.client);
     if (self.client) {
         let_delayed_datagrams_go(&self);
@@ -308,5 +337,7 @@ int join_command(int argc, char **argv) {
     ash_link_destroy(self.link);
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);
+    ash_bytes_release(&self.model);
+    marksman_release(&self.hits);
     return status;
 }

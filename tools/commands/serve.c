@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_LISTED_CLIENTS = 4096 };
+enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_LISTED_CLIENTS = 4096, SECONDS_BETWEEN_ROUNDS = 5 };
 
 typedef struct serve_flags {
     const char *game;
@@ -23,10 +23,14 @@ typedef struct serve_flags {
     uint32_t port;
     uint32_t players;
     uint32_t seats;
+    uint32_t seats_a_host;
     uint32_t bots;
     bool chose_bots;
     uint32_t speed;
     uint32_t timeout_ms;
+    uint32_t hold_ms;
+    uint32_t rounds;
+    ash_model_limits models;
     const char *password_file;
     const char *record;
     const char *ledger;
@@ -46,6 +50,10 @@ typedef struct serve {
     const game *game;
     ash_world *world;
     ash_bytes briefing;
+    ash_bytes opening; /* A save, which each later round starts from. */
+    uint32_t round;
+    uint64_t rest_until;
+    char round_record[ASH_FILE_PATH_SPACE];
     ash_udp *udp;
     ash_server *server;
     ash_file *recording;
@@ -69,18 +77,27 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
          .least = 1, .most = ASH_MAX_CLIENTS},
         {"--seats", "N", "the most clients at once, late ones included (default 16)",
          .u32 = &flags->seats, .least = 1, .most = ASH_MAX_CLIENTS},
+        {"--seats-a-host", "N", "the most for one address, loopback aside (default: half)",
+         .u32 = &flags->seats_a_host, .least = 1, .most = ASH_MAX_CLIENTS},
         {"--bots", "N", "players that the server runs (default: those the game still needs)",
          .u32 = &flags->bots, .most = ASH_MAX_CLIENTS, .given = &flags->chose_bots},
-        {"--ticks", "N", "end the match at tick N, if it lasts that long", .u64 = &flags->last_tick,
-         .least = 1},
+        {"--ticks", "N", "end each round at tick N, if it lasts that long",
+         .u64 = &flags->last_tick, .least = 1},
+        {"--rounds", "N", "play N rounds with the same clients (default 1); 0 is until Ctrl-C",
+         .u32 = &flags->rounds},
         {"--speed", "N", "run N times as fast as real time", .u32 = &flags->speed, .least = 1,
          .most = MAX_SPEED},
         {"--password-file", "FILE", "clients need the password on its first line",
          .text = &flags->password_file},
         {"--timeout", "MS", "drop a client after this long without an answer (default 10000)",
          .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
+        {"--hold", "MS", "and then keep its seat for this long (default 60000)",
+         .u32 = &flags->hold_ms, .most = MATCH_MAX_TIMEOUT_MS},
+        {"--max-blocks", "N", "the most blocks in a machine that a client brings (default 40000)",
+         .u32 = &flags->models.max_blocks, .least = 1},
         MATCH_OPTIONS(&flags->match, &flags->seed, NULL),
-        {"--record", "FILE", "write a recording, tick by tick", .text = &flags->record},
+        {"--record", "FILE", "write a recording, tick by tick; round 2 goes to FILE.2",
+         .text = &flags->record},
         LEDGER_OPTION(&flags->ledger),
         {"--view", .help = "print an address at which a browser can watch", .flag = &flags->view},
         {"--json", .help = "print one JSON object", .flag = &flags->json},
@@ -112,14 +129,17 @@ static int settle_flags(serve_flags *flags, const game *chosen) {
 
 static void note_join(void *user, const ash_seat_info *seat) {
     (void)user;
-    cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
+    cli_note("ashlar: \"%s\" %s as player %" PRIu32, seat->member.name,
+             seat->resumes > 0 ? "is back" : "joined", seat->member.player);
 }
 
 /* Every client passes through here, those that stay to the end too. Its hash can be had only now.
  */
 static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     serve *self = user;
-    if (!seat->finished) {
+    if (!seat->member.name[0] && !seat->member.playing) {
+        cli_note("ashlar: a client has gone before it had a seat: %s", reason);
+    } else if (!seat->finished) {
         cli_note("ashlar: \"%s\", player %" PRIu32 ", has gone: %s", seat->member.name,
                  seat->member.player, reason);
     }
@@ -169,7 +189,7 @@ static ash_status open_server(serve *self) {
         return self->err.status;
     }
 
-    const ash_protocol protocol = network_protocol(self->game, self->world);
+    const ash_protocol protocol = network_protocol(self->game, self->world, &flags->models);
     const game_label label = game_label_of(self->game, self->world);
     const ash_server_desc desc = {
         .transport = ash_udp_transport(self->udp),
@@ -179,7 +199,10 @@ static ash_status open_server(serve *self) {
         .seats = flags->seats,
         .start_with = flags->players,
         .teams = game_roster_of(self->game, self->world).teams,
+        .seats_a_host = flags->seats_a_host,
+        .budget = self->game->budget,
         .speed = flags->speed,
+        .hold_ns = flags->hold_ms * CLI_MILLISECOND,
         .timeout_ns = flags->timeout_ms * CLI_MILLISECOND,
         .on_join = note_join,
         .on_leave = note_leave,
@@ -201,6 +224,19 @@ static ash_status open_viewer(serve *self) {
 
     cli_note("ashlar: watch at %s", ash_inspector_url(self->inspector));
     return ASH_OK;
+}
+
+static ash_status start_recording(serve *self) {
+    const char *path = self->flags.record;
+    if (path && self->round > 1) {
+        snprintf(self->round_record, sizeof self->round_record, "%s.%" PRIu32, path, self->round);
+        path = self->outputs.list[0].path = self->round_record;
+        ASH_TRY(outputs_check(&self->outputs, &self->err));
+    }
+
+    return path ? recording_start(self->world, path, game_label_of(self->game, self->world).text,
+                                  &self->outputs, &self->recording, &self->err)
+                : ASH_OK;
 }
 
 /* The recording is opened last, since opening it empties the file. */
@@ -225,11 +261,11 @@ static ash_status set_up(serve *self) {
     if (flags->view) {
         ASH_TRY(open_viewer(self));
     }
-    if (flags->record) {
-        ASH_TRY(recording_start(self->world, flags->record,
-                                game_label_of(self->game, self->world).text, &self->outputs,
-                                &self->recording, &self->err));
+    if (flags->rounds != 1) {
+        const ash_save_desc opening = {.sink = ash_bytes_sink(&self->opening)};
+        ASH_TRY(ash_save(self->world, &opening, &self->err));
     }
+    ASH_TRY(start_recording(self));
 
     char text[ASH_ADDRESS_TEXT_SIZE];
     const ash_address address = ash_udp_address(self->udp);
@@ -260,14 +296,56 @@ static ash_status poll_network(serve *self) {
     return ASH_OK;
 }
 
-static ash_status play(serve *self) {
-    while (!is_decided(self)) {
+static bool is_rested(serve *self) {
+    return cli_interrupted() || ash_tick(self->world) >= self->rest_until;
+}
+
+static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
+    while (!is_over(self)) {
         ASH_TRY(poll_network(self));
 
-        while (ash_server_due(self->server) && !is_decided(self)) {
+        while (ash_server_due(self->server) && !is_over(self)) {
             ASH_TRY(play_bots(self));
             ASH_TRY(ash_server_step(self->server, &self->err));
         }
+    }
+    return ASH_OK;
+}
+
+/* The world plays on for a while first, so that the players see how the round has ended. The models
+ * of those who have left are freed while the world still names the others. */
+static ash_status next_round(serve *self) {
+    ash_world *world = self->world;
+    const char *outcome = self->game->outcome(world);
+    cli_note("ashlar: round %" PRIu32 " has ended at tick %" PRIu64 ": %s", self->round,
+             ash_tick(world), outcome ? outcome : "undecided");
+
+    ash_file *recording = self->recording;
+    self->recording = NULL;
+    ASH_TRY(recording_stop(world, recording, true, &self->err));
+
+    self->rest_until =
+        ash_tick(world) + (uint64_t)SECONDS_BETWEEN_ROUNDS * ash_world_settings(world)->tick_rate;
+    ASH_TRY(play_until(self, is_rested));
+    if (cli_interrupted()) {
+        return ASH_OK;
+    }
+    ASH_TRY(ash_rewards_settle(world, &self->err));
+
+    const ash_load_desc opening = {.data = self->opening.data, .size = self->opening.size};
+    (void)ash_compact(world);
+    ASH_TRY(ash_load(world, &opening, &self->err));
+
+    self->round++;
+    ASH_TRY(start_recording(self));
+    return join_bots(self);
+}
+
+static ash_status play(serve *self) {
+    ASH_TRY(play_until(self, is_decided));
+    while (self->round != self->flags.rounds && !cli_interrupted()) {
+        ASH_TRY(next_round(self));
+        ASH_TRY(play_until(self, is_decided));
     }
 
     if (cli_interrupted()) {
@@ -305,6 +383,7 @@ static void add_client_json(ash__json *json, const past_client *client) {
     ash__json_uint(json, "player", seat->member.player);
     ash__json_uint(json, "team", seat->member.team);
     ash__json_boolean(json, "finished", seat->finished);
+    ash__json_uint(json, "resumes", seat->resumes);
     ash__json_hex(json, "replicated_hash", client->hash);
     ash__json_uint(json, "bytes_sent", seat->traffic.bytes_sent);
     ash__json_uint(json, "bytes_received", seat->traffic.bytes_received);
@@ -316,6 +395,7 @@ static int report_json(serve *self) {
     ash__json json = cli_json_begin(&(ash_bytes){0});
 
     summary_json(&json, self->game, self->world);
+    ash__json_uint(&json, "rounds", self->round);
     ash__json_hex(&json, "replicated_hash", ash_server_hash(self->server, ASH_WHOLE_VIEW));
     ash__json_uint(&json, "bytes_sent", traffic.bytes_sent);
     ash__json_uint(&json, "bytes_received", traffic.bytes_received);
@@ -382,7 +462,10 @@ int serve_command(int argc, char **argv) {
                             .last_tick = UINT64_MAX,
                             .listen = "127.0.0.1",
                             .port = MATCH_PORT,
-                            .players = 1}};
+                            .players = 1,
+                            .hold_ms = 60000,
+                            .rounds = 1},
+                  .round = 1};
     int status;
     if (!read_flags(argc, argv, &self.flags, &status)) {
         return status;
@@ -403,6 +486,7 @@ int serve_command(int argc, char **argv) {
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);
     ash_bytes_release(&self.briefing);
+    ash_bytes_release(&self.opening);
     ash_list_release(NULL, &self.clients);
     return status;
 }

@@ -104,6 +104,7 @@ typedef struct game {
     /* Over a network. All zero suits a game that predicts nothing and shows everything. */
     const ash_component *predicted; /* A client predicts what it owns that has this. */
     bool fog;                       /* A client is sent only the enemies that its team sees. */
+    uint32_t budget;                /* As in ash_server_desc. */
 } game;
 
 /* Lists the sample games: returns NULL past the last. */

@@ -8,10 +8,12 @@
 #include "net/sim/scene.h"
 #include "net/sim/scores.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/drivers.h"
 #include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
 
-ash_protocol network_protocol(const game *chosen, const ash_world *world) {
+ash_protocol network_protocol(const game *chosen, const ash_world *world,
+                              const ash_model_limits *limits) {
     ash_protocol protocol = {.version = ASH_VERSION};
     memcpy(protocol.inputs, chosen->inputs, sizeof chosen->inputs);
 
@@ -25,6 +27,9 @@ ash_protocol network_protocol(const game *chosen, const ash_world *world) {
     }
     if (ash_module_get(world, &ash_scene_module)) {
         *next++ = ash_scene_adapter(&ash_blueprint_kind);
+    }
+    if (ash_module_get(world, &ash_drivers_module)) {
+        *next++ = ash_drivers_adapter(limits);
     }
     if (chosen->fog) {
         *next = ash_fog_adapter();

@@ -1,49 +1,14 @@
 /* test_games.c: the sample games, played by bots on clients, over a bad link with a late joiner. */
 #include "sim/ai/fog.h"
 #include "sim/machines/machines.h"
-#include "test/net/lan.h"
-#include "tools/games/network.h"
-
-static const game *played;
-
-static void install(ash_world *world) {
-    assert_ok(ash_players_install(world, NULL, NULL));
-    assert_ok(played->install(world, NULL));
-}
-
-static ash_status send_input(void *client, uint32_t player, const ash_component *type,
-                             const void *value) {
-    (void)player;
-    (void)ash_client_submit_id(client, type, value);
-    return ASH_OK;
-}
-
-static void play_as_bot(guest *who) {
-    const game_controls controls = {who->info->self.player, send_input, who->client};
-    assert_ok(played->bot(who->world, &controls));
-}
+#include "test/net/match.h"
 
 static guest *add_bot(lan *net) {
-    guest *who = lan_connect(net, NULL);
-    who->play = play_as_bot;
-    lan_join(who, NULL);
-    return who;
+    return match_add_bot(net, NULL, NULL);
 }
 
 static lan *begin(const char *name, ash_link_desc link) {
-    played = game_find(name, NULL);
-    ash_world *sample = game_create_world(played, NULL, NULL);
-    const lan_desc desc = {
-        .link = link,
-        .server.teams = played->roster.teams,
-        .protocol = network_protocol(played, sample),
-        .install = install,
-    };
-    ash_world_destroy(sample);
-
-    lan *net = lan_create(&desc);
-    assert_ok(game_start(played, net->world, NULL, NULL));
-    return net;
+    return match_begin(name, (lan_desc){.link = link});
 }
 
 /* Two bots from the start, and a third from halfway. */
@@ -163,5 +128,5 @@ int main(void) {
         cmocka_unit_test(in_arena_predicting_clients_end_on_the_servers_state),
         cmocka_unit_test(in_arena_a_fighter_with_no_loss_and_no_contact_is_never_corrected),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, match_clean_up);
 }

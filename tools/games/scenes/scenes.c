@@ -251,6 +251,7 @@ static ash_status bot(ash_world *world, const game_controls *controls) {
 #define PLAYS_SCENES                                                                               \
     .roster = {1, 1}, .cast = cast, .install = install, .start = start, .bot = bot,                \
     .outcome = outcome, .figures = figures, .title = title, .fog = true,                           \
+    .predicted = ASH_ID(ash_controls), .budget = 26000,                                            \
     .inputs = {ASH_ID(siege_strike), ASH_ID(ash_driver_input)}
 
 #define MISSION(folder, line)                                                                      \
