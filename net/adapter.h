@@ -177,6 +177,9 @@ typedef struct ash_adapter {
     /* Interpolated on each client, as if it were last in ash_join_desc's list. */
     ash_interpolated interpolated;
 
+    /* Entities with this have 64 times the weight, as what players shoot at should. */
+    const ash_component *favoured;
+
     /* ---- On the server, in one adapter each ---- */
 
     /* Interest by distance. A client is sent the entities within `reach` of its focus, and keeps

@@ -91,7 +91,7 @@ typedef struct ash_server_desc {
     /* How long after it has timed out a client's seat, and so its player, are kept for it. */
     uint64_t hold_ns;
 
-    /* The furthest back that an input's ash_moment may be. 0 means 600 ms. */
+    /* The furthest back that an input's ash_moment may be, up to a second. 0 means 600 ms. */
     uint64_t max_rewind_ns;
 
     uint32_t seats_a_host; /* The most for one machine, loopback aside. 0 means half of them. */

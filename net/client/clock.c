@@ -19,6 +19,9 @@
 #define MAX_INTERVAL_SECONDS 2.0
 #define INTERVAL_STEP (1.0 / 128)
 
+/* Under lag compensation. A server would not judge shots at a picture that is much older. */
+#define MAX_EXTRA_SECONDS 0.12
+
 /* While the delay changes, the picture runs slower or faster than real time by this share. */
 #define DELAY_GROWTH 0.25
 #define DELAY_DECAY 0.1
@@ -158,8 +161,11 @@ static void adapt_delay(ash_client *client, double elapsed) {
 
     /* Two intervals cover one lost update, and the jitter one that is late as well. The delay
      * shrinks only when it is well over that, so that it does not hunt up and down. */
-    const double wanted = 2 * ASH_MAX(update, clock->interval) + 2 * clock->jitter;
-    const double tolerated = 1.5 * wanted - update;
+    const double most = client->schema.has_moments
+                            ? 2 * update + MAX_EXTRA_SECONDS * client->info.tick_rate
+                            : HUGE_VAL;
+    const double wanted = ASH_MIN(2 * ASH_MAX(update, clock->interval) + 2 * clock->jitter, most);
+    const double tolerated = ASH_MIN(1.5 * wanted - update, most);
     if (clock->delay < wanted) {
         clock->delay = ASH_MIN(clock->delay + DELAY_GROWTH * elapsed, wanted);
     } else if (clock->delay > tolerated) {

@@ -63,6 +63,12 @@ bool ash__spawns_keep(void *user, ash_entity spawned) {
         return false;
     }
 
+    if (key->tick != ash_tick(world)) {
+        ash_fail_tick(world,
+                      &(ash_error){ASH_INVALID, "an ash_spawn_key's tick must be ash_tick()"});
+        return false;
+    }
+
     const ash__early_spawn made = {*key, spawned, false};
     ash__early_spawn *old = find(client, key);
     if (old && ash_alive(world, old->entity)) {

@@ -78,7 +78,8 @@ static bool does_anything(const ash_adapter *adapter) {
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
            adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
            adapter->reloaded || adapter->player_status || adapter->events[0] ||
-           adapter->interpolated.component || adapter->locate || adapter->upload;
+           adapter->interpolated.component || adapter->favoured || adapter->locate ||
+           adapter->upload;
 }
 
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {

@@ -3,6 +3,7 @@
 #include "net/server/ghosts.h"
 
 #define NO_SLOT UINT32_MAX
+#define FAVOUR 64.0F
 
 void ash__ghosts_init(ash__ghosts *self, ash__snapshot *snapshot, ash__endpoint *endpoint,
                       uint32_t player, uint32_t shift) {
@@ -89,6 +90,16 @@ static float relevance_of(const ash__ghosts *self, ash_entity entity) {
     return weight;
 }
 
+static float favour_of(const ash__schema *schema, ash_entity entity) {
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_component *favoured = schema->protocol.adapters[i].favoured;
+        if (favoured && ash_has_id(schema->world, entity, favoured)) {
+            return FAVOUR;
+        }
+    }
+    return 1;
+}
+
 static bool is_in_reach(const ash__ghosts *self, uint32_t slot, bool was) {
     const ash__entity_record *record = &self->snapshot->slots.items[slot].record;
     if (!record->live || !self->snapshot->schema.locator) {
@@ -120,7 +131,8 @@ static bool look_at(ash__ghosts *self, uint32_t slot) {
     }
 
     /* A despawn is cheap, and sending it first lets the client reuse what the entity held. */
-    ghost->weight = visible ? weight : ASH__MAX_WEIGHT;
+    ghost->weight =
+        visible ? weight * favour_of(&self->snapshot->schema, record->entity) : ASH__MAX_WEIGHT;
     ghost->in_reach = in_reach;
     ash__ghost_review(self, ghost);
     return true;

@@ -83,12 +83,13 @@ ash_status ash__lobby_receive_choice(ash__peer *peer, ash_bit_reader *reader, as
     const bool ready = ash__take_flag(reader);
     ASH_TRY(ash__check_message(reader, err));
 
-    /* Changing sides in the match would show a player what the other side sees. */
+    /* Changing sides in the match would show a player what the other side sees. One who comes back
+     * for their seat has no lobby to wait in. */
     ash_member *member = &peer->seat.member;
     if (!member->playing) {
         member->team =
             team >= 1 && team <= peer->server->desc.teams ? (uint32_t)team : member->team;
-        member->ready = ready;
+        member->ready = ready || peer->server->held[member->seat];
         ash__seats_changed(peer->server);
     }
     return ASH_OK;

@@ -506,6 +506,9 @@ static ash_status apply_defaults(ash_server *server, ash_error *err) {
                         "second",
                         ASH_MAX_CLIENTS, ASH__MAX_SPEED, ASH__MAX_TICK_RATE);
     }
+    if (desc->max_rewind_ns > ASH__SECOND) {
+        return ash_fail(err, ASH_LIMIT, "max_rewind_ns is at most a second");
+    }
     if (desc->start_with > desc->seats) {
         return ash_fail(err, ASH_INVALID, "the match cannot start with %lu clients in %lu seats",
                         (unsigned long)desc->start_with, (unsigned long)desc->seats);

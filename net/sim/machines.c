@@ -106,6 +106,7 @@ ash_adapter ash_machines_adapter(void) {
                          .group_rows = ASH_ID(ash_block),
                          .applied = give_blocks,
                          .vanishing = take_blocks_back,
+                         .favoured = ASH_ID(ash_machine),
                          .events = {ASH_ID(ash_hit_event), ASH_ID(ash_kill_event)},
                          .interpolated = {ASH_ID(ash_transform), .jumps = ash_transform_jumps}};
 }

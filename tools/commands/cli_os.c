@@ -136,17 +136,22 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
 
 #endif
 
-ash_status cli_own_folder(char *path, size_t capacity, ash_error *err) {
+ash_status cli_own_folder(const char *name, char *path, size_t capacity, ash_error *err) {
     const char *chosen = getenv("ASHLAR_HOME");
     const char *home = chosen ? chosen : getenv(HOME);
     if (!home) {
         return ash_fail(err, ASH_NOT_FOUND, "neither ASHLAR_HOME nor " HOME " is set");
     }
 
-    if ((size_t)snprintf(path, capacity, "%s%s", home, chosen ? "" : "/.ashlar") >= capacity) {
-        return ash_fail(err, ASH_LIMIT, "%.100s...: the path is too long", home);
+    const char *const levels[] = {"", name};
+    for (size_t i = 0; i < ASH_COUNT_OF(levels); i++) {
+        if ((size_t)snprintf(path, capacity, "%s%s/%s", home, chosen ? "" : "/.ashlar",
+                             levels[i]) >= capacity) {
+            return ash_fail(err, ASH_LIMIT, "%.100s...: the path is too long", home);
+        }
+        if (make_folder(path) != 0 && errno != EEXIST) {
+            return ash_fail(err, ASH_IO, "%.250s: %s", path, strerror(errno));
+        }
     }
-    return make_folder(path) == 0 || errno == EEXIST
-               ? ASH_OK
-               : ash_fail(err, ASH_IO, "%.250s: %s", path, strerror(errno));
+    return ASH_OK;
 }

@@ -1,4 +1,4 @@
-/* ticket.c: the files are seat-HASH-N in the user's folder, for a hash of the server's address and
+/* ticket.c: the files are seats/HASH-N in the user's folder, for a hash of the server's address and
  * the player's name. Each holds the secret's bytes. */
 #include "tools/commands/ticket.h"
 
@@ -12,10 +12,10 @@
 static ash_status take_file(ticket *self, uint64_t key, uint8_t secret[ASH_SECRET_SIZE],
                             ash_error *err) {
     char folder[ASH_MAX_FILE_PATH];
-    ASH_TRY(cli_own_folder(folder, sizeof folder, err));
+    ASH_TRY(cli_own_folder("seats", folder, sizeof folder, err));
 
     for (uint32_t turn = 0; turn < 2 * ASH_MAX_CLIENTS && !self->file; turn++) {
-        snprintf(self->path, sizeof self->path, "%s/seat-%016" PRIx64 "-%" PRIu32, folder, key,
+        snprintf(self->path, sizeof self->path, "%s/%016" PRIx64 "-%" PRIu32, folder, key,
                  turn % ASH_MAX_CLIENTS);
 
         memset(secret, 0, ASH_SECRET_SIZE);

@@ -376,7 +376,7 @@ static driver driver_of(ash_world *world, ash_entity entity, const ash__obstacle
                    .mover = mover,
                    .pilot = pilot,
                    .ground = ash_ground_get(world),
-                   .self = {obstacles, entity, pose->position, half},
+                   .self = {obstacles, entity, pose->position, .half = half},
                    .engine = ash__engine_of(world, entity),
                    .heading = ash_quat_heading(pose->rotation)};
 

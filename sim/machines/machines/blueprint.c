@@ -464,8 +464,9 @@ static ash_status measure(const ash__machines *self, const ash_blueprint_file *f
     ASH_TRY(ash__vox_measure(&source, vox, err));
 
     if (file->max_blocks != 0 && vox->block_count > file->max_blocks) {
-        return ash_fail(err, ASH_LIMIT, "%s: it has %lu blocks, and the limit is %lu", source.name,
-                        (unsigned long)vox->block_count, (unsigned long)file->max_blocks);
+        return ash_fail(err, ASH_LIMIT, "%s: it places %lu blocks, and the limit is %lu",
+                        source.name, (unsigned long)vox->block_count,
+                        (unsigned long)file->max_blocks);
     }
 
     const uint64_t peak = source.size + (uint64_t)PEAK_BYTES_PER_BLOCK * vox->block_count;

@@ -242,6 +242,13 @@ static void hitscan_lands_on_the_very_block_and_a_recording_has_every_hit(void *
     assert_ok(marksman_watch(&hits, who->world, who->client, NULL));
     lan_run(net, 2 * SECOND);
 
+    /* More than the budget can keep up with. */
+    const ash_spawn_desc crowd = {
+        .values =
+            ASH_VALUES(ASH_DEFAULT(ash_transform), ASH_VALUE(ash_velocity, {.linear = {0, 0, 1}})),
+        .count = 400};
+    assert_ok(ash_spawn_many(net->world, &crowd, NULL));
+
     for (uint32_t round = 0; round < 24; round++) {
         while (!machine_in(net->world, other).bits) {
             lan_run(net, SECOND);
