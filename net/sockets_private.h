@@ -15,7 +15,9 @@
 #endif
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #if defined(_WIN32)
 
@@ -74,6 +76,16 @@ static inline bool stop_blocking(os_socket socket) {
 }
 
 #endif
+
+/* Gives an ash_transport's `host` from the 4 or 16 bytes of an address. */
+static inline uint64_t host_number(const unsigned char *address, bool is_six) {
+    static const unsigned char loopback[16] = {[15] = 1};
+    uint64_t prefix = 0;
+
+    memcpy(&prefix, address, is_six ? 8 : 4);
+    return (is_six ? memcmp(address, loopback, sizeof loopback) == 0 : address[0] == 127) ? 0
+                                                                                          : ~prefix;
+}
 
 static inline bool system_random(void *data, size_t size) {
 #if defined(_WIN32)

@@ -1,4 +1,4 @@
-/* transport.h: how datagrams travel. UDP and an in-memory link are supplied; fill in an
+/* transport.h: how datagrams travel. UDP, WebSocket and an in-memory link are supplied; fill in an
  * ash_transport to use Steam or an encrypted library instead.
  *
  *     const ash_link_desc faults = {.loss = 0.1f, .delay_ns = 100000000};
@@ -123,6 +123,33 @@ ash_address ash_udp_server(const ash_udp *udp);
 
 /* Sleeps until a datagram or a signal comes, or the time is up. */
 void ash_udp_wait(ash_udp *udp, uint64_t timeout_ns);
+
+/* ---- WebSocket, for a server whose clients are in browsers ----------------------------------- */
+
+typedef struct ash_websocket ash_websocket;
+
+typedef struct ash_websocket_desc {
+    const char *listen; /* An address with no port, or a name. NULL means 127.0.0.1. */
+    uint16_t port;      /* 0 means any that is free. */
+
+    /* The site whose pages may connect, such as "https://game.example", or "*" for any. Pages from
+     * loopback always may. The text must outlive the WebSocket. */
+    const char *origin;
+
+    uint32_t connections; /* At once, and half of them for one host. 0 means 64. */
+    ash_transport beside; /* Optional. One of Ashlar's own, whose clients join the same server. */
+    ash_allocator allocator;
+} ash_websocket_desc;
+
+/* Each binary message is one datagram. A longer one closes its connection, and datagrams are
+ * dropped while 64 KiB wait for a client. Returns NULL on failure. `desc` may be NULL. */
+ash_websocket *ash_websocket_create(const ash_websocket_desc *desc, ash_error *err);
+void ash_websocket_destroy(ash_websocket *websocket);
+
+/* Good for as long as the WebSocket. Its entropy is the system's random source. */
+ash_transport ash_websocket_transport(ash_websocket *websocket);
+
+uint16_t ash_websocket_port(const ash_websocket *websocket);
 
 #ifdef __cplusplus
 }

@@ -134,7 +134,10 @@ static ash_status set_up(ash_inspector *inspector, ash_world *world, const ash_i
 
     if (!desc->offline) {
         const ash__http_guard *guard = &inspector->server.guard;
-        ASH_TRY(ash__http_server_open(&inspector->server, desc->port, err));
+        const ash__http_desc http = {.port = desc->port,
+                                     .slots = ASH_MAX_INSPECTOR_CONNECTIONS,
+                                     .allocator = inspector->allocator};
+        ASH_TRY(ash__http_server_open(&inspector->server, &http, err));
 
         /* A browser never sends the part after # to any server. */
         (void)snprintf(inspector->address, sizeof inspector->address,
@@ -167,7 +170,6 @@ ash_inspector *ash_inspector_create(ash_world *world, const ash_inspector_desc *
     inspector->allocator = allocator;
     inspector->settings = settings;
     inspector->answer.allocator = allocator;
-    inspector->server.allocator = allocator;
     /* The history is two segments, so each may take half of it. */
     inspector->timeline = (ash__timeline){
         .older.bytes.allocator = allocator,
@@ -323,30 +325,6 @@ void ash__view_write(ash_inspector *inspector, const ash__named_view *view,
 
 /* ---- Routes ---- */
 
-static const char *media_type(const char *name) {
-    static const char *const types[][2] = {
-        {".html", "text/html"}, {".js", "text/javascript"}, {".css", "text/css"}};
-    const char *extension = strrchr(name, '.');
-
-    for (size_t i = 0; extension && i < ASH_COUNT_OF(types); i++) {
-        if (strcmp(extension, types[i][0]) == 0) {
-            return types[i][1];
-        }
-    }
-    return "application/octet-stream";
-}
-
-/* Files come from the table in memory alone, so no path can reach the disk. */
-static int answer_file(const ash_page_file *page, ash__slice path, ash_bytes *out) {
-    for (const ash_page_file *file = page; file && file->name; file++) {
-        if (path.size > 0 ? ash__slice_is(path, file->name) : !strcmp(file->name, "index.html")) {
-            ash__http_respond(out, ASH__HTTP_OK, media_type(file->name), file->data, file->size);
-            return ASH__HTTP_OK;
-        }
-    }
-    return ASH__HTTP_NOT_FOUND;
-}
-
 /* Every name is checked before any view runs, so that a refused request has no effect. */
 static int check_names(const ash_inspector *inspector, const ash__http_request *request) {
     ash__slice names = request->path;
@@ -391,7 +369,7 @@ static void write_views(ash_inspector *inspector, ash__slice names, ash_view_req
 int ash__inspector_answer(void *user, const ash__http_request *request, ash_bytes *out) {
     ash_inspector *inspector = user;
     if (!request->is_api) {
-        return answer_file(inspector->settings.page, request->path, out);
+        return ash__http_respond_file(out, inspector->settings.page, request->path);
     }
 
     char argument[MAX_ARGUMENT];

@@ -4,7 +4,7 @@
 #define ASH_INSPECT_PRIVATE_H
 
 #include "ecs/arena.h"
-#include "net/inspect/http_private.h"
+#include "net/http/http.h"
 #include "net/inspect/timeline_private.h"
 #include "net/inspect/view_private.h"
 

@@ -1,6 +1,6 @@
 /* profiler.c: the time that each system and listener took in the last few ticks. Its memory is
  * fixed, so a tick that is being timed allocates no more than one that is not. */
-#include "net/inspect/http_private.h"
+#include "net/http/http.h"
 #include "net/inspect/timeline_private.h"
 
 #include <stdio.h>

@@ -711,16 +711,9 @@ static bool system_entropy(void *user, void *data, size_t size) {
 
 /* One subscriber has a whole /64 of IPv6. */
 static uint64_t udp_host(void *user, const ash_address *address) {
-    static const uint8_t loopback[16] = {[15] = 1};
     const udp_address parts = unpack(address);
-    uint64_t prefix = 0;
     (void)user;
-
-    memcpy(&prefix, parts.host, parts.version == 4 ? 4 : 8);
-    const bool is_loopback = parts.version == 4
-                                 ? parts.host[0] == 127
-                                 : memcmp(parts.host, loopback, sizeof loopback) == 0;
-    return is_loopback ? 0 : ~prefix;
+    return host_number(parts.host, parts.version == 6);
 }
 
 ash_transport ash_udp_transport(ash_udp *udp) {

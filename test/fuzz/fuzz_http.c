@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const ash_page_file page[] = {{"index.html", (const unsigned char *)"page", 4}, {0}};
-    static const ash__http_guard guard = {80, "0123456789abcdef0123456789abcdef"};
+    static const ash__http_guard guard = {80, .token = "0123456789abcdef0123456789abcdef"};
 
     ash_world *world = ash_world_create(NULL, NULL);
     ash_spawn_with(world, ASH_VALUE(Name, {.text = "gate"}));
