@@ -34,7 +34,7 @@ LIBRARY_SOURCES := $(call sources_in,ecs sim net,-not -path '*/examples/*')
 
 # All of the command but main, for the tests and benchmarks that play the sample games.
 TOOLS := $(BUILD)/libtools.a
-TOOL_SOURCES := $(call sources_in,tools,-not -name main.c -not -path '*/examples/*' \
+TOOL_SOURCES := $(call sources_in,tools,-not -name main.c -not -name web.c -not -path '*/examples/*' \
 	-not -path 'tools/build/*')
 
 ASHLAR := $(BUILD)/ashlar$(EXE)
@@ -59,7 +59,7 @@ examples: $(EXAMPLES)
 clean:
 	rm -rf $(BUILD)
 
-include tools/build/embed.mk tools/build/package.mk
+include tools/build/embed.mk tools/build/package.mk tools/play/play.mk
 include test/test.mk test/browser.mk test/checks.mk bench/bench.mk
 
 $(BUILD)/obj/%.o: %.c

@@ -19,7 +19,10 @@ export default [
       ],
     },
   },
-  { files: ['net/inspect/page/*.js'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['net/inspect/page/*.js', 'tools/play/page/*.js'],
+    languageOptions: { globals: globals.browser },
+  },
   { files: ['test/checks/*.mjs'], languageOptions: { globals: globals.node } },
   {
     files: ['test/browser/*.js'],

@@ -10,7 +10,7 @@ import { after } from 'node:test';
 import { chromium } from 'playwright-core';
 
 /** @import { TestContext } from 'node:test' */
-/** @import { Browser, Locator, Page } from 'playwright-core' */
+/** @import { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core' */
 
 export const BUILD = resolve(process.env.BUILD ?? 'build');
 export const ASHLAR = join(BUILD, 'ashlar');
@@ -56,8 +56,20 @@ export function scratch(t) {
  * @param {string} program
  * @param {string[]} args
  */
-export async function serve(t, program, ...args) {
-  const child = spawn(program, args);
+export function serve(t, program, ...args) {
+  return launch(t, /http:\S+#token=\w{32}/, program, args);
+}
+
+/**
+ * Starts a program, and gives the first text that it prints which matches.
+ * @param {TestContext} t
+ * @param {RegExp} pattern
+ * @param {string} program
+ * @param {string[]} args
+ * @param {Record<string, string>} [env]
+ */
+export async function launch(t, pattern, program, args, env) {
+  const child = spawn(program, args, { env: { ...process.env, ...env } });
   const closed = once(child, 'close');
   t.after(() => child.kill() && closed);
 
@@ -67,19 +79,20 @@ export async function serve(t, program, ...args) {
 
   const address = await until(() => {
     assert.equal(child.exitCode, null, output);
-    return output.match(/http:\S+#token=\w{32}/)?.[0];
+    return output.match(pattern)?.[0];
   });
-  return { address, stop: () => child.kill() && closed };
+  return { address, output: () => output, stop: () => child.kill() && closed };
 }
 
 /**
  * Opens the address, runs the steps, and then requires a clean console and no other requests.
  * @param {string} address
  * @param {(page: Page, errors: string[]) => Promise<void>} steps
+ * @param {BrowserContextOptions & {script?: () => void}} [options] The script runs first.
  */
-export async function visit(address, steps) {
+export async function visit(address, steps, options) {
   browser ??= chromium.launch({ executablePath: findBrowser(), args: FLAGS });
-  const page = await (await browser).newPage(WINDOW);
+  const page = await (await browser).newPage({ ...WINDOW, ...options });
 
   try {
     page.setDefaultTimeout(PATIENCE_MS);
@@ -95,6 +108,7 @@ export async function visit(address, steps) {
       }
     });
 
+    await page.addInitScript(options?.script ?? (() => {}));
     await page.goto(address);
     await steps(page, errors).catch((error) => {
       throw errors.length > 0 ? new Error(errors.join('\n'), { cause: error }) : error;

@@ -81,15 +81,16 @@ bool cli_on_terminal(void);
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
 
-/* Gives the folder for what the commands keep between runs, and makes it, for the user alone. It is
- * $ASHLAR_HOME, or else .ashlar in the user's home. */
-ash_status cli_own_folder(char *path, size_t capacity, ash_error *err);
+/* Gives a folder for what a command keeps between runs, and makes it, for the user alone. It is in
+ * $ASHLAR_HOME, or else in .ashlar in the user's home. */
+ash_status cli_own_folder(const char *name, char *path, size_t capacity, ash_error *err);
 
 /* Calls `run` with the program's arguments as UTF-8, which on Windows they are not. */
 int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 
 /* ---- The commands ---- */
 
+int play_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 int diff_command(int argc, char **argv);

@@ -163,30 +163,14 @@ static ash_status take_seat(join *self) {
                  info->speed, self->flags.speed);
     }
 
-    const ash_world_desc settings = {
-        .seed = info->seed, .tick_rate = info->tick_rate, .replica = true};
-    self->game = game_of_label(info->label, &self->err);
-    self->world = self->game ? game_create_world(self->game, &settings, &self->err) : NULL;
-    if (!self->world) {
-        return self->err.status;
-    }
-
-    if (info->briefing_size > 0) {
-        const ash_load_desc briefing = {
-            .data = info->briefing, .size = info->briefing_size, .name = "the server's briefing"};
-        ASH_TRY(ash_load(self->world, &briefing, &self->err));
-    }
-
-    const ash_protocol protocol = network_protocol(self->game, self->world, NULL);
     const ash_join_desc desc = {.name = self->flags.name,
-                                .protocol = &protocol,
                                 .avatar = self->flags.avatar,
                                 .frame = self->flags.frame,
                                 .banner = self->flags.banner,
                                 .upload = self->model.data,
                                 .upload_size = self->model.size};
+    ASH_TRY(network_join(self->client, desc, &self->game, &self->world, &self->err));
     ASH_TRY(marksman_watch(&self->hits, self->world, self->client, &self->err));
-    ASH_TRY(ash_client_join(self->client, self->world, &desc, &self->err));
     return ash_client_set_team(self->client, self->flags.team, &self->err);
 }
 

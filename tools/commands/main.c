@@ -11,6 +11,7 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
+    {"play", play_command, "play a game yourself, in a browser"},
     {"run", run_command, "play a sample game or a scene file, headless"},
     {"check", check_command, "read any supported file, and say what it holds or what is wrong"},
     {"replay", replay_command, "play a recording again, and verify every tick"},

@@ -21,6 +21,9 @@ typedef struct serve_flags {
     uint64_t last_tick;
     const char *listen;
     uint32_t port;
+    uint32_t ws_port;
+    bool has_websocket;
+    const char *ws_origin;
     uint32_t players;
     uint32_t seats;
     uint32_t seats_a_host;
@@ -54,11 +57,14 @@ typedef struct serve {
     uint32_t round;
     uint64_t rest_until;
     char round_record[ASH_FILE_PATH_SPACE];
+    network_bots bots;
     ash_udp *udp;
+    ash_websocket *websocket;
     ash_server *server;
     ash_file *recording;
     ledger ledger;
     ash_inspector *inspector;
+    bool was_held[ASH_MAX_CLIENTS];
     ASH_LIST(past_client) clients;
     ash_error err;
 } serve;
@@ -73,6 +79,11 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
          .u32 = &flags->port, .most = UINT16_MAX},
         {"--listen", "ADDRESS", "where to listen (default 127.0.0.1); 0.0.0.0 or :: is everywhere",
          .text = &flags->listen},
+        {"--ws-port", "N", "take browsers too, by WebSocket on this TCP port; 0 takes any",
+         .u32 = &flags->ws_port, .most = UINT16_MAX, .given = &flags->has_websocket},
+        {"--ws-origin", "SITE",
+         "whose pages may join, as https://game.example (default: loopback's)",
+         .text = &flags->ws_origin},
         {"--players", "N", "start when N clients are ready (default 1)", .u32 = &flags->players,
          .least = 1, .most = ASH_MAX_CLIENTS},
         {"--seats", "N", "the most clients at once, late ones included (default 16)",
@@ -129,8 +140,20 @@ static int settle_flags(serve_flags *flags, const game *chosen) {
 
 static void note_join(void *user, const ash_seat_info *seat) {
     (void)user;
-    cli_note("ashlar: \"%s\" %s as player %" PRIu32, seat->member.name,
-             seat->resumes > 0 ? "is back" : "joined", seat->member.player);
+    cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
+}
+
+static void note_lost_connections(serve *self) {
+    for (uint32_t i = 0; i < self->flags.seats; i++) {
+        const ash_seat_info *seat = ash_server_seat(self->server, i);
+
+        if (seat && seat->held != self->was_held[i] && seat->member.playing) {
+            cli_note("ashlar: \"%s\", player %" PRIu32 ", %s", seat->member.name,
+                     seat->member.player,
+                     seat->held ? "has lost their connection, and their seat is held" : "is back");
+        }
+        self->was_held[i] = seat && seat->held;
+    }
 }
 
 /* Every client passes through here, those that stay to the end too. Its hash can be had only now.
@@ -152,27 +175,11 @@ static void note_leave(void *user, const ash_seat_info *seat, const char *reason
     }
 }
 
-/* Bots are numbered after the seats, and fill the teams from the last, as clients do from the
- * first. */
 static ash_status join_bots(serve *self) {
     const game_roster roster = game_roster_of(self->game, self->world);
-    const uint32_t teams = roster.teams;
-    self->flags.bots = bots_wanted(&self->flags, roster);
 
-    for (uint32_t i = 0; i < self->flags.bots; i++) {
-        const uint32_t team = teams ? teams - i % teams : 0;
-        if (game_join(self->game, self->world, self->flags.seats + i + 1, NULL, team) != ASH_OK) {
-            return ash_no_memory(&self->err);
-        }
-    }
-    return ASH_OK;
-}
-
-static ash_status play_bots(serve *self) {
-    for (uint32_t i = 0; i < self->flags.bots; i++) {
-        ASH_TRY(game_play_bot(self->game, self->world, self->flags.seats + i + 1, &self->err));
-    }
-    return ASH_OK;
+    self->bots = (network_bots){self->flags.seats, bots_wanted(&self->flags, roster)};
+    return network_join_bots(self->game, self->world, self->bots, &self->err);
 }
 
 /* ---- Setting up ---- */
@@ -189,18 +196,26 @@ static ash_status open_server(serve *self) {
         return self->err.status;
     }
 
-    const ash_protocol protocol = network_protocol(self->game, self->world, &flags->models);
-    const game_label label = game_label_of(self->game, self->world);
+    ash_transport transport = ash_udp_transport(self->udp);
+    if (flags->has_websocket) {
+        const ash_websocket_desc websocket = {flags->listen, (uint16_t)flags->ws_port,
+                                              flags->ws_origin, 4 * flags->seats,
+                                              .beside = transport};
+        self->websocket = ash_websocket_create(&websocket, &self->err);
+        if (!self->websocket) {
+            return self->err.status;
+        }
+
+        transport = ash_websocket_transport(self->websocket);
+        cli_note("ashlar: browsers join on WebSocket port %u", ash_websocket_port(self->websocket));
+    }
+
     const ash_server_desc desc = {
-        .transport = ash_udp_transport(self->udp),
-        .protocol = &protocol,
-        .label = label.text,
+        .transport = transport,
         .password = password,
         .seats = flags->seats,
         .start_with = flags->players,
-        .teams = game_roster_of(self->game, self->world).teams,
         .seats_a_host = flags->seats_a_host,
-        .budget = self->game->budget,
         .speed = flags->speed,
         .hold_ns = flags->hold_ms * CLI_MILLISECOND,
         .timeout_ns = flags->timeout_ms * CLI_MILLISECOND,
@@ -210,7 +225,7 @@ static ash_status open_server(serve *self) {
         .briefing = self->briefing.data,
         .briefing_size = self->briefing.size,
     };
-    self->server = ash_server_create(self->world, &desc, &self->err);
+    self->server = network_serve(self->game, self->world, desc, &flags->models, &self->err);
     return self->server ? ASH_OK : self->err.status;
 }
 
@@ -289,6 +304,7 @@ static ash_status poll_network(serve *self) {
     ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * CLI_MILLISECOND);
     (void)ash_inspector_poll(self->inspector);
     ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
+    note_lost_connections(self);
 
     if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
         cli_note("ashlar: the match has started");
@@ -305,7 +321,7 @@ static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
         ASH_TRY(poll_network(self));
 
         while (ash_server_due(self->server) && !is_over(self)) {
-            ASH_TRY(play_bots(self));
+            ASH_TRY(network_play_bots(self->game, self->world, self->bots, &self->err));
             ASH_TRY(ash_server_step(self->server, &self->err));
         }
     }
@@ -483,6 +499,7 @@ int serve_command(int argc, char **argv) {
 
     ash_inspector_destroy(self.inspector);
     ash_server_destroy(self.server);
+    ash_websocket_destroy(self.websocket);
     ash_udp_destroy(self.udp);
     ash_world_destroy(self.world);
     ash_bytes_release(&self.briefing);

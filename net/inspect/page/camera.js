@@ -5,7 +5,6 @@ import { add, clamp, cross, dot, matrixOf, normalise, scale } from './maths.js';
 /** @import { Vector } from './maths.js' */
 
 const UP = [0, 0, 1];
-const FOCAL_LENGTH = 1 / Math.tan((18 * Math.PI) / 180);
 
 export const SUN = normalise([-0.55, -0.38, 0.8]);
 
@@ -16,6 +15,13 @@ export class Camera {
   pitch = 0.66;
   width = 1;
   height = 1;
+  focalLength = 1 / Math.tan((18 * Math.PI) / 180);
+  leastReach = 0; // For a camera that is close to one thing, and must see far beyond it.
+
+  /** How far it sees with no haze. */
+  get reach() {
+    return Math.max(this.distance, this.leastReach);
+  }
 
   /** Where it is, and its three axes. */
   get pose() {
@@ -28,12 +34,12 @@ export class Camera {
 
   /** World units in one pixel, at the target. */
   get pixel() {
-    return (2 * this.distance) / (FOCAL_LENGTH * this.height);
+    return (2 * this.distance) / (this.focalLength * this.height);
   }
 
   matrix() {
     const { eye, right, up, forward } = this.pose;
-    const [near, far] = [this.distance / 30, this.distance * 60];
+    const [near, far] = [this.distance / 30, this.reach * 60];
     const depth = (far + near) / (far - near);
 
     /** @type {(axis: Vector, factor: number, offset?: number) => [Vector, number]} */
@@ -42,8 +48,8 @@ export class Camera {
       offset - dot(axis, eye) * factor,
     ];
     return matrixOf([
-      row(right, (FOCAL_LENGTH * this.height) / this.width),
-      row(up, FOCAL_LENGTH),
+      row(right, (this.focalLength * this.height) / this.width),
+      row(up, this.focalLength),
       row(forward, depth, (-2 * far * near) / (far - near)),
       row(forward, 1),
     ]);
@@ -54,7 +60,8 @@ export class Camera {
    * @param {number} texels
    */
   sunMatrix(texels) {
-    const reach = 1.25 ** Math.ceil(Math.log(this.distance * 0.95) / Math.log(1.25));
+    const wanted = Math.max(this.distance * 0.95, this.leastReach * 0.6);
+    const reach = 1.25 ** Math.ceil(Math.log(wanted) / Math.log(1.25));
     const right = normalise(cross(UP, SUN));
     const axes = [right, cross(SUN, right), scale(SUN, -0.25)];
 
@@ -73,7 +80,7 @@ export class Camera {
     return (/** @type {Vector} */ point) => {
       const offset = add(point, eye, -1);
       const depth = dot(offset, forward);
-      const factor = (FOCAL_LENGTH * this.height) / (2 * depth);
+      const factor = (this.focalLength * this.height) / (2 * depth);
       const x = this.width / 2 + dot(offset, right) * factor;
       return { x, y: this.height / 2 - dot(offset, up) * factor, depth, factor };
     };
@@ -134,7 +141,7 @@ export class Camera {
     this.distance = points.reduce((distance, point) => {
       const offset = add(point, this.target, -1);
       const wide = (Math.abs(dot(offset, right)) * this.height) / this.width;
-      const needed = Math.max(wide, Math.abs(dot(offset, up))) * FOCAL_LENGTH * 1.1;
+      const needed = Math.max(wide, Math.abs(dot(offset, up))) * this.focalLength * 1.1;
       return Math.max(distance, needed - dot(offset, forward));
     }, 8);
   }

@@ -9,11 +9,23 @@ import { VERTEX_BYTES } from './model.js';
 
 /** @typedef {(corners: Vector[], colour: Vector) => void} Quad Anticlockwise, seen from outside. */
 
+/**
+ * @typedef {Record<'sky' | 'zenith' | 'plain' | 'valley' | 'summit' | 'rock', Vector> &
+ *   {outside: number}} Look Colours, and how bright the ground is beyond the grid.
+ */
+
+/** @type {Look} */
+export const NIGHT = {
+  sky: [15, 18, 24],
+  zenith: [15, 18, 24],
+  outside: 0.45,
+  plain: [42, 49, 60],
+  valley: [56, 72, 80],
+  summit: [116, 146, 140],
+  rock: [104, 108, 120],
+};
+
 const SIGHT = [64, 135, 255]; // How bright a cell is, by ash_fog_state.
-const VALLEY = [56, 72, 80];
-const SUMMIT = [116, 146, 140];
-const ROCK = [104, 108, 120];
-const OUTSIDE = 0.45; // How bright the ground is beyond the grid.
 const HORIZON = 8; // How far it is drawn there, in the grid's longer sides.
 const CORNERS = [
   [0, 0],
@@ -27,7 +39,7 @@ const CORNERS = [
  * of its last corner.
  * @param {(quad: Quad) => void} draw It is called twice: to count the quads, and to write them.
  */
-function meshOf(draw) {
+export function meshOf(draw) {
   let count = 0;
   draw(() => count++);
 
@@ -64,10 +76,11 @@ function foldsOf(cells, far) {
 
 export class Ground {
   /** @param {Terrain} terrain */
-  constructor(terrain) {
+  constructor(terrain, look = NIGHT) {
     const { width, height, cell, origin } = terrain;
 
     this.terrain = terrain;
+    this.look = look;
     this.heights = expandRuns(terrain.heights, width * height);
     this.walls = expandRuns(terrain.walls, width * height);
     this.lowest = this.heights.reduce((low, z) => Math.min(low, z));
@@ -132,10 +145,11 @@ export class Ground {
         }
 
         const outside = xs[i] < 0 || ys[j] < 0 || xs[i] === width || ys[j] === height;
-        const colour = add(VALLEY, add(SUMMIT, VALLEY, -1), rise / (this.highest - this.lowest));
+        const { valley, summit } = this.look;
+        const colour = add(valley, add(summit, valley, -1), rise / (this.highest - this.lowest));
         quad(
           CORNERS.map(([di, dj], at) => [xs[i + di] * cell, ys[j + dj] * cell, zs[at]]),
-          scale(colour, outside ? OUTSIDE : 1 - ((i + j) % 2) * 0.03),
+          scale(colour, outside ? this.look.outside : 1 - ((i + j) % 2) * 0.03),
         );
       }
     }
@@ -145,7 +159,7 @@ export class Ground {
   drawWall(quad, column, row) {
     const { cell } = this.terrain;
     const top = this.topOf(column, row);
-    const colour = scale(ROCK, 1 - ((column + row) % 2) * 0.04);
+    const colour = scale(this.look.rock, 1 - ((column + row) % 2) * 0.04);
     const rim = CORNERS.map(([di, dj]) => [(column + di) * cell, (row + dj) * cell, top]);
     quad(rim, colour);
 

@@ -1,15 +1,18 @@
 // Draws batches of meshes over a ground plane, with WebGL 2. It knows nothing of entities.
 
 import { SUN } from './camera.js';
+import { scale } from './maths.js';
 import { VERTEX_BYTES } from './model.js';
-import { GROUND, SHADOW, SOLID } from './shaders.js';
+import { GROUND, SHADOW, SKY, SOLID } from './shaders.js';
 
 /** @import { Camera } from './camera.js' */
+/** @import { Look } from './ground.js' */
 
 /**
  * @typedef {object} Picture
  * @property {Map<Uint8Array, number[]>} solids The instances of each mesh, which cast shadows.
  * @property {Map<Uint8Array, number[]>} marks Those that do not.
+ * @property {Look} look
  * @property {number} level Of the ground.
  * @property {number[]} field The least and greatest x and y of the ground that is in play.
  * @property {{width: number, height: number, sight: Uint8Array} | null} fog Covers the field.
@@ -33,6 +36,7 @@ export class Renderer {
     this.gl = gl;
     this.programs = {
       shadow: this.link(SHADOW),
+      sky: this.link(SKY),
       solid: this.link(SOLID),
       ground: this.link(GROUND),
     };
@@ -48,8 +52,8 @@ export class Renderer {
     this.texture(1); // The fog's, which stays the active one.
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
     gl.enable(gl.DEPTH_TEST);
+    gl.depthFunc(gl.LEQUAL);
     gl.enable(gl.CULL_FACE);
-    gl.clearColor(0.059, 0.071, 0.094, 1);
   }
 
   /** @param {string[]} sources */
@@ -204,7 +208,8 @@ export class Renderer {
     const uniforms = {
       camera: camera.matrix(),
       eye: camera.pose.eye,
-      reach: [camera.distance],
+      reach: [camera.reach],
+      sky: scale(picture.look.sky, 1 / 255),
       sun: SUN,
       sunView: sunView.matrix,
       texel: [sunView.texel],
@@ -218,13 +223,20 @@ export class Renderer {
     this.drawBatches(picture.solids);
     this.drawBatches(picture.marks);
 
-    const spacing = [5 ** Math.round(Math.log(camera.distance / 40) / Math.log(5))];
+    const spacing = [5 ** Math.round(Math.log(camera.reach / 40) / Math.log(5))];
     this.use(programs.ground, {
       ...uniforms,
       spacing,
+      outside: [picture.look.outside],
+      plain: scale(picture.look.plain, 1 / 255),
       level: [picture.level],
       field: picture.field,
     });
+    gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+
+    const horizon = [Math.tan(camera.pitch) * camera.focalLength];
+    const zenith = scale(picture.look.zenith, 1 / 255);
+    this.use(programs.sky, { sky: uniforms.sky, zenith, horizon });
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
   }
 }

@@ -1,6 +1,6 @@
 // Turns the scene view into a picture for the renderer, and finds what a click points at.
 
-import { Ground } from './ground.js';
+import { Ground, NIGHT } from './ground.js';
 import {
   NO_TURN,
   add,
@@ -312,6 +312,7 @@ export class Stage {
     const picture = {
       solids: new Map(),
       marks: new Map(),
+      look: NIGHT,
       level: ground?.lowest ?? bodies.reduce((low, body) => Math.min(low, body.at[2]), 0),
       field: ground?.field ?? EVERYWHERE,
       fog: ground && sight ? ground.fog(sight) : null,

@@ -100,6 +100,9 @@ extern const ash_module skirmish_units_module;
 /* Iterates over everything on the map, with its skirmish_unit, ash_transform and ash_team. */
 ash_iter skirmish_iterate(ash_world *world);
 
+/* By kind. */
+extern const ash_sight skirmish_sights[SKIRMISH_KINDS];
+
 ash_status skirmish_spawn(ash_world *world, skirmish_unit unit, uint32_t team, ash_vec3 position);
 
 /* Blocks or frees the cells under a base or a field. */

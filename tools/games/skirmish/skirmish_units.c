@@ -9,6 +9,9 @@ ASH_COMPONENT(skirmish_site, ASH_RESOURCE | ASH_BUFFER | ASH_REPLICATED,
               ASH_FIELD_AS(skirmish_site, position, ASH_F32), ASH_FIELD(skirmish_site, team));
 ASH_DEFINE(skirmish_unit, ASH_REPLICATED);
 ASH_DEFINE(skirmish_weapon, 0);
+
+const ash_sight skirmish_sights[SKIRMISH_KINDS] = {
+    [SKIRMISH_MINER] = {5, 0}, [SKIRMISH_SOLDIER] = {7, 0}, [SKIRMISH_BASE] = {12, 1}};
 ASH_COMPONENT(skirmish_order, 0, ASH_FIELD(skirmish_order, squad),
               ASH_FIELD(skirmish_order, target), ASH_FIELD_AS(skirmish_order, destination, ASH_F32),
               ASH_FIELD(skirmish_order, queued));
@@ -27,14 +30,14 @@ static ash_status add_descriptors(ash_world *world, void *self, ash_error *err) 
         [SKIRMISH_MINER] = {"miner",
                             {walker},
                             ASH_VALUES(ASH_VALUE(ash_health, {.current = 40, .maximum = 40}),
-                                       ASH_VALUE(ash_sight, {.radius = 5}))},
+                                       ASH_VALUE(ash_sight, skirmish_sights[SKIRMISH_MINER]))},
         [SKIRMISH_SOLDIER] = {"soldier",
                               {walker},
                               ASH_VALUES(ASH_DEFAULT(ash_health), ASH_DEFAULT(skirmish_weapon),
-                                         ASH_VALUE(ash_sight, {.radius = 7}))},
+                                         ASH_VALUE(ash_sight, skirmish_sights[SKIRMISH_SOLDIER]))},
         [SKIRMISH_BASE] = {"base", .values = ASH_VALUES(
                                        ASH_VALUE(ash_health, {.current = 5000, .maximum = 5000}),
-                                       ASH_VALUE(ash_sight, {12, .elevation = 1}))},
+                                       ASH_VALUE(ash_sight, skirmish_sights[SKIRMISH_BASE]))},
         [SKIRMISH_FIELD] = {.name = "field"},
     };
 
