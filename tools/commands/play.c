@@ -131,6 +131,17 @@ static ash_status run(station *self, play_platform platform, uint16_t port, ash_
     return ASH_OK;
 }
 
+/* A scene is read again for each match, so that it can be edited meanwhile. */
+static ash_status check_game(const char *name, ash_error *err) {
+    game_options options = {0};
+    const game *chosen = match_choose(name, &options, err);
+    ash_world *world = chosen ? game_create_world(chosen, NULL, err) : NULL;
+    const ash_status status = world ? game_start(chosen, world, &options, err) : err->status;
+
+    ash_world_destroy(world);
+    return status;
+}
+
 int play_command(int argc, char **argv) {
     station self = {.page = 0};
     play_platform platform = {load, store, connect_to, seconds, &self, .folder = self.folder};
@@ -152,6 +163,10 @@ int play_command(int argc, char **argv) {
     }
 
     ash_error err;
+    if (platform.game && check_game(platform.game, &err) != ASH_OK) {
+        return cli_fail(&err);
+    }
+
     cli_catch_interrupts();
     status = run(&self, platform, (uint16_t)port, &err) == ASH_OK ? CLI_DONE : cli_fail(&err);
 

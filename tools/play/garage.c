@@ -144,6 +144,18 @@ static ash_status open_bay(garage *self, uint32_t bay, ash_error *err) {
     return status == ASH_OK ? build(self, err) : status;
 }
 
+/* A name that another bay has gets this one's number. */
+static void name_bay(profile *owner, uint32_t bay, const char *name) {
+    char numbered[64];
+    snprintf(numbered, sizeof numbered, "%s %u", strlen(name) < 28 ? name : "Machine",
+             (unsigned)bay + 1);
+
+    for (uint32_t other = 0; other < PROFILE_BAYS; other++) {
+        name = strcmp(owner->bays[other].name, name) == 0 ? numbered : name;
+    }
+    profile_copy_name(owner->bays[bay].name, name);
+}
+
 /* Fills the first empty bay, from the request's file or else from stock. */
 static ash_status add_machine(garage *self, const talk *asked) {
     const uint32_t stock = talk_count(asked, "stock", UINT32_MAX);
@@ -172,7 +184,7 @@ static ash_status add_machine(garage *self, const talk *asked) {
         return asked->err->status;
     }
 
-    profile_copy_name(self->profile->bays[bay].name, name[0] ? name : "Machine");
+    name_bay(self->profile, bay, name[0] ? name : "Machine");
     memcpy(self->profile->bays[bay].came_with, self->counts, sizeof self->counts);
     ASH_TRY(workshop_count(self->workshop, self->owned, asked->err));
     return profile_store(self->profile, asked->err);

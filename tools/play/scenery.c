@@ -33,7 +33,7 @@ static void draw_machine(const battle *self, picture *onto, ash_entity entity, a
     picture_add_blocks(onto, self->world, entity, pose,
                        machine->wrecked ? ash_clamp(1.2F - dead_for / 20, 0, 0.99F) : 1);
 
-    if (shot && age >= 0 && age < TRACER_TICKS) {
+    if (shot && age >= 0 && age < (double)TRACER_TICKS) {
         const float spent = (float)age / (float)TRACER_TICKS;
         const ash_ray streak = {ash_vec3_lerp(shot->from, shot->to, spent * 0.7F), shot->to};
 

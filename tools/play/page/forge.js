@@ -78,13 +78,18 @@ export class ForgeScreen {
     }
 
     const cost = listOf(total);
+    const owned = this.forge?.inventory ?? {};
+    const short = Object.keys(total).find((item) => total[item] > (owned[item] ?? 0));
+    const verdict = short
+      ? `This takes ${cost}, and you have ${owned[short] ?? 0} ${short}.`
+      : refusal;
     const order = () => this.app.ask({ do: 'forge', order: this.station });
     return [
       recipes.map((recipe) => this.line(recipe)),
       h(
         'p',
         { classes: { bad: cost && refusal } },
-        !cost ? 'The basket is empty.' : capitalised(refusal || `This takes ${cost}.`),
+        !cost ? 'The basket is empty.' : capitalised(verdict || `This takes ${cost}.`),
       ),
       h(
         'div.row.large',

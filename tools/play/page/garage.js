@@ -20,6 +20,7 @@ export class GarageScreen {
   mirrors = true;
   erases = false;
   isScrapping = false;
+  refusal = ''; // Of the last click. Before a click, the ghost's colour says enough.
   framed = -1;
 
   /** @param {App} app */
@@ -33,7 +34,7 @@ export class GarageScreen {
 
   /** @type {(act: string, more?: object, file?: Uint8Array) => Promise<Reply>} */
   act(act, more, file) {
-    this.app.message = '';
+    this.app.message = this.refusal = '';
     this.isScrapping = false;
     return this.app.ask({ do: 'garage', act, ...more }, file);
   }
@@ -51,6 +52,8 @@ export class GarageScreen {
     camera.yaw -= input.dragged.x * 0.006;
     camera.pitch = clamp(camera.pitch + input.dragged.y * 0.006, 0.03, 1.5);
     camera.distance = clamp(camera.distance * 1.001 ** input.wheel, 6, 900);
+
+    this.refusal = click ? (this.garage?.refusal ?? '') : this.refusal;
 
     const act = click ? 'click' : undoes ? 'undo' : redoes ? 'redo' : '';
     return {
@@ -119,7 +122,7 @@ export class GarageScreen {
   details(garage) {
     const { app } = this;
     const { name } = app.profile.bays[garage.bay];
-    const onchange = (/** @type {Event} */ event) => this.act('rename', { name: valueOf(event) });
+    const oninput = (/** @type {Event} */ event) => this.act('rename', { name: valueOf(event) });
     const save = async () => download(`${name}.vox`, (await this.act('save')).download);
     const take = () => ((app.bay = garage.bay), app.go('menu'));
     const figures = `${garage.blocks} blocks, ${Math.round(garage.mass)} kg in battle`;
@@ -131,7 +134,7 @@ export class GarageScreen {
         'aria-label': 'Machine name',
         maxlength: 31,
         value: name,
-        onchange,
+        oninput,
       }),
       h('p', { 'aria-label': 'Figures' }, figures),
       garage.unfit && h('p.bad', { role: 'status' }, `It is not fit to fight: ${garage.unfit}.`),
@@ -180,11 +183,11 @@ export class GarageScreen {
     });
 
     const hint =
-      'Click to add a block, and right-click to remove one. Drag to look round. The arrow is forwards.';
+      'Click to add a block, and right-click to remove one. Drag to look round. Turn the machine until it faces the arrow.';
     return h(
       'div.panel.tools',
       null,
-      h('p', { classes: { bad: garage.refusal } }, garage.refusal || hint),
+      h('p', { classes: { bad: this.refusal } }, this.refusal || hint),
       h(
         'div.row',
         null,
@@ -217,8 +220,8 @@ export class GarageScreen {
         null,
         h('h1', null, 'Garage'),
         links,
-        this.bays(),
         garage ? this.details(garage) : [],
+        this.bays(),
       ),
       garage && this.tools(garage),
     ];

@@ -77,6 +77,9 @@ async function run() {
   }
 }
 
+// A new token is a new run of `ashlar play`.
+addEventListener('hashchange', () => location.reload());
+
 run().catch((/** @type {Error} */ error) => {
   const advice = h('p', null, 'Your machines and your inventory are safe.');
   const reload = button('Try again', () => location.reload());

@@ -46,7 +46,7 @@ export class MenuScreen {
 
   identity() {
     const { app } = this;
-    const onchange = (/** @type {Event} */ event) =>
+    const oninput = (/** @type {Event} */ event) =>
       app.ask({ do: 'profile', name: valueOf(event) });
     const cycles = /** @type {(keyof LOOKS)[]} */ (Object.keys(LOOKS)).map((look) => {
       const next = (app.profile[look] + 1) % LOOKS[look];
@@ -58,7 +58,7 @@ export class MenuScreen {
       'aria-label': 'Name',
       maxlength: 31,
       value: app.profile.name,
-      onchange,
+      oninput,
     });
     return [nameplate(app.profile), h('div.row', null, name, cycles)];
   }

@@ -13,7 +13,8 @@ export const LOOKS = { avatar: 24, frame: 6, banner: 8 };
 export const cssColour = (rgb) => `#${rgb.toString(16).padStart(6, '0')}`;
 
 /** @type {(text: string) => string} */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalised = (text) =>
+  text.replace(/^[a-z](?!\S*[:./]\S|\S*:)/, (first) => first.toUpperCase());
 
 /** @type {(amounts: Amounts, times?: number) => string} */
 export function listOf(amounts, times = 1) {
