@@ -19,7 +19,7 @@ bool ash__number_put(const ash_allocator *allocator, ash__map *map, uint64_t key
 
 /* What is no number lies far from everything. */
 static int32_t cell_along(float position, float reach) {
-    const double cell = floor((double)position * ASH__CELLS_A_REACH / reach);
+    const double cell = floor((double)position * (double)ASH__CELLS_A_REACH / reach);
     return (int32_t)(cell > -FURTHEST_CELL ? ASH_MIN(cell, FURTHEST_CELL) : -FURTHEST_CELL);
 }
 

@@ -23,7 +23,8 @@ typedef struct rig {
 } rig;
 
 static void pump(rig *self) {
-    for (ash_datagram next; self->transport.receive(self->transport.user, 0, &next);
+    for (ash_datagram next;
+         self->transport.receive && self->transport.receive(self->transport.user, 0, &next);
          self->received++) {
         self->last = next;
     }

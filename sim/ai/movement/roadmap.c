@@ -220,9 +220,9 @@ static bool open_plain(ash_world *world, ash__roadmaps *maps, const ash__trip *t
     maps->plain = maps->plain ? maps->plain : create_finder(world, PLAIN_SIDE, PLAIN_SIDE);
 
     *map = (ash__roadmap){.finder = maps->plain};
-    set_scale(map, 1, trip->radius, 1.5F * distance(from, trip->goal) / PLAIN_SIDE);
-    map->origin.x = (floorf(middle.x / map->spacing) - PLAIN_SIDE * 0.5F) * map->spacing;
-    map->origin.y = (floorf(middle.y / map->spacing) - PLAIN_SIDE * 0.5F) * map->spacing;
+    set_scale(map, 1, trip->radius, 1.5F * distance(from, trip->goal) / (float)PLAIN_SIDE);
+    map->origin.x = (floorf(middle.x / map->spacing) - (float)PLAIN_SIDE * 0.5F) * map->spacing;
+    map->origin.y = (floorf(middle.y / map->spacing) - (float)PLAIN_SIDE * 0.5F) * map->spacing;
     return map->finder != NULL;
 }
 
@@ -245,7 +245,7 @@ static bool open_map(ash_world *world, ash__roadmaps *maps, const ash__trip *tri
     const float height = (float)ground.rows * ground.cell_size;
     *map = (ash__roadmap){
         .origin = {ground.x, ground.y, 0}, .is_gentle = is_gentle, .terrain = terrain};
-    set_scale(map, ground.cell_size, trip->radius, ASH_MAX(width, height) / MAX_SIDE);
+    set_scale(map, ground.cell_size, trip->radius, ASH_MAX(width, height) / (float)MAX_SIDE);
 
     if (maps->list.count > 0 && maps->list.items[0].terrain != terrain) {
         ash__roadmaps_release(ash_world_allocator(world), maps);

@@ -225,7 +225,8 @@ static void snipe(guest *who) {
     const ash_fire_result result =
         ash_machine_aim(who->world, machine_in(who->world, who), target, &aim->point);
 
-    aim->trigger = result == ASH_FIRED && ash_tick(who->world) % 30 == 0;
+    /* It waits to see what each shot did, or it would aim at blocks that are already gone. */
+    aim->trigger = result == ASH_FIRED && ash_tick(who->world) % 45 == 0;
     send_wish(who);
 }
 
