@@ -12,6 +12,13 @@ enum { MAX_EDITED_TEXT = 1024 };
 
 /* ---- From text to a value. `slot` describes one value of the field, at offset 0. ---- */
 
+static ash_field slot_of(const ash_field *field) {
+    ash_field slot = *field;
+    slot.offset = 0;
+    slot.size = ASH_MIN(field->size / ash_field_length(field), MAX_EDITED_TEXT);
+    return slot;
+}
+
 static ash_status read_integer(const char *text, const ash_field *slot, void *value,
                                ash_error *err) {
     const bool is_negative = text[0] == '-';
@@ -189,9 +196,7 @@ ash_status ash__view_edit(const ash_view_request *request, ash_bytes *out, ash_e
     memcpy(text, request->body, request->body_size);
 
     unsigned char value[MAX_EDITED_TEXT];
-    ash_field slot = *target.field;
-    slot.offset = 0;
-    slot.size = ASH_MIN(slot.size / ash_field_length(&slot), MAX_EDITED_TEXT);
+    const ash_field slot = slot_of(target.field);
     ASH_TRY(read_value(text, &slot, value, err));
     ASH_TRY(submit(request, &target, value, slot.size, err));
 
@@ -200,4 +205,49 @@ ash_status ash__view_edit(const ash_view_request *request, ash_bytes *out, ash_e
     ash__json_element(&json, "value", &slot, value, 0);
     ash__json_close(&json, '}');
     return ASH_OK;
+}
+
+/* ---- Edits that wait. The world's inputs are the only record of them. ---- */
+
+static const ash_field *patched_field(const ash_world *world, const ash_patch *patch) {
+    const ash_component *component =
+        ash_component_flat(world, ash_component_find(world, patch->component, NULL));
+    return component ? ash_field_find(component, patch->field, NULL) : NULL;
+}
+
+/* A long text comes in several patches, and is written at the last of them. */
+static void write_patch(ash__json *json, const ash_field *field, const ash_patch *patch,
+                        unsigned char value[MAX_EDITED_TEXT]) {
+    const ash_field slot = slot_of(field);
+    const uint32_t at = patch->offset % slot.size;
+    if (patch->size > sizeof patch->bytes || at + patch->size > slot.size) {
+        return;
+    }
+
+    memcpy(value + at, patch->bytes, patch->size);
+    if (at + patch->size == slot.size) {
+        ash__json_open(json, NULL, '{');
+        ash__json_id(json, "id", patch->entity.bits);
+        ash__json_string(json, "component", patch->component);
+        ash__json_string(json, "field", patch->field);
+        ash__json_uint(json, "element", patch->element);
+        ash__json_uint(json, "index", patch->offset / slot.size);
+        ash__json_element(json, "value", &slot, value, 0);
+        ash__json_close(json, '}');
+    }
+}
+
+void ash__json_edits(ash__json *json, const ash_world *world) {
+    unsigned char value[MAX_EDITED_TEXT] = {0};
+    ash__json_open(json, "edits", '[');
+
+    if (world) {
+        ASH_EACH_INPUT(world, ash_patch, input) {
+            const ash_field *field = patched_field(world, input->value);
+            if (field) {
+                write_patch(json, field, input->value, value);
+            }
+        }
+    }
+    ash__json_close(json, ']');
 }

@@ -3,6 +3,7 @@
 #include "net/inspect/inspect_private.h"
 
 enum { SHOWN_ELEMENTS = 64, PAGE_OF_RESULTS = 200, MAX_RESULTS = 4096, MAX_WORDS = 4 };
+enum { MAX_NAME_SOURCES = 16 };
 
 /* ---- Text ---- */
 
@@ -48,37 +49,83 @@ bool ash__read_handle(const char *text, uint64_t *bits) {
 
 /* ---- An entity's name and components ---- */
 
-/* The components that name entities: their own name ends in "name", and their first field is text.
- */
+/* The fields that name entities, the most telling first. */
 typedef struct name_sources {
-    const ash_component *components[4];
+    const ash_component *components[MAX_NAME_SOURCES];
+    const ash_field *fields[MAX_NAME_SOURCES];
     uint32_t count;
 } name_sources;
+
+enum { BY_NAME, BY_TITLE, BY_KIND, BY_MODEL, NAMES_NOTHING };
+
+static int rank_of(const ash_component *component, const ash_field *field) {
+    if (field->type == ASH_TEXT && field == component->fields &&
+        ash__ends_with(component->name, "name")) {
+        return BY_NAME;
+    }
+    if (field->type == ASH_TEXT && strcmp(field->name, "title") == 0) {
+        return BY_TITLE;
+    }
+    if (field->names && strcmp(field->name, "kind") == 0) {
+        return BY_KIND;
+    }
+    return field->type == ASH_ASSET && strcmp(field->name, "blueprint") == 0 ? BY_MODEL
+                                                                             : NAMES_NOTHING;
+}
 
 static name_sources naming_of(const ash_world *world) {
     name_sources naming = {0};
 
-    const ash_component *component = NULL;
-    for (uint32_t i = 0; (component = ash_component_at(world, i)) != NULL; i++) {
-        if (naming.count < ASH_COUNT_OF(naming.components) &&
-            ash__ends_with(component->name, "name") && !(component->flags & ASH_BUFFER) &&
-            component->field_count > 0 && component->fields[0].type == ASH_TEXT) {
-            naming.components[naming.count++] = component;
+    for (int rank = 0; rank < NAMES_NOTHING; rank++) {
+        const ash_component *component = NULL;
+
+        for (uint32_t i = 0; (component = ash_component_at(world, i)) != NULL; i++) {
+            const uint32_t count = component->flags & ASH_BUFFER ? 0 : component->field_count;
+
+            for (uint32_t f = 0; f < count && naming.count < MAX_NAME_SOURCES; f++) {
+                if (rank_of(component, &component->fields[f]) == rank) {
+                    naming.components[naming.count] = component;
+                    naming.fields[naming.count++] = &component->fields[f];
+                }
+            }
         }
     }
     return naming;
 }
 
-static ash__slice name_of(const name_sources *naming, const ash_world *world, ash_entity entity) {
-    for (uint32_t i = 0; i < naming->count; i++) {
-        const char *value = ash_get_id(world, entity, naming->components[i]);
-        if (value) {
-            const ash_field *field = naming->components[i]->fields;
-            ash__slice text = {value + field->offset, field->size};
-            return ash__slice_cut(&text, '\0');
+static const char *after_last(const char *text, char mark) {
+    const char *found = strrchr(text, mark);
+    return found ? found + 1 : text;
+}
+
+/* GAME_MINER gives "MINER", and the asset "models/tank.vox" gives "tank". */
+static ash__slice name_in(const ash_world *world, const ash_field *field, const char *value) {
+    if (field->type == ASH_TEXT) {
+        ash__slice text = {value + field->offset, field->size};
+        return ash__slice_cut(&text, '\0');
+    }
+
+    const uint64_t bits = ash_field_bits(field, value, 0);
+    for (uint32_t i = 0; field->names && i < field->names->count; i++) {
+        const char *constant = field->names->constants[i].name;
+        if ((uint64_t)field->names->constants[i].value == bits) {
+            return slice_of(strchr(constant, '_') ? strchr(constant, '_') + 1 : constant);
         }
     }
-    return slice_of("");
+
+    const ash_asset_desc *model = field->names ? NULL : ash_asset_source(world, (ash_asset){bits});
+    ash__slice file = slice_of(model && model->name ? after_last(model->name, '/') : "");
+    return ash__slice_cut(&file, '.');
+}
+
+static ash__slice name_of(const name_sources *naming, const ash_world *world, ash_entity entity) {
+    ash__slice name = slice_of("");
+
+    for (uint32_t i = 0; i < naming->count && name.size == 0; i++) {
+        const char *value = ash_get_id(world, entity, naming->components[i]);
+        name = value ? name_in(world, naming->fields[i], value) : name;
+    }
+    return name;
 }
 
 uint32_t ash__shown_components(const ash_world *world, ash_entity entity,

@@ -212,11 +212,12 @@ static ash_status sample_frame(exporter *state, ash_error *err) {
 }
 
 /* Frames are spread evenly over the history, first and last tick included. */
-static ash_status sample_frames(exporter *state, uint32_t frames, ash_error *err) {
+static ash_status sample_frames(exporter *state, const ash_export_desc *desc, ash_error *err) {
     ash__timeline *timeline = &state->inspector->timeline;
     const uint64_t first = ash__timeline_first(timeline);
-    const uint64_t span = ash__timeline_last(timeline) - first;
-    const uint64_t gaps = ASH_MIN(span, frames - 1);
+    const uint64_t wanted = desc->last_tick ? ASH_MAX(desc->last_tick, first) : UINT64_MAX;
+    const uint64_t span = ASH_MIN(ash__timeline_last(timeline), wanted) - first;
+    const uint64_t gaps = ASH_MIN(span, (desc->frames ? desc->frames : DEFAULT_FRAMES) - 1);
 
     for (state->frame = 0; state->frame <= gaps; state->frame++) {
         const uint64_t offset = gaps > 0 ? span * state->frame / gaps : span;
@@ -313,7 +314,7 @@ ash_status ash_inspector_export(ash_inspector *inspector, const ash_export_desc 
     state.text.allocator = state.ticks.allocator = arena.allocator;
     const uint64_t shown_tick = ash_tick(inspector->timeline.shown);
 
-    ash_status status = sample_frames(&state, desc->frames ? desc->frames : DEFAULT_FRAMES, err);
+    ash_status status = sample_frames(&state, desc, err);
     if (status == ASH_OK) {
         status = write_page(&state, boot, desc->sink, err);
     }

@@ -49,6 +49,7 @@ static ash_status view_time(const ash_view_request *request, ash_bytes *out, ash
     ash__json_boolean(&json, "paused", timeline->is_paused);
     ash__json_boolean(&json, "live", timeline->live != NULL);
     ash__json_string(&json, "trouble", timeline->trouble.message);
+    ash__json_edits(&json, timeline->live);
     ash__json_close(&json, '}');
     return ASH_OK;
 }
@@ -66,17 +67,26 @@ static ash_status view_systems(const ash_view_request *request, ash_bytes *out, 
     return ASH_OK;
 }
 
-/* Takes `tick`, `step`, `speed` and `paused`. The first two pause unless `paused` is 0. */
+/* Takes `tick`, `back`, `step`, `speed` and `paused`. The first three pause unless `paused` is 0.
+ */
 static ash_status control(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     ash_inspector *inspector = request->user;
     ash__timeline *timeline = &inspector->timeline;
 
     uint64_t tick = UINT64_MAX;
+    uint64_t back = 0;
     uint64_t steps = 0;
     uint64_t speed = timeline->speed;
     ASH_TRY(ash__http_number(inspector->query, "tick", &tick, err));
     ASH_TRY(ash__http_number(inspector->query, "step", &steps, err));
     ASH_TRY(ash__http_number(inspector->query, "speed", &speed, err));
+    ASH_TRY(ash__http_number(inspector->query, "back", &back, err));
+
+    if (back > 0) {
+        const uint64_t now = ash_tick(timeline->shown) + timeline->steps;
+        tick = now - ASH_MIN(back, now);
+        timeline->steps = 0;
+    }
 
     uint64_t paused = timeline->is_paused || tick != UINT64_MAX || steps > 0;
     ASH_TRY(ash__http_number(inspector->query, "paused", &paused, err));

@@ -129,6 +129,7 @@ ash_status ash_inspector_view_add(ash_inspector *inspector, const ash_view_desc 
 typedef struct ash_export_desc {
     ash_sink sink;
     uint32_t frames; /* Ticks to keep, spread evenly, the first and last included. 0 means 240. */
+    uint64_t last_tick; /* Where to end. 0 means the last that there is. */
 } ash_export_desc;
 
 /* Plays the recording, or the live world's history, and writes one HTML file that holds the page

@@ -55,6 +55,9 @@ bool ash__read_handle(const char *text, uint64_t *bits);
 
 ash__view_writer ash__view_components, ash__view_tables, ash__view_markers, ash__view_edit;
 
+/* Writes the member "edits": those that wait for the world's next tick. */
+void ash__json_edits(ash__json *json, const ash_world *world);
+
 /* ---- The inspector (inspect.c) ---- */
 
 ash__http_handler ash__inspector_answer;

@@ -194,6 +194,8 @@ uint32_t ash__timeline_advance(ash__timeline *timeline) {
     if (ash__timeline_seek(timeline, target, &timeline->trouble) != ASH_OK ||
         (!timeline->live && target >= timeline->last_tick)) {
         timeline->is_paused = true;
+    } else if (timeline->is_paused) {
+        timeline->steps = (uint32_t)(target - ash_tick(timeline->shown)); /* Past the present. */
     }
     return 0;
 }

@@ -97,6 +97,12 @@ ash_status ash_body_mass(ash_world *world, ash_entity entity, ash_mass_propertie
 ash_status ash_body_push(ash_world *world, ash_entity entity, ash_vec3 impulse, ash_vec3 point,
                          ash_error *err);
 
+enum { ASH_MAX_WHEEL_RAYS = 8 };
+
+/* For drawing. Gives a ray from the underside of each of a machine's sprung wheels to where its
+ * spring starts to bear, and returns how many: none for what does not roll. */
+uint32_t ash_body_wheels(ash_world *world, ash_entity entity, ash_ray rays[ASH_MAX_WHEEL_RAYS]);
+
 /* ---- Contacts -------------------------------------------------------------------------------- */
 
 /* A dynamic body's buffer: what pressed on it in its last step, once each, at the point that bore

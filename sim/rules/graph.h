@@ -85,6 +85,26 @@ typedef struct ash_script {
 } ash_script;
 ASH_DECLARE(ash_script);
 
+typedef enum ash_port_type {
+    ASH_PORT_NUMBER = 0,
+    ASH_PORT_BOOL = 1,
+    ASH_PORT_TEXT = 2,
+    ASH_PORT_VECTOR = 3,
+    ASH_PORT_ENTITY = 4,
+    ASH_PORT_ASSET = 5,
+    ASH_PORT_GROUP = 6,
+    ASH_PORT_ANY = 7, /* The type of the unit's variable or field, or else of its first input. */
+
+    /* Settings: inputs that are written in the file, never linked, and checked at load. Each
+     * arrives as text. */
+    ASH_PORT_CHOICE = 8,      /* One of `choices`, with its index as the number. */
+    ASH_PORT_COMPONENT = 9,   /* Found in ash_unit_call.component. */
+    ASH_PORT_FIELD = 10,      /* "field" or "field[2]", of the component that comes before. */
+    ASH_PORT_DESCRIPTOR = 11, /* For ash_unit_spawn. */
+    ASH_PORT_VARIABLE = 12,
+    ASH_PORT_GRAPH = 13
+} ash_port_type;
+
 /* What a link or a variable holds. Only the member of its type counts. */
 typedef struct ash_graph_value {
     double number;
@@ -100,6 +120,18 @@ typedef struct ash_graph_value {
  * first tick. */
 ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
                           ash_graph_value *value, ash_error *err);
+
+typedef struct ash_script_variable {
+    const char *graph; /* As in ash_graph_fault. Both are good until the world next changes. */
+    const char *name;
+    ash_port_type type;
+    ash_graph_value value;
+} ash_script_variable;
+
+/* Lists a script's variables, those of nested graphs too: returns false past the last, and before
+ * the script's first tick. */
+bool ash_script_variable_at(ash_world *world, ash_entity script, uint32_t index,
+                            ash_script_variable *variable);
 
 /* Makes an entity that has a transform into an area for on_area_entered and on_area_left: all that
  * lies within `radius` of the box. It detects the entities that have a transform and a team. */
@@ -144,26 +176,6 @@ bool ash_unit_activity_at(const ash_world *world, ash_asset graph, uint32_t inde
                           ash_unit_activity *activity);
 
 /* ---- Units ----------------------------------------------------------------------------------- */
-
-typedef enum ash_port_type {
-    ASH_PORT_NUMBER = 0,
-    ASH_PORT_BOOL = 1,
-    ASH_PORT_TEXT = 2,
-    ASH_PORT_VECTOR = 3,
-    ASH_PORT_ENTITY = 4,
-    ASH_PORT_ASSET = 5,
-    ASH_PORT_GROUP = 6,
-    ASH_PORT_ANY = 7, /* The type of the unit's variable or field, or else of its first input. */
-
-    /* Settings: inputs that are written in the file, never linked, and checked at load. Each
-     * arrives as text. */
-    ASH_PORT_CHOICE = 8,      /* One of `choices`, with its index as the number. */
-    ASH_PORT_COMPONENT = 9,   /* Found in ash_unit_call.component. */
-    ASH_PORT_FIELD = 10,      /* "field" or "field[2]", of the component that comes before. */
-    ASH_PORT_DESCRIPTOR = 11, /* For ash_unit_spawn. */
-    ASH_PORT_VARIABLE = 12,
-    ASH_PORT_GRAPH = 13
-} ash_port_type;
 
 typedef struct ash_port {
     const char *name;

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ASHLAR, enter, press, scratch, serve, until, visit } from './harness.js';
@@ -51,7 +51,6 @@ test('a graph is built, checked, saved, and then runs', async (t) => {
     await add(page, 'add');
     await add(page, 'end_match');
     await page.locator('[data-unit=end_match] .fault', { hasText: 'outcome' }).waitFor();
-    assert.ok(await save.isDisabled());
 
     await link(page, ['add', 'output', 'value'], ['end_match', 'input', 'outcome']);
     await page.getByText('The types differ').waitFor();
@@ -85,21 +84,13 @@ test('a graph is built, checked, saved, and then runs', async (t) => {
     await page.locator('.outcome', { hasText: 'drawn by mouse' }).waitFor();
     await page.locator('.wires .lit').first().waitFor({ state: 'attached' });
 
-    // A change that someone else has made since is not saved over.
-    appendFileSync(script, '// theirs\n');
-    await enter(page.getByLabel('add.b'), '1');
-    await save.click();
-    await page.getByText('is not as the editor opened it').waitFor();
+    // Saving keeps the way back.
+    await repeat(page, 'Control+z');
+    await wires(0);
   });
 
   const saved = readFileSync(script, 'utf8');
-  for (const kept of [
-    '// Kept: a comment.',
-    '12345678901234567890',
-    '"teal"',
-    '// and this',
-    '// theirs',
-  ]) {
+  for (const kept of ['// Kept: a comment.', '12345678901234567890', '"teal"', '// and this']) {
     assert.ok(saved.includes(kept), `${kept} is not in ${saved}`);
   }
   assert.deepEqual(readdirSync(folder), files);

@@ -15,7 +15,8 @@ import { chromium } from 'playwright-core';
 export const BUILD = resolve(process.env.BUILD ?? 'build');
 export const ASHLAR = join(BUILD, 'ashlar');
 
-const PATIENCE_MS = 120_000; // For one condition. Only a test that fails ever waits this long.
+// For one condition. Only a test that fails ever waits this long.
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 
 // With no GPU most of the time goes on pixels, so the window has a quarter of them.
 const WINDOW = { viewport: { width: 1280, height: 720 }, deviceScaleFactor: 0.5 };
@@ -81,7 +82,8 @@ export async function launch(t, pattern, program, args, env) {
     assert.equal(child.exitCode, null, output);
     return output.match(pattern)?.[0];
   });
-  return { address, output: () => output, stop: () => child.kill() && closed };
+  const signal = (/** @type {NodeJS.Signals} */ name) => child.kill(name);
+  return { address, signal, output: () => output, stop: () => child.kill() && closed };
 }
 
 /**
@@ -163,7 +165,6 @@ export async function enter(field, text) {
   await field.click();
   await field.fill(text);
   await field.press('Enter');
-  await field.blur();
 }
 
 /** @type {(field: Locator, value: string) => Promise<unknown>} */

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { GraphDocument } from '../../net/inspect/page/graph_document.js';
+import { nest } from '../../net/inspect/page/graph_nesting.js';
 import { parse, rewrite } from '../../net/inspect/page/jsonc.js';
 
 const TEXT = `// A mission.
@@ -75,6 +76,25 @@ test('a link needs opposite pins of one type', () => {
   assert.match(graph.refusal({ unit: 'start', side: 'exit', port: 'then' }, ticks), /Link an exit/);
 });
 
+test('nesting gives each side the values that it reads, and moves units with their bytes', () => {
+  const graph = open();
+  nest(graph, [graph.units[2]], [0, 0]);
+  assert.deepEqual(
+    graph.units.map(({ id }) => id),
+    ['start', 'nested'],
+  );
+  assert.match(graph.text, /"a": 1e0/);
+
+  graph.path = ['nested'];
+  assert.deepEqual(
+    graph.units.map(({ id }) => id),
+    ['enter', 'sum', 'wait', 'return'],
+  );
+  graph.travel(true);
+  assert.throws(() => nest(graph, graph.units, [0, 0]), /An event/);
+  assert.equal(graph.text, TEXT);
+});
+
 test('after any run of edits the text reads as the value', () => {
   let seed = 1;
 
@@ -108,7 +128,12 @@ test('after any run of edits the text reads as the value', () => {
         target[`k${below(3)}`] = fresh;
       }
 
+      const comments = text.match(/first|go|last/g);
+      const hadUnits = target !== value && text.includes('"units"');
       text = rewrite(text, value);
+      if (hadUnits) {
+        assert.deepEqual(text.match(/first|go|last/g), comments, text);
+      }
       assert.deepEqual(parse(text).value, value, text);
     }
   }

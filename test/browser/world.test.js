@@ -9,6 +9,7 @@ import {
   ASHLAR,
   choose,
   holds,
+  launch,
   picture,
   press,
   reach,
@@ -183,12 +184,27 @@ test('the scoreboard sorts either way, and greys those who left', async (t) => {
 });
 
 test('a server can be watched, and not stopped', async (t) => {
-  const { address } = await serve(t, ASHLAR, 'serve', 'arena', '--view', '--port', '0');
+  const { address, output } = await serve(
+    t,
+    ASHLAR,
+    'serve',
+    'arena',
+    '--players',
+    '2',
+    '--view',
+    '--port',
+    '0',
+  );
 
   await visit(address, async (page) => {
     await page.getByText('Watching').waitFor();
     await choose(page, 'arena_rules');
     await page.getByLabel('arena_rules.half_size[0]').waitFor();
     assert.ok(await page.getByRole('button', { name: 'Pause' }).isDisabled());
+
+    const server = await until(() => output().match(/127\.0\.0\.1:\d+(?![\d/])/)?.[0]);
+    await launch(t, /\w/, ASHLAR, ['join', server, '--name', 'Ada'], { ASHLAR_HOME: scratch(t) });
+    await page.getByRole('tab', { name: 'clients' }).click();
+    await page.getByRole('row', { name: /Ada.*\d [µm]s.*\d k?B/ }).waitFor();
   });
 });

@@ -122,29 +122,21 @@ static browser open_editor(viewer *self, const char *subject) {
 
     *self = (viewer){.seed = 1};
     self->game = match_choose(subject, &self->options, &err);
-    assert_ok(view_prepare(self, &self->match, &err));
+    assert_ok(view_begin(self, &err));
     self->inspector = view_open(self->match.live, (ash_inspector_desc){.start_paused = true}, &err);
     assert_ok(view_add_actions(self, &err));
     return browser_open(self->inspector, NULL);
 }
 
-static ash_entity script_of(const viewer *self) {
-    ash_world *world = self->match.live;
-    const ash_query_desc desc = {.terms = {ASH_READ(ash_script)}};
-    ash_iter it = ash_iterate(world, ash_query_create(world, &desc, NULL));
-
-    assert_true(ash_next(&it));
-    return it.entities[it.rows.list ? it.rows.list[0] : 0];
-}
-
-/* Posts as a page that has just opened the script's graph. */
+/* Posts as a page that has the scene's last graph open, as it was when last listed. */
 static const char *act(browser *page, const viewer *self, const char *action, const char *text) {
-    const ash_entity script = script_of(self);
-    char id[32];
-    char path[128];
+    const draft *file = &self->graphs.list.items[0];
+    for (uint32_t i = 0; i < self->graphs.list.count; i++) {
+        file = self->graphs.list.items[i].top == i ? &self->graphs.list.items[i] : file;
+    }
 
-    (void)snprintf(path, sizeof path, "%s?id=%s&asset=%016" PRIx64, action, browser_id(script, id),
-                   ash_get(self->match.live, script, ash_script)->graph.bits);
+    char path[1200];
+    (void)snprintf(path, sizeof path, "%s?q=%s&asset=%" PRIx64, action, file->path, file->revision);
     return browser_post(page, path, text);
 }
 
@@ -156,10 +148,10 @@ static void a_graph_is_saved_only_when_sound_and_over_what_was_opened(void **sta
     assert_contains(act(&page, &self, "check_graph", ending), "{\"faults\":[]}");
     assert_contains(act(&page, &self, "check_graph", faulty), "\"unit\":\"go\"");
     assert_contains(act(&page, &self, "save_graph", faulty), "on_start");
-    assert_contains(browser_post(&page, "save_graph?id=0:1", idle), "only a script");
+    assert_contains(browser_post(&page, "save_graph?q=scene.json", idle), "only a graph");
     assert_file_holds("g.json", idle);
 
-    assert_contains(act(&page, &self, "save_graph", ending), "{\"graph\":\"");
+    assert_contains(act(&page, &self, "save_graph", ending), "graph\":null");
     assert_file_holds("g.json", ending);
     run_ticks(self.match.live, 1);
     assert_string_equal(self.game->outcome(self.match.live), "edited");
@@ -169,7 +161,7 @@ static void a_graph_is_saved_only_when_sound_and_over_what_was_opened(void **sta
     assert_file_holds("g.json", "theirs");
 
     browser_close(&page);
-    view_discard(&self.match);
+    view_release(&self);
 }
 
 static void saving_keeps_a_byte_order_mark_and_line_ends(void **state) {
@@ -180,12 +172,12 @@ static void saving_keeps_a_byte_order_mark_and_line_ends(void **state) {
     assert_string_equal(browser_post(&page, "restart", ""), "{\"restart\":null}");
 
     for (int saves = 0; saves < 2; saves++) {
-        assert_contains(act(&page, &self, "save_graph", "{\n\"units\": []}\n"), "{\"graph\":");
+        assert_contains(act(&page, &self, "save_graph", "{\n\"units\": []}\n"), "graph\":null");
         assert_file_holds("g.json", "\xef\xbb\xbf{\r\n\"units\": []}\r\n");
     }
 
     browser_close(&page);
-    view_discard(&self.match);
+    view_release(&self);
 }
 
 static void saving_never_writes_another_file_of_the_same_text(void **state) {
@@ -196,12 +188,12 @@ static void saving_never_writes_another_file_of_the_same_text(void **state) {
     viewer self;
     browser page = open_editor(&self, "copied.json");
 
-    assert_contains(act(&page, &self, "save_graph", "{\"units\": [/* mine */]}"), "same text");
+    assert_contains(act(&page, &self, "save_graph", "{\"units\": [/* mine */]}"), "graph\":null");
     assert_file_holds("idle.json", idle);
-    assert_file_holds("g.json", idle);
+    assert_file_holds("g.json", "mine");
 
     browser_close(&page);
-    view_discard(&self.match);
+    view_release(&self);
 }
 
 static void every_script_of_a_saved_graph_starts_again_with_it(void **state) {
@@ -213,15 +205,14 @@ static void every_script_of_a_saved_graph_starts_again_with_it(void **state) {
     browser page = open_editor(&self, "pair.json");
 
     char old[17];
-    const ash_script *script = ash_get(self.match.live, script_of(&self), ash_script);
-    (void)snprintf(old, sizeof old, "%016" PRIx64, script->graph.bits);
-    assert_contains(browser_get(&page, "scripts"), old);
+    const char *graph = strstr(browser_get(&page, "scripts"), "\"graph\":\"");
+    (void)snprintf(old, sizeof old, "%.16s", graph + strlen("\"graph\":\""));
 
-    assert_contains(act(&page, &self, "save_graph", ending), "{\"graph\":\"");
+    assert_contains(act(&page, &self, "save_graph", ending), "graph\":null");
     assert_null(strstr(browser_get(&page, "scripts"), old));
 
     browser_close(&page);
-    view_discard(&self.match);
+    view_release(&self);
 }
 
 static void a_built_in_graph_runs_as_edited_and_is_never_saved(void **state) {
@@ -234,12 +225,66 @@ static void a_built_in_graph_runs_as_edited_and_is_never_saved(void **state) {
     assert_contains(act(&page, &self, "run_graph", ending), "no such file is built in");
     assert_int_equal(ash_tick(self.match.live), 1);
 
-    assert_contains(act(&page, &self, "run_graph", idle), "{\"graph\":\"");
+    assert_contains(act(&page, &self, "run_graph", idle), "graph\":null");
     assert_int_equal(ash_tick(self.match.live), 0);
     assert_contains(browser_get(&page, "scripts"), "\"activity\":[]");
 
     browser_close(&page);
-    view_discard(&self.match);
+    view_release(&self);
+}
+
+static void an_edit_that_was_run_outlasts_a_restart_until_it_is_given_up(void **state) {
+    (void)state;
+    viewer self;
+    browser page = open_editor(&self, "scene.json");
+
+    assert_contains(act(&page, &self, "run_graph", ending), "graph\":null");
+    assert_contains(browser_post(&page, "restart", ""), "restart\":null");
+    assert_contains(browser_get(&page, "graphs"), "\"tried\":true");
+    run_ticks(self.match.live, 1);
+    assert_string_equal(self.game->outcome(self.match.live), "edited");
+
+    assert_contains(act(&page, &self, "run_graph", idle), "graph\":null");
+    assert_null(strstr(browser_get(&page, "graphs"), "\"tried\":true"));
+
+    browser_close(&page);
+    view_release(&self);
+}
+
+static void a_name_that_the_scene_lacks_is_refused(void **state) {
+    static const char misnamed[] =
+        "{\"units\": [{\"id\": \"w\", \"unit\": \"wave_info\", \"in\": {\"wave\": \"bos\"}}]}";
+    (void)state;
+    viewer self;
+    browser page = open_editor(&self, "scene.json");
+
+    assert_contains(act(&page, &self, "check_graph", misnamed), "\"unit\":\"w\"");
+    assert_contains(act(&page, &self, "save_graph", misnamed), "boss");
+    assert_file_holds("g.json", idle);
+
+    browser_close(&page);
+    view_release(&self);
+}
+
+static void a_scene_of_any_shape_gets_a_first_graph(void **state) {
+    static const char *const scenes[] = {
+        "{}", "/* \xc3\xa9 { */ {\"name\": \"\xc3\xa9\", \"assets\": {}, \"entities\": []}",
+        "\xef\xbb\xbf{\r\n\t\"entities\": [ // mine\r\n{\"name\": \"a\"}]}"};
+    (void)state;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(scenes); i++) {
+        viewer self;
+        put_file("bare.json", scenes[i]);
+        browser page = open_editor(&self, "bare.json");
+
+        assert_contains(browser_post(&page, "create_graph", ""), "graph\":null");
+        assert_contains(browser_get(&page, "scripts"), "\"activity\"");
+        assert_file_holds("bare.json", i == 2 ? "// mine\r\n" : "script");
+
+        browser_close(&page);
+        view_release(&self);
+    }
+    assert_file_holds("script3.json", "on_start");
 }
 
 int main(void) {
@@ -251,6 +296,9 @@ int main(void) {
         cmocka_unit_test(saving_keeps_a_byte_order_mark_and_line_ends),
         cmocka_unit_test(saving_never_writes_another_file_of_the_same_text),
         cmocka_unit_test(every_script_of_a_saved_graph_starts_again_with_it),
+        cmocka_unit_test(an_edit_that_was_run_outlasts_a_restart_until_it_is_given_up),
+        cmocka_unit_test(a_name_that_the_scene_lacks_is_refused),
+        cmocka_unit_test(a_scene_of_any_shape_gets_a_first_graph),
         cmocka_unit_test(a_built_in_graph_runs_as_edited_and_is_never_saved),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);

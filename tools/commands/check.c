@@ -12,6 +12,7 @@
 #include "sim/rules/mission.h"
 #include "sim/rules/scene.h"
 #include "tools/commands/cli.h"
+#include "tools/commands/drafts.h"
 #include "tools/commands/sniff.h"
 #include "tools/games/game.h"
 #include "tools/games/scenes/scenes.h"
@@ -257,24 +258,6 @@ static bool is_sound_graph(check *self, ash_world *world, ash_source source, boo
     return ash_graph_check(world, &file, &self->err) == ASH_OK;
 }
 
-/* Returns the path of one of a scene's assets if it is a script graph, or else NULL. */
-static const char *path_of_graph(const ash_json *asset) {
-    const ash_json *file = asset->type == ASH_JSON_STRING ? asset : ash_json_get(asset, "file");
-    const ash_json *kind = ash_json_get(asset, "kind");
-    if (!file || file->type != ASH_JSON_STRING) {
-        return NULL;
-    }
-    if (kind) {
-        return kind->type == ASH_JSON_STRING && strcmp(kind->text, "graph") == 0 ? file->text
-                                                                                 : NULL;
-    }
-
-    const char *extension = strrchr(file->text, '.');
-    return extension && (strcmp(extension, ".json") == 0 || strcmp(extension, ".JSON") == 0)
-               ? file->text
-               : NULL;
-}
-
 /* A scene loads its graphs before its entities exist, so their names wait for this second look. It
  * goes by the scene's text, since a graph with another fault has not become an asset. */
 static void check_names_in_graphs(check *self, ash_world *world) {
@@ -283,7 +266,7 @@ static void check_names_in_graphs(check *self, ash_world *world) {
     const ash_json *assets = root ? ash_json_get(root, "assets") : NULL;
 
     for (uint32_t i = 0; assets && assets->type == ASH_JSON_OBJECT && i < assets->count; i++) {
-        const char *name = path_of_graph(&assets->items[i]);
+        const char *name = drafts_path_of_asset(&assets->items[i]);
         char path[ASH_MAX_SOURCE_PATH + 1];
         ash_bytes bytes = {0};
 

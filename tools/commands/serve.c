@@ -229,6 +229,30 @@ static ash_status open_server(serve *self) {
     return self->server ? ASH_OK : self->err.status;
 }
 
+static ash_status write_clients(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    ash__json json = {.out = out};
+    (void)err;
+
+    ash__json_open(&json, NULL, '[');
+    for (uint32_t number = 0; number < ASH_MAX_CLIENTS; number++) {
+        const ash_seat_info *seat = ash_server_seat(request->user, number);
+        if (seat) {
+            ash__json_open(&json, NULL, '{');
+            ash__json_string(&json, "name", seat->member.name);
+            ash__json_uint(&json, "team", seat->member.team);
+            ash__json_boolean(&json, "held", seat->held);
+            ash__json_uint(&json, "roundTrip", seat->traffic.round_trip_ns);
+            ash__json_real(&json, "behind", seat->ticks_behind, true);
+            ash__json_uint(&json, "late", seat->inputs_late);
+            ash__json_uint(&json, "sent", seat->traffic.bytes_sent);
+            ash__json_uint(&json, "received", seat->traffic.bytes_received);
+            ash__json_close(&json, '}');
+        }
+    }
+    ash__json_close(&json, ']');
+    return ASH_OK;
+}
+
 static ash_status open_viewer(serve *self) {
     const ash_name title = game_title(self->game, self->world);
     const ash_inspector_desc desc = {.title = title.text, .watch_only = true};
@@ -238,7 +262,8 @@ static ash_status open_viewer(serve *self) {
     }
 
     cli_note("ashlar: watch at %s", ash_inspector_url(self->inspector));
-    return ASH_OK;
+    const ash_view_desc clients = {"clients", ASH_VIEW_WORLD, write_clients, self->server};
+    return ash_inspector_view_add(self->inspector, &clients, &self->err);
 }
 
 static ash_status start_recording(serve *self) {

@@ -59,14 +59,16 @@ static void note_unused_flags(const viewer *self, const view_flags *flags) {
         cli_note("ashlar: the file has its own seed, machines, players and scale, so the flags "
                  "that set up a new match are ignored");
     }
-    if (flags->ticks && (self->info.is_recording || flags->ticks <= self->info.tick)) {
-        cli_note("ashlar: --ticks only stops a live match that has yet to reach that tick");
+    if (flags->ticks && flags->ticks <= self->info.tick) {
+        cli_note("ashlar: --ticks is ignored, since the file starts after that tick");
+    } else if (flags->ticks && self->info.is_recording && !flags->html) {
+        cli_note("ashlar: --ticks pauses only a live match; drag the timeline to that tick");
     }
 }
 
 static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) {
     note_unused_flags(self, flags);
-    ASH_TRY(view_prepare(self, &self->match, err));
+    ASH_TRY(view_begin(self, err));
 
     const bool is_live = self->match.live != NULL;
     const char *slash = strrchr(flags->subject, '/');
@@ -93,10 +95,11 @@ static ash_status set_up(viewer *self, const view_flags *flags, ash_error *err) 
 /* ---- Showing ---- */
 
 /* Returns false when the match can go no further. A failed tick is there to be looked into, so it
- * does not end the command. */
+ * does not end the command. An edit made after the outcome gets one more tick, to apply it. */
 static bool play_tick(viewer *self) {
     ash_world *world = self->match.live;
-    if (self->trouble.status != ASH_OK || self->game->outcome(world)) {
+    const bool has_edits = ash_next_input(world, ASH_ID(ash_patch), NULL) != NULL;
+    if (self->trouble.status != ASH_OK || (self->game->outcome(world) && !has_edits)) {
         return false;
     }
 
@@ -147,7 +150,9 @@ static ash_status export_page(viewer *self, const view_flags *flags, ash_error *
     }
 
     ash_bytes html = {0};
-    const ash_export_desc desc = {.sink = ash_bytes_sink(&html), .frames = flags->frames};
+    const ash_export_desc desc = {.sink = ash_bytes_sink(&html),
+                                  .frames = flags->frames,
+                                  .last_tick = flags->ticks > self->info.tick ? flags->ticks : 0};
     ash_status status = ash_inspector_export(self->inspector, &desc, err);
     if (status == ASH_OK) {
         status = ash_file_replace(flags->html, html.data, html.size, err);
@@ -170,7 +175,7 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
         {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &flags->port,
          .most = UINT16_MAX},
         {"--paused", .help = "wait at the first tick", .flag = &flags->paused},
-        {"--ticks", "N", "pause a live match at tick N, or end its export there",
+        {"--ticks", "N", "pause a live match at tick N, or end an export there",
          .u64 = &flags->ticks, .least = 1},
         {"--html", "FILE", "write one page that needs no server, and exit", .text = &flags->html},
         {"--frames", "N", "ticks that the page keeps, spread evenly (default 240)",
@@ -215,7 +220,7 @@ int view_command(int argc, char **argv) {
     }
 
     ash_inspector_destroy(self.inspector);
-    view_discard(&self.match);
+    view_release(&self);
     sniff_close(&input);
     return status == ASH_OK ? CLI_DONE : outputs_fail(&written, "view", &err);
 }

@@ -5,10 +5,12 @@
 #include "ecs/json_writer.h"
 #include "net/sim/views.h"
 #include "sim/base/file.h"
-#include "sim/rules/graph.h"
-#include "sim/rules/scene.h"
+#include "sim/base/players.h"
+#include "sim/rules/objectives.h"
 #include "tools/games/embedded.h"
 #include "tools/games/faults.h"
+
+#include <stdio.h>
 
 ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *err) {
     desc.page = ash_viewer_page;
@@ -28,15 +30,20 @@ static void ignore_fault(void *user, const ash_fault *fault) {
     (void)fault;
 }
 
-ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
+static ash_world *create_world(const viewer *self, ash_error *err) {
     const ash_world_desc desc = {.seed = self->seed, .tick_rate = self->info.tick_rate};
+    return game_create_world(self->game, &desc, err);
+}
 
-    *match = (view_match){.past = game_create_world(self->game, &desc, err)};
+static ash_status prepare(viewer *self, view_match *match, ash_error *err) {
+    drafts_scan(&self->graphs);
+
+    *match = (view_match){.past = create_world(self, err)};
     if (!match->past || self->info.is_recording) {
         return match->past ? ASH_OK : err->status;
     }
 
-    match->live = game_create_world(self->game, &desc, err);
+    match->live = create_world(self, err);
     if (!match->live) {
         return err->status;
     }
@@ -49,10 +56,31 @@ ash_status view_prepare(const viewer *self, view_match *match, ash_error *err) {
     return game_start(self->game, match->live, &self->options, err);
 }
 
-void view_discard(view_match *match) {
+static void discard(view_match *match) {
+    ash_world_destroy(match->start);
     ash_world_destroy(match->live);
     ash_world_destroy(match->past);
     *match = (view_match){0};
+}
+
+/* Graphs are saved only over the files of a scene that was named on the command line. */
+ash_status view_begin(viewer *self, ash_error *err) {
+    const char *scene = self->options.scene;
+    if (!self->file.name) {
+        self->graphs = (drafts){.scene = scene ? scene : self->game->scene,
+                                .files = {scene ? ash_file_reader : embedded_read, NULL},
+                                .can_save = scene != NULL};
+    }
+    ASH_TRY(prepare(self, &self->match, err));
+
+    drafts_started(&self->graphs, 0);
+    self->options.edits = drafts_edits(&self->graphs);
+    return ASH_OK;
+}
+
+void view_release(viewer *self) {
+    discard(&self->match);
+    drafts_release(&self->graphs);
 }
 
 /* A save has its players already. */
@@ -63,15 +91,17 @@ ash_status view_join_bots(const viewer *self, ash_error *err) {
 }
 
 /* Takes the match: shows it in place of the present one if `prepared` is ASH_OK, or discards it. */
-static ash_status switch_to(viewer *self, view_match match, ash_status prepared, ash_error *err) {
+static ash_status switch_to(viewer *self, view_match match, ash_status prepared, uint64_t base,
+                            ash_error *err) {
     if (prepared != ASH_OK) {
-        view_discard(&match);
+        discard(&match);
         return prepared;
     }
 
     const ash_status status = ash_inspector_switch(self->inspector, match.live, match.past, err);
 
-    view_discard(&self->match);
+    discard(&self->match);
+    drafts_started(&self->graphs, base);
     self->match = match;
     self->trouble = (ash_error){0};
     ASH_TRY(view_join_bots(self, err));
@@ -82,18 +112,17 @@ static ash_status restart(const ash_view_request *request, ash_bytes *out, ash_e
     view_match match;
     (void)out;
 
-    const ash_status status = view_prepare(request->user, &match, err);
-    return switch_to(request->user, match, status, err);
+    const ash_status status = prepare(request->user, &match, err);
+    return switch_to(request->user, match, status, 0, err);
 }
 
-/* Graphs are saved only over the files of a scene that was named on the command line. */
-static bool can_save(const viewer *self) {
-    return self->options.scene != NULL;
+static const faults *faults_of(const viewer *self) {
+    return faults_of_match(self->match.live ? self->match.live : self->match.past);
 }
 
 /* A failed tick, or else the first fault, for the page's banner. */
 static ash_error trouble_of(const viewer *self) {
-    const faults *list = faults_of_match(self->match.live ? self->match.live : self->match.past);
+    const faults *list = faults_of(self);
     const ash_fault *first = &list->kept[0];
     ash_error trouble = self->trouble;
 
@@ -104,6 +133,29 @@ static ash_error trouble_of(const viewer *self) {
     return trouble;
 }
 
+/* Returns a player's name, a team's number, or no text. */
+static ash_name winner_of(const game *played, ash_world *world) {
+    const ash_match_result *result = ash_resource(world, ash_match_result);
+    const game_figures figures = game_figures_of(played, world);
+    uint64_t team = result ? result->winner : 0;
+    ash_name winner = {{0}};
+
+    for (size_t i = 0; i < GAME_MAX_FIGURES && figures.own[i].name; i++) {
+        const struct game_figure *figure = &figures.own[i];
+        if (strcmp(figure->name, "winning_player") == 0) {
+            const ash_name *name =
+                ash_get(world, ash_player_find(world, (uint32_t)figure->value), ash_name);
+            winner = name ? *name : winner;
+        }
+        team = strcmp(figure->name, "winning_team") == 0 ? figure->value : team;
+    }
+
+    if (team) {
+        (void)snprintf(winner.text, sizeof winner.text, "team %u", (unsigned)team);
+    }
+    return winner;
+}
+
 static ash_status write_match(const ash_view_request *request, ash_bytes *out, ash_error *err) {
     const viewer *self = request->user;
     const char *outcome = self->game->outcome(request->world);
@@ -112,9 +164,17 @@ static ash_status write_match(const ash_view_request *request, ash_bytes *out, a
     (void)err;
 
     ash__json_open(&json, NULL, '{');
-    ash__json_boolean(&json, "savable", can_save(self));
+    ash__json_boolean(&json, "broken", self->trouble.status != ASH_OK);
     ash__json_string(&json, "outcome", outcome ? outcome : "");
     ash__json_string(&json, "trouble", trouble.message);
+    ash__json_string(&json, "winner", outcome ? winner_of(self->game, request->world).text : "");
+
+    const faults *list = faults_of(self);
+    ash__json_open(&json, "faults", '[');
+    for (uint64_t i = 0; i < ASH_MIN(list->count, FAULTS_KEPT); i++) {
+        ash__json_string(&json, NULL, list->kept[i].message);
+    }
+    ash__json_close(&json, ']');
     ash__json_close(&json, '}');
     return ASH_OK;
 }
@@ -124,43 +184,104 @@ ash_status view_add_match(viewer *self, ash_error *err) {
     return ash_inspector_view_add(self->inspector, &match, err);
 }
 
-/* ---- The graph editor. The page names a script entity and sends text. It never names a file: the
- * only one written is the one that the scene loaded that script's graph from. ---- */
+/* ---- The graph editor. An action's `q` is one of the listed files, its body that file's new text,
+ * and its `asset` the revision that the text was made from. ---- */
 
-/* Describes the posted text as a new version of the file that the script's graph came from. */
-static ash_status edited_file(const ash_view_request *request, const ash_world *world,
-                              ash_graph_file *file, ash_error *err) {
-    const ash_script *script = ash_get(world, request->entity, ash_script);
-    const ash_asset_desc *source = script ? ash_asset_source(world, script->graph) : NULL;
-    if (!source || !source->name) {
-        return ash_fail(err, ASH_NOT_FOUND, "only a script that the scene starts can be edited");
+/* Names are judged at the start, since by now their entities may have gone. */
+static ash_world *start_of(viewer *self, ash_error *err) {
+    ash_world *world = self->match.start ? NULL : create_world(self, err);
+
+    if (world && game_start(self->game, world, &self->options, err) == ASH_OK) {
+        self->match.start = world;
+    } else {
+        ash_world_destroy(world);
     }
+    return self->match.start;
+}
 
-    *file = (ash_graph_file){
-        .source = {.data = request->body, .size = request->body_size, .name = source->name},
-        .files = {can_save(request->user) ? ash_file_reader : embedded_read, NULL}};
+static ash_status write_graphs(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    viewer *self = request->user;
+    ash__json json = {.out = out};
+    (void)err;
+
+    ash__json_open(&json, NULL, '{');
+    ash__json_boolean(&json, "savable", self->graphs.can_save);
+    drafts_write(&self->graphs, &json);
+    ash__json_close(&json, '}');
     return ASH_OK;
 }
 
-static void write_fault(void *json, const ash_graph_fault *fault) {
+static void write_keys(ash__json *json, const char *key, const ash_json *scene) {
+    const ash_json *members = ash_json_get(scene, key);
+
+    ash__json_open(json, key, '[');
+    for (uint32_t i = 0; members && i < members->count; i++) {
+        ash__json_string(json, NULL, members->items[i].key);
+    }
+    ash__json_close(json, ']');
+}
+
+static void write_named(ash__json *json, const ash_world *world, ash_entity entity) {
+    const ash_component *components[64];
+    const uint32_t count = ash_components_of(world, entity, components, ASH_COUNT_OF(components));
+
     ash__json_open(json, NULL, '{');
-    ash__json_string(json, "message", fault->error->message);
-    ash__json_string(json, "graph", fault->graph ? fault->graph : "");
-    ash__json_string(json, "unit", fault->unit ? fault->unit : "");
-    ash__json_string(json, "port", fault->port ? fault->port : "");
+    ash__json_string(json, "name", ash_get(world, entity, ash_name)->text);
+    ash__json_open(json, "components", '[');
+    for (uint32_t i = 0; i < ASH_MIN(count, ASH_COUNT_OF(components)); i++) {
+        ash__json_string(json, NULL, components[i]->name);
+    }
+    ash__json_close(json, ']');
     ash__json_close(json, '}');
 }
 
-static ash_status check_graph(const ash_view_request *request, ash_bytes *out, ash_error *err) {
-    ash__json json = {.out = out};
-    ash_graph_file file;
-    ASH_TRY(edited_file(request, request->world, &file, err));
-    file.on_fault = write_fault;
-    file.user = &json;
+/* What a graph of this scene can name. */
+static ash_status write_names(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    viewer *self = request->user;
+    ash_world *start = start_of(self, err);
+    const ash_query_desc desc = {.terms = {ASH_READ(ash_name)}, .include_inactive = true};
+    const ash_query named = start ? ash_query_create(start, &desc, err) : (ash_query){0};
+    if (!named.bits) {
+        return err->status;
+    }
 
+    ash__json json = {.out = out};
+    ash__json_open(&json, NULL, '{');
+    write_keys(&json, "assets", self->graphs.root);
+    write_keys(&json, "descriptors", self->graphs.root);
+
+    ash__json_open(&json, "entities", '[');
+    for (ash_iter it = ash_iterate(start, named); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            write_named(&json, start, it.entities[row]);
+        }
+    }
+    ash__json_close(&json, ']');
+    ash__json_close(&json, '}');
+
+    ash_query_destroy(start, named);
+    return ASH_OK;
+}
+
+static draft *propose(const ash_view_request *request, ash_error *err) {
+    viewer *self = request->user;
+    const ash_source text = {.data = request->body, .size = request->body_size};
+    return drafts_propose(&self->graphs, request->argument, text, err);
+}
+
+static ash_status check_graph(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    viewer *self = request->user;
+    ash_world *start = start_of(self, err);
+    const draft *file = start ? propose(request, err) : NULL;
+    if (!file) {
+        return err->status;
+    }
+
+    ash__json json = {.out = out};
     ash__json_open(&json, NULL, '{');
     ash__json_open(&json, "faults", '[');
-    const ash_status status = ash_graph_check(request->world, &file, err);
+    const ash_status status = drafts_check(&self->graphs, file, start, &json, err);
+    self->graphs.proposed = (ash_source){0};
 
     /* Faults in the graph are the answer, and not a failure of the check. */
     const bool has_faults = json.after_value;
@@ -169,151 +290,63 @@ static ash_status check_graph(const ash_view_request *request, ash_bytes *out, a
     return has_faults ? ASH_OK : status;
 }
 
-/* The page holds plain UTF-8 with LF. Gives it the old file's byte order mark and line ends. */
-static void write_like(const ash_bytes *old, const ash_source *edited, ash_bytes *out) {
-    static const char mark[] = "\xef\xbb\xbf";
-    const size_t mark_size = sizeof mark - 1;
-    if (old->size >= mark_size && memcmp(old->data, mark, mark_size) == 0) {
-        ash__put(out, mark, mark_size);
+static ash_status try_graph(const ash_view_request *request, bool save, view_match *match,
+                            ash_error *err) {
+    viewer *self = request->user;
+    if (!propose(request, err)) {
+        return err->status;
     }
+    ASH_TRY(prepare(self, match, err));
 
-    const bool has_returns = old->size > 0 && memchr(old->data, '\r', old->size) != NULL;
-    const char *text = edited->data;
-    for (size_t at = 0; at < edited->size; at++) {
-        if (has_returns && text[at] == '\n' && (at == 0 || text[at - 1] != '\r')) {
-            ash__put_u8(out, '\r');
-        }
-        ash__put(out, text + at, 1);
-    }
+    /* The list has been read again, and may have moved. */
+    draft *file = propose(request, err);
+    ASH_TRY(file ? drafts_check(&self->graphs, file, match->live, NULL, err) : err->status);
+    return save ? drafts_save(&self->graphs, file, request->asset.bits, err) : ASH_OK;
 }
 
-static ash_status save_over_old(const ash_source *edited, ash_error *err) {
-    ash_bytes old = {0};
-    ash_bytes text = {0};
+static ash_status start_with_graph(const ash_view_request *request, bool save, ash_error *err) {
+    viewer *self = request->user;
+    view_match match = {0};
 
-    ash_status status = ash_file_read(edited->name, 0, &old, err);
-    if (status == ASH_OK) {
-        write_like(&old, edited, &text);
-        status = text.failed ? ash_no_memory(err)
-                             : ash_file_replace(edited->name, text.data, text.size, err);
-    }
-
-    ash_bytes_release(&old);
-    ash_bytes_release(&text);
+    ash_status status = try_graph(request, save, &match, err);
+    status = switch_to(self, match, status, request->asset.bits, err);
+    self->graphs.proposed = (ash_source){0};
+    drafts_scan(&self->graphs);
     return status;
 }
 
-/* Files of the same text are one asset, which bears the path of the first of them. */
-static ash_status check_has_one_file(ash_world *world, ash_asset graph, ash_error *err) {
-    const ash_query scenes =
-        ash_query_create(world, &(ash_query_desc){.terms = {ASH_READ(ash_scene)}}, err);
-    const char *names[2] = {NULL, NULL};
-
-    for (ash_iter it = ash_iterate(world, scenes); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            uint32_t count = 0;
-            const ash_scene_asset *assets =
-                ash_buffer_get(world, it.entities[row], ash_scene_asset, &count);
-
-            for (uint32_t i = 0; i < count && !names[1]; i++) {
-                if (assets[i].name[0] && assets[i].asset.bits == graph.bits) {
-                    names[names[0] != NULL] = assets[i].name;
-                }
-            }
-        }
-    }
-    ash_query_destroy(world, scenes);
-
-    if (names[1]) {
-        return ash_fail(err, ASH_INVALID,
-                        "the scene's \"%s\" and \"%s\" have the same text, so neither was saved "
-                        "over; download your version, or add a comment to one of the files, then "
-                        "restart and reload the page",
-                        names[0], names[1]);
-    }
-    return scenes.bits ? ASH_OK : err->status;
-}
-
-static ash_status swap_graphs(ash_world *world, ash_asset before, ash_asset after, ash_error *err) {
-    const ash_query_desc desc = {.terms = {ASH_READ(ash_script)}, .include_inactive = true};
-    const ash_query scripts = ash_query_create(world, &desc, err);
-
-    for (ash_iter it = ash_iterate(world, scripts); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            if (ash_get(world, it.entities[row], ash_script)->graph.bits == before.bits) {
-                ash_edit(world, it.entities[row], ash_script)->graph = after;
-            }
-        }
-    }
-    ash_query_destroy(world, scripts);
-    return scripts.bits ? ASH_OK : err->status;
-}
-
-/* Gives the posted graph to the script, and to all that share its graph, in a match that has not
- * begun. The match has just read its files, so the graph that they have now is the one on disk. */
-static ash_status replace_graph(const ash_view_request *request, ash_world *world, bool save,
-                                ash_bytes *out, ash_error *err) {
-    ash_graph_file file;
-    ASH_TRY(edited_file(request, world, &file, err));
-
-    const char *path = file.source.name;
-    const ash_asset before = ash_get(world, request->entity, ash_script)->graph;
-    if (save && !can_save(request->user)) {
-        return ash_fail(err, ASH_INVALID, "%s is built in: view a scene file to save", path);
-    }
-    if (save && before.bits != request->asset.bits) {
-        return ash_fail(err, ASH_INVALID,
-                        "%s is not as the editor opened it, so it was not saved over; download "
-                        "your version, then restart and reload the page",
-                        path);
-    }
-
-    const ash_asset after = ash_graph_load(world, &file, err);
-    if (!after.bits) {
-        return err->status;
-    }
-
-    ASH_TRY(swap_graphs(world, before, after, err));
-    if (save) {
-        ASH_TRY(check_has_one_file(world, before, err));
-        ASH_TRY(save_over_old(&file.source, err));
-    }
-
-    ash__json json = {.out = out};
-    ash__json_open(&json, NULL, '{');
-    ash__json_hex(&json, "graph", after.bits);
-    ash__json_close(&json, '}');
-    return ASH_OK;
-}
-
-static ash_status start_with_graph(const ash_view_request *request, bool save, ash_bytes *out,
-                                   ash_error *err) {
-    view_match match;
-    ash_status status = view_prepare(request->user, &match, err);
-    if (status == ASH_OK) {
-        status = replace_graph(request, match.live, save, out, err);
-    }
-    return switch_to(request->user, match, status, err);
-}
-
 static ash_status run_graph(const ash_view_request *request, ash_bytes *out, ash_error *err) {
-    return start_with_graph(request, false, out, err);
+    (void)out;
+    return start_with_graph(request, false, err);
 }
 
 static ash_status save_graph(const ash_view_request *request, ash_bytes *out, ash_error *err) {
-    return start_with_graph(request, true, out, err);
+    (void)out;
+    return start_with_graph(request, true, err);
+}
+
+/* The first restart shows that the scene on disk is sound, before anything is written. */
+static ash_status create_graph(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    viewer *self = request->user;
+
+    ASH_TRY(restart(request, out, err));
+    ASH_TRY(drafts_create(&self->graphs, err));
+    return restart(request, out, err);
 }
 
 ash_status view_add_actions(viewer *self, ash_error *err) {
-    const ash_view_desc actions[] = {
+    const ash_view_desc views[] = {
         {"restart", ASH_VIEW_ACTION, restart, self},
+        {"graphs", ASH_VIEW_WORLD, write_graphs, self},
+        {"names", ASH_VIEW_WORLD, write_names, self},
         {"check_graph", ASH_VIEW_ACTION, check_graph, self},
         {"run_graph", ASH_VIEW_ACTION, run_graph, self},
         {"save_graph", ASH_VIEW_ACTION, save_graph, self},
+        {"create_graph", ASH_VIEW_ACTION, create_graph, self},
     };
 
-    for (size_t i = 0; i < ASH_COUNT_OF(actions); i++) {
-        ASH_TRY(ash_inspector_view_add(self->inspector, &actions[i], err));
+    for (size_t i = 0; i < (self->graphs.root ? ASH_COUNT_OF(views) : 1); i++) {
+        ASH_TRY(ash_inspector_view_add(self->inspector, &views[i], err));
     }
     return ASH_OK;
 }

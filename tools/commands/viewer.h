@@ -3,6 +3,7 @@
 #define TOOLS_VIEWER_H
 
 #include "net/inspect/inspect.h"
+#include "tools/commands/drafts.h"
 #include "tools/games/game.h"
 
 /* Returns an inspector with Ashlar's page and the sim modules' views, or NULL. */
@@ -10,7 +11,8 @@ ash_inspector *view_open(ash_world *world, ash_inspector_desc desc, ash_error *e
 
 typedef struct view_match {
     ash_world *live;
-    ash_world *past; /* For the timeline. */
+    ash_world *past;  /* For the timeline. */
+    ash_world *start; /* As `live` began, for the editor's checks. NULL until one is made. */
 } view_match;
 
 typedef struct viewer {
@@ -20,14 +22,15 @@ typedef struct viewer {
     ash_load_desc file; /* A save or a recording, or all zero. */
     ash_save_info info;
 
+    drafts graphs;
     view_match match;
     ash_inspector *inspector;
     ash_error trouble; /* Why the match has stopped, if a tick failed. */
 } viewer;
 
-/* Sets up the match as it starts, but for its bots. Discard it even after a failure. */
-ash_status view_prepare(const viewer *self, view_match *match, ash_error *err);
-void view_discard(view_match *match);
+/* Sets up the first match, but for its bots. Release the viewer even after a failure. */
+ash_status view_begin(viewer *self, ash_error *err);
+void view_release(viewer *self);
 
 /* Call it once the inspector is open, so that the history holds their joining. */
 ash_status view_join_bots(const viewer *self, ash_error *err);
@@ -35,7 +38,7 @@ ash_status view_join_bots(const viewer *self, ash_error *err);
 /* Adds the view "match". */
 ash_status view_add_match(viewer *self, ash_error *err);
 
-/* Adds the actions that restart a live match, and that check, run and save an edited graph. */
+/* Adds the actions that restart a live match, and all that the graph editor needs. */
 ash_status view_add_actions(viewer *self, ash_error *err);
 
 #endif

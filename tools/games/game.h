@@ -32,6 +32,7 @@ typedef struct game_options {
     uint32_t scale;      /* Multiplies how much is in play. A game's `start` never sees 0. */
     bool endless;        /* Keep going, and reach no outcome. */
     ash_files files;     /* Reads those files, and all that they name. All zero means the disk. */
+    ash_files edits;     /* Optional: what it can read stands in for the scene's own files. */
     bool is_sample;      /* For a game's `start`: the scene is its own, and built in. */
 
     /* For a match that is served, or NULL. It gets a save of what a client needs and replication

@@ -6,6 +6,7 @@ import {
   SortedTable,
   bytes,
   count,
+  duration,
   empty,
   figures,
   iconButton,
@@ -19,12 +20,12 @@ import {
 
 /** @import { Child } from './dom.js' */
 /** @import { Session } from './session.js' */
-/** @import { Pool, Scoreboard, ScoreRow, Tables } from './types.js' */
+/** @import { Client, Pool, Scoreboard, ScoreRow, Tables } from './types.js' */
 
-const PANELS = ['systems', 'scoreboard', 'tables', 'pool'];
+const PANELS = ['systems', 'clients', 'scoreboard', 'tables', 'pool'];
 const SHOWN_ELSEWHERE = [
   ...['about', 'time', 'components', 'search', 'entity', 'scene', 'terrain', 'fog'],
-  ...['objectives', 'agent', 'scripts', 'palette', 'match'],
+  ...['objectives', 'agent', 'scripts', 'palette', 'match', 'graphs', 'names', 'physics'],
 ];
 const OF_AN_ENTITY = 1;
 
@@ -53,6 +54,7 @@ export class Dock {
     this.systems = new SystemsPanel(session);
     this.scoreTable = new SortedTable(session.redraw, 2);
     this.memoryTable = new SortedTable(session.redraw, 5);
+    this.clientTable = new SortedTable(session.redraw, 2);
     this.poolTable = new SortedTable(session.redraw, 2);
   }
 
@@ -87,6 +89,33 @@ export class Dock {
     return h('div.scroll', null, rows.length > 0 ? table : empty('No players yet'));
   }
 
+  /** @param {Client[]} clients */
+  clients(clients) {
+    /** @param {Client} row */
+    const client = ({ name, team, held }) => {
+      return [swatch(teamColour(team)), name, ' ', held && h('span.chip', null, 'seat held')];
+    };
+
+    const table = this.clientTable.view(
+      [
+        { title: 'Client', value: (row) => row.name, cell: client },
+        { title: 'Team', value: (row) => row.team },
+        {
+          title: 'Round trip',
+          value: (row) => row.roundTrip,
+          cell: (row) => duration(row.roundTrip),
+        },
+        { title: 'Ticks rewound', value: (row) => Math.round(row.behind) },
+        { title: 'Late inputs', value: (row) => row.late },
+        { title: 'Sent', value: (row) => row.sent, cell: (row) => bytes(row.sent) },
+        { title: 'Received', value: (row) => row.received, cell: (row) => bytes(row.received) },
+      ],
+      clients,
+      (row) => ({ classes: { faded: row.held } }),
+    );
+    return h('div.scroll', null, clients.length > 0 ? table : empty('No clients yet'));
+  }
+
   /** @param {Tables} memory */
   tables(memory) {
     const rows = memory.archetypes;
@@ -97,7 +126,7 @@ export class Dock {
       return components.map((name) => {
         return h(
           'button.chip',
-          { onclick: () => this.session.search(name), title: name },
+          { tabindex: -1, onclick: () => this.session.search(name), title: name },
           name.replace(/^ash_+/, ''),
         );
       });
@@ -162,7 +191,12 @@ export class Dock {
     if (chosen === 'systems') {
       return this.systems.view(value);
     }
-    if (chosen === 'scoreboard' || chosen === 'tables' || chosen === 'pool') {
+    if (
+      chosen === 'clients' ||
+      chosen === 'scoreboard' ||
+      chosen === 'tables' ||
+      chosen === 'pool'
+    ) {
       return this[chosen](value);
     }
     return h('div.scroll', null, valueTree(value));

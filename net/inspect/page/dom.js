@@ -11,6 +11,9 @@ const SVG_TAGS = new Set(['svg', 'path']);
 /** @type {WeakMap<Node, Tag>} */
 const described = new WeakMap();
 
+/** @type {EventTarget | null} The field that holds typing which has not been committed. */
+let dirty = null;
+
 /**
  * @param {string} selector A tag name, then any classes: "button.primary".
  * @param {Record<string, any> | null} [props] Attributes, `on...` handlers, `classes` by truth,
@@ -59,11 +62,23 @@ function update(element, tag) {
   }
   render(element, tag.children);
 
-  // What someone is typing is theirs until they leave the field.
-  const input = /** @type {HTMLInputElement} */ (element);
-  const typing = input === document.activeElement && /^(text|search)/.test(input.type);
-  if ('value' in tag.props && !typing && input.value !== String(tag.props.value)) {
-    input.value = tag.props.value;
+  // What someone has typed is theirs until they leave the field.
+  if ('value' in tag.props && element !== dirty) {
+    setValue(/** @type {HTMLInputElement} */ (element), String(tag.props.value));
+  }
+}
+
+/** @type {(input: HTMLInputElement, value: string) => void} Text that was all selected stays so. */
+function setValue(input, value) {
+  if (input.value !== value) {
+    const isSelected =
+      input === document.activeElement &&
+      input.selectionStart === 0 &&
+      input.selectionEnd === input.value.length;
+    input.value = value;
+    if (isSelected) {
+      input.select();
+    }
   }
 }
 
@@ -122,5 +137,38 @@ export function valueOf(event) {
 /** @param {Event} event */
 export function isTyping(event) {
   const target = /** @type {Element} */ (event.target);
-  return target.matches('input:not([type=range], [type=checkbox]), select, textarea');
+  return target.matches('input:not([type=range], [type=checkbox], [readonly]), select, textarea');
 }
+
+/** @param {Element | null} element */
+export function isDirty(element) {
+  return element !== null && element === dirty && element.matches('[type=text]');
+}
+
+/**
+ * Makes Enter commit a text field and Escape cancel it. Both then leave it.
+ * @param {KeyboardEvent} event
+ */
+export function leaveField(event) {
+  const input = /** @type {HTMLInputElement} */ (event.target);
+  const leaves =
+    event.key === 'Escape' ? isTyping(event) : event.key === 'Enter' && input.type === 'text';
+
+  if (leaves && event.key === 'Escape' && isDirty(input)) {
+    input.value = described.get(input)?.props.value ?? '';
+    input.onchange = null;
+    input.blur();
+    input.onchange = described.get(input)?.props.onchange;
+  } else if (leaves) {
+    input.blur();
+  }
+  return leaves;
+}
+
+globalThis.document?.addEventListener(
+  'input',
+  (event) =>
+    (dirty = isTyping(event) && event.target instanceof HTMLInputElement ? event.target : dirty),
+  { capture: true },
+);
+globalThis.document?.addEventListener('focusout', () => (dirty = null));

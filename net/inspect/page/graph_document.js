@@ -1,9 +1,9 @@
 // A script graph being edited: its text, the edits that can be made, and undo. sim/rules/graphs.md
 // gives the format. The text is the document, so undoing is going back to an earlier text.
 
-import { parse, rewrite } from './jsonc.js';
+import { lineOf, parse, rewrite } from './jsonc.js';
 
-/** @import { Port, UnitType } from './types.js' */
+/** @import { Component, Port, UnitType } from './types.js' */
 
 /**
  * @typedef {object} Unit
@@ -36,6 +36,42 @@ export function isLinkable(type) {
   return type === 'any' || DATA_TYPES.includes(type);
 }
 
+/** @param {any} value */
+function isUnit(value) {
+  return typeof value?.id === 'string' && typeof value.unit === 'string';
+}
+
+/**
+ * Lists a graph and all that are written inside it, each with the names that lead to it.
+ * @param {Graph} graph
+ * @param {string[]} [path]
+ * @returns {{graph: Graph, path: string[]}[]}
+ */
+export function graphsIn(graph, path = []) {
+  const nested = Object.entries(graph.graphs ?? {}).flatMap(([name, inner]) => {
+    return inner && typeof inner === 'object' ? graphsIn(inner, [...path, name]) : [];
+  });
+  return [{ graph, path }, ...nested];
+}
+
+/** @param {string} text True if a sheet can show it. The game's own reader judges the rest. */
+export function isGraph(text) {
+  try {
+    return graphsIn(parse(text).value).every(({ graph }) => (graph.units ?? []).every(isUnit));
+  } catch {
+    return false;
+  }
+}
+
+/** @type {(stem: string, isTaken: (name: string) => unknown) => string} */
+export function freeName(stem, isTaken) {
+  let name = stem;
+  for (let number = 2; isTaken(name); number++) {
+    name = `${stem.replace(/_\d+$/, '')}_${number}`;
+  }
+  return name;
+}
+
 export class GraphDocument {
   /** @type {string[]} */
   undone = [];
@@ -49,10 +85,11 @@ export class GraphDocument {
   /**
    * @param {string} text
    * @param {UnitType[]} types
+   * @param {Component[]} [components]
    */
-  constructor(text, types) {
+  constructor(text, types, components = []) {
+    this.components = components;
     this.text = text;
-    this.savedText = text;
     this.types = new Map(types.map((type) => [type.name, type]));
 
     /** @type {Graph} */
@@ -103,7 +140,7 @@ export class GraphDocument {
       .filter((name) => !declared.some((port) => port.name === name))
       .map((name) => ({ name, type: 'any' }));
 
-    const variable = this.visible('variables')[unit.in?.variable]?.type;
+    const variable = this.visible('variables')[unit.in?.variable]?.type ?? this.fieldType(unit);
 
     /** @type {(port: Port) => Port} */
     const settled = (port) =>
@@ -113,6 +150,13 @@ export class GraphDocument {
       inputs: [...declared, ...strays].map(settled),
       outputs: [...type.outputs, ...outputs].map(settled),
     };
+  }
+
+  /** @param {Unit} unit The type of the field that it names, if that is one of a graph's own. */
+  fieldType(unit) {
+    const fields = this.components.find(({ name }) => name === unit.in?.component)?.fields;
+    const type = fields?.find(({ name }) => name === unit.in?.field)?.type;
+    return DATA_TYPES.find((each) => each === type);
   }
 
   /** @param {Pin} pin */
@@ -183,18 +227,24 @@ export class GraphDocument {
   show(text) {
     this.text = text;
     this.root = parse(text).value;
+
+    const isThere = graphsIn(this.root).some(({ path }) => `${path}` === `${this.path}`);
+    this.path = isThere ? this.path : [];
   }
 
-  /** @param {() => void} edit Changes `this.graph`. It becomes one step of undo. */
-  change(edit) {
-    edit();
-
-    const text = rewrite(this.text, this.root);
+  /** @param {string} text Becomes the document, as one step of undo. */
+  replace(text) {
     if (text !== this.text) {
       this.done.push(this.text);
       this.undone = [];
     }
     this.show(text);
+  }
+
+  /** @param {() => void} edit Changes `this.graph`. It becomes one step of undo. */
+  change(edit) {
+    edit();
+    this.replace(rewrite(this.text, this.root));
   }
 
   /** @param {boolean} back */
@@ -211,11 +261,7 @@ export class GraphDocument {
    * @param {number[]} at
    */
   add(type, at) {
-    let id = type;
-    for (let number = 2; this.find(id); number++) {
-      id = `${type}_${number}`;
-    }
-
+    const id = freeName(type, (name) => this.find(name));
     this.change(() => (this.graph.units ??= []).push({ id, unit: type, at }));
     return id;
   }
@@ -273,13 +319,54 @@ export class GraphDocument {
     );
   }
 
-  /** @param {string} id */
-  remove(id) {
+  /** @param {string[]} ids Takes the units away, with every link to them. */
+  drop(ids) {
+    const touching = this.links().filter(
+      ({ from, to }) => ids.includes(from.unit) || ids.includes(to.unit),
+    );
+    touching.forEach((link) => this.detach(link));
+    this.graph.units = this.units.filter((unit) => !ids.includes(unit.id));
+  }
+
+  /** @param {string[]} ids */
+  remove(...ids) {
+    this.change(() => this.drop(ids));
+  }
+
+  /**
+   * Adds copies, which keep the links among them and their inputs from units that are here.
+   * @param {Unit[]} units
+   * @returns {string[]} Their ids.
+   */
+  paste(units) {
+    /** @type {Map<string, string>} */
+    const ids = new Map();
+    for (const { id } of units) {
+      ids.set(
+        id,
+        freeName(id, (name) => this.find(name) || [...ids.values()].includes(name)),
+      );
+    }
+
     this.change(() => {
-      const touching = this.links().filter(({ from, to }) => from.unit === id || to.unit === id);
-      touching.forEach((link) => this.detach(link));
-      this.graph.units = this.units.filter((unit) => unit.id !== id);
+      for (const unit of units) {
+        const id = String(ids.get(unit.id));
+        (this.graph.units ??= []).push({ ...structuredClone(unit), id });
+
+        for (const [port, next] of Object.entries(this.exitsOf(unit))) {
+          this.put({ unit: id, side: 'exit', port }, ids.get(next));
+        }
+        for (const [port, value] of Object.entries(unit.in ?? {}).filter(([, v]) => v?.from)) {
+          const [source, ...output] = String(value.from).split('.');
+          const kept = ids.get(source) ?? this.find(source)?.id;
+          this.put(
+            { unit: id, side: 'input', port },
+            kept && { from: [kept, ...output].join('.') },
+          );
+        }
+      }
     });
+    return [...ids.values()];
   }
 
   /**
@@ -300,5 +387,19 @@ export class GraphDocument {
         this.attach({ from: moved(from, was), to: moved(to, was) }),
       );
     });
+  }
+
+  /**
+   * Finds the nested graph that holds a unit. Ids may repeat, so the line of the text decides.
+   * @param {string} id
+   * @param {number} line
+   */
+  pathOf(id, line) {
+    const holders = graphsIn(this.root).flatMap(({ graph, path }) => {
+      const unit = graph.units?.find((other) => other.id === id);
+      return unit ? [{ path, gap: line - lineOf(unit) }] : [];
+    });
+    const distance = (/** @type {number} */ gap) => (gap < 0 ? 1e9 - gap : gap);
+    return holders.sort((a, b) => distance(a.gap) - distance(b.gap))[0]?.path ?? [];
   }
 }

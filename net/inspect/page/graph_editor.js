@@ -1,148 +1,130 @@
-// The script editor: which graph is open, and checking, running and saving it.
+// The script editor: which file is open, its toolbar, and its keys.
 
-import { h, isTyping, valueOf } from './dom.js';
-import { GraphDocument } from './graph_document.js';
+import { h, isDirty, isTyping, valueOf } from './dom.js';
+import { graphsIn, isGraph } from './graph_document.js';
+import { Draft } from './graph_draft.js';
+import { nest } from './graph_nesting.js';
 import { details, palette } from './graph_panels.js';
-import { Sheet } from './graph_sheet.js';
+import { parse } from './jsonc.js';
 import { empty, icon, iconButton } from './widgets.js';
 
+/** @import { Sheet } from './graph_sheet.js' */
 /** @import { Session } from './session.js' */
-/** @import { Fault, Script } from './types.js' */
+/** @import { GraphFile } from './types.js' */
 
-/**
- * @typedef {object} Draft
- * @property {Sheet} sheet
- * @property {string} file
- * @property {string} asset What it was opened from.
- * @property {Set<string>} tried The versions of it that have been run and not saved.
- * @property {string} base What its file held when it was opened or saved.
- * @property {Fault[]} faults
- */
-
-/**
- * @param {any} graph
- * @returns {string[]} The paths of the nested graphs that are written in this file.
- */
-function nestedPaths(graph) {
-  return Object.entries(graph.graphs ?? {})
-    .filter(([, nested]) => typeof nested === 'object')
-    .flatMap(([name, nested]) => [name, ...nestedPaths(nested).map((path) => `${name}/${path}`)]);
+/** @param {string} path */
+function nameOf(path) {
+  return path.split('/').pop() || 'graph.json';
 }
 
 export class GraphEditor {
-  /** @type {Map<string, Draft>} By script entity. */
+  /** @type {Map<string, Draft>} By path. */
   drafts = new Map();
-  chosen = '';
+  chosen = sessionStorage.graph ?? '';
   query = '';
+
+  /** @type {number | undefined} The match whose names were last asked for. */
+  run;
 
   /** @param {Session} session */
   constructor(session) {
     this.session = session;
 
     addEventListener('beforeunload', (event) => {
-      if ([...this.drafts.values()].some((draft) => this.isUnsaved(draft))) {
+      if (
+        isDirty(document.activeElement) ||
+        [...this.drafts.values()].some((draft) => draft.isUnsaved)
+      ) {
         event.preventDefault();
       }
     });
   }
 
   wanted() {
-    return this.session.views.palette ? [] : ['palette'];
+    const { palette, time } = this.session.views;
+    const isNew = !palette || this.run !== time?.run;
+    this.run = time?.run;
+    this.session.stale ||= isNew;
+    return isNew ? ['palette', 'names'] : [];
   }
 
-  get script() {
-    const { scripts = [] } = this.session.views;
-    return scripts.find(({ id }) => id === this.chosen) ?? scripts.at(0);
-  }
-
-  get draft() {
-    return this.drafts.get(this.script?.id ?? '');
-  }
-
-  /** @param {Draft} draft */
-  isUnsaved({ sheet }) {
-    return sheet.graph.text !== sheet.graph.savedText;
-  }
-
-  /** @param {Script} script Opens what the script now runs, unless that would lose edits. */
-  open({ id, graph: asset }) {
-    const { session, draft: old } = this;
-    if (old && (old.asset === asset || old.tried.has(asset) || this.isUnsaved(old))) {
-      return;
+  /** @returns {GraphFile[]} With no scene to edit, they are what the world's scripts run. */
+  get files() {
+    const { session } = this;
+    if (session.offers('graphs')) {
+      return session.views.graphs?.files ?? [];
     }
 
-    const source = session.asset('graph', asset);
-    if (!source || !session.views.palette || old?.sheet.graph.text === source.text) {
-      return;
-    }
-
-    const graph = new GraphDocument(source.text, session.views.palette.units);
-    const sheet = new Sheet(session, graph, () => this.check(id));
-    this.drafts.set(id, {
-      sheet,
-      file: source.name,
-      asset,
-      base: asset,
-      tried: new Set(),
-      faults: [],
+    const assets = new Set(session.views.scripts?.map(({ graph }) => graph));
+    return [...assets].flatMap((asset) => {
+      const { name, text } = (asset && session.asset('graph', asset)) || {};
+      const fixed = { revision: parseInt(asset, 16), tried: false, base: 0, trouble: '' };
+      return text ? [{ path: name || asset, saved: text, running: text, ...fixed }] : [];
     });
-    requestAnimationFrame(() => sheet.frame());
   }
 
-  /** @param {string} id */
-  async check(id) {
-    const draft = this.drafts.get(id);
-    const text = draft?.sheet.graph.text;
-    this.session.redraw();
-
-    const answer = await this.session.act('check_graph', { id }, text);
-    if (draft && answer && text === draft.sheet.graph.text) {
-      draft.faults = answer.faults;
-      this.session.redraw();
-    }
-  }
-
-  /** @param {boolean} save Both start the match again, with the graph as it is now. */
-  async run(save) {
-    const { session, draft, script } = this;
-    if (!draft?.sheet.editable || !script) {
-      return;
-    }
-
-    const { graph } = draft.sheet;
-    const { text } = graph;
-    const parameters = { id: script.id, asset: draft.base };
-    const answer = await session.act(save ? 'save_graph' : 'run_graph', parameters, text);
-    if (!answer) {
-      return;
-    }
-
-    session.control({ paused: 0 });
-    if (save) {
-      graph.savedText = text;
-      draft.base = answer.graph;
-    } else {
-      draft.tried.add(answer.graph);
-    }
-    session.tell(
-      save ? `Saved ${draft.file}, and started again.` : 'Started again with this graph.',
+  /** The first script that runs a file, whose activity and variables are the ones shown. */
+  scriptOf(/** @type {GraphFile} */ { running }) {
+    const { session } = this;
+    return session.views.scripts?.find(
+      ({ graph }) => graph && session.asset('graph', graph)?.text === running,
     );
   }
 
+  get draft() {
+    return this.drafts.get(this.chosen);
+  }
+
+  /** @param {string} path */
+  choose(path) {
+    sessionStorage.graph = this.chosen = path;
+    this.session.redraw();
+  }
+
+  /** Brings every draft up to date with its file, and opens the chosen one. */
+  sync() {
+    const { files, session } = this;
+    files.forEach((file) => this.drafts.get(file.path)?.follow(file));
+
+    const file = files.find(({ path }) => path === this.chosen) ?? files.at(0);
+    if (!file || this.draft || !session.views.palette || !isGraph(Draft.textOf(file))) {
+      return;
+    }
+
+    /** @param {string} relative */
+    const openFile = (relative) => {
+      const wanted = new URL(relative, `file:///${file.path}`).href;
+      this.choose(
+        this.files.find(({ path }) => new URL(`file:///${path}`).href === wanted)?.path ??
+          file.path,
+      );
+    };
+
+    const draft = this.drafts.get(file.path) ?? new Draft(session, file, openFile);
+    this.drafts.set((this.chosen = file.path), draft);
+    requestAnimationFrame(() => draft.sheet.reveal([]));
+  }
+
   /** @param {Draft} draft */
-  download({ sheet, file }) {
+  download({ graph, file }) {
     const link = document.createElement('a');
-    link.href = URL.createObjectURL(new Blob([sheet.graph.text], { type: 'application/json' }));
-    link.download = file.split('/').pop() || 'graph.json';
+    link.href = URL.createObjectURL(new Blob([graph.text], { type: 'application/json' }));
+    link.download = nameOf(file.path);
     link.click();
     URL.revokeObjectURL(link.href);
   }
 
-  /** @param {(sheet: Sheet) => void} edit */
+  // ---- Commands ----
+
+  /** @param {(sheet: Sheet) => void} edit It may throw, to say why it cannot be done. */
   apply(edit) {
     const sheet = this.draft?.sheet;
     if (sheet?.editable) {
-      edit(sheet);
+      try {
+        edit(sheet);
+      } catch (error) {
+        this.session.tell(/** @type {Error} */ (error).message, true);
+      }
       sheet.changed();
     }
   }
@@ -153,107 +135,123 @@ export class GraphEditor {
   }
 
   removeSelected() {
-    this.apply(({ graph, selected }) => graph.find(selected) && graph.remove(selected));
+    this.apply(({ graph, selected }) => selected.length > 0 && graph.remove(...selected));
+  }
+
+  duplicate() {
+    this.apply((sheet) => sheet.chosen.length > 0 && sheet.paste(sheet.copy()));
+  }
+
+  nestSelected() {
+    this.apply((sheet) => {
+      const at = sheet.copy().find((unit) => sheet.graph.typeOf(unit).kind === 'action')?.at;
+      sheet.selected = [nest(sheet.graph, sheet.chosen, at ?? [0, 0])];
+    });
+  }
+
+  /** @param {ClipboardEvent} event Units travel as the text of a graph, so between tabs too. */
+  onClipboard(event) {
+    const sheet = this.draft?.sheet;
+    if (!sheet || isTyping(event)) {
+      return;
+    }
+
+    if (event.type === 'paste') {
+      const text = event.clipboardData?.getData('text/plain') ?? '';
+      const units = isGraph(text) ? (parse(text).value.units ?? []) : [];
+      this.apply(() => units.length > 0 && sheet.paste(units));
+    } else if (sheet.chosen.length > 0) {
+      event.clipboardData?.setData('text/plain', JSON.stringify({ units: sheet.copy() }));
+      event.preventDefault();
+    }
+    if (event.type === 'cut') {
+      this.removeSelected();
+    }
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
     const key = `${event.ctrlKey || event.metaKey ? 'Ctrl+' : ''}${event.key.toLowerCase()}`;
+    const { draft, session } = this;
 
     /** @type {Record<string, (() => unknown) | undefined>} */
     const actions = {
       'Ctrl+s': () => {
         /** @type {HTMLElement} */ (event.target).blur(); // Commits what is being typed.
-        this.run(!!this.session.views.match?.savable);
+        return draft?.sheet.editable && draft.start(!!session.views.graphs?.savable);
       },
-      ...(!isTyping(event) && {
-        'Ctrl+z': () => this.travel(!event.shiftKey),
-        'Ctrl+y': () => this.travel(false),
-        delete: () => this.removeSelected(),
-        backspace: () => this.removeSelected(),
-        a: () => this.draft?.sheet.frame(),
-      }),
+      ...(!isTyping(event) &&
+        draft && {
+          'Ctrl+z': () => this.travel(!event.shiftKey),
+          'Ctrl+y': () => this.travel(false),
+          'Ctrl+d': () => this.duplicate(),
+          'Ctrl+g': () => this.nestSelected(),
+          'Ctrl+a': () => (draft.sheet.selected = draft.graph.units.map(({ id }) => id)),
+          escape: () => (draft.sheet.selected = []),
+          delete: () => this.removeSelected(),
+          backspace: () => this.removeSelected(),
+          a: () => draft.sheet.frame(),
+        }),
     };
     actions[key]?.();
+    session.redraw();
     return !!actions[key];
   }
 
-  /**
-   * @param {Sheet} sheet
-   * @param {string} path
-   * @param {string} [id] A unit to go to.
-   */
-  reveal(sheet, path, id = '') {
-    const known = nestedPaths(sheet.graph.root).includes(path);
-    sheet.graph.path = known ? path.split('/') : [];
-    sheet.arranged.clear();
-    sheet.selected = id;
-
-    const unit = sheet.graph.find(id);
-    sheet.frame(unit && [unit]);
-  }
+  // ---- The view ----
 
   /** @param {Draft} draft */
-  pickers({ sheet, file }) {
-    const scripts = (this.session.views.scripts ?? []).map(({ id, name }) => {
-      return h('option', { value: id }, name || id);
+  pickers({ sheet, graph, file }) {
+    const files = this.files.map(({ path }) => {
+      const mark = this.drafts.get(path)?.isUnsaved ? ' •' : '';
+      return h('option', { value: path, title: path }, nameOf(path) + mark);
     });
-    const paths = nestedPaths(sheet.graph.root).map((value) => h('option', { value }, value));
+    const paths = graphsIn(graph.root).map(({ path }) => path);
+    const graphs = paths.map((path) =>
+      h('option', { value: path.join('/') }, path.join('/') || 'top graph'),
+    );
 
-    const script = {
-      'aria-label': 'Script',
-      value: this.script?.id,
-      onchange: (/** @type {Event} */ event) => {
-        this.chosen = valueOf(event);
-        this.session.redraw();
-      },
+    const ofFile = {
+      'aria-label': 'File',
+      title: file.path,
+      value: file.path,
+      onchange: (/** @type {Event} */ event) => this.choose(valueOf(event)),
     };
-    const nested = {
+    const ofGraph = {
       'aria-label': 'Graph',
-      value: sheet.graph.path.join('/'),
-      onchange: (/** @type {Event} */ event) => this.reveal(sheet, valueOf(event)),
+      value: graph.path.join('/'),
+      onchange: (/** @type {Event} */ event) =>
+        sheet.reveal(paths.find((path) => path.join('/') === valueOf(event)) ?? []),
     };
-
-    return [
-      scripts.length > 1 && h('select', script, scripts),
-      h('strong.file', { title: file }, file.split('/').pop()),
-      paths.length > 0 && h('select', nested, h('option', { value: '' }, 'top graph'), paths),
-    ];
+    return [h('select.file', ofFile, files), graphs.length > 1 && h('select', ofGraph, graphs)];
   }
 
   /** @param {Draft} draft */
   toolbar(draft) {
-    const { sheet, faults } = draft;
-    const { editable, graph } = sheet;
-    const savable = this.session.views.match?.savable;
-    const disabled = faults.length > 0;
+    const { sheet, graph } = draft;
+    const { editable } = sheet;
+    const savable = this.session.views.graphs?.savable;
+    const unselected = { disabled: !editable || sheet.chosen.length === 0 };
 
-    const problems = `${faults.length} ${faults.length === 1 ? 'problem' : 'problems'}`;
-    const state = disabled
-      ? problems
-      : this.isUnsaved(draft)
-        ? 'Not saved'
-        : editable
-          ? ''
-          : 'Read-only';
-    const run = {
-      disabled,
-      onclick: () => this.run(false),
-      title: 'Start again with this graph, and leave its file as it is',
-    };
-    const save = {
-      disabled: disabled || !savable,
-      onclick: () => this.run(true),
-      title: savable
+    /** @type {(save: boolean, title: string) => object} The second click of two is not another. */
+    const starter = (save, title) => ({
+      title,
+      disabled: save && !savable,
+      onclick: (/** @type {MouseEvent} */ event) => event.detail < 2 && draft.start(save),
+    });
+    const run = starter(false, 'Start again with this graph, and leave its file as it is');
+    const save = starter(
+      true,
+      savable
         ? 'Save, and start again (Ctrl+S)'
         : 'This graph is built in. View a scene file to save.',
-    };
+    );
 
     return h(
       'div.toolbar',
       null,
       this.pickers(draft),
-      h('span.state', { classes: { bad: disabled } }, state),
+      h('span.gap'),
       iconButton('undo', 'Undo', () => this.travel(true), {
         disabled: !graph.done.length,
         keys: 'Ctrl+Z',
@@ -262,8 +260,13 @@ export class GraphEditor {
         disabled: !graph.undone.length,
         keys: 'Ctrl+Y',
       }),
+      iconButton('copy', 'Duplicate', () => this.duplicate(), { ...unselected, keys: 'Ctrl+D' }),
+      iconButton('nest', 'Make a nested graph', () => this.nestSelected(), {
+        ...unselected,
+        keys: 'Ctrl+G',
+      }),
       iconButton('trash', 'Delete unit', () => this.removeSelected(), {
-        disabled: !editable || !graph.find(sheet.selected),
+        ...unselected,
         keys: 'Delete',
       }),
       iconButton('graph', 'Tidy', () => sheet.tidy(), { disabled: !editable }),
@@ -274,28 +277,72 @@ export class GraphEditor {
     );
   }
 
-  view() {
-    const { session, script } = this;
-    if (script) {
-      this.open(script);
-    }
+  /**
+   * @param {Draft} draft
+   * @param {number} problems
+   */
+  standing(draft, problems) {
+    const { file, graph, sheet, isInConflict, isUnsaved } = draft;
+    const keep = () => {
+      draft.base = file.revision;
+      this.session.redraw();
+    };
 
-    const { draft } = this;
-    if (!script || !draft) {
-      const none = session.views.scripts?.length === 0;
-      return h(
-        'main.blank',
-        null,
-        none && empty('No scripts', 'No entity of this world has an ash_script.'),
-      );
+    const words = [
+      problems > 0 && h('span.bad', null, `${problems} ${problems === 1 ? 'problem' : 'problems'}`),
+      (file.trouble || isInConflict) &&
+        h('span.bad', null, file.trouble || 'The file has changed on disk'),
+      isUnsaved && h('span', null, 'Not saved'),
+      graph.text !== file.running && h('span', null, 'Not running yet'),
+      !sheet.editable && h('span', null, 'Read-only'),
+      isInConflict && h('button.link', { onclick: keep }, 'Keep mine'),
+      isUnsaved &&
+        isGraph(file.saved) &&
+        h('button.link', { onclick: () => draft.revert() }, 'Go back to the file'),
+    ];
+    return h('div.state', { role: 'status' }, words);
+  }
+
+  blank() {
+    const { session } = this;
+    const { graphs, scripts } = session.views;
+    const onclick = (/** @type {MouseEvent} */ event) =>
+      event.detail < 2 && session.act('create_graph');
+    const isEmpty = (graphs?.files ?? scripts)?.length === 0;
+
+    return h(
+      'main.blank',
+      null,
+      isEmpty &&
+        h(
+          'div',
+          null,
+          empty(
+            'No scripts',
+            graphs?.savable
+              ? 'A new graph is saved beside the scene, which gets an entity to run it.'
+              : 'No entity of this world has an ash_script.',
+          ),
+          graphs?.savable && h('button.primary', { onclick }, 'Start a graph'),
+        ),
+    );
+  }
+
+  view() {
+    this.sync();
+    const { session, draft } = this;
+    if (!draft) {
+      return this.blank();
     }
 
     const { sheet, faults } = draft;
-    const path = sheet.graph.path.join('/');
-    const here = script.activity.filter(({ graph }) => graph === path);
+    const path = draft.graph.path.join('/');
+    const { activity = [], variables = [] } = this.scriptOf(draft.file) ?? {};
     sheet.editable = session.canControl && session.offers('run_graph');
-    sheet.faults = faults.filter(({ graph }) => graph === path);
-    sheet.activity = new Map(here.map((activity) => [activity.unit, activity]));
+    sheet.faults = faults.filter((fault) => fault.path.join('/') === path);
+    sheet.activity = new Map(
+      activity.filter(({ graph }) => graph === path).map((each) => [each.unit, each]),
+    );
 
     return h(
       'main.scripts',
@@ -304,8 +351,12 @@ export class GraphEditor {
         this.query = query;
         session.redraw();
       }),
-      h('div.middle', null, this.toolbar(draft), sheet.view()),
-      details(sheet, faults, ({ graph, unit }) => this.reveal(sheet, graph, unit)),
+      h('div.middle', null, this.toolbar(draft), this.standing(draft, faults.length), sheet.view()),
+      details(
+        sheet,
+        faults,
+        variables.filter(({ graph }) => graph === path),
+      ),
     );
   }
 }

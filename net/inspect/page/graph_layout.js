@@ -7,6 +7,7 @@
 export const UNIT_WIDTH = 204;
 const HEAD_HEIGHT = 42;
 const ROW_HEIGHT = 24;
+export const NOTE_HEIGHT = 30; // It stands on the unit's head.
 const PADDING = 4;
 const GAP = [60, 24];
 
@@ -86,7 +87,7 @@ export function arrange(graph) {
     const bottoms = [];
     const least = Math.min(...band.values());
     for (const [id, column] of band) {
-      const y = bottoms[column - least] ?? top;
+      const y = (bottoms[column - least] ?? top) + (graph.find(id)?.note ? NOTE_HEIGHT : 0);
       places.set(id, [(column - least) * (UNIT_WIDTH + GAP[0]), y]);
       bottoms[column - least] = y + heightOf(/** @type {UnitType} */ (types.get(id))) + GAP[1];
     }

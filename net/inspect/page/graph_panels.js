@@ -1,13 +1,42 @@
 // The editor's side panels: the palette of units, and the details of the selection and the graph.
 
 import { h, valueOf } from './dom.js';
-import { DATA_TYPES, isLinkable } from './graph_document.js';
-import { causeOf, literalFrom, literalText } from './graph_unit.js';
-import { empty, icon, iconButton, plainName } from './widgets.js';
+import { declarations, textField } from './graph_declarations.js';
+import { isLinkable } from './graph_document.js';
+import { causeOf } from './graph_unit.js';
+import { arrowKeys, empty, icon, plainName } from './widgets.js';
 
 /** @import { Unit } from './graph_document.js' */
 /** @import { Sheet } from './graph_sheet.js' */
-/** @import { Fault, Port, UnitType } from './types.js' */
+/** @import { Fault, Port, UnitType, Variable } from './types.js' */
+
+/** @type {Record<string, string | undefined>} What else people call a unit. */
+const SYNONYMS = {
+  branch: 'if else then condition',
+  select: 'if choose ternary',
+  compare: 'if less greater than',
+  wait_ticks: 'delay sleep pause timer seconds',
+  wait_until: 'delay when timeout',
+  end_match: 'win lose victory defeat finish game over',
+  while: 'loop until forever',
+  repeat: 'loop for times',
+  for_each: 'loop every foreach',
+  on_start: 'begin play init',
+  on_update: 'every frame tick',
+  on_died: 'killed death destroyed',
+  on_area_entered: 'trigger zone overlap',
+  log: 'print debug say message',
+  despawn: 'destroy delete remove kill',
+  spawn: 'create instantiate',
+  spawn_wave: 'enemy enemies',
+  call: 'function subgraph macro',
+  fork: 'parallel thread',
+  change_health: 'damage heal hurt',
+  blast: 'explode explosion',
+  add: 'plus sum',
+  subtract: 'minus',
+  add_score: 'points',
+};
 
 /**
  * @param {Sheet} sheet
@@ -19,6 +48,7 @@ function paletteEntry(sheet, { name, kind, doc }) {
     'data-type': name,
     disabled: !sheet.editable,
     draggable: 'true',
+    tabindex: -1,
     onclick: () => sheet.addUnit(name),
     ondragstart: (/** @type {DragEvent} */ event) =>
       event.dataTransfer?.setData('text/plain', name),
@@ -39,14 +69,19 @@ function paletteEntry(sheet, { name, kind, doc }) {
 export function palette(sheet, query, search) {
   const wanted = plainName(query.toLowerCase().trim());
 
-  /** @param {UnitType} type Lower is better: its very name, part of it, or only its manual. */
-  const rank = ({ name }) =>
-    Number(plainName(name) !== wanted) + Number(!plainName(name).includes(wanted));
+  /** @param {UnitType} type Lower is better: its very name, a synonym, part of it, or its manual. */
+  const rank = ({ name, category, doc }) => {
+    const synonyms = SYNONYMS[name] ?? '';
+    const text = `${plainName(name)} ${synonyms} ${category} ${doc}`.toLowerCase();
+    return [
+      plainName(name) === wanted,
+      synonyms.split(' ')[0] === wanted && wanted !== '',
+      ` ${synonyms} ${plainName(name)} `.includes(` ${wanted}`),
+      wanted.split(' ').every((word) => new RegExp(`\\b${word.replace(/\W/g, '\\$&')}`).test(text)),
+    ].indexOf(true);
+  };
   const found = [...sheet.graph.types.values()]
-    .filter(({ name, category, doc }) => {
-      const text = `${plainName(name)} ${category} ${doc}`.toLowerCase();
-      return wanted.split(' ').every((word) => text.includes(word));
-    })
+    .filter((type) => rank(type) >= 0)
     .sort((first, second) => rank(first) - rank(second));
 
   const groups = [...new Set(found.map(({ category }) => category))].flatMap((category) => {
@@ -72,24 +107,8 @@ export function palette(sheet, query, search) {
     null,
     h('h2', null, 'Units', h('span.tally', null, found.length)),
     h('label.search', null, icon('search'), h('input', input), h('kbd', null, '/')),
-    h('div.scroll', null, found.length > 0 ? groups : empty('No such unit')),
+    h('div.scroll', arrowKeys('Units'), found.length > 0 ? groups : empty('No such unit')),
   );
-}
-
-/**
- * @param {Sheet} sheet
- * @param {string} label
- * @param {string} value
- * @param {(text: string) => void} commit
- */
-function textField(sheet, label, value, commit) {
-  /** @param {Event} event */
-  const onchange = (event) => {
-    commit(valueOf(event).trim());
-    sheet.changed();
-  };
-  const props = { type: 'text', spellcheck: 'false', disabled: !sheet.editable, value, onchange };
-  return h('input', { ...props, 'aria-label': label });
 }
 
 /** @type {(title: string, ports: Port[]) => import('./dom.js').Child[]} */
@@ -108,11 +127,11 @@ function unitDetails(sheet, unit) {
 
   /** @param {string} id */
   const rename = (id) => {
-    if (!id || id.includes('.') || graph.find(id)) {
-      session.tell('An id has no dot, and is that of no other unit.', true);
+    if (!/^[^./]+$/.test(id) || graph.find(id)) {
+      session.tell('An id has no dot or slash, and is that of no other unit.', true);
     } else {
       graph.rename(unit, id);
-      sheet.selected = id;
+      sheet.selected = [id];
     }
   };
 
@@ -136,79 +155,24 @@ function unitDetails(sheet, unit) {
   );
 }
 
-/** @param {Sheet} sheet */
-function variables(sheet) {
-  const { graph } = sheet;
-
-  /** @type {(name: string, type: string, value?: unknown) => void} No type removes it. */
-  const declare = (name, type, value) => {
-    graph.change(() => {
-      const all = (graph.graph.variables ??= {});
-      all[name] = { ...all[name], type, value };
-      if (value === undefined) {
-        delete all[name].value;
-      }
-      if (!type) {
-        delete all[name];
-      }
-    });
-    sheet.changed();
-  };
-
-  const rows = Object.entries(graph.graph.variables ?? {}).map(([name, { type, value }]) => {
-    const types = {
-      'aria-label': `Type of ${name}`,
-      value: type,
-      disabled: !sheet.editable,
-      onchange: (/** @type {Event} */ event) => declare(name, valueOf(event)),
-    };
-    return h(
-      'div.variable',
-      { key: name },
-      h('span', { title: name }, name),
-      h(
-        'select',
-        types,
-        DATA_TYPES.map((each) => h('option', { value: each }, each)),
-      ),
-      textField(sheet, `Value of ${name}`, literalText(value), (text) =>
-        declare(name, type, literalFrom(type, text)),
-      ),
-      iconButton('close', `Remove ${name}`, () => declare(name, ''), { disabled: !sheet.editable }),
-    );
-  });
-
-  const adder = h('input', {
-    key: rows.length,
-    type: 'text',
-    placeholder: 'New variable',
-    'aria-label': 'New variable',
-    onchange: (/** @type {Event} */ event) => {
-      const name = valueOf(event).trim();
-      if (name && !graph.graph.variables?.[name]) {
-        declare(name, 'number');
-      }
-    },
-  });
-  return h(
-    'section.details',
-    null,
-    h('h4', null, 'Variables'),
-    h('div', null, rows),
-    sheet.editable && adder,
-  );
-}
-
 /**
  * @param {Sheet} sheet
  * @param {Fault[]} faults Of all graphs in the file.
- * @param {(fault: Fault) => void} reveal
+ * @param {Variable[]} live
  */
-export function details(sheet, faults, reveal) {
-  const unit = sheet.graph.find(sheet.selected);
+export function details(sheet, faults, live) {
+  const { chosen } = sheet;
+
+  /** @param {Fault} fault */
+  const reveal = ({ path, unit }) => sheet.reveal(path, unit);
   const problems = faults.map((fault) => {
-    const place = [fault.graph, fault.unit].filter(Boolean).join('/');
-    const words = h('span', null, place && h('strong', null, place), causeOf(fault.message));
+    const place = [...fault.path, fault.unit].filter(Boolean).join('/');
+    const words = h(
+      'span',
+      null,
+      place && h('strong', null, place),
+      fault.unit ? causeOf(fault.message) : fault.message,
+    );
     return h('button.problem', { onclick: () => reveal(fault) }, icon('warning'), words);
   });
 
@@ -219,14 +183,14 @@ export function details(sheet, faults, reveal) {
     h(
       'div.scroll',
       null,
-      unit
-        ? unitDetails(sheet, unit)
-        : empty(
-            'No unit selected',
-            'Add one from the palette, and drag from pin to pin to link it.',
-          ),
       faults.length > 0 && h('section.details', null, h('h4', null, 'Problems'), problems),
-      variables(sheet),
+      chosen.length === 1
+        ? unitDetails(sheet, chosen[0])
+        : empty(
+            chosen.length > 0 ? `${chosen.length} units selected` : 'No unit selected',
+            'Drag a box to select, right-drag to pan, and drag from pin to pin to link.',
+          ),
+      declarations(sheet, live),
     ),
   );
 }

@@ -1,10 +1,11 @@
 // The editor's sheet: units and the wires between them, and everything that is dragged on it.
 
-import { h } from './dom.js';
+import { h, isTyping } from './dom.js';
 import { isLinkable } from './graph_document.js';
-import { UNIT_WIDTH, arrange, heightOf, pinOffset } from './graph_layout.js';
+import { NOTE_HEIGHT, UNIT_WIDTH, arrange, heightOf, pinOffset } from './graph_layout.js';
+import { mapView } from './graph_map.js';
 import { unitView } from './graph_unit.js';
-import { add, clamp, scale } from './maths.js';
+import { add, boundsOf, clamp, scale } from './maths.js';
 
 /** @import { GraphDocument, Pin, Unit } from './graph_document.js' */
 /** @import { Session } from './session.js' */
@@ -12,6 +13,8 @@ import { add, clamp, scale } from './maths.js';
 
 const GRID = 12;
 const GLOW_SECONDS = 1.5;
+const READABLE_ZOOM = 0.9;
+const NEAR_MISS = 48; // Pixels from a unit within which a dropped wire was meant for it.
 
 /** @param {number[]} point */
 function snapped(point) {
@@ -24,6 +27,11 @@ function curve([x1, y1], [x2, y2]) {
   return `M${x1} ${y1}C${x1 + pull} ${y1} ${x2 - pull} ${y2} ${x2} ${y2}`;
 }
 
+/** @type {(a: number[], b: number[]) => boolean} Each is left, top, right and bottom. */
+function overlap(a, b) {
+  return a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
+}
+
 /** @param {Unit} unit */
 function hasPlace({ at }) {
   return Array.isArray(at) && at.length === 2 && at.every(Number.isFinite);
@@ -32,13 +40,18 @@ function hasPlace({ at }) {
 export class Sheet {
   offset = [40, 40];
   zoom = 1;
-  selected = '';
   editable = false;
+
+  /** @type {string[]} */
+  selected = [];
+
+  /** @type {number[][] | null} Two corners of the box being dragged. */
+  box = null;
 
   /** @type {{pin: Pin, end: number[]} | null} The wire being dragged. */
   wire = null;
 
-  /** @type {{id: string, at: number[]} | null} The unit being dragged. */
+  /** @type {number[] | null} How far the selection has been dragged. */
   moving = null;
 
   /** @type {Fault[]} These two are of the graph on show. */
@@ -57,8 +70,10 @@ export class Sheet {
    * @param {Session} session
    * @param {GraphDocument} graph
    * @param {() => void} changed
+   * @param {(path: string) => void} openFile Takes a path relative to this graph's file.
    */
-  constructor(session, graph, changed) {
+  constructor(session, graph, changed, openFile) {
+    this.openFile = openFile;
     this.session = session;
     this.graph = graph;
     this.changed = changed;
@@ -66,6 +81,10 @@ export class Sheet {
 
   get bounds() {
     return document.querySelector('.sheet')?.getBoundingClientRect() ?? new DOMRect(0, 0, 900, 600);
+  }
+
+  get chosen() {
+    return this.graph.units.filter(({ id }) => this.selected.includes(id));
   }
 
   /** @param {{clientX: number, clientY: number}} event */
@@ -76,19 +95,23 @@ export class Sheet {
 
   /** @param {Unit} unit */
   placeOf(unit) {
-    if (this.moving?.id === unit.id) {
-      return this.moving.at;
-    }
     if (!hasPlace(unit) && !this.arranged.has(unit.id)) {
       this.arranged = arrange(this.graph);
     }
-    return (hasPlace(unit) ? unit.at : this.arranged.get(unit.id)) ?? [0, 0];
+
+    const place = (hasPlace(unit) ? unit.at : this.arranged.get(unit.id)) ?? [0, 0];
+    return this.moving && this.selected.includes(unit.id) ? add(place, this.moving) : place;
   }
 
   /** @param {Unit} unit Its left, top, right and bottom. */
   boxOf(unit) {
     const [x, y] = this.placeOf(unit);
-    return [x, y, x + UNIT_WIDTH, y + heightOf(this.graph.typeOf(unit))];
+    return [
+      x,
+      y - (unit.note ? NOTE_HEIGHT : 0),
+      x + UNIT_WIDTH,
+      y + heightOf(this.graph.typeOf(unit)),
+    ];
   }
 
   /** @param {Pin} pin */
@@ -105,18 +128,73 @@ export class Sheet {
     return age < 0 ? 0 : Math.round(Math.max(1 - age / GLOW_SECONDS, 0) * 10) / 10;
   }
 
-  /** @param {Unit[]} units Brings them into view. */
-  frame(units = this.graph.units) {
-    const boxes = units.map((unit) => this.boxOf(unit));
-    if (boxes.length > 0) {
-      const low = [0, 1].map((side) => Math.min(...boxes.map((box) => box[side])));
-      const size = [0, 1].map((side) => Math.max(...boxes.map((box) => box[side + 2])) - low[side]);
-      const { width, height } = this.bounds;
+  /**
+   * Brings units into view. If they do not fit at the least zoom, it shows their top left.
+   * @param {Unit[]} units
+   */
+  frame(units = this.graph.units, least = 0.2) {
+    if (units.length > 0) {
+      const { low, size } = boundsOf(units.map((unit) => this.boxOf(unit)));
+      const room = [this.bounds.width - 64, this.bounds.height - 64];
 
-      this.zoom = clamp(Math.min((width - 64) / size[0], (height - 64) / size[1]), 0.2, 1);
-      this.offset = add([width / 2, height / 2], add(low, size, 0.5), -this.zoom);
+      this.zoom = clamp(Math.min(room[0] / size[0], room[1] / size[1]), least, 1);
+      this.offset = room.map((side, axis) => {
+        return 32 + Math.max(side - size[axis] * this.zoom, 0) / 2 - low[axis] * this.zoom;
+      });
     }
     this.session.redraw();
+  }
+
+  /**
+   * @param {string[]} path Of a nested graph.
+   * @param {string} [id] A unit to go to.
+   */
+  reveal(path, id = '') {
+    this.graph.path = path;
+    this.arranged.clear();
+    this.selected = this.graph.find(id) ? [id] : [];
+    this.frame(this.selected.length > 0 ? this.chosen : this.graph.units, READABLE_ZOOM);
+  }
+
+  /** @param {Unit} unit */
+  openCalled(unit) {
+    const { scopes, path } = this.graph;
+    const name = unit.unit === 'call' ? unit.in?.graph : undefined;
+    const depth = scopes.findLastIndex((scope) => Object.hasOwn(scope.graphs ?? {}, name));
+    const called = scopes[depth]?.graphs?.[name];
+
+    if (typeof called === 'string') {
+      this.openFile(called);
+    } else if (called) {
+      this.reveal([...path.slice(0, depth), name]);
+    }
+  }
+
+  /** The selection, with every place written out. */
+  copy() {
+    return this.chosen.map((unit) => ({ ...unit, at: this.placeOf(unit) }));
+  }
+
+  /** @param {Unit[]} units They go to the nearest free place to the middle of the view. */
+  paste(units) {
+    const { low, size } = boundsOf(units.map((unit) => this.boxOf(unit)));
+    const shift = snapped(add(this.freePlace(size), low, -1));
+
+    this.selected = this.graph.paste(
+      units.map((unit) => ({ ...unit, at: add(this.placeOf(unit), shift) })),
+    );
+    this.keepInView();
+  }
+
+  keepInView() {
+    const { left, top, right, bottom } = this.bounds;
+    const [x1, y1] = this.pointAt({ clientX: left, clientY: top });
+    const [x2, y2] = this.pointAt({ clientX: right, clientY: bottom });
+    const boxes = this.chosen.map((unit) => this.boxOf(unit));
+
+    if (boxes.some((box) => box[0] < x1 || box[1] < y1 || box[2] > x2 || box[3] > y2)) {
+      this.frame(this.chosen, Math.min(this.zoom, READABLE_ZOOM));
+    }
   }
 
   tidy() {
@@ -126,31 +204,40 @@ export class Sheet {
     this.changed();
   }
 
+  /** @param {number[]} size Gives the corner of a free box, near the middle of the view. */
+  freePlace([wide, tall]) {
+    const { left, top, width, height } = this.bounds;
+    const middle = this.pointAt({ clientX: left + width / 2, clientY: top + height / 2 });
+    const boxes = this.graph.units.map((unit) => this.boxOf(unit));
+
+    /** @param {number[]} place */
+    const isFree = ([x, y]) => {
+      const padded = [x - 3 * GRID, y - 2 * GRID, x + wide + 3 * GRID, y + tall + 2 * GRID];
+      return !boxes.some((box) => overlap(box, padded));
+    };
+
+    const start = add(middle, [wide, tall], -0.5);
+    let place = snapped(start);
+    for (let turn = 1; !isFree(place); turn++) {
+      place = snapped(add(start, [Math.cos(turn), Math.sin(turn)], turn * 3));
+    }
+    return place;
+  }
+
   /**
    * @param {string} type
    * @param {number[]} [point] By default, the nearest free place to the middle of the view.
    */
   addUnit(type, point) {
-    const { left, top, width, height } = this.bounds;
-    const middle = this.pointAt({ clientX: left + width / 2, clientY: top + height / 2 });
-    const tall = heightOf(this.graph.typeOf({ id: '', unit: type })) + GRID;
-    const boxes = this.graph.units.map((unit) => this.boxOf(unit));
+    const size = [UNIT_WIDTH, heightOf(this.graph.typeOf({ id: '', unit: type }))];
+    const place = point
+      ? snapped(add(point, [UNIT_WIDTH / 2, 2 * GRID], -1))
+      : this.freePlace(size);
 
-    /** @param {number[]} place */
-    const isFree = ([x, y]) => {
-      const wide = UNIT_WIDTH + 3 * GRID;
-      return boxes.every(
-        (b) => x >= b[0] + wide || x + wide <= b[0] || y > b[3] + GRID || y + tall < b[1],
-      );
-    };
-
-    const start = add(point ?? middle, [UNIT_WIDTH / 2, 2 * GRID], -1);
-    let place = snapped(start);
-    for (let turn = 1; !point && !isFree(place); turn++) {
-      place = snapped(add(start, [Math.cos(turn), Math.sin(turn)], turn * 3));
+    this.selected = [this.graph.add(type, place)];
+    if (!point) {
+      this.keepInView();
     }
-
-    this.selected = this.graph.add(type, place);
     this.changed();
   }
 
@@ -182,24 +269,35 @@ export class Sheet {
     this.session.redraw();
   }
 
+  /** @type {(event: PointerEvent, id: string) => void} Shift adds or removes a unit. */
+  select({ shiftKey }, id) {
+    const others = this.selected.filter((other) => other !== id);
+    if (others.length === this.selected.length) {
+      this.selected = shiftKey ? [...others, id] : [id];
+    } else if (shiftKey) {
+      this.selected = others;
+    }
+    this.session.redraw();
+  }
+
   /** @type {(event: PointerEvent, unit: Unit) => void} */
-  dragUnit(event, unit) {
-    const { id } = unit;
-    const grip = add(this.pointAt(event), this.placeOf(unit), -1);
-    this.selected = id;
+  dragUnit(event, { id }) {
+    const grip = this.pointAt(event);
+    this.select(event, id);
 
     /** @param {PointerEvent} moved */
     const move = (moved) => {
-      this.moving = this.editable ? { id, at: snapped(add(this.pointAt(moved), grip, -1)) } : null;
+      this.moving = this.editable ? snapped(add(this.pointAt(moved), grip, -1)) : null;
     };
 
     this.drag(event, move, () => {
-      const at = this.moving?.at;
-      this.moving = null;
-      if (at) {
-        this.graph.change(() => Object.assign(this.graph.find(id) ?? {}, { at }));
+      if (this.moving?.some(Boolean)) {
+        this.graph.change(() => this.chosen.forEach((unit) => (unit.at = this.placeOf(unit))));
         this.changed();
+      } else if (!event.shiftKey) {
+        this.selected = [id];
       }
+      this.moving = null;
     });
   }
 
@@ -215,17 +313,18 @@ export class Sheet {
       const moved = this.wire !== null;
       this.wire = null;
       if (moved) {
-        this.dropWire(pin, document.elementFromPoint(released.clientX, released.clientY));
+        this.dropWire(pin, released);
       }
     });
   }
 
   /**
-   * A wire from an input or an exit that is dropped on nothing takes that pin's link away.
+   * A wire from an input or an exit that is dropped well clear of all units takes its link away.
    * @param {Pin} pin
-   * @param {Element | null} under
+   * @param {PointerEvent} event
    */
-  dropWire(pin, under) {
+  dropWire(pin, event) {
+    const under = document.elementFromPoint(event.clientX, event.clientY);
     const { graph } = this;
     const entry = pin.side === 'exit' && under?.closest('.unit')?.querySelector('.pin.entry');
     const target =
@@ -234,7 +333,13 @@ export class Sheet {
 
     if (!target) {
       const single = pin.side === 'input' || pin.side === 'exit';
-      if (single && this.linked.has(JSON.stringify([pin.unit, pin.side, pin.port]))) {
+      const [x, y] = this.pointAt(event);
+      const reach = NEAR_MISS / this.zoom;
+      const around = [x - reach, y - reach, x + reach, y + reach];
+      const isClear =
+        under?.closest('.sheet') && !graph.units.some((each) => overlap(this.boxOf(each), around));
+
+      if (single && isClear && this.linked.has(JSON.stringify([pin.unit, pin.side, pin.port]))) {
         graph.change(() => graph.put(pin, undefined));
       }
     } else if (unit !== pin.unit || side !== pin.side) {
@@ -250,13 +355,38 @@ export class Sheet {
 
   /** @param {PointerEvent} event */
   pan(event) {
-    const unit = /** @type {Element} */ (event.target).closest('.unit');
-    this.selected = unit?.getAttribute('data-unit') ?? '';
-
     const grip = add([event.clientX, event.clientY], this.offset, -1);
-    this.drag(event, (moved) => {
-      this.offset = unit ? this.offset : add([moved.clientX, moved.clientY], grip, -1);
-    });
+    this.drag(event, (moved) => (this.offset = add([moved.clientX, moved.clientY], grip, -1)));
+  }
+
+  /** @param {PointerEvent} event */
+  dragBox(event) {
+    const start = this.pointAt(event);
+    const before = (this.selected = event.shiftKey ? this.selected : []);
+
+    /** @param {PointerEvent} moved */
+    const move = (moved) => {
+      const end = this.pointAt(moved);
+      this.box = [Math.min, Math.max].map((pick) => start.map((at, axis) => pick(at, end[axis])));
+
+      const box = this.box.flat();
+      const inside = this.graph.units.filter((unit) => overlap(this.boxOf(unit), box));
+      this.selected = [...new Set([...before, ...inside.map(({ id }) => id)])];
+    };
+    this.drag(event, move, () => (this.box = null));
+  }
+
+  /** @param {PointerEvent} event */
+  press(event) {
+    const id = /** @type {Element} */ (event.target).closest('.unit')?.getAttribute('data-unit');
+
+    if (event.button !== 0 || (!id && event.pointerType === 'touch')) {
+      this.pan(event);
+    } else if (id) {
+      this.select(event, id);
+    } else {
+      this.dragBox(event);
+    }
   }
 
   /** @param {WheelEvent} event */
@@ -309,7 +439,8 @@ export class Sheet {
 
     const props = {
       style: `background-position:${x}px ${y}px;background-size:${pitch}px ${pitch}px`,
-      onpointerdown: (/** @type {PointerEvent} */ event) => this.pan(event),
+      onpointerdown: (/** @type {PointerEvent} */ event) => this.press(event),
+      oncontextmenu: (/** @type {Event} */ event) => isTyping(event),
       onwheel: (/** @type {WheelEvent} */ event) => this.zoomAt(event),
       ondragover: () => !this.editable,
       ondrop: (/** @type {DragEvent} */ event) => {
@@ -324,10 +455,17 @@ export class Sheet {
     const style = `transform:translate(${x}px,${y}px) scale(${this.zoom})`;
     const wires = this.wires();
     const units = this.graph.units.map((unit) => unitView(this, unit));
+    const [[left, top], [right, bottom]] = this.box ?? [[], []];
+    const box =
+      this.box &&
+      h('div.marquee', {
+        style: `left:${left}px;top:${top}px;width:${right - left}px;height:${bottom - top}px`,
+      });
     return h(
       'div.sheet',
       props,
-      h('div.paper', { style, classes: { far: this.zoom < 0.55 } }, wires, units),
+      h('div.paper', { style, classes: { far: this.zoom < 0.55 } }, wires, box, units),
+      mapView(this),
     );
   }
 }

@@ -1,9 +1,9 @@
 // One unit on the editor's sheet: its head, its pins, and a field for each input with no link.
 
-import { h, valueOf } from './dom.js';
+import { h, isTyping, valueOf } from './dom.js';
 import { isLinkable } from './graph_document.js';
 import { rowsOf } from './graph_layout.js';
-import { icon, iconButton, plainName } from './widgets.js';
+import { icon, iconButton, naturally, plainName } from './widgets.js';
 
 /** @import { Pin, Unit } from './graph_document.js' */
 /** @import { Sheet } from './graph_sheet.js' */
@@ -40,6 +40,7 @@ export function literalFrom(type, text) {
  */
 function choicesFor({ graph, session }, unit, port) {
   const components = session.views.components ?? [];
+  const { entities, assets, descriptors = [] } = session.views.names ?? {};
   const fields = components.find(({ name }) => name === unit.in?.component)?.fields;
 
   /** @type {Record<string, () => string[] | undefined>} */
@@ -49,7 +50,13 @@ function choicesFor({ graph, session }, unit, port) {
     variable: () => Object.keys(graph.visible('variables')),
     graph: () => Object.keys(graph.visible('graphs')),
     component: () => components.map(({ name }) => name).sort(),
-    descriptor: () => session.views.palette?.descriptors,
+    descriptor: () => [...(session.views.palette?.descriptors ?? []), ...descriptors],
+    entity: () =>
+      entities
+        ?.filter((each) => !port.needs || each.components.includes(port.needs))
+        .map(({ name }) => name)
+        .sort(naturally),
+    text: () => (unit.unit === 'scene_asset' ? assets : undefined),
     field: () => fields?.map(({ name }) => name),
   };
   return lists[port.type]?.();
@@ -84,10 +91,10 @@ function inputField(sheet, unit, port) {
     onchange: (/** @type {Event} */ event) => put(literalFrom(port.type, valueOf(event))),
   };
 
-  // A field may also be "name[2]", so its names are only suggestions.
+  // A field may also be "name[2]", and an entity may come later, so these lists only suggest.
   const choices = choicesFor(sheet, unit, port);
-  if (!choices || port.type === 'field') {
-    const list = choices && `fields of ${unit.id}`;
+  if (!choices || port.type === 'field' || port.type === 'entity') {
+    const list = choices && `choices for ${unit.id}.${port.name}`;
     const options = choices?.map((name) => h('option', { value: name }));
     const input = h('input', {
       ...props,
@@ -155,8 +162,8 @@ export function unitView(sheet, unit) {
       onpointerdown: (/** @type {PointerEvent} */ event) => sheet.dragUnit(event, unit),
     },
     type.kind === 'action' && pinView(sheet, { unit: unit.id, side: 'entry', port: '' }, 'flow'),
-    h('strong', null, plainName(String(unit.unit))),
-    h('small', null, unit.id),
+    h('strong', null, plainName(unit.id)),
+    h('small', null, plainName(unit.unit)),
     !!runs &&
       h('output', { title: 'Times run' }, runs > 9999 ? `${Math.round(runs / 1000)}k` : runs),
     type.exits.length === 1 &&
@@ -168,7 +175,8 @@ export function unitView(sheet, unit) {
     key: unit.id,
     'data-unit': unit.id,
     style: `transform:translate(${x}px,${y}px);--glow:${sheet.glowOf(unit.id)}`,
-    classes: { chosen: unit.id === sheet.selected, faulty: faults.length > 0 },
+    classes: { chosen: sheet.selected.includes(unit.id), faulty: faults.length > 0 },
+    ondblclick: (/** @type {Event} */ event) => isTyping(event) || sheet.openCalled(unit),
   };
   const note = unit.note && h('p.note', { title: unit.note }, String(unit.note));
   const fault = faults[0] && h('p.fault', null, icon('warning'), causeOf(faults[0].message));
@@ -177,5 +185,6 @@ export function unitView(sheet, unit) {
 
 /** @param {string} message Drops the place, which the editor shows by pointing. */
 export function causeOf(message) {
-  return message.replace(/^.*?:\d+:\d+: (unit "[^"]*": )?/, '');
+  const place = /^.*?:\d+:\d+: (?:unit "[^"]*"(?:, port "([^"]*)"| \(\w+\))?: )?/;
+  return message.replace(place, (_, port) => (port ? `${port}: ` : ''));
 }

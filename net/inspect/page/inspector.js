@@ -7,18 +7,22 @@ import { count, empty, icon, iconButton } from './widgets.js';
 
 /** @import { Child } from './dom.js' */
 /** @import { Session } from './session.js' */
-/** @import { Component, ComponentValue, Entity, Scalar } from './types.js' */
-/** @typedef {{component: string, field: string, element: number, index: number}} Place */
+/** @import { Component, ComponentValue, Entity, Place, Scalar } from './types.js' */
 
 // In the order of their bits in ecs.h.
 const FLAGS = ['sparse', 'transient', 'local', 'buffer', 'resource', 'rule', 'replicated'];
 const READ_ONLY = ['transient', 'local', 'rule'];
-const LEADING = ['ash_health', 'ash_transform']; // These come first, and the rest by name.
+const LEADING = ['ash_transform', 'ash_health']; // The last comes first, and the rest by name.
 const ELEMENTS_PER_PAGE = 64;
 
 /** @param {Component} component */
 function flagsOf(component) {
   return FLAGS.filter((_, bit) => component.flags & (1 << bit));
+}
+
+/** @param {Place & {id: string}} place */
+function keyOf({ id, component, field, element, index }) {
+  return [id, component, field, element, index].join(' ');
 }
 
 /** @param {Scalar} value */
@@ -31,6 +35,7 @@ function brief(value) {
 export class Inspector {
   /** @type {Map<string, boolean>} The sections that were opened or closed by hand. */
   opened = new Map();
+  focused = ''; // The field that shows all its digits.
 
   /**
    * @param {Session} session
@@ -49,34 +54,42 @@ export class Inspector {
    * @param {Place} place
    * @param {string} text
    */
-  async edit(place, text) {
-    const { session } = this;
-    const id = session.selected;
+  edit(place, text) {
+    this.session.act('edit', { ...place, id: this.session.answeredId }, text);
+  }
 
-    if (await session.act('edit', { ...place, id }, text)) {
-      session.pending.set(JSON.stringify([id, place]), text);
-    }
+  /** The edits that wait are no part of an earlier tick. */
+  get waiting() {
+    const { time } = this.session.views;
+    return time && time.tick === time.last ? time.edits : [];
   }
 
   /**
    * @param {Place} place
    * @param {string} type
-   * @param {Scalar} value
+   * @param {Scalar} held
    * @param {boolean} editable
    * @returns {Child}
    */
-  value(place, type, value, editable) {
+  value(place, type, held, editable) {
     const { session } = this;
-    const pending = session.pending.get(JSON.stringify([session.selected, place]));
+    const key = keyOf({ ...place, id: session.answeredId });
+    const pending = this.waiting.findLast((edit) => keyOf(edit) === key);
+    const value = pending ? pending.value : held;
     const shared = {
       'aria-label': `${place.component}.${place.field}[${place.index}]`,
       classes: { pending: pending !== undefined },
     };
 
     if (type === 'bool') {
-      const checked = pending === undefined ? value : pending === 'true';
-      const onchange = () => this.edit(place, String(!checked));
-      return h('input', { ...shared, type: 'checkbox', checked, disabled: !editable, onchange });
+      const onchange = () => this.edit(place, String(!value));
+      return h('input', {
+        ...shared,
+        type: 'checkbox',
+        checked: value,
+        disabled: !editable,
+        onchange,
+      });
     }
     if (type === 'asset' || (value === null && !editable)) {
       return h('code.fixed', null, value === null ? 'none' : String(value));
@@ -94,13 +107,17 @@ export class Inspector {
       readonly: !editable,
       placeholder: type === 'text' ? '' : 'none',
       title: `${type} ${value ?? ''}`,
-      value: pending ?? brief(value ?? ''),
+      value: this.focused === key ? String(value ?? '') : brief(value ?? ''),
       onfocus: (/** @type {Event} */ event) => {
         const field = /** @type {HTMLInputElement} */ (event.target);
-        field.value = pending ?? String(value ?? '');
+        this.focused = key;
+        field.value = String(value ?? '');
         field.select();
       },
-      onblur: session.redraw,
+      onblur: () => {
+        this.focused = '';
+        session.redraw();
+      },
       onchange: (/** @type {Event} */ event) => this.edit(place, valueOf(event)),
     });
     return link ? h('span.linked', null, link, input) : input;
@@ -197,7 +214,7 @@ export class Inspector {
     const known = new Map(components.map((component) => [component.name, component]));
 
     /** @param {ComponentValue} value */
-    const rank = ({ name }) => Number(!LEADING.includes(name));
+    const rank = ({ name }) => -LEADING.indexOf(name);
     const values = [...entity.values].sort((first, second) => rank(first) - rank(second));
 
     const cards = values.flatMap((value) => {
@@ -215,7 +232,9 @@ export class Inspector {
     });
 
     const tags = entity.values.filter(({ name }) => !known.get(name)?.fields.length);
+    const leading = cards.splice(0, values.filter(({ name }) => LEADING.includes(name)).length);
     return [
+      ...leading,
       h(
         'div.tags',
         null,
@@ -230,7 +249,7 @@ export class Inspector {
   head(entity) {
     const { session } = this;
     const body = session.views.scene?.bodies.find(({ id }) => id === entity.id);
-    const { label, kind } = describe(session, entity, body);
+    const { label, kind } = describe(entity);
     const showBlocks = () => session.search(`group:${body?.group}`);
 
     const facts = h(
@@ -256,10 +275,10 @@ export class Inspector {
 
   hint() {
     const { session } = this;
-    if (session.pending.size > 0) {
+    const waiting = new Set(this.waiting.map(keyOf)).size;
+    if (waiting > 0 && !session.views.match?.broken) {
       const onclick = () => session.control({ step: 1 });
-      const edits =
-        session.pending.size === 1 ? 'One edit waits' : `${session.pending.size} edits wait`;
+      const edits = waiting === 1 ? 'One edit waits' : `${waiting} edits wait`;
       return h(
         'p.hint.pending',
         null,
@@ -270,23 +289,28 @@ export class Inspector {
 
     const words = session.canEdit
       ? 'Edits are recorded as inputs.'
-      : 'Pause at the latest tick to edit.';
+      : session.views.match?.broken
+        ? 'The match has stopped. Restart it to edit.'
+        : 'Pause at the latest tick to edit.';
     return session.canControl && session.views.time?.live && h('p.hint', null, words);
   }
 
   view() {
-    const { selected, views } = this.session;
-    const entity = selected ? views.entity : undefined;
-    const nothing = selected
-      ? empty(`No entity ${selected}`, 'It does not exist at this tick.')
-      : empty('Nothing selected', 'Click something in the world or in the list.');
+    const { selected, answeredId, views, isSilent, lost } = this.session;
+    const isAnswered = answeredId === selected;
+    const entity = selected && (isAnswered || !(isSilent || lost)) ? views.entity : undefined;
+    const nothing = !selected
+      ? empty('Nothing selected', 'Click something in the world or in the list.')
+      : isAnswered
+        ? empty(`No entity ${selected}`, 'It does not exist at this tick.')
+        : empty(`Entity ${selected}`, 'Waiting for the game to answer.');
 
     return h(
       'aside.side.inspector',
       null,
       entity ? this.head(entity) : h('h2', null, 'Inspector'),
       h('div.scroll', { key: entity?.id }, entity ? this.components(entity) : nothing),
-      entity && this.hint(),
+      (entity || this.waiting.length > 0) && this.hint(),
     );
   }
 }

@@ -20,8 +20,12 @@
  */
 
 const SPACE = /(?:\s+|\/\/[^\n]*|\/\*[^]*?\*\/)*/y;
-const REMARK = /(?:[ \t]*\/\/[^\r\n]*)?/y;
+const REMARK =
+  /(?:(?:[ \t]*\/\*(?:(?!\*\/).)*\*\/)*[ \t]*(?:\/\/[^\r\n]*|(?<=\*\/[ \t]*)(?=\r?\n)))?/y;
 const SCALAR = /"(?:[^"\\]|\\.)*"|[-+.\w]+/y;
+
+/** @type {WeakMap<object, {text: string, start: number}>} Where each object or array was read. */
+const origins = new WeakMap();
 
 class Parser {
   at = 0;
@@ -78,6 +82,7 @@ class Parser {
       bracket === '['
         ? members.map(({ node }) => node.value)
         : Object.fromEntries(members.map(({ key, node }) => [key, node.value]));
+    origins.set(value, { text: this.text, start });
     return { value, start, end: this.at, members, tail };
   }
 }
@@ -89,43 +94,86 @@ export function parse(text) {
   return parser.value();
 }
 
-/**
- * @param {any} value
- * @returns {string} On one line.
- */
-function written(value) {
-  if (Array.isArray(value)) {
-    return `[${value.map(written).join(', ')}]`;
-  }
-  if (value === null || typeof value !== 'object') {
-    return JSON.stringify(value);
-  }
-  return `{${Object.keys(value)
-    .map((key) => `${written(key)}: ${written(value[key])}`)
-    .join(', ')}}`;
+/** @param {object} value One that was parsed. */
+export function lineOf(value) {
+  const { text = '', start = 0 } = origins.get(value) ?? {};
+  return text.slice(0, start).split('\n').length;
 }
 
 /**
- * Pairs each part of the new value with the member that it came from: by key, id or position.
- * @param {Member[]} members
  * @param {any} value
- * @returns {[string, any, Member | undefined][]}
+ * @returns {string} On one line, unless it was moved here from elsewhere in a text.
  */
-function paired(members, value) {
-  if (!Array.isArray(value)) {
-    const kept = members.filter(({ key }) => Object.hasOwn(value, key));
-    const added = Object.keys(value).filter((key) => !members.some((member) => member.key === key));
-    const keys = [...kept.map(({ key }) => key), ...added];
-    return keys.map((key, at) => [`${written(key)}: `, value[key], kept[at]]);
+function written(value) {
+  if (value === null || typeof value !== 'object') {
+    return JSON.stringify(value);
   }
 
-  const byId = new Map(members.map((member) => [member.node.value?.id, member]));
-  const inPlace = value.length === members.length;
-  return value.map((item, at) => [
-    '',
-    item,
-    inPlace || !item?.id ? members[at] : byId.get(item.id),
-  ]);
+  const origin = origins.get(value);
+  if (origin) {
+    const parser = Object.assign(new Parser(origin.text), { at: origin.start });
+    return rewritten(origin.text, parser.value(), value);
+  }
+
+  if (Array.isArray(value)) {
+    return `[${value.map(written).join(', ')}]`;
+  }
+  const members = Object.keys(value).map((key) => `${written(key)}: ${written(value[key])}`);
+  return `{${members.join(', ')}}`;
+}
+
+/**
+ * Pairs each part of the new value with the member that it came from, if any. A renamed key keeps
+ * its place.
+ * @param {string} text
+ * @param {Member[]} members
+ * @param {any} value
+ * @returns {{key?: string, item: any, member?: Member}[]}
+ */
+function paired(text, members, value) {
+  const byStart = new Map(members.map((member) => [member.node.start, member]));
+
+  /** @param {any} item */
+  const sourceOf = (item) => {
+    const origin = origins.get(item);
+    return origin?.text === text ? byStart.get(origin.start) : undefined;
+  };
+
+  if (Array.isArray(value)) {
+    return value.map((item, at) => {
+      const isPlain = !members[at]?.node.members && typeof item !== 'object';
+      return { item, member: sourceOf(item) ?? (isPlain ? members[at] : undefined) };
+    });
+  }
+
+  const parts = Object.entries(value).map(([key, item]) => {
+    const source = sourceOf(item);
+    const renamed = source && !Object.hasOwn(value, source.key) ? source : undefined;
+    return { key, item, member: members.findLast((member) => member.key === key) ?? renamed };
+  });
+  return parts.sort(
+    (a, b) => (a.member?.node.start ?? text.length) - (b.member?.node.start ?? text.length),
+  );
+}
+
+/** @param {Member} member What must outlive it: the comments around it, each on its own line. */
+function commentsOf({ lead, gap, remark }) {
+  const indent = lead.match(/\r?\n[ \t]*(?=[^\n]*$)/)?.[0] ?? ' ';
+  const after = [gap, remark].filter((part) => part.trim()).map((part) => indent + part.trim());
+  return [lead.trimEnd(), ...after].filter(Boolean);
+}
+
+/** @param {string[]} pieces Nothing may end up on the line of a comment. */
+function joined(pieces) {
+  const endsInComment =
+    /^(?:"(?:[^"\\]|\\.)*"|\/\*(?:(?!\*\/)[^])*\*\/|\/\/[^\n]*\n|[^"/])*\/\/[^\n]*$/;
+
+  return pieces
+    .map((piece, at) => {
+      const isOpen = pieces[at - 1]?.includes('//') && endsInComment.test(pieces[at - 1]);
+      return isOpen && !/^\r?\n/.test(piece) ? `\n${piece}` : piece;
+    })
+    .join('');
 }
 
 /**
@@ -149,28 +197,34 @@ function rewritten(text, node, value) {
   const last = members.at(-1);
   const indent = last?.lead.match(/\r?\n[ \t]*(?=[^\n]*$)/)?.[0] ?? (value[0]?.id ? '\n    ' : ' ');
 
-  const parts = paired(members, value).map(([head, item, member], at, all) => {
-    const comma = at < all.length - 1 || last?.comma ? ',' : '';
+  const parts = paired(text, members, value);
+  const kept = new Set(parts.map(({ member }) => member));
+  const removed = members.filter((member) => !kept.has(member));
+
+  /** @param {number} start Takes the comments of the members that were removed before there. */
+  const orphans = (start) => {
+    const count = removed.filter((member) => member.node.start < start).length;
+    return removed.splice(0, count).flatMap(commentsOf);
+  };
+
+  const pieces = parts.flatMap(({ key, item, member }, at) => {
+    const comma = at < parts.length - 1 || last?.comma ? ',' : '';
+    const head = key === undefined ? '' : `${written(key)}: `;
     if (!member) {
-      const broken = all[at - 1]?.[2]?.remark && indent === ' ' ? '\n' : indent;
-      return `${at === 0 && indent === ' ' ? '' : broken}${head}${written(item)}${comma}`;
+      return `${at === 0 && indent === ' ' ? '' : indent}${head}${written(item)}${comma}`;
     }
 
-    const body = rewritten(text, member.node, item);
-    return member.lead + member.head + body + member.gap + comma + member.remark;
+    const body = (key === member.key ? member.head : head) + rewritten(text, member.node, item);
+    return [...orphans(member.node.start), member.lead + body + member.gap + comma + member.remark];
   });
 
-  // Nothing may end up on the line of a comment, whichever members were removed.
-  const pieces = [...parts, (tail ?? '') + (isArray ? ']' : '}')];
-  const remarks = paired(members, value).map(([, , member]) => member?.remark);
-  const joined = pieces.map((piece, at) =>
-    remarks[at - 1] && !/^\r?\n/.test(piece) ? `\n${piece}` : piece,
-  );
-  return (isArray ? '[' : '{') + joined.join('');
+  const [open, close] = isArray ? '[]' : '{}';
+  return joined([open, ...pieces, ...orphans(Infinity), tail + close]);
 }
 
 /**
- * Gives text that reads as `value`, and is as like `text` as can be.
+ * Gives text that reads as `value`, and is as like `text` as can be. Units and other objects are
+ * known by identity, so `value` should be that of `parse(text)`, changed in place.
  * @param {string} text
  * @param {unknown} value
  */

@@ -1,8 +1,8 @@
 // The page's shell: the header, the two modes, and the keys that work everywhere.
 
 import { Dock } from './dock.js';
-import { h, isTyping, render } from './dom.js';
-import { entityList } from './entities.js';
+import { h, isTyping, leaveField, render } from './dom.js';
+import { EntityList } from './entities.js';
 import { GraphEditor } from './graph_editor.js';
 import { Inspector } from './inspector.js';
 import { Session } from './session.js';
@@ -18,6 +18,7 @@ root.className = 'app';
 
 const viewport = new Viewport(session);
 const inspector = new Inspector(session, () => viewport.follow());
+const entities = new EntityList(session);
 const dock = new Dock(session);
 const transport = new Transport(session);
 const editor = new GraphEditor(session);
@@ -36,6 +37,9 @@ function redraw() {
 /** @returns {[string, string]} A class, and the words for it. */
 function standing() {
   const { time, about } = session.views;
+  if (session.isSilent && !session.lost) {
+    return ['lost', 'Not answering'];
+  }
   if (session.lost || !time) {
     return session.lost ? ['lost', 'Disconnected'] : ['past', 'Connecting'];
   }
@@ -54,9 +58,10 @@ function setMode(graph) {
   session.refresh();
 }
 
-async function restart() {
+/** @param {MouseEvent} event */
+async function restart({ detail }) {
   const ended = session.views.match?.outcome; // Then the pause was not the user's.
-  if ((await session.act('restart')) && ended) {
+  if (detail < 2 && (await session.act('restart')) && ended) {
     session.control({ paused: 0 });
   }
 }
@@ -77,7 +82,14 @@ function header() {
       tab('World', !editing, () => setMode(false), 'cube'),
       session.offers('scripts') && tab('Scripts', editing, () => setMode(true), 'graph'),
     ),
-    match?.outcome && h('span.pill.outcome', null, icon('flag'), match.outcome),
+    match?.outcome &&
+      h(
+        'span.pill.outcome',
+        null,
+        icon('flag'),
+        match.outcome,
+        match.winner && h('small', null, `${match.winner} wins`),
+      ),
     session.offers('restart') && h('button.plain', again, icon('restart'), 'Restart'),
     h(`span.pill.standing.${kind}`, { role: 'status' }, h('i'), words),
   );
@@ -87,7 +99,7 @@ function worldMode() {
   return h(
     'main.world',
     { hidden: editing },
-    entityList(session),
+    entities.view(),
     h('div.middle', null, viewport.view(), dock.view()),
     inspector.view(),
   );
@@ -97,7 +109,9 @@ function draw() {
   drawing = false;
 
   const { notice, views } = session;
-  const trouble = session.lost || views.time?.trouble || views.match?.trouble;
+  const silence =
+    session.isSilent && 'The game is not answering. It may be busy, or stopped in a debugger.';
+  const trouble = session.lost || silence || views.time?.trouble || views.match?.trouble;
   document.title = views.about?.title ? `${views.about.title} · Ashlar` : 'Ashlar';
 
   render(root, [
@@ -120,6 +134,10 @@ function draw() {
 }
 
 addEventListener('keydown', (event) => {
+  if (leaveField(event)) {
+    redraw();
+    return;
+  }
   if (editing && editor.onKey(event)) {
     event.preventDefault();
     return;
@@ -140,6 +158,22 @@ addEventListener('keydown', (event) => {
 
 addEventListener('keydown', () => session.dismiss(), { capture: true });
 addEventListener('pointerdown', () => session.dismiss(), { capture: true });
+// What was worked with the mouse does not keep the keys, so that Space still pauses.
+addEventListener('click', ({ target, detail }) => {
+  if (detail > 0) {
+    /** @type {HTMLElement | null} */ (
+      /** @type {Element} */ (target).closest('button, [type=checkbox]')
+    )?.blur();
+  }
+});
+addEventListener('change', ({ target }) => {
+  if (target instanceof HTMLSelectElement && target.matches(':hover')) {
+    target.blur();
+  }
+});
+for (const type of /** @type {const} */ (['copy', 'cut', 'paste'])) {
+  document.addEventListener(type, (event) => editing && editor.onClipboard(event));
+}
 addEventListener('resize', redraw);
 addEventListener('hashchange', () => location.reload());
 
@@ -147,5 +181,5 @@ redraw();
 session.run(() => {
   const fast = editing ? ['scripts'] : [...viewport.wanted(), ...inspector.wanted()];
   const slow = editing ? editor.wanted() : ['search', 'terrain', ...dock.wanted()];
-  return { fast, slow: [...slow, 'components', 'match'] };
+  return { fast, slow: [...slow, 'components', 'match'], watched: editing ? ['graphs'] : [] };
 });

@@ -83,3 +83,10 @@ export function expandRuns(text, length) {
   }
   return values;
 }
+
+/** @param {number[][]} boxes Each is left, top, right and bottom. There is at least one. */
+export function boundsOf(boxes) {
+  const low = [0, 1].map((side) => Math.min(...boxes.map((box) => box[side])));
+  const size = [0, 1].map((side) => Math.max(...boxes.map((box) => box[side + 2])) - low[side]);
+  return { low, size };
+}

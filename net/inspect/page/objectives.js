@@ -1,7 +1,7 @@
 // The card of objectives that floats over the world.
 
 import { h } from './dom.js';
-import { clock, icon, meter, plainName } from './widgets.js';
+import { arrowKeys, clock, icon, meter, plainName } from './widgets.js';
 
 /** @import { Session } from './session.js' */
 /** @import { IconName } from './widgets.js' */
@@ -31,12 +31,15 @@ export function objectivesCard(session) {
 
     return h(
       `button.objective.${word}`,
-      { onclick: () => session.select(id), title: `${plainName(kind)}: ${word}` },
+      { tabindex: -1, onclick: () => session.select(id), title: `${plainName(kind)}: ${word}` },
       icon(symbol),
       h('span', null, title || plainName(kind)),
       h('small', null, state === ACTIVE ? standing : word),
       state === ACTIVE && meter(progress),
     );
   });
-  return rows.length > 0 && h('section.float.objectives', null, h('h2', null, 'Objectives'), rows);
+  return (
+    rows.length > 0 &&
+    h('section.float.objectives', arrowKeys('Objectives'), h('h2', null, 'Objectives'), rows)
+  );
 }

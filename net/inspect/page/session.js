@@ -7,7 +7,13 @@ const SLOW_VIEW_MS = 500;
 const SLOW_FRAME_MS = 60;
 const IDLE_MS = 200;
 const RETRY_MS = 2000;
+const SILENCE_MS = 2500;
 const NOTICE_MS = 6000;
+
+/**
+ * The views on show: for every tick, for now and then, and for what changes even in a pause.
+ * @typedef {{fast: string[], slow: string[], watched: string[]}} Wanted
+ */
 
 export const RESULTS_PER_PAGE = 150;
 
@@ -21,11 +27,8 @@ export class Session {
   /** @type {Map<string, any>} */
   assets = new Map();
 
-  /** @type {Map<string, string>} Edits that the next tick will apply, by their place. */
-  pending = new Map();
-
-  /** @type {Parameters | null} */
-  queuedControl = null;
+  /** @type {Parameters[]} Controls that are yet to be sent, in order. */
+  queued = [];
 
   /** @type {{text: string, bad: boolean} | null} */
   notice = null;
@@ -34,6 +37,8 @@ export class Session {
   bufferStart = 0;
   query = '';
   answered = ''; // The query that the list of entities is of.
+  answeredId = ''; // The selection that the entity's view is of.
+  isSilent = false; // A request has waited too long, as for a game that is in a debugger.
   limit = RESULTS_PER_PAGE;
   lost = ''; // Why the source does not answer.
   stale = true;
@@ -59,8 +64,10 @@ export class Session {
   }
 
   get canEdit() {
-    const { time } = this.views;
-    return this.canControl && !!time?.live && time.paused && time.tick === time.last;
+    const { time, match } = this.views;
+    return (
+      this.canControl && !!time?.live && time.paused && time.tick === time.last && !match?.broken
+    );
   }
 
   /** Asks for every view again, now. */
@@ -148,15 +155,24 @@ export class Session {
   }
 
   /**
-   * Pauses, steps or seeks. Of the seeks made while one is under way, only the last is sent.
+   * Pauses, steps or seeks. While one is under way, steps add up, and a seek replaces the last.
    * @param {Parameters} parameters
    */
   control(parameters) {
-    if (this.canControl) {
-      const steps = Number(this.queuedControl?.step ?? 0) + Number(parameters.step ?? 0);
-      this.queuedControl = { ...this.queuedControl, ...parameters, ...(steps && { step: steps }) };
-      this.refresh();
+    if (!this.canControl) {
+      return;
     }
+
+    const last = this.queued.at(-1);
+    const kind = Object.keys(parameters).join();
+    if (!last || Object.keys(last).join() !== kind) {
+      this.queued.push(parameters);
+    } else if (kind === 'step' || kind === 'back') {
+      last[kind] = Number(last[kind]) + Number(parameters[kind]);
+    } else {
+      Object.assign(last, parameters);
+    }
+    this.refresh();
   }
 
   /** @param {string[]} names */
@@ -179,10 +195,11 @@ export class Session {
       this.answered = parameters.q;
     }
 
-    const { time } = this.views;
-    if (time?.last !== before?.last || time?.run !== before?.run) {
-      this.pending.clear();
+    if ('entity' in answer) {
+      this.answeredId = parameters.id;
     }
+
+    const { time } = this.views;
 
     // One more full round follows any change, so that a paused page shows one tick throughout.
     const changed = JSON.stringify(time) !== JSON.stringify(before);
@@ -190,28 +207,31 @@ export class Session {
     return changed;
   }
 
-  /** @param {{fast: string[], slow: string[]}} wanted */
-  async poll({ fast, slow }) {
+  /** @param {Wanted} wanted */
+  async poll({ fast, slow, watched }) {
     if (!this.views.about || this.lost) {
       await this.fetch(['about', 'time']);
       this.stale = true;
     }
 
-    if (this.queuedControl) {
-      const parameters = this.queuedControl;
-      this.queuedControl = null;
-      await this.act('control', parameters);
+    while (this.queued.length > 0) {
+      await this.act('control', this.queued.shift());
     }
 
     const running = !this.views.time?.paused;
-    const all = this.stale || (running && performance.now() - this.slowAt > SLOW_VIEW_MS);
-    const names = [...(all || running ? fast : []), ...(all ? slow : [])];
-    this.slowAt = all ? performance.now() : this.slowAt;
+    const isDue = this.stale || performance.now() - this.slowAt > SLOW_VIEW_MS;
+    const all = this.stale || (running && isDue);
+    const names = [
+      ...(all || running ? fast : []),
+      ...(all ? slow : []),
+      ...(isDue ? watched : []),
+    ];
+    this.slowAt = isDue ? performance.now() : this.slowAt;
     this.stale = false;
 
     const changed = await this.fetch(['time', ...names.filter((name) => this.offers(name))]);
     this.lost = '';
-    if (changed || all) {
+    if (changed || all || (isDue && watched.length > 0)) {
       this.redraw();
     }
   }
@@ -224,14 +244,24 @@ export class Session {
     });
   }
 
-  /** @param {() => {fast: string[], slow: string[]}} wanted The views that are on show. */
+  /** @param {() => Wanted} wanted */
   async run(wanted) {
     for (;;) {
       const start = performance.now();
+      const watchdog = setTimeout(() => {
+        this.isSilent = true;
+        this.redraw();
+      }, SILENCE_MS);
+
       await this.poll(wanted()).catch((error) => {
         this.lost = error.message;
         this.redraw();
       });
+      clearTimeout(watchdog);
+      if (this.isSilent) {
+        this.isSilent = false;
+        this.redraw();
+      }
 
       if (this.lost || (this.views.time?.paused && !this.stale)) {
         await this.rest(this.lost ? RETRY_MS : IDLE_MS);

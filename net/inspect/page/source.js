@@ -1,6 +1,6 @@
 // The two places that views come from: the inspector's server, and an exported page's own data.
 
-/** @import { Entity, Parameters, Source, Systems, Time } from './types.js' */
+/** @import { Entity, Parameters, Scene, Source, Systems, Time } from './types.js' */
 
 /** @implements {Source} */
 export class ServerSource {
@@ -122,7 +122,7 @@ export class ExportedSource {
 
   /** @returns {Time} */
   time() {
-    return { ...this.read('time'), paused: this.paused, speed: this.speed, live: false };
+    return { ...this.read('time'), paused: this.paused, speed: this.speed, live: false, edits: [] };
   }
 
   /** @param {Parameters} parameters */
@@ -130,11 +130,16 @@ export class ExportedSource {
     const words = String(q).toLowerCase().split(' ');
     const keys = [...this.tracks.keys()].filter((key) => key.startsWith('entity/'));
 
+    // Blocks are not exported, so a machine stands for its group.
+    /** @type {Scene | null} */
+    const scene = this.read('scene');
+    const groups = new Map(scene?.bodies.map(({ id, group }) => [id, group]));
+
     /** @type {Entity[]} */
     const entities = keys.map((key) => this.read(key)).filter(Boolean);
     const found = entities.filter(({ id, name, group, components }) => {
       const text = [name, ...components].join(' ').toLowerCase();
-      const exact = [id, id.split(':')[0], `group:${group}`];
+      const exact = [id, id.split(':')[0], `group:${group}`, `group:${groups.get(id)}`];
       return words.every((word) => text.includes(word) || exact.includes(word));
     });
     return { found: found.slice(0, Number(limit)), total: found.length };
@@ -169,14 +174,15 @@ export class ExportedSource {
   }
 
   /** @type {Source['post']} */
-  async post(name, { tick, step, speed, paused } = {}) {
+  async post(name, { tick, step, back, speed, paused } = {}) {
     if (name !== 'control') {
       return { error: 'An exported page cannot be changed.' };
     }
 
     this.play();
-    if (tick !== undefined || step !== undefined) {
-      this.show(Number(tick ?? this.ticks[this.frame + Number(step)] ?? Infinity));
+    if ((tick ?? step ?? back) !== undefined) {
+      const frame = Math.max(this.frame + Number(step ?? 0) - Number(back ?? 0), 0);
+      this.show(Number(tick ?? this.ticks[frame] ?? Infinity));
       this.paused = true;
     }
 

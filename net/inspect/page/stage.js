@@ -24,12 +24,14 @@ import { teamColour } from './widgets.js';
 /**
  * @typedef {{model: Model, alive: string, living: Uint8Array, mesh: Uint8Array}} Form
  * @typedef {{body: Body, form: Form, centre: Vector, turn: Vector, half: Vector}} Actor
- * @typedef {{team: number, paths: boolean, pixel: number}} Options
+ * @typedef {{team: number, paths: boolean, physics: boolean, pixel: number}} Options
  */
 
 const ACCENT = '#f5b14c';
 const GROUND = '#2e343f';
 const GEM = '#5fe3b3';
+const CONTACT = '#ff3df0';
+const WHEEL = '#3dfff0';
 const TRACER = '#ffe9b0';
 const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
 const REMESH_MS = 8; // A frame's allowance. Machines that miss it are a frame or two late.
@@ -274,6 +276,23 @@ export class Stage {
     }
   }
 
+  /** @type {(picture: Picture, pixel: number) => void} */
+  drawPhysics(picture, pixel) {
+    for (const body of this.session.views.physics ?? []) {
+      const [contacts, wheels] = [body.contacts, body.wheels].map(numbersOf);
+
+      for (let at = 0; at < contacts.length; at += 6) {
+        const point = contacts.slice(at, at + 3);
+        const tip = add(point, contacts.slice(at + 3, at + 6), pixel * 40);
+        this.line(picture, [point, tip], pixel * 3, tint(CONTACT, 1));
+      }
+      for (let at = 0; at < wheels.length; at += 6) {
+        const ends = [wheels.slice(at, at + 3), wheels.slice(at + 3, at + 6)];
+        this.line(picture, ends, pixel * 4, tint(WHEEL, 1));
+      }
+    }
+  }
+
   /** @param {Picture} picture */
   drawDebris(picture) {
     const numbers = numbersOf(this.session.views.scene?.debris);
@@ -329,6 +348,9 @@ export class Stage {
     }
     this.drawObjectives(picture, options.pixel);
     this.drawDebris(picture);
+    if (options.physics) {
+      this.drawPhysics(picture, options.pixel);
+    }
     return picture;
   }
 

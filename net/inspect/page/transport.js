@@ -4,7 +4,6 @@ import { h, valueOf } from './dom.js';
 import { clock, count, iconButton } from './widgets.js';
 
 /** @import { Session } from './session.js' */
-/** @import { ExportedSource } from './source.js' */
 /** @import { Time } from './types.js' */
 
 const SPEEDS = [10, 25, 50, 100, 200, 400, 800, 1600];
@@ -13,7 +12,7 @@ const RULER_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 /** @type {Time} */
 const NO_TIME = {
   ...{ run: 0, tick: 0, first: 0, last: 0, rate: 60, speed: 100 },
-  ...{ paused: true, live: false, trouble: '' },
+  ...{ paused: true, live: false, trouble: '', edits: [] },
 };
 
 export class Transport {
@@ -36,24 +35,44 @@ export class Transport {
   }
 
   back() {
-    const { source } = this.session;
-    const { ticks, frame } = /** @type {ExportedSource} */ (source);
-    const tick = source.exported ? ticks[Math.max(frame - 1, 0)] : this.time.tick - 1;
-    this.session.control({ tick: Math.max(tick, 0) });
+    this.session.control({ back: 1 });
+  }
+
+  step() {
+    const { live, tick, last, edits } = this.time;
+    const { match } = this.session.views;
+
+    if (
+      live &&
+      tick === last &&
+      this.session.queued.length === 0 &&
+      match?.outcome &&
+      edits.length === 0
+    ) {
+      this.session.tell('The match is over. Restart plays it again.');
+    }
+    this.session.control({ step: 1 });
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    const onButton = event.target instanceof HTMLButtonElement;
+    const target = /** @type {Element} */ (event.target);
+    const onTimeline = target.matches('[type=range]');
 
-    /** @type {Record<string, (() => void) | undefined>} */
+    /** @type {Record<string, (() => void) | false | undefined>} */
     const actions = {
-      ' ': onButton ? undefined : () => this.toggle(),
+      ' ': !target.matches('button, [type=checkbox]') && (() => this.toggle()),
       ',': () => this.back(),
-      '.': () => this.session.control({ step: 1 }),
+      '.': () => this.step(),
+      ArrowLeft: onTimeline && (() => this.back()),
+      ArrowRight: onTimeline && (() => this.step()),
     };
-    actions[event.key]?.();
-    return !!actions[event.key];
+
+    const action = actions[event.key];
+    if (action) {
+      action();
+    }
+    return !!action;
   }
 
   ruler() {
@@ -123,7 +142,7 @@ export class Transport {
           keys: 'Space',
         },
       ),
-      iconButton('step', 'Step', () => session.control({ step: 1 }), { disabled, keys: '.' }),
+      iconButton('step', 'Step', () => this.step(), { disabled, keys: '.' }),
       h(
         'select',
         speed,

@@ -17,6 +17,10 @@
  * @property {boolean} paused
  * @property {boolean} live
  * @property {string} trouble
+ * @property {Edit[]} edits Those that wait for the next tick.
+ *
+ * @typedef {{component: string, field: string, element: number, index: number}} Place
+ * @typedef {Place & {id: string, value: Scalar}} Edit
  *
  * @typedef {{name: string, type: string}} Field
  * @typedef {{name: string, size: number, flags: number, fields: Field[]}} Component
@@ -90,12 +94,20 @@
  * @typedef {{key: string, subtree: number, type: string, value: Scalar | number[]}} TreeEntry
  * @typedef {{tree: string, states: string, entries: TreeEntry[]}} Agent
  *
- * @typedef {{name: string, type: string, doc?: string, default?: unknown, choices?: string[]}} Port
+ * @typedef {{name: string, type: string, doc?: string, default?: unknown, choices?: string[],
+ *   needs?: string}} Port
  * @typedef {{name: string, category: string, kind: string, doc: string, inputs: Port[],
  *   outputs: Port[], exits: string[]}} UnitType
  * @typedef {{graph: string, unit: string, runs: number, tick: number}} Activity
- * @typedef {{id: string, name: string, graph: string, activity: Activity[]}} Script
- * @typedef {{graph: string, unit: string, port: string, message: string}} Fault
+ * @typedef {{graph: string, name: string, value: Scalar | number[]}} Variable
+ * @typedef {{id: string, name: string, graph: string, activity: Activity[],
+ *   variables: Variable[]}} Script
+ * @typedef {{path: string[], unit: string, port: string, message: string}} Fault
+ * @typedef {{path: string, saved: string, revision: number, running: string, tried: boolean,
+ *   base: number, trouble: string}} GraphFile See tools/commands/drafts.h.
+ *
+ * @typedef {{name: string, team: number, held: boolean, roundTrip: number, behind: number,
+ *   late: number, sent: number, received: number}} Client
  *
  * @typedef {object} Views
  * @property {About} [about]
@@ -114,7 +126,12 @@
  * @property {Agent} [agent]
  * @property {Script[]} [scripts]
  * @property {{units: UnitType[], descriptors: string[]}} [palette]
- * @property {{outcome: string, trouble: string, savable: boolean}} [match]
+ * @property {{outcome: string, winner: string, trouble: string, broken: boolean,
+ *   faults: string[]}} [match]
+ * @property {{savable: boolean, files: GraphFile[]}} [graphs]
+ * @property {{entities: {name: string, components: string[]}[], assets: string[],
+ *   descriptors: string[]}} [names]
+ * @property {{contacts: string, wheels: string}[]} [physics] Points and normals; the ends of rays.
  *
  * @typedef {Record<string, string | number>} Parameters
  *

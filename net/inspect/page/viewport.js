@@ -34,6 +34,7 @@ export class Viewport {
   /** @type {boolean | undefined} */
   paths = undefined;
   labels = true;
+  physics = false;
   team = 0;
   following = '';
 
@@ -49,7 +50,12 @@ export class Viewport {
   }
 
   wanted() {
-    return ['scene', 'objectives', ...(this.team ? ['fog'] : [])];
+    return [
+      'scene',
+      'objectives',
+      ...(this.team ? ['fog'] : []),
+      ...(this.physics ? ['physics'] : []),
+    ];
   }
 
   /** Bare places, such as spawn points, count only when little else does. */
@@ -168,10 +174,10 @@ export class Viewport {
       },
     };
 
-    /** @param {'paths' | 'labels'} name */
+    /** @param {'paths' | 'labels' | 'physics'} name */
     const toggle = (name) => () => {
       this[name] = !this[name];
-      session.redraw();
+      session.refresh();
     };
 
     return h(
@@ -186,6 +192,11 @@ export class Viewport {
           options.map((value) => h('option', { value }, `As team ${value} sees it`)),
         ),
       iconButton('path', 'Show all paths', toggle('paths'), { pressed: !!this.paths }),
+      session.offers('physics') &&
+        !session.source.exported &&
+        iconButton('wheel', 'Show contacts and wheel rays', toggle('physics'), {
+          pressed: this.physics,
+        }),
       iconButton('label', 'Show names and health', toggle('labels'), { pressed: this.labels }),
       iconButton('frame', 'Frame everything', () => this.frameAll(), { keys: 'A' }),
     );
@@ -273,7 +284,12 @@ export class Viewport {
       return;
     }
 
-    const picture = stage.compose({ team: this.team, paths: !!this.paths, pixel: camera.pixel });
+    const picture = stage.compose({
+      team: this.team,
+      paths: !!this.paths,
+      physics: this.physics,
+      pixel: camera.pixel,
+    });
     this.keepInView();
     const followed = stage.actors.find(({ body }) => body.id === this.following);
     camera.target = followed?.centre ?? camera.target;

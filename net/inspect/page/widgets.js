@@ -30,6 +30,9 @@ const ICONS = {
   undo: 'M5.5 3L2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7',
   redo: 'M10.5 3l3 3-3 3M13.5 6H6a3.5 3.5 0 0 0 0 7h3',
   download: 'M8 2.5V10M5 7l3 3 3-3M3 13h10',
+  copy: 'M5.5 5.5h8v8h-8zM2.5 10.5v-8h8',
+  nest: 'M2 3h12v10H2zM4.5 6h2.5v2.5H4.5zM9 7.5h2.5V10H9zM7 7.2l2 1.5',
+  wheel: 'M8 2a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM8 6v7.5M3 13.5h10',
   trash: 'M3 4.5h10M6.5 2.5h3M4.5 4.5l.5 9h6l.5-9',
   warning: 'M8 2.5l6 11H2zM8 6.5v3M8 11.4v.2',
 };
@@ -100,6 +103,47 @@ export function figures(pairs) {
   return h('dl.figures', null, cells);
 }
 
+/** Orders names as people do: Bot 2 comes before Bot 10. */
+export const naturally = new Intl.Collator('en', { numeric: true }).compare;
+
+/**
+ * Gives where an arrow, Home or End key leads in a list, or undefined for any other key.
+ * @type {(event: KeyboardEvent, at: number, length: number) => number | undefined}
+ */
+export function movedTo(event, at, length) {
+  /** @type {Record<string, number | undefined>} */
+  const moves = {
+    ArrowDown: at + 1,
+    ArrowUp: at - 1,
+    PageDown: at + 12,
+    PageUp: at - 12,
+    Home: 0,
+    End: length,
+  };
+  const to = moves[event.key];
+  if (to === undefined || length === 0) {
+    return undefined;
+  }
+
+  event.preventDefault();
+  return Math.max(0, Math.min(to, length - 1));
+}
+
+/** @param {string} label Makes one tab stop of a list whose buttons have a tabindex of -1. */
+export function arrowKeys(label) {
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    const buttons = [.../** @type {Element} */ (event.currentTarget).querySelectorAll('button')];
+    const to = movedTo(
+      event,
+      buttons.findIndex((button) => button === event.target),
+      buttons.length,
+    );
+    buttons[to ?? -1]?.focus();
+  };
+  return { role: 'group', 'aria-label': label, tabindex: 0, onkeydown };
+}
+
 /**
  * @template Row
  * @typedef {object} Column
@@ -130,7 +174,7 @@ export class SortedTable {
     const { value } = columns[Math.min(this.column, columns.length - 1)];
     const sorted = [...rows].sort((first, second) => {
       const [a, b] = [value(first), value(second)];
-      const order = typeof a === 'string' ? a.localeCompare(String(b)) : a - Number(b);
+      const order = typeof a === 'string' ? naturally(a, String(b)) : a - Number(b);
       return this.rising ? order : -order;
     });
 
@@ -144,7 +188,12 @@ export class SortedTable {
       return h('tr', propsOf(row), cells);
     });
 
-    return h('table', null, h('thead', null, h('tr', null, heads)), h('tbody', null, lines));
+    return h(
+      'table',
+      { ...arrowKeys('Table'), role: null },
+      h('thead', null, h('tr', null, heads)),
+      h('tbody', null, lines),
+    );
   }
 
   /**
@@ -160,7 +209,7 @@ export class SortedTable {
     };
     const order = index === this.column && (this.rising ? 'ascending' : 'descending');
     const props = { 'aria-sort': order, classes: { number: numeric } };
-    return h('th', props, h('button', { onclick }, title, order && icon('down')));
+    return h('th', props, h('button', { onclick, tabindex: -1 }, title, order && icon('down')));
   }
 }
 

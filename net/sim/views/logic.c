@@ -97,6 +97,31 @@ ash_status ash__view_agent(const ash_view_request *request, ash_bytes *out, ash_
 
 /* ---- Script graphs ---- */
 
+static void write_variable(ash__json *json, const ash_script_variable *variable) {
+    const ash_graph_value *value = &variable->value;
+
+    ash__json_open(json, NULL, '{');
+    ash__json_label(json, "graph", variable->graph);
+    ash__json_label(json, "name", variable->name);
+
+    if (variable->type == ASH_PORT_NUMBER) {
+        ash__json_real(json, "value", value->number, false);
+    } else if (variable->type == ASH_PORT_BOOL) {
+        ash__json_boolean(json, "value", value->truth);
+    } else if (variable->type == ASH_PORT_TEXT) {
+        ash__json_string_within(json, "value", value->text, sizeof value->text);
+    } else if (variable->type == ASH_PORT_VECTOR) {
+        const float vector[] = {value->vector.x, value->vector.y, value->vector.z};
+        ash__json_floats(json, "value", vector, 3);
+    } else if (variable->type == ASH_PORT_ASSET) {
+        ash__json_hex(json, "value", value->asset.bits);
+    } else {
+        const bool is_entity = variable->type == ASH_PORT_ENTITY;
+        ash__json_id(json, "value", is_entity ? value->entity.bits : value->group.bits);
+    }
+    ash__json_close(json, '}');
+}
+
 static void write_script(ash__json *json, ash_world *world, ash_entity entity) {
     const ash_asset graph = ash_get(world, entity, ash_script)->graph;
     const ash_name *name = ash_get(world, entity, ash_name);
@@ -108,6 +133,13 @@ static void write_script(ash__json *json, ash_world *world, ash_entity entity) {
     } else {
         ash__json_string(json, "graph", NULL);
     }
+
+    ash_script_variable variable;
+    ash__json_open(json, "variables", '[');
+    for (uint32_t i = 0; ash_script_variable_at(world, entity, i, &variable); i++) {
+        write_variable(json, &variable);
+    }
+    ash__json_close(json, ']');
 
     ash_unit_activity activity;
     ash__json_open(json, "activity", '[');

@@ -4,6 +4,7 @@
 #include "sim/ai/fog.h"
 #include "sim/ai/movement.h"
 #include "sim/machines/machines.h"
+#include "sim/physics/physics.h"
 #include "sim/rules/pickups.h"
 
 enum {
@@ -239,6 +240,36 @@ ash_status ash__view_scene(const ash_view_request *request, ash_bytes *out, ash_
     ash__json_close(&json, '"');
     ash__json_close(&json, '}');
     return ASH_OK;
+}
+
+/* ---- Physics ---- */
+
+static void write_touches(ash__json *json, ash_world *world, ash_entity entity) {
+    uint32_t count = 0;
+    const ash_contact *contacts = ash_buffer_get(world, entity, ash_contact, &count);
+    ash__json_open(json, "contacts", '"');
+    for (uint32_t i = 0; i < count; i++) {
+        ash__json_pack_point(json, contacts[i].point);
+        ash__json_pack_point(json, contacts[i].normal);
+    }
+    ash__json_close(json, '"');
+
+    ash_ray rays[ASH_MAX_WHEEL_RAYS];
+    count = ash_body_wheels(world, entity, rays);
+    ash__json_open(json, "wheels", '"');
+    for (uint32_t i = 0; i < count; i++) {
+        ash__json_pack_point(json, rays[i].from);
+        ash__json_pack_point(json, rays[i].to);
+    }
+    ash__json_close(json, '"');
+}
+
+/* An export leaves it out, since nearly every number changes in every frame. */
+ash_status ash__view_physics(const ash_view_request *request, ash_bytes *out, ash_error *err) {
+    ash__json json = ash__page_json(out);
+    return request->is_export
+               ? ASH_OK
+               : ash__json_each(&json, NULL, request->world, ASH_ID(ash_body), write_touches, err);
 }
 
 /* ---- Blueprints ---- */

@@ -6,6 +6,7 @@
 #include "sim/ai/fog.h"
 #include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
+#include "sim/physics/physics.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/objectives.h"
 #include "sim/rules/scoreboard.h"
@@ -147,6 +148,7 @@ ash_status ash_sim_views_add(const ash_world *world, ash_inspector *inspector, a
         {ASH_ID(ash_transform), {"scene", ASH_VIEW_WORLD, ash__view_scene, NULL}},
         {ASH_ID(ash_machine), {"blueprint", ASH_VIEW_ASSET, ash__view_blueprint, NULL}},
         {ASH_ID(ash_machine), {"pool", ASH_VIEW_WORLD, view_pool, NULL}},
+        {ASH_ID(ash_body), {"physics", ASH_VIEW_WORLD, ash__view_physics, NULL}},
         {ASH_ID(ash_terrain), {"terrain", ASH_VIEW_WORLD, ash__view_terrain, NULL}},
         {ASH_ID(ash_sight), {"fog", ASH_VIEW_WORLD, ash__view_fog, NULL}},
         {ASH_ID(ash_objective), {"objectives", ASH_VIEW_WORLD, view_objectives, NULL}},

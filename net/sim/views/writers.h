@@ -7,6 +7,7 @@
 
 /* scene.c */
 ash__view_writer ash__view_scene, ash__view_blueprint, ash__view_terrain, ash__view_fog;
+ash__view_writer ash__view_physics;
 
 /* Adds three numbers to a packed list. */
 void ash__json_pack_point(ash__json *json, ash_vec3 point);

@@ -2,6 +2,7 @@
 #include "sim/physics/physics/impacts.h"
 
 #include "sim/physics/physics/bodies.h"
+#include "sim/physics/physics/wheels.h"
 
 /* A blast gives no body more speed than this, however light it is. */
 #define MAX_BLAST_SPEED 30.0F
@@ -39,6 +40,33 @@ ash_status ash_body_mass(ash_world *world, ash_entity entity, ash_mass_propertie
 static bool is_dynamic(const ash_world *world, ash_entity entity) {
     const ash_body *body = ash_get(world, entity, ash_body);
     return body && body->type == ASH_DYNAMIC;
+}
+
+uint32_t ash_body_wheels(ash_world *world, ash_entity entity, ash_ray rays[ASH_MAX_WHEEL_RAYS]) {
+    const ash_transform *pose = ash_get(world, entity, ash_transform);
+    const ash_gravity *set = ash_resource(world, ash_gravity);
+    const ash_gravity *gravity = set ? set : ASH_ID(ash_gravity)->initial;
+
+    ash__rigid body = {.entity = entity};
+    if (!pose || !is_dynamic(world, entity) ||
+        weigh(world, entity, &body.collider, &body.mass, NULL) != ASH_OK || body.mass == 0) {
+        return 0;
+    }
+    ash__chassis_set(world, &body, ash_get(world, entity, ash_controls),
+                     ash_get(world, entity, ash_handling), ash_vec3_length(gravity->acceleration));
+
+    const ash__collider *collider = body.collider;
+    const uint32_t count = body.chassis.rolls ? collider->wheel_count : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ash_vec3 point =
+            v4_vec3(v4_sub(ash__cell_middle(collider, collider->wheels[i]), collider->origin));
+
+        point.z -= collider->pitch.at[2] / 2;
+        rays[i].from = ash_transform_to_world(pose, point);
+        point.z -= body.chassis.reach;
+        rays[i].to = ash_transform_to_world(pose, point);
+    }
+    return count;
 }
 
 ash_status ash_body_push(ash_world *world, ash_entity entity, ash_vec3 impulse, ash_vec3 point,

@@ -98,6 +98,10 @@ static void write_ports(ash__json *json, const char *key, const ash_port *ports)
         ash__json_string(json, "type", ash__port_type_names[port->type]);
         ash__json_string(json, "doc", port->doc ? port->doc : "");
 
+        if (port->needs) {
+            ash__json_string(json, "needs", port->needs->name);
+        }
+
         /* A default is JSON already. */
         if (port->initial) {
             ash__json_key(json, "default");

@@ -137,6 +137,25 @@ ash_status ash_script_get(ash_world *world, ash_entity script, const char *name,
                     ash__nearest_hint(&nearest));
 }
 
+bool ash_script_variable_at(ash_world *world, ash_entity script, uint32_t index,
+                            ash_script_variable *variable) {
+    uint32_t count;
+    const ash__script_cell *cells = ash_buffer_get(world, script, ash__script_cell, &count);
+    const ash__graph_program *program =
+        count > 0 ? ash__graph_program_of(world, cells[0].value.asset, &(ash_error){0}) : NULL;
+
+    for (uint32_t i = 0; program && i < program->variables.count && i + 1 < count; i++) {
+        const ash__graph_variable *declared = &program->variables.items[i];
+
+        if (declared->name[0] && index-- == 0) {
+            *variable = (ash_script_variable){program->scopes.items[declared->scope].path,
+                                              declared->name, declared->type, cells[i + 1].value};
+            return true;
+        }
+    }
+    return false;
+}
+
 /* ---- The system ---- */
 
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal) {

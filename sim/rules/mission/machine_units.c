@@ -3,6 +3,7 @@
 #include "sim/ai/tree.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/mission/units.h"
+#include "sim/rules/scene.h"
 
 /* ---- Waves ---- */
 
@@ -58,6 +59,37 @@ static ash_unit_result spawn_wave(ash_unit_call *call) {
     }
 
     call->out[0].entity = memory->entity;
+    return ASH_UNIT_DONE;
+}
+
+static ash_unit_result scene_asset(ash_unit_call *call) {
+    const ash_query_desc desc = {.terms = {ASH_READ(ash_scene)}};
+    const ash_query scenes = ash_query_create(call->world, &desc, call->error);
+    ash__nearest nearest = {.wanted = call->in[0].text};
+    if (!scenes.bits) {
+        return ASH_UNIT_FAILED;
+    }
+
+    for (ash_iter it = ash_iterate(call->world, scenes); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            uint32_t count;
+            const ash_scene_asset *assets =
+                ash_buffer_get(call->world, it.entities[row], ash_scene_asset, &count);
+
+            for (uint32_t i = 0; i < count; i++) {
+                if (assets[i].name[0] && strcmp(assets[i].name, nearest.wanted) == 0) {
+                    call->out[0].asset = assets[i].asset;
+                }
+                ash__nearest_offer(&nearest, assets[i].name);
+            }
+        }
+    }
+    ash_query_destroy(call->world, scenes);
+
+    if (!call->out[0].asset.bits) {
+        ash_error_set(call->error, ASH_NOT_FOUND, "the scene has no asset \"%s\"%s", nearest.wanted,
+                      ash__nearest_hint(&nearest));
+    }
     return ASH_UNIT_DONE;
 }
 
@@ -217,6 +249,11 @@ const ash_unit ash__machine_units[] = {
      .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)}},
      .outputs = {{"survivors", ASH_PORT_NUMBER, .doc = "How many."},
                  {"machine", ASH_PORT_ENTITY, .doc = "The oldest, or null."}}},
+
+    {"scene_asset", "machines", "Gives one of the scene's assets, such as a model for a wave.",
+     .kind = ASH_UNIT_VALUE, .run = scene_asset,
+     .inputs = {{"name", ASH_PORT_TEXT, .doc = "Its name under \"assets\"."}},
+     .outputs = {{"asset", ASH_PORT_ASSET, .doc = "To set a field to."}}},
 
     {"blast", "machines", "Damages the blocks and solids in a sphere, at the end of this tick.",
      .run = blast,

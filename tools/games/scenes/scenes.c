@@ -143,10 +143,19 @@ static ash_status brief(const ash_world *server, const ash_scene_file *file, ash
     return status;
 }
 
+/* `user` is two ash_files, of which the first hides the second. */
+static ash_status read_layers(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
+    const ash_files *layers = user;
+    return ash_files_read(&layers[0], path, bytes, NULL) == ASH_OK
+               ? ASH_OK
+               : ash_files_read(&layers[1], path, bytes, err);
+}
+
 static ash_status load_scene(ash_world *world, const ash_files *disk, const game_options *options,
                              ash_error *err) {
     const char *path = options->scene;
-    ash_scene_file scene = {.files = options->is_sample ? sample_files() : *disk,
+    ash_files layers[] = {options->edits, options->is_sample ? sample_files() : *disk};
+    ash_scene_file scene = {.files = {read_layers, layers},
                             .side = options->briefing ? ASH_SCENE_SERVER : ASH_SCENE_ALL};
     ash_bytes text = {.allocator = ash_world_settings(world)->allocator};
 

@@ -62,10 +62,11 @@ typedef enum skirmish_kind {
     SKIRMISH_FIELD,
     SKIRMISH_KINDS
 } skirmish_kind;
+ASH_ENUM(skirmish_kind, SKIRMISH_MINER, SKIRMISH_SOLDIER, SKIRMISH_BASE, SKIRMISH_FIELD);
 
 /* Everything on the map has this, ash_transform and ash_team. A field's team is 0. */
 ASH_STRUCT(skirmish_unit,
-    (uint32_t, kind),  /* A skirmish_kind. */
+    (skirmish_kind, kind),
     (uint32_t, squad), /* A base has the first of its sector. */
     (uint32_t, ore),   /* Carried by a miner, stored in a base, or left in a field. */
     (bool, idle));
