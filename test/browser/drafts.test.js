@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { enter, holds, press, until } from './harness.js';
+import { enter, holds, press, until, visit } from './harness.js';
 import { MISSION, counts, editing, head, openScripts, says, start } from './sheet.js';
 
 /** @import { Page } from 'playwright-core' */
@@ -99,6 +99,22 @@ test("the graph of a wave's machines is listed by file, and is saved", (t) =>
     await says(page, 'Not saved', false);
     await head(page, 'start').locator('output').waitFor();
     assert.match(await page.getByLabel('File').inputValue(), /script.json$/);
+  }));
+
+test('an edit that another tab has run is followed, or asked about', (t) =>
+  editing(t, async (page) => {
+    await visit(page.url(), async (other) => {
+      await openScripts(other);
+      await enter(other.getByLabel('pause.ticks'), '11');
+      await start(other, 'Run');
+      await holds(page.getByLabel('pause.ticks'), '11');
+
+      await enter(page.getByLabel('pause.ticks'), '12');
+      await enter(other.getByLabel('pause.ticks'), '13');
+      await start(other, 'Run');
+    });
+    await press(page, 'Take it');
+    await holds(page.getByLabel('pause.ticks'), '13');
   }));
 
 test('Escape cancels typing, and a reload warns of it', (t) =>

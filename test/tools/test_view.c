@@ -251,6 +251,24 @@ static void an_edit_that_was_run_outlasts_a_restart_until_it_is_given_up(void **
     view_release(&self);
 }
 
+static void a_file_is_not_saved_if_it_needs_an_unsaved_edit_of_another(void **state) {
+    static const char with_variable[] =
+        "{\"graphs\": {\"nested\": \"idle.json\"}, \"variables\": {\"v\": {\"type\": \"bool\"}}}";
+    static const char reader[] =
+        "{\"units\": [{\"id\": \"r\", \"unit\": \"get_variable\", \"in\": {\"variable\": \"v\"}}]}";
+    (void)state;
+    viewer self;
+    browser page = open_editor(&self, "scene.json");
+
+    assert_contains(act(&page, &self, "save_graph", ending), "graph\":null");
+    assert_contains(act(&page, &self, "run_graph", with_variable), "graph\":null");
+    assert_contains(browser_post(&page, "save_graph?q=idle.json&asset=1", reader), "other edits");
+    assert_file_holds("idle.json", idle);
+
+    browser_close(&page);
+    view_release(&self);
+}
+
 static void a_name_that_the_scene_lacks_is_refused(void **state) {
     static const char misnamed[] =
         "{\"units\": [{\"id\": \"w\", \"unit\": \"wave_info\", \"in\": {\"wave\": \"bos\"}}]}";
@@ -297,6 +315,7 @@ int main(void) {
         cmocka_unit_test(saving_never_writes_another_file_of_the_same_text),
         cmocka_unit_test(every_script_of_a_saved_graph_starts_again_with_it),
         cmocka_unit_test(an_edit_that_was_run_outlasts_a_restart_until_it_is_given_up),
+        cmocka_unit_test(a_file_is_not_saved_if_it_needs_an_unsaved_edit_of_another),
         cmocka_unit_test(a_name_that_the_scene_lacks_is_refused),
         cmocka_unit_test(a_scene_of_any_shape_gets_a_first_graph),
         cmocka_unit_test(a_built_in_graph_runs_as_edited_and_is_never_saved),

@@ -98,7 +98,8 @@ static ash_source next_text(const drafts *self, const draft *file) {
     if (self->proposed.name && strcmp(self->proposed.name, file->path) == 0) {
         return self->proposed;
     }
-    return source_of(file->is_tried ? &file->running : &file->saved, file->path);
+    return source_of(file->is_tried && !self->as_on_disk ? &file->running : &file->saved,
+                     file->path);
 }
 
 static void list_file(drafts *self, const char *from, const char *name, uint32_t top);
@@ -305,12 +306,19 @@ static ash_status check_can_save(const drafts *self, ash_error *err) {
                                      self->scene);
 }
 
-ash_status drafts_save(drafts *self, draft *file, uint64_t base, ash_error *err) {
+ash_status drafts_save(drafts *self, draft *file, uint64_t base, ash_world *start, ash_error *err) {
     ASH_TRY(check_can_save(self, err));
     refresh(self, file);
     if (file->revision != base) {
         return ash_fail(err, ASH_STALE,
                         "%s is not as the editor opened it, so it was not saved over", file->path);
+    }
+
+    self->as_on_disk = true;
+    const ash_status status = drafts_check(self, file, start, NULL, err);
+    self->as_on_disk = false;
+    if (status != ASH_OK) {
+        return ash_fail(err, status, "save your other edits first, since on disk %s", err->message);
     }
 
     ASH_TRY(save_over_old(self->proposed, err));

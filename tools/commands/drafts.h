@@ -29,6 +29,7 @@ typedef struct drafts {
     ash_json *root; /* Of the scene. */
     ASH_LIST(draft) list;
     ash_source proposed; /* A text that stands in for its file while it is checked or started. */
+    bool as_on_disk;     /* For one check, the other files' edits do not. */
 } drafts;
 
 void drafts_release(drafts *self);
@@ -50,8 +51,9 @@ draft *drafts_propose(drafts *self, const char *path, ash_source text, ash_error
 ash_status drafts_check(drafts *self, const draft *file, ash_world *start, ash__json *faults,
                         ash_error *err);
 
-/* Writes the proposed text over its file, unless that has changed since the revision `base`. */
-ash_status drafts_save(drafts *self, draft *file, uint64_t base, ash_error *err);
+/* Writes the proposed text over its file, unless that has changed since the revision `base`, or the
+ * text is sound only with an edit of another file that is not saved. */
+ash_status drafts_save(drafts *self, draft *file, uint64_t base, ash_world *start, ash_error *err);
 
 /* Writes a new graph beside the scene, and adds to the scene an entity that runs it. */
 ash_status drafts_create(drafts *self, ash_error *err);

@@ -301,7 +301,7 @@ static ash_status try_graph(const ash_view_request *request, bool save, view_mat
     /* The list has been read again, and may have moved. */
     draft *file = propose(request, err);
     ASH_TRY(file ? drafts_check(&self->graphs, file, match->live, NULL, err) : err->status);
-    return save ? drafts_save(&self->graphs, file, request->asset.bits, err) : ASH_OK;
+    return save ? drafts_save(&self->graphs, file, request->asset.bits, match->live, err) : ASH_OK;
 }
 
 static ash_status start_with_graph(const ash_view_request *request, bool save, ash_error *err) {

@@ -140,6 +140,17 @@ export class GraphDocument {
       .filter((name) => !declared.some((port) => port.name === name))
       .map((name) => ({ name, type: 'any' }));
 
+    // A graph in another file declares its ports there, so its outputs are known by their readers.
+    if (typeof called === 'string') {
+      const read = this.units.flatMap((other) =>
+        Object.values(other.in ?? {}).map((v) => `${v?.from}`.split('.')),
+      );
+      const names = new Set(
+        read.filter(([id, port]) => id === unit.id && port).map(([, port]) => port),
+      );
+      outputs.push(...[...names].map((name) => ({ name, type: 'any', default: undefined })));
+    }
+
     const variable = this.visible('variables')[unit.in?.variable]?.type ?? this.fieldType(unit);
 
     /** @type {(port: Port) => Port} */

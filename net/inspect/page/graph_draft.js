@@ -12,6 +12,7 @@ export class Draft {
   checked = [];
   checking = false;
   busy = false;
+  theirs = ''; // An edit that another tab has run, while this one had edits of its own.
 
   /**
    * @param {Session} session
@@ -42,14 +43,27 @@ export class Draft {
     return this.base !== this.file.revision;
   }
 
-  /** @param {GraphFile} file A sheet with no edits of its own follows its file. */
+  /** @param {GraphFile} file A sheet with no edits of its own follows its file, and other tabs. */
   follow(file) {
     const wasClean = !this.isUnsaved && !this.isInConflict;
+    const followed = this.graph.text === Draft.textOf(this.file);
+    const isNews = file.tried && ![this.file.running, this.graph.text].includes(file.running);
     this.file = file;
 
+    if (isNews && !this.busy) {
+      this.theirs = file.running;
+      return followed ? this.takeTheirs() : undefined;
+    }
     if (this.isInConflict && (wasClean || !this.isUnsaved) && isGraph(file.saved)) {
       this.takeSaved();
     }
+  }
+
+  takeTheirs() {
+    this.base = this.file.base;
+    this.graph.replace(this.theirs);
+    this.theirs = '';
+    this.check();
   }
 
   takeSaved() {
@@ -60,6 +74,7 @@ export class Draft {
 
   /** Goes back to the file, which Undo can reverse, and stops running an edit in its place. */
   revert() {
+    this.theirs = '';
     this.takeSaved();
     if (this.file.tried) {
       this.start(false);
@@ -87,6 +102,10 @@ export class Draft {
     const { session, file } = this;
     const { text } = this.graph;
     if (this.busy) {
+      return;
+    }
+    if (this.theirs) {
+      session.tell('Another tab has run an edit of this file. Keep yours, or take that one.', true);
       return;
     }
 

@@ -33,7 +33,8 @@ export class GraphEditor {
     addEventListener('beforeunload', (event) => {
       if (
         isDirty(document.activeElement) ||
-        [...this.drafts.values()].some((draft) => draft.isUnsaved)
+        [...this.drafts.values()].some((draft) => draft.isUnsaved) ||
+        this.files.some(({ tried }) => tried)
       ) {
         event.preventDefault();
       }
@@ -202,8 +203,8 @@ export class GraphEditor {
 
   /** @param {Draft} draft */
   pickers({ sheet, graph, file }) {
-    const files = this.files.map(({ path }) => {
-      const mark = this.drafts.get(path)?.isUnsaved ? ' •' : '';
+    const files = this.files.map(({ path, tried }) => {
+      const mark = tried || this.drafts.get(path)?.isUnsaved ? ' •' : '';
       return h('option', { value: path, title: path }, nameOf(path) + mark);
     });
     const paths = graphsIn(graph.root).map(({ path }) => path);
@@ -285,17 +286,20 @@ export class GraphEditor {
     const { file, graph, sheet, isInConflict, isUnsaved } = draft;
     const keep = () => {
       draft.base = file.revision;
+      draft.theirs = '';
       this.session.redraw();
     };
 
+    const changed = `The file has changed on disk${isGraph(file.saved) ? '' : ', and is no graph now'}`;
     const words = [
       problems > 0 && h('span.bad', null, `${problems} ${problems === 1 ? 'problem' : 'problems'}`),
-      (file.trouble || isInConflict) &&
-        h('span.bad', null, file.trouble || 'The file has changed on disk'),
+      (file.trouble || isInConflict) && h('span.bad', null, file.trouble || changed),
+      draft.theirs && h('span.bad', null, 'Another tab has run an edit'),
+      draft.theirs && h('button.link', { onclick: () => draft.takeTheirs() }, 'Take it'),
       isUnsaved && h('span', null, 'Not saved'),
       graph.text !== file.running && h('span', null, 'Not running yet'),
       !sheet.editable && h('span', null, 'Read-only'),
-      isInConflict && h('button.link', { onclick: keep }, 'Keep mine'),
+      (isInConflict || draft.theirs) && h('button.link', { onclick: keep }, 'Keep mine'),
       isUnsaved &&
         isGraph(file.saved) &&
         h('button.link', { onclick: () => draft.revert() }, 'Go back to the file'),

@@ -102,9 +102,10 @@ export function lineOf(value) {
 
 /**
  * @param {any} value
- * @returns {string} On one line, unless it was moved here from elsewhere in a text.
+ * @param {string} [indent] The break before the line that it starts on.
+ * @returns {string} As it was, if it has been moved. Otherwise only what holds units takes lines.
  */
-function written(value) {
+function written(value, indent = '\n') {
   if (value === null || typeof value !== 'object') {
     return JSON.stringify(value);
   }
@@ -115,11 +116,24 @@ function written(value) {
     return rewritten(origin.text, parser.value(), value);
   }
 
-  if (Array.isArray(value)) {
-    return `[${value.map(written).join(', ')}]`;
-  }
-  const members = Object.keys(value).map((key) => `${written(key)}: ${written(value[key])}`);
-  return `{${members.join(', ')}}`;
+  const inner = `${indent}  `;
+  const [open, close] = Array.isArray(value) ? '[]' : '{}';
+  const members = Object.entries(value).map(([key, item]) => {
+    return (open === '[' ? '' : `${written(key)}: `) + written(item, inner);
+  });
+
+  return holdsUnits(value)
+    ? `${open}${inner}${members.join(`,${inner}`)}${indent}${close}`
+    : `${open}${members.join(', ')}${close}`;
+}
+
+/** @type {(value: any) => boolean} */
+function holdsUnits(value) {
+  return (
+    !!value &&
+    typeof value === 'object' &&
+    Object.values(value).some((item) => item?.unit || holdsUnits(item))
+  );
 }
 
 /**
@@ -211,7 +225,7 @@ function rewritten(text, node, value) {
     const comma = at < parts.length - 1 || last?.comma ? ',' : '';
     const head = key === undefined ? '' : `${written(key)}: `;
     if (!member) {
-      return `${at === 0 && indent === ' ' ? '' : indent}${head}${written(item)}${comma}`;
+      return `${at === 0 && indent === ' ' ? '' : indent}${head}${written(item, indent === ' ' ? '\n  ' : indent)}${comma}`;
     }
 
     const body = (key === member.key ? member.head : head) + rewritten(text, member.node, item);
