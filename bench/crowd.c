@@ -2,6 +2,7 @@
  * match. Each client steers a mover and sends an input on every tick, over a perfect link. */
 #include "bench/bench.h"
 #include "net/client.h"
+#include "net/secure.h"
 #include "net/server.h"
 #include "net/sim/distance.h"
 #include "sim/base/motion.h"
@@ -17,7 +18,15 @@ enum { CLIENTS = 256, SQUAD = 16, RESTING = 100000, SIDE = 5000, TICKS = 1200 };
 ASH_STRUCT(crowd_stick, (float, east), (float, north));
 ASH_DEFINE(crowd_stick, 0);
 
+typedef struct crowd_variant {
+    uint32_t clients;
+    uint32_t resting;
+    bool is_encrypted;
+} crowd_variant;
+
 typedef struct crowd {
+    crowd_variant variant;
+    ash_secure *secures[CLIENTS + 1];
     ash_world *world;
     ash_link *link;
     ash_server *server;
@@ -56,7 +65,7 @@ static ash_transform somewhere(ash_rng *rng, float x, float y, uint32_t side) {
 static void populate(crowd *self, uint32_t resting) {
     ash_rng rng = {1};
 
-    for (uint32_t i = 0; i < CLIENTS; i++) {
+    for (uint32_t i = 0; i < self->variant.clients; i++) {
         const uint32_t column = i / SQUAD % 4 + 1;
         const uint32_t row = i / SQUAD / 4 + 1;
         const ash_transform pose = somewhere(&rng, 1000 * (float)column, 1000 * (float)row, 60);
@@ -70,20 +79,53 @@ static void populate(crowd *self, uint32_t resting) {
     REQUIRE_OK(ash_system_add(self->world, &(ash_system_desc){"steer", steer, .user = self}, NULL));
 }
 
+static const uint8_t key[ASH_KEY_SIZE] = {1};
+
+static uint64_t fixed_time(void *user) {
+    (void)user;
+    return 1;
+}
+
+/* Puts tokens and encryption over the transport: a client's, or for number 0 the server's. */
+static void secure(crowd *self, uint32_t number, ash_transport *transport,
+                   const ash_address *server) {
+    ash_token token = {
+        .expires = 60, .timeout = 5, .servers.count = 1, .identity.client_id = number};
+    uint8_t bytes[ASH_TOKEN_SIZE];
+    if (!self->variant.is_encrypted) {
+        return;
+    }
+
+    REQUIRE_OK(ash_udp_address_read("127.0.0.1", 7777, token.servers.addresses, NULL));
+    REQUIRE_OK(ash_token_draw_keys(&token, transport, NULL));
+    REQUIRE_OK(ash_token_write(NULL, key, &token, bytes, NULL));
+
+    const ash_secure_listen_desc listening = {
+        *transport, key, .address = token.servers.addresses[0], .clock = fixed_time};
+    const ash_secure_dial_desc dialling = {*transport, bytes, sizeof bytes, .server = server};
+    self->secures[number] =
+        number ? ash_secure_dial(&dialling, NULL) : ash_secure_listen(&listening, NULL);
+    REQUIRE(self->secures[number]);
+    *transport = ash_secure_transport(self->secures[number]);
+}
+
 static void connect_all(crowd *self) {
     const ash_protocol protocol = {.inputs = {ASH_ID(crowd_stick)},
                                    .adapters = {ash_distance_adapter(REACH)}};
-    ash_server_desc server = {.protocol = &protocol, .seats = CLIENTS, .start_with = CLIENTS};
+    ash_server_desc server = {
+        .protocol = &protocol, .seats = self->variant.clients, .start_with = self->variant.clients};
     ash_client_desc client = {0};
 
     self->link = ash_link_create(NULL, NULL);
     REQUIRE(self->link);
     REQUIRE_OK(ash_link_open(self->link, &server.transport, &client.server, NULL));
+    secure(self, 0, &server.transport, NULL);
     self->server = ash_server_create(self->world, &server, NULL);
     REQUIRE(self->server);
 
-    for (uint32_t i = 0; i < CLIENTS; i++) {
+    for (uint32_t i = 0; i < self->variant.clients; i++) {
         REQUIRE_OK(ash_link_open(self->link, &client.transport, NULL, NULL));
+        secure(self, i + 1, &client.transport, &client.server);
         self->replicas[i] = make_world(true);
         self->clients[i] = ash_client_create(&client, NULL);
         REQUIRE(self->clients[i]);
@@ -107,7 +149,7 @@ static void run_frame(crowd *self) {
         self->ticks_ns[tick] += cpu_nanoseconds() - began;
     }
 
-    for (uint32_t i = 0; i < CLIENTS; i++) {
+    for (uint32_t i = 0; i < self->variant.clients; i++) {
         REQUIRE_OK(ash_client_poll(self->clients[i], self->now_ns, NULL));
         while (ash_client_due(self->clients[i])) {
             const float swerve = (float)((tick + i) % 120) / 10 - 6;
@@ -128,9 +170,11 @@ typedef struct tick_times {
     uint64_t hash;
 } tick_times;
 
-static tick_times play(uint32_t resting) {
+static tick_times play(crowd_variant variant) {
+    const uint32_t resting = variant.resting;
     crowd *self = calloc(1, sizeof *self);
     REQUIRE(self);
+    self->variant = variant;
     self->world = make_world(false);
     populate(self, resting);
     connect_all(self);
@@ -150,7 +194,7 @@ static tick_times play(uint32_t resting) {
         times.mean_us += self->ticks_ns[tick] / 1000 / (double)TICKS;
     }
 
-    for (uint32_t i = 0; i < CLIENTS; i++) {
+    for (uint32_t i = 0; i < self->variant.clients; i++) {
         REQUIRE(ash_client_hash(self->clients[i]) ==
                 ash_client_info_of(self->clients[i])->server_hash);
         REQUIRE(ash_world_stats(self->replicas[i]).entities > (resting ? 100U : SQUAD / 2));
@@ -158,6 +202,9 @@ static tick_times play(uint32_t resting) {
         ash_world_destroy(self->replicas[i]);
     }
     ash_server_destroy(self->server);
+    for (size_t i = 0; i < ASH_COUNT_OF(self->secures); i++) {
+        ash_secure_destroy(self->secures[i]);
+    }
     ash_link_destroy(self->link);
     ash_world_destroy(self->world);
     free(self);
@@ -166,20 +213,32 @@ static tick_times play(uint32_t resting) {
 
 static bench_result alone(const bench_options *options) {
     (void)options;
-    const tick_times times = play(0);
+    const tick_times times = play((crowd_variant){.clients = CLIENTS});
     return (bench_result){times.mean_us, times.hash};
 }
 
 static bench_result among_resting(const bench_options *options) {
     (void)options;
-    const tick_times times = play(RESTING);
+    const tick_times times = play((crowd_variant){CLIENTS, RESTING, false});
     return (bench_result){times.mean_us, times.hash};
 }
 
 static bench_result tail(const bench_options *options) {
     (void)options;
-    const tick_times times = play(RESTING);
+    const tick_times times = play((crowd_variant){CLIENTS, RESTING, false});
     return (bench_result){times.p99_us / times.mean_us, times.hash};
+}
+
+static bench_result in_the_clear(const bench_options *options) {
+    (void)options;
+    const tick_times times = play((crowd_variant){.clients = 64});
+    return (bench_result){times.mean_us, times.hash};
+}
+
+static bench_result encrypted(const bench_options *options) {
+    (void)options;
+    const tick_times times = play((crowd_variant){.clients = 64, .is_encrypted = true});
+    return (bench_result){times.mean_us, times.hash};
 }
 
 const workload crowd_workloads[] = {
@@ -189,5 +248,7 @@ const workload crowd_workloads[] = {
      .run = among_resting,
      .against = "net_crowd"},
     {.name = "net_crowd_p99", .unit = "times the mean", .run = tail},
+    {.name = "net_64", .unit = "us a tick", .run = in_the_clear},
+    {.name = "net_64_encrypted", .unit = "us a tick", .run = encrypted, .against = "net_64"},
     {0},
 };

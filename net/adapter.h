@@ -16,6 +16,7 @@
 #define ASH_NET_ADAPTER_H
 
 #include "../ecs/ecs.h"
+#include "transport.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,7 +47,8 @@ typedef struct ash_member {
     uint32_t avatar; /* These three are the game's own numbers for its artwork. */
     uint32_t frame;
     uint32_t banner;
-    ash_asset upload; /* On the server: what an adapter made of the client's upload. */
+    ash_asset upload;      /* On the server: what an adapter made of the client's upload. */
+    ash_identity identity; /* On the server: what the client's token says. */
 } ash_member;
 
 typedef enum ash_delivery {

@@ -95,6 +95,11 @@ typedef struct ash_server_desc {
     uint64_t max_rewind_ns;
 
     uint32_t seats_a_host; /* The most for one machine, loopback aside. 0 means half of them. */
+
+    /* Called with `user` for each attempt that is refused a seat. The cause is a constant:
+     * "other_version", "wrong_password", "full", "closed", "seat_gone", "too_often" or "host_full".
+     */
+    void (*on_refusal)(void *user, const char *cause);
 } ash_server_desc;
 
 /* The world has no other server, and has registered every replicated component. Destroying it
@@ -121,6 +126,9 @@ ash_status ash_server_step(ash_server *server, ash_error *err);
 
 /* Starts the match without waiting for more clients. The rest join late. */
 void ash_server_start(ash_server *server);
+
+/* Takes nobody new from now on. Those who have a seat play on, and can come back to it. */
+void ash_server_close(ash_server *server);
 
 /* Ends the match. Keep polling until ASH_SERVER_OVER, so that each client gets the last state. */
 void ash_server_finish(ash_server *server);

@@ -17,7 +17,8 @@
 extern "C" {
 #endif
 
-enum { ASH_MAX_DATAGRAM = 1200 };
+/* The second is the first with what secure.h adds to it. */
+enum { ASH_MAX_DATAGRAM = 1200, ASH_MAX_WIDE_DATAGRAM = 1225 };
 
 /* Only its transport knows what the bytes mean. Equal addresses have equal bytes. */
 typedef struct ash_address {
@@ -27,8 +28,17 @@ typedef struct ash_address {
 typedef struct ash_datagram {
     ash_address address; /* Where it goes, or where it came from. */
     size_t size;
-    uint8_t data[ASH_MAX_DATAGRAM];
+    uint8_t data[ASH_MAX_WIDE_DATAGRAM];
 } ash_datagram;
+
+enum { ASH_USER_DATA_SIZE = 256 };
+
+/* Who a client is, as a backend has vouched. */
+typedef struct ash_identity {
+    bool is_proven; /* If not, the rest is zero. */
+    uint64_t client_id;
+    uint8_t user_data[ASH_USER_DATA_SIZE];
+} ash_identity;
 
 /* A transport may lose, repeat and reorder datagrams. None of its calls blocks. */
 typedef struct ash_transport {
@@ -45,6 +55,12 @@ typedef struct ash_transport {
     /* Optional. Returns a number that one machine's addresses share, for a server's limits on
      * each. 0 means that no limit applies, as for loopback. */
     uint64_t (*host)(void *user, const ash_address *address);
+
+    /* Optional. Says who is at an address. A server gives a seat back to the same client id. */
+    ash_identity (*identify)(void *user, const ash_address *address);
+
+    /* Only for a transport under secure.h: from now on it carries ASH_MAX_WIDE_DATAGRAM bytes. */
+    void (*widen)(void *user);
 } ash_transport;
 
 /* ---- A simulated network --------------------------------------------------------------------- */
@@ -93,6 +109,9 @@ ash_status ash_udp_address_read(const char *text, uint16_t port, ash_address *ad
 /* Writes the address in the form that is read above, and returns `text`. */
 const char *ash_udp_address_text(const ash_address *address, char text[ASH_ADDRESS_TEXT_SIZE]);
 
+/* True for an address that only this machine can reach. */
+bool ash_udp_is_loopback(const ash_address *address);
+
 /* Set one of `listen`, `toward` and `host`. With none, it listens on 127.0.0.1:0. */
 typedef struct ash_udp_desc {
     /* For a server. Port 0 means any that is free. "0.0.0.0" is every IPv4 address of the machine,
@@ -106,6 +125,10 @@ typedef struct ash_udp_desc {
      * the name's addresses, up to 32, and uses the first that answers. */
     const char *host;
     uint16_t port; /* Where `host` has none. */
+
+    /* For a client that tries one server after another: it turns to any address that it is given to
+     * send to. It needs none of the three above. */
+    bool roams;
 } ash_udp_desc;
 
 /* Returns NULL on failure, as it always does on WASI. `desc` may be NULL. */

@@ -26,8 +26,10 @@ test-missions: $(BUILD)/test/tools/test_missions $(BUILD)/test/sim/rules/test_on
 	@printf '%s\n' $^ | SEEDS=20 xargs -P $(JOBS) -n 1 sh test/run.sh $(BUILD)
 
 # Against other people's libraries, which only this needs.
-test-peers: $(BUILD)/obj/net/examples/hosted/ode_ball.o $(LIBRARY)
-	@$(CC) $(CFLAGS) $^ -lode -lm -o $(BUILD)/ode_ball && $(BUILD)/ode_ball
+test-peers: $(BUILD)/obj/net/examples/hosted/ode_ball.o $(LIBRARY) $(ASHLAR)
+	@$(CC) $(CFLAGS) $< $(LIBRARY) -lode -lm -o $(BUILD)/ode_ball && $(BUILD)/ode_ball
+	@$(CC) $(ALL_CFLAGS) test/checks/peers/sodium.c $(LIBRARY) -lsodium -lm -o $(BUILD)/sodium && $(BUILD)/sodium
+	@$(CHECK)/metrics.sh
 
 test-games: $(ASHLAR)
 	@$(CHECK)/games.sh

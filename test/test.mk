@@ -3,7 +3,8 @@
 
 TEST_SOURCES := $(call sources_in,test,-name 'test_*.c' -not -path 'test/data/*')
 DATA_TEST_SOURCES := $(call sources_in,test/data,-name 'test_*.c')
-TEST_HELPER_SOURCES := $(call sources_in,test,-not -name 'test_*.c' -not -path 'test/fuzz/*')
+TEST_HELPER_SOURCES := $(call sources_in,test,-not -name 'test_*.c' -not -path 'test/fuzz/*' \
+	-not -path 'test/checks/peers/*')
 TEST_HELPERS := $(BUILD)/libtest.a
 
 programs_of = $(patsubst %.c,$(BUILD)/%$(EXE),$(1))

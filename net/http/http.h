@@ -133,6 +133,12 @@ void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, 
 /* Sends what it can of `out` now, and not at the next poll. */
 void ash__http_flush(ash__http_connection *connection);
 
+/* For a client of a port on 127.0.0.1. Dialling does not wait, and a failure shows in an exchange,
+ * which sends some of `out`, adds to `in`, and returns false once the connection is over. */
+void ash__http_dial(ash__http_connection *connection, uint16_t port, ash_allocator allocator);
+bool ash__http_exchange(ash__http_connection *connection);
+void ash__http_hang_up(ash__http_connection *connection);
+
 bool ash__http_random(void *data, size_t size);
 
 /* A monotonic clock. */

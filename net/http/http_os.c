@@ -16,7 +16,7 @@
 #define BIND_OPTION SO_EXCLUSIVEADDRUSE
 
 static bool would_wait(void) {
-    return WSAGetLastError() == WSAEWOULDBLOCK;
+    return WSAGetLastError() == WSAEWOULDBLOCK || WSAGetLastError() == WSAENOTCONN;
 }
 
 static const char *last_failure(void) {
@@ -51,7 +51,7 @@ uint64_t ash__http_now_ns(void) {
 #define BIND_OPTION SO_REUSEADDR
 
 static bool would_wait(void) {
-    return errno == EAGAIN || errno == EINTR;
+    return errno == EAGAIN || errno == EINTR || errno == ENOTCONN;
 }
 
 static const char *last_failure(void) {
@@ -378,7 +378,54 @@ void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, 
     }
 }
 
-#else /* WASI cannot listen. */
+/* ---- A client ---- */
+
+void ash__http_dial(ash__http_connection *connection, uint16_t port, ash_allocator allocator) {
+    const any_address to = {.four = {.sin_family = AF_INET,
+                                     .sin_port = htons(port),
+                                     .sin_addr.s_addr = htonl(INADDR_LOOPBACK)}};
+    const os_socket native = start_sockets() ? socket(AF_INET, SOCK_STREAM, 0) : NO_SOCKET;
+
+    *connection = (ash__http_connection){.socket = (uintptr_t)native,
+                                         .is_open = true,
+                                         .in.allocator = allocator,
+                                         .out.allocator = allocator};
+#ifdef SO_NOSIGPIPE
+    set_option(native, SOL_SOCKET, SO_NOSIGPIPE, 1);
+#endif
+    if (native != NO_SOCKET && stop_blocking(native)) {
+        (void)connect(native, &to.any, sizeof to.four);
+    }
+}
+
+bool ash__http_exchange(ash__http_connection *connection) {
+    return (connection->out.size == 0 || send_pending(connection, 0)) &&
+           read_chunk(connection, &connection->in) && !connection->in.failed;
+}
+
+void ash__http_hang_up(ash__http_connection *connection) {
+    if (connection->is_open) {
+        drop(connection);
+        stop_sockets();
+    }
+}
+
+#else /* WASI has no sockets. */
+
+void ash__http_dial(ash__http_connection *connection, uint16_t port, ash_allocator allocator) {
+    (void)port;
+    *connection = (ash__http_connection){.is_open = true, .out.allocator = allocator};
+}
+
+bool ash__http_exchange(ash__http_connection *connection) {
+    (void)connection;
+    return false;
+}
+
+void ash__http_hang_up(ash__http_connection *connection) {
+    ash_bytes_release(&connection->out);
+    connection->is_open = false;
+}
 
 ash_status ash__http_server_open(ash__http_server *server, const ash__http_desc *desc,
                                  ash_error *err) {

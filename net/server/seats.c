@@ -161,6 +161,7 @@ bool ash__seats_hand_over(ash__peer *peer) {
         return false;
     }
 
+    old->seat.member.identity = peer->seat.member.identity;
     peer->seat.member = old->seat.member;
     peer->seat.resumes = old->seat.resumes + 1;
     old->endpoint.resuming = true;
@@ -202,10 +203,22 @@ ash__peer *ash__seats_find(const ash_server *server, const ash_address *address)
 
 typedef struct applicant {
     ash_server *server;
+    const ash_address *address;
     uint64_t host;
     ash__key secret;
     uint32_t seat;
+    ash_identity identity;
 } applicant;
+
+/* A proven identity counts, and then a secret does not. */
+static bool is_holder(const applicant *self, const ash__peer *holder) {
+    const ash_identity *held = &holder->seat.member.identity;
+
+    return held->is_proven || self->identity.is_proven
+               ? held->is_proven == self->identity.is_proven &&
+                     held->client_id == self->identity.client_id
+               : ash__keys_match(&holder->secret, &self->secret);
+}
 
 /* Hosts that share a bucket share its attempts. The key keeps anyone from choosing whom with. */
 static bool tries_too_often(const applicant *self) {
@@ -224,8 +237,13 @@ static bool tries_too_often(const applicant *self) {
 static ash__refusal judge(void *user, const ash__claim *claim) {
     applicant *self = user;
     ash_server *server = self->server;
+    const ash_transport *transport = &server->desc.transport;
     uint32_t hosts_seats = 0;
+
     self->secret = claim->secret;
+    if (transport->identify) {
+        self->identity = transport->identify(transport->user, self->address);
+    }
 
     if (self->host != 0 && tries_too_often(self)) {
         return ASH__TOO_OFTEN;
@@ -236,12 +254,15 @@ static ash__refusal judge(void *user, const ash__claim *claim) {
 
     for (self->seat = 0; self->seat < server->desc.seats; self->seat++) {
         const ash__peer *holder = ash__holder_of(server, self->seat);
-        if (holder && ash__keys_match(&holder->secret, &claim->secret)) {
+        if (holder && is_holder(self, holder)) {
             return ASH__NOT_REFUSED;
         }
         hosts_seats += holder && self->host != 0 && holder->host == self->host;
     }
 
+    if (server->is_closed) {
+        return ASH__MATCH_OVER;
+    }
     if (claim->insists || hosts_seats >= server->desc.seats_a_host) {
         return claim->insists ? ASH__SEAT_GONE : ASH__HOST_FULL;
     }
@@ -283,6 +304,7 @@ static ash__peer *admit(const applicant *self, ash__connection_desc *desc) {
     peer->admitted_ns = server->now_ns;
     peer->secret = self->secret;
     peer->host = self->host;
+    peer->seat.member.identity = self->identity;
     peer->seat.member.seat = self->seat;
     peer->seat.member.player = server->players[self->seat];
 
@@ -293,12 +315,27 @@ static ash__peer *admit(const applicant *self, ash__connection_desc *desc) {
     return peer;
 }
 
+static void report_refusal(const ash_server *server, const ash_datagram *reply) {
+    static const char *const causes[] = {[ASH__OTHER_VERSION] = "other_version",
+                                         [ASH__WRONG_PASSWORD] = "wrong_password",
+                                         [ASH__FULL] = "full",
+                                         [ASH__MATCH_OVER] = "closed",
+                                         [ASH__SEAT_GONE] = "seat_gone",
+                                         [ASH__TOO_OFTEN] = "too_often",
+                                         [ASH__HOST_FULL] = "host_full"};
+
+    if (server->desc.on_refusal && reply->data[0] == ASH__REFUSAL) {
+        server->desc.on_refusal(server->desc.user, causes[reply->data[1]]);
+    }
+}
+
 ash__peer *ash__seats_receive(ash_server *server, const ash_datagram *datagram,
                               ash__deliver *deliver) {
     const ash_transport *transport = &server->desc.transport;
     const ash_adapter *uploader = server->snapshot.schema.uploader;
-    applicant self = {
-        server, .host = transport->host ? transport->host(transport->user, &datagram->address) : 0};
+    applicant self = {server, &datagram->address,
+                      .host = transport->host ? transport->host(transport->user, &datagram->address)
+                                              : 0};
     ash__connection_desc desc = {
         .transport = *transport,
         .address = datagram->address,
@@ -319,6 +356,7 @@ ash__peer *ash__seats_receive(ash_server *server, const ash_datagram *datagram,
     if (verdict == ASH__REPLY) {
         transport->send(transport->user, server->now_ns, &reply);
         server->past.bytes_sent += reply.size;
+        report_refusal(server, &reply);
     }
     return verdict == ASH__ADMIT ? admit(&self, &desc) : NULL;
 }

@@ -572,6 +572,10 @@ void ash_server_start(ash_server *server) {
     }
 }
 
+void ash_server_close(ash_server *server) {
+    server->is_closed = true;
+}
+
 void ash_server_finish(ash_server *server) {
     if (server->stage < ASH_SERVER_ENDING) {
         server->stage = ASH_SERVER_ENDING;

@@ -23,8 +23,9 @@ extern "C" {
 
 /* One end's settings. It must stay where it is while a server or a client uses it. */
 typedef struct ash_forge_link {
-    /* On the server, all three. The lobby proves nobody's name, so `account` is where the host
-     * decides who a client is. It returns false for one with no account, who is then dropped. */
+    /* On the server, all three. A name proves nothing, so `account` is where the host
+     * decides who a client is: with tokens, by `member->identity.client_id`. It returns false for
+     * one with no account, who is then dropped. */
     ash_forge *forge;
     bool (*account)(void *user, const ash_member *member, uint64_t *account);
     uint64_t (*now)(void *user); /* In seconds. */

@@ -27,6 +27,7 @@ struct ash_link {
     ash__arena arena; /* Owns the ends and their queues. */
     uint64_t random;
     uint64_t sent;
+    bool is_wide;
     ASH_LIST(link_end *) ends;
 };
 
@@ -80,7 +81,8 @@ static bool dequeue(delay_queue *queue, uint64_t now_ns, ash_datagram *datagram)
 static void transmit(ash_link *link, delay_queue *queue, uint64_t now_ns,
                      const ash_datagram *datagram) {
     const ash_link_desc *desc = &link->desc;
-    if (datagram->size > ASH_MAX_DATAGRAM || happens(link, desc->loss)) {
+    const size_t most = link->is_wide ? ASH_MAX_WIDE_DATAGRAM : ASH_MAX_DATAGRAM;
+    if (datagram->size > most || happens(link, desc->loss)) {
         return;
     }
 
@@ -93,6 +95,15 @@ static void transmit(ash_link *link, delay_queue *queue, uint64_t now_ns,
             added.arrives_ns += draw(link) % MAX_HELD_BACK_NS;
         }
         enqueue(link, queue, &added);
+    }
+}
+
+static void widen(void *user) {
+    const link_end *end = user;
+
+    end->link->is_wide = true;
+    if (end->inner.widen) {
+        end->inner.widen(end->inner.user);
     }
 }
 
@@ -215,7 +226,7 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
         return ash_no_memory(err);
     }
 
-    *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end, NULL};
+    *transport = (ash_transport){memory_send, memory_receive, memory_entropy, end, .widen = widen};
     if (address) {
         *address = end->address;
     }
@@ -225,6 +236,11 @@ ash_status ash_link_open(ash_link *link, ash_transport *transport, ash_address *
 static uint64_t wrapped_host(void *user, const ash_address *address) {
     const ash_transport *inner = &((const link_end *)user)->inner;
     return inner->host ? inner->host(inner->user, address) : 0;
+}
+
+static ash_identity wrapped_identify(void *user, const ash_address *address) {
+    const ash_transport *inner = &((const link_end *)user)->inner;
+    return inner->identify ? inner->identify(inner->user, address) : (ash_identity){0};
 }
 
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
@@ -239,6 +255,12 @@ ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transpo
     }
 
     end->inner = *inner;
-    *transport = (ash_transport){wrapped_send, wrapped_receive, wrapped_entropy, end, wrapped_host};
+    *transport = (ash_transport){wrapped_send,
+                                 wrapped_receive,
+                                 wrapped_entropy,
+                                 end,
+                                 wrapped_host,
+                                 wrapped_identify,
+                                 inner->widen ? widen : NULL};
     return ASH_OK;
 }

@@ -4,6 +4,13 @@
 
 #include "ecs/support.h"
 #include "net/transport.h"
+#include "net/transport/ip.h"
+
+bool ash_udp_is_loopback(const ash_address *address) {
+    ash__ip_address parts;
+    memcpy(&parts, address, sizeof parts);
+    return host_number(parts.host, parts.version == 6) == 0;
+}
 
 #if defined(__wasi__)
 
@@ -191,16 +198,11 @@ enum { FOUR_OUT = offsetof(info_four, ipi_spec_dst) };
 #endif
 #endif
 
-/* ---- Addresses. Only these members are kept, so that equal addresses have equal bytes. ---- */
+/* ---- Addresses ---- */
 
 enum { MAX_ADDRESSES = 32 };
 
-typedef struct udp_address {
-    uint16_t version; /* 4 or 6. */
-    uint16_t port;    /* In network order. */
-    uint32_t scope;
-    uint8_t host[16];
-} udp_address;
+typedef ash__ip_address udp_address;
 
 typedef struct address_list {
     udp_address items[MAX_ADDRESSES];
@@ -392,6 +394,8 @@ struct ash_udp {
     udp_address server; /* On a client, what stands for every target. */
     route *routes;      /* On a server that listens everywhere. */
     uint64_t received;
+    size_t max_size;
+    bool roams;
 };
 
 static bool set_option(os_socket socket, int level, int name, int value) {
@@ -537,6 +541,8 @@ ash_udp *ash_udp_create(const ash_udp_desc *desc, ash_error *err) {
         return NULL;
     }
     udp->allocator = settings.allocator;
+    udp->max_size = ASH_MAX_DATAGRAM;
+    udp->roams = settings.roams;
 
     if (open_sockets(udp, &settings, err) != ASH_OK) {
         ash_udp_destroy(udp);
@@ -637,11 +643,16 @@ static void send_to(const ash_udp *udp, const udp_socket *from, const udp_addres
 
 /* Until one of the server's addresses has answered, a client sends to all of them. */
 static void udp_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
-    const ash_udp *udp = user;
+    ash_udp *udp = user;
     const udp_address peer = unpack(&datagram->address);
     (void)now_ns;
 
-    for (uint32_t i = 0; i < udp->count && datagram->size <= ASH_MAX_DATAGRAM; i++) {
+    if (udp->roams && !is_same(&peer, &udp->server)) {
+        close_sockets_past(udp, 0);
+        (void)open_client(udp, &(address_list){{peer}, 1}, NULL);
+    }
+
+    for (uint32_t i = 0; i < udp->count && datagram->size <= udp->max_size; i++) {
         const udp_socket *from = &udp->sockets[i];
         if (is_same(&peer, &udp->server)) {
             send_to(udp, from, &from->target, datagram);
@@ -665,13 +676,13 @@ static void settle_on(ash_udp *udp, udp_socket *answered) {
 static bool receive_on(ash_udp *udp, udp_socket *on, ash_datagram *datagram) {
     for (int skipped = 0; skipped < MAX_SKIPPED; skipped++) {
         /* One byte more than fits, to tell an oversized datagram from a full one. */
-        char data[ASH_MAX_DATAGRAM + 1];
+        char data[ASH_MAX_WIDE_DATAGRAM + 1];
         message_info info = {.peer_size = sizeof info.peer, .control_size = sizeof info.control};
         const long size = receive_message(on->handle, data, sizeof data, &info);
         if (size < 0 && !worth_retrying()) {
             break;
         }
-        if (size < 0 || size > ASH_MAX_DATAGRAM) {
+        if (size < 0 || (size_t)size > udp->max_size) {
             continue;
         }
 
@@ -716,8 +727,13 @@ static uint64_t udp_host(void *user, const ash_address *address) {
     return host_number(parts.host, parts.version == 6);
 }
 
+static void udp_widen(void *user) {
+    ((ash_udp *)user)->max_size = ASH_MAX_WIDE_DATAGRAM;
+}
+
 ash_transport ash_udp_transport(ash_udp *udp) {
-    return (ash_transport){udp_send, udp_receive, system_entropy, udp, udp_host};
+    return (ash_transport){udp_send, udp_receive, system_entropy,
+                           udp,      udp_host,    .widen = udp_widen};
 }
 
 ash_address ash_udp_address(const ash_udp *udp) {

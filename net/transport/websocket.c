@@ -21,6 +21,7 @@ struct ash_websocket {
     ash_transport beside;
     uint32_t next_slot; /* In this round of receiving. */
     bool has_polled;
+    size_t max_size;
 };
 
 static socket_address unpacked(const ash_address *address) {
@@ -65,8 +66,7 @@ static bool socket_receive(void *user, uint64_t now_ns, ash_datagram *datagram) 
         const socket_address from = {connection->serial, self->next_slot, .is_socket = true};
         ash__slice message;
 
-        while (connection->is_socket &&
-               ash__websocket_take(connection, ASH_MAX_DATAGRAM, &message)) {
+        while (connection->is_socket && ash__websocket_take(connection, self->max_size, &message)) {
             if (message.size > 0) {
                 memcpy(&datagram->address, &from, sizeof from);
                 memcpy(datagram->data, message.data, message.size);
@@ -95,6 +95,15 @@ static uint64_t socket_host(void *user, const ash_address *address) {
     return connection ? connection->host : 0;
 }
 
+static void socket_widen(void *user) {
+    ash_websocket *self = user;
+
+    self->max_size = ASH_MAX_WIDE_DATAGRAM;
+    if (self->beside.widen) {
+        self->beside.widen(self->beside.user);
+    }
+}
+
 ash_websocket *ash_websocket_create(const ash_websocket_desc *desc, ash_error *err) {
     const ash_websocket_desc settings = desc ? *desc : (ash_websocket_desc){0};
     ash_websocket *self = ash_obtain(&settings.allocator, 1, sizeof *self);
@@ -112,6 +121,7 @@ ash_websocket *ash_websocket_create(const ash_websocket_desc *desc, ash_error *e
                                  .max_message = MAX_BACKLOG,
                                  .allocator = settings.allocator};
     self->beside = settings.beside;
+    self->max_size = ASH_MAX_DATAGRAM;
     if (ash__http_server_open(&self->server, &http, err) != ASH_OK) {
         ash_websocket_destroy(self);
         return NULL;
@@ -128,7 +138,8 @@ void ash_websocket_destroy(ash_websocket *websocket) {
 }
 
 ash_transport ash_websocket_transport(ash_websocket *websocket) {
-    return (ash_transport){socket_send, socket_receive, socket_entropy, websocket, socket_host};
+    return (ash_transport){socket_send, socket_receive, socket_entropy,
+                           websocket,   socket_host,    .widen = socket_widen};
 }
 
 uint16_t ash_websocket_port(const ash_websocket *websocket) {

@@ -39,7 +39,7 @@ export RESOLV_HOST_CONF="$scratch/host.conf"
 check_match() {
     listen=$1
     shift
-    "$BUILD/ashlar" serve arena --listen "$listen" --players $# --ticks 60 --speed 4 \
+    "$BUILD/ashlar" serve arena --listen "$listen" --open --players $# --ticks 60 --speed 4 \
         >"$scratch/serve.log" 2>&1 &
     server=$!
 

@@ -156,7 +156,7 @@ guest *lan_connect(lan *self, const ash_client_desc *desc) {
     assert_ok(ash_link_open(self->link, &who->tap.inner, NULL, NULL));
 
     ash_client_desc settings = desc ? *desc : (ash_client_desc){0};
-    settings.transport = (ash_transport){tap_send, tap_receive, tap_entropy, &who->tap, NULL};
+    settings.transport = (ash_transport){tap_send, tap_receive, tap_entropy, .user = &who->tap};
     settings.server = self->address;
 
     who->lan = self;

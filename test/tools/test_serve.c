@@ -2,7 +2,7 @@
 #define _XOPEN_SOURCE 700
 
 #include "sim/base/file.h"
-#include "test/support/test.h"
+#include "test/tools/processes.h"
 #include "tools/games/scenes/models.h"
 
 #include <arpa/inet.h>
@@ -15,128 +15,6 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Only a failure waits this long: two minutes of naps, and as much of silence between processes. */
-enum { MOST_PROCESSES = 8, MOST_NAPS = 24000 };
-#define PATIENTLY "--timeout 120000"
-
-typedef struct process {
-    pid_t id; /* 0 once it has ended. */
-    int status;
-    char out[8192];
-    char err[8192];
-} process;
-
-static process processes[MOST_PROCESSES];
-static size_t process_count;
-static long port;
-
-static int enter_scratch(void **state) {
-    const char *command = getenv("ASHLAR");
-    const char *scratch = getenv("SCRATCH");
-    char path[PATH_MAX];
-    (void)state;
-
-    if (!command || !scratch || !realpath(command, path)) {
-        print_error("build the command first, and name it in ASHLAR\n");
-        return -1;
-    }
-    return setenv("ASHLAR", path, 1) || setenv("ASHLAR_HOME", "home", 1) || chdir(scratch);
-}
-
-/* A test that fails leaves its processes running. */
-static int end_processes(void **state) {
-    (void)state;
-    for (; process_count > 0; process_count--) {
-        const pid_t id = processes[process_count - 1].id;
-        if (id > 0) {
-            kill(id, SIGKILL);
-            waitpid(id, NULL, 0);
-        }
-    }
-    return 0;
-}
-
-static void write_file(const char *path, const char *text) {
-    assert_ok(ash_file_replace(path, text, strlen(text), NULL));
-}
-
-static void read_output(const process *child, const char *stream, char text[8192]) {
-    char path[32];
-    snprintf(path, sizeof path, "%s%d", stream, (int)child->id);
-
-    FILE *file = fopen(path, "rb");
-    text[file ? fread(text, 1, 8191, file) : 0] = '\0';
-    if (file) {
-        fclose(file);
-    }
-}
-
-static process *launch(const char *command, const char *arguments) {
-    char line[512];
-    snprintf(line, sizeof line, "exec \"$ASHLAR\" %s %s >out$$ 2>err$$", command, arguments);
-
-    assert_true(process_count < MOST_PROCESSES);
-    process *child = &processes[process_count++];
-    *child = (process){.id = fork()};
-    if (child->id == 0) {
-        execl("/bin/sh", "sh", "-c", line, (char *)NULL);
-        _exit(127);
-    }
-    assert_true(child->id > 0);
-    return child;
-}
-
-static void nap(void) {
-    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
-}
-
-/* Leaves it to be waited for. */
-static bool has_ended(const process *child) {
-    siginfo_t info = {0};
-    waitid(P_PID, (id_t)child->id, &info, WEXITED | WNOHANG | WNOWAIT);
-    return info.si_pid != 0;
-}
-
-static const char *await_note(process *child, const char *text) {
-    bool ended = false;
-    for (int naps = 0; naps < MOST_NAPS && !ended && !strstr(child->err, text); naps++) {
-        nap();
-        ended = has_ended(child);
-        read_output(child, "err", child->err);
-    }
-    assert_contains(child->err, text);
-    return strstr(child->err, text) + strlen(text);
-}
-
-static process *finish(process *child, int expected) {
-    for (int naps = 0; naps < MOST_NAPS && !has_ended(child); naps++) {
-        nap();
-    }
-    assert_int_equal(waitpid(child->id, &child->status, WNOHANG), child->id);
-    read_output(child, "out", child->out);
-    read_output(child, "err", child->err);
-    child->id = 0;
-
-    if (!WIFEXITED(child->status) || WEXITSTATUS(child->status) != expected) {
-        fail_msg("wait status %d, after: %s", child->status, child->err);
-    }
-    return child;
-}
-
-/* On a free port, which must be on loopback though nothing asked for that. */
-static process *serve(const char *arguments) {
-    process *server = launch("serve --port 0 " PATIENTLY, arguments);
-    await_note(server, ", waiting for");
-    port = strtol(await_note(server, " on 127.0.0.1:"), NULL, 10);
-    return server;
-}
-
-static process *join(const char *arguments) {
-    char command[64];
-    snprintf(command, sizeof command, "join 127.0.0.1:%ld " PATIENTLY, port);
-    return launch(command, arguments);
-}
 
 /* Returns the 16 digits of the first replicated hash after `text`. */
 static const char *hash_after(const process *child, const char *text) {
@@ -306,7 +184,7 @@ static void empty_garbled_and_oversized_datagrams_get_no_answer_and_stop_nothing
     process *server = serve("arena --ticks 20 --speed 20");
 
     const struct sockaddr_in address = {.sin_family = AF_INET,
-                                        .sin_port = htons((uint16_t)port),
+                                        .sin_port = htons((uint16_t)served_port),
                                         .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     const int stranger = socket(AF_INET, SOCK_DGRAM, 0);
     assert_int_equal(connect(stranger, (const struct sockaddr *)&address, sizeof address), 0);
@@ -343,12 +221,12 @@ static void a_taken_port_a_silent_server_and_wrong_usage_are_each_explained(void
     (void)state;
     process *server = serve("arena");
     char arguments[64];
-    snprintf(arguments, sizeof arguments, "arena --port %ld", port);
+    snprintf(arguments, sizeof arguments, "arena --port %ld", served_port);
     assert_contains(finish(launch("serve", arguments), 1)->err, "cannot listen on 127.0.0.1:");
 
     kill(server->id, SIGSTOP);
     assert_int_equal(waitpid(server->id, NULL, WUNTRACED), server->id);
-    snprintf(arguments, sizeof arguments, "127.0.0.1:%ld --timeout 50", port);
+    snprintf(arguments, sizeof arguments, "127.0.0.1:%ld --timeout 50", served_port);
     assert_contains(finish(launch("join", arguments), 1)->err, "did not answer in 50 ms");
     assert_contains(finish(join("--loss 10"), 2)->err, "from 0 to 1,");
     assert_contains(finish(launch("serve", "arena --players 3 --seats 2"), 2)->err, "never fit");
@@ -378,5 +256,5 @@ int main(void) {
         cmocka_unit_test_teardown(a_taken_port_a_silent_server_and_wrong_usage_are_each_explained,
                                   end_processes),
     };
-    return cmocka_run_group_tests(tests, enter_scratch, NULL);
+    return cmocka_run_group_tests(tests, find_command_and_enter_scratch, NULL);
 }

@@ -252,8 +252,8 @@ static void an_edit_that_was_run_outlasts_a_restart_until_it_is_given_up(void **
 }
 
 static void a_file_is_not_saved_if_it_needs_an_unsaved_edit_of_another(void **state) {
-    static const char with_variable[] =
-        "{\"graphs\": {\"nested\": \"idle.json\"}, \"variables\": {\"v\": {\"type\": \"bool\"}}}";
+    static const char with_variable[] = "{\"graphs\": {\"nested\": \"idle.json\"}, \"units\": [],"
+                                        "\"variables\": {\"v\": {\"type\": \"bool\"}}}";
     static const char reader[] =
         "{\"units\": [{\"id\": \"r\", \"unit\": \"get_variable\", \"in\": {\"variable\": \"v\"}}]}";
     (void)state;

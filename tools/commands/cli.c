@@ -88,11 +88,13 @@ static ash_status store_number(const cli_option *option, const char *text, ash_e
     const uint64_t most = option->most ? ASH_MIN(option->most, widest) : widest;
     uint64_t whole = 0;
     double real = 0;
+    const size_t prefix = strncmp(text, "0x", 2) == 0 && option->u64 ? 2 : 0;
 
-    const bool valid = option->real ? read_real(text, &real) && real >= (double)option->least &&
-                                          real <= (double)most
-                                    : ash__parse_digits(text, strlen(text), 10, &whole) &&
-                                          whole >= option->least && whole <= most;
+    const bool valid =
+        option->real
+            ? read_real(text, &real) && real >= (double)option->least && real <= (double)most
+            : ash__parse_digits(text + prefix, strlen(text + prefix), prefix ? 16 : 10, &whole) &&
+                  whole >= option->least && whole <= most;
     if (!valid) {
         return ash_fail(err, ASH_INVALID,
                         "%s takes a %snumber from %" PRIu64 " to %" PRIu64 ", not \"%.80s\"",

@@ -85,6 +85,9 @@ bool cli_interrupted(void);
  * $ASHLAR_HOME, or else in .ashlar in the user's home. */
 ash_status cli_own_folder(const char *name, char *path, size_t capacity, ash_error *err);
 
+/* Files that are made from now on can be read by the user alone. */
+void cli_keep_files_private(void);
+
 /* Calls `run` with the program's arguments as UTF-8, which on Windows they are not. */
 int cli_start(int argc, char **argv, int (*run)(int argc, char **argv));
 
@@ -96,6 +99,7 @@ int replay_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int serve_command(int argc, char **argv);
 int join_command(int argc, char **argv);
+int token_command(int argc, char **argv);
 int path_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int view_command(int argc, char **argv);

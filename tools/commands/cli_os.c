@@ -136,6 +136,13 @@ int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
 
 #endif
 
+/* Windows gives a file the rights of its folder, and WASI has none. */
+void cli_keep_files_private(void) {
+#if !defined(_WIN32) && !defined(__wasi__)
+    (void)umask(S_IRWXG | S_IRWXO);
+#endif
+}
+
 ash_status cli_own_folder(const char *name, char *path, size_t capacity, ash_error *err) {
     const char *chosen = getenv("ASHLAR_HOME");
     const char *home = chosen ? chosen : getenv(HOME);

@@ -2,6 +2,7 @@
  * Every datagram goes through an ash_link, which adds the faults that the flags ask for, or none.
  */
 #include "net/client.h"
+#include "net/secure.h"
 #include "tools/commands/match.h"
 #include "tools/commands/playback.h"
 #include "tools/commands/summary.h"
@@ -24,6 +25,7 @@ typedef struct join_flags {
     const char *machine;
     const char *dump;
     const char *password_file;
+    const char *token;
     uint32_t timeout_ms;
     uint64_t last_tick;
     uint32_t speed;
@@ -43,6 +45,7 @@ typedef struct join {
     ash_udp *udp;
     ash_link *link;
     ash_transport transport;
+    ash_secure *secure;
     ash_client *client;
     ash_world *world;
     ticket ticket;
@@ -53,8 +56,10 @@ typedef struct join {
 
 static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
     const cli_option options[] = {
-        {"ADDRESS", .text = &flags->address,
+        {"ADDRESS", .text = &flags->address, .optional = true,
          .help = "the server: 127.0.0.1:7777, [::1]:7777 or a host's name"},
+        {"--token", "FILE", "a connect token, which names its servers unless ADDRESS is given",
+         .text = &flags->token},
         {"--port", "N", "the port, if ADDRESS has none (default 7777)", .u32 = &flags->port,
          .least = 1, .most = UINT16_MAX},
         {"--name", "NAME", "the player's name (default Guest)", .text = &flags->name},
@@ -93,6 +98,10 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
     if (!cli_parse(argc, argv, "Joins a served match and plays it as a bot.", options, status)) {
         return false;
     }
+    if (!flags->address && !flags->token) {
+        *status = cli_usage("join", "it needs ADDRESS, or --token");
+        return false;
+    }
     if (strlen(flags->name) > ASH_MAX_MEMBER_NAME) {
         *status = cli_usage("join", "--name takes up to %d bytes", ASH_MAX_MEMBER_NAME);
         return false;
@@ -104,7 +113,8 @@ static bool read_flags(int argc, char **argv, join_flags *flags, int *status) {
 
 static ash_status open_transport(join *self) {
     const join_flags *flags = &self->flags;
-    const ash_udp_desc server = {.host = flags->address, .port = (uint16_t)flags->port};
+    const ash_udp_desc server = {
+        .host = flags->address, .port = (uint16_t)flags->port, .roams = !flags->address};
     self->udp = ash_udp_create(&server, &self->err);
     if (!self->udp) {
         return self->err.status;
@@ -127,6 +137,38 @@ static ash_status open_transport(join *self) {
     return ash_link_wrap(self->link, &udp, &self->transport, &self->err);
 }
 
+static ash_status present_token(join *self, ash_client_desc *desc) {
+    const char *path = self->flags.token;
+    const ash_address server = ash_udp_server(self->udp);
+    ash_bytes file = {0};
+    ash_token token;
+    ash_status status = ash_file_read(path, (size_t)4 * ASH_TOKEN_SIZE, &file, &self->err);
+
+    if (status == ASH_OK &&
+        ash_token_read(NULL, NULL, file.data, file.size, &token, &self->err) != ASH_OK) {
+        status = ash_fail(&self->err, ASH_BAD_DATA, "%.200s: %s", path, self->err.message);
+    } else if (status == ASH_OK) {
+        self->secure =
+            ash_secure_dial(&(ash_secure_dial_desc){self->transport, file.data, file.size,
+                                                    .server = self->flags.address ? &server : NULL},
+                            &self->err);
+        status = self->secure ? ASH_OK : self->err.status;
+    }
+
+    /* Each server may take the token's time-out to stay silent, and the last should be heard out.
+     */
+    if (status == ASH_OK) {
+        const uint64_t seconds = (uint64_t)ASH_MAX(token.timeout, 0) * (token.servers.count + 1);
+        desc->timeout_ns =
+            desc->timeout_ns ? desc->timeout_ns : ASH_MAX(seconds, 10) * 1000 * CLI_MILLISECOND;
+        desc->transport = ash_secure_transport(self->secure);
+        ash_wipe(file.data, file.size);
+    }
+    ash_wipe(&token, sizeof token);
+    ash_bytes_release(&file);
+    return status;
+}
+
 static ash_status open_client(join *self) {
     const join_flags *flags = &self->flags;
     char password[MATCH_MAX_PASSWORD + 1];
@@ -144,7 +186,14 @@ static ash_status open_client(join *self) {
 
     desc.server = ash_udp_server(self->udp);
     desc.transport = self->transport;
-    self->client = ticket_create_client(&self->ticket, desc, flags->name, &self->err);
+    if (flags->token) {
+        ASH_TRY(present_token(self, &desc));
+    }
+
+    /* A token says who the player is, so no secret is kept for it. */
+    self->client = flags->token
+                       ? ash_client_create(&desc, &self->err)
+                       : ticket_create_client(&self->ticket, desc, flags->name, &self->err);
     return self->client ? ASH_OK : self->err.status;
 }
 
@@ -207,6 +256,10 @@ static ash_status play(join *self) {
         const ash_client_stage before = info->stage;
         ash_udp_wait(self->udp, CLI_MILLISECOND);
         ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
+        if (self->secure && info->stage != ASH_CLIENT_FINISHED &&
+            ash_secure_trouble(self->secure)->status != ASH_OK) {
+            return ash_fail(&self->err, ASH_IO, "%s", ash_secure_trouble(self->secure)->message);
+        }
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
             cli_note("ashlar: in the lobby of %s", game_title_in(info->label).text);
@@ -290,7 +343,8 @@ static int report(join *self) {
 static ash_status take_part(join *self) {
     ASH_TRY(open_client(self));
     if (play(self) != ASH_OK) {
-        return ash_fail(&self->err, self->err.status, "%s: %s", self->flags.address,
+        return ash_fail(&self->err, self->err.status, "%s: %s",
+                        self->flags.address ? self->flags.address : self->flags.token,
                         self->err.message);
     }
     return self->flags.dump ? playback_dump(self->world, self->flags.dump, &self->err) : ASH_OK;
@@ -306,6 +360,7 @@ int join_command(int argc, char **argv) {
     outputs written = {.list = {{"--dump", self.flags.dump, .is_text = true}}};
     outputs_spare(&written, self.flags.password_file);
     outputs_spare(&written, self.flags.machine);
+    outputs_spare(&written, self.flags.token);
     if (outputs_check(&written, &self.err) != ASH_OK) {
         return outputs_fail(&written, "join", &self.err);
     }
@@ -315,6 +370,7 @@ int join_command(int argc, char **argv) {
 
     ticket_close(&self.ticket, self.client);
     ash_client_destroy(self.client);
+    ash_secure_destroy(self.secure);
     if (self.client) {
         let_delayed_datagrams_go(&self);
     }

@@ -18,6 +18,7 @@ static const command commands[] = {
     {"diff", diff_command, "find where two saves or recordings first differ"},
     {"serve", serve_command, "run a match for clients that join it over UDP"},
     {"join", join_command, "play in a served match, as a bot"},
+    {"token", token_command, "make a key, or a connect token for a server that has one"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},
     {"view", view_command, "show a match, a save or a recording in a browser"},
     {"tree", tree_command, "dry-run a behaviour tree and print its trace"},

@@ -1,6 +1,7 @@
 /* serve.c: `ashlar serve` runs a match for clients that join it over UDP. One thread polls the
  * network and runs the ticks that are due, by turns. */
-#include "net/server.h"
+#include "net/sim/agones.h"
+#include "tools/commands/door.h"
 #include "tools/commands/ledger.h"
 #include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
@@ -14,16 +15,21 @@
 
 enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_LISTED_CLIENTS = 4096, SECONDS_BETWEEN_ROUNDS = 5 };
 
+/* In a fleet: how long it plays on after SIGTERM, and then waits for its clients and the sidecar.
+ */
+enum { FLEET_GRACE_MS = 10000, FLEET_WAIT_MS = 3000 };
+
 typedef struct serve_flags {
     const char *game;
     game_options match;
     uint64_t seed;
     uint64_t last_tick;
-    const char *listen;
-    uint32_t port;
-    uint32_t ws_port;
-    bool has_websocket;
-    const char *ws_origin;
+    door_flags door;
+    uint32_t metrics_port;
+    bool has_metrics;
+    const char *log;
+    uint32_t grace_ms;
+    bool chose_grace;
     uint32_t players;
     uint32_t seats;
     uint32_t seats_a_host;
@@ -34,7 +40,6 @@ typedef struct serve_flags {
     uint32_t hold_ms;
     uint32_t rounds;
     ash_model_limits models;
-    const char *password_file;
     const char *record;
     const char *ledger;
     bool view;
@@ -49,6 +54,14 @@ typedef struct past_client {
 
 typedef struct serve {
     serve_flags flags;
+    serve_flags given; /* As on the command line, for an allocation to change. */
+    door door;
+    monitor monitor;
+    ash_agones *agones;
+    ash_agones_state fleet; /* As it was when last looked at. */
+    char allocated_game[ASH_MAX_SOURCE_PATH + 1];
+    uint64_t stop_at_ns; /* 0 until it is interrupted. */
+
     outputs outputs;
     const game *game;
     ash_world *world;
@@ -58,8 +71,6 @@ typedef struct serve {
     uint64_t rest_until;
     char round_record[ASH_FILE_PATH_SPACE];
     network_bots bots;
-    ash_udp *udp;
-    ash_websocket *websocket;
     ash_server *server;
     ash_file *recording;
     ledger ledger;
@@ -76,14 +87,14 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
         {"GAME", .text = &flags->game,
          .help = "a sample game (see `ashlar --help`), or the path of a scene file"},
         {"--port", "N", "the UDP port (default 7777); 0 takes any that is free",
-         .u32 = &flags->port, .most = UINT16_MAX},
+         .u32 = &flags->door.port, .most = UINT16_MAX},
         {"--listen", "ADDRESS", "where to listen (default 127.0.0.1); 0.0.0.0 or :: is everywhere",
-         .text = &flags->listen},
+         .text = &flags->door.listen},
         {"--ws-port", "N", "take browsers too, by WebSocket on this TCP port; 0 takes any",
-         .u32 = &flags->ws_port, .most = UINT16_MAX, .given = &flags->has_websocket},
+         .u32 = &flags->door.ws_port, .most = UINT16_MAX, .given = &flags->door.has_websocket},
         {"--ws-origin", "SITE",
          "whose pages may join, as https://game.example (default: loopback's)",
-         .text = &flags->ws_origin},
+         .text = &flags->door.ws_origin},
         {"--players", "N", "start when N clients are ready (default 1)", .u32 = &flags->players,
          .least = 1, .most = ASH_MAX_CLIENTS},
         {"--seats", "N", "the most clients at once, late ones included (default 16)",
@@ -99,7 +110,21 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
         {"--speed", "N", "run N times as fast as real time", .u32 = &flags->speed, .least = 1,
          .most = MAX_SPEED},
         {"--password-file", "FILE", "clients need the password on its first line",
-         .text = &flags->password_file},
+         .text = &flags->door.password_file},
+        {"--token-key-file", "FILE",
+         "clients need a connect token under this key, and traffic is encrypted",
+         .text = &flags->door.key_file},
+        {"--protocol-id", "N", "that tokens must have (default 0)",
+         .u64 = &flags->door.protocol_id},
+        {"--public-address", "ADDRESS", "that tokens must name (default: where it listens)",
+         .text = &flags->door.public_address},
+        {"--open", .help = "listen beyond loopback with neither a key nor a password",
+         .flag = &flags->door.is_open},
+        {"--metrics-port", "N", "serve /metrics for Prometheus on this TCP port; 0 takes any",
+         .u32 = &flags->metrics_port, .most = UINT16_MAX, .given = &flags->has_metrics},
+        {"--log", "text|json", "the form of the lines on standard error", .text = &flags->log},
+        {"--grace", "MS", "play on this long after SIGTERM (default 0, or 10000 under Agones)",
+         .u32 = &flags->grace_ms, .given = &flags->chose_grace},
         {"--timeout", "MS", "drop a client after this long without an answer (default 10000)",
          .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
         {"--hold", "MS", "and then keep its seat for this long (default 60000)",
@@ -126,6 +151,13 @@ static uint32_t bots_wanted(const serve_flags *flags, game_roster roster) {
 
 /* Fills in the defaults that a game's `start` needs. Returns CLI_DONE or CLI_USAGE. */
 static int settle_flags(serve_flags *flags, const game *chosen) {
+    if (strcmp(flags->log, "text") != 0 && strcmp(flags->log, "json") != 0) {
+        return cli_usage("serve", "--log takes text or json");
+    }
+    if (!flags->door.key_file && (flags->door.public_address || flags->door.protocol_id)) {
+        return cli_usage("serve", "--public-address and --protocol-id need --token-key-file");
+    }
+
     flags->seats = flags->seats ? flags->seats : ASH_MAX(flags->players, LEAST_SEATS);
     if (flags->players > flags->seats) {
         return cli_usage("serve", "--players %" PRIu32 " would never fit --seats %" PRIu32,
@@ -139,8 +171,17 @@ static int settle_flags(serve_flags *flags, const game *chosen) {
 /* ---- Clients and bots ---- */
 
 static void note_join(void *user, const ash_seat_info *seat) {
-    (void)user;
-    cli_note("ashlar: \"%s\" joined as player %" PRIu32, seat->member.name, seat->member.player);
+    serve *self = user;
+    const struct ledger_account account = {seat->member.player, seat->member.identity.client_id};
+
+    monitor_join(&self->monitor, seat);
+    if (self->ledger.forge && !ash_list_push(NULL, &self->ledger.accounts, account)) {
+        ash_server_kick(self->server, seat->member.seat, "the server is out of memory");
+    }
+}
+
+static void note_refusal(void *user, const char *cause) {
+    monitor_refusal(&((serve *)user)->monitor, cause);
 }
 
 static void note_lost_connections(serve *self) {
@@ -148,9 +189,10 @@ static void note_lost_connections(serve *self) {
         const ash_seat_info *seat = ash_server_seat(self->server, i);
 
         if (seat && seat->held != self->was_held[i] && seat->member.playing) {
-            cli_note("ashlar: \"%s\", player %" PRIu32 ", %s", seat->member.name,
-                     seat->member.player,
-                     seat->held ? "has lost their connection, and their seat is held" : "is back");
+            monitor_note(&self->monitor, "\"%s\", player %" PRIu32 ", %s", seat->member.name,
+                         seat->member.player,
+                         seat->held ? "has lost their connection, and their seat is held"
+                                    : "is back");
         }
         self->was_held[i] = seat && seat->held;
     }
@@ -160,17 +202,13 @@ static void note_lost_connections(serve *self) {
  */
 static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     serve *self = user;
-    if (!seat->member.name[0] && !seat->member.playing) {
-        cli_note("ashlar: a client has gone before it had a seat: %s", reason);
-    } else if (!seat->finished) {
-        cli_note("ashlar: \"%s\", player %" PRIu32 ", has gone: %s", seat->member.name,
-                 seat->member.player, reason);
-    }
+    monitor_leave(&self->monitor, seat, reason);
 
     if (seat->member.playing && self->clients.count < MAX_LISTED_CLIENTS) {
         const past_client client = {*seat, ash_server_hash(self->server, seat->member.seat)};
         if (!ash_list_push(NULL, &self->clients, client)) {
-            cli_note("ashlar: out of memory: that client will be missing from the summary");
+            monitor_note(&self->monitor,
+                         "out of memory: that client will be missing from the summary");
         }
     }
 }
@@ -187,31 +225,10 @@ static ash_status join_bots(serve *self) {
 static ash_status open_server(serve *self) {
     const serve_flags *flags = &self->flags;
     char password[MATCH_MAX_PASSWORD + 1];
-    ash_address address;
-    ASH_TRY(match_read_password(flags->password_file, password, &self->err));
-    ASH_TRY(ash_udp_address_read(flags->listen, (uint16_t)flags->port, &address, &self->err));
-
-    self->udp = ash_udp_create(&(ash_udp_desc){.listen = &address}, &self->err);
-    if (!self->udp) {
-        return self->err.status;
-    }
-
-    ash_transport transport = ash_udp_transport(self->udp);
-    if (flags->has_websocket) {
-        const ash_websocket_desc websocket = {flags->listen, (uint16_t)flags->ws_port,
-                                              flags->ws_origin, 4 * flags->seats,
-                                              .beside = transport};
-        self->websocket = ash_websocket_create(&websocket, &self->err);
-        if (!self->websocket) {
-            return self->err.status;
-        }
-
-        transport = ash_websocket_transport(self->websocket);
-        cli_note("ashlar: browsers join on WebSocket port %u", ash_websocket_port(self->websocket));
-    }
+    ASH_TRY(match_read_password(flags->door.password_file, password, &self->err));
 
     const ash_server_desc desc = {
-        .transport = transport,
+        .transport = self->door.transport,
         .password = password,
         .seats = flags->seats,
         .start_with = flags->players,
@@ -221,36 +238,13 @@ static ash_status open_server(serve *self) {
         .timeout_ns = flags->timeout_ms * CLI_MILLISECOND,
         .on_join = note_join,
         .on_leave = note_leave,
+        .on_refusal = note_refusal,
         .user = self,
         .briefing = self->briefing.data,
         .briefing_size = self->briefing.size,
     };
     self->server = network_serve(self->game, self->world, desc, &flags->models, &self->err);
     return self->server ? ASH_OK : self->err.status;
-}
-
-static ash_status write_clients(const ash_view_request *request, ash_bytes *out, ash_error *err) {
-    ash__json json = {.out = out};
-    (void)err;
-
-    ash__json_open(&json, NULL, '[');
-    for (uint32_t number = 0; number < ASH_MAX_CLIENTS; number++) {
-        const ash_seat_info *seat = ash_server_seat(request->user, number);
-        if (seat) {
-            ash__json_open(&json, NULL, '{');
-            ash__json_string(&json, "name", seat->member.name);
-            ash__json_uint(&json, "team", seat->member.team);
-            ash__json_boolean(&json, "held", seat->held);
-            ash__json_uint(&json, "roundTrip", seat->traffic.round_trip_ns);
-            ash__json_real(&json, "behind", seat->ticks_behind, true);
-            ash__json_uint(&json, "late", seat->inputs_late);
-            ash__json_uint(&json, "sent", seat->traffic.bytes_sent);
-            ash__json_uint(&json, "received", seat->traffic.bytes_received);
-            ash__json_close(&json, '}');
-        }
-    }
-    ash__json_close(&json, ']');
-    return ASH_OK;
 }
 
 static ash_status open_viewer(serve *self) {
@@ -261,8 +255,8 @@ static ash_status open_viewer(serve *self) {
         return self->err.status;
     }
 
-    cli_note("ashlar: watch at %s", ash_inspector_url(self->inspector));
-    const ash_view_desc clients = {"clients", ASH_VIEW_WORLD, write_clients, self->server};
+    monitor_note(&self->monitor, "watch at %s", ash_inspector_url(self->inspector));
+    const ash_view_desc clients = {"clients", ASH_VIEW_WORLD, monitor_view_clients, self->server};
     return ash_inspector_view_add(self->inspector, &clients, &self->err);
 }
 
@@ -284,7 +278,8 @@ static ash_status set_up(serve *self) {
     serve_flags *flags = &self->flags;
     self->outputs = (outputs){.list = {{"--record", flags->record, .is_appended = true},
                                        {"--ledger", flags->ledger, .is_appended = true}}};
-    outputs_spare(&self->outputs, flags->password_file);
+    outputs_spare(&self->outputs, flags->door.password_file);
+    outputs_spare(&self->outputs, flags->door.key_file);
     flags->match.files = outputs_files(&self->outputs);
     flags->match.briefing = &self->briefing;
 
@@ -295,6 +290,7 @@ static ash_status set_up(serve *self) {
 
     ASH_TRY(game_start(self->game, self->world, &flags->match, &self->err));
     ASH_TRY(outputs_check(&self->outputs, &self->err));
+    self->ledger.goes_by_id = self->door.secure != NULL;
     ASH_TRY(ledger_open(&self->ledger, self->world, flags->ledger, &self->err));
     ASH_TRY(summary_follow_log(self->world, flags->json, &self->err));
     ASH_TRY(open_server(self));
@@ -308,17 +304,143 @@ static ash_status set_up(serve *self) {
     ASH_TRY(start_recording(self));
 
     char text[ASH_ADDRESS_TEXT_SIZE];
-    const ash_address address = ash_udp_address(self->udp);
-    cli_note("ashlar: serving %s on %s, waiting for %" PRIu32 " %s",
-             game_title(self->game, self->world).text, ash_udp_address_text(&address, text),
-             flags->players, flags->players == 1 ? "player" : "players");
+    const ash_address address = ash_udp_address(self->door.udp);
+    monitor_note(&self->monitor, "serving %s on %s, waiting for %" PRIu32 " %s",
+                 game_title(self->game, self->world).text, ash_udp_address_text(&address, text),
+                 flags->players, flags->players == 1 ? "player" : "players");
     return join_bots(self);
+}
+
+static void tear_down(serve *self) {
+    ash_inspector_destroy(self->inspector);
+    ash_server_destroy(self->server);
+    ash_world_destroy(self->world);
+    ash_bytes_release(&self->briefing);
+    ash_bytes_release(&self->opening);
+
+    self->inspector = NULL;
+    self->server = NULL;
+    self->world = NULL;
+}
+
+/* ---- The fleet ---- */
+
+/* Reads the annotations "ashlar/game" and "ashlar/FLAG", as if they ended the command line. */
+static ash_status read_allocation(serve *self, serve_flags *flags, bool *has_any) {
+    static const char *const names[] = {"players", "seats", "bots",  "seed",
+                                        "scale",   "ticks", "rounds"};
+    const char *named = ash_agones_annotation(self->agones, "ashlar/game");
+    char words[ASH_COUNT_OF(names)][64];
+    char *argv[ASH_COUNT_OF(names) + 3] = {(char[]){"serve"}};
+    int argc = 1;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(names); i++) {
+        snprintf(words[i], sizeof words[i], "ashlar/%s", names[i]);
+        const char *value = ash_agones_annotation(self->agones, words[i]);
+        if (value) {
+            snprintf(words[i], sizeof words[i], "--%s=%.40s", names[i], value);
+            argv[argc++] = words[i];
+        }
+    }
+
+    *has_any = named || argc > 1;
+    snprintf(self->allocated_game, sizeof self->allocated_game, "%s", named ? named : flags->game);
+    argv[argc++] = (char[]){"--"};
+    argv[argc++] = self->allocated_game;
+
+    int status;
+    const game *chosen = read_flags(argc, argv, flags, &status)
+                             ? match_choose(flags->game, &flags->match, NULL)
+                             : NULL;
+    return chosen && settle_flags(flags, chosen) == CLI_DONE
+               ? ASH_OK
+               : ash_fail(&self->err, ASH_INVALID,
+                          "the allocation's annotations for \"%.200s\" cannot be played",
+                          self->allocated_game);
+}
+
+/* It has served the command line's match from the start, in case the sidecar never speaks. */
+static ash_status take_allocation(serve *self) {
+    serve_flags flags = self->given;
+    bool has_any;
+    ASH_TRY(read_allocation(self, &flags, &has_any));
+
+    bool is_empty = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
+    for (uint32_t seat = 0; seat < self->flags.seats; seat++) {
+        is_empty &= !ash_server_seat(self->server, seat);
+    }
+    monitor_note(&self->monitor, "allocated%s",
+                 has_any && !is_empty ? ", too late for its settings" : "");
+    if (!has_any || !is_empty) {
+        return ASH_OK;
+    }
+
+    ash_file *recording = self->recording;
+    self->recording = NULL;
+    ASH_TRY(recording_stop(self->world, recording, true, &self->err));
+    ASH_TRY(ledger_close(&self->ledger, self->world, &self->err));
+    tear_down(self);
+
+    self->flags = flags;
+    self->game = match_choose(flags.game, &self->flags.match, &self->err);
+    return self->game ? set_up(self) : self->err.status;
+}
+
+static ash_status follow_fleet(serve *self) {
+    ash_agones_list_players(self->agones, self->server);
+    ash_agones_poll(self->agones, cli_nanoseconds());
+
+    const ash_agones_state before = self->fleet;
+    self->fleet = ash_agones_state_of(self->agones);
+
+    if (strcmp(before.address, self->fleet.address) != 0 && self->door.secure &&
+        !self->flags.door.public_address) {
+        ash_address address;
+        ash_error cause;
+        if (ash_udp_address_read(self->fleet.address, 0, &address, &cause) == ASH_OK) {
+            ash_secure_set_address(self->door.secure, &address);
+            monitor_note(&self->monitor, "tokens must name %s", self->fleet.address);
+        } else {
+            monitor_note(&self->monitor, "the fleet's address is of no use: %s", cause.message);
+        }
+    }
+    return self->fleet.is_allocated && !before.is_allocated ? take_allocation(self) : ASH_OK;
+}
+
+/* Kubernetes answers a shutdown with SIGTERM. A server that ended first would be restarted. */
+static void leave_fleet(serve *self) {
+    const uint64_t until = cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND;
+    ash_agones_shut_down(self->agones);
+
+    while (self->agones && cli_nanoseconds() < until &&
+           !(cli_interrupted() && ash_agones_state_of(self->agones).has_shut_down)) {
+        ash_agones_poll(self->agones, cli_nanoseconds());
+        cli_sleep(10 * CLI_MILLISECOND);
+    }
 }
 
 /* ---- The match ---- */
 
+/* After an interrupt it takes nobody new, and those who are playing have the grace to finish in. */
+static bool must_stop(serve *self) {
+    if (!cli_interrupted()) {
+        return false;
+    }
+    if (!self->stop_at_ns) {
+        self->stop_at_ns = cli_nanoseconds() + self->flags.grace_ms * CLI_MILLISECOND;
+        ash_server_close(self->server);
+    }
+
+    bool is_played = false;
+    for (uint32_t i = 0; i < self->flags.seats; i++) {
+        const ash_seat_info *seat = ash_server_seat(self->server, i);
+        is_played |= seat && seat->member.playing;
+    }
+    return !is_played || cli_nanoseconds() >= self->stop_at_ns;
+}
+
 static bool is_decided(serve *self) {
-    return cli_interrupted() || ash_tick(self->world) >= self->flags.last_tick ||
+    return must_stop(self) || ash_tick(self->world) >= self->flags.last_tick ||
            self->game->outcome(self->world);
 }
 
@@ -326,13 +448,15 @@ static ash_status poll_network(serve *self) {
     const bool in_lobby = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
 
     /* The lobby runs no ticks, so it can afford to wake less often. */
-    ash_udp_wait(self->udp, (in_lobby ? 20 : 1) * CLI_MILLISECOND);
+    ash_udp_wait(self->door.udp, (in_lobby ? 20 : 1) * CLI_MILLISECOND);
+    ASH_TRY(follow_fleet(self));
+    monitor_poll(&self->monitor, self->world, self->server);
     (void)ash_inspector_poll(self->inspector);
     ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
     note_lost_connections(self);
 
     if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
-        cli_note("ashlar: the match has started");
+        monitor_note(&self->monitor, "the match has started");
     }
     return ASH_OK;
 }
@@ -346,8 +470,10 @@ static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
         ASH_TRY(poll_network(self));
 
         while (ash_server_due(self->server) && !is_over(self)) {
+            const uint64_t began = cli_nanoseconds();
             ASH_TRY(network_play_bots(self->game, self->world, self->bots, &self->err));
             ASH_TRY(ash_server_step(self->server, &self->err));
+            monitor_tick(&self->monitor, cli_nanoseconds() - began, ash_server_due(self->server));
         }
     }
     return ASH_OK;
@@ -357,9 +483,6 @@ static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
  * of those who have left are freed while the world still names the others. */
 static ash_status next_round(serve *self) {
     ash_world *world = self->world;
-    const char *outcome = self->game->outcome(world);
-    cli_note("ashlar: round %" PRIu32 " has ended at tick %" PRIu64 ": %s", self->round,
-             ash_tick(world), outcome ? outcome : "undecided");
 
     ash_file *recording = self->recording;
     self->recording = NULL;
@@ -382,24 +505,37 @@ static ash_status next_round(serve *self) {
     return join_bots(self);
 }
 
-static ash_status play(serve *self) {
+static ash_status play_round(serve *self) {
     ASH_TRY(play_until(self, is_decided));
+    monitor_outcome(&self->monitor, self->round, ash_tick(self->world),
+                    self->game->outcome(self->world));
+    return ASH_OK;
+}
+
+static ash_status play(serve *self) {
+    ASH_TRY(play_round(self));
     while (self->round != self->flags.rounds && !cli_interrupted()) {
         ASH_TRY(next_round(self));
-        ASH_TRY(play_until(self, is_decided));
+        ASH_TRY(cli_interrupted() ? ASH_OK : play_round(self));
     }
 
     if (cli_interrupted()) {
-        cli_note("ashlar: interrupted at tick %" PRIu64, ash_tick(self->world));
+        monitor_note(&self->monitor, "interrupted at tick %" PRIu64, ash_tick(self->world));
     }
     return ASH_OK;
 }
 
 /* Gives each client the final state and hash, and waits until it has them or has timed out. */
 static ash_status finish_clients(serve *self) {
+    const uint64_t until =
+        self->agones ? cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND : UINT64_MAX;
+
     ash_server_finish(self->server);
-    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER) {
+    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER && cli_nanoseconds() < until) {
         ASH_TRY(poll_network(self));
+    }
+    for (uint32_t seat = 0; seat < self->flags.seats; seat++) {
+        ash_server_kick(self->server, seat, "the server has shut down");
     }
     return ASH_OK;
 }
@@ -471,9 +607,32 @@ static int report(serve *self) {
     return CLI_DONE;
 }
 
+static ash_status open_up(serve *self) {
+    const serve_flags *flags = &self->flags;
+    self->monitor.logs_json = strcmp(flags->log, "json") == 0;
+    self->agones = ash_agones_create(NULL, &self->err);
+    if (!self->agones && self->err.status != ASH_NOT_FOUND) {
+        return self->err.status;
+    }
+    if (self->agones && !flags->chose_grace) {
+        self->given.grace_ms = self->flags.grace_ms = FLEET_GRACE_MS;
+    }
+
+    ASH_TRY(door_open(&self->door, &flags->door, flags->seats, &self->monitor, &self->err));
+    if (flags->has_metrics) {
+        ASH_TRY(monitor_serve(&self->monitor, flags->door.listen, (uint16_t)flags->metrics_port,
+                              &self->err));
+    }
+
+    ash_agones_poll(self->agones, cli_nanoseconds());
+    ASH_TRY(set_up(self));
+    ash_agones_ready(self->agones);
+    return ASH_OK;
+}
+
 static int serve_match(serve *self) {
     cli_catch_interrupts();
-    ash_status status = set_up(self);
+    ash_status status = open_up(self);
     if (status == ASH_OK) {
         status = play(self);
     }
@@ -501,8 +660,8 @@ static int serve_match(serve *self) {
 int serve_command(int argc, char **argv) {
     serve self = {.flags = {.seed = 1,
                             .last_tick = UINT64_MAX,
-                            .listen = "127.0.0.1",
-                            .port = MATCH_PORT,
+                            .door = {.listen = "127.0.0.1", .port = MATCH_PORT},
+                            .log = "text",
                             .players = 1,
                             .hold_ms = 60000,
                             .rounds = 1},
@@ -512,6 +671,7 @@ int serve_command(int argc, char **argv) {
         return status;
     }
 
+    self.given = self.flags;
     self.game = match_choose(self.flags.game, &self.flags.match, &self.err);
     if (!self.game) {
         return cli_fail(&self.err);
@@ -522,13 +682,12 @@ int serve_command(int argc, char **argv) {
         status = serve_match(&self);
     }
 
-    ash_inspector_destroy(self.inspector);
-    ash_server_destroy(self.server);
-    ash_websocket_destroy(self.websocket);
-    ash_udp_destroy(self.udp);
-    ash_world_destroy(self.world);
-    ash_bytes_release(&self.briefing);
-    ash_bytes_release(&self.opening);
+    tear_down(&self);
+    door_close(&self.door);
+    monitor_close(&self.monitor);
+    (void)fflush(stdout);
+    leave_fleet(&self);
+    ash_agones_destroy(self.agones);
     ash_list_release(NULL, &self.clients);
     return status;
 }

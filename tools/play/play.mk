@@ -7,7 +7,7 @@ WEB_FLAGS := --target=wasm32-wasi -O2 -DNDEBUG
 WEB_EXPORTS := web_request web_answer web_reply_size web_poll
 
 # All of the library and the samples, but for what calls a system. The linker keeps what is used.
-WEB_SOURCES := $(filter-out %_os.c net/http/% net/transport/websocket.c,$(LIBRARY_SOURCES)) \
+WEB_SOURCES := $(filter-out %_os.c net/http/% net/secure/% net/sim/agones.c net/transport/websocket.c,$(LIBRARY_SOURCES)) \
 	$(filter sim/%_os.c tools/games/% tools/play/%,$(LIBRARY_SOURCES) $(TOOL_SOURCES)) \
 	tools/commands/match.c tools/commands/sniff.c tools/play/web.c $(GAME_FILES_SOURCE)
 WEB_OBJECTS := $(patsubst %.c,$(BUILD)/wasm/%.o,$(WEB_SOURCES))

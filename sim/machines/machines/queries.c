@@ -2,10 +2,10 @@
  * nothing, not even a cache, so they read the active bits and not the live masks. */
 #include "sim/machines/machines/queries.h"
 
+#include "sim/machines/guns/history.h"
 #include "sim/machines/machines/blocks.h"
 #include "sim/machines/machines/broad_phase.h"
 #include "sim/machines/machines/ground_overlap.h"
-#include "sim/machines/machines/history.h"
 
 /* ---- Rays ---- */
 

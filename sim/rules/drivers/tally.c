@@ -1,7 +1,7 @@
 /* tally.c: keeps the scores of a fight, in whichever of its four categories a world has. Only what
  * is done to an enemy counts, and any death. */
 #include "sim/base/health_private.h"
-#include "sim/machines/machines/shots.h"
+#include "sim/machines/guns/shots.h"
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/scoreboard.h"
 

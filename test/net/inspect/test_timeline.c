@@ -289,7 +289,8 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
     run_ticks(live, 45);
 
     ash_bytes html = {0};
-    assert_ok(ash_inspector_export(inspector, &(ash_export_desc){ash_bytes_sink(&html), 4}, NULL));
+    assert_ok(ash_inspector_export(inspector,
+                                   &(ash_export_desc){ash_bytes_sink(&html), .frames = 4}, NULL));
     (void)browser_text(&html);
 
     const char *text = (const char *)html.data;
@@ -315,7 +316,7 @@ static void an_export_holds_even_frames_as_changes_and_titles_as_text(void **sta
     assert_int_equal(occurrences(text, "<!--"), 0);
     assert_int_equal(ash_inspector_poll(inspector), 1);
 
-    ash_export_desc wrong = {ash_bytes_sink(&html), 10001};
+    ash_export_desc wrong = {ash_bytes_sink(&html), .frames = 10001};
     assert_int_equal(ash_inspector_export(inspector, &wrong, NULL), ASH_LIMIT);
     html.failed = true;
     wrong.frames = 1;

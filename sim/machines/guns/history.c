@@ -1,7 +1,7 @@
 /* history.c: lag compensation. While any player has a moment, it keeps the last second of the poses
  * of all that they might shoot. Both are state, so a recording reproduces every hit. It rounds and
  * blends poses as a client does, or a ray would often meet the next block along. */
-#include "sim/machines/machines/history.h"
+#include "sim/machines/guns/history.h"
 
 #include "sim/machines/machines/state.h"
 

@@ -1,8 +1,8 @@
 /* shots.c: judges shots, flies shells, and tells of hits and kills. Hitscan is one stretch, and a
  * shell one a tick, each from where the last ended, so nothing lies between two. */
-#include "sim/machines/machines/shots.h"
+#include "sim/machines/guns/shots.h"
 
-#include "sim/machines/machines/ballistics.h"
+#include "sim/machines/guns/ballistics.h"
 #include "sim/machines/machines/queries.h"
 #include "sim/machines/machines/state.h"
 

@@ -1,11 +1,11 @@
 /* weapons.c: aims and fires a machine's weapon. A trigger, a tree and a game's own call differ only
  * in where they aim: every shot leaves through `discharge`. */
 #include "sim/base/ground.h"
-#include "sim/machines/machines/ballistics.h"
-#include "sim/machines/machines/history.h"
+#include "sim/machines/guns/ballistics.h"
+#include "sim/machines/guns/history.h"
+#include "sim/machines/guns/shots.h"
 #include "sim/machines/machines/hull.h"
 #include "sim/machines/machines/shapes.h"
-#include "sim/machines/machines/shots.h"
 
 ASH_DEFINE(ash_ballistics, ASH_REPLICATED);
 ASH_DEFINE(ash_aim, ASH_REPLICATED | ASH_FOR_PREDICTOR);

@@ -1,6 +1,6 @@
 /* ballistics.c: lofts, leads and scatters shots. A lofted flight leaves at the shell's speed, and
  * passes through its point after its `seconds`. */
-#include "sim/machines/machines/ballistics.h"
+#include "sim/machines/guns/ballistics.h"
 
 /* The fourth power of a speed is still a float. */
 #define MOST 1e6F
