@@ -74,8 +74,9 @@ static void keep_up(dialler *self) {
                (now_ns - self->began_ns) / 1000000000 >= self->lifetime) {
         give_up(self, "there is no connection, and the token has expired: get a new one");
     } else if (self->stage < CONNECTED && has_lapsed) {
-        try_next(self, "the server did not answer. It ignores a token that has expired or been "
-                       "used, or is for another server, key or protocol");
+        try_next(self,
+                 "the server did not answer. It ignores a token that has expired or been used, "
+                 "whose player is connected, or that is for another server, key or protocol");
     }
 
     if (now_ns - self->session.sent_ns >= ASH__RESEND_NS) {

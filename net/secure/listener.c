@@ -6,6 +6,7 @@
 enum { MOST_CLIENTS = 256, CALLERS = 2 * MOST_CLIENTS, KEPT_TOKENS = 4096 };
 
 #define UPKEEP_NS (ASH__RESEND_NS / 10)
+#define DESERTED_NS (10 * ASH__RESEND_NS)
 #define ANSWERS_BIT (UINT64_C(1) << 63)
 
 typedef struct peer {
@@ -59,21 +60,29 @@ static peer *client_at(listener *self, const ash_address *address) {
     return NULL;
 }
 
-static bool is_connected(listener *self, const ash_address *address, uint64_t client_id) {
-    bool found = client_at(self, address) != NULL;
+static peer *client_with(listener *self, uint64_t client_id) {
     for (uint32_t i = 0; i < self->desc.max_clients; i++) {
-        found |= self->hashes[i] && self->clients[i].identity.client_id == client_id;
-    }
-    return found;
-}
-
-static peer *free_slot(listener *self) {
-    for (uint32_t i = 0; i < self->desc.max_clients; i++) {
-        if (!self->hashes[i]) {
+        if (self->hashes[i] && self->clients[i].identity.client_id == client_id) {
             return &self->clients[i];
         }
     }
     return NULL;
+}
+
+/* A player whose game has crashed need not wait for a time-out, which a token may not even have. */
+static bool is_connected(listener *self, const ash_address *address, uint64_t client_id) {
+    const peer *same = client_with(self, client_id);
+    return client_at(self, address) ||
+           (same && self->base.now_ns - same->session.heard_ns < DESERTED_NS);
+}
+
+static peer *slot_for(listener *self, uint64_t client_id) {
+    peer *slot = client_with(self, client_id);
+
+    for (uint32_t i = 0; i < self->desc.max_clients && !slot; i++) {
+        slot = self->hashes[i] ? NULL : &self->clients[i];
+    }
+    return slot;
 }
 
 static void disconnect(listener *self, peer *client) {
@@ -163,7 +172,9 @@ static const char *challenge(listener *self, const ash_datagram *request, const 
     memcpy(caller->session.send_key, token->server_key, ASH_KEY_SIZE);
     memcpy(caller->session.receive_key, token->client_key, ASH_KEY_SIZE);
 
-    peer *place = free_slot(self) ? place_for_caller(self, &request->address) : NULL;
+    peer *place = slot_for(self, token->identity.client_id)
+                      ? place_for_caller(self, &request->address)
+                      : NULL;
     if (!place) {
         answer(self, caller, (ash_packet){.type = ASH_PACKET_DENIED});
         return "full";
@@ -207,7 +218,7 @@ static const char *receive_response(listener *self, ash_datagram *datagram) {
         return NULL;
     }
 
-    peer *client = free_slot(self);
+    peer *client = slot_for(self, identity.client_id);
     if (!client || !ash__draw_sequence(&self->base, &caller->session.sequence)) {
         answer(self, caller, (ash_packet){.type = ASH_PACKET_DENIED});
         return "full";

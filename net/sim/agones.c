@@ -113,7 +113,10 @@ static void report_health(ash_agones *self) {
     if (may_begin(self, &self->health)) {
         begin(self, &self->health, "/health", "{}");
     }
-    if (follow(self, &self->health) == ASH__HTTP_OK) {
+
+    const int status = follow(self, &self->health);
+    self->state.is_silent = status == WAITING ? self->state.is_silent : status != ASH__HTTP_OK;
+    if (status == ASH__HTTP_OK) {
         self->health.next_ns = self->health.began_ns + 2 * SECOND;
     }
 }

@@ -43,6 +43,7 @@ void ash_agones_shut_down(ash_agones *agones);
 void ash_agones_list_players(ash_agones *agones, const ash_server *server);
 
 typedef struct ash_agones_state {
+    bool is_silent; /* The last report of health was not accepted. */
     bool is_allocated;
     bool has_shut_down; /* The sidecar has accepted ash_agones_shut_down. */
     char address[272];  /* "HOST:PORT" with the Fleet's first port, or "" until that is known. */

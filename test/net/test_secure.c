@@ -205,6 +205,25 @@ static void a_bad_token_gets_no_answer(void **state) {
     close_rig(self);
 }
 
+static void a_player_is_connected_once_and_replaces_a_silent_self(void **state) {
+    (void)state;
+    rig *self = open_rig((ash_link_desc){0});
+    ash_token endless = token_for(self, 1);
+    endless.timeout = -1;
+    ash_secure *first = dial(self, new_end(self), sealed(endless));
+    ash_secure *second = dial(self, new_end(self), sealed(token_for(self, 1)));
+
+    assert_true(talk(self, first, 30) > 0);
+    assert_int_equal(talk(self, second, 50), 0);
+    assert_string_equal(self->refusal, "already_connected");
+    assert_true(talk(self, second, 50) > 0);
+    assert_int_equal(talk(self, first, 30), 0);
+
+    ash_secure_destroy(first);
+    ash_secure_destroy(second);
+    close_rig(self);
+}
+
 static void a_full_server_says_so(void **state) {
     (void)state;
     rig *self = open_rig((ash_link_desc){0});
@@ -313,6 +332,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_datagrams_cross_a_bad_link_once_each_and_unreadable),
         cmocka_unit_test(a_bad_token_gets_no_answer),
+        cmocka_unit_test(a_player_is_connected_once_and_replaces_a_silent_self),
         cmocka_unit_test(a_full_server_says_so),
         cmocka_unit_test(no_sequence_repeats_when_a_token_is_replayed_after_a_restart),
         cmocka_unit_test(after_a_silence_a_client_presents_its_token_again),

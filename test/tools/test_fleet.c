@@ -209,6 +209,7 @@ static void a_late_and_faulty_sidecar_sees_a_whole_life(void **state) {
     (void)state;
     const int listener = bind_sidecar();
     process *server = serve("siege --json " KEYED);
+    await_note(server, "sidecar does not answer");
     start_sidecar(listener, "\"ashlar/game\": \"arena\", \"ashlar/ticks\": \"90\"");
 
     await_note(server, "serving arena");
@@ -232,6 +233,16 @@ static void a_bad_annotation_shuts_the_server_down(void **state) {
     await_request("POST /shutdown");
     kill(server->id, SIGTERM);
     assert_contains(finish(server, 1)->err, "\"many\"");
+}
+
+static void an_allocation_that_nobody_joins_is_given_up(void **state) {
+    (void)state;
+    start_sidecar(bind_sidecar(), "");
+    process *server = serve("arena --rounds 0 --idle 100");
+
+    await_request("POST /shutdown");
+    kill(server->id, SIGTERM);
+    assert_contains(finish(server, 0)->err, "given up");
 }
 
 static void with_a_silent_sidecar_it_plays_and_drains_on_sigterm(void **state) {
@@ -258,6 +269,7 @@ int main(void) {
         cmocka_unit_test_teardown(keys_are_private_and_a_server_is_not_open_by_accident, end_all),
         cmocka_unit_test_teardown(a_late_and_faulty_sidecar_sees_a_whole_life, end_all),
         cmocka_unit_test_teardown(a_bad_annotation_shuts_the_server_down, end_all),
+        cmocka_unit_test_teardown(an_allocation_that_nobody_joins_is_given_up, end_all),
         cmocka_unit_test_teardown(with_a_silent_sidecar_it_plays_and_drains_on_sigterm, end_all),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

@@ -14,12 +14,14 @@ static bool parse_key(const char *text, uint8_t key[ASH_KEY_SIZE]) {
         return false;
     }
 
+    uint64_t any = 0;
     for (size_t i = 0; i < ASH_KEY_SIZE; i++) {
         uint64_t byte = 0;
         (void)ash__parse_digits(text + 2 * i, 2, 16, &byte);
         key[i] = (uint8_t)byte;
+        any |= byte;
     }
-    return true;
+    return any != 0;
 }
 
 static void release_secret(ash_bytes *bytes) {
@@ -42,11 +44,11 @@ ash_status door_read_key(const char *path, uint8_t key[ASH_KEY_SIZE], ash_error 
 
     if (status == ASH_OK && (ash_text_read(&source, &text, NULL) != ASH_OK || text.size == 0 ||
                              !parse_key((const char *)text.data, key))) {
-        status =
-            ash_fail(err, ASH_BAD_DATA,
-                     "%.250s: a key is %d hex digits and nothing else; `ashlar token --new-key "
-                     "FILE` makes one",
-                     path, KEY_DIGITS);
+        status = ash_fail(
+            err, ASH_BAD_DATA,
+            "%.250s: a key is %d random hex digits and nothing else; `ashlar token --new-key "
+            "FILE` makes one",
+            path, KEY_DIGITS);
     }
     release_secret(&file);
     release_secret(&text);

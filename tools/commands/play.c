@@ -102,8 +102,6 @@ static void answer_page(station *self, ash__http_connection *connection) {
 
 static ash_status run(station *self, play_platform platform, uint16_t port, ash_error *err) {
     const ash__http_desc http = {.port = port, .slots = SLOTS, .max_message = PLAY_MAX_REQUEST};
-    ASH_TRY(platform.game && !match_choose(platform.game, &(game_options){0}, err) ? err->status
-                                                                                   : ASH_OK);
     ASH_TRY(cli_own_folder("play", self->folder, sizeof self->folder, err));
     ASH_TRY(ash__http_server_open(&self->server, &http, err));
 

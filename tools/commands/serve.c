@@ -30,6 +30,7 @@ typedef struct serve_flags {
     const char *log;
     uint32_t grace_ms;
     bool chose_grace;
+    uint32_t idle_ms;
     uint32_t players;
     uint32_t seats;
     uint32_t seats_a_host;
@@ -60,6 +61,8 @@ typedef struct serve {
     ash_agones *agones;
     ash_agones_state fleet; /* As it was when last looked at. */
     char allocated_game[ASH_MAX_SOURCE_PATH + 1];
+    uint64_t wanted_ns; /* When it last had a client, or no allocation. */
+    bool is_abandoned;
     uint64_t stop_at_ns; /* 0 until it is interrupted. */
 
     outputs outputs;
@@ -125,6 +128,9 @@ static bool read_flags(int argc, char **argv, serve_flags *flags, int *status) {
         {"--log", "text|json", "the form of the lines on standard error", .text = &flags->log},
         {"--grace", "MS", "play on this long after SIGTERM (default 0, or 10000 under Agones)",
          .u32 = &flags->grace_ms, .given = &flags->chose_grace},
+        {"--idle", "MS",
+         "under Agones, end an allocated match that is empty this long (default 60000)",
+         .u32 = &flags->idle_ms, .least = 1},
         {"--timeout", "MS", "drop a client after this long without an answer (default 10000)",
          .u32 = &flags->timeout_ms, .least = 1, .most = MATCH_MAX_TIMEOUT_MS},
         {"--hold", "MS", "and then keep its seat for this long (default 60000)",
@@ -325,6 +331,14 @@ static void tear_down(serve *self) {
 
 /* ---- The fleet ---- */
 
+static bool has_clients(const serve *self) {
+    bool found = false;
+    for (uint32_t seat = 0; seat < self->flags.seats; seat++) {
+        found |= ash_server_seat(self->server, seat) != NULL;
+    }
+    return found;
+}
+
 /* Reads the annotations "ashlar/game" and "ashlar/FLAG", as if they ended the command line. */
 static ash_status read_allocation(serve *self, serve_flags *flags, bool *has_any) {
     static const char *const names[] = {"players", "seats", "bots",  "seed",
@@ -349,14 +363,14 @@ static ash_status read_allocation(serve *self, serve_flags *flags, bool *has_any
     argv[argc++] = self->allocated_game;
 
     int status;
+    ash_error cause = {ASH_INVALID, "see above"};
     const game *chosen = read_flags(argc, argv, flags, &status)
-                             ? match_choose(flags->game, &flags->match, NULL)
+                             ? match_choose(flags->game, &flags->match, &cause)
                              : NULL;
     return chosen && settle_flags(flags, chosen) == CLI_DONE
                ? ASH_OK
                : ash_fail(&self->err, ASH_INVALID,
-                          "the allocation's annotations for \"%.200s\" cannot be played",
-                          self->allocated_game);
+                          "the allocation's annotations cannot be played: %s", cause.message);
 }
 
 /* It has served the command line's match from the start, in case the sidecar never speaks. */
@@ -365,10 +379,8 @@ static ash_status take_allocation(serve *self) {
     bool has_any;
     ASH_TRY(read_allocation(self, &flags, &has_any));
 
-    bool is_empty = ash_server_stage_of(self->server) == ASH_SERVER_LOBBY;
-    for (uint32_t seat = 0; seat < self->flags.seats; seat++) {
-        is_empty &= !ash_server_seat(self->server, seat);
-    }
+    const bool is_empty =
+        ash_server_stage_of(self->server) == ASH_SERVER_LOBBY && !has_clients(self);
     monitor_note(&self->monitor, "allocated%s",
                  has_any && !is_empty ? ", too late for its settings" : "");
     if (!has_any || !is_empty) {
@@ -392,6 +404,19 @@ static ash_status follow_fleet(serve *self) {
 
     const ash_agones_state before = self->fleet;
     self->fleet = ash_agones_state_of(self->agones);
+
+    if (self->fleet.is_silent != before.is_silent) {
+        monitor_note(&self->monitor, "the Agones sidecar %s",
+                     self->fleet.is_silent ? "does not answer" : "answers");
+    }
+
+    if (!before.is_allocated || has_clients(self)) {
+        self->wanted_ns = cli_nanoseconds();
+    } else if (!self->is_abandoned &&
+               cli_nanoseconds() - self->wanted_ns > self->flags.idle_ms * CLI_MILLISECOND) {
+        monitor_note(&self->monitor, "nobody is playing, so the match is given up");
+        self->is_abandoned = true;
+    }
 
     if (strcmp(before.address, self->fleet.address) != 0 && self->door.secure &&
         !self->flags.door.public_address) {
@@ -421,9 +446,13 @@ static void leave_fleet(serve *self) {
 
 /* ---- The match ---- */
 
+static bool is_told_to_stop(const serve *self) {
+    return cli_interrupted() || self->is_abandoned;
+}
+
 /* After an interrupt it takes nobody new, and those who are playing have the grace to finish in. */
 static bool must_stop(serve *self) {
-    if (!cli_interrupted()) {
+    if (!is_told_to_stop(self)) {
         return false;
     }
     if (!self->stop_at_ns) {
@@ -462,7 +491,7 @@ static ash_status poll_network(serve *self) {
 }
 
 static bool is_rested(serve *self) {
-    return cli_interrupted() || ash_tick(self->world) >= self->rest_until;
+    return is_told_to_stop(self) || ash_tick(self->world) >= self->rest_until;
 }
 
 static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
@@ -491,7 +520,7 @@ static ash_status next_round(serve *self) {
     self->rest_until =
         ash_tick(world) + (uint64_t)SECONDS_BETWEEN_ROUNDS * ash_world_settings(world)->tick_rate;
     ASH_TRY(play_until(self, is_rested));
-    if (cli_interrupted()) {
+    if (is_told_to_stop(self)) {
         return ASH_OK;
     }
     ASH_TRY(ash_rewards_settle(world, &self->err));
@@ -507,19 +536,21 @@ static ash_status next_round(serve *self) {
 
 static ash_status play_round(serve *self) {
     ASH_TRY(play_until(self, is_decided));
-    monitor_outcome(&self->monitor, self->round, ash_tick(self->world),
-                    self->game->outcome(self->world));
+    if (ash_server_stage_of(self->server) != ASH_SERVER_LOBBY) {
+        monitor_outcome(&self->monitor, self->round, ash_tick(self->world),
+                        self->game->outcome(self->world));
+    }
     return ASH_OK;
 }
 
 static ash_status play(serve *self) {
     ASH_TRY(play_round(self));
-    while (self->round != self->flags.rounds && !cli_interrupted()) {
+    while (self->round != self->flags.rounds && !is_told_to_stop(self)) {
         ASH_TRY(next_round(self));
-        ASH_TRY(cli_interrupted() ? ASH_OK : play_round(self));
+        ASH_TRY(is_told_to_stop(self) ? ASH_OK : play_round(self));
     }
 
-    if (cli_interrupted()) {
+    if (is_told_to_stop(self)) {
         monitor_note(&self->monitor, "interrupted at tick %" PRIu64, ash_tick(self->world));
     }
     return ASH_OK;
@@ -662,6 +693,7 @@ int serve_command(int argc, char **argv) {
                             .last_tick = UINT64_MAX,
                             .door = {.listen = "127.0.0.1", .port = MATCH_PORT},
                             .log = "text",
+                            .idle_ms = 60000,
                             .players = 1,
                             .hold_ms = 60000,
                             .rounds = 1},

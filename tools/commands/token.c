@@ -78,6 +78,11 @@ static ash_status write_token(const token_flags *flags, secrets *made, ash_error
     ASH_TRY(door_read_key(flags->key_file, made->key, err));
     ASH_TRY(ash_token_draw_keys(token, &(ash_transport){.entropy = draw}, err));
     ASH_TRY(ash_token_write(NULL, made->key, token, made->bytes, err));
+
+    /* Replacing an old file would keep its permissions. */
+    if (ash_file_is_stored(flags->out)) {
+        (void)remove(flags->out);
+    }
     return ash_file_replace(flags->out, made->bytes, sizeof made->bytes, err);
 }
 
