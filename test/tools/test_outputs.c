@@ -121,7 +121,7 @@ static void an_argument_that_a_file_overrules_is_said_to_be_ignored(void **state
 
     assert_contains(ashlar("run level/scene.json --load s --ticks 6").err, "are ignored");
     assert_contains(ashlar("view s --seed 2 --ticks 6 --html page").err, "are ignored");
-    assert_contains(ashlar("view r --ticks 2 --html page").err, "--ticks is ignored");
+    assert_contains(ashlar("view s --ticks 1 --html page").err, "--ticks is ignored");
     assert_refused("view level/tank.vox --machine other.vox --html page", 1, "give one");
 }
 
