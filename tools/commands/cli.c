@@ -88,7 +88,7 @@ static ash_status store_number(const cli_option *option, const char *text, ash_e
     const uint64_t most = option->most ? ASH_MIN(option->most, widest) : widest;
     uint64_t whole = 0;
     double real = 0;
-    const size_t prefix = strncmp(text, "0x", 2) == 0 && option->u64 ? 2 : 0;
+    const size_t prefix = strncmp(text, "0x", 2) == 0 ? 2 : 0;
 
     const bool valid =
         option->real

@@ -122,7 +122,7 @@ int token_command(int argc, char **argv) {
     }
 
     ash_error err = {0};
-    outputs written = {.list = {{"--out", flags.out}}};
+    outputs written = {.list = {{"--out", .path = flags.out}}};
     outputs_spare(&written, flags.key_file);
     cli_keep_files_private();
 
