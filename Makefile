@@ -59,7 +59,7 @@ examples: $(EXAMPLES)
 clean:
 	rm -rf $(BUILD)
 
-include tools/build/embed.mk tools/build/package.mk tools/play/play.mk
+include tools/build/embed.mk tools/build/package.mk tools/play/play.mk tools/planet/planet.mk
 include test/test.mk test/browser.mk test/checks.mk bench/bench.mk
 
 $(BUILD)/obj/%.o: %.c

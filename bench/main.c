@@ -26,6 +26,7 @@ extern const workload battle_workloads[];
 extern const workload scene_workloads[];
 extern const workload replication_workloads[];
 extern const workload crowd_workloads[];
+extern const workload planet_workloads[];
 
 static const struct section {
     const char *title;
@@ -50,6 +51,7 @@ static const struct section {
     {"Loading", scene_workloads},
     {"Replication", replication_workloads},
     {"A crowd of clients", crowd_workloads},
+    {"Planets", planet_workloads},
 };
 
 enum { SECTIONS = sizeof sections / sizeof *sections, MOST_RESULTS = 256, MOST_PEERS = 8 };

@@ -3,9 +3,9 @@
 
 NODE_TOOLS := test/browser/node_modules/.bin
 NODE_STAMP := test/browser/node_modules/.package-lock.json
-PAGE_SCRIPTS := $(wildcard net/inspect/page/*.js tools/play/page/*.js test/browser/*.js test/checks/*.mjs)
+PAGE_SCRIPTS := $(wildcard net/inspect/page/*.js tools/*/page/*.js test/browser/*.js test/checks/*.mjs)
 PRETTIER := $(NODE_TOOLS)/prettier --config test/browser/prettier.json --log-level warn \
-	$(PAGE_SCRIPTS) $(wildcard net/inspect/page/*.css net/inspect/page/*.html tools/play/page/*.css tools/play/page/*.html)
+	$(PAGE_SCRIPTS) $(wildcard net/inspect/page/*.css net/inspect/page/*.html tools/*/page/*.css tools/*/page/*.html)
 
 .PHONY: test-browser bench-browser lint-js format-js
 

@@ -12,7 +12,8 @@
 ASH_STRUCT(ash__streamed, (uint64_t, type), (uint64_t, entity), (uint64_t, digest));
 ASH_DEFINE(ash__streamed, ASH_BUFFER | ASH_RESOURCE);
 
-ASH_STRUCT(ash__stream_change, (uint64_t, type), (uint64_t, entity), (bool, is_gone), (uint8_t, value, ASH_MAX_STREAMED_SIZE));
+ASH_STRUCT(ash__stream_change, (uint64_t, type), (uint64_t, entity), (bool, is_gone),
+           (uint8_t, value, ASH_MAX_STREAMED_SIZE));
 ASH_DEFINE(ash__stream_change, 0);
 
 ASH_STRUCT(ash__stream_resend, (uint64_t, type));
@@ -33,7 +34,8 @@ static uint64_t key_of(const ash_component *type) {
 }
 
 /* Copies the fields alone, since padding is not state. */
-static ash__stream_change change_of(const ash_world *world, const ash_component *type, ash_entity entity) {
+static ash__stream_change change_of(const ash_world *world, const ash_component *type,
+                                    ash_entity entity) {
     const ash_component *flat = ash_component_flat(world, type);
     const unsigned char *value = ash_get_id(world, entity, type);
     ash__stream_change change = {key_of(type), entity.bits, false, {0}};
@@ -64,7 +66,8 @@ static bool list_values(watcher *self, ash_world *world) {
         for (ash_iter it = ash_iterate(world, self->list.items[i].query); ash_next(&it);) {
             ASH_EACH(&it, row) {
                 const ash__stream_change change = change_of(world, type, it.entities[row]);
-                const ash__streamed entry = {change.type, change.entity, ash__hash_bytes(0, change.value, type->size)};
+                const ash__streamed entry = {change.type, change.entity,
+                                             ash__hash_bytes(0, change.value, type->size)};
                 fits &= ash_list_push(ash_world_allocator(world), &self->now, entry);
             }
         }
@@ -99,19 +102,30 @@ static ash_status emit_changes(watcher *self, ash_world *world) {
     bool differs = false;
 
     for (uint32_t old = 0, at = 0; old < count || at < self->now.count;) {
-        const int order = old == count ? 1 : at == self->now.count ? -1 : compare_streamed(&before[old], &now[at]);
+        const int order = old == count            ? 1
+                          : at == self->now.count ? -1
+                                                  : compare_streamed(&before[old], &now[at]);
 
         if (order < 0) {
-            ASH_TRY(ash_emit(world, ash__stream_change, {before[old].type, before[old].entity, true, {0}}));
+            ASH_TRY(ash_emit(world, ash__stream_change,
+                             {before[old].type, before[old].entity, true, {0}}));
             differs = true;
-        } else if (order > 0 || before[old].digest != now[at].digest || (has_resends && is_resent(world, now[at].type))) {
-            ASH_TRY(ash_emit(world, ash__stream_change, change_of(world, watched_type(self, now[at].type), (ash_entity){now[at].entity})));
+        } else if (order > 0 || before[old].digest != now[at].digest ||
+                   (has_resends && is_resent(world, now[at].type))) {
+            ASH_TRY(ash_emit(
+                world, ash__stream_change,
+                change_of(world, watched_type(self, now[at].type), (ash_entity){now[at].entity})));
             differs = true;
         }
         old += order <= 0;
         at += order >= 0;
     }
-    return differs ? ash_buffer_set(world, ASH_WORLD, ash__streamed, now, self->now.count) : ASH_OK;
+    if (differs && count == 0) {
+        ASH_TRY(ash_add(world, ASH_WORLD, ash__streamed));
+    }
+    return differs
+               ? ash_buffer_splice(world, ASH_WORLD, ash__streamed, 0, count, now, self->now.count)
+               : ASH_OK;
 }
 
 static void compare_values(ash_iter *it) {
@@ -129,7 +143,8 @@ static const ash_module watcher_module = {
     .name = "stream",
     .size = sizeof(watcher),
     .components = ASH_COMPONENTS(ash__streamed, ash__stream_change, ash__stream_resend),
-    .systems = ASH_SYSTEMS({"stream.watch", compare_values, .phase = ASH_SYNC_OUT, .immediate = true}),
+    .systems =
+        ASH_SYSTEMS({"stream.watch", compare_values, .phase = ASH_SYNC_OUT, .immediate = true}),
     .destroy = destroy_watcher,
 };
 
@@ -138,8 +153,10 @@ static ash_status check_type(const ash_component *type, ash_error *err) {
 
     return type && type->size > 0 && type->size <= ASH_MAX_STREAMED_SIZE && !(type->flags & unfit)
                ? ASH_OK
-               : ash_fail(err, ASH_INVALID, "%s cannot be streamed: it must be a plain or sparse value of 1 to %d bytes",
-                          type ? type->name : "a null type", ASH_MAX_STREAMED_SIZE);
+               : ash_fail(
+                     err, ASH_INVALID,
+                     "%s cannot be streamed: it must be a plain or sparse value of 1 to %d bytes",
+                     type ? type->name : "a null type", ASH_MAX_STREAMED_SIZE);
 }
 
 ash_status ash_stream_watch(ash_world *world, const ash_component *component, ash_error *err) {
@@ -157,13 +174,15 @@ ash_status ash_stream_watch(ash_world *world, const ash_component *component, as
     if (!added.query.bits) {
         return ash_fail(err, cause.status, "%s", cause.message);
     }
-    return ash_list_push(ash_world_allocator(world), &self->list, added) ? ASH_OK : ash_no_memory(err);
+    return ash_list_push(ash_world_allocator(world), &self->list, added) ? ASH_OK
+                                                                         : ash_no_memory(err);
 }
 
 /* ---- The ring ---- */
 
 /* The input before each value. */
-ASH_STRUCT(ash__stream_head, (uint64_t, tick), (uint64_t, source), (uint64_t, lost), (uint64_t, has_value));
+ASH_STRUCT(ash__stream_head, (uint64_t, tick), (uint64_t, source), (uint64_t, lost),
+           (uint64_t, has_value));
 ASH_DEFINE(ash__stream_head, 0);
 
 typedef union slot {
@@ -185,6 +204,7 @@ struct ash_stream {
     _Atomic uint64_t begun;
     _Atomic uint64_t published;
     atomic_bool wants_all;
+    uint64_t resent_by; /* The tick after the last that sent every value again. */
     _Atomic uint64_t *words;
 };
 
@@ -194,12 +214,14 @@ static _Atomic uint64_t *slot_at(const ash_stream *stream, uint64_t position) {
 
 static void publish(void *user, const ash_event *event) {
     ash_stream *stream = user;
-    const ash__stream_change *change = stream->subscription.type == stream->type ? NULL : event->value;
+    const ash__stream_change *change =
+        stream->subscription.type == stream->type ? NULL : event->value;
     if (event->fate != ASH_CONFIRMED || (change && change->type != key_of(stream->type))) {
         return;
     }
 
-    slot next = {.item.head = {event->tick, change ? change->entity : 0, 0, !change || !change->is_gone}};
+    slot next = {
+        .item.head = {event->tick, change ? change->entity : 0, 0, !change || !change->is_gone}};
     memcpy(next.item.value, change ? change->value : event->value, stream->type->size);
 
     const uint64_t position = atomic_fetch_add(&stream->begun, 1);
@@ -214,18 +236,23 @@ ash_stream *ash_stream_create(ash_world *world, const ash_stream_desc *desc, ash
         return NULL;
     }
 
-    const bool is_watched = watched_type(ash_module_get(world, &watcher_module), key_of(desc->type));
+    const bool is_watched =
+        watched_type(ash_module_get(world, &watcher_module), key_of(desc->type));
     ash_stream *stream = ash_obtain(ash_world_allocator(world), 1, sizeof *stream);
     if (stream) {
         stream->world = world;
         stream->type = desc->type;
-        stream->subscription = (ash_subscription){is_watched ? ASH_ID(ash__stream_change) : desc->type, publish, .user = stream, .all_fates = true};
+        stream->subscription =
+            (ash_subscription){is_watched ? ASH_ID(ash__stream_change) : desc->type, publish,
+                               .user = stream, .all_fates = true};
         stream->capacity = desc->capacity ? desc->capacity : 4096;
         stream->slot_words = (sizeof(ash__stream_head) + desc->type->size + 7) / 8;
-        stream->words = ash_obtain(ash_world_allocator(world), stream->capacity, 8 * stream->slot_words);
+        stream->words =
+            ash_obtain(ash_world_allocator(world), stream->capacity, 8 * stream->slot_words);
     }
 
-    if (!stream || !stream->words || ash_subscribe(ash_world_bus(world), &stream->subscription) != ASH_OK) {
+    if (!stream || !stream->words ||
+        ash_subscribe(ash_world_bus(world), &stream->subscription) != ASH_OK) {
         ash_stream_destroy(stream);
         (void)ash_no_memory(err);
         return NULL;
@@ -243,10 +270,16 @@ void ash_stream_destroy(ash_stream *stream) {
     }
 }
 
+/* A rollback may drop the input, so it is given again whenever the world is back at or before it.
+ */
 ash_status ash_stream_update(ash_stream *stream) {
-    if (stream->subscription.type == stream->type || !atomic_exchange(&stream->wants_all, false)) {
+    const uint64_t tick = ash_tick(stream->world);
+    const bool is_asked = atomic_exchange(&stream->wants_all, false);
+    if (stream->subscription.type == stream->type || (!is_asked && tick >= stream->resent_by)) {
         return ASH_OK;
     }
+
+    stream->resent_by = tick + 1;
     return ash_submit(stream->world, 0, ash__stream_resend, {key_of(stream->type)});
 }
 
@@ -269,7 +302,8 @@ static ash_status deliver_one(ash_stream_reader *reader, ash_world *world) {
     ash_stream *stream = reader->stream;
     slot copy = {.words = {0}};
     for (size_t i = 0; i < stream->slot_words; i++) {
-        copy.words[i] = atomic_load_explicit(&slot_at(stream, reader->position)[i], memory_order_acquire);
+        copy.words[i] =
+            atomic_load_explicit(&slot_at(stream, reader->position)[i], memory_order_acquire);
     }
 
     const uint64_t behind = atomic_load(&stream->begun) - reader->position;
@@ -290,7 +324,8 @@ ash_status ash_stream_deliver(ash_stream_reader *reader, ash_world *world, ash_e
     for (const uint64_t end = atomic_load(&reader->stream->published); reader->position < end;) {
         const ash_status status = deliver_one(reader, world);
         if (status != ASH_OK) {
-            return ash_fail(err, status, "cannot deliver a stream of %s: %s", reader->stream->type->name, ash_status_text(status));
+            return ash_fail(err, status, "cannot deliver a stream of %s: %s",
+                            reader->stream->type->name, ash_status_text(status));
         }
     }
     return ASH_OK;
@@ -298,13 +333,16 @@ ash_status ash_stream_deliver(ash_stream_reader *reader, ash_world *world, ash_e
 
 /* A head whose value could not be submitted is passed over, since both come again. */
 bool ash_stream_next(const ash_world *world, uint32_t player, ash_stream_item *item) {
-    for (const ash_input *input = item->cursor; (input = ash_next_input(world, ASH_ID(ash__stream_head), input)) != NULL;) {
+    for (const ash_input *input = item->cursor;
+         (input = ash_next_input(world, ASH_ID(ash__stream_head), input)) != NULL;) {
         const ash__stream_head *head = input->value;
         const ash_input *next = head->has_value ? ash_next_input(world, NULL, input) : NULL;
-        const bool is_whole = !head->has_value || (next && next->player == player && next->type != input->type);
+        const bool is_whole =
+            !head->has_value || (next && next->player == player && next->type != input->type);
 
         if (input->player == player && is_whole) {
-            *item = (ash_stream_item){head->tick, head->source, next ? next->value : NULL, head->lost, input};
+            *item = (ash_stream_item){head->tick, head->source, next ? next->value : NULL,
+                                      head->lost, input};
             return true;
         }
     }

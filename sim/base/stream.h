@@ -65,7 +65,8 @@ ash_status ash_stream_accept(ash_world *world, const ash_component *type, ash_er
 typedef struct ash_stream_item {
     uint64_t tick; /* The publisher's. */
 
-    /* The bits of the publisher's entity, or 0 for an event. No handle in a value is of this world. */
+    /* The bits of the publisher's entity, or 0 for an event. No handle in a value is of this world.
+     */
     uint64_t source;
     const void *value; /* NULL if that entity has lost the component, and for a gap. */
 

@@ -1,7 +1,7 @@
 /* planet.h: a planet of any size, as a surface to ask about, as patches to draw, and as ground.
  *
- *     ash_planet *planet = ash_planet_create(&(ash_planet_desc){.radius = 6371000, .seed = 7}, &err);
- *     double height = ash_planet_height(planet, direction, &normal);
+ *     ash_planet *planet = ash_planet_create(&(ash_planet_desc){.radius = 6371000, .seed = 7},
+ * &err); double height = ash_planet_height(planet, direction, &normal);
  *
  *     ash_patches *patches = ash_patches_create(planet, NULL, &err);
  *     ash_patches_update(patches, eye, &frame, &err);       // Each frame. Then draw frame.drawn.
@@ -33,7 +33,8 @@ typedef struct ash_planet_desc {
      * fiftieth of the radius, or 8,000 if that is less. */
     double relief;
     double feature_size; /* The width of the largest hills. 0 means half of the radius. */
-    double roughness;    /* How much of its height a hill of half the width has: to 0.8. 0 means 0.6. */
+    double
+        roughness; /* How much of its height a hill of half the width has: to 0.8. 0 means 0.6. */
 
     /* Optional, in place of the seed and those two. It gives the height under a unit vector, from
      * any thread, and is cut off at `relief`. Rays take its slope to be at most 4. */
@@ -51,7 +52,8 @@ void ash_planet_destroy(ash_planet *planet);
 double ash_planet_height(const ash_planet *planet, ash_dvec3 point, ash_vec3 *normal);
 
 /* Finds where a ray first goes under the surface, to a tenth of a millimetre. It may miss a ridge
- * that it would be inside for under 10 cm. False for a ray that is not finite. `hit` may be NULL. */
+ * that it would be inside for under 10 cm. False for a ray that is not finite. `hit` may be NULL.
+ */
 bool ash_planet_cast(const ash_planet *planet, ash_dvec3 from, ash_dvec3 to, ash_dvec3 *hit);
 
 /* ---- Patches --------------------------------------------------------------------------------- */
@@ -81,12 +83,14 @@ typedef struct ash_patches_desc {
     double cell_size;     /* About the width of the finest triangles. 0 means 1. */
     double detail;        /* A patch splits within this many of its widths: to 8. 0 means 1.5. */
     uint32_t budget;      /* Patches built in an update, from 4. 0 means 8. */
-    uint32_t max_patches; /* Kept, of 26 kB each, from 32. With too few there is less detail. 0 means 3,072. */
+    uint32_t max_patches; /* Kept, of 26 kB each, from 32. With too few there is less detail. 0
+                             means 3,072. */
     ash_workers workers;  /* Optional. It must outlive the patches. */
 } ash_patches_desc;
 
 /* Builds the six faces. The planet must outlive it. Returns NULL on failure. `desc` may be NULL. */
-ash_patches *ash_patches_create(const ash_planet *planet, const ash_patches_desc *desc, ash_error *err);
+ash_patches *ash_patches_create(const ash_planet *planet, const ash_patches_desc *desc,
+                                ash_error *err);
 void ash_patches_destroy(ash_patches *patches);
 
 /* Its lists are good until the next update, and a patch until its id has been in `gone`. */
@@ -126,7 +130,8 @@ ASH_STRUCT(ash_planet_site,
 
 /* There are no settings yet: pass NULL. A tick fails if the world's site makes no sense. */
 typedef struct ash_planet_site_desc ash_planet_site_desc;
-ash_status ash_planet_site_install(ash_world *world, const ash_planet_site_desc *desc, ash_error *err);
+ash_status ash_planet_site_install(ash_world *world, const ash_planet_site_desc *desc,
+                                   ash_error *err);
 extern const ash_module ash_planet_site_module;
 
 typedef struct ash_site_axes {
@@ -136,7 +141,8 @@ typedef struct ash_site_axes {
     ash_dvec3 up;
 } ash_site_axes;
 
-/* Gives where the world's origin and axes are on the planet, or says what is wrong with the site. */
+/* Gives where the world's origin and axes are on the planet, or says what is wrong with the site.
+ */
 ash_status ash_planet_site_axes(const ash_planet_site *site, ash_site_axes *axes, ash_error *err);
 
 #ifdef __cplusplus

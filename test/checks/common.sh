@@ -5,6 +5,7 @@ GAMES="canyon clash siege skirmish arena"
 
 # Rigid bodies that drive, ram and tumble among hills and walls.
 BODIES="run test/checks/bodies/scene.json --ticks 400"
+PLANET="run test/checks/bodies/planet.json --ticks 400"
 
 fail() {
     echo "FAILED: $*" >&2

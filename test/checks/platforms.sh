@@ -8,6 +8,7 @@
 scratch=$(scratch_folder platforms)
 folder=$BUILD/platforms
 save_tick=200
+MESH="planet --seed 3 --eye 30000000,1,2 --obj"
 limit="--ticks 2600" # The end of the short games. Under an emulator, the long ones take minutes.
 
 export WINEDEBUG=-all WINEPREFIX="$scratch/../wine" WINEDLLOVERRIDES='mscoree,mshtml='
@@ -33,6 +34,11 @@ check_platform() {
     done
     [ "$(hash_of $runner "$program" $BODIES)" = "$(hash_of "$BUILD/ashlar" $BODIES)" ] ||
         fail "the bodies end with another hash on $name"
+    [ "$(hash_of $runner "$program" $PLANET)" = "$(hash_of "$BUILD/ashlar" $PLANET)" ] ||
+        fail "the drive on a planet ends with another hash on $name"
+
+    $runner "$program" $MESH "$BUILD/checks/platforms/$name.obj" 2>/dev/null
+    cmp "$scratch/$name.obj" "$scratch/planet.obj" || fail "the planet's mesh from $name is different"
     echo "ok  $name"
 }
 
@@ -61,6 +67,8 @@ for game in $GAMES; do
     hash_of "$BUILD/ashlar" run "$game" --ticks $save_tick --save "$scratch/$game.save" >/dev/null
     echo "$game $(cat "$scratch/$game.hash")"
 done
+
+"$BUILD/ashlar" $MESH "$scratch/planet.obj" 2>/dev/null
 
 check_platform gcc-O0 "" ashlar CC=gcc CFLAGS='-O0 -Werror'
 check_platform gcc-O3-native "" ashlar CC=gcc CFLAGS='-O3 -march=native'

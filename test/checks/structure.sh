@@ -83,7 +83,7 @@ none "outside the top level" strays
 allowed='ecs/(ecs|module|support|arena|heap|json_writer)\.h'
 none "ecs/ includes from outside" includes_beyond ecs ecs/
 none "net/ includes more than ecs/" net_includes_beyond
-for layer in base formats machines physics ai rules; do
+for layer in base formats planet machines physics ai rules; do
     allowed="$allowed|sim/$layer/"
     none "sim/$layer includes from a later layer" includes_beyond "sim/$layer" "$allowed"
 done

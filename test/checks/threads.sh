@@ -25,6 +25,8 @@ done
 [ "$(hash_of $unrandomised "$BUILD/tsan/ashlar" $BODIES --threads 7)" = "$(hash_of "$BUILD/ashlar" $BODIES)" ] ||
     fail "the bodies under ThreadSanitizer"
 
-$unrandomised $MAKE -s --no-print-directory -j"$JOBS" BUILD="$BUILD/tsan" \
-    CFLAGS='-O1 -g -fsanitize=thread' test ONLY=test/sim/base/test_threads 2>&1 | tail -n 20 |
-    grep ' 0 failed' || fail "the thread pool's tests under ThreadSanitizer"
+for only in base/test_threads base/test_stream planet; do
+    $unrandomised $MAKE -s --no-print-directory -j"$JOBS" BUILD="$BUILD/tsan" \
+        CFLAGS='-O1 -g -fsanitize=thread' test ONLY=test/sim/$only 2>&1 | tail -n 20 |
+        grep ' 0 failed' || fail "test/sim/$only under ThreadSanitizer"
+done

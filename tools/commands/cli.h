@@ -100,6 +100,8 @@ int diff_command(int argc, char **argv);
 int serve_command(int argc, char **argv);
 int join_command(int argc, char **argv);
 int token_command(int argc, char **argv);
+int planet_command(int argc, char **argv);
+int view_planet_command(int argc, char **argv);
 int path_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int view_command(int argc, char **argv);

@@ -21,6 +21,7 @@ static const command commands[] = {
     {"token", token_command, "make a key, or a connect token for a server that has one"},
     {"path", path_command, "solve a Moving AI scenario on its grid map"},
     {"view", view_command, "show a match, a save or a recording in a browser"},
+    {"planet", planet_command, "write a planet's mesh; `ashlar view planet` flies over one"},
     {"tree", tree_command, "dry-run a behaviour tree and print its trace"},
     {"nodes", nodes_command, "print the reference of script units and tree nodes"},
 };

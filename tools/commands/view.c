@@ -171,7 +171,7 @@ static ash_status export_page(viewer *self, const view_flags *flags, ash_error *
 static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, int *status) {
     const cli_option options[] = {
         {"GAME|FILE", .text = &flags->subject,
-         .help = "a sample game, a scene, a .vox machine, a save or a recording"},
+         .help = "a sample game, a scene, a .vox machine, a save, a recording, or `planet`"},
         {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &flags->port,
          .most = UINT16_MAX},
         {"--paused", .help = "wait at the first tick", .flag = &flags->paused},
@@ -191,6 +191,10 @@ static bool read_flags(int argc, char **argv, viewer *self, view_flags *flags, i
 }
 
 int view_command(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "planet") == 0) {
+        return view_planet_command(argc, argv);
+    }
+
     viewer self = {.seed = 1};
     view_flags flags = {0};
     int exit_status;

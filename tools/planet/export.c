@@ -32,9 +32,11 @@ typedef struct writer {
 static uint32_t write_vertex(writer *self, const ash_planet_patch *patch, uint32_t index) {
     const ash_vec3 offset = patch->positions[index];
     const ash_vec3 normal = patch->normals[index];
-    const ash_dvec3 at = {patch->origin.x + offset.x + 0.0, patch->origin.y + offset.y + 0.0, patch->origin.z + offset.z + 0.0};
+    const ash_dvec3 at = {patch->origin.x + offset.x + 0.0, patch->origin.y + offset.y + 0.0,
+                          patch->origin.z + offset.z + 0.0};
 
-    if (index % ASH_PATCH_SIDE % (ASH_PATCH_SIDE - 1) == 0 || index / ASH_PATCH_SIDE % (ASH_PATCH_SIDE - 1) == 0) {
+    if (index % ASH_PATCH_SIDE % (ASH_PATCH_SIDE - 1) == 0 ||
+        index / ASH_PATCH_SIDE % (ASH_PATCH_SIDE - 1) == 0) {
         size_t slot = (size_t)(ash__hash_bytes(0, &at, sizeof at) % self->slots);
 
         for (; self->shared[slot]; slot = (slot + 1) % self->slots) {
@@ -47,7 +49,8 @@ static uint32_t write_vertex(writer *self, const ash_planet_patch *patch, uint32
         self->places[slot] = at;
     }
 
-    ash__put_format(&self->text, "v %.11g %.11g %.11g\nvn %.5f %.5f %.5f\n", at.x, at.y, at.z, normal.x, normal.y, normal.z);
+    ash__put_format(&self->text, "v %.11g %.11g %.11g\nvn %.5f %.5f %.5f\n", at.x, at.y, at.z,
+                    normal.x, normal.y, normal.z);
     return ++self->vertices;
 }
 
@@ -57,7 +60,8 @@ static void write_patch(writer *self, const ash_planet_patch *patch) {
     const uint32_t count = ash_patch_indices(patch->stitch, indices);
 
     for (uint32_t i = 0; i < count; i++) {
-        numbers[indices[i]] = numbers[indices[i]] ? numbers[indices[i]] : write_vertex(self, patch, indices[i]);
+        numbers[indices[i]] =
+            numbers[indices[i]] ? numbers[indices[i]] : write_vertex(self, patch, indices[i]);
     }
     for (uint32_t i = 0; i + 2 < count; i += 3) {
         const unsigned a = numbers[indices[i]];
@@ -77,9 +81,12 @@ static ash_status write_mesh(const ash_planet_frame *frame, const char *path, as
         write_patch(&self, frame->drawn[i]);
     }
 
-    const ash_status status = self.text.failed || self.text.size == 0 ? ash_no_memory(err) : ash_file_replace(path, self.text.data, self.text.size, err);
+    const ash_status status = self.text.failed || self.text.size == 0
+                                  ? ash_no_memory(err)
+                                  : ash_file_replace(path, self.text.data, self.text.size, err);
     if (status == ASH_OK) {
-        cli_note("wrote %s: %u patches, %u vertices, %u triangles", path, (unsigned)frame->drawn_count, (unsigned)self.vertices, (unsigned)self.triangles);
+        cli_note("wrote %s: %u patches, %u vertices, %u triangles", path,
+                 (unsigned)frame->drawn_count, (unsigned)self.vertices, (unsigned)self.triangles);
     }
 
     ash_release(NULL, self.shared, self.slots, sizeof *self.shared);
@@ -97,8 +104,10 @@ static ash_status export_globe(globe *self, ash_dvec3 eye, const char *path, ash
         ASH_TRY(ash_patches_update(self->patches, eye, &frame, err));
     } while (frame.built > 0 && !frame.is_settled);
 
-    return frame.is_settled ? write_mesh(&frame, path, err)
-                            : ash_fail(err, ASH_LIMIT, "that eye needs over %u patches: give a larger --cell", (unsigned)self->detail.max_patches);
+    return frame.is_settled
+               ? write_mesh(&frame, path, err)
+               : ash_fail(err, ASH_LIMIT, "that eye needs over %u patches: give a larger --cell",
+                          (unsigned)self->detail.max_patches);
 }
 
 static bool read_eye(const char *text, ash_dvec3 *eye) {
@@ -121,13 +130,15 @@ int planet_command(int argc, char **argv) {
     const char *path = NULL;
     const cli_option options[] = {
         GLOBE_OPTIONS(&self),
-        {"--eye", "X,Y,Z", "in metres from the centre (default: three radii along x)", .text = &eye_text},
+        {"--eye", "X,Y,Z", "in metres from the centre (default: three radii along x)",
+         .text = &eye_text},
         {"--obj", "FILE", "where to write the mesh", .text = &path},
         {0},
     };
 
     int status;
-    if (!cli_parse(argc, argv, "Writes a whole planet's mesh, as detailed as one eye needs.", options, &status)) {
+    if (!cli_parse(argc, argv, "Writes a whole planet's mesh, as detailed as one eye needs.",
+                   options, &status)) {
         return status;
     }
 
@@ -136,7 +147,8 @@ int planet_command(int argc, char **argv) {
         return cli_usage("planet", "it needs --obj FILE");
     }
     if (eye_text && !read_eye(eye_text, &eye)) {
-        return cli_usage("planet", "--eye takes three numbers, as in 0,0,6380000, not \"%.80s\"", eye_text);
+        return cli_usage("planet", "--eye takes three numbers, as in 0,0,6380000, not \"%.80s\"",
+                         eye_text);
     }
 
     ash_error err;

@@ -1,7 +1,7 @@
-/* flight.c: `ashlar view planet` serves the page in page/, under the viewer's guards. The page posts
- * doubles: its eye, and then the ids that it holds, in order. It gets back doubles too: the radius,
- * the surface's under the eye, whether detail has settled, and a count. Each patch is then its id,
- * level, stitch, origin and bound, and its vertices as floats if the page lacks them. */
+/* flight.c: `ashlar view planet` serves the page in page/, under the viewer's guards. The page
+ * posts doubles: its eye, and then the ids that it holds, in order. It gets back doubles too: the
+ * radius, the surface's under the eye, whether detail has settled, and a count. Each patch is then
+ * its id, level, stitch, origin and bound, and its vertices as floats if the page lacks them. */
 #include "net/http/http.h"
 #include "tools/planet/planet.h"
 
@@ -35,12 +35,14 @@ static bool put_frame(globe *self, ash__slice body, ash_bytes *out) {
     }
 
     const double radius = self->desc.radius;
-    const double head[] = {radius, radius + ash_planet_height(self->planet, eye, NULL), frame.is_settled, frame.drawn_count};
+    const double head[] = {radius, radius + ash_planet_height(self->planet, eye, NULL),
+                           frame.is_settled, frame.drawn_count};
     ash__put(out, head, sizeof head);
 
     for (uint32_t i = 0; i < frame.drawn_count; i++) {
         const ash_planet_patch *patch = frame.drawn[i];
-        const double facts[] = {(double)patch->id, patch->level, patch->stitch, patch->origin.x, patch->origin.y, patch->origin.z, patch->bound};
+        const double facts[] = {(double)patch->id, patch->level,    patch->stitch, patch->origin.x,
+                                patch->origin.y,   patch->origin.z, patch->bound};
         ash__put(out, facts, sizeof facts);
 
         if (!is_held(body, facts[0])) {
@@ -54,7 +56,8 @@ static bool put_frame(globe *self, ash__slice body, ash_bytes *out) {
 /* Each list is its count, and then room for the longest. The first two doubles place the eye. */
 static void put_setup(const globe *self, ash_bytes *out) {
     const double radius = self->desc.radius;
-    const double sizes[] = {radius, self->desc.relief > 0 ? self->desc.relief : ASH_MIN(radius / 50, 8000)};
+    const double sizes[] = {radius,
+                            self->desc.relief > 0 ? self->desc.relief : ASH_MIN(radius / 50, 8000)};
     ash__put(out, sizes, sizeof sizes);
 
     for (uint32_t stitch = 0; stitch < ASH_PATCH_STITCHES; stitch++) {
@@ -107,12 +110,14 @@ int view_planet_command(int argc, char **argv) {
     const cli_option options[] = {
         {"planet", .text = &(const char *){NULL}, .help = "this very word"},
         GLOBE_OPTIONS(&self),
-        {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &port, .most = UINT16_MAX},
+        {"--port", "N", "listen on 127.0.0.1:N (default: any free port)", .u32 = &port,
+         .most = UINT16_MAX},
         {0},
     };
 
     int status;
-    if (!cli_parse(argc, argv, "Flies from orbit to the ground of a planet, in a browser.", options, &status)) {
+    if (!cli_parse(argc, argv, "Flies from orbit to the ground of a planet, in a browser.", options,
+                   &status)) {
         return status;
     }
 

@@ -14,7 +14,10 @@ typedef struct globe {
     ash_patches *patches;
 } globe;
 
-#define GLOBE_DEFAULTS {.desc = {.radius = 6371000, .seed = 1}}
+#define GLOBE_DEFAULTS                                                                             \
+    {                                                                                              \
+        .desc = {.radius = 6371000, .seed = 1 }                                                    \
+    }
 
 /* clang-format off */
 #define GLOBE_OPTIONS(self)                                                                        \

@@ -239,7 +239,7 @@ static ash_status write_view(const talk *asked, const char *key, ash__view_write
 
 static ash_status write_ground(battle *self, const talk *asked) {
     const ash_terrain *terrain = ash_resource(self->world, ash_terrain);
-    const uint64_t version = terrain ? 1 + (uint64_t)terrain->blockings + terrain->freeings : 0;
+    const uint64_t version = ash_ground_get(self->world).revision;
 
     if (version != self->terrain_sent) {
         self->terrain_sent = version;

@@ -59,7 +59,8 @@ static ash_status set_up(campaign *self, ash_error *err) {
 
     ASH_TRY(ash_stream_accept(self->strategy, ASH_ID(Squad), err));
     ASH_TRY(ash_add(self->strategy, ASH_WORLD, Front));
-    ASH_TRY(ash_system_add(self->strategy, &(ash_system_desc){"survey", survey, .immediate = true}, err));
+    ASH_TRY(ash_system_add(self->strategy, &(ash_system_desc){"survey", survey, .immediate = true},
+                           err));
 
     self->squads = ash_stream_create(self->match, &(ash_stream_desc){.type = ASH_ID(Squad)}, err);
     return self->squads ? ASH_OK : err->status;

@@ -43,13 +43,17 @@ static void find_spacings(const ash_planet_desc *desc, double spacings[ASH__MAX_
 
 /* A vertex is rounded to the spacing of the first level that has it. Its offset from the origin of
  * any patch that has it is then exactly a float. */
-static ash_dvec3 vertex_at(const ash_planet *planet, const double *spacings, const int32_t name[3], ash_vec3 *normal) {
-    const uint32_t lowest = ash__lowest_bit((uint32_t)name[0] | (uint32_t)name[1] | (uint32_t)name[2]);
+static ash_dvec3 vertex_at(const ash_planet *planet, const double *spacings, const int32_t name[3],
+                           ash_vec3 *normal) {
+    const uint32_t lowest =
+        ash__lowest_bit((uint32_t)name[0] | (uint32_t)name[1] | (uint32_t)name[2]);
     const double spacing = spacings[FINEST_BIT - ASH_MIN(lowest, FINEST_BIT)];
 
     const ash_dvec3 up = ash__unit((ash_dvec3){warped(name[0]), warped(name[1]), warped(name[2])});
-    const ash_dvec3 steps = ash__scaled(up, (planet->desc.radius + ash__surface_at(planet, up, normal)) / spacing);
-    return ash__scaled((ash_dvec3){floor(steps.x + 0.5), floor(steps.y + 0.5), floor(steps.z + 0.5)}, spacing);
+    const ash_dvec3 steps =
+        ash__scaled(up, (planet->desc.radius + ash__surface_at(planet, up, normal)) / spacing);
+    return ash__scaled(
+        (ash_dvec3){floor(steps.x + 0.5), floor(steps.y + 0.5), floor(steps.z + 0.5)}, spacing);
 }
 
 void ash__patch_build(const ash_planet *planet, ash__square square, ash_planet_patch *patch) {
@@ -66,7 +70,8 @@ void ash__patch_build(const ash_planet *planet, ash__square square, ash_planet_p
         vertex.centre[ash__face_axis(square.face, 0)] += (at % ASH_PATCH_SIDE - CELLS / 2) * step;
         vertex.centre[ash__face_axis(square.face, 1)] += (at / ASH_PATCH_SIDE - CELLS / 2) * step;
 
-        const ash_dvec3 offset = ash__along(vertex_at(planet, spacings, vertex.centre, &patch->normals[at]), patch->origin, -1);
+        const ash_dvec3 offset = ash__along(
+            vertex_at(planet, spacings, vertex.centre, &patch->normals[at]), patch->origin, -1);
         patch->positions[at] = ash_vec3_make((float)offset.x, (float)offset.y, (float)offset.z);
         furthest = ASH_MAX(furthest, ash__dot(offset, offset));
     }
@@ -76,13 +81,15 @@ void ash__patch_build(const ash_planet *planet, ash__square square, ash_planet_p
 /* ---- Triangles ---- */
 
 static bool is_left_out(uint32_t stitch, int32_t x, int32_t y) {
-    const uint32_t edges = (uint32_t)((x == 0) | (x == CELLS) << 1 | (y == 0) << 2 | (y == CELLS) << 3);
+    const uint32_t edges =
+        (uint32_t)((x == 0) | (x == CELLS) << 1 | (y == 0) << 2 | (y == CELLS) << 3);
     return (stitch & edges) != 0 && (x + y) % 2 == 1;
 }
 
 /* Each block of two cells by two is a fan about its middle. */
 uint32_t ash_patch_indices(uint32_t stitch, uint16_t indices[ASH_MAX_PATCH_INDICES]) {
-    static const int8_t ring[9][2] = {{-1, -1}, {0, -1}, {1, -1}, {1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}};
+    static const int8_t ring[9][2] = {{-1, -1}, {0, -1}, {1, -1}, {1, 0},  {1, 1},
+                                      {0, 1},   {-1, 1}, {-1, 0}, {-1, -1}};
     uint32_t count = 0;
 
     for (int32_t block = 0; block < CELLS * CELLS / 4; block++) {
@@ -93,7 +100,8 @@ uint32_t ash_patch_indices(uint32_t stitch, uint16_t indices[ASH_MAX_PATCH_INDIC
         for (size_t from = 0, to = 1; to < ASH_COUNT_OF(ring); to++) {
             if (!is_left_out(stitch, x + ring[to][0], y + ring[to][1])) {
                 indices[count++] = (uint16_t)middle;
-                indices[count++] = (uint16_t)(middle + ring[from][1] * ASH_PATCH_SIDE + ring[from][0]);
+                indices[count++] =
+                    (uint16_t)(middle + ring[from][1] * ASH_PATCH_SIDE + ring[from][0]);
                 indices[count++] = (uint16_t)(middle + ring[to][1] * ASH_PATCH_SIDE + ring[to][0]);
                 from = to;
             }

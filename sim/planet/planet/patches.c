@@ -72,7 +72,8 @@ static double distance_to(const ash_patches *self, const node *of) {
 }
 
 static double split_distance(const ash_patches *self, const node *of) {
-    return self->desc.detail * QUARTER_TURN * self->planet->desc.radius / (double)(1U << of->square.level);
+    return self->desc.detail * QUARTER_TURN * self->planet->desc.radius /
+           (double)(1U << of->square.level);
 }
 
 /* ---- The cache ---- */
@@ -98,7 +99,10 @@ static family *make_room(ash_patches *self) {
     family *oldest = NULL;
     for (uint32_t i = 0; i < self->families.count; i++) {
         family *kin = self->families.items[i];
-        oldest = (!oldest || kin->used_in < oldest->used_in) && !kin->parent->is_split && is_spare(self, kin) ? kin : oldest;
+        oldest = (!oldest || kin->used_in < oldest->used_in) && !kin->parent->is_split &&
+                         is_spare(self, kin)
+                     ? kin
+                     : oldest;
     }
     if (oldest) {
         oldest->parent->children = NULL;
@@ -120,7 +124,8 @@ static bool give_children(ash_patches *self, node *parent) {
 
         const int32_t half = ash__half_side(++child->square.level);
         for (uint32_t which = 0; which < 2; which++) {
-            child->square.centre[ash__face_axis(child->square.face, which)] += i >> which & 1 ? half : -half;
+            child->square.centre[ash__face_axis(child->square.face, which)] +=
+                i >> which & 1 ? half : -half;
         }
         self->unbuilt.items[self->unbuilt.count++] = child;
     }
@@ -163,7 +168,8 @@ static void merge_far(ash_patches *self, node *parent) {
         merge_far(self, &parent->children->members[i]);
     }
     parent->children->used_in = self->update;
-    parent->is_split = distance_to(self, parent) <= MERGE_MARGIN * split_distance(self, parent) || !may_merge(self, parent);
+    parent->is_split = distance_to(self, parent) <= MERGE_MARGIN * split_distance(self, parent) ||
+                       !may_merge(self, parent);
 }
 
 static void find_candidates(ash_patches *self, node *at) {
@@ -172,7 +178,8 @@ static void find_candidates(ash_patches *self, node *at) {
     for (size_t i = 0; at->is_split && i < CHILDREN; i++) {
         find_candidates(self, &at->children->members[i]);
     }
-    if (!at->is_split && at->square.level < self->max_level && distance < split_distance(self, at)) {
+    if (!at->is_split && at->square.level < self->max_level &&
+        distance < split_distance(self, at)) {
         self->candidates.items[self->candidates.count++] = (candidate){distance, at};
     }
 }
@@ -221,7 +228,8 @@ static void list_frame(ash_patches *self, node *at, bool is_in_tree) {
     if (is_in_tree && !at->is_split) {
         at->patch.stitch = 0;
         for (uint32_t edge = 0; edge < EDGES; edge++) {
-            at->patch.stitch |= (uint32_t)(beside(self, at, edge)->square.level < at->square.level) << edge;
+            at->patch.stitch |= (uint32_t)(beside(self, at, edge)->square.level < at->square.level)
+                                << edge;
         }
 
         at->drawn_in = self->update;
@@ -238,11 +246,13 @@ static void list_frame(ash_patches *self, node *at, bool is_in_tree) {
     }
 }
 
-ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_frame *frame, ash_error *err) {
+ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_frame *frame,
+                              ash_error *err) {
     const double least = patches->planet->desc.radius - patches->planet->desc.relief;
     if (!isfinite(ash__length(eye)) || ash__length(eye) < least) {
         return ash_fail(err, ASH_INVALID,
-                        "the eye must be finite and outside the planet, and so at least %.10g from its centre: it is at %g, %g, %g",
+                        "the eye must be finite and outside the planet, and so at least %.10g from "
+                        "its centre: it is at %g, %g, %g",
                         least, eye.x, eye.y, eye.z);
     }
 
@@ -256,7 +266,8 @@ ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_fr
 
     /* One that is in the cache costs nothing, so a failure does not end the list. */
     list_candidates(patches);
-    ash_sort(patches->candidates.items, patches->candidates.count, sizeof(candidate), compare_candidates);
+    ash_sort(patches->candidates.items, patches->candidates.count, sizeof(candidate),
+             compare_candidates);
     for (uint32_t i = 0; i < patches->candidates.count; i++) {
         (void)split(patches, patches->candidates.items[i].leaf);
     }
@@ -267,8 +278,10 @@ ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_fr
         list_frame(patches, &patches->faces[face], true);
     }
 
-    *frame = (ash_planet_frame){patches->drawn.items, patches->drawn.count, patches->come.items, patches->come.count,
-                                patches->gone.items, patches->gone.count, patches->unbuilt.count, patches->candidates.count == 0};
+    *frame = (ash_planet_frame){patches->drawn.items,   patches->drawn.count,
+                                patches->come.items,    patches->come.count,
+                                patches->gone.items,    patches->gone.count,
+                                patches->unbuilt.count, patches->candidates.count == 0};
     return patches->lacks_memory ? ash_no_memory(err) : ASH_OK;
 }
 
@@ -283,26 +296,35 @@ static ash_status set_up(ash_patches *self, ash_error *err) {
     desc->detail = desc->detail == 0 ? 1.5 : desc->detail;
     desc->budget = desc->budget ? desc->budget : 8;
     desc->max_patches = desc->max_patches ? desc->max_patches : 3072;
-    if (!(desc->detail > 0 && desc->detail <= 8) || desc->budget < CHILDREN || desc->max_patches < 32 || desc->max_patches > 1 << 20) {
-        return ash_fail(err, ASH_INVALID, "patches need a detail of up to 8, a budget of at least 4, and max_patches from 32 to 1,048,576");
+    if (!(desc->detail > 0 && desc->detail <= 8) || desc->budget < CHILDREN ||
+        desc->max_patches < 32 || desc->max_patches > 1 << 20) {
+        return ash_fail(err, ASH_INVALID,
+                        "patches need a detail of up to 8, a budget of at least 4, and max_patches "
+                        "from 32 to 1,048,576");
     }
 
-    while (self->max_level <= ASH__MAX_LEVEL && !(widest / (double)(1U << self->max_level) <= 1.42 * desc->cell_size)) {
+    while (self->max_level <= ASH__MAX_LEVEL &&
+           !(widest / (double)(1U << self->max_level) <= 1.42 * desc->cell_size)) {
         self->max_level++;
     }
     if (self->max_level > ASH__MAX_LEVEL) {
-        return ash_fail(err, ASH_INVALID, "this planet's cell_size must be at least %g, and is %g", widest / (1 << ASH__MAX_LEVEL), desc->cell_size);
+        return ash_fail(err, ASH_INVALID, "this planet's cell_size must be at least %g, and is %g",
+                        widest / (1 << ASH__MAX_LEVEL), desc->cell_size);
     }
 
     const uint32_t most = desc->max_patches;
-    return ash_list_reserve(allocator, &self->families, most / CHILDREN) && ash_list_reserve(allocator, &self->candidates, most) &&
-                   ash_list_reserve(allocator, &self->unbuilt, most) && ash_list_reserve(allocator, &self->drawn, most) &&
-                   ash_list_reserve(allocator, &self->come, most) && ash_list_reserve(allocator, &self->gone, most)
+    return ash_list_reserve(allocator, &self->families, most / CHILDREN) &&
+                   ash_list_reserve(allocator, &self->candidates, most) &&
+                   ash_list_reserve(allocator, &self->unbuilt, most) &&
+                   ash_list_reserve(allocator, &self->drawn, most) &&
+                   ash_list_reserve(allocator, &self->come, most) &&
+                   ash_list_reserve(allocator, &self->gone, most)
                ? ASH_OK
                : ash_no_memory(err);
 }
 
-ash_patches *ash_patches_create(const ash_planet *planet, const ash_patches_desc *desc, ash_error *err) {
+ash_patches *ash_patches_create(const ash_planet *planet, const ash_patches_desc *desc,
+                                ash_error *err) {
     ash_patches *self = ash_obtain(&planet->desc.allocator, 1, sizeof *self);
     if (!self) {
         (void)ash_no_memory(err);

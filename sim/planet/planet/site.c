@@ -1,5 +1,6 @@
 /* site.c: the true surface, sampled into a frame that touches the planet at one point. The heights
- * are kept from the next tick on. Until then each is worked out when asked for, to the same bits. */
+ * are kept from the next tick on. Until then each is worked out when asked for, to the same bits.
+ */
 #include "sim/planet/planet/surface.h"
 
 enum { MAX_CELLS = 1024 };
@@ -26,17 +27,22 @@ static float cells_of(const ash_planet_site *site) {
 }
 
 static ash_status check_site(const ash_planet_site *site, ash_planet *planet, ash_error *err) {
-    const ash_planet_desc desc = {site->radius, site->seed, site->relief, site->feature_size, .roughness = site->roughness};
+    const ash_planet_desc desc = {site->radius, site->seed, site->relief, site->feature_size,
+                                  .roughness = site->roughness};
     ASH_TRY(ash__planet_init(planet, &desc, err));
 
     if (!(fabsf(site->latitude) <= 90 && fabsf(site->longitude) <= 360)) {
-        return ash_fail(err, ASH_INVALID, "a site's latitude is from -90 to 90, and its longitude from -360 to 360");
+        return ash_fail(err, ASH_INVALID,
+                        "a site's latitude is from -90 to 90, and its longitude from -360 to 360");
     }
 
     const float cells = cells_of(site);
-    return site->cell_size >= 0 && cells >= 1 && cells <= (float)MAX_CELLS && cells * cell_size_of(site) <= site->radius / 2
+    return site->cell_size >= 0 && cells >= 1 && cells <= (float)MAX_CELLS &&
+                   cells * cell_size_of(site) <= site->radius / 2
                ? ASH_OK
-               : ash_fail(err, ASH_INVALID, "a site's size is from 1 to %d cells, and at most half of the radius", MAX_CELLS);
+               : ash_fail(err, ASH_INVALID,
+                          "a site's size is from 1 to %d cells, and at most half of the radius",
+                          MAX_CELLS);
 }
 
 static ash_status find_place(const ash_planet_site *site, place *found, ash_error *err) {
@@ -69,8 +75,11 @@ static float sample(const place *at, const ash_ground *ground, int32_t column, i
     const double base = ash__length(at->axes.origin);
     double rise = base;
 
-    for (double before = 0, round = 0; round < 8 && fabs(rise - before) * sqrt(x * x + y * y) > 1e-3 * base; round++) {
-        const double radius = at->planet.desc.radius + ash_planet_height(&at->planet, ash__along(aside, at->axes.up, rise), NULL);
+    for (double before = 0, round = 0;
+         round < 8 && fabs(rise - before) * sqrt(x * x + y * y) > 1e-3 * base; round++) {
+        const double radius =
+            at->planet.desc.radius +
+            ash_planet_height(&at->planet, ash__along(aside, at->axes.up, rise), NULL);
         before = rise;
         rise = sqrt(radius * radius - x * x - y * y);
     }
@@ -80,11 +89,14 @@ static float sample(const place *at, const ash_ground *ground, int32_t column, i
 static ash_ground_cell ground_cell(const ash_ground *ground, int32_t column, int32_t row) {
     const float *heights = ground->data[HEIGHTS];
     if (heights) {
-        return (ash_ground_cell){heights[(size_t)row * (size_t)ground->columns + (size_t)column], 0};
+        return (ash_ground_cell){heights[(size_t)row * (size_t)ground->columns + (size_t)column],
+                                 0};
     }
 
     place at;
-    return (ash_ground_cell){find_place(ground->data[SITE], &at, NULL) == ASH_OK ? sample(&at, ground, column, row) : 0, 0};
+    return (ash_ground_cell){
+        find_place(ground->data[SITE], &at, NULL) == ASH_OK ? sample(&at, ground, column, row) : 0,
+        0};
 }
 
 static bool provide_ground(const ash_world *world, ash_ground *ground) {
@@ -102,9 +114,16 @@ static bool provide_ground(const ash_world *world, ash_ground *ground) {
     }
 
     const float corner = -cells_of(site) * cell_size_of(site) / 2;
-    *ground = (ash_ground){corner, corner, cell_size_of(site), (int32_t)cells_of(site), (int32_t)cells_of(site), ground_cell,
-                           .data = {[SITE] = site, [HEIGHTS] = is_kept ? kept->heights.items : NULL},
-                           .revision = revision, .has_edges = true};
+    *ground =
+        (ash_ground){corner,
+                     corner,
+                     cell_size_of(site),
+                     (int32_t)cells_of(site),
+                     (int32_t)cells_of(site),
+                     ground_cell,
+                     .data = {[SITE] = site, [HEIGHTS] = is_kept ? kept->heights.items : NULL},
+                     .revision = revision,
+                     .has_edges = true};
     return true;
 }
 
@@ -148,11 +167,13 @@ const ash_module ash_planet_site_module = {
     .size = sizeof(samples),
     .components = ASH_COMPONENTS(ash_planet_site),
     .setup = set_up,
-    .systems = ASH_SYSTEMS({"planet.sample", keep_heights, .phase = ASH_SYNC_IN, .role = ASH_PRESENTATION}),
+    .systems = ASH_SYSTEMS(
+        {"planet.sample", keep_heights, .phase = ASH_SYNC_IN, .role = ASH_PRESENTATION}),
     .destroy = destroy,
 };
 
-ash_status ash_planet_site_install(ash_world *world, const ash_planet_site_desc *desc, ash_error *err) {
+ash_status ash_planet_site_install(ash_world *world, const ash_planet_site_desc *desc,
+                                   ash_error *err) {
     (void)desc;
     return ash_install(world, &ash_planet_site_module, NULL, err);
 }

@@ -28,7 +28,8 @@ static span span_at(double position, uint64_t factor) {
     const uint64_t key = (uint64_t)cell * factor;
     const double t = position - (double)cell;
 
-    return (span){{key, key + factor}, t * t * t * (t * (t * 6 - 15) + 10), 30 * t * t * (t - 1) * (t - 1)};
+    return (span){
+        {key, key + factor}, t * t * t * (t * (t * 6 - 15) + 10), 30 * t * t * (t - 1) * (t - 1)};
 }
 
 static double mixed(const double pair[2], double weight) {
@@ -97,7 +98,8 @@ static ash_dvec3 own_gradient(const ash_planet *planet, ash_dvec3 at, double hei
     const double rises[] = {own_height(planet, ash__unit((ash_dvec3){at.x + step, at.y, at.z})),
                             own_height(planet, ash__unit((ash_dvec3){at.x, at.y + step, at.z})),
                             own_height(planet, ash__unit((ash_dvec3){at.x, at.y, at.z + step}))};
-    return ash__scaled((ash_dvec3){rises[0] - height, rises[1] - height, rises[2] - height}, 1 / step);
+    return ash__scaled((ash_dvec3){rises[0] - height, rises[1] - height, rises[2] - height},
+                       1 / step);
 }
 
 double ash__surface_at(const ash_planet *planet, ash_dvec3 direction, ash_vec3 *normal) {
@@ -108,7 +110,8 @@ double ash__surface_at(const ash_planet *planet, ash_dvec3 direction, ash_vec3 *
         gradient = planet->desc.height ? own_gradient(planet, direction, height) : gradient;
 
         const ash_dvec3 level = ash__along(gradient, direction, -ash__dot(gradient, direction));
-        const ash_dvec3 out = ash__unit(ash__along(direction, level, -1 / (planet->desc.radius + height)));
+        const ash_dvec3 out =
+            ash__unit(ash__along(direction, level, -1 / (planet->desc.radius + height)));
         *normal = ash_vec3_make((float)out.x, (float)out.y, (float)out.z);
     }
     return height;
@@ -141,7 +144,8 @@ bool ash_planet_cast(const ash_planet *planet, ash_dvec3 from, ash_dvec3 to, ash
     double above = 0;
     double below = 0;
 
-    for (double gap; end >= 0 && (gap = altitude_of(planet, ash__along(start, heading, below))) > 0;) {
+    for (double gap;
+         end >= 0 && (gap = altitude_of(planet, ash__along(start, heading, below))) > 0;) {
         if (below == end) {
             return false;
         }
@@ -162,11 +166,13 @@ bool ash_planet_cast(const ash_planet *planet, ash_dvec3 from, ash_dvec3 to, ash
 /* ---- Settings ---- */
 
 /* NaN fails both comparisons. */
-static ash_status settle(double *value, double fallback, double least, double most, const char *name, ash_error *err) {
+static ash_status settle(double *value, double fallback, double least, double most,
+                         const char *name, ash_error *err) {
     *value = *value == 0 ? fallback : *value;
     return *value >= least && *value <= most
                ? ASH_OK
-               : ash_fail(err, ASH_INVALID, "a planet's %s must be from %g to %g, and is %g", name, least, most, *value);
+               : ash_fail(err, ASH_INVALID, "a planet's %s must be from %g to %g, and is %g", name,
+                          least, most, *value);
 }
 
 ash_status ash__planet_init(ash_planet *planet, const ash_planet_desc *desc, ash_error *err) {
@@ -176,7 +182,8 @@ ash_status ash__planet_init(ash_planet *planet, const ash_planet_desc *desc, ash
 
     ASH_TRY(settle(&own->radius, 0, 1, 1e8, "radius", err));
     ASH_TRY(settle(&own->relief, ASH_MIN(radius / 50, 8000), 0, radius / 4, "relief", err));
-    ASH_TRY(settle(&own->feature_size, radius / 2, ASH_MIN(own->relief, radius / 2), 4 * radius, "feature_size", err));
+    ASH_TRY(settle(&own->feature_size, radius / 2, ASH_MIN(own->relief, radius / 2), 4 * radius,
+                   "feature_size", err));
     ASH_TRY(settle(&own->roughness, 0.6, 0, 0.8, "roughness", err));
     ASH_TRY(settle(&own->feature_size, 0, 0.01, 4 * radius, "feature_size", err));
 
@@ -192,7 +199,9 @@ ash_status ash__planet_init(ash_planet *planet, const ash_planet_desc *desc, ash
 
     /* The gradient's three parts make at most 6.5, and it is steeper nearer the centre. */
     planet->amplitude = own->relief / shares;
-    planet->slope = own->height ? OWN_SLOPE : 6.5 * planet->slope * planet->amplitude * radius / (radius - own->relief);
+    planet->slope = own->height
+                        ? OWN_SLOPE
+                        : 6.5 * planet->slope * planet->amplitude * radius / (radius - own->relief);
     return ASH_OK;
 }
 

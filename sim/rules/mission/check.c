@@ -4,6 +4,7 @@
 #include "sim/ai/tree/agents.h"
 #include "sim/machines/machines/footprint.h"
 #include "sim/physics/physics.h"
+#include "sim/planet/planet.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers.h"
 #include "sim/rules/graph.h"
@@ -215,6 +216,16 @@ static ash_status check_player_teams(const ash_world *world, ash_error *err) {
     return ASH_OK;
 }
 
+static ash_status check_site(const ash_world *world, ash_error *err) {
+    const ash_planet_site *site = ash_resource(world, ash_planet_site);
+
+    if (site && ash_resource(world, ash_terrain)) {
+        return ash_fail(err, ASH_INVALID,
+                        "the ground is either a map's terrain or an ash_planet_site, and not both");
+    }
+    return site ? ash_planet_site_axes(site, &(ash_site_axes){.up.z = 1}, err) : ASH_OK;
+}
+
 void ash_mission_check(ash_world *world, ash_report *report) {
     const subject at = {world, report, .scene_is_sound = report->count == 0};
 
@@ -230,7 +241,7 @@ void ash_mission_check(ash_world *world, ash_report *report) {
 
     ash_error error;
     if (ash_score_categories_check(world, &error) != ASH_OK ||
-        check_player_teams(world, &error) != ASH_OK) {
+        check_site(world, &error) != ASH_OK || check_player_teams(world, &error) != ASH_OK) {
         ash_error_set(&error, ASH_BAD_DATA, "%s: %s", report->file ? report->file : "mission",
                       error.message);
         ash_report_error(report, (ash_place){0}, &error);

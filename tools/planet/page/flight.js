@@ -12,7 +12,11 @@ const status = /** @type {HTMLOutputElement} */ (document.querySelector('output'
 const [slider, descends, levels] = document.querySelectorAll('input');
 
 /** The eye's bearings: to its right, away from the planet, and ahead. */
-let [right, up, ahead] = [[0, 1, 0], [1, 0, 0], [0, 0, 1]];
+let [right, up, ahead] = [
+  [0, 1, 0],
+  [1, 0, 0],
+  [0, 0, 1],
+];
 let height = 0;
 let travel = 0; // Metres that the pointer has asked for.
 
@@ -24,10 +28,18 @@ function turned(a, b, angle) {
 
 /** @type {(path: string, numbers?: number[]) => Promise<ArrayBuffer>} */
 async function ask(path, numbers = []) {
-  const headers = { Authorization: `Bearer ${new URLSearchParams(location.hash.slice(1)).get('token')}` };
-  const response = await fetch(`api/${path}`, { method: 'POST', headers, body: new Float64Array(numbers) }).catch(() => null);
+  const headers = {
+    Authorization: `Bearer ${new URLSearchParams(location.hash.slice(1)).get('token')}`,
+  };
+  const response = await fetch(`api/${path}`, {
+    method: 'POST',
+    headers,
+    body: new Float64Array(numbers),
+  }).catch(() => null);
   if (!response?.ok) {
-    throw new Error('`ashlar view planet` does not answer. Open the whole address that it printed last.');
+    throw new Error(
+      '`ashlar view planet` does not answer. Open the whole address that it printed last.',
+    );
   }
   return response.arrayBuffer();
 }
@@ -36,7 +48,7 @@ async function ask(path, numbers = []) {
 function patchesIn(painter, held, answer) {
   const patches = new Map();
 
-  for (let at = 32; at < answer.byteLength; ) {
+  for (let at = 32; at < answer.byteLength;) {
     const [id, level, stitch, x, y, z, bound] = new Float64Array(answer, at, 7);
     const kept = held.get(id)?.buffer;
     const buffer = kept ?? painter.upload(new Float32Array(answer, at + 56, 2 * VERTEX_FLOATS));
@@ -59,17 +71,32 @@ async function fly() {
   let patches = new Map();
   let [ground, share, then, painted] = [radius + relief, 1, performance.now(), ''];
   slider.oninput = () => ([share, descends.checked] = [slider.valueAsNumber / 1000, false]);
-  canvas.onwheel = ({ deltaY }) => ([share, descends.checked] = [share + Math.sign(deltaY) / 60, false]);
+  canvas.onwheel = ({ deltaY }) =>
+    ([share, descends.checked] = [share + Math.sign(deltaY) / 60, false]);
 
   for (;;) {
     const now = await new Promise(requestAnimationFrame);
-    share = Math.min(Math.max(share - (descends.checked ? Math.min(now - then, 500) / 1000 / DESCENT_SECONDS : 0), 0), 1);
+    share = Math.min(
+      Math.max(
+        share - (descends.checked ? Math.min(now - then, 500) / 1000 / DESCENT_SECONDS : 0),
+        0,
+      ),
+      1,
+    );
     slider.valueAsNumber = share * 1000;
     height = LOWEST * ((2 * radius) / LOWEST) ** share;
     [up, ahead] = turned(up, ahead, travel / radius);
     [then, travel] = [now, 0];
 
-    const state = JSON.stringify([up, ahead, height, ground, levels.checked, innerWidth, innerHeight]);
+    const state = JSON.stringify([
+      up,
+      ahead,
+      height,
+      ground,
+      levels.checked,
+      innerWidth,
+      innerHeight,
+    ]);
     if (state === painted) {
       continue;
     }
@@ -84,8 +111,15 @@ async function fly() {
     const dip = Math.min(Math.acos(radius / (radius + height)) * 1.15 + 0.25, Math.PI / 2);
     const [forward, overhead] = turned(ahead, up, -dip);
     const eye = up.map((v) => v * (ground + height));
-    Object.assign(canvas, { width: innerWidth * devicePixelRatio, height: innerHeight * devicePixelRatio });
-    painter.draw(patches.values(), { eye, axes: [right, overhead, forward], height }, levels.checked);
+    Object.assign(canvas, {
+      width: innerWidth * devicePixelRatio,
+      height: innerHeight * devicePixelRatio,
+    });
+    painter.draw(
+      patches.values(),
+      { eye, axes: [right, overhead, forward], height },
+      levels.checked,
+    );
 
     const finest = Math.max(...[...patches.values()].map(({ level }) => level));
     const above = Math.round(height).toLocaleString('en');

@@ -61,7 +61,9 @@ export class Painter {
     this.program = gl.createProgram();
 
     [VERTEX, FRAGMENT].forEach((source, at) => {
-      const shader = /** @type {WebGLShader} */ (gl.createShader(at ? gl.FRAGMENT_SHADER : gl.VERTEX_SHADER));
+      const shader = /** @type {WebGLShader} */ (
+        gl.createShader(at ? gl.FRAGMENT_SHADER : gl.VERTEX_SHADER)
+      );
       gl.shaderSource(shader, source);
       gl.compileShader(shader);
       gl.attachShader(this.program, shader);
@@ -92,7 +94,14 @@ export class Painter {
    */
   draw(patches, { eye, axes, height }, showsLevels) {
     const { gl, radius, relief } = this;
-    const [sky, lens, sizes, turn, offset, origin] = ['sky', 'lens', 'sizes', 'axes', 'offset', 'origin'].map((name) => gl.getUniformLocation(this.program, name));
+    const [sky, lens, sizes, turn, offset, origin] = [
+      'sky',
+      'lens',
+      'sizes',
+      'axes',
+      'offset',
+      'origin',
+    ].map((name) => gl.getUniformLocation(this.program, name));
 
     const horizon = (/** @type {number} */ from) => Math.sqrt(from ** 2 - (radius - relief) ** 2);
     const [near, far] = [height / 4, horizon(Math.hypot(...eye)) + horizon(radius + relief)];
@@ -104,14 +113,21 @@ export class Painter {
     gl.clearColor(red, green, blue, 1);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.uniform4f(sky, red, green, blue, air / (12 * relief));
-    gl.uniform4f(lens, across, FOCAL_LENGTH, (far + near) / (far - near), (-2 * far * near) / (far - near));
+    gl.uniform4f(
+      lens,
+      across,
+      FOCAL_LENGTH,
+      (far + near) / (far - near),
+      (-2 * far * near) / (far - near),
+    );
     gl.uniform3f(sizes, radius, relief, 0);
     gl.uniformMatrix3fv(turn, false, axes.flat());
 
     for (const patch of patches) {
       const from = patch.origin.map((value, axis) => value - eye[axis]);
       const [x, y, z] = axes.map((axis) => dot(axis, from));
-      const isOutside = (/** @type {number} */ aside, /** @type {number} */ focus) => Math.abs(aside) * focus - z > patch.bound * Math.hypot(focus, 1);
+      const isOutside = (/** @type {number} */ aside, /** @type {number} */ focus) =>
+        Math.abs(aside) * focus - z > patch.bound * Math.hypot(focus, 1);
       if (z - patch.bound > far || isOutside(x, across) || isOutside(y, FOCAL_LENGTH)) {
         continue;
       }
@@ -119,7 +135,9 @@ export class Painter {
       gl.uniform4fv(offset, [...from, showsLevels ? patch.level : -1]);
       gl.uniform4fv(origin, [...patch.origin, Math.hypot(...patch.origin) - radius]);
       gl.bindBuffer(gl.ARRAY_BUFFER, patch.buffer);
-      [0, 1].forEach((at) => gl.vertexAttribPointer(at, 3, gl.FLOAT, false, 0, at * 4 * VERTEX_FLOATS));
+      [0, 1].forEach((at) =>
+        gl.vertexAttribPointer(at, 3, gl.FLOAT, false, 0, at * 4 * VERTEX_FLOATS),
+      );
 
       const list = patch.stitch * (LONGEST_LIST + 1);
       gl.drawElements(gl.TRIANGLES, this.lists[list], gl.UNSIGNED_SHORT, 2 * (list + 1));
