@@ -231,6 +231,15 @@ static void publish(void *user, const ash_event *event) {
     atomic_store(&stream->published, position + 1);
 }
 
+static uint32_t count_holders(ash_world *world, const ash_component *type) {
+    const ash_query_desc desc = {.terms = {{type, 0}}, .include_inactive = true};
+    const ash_query holders = ash_query_create(world, &desc, &(ash_error){0});
+    const uint32_t count = holders.bits ? (uint32_t)ash_count(world, holders) : 0;
+
+    ash_query_destroy(world, holders);
+    return count;
+}
+
 ash_stream *ash_stream_create(ash_world *world, const ash_stream_desc *desc, ash_error *err) {
     if (check_type(desc->type, err) != ASH_OK) {
         return NULL;
@@ -238,6 +247,13 @@ ash_stream *ash_stream_create(ash_world *world, const ash_stream_desc *desc, ash
 
     const bool is_watched =
         watched_type(ash_module_get(world, &watcher_module), key_of(desc->type));
+    if (!is_watched && count_holders(world, desc->type) > 0) {
+        ash_error_set(err, ASH_INVALID,
+                      "%s is a component of this world: call ash_stream_watch first",
+                      desc->type->name);
+        return NULL;
+    }
+
     ash_stream *stream = ash_obtain(ash_world_allocator(world), 1, sizeof *stream);
     if (stream) {
         stream->world = world;
@@ -279,6 +295,11 @@ ash_status ash_stream_update(ash_stream *stream) {
         return ASH_OK;
     }
 
+    if (count_holders(stream->world, stream->type) > stream->capacity) {
+        atomic_store(&stream->wants_all, true);
+        return ASH_LIMIT;
+    }
+
     stream->resent_by = tick + 1;
     return ash_submit(stream->world, 0, ash__stream_resend, {key_of(stream->type)});
 }
@@ -286,6 +307,10 @@ ash_status ash_stream_update(ash_stream *stream) {
 /* ---- Readers ---- */
 
 ash_stream_reader ash_stream_open(ash_stream *stream, uint32_t player) {
+    if (!stream) {
+        return (ash_stream_reader){0};
+    }
+
     const ash_stream_reader reader = {stream, player, atomic_load(&stream->published)};
     atomic_store(&stream->wants_all, true);
     return reader;
@@ -321,6 +346,10 @@ static ash_status deliver_one(ash_stream_reader *reader, ash_world *world) {
 }
 
 ash_status ash_stream_deliver(ash_stream_reader *reader, ash_world *world, ash_error *err) {
+    if (!reader->stream) {
+        return ash_fail(err, ASH_INVALID, "the reader is of no stream: see ash_stream_open");
+    }
+
     for (const uint64_t end = atomic_load(&reader->stream->published); reader->position < end;) {
         const ash_status status = deliver_one(reader, world);
         if (status != ASH_OK) {

@@ -41,7 +41,7 @@ ash_stream *ash_stream_create(ash_world *world, const ash_stream_desc *desc, ash
 void ash_stream_destroy(ash_stream *stream);
 
 /* Call it before each tick of a stream of a component. If a reader is new or has fallen behind, it
- * submits an input that has every value sent again. */
+ * submits an input that has every value sent again. ASH_LIMIT if they would not fit. */
 ash_status ash_stream_update(ash_stream *stream);
 
 /* ---- A consumer's thread --------------------------------------------------------------------- */

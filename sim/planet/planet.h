@@ -32,7 +32,8 @@ typedef struct ash_planet_desc {
     /* The most that the surface is above or below the radius, up to a quarter of it. 0 means a
      * fiftieth of the radius, or 8,000 if that is less. */
     double relief;
-    double feature_size; /* The width of the largest hills. 0 means half of the radius. */
+    double feature_size; /* The largest hills' width, from the relief to 4 radii. 0 means half of
+                            the radius. */
     double
         roughness; /* How much of its height a hill of half the width has: to 0.8. 0 means 0.6. */
 

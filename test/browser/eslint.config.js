@@ -20,7 +20,7 @@ export default [
     },
   },
   {
-    files: ['net/inspect/page/*.js', 'tools/play/page/*.js'],
+    files: ['net/inspect/page/*.js', 'tools/*/page/*.js'],
     languageOptions: { globals: globals.browser },
   },
   { files: ['test/checks/*.mjs'], languageOptions: { globals: globals.node } },

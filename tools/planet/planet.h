@@ -25,9 +25,13 @@ typedef struct globe {
      .least = 1, .most = 100000000},                                                               \
     {"--seed", "N", "of its relief (default 1)", .u64 = &(self)->desc.seed},                       \
     {"--relief", "METRES", "its highest peaks (default: a fiftieth of the radius, up to 8000)",    \
-     .real = &(self)->desc.relief},                                                                \
+     .real = &(self)->desc.relief, .most = 400000000},                                             \
+    {"--feature-size", "METRES", "the width of its largest hills (default: half the radius)",      \
+     .real = &(self)->desc.feature_size, .most = 400000000},                                       \
+    {"--roughness", "SHARE", "the height of hills half as wide, up to 0.8 (default 0.6)",          \
+     .real = &(self)->desc.roughness, .most = 1},                                                  \
     {"--cell", "METRES", "the width of the finest triangles (default 1)",                          \
-     .real = &(self)->detail.cell_size}
+     .real = &(self)->detail.cell_size, .most = 400000000}
 /* clang-format on */
 
 /* Close it even after a failure. */

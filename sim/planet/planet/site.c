@@ -37,12 +37,13 @@ static ash_status check_site(const ash_planet_site *site, ash_planet *planet, as
     }
 
     const float cells = cells_of(site);
-    return site->cell_size >= 0 && cells >= 1 && cells <= (float)MAX_CELLS &&
+    return site->cell_size >= 0 && cells >= 2 && cells <= (float)MAX_CELLS &&
                    cells * cell_size_of(site) <= site->radius / 2
                ? ASH_OK
                : ash_fail(err, ASH_INVALID,
-                          "a site's size is from 1 to %d cells, and at most half of the radius",
-                          MAX_CELLS);
+                          "a site is %g m across, in cells of %g m: it must be 2 to %d cells, and "
+                          "at most half of the radius",
+                          cells * cell_size_of(site), cell_size_of(site), MAX_CELLS);
 }
 
 static ash_status find_place(const ash_planet_site *site, place *found, ash_error *err) {

@@ -139,10 +139,11 @@ static ash_status check_values(const ash_world *world, ash_entity entity, ash_er
         return ash_fail(err, ASH_BAD_DATA, "ash_kit_spawner.share is a share, from 0 to 1");
     }
 
-    const ash_cell home =
-        terrain && pose ? ash_terrain_cell(terrain, pose->position) : (ash_cell){0};
-    if (terrain && ash_has(world, entity, ash_wave) &&
-        ((uint32_t)home.x >= terrain->width || (uint32_t)home.y >= terrain->height)) {
+    const ash_ground ground = ash_ground_get(world);
+    const float column = pose ? (pose->position.x - ground.x) / ground.cell_size : 0;
+    const float row = pose ? (pose->position.y - ground.y) / ground.cell_size : 0;
+    if (ground.has_edges && ash_has(world, entity, ash_wave) &&
+        (column < 0 || row < 0 || column >= (float)ground.columns || row >= (float)ground.rows)) {
         return ash_fail(err, ASH_BAD_DATA, "this wave is off the map");
     }
 

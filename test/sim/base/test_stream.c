@@ -237,11 +237,29 @@ static void across_threads_no_value_is_torn(void **state) {
     close_pair(&self);
 }
 
+static void a_stream_that_could_never_work_says_so(void **state) {
+    (void)state;
+    pair self;
+    ash_error err;
+    open_pair(&self, CELLS - 1);
+    assert_int_equal(ash_stream_update(self.stream), ASH_LIMIT);
+
+    assert_true(ash_spawn_with(self.consumer, ASH_DEFAULT(Cell)).bits);
+    ash_stream *unwatched =
+        ash_stream_create(self.consumer, &(ash_stream_desc){.type = ASH_ID(Cell)}, &err);
+    assert_contains(err.message, "ash_stream_watch");
+
+    ash_stream_reader reader = ash_stream_open(unwatched, 1);
+    assert_int_equal(ash_stream_deliver(&reader, self.publisher, NULL), ASH_INVALID);
+    close_pair(&self);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_can_no_longer_be_undone_is_carried),
         cmocka_unit_test(random_rollbacks_and_gaps_end_on_the_same_values_and_replay_alone),
         cmocka_unit_test(both_worlds_pass_the_sync_test),
+        cmocka_unit_test(a_stream_that_could_never_work_says_so),
         cmocka_unit_test(across_threads_no_value_is_torn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
