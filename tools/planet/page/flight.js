@@ -127,6 +127,7 @@ async function fly() {
   }
 }
 
+/** @param {PointerEvent} event */
 canvas.onpointermove = ({ buttons, movementX, movementY }) => {
   if (buttons) {
     [ahead, right] = turned(ahead, right, -movementX / 300);

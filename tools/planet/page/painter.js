@@ -56,7 +56,8 @@ export class Painter {
   constructor(gl, setup) {
     /** @type {WebGL2RenderingContext} */
     this.gl = gl;
-    [this.radius, this.relief] = new Float64Array(setup, 0, 2);
+    this.radius = new Float64Array(setup, 0, 2)[0];
+    this.relief = new Float64Array(setup, 0, 2)[1];
     this.lists = new Uint16Array(setup, 16);
     this.program = gl.createProgram();
 
