@@ -3,6 +3,7 @@
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 60
+SEEDS ?= 20
 
 C_FILES = $(sort $(shell find ecs sim net tools test bench -name '*.[ch]' -not -path '*/node_modules/*'))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(call sources_in,test/fuzz,-name 'fuzz_$(TARGET_NAME)*.c'))
@@ -21,9 +22,9 @@ test-threads: $(ASHLAR)
 test-allocations: $(BUILD)/test/tools/test_memory
 	@EVERY_ALLOCATION=1 sh test/run.sh $(BUILD) $<
 
-# The sample missions on 20 seeds, and 120 random ones.
+# The sample missions on that many seeds, and six times as many random ones.
 test-missions: $(BUILD)/test/tools/test_missions $(BUILD)/test/sim/rules/test_one_world
-	@printf '%s\n' $^ | SEEDS=20 xargs -P $(JOBS) -n 1 sh test/run.sh $(BUILD)
+	@SEEDS=$(SEEDS) sh test/run.sh $(BUILD) $^
 
 # Against other people's libraries, which only this needs.
 test-peers: $(BUILD)/obj/net/examples/hosted/ode_ball.o $(LIBRARY) $(ASHLAR)
