@@ -4,10 +4,13 @@
 . test/checks/common.sh
 scratch=$(scratch_folder games)
 
+limit=${SYNC_TICKS:+--ticks $SYNC_TICKS} # The long missions take minutes under the sync test.
+
 check_game() {
     plain=$(hash_of "$BUILD/ashlar" run "$1" --record "$scratch/$1.recording")
     [ "$(hash_of "$BUILD/ashlar" replay "$scratch/$1.recording")" = "$plain" ] || fail "$1: replay"
-    [ "$(hash_of "$BUILD/ashlar" run "$1" --sync-test)" = "$plain" ] || fail "$1: sync test"
+    [ "$(hash_of "$BUILD/ashlar" run "$1" $limit --sync-test)" = "$(hash_of "$BUILD/ashlar" run "$1" $limit)" ] ||
+        fail "$1: sync test"
     echo "ok  $1 $plain"
 }
 
