@@ -75,7 +75,9 @@ check_platform gcc-O3-native "" ashlar CC=gcc CFLAGS='-O3 -march=native'
 check_platform clang-O3 "" ashlar CC=clang CFLAGS='-O3 -Werror'
 check_platform aarch64 qemu-aarch64 ashlar CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
     CFLAGS=-O2 LDFLAGS=-static
-check_platform wasm32 "node --no-warnings test/checks/wasi.mjs" ashlar AR="$llvm_ar" \
+
+# Node 20 can crash if it collects garbage during a fast call to WASI.
+check_platform wasm32 "node --no-warnings --no-turbo-fast-api-calls test/checks/wasi.mjs" ashlar AR="$llvm_ar" \
     CC='clang --target=wasm32-wasi' CFLAGS=-O2
 check_platform windows wine ashlar.exe CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar \
     CFLAGS=-O2
