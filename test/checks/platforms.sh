@@ -9,7 +9,7 @@ scratch=$(scratch_folder platforms)
 folder=$BUILD/platforms
 save_tick=200
 MESH="planet --seed 3 --eye 30000000,1,2 --obj"
-limit="--ticks 2600" # The end of the short games. Under an emulator, the long ones take minutes.
+limit="--ticks ${PLATFORM_TICKS:-2600}" # The end of the short games. Under an emulator, the long ones take minutes.
 
 export WINEDEBUG=-all WINEPREFIX="$scratch/../wine" WINEDLLOVERRIDES='mscoree,mshtml='
 llvm_ar=$(command -v llvm-ar || clang -print-prog-name=llvm-ar)
