@@ -216,7 +216,8 @@ static void publish(void *user, const ash_event *event) {
     ash_stream *stream = user;
     const ash__stream_change *change =
         stream->subscription.type == stream->type ? NULL : event->value;
-    if (event->fate != ASH_CONFIRMED || (change && change->type != key_of(stream->type))) {
+    if (event->fate != ASH_CONFIRMED || !event->value ||
+        (change && change->type != key_of(stream->type))) {
         return;
     }
 

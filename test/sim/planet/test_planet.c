@@ -105,7 +105,7 @@ static rim_vertex vertex_of(const ash_planet_patch *patch, uint16_t index) {
 
 /* Each edge of a rim is met once the other way round, bit for bit, and V - E + F is 2. */
 static void assert_closed(const ash_planet_frame *frame) {
-    rim_edge *edges = calloc((size_t)frame->drawn_count * 128, sizeof *edges);
+    rim_edge *edges = calloc((size_t)frame->drawn_count * 128 + 1, sizeof *edges);
     size_t count = 0;
 
     for (uint32_t i = 0; i < frame->drawn_count; i++) {
