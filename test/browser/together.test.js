@@ -46,7 +46,7 @@ test('a refused join, a bad model and a lost game each say why, and lose nothing
     await page.getByLabel('Open a .vox file').setInputFiles(file);
     await page
       .getByRole('alert')
-      .getByText(/^Broken/)
+      .getByText(/^broken/)
       .waitFor();
     assert.equal(await figure(page, 'Figures'), 342);
 

@@ -150,8 +150,14 @@ test('twenty quick steps back and twenty on come to the same tick', (t) =>
   }));
 
 test('a field goes on updating until it is typed in, and Escape and Enter leave it', (t) =>
-  viewing(t, ['arena'], async (page) => {
-    await choose(page, 'arena_fighter');
+  viewing(t, ['arena', '--ticks', '95'], async (page) => {
+    await reach(page, 95);
+    await choose(page, 'arena_fighter ash_transform');
+
+    // Slowly, so that the fighter outlives the test.
+    await page.getByLabel('Speed').selectOption('10');
+    await press(page, 'Play');
+    await page.getByText('Live').waitFor();
     const x = page.getByLabel('ash_transform.position[0]');
     await x.click();
     const before = await x.inputValue();
