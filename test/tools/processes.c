@@ -5,7 +5,6 @@
 
 #include "sim/base/file.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,19 +16,6 @@
 static process processes[MOST_PROCESSES];
 static size_t process_count;
 long served_port;
-
-int find_command_and_enter_scratch(void **state) {
-    const char *command = getenv("ASHLAR");
-    const char *scratch = getenv("SCRATCH");
-    char path[PATH_MAX];
-    (void)state;
-
-    if (!command || !scratch || !realpath(command, path)) {
-        print_error("build the command first, and name it in ASHLAR\n");
-        return -1;
-    }
-    return setenv("ASHLAR", path, 1) || setenv("ASHLAR_HOME", "home", 1) || chdir(scratch);
-}
 
 /* A test that fails leaves its processes running. */
 int end_processes(void **state) {

@@ -3,6 +3,7 @@
 #define TEST_PROCESSES_H
 
 #include "test/support/test.h"
+#include "test/tools/command.h"
 
 #include <sys/types.h>
 
@@ -17,8 +18,7 @@ typedef struct process {
     char err[8192];
 } process;
 
-/* A group's set-up, and each test's tear-down. */
-int find_command_and_enter_scratch(void **state);
+/* Each test's tear-down. The group's set-up is enter_scratch. */
 int end_processes(void **state);
 
 process *launch(const char *command, const char *arguments);

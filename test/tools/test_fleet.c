@@ -142,7 +142,7 @@ static void make_token(const char *servers, int client_id) {
 }
 
 static int set_up(void **state) {
-    const int status = find_command_and_enter_scratch(state);
+    const int status = enter_scratch(state);
     write_file("game.key", "\xef\xbb\xbf"
                            "00112233445566778899AABBCCDDEEFF00112233445566778899aabbccddeeff \r\n");
     return status;

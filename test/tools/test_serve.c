@@ -256,5 +256,5 @@ int main(void) {
         cmocka_unit_test_teardown(a_taken_port_a_silent_server_and_wrong_usage_are_each_explained,
                                   end_processes),
     };
-    return cmocka_run_group_tests(tests, find_command_and_enter_scratch, NULL);
+    return cmocka_run_group_tests(tests, enter_scratch, NULL);
 }

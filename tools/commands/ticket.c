@@ -7,14 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* FNV-1a. */
-static uint64_t mixed(uint64_t key, const void *data, size_t size) {
-    for (size_t at = 0; at < size; at++) {
-        key = (key ^ ((const uint8_t *)data)[at]) * UINT64_C(0x100000001b3);
-    }
-    return key;
-}
-
 /* Locks the first file that no client has, of those that exist or else of those that do not. */
 static ash_status take_file(ticket *self, uint64_t key, uint8_t secret[ASH_SECRET_SIZE],
                             ash_error *err) {
@@ -37,7 +29,7 @@ static ash_status take_file(ticket *self, uint64_t key, uint8_t secret[ASH_SECRE
 
 ash_client *ticket_create_client(ticket *self, ash_client_desc desc, const char *name,
                                  ash_error *err) {
-    const uint64_t key = mixed(mixed(1, &desc.server, sizeof desc.server), name, strlen(name));
+    const uint64_t key = ash__hash_text(ash__hash_bytes(0, &desc.server, sizeof desc.server), name);
     if (take_file(self, key, desc.secret, err) != ASH_OK) {
         cli_note("ashlar: %s: so if this is killed, it cannot take its seat back", err->message);
         memset(desc.secret, 0, ASH_SECRET_SIZE);
