@@ -2,6 +2,8 @@
  * cutscene started, so playing one writes nothing. */
 #include "sim/rules/cutscene.h"
 
+#include "sim/rules/checks_private.h"
+
 ASH_COMPONENT(ash_camera_key, ASH_BUFFER | ASH_REPLICATED, ASH_FIELD(ash_camera_key, tick),
               ASH_FIELD_AS(ash_camera_key, position, ASH_F32),
               ASH_FIELD_AS(ash_camera_key, look_at, ASH_F32));
@@ -14,7 +16,7 @@ ASH_COMPONENT(ash_cutscene_playing, ASH_RESOURCE | ASH_REPLICATED,
 
 /* ---- Starting and ending ---- */
 
-ash_status ash_cutscene_check(const ash_world *world, ash_entity cutscene, ash_error *err) {
+ash_status ash__cutscene_check(const ash_world *world, ash_entity cutscene, ash_error *err) {
     uint32_t count;
     const ash_camera_key *keys = ash_buffer_get(world, cutscene, ash_camera_key, &count);
     const uint32_t length = count > 0 ? keys[count - 1].tick : 0;
@@ -43,7 +45,7 @@ ash_status ash_cutscene_check(const ash_world *world, ash_entity cutscene, ash_e
 }
 
 ash_status ash_cutscene_play(ash_world *world, ash_entity cutscene, ash_error *err) {
-    ASH_TRY(ash_cutscene_check(world, cutscene, err));
+    ASH_TRY(ash__cutscene_check(world, cutscene, err));
     if (!ash_module_get(world, &ash_cutscene_module)) {
         return ash_fail(err, ASH_INVALID, "cutscenes are not installed");
     }

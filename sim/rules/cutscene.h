@@ -53,10 +53,6 @@ typedef struct ash_cutscene_desc ash_cutscene_desc;
 ash_status ash_cutscene_install(ash_world *world, const ash_cutscene_desc *desc, ash_error *err);
 extern const ash_module ash_cutscene_module;
 
-/* ASH_BAD_DATA, with the cause, unless the entity has keys, and its keys and captions are in order
- * and within its length. */
-ash_status ash_cutscene_check(const ash_world *world, ash_entity cutscene, ash_error *err);
-
 /* Checks the cutscene and starts it, in place of any that is playing. Queued. */
 ash_status ash_cutscene_play(ash_world *world, ash_entity cutscene, ash_error *err);
 

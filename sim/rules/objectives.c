@@ -7,6 +7,7 @@
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
+#include "sim/rules/checks_private.h"
 
 #include <stdio.h>
 
@@ -318,6 +319,12 @@ static const known_kind *find_kind(const ash_world *world, const ash_objective *
     memcpy(name, objective->kind, sizeof objective->kind);
     return ash_find_named(self->kinds.items, self->kinds.count, sizeof(known_kind), name,
                           "kind of objective", err);
+}
+
+ash_status ash__objective_kind_check(const ash_world *world, const char *kind, ash_error *err) {
+    ash_objective objective = {0};
+    (void)snprintf(objective.kind, sizeof objective.kind, "%s", kind);
+    return find_kind(world, &objective, err) ? ASH_OK : ASH_NOT_FOUND;
 }
 
 /* Adds "objective.KIND", by which scenes and graphs know the kind. */

@@ -5,6 +5,7 @@
 #include "ecs/arena.h"
 #include "sim/base/players.h"
 #include "sim/formats/text.h"
+#include "sim/rules/checks_private.h"
 #include "sim/rules/forge/recipes.h"
 #include "sim/rules/scene.h"
 
@@ -13,6 +14,12 @@
 ASH_COMPONENT(ash_reward, ASH_RESOURCE | ASH_BUFFER | ASH_REPLICATED, ASH_FIELD(ash_reward, count),
               ASH_FIELD(ash_reward, player), ASH_FIELD(ash_reward, name),
               ASH_FIELD(ash_reward, item));
+
+/* A grant that waits for "rewards.total". It is an entity because a system's calls are queued, so
+ * the system cannot add the buffer of totals and then write to it. */
+typedef ash_reward ash__grant;
+ASH_COMPONENT(ash__grant, 0, ASH_FIELD(ash__grant, count), ASH_FIELD(ash__grant, player),
+              ASH_FIELD(ash__grant, name), ASH_FIELD(ash__grant, item));
 
 typedef struct rewards {
     ash_rewards_desc host;
@@ -96,7 +103,7 @@ ash_source ash_scene_recipes(ash_world *world) {
 
 /* ---- Granting ---- */
 
-ash_status ash_reward_check(ash_world *world, const char *item, ash_error *err) {
+ash_status ash__reward_check(ash_world *world, const char *item, ash_error *err) {
     const ash__forge_names *items = ash_asset_get(world, find_recipes(world), &recipes_kind);
     if (!item[0] || strlen(item) > ASH_MAX_FORGE_NAME) {
         return ash_fail(err, ASH_NOT_FOUND, "an item's name is 1 to %d bytes", ASH_MAX_FORGE_NAME);
@@ -115,16 +122,39 @@ static ash_status add_to_total(ash_world *world, const ash_reward *reward) {
         }
     }
 
-    ASH_TRY(ash_add(world, ASH_WORLD, ash_reward));
     return ash_buffer_push(world, ASH_WORLD, ash_reward, *reward);
+}
+
+static ash_status record(ash_world *world, const ash_reward *reward) {
+    ASH_TRY(ash_add(world, ASH_WORLD, ash_reward));
+    if (!ash_deferred(world)) {
+        return add_to_total(world, reward);
+    }
+    return ash_spawn_with(world, ASH_VALUE(ash__grant, *reward)).bits ? ASH_OK : ASH_NO_MEMORY;
+}
+
+static void total_grants(ash_iter *it) {
+    const ash__grant *grants = ash_read(it, ash__grant);
+
+    ASH_EACH(it, row) {
+        (void)ash_require(it->world, add_to_total(it->world, &grants[row]));
+        (void)ash_despawn(it->world, it->entities[row]);
+    }
 }
 
 ash_status ash_reward_grant(ash_world *world, uint32_t player, const char *item, uint64_t count,
                             ash_error *err) {
     const ash_name *name = ash_get(world, ash_player_find(world, player), ash_name);
-    ASH_TRY(ash_reward_check(world, item, err));
+    ASH_TRY(ash__reward_check(world, item, err));
     if (!name) {
         return ash_fail(err, ASH_NOT_FOUND, "player %" PRIu32 " is not in the match", player);
+    }
+    if (!ash_module_get(world, &ash_rewards_module)) {
+        return ash_fail(err, ASH_INVALID, "rewards are not installed");
+    }
+    if (!ash_ticking(world)) {
+        return ash_fail(err, ASH_INVALID,
+                        "a reward is granted during a tick: outside one, use ash_forge_grant");
     }
     if (count == 0) {
         return ASH_OK;
@@ -134,8 +164,12 @@ ash_status ash_reward_grant(ash_world *world, uint32_t player, const char *item,
     memcpy(reward.name, name->text, sizeof reward.name);
     memcpy(reward.item, item, strlen(item));
 
-    ash_status status = ash_replaying(world) ? ASH_OK : ash_emit(world, ash_reward, reward);
-    status = status == ASH_OK ? add_to_total(world, &reward) : status;
+    /* The event comes last, so that a grant that fails is never paid. */
+    ash_status status = record(world, &reward);
+    if (status == ASH_OK && !ash_replaying(world)) {
+        status = ash_emit(world, ash_reward, reward);
+    }
+    (void)ash_require(world, status);
     return status == ASH_OK ? ASH_OK : ash_fail(err, status, "%s", ash_status_text(status));
 }
 
@@ -200,7 +234,11 @@ const ash_module ash_rewards_module = {
     .name = "rewards",
     .needs = ASH_NEEDS(&ash_players_module, &ash_scene_module),
     .size = sizeof(rewards),
-    .components = ASH_COMPONENTS(ash_reward),
+    .components = ASH_COMPONENTS(ash_reward, ash__grant),
+    .systems = ASH_SYSTEMS({.name = "rewards.total",
+                            .run = total_grants,
+                            .query.terms = {ASH_READ(ash__grant)},
+                            .phase = ASH_CLEANUP}),
     .asset_kinds = ASH_ASSET_KINDS(&recipes_kind),
     .queries = ASH_QUERIES(ASH_QUERY(rewards, scenes, .terms = {ASH_READ(ash_scene)})),
     .setup = set_up,

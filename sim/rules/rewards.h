@@ -46,9 +46,6 @@ extern const ash_module ash_rewards_module;
  * NULL if there is none. It is good for as long as that scene. */
 ash_source ash_scene_recipes(ash_world *world);
 
-/* ASH_OK for an item that those recipes list, or that could be in a forge's if there are none. */
-ash_status ash_reward_check(ash_world *world, const char *item, ash_error *err);
-
 /* From a system or a unit. ASH_NOT_FOUND, and nothing is granted, if the item fails that check or
  * the player is not in the match. */
 ash_status ash_reward_grant(ash_world *world, uint32_t player, const char *item, uint64_t count,

@@ -2,6 +2,7 @@
 #include "sim/rules/scoreboard.h"
 
 #include "ecs/support.h"
+#include "sim/rules/checks_private.h"
 
 enum { DEFAULT_KEPT_LEAVERS = 64 };
 
@@ -330,7 +331,7 @@ static ash_status read_categories(ash_scoreboard_desc *settings, uint32_t *count
     return ASH_OK;
 }
 
-ash_status ash_score_categories_check(const ash_world *world, ash_error *err) {
+ash_status ash__score_categories_check(const ash_world *world, ash_error *err) {
     const scoreboard *board = scoreboard_of(world);
     uint32_t count = 0;
     if (board) {

@@ -74,9 +74,6 @@ const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t
 ash_status ash_score_category_find(const ash_world *world, const char *name, uint32_t *category,
                                    ash_error *err);
 
-/* Says what is wrong with the categories, once those of the rule book have been added. */
-ash_status ash_score_categories_check(const ash_world *world, ash_error *err);
-
 /* Returns the row of a player who is in the match, or null. */
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
 

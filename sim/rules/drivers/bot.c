@@ -76,7 +76,8 @@ static const ash_transform *find_objective(const bot *self) {
         const ash_objective *objective = ash_read(&it, ash_objective);
 
         ASH_EACH(&it, row) {
-            const ash_entity about = ash_objective_target(it.entities[row], &objective[row]);
+            const ash_entity about =
+                ash_objective_subject(self->world, it.entities[row], &objective[row]);
             const ash_transform *place = ash_get(self->world, about, ash_transform);
 
             if (place && objective[row].state == ASH_OBJECTIVE_ACTIVE &&
@@ -184,7 +185,10 @@ ash_status ash_bot_think(ash_world *world, uint32_t player, ash_driver_input *in
     const bots *queries = ash_module_get(world, &ash__bot_module);
     const ash_world_desc *settings = ash_world_settings(world);
     const uint64_t clock = ash_tick(world) + (uint64_t)player * 37;
-    if (!queries || clock % ASH_MAX(settings->tick_rate / THOUGHTS_A_SECOND, 1) != 0) {
+    if (!queries) {
+        return ASH_INVALID;
+    }
+    if (clock % ASH_MAX(settings->tick_rate / THOUGHTS_A_SECOND, 1) != 0) {
         return ASH_NOT_FOUND;
     }
 

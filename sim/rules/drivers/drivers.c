@@ -29,7 +29,14 @@ static void work(ash_world *world, ash_entity machine, ash_controls controls, as
 static void choose(ash_world *world, ash_entity player, ash_entity wave) {
     const ash_player_team *team = ash_player_team_find(world, ash_team_of(world, player));
     const ash_driver driver = *ash_get(world, player, ash_driver);
-    if (wave.bits == driver.choice.bits || !ash__team_offers(team, wave)) {
+    if (!wave.bits || wave.bits == driver.choice.bits) {
+        return;
+    }
+    if (!ash__team_offers(team, wave)) {
+        ash__player_fault(world, player,
+                          &(ash_error){ASH_INVALID,
+                                       "ash_driver_input.choice must be null, or one of "
+                                       "the entities in their ash_player_team.machines"});
         return;
     }
 

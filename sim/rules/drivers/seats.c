@@ -1,7 +1,6 @@
 /* seats.c: puts players on teams, and keeps each in a machine. A player has at most one machine
  * that is no wreck, and none once they have left. */
 #include "sim/ai/fog.h"
-#include "sim/base/fault.h"
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/mission/waves.h"
 #include "sim/rules/pickups.h"
@@ -86,6 +85,16 @@ static ash_status seat(ash_world *world, const seats *self, ash_entity player) {
     return ash_set(world, player, ash_team, {team});
 }
 
+static void take_model(ash_world *world, ash_entity player, const ash_driver_model *model) {
+    if (model->blueprint.bits && !ash_blueprint_get(world, model->blueprint)) {
+        ash__player_fault(
+            world, player,
+            &(ash_error){ASH_INVALID, "ash_driver_model.blueprint is not a model in this world"});
+    } else {
+        ash_require(world, ash_set(world, player, ash_driver_model, *model));
+    }
+}
+
 /* Immediate, so that each player sees the seats that those before have taken. */
 static void seat_players(ash_iter *it) {
     ash_world *world = it->world;
@@ -96,7 +105,7 @@ static void seat_players(ash_iter *it) {
     ASH_EACH_INPUT(world, ash_driver_model, input) {
         const ash_entity player = ash_player_find(world, input->player);
         if (player.bits) {
-            ash_require(world, ash_set_id(world, player, ASH_ID(ash_driver_model), input->value));
+            take_model(world, player, input->value);
         }
     }
 
@@ -219,9 +228,8 @@ static void keep_in_machine(ash_world *world, const seats *self, ash_entity play
     /* A crowded start clears in time. Anything else is the mission's fault, and is told once. */
     ash_edit(world, player, ash_driver)->spawn_tick =
         ash_tick(world) + ash_world_settings(world)->tick_rate;
-    if (err.status == ASH_NO_MEMORY ||
-        (err.status != ASH_LIMIT && !ash_has(world, player, ash_faulted))) {
-        ash_fault_report(world, player, "player", &err);
+    if (err.status != ASH_LIMIT) {
+        ash__player_fault(world, player, &err);
     }
 }
 

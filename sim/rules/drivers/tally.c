@@ -5,17 +5,19 @@
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/scoreboard.h"
 
-static void add(ash_world *world, ash_entity scorer, const char *name, int32_t amount) {
+const char *const ash__tally_names[ASH__TALLIES] = {"kills", "deaths", "hits", "damage"};
+
+static void add(ash_world *world, ash_entity scorer, ash__tally tally, int32_t amount) {
     uint32_t category;
-    if (ash_score_category_find(world, name, &category, NULL) == ASH_OK) {
+    if (ash_score_category_find(world, ash__tally_names[tally], &category, NULL) == ASH_OK) {
         (void)ash_score_row_add(world, ash_score_row_of(world, scorer), category, amount);
     }
 }
 
-static void credit(ash_world *world, ash_entity source, ash_entity victim, const char *name,
+static void credit(ash_world *world, ash_entity source, ash_entity victim, ash__tally tally,
                    int32_t amount) {
     if (ash_teams_hostile(ash_team_of(world, source), ash_team_of(world, victim))) {
-        add(world, source, name, amount);
+        add(world, source, tally, amount);
     }
 }
 
@@ -28,11 +30,11 @@ static void tally_losses(ash_iter *it) {
         const ash__health_change *change = &changes[i];
 
         if (change->points < 0) {
-            credit(it->world, change->source, change->entity, "damage", -change->points);
+            credit(it->world, change->source, change->entity, ASH__DAMAGE, -change->points);
         }
         if (change->is_fatal) {
-            credit(it->world, change->source, change->entity, "kills", 1);
-            add(it->world, change->entity, "deaths", 1);
+            credit(it->world, change->source, change->entity, ASH__KILLS, 1);
+            add(it->world, change->entity, ASH__DEATHS, 1);
         }
     }
 }
@@ -46,7 +48,7 @@ static void tally_hits(ash_iter *it) {
     for (uint32_t i = 0; i < count; i++) {
         const ash_health *health = ash_get(it->world, hits[i].target, ash_health);
         if (health && health->current > 0) {
-            credit(it->world, hits[i].shooter, hits[i].target, "hits", 1);
+            credit(it->world, hits[i].shooter, hits[i].target, ASH__HITS, 1);
         }
     }
 }

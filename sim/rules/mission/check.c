@@ -5,6 +5,7 @@
 #include "sim/machines/machines/footprint.h"
 #include "sim/physics/physics.h"
 #include "sim/planet/planet.h"
+#include "sim/rules/checks_private.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers.h"
 #include "sim/rules/graph.h"
@@ -166,7 +167,7 @@ static void check_objective(const subject *at) {
 
 static void check_cutscene(const subject *at) {
     ash_error error;
-    require(at, ash_cutscene_check(at->world, at->entity, &error) == ASH_OK || !at->scene_is_sound,
+    require(at, ash__cutscene_check(at->world, at->entity, &error) == ASH_OK || !at->scene_is_sound,
             error.message);
 }
 
@@ -240,7 +241,7 @@ void ash_mission_check(ash_world *world, ash_report *report) {
     check_each(world, at, ASH_ID(ash_mass), check_mass);
 
     ash_error error;
-    if (ash_score_categories_check(world, &error) != ASH_OK ||
+    if (ash__score_categories_check(world, &error) != ASH_OK ||
         check_site(world, &error) != ASH_OK || check_player_teams(world, &error) != ASH_OK) {
         ash_error_set(&error, ASH_BAD_DATA, "%s: %s", report->file ? report->file : "mission",
                       error.message);

@@ -2,9 +2,9 @@
 #include "sim/rules/mission/fitness.h"
 
 #include "sim/ai/leaves.h"
-#include "sim/ai/pathfinder.h"
-#include "sim/ai/terrain.h"
+#include "sim/base/ground.h"
 #include "sim/machines/machines.h"
+#include "sim/rules/checks_private.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/pickups.h"
 
@@ -60,6 +60,14 @@ static bool may_be_set(const ash__survey *survey, ash_entity entity, ash_asset t
     return found;
 }
 
+static ash_status check_objective_kind(const ash_world *world, const char *kind, ash_error *err) {
+    ash_error cause;
+    if (!kind || kind[0] == '{' || ash__objective_kind_check(world, kind, &cause) == ASH_OK) {
+        return ASH_OK;
+    }
+    return ash_fail(err, ASH_BAD_DATA, "its tree's FindObjective: %s", cause.message);
+}
+
 static ash_status check_node(const ash__survey *survey, ash_entity entity, ash_asset tree,
                              const ash_tree_node *node, ash_error *err) {
     const ash_world *world = survey->world;
@@ -77,6 +85,9 @@ static ash_status check_node(const ash__survey *survey, ash_entity entity, ash_a
     if (strcmp(node->type, "HealthBelow") == 0 && fraction && strtol(fraction, NULL, 10) > 1) {
         return ash_fail(err, ASH_BAD_DATA, "its tree's HealthBelow takes a fraction from 0 to 1");
     }
+    if (strcmp(node->type, "FindObjective") == 0) {
+        ASH_TRY(check_objective_kind(world, attribute_of(node, "kind"), err));
+    }
 
     for (uint32_t i = 0; i < node->attribute_count; i++) {
         char key[ASH_MAX_NAME + 1];
@@ -90,35 +101,6 @@ static ash_status check_node(const ash__survey *survey, ash_entity entity, ash_a
     return ASH_OK;
 }
 
-/* ---- Routes ---- */
-
-static ash_status check_route(const ash_world *world, const ash_terrain *terrain,
-                              const ash_escort_point *points, uint32_t count, ash_error *err) {
-    const ash_pathfinder_desc desc = {terrain->width, terrain->height,
-                                      .allocator = *ash_world_allocator(world)};
-    ash_pathfinder *finder = ash_pathfinder_create(&desc, err);
-    ash_status status = finder ? ASH_OK : err->status;
-
-    for (ash_cell cell = {0, 0}; finder && cell.y < (int32_t)terrain->height; cell.y++) {
-        for (cell.x = 0; cell.x < (int32_t)terrain->width; cell.x++) {
-            (void)ash_pathfinder_set_open(finder, cell, ash_terrain_is_open(world, cell));
-        }
-    }
-
-    for (uint32_t i = 1; i < count && status == ASH_OK; i++) {
-        ash_route route;
-        if (ash_pathfinder_find(finder, ash_terrain_cell(terrain, points[i - 1].position),
-                                ash_terrain_cell(terrain, points[i].position),
-                                &route) == ASH_NOT_FOUND) {
-            status =
-                ash_fail(err, ASH_BAD_DATA,
-                         "walls cut ash_escort_point[%u] off from the one before", (unsigned)i);
-        }
-    }
-    ash_pathfinder_destroy(finder);
-    return status;
-}
-
 /* ---- All of it ---- */
 
 static ash_status check_values(const ash_world *world, ash_entity entity, ash_error *err) {
@@ -126,7 +108,6 @@ static ash_status check_values(const ash_world *world, ash_entity entity, ash_er
     const ash_ballistics *shell = ash_get(world, entity, ash_ballistics);
     const ash_kit_spawner *kits = ash_get(world, entity, ash_kit_spawner);
     const ash_transform *pose = ash_get(world, entity, ash_transform);
-    const ash_terrain *terrain = ash_resource(world, ash_terrain);
 
     if (weapon && shell && shell->speed > 0 &&
         2 * shell->speed * shell->speed < shell->drop * weapon->range) {
@@ -146,10 +127,7 @@ static ash_status check_values(const ash_world *world, ash_entity entity, ash_er
         (column < 0 || row < 0 || column >= (float)ground.columns || row >= (float)ground.rows)) {
         return ash_fail(err, ASH_BAD_DATA, "this wave is off the map");
     }
-
-    uint32_t count;
-    const ash_escort_point *points = ash_buffer_get(world, entity, ash_escort_point, &count);
-    return terrain && count > 1 ? check_route(world, terrain, points, count, err) : ASH_OK;
+    return ASH_OK;
 }
 
 ash_status ash__fitness_check(const ash__survey *survey, ash_entity entity, ash_asset tree,

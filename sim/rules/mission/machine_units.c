@@ -62,34 +62,40 @@ static ash_unit_result spawn_wave(ash_unit_call *call) {
     return ASH_UNIT_DONE;
 }
 
-static ash_unit_result scene_asset(ash_unit_call *call) {
+ash_asset ash__scene_asset_find(ash_world *world, const char *name, ash_error *err) {
     const ash_query_desc desc = {.terms = {ASH_READ(ash_scene)}};
-    const ash_query scenes = ash_query_create(call->world, &desc, call->error);
-    ash__nearest nearest = {.wanted = call->in[0].text};
+    const ash_query scenes = ash_query_create(world, &desc, err);
+    ash__nearest nearest = {.wanted = name};
+    ash_asset found = {0};
     if (!scenes.bits) {
-        return ASH_UNIT_FAILED;
+        return found;
     }
 
-    for (ash_iter it = ash_iterate(call->world, scenes); ash_next(&it);) {
+    for (ash_iter it = ash_iterate(world, scenes); ash_next(&it);) {
         ASH_EACH(&it, row) {
             uint32_t count;
             const ash_scene_asset *assets =
-                ash_buffer_get(call->world, it.entities[row], ash_scene_asset, &count);
+                ash_buffer_get(world, it.entities[row], ash_scene_asset, &count);
 
             for (uint32_t i = 0; i < count; i++) {
-                if (assets[i].name[0] && strcmp(assets[i].name, nearest.wanted) == 0) {
-                    call->out[0].asset = assets[i].asset;
+                if (assets[i].name[0] && strcmp(assets[i].name, name) == 0) {
+                    found = assets[i].asset;
                 }
                 ash__nearest_offer(&nearest, assets[i].name);
             }
         }
     }
-    ash_query_destroy(call->world, scenes);
+    ash_query_destroy(world, scenes);
 
-    if (!call->out[0].asset.bits) {
-        ash_error_set(call->error, ASH_NOT_FOUND, "the scene has no asset \"%s\"%s", nearest.wanted,
+    if (!found.bits) {
+        ash_error_set(err, ASH_NOT_FOUND, "the scene has no asset \"%s\"%s", name,
                       ash__nearest_hint(&nearest));
     }
+    return found;
+}
+
+static ash_unit_result scene_asset(ash_unit_call *call) {
+    call->out[0].asset = ash__scene_asset_find(call->world, call->in[0].text, call->error);
     return ASH_UNIT_DONE;
 }
 

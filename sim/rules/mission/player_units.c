@@ -1,4 +1,5 @@
 /* player_units.c: the script units for what players get and see: scores, rewards and cutscenes. */
+#include "sim/rules/checks_private.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/mission/units.h"
 #include "sim/rules/rewards.h"
@@ -40,7 +41,7 @@ static ash_unit_result add_score(ash_unit_call *call) {
 static ash_unit_result grant_reward(ash_unit_call *call) {
     ash_world *world = call->world;
     const char *item = call->in[WHAT].text;
-    ash_status status = ash_reward_check(world, item, call->error);
+    ash_status status = ash__reward_check(world, item, call->error);
 
     for (uint32_t id = ash_player_next(world, 0); id && !status; id = ash_player_next(world, id)) {
         if (is_recipient(call, id, ash_team_of(world, ash_player_find(world, id)))) {

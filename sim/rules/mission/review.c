@@ -2,14 +2,18 @@
  * reports a cause once, and not what follows from it. It changes no state. */
 #include "ecs/arena.h"
 #include "sim/ai/fog.h"
-#include "sim/ai/tree.h"
+#include "sim/ai/leaves.h"
+#include "sim/ai/tree/agents.h"
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
+#include "sim/rules/checks_private.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/mission/fitness.h"
+#include "sim/rules/mission/routes.h"
+#include "sim/rules/mission/units.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/rewards.h"
 #include "sim/rules/scene.h"
@@ -40,6 +44,13 @@ static void fault_entity(const review *self, ash_entity entity, const char *faul
     ash_error_set(&error, ASH_BAD_DATA, "%s: entity \"%s\": %s",
                   self->report->file ? self->report->file : "mission", name_of(self, entity),
                   fault);
+    ash_report_error(self->report, (ash_place){0, 0}, &error);
+}
+
+static void fault_scene(const review *self, const char *fault) {
+    ash_error error;
+    ash_error_set(&error, ASH_BAD_DATA, "%s: %s",
+                  self->report->file ? self->report->file : "mission", fault);
     ash_report_error(self->report, (ash_place){0, 0}, &error);
 }
 
@@ -151,6 +162,84 @@ static void review_fighter(const review *self, ash_entity entity) {
     }
 }
 
+/* ---- Routes ---- */
+
+/* Where a script picks the target, it is one of those whose tree follows a route. The smallest is
+ * tried, so that a finding holds for them all. */
+static ash_entity escorted_by(const review *self, ash_entity escort) {
+    const ash_objective *objective = ash_get(self->world, escort, ash_objective);
+    if (!objective || !finds(self, ASH__RETARGETED, escort)) {
+        return objective ? ash_objective_target(escort, objective) : ASH_NO_ENTITY;
+    }
+
+    ash_entity smallest = ASH_NO_ENTITY;
+    for (uint32_t i = 0; i < self->members.count; i++) {
+        const ash_entity other = self->members.items[i];
+        if (tree_has(self, tree_of(self, other), "NextRoutePoint") &&
+            (!smallest.bits || ash__steering_radius(self->world, other) <
+                                   ash__steering_radius(self->world, smallest))) {
+            smallest = other;
+        }
+    }
+    return smallest;
+}
+
+static void review_route(const review *self, ash__itinerary route) {
+    ash_error error;
+    const ash_status status = ash__route_check(self->world, &route, &error);
+
+    self->survey->out_of_memory |= status == ASH_NO_MEMORY;
+    if (status != ASH_OK && status != ASH_NO_MEMORY) {
+        fault_entity(self, route.owner, error.message);
+    }
+}
+
+static bool starts_in_place(const review *self, ash_entity entity) {
+    const ash_wave *wave = ash_get(self->world, entity, ash_wave);
+    return !finds(self, ASH__SPAWNED_AWAY, entity) && (!wave || wave->radius == 0);
+}
+
+static void review_routes(const review *self, ash_entity entity) {
+    if (ash_has(self->world, entity, ash_patrol_point)) {
+        review_route(self, (ash__itinerary){entity, ASH_ID(ash_patrol_point), entity,
+                                            starts_in_place(self, entity)});
+    }
+
+    /* Key frames carry a target through anything. */
+    if (ash_has(self->world, entity, ash_escort_point) &&
+        !ash_has(self->world, entity, ash_key_frame)) {
+        const ash_entity escorted = escorted_by(self, entity);
+        const bool is_certain = !finds(self, ASH__RETARGETED, entity);
+        review_route(self, (ash__itinerary){entity, ASH_ID(ash_escort_point), escorted,
+                                            is_certain && starts_in_place(self, escorted)});
+    }
+}
+
+/* ---- Scores ---- */
+
+static void review_categories(const review *self) {
+    uint32_t count;
+    const ash_score_category *categories =
+        ash_buffer_get(self->world, ASH_WORLD, ash_score_category, &count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        ash__nearest tally = {.wanted = categories[i].name};
+        for (uint32_t k = 0; k < ASH__TALLIES; k++) {
+            ash__nearest_offer(&tally, ash__tally_names[k]);
+        }
+        if (strcmp(tally.best, tally.wanted) == 0 ||
+            ash__survey_finds(self->survey, ASH__SCORED, ash__hash_text(0, tally.wanted))) {
+            continue;
+        }
+
+        ash_error error;
+        ash_error_set(&error, ASH_BAD_DATA, "nothing adds to the score category \"%s\"%s",
+                      tally.wanted,
+                      tally.distance <= 2 ? ash__nearest_hint(&tally) : ": use add_score");
+        fault_scene(self, error.message);
+    }
+}
+
 /* ---- Objectives ---- */
 
 static bool is_kind(const ash_objective *objective, const char *kind) {
@@ -228,6 +317,7 @@ static void review_entity(const review *self, ash_entity entity) {
     }
 
     review_fighter(self, entity);
+    review_routes(self, entity);
     if (objective) {
         review_objective(self, entity, objective);
     }
@@ -280,8 +370,7 @@ static const char *fault_of_wait(const review *self, const ash__site *site) {
     return NULL;
 }
 
-/* Checks the names and teams that a unit is given in its file. */
-static ash_status check_literals(const review *self, const ash__site *site, ash_error *err) {
+static ash_status check_payment(const review *self, const ash__site *site, ash_error *err) {
     const ash_graph_value *category = ash__site_literal(site, "category");
     const ash_graph_value *item = ash__site_literal(site, "item");
     const ash_graph_value *team = ash__site_literal(site, "team");
@@ -297,7 +386,7 @@ static ash_status check_literals(const review *self, const ash__site *site, ash_
                         "the reward can reach no ledger: add an asset of the kind \"recipes\"");
     }
     if (rewards && item) {
-        ASH_TRY(ash_reward_check(self->world, item->text, err));
+        ASH_TRY(ash__reward_check(self->world, item->text, err));
     }
     if ((scores || rewards) && is_zero(site, "to") && is_zero(site, "team")) {
         return ash_fail(err, ASH_BAD_DATA, "nobody gets it: give \"to\" or \"team\"");
@@ -315,9 +404,15 @@ static ash_status check_literals(const review *self, const ash__site *site, ash_
     if (rewards && count && count->number < 1) {
         return ash_fail(err, ASH_BAD_DATA, "its count must be at least 1");
     }
+    return ASH_OK;
+}
 
+static ash_status check_event(const review *self, const ash__site *site, ash_error *err) {
+    const ash_graph_value *team = ash__site_literal(site, "team");
     const bool watches = ash__site_is(site, "on_died") || ash__site_is(site, "on_damaged");
-    if (watches && team && team->number >= 1 && team->number <= UINT32_MAX &&
+    const bool guards = ash__site_is(site, "on_area_entered") || ash__site_is(site, "on_area_left");
+
+    if ((watches || guards) && team && team->number >= 1 && team->number <= UINT32_MAX &&
         !has_team(self, (uint32_t)team->number)) {
         return ash_fail(err, ASH_BAD_DATA, "it never fires: team %.0f has no fighter",
                         team->number);
@@ -331,11 +426,64 @@ static ash_status check_literals(const review *self, const ash__site *site, ash_
     return ASH_OK;
 }
 
+static ash_status check_log(const ash__site *site, ash_error *err) {
+    const ash_graph_value *line = ash__site_literal(site, "text");
+
+    for (const char *at = line ? line->text : ""; (at = strchr(at, '{')); at++) {
+        const int length = (int)strcspn(at + 1, "{} ");
+        if (length > 0 && at[length + 1] == '}' && strstr(at, "{number}") != at &&
+            strstr(at, "{entity}") != at) {
+            return ash_fail(err, ASH_BAD_DATA,
+                            "its text has {%.*s}, but only {number} and {entity} are filled in",
+                            length, at + 1);
+        }
+    }
+
+    if (line && strstr(line->text, "{number}") && is_zero(site, "number")) {
+        return ash_fail(err, ASH_BAD_DATA, "its text has {number}: give it the input \"number\"");
+    }
+    if (line && strstr(line->text, "{entity}") && is_zero(site, "entity")) {
+        return ash_fail(err, ASH_BAD_DATA, "its text has {entity}: give it the input \"entity\"");
+    }
+    return ASH_OK;
+}
+
+static ash_status check_blackboard(const review *self, const ash__site *site, ash_error *err) {
+    const ash_graph_value *key = ash__site_literal(site, "key");
+    const ash_asset tree = tree_of(self, (ash_entity){ash__site_subject(site, "agent")});
+    if (!key || !tree.bits) {
+        return ASH_OK;
+    }
+
+    const ash__tree_program *program = ash__tree_program_of(self->world, tree, err);
+    return program ? ash__tree_root_key(program, key->text, &(const ash__tree_key *){NULL}, err)
+                   : err->status;
+}
+
+/* Checks the names, teams and texts that a unit is given in its file. */
+static ash_status check_literals(const review *self, const ash__site *site, ash_error *err) {
+    const ash_graph_value *name = ash__site_literal(site, "name");
+
+    if (ash__site_is(site, "scene_asset") && name) {
+        return ash__scene_asset_find(self->world, name->text, err).bits ? ASH_OK : err->status;
+    }
+    if (ash__site_is(site, "log")) {
+        return check_log(site, err);
+    }
+    if (ash__site_is(site, "set_blackboard")) {
+        return check_blackboard(self, site, err);
+    }
+    ASH_TRY(check_payment(self, site, err));
+    return check_event(self, site, err);
+}
+
 static void review_unit(const review *self, const ash__site *site) {
     const char *fault = fault_of_wait(self, site);
     ash_error error;
+    const ash_status status = fault ? ASH_BAD_DATA : check_literals(self, site, &error);
 
-    if (fault || check_literals(self, site, &error) != ASH_OK) {
+    self->survey->out_of_memory |= status == ASH_NO_MEMORY;
+    if (status != ASH_OK && status != ASH_NO_MEMORY) {
         fault_unit(self, site, fault ? fault : error.message);
     }
 }
@@ -442,13 +590,10 @@ static void review_all(const review *self) {
 
     if (survey->endings == 0 &&
         (self->has_objectives || finds(self, ASH__OBJECTIVE_MADE, ASH_NO_ENTITY))) {
-        ash_error error;
-        ash_error_set(
-            &error, ASH_BAD_DATA,
-            "%s: it has objectives, but no way to an outcome: no script reaches end_match",
-            self->report->file ? self->report->file : "mission");
-        ash_report_error(self->report, (ash_place){0, 0}, &error);
+        fault_scene(self,
+                    "it has objectives, but no way to an outcome: no script reaches end_match");
     }
+    review_categories(self);
     review_failures(self);
     review_deadlocks(self);
 }

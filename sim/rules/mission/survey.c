@@ -4,10 +4,12 @@
 
 #include "ecs/arena.h"
 #include "sim/ai/tree.h"
+#include "sim/base/motion.h"
 #include "sim/base/name.h"
 #include "sim/base/players.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/mission.h"
+#include "sim/rules/scoreboard.h"
 
 #define push(survey, list, ...)                                                                    \
     ((survey)->out_of_memory |=                                                                    \
@@ -158,7 +160,16 @@ static void note_component_deeds(ash__survey *survey, const ash__site *site) {
         note(survey, ASH__RETARGETED, entity);
     } else if (writes && (component == ASH_ID(ash_team) || component == ASH_ID(ash_wave))) {
         note(survey, ASH__RECRUITED, ASH__ANYTHING);
+    } else if (writes && component == ASH_ID(ash_transform)) {
+        note(survey, ASH__SPAWNED_AWAY, entity);
+    } else if (writes && component == ASH_ID(ash_scores)) {
+        note(survey, ASH__SCORED, ASH__ANYTHING);
     }
+}
+
+static bool spawns_in_place(const ash__site *site) {
+    const ash_graph_value *offset = ash__site_literal(site, "offset");
+    return !ash__site_subject(site, "at") && offset && ash_vec3_length(offset->vector) == 0;
 }
 
 static void note_deeds(ash__survey *survey, const ash__site *site) {
@@ -173,6 +184,7 @@ static void note_deeds(ash__survey *survey, const ash__site *site) {
         {"signal", "name", ASH__RAISED},
         {"on_signal", "name", ASH__HEARD},
         {"on_died", "entity", ASH__DEATH_HEARD},
+        {"add_score", "category", ASH__SCORED},
         {"spawn", "", ASH__RECRUITED},
         {"create_objective", "", ASH__OBJECTIVE_MADE},
     };
@@ -181,6 +193,9 @@ static void note_deeds(ash__survey *survey, const ash__site *site) {
         if (ash__site_is(site, plain[i].unit)) {
             note(survey, plain[i].deed, or_anything(ash__site_subject(site, plain[i].input)));
         }
+    }
+    if (ash__site_is(site, "spawn_wave") && !spawns_in_place(site)) {
+        note(survey, ASH__SPAWNED_AWAY, ash__site_subject(site, "wave"));
     }
     survey->endings += ash__site_is(site, "end_match");
     note_objective_deeds(survey, site);

@@ -5,7 +5,7 @@
 #include "ecs/support.h"
 #include "sim/rules/graph/program.h"
 
-/* What can happen to a subject: an entity, the name of a signal, or the match. */
+/* What can happen to a subject: an entity, the name of a signal or a score, or the match. */
 typedef enum ash__deed {
     ASH__STARTED,       /* An objective is given a state. */
     ASH__WON,           /* It is made to succeed, or given other rules. */
@@ -14,10 +14,12 @@ typedef enum ash__deed {
     ASH__FAILURE_HEARD, /* Its failure is. */
     ASH__DEATH_HEARD,
     ASH__SPAWNED,
+    ASH__SPAWNED_AWAY, /* A wave is spawned at another place than its own. */
     ASH__DESPAWNED,
     ASH__PLAYED,
     ASH__RAISED,
     ASH__HEARD,
+    ASH__SCORED,
     ASH__RECRUITED, /* Entities come or change sides in ways that cannot be followed. */
     ASH__OBJECTIVE_MADE
 } ash__deed;

@@ -73,6 +73,14 @@ uint32_t ash__wave_survivors(const ash_world *world, ash_entity wave, ash_entity
 
 /* ---- Formation ---- */
 
+static float longest_side(const ash_blueprint *model) {
+    return (float)ASH_MAX(model->size[0], ASH_MAX(model->size[1], model->size[2]));
+}
+
+float ash__wave_block_size(const ash_wave *wave, const ash_blueprint *model) {
+    return wave->size > 0 ? wave->size / longest_side(model) : 1;
+}
+
 ash_transform ash__wave_origin(const ash_world *world, ash_entity wave) {
     const ash_transform *found = ash_get(world, wave, ash_transform);
     return found ? *found : (ash_transform){.rotation = ash_quat_identity()};
@@ -189,11 +197,9 @@ static ash_status spawn(ash_world *world, ash_entity entity, const ash__muster *
         values[used++] = (ash_value){ASH_ID(ash_script), &script, 0};
     }
 
-    const uint32_t *cells = blueprint->size;
-    const float longest = (float)ASH_MAX(cells[0], ASH_MAX(cells[1], cells[2]));
-    const float length = wave.size > 0 ? wave.size : longest;
-    ash_machine_desc desc = {wave.blueprint, .block_size = length / longest, .team = wave.team,
-                             .values = {values, used}};
+    const float length = wave.size > 0 ? wave.size : longest_side(blueprint);
+    ash_machine_desc desc = {wave.blueprint, .block_size = ash__wave_block_size(&wave, blueprint),
+                             .team = wave.team, .values = {values, used}};
     place_in_formation(world, entity, muster, length, &desc);
 
     /* On a bare plane, machines that nothing drives pass through each other: any place is free. */

@@ -3,6 +3,7 @@
 #define ASH_MISSION_WAVES_H
 
 #include "sim/base/motion.h"
+#include "sim/machines/machines.h"
 #include "sim/rules/mission.h"
 
 /* The part of a mission that spawns waves, with the baker "wave". */
@@ -16,6 +17,9 @@ extern const ash_module ash__outfit_module;
 /* Gives `count` under the mission's scale, or an error if that is no wave or too many. */
 ash_status ash__wave_size(const ash_world *world, ash_entity wave, double count, uint32_t *size,
                           ash_error *err);
+
+/* Returns the side of a block that makes the model as long as the wave asks. */
+float ash__wave_block_size(const ash_wave *wave, const ash_blueprint *model);
 
 /* Returns the wave's own place. */
 ash_transform ash__wave_origin(const ash_world *world, ash_entity wave);

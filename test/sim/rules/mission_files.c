@@ -132,3 +132,20 @@ ash_world *reload_mission(ash_world *world) {
     ash_bytes_release(&save);
     return loaded;
 }
+
+typedef struct player {
+    ash_status (*play)(ash_world *world, ash_error *err);
+} player;
+
+static ash_status attempt(ash_allocator allocator, void *user) {
+    ash_error err;
+    ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, &err);
+    const ash_status status = world ? ((const player *)user)->play(world, &err) : err.status;
+
+    ash_world_destroy(world);
+    return status;
+}
+
+void fail_each_allocation_in(ash_status (*play)(ash_world *world, ash_error *err)) {
+    fail_each_allocation(attempt, &(player){play});
+}

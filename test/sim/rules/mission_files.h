@@ -37,6 +37,9 @@ ash_entity load_files(ash_world *world, const mission_files *files);
 /* Returns a new world with a save of `world` loaded into it. */
 ash_world *reload_mission(ash_world *world);
 
+/* Runs `play` on a new world under fail_each_allocation. */
+void fail_each_allocation_in(ash_status (*play)(ash_world *world, ash_error *err));
+
 #define named(world, name) ash_name_find(world, name, NULL)
 
 #endif

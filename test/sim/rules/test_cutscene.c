@@ -93,6 +93,26 @@ static void keys_and_captions_that_could_not_play_are_refused(void **state) {
     }
 }
 
+static ash_status play_and_skip(ash_world *world, ash_error *err) {
+    static const ash_camera_key keys[] = {{0}, {.tick = 9}};
+    ASH_TRY(ash_cutscene_install(world, NULL, err));
+    const ash_entity film = ash_spawn_with(world, ASH_ARRAY(ash_camera_key, keys, 2));
+    if (!film.bits) {
+        return ASH_NO_MEMORY;
+    }
+
+    const ash_status status = ash_cutscene_play(world, film, err);
+    assert_int_equal(ash_cutscene_holds_input(world), status == ASH_OK);
+    ASH_TRY(status);
+    ASH_TRY(ash_step(world, err));
+    return ash_cutscene_skip(world);
+}
+
+static void running_out_of_memory_is_an_error_and_no_leak(void **state) {
+    (void)state;
+    fail_each_allocation_in(play_and_skip);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(the_camera_glides_through_its_keys_and_cuts_between_two_of_one_tick),
@@ -100,6 +120,7 @@ int main(void) {
         world_test(a_skip_ends_it_and_tells_the_script),
         world_test(one_whose_entity_goes_lets_go_of_input),
         cmocka_unit_test(keys_and_captions_that_could_not_play_are_refused),
+        cmocka_unit_test(running_out_of_memory_is_an_error_and_no_leak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,9 +148,6 @@ static void a_choice_counts_at_once_only_before_the_first_move(void **state) {
     load_files(world, &pitch);
     join(world, 1, 1);
 
-    hold(world, 1, (ash_driver_input){.choice = named(world, "film")}, 2);
-    assert_true(ash_get(world, machine_of(world, 1), ash_drive)->top_speed == 5);
-
     hold(world, 1, (ash_driver_input){.choice = named(world, "fast")}, 2);
     hold(world, 1, (ash_driver_input){.choice = named(world, "slow")}, 2);
     assert_true(ash_get(world, machine_of(world, 1), ash_drive)->top_speed == 15);
@@ -158,6 +155,31 @@ static void a_choice_counts_at_once_only_before_the_first_move(void **state) {
     hold(world, 1, (ash_driver_input){.scuttle = true}, 1);
     run_sync_ticks(world, 40);
     assert_true(ash_get(world, machine_of(world, 1), ash_drive)->top_speed == 5);
+}
+
+static void a_choice_that_the_team_lacks_is_a_fault_that_is_told_once(void **state) {
+    ash_world *world = *state;
+    heard_faults heard = {0};
+    load_files(world, &pitch);
+    hear_faults(world, &heard);
+    join(world, 1, 2);
+
+    hold(world, 1, (ash_driver_input){.controls.throttle = 1, .choice = named(world, "fast")}, 60);
+
+    assert_int_equal(heard.count, 1);
+    assert_contains(heard.last.message, "ash_driver_input.choice must be null, or one of");
+    assert_true(ash_get(world, machine_of(world, 1), ash_drive)->top_speed == 5);
+    assert_true(speed_of(world, 1) > 3);
+}
+
+static void a_model_that_the_world_lacks_is_a_fault(void **state) {
+    ash_world *world = *state;
+    load_files(world, &pitch);
+    join(world, 1, 2);
+
+    const ash_asset graph = ash_get(world, named(world, "script"), ash_script)->graph;
+    assert_ok(ash_submit(world, 1, ash_driver_model, {graph}));
+    assert_tick_faults(world, "ash_driver_model.blueprint is not a model");
 }
 
 static void a_cutscene_holds_the_input_until_it_is_skipped(void **state) {
@@ -213,6 +235,34 @@ static void a_team_that_cannot_work_is_refused(void **state) {
     }
 }
 
+static ash_status play_a_life(ash_world *world, ash_error *err) {
+    ASH_TRY(try_files(world, &pitch, err));
+    ASH_TRY(ash_submit(world, 1, ash_player_join, {.name = "Ada", .team = 1}));
+    ASH_TRY(ash_submit(world, 2, ash_player_join, {.name = "Bob", .team = 2}));
+
+    for (uint32_t tick = 0; tick < 8; tick++) {
+        const ash_driver_input wish = {.choice = named(world, "fast"), .scuttle = tick == 4};
+        ash_driver_input thought;
+        const ash_status status = ash_bot_think(world, 2, &thought);
+
+        if (status != ASH_NOT_FOUND) {
+            ASH_TRY(status);
+            ASH_TRY(ash_submit(world, 2, ash_driver_input, thought));
+        }
+        ASH_TRY(ash_submit(world, 1, ash_driver_input, wish));
+        ASH_TRY(ash_step(world, err));
+    }
+
+    assert_int_equal(score_of(world, 1, DEATHS), 1);
+    assert_non_null(machine_of(world, 2).bits);
+    return ASH_OK;
+}
+
+static void running_out_of_memory_is_an_error_and_no_leak(void **state) {
+    (void)state;
+    fail_each_allocation_in(play_a_life);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(players_fill_the_seats_and_the_last_waits_for_one),
@@ -221,9 +271,12 @@ int main(void) {
         world_test(an_input_that_is_no_number_does_nothing),
         world_test(a_kill_is_scored_and_the_victim_comes_back_from_the_pool),
         world_test(a_choice_counts_at_once_only_before_the_first_move),
+        world_test(a_choice_that_the_team_lacks_is_a_fault_that_is_told_once),
+        world_test(a_model_that_the_world_lacks_is_a_fault),
         world_test(a_cutscene_holds_the_input_until_it_is_skipped),
         world_test(a_bot_fights_and_its_thinking_changes_nothing),
         cmocka_unit_test(a_team_that_cannot_work_is_refused),
+        cmocka_unit_test(running_out_of_memory_is_an_error_and_no_leak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,19 @@
 #define PLAY GRAPH(START("begin") BEGIN("await") AWAIT(BOTH) WIN)
 #define FIGHT GRAPH(START("spawn") SPAWN("begin") BEGIN("await") AWAIT(BOTH) WIN)
 #define DO(unit, inputs) GRAPH(START("it") VALUE("it", unit, inputs))
+#define SCORES(names) "'resources':{'ash_score_category':[" names "]},"
+
+/* Two rooms, with a door 4 metres wide between them. */
+#define ROOMS ".....#.....\n.....#.....\n...........\n.....#.....\n.....#.....\n"
+#define CONVOY(size, more)                                                                         \
+    "{'name':'foes','position':[10,10,0],'components':{" more                                      \
+    "'ash_wave':{'blueprint':'bar','team':1,'tree':'tree','size':" size "}}},"
+#define ROAD(fields, points)                                                                       \
+    "{'name':'goal','descriptor':'objective.escort','components':{"                                \
+    "'ash_objective':{'team':1" fields "},'ash_escort_point':[" points "]}},"
+#define WEST "{'position':[10,10,0]},"
+#define EAST "{'position':[34,10,0]},"
+#define FOLLOW_ROUTE "<NextRoutePoint point='{next}'/>"
 
 typedef struct slip {
     const char *finding;
@@ -67,6 +80,32 @@ static const slip slips[] = {
     {"share is a share", {"{'position':[0,0,0],'components':{'ash_kit_spawner':{'share':25}}},", .graph = NULL}},
     {"walls cut ash_escort_point[1] off",
      {"{'components':{'ash_escort_point':[{'position':[1,1,0]},{'position':[9,1,0]}]}},", .map = ".#.\n.#.\n"}},
+    {"the way to ash_escort_point[1] from the one before is too narrow",
+     {CONVOY("6", "") ROAD(",'target':'foes'", WEST EAST), FIGHT, .map = ROOMS}},
+    {"ash_escort_point[0] from where its traveller starts is too narrow",
+     {CONVOY("6", "") ROAD(",'target':'foes'", EAST), FIGHT, .map = ROOMS}},
+    {"a gap wider than its diagonal, 6.2",
+     {CONVOY("6", "") ROAD("", WEST EAST), .tree = FOLLOW_ROUTE, .map = ROOMS,
+      .graph = GRAPH(START("spawn") SPAWN("begin") AWAIT(BOTH) WIN
+                     UNIT("begin", "set_objective", "'objective':'goal','target':" FROM("spawn"), "'await'"))}},
+    {"ash_patrol_point[1] from the one before is too narrow",
+     {CONVOY("6", "'ash_patrol_point':[" WEST EAST "],"), DO("spawn_wave", "'wave':'foes'"),
+      .tree = "<Patrol/>", .map = ROOMS}},
+    {"unknown kind of objective \"defence\"; did you mean \"defend\"?",
+     {AGENT(""), .tree = "<FindObjective kind='defence'/>"}},
+    {"nothing adds to the score category \"Kills\"; did you mean \"kills\"?",
+     {.sections = SCORES("{'name':'Kills'}")}},
+    {"nothing adds to the score category \"points\": use add_score",
+     {.sections = SCORES("{'name':'points'}")}},
+    {"its text has {name}, but only", {.graph = DO("log", "'text':'{name} is here'")}},
+    {"give it the input \"number\"", {.graph = DO("log", "'text':'{number} left'")}},
+    {"give it the input \"entity\"", {.graph = DO("log", "'text':'{entity} is here'")}},
+    {"no asset \"tnak\"; did you mean \"tank\"?",
+     {.graph = GRAPH(VALUE("it", "scene_asset", "'name':'tnak'"))}},
+    {"did you mean \"next\"?",
+     {BARS("foes", "'tree':'tree'"), .tree = FOLLOW_ROUTE,
+      .graph = GRAPH(START("spawn") SPAWN("say") VALUE("say", "set_blackboard", "'agent':'foes','key':'nxt','value':1"))}},
+    {"team 3 has no fighter", {BASE, .graph = GRAPH(UNIT("a", "on_area_entered", "'team':3", "'win'") WIN)}},
     {"a wave is no player",
      {FOES, .graph = GRAPH(START("spawn") SPAWN("pay") VALUE("pay", "grant_reward", "'item':'gem','to':'foes'"))}},
     {"at least 1", {.graph = DO("grant_reward", "'item':'gem','team':1,'count':-5")}},
@@ -89,6 +128,15 @@ static const slip slips[] = {
 static const mission_files sound[] = {
     {FOES HUNT, .graph = FIGHT},
     {BASE, .graph = GRAPH("")},
+    {CONVOY("3", "") ROAD(",'target':'foes'", WEST EAST), FIGHT, .map = ROOMS},
+    {BASE, .graph = DO("log", "'text':'{ {entity}: {number} }','entity':'base','number':2")},
+    {.graph = DO("add_score", "'category':'Kills','team':1"),
+     .sections = SCORES("{'name':'Kills'},{'name':'deaths'}")},
+
+    /* The machine starts on the far side of the door. */
+    {CONVOY("6", "") ROAD(",'target':'foes'", EAST), .map = ROOMS,
+     .graph = GRAPH(START("spawn") UNIT("spawn", "spawn_wave", "'wave':'foes','offset':[24,0,0]", "'begin'")
+                    BEGIN("await") AWAIT(BOTH) WIN)},
 
     /* A tree's signal starts the objective that another coroutine waits for. */
     {BARS("foes", "'team':2,'tree':'tree'") HUNT,
@@ -139,12 +187,38 @@ static void a_sound_mission_has_no_findings(void **state) {
     }
 }
 
+static uint32_t outcome_of_escort(const mission_files *files) {
+    ash_world *world = ash_world_create(NULL, NULL);
+    load_files(world, files);
+    run_ticks(world, 1200);
+
+    const uint32_t state = ash_get(world, named(world, "goal"), ash_objective)->state;
+    ash_world_destroy(world);
+    return state;
+}
+
+static void a_route_is_too_narrow_just_when_the_machine_cannot_drive_it(void **state) {
+    static const char *const convoys[] = {
+        CONVOY("3", "'ash_drive':8,") ROAD(",'target':'foes'", EAST),
+        CONVOY("3.6", "'ash_drive':8,") ROAD(",'target':'foes'", EAST),
+        CONVOY("4.2", "'ash_drive':8,") ROAD(",'target':'foes'", EAST)};
+    (void)state;
+
+    for (size_t i = 0; i < COUNT_OF(convoys); i++) {
+        const mission_files files = {convoys[i], FIGHT, .map = ROOMS,
+                                     .tree = "<Sequence>" FOLLOW_ROUTE
+                                             "<MoveTo goal='{next}'/></Sequence>"};
+        assert_int_equal(review(&files).count == 0,
+                         outcome_of_escort(&files) == ASH_OBJECTIVE_SUCCEEDED);
+    }
+}
+
 static void running_out_of_memory_is_reported_and_leaks_nothing(void **state) {
     (void)state;
     test_heap heap = {0};
     ash_world *world =
         ash_world_create(&(ash_world_desc){.allocator = test_allocator(&heap)}, NULL);
-    load_files(world, &sound[0]);
+    load_files(world, &sound[2]);
 
     size_t refused = 0;
     do {
@@ -163,6 +237,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_slip_is_reported_once),
         cmocka_unit_test(a_sound_mission_has_no_findings),
+        cmocka_unit_test(a_route_is_too_narrow_just_when_the_machine_cannot_drive_it),
         cmocka_unit_test(running_out_of_memory_is_reported_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -152,8 +152,49 @@ static void an_item_that_the_scenes_recipes_lack_is_refused(void **state) {
     const match *self = *state;
     ash_error err;
 
-    assert_int_equal(ash_reward_check(self->world, "scarp", &err), ASH_NOT_FOUND);
+    assert_int_equal(ash_reward_grant(self->world, 1, "scarp", 1, &err), ASH_NOT_FOUND);
     assert_contains(err.message, "did you mean \"scrap\"?");
+}
+
+static void grant_twice(ash_iter *it) {
+    for (uint64_t count = 1; count <= 2; count++) {
+        (void)ash_reward_grant(it->world, 1, "scrap", count, NULL);
+    }
+}
+
+static const ash_system_desc granting = {.name = "grant", .run = grant_twice};
+
+static void a_system_whose_calls_are_queued_can_grant(void **state) {
+    const match *self = *state;
+    assert_ok(ash_system_add(self->world, &granting, NULL));
+    run_sync_ticks(self->world, 2);
+
+    assert_ok(ash_rewards_settle(self->world, NULL));
+    assert_int_equal(in_world(self), 6);
+    assert_int_equal(in_ledger(self), 6);
+}
+
+static void a_grant_between_ticks_is_refused(void **state) {
+    const match *self = *state;
+    ash_error err;
+
+    assert_int_equal(ash_reward_grant(self->world, 1, "scrap", 1, &err), ASH_INVALID);
+    assert_contains(err.message, "use ash_forge_grant");
+    assert_int_equal(in_world(self), 0);
+}
+
+static ash_status earn_and_settle(ash_world *world, ash_error *err) {
+    ASH_TRY(ash_rewards_install(world, NULL, err));
+    ASH_TRY(ash_system_add(world, &granting, err));
+    ASH_TRY(ash_submit(world, 1, ash_player_join, {.name = "Red"}));
+    ASH_TRY(ash_step(world, err));
+    assert_int_equal(in_world(&(match){.world = world}), 3);
+    return ash_rewards_settle(world, err);
+}
+
+static void running_out_of_memory_is_an_error_and_no_leak(void **state) {
+    (void)state;
+    fail_each_allocation_in(earn_and_settle);
 }
 
 static void an_account_is_the_fnv_1a_hash_of_the_name(void **state) {
@@ -171,6 +212,9 @@ int main(void) {
         match_test(a_replay_pays_nothing),
         match_test(a_reward_that_the_ledger_refuses_is_named),
         match_test(an_item_that_the_scenes_recipes_lack_is_refused),
+        match_test(a_system_whose_calls_are_queued_can_grant),
+        match_test(a_grant_between_ticks_is_refused),
+        cmocka_unit_test(running_out_of_memory_is_an_error_and_no_leak),
         cmocka_unit_test(an_account_is_the_fnv_1a_hash_of_the_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
