@@ -168,11 +168,11 @@ ash_bus *ash_world_bus(const ash_world *world) {
     return world->store->events->bus;
 }
 
-/* A piece's events go through its queue, so that their order does not depend on the threads. */
 bool ash_ticking(const ash_world *world) {
     return world->store->ticker.ticking;
 }
 
+/* A piece's events go through its queue, so that their order does not depend on the threads. */
 ash_status ash_emit_id(ash_world *world, const ash_component *type, const void *value) {
     ash__store *store = world->store;
     if (!store->ticker.ticking) {

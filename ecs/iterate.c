@@ -1,4 +1,4 @@
-/* iterate.c: walking a query in batches, and handing out their columns.
+/* iterate.c: walking a query in batches.
  *
  * A whole table is one batch. Any other batch lies within one page, and lists its rows in the
  * iterator's own scratch, so loops nest and need no memory. Each order picks some rows of a page,
@@ -9,22 +9,6 @@
 #include "lookup.h"
 
 _Static_assert((int)ASH_BATCH_ROWS == (int)ASH__PAGE_ROWS, "a batch's scratch holds one page");
-
-enum {
-    WALK_DONE = 0,
-    WALK_LIST = 1,   /* The query's cached tables. */
-    WALK_GROUP = 2,  /* One group's tables. */
-    WALK_SET = 3,    /* The members of the query's sparse set. */
-    WALK_LEVELS = 4, /* The levels of the query's hierarchy. */
-    WALK_PIECE = 5,  /* Only the rows already in the cursor. */
-    WALK_KIND = 7,
-
-    IN_ONE_GROUP = 8,
-    WANTS_CHANGES = 16,
-    NOTES_CHANGES = 32, /* At its end, the query has seen everything up to `until`. */
-    UNFILTERED = 64,    /* Only the active bit can hide a row. */
-    OUT_OF_MEMORY = 128
-};
 
 /* What a walk is for. Counting needs neither the changes nor the order of a hierarchy. */
 typedef enum purpose { TO_VISIT, TO_COUNT } purpose;
@@ -63,12 +47,6 @@ static ASH__HOT verdict judge(const struct ash__cursor *cursor, ash_entity entit
     return changed ? CHANGED : UNCHANGED;
 }
 
-/* Differs after every change to the set or the links that the query's order comes from. */
-static uint64_t turnover(const ash__store *store, const ash__query *query) {
-    return query->driver ? query->driver->set.storage.count + 2 * query->driver->set.erasures
-                         : store->types.family->set.storage.newest_stamp;
-}
-
 /* ---- Starting ---- */
 
 /* Counts what may have changed any row's answer and left no stamp on it. An entity that leaves a
@@ -90,12 +68,12 @@ static void start_changes(ash__store *store, struct ash__cursor *cursor, bool no
     ash__query *query = cursor->query;
     const uint32_t invalidations = count_invalidations(store, query);
     cursor->since = invalidations == query->invalidations ? query->seen : 0;
-    cursor->walk |= WANTS_CHANGES;
+    cursor->walk |= ASH__WANTS_CHANGES;
 
     if (notes) {
         query->seen = cursor->since;
         query->invalidations = invalidations;
-        cursor->walk |= NOTES_CHANGES;
+        cursor->walk |= ASH__NOTES_CHANGES;
         cursor->until = ash__close_version(&store->dirty);
     }
 }
@@ -103,13 +81,13 @@ static void start_changes(ash__store *store, struct ash__cursor *cursor, bool no
 /* Returns the walk, which is over at once if there can be no order. */
 static uint32_t start_levels(ash_world *world, ash__query *query) {
     if (ash__require_main(world, "sorting a query parents first") != ASH_OK) {
-        return WALK_DONE;
+        return ASH__WALK_DONE;
     }
     if (!ash__hierarchy_update(world->store, &query->hierarchy, &query->tables)) {
         (void)ash__out_of_memory(world);
-        return WALK_DONE | OUT_OF_MEMORY;
+        return ASH__WALK_DONE | ASH__WALK_FAILED;
     }
-    return WALK_LEVELS;
+    return ASH__WALK_LEVELS;
 }
 
 /* Picks what leads the walk, and ends it at once if the group is gone or a resource's term
@@ -121,14 +99,14 @@ static ASH__OUT_OF_LINE void start_filtered_walk(struct ash__cursor *cursor, ash
     const ash_group *limit = query->group.bits ? &query->group : group;
 
     if (query->driver) {
-        cursor->walk = WALK_SET;
+        cursor->walk = ASH__WALK_SET;
     } else if (query->order == ASH_PARENTS_FIRST && aim == TO_VISIT) {
         cursor->walk = start_levels(world, query);
     } else {
-        cursor->walk = limit ? WALK_GROUP : WALK_LIST;
+        cursor->walk = limit ? ASH__WALK_GROUP : ASH__WALK_LIST;
     }
 
-    cursor->turnover = turnover(store, query);
+    cursor->turnover = ash__turnover(store, query);
     cursor->since = 0;
     if (query->filters_changed && aim == TO_VISIT) {
         start_changes(store, cursor, !group && !world->is_piece);
@@ -137,13 +115,13 @@ static ASH__OUT_OF_LINE void start_filtered_walk(struct ash__cursor *cursor, ash
     bool possible = true;
     if (limit) {
         possible = ash__group_row_of(store, *limit) && (!group || group->bits == limit->bits);
-        cursor->walk |= IN_ONE_GROUP;
+        cursor->walk |= ASH__IN_ONE_GROUP;
         cursor->group = (uint32_t)limit->bits;
     }
 
     const verdict shared = query->has_shared ? judge(cursor, ASH_WORLD, true, false) : UNCHANGED;
     if (!possible || shared == HIDDEN) {
-        cursor->walk = WALK_DONE;
+        cursor->walk = ASH__WALK_DONE;
     } else if (shared == CHANGED) {
         cursor->since = 0;
     }
@@ -164,7 +142,7 @@ static ASH__HOT void start_walk(struct ash__cursor *cursor, ash_world *world, as
     cursor->next_row = 0;
     cursor->end_row = 0;
     if (query->plain && !group) {
-        cursor->walk = WALK_LIST | UNFILTERED;
+        cursor->walk = ASH__WALK_LIST | ASH__UNFILTERED;
     } else {
         start_filtered_walk(cursor, world, group, aim);
     }
@@ -181,14 +159,10 @@ void ash__iter_start_piece(ash_iter *it, ash_world *world, const ash_iter *whole
     it->world = world;
     it->user = whole->user;
     it->cursor = whole->cursor;
-    it->cursor.walk = WALK_PIECE | (whole->cursor.walk & WANTS_CHANGES);
+    it->cursor.walk = ASH__WALK_PIECE | (whole->cursor.walk & ASH__WANTS_CHANGES);
     it->cursor.table = slice.table;
     it->cursor.next_row = slice.rows.first;
     it->cursor.end_row = slice.rows.end;
-}
-
-static bool walks_a_piece(const ash_iter *it) {
-    return (it->cursor.walk & WALK_KIND) == WALK_PIECE;
 }
 
 static ASH__HOT void start_by_handle(struct ash__cursor *cursor, ash_world *world, ash_query handle,
@@ -197,7 +171,7 @@ static ASH__HOT void start_by_handle(struct ash__cursor *cursor, ash_world *worl
     if (query) {
         start_walk(cursor, world, query, group, aim);
     } else {
-        *cursor = (struct ash__cursor){.walk = WALK_DONE};
+        *cursor = (struct ash__cursor){.walk = ASH__WALK_DONE};
         ash__report_mistake(world->store, "the query is null or was destroyed");
     }
 }
@@ -224,13 +198,13 @@ ash_iter ash_iterate_group(ash_world *world, ash_query query, ash_group group) {
 }
 
 ash_status ash_iter_status(const ash_iter *it) {
-    return it->cursor.walk & OUT_OF_MEMORY ? ASH_NO_MEMORY : ASH_OK;
+    return it->cursor.walk & ASH__WALK_FAILED ? ASH_NO_MEMORY : ASH_OK;
 }
 
 /* ---- Which rows count ---- */
 
 static ASH__HOT bool wants_changes(const struct ash__cursor *cursor) {
-    return (cursor->walk & WANTS_CHANGES) != 0;
+    return (cursor->walk & ASH__WANTS_CHANGES) != 0;
 }
 
 static bool column_changed(const struct ash__cursor *cursor, const ash__table *table,
@@ -344,7 +318,7 @@ static ASH__HOT bool show_found(ash_iter *it, ash__table *table, uint32_t page, 
     const struct ash__cursor *cursor = &it->cursor;
     const ash__query *query = cursor->query;
     if (table->listing < query->least_shown ||
-        ((cursor->walk & IN_ONE_GROUP) && table->group != cursor->group) ||
+        ((cursor->walk & ASH__IN_ONE_GROUP) && table->group != cursor->group) ||
         (table != cursor->table && !ash__query_matches(query, table->archetype))) {
         return false;
     }
@@ -358,11 +332,11 @@ static ASH__HOT bool show_found(ash_iter *it, ash__table *table, uint32_t page, 
 
 /* A changed-only query moves its mark only here, so a loop that stops early misses nothing. */
 static void end_walk(struct ash__cursor *cursor) {
-    if (cursor->walk & NOTES_CHANGES) {
+    if (cursor->walk & ASH__NOTES_CHANGES) {
         cursor->query->seen = cursor->until;
         cursor->query->seen_moves = cursor->moves;
     }
-    cursor->walk = WALK_DONE;
+    cursor->walk = ASH__WALK_DONE;
 }
 
 /* ---- Table by table ---- */
@@ -370,15 +344,16 @@ static void end_walk(struct ash__cursor *cursor) {
 static ASH__HOT ash__table *next_table(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
     const ash__query *query = cursor->query;
-    const uint32_t kind = cursor->walk & WALK_KIND;
+    const uint32_t kind = cursor->walk & ASH__WALK_KIND;
     const ash__table_list *tables =
-        kind == WALK_GROUP ? &it->world->store->groups.caches.items[cursor->group].tables
-                           : &query->tables;
+        kind == ASH__WALK_GROUP ? &it->world->store->groups.caches.items[cursor->group].tables
+                                : &query->tables;
 
-    while ((kind == WALK_LIST || kind == WALK_GROUP) && cursor->position < tables->count) {
+    while ((kind == ASH__WALK_LIST || kind == ASH__WALK_GROUP) &&
+           cursor->position < tables->count) {
         ash__table *table = tables->items[cursor->position++];
         if (table->listing >= query->least_shown &&
-            (kind == WALK_LIST || ash__query_matches(query, table->archetype))) {
+            (kind == ASH__WALK_LIST || ash__query_matches(query, table->archetype))) {
             return table;
         }
     }
@@ -572,7 +547,7 @@ static const ash__term *only_changing_term(const ash__store *store,
             return NULL;
         }
     }
-    return rows_moved && (cursor->walk & IN_ONE_GROUP) ? NULL : driving;
+    return rows_moved && (cursor->walk & ASH__IN_ONE_GROUP) ? NULL : driving;
 }
 
 /* Lists the members from `first` on that lie in one page of one table, in ascending rows. */
@@ -656,7 +631,7 @@ static ASH__RARE bool refuse_to_go_on(ash_iter *it) {
                         "rows moved during a loop over %s: put the loop between ash_defer and "
                         "ash_flush",
                         query->term_count ? query->terms[0].component->name : "everything");
-    it->cursor.walk = WALK_DONE;
+    it->cursor.walk = ASH__WALK_DONE;
     return false;
 }
 
@@ -670,7 +645,7 @@ static ASH__RARE bool follow_parking(ash_iter *it) {
 
     ash__refresh_queries(store);
     cursor->moves = store->tables.moves;
-    if ((cursor->walk & WALK_KIND) == WALK_LIST && cursor->table) {
+    if ((cursor->walk & ASH__WALK_KIND) == ASH__WALK_LIST && cursor->table) {
         const ash__table_list *tables = &cursor->query->tables;
         const uint32_t rank = ash__table_list_rank(tables, cursor->table);
         cursor->position = rank + (rank < tables->count && tables->items[rank] == cursor->table);
@@ -682,21 +657,21 @@ static ASH__RARE bool follow_parking(ash_iter *it) {
 static ASH__OUT_OF_LINE bool next_by_any_means(ash_iter *it) {
     const struct ash__cursor *cursor = &it->cursor;
     const ash__store *store = it->world->store;
-    const uint32_t kind = cursor->walk & WALK_KIND;
-    if (kind == WALK_DONE) {
+    const uint32_t kind = cursor->walk & ASH__WALK_KIND;
+    if (kind == ASH__WALK_DONE) {
         return false;
     }
     if (cursor->moves != store->tables.moves && !follow_parking(it)) {
         return refuse_to_go_on(it);
     }
 
-    if (kind != WALK_SET && kind != WALK_LEVELS) {
+    if (kind != ASH__WALK_SET && kind != ASH__WALK_LEVELS) {
         return next_in_tables(it);
     }
-    if (cursor->turnover != turnover(store, cursor->query)) {
+    if (cursor->turnover != ash__turnover(store, cursor->query)) {
         return refuse_to_go_on(it);
     }
-    return kind == WALK_SET ? next_in_set(it) : next_in_levels(it);
+    return kind == ASH__WALK_SET ? next_in_set(it) : next_in_levels(it);
 }
 
 /* A processor sees a stream only after a few misses, which is much of a small table's time. Each
@@ -730,7 +705,7 @@ static ASH__HOT bool next_batch(ash_iter *it) {
     struct ash__cursor *cursor = &it->cursor;
 
     /* The usual case: the next table on the list, whole. */
-    if (!ASH__UNLIKELY(cursor->walk != (WALK_LIST | UNFILTERED) ||
+    if (!ASH__UNLIKELY(cursor->walk != (ASH__WALK_LIST | ASH__UNFILTERED) ||
                        cursor->next_row != cursor->end_row ||
                        cursor->moves != it->world->store->tables.moves)) {
         const ash__table_list *tables = &cursor->query->tables;
@@ -772,7 +747,7 @@ void ash__for_each_batch(ash_iter *it, ash_world *world, ash__query *query,
     it->world = world;
     it->cursor.query = query;
     it->cursor.values = NULL;
-    it->cursor.walk = WALK_DONE;
+    it->cursor.walk = ASH__WALK_DONE;
     ash__show_batch(it, table, 0, (ash_rows){NULL, table->storage.count});
     run(it);
 }
@@ -813,289 +788,4 @@ uint32_t ash_count(ash_world *world, ash_query query) {
         count += count_rows(counted, counted->tables.items[i]);
     }
     return count;
-}
-
-/* ---- Columns. Handing one out to write stamps the batch's rows. ---- */
-
-enum { MOST_ROWS_STAMPED_SINGLY = 256 };
-
-/* Returns the query's last, empty term if it has none for that description. */
-static ASH__HOT const ash__term *term_by_address(const ash__query *query,
-                                                 const ash_component *component) {
-    const ash__term *term = query->terms;
-    while (term->component != component && term->component) {
-        term++;
-    }
-    return term;
-}
-
-/* Finds a second description of the component too. Reports a mistake if there is no such term, or
- * if it lacks the `access`, which is 0 or ASH_TERM_WRITE. */
-static const ash__term *find_term(const ash_iter *it, const ash_component *component,
-                                  uint64_t access) {
-    const ash__store *store = it->world->store;
-    const ash__query *query = it->cursor.query;
-    const ash__type *type = ash__type_of(store, component);
-
-    for (uint32_t i = 0; query && i < query->term_count; i++) {
-        if (query->terms[i].type != type) {
-            continue;
-        }
-        if ((query->terms[i].flags & access) == access) {
-            return &query->terms[i];
-        }
-
-        ash__report_mistake(store, "%s is written, but its term is not ASH_WRITE", component->name);
-        return NULL;
-    }
-
-    ash__report_mistake(store, "%s is not a term of this query", component->name);
-    return NULL;
-}
-
-/* Returns NULL for an optional term that the batch lacks, and after a mistake. */
-static ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
-    if (term->type->in_column) {
-        return it->cursor.table ? ash__column_in(term->type, it->cursor.table->id) : NULL;
-    }
-
-    if (term->component->flags & ASH__RESOURCE_FLAGS) {
-        ash__report_mistake(it->world->store,
-                            "%s is a resource, so it has no column: reach it through ASH_WORLD",
-                            term->component->name);
-    } else {
-        ash__report_mistake(it->world->store,
-                            "%s is sparse, a buffer or a tag, so it has no column: use "
-                            "ash_read_sparse, or reach it through it->entities[row]",
-                            term->component->name);
-    }
-    return NULL;
-}
-
-/* The short path: returns NULL unless the batch has the column, by a term with this access. */
-static ASH__HOT ash__column *plain_column(const ash_iter *it, const ash_component *component,
-                                          uint64_t access) {
-    if (ASH__UNLIKELY(!it->cursor.table)) {
-        return NULL;
-    }
-
-    const ash__term *term = term_by_address(it->cursor.query, component);
-    return ASH__UNLIKELY(!term->component || !term->type->in_column ||
-                         (term->flags & access) != access)
-               ? NULL
-               : ash__column_in(term->type, it->cursor.table->id);
-}
-
-static ASH__OUT_OF_LINE const void *read_in_general(const ash_iter *it,
-                                                    const ash_component *component) {
-    const ash__term *term = find_term(it, component, 0);
-    if (!term || it->cursor.values) {
-        return term ? it->cursor.values : NULL;
-    }
-
-    const ash__column *column = column_of_term(it, term);
-    return column ? ash__cell(column, it->cursor.first_row) : NULL;
-}
-
-const void *ash_read_id(const ash_iter *it, const ash_component *component) {
-    const ash__column *column = plain_column(it, component, 0);
-    return ASH__UNLIKELY(!column) ? read_in_general(it, component)
-                                  : ash__cell(column, it->cursor.first_row);
-}
-
-/* A long list of rows is stamped as one range, which may say too much but costs less. */
-static ASH__OUT_OF_LINE void stamp_batch(const ash_iter *it, ash__column *column) {
-    ash__storage *storage = &it->cursor.table->storage;
-
-    if (!it->rows.list && it->rows.count == storage->count) {
-        ash__stamp_whole(storage, column);
-    } else if (it->rows.list && it->rows.count <= MOST_ROWS_STAMPED_SINGLY &&
-               (it->rows.count == 0 || it->rows.list[it->rows.count - 1] >= ASH__PAGE_ROWS)) {
-        for (uint32_t i = 0; i < it->rows.count; i++) {
-            ash__stamp(storage, column, it->cursor.first_row + it->rows.list[i]);
-        }
-    } else {
-        const ash__row_range run = ash__batch_run(it);
-        ash__stamp_rows(storage, column, run.first, ASH_MIN(run.end, storage->count));
-    }
-}
-
-static ASH__OUT_OF_LINE void *write_in_general(const ash_iter *it, const ash_component *component) {
-    const ash__term *term = find_term(it, component, ASH_TERM_WRITE);
-    ash__column *column = term ? column_of_term(it, term) : NULL;
-    if (!column || ash__require_author(it->world, component->name) != ASH_OK) {
-        return NULL;
-    }
-
-    if (it->world->store->guesses.guessing && it->rows.count > 0) {
-        ash__check_guess(it->world, it->entities[it->rows.list ? it->rows.list[0] : 0], component);
-    }
-
-    /* A piece's own rows were stamped before the threads began. */
-    if (!it->world->is_piece) {
-        stamp_batch(it, column);
-    } else if (!walks_a_piece(it)) {
-        ash__report_mistake(it->world->store, "a parallel piece may write %s only in its own rows",
-                            component->name);
-        return NULL;
-    }
-    return ash__cell(column, it->cursor.first_row);
-}
-
-/* Whether the batch needs no check, and lies within a page that is stamped already. */
-static ASH__HOT bool page_is_stamped(const ash_iter *it, const ash__column *column) {
-    if (it->rows.count == 0 || !ash__writes_freely(it->world)) {
-        return false;
-    }
-
-    const uint32_t page = it->cursor.first_row / ASH__PAGE_ROWS;
-    return (ash__batch_run(it).end - 1) / ASH__PAGE_ROWS == page &&
-           column->page_stamps[page] == it->world->store->dirty.now;
-}
-
-/* A column that was stamped whole in this version has passed every check already. */
-void *ash_write_id(const ash_iter *it, const ash_component *component) {
-    const ash__column *column = plain_column(it, component, ASH_TERM_WRITE);
-    if (ASH__UNLIKELY(!column) ||
-        (ASH__UNLIKELY(column->whole_stamp != it->world->store->dirty.now) &&
-         !page_is_stamped(it, column))) {
-        return write_in_general(it, component);
-    }
-    return ash__cell(column, it->cursor.first_row);
-}
-
-/* ---- Values that lie outside the batch's table: a pointer for each row ---- */
-
-static ASH__HOT uint32_t row_at(ash_rows rows, uint32_t i) {
-    return rows.list ? rows.list[i] : i;
-}
-
-/* The caller's array is of pointers to its own type. */
-static ASH__HOT void point(void *values, uint32_t row, const void *value) {
-    memcpy((char *)values + row * sizeof value, &value, sizeof value);
-}
-
-static void point_nowhere(void *values) {
-    for (uint32_t row = 0; row < ASH_BATCH_ROWS; row++) {
-        point(values, row, NULL);
-    }
-}
-
-/* Whether the batch is one of a query's pages. The caller may have narrowed its rows. */
-static ASH__HOT bool is_a_page(const ash_iter *it) {
-    return (it->cursor.walk & WALK_KIND) != WALK_DONE && it->cursor.query->by_page &&
-           (it->rows.count == 0 || row_at(it->rows, it->rows.count - 1) < ASH_BATCH_ROWS);
-}
-
-/* Returns NULL after a mistake. */
-static ASH__HOT ash__type *sparse_type(const ash_iter *it, const ash_component *component,
-                                       uint64_t access) {
-    const ash__term *term = find_term(it, component, access);
-    if (!term) {
-        return NULL;
-    }
-
-    const char *fault = NULL;
-    if (term->type->in_column) {
-        fault = "is not sparse: use ash_read or ash_write";
-    } else if (!term->type->in_set || term->shared || (term->flags & ASH_TERM_NONE)) {
-        fault = "is not a term for the sparse values of the batch's entities";
-    } else if (!is_a_page(it)) {
-        fault = "is handed out only for a batch of a query: use ash_get or ash_edit";
-    }
-
-    if (fault) {
-        ash__report_mistake(it->world->store, "%s %s", component->name, fault);
-    }
-    return fault ? NULL : term->type;
-}
-
-/* A batch that has every member that the walk led to has their values side by side. */
-static ASH__HOT void point_at_members(const ash_iter *it, ash__type *type, bool stamps,
-                                      void *values) {
-    const struct ash__cursor *cursor = &it->cursor;
-    const ash_rows rows = it->rows;
-    const uint32_t first = cursor->first_link;
-    ash__set *set = &type->set;
-    ash__column *column = &set->columns[ASH__VALUE_COLUMN];
-
-    const bool side_by_side = type == cursor->query->driver &&
-                              rows.count == cursor->position - first &&
-                              cursor->turnover == turnover(it->world->store, cursor->query);
-
-    for (uint32_t i = 0; i < rows.count; i++) {
-        const uint32_t row = row_at(rows, i);
-        const uint32_t member = side_by_side ? first + i : ash__set_find(set, it->entities[row]);
-
-        point(values, row, member == ASH__ABSENT ? NULL : ash__cell(column, member));
-        if (stamps && member != ASH__ABSENT) {
-            ash__stamp(&set->storage, column, member);
-        }
-    }
-}
-
-void ash_read_sparse_id(const ash_iter *it, const ash_component *component, void *values) {
-    ash__type *type = sparse_type(it, component, 0);
-    if (type) {
-        point_at_members(it, type, false, values);
-    } else {
-        point_nowhere(values);
-    }
-}
-
-/* What a rule guards, or this handle may not simply write, gets all the checks of ash_edit. */
-void ash_write_sparse_id(const ash_iter *it, const ash_component *component, void *values) {
-    ash__type *type = sparse_type(it, component, ASH_TERM_WRITE);
-
-    if (!type || ash__require_main(it->world, "ash_write_sparse") != ASH_OK) {
-        point_nowhere(values);
-    } else if (!type->guarded && ash__writes_freely(it->world)) {
-        point_at_members(it, type, true, values);
-    } else {
-        ASH_EACH(it, row) {
-            point(values, (uint32_t)row, ash_edit_id(it->world, it->entities[row], component));
-        }
-    }
-}
-
-static ASH__HOT void point_at_parents(const ash__store *store, const ash__type *type, ash_rows rows,
-                                      const uint32_t *parents, void *restrict values) {
-    const uint64_t *records = ash__records(store);
-    const void *value = NULL;
-
-    /* Siblings are often neighbours, and then share one lookup. */
-    for (uint32_t i = 0, parent = 0; i < rows.count; i++) {
-        const uint32_t row = row_at(rows, i);
-        if (parents[row] != parent) {
-            parent = parents[row];
-            const ash__column *column = ash__column_in(type, ash__record_table(records[parent]));
-            value = column ? ash__cell(column, ash__record_row(records[parent])) : NULL;
-        }
-        point(values, row, value);
-    }
-}
-
-/* Index 0 stands for no parent. It is ASH_WORLD's, whose table has no columns. */
-void ash_read_parents_id(const ash_iter *it, const ash_component *component, void *values) {
-    const ash__store *store = it->world->store;
-    if ((it->cursor.walk & WALK_KIND) != WALK_LEVELS || !it->cursor.table || !is_a_page(it)) {
-        ash__report_mistake(store, "the parents' %s needs a batch in the order ASH_PARENTS_FIRST",
-                            component->name);
-        point_nowhere(values);
-        return;
-    }
-
-    const uint32_t *parents = it->cursor.query->hierarchy.parents.items + it->cursor.first_link;
-    const ash__type *type = ash__type_of(store, component);
-    if (type && type->in_column) {
-        point_at_parents(store, type, it->rows, parents, values);
-        return;
-    }
-
-    ASH_EACH(it, row) {
-        const ash_entity parent =
-            ash__living_handle(ash__records(store)[parents[row]], parents[row]);
-        point(values, (uint32_t)row,
-              parents[row] ? ash_get_id(it->world, parent, component) : NULL);
-    }
 }

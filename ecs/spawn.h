@@ -33,6 +33,9 @@ static inline bool ash__plan_has(const ash__spawner *spawner, const ash__type *t
 ash_status ash__plan_spawn(ash__store *store, const ash_spawn_desc *desc, uint32_t count,
                            uint64_t *key);
 
+/* Adds one entity's value to the plan, which must have room for it. */
+ash_status ash__plan_value(ash__store *store, const ash_value *value);
+
 /* Writes a part into rows of a column. The part's row 0 is the column's row `origin`. */
 void ash__write_part(const ash__spawn_part *part, ash__column *column, uint32_t origin,
                      ash__row_range rows);
@@ -51,5 +54,6 @@ ash_status ash__spawn_queued(ash__store *store, ash__shape *shape, ash_entity en
 /* No command may be waiting. */
 void ash__free_shapes(ash__store *store);
 void ash__spawner_release(ash__store *store);
+void ash__descriptors_release(ash__store *store);
 
 #endif

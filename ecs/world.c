@@ -94,6 +94,7 @@ void ash_world_destroy(ash_world *world) {
     ash__systems_release(store);
     ash__listeners_release(store);
     ash__queries_release(store);
+    ash__descriptors_release(store);
     ash__spawner_release(store);
     ash__applier_release(store);
     ash__tables_release(store);
