@@ -45,6 +45,13 @@ uint32_t ash_field_type_size(ash_field_type type) {
     return 0;
 }
 
+const char *ash__field_type_name(ash_field_type type) {
+    static const char names[][8] = {"?",    "bool",   "i8",    "u8",   "i16", "u16",
+                                    "i32",  "u32",    "i64",   "u64",  "f32", "f64",
+                                    "text", "entity", "group", "asset"};
+    return names[(size_t)type < ASH_COUNT_OF(names) ? type : 0];
+}
+
 const char *ash_enum_name(const ash_enum *names, int64_t value) {
     for (uint32_t i = 0; names && i < names->count; i++) {
         if (names->constants[i].value == value) {

@@ -110,6 +110,12 @@ static ash_status find_replaced(const ash__store *store, const ash__listener *fr
         ash__nearest_offer(&nearest, (*replaced)->desc.name);
     }
 
+    for (uint32_t i = 0; !is_known && i < store->systems.all.count; i++) {
+        if (strcmp(store->systems.all.items[i]->desc.name, name) == 0) {
+            return ash_fail(err, ASH_NOT_FOUND,
+                            "\"%.80s\" is a system, not a listener: use ash_system_replace", name);
+        }
+    }
     return is_known ? ash_fail(err, ASH_INVALID,
                                "listener %s must keep its role, its `on` and the component that it "
                                "listens for",

@@ -57,6 +57,18 @@ void *ash_module_get(const ash_world *world, const ash_module *module) {
     return memory_of(world, module);
 }
 
+void *ash_module_require(ash_world *world, const ash_module *module, const char *call) {
+    void *memory = memory_of(world, module);
+
+    if (!memory && (world->store->ticker.ticking || world->deferrals)) {
+        ash_error cause;
+        ash_error_set(&cause, ASH_INVALID, "%s needs the %s module, which is not installed", call,
+                      module->name);
+        ash_fail_tick(world, &cause);
+    }
+    return memory;
+}
+
 /* ---- Settings ---- */
 
 /* Returns the bytes that a field of the settings stands for: its own, or for zero, the default. */

@@ -24,7 +24,7 @@
 #error "Ashlar's hashes and files assume a little-endian machine"
 #endif
 
-/* ---- Errors ---- */
+/* ---- Errors and names ---- */
 
 /* ash_error_set, for a function that takes a format itself. */
 void ash__error_set_list(ash_error *err, ash_status status, const char *format, va_list arguments)
@@ -42,6 +42,9 @@ void ash__nearest_offer(ash__nearest *nearest, const char *name);
 
 /* Returns `; did you mean "name"?`, or "" when nothing was offered. */
 const char *ash__nearest_hint(ash__nearest *nearest);
+
+/* Returns a field type's short name, such as "u16", or "?" for ASH_NESTED or no such type. */
+const char *ash__field_type_name(ash_field_type type);
 
 /* ---- Memory. A null allocator means libc. ---- */
 

@@ -303,6 +303,20 @@ static void swap_systems(ash__system *first, ash__system *second) {
     first->desc.name = held.desc.name;
 }
 
+static ash_status fail_unknown_system(const ash__store *store, const char *name, ash_error *err) {
+    for (uint32_t i = 0; i < store->listeners.all.count; i++) {
+        if (strcmp(store->listeners.all.items[i].desc.name, name) == 0) {
+            return ash_fail(err, ASH_NOT_FOUND,
+                            "\"%.80s\" is a listener, not a system: use ash_listener_replace",
+                            name);
+        }
+    }
+
+    ash__nearest nearest = {.wanted = name};
+    return ash_fail(err, ASH_NOT_FOUND, "unknown system \"%.80s\"%s", name,
+                    nearest_system(store, NULL, &nearest));
+}
+
 ash_status ash_system_replace(ash_world *world, const ash_system_desc *desc, ash_error *err) {
     ash__store *store = world->store;
     ASH_TRY(ash__require_rest(world, "ash_system_replace", err));
@@ -310,9 +324,7 @@ ash_status ash_system_replace(ash_world *world, const ash_system_desc *desc, ash
 
     ash__system *system = find_system(store, desc->name);
     if (!system) {
-        ash__nearest nearest = {.wanted = desc->name};
-        return ash_fail(err, ASH_NOT_FOUND, "unknown system \"%.80s\"%s", desc->name,
-                        nearest_system(store, NULL, &nearest));
+        return fail_unknown_system(store, desc->name, err);
     }
 
     ash__system *spare = ash_obtain(ash__allocator(store), 1, sizeof *spare);

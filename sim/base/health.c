@@ -19,8 +19,8 @@ typedef struct tally {
 } tally;
 
 /* A replica gets health from its server, so there a request is dropped. */
-static ash_status raise_request(ash_world *world, ash_health_request request) {
-    if (!ash_module_get(world, &ash_health_module)) {
+static ash_status raise_request(ash_world *world, const char *call, ash_health_request request) {
+    if (!ash_module_require(world, &ash_health_module, call)) {
         return ASH_INVALID;
     }
     if (!ash_alive(world, request.target)) {
@@ -36,13 +36,15 @@ static ash_status raise_request(ash_world *world, ash_health_request request) {
 }
 
 ash_status ash_damage(ash_world *world, ash_entity target, int32_t amount, ash_entity source) {
-    return amount < 0 ? ASH_INVALID
-                      : raise_request(world, (ash_health_request){target, source, -amount});
+    return amount < 0
+               ? ASH_INVALID
+               : raise_request(world, "ash_damage", (ash_health_request){target, source, -amount});
 }
 
 ash_status ash_heal(ash_world *world, ash_entity target, int32_t amount, ash_entity source) {
-    return amount < 0 ? ASH_INVALID
-                      : raise_request(world, (ash_health_request){target, source, amount});
+    return amount < 0
+               ? ASH_INVALID
+               : raise_request(world, "ash_heal", (ash_health_request){target, source, amount});
 }
 
 /* The dead are not healed and do not die twice. A parked entity is out of play. */

@@ -11,12 +11,7 @@ ASH_TAG(ash_pending, 0);
 ash_entity ash_request_raise_id(ash_world *world, ash_entity caller, const ash_component *type,
                                 const void *value) {
     /* Without the sweep, the requests of callers that are gone would pile up for good. */
-    if (!ash_module_get(world, &ash_requests_module)) {
-        if (ash_deferred(world)) {
-            ash_fail_tick(
-                world,
-                &(ash_error){ASH_INVALID, "call ash_requests_install before raising a request"});
-        }
+    if (!ash_module_require(world, &ash_requests_module, "ash_request_raise")) {
         return ASH_NO_ENTITY;
     }
     if (!type || (caller.bits && !ash_alive(world, caller))) {

@@ -207,6 +207,15 @@ static void a_refused_replacement_leaves_the_old_system(void **state) {
     assert_int_equal(ash_system_replace(world, &desc, &err), ASH_NOT_FOUND);
     assert_contains(err.message, "did you mean \"second\"?");
 
+    ash_listener_desc ear = {.name = "ear", .run = heal, .on = ASH_ON_PARK};
+    assert_ok(ash_listener_add(world, &ear, NULL));
+    desc.name = "ear";
+    assert_int_equal(ash_system_replace(world, &desc, &err), ASH_NOT_FOUND);
+    assert_contains(err.message, "use ash_listener_replace");
+    ear.name = "second";
+    assert_int_equal(ash_listener_replace(world, &ear, &err), ASH_NOT_FOUND);
+    assert_contains(err.message, "use ash_system_replace");
+
     desc.name = "second";
     assert_int_equal(ash_system_replace(world, &desc, &err), ASH_INVALID);
     assert_contains(err.message, "cycle");

@@ -145,6 +145,18 @@ static void a_replica_raises_nothing(void **state) {
     ash_world_destroy(world);
 }
 
+static void damage_without_the_module_fails_the_tick_by_name(void **state) {
+    ash_error err;
+    ash_entity target = ash_spawn_with(*state, ASH_DEFAULT(ash_health));
+    const ash_system_desc system = {
+        .name = "shoot", .run = shoot, .query.terms = {ASH_READ(ash_health)}, .user = &target};
+    assert_ok(ash_system_add(*state, &system, NULL));
+
+    assert_int_equal(ash_step(*state, &err), ASH_INVALID);
+
+    assert_contains(err.message, "shoot: ash_damage needs the health module");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(two_lethal_hits_are_one_death_and_the_first_is_the_killer),
@@ -152,6 +164,7 @@ int main(void) {
         world_test(healing_neither_overflows_nor_lowers_a_surplus),
         world_test(requests_for_what_is_out_of_play_are_dropped),
         cmocka_unit_test(parallel_pieces_raise_requests_in_row_order),
+        world_test(damage_without_the_module_fails_the_tick_by_name),
         cmocka_unit_test(a_replica_raises_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,7 +58,7 @@ static void a_request_in_a_world_without_the_module_is_refused_by_name(void **st
     assert_ok(ash_system_add(*state, &(ash_system_desc){.name = "ask", .run = ask}, NULL));
 
     assert_int_equal(ash_step(*state, &err), ASH_INVALID);
-    assert_contains(err.message, "ash_requests_install");
+    assert_contains(err.message, "ash_request_raise needs the requests module");
 }
 
 static void a_cancelled_request_is_gone(void **state) {
