@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { SQUADS = 4, TICKS = 600, FROM_THE_MATCH = 1 };
+enum { SQUADS = 4, TICKS = 600 };
 
 ASH_STRUCT(Squad, (uint32_t, number), (uint32_t, strength));
 ASH_DEFINE(Squad, 0);
@@ -21,7 +21,7 @@ static void fight(ash_iter *it) {
 }
 
 static void survey(ash_iter *it) {
-    for (ash_stream_item item = {0}; ash_stream_next(it->world, FROM_THE_MATCH, &item);) {
+    for (ash_stream_item item = {0}; ash_stream_next(it->world, ASH_ID(Squad), &item);) {
         const Squad *squad = item.value;
         if (squad) {
             ash_edit(it->world, ASH_WORLD, Front)->strengths[squad->number] = squad->strength;
@@ -40,7 +40,6 @@ static void run_world(void *context, uint32_t index) {
     campaign *self = context;
 
     for (uint32_t tick = 0; index == 0 && tick < TICKS; tick++) {
-        (void)ash_stream_update(self->squads);
         (void)ash_step(self->match, NULL);
     }
     for (uint32_t tick = 0; index == 1 && tick < TICKS / 6; tick++) {
@@ -77,7 +76,7 @@ int main(void) {
     }
 
     const ash_workers workers = ash_threads_workers(threads);
-    self.reader = ash_stream_open(self.squads, FROM_THE_MATCH);
+    self.reader = ash_stream_open(self.squads, 0);
     workers.run(workers.user, run_world, &self, 2);
 
     /* Whichever thread ended first, one more tick hears the rest. */

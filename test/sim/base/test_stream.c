@@ -16,7 +16,7 @@ ASH_STRUCT(Order, (uint32_t, number), (uint32_t, value));
 ASH_DEFINE(Order, 0);
 
 ASH_STRUCT(Mirror, (uint64_t, sources, CELLS), (uint64_t, values, CELLS), (uint64_t, items),
-           (uint64_t, lost), (uint64_t, torn), (uint64_t, orders));
+           (uint64_t, lost), (uint64_t, gaps), (uint64_t, torn), (uint64_t, orders));
 ASH_DEFINE(Mirror, ASH_RESOURCE);
 
 typedef struct pair {
@@ -42,13 +42,15 @@ static void obey(ash_iter *it) {
 static void listen_in(ash_iter *it) {
     Mirror *mirror = ash_edit(it->world, ASH_WORLD, Mirror);
 
-    for (ash_stream_item item = {0}; ash_stream_next(it->world, 1, &item); mirror->items++) {
+    for (ash_stream_item item = {0}; ash_stream_next(it->world, ASH_ID(Cell), &item);
+         mirror->items++) {
         const Cell *cell = item.value;
         mirror->lost += item.lost;
+        mirror->gaps += item.is_gap;
 
         for (size_t i = 0; i < CELLS; i++) {
             mirror->values[i] =
-                item.lost || mirror->sources[i] == item.source ? 0 : mirror->values[i];
+                item.is_gap || mirror->sources[i] == item.source ? 0 : mirror->values[i];
         }
         if (cell) {
             mirror->sources[cell->number] = item.source;
@@ -56,7 +58,8 @@ static void listen_in(ash_iter *it) {
             mirror->torn += cell->value != cell->twin;
         }
     }
-    for (ash_stream_item item = {0}; ash_stream_next(it->world, 2, &item);) {
+    for (ash_stream_item item = {0}; ash_stream_next(it->world, ASH_ID(Order), &item);) {
+        assert_int_equal(item.player, 2);
         mirror->orders = mirror->orders * 10 + ((const Order *)item.value)->value;
     }
 }
@@ -99,13 +102,11 @@ static const Mirror *consume(pair *self) {
 
 static void order_at_random(pair *self, ash_rng *rng) {
     const uint32_t number = ash_rng_below(rng, CELLS);
-    assert_ok(ash_stream_update(self->stream));
     assert_ok(ash_submit(self->publisher, 0, Order, {number, ash_rng_below(rng, 5)}));
 }
 
 static void assert_caught_up(pair *self) {
     for (int round = 0; round < 3; round++) {
-        assert_ok(ash_stream_update(self->stream));
         assert_ok(ash_step(self->publisher, NULL));
         ash_confirm(self->publisher, ash_tick(self->publisher));
         (void)consume(self);
@@ -202,7 +203,91 @@ static void both_worlds_pass_the_sync_test(void **state) {
         run_sync_ticks(self.consumer, 1);
     }
     assert_caught_up(&self);
+    assert_int_equal(consume(&self)->gaps, 0);
     close_pair(&self);
+}
+
+static void a_late_reader_gets_every_value_and_changes_no_state(void **state) {
+    (void)state;
+    pair self;
+    pair unread;
+    open_pair(&self, 0);
+    open_pair(&unread, 0);
+    run_ticks(self.publisher, 2);
+
+    self.reader = ash_stream_open(self.stream, 1);
+    assert_caught_up(&self);
+
+    run_ticks(unread.publisher, (uint32_t)ash_tick(self.publisher));
+    assert_int_equal(ash_hash(self.publisher), ash_hash(unread.publisher));
+    close_pair(&self);
+    close_pair(&unread);
+}
+
+static void a_load_in_the_publisher_is_a_gap_and_then_the_loaded_values(void **state) {
+    (void)state;
+    pair self;
+    ash_bytes save = {0};
+    open_pair(&self, 0);
+    assert_ok(ash_submit(self.publisher, 0, Order, {5, 0}));
+    assert_caught_up(&self);
+    assert_ok(ash_save(self.publisher, &(ash_save_desc){.sink = ash_bytes_sink(&save)}, NULL));
+
+    /* These are still unconfirmed at the load. */
+    assert_ok(ash_checkpoint(self.publisher, NULL));
+    assert_ok(ash_submit(self.publisher, 0, Order, {3, 9}));
+    assert_ok(ash_submit(self.publisher, 0, Order, {5, 9}));
+    run_ticks(self.publisher, 1);
+    assert_ok(
+        ash_load(self.publisher, &(ash_load_desc){.data = save.data, .size = save.size}, NULL));
+
+    assert_caught_up(&self);
+    const Mirror *mirror = consume(&self);
+    assert_true(mirror->gaps == 1 && mirror->lost == 0);
+    assert_true(mirror->values[3] == 1 && mirror->values[5] == 0);
+    ash_bytes_release(&save);
+    close_pair(&self);
+}
+
+static ash_status stream_one_cell(pair *self, ash_error *err) {
+    ASH_TRY(ash_stream_watch(self->publisher, ASH_ID(Cell), err));
+    ASH_TRY(ash_stream_accept(self->consumer, ASH_ID(Cell), err));
+    if (!ash_spawn_with(self->publisher, ASH_VALUE(Cell, {0, 7, 7})).bits) {
+        return ASH_NO_MEMORY;
+    }
+
+    self->stream = ash_stream_create(self->publisher, &(ash_stream_desc){ASH_ID(Cell), 8}, err);
+    if (!self->stream) {
+        return err->status;
+    }
+
+    self->reader = ash_stream_open(self->stream, 1);
+    ASH_TRY(ash_step(self->publisher, err));
+    if (ash_stream_deliver(&self->reader, self->consumer, err) != ASH_OK) {
+        assert_int_equal(err->status, ASH_NO_MEMORY);
+        assert_ok(ash_stream_deliver(&self->reader, self->consumer, err));
+    }
+
+    ash_stream_item item = {0};
+    assert_true(ash_stream_next(self->consumer, ASH_ID(Cell), &item));
+    assert_int_equal(((const Cell *)item.value)->value, 7);
+    assert_false(ash_stream_next(self->consumer, ASH_ID(Cell), &item));
+    return ASH_OK;
+}
+
+static ash_status attempt_streaming(ash_allocator allocator, void *user) {
+    const ash_world_desc desc = {.allocator = allocator};
+    pair self = {ash_world_create(&desc, NULL), .consumer = ash_world_create(&desc, NULL)};
+    const ash_status status =
+        self.publisher && self.consumer ? stream_one_cell(&self, user) : ASH_NO_MEMORY;
+
+    close_pair(&self);
+    return status;
+}
+
+static void a_refused_allocation_is_reported_and_delivers_nothing_twice(void **state) {
+    (void)state;
+    fail_each_allocation(attempt_streaming, &(ash_error){0});
 }
 
 static void race(void *context, uint32_t index) {
@@ -211,7 +296,6 @@ static void race(void *context, uint32_t index) {
 
     for (uint32_t tick = 0; tick < 5000; tick++) {
         if (index == 0) {
-            (void)ash_stream_update(self->stream);
             (void)ash_submit(self->publisher, 0, Order, {ash_rng_below(&rng, CELLS), tick});
         } else {
             (void)ash_stream_deliver(&self->reader, self->consumer, NULL);
@@ -242,7 +326,10 @@ static void a_stream_that_could_never_work_says_so(void **state) {
     pair self;
     ash_error err;
     open_pair(&self, CELLS - 1);
-    assert_int_equal(ash_stream_update(self.stream), ASH_LIMIT);
+    run_ticks(self.publisher, 1);
+    assert_int_equal(ash_stream_deliver(&self.reader, self.consumer, &err), ASH_LIMIT);
+    assert_contains(err.message, "holds 15 items, but 16 entities");
+    assert_null(ash_stream_create(self.publisher, NULL, NULL));
 
     assert_true(ash_spawn_with(self.consumer, ASH_DEFAULT(Cell)).bits);
     ash_stream *unwatched =
@@ -259,6 +346,9 @@ int main(void) {
         cmocka_unit_test(only_what_can_no_longer_be_undone_is_carried),
         cmocka_unit_test(random_rollbacks_and_gaps_end_on_the_same_values_and_replay_alone),
         cmocka_unit_test(both_worlds_pass_the_sync_test),
+        cmocka_unit_test(a_late_reader_gets_every_value_and_changes_no_state),
+        cmocka_unit_test(a_load_in_the_publisher_is_a_gap_and_then_the_loaded_values),
+        cmocka_unit_test(a_refused_allocation_is_reported_and_delivers_nothing_twice),
         cmocka_unit_test(a_stream_that_could_never_work_says_so),
         cmocka_unit_test(across_threads_no_value_is_torn),
     };
