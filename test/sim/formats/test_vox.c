@@ -338,10 +338,23 @@ static ash_status read_with(ash_allocator allocator, void *user) {
     return err.status;
 }
 
+static ash_status write_with(ash_allocator allocator, void *user) {
+    ash_bytes file = {.allocator = allocator};
+    const ash_status status = ash_vox_write(user, &file, NULL);
+
+    assert_true((file.size > 0) == (status == ASH_OK));
+    ash_bytes_release(&file);
+    return status;
+}
+
 static void running_out_of_memory_is_an_error_and_leaks_nothing(void **state) {
     place_copies(*state, (const char *const[]){"", "_t=1 0 0"}, 2);
     vox_layer(*state, 0, "");
     fail_each_allocation(read_with, *state);
+
+    ash_vox *vox = read_vox(*state);
+    fail_each_allocation(write_with, vox);
+    ash_vox_destroy(vox);
 }
 
 static void a_rearranged_palette_is_reported_and_renumbers_no_cell(void **state) {
