@@ -1,4 +1,4 @@
-/* health.h: hit points, changed by requests that anything may raise.
+/* health.h: hit points, damage and healing.
  *
  *     ash_health_install(world, NULL, NULL);
  *     ash_entity tower = ash_spawn_with(world, ASH_VALUE(ash_health, {100, 100}));
@@ -6,9 +6,10 @@
  *     ash_step(world, NULL);
  *     bool fell = ash_has(world, tower, ash_dead);
  *
- * "health.apply" runs in ASH_CREATE and applies the requests raised since it last ran, in order.
- * So a hit raised in one tick's update lands as the next begins, and every system of that tick's
- * later phases sees the tags, whatever its order. Nothing is despawned: that is the game's choice.
+ * ash_damage and ash_heal create requests, which the system "health.apply" applies in order in
+ * ASH_CREATE. Damage from one tick's update therefore lands at the start of the next tick, and
+ * every system in that tick's later phases sees the result. The module despawns nothing: your game
+ * decides what a death means.
  */
 #ifndef ASH_HEALTH_H
 #define ASH_HEALTH_H
@@ -19,21 +20,23 @@
 extern "C" {
 #endif
 
-/* At 0 the entity is dead, and ignores damage and healing until the game sets `current` again.
- * The default is 100 of 100. Replicated. */
+/* An entity whose `current` is 0 is dead, and ignores damage and healing until the game sets
+ * `current` again. The default is 100 of 100. Replicated. */
 typedef struct ash_health {
     int32_t current;
     int32_t maximum;
-    ash_entity attacker; /* The source of the last damage that it took: once dead, the killer. */
+    ash_entity attacker; /* The source of the latest damage, and so the killer once dead. */
 } ash_health;
 ASH_DECLARE(ash_health);
 
-/* Transient tags: it lost health this tick; it reached 0 this tick, however many hits it took. */
+/* Transient tags, which last for one tick. ash_damaged means that the entity lost health in this
+ * tick, and ash_dead that it reached 0 in this tick. To ask whether it is dead later, read
+ * `current`. */
 ASH_DECLARE(ash_damaged);
 ASH_DECLARE(ash_dead);
 
-/* The component of a request's own entity, which is despawned once applied. A system that runs
- * before "health.apply" may edit it, as armour would. */
+/* A pending change. It is the component of a separate entity, which is despawned once the change is
+ * applied. To implement armour, edit it in a system that runs before "health.apply". */
 typedef struct ash_health_request {
     ash_entity target;
     ash_entity source;
@@ -41,17 +44,20 @@ typedef struct ash_health_request {
 } ash_health_request;
 ASH_DECLARE(ash_health_request);
 
-/* There are no settings yet: pass NULL. */
+/* This module has no settings, so pass NULL. */
 typedef struct ash_health_desc ash_health_desc;
 
-/* Installing again changes nothing. */
+/* Installs the module. Installing it again does nothing. */
 ash_status ash_health_install(ash_world *world, const ash_health_desc *desc, ash_error *err);
 extern const ash_module ash_health_module;
 
-/* Raise a request, from any system, parallel piece or listener, or between ticks. `source` may be
- * null. A negative amount or a world without this module is ASH_INVALID, and a target that is gone
- * ASH_STALE. The request is dropped if its target is by then dead, inactive, parked or without
- * ash_health. In a replica, which learns of health from its server, they do nothing. */
+/* Request damage or healing, from a system, a parallel piece, a listener or the host. `source` may
+ * be null. The request is dropped if, when it is applied, the target is dead, inactive or parked,
+ * or has no ash_health. In a replica these functions do nothing, because health comes from the
+ * server.
+ *
+ * They return ASH_STALE if the target is gone, and ASH_INVALID for a negative amount. If the module
+ * is not installed, they return ASH_INVALID and also fail a running tick. */
 ash_status ash_damage(ash_world *world, ash_entity target, int32_t amount, ash_entity source);
 ash_status ash_heal(ash_world *world, ash_entity target, int32_t amount, ash_entity source);
 

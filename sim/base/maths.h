@@ -1,12 +1,12 @@
-/* maths.h: vectors, rotations and trigonometry that give the same bits on every platform.
+/* maths.h: vectors, rotations and trigonometry whose results are bit-identical on every platform.
  *
  *     ash_quat facing = ash_quat_yaw(ASH_PI / 2);
  *     ash_vec3 ahead = ash_quat_rotate(facing, ash_vec3_make(1, 0, 0));
  *     position = ash_vec3_add(position, ash_vec3_scale(ahead, speed));
  *
- * Space is right-handed, z is up, and an unturned thing faces +x. Angles are in radians,
- * anticlockwise seen from the tip of the axis. The inline functions are compiled with your flags:
- * README.md gives the float rules, and ash_floats_check tests them.
+ * Space is right-handed with z up, and an object with no rotation faces +x. Angles are in radians,
+ * and run anticlockwise when seen from the tip of the axis. The inline functions are compiled with
+ * your flags, so follow the float rules in README.md. ash_floats_check tests for them.
  */
 #ifndef ASH_MATHS_H
 #define ASH_MATHS_H
@@ -32,13 +32,14 @@ extern "C" {
 
 #define ASH_PI 3.14159265358979323846F
 
-/* As members of a component, these two are arrays of floats to scenes, scripts and dumps. */
+/* When a vector or a quaternion is a member of a component, scenes, scripts and dumps treat it as
+ * an array of floats. */
 typedef struct ash_vec3 {
     float x, y, z;
 } ash_vec3;
 ASH_DECLARE(ash_vec3);
 
-/* A rotation, of length 1. Every function here reads all zero as no rotation. */
+/* A rotation, as a unit quaternion. Every function here treats all zero as no rotation. */
 typedef struct ash_quat {
     float x, y, z, w;
 } ash_quat;
@@ -46,28 +47,30 @@ ASH_DECLARE(ash_quat);
 
 /* ---- Numbers --------------------------------------------------------------------------------- */
 
-/* Within one unit in the last place for angles up to a million. Larger ones lose accuracy but not
- * determinism, and an infinity or NaN gives NaN. */
+/* Sine and cosine, accurate to one unit in the last place for angles up to a million. Larger angles
+ * are less accurate but still deterministic. Infinity and NaN return NaN. */
 float ash_sin(float angle);
 float ash_cos(float angle);
 
 /* Returns the angle of the point (x, y), from -pi to pi, and 0 at the origin. */
 float ash_atan2(float y, float x);
 
-/* Returns 0 to pi. The cosine is first clamped to [-1, 1]. */
+/* Returns the arc cosine, from 0 to pi. The argument is first clamped to [-1, 1]. */
 float ash_acos(float cosine);
 
-/* NaN gives `low`, so the result is always safe to convert to an integer that holds both ends. */
+/* Limits a value to [low, high]. NaN becomes `low`, so the result is always safe to convert to an
+ * integer type that can hold both limits. */
 static inline float ash_clamp(float value, float low, float high) {
     return value > high ? high : value >= low ? value : low;
 }
 
+/* Interpolates linearly. `fraction` is not clamped, here or in ash_vec3_lerp. */
 static inline float ash_lerp(float from, float to, float fraction) {
     return from + (to - from) * fraction;
 }
 
-/* Draws once, and returns a number from `low` up to but not including `high`. Gives `low` when
- * that range is empty. */
+/* Draws one number from the stream, and returns a value from `low` up to but not including `high`.
+ * Returns `low` if that range is empty. */
 float ash_rng_float(ash_rng *rng, float low, float high);
 
 /* ---- Vectors --------------------------------------------------------------------------------- */
@@ -109,7 +112,7 @@ static inline ash_vec3 ash_vec3_lerp(ash_vec3 from, ash_vec3 to, float fraction)
     return ash_vec3_add(from, ash_vec3_scale(ash_vec3_sub(to, from), fraction));
 }
 
-/* Returns the direction at length 1, or zero for a vector that is zero or not finite. */
+/* Returns the unit vector in the same direction, or zero if the vector is zero or not finite. */
 ash_vec3 ash_vec3_normalize(ash_vec3 vector);
 
 /* ---- Rotations ------------------------------------------------------------------------------- */
@@ -132,32 +135,37 @@ static inline ash_vec3 ash_quat_rotate(ash_quat rotation, ash_vec3 vector) {
                         ash_vec3_cross(axis, swing));
 }
 
-/* The axis may have any length. With none, there is no rotation. */
+/* Returns the rotation by `angle` about `axis`, which need not be normalised. A zero axis means no
+ * rotation. */
 ash_quat ash_quat_axis_angle(ash_vec3 axis, float angle);
 
-/* Returns the turn about z; and the angle about z at which a rotation faces. */
+/* Returns the rotation by `angle` about the z axis. */
 ash_quat ash_quat_yaw(float angle);
+
+/* Returns the angle about the z axis in which the rotation faces, measured from +x. */
 float ash_quat_heading(ash_quat rotation);
 
-/* Returns the rotation that does `inner` and then `outer`. */
+/* Returns the rotation that applies `inner` first and then `outer`. */
 ash_quat ash_quat_mul(ash_quat outer, ash_quat inner);
 
-/* Gives no rotation for a quaternion that is zero or not finite. */
+/* Scales the quaternion to length 1. One that is zero or not finite becomes the identity. */
 ash_quat ash_quat_normalize(ash_quat rotation);
 
-/* Both turn the short way round. slerp keeps a steady speed, and nlerp is cheaper. */
+/* Interpolate between two rotations along the shorter arc. slerp turns at a constant speed, and
+ * nlerp is cheaper. */
 ash_quat ash_quat_nlerp(ash_quat from, ash_quat to, float fraction);
 ash_quat ash_quat_slerp(ash_quat from, ash_quat to, float fraction);
 
 /* ---- The float rules ------------------------------------------------------------------------- */
 
-/* Not yours. */
+/* Private. */
 ash_status ash__floats_verdict(float product_error, float absorbed, ash_error *err);
 
-/* Returns ASH_INVALID, with the cause and the cure, if the calling file or the library was built
- * to fuse or reorder float operations, or this thread flushes tiny numbers or rounds otherwise
- * than to nearest. ash_motion_install makes this check. It is inline so that you can
- * make it on your own files. */
+/* Tests that floating-point arithmetic is deterministic here. It returns ASH_INVALID, with the
+ * cause and the fix, if the calling file or the library was compiled to fuse or reorder operations,
+ * or if this thread flushes subnormal numbers or does not round to nearest. ash_motion_install
+ * makes this test for the library. The function is inline so that calling it tests your own
+ * file. */
 static inline ash_status ash_floats_check(ash_error *err) {
     volatile float hidden[3] = {4097.0F, 16785408.0F, 1.0F};
     const float root = hidden[0];

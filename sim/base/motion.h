@@ -1,4 +1,4 @@
-/* motion.h: where things are, and kinematic movement.
+/* motion.h: positions, rotations and kinematic movement without collisions.
  *
  *     ash_motion_install(world, NULL, NULL);
  *     ash_entity cart = ash_spawn_with(world, ASH_DEFAULT(ash_transform),
@@ -6,8 +6,8 @@
  *     ash_step(world, NULL);
  *     float x = ash_get(world, cart, ash_transform)->position.x;
  *
- * The system "motion.integrate" runs in ASH_UPDATE and is ASH_PREDICTED. A system that steers
- * names it in `before`, and one that reacts to the new positions names it in `after`.
+ * The predicted system "motion.integrate" runs in ASH_UPDATE. Run a system that steers `before` it,
+ * and one that reacts to the new positions `after` it.
  */
 #ifndef ASH_MOTION_H
 #define ASH_MOTION_H
@@ -19,46 +19,50 @@
 extern "C" {
 #endif
 
-/* In world space. Replicated, to 1/256 of a unit and 1/4096 in each part of the rotation. */
+/* An entity's position and rotation in world space. It is replicated with a precision of 1/256 of a
+ * unit, and 1/4096 for each part of the rotation. */
 typedef struct ash_transform {
     ash_vec3 position;
     ash_quat rotation;
 } ash_transform;
 ASH_DECLARE(ash_transform);
 
-/* Replicated, to 1/256. */
+/* Moves the entity's ash_transform on every tick. It is replicated with a precision of 1/256. */
 typedef struct ash_velocity {
-    ash_vec3 linear;  /* Units a second. */
-    ash_vec3 angular; /* An axis in world space, whose length is radians a second. */
+    ash_vec3 linear;  /* Units per second. */
+    ash_vec3 angular; /* A world-space axis, whose length is the speed in radians per second. */
 } ash_velocity;
 ASH_DECLARE(ash_velocity);
 
-/* The tag of an entity whose velocity is another system's to apply, as a rigid body's is.
- * "motion.integrate" leaves it where it is. Replicated. */
+/* A tag that makes "motion.integrate" skip the entity, because another system applies its velocity.
+ * Rigid bodies have it. Replicated. */
 ASH_DECLARE(ash_simulated);
 
 typedef struct ash_motion_desc {
-    uint32_t piece_rows; /* Integrates in parallel, as in ash_system_desc. 0 means not. */
+    uint32_t piece_rows; /* Integrate in parallel pieces of this many rows. 0 means no pieces. */
 } ash_motion_desc;
 
-/* `desc` may be NULL. Installing again changes nothing, and is ASH_INVALID with a different
- * `desc`. */
+/* Installs the module. `desc` may be NULL. Installing it again does nothing, except that a
+ * different `desc` returns ASH_INVALID. It also fails if ash_floats_check does. */
 ash_status ash_motion_install(ash_world *world, const ash_motion_desc *desc, ash_error *err);
 extern const ash_module ash_motion_module;
 
-/* Returns the length of a tick. */
+/* Returns the length of one tick in seconds. */
 float ash_tick_seconds(const ash_world *world);
 
-/* True if the entity went from one ash_transform to another too fast to have moved there: by more
- * than 4 units beyond what 40 a second, or twice its velocity, would cover. */
+/* Returns true if the change between two ash_transform values over `seconds` is a teleport rather
+ * than movement. That is when the distance is more than 4 units beyond what the entity would cover
+ * at 40 units per second or at twice its velocity, whichever is faster. A client takes it as the
+ * `jumps` hook of an interpolated component. */
 bool ash_transform_jumps(const ash_world *world, ash_entity entity, const void *from,
                          const void *to, float seconds);
 
-/* Take a point from the transform's own space to the world's, and back. */
+/* Converts a point from the transform's local space to world space. */
 static inline ash_vec3 ash_transform_to_world(const ash_transform *transform, ash_vec3 point) {
     return ash_vec3_add(transform->position, ash_quat_rotate(transform->rotation, point));
 }
 
+/* Converts a point from world space to the transform's local space. */
 static inline ash_vec3 ash_transform_to_local(const ash_transform *transform, ash_vec3 point) {
     return ash_quat_rotate(ash_quat_inverse(transform->rotation),
                            ash_vec3_sub(point, transform->position));

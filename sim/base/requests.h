@@ -41,33 +41,35 @@ typedef struct ash_request {
 } ash_request;
 ASH_DECLARE(ash_request);
 
-/* The tag of a request that has no answer yet. An answering system requires it. */
+/* The tag of a request that has no answer yet. Make it a term of the answering system. */
 ASH_DECLARE(ash_pending);
 
-/* There are no settings yet: pass NULL. */
+/* This module has no settings, so pass NULL. */
 typedef struct ash_requests_desc ash_requests_desc;
 
-/* Adds "requests.sweep", which in ASH_CLEANUP cancels the requests whose caller is gone or parked.
- * Installing again changes nothing. */
+/* Installs the module. Its system "requests.sweep" runs in ASH_CLEANUP, and cancels the requests
+ * whose caller is gone or parked. Installing it again does nothing. */
 ash_status ash_requests_install(ash_world *world, const ash_requests_desc *desc, ash_error *err);
 extern const ash_module ash_requests_module;
 
-/* Returns the request, or null on failure. With a null caller it lives until it is cancelled.
- * A null `value` means the default. In a world without this module it fails, and so does the tick
- * of a system that tries. Queued. */
+/* Creates a request with a copy of `value`, or with the default value if that is NULL, and returns
+ * its entity. With a null caller, the request lives until it is cancelled. Returns a null handle if
+ * the caller is gone, memory runs out or the module is not installed. A missing module also fails a
+ * running tick. Queued. */
 ash_entity ash_request_raise_id(ash_world *world, ash_entity caller, const ash_component *type,
                                 const void *value);
 #define ash_request_raise(world, caller, T, ...)                                                   \
     ash_request_raise_id(world, caller, ASH_ID(T), ASH__POINTER(T, __VA_ARGS__))
 
-/* A request whose raising is still queued is pending. */
+/* Returns the request's state. A request whose creation is still queued is pending. */
 ash_request_state ash_request_poll(const ash_world *world, ash_entity request);
 
-/* For the answering system, once it has written the answer. ASH_INVALID if the request is not
- * pending. Queued. */
+/* Marks the request as done or failed. The answering system calls it after writing the answer.
+ * Returns ASH_INVALID if the request is not pending, and ASH_STALE if it is gone. Queued. */
 ash_status ash_request_finish(ash_world *world, ash_entity request, bool succeeded);
 
-/* Ends a request in any state: to give up, or once the answer has been read. Queued. */
+/* Despawns a request in any state. Call it to give up, or after you have read the answer. Returns
+ * ASH_STALE if the request is already gone. Queued. */
 ash_status ash_request_cancel(ash_world *world, ash_entity request);
 
 #ifdef __cplusplus

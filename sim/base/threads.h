@@ -21,22 +21,25 @@ enum { ASH_MAX_THREADS = 256 };
 typedef struct ash_threads ash_threads;
 
 typedef struct ash_threads_desc {
-    /* Threads that work, the caller's included. 0 means one for each processor that the caller's
-     * CPU affinity allows. */
+    /* The number of threads that do work, including the caller's. 0 means one for each processor
+     * that the caller's CPU affinity allows. */
     uint32_t count;
     ash_allocator allocator;
 } ash_threads_desc;
 
-/* Returns NULL on failure: ASH_LIMIT for too many threads, and ASH_IO when the system refuses one
- * or, like WASI, has none. A count of 1 works everywhere. `desc` may be NULL. */
+/* Starts a pool. `desc` may be NULL. On failure it returns NULL, with ASH_LIMIT for more than
+ * ASH_MAX_THREADS, or ASH_IO if the system cannot start a thread. WASI has no threads, but a count
+ * of 1 works everywhere. */
 ash_threads *ash_threads_create(const ash_threads_desc *desc, ash_error *err);
 
-/* Ends the threads. A world that still has the pool goes on with its caller's thread alone, and the
- * memory goes with the last such world. No run may be in progress. Accepts NULL. */
+/* Stops the threads. No parallel system may be running. A world that still uses the pool continues
+ * on its caller's thread alone, and the pool's memory is freed with the last such world. Accepts
+ * NULL. */
 void ash_threads_destroy(ash_threads *threads);
 
-/* Returns the hook for ash_world_desc; for NULL, the hook of no threads. Worlds may share a pool:
- * a run that finds it busy does its tasks on its own thread. */
+/* Returns the value for ash_world_desc.workers. For a NULL pool, that runs everything on the
+ * calling thread. Several worlds may share a pool: one that finds it busy runs its tasks on its own
+ * thread. */
 ash_workers ash_threads_workers(ash_threads *threads);
 
 #ifdef __cplusplus

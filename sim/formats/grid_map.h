@@ -23,13 +23,14 @@ typedef struct ash_grid_map {
     const char *terrain; /* The file's own letters: also '@', 'O', 'T' and 'W'. */
 } ash_grid_map;
 
-/* Returns NULL on failure. */
+/* Parses a .map file, or returns NULL on failure. Free the result with ash_grid_map_destroy. */
 ash_grid_map *ash_grid_map_read(const ash_source *source, ash_error *err);
 
-/* Accepts NULL. */
+/* Frees the map and its arrays. Accepts NULL. */
 void ash_grid_map_destroy(ash_grid_map *map);
 
-/* One line of a scenario. Both ends lie inside the size that the line gives for its map. */
+/* One pathfinding problem, from one line of a scenario. The start and the goal both lie within the
+ * map size that the line states. */
 typedef struct ash_grid_problem {
     uint32_t bucket;
     uint32_t map_width;
@@ -47,10 +48,11 @@ typedef struct ash_grid_scenario {
     uint32_t problem_count;
 } ash_grid_scenario;
 
-/* Returns NULL on failure. */
+/* Parses a .scen file, or returns NULL on failure. Free the result with
+ * ash_grid_scenario_destroy. */
 ash_grid_scenario *ash_grid_scenario_read(const ash_source *source, ash_error *err);
 
-/* Accepts NULL. */
+/* Frees the scenario and its problems. Accepts NULL. */
 void ash_grid_scenario_destroy(ash_grid_scenario *scenario);
 
 #ifdef __cplusplus

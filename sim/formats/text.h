@@ -1,4 +1,4 @@
-/* text.h: the front end of every text reader: encodings, line ends and numbers.
+/* text.h: decodes text files and parses numbers, identically on every platform.
  *
  *     ash_bytes text = {0};
  *     if (ash_text_read(&source, &text, &err) == ASH_OK) {
@@ -18,22 +18,26 @@ extern "C" {
 
 enum { ASH_MAX_TEXT_SIZE = 1 << 27 }; /* Bytes in a text file. */
 
-/* Decodes a file into `text`: valid UTF-8 whose lines end in "\n" alone, with no NUL inside and one
- * after it, which `size` does not count. The file is UTF-8, unless a byte-order mark says UTF-16 or
- * an XML declaration says ISO-8859-1 or Windows-1252. Any other byte is ASH_BAD_DATA, with its line
- * and column. `text` starts empty, takes the source's allocator, and is left empty on failure. */
+/* Decodes a file into `text` as valid UTF-8 with "\n" line endings. The result contains no NUL, and
+ * is followed by one that `size` does not count. The file is taken to be UTF-8, unless a byte-order
+ * mark says UTF-16 or an XML declaration says ISO-8859-1 or Windows-1252. An invalid byte is
+ * ASH_BAD_DATA, with its line and column.
+ *
+ * `text` must start empty. It gets the source's allocator, and you release it with
+ * ash_bytes_release. It is left empty on failure. */
 ash_status ash_text_read(const ash_source *source, ash_bytes *text, ash_error *err);
 
-/* Each of these reads the number at the very start of `text` and returns the bytes that it used,
- * or returns 0 and leaves `value` alone when there is none or it does not fit. None depends on the
- * locale or the platform. */
+/* The functions below parse the number at the very start of `text`, and return how many bytes they
+ * used. If there is no number, or it does not fit the type, they return 0 and leave `value`
+ * unchanged. They do not depend on the locale, and `text` need not be NUL-terminated. */
 
-/* An optional sign, digits with an optional point, and an optional exponent: "-1", ".5", "2.e+3".
- * Rounds to nearest, ties to even, however many digits there are. A number too small gives zero. */
+/* Parse an optional sign, digits with an optional point, and an optional exponent, such as "-1",
+ * ".5" or "2.e+3". The result is rounded to nearest with ties to even, however many digits there
+ * are. A number that is too small becomes zero. */
 size_t ash_text_double(const char *text, size_t size, double *value);
 size_t ash_text_float(const char *text, size_t size, float *value);
 
-/* An optional sign and decimal digits. */
+/* Parse an optional sign and decimal digits. */
 size_t ash_text_int64(const char *text, size_t size, int64_t *value);
 size_t ash_text_uint64(const char *text, size_t size, uint64_t *value);
 

@@ -6,8 +6,8 @@
  *     }
  *     ash_tiled_destroy(map);
  *
- * Groups are flattened, and hidden layers kept. An object comes with what it inherits from its
- * template and its tile. All that a map points to lives until it is destroyed.
+ * Layer groups are flattened, and hidden layers are kept. An object includes what it inherits from
+ * its template and its tile. Everything that a map points to is valid until the map is destroyed.
  *
  * "Map pixels" run along the axes of the grid, and "screen pixels" right and down the picture. They
  * differ only on an isometric map, where a tile is tile_height map pixels along both axes.
@@ -23,12 +23,13 @@ extern "C" {
 
 enum {
     ASH_MAX_TILED_CELLS = 1 << 26,      /* Over all tile layers. */
-    ASH_MAX_TILED_PROPERTIES = 1 << 21, /* Counting one again for each object that inherits it. */
+    ASH_MAX_TILED_PROPERTIES = 1 << 21, /* Inherited ones count once for each object. */
     ASH_MAX_TILED_FILES = 4096,         /* Tilesets and templates that a map names. */
-    ASH_MAX_TILED_FILE_BYTES = 1 << 24  /* Of those that are opened, together. */
+    ASH_MAX_TILED_FILE_BYTES = 1 << 24  /* The total size of the ones that are opened. */
 };
 
-/* A tile is the low 28 bits of a word, its global id or 0 for none, and these four flags. */
+/* A tile is a 32-bit word. Its low 28 bits are the global tile id, or 0 for no tile, and its high
+ * bits are these four flags. */
 #define ASH_TILED_GID UINT32_C(0x0fffffff)
 #define ASH_TILED_FLIP_X UINT32_C(0x80000000)
 #define ASH_TILED_FLIP_Y UINT32_C(0x40000000)
@@ -45,7 +46,7 @@ typedef struct ash_tiled_property {
     const char *type;      /* Such as "int", "file" or "object". Empty where the file gives none. */
     const ash_json *value; /* A class is an object of its members, and a list an array of values. */
     ash_place place;       /* Of the name. */
-    const char *file;      /* That place is in this tileset or template, or if NULL in the map. */
+    const char *file;      /* The tileset or template that `place` is in, or NULL for the map. */
 } ash_tiled_property;
 
 /* A rectangle of tiles, row by row. A finite layer is one chunk. */
@@ -61,8 +62,8 @@ typedef struct ash_tiled_layer {
     const char *name;
     const ash_tiled_chunk *chunks;
     uint32_t chunk_count;
-    bool visible;           /* It, and every group around it. */
-    ash_tiled_point offset; /* In map pixels: its own and those of its groups. */
+    bool visible;           /* False if it or any group around it is hidden. */
+    ash_tiled_point offset; /* In map pixels: its own offset plus those of its groups. */
 } ash_tiled_layer;
 
 /* How a tile layer draws a tileset's tiles, in screen pixels. Zero if its file was not found. */
@@ -98,23 +99,25 @@ typedef struct ash_tiled_object {
     double height;
     double rotation; /* Degrees clockwise on the screen, about (x, y). */
 
-    /* Its tile's, its template's, then its own. Of two with one name, the later holds. */
+    /* The tile's properties, then the template's, then the object's own. If two have the same name,
+     * the later one applies. */
     const ash_tiled_property *properties;
     uint32_t property_count;
     bool visible;
 
-    /* Its template or tileset, as written, if that was not found. Otherwise NULL. */
+    /* The path of its template or tileset as the map spells it, if that file was not found.
+     * Otherwise NULL. */
     const char *missing_file;
     const ash_json *json; /* The object as written: its place, its text and the rest. */
 
-    /* From (x, y) to the middle of what Tiled draws, in screen pixels and before the rotation. That
-     * of a polygon or polyline is the middle of the box round its points. */
+    /* The offset from (x, y) to the centre of what Tiled draws, in screen pixels and before the
+     * rotation. For a polygon or polyline, that is the centre of its bounding box. */
     ash_tiled_point middle;
-    bool is_unsized; /* `middle` needs the size of an image, which its tileset does not give. */
+    bool is_unsized; /* `middle` is unreliable, because the tileset omits the image's size. */
 
-    /* The points are a polygon's or a polyline's: in map pixels from (x, y), before the rotation.
-     */
     ash_tiled_shape shape;
+
+    /* A polygon's or polyline's points, in map pixels from (x, y) and before the rotation. */
     const ash_tiled_point *points;
     uint32_t point_count;
 } ash_tiled_object;
@@ -138,15 +141,16 @@ typedef struct ash_tiled {
     const ash_tiled_tileset *tilesets; /* In the order of `first_gids`. NULL with no tile layer. */
 } ash_tiled;
 
-/* Returns NULL on failure. Opens the tilesets and templates that it needs, in JSON or XML,
- * through `files`, which may be NULL. One that is not found is no failure: see `missing_file`. */
+/* Parses a map, or returns NULL on failure. It opens external tilesets and templates, in JSON or
+ * XML, through `files`, which may be NULL. A file that is not found is not an error: the objects
+ * that need it name it in `missing_file`. */
 ash_tiled *ash_tiled_read(const ash_source *source, const ash_files *files, ash_error *err);
 
-/* Turn a distance in map pixels into screen pixels, and back. */
+/* Convert an offset from map pixels to screen pixels, and back. */
 ash_tiled_point ash_tiled_project(const ash_tiled *map, ash_tiled_point point);
 ash_tiled_point ash_tiled_unproject(const ash_tiled *map, ash_tiled_point screen);
 
-/* Accepts NULL. */
+/* Frees the map and everything that it points to. Accepts NULL. */
 void ash_tiled_destroy(ash_tiled *map);
 
 #ifdef __cplusplus

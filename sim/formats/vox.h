@@ -1,4 +1,4 @@
-/* vox.h: MagicaVoxel files, read and written as the cells that the editor shows in its first frame.
+/* vox.h: reads and writes MagicaVoxel files, as the list of cells in their first frame.
  *
  *     ash_vox *vox = ash_vox_read(&source, &err);
  *     for (uint32_t i = 0; vox && i < vox->block_count; i++) {
@@ -16,13 +16,13 @@
 extern "C" {
 #endif
 
-/* Past any of these the error is ASH_LIMIT, and comes before memory is spent on blocks. */
+/* A file that exceeds one of these fails with ASH_LIMIT, before its blocks are allocated. */
 enum {
     ASH_MAX_VOX_BLOCKS = 16000000, /* Placed, before those that overlap are merged. */
     ASH_MAX_VOX_SIZE = 65535,      /* Cells along one axis of the whole scene. */
-    ASH_MAX_VOX_NODES = 1 << 20,   /* In the scene graph, counting one again for each use. */
-    ASH_MAX_VOX_DEPTH = 256,       /* Of the scene graph. */
-    ASH_MAX_VOX_KINDS = 64         /* Different ones that its objects name. */
+    ASH_MAX_VOX_NODES = 1 << 20, /* In the scene graph, where a shared node counts for each use. */
+    ASH_MAX_VOX_DEPTH = 256,     /* Of the scene graph. */
+    ASH_MAX_VOX_KINDS = 64       /* Distinct kinds that the objects name. */
 };
 
 /* One cell, counted from the lowest corner of the bounds. z is up. */
@@ -31,12 +31,13 @@ typedef struct ash_vox_block {
     uint16_t y;
     uint16_t z;
     uint8_t colour; /* Its index in the palette, as the file stores it. */
-    uint8_t kind;   /* In `kinds`. 0 if its object names none. */
+    uint8_t kind;   /* Its index in `kinds`, or 0 if its object names no kind. */
 } ash_vox_block;
 
 typedef struct ash_vox {
-    /* Distinct cells, in the order first placed: scene graph order, then the model's own. Where
-     * two overlap, the later one gives the colour and kind. A scene may have none. */
+    /* The distinct cells, in the order that they were first placed: by the scene graph, and then by
+     * each model's own order. Where two overlap, the later one sets the colour and kind. A scene
+     * may be empty. */
     const ash_vox_block *blocks;
     uint32_t block_count;
 
@@ -53,21 +54,25 @@ typedef struct ash_vox {
      * palette, which the editor notes in an IMAP chunk without renumbering the cells. */
     uint8_t shown_colours[256];
 
-    /* An object or group that the editor calls "ashlar.kind:gun" gives its blocks the kind "gun".
-     * The first of these names is empty, and so are those not in use. */
+    /* The names of the kinds. Naming an object or group "ashlar.kind:gun" in the editor gives its
+     * blocks the kind "gun". Entry 0 and the unused entries are empty. */
     char kinds[ASH_MAX_VOX_KINDS + 1][ASH_MAX_NAME + 1];
 } ash_vox;
 
-/* Returns NULL on failure. Errors give a byte offset. */
+/* Parses a .vox file, or returns NULL on failure. Error messages include the byte offset. */
 ash_vox *ash_vox_read(const ash_source *source, ash_error *err);
 
-/* Accepts NULL. */
+/* Frees a result of ash_vox_read. Accepts NULL. */
 void ash_vox_destroy(ash_vox *vox);
 
-/* Appends a file that shows the same cells at the same places, with their colours and kinds. The
- * order of the blocks makes no difference to it, and `size`, `version` and the counts of models and
- * voxels are not used. A palette or `shown_colours` that is all zero means the editor's own.
- * ASH_INVALID for two blocks in one cell, and ASH_LIMIT for what ash_vox_read would refuse. */
+/* Appends a .vox file to `file`, with the same cells in the same places, and their colours and
+ * kinds. The format cannot hold anything else about a blueprint, such as the faces on which its
+ * blocks join.
+ *
+ * The order of the blocks does not affect the output, and `size`, `version`, `model_count` and
+ * `voxel_count` are ignored. A palette or `shown_colours` that is all zero means the editor's
+ * default. Returns ASH_INVALID if two blocks share a cell, and ASH_LIMIT for a scene that
+ * ash_vox_read would reject. */
 ash_status ash_vox_write(const ash_vox *vox, ash_bytes *file, ash_error *err);
 
 #ifdef __cplusplus

@@ -33,7 +33,7 @@ typedef struct ash_xml_attribute {
     ash_place value_place;
 } ash_xml_attribute;
 
-/* One element. All that it points to lives until the root is destroyed. */
+/* One element. Everything that it points to is valid until the root is destroyed. */
 typedef struct ash_xml {
     const char *name;
     const char *text; /* Its first run of text or CDATA that is not blank, trimmed; or "". */
@@ -44,13 +44,13 @@ typedef struct ash_xml {
     ash_place place;
 } ash_xml;
 
-/* Returns the root element, or NULL on failure. */
+/* Parses a document and returns its root element, or NULL on failure. */
 ash_xml *ash_xml_read(const ash_source *source, ash_error *err);
 
-/* Takes a root, or NULL. */
+/* Frees a whole document. Pass the root that ash_xml_read returned, or NULL. */
 void ash_xml_destroy(ash_xml *root);
 
-/* Returns the value of the attribute, or NULL. */
+/* Returns the value of the element's attribute of that name, or NULL if it has none. */
 const char *ash_xml_get(const ash_xml *element, const char *name);
 
 #ifdef __cplusplus
