@@ -44,7 +44,7 @@ void ash_wipe(void *data, size_t size);
 
 /* ---- Connect tokens -------------------------------------------------------------------------- */
 
-enum { ASH_TOKEN_SIZE = 2048, ASH_MAX_TOKEN_SERVERS = 32, ASH_SEALED_TOKEN_SIZE = 1024 };
+enum { ASH_TOKEN_SIZE = 2048, ASH_MAX_TOKEN_SERVERS = 32 };
 
 typedef struct ash_token_servers {
     ash_address addresses[ASH_MAX_TOKEN_SERVERS]; /* From ash_udp_address_read. */
@@ -78,56 +78,6 @@ ash_status ash_token_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_S
 /* Reads what a client can. With a `key`, which may be NULL, it reads the rest too. */
 ash_status ash_token_read(const ash_cipher *cipher, const uint8_t *key, const void *bytes,
                           size_t size, ash_token *token, ash_error *err);
-
-/* ---- Packets --------------------------------------------------------------------------------- */
-
-typedef enum ash_packet_type {
-    ASH_PACKET_REQUEST = 0,
-    ASH_PACKET_DENIED = 1,
-    ASH_PACKET_CHALLENGE = 2,
-    ASH_PACKET_RESPONSE = 3,
-    ASH_PACKET_KEEP_ALIVE = 4,
-    ASH_PACKET_PAYLOAD = 5,
-    ASH_PACKET_DISCONNECT = 6
-} ash_packet_type;
-
-enum { ASH_REQUEST_SIZE = 1078, ASH_CHALLENGE_SIZE = 308 };
-
-/* Writes the request that presents a token. It leaves the datagram's address alone. */
-void ash_request_write(const uint8_t token[ASH_TOKEN_SIZE], ash_datagram *request);
-
-/* Reads the sealed part of a request's token. Returns NULL, or the cause of its refusal:
- * "malformed", "other_protocol", "expired" or "bad_token". */
-const char *ash_request_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                             uint64_t protocol_id, uint64_t now, const ash_datagram *request,
-                             ash_token *token);
-
-/* The body of a challenge and of its response, under a key that only the server has. */
-void ash_challenge_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                         uint64_t sequence, const ash_identity *identity,
-                         uint8_t body[ASH_CHALLENGE_SIZE]);
-bool ash_challenge_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                        const uint8_t body[ASH_CHALLENGE_SIZE], uint64_t *sequence,
-                        ash_identity *identity);
-
-/* Any packet but a request. No sequence may be used twice with one key. */
-typedef struct ash_packet {
-    ash_packet_type type;
-    uint64_t sequence;
-    const uint8_t *body;
-    size_t size; /* Up to ASH_MAX_DATAGRAM. */
-} ash_packet;
-
-void ash_packet_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                      uint64_t protocol_id, const ash_packet *packet, ash_datagram *datagram);
-
-/* Reads a packet's type and sequence, which are not yet known to be true. */
-bool ash_packet_peek(const ash_datagram *datagram, ash_packet *packet);
-
-/* Opens the datagram in place, so that the body points into it. False if it is forged, or its size
- * does not suit its type. */
-bool ash_packet_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                     uint64_t protocol_id, ash_datagram *datagram, ash_packet *packet);
 
 #ifdef __cplusplus
 }

@@ -61,7 +61,11 @@ typedef struct ash_transport {
 
     /* Only for a transport under secure.h: from now on it carries ASH_MAX_WIDE_DATAGRAM bytes. */
     void (*widen)(void *user);
+
+    ash_status (*check)(void *user, ash_error *err);
 } ash_transport;
+
+uint64_t ash_clock_ns(void);
 
 /* ---- A simulated network --------------------------------------------------------------------- */
 

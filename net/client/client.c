@@ -51,9 +51,19 @@ static ash_status run_guarded(ash_client *client, ash_status (*work)(ash_client 
                         "the client was polled or stepped from a hook or a system");
     }
 
+    /* Such a tick has sent no input, so it would be corrected every time. */
+    if (client->info.stage == ASH_CLIENT_PLAYING &&
+        ash_tick(client->schema.world) > client->world_tick) {
+        const ash_status status = ash_fail(
+            &client->failure, ASH_INVALID,
+            "the replica was given to ash_step in the match: use ash_client_step in its place");
+        return close_on_failure(client, status, err);
+    }
+
     client->busy = true;
     const ash_status status = work(client, &client->failure);
     client->busy = false;
+    client->world_tick = client->joined ? ash_tick(client->schema.world) : 0;
     return close_on_failure(client, status, err);
 }
 
@@ -351,7 +361,10 @@ static ash_status receive(ash_client *client, ash_error *err) {
             ASH_TRY(ash__connector_receive(&client->probe, &datagram, err));
         }
     }
-    return ASH_OK;
+
+    /* A server may close the transport as soon as it has sent the end of the match. */
+    return transport->check && !client->received_end ? transport->check(transport->user, err)
+                                                     : ASH_OK;
 }
 
 static ash_status send_upload(ash_client *client, ash_error *err) {

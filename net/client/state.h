@@ -20,6 +20,7 @@ struct ash_client {
     bool busy; /* In a poll or a step, and so perhaps in a hook or a system. */
     bool polled;
     uint64_t now_ns;
+    uint64_t world_tick; /* As the last poll or step left it. */
     uint64_t began_ns;
     uint64_t handshake_sent_ns;
     ash_traffic handshake;

@@ -141,7 +141,4 @@ void ash__http_hang_up(ash__http_connection *connection);
 
 bool ash__http_random(void *data, size_t size);
 
-/* A monotonic clock. */
-uint64_t ash__http_now_ns(void);
-
 #endif

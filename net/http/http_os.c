@@ -6,8 +6,7 @@
 #include "net/sockets_private.h"
 
 #include "net/http/http.h"
-
-#include <time.h>
+#include "net/transport.h"
 
 #if defined(_WIN32)
 
@@ -21,22 +20,6 @@ static bool would_wait(void) {
 
 static const char *last_failure(void) {
     return WSAGetLastError() == WSAEADDRINUSE ? "Address already in use" : "Winsock refused";
-}
-
-uint64_t ash__http_now_ns(void) {
-    LARGE_INTEGER count;
-    LARGE_INTEGER rate;
-    (void)QueryPerformanceCounter(&count);
-    (void)QueryPerformanceFrequency(&rate);
-    return (uint64_t)((double)count.QuadPart * 1e9 / (double)rate.QuadPart);
-}
-
-#else
-
-uint64_t ash__http_now_ns(void) {
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * UINT64_C(1000000000) + (uint64_t)now.tv_nsec;
 }
 
 #endif
@@ -322,7 +305,7 @@ static bool send_pending(ash__http_connection *connection, uint64_t now) {
 }
 
 void ash__http_flush(ash__http_connection *connection) {
-    (void)send_pending(connection, ash__http_now_ns());
+    (void)send_pending(connection, ash_clock_ns());
 }
 
 /* What its owner has not taken stays, and past the limit holds the sender up. */
@@ -367,7 +350,7 @@ void ash__http_server_poll(ash__http_server *server, ash__http_handler *handle, 
         return;
     }
 
-    const uint64_t now = ash__http_now_ns();
+    const uint64_t now = ash_clock_ns();
     accept_waiting(server, now);
 
     for (size_t i = 0; i < server->desc.slots; i++) {

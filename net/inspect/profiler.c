@@ -1,7 +1,7 @@
 /* profiler.c: the time that each system and listener took in the last few ticks. Its memory is
  * fixed, so a tick that is being timed allocates no more than one that is not. */
-#include "net/http/http.h"
 #include "net/inspect/timeline_private.h"
+#include "net/transport.h"
 
 #include <stdio.h>
 
@@ -38,7 +38,7 @@ static void begin(void *user, const char *name) {
     }
 
     profiler->current = index_of(profiler, name ? name : "unnamed");
-    profiler->began_ns = ash__http_now_ns();
+    profiler->began_ns = ash_clock_ns();
 }
 
 /* A listener may run several times in a tick, so times are added up. The sum saturates, since a
@@ -48,7 +48,7 @@ static void end(void *user, const char *name) {
     ash__profiler *profiler = probe->profiler;
 
     uint32_t *ns = &profiler->ticks[profiler->ticks_done % ASH__TIMED_TICKS].ns[profiler->current];
-    const uint64_t sum = *ns + (ash__http_now_ns() - profiler->began_ns);
+    const uint64_t sum = *ns + (ash_clock_ns() - profiler->began_ns);
     *ns = (uint32_t)ASH_MIN(sum, UINT32_MAX);
 
     if (probe->host.end) {

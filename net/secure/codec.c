@@ -1,5 +1,5 @@
 /* codec.c: the bytes of netcode 1.02. Numbers are little-endian, as they are in memory. */
-#include "net/netcode.h"
+#include "net/secure/codec.h"
 
 #include "ecs/support.h"
 #include "net/transport/ip.h"
@@ -8,8 +8,8 @@ static const char version[] = "NETCODE 1.02";
 
 /* Where things are in a connect token. */
 enum { PROTOCOL_AT = 13, CREATED_AT = 21, EXPIRES_AT = 29, SEALED_AT = 61, PUBLIC_AT = 1085 };
-enum { PRIVATE_SIZE = ASH_SEALED_TOKEN_SIZE - ASH_TAG_SIZE };
-enum { CHALLENGE_TEXT = ASH_CHALLENGE_SIZE - 8 - ASH_TAG_SIZE };
+enum { SEALED_SIZE = PUBLIC_AT - SEALED_AT, PRIVATE_SIZE = SEALED_SIZE - ASH_TAG_SIZE };
+enum { CHALLENGE_TEXT = ASH__CHALLENGE_SIZE - 8 - ASH_TAG_SIZE };
 
 static const ash_cipher *chosen(const ash_cipher *cipher) {
     return cipher ? cipher : &ash_own_cipher;
@@ -117,7 +117,7 @@ static bool open_private(const ash_cipher *cipher, const uint8_t *key, const uin
                          ash_token *token) {
     const associated data = associate(token->protocol_id, token->expires);
     const ash_sealing sealing = {key, token->nonce, sizeof token->nonce, data.bytes, sizeof data};
-    uint8_t text[ASH_SEALED_TOKEN_SIZE];
+    uint8_t text[SEALED_SIZE];
     memcpy(text, sealed, sizeof text);
 
     bool is_valid = chosen(cipher)->open(&sealing, text, PRIVATE_SIZE);
@@ -186,7 +186,7 @@ ash_status ash_token_read(const ash_cipher *cipher, const uint8_t *key, const vo
     take(&at, &token->expires, sizeof(uint64_t));
     take(&at, token->nonce, sizeof token->nonce);
 
-    at += ASH_SEALED_TOKEN_SIZE;
+    at += SEALED_SIZE;
     if (!take_terms(&at, token, &token->servers) || token->created > token->expires) {
         return ash_fail(err, ASH_BAD_DATA, "the token's addresses or times are malformed");
     }
@@ -197,19 +197,19 @@ ash_status ash_token_read(const ash_cipher *cipher, const uint8_t *key, const vo
 
 /* ---- Requests and challenges ---- */
 
-void ash_request_write(const uint8_t token[ASH_TOKEN_SIZE], ash_datagram *request) {
+void ash__request_write(const uint8_t token[ASH_TOKEN_SIZE], ash_datagram *request) {
     uint8_t *at = request->data;
 
-    put(&at, &(uint8_t){ASH_PACKET_REQUEST}, 1);
+    put(&at, &(uint8_t){ASH__PACKET_REQUEST}, 1);
     put(&at, token, CREATED_AT);
     put(&at, token + EXPIRES_AT, PUBLIC_AT - EXPIRES_AT);
-    request->size = ASH_REQUEST_SIZE;
+    request->size = ASH__REQUEST_SIZE;
 }
 
-const char *ash_request_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                             uint64_t protocol_id, uint64_t now, const ash_datagram *request,
-                             ash_token *token) {
-    if (request->size != ASH_REQUEST_SIZE || request->data[0] != ASH_PACKET_REQUEST ||
+const char *ash__request_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
+                              uint64_t protocol_id, uint64_t now, const ash_datagram *request,
+                              ash_token *token) {
+    if (request->size != ASH__REQUEST_SIZE || request->data[0] != ASH__PACKET_REQUEST ||
         memcmp(request->data + 1, version, sizeof version) != 0) {
         return "malformed";
     }
@@ -239,10 +239,10 @@ static nonce nonce_of(uint64_t sequence) {
     return made;
 }
 
-void ash_challenge_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                         uint64_t sequence, const ash_identity *identity,
-                         uint8_t body[ASH_CHALLENGE_SIZE]) {
-    uint8_t *at = memset(body, 0, ASH_CHALLENGE_SIZE);
+void ash__challenge_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
+                          uint64_t sequence, const ash_identity *identity,
+                          uint8_t body[ASH__CHALLENGE_SIZE]) {
+    uint8_t *at = memset(body, 0, ASH__CHALLENGE_SIZE);
     put(&at, &sequence, sizeof sequence);
     put(&at, &identity->client_id, sizeof(uint64_t));
     put(&at, identity->user_data, ASH_USER_DATA_SIZE);
@@ -252,9 +252,9 @@ void ash_challenge_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZ
                          body + sizeof sequence, CHALLENGE_TEXT);
 }
 
-bool ash_challenge_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                        const uint8_t body[ASH_CHALLENGE_SIZE], uint64_t *sequence,
-                        ash_identity *identity) {
+bool ash__challenge_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
+                         const uint8_t body[ASH__CHALLENGE_SIZE], uint64_t *sequence,
+                         ash_identity *identity) {
     uint8_t text[CHALLENGE_TEXT + ASH_TAG_SIZE];
     take(&body, sequence, sizeof *sequence);
     take(&body, text, sizeof text);
@@ -276,8 +276,8 @@ bool ash_challenge_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE
 
 enum { PACKET_ASSOCIATED = sizeof version + sizeof(uint64_t) + 1 };
 
-void ash_packet_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                      uint64_t protocol_id, const ash_packet *packet, ash_datagram *datagram) {
+void ash__packet_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
+                       uint64_t protocol_id, const ash__packet *packet, ash_datagram *datagram) {
     uint32_t width = 1;
     while (width < sizeof(uint64_t) && packet->sequence >> 8 * width != 0) {
         width++;
@@ -299,35 +299,35 @@ void ash_packet_write(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
     datagram->size = 1 + width + packet->size + ASH_TAG_SIZE;
 }
 
-bool ash_packet_peek(const ash_datagram *datagram, ash_packet *packet) {
+bool ash__packet_peek(const ash_datagram *datagram, ash__packet *packet) {
     const uint32_t prefix = datagram->size > 0 ? datagram->data[0] : 0;
     const uint32_t type = prefix & 15;
     const size_t width = prefix >> 4;
-    if (type == ASH_PACKET_REQUEST || type > ASH_PACKET_DISCONNECT || width < 1 || width > 8 ||
+    if (type == ASH__PACKET_REQUEST || type > ASH__PACKET_DISCONNECT || width < 1 || width > 8 ||
         datagram->size < 1 + width + ASH_TAG_SIZE || datagram->size > sizeof datagram->data) {
         return false;
     }
 
-    *packet = (ash_packet){(ash_packet_type)type, 0, datagram->data + 1 + width,
-                           datagram->size - 1 - width - ASH_TAG_SIZE};
+    *packet = (ash__packet){(ash__netcode_type)type, 0, datagram->data + 1 + width,
+                            datagram->size - 1 - width - ASH_TAG_SIZE};
     memcpy(&packet->sequence, datagram->data + 1, width);
     return true;
 }
 
-static bool has_its_size(const ash_packet *packet) {
-    static const size_t sizes[ASH_PACKET_DISCONNECT + 1] = {
-        [ASH_PACKET_CHALLENGE] = ASH_CHALLENGE_SIZE,
-        [ASH_PACKET_RESPONSE] = ASH_CHALLENGE_SIZE,
-        [ASH_PACKET_KEEP_ALIVE] = 8};
+static bool has_its_size(const ash__packet *packet) {
+    static const size_t sizes[ASH__PACKET_DISCONNECT + 1] = {
+        [ASH__PACKET_CHALLENGE] = ASH__CHALLENGE_SIZE,
+        [ASH__PACKET_RESPONSE] = ASH__CHALLENGE_SIZE,
+        [ASH__PACKET_KEEP_ALIVE] = 8};
 
-    return packet->type == ASH_PACKET_PAYLOAD
+    return packet->type == ASH__PACKET_PAYLOAD
                ? packet->size >= 1 && packet->size <= ASH_MAX_DATAGRAM
                : packet->size == sizes[packet->type];
 }
 
-bool ash_packet_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
-                     uint64_t protocol_id, ash_datagram *datagram, ash_packet *packet) {
-    if (!ash_packet_peek(datagram, packet) || !has_its_size(packet)) {
+bool ash__packet_read(const ash_cipher *cipher, const uint8_t key[ASH_KEY_SIZE],
+                      uint64_t protocol_id, ash_datagram *datagram, ash__packet *packet) {
+    if (!ash__packet_peek(datagram, packet) || !has_its_size(packet)) {
         return false;
     }
 

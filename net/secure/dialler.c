@@ -14,7 +14,7 @@ typedef struct dialler {
     bool has_begun;
     uint64_t began_ns;
     ash__session session;
-    uint8_t challenge[ASH_CHALLENGE_SIZE];
+    uint8_t challenge[ASH__CHALLENGE_SIZE];
     ash_address alias; /* What the client above calls its server. */
 } dialler;
 
@@ -51,16 +51,16 @@ static void resend(dialler *self) {
     ash_datagram request = {.address = self->session.address};
 
     if (self->stage == REQUESTING) {
-        ash_request_write(self->token, &request);
+        ash__request_write(self->token, &request);
         self->base.inner.send(self->base.inner.user, self->base.now_ns, &request);
         self->session.sent_ns = self->base.now_ns;
     } else if (self->stage == RESPONDING) {
         ash__session_send(
             &self->base, &self->session,
-            (ash_packet){ASH_PACKET_RESPONSE, 0, self->challenge, ASH_CHALLENGE_SIZE});
+            (ash__packet){ASH__PACKET_RESPONSE, 0, self->challenge, ASH__CHALLENGE_SIZE});
     } else if (self->stage == CONNECTED) {
         ash__session_send(&self->base, &self->session,
-                          (ash_packet){ASH_PACKET_KEEP_ALIVE, 0, zeroes, sizeof zeroes});
+                          (ash__packet){ASH__PACKET_KEEP_ALIVE, 0, zeroes, sizeof zeroes});
     }
 }
 
@@ -86,26 +86,26 @@ static void keep_up(dialler *self) {
 
 /* Returns whether it has left a payload in the datagram. */
 static bool handle(dialler *self, ash_datagram *datagram) {
-    ash_packet packet;
+    ash__packet packet;
     if (self->stage == OVER || !ash__same_address(&datagram->address, &self->session.address) ||
         !ash__session_open(&self->base, &self->session, datagram, &packet)) {
         return false;
     }
 
-    if (packet.type == ASH_PACKET_DENIED && self->stage < CONNECTED) {
+    if (packet.type == ASH__PACKET_DENIED && self->stage < CONNECTED) {
         try_next(self, "refused: the server is full");
-    } else if (packet.type == ASH_PACKET_CHALLENGE && self->stage == REQUESTING) {
-        memcpy(self->challenge, packet.body, ASH_CHALLENGE_SIZE);
+    } else if (packet.type == ASH__PACKET_CHALLENGE && self->stage == REQUESTING) {
+        memcpy(self->challenge, packet.body, ASH__CHALLENGE_SIZE);
         enter(self, RESPONDING);
-    } else if (packet.type == ASH_PACKET_KEEP_ALIVE && self->stage == RESPONDING) {
+    } else if (packet.type == ASH__PACKET_KEEP_ALIVE && self->stage == RESPONDING) {
         enter(self, CONNECTED);
-    } else if (packet.type == ASH_PACKET_DISCONNECT && self->stage == CONNECTED) {
+    } else if (packet.type == ASH__PACKET_DISCONNECT && self->stage == CONNECTED) {
         give_up(self, "the server has closed the connection");
-    } else if (packet.type >= ASH_PACKET_KEEP_ALIVE && self->stage == CONNECTED) {
+    } else if (packet.type >= ASH__PACKET_KEEP_ALIVE && self->stage == CONNECTED) {
         self->session.heard_ns = self->base.now_ns;
     }
 
-    if (packet.type != ASH_PACKET_PAYLOAD || self->stage != CONNECTED) {
+    if (packet.type != ASH__PACKET_PAYLOAD || self->stage != CONNECTED) {
         return false;
     }
     ash__unwrap(datagram, &packet);
@@ -144,8 +144,14 @@ static void dialler_send(void *user, uint64_t now_ns, const ash_datagram *datagr
 
     if (self->stage == CONNECTED && datagram->size > 0 && datagram->size <= ASH_MAX_DATAGRAM) {
         ash__session_send(&self->base, &self->session,
-                          (ash_packet){ASH_PACKET_PAYLOAD, 0, datagram->data, datagram->size});
+                          (ash__packet){ASH__PACKET_PAYLOAD, 0, datagram->data, datagram->size});
     }
+}
+
+static ash_status check(void *user, ash_error *err) {
+    const ash_error *trouble = &((const dialler *)user)->base.trouble;
+    return trouble->status == ASH_OK ? ASH_OK
+                                     : ash_fail(err, trouble->status, "%s", trouble->message);
 }
 
 static void say_goodbye(ash_secure *secure) {
@@ -157,7 +163,7 @@ static void say_goodbye(ash_secure *secure) {
 
 static dialler *create(const ash_secure_dial_desc *desc, const ash_token *token, ash_error *err) {
     dialler *self = (dialler *)ash__secure_create(
-        (ash_secure){.outer = {.send = dialler_send, .receive = dialler_receive},
+        (ash_secure){.outer = {.send = dialler_send, .receive = dialler_receive, .check = check},
                      .inner = desc->inner,
                      .cipher = desc->cipher,
                      .protocol_id = token->protocol_id,

@@ -93,7 +93,7 @@ static void disconnect(listener *self, peer *client) {
 static void keep_alive(listener *self, peer *client) {
     const uint32_t body[] = {(uint32_t)(client - self->clients), self->desc.max_clients};
     ash__session_send(&self->base, &client->session,
-                      (ash_packet){ASH_PACKET_KEEP_ALIVE, 0, (const uint8_t *)body, sizeof body});
+                      (ash__packet){ASH__PACKET_KEEP_ALIVE, 0, (const uint8_t *)body, sizeof body});
 }
 
 /* ---- The handshake ---- */
@@ -131,7 +131,7 @@ static bool names_us(const listener *self, const ash_token *token) {
 
 /* Ties the token to its first source. When the table is full, the soonest to expire makes way. */
 static bool is_first_use(listener *self, const ash_datagram *request, uint64_t expires) {
-    const uint8_t *tag = request->data + ASH_REQUEST_SIZE - ASH_TAG_SIZE;
+    const uint8_t *tag = request->data + ASH__REQUEST_SIZE - ASH_TAG_SIZE;
     used_token *soonest = self->used;
 
     for (used_token *used = self->used; used < self->used + KEPT_TOKENS; used++) {
@@ -146,7 +146,7 @@ static bool is_first_use(listener *self, const ash_datagram *request, uint64_t e
     return true;
 }
 
-static void answer(listener *self, peer *caller, ash_packet packet) {
+static void answer(listener *self, peer *caller, ash__packet packet) {
     packet.sequence = self->answers++;
     ash__session_send(&self->base, &caller->session, packet);
 }
@@ -176,7 +176,7 @@ static const char *challenge(listener *self, const ash_datagram *request, const 
                       ? place_for_caller(self, &request->address)
                       : NULL;
     if (!place) {
-        answer(self, caller, (ash_packet){.type = ASH_PACKET_DENIED});
+        answer(self, caller, (ash__packet){.type = ASH__PACKET_DENIED});
         return "full";
     }
 
@@ -185,18 +185,18 @@ static const char *challenge(listener *self, const ash_datagram *request, const 
         place->identity.is_proven ? place->first_challenge : caller->first_challenge;
     *place = *caller;
 
-    uint8_t body[ASH_CHALLENGE_SIZE];
-    ash_challenge_write(self->base.cipher, self->challenge_key, self->challenges++,
-                        &token->identity, body);
-    answer(self, place, (ash_packet){ASH_PACKET_CHALLENGE, 0, body, sizeof body});
+    uint8_t body[ASH__CHALLENGE_SIZE];
+    ash__challenge_write(self->base.cipher, self->challenge_key, self->challenges++,
+                         &token->identity, body);
+    answer(self, place, (ash__packet){ASH__PACKET_CHALLENGE, 0, body, sizeof body});
     return NULL;
 }
 
 static const char *receive_request(listener *self, const ash_datagram *request) {
     ash_token token;
     peer caller;
-    const char *cause = ash_request_read(self->base.cipher, self->key, self->base.protocol_id,
-                                         unix_time(self), request, &token);
+    const char *cause = ash__request_read(self->base.cipher, self->key, self->base.protocol_id,
+                                          unix_time(self), request, &token);
 
     cause = cause ? cause : challenge(self, request, &token, &caller);
     ash_wipe(&token, sizeof token);
@@ -206,13 +206,13 @@ static const char *receive_request(listener *self, const ash_datagram *request) 
 
 static const char *receive_response(listener *self, ash_datagram *datagram) {
     peer *caller = caller_at(self, &datagram->address);
-    ash_packet packet;
+    ash__packet packet;
     ash_identity identity;
     uint64_t number;
 
     if (!caller || !ash__session_open(&self->base, &caller->session, datagram, &packet) ||
-        !ash_challenge_read(self->base.cipher, self->challenge_key, packet.body, &number,
-                            &identity) ||
+        !ash__challenge_read(self->base.cipher, self->challenge_key, packet.body, &number,
+                             &identity) ||
         number < caller->first_challenge || identity.client_id != caller->identity.client_id ||
         is_connected(self, &datagram->address, identity.client_id)) {
         return NULL;
@@ -220,7 +220,7 @@ static const char *receive_response(listener *self, ash_datagram *datagram) {
 
     peer *client = slot_for(self, identity.client_id);
     if (!client || !ash__draw_sequence(&self->base, &caller->session.sequence)) {
-        answer(self, caller, (ash_packet){.type = ASH_PACKET_DENIED});
+        answer(self, caller, (ash__packet){.type = ASH__PACKET_DENIED});
         return "full";
     }
 
@@ -235,33 +235,33 @@ static const char *receive_response(listener *self, ash_datagram *datagram) {
 /* ---- The transport ---- */
 
 static bool receive_sealed(listener *self, peer *client, ash_datagram *datagram) {
-    ash_packet packet;
+    ash__packet packet;
     if (!ash__session_open(&self->base, &client->session, datagram, &packet)) {
         return false;
     }
 
     client->session.heard_ns = self->base.now_ns;
     client->is_confirmed = true;
-    if (packet.type == ASH_PACKET_DISCONNECT) {
+    if (packet.type == ASH__PACKET_DISCONNECT) {
         disconnect(self, client);
-    } else if (packet.type == ASH_PACKET_PAYLOAD) {
+    } else if (packet.type == ASH__PACKET_PAYLOAD) {
         ash__unwrap(datagram, &packet);
     }
-    return packet.type == ASH_PACKET_PAYLOAD;
+    return packet.type == ASH__PACKET_PAYLOAD;
 }
 
 /* Returns whether it has left a payload in the datagram. */
 static bool handle(listener *self, ash_datagram *datagram) {
     const char *cause = NULL;
-    ash_packet packet;
+    ash__packet packet;
 
-    if (datagram->size > 0 && datagram->data[0] == ASH_PACKET_REQUEST) {
+    if (datagram->size > 0 && datagram->data[0] == ASH__PACKET_REQUEST) {
         cause = receive_request(self, datagram);
-    } else if (!ash_packet_peek(datagram, &packet)) {
+    } else if (!ash__packet_peek(datagram, &packet)) {
         cause = "no_token";
-    } else if (packet.type == ASH_PACKET_RESPONSE) {
+    } else if (packet.type == ASH__PACKET_RESPONSE) {
         cause = receive_response(self, datagram);
-    } else if (packet.type >= ASH_PACKET_KEEP_ALIVE) {
+    } else if (packet.type >= ASH__PACKET_KEEP_ALIVE) {
         peer *client = client_at(self, &datagram->address);
         return client && receive_sealed(self, client, datagram);
     }
@@ -327,7 +327,7 @@ static void listener_send(void *user, uint64_t now_ns, const ash_datagram *datag
         keep_alive(self, client);
     }
     ash__session_send(&self->base, &client->session,
-                      (ash_packet){ASH_PACKET_PAYLOAD, 0, datagram->data, datagram->size});
+                      (ash__packet){ASH__PACKET_PAYLOAD, 0, datagram->data, datagram->size});
 }
 
 static ash_identity identify(void *user, const ash_address *address) {

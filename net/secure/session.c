@@ -60,19 +60,19 @@ bool ash__draw_sequence(const ash_secure *self, uint64_t *sequence) {
 /* ---- Sessions ---- */
 
 /* A packet with a sequence of its own is one of the server's answers to a request. */
-void ash__session_send(const ash_secure *self, ash__session *session, ash_packet packet) {
+void ash__session_send(const ash_secure *self, ash__session *session, ash__packet packet) {
     ash_datagram datagram;
     datagram.address = session->address;
     packet.sequence = packet.sequence ? packet.sequence : session->sequence++;
     session->sent_ns = self->now_ns;
 
-    ash_packet_write(self->cipher, session->send_key, self->protocol_id, &packet, &datagram);
+    ash__packet_write(self->cipher, session->send_key, self->protocol_id, &packet, &datagram);
     self->inner.send(self->inner.user, self->now_ns, &datagram);
 }
 
 void ash__session_say_goodbye(const ash_secure *self, ash__session *session) {
     for (int i = 0; i < ASH__GOODBYES; i++) {
-        ash__session_send(self, session, (ash_packet){.type = ASH_PACKET_DISCONNECT});
+        ash__session_send(self, session, (ash__packet){.type = ASH__PACKET_DISCONNECT});
     }
 }
 
@@ -95,14 +95,15 @@ static void remember(ash__session *session, uint64_t sequence) {
 
 /* The packets of the handshake are outside the window. */
 bool ash__session_open(const ash_secure *self, ash__session *session, ash_datagram *datagram,
-                       ash_packet *packet) {
-    if (!ash_packet_peek(datagram, packet)) {
+                       ash__packet *packet) {
+    if (!ash__packet_peek(datagram, packet)) {
         return false;
     }
 
-    const bool is_counted = packet->type >= ASH_PACKET_KEEP_ALIVE;
+    const bool is_counted = packet->type >= ASH__PACKET_KEEP_ALIVE;
     if ((is_counted && is_replay(session, packet->sequence)) ||
-        !ash_packet_read(self->cipher, session->receive_key, self->protocol_id, datagram, packet)) {
+        !ash__packet_read(self->cipher, session->receive_key, self->protocol_id, datagram,
+                          packet)) {
         return false;
     }
 
@@ -112,7 +113,7 @@ bool ash__session_open(const ash_secure *self, ash__session *session, ash_datagr
     return true;
 }
 
-void ash__unwrap(ash_datagram *datagram, const ash_packet *payload) {
+void ash__unwrap(ash_datagram *datagram, const ash__packet *payload) {
     memmove(datagram->data, payload->body, payload->size);
     datagram->size = payload->size;
 }

@@ -4,6 +4,7 @@
 
 #include "ecs/support.h"
 #include "net/secure.h"
+#include "net/secure/codec.h"
 
 #define ASH__RESEND_NS UINT64_C(100000000)
 
@@ -44,15 +45,15 @@ ash_secure *ash__secure_create(ash_secure base, ash_error *err);
  * point, far below where it could wrap. False with no entropy. */
 bool ash__draw_sequence(const ash_secure *self, uint64_t *sequence);
 
-void ash__session_send(const ash_secure *self, ash__session *session, ash_packet packet);
+void ash__session_send(const ash_secure *self, ash__session *session, ash__packet packet);
 void ash__session_say_goodbye(const ash_secure *self, ash__session *session);
 
 /* Opens a packet in place, unless it is forged or a replay. */
 bool ash__session_open(const ash_secure *self, ash__session *session, ash_datagram *datagram,
-                       ash_packet *packet);
+                       ash__packet *packet);
 
 /* Leaves a payload as all that the datagram holds. */
-void ash__unwrap(ash_datagram *datagram, const ash_packet *payload);
+void ash__unwrap(ash_datagram *datagram, const ash__packet *payload);
 
 bool ash__session_has_lapsed(const ash_secure *self, const ash__session *session);
 

@@ -243,6 +243,14 @@ static ash_identity wrapped_identify(void *user, const ash_address *address) {
     return inner->identify ? inner->identify(inner->user, address) : (ash_identity){0};
 }
 
+static ash_status wrapped_check(void *user, ash_error *err) {
+    const link_end *end = user;
+
+    /* What arrived before the failure is still delivered. */
+    return end->inner.check && end->inbound.count == 0 ? end->inner.check(end->inner.user, err)
+                                                       : ASH_OK;
+}
+
 ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transport *transport,
                          ash_error *err) {
     if (!inner->send || !inner->receive || !inner->entropy) {
@@ -261,6 +269,7 @@ ash_status ash_link_wrap(ash_link *link, const ash_transport *inner, ash_transpo
                                  end,
                                  wrapped_host,
                                  wrapped_identify,
-                                 inner->widen ? widen : NULL};
+                                 inner->widen ? widen : NULL,
+                                 wrapped_check};
     return ASH_OK;
 }

@@ -1,5 +1,5 @@
 /* test_netcode.c: the published vectors of the ciphers, and those of netcode's own library. */
-#include "net/netcode.h"
+#include "net/secure.h"
 #include "sim/base/file.h"
 #include "sim/formats/json.h"
 #include "test/support/test.h"
@@ -91,55 +91,216 @@ static void check_token(const uint8_t *key, const ash_json *vector) {
     assert_memory_equal(again, bytes.data, sizeof again);
 }
 
-static void check_challenge(const ash_json *vector) {
-    const blob key = blob_of(vector, "key");
-    const blob bytes = blob_of(vector, "bytes");
-    uint64_t sequence = number_of(vector, "sequence");
-    uint8_t body[ASH_CHALLENGE_SIZE];
-    memcpy(body, &sequence, sizeof sequence);
-    memcpy(body + sizeof sequence, bytes.data, bytes.size);
+/* ---- Packets, through a client and a server on a wire that the test holds ---- */
 
-    ash_identity identity;
-    assert_true(ash_challenge_read(NULL, key.data, body, &sequence, &identity));
-    assert_int_equal(identity.client_id, number_of(vector, "client_id"));
+enum { REQUEST, DENIED, CHALLENGE, RESPONSE, KEEP_ALIVE, PAYLOAD, DISCONNECT };
 
-    ash_challenge_write(NULL, key.data, sequence, &identity, body);
-    assert_memory_equal(body + sizeof sequence, bytes.data, bytes.size);
-}
+static const ash_address nowhere;
 
-static void check_packet(const ash_json *root, const ash_json *vector) {
-    const uint64_t protocol_id = number_of(root, "protocol_id");
-    const ash_json *first = ash_json_get(root, "connect_tokens")->items;
-    const blob bytes = blob_of(vector, "bytes");
-    ash_datagram datagram = {.size = bytes.size};
-    ash_datagram again;
-    memcpy(datagram.data, bytes.data, bytes.size);
+typedef struct end {
+    const ash_json *root;
+    ash_secure *secure;
+    uint64_t sequence; /* Of the first packet that it seals. */
+    blob arriving[2];
+    uint32_t arrived, taken;
+    blob sent; /* The last datagram, apart from the repeats of a goodbye. */
+} end;
 
-    if (number_of(vector, "type") == ASH_PACKET_REQUEST) {
-        const blob key = blob_of(root, "private_key");
-        const blob whole = blob_of(first, "bytes");
-        ash_token token;
-
-        assert_null(ash_request_read(NULL, key.data, protocol_id, number_of(first, "created"),
-                                     &datagram, &token));
-        assert_int_equal(token.identity.client_id, number_of(first, "client_id"));
-        ash_request_write(whole.data, &again);
-    } else {
-        const blob key = blob_of(vector, "key");
-        const blob plain = blob_of(vector, "plain");
-        ash_packet packet;
-
-        assert_true(ash_packet_read(NULL, key.data, protocol_id, &datagram, &packet));
-        assert_int_equal(packet.type, number_of(vector, "type"));
-        assert_int_equal(packet.sequence, number_of(vector, "sequence"));
-        assert_int_equal(packet.size, plain.size);
-        assert_memory_equal(packet.body, plain.data, plain.size);
-        ash_packet_write(NULL, key.data, protocol_id, &packet, &again);
+static void wire_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
+    end *self = user;
+    (void)now_ns;
+    if ((self->sent.data[0] & 15) != DISCONNECT) {
+        memcpy(self->sent.data, datagram->data, datagram->size);
+        self->sent.size = datagram->size;
     }
-    assert_same_bytes(again, bytes);
 }
 
-static void every_token_and_packet_decodes_and_encodes_to_the_same_bytes(void **state) {
+static bool wire_receive(void *user, uint64_t now_ns, ash_datagram *datagram) {
+    end *self = user;
+    (void)now_ns;
+    if (self->taken == self->arrived) {
+        self->taken = self->arrived = 0;
+        return false;
+    }
+
+    const blob *next = &self->arriving[self->taken++];
+    *datagram = (ash_datagram){.size = next->size};
+    memcpy(datagram->data, next->data, next->size);
+    return true;
+}
+
+/* An end draws a key for its challenges, or a number that is four times its first sequence. */
+static bool wire_entropy(void *user, void *data, size_t size) {
+    const end *self = user;
+    const blob key = blob_of(ash_json_get(self->root, "challenge_token"), "key");
+    const uint64_t drawn = self->sequence << 2;
+    memcpy(data, size == ASH_KEY_SIZE ? (const void *)key.data : &drawn, size);
+    return true;
+}
+
+static void wire_widen(void *user) {
+    (void)user;
+}
+
+static ash_transport wire_of(end *self) {
+    return (ash_transport){wire_send, wire_receive, wire_entropy, self, .widen = wire_widen};
+}
+
+static const ash_json *first_token(const ash_json *root) {
+    return ash_json_get(root, "connect_tokens")->items;
+}
+
+static blob first_packet(const ash_json *root, uint64_t type) {
+    const ash_json *vector = ash_json_get(root, "packets")->items;
+    while (number_of(vector, "type") != type) {
+        vector++;
+    }
+    return blob_of(vector, "bytes");
+}
+
+/* Returns the payload that the packet held, if it was one. */
+static blob deliver(end *self, blob packet) {
+    const ash_transport outer = ash_secure_transport(self->secure);
+    ash_datagram datagram;
+    blob payload = {0};
+
+    self->arriving[self->arrived++] = packet;
+    while (outer.receive(outer.user, 0, &datagram)) {
+        memcpy(payload.data, datagram.data, datagram.size);
+        payload.size = datagram.size;
+    }
+    return payload;
+}
+
+static void send_payload(const end *self, blob payload) {
+    const ash_transport outer = ash_secure_transport(self->secure);
+    ash_datagram datagram = {.size = payload.size};
+    memcpy(datagram.data, payload.data, payload.size);
+    outer.send(outer.user, 0, &datagram);
+}
+
+/* Takes a client as far through the handshake as a packet of that type needs. */
+static void open_client(end *self, uint64_t type) {
+    const blob token = blob_of(first_token(self->root), "bytes");
+    const ash_secure_dial_desc desc = {wire_of(self), token.data, token.size, .server = &nowhere};
+    self->secure = ash_secure_dial(&desc, NULL);
+
+    if (type >= RESPONSE) {
+        self->arriving[self->arrived++] = first_packet(self->root, CHALLENGE);
+    }
+    (void)deliver(self, type >= KEEP_ALIVE ? first_packet(self->root, KEEP_ALIVE) : (blob){0});
+}
+
+static uint64_t when_created(void *root) {
+    return number_of(first_token(root), "created");
+}
+
+static void open_server(end *self) {
+    const blob key = blob_of(self->root, "private_key");
+    const char *address = ash_json_get(first_token(self->root), "private_addresses")->items->text;
+    ash_secure_listen_desc desc = {wire_of(self), key.data, number_of(self->root, "protocol_id"),
+                                   .clock = when_created, .user = (void *)self->root};
+
+    assert_ok(ash_udp_address_read(address, 0, &desc.address, NULL));
+    self->secure = ash_secure_listen(&desc, NULL);
+    (void)deliver(self, first_packet(self->root, REQUEST));
+}
+
+static uint64_t connected_id(const end *server) {
+    const ash_transport outer = ash_secure_transport(server->secure);
+    return outer.identify(outer.user, &nowhere).client_id;
+}
+
+static void check_client_reads(const ash_json *root, const ash_json *vector) {
+    const uint64_t type = number_of(vector, "type");
+    const blob plain = blob_of(vector, "plain");
+    end client = {.root = root, .sequence = 1};
+    open_client(&client, type == KEEP_ALIVE ? RESPONSE : type);
+    const blob payload = deliver(&client, blob_of(vector, "bytes"));
+
+    if (type == PAYLOAD) {
+        assert_same_bytes(payload, plain);
+    } else if (type == CHALLENGE) {
+        const blob response = first_packet(root, RESPONSE);
+        assert_same_bytes(client.sent, response);
+    } else if (type == KEEP_ALIVE) {
+        assert_int_equal(client.sent.data[0] & 15, KEEP_ALIVE);
+    } else {
+        const ash_transport outer = ash_secure_transport(client.secure);
+        ash_error err;
+        assert_int_equal(outer.check(outer.user, &err), ASH_IO);
+        assert_contains(err.message, type == DENIED ? "full" : "closed");
+    }
+    ash_secure_destroy(client.secure);
+}
+
+/* A client that has just connected sends one keep-alive before anything else. */
+static void check_client_writes(const ash_json *root, const ash_json *vector) {
+    const uint64_t type = number_of(vector, "type");
+    const uint64_t earlier = type > KEEP_ALIVE;
+    const blob bytes = blob_of(vector, "bytes");
+    end client = {.root = root,
+                  .sequence = type == REQUEST ? 0 : number_of(vector, "sequence") - earlier};
+    open_client(&client, type);
+
+    if (type == PAYLOAD) {
+        send_payload(&client, blob_of(vector, "plain"));
+    }
+    const blob before_goodbye = client.sent;
+    ash_secure_destroy(client.secure);
+
+    const blob sent = type == DISCONNECT ? client.sent : before_goodbye;
+    assert_same_bytes(sent, bytes);
+}
+
+static void check_server_reads(const ash_json *root, const ash_json *vector) {
+    const uint64_t type = number_of(vector, "type");
+    const blob plain = type == PAYLOAD ? blob_of(vector, "plain") : (blob){0};
+    end server = {.root = root};
+    open_server(&server);
+
+    if (type != RESPONSE) {
+        (void)deliver(&server, first_packet(root, RESPONSE));
+    }
+    const blob payload = deliver(&server, blob_of(vector, "bytes"));
+    assert_same_bytes(payload, plain);
+    assert_int_equal(connected_id(&server),
+                     type == DISCONNECT ? 0 : number_of(first_token(root), "client_id"));
+    ash_secure_destroy(server.secure);
+}
+
+/* A server numbers its challenges from 0, and a client's response repeats one byte for byte. */
+static void check_challenge(const ash_json *root) {
+    const blob response = first_packet(root, RESPONSE);
+    end server = {.root = root};
+    end client = {.root = root, .sequence = 1};
+    open_server(&server);
+    open_client(&client, REQUEST);
+
+    for (uint64_t i = number_of(ash_json_get(root, "challenge_token"), "sequence"); i > 0; i--) {
+        (void)deliver(&server, client.sent);
+    }
+    (void)deliver(&client, server.sent);
+    assert_same_bytes(client.sent, response);
+
+    ash_secure_destroy(client.secure);
+    ash_secure_destroy(server.secure);
+}
+
+/* No end starts at a sequence of 2^62 or more, so a client cannot be made to write such a one. */
+static void check_packet(const ash_json *root, const ash_json *vector) {
+    if (strcmp(ash_json_get(vector, "from")->text, "server") == 0) {
+        check_client_reads(root, vector);
+        return;
+    }
+
+    check_server_reads(root, vector);
+    if (number_of(vector, "type") == REQUEST || number_of(vector, "sequence") >> 62 == 0) {
+        check_client_writes(root, vector);
+    }
+}
+
+static void every_token_and_packet_is_read_and_written_as_netcode_does(void **state) {
     (void)state;
     ash_bytes file = read_data("vectors.json");
     ash_json *root =
@@ -152,7 +313,7 @@ static void every_token_and_packet_decodes_and_encodes_to_the_same_bytes(void **
     for (uint32_t i = 0; i < tokens->count; i++) {
         check_token(key.data, &tokens->items[i]);
     }
-    check_challenge(ash_json_get(root, "challenge_token"));
+    check_challenge(root);
     for (uint32_t i = 0; i < packets->count; i++) {
         check_packet(root, &packets->items[i]);
     }
@@ -164,7 +325,7 @@ static void every_token_and_packet_decodes_and_encodes_to_the_same_bytes(void **
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_ciphers_match_every_vector),
-        cmocka_unit_test(every_token_and_packet_decodes_and_encodes_to_the_same_bytes),
+        cmocka_unit_test(every_token_and_packet_is_read_and_written_as_netcode_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,10 +32,12 @@ static void note_refusal(void *user, const char *cause) {
 
 static void tapped_send(void *user, uint64_t now_ns, const ash_datagram *datagram) {
     rig *self = user;
-    ash_packet packet;
+    const size_t width = datagram->data[0] >> 4; /* Of the sequence, which comes next. */
+    uint64_t sequence = 0;
 
-    assert_true(ash_packet_peek(datagram, &packet));
-    self->sequences[self->sent++ % MOST_SEEN] = packet.sequence;
+    assert_in_range(width, 1, sizeof sequence);
+    memcpy(&sequence, datagram->data + 1, width);
+    self->sequences[self->sent++ % MOST_SEEN] = sequence;
     self->wire.send(self->wire.user, now_ns, datagram);
 }
 
@@ -166,6 +168,21 @@ static void whole_datagrams_cross_a_bad_link_once_each_and_unreadable(void **sta
     close_rig(self);
 }
 
+/* An ash_client learns the reason even through a link that wraps the transport. */
+static void expect_failure(ash_secure *secure, const char *reason) {
+    const ash_transport inner = ash_secure_transport(secure);
+    ash_link *link = ash_link_create(NULL, NULL);
+    ash_client_desc desc = {0};
+    assert_ok(ash_link_wrap(link, &inner, &desc.transport, NULL));
+    ash_client *client = ash_client_create(&desc, NULL);
+
+    ash_error err;
+    assert_int_equal(ash_client_poll(client, 0, &err), ASH_IO);
+    assert_contains(err.message, reason);
+    ash_client_destroy(client);
+    ash_link_destroy(link);
+}
+
 static void expect_refusal(rig *self, pass token, const char *cause) {
     ash_secure *client = dial(self, new_end(self), token);
     self->sent = 0;
@@ -173,7 +190,7 @@ static void expect_refusal(rig *self, pass token, const char *cause) {
     assert_int_equal(talk(self, client, 150), 0);
     assert_string_equal(self->refusal, cause);
     assert_int_equal(self->sent, 0);
-    assert_contains(ash_secure_trouble(client)->message, "did not answer");
+    expect_failure(client, "did not answer");
     ash_secure_destroy(client);
 }
 
@@ -233,7 +250,7 @@ static void a_full_server_says_so(void **state) {
 
     assert_true(talk(self, first, 30) > 0);
     assert_int_equal(talk(self, second, 10), 0);
-    assert_contains(ash_secure_trouble(second)->message, "full");
+    expect_failure(second, "full");
 
     ash_secure_destroy(first);
     ash_secure_destroy(second);
@@ -272,6 +289,30 @@ static void after_a_silence_a_client_presents_its_token_again(void **state) {
 
     ash_secure_destroy(client);
     ash_secure_destroy(other);
+    close_rig(self);
+}
+
+static ash_status open_both_ends(ash_allocator allocator, void *user) {
+    rig *self = user;
+    const pass token = sealed(token_for(self, 1));
+    const ash_secure_listen_desc listening = {new_end(self), key, .address = public_address(7777),
+                                              .allocator = allocator};
+    const ash_secure_dial_desc dialling = {new_end(self), token.bytes, sizeof token,
+                                           .server = &self->address, .allocator = allocator};
+    ash_error err = {0};
+    ash_secure *server = ash_secure_listen(&listening, &err);
+    ash_secure *client = server ? ash_secure_dial(&dialling, &err) : NULL;
+
+    assert_true(client ? talk(self, client, 30) > 0 : err.status != ASH_OK);
+    ash_secure_destroy(client);
+    ash_secure_destroy(server);
+    return err.status;
+}
+
+static void each_failed_allocation_is_reported_and_leaks_nothing(void **state) {
+    (void)state;
+    rig *self = open_rig((ash_link_desc){0});
+    fail_each_allocation(open_both_ends, self);
     close_rig(self);
 }
 
@@ -336,6 +377,7 @@ int main(void) {
         cmocka_unit_test(a_full_server_says_so),
         cmocka_unit_test(no_sequence_repeats_when_a_token_is_replayed_after_a_restart),
         cmocka_unit_test(after_a_silence_a_client_presents_its_token_again),
+        cmocka_unit_test(each_failed_allocation_is_reported_and_leaks_nothing),
         cmocka_unit_test(a_seat_goes_by_client_id_and_not_by_secret_even_once_closed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -346,6 +346,16 @@ static void a_port_that_is_taken_is_named(void **state) {
     ash_udp_destroy(first);
 }
 
+static void the_clock_counts_the_nanoseconds_of_a_wait(void **state) {
+    (void)state;
+    ash_udp *udp = ash_udp_create(NULL, NULL);
+    const uint64_t began_ns = ash_clock_ns();
+
+    ash_udp_wait(udp, 40000000);
+    assert_in_range(ash_clock_ns() - began_ns, 20000000, 20000000000);
+    ash_udp_destroy(udp);
+}
+
 static ash_status open_transports(ash_allocator allocator, void *user) {
     (void)user;
     ash_error err = {0};
@@ -356,6 +366,8 @@ static ash_status open_transports(ash_allocator allocator, void *user) {
     if (link && ash_link_open(link, &transport, NULL, &err) == ASH_OK) {
         (void)ash_link_wrap(link, &transport, &transport, &err);
     }
+    ash_websocket_destroy(
+        ash_websocket_create(&(ash_websocket_desc){.allocator = allocator}, &err));
     ash_link_destroy(link);
     ash_udp_destroy(udp);
     return err.status;
@@ -384,6 +396,7 @@ int main(void) {
         cmocka_unit_test(a_client_may_name_its_server_in_any_form),
         cmocka_unit_test(a_blank_address_or_transport_is_refused),
         cmocka_unit_test(a_port_that_is_taken_is_named),
+        cmocka_unit_test(the_clock_counts_the_nanoseconds_of_a_wait),
         cmocka_unit_test(transports_survive_each_failed_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
