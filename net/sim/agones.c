@@ -165,7 +165,7 @@ static void send_next_command(ash_agones *self) {
     begin(self, &self->command, paths[self->sent], body);
 }
 
-/* A list that is full, undeclared or already right is an error that asking again would not mend. */
+/* A list that is full, undeclared or already right is an error that asking again would not fix. */
 static void give_commands(ash_agones *self) {
     if (may_begin(self, &self->command)) {
         send_next_command(self);
@@ -192,34 +192,34 @@ static void give_commands(ash_agones *self) {
 
 /* ---- The watch ---- */
 
-static const ash_json *member(const ash_json *object, const char *key) {
-    return object ? ash_json_get(object, key) : NULL;
-}
-
 static const char *text_of(const ash_json *object, const char *key) {
-    return member(object, key) ? member(object, key)->text : "";
+    const ash_json *value = ash_json_get(object, key);
+    return value ? value->text : "";
 }
 
-static void take_line(ash_agones *self, size_t size) {
+/* False with no memory. The sidecar will not repeat the line, but a new watch starts with it. */
+static bool take_line(ash_agones *self, size_t size) {
     const ash_source source = {self->lines.data, size, "the sidecar", self->desc.allocator};
-    ash_json *line = ash_json_read(&source, ASH_JSON_TYPED, NULL);
-    const ash_json *status = member(member(line, "result"), "status");
+    ash_error err = {0};
+    ash_json *line = ash_json_read(&source, ASH_JSON_TYPED, &err);
+    const ash_json *status = ash_json_get(ash_json_get(line, "result"), "status");
     if (!status) {
         ash_json_destroy(line);
-        return;
+        return err.status != ASH_NO_MEMORY;
     }
 
     ash_json_destroy(self->game_server);
     self->game_server = line;
     self->state.is_allocated |= strcmp(text_of(status, "state"), "Allocated") == 0;
 
-    const ash_json *ports = member(status, "ports");
+    const ash_json *ports = ash_json_get(status, "ports");
     const char *host = text_of(status, "address");
     if (host[0] && ports && ports->count > 0) {
         (void)snprintf(self->state.address, sizeof self->state.address,
                        strchr(host, ':') ? "[%.255s]:%.5s" : "%.255s:%.5s", host,
                        text_of(&ports->items[0], "port"));
     }
+    return true;
 }
 
 /* Moves each whole chunk's content to the lines. False at the last one, or at a malformed one. */
@@ -263,7 +263,7 @@ static bool read_watch(ash_agones *self) {
     }
 
     for (size_t size; (size = find(&self->lines, "\n")) < self->lines.size;) {
-        take_line(self, size);
+        goes_on &= take_line(self, size);
         consume(&self->lines, size + 1);
     }
     return goes_on && in->size + self->lines.size < (size_t)2 * MAX_ANSWER && !self->lines.failed;
@@ -370,7 +370,7 @@ ash_agones_state ash_agones_state_of(const ash_agones *agones) {
 
 const char *ash_agones_annotation(const ash_agones *agones, const char *key) {
     const ash_json *meta =
-        member(member(agones ? agones->game_server : NULL, "result"), "object_meta");
-    const ash_json *value = member(member(meta, "annotations"), key);
+        ash_json_get(ash_json_get(agones ? agones->game_server : NULL, "result"), "object_meta");
+    const ash_json *value = ash_json_get(ash_json_get(meta, "annotations"), key);
     return value ? value->text : NULL;
 }

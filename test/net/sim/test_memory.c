@@ -1,0 +1,118 @@
+/* test_memory.c: a match with the adapters for machines, with each allocation refused in turn. */
+#include "net/sim/distance.h"
+#include "net/sim/drivers.h"
+#include "net/sim/machines.h"
+#include "net/sim/players.h"
+#include "sim/rules/drivers.h"
+#include "test/net/lan.h"
+#include "test/sim/machines/rig.h"
+
+#include <string.h>
+
+typedef struct match {
+    const ash_bytes *model;
+    ash_link *link;
+    ash_world *worlds[2];
+    ash_server *server;
+    ash_client *client;
+    ash_error err;
+} match;
+
+static ash_status open_world(match *self, uint32_t side, ash_allocator allocator) {
+    const ash_world_desc desc = {.replica = side == 1, .allocator = allocator};
+    ash_world *world = self->worlds[side] = ash_world_create(&desc, &self->err);
+    if (!world) {
+        return self->err.status;
+    }
+
+    ASH_TRY(ash_players_install(world, NULL, &self->err));
+    ASH_TRY(ash_machines_install(world, NULL, &self->err));
+    ASH_TRY(ash_register(world, ASH_ID(ash_driver_model), &self->err));
+    return ash_add(world, ASH_WORLD, ash_player_team);
+}
+
+static ash_status open_ends(match *self, ash_allocator allocator) {
+    const ash_protocol protocol = {.adapters = {ash_players_adapter(NULL), ash_machines_adapter(),
+                                                ash_drivers_adapter(NULL),
+                                                ash_distance_adapter(50)}};
+    ash_server_desc server = {.protocol = &protocol, .briefing = "map", .briefing_size = 3};
+    ash_client_desc client = {.allocator = allocator, .timeout_ns = 400 * MILLISECOND};
+    assert_ok(ash_link_open(self->link, &server.transport, &client.server, NULL));
+    assert_ok(ash_link_open(self->link, &client.transport, NULL, NULL));
+
+    self->server = ash_server_create(self->worlds[0], &server, &self->err);
+    self->client = ash_client_create(&client, &self->err);
+    if (!self->server || !self->client) {
+        return self->err.status;
+    }
+
+    const ash_join_desc join = {
+        .protocol = &protocol, .upload = self->model->data, .upload_size = self->model->size};
+    return ash_client_join(self->client, self->worlds[1], &join, &self->err);
+}
+
+static ash_status spawn_the_upload(match *self) {
+    const ash_seat_info *seat = ash_server_seat(self->server, 0);
+    if (!seat) {
+        return ASH_OK; /* The client is about to time out. */
+    }
+
+    const ash_machine_desc desc = {.blueprint = seat->member.upload, .player = seat->member.player};
+    return ash_pool_take(self->worlds[0], &desc, &self->err).bits ? ASH_OK : self->err.status;
+}
+
+static ash_status play(match *self, ash_allocator allocator) {
+    ASH_TRY(open_world(self, 0, allocator));
+    ASH_TRY(open_world(self, 1, allocator));
+    ASH_TRY(open_ends(self, allocator));
+
+    for (uint64_t frame = 1; frame < 50; frame++) {
+        ASH_TRY(ash_server_poll(self->server, frame * FRAME_NS, &self->err));
+        while (ash_server_due(self->server)) {
+            ASH_TRY(ash_server_step(self->server, &self->err));
+        }
+
+        ASH_TRY(ash_client_poll(self->client, frame * FRAME_NS, &self->err));
+        while (ash_client_due(self->client)) {
+            ASH_TRY(ash_client_step(self->client, &self->err));
+        }
+        if (frame == 20) {
+            ASH_TRY(spawn_the_upload(self));
+        }
+    }
+
+    assert_int_equal(ash_client_hash(self->client), ash_server_hash(self->server, ASH_WHOLE_VIEW));
+    return ASH_OK;
+}
+
+static ash_status attempt(ash_allocator allocator, void *model) {
+    match self = {.model = model, .link = ash_link_create(NULL, NULL)};
+    const ash_status status = play(&self, allocator);
+
+    ash_client_destroy(self.client);
+    ash_server_destroy(self.server);
+    ash_world_destroy(self.worlds[0]);
+    ash_world_destroy(self.worlds[1]);
+    ash_link_destroy(self.link);
+
+    /* A server with no memory for a client drops it, or never answers. */
+    const bool server_ran_out = status == ASH_IO && (strstr(self.err.message, "out of memory") ||
+                                                     strstr(self.err.message, "did not answer"));
+    return server_ran_out ? ASH_NO_MEMORY : status;
+}
+
+static void each_failed_allocation_is_reported_and_leaks_nothing(void **state) {
+    (void)state;
+    const rig_model car = rig_car();
+    ash_bytes model = rig_vox(&car);
+
+    fail_each_allocation(attempt, &model);
+    ash_bytes_release(&model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_failed_allocation_is_reported_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
