@@ -100,6 +100,7 @@ typedef struct ash_server_desc {
      * "other_version", "wrong_password", "full", "closed", "seat_gone", "too_often" or "host_full".
      */
     void (*on_refusal)(void *user, const char *cause);
+    bool sync_test;
 } ash_server_desc;
 
 /* The world has no other server, and has registered every replicated component. Destroying it

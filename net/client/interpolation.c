@@ -13,6 +13,7 @@ enum { FIRST_SAMPLES = 8, HISTORY_ALIGN = 64, QUATERNION = 4 };
 typedef struct ash__samples {
     uint64_t count; /* Ever added. */
     size_t capacity;
+    uint64_t stepped; /* The client's count of steps when BEFORE and AFTER were taken, or 0. */
     double ticks[];
 } history;
 
@@ -50,7 +51,7 @@ static void add_sample(history *kept, const ash_component *type, double tick, co
 
 void ash__samples_clear(ash__record_part *part) {
     if (part->history) {
-        part->history->count = 0;
+        part->history->count = part->history->stepped = 0;
     }
 }
 
@@ -70,7 +71,7 @@ static ash_status grow(const ash__schema *schema, ash__record_part *part, ash_er
         return ash_no_memory(err);
     }
 
-    grown->count = 0;
+    grown->count = grown->stepped = 0;
     grown->capacity = capacity;
     if (old) {
         for (uint64_t sample = oldest_sample(old); sample < old->count; sample++) {
@@ -263,14 +264,16 @@ static void blend(const ash_component *type, void *value, const void *start, con
 /* ---- Smoothing ----
  *
  * A predicted entity's history holds two values: what was drawn just before the last replay, and
- * what the world had just after it. Their difference is added to the picture, less as time goes. */
+ * what the world had just after it. Their difference is added to the picture, less as time goes.
+ * It also holds the values before and after the last tick, to carry that motion on between ticks.
+ */
 
 #define HALF_LIFE_SECONDS 0.2
-#define CORRECTION_SECONDS                                                                         \
-    0.05F /* For `jumps`: a correction is judged as a move over this long.                         \
-           */
 
-enum { DRAWN, CORRECTED };
+/* For `jumps`: a correction is judged as a move over this long. */
+#define CORRECTION_SECONDS 0.05F
+
+enum { DRAWN, CORRECTED, SCRATCH, BEFORE, AFTER };
 
 static double seconds_of(const ash_client *client) {
     return (double)client->now_ns / (double)ASH__SECOND * client->info.speed;
@@ -314,7 +317,8 @@ ash_status ash__smoothing_begin(ash_client *client, ash_error *err) {
             }
 
             ASH_TRY(part->history ? ASH_OK : grow(schema, part, err));
-            unsigned char *drawn = memcpy(value_at(part->history, type, 2), value, type->size);
+            unsigned char *drawn =
+                memcpy(value_at(part->history, type, SCRATCH), value, type->size);
             smooth(client, part->history, type, drawn);
             part->history->count = 0;
             add_sample(part->history, type, seconds_of(client), drawn);
@@ -337,6 +341,49 @@ void ash__smoothing_end(ash_client *client) {
                 add_sample(part->history, info->component, 0, value);
             }
         }
+    }
+}
+
+ash_status ash__motion_note(ash_client *client, bool is_after, ash_error *err) {
+    const ash__schema *schema = &client->schema;
+
+    for (const ash__ghost *ghost = client->divergence.dirty; ghost; ghost = ghost->next_dirty) {
+        for (uint32_t i = 0; i < ghost->record.parts.count; i++) {
+            ash__record_part *part = &ghost->record.parts.items[i];
+            const ash__replicated_type *info = &schema->types.items[part->type_id];
+            const void *value = if_smoothed(client, ghost, part);
+            if (!value || (is_after && !part->history)) {
+                continue;
+            }
+
+            ASH_TRY(part->history ? ASH_OK : grow(schema, part, err));
+            history *kept = part->history;
+            memcpy(value_at(kept, info->component, is_after ? AFTER : BEFORE), value,
+                   info->component->size);
+
+            if (!is_after) {
+                kept->stepped = client->divergence.steps + 1;
+            } else if (kept->stepped == client->divergence.steps &&
+                       info->drawn.jumps(schema->world, ghost->local,
+                                         value_at(kept, info->component, BEFORE), value,
+                                         1 / (float)client->info.tick_rate)) {
+                kept->stepped = 0;
+            }
+        }
+    }
+    return ASH_OK;
+}
+
+/* A frame falls between two ticks. A system that samples sees only whole ticks. */
+static void carry_on(const ash_client *client, const history *kept, const ash_component *type,
+                     void *value) {
+    const ash_world *world = client->schema.world;
+    const double ticks = client->info.due_tick - (double)ash_tick(world);
+
+    if (kept && kept->stepped != 0 && kept->stepped == client->divergence.steps &&
+        !ash_ticking(world)) {
+        blend(type, value, value_at(kept, type, BEFORE), value_at(kept, type, AFTER),
+              (float)ASH_MAX(ASH_MIN(ticks, 1.0), -1.0));
     }
 }
 
@@ -390,7 +437,9 @@ static bool sample(const ash_client *client, ash_entity entity, const ash_compon
 
     /* A predicted entity is ahead of the server, and not behind it. */
     if (part && ghost->record.predictor != 0) {
-        smooth(client, part->history, client->schema.types.items[type_id].component, value);
+        const ash_component *type = client->schema.types.items[type_id].component;
+        smooth(client, part->history, type, value);
+        carry_on(client, part->history, type, value);
     } else if (part && part->history && part->history->count > 0) {
         interpolate(client, entity, part, tick, value);
     }

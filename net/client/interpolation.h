@@ -13,6 +13,10 @@ void ash__samples_clear(ash__record_part *part);
 ash_status ash__smoothing_begin(ash_client *client, ash_error *err);
 void ash__smoothing_end(ash_client *client);
 
+/* Called before a new tick, and after it has been counted. Its motion is then carried on in the
+ * picture until the next. */
+ash_status ash__motion_note(ash_client *client, bool is_after, ash_error *err);
+
 /* The `drawn` of the replica's upstream. */
 bool ash__sample_for_tick(void *user, ash_entity entity, const ash_component *component,
                           void *value);

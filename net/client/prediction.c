@@ -28,10 +28,11 @@ static bool is_predictable(const ash_world *world, const ash_term *term) {
 static ash_status check_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
     const ash__schema *schema = &client->schema;
     if (system->query.group.bits && has_predictor(schema)) {
-        return ash_fail(err, ASH_INVALID,
-                        "predicted system \"%s\" keeps to one group, and groups do not travel: "
-                        "use a replicated tag",
-                        system->name);
+        return ash_fail(
+            err, ASH_INVALID,
+            "predicted system \"%s\" keeps to one group, and groups are not replicated: "
+            "use a replicated tag",
+            system->name);
     }
 
     for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
@@ -123,6 +124,7 @@ ash_status ash__prediction_step(ash_client *client, ash_error *err) {
     ASH_TRY(check_world(client, err));
     ash__input_history_hold_moment(client, ash__clock_now(client));
     ASH_TRY(ash__input_history_submit(client, ash__clock_now(client), err));
+    ASH_TRY(ash__motion_note(client, false, err));
 
     client->prediction.is_live = true;
     const ash_status status = ash_step(client->schema.world, err);
@@ -130,6 +132,7 @@ ash_status ash__prediction_step(ash_client *client, ash_error *err) {
     ASH_TRY(status);
 
     client->divergence.steps++;
+    ASH_TRY(ash__motion_note(client, true, err));
     ash__events_publish(client, false);
     return ASH_OK;
 }

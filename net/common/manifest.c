@@ -91,6 +91,13 @@ void ash__manifest_write(ash__schema *schema) {
     put_text(manifest, "%lu", (unsigned long)ash_world_settings(schema->world)->tick_rate);
     put_floats(manifest);
 
+    /* Adapters come first, since a missing one explains the events that are missing with it. */
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &protocol->adapters[i];
+        put_text(manifest, "adapter \"%s\"", adapter->name);
+        put_text(manifest, "rows of %s",
+                 adapter->group_rows ? adapter->group_rows->name : "nothing");
+    }
     for (uint32_t i = 0; i < schema->types.count; i++) {
         put_type(manifest, "component", schema->types.items[i].component);
     }
@@ -102,13 +109,6 @@ void ash__manifest_write(ash__schema *schema) {
     }
     put_entry(manifest, "lag compensation", schema->has_moments ? "on" : "off");
     put_systems(manifest, schema->world);
-
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        const ash_adapter *adapter = &protocol->adapters[i];
-        put_text(manifest, "adapter \"%s\"", adapter->name);
-        put_text(manifest, "rows of %s",
-                 adapter->group_rows ? adapter->group_rows->name : "nothing");
-    }
 }
 
 /* ---- Comparing ---- */
@@ -140,6 +140,23 @@ static bool comes_later(ash__reader rest, const char *subject) {
     return false;
 }
 
+static const char *advice_for(const char *subject) {
+    static const char *const advice[][2] = {
+        {"component ", ": register it at both ends, or install the module that it belongs to"},
+        {"predicted system ", ": add it at both ends, or install the module that it belongs to"},
+        {"adapter ", ": give both ends the same protocol"},
+        {"input ", ": give both ends the same protocol"},
+        {"the game's version", ": give both ends the same protocol"},
+    };
+
+    for (size_t i = 0; i < ASH_COUNT_OF(advice); i++) {
+        if (strncmp(subject, advice[i][0], strlen(advice[i][0])) == 0) {
+            return advice[i][1];
+        }
+    }
+    return "";
+}
+
 /* At the first subject that differs, a search of the rest tells a missing entry from a reordered
  * one. */
 ash_status ash__manifest_compare(const ash_bytes *ours, const unsigned char *theirs, size_t size,
@@ -151,19 +168,21 @@ ash_status ash__manifest_compare(const ash_bytes *ours, const unsigned char *the
 
     while (server.subject && client.subject && strcmp(server.subject, client.subject) == 0) {
         if (strcmp(server.detail, client.detail) != 0) {
-            return ash_fail(err, ASH_INVALID,
-                            "refused: %s differs: the server has %s, and the client has %s",
-                            server.subject, server.detail, client.detail);
+            return ash_fail(
+                err, ASH_INVALID, "refused: %s differs: the server has %s, and the client has %s%s",
+                server.subject, server.detail, client.detail, advice_for(server.subject));
         }
         server = take_entry(&server_rest);
         client = take_entry(&client_rest);
     }
 
     if (server.subject && !comes_later(client_rest, server.subject)) {
-        return ash_fail(err, ASH_INVALID, "refused: the client lacks %s", server.subject);
+        return ash_fail(err, ASH_INVALID, "refused: the client lacks %s%s", server.subject,
+                        advice_for(server.subject));
     }
     if (client.subject && !comes_later(server_rest, client.subject)) {
-        return ash_fail(err, ASH_INVALID, "refused: the server lacks %s", client.subject);
+        return ash_fail(err, ASH_INVALID, "refused: the server lacks %s%s", client.subject,
+                        advice_for(client.subject));
     }
     if (server.subject && client.subject) {
         return ash_fail(err, ASH_INVALID,

@@ -62,7 +62,7 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
         schema->protocol.inputs[i] = type;
         if (type->size > ASH_MAX_INPUT_SIZE || type->align > INPUT_ALIGN) {
             return ash_fail(err, ASH_LIMIT,
-                            "input \"%s\": at most %d bytes, aligned to at most %d, can travel",
+                            "input \"%s\": at most %d bytes, aligned to at most %d, can be sent",
                             type->name, ASH_MAX_INPUT_SIZE, INPUT_ALIGN);
         }
 
@@ -72,8 +72,7 @@ static ash_status add_inputs(ash__schema *schema, ash_error *err) {
     return ASH_OK;
 }
 
-/* Tells an unused entry of the list from an adapter whose author forgot its name. */
-static bool does_anything(const ash_adapter *adapter) {
+bool ash__adapter_does_anything(const ash_adapter *adapter) {
     return adapter->enter || adapter->leave || adapter->receive || adapter->hash ||
            adapter->group || adapter->update || adapter->relevance || adapter->withheld[0] ||
            adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
@@ -127,7 +126,7 @@ static ash_status add_events(ash__schema *schema, const ash_adapter *adapter, as
                                       ash_component_flat(schema->world, adapter->events[i])};
         if (type.flat->align > INPUT_ALIGN) {
             return ash_fail(err, ASH_LIMIT,
-                            "event \"%s\" is aligned to more than the %d that can travel",
+                            "event \"%s\" is aligned to more than the %d that can be sent",
                             type.flat->name, INPUT_ALIGN);
         }
         if (!ash_list_push(schema->allocator, &schema->events, type)) {
@@ -142,7 +141,7 @@ static ash_status add_events(ash__schema *schema, const ash_adapter *adapter, as
 static ash_status add_adapters(ash__schema *schema, ash_error *err) {
     for (uint32_t i = 0; i < ASH_MAX_ADAPTERS; i++) {
         ash_adapter *adapter = &schema->protocol.adapters[i];
-        if (!adapter->name && !does_anything(adapter)) {
+        if (!adapter->name && !ash__adapter_does_anything(adapter)) {
             continue;
         }
 
@@ -193,6 +192,19 @@ static ash_status add_type(ash__schema *schema, const ash_component *component, 
     return make_query(schema->world, (ash_term){component, ASH_TERM_CHANGED}, &info->written, err);
 }
 
+/* net/ does not link with sim/, so it knows machines only by name. */
+static ash_query find_bare_machines(const ash__schema *schema) {
+    const ash_component *machine = ash_component_find(schema->world, "ash_machine", NULL);
+    const uint32_t type_id = machine ? ash__schema_find_type(schema, machine) : UINT32_MAX;
+    bool is_served = type_id == UINT32_MAX;
+
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_component *rows = schema->protocol.adapters[i].group_rows;
+        is_served |= rows && strcmp(rows->name, "ash_block") == 0;
+    }
+    return is_served ? (ash_query){0} : schema->types.items[type_id].holders;
+}
+
 /* The components are those that the world has now. ash__schema_check_late catches any that come
  * later. */
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
@@ -220,6 +232,7 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
         }
     }
     ash_sort(schema->types.items, schema->types.count, sizeof(ash__replicated_type), compare_types);
+    schema->bare_machines = find_bare_machines(schema);
 
     schema->scratch = ash_obtain(schema->allocator, 2, schema->scratch_size);
     ash__manifest_write(schema);
@@ -247,11 +260,11 @@ ash_status ash__schema_check_late(ash__schema *schema, ash_error *err) {
          (component = ash_component_at(schema->world, schema->components_seen));
          schema->components_seen++) {
         if (ash__is_replicated(component) || component->flags & ASH_WITHHELD) {
-            return ash_fail(err, ASH_INVALID,
-                            "component \"%s\" is %s, but was first used after the server "
-                            "was created: give it to ash_register beforehand",
-                            component->name,
-                            ash__is_replicated(component) ? "replicated" : "withheld");
+            return ash_fail(
+                err, ASH_INVALID,
+                "component \"%s\" is %s, but was first used after the server "
+                "was created: give it to ash_register beforehand, or install its module",
+                component->name, ash__is_replicated(component) ? "replicated" : "withheld");
         }
     }
     return ASH_OK;

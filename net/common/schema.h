@@ -56,6 +56,7 @@ typedef struct ash__schema {
     const ash_adapter *uploader;
 
     ASH_LIST(ash__replicated_type) types;
+    ash_query bare_machines; /* Null unless the world has machines, and no adapter sends blocks. */
     ASH_LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
     uint32_t components_seen;
     unsigned char *scratch; /* Room for two values of any type, each of `scratch_size` bytes. */
@@ -68,6 +69,9 @@ typedef struct ash__schema {
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
                             ash_error *err);
 void ash__schema_release(ash__schema *schema);
+
+/* Tells an unused entry of the list from an adapter whose author forgot its name. */
+bool ash__adapter_does_anything(const ash_adapter *adapter);
 
 /* Fails if a replicated component has been registered since, because it would never be sent. */
 ash_status ash__schema_check_late(ash__schema *schema, ash_error *err);

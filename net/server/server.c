@@ -420,13 +420,41 @@ static ash_status run_poll(ash_server *server, uint64_t now_ns, ash_error *err) 
     return ASH_OK;
 }
 
+static bool owes_tick(const ash_server *server) {
+    return server->stage == ASH_SERVER_PLAYING && server->accumulator >= ASH__SECOND;
+}
+
+/* A host that answers its first due tick with ash_step would never get out of its loop. */
+static bool is_bypassed(const ash_server *server) {
+    return !server->has_stepped && owes_tick(server) && !server->snapshot.reloaded &&
+           ash_tick(server->world) > server->world_tick;
+}
+
 ash_status ash_server_poll(ash_server *server, uint64_t now_ns, ash_error *err) {
+    if (is_bypassed(server)) {
+        return ash_fail(err, ASH_INVALID,
+                        "the world was given to ash_step, which runs no client's input and sends "
+                        "no update: use ash_server_step in its place");
+    }
+
     ASH_TRY(begin_call(server, "ash_server_poll", err));
     return end_call(server, run_poll(server, now_ns, err));
 }
 
 bool ash_server_due(const ash_server *server) {
-    return server->stage == ASH_SERVER_PLAYING && server->accumulator >= ASH__SECOND;
+    return owes_tick(server) && !is_bypassed(server);
+}
+
+/* The sync test's own restores are no reload for the adapters to hear of. */
+static ash_status step_world(ash_server *server, ash_error *err) {
+    if (!server->desc.sync_test) {
+        return ash_step(server->world, err);
+    }
+
+    const bool was_reloaded = server->snapshot.reloaded;
+    const ash_status status = ash_sync_test(server->world, NULL, NULL, err);
+    server->snapshot.reloaded = was_reloaded;
+    return status;
 }
 
 /* Inputs are submitted in seat order, so the tick does not depend on the order in which they
@@ -435,6 +463,7 @@ static ash_status step(ash_server *server, ash_error *err) {
     if (server->stage != ASH_SERVER_PLAYING) {
         return ash_fail(err, ASH_INVALID, "the match is not being played");
     }
+    server->has_stepped = true;
     follow_world(server);
     ash__seats_note_host_players(server);
 
@@ -447,7 +476,7 @@ static ash_status step(ash_server *server, ash_error *err) {
         }
     }
 
-    ASH_TRY(ash_step(server->world, err));
+    ASH_TRY(step_world(server, err));
     server->tick++;
     server->world_tick++;
 

@@ -56,6 +56,7 @@ struct ash_server {
     bool busy; /* In one of its own calls, and so perhaps in a hook or a system. */
     bool polled;
     bool is_closed;
+    bool has_stepped;
     uint64_t now_ns;
     uint64_t accumulator; /* The ticks that are due, times 10^9. */
     uint64_t finished_ns;

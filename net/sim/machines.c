@@ -8,10 +8,12 @@
 
 /* ---- Kinds of block ---- */
 
-/* A kind's components set the place of its table, and so which block an active bit is for. */
+/* A kind's components set the place of its table, and so which block an active bit is for. Its
+ * mass and joins decide how a predicted machine moves. */
 static uint32_t digest_of(const ash_world *world, const ash__block_kind *kind) {
     const ash_descriptor_desc *more = ash_descriptor_info(world, kind->descriptor);
-    uint64_t digest = ash__hash_text(0, kind->tag->name);
+    const uint64_t build = (uint64_t)ASH_MAX(kind->mass, 1) << 8 | kind->joins;
+    uint64_t digest = ash__hash_text(0, kind->tag->name) + ash__mix(build);
 
     for (uint32_t i = 0; more && i < more->values.count; i++) {
         const ash_component *component = more->values.items[i].component;
@@ -55,7 +57,9 @@ static ash_status check_kinds(ash_channel *channel, const void *data, size_t siz
         const ash__block_kind *kind = reader.failed ? NULL : ash__kind_find(self, name, NULL);
         if (kind && digest_of(channel->world, kind) != digest) {
             return ash_fail(err, ASH_INVALID,
-                            "blocks of the kind \"%s\" have other components on the server", name);
+                            "blocks of the kind \"%s\" have other components, mass or joins on the "
+                            "server: give ash_block_kind_add the same at both ends",
+                            name);
         }
     }
     return ash_bits_finished(&reader)

@@ -57,6 +57,40 @@ static ash_status find_unused_team(ash_world *world, uint32_t *team, ash_error *
                     ASH_MAX_FOG_TEAM);
 }
 
+/* ---- What players predict ---- */
+
+/* Any system may write a component by handle, so only Ashlar's own can be ruled out. */
+static bool may_apply_inputs(const ash_system_desc *system) {
+    static const char *const movers[] = {"attachments.", "machines.", "motion.", "physics."};
+    bool is_mover = false;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(movers); i++) {
+        is_mover |= strncmp(system->name, movers[i], strlen(movers[i])) == 0;
+    }
+    return system->role == ASH_PREDICTED && !is_mover;
+}
+
+/* Controls that only the server sets would answer a round trip late, with a correction each time.
+ */
+static ash_status check_predicted(const ash_world *world, const ash_component *predicted,
+                                  ash_error *err) {
+    if (!(predicted->flags & ASH_REPLICATED)) {
+        return ash_fail(err, ASH_INVALID,
+                        "%s marks what players predict, so it needs ASH_REPLICATED",
+                        predicted->name);
+    }
+
+    bool is_set = strcmp(predicted->name, "ash_controls") != 0;
+    const ash_system_desc *system;
+    for (uint32_t i = 0; !is_set && (system = ash_system_at(world, i)); i++) {
+        is_set = may_apply_inputs(system);
+    }
+    return is_set ? ASH_OK
+                  : ash_fail(err, ASH_INVALID,
+                             "players predict ash_controls, but no predicted system sets them: "
+                             "give the system that applies inputs .role = ASH_PREDICTED");
+}
+
 /* ---- Coming and going ---- */
 
 static ash_status check_submitted(ash_status status, ash_error *err) {
@@ -81,11 +115,8 @@ static ash_status submit_join(const ash_channel *channel, ash_error *err) {
 }
 
 static ash_status enter(ash_channel *channel, ash_error *err) {
-    const ash_component *predicted = channel->user;
-    if (predicted && !(predicted->flags & ASH_REPLICATED)) {
-        return ash_fail(err, ASH_INVALID,
-                        "%s marks what players predict, so it needs ASH_REPLICATED",
-                        predicted->name);
+    if (channel->user) {
+        ASH_TRY(check_predicted(channel->world, channel->user, err));
     }
     if (!channel->on_server || channel->resuming) {
         return ASH_OK;

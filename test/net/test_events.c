@@ -97,10 +97,11 @@ static void listen_to(listener *self, const guest *who) {
                       &(ash_subscription){ASH_ID(Bang), hear, .user = self, .all_fates = true}));
 }
 
-static void open_scene(scene *self) {
+static void open_scene_with(scene *self, ash_server_desc server) {
     const ash_adapter adapter = {"heroes", .predictor = pilot_of, .relevance = hide_the_famous,
                                  .events = {ASH_ID(Bang)}};
     const lan_desc desc = {.link = SLOW_LINK,
+                           .server = server,
                            .protocol = {.inputs = {ASH_ID(Press)}, .adapters = {adapter}},
                            .install = install};
 
@@ -110,6 +111,10 @@ static void open_scene(scene *self) {
     listen_to(&self->own, lan_add(self->net));
     listen_to(&self->other, lan_add(self->net));
     lan_run(self->net, 60);
+}
+
+static void open_scene(scene *self) {
+    open_scene_with(self, (ash_server_desc){0});
 }
 
 static bool next_throws;
@@ -303,8 +308,32 @@ static void nor_can_a_seek_take_it_back(void **state) {
     ash_bytes_release(&file);
 }
 
+static void count_outside_the_world(ash_iter *it) {
+    static int32_t count;
+    assert_ok(ash_set(it->world, ASH_WORLD, Weather, {(float)++count}));
+}
+
+static void a_server_plays_on_under_the_sync_test_until_that_finds_a_fault(void **state) {
+    (void)state;
+    scene self;
+    open_scene_with(&self, (ash_server_desc){.sync_test = true});
+    press(&self, true);
+    lan_run(self.net, 60);
+
+    assert_int_equal(self.own.raised, 1);
+    assert_int_equal(self.own.confirmed, 1);
+    assert_int_equal(self.other.raised, 1);
+    assert_int_equal(count_with(self.other.who->world, ASH_ID(Stone)), 1);
+
+    const ash_system_desc faulty = {.name = "count", .run = count_outside_the_world};
+    assert_ok(ash_system_add(self.net->world, &faulty, NULL));
+    assert_int_equal(ash_server_step(self.net->server, NULL), ASH_DESYNC);
+    lan_destroy(self.net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_server_plays_on_under_the_sync_test_until_that_finds_a_fault),
         cmocka_unit_test(an_event_comes_at_once_to_its_predictor_and_to_others_as_it_is_drawn),
         cmocka_unit_test(an_event_of_a_hidden_entity_is_not_sent_and_one_of_none_goes_to_all),
         cmocka_unit_test(a_predicted_spawn_appears_at_once_and_keeps_its_handle_and_its_flight),

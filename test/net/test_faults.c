@@ -347,8 +347,37 @@ static void each_failed_allocation_in_a_match_is_reported_and_leaks_nothing(void
     fail_each_allocation(attempt_match, NULL);
 }
 
+static void ash_step_in_place_of_the_servers_step_is_refused(void **state) {
+    (void)state;
+    lan *net = lan_create(NULL);
+    ash_server_start(net->server);
+    assert_ok(ash_server_poll(net->server, 0, NULL));
+    assert_ok(ash_server_poll(net->server, FRAME_NS, NULL));
+    assert_true(ash_server_due(net->server));
+
+    ash_error err;
+    run_ticks(net->world, 1);
+    assert_false(ash_server_due(net->server));
+    assert_int_equal(ash_server_poll(net->server, 2 * FRAME_NS, &err), ASH_INVALID);
+    assert_contains(err.message, "use ash_server_step");
+    lan_destroy(net);
+}
+
+static void ash_step_in_place_of_the_clients_step_is_refused(void **state) {
+    (void)state;
+    lan *net = lan_create(NULL);
+    const guest *who = lan_add(net);
+
+    run_ticks(who->world, 1);
+    lan_run(net, 1);
+    assert_contains(who->err.message, "use ash_client_step");
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ash_step_in_place_of_the_servers_step_is_refused),
+        cmocka_unit_test(ash_step_in_place_of_the_clients_step_is_refused),
         cmocka_unit_test(an_adapters_messages_go_both_ways_up_to_their_limits),
         cmocka_unit_test(a_bad_message_drops_its_client_and_the_others_play_on),
         cmocka_unit_test(a_bad_message_from_the_server_closes_the_client_with_its_cause),

@@ -1,12 +1,21 @@
 /* test_set_up.c: a mistake in setting up the adapters is refused, or does no harm. */
+#include "net/sim/adapters.h"
 #include "net/sim/fog.h"
 #include "net/sim/machines.h"
 #include "net/sim/players.h"
 #include "net/sim/scores.h"
+#include "sim/ai/fog.h"
+#include "sim/base/attachments.h"
 #include "sim/machines/machines.h"
+#include "sim/physics/physics.h"
+#include "sim/rules/pickups.h"
 #include "sim/rules/scene.h"
 #include "sim/rules/scoreboard.h"
 #include "test/net/lan.h"
+#include "test/sim/machines/rig.h"
+
+#include <stdio.h>
+#include <string.h>
 
 static void expect_refusal(ash_adapter adapter, void (*install)(ash_world *), const char *message) {
     lan *net = lan_create(&(lan_desc){.protocol.adapters = {adapter}, .install = install});
@@ -25,6 +34,54 @@ static void an_adapter_without_its_module_is_refused(void **state) {
     expect_refusal(ash_machines_adapter(), NULL, "call ash_machines_install");
 }
 
+static void install_machines(ash_world *world) {
+    assert_ok(ash_players_install(world, NULL, NULL));
+    assert_ok(ash_machines_install(world, NULL, NULL));
+}
+
+static void a_machine_is_not_served_without_its_adapter(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){.install = install_machines});
+    const rig_model car = rig_car();
+    (void)lan_add(net);
+    (void)rig_place(net->world, rig_load(net->world, &car));
+
+    ash_error err = {0};
+    for (int tick = 0; tick < 3 && err.status == ASH_OK; tick++) {
+        (void)ash_server_step(net->server, &err);
+    }
+    assert_int_equal(err.status, ASH_INVALID);
+    assert_contains(err.message, "ash_machines_adapter()");
+    lan_destroy(net);
+}
+
+static void steer(ash_iter *it) {
+    (void)it;
+}
+
+static void install_server_steering(ash_world *world) {
+    install_machines(world);
+    assert_ok(ash_physics_install(world, NULL, NULL));
+    assert_ok(ash_system_add(world, &(ash_system_desc){.name = "steer", .run = steer}, NULL));
+}
+
+static void install_predicted_steering(ash_world *world) {
+    const ash_system_desc steering = {.name = "steer", .run = steer, .role = ASH_PREDICTED};
+    install_machines(world);
+    assert_ok(ash_system_add(world, &steering, NULL));
+}
+
+static void predicted_controls_need_a_predicted_system_to_set_them(void **state) {
+    (void)state;
+    const ash_adapter players = ash_players_adapter(ASH_ID(ash_controls));
+    expect_refusal(players, install_server_steering, ".role = ASH_PREDICTED");
+
+    lan *net = lan_create(
+        &(lan_desc){.protocol.adapters = {players}, .install = install_predicted_steering});
+    assert_int_equal(lan_add(net)->info->stage, ASH_CLIENT_PLAYING);
+    lan_destroy(net);
+}
+
 static void install_other_guns(ash_world *world) {
     assert_ok(ash_machines_install(world, NULL, NULL));
     if (ash_world_settings(world)->replica) {
@@ -35,10 +92,17 @@ static void install_other_guns(ash_world *world) {
     }
 }
 
-static void a_kind_of_block_with_other_components_is_refused(void **state) {
+static void install_heavier_guns(ash_world *world) {
+    const ash_block_kind_desc gun = {"gun", .mass = ash_world_settings(world)->replica ? 1 : 4};
+    assert_ok(ash_machines_install(world, NULL, NULL));
+    assert_ok(ash_block_kind_add(world, &gun, NULL));
+}
+
+static void a_kind_of_block_that_differs_is_refused(void **state) {
     (void)state;
     expect_refusal(ash_machines_adapter(), install_other_guns,
                    "kind \"gun\" have other components");
+    expect_refusal(ash_machines_adapter(), install_heavier_guns, "mass");
 }
 
 static void install_swapped_scores(ash_world *world) {
@@ -81,10 +145,97 @@ static void what_is_for_the_server_alone_stays_there_with_no_adapter(void **stat
     lan_destroy(net);
 }
 
+static void a_client_without_an_adapter_is_told_of_that_and_not_of_its_events(void **state) {
+    (void)state;
+    lan *net = lan_create(
+        &(lan_desc){.protocol.adapters = {ash_machines_adapter()}, .install = install_machines});
+    guest *who = lan_connect(net, NULL);
+    lan_join(who, &(ash_join_desc){.protocol = &(ash_protocol){0}});
+    lan_run(net, 60);
+
+    assert_contains(who->err.message, "adapter \"machines\": give both ends the same protocol");
+    lan_destroy(net);
+}
+
+static void install_foggy_battle(ash_world *world) {
+    install_machines(world);
+    assert_ok(ash_attachments_install(world, NULL, NULL));
+    assert_ok(ash_fog_install(world, NULL, NULL));
+}
+
+static void assert_adapters(const ash_protocol *protocol, const char *expected) {
+    char names[200] = "";
+    for (const ash_adapter *adapter = protocol->adapters; adapter->name; adapter++) {
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s ", adapter->name);
+    }
+    assert_string_equal(names, expected);
+}
+
+static void the_adapters_of_the_installed_modules_are_added_once(void **state) {
+    ash_world *world = *state;
+    ash_protocol protocol = {.adapters = {{.name = "chat"}}};
+    install_foggy_battle(world);
+    install_swapped_scores(world);
+    assert_ok(ash_pickups_install(world, NULL, NULL));
+
+    assert_ok(
+        ash_sim_adapters_add(world, &(ash_sim_adapters_desc){.no_fog = true}, &protocol, NULL));
+    assert_adapters(&protocol, "chat players scores machines pickups ");
+    assert_ok(ash_sim_adapters_add(world, NULL, &protocol, NULL));
+    assert_adapters(&protocol, "chat players scores machines pickups fog ");
+
+    ash_protocol crowded = {0};
+    for (size_t i = 0; i + 1 < ASH_MAX_ADAPTERS; i++) {
+        crowded.adapters[i].name = "chat";
+    }
+    assert_int_equal(ash_sim_adapters_add(world, NULL, &crowded, NULL), ASH_LIMIT);
+    assert_null(crowded.adapters[ASH_MAX_ADAPTERS - 1].name);
+}
+
+static void fog_hides_what_an_enemy_carries_fires_and_sheds(void **state) {
+    (void)state;
+    lan *net = lan_create(&(lan_desc){
+        .protocol.adapters = {ash_players_adapter(NULL), ash_machines_adapter(), ash_fog_adapter()},
+        .install = install_foggy_battle});
+    ash_world *world = net->world;
+    const ash_transform far = {.position = {40, 8, 0}};
+    assert_ok(ash_terrain_set(world, &(ash_terrain_map){.width = 64, .height = 16}, NULL));
+
+    const ash_entity scout =
+        ash_spawn_with(world, ASH_VALUE(ash_transform, {.position = {8, 8, 0}}),
+                       ASH_VALUE(ash_team, {1}), ASH_VALUE(ash_sight, {.radius = 7}));
+    const ash_entity enemy =
+        ash_spawn_with(world, ASH_VALUE(ash_transform, far), ASH_VALUE(ash_team, {2}));
+    const ash_entity flag = ash_spawn_with(world, ASH_DEFAULT(ash_attachment));
+    const ash_shell shell = {.team = 2, .from = far.position, .seconds = 100, .landed = true};
+    const ash_entity hidden[] = {enemy, flag, ash_spawn_with(world, ASH_VALUE(ash_shell, shell)),
+                                 ash_spawn_with(world, ASH_VALUE(ash_transform, far),
+                                                ASH_VALUE(ash_fragment, {.end_tick = 9999}))};
+    assert_ok(ash_set_parent(world, flag, enemy));
+
+    const guest *who = lan_add(net);
+    lan_settle(net);
+    for (size_t i = 0; i < COUNT_OF(hidden); i++) {
+        assert_int_equal(lan_copy(who, hidden[i]).bits, 0);
+    }
+
+    ash_edit(world, scout, ash_transform)->position.x = 38;
+    lan_run(net, 10);
+    for (size_t i = 0; i < COUNT_OF(hidden); i++) {
+        assert_true(ash_alive(who->world, lan_copy(who, hidden[i])));
+    }
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_client_without_an_adapter_is_told_of_that_and_not_of_its_events),
+        world_test(the_adapters_of_the_installed_modules_are_added_once),
+        cmocka_unit_test(fog_hides_what_an_enemy_carries_fires_and_sheds),
         cmocka_unit_test(an_adapter_without_its_module_is_refused),
-        cmocka_unit_test(a_kind_of_block_with_other_components_is_refused),
+        cmocka_unit_test(a_machine_is_not_served_without_its_adapter),
+        cmocka_unit_test(predicted_controls_need_a_predicted_system_to_set_them),
+        cmocka_unit_test(a_kind_of_block_that_differs_is_refused),
         cmocka_unit_test(score_categories_in_another_order_are_refused),
         cmocka_unit_test(what_is_for_the_server_alone_stays_there_with_no_adapter),
     };

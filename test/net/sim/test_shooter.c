@@ -213,6 +213,31 @@ static void ramming_never_jerks_the_drawn_machine(void **state) {
     lan_destroy(net);
 }
 
+/* Frames of 4 ms, so that most of them have no tick. */
+static void the_players_own_machine_moves_evenly_between_ticks(void **state) {
+    (void)state;
+    lan *net = match_begin("clash", (lan_desc){.link.delay_ns = 50 * MILLISECOND});
+    const guest *who = add_player(net, send_wish);
+    lan_run(net, 3 * SECOND);
+    put(net, who, LANE_X, LANE_Y, 0);
+    lan_run(net, 2 * SECOND);
+    wishes[0].controls = (ash_controls){.throttle = 0.5F};
+    lan_run(net, 2 * SECOND);
+
+    const ash_entity machine = machine_in(who->world, who);
+    for (uint32_t frame = 0; frame < 100; frame++) {
+        const ash_vec3 from = drawn_place(who, machine);
+        const float speed = ash_vec3_length(ash_get(who->world, machine, ash_velocity)->linear);
+        net->now_ns -= FRAME_NS - 4 * MILLISECOND;
+        lan_run(net, 1);
+
+        const float share = ash_vec3_distance(from, drawn_place(who, machine)) / (speed * 0.004F);
+        assert_true(speed > 1);
+        assert_in_range((int)(100 * share), 50, 150);
+    }
+    lan_destroy(net);
+}
+
 static void circle(guest *who) {
     wish_of(who)->controls = (ash_controls){1, 0.7F, 0};
     send_wish(who);
@@ -427,6 +452,7 @@ int main(void) {
         cmocka_unit_test(what_sixteen_players_hit_on_screen_they_hit),
         cmocka_unit_test(driving_alone_over_hills_needs_no_correction),
         cmocka_unit_test(ramming_never_jerks_the_drawn_machine),
+        cmocka_unit_test(the_players_own_machine_moves_evenly_between_ticks),
         cmocka_unit_test(hitscan_lands_on_the_very_block_and_a_recording_has_every_hit),
         cmocka_unit_test(a_teleport_is_not_blended),
         cmocka_unit_test(a_client_that_is_killed_and_started_again_is_the_same_player),
