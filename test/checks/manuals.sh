@@ -1,5 +1,6 @@
 #!/bin/sh
-# Every C or C++ example in a manual compiles, and runs if it has a main. Every link leads to a file.
+# Every C or C++ example in a manual compiles, and runs if it has a main. The tutorial shows its real
+# sources and output. Every link leads to a file.
 . test/checks/common.sh
 scratch=$(scratch_folder manuals)
 manuals=$(git ls-files '*.md')
@@ -33,6 +34,31 @@ $cpp "$BUILD/libashlar.a" -o "$scratch/macros"
 ! $cpp -fsyntax-only -DKEEP_A_TEMPORARY 2>/dev/null || fail "C++ can keep a value that dangles"
 ! $cpp -fsyntax-only -DLIST_TWO_TEXTS 2>/dev/null || fail "C++ takes two texts for one"
 echo "ok  C++"
+
+# The tutorial is followed as a reader would follow it, in an empty folder beside a checkout. A block
+# that is fenced as "c file=NAME" is appended to that file. In a "console" block, each line after "$ "
+# is run, and must print the lines below it. The files must end up as those in tools/docs/examples.
+mkdir -p "$scratch/tanks" "$scratch/ashlar/build"
+ln -s "$PWD/ecs" "$PWD/sim" "$PWD/net" "$PWD/tools" "$scratch/ashlar"
+cp "$BUILD/libashlar.a" "$scratch/ashlar/build"
+
+awk -v expected="$scratch/expected" '
+    /^```/ && block { if (block == "file") print "END_OF_BLOCK"; block = ""; next }
+    /^```.* file=/ { block = "file"; print "cat >>" substr($2, 6) " <<\\END_OF_BLOCK"; next }
+    /^```console$/ { block = "console"; next }
+    block == "file" { print }
+    block == "console" { print >expected }
+    block == "console" && /^\$ / {
+        print "cat <<\\END_OF_BLOCK\n" $0 "\nEND_OF_BLOCK"
+        print substr($0, 3) " || echo exit status $?"
+    }' tools/docs/tutorial.md >"$scratch/reader.sh"
+
+(unset MAKEFLAGS MAKELEVEL && cd "$scratch/tanks" && sh ../reader.sh >../printed 2>&1 </dev/null)
+diff -u "$scratch/expected" "$scratch/printed" || fail "the tutorial's commands print something else"
+for source in tools/docs/examples/*; do
+    diff -uB "$scratch/tanks/${source##*/}" "$source" || fail "the tutorial differs from $source"
+done
+echo "ok  the tutorial"
 
 for manual in $manuals; do
     for link in $(grep -o '\]([^)#:][^):]*)' "$manual" | sed 's/^](//; s/[#)].*//'); do
