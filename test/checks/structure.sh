@@ -50,7 +50,7 @@ crowded_folders() {
 
 # Prints "CALLER CALLED" for each pair of sources in the folders.
 calls() {
-    nm -gPA $(find "$@" -name '*.c' -not -path '*/examples/*' | sed "s|^|$BUILD/obj/|; s|c$|o|") | awk '
+    nm -gPA $(find "$@" -name '*.c' -not -path '*/examples/*' -not -name web.c | sed "s|^|$BUILD/obj/|; s|c$|o|") | awk '
         { sub(/.*\/obj\//, "", $1); sub(/o:$/, "c", $1) }
         $3 == "U" { used[$1 " " $2]; next }
         { home[$2] = $1 }

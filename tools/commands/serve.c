@@ -1,11 +1,11 @@
 /* serve.c: `ashlar serve` runs a match for clients that join it over UDP. One thread polls the
  * network and runs the ticks that are due, by turns. */
-#include "net/sim/agones.h"
-#include "tools/commands/door.h"
 #include "tools/commands/ledger.h"
 #include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
 #include "tools/commands/playback.h"
+#include "tools/commands/serve/fleet.h"
+#include "tools/commands/serve/report.h"
 #include "tools/commands/summary.h"
 #include "tools/commands/viewer.h"
 #include "tools/games/network.h"
@@ -13,11 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LEAST_SEATS = 16, MAX_SPEED = 1000, MAX_LISTED_CLIENTS = 4096, SECONDS_BETWEEN_ROUNDS = 5 };
-
-/* In a fleet: how long it plays on after SIGTERM, and then waits for its clients and the sidecar.
- */
-enum { FLEET_GRACE_MS = 10000, FLEET_WAIT_MS = 3000 };
+enum { LEAST_SEATS = 16, MAX_SPEED = 1000, SECONDS_BETWEEN_ROUNDS = 5 };
 
 typedef struct serve_flags {
     const char *game;
@@ -47,22 +43,12 @@ typedef struct serve_flags {
     bool json;
 } serve_flags;
 
-/* A client that has played, as it was when it went. */
-typedef struct past_client {
-    ash_seat_info seat;
-    uint64_t hash;
-} past_client;
-
 typedef struct serve {
     serve_flags flags;
     serve_flags given; /* As on the command line, for an allocation to change. */
     door door;
     monitor monitor;
-    ash_agones *agones;
-    ash_agones_state fleet; /* As it was when last looked at. */
-    char allocated_game[ASH_MAX_SOURCE_PATH + 1];
-    uint64_t wanted_ns; /* When it last had a client, or no allocation. */
-    bool is_abandoned;
+    fleet fleet;
     uint64_t stop_at_ns; /* 0 until it is interrupted. */
 
     outputs outputs;
@@ -79,7 +65,7 @@ typedef struct serve {
     ledger ledger;
     ash_inspector *inspector;
     bool was_held[ASH_MAX_CLIENTS];
-    ASH_LIST(past_client) clients;
+    report report;
     ash_error err;
 } serve;
 
@@ -204,18 +190,13 @@ static void note_lost_connections(serve *self) {
     }
 }
 
-/* Every client passes through here, those that stay to the end too. Its hash can be had only now.
- */
+/* Every client passes through here, even one that stays to the end. */
 static void note_leave(void *user, const ash_seat_info *seat, const char *reason) {
     serve *self = user;
     monitor_leave(&self->monitor, seat, reason);
 
-    if (seat->member.playing && self->clients.count < MAX_LISTED_CLIENTS) {
-        const past_client client = {*seat, ash_server_hash(self->server, seat->member.seat)};
-        if (!ash_list_push(NULL, &self->clients, client)) {
-            monitor_note(&self->monitor,
-                         "out of memory: that client will be missing from the summary");
-        }
+    if (!report_client(&self->report, self->server, seat)) {
+        monitor_note(&self->monitor, "out of memory: that client will be missing from the summary");
     }
 }
 
@@ -279,6 +260,12 @@ static ash_status start_recording(serve *self) {
                 : ASH_OK;
 }
 
+static ash_status stop_recording(serve *self) {
+    ash_file *recording = self->recording;
+    self->recording = NULL;
+    return recording_stop(self->world, recording, true, &self->err);
+}
+
 /* The recording is opened last, since opening it empties the file. */
 static ash_status set_up(serve *self) {
     serve_flags *flags = &self->flags;
@@ -329,7 +316,7 @@ static void tear_down(serve *self) {
     self->world = NULL;
 }
 
-/* ---- The fleet ---- */
+/* ---- An allocation in a fleet ---- */
 
 static bool has_clients(const serve *self) {
     bool found = false;
@@ -339,29 +326,8 @@ static bool has_clients(const serve *self) {
     return found;
 }
 
-/* Reads the annotations "ashlar/game" and "ashlar/FLAG", as if they ended the command line. */
-static ash_status read_allocation(serve *self, serve_flags *flags, bool *has_any) {
-    static const char *const names[] = {"players", "seats", "bots",  "seed",
-                                        "scale",   "ticks", "rounds"};
-    const char *named = ash_agones_annotation(self->agones, "ashlar/game");
-    char words[ASH_COUNT_OF(names)][64];
-    char *argv[ASH_COUNT_OF(names) + 3] = {(char[]){"serve"}};
-    int argc = 1;
-
-    for (size_t i = 0; i < ASH_COUNT_OF(names); i++) {
-        snprintf(words[i], sizeof words[i], "ashlar/%s", names[i]);
-        const char *value = ash_agones_annotation(self->agones, words[i]);
-        if (value) {
-            snprintf(words[i], sizeof words[i], "--%s=%.40s", names[i], value);
-            argv[argc++] = words[i];
-        }
-    }
-
-    *has_any = named || argc > 1;
-    snprintf(self->allocated_game, sizeof self->allocated_game, "%s", named ? named : flags->game);
-    argv[argc++] = (char[]){"--"};
-    argv[argc++] = self->allocated_game;
-
+/* Reads the allocation's arguments as if they ended the command line. */
+static ash_status read_allocation(serve *self, int argc, char **argv, serve_flags *flags) {
     int status;
     ash_error cause = {ASH_INVALID, "see above"};
     const game *chosen = read_flags(argc, argv, flags, &status)
@@ -376,8 +342,10 @@ static ash_status read_allocation(serve *self, serve_flags *flags, bool *has_any
 /* It has served the command line's match from the start, in case the sidecar never speaks. */
 static ash_status take_allocation(serve *self) {
     serve_flags flags = self->given;
-    bool has_any;
-    ASH_TRY(read_allocation(self, &flags, &has_any));
+    char *argv[FLEET_FLAGS + 3] = {(char[]){"serve"}};
+    const int count = fleet_arguments(&self->fleet, flags.game, argv + 1);
+    const bool has_any = count > 0;
+    ASH_TRY(has_any ? read_allocation(self, count + 1, argv, &flags) : ASH_OK);
 
     const bool is_empty =
         ash_server_stage_of(self->server) == ASH_SERVER_LOBBY && !has_clients(self);
@@ -387,9 +355,7 @@ static ash_status take_allocation(serve *self) {
         return ASH_OK;
     }
 
-    ash_file *recording = self->recording;
-    self->recording = NULL;
-    ASH_TRY(recording_stop(self->world, recording, true, &self->err));
+    ASH_TRY(stop_recording(self));
     ASH_TRY(ledger_close(&self->ledger, self->world, &self->err));
     tear_down(self);
 
@@ -399,55 +365,17 @@ static ash_status take_allocation(serve *self) {
 }
 
 static ash_status follow_fleet(serve *self) {
-    ash_agones_list_players(self->agones, self->server);
-    ash_agones_poll(self->agones, cli_nanoseconds());
+    ash_secure *unaddressed = self->flags.door.public_address ? NULL : self->door.secure;
 
-    const ash_agones_state before = self->fleet;
-    self->fleet = ash_agones_state_of(self->agones);
-
-    if (self->fleet.is_silent != before.is_silent) {
-        monitor_note(&self->monitor, "the Agones sidecar %s",
-                     self->fleet.is_silent ? "does not answer" : "answers");
-    }
-
-    if (!before.is_allocated || has_clients(self)) {
-        self->wanted_ns = cli_nanoseconds();
-    } else if (!self->is_abandoned &&
-               cli_nanoseconds() - self->wanted_ns > self->flags.idle_ms * CLI_MILLISECOND) {
-        monitor_note(&self->monitor, "nobody is playing, so the match is given up");
-        self->is_abandoned = true;
-    }
-
-    if (strcmp(before.address, self->fleet.address) != 0 && self->door.secure &&
-        !self->flags.door.public_address) {
-        ash_address address;
-        ash_error cause;
-        if (ash_udp_address_read(self->fleet.address, 0, &address, &cause) == ASH_OK) {
-            ash_secure_set_address(self->door.secure, &address);
-            monitor_note(&self->monitor, "tokens must name %s", self->fleet.address);
-        } else {
-            monitor_note(&self->monitor, "the fleet's address is of no use: %s", cause.message);
-        }
-    }
-    return self->fleet.is_allocated && !before.is_allocated ? take_allocation(self) : ASH_OK;
-}
-
-/* Kubernetes answers a shutdown with SIGTERM. A server that ended first would be restarted. */
-static void leave_fleet(serve *self) {
-    const uint64_t until = cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND;
-    ash_agones_shut_down(self->agones);
-
-    while (self->agones && cli_nanoseconds() < until &&
-           !(cli_interrupted() && ash_agones_state_of(self->agones).has_shut_down)) {
-        ash_agones_poll(self->agones, cli_nanoseconds());
-        cli_sleep(10 * CLI_MILLISECOND);
-    }
+    return fleet_poll(&self->fleet, self->server, has_clients(self), unaddressed, &self->monitor)
+               ? take_allocation(self)
+               : ASH_OK;
 }
 
 /* ---- The match ---- */
 
 static bool is_told_to_stop(const serve *self) {
-    return cli_interrupted() || self->is_abandoned;
+    return cli_interrupted() || self->fleet.is_abandoned;
 }
 
 /* After an interrupt it takes nobody new, and those who are playing have the grace to finish in. */
@@ -513,9 +441,7 @@ static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
 static ash_status next_round(serve *self) {
     ash_world *world = self->world;
 
-    ash_file *recording = self->recording;
-    self->recording = NULL;
-    ASH_TRY(recording_stop(world, recording, true, &self->err));
+    ASH_TRY(stop_recording(self));
 
     self->rest_until =
         ash_tick(world) + (uint64_t)SECONDS_BETWEEN_ROUNDS * ash_world_settings(world)->tick_rate;
@@ -559,7 +485,7 @@ static ash_status play(serve *self) {
 /* Gives each client the final state and hash, and waits until it has them or has timed out. */
 static ash_status finish_clients(serve *self) {
     const uint64_t until =
-        self->agones ? cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND : UINT64_MAX;
+        self->fleet.agones ? cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND : UINT64_MAX;
 
     ash_server_finish(self->server);
     while (ash_server_stage_of(self->server) != ASH_SERVER_OVER && cli_nanoseconds() < until) {
@@ -571,81 +497,14 @@ static ash_status finish_clients(serve *self) {
     return ASH_OK;
 }
 
-/* ---- The summary ---- */
-
-/* By player, so that the summary does not depend on the order in which clients went. */
-static int compare_clients(const void *first, const void *second) {
-    const ash_seat_info *a = &((const past_client *)first)->seat;
-    const ash_seat_info *b = &((const past_client *)second)->seat;
-    if (a->member.player != b->member.player) {
-        return a->member.player < b->member.player ? -1 : 1;
-    }
-    return (int)a->finished - (int)b->finished;
-}
-
-static void add_client_json(ash__json *json, const past_client *client) {
-    const ash_seat_info *seat = &client->seat;
-
-    ash__json_open(json, NULL, '{');
-    ash__json_string(json, "name", seat->member.name);
-    ash__json_uint(json, "player", seat->member.player);
-    ash__json_uint(json, "team", seat->member.team);
-    ash__json_boolean(json, "finished", seat->finished);
-    ash__json_uint(json, "resumes", seat->resumes);
-    ash__json_hex(json, "replicated_hash", client->hash);
-    ash__json_uint(json, "bytes_sent", seat->traffic.bytes_sent);
-    ash__json_uint(json, "bytes_received", seat->traffic.bytes_received);
-    ash__json_close(json, '}');
-}
-
-static int report_json(serve *self) {
-    const ash_traffic traffic = ash_server_traffic(self->server);
-    ash__json json = cli_json_begin(&(ash_bytes){0});
-
-    summary_json(&json, self->game, self->world);
-    ash__json_uint(&json, "rounds", self->round);
-    ash__json_hex(&json, "replicated_hash", ash_server_hash(self->server, ASH_WHOLE_VIEW));
-    ash__json_uint(&json, "bytes_sent", traffic.bytes_sent);
-    ash__json_uint(&json, "bytes_received", traffic.bytes_received);
-
-    ash__json_open(&json, "clients", '[');
-    for (uint32_t i = 0; i < self->clients.count; i++) {
-        add_client_json(&json, &self->clients.items[i]);
-    }
-    ash__json_close(&json, ']');
-    return cli_json_print(&json);
-}
-
-static int report(serve *self) {
-    ash_sort(self->clients.items, self->clients.count, sizeof(past_client), compare_clients);
-    if (self->flags.json) {
-        return report_json(self);
-    }
-
-    const ash_traffic traffic = ash_server_traffic(self->server);
-    summary_print(self->game, self->world);
-    summary_line("replicated hash", "%016" PRIx64, ash_server_hash(self->server, ASH_WHOLE_VIEW));
-    summary_line("traffic", "%" PRIu64 " bytes sent, %" PRIu64 " received", traffic.bytes_sent,
-                 traffic.bytes_received);
-
-    for (uint32_t i = 0; i < self->clients.count; i++) {
-        const past_client *client = &self->clients.items[i];
-        summary_line("client", "%016" PRIx64 ", player %" PRIu32 ", \"%s\"%s", client->hash,
-                     client->seat.member.player, client->seat.member.name,
-                     client->seat.finished ? "" : ", gone before the end");
-    }
-    summary_print_scoreboard(self->world);
-    return CLI_DONE;
-}
+/* ---- From start to end ---- */
 
 static ash_status open_up(serve *self) {
     const serve_flags *flags = &self->flags;
     self->monitor.logs_json = strcmp(flags->log, "json") == 0;
-    self->agones = ash_agones_create(NULL, &self->err);
-    if (!self->agones && self->err.status != ASH_NOT_FOUND) {
-        return self->err.status;
-    }
-    if (self->agones && !flags->chose_grace) {
+    self->fleet.idle_ms = flags->idle_ms;
+    ASH_TRY(fleet_open(&self->fleet, &self->err));
+    if (self->fleet.agones && !flags->chose_grace) {
         self->given.grace_ms = self->flags.grace_ms = FLEET_GRACE_MS;
     }
 
@@ -655,10 +514,16 @@ static ash_status open_up(serve *self) {
                               &self->err));
     }
 
-    ash_agones_poll(self->agones, cli_nanoseconds());
+    ash_agones_poll(self->fleet.agones, cli_nanoseconds());
     ASH_TRY(set_up(self));
-    ash_agones_ready(self->agones);
+    ash_agones_ready(self->fleet.agones);
     return ASH_OK;
+}
+
+static int summarise(serve *self) {
+    return self->flags.json
+               ? report_json(&self->report, self->game, self->world, self->server, self->round)
+               : report_print(&self->report, self->game, self->world, self->server);
 }
 
 static int serve_match(serve *self) {
@@ -684,7 +549,7 @@ static int serve_match(serve *self) {
     if (status != ASH_OK) {
         return outputs_fail(&self->outputs, "serve", &self->err);
     }
-    const int reported = recorded == ASH_OK ? report(self) : cli_fail(&recording_err);
+    const int reported = recorded == ASH_OK ? summarise(self) : cli_fail(&recording_err);
     return paid == ASH_OK ? reported : CLI_FAILED;
 }
 
@@ -718,8 +583,7 @@ int serve_command(int argc, char **argv) {
     door_close(&self.door);
     monitor_close(&self.monitor);
     (void)fflush(stdout);
-    leave_fleet(&self);
-    ash_agones_destroy(self.agones);
-    ash_list_release(NULL, &self.clients);
+    fleet_close(&self.fleet);
+    ash_list_release(NULL, &self.report.clients);
     return status;
 }

@@ -1,9 +1,9 @@
 /* token.c: `ashlar token` does what a studio's backend would: it makes a key, and connect tokens.
  */
 #include "sim/base/file.h"
-#include "tools/commands/door.h"
 #include "tools/commands/match.h"
 #include "tools/commands/outputs.h"
+#include "tools/commands/serve/door.h"
 
 #include <stdio.h>
 #include <time.h>

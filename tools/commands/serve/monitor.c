@@ -1,5 +1,5 @@
 /* monitor.c: no metric is labelled by player, and no line holds a key or a token. */
-#include "tools/commands/monitor.h"
+#include "tools/commands/serve/monitor.h"
 
 #include "tools/commands/cli.h"
 

@@ -1,5 +1,5 @@
 /* door.c: UDP, perhaps a WebSocket beside it, and perhaps tokens over both. */
-#include "tools/commands/door.h"
+#include "tools/commands/serve/door.h"
 
 #include "sim/base/file.h"
 #include "sim/formats/text.h"

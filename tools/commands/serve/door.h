@@ -3,7 +3,7 @@
 #define TOOLS_DOOR_H
 
 #include "net/secure.h"
-#include "tools/commands/monitor.h"
+#include "tools/commands/serve/monitor.h"
 
 typedef struct door_flags {
     const char *listen;
