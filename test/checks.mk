@@ -63,8 +63,9 @@ test-package: dist $(SHARED_LIBRARY)
 check-structure: $(ASHLAR)
 	@$(CHECK)/structure.sh
 
-check-manuals: $(LIBRARY)
+check-manuals: $(LIBRARY) $(ASHLAR)
 	@$(CHECK)/manuals.sh
+	@$(CHECK)/commands.sh
 
 # Lists the public declarations again, after some were added.
 api:

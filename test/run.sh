@@ -21,7 +21,7 @@ for program in "$@"; do
     good=$(grep -c '^\[ *OK *\]' "$program.log")
 
     if [ -e "$program.passed" ]; then
-        [ "$good" -gt 0 ] || good=1
+        grep -q '^\[=====' "$program.log" || good=1
         printf 'ok    %4d  %s\n' "$good" "${program#"$build"/}"
         rm -rf "$program.scratch"
     else

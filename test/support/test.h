@@ -8,8 +8,15 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
+
+/* A pattern in the environment's TEST_NAME picks the tests to run. */
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(tests, set_up, tear_down)                                           \
+    (cmocka_set_test_filter(getenv("TEST_NAME")),                                                  \
+     cmocka_run_group_tests_name(#tests, tests, set_up, tear_down))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
