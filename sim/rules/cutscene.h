@@ -1,4 +1,5 @@
-/* cutscene.h: a key-framed camera with captions, which holds the players' input while it plays.
+/* cutscene.h: plays a key-framed camera path with captions, and suspends the players' input
+ * meanwhile.
  *
  *     ash_cutscene_install(world, NULL, &err);
  *     ash_cutscene_play(world, opening, &err);
@@ -8,9 +9,9 @@
  *         draw_from(frame.position, frame.look_at, frame.caption);
  *     }
  *
- * A cutscene is an entity with ash_camera_key, and perhaps ash_caption. The world goes on while one
- * plays. All of it is replicated state, which changes only as a cutscene starts and ends.
- */
+ * A cutscene is an entity with ash_camera_key and, optionally, ash_caption. The simulation keeps
+ * running while it plays. All three components below are replicated, and state changes only when a
+ * cutscene starts or ends. */
 #ifndef ASH_CUTSCENE_H
 #define ASH_CUTSCENE_H
 
@@ -23,8 +24,8 @@ extern "C" {
 
 enum { ASH_MAX_CAPTION = 127 };
 
-/* A buffer, by rising tick. The camera glides through the keys on a smooth curve, and the cutscene
- * ends at the last. Two keys of one tick make a cut. */
+/* A buffer, in order of tick. The camera follows a smooth curve through the keys, and the cutscene
+ * ends at the last one. Two keys with the same tick make a cut. */
 typedef struct ash_camera_key {
     uint32_t tick; /* From the start of the cutscene. */
     ash_vec3 position;
@@ -32,45 +33,48 @@ typedef struct ash_camera_key {
 } ash_camera_key;
 ASH_DECLARE(ash_camera_key);
 
-/* A buffer, by rising tick. Each is shown until the next, whose text may be empty. */
+/* A buffer, in order of tick. Each caption is shown until the next; an empty text clears it. */
 typedef struct ash_caption {
     uint32_t tick;
     char text[ASH_MAX_CAPTION + 1];
 } ash_caption;
 ASH_DECLARE(ash_caption);
 
-/* A resource, which is there while a cutscene plays. */
+/* A resource that exists only while a cutscene plays. */
 typedef struct ash_cutscene_playing {
     ash_entity cutscene;
-    uint64_t start; /* The world's tick. */
+    uint64_t start; /* The world's tick when it started. */
 } ash_cutscene_playing;
 ASH_DECLARE(ash_cutscene_playing);
 
-/* Has no settings yet: pass NULL. */
+/* Reserved for future settings: pass NULL. */
 typedef struct ash_cutscene_desc ash_cutscene_desc;
 
-/* Adds "cutscene.end" to ASH_CREATE. Installing again changes nothing. */
+/* Adds the system "cutscene.end" to ASH_CREATE. Installing again changes nothing. */
 ash_status ash_cutscene_install(ash_world *world, const ash_cutscene_desc *desc, ash_error *err);
 extern const ash_module ash_cutscene_module;
 
-/* Checks the cutscene and starts it, in place of any that is playing. Queued. */
+/* Starts the cutscene, replacing any that is playing. Returns ASH_BAD_DATA if it has no key after
+ * tick 0, if its keys or captions are out of order, or if a caption comes after its end; and
+ * ASH_INVALID if the module is not installed. Queued. */
 ash_status ash_cutscene_play(ash_world *world, ash_entity cutscene, ash_error *err);
 
-/* Ends the one that is playing, if any, for every player. Queued. */
+/* Ends the current cutscene for every player. It does nothing if none is playing. Queued. */
 ash_status ash_cutscene_skip(ash_world *world);
 
-/* True while one plays: a game then ignores all that its players ask for, but to skip. */
+/* Returns true while a cutscene plays. The drivers module then ignores the players' controls, and
+ * your own input systems should do the same. */
 bool ash_cutscene_holds_input(const ash_world *world);
 
 typedef struct ash_cutscene_frame {
     ash_vec3 position;
     ash_vec3 look_at;
-    const char *caption; /* Never NULL. Good until the world next changes. */
+    const char *caption; /* Never NULL. Valid until the world next changes. */
     float progress;      /* From 0 to 1. */
 } ash_cutscene_frame;
 
-/* Gives the picture at ash_tick() plus `fraction` of a tick, or returns false if none is playing.
- */
+/* Writes the camera and the caption at ash_tick() plus `fraction` of a tick, from 0 to 1, so that a
+ * renderer can draw between ticks. Returns false, and writes nothing, if no cutscene is playing. */
 bool ash_cutscene_frame_at(const ash_world *world, float fraction, ash_cutscene_frame *frame);
 
 #ifdef __cplusplus

@@ -1,22 +1,12 @@
-/* fields.h: fills any reflected component from JSON.
+/* fields.h: fills any reflected component from JSON, by the rules that scenes use. It is for games
+ * that have data files of their own.
  *
  *     ash_transform transform = {.rotation = {0, 0, 0, 1}};
  *     ash_report report = {.file = "crate.json"};
  *     ash_json_component(&report, value, ASH_ID(ash_transform), NULL, &transform);
  *
- * A field is true or false, a number that fits its type, or a string for text; a float may also be
- * "inf" or "-inf". An entity or an asset is a name, or null, and a group can only be null. An array
- * is a JSON array: a vector of up to four floats gives them all, and any other may stop early. An
- * enum with names takes one of them or a number, and a nested struct is an object.
- *
- * Three more forms are those that Tiled writes:
- * - An array of two to four may be an object with any of x, y, z and w. The rest stay as they are.
- * - "#RRGGBB" or "#AARRGGBB" fills three or four bytes with red, green, blue and alpha, as many
- *   floats with the same from 0 to 1, or a uint32_t with 0xAARRGGBB.
- * - An integer whose names each stand for one bit takes any of them, with commas between.
- *
- * Like the checks in json.h, both calls report every fault with its place and return false.
- */
+ * scenes.md lists how each type of field is written. In addition, a float may be "inf" or "-inf",
+ * and a group can only be null. */
 #ifndef ASH_FIELDS_H
 #define ASH_FIELDS_H
 
@@ -26,22 +16,24 @@
 extern "C" {
 #endif
 
-/* Turns the names in a file into handles. */
+/* Turns the names of entities and assets in a file into handles. */
 typedef struct ash_handle_names {
-    /* Gives the bits of the ASH_ENTITY or ASH_ASSET that `name` stands for, or reports why not and
-     * returns false. `name` is any JSON value but null. */
+    /* Writes the bits of the ASH_ENTITY or ASH_ASSET that `name` stands for and returns true, or
+     * reports an error and returns false. `name` may be any JSON value except null. */
     bool (*find)(void *user, ash_report *report, ash_field_type type, const ash_json *name,
                  uint64_t *bits);
     void *user;
 } ash_handle_names;
 
-/* Writes one field of `data`, which points to the whole component. With no `names`, every handle
- * must be null. */
+/* Writes one field of `data`, which points to the whole component. If `names` is NULL, every handle
+ * must be null in the file. Returns false after adding each error, with its line and column, to
+ * `report`; `data` may then be partly written. */
 bool ash_json_field(ash_report *report, const ash_json *value, const ash_field *field,
                     const ash_handle_names *names, void *data);
 
-/* Writes the fields that an object gives, and leaves the others as they are. A component of one
- * field may be given as just that field's value, and a tag as true. */
+/* Writes the fields that a JSON object lists, and leaves the others as they are. A component with
+ * one field may be written as just that field's value, and a tag as true. It fails as
+ * ash_json_field does. */
 bool ash_json_component(ash_report *report, const ash_json *value, const ash_component *component,
                         const ash_handle_names *names, void *data);
 

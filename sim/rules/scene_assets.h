@@ -1,5 +1,5 @@
-/* scene_assets.h: lets scenes load the kit's own kinds of file. Optional: it needs the machines,
- * trees and script graphs, which scenes alone do not.
+/* scene_assets.h: lets scenes load models, behaviour trees and script graphs. It is separate from
+ * scene.h so that a game which only wants scenes does not link those three modules.
  *
  *     ash_scene_assets_install(world, NULL, &err);
  *
@@ -19,11 +19,12 @@
 extern "C" {
 #endif
 
-/* Has no settings yet: pass NULL. */
+/* Reserved for future settings: pass NULL. */
 typedef struct ash_scene_assets_desc ash_scene_assets_desc;
 
-/* Installs scenes, and adds the loaders "blueprint" (.vox), "tree" (.xml) and "graph" (.json).
- * Install those modules yourself, with the block kinds, leaves and units that the files use. */
+/* Installs scenes, and adds the loaders "blueprint" (.vox), "tree" (.xml) and "graph" (.json). It
+ * does not install machines, trees or graphs: install those that you use, with their block kinds,
+ * leaves and units, before you load a scene. Installing again changes nothing. */
 ash_status ash_scene_assets_install(ash_world *world, const ash_scene_assets_desc *desc,
                                     ash_error *err);
 extern const ash_module ash_scene_assets_module;

@@ -1,4 +1,4 @@
-/* scoreboard.h: a row of scores for each player, which outlives their stay.
+/* scoreboard.h: keeps a row of scores for each player, which stays after they leave.
  *
  *     enum { KILLS, POINTS };
  *     ash_scoreboard_install(world, &(ash_scoreboard_desc){
@@ -10,8 +10,7 @@
  *     ash_scoreboard_sort(world, rows, count < 16 ? count : 16, POINTS, ASH_HIGHEST_FIRST);
  *
  * "scoreboard.lock" and "scoreboard.enrol" run in ASH_CREATE, after "players.admit". A player who
- * comes back gets a new row.
- */
+ * leaves and joins again gets a new row. */
 #ifndef ASH_SCOREBOARD_H
 #define ASH_SCOREBOARD_H
 
@@ -24,7 +23,8 @@ extern "C" {
 
 enum { ASH_MAX_CATEGORIES = 16, ASH_MAX_CATEGORY_NAME = 31 };
 
-/* Whose row an entity is, as they were on joining. Replicated. */
+/* The component of a row's entity: who the row belongs to, as of their joining. It is replicated.
+ */
 typedef struct ash_score_row {
     uint64_t order;  /* Rises with each row made. */
     uint32_t player; /* 0 in the row of an ash_scorer. */
@@ -37,18 +37,21 @@ typedef struct ash_score_row {
 } ash_score_row;
 ASH_DECLARE(ash_score_row);
 
-/* Gives an entity that has a team, and is no player's, a row under its own name until it is gone.
- * Those whose parent has this too share one row, under the parent's name, as a wave's machines do.
- * `row` is written for you. */
+/* Gives a row to an entity that has a team and no owner, such as an AI machine. The row has the
+ * entity's name, and is locked when the entity is despawned. Entities whose parent also has this
+ * component share one row under the parent's name, as a wave's machines do. The module writes
+ * `row`. */
 ASH_STRUCT(ash_scorer, (ash_entity, row));
 
-/* The row's values, by category. Not replicated: the score message carries them. */
+/* A row's scores, by category. Clients get them through net/sim/scores.h, and not by replication.
+ */
 typedef struct ash_scores {
     uint16_t values[ASH_MAX_CATEGORIES];
 } ash_scores;
 ASH_DECLARE(ash_scores);
 
-/* Also a buffer in the rule book, by which a scene adds categories after those of the install. */
+/* A column of the scoreboard. It is also a buffer resource of the rule book, which lets a scene add
+ * categories after the installed ones. */
 typedef struct ash_score_category {
     char name[ASH_MAX_CATEGORY_NAME + 1];
     uint32_t bits; /* 8 or 16. 0 means 16. */
@@ -57,48 +60,54 @@ ASH_DECLARE(ash_score_category);
 
 typedef struct ash_scoreboard_desc {
     ash_score_category categories[ASH_MAX_CATEGORIES]; /* From 0, with no gaps. */
-    uint32_t kept_leavers; /* Locked rows kept; past it the earliest joiner's goes. 0 means 64. */
+
+    /* How many locked rows to keep. Beyond that, the earliest joiner's is removed. 0 means 64. */
+    uint32_t kept_leavers;
 } ash_scoreboard_desc;
 
-/* Installs players too. `desc` may be NULL. The first install with categories sets the settings,
- * and a later one with a different `desc` is ASH_INVALID. Where the scoreboard is there only as
- * another module's need, it makes no rows unless the rule book has categories. */
+/* Installs the scoreboard and players. `desc` is copied, and may be NULL. The first install that
+ * has categories fixes the settings, and a later one with a different `desc` is ASH_INVALID. If the
+ * scoreboard was only installed by another module, it makes no rows unless the rule book has
+ * categories. */
 ash_status ash_scoreboard_install(ash_world *world, const ash_scoreboard_desc *desc,
                                   ash_error *err);
 extern const ash_module ash_scoreboard_module;
 
-/* Lists the categories: returns NULL past the last, and in a world with no scoreboard. */
+/* Returns category number `category`, or NULL past the last and in a world with no scoreboard. The
+ * pointer is valid until the world next changes. */
 const ash_score_category *ash_score_category_at(const ash_world *world, uint32_t category);
 
-/* Gives the number of the category, or ASH_NOT_FOUND with the nearest name. */
+/* Writes the number of the category with exactly that name, or returns ASH_NOT_FOUND and suggests
+ * one. */
 ash_status ash_score_category_find(const ash_world *world, const char *name, uint32_t *category,
                                    ash_error *err);
 
-/* Returns the row of a player who is in the match, or null. */
+/* Returns the row of a player who is in the match now, or null. */
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
 
-/* Change a score at once, stopping at 0 and at the category's largest value. ASH_NOT_FOUND when
- * the player has no row or it is locked, and ASH_INVALID for no such category. */
+/* These change a player's score at once, clamped to 0 and the category's largest value. They return
+ * ASH_NOT_FOUND if the player has no row or has left, and ASH_INVALID for an unknown category. */
 ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount);
 ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value);
 
-/* Returns the row that an entity scores in, or null: that of a player, for their own entity and
- * all that they own, or that of an ash_scorer. */
+/* Returns the row that an entity scores in, or null. That is the player's row for a player's entity
+ * and for anything that they own, and otherwise the row of its ash_scorer. */
 ash_entity ash_score_row_of(ash_world *world, ash_entity entity);
 
-/* As ash_score_add, for any row. */
+/* As ash_score_add, but takes a row, so it also works for an ash_scorer. */
 ash_status ash_score_row_add(ash_world *world, ash_entity row, uint32_t category, int32_t amount);
 
-/* Returns 0 for no such row or category. */
+/* Returns a row's score in a category, or 0 if there is no such row or category. */
 uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category);
 
-/* Returns how many rows there are, and writes the first `capacity` in order of joining. */
+/* Writes up to `capacity` rows in order of joining, locked ones included. Returns how many rows
+ * there are, which may be more than it wrote. */
 uint32_t ash_scoreboard_rows(ash_world *world, ash_entity *rows, uint32_t capacity);
 
 typedef enum ash_score_order { ASH_HIGHEST_FIRST = 0, ASH_LOWEST_FIRST = 1 } ash_score_order;
 
-/* Sorts your list, and leaves equal rows in the order they had. So to break ties by another
- * category, sort by that one first. */
+/* Sorts your array of rows by one category, and does not change the world. The sort is stable, so
+ * to break ties by a second category, sort by that one first. */
 void ash_scoreboard_sort(const ash_world *world, ash_entity *rows, uint32_t count,
                          uint32_t category, ash_score_order order);
 
