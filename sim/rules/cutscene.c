@@ -49,6 +49,9 @@ ash_status ash_cutscene_play(ash_world *world, ash_entity cutscene, ash_error *e
     if (!ash_module_get(world, &ash_cutscene_module)) {
         return ash_fail(err, ASH_INVALID, "cutscenes are not installed");
     }
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
 
     const ash_cutscene_playing playing = {cutscene, ash_tick(world)};
     return ash_set(world, ASH_WORLD, ash_cutscene_playing, playing) == ASH_OK ? ASH_OK
@@ -56,8 +59,10 @@ ash_status ash_cutscene_play(ash_world *world, ash_entity cutscene, ash_error *e
 }
 
 ash_status ash_cutscene_skip(ash_world *world) {
-    return ash_cutscene_holds_input(world) ? ash_remove(world, ASH_WORLD, ash_cutscene_playing)
-                                           : ASH_OK;
+    if (!ash_cutscene_holds_input(world) || ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+    return ash_remove(world, ASH_WORLD, ash_cutscene_playing);
 }
 
 bool ash_cutscene_holds_input(const ash_world *world) {

@@ -11,7 +11,9 @@
  *
  * A cutscene is an entity with ash_camera_key and, optionally, ash_caption. The simulation keeps
  * running while it plays. All three components below are replicated, and state changes only when a
- * cutscene starts or ends. */
+ * cutscene starts or ends.
+ *
+ * On a replica, playing and skipping do nothing: a client skips through ash_driver_input. */
 #ifndef ASH_CUTSCENE_H
 #define ASH_CUTSCENE_H
 

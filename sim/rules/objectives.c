@@ -410,6 +410,9 @@ ash_status ash_objective_set_state(ash_world *world, ash_entity objective,
     if ((uint32_t)state > ASH_OBJECTIVE_FAILED) {
         return ASH_INVALID;
     }
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
 
     ash_objective *value = ash_edit(world, objective, ash_objective);
     if (!value) {
@@ -428,6 +431,10 @@ ash_status ash_objective_set_state(ash_world *world, ash_entity objective,
 
 ash_status ash_objective_adjust(ash_world *world, ash_entity objective, int32_t count,
                                 int32_t goal) {
+    if (ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
     ash_objective *value = ash_edit(world, objective, ash_objective);
     if (!value) {
         return why_no_objective(world, objective);
@@ -441,7 +448,7 @@ ash_status ash_objective_adjust(ash_world *world, ash_entity objective, int32_t 
 /* The first result stands, so two scripts that end a match in one tick cannot overwrite each other.
  */
 ash_status ash_match_end(ash_world *world, uint32_t winner, const char *outcome) {
-    if (ash_resource(world, ash_match_result)) {
+    if (ash_resource(world, ash_match_result) || ash_world_settings(world)->replica) {
         return ASH_OK;
     }
 

@@ -8,7 +8,9 @@
  *     bool lost = ash_get(world, hold, ash_objective)->state == ASH_OBJECTIVE_FAILED;
  *
  * objectives.md has the rules of the four kinds: "attack", "defend", "extermination" and "escort".
- */
+ *
+ * On a replica, the calls that change an objective or end the match do nothing, since the server
+ * sends the result. */
 #ifndef ASH_OBJECTIVES_H
 #define ASH_OBJECTIVES_H
 

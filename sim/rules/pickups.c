@@ -39,6 +39,21 @@ typedef struct pickups {
     ash_query incomplete[ASH_COUNT_OF(requirements)];
 } pickups;
 
+/* An initialiser that leaves the share out makes it 0. A spawner answers for its kits. */
+static void check_share(ash_world *world, ash_entity entity, float share) {
+    if (share > 0 || ash_has(world, entity, ash_faulted)) {
+        return;
+    }
+
+    const ash_family *family = ash_get(world, entity, ash_family);
+    if (!family || !ash_has(world, family->parent, ash_kit_spawner)) {
+        ash_fault_report(world, entity, "pickups",
+                         &(ash_error){ASH_INVALID,
+                                      "its share is 0, so a kit heals nothing: set it, "
+                                      "or start from ASH_DEFAULT"});
+    }
+}
+
 /* ---- Spawning and drifting ---- */
 
 /* A spawner's kits are its children, so there is no count to keep in step when one is taken. */
@@ -97,6 +112,7 @@ static void spawn(ash_iter *it) {
         const bool due = tick >= spawner[row].due_tick;
 
         if (due && !full) {
+            check_share(it->world, it->entities[row], spawner[row].share);
             spawn_kit(it->world, it->entities[row], &spawner[row], transform[row].position);
         }
 
@@ -203,6 +219,7 @@ static void collect(ash_iter *it) {
         const ash_vec3 position = transform[row].position;
         const ash_entity taker =
             nearest_collector(world, self->collectors, position, step_of(it, row), kit[row].radius);
+        check_share(world, it->entities[row], kit[row].share);
         if (!taker.bits) {
             continue;
         }

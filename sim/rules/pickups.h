@@ -30,7 +30,9 @@ typedef struct ash_health_kit {
 ASH_DECLARE(ash_health_kit);
 
 /* Spawns kits near its ash_transform, as its children. Each drifts in a random horizontal
- * direction. The defaults are in brackets. */
+ * direction. The brackets hold the values of ASH_DEFAULT and of a scene. In a C initialiser, a
+ * field that you leave out is 0 and means 0. A spawner or a kit whose `share` is 0 is reported as a
+ * fault. */
 typedef struct ash_kit_spawner {
     uint32_t interval_ticks; /* Between kits, and from a vacancy to the kit that fills it. [300] */
     uint32_t limit;          /* Kits at a time. [1] */

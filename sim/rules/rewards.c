@@ -156,7 +156,7 @@ ash_status ash_reward_grant(ash_world *world, uint32_t player, const char *item,
         return ash_fail(err, ASH_INVALID,
                         "a reward is granted during a tick: outside one, use ash_forge_grant");
     }
-    if (count == 0) {
+    if (count == 0 || ash_world_settings(world)->replica) {
         return ASH_OK;
     }
 

@@ -6,7 +6,8 @@
  *     ash_rewards_settle(world, &err);                           // When the match is over.
  *
  * A grant is state, so it rolls back with the world. It is paid to the forge once, when its tick
- * can no longer be rolled back. A replay pays nothing. */
+ * can no longer be rolled back. A replay pays nothing, and on a replica a grant does
+ * nothing. */
 #ifndef ASH_REWARDS_H
 #define ASH_REWARDS_H
 

@@ -109,6 +109,10 @@ static ash_status write_score(ash_world *world, ash_entity row, uint32_t categor
     }
 
     const ash_score_row *owner = ash_get(world, row, ash_score_row);
+    if (owner && !owner->left && ash_world_settings(world)->replica) {
+        return ASH_OK;
+    }
+
     ash_scores *scores = owner && !owner->left ? ash_edit(world, row, ash_scores) : NULL;
     if (!scores) {
         return ASH_NOT_FOUND;

@@ -10,7 +10,9 @@
  *     ash_scoreboard_sort(world, rows, count < 16 ? count : 16, POINTS, ASH_HIGHEST_FIRST);
  *
  * "scoreboard.lock" and "scoreboard.enrol" run in ASH_CREATE, after "players.admit". A player who
- * leaves and joins again gets a new row. */
+ * leaves and joins again gets a new row.
+ *
+ * On a replica, the calls that change a score do nothing, since the server sends the scores. */
 #ifndef ASH_SCOREBOARD_H
 #define ASH_SCOREBOARD_H
 

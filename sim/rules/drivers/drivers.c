@@ -1,7 +1,9 @@
 /* drivers.c: applies the players' one input. Whatever it holds, a machine is given only finite
  * numbers within their ranges. */
+#include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers/parts.h"
+#include "sim/rules/mission/waves.h"
 
 ASH_DEFINE(ash_driver_input, 0);
 
@@ -122,8 +124,8 @@ static void stop_the_unheard(ash_iter *it) {
 
 const ash_module ash_drivers_module = {
     .name = "drivers",
-    .needs =
-        ASH_NEEDS(&ash__seats_module, &ash__tally_module, &ash__bot_module, &ash_cutscene_module),
+    .needs = ASH_NEEDS(&ash__seats_module, &ash__tally_module, &ash__bot_module,
+                       &ash_cutscene_module, &ash_physics_module, &ash__outfit_module),
     .components = ASH_COMPONENTS(ash_driver_input),
     .systems = ASH_SYSTEMS({.name = "drivers.obey", .run = obey_inputs, .immediate = true},
                            {.name = "drivers.work",
@@ -136,3 +138,18 @@ const ash_module ash_drivers_module = {
                             .before = {"machines.drive", "machines.fire"},
                             .after = {"drivers.work"}}),
 };
+
+ash_status ash_drivers_install(ash_world *world, const ash_drivers_desc *desc, ash_error *err) {
+    (void)desc;
+    return ash_install(world, &ash_drivers_module, NULL, err);
+}
+
+ash_status ash_player_team_add(ash_world *world, const ash_player_team *team, ash_error *err) {
+    if (!ash_module_get(world, &ash_drivers_module)) {
+        return ash_fail(err, ASH_INVALID, "a team of players needs ash_drivers_install");
+    }
+    if (ash_deferred(world)) {
+        return ash_fail(err, ASH_INVALID, "a team cannot be added where changes are queued");
+    }
+    return ash__player_team_append(world, team, err);
+}

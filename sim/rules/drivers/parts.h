@@ -44,4 +44,7 @@ static inline void ash__player_fault(ash_world *world, ash_entity player, const 
 
 bool ash__team_offers(const ash_player_team *team, ash_entity wave);
 
+/* As ash_player_team_add, once the module is installed. */
+ash_status ash__player_team_append(ash_world *world, const ash_player_team *team, ash_error *err);
+
 #endif

@@ -1,6 +1,7 @@
 /* seats.c: puts players on teams, and keeps each in a machine. A player has at most one machine
  * that is no wreck, and none once they have left. */
 #include "sim/ai/fog.h"
+#include "sim/rules/checks_private.h"
 #include "sim/rules/drivers/parts.h"
 #include "sim/rules/mission/waves.h"
 #include "sim/rules/pickups.h"
@@ -10,6 +11,8 @@
 ASH_DEFINE(ash_driver, ASH_REPLICATED);
 ASH_DEFINE(ash_driver_model, 0);
 ASH_DEFINE(ash__seat, 0);
+
+enum { DEFAULT_RESPAWN_TICKS = 180 };
 
 typedef struct seats {
     ash_query seated;
@@ -68,6 +71,10 @@ static ash_status seat(ash_world *world, const seats *self, ash_entity player) {
     const ash_player_team *room = find_room(world, self, ash_team_of(world, player));
     const uint32_t team = room ? room->team : 0;
 
+    ash_error error;
+    if (!room && ash__player_teams_check(world, &error) != ASH_OK) {
+        ash__player_fault(world, player, &error);
+    }
     if (room) {
         const ash_entity choice = deal(room, head_count(world, self, team));
         ASH_TRY(ash_add(world, player, ash__seat));
@@ -210,7 +217,8 @@ static void keep_in_machine(ash_world *world, const seats *self, ash_entity play
     if (driver.machine.bits && !ash__is_fit(world, driver.machine)) {
         ash_edit(world, player, ash__seat)->wreck = driver.machine;
         driver.machine = ASH_NO_ENTITY;
-        driver.spawn_tick = ash_tick(world) + (team ? team->respawn_ticks : 0);
+        driver.spawn_tick = ash_tick(world) + (team && team->respawn_ticks ? team->respawn_ticks
+                                                                           : DEFAULT_RESPAWN_TICKS);
         *ash_edit(world, player, ash_driver) = driver;
         ash_edit(world, player, ash__seat)->committed = true;
     }

@@ -1,20 +1,16 @@
 /* check.c: finds the mistakes in a loaded mission that would otherwise show only in play. It
  * changes no state. */
-#include "sim/ai/fog.h"
+#include "sim/ai/terrain.h"
 #include "sim/ai/tree/agents.h"
 #include "sim/machines/machines/footprint.h"
 #include "sim/physics/physics.h"
 #include "sim/planet/planet.h"
 #include "sim/rules/checks_private.h"
 #include "sim/rules/cutscene.h"
-#include "sim/rules/drivers.h"
 #include "sim/rules/graph.h"
 #include "sim/rules/mission.h"
-#include "sim/rules/scoreboard.h"
 
 #include <stdio.h>
-
-enum { MOST_BOTS = 256 }; /* On a team with no limit on its seats. */
 
 /* The entity that is being checked. */
 typedef struct subject {
@@ -190,33 +186,6 @@ static void check_each(ash_world *world, subject at, const ash_component *compon
     ash_query_destroy(world, query);
 }
 
-static ash_status check_player_teams(const ash_world *world, ash_error *err) {
-    uint32_t count;
-    const ash_player_team *teams = ash_buffer_get(world, ASH_WORLD, ash_player_team, &count);
-
-    for (uint32_t i = 0; i < count; i++) {
-        const ash_player_team *team = &teams[i];
-        const char *fault = NULL;
-
-        for (uint32_t k = 0; k < ASH_MAX_TEAM_MACHINES; k++) {
-            const ash_wave *wave = ash_get(world, team->machines[k], ash_wave);
-            if (team->machines[k].bits && (!wave || wave->tree.bits)) {
-                fault = "each of its machines must be an entity with an ash_wave that has no tree";
-            }
-        }
-        if (team->bots > (team->seats ? team->seats : MOST_BOTS)) {
-            fault = "it has more bots than seats";
-        }
-        if (team->team > ASH_MAX_FOG_TEAM || ash_player_team_find(world, team->team) != team) {
-            fault = "its team must be from 1 to 255, and listed once";
-        }
-        if (fault) {
-            return ash_fail(err, ASH_BAD_DATA, "ash_player_team[%u]: %s", (unsigned)i, fault);
-        }
-    }
-    return ASH_OK;
-}
-
 static ash_status check_site(const ash_world *world, ash_error *err) {
     const ash_planet_site *site = ash_resource(world, ash_planet_site);
 
@@ -242,7 +211,7 @@ void ash_mission_check(ash_world *world, ash_report *report) {
 
     ash_error error;
     if (ash__score_categories_check(world, &error) != ASH_OK ||
-        check_site(world, &error) != ASH_OK || check_player_teams(world, &error) != ASH_OK) {
+        check_site(world, &error) != ASH_OK || ash__player_teams_check(world, &error) != ASH_OK) {
         ash_error_set(&error, ASH_BAD_DATA, "%s: %s", report->file ? report->file : "mission",
                       error.message);
         ash_report_error(report, (ash_place){0}, &error);

@@ -116,8 +116,9 @@ static ash_status check_values(const ash_world *world, ash_entity entity, ash_er
             "its shells carry %.0f, under half of its range: raise ash_ballistics.speed",
             (double)(shell->speed * shell->speed / shell->drop));
     }
-    if (kits && kits->share > 1) {
-        return ash_fail(err, ASH_BAD_DATA, "ash_kit_spawner.share is a share, from 0 to 1");
+    if (kits && !(kits->share > 0 && kits->share <= 1)) {
+        return ash_fail(err, ASH_BAD_DATA,
+                        "ash_kit_spawner.share is a share, above 0 and at most 1");
     }
 
     const ash_ground ground = ash_ground_get(world);

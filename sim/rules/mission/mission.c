@@ -163,11 +163,11 @@ static ash_status set_up(ash_world *world, void *self, ash_error *err) {
 /* The order of the needs is the order of their systems, which recordings depend on. */
 const ash_module ash_mission_module = {
     .name = "mission",
-    .needs = ASH_NEEDS(
-        &ash_leaves_module, &ash_machines_module, &ash_movement_module, &ash_exposure_module,
-        &ash_objectives_module, &ash_graph_module, &ash_scene_assets_module, &ash__waves_module,
-        &ash_physics_module, &ash_scoreboard_module, &ash_cutscene_module, &ash_rewards_module,
-        &ash_pickups_module, &ash_drivers_module, &ash__outfit_module, &ash_planet_site_module),
+    .needs = ASH_NEEDS(&ash_leaves_module, &ash_machines_module, &ash_movement_module,
+                       &ash_exposure_module, &ash_objectives_module, &ash_graph_module,
+                       &ash_scene_assets_module, &ash__waves_module, &ash_physics_module,
+                       &ash_scoreboard_module, &ash_cutscene_module, &ash_rewards_module,
+                       &ash_pickups_module, &ash_drivers_module, &ash_planet_site_module),
     .size = sizeof(mission),
     .queries = ASH_QUERIES(ASH_QUERY(mission, objectives, .terms = {ASH_READ(ash_objective)})),
     .setup = set_up,

@@ -1,5 +1,6 @@
 /* test_cutscene.c: a cutscene's picture, its hold on input, and the script that waits for it. */
 #include "sim/rules/cutscene.h"
+#include "sim/rules/scoreboard.h"
 #include "test/sim/rules/mission_files.h"
 
 /* clang-format off */
@@ -113,6 +114,31 @@ static void running_out_of_memory_is_an_error_and_no_leak(void **state) {
     fail_each_allocation_in(play_and_skip);
 }
 
+static void a_replica_leaves_the_match_to_its_server(void **state) {
+    static const ash_camera_key keys[] = {{0}, {.tick = 9}};
+    ash_world *world = ash_world_create(&(ash_world_desc){.replica = true}, NULL);
+    (void)state;
+    assert_ok(ash_mission_install(world, NULL, NULL));
+    assert_ok(
+        ash_scoreboard_install(world, &(ash_scoreboard_desc){.categories = {{"kills", 8}}}, NULL));
+
+    const ash_entity film = ash_spawn_with(world, ASH_ARRAY(ash_camera_key, keys, 2));
+    const ash_entity goal = ash_objective_spawn(world, &(ash_objective){.kind = "attack"}, NULL);
+    ash_spawn_with(world, ASH_VALUE(ash_score_row, {.player = 1}), ASH_DEFAULT(ash_scores));
+    assert_ok(ash_set(world, ASH_WORLD, ash_cutscene_playing, {.start = 5}));
+    const uint64_t before = ash_hash(world);
+
+    assert_ok(ash_cutscene_skip(world));
+    assert_ok(ash_cutscene_play(world, film, NULL));
+    assert_ok(ash_score_add(world, 1, 0, 5));
+    assert_ok(ash_objective_set_state(world, goal, ASH_OBJECTIVE_ACTIVE));
+    assert_ok(ash_objective_adjust(world, goal, 1, 1));
+    assert_ok(ash_match_end(world, 1, "victory"));
+
+    assert_int_equal(ash_hash(world), before);
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(the_camera_glides_through_its_keys_and_cuts_between_two_of_one_tick),
@@ -121,6 +147,7 @@ int main(void) {
         world_test(one_whose_entity_goes_lets_go_of_input),
         cmocka_unit_test(keys_and_captions_that_could_not_play_are_refused),
         cmocka_unit_test(running_out_of_memory_is_an_error_and_no_leak),
+        cmocka_unit_test(a_replica_leaves_the_match_to_its_server),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

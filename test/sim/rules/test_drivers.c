@@ -1,7 +1,10 @@
 /* test_drivers.c: players' seats, machines, input and scores, from a scene. */
+#include "sim/physics/physics.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers.h"
+#include "sim/rules/pickups.h"
 #include "sim/rules/scoreboard.h"
+#include "test/sim/ai/tanks.h"
 #include "test/sim/rules/mission_files.h"
 
 #include <stdio.h>
@@ -237,6 +240,7 @@ static void a_team_that_cannot_work_is_refused(void **state) {
 
 static ash_status play_a_life(ash_world *world, ash_error *err) {
     ASH_TRY(try_files(world, &pitch, err));
+    ASH_TRY(ash_player_team_add(world, &(ash_player_team){.team = 3}, err));
     ASH_TRY(ash_submit(world, 1, ash_player_join, {.name = "Ada", .team = 1}));
     ASH_TRY(ash_submit(world, 2, ash_player_join, {.name = "Bob", .team = 2}));
 
@@ -263,6 +267,49 @@ static void running_out_of_memory_is_an_error_and_no_leak(void **state) {
     fail_each_allocation_in(play_a_life);
 }
 
+static ash_status set_up_from_c(ash_world *world, ash_error *err) {
+    ASH_TRY(ash_drivers_install(world, NULL, err));
+    const ash_wave model = {.blueprint = tank_blueprint(world), .size = 5};
+    const ash_entity tank =
+        ash_spawn_with(world, ASH_VALUE(ash_wave, model), ASH_DEFAULT(ash_body));
+
+    ASH_TRY(ash_player_team_add(world, &(ash_player_team){.team = 1, .machines = {tank}}, err));
+    return ash_player_team_add(world, &(ash_player_team){.team = 2, .machines = {tank}}, err);
+}
+
+static void drivers_work_from_c_with_no_scene(void **state) {
+    ash_world *world = *state;
+    assert_ok(set_up_from_c(world, NULL));
+    join(world, 1, 2);
+
+    hold(world, 1, (ash_driver_input){.controls.throttle = 1}, 60);
+    assert_true(speed_of(world, 1) > 3);
+    assert_true(ash_get(world, machine_of(world, 1), ash_collector)->radius > 0);
+
+    hold(world, 1, (ash_driver_input){.scuttle = true}, 1);
+    run_ticks(world, 175);
+    assert_null(machine_of(world, 1).bits);
+    run_ticks(world, 10);
+    assert_int_equal(ash_team_of(world, machine_of(world, 1)), 2);
+}
+
+static void a_bad_team_from_c_is_refused_or_is_a_fault(void **state) {
+    ash_world *world = *state;
+    ash_error err;
+    assert_int_equal(ash_player_team_add(world, &(ash_player_team){.team = 1}, &err), ASH_INVALID);
+    assert_contains(err.message, "ash_drivers_install");
+
+    assert_ok(ash_drivers_install(world, NULL, NULL));
+    assert_int_equal(ash_player_team_add(world, &(ash_player_team){0}, &err), ASH_INVALID);
+    assert_contains(err.message, "from 1 to 255");
+    assert_false(ash_has(world, ASH_WORLD, ash_player_team));
+
+    assert_ok(ash_add(world, ASH_WORLD, ash_player_team));
+    assert_ok(ash_buffer_push(world, ASH_WORLD, ash_player_team, {0}));
+    assert_ok(ash_submit(world, 1, ash_player_join, {.name = "Ada"}));
+    assert_tick_faults(world, "from 1 to 255");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(players_fill_the_seats_and_the_last_waits_for_one),
@@ -277,6 +324,8 @@ int main(void) {
         world_test(a_bot_fights_and_its_thinking_changes_nothing),
         cmocka_unit_test(a_team_that_cannot_work_is_refused),
         cmocka_unit_test(running_out_of_memory_is_an_error_and_no_leak),
+        world_test(drivers_work_from_c_with_no_scene),
+        world_test(a_bad_team_from_c_is_refused_or_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,7 @@ static void the_unhurt_the_dead_and_the_distant_leave_a_kit(void **state) {
 
 static void a_kit_drifts_and_turns_round_on_its_timer(void **state) {
     ash_world *world = installed(state);
-    const ash_kit_spawner settings = {.limit = 1, .speed = 6, .turn_ticks = 10};
+    const ash_kit_spawner settings = {.share = 0.5F, .limit = 1, .speed = 6, .turn_ticks = 10};
     const ash_entity spawner =
         ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_kit_spawner, settings));
 
@@ -78,7 +78,7 @@ static void a_kit_drifts_and_turns_round_on_its_timer(void **state) {
 
 static void a_spawner_keeps_to_its_interval_limit_and_disc(void **state) {
     ash_world *world = installed(state);
-    const ash_kit_spawner settings = {.interval_ticks = 10, .limit = 2, .spread = 3};
+    const ash_kit_spawner settings = {.share = 0.5F, .interval_ticks = 10, .limit = 2, .spread = 3};
     const ash_transform place = {.position = {50, 0, 2}};
     const ash_entity spawner = ash_spawn_with(world, ASH_VALUE(ash_transform, place),
                                               ASH_VALUE(ash_kit_spawner, settings));
@@ -137,6 +137,19 @@ static void a_fast_collector_takes_the_kits_that_it_passes_through(void **state)
     }
 }
 
+static void a_share_that_was_left_out_is_a_fault_once(void **state) {
+    ash_world *world = installed(state);
+    heard_faults heard = {0};
+    hear_faults(world, &heard);
+    ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_kit_spawner, {.limit = 3}));
+    ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_health_kit, {.radius = 1}));
+
+    run_sync_ticks(world, 5);
+
+    assert_int_equal(heard.count, 2);
+    assert_contains(heard.last.message, "its share is 0");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_kit_touched_by_two_heals_the_nearer_once),
@@ -145,6 +158,7 @@ int main(void) {
         world_test(a_spawner_keeps_to_its_interval_limit_and_disc),
         world_test(one_that_lacks_a_component_is_a_fault_once),
         world_test(a_fast_collector_takes_the_kits_that_it_passes_through),
+        world_test(a_share_that_was_left_out_is_a_fault_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
