@@ -1,7 +1,9 @@
-/* flight.c: `ashlar view planet` serves the page in page/, under the viewer's guards. The page
- * posts doubles: its eye, and then the ids that it holds, in order. It gets back doubles too: the
- * radius, the surface's under the eye, whether detail has settled, and a count. Each patch is then
- * its id, level, stitch, origin and bound, and its vertices as floats if the page lacks them. */
+/* flight.c: `ashlar view planet` serves the page in page/, with the same guards as the viewer.
+ *
+ * The page posts doubles: the eye's x, y and z, and then the sorted ids of the patches that it has.
+ * The reply starts with four doubles: the planet's radius, the surface's radius under the eye,
+ * whether the detail has settled, and the number of patches. Each patch follows as its id, level,
+ * stitch, origin and bound, and then its vertices as floats if the page does not have them yet. */
 #include "net/http/http.h"
 #include "tools/planet/planet.h"
 
@@ -19,10 +21,16 @@ static bool is_held(ash__slice body, double id) {
     size_t low = 3;
     for (size_t high = body.size / sizeof id; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (double_at(body, middle) == id) {
+        const double held = double_at(body, middle);
+        if (held == id) {
             return true;
         }
-        *(double_at(body, middle) < id ? &low : &high) = middle + (double_at(body, middle) < id);
+
+        if (held < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     return false;
 }
@@ -53,11 +61,11 @@ static bool put_frame(globe *self, ash__slice body, ash_bytes *out) {
     return true;
 }
 
-/* Each list is its count, and then room for the longest. The first two doubles place the eye. */
+/* Writes the radius and the relief, from which the page places its first eye, and then each list of
+ * indices as its count followed by room for the longest list. */
 static void put_setup(const globe *self, ash_bytes *out) {
-    const double radius = self->desc.radius;
-    const double sizes[] = {radius,
-                            self->desc.relief > 0 ? self->desc.relief : ASH_MIN(radius / 50, 8000)};
+    const ash_planet_desc *settings = ash_planet_settings(self->planet);
+    const double sizes[] = {settings->radius, settings->relief};
     ash__put(out, sizes, sizeof sizes);
 
     for (uint32_t stitch = 0; stitch < ASH_PATCH_STITCHES; stitch++) {

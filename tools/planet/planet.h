@@ -14,12 +14,9 @@ typedef struct globe {
     ash_patches *patches;
 } globe;
 
-#define GLOBE_DEFAULTS                                                                             \
-    {                                                                                              \
-        .desc = {.radius = 6371000, .seed = 1 }                                                    \
-    }
-
 /* clang-format off */
+#define GLOBE_DEFAULTS {.desc = {.radius = 6371000, .seed = 1}}
+
 #define GLOBE_OPTIONS(self)                                                                        \
     {"--radius", "METRES", "of the planet (default 6371000)", .real = &(self)->desc.radius,        \
      .least = 1, .most = 100000000},                                                               \
@@ -34,7 +31,7 @@ typedef struct globe {
      .real = &(self)->detail.cell_size, .most = 400000000}
 /* clang-format on */
 
-/* Close it even after a failure. */
+/* Creates the planet and its patches from `desc` and `detail`. Close it even after a failure. */
 ash_status globe_open(globe *self, ash_error *err);
 void globe_close(globe *self);
 

@@ -42,8 +42,8 @@ struct ash_patches {
     ASH_LIST(candidate) candidates;
     ASH_LIST(node *) unbuilt;
     ASH_LIST(const ash_planet_patch *) drawn;
-    ASH_LIST(const ash_planet_patch *) come;
-    ASH_LIST(uint64_t) gone;
+    ASH_LIST(const ash_planet_patch *) added;
+    ASH_LIST(uint64_t) removed;
 };
 
 /* ---- Finding ---- */
@@ -235,10 +235,10 @@ static void list_frame(ash_patches *self, node *at, bool is_in_tree) {
         at->drawn_in = self->update;
         self->drawn.items[self->drawn.count++] = &at->patch;
         if (!was_drawn) {
-            self->come.items[self->come.count++] = &at->patch;
+            self->added.items[self->added.count++] = &at->patch;
         }
     } else if (was_drawn) {
-        self->gone.items[self->gone.count++] = at->patch.id;
+        self->removed.items[self->removed.count++] = at->patch.id;
     }
 
     for (size_t i = 0; at->children && i < CHILDREN; i++) {
@@ -259,7 +259,8 @@ ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_fr
     patches->update++;
     patches->eye = eye;
     patches->lacks_memory = false;
-    patches->unbuilt.count = patches->drawn.count = patches->come.count = patches->gone.count = 0;
+    patches->unbuilt.count = patches->drawn.count = patches->added.count = patches->removed.count =
+        0;
     for (size_t face = 0; face < FACES; face++) {
         merge_far(patches, &patches->faces[face]);
     }
@@ -279,8 +280,8 @@ ash_status ash_patches_update(ash_patches *patches, ash_dvec3 eye, ash_planet_fr
     }
 
     *frame = (ash_planet_frame){patches->drawn.items,   patches->drawn.count,
-                                patches->come.items,    patches->come.count,
-                                patches->gone.items,    patches->gone.count,
+                                patches->added.items,   patches->added.count,
+                                patches->removed.items, patches->removed.count,
                                 patches->unbuilt.count, patches->candidates.count == 0};
     return patches->lacks_memory ? ash_no_memory(err) : ASH_OK;
 }
@@ -317,8 +318,8 @@ static ash_status set_up(ash_patches *self, ash_error *err) {
                    ash_list_reserve(allocator, &self->candidates, most) &&
                    ash_list_reserve(allocator, &self->unbuilt, most) &&
                    ash_list_reserve(allocator, &self->drawn, most) &&
-                   ash_list_reserve(allocator, &self->come, most) &&
-                   ash_list_reserve(allocator, &self->gone, most)
+                   ash_list_reserve(allocator, &self->added, most) &&
+                   ash_list_reserve(allocator, &self->removed, most)
                ? ASH_OK
                : ash_no_memory(err);
 }
@@ -363,7 +364,7 @@ void ash_patches_destroy(ash_patches *patches) {
     ash_list_release(allocator, &patches->candidates);
     ash_list_release(allocator, &patches->unbuilt);
     ash_list_release(allocator, &patches->drawn);
-    ash_list_release(allocator, &patches->come);
-    ash_list_release(allocator, &patches->gone);
+    ash_list_release(allocator, &patches->added);
+    ash_list_release(allocator, &patches->removed);
     ash_release(allocator, patches, 1, sizeof *patches);
 }

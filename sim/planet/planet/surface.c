@@ -220,6 +220,10 @@ ash_planet *ash_planet_create(const ash_planet_desc *desc, ash_error *err) {
     return planet;
 }
 
+const ash_planet_desc *ash_planet_settings(const ash_planet *planet) {
+    return &planet->desc;
+}
+
 void ash_planet_destroy(ash_planet *planet) {
     if (planet) {
         const ash_allocator allocator = planet->desc.allocator;

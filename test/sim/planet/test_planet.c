@@ -128,7 +128,7 @@ static void assert_closed(const ash_planet_frame *frame) {
     free(edges);
 }
 
-/* Keeps a model of what is drawn from `come` and `gone` alone, as a sum of the ids' hashes. */
+/* Keeps a model of what is drawn from `added` and `removed` alone, as a sum of the ids' hashes. */
 static ash_planet_frame settle(ash_patches *patches, ash_dvec3 eye, uint64_t *model,
                                bool checks_each) {
     ash_planet_frame frame;
@@ -138,16 +138,16 @@ static ash_planet_frame settle(ash_patches *patches, ash_dvec3 eye, uint64_t *mo
 
         for (uint32_t i = 0; i < frame.drawn_count; i++) {
             drawn += ash_rng_next(&(ash_rng){frame.drawn[i]->id});
-            *model += i < frame.come_count ? ash_rng_next(&(ash_rng){frame.come[i]->id}) : 0;
+            *model += i < frame.added_count ? ash_rng_next(&(ash_rng){frame.added[i]->id}) : 0;
         }
-        for (uint32_t i = 0; i < frame.gone_count; i++) {
-            *model -= ash_rng_next(&(ash_rng){frame.gone[i]});
+        for (uint32_t i = 0; i < frame.removed_count; i++) {
+            *model -= ash_rng_next(&(ash_rng){frame.removed[i]});
         }
         assert_int_equal(*model, drawn);
         if (checks_each) {
             assert_closed(&frame);
         }
-    } while (frame.come_count > 0 && !frame.is_settled);
+    } while (frame.added_count > 0 && !frame.is_settled);
 
     assert_closed(&frame);
     return frame;
@@ -321,6 +321,67 @@ static void a_site_is_the_true_surface_and_a_body_rests_on_it(void **state) {
     ash_planet_destroy(planet);
 }
 
+static void a_planet_reports_its_settings_with_the_defaults_filled_in(void **state) {
+    (void)state;
+    ash_planet *moon = ash_planet_create(&(ash_planet_desc){.radius = 1000, .seed = 3}, NULL);
+    ash_planet *earth = ash_planet_create(&(ash_planet_desc){EARTH, .roughness = 0.4}, NULL);
+    const ash_planet_desc *small = ash_planet_settings(moon);
+    const ash_planet_desc *large = ash_planet_settings(earth);
+
+    assert_true(small->radius == 1000 && small->seed == 3);
+    assert_true(small->relief == 20 && small->feature_size == 500 && small->roughness == 0.6);
+    assert_true(large->relief == 8000 && large->roughness == 0.4);
+    ash_planet_destroy(moon);
+    ash_planet_destroy(earth);
+}
+
+static ash_status refine_once(ash_allocator allocator, void *user) {
+    ash_error err = {0};
+    ash_planet *planet =
+        ash_planet_create(&(ash_planet_desc){.radius = 50, .allocator = allocator}, &err);
+    ash_patches *patches = planet ? ash_patches_create(planet, NULL, &err) : NULL;
+    (void)user;
+
+    if (patches) {
+        ash_planet_frame frame;
+        const ash_status status = ash_patches_update(patches, (ash_dvec3){0, 0, 52}, &frame, &err);
+
+        /* Each split replaces one patch with four, also in an update that ran out of memory. */
+        assert_int_equal(frame.drawn_count, 6 + frame.built / 4 * 3);
+        assert_true(status != ASH_OK || frame.built == 8);
+    }
+    ash_patches_destroy(patches);
+    ash_planet_destroy(planet);
+    return err.status;
+}
+
+/* A site that cannot keep its heights must still give the same ground. */
+static ash_status sample_site(ash_allocator allocator, void *user) {
+    float *first_height = user;
+    ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, NULL);
+    ash_status status = world ? ash_planet_site_install(world, NULL, NULL) : ASH_NO_MEMORY;
+
+    if (status == ASH_OK) {
+        status = ash_set(world, ASH_WORLD, ash_planet_site, {5000, 4, .size = 16});
+    }
+    status = status == ASH_OK ? ash_step(world, NULL) : status;
+    if (status == ASH_OK) {
+        const ash_ground ground = ash_ground_get(world);
+        const float height = ash_ground_height(&ground, ash_vec3_make(5, -3, 0), NULL);
+
+        *first_height = *first_height == 0 ? height : *first_height;
+        assert_true(height != 0 && height == *first_height);
+    }
+    ash_world_destroy(world);
+    return status;
+}
+
+static void every_allocation_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation(refine_once, NULL);
+    fail_each_allocation(sample_site, &(float){0});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_stitch_is_a_disc_of_anticlockwise_triangles),
@@ -330,6 +391,8 @@ int main(void) {
         cmocka_unit_test(a_ray_at_a_seam_or_anywhere_stops_on_the_surface),
         cmocka_unit_test(what_makes_no_sense_is_named),
         world_test(a_site_is_the_true_surface_and_a_body_rests_on_it),
+        cmocka_unit_test(a_planet_reports_its_settings_with_the_defaults_filled_in),
+        cmocka_unit_test(every_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
