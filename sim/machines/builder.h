@@ -1,5 +1,5 @@
-/* builder.h: what a screen for building machines needs: blueprints from cells, back to cells and to
- * .vox files, and the reasons why one is not fit to play.
+/* builder.h: support for a vehicle editor. It makes blueprints from lists of cells, turns them back
+ * into cells or .vox files, and checks them against a game's rules.
  *
  *     const ash_design_cell cells[] = {{0, 0, 0, .kind = "core"}, {1, 0, 0, .kind = "gun"}};
  *     const ash_design design = {.cells = cells, .cell_count = 2};
@@ -21,61 +21,66 @@ extern "C" {
 
 /* ---- From cells and back --------------------------------------------------------------------- */
 
-/* A block on the builder's own grid, whose origin may be anywhere. */
+/* A block on the editor's own grid, whose origin may be anywhere. */
 typedef struct ash_design_cell {
     int32_t x;
     int32_t y;
     int32_t z;
-    uint8_t colour;   /* In the palette. 0 means 1, since editors take 0 for an empty cell. */
+    uint8_t colour;   /* An index into the palette. 0 means 1, since editors use 0 for empty. */
     const char *kind; /* NULL means "armour". */
 } ash_design_cell;
 
 typedef struct ash_design {
     const ash_design_cell *cells; /* In any order. */
     uint32_t cell_count;
-    const void *palette; /* As in ash_blueprint: 256 times 4 bytes. NULL means MagicaVoxel's own. */
-    const char *name;    /* For messages only. */
-    bool by_developer;   /* May use developer-only kinds. Never set it for a player's design. */
+    const void *palette; /* 256 RGBA colours of 4 bytes each. NULL means MagicaVoxel's default. */
+    const char *name;    /* Used only in messages. It may be NULL. */
+    bool by_developer;   /* Allows developer-only kinds. Never set it for a player's design. */
 } ash_design;
 
-/* Returns the factory id: the same for the same cells and palette, in every world. The blueprint
- * is like one loaded from a file in every way, and need not be fit. Returns null for no cells, two
- * in one place, a kind that the world lacks, or more than the limits of a .vox file. */
+/* Makes a blueprint and returns its factory id, which is the same for the same cells and palette in
+ * every world. The blueprint behaves exactly like one that was loaded from a file, and it does not
+ * have to pass ash_blueprint_check. Keeps no pointer into `design`. Returns a null handle if there
+ * are no cells, two cells are in one place, a kind is unknown or not allowed, or the design is too
+ * large for a .vox file. */
 ash_asset ash_blueprint_make(ash_world *world, const ash_design *design, ash_error *err);
 
-/* Returns a block as a builder would have placed it, so a block that only stands in for a missing
- * core has the kind that it was given. `kind` lives as long as the asset, and is NULL if there is
- * no such blueprint or block. */
+/* Returns a block as an editor would have placed it. A block that only stands in for a missing core
+ * is reported with the kind that it was given. `kind` stays valid for as long as the asset does,
+ * and is NULL if there is no such blueprint or block. */
 ash_design_cell ash_blueprint_cell(const ash_world *world, ash_asset blueprint, uint32_t block);
 
-/* Appends a .vox file which, loaded with no mapping, gives the same blocks under the same indices,
- * with their kinds and colours. */
+/* Appends the blueprint to `file` as a .vox file. Loading that file with no mapping produces the
+ * same blocks, with the same indices, kinds and colours. The caller releases `file`. On failure
+ * nothing is appended. */
 ash_status ash_blueprint_write(const ash_world *world, ash_asset blueprint, ash_bytes *file,
                                ash_error *err);
 
-/* ---- Fitness --------------------------------------------------------------------------------- */
+/* ---- Checks ---------------------------------------------------------------------------------- */
 
-/* A game's limits. 0 means none. */
+/* A game's limits on a blueprint. 0 means no limit. */
 typedef struct ash_blueprint_limits {
     uint32_t max_blocks;
     uint32_t max_size[3]; /* Cells along each axis. */
 } ash_blueprint_limits;
 
-/* All zero for a blueprint that is fit. */
+/* What is wrong with a blueprint. It is all zero if nothing is. */
 typedef struct ash_blueprint_flaws {
-    uint32_t loose_blocks;   /* Not joined to the largest island. */
+    uint32_t loose_blocks;   /* Blocks that are not connected to the largest island. */
     bool no_core;            /* That island was given no block of the kind "core". */
-    uint32_t excess_blocks;  /* Beyond the limit. */
-    uint32_t excess_size[3]; /* Likewise. */
+    uint32_t excess_blocks;  /* How many blocks it is over the limit. */
+    uint32_t excess_size[3]; /* How many cells it is over the limit, along each axis. */
 } ash_blueprint_flaws;
 
-/* ASH_BAD_DATA for a blueprint with any flaw, with a message for the player that names each.
- * `limits` and `flaws` may be NULL. */
+/* Checks a blueprint, and writes what it finds to `flaws`. Returns ASH_BAD_DATA if there is any
+ * flaw, with a message that names each one and is suitable for showing to the player. `limits` and
+ * `flaws` may be NULL. */
 ash_status ash_blueprint_check(const ash_world *world, ash_asset blueprint,
                                const ash_blueprint_limits *limits, ash_blueprint_flaws *flaws,
                                ash_error *err);
 
-/* Returns how many blocks are loose, and writes the indices of the first `capacity`. */
+/* Returns how many blocks are not connected to the largest island, and writes the indices of the
+ * first `capacity` of them in ascending order. Returns 0 if there is no such blueprint. */
 uint32_t ash_blueprint_loose(const ash_world *world, ash_asset blueprint, uint32_t *blocks,
                              uint32_t capacity);
 

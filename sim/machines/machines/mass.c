@@ -16,6 +16,7 @@ ash__masses ash__masses_of(const ash_world *world, const ash__layout *layout) {
 
         masses.of_part[part] = kind && kind->mass ? kind->mass : 1;
         masses.uniform = masses.uniform && masses.of_part[part] == masses.of_part[0];
+        masses.whole += (uint64_t)masses.of_part[part] * layout->parts[part].count;
     }
     return masses;
 }
@@ -98,4 +99,12 @@ ash__mass ash__mass_from(const ash__moments *sums, ash_vec3 cell_size, ash_vec3 
             (mean[u] * mean[v] - (double)sums->products[axis] / count) * pitch[u] * pitch[v];
     }
     return mass;
+}
+
+ash_status ash__mass_check(const ash_mass *given, ash_error *err) {
+    return given->kilograms >= 1e-3F && given->kilograms <= 1e9F
+               ? ASH_OK
+               : ash_fail(err, ASH_INVALID,
+                          "ash_mass needs from 0.001 to 1e9 kilograms, and has %g",
+                          (double)given->kilograms);
 }

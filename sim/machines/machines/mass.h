@@ -7,7 +7,8 @@
 /* What a block of each part of a blueprint weighs, as a multiple of the lightest there can be. */
 typedef struct ash__masses {
     uint8_t of_part[ASH_MAX_BLOCK_KINDS];
-    bool uniform; /* They are all equal. */
+    bool uniform;   /* They are all equal. */
+    uint64_t whole; /* Their sum over all the blocks of the blueprint. */
 } ash__masses;
 
 ash__masses ash__masses_of(const ash_world *world, const ash__layout *layout);
@@ -34,5 +35,14 @@ typedef struct ash__mass {
 
 /* The centre is in world units from `origin`, which is in grid space. */
 ash__mass ash__mass_from(const ash__moments *sums, ash_vec3 cell_size, ash_vec3 origin);
+
+/* ASH_INVALID if it is out of range. */
+ash_status ash__mass_check(const ash_mass *given, ash_error *err);
+
+/* Returns the kilograms that some blocks have of an ash_mass, which is that of their blueprint. */
+static inline double ash__mass_share(const ash_mass *given, const ash__masses *masses,
+                                     const ash__moments *sums) {
+    return (double)given->kilograms * ((double)sums->mass / (double)masses->whole);
+}
 
 #endif

@@ -36,6 +36,9 @@ ASH_DEFINE(ash_handling, ASH_REPLICATED);
 ASH_COMPONENT(ash_solid, ASH_REPLICATED, ASH_FIELD_AS(ash_solid, half_size, ASH_F32));
 ASH_COMPONENT(ash_hull, 0, ASH_FIELD(ash_hull, group));
 
+static const ash_mass one_kilogram = {1};
+ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
+
 ASH_DEFINE(ash_severed, ASH_SPARSE | ASH_BUFFER | ASH_REPLICATED);
 ASH_DEFINE(ash_sever_request, 0);
 
@@ -153,11 +156,12 @@ const ash_module ash__machines_state_module = {
     .name = "machines.state",
     .size = sizeof(ash__machines),
     .settings = ASH_ID(ash_machines_desc),
-    .components = ASH_COMPONENTS(
-        ash_block, ash_block_health, ash_armour, ash_core, ash_gun, ash_wheel, ash_seat,
-        ash_machine, ash_weapon, ash_shot, ash_drive, ash_controls, ash_handling, ash_solid,
-        ash_hull, ash__raised_blast, ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed,
-        ash_sever_request, ash_fragment_rule, ash_fragment, ash_fragment_span, ash_fragment_wear),
+    .components = ASH_COMPONENTS(ash_block, ash_block_health, ash_armour, ash_core, ash_gun,
+                                 ash_wheel, ash_seat, ash_machine, ash_weapon, ash_shot, ash_drive,
+                                 ash_controls, ash_handling, ash_solid, ash_hull, ash__raised_blast,
+                                 ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed,
+                                 ash_sever_request, ash_fragment_rule, ash_fragment,
+                                 ash_fragment_span, ash_fragment_wear, ash_mass),
     .queries = ASH_QUERIES(ASH_QUERY(ash__machines, blocks,
                                      .terms = {ASH_READ(ash_block), ASH_WRITE(ash_block_health)},
                                      .include_inactive = true)),

@@ -37,6 +37,7 @@ typedef struct mesher {
     ash_mesh_desc desc;
 
     subject shown;
+    ash_mass given_mass;       /* The ash_mass that the entity had, or zero. */
     ASH_LIST(seen_brick) seen; /* In order of key. */
     ASH_LIST(chunk) chunks;
     uint32_t placed_count; /* These first chunks are in order of key, and the rest are empty. */
@@ -195,6 +196,19 @@ static bool follow(mesher *self, const ash_world *world, const ash__blocks *bloc
     return true;
 }
 
+/* Another ash_mass changes what every chunk weighs, though none has to be rebuilt. */
+static ash_status follow_mass(mesher *self, const ash_mass *given, ash_error *err) {
+    ASH_TRY(given ? ash__mass_check(given, err) : ASH_OK);
+
+    const ash_mass now = given ? *given : (ash_mass){0};
+    for (uint32_t i = 0; now.kilograms != self->given_mass.kilograms && i < self->placed_count;
+         i++) {
+        self->chunks.items[i].is_unreported = self->has_work = true;
+    }
+    self->given_mass = now;
+    return ASH_OK;
+}
+
 /* ---- Rebuilding ---- */
 
 /* Makes one list a copy of another, for which it has room, and says whether that changed it. */
@@ -259,11 +273,15 @@ static ash_vec3 scaled(const double vector[3], double factor) {
                          (float)(vector[2] * factor));
 }
 
-static ash_mass_properties mass_of(const subject *shown, const ash__moments *moments) {
+static ash_mass_properties mass_of(const mesher *self, const ash__moments *moments) {
+    const subject *shown = &self->shown;
     const float side = shown->block_size;
-    const ash__mass mass = ash__mass_from(moments, ash_vec3_make(side, side, side), shown->origin);
-    ash_mass_properties properties = {.mass = (float)mass.kilograms};
+    ash__mass mass = ash__mass_from(moments, ash_vec3_make(side, side, side), shown->origin);
+    if (self->given_mass.kilograms > 0 && moments->mass > 0) {
+        mass.kilograms = ash__mass_share(&self->given_mass, &shown->masses, moments);
+    }
 
+    ash_mass_properties properties = {.mass = (float)mass.kilograms};
     properties.centre = scaled(mass.centre, moments->mass > 0);
     for (uint32_t row = 0; row < 3; row++) {
         properties.inertia[row] = scaled(mass.inertia[row], mass.kilograms);
@@ -285,7 +303,7 @@ static void report(mesher *self) {
     }
 
     self->mesh.blueprint = self->shown.blueprint;
-    self->mesh.mass = mass_of(&self->shown, &moments);
+    self->mesh.mass = mass_of(self, &moments);
     self->has_work = false;
 }
 
@@ -304,6 +322,8 @@ ash_status ash_mesh_update(ash_mesh *mesh, ash_world *world, ash_entity entity, 
     if (!ash_has(world, entity, ash_machine) && !ash_has(world, entity, ash_fragment)) {
         return ash_fail(err, ASH_INVALID, "a mesh needs a machine or a fragment");
     }
+
+    ASH_TRY(follow_mass(self, self->desc.boxes ? ash_get(world, entity, ash_mass) : NULL, err));
 
     ash__blocks blocks;
     const ash_status found =

@@ -235,7 +235,7 @@ bool ash__collider_follow(const ash_world *world, ash__outlines *outlines, ash__
     } else if (!collider->is_built) {
         ash__collider_box(collider, v4_of(source->cell_size), open_box);
         collider->origin = v4_mul(v4_of(source->origin), collider->pitch);
-        collider->traits = (ash__traits){.whole = 1};
+        collider->traits = (ash__traits){.masses.whole = 1};
         collider->moments = (ash__moments){.mass = 1};
     }
 

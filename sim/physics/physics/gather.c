@@ -68,13 +68,10 @@ static ash_status check(const reading *in, ash_error *err) {
 
 ash_status ash__mass_of(const ash__collider *collider, const ash_mass *given, float *mass,
                         ash_error *err) {
-    if (given && !IS_WITHIN(given, 1e-3F, 1e9F)) {
-        return ash_fail(err, ASH_INVALID, "ash_mass needs from 0.001 to 1e9 kilograms, and has %g",
-                        (double)given->kilograms);
-    }
+    ASH_TRY(given ? ash__mass_check(given, err) : ASH_OK);
 
-    const double share = (double)collider->moments.mass / (double)collider->traits.whole;
-    *mass = given ? (float)((double)given->kilograms * share) : collider->mass;
+    *mass = given ? (float)ash__mass_share(given, &collider->traits.masses, &collider->moments)
+                  : collider->mass;
     return ASH_OK;
 }
 

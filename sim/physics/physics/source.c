@@ -79,7 +79,6 @@ ash__traits ash__traits_of(const ash_world *world, const ash__layout *layout) {
     for (uint32_t part = 0; part < layout->blueprint.part_count; part++) {
         const ash__block_kind *kind = ash__kind_find(machines, layout->parts[part].kind, NULL);
 
-        traits.whole += (uint64_t)traits.masses.of_part[part] * layout->parts[part].count;
         traits.wheels |= (uint64_t)(kind && kind->is_wheel) << part;
     }
     return traits;

@@ -23,7 +23,6 @@ ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *mem
 /* What the kinds of a blueprint's parts mean for a body. */
 typedef struct ash__traits {
     ash__masses masses;
-    uint64_t whole;  /* The sum of those, over all the blocks of the blueprint. */
     uint64_t wheels; /* A bit for each part. */
 } ash__traits;
 

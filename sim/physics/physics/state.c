@@ -5,13 +5,11 @@
 /* ---- Components ---- */
 
 static const ash_gravity earth = {{0, 0, -9.81F}};
-static const ash_mass one_kilogram = {1};
 static const ash_material plain_material = {.friction = 0.5F};
 static const ash_impact_rule plain_rule = {.safe_speed = 4, .damage = 25, .radius = 0.75F};
 
 ASH_DEFINE_WITH(ash_gravity, ASH_RESOURCE | ASH_REPLICATED, &earth);
 ASH_DEFINE(ash_body, ASH_REPLICATED);
-ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
 ASH_DEFINE_WITH(ash_material, ASH_REPLICATED, &plain_material);
 ASH_DEFINE(ash_force, ASH_REPLICATED);
 ASH_DEFINE_WITH(ash_impact_rule, ASH_RESOURCE, &plain_rule);
@@ -126,9 +124,8 @@ const ash_module ash__physics_state_module = {
     .name = "physics.state",
     .needs = ASH_NEEDS(&ash_machines_module),
     .size = sizeof(ash__physics),
-    .components =
-        ASH_COMPONENTS(ash_gravity, ash_body, ash_mass, ash_material, ash_force, ash_controls,
-                       ash_handling, ash_impact_rule, ash_body_state, ash_contact, ash_impulse),
+    .components = ASH_COMPONENTS(ash_gravity, ash_body, ash_material, ash_force, ash_impact_rule,
+                                 ash_body_state, ash_contact, ash_impulse),
     .queries = ASH_QUERIES(
         ASH_QUERY(ash__physics, bodies_query,
                   .terms = {ASH_READ(ash_body), ASH_READ(ash_body_state), ASH_READ(ash_transform),

@@ -518,8 +518,19 @@ static void driving_passes_the_sync_test(void **state) {
     assert_above(distance_from(self, tank, 8, 14), 3);
 }
 
+static ash_status steer_both_ways(ash_world *world, ash_entity tank) {
+    const ash_move_desc order = {.goal = {50, 16, 0}};
+    ash_controls controls;
+
+    ASH_TRY(ash_move_controls(world, tank, &order, &controls));
+    assert_above(controls.throttle, 0.1F);
+    ASH_TRY(ash_move(world, tank, &order));
+    return ash_step(world, NULL);
+}
+
 static ash_status drive_round_things(ash_allocator allocator, void *user) {
     ash_error err = {0};
+    ash_status status = ASH_OK;
     ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, &err);
     (void)user;
 
@@ -531,14 +542,13 @@ static ash_status drive_round_things(ash_allocator allocator, void *user) {
                        ASH_VALUE(ash_solid, {{2, 2, 1}}));
 
         if (desc.blueprint.bits && ash_machine_place(world, &desc, &err) == ASH_OK) {
-            ash_move(world, ash_pool_take(world, &desc, &err),
-                     &(ash_move_desc){.goal = {50, 16, 0}});
-            ash_step(world, &err);
+            const ash_entity tank = ash_pool_take(world, &desc, &err);
+            status = tank.bits ? steer_both_ways(world, tank) : ASH_OK;
         }
     }
 
     ash_world_destroy(world);
-    return err.status;
+    return status != ASH_OK ? status : err.status;
 }
 
 static void every_allocation_may_fail(void **state) {

@@ -108,6 +108,45 @@ static void islands_are_counted_as_a_blueprint_has_them(void **state) {
     }
 }
 
+static ash_status count_islands(ash_allocator allocator, void *vox) {
+    uint32_t count = 0;
+    const ash_status status = ash_vox_count_islands(&allocator, vox, &count, NULL);
+
+    assert_true(status != ASH_OK || count == 1);
+    return status;
+}
+
+static void every_allocation_in_counting_islands_may_fail(void **state) {
+    const rig_model car = rig_car();
+    ash_bytes file = rig_vox(&car);
+    ash_vox *vox = ash_vox_read(&(ash_source){.data = file.data, .size = file.size}, NULL);
+
+    (void)state;
+    fail_each_allocation(count_islands, vox);
+    ash_vox_destroy(vox);
+    ash_bytes_release(&file);
+}
+
+static void the_estimates_of_memory_are_within_a_factor_of_two(void **state) {
+    test_heap heap = {0};
+    ash_world *world = rig_world(&(ash_world_desc){.allocator = test_allocator(&heap)}, NULL);
+    const rig_model model = rig_random(&(ash_rng){1}, RIG_SIDE, 90);
+    const size_t empty = heap.live_bytes;
+
+    (void)state;
+    const ash_asset blueprint = rig_load(world, &model);
+    rig_place(world, blueprint);
+    const size_t with_one = heap.live_bytes;
+    assert_ok(ash_pool_warm(world, blueprint, 16, NULL));
+
+    const size_t machine = (heap.live_bytes - with_one) / 16;
+    const size_t shared = with_one - empty - machine;
+    assert_in_range(ash_machine_bytes(world, blueprint), machine / 2, machine * 2);
+    assert_in_range(ash_blueprint_bytes(world, blueprint), shared / 2, shared * 2);
+    assert_int_equal(ash_blueprint_bytes(world, (ash_asset){0}), 0);
+    ash_world_destroy(world);
+}
+
 static void put_chunk(ash_bytes *file, const char *id, const void *content, size_t size) {
     rig_put(file, id, 4);
     rig_put(file, (uint32_t[]){(uint32_t)size, 0}, 8);
@@ -339,6 +378,8 @@ int main(void) {
         cmocka_unit_test(a_far_flung_model_costs_by_its_blocks_and_still_plays),
         machine_test(a_bad_or_empty_model_is_refused_by_name),
         machine_test(islands_are_counted_as_a_blueprint_has_them),
+        cmocka_unit_test(every_allocation_in_counting_islands_may_fail),
+        cmocka_unit_test(the_estimates_of_memory_are_within_a_factor_of_two),
         machine_test(an_unknown_kind_gets_the_nearest_name),
         machine_test(malformed_options_are_refused),
         machine_test(a_kind_gives_its_blocks_its_health_tag_and_descriptor),

@@ -451,6 +451,17 @@ static void a_mesh_follows_a_fragment_as_it_shrinks_and_is_rolled_back(void **st
     picture_destroy(early);
 }
 
+static void assert_weighs_as_its_body(ash_mesh *mesh, ash_world *world, ash_entity entity) {
+    ash_mass_properties body;
+    assert_ok(ash_body_mass(world, entity, &body, NULL));
+    assert_ok(ash_mesh_update(mesh, world, entity, NULL));
+
+    assert_true(mesh->changed_count > 0);
+    assert_true(body.mass > 0 && mesh->mass.mass == body.mass);
+    assert_true(ash_vec3_length(ash_vec3_sub(mesh->mass.centre, body.centre)) < 1e-5F);
+    assert_true(fabsf(mesh->mass.inertia[2].z / body.inertia[2].z - 1) < 1e-5F);
+}
+
 static void a_mesh_has_the_mass_of_the_rigid_body(void **state) {
     assert_ok(ash_block_kind_add(*state, &(ash_block_kind_desc){.name = "gun", .mass = 3}, NULL));
     const ash_entity fragment = break_bar(*state);
@@ -458,15 +469,53 @@ static void a_mesh_has_the_mass_of_the_rigid_body(void **state) {
     ash_mesh *mesh = ash_mesh_create(&(ash_mesh_desc){.boxes = true}, NULL);
 
     for (uint32_t i = 0; i < COUNT_OF(bodies); i++) {
-        ash_mass_properties body;
-        assert_ok(ash_body_mass(*state, bodies[i], &body, NULL));
-        assert_ok(ash_mesh_update(mesh, *state, bodies[i], NULL));
+        assert_weighs_as_its_body(mesh, *state, bodies[i]);
 
-        assert_true(body.mass > 0 && mesh->mass.mass == body.mass);
-        assert_true(ash_vec3_length(ash_vec3_sub(mesh->mass.centre, body.centre)) < 1e-5F);
-        assert_true(fabsf(mesh->mass.inertia[2].z / body.inertia[2].z - 1) < 1e-5F);
+        assert_ok(ash_set(*state, bodies[i], ash_mass, {700}));
+        assert_weighs_as_its_body(mesh, *state, bodies[i]);
+
+        assert_ok(ash_remove(*state, bodies[i], ash_mass));
+        assert_weighs_as_its_body(mesh, *state, bodies[i]);
     }
     ash_mesh_destroy(mesh);
+}
+
+static void a_given_mass_counts_in_a_world_without_physics(void **state) {
+    const ash_entity machine = place_slab(*state, 5, 2, 1);
+    ash_mesh *mesh = ash_mesh_create(&(ash_mesh_desc){.boxes = true}, NULL);
+    ash_error err;
+
+    assert_ok(ash_set(*state, machine, ash_mass, {1000}));
+    rig_snipe(*state, 4, 1, 0);
+    run_ticks(*state, 1);
+    assert_ok(ash_mesh_update(mesh, *state, machine, NULL));
+    assert_float_equal(mesh->mass.mass, 900, 0.001F);
+
+    ash_edit(*state, machine, ash_mass)->kilograms = -1;
+    assert_int_equal(ash_mesh_update(mesh, *state, machine, &err), ASH_INVALID);
+    assert_contains(err.message, "ash_mass");
+    ash_mesh_destroy(mesh);
+}
+
+/* The machine comes first, so that the fragment replaces a mesh that is in use. */
+static ash_status mesh_both_pieces(ash_allocator allocator, void *user) {
+    ash_world *world = user;
+    const ash_entity fragment = ash_resource(world, test_star)->machine;
+    const ash_entity machine = ash_get(world, fragment, ash_fragment)->machine;
+    ash_error err = {0};
+    ash_mesh *mesh = ash_mesh_create(&(ash_mesh_desc){.boxes = true, .allocator = allocator}, &err);
+
+    if (mesh && ash_mesh_update(mesh, world, machine, &err) == ASH_OK &&
+        ash_mesh_update(mesh, world, fragment, &err) == ASH_OK) {
+        assert_int_equal(mesh->changed_count, 4);
+    }
+    ash_mesh_destroy(mesh);
+    return err.status;
+}
+
+static void every_allocation_of_a_mesh_may_fail(void **state) {
+    assert_ok(ash_set(*state, ASH_WORLD, test_star, {break_bar(*state)}));
+    fail_each_allocation(mesh_both_pieces, *state);
 }
 
 int main(void) {
@@ -487,6 +536,8 @@ int main(void) {
         cmocka_unit_test(redrawing_only_changed_chunks_always_gives_the_right_picture),
         machine_test(a_mesh_follows_a_fragment_as_it_shrinks_and_is_rolled_back),
         machine_test(a_mesh_has_the_mass_of_the_rigid_body),
+        machine_test(a_given_mass_counts_in_a_world_without_physics),
+        machine_test(every_allocation_of_a_mesh_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -230,6 +230,54 @@ static void a_step_that_runs_out_of_memory_says_so_and_leaks_nothing(void **stat
     }
 }
 
+/* Makes each call that can allocate: a car is weighed, pushed, cut and blasted, and fires a shell
+ * as it rams a crate. */
+static ash_status ram_and_shoot(ash_world *world, ash_error *err) {
+    const rig_model model = rig_car();
+    const ash_machine_desc desc = {
+        rig_try_load(world, &model, err), .block_size = YARD_BLOCK,
+        .values = ASH_VALUES(ASH_DEFAULT(ash_body), ASH_DEFAULT(ash_weapon),
+                             ASH_VALUE(ash_ballistics, {.speed = 200, .push = 10}),
+                             ASH_VALUE(ash_aim, {{2, 0, 0.5F}, true}))};
+    const ash_entity car = desc.blueprint.bits ? ash_pool_take(world, &desc, err) : ASH_NO_ENTITY;
+    if (!car.bits) {
+        return err->status;
+    }
+
+    const ash_entity crate =
+        ash_spawn_with(world, ASH_DEFAULT(ash_body), ASH_VALUE(ash_solid, {{0.5F, 0.5F, 0.5F}}),
+                       ASH_VALUE(ash_transform, {.position = {2, 0, 0.5F}}));
+    ash_mass_properties mass;
+    ASH_TRY(crate.bits ? ash_body_mass(world, car, &mass, err) : ASH_NO_MEMORY);
+    ASH_TRY(ash_body_push(world, car, (ash_vec3){30 * mass.mass, 0, 0}, mass.centre, err));
+    ASH_TRY(ash_add(world, ASH_WORLD, ash_impact_rule));
+    ASH_TRY(ash_block_sever(world, car, rig_block_at(rig_blueprint_of(world, car), 4, 2, 4),
+                            ASH_MINUS_Z, crate));
+    ASH_TRY(ash_blast_raise(world, &(ash_blast){{-1, 0, 0.5F}, 0.3F, 100, .push = 10}));
+
+    for (uint32_t tick = 0; tick < 3; tick++) {
+        ASH_TRY(ash_step(world, err));
+    }
+    assert_above(position_of(world, crate).x, 2.1F);
+    return ASH_OK;
+}
+
+static ash_status attempt_ramming(ash_allocator allocator, void *user) {
+    ash_error err = {0};
+    ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, NULL);
+    ash_status status = world ? ash_physics_install(world, NULL, NULL) : ASH_NO_MEMORY;
+    (void)user;
+
+    status = status == ASH_OK ? ram_and_shoot(world, &err) : status;
+    ash_world_destroy(world);
+    return status;
+}
+
+static void every_allocation_from_the_install_on_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation(attempt_ramming, NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_body_goes_through_the_ground_or_gains_energy_from_nowhere),
@@ -239,6 +287,7 @@ int main(void) {
         physics_test(a_melee_goes_on_alike_from_a_save_or_a_checkpoint),
         cmocka_unit_test(a_steady_tick_allocates_nothing),
         cmocka_unit_test(a_step_that_runs_out_of_memory_says_so_and_leaks_nothing),
+        cmocka_unit_test(every_allocation_from_the_install_on_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,6 +38,22 @@ static void springs_hold_a_machine_clear_until_it_sleeps(void **state) {
     assert_near(position_of(world, tank).z, 0.3F, 0.01F);
 }
 
+static void each_wheel_has_a_ray_that_reaches_the_ground(void **state) {
+    ash_world *world = *state;
+    const rig_model model = tank_model();
+    const ash_entity tank = park(world, &model, (ash_vec3){0, 0, 1});
+    const ash_entity crate = yard_crate(world, (ash_vec3){1, 1, 1}, (ash_vec3){9, 0, 1});
+    ash_ray rays[ASH_MAX_WHEEL_RAYS];
+
+    assert_int_equal(ash_body_wheels(world, crate, rays), 0);
+    assert_int_equal(ash_body_wheels(world, tank, rays), 8);
+    for (uint32_t i = 0; i < 8; i++) {
+        assert_near(rays[i].from.z, position_of(world, tank).z, 0.01F);
+        assert_above(fabsf(rays[i].from.y), 5 * YARD_BLOCK);
+        assert_below(rays[i].to.z, 0);
+    }
+}
+
 static void a_tank_climbs_a_hill_turns_and_brakes(void **state) {
     ash_world *world = *state;
     const rig_model model = tank_model();
@@ -172,6 +188,7 @@ static void a_machine_drives_on_blocks_and_pushes_what_is_in_its_way(void **stat
 int main(void) {
     const struct CMUnitTest tests[] = {
         physics_test(springs_hold_a_machine_clear_until_it_sleeps),
+        physics_test(each_wheel_has_a_ray_that_reaches_the_ground),
         physics_test(a_tank_climbs_a_hill_turns_and_brakes),
         physics_test(a_machine_reverses_pivots_and_keeps_to_its_drive),
         physics_test(a_model_with_no_wheels_still_drives),
