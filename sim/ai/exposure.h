@@ -1,4 +1,5 @@
-/* exposure.h: the request "is this position in sight of the enemy team?".
+/* exposure.h: asks "is this position in sight of the enemy team?" as a request, which a script or a
+ * behaviour tree can wait for. For an immediate answer, call ash_fog_exposed.
  *
  *     ash_exposure_install(world, NULL, NULL);
  *     ash_entity request = ash_request_raise(world, scout, ash_exposure,
@@ -9,9 +10,9 @@
  *         ash_request_cancel(world, request);
  *     }
  *
- * "exposure.answer" runs in ASH_CLEANUP, after "fog.update", and answers every pending request.
- * With terrain, it reads the fog of war. With none, the ground is flat and endless, and a position
- * is in sight when it lies within the ash_sight radius of an enemy.
+ * "exposure.answer" runs in ASH_CLEANUP, after "fog.update", and answers every pending request. In
+ * a world with terrain it reads the fog of war. In one without, a position is in sight when it lies
+ * within the ash_sight radius of an enemy.
  */
 #ifndef ASH_EXPOSURE_H
 #define ASH_EXPOSURE_H
@@ -34,7 +35,7 @@ ASH_DECLARE(ash_exposure);
 /* There are no settings yet: pass NULL. */
 typedef struct ash_exposure_desc ash_exposure_desc;
 
-/* Installs fog and requests too. Installing again changes nothing. */
+/* Installs the module, along with fog and requests. Installing again changes nothing. */
 ash_status ash_exposure_install(ash_world *world, const ash_exposure_desc *desc, ash_error *err);
 extern const ash_module ash_exposure_module;
 

@@ -1,4 +1,4 @@
-/* pathfinder.h: shortest paths on a grid, at once and with no world.
+/* pathfinder.h: finds shortest paths on a grid. It answers at once, and needs no world.
  *
  *     ash_pathfinder *finder = ash_pathfinder_create(
  *         &(ash_pathfinder_desc){.width = 64, .height = 64}, NULL);
@@ -9,8 +9,9 @@
  *     }
  *     ash_pathfinder_destroy(finder);
  *
- * A step goes to any of the eight neighbours, and a diagonal one needs both cells beside it open.
- * Which of several shortest paths is found depends only on the grid and the two ends.
+ * A step goes to any of a cell's eight neighbours, and a diagonal step needs both cells beside it
+ * to be open. When several paths are equally short, which one is found depends only on the grid and
+ * the two ends.
  */
 #ifndef ASH_PATHFINDER_H
 #define ASH_PATHFINDER_H
@@ -22,10 +23,10 @@
 extern "C" {
 #endif
 
-/* Their ratio is the square root of 2, to seven places. */
+/* The costs of one step. Their ratio is the square root of 2, to seven places. */
 enum { ASH_STRAIGHT_COST = 2378, ASH_DIAGONAL_COST = 3363 };
 
-/* It belongs to one thread at a time. */
+/* Use a pathfinder from one thread at a time. */
 typedef struct ash_pathfinder ash_pathfinder;
 
 typedef struct ash_pathfinder_desc {
@@ -35,26 +36,28 @@ typedef struct ash_pathfinder_desc {
     ash_allocator allocator;
 } ash_pathfinder_desc;
 
-/* Returns NULL on failure. */
+/* Creates a pathfinder with its own copy of the grid. Returns NULL if the grid is empty or past the
+ * limits in cell.h, or there is no memory. */
 ash_pathfinder *ash_pathfinder_create(const ash_pathfinder_desc *desc, ash_error *err);
 
-/* Accepts NULL. */
+/* Frees the pathfinder and its last route. Accepts NULL. */
 void ash_pathfinder_destroy(ash_pathfinder *finder);
 
-/* Blocks or frees a cell, in constant time. ASH_INVALID outside the grid. The first search after
- * any number of changes makes one quick pass over the grid's bits. */
+/* Opens or blocks a cell, in constant time. Returns ASH_INVALID for a cell outside the grid. The
+ * first search after any number of changes makes one quick pass over the grid's bits. */
 ash_status ash_pathfinder_set_open(ash_pathfinder *finder, ash_cell cell, bool open);
 
 typedef struct ash_route {
-    /* The start, each turn and the goal, joined by straight or diagonal lines. Good until the next
-     * search. */
+    /* The start, each turn and the goal, joined by straight or diagonal lines. The pathfinder owns
+     * the array, which stays valid until the next search. */
     const ash_cell *corners;
     uint32_t corner_count;
     uint64_t cost;
 } ash_route;
 
-/* ASH_NOT_FOUND, with no search, when an end is blocked, outside the grid or cut off from the
- * other. Allocates only when a search is larger than every earlier one. */
+/* Finds a shortest path and writes it to `route`. Returns ASH_NOT_FOUND, without searching, if
+ * either end is blocked or outside the grid, or the two are not connected. It allocates only when a
+ * search is larger than every earlier one. */
 ash_status ash_pathfinder_find(ash_pathfinder *finder, ash_cell start, ash_cell goal,
                                ash_route *route);
 

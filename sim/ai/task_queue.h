@@ -1,4 +1,5 @@
-/* task_queue.h: what a unit or a building is doing, will do next, and does when idle.
+/* task_queue.h: orders for the units and buildings of a strategy game. Each has a current task, a
+ * queue of tasks to come, and optionally a task to do when idle.
  *
  *     static ash_task_result chop(ash_world *world, ash_entity unit, ash_task *task, void *user) {
  *         ash_damage(world, task->target, 1, unit);
@@ -11,8 +12,8 @@
  *     ash_task_order(world, unit, &(ash_task){.kind = "chop", .target = oak});
  *     ash_task_append(world, unit, &(ash_task){.kind = "chop", .target = elm}, 1);
  *
- * "tasks.run" runs in ASH_UPDATE, before paths and movement. For each unit it looks at every
- * target, current or queued, and then runs the current task once. A target is lost when it is
+ * "tasks.run" runs in ASH_UPDATE, before paths and movement. For each unit it checks the target of
+ * every task, current or queued, and then runs the current task once. A target is lost when it is
  * despawned, inactive, parked, at 0 health, or hidden from the unit's team by fog.
  */
 #ifndef ASH_TASK_QUEUE_H
@@ -27,21 +28,22 @@ extern "C" {
 
 enum { ASH_MAX_TASK_NAME = 15, ASH_MAX_QUEUED_TASKS = 256 };
 
-/* As a component: the current task, whose kind is empty when there is none. */
+/* A task. As a component it is the unit's current task, and its `kind` is empty when there is
+ * none. */
 typedef struct ash_task {
     char kind[ASH_MAX_TASK_NAME + 1];
     ash_entity target; /* Optional. */
     ash_vec3 destination;
     uint32_t order;  /* Shared by the units of one order, as in ash_move_desc. */
-    uint32_t amount; /* The kind's own: a count, a choice, or its progress. */
+    uint32_t amount; /* For the kind's own use: a count, a choice, or its progress. */
 
-    /* The rest is written for you. */
+    /* The module writes the rest. */
     uint32_t ticks; /* How often it has run since it started, or since it got a new target. */
-    bool is_idle;   /* It is the idle default, and gives way to whatever is queued. */
+    bool is_idle;   /* It is the idle task, which ends as soon as another is queued. */
 } ash_task;
 ASH_DECLARE(ash_task);
 
-/* A buffer: the tasks to come, the next one first. */
+/* A buffer of the tasks to come, with the next one first. */
 typedef ash_task ash_queued_task;
 ASH_DECLARE(ash_queued_task);
 
@@ -62,50 +64,54 @@ typedef struct ash_task_kind {
     /* Does one tick's work, and says whether the task is done. It may queue tasks for its unit. */
     ash_task_result (*run)(ash_world *world, ash_entity unit, ash_task *task, void *user);
 
-    /* A task that has run is ending: it is done or replaced, or has lost its target. */
+    /* Called when a task that has run ends: it is done, is replaced, or has lost its target. */
     void (*stop)(ash_world *world, ash_entity unit, const ash_task *task, void *user);
 
-    /* The target is lost. Give the task another, or none, and return true; or it is dropped. */
+    /* Called when the task's target is lost. To keep the task, give it another target, or none, and
+     * return true. Otherwise it is dropped. */
     bool (*retarget)(ash_world *world, ash_entity unit, ash_task *task, void *user);
 
-    /* Whether an order that names no kind, and points at this target or place, means this kind. */
+    /* Returns whether this kind should handle an order that names only a target or a place. */
     bool (*suits)(ash_world *world, ash_entity unit, const ash_task *task, void *user);
 
     void *user;
 } ash_task_kind;
 
-/* "move": walks to the destination, and is done on arrival or if there is no way. It suits every
- * order for a unit with ash_mover, so add it last. It needs movement.h's module. */
+/* A ready-made kind named "move", to pass to ash_task_kind_add. The unit walks to the destination,
+ * and the task is done when it arrives or there is no way. It suits every order for a unit that has
+ * an ash_mover, so add it after your own kinds. It needs the module of movement.h. */
 extern const ash_task_kind ash_move_task;
 
 /* There are no settings yet: pass NULL. */
 typedef struct ash_task_queue_desc ash_task_queue_desc;
 
-/* Installing again changes nothing. */
+/* Installs the module, with no kinds of task. Installing again changes nothing. */
 ash_status ash_task_queue_install(ash_world *world, const ash_task_queue_desc *desc,
                                   ash_error *err);
 extern const ash_module ash_task_queue_module;
 
-/* A name that is taken or too long is ASH_INVALID. A task of a kind that was never added fails when
- * it would run, with the nearest name. */
+/* Adds a copy of the kind. Returns ASH_INVALID if its name is taken or too long. A task whose kind
+ * was never added fails when it would run, with a fault that suggests the nearest name. */
 ash_status ash_task_kind_add(ash_world *world, const ash_task_kind *kind, ash_error *err);
 
-/* From `run`: gives the unit a fault, as in sim/base/fault.h. Return what it returns. The task is
- * dropped, and the unit goes on with its queue. An idle default that fails is removed. */
+/* Call this from `run`, and return its result, when a task cannot continue. It reports a fault of
+ * the unit, as in sim/base/fault.h. The task is dropped, and the unit continues with its queue. An
+ * idle task that fails is removed. */
 ash_task_result ash_task_fail(ash_world *world, ash_entity unit, const ash_task *task,
                               const char *cause);
 
-/* These three take effect at once, and not in a parallel piece. A task with an empty kind gets the
- * first kind added that suits it. ASH_NOT_FOUND when there is no such kind, or the unit lacks
- * ash_task or ash_queued_task; ASH_LIMIT past ASH_MAX_QUEUED_TASKS. */
+/* The next three functions copy their tasks and take effect at once. Do not call them from a
+ * parallel piece. A task with an empty `kind` gets the first kind added whose `suits` accepts it.
+ * They return ASH_NOT_FOUND if there is no such kind or the unit lacks ash_task or ash_queued_task,
+ * and ASH_LIMIT past ASH_MAX_QUEUED_TASKS. */
 
-/* A direct order: stops the current task, clears the queue and starts `task`; NULL starts none.
- * ASH_INVALID from one of the unit's own hooks. */
+/* Stops the current task, clears the queue and starts `task`, or no task if it is NULL. Returns
+ * ASH_INVALID if it is called from one of the unit's own hooks. */
 ash_status ash_task_order(ash_world *world, ash_entity unit, const ash_task *task);
 
-/* Queue copies of the tasks, in order, behind or ahead of those that wait. A task breaks itself
- * into steps by putting them ahead and returning ASH_TASK_DONE. ASH_INVALID from the unit's own
- * `retarget` or `suits`. */
+/* Add the tasks, in order, to the back or the front of the queue. A task can split itself into
+ * steps by prepending them and returning ASH_TASK_DONE. Both return ASH_INVALID if they are called
+ * from the unit's own `retarget` or `suits`. */
 ash_status ash_task_append(ash_world *world, ash_entity unit, const ash_task *tasks,
                            uint32_t count);
 ash_status ash_task_prepend(ash_world *world, ash_entity unit, const ash_task *tasks,

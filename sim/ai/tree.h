@@ -1,4 +1,5 @@
-/* tree.h: behaviour trees, drawn in Groot or built in C, that run as BehaviorTree.CPP's do.
+/* tree.h: behaviour trees with the semantics of BehaviorTree.CPP, loaded from Groot's XML or built
+ * in C.
  *
  *     static ash_tree_result bark(const ash_tree_call *call) {
  *         puts(ash_tree_input(call, 0)->text);
@@ -12,13 +13,13 @@
  *     ash_asset tree = ash_tree_load(world, &(ash_tree_file){.source = source}, &err);
  *     ash_spawn_with(world, ASH_VALUE(ash_tree_agent, {tree}));
  *
- * A tree is one immutable asset, with its includes and subtrees folded in. Each agent's progress
- * and blackboard are components, so saves and rollback need no code. The system "tree.tick" ticks
- * every agent's root once a tick, and starts it again after it finishes.
+ * A tree is one immutable asset that contains its includes and subtrees. Each agent's progress and
+ * blackboard are components, so saves and rollback need no code from you. The system "tree.tick"
+ * ticks every agent's root once per tick, and restarts it after it finishes.
  *
- * Where BehaviorTree.CPP would throw, the agent has a fault, as in sim/base/fault.h. Its running
- * nodes and the one at fault are halted, and its tree stays stopped, with the result
- * ASH_TREE_FAILURE, until it is given another or loses ash_faulted.
+ * Where BehaviorTree.CPP would throw an exception, the agent has a fault, as in sim/base/fault.h.
+ * Its running nodes and the faulty node are halted. Its tree then stays stopped, with the result
+ * ASH_TREE_FAILURE, until you give the agent another tree or remove its ash_faulted.
  */
 #ifndef ASH_TREE_H
 #define ASH_TREE_H
@@ -30,7 +31,7 @@
 extern "C" {
 #endif
 
-/* Passing one of these is ASH_LIMIT, unless it says otherwise. */
+/* Exceeding one of these limits is ASH_LIMIT, unless its comment says otherwise. */
 enum {
     ASH_MAX_TREE_NODES = 65535,    /* With every subtree expanded. */
     ASH_MAX_TREE_DEPTH = 256,      /* Likewise. */
@@ -41,7 +42,7 @@ enum {
     ASH_MAX_TREE_TEXT = 127,      /* Bytes of text in an entry or a script's value. */
     ASH_MAX_SCRIPT_DEPTH = 32,    /* Expressions, one inside another. */
 
-    /* Times that an agent's loops may go round again within a tick. Then they yield. */
+    /* How many times an agent's loops may repeat within one tick. After that they yield. */
     ASH_MAX_TREE_LOOPS = 1024
 };
 
@@ -49,15 +50,15 @@ typedef struct ash_tree_desc {
     uint32_t every; /* Trees are ticked on one tick in this many. 0 means every tick. */
 } ash_tree_desc;
 
-/* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before things move. `desc` may be NULL.
- * Installing again changes nothing, and is ASH_INVALID with a different `desc`. */
+/* Adds "tree.start" and then "tree.tick" to ASH_UPDATE, before anything moves. `desc` may be NULL.
+ * Installing again changes nothing, and returns ASH_INVALID if `desc` is different. */
 ash_status ash_tree_install(ash_world *world, const ash_tree_desc *desc, ash_error *err);
 extern const ash_module ash_tree_module;
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 
 typedef enum ash_tree_result {
-    ASH_TREE_IDLE = 0, /* A state, never a result. */
+    ASH_TREE_IDLE = 0, /* The state of a node that is not running. Never return it. */
     ASH_TREE_RUNNING = 1,
     ASH_TREE_SUCCESS = 2,
     ASH_TREE_FAILURE = 3,
@@ -65,7 +66,7 @@ typedef enum ash_tree_result {
 } ash_tree_result;
 
 typedef enum ash_tree_value_type {
-    ASH_TREE_ANY = 0,  /* A port that takes what comes, or an entry that is not set. */
+    ASH_TREE_ANY = 0,  /* A port that accepts any type, or an entry that is not set. */
     ASH_TREE_BOOL = 1, /* 0 or 1. An entry holds it as an integer. */
     ASH_TREE_INTEGER = 2,
     ASH_TREE_NUMBER = 3,
@@ -74,19 +75,19 @@ typedef enum ash_tree_value_type {
     ASH_TREE_POINT = 6   /* Written "x,y,z". */
 } ash_tree_value_type;
 
-/* Only the member for `type` counts. */
+/* Only the member that matches `type` is meaningful. */
 typedef struct ash_tree_value {
     ash_tree_value_type type;
     float point[3];
-    double number; /* Of a bool, a number, or an integer, which is whole and within 2^53. */
+    double number; /* For a bool, a number or an integer. An integer is within 2^53. */
     ash_entity entity;
     const char *text;
 } ash_tree_value;
 
-/* Returns "integer", "text" and so on. */
+/* Returns a static string that names the type, such as "integer" or "text". */
 const char *ash_tree_value_type_name(ash_tree_value_type type);
 
-/* ---- The host's nodes ------------------------------------------------------------------------ */
+/* ---- Your own nodes -------------------------------------------------------------------------- */
 
 typedef enum ash_tree_node_kind {
     ASH_TREE_ACTION = 0,
@@ -110,7 +111,7 @@ typedef struct ash_tree_port {
     const char *doc;
 } ash_tree_port;
 
-/* The context of a call to a node's function. Good until it returns. */
+/* The context of one call to a node's function. It is valid until that function returns. */
 typedef struct ash_tree_call {
     ash_world *world;
     ash_entity entity;
@@ -124,84 +125,91 @@ enum { ASH_MAX_TREE_PORTS = 32, ASH_MAX_TREE_TERMS = 4, ASH_MAX_TREE_WORDS = 16 
 
 struct ash_tree_node;
 
-/* A type of node. Its functions run inside a system, so structural changes are queued. */
+/* A type of node. Its functions run inside a system, so their structural changes are queued. */
 typedef struct ash_tree_type {
     const char *name;
     ash_tree_result (*tick)(const ash_tree_call *call);
-    void (*halt)(const ash_tree_call *call); /* Optional. It was running, and must stop. */
+    void (*halt)(const ash_tree_call *call); /* Optional. Stops a node that was running. */
     void *user;
     const char *doc;
     ash_tree_node_kind kind;
     uint32_t memory_words;                   /* See ash_tree_memory. */
-    ash_tree_port ports[ASH_MAX_TREE_PORTS]; /* Up to the first with no name. */
+    ash_tree_port ports[ASH_MAX_TREE_PORTS]; /* The list ends at the first with no name. */
 
-    /* The agent's table components to hand over as columns, which is quicker than ash_get. For an
-     * agent that lacks one, the node fails without a call, unless that term is optional. The types
-     * of one world may name 14 components between them. */
+    /* Table components of the agent to pass in the call's `columns`, which is quicker than ash_get.
+     * If an agent lacks one whose term is not optional, the node fails without being called. All
+     * the types of one world may name 14 different components in total. */
     ash_term terms[ASH_MAX_TREE_TERMS];
 
-    /* It may return ASH_TREE_SKIPPED other than by passing on a child's. Its parents then tick
-     * more slowly. */
+    /* Set this if the node can return ASH_TREE_SKIPPED itself, and not just pass on a child's
+     * result. It makes the node's parents slower to tick. */
     bool may_skip;
 
-    /* Optional. Called for each use in a tree that is being loaded, to check what the types of the
-     * ports cannot. Returns what is wrong, which refuses the tree, or NULL. */
+    /* Optional. Called for each use of the type in a tree that is being loaded, to check what the
+     * ports' types cannot. Return NULL to accept it, or a message to refuse the tree. */
     const char *(*check)(const struct ash_tree_node *node);
 } ash_tree_type;
 
-/* Copies the type and its strings. Installs the module if need be. The name
- * must be new, unless the functions are the same too. Between ticks only. */
+/* Adds a node type, and copies it with its strings. It installs the module if necessary. The name
+ * must be new, unless the functions are the same too. Call it only between ticks. */
 ash_status ash_tree_type_add(ash_world *world, const ash_tree_type *type, ash_error *err);
 
-/* Lists the added types, in the order added: returns NULL past the last. */
+/* Returns the type with that index, in the order added, or NULL past the last. The world owns
+ * it. */
 const ash_tree_type *ash_tree_type_at(const ash_world *world, uint32_t index);
 
-/* Writes the added types as a TreeNodesModel file, for Groot's palette. */
+/* Writes the added types to the sink as a TreeNodesModel file, which Groot reads as its palette. */
 ash_status ash_tree_types_xml(const ash_world *world, ash_sink sink, ash_error *err);
 
-/* Returns a port's value as the port's type, or NULL when it was left out or its entry is not set.
- * Ports count from 0. An entry that cannot be converted gives NULL and is a fault. The value
- * is good until the function returns or ticks a child. */
+/* Returns an input port's value, converted to the port's type. Ports count from 0, in the order of
+ * the type's `ports`. Returns NULL if the port was left out or its entry is not set. An entry that
+ * cannot be converted is a fault, and also returns NULL. The value stays valid until the node's
+ * function returns or ticks a child. */
 const ash_tree_value *ash_tree_input(const ash_tree_call *call, uint32_t port);
 
-/* Writes the port's entry, if it has one; NULL unsets it. A value that cannot be converted to the
- * port's type is a fault. */
+/* Copies a value to the blackboard entry that an output port is bound to, if there is one. NULL
+ * unsets the entry. A value that cannot be converted to the port's type is a fault. */
 void ash_tree_output(const ash_tree_call *call, uint32_t port, const ash_tree_value *value);
 
-/* Returns this node's `memory_words` for this agent: zero when the agent starts, and then kept,
- * through halts too. They are hashed as integers, so store no pointer and no NaN. */
+/* Returns this node's `memory_words` of storage for this agent. They are zero when the agent
+ * starts, and are then kept, even through halts. They are saved and hashed as integers, so do not
+ * store a pointer or a NaN in them. */
 uint64_t *ash_tree_memory(const ash_tree_call *call);
 
-/* Gives the agent a fault: the node's file and line, then `cause`. Return what it returns. */
+/* Reports a fault of the agent, whose message is the node's file and line followed by `cause`.
+ * Return its result from your `tick`. */
 ash_tree_result ash_tree_fail(const ash_tree_call *call, const char *cause);
 
-/* For a decorator or a control. A reset halts the child if it is running. All the children are
- * reset when their parent is halted, succeeds or fails. */
+/* For a decorator or a control node: tick a child and return its result, or reset a child, which
+ * halts it if it is running. Children count from 0. All of them are reset automatically when their
+ * parent is halted, succeeds or fails. */
 ash_tree_result ash_tree_tick_child(const ash_tree_call *call, uint32_t child);
 void ash_tree_reset_child(const ash_tree_call *call, uint32_t child);
 
 /* ---- Loading --------------------------------------------------------------------------------- */
 
-/* The asset kind "tree". Its bytes are what the two calls below make, not XML. */
+/* The asset kind "tree". Its bytes are the compiled form that ash_tree_load and ash_tree_build
+ * produce, and not XML. */
 extern const ash_asset_kind ash_tree_kind;
 
 typedef struct ash_tree_file {
     ash_source source; /* XML of version 4 or 3. */
-    ash_files files;   /* For <include>, by paths resolved against the source's name. */
-    const char *main;  /* The tree to run. NULL means the one that the file names, or its only. */
+    ash_files files;   /* Reads each <include>, by a path relative to the source's name. */
+    const char *main;  /* The tree to run. NULL means the file's main or only tree. */
 
-    /* More files, as if the source included them: subtrees that the host supplies. */
+    /* More files to load as if the source included them, for subtrees that the game supplies. */
     const char *const *includes;
     uint32_t include_count;
 
-    /* Optional. ash_tree_load tells it of each faulty node, up to 100, or of the one fault that
-     * stopped it sooner; `err` gets the first. */
+    /* Optional. ash_tree_load calls it for each faulty node, up to 100, or once for an error that
+     * stopped it earlier. `err` receives the first of these errors. */
     void (*on_error)(void *user, const ash_error *error);
     void *user;
 } ash_tree_file;
 
-/* Returns the tree's asset, or null on failure. Add the types first: an unknown node, port or
- * subtree is an error, with its line and the nearest name. Between ticks only. */
+/* Loads a tree from XML as an asset of the world, and returns its handle, or null on failure. Add
+ * your node types first: an unknown node, port or subtree is an error, whose message has the line
+ * and suggests the nearest name. Call it only between ticks. */
 ash_asset ash_tree_load(ash_world *world, const ash_tree_file *file, ash_error *err);
 
 typedef struct ash_tree_attribute {
@@ -218,44 +226,49 @@ typedef struct ash_tree_line {
 } ash_tree_line;
 
 typedef struct ash_tree_outline {
-    /* One node at depth 0; or several "BehaviorTree" lines there, of which the first is run. */
+    /* Either one node at depth 0, or several "BehaviorTree" lines at depth 0, of which the first is
+     * the tree to run. */
     const ash_tree_line *lines;
     uint32_t count;
     const char *name; /* For messages, in which lines[0] is line 1. */
 } ash_tree_outline;
 
-/* As ash_tree_load. Keeps no pointer into the outline. */
+/* Like ash_tree_load, but for a tree that is written in C. Keeps no pointer into the outline. */
 ash_asset ash_tree_build(ash_world *world, const ash_tree_outline *outline, ash_error *err);
 
 typedef struct ash_tree_summary {
     uint32_t format; /* 3 or 4. */
-    uint32_t trees;  /* Those of the file itself, like `nodes`: no include, and no expansion. */
+    uint32_t trees;  /* Like `nodes`, it counts the file itself, without includes or expansion. */
     uint32_t nodes;
 
-    /* What the file and its includes use and do not define, sorted, each name once. */
+    /* The names that the file and its includes use but do not define, which the game must supply.
+     * Each list is sorted and has no duplicates. */
     const char *const *host_nodes;
     const char *const *host_subtrees;
     uint32_t host_node_count;
     uint32_t host_subtree_count;
 } ash_tree_summary;
 
-/* Checks every tree of a file, with no world. Returns NULL on failure; what the host must supply
- * is no failure, and neither is the lack of a main tree. A file that passes loads once the host
- * has supplied that. */
+/* Checks every tree of a file without a world, and returns a summary that you must destroy, or NULL
+ * on failure. Names that the game must supply are not errors, and neither is the lack of a main
+ * tree. A file that passes will load once the game has supplied those. */
 ash_tree_summary *ash_tree_summary_read(const ash_tree_file *file, ash_error *err);
+
+/* Frees the summary and its strings. Accepts NULL. */
 void ash_tree_summary_destroy(ash_tree_summary *summary);
 
 /* ---- Agents ---------------------------------------------------------------------------------- */
 
-/* Makes its entity run a tree. Changing `tree`, or removing the component, halts what is running
- * and drops the blackboard. A null tree does nothing. A despawn calls no `halt` function. */
+/* Makes its entity run a tree. Changing `tree` or removing the component halts the running nodes
+ * and drops the blackboard. A null tree does nothing. Despawning the entity calls no `halt`
+ * function. */
 typedef struct ash_tree_agent {
     ash_asset tree;
 } ash_tree_agent;
 ASH_DECLARE(ash_tree_agent);
 
-/* An optional buffer of the entries that an agent's root blackboard starts with. A value is read
- * as a number if it is one. A key that the tree never mentions is a fault. */
+/* An optional buffer of initial entries for an agent's root blackboard. A value that looks like a
+ * number is stored as one. A key that the tree never mentions is a fault. */
 typedef struct ash_tree_setting {
     char key[ASH_MAX_NAME + 1];
     char value[ASH_MAX_TREE_TEXT + 1];
@@ -263,12 +276,15 @@ typedef struct ash_tree_setting {
 } ash_tree_setting;
 ASH_DECLARE(ash_tree_setting);
 
-/* Gives an entry of the agent's root blackboard. Text is good until any blackboard next changes.
- * ASH_NOT_FOUND, with the nearest name, when the tree never mentions the key. */
+/* Reads an entry of the agent's root blackboard. Text stays valid until any blackboard next
+ * changes. Returns ASH_NOT_FOUND, and suggests the nearest name, if the tree never mentions the
+ * key. */
 ash_status ash_tree_get(const ash_world *world, ash_entity agent, const char *key,
                         ash_tree_value *value, ash_error *err);
 
-/* Writes that entry at once; NULL unsets it. From a system, only once the agent has started. */
+/* Writes an entry of the agent's root blackboard at once, and copies any text. NULL unsets the
+ * entry. It fails as ash_tree_get does. Inside a system, it works only once the agent has
+ * started. */
 ash_status ash_tree_set(ash_world *world, ash_entity agent, const char *key,
                         const ash_tree_value *value, ash_error *err);
 
@@ -277,7 +293,7 @@ ash_tree_result ash_tree_result_of(const ash_world *world, ash_entity agent);
 
 /* ---- Looking inside -------------------------------------------------------------------------- */
 
-/* The strings live as long as the asset. */
+/* A node of a loaded tree. It and its strings stay valid for as long as the asset does. */
 typedef struct ash_tree_node {
     const char *type; /* "Sequence", "SubTree", or the name of a host's type. */
     const char *name; /* Its label: by default the type, or a subtree's ID. */
@@ -289,14 +305,15 @@ typedef struct ash_tree_node {
     uint32_t attribute_count;
 } ash_tree_node;
 
-/* Lists a tree's nodes, each before its children, subtrees expanded: NULL past the last. */
+/* Returns the tree's node with that index, or NULL past the last. Each node comes before its
+ * children, and subtrees are expanded. */
 const ash_tree_node *ash_tree_node_at(const ash_world *world, ash_asset tree, uint32_t index);
 
 /* Returns the node that is being called. */
 const ash_tree_node *ash_tree_called_node(const ash_tree_call *call);
 
-/* Returns the state of the agent's node of that index. Most nodes are idle again as soon as they
- * finish, so what shows between ticks is chiefly the running branch. */
+/* Returns the agent's state for the node with that index. Most nodes are idle again as soon as they
+ * finish, so between ticks you will mainly see the running branch. */
 ash_tree_result ash_tree_state_at(const ash_world *world, ash_entity agent, uint32_t index);
 
 typedef struct ash_tree_entry {
@@ -305,7 +322,8 @@ typedef struct ash_tree_entry {
     ash_tree_value value; /* As from ash_tree_get. */
 } ash_tree_entry;
 
-/* Lists the entries of all the agent's blackboards, set or not: returns false past the last. */
+/* Writes the entry with that index, counting through all the agent's blackboards and including
+ * entries that are not set. Returns false past the last. */
 bool ash_tree_entry_at(const ash_world *world, ash_entity agent, uint32_t index,
                        ash_tree_entry *entry);
 
