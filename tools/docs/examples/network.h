@@ -3,14 +3,13 @@
 #include "bot.h"
 #include "net/client.h"
 #include "net/server.h"
-#include "net/sim/machines.h"
-#include "net/sim/players.h"
+#include "net/sim/adapters.h"
 
-static ash_protocol make_protocol(void) {
-    return (ash_protocol){
-        .inputs = {ASH_ID(Command)},
-        .adapters = {ash_players_adapter(ASH_ID(ash_controls)), ash_machines_adapter()},
-    };
+static ash_protocol make_protocol(const ash_world *world) {
+    ash_protocol protocol = {.inputs = {ASH_ID(Command)}};
+    const ash_sim_adapters_desc desc = {.predicted = ASH_ID(ash_controls)};
+    CHECK(ash_sim_adapters_add(world, &desc, &protocol, &error) == ASH_OK);
+    return protocol;
 }
 
 typedef struct Host {
@@ -19,10 +18,10 @@ typedef struct Host {
 } Host;
 
 static inline Host open_host(ash_transport transport) {
-    const ash_protocol protocol = make_protocol();
+    ash_world *world = create_game(NULL);
+    const ash_protocol protocol = make_protocol(world);
     const ash_server_desc desc = {.transport = transport, .protocol = &protocol};
 
-    ash_world *world = create_game(NULL);
     ash_server *server = ash_server_create(world, &desc, &error);
     CHECK(server);
     return (Host){world, server};
@@ -53,11 +52,11 @@ typedef struct Guest {
 } Guest;
 
 static inline Guest open_guest(ash_transport transport, ash_address server, const char *name) {
-    const ash_protocol protocol = make_protocol();
+    ash_world *world = create_game(&(ash_world_desc){.replica = true});
+    const ash_protocol protocol = make_protocol(world);
     const ash_client_desc desc = {.transport = transport, .server = server};
     const ash_join_desc join = {.name = name, .protocol = &protocol};
 
-    ash_world *world = create_game(&(ash_world_desc){.replica = true});
     ash_client *client = ash_client_create(&desc, &error);
     CHECK(client);
     CHECK(ash_client_join(client, world, &join, &error) == ASH_OK);

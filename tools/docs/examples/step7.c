@@ -7,16 +7,9 @@
 
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 
 enum { PORT = 7777, MATCH_TICKS = 3 * 60 * 60, TEST_TICKS = 30 };
 enum { MILLISECOND = 1000000, FRAME = 33 * MILLISECOND };
-
-static uint64_t clock_ns(void) {
-    struct timespec now;
-    CHECK(clock_gettime(CLOCK_MONOTONIC, &now) == 0);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static ash_udp *listen_on(const char *text) {
     ash_address address;
@@ -45,7 +38,7 @@ static void serve(ash_udp *udp, bool is_test) {
         fprintf(stderr, "watch at %s\n", ash_inspector_url(inspector));
     }
 
-    while (update_host(host, clock_ns(), is_test ? TEST_TICKS : MATCH_TICKS)) {
+    while (update_host(host, ash_clock_ns(), is_test ? TEST_TICKS : MATCH_TICKS)) {
         ash_inspector_poll(inspector);
         ash_udp_wait(udp, MILLISECOND);
     }
@@ -63,9 +56,9 @@ static void join(const char *server, bool is_person) {
     const Guest guest = open_guest(ash_udp_transport(udp), ash_udp_server(udp), name);
     uint64_t drawn_ns = 0;
 
-    while (!keys.quitting && update_guest(guest, clock_ns(), is_person ? ask_keys : think)) {
-        if (is_person && clock_ns() - drawn_ns > FRAME) {
-            drawn_ns = clock_ns();
+    while (!keys.quitting && update_guest(guest, ash_clock_ns(), is_person ? ask_keys : think)) {
+        if (is_person && ash_clock_ns() - drawn_ns > FRAME) {
+            drawn_ns = ash_clock_ns();
             read_keys();
             draw(guest.world, guest.client, guest.info->self.player);
         }
