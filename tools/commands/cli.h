@@ -107,5 +107,6 @@ int check_command(int argc, char **argv);
 int view_command(int argc, char **argv);
 int tree_command(int argc, char **argv);
 int nodes_command(int argc, char **argv);
+int components_command(int argc, char **argv);
 
 #endif

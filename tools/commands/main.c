@@ -24,6 +24,7 @@ static const command commands[] = {
     {"planet", planet_command, "write a planet's mesh; `ashlar view planet` flies over one"},
     {"tree", tree_command, "dry-run a behaviour tree and print its trace"},
     {"nodes", nodes_command, "print the reference of script units and tree nodes"},
+    {"components", components_command, "print the components of a scene, with their defaults"},
 };
 
 static void print_help(FILE *out) {
@@ -31,12 +32,12 @@ static void print_help(FILE *out) {
                  "Ashlar is a deterministic ECS and simulation kit for multiplayer game servers.\n"
                  "\nCommands:\n");
     for (size_t i = 0; i < ASH_COUNT_OF(commands); i++) {
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
     }
 
     fprintf(out, "\nSample games:\n");
     for (uint32_t i = 0; game_at(i); i++) {
-        fprintf(out, "  %-9s %s\n", game_at(i)->name, game_at(i)->summary);
+        fprintf(out, "  %-11s %s\n", game_at(i)->name, game_at(i)->summary);
     }
 
     fprintf(out,
