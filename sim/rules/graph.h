@@ -156,7 +156,8 @@ typedef struct ash_signal {
 ASH_DECLARE(ash_signal);
 
 /* Sends a copy of the signal to every script, which receives it the next time that "graph.run"
- * starts. Call it from a system or a unit. Returns ASH_INVALID if graphs are not installed. Queued.
+ * starts. Call it from a system or a unit. If graphs are not installed, it returns ASH_INVALID and
+ * fails the tick. Queued.
  */
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal);
 

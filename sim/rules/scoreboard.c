@@ -103,6 +103,10 @@ uint32_t ash_score_get(const ash_world *world, ash_entity row, uint32_t category
 
 /* The value is wide, so that a sum is clamped and never wraps. */
 static ash_status write_score(ash_world *world, ash_entity row, uint32_t category, int64_t value) {
+    if (!ash_module_require(world, &ash_scoreboard_module, "changing a score")) {
+        return ASH_INVALID;
+    }
+
     const ash_score_category *kind = ash_score_category_at(world, category);
     if (!kind) {
         return ASH_INVALID;

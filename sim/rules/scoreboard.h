@@ -88,7 +88,8 @@ ash_status ash_score_category_find(const ash_world *world, const char *name, uin
 ash_entity ash_scoreboard_find(ash_world *world, uint32_t player);
 
 /* These change a player's score at once, clamped to 0 and the category's largest value. They return
- * ASH_NOT_FOUND if the player has no row or has left, and ASH_INVALID for an unknown category. */
+ * ASH_NOT_FOUND if the player has no row or has left, and ASH_INVALID for an unknown category. With
+ * no scoreboard installed they return ASH_INVALID too, and fail any tick that is running. */
 ash_status ash_score_add(ash_world *world, uint32_t player, uint32_t category, int32_t amount);
 ash_status ash_score_set(ash_world *world, uint32_t player, uint32_t category, uint32_t value);
 

@@ -159,7 +159,7 @@ bool ash_script_variable_at(ash_world *world, ash_entity script, uint32_t index,
 /* ---- The system ---- */
 
 ash_status ash_signal_raise(ash_world *world, const ash_signal *signal) {
-    if (!ash_module_get(world, &ash_graph_module)) {
+    if (!ash_module_require(world, &ash_graph_module, "ash_signal_raise")) {
         return ASH_INVALID;
     }
     return ash_spawn_with(world, ASH_VALUE(ash_signal, *signal)).bits ? ASH_OK : ASH_NO_MEMORY;

@@ -195,17 +195,17 @@ const ash_unit ash__entity_units[] = {
      .kind = ASH_UNIT_VALUE, .run = count_entities, .inputs = {QUERY_INPUTS},
      .outputs = {{"value", ASH_PORT_NUMBER, .doc = "How many."}}},
 
-    {"nearest", "entities", "Finds the nearest of them to a point.",
+    {"nearest", "entities", "Finds the entity with a component that is nearest to a point.",
      .kind = ASH_UNIT_VALUE, .run = nearest_entity,
      .inputs = {QUERY_INPUTS, {"to", ASH_PORT_VECTOR, .doc = "The point."}},
      .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "Null when there is none."},
                  {"distance", ASH_PORT_NUMBER, .doc = "How far it is."}}},
 
-    {"for_each", "entities", "Runs its body for each that matches now, and still does in its turn.",
+    {"for_each", "entities", "Runs its body for each match, unless it stops matching first.",
      .run = for_each, .exits = {"body", "done"}, .inputs = {QUERY_INPUTS},
-     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "This round's."}}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "The current match."}}},
 
-    {"self", "entities", "Gives the entity that runs this script.",
+    {"self", "entities", "Returns the entity that runs this script.",
      .kind = ASH_UNIT_VALUE, .run = self,
      .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "It has ash_script."}}},
 
@@ -214,7 +214,7 @@ const ash_unit ash__entity_units[] = {
      .inputs = {{"name", ASH_PORT_TEXT, .doc = "Its ash_name."}},
      .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "Null when there is none."}}},
 
-    {"entity_info", "entities", "Reads the common facts of an entity. What it lacks is zero.",
+    {"entity_info", "entities", "Reads an entity's common values. Those that it lacks are zero.",
      .kind = ASH_UNIT_VALUE, .run = entity_info,
      .inputs = {{"entity", ASH_PORT_ENTITY, .doc = "It may be gone."}},
      .outputs = {{"alive", ASH_PORT_BOOL, .doc = "It exists, and any health it has is above 0."},

@@ -194,8 +194,8 @@ static ash_unit_result log_line(ash_unit_call *call) {
 
 #define SIGNAL_INPUTS                                                                              \
     .inputs = {{"name", ASH_PORT_TEXT, .doc = "What has happened."},                               \
-               {"entity", ASH_PORT_ENTITY, "Goes with it.", .initial = "null"},                    \
-               {"number", ASH_PORT_NUMBER, "Goes with it.", .initial = "0"}}
+               {"entity", ASH_PORT_ENTITY, "Sent with the signal.", .initial = "null"},                    \
+               {"number", ASH_PORT_NUMBER, "Sent with the signal.", .initial = "0"}}
 
 const ash_unit ash__event_units[] = {
     {"on_start", "events", "Fires on the script's first tick.",
@@ -224,14 +224,14 @@ const ash_unit ash__event_units[] = {
     {"on_area_entered", "events", "Fires when an entity that has a team comes into an area.",
      .kind = ASH_UNIT_EVENT, .run = on_area_entered, AREA_PORTS},
 
-    {"on_area_left", "events", "Fires when such an entity leaves an area, or is despawned in it.",
+    {"on_area_left", "events", "Fires when a visitor leaves an area, or is despawned in it.",
      .kind = ASH_UNIT_EVENT, .run = on_area_left, AREA_PORTS},
 
     {"on_signal", "events", "Fires for each signal of this name, from a script, a tree or the game.",
      .kind = ASH_UNIT_EVENT, .run = on_signal,
      .inputs = {{"name", ASH_PORT_TEXT, .doc = "The signal to hear."}},
-     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "What came with it."},
-                 {"number", ASH_PORT_NUMBER, .doc = "What came with it."}}},
+     .outputs = {{"entity", ASH_PORT_ENTITY, .doc = "Sent with the signal."},
+                 {"number", ASH_PORT_NUMBER, .doc = "Sent with the signal."}}},
 
     {"signal", "events", "Raises a signal, which every script hears in the next tick.",
      .run = raise_signal, SIGNAL_INPUTS},

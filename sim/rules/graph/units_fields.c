@@ -182,10 +182,10 @@ const ash_unit ash__field_units[] = {
      .outputs = {{"value", ASH_PORT_BOOL, .doc = "Whether it has."},
                  {"length", ASH_PORT_NUMBER, .doc = "The elements in a buffer, or else 0 or 1."}}},
 
-    {"add_component", "fields", "Gives an entity a component with its default value.",
+    {"add_component", "fields", "Adds a component, with its default value.",
      .run = add_component, COMPONENT_INPUTS},
 
-    {"remove_component", "fields", "Takes a component from an entity.",
+    {"remove_component", "fields", "Removes a component from an entity.",
      .run = remove_component, COMPONENT_INPUTS},
 
     {0},

@@ -155,14 +155,14 @@ const ash_unit ash__return_unit = {
     .run = return_from_graph};
 
 const ash_unit ash__flow_units[] = {
-    {"branch", "flow", "Goes one way or the other.",
+    {"branch", "flow", "Takes the exit that matches a condition.",
      .run = branch, .exits = {"true", "false"},
-     .inputs = {{"condition", ASH_PORT_BOOL, .doc = "Which way."}}},
+     .inputs = {{"condition", ASH_PORT_BOOL, .doc = "Selects the exit."}}},
 
     {"sequence", "flow", "Runs each exit's flow to its end, waits included, before the next.",
      .run = sequence, .exits = {"first", "second", "third", "fourth"}},
 
-    {"fork", "flow", "Goes on, and starts a second coroutine later in this tick.",
+    {"fork", "flow", "Continues, and starts a second coroutine later in this tick.",
      .run = fork_flow, .exits = {"then", "also"}},
 
     {"while", "flow", "Runs its body for as long as the condition holds.",
@@ -174,18 +174,18 @@ const ash_unit ash__flow_units[] = {
      .inputs = {{"count", ASH_PORT_NUMBER, .doc = "Read before each round."}},
      .outputs = {{"index", ASH_PORT_NUMBER, .doc = "The round, from 0."}}},
 
-    {"wait_ticks", "waits", "Goes on after a number of ticks.",
+    {"wait_ticks", "waits", "Waits for a number of ticks.",
      .run = wait_ticks,
-     .inputs = {{"ticks", ASH_PORT_NUMBER, "Read when flow arrives. 0 goes on at once.",
+     .inputs = {{"ticks", ASH_PORT_NUMBER, "Read when flow arrives. 0 does not wait.",
                  .initial = "1"}}},
 
-    {"wait_until", "waits", "Goes on once a condition holds, which may be at once.",
+    {"wait_until", "waits", "Waits until a condition is true, which may be at once.",
      .run = wait_until, .exits = {"then", "timeout"},
      .inputs = {{"condition", ASH_PORT_BOOL, .doc = "Read on each tick."},
                 {"timeout", ASH_PORT_NUMBER, "Ticks to wait at most. 0 means for ever.",
                  .initial = "0"}}},
 
-    {"wait_request", "waits", "Goes on once a request is answered. Read it, then despawn it.",
+    {"wait_request", "waits", "Waits until a request is answered. Read it, then despawn it.",
      .run = wait_request, .exits = {"done", "failed", "timeout"},
      .inputs = {{"request", ASH_PORT_ENTITY, .doc = "One that is gone has failed."},
                 {"timeout", ASH_PORT_NUMBER, "Ticks to wait at most. 0 means for ever.",

@@ -238,32 +238,32 @@ static ash_unit_result in_enemy_sight(ash_unit_call *call) {
 
 /* clang-format off */
 const ash_unit ash__machine_units[] = {
-    {"spawn_wave", "machines", "Takes machines from the pool, and goes on after the last.",
+    {"spawn_wave", "machines", "Spawns a wave's machines, and continues after the last.",
      .run = spawn_wave,
      .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)},
-                {"count", ASH_PORT_NUMBER, "Before the mission's scale.", .initial = "1"},
+                {"count", ASH_PORT_NUMBER, "How many, before the mission's scale.", .initial = "1"},
                 {"interval", ASH_PORT_NUMBER, "Ticks from one to the next.", .initial = "0"},
-                {"top_up", ASH_PORT_BOOL, "Its survivors count too.", .initial = "false"},
+                {"top_up", ASH_PORT_BOOL, "Spawn only enough to have count alive.", .initial = "false"},
                 {"at", ASH_PORT_ENTITY, "A spawn point or other place. Null means the wave's own.",
                  .initial = "null", .needs = ASH_ID(ash_transform), .revision = 1},
                 {"offset", ASH_PORT_VECTOR, "Added to that position.", .initial = "[0, 0, 0]",
                  .revision = 1}},
-     .outputs = {{"machine", ASH_PORT_ENTITY, .doc = "The last, or with none a survivor."}}},
+     .outputs = {{"machine", ASH_PORT_ENTITY, .doc = "The last one spawned, or else a survivor."}}},
 
-    {"wave_info", "machines", "Says what is left of a wave, wrecks aside.",
+    {"wave_info", "machines", "Counts a wave's machines that are not wrecked.",
      .kind = ASH_UNIT_VALUE, .run = wave_info,
      .inputs = {{"wave", ASH_PORT_ENTITY, "An entity with ash_wave.", .needs = ASH_ID(ash_wave)}},
      .outputs = {{"survivors", ASH_PORT_NUMBER, .doc = "How many."},
                  {"machine", ASH_PORT_ENTITY, .doc = "The oldest, or null."}}},
 
-    {"scene_asset", "machines", "Gives one of the scene's assets, such as a model for a wave.",
+    {"scene_asset", "machines", "Returns one of the scene's assets, such as a model for a wave.",
      .kind = ASH_UNIT_VALUE, .run = scene_asset,
      .inputs = {{"name", ASH_PORT_TEXT, .doc = "Its name under \"assets\"."}},
-     .outputs = {{"asset", ASH_PORT_ASSET, .doc = "To set a field to."}}},
+     .outputs = {{"asset", ASH_PORT_ASSET, .doc = "For set_field."}}},
 
     {"blast", "machines", "Damages the blocks and solids in a sphere, at the end of this tick.",
      .run = blast,
-     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "Where."},
+     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "A point in the world."},
                 {"radius", ASH_PORT_NUMBER, .doc = "How far it reaches."},
                 {"damage", ASH_PORT_NUMBER, "To each, up to 65535.", .initial = "100"},
                 {"spared_team", ASH_PORT_NUMBER, "0 spares nobody.", .initial = "0"},
@@ -271,13 +271,13 @@ const ash_unit ash__machine_units[] = {
 
     {"shockwave", "machines", "Pushes the dynamic bodies in a sphere away from its centre.",
      .run = shockwave,
-     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "Where."},
+     .inputs = {{"centre", ASH_PORT_VECTOR, .doc = "A point in the world."},
                 {"radius", ASH_PORT_NUMBER, .doc = "How far it reaches."},
                 {"push", ASH_PORT_NUMBER, .doc = "Newton seconds for each."}}},
 
     {"repair", "machines", "Brings a machine's blocks back. It does nothing for a wreck.",
      .run = repair,
-     .inputs = {{"machine", ASH_PORT_ENTITY, .doc = "Which."},
+     .inputs = {{"machine", ASH_PORT_ENTITY, .doc = "The one to repair."},
                 {"share", ASH_PORT_NUMBER, "Of all its blocks, from 0 to 1.", .initial = "1"}},
      .outputs = {{"blocks", ASH_PORT_NUMBER, .doc = "How many came back."}}},
 
@@ -298,7 +298,7 @@ const ash_unit ash__machine_units[] = {
 
     {"in_enemy_sight", "waits", "Asks whether an enemy sees a position, and waits for the answer.",
      .run = in_enemy_sight, .exits = {"seen", "hidden"},
-     .inputs = {{"position", ASH_PORT_VECTOR, .doc = "Where."},
+     .inputs = {{"position", ASH_PORT_VECTOR, .doc = "A point in the world."},
                 {"team", ASH_PORT_NUMBER, .doc = "The team that asks."}}},
 
     {0},

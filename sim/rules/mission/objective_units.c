@@ -143,7 +143,7 @@ static ash_unit_result end_match(ash_unit_call *call) {
     {"objective", ASH_PORT_ENTITY, "An entity with ash_objective.", .needs = ASH_ID(ash_objective)}
 
 const ash_unit ash__objective_units[] = {
-    {"on_objective_changed", "objectives", "Fires when an objective is found in a new state.",
+    {"on_objective_changed", "objectives", "Fires when an objective's state has changed.",
      .kind = ASH_UNIT_EVENT, .run = on_objective_changed,
      .inputs = {{"objective", ASH_PORT_ENTITY, "Only this one. Null means any.", .initial = "null",
                  .needs = ASH_ID(ash_objective)},
@@ -170,7 +170,7 @@ const ash_unit ash__objective_units[] = {
                  .choices = states},
                 {"target", ASH_PORT_ENTITY, "If not null, its new target.", .initial = "null"}}},
 
-    {"wait_objective", "objectives", "Goes on once an objective has ended, or has gone.",
+    {"wait_objective", "objectives", "Waits until an objective ends or is despawned.",
      .run = wait_objective, .exits = {"succeeded", "failed"}, .inputs = {OBJECTIVE}},
 
     {"adjust_objective", "objectives", "Adds to an objective's count and goal.",
@@ -192,7 +192,7 @@ const ash_unit ash__objective_units[] = {
                 {"position", ASH_PORT_VECTOR, .doc = "The new last point."},
                 {"radius", ASH_PORT_NUMBER, "How near counts as there.", .initial = "2"}}},
 
-    {"end_match", "objectives", "Ends the match, unless it has ended.",
+    {"end_match", "objectives", "Ends the match. Only the first result counts.",
      .run = end_match,
      .inputs = {{"outcome", ASH_PORT_TEXT, .doc = "Such as \"victory\"."},
                 {"winner", ASH_PORT_NUMBER, "A team, or 0 for none.", .initial = "0"}}},

@@ -95,7 +95,7 @@ const ash_unit ash__player_units[] = {
                 {"count", ASH_PORT_NUMBER, "For each player.", .initial = "1"},
                 RECIPIENT_INPUTS}},
 
-    {"play_cutscene", "players", "Plays a cutscene, and goes on once it has ended or been skipped.",
+    {"play_cutscene", "players", "Plays a cutscene, and waits until it ends or is skipped.",
      .run = play_cutscene,
      .inputs = {{"cutscene", ASH_PORT_ENTITY, "An entity with ash_camera_key.",
                  .needs = ASH_ID(ash_camera_key)}},

@@ -173,6 +173,18 @@ static void faulty_categories_are_refused_and_install_nothing(void **state) {
     assert_null(ash_system_at(world, 0));
 }
 
+static void score_a_kill(ash_iter *it) {
+    (void)ash_score_add(it->world, 1, KILLS, 1);
+}
+
+static void a_system_that_scores_with_no_scoreboard_fails_its_tick(void **state) {
+    ash_error err;
+    assert_ok(ash_system_add(*state, &(ash_system_desc){"kill", .run = score_a_kill}, NULL));
+
+    assert_int_equal(ash_step(*state, &err), ASH_INVALID);
+    assert_contains(err.message, "needs the scoreboard module");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(joining_makes_a_row_with_the_players_looks),
@@ -183,6 +195,7 @@ int main(void) {
         world_test(the_earliest_leavers_make_way_and_the_rest_keep_their_order),
         world_test(sorting_is_stable_either_way),
         world_test(faulty_categories_are_refused_and_install_nothing),
+        world_test(a_system_that_scores_with_no_scoreboard_fails_its_tick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
