@@ -71,7 +71,7 @@ static void components_are_listed_with_their_defaults_and_types(void **state) {
 
     assert_true(run_ashlar("components body", out));
     assert_contains(out, "ASH_DYNAMIC | ASH_KINEMATIC");
-    assert_null(strstr(out, "ash_transform"));
+    assert_null(strstr(out, "ash_weapon"));
 
     assert_true(run_ashlar("components ash_transform", out));
     assert_contains(out, "\"rotation\": [0, 0, 0, 1]");
