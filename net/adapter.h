@@ -1,7 +1,8 @@
-/* adapter.h: what a server and its clients share, and how a module or a game adds to it.
+/* adapter.h: the protocol that a server and its clients share, and the adapters that extend it.
  *
- * Components marked ASH_REPLICATED, and ASH_RULE resources, need no adapter. An adapter is for the
- * rest: its own messages, relevance, who predicts what, and groups that are sent as active bits.
+ * Components marked ASH_REPLICATED, and ASH_RULE resources, are replicated with no adapter. An
+ * adapter is a set of hooks for everything else: your own messages, events, which client sees or
+ * predicts which entity, and groups that are sent as active bits.
  *
  *     static ash_status read_chat(ash_channel *channel, const void *data, size_t size,
  *                                 ash_error *err) { ... }
@@ -31,104 +32,107 @@ enum {
     ASH_MAX_INPUT_TYPES = 16,
     ASH_MAX_INPUT_SIZE = 2048,
     ASH_MAX_MEMBER_NAME = 31,
-    ASH_MAX_UNRELIABLE = 4096,        /* Bytes in a message that may be lost. */
-    ASH_MAX_CLIENT_MESSAGE = 1 << 18, /* In a reliable one from a client. */
-    ASH_MAX_SERVER_MESSAGE = 1 << 26  /* In a reliable one from a server, such as an asset. */
+    ASH_MAX_UNRELIABLE = 4096,        /* Bytes in an unreliable message. */
+    ASH_MAX_CLIENT_MESSAGE = 1 << 18, /* Bytes in a reliable message from a client. */
+    ASH_MAX_SERVER_MESSAGE = 1 << 26  /* Bytes in a reliable message, or an asset, from a server. */
 };
 
 /* A client, as the lobby lists it. */
 typedef struct ash_member {
-    uint32_t seat;   /* Below the server's `seats`. Free again when the client leaves. */
-    uint32_t player; /* The number on its inputs. Not 0, which is the host, nor a leaver's. */
+    uint32_t seat;   /* Less than the server's `seats`. It is reused after the client leaves. */
+    uint32_t player; /* The number on its inputs. Never 0, which is the host, or a leaver's. */
     uint32_t team;   /* From 1, or 0 in a match with no teams. */
     bool ready;
     bool playing; /* It is in the match, and its team is fixed. */
     char name[ASH_MAX_MEMBER_NAME + 1];
-    uint32_t avatar; /* These three are the game's own numbers for its artwork. */
+    uint32_t avatar; /* These three are the game's own numbers for the player's artwork. */
     uint32_t frame;
     uint32_t banner;
-    ash_asset upload;      /* On the server: what an adapter made of the client's upload. */
-    ash_identity identity; /* On the server: what the client's token says. */
+    ash_asset upload;      /* Server only: the asset that an adapter made of the client's upload. */
+    ash_identity identity; /* Server only: who the client's connect token says that it is. */
 } ash_member;
 
 typedef enum ash_delivery {
-    ASH_RELIABLE = 0,  /* Once, and in order with every other reliable message. */
-    ASH_UNRELIABLE = 1 /* Whole or not at all, at most once, in any order. */
+    ASH_RELIABLE = 0,  /* Arrives once, in order with every other reliable message. */
+    ASH_UNRELIABLE = 1 /* Arrives whole or not at all, at most once, and in any order. */
 } ash_delivery;
 
 /* One adapter's end of the connection between the server and one client. */
 typedef struct ash_channel {
-    ash_world *world;
+    ash_world *world;         /* This end's world. */
     const ash_member *member; /* The client. */
-    void *user;               /* The adapter's. */
-    void *state;              /* The adapter's `state_size` bytes for this end, zero at first. */
+    void *user;               /* The adapter's `user`. */
+    void *state; /* The adapter's `state_size` bytes for this channel, zero at first. */
     bool on_server;
-    bool ending; /* No tick is to come: `update` must send what it has held back. */
+    bool ending; /* The match is over, so `update` must send anything that it has held back. */
 
-    /* In `leave` and then `enter`: the player stays, and only their connection is replaced. */
+    /* Set in `leave` and the following `enter` when a client reconnects, and its player stays. */
     bool resuming;
 } ash_channel;
 
-/* Queues a copy for the other end's `receive`. ASH_LIMIT when it is too long, or the other end is
- * too far behind; ASH_INVALID unless the client is playing. */
+/* Queues a copy of the message for the same adapter's `receive` at the other end. Returns ASH_LIMIT
+ * if it is too long or too much is already queued, and ASH_INVALID if `channel` is NULL or its
+ * client is not playing. */
 ash_status ash_channel_send(ash_channel *channel, ash_delivery delivery, const void *data,
                             size_t size, ash_error *err);
 
-/* On a server: gets an asset to the client before anything names it, so that nothing waits for it
- * later. Offering one again, or one that the world lacks, does nothing. */
+/* Sends an asset to the client ahead of need, so that an entity that uses it later does not have to
+ * wait. Offering an asset again, or one that the world lacks, does nothing. Returns ASH_INVALID on
+ * a client, or if the client is not playing. */
 ash_status ash_channel_offer(ash_channel *channel, ash_asset asset, ash_error *err);
 
-/* Turn an entity of this end's world into a number that means the same at both ends, and back.
- * One that the client does not have gives 0, or null. */
+/* An entity has a different handle at each end. These convert this end's handle to an id that can
+ * go in a message, and back. They return 0, or null, for an entity that the client lacks. */
 uint64_t ash_channel_entity_id(const ash_channel *channel, ash_entity entity);
 ash_entity ash_channel_entity(const ash_channel *channel, uint64_t id);
 
-/* What a world knows of a player's number. */
+/* What a world knows about a player number, and so whether a new client may be given it. */
 typedef enum ash_player_status {
-    ASH_PLAYER_UNKNOWN = 0,
+    ASH_PLAYER_UNKNOWN = 0, /* It is unused. */
     ASH_PLAYER_PRESENT = 1, /* Only a seat's first client may have it, to resume a saved game. */
-    ASH_PLAYER_GONE = 2     /* Its client has left, so no other is given it. */
+    ASH_PLAYER_GONE = 2     /* Its client has left, so no other client may have it. */
 } ash_player_status;
 
-/* A component that a client draws between two updates. */
+/* A component that ash_client_sample blends between two updates. */
 typedef struct ash_interpolated {
-    const ash_component *component; /* Replicated, and neither a tag nor a buffer. */
+    const ash_component *component; /* It must be replicated, and neither a tag nor a buffer. */
 
-    /* `value` holds the earlier sample: move it `fraction` of the way to `next`. NULL turns
-     * quaternions the short way, and moves other floats along a straight line. */
+    /* Optional. `value` holds the earlier sample: move it `fraction` of the way to `next`. The
+     * default turns quaternions the short way, and moves other floats along a straight line. */
     void (*blend)(void *value, const void *next, float fraction);
 
-    /* Optional. Says that a change is a teleport, which is not blended. With this and no `blend`,
-     * other corrections of a predicted entity are smoothed too. */
+    /* Optional. Returns true if a change over that many seconds is a teleport, which is shown at
+     * once. With this hook and no `blend`, the component is smoothed on predicted entities too. */
     bool (*jumps)(const ash_world *world, ash_entity entity, const void *from, const void *to,
                   float seconds);
 } ash_interpolated;
 
-/* Only the name is required. Hooks run between ticks. One that fails ends that client's
- * connection, with its message as the reason. Their `err` is never NULL. */
+/* Only the name is required. Hooks run between ticks, and their `err` is never NULL. A hook that
+ * fails ends that client's connection, with its message as the reason. */
 typedef struct ash_adapter {
-    const char *name; /* Copied. */
+    const char *name; /* Unique in its protocol. Copied. */
     void *user;
-    size_t state_size;
+    size_t state_size; /* Bytes to allocate for each channel's `state`. */
 
     /* ---- At both ends ---- */
 
-    /* The client has entered the match, or has gone. On a server, submit the inputs that say so.
-     * `leave` follows every `enter`, even a failed one, and is where to release `state`. */
+    /* The client has entered the match, or has gone. On a server, this is where to submit inputs
+     * that tell the simulation. `leave` follows every `enter`, even a failed one, so release there
+     * whatever `state` holds. */
     ash_status (*enter)(ash_channel *channel, ash_error *err);
     void (*leave)(ash_channel *channel);
 
-    /* A message from the other end. Check every byte. */
+    /* Handles a message from the other end. `data` is valid during the call. Validate all of it. */
     ash_status (*receive)(ash_channel *channel, const void *data, size_t size, ash_error *err);
 
-    /* What the adapter's messages carry, read from the world. It is part of the replicated hash,
-     * so both ends give the same number once the messages have arrived. For ASH_WHOLE_VIEW, the
-     * channel has no state and its member is all zero. */
+    /* Hashes the part of the world that the adapter's messages carry. The result is added to the
+     * replicated hash, so both ends must agree once the messages have arrived. For ASH_WHOLE_VIEW,
+     * the channel has no state and its member is all zero. */
     uint64_t (*hash)(const ash_channel *channel);
 
-    /* Returns the group that a replicated entity stands for, or null. The active bits of the
-     * group's entities that have `group_rows`, a table component, travel with that entity, in
-     * table and row order. The client makes the same rows, in `applied`. */
+    /* Returns the group that a replicated entity represents, as a machine does its blocks, or null.
+     * The active bits of that group's entities that have `group_rows`, a table component, are sent
+     * with the entity, in table and row order. The client must build the same rows in `applied`. */
     ash_group (*group)(void *user, ash_world *world, ash_entity entity);
     const ash_component *group_rows;
 
@@ -137,81 +141,86 @@ typedef struct ash_adapter {
     /* Called for each client before each update is written. */
     ash_status (*update)(ash_channel *channel, ash_error *err);
 
-    /* Called at each update for every entity within reach. 0 hides it from this client; otherwise
-     * it is a weight under the byte budget, where 1 is normal. Adapters' weights multiply. */
+    /* Called at each update for every entity within reach. Return 0 to hide the entity from this
+     * client, or else its priority under the byte budget, where 1 is normal. The weights of all
+     * adapters are multiplied. */
     float (*relevance)(const ash_channel *channel, ash_entity entity);
 
-    /* An entity with any of these components stays on the server. */
+    /* An entity that has any of these components is sent to no client. */
     const ash_component *withheld[ASH_MAX_WITHHELD];
 
-    /* Returns the player who predicts the entity, or 0. Called when the entity changes. */
+    /* Returns the player who predicts the entity, or 0. Called whenever the entity changes. */
     uint32_t (*predictor)(void *user, const ash_world *world, ash_entity entity);
 
-    /* Returns false to drop an input. Its floats are finite, and its entities null or in view. */
+    /* Returns false to drop a client's input. The server has already checked that its floats are
+     * finite, and has set to null any entity in it that the client cannot see. */
     bool (*allow)(const ash_channel *channel, const ash_input *input);
 
     /* ---- On a client ---- */
 
-    /* The entity is new or has changed. Its components are in place, and its group's active bits
-     * come next. An ASH_GROUP field never travels: it keeps what is written here. */
+    /* An update has created or changed the entity. Its components are in place, and its group's
+     * active bits are applied next. An ASH_GROUP field is never sent, so set it here. */
     ash_status (*applied)(ash_channel *channel, ash_entity entity, ash_error *err);
 
-    /* The entity has died or gone out of view. It is despawned next, unless this does so. Just
-     * after `enter`, it is also called for each entity that the world's last client left. */
+    /* The entity has died or gone out of view. The client despawns it next, unless this hook does.
+     * Just after `enter`, it is also called for each entity that an earlier client left behind. */
     ash_status (*vanishing)(ash_channel *channel, ash_entity entity, ash_error *err);
 
     /* ---- On the server, after a load ---- */
 
-    /* The host has loaded a save or restored a checkpoint, in which this client may not have
-     * entered. Called before the next tick: submit again what the world lacks. */
+    /* The host has loaded a save or restored a checkpoint, which may be from before this client
+     * entered. Called before the next tick, so that you can submit again what the world lacks. */
     ash_status (*reloaded)(ash_channel *channel, ash_error *err);
 
-    /* Called before a new client is given the number, which a loaded world may have used. */
+    /* Called before a new client is given a player number, which a loaded world may have used. */
     ash_player_status (*player_status)(void *user, ash_world *world, uint32_t player);
 
     /* ---- Events and drawing ---- */
 
-    /* Events of the server's bus that go to each client who can see an entity that they name, or
-     * to all if they name none. They are raised there at the moment that is drawn. One that the
-     * client has predicted is raised at once, and later only confirmed or cancelled. */
+    /* Types of event to forward from the server's bus. An event goes to each client that can see an
+     * entity that it names, or to all clients if it names none. A client raises it when
+     * `drawn_tick` reaches the event's tick. An event that the client predicted is raised at once,
+     * and is later only confirmed or cancelled. */
     const ash_component *events[ASH_MAX_EVENT_TYPES];
 
-    /* Interpolated on each client, as if it were last in ash_join_desc's list. */
+    /* A component that every client interpolates, unless ash_join_desc has its own entry for it. */
     ash_interpolated interpolated;
 
-    /* Entities with this have 64 times the weight, as what players shoot at should. */
+    /* Entities with this component get 64 times the priority. Use it for what players shoot at. */
     const ash_component *favoured;
 
-    /* ---- On the server, in one adapter each ---- */
+    /* ---- On the server. Only one adapter may have `locate`, and only one `upload`. ---- */
 
-    /* Interest by distance. A client is sent the entities within `reach` of its focus, and keeps
-     * each until it is at most 1.6 times as far. It is always sent those that have no place, and
-     * those that it predicts. `locate` is called when an entity changes, and `focus` before each
-     * update. They give an x and a y, or false: for no place, and for no change of focus. */
+    /* Interest management by distance. A client is sent the entities within `reach` of its focus,
+     * and keeps each until it is up to 1.6 times as far away. It is always sent the entities that
+     * it predicts, and those that have no place. `locate` is called when an entity changes, and
+     * `focus` before each update. Both write an x and a y. `locate` returns false for an entity
+     * with no place, and `focus` returns false to keep the previous focus. */
     float reach;
     bool (*locate)(void *user, const ash_world *world, ash_entity entity, float place[2]);
     bool (*focus)(ash_channel *channel, float place[2]);
 
-    /* Checks a client's upload in the lobby, and makes an asset of it for its member. At most one
-     * is taken between two ticks. Failure refuses the client. Check every byte. */
+    /* Validates a client's upload in the lobby, and returns the asset for its ash_member. Return
+     * null and fill `err` to refuse the client. The server takes at most one upload a tick. */
     ash_asset (*upload)(void *user, ash_world *world, const void *data, size_t size,
                         ash_error *err);
-    uint32_t max_upload; /* In bytes, up to ASH_MAX_SERVER_MESSAGE. Both ends give the same. */
+    uint32_t max_upload; /* In bytes, up to ASH_MAX_SERVER_MESSAGE, and the same at both ends. */
 } ash_adapter;
 
-/* Give the same one to the server and to each client. A gap in a list is refused. */
+/* Give the same protocol to the server and to each client. Each list ends at its first empty entry,
+ * and an entry after that is refused. */
 typedef struct ash_protocol {
-    const char *version; /* The game's own. A client with another is refused. May be NULL. */
-    const ash_component *inputs[ASH_MAX_INPUT_TYPES]; /* All that a client may submit. */
+    const char *version; /* Your game's version, or NULL. A client with another is refused. */
+    const ash_component *inputs[ASH_MAX_INPUT_TYPES]; /* The types that a client may submit. */
     ash_adapter adapters[ASH_MAX_ADAPTERS];
 } ash_protocol;
 
-/* One end's counts for one connection. */
+/* One end's statistics for one connection. */
 typedef struct ash_traffic {
     uint64_t bytes_sent; /* Whole datagrams, without the transport's own headers. */
     uint64_t bytes_received;
-    uint64_t payload_sent;     /* Messages alone, each counted once. */
-    uint64_t packets_rejected; /* Cut, corrupt, forged or repeated. */
+    uint64_t payload_sent;     /* Bytes of messages alone, not counting resends. */
+    uint64_t packets_rejected; /* Packets that were truncated, corrupt, forged or repeated. */
     uint64_t round_trip_ns;
 } ash_traffic;
 

@@ -1,4 +1,4 @@
-/* bits.h: packing values into bits, lowest bit first, for the wire and for adapters' messages.
+/* bits.h: packs values into bits, lowest bit first. Use it for your adapters' messages.
  *
  *     ash_bytes bytes = {0};
  *     ash_bit_writer writer = {.bytes = &bytes};
@@ -19,13 +19,14 @@
 extern "C" {
 #endif
 
-/* Appends to `bytes`, starting on a new byte. Check bytes->failed once, at the end. */
+/* Appends to `bytes`, starting on a new byte. A failed write sets bytes->failed, so check that once
+ * at the end. The caller owns the bytes, and frees them with ash_bytes_release. */
 typedef struct ash_bit_writer {
     ash_bytes *bytes;
     uint32_t spare; /* Unused bits in the last byte. */
 } ash_bit_writer;
 
-/* Past the end, `failed` is set and reads give zero. */
+/* A read past the end sets `failed` and returns zero, so check once at the end. */
 typedef struct ash_bit_reader {
     const unsigned char *data;
     size_t size;
@@ -33,21 +34,22 @@ typedef struct ash_bit_reader {
     bool failed;
 } ash_bit_reader;
 
-/* The low `count` bits of the value, from 0 to 64. A greater count fails. */
+/* Write or read the low `count` bits of a value. A count over 64 fails. */
 void ash_put_bits(ash_bit_writer *writer, uint64_t value, uint32_t count);
 uint64_t ash_take_bits(ash_bit_reader *reader, uint32_t count);
 
-/* Any value, shorter when small: one of n bits takes order + 1 bits if n is at most `order`, and
- * 2n - order otherwise. An `order` past 63 fails. */
+/* Write or read any value, in fewer bits when it is small. A value of n bits takes order + 1 bits
+ * if n is at most `order`, and 2n - order bits otherwise. Both ends must use the same order, and an
+ * order over 63 fails. */
 void ash_put_number(ash_bit_writer *writer, uint64_t value, uint32_t order);
 uint64_t ash_take_number(ash_bit_reader *reader, uint32_t order);
 
-/* The length, then the bytes. Taking fails unless the text and a NUL fit `capacity`, and leaves a
- * terminated string in any capacity but 0. */
+/* Write or read a string, as its length and then its bytes. Reading fails unless the text and a NUL
+ * fit in `capacity`. It always leaves `text` terminated, unless `capacity` is 0. */
 void ash_put_text(ash_bit_writer *writer, const char *text);
 void ash_take_text(ash_bit_reader *reader, char *text, size_t capacity);
 
-/* True when nothing failed and less than a byte is left. */
+/* Returns true if no read has failed and the message is used up, with less than a byte left. */
 bool ash_bits_finished(const ash_bit_reader *reader);
 
 #ifdef __cplusplus

@@ -5,7 +5,7 @@
  *     const ash_join_desc ada = {.name = "Ada", .protocol = &protocol};
  *     ash_client_join(client, replica, &ada, &err);
  *
- *     while (ash_client_poll(client, now_ns(), &err) == ASH_OK &&
+ *     while (ash_client_poll(client, ash_clock_ns(), &err) == ASH_OK &&
  *            ash_client_info_of(client)->stage != ASH_CLIENT_FINISHED) {
  *         while (ash_client_due(client)) {
  *             ash_client_submit(client, Sticks, {x, y});
@@ -13,6 +13,9 @@
  *         }
  *     }
  *     ash_client_destroy(client);
+ *
+ * The replica is a world that was created with `.replica = true`. The client has no thread, and no
+ * call blocks.
  */
 #ifndef ASH_NET_CLIENT_H
 #define ASH_NET_CLIENT_H
@@ -28,124 +31,148 @@ typedef struct ash_client ash_client;
 
 typedef enum ash_client_stage {
     ASH_CLIENT_CONNECTING = 0,
-    ASH_CLIENT_GREETED = 1, /* The label, briefing, seed and tick rate are known. */
-    ASH_CLIENT_LOBBY = 2,
+    ASH_CLIENT_GREETED = 1, /* The server's label, briefing, seed and tick rate are known. */
+    ASH_CLIENT_LOBBY = 2,   /* The server has accepted its protocol, and given it a seat. */
     ASH_CLIENT_PLAYING = 3,
-    ASH_CLIENT_FINISHED = 4, /* The match is over, and the world holds its last state. */
-    ASH_CLIENT_CLOSED = 5    /* Refused, dropped or timed out. */
+    ASH_CLIENT_FINISHED = 4, /* The match is over, and the replica holds its last state. */
+    ASH_CLIENT_CLOSED = 5    /* It was refused, was dropped, timed out or failed. */
 } ash_client_stage;
 
 typedef struct ash_client_info {
     ash_client_stage stage;
+
+    /* The server's settings, known from ASH_CLIENT_GREETED on. */
     char label[256];
-    uint64_t seed; /* The replica takes it as the match begins. */
+    uint64_t seed; /* The replica adopts it when the match begins. */
     uint32_t tick_rate;
-    uint32_t speed; /* The server's, which the client follows. */
+    uint32_t speed; /* The client follows it. */
     uint32_t teams;
 
+    /* The lobby, known from ASH_CLIENT_LOBBY on. */
     ash_member self;
-    const ash_member *members; /* Everyone, in seat order. */
+    const ash_member *members; /* All clients, including this one, in seat order. */
     uint32_t member_count;
 
-    uint64_t server_tick; /* Of the newest message from the server. */
-    uint64_t server_hash; /* Once finished: the server's hash of this client's view. */
-    uint64_t corrections; /* Times that an update changed what the client had predicted. */
+    uint64_t server_tick; /* The tick of the newest message from the server. */
+    uint64_t server_hash; /* Once finished: ash_server_hash for this client. */
+    uint64_t corrections; /* How often an update has changed what the client had predicted. */
     ash_traffic traffic;
 
-    const void *briefing; /* As in ash_server_desc. Check every byte. */
+    const void *briefing; /* As in ash_server_desc. It comes from the network, so validate it. */
     size_t briefing_size;
 
-    double drawn_tick; /* The world's tick that interpolated entities are drawn at. */
-    double due_tick;   /* The one that predicted entities have reached by now, with its fraction. */
+    /* Two times in the world's ticks, with fractions, as of the last poll. */
+    double drawn_tick; /* In the past: when interpolated entities are drawn. */
+    double due_tick;   /* Ahead of the server: when predicted entities are drawn. */
 
-    uint8_t secret[ASH_SECRET_SIZE]; /* Keep it, and a later client can take this one's seat. */
-    uint32_t resumes;                /* Times that it has connected again by itself. */
+    uint8_t secret[ASH_SECRET_SIZE]; /* Store it, and a later client can take over this seat. */
+    uint32_t resumes;                /* How often the client has reconnected by itself. */
 } ash_client_info;
 
 typedef struct ash_client_desc {
-    ash_transport transport;
+    ash_transport transport; /* Required. What it points to must outlive the client. */
     ash_address server;
-    const char *password;
-    uint64_t timeout_ns; /* 0 means 10 s. */
+    const char *password; /* NULL or empty means none. */
+    uint64_t timeout_ns;  /* How long the server may be silent. 0 means 10 s. */
     ash_allocator allocator;
 
-    /* An earlier client's. If the server still has that one's seat, this is the same player.
-     * All zero means a new one. */
+    /* An earlier client's ash_client_info.secret. If the server still has that client's seat, this
+     * one becomes the same player. All zero means a new player. */
     uint8_t secret[ASH_SECRET_SIZE];
 } ash_client_desc;
 
-/* Starts to connect at the first poll. Returns NULL on failure. One that stops hearing the server
- * in a match, as when its address changes, connects again by itself: it goes back to
- * ASH_CLIENT_CONNECTING, and the world then arrives afresh, under new handles. */
+/* Creates a client, which starts to connect at its first poll. Returns NULL on failure.
+ *
+ * A client that stops hearing the server during a match, as when its address changes, reconnects by
+ * itself. It returns to ASH_CLIENT_CONNECTING, and then receives every entity again under a new
+ * handle. */
 ash_client *ash_client_create(const ash_client_desc *desc, ash_error *err);
 
-/* Tells the server that the client has left. The world stays as it is. Accepts NULL. From a hook or
- * a system, this is reported as a mistake, and a poll or a step is ASH_INVALID. */
+/* Tells the server that the player has left, and frees the client. The replica keeps its entities.
+ * Accepts NULL. Calling it from a hook or a system is reported as a mistake, and does nothing. */
 void ash_client_destroy(ash_client *client);
 
 enum { ASH_MAX_INTERPOLATED = 8 };
 
 typedef struct ash_join_desc {
-    const char *name;             /* Up to ASH_MAX_MEMBER_NAME bytes of printable UTF-8. */
-    const ash_protocol *protocol; /* Copied. */
+    const char *name;             /* Up to ASH_MAX_MEMBER_NAME bytes of printable UTF-8. Copied. */
+    const ash_protocol *protocol; /* It must match the server's. Copied. */
     bool start_unready;           /* Stay in the lobby until ash_client_set_ready. */
-    ash_interpolated interpolated[ASH_MAX_INTERPOLATED];
 
-    /* How far behind they are shown. 0 means two updates, or more if they arrive less often. */
+    /* The components that ash_client_sample blends between updates, and how many ticks in the past
+     * it shows them. 0 means two updates, or more when updates arrive less often. */
+    ash_interpolated interpolated[ASH_MAX_INTERPOLATED];
     uint32_t interpolation_ticks;
 
-    uint32_t avatar; /* These three go to the lobby's ash_member, and on to the player. */
+    /* The player's artwork. These are copied to the client's ash_member, and to its ash_player. */
+    uint32_t avatar;
     uint32_t frame;
     uint32_t banner;
 
-    /* A file for the server's `upload` hook, such as the player's own machine. Copied. If the
-     * server refuses it, the client is closed with the reason. */
+    /* An optional file for an adapter's `upload` hook, such as the player's own machine. Copied. If
+     * the server refuses it, the client is closed with the reason. */
     const void *upload;
     size_t upload_size;
 } ash_join_desc;
 
-/* Asks for a seat: at once, or once greeted if the world depends on the label. The world is a
- * replica with the server's replicated components, asset kinds and predicted systems; destroying
- * it closes the client. If it has had a client before, that one's entities go as the match begins.
- * ASH_INVALID while it has another, or if a predicted system has a term that no client is sent.
- * `desc` may be NULL. */
+/* Gives the client its replica, and asks the server for a seat. Call it once: straight away, or at
+ * ASH_CLIENT_GREETED if building the replica needs the label or the briefing. `desc` may be NULL.
+ *
+ * The replica needs the server's replicated components, asset kinds and predicted systems. If they
+ * differ, a later poll fails and names the difference. Destroying the replica closes the client. If
+ * the replica has had a client before, that client's entities are despawned when the match begins.
+ *
+ * Returns ASH_INVALID if the world is no replica or has another client, or if a predicted system
+ * has a term that clients are never sent. */
 ash_status ash_client_join(ash_client *client, ash_world *world, const ash_join_desc *desc,
                            ash_error *err);
 
-/* In the lobby, or after joining on the way to it. A team that does not exist is ignored. */
+/* Ask the server for a team, from 1, or say whether the player is ready. The server ignores a team
+ * that does not exist. Both return ASH_INVALID before ash_client_join and once playing. */
 ash_status ash_client_set_team(ash_client *client, uint32_t team, ash_error *err);
 ash_status ash_client_set_ready(ash_client *client, bool ready, ash_error *err);
 
-/* Receives, applies updates to the world, corrects the prediction and sends what is waiting. Once
- * the client is closed it fails, with the reason: ASH_IO unless the cause is at this end. */
+/* Receives datagrams, applies updates to the replica, corrects the prediction and sends what is
+ * waiting. Call it on every frame. A failure closes the client, and each later poll returns the
+ * same error: ASH_IO if the server or the network was the cause. From a hook or a system, it
+ * returns ASH_INVALID and does nothing. */
 ash_status ash_client_poll(ash_client *client, uint64_t now_ns, ash_error *err);
 
-/* True while the world is behind where it should be, which is just far enough ahead of the server
- * for inputs to arrive in time. */
+/* Returns true while the client is playing and should run another tick. The client stays just far
+ * enough ahead of the server for its inputs to arrive in time. */
 bool ash_client_due(const ash_client *client);
 
-/* Sets the one input of the next tick. ASH_INVALID for a second input, a client that is not
- * playing, or a type that the protocol lacks, which also ends the client at its next step. */
+/* Copies the player's input for the next tick, in place of ash_submit. Returns ASH_INVALID for a
+ * second input in one tick, if the client is not playing, or for a type that the protocol does not
+ * list. The last of these also closes the client at its next step. */
 ash_status ash_client_submit_id(ash_client *client, const ash_component *type, const void *value);
 #define ash_client_submit(client, T, ...)                                                          \
     ash_client_submit_id(client, ASH_ID(T), ASH__POINTER(T, __VA_ARGS__))
 
-/* Use in place of ash_step. Listeners get the net change from the updates since the last step. */
+/* Runs one tick of the replica, in place of ash_step, and sends its input. Listeners are told of
+ * the net change from the updates since the last step. Returns ASH_INVALID unless playing, and from
+ * a hook or a system. Any other failure closes the client. */
 ash_status ash_client_step(ash_client *client, ash_error *err);
 
-/* Writes the value to draw now, or gives false if the entity lacks it. An interpolated component is
- * a little in the past. On a predicted entity it is as the world has it, less what is left of any
- * corrections. Any other component is as the world has it. */
+/* Copies into `value` the component as it should be drawn now. Returns false if the entity lacks
+ * it, and for a tag or a buffer.
+ * - An interpolated component is blended between two updates, at `drawn_tick`.
+ * - On a predicted entity it is the replica's value. If it has a `jumps` hook and no `blend`, as
+ *   ash_transform has with the machines adapter, corrections fade in, and the last tick's motion
+ *   continues up to `due_tick`.
+ * - Any other component is the replica's value. */
 bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_component *component,
                        void *value);
 
-/* Good for as long as the client. */
+/* Returns the client's status, which polls and steps update in place. The pointer is valid until
+ * the client is destroyed. */
 const ash_client_info *ash_client_info_of(const ash_client *client);
 
-/* Returns the named adapter's channel while playing or finished, or NULL. */
+/* Returns the named adapter's channel to the server, or NULL unless the client is playing or has
+ * finished. The pointer is valid until the next poll or step. */
 ash_channel *ash_client_channel(ash_client *client, const char *adapter);
 
-/* Hashes the replicated state as the world has it. See ash_server_hash. */
+/* Hashes the replicated state as the replica has it now, for comparison with ash_server_hash. */
 uint64_t ash_client_hash(ash_client *client);
 
 #ifdef __cplusplus

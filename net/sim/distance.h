@@ -1,4 +1,8 @@
-/* distance.h: sends each client only what is near its player. */
+/* distance.h: saves bandwidth in a large world, by sending each client only what is near it.
+ *
+ *     const ash_protocol protocol = {
+ *         .adapters = {ash_players_adapter(NULL), ash_distance_adapter(200)}};
+ */
 #ifndef ASH_NET_SIM_DISTANCE_H
 #define ASH_NET_SIM_DISTANCE_H
 
@@ -8,9 +12,10 @@
 extern "C" {
 #endif
 
-/* A client is sent what is within `reach`, over the ground, of an entity that its player owns and
- * that has an ash_transform. It keeps to one such entity for as long as that lasts, and to its last
- * place while there is none. Entities with no transform go to everyone. */
+/* Returns the adapter named "distance". A client is sent what is within `reach` world units, in x
+ * and y, of an entity that its player owns and that has an ash_transform. The adapter follows one
+ * such entity for as long as it exists, and keeps its last position while there is none. Entities
+ * with no transform, which include shells, are sent to every client. */
 ash_adapter ash_distance_adapter(float reach);
 
 #ifdef __cplusplus

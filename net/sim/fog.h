@@ -1,10 +1,11 @@
-/* fog.h: keeps from each client the enemies that its team does not see.
+/* fog.h: applies fog of war to replication, so that a client is not sent enemies that its team
+ * cannot see.
  *
  *     const ash_protocol protocol = {.adapters = {ash_players_adapter(NULL), ash_fog_adapter()}};
  *
- * An enemy that walks into the fog is despawned on the client, and comes back with a new handle.
- * The client's team is its player's. Until the player is in the world, it sees only what is
- * neutral. A server that has not installed fog turns every client away.
+ * An enemy that walks into the fog is despawned on the client, and returns with a new handle.
+ * Whatever is attached to it is hidden with it. Enemy shells, and all fragments of machines, are
+ * hidden while they are in cells that the team cannot see.
  */
 #ifndef ASH_NET_FOG_H
 #define ASH_NET_FOG_H
@@ -15,6 +16,8 @@
 extern "C" {
 #endif
 
+/* Returns the adapter named "fog". A client sees for its player's team, and sees only neutral
+ * entities until that player exists. A server that has not installed fog refuses every client. */
 ash_adapter ash_fog_adapter(void);
 
 #ifdef __cplusplus

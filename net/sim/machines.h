@@ -1,12 +1,12 @@
-/* machines.h: replicates machines. A blueprint travels once, and blocks as active bits.
+/* machines.h: replicates machines. Each blueprint is sent once, and after that only the active bits
+ * that say which blocks are alive.
  *
- *     ash_machines_install(world, NULL, &err);    // at both ends, with the same kinds of block
+ *     ash_machines_install(world, NULL, &err);    // At both ends, with the same kinds of block.
  *     const ash_protocol protocol = {.adapters = {ash_machines_adapter()}};
  *
- * A client gives each machine that it sees blocks from its own pool, and takes them back when the
- * machine goes. Its listeners learn of lost blocks in its next tick, and it makes its own debris.
- * The health of single blocks stays on the server. A client whose kinds of block have other
- * components than the server's is closed, with the kind's name.
+ * A client builds each machine from its own pool of blocks, and returns them when the machine goes.
+ * Its listeners learn of lost blocks in its next tick, and it makes its own debris. The health of
+ * single blocks stays on the server.
  */
 #ifndef ASH_NET_MACHINES_H
 #define ASH_NET_MACHINES_H
@@ -17,6 +17,10 @@
 extern "C" {
 #endif
 
+/* Returns the adapter named "machines". It also forwards ash_hit_event and ash_kill_event, and has
+ * ash_transform interpolated and smoothed. A client is closed, with the kind's name, if one of its
+ * kinds of block differs from the server's in components, mass or joins. Without this adapter,
+ * ash_server_step fails as soon as it would replicate a machine. */
 ash_adapter ash_machines_adapter(void);
 
 #ifdef __cplusplus

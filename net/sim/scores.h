@@ -1,11 +1,10 @@
-/* scores.h: the score message, which carries a scoreboard's values.
+/* scores.h: replicates a scoreboard's values.
  *
- *     ash_scoreboard_install(world, &categories, &err);    // the same at both ends
+ *     ash_scoreboard_install(world, &categories, &err);    // The same at both ends.
  *     const ash_protocol protocol = {.adapters = {ash_scores_adapter()}};
  *
- * It goes at most once in a second of game time, and once more when the match ends. It holds only
- * the values that changed, or everything for a client that has just joined. The rows themselves are
- * replicated entities, so the client reads its scoreboard with the same calls as the server.
+ * The rows are ordinary replicated entities, and this adapter fills in their scores. A client reads
+ * its scoreboard with the same calls as the server. Without the adapter, every score there is 0.
  */
 #ifndef ASH_NET_SCORES_H
 #define ASH_NET_SCORES_H
@@ -16,6 +15,9 @@
 extern "C" {
 #endif
 
+/* Returns the adapter named "scores". It sends the values that have changed, at most once in a
+ * second of game time and once more when the match ends. A client that has just joined is sent all
+ * of them. A client with other categories than the server's is closed. */
 ash_adapter ash_scores_adapter(void);
 
 #ifdef __cplusplus

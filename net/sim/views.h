@@ -14,7 +14,8 @@
 extern "C" {
 #endif
 
-/* Adds the views of the modules that the world has installed by now. */
+/* Adds the views of the modules that the world has installed by now, so call it after installing
+ * them. Calling it again replaces those views. It fails only for lack of memory. */
 ash_status ash_sim_views_add(const ash_world *world, ash_inspector *inspector, ash_error *err);
 
 #ifdef __cplusplus
