@@ -67,7 +67,7 @@ typedef struct ash_order {
 /* An order line that has been paid for and is being made. */
 typedef struct ash_craft {
     ash_order_line line;
-    uint64_t due; /* When it is delivered, by the host's clock. */
+    uint64_t due;                               /* When it is delivered, by the host's clock. */
     ash_amount returns[ASH_MAX_RECIPE_AMOUNTS]; /* For the whole line, as they were when ordered. */
 } ash_craft;
 
@@ -115,6 +115,15 @@ void ash_journal_close(ash_journal *journal);
 
 /* Returns a ledger that stores into the journal. It is valid until the journal is closed. */
 ash_ledger ash_journal_ledger(ash_journal *journal);
+
+/* Reads the bytes of a journal without locking or repairing its file, for a tool that lists
+ * accounts. It calls `visit` for account 0 if that exists, and then for the others in the order in
+ * which they first appeared. Each inventory is as it was last stored, and is valid during that
+ * call. An unfinished last record is ignored, and any other damage is ASH_BAD_DATA. */
+ash_status ash_journal_read(const ash_source *source,
+                            void (*visit)(void *user, uint64_t account,
+                                          const ash_inventory *inventory),
+                            void *user, ash_error *err);
 
 /* ---- The authority --------------------------------------------------------------------------- */
 

@@ -11,7 +11,6 @@
 #include "ecs/arena.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* An arena, which owns all that its members point to. */
 struct ash_forge {
@@ -93,13 +92,7 @@ static ash_status load(ash_forge *forge, uint64_t account, uint64_t now, ash_err
         return ASH_OK;
     }
 
-    char what[64];
-    snprintf(what, sizeof what, "the record of account %" PRIu64, account);
-
-    ash__reader body;
-    ASH_TRY(ash__forge_open(bytes->data, bytes->size, ASH__FORGE_ACCOUNT, what, &body, err));
-    ASH_TRY(ash__take_account(&body, &forge->account, err));
-    ASH_TRY(ash__forge_finish(&body, what, err));
+    ASH_TRY(ash__read_record(bytes->data, bytes->size, account, &forge->account, err));
 
     /* Not stored: every later load delivers them again, until a change stores the result. */
     ash__account_deliver(&forge->account, now);

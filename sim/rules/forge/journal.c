@@ -19,7 +19,7 @@
  */
 #include "ecs/arena.h"
 #include "sim/base/file_private.h"
-#include "sim/rules/forge.h"
+#include "sim/rules/forge/wire.h"
 
 enum {
     VERSION = 1,
@@ -313,7 +313,7 @@ static ash_status read_records(ash_journal *journal, ash__reader reader, size_t 
 
 /* A whole spare means that compacting was cut short, and that the file's start may be half written.
  */
-static ash_status take_records(ash_journal *journal, const ash_bytes *file, ash_error *err) {
+static ash_status take_records(ash_journal *journal, const ash_source *file, ash_error *err) {
     const ash__reader spare = find_spare(file->data, file->size);
     const ash__reader records =
         spare.data ? spare : (ash__reader){file->data, file->size, 0, false};
@@ -340,11 +340,29 @@ static ash_status open_file(ash_journal *journal, ash_error *err) {
     ash_bytes bytes = {.allocator = journal->allocator};
     ash_status status = ash_file_read(journal->path, 0, &bytes, err);
     if (status == ASH_OK) {
-        status = take_records(journal, &bytes, err);
+        status = take_records(journal, &(ash_source){.data = bytes.data, .size = bytes.size}, err);
     }
 
     ash_bytes_release(&bytes);
     return status == ASH_OK ? repair(journal, err) : status;
+}
+
+/* Returns one that has no records and no file, or NULL. */
+static ash_journal *create(const ash_allocator *allocator, const char *path, ash_error *err) {
+    ash_journal *journal = ash__arena_create(allocator, sizeof *journal, err);
+    if (!journal) {
+        return NULL;
+    }
+
+    journal->allocator = *ash__arena_allocator(journal);
+    journal->last = &journal->zero;
+    journal->path = ash__copy_text(&journal->allocator, path);
+    if (!journal->path) {
+        ash__arena_destroy(journal);
+        (void)ash_no_memory(err);
+        return NULL;
+    }
+    return journal;
 }
 
 ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
@@ -353,16 +371,8 @@ ash_journal *ash_journal_open(const ash_journal_desc *desc, ash_error *err) {
         return NULL;
     }
 
-    ash_journal *journal = ash__arena_create(&desc->allocator, sizeof *journal, err);
-    if (!journal) {
-        return NULL;
-    }
-
-    journal->allocator = *ash__arena_allocator(journal);
-    journal->last = &journal->zero;
-    journal->path = ash__copy_text(&journal->allocator, desc->path);
-
-    if ((journal->path ? open_file(journal, err) : ash_no_memory(err)) != ASH_OK) {
+    ash_journal *journal = create(&desc->allocator, desc->path, err);
+    if (journal && open_file(journal, err) != ASH_OK) {
         ash_journal_close(journal);
         return NULL;
     }
@@ -374,6 +384,34 @@ void ash_journal_close(ash_journal *journal) {
         ash_file_close(journal->file, NULL);
         ash__arena_destroy(journal);
     }
+}
+
+ash_status ash_journal_read(const ash_source *source,
+                            void (*visit)(void *user, uint64_t account,
+                                          const ash_inventory *inventory),
+                            void *user, ash_error *err) {
+    ash_journal *journal = create(&source->allocator, source->name ? source->name : "journal", err);
+    if (!journal) {
+        return ASH_NO_MEMORY;
+    }
+
+    ash__account account = {.allocator = journal->allocator};
+    ash_status status = take_records(journal, source, err);
+
+    for (const record *each = &journal->zero; each && status == ASH_OK; each = each->next) {
+        if (each->size == 0) {
+            continue;
+        }
+
+        ash__account_clear(&account);
+        status = ash__read_record(each->data, each->size, each->account, &account, err);
+        if (status == ASH_OK) {
+            const ash_inventory inventory = ash__account_inventory(&account);
+            visit(user, each->account, &inventory);
+        }
+    }
+    ash__arena_destroy(journal);
+    return status;
 }
 
 /* ---- The ledger ---- */

@@ -10,6 +10,9 @@
  */
 #include "sim/rules/forge/wire.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { VERSION = 1, MAGIC_SIZE = 4, CHECKSUM_SIZE = 8, SMALLEST_AMOUNT = 10 };
 
 /* ---- Envelopes ---- */
@@ -195,4 +198,15 @@ ash_status ash__take_account(ash__reader *reader, ash__account *account, ash_err
         take_craft(reader, &account->crafts[i]);
     }
     return ASH_OK;
+}
+
+ash_status ash__read_record(const void *data, size_t size, uint64_t id, ash__account *account,
+                            ash_error *err) {
+    char what[64];
+    (void)snprintf(what, sizeof what, "the record of account %" PRIu64, id);
+
+    ash__reader body;
+    ASH_TRY(ash__forge_open(data, size, ASH__FORGE_ACCOUNT, what, &body, err));
+    ASH_TRY(ash__take_account(&body, account, err));
+    return ash__forge_finish(&body, what, err);
 }

@@ -27,4 +27,8 @@ void ash__take_order(ash__reader *reader, ash_order *order);
 void ash__put_account(ash_bytes *bytes, const ash__account *account);
 ash_status ash__take_account(ash__reader *reader, ash__account *account, ash_error *err);
 
+/* Reads a ledger's record of the account numbered `id`, envelope and all. */
+ash_status ash__read_record(const void *data, size_t size, uint64_t id, ash__account *account,
+                            ash_error *err);
+
 #endif

@@ -435,6 +435,43 @@ static void a_file_removed_after_a_failed_write_acknowledges_nothing_more(void *
     ash_bytes_release(&file);
 }
 
+static void note_wheels(void *user, uint64_t account, const ash_inventory *inventory) {
+    uint64_t *digits = user;
+    *digits = *digits * 100 + account * 10 + ash_inventory_count(inventory, "wheel");
+}
+
+static ash_status read_accounts(ash_allocator allocator, void *user) {
+    const ash_bytes *file = user;
+    uint64_t digits = 0;
+    const ash_source source = {file->data, file->size, .allocator = allocator};
+    const ash_status status = ash_journal_read(&source, note_wheels, &digits, NULL);
+
+    assert_true(status != ASH_OK || digits == 1275);
+    return status;
+}
+
+static void a_journal_that_is_in_use_can_be_read_from_its_bytes(void **state) {
+    (void)state;
+    ash_bytes file = journal_after(1);
+    const opened self = open_forge();
+    assert_ok(ash_forge_grant(self.forge, 7, "wheel", 5, NULL));
+    assert_ok(buy_wheel(self.forge, 2));
+    ash_bytes_release(&file);
+    file = read_journal();
+
+    fail_each_allocation(read_accounts, &file);
+
+    uint64_t digits = 0;
+    const ash_source cut = {.data = file.data, .size = file.size - 1};
+    assert_ok(ash_journal_read(&cut, note_wheels, &digits, NULL));
+    assert_int_equal(digits, 1175);
+
+    file.data[40] ^= 1;
+    assert_int_equal(ash_journal_read(&cut, note_wheels, &digits, NULL), ASH_BAD_DATA);
+    close_forge(self);
+    ash_bytes_release(&file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_acknowledged_order_survives_a_kill_at_any_byte_of_the_next),
@@ -448,6 +485,7 @@ int main(void) {
         cmocka_unit_test(every_account_survives_a_crash_at_any_byte_of_compacting),
         cmocka_unit_test(any_allocation_may_fail_and_no_order_is_lost),
         cmocka_unit_test(a_file_removed_after_a_failed_write_acknowledges_nothing_more),
+        cmocka_unit_test(a_journal_that_is_in_use_can_be_read_from_its_bytes),
     };
     return cmocka_run_group_tests(tests, enter_scratch, NULL);
 }
