@@ -55,7 +55,10 @@ typedef struct ash_client_info {
 
     uint64_t server_tick; /* The tick of the newest message from the server. */
     uint64_t server_hash; /* Once finished: ash_server_hash for this client. */
-    uint64_t corrections; /* How often an update has changed what the client had predicted. */
+
+    /* How often an update has changed what the client had predicted. If this climbs with no loss
+     * and no contact, the system that applies inputs probably lacks ASH_PREDICTED. */
+    uint64_t corrections;
     ash_traffic traffic;
 
     const void *briefing; /* As in ash_server_desc. It comes from the network, so validate it. */

@@ -38,13 +38,6 @@ static void put_floats(ash_bytes *manifest) {
               tiny * 2 == least ? "kept" : "flushed to zero");
 }
 
-static const char *type_name(ash_field_type type) {
-    static const char names[][8] = {"?",    "bool",   "i8",    "u8",   "i16", "u16",
-                                    "i32",  "u32",    "i64",   "u64",  "f32", "f64",
-                                    "text", "entity", "group", "asset"};
-    return names[(size_t)type < ASH_COUNT_OF(names) ? type : 0];
-}
-
 /* Offsets and padding are left out, because values are sent field by field. */
 static void put_type(ash_bytes *manifest, const char *role, const ash_component *type) {
     put_text(manifest, "%s \"%s\"", role, type->name);
@@ -58,7 +51,7 @@ static void put_type(ash_bytes *manifest, const char *role, const ash_component 
         put_text(manifest, "field \"%s\" of %s \"%s\"", field->name, role, type->name);
 
         const uint32_t count = field->size / ash_field_type_size(field->type);
-        ash__put_format(manifest, "%s", type_name(field->type));
+        ash__put_format(manifest, "%s", ash__field_type_name(field->type));
         if (count > 1) {
             ash__put_format(manifest, "[%lu]", (unsigned long)count);
         }

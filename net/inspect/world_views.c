@@ -7,10 +7,7 @@ enum { MAX_MARKERS = 20000 };
 /* ---- Components ---- */
 
 static const char *type_name(const ash_field *field) {
-    static const char *const names[] = {"",     "bool",   "i8",    "u8",   "i16", "u16",
-                                        "i32",  "u32",    "i64",   "u64",  "f32", "f64",
-                                        "text", "entity", "group", "asset"};
-    return field->names ? field->names->name : names[field->type];
+    return field->names ? field->names->name : ash__field_type_name(field->type);
 }
 
 static void write_description(ash__json *json, const ash_component *component) {
