@@ -282,7 +282,9 @@ void ash__connector_write(const ash__connector *connector, ash_datagram *datagra
     seal(datagram, &connector->nonce);
 }
 
-static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
+static ash_status explain_refusal(const ash__connector *connector, ash__reader *reader,
+                                  ash_error *err) {
+    const ash__key no_password = password_key(NULL);
     const uint8_t cause = ash__take_u8(reader);
     const unsigned version = ash__take_u16(reader);
 
@@ -292,7 +294,10 @@ static ash_status explain_refusal(ash__reader *reader, ash_error *err) {
                         "refused: the server speaks wire protocol %u, and this client %d", version,
                         ASH__WIRE_VERSION);
     case ASH__WRONG_PASSWORD:
-        return ash_fail(err, ASH_IO, "refused: wrong password");
+        return ash_fail(err, ASH_IO, "refused: %s",
+                        ash__keys_match(&connector->password, &no_password)
+                            ? "the server needs a password, and none was given"
+                            : "wrong password");
     case ASH__FULL:
         return ash_fail(err, ASH_IO, "refused: the server is full");
     case ASH__SEAT_GONE:
@@ -316,7 +321,7 @@ ash_status ash__connector_receive(ash__connector *connector, const ash_datagram 
     const uint8_t kind = ash__take_u8(&reader);
 
     if (kind == ASH__REFUSAL && is_sealed(datagram, REFUSAL_SIZE, &connector->nonce)) {
-        return explain_refusal(&reader, err);
+        return explain_refusal(connector, &reader, err);
     }
 
     if (kind == ASH__CHALLENGE && !connector->challenged &&

@@ -101,7 +101,7 @@ static void a_full_server_refuses_until_somebody_leaves(void **state) {
 static void only_the_right_password_gets_a_seat(void **state) {
     (void)state;
     lan *net = lan_create(&(lan_desc){.server.password = "sesame"});
-    expect_closed(lan_connect(net, NULL), "wrong password");
+    expect_closed(lan_connect(net, NULL), "needs a password");
     expect_closed(lan_connect(net, &(ash_client_desc){.password = "sesamE"}), "wrong password");
 
     guest *friend = lan_connect(net, &(ash_client_desc){.password = "sesame"});

@@ -210,7 +210,7 @@ static void a_password_file_may_be_saved_on_windows_but_not_be_empty(void **stat
     assert_contains(
         finish(launch("serve", "arena --port 0 --password-file unix --record ./unix"), 2)->err,
         "named twice");
-    assert_contains(finish(join(""), 1)->err, "wrong password");
+    assert_contains(finish(join(""), 1)->err, "needs a password");
     assert_contains(finish(join("--password-file empty"), 1)->err, "empty:1: ");
     assert_contains(finish(join("--password-file windows --team 3"), 1)->err, "no team 3");
     assert_contains(finish(join("--password-file windows --json"), 0)->out, "\"ticks\": 20,");
