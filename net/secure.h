@@ -67,9 +67,6 @@ typedef struct ash_secure_dial_desc {
  * reason. A server does not answer a token that it refuses, so that looks like a time-out. */
 ash_secure *ash_secure_dial(const ash_secure_dial_desc *desc, ash_error *err);
 
-/* Returns why a client's end has given up. Until then, the status is ASH_OK. */
-const ash_error *ash_secure_trouble(const ash_secure *secure);
-
 /* Returns the transport for the server or the client. It is valid until `secure` is destroyed. */
 ash_transport ash_secure_transport(ash_secure *secure);
 

@@ -10,6 +10,7 @@ typedef struct dialler {
     uint64_t lifetime; /* In seconds. The client's own clock may be wrong, so it counts them. */
 
     stage stage;
+    const char *reason; /* Why it is OVER. */
     uint32_t server;
     bool has_begun;
     uint64_t began_ns;
@@ -26,7 +27,7 @@ static void enter(dialler *self, stage next) {
 
 static void give_up(dialler *self, const char *reason) {
     self->stage = OVER;
-    ash_error_set(&self->base.trouble, ASH_IO, "%s", reason);
+    self->reason = reason;
 }
 
 /* The keys stay the same, so its own sequence goes on. */
@@ -149,9 +150,8 @@ static void dialler_send(void *user, uint64_t now_ns, const ash_datagram *datagr
 }
 
 static ash_status check(void *user, ash_error *err) {
-    const ash_error *trouble = &((const dialler *)user)->base.trouble;
-    return trouble->status == ASH_OK ? ASH_OK
-                                     : ash_fail(err, trouble->status, "%s", trouble->message);
+    const dialler *self = user;
+    return self->stage == OVER ? ash_fail(err, ASH_IO, "%s", self->reason) : ASH_OK;
 }
 
 static void say_goodbye(ash_secure *secure) {

@@ -36,10 +36,6 @@ ash_transport ash_secure_transport(ash_secure *secure) {
     return secure->outer;
 }
 
-const ash_error *ash_secure_trouble(const ash_secure *secure) {
-    return &secure->trouble;
-}
-
 void ash_secure_destroy(ash_secure *secure) {
     if (secure) {
         const ash_allocator allocator = secure->allocator;

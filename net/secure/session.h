@@ -31,7 +31,6 @@ struct ash_secure {
     const ash_cipher *cipher;
     uint64_t protocol_id;
     uint64_t now_ns;
-    ash_error trouble;
 
     void (*say_goodbye)(ash_secure *self);
     ash_allocator allocator;

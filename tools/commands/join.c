@@ -256,10 +256,6 @@ static ash_status play(join *self) {
         const ash_client_stage before = info->stage;
         ash_udp_wait(self->udp, CLI_MILLISECOND);
         ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
-        if (self->secure && info->stage != ASH_CLIENT_FINISHED &&
-            ash_secure_trouble(self->secure)->status != ASH_OK) {
-            return ash_fail(&self->err, ASH_IO, "%s", ash_secure_trouble(self->secure)->message);
-        }
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
             cli_note("ashlar: in the lobby of %s", game_title_in(info->label).text);
