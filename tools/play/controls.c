@@ -14,22 +14,10 @@ ash_entity battle_own(const battle *self) {
     return ash_has(self->world, own, ash_transform) ? own : ASH_NO_ENTITY;
 }
 
-/* A frame falls between two ticks, so what is predicted is carried on by the difference. */
 ash_transform battle_pose(const battle *self, ash_entity entity) {
-    const ash_velocity *velocity = ash_get(self->world, entity, ash_velocity);
     ash_transform pose = {0};
     (void)ash_client_sample(self->client, entity, ASH_ID(ash_transform), &pose);
     pose.rotation = ash_quat_normalize(pose.rotation);
-
-    if (velocity && ash_has(self->world, entity, ash_predicted)) {
-        const float ticks = (float)(self->info->due_tick - (double)ash_tick(self->world));
-        const float seconds = ash_clamp(ticks, -1, 1) * ash_tick_seconds(self->world);
-        const ash_quat turn = ash_quat_axis_angle(ash_vec3_normalize(velocity->angular),
-                                                  ash_vec3_length(velocity->angular) * seconds);
-
-        pose.position = ash_vec3_add(pose.position, ash_vec3_scale(velocity->linear, seconds));
-        pose.rotation = ash_quat_normalize(ash_quat_mul(turn, pose.rotation));
-    }
     return pose;
 }
 
