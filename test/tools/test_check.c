@@ -47,7 +47,7 @@ static void a_model_gives_its_blocks_size_and_islands_whatever_its_name(void **s
     assert_string_equal(fact(facts, "blocks"), "3");
     assert_string_equal(fact(facts, "islands"), "2");
     assert_string_equal(ash_json_get(facts, "size")->items[1].text, "2");
-    assert_contains(run_check(file.path, "").out, "3 x 2 x 1");
+    assert_contains(run_check(file.path, "").out, "3 x 2 x 1\n  colours       1\n");
     ash_json_destroy(facts);
 
     facts = facts_of(write_model("empty.vox", 0).path, "vox");
@@ -214,6 +214,18 @@ static void saves_and_recordings_give_their_label_and_ticks(void **state) {
     ash_world_destroy(world);
 }
 
+static void a_journal_lists_what_each_account_holds(void **state) {
+    ash_json *facts = facts_of("test/golden/forge-1.journal", "journal");
+    const ash_json *accounts = ash_json_get(facts, "accounts");
+    (void)state;
+
+    assert_int_equal(accounts->count, 2);
+    assert_string_equal(fact(ash_json_get(accounts, "1"), "wheel"), "1");
+    assert_string_equal(fact(ash_json_get(accounts, "1099511627776"), "xp"), "9223372036854775808");
+    assert_contains(run_check("test/golden/forge-1.journal", "").out, "\"wheel\": 1");
+    ash_json_destroy(facts);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_gives_its_blocks_size_and_islands_whatever_its_name),
@@ -224,6 +236,7 @@ int main(void) {
         cmocka_unit_test(no_fault_of_a_mission_hides_another),
         cmocka_unit_test(what_a_sound_scene_leaves_out_is_a_fault),
         cmocka_unit_test(saves_and_recordings_give_their_label_and_ticks),
+        cmocka_unit_test(a_journal_lists_what_each_account_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,6 +84,27 @@ static void say_size(check *self, const uint32_t size[3]) {
                     size[2]);
 }
 
+/* The palette indices that blocks use, as MagicaVoxel shows them and a scene maps them. */
+static void say_colours(check *self, const ash_vox *vox) {
+    bool is_used[256] = {false};
+    for (uint32_t i = 0; i < vox->block_count; i++) {
+        is_used[vox->blocks[i].colour] = true;
+    }
+
+    ash__json words = {.out = &self->words, .spaced = true};
+    ash__json_open(&self->json, "colours", '[');
+    say_label(self, "colours");
+
+    for (uint32_t index = 1; index < 256; index++) {
+        if (is_used[vox->shown_colours[index]]) {
+            ash__json_uint(&self->json, NULL, index);
+            ash__json_uint(&words, NULL, index);
+        }
+    }
+    ash__json_close(&self->json, ']');
+    ash__put_u8(&self->words, '\n');
+}
+
 /* A file that is read twice, or a subtree that is used twice, still has each fault printed once. */
 static void print_error(void *user, const ash_error *error) {
     check *self = user;
@@ -110,6 +131,7 @@ static bool check_vox(check *self) {
     say_count(self, "voxels", vox->voxel_count);
     say_count(self, "blocks", vox->block_count);
     say_size(self, vox->size);
+    say_colours(self, vox);
 
     uint32_t islands = 0;
     const bool counted = ash_vox_count_islands(NULL, vox, &islands, &self->err) == ASH_OK;
@@ -359,6 +381,32 @@ static bool check_recipes(check *self) {
     return true;
 }
 
+/* The account is text, since JSON's readers round a number of 64 bits. */
+static void say_account(void *user, uint64_t account, const ash_inventory *inventory) {
+    check *self = user;
+    ash__json words = {.out = &self->words, .spaced = true};
+    char number[24];
+    (void)snprintf(number, sizeof number, "%" PRIu64, account);
+
+    ash__put_format(&self->words, "  %-21s", number);
+    ash__json_open(&self->json, number, '{');
+    ash__json_open(&words, NULL, '{');
+    for (uint32_t i = 0; i < inventory->item_count; i++) {
+        ash__json_uint(&self->json, inventory->items[i].item, inventory->items[i].count);
+        ash__json_uint(&words, inventory->items[i].item, inventory->items[i].count);
+    }
+    ash__json_close(&self->json, '}');
+    ash__json_close(&words, '}');
+    ash__put_u8(&self->words, '\n');
+}
+
+static bool check_journal(check *self) {
+    ash__json_open(&self->json, "accounts", '{');
+    const ash_status status = ash_journal_read(&self->source, say_account, self, &self->err);
+    ash__json_close(&self->json, '}');
+    return status == ASH_OK;
+}
+
 static bool check_save(check *self) {
     ash_save_info info;
     if (ash_save_info_read(&self->input.match, &info, &self->err) != ASH_OK) {
@@ -407,6 +455,7 @@ static const file_kind kinds[] = {
     [SNIFF_SCENE] = {"scene", "a scene", check_scene},
     [SNIFF_GRAPH] = {"graph", "a script graph", check_graph},
     [SNIFF_RECIPES] = {"recipes", "a file of forge recipes", check_recipes},
+    [SNIFF_JOURNAL] = {"journal", "a forge journal, with these accounts", check_journal},
     [SNIFF_JSON] = {"json", "JSON, of no kind that Ashlar loads", check_json},
     [SNIFF_SAVE] = {"save", "a save", check_save},
     [SNIFF_RECORDING] = {"recording", "a recording", check_save},
@@ -470,7 +519,8 @@ int check_command(int argc, char **argv) {
             argc, argv,
             "Reads a file, and says what it holds or what is wrong with it. It takes .vox\n"
             "models, behaviour trees, Moving AI maps and scenarios, Tiled maps, scenes with\n"
-            "their assets, script graphs, forge recipes, any JSON, saves and recordings.",
+            "their assets, script graphs, forge recipes and journals, any JSON, saves and\n"
+            "recordings.",
             options, &status)) {
         return status;
     }

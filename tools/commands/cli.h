@@ -21,6 +21,7 @@
 #define TOOLS_CLI_H
 
 #include "ecs/json_writer.h"
+#include "net/transport.h"
 
 enum { CLI_DONE = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
@@ -67,9 +68,6 @@ int cli_json_print(ash__json *json);
 /* ---- The system, in cli_os.c ---- */
 
 #define CLI_MILLISECOND UINT64_C(1000000)
-
-/* A clock that never goes back. */
-uint64_t cli_nanoseconds(void);
 
 /* A signal cuts it short. */
 void cli_sleep(uint64_t nanoseconds);

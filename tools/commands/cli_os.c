@@ -1,4 +1,4 @@
-/* cli_os.c: the clock, the terminal, signals and the program's arguments, on each system. */
+/* cli_os.c: sleeping, the terminal, signals and the program's arguments, on each system. */
 #define _POSIX_C_SOURCE 200809L
 
 #include "tools/commands/cli.h"
@@ -65,18 +65,6 @@ void cli_sleep(uint64_t nanoseconds) {
     Sleep((DWORD)(nanoseconds / CLI_MILLISECOND));
 }
 
-uint64_t cli_nanoseconds(void) {
-    LARGE_INTEGER now;
-    LARGE_INTEGER rate;
-    QueryPerformanceCounter(&now);
-    QueryPerformanceFrequency(&rate);
-
-    /* Whole seconds apart, since the count times a billion would overflow. */
-    const LONGLONG seconds = now.QuadPart / rate.QuadPart;
-    const LONGLONG rest = now.QuadPart % rate.QuadPart;
-    return (uint64_t)(seconds * 1000000000 + rest * 1000000000 / rate.QuadPart);
-}
-
 int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {
     /* A UTF-16 unit is at most three bytes of UTF-8. */
     const size_t capacity = 3 * (wcslen(GetCommandLineW()) + MAX_PATH + 1);
@@ -122,12 +110,6 @@ void cli_sleep(uint64_t nanoseconds) {
     const struct timespec span = {(time_t)(nanoseconds / 1000000000),
                                   (long)(nanoseconds % 1000000000)};
     (void)nanosleep(&span, NULL);
-}
-
-uint64_t cli_nanoseconds(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 int cli_start(int argc, char **argv, int (*run)(int argc, char **argv)) {

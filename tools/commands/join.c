@@ -255,7 +255,7 @@ static ash_status play(join *self) {
            !cli_interrupted()) {
         const ash_client_stage before = info->stage;
         ash_udp_wait(self->udp, CLI_MILLISECOND);
-        ASH_TRY(ash_client_poll(self->client, cli_nanoseconds(), &self->err));
+        ASH_TRY(ash_client_poll(self->client, ash_clock_ns(), &self->err));
 
         if (info->stage != before && info->stage == ASH_CLIENT_LOBBY) {
             cli_note("ashlar: in the lobby of %s", game_title_in(info->label).text);
@@ -283,8 +283,8 @@ static void let_delayed_datagrams_go(const join *self) {
                               (flags->reordering > 0 ? MOST_REORDERED_MS : 0);
 
     ash_datagram unwanted;
-    (void)self->transport.receive(self->transport.user,
-                                  cli_nanoseconds() + delay_ms * CLI_MILLISECOND, &unwanted);
+    (void)self->transport.receive(self->transport.user, ash_clock_ns() + delay_ms * CLI_MILLISECOND,
+                                  &unwanted);
 }
 
 /* ---- The summary ---- */

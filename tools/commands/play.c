@@ -90,7 +90,7 @@ static void answer_page(station *self, ash__http_connection *connection) {
     } else if (connection->out.size == 0 &&
                ash__websocket_take(connection, PLAY_MAX_REQUEST, &request)) {
         const ash_bytes *reply =
-            play_answer(self->game, cli_nanoseconds(), request.data, request.size);
+            play_answer(self->game, ash_clock_ns(), request.data, request.size);
 
         if (reply->failed) {
             ash__websocket_close(connection, BROKEN);
@@ -123,7 +123,7 @@ static ash_status run(station *self, play_platform platform, uint16_t port, ash_
             }
         }
 
-        play_poll(self->game, cli_nanoseconds());
+        play_poll(self->game, ash_clock_ns());
         cli_sleep(CLI_MILLISECOND);
     }
     return ASH_OK;

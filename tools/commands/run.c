@@ -211,11 +211,11 @@ static ash_status play_tick(run *self) {
     const uint64_t tick = ash_tick(self->world);
     ASH_TRY(game_play_bots(self->game, self->world, &self->err));
 
-    const uint64_t begin = cli_nanoseconds();
+    const uint64_t begin = ash_clock_ns();
     const ash_status status = self->flags.sync_test
                                   ? ash_sync_test(self->world, NULL, NULL, &self->err)
                                   : ash_step(self->world, &self->err);
-    const uint64_t end = cli_nanoseconds();
+    const uint64_t end = ash_clock_ns();
 
     trace_tick(&self->trace, tick, begin, end);
     if (status == ASH_OK && !keep_time(self, end - begin)) {
@@ -234,7 +234,7 @@ static int print_progress(const run *self) {
 
 static ash_status play(run *self) {
     const bool on_terminal = cli_on_terminal();
-    uint64_t progress_due = cli_nanoseconds() + PROGRESS_NS;
+    uint64_t progress_due = ash_clock_ns() + PROGRESS_NS;
     int progress_width = 0;
     ash_status status = ASH_OK;
 
@@ -245,9 +245,9 @@ static ash_status play(run *self) {
         status = play_tick(self);
         stopped = gives_up(self) || cli_interrupted();
 
-        if (on_terminal && cli_nanoseconds() >= progress_due) {
+        if (on_terminal && ash_clock_ns() >= progress_due) {
             progress_width = print_progress(self);
-            progress_due = cli_nanoseconds() + PROGRESS_NS;
+            progress_due = ash_clock_ns() + PROGRESS_NS;
         }
     }
 

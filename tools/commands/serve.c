@@ -384,7 +384,7 @@ static bool must_stop(serve *self) {
         return false;
     }
     if (!self->stop_at_ns) {
-        self->stop_at_ns = cli_nanoseconds() + self->flags.grace_ms * CLI_MILLISECOND;
+        self->stop_at_ns = ash_clock_ns() + self->flags.grace_ms * CLI_MILLISECOND;
         ash_server_close(self->server);
     }
 
@@ -393,7 +393,7 @@ static bool must_stop(serve *self) {
         const ash_seat_info *seat = ash_server_seat(self->server, i);
         is_played |= seat && seat->member.playing;
     }
-    return !is_played || cli_nanoseconds() >= self->stop_at_ns;
+    return !is_played || ash_clock_ns() >= self->stop_at_ns;
 }
 
 static bool is_decided(serve *self) {
@@ -409,7 +409,7 @@ static ash_status poll_network(serve *self) {
     ASH_TRY(follow_fleet(self));
     monitor_poll(&self->monitor, self->world, self->server);
     (void)ash_inspector_poll(self->inspector);
-    ASH_TRY(ash_server_poll(self->server, cli_nanoseconds(), &self->err));
+    ASH_TRY(ash_server_poll(self->server, ash_clock_ns(), &self->err));
     note_lost_connections(self);
 
     if (in_lobby && ash_server_stage_of(self->server) == ASH_SERVER_PLAYING) {
@@ -427,10 +427,10 @@ static ash_status play_until(serve *self, bool (*is_over)(serve *self)) {
         ASH_TRY(poll_network(self));
 
         while (ash_server_due(self->server) && !is_over(self)) {
-            const uint64_t began = cli_nanoseconds();
+            const uint64_t began = ash_clock_ns();
             ASH_TRY(network_play_bots(self->game, self->world, self->bots, &self->err));
             ASH_TRY(ash_server_step(self->server, &self->err));
-            monitor_tick(&self->monitor, cli_nanoseconds() - began, ash_server_due(self->server));
+            monitor_tick(&self->monitor, ash_clock_ns() - began, ash_server_due(self->server));
         }
     }
     return ASH_OK;
@@ -485,10 +485,10 @@ static ash_status play(serve *self) {
 /* Gives each client the final state and hash, and waits until it has them or has timed out. */
 static ash_status finish_clients(serve *self) {
     const uint64_t until =
-        self->fleet.agones ? cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND : UINT64_MAX;
+        self->fleet.agones ? ash_clock_ns() + FLEET_WAIT_MS * CLI_MILLISECOND : UINT64_MAX;
 
     ash_server_finish(self->server);
-    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER && cli_nanoseconds() < until) {
+    while (ash_server_stage_of(self->server) != ASH_SERVER_OVER && ash_clock_ns() < until) {
         ASH_TRY(poll_network(self));
     }
     for (uint32_t seat = 0; seat < self->flags.seats; seat++) {
@@ -514,7 +514,7 @@ static ash_status open_up(serve *self) {
                               &self->err));
     }
 
-    ash_agones_poll(self->fleet.agones, cli_nanoseconds());
+    ash_agones_poll(self->fleet.agones, ash_clock_ns());
     ASH_TRY(set_up(self));
     ash_agones_ready(self->fleet.agones);
     return ASH_OK;

@@ -111,6 +111,9 @@ static sniff_kind sniff_magic(const ash_source *source) {
     if (has_magic(source, "VOX ")) {
         return SNIFF_VOX;
     }
+    if (has_magic(source, "ASHJ")) {
+        return SNIFF_JOURNAL;
+    }
     if (has_magic(source, "ASHLARSV")) {
         return SNIFF_SAVE;
     }

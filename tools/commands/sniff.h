@@ -15,6 +15,7 @@ typedef enum sniff_kind {
     SNIFF_SCENE,
     SNIFF_GRAPH,
     SNIFF_RECIPES,
+    SNIFF_JOURNAL,
     SNIFF_JSON,
     SNIFF_SAVE,
     SNIFF_RECORDING

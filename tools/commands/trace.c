@@ -27,13 +27,13 @@ static void open_event(trace *self, const char *name, const char *phase, uint64_
 
 static void begin_system(void *user, const char *name) {
     trace *self = user;
-    open_event(self, name, "B", cli_nanoseconds());
+    open_event(self, name, "B", ash_clock_ns());
     ash__json_close(&self->json, '}');
 }
 
 static void end_system(void *user, const char *name) {
     trace *self = user;
-    open_event(self, name, "E", cli_nanoseconds());
+    open_event(self, name, "E", ash_clock_ns());
     ash__json_close(&self->json, '}');
 }
 
@@ -51,7 +51,7 @@ ash_status trace_start(trace *self, ash_world *world, const char *path, ash_erro
         return ASH_IO;
     }
 
-    self->origin_ns = cli_nanoseconds();
+    self->origin_ns = ash_clock_ns();
     self->json = (ash__json){.out = &self->events};
     ash__json_open(&self->json, NULL, '{');
     ash__json_open(&self->json, "traceEvents", '[');

@@ -16,7 +16,7 @@ typedef struct trace {
 /* Takes the world's timing hook. The trace must stay where it is until it is stopped. */
 ash_status trace_start(trace *self, ash_world *world, const char *path, ash_error *err);
 
-/* Adds the span of a whole tick, by cli_nanoseconds. Only here is the file written, so that no
+/* Adds the span of a whole tick, by ash_clock_ns. Only here is the file written, so that no
  * system's time includes that. */
 void trace_tick(trace *self, uint64_t tick, uint64_t begin_ns, uint64_t end_ns);
 

@@ -122,7 +122,7 @@ static void serve(viewer *self, const view_flags *flags) {
     (void)fflush(stdout);
     cli_note("Open that address in a browser. Ctrl-C stops.");
 
-    for (uint64_t due = cli_nanoseconds(); !cli_interrupted();) {
+    for (uint64_t due = ash_clock_ns(); !cli_interrupted();) {
         for (uint32_t ticks = ash_inspector_poll(self->inspector); ticks > 0; ticks--) {
             if (!play_tick(self) || ash_tick(self->match.live) == flags->ticks) {
                 ash_inspector_pause(self->inspector);
@@ -131,7 +131,7 @@ static void serve(viewer *self, const view_flags *flags) {
         }
 
         /* A match that cannot keep up runs slowly, and does not hurry afterwards. */
-        const uint64_t now = cli_nanoseconds();
+        const uint64_t now = ash_clock_ns();
         due = ASH_MAX(due + period, now);
         cli_sleep(due - now);
     }

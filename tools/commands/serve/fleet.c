@@ -24,7 +24,7 @@ static void take_address(const fleet *self, ash_secure *secure, const monitor *w
 
 bool fleet_poll(fleet *self, const ash_server *server, bool has_clients, ash_secure *secure,
                 const monitor *watcher) {
-    const uint64_t now = cli_nanoseconds();
+    const uint64_t now = ash_clock_ns();
     const ash_agones_state before = self->state;
 
     ash_agones_list_players(self->agones, server);
@@ -79,12 +79,12 @@ int fleet_arguments(fleet *self, const char *game, char *argv[FLEET_FLAGS + 2]) 
 
 /* Kubernetes answers a shutdown with SIGTERM. A server that ended first would be restarted. */
 void fleet_close(fleet *self) {
-    const uint64_t until = cli_nanoseconds() + FLEET_WAIT_MS * CLI_MILLISECOND;
+    const uint64_t until = ash_clock_ns() + FLEET_WAIT_MS * CLI_MILLISECOND;
     ash_agones_shut_down(self->agones);
 
-    while (self->agones && cli_nanoseconds() < until &&
+    while (self->agones && ash_clock_ns() < until &&
            !(cli_interrupted() && ash_agones_state_of(self->agones).has_shut_down)) {
-        ash_agones_poll(self->agones, cli_nanoseconds());
+        ash_agones_poll(self->agones, ash_clock_ns());
         cli_sleep(10 * CLI_MILLISECOND);
     }
     ash_agones_destroy(self->agones);

@@ -107,7 +107,7 @@ void monitor_outcome(const monitor *self, uint32_t round, uint64_t tick, const c
 }
 
 static void log_refusals(monitor *self, uint64_t least_gap_ns) {
-    const uint64_t now_ns = cli_nanoseconds();
+    const uint64_t now_ns = ash_clock_ns();
 
     for (struct monitor_cause *cause = self->refusals; cause->name; cause++) {
         if (cause->count == cause->logged ||
@@ -245,8 +245,8 @@ ash_status monitor_serve(monitor *self, const char *listen, uint16_t port, ash_e
 }
 
 void monitor_poll(monitor *self, ash_world *world, const ash_server *server) {
-    if (cli_nanoseconds() - self->polled_ns >= 20 * CLI_MILLISECOND) {
-        self->polled_ns = cli_nanoseconds();
+    if (ash_clock_ns() - self->polled_ns >= 20 * CLI_MILLISECOND) {
+        self->polled_ns = ash_clock_ns();
         self->world = world;
         self->server = server;
 
