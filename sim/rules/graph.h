@@ -60,8 +60,9 @@ typedef struct ash_graph_file {
     void (*on_fault)(void *user, const ash_graph_fault *fault);
     void *user;
 
-    /* Makes it an error for the graph to name an entity that the world lacks now. Otherwise names
-     * are looked up only when a script starts. */
+    /* For a checker. Makes it an error for the graph to name an entity that the world lacks now;
+     * otherwise names are looked up only when a script starts. It also reports a unit's input or
+     * exit that is written outside its "in" or "next", where it would be ignored. */
     bool find_names;
 
     /* Optional, for a loader of scenes. Called for a descriptor that the world lacks, it returns

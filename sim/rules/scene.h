@@ -61,7 +61,8 @@ typedef struct ash_scene_file {
 
     /* For a checker that wants to report further errors. A scene with errors still has its entities
      * spawned, with the values that could be read, but it gets no parents, resources, terrain or
-     * bakers. ash_scene_load then returns that scene and also fills in `err`. */
+     * bakers. ash_scene_load then returns that scene and also fills in `err`. With this set, it is
+     * also an error for a model to have none of the colours that its options map. */
     bool keep_faulty;
 
     /* The memory that the scene may take, counting its assets and the machines, agents and scripts

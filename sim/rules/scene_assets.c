@@ -3,6 +3,7 @@
 #include "sim/rules/scene_assets.h"
 
 #include "sim/ai/tree.h"
+#include "sim/formats/vox.h"
 #include "sim/machines/machines.h"
 #include "sim/rules/graph/graph_private.h"
 #include "sim/rules/graph/runner.h"
@@ -95,6 +96,37 @@ static uint32_t read_joins(const ash_asset_file *file, ash_block_joins joins[ASH
     return all ? all->count : 0;
 }
 
+/* Models often share one set of options, so a single colour that a model lacks is no mistake. */
+static void check_colours(const ash_asset_file *file, const ash_blueprint_file *desc) {
+    ash_error error;
+    ash_vox *vox = ash_vox_read(&file->source, &error);
+    if (!vox) {
+        ash_report_error(file->report, (ash_place){0, 0}, &error);
+        return;
+    }
+
+    bool is_used[COLOURS] = {false};
+    for (uint32_t i = 0; i < vox->block_count; i++) {
+        is_used[vox->blocks[i].colour] = true;
+    }
+
+    bool matches = false;
+    for (uint32_t i = 0; i < desc->mapping_count; i++) {
+        matches |= is_used[vox->shown_colours[desc->mappings[i].colour]];
+    }
+
+    ash_error_set(&error, ASH_BAD_DATA, "no block has any of these colours; the model uses");
+    for (uint32_t shown = 0; shown < COLOURS; shown++) {
+        if (is_used[vox->shown_colours[shown]]) {
+            ash_error_set(&error, ASH_BAD_DATA, "%s %u", error.message, (unsigned)shown);
+        }
+    }
+    if (!matches) {
+        ash_report_error(file->report, ash_json_get(file->options, "blocks")->place, &error);
+    }
+    ash_vox_destroy(vox);
+}
+
 static ash_asset load_blueprint(const ash_asset_file *file) {
     ash_block_mapping mappings[COLOURS];
     ash_block_joins joins[ASH_MAX_BLOCK_KINDS];
@@ -117,6 +149,8 @@ static ash_asset load_blueprint(const ash_asset_file *file) {
             file->options && (error.status == ASH_NOT_FOUND || error.status == ASH_INVALID);
         ash_report_error(file->report, in_options ? file->options->place : (ash_place){0, 0},
                          &error);
+    } else if (desc.mapping_count > 0 && ash__scene_is_being_checked(file)) {
+        check_colours(file, &desc);
     }
     return asset;
 }

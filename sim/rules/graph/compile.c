@@ -123,6 +123,15 @@ static void check_cycles(ash__compiler *compiler) {
 
 /* ---- Named entities ---- */
 
+static bool looks_like_link(const ash__compiler *compiler, const char *name) {
+    char id[ASH_MAX_NAME + 1] = "";
+    memcpy(id, name, strcspn(name, "."));
+
+    const ash_registry *ids =
+        &compiler->scope_texts.items[compiler->scope].symbols[ASH__SYMBOL_NODE];
+    return strchr(name, '.') && ash__index_of(ids, id) != ASH__NO_INDEX;
+}
+
 /* Reports now, for a checker, what would otherwise be a fault when a script starts. */
 static void find_named_entities(ash__compiler *compiler) {
     const ash__graph_program *program = compiler->program;
@@ -136,6 +145,11 @@ static void find_named_entities(ash__compiler *compiler) {
             ash__compiler_at_scope(compiler, variable->scope);
             if (variable->node != ASH__NO_INDEX) {
                 (void)ash__compiler_at_node(compiler, variable->node);
+            }
+            if (looks_like_link(compiler, variable->initial.text)) {
+                ash_error_set(&error, ASH_NOT_FOUND,
+                              "no entity is named \"%s\"; for a link, write {\"from\": \"%s\"}",
+                              variable->initial.text, variable->initial.text);
             }
             ash_report_error(&compiler->report, variable->place, &error);
         }

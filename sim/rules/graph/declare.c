@@ -197,6 +197,39 @@ static const ash_unit *find_unit(ash__compiler *compiler, const ash_json *name) 
     return unit;
 }
 
+/* Returns where a key of a unit was surely meant to be, or NULL. */
+static const char *proper_place(const ash_unit *unit, const ash_json *json, const ash_json *item) {
+    const char *key = item->key;
+    const bool is_input =
+        ash_find_named(unit->inputs, ASH_MAX_UNIT_PORTS, sizeof *unit->inputs, key, "", NULL);
+    const bool is_exit = unit->exits[0] ? ash_find_named(unit->exits, ASH_MAX_UNIT_PORTS,
+                                                         sizeof *unit->exits, key, "", NULL) != NULL
+                                        : strcmp(key, "then") == 0;
+
+    if (strcmp(key, "at") == 0 && item->type == ASH_JSON_ARRAY) {
+        return NULL;
+    }
+    if (is_input && !ash_json_get(ash_json_get(json, "in"), key)) {
+        return "put it inside \"in\"";
+    }
+    if (is_exit && item->type == ASH_JSON_STRING) {
+        return "put it inside \"next\"";
+    }
+    return strcmp(key, "inputs") == 0 && !ash_json_get(json, "in") ? "call it \"in\"" : NULL;
+}
+
+/* Only a checker reports these, since the format lets an editor use any key. */
+static void check_stray_keys(ash__compiler *compiler, const ash_unit *unit, const ash_json *json) {
+    for (uint32_t i = 0; unit && compiler->file->find_names && i < json->count; i++) {
+        const ash_json *item = &json->items[i];
+        const char *advice = proper_place(unit, json, item);
+        if (advice) {
+            ash_report_at(&compiler->report, item->key_place, "\"%s\" is ignored here: %s",
+                          item->key, advice);
+        }
+    }
+}
+
 /* A node whose unit is unknown keeps its id, so that links to it are not reported as well. */
 static void declare_node(ash__compiler *compiler, const ash_json *json) {
     ash_report *report = &compiler->report;
@@ -222,6 +255,7 @@ static void declare_node(ash__compiler *compiler, const ash_json *json) {
         .callee = ASH__NO_INDEX,
     };
     memcpy(node.id, id->text, id->length);
+    check_stray_keys(compiler, node.unit, json);
 
     if (declare_name(compiler, ASH__SYMBOL_NODE, id->text, program->nodes.count, id->place) &&
         ash__compiler_note(compiler, node_texts, json)) {
@@ -359,6 +393,12 @@ static void declare_nested_graph(ash__compiler *compiler, const ash_json *json, 
 static void declare_graph(ash__compiler *compiler, const ash_json *json, uint32_t depth) {
     ash_report *report = &compiler->report;
     if (!ash_json_expect(report, json, ASH_JSON_OBJECT)) {
+        return;
+    }
+    if (ash_json_get(json, "recipes") && !ash_json_get(json, "units")) {
+        ash_report_at(report, json->place,
+                      "this is a file of recipes, not a graph: a scene lists it with \"kind\": "
+                      "\"recipes\"");
         return;
     }
     check_keys(compiler, json, graph_keys);

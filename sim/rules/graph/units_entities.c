@@ -1,5 +1,6 @@
 /* units_entities.c: the units that find, make, change and remove entities. An entity that
  * has gone is no error to any of them, since any may die while a coroutine waits. */
+#include "sim/base/ground.h"
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
@@ -138,6 +139,18 @@ static ash_status spawn_prefab(ash_unit_call *call, ash_team team) {
     return team.id ? ash_set(call->world, call->out[0].entity, ash_team, team) : ASH_OK;
 }
 
+/* A designer picks a place on a map without knowing the height of its hill. A game's own
+ * descriptor goes exactly where it is told, as recordings expect. */
+static ash_vec3 spawn_position(const ash_unit_call *call) {
+    const ash_ground ground = ash_ground_get(call->world);
+    ash_vec3 position = call->in[1].vector;
+
+    if (!call->descriptor.bits && !ground.is_bare) {
+        position.z = ASH_MAX(position.z, ash_ground_height(&ground, position, NULL));
+    }
+    return position;
+}
+
 static ash_unit_result spawn(ash_unit_call *call) {
     const ash_team team = {ash__unit_u32(call->in[2].number)};
     const ash_spawn_desc desc = {
@@ -150,7 +163,7 @@ static ash_unit_result spawn(ash_unit_call *call) {
     /* The position is added, so a descriptor may hold a height above the ground. */
     ash_transform *transform = ash_edit(call->world, call->out[0].entity, ash_transform);
     if (transform) {
-        transform->position = ash_vec3_add(transform->position, call->in[1].vector);
+        transform->position = ash_vec3_add(transform->position, spawn_position(call));
     }
     return ash__unit_status(call, status);
 }

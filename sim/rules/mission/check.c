@@ -59,6 +59,14 @@ static void check_settings(const subject *at, ash_asset tree) {
         char name[sizeof settings->key];
         (void)snprintf(name, sizeof name, "%.63s", settings[i].key);
         require(at, ash__tree_root_key(program, name, &key, &error) == ASH_OK, error.message);
+
+        ash_error_set(
+            &error, ASH_BAD_DATA,
+            "its tree needs an entity in \"%s\": give the setting \"entity\", not \"value\"", name);
+        require(at,
+                !key || key->type != ASH_TREE_ENTITY || settings[i].entity.bits ||
+                    !settings[i].value[0],
+                error.message);
     }
 }
 
@@ -135,6 +143,15 @@ static void check_machine(const subject *at) {
             "this machine is under a hill: raise its position");
 }
 
+/* All zero passes, as it does from a C initialiser. */
+static void check_transform(const subject *at) {
+    const ash_quat turn = ash_get(at->world, at->entity, ash_transform)->rotation;
+    const float squared = turn.x * turn.x + turn.y * turn.y + turn.z * turn.z + turn.w * turn.w;
+
+    require(at, squared == 0 || fabsf(squared - 1) < 0.1F,
+            "ash_transform.rotation is not a unit quaternion: for degrees, use \"yaw\"");
+}
+
 static void check_mass(const subject *at) {
     const float kilograms = ash_get(at->world, at->entity, ash_mass)->kilograms;
     require(at, kilograms >= 0.001F && kilograms <= 1e9F,
@@ -207,6 +224,7 @@ void ash_mission_check(ash_world *world, ash_report *report) {
     check_each(world, at, ASH_ID(ash_camera_key), check_cutscene);
     check_each(world, at, ASH_ID(ash_escort_point), check_route);
     check_each(world, at, ASH_ID(ash_machine), check_machine);
+    check_each(world, at, ASH_ID(ash_transform), check_transform);
     check_each(world, at, ASH_ID(ash_mass), check_mass);
 
     ash_error error;

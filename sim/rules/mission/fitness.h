@@ -8,4 +8,7 @@
 ash_status ash__fitness_check(const ash__survey *survey, ash_entity entity, ash_asset tree,
                               ash_error *err);
 
+/* Checks the kinds of objective that a tree names, whoever runs it. Any other asset passes. */
+ash_status ash__tree_names_check(const ash_world *world, ash_asset tree, ash_error *err);
+
 #endif

@@ -70,6 +70,10 @@ static ash_unit_result set_objective(ash_unit_call *call) {
 }
 
 static ash_unit_result wait_objective(ash_unit_call *call) {
+    if (call->in[1].truth && !call->resumed) {
+        (void)ash_objective_set_state(call->world, call->in[0].entity, ASH_OBJECTIVE_ACTIVE);
+    }
+
     const ash_objective *objective = ash_get(call->world, call->in[0].entity, ash_objective);
     if (objective && objective->state <= ASH_OBJECTIVE_ACTIVE) {
         return ASH_UNIT_WAIT;
@@ -171,7 +175,9 @@ const ash_unit ash__objective_units[] = {
                 {"target", ASH_PORT_ENTITY, "If not null, its new target.", .initial = "null"}}},
 
     {"wait_objective", "objectives", "Waits until an objective ends or is despawned.",
-     .run = wait_objective, .exits = {"succeeded", "failed"}, .inputs = {OBJECTIVE}},
+     .run = wait_objective, .exits = {"succeeded", "failed"},
+     .inputs = {OBJECTIVE,
+                {"start", ASH_PORT_BOOL, "Activate it first.", .initial = "false", .revision = 1}}},
 
     {"adjust_objective", "objectives", "Adds to an objective's count and goal.",
      .run = adjust_objective,

@@ -7,6 +7,7 @@
 #include "sim/base/health.h"
 #include "sim/base/motion.h"
 #include "sim/base/players.h"
+#include "sim/physics/physics.h"
 #include "sim/rules/checks_private.h"
 #include "sim/rules/cutscene.h"
 #include "sim/rules/drivers/parts.h"
@@ -27,9 +28,11 @@ typedef struct review {
     ash_report *report;
     ash__survey *survey;
     ASH_LIST(ash_entity) members; /* Of every loaded scene. */
-    ASH_LIST(uint32_t) teams;     /* Those that have fighters or waves. */
+    ASH_LIST(ash_scene_asset) assets;
+    ASH_LIST(uint32_t) teams; /* Those that have fighters or waves. */
     bool has_objectives;
     bool has_collectors;
+    bool has_heights; /* Something may stand at another z than it was given. */
 } review;
 
 /* ---- Findings ---- */
@@ -74,7 +77,8 @@ static uint32_t side_of(const review *self, ash_entity entity) {
 }
 
 static bool can_fall(const review *self, ash_entity entity) {
-    return ash_has(self->world, entity, ash_wave) || ash_has(self->world, entity, ash_health);
+    return ash_has(self->world, entity, ash_wave) || ash_has(self->world, entity, ash_machine) ||
+           ash_has(self->world, entity, ash_health);
 }
 
 /* True for a wave that a team's players get their machines from. */
@@ -140,6 +144,11 @@ static bool is_blind(const review *self, uint32_t team) {
     return !sees;
 }
 
+static bool has_guns(const ash_blueprint *model) {
+    return model &&
+           ash_find_named(model->parts, model->part_count, sizeof *model->parts, "gun", "", NULL);
+}
+
 static void review_fighter(const review *self, ash_entity entity) {
     const ash_family *family = ash_get(self->world, entity, ash_family);
     const uint32_t team = side_of(self, entity);
@@ -148,6 +157,13 @@ static void review_fighter(const review *self, ash_entity entity) {
         !finds(self, ASH__SPAWNED, entity) && !is_for_players(self, entity)) {
         fault_entity(self, entity,
                      "this wave is never spawned: use spawn_wave, or the baker \"wave\"");
+    }
+    if (ash_has(self->world, entity, ash_wave) && is_for_players(self, entity) &&
+        !ash_has(self->world, entity, ash_weapon) &&
+        has_guns(
+            ash_blueprint_get(self->world, ash_get(self->world, entity, ash_wave)->blueprint))) {
+        fault_entity(self, entity,
+                     "its model has guns, but its players cannot fire: give it ash_weapon");
     }
     if (tree_has(self, tree_of(self, entity), "FindNearestEnemy") && !has_enemies(self, team)) {
         fault_entity(self, entity,
@@ -159,6 +175,20 @@ static void review_fighter(const review *self, ash_entity entity) {
             self, entity,
             "its tree looks for enemies, but terrain brings fog and its team sees nothing: "
             "give it ash_sight with a radius");
+    }
+}
+
+/* By asset, since a tree may belong only to what a script spawns. */
+static void review_trees(const review *self) {
+    for (uint32_t i = 0; i < self->assets.count; i++) {
+        const ash_scene_asset *tree = &self->assets.items[i];
+        ash_error error;
+
+        if (ash__tree_names_check(self->world, tree->asset, &error) != ASH_OK) {
+            ash_error_set(&error, ASH_BAD_DATA, "tree \"%s\": FindObjective: %s", tree->name,
+                          error.message);
+            fault_scene(self, error.message);
+        }
     }
 }
 
@@ -196,7 +226,7 @@ static void review_route(const review *self, ash__itinerary route) {
 
 static bool starts_in_place(const review *self, ash_entity entity) {
     const ash_wave *wave = ash_get(self->world, entity, ash_wave);
-    return !finds(self, ASH__SPAWNED_AWAY, entity) && (!wave || wave->radius == 0);
+    return !finds(self, ASH__MOVED, entity) && (!wave || wave->radius == 0);
 }
 
 static void review_routes(const review *self, ash_entity entity) {
@@ -246,6 +276,37 @@ static bool is_kind(const ash_objective *objective, const char *kind) {
     return strcmp(objective->kind, kind) == 0;
 }
 
+static bool can_travel(const review *self, ash_entity entity) {
+    const ash_wave *wave = ash_get(self->world, entity, ash_wave);
+    const ash_family *family = ash_get(self->world, entity, ash_family);
+    if (wave) {
+        return wave->tree.bits || wave->script.bits || is_for_players(self, entity);
+    }
+
+    /* A body may be pushed, and a child carried. */
+    return tree_of(self, entity).bits || ash_has(self->world, entity, ash_script) ||
+           ash_has(self->world, entity, ash_velocity) || ash_has(self->world, entity, ash_body) ||
+           (family && family->parent.bits) || finds(self, ASH__MOVED, entity);
+}
+
+static const char *fault_of_key_frames(const review *self, ash_entity entity, ash_entity target) {
+    const ash_body *body = ash_get(self->world, target, ash_body);
+    const ash_transform *pose = ash_get(self->world, target, ash_transform);
+    uint32_t count;
+    const ash_key_frame *frames = ash_buffer_get(self->world, entity, ash_key_frame, &count);
+
+    if (count > 0 && body && body->type == ASH_DYNAMIC) {
+        return "key frames and gravity would both move its target: make that body ASH_KINEMATIC";
+    }
+    for (uint32_t i = 0; i < count && pose && pose->rotation.z != 0; i++) {
+        const ash_quat turn = frames[i].rotation;
+        if (turn.x == 0 && turn.y == 0 && turn.z == 0 && turn.w == 0) {
+            return "a key frame with no rotation would turn its target to a yaw of 0";
+        }
+    }
+    return NULL;
+}
+
 static const char *fault_of_target(const review *self, ash_entity entity,
                                    const ash_objective *objective) {
     const ash_entity target = ash_objective_target(entity, objective);
@@ -254,7 +315,11 @@ static const char *fault_of_target(const review *self, ash_entity entity,
     const uint32_t side = side_of(self, target);
     const bool falls = can_fall(self, target) || (family && family->first_child.bits) ||
                        finds(self, ASH__DESPAWNED, target);
+    const char *frames = fault_of_key_frames(self, entity, target);
 
+    if (frames) {
+        return frames;
+    }
     if (is_kind(objective, "attack") && !falls && !finds(self, ASH__WON, entity)) {
         return "its target has no health, so the attack can never succeed";
     }
@@ -263,6 +328,9 @@ static const char *fault_of_target(const review *self, ash_entity entity,
     }
     if (is_kind(objective, "defend") && objective->target.bits && !falls) {
         return "its target has no health, so the defence can never fail";
+    }
+    if (is_kind(objective, "extermination") && objective->target.bits) {
+        return "an extermination counts every enemy and ignores its target: use an attack";
     }
     if (!is_kind(objective, "defend") && !is_kind(objective, "escort")) {
         return NULL;
@@ -275,7 +343,7 @@ static const char *fault_of_target(const review *self, ash_entity entity,
         if (!wave && !ash_has(self->world, target, ash_transform)) {
             return "there is nothing to escort: give it a target that has a position";
         }
-        if (wave && !wave->tree.bits && !wave->script.bits) {
+        if (!can_travel(self, target) && !finds(self, ASH__MOVED, entity)) {
             return "its target has no tree to drive it along the route";
         }
     }
@@ -290,6 +358,10 @@ static void review_objective(const review *self, ash_entity entity,
         fault_entity(self, entity, fault);
     }
 
+    if (objective->time_limit > 0 &&
+        objective->time_limit <= ash_world_settings(self->world)->tick_rate / 2) {
+        fault_entity(self, entity, "its time_limit is half a second or less: it is in ticks");
+    }
     if (is_kind(objective, "extermination") && !has_enemies(self, objective->team)) {
         fault_entity(self, entity,
                      objective->team == 0
@@ -298,8 +370,9 @@ static void review_objective(const review *self, ash_entity entity,
     }
 
     if (objective->state == ASH_OBJECTIVE_WAITING && !finds(self, ASH__STARTED, entity)) {
-        fault_entity(self, entity,
-                     "this objective is never started: use set_objective, or \"state\": 1");
+        fault_entity(
+            self, entity,
+            "this objective is never started: use set_objective, or wait_objective with \"start\"");
     } else if (self->survey->sites.count > 0 && !finds(self, ASH__AWAITED, entity)) {
         fault_entity(self, entity,
                      "nothing follows from this objective: use wait_objective or "
@@ -323,6 +396,9 @@ static void review_entity(const review *self, ash_entity entity) {
     }
     if (area && area->radius == 0 && (area->half_size.x == 0 || area->half_size.y == 0)) {
         fault_entity(self, entity, "nothing can enter this area: give it a radius or a half_size");
+    } else if (area && area->radius == 0 && area->half_size.z == 0 && self->has_heights) {
+        fault_entity(self, entity,
+                     "this area is flat, so machines pass over it: give its half_size a z");
     }
     if ((ash_has(self->world, entity, ash_kit_spawner) ||
          ash_has(self->world, entity, ash_health_kit)) &&
@@ -593,6 +669,7 @@ static void review_all(const review *self) {
         fault_scene(self,
                     "it has objectives, but no way to an outcome: no script reaches end_match");
     }
+    review_trees(self);
     review_categories(self);
     review_failures(self);
     review_deadlocks(self);
@@ -608,6 +685,8 @@ static void gather_entity(review *self, ash_entity entity) {
     self->survey->out_of_memory |= !ash_list_push(allocator, &self->members, entity) ||
                                    (is_new_team && !ash_list_push(allocator, &self->teams, team));
     self->has_objectives |= ash_has(self->world, entity, ash_objective);
+    self->has_heights |=
+        ash_has(self->world, entity, ash_body) || ash_has(self->world, ASH_WORLD, ash_terrain);
     self->has_collectors |= ash_has(self->world, entity, ash_collector);
 }
 
@@ -632,6 +711,8 @@ static void gather_scene(review *self, ash_entity scene) {
 
     const ash_scene_asset *assets = ash_buffer_get(self->world, scene, ash_scene_asset, &count);
     for (uint32_t i = 0; i < count; i++) {
+        self->survey->out_of_memory |=
+            !ash_list_push(ash__arena_allocator(self->survey), &self->assets, assets[i]);
         ash__survey_add_graph(self->survey, assets[i].asset);
         ash__survey_add_tree(self->survey, assets[i].asset);
     }

@@ -126,8 +126,10 @@ static void note_objective_deeds(ash__survey *survey, const ash__site *site) {
     const uint64_t objective = ash__site_subject(site, "objective");
     const bool hears = ash__site_is(site, "on_objective_changed");
     const bool waits = ash__site_is(site, "wait_objective");
+    const ash_graph_value *start = ash__site_literal(site, "start");
 
-    if (ash__site_is(site, "set_objective") && !chooses(site, "state", "waiting")) {
+    if (waits ? !start || start->truth
+              : ash__site_is(site, "set_objective") && !chooses(site, "state", "waiting")) {
         note(survey, ASH__STARTED, objective);
     }
     if (ash__site_is(site, "set_objective") && chooses(site, "state", "succeeded")) {
@@ -161,7 +163,7 @@ static void note_component_deeds(ash__survey *survey, const ash__site *site) {
     } else if (writes && (component == ASH_ID(ash_team) || component == ASH_ID(ash_wave))) {
         note(survey, ASH__RECRUITED, ASH__ANYTHING);
     } else if (writes && component == ASH_ID(ash_transform)) {
-        note(survey, ASH__SPAWNED_AWAY, entity);
+        note(survey, ASH__MOVED, entity);
     } else if (writes && component == ASH_ID(ash_scores)) {
         note(survey, ASH__SCORED, ASH__ANYTHING);
     }
@@ -184,6 +186,7 @@ static void note_deeds(ash__survey *survey, const ash__site *site) {
         {"signal", "name", ASH__RAISED},
         {"on_signal", "name", ASH__HEARD},
         {"on_died", "entity", ASH__DEATH_HEARD},
+        {"move_objective", "objective", ASH__MOVED},
         {"add_score", "category", ASH__SCORED},
         {"spawn", "", ASH__RECRUITED},
         {"create_objective", "", ASH__OBJECTIVE_MADE},
@@ -195,7 +198,7 @@ static void note_deeds(ash__survey *survey, const ash__site *site) {
         }
     }
     if (ash__site_is(site, "spawn_wave") && !spawns_in_place(site)) {
-        note(survey, ASH__SPAWNED_AWAY, ash__site_subject(site, "wave"));
+        note(survey, ASH__MOVED, ash__site_subject(site, "wave"));
     }
     survey->endings += ash__site_is(site, "end_match");
     note_objective_deeds(survey, site);

@@ -14,7 +14,7 @@ typedef enum ash__deed {
     ASH__FAILURE_HEARD, /* Its failure is. */
     ASH__DEATH_HEARD,
     ASH__SPAWNED,
-    ASH__SPAWNED_AWAY, /* A wave is spawned at another place than its own. */
+    ASH__MOVED, /* It or its target is put elsewhere, or a wave is spawned away from its place. */
     ASH__DESPAWNED,
     ASH__PLAYED,
     ASH__RAISED,

@@ -93,6 +93,10 @@ ash_status ash__scene_keep_descriptor(const ash_asset_file *file, const char *na
     return ash__scene_push(plan, prefabs, added) ? ASH_OK : ash_no_memory(err);
 }
 
+bool ash__scene_is_being_checked(const ash_asset_file *file) {
+    return ((const loading *)file)->plan->file->keep_faulty;
+}
+
 static ash_asset load_asset(ash__scene_plan *plan, const ash_json *json, const ash_json *file) {
     ash_report *report = &plan->report;
     const ash_json *options = ash_json_optional(report, json, "options", ASH_JSON_OBJECT);

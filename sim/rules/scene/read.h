@@ -50,6 +50,9 @@ void ash__scene_map_import(ash__scene_plan *plan, const ash__scene_map *map);
  * a prefab for the asset, or fails with the nearest name. */
 ash_status ash__scene_keep_descriptor(const ash_asset_file *file, const char *name, ash_error *err);
 
+/* For a loader, likewise: true if a checker loads the scene, and so wants doubtful things too. */
+bool ash__scene_is_being_checked(const ash_asset_file *file);
+
 /* Fills a plan that has its world, allocator, file and report. */
 void ash__scene_read(ash__scene_plan *plan);
 

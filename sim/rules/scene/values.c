@@ -3,6 +3,7 @@
  * of one descriptor share its data. */
 #include "sim/rules/scene/values.h"
 
+#include "sim/base/health.h"
 #include "sim/base/name.h"
 
 #include <inttypes.h>
@@ -159,6 +160,17 @@ const ash_component *ash__scene_component(ash__scene_plan *plan, const char *nam
     return fault ? NULL : component;
 }
 
+/* One number is enough for a health that is full, which would otherwise be 100 of 9,000. It goes by
+ * name, so that scenes need not link the health module. */
+static void keep_health_whole(const ash_json *json, ash_health before, ash_health *health) {
+    if (!ash_json_get(json, "current") && before.current == before.maximum) {
+        health->current = health->maximum;
+    }
+    if (!ash_json_get(json, "maximum")) {
+        health->maximum = ASH_MAX(health->maximum, health->current);
+    }
+}
+
 /* A buffer is replaced whole. Anything else keeps the fields that are not given. */
 void ash__scene_draft_value(ash__scene_plan *plan, const ash_component *component,
                             const ash_baker *baker, const ash_json *json) {
@@ -174,10 +186,18 @@ void ash__scene_draft_value(ash__scene_plan *plan, const ash_component *componen
     }
 
     const ash_handle_names names = ash__scene_handle_names(plan);
+    ash_health *health = component && strcmp(component->name, "ash_health") == 0
+                             ? (void *)(plan->data.data + value->offset)
+                             : NULL;
+    const ash_health before = health ? *health : (ash_health){0};
+
     value->json = json;
     for (uint32_t i = 0; component && i < value->count; i++) {
         (void)ash_json_component(&plan->report, is_buffer ? &json->items[i] : json, component,
                                  &names, plan->data.data + value->offset + i * component->size);
+    }
+    if (health) {
+        keep_health_whole(json, before, health);
     }
 }
 

@@ -320,6 +320,28 @@ static void the_reference_is_json_with_every_unit_documented(void **state) {
     ash_bytes_release(&bytes);
 }
 
+static void a_checker_finds_a_port_that_is_written_in_the_wrong_place(void **state) {
+    const char *const graph = "{'units':["
+                              "{'id':'a','unit':'on_died','inputs':{'team':2},'then':'b'},"
+                              "{'id':'b','unit':'wait_ticks','ticks':9,'at':[1,2]}]}";
+    const fault_list list = check(*state, graph, NULL);
+
+    assert_int_equal(list.count, 3);
+    assert_contains(list.text, "\"inputs\" is ignored here: call it \"in\"");
+    assert_contains(list.text, "\"then\" is ignored here: put it inside \"next\"");
+    assert_contains(list.text, "\"ticks\" is ignored here: put it inside \"in\"");
+    assert_non_null(start_script(*state, graph).bits);
+}
+
+static void a_link_that_is_written_as_a_name_is_shown_its_form(void **state) {
+    const fault_list list = check(*state,
+                                  GRAPH(UNIT("died", "on_died", "", "'go'")
+                                            VALUE("go", "despawn", "'entity':'died.attacker'")),
+                                  NULL);
+
+    assert_contains(list.text, "write {\"from\": \"died.attacker\"}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_graph_that_1_0_stored_in_latin_1_still_runs_but_no_such_file_loads),
@@ -332,6 +354,8 @@ int main(void) {
         world_test(a_custom_unit_gets_its_service_in_a_nested_graph_too),
         world_test(a_faulty_unit_is_refused_when_it_is_added),
         world_test(the_reference_is_json_with_every_unit_documented),
+        world_test(a_checker_finds_a_port_that_is_written_in_the_wrong_place),
+        world_test(a_link_that_is_written_as_a_name_is_shown_its_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

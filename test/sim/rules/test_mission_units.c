@@ -262,6 +262,68 @@ static void an_escorted_wave_drives_its_route(void **state) {
 
 /* clang-format on */
 
+static void one_unit_starts_an_objective_and_waits_for_it(void **state) {
+    /* clang-format off */
+    const ash_entity script = load_files(*state, &(mission_files){
+        OBJECTIVE("hold", "defend", "'time_limit':5"),
+        .graph = GRAPH(START("stage") VALUE("now", "tick", "") NOTE("won", FROM("now"), "null")
+            UNIT("stage", "wait_objective", "'objective':'hold','start':true", "'won'"))});
+    /* clang-format on */
+
+    run_sync_ticks(*state, 9);
+    assert_trail(*state, script, "5");
+}
+
+static void a_scenes_descriptor_is_spawned_on_top_of_a_hill(void **state) {
+    load_files(*state,
+               &(mission_files){.graph = GRAPH(START("make") VALUE(
+                                    "make", "spawn", "'descriptor':'crate','position':[4,4,0]")),
+                                .sections = "'descriptors':{'crate':{'components':{'ash_name':'"
+                                            "made','ash_transform':{'position':[0,0,1]}}}},",
+                                .map = "66\n66\n"});
+    run_ticks(*state, 1);
+
+    assert_float_equal(ash_get(*state, named(*state, "made"), ash_transform)->position.z, 7, 1e-4F);
+}
+
+static void one_number_gives_a_full_health(void **state) {
+    static const struct {
+        const char *name;
+        int32_t current;
+        int32_t maximum;
+    } expected[] = {
+        {"a", 900, 900}, {"b", 900, 900}, {"c", 40, 100}, {"d", 100, 900}, {"e", 40, 900}};
+
+    load_files(
+        *state,
+        &(mission_files){
+            "{'name':'a','components':{'ash_health':{'maximum':900}}},"
+            "{'name':'b','components':{'ash_health':{'current':900}}},"
+            "{'name':'c','descriptor':'hurt'},"
+            "{'name':'d','components':{'ash_health':{'current':100,'maximum':900}}},"
+            "{'name':'e','descriptor':'hurt','components':{'ash_health':{'maximum':900}}},",
+            .sections = "'descriptors':{'hurt':{'components':{'ash_health':{'current':40}}}},"});
+
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        const ash_health *health = ash_get(*state, named(*state, expected[i].name), ash_health);
+        assert_int_equal(health->current, expected[i].current);
+        assert_int_equal(health->maximum, expected[i].maximum);
+    }
+}
+
+static void a_value_in_the_wrong_form_is_refused_with_the_right_one(void **state) {
+    (void)state;
+    assert_files_refused(
+        &(mission_files){.entities = "{'components':{'ash_transform':{'rotation':[0,0,90,0]}}},"},
+        "not a unit quaternion");
+    assert_files_refused(&(mission_files){"{'components':{'ash_tree_agent':'tree','ash_tree_"
+                                          "setting':[{'key':'t','value':'pump'}]}},",
+                                          .tree = "<MoveTo target='{t}'/>"},
+                         "give the setting \"entity\"");
+    assert_files_refused(&(mission_files){.graph = "{'items':[],'recipes':[]}"},
+                         "lists it with \"kind\": \"recipes\"");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(a_graph_counts_a_teams_spawn_points_and_spawns_a_wave_at_one),
@@ -278,6 +340,10 @@ int main(void) {
         world_test(an_extermination_that_starts_before_its_wave_counts_all_of_it),
         world_test(an_extermination_of_what_is_left_succeeds_when_nothing_is),
         world_test(an_escorted_wave_drives_its_route),
+        world_test(one_unit_starts_an_objective_and_waits_for_it),
+        world_test(a_scenes_descriptor_is_spawned_on_top_of_a_hill),
+        world_test(one_number_gives_a_full_health),
+        cmocka_unit_test(a_value_in_the_wrong_form_is_refused_with_the_right_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

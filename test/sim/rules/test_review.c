@@ -5,7 +5,13 @@
 #define FOES BARS("foes", "'team':2")
 #define HUNT OBJECTIVE("goal", "extermination", "'team':1")
 #define BASE "{'name':'base','position':[0,0,0],'components':{'ash_team':1,'ash_health':{}}},"
+#define SOLID(more) "{'name':'base','position':[6,2,1],'yaw':90,'components':{" more "'ash_solid':[1,1,1],'ash_team':1,'ash_health':{}}},"
+#define CARRY(frame)                                                                               \
+    "{'name':'goal','descriptor':'objective.attack','components':{"                                \
+    "'ash_objective':{'team':2,'target':'base'},'ash_key_frame':[" frame "]}},"
+#define SHOOT(move) "<Sequence><FindObjective kind='attack' target='{e}'/>" move "<FireAt target='{e}'/></Sequence>"
 #define AGENT(more) "{'position':[0,0,0],'components':{" more "'ash_tree_agent':'tree'}},"
+#define GUN(more) "{'name':'gun','position':[0,0,0],'components':{" more "'ash_machine':{'blueprint':'bar'}}},"
 #define BEGIN(next) UNIT("begin", "set_objective", "'objective':'goal'", "'" next "'")
 #define SPAWN(next) UNIT("spawn", "spawn_wave", "'wave':'foes'", "'" next "'")
 #define AWAIT(next) UNIT("await", "wait_objective", "'objective':'goal'", next)
@@ -51,16 +57,16 @@ static const slip slips[] = {
      {BARS("foes", "'team':2,'tree':'tree'"), DO("spawn_wave", "'wave':'foes'"),
       .tree = "<FindNearestEnemy/>"}},
     {"stalls if this objective fails",
-     {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base','time_limit':9"),
+     {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base','time_limit':90"),
       .graph = GRAPH(START("begin") BEGIN("await") AWAIT("'win'") WIN)}},
     {"this defence never succeeds",
      {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base'"), .graph = PLAY}},
     {"the defence can never fail",
-     {"{'name':'rock'}," OBJECTIVE("goal", "defend", "'target':'rock','time_limit':9"), .graph = PLAY}},
+     {"{'name':'rock'}," OBJECTIVE("goal", "defend", "'target':'rock','time_limit':90"), .graph = PLAY}},
     {"the attack can never succeed", {OBJECTIVE("goal", "attack", "'team':1"), .graph = PLAY}},
     {"on its own team", {BASE OBJECTIVE("goal", "attack", "'team':1,'target':'base'"), .graph = PLAY}},
     {"an enemy of its team",
-     {BASE OBJECTIVE("goal", "defend", "'team':2,'target':'base','time_limit':9"), .graph = PLAY}},
+     {BASE OBJECTIVE("goal", "defend", "'team':2,'target':'base','time_limit':90"), .graph = PLAY}},
     {"no tree to drive it",
      {FOES "{'name':'goal','descriptor':'objective.escort','components':{"
            "'ash_objective':{'team':2,'target':'foes'},'ash_escort_point':[{}]}},", .graph = FIGHT}},
@@ -92,7 +98,7 @@ static const slip slips[] = {
      {CONVOY("6", "'ash_patrol_point':[" WEST EAST "],"), DO("spawn_wave", "'wave':'foes'"),
       .tree = "<Patrol/>", .map = ROOMS}},
     {"unknown kind of objective \"defence\"; did you mean \"defend\"?",
-     {AGENT(""), .tree = "<FindObjective kind='defence'/>"}},
+     {.tree = "<FindObjective kind='defence'/>"}},
     {"nothing adds to the score category \"Kills\"; did you mean \"kills\"?",
      {.sections = SCORES("{'name':'Kills'}")}},
     {"nothing adds to the score category \"points\": use add_score",
@@ -106,6 +112,26 @@ static const slip slips[] = {
      {BARS("foes", "'tree':'tree'"), .tree = FOLLOW_ROUTE,
       .graph = GRAPH(START("spawn") SPAWN("say") VALUE("say", "set_blackboard", "'agent':'foes','key':'nxt','value':1"))}},
     {"team 3 has no fighter", {BASE, .graph = GRAPH(UNIT("a", "on_area_entered", "'team':3", "'win'") WIN)}},
+    {"ignores its target", {FOES OBJECTIVE("goal", "extermination", "'team':1,'target':'foes'"), .graph = FIGHT}},
+    {"only a machine can", {AGENT("'ash_weapon':{},"), .tree = SHOOT("")}},
+    {"has no ash_mover", {AGENT(""), .tree = "<MoveTo goal='1,1,0'/>"}},
+    {"stops 40 from its target, but its range is 20",
+     {GUN("'ash_weapon':{'range':20},'ash_tree_agent':'tree',"), .tree = SHOOT("<MoveTo target='{e}' within='40'/>")}},
+    {"no tree to drive it", {BASE ROAD(",'target':'base'", EAST), .graph = PLAY}},
+    {"cannot be above 4", {GUN("'ash_health':{'maximum':5000},"), .graph = NULL}},
+    {"above its maximum", {"{'components':{'ash_health':{'current':9,'maximum':5}}},", .graph = NULL}},
+    {"spread is in radians", {GUN("'ash_ballistics':{'spread':3},"), .graph = NULL}},
+    {"turn_rate is in radians", {GUN("'ash_handling':{'turn_rate':90},"), .graph = NULL}},
+    {"it is in ticks", {BASE OBJECTIVE("goal", "defend", "'team':1,'target':'base','time_limit':15"), .graph = PLAY}},
+    {"under a hill", {SOLID(""), .map = "666\n666\n"}},
+    {"inside a wall", {SOLID(""), .map = ".#.\n...\n"}},
+    {"which spans 8 by 4 from 0, 0", {FOES, DO("spawn_wave", "'wave':'foes'"), .map = "..\n"}},
+    {"this area is flat", {"{'position':[0,0,0],'components':{'ash_area':{'half_size':[9,9,0]}}},", .map = "..\n"}},
+    {"to a yaw of 0", {SOLID("") CARRY("{}"), .graph = PLAY}},
+    {"ASH_KINEMATIC", {SOLID("'ash_body':{},") CARRY("{'rotation':[0,0,0,1]}"), .graph = PLAY}},
+    {"its players cannot fire",
+     {"{'name':'ride','components':{'ash_wave':{'blueprint':'tank'}}},",
+      .sections = "'resources':{'ash_player_team':[{'team':1,'machines':['ride']}]},"}},
     {"a wave is no player",
      {FOES, .graph = GRAPH(START("spawn") SPAWN("pay") VALUE("pay", "grant_reward", "'item':'gem','to':'foes'"))}},
     {"at least 1", {.graph = DO("grant_reward", "'item':'gem','team':1,'count':-5")}},
@@ -133,6 +159,11 @@ static const mission_files sound[] = {
     {.graph = DO("add_score", "'category':'Kills','team':1"),
      .sections = SCORES("{'name':'Kills'},{'name':'deaths'}")},
 
+    /* A machine gets its health as it is built, and one unit can start an objective and wait. */
+    {GUN("'ash_team':2,") OBJECTIVE("goal", "attack", "'team':1,'target':'gun'"),
+     .graph = GRAPH(START("await") UNIT("await", "wait_objective", "'objective':'goal','start':true", BOTH) WIN)},
+    {GUN("'ash_weapon':{'range':20},'ash_tree_agent':'tree',"), .tree = SHOOT("<MoveTo target='{e}' within='15'/>")},
+
     /* The machine starts on the far side of the door. */
     {CONVOY("6", "") ROAD(",'target':'foes'", EAST), .map = ROOMS,
      .graph = GRAPH(START("spawn") UNIT("spawn", "spawn_wave", "'wave':'foes','offset':[24,0,0]", "'begin'")
@@ -145,11 +176,11 @@ static const mission_files sound[] = {
      .tree = "<RaiseSignal signal='go'/>"},
 
     /* An objective for a bonus may fail in silence. */
-    {BASE OBJECTIVE("goal", "defend", "'team':1,'state':1,'target':'base','time_limit':9"),
+    {BASE OBJECTIVE("goal", "defend", "'team':1,'state':1,'target':'base','time_limit':90"),
      .graph = GRAPH(START("f") UNIT("f", "fork", "", "{'then':'await','also':'win'}") WIN
                     AWAIT("'pay'") VALUE("pay", "grant_reward", "'item':'gem','team':1"))},
 
-    {AGENT("'ash_tree_setting':[{'key':'enemy','entity':'base'}],") BASE, .tree = "<Follow target='{enemy}'/>"},
+    {AGENT("'ash_mover':{},'ash_tree_setting':[{'key':'enemy','entity':'base'}],") BASE, .tree = "<Follow target='{enemy}'/>"},
 
     /* What a linked input names cannot be known. */
     {FOES, .graph = GRAPH(START("e") UNIT("e", "for_each", "'with':'ash_wave'", "'go'")

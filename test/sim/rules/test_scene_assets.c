@@ -116,12 +116,27 @@ static void a_machine_with_no_blueprint_is_refused_at_its_place(void **state) {
 
 #define workshop_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down_stage)
 
+static void a_checker_finds_a_palette_that_matches_no_block(void **state) {
+    const stage *self = *state;
+    static const char text[] = "{\"assets\": {\"cart\": {\"file\": \"cart.vox\", \"options\": "
+                               "{\"blocks\": {\"gun\": 30}}}}}";
+    ash_scene_file file = {.source = {text, sizeof text - 1, "levels/a.json"},
+                           .files = sample_files(self->files)};
+    ash_error err = {0};
+    assert_non_null(ash_scene_load(self->world, &file, &err).bits);
+
+    file.keep_faulty = true;
+    (void)ash_scene_load(self->world, &file, &err);
+    assert_contains(err.message, "no block has any of these colours; the model uses 1 7");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         workshop_test(a_scene_makes_a_machine_that_runs_a_tree_and_a_graph),
         workshop_test(a_scene_says_on_which_faces_a_kind_joins),
         workshop_test(the_faults_of_every_asset_come_in_one_pass),
         workshop_test(a_machine_with_no_blueprint_is_refused_at_its_place),
+        workshop_test(a_checker_finds_a_palette_that_matches_no_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,7 +32,16 @@ static const ash_module scenes_module = {
 
 /* ---- Files ---- */
 
-static ash_status read_model(const char *path, ash_bytes *bytes, ash_error *err) {
+static ash_status read_builtin(const char *path, ash_bytes *bytes, ash_error *err) {
+    static const char *const trees[][2] = {
+        {BUILTIN "escort.xml", EMBEDDED_FOLDER "scenes/escort.xml"},
+        {BUILTIN "turret.xml", EMBEDDED_FOLDER "scenes/turret.xml"}};
+
+    for (size_t i = 0; i < ASH_COUNT_OF(trees); i++) {
+        if (strcmp(path, trees[i][0]) == 0) {
+            return embedded_read(NULL, trees[i][1], bytes, err);
+        }
+    }
     for (model_id model = 0; model < MODEL_COUNT; model++) {
         if (strcmp(path + strlen(BUILTIN), model_name(model)) == 0) {
             return model_write(model, ash_bytes_sink(bytes)) ? ASH_OK : ash_no_memory(err);
@@ -44,23 +53,26 @@ static ash_status read_model(const char *path, ash_bytes *bytes, ash_error *err)
     for (model_id model = 1; err && model < MODEL_COUNT; model++) {
         ash_error_set(err, ASH_NOT_FOUND, "%s, %s", err->message, model_name(model));
     }
-    return ASH_NOT_FOUND;
+    return err ? ash_fail(err, ASH_NOT_FOUND, "%s; the trees are escort.xml and turret.xml",
+                          err->message)
+               : ASH_NOT_FOUND;
 }
 
-static bool is_model(const char *path) {
+static bool is_builtin(const char *path) {
     return strncmp(path, BUILTIN, strlen(BUILTIN)) == 0;
 }
 
 /* `user` is the way to the disk, or NULL for the plain one. */
 static ash_status read_from_disk(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
-    if (is_model(path)) {
-        return read_model(path, bytes, err);
+    if (is_builtin(path)) {
+        return read_builtin(path, bytes, err);
     }
     return user ? ash_files_read(user, path, bytes, err) : ash_file_reader(NULL, path, bytes, err);
 }
 
 static ash_status read_embedded(void *user, const char *path, ash_bytes *bytes, ash_error *err) {
-    return is_model(path) ? read_model(path, bytes, err) : embedded_read(user, path, bytes, err);
+    return is_builtin(path) ? read_builtin(path, bytes, err)
+                            : embedded_read(user, path, bytes, err);
 }
 
 ash_files scene_files(void) {
