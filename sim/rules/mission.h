@@ -52,7 +52,7 @@ typedef struct ash_mission_rules {
 ASH_DECLARE(ash_mission_rules);
 
 enum {
-    ASH_MAX_WAVE_SIZE = 4096, /* The most machines that one spawn_wave makes. */
+    ASH_MAX_WAVE_SIZE = 4096,    /* The most machines that one spawn_wave makes. */
     ASH_MAX_WAVE_COMPONENTS = 32 /* The most that a wave's entity may have. */
 };
 
@@ -65,7 +65,7 @@ typedef struct ash_wave {
     ash_asset tree;   /* Optional. */
     ash_asset script; /* Optional: a graph for each machine. */
     uint32_t team;
-    float size; /* The length of the longest side. 0 means that each block is one unit. */
+    float size;      /* The length of the longest side. 0 means that each block is one unit. */
     float toughness; /* The share of its blocks whose loss wrecks a machine. 0 means all. */
 
     /* With a radius of 0, the machines stand side by side at the wave's transform. Otherwise they
