@@ -78,7 +78,7 @@ size_t ash__checkpoint_bytes(const ash__store *store) {
 
 static bool create_history(ash__store *store) {
     const ash_allocator *allocator = ash__allocator(store);
-    const uint32_t capacity = store->settings.checkpoints;
+    const uint32_t capacity = store->settings.checkpoints + 1;
     ash__checkpoint *ring = ash_obtain(allocator, capacity, sizeof *ring);
     if (!ring) {
         return false;
@@ -260,9 +260,8 @@ static bool shadow_the_state(ash__store *store, ash__checkpoint *keeper) {
 
 /* A second checkpoint of one tick replaces the first, so the old shadows go to the one before
  * that. */
-ash_status ash_checkpoint(ash_world *world, ash_error *err) {
+static ash_status take_checkpoint(ash_world *world, bool is_borrowed, ash_error *err) {
     ash__store *store = world->store;
-    ASH_TRY(ash__require_rest(world, "ash_checkpoint", err));
     if (store->ticker.broken) {
         return ash_fail(err, ASH_INVALID, "the last tick failed halfway, so it cannot be kept");
     }
@@ -272,16 +271,17 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     ASH_TRY(gather_host_state(world, err));
 
     ash__checkpoints *history = &store->history;
+    const uint32_t most = store->settings.checkpoints + is_borrowed;
     const bool replaces =
-        history->count > 0 &&
+        !is_borrowed && history->count > 0 &&
         ash__checkpoint_at(history, history->count - 1)->globals.tick == store->globals.tick;
-    const uint32_t kept = history->capacity > 1 ? history->count - replaces : 0;
+    const uint32_t kept = most > 1 ? history->count - replaces : 0;
     if (!shadow_the_state(store, kept ? ash__checkpoint_at(history, kept - 1) : NULL)) {
         return ash_no_memory(err);
     }
 
     history->count -= replaces;
-    if (history->count == history->capacity) {
+    if (history->count == most) {
         drop_oldest(history);
     }
 
@@ -293,9 +293,18 @@ ash_status ash_checkpoint(ash_world *world, ash_error *err) {
     checkpoint->number = ++history->last_number;
     checkpoint->globals = store->globals;
     checkpoint->presented_ticks = store->presentation.ticks;
-
-    ash__confirm_events(store);
     return ASH_OK;
+}
+
+ash_status ash_checkpoint(ash_world *world, ash_error *err) {
+    ASH_TRY(ash__require_rest(world, "ash_checkpoint", err));
+    ASH_TRY(take_checkpoint(world, false, err));
+    ash__confirm_events(world->store);
+    return ASH_OK;
+}
+
+ash_status ash__borrow_checkpoint(ash_world *world, ash_error *err) {
+    return take_checkpoint(world, true, err);
 }
 
 void ash_confirm(ash_world *world, uint64_t tick) {
@@ -331,6 +340,15 @@ static void stamp_undone_rows(const ash__checkpoints *history, uint32_t target) 
             }
         }
     }
+}
+
+/* The shadows go back to the checkpoint before, and the live rows stay. */
+void ash__return_checkpoint(ash__checkpoints *history) {
+    if (history->count > 1) {
+        stamp_undone_rows(history, history->count - 2);
+        play_undo_log(history, ash__checkpoint_at(history, history->count - 2), 0);
+    }
+    history->count--;
 }
 
 /* Stamps what it writes, so the hash and change queries see a restore as any other write. */
@@ -527,6 +545,23 @@ static void restore_host_state(ash_world *world, const ash__checkpoint *checkpoi
     }
 }
 
+static ash_status refuse_tick(const ash__store *store, uint64_t tick, ash_error *err) {
+    const ash__checkpoints *history = &store->history;
+    if (history->count == 0) {
+        return ash_fail(err, ASH_NOT_FOUND, "there is no checkpoint of tick %llu, or of any other",
+                        (unsigned long long)tick);
+    }
+
+    return ash_fail(
+        err, ASH_NOT_FOUND,
+        "there is no checkpoint of tick %llu: the world has %lu, from tick %llu to "
+        "%llu, and its `checkpoints` setting keeps at most %lu",
+        (unsigned long long)tick, (unsigned long)history->count,
+        (unsigned long long)ash__checkpoint_at(history, 0)->globals.tick,
+        (unsigned long long)ash__checkpoint_at(history, history->count - 1)->globals.tick,
+        (unsigned long)store->settings.checkpoints);
+}
+
 /* Presentation is compared between the two steps: once the shadows hold the target, and before the
  * live rows are overwritten. */
 ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *report,
@@ -540,8 +575,7 @@ ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *repo
         count--;
     }
     if (count == 0) {
-        return ash_fail(err, ASH_NOT_FOUND, "there is no checkpoint of tick %llu",
-                        (unsigned long long)tick);
+        return refuse_tick(store, tick, err);
     }
 
     /* What listeners were told changes only in a tick, and a dry run tells presentation

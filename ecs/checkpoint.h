@@ -51,7 +51,7 @@ static inline const unsigned char *ash__undone_rows(const ash__checkpoint *check
 
 typedef struct ash__checkpoints {
     ash__checkpoint *ring; /* NULL until the first checkpoint. */
-    uint32_t capacity;
+    uint32_t capacity;     /* One more than the host may keep, for a borrowed checkpoint. */
     uint32_t first;
     uint32_t count;
     uint64_t last_number;
@@ -77,6 +77,11 @@ static inline uint64_t ash__newest_checkpoint(const ash__checkpoints *history) {
 static inline uint64_t ash__oldest_checkpoint(const ash__checkpoints *history) {
     return history->count ? ash__checkpoint_at(history, 0)->number : UINT64_MAX;
 }
+
+/* Takes a checkpoint that replaces and evicts none of the host's. A restore of this tick finds it
+ * first. It must be the newest when it is given back. */
+ash_status ash__borrow_checkpoint(ash_world *world, ash_error *err);
+void ash__return_checkpoint(ash__checkpoints *history);
 
 void ash__drop_checkpoints(ash__checkpoints *history);
 void ash__checkpoints_release(ash__store *store);

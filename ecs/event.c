@@ -3,11 +3,12 @@
 #include "error.h"
 #include "lookup.h"
 
-/* ---- The bus. It knows no world. ---- */
+/* ---- The bus ---- */
 
 struct ash_bus {
     ash_allocator allocator;
     ASH_LIST(ash_subscription) subscriptions; /* One that left during a publish has no type. */
+    const ash__store *store;                  /* Of a world's own bus. Otherwise NULL. */
     uint32_t publishing;
     bool has_gaps;
 };
@@ -84,6 +85,12 @@ void ash_unsubscribe(ash_bus *bus, const ash_subscription *subscription) {
 }
 
 void ash_publish_event(ash_bus *bus, const ash_event *event) {
+    if (bus->store && bus->store->ticker.dry_run && bus->store->ticker.ticking) {
+        ash__report_mistake(bus->store,
+                            "%s is published in a tick, so a rollback repeats it: use ash_emit",
+                            event->type->name);
+        return;
+    }
     bus->publishing++;
 
     /* By index and by copy, since a handler may make the list grow. */
@@ -149,9 +156,13 @@ bool ash__events_create(ash__store *store) {
 
     events->values.allocator = store->settings.allocator;
     events->bus = ash_bus_create(&(ash_bus_desc){store->settings.allocator}, NULL);
+    if (!events->bus) {
+        return false;
+    }
+
+    events->bus->store = store;
     events->raised_count = FIRST_EVENT;
-    return events->bus &&
-           ash_list_push(ash__allocator(store), &events->log, (logged_event){.type = NULL});
+    return ash_list_push(ash__allocator(store), &events->log, (logged_event){.type = NULL});
 }
 
 void ash__events_destroy(ash__store *store) {

@@ -132,6 +132,8 @@ typedef struct sync_test {
     uint64_t turn;
     uint64_t turns_a_search;
     const char *culprit;
+    uint64_t doubted_from; /* Wrong ticks from this one up to the next did not repeat. */
+    uint64_t doubted_until;
     ash_bytes first_result;
     ash__type_list layouts; /* Scratch for writing that. */
     ash_bytes gaps;         /* What the runs on filled gaps left in them, one run after another. */
@@ -388,6 +390,38 @@ static ash_status run_wrong_ticks(sync_test *test, const ash_sync_test_desc *des
     return status == ASH_NO_MEMORY ? ash_no_memory(err) : ASH_OK;
 }
 
+/* A wrong tick runs ahead, and so can use up a one-shot flag outside the world before that tick's
+ * own test. Only running it again shows that. The host's own wrong input need not repeat. */
+static ash_status mispredict(sync_test *test, const ash_sync_test_desc *desc, ash_error *err) {
+    ash_world *world = test->world;
+    uint64_t hashes[2] = {0, 0};
+
+    for (uint32_t run = 0; run < (desc->mispredict ? 1U : 2U); run++) {
+        ASH_TRY(ash_restore(world, test->tick, NULL, err));
+        ASH_TRY(run_wrong_ticks(test, desc, err));
+        hashes[run] = desc->mispredict ? 0 : ash_hash(world);
+    }
+
+    if (hashes[0] != hashes[1] && test->doubted_until == 0) {
+        test->doubted_from = test->tick;
+        test->doubted_until = ASH_MAX(ash_tick(world), test->tick + 1);
+    }
+    return ash_restore(world, test->tick, NULL, err);
+}
+
+/* It waits for the tests of those ticks, since they can name the system and the field. */
+static ash_status settle_doubt(sync_test *test, ash_error *err) {
+    const uint64_t until = test->doubted_until;
+    if (until == 0 || ash_tick(test->world) < until) {
+        return ASH_OK;
+    }
+
+    return ash_fail(err, ASH_DESYNC,
+                    "in ticks %llu to %llu, a second run differs: a system keeps state outside the "
+                    "world, such as a static flag",
+                    (unsigned long long)test->doubted_from, (unsigned long long)until - 1);
+}
+
 /* Says whether the tick uses the gaps of the types from `first` to `end`. */
 static ash_status probe_gaps(sync_test *test, uint32_t first, uint32_t end, bool *are_used,
                              ash_error *err) {
@@ -476,6 +510,25 @@ static ash_status report_second_run(sync_test *test, ash_error *err) {
     return status == ASH_NO_MEMORY ? status : report(test, "a second run differs", err);
 }
 
+/* Everything before the real run. On success, the world is back where it was. */
+static ash_status rehearse(sync_test *test, const ash_sync_test_desc *desc, uint64_t *first_hash,
+                           ash_error *err) {
+    ash_world *world = test->world;
+    ASH_TRY(run_tick(test, true, note_step, err));
+    if (find_unstamped_write(world->store, &test->found) || test->found.component[0]) {
+        return report_unstamped_write(test, err);
+    }
+
+    *first_hash = ash_hash(world);
+    ash__put_state(&test->first_result, world->store, &test->layouts);
+    if (test->first_result.failed) {
+        return ash_no_memory(err);
+    }
+
+    ASH_TRY(check_descriptions(test, err));
+    return mispredict(test, desc, err);
+}
+
 /* Only the last run is real. Whatever it finds, the world is left valid. */
 static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash_error *err) {
     ash_world *world = test->world;
@@ -487,22 +540,11 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
         return ash_no_memory(err);
     }
 
-    ASH_TRY(ash_checkpoint(world, err));
-    ASH_TRY(run_tick(test, true, note_step, err));
-    if (find_unstamped_write(world->store, &test->found) || test->found.component[0]) {
-        return report_unstamped_write(test, err);
-    }
-
-    const uint64_t first_hash = ash_hash(world);
-    ash__put_state(&test->first_result, world->store, &test->layouts);
-    if (test->first_result.failed) {
-        return ash_no_memory(err);
-    }
-
-    ASH_TRY(check_descriptions(test, err));
-    ASH_TRY(ash_restore(world, test->tick, NULL, err));
-    ASH_TRY(run_wrong_ticks(test, desc, err));
-    ASH_TRY(ash_restore(world, test->tick, NULL, err));
+    uint64_t first_hash = 0;
+    ASH_TRY(ash__borrow_checkpoint(world, err));
+    const ash_status status = rehearse(test, desc, &first_hash, err);
+    ash__return_checkpoint(&world->store->history);
+    ASH_TRY(status);
 
     ash_go_cold(world);
     ASH_TRY(submit_true_inputs(test, err));
@@ -510,7 +552,8 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
 
     /* The hash alone could differ because a handler of the tick's events changed the world. */
     const bool repeated = !test->culprit && test->steps_repeated == test->steps.count;
-    return repeated || ash_hash(world) == first_hash ? ASH_OK : report_second_run(test, err);
+    return repeated || ash_hash(world) == first_hash ? settle_doubt(test, err)
+                                                     : report_second_run(test, err);
 }
 
 ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
@@ -535,6 +578,9 @@ ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
 
     const ash_sync_test_desc defaults = {0, NULL, NULL};
     const ash_status status = test_tick(test, desc ? desc : &defaults, err);
+    if (status == ASH_DESYNC) {
+        test->doubted_until = 0;
+    }
     if (difference) {
         *difference = test->found;
     }

@@ -136,9 +136,9 @@ static void the_sync_test_raises_each_event_once(void **state) {
     set_up_echo(*state, &listener, true);
 
     assert_ok(ash_submit(*state, 0, Health, {7}));
-    run_sync_ticks(*state, 8);
-    assert_string_equal(listener.heard, "+7");
     run_sync_ticks(*state, 1);
+    assert_string_equal(listener.heard, "+7=7");
+    run_sync_ticks(*state, 8);
     assert_string_equal(listener.heard, "+7=7");
 }
 

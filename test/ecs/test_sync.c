@@ -181,6 +181,69 @@ static void an_unstamped_write_is_found_on_a_page_that_other_systems_stamp(void 
     assert_string_equal(found.component, "Position");
 }
 
+static void spawn_a_boss_once(ash_iter *it) {
+    if (!*(bool *)it->user && ash_tick(it->world) == 5) {
+        *(bool *)it->user = true;
+        spawn_health(it->world, 1);
+    }
+}
+
+static void a_flag_that_a_wrong_tick_uses_up_is_found(void **state) {
+    bool done = false;
+    ash_error err;
+    add_task(*state, "boss", spawn_a_boss_once, &done);
+    run_sync_ticks(*state, 5);
+
+    assert_int_equal(ash_sync_test(*state, NULL, NULL, &err), ASH_DESYNC);
+
+    assert_contains(err.message, "in ticks 4 to 5, a second run differs");
+    run_sync_ticks(*state, 2);
+}
+
+static void the_hosts_checkpoints_are_neither_replaced_nor_evicted(void **state) {
+    (void)state;
+
+    for (uint32_t kept = 1; kept <= 3; kept++) {
+        ash_world *world = harbour_world(&(ash_world_desc){.checkpoints = kept}, 0);
+        uint64_t hashes[3];
+
+        for (uint32_t i = 0; i < kept; i++) {
+            hashes[i] = ash_hash(world);
+            assert_ok(ash_checkpoint(world, NULL));
+            assert_true(ash_spawn_with(world, ASH_DEFAULT(Position)).bits);
+
+            for (uint32_t tick = 0; tick < 12; tick++) {
+                assert_ok(harbour_submit(world));
+                run_sync_ticks(world, 1);
+            }
+        }
+
+        assert_int_equal(ash_restore(world, ash_tick(world) - 1, NULL, NULL), ASH_NOT_FOUND);
+        for (uint64_t i = kept; i-- > 0;) {
+            assert_ok(ash_restore(world, 12 * i, NULL, NULL));
+            assert_int_equal(ash_hash(world), hashes[i]);
+            assert_int_equal(cold_hash(world), hashes[i]);
+        }
+        ash_world_destroy(world);
+    }
+}
+
+static void publish_directly(ash_iter *it) {
+    ash_publish(ash_world_bus(it->world), Health, {1});
+}
+
+static void publishing_from_a_system_is_a_mistake(void **state) {
+    (void)state;
+    ash_error mistake = {0};
+    ash_world *world = forgiving_world(&mistake);
+    add_task(world, "shout", publish_directly, NULL);
+
+    run_sync_ticks(world, 1);
+
+    assert_contains(mistake.message, "use ash_emit");
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sound_game_passes_and_ends_as_it_would_have),
@@ -192,6 +255,9 @@ int main(void) {
         world_test(a_result_that_depends_on_a_cache_is_found),
         world_test(a_result_that_depends_on_changed_only_is_found),
         world_test(an_unstamped_write_is_found_on_a_page_that_other_systems_stamp),
+        world_test(a_flag_that_a_wrong_tick_uses_up_is_found),
+        cmocka_unit_test(the_hosts_checkpoints_are_neither_replaced_nor_evicted),
+        cmocka_unit_test(publishing_from_a_system_is_a_mistake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
