@@ -129,6 +129,12 @@ static const void *take_value(queue_reader *replay, const ash__command *command)
                               : replay->next;
 }
 
+static const void *take_pointer(const queue_reader *replay) {
+    const void *pointer;
+    memcpy((void *)&pointer, replay->next, sizeof pointer);
+    return pointer;
+}
+
 static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__command *command) {
     ash_world *world = &replay->store->main;
     const ash_entity entity = real_handle(replay->store, command->entity);
@@ -142,6 +148,8 @@ static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__comman
         return ash_despawn(world, entity);
     case ASH__SET:
         return ash_set_id(world, entity, command->component, take_value(replay, command));
+    case ASH__SET_STAGED:
+        return ash_set_id(world, entity, command->component, take_pointer(replay));
     case ASH__REMOVE:
         return ash_remove_id(world, entity, command->component);
     case ASH__CLEAR:

@@ -34,7 +34,9 @@ static const ash__term *find_term(const ash_iter *it, const ash_component *compo
             return &query->terms[i];
         }
 
-        ash__report_mistake(store, "%s is written, but its term is not ASH_WRITE", component->name);
+        ash__report_mistake(store, "%s is written, but its term is not ASH_WRITE%s",
+                            component->name,
+                            query->terms[i].flags ? ": add ASH_TERM_WRITE to its flags" : "");
         return NULL;
     }
 
@@ -48,16 +50,18 @@ static ash__column *column_of_term(const ash_iter *it, const ash__term *term) {
         return it->cursor.table ? ash__column_in(term->type, it->cursor.table->id) : NULL;
     }
 
-    if (term->component->flags & ASH__RESOURCE_FLAGS) {
-        ash__report_mistake(it->world->store,
-                            "%s is a resource, so it has no column: reach it through ASH_WORLD",
-                            term->component->name);
-    } else {
-        ash__report_mistake(it->world->store,
-                            "%s is sparse, a buffer or a tag, so it has no column: use "
-                            "ash_read_sparse, or reach it through it->entities[row]",
-                            term->component->name);
+    const ash_component *component = term->component;
+    const char *fault = "is sparse, so it has no column: use ash_read_sparse in a query, and "
+                        "ash_get with it->entities[row] in a listener";
+    if (component->flags & ASH__RESOURCE_FLAGS) {
+        fault = "is a resource, so it has no column: reach it through ASH_WORLD";
+    } else if (component->size == 0) {
+        fault = "is a tag, so it has no column: use ash_has";
+    } else if (component->flags & ASH_BUFFER) {
+        fault = "is a buffer, so it has no column: use ash_buffer_get with it->entities[row]";
     }
+
+    ash__report_mistake(it->world->store, "%s %s", component->name, fault);
     return NULL;
 }
 

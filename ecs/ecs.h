@@ -262,8 +262,8 @@ typedef struct ash_component {
     static const ash_field T##_fields[] = {__VA_ARGS__};                                           \
     ASH__DESCRIBE(T, flags, T##_fields, initial)
 
-/* Describes any struct as an ASH_LOCAL component. It needs no field list, so it may hold
- * pointers. */
+/* Describes a struct as an ASH_LOCAL component. It needs no field list, so it may hold pointers.
+ * Like every component it is copied as bytes, so in C++ it must be trivially copyable. */
 #define ASH_LOCAL_COMPONENT(T)                                                                     \
     ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), ASH_LOCAL, NULL, 0, NULL, NULL)
 
@@ -536,16 +536,26 @@ bool ash_alive(const ash_world *world, ash_entity entity);
 const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_component *component);
 #define ash_get(world, entity, T) ((const T *)ash_get_id(world, entity, ASH_ID(T)))
 
-/* Like ash_get, but for writing. It never adds the component, and returns NULL for a frozen
- * ASH_RULE resource. It marks the value as changed, which is how hashes, checkpoints and
- * replication find your write, so call it again in each system and tick instead of keeping the
- * pointer.
+/* Like ash_get, but for writing. It returns NULL for a frozen ASH_RULE resource. It marks the value
+ * as changed, which is how hashes, checkpoints and replication find your write, so call it again in
+ * each system and tick instead of keeping the pointer.
  *
- * Writes take effect immediately, even in a system. If an ash_set of this component is queued, the
- * edit starts from the value that was set. If an ash_group_reset of the entity's group is queued,
- * the call is a mistake. */
+ * It never adds the component, and returns NULL for one whose addition is still queued: use
+ * ash_ensure for that. Writes take effect immediately, even in a system. If the entity has the
+ * component and an ash_set of it is queued, the edit starts from the value that was set. If an
+ * ash_group_reset of the entity's group is queued, the call is a mistake. */
 void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component);
 #define ash_edit(world, entity, T) ((T *)ash_edit_id(world, entity, ASH_ID(T)))
+
+/* Like ash_edit, but first adds the component with its default value if it is missing. Returns NULL
+ * if the entity is dead, or if ash_add or ash_edit would fail.
+ *
+ * Inside a system the addition is queued, and the result points to the value that the entity will
+ * get. That pointer is valid until the system returns, and further calls return the same value, so
+ * you can accumulate into it: ash_ensure(world, target, Hurt)->amount += 3. It is a mistake in a
+ * parallel piece, and for an entity whose spawn is still queued. */
+void *ash_ensure_id(ash_world *world, ash_entity entity, const ash_component *component);
+#define ash_ensure(world, entity, T) ((T *)ash_ensure_id(world, entity, ASH_ID(T)))
 
 /* Returns true if the entity is alive and has the component, which may be a tag or a buffer. */
 bool ash_has_id(const ash_world *world, ash_entity entity, const ash_component *component);
@@ -724,7 +734,8 @@ typedef enum ash_query_order {
 } ash_query_order;
 
 /* Selects entities by their components. A term for a resource is tested against ASH_WORLD instead
- * of each entity, so it switches the whole query on or off. */
+ * of each entity, so it switches the whole query on or off. A system whose terms are all for
+ * resources runs at most once per tick. */
 typedef struct ash_query_desc {
     ash_term terms[ASH_MAX_TERMS];
     ash_group group; /* Match only this group. Null means every group. */
@@ -738,7 +749,8 @@ typedef struct ash_query_desc {
 enum { ASH_BATCH_ROWS = 256 };
 
 /* The rows of a batch. They are the ascending numbers in `list`, or 0 to count - 1 if `list` is
- * NULL. ASH_EACH handles both forms. */
+ * NULL. Always loop with ASH_EACH, which handles both forms: counting up to `count` visits the
+ * wrong entities as soon as a row is inactive or a term is sparse. */
 typedef struct ash_rows {
     const uint32_t *list;
     uint32_t count;
@@ -1006,8 +1018,11 @@ typedef struct ash_listener_desc {
 
 /* Adds a listener, and copies the desc. Listeners run near the end of each tick, in the order that
  * they were added, and receive the net change since they were last notified. Their queued calls are
- * applied at the end of the round. Presentation listeners are also notified, at the start of the
- * next tick, of what a restore or a load changed. Between ticks only. */
+ * applied at the end of the round. Presentation listeners are also notified of what a restore or a
+ * load changed, by the next tick or ash_present.
+ *
+ * A listener is not notified of the entities that exist already, so add it before you spawn or
+ * load. Between ticks only. */
 ash_status ash_listener_add(ash_world *world, const ash_listener_desc *desc, ash_error *err);
 
 /* Like ash_system_replace, for a listener. Returns ASH_INVALID unless the new desc keeps the role,
@@ -1095,6 +1110,12 @@ typedef struct ash_advance_desc {
 ash_status ash_advance_with(ash_world *world, uint64_t elapsed_ns, const ash_advance_desc *desc,
                             float *fraction, ash_error *err);
 
+/* Brings the host's picture up to date after a restore, a load or a seek, without running a tick.
+ * It notifies the presentation listeners of what changed, releases the host objects that are no
+ * longer needed, and runs every enabled presentation system once, whatever its `every`. Events that
+ * they emit are dropped. It changes no state. Between ticks only. */
+ash_status ash_present(ash_world *world, ash_error *err);
+
 /* Runs only the predicted systems of a replica, as tick number `tick`, with the submitted inputs.
  * No listeners run and no events are raised. As in any tick, predicted entities first lose their
  * transient components. Afterwards ash_tick returns tick + 1. Returns ASH_INVALID if the world is
@@ -1149,11 +1170,12 @@ uint64_t ash_tick(const ash_world *world);
  * splice, ash_emit or ash_group_create runs out of memory, since they fail the tick themselves. */
 void ash_fail_tick(ash_world *world, const ash_error *cause);
 
-/* A deterministic stream of random numbers. To continue one in a later tick, keep `state` in a
+/* A deterministic stream of random numbers. To continue one in a later tick, keep it in a
  * component. */
 typedef struct ash_rng {
     uint64_t state;
 } ash_rng;
+ASH_DECLARE(ash_rng);
 
 /* Opens the stream for this combination of the world's seed, the name, the current tick and the
  * entity, which may be null. The same combination always produces the same numbers, on any thread
@@ -1303,7 +1325,9 @@ typedef struct ash_restore_report {
 
 /* Rolls the world back to the checkpoint of `tick`, or returns ASH_NOT_FOUND if there is none. That
  * checkpoint is kept, and later checkpoints and submitted inputs are dropped. No listener is called
- * now, but presentation listeners are notified in the next tick. `report` may be NULL. */
+ * now, but the next tick or ash_present notifies the presentation listeners. The handles of the
+ * entities that it removes will be issued again, so discard your copies of them. `report` lists
+ * them, and may be NULL. */
 ash_status ash_restore(ash_world *world, uint64_t tick, ash_restore_report *report, ash_error *err);
 
 /* Declares that you will never roll back to before `tick`. It drops the older checkpoints, and
@@ -1338,7 +1362,8 @@ typedef struct ash_sync_test_desc {
 /* Call this in place of ash_step to test that your systems are deterministic. It runs the tick,
  * rolls back, runs some ticks with wrong input, rolls back, and runs the tick again with its caches
  * dropped. Returns ASH_DESYNC if the two runs differ, or if a value was written without being
- * marked as changed. It is too slow for a shipping game. `desc` and `difference` may be NULL. */
+ * marked as changed. It leaves your checkpoints as they are. It is too slow for a shipping game.
+ * `desc` and `difference` may be NULL. */
 ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
                          ash_difference *difference, ash_error *err);
 
@@ -1369,9 +1394,10 @@ typedef struct ash_load_desc {
     const char *name; /* For messages only. */
 
     /* Set this to allow a load that loses data. It is called for each loss: a component or field
-     * that the world lacks, the end of an array or text that is now shorter, a different tick rate,
-     * or the part of a recording that follows damage. Without it the load fails, with ASH_NOT_FOUND
-     * for an unregistered component or input and ASH_BAD_DATA for the rest. */
+     * that the world lacks, the end of an array or text that is now shorter, the precision of a
+     * number that is now a float, a different tick rate, or the part of a recording that follows
+     * damage. Without it the load fails, with ASH_NOT_FOUND for an unregistered component or input
+     * and ASH_BAD_DATA for the rest. */
     void (*on_skip)(void *user, const char *message);
     void *user;
 
@@ -1395,15 +1421,21 @@ typedef struct ash_save_info {
     uint32_t direct_changes; /* How often the host changed the world between recorded ticks. */
     char label[ASH_MAX_LABEL + 1];
     bool is_damaged; /* It was cut short at a failed check, which only `on_skip` allows. */
+
+    /* Ticks that were recorded but cannot be played, because a later restore or load replaced
+     * them. */
+    uint64_t dropped_ticks;
 } ash_save_info;
 
 /* Checks a save or a recording and describes it in `info`, without loading it into a world. */
 ash_status ash_save_info_read(const ash_load_desc *desc, ash_save_info *info, ash_error *err);
 
 /* Starts a recording. It writes the state now, and each tick's inputs and hash as that tick ends.
- * Changes that the host makes between ticks, including restores, are recorded as changed pages. The
- * sink must stay valid until ash_record_stop. If it fails, the game continues and ash_record_stop
- * returns the error. Returns ASH_INVALID if the world is already being recorded. */
+ * Changes that the host makes between ticks are recorded too. A recording holds one timeline, so a
+ * restore or a load replaces the ticks that it undoes: start a new recording for each round.
+ *
+ * The sink must stay valid until ash_record_stop. If it fails, the game continues and
+ * ash_record_stop returns the error. Returns ASH_INVALID if the world is already being recorded. */
 ash_status ash_record_start(ash_world *world, const ash_save_desc *desc, ash_error *err);
 
 /* Finishes the recording, and returns the first error that occurred while it was written, or
@@ -1450,7 +1482,12 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
                 ASH__MARKER_OF(T))
 #define ASH__LENGTH(array) (sizeof(array) / sizeof *(array))
 #define ASH__BY_ROW(T, array) (*(1 ? &(array) : (T *(*)[ASH_BATCH_ROWS])0))
-#define ASH__PLACE(T, member, type) #member, type, offsetof(T, member), sizeof(((T *)0)->member)
+#define ASH__PLACE(T, member, type)                                                                \
+    #member, ASH__IS_POINTER(T, member) ? ASH__ADDRESS : (ash_field_type)(type),                   \
+    offsetof(T, member), sizeof(((T *)0)->member)
+
+/* An address differs from run to run, so registering refuses this type. */
+#define ASH__ADDRESS ((ash_field_type)30)
 
 /* Hashes and saves make every NaN alike, which would destroy a negative integer. */
 #define ASH__INTEGER_AS_FLOAT ((ash_field_type)31)
@@ -1565,8 +1602,16 @@ template <class Member> constexpr ash_field_type ash__plain_type() {
     using T = std::remove_all_extents_t<Member>;
     static_assert(std::rank<Member>::value < 2 || ash__field_type<T>::value != ASH_TEXT,
                   "for an array of texts, use an array of structs that each hold one");
-    static_assert(ash__field_type<T>::value != ASH_NESTED, "for a struct, use ASH_FIELD_STRUCT");
+    static_assert(!std::is_pointer<T>::value, "a pointer is not state: use ASH_LOCAL_COMPONENT");
+    static_assert(ash__field_type<T>::value != ASH_NESTED || std::is_pointer<T>::value,
+                  "for a struct, use ASH_FIELD_STRUCT");
     return ash__field_type<T>::value;
+}
+template <class T> constexpr uint32_t ash__align_of() {
+    static_assert(std::is_trivially_copyable<T>::value,
+                  "a component is copied as bytes: keep a pointer to this object in a local "
+                  "component, and delete it in an ASH_ON_RELEASE listener");
+    return alignof(T);
 }
 template <class T> const T *ash__pointer(const T &value) { return &value; }
 
@@ -1603,7 +1648,8 @@ template <size_t N> ash_entity ash__spawn_with(ash_world *world, const ash__temp
 #define ASH__VALUE(T, ...) ash__value<T>(ASH_ID(T), __VA_ARGS__)
 #define ASH__SPAWN_WITH(world, ...) ash__spawn_with(world, {__VA_ARGS__})
 #define ASH__LITERAL(T, value) (T{value})
-#define ASH__ALIGNOF(T) alignof(T)
+#define ASH__ALIGNOF(T) ash__align_of<T>()
+#define ASH__IS_POINTER(T, member) std::is_pointer<ASH__ELEMENT(T, member)>::value
 #else
 /* An enum is compatible with int or unsigned, as these two are, but not with another enum. */
 enum ash__unsigned { ASH__UNSIGNED };
@@ -1613,7 +1659,9 @@ enum ash__signed { ASH__SIGNED = -1 };
 #define ASH__IS_ENUM(T, member)                                                                    \
     (ASH__IS_ENUM_OF(((T *)0)->member, unsigned, enum ash__unsigned) ||                            \
      ASH__IS_ENUM_OF(((T *)0)->member, int, enum ash__signed))
-#define ASH__NESTED_AS(T, member, S) _Generic(((T *)0)->member, S: ASH_NESTED, S *: ASH_NESTED)
+#define ASH__NESTED_AS(T, member, S)                                                               \
+    _Generic(&((T *)0)->member, S **: ASH__ADDRESS,                                                \
+             default: _Generic(((T *)0)->member, S: ASH_NESTED, S *: ASH_NESTED))
 #define ASH__QUALIFIED(T, name) name
 
 /* Text is picked out first, because some compilers refuse char beside signed char. */
@@ -1623,6 +1671,13 @@ enum ash__signed { ASH__SIGNED = -1 };
     _Generic(_Generic(((T *)0)->member, char *: (void *)0, default: ((T *)0)->member),             \
              ASH__SCALARS(ASH__SCALAR)                                                             \
              ASH__SCALAR(unsigned, ASH__IS_ENUM(T, member) ? ASH_I32 : ASH_U32) __VA_ARGS__)
+
+/* An array decays to a pointer above, so only the member's address tells the two apart. */
+#define ASH__POINTER_TO(T, type) T **: true,
+#define ASH__IS_POINTER(T, member)                                                                 \
+    _Generic(&((T *)0)->member, char **: true, default:                                            \
+             _Generic(&((T *)0)->member, ASH__SCALARS(ASH__POINTER_TO) unsigned **: true,          \
+                      void **: true, default: false))
 #define ASH__FIELD_TYPE(T, member) ASH__TYPES(T, member, void *: ASH_TEXT)
 #define ASH__TYPE_OR_NESTED(T, member) ASH__TYPES(T, member, void *: ASH_TEXT, default: ASH_NESTED)
 #define ASH__POINTER(T, ...) ((const T[1]){__VA_ARGS__})

@@ -455,6 +455,36 @@ ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *
                         : set_in_table(world, entity, type, value, record);
 }
 
+/* The addition makes all the checks, and replaces a queued removal with the default. */
+void *ash_ensure_id(ash_world *world, ash_entity entity, const ash_component *component) {
+    const ash__store *store = world->store;
+    if (component->size == 0 || (component->flags & ASH_BUFFER)) {
+        return refuse_access(store, component);
+    }
+    if (ash__require_main(world, "ash_ensure") != ASH_OK) {
+        return NULL;
+    }
+    if (ash__record_table(ash__record_of(store, entity)) == ASH__UNPLACED_TABLE) {
+        ash__report_mistake(store,
+                            "ash_ensure cannot reach the %s of an entity whose spawn is still "
+                            "queued: give the value to the spawn, or use ash_set",
+                            component->name);
+        return NULL;
+    }
+    if (ash_set_id(world, entity, component, NULL) != ASH_OK) {
+        return NULL;
+    }
+
+    if (!goes_to_the_queue(world, component) || ash_has_id(world, entity, component)) {
+        return ash_edit_id(world, entity, component);
+    }
+
+    ash__type *type;
+    return ash_require(world, ash__type_for(world->store, component, &type))
+               ? ash__queue_staged(world, entity, type)
+               : NULL;
+}
+
 /* What every removal does before the value is lost. */
 static ASH__HOT void retire_value(ash__type *type, ash_entity entity, const ash__column *column,
                                   uint32_t row, uint64_t needed_by) {

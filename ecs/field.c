@@ -266,6 +266,10 @@ static const char *fault_of(const ash_component *component, uint32_t index) {
     if (field->type == 0) {
         return "has no type. long and size_t differ between platforms: use int64_t or uint64_t";
     }
+    if (field->type == ASH__ADDRESS) {
+        return "is a pointer, which cannot be hashed or saved: use an array, a buffer, an asset or "
+               "ASH_LOCAL_COMPONENT";
+    }
     if (field->type == ASH__INTEGER_AS_FLOAT) {
         return "is an integer, but is described as a float";
     }

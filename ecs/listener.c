@@ -520,6 +520,11 @@ static void release_links(ash__store *store, uint64_t oldest) {
     }
 }
 
+void ash__release_due_links(ash__store *store) {
+    release_links(store, ash__oldest_checkpoint(&store->history));
+    apply_commands(store);
+}
+
 void ash__release_all_links(ash__store *store) {
     release_links(store, UINT64_MAX);
 

@@ -26,6 +26,9 @@ void ash__notify_listeners(ash__store *store);
 /* Tells presentation listeners what restores and loads have changed. */
 void ash__notify_corrections(ash__store *store);
 
+/* Releases the host objects that no checkpoint needs, outside the rounds of a tick. */
+void ash__release_due_links(ash__store *store);
+
 /* Releases every host object, linked or not, as the world ends. It needs no memory. */
 void ash__release_all_links(ash__store *store);
 

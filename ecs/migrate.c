@@ -233,6 +233,22 @@ static bool is_taken(const ash__saved_layout *layout, uint32_t count, const ash_
     return false;
 }
 
+/* A number that became a narrower float is only rounded. Any other change would alter its meaning.
+ */
+static ash_status allow_rounding(const ash__file *file, const ash_component *flat,
+                                 const ash_field *from, const ash_field *to) {
+    const char *was = ash__field_type_name(from->type);
+    const char *now = ash__field_type_name(to->type);
+
+    return ash_field_is_real(to) && (is_integer(from->type) || ash_field_is_real(from))
+               ? ash__report_loss(file, "some precision of %s.%s, which was %s and is now %s",
+                                  flat->name, to->name, was, now)
+               : ash__bad_file(file,
+                               "%s.%s has changed to a type that cannot hold every saved value, "
+                               "from %s to %s",
+                               flat->name, to->name, was, now);
+}
+
 static ash_status match_field(const ash__file *file, const ash__saved_layout *layout,
                               uint32_t index, const char *name, bool by_old_names) {
     const ash_component *flat = layout->type->flat;
@@ -251,8 +267,7 @@ static ash_status match_field(const ash__file *file, const ash__saved_layout *la
         field->saved.type = ASH_I32;
     }
     if (field->saved.type != target->type && !widens(&field->saved, target)) {
-        return ash__bad_file(file, "%s.%s has changed to a type that cannot hold every saved value",
-                             flat->name, target->name);
+        ASH_TRY(allow_rounding(file, flat, &field->saved, target));
     }
 
     const bool is_shorter = field->saved.size / ash_field_type_size(field->saved.type) >

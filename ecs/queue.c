@@ -193,6 +193,13 @@ void ash__resolve_overwrites(ash_world *world) {
     }
     world->queue.overwrites.count = 0;
     world->queue.reset_queued = false;
+
+    if (world->queue.last_changes.count > 0) {
+        ash__map *changes = &world->queue.last_changes;
+        memset(changes->slots, 0, changes->capacity * sizeof *changes->slots);
+        changes->count = 0;
+    }
+    world->queue.indexed_bytes = world->queue.staged_count = 0;
 }
 
 /* ---- Commands ---- */
@@ -277,6 +284,7 @@ static bool may_name(const ash_world *world, ash_entity entity) {
 static const char *state_changed_by(const ash__command *command) {
     switch ((ash__verb)command->verb) {
     case ASH__SET:
+    case ASH__SET_STAGED:
     case ASH__REMOVE:
         return command->component && !(command->component->flags & ASH_LOCAL)
                    ? command->component->name
@@ -504,7 +512,116 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
                        : ASH_OK;
 }
 
+/* ---- Staged values: writing to a component whose addition is still queued ---- */
+
+/* Returns 0 for a command that neither replaces a value nor takes one away. */
+static uint64_t key_changed_by(const ash_world *world, const ash__command *command) {
+    const ash__verb verb = command->verb;
+    if (verb == ASH__CLEAR || verb == ASH__RESET_GROUP) {
+        return verb == ASH__CLEAR ? key_of(ANY_OF_AN_ENTITY, command->entity.bits)
+                                  : key_of(ANY_OF_A_GROUP, command->group.bits);
+    }
+
+    const bool changes =
+        verb == ASH__SET_STAGED || verb == ASH__REMOVE || (verb == ASH__SET && command->flag);
+    const ash__type *type = changes ? ash__type_of(world->store, command->component) : NULL;
+    return type ? key_of(type->id, command->entity.bits) : 0;
+}
+
+/* Only a system that stages a value pays for the index. */
+static bool index_changes(ash_world *world) {
+    ash__command_queue *queue = &world->queue;
+
+    while (queue->indexed_bytes < queue->commands.size) {
+        const ash__command *command = (const void *)(queue->commands.data + queue->indexed_bytes);
+        const uint64_t key = key_changed_by(world, command);
+
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds pointers. */
+        void *place = (void *)((uintptr_t)queue->indexed_bytes + 1);
+        if (key && !ash__map_put(ash__allocator(world->store), &queue->last_changes, key, place)) {
+            return false;
+        }
+        queue->indexed_bytes += (size_t)command->words * 8;
+    }
+    return true;
+}
+
+/* Returns the last command that decides the entity's value of the type, or NULL. */
+static const ash__command *last_change(const ash_world *world, ash_entity entity,
+                                       const ash__type *type) {
+    const uint64_t keys[] = {key_of(type->id, entity.bits), key_of(ANY_OF_AN_ENTITY, entity.bits),
+                             key_of(ANY_OF_A_GROUP, ash_group_of(world, entity).bits)};
+    const bool survives_reset = type->guarded || type->set.storage.local;
+    uintptr_t last = 0;
+
+    for (size_t i = 0; i < ASH_COUNT_OF(keys) - survives_reset; i++) {
+        const uintptr_t place = (uintptr_t)ash__map_get(&world->queue.last_changes, keys[i]);
+        last = ASH_MAX(last, place);
+    }
+    return last ? (const void *)(world->queue.commands.data + last - 1) : NULL;
+}
+
+static void *obtain_staged(ash_world *world, const ash_component *component) {
+    const ash_allocator *allocator = ash__allocator(world->store);
+    ash__command_queue *queue = &world->queue;
+    if (queue->staged_count == queue->staged.count &&
+        !ash_list_push(allocator, &queue->staged, (ash__staged){NULL, 0, 1})) {
+        return NULL;
+    }
+
+    ash__staged *staged = &queue->staged.items[queue->staged_count];
+    if (staged->size < component->size || staged->align < component->align) {
+        ash__staged larger = {NULL, ASH_MAX(staged->size, component->size),
+                              ASH_MAX(staged->align, component->align)};
+        if (!(larger.value = ash__obtain_aligned(allocator, larger.size, larger.align))) {
+            return NULL;
+        }
+        ash__release_aligned(allocator, staged->value, staged->size, staged->align);
+        *staged = larger;
+    }
+
+    queue->staged_count++;
+    return staged->value;
+}
+
+void *ash__queue_staged(ash_world *world, ash_entity entity, ash__type *type) {
+    if (!ash_require(world, index_changes(world) ? ASH_OK : ASH_NO_MEMORY)) {
+        return NULL;
+    }
+
+    void *value;
+    const ash__command *last = last_change(world, entity, type);
+    if (last && last->verb == ASH__SET_STAGED) {
+        memcpy((void *)&value, last + 1, sizeof value);
+        return value;
+    }
+
+    value = obtain_staged(world, type->component);
+    if (!value) {
+        ash_require(world, ASH_NO_MEMORY);
+        return NULL;
+    }
+    memcpy(value, last && last->verb == ASH__SET ? last + 1 : type->initial, type->size);
+
+    const size_t start = world->queue.commands.size;
+    const ash__command command = {
+        .verb = ASH__SET_STAGED, .entity = entity, .component = type->component};
+    put_padded(&world->queue.commands, &command, sizeof command);
+    put_padded(&world->queue.commands, (const void *)&value, sizeof value);
+    return finish_command(world, start, ASH_OK) == ASH_OK ? value : NULL;
+}
+
+/* ---- The queue as a whole ---- */
+
 void ash__queue_release(ash_world *world) {
+    for (uint32_t i = 0; i < world->queue.staged.count; i++) {
+        const ash__staged *staged = &world->queue.staged.items[i];
+        ash__release_aligned(ash__allocator(world->store), staged->value, staged->size,
+                             staged->align);
+    }
+
+    ash_list_release(ash__allocator(world->store), &world->queue.staged);
+    ash__map_release(ash__allocator(world->store), &world->queue.last_changes);
     ash_bytes_release(&world->queue.commands);
     ash_list_release(ash__allocator(world->store), &world->queue.overwrites);
     ash__map_release(ash__allocator(world->store), &world->queue.last_overwrites);

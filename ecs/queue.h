@@ -2,6 +2,7 @@
  *
  *     command   then, by its verb:
  *       set, emit   the value, if `flag` is set
+ *       set staged  a pointer to the value
  *       set enabled an ash__disabled
  *       spawn one   the values that its shape is given, packed
  *       spawn       a desc, and `count` handles
@@ -22,6 +23,7 @@ typedef enum ash__verb {
     ASH__SPAWN,
     ASH__DESPAWN,
     ASH__SET,
+    ASH__SET_STAGED,
     ASH__REMOVE,
     ASH__CLEAR,
     ASH__SET_ACTIVE,
@@ -55,6 +57,13 @@ typedef struct ash__overwrite {
     bool lent;            /* The set's value has changed places with it, for an edit. */
 } ash__overwrite;
 
+/* Memory that does not move when the queue grows, for a value that ash_ensure hands out. */
+typedef struct ash__staged {
+    void *value;
+    uint32_t size;
+    uint32_t align;
+} ash__staged;
+
 /* Each handle of the world has its own, so that parallel pieces share nothing. */
 typedef struct ash__command_queue {
     bool reset_queued;
@@ -64,6 +73,12 @@ typedef struct ash__command_queue {
     ASH_LIST(ash__overwrite) overwrites;
     ash__map last_overwrites; /* By key, of the first `indexed_count`: its number, from 1. */
     uint32_t indexed_count;
+
+    ASH_LIST(ash__staged)
+    staged; /* Kept for the next system. The first `staged_count` are in use. */
+    uint32_t staged_count;
+    ash__map last_changes; /* By key, within `indexed_bytes`: the command's offset, plus one. */
+    size_t indexed_bytes;
 } ash__command_queue;
 
 /* The room that anything takes in the queue. */
@@ -108,6 +123,9 @@ ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32
                             ash_entity *entities);
 ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
                             uint32_t spawn_count);
+
+/* Queues a value of a type that the entity lacks, and returns it to be written, or NULL. */
+void *ash__queue_staged(ash_world *world, ash_entity entity, ash__type *type);
 
 void ash__queue_release(ash_world *world);
 

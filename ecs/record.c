@@ -175,10 +175,12 @@ static void take_frame(ash__recorder *recorder, ash__store *store, uint8_t kind,
     put_pages(recorder, SIZE_MAX);
 
     /* As a reader sees it: a frame from outside the timeline starts a new one. */
-    if (tick < recorder->info.tick || tick > recorder->info.end_tick) {
-        recorder->info.tick = tick;
-    }
-    recorder->key_frame_tick = recorder->info.end_tick = tick;
+    ash_save_info *info = &recorder->info;
+    const bool starts_afresh = tick < info->tick || tick > info->end_tick;
+    info->dropped_ticks += info->end_tick - (starts_afresh ? info->tick : tick);
+    info->tick = starts_afresh ? tick : info->tick;
+
+    recorder->key_frame_tick = info->end_tick = tick;
     recorder->last_hash = hash;
     recorder->patch_bytes = 0;
 

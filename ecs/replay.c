@@ -194,10 +194,12 @@ static ash_status index_frame(ash_replay *replay, record *frame) {
 
     ash_save_info *info = &replay->info;
     if (!replay->has_state || tick < info->tick || tick > info->end_tick) {
+        info->dropped_ticks += info->end_tick - info->tick;
         info->tick = info->end_tick = tick;
         replay->frames.count = replay->patches.count = 0;
         replay->may_patch = false;
     } else if (frame->kind == ASH__DIRECT_FRAME) {
+        info->dropped_ticks += info->end_tick - tick;
         info->end_tick = tick;
         cut_from(&replay->patches, tick);
         replay->may_patch = false;
@@ -608,10 +610,14 @@ static ash_status submit_inputs(ash_replay *replay, ash__file *file) {
 static ash_status refuse_hash(const ash_replay *replay, uint64_t tick, uint64_t hash,
                               uint64_t expected, ash_error *err) {
     return ash_fail(err, ASH_DESYNC,
-                    "%.200s: tick %llu gave the hash %016llx, and %016llx was recorded; release %s "
-                    "wrote it, and this is " ASH_VERSION,
+                    "%.130s: tick %llu gave the hash %016llx, and %016llx was recorded; release %s "
+                    "wrote it, and this is " ASH_VERSION "%s",
                     replay->source.name, (unsigned long long)tick, (unsigned long long)hash,
-                    (unsigned long long)expected, replay->release);
+                    (unsigned long long)expected, replay->release,
+                    strcmp(replay->release, ASH_VERSION) == 0
+                        ? "; check that the components, the settings, the systems and their order "
+                          "are as recorded"
+                        : "");
 }
 
 /* To a caller of ash_replay_step, ASH_NOT_FOUND means that every tick was verified. */

@@ -280,7 +280,7 @@ static void put_save(ash_bytes *out, ash__store *store, const char *label) {
 }
 
 ash_status ash__check_save_desc(const ash_save_desc *desc, ash_error *err) {
-    if (!desc->sink.put) {
+    if (!desc || !desc->sink.put) {
         return ash_fail(err, ASH_INVALID, "there is no sink to write to");
     }
     if (desc->label && strlen(desc->label) > ASH_MAX_LABEL) {

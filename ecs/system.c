@@ -107,9 +107,13 @@ static ash_status place_system(ash__store *store, ash__system *system, const pla
         }
 
         if (other->desc.phase > system->desc.phase) {
+            const bool is_after = names(system->desc.after, other);
             return ash_fail(err, ASH_INVALID,
-                            "system %s cannot run before %s, whose phase is earlier",
-                            other->desc.name, system->desc.name);
+                            "system %s cannot run before %s, whose phase is earlier: see the name "
+                            "in %s's `%s`",
+                            other->desc.name, system->desc.name,
+                            is_after ? system->desc.name : other->desc.name,
+                            is_after ? "after" : "before");
         }
         ASH_TRY(place_system(store, other, &chain, err));
     }
@@ -185,9 +189,17 @@ ash_status ash__check_constraints(ash__store *store, ash_error *err) {
 
 /* ---- Adding and replacing ---- */
 
+/* A resource that is excluded or optional only says whether to run. As a query, it would match
+ * every entity. */
+static bool is_gate(ash_term term) {
+    return (term.component->flags & ASH__RESOURCE_FLAGS) &&
+           (term.flags == ASH_TERM_NONE ||
+            (term.flags & ~(uint64_t)ASH_TERM_WRITE) == ASH_TERM_OPTIONAL);
+}
+
 static bool has_terms(const ash_query_desc *query) {
     for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
-        if (query->terms[i].component) {
+        if (query->terms[i].component && !is_gate(query->terms[i])) {
             return true;
         }
     }
@@ -237,6 +249,17 @@ static bool own_text(const ash_allocator *allocator, const char **text) {
     return *text || !original;
 }
 
+static ash_status take_gates(ash__store *store, ash__system *system, ash_error *err) {
+    for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
+        const ash_term term = system->desc.query.terms[i];
+        if (term.component) {
+            ASH_TRY(ash_register(&store->main, term.component, err));
+            system->is_gated |= term.flags == ASH_TERM_NONE;
+        }
+    }
+    return ASH_OK;
+}
+
 static ash_status fill_system(ash__store *store, ash__system *system, const ash_system_desc *desc,
                               ash_error *err) {
     const ash_allocator *allocator = ash__allocator(store);
@@ -255,7 +278,7 @@ static ash_status fill_system(ash__store *store, ash__system *system, const ash_
     }
 
     if (!has_terms(&desc->query)) {
-        return ASH_OK;
+        return take_gates(store, system, err);
     }
     const bool predicts = store->settings.replica && desc->role == ASH_PREDICTED;
     return ash__query_make(store, &desc->query, predicts ? ASH_ID(ash_predicted) : NULL, true,

@@ -6,7 +6,8 @@
 
 typedef struct ash__system {
     ash_system_desc desc;
-    ash__query *query; /* NULL when it has no terms. */
+    ash__query *query; /* NULL when its terms select no entities. */
+    bool is_gated;     /* It has no query, and some resource must be absent for it to run. */
     bool constrained;
     bool placed;
 } ash__system;

@@ -114,6 +114,8 @@ static void apply_patches(ash__store *store) {
  * A stream is opened from state that the world already has, so there is none to save, and no order
  * of draws to keep between systems or threads. */
 
+ASH_COMPONENT(ash_rng, 0, ASH_FIELD(ash_rng, state));
+
 /* A replica keys the stream by the server's handle, so that its predictions draw the server's
  * numbers. */
 ash_rng ash_rng_open(const ash_world *world, const char *name, ash_entity entity) {
@@ -156,6 +158,16 @@ static void take_role(ash__store *store, ash_role role) {
     }
 }
 
+static ASH__OUT_OF_LINE bool is_shut_out(const ash_world *world, const ash_term *terms) {
+    for (uint32_t i = 0; i < ASH_MAX_TERMS; i++) {
+        if (terms[i].component && terms[i].flags == ASH_TERM_NONE &&
+            ash_has_id(world, ASH_WORLD, terms[i].component)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* `it` is the caller's, so that one iterator serves the whole schedule. */
 static ASH__HOT void run_system(ash__store *store, const ash__system *system, ash_iter *it) {
     ash_world *world = &store->main;
@@ -173,7 +185,7 @@ static ASH__HOT void run_system(ash__store *store, const ash__system *system, as
     } else if (system->query) {
         it->user = desc->user;
         ash__for_each_batch(it, world, system->query, desc->run);
-    } else {
+    } else if (!ASH__UNLIKELY(system->is_gated) || !is_shut_out(world, desc->query.terms)) {
         memset(it, 0, offsetof(ash_iter, scratch));
         it->world = world;
         it->user = desc->user;
@@ -255,22 +267,28 @@ static ASH__HOT ash_status begin_tick(ash_world *world, const char *call, ash_er
     return ASH_OK;
 }
 
-static ASH__HOT ash_status end_tick(ash__store *store, ash_error *err) {
+static ASH__HOT ash_status stop_ticking(ash__store *store, ash_error *err) {
     const ash_status status = store->main.failure.status;
     store->ticker.ticking = false;
     store->tables.loop_epoch++;
     ash__finish_growing(&store->dirty);
 
+    if (ASH__UNLIKELY(status != ASH_OK)) {
+        if (err) {
+            *err = store->main.failure;
+        }
+        store->main.failure.status = ASH_OK;
+    }
+    return status;
+}
+
+static ASH__HOT ash_status end_tick(ash__store *store, ash_error *err) {
+    const ash_status status = stop_ticking(store, err);
     if (status == ASH_OK) {
         store->globals.tick++;
-        return ASH_OK;
+    } else {
+        store->ticker.broken = true;
     }
-
-    if (err) {
-        *err = store->main.failure;
-    }
-    store->main.failure.status = ASH_OK;
-    store->ticker.broken = true;
     return status;
 }
 
@@ -310,6 +328,32 @@ ash_status ash_step(ash_world *world, ash_error *err) {
         ash__forget_emitted(store);
     }
     return status;
+}
+
+/* Presentation changes no state, so a failure here leaves the world free to step. */
+ash_status ash_present(ash_world *world, ash_error *err) {
+    ash__store *store = world->store;
+    ASH_TRY(begin_tick(world, "ash_present", err));
+
+    /* A correction that is left may fall due again after another restore. */
+    if (store->presentation.due) {
+        ash__notify_corrections(store);
+        store->presentation.due |= store->presentation.corrections.count > 0;
+    }
+    ash__release_due_links(store);
+
+    ash_iter it;
+    for (uint32_t i = 0; i < store->systems.schedule.count && world->failure.status == ASH_OK;
+         i++) {
+        const ash__system *system = store->systems.schedule.items[i];
+        if (system->desc.role == ASH_PRESENTATION &&
+            ash__is_switched_on(store, system->desc.name)) {
+            run_system(store, system, &it);
+        }
+    }
+
+    ash__forget_emitted(store);
+    return stop_ticking(store, err);
 }
 
 ash_status ash_predict(ash_world *world, uint64_t tick, ash_error *err) {

@@ -21,7 +21,8 @@ extern "C" {
 #endif
 
 /* An entity whose `current` is 0 is dead, and ignores damage and healing until the game sets
- * `current` again. The default is 100 of 100. Replicated. */
+ * `current` again. ASH_DEFAULT gives 100 of 100. In a value of your own, set both numbers.
+ * Replicated. */
 typedef struct ash_health {
     int32_t current;
     int32_t maximum;

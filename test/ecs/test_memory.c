@@ -111,6 +111,7 @@ static void use_everything(ash_world *world, ash_bytes *bytes) {
     SURVIVE(ash_restore(world, 4, &report, NULL));
     SURVIVE(ash_compact(world));
     SURVIVE(load_bytes(world, bytes, NULL));
+    SURVIVE(ash_present(world, NULL));
     play_through_failures(world, 17);
 }
 

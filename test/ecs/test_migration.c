@@ -261,6 +261,26 @@ static void text_is_cut_between_characters(void **state) {
     ash_world_destroy(old);
 }
 
+static void an_integer_that_became_a_float_loads_if_a_loss_is_allowed(void **state) {
+    const ash_field real = {.name = "hp", .type = ASH_F32, .size = 4};
+    const ash_component now = {"Health", 4, 4, .fields = &real, .field_count = 1};
+    const ash_entity entity = spawn_health(*state, 6);
+    ash_bytes save = save_of(*state);
+    migration result = {.world = ash_world_create(NULL, NULL)};
+    assert_ok(ash_register(result.world, &now, NULL));
+    assert_int_equal(load_bytes(result.world, &save, NULL), ASH_BAD_DATA);
+
+    ash_load_desc file = file_of(&save);
+    file.on_skip = note_skip;
+    file.user = &result;
+    assert_ok(ash_load(result.world, &file, NULL));
+
+    assert_true(*(const float *)ash_get_id(result.world, entity, &now) == 6);
+    assert_contains(result.skipped, "Health.hp, which was i32 and is now f32");
+    ash_bytes_release(&save);
+    ash_world_destroy(result.world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_fields_get_defaults_renamed_ones_follow_and_lost_ones_are_reported),
@@ -272,6 +292,7 @@ int main(void) {
         cmocka_unit_test(a_change_that_would_lose_values_is_refused),
         cmocka_unit_test(without_on_skip_a_load_loses_nothing),
         cmocka_unit_test(text_is_cut_between_characters),
+        world_test(an_integer_that_became_a_float_loads_if_a_loss_is_allowed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

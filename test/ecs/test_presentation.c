@@ -564,6 +564,57 @@ static void what_was_hidden_and_then_destroyed_unheard_is_shown_again(void **sta
     assert_int_equal(shown_again(ASH_ON_WAKE, true), 0);
 }
 
+static void link_sprites(ash_iter *it) {
+    ASH_EACH(it, row) {
+        if (!ash_has(it->world, it->entities[row], Sprite)) {
+            ++*(int *)it->user;
+            assert_ok(ash_set(it->world, it->entities[row], Sprite, {it->user}));
+        }
+    }
+}
+
+static void unlink_sprites(ash_iter *it) {
+    *(int *)it->user -= (int)it->rows.count;
+}
+
+static void presenting_catches_the_picture_up_with_no_tick(void **state) {
+    (void)state;
+    ash_world *world = fixture_world(NULL);
+    visits drawn = {.count = 0};
+    visits simulated = {.count = 0};
+    int sprites = 0;
+    add_listener(world, "link", link_sprites, ASH_ON_ADD, {ASH_READ(Health)}, &sprites,
+                 ASH_PRESENTATION);
+    add_listener(world, "unlink", unlink_sprites, ASH_ON_RELEASE, {ASH_READ(Sprite)}, &sprites,
+                 ASH_PRESENTATION);
+    add_system(world, "draw", note_visits, .query.terms = {ASH_READ(Sprite)}, .user = &drawn,
+               .role = ASH_PRESENTATION);
+    add_task(world, "simulate", note_visits, &simulated);
+
+    spawn_numbered(world, ASH_DEFAULT_GROUP, 2, NULL);
+    run_ticks(world, 1);
+    assert_ok(ash_checkpoint(world, NULL));
+    const uint64_t hash = ash_hash(world);
+    spawn_numbered(world, ASH_DEFAULT_GROUP, 3, NULL);
+    run_ticks(world, 1);
+    ash_bytes save = save_of(world);
+
+    assert_ok(ash_restore(world, 1, NULL, NULL));
+    drawn.count = 0;
+    assert_ok(ash_present(world, NULL));
+    assert_true(sprites == 2 && drawn.count == 2 && ash_hash(world) == hash);
+
+    assert_ok(load_bytes(world, &save, NULL));
+    drawn.count = 0;
+    assert_ok(ash_present(world, NULL));
+    assert_true(sprites == 5 && drawn.count == 5 && simulated.calls == 2);
+
+    run_ticks(world, 1);
+    assert_int_equal(sprites, 5);
+    ash_bytes_release(&save);
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_was_hidden_and_then_destroyed_unheard_is_shown_again),
@@ -577,6 +628,7 @@ int main(void) {
         world_test(a_seek_tells_what_is_there_at_its_tick),
         cmocka_unit_test(the_picture_of_a_replay_follows_what_the_host_changed),
         cmocka_unit_test(a_lack_of_memory_leaves_no_hole_in_the_picture),
+        cmocka_unit_test(presenting_catches_the_picture_up_with_no_tick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

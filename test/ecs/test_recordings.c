@@ -326,6 +326,27 @@ static void a_sink_that_fails_stops_the_recording_and_not_the_game(void **state)
     assert_int_equal(ash_record_stop(world, NULL, NULL), ASH_INVALID);
 }
 
+static void ticks_that_a_load_replaces_are_counted(void **state) {
+    ash_world *world = *state;
+    ash_bytes opening = save_of(world);
+    ash_bytes bytes = {0};
+    ash_save_info written;
+    ash_save_info read;
+    assert_int_equal(ash_record_start(world, NULL, NULL), ASH_INVALID);
+    assert_ok(ash_record_start(world, &(ash_save_desc){.sink = ash_bytes_sink(&bytes)}, NULL));
+
+    run_ticks(world, 7);
+    assert_ok(load_bytes(world, &opening, NULL));
+    run_ticks(world, 3);
+    assert_ok(ash_record_stop(world, &written, NULL));
+
+    const ash_load_desc file = file_of(&bytes);
+    assert_ok(ash_save_info_read(&file, &read, NULL));
+    assert_true(written.end_tick == 3 && written.dropped_ticks == 7 && read.dropped_ticks == 7);
+    ash_bytes_release(&opening);
+    ash_bytes_release(&bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_replay_repeats_every_tick_with_the_assets_that_inputs_named),
@@ -341,6 +362,7 @@ int main(void) {
         cmocka_unit_test(a_component_that_only_a_later_patch_has_is_told_once_and_is_not_the_end),
         cmocka_unit_test(an_input_of_an_unknown_type_stops_the_replay),
         world_test(a_sink_that_fails_stops_the_recording_and_not_the_game),
+        world_test(ticks_that_a_load_replaces_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -298,6 +298,34 @@ static void short_and_long_structs_keep_every_member(void **state) {
     assert_int_equal(ASH_ID(Seventeen)->field_count, 17);
 }
 
+typedef struct Borrower {
+    char *name;
+    float *weights;
+    Position *route;
+} Borrower;
+
+ASH_STRUCT(Gambler, (ash_rng, dice));
+ASH_DEFINE(Gambler, 0);
+
+static void a_pointer_is_not_taken_for_an_array(void **state) {
+    const ash_field fields[] = {ASH_FIELD(Borrower, name), ASH_FIELD(Borrower, weights),
+                                ASH_FIELD_STRUCT(Borrower, route, Position)};
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const ash_component borrower = {"Borrower", sizeof(Borrower), _Alignof(Borrower),
+                                        .fields = &fields[i], .field_count = 1};
+        ash_error err;
+        assert_int_equal(ash_register(*state, &borrower, &err), ASH_INVALID);
+        assert_contains(err.message, "is a pointer");
+    }
+}
+
+static void a_random_stream_can_be_a_member(void **state) {
+    assert_ok(ash_register(*state, ASH_ID(Gambler), NULL));
+    assert_non_null(
+        ash_field_find(ash_component_flat(*state, ASH_ID(Gambler)), "dice.state", NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_written_with_its_nesting_and_the_names_of_its_enums),
@@ -314,6 +342,8 @@ int main(void) {
         world_test(the_sync_test_finds_an_integer_that_is_described_as_a_float),
         world_test(registering_refuses_a_plain_integer_that_is_described_as_a_float),
         cmocka_unit_test(short_and_long_structs_keep_every_member),
+        world_test(a_pointer_is_not_taken_for_an_array),
+        world_test(a_random_stream_can_be_a_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -242,6 +242,26 @@ static void each_tick_of_an_advance_gets_one_input_at_any_frame_rate(void **stat
     assert_int_equal(ash_tick(world), 180);
 }
 
+static void a_system_of_resources_alone_runs_once_or_not_at_all(void **state) {
+    ash_world *world = *state;
+    visits unpaused = {.count = 0};
+    visits optional = {.count = 0};
+    add_system(world, "unpaused", note_visits, .query.terms = {ASH_NONE(Score)}, .user = &unpaused);
+    add_system(world, "optional", note_visits, .query.terms = {ASH_OPTIONAL(Score)},
+               .user = &optional);
+    run_ticks(world, 1);
+
+    spawn_health(world, 1);
+    ash_spawn_with(world, ASH_DEFAULT(Position));
+    run_ticks(world, 1);
+
+    assert_ok(ash_add(world, ASH_WORLD, Score));
+    run_ticks(world, 1);
+
+    assert_int_equal(unpaused.calls, 2);
+    assert_int_equal(optional.calls, 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         world_test(systems_run_by_phase_then_as_added_then_as_constrained),
@@ -255,6 +275,7 @@ int main(void) {
         world_test(a_misspelt_constraint_stops_the_next_tick_and_names_the_nearest),
         world_test(an_optional_name_orders_the_system_once_it_is_there),
         world_test(each_tick_of_an_advance_gets_one_input_at_any_frame_rate),
+        world_test(a_system_of_resources_alone_runs_once_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
