@@ -1,1 +1,0 @@
-<root BTCPP_format='4'><BehaviorTree><Delay delay_msec='50'><Script code='unset += 1'/></Delay></BehaviorTree></root>
