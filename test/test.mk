@@ -18,7 +18,7 @@ CMOCKA := $(BUILD)/cmocka.flags
 
 # `make test ONLY=test/ecs` runs one folder, or one program by the start of its path.
 CHOSEN_TESTS = $(filter $(BUILD)/$(ONLY)%,$(TESTS))
-test: $(CHOSEN_TESTS) $(if $(ONLY),,$(ASHLAR) $(EXAMPLES))
+test: $(CHOSEN_TESTS) $(ASHLAR) $(if $(ONLY),,$(EXAMPLES))
 	@ASHLAR='$(ASHLAR)' sh test/run.sh $(BUILD) $(CHOSEN_TESTS) $(if $(ONLY),,$(EXAMPLES))
 
 # Reads the real files in DATA, which are not part of the project.

@@ -126,10 +126,7 @@ static void write_units(const battle *self, ash__json *json) {
 
 static void write_objective(const battle *self, ash_entity entity, const ash_objective *objective,
                             ash__json *json) {
-    const ash_family *family = ash_get(self->world, objective->target, ash_family);
-    const ash_entity mark = family && family->first_child.bits
-                                ? family->first_child
-                                : ash_objective_target(entity, objective);
+    const ash_entity mark = ash_objective_subject(self->world, entity, objective);
     const uint32_t left =
         objective->time_limit - ASH_MIN(objective->elapsed, objective->time_limit);
 
