@@ -353,9 +353,15 @@ static ash_move_state advance(const driver *self, ash__roadmaps *maps) {
     if (distance_to(self, mover->goal) <= arrival_range(self)) {
         return ASH_MOVE_ARRIVED;
     }
-    if (!(self->cruise > 0) || !ash_require(self->world, plan(self, maps)) ||
-        self->pilot->leg == ASH__LEG_NONE) {
+
+    const bool is_plan_due = mover->aimed == 0;
+    if (!(self->cruise > 0) || !ash_require(self->world, plan(self, maps))) {
         return ASH_MOVE_UNREACHABLE;
+    }
+
+    /* An order that is given again waits for the next plan, since a way may have opened. */
+    if (self->pilot->leg == ASH__LEG_NONE) {
+        return is_plan_due ? ASH_MOVE_UNREACHABLE : ASH_MOVE_WALKING;
     }
 
     const bool is_stand_in = !ash__within(mover->aim, mover->goal, 0);
@@ -407,7 +413,10 @@ static ash_controls steer_one(driver *self, ash__roadmaps *maps) {
             return escape(self);
         }
     }
-    return self->mover->state == ASH_MOVE_WALKING ? drive_to_aim(self) : parked;
+
+    const bool has_way =
+        self->mover->state == ASH_MOVE_WALKING && self->pilot->leg != ASH__LEG_NONE;
+    return has_way ? drive_to_aim(self) : parked;
 }
 
 /* A machine with nowhere to go is left alone, so others may work its controls. */

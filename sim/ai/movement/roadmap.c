@@ -280,11 +280,14 @@ void ash__roadmaps_release(const ash_allocator *allocator, ash__roadmaps *maps) 
 
 /* ---- Planning ---- */
 
-/* What one attempt at a plan keeps clear of. Each is less choosy than the last. */
-typedef enum attempt { SLOPES_AND_MACHINES, MACHINES, ONLY_SCENERY, ATTEMPTS } attempt;
+/* What one attempt at a plan keeps clear of. Each is less choosy than the last. The first three
+ * leave room to turn on the spot, and the fourth only room to pass. */
+typedef enum attempt { SLOPES_AND_MACHINES, MACHINES, ONLY_SCENERY, NARROW_GAPS, ATTEMPTS } attempt;
 
-/* Returns the furthest place on the route that has a clear line from its start. */
-static ash_vec3 furthest_in_sight(const ash__roadmap *map, const ash_route *route) {
+/* Returns the furthest place on the route that has a clear line from its start. If the route goes
+ * on from there, it also gives the direction in which it does. */
+static ash_vec3 furthest_in_sight(const ash__roadmap *map, const ash_route *route,
+                                  ash_vec3 *onward) {
     const ash_vec3 from = place_of(map, route->corners[0]);
     ash_vec3 seen = from;
 
@@ -295,6 +298,7 @@ static ash_vec3 furthest_in_sight(const ash__roadmap *map, const ash_route *rout
             continue;
         }
 
+        *onward = ash_vec3_normalize(over_ground(seen, hidden));
         while (distance(seen, hidden) > map->spacing) {
             const ash_vec3 middle = ash_vec3_lerp(seen, hidden, 0.5F);
             if (distance(middle, seen) == 0 || distance(middle, hidden) == 0) {
@@ -305,6 +309,18 @@ static ash_vec3 furthest_in_sight(const ash__roadmap *map, const ash_route *rout
         break;
     }
     return seen;
+}
+
+/* A machine that comes at a narrow gap from the side would jam in its mouth, so it first goes to a
+ * place in front of the gap where it has room to turn. */
+static ash_vec3 line_up(const ash__roadmap *map, const ash__trip *trip, ash_vec3 from,
+                        ash_vec3 mouth, ash_vec3 onward) {
+    const ash_vec3 before = ash_vec3_sub(mouth, ash_vec3_scale(onward, 1.5F * trip->radius));
+    const ash_vec3 way = over_ground(from, mouth);
+    const float aside = fabsf(ash_vec3_cross(way, onward).z);
+    const bool is_in_line = aside < ASH_MAX(trip->radius / 2, ash_vec3_dot(way, onward) / 3);
+
+    return !is_in_line && is_clear(map, from, before) ? before : mouth;
 }
 
 /* Finds where to go: the goal, or for one with no room, the nearest place that has. An open goal
@@ -327,9 +343,9 @@ static ash_status plan_on(const ash__roadmap *map, const ash__trip *trip, attemp
     ash_cell start = {0};
     ash_cell end = {0};
 
-    /* From a spot too tight to turn in, it can only try the straight way. */
-    if (!find_open(map, position, map->radius * (kind == ONLY_SCENERY ? 3 : 1), NULL, &start)) {
-        *leg = (ash__leg){trip->goal, kind == ONLY_SCENERY ? ASH__LEG_LAST : ASH__LEG_NONE};
+    /* From a spot too tight for any plan, it can only try the straight way. */
+    if (!find_open(map, position, map->radius * (kind == NARROW_GAPS ? 3 : 1), NULL, &start)) {
+        *leg = (ash__leg){trip->goal, kind == NARROW_GAPS ? ASH__LEG_LAST : ASH__LEG_NONE};
         return ASH_OK;
     }
 
@@ -360,8 +376,13 @@ static ash_status plan_on(const ash__roadmap *map, const ash__trip *trip, attemp
 
     ash_route route;
     ASH_TRY(ash_pathfinder_find(map->finder, start, end, &route));
-    leg->end = furthest_in_sight(map, &route);
+
+    ash_vec3 onward = {0, 0, 0};
+    leg->end = furthest_in_sight(map, &route, &onward);
     leg->kind = distance(leg->end, last) == 0 ? ASH__LEG_LAST : ASH__LEG_ONWARD;
+    if (kind == NARROW_GAPS && leg->kind == ASH__LEG_ONWARD) {
+        leg->end = line_up(map, trip, from, leg->end, onward);
+    }
 
     /* A goal that the grid only rounds away from is driven to exactly. */
     if (leg->kind == ASH__LEG_LAST && distance(last, trip->goal) <= map->spacing) {
@@ -397,12 +418,17 @@ ash_status ash__first_leg(ash_world *world, ash__roadmaps *maps, const ash__trip
 
     for (attempt kind = ground.has_edges ? SLOPES_AND_MACHINES : MACHINES;
          kind < ATTEMPTS && leg->kind == ASH__LEG_NONE && status == ASH_OK; kind++) {
+        ash__trip sized = *trip;
+        if (kind == NARROW_GAPS) {
+            sized.radius = ASH_MIN(trip->radius, ASH__SQUEEZE * trip->traveller.half.y);
+        }
+
         ash__roadmap map;
-        if (!open_map(world, maps, trip, kind == SLOPES_AND_MACHINES, &map)) {
+        if (!open_map(world, maps, &sized, kind == SLOPES_AND_MACHINES, &map)) {
             return ASH_NO_MEMORY;
         }
 
-        status = draw_obstacles(&map, maps, trip, kind != ONLY_SCENERY)
+        status = draw_obstacles(&map, maps, trip, kind < ONLY_SCENERY)
                      ? plan_on(&map, trip, kind, shift, leg)
                      : ASH_NO_MEMORY;
         keep_course(&map, trip, leg);

@@ -43,6 +43,14 @@ typedef struct ash__leg {
     ash__leg_kind kind;
 } ash__leg;
 
+/* A machine that squeezes through a gap keeps its centre this many half widths from the sides. */
+#define ASH__SQUEEZE 1.15F
+
+/* Returns about how wide a gap must be for a machine, allowing for the rounding of a roadmap. */
+static inline float ash__narrowest_gap(ash_vec3 half) {
+    return 2.25F * ASH__SQUEEZE * half.y;
+}
+
 /* Gives the first straight stretch of a trip. Fails only for want of memory. */
 ash_status ash__first_leg(ash_world *world, ash__roadmaps *maps, const ash__trip *trip,
                           ash__leg *leg);

@@ -15,22 +15,27 @@ typedef struct planner {
     const ash_terrain *terrain;
     ash_pathfinder *cells;
     ash__roadmaps roadmaps;
+    ash_vec3 half;
     float radius; /* 0 for a walker, which needs only open cells. */
 } planner;
 
-float ash__steering_radius(const ash_world *world, ash_entity entity) {
+/* Zero for what is neither a wave nor a machine. */
+static ash_vec3 half_size_of(const ash_world *world, ash_entity entity) {
     const ash_wave *wave = ash_get(world, entity, ash_wave);
     const ash_machine *machine = ash_get(world, entity, ash_machine);
-    const ash_mover *mover = ash_get(world, entity, ash_mover);
     const ash_blueprint *model = wave ? ash_blueprint_get(world, wave->blueprint) : NULL;
-    if (!model && !machine) {
-        return 0;
+    if (model) {
+        return ash__half_size(world, wave->blueprint, ash__wave_block_size(wave, model));
     }
+    return machine ? ash__half_size(world, machine->blueprint, machine->block_size)
+                   : ash_vec3_make(0, 0, 0);
+}
 
-    const ash_vec3 half =
-        model ? ash__half_size(world, wave->blueprint, ash__wave_block_size(wave, model))
-              : ash__half_size(world, machine->blueprint, machine->block_size);
-    return ASH_MAX(ash__turning_radius(half), mover ? mover->radius : 0);
+float ash__steering_radius(const ash_world *world, ash_entity entity) {
+    const ash_mover *mover = ash_get(world, entity, ash_mover);
+    const float radius = ash__turning_radius(half_size_of(world, entity));
+
+    return radius > 0 && mover ? ASH_MAX(radius, mover->radius) : radius;
 }
 
 static bool is_open(const planner *self, ash_vec3 place) {
@@ -53,7 +58,9 @@ static ash_status drive(planner *self, ash_vec3 from, ash_vec3 to) {
 
     for (uint32_t i = 0; i < MOST_LEGS && leg.kind == ASH__LEG_ONWARD; i++) {
         const ash__trip trip = {
-            .traveller = {.all = &none, .position = leg.end}, .radius = self->radius, .goal = to};
+            .traveller = {.all = &none, .position = leg.end, .half = self->half},
+            .radius = self->radius,
+            .goal = to};
         ASH_TRY(ash__first_leg(self->world, &self->roadmaps, &trip, &leg));
     }
     return leg.kind == ASH__LEG_NONE ? ASH_NOT_FOUND : ASH_OK;
@@ -86,8 +93,8 @@ static ash_status follow(planner *self, const ash__itinerary *route, ash_error *
         if (status == ASH_NOT_FOUND) {
             return ash_fail(err, ASH_BAD_DATA,
                             "the way to %s[%u] from %s is too narrow: its machine needs a gap "
-                            "wider than its diagonal, %.1f",
-                            name, (unsigned)i, origin, 2 * (double)self->radius);
+                            "of about %.1f",
+                            name, (unsigned)i, origin, (double)ash__narrowest_gap(self->half));
         }
         if (status != ASH_OK) {
             return ash_no_memory(err);
@@ -105,6 +112,7 @@ ash_status ash__route_check(ash_world *world, const ash__itinerary *route, ash_e
     const ash_pathfinder_desc desc = {terrain->width, terrain->height,
                                       .allocator = *ash_world_allocator(world)};
     planner self = {world, terrain, ash_pathfinder_create(&desc, err),
+                    .half = half_size_of(world, route->traveller),
                     .radius = ash__steering_radius(world, route->traveller)};
     if (!self.cells) {
         return err->status;

@@ -26,7 +26,7 @@
 #define ROOMS ".....#.....\n.....#.....\n...........\n.....#.....\n.....#.....\n"
 #define CONVOY(size, more)                                                                         \
     "{'name':'foes','position':[10,10,0],'components':{" more                                      \
-    "'ash_wave':{'blueprint':'bar','team':1,'tree':'tree','size':" size "}}},"
+    "'ash_wave':{'blueprint':'tank','team':1,'tree':'tree','size':" size "}}},"
 #define ROAD(fields, points)                                                                       \
     "{'name':'goal','descriptor':'objective.escort','components':{"                                \
     "'ash_objective':{'team':1" fields "},'ash_escort_point':[" points "]}},"
@@ -87,15 +87,15 @@ static const slip slips[] = {
     {"walls cut ash_escort_point[1] off",
      {"{'components':{'ash_escort_point':[{'position':[1,1,0]},{'position':[9,1,0]}]}},", .map = ".#.\n.#.\n"}},
     {"the way to ash_escort_point[1] from the one before is too narrow",
-     {CONVOY("6", "") ROAD(",'target':'foes'", WEST EAST), FIGHT, .map = ROOMS}},
+     {CONVOY("7", "") ROAD(",'target':'foes'", WEST EAST), FIGHT, .map = ROOMS}},
     {"ash_escort_point[0] from where its traveller starts is too narrow",
-     {CONVOY("6", "") ROAD(",'target':'foes'", EAST), FIGHT, .map = ROOMS}},
-    {"a gap wider than its diagonal, 6.2",
-     {CONVOY("6", "") ROAD("", WEST EAST), .tree = FOLLOW_ROUTE, .map = ROOMS,
+     {CONVOY("7", "") ROAD(",'target':'foes'", EAST), FIGHT, .map = ROOMS}},
+    {"a gap of about 5.4",
+     {CONVOY("7", "") ROAD("", WEST EAST), .tree = FOLLOW_ROUTE, .map = ROOMS,
       .graph = GRAPH(START("spawn") SPAWN("begin") AWAIT(BOTH) WIN
                      UNIT("begin", "set_objective", "'objective':'goal','target':" FROM("spawn"), "'await'"))}},
     {"ash_patrol_point[1] from the one before is too narrow",
-     {CONVOY("6", "'ash_patrol_point':[" WEST EAST "],"), DO("spawn_wave", "'wave':'foes'"),
+     {CONVOY("7", "'ash_patrol_point':[" WEST EAST "],"), DO("spawn_wave", "'wave':'foes'"),
       .tree = "<Patrol/>", .map = ROOMS}},
     {"unknown kind of objective \"defence\"; did you mean \"defend\"?",
      {.tree = "<FindObjective kind='defence'/>"}},
@@ -165,7 +165,7 @@ static const mission_files sound[] = {
     {GUN("'ash_weapon':{'range':20},'ash_tree_agent':'tree',"), .tree = SHOOT("<MoveTo target='{e}' within='15'/>")},
 
     /* The machine starts on the far side of the door. */
-    {CONVOY("6", "") ROAD(",'target':'foes'", EAST), .map = ROOMS,
+    {CONVOY("7", "") ROAD(",'target':'foes'", EAST), .map = ROOMS,
      .graph = GRAPH(START("spawn") UNIT("spawn", "spawn_wave", "'wave':'foes','offset':[24,0,0]", "'begin'")
                     BEGIN("await") AWAIT(BOTH) WIN)},
 
@@ -231,8 +231,8 @@ static uint32_t outcome_of_escort(const mission_files *files) {
 static void a_route_is_too_narrow_just_when_the_machine_cannot_drive_it(void **state) {
     static const char *const convoys[] = {
         CONVOY("3", "'ash_drive':8,") ROAD(",'target':'foes'", EAST),
-        CONVOY("3.6", "'ash_drive':8,") ROAD(",'target':'foes'", EAST),
-        CONVOY("4.2", "'ash_drive':8,") ROAD(",'target':'foes'", EAST)};
+        CONVOY("5", "'ash_drive':8,") ROAD(",'target':'foes'", EAST),
+        CONVOY("7", "'ash_drive':8,") ROAD(",'target':'foes'", EAST)};
     (void)state;
 
     for (size_t i = 0; i < COUNT_OF(convoys); i++) {
