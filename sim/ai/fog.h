@@ -33,7 +33,8 @@ enum {
     ASH_MAX_FOG_TEAM = 255 /* A viewer on a higher team has a fault, and sees nothing. */
 };
 
-/* Lets an entity that has an ash_transform and an ash_team reveal the map for its team. */
+/* Lets an entity that has an ash_transform and an ash_team reveal the map for its team. Always set
+ * the radius: it is 0 by default, and the entity then sees only its own cell. */
 typedef struct ash_sight {
     float radius;       /* In world units, rounded down to whole cells. */
     uint32_t elevation; /* Height levels above its ground, as on a tower or in the air. */

@@ -176,8 +176,13 @@ static ash_tree_result find_nearest_enemy(const ash_tree_call *call) {
 /* ---- FireAt, HasLineOfFire and HealthBelow ---- */
 
 static ash_tree_result fire_at(const ash_tree_call *call) {
+    const bool is_machine = ash_has(call->world, call->entity, ash_machine);
+    if (!is_machine && ash_has(call->world, call->entity, ash_weapon)) {
+        return ash_tree_fail(call, "it has an ash_weapon, but only a machine can fire");
+    }
+
     const ash_entity target = read_target(call, 0, NULL);
-    if (target.bits == 0 || !ash_has(call->world, call->entity, ash_machine)) {
+    if (target.bits == 0 || !is_machine) {
         return ASH_TREE_FAILURE;
     }
 
@@ -276,14 +281,13 @@ static ash_tree_result walk(const ash_tree_call *call, ash_vec3 goal, float with
         return ASH_TREE_FAILURE;
     }
 
-    const ash_move_desc order = {goal, within, .speed = read_amount(call, SPEED, 0)};
-    const ash_status status = ash_move(call->world, call->entity, &order);
-    if (status == ASH_NO_MEMORY) {
-        ash_require(call->world, status);
+    if (!ash_module_get(call->world, ash__module_to_move(call->world, call->entity))) {
+        return ash_tree_fail(call, "an agent with ash_mover needs ash_movement_install");
     }
-    return status == ASH_OK || status == ASH_NO_MEMORY
-               ? ASH_TREE_RUNNING
-               : ash_tree_fail(call, "an agent with ash_mover needs ash_movement_install");
+
+    const ash_move_desc order = {goal, within, .speed = read_amount(call, SPEED, 0)};
+    ash_require(call->world, ash_move(call->world, call->entity, &order));
+    return ASH_TREE_RUNNING;
 }
 
 /* Steers an agent that takes no orders straight at its goal, by setting its velocity. */

@@ -10,8 +10,9 @@
  *     }
  *
  * The systems run in ASH_UPDATE, after "paths.find". "movement.survey" records where every mover
- * is, and "movement.walk" then writes the x and y of each mover's ash_transform. A mover's centre
- * never enters a blocked cell. In a world with no terrain, the whole plane is open.
+ * is, and "movement.walk" then writes the x and y of each mover's ash_transform. A mover that has
+ * an ash_solid also keeps its height above the ground, and the z of any other is left alone. A
+ * mover's centre never enters a blocked cell. In a world with no terrain, the whole plane is open.
  *
  * A machine does not walk, and you do not have to give it an ash_mover. Instead, "movement.steer"
  * writes its ash_controls, after "tree.tick" and before "machines.drive".
@@ -86,8 +87,8 @@ typedef struct ash_move_desc {
  * keeps its path, so a chase can call this on every tick. Do not call it from a parallel piece.
  *
  * Returns ASH_STALE for a despawned entity, ASH_NOT_FOUND unless the entity is a machine or has
- * both ash_mover and ash_transform, and ASH_INVALID if the goal is not finite or the module is not
- * installed. */
+ * both ash_mover and ash_transform, and ASH_INVALID if the goal is not finite. Without the module
+ * it returns ASH_INVALID, and inside a system it also fails the tick. */
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc);
 
 struct ash_controls;

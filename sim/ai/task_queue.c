@@ -5,7 +5,7 @@
 
 #include "ecs/support.h"
 #include "sim/ai/fog.h"
-#include "sim/ai/movement.h"
+#include "sim/ai/movement/pilot.h"
 #include "sim/base/fault.h"
 #include "sim/base/health.h"
 
@@ -405,7 +405,8 @@ static ash_task_result run_move(ash_world *world, ash_entity unit, ash_task *tas
     (void)user;
     if (task->ticks == 0) {
         const ash_move_desc move = {.goal = task->destination, .order = task->order};
-        return ash_move(world, unit, &move) == ASH_OK
+        const bool is_installed = ash_module_get(world, ash__module_to_move(world, unit)) != NULL;
+        return is_installed && ash_move(world, unit, &move) == ASH_OK
                    ? ASH_TASK_RUNNING
                    : ash_task_fail(world, unit, task,
                                    "it needs ash_mover, ash_transform, ash_movement_install and a "

@@ -191,6 +191,25 @@ static uint32_t excess(uint32_t amount, uint32_t limit) {
     return limit != 0 && amount > limit ? amount - limit : 0;
 }
 
+/* Looks only at the largest island, since loose blocks are a flaw of their own. */
+static uint32_t height_of_wheels(const ash__machines *self, const ash__layout *layout) {
+    uint32_t lowest_block = UINT32_MAX;
+    uint32_t lowest_wheel = UINT32_MAX;
+
+    for (uint32_t i = 0; i < layout->blueprint.part_count; i++) {
+        const ash_part part = layout->parts[i];
+        const ash__block_kind *kind = ash__kind_find(self, part.kind, NULL);
+
+        for (uint32_t block = part.first; block < part.first + part.count; block++) {
+            const uint32_t z = layout->islands[block] == 0 ? layout->cells[block].z : UINT32_MAX;
+
+            lowest_block = ASH_MIN(lowest_block, z);
+            lowest_wheel = kind && kind->is_wheel ? ASH_MIN(lowest_wheel, z) : lowest_wheel;
+        }
+    }
+    return lowest_wheel == UINT32_MAX ? 0 : lowest_wheel - lowest_block;
+}
+
 /* Adds a clause to the message. */
 #define add_flaw(verdict, format, ...)                                                             \
     ash_error_set(verdict, ASH_BAD_DATA, "%s%s" format, (verdict)->message,                        \
@@ -207,6 +226,9 @@ static ash_error describe(const ash_blueprint_flaws *flaws, ash_design_cell firs
         add_flaw(&verdict, "%" PRIu32 " loose block%s at (%" PRId32 ", %" PRId32 ", %" PRId32 ")",
                  flaws->loose_blocks, flaws->loose_blocks == 1 ? "" : "s, one", first_loose.x,
                  first_loose.y, first_loose.z);
+    }
+    if (flaws->raised_wheels) {
+        add_flaw(&verdict, "wheels too high by %" PRIu32, flaws->raised_wheels);
     }
     if (flaws->excess_blocks) {
         add_flaw(&verdict, "%" PRIu32 " block%s too many", flaws->excess_blocks,
@@ -231,12 +253,18 @@ ash_status ash_blueprint_check(const ash_world *world, ash_asset blueprint,
         return ash_asset_missing(world, blueprint, &ash_blueprint_kind, err);
     }
 
+    const ash__machines *self = ash__machines_require(world, err);
+    if (!self) {
+        return ASH_INVALID;
+    }
+
     const ash_blueprint_limits most = limits ? *limits : (ash_blueprint_limits){0};
     uint32_t first_loose = 0;
     ash_blueprint_flaws found = {
         .loose_blocks = ash_blueprint_loose(world, blueprint, &first_loose, 1),
         .no_core = strcmp(layout->core_given_as, "core") != 0,
-        .excess_blocks = excess(layout->blueprint.block_count, most.max_blocks)};
+        .excess_blocks = excess(layout->blueprint.block_count, most.max_blocks),
+        .raised_wheels = height_of_wheels(self, layout)};
     for (int axis = 0; axis < 3; axis++) {
         found.excess_size[axis] = excess(layout->blueprint.size[axis], most.max_size[axis]);
     }

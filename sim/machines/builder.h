@@ -51,8 +51,8 @@ ash_asset ash_blueprint_make(ash_world *world, const ash_design *design, ash_err
 ash_design_cell ash_blueprint_cell(const ash_world *world, ash_asset blueprint, uint32_t block);
 
 /* Appends the blueprint to `file` as a .vox file. Loading that file with no mapping produces the
- * same blocks, with the same indices, kinds and colours. The caller releases `file`. On failure
- * nothing is appended. */
+ * same blocks, with the same indices, kinds and colours. The file does not record `joins`. The
+ * caller releases `file`. On failure nothing is appended. */
 ash_status ash_blueprint_write(const ash_world *world, ash_asset blueprint, ash_bytes *file,
                                ash_error *err);
 
@@ -70,6 +70,10 @@ typedef struct ash_blueprint_flaws {
     bool no_core;            /* That island was given no block of the kind "core". */
     uint32_t excess_blocks;  /* How many blocks it is over the limit. */
     uint32_t excess_size[3]; /* How many cells it is over the limit, along each axis. */
+
+    /* How many cells its lowest wheel is above its lowest block. As a rigid body, such a machine
+     * rests on its hull and cannot drive. */
+    uint32_t raised_wheels;
 } ash_blueprint_flaws;
 
 /* Checks a blueprint, and writes what it finds to `flaws`. Returns ASH_BAD_DATA if there is any

@@ -318,7 +318,9 @@ typedef struct ash_mass_properties {
 /* ---- Rays and overlaps ----------------------------------------------------------------------- */
 
 /* Gives a box, centred on its transform, to an entity that is not a machine. Rays and overlaps find
- * the box, machines drive round it, and blasts damage the entity's ash_health. Replicated. */
+ * the box, machines drive round it, and blasts damage the entity's ash_health if it has one. While
+ * that health is 0 the solid is destroyed: queries, shots, machines and rigid bodies all pass
+ * through it, though the entity is not despawned. Replicated. */
 typedef struct ash_solid {
     ash_vec3 half_size;
 } ash_solid;
@@ -419,7 +421,11 @@ ash_status ash_machine_repair(ash_world *world, ash_entity machine, uint32_t cou
 /* Arms a machine. Shots are hitscan unless the machine's ash_ballistics gives them a speed. Each
  * leaves a living gun block that is picked at random, or the core of a machine that was built with
  * no guns. It passes through the shooter and the shooter's team, and where it lands it raises a
- * blast that spares that team. The defaults are what ASH_DEFAULT and a scene give. Replicated. */
+ * blast that spares that team. Replicated.
+ *
+ * The defaults apply to ASH_DEFAULT and to scenes. A field that you leave out of a C initialiser is
+ * 0, so a weapon that is added with no range, or with no damage and no push, is reported as a
+ * fault. */
 typedef struct ash_weapon {
     float range;           /* The greatest distance to a target's position. 100 by default. */
     float blast_radius;    /* 2 by default. */
@@ -485,10 +491,14 @@ ASH_DECLARE(ash_shot);
 /* A shell's entity has this component and no transform. Its whole flight follows from how it was
  * fired, so it needs no updates over the network, and ash_shell_at can place it at any moment.
  * "machines.shells" tests it for hits in the cleanup phase, and despawns it half a second after its
- * flight ends. Replicated. */
+ * flight ends. Replicated.
+ *
+ * If the shooter has been despawned when the shell lands, the shell's entity is given the shooter's
+ * owner and team, and is the source of the damage, so that the player still gets the credit. Hit
+ * and kill events always name the shooter. */
 /* clang-format off */
 ASH_STRUCT(ash_shell,
-    (ash_entity, shooter), /* It gets the credit even if it has been despawned since. */
+    (ash_entity, shooter), /* It may have been despawned since. */
     (ash_entity, target),  /* Null for a shell that an ash_aim fired. */
     (uint32_t, seen_by),   /* As in ash_hit_filter. */
     (uint32_t, team),

@@ -88,8 +88,8 @@ ASH_STRUCT(ash_body_state,
 
 /* Writes the current mass, centre of mass and inertia of a machine, a fragment or a solid, whether
  * or not it is a body. The mass is 0 if it has no blocks left. Returns ASH_STALE for a despawned
- * entity, ASH_NOT_FOUND for a machine that has not been given its blocks yet, and ASH_INVALID if
- * the entity has no shape, or its size or ash_mass is out of range. */
+ * entity, ASH_NOT_FOUND for a destroyed solid or a machine that has not been given its blocks yet,
+ * and ASH_INVALID if the entity has no shape, or its size or ash_mass is out of range. */
 ash_status ash_body_mass(ash_world *world, ash_entity entity, ash_mass_properties *properties,
                          ash_error *err);
 

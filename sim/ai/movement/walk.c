@@ -476,12 +476,21 @@ static ash_vec3 walk_one(const movement *self, const ash__walker *walker) {
     return is_watched && has_stalled(walker) ? creep(walker, reach) : end;
 }
 
+/* Keeps a walker as high above the ground as it was before its step. */
+static void follow_ground(const ash_ground *surface, ash_vec3 from, ash_vec3 *to) {
+    to->z += ash_ground_height(surface, *to, NULL) - ash_ground_height(surface, from, NULL);
+}
+
 static void walk(ash_iter *it) {
     ash_transform *transform = ash_write(it, ash_transform);
     ash_mover *mover = ash_write(it, ash_mover);
     ash_path *path = ash_write(it, ash_path);
     ash__ground ground;
     const bool has_terrain = ash__ground_of(it->world, &ground);
+
+    /* Only a solid can be hit, so the others are spared the cost of the heights. */
+    const bool is_solid = ash_read(it, ash_solid) != NULL;
+    const ash_ground surface = ash_ground_get(it->world);
 
     const movement *self = it->user;
     ash__walker walker = {.world = it->world,
@@ -496,6 +505,9 @@ static void walk(ash_iter *it) {
         walker.mover = &mover[row];
         walker.path = &path[row];
         transform[row].position = walk_one(self, &walker);
+        if (is_solid) {
+            follow_ground(&surface, walker.position, &transform[row].position);
+        }
     }
 }
 
@@ -510,14 +522,18 @@ static void equip(ash_iter *it) {
 /* ---- Orders ---- */
 
 ash_status ash_move(ash_world *world, ash_entity entity, const ash_move_desc *desc) {
-    const bool is_machine = ash_has(world, entity, ash_machine);
-    if (!ash_module_get(world, is_machine ? &ash__pilot_module : &ash_movement_module)) {
+    const ash_module *module = ash__module_to_move(world, entity);
+    if (!ash_module_get(world, module)) {
+        /* A stop that has no effect is no mistake. */
+        if (desc) {
+            (void)ash_module_require(world, &ash_movement_module, "ash_move");
+        }
         return ASH_INVALID;
     }
     if (desc && !(isfinite(desc->goal.x) && isfinite(desc->goal.y))) {
         return ASH_INVALID;
     }
-    if (is_machine) {
+    if (module == &ash__pilot_module) {
         return ash__pilot_order(world, entity, desc);
     }
 
@@ -586,16 +602,17 @@ const ash_module ash_movement_module = {
         movement, movers,
         .terms = {ASH_READ(ash_transform), ASH_READ(ash_mover), ASH_NONE(ash__template)})),
     .setup = set_up,
-    .systems = ASH_SYSTEMS({.name = "movement.equip",
-                            .run = equip,
-                            .query.terms = {ASH_READ(ash_mover), ASH_NONE(ash_path), WALKER_TERMS},
-                            .after = {"paths.find"}},
-                           {.name = "movement.survey", .run = survey, .after = {"movement.equip"}},
-                           {.name = "movement.walk",
-                            .run = walk,
-                            .query.terms = {ASH_WRITE(ash_transform), ASH_WRITE(ash_mover),
-                                            ASH_WRITE(ash_path), WALKER_TERMS},
-                            .after = {"movement.survey"}}),
+    .systems =
+        ASH_SYSTEMS({.name = "movement.equip",
+                     .run = equip,
+                     .query.terms = {ASH_READ(ash_mover), ASH_NONE(ash_path), WALKER_TERMS},
+                     .after = {"paths.find"}},
+                    {.name = "movement.survey", .run = survey, .after = {"movement.equip"}},
+                    {.name = "movement.walk",
+                     .run = walk,
+                     .query.terms = {ASH_WRITE(ash_transform), ASH_WRITE(ash_mover),
+                                     ASH_WRITE(ash_path), ASH_OPTIONAL(ash_solid), WALKER_TERMS},
+                     .after = {"movement.survey"}}),
     .adjust = set_piece_rows,
     .destroy = destroy,
 };

@@ -7,6 +7,7 @@
 #include "sim/machines/machines/state.h"
 
 ASH_DEFINE(ash_shell, ASH_REPLICATED);
+ASH_DEFINE(ash__shell_owner, 0);
 ASH_DEFINE(ash_hit_event, 0);
 ASH_DEFINE(ash_kill_event, 0);
 
@@ -22,6 +23,12 @@ typedef struct shots {
 } shots;
 
 /* ---- Hits ---- */
+
+/* The source of some damage may be a shell that stands in for its shooter: see fly_one. */
+static ash_entity shooter_behind(const ash_world *world, ash_entity source) {
+    const ash_shell *shell = ash_get(world, source, ash_shell);
+    return shell ? shell->shooter : source;
+}
 
 static void report_hit(ash_world *world, const ash_hit_event *event) {
     shots *self = ash_module_get(world, &ash__shots_module);
@@ -78,7 +85,8 @@ static ash_status burst(ash_world *world, const ash_shell *shot, const ash_hit *
     }
 
     if (hit->entity.bits) {
-        report_hit(world, &(ash_hit_event){shot->shooter, hit->entity, hit->block, hit->point});
+        const ash_entity shooter = shooter_behind(world, shot->shooter);
+        report_hit(world, &(ash_hit_event){shooter, hit->entity, hit->block, hit->point});
         ASH_TRY(ash__is_shapeless(world, hit->entity)
                     ? ash_damage(world, hit->entity, shot->damage, shot->shooter)
                     : ASH_OK);
@@ -137,11 +145,24 @@ static void fly_one(ash_world *world, ash_entity entity, const ash_shell *shell)
     ash_ray ray = {place_after(shell, start), place_after(shell, end)};
     const float length = ash_vec3_distance(ray.from, ray.to);
 
-    if (ash__shot_judge(world, shell, &ray, end - start, true)) {
-        ash_shell *spent = ash_edit(world, entity, ash_shell);
-        const float share = ash_clamp(ash_vec3_distance(ray.from, ray.to) / length, 0, 1);
-        spent->seconds = ash_lerp(start, end, share);
-        spent->landed = true;
+    /* Scores go to the owner and team of the damage's source, so a shell whose shooter has been
+     * despawned becomes that source itself. */
+    const bool stands_in = !ash_alive(world, shell->shooter) && !ash_world_settings(world)->replica;
+    ash_shell shot = *shell;
+    shot.shooter = stands_in ? entity : shell->shooter;
+    if (!ash__shot_judge(world, &shot, &ray, end - start, true)) {
+        return;
+    }
+
+    ash_shell *spent = ash_edit(world, entity, ash_shell);
+    const float share = ash_clamp(ash_vec3_distance(ray.from, ray.to) / length, 0, 1);
+    spent->seconds = ash_lerp(start, end, share);
+    spent->landed = true;
+
+    if (stands_in) {
+        const ash__shell_owner *owner = ash_get(world, entity, ash__shell_owner);
+        ash_require(world, ash_set(world, entity, ash_owner, {owner ? owner->player : 0}));
+        ash_require(world, ash_set(world, entity, ash_team, {shot.team}));
     }
 }
 
@@ -162,12 +183,12 @@ static void report_kills(ash_iter *system) {
         const ash_health *health = ash_read(&it, ash_health);
 
         ASH_EACH(&it, row) {
-            const ash_entity killer = health[row].attacker;
+            const ash_entity source = health[row].attacker;
             const ash_entity victim = it.entities[row];
 
-            ash_emit(
-                it.world, ash_kill_event,
-                {killer, victim, ash_owner_of(it.world, killer), ash_owner_of(it.world, victim)});
+            ash_emit(it.world, ash_kill_event,
+                     {shooter_behind(it.world, source), victim, ash_owner_of(it.world, source),
+                      ash_owner_of(it.world, victim)});
         }
     }
     self->hits.count = 0;
@@ -183,7 +204,8 @@ static void destroy(ash_world *world, void *memory) {
 const ash_module ash__shots_module = {
     .name = "machines.shots",
     .size = sizeof(shots),
-    .components = ASH_COMPONENTS(ash_shell, ash_spawn_key, ash_hit_event, ash_kill_event),
+    .components =
+        ASH_COMPONENTS(ash_shell, ash__shell_owner, ash_spawn_key, ash_hit_event, ash_kill_event),
     .queries =
         ASH_QUERIES(ASH_QUERY(shots, dead, .terms = {ASH_READ(ash_dead), ASH_READ(ash_health)})),
     .systems = ASH_SYSTEMS({.name = "machines.kills",

@@ -4,6 +4,9 @@
 
 #include "sim/machines/machines.h"
 
+/* On the shell of a machine that a player owns. Only the authority needs it, so it is not sent. */
+ASH_STRUCT(ash__shell_owner, (uint32_t, player));
+
 /* What a shot can hit. */
 static inline ash_hit_filter ash__shot_filter(const ash_shell *shot, bool ground) {
     return (ash_hit_filter){.ignored = shot->shooter,

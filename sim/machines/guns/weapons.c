@@ -272,11 +272,15 @@ static ash_status launch_shell(firing *self, const ash__flight *flight) {
     shell.tick = ash_tick(self->world);
     shell.seconds = ash_clamp(seconds + ash_tick_seconds(self->world), 0, (float)LONGEST_FLIGHT);
 
-    /* Only a client's shell needs the key. */
+    /* Only a player's shell needs an owner, and only if that player has a client does it need a
+     * key. */
+    const ash__shell_owner owner = {ash_owner_of(self->world, shell.shooter)};
     const ash_spawn_key key = {shell.seen_by,
                                (uint32_t)ash_original(self->world, shell.shooter).bits, shell.tick};
-    const ash_value values[] = {ASH_VALUE(ash_shell, shell), ASH_VALUE(ash_spawn_key, key)};
-    const ash_spawn_desc desc = {.values = {values, shell.seen_by ? 2 : 1}, .count = 1};
+    const ash_value values[] = {ASH_VALUE(ash_shell, shell), ASH_VALUE(ash__shell_owner, owner),
+                                ASH_VALUE(ash_spawn_key, key)};
+    const uint32_t count = shell.seen_by ? 3 : owner.player ? 2 : 1;
+    const ash_spawn_desc desc = {.values = {values, count}, .count = 1};
     return ash_spawn_many(self->world, &desc, NULL);
 }
 

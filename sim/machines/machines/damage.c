@@ -102,10 +102,11 @@ static void on_core_lost(ash_iter *it) {
 
 ash_status ash_blast_raise(ash_world *world, const ash_blast *blast) {
     const ash_vec3 centre = blast->centre;
-    const ash__machines *self = ash__machines_require(world, NULL);
-    if (!self || !(blast->radius >= 0 && blast->push >= 0) || !isfinite(blast->radius) ||
-        !isfinite(blast->push) || !isfinite(centre.x) || !isfinite(centre.y) ||
-        !isfinite(centre.z)) {
+    const ash__machines *self =
+        ash_module_require(world, &ash__machines_state_module, "ash_blast_raise");
+    if (!self || !self->installed || !(blast->radius >= 0 && blast->push >= 0) ||
+        !isfinite(blast->radius) || !isfinite(blast->push) || !isfinite(centre.x) ||
+        !isfinite(centre.y) || !isfinite(centre.z)) {
         return ASH_INVALID;
     }
 

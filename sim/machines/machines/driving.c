@@ -1,5 +1,5 @@
-/* driving.c: moves the machines that have no body, by their controls, and keeps those that have
- * one on the map. A driven machine that is clear of the walls and edges stays clear of them. */
+/* driving.c: moves the machines that have no body, by their controls. A driven machine that is
+ * clear of the walls and edges stays clear of them. */
 #include "sim/machines/machines/driving.h"
 
 #include "sim/machines/machines/footprint.h"
@@ -214,31 +214,6 @@ static void drive_all(ash_iter *it) {
     }
 }
 
-/* The ground has no walls beyond its edges, since shots and debris fly out over them. */
-static void keep_on_map(ash_iter *it) {
-    const ash_machine *machine = ash_read(it, ash_machine);
-    const ash_transform *pose = ash_read(it, ash_transform);
-    const ash_ground ground = ash_ground_get(it->world);
-    if (!ground.has_edges) {
-        return;
-    }
-
-    ASH_EACH(it, row) {
-        const ash__footprint box = ash__machine_footprint(
-            &pose[row], ash__half_size(it->world, machine[row].blueprint, machine[row].block_size));
-        const ash_vec3 push = ash__edge_push(&ground, &box);
-        if (!(ash_vec3_length(push) > SKIN)) {
-            continue;
-        }
-
-        ash_vec3 *position = &ash_edit(it->world, it->entities[row], ash_transform)->position;
-        ash_vec3 *linear = &ash_edit(it->world, it->entities[row], ash_velocity)->linear;
-        *position = ash_vec3_add(*position, push);
-        linear->x = linear->x * push.x < 0 ? 0 : linear->x;
-        linear->y = linear->y * push.y < 0 ? 0 : linear->y;
-    }
-}
-
 #define MOVING_TERMS ASH_READ(ash_machine), ASH_READ(ash_transform), ASH_READ(ash_velocity)
 
 const ash_module ash__driving_module = {
@@ -257,11 +232,5 @@ const ash_module ash__driving_module = {
                             .query.terms = {MOVING_TERMS, ASH_OPTIONAL(ash_drive),
                                             ASH_OPTIONAL(ash_controls), ASH_NONE(ash_simulated)},
                             .role = ASH_PREDICTED,
-                            .before = {"motion.integrate"}},
-                           {.name = "machines.confine",
-                            .run = keep_on_map,
-                            .query.terms = {MOVING_TERMS, ASH_READ(ash_simulated)},
-                            .role = ASH_PREDICTED,
-                            .before = {"machines.resurvey"},
-                            .after = {"motion.integrate", "?physics.step"}}),
+                            .before = {"motion.integrate"}}),
 };

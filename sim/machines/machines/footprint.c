@@ -3,6 +3,7 @@
 #include "sim/machines/machines/footprint.h"
 
 #include "sim/base/attachments.h"
+#include "sim/machines/machines/state.h"
 
 static const ash_vec3 east = {1, 0, 0};
 static const ash_vec3 north = {0, 1, 0};
@@ -18,7 +19,7 @@ ash_vec3 ash__half_size(const ash_world *world, ash_asset blueprint, float block
     return ash_vec3_scale(cells, (block_size > 0 ? ASH_MIN(block_size, 1e9F) : 1) / 2);
 }
 
-static ash__footprint footprint_of(const ash_transform *pose, ash_vec3 half) {
+ash__footprint ash__box_footprint(const ash_transform *pose, ash_vec3 half) {
     return (ash__footprint){pose->position,
                             {ash_quat_rotate(pose->rotation, ash_vec3_scale(east, half.x)),
                              ash_quat_rotate(pose->rotation, ash_vec3_scale(north, half.y)),
@@ -26,7 +27,7 @@ static ash__footprint footprint_of(const ash_transform *pose, ash_vec3 half) {
 }
 
 ash__footprint ash__machine_footprint(const ash_transform *pose, ash_vec3 half) {
-    ash__footprint box = footprint_of(pose, half);
+    ash__footprint box = ash__box_footprint(pose, half);
     box.centre = ash_vec3_add(box.centre, box.edges[2]);
     return box;
 }
@@ -160,7 +161,7 @@ bool ash__ground_push(const ash_ground *ground, const ash__footprint *box, ash_v
 ash_transform ash__rest_pose(const ash_ground *ground, ash_vec3 position, float heading,
                              ash_vec3 half) {
     ash_transform pose = {position, ash_quat_yaw(heading)};
-    const ash__footprint level = footprint_of(&pose, half);
+    const ash__footprint level = ash__box_footprint(&pose, half);
     const float front = ash_ground_height(ground, ash_vec3_add(position, level.edges[0]), NULL);
     const float back = ash_ground_height(ground, ash_vec3_sub(position, level.edges[0]), NULL);
     const float left = ash_ground_height(ground, ash_vec3_add(position, level.edges[1]), NULL);
@@ -217,12 +218,16 @@ static bool append_all(ash_world *world, ash__obstacles *all, bool are_machines)
         const ash_solid *solid = are_machines ? NULL : ash_read(&it, ash_solid);
 
         ASH_EACH(&it, row) {
+            if (solid && ash__is_destroyed(world, it.entities[row])) {
+                continue;
+            }
+
             ash__obstacle item = {.entity = it.entities[row], .is_machine = are_machines};
             item.velocity = velocity ? velocity[row].linear : item.velocity;
             item.box = are_machines ? ash__machine_footprint(
                                           &pose[row], ash__half_size(world, machine[row].blueprint,
                                                                      machine[row].block_size))
-                                    : footprint_of(&pose[row], solid[row].half_size);
+                                    : ash__box_footprint(&pose[row], solid[row].half_size);
             fits &= append(world, all, &ground, item);
         }
     }

@@ -20,6 +20,8 @@ static inline float ash__turning_radius(ash_vec3 half) {
     return sqrtf(half.x * half.x + half.y * half.y);
 }
 
+/* A box is centred on its position, and a machine stands on its own. */
+ash__footprint ash__box_footprint(const ash_transform *pose, ash_vec3 half);
 ash__footprint ash__machine_footprint(const ash_transform *pose, ash_vec3 half);
 
 static inline ash__footprint ash__square_footprint(float x, float y, float side) {

@@ -8,7 +8,8 @@ static ash_status install_parts(ash_world *world, void *settings, ash_error *err
         &ash__pool_module,      &ash__broad_phase_module, &ash__abilities_module,
         &ash__driving_module,   &ash__place_module,       &ash__damage_module,
         &ash__fragments_module, &ash__debris_module,      &ash__weapons_module,
-        &ash__shots_module,     &ash__repair_module,      &ash__history_module};
+        &ash__shots_module,     &ash__repair_module,      &ash__history_module,
+        &ash__checks_module};
 
     ASH_TRY(ash_install(world, &ash__machines_state_module, settings, err));
     for (size_t i = 0; i < ASH_COUNT_OF(parts); i++) {

@@ -2,6 +2,8 @@
  * Every test is written so that NaN fails it: a broken transform or shape touches nothing. */
 #include "sim/machines/machines/shapes.h"
 
+#include "sim/machines/machines/state.h"
+
 /* ---- Targets ---- */
 
 bool ash__target_of_machine(const ash_world *world, ash_entity machine, ash__target *target) {
@@ -47,7 +49,8 @@ bool ash__target_of_fragment(const ash_world *world, ash_entity entity, ash__tar
 bool ash__target_of_solid(const ash_world *world, ash_entity entity, ash__target *target) {
     const ash_solid *solid = ash_get(world, entity, ash_solid);
     const ash_transform *transform = ash_get(world, entity, ash_transform);
-    if (!solid || !transform || ash_has(world, entity, ash_machine)) {
+    if (!solid || !transform || ash_has(world, entity, ash_machine) ||
+        ash__is_destroyed(world, entity)) {
         return false;
     }
 

@@ -62,6 +62,12 @@ static inline const ash_fragment *ash__fragment_of(const ash_world *world, ash_e
     return fragment && !ash_has(world, entity, ash_machine) ? fragment : NULL;
 }
 
+/* A solid with no health left is in nobody's way, like a destroyed block. */
+static inline bool ash__is_destroyed(const ash_world *world, ash_entity solid) {
+    const ash_health *health = ash_get(world, solid, ash_health);
+    return health && health->current <= 0;
+}
+
 enum { ASH__MAX_FRAGMENT_VALUES = 16 };
 
 /* Describes the settings. */
@@ -161,6 +167,7 @@ extern const ash_module ash__weapons_module;
 extern const ash_module ash__shots_module;
 extern const ash_module ash__repair_module;
 extern const ash_module ash__history_module;
+extern const ash_module ash__checks_module;
 
 /* Returns NULL, with an error, unless the module is installed. */
 ash__machines *ash__machines_require(const ash_world *world, ash_error *err);

@@ -67,6 +67,10 @@ ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *mem
                         "it has no shape: give it an ash_machine or an ash_solid");
     }
 
+    if (ash__is_destroyed(world, entity)) {
+        return ash_fail(err, ASH_NOT_FOUND, "it is a solid with no health left");
+    }
+
     *source = (ash__source){.cell_size = ash_vec3_scale(solid->half_size, 2),
                             .origin = {0.5F, 0.5F, 0.5F}};
     return check_size(source, "ash_solid.half_size", err);

@@ -14,9 +14,9 @@ typedef struct ash__source {
     ash_vec3 origin; /* Where the entity's position is, in grid space. */
 } ash__source;
 
-/* ASH_NOT_FOUND for a machine whose blocks are not all there, which is for machines to report.
- * ASH_INVALID or ASH_LIMIT for a shape that the solver cannot use. A fragment's grid is kept in
- * `memory`. */
+/* ASH_NOT_FOUND for a destroyed solid, and for a machine whose blocks are not all there, which is
+ * for machines to report. ASH_INVALID or ASH_LIMIT for a shape that the solver cannot use. A
+ * fragment's grid is kept in `memory`. */
 ash_status ash__source_of(ash_world *world, ash_entity entity, ash__excerpt *memory,
                           ash__source *source, ash_error *err);
 

@@ -4,6 +4,7 @@
 #include "sim/machines/machines/state.h"
 #include "sim/physics/physics/bodies.h"
 #include "sim/physics/physics/contact.h"
+#include "sim/physics/physics/edges.h"
 #include "sim/physics/physics/impacts.h"
 #include "sim/physics/physics/islands.h"
 #include "sim/physics/physics/launch.h"
@@ -165,7 +166,15 @@ const ash_module ash_physics_module = {
                             .run = step,
                             .role = ASH_PREDICTED,
                             .before = {"machines.resurvey"},
-                            .after = {"motion.integrate"}}),
+                            .after = {"motion.integrate"}},
+                           {.name = "physics.confine",
+                            .run = ash__keep_on_map,
+                            .query.terms = {ASH_READ(ash_body), ASH_READ(ash_simulated),
+                                            ASH_READ(ash_transform), ASH_READ(ash_velocity),
+                                            ASH_OPTIONAL(ash_machine), ASH_OPTIONAL(ash_solid)},
+                            .role = ASH_PREDICTED,
+                            .before = {"machines.resurvey"},
+                            .after = {"physics.step"}}),
 };
 
 ash_status ash_physics_install(ash_world *world, const ash_physics_desc *desc, ash_error *err) {

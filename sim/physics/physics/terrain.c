@@ -7,6 +7,9 @@
 
 enum { MAX_EDGE_SAMPLES = 64, PEAK_BATCH = 64 };
 
+/* A wheel that is deeper in the ground than this has no spring, which would launch its machine. */
+#define BURIED_DEPTH 0.25F
+
 /* The ground around a body. Positions are in the pair's space. */
 typedef struct site {
     ash__manifold *manifold;
@@ -299,9 +302,11 @@ static void touch_wheels(const site *here) {
             v4_along(ash__placed(body, ash__cell_middle(collider, place)), up, -collider->radius);
         const v4 travel = ash__motion_at(&body->travel, v4_sub(foot, body->centre));
         v4 normal;
-        const float gap = height_above(here, foot, &normal) * normal.at[2] - body->chassis->reach;
+        const float clearance = height_above(here, foot, &normal) * normal.at[2];
+        const float gap = clearance - body->chassis->reach;
 
-        if (v4_dot(normal, up) > 0.5F && ASH_MIN(gap, gap + v4_dot(travel, normal)) < 0) {
+        if (clearance > -BURIED_DEPTH && v4_dot(normal, up) > 0.5F &&
+            ASH_MIN(gap, gap + v4_dot(travel, normal)) < 0) {
             ash__manifold_add_spring(
                 here->manifold,
                 &(ash__point){

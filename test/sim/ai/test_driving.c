@@ -153,6 +153,75 @@ static void a_tree_takes_a_machine_round_a_wall_by_the_gap_that_it_fits(void **s
     assert_below(speed_of(self->world, tank), 0.05F);
 }
 
+/* The tank is 3 metres wide and the gap 4, and it starts both in line with the gap and aside. */
+static void with_no_other_way_it_squeezes_through_a_gap_too_narrow_to_turn_in(void **state) {
+    static const float starts[] = {14, 5, 23};
+    field *self = *state;
+    set_map(self, 14,
+            ".....###......"
+            ".....###......"
+            ".....###......"
+            ".............."
+            ".....###......"
+            ".....###......"
+            ".....###......");
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        const ash_entity tank = spawn_tank(self, 8, starts[i], 0);
+        send(self, tank, 48, starts[i]);
+
+        assert_int_equal(finish(self, tank), ASH_MOVE_ARRIVED);
+        assert_below(distance_from(self, tank, 48, starts[i]), 1.1F);
+        assert_ok(ash_pool_return(self->world, tank));
+    }
+}
+
+static void a_gate_is_in_the_way_only_while_it_has_health(void **state) {
+    field *self = *state;
+    set_map(self, 12,
+            "............"
+            "............"
+            "............");
+    const ash_entity gate = spawn_bunker(self, 24, 6, 2, 12);
+    const ash_entity tank = spawn_tank(self, 6, 6, 0);
+    const ash_ray across = {{20, 6, 1}, {30, 6, 1}};
+    assert_ok(ash_add(self->world, gate, ash_health));
+    send(self, tank, 42, 6);
+    assert_int_equal(finish(self, tank), ASH_MOVE_UNREACHABLE);
+    assert_true(ash_cast_ray(self->world, &across, NULL, NULL));
+
+    assert_ok(ash_damage(self->world, gate, 100, tank));
+    run_ticks(self->world, 1);
+    assert_false(ash_cast_ray(self->world, &across, NULL, NULL));
+    send(self, tank, 42, 6);
+    run_ticks(self->world, 8 * SECOND);
+    assert_below(distance_from(self, tank, 42, 6), 1.1F);
+
+    ash_edit(self->world, gate, ash_health)->current = 1;
+    assert_true(ash_cast_ray(self->world, &across, NULL, NULL));
+}
+
+static void a_solid_walker_keeps_its_height_above_the_hills(void **state) {
+    const field *self = *state;
+    ash_world *world = self->world;
+    assert_ok(ash_movement_install(world, NULL, NULL));
+    set_map(self, 8,
+            "00012344"
+            "00012344");
+    const ash_entity soldier =
+        ash_spawn_with(world, ASH_VALUE(ash_transform, {.position = {2, 2, 1}}),
+                       ASH_DEFAULT(ash_mover), ASH_VALUE(ash_solid, {{0.5F, 0.5F, 1}}));
+    const ash_entity marker = ash_spawn_with(
+        world, ASH_VALUE(ash_transform, {.position = {2, 6, 1}}), ASH_DEFAULT(ash_mover));
+
+    send(self, soldier, 30, 2);
+    send(self, marker, 30, 6);
+    run_ticks(world, 10 * SECOND);
+
+    assert_near(position_of(world, soldier).z, 5, 0.01F);
+    assert_true(position_of(world, marker).x > 28 && position_of(world, marker).z == 1);
+}
+
 static void it_goes_round_a_solid_with_no_terrain(void **state) {
     field *self = *state;
     const ash_entity bunker = spawn_bunker(self, 40, 0, 12, 30);
@@ -559,6 +628,9 @@ static void every_allocation_may_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         both_tests(a_tree_takes_a_machine_round_a_wall_by_the_gap_that_it_fits),
+        both_tests(with_no_other_way_it_squeezes_through_a_gap_too_narrow_to_turn_in),
+        both_tests(a_gate_is_in_the_way_only_while_it_has_health),
+        field_test(a_solid_walker_keeps_its_height_above_the_hills),
         both_tests(it_goes_round_a_solid_with_no_terrain),
         both_tests(it_goes_at_its_top_speed_and_faces_its_way),
         both_tests(with_no_drive_it_goes_at_its_movers_speed_or_the_orders),

@@ -296,6 +296,13 @@ static void machine_closes_in_and_fires_until_its_enemy_is_dead(void **state) {
     assert_int_equal(ash_tree_result_of(*state, hunter), ASH_TREE_FAILURE);
 }
 
+static void a_weapon_on_what_is_no_machine_is_a_fault(void **state) {
+    const ash_entity tower = spawn_soldier(*state, V4("<FireAt target='{enemy}'/>"));
+    assert_ok(ash_add(*state, tower, ash_weapon));
+
+    assert_tick_faults(*state, "only a machine can fire");
+}
+
 static void leaves_pass_the_sync_test(void **state) {
     spawn_hunter(*state);
     const ash_entity prey = give_tree(
@@ -350,6 +357,7 @@ int main(void) {
         world_test(machine_closes_in_and_fires_until_its_enemy_is_dead),
         world_test(leaves_pass_the_sync_test),
         cmocka_unit_test(every_allocation_may_fail),
+        world_test(a_weapon_on_what_is_no_machine_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

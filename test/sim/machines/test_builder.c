@@ -310,7 +310,8 @@ static void the_loose_blocks_are_those_outside_the_largest_island(void **state) 
 
         ash_blueprint_flaws flaws;
         const ash_status status = ash_blueprint_check(*state, made, NULL, &flaws, NULL);
-        assert_int_equal(status, has_core && count == largest ? ASH_OK : ASH_BAD_DATA);
+        assert_int_equal(
+            status, has_core && count == largest && !flaws.raised_wheels ? ASH_OK : ASH_BAD_DATA);
         assert_int_equal(flaws.loose_blocks, count - largest);
         assert_int_equal(flaws.no_core, !has_core);
         fit += status == ASH_OK;
@@ -330,6 +331,19 @@ static void the_message_names_every_flaw(void **state) {
                         "1 block too many; too long by 1; too wide by 2; too tall by 3");
     assert_int_equal(flaws.excess_blocks, 1);
     assert_memory_equal(flaws.excess_size, ((uint32_t[]){1, 2, 3}), sizeof flaws.excess_size);
+}
+
+static void wheels_that_do_not_reach_the_ground_are_a_flaw(void **state) {
+    const ash_asset raised =
+        make(*state, DESIGN({.kind = "core"}, {.z = 1}, {.z = 2}, {0, 1, 2, .kind = "wheel"}));
+    const ash_asset level = make(*state, DESIGN({.kind = "core"}, {.y = 1, .kind = "wheel"}));
+    ash_blueprint_flaws flaws;
+    ash_error err;
+
+    assert_int_equal(ash_blueprint_check(*state, raised, NULL, &flaws, &err), ASH_BAD_DATA);
+    assert_int_equal(flaws.raised_wheels, 2);
+    assert_string_equal(err.message, "wheels too high by 2");
+    assert_ok(ash_blueprint_check(*state, level, NULL, NULL, NULL));
 }
 
 static void a_blueprint_at_the_limits_is_fit(void **state) {
@@ -364,6 +378,7 @@ int main(void) {
         cmocka_unit_test(running_out_of_memory_is_an_error_and_leaks_nothing),
         machine_test(the_loose_blocks_are_those_outside_the_largest_island),
         machine_test(the_message_names_every_flaw),
+        machine_test(wheels_that_do_not_reach_the_ground_are_a_flaw),
         machine_test(a_blueprint_at_the_limits_is_fit),
         machine_test(a_blueprint_that_the_world_lacks_is_not_found),
     };

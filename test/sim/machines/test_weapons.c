@@ -2,7 +2,7 @@
 #include "sim/ai/terrain.h"
 #include "sim/physics/physics.h"
 #include "test/sim/ai/tanks.h"
-#include "test/support/test.h"
+#include "test/sim/base/faults.h"
 
 #include <stdlib.h>
 
@@ -257,6 +257,49 @@ static void healing_brings_back_a_block_for_each_point(void **state) {
     assert_true(ash_get(self->world, self->target, ash_machine)->firepower == 1);
 }
 
+static void a_shell_credits_its_player_after_its_shooter_is_despawned(void **state) {
+    range *self = *state;
+    ash_world *world = self->world;
+    assert_ok(ash_set(world, self->gunner, ash_owner, {7}));
+    assert_ok(ash_set(world, self->gunner, ash_weapon, {80, 9, .damage = 999}));
+    assert_ok(ash_set(world, self->gunner, ash_ballistics, {.speed = 60}));
+    assert_int_equal(ash_machine_fire(world, self->gunner, self->target), ASH_FIRED);
+    assert_ok(ash_pool_return(world, self->gunner));
+
+    while (!self->kill.victim.bits && ash_tick(world) < 60) {
+        run_ticks(world, 1);
+    }
+
+    const ash_entity source = ash_get(world, self->target, ash_health)->attacker;
+    assert_true(ash_owner_of(world, source) == 7 && ash_team_of(world, source) == 1);
+    assert_same(self->hit.shooter, self->gunner);
+    assert_same(self->kill.killer, self->gunner);
+    assert_int_equal(self->kill.killer_player, 7);
+}
+
+static void a_weapon_or_health_with_a_field_left_out_is_reported(void **state) {
+    const range *self = *state;
+    ash_world *world = self->world;
+    const struct {
+        ash_value value;
+        const char *message;
+    } cases[] = {{ASH_VALUE(ash_weapon, {.damage = 100}), "ash_weapon.range"},
+                 {ASH_VALUE(ash_weapon, {.range = 40}), "ash_weapon.damage"},
+                 {ASH_VALUE(ash_health, {.maximum = 50}), "ash_health"},
+                 {ASH_VALUE(ash_health, {.current = 50}), "ash_health"}};
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const ash_machine_desc desc = {tank_blueprint(world), .values = {&cases[i].value, 1}};
+        const ash_entity tank = ash_pool_take(world, &desc, NULL);
+
+        assert_same(assert_tick_faults(world, cases[i].message).entity, tank);
+        assert_false(ash_has(world, tank, ash_faulted));
+    }
+
+    assert_ok(ash_set(world, spawn_tank(world, 30, 1), ash_ballistics, {.spread = 3}));
+    assert_tick_faults(world, "radians");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         range_test(a_held_trigger_fires_once_for_each_reload),
@@ -272,6 +315,8 @@ int main(void) {
         range_test(a_kill_names_its_killer_and_its_victim),
         range_test(a_filter_can_ignore_several_entities),
         range_test(healing_brings_back_a_block_for_each_point),
+        range_test(a_shell_credits_its_player_after_its_shooter_is_despawned),
+        range_test(a_weapon_or_health_with_a_field_left_out_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

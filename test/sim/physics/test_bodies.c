@@ -440,6 +440,14 @@ static void calls_refuse_what_they_cannot_do(void **state) {
     ash_world_destroy(bare);
 }
 
+static void a_body_in_a_world_without_physics_is_reported(void **state) {
+    yard_machine(*state, yard_cuboid(*state, 2, 2, 2), (ash_vec3){0, 0, 5});
+    assert_tick_faults(*state, "ash_physics_install");
+
+    yard_crate(*state, (ash_vec3){1, 1, 1}, (ash_vec3){0, 0, 5});
+    assert_tick_faults(*state, "ash_physics_install");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         physics_test(mass_equals_a_recount_through_losses_and_repairs),
@@ -461,6 +469,7 @@ int main(void) {
         physics_test(a_body_needs_a_shape_of_a_size_that_floats_can_follow),
         physics_test(a_body_that_flies_out_of_the_world_is_reported_once_and_stops),
         physics_test(calls_refuse_what_they_cannot_do),
+        machine_test(a_body_in_a_world_without_physics_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

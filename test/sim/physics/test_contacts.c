@@ -1,4 +1,6 @@
 /* test_contacts.c: resting, sliding and colliding, and what a game can read of them. */
+#include "sim/ai/terrain.h"
+#include "test/sim/base/faults.h"
 #include "test/sim/physics/yard.h"
 
 static const ash_vec3 half_metre = {0.5F, 0.5F, 0.5F};
@@ -307,6 +309,33 @@ static void a_body_that_spawns_in_the_ground_or_a_wall_comes_out(void **state) {
     assert_between(position_of(world, walled).x, 8, 9.01F);
 }
 
+static void the_edge_of_the_map_stops_a_crate_and_leaves_scenery_alone(void **state) {
+    ash_world *world = *state;
+    heard_faults heard = {0};
+    hear_faults(world, &heard);
+    assert_ok(ash_terrain_set(world, &(ash_terrain_map){.width = 20, .height = 20}, NULL));
+    const ash_vec3 half = {0.5F, 0.5F, 0.5F};
+    const ash_entity crate = yard_crate(world, half, (ash_vec3){15, 10, 0.5F});
+    const ash_entity rock = yard_crate(world, half, (ash_vec3){30, 10, 0.5F});
+    ash_edit(world, rock, ash_body)->type = ASH_STATIC;
+    yard_throw(world, crate, (ash_vec3){200, 0, 0});
+
+    run_ticks(world, 3 * SECOND);
+
+    assert_between(position_of(world, crate).x, 18, 19.51F);
+    assert_true(is_asleep(world, crate) && position_of(world, rock).x == 30);
+    assert_int_equal(heard.count, 0);
+}
+
+static void a_body_that_is_put_off_the_map_is_moved_onto_it_with_a_fault(void **state) {
+    ash_world *world = *state;
+    assert_ok(ash_terrain_set(world, &(ash_terrain_map){.width = 20, .height = 20}, NULL));
+    const ash_entity cube = yard_machine(world, yard_cuboid(world, 4, 4, 4), (ash_vec3){-22, 5, 0});
+
+    assert_same(assert_tick_faults(world, "off the map").entity, cube);
+    assert_near(position_of(world, cube).x, 0.5F, 0.01F);
+}
+
 /* ---- What a game reads ---- */
 
 static const ash_contact *first_contact(ash_world *world, ash_entity body) {
@@ -405,6 +434,8 @@ int main(void) {
         physics_test(a_contact_says_who_which_blocks_where_and_how_hard),
         physics_test(the_ground_bears_a_resting_bodys_weight),
         cmocka_unit_test(the_impact_rule_turns_only_hard_contacts_of_enemies_into_damage),
+        physics_test(the_edge_of_the_map_stops_a_crate_and_leaves_scenery_alone),
+        physics_test(a_body_that_is_put_off_the_map_is_moved_onto_it_with_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,6 +54,20 @@ static void each_wheel_has_a_ray_that_reaches_the_ground(void **state) {
     }
 }
 
+static void a_buried_machine_rises_gently_onto_its_springs(void **state) {
+    static const float depths[] = {0.2F, 0.5F, 2, 10};
+    ash_world *world = *state;
+    const rig_model model = tank_model();
+
+    for (size_t i = 0; i < COUNT_OF(depths); i++) {
+        const ash_vec3 start = {10 * (float)i, 0, -depths[i]};
+        const ash_entity tank = yard_machine(world, rig_load(world, &model), start);
+
+        assert_below(yard_top_speed(world, tank, 7 * SECOND), 3.1F);
+        assert_near(position_of(world, tank).z, 5.0F / 40, 0.01F);
+    }
+}
+
 static void a_tank_climbs_a_hill_turns_and_brakes(void **state) {
     ash_world *world = *state;
     const rig_model model = tank_model();
@@ -189,6 +203,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         physics_test(springs_hold_a_machine_clear_until_it_sleeps),
         physics_test(each_wheel_has_a_ray_that_reaches_the_ground),
+        physics_test(a_buried_machine_rises_gently_onto_its_springs),
         physics_test(a_tank_climbs_a_hill_turns_and_brakes),
         physics_test(a_machine_reverses_pivots_and_keeps_to_its_drive),
         physics_test(a_model_with_no_wheels_still_drives),
