@@ -56,8 +56,8 @@ typedef struct ash_client_info {
     uint64_t server_tick; /* The tick of the newest message from the server. */
     uint64_t server_hash; /* Once finished: ash_server_hash for this client. */
 
-    /* How often an update has changed what the client had predicted. If this climbs with no loss
-     * and no contact, the system that applies inputs probably lacks ASH_PREDICTED. */
+    /* How often an update has changed what the client had predicted. ash_client_last_correction
+     * says what changed. */
     uint64_t corrections;
     ash_traffic traffic;
 
@@ -170,6 +170,13 @@ bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_co
 /* Returns the client's status, which polls and steps update in place. The pointer is valid until
  * the client is destroyed. */
 const ash_client_info *ash_client_info_of(const ash_client *client);
+
+/* Returns ASH_OK if the client has had no correction. Otherwise it returns ASH_DESYNC, and describes
+ * the latest as ash_sync_test does: the first entity, component and field that it changed. The
+ * entity is the replica's handle. `first` is what the client had predicted for `tick`, and `second`
+ * is what it predicted again from the server's update. `difference` may be NULL. */
+ash_status ash_client_last_correction(const ash_client *client, ash_difference *difference,
+                                      ash_error *err);
 
 /* Returns the named adapter's channel to the server, or NULL unless the client is playing or has
  * finished. The pointer is valid until the next poll or step. */

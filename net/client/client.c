@@ -497,6 +497,7 @@ static void release_world(ash_client *client) {
     ash__schema_release(&client->schema);
 
     client->prediction.systems_seen = client->prediction.extensions_seen = 0;
+    client->corrections = (ash__corrections){0};
     client->spawns = (ash__early_spawns){0};
     client->events = (ash__event_queue){0};
     client->upload = (ash_bytes){0};

@@ -139,33 +139,6 @@ ash_status ash__prediction_step(ash_client *client, ash_error *err) {
 
 /* ---- Corrections ---- */
 
-/* Hashes the predicted types of the ghosts that need a rollback, with exact floats. A replay
- * that changes this hash counts as a correction. */
-static uint64_t fingerprint(const ash_client *client) {
-    const ash__schema *schema = &client->schema;
-    const ash__divergence *divergence = &client->divergence;
-    uint64_t hash = 0;
-
-    for (const ash__ghost *ghost = divergence->dirty; ghost; ghost = ghost->next_dirty) {
-        if (!ash__needs_rollback(ghost)) {
-            continue;
-        }
-
-        uint64_t own = ash__mix(ghost->local.bits);
-        own =
-            divergence->predicts_active_bits ? ash__activity_hash(schema, ghost->local, own) : own;
-        for (uint32_t i = 0; i < schema->types.count; i++) {
-            const ash__replicated_type *info = &schema->types.items[i];
-            if (info->is_predicted && ash_has_id(schema->world, ghost->local, info->component)) {
-                own = ash__component_hash(schema, info, ghost->local, true, (ash__entity_map){0},
-                                          own + i + 1);
-            }
-        }
-        hash += own;
-    }
-    return hash;
-}
-
 /* Runs at most once a poll, before any update overwrites the world. After that, the server's
  * writes could not be told from the client's own. */
 ash_status ash__prediction_review(ash_client *client, ash_error *err) {
@@ -182,10 +155,9 @@ ash_status ash__prediction_review(ash_client *client, ash_error *err) {
 
     /* The server must confirm a prediction again, even if nothing changes on its side. */
     prediction->moved |= client->divergence.found;
-    prediction->fingerprint_before = fingerprint(client);
     prediction->reviewed_step = client->divergence.steps;
     prediction->is_reviewed = true;
-    return ASH_OK;
+    return ash__corrections_keep(client, err);
 }
 
 /* A despawned entity comes back under a new handle, so references are linked again afterwards. */
@@ -259,7 +231,7 @@ static ash_status review_if_due(ash_client *client, ash_error *err) {
     return ASH_OK;
 }
 
-/* A jump changes the tick, so the fingerprints before and after it cannot be compared, and it
+/* A jump changes the tick, so the states before and after it cannot be compared, and it
  * does not count as a correction. */
 ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
     ash__prediction *prediction = &client->prediction;
@@ -285,8 +257,9 @@ ash_status ash__prediction_correct(ash_client *client, ash_error *err) {
 
     ASH_TRY(ash__prediction_review(client, err));
     ASH_TRY(replay(client, jumps ? target : tick, err));
-    client->info.corrections +=
-        !jumps && !prediction->is_fresh && fingerprint(client) != prediction->fingerprint_before;
+    if (!jumps && !prediction->is_fresh) {
+        ash__corrections_count(client);
+    }
     prediction->moved |= jumps;
     prediction->needs_replay = false;
     prediction->is_fresh = false;

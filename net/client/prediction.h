@@ -10,7 +10,6 @@ typedef struct ash__prediction {
     bool is_live; /* The running tick is new, and no replay. */
     uint32_t systems_seen;
     uint32_t extensions_seen;
-    uint64_t fingerprint_before; /* Of the predicted state, at the last review. */
     uint64_t reviewed_step;
     bool is_reviewed;  /* In this poll. */
     bool needs_replay; /* The confirmed state is newer than what the world was predicted from. */

@@ -3,6 +3,7 @@
 #define ASH_NET_CLIENT_STATE_H
 
 #include "net/client/clock.h"
+#include "net/client/corrections.h"
 #include "net/client/divergence.h"
 #include "net/client/events.h"
 #include "net/client/input_history.h"
@@ -13,6 +14,7 @@ struct ash_client {
     ash_client_desc desc;
     ash_client_info info;
     ash_error failure;
+    ash_difference last_correction;
     ash_member members[ASH_MAX_CLIENTS];
     ash_bytes briefing;
     uint32_t update_ticks;
@@ -49,6 +51,7 @@ struct ash_client {
     ash__clock clock;
     ash__input_history input_history;
     ash__prediction prediction;
+    ash__corrections corrections;
     ash__early_spawns spawns;
     ash__event_queue events;
 };
