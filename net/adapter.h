@@ -193,9 +193,9 @@ typedef struct ash_adapter {
 
     /* Interest management by distance. A client is sent the entities within `reach` of its focus,
      * and keeps each until it is up to 1.6 times as far away. It is always sent the entities that
-     * it predicts, and those that have no place. `locate` is called when an entity changes, and
-     * `focus` before each update. Both write an x and a y. `locate` returns false for an entity
-     * with no place, and `focus` returns false to keep the previous focus. */
+     * it predicts, and those that have neither a place nor a `path`. `locate` is called when an
+     * entity changes, and `focus` before each update. Both write an x and a y. `locate` returns
+     * false for an entity with no place, and `focus` returns false to keep the previous focus. */
     float reach;
     bool (*locate)(void *user, const ash_world *world, ash_entity entity, float place[2]);
     bool (*focus)(ash_channel *channel, float place[2]);
@@ -205,6 +205,13 @@ typedef struct ash_adapter {
     ash_asset (*upload)(void *user, ash_world *world, const void *data, size_t size,
                         ash_error *err);
     uint32_t max_upload; /* In bytes, up to ASH_MAX_SERVER_MESSAGE, and the same at both ends. */
+
+    /* ---- On the server, if any adapter has `locate` ---- */
+
+    /* For an entity that has no place but follows a straight line, as a shell does over the ground:
+     * writes the x and y of both ends, and returns true. It is then sent only to clients that have
+     * some of the line within reach. Called for each such entity and client at each update. */
+    bool (*path)(void *user, const ash_world *world, ash_entity entity, float from[2], float to[2]);
 } ash_adapter;
 
 /* Give the same protocol to the server and to each client. Each list ends at its first empty entry,

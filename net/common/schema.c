@@ -78,7 +78,7 @@ bool ash__adapter_does_anything(const ash_adapter *adapter) {
            adapter->predictor || adapter->allow || adapter->applied || adapter->vanishing ||
            adapter->reloaded || adapter->player_status || adapter->events[0] ||
            adapter->interpolated.component || adapter->favoured || adapter->locate ||
-           adapter->upload;
+           adapter->upload || adapter->path;
 }
 
 static ash_status check_adapter(const ash__schema *schema, uint32_t index, ash_error *err) {

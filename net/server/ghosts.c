@@ -106,7 +106,12 @@ static bool is_in_reach(const ash__ghosts *self, uint32_t slot, bool was) {
         return record->live;
     }
 
-    const ash__grid_cell cell = self->snapshot->grid.entries.items[slot].cell;
+    ash__grid_cell cell = self->snapshot->grid.entries.items[slot].cell;
+    ash__grid_path path;
+    if (ash__same_grid_cell(cell, ASH__ON_A_PATH) &&
+        ash__snapshot_path(self->snapshot, record->entity, &path)) {
+        cell = ash__grid_cell_on(&path, self->focus, self->snapshot->schema.locator->reach);
+    }
     return ash__grid_within(cell, self->focus, was ? ASH__OUTER_SQUARED : ASH__INNER_SQUARED) ||
            ash__same_grid_cell(cell, ASH__EVERYWHERE) || record->predictor == self->player;
 }
@@ -260,7 +265,7 @@ static bool look_near(ash__ghosts *self) {
     const bool is_first = self->followed == 0;
     bool fits = !is_first || (look_at(self, 0) && look_at_cell(self, ASH__EVERYWHERE));
 
-    fits = fits && move_focus(self);
+    fits = fits && move_focus(self) && look_at_cell(self, ASH__ON_A_PATH);
     for (uint32_t i = 0; fits && !is_first && i < news->count; i++) {
         fits = !may_concern(self, news->items[i]) || look_at(self, news->items[i]);
     }

@@ -27,6 +27,18 @@ ash__grid_cell ash__grid_cell_at(const float place[2], float reach) {
     return (ash__grid_cell){cell_along(place[0], reach), cell_along(place[1], reach)};
 }
 
+ash__grid_cell ash__grid_cell_on(const ash__grid_path *path, ash__grid_cell other, float reach) {
+    const double side = (double)reach / ASH__CELLS_A_REACH;
+    const double x = (double)path->to[0] - path->from[0];
+    const double y = (double)path->to[1] - path->from[1];
+    const double along =
+        x * ((other.x + 0.5) * side - path->from[0]) + y * ((other.y + 0.5) * side - path->from[1]);
+    const double share = along > 0 ? ASH_MIN(along / (x * x + y * y), 1.0) : 0;
+
+    const float place[2] = {(float)(path->from[0] + x * share), (float)(path->from[1] + y * share)};
+    return ash__grid_cell_at(place, reach);
+}
+
 /* No cell has INT32_MAX for its y, so no key is 0. */
 static uint64_t key_of(ash__grid_cell cell) {
     return (uint64_t)(uint32_t)cell.x << 32 | ((uint32_t)cell.y ^ INT32_MAX);

@@ -16,6 +16,14 @@ typedef struct ash__grid_cell {
 /* Holds the slots that have no place. */
 #define ASH__EVERYWHERE ((ash__grid_cell){INT32_MIN, INT32_MIN})
 
+/* Holds the slots that have a path and no place. */
+#define ASH__ON_A_PATH ((ash__grid_cell){INT32_MAX, INT32_MIN})
+
+typedef struct ash__grid_path {
+    float from[2];
+    float to[2];
+} ash__grid_path;
+
 typedef struct ash__grid_entry {
     ash__grid_cell cell;
     uint32_t moved;    /* The snapshot in which it came to that cell, or left the grid. */
@@ -35,6 +43,9 @@ uint32_t ash__number_get(const ash__map *map, uint64_t key);
 bool ash__number_put(const ash_allocator *allocator, ash__map *map, uint64_t key, uint32_t number);
 
 ash__grid_cell ash__grid_cell_at(const float place[2], float reach);
+
+/* Returns the cell in which the path comes nearest to the middle of another. */
+ash__grid_cell ash__grid_cell_on(const ash__grid_path *path, ash__grid_cell other, float reach);
 
 /* Puts a slot in a cell, or with NULL takes it out. Returns false when out of memory. */
 bool ash__grid_place(const ash_allocator *allocator, ash__place_grid *grid, uint32_t slot,

@@ -352,17 +352,37 @@ static ash_status capture_changes(ash__snapshot *snapshot, ash_error *err) {
 
 /* ---- Telling the shifts ---- */
 
+bool ash__snapshot_path(const ash__snapshot *snapshot, ash_entity entity, ash__grid_path *path) {
+    const ash__schema *schema = &snapshot->schema;
+
+    for (uint32_t i = 0; i < schema->adapter_count; i++) {
+        const ash_adapter *adapter = &schema->protocol.adapters[i];
+        if (adapter->path &&
+            adapter->path(adapter->user, schema->world, entity, path->from, path->to)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ash__grid_cell cell_of(const ash__snapshot *snapshot, ash_entity entity) {
+    const ash_adapter *adapter = snapshot->schema.locator;
+    float place[2];
+    ash__grid_path path;
+
+    if (adapter->locate(adapter->user, snapshot->schema.world, entity, place)) {
+        return ash__grid_cell_at(place, adapter->reach);
+    }
+    return ash__snapshot_path(snapshot, entity, &path) ? ASH__ON_A_PATH : ASH__EVERYWHERE;
+}
+
 /* A new entity or predictor counts as a move, since it may change who is sent the slot. */
 static bool locate(ash__snapshot *snapshot, uint32_t index) {
     const ash__schema *schema = &snapshot->schema;
-    const ash_adapter *adapter = schema->locator;
     const ash__entity_record *record = &snapshot->slots.items[index].record;
-    float place[2];
-
-    const bool has_place = index > 0 && record->live &&
-                           adapter->locate(adapter->user, schema->world, record->entity, place);
     const ash__grid_cell cell =
-        has_place ? ash__grid_cell_at(place, adapter->reach) : ASH__EVERYWHERE;
+        index > 0 && record->live ? cell_of(snapshot, record->entity) : ASH__EVERYWHERE;
+
     if (!ash__grid_place(schema->allocator, &snapshot->grid, index, record->live ? &cell : NULL,
                          snapshot->number)) {
         return false;

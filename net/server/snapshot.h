@@ -83,6 +83,9 @@ void ash__snapshot_clear_news(ash__snapshot *snapshot, uint32_t shift);
 /* Asks the world, and not the snapshot, whether the entity is sent to clients at all. */
 bool ash__snapshot_replicates(const ash__snapshot *snapshot, ash_entity entity);
 
+/* Writes the entity's path, if any adapter gives it one. */
+bool ash__snapshot_path(const ash__snapshot *snapshot, ash_entity entity, ash__grid_path *path);
+
 /* Returns the slot of the entity's index, or UINT32_MAX. */
 static inline uint32_t ash__snapshot_slot_of(const ash__snapshot *snapshot, ash_entity entity) {
     const uint32_t index = (uint32_t)entity.bits;

@@ -14,8 +14,9 @@ extern "C" {
 
 /* Returns the adapter named "distance". A client is sent what is within `reach` world units, in x
  * and y, of an entity that its player owns and that has an ash_transform. The adapter follows one
- * such entity for as long as it exists, and keeps its last position while there is none. Entities
- * with no transform, which include shells, are sent to every client. */
+ * such entity for as long as it exists, and keeps its last position while there is none. With the
+ * machines adapter, a shell is sent if any of its flight is within reach. Other entities with no
+ * transform are sent to every client. */
 ash_adapter ash_distance_adapter(float reach);
 
 #ifdef __cplusplus

@@ -102,6 +102,22 @@ static ash_status take_blocks_back(ash_channel *channel, ash_entity entity, ash_
                : ash_fail(err, status, "cannot pool a machine: %s", ash_status_text(status));
 }
 
+/* ---- Shells ---- */
+
+static bool flight_of(void *user, const ash_world *world, ash_entity entity, float from[2],
+                      float to[2]) {
+    const ash_shell *shell = ash_get(world, entity, ash_shell);
+    (void)user;
+
+    if (shell) {
+        from[0] = shell->from.x;
+        from[1] = shell->from.y;
+        to[0] = from[0] + shell->velocity.x * shell->seconds;
+        to[1] = from[1] + shell->velocity.y * shell->seconds;
+    }
+    return shell != NULL;
+}
+
 ash_adapter ash_machines_adapter(void) {
     return (ash_adapter){.name = "machines",
                          .enter = send_kinds,
@@ -110,6 +126,7 @@ ash_adapter ash_machines_adapter(void) {
                          .group_rows = ASH_ID(ash_block),
                          .applied = give_blocks,
                          .vanishing = take_blocks_back,
+                         .path = flight_of,
                          .favoured = ASH_ID(ash_machine),
                          .events = {ASH_ID(ash_hit_event), ASH_ID(ash_kill_event)},
                          .interpolated = {ASH_ID(ash_transform), .jumps = ash_transform_jumps}};
