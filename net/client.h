@@ -171,10 +171,10 @@ bool ash_client_sample(const ash_client *client, ash_entity entity, const ash_co
  * the client is destroyed. */
 const ash_client_info *ash_client_info_of(const ash_client *client);
 
-/* Returns ASH_OK if the client has had no correction. Otherwise it returns ASH_DESYNC, and describes
- * the latest as ash_sync_test does: the first entity, component and field that it changed. The
- * entity is the replica's handle. `first` is what the client had predicted for `tick`, and `second`
- * is what it predicted again from the server's update. `difference` may be NULL. */
+/* Returns ASH_OK if the client has had no correction. Otherwise it returns ASH_DESYNC, and
+ * describes the latest as ash_sync_test does: the first entity, component and field that it
+ * changed. The entity is the replica's handle. `first` is what the client had predicted for `tick`,
+ * and `second` is what it predicted again from the server's update. `difference` may be NULL. */
 ash_status ash_client_last_correction(const ash_client *client, ash_difference *difference,
                                       ash_error *err);
 

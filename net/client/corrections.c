@@ -45,7 +45,8 @@ static bool keep_component(ash_client *client, ash_entity entity,
     const unsigned char *elements = elements_of(schema, &kept, &kept.count);
 
     for (uint32_t i = 0; elements && i < kept.count; i++) {
-        if (!ash_list_reserve(schema->allocator, &self->values, (size_t)self->values.count + size)) {
+        if (!ash_list_reserve(schema->allocator, &self->values,
+                              (size_t)self->values.count + size)) {
             return false;
         }
         memcpy(self->values.items + self->values.count,

@@ -1,6 +1,8 @@
 /* test_mispredictions.c: whatever a client gets wrong, and by whatever call, is put right. */
 #include "test/net/lan.h"
 
+#include <stdlib.h>
+
 /* The server drops a false one, so all that it causes is mispredicted. */
 typedef struct Act {
     uint32_t deed;
@@ -349,6 +351,42 @@ static void every_misprediction_is_undone_and_counted(void **state) {
     (void)state;
     expect_all_undone(slow_link, install_queued, 1);
     expect_all_undone((ash_link_desc)BAD_LINK, install_queued, 1);
+}
+
+static void the_last_correction_names_its_entity_component_and_field(void **state) {
+    (void)state;
+    const stage game = begin(slow_link, install_queued, 1);
+    const ash_entity hero = lan_copy(game.who, game.hero);
+    const struct {
+        deed which;
+        const char *words;
+    } cases[] = {
+        {EDIT, "Vigour.points: "},
+        {ADD_TAG, "Famous: present against absent"},
+        {REMOVE_SPARSE, "Plating: absent against present"},
+        {PUSH, "Cargo.(length): "},
+        {DEACTIVATE, "(active): inactive against active"},
+        {FELL_POSTS, "(group): "},
+        {EDIT_RESOURCE, "Weather.wind: "},
+    };
+    ash_difference found;
+    ash_error err;
+    assert_ok(ash_client_last_correction(game.who->client, &found, &err));
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const uint64_t tick = ash_tick(game.who->world);
+        expect_undone(&game, cases[i].which);
+
+        assert_int_equal(ash_client_last_correction(game.who->client, &found, &err), ASH_DESYNC);
+        assert_contains(err.message, cases[i].words);
+        assert_in_range(found.tick, tick + 1, tick + 60);
+        if (cases[i].which == EDIT) {
+            assert_same(found.entity, hero);
+            assert_int_equal(strtol(found.first, NULL, 10), strtol(found.second, NULL, 10) + 1);
+        }
+    }
+    assert_same(found.entity, ASH_WORLD);
+    lan_destroy(game.net);
 }
 
 static void an_immediate_systems_predictions_are_undone_too(void **state) {
@@ -738,6 +776,7 @@ static void the_server_decides_which_entities_are_tagged_as_predicted(void **sta
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_last_correction_names_its_entity_component_and_field),
         cmocka_unit_test(every_misprediction_is_undone_and_counted),
         cmocka_unit_test(an_immediate_systems_predictions_are_undone_too),
         cmocka_unit_test(predictions_are_undone_though_no_entity_is_predicted),
