@@ -192,19 +192,6 @@ static ash_status add_type(ash__schema *schema, const ash_component *component, 
     return make_query(schema->world, (ash_term){component, ASH_TERM_CHANGED}, &info->written, err);
 }
 
-/* net/ does not link with sim/, so it knows machines only by name. */
-static ash_query find_bare_machines(const ash__schema *schema) {
-    const ash_component *machine = ash_component_find(schema->world, "ash_machine", NULL);
-    const uint32_t type_id = machine ? ash__schema_find_type(schema, machine) : UINT32_MAX;
-    bool is_served = type_id == UINT32_MAX;
-
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        const ash_component *rows = schema->protocol.adapters[i].group_rows;
-        is_served |= rows && strcmp(rows->name, "ash_block") == 0;
-    }
-    return is_served ? (ash_query){0} : schema->types.items[type_id].holders;
-}
-
 /* The components are those that the world has now. ash__schema_check_late catches any that come
  * later. */
 ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_protocol *protocol,
@@ -232,7 +219,6 @@ ash_status ash__schema_init(ash__schema *schema, ash_world *world, const ash_pro
         }
     }
     ash_sort(schema->types.items, schema->types.count, sizeof(ash__replicated_type), compare_types);
-    schema->bare_machines = find_bare_machines(schema);
 
     schema->scratch = ash_obtain(schema->allocator, 2, schema->scratch_size);
     ash__manifest_write(schema);
@@ -360,15 +346,15 @@ ash_group ash__schema_group(const ash__schema *schema, ash_entity entity, ash_qu
 
 /* Values are hashed in quantised form, because that is all that a client has of them. The scratch
  * is zeroed so that padding does not count. */
-uint64_t ash__component_hash(const ash__schema *schema, const ash__replicated_type *info,
-                             ash_entity entity, bool exact, ash__entity_map ids, uint64_t hash) {
+static uint64_t component_hash(const ash__schema *schema, const ash__replicated_type *info,
+                               ash_entity entity, ash__entity_map ids, uint64_t hash) {
     const ash_component *type = info->component;
     uint32_t count;
     const unsigned char *values = ash__replicated_values(schema, info, entity, &count);
 
     memset(schema->scratch, 0, type->size);
     for (size_t i = 0; i < count; i++) {
-        ash__quantise(type, values + i * type->size, exact, ids, schema->scratch);
+        ash__quantise(type, values + i * type->size, false, ids, schema->scratch);
         hash = ash__hash_bytes(hash, schema->scratch, type->size);
     }
     return ash__mix(hash + count);
@@ -419,7 +405,7 @@ uint64_t ash__schema_hash(const ash__schema *schema, ash__entity_map ids) {
                     continue;
                 }
 
-                sum += ash__component_hash(schema, info, entity, false, ids, ash__mix(id) + i);
+                sum += component_hash(schema, info, entity, ids, ash__mix(id) + i);
                 if (is_first_type(schema, entity, i)) {
                     sum += ash__activity_hash(schema, entity, ash__mix(~id));
                 }

@@ -56,7 +56,6 @@ typedef struct ash__schema {
     const ash_adapter *uploader;
 
     ASH_LIST(ash__replicated_type) types;
-    ash_query bare_machines; /* Null unless the world has machines, and no adapter sends blocks. */
     ASH_LIST(const ash_component *) withheld; /* By a flag or by an adapter. */
     uint32_t components_seen;
     unsigned char *scratch; /* Room for two values of any type, each of `scratch_size` bytes. */
@@ -107,9 +106,7 @@ ash_status ash__listen_once(ash__listeners *added, const ash__schema *schema, as
                             const ash_component *component, void (*run)(ash_iter *it),
                             ash_error *err);
 
-/* These add to `hash` one component of the entity; or its active bit and those of its group. */
-uint64_t ash__component_hash(const ash__schema *schema, const ash__replicated_type *info,
-                             ash_entity entity, bool exact, ash__entity_map ids, uint64_t hash);
+/* Adds to `hash` the entity's active bit, and those of its group. */
 uint64_t ash__activity_hash(const ash__schema *schema, ash_entity entity, uint64_t hash);
 
 /* Hashes each entity to which `ids` gives an id. The order of the entities does not matter. */

@@ -1,6 +1,7 @@
 /* server.c: the server's clock, and the order of its work. Whatever goes wrong with one
  * client ends that client's connection and nothing else. */
 #include "net/server/lobby.h"
+#include "net/server/omissions.h"
 
 enum {
     MAX_DATAGRAMS_PER_POLL = 4096,
@@ -257,6 +258,7 @@ static ash_status update(ash_server *server, uint32_t shifts, ash_error *err) {
 
     server->updated_ns = server->now_ns;
     server->syncs_left = SYNCS_PER_STEP;
+    ASH_TRY(ash__check_entities_served(&server->snapshot, err));
     ASH_TRY(ash__snapshot_take(&server->snapshot, err));
 
     for (uint32_t seat = 0; seat < server->desc.seats; seat++) {
@@ -412,6 +414,7 @@ static ash_status run_poll(ash_server *server, uint64_t now_ns, ash_error *err) 
     }
     server->rosters_left = ROSTERS_PER_POLL;
     for_each_peer(server, ash__lobby_serve);
+    for_each_peer(server, ash__check_player_joined);
 
     if (server->stage == ASH_SERVER_ENDING) {
         ASH_TRY(continue_ending(server, err));

@@ -440,32 +440,12 @@ static ash_status spread_news(ash__snapshot *snapshot, ash_error *err) {
     return ASH_OK;
 }
 
-/* A client would get such a machine with no blocks, and never hear of its damage. */
-static ash_status check_machines(const ash__snapshot *snapshot, ash_error *err) {
-    const ash__schema *schema = &snapshot->schema;
-    if (!schema->bare_machines.bits) {
-        return ASH_OK;
-    }
-
-    for (ash_iter it = ash_iterate(schema->world, schema->bare_machines); ash_next(&it);) {
-        ASH_EACH(&it, row) {
-            if (ash__snapshot_replicates(snapshot, it.entities[row])) {
-                return ash_fail(err, ASH_INVALID,
-                                "a machine would reach clients without its blocks: add "
-                                "ash_machines_adapter() to the protocol");
-            }
-        }
-    }
-    return ASH_OK;
-}
-
 /* Versions are compared by size, so the number must not wrap. A failure may have used up stamps and
  * notifications, which is why the next snapshot trusts neither. */
 ash_status ash__snapshot_take(ash__snapshot *snapshot, ash_error *err) {
     if (snapshot->number == UINT32_MAX) {
         return ash_fail(err, ASH_LIMIT, "the server has used up its 2^32 updates: make a new one");
     }
-    ASH_TRY(check_machines(snapshot, err));
 
     snapshot->number++;
     snapshot->encodings.count = 0;

@@ -36,6 +36,7 @@ struct ash__peer {
     ash__bucket messages;
     ash_bytes upload; /* Until the adapter has had it. */
     uint64_t next_event;
+    uint64_t player_check_tick; /* 0 until its first input, and UINT64_MAX after the check. */
     ash__input_buffer input_buffer;
     ash__replicator replicator;
     ash__endpoint endpoint;

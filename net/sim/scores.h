@@ -4,7 +4,8 @@
  *     const ash_protocol protocol = {.adapters = {ash_scores_adapter()}};
  *
  * The rows are ordinary replicated entities, and this adapter fills in their scores. A client reads
- * its scoreboard with the same calls as the server. Without the adapter, every score there is 0.
+ * its scoreboard with the same calls as the server. Without the adapter, ash_server_step fails as
+ * soon as it would replicate a row.
  */
 #ifndef ASH_NET_SCORES_H
 #define ASH_NET_SCORES_H

@@ -11,9 +11,10 @@ static void install(ash_world *world) {
 }
 
 static lan *begin(ash_server_desc server) {
-    return lan_create(&(lan_desc){.server = server,
-                                  .protocol.adapters = {ash_players_adapter(ASH_ID(Place))},
-                                  .install = install});
+    return lan_create(
+        &(lan_desc){.server = server,
+                    .protocol.adapters = {ash_players_adapter(ASH_ID(Place)), {.name = "scores"}},
+                    .install = install});
 }
 
 static void leave(guest *who) {
@@ -133,7 +134,7 @@ static void a_player_with_a_high_number_gets_an_unused_team_that_fog_serves(void
     (void)state;
     lan *net = lan_create(&(lan_desc){
         .server = {.host_players = ASH_MAX_FOG_TEAM, .start_with = 2},
-        .protocol.adapters = {ash_players_adapter(NULL), ash_fog_adapter()},
+        .protocol.adapters = {ash_players_adapter(NULL), {.name = "scores"}, ash_fog_adapter()},
         .install = install_fog,
     });
     ash_spawn_with(net->world, ASH_VALUE(ash_team, {ASH_MAX_FOG_TEAM}));

@@ -1,5 +1,6 @@
 /* test_set_up.c: a mistake in setting up the adapters is refused, or does no harm. */
 #include "net/sim/adapters.h"
+#include "net/sim/distance.h"
 #include "net/sim/fog.h"
 #include "net/sim/machines.h"
 #include "net/sim/players.h"
@@ -123,6 +124,73 @@ static void score_categories_in_another_order_are_refused(void **state) {
     lan_destroy(net);
 }
 
+static ash_error serve_a_score_row(ash_adapter other) {
+    lan *net = lan_create(&(lan_desc){.protocol.adapters = {ash_players_adapter(NULL), other},
+                                      .install = install_swapped_scores});
+    ash_server_start(net->server);
+    lan_run(net, 10);
+    assert_ok(ash_submit(net->world, 100, ash_player_join, {.name = "Bot"}));
+
+    ash_error err = {0};
+    for (int tick = 0; tick < 6 && err.status == ASH_OK; tick++) {
+        (void)ash_server_step(net->server, &err);
+    }
+    lan_destroy(net);
+    return err;
+}
+
+static void a_scoreboard_is_not_served_without_its_adapter_unless_on_purpose(void **state) {
+    (void)state;
+    const ash_error forgotten = serve_a_score_row((ash_adapter){0});
+
+    assert_int_equal(forgotten.status, ASH_INVALID);
+    assert_contains(forgotten.message, "ash_scores_adapter()");
+    assert_ok(serve_a_score_row((ash_adapter){.name = "scores"}).status);
+}
+
+static void install_greeter(ash_world *world) {
+    const ash_system_desc greet = {"greet", steer, .query.terms = {ASH_READ(ash_player_joined)}};
+    install_machines(world);
+    assert_ok(ash_system_add(world, &greet, NULL));
+}
+
+static void muse(guest *who) {
+    assert_ok(ash_client_submit(who->client, Musing, {1}));
+}
+
+static void a_client_that_plays_as_no_player_is_told_of_the_adapter(void **state) {
+    (void)state;
+    lan *net =
+        lan_create(&(lan_desc){.protocol.inputs = {ASH_ID(Musing)}, .install = install_greeter});
+    guest *forgotten = lan_add(net);
+    guest *joined_by_host = lan_add(net);
+    const guest *spectator = lan_add(net);
+
+    forgotten->play = joined_by_host->play = muse;
+    lan_run(net, 30);
+    assert_ok(
+        ash_submit(net->world, joined_by_host->info->self.player, ash_player_join, {.team = 1}));
+    lan_run(net, 120);
+
+    assert_contains(forgotten->err.message, "ash_players_adapter()");
+    assert_contains(net->left_reason, "ash_players_adapter()");
+    assert_int_equal(joined_by_host->info->stage, ASH_CLIENT_PLAYING);
+    assert_int_equal(spectator->info->stage, ASH_CLIENT_PLAYING);
+    lan_destroy(net);
+}
+
+static void a_game_that_has_no_use_for_players_needs_no_adapter_for_them(void **state) {
+    (void)state;
+    lan *net =
+        lan_create(&(lan_desc){.protocol.inputs = {ASH_ID(Musing)}, .install = install_machines});
+    guest *who = lan_add(net);
+    who->play = muse;
+    lan_run(net, 150);
+
+    assert_int_equal(who->info->stage, ASH_CLIENT_PLAYING);
+    lan_destroy(net);
+}
+
 static void install_scenes(ash_world *world) {
     assert_ok(ash_scene_install(world, NULL, NULL));
 }
@@ -227,6 +295,51 @@ static void fog_hides_what_an_enemy_carries_fires_and_sheds(void **state) {
     lan_destroy(net);
 }
 
+static ash_entity fire_north(ash_world *world, float x, float y, float distance) {
+    const ash_shell shell = {.from = {x, y, 5},
+                             .velocity = {0, distance / 100, 0},
+                             .tick = ash_tick(world),
+                             .seconds = 100};
+    return ash_spawn_with(world, ASH_VALUE(ash_shell, shell));
+}
+
+static void a_shell_reaches_a_client_only_if_its_flight_comes_within_reach(void **state) {
+    (void)state;
+    lan *net = lan_create(
+        &(lan_desc){.protocol.adapters = {ash_players_adapter(NULL), ash_machines_adapter(),
+                                          ash_distance_adapter(10)},
+                    .install = install_machines});
+    ash_world *world = net->world;
+    const guest *who = lan_add(net);
+    const uint32_t player = who->info->self.player;
+    const ash_entity passing = fire_north(world, 9.9F, -200, 400);
+    const ash_entity wide = fire_north(world, 40, -200, 400);
+    const ash_entity short_of_it = fire_north(world, 0, -200, 180);
+    const ash_entity leaving = fire_north(world, 0, 20, 100);
+    const ash_entity own = fire_north(world, 500, 0, 100);
+    assert_ok(ash_set(world, own, ash_spawn_key, {.player = player}));
+    lan_run(net, 10);
+    assert_int_equal(count_with(who->world, ASH_ID(ash_shell)), 1);
+
+    const ash_entity eye =
+        ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_owner, {player}));
+    lan_run(net, 10);
+    assert_true(lan_copy(who, passing).bits && lan_copy(who, own).bits);
+    assert_false(lan_copy(who, short_of_it).bits || lan_copy(who, leaving).bits);
+    assert_false(lan_copy(who, wide).bits);
+
+    ash_edit(world, eye, ash_transform)->position.x = 35;
+    lan_run(net, 10);
+    assert_true(lan_copy(who, wide).bits);
+    assert_false(lan_copy(who, passing).bits);
+
+    assert_ok(ash_despawn(world, wide));
+    lan_run(net, 10);
+    assert_int_equal(count_with(who->world, ASH_ID(ash_shell)), 1);
+    lan_finish(net);
+    lan_destroy(net);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_without_an_adapter_is_told_of_that_and_not_of_its_events),
@@ -238,6 +351,10 @@ int main(void) {
         cmocka_unit_test(a_kind_of_block_that_differs_is_refused),
         cmocka_unit_test(score_categories_in_another_order_are_refused),
         cmocka_unit_test(what_is_for_the_server_alone_stays_there_with_no_adapter),
+        cmocka_unit_test(a_scoreboard_is_not_served_without_its_adapter_unless_on_purpose),
+        cmocka_unit_test(a_client_that_plays_as_no_player_is_told_of_the_adapter),
+        cmocka_unit_test(a_game_that_has_no_use_for_players_needs_no_adapter_for_them),
+        cmocka_unit_test(a_shell_reaches_a_client_only_if_its_flight_comes_within_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
