@@ -218,7 +218,7 @@ static bool append_all(ash_world *world, ash__obstacles *all, bool are_machines)
         const ash_solid *solid = are_machines ? NULL : ash_read(&it, ash_solid);
 
         ASH_EACH(&it, row) {
-            if (solid && ash__is_destroyed(world, it.entities[row])) {
+            if (!are_machines && ash__is_destroyed(world, it.entities[row])) {
                 continue;
             }
 
