@@ -9,7 +9,7 @@ static const ash_field words_4[] = {{.name = "word", .type = ASH_U32, .size = 16
 static const ash_field words_8[] = {{.name = "word", .type = ASH_U32, .size = 32}};
 
 /* clang-format off */
-#define WORDS(number, count) {"C" #number, count * 4, 4, 0, words_##count, 1, NULL, NULL}
+#define WORDS(number, count) {"C" #number, count * 4, 4, .fields = words_##count, .field_count = 1}
 
 const ash_component block_components[BLOCK_COMPONENTS] = {
     WORDS(0, 1),  WORDS(1, 1),  WORDS(2, 1),  WORDS(3, 1),  WORDS(4, 1),  WORDS(5, 1),

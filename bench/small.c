@@ -16,7 +16,7 @@ ASH_DEFINE(Health, 0);
 
 static const ash_field extra_fields[] = {ASH_FIELD(Extra, value)};
 #define EXTRA(name, flags)                                                                         \
-    { name, sizeof(Extra), _Alignof(Extra), flags, extra_fields, 1, NULL, NULL }
+    { name, sizeof(Extra), _Alignof(Extra), flags, .fields = extra_fields, .field_count = 1 }
 
 static const ash_component sparse_extra = EXTRA("Extra", ASH_SPARSE);
 static const ash_component table_extra = EXTRA("Extra", 0);

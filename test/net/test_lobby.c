@@ -267,8 +267,8 @@ typedef struct Gauge {
 ASH_COMPONENT(Gauge, ASH_REPLICATED, ASH_FIELD(Gauge, level));
 
 static const ash_field whole_level[] = {ASH_FIELD_AS(Gauge, level, ASH_I32)};
-static const ash_component whole_gauge = {"Gauge",     4, 4,    ASH_REPLICATED,
-                                          whole_level, 1, NULL, NULL};
+static const ash_component whole_gauge = {
+    "Gauge", 4, 4, ASH_REPLICATED, .fields = whole_level, .field_count = 1};
 
 static void do_nothing(ash_iter *it) {
     (void)it;

@@ -155,6 +155,7 @@ static void draw_entity(const battle *self, picture *onto, ash_entity entity) {
     const ash_fragment *piece = ash_get(world, entity, ash_fragment);
     const ash_health_kit *kit = ash_get(world, entity, ash_health_kit);
     const ash_solid *solid = ash_get(world, entity, ash_solid);
+    const ash_health *health = ash_get(world, entity, ash_health);
     const arena_rules *arena = ash_resource(world, arena_rules);
     ash_transform pose = battle_pose(self, entity);
 
@@ -164,7 +165,7 @@ static void draw_entity(const battle *self, picture *onto, ash_entity entity) {
         const float left = (float)((double)piece->end_tick - self->info->drawn_tick);
         picture_add_blocks(onto, self->world, entity, pose,
                            ash_clamp(left / (float)DISSOLVE_TICKS, 0, 1));
-    } else if (solid) {
+    } else if (solid && !(health && health->current <= 0)) {
         picture_add(onto, SHAPE_BUILDING, pose, solid->half_size,
                     picture_team(ash_team_of(world, entity), 0));
     } else if (kit) {

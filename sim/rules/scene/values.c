@@ -149,6 +149,8 @@ const ash_component *ash__scene_component(ash__scene_plan *plan, const char *nam
         fault = "is kept by the kit, and a scene cannot set it";
     } else if (strcmp(name, "ash_terrain_scale") == 0) {
         fault = "comes with its terrain: give \"level_height\" and \"wall_height\" under \"maps\"";
+    } else if (is_resource && component->flags & ASH_TRANSIENT) {
+        fault = "is transient, so it would be removed before the first tick";
     } else if (is_resource != as_resource) {
         fault = is_resource ? "is a resource: put it under \"resources\""
                             : "is no resource: put it on an entity";
