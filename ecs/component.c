@@ -209,6 +209,16 @@ ash__type *ash__type_named(const ash__store *store, const char *name) {
     return name ? ash_registry_find(&store->types.by_name, name, "component", NULL) : NULL;
 }
 
+ash__type *ash__type_saved_as(const ash__store *store, const char *name) {
+    for (uint32_t i = 0; name && store->types.has_old_names && i < store->types.all.count; i++) {
+        const char *was = store->types.all.items[i]->component->was;
+        if (was && strcmp(was, name) == 0) {
+            return store->types.all.items[i];
+        }
+    }
+    return ash__type_named(store, name);
+}
+
 int ash__compare_types(const void *first, const void *second) {
     const ash__type *a = *(ash__type *const *)first;
     const ash__type *b = *(ash__type *const *)second;
@@ -306,8 +316,20 @@ static bool make_known(ash__store *store, ash__type *type) {
     return false;
 }
 
+/* A save could not tell apart two components that have had one name. */
+static ash_status check_name_is_free(const ash__store *store, const ash_component *component,
+                                     const char *name, ash_error *err) {
+    const ash__type *other = ash__type_saved_as(store, name);
+    return other ? ash_fail(err, ASH_INVALID, "%s and %s would both load what was saved as %s",
+                            other->component->name, component->name, name)
+                 : ASH_OK;
+}
+
 /* Nothing lists the type until all that can fail has been done. */
 static ash_status add_type(ash__store *store, const ash_component *component, ash_error *err) {
+    ASH_TRY(check_name_is_free(store, component, component->name, err));
+    ASH_TRY(check_name_is_free(store, component, component->was, err));
+
     ash__type *type = ash_obtain(ash__allocator(store), 1, sizeof *type);
     if (!type) {
         return ash_no_memory(err);
@@ -325,6 +347,7 @@ static ash_status add_type(ash__store *store, const ash_component *component, as
 
     store->types.all.items[store->types.all.count++] = type;
     store->types.cache[ash__type_cache_slot(component)] = type;
+    store->types.has_old_names |= component->was != NULL;
     if (type->sparse && !(component->flags & ASH__RESOURCE_FLAGS)) {
         store->types.sparse.items[store->types.sparse.count++] = type;
     }

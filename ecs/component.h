@@ -95,6 +95,7 @@ typedef struct ash__types {
     ash__type_list transient;
     ash__type_list logged; /* Those that have a change log. */
     bool logs_table_types;
+    bool has_old_names;
     ash__type *family;
     ash__type *disabled;
 
@@ -107,6 +108,10 @@ ash_status ash__register_in_use(ash__store *store, const ash_component *componen
 void ash__types_release(ash__store *store);
 
 ash__type *ash__type_named(const ash__store *store, const char *name);
+
+/* By its name or its old name. No two types share either. */
+ash__type *ash__type_saved_as(const ash__store *store, const char *name);
+
 ash__column ash__column_of_type(ash__type *type);
 
 /* By name. It takes pointers to type pointers. */

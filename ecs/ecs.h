@@ -168,8 +168,8 @@ typedef struct ash_constant {
     int64_t value;
 } ash_constant;
 
-/* The names of an enum's values. Scenes, JSON dumps and the inspector use the names, and saves
- * store the numbers. */
+/* The names of an enum's values. Scenes, JSON dumps and the inspector use the names, and a load
+ * matches saved values by them, so constants may be inserted and reordered. */
 typedef struct ash_enum {
     const char *name;
     const ash_constant *constants;
@@ -226,6 +226,10 @@ typedef struct ash_component {
     /* Optional, and used to find members that `fields` leaves out. Given a zeroed value, it sets at
      * least one byte of every member to non-zero and leaves the padding alone. */
     void (*mark_members)(void *value);
+
+    /* Its name in older saves, if it has been renamed. No other component of the world may have
+     * that as its name or its old name. */
+    const char *was;
 } ash_component;
 
 /* Declares a struct together with the list of its fields. It may go in a header. Write each member
@@ -245,7 +249,7 @@ typedef struct ash_component {
 /* Defines the description of an ASH_STRUCT. Put it at file scope in exactly one source file.
  * `initial` points to a constant T that is the default value. */
 #define ASH_DEFINE(T, flags) ASH_DEFINE_WITH(T, flags, NULL)
-#define ASH_DEFINE_WITH(T, flags, initial) ASH__DESCRIBE(T, flags, T##_members, initial)
+#define ASH_DEFINE_WITH(T, flags, initial) ASH_DEFINE_RENAMED(T, NULL, flags, initial)
 
 /* Lists the constants of the enum type T, so that they are known by name. Put it after the enum, in
  * a header or a source file. */
@@ -259,16 +263,24 @@ typedef struct ash_component {
  * ash_sync_test. */
 #define ASH_COMPONENT(T, flags, ...) ASH_COMPONENT_WITH(T, flags, NULL, __VA_ARGS__)
 #define ASH_COMPONENT_WITH(T, flags, initial, ...)                                                 \
-    static const ash_field T##_fields[] = {__VA_ARGS__};                                           \
-    ASH__DESCRIBE(T, flags, T##_fields, initial)
+    ASH_COMPONENT_RENAMED(T, NULL, flags, initial, __VA_ARGS__)
 
 /* Describes a struct as an ASH_LOCAL component. It needs no field list, so it may hold pointers.
  * Like every component it is copied as bytes, so in C++ it must be trivially copyable. */
 #define ASH_LOCAL_COMPONENT(T)                                                                     \
-    ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), ASH_LOCAL, NULL, 0, NULL, NULL)
+    ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), ASH_LOCAL, NULL, 0, NULL, NULL, NULL)
 
 /* Defines a tag, which is a component without data. T is only a name, and needs no C type. */
-#define ASH_TAG(T, flags) ASH__DEFINE(T, 0, 1, flags, NULL, 0, NULL, NULL)
+#define ASH_TAG(T, flags) ASH_TAG_RENAMED(T, NULL, flags)
+
+/* Like ASH_DEFINE_WITH, ASH_COMPONENT_WITH and ASH_TAG, for a component that older saves and
+ * recordings know by the name `was`, which is a string. */
+#define ASH_DEFINE_RENAMED(T, was, flags, initial)                                                 \
+    ASH__DESCRIBE(T, flags, T##_members, initial, was)
+#define ASH_COMPONENT_RENAMED(T, was, flags, initial, ...)                                         \
+    static const ash_field T##_fields[] = {__VA_ARGS__};                                           \
+    ASH__DESCRIBE(T, flags, T##_fields, initial, was)
+#define ASH_TAG_RENAMED(T, was, flags) ASH__DEFINE(T, 0, 1, flags, NULL, 0, NULL, NULL, was)
 
 /* Declares, in a header, a description that one source file defines. */
 #define ASH_DECLARE(T) ASH__EXTERN const ash_component T##_component
@@ -305,7 +317,8 @@ typedef struct ash_component {
  * faulty description is a mistake, whereas this function returns an error that explains it.
  *
  * A second description with the same name and layout, such as one from another shared library, is
- * treated as the same component. One with the same name and a different layout is rejected. */
+ * treated as the same component. One with the same name is rejected if its layout differs, or if it
+ * gives a constant of an enum another value. */
 ash_status ash_register(ash_world *world, const ash_component *component, ash_error *err);
 
 /* Registers each component of an array. It stops at the first failure, and the components before
@@ -1393,23 +1406,29 @@ typedef struct ash_load_desc {
     size_t size;
     const char *name; /* For messages only. */
 
-    /* Set this to allow a load that loses data. It is called for each loss: a component or field
-     * that the world lacks, the end of an array or text that is now shorter, the precision of a
-     * number that is now a float, a different tick rate, or the part of a recording that follows
-     * damage. Without it the load fails, with ASH_NOT_FOUND for an unregistered component or input
-     * and ASH_BAD_DATA for the rest. */
+    /* Set this to allow a load that loses data. It is called for each loss: a component, field or
+     * enum constant that the world lacks, the end of an array or text that is now shorter, the
+     * precision of a number that is now a float, a different tick rate, or the part of a recording
+     * that follows damage. Without it the load fails, with ASH_NOT_FOUND for an unregistered
+     * component or input and ASH_BAD_DATA for the rest. */
     void (*on_skip)(void *user, const char *message);
     void *user;
 
     /* An alternative to `data` and `size`, from which a recording is read in parts as they are
      * needed. A failed read is ASH_IO. */
     ash_byte_source source;
+
+    /* Resources and rules that your game has gained since its first release. Each one that the file
+     * lacks is added with this value, even if the rules were frozen. A replay adds them to each key
+     * frame, so they must outlive it. */
+    ash_values default_resources;
 } ash_load_desc;
 
 /* Replaces all the world's state, including the seed and the tick, with a save, and drops the
- * checkpoints. Register the save's components and asset kinds first. Fields are matched by name or
- * by `was`: a new field gets its default, and a widened number is converted. Listeners are treated
- * as in ash_restore. The bytes are not needed after the call, and a bad file changes nothing. */
+ * checkpoints. Register the save's components and asset kinds first. Components and fields are
+ * matched by name or by `was`, and enum constants by name. A new field gets its default, and a
+ * widened number is converted. Listeners are treated as in ash_restore. The bytes are not needed
+ * after the call, and a bad file changes nothing. */
 ash_status ash_load(ash_world *world, const ash_load_desc *desc, ash_error *err);
 
 typedef struct ash_save_info {
@@ -1476,10 +1495,10 @@ bool ash_replay_hash(const ash_replay *replay, uint64_t tick, uint64_t *hash);
 /* clang-format off */
 #define ASH__DEFINE(T, ...) ASH_DECLARE(T); const ash_component T##_component = {#T, __VA_ARGS__}
 
-#define ASH__DESCRIBE(T, flags, fields, initial)                                                   \
+#define ASH__DESCRIBE(T, flags, fields, initial, was)                                              \
     ASH__MARKER(T)                                                                                 \
     ASH__DEFINE(T, sizeof(T), ASH__ALIGNOF(T), flags, fields, ASH__LENGTH(fields), initial,        \
-                ASH__MARKER_OF(T))
+                ASH__MARKER_OF(T), was)
 #define ASH__LENGTH(array) (sizeof(array) / sizeof *(array))
 #define ASH__BY_ROW(T, array) (*(1 ? &(array) : (T *(*)[ASH_BATCH_ROWS])0))
 #define ASH__PLACE(T, member, type)                                                                \

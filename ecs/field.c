@@ -339,6 +339,8 @@ static ash_status check_description(const ash_component *component, bool is_nest
         fault = "a local component cannot be a buffer, a rule or replicated";
     } else if (component->field_count > 0 && !component->fields) {
         fault = "its fields are missing";
+    } else if (component->was && !is_usable_name(component->was)) {
+        fault = "its old name must have 1 to 63 bytes";
     }
     if (fault) {
         return ash_fail(err, ASH_INVALID, "%s: %s", component->name, fault);
@@ -354,7 +356,18 @@ ash_status ash__check_component(const ash_component *component, ash_error *err) 
     return check_description(component, false, err);
 }
 
-/* Defaults and old names may differ: only what decides where the bytes lie counts. */
+/* One may have constants that the other lacks. */
+static bool same_numbering(const ash_enum *first, const ash_enum *second) {
+    for (uint32_t i = 0; first && second && i < first->count; i++) {
+        const ash_constant *other = ash_enum_find(second, first->constants[i].name, NULL);
+        if (other && other->value != first->constants[i].value) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Defaults and old names may differ: only where the bytes lie and what they mean counts. */
 bool ash__same_layout(const ash_component *first, const ash_component *second) {
     bool same = first->size == second->size && first->align == second->align &&
                 first->flags == second->flags && first->field_count == second->field_count;
@@ -363,7 +376,7 @@ bool ash__same_layout(const ash_component *first, const ash_component *second) {
         const ash_field *a = &first->fields[i];
         const ash_field *b = &second->fields[i];
         same = a->type == b->type && a->offset == b->offset && a->size == b->size &&
-               strcmp(a->name, b->name) == 0 &&
+               strcmp(a->name, b->name) == 0 && same_numbering(a->names, b->names) &&
                (!a->nested || ash__same_layout(a->nested, b->nested));
     }
     return same;

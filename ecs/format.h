@@ -5,7 +5,9 @@
  *              u32 frozen
  *     text     u32 length, bytes
  *     asset    text kind, text name, u64 size, options, u64 size, bytes
- *     layout   text name, u8 is a buffer, u32 fields; for each: text name, u8 type, u32 size
+ *     layout   text name, u8 is a buffer, u32 fields; for each: text name, u8 type, u32 size, and
+ *              its names if the type has the bit ASH__HAS_NAMES, which version 1 never sets
+ *     names    u32 constants; for each: text name, i64 value
  *     value    the layout's fields, packed; of a buffer: u32 count, then that many */
 #ifndef ASH_FORMAT_H
 #define ASH_FORMAT_H
@@ -20,6 +22,8 @@ enum {
     ASH__SAVE_VERSION = 2,
     ASH__RECORDING_VERSION = 2
 };
+
+enum { ASH__HAS_NAMES = 0x80 };
 
 /* The sparse storages of one component. */
 typedef enum ash__set_role { ASH__MEMBERS, ASH__ADDED, ASH__REMOVED, ASH__SET_ROLES } ash__set_role;

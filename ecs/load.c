@@ -594,6 +594,37 @@ static ash_status adopt_state(ash__store *store, const ash__store *staging) {
     return ASH_OK;
 }
 
+static ash_status register_defaults(ash_world *world, ash_values defaults, ash_error *err) {
+    for (uint32_t i = 0; i < defaults.count; i++) {
+        const ash_component *component = defaults.items[i].component;
+        ASH_TRY(ash_register(world, component, err));
+
+        if (!(component->flags & ASH__RESOURCE_FLAGS) || (component->flags & ASH_LOCAL) ||
+            defaults.items[i].count > ASH_MAX_BUFFER_LENGTH) {
+            return ash_fail(
+                err, ASH_INVALID,
+                "default_resources holds %s, which is not a saved resource, or is too long",
+                component->name);
+        }
+    }
+    return ASH_OK;
+}
+
+/* They join the saved state before the world sees it, so even a frozen save can gain a rule. */
+static ash_status add_defaults(ash__store *staging, ash_values defaults, ash_error *err) {
+    for (uint32_t i = 0; i < defaults.count; i++) {
+        const ash_value *value = &defaults.items[i];
+        ash__type *type = ash__type_named(staging, value->component->name);
+
+        if (!ash__locate(staging, ASH_WORLD, type).storage &&
+            ash__put_component(staging, ASH_WORLD, type, value->data,
+                               value->data ? value->count : 0) != ASH_OK) {
+            return ash_no_memory(err);
+        }
+    }
+    return ASH_OK;
+}
+
 /* Assets go straight to the world. They are not state, so one that a failed load leaves behind
  * changes nothing. */
 ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate) {
@@ -603,8 +634,14 @@ ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate
                                  (unsigned)tick_rate, (unsigned)store->settings.tick_rate));
     }
 
+    const ash_values defaults = file->desc->default_resources;
+    ASH_TRY(register_defaults(world, defaults, file->err));
+
     ash_world *staging = NULL;
     ash_status status = ash__read_staged(file, store, world, &staging);
+    if (status == ASH_OK) {
+        status = add_defaults(staging->store, defaults, file->err);
+    }
     if (status == ASH_OK) {
         status = adopt_state(store, staging->store);
         if (status != ASH_OK) {

@@ -12,7 +12,7 @@ ash_status ash__open_save(ash__file *file, ash_save_info *info, bool *is_compres
 ash_status ash__read_staged(ash__file *file, const ash__store *store, ash_world *asset_holder,
                             ash_world **staging);
 
-/* Reads an uncompressed state, and adopts it. */
+/* Reads an uncompressed state, adds the desc's missing resources, and adopts it. */
 ash_status ash__load_state(ash_world *world, ash__file *file, uint32_t tick_rate);
 
 /* Opens a save, expands it and loads its state. */

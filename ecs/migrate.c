@@ -156,6 +156,129 @@ ash_status ash__take_asset(ash__file *file, ash_world *world) {
                                          : ash__bad_file(file, "%s", cause.message);
 }
 
+/* ---- Enums ---- */
+
+/* Constants are compared in the bits that the field stores, since their signs may differ. */
+static uint64_t stored_bits(const ash_field *field, uint64_t value) {
+    return value & UINT64_MAX >> (64 - 8 * ash_field_type_size(field->type));
+}
+
+static ash_status take_constant(ash__file *file, ash__renumbering *constant) {
+    ASH_TRY(ash__take_count(file, 1, "bytes of text", &constant->name_length));
+    constant->name = (const char *)ash__take(&file->reader, constant->name_length);
+    constant->saved = ash__take_u64(&file->reader);
+    return file->reader.failed ? ash__bad_file(file, "an enum runs past the end") : ASH_OK;
+}
+
+/* The search starts at the place that it had, where an unchanged enum still has it. */
+static const ash_constant *constant_named(const ash_enum *names, const ash__renumbering *saved,
+                                          uint32_t place) {
+    for (uint32_t i = 0; i < names->count; i++) {
+        const ash_constant *constant = &names->constants[(place + i) % names->count];
+        if (strlen(constant->name) == saved->name_length &&
+            memcmp(constant->name, saved->name, saved->name_length) == 0) {
+            return constant;
+        }
+    }
+    return NULL;
+}
+
+/* Of several names for one value, the first that is not gone decides. */
+static int compare_constants(const void *first, const void *second) {
+    const ash__renumbering *a = first;
+    const ash__renumbering *b = second;
+    if (a->saved != b->saved) {
+        return a->saved < b->saved ? -1 : 1;
+    }
+    return !a->now != !b->now ? !a->now - !b->now : (a->name > b->name) - (a->name < b->name);
+}
+
+static int compare_with_constant(const void *value, const void *constant) {
+    return *(const uint64_t *)value > ((const ash__renumbering *)constant)->saved ? 1 : -1;
+}
+
+/* Returns NULL for a value that had no name. */
+static const ash__renumbering *constant_of(const ash__saved_field *field, uint64_t value) {
+    const ash__renumbering *all = field->constants.items;
+    const size_t at =
+        ash_lower_bound(&value, all, field->constants.count, sizeof *all, compare_with_constant);
+    return at < field->constants.count && all[at].saved == value ? &all[at] : NULL;
+}
+
+static ash_status report_gone_constants(const ash__file *file, const ash_component *flat,
+                                        const ash__saved_field *field) {
+    for (uint32_t i = 0; i < field->constants.count; i++) {
+        const ash__renumbering *constant = &field->constants.items[i];
+        if (!constant->now && constant_of(field, constant->saved) == constant) {
+            ASH_TRY(ash__report_loss(file, "%.*s in %s.%s, a constant that is gone",
+                                     (int)ASH_MIN(constant->name_length, ASH_MAX_NAME),
+                                     constant->name, flat->name, field->target->name));
+        }
+    }
+    return ASH_OK;
+}
+
+/* `file` is at the field's saved constants, of which there are `count`. */
+static ash_status match_constants(ash__file file, uint32_t count, const ash_allocator *allocator,
+                                  const ash_component *flat, ash__saved_field *field) {
+    const ash_field *target = field->target;
+    bool has_changed = false;
+    if (!ash_list_reserve(allocator, &field->constants, count)) {
+        return ash_no_memory(file.err);
+    }
+
+    for (uint32_t i = 0; i < count; i++) {
+        ash__renumbering *constant = &field->constants.items[i];
+        ASH_TRY(take_constant(&file, constant));
+        constant->now = constant_named(target->names, constant, i);
+
+        /* One that the field can no longer hold is as good as gone. */
+        const uint64_t now = constant->now ? (uint64_t)constant->now->value : 0;
+        if (now != constant->saved && stored_bits(target, now) != now &&
+            stored_bits(target, ~now) != ~now) {
+            constant->now = NULL;
+        }
+
+        has_changed |= !constant->now || now != constant->saved;
+        constant->saved = stored_bits(&field->saved, constant->saved);
+    }
+
+    field->constants.count = has_changed ? count : 0;
+    ash_sort(field->constants.items, field->constants.count, sizeof(ash__renumbering),
+             compare_constants);
+    return report_gone_constants(&file, flat, field);
+}
+
+/* A value that had no name is a set of flags if each of its bits had one, and is otherwise kept. */
+static uint64_t renumber_flags(const ash__saved_field *field, uint64_t value) {
+    uint64_t now = 0;
+
+    for (uint64_t left = stored_bits(&field->saved, value); left; left &= left - 1) {
+        const ash__renumbering *flag = constant_of(field, UINT64_C(1) << ash__lowest_bit(left));
+        if (!flag) {
+            return value;
+        }
+        now |= flag->now ? (uint64_t)flag->now->value : 0;
+    }
+    return now;
+}
+
+/* A constant that is gone leaves the default, which `value` already holds. */
+static void renumber_field(const ash__saved_field *field, const void *saved, void *value) {
+    const ash_field *from = &field->saved;
+    const uint32_t length = ASH_MIN(ash_field_length(from), ash_field_length(field->target));
+
+    for (uint32_t i = 0; i < length; i++) {
+        const uint64_t old = ash_field_bits(from, saved, i);
+        const ash__renumbering *constant = constant_of(field, stored_bits(from, old));
+        if (!constant) {
+            ash_field_set_bits(field->target, value, i, renumber_flags(field, old));
+        } else if (constant->now) {
+            ash_field_set_bits(field->target, value, i, (uint64_t)constant->now->value);
+        }
+    }
+}
+
 /* ---- Layouts ---- */
 
 static bool is_integer(ash_field_type type) {
@@ -172,15 +295,33 @@ static bool widens(const ash_field *from, const ash_field *to) {
            (ash_field_is_signed(to) || !ash_field_is_signed(from));
 }
 
-static ash_status take_field(ash__file *file, ash_field *field, char *name) {
-    ASH_TRY(ash__take_text(file, name, ASH_MAX_NAME + 1));
-    field->type = (ash_field_type)ash__take_u8(&file->reader);
+/* A field as its layout lists it. */
+typedef struct listed_field {
+    char name[ASH_MAX_NAME + 1];
+    ash__file constants; /* Where they start. */
+    uint32_t constant_count;
+} listed_field;
+
+static ash_status take_field(ash__file *file, ash_field *field, listed_field *listed) {
+    ASH_TRY(ash__take_text(file, listed->name, sizeof listed->name));
+    const uint8_t type = ash__take_u8(&file->reader);
+    field->type = (ash_field_type)(type & ~ASH__HAS_NAMES);
     field->size = ash__take_u32(&file->reader);
 
     const uint32_t unit = ash_field_type_size(field->type);
     if (unit == 0 || field->size == 0 || field->size % unit ||
         field->size > ASH_MAX_COMPONENT_SIZE) {
-        return ash__bad_file(file, "the field %s has an impossible type or size", name);
+        return ash__bad_file(file, "the field %s has an impossible type or size", listed->name);
+    }
+
+    listed->constant_count = 0;
+    if (type & ASH__HAS_NAMES) {
+        ASH_TRY(ash__take_count(file, 12, "constants", &listed->constant_count));
+    }
+
+    listed->constants = *file;
+    for (uint32_t i = 0; i < listed->constant_count; i++) {
+        ASH_TRY(take_constant(file, &(ash__renumbering){.now = NULL}));
     }
     return ASH_OK;
 }
@@ -189,10 +330,10 @@ static ash_status take_field(ash__file *file, ash_field *field, char *name) {
 static bool has_saved_field(ash__file start, uint32_t count, const char *wanted) {
     start.err = NULL;
     ash_field field;
-    char name[ASH_MAX_NAME + 1];
+    listed_field listed;
 
-    for (uint32_t i = 0; i < count && take_field(&start, &field, name) == ASH_OK; i++) {
-        if (strcmp(name, wanted) == 0) {
+    for (uint32_t i = 0; i < count && take_field(&start, &field, &listed) == ASH_OK; i++) {
+        if (strcmp(listed.name, wanted) == 0) {
             return true;
         }
     }
@@ -279,23 +420,30 @@ static ash_status match_field(const ash__file *file, const ash__saved_layout *la
 
 /* Also finds whether the saved bytes are today's bytes, so that values can be copied whole. A bool
  * never is, since it must be checked. */
-static ash_status take_fields(ash__file *file, ash__saved_layout *layout) {
+static ash_status take_fields(ash__file *file, const ash_allocator *allocator,
+                              ash__saved_layout *layout) {
     const ash__type *type = layout->type;
     const bool by_old_names = type && predates_renames(file, layout);
     layout->is_identical = type && type->packed_size == type->size;
 
     for (uint32_t i = 0; i < layout->field_count; i++) {
         ash__saved_field *field = &layout->fields[i];
-        char name[ASH_MAX_NAME + 1];
-        ASH_TRY(take_field(file, &field->saved, name));
+        listed_field listed;
+        ASH_TRY(take_field(file, &field->saved, &listed));
         if (type) {
-            ASH_TRY(match_field(file, layout, i, name, by_old_names));
+            ASH_TRY(match_field(file, layout, i, listed.name, by_old_names));
         }
 
         const ash_field *target = field->target;
-        layout->is_identical &=
-            target && target->type == field->saved.type && target->size == field->saved.size &&
-            target->offset == layout->packed_size && field->saved.type != ASH_BOOL;
+        if (type && target && target->names) {
+            ASH_TRY(match_constants(listed.constants, listed.constant_count, allocator, type->flat,
+                                    field));
+        }
+
+        layout->is_identical &= target && target->type == field->saved.type &&
+                                target->size == field->saved.size &&
+                                target->offset == layout->packed_size &&
+                                field->saved.type != ASH_BOOL && field->constants.count == 0;
         layout->packed_size += field->saved.size;
         if (layout->packed_size > ASH_MAX_COMPONENT_SIZE) {
             return ash__bad_file(file, "a component is larger than %d bytes",
@@ -307,11 +455,20 @@ static ash_status take_fields(ash__file *file, ash__saved_layout *layout) {
     return ASH_OK;
 }
 
+static bool has_layout(const ash__layout_list *layouts, const ash__type *type) {
+    for (uint32_t i = 0; i < layouts->count; i++) {
+        if (layouts->items[i].type == type) {
+            return true;
+        }
+    }
+    return false;
+}
+
 ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layout_list *layouts) {
     char name[ASH_MAX_NAME + 1];
     ASH_TRY(ash__take_text(file, name, sizeof name));
 
-    ash__saved_layout layout = {.type = ash__type_named(store, name)};
+    ash__saved_layout layout = {.type = ash__type_saved_as(store, name)};
     layout.is_buffer = ash__take_u8(&file->reader);
     ASH_TRY(ash__take_count(file, 9, "fields", &layout.field_count));
 
@@ -330,6 +487,10 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
     } else if (layout.type->buffer != layout.is_buffer) {
         return ash__bad_file(file, "%s has changed between a buffer and a single value", name);
     }
+    if (layout.type && layout.type->component->was && has_layout(layouts, layout.type)) {
+        return ash__bad_file(file, "%s was saved under both its name and its old name, %s",
+                             layout.type->component->name, layout.type->component->was);
+    }
     if (layout.is_buffer && layout.field_count == 0) {
         return ash__bad_file(file, "the buffer %s has no fields", name);
     }
@@ -340,12 +501,15 @@ ash_status ash__take_layout(ash__file *file, const ash__store *store, ash__layou
                     sizeof *layout.fields);
         return ash_no_memory(file->err);
     }
-    return take_fields(file, &layouts->items[layouts->count - 1]);
+    return take_fields(file, ash__allocator(store), &layouts->items[layouts->count - 1]);
 }
 
 void ash__layouts_release(const ash_allocator *allocator, ash__layout_list *layouts) {
     for (uint32_t i = 0; i < layouts->count; i++) {
         const ash__saved_layout *layout = &layouts->items[i];
+        for (uint32_t k = 0; k < layout->field_count; k++) {
+            ash_list_release(allocator, &layout->fields[k].constants);
+        }
         ash_release(allocator, layout->fields, layout->field_count, sizeof *layout->fields);
     }
     ash_list_release(allocator, layouts);
@@ -424,7 +588,9 @@ void ash__unpack_values(const ash__saved_layout *layout, const unsigned char *pa
 
         for (uint32_t i = 0; i < layout->field_count; i++) {
             const ash__saved_field *field = &layout->fields[i];
-            if (field->target) {
+            if (field->constants.count > 0) {
+                renumber_field(field, packed, value);
+            } else if (field->target) {
                 unpack_field(&field->saved, packed, field->target, value);
             }
             packed += field->saved.size;

@@ -64,9 +64,20 @@ static inline ash__file ash__open_expanded(const ash__file *file, const ash_byte
 /* Loads the asset into `world`, or with NULL only steps over it. */
 ash_status ash__take_asset(ash__file *file, ash_world *world);
 
+/* What one saved value of an enum has become. */
+typedef struct ash__renumbering {
+    uint64_t saved;
+    const ash_constant *now; /* NULL if it is gone. */
+    const char *name;        /* In the file, so good only while its layout is being read. */
+    uint32_t name_length;
+} ash__renumbering;
+
 typedef struct ash__saved_field {
     ash_field saved;         /* Only its type and size are set. */
     const ash_field *target; /* NULL if it is skipped. */
+
+    /* By saved value. Empty unless one of them has changed. */
+    ASH_LIST(ash__renumbering) constants;
 } ash__saved_field;
 
 /* A saved component, and how its values become today's. */

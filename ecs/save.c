@@ -28,15 +28,28 @@ void ash__put_counted_text(ash_bytes *out, const char *text) {
     ash__put(out, text, strlen(text));
 }
 
+static void put_names(ash_bytes *out, const ash_enum *names) {
+    ash__put_u32(out, names->count);
+
+    for (uint32_t i = 0; i < names->count; i++) {
+        ash__put_counted_text(out, names->constants[i].name);
+        ash__put_u64(out, (uint64_t)names->constants[i].value);
+    }
+}
+
 void ash__put_layout(ash_bytes *out, const ash_component *flat) {
     ash__put_counted_text(out, flat->name);
     ash__put_u8(out, (flat->flags & ASH_BUFFER) != 0);
     ash__put_u32(out, flat->field_count);
 
     for (uint32_t i = 0; i < flat->field_count; i++) {
-        ash__put_counted_text(out, flat->fields[i].name);
-        ash__put_u8(out, (uint8_t)flat->fields[i].type);
-        ash__put_u32(out, flat->fields[i].size);
+        const ash_field *field = &flat->fields[i];
+        ash__put_counted_text(out, field->name);
+        ash__put_u8(out, (uint8_t)(field->type | (field->names ? ASH__HAS_NAMES : 0)));
+        ash__put_u32(out, field->size);
+        if (field->names) {
+            put_names(out, field->names);
+        }
     }
 }
 

@@ -22,7 +22,7 @@ class Field(Structure):
 class Component(Structure):
     _fields_ = [("name", c_char_p), ("size", c_uint32), ("align", c_uint32), ("flags", c_uint64),
                 ("fields", POINTER(Field)), ("field_count", c_uint32), ("initial", c_void_p),
-                ("mark_members", c_void_p)]
+                ("mark_members", c_void_p), ("was", c_char_p)]
 
 
 class Entity(Structure):

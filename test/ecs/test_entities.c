@@ -192,24 +192,24 @@ static void a_faulty_description_is_refused_with_its_cause(void **state) {
         ash_component component;
         const char *cause;
     } cases[] = {
-        {{"", 0, 1, 0, NULL, 0, NULL, NULL}, "needs a name"},
-        {{"C", 4, 3, 0, &a, 1, NULL, NULL}, "power of two"},
-        {{"C", 65536, 4, 0, &a, 1, NULL, NULL}, "larger than"},
-        {{"C", 4, 4, 1 << 20, &a, 1, NULL, NULL}, "unknown flag"},
-        {{"C", 4, 4, ASH_WITHHELD | ASH_RESOURCE, &a, 1, NULL, NULL}, "not for a resource"},
-        {{"C", 0, 1, ASH_BUFFER, NULL, 0, NULL, NULL}, "a tag cannot be a buffer"},
-        {{"C", 4, 4, ASH_LOCAL | ASH_BUFFER, &a, 1, NULL, NULL}, "a local component cannot"},
-        {{"C", 4, 4, 0, NULL, 1, NULL, NULL}, "fields are missing"},
-        {{"C", 8, 4, 0, &a, 1, NULL, NULL}, "bytes 4 to 7 are in no field"},
-        {{"C", 4, 4, 0, &b, 1, NULL, NULL}, "C.b lies outside"},
-        {{"C", 8, 4, 0, (ash_field[]){a, a}, 2, NULL, NULL}, "overlaps"},
+        {{"", 0, 1, 0, NULL, 0, NULL, NULL, NULL}, "needs a name"},
+        {{"C", 4, 3, 0, &a, 1, NULL, NULL, NULL}, "power of two"},
+        {{"C", 65536, 4, 0, &a, 1, NULL, NULL, NULL}, "larger than"},
+        {{"C", 4, 4, 1 << 20, &a, 1, NULL, NULL, NULL}, "unknown flag"},
+        {{"C", 4, 4, ASH_WITHHELD | ASH_RESOURCE, &a, 1, NULL, NULL, NULL}, "not for a resource"},
+        {{"C", 0, 1, ASH_BUFFER, NULL, 0, NULL, NULL, NULL}, "a tag cannot be a buffer"},
+        {{"C", 4, 4, ASH_LOCAL | ASH_BUFFER, &a, 1, NULL, NULL, NULL}, "a local component cannot"},
+        {{"C", 4, 4, 0, NULL, 1, NULL, NULL, NULL}, "fields are missing"},
+        {{"C", 8, 4, 0, &a, 1, NULL, NULL, NULL}, "bytes 4 to 7 are in no field"},
+        {{"C", 4, 4, 0, &b, 1, NULL, NULL, NULL}, "C.b lies outside"},
+        {{"C", 8, 4, 0, (ash_field[]){a, a}, 2, NULL, NULL, NULL}, "overlaps"},
         {{"C", 8, 4, 0, (ash_field[]){a, {.name = "a", .type = ASH_I32, .offset = 4, .size = 4}}, 2,
-          NULL, NULL},
+          NULL, NULL, NULL},
          "twice"},
-        {{"C", 4, 4, 0, &(ash_field){.name = "a", .size = 4}, 1, NULL, NULL}, "has no type"},
-        {{"C", 4, 4, 0, &(ash_field){.name = "a", .type = ASH_I64, .size = 4}, 1, NULL, NULL},
+        {{"C", 4, 4, 0, &(ash_field){.name = "a", .size = 4}, 1, NULL, NULL, NULL}, "has no type"},
+        {{"C", 4, 4, 0, &(ash_field){.name = "a", .type = ASH_I64, .size = 4}, 1, NULL, NULL, NULL},
          "whole number"},
-        {{"C", 4, 4, 0, &(ash_field){.size = 4}, 1, NULL, NULL}, "field 0 needs a name"},
+        {{"C", 4, 4, 0, &(ash_field){.size = 4}, 1, NULL, NULL, NULL}, "field 0 needs a name"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -221,7 +221,7 @@ static void a_faulty_description_is_refused_with_its_cause(void **state) {
 
 static void an_unknown_name_suggests_the_nearest(void **state) {
     ash_world *world = *state;
-    const ash_component large = {"Large", 0, 1, 0, NULL, 0, NULL, NULL};
+    const ash_component large = {"Large", 0, 1, 0, NULL, 0, NULL, NULL, NULL};
     ash_error err;
     assert_ok(ash_register(world, &large, NULL));
     assert_ok(register_fixture(world));

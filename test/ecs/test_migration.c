@@ -184,9 +184,9 @@ static void a_change_that_would_lose_values_is_refused(void **state) {
         ash_component now;
         const char *cause;
     } cases[] = {
-        {{"", 1, 1, 0, &narrow, 1, NULL, NULL},
+        {{"", 1, 1, 0, &narrow, 1, NULL, NULL, NULL},
          "Before.level has changed to a type that cannot hold"},
-        {{"", 4, 4, 0, &signless, 1, NULL, NULL},
+        {{"", 4, 4, 0, &signless, 1, NULL, NULL, NULL},
          "Before.level has changed to a type that cannot hold"},
         {Waypoint_component, "between a buffer and a single value"},
         {Score_component, "on an entity that cannot hold it"},
@@ -205,8 +205,8 @@ static void a_change_that_would_lose_values_is_refused(void **state) {
 
 /* Loads a save of one value with no on_skip, into a world where its one field has become `now`. */
 static ash_error load_strictly(ash_field before, ash_field now, uint32_t tick_rate) {
-    const ash_component old_type = {"Bag", before.size, 1, 0, &before, 1, NULL, NULL};
-    const ash_component new_type = {"Bag", now.size, 1, 0, &now, 1, NULL, NULL};
+    const ash_component old_type = {"Bag", before.size, 1, 0, &before, 1, NULL, NULL, NULL};
+    const ash_component new_type = {"Bag", now.size, 1, 0, &now, 1, NULL, NULL, NULL};
     ash_world *old = ash_world_create(NULL, NULL);
     ash_world *world = ash_world_create(&(ash_world_desc){.tick_rate = tick_rate}, NULL);
     ash_spawn_with(old, {&old_type, "gold", 0});

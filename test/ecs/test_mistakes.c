@@ -15,7 +15,7 @@ static void using_a_component_as_another_kind_is_a_mistake(void **state) {
     ash_world *world = forgiving_world(mistake);
     const ash_entity entity =
         ash_spawn_with(world, ASH_DEFAULT(Enemy), ASH_DEFAULT(Waypoint), ASH_DEFAULT(Health));
-    const ash_component faulty = {"Faulty", 4, 4, 0, NULL, 0, NULL, NULL};
+    const ash_component faulty = {"Faulty", 4, 4, 0, NULL, 0, NULL, NULL, NULL};
 
     assert_mistake(!ash_get_id(world, entity, ASH_ID(Enemy)), "Enemy is a tag");
     assert_mistake(!ash_edit(world, entity, Waypoint), "Waypoint is a buffer");

@@ -79,7 +79,7 @@ static void ignore_skip(void *user, const char *message) {
 }
 
 static void a_nested_array_may_be_renamed_and_grow(void **state) {
-    const ash_component truck = {"Tank", sizeof(Truck), 4, 0, truck_fields, 1, NULL, NULL};
+    const ash_component truck = {"Tank", sizeof(Truck), 4, 0, truck_fields, 1, NULL, NULL, NULL};
     ash_world *old = ash_world_create(NULL, NULL);
     const ash_entity entity = ash_spawn_with(old, ASH_VALUE(Tank, rusty));
     ash_bytes save = save_of(old);
@@ -152,7 +152,7 @@ static void enums_and_long_longs_have_one_type(void **state) {
 
 static void an_enum_that_was_saved_as_unsigned_loads(void **state) {
     const ash_field field = {.name = "mood", .type = ASH_U32, .size = 4};
-    const ash_component unsigned_mood = {"Plain", 4, 4, 0, &field, 1, NULL, NULL};
+    const ash_component unsigned_mood = {"Plain", 4, 4, 0, &field, 1, NULL, NULL, NULL};
     ash_world *old = ash_world_create(NULL, NULL);
     const ash_entity entity = ash_spawn_with(old, {&unsigned_mood, &(Mood){ANGRY}, 0});
     ash_bytes save = save_of(old);
