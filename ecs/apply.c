@@ -129,10 +129,34 @@ static const void *take_value(queue_reader *replay, const ash__command *command)
                               : replay->next;
 }
 
-static const void *take_pointer(const queue_reader *replay) {
-    const void *pointer;
-    memcpy((void *)&pointer, replay->next, sizeof pointer);
-    return pointer;
+/* It is an edit of what an earlier command added, so no host object is released. */
+static ash_status apply_staged(const queue_reader *replay, const ash__command *command) {
+    const void *staged;
+    memcpy((void *)&staged, replay->next, sizeof staged);
+
+    void *value = ash_edit_id(&replay->store->main, command->entity, command->component);
+    if (value) {
+        memcpy(value, staged, command->component->size);
+    }
+    return ASH_OK;
+}
+
+/* The addition that it follows may have been dropped, as a guess is. */
+static ash_status apply_splice(queue_reader *replay, const ash__command *command) {
+    const ash__splice *splice = take_padded(&replay->next, sizeof *splice);
+    const ash_status status =
+        ash_buffer_splice_id(&replay->store->main, command->entity, command->component, splice->at,
+                             splice->removed, command->flag ? replay->next : NULL, splice->added);
+    return status == ASH_NOT_FOUND ? ASH_OK : status;
+}
+
+/* An entity that was spawned to be a child goes with its parent, even if that went first. */
+static ash_status apply_parent(const queue_reader *replay, const ash__command *command,
+                               ash_entity child) {
+    ash_world *world = &replay->store->main;
+    const ash_status status =
+        ash_set_parent(world, child, real_handle(replay->store, command->parent));
+    return status == ASH_STALE && command->flag ? ash_despawn(world, child) : status;
 }
 
 static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__command *command) {
@@ -149,7 +173,9 @@ static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__comman
     case ASH__SET:
         return ash_set_id(world, entity, command->component, take_value(replay, command));
     case ASH__SET_STAGED:
-        return ash_set_id(world, entity, command->component, take_pointer(replay));
+        return apply_staged(replay, command);
+    case ASH__SPLICE:
+        return apply_splice(replay, command);
     case ASH__REMOVE:
         return ash_remove_id(world, entity, command->component);
     case ASH__CLEAR:
@@ -157,7 +183,7 @@ static ASH__HOT ash_status apply_command(queue_reader *replay, const ash__comman
     case ASH__SET_ACTIVE:
         return ash_set_active(world, entity, command->flag);
     case ASH__SET_PARENT:
-        return ash_set_parent(world, entity, real_handle(replay->store, command->parent));
+        return apply_parent(replay, command, entity);
     case ASH__SET_GROUP:
         return ash_set_group(world, entity, command->group);
     case ASH__SET_PARKED:

@@ -266,6 +266,7 @@ static ash_status describe_type(ash__store *store, ash__type *type, ash_error *e
     type->size = component->size;
     type->sparse = component->flags & ASH__SPARSE_FLAGS;
     type->buffer = component->flags & ASH_BUFFER;
+    type->transient = component->flags & ASH_TRANSIENT;
     type->in_column = type->size > 0 && !type->buffer && !type->sparse;
     type->in_set = type->size > 0 && !type->buffer && type->sparse;
     type->guarded = (component->flags & ASH__RESOURCE_FLAGS) || component == ASH_ID(ash_family);
@@ -474,4 +475,29 @@ ash_status ash__check_change(const ash__store *store, ash_entity entity,
         return ASH_INVALID;
     }
     return store->globals.frozen && (what->flags & ASH_RULE) ? ASH_FROZEN : ASH_OK;
+}
+
+/* In a tick ASH_WORLD may come from a player's input, which must not be able to cause a mistake. A
+ * replica's host copies components from one entity to another, whatever their kind. */
+ash_status ash__check_set(const ash__store *store, ash_entity entity, const ash_component *what) {
+    const bool is_resource = what->flags & ASH__RESOURCE_FLAGS;
+    const bool on_the_world = entity.bits == ASH_WORLD.bits;
+    const bool by_the_host = !store->ticker.ticking;
+
+    if (is_resource && !on_the_world) {
+        return ash__mistake(store, "%s is a resource: set it on ASH_WORLD", what->name);
+    }
+    if (by_the_host && on_the_world && !is_resource) {
+        return ash__mistake(store, "%s is not a resource: define it with ASH_RESOURCE or ASH_RULE",
+                            what->name);
+    }
+    if (by_the_host && !store->settings.replica &&
+        (what->flags & (ASH_TRANSIENT | ASH_LOCAL)) == ASH_TRANSIENT) {
+        return ash__mistake(
+            store,
+            "%s is transient, so the next tick would remove it before any system ran: "
+            "submit an input, and set it in a system",
+            what->name);
+    }
+    return ash__check_change(store, entity, what);
 }

@@ -51,6 +51,7 @@ struct ash__type {
     bool in_set;    /* The same, from its sparse set. */
     bool sparse;
     bool buffer;
+    bool transient;
     bool guarded;     /* A resource or ash_family, which not every call may change. */
     bool simple;      /* Not that, a buffer or local: to overwrite it is to copy a value. */
     bool packed;      /* Its bytes are its state: no padding, text or floats. */
@@ -120,6 +121,9 @@ int ash__compare_types(const void *first, const void *second);
 /* Whether a caller may add, write or remove the component there, by the rules for resources and
  * ash_family. */
 ash_status ash__check_change(const ash__store *store, ash_entity entity, const ash_component *what);
+
+/* The same for a set, which also names the slips that would lose its value. */
+ash_status ash__check_set(const ash__store *store, ash_entity entity, const ash_component *what);
 
 /* Calls `visit` with each run of the type's values that is state, in an order that a restore
  * keeps. */

@@ -9,6 +9,15 @@ ash_descriptor ash_descriptor_find(const ash_world *world, const char *name, ash
     return found ? found->handle : (ash_descriptor){0};
 }
 
+ash_descriptor ash_descriptor_require(const ash_world *world, const char *name) {
+    ash_error err;
+    const ash_descriptor found = ash_descriptor_find(world, name, &err);
+    if (!found.bits) {
+        ash__report_mistake(world->store, "%s", err.message);
+    }
+    return found.bits ? found : (ash_descriptor){UINT32_MAX};
+}
+
 const ash_descriptor_desc *ash_descriptor_info(const ash_world *world, ash_descriptor descriptor) {
     const ash_registry *descriptors = &world->store->spawner.descriptors;
     const bool exists = descriptor.bits > 0 && descriptor.bits <= descriptors->count;

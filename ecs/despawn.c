@@ -99,7 +99,11 @@ static bool descends_from(const ash__store *store, ash_entity entity, ash_entity
 /* At most two entities gain the component and two lose it, and room for both is made first. */
 ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent) {
     if (world->deferrals) {
-        const ash__command command = {.verb = ASH__SET_PARENT, .entity = child, .parent = parent};
+        const bool is_new =
+            (child.bits & ASH__PROVISIONAL) ||
+            ash__record_table(ash__record_of(world->store, child)) == ASH__UNPLACED_TABLE;
+        const ash__command command = {
+            .verb = ASH__SET_PARENT, .flag = is_new, .entity = child, .parent = parent};
         return ash__queue(world, command, NULL);
     }
 

@@ -502,6 +502,11 @@ ash_descriptor ash_descriptor_add(ash_world *world, const ash_descriptor_desc *d
  * suggests the closest name. */
 ash_descriptor ash_descriptor_find(const ash_world *world, const char *name, ash_error *err);
 
+/* Like ash_descriptor_find, for a name that must exist, so that the result can go straight into a
+ * desc, where null would mean no descriptor. An unknown name is a mistake, and if your hook
+ * returns, the result is a stale handle that no spawn accepts. */
+ash_descriptor ash_descriptor_require(const ash_world *world, const char *name);
+
 /* Returns a descriptor's name and all its values, including inherited ones, or NULL if there is no
  * such descriptor. The world owns the result. Only tags and empty buffers have NULL data.
  * Descriptor handles count up from 1, so you can list them all. */
@@ -553,10 +558,10 @@ const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_comp
  * as changed, which is how hashes, checkpoints and replication find your write, so call it again in
  * each system and tick instead of keeping the pointer.
  *
- * It never adds the component, and returns NULL for one whose addition is still queued: use
- * ash_ensure for that. Writes take effect immediately, even in a system. If the entity has the
- * component and an ash_set of it is queued, the edit starts from the value that was set. If an
- * ash_group_reset of the entity's group is queued, the call is a mistake. */
+ * It never adds the component: use ash_ensure for that. Writes take effect immediately, even in a
+ * system. After a queued spawn, ash_add or ash_set, it returns the value that the entity will get.
+ * If the entity lacks the component until then, that pointer is valid until the system returns. If
+ * an ash_group_reset of the entity's group is queued, the call is a mistake. */
 void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *component);
 #define ash_edit(world, entity, T) ((T *)ash_edit_id(world, entity, ASH_ID(T)))
 
@@ -566,7 +571,7 @@ void *ash_edit_id(ash_world *world, ash_entity entity, const ash_component *comp
  * Inside a system the addition is queued, and the result points to the value that the entity will
  * get. That pointer is valid until the system returns, and further calls return the same value, so
  * you can accumulate into it: ash_ensure(world, target, Hurt)->amount += 3. It is a mistake in a
- * parallel piece, and for an entity whose spawn is still queued. */
+ * parallel piece. */
 void *ash_ensure_id(ash_world *world, ash_entity entity, const ash_component *component);
 #define ash_ensure(world, entity, T) ((T *)ash_ensure_id(world, entity, ASH_ID(T)))
 
@@ -576,11 +581,13 @@ bool ash_has_id(const ash_world *world, ash_entity entity, const ash_component *
 
 /* Copies `value` into the component, and adds the component if it is missing. With a NULL value, as
  * in ash_add, an existing value is kept and a new one gets the default. Returns ASH_FROZEN for a
- * frozen ASH_RULE resource.
+ * frozen ASH_RULE resource, and ASH_INVALID for anything but a resource on ASH_WORLD. Between ticks
+ * that is also a mistake, as is setting a transient component, which no system would see. Setting a
+ * resource on another entity is always a mistake.
  *
- * Queued. While the call is queued, change that value only with ash_edit or another ash_set.
+ * Queued. While an overwrite is queued, change that value only with ash_edit or another ash_set.
  * Writing it through a column or an older pointer, or editing it as a buffer, is a mistake, because
- * the queued call would overwrite the change. */
+ * the queued call would undo the change. */
 ash_status ash_set_id(ash_world *world, ash_entity entity, const ash_component *component,
                       const void *value);
 #define ash_set(world, entity, T, ...)                                                             \
@@ -618,7 +625,8 @@ typedef struct ash_family {
 ASH_DECLARE(ash_family);
 
 /* Makes `child` a child of `parent`, or detaches it if `parent` is null. A link that would form a
- * cycle returns ASH_INVALID, or is dropped if the call was queued. Queued. */
+ * cycle returns ASH_INVALID, or is dropped if the call was queued. Queued: if the parent is gone by
+ * then, a child whose spawn was queued too is despawned, and any other child is left as it was. */
 ash_status ash_set_parent(ash_world *world, ash_entity child, ash_entity parent);
 
 /* ---- Buffers and resources ------------------------------------------------------------------- */
@@ -641,8 +649,9 @@ void *ash_buffer_edit_id(ash_world *world, ash_entity entity, const ash_componen
 
 /* Replaces up to `removed` elements, starting at index `at`, with `added` new ones. These are
  * copied from `elements`, or get the default value if that is NULL. An `at` past the end means the
- * end, and ash_buffer_push appends one element. The change is immediate, even in a system. Returns
- * ASH_NOT_FOUND if the entity lacks the component, and ASH_LIMIT past ASH_MAX_BUFFER_LENGTH. */
+ * end, and ash_buffer_push appends one element. The change is immediate, even in a system, unless
+ * the buffer's addition is still queued, in which case it is queued too. Returns ASH_NOT_FOUND if
+ * the entity lacks the component, and ASH_LIMIT past ASH_MAX_BUFFER_LENGTH. */
 ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_component *component,
                                 uint32_t at, uint32_t removed, const void *elements,
                                 uint32_t added);
@@ -653,8 +662,10 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
     ash_buffer_splice_id(world, entity, ASH_ID(T), UINT32_MAX, 0, ASH__POINTER(T, __VA_ARGS__), 1)
 
 /* Returns a resource for reading, or NULL if it has not been added. A resource is a component of
- * ASH_WORLD, so pass that entity to ash_set, ash_edit and the other functions to change it. */
-#define ash_resource(world, T) ash_get(world, ASH_WORLD, T)
+ * ASH_WORLD, so pass that entity to ash_set, ash_edit and the other functions to change it. Asking
+ * for a component that is not a resource is a mistake. */
+const void *ash_resource_id(const ash_world *world, const ash_component *component);
+#define ash_resource(world, T) ((const T *)ash_resource_id(world, ASH_ID(T)))
 
 /* Locks the match's settings: from now on, no ASH_RULE resource can be added, changed or
  * removed. */
@@ -1079,7 +1090,8 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
 
 /* Returns this tick's next input of the type after `previous`, in the order submitted, or NULL if
  * there is none. Pass a NULL `previous` to start, and a NULL type to get inputs of every type. The
- * input is valid until the tick ends. ASH_EACH_INPUT wraps this in a loop. */
+ * input is valid until the tick ends. ASH_EACH_INPUT wraps this in a loop. Calling it from a system
+ * that skips ticks with `every` is a mistake, because that system would miss inputs. */
 const ash_input *ash_next_input(const ash_world *world, const ash_component *type,
                                 const ash_input *previous);
 #define ASH_EACH_INPUT(world, T, input)                                                            \

@@ -67,6 +67,16 @@ const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_comp
     return get_in_general(world, entity, component);
 }
 
+const void *ash_resource_id(const ash_world *world, const ash_component *component) {
+    if (ASH__UNLIKELY(!(component->flags & ASH__RESOURCE_FLAGS))) {
+        ash__report_mistake(world->store,
+                            "%s is not a resource: define it with ASH_RESOURCE or ASH_RULE",
+                            component->name);
+        return NULL;
+    }
+    return ash_get_id(world, ASH_WORLD, component);
+}
+
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */
 static void insert_by_name(const ash_component **kept, uint32_t capacity, uint32_t count,
                            const ash_component *component) {
@@ -172,12 +182,42 @@ static ASH__HOT ash_status begin_edit(ash_world *world, ash_entity entity, ash__
                : ASH_OK;
 }
 
+/* For a component that the entity lacks. Returns the value that the queue will give it, or NULL if
+ * there is none or the caller may not change it. */
+static const void *begin_queued_edit(ash_world *world, ash_entity entity,
+                                     const ash_component *component) {
+    const ash__type *type = ash__type_of(world->store, component);
+    const bool may_be_queued =
+        type && world->queue.commands.size > 0 && ash_deferred(world) && !world->is_piece;
+    const void *queued = may_be_queued ? ash__queued_value(world, entity, type) : NULL;
+
+    const bool is_allowed =
+        queued && ash__check_change(world->store, entity, component) == ASH_OK &&
+        (type->set.storage.local || ash__require_author(world, component->name) == ASH_OK);
+    return is_allowed ? queued : NULL;
+}
+
+static ASH__OUT_OF_LINE void *edit_queued(ash_world *world, ash_entity entity,
+                                          const ash_component *component) {
+    const void *queued = begin_queued_edit(world, entity, component);
+    if (!queued) {
+        return NULL;
+    }
+
+    const ash__type *type = ash__type_of(world->store, component);
+    return type->size == 0 || type->buffer ? refuse_access(world->store, component)
+                                           : ash__queue_staged(world, entity, type, queued);
+}
+
 /* The checks come before the stamp, so a refused edit leaves no mark. */
 static ASH__OUT_OF_LINE void *edit_in_general(ash_world *world, ash_entity entity,
                                               const ash_component *component) {
     const ash__store *store = world->store;
     const ash__location location = find_component(store, entity, component);
-    if (!location.storage || ash__require_main(world, "ash_edit") != ASH_OK) {
+    if (!location.storage) {
+        return world->queue.commands.size > 0 ? edit_queued(world, entity, component) : NULL;
+    }
+    if (ash__require_main(world, "ash_edit") != ASH_OK) {
         return NULL;
     }
     if (!location.column || location.column->content != ASH__VALUES) {
@@ -345,15 +385,20 @@ ash_status ash__put_component(ash__store *store, ash_entity entity, ash__type *t
 }
 
 /* Resolves the component for a direct call, and checks that the entity may gain or lose it. */
-static ash_status begin_change(ash__store *store, ash_entity entity, const ash_component *component,
-                               ash__type **type) {
+static ASH__HOT ash_status begin_change(ash__store *store, ash_entity entity,
+                                        const ash_component *component, bool sets,
+                                        ash__type **type) {
     const uint32_t table = ash__record_table(ash__record_of(store, entity));
     ASH_TRY(ash__type_for(store, component, type));
 
-    if (table >= ASH__FIRST_TABLE && !(*type)->guarded) {
+    if (table >= ASH__FIRST_TABLE && !(*type)->guarded && !(component->flags & ASH_TRANSIENT)) {
         return ASH_OK;
     }
-    return table < ASH__WORLD_TABLE ? ASH_STALE : ash__check_change(store, entity, component);
+    if (table < ASH__WORLD_TABLE) {
+        return ASH_STALE;
+    }
+    return sets ? ash__check_set(store, entity, component)
+                : ash__check_change(store, entity, component);
 }
 
 /* Returns the type if the entity is ordinary, the component simple, and the change no guess. */
@@ -378,7 +423,7 @@ static ASH__OUT_OF_LINE ash_status set_in_general(ash_world *world, ash_entity e
                                                   const void *value) {
     ash__store *store = world->store;
     ash__type *type;
-    ASH_TRY(begin_change(store, entity, component, &type));
+    ASH_TRY(begin_change(store, entity, component, true, &type));
     if (store->guesses.guessing && !may_guess(store, entity, component)) {
         if (value) {
             ash__check_guess(world, entity, component);
@@ -422,6 +467,10 @@ static ASH__OUT_OF_LINE ash_status set_in_table(ash_world *world, ash_entity ent
 
 static ASH__OUT_OF_LINE ash_status set_in_set(ash_world *world, ash_entity entity, ash__type *type,
                                               const void *value) {
+    if (ASH__UNLIKELY(type->transient && !world->store->ticker.ticking)) {
+        return set_in_general(world, entity, type->component, value);
+    }
+
     ash__set *set = &type->set;
     ash__column *values = &set->columns[ASH__VALUE_COLUMN];
     uint32_t row = ash__set_find(set, entity);
@@ -461,27 +510,9 @@ void *ash_ensure_id(ash_world *world, ash_entity entity, const ash_component *co
     if (component->size == 0 || (component->flags & ASH_BUFFER)) {
         return refuse_access(store, component);
     }
-    if (ash__require_main(world, "ash_ensure") != ASH_OK) {
-        return NULL;
-    }
-    if (ash__record_table(ash__record_of(store, entity)) == ASH__UNPLACED_TABLE) {
-        ash__report_mistake(store,
-                            "ash_ensure cannot reach the %s of an entity whose spawn is still "
-                            "queued: give the value to the spawn, or use ash_set",
-                            component->name);
-        return NULL;
-    }
-    if (ash_set_id(world, entity, component, NULL) != ASH_OK) {
-        return NULL;
-    }
-
-    if (!goes_to_the_queue(world, component) || ash_has_id(world, entity, component)) {
-        return ash_edit_id(world, entity, component);
-    }
-
-    ash__type *type;
-    return ash_require(world, ash__type_for(world->store, component, &type))
-               ? ash__queue_staged(world, entity, type)
+    return ash__require_main(world, "ash_ensure") == ASH_OK &&
+                   ash_set_id(world, entity, component, NULL) == ASH_OK
+               ? ash_edit_id(world, entity, component)
                : NULL;
 }
 
@@ -548,7 +579,7 @@ static ASH__OUT_OF_LINE ash_status remove_in_general(ash_world *world, ash_entit
                                                      const ash_component *component) {
     ash__store *store = world->store;
     ash__type *type;
-    ASH_TRY(begin_change(store, entity, component, &type));
+    ASH_TRY(begin_change(store, entity, component, false, &type));
     if (store->guesses.guessing && !may_guess(store, entity, component)) {
         ash__check_guess(world, entity, component);
         return ASH_OK;
@@ -690,7 +721,13 @@ ash_status ash_buffer_splice_id(ash_world *world, ash_entity entity, const ash_c
                                 uint32_t added) {
     ash__type *type = NULL;
     ash__buffer_span *span = NULL;
-    ASH_TRY(find_span(world, entity, component, world, &type, &span));
+    const ash_status found = find_span(world, entity, component, world, &type, &span);
+    if (ASH__UNLIKELY(found != ASH_OK)) {
+        return found == ASH_NOT_FOUND && begin_queued_edit(world, entity, component)
+                   ? ash__queue_splice(world, entity, component, (ash__splice){at, removed, added},
+                                       elements)
+                   : found;
+    }
 
     at = ASH_MIN(at, span->count);
     removed = ASH_MIN(removed, span->count - at);

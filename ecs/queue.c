@@ -11,7 +11,13 @@
  * through a pointer that was taken earlier, a fingerprint shows the clash, and it is a mistake. */
 
 /* What a key is about, above the ids of components. */
-enum { ANY_OF_AN_ENTITY = 1 << 16, ANY_OF_A_GROUP };
+enum {
+    ANY_OF_AN_ENTITY = 1 << 16,
+    ANY_OF_A_GROUP,
+    SPAWN_OF_AN_ENTITY,
+    ROW_IN_A_SPAWN, /* It maps to a row, in place of an offset. */
+    FIRST_ADDITION  /* Plus an id. */
+};
 
 /* Never zero. The index alone is enough, since no slot is reused while commands wait. */
 static uint64_t key_of(uint32_t topic, uint64_t handle) {
@@ -199,7 +205,7 @@ void ash__resolve_overwrites(ash_world *world) {
         memset(changes->slots, 0, changes->capacity * sizeof *changes->slots);
         changes->count = 0;
     }
-    world->queue.indexed_bytes = world->queue.staged_count = 0;
+    world->queue.indexed_bytes = world->queue.indexed_spawn_bytes = world->queue.staged_count = 0;
 }
 
 /* ---- Commands ---- */
@@ -285,6 +291,7 @@ static const char *state_changed_by(const ash__command *command) {
     switch ((ash__verb)command->verb) {
     case ASH__SET:
     case ASH__SET_STAGED:
+    case ASH__SPLICE:
     case ASH__REMOVE:
         return command->component && !(command->component->flags & ASH_LOCAL)
                    ? command->component->name
@@ -331,9 +338,12 @@ static ash_status check_command(const ash_world *world, const ash__command *comm
     }
 
     if (verb == ASH__SET || verb == ASH__REMOVE) {
-        return command->component
-                   ? ash__check_change(world->store, command->entity, command->component)
-                   : ash__mistake(world->store, "the component is NULL");
+        if (!command->component) {
+            return ash__mistake(world->store, "the component is NULL");
+        }
+        return verb == ASH__SET
+                   ? ash__check_set(world->store, command->entity, command->component)
+                   : ash__check_change(world->store, command->entity, command->component);
     }
     return command->entity.bits == ASH_WORLD.bits ? ASH_INVALID : ASH_OK;
 }
@@ -383,16 +393,23 @@ static ASH__OUT_OF_LINE ash_status put_overwrite(ash_world *world, ash__verb ver
                : ASH_OK;
 }
 
-/* It registers the component, so that the next change is routine. If that fails, so will the
- * command, which reports it. */
+/* So that the next change is routine, and an edit can find this one. A faulty description is left
+ * for the command to report. */
+static ash_status register_early(ash_world *world, const ash_component *component) {
+    if (world->is_piece || ash_register(world, component, NULL) != ASH_NO_MEMORY) {
+        return ASH_OK;
+    }
+
+    ash_require(world, ASH_NO_MEMORY);
+    return ASH_NO_MEMORY;
+}
+
 static ASH__OUT_OF_LINE ash_status check_and_put(ash_world *world, ash__verb verb,
                                                  ash_entity entity, const ash_component *component,
                                                  const void *value) {
     const ash__command command = {.verb = (uint8_t)verb, .entity = entity, .component = component};
     ASH_TRY(check_command(world, &command));
-    if (!world->is_piece) {
-        (void)ash_register(world, component, NULL);
-    }
+    ASH_TRY(register_early(world, component));
 
     ash__type *type = ash__type_of(world->store, component);
     const bool overwrites =
@@ -442,6 +459,9 @@ static ash_status put_desc(ash_world *world, const ash_spawn_desc *desc, uint32_
             return ash__mistake(world->store, "the component is NULL");
         }
         ASH_TRY(ash__check_change(world->store, ASH_NO_ENTITY, value->component));
+        if (!ash__type_at(world->store, value->component)) {
+            ASH_TRY(register_early(world, value->component));
+        }
         if (value->data && value->count && value->count != count &&
             !(value->component->flags & ASH_BUFFER)) {
             return ASH_INVALID;
@@ -514,7 +534,7 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
 
 /* ---- Staged values: writing to a component whose addition is still queued ---- */
 
-/* Returns 0 for a command that neither replaces a value nor takes one away. */
+/* Returns 0 for a command that neither adds a value, replaces it nor takes it away. */
 static uint64_t key_changed_by(const ash_world *world, const ash__command *command) {
     const ash__verb verb = command->verb;
     if (verb == ASH__CLEAR || verb == ASH__RESET_GROUP) {
@@ -522,23 +542,37 @@ static uint64_t key_changed_by(const ash_world *world, const ash__command *comma
                                   : key_of(ANY_OF_A_GROUP, command->group.bits);
     }
 
-    const bool changes =
-        verb == ASH__SET_STAGED || verb == ASH__REMOVE || (verb == ASH__SET && command->flag);
+    const bool changes = verb == ASH__SET_STAGED || verb == ASH__REMOVE || verb == ASH__SET;
     const ash__type *type = changes ? ash__type_of(world->store, command->component) : NULL;
-    return type ? key_of(type->id, command->entity.bits) : 0;
+    const bool only_adds = verb == ASH__SET && !command->flag;
+    return type ? key_of(type->id + (only_adds ? FIRST_ADDITION : 0), command->entity.bits) : 0;
 }
 
-/* Only a system that stages a value pays for the index. */
+static bool index_command(ash_world *world, uint64_t key, size_t offset) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds pointers. */
+    void *place = (void *)((uintptr_t)offset + 1);
+    return !key ||
+           ash__map_put(ash__allocator(world->store), &world->queue.last_changes, key, place);
+}
+
+/* A spawn's handles are at the end of its command. */
+static const ash_entity *spawned_by(const ash__command *command, uint32_t *count) {
+    if (command->verb != ASH__SPAWN) {
+        *count = command->verb == ASH__SPAWN_ONE;
+        return &command->entity;
+    }
+
+    *count = ((const ash_spawn_desc *)(const void *)(command + 1))->count;
+    return (const ash_entity *)(const void *)command + command->words - *count;
+}
+
+/* Only a system that edits what an entity lacks pays for the index. */
 static bool index_changes(ash_world *world) {
     ash__command_queue *queue = &world->queue;
 
     while (queue->indexed_bytes < queue->commands.size) {
         const ash__command *command = (const void *)(queue->commands.data + queue->indexed_bytes);
-        const uint64_t key = key_changed_by(world, command);
-
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds pointers. */
-        void *place = (void *)((uintptr_t)queue->indexed_bytes + 1);
-        if (key && !ash__map_put(ash__allocator(world->store), &queue->last_changes, key, place)) {
+        if (!index_command(world, key_changed_by(world, command), queue->indexed_bytes)) {
             return false;
         }
         queue->indexed_bytes += (size_t)command->words * 8;
@@ -546,19 +580,129 @@ static bool index_changes(ash_world *world) {
     return true;
 }
 
-/* Returns the last command that decides the entity's value of the type, or NULL. */
-static const ash__command *last_change(const ash_world *world, ash_entity entity,
-                                       const ash__type *type) {
-    const uint64_t keys[] = {key_of(type->id, entity.bits), key_of(ANY_OF_AN_ENTITY, entity.bits),
-                             key_of(ANY_OF_A_GROUP, ash_group_of(world, entity).bits)};
-    const bool survives_reset = type->guarded || type->set.storage.local;
-    uintptr_t last = 0;
+/* And only one that edits an entity that it has spawned pays for this. */
+static bool index_spawns(ash_world *world) {
+    ash__command_queue *queue = &world->queue;
 
-    for (size_t i = 0; i < ASH_COUNT_OF(keys) - survives_reset; i++) {
-        const uintptr_t place = (uintptr_t)ash__map_get(&world->queue.last_changes, keys[i]);
-        last = ASH_MAX(last, place);
+    while (queue->indexed_spawn_bytes < queue->commands.size) {
+        const ash__command *command =
+            (const void *)(queue->commands.data + queue->indexed_spawn_bytes);
+        uint32_t count;
+        const ash_entity *entities = spawned_by(command, &count);
+
+        for (uint32_t i = 0; i < count; i++) {
+            const uint64_t handle = entities[i].bits;
+            if (!index_command(world, key_of(SPAWN_OF_AN_ENTITY, handle),
+                               queue->indexed_spawn_bytes) ||
+                !index_command(world, key_of(ROW_IN_A_SPAWN, handle), i)) {
+                return false;
+            }
+        }
+        queue->indexed_spawn_bytes += (size_t)command->words * 8;
     }
-    return last ? (const void *)(world->queue.commands.data + last - 1) : NULL;
+    return true;
+}
+
+/* Returns the offset of the last command about that, plus one, or 0. */
+static uintptr_t place_of(const ash_world *world, uint32_t topic, uint64_t handle) {
+    return (uintptr_t)ash__map_get(&world->queue.last_changes, key_of(topic, handle));
+}
+
+/* Returns the place of the last command that decides the entity's value of the type, or 0. */
+static uintptr_t last_change(const ash_world *world, ash_entity entity, const ash__type *type,
+                             bool is_new) {
+    const uintptr_t own = place_of(world, type->id, entity.bits);
+    const uintptr_t clear = place_of(world, ANY_OF_AN_ENTITY, entity.bits);
+    const bool survives_reset = type->guarded || type->set.storage.local;
+
+    const uintptr_t other = is_new ? place_of(world, SPAWN_OF_AN_ENTITY, entity.bits)
+                            : survives_reset
+                                ? 0
+                                : place_of(world, ANY_OF_A_GROUP, ash_group_of(world, entity).bits);
+    return ASH_MAX(ASH_MAX(own, clear), other);
+}
+
+static const void *value_in_shape(const ash__command *spawn, const ash__type *type) {
+    const ash__shape *shape = spawn->shape;
+    const unsigned char *given = (const void *)(spawn + 1);
+
+    for (uint32_t i = 0; i < shape->part_count; i++) {
+        if (shape->parts[i].type == type) {
+            return i < shape->given_count ? given : shape->parts[i].fallback;
+        }
+        given += i < shape->given_count ? shape->parts[i].size : 0;
+    }
+    return NULL;
+}
+
+/* As in a plan, the last value wins, and the descriptor's come first. */
+static const void *value_in_desc(const ash_world *world, const ash__command *spawn,
+                                 ash_entity entity, const ash__type *type) {
+    const ash_spawn_desc *desc = (const void *)(spawn + 1);
+    const uint32_t number = desc->descriptor.bits;
+    const ash__descriptor *base =
+        number ? world->store->spawner.descriptors.items[number - 1].item : NULL;
+    const void *found = NULL;
+
+    for (uint32_t i = 0; base && i < base->info.values.count; i++) {
+        if (base->parts[i].type == type) {
+            found = base->parts[i].data ? base->parts[i].data : type->initial;
+        }
+    }
+
+    const unsigned char *next = (const unsigned char *)desc + ash__padded(sizeof *desc);
+    for (uint32_t i = 0; i < desc->values.count; i++) {
+        const ash_value *value = (const void *)next;
+        const unsigned char *data = next + ash__padded(sizeof *value);
+        next = data + ash__padded(ash__queued_size(value));
+
+        if (ash__type_of(world->store, value->component) == type) {
+            const bool is_by_row = value->count && !type->buffer;
+            const size_t row = is_by_row ? place_of(world, ROW_IN_A_SPAWN, entity.bits) - 1 : 0;
+            found = value->data ? data + row * type->size : type->initial;
+        }
+    }
+    return found;
+}
+
+static const void *value_given_by(const ash_world *world, const ash__command *command,
+                                  ash_entity entity, const ash__type *type) {
+    const void *staged;
+
+    switch (command->verb) {
+    case ASH__SET:
+        return command + 1;
+    case ASH__SET_STAGED:
+        memcpy((void *)&staged, command + 1, sizeof staged);
+        return staged;
+    case ASH__SPAWN_ONE:
+        return value_in_shape(command, type);
+    case ASH__SPAWN:
+        return value_in_desc(world, command, entity, type);
+    default:
+        return NULL;
+    }
+}
+
+static const ash__command *command_at(const ash_world *world, uintptr_t place) {
+    return (const void *)(world->queue.commands.data + place - 1);
+}
+
+const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__type *type) {
+    const uint32_t table = ash__record_table(ash__record_of(world->store, entity));
+    const bool is_new = table == ASH__UNPLACED_TABLE;
+    if (table == ASH__DEAD_TABLE) {
+        return NULL;
+    }
+    if (!index_changes(world) || (is_new && !index_spawns(world))) {
+        ash_require(world, ASH_NO_MEMORY);
+        return NULL;
+    }
+
+    const uintptr_t last = last_change(world, entity, type, is_new);
+    const void *value = last ? value_given_by(world, command_at(world, last), entity, type) : NULL;
+    return !value && place_of(world, FIRST_ADDITION + type->id, entity.bits) > last ? type->initial
+                                                                                    : value;
 }
 
 static void *obtain_staged(ash_world *world, const ash_component *component) {
@@ -584,24 +728,20 @@ static void *obtain_staged(ash_world *world, const ash_component *component) {
     return staged->value;
 }
 
-void *ash__queue_staged(ash_world *world, ash_entity entity, ash__type *type) {
-    if (!ash_require(world, index_changes(world) ? ASH_OK : ASH_NO_MEMORY)) {
-        return NULL;
+void *ash__queue_staged(ash_world *world, ash_entity entity, const ash__type *type,
+                        const void *queued) {
+    const uintptr_t last = place_of(world, type->id, entity.bits);
+    if (last && command_at(world, last)->verb == ASH__SET_STAGED &&
+        value_given_by(world, command_at(world, last), entity, type) == queued) {
+        return (void *)queued;
     }
 
-    void *value;
-    const ash__command *last = last_change(world, entity, type);
-    if (last && last->verb == ASH__SET_STAGED) {
-        memcpy((void *)&value, last + 1, sizeof value);
-        return value;
-    }
-
-    value = obtain_staged(world, type->component);
+    void *value = obtain_staged(world, type->component);
     if (!value) {
         ash_require(world, ASH_NO_MEMORY);
         return NULL;
     }
-    memcpy(value, last && last->verb == ASH__SET ? last + 1 : type->initial, type->size);
+    memcpy(value, queued, type->size);
 
     const size_t start = world->queue.commands.size;
     const ash__command command = {
@@ -609,6 +749,22 @@ void *ash__queue_staged(ash_world *world, ash_entity entity, ash__type *type) {
     put_padded(&world->queue.commands, &command, sizeof command);
     put_padded(&world->queue.commands, (const void *)&value, sizeof value);
     return finish_command(world, start, ASH_OK) == ASH_OK ? value : NULL;
+}
+
+ash_status ash__queue_splice(ash_world *world, ash_entity entity, const ash_component *component,
+                             ash__splice splice, const void *elements) {
+    const size_t start = world->queue.commands.size;
+    const ash__command command = {
+        .verb = ASH__SPLICE, .flag = elements != NULL, .entity = entity, .component = component};
+    if (splice.added > ASH_MAX_BUFFER_LENGTH) {
+        return ASH_LIMIT;
+    }
+
+    const uint64_t size = elements ? (uint64_t)splice.added * component->size : 0;
+    put_padded(&world->queue.commands, &command, sizeof command);
+    put_padded(&world->queue.commands, &splice, sizeof splice);
+    put_padded(&world->queue.commands, elements, (size_t)ASH_MIN(size, SIZE_MAX - 8));
+    return finish_command(world, start, ASH_OK);
 }
 
 /* ---- The queue as a whole ---- */

@@ -3,6 +3,7 @@
  *     command   then, by its verb:
  *       set, emit   the value, if `flag` is set
  *       set staged  a pointer to the value
+ *       splice      an ash__splice, and its elements if `flag` is set
  *       set enabled an ash__disabled
  *       spawn one   the values that its shape is given, packed
  *       spawn       a desc, and `count` handles
@@ -24,6 +25,7 @@ typedef enum ash__verb {
     ASH__DESPAWN,
     ASH__SET,
     ASH__SET_STAGED,
+    ASH__SPLICE,
     ASH__REMOVE,
     ASH__CLEAR,
     ASH__SET_ACTIVE,
@@ -38,7 +40,7 @@ typedef enum ash__verb {
 
 typedef struct ash__command {
     uint8_t verb;
-    bool flag;
+    bool flag; /* Its bool argument, that a value follows, or that a child's spawn was queued. */
     uint32_t words; /* Of 8 bytes, from here to the next command. */
     ash_entity entity;
     union {
@@ -49,6 +51,10 @@ typedef struct ash__command {
     };
 } ash__command;
 
+typedef struct ash__splice {
+    uint32_t at, removed, added;
+} ash__splice;
+
 /* A queued command that will replace or remove a value that is in the world. */
 typedef struct ash__overwrite {
     uint64_t key;
@@ -57,7 +63,7 @@ typedef struct ash__overwrite {
     bool lent;            /* The set's value has changed places with it, for an edit. */
 } ash__overwrite;
 
-/* Memory that does not move when the queue grows, for a value that ash_ensure hands out. */
+/* Memory that does not move when the queue grows, for a value that is edited before it is added. */
 typedef struct ash__staged {
     void *value;
     uint32_t size;
@@ -77,8 +83,9 @@ typedef struct ash__command_queue {
     ASH_LIST(ash__staged)
     staged; /* Kept for the next system. The first `staged_count` are in use. */
     uint32_t staged_count;
-    ash__map last_changes; /* By key, within `indexed_bytes`: the command's offset, plus one. */
-    size_t indexed_bytes;
+    ash__map last_changes;      /* By key: the command's offset, plus one. */
+    size_t indexed_bytes;       /* It has the changes within so many bytes, */
+    size_t indexed_spawn_bytes; /* and the spawns within so many. */
 } ash__command_queue;
 
 /* The room that anything takes in the queue. */
@@ -124,8 +131,17 @@ ash_status ash__queue_spawn(ash_world *world, const ash_spawn_desc *desc, uint32
 ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_desc *spawns,
                             uint32_t spawn_count);
 
-/* Queues a value of a type that the entity lacks, and returns it to be written, or NULL. */
-void *ash__queue_staged(ash_world *world, ash_entity entity, ash__type *type);
+/* For a type that the entity lacks. Returns the value that the queue will give it, or NULL if it
+ * will give it none. For a buffer or a tag, only whether there is one counts. */
+const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__type *type);
+
+/* Takes what that has just returned, and returns it to be written, or NULL when out of memory. */
+void *ash__queue_staged(ash_world *world, ash_entity entity, const ash__type *type,
+                        const void *queued);
+
+/* For a buffer that the queue will add. */
+ash_status ash__queue_splice(ash_world *world, ash_entity entity, const ash_component *component,
+                             ash__splice splice, const void *elements);
 
 void ash__queue_release(ash_world *world);
 

@@ -336,30 +336,6 @@ ash_status ash_reserve(ash_world *world, const ash_spawn_desc *desc, ash_error *
  * only copy their values, for as long as there is room. A queued one holds its shape and its
  * values, and nothing else. */
 
-typedef struct shape_part {
-    uint32_t size;
-    const ash__column *column; /* Any, for a tag. */
-    const ash__storage *storage;
-    const void *fallback; /* The default, or the descriptor's value. */
-    ash__type *type;
-} shape_part;
-
-struct ash__shape {
-    uint64_t key;
-    ash__table *table;
-    uint64_t bound_in; /* The spawner's `bindings`, plus one. */
-    ash_group group;   /* As bound. Its index never changes. */
-    bool joins_sets;   /* Some part is sparse, or has a change log. */
-
-    bool is_regular; /* With no buffer, resource or repeat, which only a plan can handle. */
-    ash_descriptor descriptor;
-    uint32_t given_count; /* The parts that a spawn has values for. The descriptor's follow. */
-    uint32_t given_size;
-    uint32_t part_count;
-    uint32_t part_capacity;
-    shape_part parts[];
-};
-
 /* Returns 0 for a spawn that has an array. Like an archetype's, the key is taken for identity. */
 static ASH__HOT uint64_t shape_key(const ash_spawn_desc *desc) {
     const uint64_t factor = UINT64_C(0xd1342543de82ef95);
@@ -374,7 +350,7 @@ static ASH__HOT uint64_t shape_key(const ash_spawn_desc *desc) {
 }
 
 static size_t shape_size(size_t part_capacity) {
-    return sizeof(ash__shape) + part_capacity * sizeof(shape_part);
+    return sizeof(ash__shape) + part_capacity * sizeof(ash__shape_part);
 }
 
 /* Returns false if the shape has the component already. */
@@ -387,7 +363,7 @@ static bool add_shape_part(ash__shape *shape, ash__type *type, const void *fallb
 
     shape->is_regular &= !type->buffer && !type->guarded;
     shape->parts[shape->part_count++] =
-        (shape_part){.size = type->size, .fallback = fallback, .type = type};
+        (ash__shape_part){.size = type->size, .fallback = fallback, .type = type};
     return true;
 }
 
@@ -453,7 +429,7 @@ static void bind_shape(ash__store *store, ash__shape *shape, ash_entity entity) 
     shape->bound_in = store->spawner.bindings + 1;
     shape->group = ash__group_at(store, shape->table->group);
 
-    for (shape_part *part = shape->parts; part != shape->parts + shape->part_count; part++) {
+    for (ash__shape_part *part = shape->parts; part != shape->parts + shape->part_count; part++) {
         const ash__location location = ash__locate(store, entity, part->type);
         part->storage = part->type->sparse ? &part->type->set.storage : &shape->table->storage;
         part->column = location.column ? location.column : part->storage->columns;
@@ -494,12 +470,12 @@ static ASH__HOT bool shape_is_ready(const ash__store *store, const ash__shape *s
            (!ASH__UNLIKELY(shape->joins_sets) || sets_have_room(shape, index));
 }
 
-static ASH__HOT const void *given_value(const shape_part *part, const ash_value *value) {
+static ASH__HOT const void *given_value(const ash__shape_part *part, const ash_value *value) {
     return ASH__UNLIKELY(!value->data) ? part->fallback : value->data;
 }
 
 /* Into the row past the end. */
-static ASH__HOT void write_shape_part(const shape_part *part, const void *value) {
+static ASH__HOT void write_shape_part(const ash__shape_part *part, const void *value) {
     ash__copy_cell(part->column->data + (size_t)part->storage->count * part->size, value,
                    part->size);
 }
@@ -549,8 +525,8 @@ ash_status ash__spawn_queued(ash__store *store, ash__shape *shape, ash_entity en
         return status;
     }
 
-    const shape_part *const end = shape->parts + shape->given_count;
-    for (const shape_part *part = shape->parts; part != end; part++) {
+    const ash__shape_part *const end = shape->parts + shape->given_count;
+    for (const ash__shape_part *part = shape->parts; part != end; part++) {
         const uint32_t size = part->size;
         write_shape_part(part, values);
         values += size;

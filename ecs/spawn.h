@@ -11,7 +11,30 @@ typedef struct ash__descriptor {
     ash_bytes storage;
 } ash__descriptor;
 
-typedef struct ash__shape ash__shape;
+typedef struct ash__shape_part {
+    uint32_t size;
+    const ash__column *column; /* Any, for a tag. */
+    const ash__storage *storage;
+    const void *fallback; /* The default, or the descriptor's value. */
+    ash__type *type;
+} ash__shape_part;
+
+/* What single spawns of one kind have in common. spawn.c explains. */
+typedef struct ash__shape {
+    uint64_t key;
+    ash__table *table;
+    uint64_t bound_in; /* The spawner's `bindings`, plus one. */
+    ash_group group;   /* As bound. Its index never changes. */
+    bool joins_sets;   /* Some part is sparse, or has a change log. */
+
+    bool is_regular; /* With no buffer, resource or repeat, which only a plan can handle. */
+    ash_descriptor descriptor;
+    uint32_t given_count; /* The parts that a spawn has values for. The descriptor's follow. */
+    uint32_t given_size;
+    uint32_t part_count;
+    uint32_t part_capacity;
+    ash__shape_part parts[];
+} ash__shape;
 
 typedef struct ash__spawner {
     ash__map shapes;

@@ -64,6 +64,14 @@ ash_status ash_submit_id(ash_world *world, uint32_t player, const ash_component 
 const ash_input *ash_next_input(const ash_world *world, const ash_component *type,
                                 const ash_input *previous) {
     const ash__store *store = world->store;
+    if (ASH__UNLIKELY(store->ticker.skipper) && store->ticker.skipper == store->ticker.running) {
+        ash__report_mistake(store,
+                            "a system with `every` would miss the %s of the ticks that it skips: "
+                            "read inputs in a system that runs in every tick",
+                            type ? type->name : "inputs");
+        return NULL;
+    }
+
     const ash__type *known = type ? ash__type_of(store, type) : NULL;
     if (store->inputs.all.count == 0 || (type && !known)) {
         return NULL;
@@ -214,9 +222,13 @@ static ASH__HOT uint32_t run_systems(ash__store *store, uint32_t next, ash_phase
             break;
         }
 
-        const bool due =
-            !ASH__UNLIKELY(desc->every > 1) || store->globals.tick % desc->every == desc->offset;
-        if (due && (predicting ? desc->role == ASH_PREDICTED : ash__role_runs(store, desc->role)) &&
+        if (ASH__UNLIKELY(desc->every > 1)) {
+            if (store->globals.tick % desc->every != desc->offset) {
+                continue;
+            }
+            store->ticker.skipper = desc->name;
+        }
+        if ((predicting ? desc->role == ASH_PREDICTED : ash__role_runs(store, desc->role)) &&
             ash__is_switched_on(store, desc->name)) {
             run_system(store, system, &it);
         }
@@ -270,6 +282,7 @@ static ASH__HOT ash_status begin_tick(ash_world *world, const char *call, ash_er
 static ASH__HOT ash_status stop_ticking(ash__store *store, ash_error *err) {
     const ash_status status = store->main.failure.status;
     store->ticker.ticking = false;
+    store->ticker.skipper = NULL;
     store->tables.loop_epoch++;
     ash__finish_growing(&store->dirty);
 

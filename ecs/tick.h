@@ -6,6 +6,7 @@
 
 typedef struct ash__ticker {
     const char *running; /* The name of the system or listener. */
+    const char *skipper; /* That of this tick's last system that does not run in every tick. */
     bool ticking;
     bool announcing;       /* The world's bus is calling its subscribers. */
     bool dry_run;          /* The sync test will undo this tick, so nothing outside hears of it. */

@@ -115,7 +115,7 @@ static void what_is_sure_to_fail_is_refused_when_it_is_queued(void **state) {
     const uint64_t hash = ash_hash(world);
 
     ash_defer(world);
-    assert_int_equal(ash_add(world, entity, Score), ASH_INVALID);
+    assert_int_equal(ash_remove(world, entity, Score), ASH_INVALID);
     assert_int_equal(ash_despawn(world, ASH_WORLD), ASH_INVALID);
     assert_int_equal(ash_spawn_many(world, &(ash_spawn_desc){.count = 2}, NULL), ASH_LIMIT);
     assert_int_equal(ash_spawn_many(world, &(ash_spawn_desc){.count = 3}, NULL), ASH_LIMIT);

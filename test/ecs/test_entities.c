@@ -245,8 +245,8 @@ static void resources_live_on_the_world_entity_alone(void **state) {
     assert_visited(visit_terms(world, ASH_READ(Score)), ASH_WORLD);
     assert_visited(visit_terms(world, ASH_NONE(Enemy)), entity);
 
-    assert_int_equal(ash_add(world, entity, Score), ASH_INVALID);
-    assert_int_equal(ash_add(world, ASH_WORLD, Health), ASH_INVALID);
+    assert_int_equal(ash_remove(world, entity, Score), ASH_INVALID);
+    assert_int_equal(ash_remove(world, ASH_WORLD, Health), ASH_INVALID);
     assert_int_equal(ash_despawn(world, ASH_WORLD), ASH_INVALID);
     assert_same(ash_spawn_with(world, ASH_DEFAULT(Score)), ASH_NO_ENTITY);
 }

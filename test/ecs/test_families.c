@@ -63,8 +63,26 @@ static void a_despawn_takes_descendants_at_any_depth(void **state) {
     assert_true(ash_alive(world, bystander));
 }
 
+static void a_child_spawned_for_a_despawned_parent_goes_with_it(void **state) {
+    ash_world *world = *state;
+    const ash_entity parent = ash_spawn(world, NULL);
+    const ash_entity bystander = ash_spawn(world, NULL);
+
+    ash_defer(world);
+    assert_ok(ash_despawn(world, parent));
+    const ash_entity child = ash_spawn(world, NULL);
+    assert_ok(ash_set_parent(world, child, parent));
+    assert_ok(ash_set_parent(world, ash_spawn(world, NULL), child));
+    assert_ok(ash_set_parent(world, bystander, parent));
+    assert_ok(ash_flush(world, NULL));
+
+    assert_true(ash_alive(world, bystander));
+    assert_int_equal(ash_world_stats(world).entities, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        world_test(a_child_spawned_for_a_despawned_parent_goes_with_it),
         world_test(the_newest_child_is_first_and_no_table_is_split),
         world_test(an_entity_with_no_relatives_has_no_family),
         world_test(links_cannot_form_a_cycle_or_be_written),

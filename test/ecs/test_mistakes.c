@@ -122,8 +122,80 @@ static void a_parallel_piece_may_change_nothing_at_once(void **state) {
     ash_world_destroy(world);
 }
 
+static void a_value_that_nothing_could_read_is_a_mistake(void **state) {
+    (void)state;
+    ash_error mistake[1];
+    ash_world *world = forgiving_world(mistake);
+    const ash_entity entity = spawn_health(world, 1);
+
+    for (int defers = 0; defers < 2; defers++) {
+        assert_mistake(ash_set(world, entity, Score, {1}) == ASH_INVALID, "Score is a resource");
+        assert_mistake(ash_add(world, ASH_WORLD, Health) == ASH_INVALID, "with ASH_RESOURCE");
+        assert_mistake(!ash_resource(world, Health), "Health is not a resource");
+        assert_mistake(ash_add(world, entity, Hit) != ASH_OK || ash_flush(world, NULL) != ASH_OK,
+                       "Hit is transient");
+        ash_defer(world);
+    }
+
+    assert_false(ash_has(world, entity, Hit));
+    ash_world_destroy(world);
+}
+
+static void an_unknown_descriptor_spawns_nothing(void **state) {
+    (void)state;
+    ash_error mistake[1];
+    ash_world *world = forgiving_world(mistake);
+    const ash_descriptor goblin =
+        ash_descriptor_add(world, &(ash_descriptor_desc){.name = "goblin"}, NULL);
+
+    assert_int_equal(ash_descriptor_require(world, "goblin").bits, goblin.bits);
+    assert_mistake(
+        !ash_spawn(world, &(ash_spawn_desc){.descriptor = ash_descriptor_require(world, "gobiln")})
+             .bits,
+        "did you mean \"goblin\"");
+    ash_world_destroy(world);
+}
+
+static void count_inputs(ash_iter *it) {
+    ASH_EACH_INPUT(it->world, Health, input) {
+        *(int *)it->user += 1;
+    }
+}
+
+static void a_system_that_skips_ticks_may_not_read_inputs(void **state) {
+    (void)state;
+    ash_error mistake[1];
+    ash_world *world = forgiving_world(mistake);
+    int seen = 0;
+    add_system(world, .name = "slow", .run = count_inputs, .user = &seen, .every = 4);
+    add_task(world, "steady", count_inputs, &seen);
+
+    assert_ok(ash_submit(world, 1, Health, {1}));
+    assert_mistake(ash_step(world, NULL) == ASH_OK,
+                   "slow: a system with `every` would miss the Health");
+    assert_int_equal(seen, 1);
+    ash_world_destroy(world);
+}
+
+static void hurt_the_world(ash_iter *it) {
+    *(ash_status *)it->user = ash_add(it->world, ASH_WORLD, Health);
+}
+
+/* A player's input may name any entity. */
+static void a_system_that_is_handed_the_world_gets_only_an_error(void **state) {
+    ash_status status = ASH_OK;
+    add_task(*state, "hurt", hurt_the_world, &status);
+
+    run_ticks(*state, 1);
+    assert_int_equal(status, ASH_INVALID);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_value_that_nothing_could_read_is_a_mistake),
+        cmocka_unit_test(an_unknown_descriptor_spawns_nothing),
+        cmocka_unit_test(a_system_that_skips_ticks_may_not_read_inputs),
+        world_test(a_system_that_is_handed_the_world_gets_only_an_error),
         cmocka_unit_test(using_a_component_as_another_kind_is_a_mistake),
         cmocka_unit_test(changing_rows_under_a_loop_ends_it),
         cmocka_unit_test(a_mistake_in_a_system_names_it),

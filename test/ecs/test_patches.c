@@ -146,7 +146,12 @@ static void toggle(ash_world *world, ash_entity entity, uint32_t noise) {
     const ash_component *component = all[noise % COUNT_OF(all)];
 
     if (ash_remove_id(world, entity, component) != ASH_OK || noise / 8 % 2) {
-        ash_set_id(world, entity, component, NULL);
+        /* The host may not set a transient component, but may spawn one. */
+        if (component->flags & ASH_TRANSIENT) {
+            ash_spawn_with(world, {component, NULL, 0});
+        } else {
+            ash_set_id(world, entity, component, NULL);
+        }
     }
 }
 

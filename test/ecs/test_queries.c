@@ -303,7 +303,8 @@ static void changed_only_reports_every_entity_that_comes_to_match(void **state) 
                                 ASH_READ(Score),  ASH_OPTIONAL(Label)};
 
     for (uint32_t shape = 0; shape < 8 * COUNT_OF(seconds); shape++) {
-        ash_world *world = fixture_world(NULL);
+        /* Only a replica lets its host set a transient component. */
+        ash_world *world = fixture_world(&(ash_world_desc){.replica = true});
         const ash_group group = ash_group_create(world);
         const ash_query_desc desc = {.terms = {firsts[shape % 2], seconds[shape / 8]},
                                      .group = shape & 2 ? group : ASH_DEFAULT_GROUP,
