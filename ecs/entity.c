@@ -67,14 +67,24 @@ const void *ash_get_id(const ash_world *world, ash_entity entity, const ash_comp
     return get_in_general(world, entity, component);
 }
 
-const void *ash_resource_id(const ash_world *world, const ash_component *component) {
-    if (ASH__UNLIKELY(!(component->flags & ASH__RESOURCE_FLAGS))) {
+static ASH__OUT_OF_LINE const void *resource_in_general(const ash_world *world,
+                                                        const ash_component *component) {
+    if (!(component->flags & ASH__RESOURCE_FLAGS)) {
         ash__report_mistake(world->store,
                             "%s is not a resource: define it with ASH_RESOURCE or ASH_RULE",
                             component->name);
         return NULL;
     }
     return ash_get_id(world, ASH_WORLD, component);
+}
+
+/* ASH_WORLD is the only member that a resource's set can have. */
+const void *ash_resource_id(const ash_world *world, const ash_component *component) {
+    const ash__type *type = ash__type_at(world->store, component);
+    if (ASH__UNLIKELY(!type || !type->in_set || !(component->flags & ASH__RESOURCE_FLAGS))) {
+        return resource_in_general(world, component);
+    }
+    return type->set.storage.count ? type->set.columns[ASH__VALUE_COLUMN].data : NULL;
 }
 
 /* Keeps the first `capacity` by name of those offered so far, of which there were `count`. */

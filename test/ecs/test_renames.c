@@ -118,6 +118,18 @@ static void a_second_description_may_add_constants_but_not_renumber_them(void **
     assert_int_equal(ash_register(*state, describe(&renumbered, later_kinds), NULL), ASH_INVALID);
 }
 
+/* The golden files hold no named enum, so this pins how version 2 writes one. */
+static void a_save_with_names_keeps_its_bytes(void **state) {
+    static release old;
+    ash_spawn_with(*state, {describe(&old, first_kinds), &(Tower){1}, 0});
+    ash_bytes save = save_of(*state);
+
+    uint64_t checksum;
+    memcpy(&checksum, save.data + save.size - sizeof checksum, sizeof checksum);
+    assert_int_equal(checksum, UINT64_C(0x75cfd1cdb03c78dd));
+    ash_bytes_release(&save);
+}
+
 static void note_input(ash_iter *it) {
     const ash_input *input = ash_next_input(it->world, NULL, NULL);
     if (input) {
@@ -238,6 +250,7 @@ int main(void) {
         cmocka_unit_test(a_constant_that_is_gone_is_a_loss_and_leaves_the_default),
         cmocka_unit_test(a_value_is_kept_while_any_of_its_names_is),
         world_test(a_second_description_may_add_constants_but_not_renumber_them),
+        world_test(a_save_with_names_keeps_its_bytes),
         world_test(a_recording_converts_its_frames_inputs_and_patches),
         world_test(a_renamed_component_loads_under_either_name),
         world_test(an_old_name_that_is_ambiguous_is_refused),
