@@ -87,9 +87,11 @@ static void watch_for_freezes(watcher *self, const lan *net, const guest *who) {
     }
 }
 
-static void what_sixteen_players_hit_on_screen_they_hit(void **state) {
-    (void)state;
-    lan *net = match_begin("clash", (lan_desc){.link = SHOOTERS_LINK, .server.start_with = 16});
+/* Adds the hits that the players saw, and those that were confirmed, to `all`. */
+static void play_with_sixteen(uint64_t link_seed, marksman *all) {
+    lan_desc desc = {.link = SHOOTERS_LINK, .server.start_with = 16};
+    desc.link.seed = link_seed;
+    lan *net = match_begin("clash", desc);
     marksman marksmen[16];
     for (uint32_t i = 0; i < 16; i++) {
         guest *who = add_player(net, think_and_send);
@@ -114,16 +116,25 @@ static void what_sixteen_players_hit_on_screen_they_hit(void **state) {
     lan_finish(net);
     lan_destroy(net);
 
-    marksman all = {0};
     watcher eye = {0};
     for (uint32_t i = 0; i < 16; i++) {
         eye.frames += eyes[i].frames;
         eye.frozen += eyes[i].frozen;
-        all.seen += marksmen[i].seen;
-        all.confirmed += marksmen[i].confirmed;
+        all->seen += marksmen[i].seen;
+        all->confirmed += marksmen[i].confirmed;
         marksman_release(&marksmen[i]);
     }
     assert_share(eye.frozen, eye.frames, 0, 0.01);
+}
+
+/* One match has about 400 hits, which is too few to tell 98% from 99%. */
+static void what_sixteen_players_hit_on_screen_they_hit(void **state) {
+    (void)state;
+    marksman all = {0};
+
+    for (uint64_t link_seed = 1; link_seed <= 3; link_seed++) {
+        play_with_sixteen(link_seed, &all);
+    }
     assert_share(all.confirmed, all.seen, 0.98, 1);
 }
 
