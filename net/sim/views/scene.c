@@ -99,15 +99,19 @@ static void write_looks(const ash_world *world, ash_entity entity, ash__json *js
     const ash_mover *mover = ash_get(world, entity, ash_mover);
     const ash_collector *collector = ash_get(world, entity, ash_collector);
     const ash_health_kit *kit = ash_get(world, entity, ash_health_kit);
+    const ash_health *health = ash_get(world, entity, ash_health);
 
-    if (solid) {
+    /* A destroyed solid stops nothing, so only a mark is left of it. */
+    if (solid && health && health->current == 0) {
+        write_shape(json, "marker", ash_vec3_make(0.3F, 0.1F, 0.1F));
+    } else if (solid) {
         write_shape(json, "box", solid->half_size);
     } else if (mover || collector) {
         const float radius = mover ? mover->radius : collector->radius;
         write_shape(json, "unit", ash_vec3_make(radius, radius * 0.9F, radius * 0.6F));
     } else if (kit) {
         write_shape(json, "gem", ash_vec3_make(kit->radius, kit->radius, kit->radius));
-    } else if (ash_has(world, entity, ash_health)) {
+    } else if (health) {
         write_shape(json, "tower", ash_vec3_make(1, 1, 1));
     } else if (ash_has(world, entity, ash_velocity)) {
         write_shape(json, "marker", ash_vec3_make(0.3F, 0.1F, 0.1F));

@@ -150,15 +150,19 @@ static void other_entities_are_drawn_by_what_they_do(void **state) {
     ash_world *world = *state;
     ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_solid, {{1, 2, 3}}),
                    ASH_VALUE(ash_name, {"wall"}));
+    ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_VALUE(ash_solid, {{1, 2, 3}}),
+                   ASH_VALUE(ash_health, {.maximum = 9}), ASH_VALUE(ash_name, {"rubble"}));
     ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_health_kit));
-    ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_velocity));
+    ash_spawn_with(world, ASH_DEFAULT(ash_transform), ASH_DEFAULT(ash_velocity),
+                   ASH_VALUE(ash_name, {"dart"}));
     browser page = open_sim(world);
 
     browser_get(&page, "scene");
     assert_answer(&page, "scene.bodies.name=wall",
                   "{'team': 0, 'shape': 'box', 'size': [1, 2, 3]}");
     assert_answer(&page, "scene.bodies.shape=gem.size", "[0.5, 0.5, 0.5]");
-    assert_non_null(browser_at(&page, "scene.bodies.shape=marker"));
+    assert_answer(&page, "scene.bodies.name=rubble", "{'shape': 'marker'}");
+    assert_answer(&page, "scene.bodies.name=dart", "{'shape': 'marker'}");
     browser_close(&page);
 }
 
