@@ -948,6 +948,7 @@ ASH_DECLARE(ash_spawn_key);
 typedef struct ash_moment {
     uint16_t earlier, later;
     float fraction;
+    bool predicts; /* The client draws its own entities ahead of the server. */
 } ash_moment;
 ASH_DECLARE(ash_moment);
 

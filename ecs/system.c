@@ -7,7 +7,7 @@ ASH_TAG(ash_predicted, ASH_LOCAL);
 ASH_COMPONENT(ash_spawn_key, ASH_REPLICATED | ASH_FOR_PREDICTOR, ASH_FIELD(ash_spawn_key, player),
               ASH_FIELD(ash_spawn_key, number), ASH_FIELD(ash_spawn_key, tick));
 ASH_COMPONENT(ash_moment, 0, ASH_FIELD(ash_moment, earlier), ASH_FIELD(ash_moment, later),
-              ASH_FIELD(ash_moment, fraction));
+              ASH_FIELD(ash_moment, fraction), ASH_FIELD(ash_moment, predicts));
 
 static void destroy_system(ash__store *store, ash__system *system) {
     const ash_allocator *allocator = ash__allocator(store);

@@ -105,6 +105,11 @@ typedef struct ash_interpolated {
      * once. With this hook and no `blend`, the component is smoothed on predicted entities too. */
     bool (*jumps)(const ash_world *world, ash_entity entity, const void *from, const void *to,
                   float seconds);
+
+    /* Optional. `value` is the blended sample of an entity that the client does not predict. This
+     * may move it towards `tick`, the time at which predicted entities are drawn. It must not
+     * change the world. */
+    void (*advance)(ash_world *world, ash_entity entity, double tick, void *value);
 } ash_interpolated;
 
 /* Only the name is required. Hooks run between ticks, and their `err` is never NULL. A hook that

@@ -159,7 +159,9 @@ ash_status ash_client_step(ash_client *client, ash_error *err);
 
 /* Copies into `value` the component as it should be drawn now. Returns false if the entity lacks
  * it, and for a tag or a buffer.
- * - An interpolated component is blended between two updates, at `drawn_tick`.
+ * - An interpolated component is blended between two updates, at `drawn_tick`. Its `advance` hook
+ *   may then move it: the machines adapter draws a ball or a crate at `due_tick` while it is next
+ *   to the player's machine.
  * - On a predicted entity it is the replica's value. If it has a `jumps` hook and no `blend`, as
  *   ash_transform has with the machines adapter, corrections fade in, and the last tick's motion
  *   continues up to `due_tick`.

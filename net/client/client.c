@@ -517,7 +517,8 @@ static void on_world_destroyed(ash_client *client) {
     release_world(client);
 }
 
-/* If a component is listed twice, the first entry counts, but for a `jumps` that it lacks. */
+/* If a component is listed twice, the first entry counts, but for a `jumps` or an `advance` that it
+ * lacks. */
 static ash_status interpolate(ash_client *client, const ash_interpolated *wanted, ash_error *err) {
     const ash_component *component = wanted->component;
     if (!component) {
@@ -535,6 +536,7 @@ static ash_status interpolate(ash_client *client, const ash_interpolated *wanted
     ash_interpolated *drawn = &client->schema.types.items[type_id].drawn;
     *drawn = drawn->component ? *drawn : *wanted;
     drawn->jumps = drawn->jumps ? drawn->jumps : wanted->jumps;
+    drawn->advance = drawn->advance ? drawn->advance : wanted->advance;
     return ASH_OK;
 }
 

@@ -421,6 +421,15 @@ static void interpolate(const ash_client *client, ash_entity entity, const ash__
     }
 }
 
+static void advance(const ash_client *client, ash_entity entity, const ash_interpolated *drawn,
+                    void *value) {
+    ash_world *world = client->schema.world;
+    if (drawn->advance) {
+        drawn->advance(world, entity,
+                       ash_ticking(world) ? (double)ash_tick(world) : client->info.due_tick, value);
+    }
+}
+
 static bool sample(const ash_client *client, ash_entity entity, const ash_component *component,
                    double tick, void *value) {
     const bool has_value =
@@ -442,6 +451,7 @@ static bool sample(const ash_client *client, ash_entity entity, const ash_compon
         carry_on(client, part->history, type, value);
     } else if (part && part->history && part->history->count > 0) {
         interpolate(client, entity, part, tick, value);
+        advance(client, entity, &client->schema.types.items[type_id].drawn, value);
     }
     return true;
 }

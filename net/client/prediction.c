@@ -5,15 +5,6 @@
 
 /* ---- The predicted systems ---- */
 
-static bool has_predictor(const ash__schema *schema) {
-    for (uint32_t i = 0; i < schema->adapter_count; i++) {
-        if (schema->protocol.adapters[i].predictor) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Whether the term can mean here what it means on the server. */
 static bool is_predictable(const ash_world *world, const ash_term *term) {
     const ash_component *component = term->component;
@@ -27,7 +18,7 @@ static bool is_predictable(const ash_world *world, const ash_term *term) {
  * and nothing would say why. With no predictor there is nothing to mispredict. */
 static ash_status check_system(ash_client *client, const ash_system_desc *system, ash_error *err) {
     const ash__schema *schema = &client->schema;
-    if (system->query.group.bits && has_predictor(schema)) {
+    if (system->query.group.bits && schema->has_predictor) {
         return ash_fail(
             err, ASH_INVALID,
             "predicted system \"%s\" keeps to one group, and groups are not replicated: "
@@ -40,7 +31,7 @@ static ash_status check_system(ash_client *client, const ash_system_desc *system
         if (!term->component) {
             continue;
         }
-        if (!is_predictable(schema->world, term) && has_predictor(schema)) {
+        if (!is_predictable(schema->world, term) && schema->has_predictor) {
             return ash_fail(err, ASH_INVALID,
                             "predicted system \"%s\" has the term \"%s\", which no client is "
                             "sent: mark it ASH_REPLICATED, or make the system ASH_AUTHORITY",
@@ -63,7 +54,7 @@ static ash_status check_extensions(const ash_client *client, const ash_system_de
     for (uint32_t i = 0; (extension = ash_extension_at(client->schema.world, i)); i++) {
         if (extension->checkpoint &&
             extension->name != client->divergence.binding->listeners.name &&
-            has_predictor(&client->schema)) {
+            client->schema.has_predictor) {
             return ash_fail(
                 err, ASH_INVALID,
                 "\"%s\" keeps state beside the world, which no server can correct, so "

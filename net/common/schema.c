@@ -154,6 +154,7 @@ static ash_status add_adapters(ash__schema *schema, ash_error *err) {
         }
         ASH_TRY(add_events(schema, adapter, err));
         schema->locator = adapter->locate ? adapter : schema->locator;
+        schema->has_predictor |= adapter->predictor != NULL;
         schema->uploader = adapter->upload ? adapter : schema->uploader;
         if (adapter->group) {
             ASH_TRY(make_query(schema->world, (ash_term){adapter->group_rows, 0},

@@ -54,6 +54,7 @@ typedef struct ash__schema {
     /* The adapters that have those hooks, or NULL. */
     const ash_adapter *locator;
     const ash_adapter *uploader;
+    bool has_predictor;
 
     ASH_LIST(ash__replicated_type) types;
     ASH_LIST(const ash_component *) withheld; /* By a flag or by an adapter. */

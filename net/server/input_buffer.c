@@ -216,12 +216,12 @@ static ash_status submit_moment(ash__peer *peer, const ash__buffered_input *inpu
     const uint64_t now = peer->server->tick;
     const uint64_t behind = now - ASH_MIN(now, input->moment.from);
     const uint64_t limit = furthest_rewind(peer, input);
-    ash_moment moment = {(uint16_t)limit, (uint16_t)limit, 0};
+    ash_moment moment = {(uint16_t)limit, (uint16_t)limit, 0, peer->endpoint.schema->has_predictor};
 
     if (behind <= limit) {
-        moment =
-            (ash_moment){(uint16_t)behind, (uint16_t)(behind - ASH_MIN(behind, input->moment.span)),
-                         (float)input->moment.fraction / (1 << ASH__FRACTION_BITS)};
+        moment.earlier = (uint16_t)behind;
+        moment.later = (uint16_t)(behind - ASH_MIN(behind, input->moment.span));
+        moment.fraction = (float)input->moment.fraction / (1 << ASH__FRACTION_BITS);
     }
     peer->seat.moments_cut += behind > limit;
     peer->seat.ticks_behind =

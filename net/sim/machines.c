@@ -4,6 +4,7 @@
 #include "net/sim/machines.h"
 
 #include "net/bits_private.h"
+#include "net/sim/machines/pushed.h"
 #include "sim/machines/machines/state.h"
 
 /* ---- Kinds of block ---- */
@@ -24,12 +25,7 @@ static uint32_t digest_of(const ash_world *world, const ash__block_kind *kind) {
     return (uint32_t)digest;
 }
 
-static ash_status send_kinds(ash_channel *channel, ash_error *err) {
-    const ash__machines *self = ash__machines_require(channel->world, err);
-    if (!self || !channel->on_server) {
-        return self ? ASH_OK : ASH_INVALID;
-    }
-
+static ash_status send_kinds(ash_channel *channel, const ash__machines *self, ash_error *err) {
     ash_bytes message = {.allocator = self->allocator};
     ash_bit_writer writer = {.bytes = &message};
     for (uint32_t i = 0; ash__put_flag(&writer, i < self->kind_count); i++) {
@@ -118,16 +114,33 @@ static bool flight_of(void *user, const ash_world *world, ash_entity entity, flo
     return shell != NULL;
 }
 
+/* ---- The adapter ---- */
+
+static ash_status enter(ash_channel *channel, ash_error *err) {
+    const ash__machines *self = ash__machines_require(channel->world, err);
+    if (!self) {
+        return ASH_INVALID;
+    }
+    return channel->on_server ? send_kinds(channel, self, err)
+                              : ash__pushed_begin(channel->world, err);
+}
+
+static ash_status applied(ash_channel *channel, ash_entity entity, ash_error *err) {
+    ASH_TRY(give_blocks(channel, entity, err));
+    return ash__pushed_note(channel->world, entity, err);
+}
+
 ash_adapter ash_machines_adapter(void) {
     return (ash_adapter){.name = "machines",
-                         .enter = send_kinds,
+                         .enter = enter,
                          .receive = check_kinds,
                          .group = group_of,
                          .group_rows = ASH_ID(ash_block),
-                         .applied = give_blocks,
+                         .applied = applied,
                          .vanishing = take_blocks_back,
                          .path = flight_of,
                          .favoured = ASH_ID(ash_machine),
                          .events = {ASH_ID(ash_hit_event), ASH_ID(ash_kill_event)},
-                         .interpolated = {ASH_ID(ash_transform), .jumps = ash_transform_jumps}};
+                         .interpolated = {ASH_ID(ash_transform), .jumps = ash_transform_jumps,
+                                          .advance = ash__pushed_advance}};
 }

@@ -18,9 +18,10 @@ extern "C" {
 #endif
 
 /* Returns the adapter named "machines". It also forwards ash_hit_event and ash_kill_event, and has
- * ash_transform interpolated and smoothed. A client is closed, with the kind's name, if one of its
- * kinds of block differs from the server's in components, mass or joins. Without this adapter,
- * ash_server_step fails as soon as it would replicate a machine. */
+ * ash_transform interpolated and smoothed. A loose body near the player's predicted machine is
+ * drawn in the present, so that the machine can push it. A client is closed, with the kind's name,
+ * if one of its kinds of block differs from the server's in components, mass or joins. Without this
+ * adapter, ash_server_step fails as soon as it would replicate a machine. */
 ash_adapter ash_machines_adapter(void);
 
 #ifdef __cplusplus

@@ -342,7 +342,8 @@ typedef struct ash_hit_filter {
      * fragments, and solids that have health or a velocity are then tested where that player sees
      * them, with the blocks that they have now. A server rewinds to the player's latest ash_moment,
      * by at most a second, and a client uses what it draws. Entities that the player owns are not
-     * rewound, and nothing is for a player who has no client. */
+     * rewound, and nothing is for a player who has no client. Nor is a loose body that is next to
+     * the player's predicted machine, since a client draws that in the present. */
     uint32_t seen_by;
 } ash_hit_filter;
 

@@ -3,6 +3,7 @@
  * blends poses as a client does, or a ray would often meet the next block along. */
 #include "sim/machines/guns/history.h"
 
+#include "sim/base/attachments.h"
 #include "sim/machines/machines/state.h"
 
 /* A buffer resource. A moment holds until the next, for up to a second. */
@@ -15,6 +16,7 @@ ASH_DEFINE(ash__past_pose, ASH_SPARSE | ASH_BUFFER);
 
 typedef struct history {
     ash_query movers[4];
+    ash_query driven;
 } history;
 
 static uint64_t ticks_ago(const ash_world *world, uint64_t ticks) {
@@ -25,9 +27,78 @@ static uint64_t oldest_tick(const ash_world *world) {
     return ticks_ago(world, ash_world_settings(world)->tick_rate);
 }
 
+/* ---- What is near a predicted machine ---- */
+
+/* The gaps between two bounding spheres at which a body is seen in the present, and in the past. */
+#define PRESENT_GAP 1.0F
+#define PAST_GAP 7.0F
+
+bool ash__loose_body(const ash_world *world, ash_entity entity, ash__target *body) {
+    const ash_family *family;
+    while (ash_has(world, entity, ash_attachment) && !ash_has(world, entity, ash_predicted) &&
+           (family = ash_get(world, entity, ash_family)) && family->parent.bits) {
+        entity = family->parent;
+    }
+
+    return ash_has(world, entity, ash_simulated) && !ash_has(world, entity, ash_predicted) &&
+           ash_has(world, entity, ash_velocity) &&
+           (ash__target_of_solid(world, entity, body) ||
+            (ash_owner_of(world, entity) == 0 && ash_team_of(world, entity) == 0 &&
+             ash__target_of_machine(world, entity, body)));
+}
+
+static float radius_of(const ash__target *target) {
+    const float *high = target->bounds.high;
+    return ash_vec3_distance(ash_vec3_make(high[0], high[1], high[2]), target->origin) *
+           target->scale;
+}
+
+static bool is_driven_by(const ash_world *world, uint32_t player, ash_entity entity,
+                         ash__target *machine) {
+    const ash_upstream *upstream = ash_upstream_of(world);
+    if (!upstream->drawn) {
+        return ash_owner_of(world, entity) == player &&
+               ash__target_of_machine(world, entity, machine);
+    }
+    return ash_has(world, entity, ash_predicted) &&
+           ash__target_of_machine(world, entity, machine) &&
+           upstream->drawn(upstream->user, entity, ASH_ID(ash_transform), &machine->transform);
+}
+
+float ash__view_nearness(ash_world *world, uint32_t player, const ash__target *body,
+                         ash_vec3 position, ash__target *machine) {
+    const history *self = ash_module_get(world, &ash__history_module);
+    float least = PAST_GAP;
+
+    for (ash_iter it = ash_iterate(world, self->driven); ash_next(&it);) {
+        ASH_EACH(&it, row) {
+            ash__target driven;
+            if (!is_driven_by(world, player, it.entities[row], &driven)) {
+                continue;
+            }
+
+            const float gap = ash_vec3_distance(driven.transform.position, position) -
+                              radius_of(&driven) - radius_of(body);
+            if (gap < least) {
+                least = gap;
+                *machine = driven;
+            }
+        }
+    }
+    return ASH_MIN((PAST_GAP - least) / (PAST_GAP - PRESENT_GAP), 1.0F);
+}
+
+void ash__view_mix(ash_transform *pose, const ash_transform *present, float share) {
+    if (share > 0) {
+        pose->position = ash_vec3_lerp(pose->position, present->position, share);
+        pose->rotation = ash_quat_nlerp(ash_quat_normalize(pose->rotation),
+                                        ash_quat_normalize(present->rotation), share);
+    }
+}
+
 /* ---- Looking back ---- */
 
-ash__view ash__view_of(const ash_world *world, uint32_t player) {
+ash__view ash__view_of(ash_world *world, uint32_t player) {
     if (player != 0 && ash_upstream_of(world)->drawn) {
         return (ash__view){world, player, .seconds = 1};
     }
@@ -82,6 +153,17 @@ static void recall(const ash__view *view, ash_entity entity, ash_transform *pose
     }
 }
 
+static void advance_if_near(const ash__view *view, ash_entity entity, ash_transform *pose) {
+    ash__target body;
+    ash__target machine;
+
+    if (view->moment.predicts && ash__loose_body(view->world, entity, &body)) {
+        ash__view_mix(pose, ash_get(view->world, entity, ash_transform),
+                      ash__view_nearness(view->world, view->player, &body, body.transform.position,
+                                         &machine));
+    }
+}
+
 void ash__view_pose(const ash__view *view, ash_entity entity, ash_transform *pose) {
     if (view->player == 0 || ash_owner_of(view->world, entity) == view->player) {
         return;
@@ -92,6 +174,7 @@ void ash__view_pose(const ash__view *view, ash_entity entity, ash_transform *pos
         (void)upstream->drawn(upstream->user, entity, ASH_ID(ash_transform), pose);
     } else {
         recall(view, entity, pose);
+        advance_if_near(view, entity, pose);
     }
     pose->rotation = ash_quat_normalize(pose->rotation);
 }
@@ -228,9 +311,11 @@ const ash_module ash__history_module = {
     .name = "machines.history",
     .size = sizeof(history),
     .components = ASH_COMPONENTS(ash_moment, ash__viewer, ash__past_pose),
-    .queries = ASH_QUERIES(MOVERS(0, ASH_READ(ash_machine)), MOVERS(1, ASH_READ(ash_fragment)),
-                           MOVERS(2, ASH_READ(ash_solid), ASH_READ(ash_velocity)),
-                           MOVERS(3, ASH_READ(ash_solid), ASH_READ(ash_health))),
+    .queries = ASH_QUERIES(
+        MOVERS(0, ASH_READ(ash_machine)), MOVERS(1, ASH_READ(ash_fragment)),
+        MOVERS(2, ASH_READ(ash_solid), ASH_READ(ash_velocity)),
+        MOVERS(3, ASH_READ(ash_solid), ASH_READ(ash_health)),
+        ASH_QUERY(history, driven, .terms = {ASH_READ(ash_machine), ASH_READ(ash_controls)})),
     .systems = ASH_SYSTEMS(
         {.name = "machines.remember", .run = remember, .phase = ASH_SYNC_IN, .immediate = true},
         {.name = "machines.forget",

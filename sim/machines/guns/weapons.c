@@ -93,7 +93,7 @@ static bool pick_point(firing *self, ash_entity machine, ash_query query, ash_ve
 /* ---- Aiming ---- */
 
 /* A player's last shots count, though they were made in a machine that had died unknown to them. */
-static float firepower_of(const ash_world *world, ash_entity machine, const ash_machine *state) {
+static float firepower_of(ash_world *world, ash_entity machine, const ash_machine *state) {
     if (!state->wrecked) {
         return state->firepower;
     }
