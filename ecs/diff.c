@@ -1,8 +1,6 @@
 /* diff.c: the state as a person reads it: dumped as JSON, or as the first place where two states
  * differ. Both go through the public calls by entity and by name, so neither shows an id or an
  * address. */
-#include "diff.h"
-
 #include "error.h"
 #include "json_writer.h"
 #include "lookup.h"

@@ -169,6 +169,16 @@ size_t ash__utf8_length(const char *text, size_t left);
  * anything else, or does not fit. */
 bool ash__parse_digits(const char *text, size_t size, uint32_t base, uint64_t *number);
 
+/* ---- Describing where two values differ ---- */
+
+/* Finds the first field in which two values differ. `element` is UINT32_MAX except in a buffer. */
+bool ash__diff_values(const ash_component *flat, const void *first, const void *second,
+                      uint32_t element, ash_difference *difference);
+
+/* Words the difference as an error, after `lead`, and returns ASH_DESYNC. */
+ash_status ash__fail_with_difference(const ash_difference *difference, const char *lead,
+                                     ash_error *err);
+
 /* ---- Reading bytes. Past the end, `failed` is set and reads give zero or NULL. ---- */
 
 typedef struct ash__reader {

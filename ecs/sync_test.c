@@ -3,7 +3,6 @@
  * The tick gets a dry run and its result is saved; it is undone; wrong ticks are run and undone;
  * then it runs for real, cold. Hashes taken around each system name the first that behaved
  * differently, and the save names the field. */
-#include "diff.h"
 #include "error.h"
 #include "load.h"
 #include "save.h"

@@ -1,7 +1,6 @@
 /* corrections.c: keeps a copy of the predicted state across a replay, to compare with the result.
  * Both are quantised with exact floats, so equal values have equal bytes. Nothing is put into words
  * until they differ. */
-#include "ecs/diff.h"
 #include "net/client/state.h"
 
 #include <stdio.h>
