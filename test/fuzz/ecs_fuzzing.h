@@ -38,9 +38,16 @@ static inline void ignore_skip(void *user, const char *message) {
     (void)message;
 }
 
+/* The seeds named "renamed" hold this as Bunting, with its constants in another order. */
+typedef enum Hue { RED, GREEN, BLUE } Hue;
+ASH_ENUM(Hue, RED, GREEN, BLUE);
+ASH_STRUCT(Flag, (Hue, hues, 3), (int32_t, height));
+ASH_DEFINE_RENAMED(Flag, "Bunting", 0, NULL);
+
 static inline ash_world *installed_world(void) {
     ash_world *world = ash_world_create(NULL, NULL);
     require(world && harbour_install(world) == ASH_OK);
+    require(ash_register(world, ASH_ID(Flag), NULL) == ASH_OK);
     return world;
 }
 
