@@ -132,7 +132,8 @@ static void open_match(fuzz_match *self, int frames) {
     ash_spawn_with(self->worlds[0], ASH_DEFAULT(Hero));
 
     const ash_server_desc server = {self->transports[0], &protocol, .seats = 2, .update_rate = 60};
-    const ash_join_desc join = {.protocol = &protocol, .interpolated = {{ASH_ID(Body), NULL}}};
+    const ash_join_desc join = {.protocol = &protocol,
+                                .interpolated = {{.component = ASH_ID(Body)}}};
     self->server = ash_server_create(self->worlds[0], &server, NULL);
     self->client = ash_client_create(
         &(ash_client_desc){self->transports[1], .server = self->addresses[0]}, NULL);

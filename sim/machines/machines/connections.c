@@ -53,7 +53,7 @@ ash_status ash__cuts_of(ash_world *world, ash_entity entity, const ash__layout *
 /* ---- Changing the list ---- */
 
 ash_status ash__connections_cut(ash_world *world, ash_entity entity, const ash__living *living,
-                                const ash_sever_request *requests, uint32_t count) {
+                                const ash__sever_request *requests, uint32_t count) {
     const ash__layout *layout = living->layout;
     ash__cuts *cuts = spread_cuts(world, entity, layout);
     if (!cuts) {
@@ -156,8 +156,8 @@ ash_status ash_block_sever(ash_world *world, ash_entity entity, uint32_t block, 
         ASH_TRY(ash_add(world, entity, ash_severed));
     }
 
-    const ash_sever_request request = {entity, source, block, (uint8_t)face};
-    const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_VALUE(ash_sever_request, request)),
+    const ash__sever_request request = {entity, source, block, (uint8_t)face};
+    const ash_spawn_desc desc = {.values = ASH_VALUES(ASH_VALUE(ash__sever_request, request)),
                                  .count = 1};
     return ash_spawn_many(world, &desc, NULL);
 }

@@ -11,7 +11,7 @@ ash_status ash__cuts_of(ash_world *world, ash_entity entity, const ash__layout *
 
 /* Adds to the entity's ash_severed each of the listed connections that still holds. */
 ash_status ash__connections_cut(ash_world *world, ash_entity entity, const ash__living *living,
-                                const ash_sever_request *requests, uint32_t count);
+                                const ash__sever_request *requests, uint32_t count);
 
 /* Gives the place at each end of a connection. False if there is no such connection. */
 bool ash__connection_ends(const ash__layout *layout, ash_severed connection, uint32_t ends[2]);

@@ -254,7 +254,7 @@ static void apply_blasts(ash_iter *it) {
 /* ---- Severing ---- */
 
 /* Takes requests that have one target and one source. */
-static ash_status sever(ash_world *world, const ash_sever_request *requests, uint32_t count) {
+static ash_status sever(ash_world *world, const ash__sever_request *requests, uint32_t count) {
     impact hit = {requests[0].target, requests[0].source, .layout = NULL};
     ash__living living;
     if (ash__living_open(world, hit.target, &living) != ASH_OK ||
@@ -276,7 +276,7 @@ static ash_status sever(ash_world *world, const ash_sever_request *requests, uin
 
 /* Their table is emptied every tick, so its rows are in the order raised. */
 static void apply_severs(ash_iter *it) {
-    const ash_sever_request *request = ash_read(it, ash_sever_request);
+    const ash__sever_request *request = ash_read(it, ash__sever_request);
     uint32_t first = 0;
     uint32_t count = 0;
 
@@ -310,7 +310,7 @@ const ash_module ash__damage_module = {
          .after = {"machines.wreck"}},
         {.name = "machines.sever",
          .run = apply_severs,
-         .query.terms = {ASH_READ(ash_sever_request)},
+         .query.terms = {ASH_READ(ash__sever_request)},
          .phase = ASH_CLEANUP},
         {.name = "machines.blast", .run = apply_blasts, .phase = ASH_CLEANUP}),
     .listeners = ASH_LISTENERS({.name = "machines.core_lost",

@@ -20,7 +20,7 @@ typedef struct ash__fragments {
     /* The piece in hand. Its mask is all zero between pieces. */
     ASH_LIST(uint64_t) mask;
     ASH_LIST(ash__span) spans;
-    ASH_LIST(ash_fragment_wear) wear;
+    ASH_LIST(ash__fragment_wear) wear;
     ASH_LIST(ash_severed) severed;
 } ash__fragments;
 
@@ -121,7 +121,7 @@ static void note_wear(const ash__parent *parent, const uint32_t *wear, const uin
 
         if (left < full[part]) {
             memory->wear.items[memory->wear.count++] =
-                (ash_fragment_wear){block, (uint16_t)(full[part] - left)};
+                (ash__fragment_wear){block, (uint16_t)(full[part] - left)};
         }
     }
 }
@@ -185,8 +185,8 @@ static ash_status launch(const ash__parent *parent, uint32_t piece) {
 
     ash_value values[ASH__MAX_FRAGMENT_VALUES] = {
         ASH_VALUE(ash_fragment, fragment),
-        ASH_ARRAY(ash_fragment_span, memory->spans.items, memory->spans.count),
-        ASH_ARRAY(ash_fragment_wear, memory->wear.count ? memory->wear.items : NULL,
+        ASH_ARRAY(ash__fragment_span, memory->spans.items, memory->spans.count),
+        ASH_ARRAY(ash__fragment_wear, memory->wear.count ? memory->wear.items : NULL,
                   memory->wear.count),
         ASH_ARRAY(ash_severed, memory->severed.items, memory->severed.count)};
 
@@ -243,8 +243,8 @@ static void spread_out(breakage *work, ash__spans spans) {
     }
 
     uint32_t count = 0;
-    const ash_fragment_wear *wear =
-        ash_buffer_get(work->parent.world, work->parent.target.entity, ash_fragment_wear, &count);
+    const ash__fragment_wear *wear =
+        ash_buffer_get(work->parent.world, work->parent.target.entity, ash__fragment_wear, &count);
     for (uint32_t i = 0; i < count; i++) {
         if (wear[i].block < layout->blueprint.block_count &&
             ash__bit(scratch->lost, layout->places[wear[i].block])) {
@@ -311,7 +311,7 @@ static ash_status keep(const breakage *work, uint32_t piece) {
     /* The despawn is queued, and with no spans the rest of the tick's blasts find nothing. */
     if (!measure(&work->parent, piece, &measured)) {
         crumble(work, piece);
-        ASH_TRY(ash_buffer_splice(world, entity, ash_fragment_span, 0, UINT32_MAX, NULL, 0));
+        ASH_TRY(ash_buffer_splice(world, entity, ash__fragment_span, 0, UINT32_MAX, NULL, 0));
         return ash_despawn(world, entity);
     }
 
@@ -319,8 +319,8 @@ static ash_status keep(const breakage *work, uint32_t piece) {
     ash_edit(world, entity, ash_fragment)->block_count = measured.block_count;
 
     const ash_value buffers[] = {
-        ASH_ARRAY(ash_fragment_span, memory->spans.items, memory->spans.count),
-        ASH_ARRAY(ash_fragment_wear, memory->wear.items, memory->wear.count),
+        ASH_ARRAY(ash__fragment_span, memory->spans.items, memory->spans.count),
+        ASH_ARRAY(ash__fragment_wear, memory->wear.items, memory->wear.count),
         ASH_ARRAY(ash_severed, memory->severed.items, memory->severed.count)};
     for (size_t i = 0; i < ASH_COUNT_OF(buffers); i++) {
         if (ash_has_id(world, entity, buffers[i].component)) {

@@ -40,14 +40,14 @@ static const ash_mass one_kilogram = {1};
 ASH_DEFINE_WITH(ash_mass, ASH_REPLICATED, &one_kilogram);
 
 ASH_DEFINE(ash_severed, ASH_SPARSE | ASH_BUFFER | ASH_REPLICATED);
-ASH_DEFINE(ash_sever_request, 0);
+ASH_DEFINE(ash__sever_request, 0);
 
 static const ash_fragment_rule plain_rule = {.capacity = 128, .ticks = 600, .least_blocks = 8};
 ASH_DEFINE_WITH(ash_fragment_rule, ASH_RESOURCE, &plain_rule);
 ASH_DEFINE(ash_fragment, ASH_REPLICATED);
-ASH_DEFINE(ash_fragment_wear, ASH_BUFFER);
-ASH_COMPONENT(ash_fragment_span, ASH_BUFFER | ASH_REPLICATED, ASH_FIELD(ash_fragment_span, first),
-              ASH_FIELD(ash_fragment_span, count), ASH_FIELD(ash_fragment_span, missing));
+ASH_DEFINE(ash__fragment_wear, ASH_BUFFER);
+ASH_COMPONENT(ash__fragment_span, ASH_BUFFER | ASH_REPLICATED, ASH_FIELD(ash__fragment_span, first),
+              ASH_FIELD(ash__fragment_span, count), ASH_FIELD(ash__fragment_span, missing));
 
 ASH_COMPONENT(ash_machine_totals, ASH_RESOURCE, ASH_FIELD(ash_machine_totals, built),
               ASH_FIELD(ash_machine_totals, reused), ASH_FIELD(ash_machine_totals, evicted),
@@ -160,8 +160,8 @@ const ash_module ash__machines_state_module = {
                                  ash_wheel, ash_seat, ash_machine, ash_weapon, ash_shot, ash_drive,
                                  ash_controls, ash_handling, ash_solid, ash_hull, ash__raised_blast,
                                  ash_machine_totals, ash_pool_loan, ash_pool_spare, ash_severed,
-                                 ash_sever_request, ash_fragment_rule, ash_fragment,
-                                 ash_fragment_span, ash_fragment_wear, ash_mass),
+                                 ash__sever_request, ash_fragment_rule, ash_fragment,
+                                 ash__fragment_span, ash__fragment_wear, ash_mass),
     .queries = ASH_QUERIES(ASH_QUERY(ash__machines, blocks,
                                      .terms = {ASH_READ(ash_block), ASH_WRITE(ash_block_health)},
                                      .include_inactive = true)),

@@ -40,19 +40,19 @@ typedef struct ash__raised_blast {
 ASH_DECLARE(ash__raised_blast);
 
 /* The component of a request's own entity, which is despawned once applied. */
-ASH_STRUCT(ash_sever_request, (ash_entity, target), (ash_entity, source), (uint32_t, block),
+ASH_STRUCT(ash__sever_request, (ash_entity, target), (ash_entity, source), (uint32_t, block),
            (uint8_t, face));
 
 /* A fragment's buffers: its blocks, which are sent, and the health that some of them lack. */
-typedef ash__span ash_fragment_span;
-ASH_DECLARE(ash_fragment_span);
-ASH_STRUCT(ash_fragment_wear, (uint32_t, block), (uint16_t, damage));
+typedef ash__span ash__fragment_span;
+ASH_DECLARE(ash__fragment_span);
+ASH_STRUCT(ash__fragment_wear, (uint32_t, block), (uint16_t, damage));
 
 static inline ash__spans ash__spans_of(const ash_world *world, ash_entity fragment,
                                        const ash__grid *grid) {
     ash__spans spans = {.grid = grid};
 
-    spans.items = ash_buffer_get(world, fragment, ash_fragment_span, &spans.count);
+    spans.items = ash_buffer_get(world, fragment, ash__fragment_span, &spans.count);
     return spans;
 }
 

@@ -136,7 +136,7 @@ static void constrain(const meeting *pair, const ash__point *point, ash__impulse
         fit_tyre(pair, point, sliding, made);
     }
 
-    const ash_impulse *last = ash__impulse_find(previous, point->key);
+    const ash__impulse *last = ash__impulse_find(previous, point->key);
     const v4 friction = last && made->friction > 0 ? v4_of(last->friction) : v4_all(0);
     made->impulses[0] = last ? last->normal : 0;
     made->impulses[1] = v4_dot(friction, made->rows[1].axis);
@@ -250,7 +250,7 @@ bool ash__contact_find(const ash__stage *stage, ash__pair *pair, ash__constraint
         }
     }
 
-    const ash_impulse *overlap = ash__impulse_find(previous, ASH__OVERLAP_KEY);
+    const ash__impulse *overlap = ash__impulse_find(previous, ASH__OVERLAP_KEY);
     if (overlap) {
         pair->overlap = (ash__overlap){overlap->normal, v4_of(overlap->friction)};
     }
@@ -262,14 +262,14 @@ bool ash__contact_find(const ash__stage *stage, ash__pair *pair, ash__constraint
 
 bool ash__contact_renew(const ash__stage *stage, ash__pair *pair, ash__constraints *list,
                         float elapsed) {
-    ash_impulse impulses[ASH__MAX_IMPULSES];
+    ash__impulse impulses[ASH__MAX_IMPULSES];
     const ash__impulses previous = {impulses, ash__contact_impulses(stage, pair, impulses)};
 
     return collide(stage, pair, list, previous, elapsed, stage->substep);
 }
 
 uint32_t ash__contact_impulses(const ash__stage *stage, const ash__pair *pair,
-                               ash_impulse *impulses) {
+                               ash__impulse *impulses) {
     const ash_entity other = ash__pair_other(stage, pair);
     const ash__constraint *point = ash__constraints_of(pair);
     uint32_t count = 0;
@@ -280,13 +280,13 @@ uint32_t ash__contact_impulses(const ash__stage *stage, const ash__pair *pair,
 
         if (point->impulses[0] > 0 && !ash__is_impact(point)) {
             impulses[count++] =
-                (ash_impulse){other, point->key, point->impulses[0], v4_vec3(friction)};
+                (ash__impulse){other, point->key, point->impulses[0], v4_vec3(friction)};
         }
     }
 
     if (pair->overlap.seconds > 0) {
-        impulses[count++] = (ash_impulse){other, ASH__OVERLAP_KEY, pair->overlap.seconds,
-                                          v4_vec3(pair->overlap.axis)};
+        impulses[count++] = (ash__impulse){other, ASH__OVERLAP_KEY, pair->overlap.seconds,
+                                           v4_vec3(pair->overlap.axis)};
     }
     return count;
 }

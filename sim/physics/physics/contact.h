@@ -17,6 +17,6 @@ bool ash__contact_renew(const ash__stage *stage, ash__pair *pair, ash__constrain
 /* Writes what the pair's next contacts start from, at most ASH__MAX_IMPULSES, and counts it. */
 enum { ASH__MAX_IMPULSES = 128 };
 uint32_t ash__contact_impulses(const ash__stage *stage, const ash__pair *pair,
-                               ash_impulse *impulses);
+                               ash__impulse *impulses);
 
 #endif

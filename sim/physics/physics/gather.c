@@ -411,7 +411,7 @@ ash_status ash__bodies_gather(ash_world *world, ash__physics *self) {
 /* They are only guesses, so any that a script or a save has spoilt are dropped with no fault. */
 static ash__impulses impulses_of(const ash_world *world, ash_entity entity) {
     ash__impulses all;
-    all.items = ash_buffer_get(world, entity, ash_impulse, &all.count);
+    all.items = ash_buffer_get(world, entity, ash__impulse, &all.count);
 
     for (uint32_t i = 0; i < all.count; i++) {
         if (!IS_WITHIN(&all.items[i].normal, 0, MAX_FORCE) ||

@@ -33,13 +33,10 @@ ash_status ash__launch(ash_world *world, ash_entity parent, ash_vec3 offset, ash
      * and the velocity with it, as for any body that has lost blocks. */
     const ash_body_state state = {.mass = FLT_MIN, .pose = own_pose};
 
-    const ash_value own[] = {ASH_VALUE(ash_transform, own_pose),
-                             ASH_VALUE(ash_velocity, velocity),
-                             ASH_VALUE(ash_body_state, state),
-                             ASH_DEFAULT(ash_body),
-                             ASH_DEFAULT(ash_simulated),
-                             ASH_DEFAULT(ash_contact),
-                             ASH_DEFAULT(ash_impulse)};
+    const ash_value own[] = {ASH_VALUE(ash_transform, own_pose), ASH_VALUE(ash_velocity, velocity),
+                             ASH_VALUE(ash_body_state, state),   ASH_DEFAULT(ash_body),
+                             ASH_DEFAULT(ash_simulated),         ASH_DEFAULT(ash_contact),
+                             ASH_DEFAULT(ash__impulse)};
     memcpy(values + count, own, sizeof own);
     count += ASH_COUNT_OF(own);
 

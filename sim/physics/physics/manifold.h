@@ -71,7 +71,7 @@ void ash__manifold_part(ash__manifold *manifold, const ash__placement places[2],
                         ash__overlap *overlap, float seconds);
 
 /* Returns the impulse that the point had, or NULL. */
-static ASH__HOT const ash_impulse *ash__impulse_find(ash__impulses impulses, uint32_t key) {
+static ASH__HOT const ash__impulse *ash__impulse_find(ash__impulses impulses, uint32_t key) {
     for (uint32_t i = 0; i < impulses.count; i++) {
         if (impulses.items[i].key == key) {
             return &impulses.items[i];

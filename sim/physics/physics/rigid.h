@@ -10,13 +10,13 @@
  *
  * `other` is null for the ground's surface, and ASH_WORLD for its walls. The key ASH__OVERLAP_KEY
  * marks an ash__overlap instead, with its seconds in `normal` and its axis in `friction`. */
-ASH_STRUCT(ash_impulse, (ash_entity, other), (uint32_t, key), (float, normal),
+ASH_STRUCT(ash__impulse, (ash_entity, other), (uint32_t, key), (float, normal),
            (ash_vec3, friction));
 
 enum { ASH__OVERLAP_KEY = 0 };
 
 typedef struct ash__impulses {
-    const ash_impulse *items;
+    const ash__impulse *items;
     uint32_t count;
 } ash__impulses;
 

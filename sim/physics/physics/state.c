@@ -15,7 +15,7 @@ ASH_DEFINE(ash_force, ASH_REPLICATED);
 ASH_DEFINE_WITH(ash_impact_rule, ASH_RESOURCE, &plain_rule);
 ASH_DEFINE(ash_body_state, ASH_REPLICATED | ASH_FOR_PREDICTOR);
 ASH_DEFINE(ash_contact, ASH_BUFFER | ASH_REPLICATED | ASH_FOR_PREDICTOR);
-ASH_DEFINE(ash_impulse, ASH_BUFFER | ASH_REPLICATED | ASH_FOR_PREDICTOR);
+ASH_DEFINE(ash__impulse, ASH_BUFFER | ASH_REPLICATED | ASH_FOR_PREDICTOR);
 
 /* ---- Colliders ---- */
 
@@ -125,7 +125,7 @@ const ash_module ash__physics_state_module = {
     .needs = ASH_NEEDS(&ash_machines_module),
     .size = sizeof(ash__physics),
     .components = ASH_COMPONENTS(ash_gravity, ash_body, ash_material, ash_force, ash_impact_rule,
-                                 ash_body_state, ash_contact, ash_impulse),
+                                 ash_body_state, ash_contact, ash__impulse),
     .queries = ASH_QUERIES(
         ASH_QUERY(ash__physics, bodies_query,
                   .terms = {ASH_READ(ash_body), ASH_READ(ash_body_state), ASH_READ(ash_transform),

@@ -50,7 +50,7 @@ typedef struct ash__physics {
     ASH_LIST(uint64_t) found;
     ash__bvh tree;
 
-    ASH_LIST(ash_impulse) impulses;
+    ASH_LIST(ash__impulse) impulses;
     ASH_LIST(ash_contact) contacts;
     ASH_LIST(ash_hit) hits;
 } ash__physics;

@@ -16,7 +16,7 @@ enum { SUBSTEPS_A_SECOND = 240 };
 static void admit(ash_iter *it) {
     static const ash_component *const needed[] = {ASH_ID(ash_transform), ASH_ID(ash_velocity),
                                                   ASH_ID(ash_body_state), ASH_ID(ash_contact),
-                                                  ASH_ID(ash_impulse)};
+                                                  ASH_ID(ash__impulse)};
     const ash_body *body = ash_read(it, ash_body);
 
     /* The batch is of one table, so its first entity speaks for all. */
@@ -44,7 +44,7 @@ static void dismiss(ash_iter *it) {
     ASH_EACH(it, row) {
         ash_remove(it->world, it->entities[row], ash_body_state);
         ash_remove(it->world, it->entities[row], ash_contact);
-        ash_remove(it->world, it->entities[row], ash_impulse);
+        ash_remove(it->world, it->entities[row], ash__impulse);
         ash_remove(it->world, it->entities[row], ash_simulated);
     }
 }

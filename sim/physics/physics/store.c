@@ -90,7 +90,7 @@ static ash_status store_contacts(ash_world *world, ash__physics *self, uint32_t 
 
     ASH_TRY(replace(world, body->entity, ASH_ID(ash_contact), self->contacts.items,
                     self->contacts.count));
-    return replace(world, body->entity, ASH_ID(ash_impulse), self->impulses.items,
+    return replace(world, body->entity, ASH_ID(ash__impulse), self->impulses.items,
                    self->impulses.count);
 }
 
@@ -159,7 +159,7 @@ static ash_status store_immovable(ash_world *world, const ash__rigid *body) {
         body->mass, centre_of(body), .pose = *ash_get(world, body->entity, ash_transform),
         .surroundings = body->digest};
     ASH_TRY(replace(world, body->entity, ASH_ID(ash_contact), NULL, 0));
-    return replace(world, body->entity, ASH_ID(ash_impulse), NULL, 0);
+    return replace(world, body->entity, ASH_ID(ash__impulse), NULL, 0);
 }
 
 ash_status ash__bodies_store(ash_world *world, ash__physics *self) {

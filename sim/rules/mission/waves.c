@@ -116,7 +116,7 @@ static bool is_inherited(const ash_component *component) {
         ASH_ID(ash_wave),    ASH_ID(ash_name),        ASH_ID(ash_transform),   ASH_ID(ash_area),
         ASH_ID(ash_script),  ASH_ID(ash_spawn_point), ASH_ID(ash_server_only), ASH_ID(ash_family),
         ASH_ID(ash_faulted), ASH_ID(ash_simulated),   ASH_ID(ash_body_state),  ASH_ID(ash_contact),
-        ASH_ID(ash_impulse)};
+        ASH_ID(ash__impulse)};
 
     for (size_t i = 0; i < ASH_COUNT_OF(not_copied); i++) {
         if (component == not_copied[i]) {

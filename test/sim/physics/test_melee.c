@@ -156,7 +156,7 @@ static void a_melee_has_a_known_hash_on_any_number_of_threads(void **state) {
         run_ticks(world, 4 * SECOND);
 
         assert_above(ash_resource(world, ash_machine_totals)->blocks_destroyed, 10);
-        assert_int_equal(ash_hash(world), 0x7843f1b6af25c757);
+        assert_int_equal(ash_hash(world), 0x34c7c84cd4dc31a4);
         ash_world_destroy(world);
         ash_threads_destroy(threads);
     }
