@@ -64,7 +64,7 @@ static inline float ash_clamp(float value, float low, float high) {
     return value > high ? high : value >= low ? value : low;
 }
 
-/* Interpolates linearly. `fraction` is not clamped, here or in ash_vec3_lerp. */
+/* Interpolates linearly. `fraction` is not clamped. */
 static inline float ash_lerp(float from, float to, float fraction) {
     return from + (to - from) * fraction;
 }
@@ -75,6 +75,7 @@ float ash_rng_float(ash_rng *rng, float low, float high);
 
 /* ---- Vectors --------------------------------------------------------------------------------- */
 
+/* These are the usual operations, by value. None checks its arguments, so NaN passes through. */
 static inline ash_vec3 ash_vec3_make(float x, float y, float z) {
     const ash_vec3 vector = {x, y, z};
     return vector;
@@ -96,6 +97,7 @@ static inline float ash_vec3_dot(ash_vec3 a, ash_vec3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+/* Follows the right-hand rule: x cross y is z. */
 static inline ash_vec3 ash_vec3_cross(ash_vec3 a, ash_vec3 b) {
     return ash_vec3_make(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
@@ -108,6 +110,7 @@ static inline float ash_vec3_distance(ash_vec3 a, ash_vec3 b) {
     return ash_vec3_length(ash_vec3_sub(a, b));
 }
 
+/* Returns `from` at a fraction of 0 and `to` at 1, and extrapolates beyond those. */
 static inline ash_vec3 ash_vec3_lerp(ash_vec3 from, ash_vec3 to, float fraction) {
     return ash_vec3_add(from, ash_vec3_scale(ash_vec3_sub(to, from), fraction));
 }
@@ -117,16 +120,19 @@ ash_vec3 ash_vec3_normalize(ash_vec3 vector);
 
 /* ---- Rotations ------------------------------------------------------------------------------- */
 
+/* Returns the rotation that changes nothing. */
 static inline ash_quat ash_quat_identity(void) {
     const ash_quat rotation = {0, 0, 0, 1};
     return rotation;
 }
 
+/* Returns the opposite rotation. The quaternion must have length 1, or be all zero. */
 static inline ash_quat ash_quat_inverse(ash_quat rotation) {
     const ash_quat inverse = {-rotation.x, -rotation.y, -rotation.z, rotation.w};
     return inverse;
 }
 
+/* Returns the vector turned by the rotation, which must have length 1, or be all zero. */
 static inline ash_vec3 ash_quat_rotate(ash_quat rotation, ash_vec3 vector) {
     const ash_vec3 axis = ash_vec3_make(rotation.x, rotation.y, rotation.z);
     const ash_vec3 swing = ash_vec3_scale(ash_vec3_cross(axis, vector), 2);

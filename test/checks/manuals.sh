@@ -1,6 +1,6 @@
 #!/bin/sh
 # Every C or C++ example in a manual compiles, and runs if it has a main. The tutorial shows its real
-# sources and output. Every link leads to a file.
+# sources and output. Every link leads somewhere.
 . test/checks/common.sh
 scratch=$(scratch_folder manuals)
 manuals=$(git ls-files '*.md')
@@ -60,9 +60,19 @@ for source in tools/docs/examples/*; do
 done
 echo "ok  the tutorial"
 
+anchors_in() {
+    sed -n 's/^##* //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
 for manual in $manuals; do
-    for link in $(grep -o '\]([^)#:][^):]*)' "$manual" | sed 's/^](//; s/[#)].*//'); do
-        [ -e "$(dirname "$manual")/$link" ] || fail "$manual links to $link"
+    for link in $(grep -o '\]([^): ]*)' "$manual" | sed 's/^](//; s/)$//'); do
+        case $link in
+        \#*) target=$manual ;;
+        *) target=$(dirname "$manual")/${link%%#*} ;;
+        esac
+
+        [ -e "$target" ] && { [ "$link" = "${link#*#}" ] || anchors_in "$target" | grep -qx -- "${link#*#}"; } ||
+            fail "$manual links to $link"
     done
 done
 echo "ok  links"

@@ -304,3 +304,16 @@ uint32_t count_with(ash_world *world, const ash_component *component) {
     ash_query_destroy(world, query);
     return count;
 }
+
+ash_status frail_match_end(frail_match *self, ash_status status) {
+    ash_client_destroy(self->client);
+    ash_server_destroy(self->server);
+    ash_world_destroy(self->worlds[0]);
+    ash_world_destroy(self->worlds[1]);
+    ash_link_destroy(self->link);
+
+    /* A server with no memory for a client drops it, or never answers. */
+    const bool server_ran_out = status == ASH_IO && (strstr(self->err.message, "out of memory") ||
+                                                     strstr(self->err.message, "did not answer"));
+    return server_ran_out ? ASH_NO_MEMORY : status;
+}

@@ -161,4 +161,16 @@ ash_entity lan_copy(const guest *who, ash_entity entity);
 /* Counts the active entities that have the component. */
 uint32_t count_with(ash_world *world, const ash_component *component);
 
+/* A server and one client, for a test under fail_each_allocation. Any of them may be missing. */
+typedef struct frail_match {
+    ash_world *worlds[2];
+    ash_server *server;
+    ash_client *client;
+    ash_link *link;
+    ash_error err;
+} frail_match;
+
+/* Destroys the match, and returns `status` as fail_each_allocation should see it. */
+ash_status frail_match_end(frail_match *self, ash_status status);
+
 #endif

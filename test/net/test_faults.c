@@ -241,14 +241,6 @@ a_client_that_stops_acknowledging_holds_bounded_memory_until_it_is_dropped(void 
 /* ---- No memory ---- */
 
 /* A match with no assertion in it, since any step may be refused. */
-typedef struct frail_match {
-    ash_world *worlds[2];
-    ash_server *server;
-    ash_client *client;
-    ash_link *link;
-    ash_error err;
-} frail_match;
-
 static uint32_t pilot_of(void *user, const ash_world *world, ash_entity entity) {
     (void)user;
     return ash_has(world, entity, Pilot);
@@ -328,18 +320,7 @@ static ash_status play_frail_match(frail_match *self, ash_allocator allocator) {
 static ash_status attempt_match(ash_allocator allocator, void *user) {
     (void)user;
     frail_match self = {.link = ash_link_create(NULL, NULL)};
-    const ash_status status = play_frail_match(&self, allocator);
-
-    ash_client_destroy(self.client);
-    ash_server_destroy(self.server);
-    ash_world_destroy(self.worlds[0]);
-    ash_world_destroy(self.worlds[1]);
-    ash_link_destroy(self.link);
-
-    /* A server with no memory for a client drops it, or never answers. */
-    const bool server_ran_out = status == ASH_IO && (strstr(self.err.message, "out of memory") ||
-                                                     strstr(self.err.message, "did not answer"));
-    return server_ran_out ? ASH_NO_MEMORY : status;
+    return frail_match_end(&self, play_frail_match(&self, allocator));
 }
 
 static void each_failed_allocation_in_a_match_is_reported_and_leaks_nothing(void **state) {

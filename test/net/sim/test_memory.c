@@ -7,18 +7,7 @@
 #include "test/net/lan.h"
 #include "test/sim/machines/rig.h"
 
-#include <string.h>
-
-typedef struct match {
-    const ash_bytes *model;
-    ash_link *link;
-    ash_world *worlds[2];
-    ash_server *server;
-    ash_client *client;
-    ash_error err;
-} match;
-
-static ash_status open_world(match *self, uint32_t side, ash_allocator allocator) {
+static ash_status open_world(frail_match *self, uint32_t side, ash_allocator allocator) {
     const ash_world_desc desc = {.replica = side == 1, .allocator = allocator};
     ash_world *world = self->worlds[side] = ash_world_create(&desc, &self->err);
     if (!world) {
@@ -31,7 +20,7 @@ static ash_status open_world(match *self, uint32_t side, ash_allocator allocator
     return ash_add(world, ASH_WORLD, ash_player_team);
 }
 
-static ash_status open_ends(match *self, ash_allocator allocator) {
+static ash_status open_ends(frail_match *self, const ash_bytes *model, ash_allocator allocator) {
     const ash_protocol protocol = {.adapters = {ash_players_adapter(NULL), ash_machines_adapter(),
                                                 ash_drivers_adapter(NULL),
                                                 ash_distance_adapter(50)}};
@@ -47,11 +36,11 @@ static ash_status open_ends(match *self, ash_allocator allocator) {
     }
 
     const ash_join_desc join = {
-        .protocol = &protocol, .upload = self->model->data, .upload_size = self->model->size};
+        .protocol = &protocol, .upload = model->data, .upload_size = model->size};
     return ash_client_join(self->client, self->worlds[1], &join, &self->err);
 }
 
-static ash_status spawn_the_upload(match *self) {
+static ash_status spawn_the_upload(frail_match *self) {
     const ash_seat_info *seat = ash_server_seat(self->server, 0);
     if (!seat) {
         return ASH_OK; /* The client is about to time out. */
@@ -61,10 +50,10 @@ static ash_status spawn_the_upload(match *self) {
     return ash_pool_take(self->worlds[0], &desc, &self->err).bits ? ASH_OK : self->err.status;
 }
 
-static ash_status play(match *self, ash_allocator allocator) {
+static ash_status play(frail_match *self, const ash_bytes *model, ash_allocator allocator) {
     ASH_TRY(open_world(self, 0, allocator));
     ASH_TRY(open_world(self, 1, allocator));
-    ASH_TRY(open_ends(self, allocator));
+    ASH_TRY(open_ends(self, model, allocator));
 
     for (uint64_t frame = 1; frame < 50; frame++) {
         ASH_TRY(ash_server_poll(self->server, frame * FRAME_NS, &self->err));
@@ -86,19 +75,8 @@ static ash_status play(match *self, ash_allocator allocator) {
 }
 
 static ash_status attempt(ash_allocator allocator, void *model) {
-    match self = {.model = model, .link = ash_link_create(NULL, NULL)};
-    const ash_status status = play(&self, allocator);
-
-    ash_client_destroy(self.client);
-    ash_server_destroy(self.server);
-    ash_world_destroy(self.worlds[0]);
-    ash_world_destroy(self.worlds[1]);
-    ash_link_destroy(self.link);
-
-    /* A server with no memory for a client drops it, or never answers. */
-    const bool server_ran_out = status == ASH_IO && (strstr(self.err.message, "out of memory") ||
-                                                     strstr(self.err.message, "did not answer"));
-    return server_ran_out ? ASH_NO_MEMORY : status;
+    frail_match self = {.link = ash_link_create(NULL, NULL)};
+    return frail_match_end(&self, play(&self, model, allocator));
 }
 
 static void each_failed_allocation_is_reported_and_leaks_nothing(void **state) {
