@@ -66,7 +66,7 @@ typedef struct ash_wave {
     ash_asset script; /* Optional: a graph for each machine. */
     uint32_t team;
     float size;      /* The length of the longest side. 0 means that each block is one unit. */
-    float toughness; /* The share of its blocks whose loss wrecks a machine. 0 means all. */
+    float toughness; /* The share of its blocks whose loss wrecks it. 0 sets no such limit. */
 
     /* With a radius of 0, the machines stand side by side at the wave's transform. Otherwise they
      * stand on an arc around it, centred on its heading, and face outwards. */
