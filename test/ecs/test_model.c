@@ -1,5 +1,5 @@
 /* test_model.c: random operations on the world and on a naive ECS, which must agree: directly,
- * queued, and across checkpoints, saves and compaction. */
+ * queued, in a system, and across checkpoints, sync tests, saves and compaction. */
 #include "test/ecs/fixture.h"
 
 #include <stdlib.h>
@@ -22,6 +22,8 @@ typedef struct model_entity {
     uint32_t waypoint_count;
     uint32_t group;
     int parent;
+    uint32_t spawned_in; /* A run of operations. */
+    uint32_t lost_waypoints_in;
 } model_entity;
 
 typedef struct model {
@@ -36,6 +38,9 @@ typedef struct trial {
     ash_rng rng;
     model now;
     ash_query queries[QUERIES];
+    uint32_t run;             /* Counts the runs of operations. */
+    uint32_t slots_in_use;    /* By this run. With few, its operations meet each other. */
+    uint32_t owed_operations; /* By the next tick's system. */
 
     model kept[RING];
     uint64_t kept_hashes[RING];
@@ -77,17 +82,23 @@ static void spawn_into(trial *test, model_entity *entity) {
     const int32_t hp = (int32_t)below(test, 1000);
     const uint32_t group = below(test, 3) ? 0 : below(test, GROUPS);
     const bool marked = below(test, 4) == 0;
-    const ash_value values[] = {ASH_VALUE(Health, {hp}), ASH_DEFAULT(Marked)};
+    const bool has_path = marked && below(test, 2);
+    const ash_value values[] = {ASH_VALUE(Health, {hp}), ASH_DEFAULT(Marked),
+                                ASH_ARRAY(Waypoint, (&(Waypoint){7}), 1)};
 
-    const ash_spawn_desc desc = {.values = {values, 1U + marked}, .group = test->now.groups[group]};
+    const ash_spawn_desc desc = {.values = {values, 1U + marked + has_path},
+                                 .group = test->now.groups[group]};
     *entity = (model_entity){.handle = ash_spawn(test->world, &desc),
                              .alive = true,
                              .active = true,
                              .told_active = true,
-                             .has = {[HEALTH] = true, [MARKED] = marked},
+                             .has = {[HEALTH] = true, [MARKED] = marked, [WAYPOINT] = has_path},
                              .value = {hp},
+                             .waypoints = {{7}},
+                             .waypoint_count = has_path,
                              .group = group,
-                             .parent = NOBODY};
+                             .parent = NOBODY,
+                             .spawned_in = test->run};
 }
 
 static ash_status set_kind(trial *test, model_entity *entity, uint32_t kind) {
@@ -103,7 +114,50 @@ static ash_status set_kind(trial *test, model_entity *entity, uint32_t kind) {
     return ash_set_id(test->world, entity->handle, kinds[kind], data[kind]);
 }
 
+static void add_kind(trial *test, model_entity *entity, uint32_t kind) {
+    if (!entity->has[kind]) {
+        entity->value[kind] = 0;
+        entity->waypoint_count = kind == WAYPOINT ? 0 : entity->waypoint_count;
+    }
+    entity->has[kind] = true;
+    assert_ok(ash_set_id(test->world, entity->handle, kinds[kind], NULL));
+}
+
+/* Whatever is queued, an edit starts from the value that direct calls would have left. */
+static void edit_kind(trial *test, model_entity *entity, uint32_t kind, bool ensures) {
+    ash_world *world = test->world;
+    void *value = (ensures ? ash_ensure_id : ash_edit_id)(world, entity->handle, kinds[kind]);
+    if (!entity->has[kind] && !ensures) {
+        /* A value whose removal is queued is still there. */
+        assert_int_equal(value != NULL, ash_has_id(world, entity->handle, kinds[kind]));
+        return;
+    }
+
+    const int32_t old = entity->has[kind] ? entity->value[kind] : 0;
+    entity->has[kind] = true;
+    entity->value[kind] = old + 1;
+
+    assert_non_null(value);
+    if (kind == HEALTH) {
+        assert_int_equal(((Health *)value)->hp++, old);
+    } else {
+        assert_int_equal(((Target *)value)->entity.bits++, old);
+    }
+}
+
 static void splice_waypoints(trial *test, model_entity *entity) {
+    const bool is_there = ash_has(test->world, entity->handle, Waypoint);
+    if (!entity->has[WAYPOINT] && !is_there) {
+        assert_int_equal(ash_buffer_push(test->world, entity->handle, Waypoint, {1}),
+                         ASH_NOT_FOUND);
+        return;
+    }
+
+    /* To edit a buffer that the queue will replace is a mistake. */
+    if (is_there && ash_deferred(test->world) && entity->lost_waypoints_in == test->run) {
+        return;
+    }
+
     const uint32_t at = below(test, entity->waypoint_count + 1);
     const uint32_t removed = below(test, entity->waypoint_count - at + 1);
     const uint32_t added = below(test, MOST_WAYPOINTS - entity->waypoint_count + removed + 1);
@@ -119,8 +173,16 @@ static void splice_waypoints(trial *test, model_entity *entity) {
 
 static void set_parent(trial *test, int child) {
     model_entity *entities = test->now.entities;
-    const int parent = below(test, 5) ? (int)below(test, SLOTS) : NOBODY;
+    const int parent = below(test, 5) ? (int)below(test, test->slots_in_use) : NOBODY;
     if (parent != NOBODY && !entities[parent].alive) {
+        /* If the parent's despawn is only queued, a new child goes with it. */
+        const bool is_queued = ash_alive(test->world, entities[parent].handle);
+        if (is_queued) {
+            assert_ok(ash_set_parent(test->world, entities[child].handle, entities[parent].handle));
+        }
+        if (is_queued && entities[child].spawned_in == test->run) {
+            kill_in_model(&test->now, child);
+        }
         return;
     }
 
@@ -159,18 +221,20 @@ static void operate_on(trial *test, int slot) {
     ash_world *world = test->world;
     model_entity *entity = &test->now.entities[slot];
     const uint32_t kind = below(test, KINDS);
-    const uint32_t choice = below(test, 100);
+    const uint32_t choice = below(test, 140);
 
     if (choice < 35) {
         assert_ok(set_kind(test, entity, kind));
     } else if (choice < 50) {
         entity->has[kind] = false;
+        entity->lost_waypoints_in = kind == WAYPOINT ? test->run : entity->lost_waypoints_in;
         assert_ok(ash_remove_id(world, entity->handle, kinds[kind]));
     } else if (choice < 56) {
         kill_in_model(&test->now, slot);
         assert_ok(ash_despawn(world, entity->handle));
     } else if (choice < 58) {
         memset(entity->has, 0, sizeof entity->has);
+        entity->lost_waypoints_in = test->run;
         assert_ok(ash_clear(world, entity->handle));
     } else if (choice < 73) {
         entity->active = below(test, 2);
@@ -182,14 +246,21 @@ static void operate_on(trial *test, int slot) {
         set_parent(test, slot);
     } else if (choice < 83) {
         change_group(test, 1 + below(test, GROUPS - 1));
-    } else if (entity->has[WAYPOINT] && !ash_deferred(world)) {
+    } else if (choice < 100) {
         splice_waypoints(test, entity);
+    } else if (choice < 110) {
+        add_kind(test, entity, kind);
+    } else {
+        edit_kind(test, entity, kind % 2 ? TARGET : HEALTH, choice < 120);
     }
 }
 
 static void operate(trial *test, uint32_t count) {
+    test->run++;
+    test->slots_in_use = below(test, 2) ? SLOTS : 2 + below(test, 30);
+
     for (uint32_t i = 0; i < count; i++) {
-        const int slot = (int)below(test, SLOTS);
+        const int slot = (int)below(test, test->slots_in_use);
         model_entity *entity = &test->now.entities[slot];
 
         if (entity->alive) {
@@ -200,6 +271,12 @@ static void operate(trial *test, uint32_t count) {
             spawn_into(test, entity);
         }
     }
+}
+
+static void operate_in_a_system(ash_iter *it) {
+    trial *test = it->user;
+    operate(test, test->owed_operations);
+    test->owed_operations = 0;
 }
 
 /* ---- Checks ---- */
@@ -386,6 +463,7 @@ static void step_and_check_listeners(trial *test) {
 static void open_world(trial *test) {
     test->world = fixture_world(&(ash_world_desc){.checkpoints = RING});
     test->kept_count = 0;
+    add_task(test->world, "operate", operate_in_a_system, test);
 
     const ash_listener_desc listeners[] = {
         {"off", hear_activity, ASH_ON_DEACTIVATE, .user = test},
@@ -462,7 +540,13 @@ static void take_a_turn(trial *test) {
         operate(test, 1 + below(test, 400));
         assert_ok(ash_flush(test->world, NULL));
     } else if (choice < 11) {
+        test->owed_operations = below(test, 400);
         step_and_check_listeners(test);
+
+        /* Now that the listeners have nothing to hear, a tick may run many times. */
+        if (choice == 10) {
+            assert_ok(ash_sync_test(test->world, NULL, NULL, NULL));
+        }
     } else if (choice < 14) {
         keep(test);
     } else if (choice < 16 && test->kept_count > 0) {
