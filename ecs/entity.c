@@ -197,8 +197,7 @@ static ASH__HOT ash_status begin_edit(ash_world *world, ash_entity entity, ash__
 static const void *begin_queued_edit(ash_world *world, ash_entity entity,
                                      const ash_component *component) {
     const ash__type *type = ash__type_of(world->store, component);
-    const bool may_be_queued =
-        type && world->queue.commands.size > 0 && ash_deferred(world) && !world->is_piece;
+    const bool may_be_queued = type && world->queue.commands.size > 0 && ash_deferred(world);
     const void *queued = may_be_queued ? ash__queued_value(world, entity, type) : NULL;
 
     const bool is_allowed =
@@ -223,12 +222,13 @@ static ASH__OUT_OF_LINE void *edit_queued(ash_world *world, ash_entity entity,
 static ASH__OUT_OF_LINE void *edit_in_general(ash_world *world, ash_entity entity,
                                               const ash_component *component) {
     const ash__store *store = world->store;
+    if (ash__require_main(world, "ash_edit") != ASH_OK) {
+        return NULL;
+    }
+
     const ash__location location = find_component(store, entity, component);
     if (!location.storage) {
         return world->queue.commands.size > 0 ? edit_queued(world, entity, component) : NULL;
-    }
-    if (ash__require_main(world, "ash_edit") != ASH_OK) {
-        return NULL;
     }
     if (!location.column || location.column->content != ASH__VALUES) {
         return refuse_access(store, component);
@@ -657,6 +657,9 @@ static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
     if (!(component->flags & ASH_BUFFER)) {
         return ash__mistake(store, "%s is not a buffer", component->name);
     }
+    if (writer) {
+        ASH_TRY(ash__require_main(world, "editing a buffer"));
+    }
 
     *type = ash__type_of(store, component);
     const ash__location location =
@@ -666,7 +669,6 @@ static ASH__HOT ash_status find_span(const ash_world *world, ash_entity entity,
     }
 
     if (writer) {
-        ASH_TRY(ash__require_main(world, "editing a buffer"));
         if ((*type)->guarded) {
             ASH_TRY(ash__check_change(store, entity, component));
         }

@@ -95,6 +95,12 @@ static void act_at_once(ash_iter *it) {
     assert_mistake(!ash_edit(world, it->entities[0], Health), "ash_edit acts at once");
     assert_mistake(ash_buffer_push(world, it->entities[0], Waypoint, {1}) == ASH_INVALID,
                    "editing a buffer");
+
+    const ash_entity spawned = ash_spawn_with(world, ASH_DEFAULT(Health), ASH_DEFAULT(Waypoint));
+    assert_mistake(!ash_edit(world, spawned, Health), "ash_edit acts at once");
+    assert_mistake(ash_buffer_push(world, spawned, Waypoint, {1}) == ASH_INVALID,
+                   "editing a buffer");
+
     assert_mistake(!ash_group_create(world).bits, "ash_group_create acts at once");
     assert_int_equal(ash_register(world, ASH_ID(Keel), NULL), ASH_INVALID);
     assert_int_equal(ash_query_create(world, &(ash_query_desc){.include_parked = true}, NULL).bits,
