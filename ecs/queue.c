@@ -97,6 +97,10 @@ static uint32_t last_with_key(ash_world *world, uint64_t key) {
     return (uint32_t)(uintptr_t)ash__map_get(&world->queue.last_overwrites, key);
 }
 
+static bool survives_reset(const ash__type *type) {
+    return type->guarded || type->set.storage.local;
+}
+
 /* Returns the last that touches the entity's value, or NULL. */
 static ash__overwrite *last_overwrite(ash_world *world, ash_entity entity, const ash__type *type) {
     uint32_t last = last_with_key(world, key_of(type->id, entity.bits));
@@ -104,7 +108,7 @@ static ash__overwrite *last_overwrite(ash_world *world, ash_entity entity, const
     const uint32_t clear = last_with_key(world, key_of(ANY_OF_AN_ENTITY, entity.bits));
     last = ASH_MAX(last, clear);
 
-    if (world->queue.reset_queued && !type->guarded && !type->set.storage.local) {
+    if (world->queue.reset_queued && !survives_reset(type)) {
         const uint32_t reset =
             last_with_key(world, key_of(ANY_OF_A_GROUP, ash_group_of(world, entity).bits));
         last = ASH_MAX(last, reset);
@@ -138,6 +142,12 @@ static ash_status refuse_clash(const ash_world *world, ash__command *set) {
                         (unsigned long)(entity.bits >> 32));
 }
 
+static ash_status refuse_edit_after_reset(const ash_world *world, const ash__type *type) {
+    return ash__mistake(
+        world->store, "%s is edited after a queued ash_group_reset that would undo it: use ash_set",
+        type->component->name);
+}
+
 /* Lends the entity the value of the last queued set, unless the value was written since that was
  * queued. */
 ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *type) {
@@ -149,9 +159,7 @@ ash_status ash__prepare_edit(ash_world *world, ash_entity entity, ash__type *typ
     ash__overwrite *last = last_overwrite(world, entity, type);
     ash__command *command = last ? command_of(world, last) : NULL;
     if (command && command->verb == ASH__RESET_GROUP) {
-        return ash__mistake(
-            world->store,
-            "%s is edited after a queued ash_group_reset that would undo it: use ash_set", name);
+        return refuse_edit_after_reset(world, type);
     }
     if (!command || command->verb != ASH__SET || !command->entity.bits || last->lent) {
         return ASH_OK;
@@ -537,9 +545,12 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
 /* Returns 0 for a command that neither adds a value, replaces it nor takes it away. */
 static uint64_t key_changed_by(const ash_world *world, const ash__command *command) {
     const ash__verb verb = command->verb;
-    if (verb == ASH__CLEAR || verb == ASH__RESET_GROUP) {
-        return verb == ASH__CLEAR ? key_of(ANY_OF_AN_ENTITY, command->entity.bits)
-                                  : key_of(ANY_OF_A_GROUP, command->group.bits);
+    if (verb == ASH__CLEAR) {
+        return key_of(ANY_OF_AN_ENTITY, command->entity.bits);
+    }
+    if (verb == ASH__RESET_GROUP) {
+        const bool has_spawns = (size_t)command->words * 8 > ash__padded(sizeof *command);
+        return has_spawns ? key_of(ANY_OF_A_GROUP, command->group.bits) : 0;
     }
 
     const bool changes = verb == ASH__SET_STAGED || verb == ASH__REMOVE || verb == ASH__SET;
@@ -608,18 +619,13 @@ static uintptr_t place_of(const ash_world *world, uint32_t topic, uint64_t handl
     return (uintptr_t)ash__map_get(&world->queue.last_changes, key_of(topic, handle));
 }
 
-/* Returns the place of the last command that decides the entity's value of the type, or 0. */
-static uintptr_t last_change(const ash_world *world, ash_entity entity, const ash__type *type,
-                             bool is_new) {
+/* Returns the place of the last command, but for resets, that decides the entity's value of the
+ * type, or 0. */
+static uintptr_t last_change(const ash_world *world, ash_entity entity, const ash__type *type) {
     const uintptr_t own = place_of(world, type->id, entity.bits);
     const uintptr_t clear = place_of(world, ANY_OF_AN_ENTITY, entity.bits);
-    const bool survives_reset = type->guarded || type->set.storage.local;
-
-    const uintptr_t other = is_new ? place_of(world, SPAWN_OF_AN_ENTITY, entity.bits)
-                            : survives_reset
-                                ? 0
-                                : place_of(world, ANY_OF_A_GROUP, ash_group_of(world, entity).bits);
-    return ASH_MAX(ASH_MAX(own, clear), other);
+    const uintptr_t spawn = place_of(world, SPAWN_OF_AN_ENTITY, entity.bits);
+    return ASH_MAX(ASH_MAX(own, clear), spawn);
 }
 
 static const void *value_in_shape(const ash__command *spawn, const ash__type *type) {
@@ -635,10 +641,11 @@ static const void *value_in_shape(const ash__command *spawn, const ash__type *ty
     return NULL;
 }
 
-/* As in a plan, the last value wins, and the descriptor's come first. */
-static const void *value_in_desc(const ash_world *world, const ash__command *spawn,
-                                 ash_entity entity, const ash__type *type) {
-    const ash_spawn_desc *desc = (const void *)(spawn + 1);
+/* Moves `next` past a desc, and returns what that gives one of its rows. As in a plan, the last
+ * value wins, and the descriptor's come first. */
+static const void *value_in_desc(const ash_world *world, const unsigned char **next, size_t row,
+                                 const ash__type *type) {
+    const ash_spawn_desc *desc = (const void *)*next;
     const uint32_t number = desc->descriptor.bits;
     const ash__descriptor *base =
         number ? world->store->spawner.descriptors.items[number - 1].item : NULL;
@@ -650,35 +657,47 @@ static const void *value_in_desc(const ash_world *world, const ash__command *spa
         }
     }
 
-    const unsigned char *next = (const unsigned char *)desc + ash__padded(sizeof *desc);
+    *next += ash__padded(sizeof *desc);
     for (uint32_t i = 0; i < desc->values.count; i++) {
-        const ash_value *value = (const void *)next;
-        const unsigned char *data = next + ash__padded(sizeof *value);
-        next = data + ash__padded(ash__queued_size(value));
+        const ash_value *value = (const void *)*next;
+        const unsigned char *data = *next + ash__padded(sizeof *value);
+        *next = data + ash__padded(ash__queued_size(value));
 
         if (ash__type_of(world->store, value->component) == type) {
-            const bool is_by_row = value->count && !type->buffer;
-            const size_t row = is_by_row ? place_of(world, ROW_IN_A_SPAWN, entity.bits) - 1 : 0;
-            found = value->data ? data + row * type->size : type->initial;
+            const size_t stride = value->count && !type->buffer ? type->size : 0;
+            found = value->data ? data + row * stride : type->initial;
         }
     }
     return found;
 }
 
+static bool reset_writes(const ash_world *world, const ash__command *reset, const ash__type *type) {
+    const unsigned char *next = (const void *)(reset + 1);
+    const unsigned char *end = (const unsigned char *)reset + (size_t)reset->words * 8;
+
+    while (next < end) {
+        if (value_in_desc(world, &next, 0, type)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const void *value_given_by(const ash_world *world, const ash__command *command,
                                   ash_entity entity, const ash__type *type) {
+    const unsigned char *next = (const void *)(command + 1);
     const void *staged;
 
     switch (command->verb) {
     case ASH__SET:
-        return command + 1;
+        return next;
     case ASH__SET_STAGED:
-        memcpy((void *)&staged, command + 1, sizeof staged);
+        memcpy((void *)&staged, next, sizeof staged);
         return staged;
     case ASH__SPAWN_ONE:
         return value_in_shape(command, type);
     case ASH__SPAWN:
-        return value_in_desc(world, command, entity, type);
+        return value_in_desc(world, &next, place_of(world, ROW_IN_A_SPAWN, entity.bits) - 1, type);
     default:
         return NULL;
     }
@@ -699,7 +718,18 @@ const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__ty
         return NULL;
     }
 
-    const uintptr_t last = last_change(world, entity, type, is_new);
+    uintptr_t last = last_change(world, entity, type);
+    const uintptr_t reset = world->queue.reset_queued && !is_new && !survives_reset(type)
+                                ? place_of(world, ANY_OF_A_GROUP, ash_group_of(world, entity).bits)
+                                : 0;
+    if (reset > last && reset_writes(world, command_at(world, reset), type)) {
+        (void)refuse_edit_after_reset(world, type);
+        return NULL;
+    }
+
+    /* Of what it does not write, a reset takes away only the sparse components. */
+    last = type->sparse ? ASH_MAX(last, reset) : last;
+
     const void *value = last ? value_given_by(world, command_at(world, last), entity, type) : NULL;
     return !value && place_of(world, FIRST_ADDITION + type->id, entity.bits) > last ? type->initial
                                                                                     : value;

@@ -80,8 +80,8 @@ typedef struct ash__command_queue {
     ash__map last_overwrites; /* By key, of the first `indexed_count`: its number, from 1. */
     uint32_t indexed_count;
 
-    ASH_LIST(ash__staged)
-    staged; /* Kept for the next system. The first `staged_count` are in use. */
+    /* Kept for the next system. The first `staged_count` are in use. */
+    ASH_LIST(ash__staged) staged;
     uint32_t staged_count;
     ash__map last_changes;      /* By key: the command's offset, plus one. */
     size_t indexed_bytes;       /* It has the changes within so many bytes, */
@@ -132,7 +132,8 @@ ash_status ash__queue_reset(ash_world *world, ash_group group, const ash_spawn_d
                             uint32_t spawn_count);
 
 /* For a type that the entity lacks. Returns the value that the queue will give it, or NULL if it
- * will give it none. For a buffer or a tag, only whether there is one counts. */
+ * will give it none. For a buffer or a tag, only whether there is one counts. To ask for what a
+ * reset will write is a mistake. */
 const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__type *type);
 
 /* Takes what that has just returned, and returns it to be written, or NULL when out of memory. */

@@ -210,6 +210,51 @@ static void editing_a_queued_link_releases_no_host_object(void **state) {
     assert_int_equal(released.count, 0);
 }
 
+static void a_reset_that_leaves_a_component_alone_keeps_its_queued_value(void **state) {
+    ash_world *world = *state;
+    const ash_spawn_desc enemies = {
+        .values = ASH_VALUES(ASH_DEFAULT(Enemy)), .group = ash_group_create(world), .count = 1};
+    const ash_entity enemy = ash_spawn(world, &enemies);
+    const ash_entity other = ash_spawn(world, &(ash_spawn_desc){.group = enemies.group});
+
+    ash_defer(world);
+    assert_ok(ash_set(world, enemy, Target, {{5}}));
+    assert_ok(ash_group_reset(world, enemies.group, NULL, 0));
+    assert_int_equal(ash_ensure(world, enemy, Target)->entity.bits, 5);
+
+    /* This one takes the sparse component away, and rewrites no table with a Health. */
+    assert_ok(ash_set(world, other, Health, {5}));
+    assert_ok(ash_group_reset(world, enemies.group, &enemies, 1));
+    ash_ensure(world, enemy, Target)->entity.bits++;
+    ash_ensure(world, other, Health)->hp++;
+    assert_ok(ash_flush(world, NULL));
+
+    assert_int_equal(ash_get(world, enemy, Target)->entity.bits, 1);
+    assert_int_equal(hp_of(world, other), 6);
+}
+
+static void what_a_queued_reset_will_put_back_cannot_be_edited(void **state) {
+    (void)state;
+    ash_error mistake = {0};
+    ash_world *world = forgiving_world(&mistake);
+    const ash_group group = ash_group_create(world);
+    const ash_spawn_desc spawns[] = {
+        {.values = ASH_VALUES(ASH_DEFAULT(Enemy)), .group = group, .count = 1},
+        {.values = ASH_VALUES(ASH_VALUE(Target, {{5}})), .group = group, .count = 1}};
+    assert_true(ash_spawn(world, &spawns[0]).bits);
+    const ash_entity hunter = ash_spawn(world, &spawns[1]);
+    assert_ok(ash_remove(world, hunter, Target));
+
+    ash_defer(world);
+    assert_ok(ash_group_reset(world, group, spawns, 2));
+    assert_null(ash_ensure(world, hunter, Target));
+    assert_ok(ash_flush(world, NULL));
+
+    assert_contains(mistake.message, "Target is edited after a queued ash_group_reset");
+    assert_int_equal(ash_get(world, hunter, Target)->entity.bits, 5);
+    ash_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(queued_calls_end_as_direct_ones_do),
@@ -217,6 +262,8 @@ int main(void) {
         world_test(only_what_the_queue_will_add_can_be_edited),
         cmocka_unit_test(pushes_follow_a_queued_buffer_or_fail_the_tick),
         world_test(editing_a_queued_link_releases_no_host_object),
+        world_test(a_reset_that_leaves_a_component_alone_keeps_its_queued_value),
+        cmocka_unit_test(what_a_queued_reset_will_put_back_cannot_be_edited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
