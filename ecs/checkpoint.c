@@ -281,7 +281,7 @@ static ash_status take_checkpoint(ash_world *world, bool is_borrowed, ash_error 
     }
 
     history->count -= replaces;
-    if (history->count == most) {
+    while (history->count >= most) {
         drop_oldest(history);
     }
 
@@ -343,12 +343,13 @@ static void stamp_undone_rows(const ash__checkpoints *history, uint32_t target) 
 }
 
 /* The shadows go back to the checkpoint before, and the live rows stay. */
-void ash__return_checkpoint(ash__checkpoints *history) {
-    if (history->count > 1) {
-        stamp_undone_rows(history, history->count - 2);
-        play_undo_log(history, ash__checkpoint_at(history, history->count - 2), 0);
+void ash__return_checkpoint(ash__checkpoints *history, uint64_t number) {
+    for (; ash__newest_checkpoint(history) >= number; history->count--) {
+        if (history->count > 1) {
+            stamp_undone_rows(history, history->count - 2);
+            play_undo_log(history, ash__checkpoint_at(history, history->count - 2), 0);
+        }
     }
-    history->count--;
 }
 
 /* Stamps what it writes, so the hash and change queries see a restore as any other write. */

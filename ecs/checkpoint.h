@@ -79,9 +79,9 @@ static inline uint64_t ash__oldest_checkpoint(const ash__checkpoints *history) {
 }
 
 /* Takes a checkpoint that replaces and evicts none of the host's. A restore of this tick finds it
- * first. It must be the newest when it is given back. */
+ * first. Returning it by its number drops it, if it is still there, and any that are newer. */
 ash_status ash__borrow_checkpoint(ash_world *world, ash_error *err);
-void ash__return_checkpoint(ash__checkpoints *history);
+void ash__return_checkpoint(ash__checkpoints *history, uint64_t number);
 
 void ash__drop_checkpoints(ash__checkpoints *history);
 void ash__checkpoints_release(ash__store *store);

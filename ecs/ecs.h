@@ -1388,8 +1388,9 @@ typedef struct ash_sync_test_desc {
 /* Call this in place of ash_step to test that your systems are deterministic. It runs the tick,
  * rolls back, runs some ticks with wrong input, rolls back, and runs the tick again with its caches
  * dropped. Returns ASH_DESYNC if the two runs differ, or if a value was written without being
- * marked as changed. It leaves your checkpoints as they are. It is too slow for a shipping game.
- * `desc` and `difference` may be NULL. */
+ * marked as changed. After any other failure, restore or load, as after a failed ash_step. It
+ * leaves your checkpoints as they are. It is too slow for a shipping game. `desc` and `difference`
+ * may be NULL. */
 ash_status ash_sync_test(ash_world *world, const ash_sync_test_desc *desc,
                          ash_difference *difference, ash_error *err);
 

@@ -541,8 +541,12 @@ static ash_status test_tick(sync_test *test, const ash_sync_test_desc *desc, ash
 
     uint64_t first_hash = 0;
     ASH_TRY(ash__borrow_checkpoint(world, err));
+    const uint64_t borrowed = ash__newest_checkpoint(&world->store->history);
     const ash_status status = rehearse(test, desc, &first_hash, err);
-    ash__return_checkpoint(&world->store->history);
+    ash__return_checkpoint(&world->store->history, borrowed);
+
+    /* A rehearsal that was cut short may have left the world in one of its wrong ticks. */
+    world->store->ticker.broken |= status != ASH_OK && status != ASH_DESYNC;
     ASH_TRY(status);
 
     ash_go_cold(world);

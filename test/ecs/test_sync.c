@@ -228,6 +228,61 @@ static void the_hosts_checkpoints_are_neither_replaced_nor_evicted(void **state)
     }
 }
 
+static void confirm_everything(void *user, ash_world *world) {
+    (void)user;
+    ash_confirm(world, ash_tick(world));
+}
+
+static void keep_everything(void *user, ash_world *world) {
+    (void)user;
+    assert_ok(ash_checkpoint(world, NULL));
+}
+
+static void a_hook_that_loses_the_way_back_fails_the_tick(void **state) {
+    (void)state;
+    const ash_sync_test_desc descs[] = {{4, confirm_everything, NULL}, {4, keep_everything, NULL}};
+
+    for (size_t i = 0; i < COUNT_OF(descs); i++) {
+        ash_world *world = harbour_world(&(ash_world_desc){.checkpoints = 2}, 0);
+        ash_bytes save = save_of(world);
+        for (uint32_t tick = 0; tick < 2; tick++) {
+            assert_ok(ash_checkpoint(world, NULL));
+            run_ticks(world, 1);
+        }
+
+        assert_int_equal(ash_sync_test(world, &descs[i], NULL, NULL), ASH_NOT_FOUND);
+        assert_int_equal(ash_step(world, NULL), ASH_INVALID);
+
+        assert_ok(load_bytes(world, &save, NULL));
+        run_sync_ticks(world, 1);
+        ash_bytes_release(&save);
+        ash_world_destroy(world);
+    }
+}
+
+static void spawn_a_crowd(ash_iter *it) {
+    (void)ash_spawn_many(it->world, &(ash_spawn_desc){.count = 50}, NULL);
+}
+
+static ash_status attempt_sync_test(ash_allocator allocator, void *user) {
+    const ash_system_desc system = {.name = "crowd", .run = spawn_a_crowd};
+    ash_world *world = ash_world_create(&(ash_world_desc){.allocator = allocator}, NULL);
+    ash_status status = world ? ash_system_add(world, &system, NULL) : ASH_NO_MEMORY;
+    (void)user;
+
+    if (status == ASH_OK && (status = ash_sync_test(world, NULL, NULL, NULL)) != ASH_OK &&
+        ash_tick(world) > 0) {
+        assert_int_equal(ash_step(world, NULL), ASH_INVALID);
+    }
+    ash_world_destroy(world);
+    return status;
+}
+
+static void no_world_goes_on_from_a_rehearsal_that_ran_out_of_memory(void **state) {
+    (void)state;
+    fail_each_allocation(attempt_sync_test, NULL);
+}
+
 static void publish_directly(ash_iter *it) {
     ash_publish(ash_world_bus(it->world), Health, {1});
 }
@@ -257,6 +312,8 @@ int main(void) {
         world_test(an_unstamped_write_is_found_on_a_page_that_other_systems_stamp),
         world_test(a_flag_that_a_wrong_tick_uses_up_is_found),
         cmocka_unit_test(the_hosts_checkpoints_are_neither_replaced_nor_evicted),
+        cmocka_unit_test(a_hook_that_loses_the_way_back_fails_the_tick),
+        cmocka_unit_test(no_world_goes_on_from_a_rehearsal_that_ran_out_of_memory),
         cmocka_unit_test(publishing_from_a_system_is_a_mistake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
