@@ -1,10 +1,12 @@
-/* test_golden.c: what release 1.0 stored opens whole, and plays on to the hashes that 1.0 reached.
+/* test_golden.c: what each release stored opens whole, and plays on to the hashes that it reached.
  * test/golden/README.md says what each file holds. */
 #include "sim/ai/exposure.h"
 #include "sim/ai/fog.h"
 #include "sim/ai/paths.h"
 #include "sim/ai/task_queue.h"
+#include "sim/base/attachments.h"
 #include "sim/base/file.h"
+#include "sim/planet/planet.h"
 #include "sim/rules/mission.h"
 #include "sim/rules/pickups.h"
 #include "sim/rules/scoreboard.h"
@@ -100,6 +102,18 @@ static void a_saved_skirmish_plays_on(void **state) {
     close_golden(&save);
 }
 
+static void a_canyon_saved_in_mid_battle_plays_on(void **state) {
+    golden save = open_golden("test/golden/canyon-2.save");
+    (void)state;
+
+    load(&save);
+    assert_hash(save.world, 0x3c096b4f95133f86);
+
+    play_until(&save, 1800);
+    assert_hash(save.world, 0xded483da04e83b21);
+    close_golden(&save);
+}
+
 static void verify_recording(const char *path, uint64_t ticks, uint64_t last_hash) {
     golden recording = open_golden(path);
     ash_replay *replay = ash_replay_create(recording.world, &recording.file, NULL);
@@ -115,10 +129,11 @@ static void verify_recording(const char *path, uint64_t ticks, uint64_t last_has
     close_golden(&recording);
 }
 
-static void siege_and_arena_recordings_verify_tick_for_tick(void **state) {
+static void siege_arena_and_clash_recordings_verify_tick_for_tick(void **state) {
     (void)state;
     verify_recording("test/golden/siege-1.recording", 300, UINT64_C(0x54a21368ff8e163d));
     verify_recording("test/golden/arena-1.recording", 400, UINT64_C(0xd451237cf3923a80));
+    verify_recording("test/golden/clash-2.recording", 590, UINT64_C(0x468297d82b97e160));
 }
 
 static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_applies(void **state) {
@@ -143,10 +158,10 @@ static void a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_appl
     close_golden(&recording);
 }
 
-static void every_stored_component_keeps_its_name_and_fields(void **state) {
+static void load_components(ash_world *world, const char *path) {
     const ash_scoreboard_desc scores = {.categories = {{"kills", 8}}};
-    golden save = read_golden("test/golden/components-1.save");
-    save.world = *state;
+    golden save = read_golden(path);
+    save.world = world;
 
     assert_ok(ash_mission_install(save.world, NULL, NULL));
     assert_ok(ash_paths_install(save.world, NULL, NULL));
@@ -157,8 +172,20 @@ static void every_stored_component_keeps_its_name_and_fields(void **state) {
     assert_ok(ash_scoreboard_install(save.world, &scores, NULL));
 
     load(&save);
-    assert_hash(save.world, 0x52bcc63350027da2);
     ash_bytes_release(&save.bytes);
+}
+
+static void every_component_of_release_1_keeps_its_name_and_fields(void **state) {
+    load_components(*state, "test/golden/components-1.save");
+    assert_hash(*state, 0x52bcc63350027da2);
+}
+
+static void every_component_of_release_2_keeps_its_name_and_fields(void **state) {
+    assert_ok(ash_install(*state, &ash_attachments_module, NULL, NULL));
+    assert_ok(ash_install(*state, &ash_planet_site_module, NULL, NULL));
+
+    load_components(*state, "test/golden/components-2.save");
+    assert_hash(*state, 0x52473c9f30f30559);
 }
 
 /* A journal is written to, so the test takes a copy. */
@@ -201,9 +228,11 @@ int main(void) {
         cmocka_unit_test(a_siege_saved_in_mid_wait_plays_on_to_its_end),
         cmocka_unit_test(a_saved_arena_plays_on_to_its_end),
         cmocka_unit_test(a_saved_skirmish_plays_on),
-        cmocka_unit_test(siege_and_arena_recordings_verify_tick_for_tick),
+        cmocka_unit_test(a_canyon_saved_in_mid_battle_plays_on),
+        cmocka_unit_test(siege_arena_and_clash_recordings_verify_tick_for_tick),
         cmocka_unit_test(a_recorded_skirmish_opens_whole_and_verifies_until_a_correction_applies),
-        world_test(every_stored_component_keeps_its_name_and_fields),
+        world_test(every_component_of_release_1_keeps_its_name_and_fields),
+        world_test(every_component_of_release_2_keeps_its_name_and_fields),
         cmocka_unit_test(a_journal_keeps_its_accounts_orders_and_crafts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
