@@ -318,8 +318,8 @@ static bool make_known(ash__store *store, ash__type *type) {
 }
 
 /* A save could not tell apart two components that have had one name. */
-static ash_status check_name_is_free(const ash__store *store, const ash_component *component,
-                                     const char *name, ash_error *err) {
+static ash_status check_name_is_unclaimed(const ash__store *store, const ash_component *component,
+                                          const char *name, ash_error *err) {
     const ash__type *other = ash__type_saved_as(store, name);
     return other ? ash_fail(err, ASH_INVALID, "%s and %s would both load what was saved as %s",
                             other->component->name, component->name, name)
@@ -328,8 +328,8 @@ static ash_status check_name_is_free(const ash__store *store, const ash_componen
 
 /* Nothing lists the type until all that can fail has been done. */
 static ash_status add_type(ash__store *store, const ash_component *component, ash_error *err) {
-    ASH_TRY(check_name_is_free(store, component, component->name, err));
-    ASH_TRY(check_name_is_free(store, component, component->was, err));
+    ASH_TRY(check_name_is_unclaimed(store, component, component->name, err));
+    ASH_TRY(check_name_is_unclaimed(store, component, component->was, err));
 
     ash__type *type = ash_obtain(ash__allocator(store), 1, sizeof *type);
     if (!type) {

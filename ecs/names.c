@@ -58,9 +58,10 @@ void ash__nearest_offer(ash__nearest *nearest, const char *name) {
     }
 }
 
+/* A name of several letters that differs in all of them would only mislead. */
 const char *ash__nearest_hint(ash__nearest *nearest) {
     nearest->hint[0] = '\0';
-    if (nearest->best) {
+    if (nearest->best && nearest->distance < ASH_MAX(strlen(nearest->wanted), 2)) {
         (void)snprintf(nearest->hint, sizeof nearest->hint, "; did you mean \"%.63s\"?",
                        nearest->best);
     }

@@ -615,16 +615,16 @@ static bool index_spawns(ash_world *world) {
 }
 
 /* Returns the offset of the last command about that, plus one, or 0. */
-static uintptr_t place_of(const ash_world *world, uint32_t topic, uint64_t handle) {
+static uintptr_t place_of_topic(const ash_world *world, uint32_t topic, uint64_t handle) {
     return (uintptr_t)ash__map_get(&world->queue.last_changes, key_of(topic, handle));
 }
 
 /* Returns the place of the last command, but for resets, that decides the entity's value of the
  * type, or 0. */
 static uintptr_t last_change(const ash_world *world, ash_entity entity, const ash__type *type) {
-    const uintptr_t own = place_of(world, type->id, entity.bits);
-    const uintptr_t clear = place_of(world, ANY_OF_AN_ENTITY, entity.bits);
-    const uintptr_t spawn = place_of(world, SPAWN_OF_AN_ENTITY, entity.bits);
+    const uintptr_t own = place_of_topic(world, type->id, entity.bits);
+    const uintptr_t clear = place_of_topic(world, ANY_OF_AN_ENTITY, entity.bits);
+    const uintptr_t spawn = place_of_topic(world, SPAWN_OF_AN_ENTITY, entity.bits);
     return ASH_MAX(ASH_MAX(own, clear), spawn);
 }
 
@@ -697,7 +697,8 @@ static const void *value_given_by(const ash_world *world, const ash__command *co
     case ASH__SPAWN_ONE:
         return value_in_shape(command, type);
     case ASH__SPAWN:
-        return value_in_desc(world, &next, place_of(world, ROW_IN_A_SPAWN, entity.bits) - 1, type);
+        return value_in_desc(world, &next, place_of_topic(world, ROW_IN_A_SPAWN, entity.bits) - 1,
+                             type);
     default:
         return NULL;
     }
@@ -719,9 +720,10 @@ const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__ty
     }
 
     uintptr_t last = last_change(world, entity, type);
-    const uintptr_t reset = world->queue.reset_queued && !is_new && !survives_reset(type)
-                                ? place_of(world, ANY_OF_A_GROUP, ash_group_of(world, entity).bits)
-                                : 0;
+    const uintptr_t reset =
+        world->queue.reset_queued && !is_new && !survives_reset(type)
+            ? place_of_topic(world, ANY_OF_A_GROUP, ash_group_of(world, entity).bits)
+            : 0;
     if (reset > last && reset_writes(world, command_at(world, reset), type)) {
         (void)refuse_edit_after_reset(world, type);
         return NULL;
@@ -731,8 +733,9 @@ const void *ash__queued_value(ash_world *world, ash_entity entity, const ash__ty
     last = type->sparse ? ASH_MAX(last, reset) : last;
 
     const void *value = last ? value_given_by(world, command_at(world, last), entity, type) : NULL;
-    return !value && place_of(world, FIRST_ADDITION + type->id, entity.bits) > last ? type->initial
-                                                                                    : value;
+    return !value && place_of_topic(world, FIRST_ADDITION + type->id, entity.bits) > last
+               ? type->initial
+               : value;
 }
 
 static void *obtain_staged(ash_world *world, const ash_component *component) {
@@ -760,7 +763,7 @@ static void *obtain_staged(ash_world *world, const ash_component *component) {
 
 void *ash__queue_staged(ash_world *world, ash_entity entity, const ash__type *type,
                         const void *queued) {
-    const uintptr_t last = place_of(world, type->id, entity.bits);
+    const uintptr_t last = place_of_topic(world, type->id, entity.bits);
     if (last && command_at(world, last)->verb == ASH__SET_STAGED &&
         value_given_by(world, command_at(world, last), entity, type) == queued) {
         return (void *)queued;

@@ -229,6 +229,8 @@ static void an_unknown_name_suggests_the_nearest(void **state) {
     assert_ptr_equal(ash_component_find(world, "Label", NULL), ASH_ID(Label));
     assert_null(ash_component_find(world, "lable", &err));
     assert_contains(err.message, "did you mean \"Label\"?");
+    assert_null(ash_component_find(world, "zzz", &err));
+    assert_string_equal(err.message, "unknown component \"zzz\"");
 
     assert_null(ash_field_find(ASH_ID(Label), "wieght\n\xff", &err));
     assert_string_equal(err.message, "Label has no field \"wieght?"
