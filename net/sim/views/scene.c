@@ -103,7 +103,7 @@ static void write_looks(const ash_world *world, ash_entity entity, ash__json *js
 
     /* A destroyed solid stops nothing, so only a mark is left of it. */
     if (solid && health && health->current == 0) {
-        write_shape(json, "marker", ash_vec3_make(0.3F, 0.1F, 0.1F));
+        write_shape(json, "marker", ash_vec3_make(0.5F, 0.5F, 0.1F));
     } else if (solid) {
         write_shape(json, "box", solid->half_size);
     } else if (mover || collector) {
