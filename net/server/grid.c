@@ -28,7 +28,7 @@ ash__grid_cell ash__grid_cell_at(const float place[2], float reach) {
 }
 
 ash__grid_cell ash__grid_cell_on(const ash__grid_path *path, ash__grid_cell other, float reach) {
-    const double side = (double)reach / ASH__CELLS_A_REACH;
+    const double side = (double)reach / (double)ASH__CELLS_A_REACH;
     const double x = (double)path->to[0] - path->from[0];
     const double y = (double)path->to[1] - path->from[1];
     const double along =

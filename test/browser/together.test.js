@@ -21,8 +21,12 @@ test('a page on UDP and one on a WebSocket play one match, and names stay text',
 
       await page.reload();
       await page.getByLabel('Health').waitFor();
-      await page.keyboard.press('k');
-      await guest.getByLabel('Kills').getByText(MARKUP).waitFor();
+
+      // A kill is shown for a few seconds, which a page that is starved of frames can miss.
+      await until(async () => {
+        await page.keyboard.press('k');
+        return guest.getByLabel('Kills').getByText(MARKUP).first().isVisible();
+      });
 
       await page.keyboard.press('Escape');
       await press(page, 'Leave');
