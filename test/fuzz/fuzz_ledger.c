@@ -67,6 +67,16 @@ static void open_as_journal(const uint8_t *data, size_t size) {
     (void)unlink(path);
 }
 
+/* A tool prints these names, so each must end inside its array. */
+static void check_names(void *user, uint64_t account, const ash_inventory *inventory) {
+    (void)user, (void)account;
+    for (uint32_t i = 0; i < inventory->item_count; i++) {
+        if (!memchr(inventory->items[i].item, 0, sizeof inventory->items[i].item)) {
+            abort();
+        }
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ash_bytes record = {0};
     ash_bytes message = {0};
@@ -92,6 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
 
     open_as_journal(data, size);
+    (void)ash_journal_read(&(ash_source){.data = data, .size = size}, check_names, NULL, &err);
 
     ash_forge_client_destroy(client);
     ash_forge_destroy(forge);
