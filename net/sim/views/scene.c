@@ -102,7 +102,7 @@ static void write_looks(const ash_world *world, ash_entity entity, ash__json *js
     const ash_health *health = ash_get(world, entity, ash_health);
 
     /* A destroyed solid stops nothing, so only a mark is left of it. */
-    if (solid && health && health->current == 0) {
+    if (solid && health && health->current <= 0) {
         write_shape(json, "marker", ash_vec3_make(0.5F, 0.5F, 0.1F));
     } else if (solid) {
         write_shape(json, "box", solid->half_size);
