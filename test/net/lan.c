@@ -305,6 +305,15 @@ uint32_t count_with(ash_world *world, const ash_component *component) {
     return count;
 }
 
+ash_status frail_match_open(frail_match *self, ash_server_desc server, ash_client_desc client) {
+    assert_ok(ash_link_open(self->link, &server.transport, &client.server, NULL));
+    assert_ok(ash_link_open(self->link, &client.transport, NULL, NULL));
+
+    self->server = ash_server_create(self->worlds[0], &server, &self->err);
+    self->client = ash_client_create(&client, &self->err);
+    return self->server && self->client ? ASH_OK : self->err.status;
+}
+
 ash_status frail_match_end(frail_match *self, ash_status status) {
     ash_client_destroy(self->client);
     ash_server_destroy(self->server);

@@ -170,6 +170,9 @@ typedef struct frail_match {
     ash_error err;
 } frail_match;
 
+/* Creates the server, for the first world, and the client, at two ends of the link. */
+ash_status frail_match_open(frail_match *self, ash_server_desc server, ash_client_desc client);
+
 /* Destroys the match, and returns `status` as fail_each_allocation should see it. */
 ash_status frail_match_end(frail_match *self, ash_status status);
 

@@ -277,16 +277,9 @@ static ash_status connect_ends(frail_match *self, ash_allocator allocator) {
     const ash_protocol protocol = {
         .inputs = {ASH_ID(Musing)},
         .adapters = {{"pilots", .state_size = 4, .predictor = pilot_of}}};
-    ash_server_desc server = {.protocol = &protocol};
-    ash_client_desc client = {.allocator = allocator, .timeout_ns = 200 * MILLISECOND};
-    assert_ok(ash_link_open(self->link, &server.transport, &client.server, NULL));
-    assert_ok(ash_link_open(self->link, &client.transport, NULL, NULL));
-
-    self->server = ash_server_create(self->worlds[0], &server, &self->err);
-    self->client = ash_client_create(&client, &self->err);
-    if (!self->server || !self->client) {
-        return self->err.status;
-    }
+    const ash_server_desc server = {.protocol = &protocol};
+    const ash_client_desc client = {.allocator = allocator, .timeout_ns = 200 * MILLISECOND};
+    ASH_TRY(frail_match_open(self, server, client));
 
     const ash_join_desc join = {.protocol = &protocol, .interpolated = {{ASH_ID(Place), NULL}}};
     return ash_client_join(self->client, self->worlds[1], &join, &self->err);

@@ -24,16 +24,9 @@ static ash_status open_ends(frail_match *self, const ash_bytes *model, ash_alloc
     const ash_protocol protocol = {.adapters = {ash_players_adapter(NULL), ash_machines_adapter(),
                                                 ash_drivers_adapter(NULL),
                                                 ash_distance_adapter(50)}};
-    ash_server_desc server = {.protocol = &protocol, .briefing = "map", .briefing_size = 3};
-    ash_client_desc client = {.allocator = allocator, .timeout_ns = 400 * MILLISECOND};
-    assert_ok(ash_link_open(self->link, &server.transport, &client.server, NULL));
-    assert_ok(ash_link_open(self->link, &client.transport, NULL, NULL));
-
-    self->server = ash_server_create(self->worlds[0], &server, &self->err);
-    self->client = ash_client_create(&client, &self->err);
-    if (!self->server || !self->client) {
-        return self->err.status;
-    }
+    const ash_server_desc server = {.protocol = &protocol, .briefing = "map", .briefing_size = 3};
+    const ash_client_desc client = {.allocator = allocator, .timeout_ns = 400 * MILLISECOND};
+    ASH_TRY(frail_match_open(self, server, client));
 
     const ash_join_desc join = {
         .protocol = &protocol, .upload = model->data, .upload_size = model->size};
